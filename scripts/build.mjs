@@ -1,0 +1,71 @@
+// Builds dist/: the `orlop` bin with its chunks and code cache, and the library that the package exports.
+import { execFileSync, spawnSync } from "node:child_process"
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { createRequire } from "node:module"
+import { tmpdir } from "node:os"
+import { dirname, join } from "node:path"
+import { build } from "rolldown"
+import { buildStamp, root, sourceFingerprint } from "./fingerprint.mjs"
+
+const dist = join(root, "dist")
+const fingerprint = sourceFingerprint()
+
+/** better-sqlite3 finds its addon by searching around its own file, which a bundle no longer is. */
+const directSqliteAddon = {
+  name: "direct-sqlite-addon",
+  resolveId: (id) => (id === "bindings" ? "\0bindings" : null),
+  load: (id) =>
+    id === "\0bindings" ? 'module.exports = () => require("better-sqlite3/build/Release/better_sqlite3.node")' : null,
+}
+
+const bundle = (input, output, define = {}) =>
+  build({
+    cwd: root,
+    input,
+    platform: "node",
+    external: [/^@duckdb\//, /\.node$/],
+    plugins: [directSqliteAddon],
+    transform: { target: "node20", define },
+    output: { format: "cjs", minify: true, dynamicImportInCjs: false, ...output },
+  })
+
+/** The launcher reads chunks as Latin-1, which is several times quicker than decoding UTF-8. */
+const escapeNonAscii = (file) => {
+  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`
+  writeFileSync(file, readFileSync(file, "utf8").replace(/[\x80-\uffff]/g, escaped))
+}
+
+/** Runs the everyday commands once in a scratch home, so that the shipped code cache holds what they call. */
+const trainCodeCache = () => {
+  const home = mkdtempSync(join(tmpdir(), "orlop-build-"))
+  const env = { HOME: home, ORLOP_HOME: home, CLAUDE_CONFIG_DIR: home, CODEX_HOME: home, ORLOP_TRAIN_CODE_CACHE: "1" }
+  const lines = readFileSync(join(root, "scripts", "training.txt"), "utf8").split("\n")
+  for (const line of lines.filter((each) => /^\w/.test(each))) {
+    const argv = line.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', "").replace("$ROOT", root))
+    spawnSync(process.execPath, [join(dist, "orlop.cjs"), ...argv], { cwd: home, env, stdio: "ignore" })
+  }
+  rmSync(home, { recursive: true, force: true })
+}
+
+rmSync(dist, { recursive: true, force: true })
+mkdirSync(dist)
+
+const chunkNames = "[name]-[hash].cjs"
+const { output } = await bundle("src/hosts/node/main.ts", {
+  dir: join(dist, "chunks"),
+  entryFileNames: chunkNames,
+  chunkFileNames: chunkNames,
+})
+for (const { fileName } of output) escapeNonAscii(join(dist, "chunks", fileName))
+await bundle(
+  "src/hosts/node/launcher.ts",
+  { file: join(dist, "orlop.cjs"), postBanner: "#!/usr/bin/env node" },
+  { ENTRY_CHUNK: JSON.stringify(output.find(({ isEntry }) => isEntry).fileName) },
+)
+chmodSync(join(dist, "orlop.cjs"), 0o755)
+
+const typescript = dirname(createRequire(import.meta.url).resolve("typescript/package.json"))
+execFileSync(process.execPath, [join(typescript, "bin", "tsc"), "--noCheck"], { cwd: root, stdio: "inherit" })
+
+trainCodeCache()
+writeFileSync(buildStamp, fingerprint)

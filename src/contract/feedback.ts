@@ -1,0 +1,22 @@
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+
+/** What a running operation may tell or ask a person. None of it is part of the answer. */
+export class Feedback extends Context.Tag("orlop/Feedback")<
+  Feedback,
+  {
+    /** Replaces the previous progress line. Shown on a terminal only. */
+    readonly progress: (line: string) => Effect.Effect<void>
+    /** Never shown under `--json`, so anything a program needs belongs in the output too. */
+    readonly warn: (line: string) => Effect.Effect<void>
+    /** Asks a yes-or-no question. With no terminal to ask on, the answer is no. */
+    readonly confirm: (question: string) => Effect.Effect<boolean>
+  }
+>() {
+  static readonly layerSilent: Layer.Layer<Feedback> = Layer.succeed(this, {
+    progress: () => Effect.void,
+    warn: () => Effect.void,
+    confirm: () => Effect.succeed(false),
+  })
+}

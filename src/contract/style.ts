@@ -1,0 +1,49 @@
+type Paint = (text: string) => string
+
+/** What a text renderer may know about the terminal. */
+export interface Style {
+  /** Columns available; infinite when stdout is not a terminal, so that nothing is cut for a program. */
+  readonly width: number
+  readonly bold: Paint
+  readonly dim: Paint
+  readonly red: Paint
+  readonly green: Paint
+  readonly yellow: Paint
+  readonly cyan: Paint
+  /** The closing line of a screen: the likely next command. */
+  readonly next: Paint
+}
+
+export const makeStyle = ({ width, colour }: { readonly width: number; readonly colour: boolean }): Style => {
+  const paint =
+    (on: number, off: number): Paint =>
+    (text) =>
+      colour && text !== "" ? `\x1b[${on}m${text}\x1b[${off}m` : text
+  const dim = paint(2, 22)
+  const cyan = paint(36, 39)
+  return {
+    width,
+    bold: paint(1, 22),
+    dim,
+    red: paint(31, 39),
+    green: paint(32, 39),
+    yellow: paint(33, 39),
+    cyan,
+    next: (line) => `${dim("next:")} ${cyan(line)}`,
+  }
+}
+
+const CONTROLS =
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: matching them is the purpose
+  /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g
+
+/** Removes escape sequences, control characters and direction overrides. Tabs and line feeds stay. */
+export const stripControls = (text: string): string => text.replace(CONTROLS, "")
+
+/** `stripControls` on every string and key of a JSON value. */
+export const stripControlsDeep = (value: unknown): unknown => {
+  if (typeof value === "string") return stripControls(value)
+  if (Array.isArray(value)) return value.map(stripControlsDeep)
+  if (typeof value !== "object" || value === null) return value
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [stripControls(key), stripControlsDeep(item)]))
+}

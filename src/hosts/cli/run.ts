@@ -1,0 +1,117 @@
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Logger from "effect/Logger"
+import * as LogLevel from "effect/LogLevel"
+import * as Option from "effect/Option"
+import {
+  BadUsage,
+  command,
+  errorClasses,
+  Feedback,
+  makeStyle,
+  messageOf,
+  type Problem,
+  partialOutcome,
+  problemJson,
+  shellQuote,
+  Unexpected,
+} from "../../contract/mod.ts"
+import { Caller, Machine, Settings } from "../../project/mod.ts"
+import type { Core } from "../node/core.ts"
+import { version } from "../version.ts"
+import { terminalFeedback } from "./feedback.ts"
+import { commandParameters, nameOf } from "./flags.ts"
+import { helpText, summaryOf } from "./help.ts"
+import { answerText, csvText, jsonText, linesText, problemText } from "./output.ts"
+import { helpCommand, parseCommandLine } from "./parse.ts"
+import { renameNotice } from "./renames.ts"
+import { type Stream, Terminal } from "./terminal.ts"
+import { allCommands, type Command } from "./tree.ts"
+
+/** An operation names a bad argument by its field; here the caller knows it as a flag. */
+const inCommandLineTerms = (failed: Command, problem: Problem): Problem => {
+  if (!(problem instanceof BadUsage)) return problem
+  const message = commandParameters(failed).reduce(
+    (text, parameter) => text.replace(new RegExp(`(^|; )${parameter.field}: `, "g"), `$1${nameOf(parameter)}: `),
+    problem.message,
+  )
+  return new BadUsage({ ...problemJson(problem), message, hint: problem.hint ?? helpCommand(failed.path) })
+}
+
+/** A hint must work when run as it stands, so it keeps the caller's `--project`. */
+const hintIn = (project: string | undefined, { hint, _tag }: Problem): string | undefined =>
+  hint === undefined || project === undefined || _tag === "project_not_found" || / --(project |help$)/.test(hint)
+    ? hint
+    : hint.replace(/( -- .*)?$/s, (tail) => ` --project ${shellQuote(project)}${tail}`)
+
+/** Runs one command line and gives its exit code. Whatever happens, stdout gets the answer or nothing. */
+export const runCommandLine = (
+  argv: ReadonlyArray<string>,
+): Effect.Effect<number, never, Terminal | Exclude<Core, Caller | Settings | Feedback>> =>
+  Effect.gen(function* () {
+    const terminal = yield* Terminal
+    const { stdout, stderr } = terminal
+    const { env, interactive } = yield* Machine
+    const { request, globals, renamed } = yield* parseCommandLine(argv)
+    const json = globals.json || globals.format === "json" || (globals.format === "auto" && !stdout.isTerminal)
+    const styleOf = ({ isTerminal, width }: Stream) =>
+      makeStyle({ width, colour: isTerminal && !env.NO_COLOR && env.TERM !== "dumb" })
+    const feedback = terminalFeedback(terminal, styleOf(stderr), { json, interactive })
+
+    const execute = (called: Command, args: unknown) =>
+      Effect.gen(function* () {
+        const answer = yield* called.execute(args).pipe(
+          Effect.provide(
+            Layer.mergeAll(
+              Caller.layer({ via: "cli", project: globals.project }),
+              Settings.layer,
+              Layer.succeed(Feedback, feedback),
+            ),
+          ),
+          Effect.mapError((problem) => inCommandLineTerms(called, problem)),
+          Effect.ensuring(feedback.clear),
+        )
+        const { output } = answer
+        if (json) yield* stdout.write(jsonText(called.json ? called.json(output) : output))
+        else if (globals.format === "csv" && called.table) yield* stdout.write(csvText(called.table(output)))
+        else yield* stdout.write(answerText(called, answer, styleOf(stdout), stdout.isTerminal))
+        return called.isPartial?.(output) ? partialOutcome.exit : 0
+      })
+
+    const respond = Effect.gen(function* () {
+      for (const rename of renamed) yield* feedback.warn(renameNotice(rename))
+      if (request._tag === "Mistake") return yield* request.problem
+      if (request._tag === "Run") return yield* execute(request.command, request.args)
+      if (request._tag === "Version") yield* stdout.write(json ? jsonText({ version }) : `${version}\n`)
+      else if (!json) yield* stdout.write(linesText(helpText(request.path, request.commands, styleOf(stdout))))
+      else
+        yield* stdout.write(
+          jsonText({ commands: (request.path === "" ? yield* allCommands : request.commands).map(summaryOf) }),
+        )
+      return 0
+    })
+
+    const report = (cause: Cause.Cause<Problem>) =>
+      Effect.gen(function* () {
+        yield* Effect.logDebug(Cause.pretty(cause))
+        const problem = Option.getOrElse(
+          Cause.failureOption(cause),
+          (): Problem =>
+            new Unexpected({
+              message: `unexpected fault: ${messageOf(Cause.squash(cause))}`,
+              hint: command`--verbose ${argv}`,
+            }),
+        )
+        const shown = { ...problemJson(problem), hint: hintIn(globals.project, problem) }
+        yield* stderr.write(json ? jsonText(shown) : problemText(shown, styleOf(stderr)))
+        return errorClasses[problem.errorClass].exit
+      })
+
+    const logToStderr = Logger.map(Logger.logfmtLogger, (line) => Effect.runSync(stderr.write(`${line}\n`)))
+    return yield* respond.pipe(
+      Effect.catchAllCause(report),
+      Logger.withMinimumLogLevel(globals.verbose ? LogLevel.Debug : LogLevel.None),
+      globals.verbose ? Effect.provide(Logger.replace(Logger.defaultLogger, logToStderr)) : (effect) => effect,
+    )
+  })

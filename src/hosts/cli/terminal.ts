@@ -1,0 +1,15 @@
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+
+export interface Stream {
+  readonly isTerminal: boolean
+  /** Infinite unless it is a terminal, or `COLUMNS` is set. */
+  readonly width: number
+  /** A closed pipe is not an error. */
+  readonly write: (text: string) => Effect.Effect<void>
+}
+
+export class Terminal extends Context.Tag("orlop/Terminal")<
+  Terminal,
+  { readonly stdout: Stream; readonly stderr: Stream; readonly readLine: Effect.Effect<string> }
+>() {}

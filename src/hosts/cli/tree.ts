@@ -1,0 +1,41 @@
+import * as Effect from "effect/Effect"
+import type { OperationOn } from "../../contract/mod.ts"
+import type { Core } from "../node/core.ts"
+
+export type Command = OperationOn<Core>
+
+/** A first word of the command line. Only the one that is called gets loaded. */
+export interface Branch {
+  readonly name: string
+  /** Its heading in the root help. */
+  readonly section: "Start here" | "Work" | "Set up"
+  readonly summary: string
+  readonly load: () => Promise<{ readonly commands: ReadonlyArray<Command> }>
+}
+
+const loop = () => import("../node/groups/loop.ts")
+const project = () => import("../node/groups/project.ts")
+const config = () => import("../node/groups/config.ts")
+const meta = () => import("./meta.ts")
+
+export const branches: ReadonlyArray<Branch> = [
+  { name: "project", section: "Set up", summary: "create, list and bind projects", load: project },
+  { name: "source", section: "Set up", summary: "register a project's repositories", load: project },
+  { name: "use", section: "Set up", summary: "choose the active project", load: project },
+  { name: "context", section: "Set up", summary: "show the project, actor and store in use", load: loop },
+  { name: "config", section: "Set up", summary: "read and change settings", load: config },
+  { name: "migrate", section: "Set up", summary: "upgrade the database", load: project },
+  { name: "commands", section: "Set up", summary: "list every command", load: meta },
+  { name: "completions", section: "Set up", summary: "print shell completions", load: meta },
+]
+
+export const isUnder = (path: string, prefix: string): boolean => `${path} `.startsWith(`${prefix} `)
+
+export const commandsOf = ({ name, load }: Branch): Effect.Effect<ReadonlyArray<Command>> =>
+  Effect.map(Effect.promise(load), ({ commands }) =>
+    commands.filter(({ path }) => isUnder(path, name)).sort((a, b) => (a.path < b.path ? -1 : 1)),
+  )
+
+export const allCommands: Effect.Effect<ReadonlyArray<Command>> = Effect.suspend(() =>
+  Effect.map(Effect.forEach(branches, commandsOf), (lists) => lists.flat()),
+)

@@ -1,0 +1,11 @@
+import * as Layer from "effect/Layer"
+import { provideAll } from "../../../contract/mod.ts"
+import { ConfigOperations, KnownSettings, type Setting } from "../../../project/mod.ts"
+import type { Command } from "../../cli/tree.ts"
+import type { Core } from "../core.ts"
+
+export const allSettings: ReadonlyArray<Setting> = []
+
+export const layer: Layer.Layer<KnownSettings, never, Core> = Layer.succeed(KnownSettings, allSettings)
+
+export const commands: ReadonlyArray<Command> = provideAll(layer, Object.values(ConfigOperations))

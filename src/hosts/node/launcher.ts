@@ -1,0 +1,73 @@
+// The `orlop` bin. It loads the bundle's chunks through V8's code cache, which halves the time of a short command.
+// A cache that is missing, stale or unwritable costs time and nothing else.
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs"
+import { basename, join } from "node:path"
+import { Script } from "node:vm"
+import { orlopHomeIn } from "./home.ts"
+
+/** Set by the build. Each chunk's name holds a hash of its text, since V8 itself checks only the length. */
+declare const ENTRY_CHUNK: string
+
+const chunks = join(__dirname, "chunks")
+const home = orlopHomeIn(process.env)
+const engine = `${process.versions.v8}-${process.arch}`
+const shippedCaches = join(__dirname, "cache")
+const ownCaches = join(home, "cache")
+const isTraining = process.env.ORLOP_TRAIN_CODE_CACHE === "1"
+
+const loaded = new Map<string, { exports: unknown }>()
+const toSave = new Map<string, Script>()
+
+const compile = (chunk: string): Script => {
+  const filename = join(chunks, chunk)
+  const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(filename, "latin1")}\n})`
+  for (const folder of [shippedCaches, ownCaches]) {
+    try {
+      const script = new Script(source, { filename, cachedData: readFileSync(join(folder, `${chunk}.${engine}`)) })
+      if (!script.cachedDataRejected) return isTraining ? remember(chunk, script) : script
+    } catch {
+      // No cache in this folder.
+    }
+  }
+  return remember(chunk, new Script(source, { filename }))
+}
+
+const remember = (chunk: string, script: Script): Script => {
+  toSave.set(chunk, script)
+  return script
+}
+
+const load = (id: string): unknown => {
+  if (!id.startsWith("./")) return require(id)
+  const chunk = basename(id)
+  const known = loaded.get(chunk)
+  if (known) return known.exports
+  const fresh = { exports: {} }
+  loaded.set(chunk, fresh)
+  compile(chunk).runInThisContext()(fresh.exports, load, fresh, join(chunks, chunk), chunks)
+  return fresh.exports
+}
+
+// Saved on exit, when the cache also holds the functions that were compiled on first call.
+process.once("exit", () => {
+  if (toSave.size === 0 || !existsSync(home)) return
+  const folder = isTraining ? shippedCaches : ownCaches
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 })
+    for (const file of readdirSync(folder)) {
+      if (!existsSync(join(chunks, file.replace(/\.cjs\..*/, ".cjs")))) rmSync(join(folder, file), { force: true })
+    }
+    for (const [chunk, script] of toSave) {
+      const file = join(folder, `${chunk}.${engine}`)
+      writeFileSync(`${file}.${process.pid}`, script.createCachedData(), {
+        mode: isTraining ? 0o644 : 0o600,
+        flush: true,
+      })
+      renameSync(`${file}.${process.pid}`, file)
+    }
+  } catch {
+    // The next run compiles again.
+  }
+})
+
+load(`./${ENTRY_CHUNK}`)

@@ -1,0 +1,29 @@
+import { createRequire } from "node:module"
+import { dirname } from "node:path"
+import * as Effect from "effect/Effect"
+import { ioFailed } from "../../contract/mod.ts"
+import type { Environment, Machine } from "../../project/mod.ts"
+import { orlopHomeIn, userHomeIn } from "./home.ts"
+import { isTerminal } from "./terminal.ts"
+
+/** The package finds itself by name, which works alike from the bundle, the library build and the source. */
+export const packageRoot = (): string => dirname(createRequire(import.meta.url).resolve("orlop/package.json"))
+
+export const nodeMachine = (variables: Environment, cwd: string): Machine["Type"] => {
+  const env = Object.fromEntries(Object.entries(variables).filter(([, value]) => value))
+  return {
+    env,
+    cwd,
+    home: orlopHomeIn(env),
+    userHome: userHomeIn(env),
+    userName: env.USER ?? env.LOGNAME ?? env.USERNAME ?? "user",
+    packageRoot: Effect.sync(packageRoot),
+    get interactive() {
+      return isTerminal("stdin") && isTerminal("stderr")
+    },
+    stdin: Effect.tryPromise({
+      try: async () => new Uint8Array(await (await import("node:stream/consumers")).arrayBuffer(process.stdin)),
+      catch: ioFailed("read standard input"),
+    }),
+  }
+}

@@ -1,0 +1,41 @@
+import { fstatSync, writeSync } from "node:fs"
+import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
+import type { Stream, Terminal } from "../cli/terminal.ts"
+
+const descriptors = { stdin: 0, stdout: 1, stderr: 2 } as const
+
+// Touching `process.stdout` on a pipe loads Node's whole network stack, so descriptors are used where they can be.
+export const isTerminal = (name: keyof typeof descriptors): boolean =>
+  fstatSync(descriptors[name]).isCharacterDevice() && process[name].isTTY === true
+
+const streamOf = (name: "stdout" | "stderr"): Stream => {
+  const onTerminal = isTerminal(name)
+  return {
+    isTerminal: onTerminal,
+    width: (onTerminal && process[name].columns) || Number(process.env.COLUMNS) || Number.POSITIVE_INFINITY,
+    write: (text) =>
+      Effect.async((resume) => {
+        let rest = Buffer.from(text)
+        try {
+          while (rest.length > 0) rest = rest.subarray(writeSync(descriptors[name], rest))
+          resume(Effect.void)
+        } catch (error) {
+          const code = Predicate.hasProperty(error, "code") ? error.code : undefined
+          if (code === "EAGAIN") process[name].on("error", () => {}).write(rest, () => resume(Effect.void))
+          else resume(code === "EPIPE" ? Effect.void : Effect.die(error))
+        }
+      }),
+  }
+}
+
+export const nodeTerminal = (): Terminal["Type"] => ({
+  stdout: streamOf("stdout"),
+  stderr: streamOf("stderr"),
+  readLine: Effect.promise(async () => {
+    const lines = (await import("node:readline")).createInterface({ input: process.stdin })
+    const { value = "" } = await lines[Symbol.asyncIterator]().next()
+    lines.close()
+    return value
+  }),
+})

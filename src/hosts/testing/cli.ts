@@ -1,0 +1,53 @@
+import * as Effect from "effect/Effect"
+import { type Environment, Machine } from "../../project/mod.ts"
+import { runCommandLine } from "../cli/run.ts"
+import { type Stream, Terminal } from "../cli/terminal.ts"
+import type { Platform } from "../node/core.ts"
+
+export interface CliOptions {
+  readonly cwd?: string
+  readonly env?: Environment
+  readonly stdin?: string
+  /** Acts as a terminal of this width, where a person answers any question with `stdin`. */
+  readonly terminalWidth?: number
+}
+
+export interface CliResult {
+  readonly exitCode: number
+  readonly stdout: string
+  readonly stderr: string
+}
+
+/** Runs a command line in process, exactly as the `orlop` bin would, and captures what it prints. */
+export const runCli = (
+  argv: ReadonlyArray<string>,
+  options: CliOptions = {},
+): Effect.Effect<CliResult, never, Platform> =>
+  Effect.gen(function* () {
+    const machine = yield* Machine
+    const { cwd = machine.cwd, stdin = "", terminalWidth } = options
+    const printed = { stdout: "", stderr: "" }
+    const capture = (name: keyof typeof printed): Stream => ({
+      isTerminal: terminalWidth !== undefined,
+      width: terminalWidth ?? Number.POSITIVE_INFINITY,
+      write: (text) =>
+        Effect.sync(() => {
+          printed[name] += text
+        }),
+    })
+    const exitCode = yield* runCommandLine(argv).pipe(
+      Effect.provideService(Terminal, {
+        stdout: capture("stdout"),
+        stderr: capture("stderr"),
+        readLine: Effect.succeed(stdin),
+      }),
+      Effect.provideService(Machine, {
+        ...machine,
+        cwd,
+        env: { ...machine.env, ...options.env },
+        interactive: terminalWidth !== undefined,
+        stdin: Effect.succeed(new TextEncoder().encode(stdin)),
+      }),
+    )
+    return { exitCode, ...printed }
+  })

@@ -1,0 +1,58 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as TestClock from "effect/TestClock"
+import * as TestContext from "effect/TestContext"
+import type { TestServices } from "effect/TestServices"
+import type { Environment, Machine } from "../../project/mod.ts"
+import { Ids } from "../../store/mod.ts"
+import { layerPlatform } from "../node/core.ts"
+import { nodeMachine } from "../node/machine.ts"
+import { layerServices, type Services } from "../node/services.ts"
+import { IN_MEMORY } from "../node/sqlite.ts"
+
+export interface TestOptions {
+  /** Where the test clock starts. Default: 2026-01-15T12:00:00Z. */
+  readonly now?: string
+  readonly seed?: number
+  /** Variables to add. None is inherited but `PATH`. */
+  readonly env?: Environment
+}
+
+const scratchFolder = Effect.acquireRelease(
+  Effect.sync(() => realpathSync(mkdtempSync(join(tmpdir(), "orlop-test-")))),
+  (folder) => Effect.sync(() => rmSync(folder, { recursive: true, force: true })),
+)
+
+const isolatedMachine = (folder: string, env: Environment): Machine["Type"] => {
+  const cwd = join(folder, "work")
+  mkdirSync(cwd)
+  const isolated = {
+    PATH: process.env.PATH,
+    USER: "tester",
+    HOME: join(folder, "home"),
+    ORLOP_HOME: join(folder, "orlop"),
+    CLAUDE_CONFIG_DIR: join(folder, "claude"),
+    CODEX_HOME: join(folder, "codex"),
+  }
+  return { ...nodeMachine({ ...isolated, ...env }, cwd), interactive: false, stdin: Effect.succeed(new Uint8Array()) }
+}
+
+/** All of Orlop on an in-memory store, a test clock, seeded ids and a scratch folder that is removed afterwards. */
+export const layerTest = ({
+  now = "2026-01-15T12:00:00Z",
+  seed = 1,
+  env = {},
+}: TestOptions = {}): Layer.Layer<Services | TestServices> =>
+  Layer.unwrapScoped(
+    Effect.gen(function* () {
+      yield* TestClock.setTime(new Date(now))
+      const machine = isolatedMachine(yield* scratchFolder, env)
+      return Layer.provideMerge(
+        layerServices(undefined),
+        layerPlatform(machine, { database: IN_MEMORY, ids: Ids.layerSeeded(seed) }),
+      )
+    }),
+  ).pipe(Layer.provideMerge(TestContext.TestContext))

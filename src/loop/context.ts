@@ -1,0 +1,47 @@
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import { command, labelled, NoArguments, operation } from "../contract/mod.ts"
+import { Actor, Caller, Machine, Projects, projectErrors, Repository } from "../project/mod.ts"
+import { Store } from "../store/mod.ts"
+
+export const contextShow = operation({
+  path: "context show",
+  description: "show the project, actor and store that commands would use here, and why",
+  effect: "reads",
+  localOnly: true,
+  input: NoArguments,
+  output: Schema.Struct({
+    project: Schema.NullOr(Schema.Struct({ id: Schema.String, name: Schema.String, source: Schema.String })),
+    actor: Actor,
+    store: Schema.Struct({ location: Schema.String, source: Schema.String }),
+    repository: Schema.NullOr(Repository),
+  }),
+  errors: projectErrors,
+  run: () =>
+    Effect.gen(function* () {
+      const caller = yield* Caller
+      const resolved = yield* (yield* Projects).current
+      return {
+        project: Option.getOrNull(Option.map(resolved, ({ project: { id, name }, source }) => ({ id, name, source }))),
+        actor: caller.actor,
+        store: {
+          location: (yield* Store).location,
+          source: (yield* Machine).env.ORLOP_HOME ? "ORLOP_HOME" : "default",
+        },
+        repository: Option.getOrNull(yield* caller.repository),
+      }
+    }),
+  render: ({ project, actor, store, repository }, style) => {
+    const from = (value: string, source: string) => `${value} ${style.dim(`(${source})`)}`
+    return [
+      ...labelled(style, [
+        ["project", project ? from(project.name, project.source) : from("none", "the first write creates one")],
+        ["actor", from(actor.name, actor.source)],
+        ["store", from(store.location, store.source)],
+        ["repository", repository ? from(repository.root, repository.remote ?? "no remote") : "none"],
+      ]),
+      style.next(command`project info`),
+    ]
+  },
+})

@@ -1,0 +1,7 @@
+export * as Contract from "./contract/mod.ts"
+export { layerNode, type NodeOptions, type Services } from "./hosts/node/services.ts"
+export { version } from "./hosts/version.ts"
+export * as Loop from "./loop/mod.ts"
+export * as Model from "./model/mod.ts"
+export * as Project from "./project/mod.ts"
+export * as Store from "./store/mod.ts"

@@ -1,0 +1,73 @@
+import type { FileSystem } from "@effect/platform/FileSystem"
+import type { Path } from "@effect/platform/Path"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import type * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import { type Environment, Machine } from "./machine.ts"
+import { findRepository, type Repository } from "./repository.ts"
+
+export const Actor = Schema.Struct({
+  name: Schema.String,
+  /** False for the local user, who may be any of several agents that gave no name. */
+  named: Schema.Boolean,
+  source: Schema.String,
+})
+export type Actor = typeof Actor.Type
+
+const HARNESS_SESSIONS = [
+  { variable: "CLAUDE_CODE_SESSION_ID", harness: "claude" },
+  { variable: "CODEX_THREAD_ID", harness: "codex" },
+] as const
+
+const harnessSession = (env: Environment) =>
+  HARNESS_SESSIONS.flatMap(({ variable, harness }) => {
+    const id = env[variable]
+    return id === undefined ? [] : [{ id, variable, harness }]
+  })[0]
+
+const actorIn = (env: Environment, userName: string): Actor => {
+  const name = env.ORLOP_ACTOR?.trim()
+  if (name) return { name, named: true, source: "ORLOP_ACTOR" }
+  const session = harnessSession(env)
+  // The end of an id: Codex's are time-ordered, so sessions started together share their beginning.
+  if (session) return { name: `${session.harness}-${session.id.slice(-8)}`, named: true, source: session.variable }
+  return { name: userName, named: false, source: "local user" }
+}
+
+/** Who is calling, and from where. It is all that an operation's portable part knows of the caller. */
+export class Caller extends Context.Tag("orlop/Caller")<
+  Caller,
+  {
+    /** The project asked for, by name or id, and what asked for it. */
+    readonly project: { readonly ref: string; readonly source: string } | undefined
+    readonly repository: Effect.Effect<Option.Option<Repository>>
+    readonly actor: Actor
+    /** The harness session that the call comes from. */
+    readonly session: string | undefined
+    /** The entry point, for event logs: `cli`, `library`. */
+    readonly via: string
+  }
+>() {
+  /** The caller on this machine. */
+  static readonly layer = (options: {
+    readonly via: string
+    readonly project?: string | undefined
+  }): Layer.Layer<Caller, never, Machine | FileSystem | Path> =>
+    Layer.effect(
+      Caller,
+      Effect.gen(function* () {
+        const { env, cwd, userName } = yield* Machine
+        const files = yield* Effect.context<FileSystem | Path>()
+        const ref = options.project ?? env.ORLOP_PROJECT
+        return {
+          project: ref === undefined ? undefined : { ref, source: options.project ? "--project" : "ORLOP_PROJECT" },
+          repository: yield* Effect.cached(Effect.provide(findRepository(cwd), files)),
+          actor: actorIn(env, userName),
+          session: harnessSession(env)?.id,
+          via: options.via,
+        }
+      }),
+    )
+}

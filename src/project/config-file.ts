@@ -1,0 +1,84 @@
+import * as Either from "effect/Either"
+import * as Predicate from "effect/Predicate"
+import { messageOf } from "../contract/mod.ts"
+import { InvalidConfig } from "./errors.ts"
+import type { Setting } from "./setting.ts"
+
+const CONFIG_VERSION = 1
+
+/** The config file's JSON. People write keys nested or dotted; Orlop reads both and writes them nested. */
+export type ConfigDocument = Readonly<Record<string, unknown>>
+
+export const parseConfig = (path: string, text: string): Either.Either<ConfigDocument, InvalidConfig> => {
+  const invalid = (why: string) => new InvalidConfig({ message: `${path} ${why}` })
+  return Either.try({
+    try: (): unknown => JSON.parse(text.trim() || "{}"),
+    catch: (cause) =>
+      invalid(`is not valid JSON; mend or delete it (${messageOf(cause).replace(/, (\.\.\.)?".*/s, "")})`),
+  }).pipe(
+    Either.filterOrLeft(Predicate.isRecord, () => invalid("must hold a JSON object")),
+    Either.filterOrLeft(
+      ({ version }) => Number(version ?? 0) <= CONFIG_VERSION,
+      () => invalid("was written by a newer Orlop; upgrade Orlop to read it"),
+    ),
+  )
+}
+
+export const formatConfig = ({ version: _, ...values }: ConfigDocument): string =>
+  `${JSON.stringify({ version: CONFIG_VERSION, ...values }, null, 2)}\n`
+
+export const valueAt = (document: ConfigDocument, key: string): unknown => {
+  for (const [name, value] of Object.entries(document)) {
+    if (name === key) return value
+    const inner =
+      key.startsWith(`${name}.`) && Predicate.isRecord(value) ? valueAt(value, key.slice(name.length + 1)) : undefined
+    if (inner !== undefined) return inner
+  }
+  return undefined
+}
+
+export const withoutValue = (document: ConfigDocument, key: string): ConfigDocument =>
+  Object.fromEntries(
+    Object.entries(document).flatMap(([name, value]) => {
+      if (name === key) return []
+      if (!key.startsWith(`${name}.`) || !Predicate.isRecord(value)) return [[name, value]]
+      const rest = withoutValue(value, key.slice(name.length + 1))
+      return Object.keys(rest).length === 0 ? [] : [[name, rest]]
+    }),
+  )
+
+const nest = (document: unknown, [name, ...rest]: ReadonlyArray<string>, value: unknown): ConfigDocument => {
+  const parent = Predicate.isRecord(document) ? document : {}
+  return name === undefined
+    ? parent
+    : { ...parent, [name]: rest.length === 0 ? value : nest(parent[name], rest, value) }
+}
+
+export const withValue = (document: ConfigDocument, key: string, value: unknown): ConfigDocument => {
+  const path = key.split(".")
+  const nested = path.reduce<unknown>((at, name) => (Predicate.isRecord(at) ? at[name] : undefined), document)
+  // A value that is already nested keeps its place in the file.
+  return nest(nested === valueAt(document, key) ? document : withoutValue(document, key), path, value)
+}
+
+/** Nests every known key and gives its value the right JSON type. Anything else is kept as it is. */
+export const normaliseConfig = (document: ConfigDocument, settings: ReadonlyArray<Setting>): ConfigDocument =>
+  settings.reduce((result, { key, parse }) => {
+    const value = valueAt(result, key)
+    return value === undefined
+      ? result
+      : withValue(
+          result,
+          key,
+          Either.getOrElse(parse(value), () => value),
+        )
+  }, document)
+
+/** Keys in the file that no setting reads: most often a typing mistake. */
+export const unknownKeys = (document: ConfigDocument, settings: ReadonlyArray<Setting>): ReadonlyArray<string> => {
+  const leaves = (value: unknown, path: ReadonlyArray<string>): ReadonlyArray<string> =>
+    Predicate.isRecord(value)
+      ? Object.entries(value).flatMap(([name, inner]) => leaves(inner, [...path, name]))
+      : [path.join(".")]
+  return leaves(["version", ...settings.map(({ key }) => key)].reduce(withoutValue, document), [])
+}

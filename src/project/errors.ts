@@ -1,0 +1,16 @@
+import { InvalidData, NeedsOperator, NotFound, Refused } from "../contract/mod.ts"
+
+export class ProjectNotFound extends NotFound("project_not_found") {}
+export class AmbiguousProject extends Refused("ambiguous_project") {}
+export class ProjectArchived extends Refused("project_archived") {}
+export class ProjectExists extends Refused("project_exists") {}
+export class NoProject extends NotFound("no_project") {}
+export class NotARepository extends NotFound("not_a_repository") {}
+export class SourceNotFound extends NotFound("source_not_found") {}
+export class SettingNotFound extends NotFound("setting_not_found") {}
+export class InvalidSetting extends InvalidData("invalid_setting") {}
+export class InvalidConfig extends NeedsOperator("invalid_config") {}
+
+/** What finding the caller's project can fail with: spread it into an operation's `errors`. */
+export const projectErrors = [ProjectNotFound, AmbiguousProject, ProjectArchived] as const
+export type ProjectError = InstanceType<(typeof projectErrors)[number]>

@@ -1,0 +1,68 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import { byteSize, InvalidData, type IoFailed, ioFailed, NotFound } from "../contract/mod.ts"
+import { Ids } from "../store/mod.ts"
+import { Machine } from "./machine.ts"
+
+export class FileNotFound extends NotFound("file_not_found") {}
+export class InvalidFile extends InvalidData("invalid_file") {}
+
+export const fileErrors = [FileNotFound, InvalidFile] as const
+
+/** A path as the user gave it, made absolute. */
+export const resolvePath = (path: string): Effect.Effect<string, never, Machine | Path> =>
+  Effect.map(Effect.all([Machine, Path]), ([{ cwd, userHome }, paths]) =>
+    paths.resolve(
+      cwd,
+      path.replace(/^~(?=$|\/)/, () => userHome),
+    ),
+  )
+
+const DEFAULT_LIMIT_BYTES = 256_000_000
+
+/** The UTF-8 text of a file that the user named, or of stdin for `-`, without its byte-order mark. */
+export const readUserText = (
+  file: string,
+  limitBytes = DEFAULT_LIMIT_BYTES,
+): Effect.Effect<string, FileNotFound | InvalidFile | IoFailed, Machine | FileSystem | Path> =>
+  Effect.gen(function* () {
+    const name = file === "-" ? "standard input" : file
+    const tooLarge = () => new InvalidFile({ message: `${name} is over the limit of ${byteSize(limitBytes)}` })
+    const fromDisk = Effect.gen(function* () {
+      const fs = yield* FileSystem
+      const path = yield* resolvePath(file)
+      const { size, type } = yield* fs.stat(path)
+      if (type === "Directory") return yield* new InvalidFile({ message: `${file} is a folder, not a file` })
+      return size > limitBytes ? yield* tooLarge() : yield* fs.readFile(path)
+    }).pipe(
+      Effect.catchTag("SystemError", "BadArgument", (error) =>
+        Effect.fail(
+          error._tag === "SystemError" && error.reason === "NotFound"
+            ? new FileNotFound({ message: `${file} does not exist` })
+            : ioFailed(`read ${file}`)(error),
+        ),
+      ),
+    )
+    const bytes = file === "-" ? yield* (yield* Machine).stdin : yield* fromDisk
+    if (bytes.length > limitBytes) return yield* tooLarge()
+    return yield* Effect.try({
+      try: () => new TextDecoder("utf-8", { fatal: true }).decode(bytes),
+      catch: () => new InvalidFile({ message: `${name} is not UTF-8 text; save it as UTF-8` }),
+    })
+  })
+
+/** Replaces a file in one step, readable by its owner only: a crash leaves the old text or the new. */
+export const writeAtomically = (path: string, text: string): Effect.Effect<void, IoFailed, FileSystem | Path | Ids> =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem
+    // Writing to the link's target keeps a symbolic link in place.
+    const target = yield* Effect.orElseSucceed(fs.realPath(path), () => path)
+    const draft = `${target}.${yield* (yield* Ids).hex(8)}.tmp`
+    yield* fs.makeDirectory((yield* Path).dirname(target), { recursive: true, mode: 0o700 })
+    yield* fs.writeFileString(draft, text, { mode: 0o600 }).pipe(
+      Effect.zipRight(Effect.scoped(Effect.flatMap(fs.open(draft, { flag: "r+" }), (file) => file.sync))),
+      Effect.zipRight(fs.rename(draft, target)),
+      Effect.onError(() => Effect.ignore(fs.remove(draft))),
+    )
+  }).pipe(Effect.mapError(ioFailed(`write ${path}`)))

@@ -1,0 +1,24 @@
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import type { IoFailed } from "../contract/mod.ts"
+
+export type Environment = Readonly<Record<string, string | undefined>>
+
+/** The place that Orlop was started from. Nothing outside `hosts/` learns of it in any other way. */
+export class Machine extends Context.Tag("orlop/Machine")<
+  Machine,
+  {
+    /** Variables set to the empty string are left out. */
+    readonly env: Environment
+    readonly cwd: string
+    /** `ORLOP_HOME`: everything that Orlop stores is under it. */
+    readonly home: string
+    readonly userHome: string
+    readonly userName: string
+    /** Where the `orlop` package is installed, for the files that it ships. */
+    readonly packageRoot: Effect.Effect<string>
+    /** A person is typing: stdin and stderr are terminals. */
+    readonly interactive: boolean
+    readonly stdin: Effect.Effect<Uint8Array, IoFailed>
+  }
+>() {}

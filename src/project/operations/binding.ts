@@ -1,0 +1,137 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { columns, command, NonBlank, operationWithLocalStep, optional, type Style, toggle } from "../../contract/mod.ts"
+import { Store } from "../../store/mod.ts"
+import { Caller } from "../caller.ts"
+import { NoProject, NotARepository, projectErrors } from "../errors.ts"
+import { Projects, requireOpen } from "../projects.ts"
+import { clearDefault, loadSources } from "../registry.ts"
+import { Repository } from "../repository.ts"
+import { linkedProjects, Project } from "../resolution.ts"
+import { atomically, repoFolder, repositoryAt } from "./shared.ts"
+
+const Binding = Schema.Struct({ repository: Repository, project: Schema.NullOr(Project) })
+const errors = [...projectErrors, NoProject, NotARepository] as const
+
+const bindingOf = (repository: Repository) =>
+  Effect.gen(function* () {
+    const [project = null] = linkedProjects(yield* (yield* Projects).registry, "default", repository)
+    return { repository, project }
+  })
+
+const renderBinding = ({ repository, project }: typeof Binding.Type, style: Style) => [
+  project
+    ? `${repository.name} uses project ${style.bold(project.name)}.`
+    : `${repository.name} has no default project.`,
+  style.next(command`project linked`),
+]
+
+export const defaultShow = operationWithLocalStep({
+  path: "project default show",
+  description: "show which project a repository uses by default",
+  effect: "reads",
+  input: Schema.Struct({ repository: Repository }),
+  output: Binding,
+  errors,
+  local: {
+    args: Schema.Struct({ repo: repoFolder }),
+    run: ({ repo }, send) => Effect.flatMap(repositoryAt(repo), (repository) => send({ repository })),
+  },
+  run: ({ repository }) => bindingOf(repository),
+  render: renderBinding,
+})
+
+const ref = optional(NonBlank, "the project's name or id; else --project, else the active project")
+
+export const defaultSet = operationWithLocalStep({
+  path: "project default set",
+  description: "make a project the default of a repository and all its worktrees",
+  effect: "writes",
+  input: Schema.Struct({ ref, repository: Repository }),
+  output: Binding,
+  errors,
+  cli: { positionals: ["ref"] },
+  local: {
+    args: Schema.Struct({ ref, repo: repoFolder }),
+    run: (args, send) => Effect.flatMap(repositoryAt(args.repo), (repository) => send({ ref: args.ref, repository })),
+  },
+  run: (input) =>
+    Effect.gen(function* () {
+      const projects = yield* Projects
+      const active = (yield* projects.registry).projects.find((project) => project.active)
+      const project = yield* requireOpen(yield* projects.get(input.ref ?? (yield* Caller).project?.ref ?? active?.id))
+      yield* projects.bind(input.repository, project)
+      return { repository: input.repository, project }
+    }),
+  render: renderBinding,
+})
+
+export const defaultClear = operationWithLocalStep({
+  path: "project default clear",
+  description: "remove a repository's default; it stays a source of its projects",
+  effect: "writes",
+  input: Schema.Struct({ repository: Repository }),
+  output: Binding,
+  errors,
+  local: {
+    args: Schema.Struct({ repo: repoFolder }),
+    run: ({ repo }, send) => Effect.flatMap(repositoryAt(repo), (repository) => send({ repository })),
+  },
+  run: ({ repository }) => Effect.as(atomically(clearDefault(repository)), { repository, project: null }),
+  render: renderBinding,
+})
+
+const summary = toggle("leave out the counts of what each project holds")
+
+export const linked = operationWithLocalStep({
+  path: "project linked",
+  description: "list the projects that a repository belongs to",
+  effect: "reads",
+  input: Schema.Struct({ repository: Repository, summary }),
+  output: Schema.Struct({
+    repository: Repository,
+    projects: Schema.Array(
+      Schema.Struct({
+        ...Project.fields,
+        default: Schema.Boolean,
+        counts: Schema.optional(Schema.Record({ key: Schema.String, value: Schema.Number })),
+      }),
+    ),
+  }),
+  errors,
+  local: {
+    args: Schema.Struct({ repo: repoFolder, summary }),
+    run: (args, send) =>
+      Effect.flatMap(repositoryAt(args.repo), (repository) => send({ repository, summary: args.summary })),
+  },
+  run: (input) =>
+    Effect.gen(function* () {
+      const store = yield* Store
+      const registry = yield* (yield* Projects).registry
+      const defaults = linkedProjects(registry, "default", input.repository)
+      const all = new Set([...defaults, ...linkedProjects(registry, "source", input.repository)])
+      const projects = yield* Effect.forEach(all, (project) =>
+        Effect.gen(function* () {
+          const counts = input.summary ? undefined : { sources: (yield* store.read(loadSources(project))).length }
+          return { ...project, default: defaults.includes(project), counts }
+        }),
+      )
+      return { repository: input.repository, projects }
+    }),
+  render: ({ repository, projects }, style) =>
+    projects.length === 0
+      ? [`${repository.name} belongs to no project. The first write creates one.`, style.next(command`project list`)]
+      : [
+          ...columns(
+            style,
+            projects.map((project) => [
+              project.name,
+              project.default ? "default" : "",
+              Object.entries(project.counts ?? {})
+                .map(([name, count]) => `${name}: ${count}`)
+                .join(", "),
+            ]),
+          ),
+          style.next(command`project info`),
+        ],
+})

@@ -1,0 +1,211 @@
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Schedule from "effect/Schedule"
+import * as Schema from "effect/Schema"
+import {
+  columns,
+  command,
+  didYouMean,
+  NoArguments,
+  nearMatches,
+  operation,
+  required,
+  toggle,
+} from "../../contract/mod.ts"
+import { LocalDatabases } from "../../store/mod.ts"
+import {
+  type ConfigDocument,
+  formatConfig,
+  normaliseConfig,
+  unknownKeys,
+  valueAt,
+  withoutValue,
+  withValue,
+} from "../config-file.ts"
+import { InvalidSetting, SettingNotFound } from "../errors.ts"
+import { writeAtomically } from "../files.ts"
+import { type Setting, variableOf } from "../setting.ts"
+import { KnownSettings, Settings } from "../settings.ts"
+
+const key = required(Schema.String, "the setting's name, such as trace.keep_days")
+
+const Entry = Schema.Struct({
+  key: Schema.String,
+  value: Schema.Unknown,
+  source: Schema.String,
+  variable: Schema.String,
+  description: Schema.String,
+})
+type Entry = typeof Entry.Type
+
+const HIDDEN = "(hidden)"
+
+const lookUp = (name: string) =>
+  Effect.flatMap(KnownSettings, (known) => {
+    const keys = known.map((setting) => setting.key)
+    return Either.fromNullable(
+      known[keys.indexOf(name.trim().toLowerCase().replaceAll("-", "_"))],
+      () =>
+        new SettingNotFound({
+          message: `no setting is named ${name}${didYouMean(nearMatches(name, keys))}`,
+          hint: command`config show`,
+        }),
+    )
+  })
+
+const entryOf = (setting: Setting) =>
+  Effect.map(
+    Effect.flatMap(Settings, (settings) => settings.explain(setting)),
+    ({ value, source }): Entry => ({
+      key: setting.key,
+      value: setting.secret && source !== "default" ? HIDDEN : value,
+      source,
+      variable: variableOf(setting),
+      description: setting.description,
+    }),
+  )
+
+/** Rewrites the config file under a lock, so that two changes at once both survive. */
+const change = (edit: (document: ConfigDocument) => ConfigDocument) =>
+  Effect.gen(function* () {
+    const settings = yield* Settings
+    yield* Effect.retry((yield* LocalDatabases).lock(`${settings.path}.lock`), {
+      while: ({ _tag }) => _tag === "store_busy",
+      schedule: Schedule.spaced("20 millis"),
+      times: 500,
+    })
+    yield* writeAtomically(settings.path, formatConfig(edit((yield* settings.file).document)))
+  }).pipe(Effect.scoped)
+
+const shown = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value))
+
+const renderChange = ({ key, value, source, variable }: Entry): string =>
+  source === variable ? `saved, but ${variable} overrides it: ${key} = ${shown(value)}` : `${key} = ${shown(value)}`
+
+export const get = operation({
+  path: "config get",
+  description: "print the value of one setting",
+  effect: "reads",
+  localOnly: true,
+  input: Schema.Struct({ key }),
+  cli: { positionals: ["key"] },
+  output: Entry,
+  errors: [SettingNotFound],
+  run: (input) => Effect.flatMap(lookUp(input.key), entryOf),
+  render: ({ value }) => shown(value),
+})
+
+export const set = operation({
+  path: "config set",
+  description: "save a setting in your config file",
+  effect: "writes",
+  localOnly: true,
+  input: Schema.Struct({ key, value: required(Schema.String, "text, a number, a comma-separated list or JSON") }),
+  cli: { positionals: ["key", "value"] },
+  output: Entry,
+  errors: [SettingNotFound, InvalidSetting],
+  run: (input) =>
+    Effect.gen(function* () {
+      const setting = yield* lookUp(input.key)
+      const value = yield* Either.mapLeft(
+        setting.parse(input.value),
+        (why) => new InvalidSetting({ message: `${setting.key}: ${why}` }),
+      )
+      yield* change((document) => withValue(document, setting.key, value))
+      return yield* entryOf(setting)
+    }),
+  render: renderChange,
+})
+
+export const unset = operation({
+  path: "config unset",
+  description: "put a setting back to its default",
+  effect: "writes",
+  localOnly: true,
+  input: Schema.Struct({ key }),
+  cli: { positionals: ["key"] },
+  output: Entry,
+  errors: [SettingNotFound],
+  run: (input) =>
+    lookUp(input.key).pipe(
+      Effect.tap((setting) => change((document) => withoutValue(document, setting.key))),
+      Effect.flatMap(entryOf),
+    ),
+  render: renderChange,
+})
+
+export const show = operation({
+  path: "config show",
+  description: "list every setting with its value and where that comes from",
+  effect: "reads",
+  localOnly: true,
+  input: NoArguments,
+  output: Schema.Struct({
+    path: Schema.String,
+    settings: Schema.Array(Entry),
+    unknown_keys: Schema.Array(Schema.String),
+  }),
+  errors: [],
+  run: () =>
+    Effect.gen(function* () {
+      const { path, file } = yield* Settings
+      const known = yield* KnownSettings
+      return {
+        path,
+        settings: yield* Effect.forEach(known, entryOf),
+        unknown_keys: unknownKeys((yield* file).document, known),
+      }
+    }),
+  render: ({ path, settings, unknown_keys }, style) => [
+    ...columns(
+      style,
+      settings.map(({ key, value, source, description }) => [key, shown(value), source, description]),
+      { header: ["setting", "value", "from", "meaning"] },
+    ),
+    ...unknown_keys.map((name) => style.yellow(`${name} is not a setting, and is ignored`)),
+    style.dim(`file: ${path}`),
+  ],
+})
+
+export const migrate = operation({
+  path: "config migrate",
+  description: "show how a hand-written config file would be rewritten in the current format",
+  effect: "writes",
+  localOnly: true,
+  input: Schema.Struct({ write: toggle("change the file") }),
+  output: Schema.Struct({
+    path: Schema.String,
+    changed: Schema.Boolean,
+    written: Schema.Boolean,
+    diff: Schema.Array(Schema.String),
+  }),
+  errors: [],
+  run: ({ write }) =>
+    Effect.gen(function* () {
+      const { path, file } = yield* Settings
+      const known = yield* KnownSettings
+      const { text, document } = yield* file
+      const wanted = formatConfig(normaliseConfig(document, known))
+      const changed = text !== "" && text !== wanted
+      if (changed && write) yield* change((latest) => normaliseConfig(latest, known))
+
+      const secrets = known
+        .filter(({ secret }) => secret)
+        .flatMap(({ key }) => JSON.stringify(valueAt(document, key)) ?? [])
+      const linesOf = (source: string) =>
+        secrets
+          .reduce((safe, secret) => safe.replaceAll(secret, HIDDEN), source)
+          .trim()
+          .split(/\r?\n/)
+      const [before, after] = [linesOf(text), linesOf(wanted)]
+      const diff = [
+        ...before.filter((line) => !after.includes(line)).map((line) => `- ${line}`),
+        ...after.filter((line) => !before.includes(line)).map((line) => `+ ${line}`),
+      ]
+      return { path, changed, written: changed && write, diff: changed ? diff : [] }
+    }),
+  render: ({ path, changed, written, diff }, style) => [
+    ...diff.map((line) => (line.startsWith("+") ? style.green(line) : style.red(line))),
+    written ? `rewrote ${path}` : changed ? style.next(command`config migrate --write`) : `${path} needs no change`,
+  ],
+})

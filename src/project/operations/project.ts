@@ -1,0 +1,247 @@
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import {
+  columns,
+  command,
+  isoTime,
+  labelled,
+  NoArguments,
+  NonBlank,
+  operation,
+  operationWithLocalStep,
+  optional,
+  required,
+  type Style,
+  toggle,
+} from "../../contract/mod.ts"
+import { Store } from "../../store/mod.ts"
+import { Caller } from "../caller.ts"
+import { NoProject, NotARepository, ProjectExists, projectErrors } from "../errors.ts"
+import { Projects, repositorySource, requireOpen } from "../projects.ts"
+import { loadSources, Source } from "../registry.ts"
+import { Repository } from "../repository.ts"
+import { Project, resolveProject } from "../resolution.ts"
+import { atomically, repositoryAt } from "./shared.ts"
+
+const Name = NonBlank.pipe(
+  Schema.filter(
+    (name) =>
+      /^[^-\p{Cc}]\P{Cc}{0,99}$/u.test(name.trim()) ||
+      "must be one line of at most 100 characters, not starting with -",
+  ),
+)
+
+const ref = required(NonBlank, "the project's name or id")
+const alsoDefault = toggle("also make it the default of the repository that you are in")
+const errors = [...projectErrors, NoProject, ProjectExists] as const
+
+export const list = operation({
+  path: "project list",
+  description: "list your projects",
+  effect: "reads",
+  input: Schema.Struct({
+    all: toggle("include archived projects"),
+    local: toggle("only projects in this machine's store"),
+  }),
+  output: Schema.Struct({ projects: Schema.Array(Project) }),
+  errors: [],
+  run: ({ all }) =>
+    Effect.gen(function* () {
+      const { projects } = yield* (yield* Projects).registry
+      return { projects: projects.filter(({ archived_at }) => all || archived_at === null) }
+    }),
+  render: ({ projects }, style) =>
+    projects.length === 0
+      ? [
+          "No projects yet. The first write in a repository creates one.",
+          style.next(command`project create my-project`),
+        ]
+      : [
+          ...columns(
+            style,
+            projects.map(({ id, name, created_at, archived_at, active }) => [
+              name,
+              id,
+              created_at.slice(0, 10),
+              archived_at ? "archived" : active ? "active" : "",
+            ]),
+            { header: ["name", "id", "created", ""] },
+          ),
+          style.next(command`context show`),
+        ],
+})
+
+export const info = operation({
+  path: "project info",
+  description: "show the selected project, why it is selected, and its sources",
+  effect: "reads",
+  input: NoArguments,
+  output: Schema.Struct({
+    project: Schema.NullOr(Project),
+    selected_by: Schema.NullOr(Schema.String),
+    sources: Schema.Array(Source),
+  }),
+  errors: projectErrors,
+  run: () =>
+    Effect.gen(function* () {
+      const resolved = yield* (yield* Projects).current
+      if (Option.isNone(resolved)) return { project: null, selected_by: null, sources: [] }
+      const { project, source } = resolved.value
+      return { project, selected_by: source, sources: yield* (yield* Store).read(loadSources(project)) }
+    }),
+  render: ({ project, selected_by, sources }, style) =>
+    project === null
+      ? ["No project is selected here. The first write creates one.", style.next(command`project list`)]
+      : [
+          ...labelled(style, [
+            ["project", `${style.bold(project.name)} (${project.id})`],
+            ["selected by", selected_by],
+            ["created", project.created_at],
+            ["archived", project.archived_at],
+            ["sources", sources.map(({ kind, location }) => `${kind} ${location}`).join("\n") || "none"],
+          ]),
+          style.next(command`source status`),
+        ],
+})
+
+/** The project, and the one that the caller's repository goes on using if that is another. */
+const Selection = Schema.Struct({ project: Project, repository_uses: Schema.NullOr(Schema.String) })
+
+const selectionOf = (project: Project) =>
+  Effect.gen(function* () {
+    const repository = yield* (yield* Caller).repository
+    const here = Option.flatten(
+      Option.getRight(resolveProject(yield* (yield* Projects).registry, undefined, repository)),
+    )
+    const differs = Option.isSome(repository) && !Option.exists(here, (resolved) => resolved.project.id === project.id)
+    const uses = Option.match(here, {
+      onNone: () => "a project of its own",
+      onSome: (resolved) => resolved.project.name,
+    })
+    return { project, repository_uses: differs ? uses : null }
+  })
+
+const renderSelection = (done: string, { project, repository_uses }: typeof Selection.Type, style: Style) =>
+  repository_uses === null
+    ? [done, style.next(command`project info`)]
+    : [done, `This repository still uses ${repository_uses}.`, style.next(command`project default set ${project.name}`)]
+
+const currentRepository = (wanted: boolean) => (wanted ? repositoryAt(".") : Effect.succeed(undefined))
+
+const creation = { name: required(Name, "the new project's name"), use: toggle("make it the active project") }
+
+export const create = operationWithLocalStep({
+  path: "project create",
+  description: "create a project: a separate set of tasks and memory",
+  effect: "writes",
+  input: Schema.Struct({
+    ...creation,
+    repository: Schema.optional(Repository),
+    default_for: Schema.optional(Repository),
+  }),
+  output: Selection,
+  errors: [...errors, NotARepository],
+  cli: { positionals: ["name"] },
+  local: {
+    args: Schema.Struct({
+      ...creation,
+      repo: optional(Schema.String, "register the repository at this folder as a source"),
+      also_default_for_current_repo: alsoDefault,
+    }),
+    run: ({ name, use, repo, also_default_for_current_repo }, send) =>
+      Effect.gen(function* () {
+        const repository = repo === undefined ? undefined : yield* repositoryAt(repo)
+        return yield* send({
+          name,
+          use,
+          repository,
+          default_for: yield* currentRepository(also_default_for_current_repo),
+        })
+      }),
+  },
+  run: ({ name, use, repository, default_for }) =>
+    Effect.gen(function* () {
+      const projects = yield* Projects
+      const project = yield* projects.create(name)
+      if (repository) yield* projects.addSource(project, repositorySource(repository))
+      if (default_for) yield* projects.bind(default_for, project)
+      return use ? yield* projects.update(project, { active: true }) : project
+    }).pipe(atomically, Effect.flatMap(selectionOf)),
+  render: (selection, style) =>
+    renderSelection(`Created project ${style.bold(selection.project.name)}.`, selection, style),
+})
+
+const useOperation = (path: string, description: string) =>
+  operationWithLocalStep({
+    path,
+    description,
+    effect: "writes",
+    input: Schema.Struct({ ref, default_for: Schema.optional(Repository) }),
+    output: Selection,
+    errors: [...errors, NotARepository],
+    cli: { positionals: ["ref"] },
+    local: {
+      args: Schema.Struct({
+        ref,
+        also_default_for_current_repo: alsoDefault,
+        local: toggle("look in this machine's store"),
+      }),
+      run: (args, send) =>
+        Effect.flatMap(currentRepository(args.also_default_for_current_repo), (default_for) =>
+          send({ ref: args.ref, default_for }),
+        ),
+    },
+    run: (input) =>
+      Effect.gen(function* () {
+        const projects = yield* Projects
+        const project = yield* requireOpen(yield* projects.get(input.ref))
+        if (input.default_for) yield* projects.bind(input.default_for, project)
+        return yield* projects.update(project, { active: true })
+      }).pipe(atomically, Effect.flatMap(selectionOf)),
+    render: (selection, style) =>
+      renderSelection(`The active project is ${style.bold(selection.project.name)}.`, selection, style),
+  })
+
+export const use = useOperation("project use", "choose the active project, which is used outside any repository")
+export const useShortcut = useOperation("use", "choose the active project; short for `project use`")
+
+export const rename = operation({
+  path: "project rename",
+  description: "give a project another name; its id stays",
+  effect: "writes",
+  input: Schema.Struct({ ref, new_name: required(Name, "its new name") }),
+  cli: { positionals: ["ref", "new_name"] },
+  output: Schema.Struct({ project: Project }),
+  errors,
+  run: (input) =>
+    Effect.gen(function* () {
+      const projects = yield* Projects
+      return { project: yield* projects.update(yield* projects.get(input.ref), { name: input.new_name.trim() }) }
+    }).pipe(atomically),
+  render: ({ project }, style) => [`Renamed to ${style.bold(project.name)}.`, style.next(command`project list`)],
+})
+
+export const archive = operation({
+  path: "project archive",
+  description: "hide a project and stop writes to it; nothing is deleted",
+  effect: "writes",
+  input: Schema.Struct({ ref, undo: toggle("bring it back") }),
+  cli: { positionals: ["ref"] },
+  output: Schema.Struct({ project: Project }),
+  errors,
+  run: (input) =>
+    Effect.gen(function* () {
+      const projects = yield* Projects
+      const project = yield* projects.get(input.ref)
+      const archived_at = project.archived_at ?? isoTime(yield* Clock.currentTimeMillis)
+      return {
+        project: yield* projects.update(project, input.undo ? { archived_at: null } : { archived_at, active: false }),
+      }
+    }).pipe(atomically),
+  render: ({ project }, style) => [
+    `Project ${style.bold(project.name)} is ${project.archived_at ? "archived" : "open"}.`,
+    style.next(command`project list --all`),
+  ],
+})

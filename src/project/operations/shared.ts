@@ -1,0 +1,24 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import { withDefault } from "../../contract/mod.ts"
+import { Store } from "../../store/mod.ts"
+import { NotARepository } from "../errors.ts"
+import { resolvePath } from "../files.ts"
+import { findRepository } from "../repository.ts"
+
+export const repoFolder = withDefault(Schema.String, ".", "a folder in the repository")
+
+/** The local step of every command that names a repository by its folder. */
+export const repositoryAt = (folder: string) =>
+  Effect.gen(function* () {
+    const path = yield* resolvePath(folder)
+    const exists = yield* Effect.orElseSucceed((yield* FileSystem).exists(path), () => false)
+    const repository = exists ? yield* findRepository(path) : Option.none()
+    if (Option.isSome(repository)) return repository.value
+    return yield* new NotARepository({ message: `${path} ${exists ? "is not in a git repository" : "does not exist"}` })
+  })
+
+/** Joins several calls of `Projects` into one transaction. */
+export const atomically = <A, E, R>(body: Effect.Effect<A, E, R>) => Effect.flatMap(Store, (store) => store.write(body))

@@ -1,0 +1,202 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import {
+  columns,
+  command,
+  didYouMean,
+  NoArguments,
+  NonBlank,
+  nearMatches,
+  operation,
+  operationWithLocalStep,
+  optional,
+  required,
+} from "../../contract/mod.ts"
+import { Store } from "../../store/mod.ts"
+import { Caller } from "../caller.ts"
+import { NotARepository, projectErrors, SourceNotFound } from "../errors.ts"
+import { resolvePath } from "../files.ts"
+import { type NewSource, Projects, repositorySource } from "../projects.ts"
+import { deleteSource, loadSources, Source, saveDefault } from "../registry.ts"
+import { normaliseRemote, Repository } from "../repository.ts"
+import { repositoryAt } from "./shared.ts"
+
+const currentSources = Effect.gen(function* () {
+  const resolved = yield* (yield* Projects).current
+  return Option.isNone(resolved) ? [] : yield* (yield* Store).read(loadSources(resolved.value.project))
+})
+
+const findSource = (sources: ReadonlyArray<Source>, ref: string): Effect.Effect<Source, SourceNotFound> => {
+  const matches = sources.filter(({ id, name }) => id === ref || name === ref)
+  if (matches.length === 1 && matches[0]) return Effect.succeed(matches[0])
+  const near =
+    matches.length > 1
+      ? matches.map(({ id }) => id)
+      : nearMatches(
+          ref,
+          sources.flatMap(({ id, name }) => [id, name]),
+        )
+  return new SourceNotFound({ message: `no one source is named ${ref}${didYouMean(near)}`, hint: command`source list` })
+}
+
+/** A location without the password or token that a URL may carry. */
+const withoutCredentials = (location: string): string => location.replace(/^([a-z][a-z+]*:\/\/)[^/]*@/i, "$1")
+
+const kind = required(NonBlank, "what it is: repo, or any other word, such as docs or url")
+const name = optional(NonBlank, "a name to show")
+
+export const add = operationWithLocalStep({
+  path: "source add",
+  description: "register a repository or other source with the project; nothing is read from it",
+  effect: "writes",
+  input: Schema.Struct({
+    source: Source.pick("kind", "location", "name", "git_dir", "remote"),
+    default_for: Schema.optional(Repository),
+  }),
+  output: Schema.Struct({ source: Source, project: Schema.String, default: Schema.Boolean }),
+  errors: [...projectErrors, NotARepository],
+  cli: { positionals: ["kind", "location"], negatable: ["default"] },
+  local: {
+    args: Schema.Struct({
+      kind,
+      location: required(NonBlank, "a folder, a file or a URL"),
+      name,
+      default: optional(Schema.Boolean, "make the project that repository's default, as happens unless you say no"),
+    }),
+    run: (args, send) =>
+      Effect.gen(function* () {
+        const sourceKind = args.kind.trim().toLowerCase()
+        const remote = sourceKind === "repo" ? normaliseRemote(args.location) : null
+        const named = (source: NewSource) => ({ ...source, name: args.name ?? source.name })
+        if (sourceKind === "repo" && remote === null) {
+          const repository = yield* repositoryAt(args.location)
+          return yield* send({
+            source: named(repositorySource(repository)),
+            default_for: args.default === false ? undefined : repository,
+          })
+        }
+        const path = yield* resolvePath(args.location)
+        const isLocal = yield* Effect.orElseSucceed((yield* FileSystem).exists(path), () => false)
+        const location = remote ?? (isLocal ? path : withoutCredentials(args.location))
+        const lastPart = location.split("/").findLast((part) => part !== "") ?? location
+        return yield* send({ source: named({ kind: sourceKind, location, name: lastPart, git_dir: null, remote }) })
+      }),
+  },
+  run: ({ source, default_for }) =>
+    Effect.gen(function* () {
+      const projects = yield* Projects
+      const caller = yield* Caller
+      // Registering a repository is how it joins the active project, so here alone it falls back on that.
+      const active = (yield* projects.registry).projects.find((project) => project.active)
+      const joins = source.kind === "repo" && active && Option.isNone(yield* projects.current)
+      const asked = joins ? { ref: active.id, source: "active project" } : caller.project
+      return yield* projects
+        .write((project) =>
+          Effect.gen(function* () {
+            if (default_for) yield* saveDefault(default_for, project)
+            return {
+              source: yield* projects.addSource(project, source),
+              project: project.name,
+              default: default_for !== undefined,
+            }
+          }),
+        )
+        .pipe(Effect.provideService(Caller, { ...caller, project: asked }))
+    }),
+  render: (output, style) => [
+    `Registered ${output.source.kind} ${output.source.location} with project ${style.bold(output.project)}${output.default ? ", now its default" : ""}.`,
+    style.next(command`source list`),
+  ],
+})
+
+const NONE = "This project has no sources."
+
+export const list = operation({
+  path: "source list",
+  description: "list the project's sources",
+  effect: "reads",
+  input: NoArguments,
+  output: Schema.Struct({ sources: Schema.Array(Source) }),
+  errors: projectErrors,
+  run: () => Effect.map(currentSources, (sources) => ({ sources })),
+  render: ({ sources }, style) =>
+    sources.length === 0
+      ? [NONE, style.next(command`source add repo .`)]
+      : [
+          ...columns(
+            style,
+            sources.map((source) => [source.id, source.kind, source.name, source.location]),
+            { header: ["id", "kind", "name", "location"] },
+          ),
+          style.next(command`source status`),
+        ],
+})
+
+const selection = Schema.Struct({ id: optional(NonBlank, "one source's id or name") })
+
+export const status = operationWithLocalStep({
+  path: "source status",
+  description: "say whether each source is still on this machine",
+  effect: "reads",
+  input: selection,
+  output: Schema.Struct({
+    sources: Schema.Array(Schema.Struct({ ...Source.fields, status: Schema.Literal("present", "missing", "remote") })),
+  }),
+  errors: [...projectErrors, SourceNotFound],
+  cli: { positionals: ["id"] },
+  local: {
+    args: selection,
+    run: (args, send) =>
+      Effect.gen(function* () {
+        const fs = yield* FileSystem
+        const paths = yield* Path
+        const sources = yield* Effect.forEach((yield* send(args)).sources, (source) => {
+          const path = source.git_dir ?? source.location
+          if (!paths.isAbsolute(path)) return Effect.succeed(source)
+          return Effect.match(fs.access(path), {
+            onSuccess: () => ({ ...source, status: "present" as const }),
+            onFailure: () => ({ ...source, status: "missing" as const }),
+          })
+        })
+        return { sources }
+      }),
+  },
+  run: ({ id }) =>
+    Effect.gen(function* () {
+      const all = yield* currentSources
+      const sources = id === undefined ? all : [yield* findSource(all, id)]
+      return { sources: sources.map((source) => ({ ...source, status: "remote" as const })) }
+    }),
+  render: ({ sources }, style) =>
+    sources.length === 0
+      ? [NONE, style.next(command`source add repo .`)]
+      : columns(
+          style,
+          sources.map((source) => [source.id, source.name, source.status, source.location]),
+          { header: ["id", "name", "status", "location"] },
+        ),
+})
+
+export const remove = operation({
+  path: "source remove",
+  description: "unregister a source; its files and the project's data stay",
+  effect: "writes",
+  input: Schema.Struct({ id: required(NonBlank, "the source's id or name") }),
+  cli: { positionals: ["id"] },
+  output: Schema.Struct({ removed: Source }),
+  errors: [...projectErrors, SourceNotFound],
+  run: ({ id }) =>
+    Effect.flatMap(Projects, (projects) =>
+      projects.write((project) =>
+        Effect.gen(function* () {
+          const removed = yield* findSource(yield* loadSources(project), id)
+          yield* deleteSource(removed)
+          return { removed }
+        }),
+      ),
+    ),
+  render: ({ removed }, style) => [`Removed ${removed.kind} ${removed.location}.`, style.next(command`source list`)],
+})

@@ -1,0 +1,165 @@
+import type { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
+import { command, isoTime } from "../contract/mod.ts"
+import { Ids, Store, type StoreError } from "../store/mod.ts"
+import { Caller } from "./caller.ts"
+import { NoProject, ProjectArchived, type ProjectError, ProjectExists } from "./errors.ts"
+import * as Rows from "./registry.ts"
+import type { Repository } from "./repository.ts"
+import {
+  findProject,
+  foldName,
+  freeName,
+  type Project,
+  type Registry,
+  type Resolved,
+  resolveProject,
+} from "./resolution.ts"
+
+export type NewSource = Pick<Rows.Source, "kind" | "location" | "name" | "git_dir" | "remote">
+
+export const repositorySource = ({ name, root, git_dir, remote }: Repository): NewSource => ({
+  kind: "repo",
+  location: remote ?? root,
+  name,
+  git_dir,
+  remote,
+})
+
+export const requireOpen = (project: Project): Effect.Effect<Project, ProjectArchived> =>
+  project.archived_at === null
+    ? Effect.succeed(project)
+    : new ProjectArchived({
+        message: `project ${project.name} is archived, so it can be read but not changed`,
+        hint: command`project archive ${project.name} --undo`,
+      })
+
+type Outcome<A, E = never, R = never> = Effect.Effect<A, E | StoreError, R>
+
+export class Projects extends Context.Tag("orlop/Projects")<
+  Projects,
+  {
+    readonly registry: Outcome<Registry>
+    /** The caller's project, for a read. With none, the read is empty. */
+    readonly current: Outcome<Option.Option<Resolved>, ProjectError, Caller>
+    /** The project named, else the caller's; with neither, an error. */
+    readonly get: (ref: string | undefined) => Outcome<Project, ProjectError | NoProject, Caller>
+    /**
+     * Runs `body` in one write transaction on the caller's project, creating and binding one if there is none.
+     * If the body fails, that project is not created.
+     */
+    readonly write: <A, E, R>(
+      body: (project: Project) => Effect.Effect<A, E, R>,
+    ) => Outcome<A, Exclude<E, SqlError> | ProjectError, Exclude<R, SqlClient> | Caller>
+    readonly create: (name: string) => Outcome<Project, ProjectExists>
+    readonly update: (
+      project: Project,
+      changes: Partial<Pick<Project, "name" | "active" | "archived_at">>,
+    ) => Outcome<Project, ProjectExists>
+    /** Registers a source. Registering it again keeps its id. */
+    readonly addSource: (project: Project, source: NewSource) => Outcome<Rows.Source>
+    /** Makes a project the repository's default, and the repository one of its sources. */
+    readonly bind: (repository: Repository, project: Project) => Outcome<void>
+  }
+>() {
+  static readonly layer: Layer.Layer<Projects, never, Store | Ids> = Layer.effect(
+    this,
+    Effect.gen(function* () {
+      const store = yield* Store
+      const ids = yield* Ids
+      const now = Effect.map(Clock.currentTimeMillis, isoTime)
+      const registry = store.read(Rows.loadRegistry)
+
+      const current = Effect.gen(function* () {
+        const caller = yield* Caller
+        const repository = yield* caller.repository
+        return yield* resolveProject(yield* registry, caller.project, repository)
+      })
+
+      const get = (ref: string | undefined) =>
+        Effect.gen(function* () {
+          if (ref !== undefined) return yield* findProject((yield* registry).projects, ref)
+          const resolved = yield* current
+          if (Option.isSome(resolved)) return resolved.value.project
+          return yield* new NoProject({ message: "no project is selected here", hint: command`project list` })
+        })
+
+      const saveUnique = (project: Project) =>
+        Effect.gen(function* () {
+          const { projects } = yield* Rows.loadRegistry
+          const holder = projects.find(({ id, name }) => id !== project.id && foldName(name) === foldName(project.name))
+          if (!holder) return yield* Rows.saveProject(project)
+          return yield* new ProjectExists({
+            message: `a project named ${holder.name} already exists`,
+            hint: command`project info --project ${holder.name}`,
+          })
+        }).pipe(store.write)
+
+      const fresh = (name: string) =>
+        Effect.map(
+          Effect.all([ids.hex(12), now]),
+          ([hex, created_at]): Project => ({
+            id: `proj_${hex}`,
+            name: name.trim(),
+            created_at,
+            archived_at: null,
+            active: false,
+          }),
+        )
+
+      const addSource = (project: Project, added: NewSource) =>
+        Effect.gen(function* () {
+          const known = (yield* Rows.loadSources(project)).find(
+            ({ kind, location, git_dir }) =>
+              kind === added.kind && (location === added.location || (git_dir !== null && git_dir === added.git_dir)),
+          )
+          const source = known
+            ? { ...known, name: added.name }
+            : { id: `src_${yield* ids.hex(12)}`, project_id: project.id, ...added, created_at: yield* now }
+          yield* Rows.saveSource(source)
+          return source
+        }).pipe(store.write)
+
+      const bind = (repository: Repository, project: Project) =>
+        store.write(
+          Effect.zipRight(addSource(project, repositorySource(repository)), Rows.saveDefault(repository, project)),
+        )
+
+      const ensure = (asked: Caller["Type"]["project"], repository: Option.Option<Repository>) =>
+        Effect.gen(function* () {
+          const known = yield* Rows.loadRegistry
+          const resolved = yield* resolveProject(known, asked, repository)
+          if (Option.isSome(resolved)) {
+            if (Option.isSome(repository)) yield* Rows.refreshRemote(repository.value)
+            return yield* requireOpen(resolved.value.project)
+          }
+          const name = freeName(known.projects, Option.getOrUndefined(repository)?.name || "default")
+          const project = yield* Rows.saveProject({ ...(yield* fresh(name)), active: Option.isNone(repository) })
+          if (Option.isSome(repository)) yield* bind(repository.value, project)
+          return project
+        })
+
+      return Projects.of({
+        registry,
+        current,
+        get,
+        write: (body) =>
+          Effect.gen(function* () {
+            const caller = yield* Caller
+            // Looked up first: a transaction does not wait on the file system.
+            const repository = yield* caller.repository
+            return yield* store.write(Effect.flatMap(store.write(ensure(caller.project, repository)), body))
+          }),
+        create: (name) => Effect.flatMap(fresh(name), saveUnique),
+        update: (project, changes) => saveUnique({ ...project, ...changes }),
+        addSource,
+        bind,
+      })
+    }),
+  )
+}

@@ -1,0 +1,66 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+
+/** A git repository, as all of its worktrees see it. */
+export const Repository = Schema.Struct({
+  /** The main checkout's folder name. */
+  name: Schema.String,
+  /** The top of the worktree that was looked at. */
+  root: Schema.String,
+  /** The git common directory: the first identity. */
+  git_dir: Schema.String,
+  /** The normalised remote: the second identity, which survives a move or a new clone. */
+  remote: Schema.NullOr(Schema.String),
+})
+export type Repository = typeof Repository.Type
+
+/** `host/org/name` for every spelling of a remote, without its credentials or port. Null for a local path. */
+export const normaliseRemote = (url: string): string | null => {
+  const [, host, path] =
+    /^(?!file:)[a-z][a-z+]*:\/\/(?:[^/]*@)?([^/:]+)(?::\d*)?\/+([^?#]+)/i.exec(url.trim()) ??
+    /^(?:[^@/]+@)?([^/:]{2,}):(?!\/\/)\/?(.+)$/.exec(url.trim()) ??
+    []
+  return host && path ? `${host}/${path.replace(/(\.git)?\/*$/, "")}`.toLowerCase() : null
+}
+
+/** The URL of `origin`, else of the first remote, in the text of a git config file. */
+export const remoteUrlIn = (config: string): string | undefined => {
+  const remotes = config.split(/^\s*(?=\[)/m).flatMap((section) => {
+    const name = /^\[remote\s+"([^"]*)"\]/i.exec(section)?.[1]
+    const url = /^\s*url\s*=\s*"?([^\s"]+)/im.exec(section)?.[1]
+    return name !== undefined && url !== undefined ? [{ name, url }] : []
+  })
+  return (remotes.find(({ name }) => name === "origin") ?? remotes[0])?.url
+}
+
+/** The repository that holds a folder. It reads git's files, since starting git would double a command's time. */
+export const findRepository = (folder: string): Effect.Effect<Option.Option<Repository>, never, FileSystem | Path> =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem
+    const path = yield* Path
+    const textOf = (file: string) => Effect.orElseSucceed(fs.readFileString(file), () => "")
+    const real = (file: string) => Effect.orElseSucceed(fs.realPath(file), () => file)
+
+    for (let root = yield* real(folder); ; root = path.dirname(root)) {
+      const marker = path.join(root, ".git")
+      const type = Option.map(yield* Effect.option(fs.stat(marker)), (info) => info.type)
+      if (Option.isSome(type)) {
+        const linked = type.value === "File" ? /^gitdir: *(.+)$/m.exec(yield* textOf(marker))?.[1] : undefined
+        const own = linked ? path.resolve(root, linked.trim()) : marker
+        const common = linked ? path.resolve(own, (yield* textOf(path.join(own, "commondir"))).trim()) : own
+        const gitDir = yield* real(common)
+        const url = remoteUrlIn(yield* textOf(path.join(gitDir, "config")))
+        const folderName = path.basename(gitDir)
+        return Option.some({
+          name: folderName.startsWith(".") ? path.basename(path.dirname(gitDir)) : folderName.replace(/\.git$/, ""),
+          root,
+          git_dir: gitDir,
+          remote: url === undefined ? null : normaliseRemote(url),
+        })
+      }
+      if (path.dirname(root) === root) return Option.none()
+    }
+  })

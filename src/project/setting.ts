@@ -1,0 +1,64 @@
+import * as Either from "effect/Either"
+import * as ParseResult from "effect/ParseResult"
+import * as Schema from "effect/Schema"
+
+/** One setting. Each system defines its own; the host lists them all for `orlop config`. */
+export interface Setting<A = unknown> {
+  /** Dotted and in snake case: `trace.keep_days`. */
+  readonly key: string
+  readonly description: string
+  readonly fallback: A
+  /** Never printed. */
+  readonly secret: boolean
+  /** Reads a JSON value from the config file, or text as it is typed. The left side says what is wrong. */
+  readonly parse: (value: unknown) => Either.Either<A, string>
+}
+
+const WORDS: Readonly<Record<string, unknown>> = {
+  true: true,
+  yes: true,
+  on: true,
+  false: false,
+  no: false,
+  off: false,
+  none: null,
+}
+
+/** What typed text could mean: JSON, a word for a switch, itself, or a comma-separated list. */
+const meanings = (text: string): ReadonlyArray<unknown> => [
+  ...Either.match(
+    Either.try((): unknown => JSON.parse(text)),
+    { onLeft: () => [], onRight: (json) => [json] },
+  ),
+  ...(Object.hasOwn(WORDS, text.toLowerCase()) ? [WORDS[text.toLowerCase()]] : []),
+  text,
+  ...(/^[[{]/.test(text)
+    ? []
+    : [
+        text
+          .split(",")
+          .map((item) => item.trim())
+          .filter((item) => item !== ""),
+      ]),
+]
+
+export const setting = <A>(definition: {
+  readonly key: string
+  readonly description: string
+  readonly schema: Schema.Schema<A>
+  readonly fallback: NoInfer<A>
+  readonly secret?: boolean
+}): Setting<A> => ({
+  ...definition,
+  secret: definition.secret ?? false,
+  parse: (value) => {
+    const decode = Schema.decodeUnknownEither(definition.schema, { onExcessProperty: "error" })
+    const attempts = (typeof value === "string" ? meanings(value.trim()) : [value]).map((meaning) => decode(meaning))
+    return Either.mapLeft(attempts.find(Either.isRight) ?? attempts[0] ?? decode(value), (error) => {
+      const [issue] = ParseResult.ArrayFormatter.formatErrorSync(error)
+      return definition.secret ? "is not valid" : [issue?.path.join("."), issue?.message].filter(Boolean).join(": ")
+    })
+  },
+})
+
+export const variableOf = ({ key }: Setting): string => `ORLOP_${key.replaceAll(".", "_").toUpperCase()}`

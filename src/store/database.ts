@@ -1,0 +1,43 @@
+import type { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import type { StoreError } from "./errors.ts"
+import type { Migration } from "./migrator.ts"
+
+/**
+ * Runs a body atomically. It is the only source of `SqlClient`, so SQL outside a transaction does not compile.
+ * A body is SQL and pure code only, with at most 100 bound parameters a statement. Transactions nest.
+ */
+export type Transaction = <A, E, R>(
+  body: Effect.Effect<A, E, R>,
+) => Effect.Effect<A, Exclude<E, SqlError> | StoreError, Exclude<R, SqlClient>>
+
+/** A database that opens, and migrates itself, on first use. */
+export interface Database {
+  readonly location: string
+  /** Sees one snapshot, and never waits for a writer. */
+  readonly read: Transaction
+  /** Takes the write lock first, so what the body reads still holds when it commits. */
+  readonly write: Transaction
+  /** Names of the migrations not yet applied. Changes nothing. */
+  readonly pending: Effect.Effect<ReadonlyArray<string>, StoreError>
+  /** Applies the pending migrations and names them. */
+  readonly migrate: Effect.Effect<ReadonlyArray<string>, StoreError>
+  /** Rewrites the database so that deleted rows are gone from its bytes. Not for use inside a transaction. */
+  readonly scrub: Effect.Effect<void, StoreError>
+}
+
+/** The database of projects, tasks and memory. */
+export class Store extends Context.Tag("orlop/Store")<Store, Database>() {}
+
+/** Databases and locks that are files on this machine. */
+export class LocalDatabases extends Context.Tag("orlop/LocalDatabases")<
+  LocalDatabases,
+  {
+    readonly open: (path: string, migrations: ReadonlyArray<Migration>) => Effect.Effect<Database, never, Scope.Scope>
+    /** Holds a lock across processes until the scope closes or the process dies. Fails at once if it is held. */
+    readonly lock: (path: string) => Effect.Effect<void, StoreError, Scope.Scope>
+  }
+>() {}

@@ -1,0 +1,9 @@
+import { Failed, NeedsOperator, Refused, Unavailable } from "../contract/mod.ts"
+
+export class StoreBusy extends Unavailable("store_busy") {}
+export class StoreFailed extends Failed("store_failed") {}
+export class StoreUnusable extends NeedsOperator("store_unusable") {}
+export class StoreNewer extends NeedsOperator("store_newer") {}
+export class Behind extends Refused("behind") {}
+
+export type StoreError = StoreBusy | StoreFailed | StoreUnusable | StoreNewer

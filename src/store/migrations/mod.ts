@@ -1,0 +1,5 @@
+import type { Migration } from "../migrator.ts"
+import { projects } from "./projects.ts"
+
+/** The history of the `Store`'s schema, oldest first. */
+export const storeMigrations: ReadonlyArray<Migration> = [projects]

@@ -1,0 +1,18 @@
+// Runs before every test file. Orlop reads transcripts and edits agents' settings, so no test may see the real
+// home folder or any key: the environment is replaced by a short allow-list and scratch folders.
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { afterAll } from "vitest"
+
+const KEPT = /^(PATH|CI|TMPDIR|NODE_ENV|VITEST.*|ORLOP_TEST_.*)$/
+
+const scratch = mkdtempSync(join(tmpdir(), "orlop-isolated-"))
+for (const name of Object.keys(process.env)) if (!KEPT.test(name)) delete process.env[name]
+for (const name of ["HOME", "ORLOP_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"]) {
+  process.env[name] = join(scratch, name.toLowerCase())
+  mkdirSync(process.env[name])
+}
+process.env.TZ = "UTC"
+
+afterAll(() => rmSync(scratch, { recursive: true, force: true }))
