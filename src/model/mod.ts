@@ -1,1 +1,3 @@
+export * from "./prices.ts"
+export * from "./rates.ts"
 export * from "./redactor.ts"
