@@ -1,6 +1,7 @@
 export * from "./feedback.ts"
 export * from "./fields.ts"
 export * from "./hint.ts"
+export * from "./issues.ts"
 export * from "./operation.ts"
 export * from "./parameters.ts"
 export * from "./problem.ts"
