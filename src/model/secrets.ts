@@ -1,9 +1,121 @@
-const PATTERNS: ReadonlyArray<RegExp> = [
-  /(?<=\bBearer )[\w.~+/=-]{16,}/g,
-  /(?<=\b\w{0,40}(?:PASSWORD|SECRET|TOKEN|API_KEY)=)\S+/g,
-  /\b(?:gh[pousr]_|sk-ant-)[\w-]{20,}/g,
+import { rules } from "@secretlint/secretlint-rule-preset-recommend"
+
+const REDACTED = "[redacted]"
+
+/** A key is redacted to its end line or, in an excerpt that has none, for as long as its body lasts. */
+const PRIVATE_KEY =
+  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:(?:[^-]|-(?!----)){40,20000}-----END [A-Z ]{0,40}-----|(?:\s|\\[rn]){1,40}[A-Za-z\d+/]{20}[A-Za-z\d+/=\\\r\n]*)/g
+
+/** Tokens known by their shape, which secretlint does not look for or finds only at one exact length. */
+const TOKEN = new RegExp(
+  String.raw`(?:(?<![\w-])|(?<=\\n))(?:${[
+    /(?:AKIA|ASIA)[A-Z\d]{16}\b/,
+    /AIza[\w-]{35}/,
+    /(?:ya29\.|GOCSPX-|pypi-AgE|github_pat_)[\w-]{20,}/,
+    /(?:gh[pousr]|[sr]k_(?:live|test)|whsec)_[A-Za-z\d]{20,}/,
+    /sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20,}/,
+    /(?:sk|xai)-[A-Za-z\d]{32,}/,
+    /eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}/,
+  ]
+    .map(({ source }) => source)
+    .join("|")})`,
+  "g",
+)
+
+const SECRET_NAME = `(?:pass(?:word|wd|phrase)|[_.-]pass|_pwd|secret|token|(?:api|access|secret|private|account|signing|encryption|master)[_-]?key)(?:_base)?`
+
+/** Ends at the next query parameter or secret's name, so that a harmless value cannot swallow one that is not. */
+const BARE_VALUE = String.raw`(?:(?!${SECRET_NAME} ?[:=])[^\s"'\x60&;]|[&;](?![\w-]{1,40}=|[\s&]|$)){1,20000}`
+
+/** `name = value` in any of the ways that shells, config files, JSON and code write it. */
+const ASSIGNMENT = new RegExp(
+  String.raw`(${SECRET_NAME})(\\?["']?[ \t]{0,8}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,8})(?:(\\?["'])([^\r\n]{1,4000}?)\3|(\\?["']?)(${BARE_VALUE}))`,
+  "gi",
+)
+
+/** Secrets known by what comes before them. Each pattern captures that, then the secret. */
+const INTRODUCED: ReadonlyArray<RegExp> = [
+  /(:\/\/[^\s:/@]{0,200}:)([^\s/"']{1,400})(?=@)/g,
+  /(\bauthorization\\?["']?[:=] ?\\?["']?(?:bearer|basic|token) )([\w.~+/=-]{8,})/gi,
+  /(\bbearer )((?=[\w.~+/-]{0,40}\d)[\w.~+/=-]{16,})/gi,
+  /(\s--(?:password|token|api-key|(?:client-)?secret) ["']?)((?=\S{0,40}\d)[^\s"']{6,})/g,
+  /(\bcurl\b[^\n]{0,200}? (?:-u|--user) ["']?[^\s:]{1,100}:)([^\s"']+)/g,
+  /([?&](?:sig|X-Amz-Signature)=)([\w%+/=-]{16,})/g,
 ]
 
-/** Replaces each secret with `[redacted]`. Applying it twice changes nothing more. */
+/** A reference to a secret, or a place for one. */
+const isPlaceholder = (value: string): boolean =>
+  /^(?:\$[{(]|\$[A-Z_]+\b|\$[a-z_]+$|\{[{\w]\S*\}|\{\{|<[\w -]*>?$|%\(?\w+[%)]|%s$|\[redacted\]|[*x.…]+$|your[_ -]|(?:true|false|null|none|undefined)\b)/i.test(
+    value,
+  )
+
+/** An unquoted value is as often code or prose as a secret: `token = next()`, `password: string`, `secret: it is`. */
+const isBareSecret = (name: string, operator: string, value: string): boolean => {
+  if (/^[A-Za-z_][\w.?]*[([<]|^[([{]|^[A-Za-z_]+(?:\??\.[A-Za-z_]\w*)+[,;)!]*$/.test(value)) return false
+  if (operator === "=" && name === name.toUpperCase()) return true
+  if (operator === "=" && /pass/i.test(name)) return !/[,)]$|pass/i.test(value)
+  return value.length >= 8 && /\d/.test(value) && /[A-Za-z]/.test(value)
+}
+
+/** Lexers and models have tokens too, and labels have spaces. */
+const isQuotedSecret = (name: string, value: string): boolean =>
+  /pass/i.test(name) ? !/pass(?:word|phrase)\b|^\s/i.test(value) || /\d/.test(value) : /^\S{8,}$/.test(value)
+
+const redactAssignment = (
+  whole: string,
+  name: string,
+  operator: string,
+  quote: string | undefined,
+  quoted: string | undefined,
+  unclosedQuote: string,
+  bare: string,
+): string => {
+  if (isPlaceholder(quoted ?? bare)) return whole
+  if (quoted !== undefined) return isQuotedSecret(name, quoted) ? name + operator + quote + REDACTED + quote : whole
+  if (isBareSecret(name, operator, bare)) return name + operator + unclosedQuote + REDACTED
+  return whole
+}
+
+interface Finding {
+  readonly range: readonly [number, number]
+}
+
+/** The part of secretlint's rule interface that its scanners use. Its core is not needed to run them. */
+interface Scanner {
+  readonly meta: { readonly id: string }
+  create(
+    context: { createTranslator(): () => string; report(finding: Finding): void },
+    options: object,
+  ): { file(source: { content: string; filePath: string; ext: string }): void }
+}
+
+/**
+ * The preset's one filter is left out, since it lets `secretlint-disable` in the text hide a secret. So are the rules
+ * for URLs, which take the host along with the password, and for AWS, which reports the wrong range.
+ */
+const scanners = (rules as ReadonlyArray<Scanner>).filter(
+  ({ meta }) => !/-(?:filter-comments|aws|basicauth|database-connection-string)$/.test(meta.id),
+)
+
+const redactVendorTokens = (content: string): string => {
+  // Every vendor's token has such a run. Most text has none, and is spared compiling their patterns.
+  if (!/[\w+/=-]{20}/.test(content)) return content
+  const findings: Array<Finding> = []
+  const context = { createTranslator: () => () => "", report: (finding: Finding) => void findings.push(finding) }
+  for (const scanner of scanners) scanner.create(context, {}).file({ content, filePath: "", ext: "" })
+  let safe = ""
+  let done = 0
+  for (const [start, end] of findings.map(({ range }) => range).sort(([a], [b]) => a - b)) {
+    if (start >= done) safe += content.slice(done, start) + REDACTED
+    done = Math.max(done, end)
+  }
+  return safe + content.slice(done)
+}
+
+/** Replaces each secret with `[redacted]`, in time linear in the text. Applying it twice changes nothing more. */
 export const redactSecrets = (text: string): string =>
-  PATTERNS.reduce((safe, pattern) => safe.replace(pattern, "[redacted]"), text)
+  INTRODUCED.reduce(
+    (safe, pattern) =>
+      safe.replace(pattern, (whole, lead: string, secret: string) => (isPlaceholder(secret) ? whole : lead + REDACTED)),
+    redactVendorTokens(text.replace(PRIVATE_KEY, REDACTED).replace(TOKEN, REDACTED)),
+  ).replace(ASSIGNMENT, redactAssignment)
