@@ -1,11 +1,12 @@
 import * as Layer from "effect/Layer"
 import { Feedback } from "../../contract/mod.ts"
+import { layerModels } from "../../model/mod.ts"
 import { Caller, type Environment, Settings } from "../../project/mod.ts"
 import { type Core, layerPlatform, type Platform } from "./core.ts"
 import * as Config from "./groups/config.ts"
 import { nodeMachine } from "./machine.ts"
 
-const systems = Layer.mergeAll(Config.layer)
+const systems = Layer.mergeAll(layerModels, Config.layer)
 
 /** Everything that any operation needs. */
 export type Services = Core | Layer.Layer.Success<typeof systems>

@@ -1,11 +1,11 @@
 import * as Layer from "effect/Layer"
 import { provideAll } from "../../../contract/mod.ts"
-import { pricesSetting } from "../../../model/mod.ts"
+import { modelSettings, pricesSetting } from "../../../model/mod.ts"
 import { ConfigOperations, KnownSettings, type Setting } from "../../../project/mod.ts"
 import type { Command } from "../../cli/tree.ts"
 import type { Core } from "../core.ts"
 
-export const allSettings: ReadonlyArray<Setting> = [pricesSetting]
+export const allSettings: ReadonlyArray<Setting> = [...modelSettings, pricesSetting]
 
 export const layer: Layer.Layer<KnownSettings, never, Core> = Layer.succeed(KnownSettings, allSettings)
 

@@ -1,0 +1,128 @@
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as JSONSchema from "effect/JSONSchema"
+import * as Layer from "effect/Layer"
+import * as ParseResult from "effect/ParseResult"
+import * as Schema from "effect/Schema"
+import { command } from "../contract/mod.ts"
+import { Machine, Settings, type SettingsError } from "../project/mod.ts"
+import type { Budget } from "./budget.ts"
+import { type CostOf, call, mostTokensIn, type Usage } from "./call.ts"
+import { complete } from "./clients.ts"
+import { type Endpoint, readEndpoint } from "./endpoint.ts"
+import { AnswerMalformed, AnswerRefused, type CallError, ModelNotSet, type ModelUnpriced } from "./errors.ts"
+import { Prices } from "./prices.ts"
+import { Redactor } from "./redactor.ts"
+import { languageModelSettings, largeModelId, smallModelId } from "./settings.ts"
+import { guardOf, tariffOf } from "./tariff.ts"
+
+export type ModelSize = "small" | "medium" | "large"
+
+export interface Question<A, I> {
+  /** Names the answer's schema to the provider: letters, digits and underscores. */
+  readonly name: string
+  readonly size: ModelSize
+  readonly instructions: string
+  readonly input: string
+  /** An object. Providers enforce it only if no key is optional; the answer is checked against it either way. */
+  readonly answer: Schema.Schema<A, I>
+  readonly maxOutputTokens: number
+  /** With a budget, the model must have a price. */
+  readonly budget?: Budget
+  /** Tries in all, when the provider is busy or failing. Default: 5, over about 15 seconds. */
+  readonly attempts?: number
+}
+
+export interface Answer<A> {
+  readonly value: A
+  readonly model: string
+  readonly usage: Usage
+}
+
+export type AskError = CallError | AnswerRefused | ModelNotSet | ModelUnpriced | SettingsError
+
+/** Allows for what a provider adds to a request: role markers and its own instructions for JSON. */
+const FRAMING_TOKENS = 1000
+
+/** Local models often think aloud or fence their JSON, whatever they are asked. */
+const jsonIn = (text: string): string => {
+  const answer = text.replace(/^\s*<think>.*?<\/think>/s, "")
+  return answer.slice(answer.indexOf("{"), answer.lastIndexOf("}") + 1)
+}
+
+/** Asks a language model for JSON. Secrets are removed from everything that is sent. */
+export class LanguageModel extends Context.Tag("orlop/LanguageModel")<
+  LanguageModel,
+  {
+    /** The model that would answer, and its price if it has one. Sends nothing. */
+    readonly describe: (
+      size: ModelSize,
+    ) => Effect.Effect<{ readonly id: string; readonly costOf: CostOf | undefined }, ModelNotSet | SettingsError>
+    /** An `AnswerMalformed` or `AnswerRefused` that was paid for has its `Usage` as `detail`. */
+    readonly ask: <A, I>(question: Question<A, I>) => Effect.Effect<Answer<A>, AskError>
+  }
+>() {
+  static readonly layer: Layer.Layer<LanguageModel, never, Settings | Machine | Redactor | Prices> = Layer.effect(
+    this,
+    Effect.gen(function* () {
+      const [settings, { env }, redactor, prices] = yield* Effect.all([Settings, Machine, Redactor, Prices])
+
+      const endpointFor = (size: ModelSize): Effect.Effect<Endpoint, ModelNotSet | SettingsError> =>
+        Effect.gen(function* () {
+          const endpoint = yield* readEndpoint(settings, env, languageModelSettings)
+          if (endpoint === undefined) {
+            return yield* new ModelNotSet({
+              message: "no language model is set",
+              missing: ["model.provider or model.base_url", "model.id", "model.api_key, unless it is on this machine"],
+              hint: command`config set model.base_url http://localhost:11434`,
+            })
+          }
+          const sized = size === "medium" ? null : yield* settings.get(size === "small" ? smallModelId : largeModelId)
+          return { ...endpoint, id: sized ?? endpoint.id }
+        })
+
+      const ask = <A, I>(question: Question<A, I>): Effect.Effect<Answer<A>, AskError> =>
+        Effect.gen(function* () {
+          const { name, maxOutputTokens, attempts = 5 } = question
+          const endpoint = yield* endpointFor(question.size)
+          const redact = yield* redactor.load
+          const [instructions, input] = [redact(question.instructions), redact(question.input)]
+          const { $schema: _, ...schema } = JSONSchema.make(question.answer)
+          const { reply, usage } = yield* call({
+            endpoint,
+            send: (signal) => complete(endpoint, { name, instructions, input, schema, maxOutputTokens }, signal),
+            atMost: {
+              inputTokens: FRAMING_TOKENS + mostTokensIn(instructions + input + JSON.stringify(schema)),
+              outputTokens: maxOutputTokens,
+            },
+            guard: yield* guardOf(tariffOf(prices, endpoint), endpoint, question.budget),
+            attempts,
+            timeout: "120 seconds",
+          })
+
+          const model = endpoint.id
+          if (reply.ending === "refused") {
+            return yield* new AnswerRefused({ message: `${model} declined to answer`, detail: usage })
+          }
+          const decode = Schema.decode(Schema.parseJson(question.answer))
+          const value = yield* Effect.mapError(decode(jsonIn(reply.text)), (error) => {
+            const [issue] = ParseResult.ArrayFormatter.formatErrorSync(error)
+            const why =
+              reply.ending === "cut"
+                ? `was cut off at ${maxOutputTokens} tokens`
+                : `is not as asked: ${[issue?.path.join("."), issue?.message].filter(Boolean).join(": ")}`
+            return new AnswerMalformed({ message: `the answer of ${model} ${why}`.slice(0, 400), detail: usage })
+          })
+          return { value, model, usage }
+        })
+
+      return {
+        ask,
+        describe: (size) =>
+          Effect.flatMap(endpointFor(size), (endpoint) =>
+            Effect.map(tariffOf(prices, endpoint), (costOf) => ({ id: endpoint.id, costOf })),
+          ),
+      }
+    }),
+  )
+}

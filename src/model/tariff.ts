@@ -1,0 +1,37 @@
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import { command } from "../contract/mod.ts"
+import type { SettingsError } from "../project/mod.ts"
+import type { Budget } from "./budget.ts"
+import type { Call, CostOf } from "./call.ts"
+import type { Endpoint } from "./endpoint.ts"
+import { ModelUnpriced } from "./errors.ts"
+import type { Prices } from "./prices.ts"
+import { costOf } from "./rates.ts"
+
+/** What calls to an endpoint cost. One on this machine is free unless its model has a price: it may be a proxy. */
+export const tariffOf = (
+  prices: Prices["Type"],
+  { id, loopback }: Endpoint,
+): Effect.Effect<CostOf | undefined, SettingsError> =>
+  Effect.zipWith(prices.load, Clock.currentTimeMillis, (ratesOf, at) => {
+    const base = ratesOf({ model: id, at, prompt: 0 })
+    if (base === undefined) return loopback ? () => 0 : undefined
+    return ({ inputTokens: input, outputTokens: output }) =>
+      costOf(ratesOf({ model: id, at, prompt: input }) ?? base, { input, output })
+  })
+
+export const unpriced = (id: string): ModelUnpriced =>
+  new ModelUnpriced({
+    message: `${id} has no known price, so the cost ceiling cannot hold; set its dollars per million tokens`,
+    hint: command`config set prices ${JSON.stringify({ [id]: { input: 3, output: 15 } })}`,
+  })
+
+export const guardOf = (
+  tariff: Effect.Effect<CostOf | undefined, SettingsError>,
+  { id }: Endpoint,
+  budget: Budget | undefined,
+): Effect.Effect<Call<unknown>["guard"], ModelUnpriced | SettingsError> =>
+  budget === undefined
+    ? Effect.succeed(undefined)
+    : Effect.flatMap(tariff, (cost) => (cost ? Effect.succeed({ budget, costOf: cost }) : unpriced(id)))
