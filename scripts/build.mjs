@@ -18,13 +18,36 @@ const directSqliteAddon = {
     id === "\0bindings" ? 'module.exports = () => require("better-sqlite3/build/Release/better_sqlite3.node")' : null,
 }
 
+/** As it loads, Effect touches three of Node's heavier modules for features that few commands use. */
+const deferrals = [
+  ["effect/dist/esm/internal/logger.js", 'typeof process.stdout === "object"', "false"],
+  ["effect/dist/esm/internal/clock.js", 'typeof performance === "undefined"', "true"],
+  [
+    "platform-node-shared/dist/esm/internal/fileSystem.js",
+    'import * as Crypto from "node:crypto"',
+    'const Crypto = { randomBytes: (size) => process.getBuiltinModule("node:crypto").randomBytes(size) }',
+  ],
+]
+
+const deferNodeModules = {
+  name: "defer-node-modules",
+  transform: {
+    filter: { id: /internal.(logger|clock|fileSystem)\.js$/ },
+    handler: (code, id) => {
+      const [file, eager, lazy] = deferrals.find(([name]) => id.replaceAll("\\", "/").endsWith(name)) ?? []
+      if (file && !code.includes(eager)) throw new Error(`${file} has changed: it no longer holds ${eager}`)
+      return file ? code.replace(eager, lazy) : null
+    },
+  },
+}
+
 const bundle = (input, output, define = {}) =>
   build({
     cwd: root,
     input,
     platform: "node",
     external: [/^@duckdb\//, /\.node$/],
-    plugins: [directSqliteAddon],
+    plugins: [deferNodeModules, directSqliteAddon],
     transform: { target: "node20", define },
     output: { format: "cjs", minify: true, dynamicImportInCjs: false, ...output },
   })

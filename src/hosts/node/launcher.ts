@@ -10,9 +10,15 @@ declare const ENTRY_CHUNK: string
 
 const chunks = join(__dirname, "chunks")
 const home = orlopHomeIn(process.env)
-const engine = `${process.versions.v8}-${process.arch}`
+/** V8 rejects a cache made under other flags, so each set of them gets its own. */
+const flagsHash = [...process.execArgv.join(" "), ...(process.env.NODE_OPTIONS ?? "")].reduce(
+  (hash, character) => (hash * 31 + character.charCodeAt(0)) >>> 0,
+  0,
+)
+const engine = `${process.versions.v8}-${process.arch}-${flagsHash}`
 const shippedCaches = join(__dirname, "cache")
-const ownCaches = join(home, "cache")
+const ownCaches = join(home, "code-cache")
+const cacheFolders = existsSync(ownCaches) ? [ownCaches, shippedCaches] : [shippedCaches]
 const isTraining = process.env.ORLOP_TRAIN_CODE_CACHE === "1"
 
 const loaded = new Map<string, { exports: unknown }>()
@@ -21,7 +27,8 @@ const toSave = new Map<string, Script>()
 const compile = (chunk: string): Script => {
   const filename = join(chunks, chunk)
   const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(filename, "latin1")}\n})`
-  for (const folder of [shippedCaches, ownCaches]) {
+  // A cache of the user's own exists only where the shipped one would not do, so it goes first.
+  for (const folder of cacheFolders) {
     try {
       const script = new Script(source, { filename, cachedData: readFileSync(join(folder, `${chunk}.${engine}`)) })
       if (!script.cachedDataRejected) return isTraining ? remember(chunk, script) : script
@@ -53,7 +60,7 @@ process.once("exit", () => {
   if (toSave.size === 0 || !existsSync(home)) return
   const folder = isTraining ? shippedCaches : ownCaches
   try {
-    mkdirSync(folder, { recursive: true, mode: 0o700 })
+    mkdirSync(folder, { recursive: true, mode: isTraining ? 0o755 : 0o700 })
     for (const file of readdirSync(folder)) {
       if (!existsSync(join(chunks, file.replace(/\.cjs\..*/, ".cjs")))) rmSync(join(folder, file), { force: true })
     }

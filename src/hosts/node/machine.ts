@@ -19,7 +19,7 @@ export const nodeMachine = (variables: Environment, cwd: string): Machine["Type"
     userName: env.USER ?? env.LOGNAME ?? env.USERNAME ?? "user",
     packageRoot: Effect.sync(packageRoot),
     get interactive() {
-      return isTerminal("stdin") && isTerminal("stderr")
+      return isTerminal("stderr") && isTerminal("stdin")
     },
     stdin: Effect.tryPromise({
       try: async () => new Uint8Array(await (await import("node:stream/consumers")).arrayBuffer(process.stdin)),

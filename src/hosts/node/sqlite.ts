@@ -37,7 +37,7 @@ const pause = Effect.promise(() => new Promise((resolve) => setTimeout(resolve, 
 
 const configure = (path: string, sql: SqlClient): Effect.Effect<void, StoreError> =>
   Effect.suspend(() => {
-    const deadline = performance.now() + BUSY_TIMEOUT_MS
+    const deadline = Date.now() + BUSY_TIMEOUT_MS
     const pragmas = [
       `busy_timeout = ${BUSY_TIMEOUT_MS}`,
       "journal_mode = wal",
@@ -47,7 +47,7 @@ const configure = (path: string, sql: SqlClient): Effect.Effect<void, StoreError
     // Processes that race to switch a new file to WAL are refused at once, without the busy timeout.
     return Effect.forEach(pragmas, (pragma) => sql.unsafe(`pragma ${pragma}`).unprepared, { discard: true }).pipe(
       Effect.catchAllCause(classify(path)),
-      Effect.retry({ while: ({ _tag }) => Effect.as(pause, _tag === "store_busy" && performance.now() < deadline) }),
+      Effect.retry({ while: ({ _tag }) => Effect.as(pause, _tag === "store_busy" && Date.now() < deadline) }),
       Effect.withTracerEnabled(false),
     )
   })
