@@ -78,7 +78,8 @@ export const plainIssues = (issue: ParseIssue, path: ReadonlyArray<PropertyKey> 
       return plainIssues(issue.issue, path)
     case "Refinement": {
       const description = AST.getDescriptionAnnotation(issue.ast)
-      return issue.kind === "Predicate" && Option.isSome(description)
+      const hasOwnMessage = issue.issue._tag === "Type" && issue.issue.message !== undefined
+      return issue.kind === "Predicate" && !hasOwnMessage && Option.isSome(description)
         ? [issueAt(path, mismatch([description.value], issue.actual))]
         : plainIssues(issue.issue, path)
     }

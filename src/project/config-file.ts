@@ -27,12 +27,14 @@ export const parseConfig = (path: string, text: string): Either.Either<ConfigDoc
 export const formatConfig = ({ version: _, ...values }: ConfigDocument): string =>
   `${JSON.stringify({ version: CONFIG_VERSION, ...values }, null, 2)}\n`
 
+/** A setting's name as Orlop spells it. */
+export const foldKey = (name: string): string => name.toLowerCase().replaceAll("-", "_")
+
 export const valueAt = (document: ConfigDocument, key: string): unknown => {
   for (const [name, value] of Object.entries(document)) {
-    if (name === key) return value
-    const inner =
-      key.startsWith(`${name}.`) && Predicate.isRecord(value) ? valueAt(value, key.slice(name.length + 1)) : undefined
-    if (inner !== undefined) return inner
+    const isParent = key.startsWith(`${foldKey(name)}.`) && Predicate.isRecord(value)
+    const found = isParent ? valueAt(value, key.slice(name.length + 1)) : foldKey(name) === key ? value : undefined
+    if (found !== undefined) return found
   }
   return undefined
 }
@@ -40,8 +42,8 @@ export const valueAt = (document: ConfigDocument, key: string): unknown => {
 export const withoutValue = (document: ConfigDocument, key: string): ConfigDocument =>
   Object.fromEntries(
     Object.entries(document).flatMap(([name, value]) => {
-      if (name === key) return []
-      if (!key.startsWith(`${name}.`) || !Predicate.isRecord(value)) return [[name, value]]
+      if (foldKey(name) === key) return []
+      if (!key.startsWith(`${foldKey(name)}.`) || !Predicate.isRecord(value)) return [[name, value]]
       const rest = withoutValue(value, key.slice(name.length + 1))
       return Object.keys(rest).length === 0 ? [] : [[name, rest]]
     }),
@@ -56,9 +58,9 @@ const nest = (document: unknown, [name, ...rest]: ReadonlyArray<string>, value: 
 
 export const withValue = (document: ConfigDocument, key: string, value: unknown): ConfigDocument => {
   const path = key.split(".")
-  const nested = path.reduce<unknown>((at, name) => (Predicate.isRecord(at) ? at[name] : undefined), document)
-  // A value that is already nested keeps its place in the file.
-  return nest(nested === valueAt(document, key) ? document : withoutValue(document, key), path, value)
+  // A value that is written only once, and nested, keeps its place in the file.
+  const isSpelledOtherwise = valueAt(nest(document, path, undefined), key) !== undefined
+  return nest(isSpelledOtherwise ? withoutValue(document, key) : document, path, value)
 }
 
 /** Nests every known key and gives its value the right JSON type. Anything else is kept as it is. */

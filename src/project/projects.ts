@@ -61,7 +61,7 @@ export class Projects extends Context.Tag("orlop/Projects")<
       project: Project,
       changes: Partial<Pick<Project, "name" | "active" | "archived_at">>,
     ) => Outcome<Project, ProjectExists>
-    /** Registers a source. Registering it again keeps its id. */
+    /** Registers a source. Registering it again keeps its id, and records where it now is. */
     readonly addSource: (project: Project, source: NewSource) => Outcome<Rows.Source>
     /** Makes a project the repository's default, and the repository one of its sources. */
     readonly bind: (repository: Repository, project: Project) => Outcome<void>
@@ -114,12 +114,12 @@ export class Projects extends Context.Tag("orlop/Projects")<
 
       const addSource = (project: Project, added: NewSource) =>
         Effect.gen(function* () {
-          const known = (yield* Rows.loadSources(project)).find(
-            ({ kind, location, git_dir }) =>
-              kind === added.kind && (location === added.location || (git_dir !== null && git_dir === added.git_dir)),
-          )
+          const ofKind = (yield* Rows.loadSources(project)).filter(({ kind }) => kind === added.kind)
+          const known =
+            ofKind.find(({ location }) => location === added.location) ??
+            ofKind.find(({ git_dir }) => git_dir !== null && git_dir === added.git_dir)
           const source = known
-            ? { ...known, name: added.name }
+            ? { ...known, ...added, git_dir: added.git_dir ?? known.git_dir }
             : { id: `src_${yield* ids.hex(12)}`, project_id: project.id, ...added, created_at: yield* now }
           yield* Rows.saveSource(source)
           return source
@@ -138,7 +138,7 @@ export class Projects extends Context.Tag("orlop/Projects")<
             if (Option.isSome(repository)) yield* Rows.refreshRemote(repository.value)
             return yield* requireOpen(resolved.value.project)
           }
-          const name = freeName(known.projects, Option.getOrUndefined(repository)?.name || "default")
+          const name = freeName(known.projects, Option.getOrUndefined(repository)?.name.replace(/^-+/, "") || "default")
           const project = yield* Rows.saveProject({ ...(yield* fresh(name)), active: Option.isNone(repository) })
           if (Option.isSome(repository)) yield* bind(repository.value, project)
           return project

@@ -70,7 +70,7 @@ export const saveSource = (source: Source): Query<void> =>
   Effect.flatMap(
     SqlClient,
     (sql) =>
-      sql`insert into project_sources ${sql.insert(source)} on conflict (id) do update set name = ${source.name}`,
+      sql`insert into project_sources ${sql.insert(source)} on conflict (id) do update set ${sql.update(source, ["id"])}`,
   )
 
 export const deleteSource = ({ id, project_id, git_dir, remote }: Source): Query<void> =>

@@ -1,6 +1,6 @@
 import * as Either from "effect/Either"
-import * as ParseResult from "effect/ParseResult"
 import * as Schema from "effect/Schema"
+import { plainIssues } from "../contract/mod.ts"
 
 /** One setting. Each system defines its own; the host lists them all for `orlop config`. */
 export interface Setting<A = unknown> {
@@ -55,8 +55,8 @@ export const setting = <A>(definition: {
     const decode = Schema.decodeUnknownEither(definition.schema, { onExcessProperty: "error" })
     const attempts = (typeof value === "string" ? meanings(value.trim()) : [value]).map((meaning) => decode(meaning))
     return Either.mapLeft(attempts.find(Either.isRight) ?? attempts[0] ?? decode(value), (error) => {
-      const [issue] = ParseResult.ArrayFormatter.formatErrorSync(error)
-      return definition.secret ? "is not valid" : [issue?.path.join("."), issue?.message].filter(Boolean).join(": ")
+      const [issue] = plainIssues(error.issue)
+      return definition.secret ? "is not valid" : `${issue?.path} ${issue?.message}`.replace(/^\$ /, "")
     })
   },
 })

@@ -15,6 +15,7 @@ import {
 import { LocalDatabases } from "../../store/mod.ts"
 import {
   type ConfigDocument,
+  foldKey,
   formatConfig,
   normaliseConfig,
   unknownKeys,
@@ -44,7 +45,7 @@ const lookUp = (name: string) =>
   Effect.flatMap(KnownSettings, (known) => {
     const keys = known.map((setting) => setting.key)
     return Either.fromNullable(
-      known[keys.indexOf(name.trim().toLowerCase().replaceAll("-", "_"))],
+      known[keys.indexOf(foldKey(name.trim()))],
       () =>
         new SettingNotFound({
           message: `no setting is named ${name}${didYouMean(nearMatches(name, keys))}`,

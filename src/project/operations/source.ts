@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
+  BadUsage,
   columns,
   command,
   didYouMean,
@@ -43,7 +44,11 @@ const findSource = (sources: ReadonlyArray<Source>, ref: string): Effect.Effect<
 }
 
 /** A location without the password or token that a URL may carry. */
-const withoutCredentials = (location: string): string => location.replace(/^([a-z][a-z+]*:\/\/)[^/]*@/i, "$1")
+const withoutCredentials = (location: string): string =>
+  location
+    .replace(/^([a-z][a-z+]*:\/\/)[^/]*@/i, "$1")
+    .replace(/(?<=[?&])[\w-]*(?:token|key|secret|password|sig|signature)=[^&#]*&?/gi, "")
+    .replace(/[?&]$/, "")
 
 const kind = required(NonBlank, "what it is: repo, or any other word, such as docs or url")
 const name = optional(NonBlank, "a name to show")
@@ -57,7 +62,7 @@ export const add = operationWithLocalStep({
     default_for: Schema.optional(Repository),
   }),
   output: Schema.Struct({ source: Source, project: Schema.String, default: Schema.Boolean }),
-  errors: [...projectErrors, NotARepository],
+  errors: [...projectErrors, NotARepository, BadUsage],
   cli: { positionals: ["kind", "location"], negatable: ["default"] },
   local: {
     args: Schema.Struct({
@@ -78,6 +83,8 @@ export const add = operationWithLocalStep({
             default_for: args.default === false ? undefined : repository,
           })
         }
+        if (args.default)
+          return yield* new BadUsage({ message: "default: needs a repository's folder on this machine" })
         const path = yield* resolvePath(args.location)
         const isLocal = yield* Effect.orElseSucceed((yield* FileSystem).exists(path), () => false)
         const location = remote ?? (isLocal ? path : withoutCredentials(args.location))
@@ -89,8 +96,9 @@ export const add = operationWithLocalStep({
     Effect.gen(function* () {
       const projects = yield* Projects
       const caller = yield* Caller
-      // Registering a repository is how it joins the active project, so here alone it falls back on that.
-      const active = (yield* projects.registry).projects.find((project) => project.active)
+      // This is how a project made by hand gets its first repository. A second joins only where it is named.
+      const { projects: all, links } = yield* projects.registry
+      const active = all.find(({ id, active }) => active && !links.some(({ project_id }) => project_id === id))
       const joins = source.kind === "repo" && active && Option.isNone(yield* projects.current)
       const asked = joins ? { ref: active.id, source: "active project" } : caller.project
       return yield* projects
