@@ -89,7 +89,7 @@ const readings = (text: string): ReadonlyArray<number> => {
   return rest.length > 0 ? [] : [...new Set(valid)]
 }
 
-const CLOCK = /[t ] ?([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?(z|utc|[+-]\d\d(?::?\d\d)?)?$/
+const CLOCK = /[t ] ?([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?(z|utc|[+-][01]\d(?::?[0-5]\d)?)?$/
 
 const offsetZone = (offset: string): DateTime.TimeZone => {
   const digits = offset.replace(/\D/g, "").padEnd(4, "0")

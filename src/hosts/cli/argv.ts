@@ -11,7 +11,7 @@ export interface Arguments {
 }
 
 /** `- a bullet` and `-1` are text; so is anything after `--`. */
-export const looksLikeFlag = (word: string): boolean => /^--?[a-z][^\s=]*(=|$)/i.test(word)
+export const looksLikeFlag = (word: string): boolean => /^(-[a-z]|--+\w)[^\s=]*(=|$)/i.test(word)
 
 const typedValue = (parameter: Parameter, text: string): Either.Either<unknown, string> => {
   const choice = parameter.choices?.find((known) => known.toLowerCase() === text.toLowerCase())

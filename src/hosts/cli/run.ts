@@ -45,6 +45,15 @@ const hintIn = (project: string | undefined, { hint, _tag }: Problem): string | 
     ? hint
     : hint.replace(/( -- .*)?$/s, (tail) => ` --project ${shellQuote(project)}${tail}`)
 
+/** Reports a problem that keeps any command from starting, and gives its exit code. */
+export const reportEarly = (argv: ReadonlyArray<string>, problem: Problem): Effect.Effect<number, never, Terminal> =>
+  Effect.flatMap(Terminal, ({ stderr }) => {
+    const shown = problemJson(problem)
+    const style = makeStyle({ width: stderr.width, colour: false })
+    const text = argv.includes("--json") ? jsonText(shown) : problemText(shown, style)
+    return Effect.as(stderr.write(text), errorClasses[problem.errorClass].exit)
+  })
+
 /** Runs one command line and gives its exit code. Whatever happens, stdout gets the answer or nothing. */
 export const runCommandLine = (
   argv: ReadonlyArray<string>,

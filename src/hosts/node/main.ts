@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import { runCommandLine } from "../cli/run.ts"
+import { IoFailed } from "../../contract/mod.ts"
+import { reportEarly, runCommandLine } from "../cli/run.ts"
 import { Terminal } from "../cli/terminal.ts"
 import { layerPlatform } from "./core.ts"
 import { nodeMachine } from "./machine.ts"
@@ -8,9 +9,16 @@ import { nodeTerminal } from "./terminal.ts"
 
 const SIGNAL_EXITS = { SIGINT: 130, SIGTERM: 143 } as const
 
-const fiber = runCommandLine(process.argv.slice(2)).pipe(
+const argv = process.argv.slice(2)
+
+const fiber = Effect.try(() => process.cwd()).pipe(
+  Effect.matchEffect({
+    onSuccess: (cwd) => Effect.provide(runCommandLine(argv), layerPlatform(nodeMachine(process.env, cwd))),
+    // Agents delete worktrees. Any other folder in its place could belong to another project.
+    onFailure: () =>
+      reportEarly(argv, new IoFailed({ message: "the current folder no longer exists; cd to one that does" })),
+  }),
   Effect.provideService(Terminal, nodeTerminal()),
-  Effect.provide(layerPlatform(nodeMachine(process.env, process.cwd()))),
   Effect.runFork,
 )
 
