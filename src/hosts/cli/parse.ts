@@ -44,7 +44,7 @@ const findPath = (argv: ReadonlyArray<string>) =>
         rest.push("--help")
         continue
       }
-      const typed = `${path} ${word}`.trim()
+      const typed = path === "" ? word : `${path} ${word}`
       const rename = renames.find(({ kind, from }) => kind === "command" && from === typed)
       const longer = rename?.to ?? typed
       const branch = path === "" ? branches.find(({ name }) => name === longer) : undefined
