@@ -36,7 +36,7 @@ const NOISE =
 
 /** Tools print these after any failure. They are the signature only when nothing says more. */
 const SUMMARY =
-  /^(?:(?:Found|Total) (?:\d+ )?(?:errors?|problems?)|[✖×]? ?\d+ (?:errors?|problems?|failed|failing)|(?:Tests?|Test (?:Files|Suites)|test result):? |(?:\S*make(?:\[\d+\])?): \*\*\* \[|npm (?:ERR!|error) (?:404 Not Found|code|errno|syscall|path|A complete log|command|Lifecycle|workspace|location)|ELIFECYCLE|error:? (?:could not compile|aborting due|test failed|Command failed|Recipe|script "|failed to push)|Error: (?:Job|Command failed|Process completed)|FAIL(?:\s+\S+\s+(?:[\d.]+s|\[\w+ failed\]))?$|(?:FAILURE: )?BUILD FAIL|\[ERROR\] COMPILATION|Failed to compile|error during build|Pre-commit|For (?:more|further) information)/i
+  /^(?:(?:Found|Total) (?:\d+ )?(?:errors?|problems?)|[✖×]? ?\d+ (?:errors?|problems?|failed|failing)|(?:Tests?|Test (?:Files|Suites)|test result):? |(?:\S*make(?:\[\d+\])?): \*\*\* \[|npm (?:ERR!|error) (?:404 Not Found|code|errno|syscall|path|A complete log|command|Lifecycle|workspace|location)|ELIFECYCLE|error:? (?:could not compile|aborting due|test failed|Command failed|Recipe|script "|failed to push)|Error: (?:Job|Command failed|Process completed)|FAIL(?:\s+\S+\s+(?:[\d.]+s|\[\w+ failed\]))?$|(?:FAILURE: )?BUILD FAIL|\[ERROR\] COMPILATION|Failed to compile|error during build|tar: Exiting|Pre-commit|For (?:more|further) information)/i
 
 /** The kinds of line that name a cause, surest first. */
 const CAUSES: ReadonlyArray<RegExp> = [
@@ -53,15 +53,15 @@ const CAUSES: ReadonlyArray<RegExp> = [
   /^❌|\b(?:errors?|fail(?:ed|ure|s)?|fatal|cannot|can't|could not|couldn't|unable to|invalid|denied|refused|not found|no such|unknown|unrecognized|unexpected|missing|timed out|not formatted|are ignored)\b/i,
 ]
 
-/** How test runners name a failed test: pytest, Go, cargo, vitest, jest, unittest, TAP, then mocha and ExUnit. */
+/** How test runners name a failed test: pytest, Go, cargo, vitest, jest, unittest, TAP, mocha and Node. */
 const FAILED_TEST =
-  /^(?:_+ (?!ERROR|_)(\S+) _+$|FAILED \S+?::([^\s[]+)|--- FAIL: (\S+)|---- (\S+) stdout|FAIL +\S+ > (.+)|● (?!Console|Test suite failed)(.+)|(?:FAIL|ERROR): (\w+) \(|not ok \d+ - (.+)|\d+\) (.+))/
+  /^(?:_+ (?!ERROR|_)(\S+) _+$|FAILED \S+?::([^\s[]+)|--- FAIL: (\S+)|---- (\S+) stdout|FAIL +\S+ > (.+)|● (?!Console|Test suite failed)(.+)|(?:FAIL|ERROR): (\w+) \(|not ok \d+ - (.+)|\d+\) (.+)|✖ (.+) \([\d.]+ms\)$)/
 
 /** These read alike in every test, so the test's name is what tells two of them apart. */
-const ASSERTION = /assert|\bexpect|panicked at|_test\.go:|DID NOT RAISE|^E +Failed: |Test timed out/i
+const ASSERTION = /assert|\bexpect|panicked at|_test\.go:|DID NOT RAISE|^E +Failed: |Test timed out|^error: ['|]/i
 
 /** Lines whose point is on the line after them. */
-const CONTINUED = /(?::|:\d+:[a-z_]+)$/
+const CONTINUED = /(?::|: \|-|:\d+:[a-z_]+)$/
 
 const linesOf = (text: string): ReadonlyArray<string> => {
   const ends =
@@ -83,12 +83,13 @@ const linesOf = (text: string): ReadonlyArray<string> => {
 
 const WRAPPER = /^(?:\w+=.*|-.*|\d+[smh]?|sudo|env|time|timeout|exec|npx|bunx|uvx|(?:ba|z)?sh)$/
 const PREPARATION = /^(?:cd|pushd|source|\.|export|set|echo|sleep)$/
-const HAS_SUBCOMMANDS = /^(?:git|gh|npm|pnpm|yarn|bun|uv|poetry|pip3?|cargo|go|make|just|mix|docker|kubectl|python3?)$/
+const HAS_SUBCOMMANDS = /^(?:git|gh|npm|pnpm|yarn|bun|uv|poetry|pip3?|cargo|go|make|just|mix|docker|kubectl)$/
 
 /** `git diff` for `cd app && git diff --quiet | head`. */
 const commandName = (command: string): string | undefined => {
   const stages = command
     .slice(0, LINE_LENGTH)
+    .replace(/\S*python3? -m /, "")
     .split(/&&|[;|\n]/)
     .map((stage) => stage.split(/[\s()'"]+/).map((word) => word.replace(/^[^=]*\//, "")))
     .map((words) => words.filter((word) => word !== "" && !WRAPPER.test(word)))
@@ -115,6 +116,9 @@ const gist = (line: string): string =>
 const shorten = (text: string): string =>
   text.length > SIGNATURE_LENGTH ? `${text.slice(0, SIGNATURE_LENGTH - 1).toWellFormed()}…` : text
 
+const headed = (owner: string | undefined, said: string): string =>
+  shorten(owner === undefined || said.startsWith(`${owner}:`) ? said : `${owner}: ${said}`)
+
 /** The failed test that a line belongs to: the nearest named above it, else the first named at all. */
 const testAround = (lines: ReadonlyArray<string>, index: number): string | undefined => {
   const names = (line: string) => FAILED_TEST.test(line)
@@ -134,8 +138,10 @@ const afterLastTraceback = (lines: ReadonlyArray<string>): ReadonlyArray<string>
 /** `permission denied` could come from anything. */
 const isVague = (said: string): boolean => said.split(" ").length < 4 && !/['"`\d]/.test(said)
 
+const isTelling = (line: string): boolean => !NOISE.test(line) && !SUMMARY.test(line)
+
 const fromCause = (lines: ReadonlyArray<string>, program: string): Diagnosis | undefined => {
-  const candidates = lines.filter((line) => !NOISE.test(line) && !SUMMARY.test(line))
+  const candidates = lines.filter(isTelling)
   for (const cause of CAUSES) {
     const found = candidates.filter((line) => cause.test(line))
     const [first] = found
@@ -146,7 +152,7 @@ const fromCause = (lines: ReadonlyArray<string>, program: string): Diagnosis | u
     const test = ASSERTION.test(first) ? testAround(lines, index) : undefined
     const owner = test ?? (isVague(said) ? program : undefined)
     return {
-      signature: shorten(owner === undefined ? said : `${owner}: ${said}`),
+      signature: headed(owner, said),
       lines: [...new Set([...statement, ...found])].slice(0, MAX_LINES),
     }
   }
@@ -166,8 +172,10 @@ export const diagnose = ({ tool, text, command }: FailedCall): Diagnosis => {
   const name = commandName(command ?? "") ?? tool
   const diagnosis = fromCause(afterLastTraceback(lines), name)
   if (diagnosis !== undefined) return diagnosis
-  const last = lines.findLast((line) => /\p{L}/u.test(line))
+  const last =
+    lines.findLast((line) => isTelling(line) || /^=+ .* in \d/.test(line)) ??
+    lines.findLast((line) => /\p{L}/u.test(line))
   return last === undefined
     ? { signature: shorten(`${name} failed with no message`), lines: [] }
-    : { signature: shorten(`${name}: ${gist(last.replace(/^=+ | =+$/g, ""))}`), lines: [last] }
+    : { signature: headed(name, gist(last.replace(/^=+ | =+$/g, ""))), lines: [last] }
 }
