@@ -22,6 +22,8 @@ export interface Spelling<Field extends string = string> {
   readonly aliases?: { readonly [Name in Field]?: ReadonlyArray<string> }
   /** Switches that also have a `--no-` form. */
   readonly negatable?: ReadonlyArray<Field>
+  /** Defaults for text output only, such as a limit where JSON is complete. */
+  readonly textDefaults?: { readonly [Name in Field]?: unknown }
 }
 
 interface Description {

@@ -4,10 +4,11 @@ import * as Schema from "effect/Schema"
 import { command, labelled, NoArguments, operation } from "../contract/mod.ts"
 import { Actor, Caller, Machine, Projects, projectErrors, Repository } from "../project/mod.ts"
 import { Store } from "../store/mod.ts"
+import { CurrentTask, currentTask } from "../task/mod.ts"
 
 export const contextShow = operation({
   path: "context show",
-  description: "show the project, actor and store that commands would use here, and why",
+  description: "show the project, actor, store and task that commands would use here, and why",
   effect: "reads",
   localOnly: true,
   input: NoArguments,
@@ -16,6 +17,7 @@ export const contextShow = operation({
     actor: Actor,
     store: Schema.Struct({ location: Schema.String, source: Schema.String }),
     repository: Schema.NullOr(Repository),
+    task: Schema.NullOr(CurrentTask),
   }),
   errors: projectErrors,
   run: () =>
@@ -30,9 +32,10 @@ export const contextShow = operation({
           source: (yield* Machine).env.ORLOP_HOME ? "ORLOP_HOME" : "default",
         },
         repository: Option.getOrNull(yield* caller.repository),
+        task: yield* currentTask,
       }
     }),
-  render: ({ project, actor, store, repository }, style) => {
+  render: ({ project, actor, store, repository, task }, style) => {
     const from = (value: string, source: string) => `${value} ${style.dim(`(${source})`)}`
     return [
       ...labelled(style, [
@@ -40,8 +43,9 @@ export const contextShow = operation({
         ["actor", from(actor.name, actor.source)],
         ["store", from(store.location, store.source)],
         ["repository", repository ? from(repository.root, repository.remote ?? "no remote") : "none"],
+        ["task", task ? from(`${task.id} ${task.title}`, task.source) : "none"],
       ]),
-      style.next(command`project info`),
+      style.next(task ? command`task show ${task.id}` : command`project info`),
     ]
   },
 })

@@ -1,6 +1,7 @@
 export * from "./database.ts"
 export * from "./errors.ts"
 export * from "./ids.ts"
+export * from "./json-rows.ts"
 export * from "./migrations/mod.ts"
 export type { Migration } from "./migrator.ts"
 export * as StoreOperations from "./operations.ts"

@@ -11,6 +11,7 @@ export const renames: ReadonlyArray<Rename> = [
   { kind: "command", from: "pot", to: "project" },
   { kind: "command", from: "context status", to: "context show" },
   { kind: "flag", from: "--pot", to: "--project" },
+  { kind: "flag", from: "--actor", to: "--as", within: "task ready" },
 ]
 
 export const renameNotice = ({ kind, from, to, within }: Rename): string => {

@@ -68,8 +68,9 @@ export const runCommandLine = (
       makeStyle({ width, colour: isTerminal && !env.NO_COLOR && env.TERM !== "dumb" })
     const feedback = terminalFeedback(terminal, styleOf(stderr), { json, interactive })
 
-    const execute = (called: Command, args: unknown) =>
+    const execute = (called: Command, given: Readonly<Record<string, unknown>>) =>
       Effect.gen(function* () {
+        const args = json ? given : { ...called.cli?.textDefaults, ...given }
         const answer = yield* called.execute(args).pipe(
           Effect.provide(
             Layer.mergeAll(

@@ -16,9 +16,12 @@ export interface Branch {
 const loop = () => import("../node/groups/loop.ts")
 const project = () => import("../node/groups/project.ts")
 const config = () => import("../node/groups/config.ts")
+const task = () => import("../node/groups/task.ts")
 const meta = () => import("./meta.ts")
 
 export const branches: ReadonlyArray<Branch> = [
+  { name: "prime", section: "Start here", summary: "brief an agent on its work", load: loop },
+  { name: "task", section: "Work", summary: "plan, claim and finish work", load: task },
   { name: "project", section: "Set up", summary: "create, list and bind projects", load: project },
   { name: "source", section: "Set up", summary: "register a project's repositories", load: project },
   { name: "use", section: "Set up", summary: "choose the active project", load: project },

@@ -1,5 +1,6 @@
 import type { Migration } from "../migrator.ts"
 import { projects } from "./projects.ts"
+import { tasks } from "./tasks.ts"
 
 /** The history of the `Store`'s schema, oldest first. */
-export const storeMigrations: ReadonlyArray<Migration> = [projects]
+export const storeMigrations: ReadonlyArray<Migration> = [projects, tasks]

@@ -2,10 +2,11 @@ import * as Layer from "effect/Layer"
 import { provideAll } from "../../../contract/mod.ts"
 import { modelSettings, pricesSetting } from "../../../model/mod.ts"
 import { ConfigOperations, KnownSettings, type Setting } from "../../../project/mod.ts"
+import { taskSettings } from "../../../task/mod.ts"
 import type { Command } from "../../cli/tree.ts"
 import type { Core } from "../core.ts"
 
-export const allSettings: ReadonlyArray<Setting> = [...modelSettings, pricesSetting]
+export const allSettings: ReadonlyArray<Setting> = [...taskSettings, ...modelSettings, pricesSetting]
 
 export const layer: Layer.Layer<KnownSettings, never, Core> = Layer.succeed(KnownSettings, allSettings)
 

@@ -1,4 +1,8 @@
-import { contextShow } from "../../../loop/mod.ts"
+import { provideAll } from "../../../contract/mod.ts"
+import { contextShow, prime } from "../../../loop/mod.ts"
+import type { Shell } from "../../../task/mod.ts"
 import type { Command } from "../../cli/tree.ts"
+import type { Core } from "../core.ts"
+import { layerShell } from "../shell.ts"
 
-export const commands: ReadonlyArray<Command> = [contextShow]
+export const commands: ReadonlyArray<Command> = provideAll<Shell, Core>(layerShell, [contextShow, prime])

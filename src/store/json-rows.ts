@@ -1,0 +1,49 @@
+import type { SqlClient } from "@effect/sql/SqlClient"
+import type { Fragment } from "@effect/sql/Statement"
+
+type ColumnTypes<Row> = { readonly [Name in keyof Row & string]: "text" | "integer" }
+
+/** A subquery of any number of strings in one bound parameter: `where id in ${jsonList(sql, ids)}`. */
+export const jsonList = (sql: SqlClient, values: Iterable<string>): Fragment => {
+  const json = JSON.stringify([...values])
+  return sql.onDialectOrElse({
+    pg: () => sql`(select json_array_elements_text(${json}::json))`,
+    orElse: () => sql`(select value from json_each(${json}))`,
+  })
+}
+
+/** A Durable Object refuses a value of over 2 MB, and a character takes up to three bytes. */
+const BATCH_CHARACTERS = 600_000
+
+function* batches(items: Iterable<string>): Generator<string> {
+  let batch: Array<string> = []
+  let size = 0
+  for (const item of items) {
+    if (batch.length > 0 && size + item.length > BATCH_CHARACTERS) {
+      yield `[${batch.join()}]`
+      batch = []
+      size = 0
+    }
+    batch.push(item)
+    size += item.length
+  }
+  if (batch.length > 0) yield `[${batch.join()}]`
+}
+
+/** Any number of rows as `select` statements of one bound parameter each, with the columns in the order given. */
+export function* jsonRows<Row>(sql: SqlClient, types: ColumnTypes<Row>, rows: Iterable<Row>): Generator<Fragment> {
+  const names = Object.keys(types).filter((name): name is keyof Row & string => name in types)
+  const columns = (read: (at: number, type: string) => string) =>
+    sql.literal(names.map((name, at) => `${read(at, types[name])} as ${name}`).join(", "))
+  function* encoded(): Generator<string> {
+    for (const row of rows) yield JSON.stringify(names.map((name) => row[name]))
+  }
+  for (const json of batches(encoded())) {
+    yield sql.onDialectOrElse({
+      pg: () =>
+        sql`select ${columns((at, type) => `(value ->> ${at})::${type}`)} from json_array_elements(${json}::json)`,
+      // Without a `where`, SQLite reads a following `on conflict` as part of a join.
+      orElse: () => sql`select ${columns((at) => `value ->> ${at}`)} from json_each(${json}) where true`,
+    })
+  }
+}

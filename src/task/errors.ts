@@ -1,0 +1,49 @@
+import { Denied, InvalidData, NeedsOperator, NotFound, Refused, Unavailable } from "../contract/mod.ts"
+import { projectErrors } from "../project/mod.ts"
+
+export class TaskNotFound extends NotFound("task_not_found") {}
+export class CriterionNotFound extends NotFound("criterion_not_found") {}
+export class EvidenceNotFound extends NotFound("evidence_not_found") {}
+export class WorkspaceNotFound extends NotFound("workspace_not_found") {}
+export class PlanNotFound extends NotFound("plan_not_found") {}
+export class TermNotFound extends NotFound("term_not_found") {}
+export class IssueNotFound extends NotFound("issue_not_found") {}
+
+export class UncheckedCriteria extends Refused("unchecked_criteria") {}
+export class VerifyFailed extends Refused("verify_failed") {}
+export class VerifyUntrusted extends Refused("verify_untrusted") {}
+export class VerifyOnly extends Refused("verify_only") {}
+/** The store's answer to a caller that has not run a task's commands. Its detail says what to run. */
+export class VerifyRequired extends Refused("verify_required") {}
+export class Blocked extends Refused("blocked") {}
+export class OpenChildren extends Refused("open_children") {}
+export class Deferred extends Refused("deferred") {}
+export class Claimed extends Refused("claimed") {}
+export class NotEligible extends Refused("not_eligible") {}
+export class NothingReady extends Refused("nothing_ready") {}
+export class WrongState extends Refused("wrong_state") {}
+export class ReviewRequired extends Refused("review_required") {}
+export class ReasonRequired extends Refused("reason_required") {}
+export class Cycle extends Refused("cycle") {}
+export class VersionConflict extends Refused("version_conflict") {}
+export class AlreadyBound extends Refused("already_bound") {}
+export class NotBound extends Refused("not_bound") {}
+export class DirtyWorkspace extends Refused("dirty_workspace") {}
+export class WorkspaceMissing extends Refused("workspace_missing") {}
+export class GitRefused extends Refused("git_refused") {}
+export class PlanConflict extends Refused("plan_conflict") {}
+
+export class TrustDenied extends Denied("trust_denied") {}
+export class GitHubDenied extends Denied("github_denied") {}
+export class GitHubRejected extends InvalidData("github_rejected") {}
+export class GitHubUnavailable extends Unavailable("github_unavailable") {}
+export class ProgramMissing extends NeedsOperator("program_missing") {}
+
+export class InvalidPlan extends InvalidData("invalid_plan") {}
+export class InvalidImport extends InvalidData("invalid_import") {}
+
+/** What naming a task can fail with. */
+export const lookupErrors = [...projectErrors, TaskNotFound] as const
+
+/** What changing a task that someone may hold can fail with. */
+export const guardErrors = [...lookupErrors, Claimed, ReasonRequired] as const

@@ -1,0 +1,26 @@
+import * as Effect from "effect/Effect"
+import * as Struct from "effect/Struct"
+import { Machine } from "../../project/mod.ts"
+import { GitRefused } from "../errors.ts"
+import { Shell } from "./shell.ts"
+
+/** Runs git in a folder and gives what it printed. */
+export const git = (cwd: string, ...args: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    // Inside a git hook these point at the hook's repository, whatever the folder.
+    const env = Struct.omit((yield* Machine).env, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    const running = yield* (yield* Shell).start("git", args, { cwd, env })
+    const exitCode = yield* running.exitCode
+    const { stdout, output } = yield* running.printed
+    if (exitCode === 0) return stdout.trimEnd()
+    return yield* new GitRefused({ message: `git ${args.slice(0, 2).join(" ")} failed: ${output.trim()}` })
+  }).pipe(Effect.scoped)
+
+/** As `git`, for a question whose answer may be "none". */
+export const askGit = (cwd: string, ...args: ReadonlyArray<string>) =>
+  Effect.orElseSucceed(git(cwd, ...args), () => null)
+
+export const commitOf = (cwd: string, revision: string) =>
+  askGit(cwd, "rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`)
+
+export const currentBranch = (cwd: string) => askGit(cwd, "symbolic-ref", "--quiet", "--short", "HEAD")

@@ -1,0 +1,51 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import * as Encoding from "effect/Encoding"
+import { ioFailed } from "../../contract/mod.ts"
+import { Caller, Machine, writeAtomically } from "../../project/mod.ts"
+import { actingFor, type Request } from "../storage/desk.ts"
+
+export const sha256 = (bytes: Uint8Array): Effect.Effect<string> =>
+  Effect.promise(async () => Encoding.encodeHex(new Uint8Array(await crypto.subtle.digest("SHA-256", bytes.slice()))))
+
+/** Leave to run one exact command in one project: for one actor, or with none for everyone. */
+export interface Trust {
+  readonly project: string
+  readonly command: string
+  readonly actor: string | null
+}
+
+/** A record is a file of its own, outside any repository or shared database. */
+const recordOf = ({ project, command, actor }: Trust) =>
+  Effect.gen(function* () {
+    const text = JSON.stringify({ project, command, actor })
+    const name = yield* sha256(new TextEncoder().encode(text))
+    return { text, path: (yield* Path).join((yield* Machine).home, "trust", `${name}.json`) }
+  })
+
+export const grantTrust = (trust: Trust) =>
+  Effect.flatMap(recordOf(trust), ({ path, text }) => writeAtomically(path, text))
+
+const isRecorded = (trust: Trust) =>
+  Effect.gen(function* () {
+    const { path } = yield* recordOf(trust)
+    return yield* Effect.mapError((yield* FileSystem).exists(path), ioFailed(`read ${path}`))
+  })
+
+export const isTrusted = (trust: Trust) =>
+  Effect.zipWith(isRecorded(trust), isRecorded({ ...trust, actor: null }), (own, everyone) => own || everyone)
+
+export const isEngineRun: Effect.Effect<boolean, never, Machine> = Effect.map(
+  Machine,
+  ({ env }) => env.ORLOP_ENGINE_RUN !== undefined,
+)
+
+/** Whoever gives a command on the command line could have run it themselves. A person at a terminal speaks for everyone. */
+export const trustAsTyped = (project: string, commands: ReadonlyArray<string>, request: Request) =>
+  Effect.gen(function* () {
+    if (commands.length === 0 || (yield* Caller).via !== "cli") return
+    const isPerson = (yield* Machine).interactive && !(yield* isEngineRun)
+    const actor = isPerson ? null : (yield* actingFor(request)).actor
+    for (const command of commands) yield* grantTrust({ project, command, actor })
+  })

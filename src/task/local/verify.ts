@@ -1,0 +1,85 @@
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import { command, counted, Feedback, oneLine, type Problem, parseDuration, stripControls } from "../../contract/mod.ts"
+import { Redactor } from "../../model/mod.ts"
+import { Caller, findRepository, Machine, Settings } from "../../project/mod.ts"
+import { VerifyRequired, VerifyUntrusted, WorkspaceMissing } from "../errors.ts"
+import type { Acting } from "../rules/acting.ts"
+import { OUTPUT_KEPT, VerifyOrder, type VerifyRun } from "../rules/verification.ts"
+import { verifyTimeout } from "../settings.ts"
+import { actingFor, type Request } from "../storage/desk.ts"
+import { commitOf } from "./git.ts"
+import { Shell } from "./shell.ts"
+import { isTrusted } from "./trust.ts"
+
+/** A workspace's path comes from the store, so it counts only if it is a worktree of the caller's repository. */
+export const isUsableWorkspace = (path: string) =>
+  Effect.gen(function* () {
+    const own = Option.getOrUndefined(yield* (yield* Caller).repository)
+    const found = Option.getOrUndefined(yield* findRepository(path))
+    return found?.root === path && (own === undefined || own.git_dir === found.git_dir)
+  })
+
+const folderFor = ({ task, workspace }: VerifyOrder, by: Acting) =>
+  Effect.gen(function* () {
+    if (workspace === null)
+      return Option.getOrUndefined(yield* (yield* Caller).repository)?.root ?? (yield* Machine).cwd
+    if (yield* isUsableWorkspace(workspace)) return workspace
+    return yield* new WorkspaceMissing({
+      message: `the commands of ${task} run in its workspace, which is not on this machine`,
+      missing: [`workspace: ${workspace}`],
+      hint: command`task workspace add ${task} ${by.as}`,
+    })
+  })
+
+const requireTrust = ({ project_id: project, task, commands }: VerifyOrder, by: Acting) =>
+  Effect.gen(function* () {
+    const untrusted = yield* Effect.filter(
+      commands,
+      ({ command }) => isTrusted({ project, command, actor: by.actor }),
+      {
+        negate: true,
+      },
+    )
+    if (untrusted.length === 0) return
+    return yield* new VerifyUntrusted({
+      message: `${task} has ${counted(untrusted.length, "verify command")} that this machine does not trust, so nothing was run`,
+      missing: untrusted.map(({ index, command, author }) => `criterion ${index}: ${command} (added by ${author})`),
+      hint: command`task criteria trust ${task} ${untrusted.map(({ index }) => index)} ${by.as}`,
+    })
+  })
+
+const runOne = (cwd: string, { index, command }: VerifyOrder["commands"][number]) =>
+  Effect.gen(function* () {
+    const limit = yield* Effect.orDie(parseDuration(yield* (yield* Settings).get(verifyTimeout)))
+    yield* (yield* Feedback).progress(`criterion ${index}: ${oneLine(command)}`)
+    const commit = yield* commitOf(cwd, "HEAD")
+    const running = yield* (yield* Shell).start("sh", ["-c", command], { cwd, env: (yield* Machine).env })
+    const exitCode = yield* Effect.timeoutOption(running.exitCode, limit)
+    const redact = yield* (yield* Redactor).load
+    // Cut last: half of a secret would no longer be recognised.
+    const output = redact(stripControls((yield* running.printed).output)).slice(-OUTPUT_KEPT)
+    return { index, command, exit_code: Option.getOrNull(exitCode), commit, output }
+  }).pipe(Effect.scoped)
+
+/**
+ * Asks the store, which says what to run if all else is in order; runs that with no transaction open; and asks again
+ * with the results, when the store checks everything anew.
+ */
+export const withVerification = <A, E extends Problem>(
+  request: Request,
+  send: (runs: ReadonlyArray<VerifyRun>) => Effect.Effect<A, E>,
+) =>
+  Effect.catchIf(
+    send([]),
+    ({ _tag }) => _tag === VerifyRequired.code,
+    ({ detail }) =>
+      Effect.gen(function* () {
+        const order = yield* Effect.orDie(Schema.decodeUnknown(VerifyOrder)(detail))
+        const by = yield* actingFor(request)
+        yield* requireTrust(order, by)
+        const cwd = yield* folderFor(order, by)
+        return yield* send(yield* Effect.forEach(order.commands, (each) => runOne(cwd, each)))
+      }),
+  )

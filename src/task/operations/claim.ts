@@ -1,0 +1,97 @@
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Schema from "effect/Schema"
+import { BadUsage, command, operation, optional, parseDuration, repeated, toggle } from "../../contract/mod.ts"
+import { Blocked, Deferred, guardErrors, NotEligible, NothingReady, OpenChildren, WrongState } from "../errors.ts"
+import type { Acting } from "../rules/acting.ts"
+import { namesIn } from "../rules/fields.ts"
+import * as Lifecycle from "../rules/lifecycle.ts"
+import { capabilitiesOf } from "../storage/actors.ts"
+import { writing } from "../storage/desk.ts"
+import { amend } from "../storage/journal.ts"
+import { claimable, type Filter, hasStaleClaim, selectRows, withStatus, withTerm } from "../storage/listing.ts"
+import { getTask, loadTasks } from "../storage/tasks.ts"
+import { obstaclesOf, TaskView, viewOf } from "../storage/views.ts"
+import { briefly, detailLines, nextStep } from "../text/task.ts"
+import { whyNotReady } from "./explain.ts"
+import { changeTask, id, Name, overridable, requestFor, short } from "./shared.ts"
+
+const REASONS_SHOWN = 5
+
+const nothingReady = (labelled: ReadonlyArray<Filter>, by: Acting) =>
+  Effect.gen(function* () {
+    const capabilities = yield* capabilitiesOf(by.actor)
+    const waiting = yield* whyNotReady(
+      yield* selectRows({ where: [withStatus("open"), ...labelled], limit: REASONS_SHOWN }),
+    )
+    const stale = yield* selectRows({ where: [hasStaleClaim, ...labelled], limit: REASONS_SHOWN })
+    const [takeable] = (yield* loadTasks(stale.filter(({ blocked_by }) => !blocked_by).map((row) => row.id))).filter(
+      (task) => Lifecycle.ineligibility(task, by, capabilities).length === 0,
+    )
+    return yield* new NothingReady({
+      message: by.named ? `no task is ready for ${by.actor}` : "no task is ready",
+      missing: [
+        ...waiting.map(({ id, reasons }) => `${id}: ${reasons.join("; ")}`),
+        ...stale.map(({ id, holder, expires_at }) => `${id}: the claim of ${holder} is stale since ${expires_at}`),
+      ],
+      hint: takeable ? command`task claim ${takeable.id} ${by.as}` : command`task board ${by.as}`,
+    })
+  })
+
+const firstClaimable = (labels: ReadonlyArray<string>, by: Acting) =>
+  Effect.gen(function* () {
+    const labelled = namesIn(labels).map((label) => withTerm("label", label))
+    const [first] = yield* selectRows({ where: [yield* claimable, ...labelled], limit: 1 })
+    return first?.id ?? (yield* nothingReady(labelled, by))
+  })
+
+const parseLease = (text: string) =>
+  Either.filterOrLeft(
+    parseDuration(text),
+    (ms) => ms > 0,
+    () => new BadUsage({ message: "lease: must be longer than 0" }),
+  )
+
+export const claim = operation({
+  path: "task claim",
+  description: "take a task under a lease, or renew your own; of several who race, exactly one wins",
+  effect: "writes",
+  input: Schema.Struct({
+    id: optional(Name, "the task's id; leave it out with --next"),
+    next: toggle("take the first ready task that you are eligible for"),
+    label: repeated(Name, "with --next, only a task with this label"),
+    lease: optional(Name, "how long the claim lasts after your last write, such as 45m (default: 30m)"),
+    ...overridable,
+  }),
+  cli: { positionals: ["id"], short },
+  output: TaskView,
+  errors: [...guardErrors, BadUsage, WrongState, Blocked, OpenChildren, Deferred, NotEligible, NothingReady],
+  run: (input) =>
+    Effect.gen(function* () {
+      if (input.next === (input.id !== undefined))
+        return yield* new BadUsage({ message: "give either a task's id or --next" })
+      if (!input.next && input.label.length > 0) return yield* new BadUsage({ message: "--label goes with --next" })
+      const leaseMs = input.lease === undefined ? undefined : yield* parseLease(input.lease)
+      return yield* writing(requestFor("claim", input, "id"), (by) =>
+        Effect.gen(function* () {
+          const task = yield* getTask(input.id ?? (yield* firstClaimable(input.label, by)))
+          const capabilities = task.needs.length > 0 ? yield* capabilitiesOf(by.actor) : []
+          const changes = yield* Lifecycle.claim(task, yield* obstaclesOf(task), by, { leaseMs, capabilities })
+          return yield* viewOf((yield* amend(task, changes)).task)
+        }),
+      )
+    }),
+  render: (task, style, { as }) => [...detailLines(style, task), "", style.next(nextStep(task, as))],
+})
+
+export const release = operation({
+  path: "task release",
+  description: "give up a claim, keeping ticks and workspace; workspace release removes the worktree",
+  effect: "writes",
+  input: Schema.Struct({ id, ...overridable }),
+  cli: { positionals: ["id"], short },
+  output: TaskView,
+  errors: [...guardErrors, WrongState],
+  run: (input) => changeTask(input.id, requestFor("release", input, "id"), Lifecycle.release),
+  render: briefly("released"),
+})

@@ -1,0 +1,207 @@
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Schema from "effect/Schema"
+import {
+  BadUsage,
+  command,
+  operation,
+  operationWithLocalStep,
+  optional,
+  repeated,
+  required,
+  toggle,
+} from "../../contract/mod.ts"
+import { CriterionNotFound, guardErrors, lookupErrors, TrustDenied, VerifyOnly, WrongState } from "../errors.ts"
+import { grantTrust, isEngineRun, isTrusted, trustAsTyped } from "../local/trust.ts"
+import { addCriterion, criterionAt, editCriterion, removeCriterion, tick } from "../rules/criteria.ts"
+import { unlessNone } from "../rules/fields.ts"
+import { commandsOf } from "../rules/verification.ts"
+import { actingFor, query, reading } from "../storage/desk.ts"
+import { getTask } from "../storage/tasks.ts"
+import { TaskView } from "../storage/views.ts"
+import { Criterion } from "../task.ts"
+import { asFlag, criterionLines, withCriteria } from "../text/task.ts"
+import { as, changeTask, Index, id, Line, overridable, requestFor, ShellCommand, short } from "./shared.ts"
+
+const index = required(Index, "the criterion's number, counting from 0")
+const errors = [...guardErrors, CriterionNotFound, WrongState] as const
+
+export const check = operation({
+  path: "task check",
+  description: "tick criteria that are now true; one with a verify command is ticked by done instead",
+  effect: "writes",
+  input: Schema.Struct({
+    id,
+    index: required(Schema.Array(Index), "the criteria's numbers, counting from 0"),
+    undo: toggle("clear the ticks"),
+    ...overridable,
+  }),
+  cli: { positionals: ["id", "index"], short },
+  output: TaskView,
+  errors: [...errors, VerifyOnly],
+  run: (input) =>
+    changeTask(input.id, requestFor("check", input, "id", "index"), (task, by) =>
+      tick(task, by, input.index, !input.undo),
+    ),
+  render: withCriteria,
+})
+
+export const criteriaList = operation({
+  path: "task criteria list",
+  description: "list what must be true before a task is done",
+  effect: "reads",
+  input: Schema.Struct({ id }),
+  cli: { positionals: ["id"] },
+  output: Schema.Struct({ id: Schema.String, criteria: Schema.Array(Criterion) }),
+  errors: lookupErrors,
+  run: (input) => reading({}, () => Effect.map(getTask(input.id), ({ id, criteria }) => ({ id, criteria }))),
+  render: ({ id, criteria }, style) =>
+    criteria.length === 0 ? `${id} has no criteria` : criterionLines(style, criteria),
+})
+
+const AddInput = Schema.Struct({
+  id,
+  text: required(Line, "what must be true"),
+  verify: optional(ShellCommand, "a command that proves it by exiting 0"),
+  ...overridable,
+})
+
+export const criteriaAdd = operationWithLocalStep({
+  path: "task criteria add",
+  description: "add something that must be true before a task is done",
+  effect: "writes",
+  input: AddInput,
+  cli: { positionals: ["id", "text"], short },
+  output: TaskView,
+  errors,
+  local: {
+    args: AddInput,
+    run: (args, send) =>
+      Effect.tap(send(args), ({ project_id }) => trustAsTyped(project_id, args.verify ? [args.verify] : [], args)),
+  },
+  run: (input) =>
+    changeTask(input.id, requestFor("criteria add", input, "id", "text"), (task, by) =>
+      addCriterion(task, by, { text: input.text.trim(), verify: input.verify ?? null }),
+    ),
+  render: withCriteria,
+})
+
+const EditInput = Schema.Struct({
+  id,
+  index,
+  text: optional(Line, "its new wording"),
+  verify: optional(ShellCommand, "its new command, or none"),
+  ...overridable,
+})
+
+export const criteriaEdit = operationWithLocalStep({
+  path: "task criteria edit",
+  description: "reword a criterion or change its command, clearing its tick; needs -m once work has begun",
+  effect: "writes",
+  input: EditInput,
+  cli: { positionals: ["id", "index", "text"], alsoFlags: ["text"], short },
+  output: TaskView,
+  errors: [...errors, BadUsage],
+  local: {
+    args: EditInput,
+    run: (args, send) =>
+      Effect.tap(send(args), ({ project_id }) =>
+        trustAsTyped(project_id, args.verify && unlessNone(args.verify) ? [args.verify] : [], args),
+      ),
+  },
+  run: ({ verify, ...input }) =>
+    changeTask(input.id, requestFor("criteria edit", { ...input, verify }, "id", "index"), (task, by) =>
+      Effect.gen(function* () {
+        if ((input.text ?? verify) === undefined) return yield* new BadUsage({ message: "give new text, or --verify" })
+        return yield* editCriterion(task, by, input.index, {
+          text: input.text?.trim(),
+          verify: verify && unlessNone(verify) && verify,
+        })
+      }),
+    ),
+  render: withCriteria,
+})
+
+export const criteriaRm = operation({
+  path: "task criteria rm",
+  description: "remove a criterion, leaving the others their numbers; needs -m once work has begun",
+  effect: "writes",
+  input: Schema.Struct({ id, index, ...overridable }),
+  cli: { positionals: ["id", "index"], short },
+  output: TaskView,
+  errors,
+  run: (input) =>
+    changeTask(input.id, requestFor("criteria rm", input, "id", "index"), (task, by) =>
+      removeCriterion(task, by, input.index),
+    ),
+  render: withCriteria,
+})
+
+const trustInput = { id, index: repeated(Index, "the criteria's numbers (default: all that have a command)") }
+
+export const criteriaTrust = operationWithLocalStep({
+  path: "task criteria trust",
+  description: "show a task's verify commands, and with --write let anyone run them on this machine",
+  effect: "writes",
+  localOnly: true,
+  input: Schema.Struct(trustInput),
+  cli: { positionals: ["id", "index"] },
+  output: Schema.Struct({
+    id: Schema.String,
+    project_id: Schema.String,
+    commands: Schema.Array(Schema.Struct({ index: Schema.Int, command: Schema.String, trusted: Schema.Boolean })),
+  }),
+  errors: [...lookupErrors, CriterionNotFound, TrustDenied],
+  local: {
+    args: Schema.Struct({ ...trustInput, write: toggle("trust them"), as }),
+    run: ({ write, as, ...input }, send) =>
+      Effect.gen(function* () {
+        if (write && (yield* isEngineRun)) {
+          return yield* new TrustDenied({
+            message: "an agent that the engine started cannot trust commands; ask a person",
+          })
+        }
+        const found = yield* send(input)
+        const { actor } = yield* actingFor({ as })
+        const commands = yield* Effect.forEach(found.commands, (each) =>
+          Effect.gen(function* () {
+            const trust = { project: found.project_id, command: each.command }
+            if (write) yield* grantTrust({ ...trust, actor: null })
+            return { ...each, trusted: yield* isTrusted({ ...trust, actor }) }
+          }),
+        )
+        return { ...found, commands }
+      }),
+  },
+  run: (input) =>
+    reading({}, () =>
+      query(({ project }) =>
+        Effect.gen(function* () {
+          const task = yield* getTask(input.id)
+          const chosen = yield* Either.all(input.index.map((each) => criterionAt(task, each)))
+          const commands = commandsOf(chosen.length > 0 ? { criteria: chosen } : task)
+          return {
+            id: task.id,
+            project_id: project.id,
+            commands: commands.map((each) => ({ ...each, trusted: false })),
+          }
+        }),
+      ),
+    ),
+  render: ({ id, commands }, style, { as }) => {
+    if (commands.length === 0) return `there is no verify command to trust on ${id}`
+    const untrusted = commands.filter(({ trusted }) => !trusted).map(({ index }) => index)
+    return [
+      ...commands.flatMap(({ index, command, trusted }) => [
+        `criterion ${index}, ${trusted ? style.green("trusted") : style.yellow("not trusted")}:`,
+        command.replace(/^/gm, "    "),
+      ]),
+      untrusted.length > 0 && "A trusted command runs with your permissions and no sandbox, so read it first.",
+      style.next(
+        untrusted.length > 0
+          ? command`task criteria trust ${id} ${untrusted} --write`
+          : command`task done ${id} ${asFlag(as)}`,
+      ),
+    ]
+  },
+})

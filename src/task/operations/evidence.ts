@@ -1,0 +1,127 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import {
+  byteSize,
+  command,
+  ioFailed,
+  operation,
+  operationWithLocalStep,
+  optional,
+  required,
+} from "../../contract/mod.ts"
+import { Caller, InvalidFile, Machine, resolvePath } from "../../project/mod.ts"
+import { CriterionNotFound, EvidenceNotFound, guardErrors, lookupErrors } from "../errors.ts"
+import { commitOf } from "../local/git.ts"
+import { sha256 } from "../local/trust.ts"
+import { heldByAnother, requireReason, unless } from "../rules/acting.ts"
+import { criterionAt } from "../rules/criteria.ts"
+import { TaskView } from "../storage/views.ts"
+import { type Evidence, same } from "../task.ts"
+import { briefly } from "../text/task.ts"
+import { as, changeTask, Index, id, Line, Name, overridable, requestFor, short } from "./shared.ts"
+
+const LARGEST_FILE_BYTES = 256_000_000
+
+const fileAt = (given: string) =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem
+    const path = yield* resolvePath(given)
+    const info = Option.getOrUndefined(yield* Effect.option(fs.stat(path)))
+    if (info?.type !== "File") return undefined
+    if (info.size > LARGEST_FILE_BYTES) {
+      return yield* new InvalidFile({ message: `${given} is over the limit of ${byteSize(LARGEST_FILE_BYTES)}` })
+    }
+    const root = Option.getOrUndefined(yield* (yield* Caller).repository)?.root ?? (yield* Machine).cwd
+    const relative = (yield* Path).relative(root, path)
+    const bytes = yield* Effect.mapError(fs.readFile(path), ioFailed(`read ${given}`))
+    return { kind: "file", ref: relative.startsWith("..") ? path : relative, sha256: yield* sha256(bytes) } as const
+  })
+
+/** Works out what a reference is, and pins it: a file by its hash, a commit by its full id. */
+const identify = (ref: string) =>
+  Effect.gen(function* () {
+    if (/^https?:\/\/\S+$/i.test(ref)) return { kind: "url", ref } as const
+    if (/^session:\S+$/.test(ref)) return { kind: "session", ref } as const
+    const file = yield* fileAt(ref)
+    if (file) return file
+    const commit = yield* commitOf((yield* Machine).cwd, ref.replace(/^commit:/, ""))
+    if (commit !== null) return { kind: "commit", ref: commit } as const
+    return yield* new EvidenceNotFound({
+      message: `${ref} is not a file, a commit of this repository, a URL or session:ID`,
+    })
+  })
+
+const evidenceArgs = {
+  id,
+  ref: required(Line, "a commit, a file, a URL or session:ID"),
+  criterion: optional(Index, "the criterion that it proves"),
+  as,
+}
+
+export const evidence = operationWithLocalStep({
+  path: "task evidence",
+  description: "attach proof to a task: a commit, a file's hash, a URL or a session",
+  effect: "writes",
+  input: Schema.Struct({
+    ...evidenceArgs,
+    kind: required(Schema.Literal("commit", "file", "url", "session"), "what the reference is"),
+    sha256: optional(Name, "a file's hash"),
+  }),
+  cli: { positionals: ["id", "ref"] },
+  output: TaskView,
+  errors: [...lookupErrors, CriterionNotFound, EvidenceNotFound, InvalidFile],
+  local: {
+    args: Schema.Struct(evidenceArgs),
+    run: (args, send) => Effect.flatMap(identify(args.ref.trim()), (found) => send({ ...args, ...found })),
+  },
+  run: ({ kind, ref, sha256, criterion, ...input }) =>
+    changeTask(input.id, input, (task) =>
+      Effect.gen(function* () {
+        if (criterion !== undefined) yield* criterionAt(task, criterion)
+        const added: Evidence = { kind, ref, criterion: criterion ?? null, ...(sha256 && { sha256 }) }
+        return task.evidence.some((each) => same(each, added))
+          ? []
+          : [{ type: "attached", set: { evidence: [...task.evidence, added] } }]
+      }),
+    ),
+  render: briefly("added evidence to"),
+})
+
+const SHORTEST_COMMIT = 4
+
+export const unevidence = operation({
+  path: "task unevidence",
+  description: "withdraw a piece of proof, saying why",
+  effect: "writes",
+  input: Schema.Struct({
+    id,
+    ref: required(Line, "the reference as task show prints it, or the start of a commit"),
+    ...overridable,
+  }),
+  cli: { positionals: ["id", "ref"], short },
+  output: TaskView,
+  errors: [...guardErrors, EvidenceNotFound],
+  run: (input) =>
+    changeTask(input.id, requestFor("unevidence", input, "id", "ref"), (task, by) =>
+      Effect.gen(function* () {
+        const wanted = input.ref.trim().replace(/^(\.\/|commit:)/, "")
+        const isMeant = ({ kind, ref }: Evidence) =>
+          ref === wanted ||
+          ref === input.ref ||
+          (kind === "commit" && wanted.length >= SHORTEST_COMMIT && ref.startsWith(wanted))
+        if (!task.evidence.some(isMeant)) {
+          return yield* new EvidenceNotFound({
+            message: `${task.id} has no evidence ${input.ref}; it has ${task.evidence.map(({ ref }) => ref).join(", ") || "none"}`,
+            hint: command`task show ${task.id} ${by.as}`,
+          })
+        }
+        yield* requireReason(by, "withdrawing evidence", "why it no longer holds")
+        const kept = task.evidence.filter((each) => !isMeant(each))
+        return yield* unless([heldByAnother(task, by)], by, [{ type: "detached", set: { evidence: kept } }])
+      }),
+    ),
+  render: briefly("withdrew evidence from"),
+})

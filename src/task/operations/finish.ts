@@ -1,0 +1,218 @@
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Schema from "effect/Schema"
+import { BadUsage, command, operation, operationWithLocalStep, optional, repeated, toggle } from "../../contract/mod.ts"
+import { Settings } from "../../project/mod.ts"
+import {
+  Blocked,
+  Cycle,
+  guardErrors,
+  OpenChildren,
+  ReviewRequired,
+  UncheckedCriteria,
+  VerifyFailed,
+  VerifyRequired,
+  VerifyUntrusted,
+  WorkspaceMissing,
+  WrongState,
+} from "../errors.ts"
+import { type Change, eventsFor } from "../event.ts"
+import { withVerification } from "../local/verify.ts"
+import * as Lifecycle from "../rules/lifecycle.ts"
+import { commandsOf, failureOf, matchingRuns, recordRuns, type VerifyOrder, VerifyRun } from "../rules/verification.ts"
+import { requireReview } from "../settings.ts"
+import { query, writing } from "../storage/desk.ts"
+import { withDescendants } from "../storage/graph.ts"
+import { amend, append, loadEvents } from "../storage/journal.ts"
+import { getTask, loadTasks, resolveId } from "../storage/tasks.ts"
+import { NO_OBSTACLES, obstaclesOf, TaskView, viewOf } from "../storage/views.ts"
+import type { Task } from "../task.ts"
+import { asFlag, briefly, few, headline } from "../text/task.ts"
+import { id, Name, overridable, rearrangeTask, requestFor, short } from "./shared.ts"
+
+const runs = repeated(VerifyRun, "how each verify command went on the caller's machine")
+
+const finishErrors = [
+  ...guardErrors,
+  WrongState,
+  Blocked,
+  OpenChildren,
+  UncheckedCriteria,
+  VerifyRequired,
+  VerifyUntrusted,
+  VerifyFailed,
+  WorkspaceMissing,
+] as const
+
+const askToVerify = (task: Task) =>
+  query(({ project, by }) =>
+    Effect.gen(function* () {
+      const events = yield* loadEvents({ tasks: [task.id] })
+      const commands = commandsOf(task).map((each) => ({
+        ...each,
+        author:
+          events.find(({ data }) => data.new.criteria?.some(({ verify }) => verify === each.command))?.actor ?? "",
+      }))
+      return yield* new VerifyRequired({
+        message: `the verify commands of ${task.id}, as they now stand, must first be run on your machine`,
+        missing: commands.map(({ index, command }) => `criterion ${index}: ${command}`),
+        hint: command`task ${by.words}`,
+        detail: { project_id: project.id, task: task.id, workspace: task.workspace, commands } satisfies VerifyOrder,
+      })
+    }),
+  )
+
+/**
+ * Makes a transition that the task's commands must agree to. A failure is a value, not an error,
+ * so that its evidence is committed before the caller is refused.
+ */
+const commitIfVerified = (task: Task, changes: ReadonlyArray<Change>, given: ReadonlyArray<VerifyRun>) =>
+  query(({ by }) =>
+    Effect.gen(function* () {
+      const skipped = commandsOf(task).map(({ index }) => `criterion ${index}: not verified`)
+      const needsRuns = !by.force && changes.some(({ type }) => type === "transitioned")
+      const results = needsRuns ? (matchingRuns(task, given) ?? (yield* askToVerify(task))) : []
+      const failure = failureOf(task, results, by)
+      const transition = changes.map((change) =>
+        change.overridden ? { ...change, overridden: [...change.overridden, ...skipped] } : change,
+      )
+      const { task: after, unblocked } = yield* amend(task, [recordRuns(task, results), ...(failure ? [] : transition)])
+      return failure ? Either.left(failure) : Either.right({ task: yield* viewOf(after), unblocked })
+    }),
+  )
+
+const doneArgs = { id, ...overridable }
+
+export const done = operationWithLocalStep({
+  path: "task done",
+  description: "close a task once its criteria are met, running its verify commands first",
+  effect: "writes",
+  input: Schema.Struct({ ...doneArgs, runs }),
+  cli: { positionals: ["id"], short },
+  output: Schema.Struct({ ...TaskView.fields, unblocked: Schema.Array(Schema.String) }),
+  errors: [...finishErrors, ReviewRequired],
+  local: {
+    args: Schema.Struct(doneArgs),
+    run: (args, send) => withVerification(args, (runs) => send({ ...args, runs })),
+  },
+  run: (input) =>
+    Effect.gen(function* () {
+      const needsReview = yield* (yield* Settings).get(requireReview)
+      const outcome = yield* writing(requestFor("done", input, "id"), (by) =>
+        Effect.gen(function* () {
+          const task = yield* getTask(input.id)
+          const changes = yield* Lifecycle.complete(task, yield* obstaclesOf(task), by, needsReview)
+          return yield* commitIfVerified(task, changes, input.runs)
+        }),
+      )
+      const { task, unblocked } = yield* outcome
+      return { ...task, unblocked }
+    }),
+  render: (task, style, { as }) => [
+    `${style.green("done")} ${headline(style, task)}`,
+    task.unblocked.length > 0 && `now ready: ${few(task.unblocked, 10)}`,
+    style.next(
+      task.unblocked.length > 0 ? command`task claim --next ${asFlag(as)}` : command`task ready ${asFlag(as)}`,
+    ),
+  ],
+})
+
+const reviewArgs = {
+  id,
+  to: optional(Name, "the actor who should review it (default: anyone else)"),
+  reject: toggle("as the reviewer, send it back to its author; needs -m"),
+  ...overridable,
+}
+
+export const review = operationWithLocalStep({
+  path: "task review",
+  description: "hand finished work to a reviewer, who then runs done, or sends it back with --reject",
+  effect: "writes",
+  input: Schema.Struct({ ...reviewArgs, runs }),
+  cli: { positionals: ["id"], short },
+  output: TaskView,
+  errors: [...finishErrors, BadUsage],
+  local: {
+    args: Schema.Struct(reviewArgs),
+    run: (args, send) => withVerification(args, (runs) => send({ ...args, runs })),
+  },
+  run: (input) =>
+    Effect.gen(function* () {
+      if (input.reject && input.to !== undefined)
+        return yield* new BadUsage({ message: "give --to or --reject, not both" })
+      const outcome = yield* writing(requestFor("review", input, "id"), (by) =>
+        Effect.gen(function* () {
+          const task = yield* getTask(input.id)
+          if (input.reject) {
+            const rejected = yield* amend(task, yield* Lifecycle.reject(task, by))
+            return Either.right({ task: yield* viewOf(rejected.task), unblocked: rejected.unblocked })
+          }
+          const changes = yield* Lifecycle.submit(task, yield* obstaclesOf(task), by, input.to?.trim())
+          return yield* commitIfVerified(task, changes, input.runs)
+        }),
+      )
+      return (yield* outcome).task
+    }),
+  render: (task, style, { as, reject }) => [
+    `${reject ? `sent back to ${task.assignee}:` : `waiting for ${task.review?.reviewer ?? "a reviewer"}:`} ${headline(style, task)}`,
+    style.next(command`task ready ${asFlag(as)}`),
+  ],
+})
+
+export const cancel = operation({
+  path: "task cancel",
+  description: "close a task without doing it, saying why or what replaces it; nothing is deleted",
+  effect: "writes",
+  input: Schema.Struct({
+    id,
+    superseded_by: optional(Name, "the task that replaces it, which its dependents then wait for"),
+    cascade: toggle("also cancel the unfinished tasks beneath it"),
+    ...overridable,
+  }),
+  cli: { positionals: ["id"], short },
+  output: Schema.Struct({ ...TaskView.fields, cascaded: Schema.Array(Schema.String) }),
+  errors: [...guardErrors, BadUsage, WrongState, OpenChildren, Cycle],
+  run: (input) =>
+    writing(requestFor("cancel", input, "id"), (by) =>
+      Effect.gen(function* () {
+        const task = yield* getTask(input.id)
+        const successor = input.superseded_by === undefined ? null : yield* resolveId(input.superseded_by)
+        const family = input.cascade ? yield* withDescendants([task.id]) : new Set([task.id])
+        if (successor !== null && family.has(successor)) {
+          return yield* new BadUsage({ message: `${successor} cannot replace ${task.id}: it would be cancelled too` })
+        }
+        const own = yield* Lifecycle.cancel(
+          task,
+          input.cascade ? NO_OBSTACLES : yield* obstaclesOf(task),
+          by,
+          successor,
+        )
+        const reason = by.reason ?? `cancelled with ${task.id}`
+        const beneath = (yield* loadTasks(family)).filter((each) => each.id !== task.id)
+        const cascade = yield* Effect.forEach(beneath, (child) =>
+          Either.map(Lifecycle.cancel(child, NO_OBSTACLES, { ...by, reason }, null), (changes) =>
+            eventsFor(child, changes, by),
+          ),
+        )
+        yield* append([...cascade.flat(), ...eventsFor(task, own, by)])
+        return { ...(yield* viewOf(yield* getTask(task.id))), cascaded: beneath.map((each) => each.id) }
+      }),
+    ),
+  render: (task, style, { as }) => [
+    `cancelled ${headline(style, task)}`,
+    task.cascaded.length > 0 && `and beneath it: ${few(task.cascaded, 10)}`,
+    style.next(command`task ready ${asFlag(as)}`),
+  ],
+})
+
+export const reopen = operation({
+  path: "task reopen",
+  description: "open a done or cancelled task again, clearing its ticks",
+  effect: "writes",
+  input: Schema.Struct({ id, as: overridable.as, message: overridable.message }),
+  cli: { positionals: ["id"], short },
+  output: TaskView,
+  errors: [...guardErrors, WrongState, Cycle],
+  run: (input) => rearrangeTask(input.id, requestFor("reopen", input, "id"), Lifecycle.reopen),
+  render: briefly("reopened"),
+})

@@ -1,0 +1,231 @@
+import * as Effect from "effect/Effect"
+import * as Record from "effect/Record"
+import * as Schema from "effect/Schema"
+import { command, DAY_MS, grouped, operation, optional, repeated, toggle, wholeNumber } from "../../contract/mod.ts"
+import { projectErrors } from "../../project/mod.ts"
+import { lookupErrors } from "../errors.ts"
+import { namesIn } from "../rules/fields.ts"
+import { reading } from "../storage/desk.ts"
+import { loadEvents } from "../storage/journal.ts"
+import {
+  claimable,
+  closedSince,
+  hasStaleClaim,
+  heldBy,
+  mentioning,
+  not,
+  Page,
+  Row,
+  selectPage,
+  withStatus,
+  withTerm,
+} from "../storage/listing.ts"
+import { byId, loadTasks, resolveId } from "../storage/tasks.ts"
+import { keysOf, Status } from "../task.ts"
+import { asFlag, localTime, ROWS_SHOWN, restLine, rowLines } from "../text/task.ts"
+import { Excluded, whyNotReady } from "./explain.ts"
+import { limit, Name } from "./shared.ts"
+
+const textDefaults = { limit: ROWS_SHOWN }
+const label = repeated(Name, "only tasks with this label")
+const eligibleAs = optional(Name, "the actor whose eligibility decides what is ready; it does not filter by owner")
+
+const labelled = (labels: ReadonlyArray<string>) => namesIn(labels).map((each) => withTerm("label", each))
+
+export const ready = operation({
+  path: "task ready",
+  description: "list the tasks that can be claimed now, most urgent first",
+  effect: "reads",
+  input: Schema.Struct({
+    as: eligibleAs,
+    label,
+    limit,
+    explain: toggle("also say why each other open task is left out"),
+  }),
+  cli: { textDefaults },
+  output: Schema.Struct({
+    ...Page.fields,
+    excluded: Schema.optional(Schema.Array(Excluded)),
+    excluded_total: Schema.optional(Schema.Int),
+  }),
+  errors: projectErrors,
+  run: (input) =>
+    reading(input, () =>
+      Effect.gen(function* () {
+        const wanted = labelled(input.label)
+        const free = yield* claimable
+        const page = yield* selectPage({ where: [free, ...wanted], limit: input.limit })
+        if (!input.explain) return page
+        const rest = yield* selectPage({ where: [withStatus("open"), not(free), ...wanted], limit: input.limit })
+        return { ...page, excluded: yield* whyNotReady(rest.tasks), excluded_total: rest.total }
+      }),
+    ),
+  render: ({ excluded = [], excluded_total = 0, ...page }, style, { as, label, explain }) => [
+    ...(page.total === 0 ? ["no task is ready"] : rowLines(style, page.tasks)),
+    restLine(style, page),
+    ...(excluded.length === 0
+      ? []
+      : [
+          "",
+          style.bold("Left out"),
+          ...rowLines(style, excluded, { indent: 2, remarks: ({ reasons }) => reasons.join("; ") }),
+        ]),
+    restLine(style, { tasks: excluded, total: excluded_total }, "  "),
+    style.next(
+      page.total > 0
+        ? command`task claim --next ${label.flatMap((each) => ["--label", each])} ${asFlag(as)}`
+        : explain
+          ? command`task board ${asFlag(as)}`
+          : command`task ready --explain ${asFlag(as)}`,
+    ),
+  ],
+})
+
+export const list = operation({
+  path: "task list",
+  description: "find tasks in any state, unfinished first; board shows the position instead",
+  effect: "reads",
+  input: Schema.Struct({
+    status: repeated(Status, "only tasks in this state"),
+    label,
+    parent: optional(Name, "only the children of this task"),
+    holder: optional(Name, "only tasks that this actor has claimed"),
+    search: optional(Name, "only tasks with all these words in their id, title or body"),
+    limit,
+  }),
+  cli: { textDefaults },
+  output: Page,
+  errors: lookupErrors,
+  run: ({ status, label, parent, holder, search, limit }) =>
+    reading({}, () =>
+      Effect.gen(function* () {
+        const where = [
+          ...(status.length > 0 ? [withStatus(...status)] : []),
+          ...labelled(label),
+          ...(parent === undefined ? [] : [withTerm("parent", yield* resolveId(parent))]),
+          ...(holder === undefined ? [] : [heldBy(holder)]),
+          ...(search === undefined ? [] : mentioning(search)),
+        ]
+        return yield* selectPage({ where, order: "age", limit })
+      }),
+    ),
+  render: (page, style) =>
+    page.total === 0
+      ? ["no tasks", style.next(command`task add "What is to be done"`)]
+      : [
+          ...rowLines(style, page.tasks, { status: true }),
+          restLine(style, page),
+          style.next(command`task show ${page.tasks[0]?.id}`),
+        ],
+})
+
+const RECENT_MS = 7 * DAY_MS
+
+const Cancelled = Schema.Struct({
+  ...Row.fields,
+  reason: Schema.NullOr(Schema.String),
+  superseded_by: Schema.NullOr(Schema.String),
+})
+
+/** The reason is read from the latest transition, so it stands exactly as it was written. */
+const withReasons = (rows: ReadonlyArray<Row>) =>
+  Effect.gen(function* () {
+    const ids = rows.map(({ id }) => id)
+    const reasons = new Map(
+      (yield* loadEvents({ tasks: ids, type: "transitioned" })).map(({ task, reason }) => [task, reason]),
+    )
+    const tasks = byId(yield* loadTasks(ids))
+    return rows.map((row) => ({
+      ...row,
+      reason: reasons.get(row.id) ?? null,
+      superseded_by: tasks.get(row.id)?.superseded_by ?? null,
+    }))
+  })
+
+const HEADINGS = {
+  in_progress: "In progress",
+  in_review: "In review",
+  ready: "Ready",
+  blocked: "Blocked",
+  recently_done: "Recently done",
+  recently_cancelled: "Recently cancelled",
+  stale_claims: "Stale claims",
+}
+const Rows = Schema.Array(Row)
+
+export const board = operation({
+  path: "task board",
+  description: "show the position: what is in hand, ready, blocked, stale and closed in the last 7 days",
+  effect: "reads",
+  input: Schema.Struct({
+    as: eligibleAs,
+    limit: optional(wholeNumber(1), "the most in each section (default: all with --json, else 8)"),
+  }),
+  cli: { textDefaults: { limit: 8 } },
+  output: Schema.Struct({
+    in_progress: Rows,
+    in_review: Rows,
+    ready: Rows,
+    blocked: Rows,
+    recently_done: Rows,
+    recently_cancelled: Schema.Array(Cancelled),
+    stale_claims: Rows,
+    totals: Schema.Record({ key: Schema.String, value: Schema.Int }),
+  }),
+  errors: projectErrors,
+  run: (input) =>
+    reading(input, (by) =>
+      Effect.gen(function* () {
+        const free = yield* claimable
+        const recent = closedSince(by.now - RECENT_MS)
+        const sections = {
+          in_progress: [withStatus("in_progress")],
+          in_review: [withStatus("in_review")],
+          ready: [free],
+          blocked: [withStatus("open"), not(free)],
+          recently_done: [withStatus("done"), recent],
+          recently_cancelled: [withStatus("cancelled"), recent],
+          stale_claims: [hasStaleClaim],
+        }
+        const pages = yield* Effect.all(
+          Record.map(sections, (where) =>
+            selectPage({ where, order: where.includes(recent) ? "closing" : "urgency", limit: input.limit }),
+          ),
+        )
+        return {
+          ...Record.map(pages, ({ tasks }) => tasks),
+          recently_cancelled: yield* withReasons(pages.recently_cancelled.tasks),
+          totals: Record.map(pages, ({ total }) => total),
+        }
+      }),
+    ),
+  render: (shown, style, { as }) => {
+    const linesOf = (name: keyof typeof HEADINGS) => {
+      if (name === "stale_claims") {
+        return rowLines(style, shown[name], {
+          indent: 2,
+          remarks: ({ holder, expires_at = "" }) => `${holder}, expired ${localTime(expires_at)}`,
+        })
+      }
+      if (name !== "recently_cancelled") return rowLines(style, shown[name], { indent: 2 })
+      return shown[name].flatMap(({ id, title, reason, superseded_by }) => [
+        `  ${style.cyan(id)}  ${title}${superseded_by === null ? "" : style.dim(`  replaced by ${superseded_by}`)}`,
+        ...(reason === null ? [] : [style.dim(reason.replace(/^/gm, "    "))]),
+      ])
+    }
+    const filled = keysOf(HEADINGS).filter((name) => shown[name].length > 0)
+    if (filled.length === 0) return ["the board is empty", style.next(command`task add "What is to be done"`)]
+    return [
+      ...filled.flatMap((name) => {
+        const total = shown.totals[name] ?? 0
+        return [
+          style.bold(`${HEADINGS[name]} (${grouped(total)})`),
+          ...linesOf(name),
+          restLine(style, { tasks: shown[name], total }, "  "),
+          "",
+        ]
+      }),
+      shown.ready.length > 0 && style.next(command`task claim --next ${asFlag(as)}`),
+    ]
+  },
+})

@@ -1,0 +1,201 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { columns, command, oneLine, operation, optional, repeated, required, wholeNumber } from "../../contract/mod.ts"
+import { projectErrors } from "../../project/mod.ts"
+import { lookupErrors } from "../errors.ts"
+import { TaskEvent } from "../event.ts"
+import { namesIn } from "../rules/fields.ts"
+import { ActorProfile, acknowledge, allActors, InboxItem, saveCapabilities, unreadItems } from "../storage/actors.ts"
+import { reading, writing } from "../storage/desk.ts"
+import { loadEvents } from "../storage/journal.ts"
+import { Row, selectRows, withTerm } from "../storage/listing.ts"
+import { getTask, resolveId } from "../storage/tasks.ts"
+import { TaskView, viewOf } from "../storage/views.ts"
+import { branchOf } from "../task.ts"
+import { describeEvent } from "../text/event.ts"
+import { asFlag, detailLines, few, localTime, nextStep, ROWS_SHOWN, rowLines, section } from "../text/task.ts"
+import { as, id, limit, Name } from "./shared.ts"
+
+export const show = operation({
+  path: "task show",
+  description: "show everything about one task; log shows how it got that way",
+  effect: "reads",
+  input: Schema.Struct({ id, as: optional(Name, "the actor to write the suggested next command for") }),
+  cli: { positionals: ["id"] },
+  output: Schema.Struct({ ...TaskView.fields, children: Schema.Array(Row), dependents: Schema.Array(Row) }),
+  errors: lookupErrors,
+  run: (input) =>
+    reading(input, () =>
+      Effect.gen(function* () {
+        const task = yield* getTask(input.id)
+        return {
+          ...(yield* viewOf(task, "all")),
+          children: yield* selectRows({ where: [withTerm("parent", task.id)], order: "age" }),
+          dependents: yield* selectRows({ where: [withTerm("after", task.id)], order: "age" }),
+        }
+      }),
+    ),
+  render: (task, style, { as }) => [
+    ...detailLines(style, task, [
+      [
+        "before",
+        task.dependents.length > 0 &&
+          few(
+            task.dependents.map((row) => row.id),
+            12,
+          ),
+      ],
+      ["created", localTime(task.created_at)],
+      ["closed", task.closed_at && localTime(task.closed_at)],
+    ]),
+    ...section(
+      style,
+      `Children (${task.children.length})`,
+      rowLines(style, task.children.slice(0, ROWS_SHOWN), { status: true, indent: 2 }),
+    ),
+    "",
+    style.next(nextStep(task, as)),
+  ],
+})
+
+export const branch = operation({
+  path: "task branch",
+  description: "print a task's git branch name, which its first claim fixes",
+  effect: "reads",
+  input: Schema.Struct({ id }),
+  cli: { positionals: ["id"] },
+  output: Schema.Struct({ branch: Schema.String }),
+  errors: lookupErrors,
+  run: (input) => reading({}, () => Effect.map(getTask(input.id), (task) => ({ branch: branchOf(task) }))),
+  render: ({ branch }) => branch,
+})
+
+export const log = operation({
+  path: "task log",
+  description: "list who changed what and why, in order, for one task or the whole project",
+  effect: "reads",
+  input: Schema.Struct({
+    id: optional(Name, "only this task's events"),
+    since: optional(wholeNumber(0), "only events after this sequence number"),
+    limit: optional(
+      wholeNumber(1),
+      "keep the latest so many, or with --since the earliest (default: all with --json, else 40)",
+    ),
+  }),
+  cli: { positionals: ["id"], textDefaults: { limit: 40 } },
+  output: Schema.Struct({ events: Schema.Array(TaskEvent) }),
+  errors: lookupErrors,
+  run: ({ id, since, limit }) =>
+    reading({}, () =>
+      Effect.gen(function* () {
+        const tasks = id === undefined ? undefined : [yield* resolveId(id)]
+        return { events: yield* loadEvents({ tasks, since, limit }) }
+      }),
+    ),
+  render: ({ events }, style, { limit }) =>
+    events.length === 0
+      ? "no events"
+      : [
+          ...columns(
+            style,
+            events.map((event) => [
+              String(event.seq),
+              style.dim(localTime(event.at)),
+              event.actor,
+              style.cyan(event.task),
+              event.type,
+              describeEvent(event),
+            ]),
+            { right: [0] },
+          ),
+          events.length === limit && style.dim(`stopped at ${limit}; raise --limit to see more`),
+        ],
+})
+
+export const inbox = operation({
+  path: "task inbox",
+  description: "list your mentions, assignments, reviews, lost claims and divergences",
+  effect: "writes",
+  input: Schema.Struct({
+    as,
+    ack: optional(wholeNumber(0), "first mark everything up to this sequence number as read"),
+    limit,
+  }),
+  cli: { textDefaults: { limit: ROWS_SHOWN } },
+  output: Schema.Struct({ actor: Schema.String, items: Schema.Array(InboxItem), total: Schema.Int }),
+  errors: projectErrors,
+  run: ({ ack, limit, ...request }) => {
+    const read = (actor: string) =>
+      Effect.map(unreadItems, (items) => ({ actor, items: items.slice(0, limit), total: items.length }))
+    return ack === undefined
+      ? reading(request, ({ actor }) => read(actor))
+      : writing(request, ({ actor }) => Effect.zipRight(acknowledge(ack), read(actor)))
+  },
+  render: ({ actor, items, total }, style, { as }) =>
+    total === 0
+      ? `nothing new for ${actor}`
+      : [
+          ...columns(
+            style,
+            items.map(({ seq, kind, task, from, text, title }) => [
+              String(seq),
+              kind,
+              style.cyan(task),
+              `from ${from}`,
+              oneLine(text ?? title),
+            ]),
+            { right: [0] },
+          ),
+          total > items.length && style.dim(`and ${total - items.length} more`),
+          style.next(command`task inbox --ack ${items.at(-1)?.seq} ${asFlag(as)}`),
+        ],
+})
+
+export const actors = operation({
+  path: "task actors",
+  description: "list who has worked here, with their capabilities, claims and last activity",
+  effect: "reads",
+  input: Schema.Struct({ limit }),
+  cli: { textDefaults: { limit: ROWS_SHOWN } },
+  output: Schema.Struct({ actors: Schema.Array(ActorProfile), total: Schema.Int }),
+  errors: projectErrors,
+  run: ({ limit }) =>
+    reading({}, () => Effect.map(allActors, (all) => ({ actors: all.slice(0, limit), total: all.length }))),
+  render: ({ actors, total }, style) =>
+    total === 0
+      ? "no actors yet"
+      : [
+          ...columns(
+            style,
+            actors.map(({ name, capabilities, claims, last_active_at }) => [
+              name,
+              capabilities.join(", "),
+              few(claims),
+              last_active_at ? localTime(last_active_at) : "never",
+            ]),
+            { header: ["actor", "can", "holds", "last active"] },
+          ),
+          total > actors.length && style.dim(`and ${total - actors.length} more; raise --limit to see them`),
+        ],
+})
+
+export const actorsSet = operation({
+  path: "task actors set",
+  description: "say what an actor can do, replacing the earlier list; a task's needs are matched against it",
+  effect: "writes",
+  input: Schema.Struct({
+    name: required(Name, "the actor"),
+    can: repeated(Name, "a capability; give none to clear the list"),
+  }),
+  cli: { positionals: ["name"] },
+  output: Schema.Struct({ name: Schema.String, capabilities: Schema.Array(Schema.String) }),
+  errors: projectErrors,
+  run: (input) => {
+    const [name, capabilities] = [input.name.trim(), namesIn(input.can)]
+    return writing({}, () => Effect.as(saveCapabilities(name, capabilities), { name, capabilities }))
+  },
+  render: ({ name, capabilities }, style) => [
+    capabilities.length > 0 ? `${name} can ${capabilities.join(", ")}` : `${name} has no capabilities`,
+    style.next(command`task ready --as ${name}`),
+  ],
+})

@@ -1,0 +1,102 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { BadUsage, operation, optional, required, withDefault } from "../../contract/mod.ts"
+import { Cycle, guardErrors, lookupErrors } from "../errors.ts"
+import { heldByAnother, unless } from "../rules/acting.ts"
+import { resolveId } from "../storage/tasks.ts"
+import { TaskView } from "../storage/views.ts"
+import { LinkType, same, unique } from "../task.ts"
+import { briefly, headline, nextStep } from "../text/task.ts"
+import { as, changeTask, id, Line, Name, overridable, rearrangeTask, requestFor, short } from "./shared.ts"
+
+const Dependency = Schema.Struct({ id, other: required(Name, "the task that must be closed first"), ...overridable })
+
+export const dep = operation({
+  path: "task dep",
+  description: "make a task wait for another; link relates them without blocking",
+  effect: "writes",
+  input: Dependency,
+  cli: { positionals: ["id", "other"], short },
+  output: TaskView,
+  errors: [...guardErrors, Cycle],
+  run: (input) =>
+    rearrangeTask(input.id, requestFor("dep", input, "id", "other"), (task, by) =>
+      Effect.flatMap(resolveId(input.other), (other) =>
+        unless([heldByAnother(task, by)], by, [{ type: "attached", set: { after: unique([...task.after, other]) } }]),
+      ),
+    ),
+  render: (task, style, { other, as }) => [
+    `${headline(style, task)} comes after ${other}`,
+    style.next(nextStep(task, as)),
+  ],
+})
+
+export const undep = operation({
+  path: "task undep",
+  description: "stop a task waiting for another",
+  effect: "writes",
+  input: Dependency,
+  cli: { positionals: ["id", "other"], short },
+  output: TaskView,
+  errors: guardErrors,
+  run: (input) =>
+    changeTask(input.id, requestFor("undep", input, "id", "other"), (task, by) =>
+      Effect.flatMap(resolveId(input.other), (other) =>
+        unless([heldByAnother(task, by)], by, [
+          { type: "detached", set: { after: task.after.filter((each) => each !== other) } },
+        ]),
+      ),
+    ),
+  render: (task, style, { other, as }) => [
+    `${headline(style, task)} does not come after ${other}`,
+    style.next(nextStep(task, as)),
+  ],
+})
+
+const target = required(Line, "a task's id, a URL, memory:KEY or session:ID")
+
+/** Anything with a scheme points outside the tracker. The rest must be a task. */
+const resolveTarget = (given: string) =>
+  /^[a-z][a-z0-9+.-]*:\S/i.test(given.trim()) ? Effect.succeed(given.trim()) : resolveId(given)
+
+export const link = operation({
+  path: "task link",
+  description: "relate a task to another, a URL, a memory or a session; unlike dep, it never blocks",
+  effect: "writes",
+  input: Schema.Struct({ id, target, type: withDefault(LinkType, "related", "how they are related"), as }),
+  cli: { positionals: ["id", "target"] },
+  output: TaskView,
+  errors: [...lookupErrors, BadUsage],
+  run: (input) =>
+    changeTask(input.id, input, (task) =>
+      Effect.gen(function* () {
+        const added = { target: yield* resolveTarget(input.target), type: input.type }
+        if (added.target === task.id) return yield* new BadUsage({ message: `${task.id} cannot be linked to itself` })
+        return task.links.some((each) => same(each, added))
+          ? []
+          : [{ type: "attached", set: { links: [...task.links, added] } }]
+      }),
+    ),
+  render: briefly("linked"),
+})
+
+export const unlink = operation({
+  path: "task unlink",
+  description: "remove a task's links to a target",
+  effect: "writes",
+  input: Schema.Struct({ id, target, type: optional(LinkType, "only the link of this type"), as }),
+  cli: { positionals: ["id", "target"] },
+  output: TaskView,
+  errors: lookupErrors,
+  run: (input) =>
+    changeTask(input.id, input, (task) =>
+      Effect.gen(function* () {
+        const gone = task.links.some((each) => each.target === input.target)
+          ? input.target
+          : yield* resolveTarget(input.target)
+        const links = task.links.filter((each) => each.target !== gone || each.type !== (input.type ?? each.type))
+        return [{ type: "detached", set: { links } }]
+      }),
+    ),
+  render: briefly("unlinked"),
+})

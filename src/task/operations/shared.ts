@@ -1,0 +1,72 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { grouped, NonBlank, optional, required, stripControls, toggle, wholeNumber } from "../../contract/mod.ts"
+import type { Change } from "../event.ts"
+import type { Acting } from "../rules/acting.ts"
+import { type Desk, type Request, writing } from "../storage/desk.ts"
+import { amend, commit } from "../storage/journal.ts"
+import { getTask } from "../storage/tasks.ts"
+import { viewOf } from "../storage/views.ts"
+import type { Task } from "../task.ts"
+
+export const textUpTo = (most: number, text: Schema.Schema<string> = NonBlank): Schema.Schema<string> =>
+  text.pipe(Schema.filter((given) => given.length <= most || `must be at most ${grouped(most)} characters`))
+
+export const LONGEST_TEXT = 200_000
+
+export const Name = textUpTo(200).pipe(Schema.filter((name) => !/\p{Cc}/u.test(name) || "must be one plain line"))
+export const Line = textUpTo(2000)
+export const Prose = textUpTo(LONGEST_TEXT, Schema.String)
+export const Index = wholeNumber(0)
+
+/** What a person is shown before trusting a command must be all that runs. */
+export const ShellCommand = Line.pipe(
+  Schema.filter((text) => stripControls(text) === text || "must not hold control characters"),
+)
+
+export const id = required(Name, "the task's id, such as shop-12")
+export const as = optional(Name, "act as this actor (default: ORLOP_ACTOR, else the harness session, else you)")
+export const message = optional(Prose, "the reason, which goes in the log")
+export const force = toggle("set the workflow's refusals aside; needs -m, and is logged")
+export const limit = optional(wholeNumber(1), "the most to list (default: all with --json, else 20)")
+
+export const overridable = { as, force, message }
+export const short = { message: "m" } as const
+
+/** The request behind some arguments, with the words that would make it again. */
+export const requestFor = <Args extends Request>(
+  verb: string,
+  args: Args,
+  ...positionals: ReadonlyArray<keyof Args & string>
+): Request => {
+  const given = new Map(Object.entries(args).filter(([field]) => field !== "runs"))
+  const values = (field: string) => [given.get(field)].flat().filter((value) => value !== undefined && value !== false)
+  const flags = [...given.keys()]
+    .filter((field) => !positionals.some((positional) => positional === field))
+    .filter((field) => field !== "message" || args.message?.trim())
+    .flatMap((field) => {
+      const flag = `--${field.replaceAll("_", "-")}`
+      return values(field).flatMap((value) => (value === true ? [flag] : [flag, value]))
+    })
+  return { ...args, words: [...verb.split(" "), ...positionals.flatMap(values), ...flags].map(String) }
+}
+
+type Rule<E> = (task: Task, by: Acting) => Effect.Effect<ReadonlyArray<Change>, E, Desk>
+
+/** Loads a task, asks a rule, and records its answer, all in one transaction. */
+export const changeTask = <E>(taskId: string, request: Request, rule: Rule<E>) =>
+  writing(request, (by) =>
+    Effect.gen(function* () {
+      const task = yield* getTask(taskId)
+      return yield* viewOf((yield* amend(task, yield* rule(task, by))).task)
+    }),
+  )
+
+/** As `changeTask`, for a rule that can give a task something new to wait on. */
+export const rearrangeTask = <E>(taskId: string, request: Request, rule: Rule<E>) =>
+  writing(request, (by) =>
+    Effect.gen(function* () {
+      const task = yield* getTask(taskId)
+      return yield* viewOf((yield* commit(task, yield* rule(task, by))).task)
+    }),
+  )

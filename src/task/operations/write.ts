@@ -1,0 +1,209 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import {
+  BadUsage,
+  command,
+  isoTime,
+  NonBlank,
+  oneLine,
+  operation,
+  operationWithLocalStep,
+  optional,
+  repeated,
+  required,
+  wholeNumber,
+} from "../../contract/mod.ts"
+import { fileErrors, readUserText, Settings } from "../../project/mod.ts"
+import { Cycle, guardErrors, lookupErrors, VersionConflict, WrongState } from "../errors.ts"
+import { differences, type Patch } from "../event.ts"
+import { trustAsTyped } from "../local/trust.ts"
+import { type Acting, heldByAnother, unless } from "../rules/acting.ts"
+import { requireUnfinished, withCriteria } from "../rules/criteria.ts"
+import { namesIn, parseDeferral, unlessNone } from "../rules/fields.ts"
+import { definitionOfDone } from "../settings.ts"
+import { writing } from "../storage/desk.ts"
+import { commit, loadEvents } from "../storage/journal.ts"
+import { allocateIds, resolveId, tasksWith } from "../storage/tasks.ts"
+import { TaskView, viewOf } from "../storage/views.ts"
+import { blankTask, keysOf, type Task, unique } from "../task.ts"
+import { fieldsChangedBy } from "../text/event.ts"
+import { briefly } from "../text/task.ts"
+import {
+  as,
+  changeTask,
+  id,
+  Line,
+  LONGEST_TEXT,
+  Name,
+  overridable,
+  Prose,
+  rearrangeTask,
+  requestFor,
+  ShellCommand,
+  short,
+  textUpTo,
+} from "./shared.ts"
+
+const fields = {
+  body: optional(Prose, "the details, in Markdown"),
+  priority: optional(wholeNumber(0, 4), "0 is the most urgent and 4 the least; a new task has 2"),
+  type: optional(Name, "what kind of work it is, such as bug or epic"),
+  label: repeated(Name, "add a label"),
+  criterion: repeated(Line, "add something that must be true before it is done"),
+  verify: repeated(ShellCommand, "add a criterion that is met when this command exits 0"),
+  after: repeated(Line, "add a task that must be closed first"),
+  parent: optional(Name, "the task that it is a part of, or none"),
+  assignee: optional(Name, "the only actor that may claim it, or none"),
+  needs: repeated(Name, "add a capability that whoever claims it must have"),
+  defer: optional(Name, "keep it from being ready until a date, for a duration, forever, or none"),
+  from: optional(Name, "the task during which it was discovered"),
+}
+type Fields = Schema.Struct.Type<typeof fields> & { readonly title?: string | undefined }
+
+const file = optional(NonBlank, "read the body from a file, or from stdin for -")
+
+/** The fields given, laid over a task. Lists are added to. */
+const patchFor = (task: Task, given: Fields, by: Acting) =>
+  Effect.gen(function* () {
+    const parent = given.parent === undefined ? task.parent : unlessNone(given.parent)
+    const origin = given.from === undefined ? undefined : yield* resolveId(given.from)
+    const isLinked = task.links.some(({ target, type }) => target === origin && type === "discovered-from")
+    return {
+      title: oneLine(given.title ?? task.title),
+      body: given.body?.replaceAll("\r\n", "\n").trimEnd() ?? task.body,
+      priority: given.priority ?? task.priority,
+      type: given.type?.trim().toLowerCase() ?? task.type,
+      labels: unique([...task.labels, ...namesIn(given.label)]),
+      needs: unique([...task.needs, ...namesIn(given.needs)]),
+      after: unique([...task.after, ...(yield* Effect.forEach(namesIn(given.after), resolveId))]),
+      parent: parent === null ? null : yield* resolveId(parent),
+      assignee: given.assignee === undefined ? task.assignee : unlessNone(given.assignee),
+      defer_until: given.defer === undefined ? task.defer_until : yield* parseDeferral(given.defer, by.now),
+      links:
+        origin === undefined || isLinked ? task.links : [...task.links, { target: origin, type: "discovered-from" }],
+      ...withCriteria(task, [
+        ...given.criterion.map((text) => ({ text: text.trim(), verify: null })),
+        ...given.verify.map((verify) => ({ text: verify, verify })),
+      ]),
+    } satisfies Patch
+  })
+
+const bodyOf = ({ body, file }: { readonly body?: string | undefined; readonly file?: string | undefined }) =>
+  Effect.gen(function* () {
+    if (file === undefined) return body
+    if (body !== undefined) return yield* new BadUsage({ message: "give --body or --file, not both" })
+    return yield* readUserText(file, LONGEST_TEXT)
+  })
+
+const addInput = {
+  title: required(Line, "what is to be done"),
+  ...fields,
+  key: optional(Name, "makes a retry safe: a second add with this key returns the first task"),
+  as,
+}
+
+export const add = operationWithLocalStep({
+  path: "task add",
+  description: "create a task; apply creates many from a plan",
+  effect: "writes",
+  input: Schema.Struct(addInput),
+  cli: { positionals: ["title"] },
+  output: TaskView,
+  errors: [...lookupErrors, ...fileErrors, BadUsage, Cycle],
+  local: {
+    args: Schema.Struct({ ...addInput, file }),
+    run: ({ file, ...args }, send) =>
+      Effect.flatMap(bodyOf({ ...args, file }), (body) => send({ ...args, body })).pipe(
+        Effect.tap(({ project_id }) => trustAsTyped(project_id, args.verify, args)),
+      ),
+  },
+  run: (input) =>
+    Effect.gen(function* () {
+      const standing = (yield* (yield* Settings).get(definitionOfDone)).map((text) => ({ text, verify: null }))
+      return yield* writing(input, (by) =>
+        Effect.gen(function* () {
+          const [first] = input.key === undefined ? [] : yield* tasksWith("key", [input.key])
+          if (first) return yield* viewOf(first)
+          const [fresh = ""] = yield* allocateIds(1)
+          const blank = blankTask(fresh, isoTime(by.now))
+          const patch = yield* patchFor(blank, input, by)
+          const set = { ...patch, ...withCriteria(patch, standing), key: input.key ?? null }
+          return yield* viewOf((yield* commit(blank, [{ type: "created", set }])).task)
+        }),
+      )
+    }),
+  render: briefly("added"),
+})
+
+const editInput = {
+  id,
+  title: optional(Line, "a new title"),
+  ...fields,
+  remove_label: repeated(Name, "take a label off"),
+  remove_needs: repeated(Name, "stop asking for a capability"),
+  if_version: optional(wholeNumber(1), "refuse if the task has changed since this version"),
+  ...overridable,
+}
+
+const outdated = (task: Task, version: number, by: Acting) =>
+  Effect.map(
+    loadEvents({ tasks: [task.id] }),
+    (events) =>
+      new VersionConflict({
+        message: `${task.id} is at version ${task.version}, not ${version}`,
+        missing: version > task.version ? ["version"] : unique(events.slice(version).flatMap(fieldsChangedBy)),
+        hint: command`task show ${task.id} ${by.as}`,
+      }),
+  )
+
+const without = (names: ReadonlyArray<string>, removed: ReadonlyArray<string>) =>
+  names.filter((name) => !removed.includes(name) && !namesIn(removed).includes(name))
+
+export const edit = operationWithLocalStep({
+  path: "task edit",
+  description: "change a task's fields; its status changes only through claim, done and the like",
+  effect: "writes",
+  input: Schema.Struct(editInput),
+  cli: { positionals: ["id"], short },
+  output: TaskView,
+  errors: [...guardErrors, ...fileErrors, BadUsage, Cycle, VersionConflict, WrongState],
+  local: {
+    args: Schema.Struct({ ...editInput, file }),
+    run: ({ file, ...args }, send) =>
+      Effect.flatMap(bodyOf({ ...args, file }), (body) => send({ ...args, body })).pipe(
+        Effect.tap(({ project_id }) => trustAsTyped(project_id, args.verify, args)),
+      ),
+  },
+  run: (input) =>
+    rearrangeTask(input.id, requestFor("edit", input, "id"), (task, by) =>
+      Effect.gen(function* () {
+        const given = [...keysOf(fields), "title", "remove_label", "remove_needs"] as const
+        if (given.flatMap((field) => input[field] ?? []).length === 0) {
+          return yield* new BadUsage({ message: "name a field to change, such as --title or --priority" })
+        }
+        const patch = yield* patchFor(task, input, by)
+        const set = differences(task, {
+          ...patch,
+          labels: without(patch.labels, input.remove_label),
+          needs: without(patch.needs, input.remove_needs),
+        })
+        if (set.criteria) yield* requireUnfinished(task, by)
+        const { if_version = task.version } = input
+        const conflict = if_version !== task.version && (yield* outdated(task, if_version, by))
+        return yield* unless([conflict, heldByAnother(task, by)], by, [{ type: "edited", set }])
+      }),
+    ),
+  render: briefly("edited"),
+})
+
+export const note = operation({
+  path: "task note",
+  description: "append a note to a task in any state; @name puts it in that actor's inbox",
+  effect: "writes",
+  input: Schema.Struct({ id, text: required(textUpTo(LONGEST_TEXT), "what the next reader should know"), as }),
+  cli: { positionals: ["id", "text"] },
+  output: TaskView,
+  errors: lookupErrors,
+  run: (input) => changeTask(input.id, input, () => Effect.succeed([{ type: "noted", set: {}, text: input.text }])),
+  render: briefly("noted on"),
+})

@@ -1,0 +1,101 @@
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import { Caller } from "../project/mod.ts"
+import { currentBranch } from "./local/git.ts"
+import { unreadItems } from "./storage/actors.ts"
+import { query, type Request, reading } from "./storage/desk.ts"
+import {
+  claimable,
+  countRows,
+  hasStaleClaim,
+  heldBy,
+  isReady,
+  not,
+  Row,
+  selectRows,
+  withStatus,
+  withTerm,
+} from "./storage/listing.ts"
+import { byId, loadTasks } from "./storage/tasks.ts"
+import { viewOf } from "./storage/views.ts"
+
+export const Overview = Schema.Struct({
+  counts: Schema.Struct({
+    ready: Schema.Int,
+    blocked: Schema.Int,
+    in_progress: Schema.Int,
+    in_review: Schema.Int,
+    done: Schema.Int,
+    cancelled: Schema.Int,
+    stale: Schema.Int,
+  }),
+  ready: Schema.Array(Row),
+  stale: Schema.Array(Row),
+})
+export type Overview = typeof Overview.Type
+
+/** The project's position in a few numbers, with the first ready tasks and stale claims, whoever is asking. */
+export const overview = (limit: number) =>
+  reading({}, () =>
+    Effect.all({
+      counts: Effect.all({
+        ready: countRows([isReady]),
+        blocked: countRows([withStatus("open"), not(isReady)]),
+        in_progress: countRows([withStatus("in_progress")]),
+        in_review: countRows([withStatus("in_review")]),
+        done: countRows([withStatus("done")]),
+        cancelled: countRows([withStatus("cancelled")]),
+        stale: countRows([hasStaleClaim]),
+      }),
+      ready: selectRows({ where: [isReady], limit }),
+      stale: selectRows({ where: [hasStaleClaim], limit }),
+    }),
+  )
+
+/** What one actor should know on starting work: up to `limit` of each thing. */
+export const briefing = (request: Pick<Request, "as">, limit: number) =>
+  reading(request, (by) =>
+    query(({ project }) =>
+      Effect.gen(function* () {
+        const tasksOf = (rows: ReadonlyArray<Row>) =>
+          Effect.map(loadTasks(rows.map(({ id }) => id)), (loaded) =>
+            rows.flatMap(({ id }) => byId(loaded).get(id) ?? []),
+          )
+        const free = yield* claimable
+        const held = yield* tasksOf(yield* selectRows({ where: [heldBy(by.actor)], limit }))
+        return {
+          project: project.name || null,
+          actor: { name: by.actor, named: by.named },
+          claims: yield* Effect.forEach(held, (task) => viewOf(task)),
+          inbox: yield* unreadItems,
+          ready: yield* tasksOf(yield* selectRows({ where: [free], limit })),
+          readyTotal: yield* countRows([free]),
+          stale: yield* selectRows({ where: [hasStaleClaim, not(heldBy(by.actor))], limit }),
+        }
+      }),
+    ),
+  )
+export type Briefing = Effect.Effect.Success<ReturnType<typeof briefing>>
+
+export const CurrentTask = Schema.Struct({ id: Schema.String, title: Schema.String, source: Schema.String })
+
+/** The task that the caller is working on: by this worktree, else by its branch, else by the caller's claim. */
+export const currentTask = Effect.gen(function* () {
+  const root = Option.getOrUndefined(yield* (yield* Caller).repository)?.root
+  const branch = root === undefined ? null : yield* currentBranch(root)
+  return yield* reading({}, (by) =>
+    Effect.gen(function* () {
+      const clues = [
+        { source: "workspace", filter: root && withTerm("workspace", root) },
+        { source: "branch", filter: branch && withTerm("branch", branch) },
+        { source: "your claim", filter: heldBy(by.actor) },
+      ]
+      for (const { source, filter } of clues) {
+        const [found] = filter ? yield* selectRows({ where: [filter], limit: 1 }) : []
+        if (found) return { id: found.id, title: found.title, source }
+      }
+      return null
+    }),
+  )
+})

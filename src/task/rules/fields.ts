@@ -1,0 +1,15 @@
+import * as Either from "effect/Either"
+import { type BadUsage, isoTime, oneLine, parseTime } from "../../contract/mod.ts"
+import { INDEFINITELY, unique } from "../task.ts"
+
+/** `a,b` and `a`, `b` are the same list. */
+export const namesIn = (given: ReadonlyArray<string>): ReadonlyArray<string> =>
+  unique(given.flatMap((names) => names.split(",").map(oneLine)).filter((name) => name !== ""))
+
+export const unlessNone = (text: string): string | null => (text.trim().toLowerCase() === "none" ? null : text.trim())
+
+export const parseDeferral = (text: string, now: number): Either.Either<string | null, BadUsage> => {
+  if (unlessNone(text) === null) return Either.right(null)
+  if (text.trim().toLowerCase() === "forever") return Either.right(INDEFINITELY)
+  return Either.map(parseTime(text, { now, ahead: true }), ({ start }) => isoTime(start))
+}

@@ -1,0 +1,95 @@
+import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import type { Problem } from "../../contract/mod.ts"
+import { Caller, type Project, Projects } from "../../project/mod.ts"
+import { Store } from "../../store/mod.ts"
+import type { Acting } from "../rules/acting.ts"
+
+/** One transaction on one project's tasks, on behalf of one actor. */
+export class Desk extends Context.Tag("orlop/task/Desk")<
+  Desk,
+  {
+    readonly sql: SqlClient
+    readonly project: Pick<Project, "id" | "name">
+    readonly by: Acting
+  }
+>() {}
+
+export type Query<A, E = never> = Effect.Effect<A, E | SqlError, Desk>
+
+export const query = <A, E>(body: (desk: Desk["Type"]) => Effect.Effect<A, E, Desk>): Effect.Effect<A, E, Desk> =>
+  Effect.flatMap(Desk, body)
+
+/** The arguments that say who is asking and why. */
+export interface Request {
+  readonly as?: string | undefined
+  readonly force?: boolean
+  readonly message?: string | undefined
+  readonly words?: ReadonlyArray<string>
+  /** The entry point to log, where that is not the caller's own. */
+  readonly source?: string
+}
+
+export const actingFor = ({
+  as,
+  force = false,
+  message,
+  words = [],
+  source,
+}: Request): Effect.Effect<Acting, never, Caller> =>
+  Effect.map(Effect.all([Caller, Clock.currentTimeMillis]), ([{ actor, session, via }, now]) => ({
+    actor: as?.trim() ?? actor.name,
+    named: as !== undefined || actor.named,
+    as: as === undefined ? [] : ["--as", as],
+    now,
+    source: source ?? via,
+    session: session ?? null,
+    force,
+    reason: message?.trim() ? message : undefined,
+    words,
+  }))
+
+/** The clock is read inside the transaction, so that time spent waiting for a turn does not count as lease. */
+const atDesk = <A, E, R>(
+  project: Desk["Type"]["project"],
+  request: Request,
+  body: (by: Acting) => Effect.Effect<A, E, R>,
+) =>
+  Effect.flatMap(Effect.all([SqlClient, actingFor(request)]), ([sql, by]) =>
+    Effect.provideService(body(by), Desk, { sql, project, by }),
+  )
+
+/** No row belongs to it, so every read of it is empty. */
+const NO_PROJECT = { id: "", name: "" }
+
+export const reading = <A, E>(request: Request, body: (by: Acting) => Effect.Effect<A, E, Desk>) =>
+  Effect.gen(function* () {
+    const resolved = yield* (yield* Projects).current
+    return yield* (yield* Store).read(atDesk(Option.getOrUndefined(resolved)?.project ?? NO_PROJECT, request, body))
+  })
+
+export const writing = <A, E>(request: Request, body: (by: Acting) => Effect.Effect<A, E, Desk>) =>
+  Effect.flatMap(Projects, (projects) => projects.write((project) => atDesk(project, request, body)))
+
+const ROLL_BACK = "roll back" as const
+
+/** As `writing`. A dry run does all the same work and then rolls it back, so its preview cannot differ. */
+export const rehearsing = <A, E extends Problem | SqlError>(
+  dryRun: boolean,
+  request: Request,
+  body: (by: Acting) => Effect.Effect<A, E, Desk>,
+) =>
+  Effect.gen(function* () {
+    if (!dryRun) return yield* writing(request, body)
+    const preview = yield* Deferred.make<A>()
+    const undone = (by: Acting) =>
+      Effect.flatMap(body(by), (result) => Effect.zipRight(Deferred.succeed(preview, result), Effect.fail(ROLL_BACK)))
+    return yield* Effect.catchAll(writing(request, undone), (error) =>
+      typeof error === "string" ? Deferred.await(preview) : Effect.fail(error),
+    )
+  })

@@ -1,0 +1,162 @@
+import * as Effect from "effect/Effect"
+import { command } from "../../contract/mod.ts"
+import { jsonList, jsonRows } from "../../store/mod.ts"
+import { Cycle } from "../errors.ts"
+import { edgesOn, findCycle, type Graph, hasEdge, type Node, neighbours, waitsOn } from "../rules/graph.ts"
+import { isClosed, isDeferred, same, type Task } from "../task.ts"
+import { type Query, query } from "./desk.ts"
+import { listColumn, loadTasks, type TermKind, termsFor } from "./tasks.ts"
+
+/** Collects everything that can be reached from some ids, one query a step. */
+const reach = (starts: Iterable<string>, step: (ids: ReadonlyArray<string>) => Query<ReadonlyArray<string>>) =>
+  Effect.gen(function* () {
+    const seen = new Set(starts)
+    for (let frontier = [...seen]; frontier.length > 0; ) {
+      frontier = [...new Set(yield* step(frontier))].filter((id) => !seen.has(id))
+      for (const id of frontier) seen.add(id)
+    }
+    return seen
+  })
+
+/** The unfinished tasks that refer to any of some tasks, oldest first. */
+const unfinishedWith = (kind: TermKind, ids: Iterable<string>) =>
+  query(
+    // `cross join` fixes the order: SQLite would otherwise walk every unfinished task.
+    ({ sql, project }) => sql<{ term: string; task: string }>`
+      select r.term, r.task from task_terms r cross join tasks t
+      where r.project_id = ${project.id} and r.kind = ${kind} and r.term in ${jsonList(sql, ids)}
+        and t.project_id = r.project_id and t.id = r.task and t.closed_at is null
+      order by t.created_at, length(t.id), t.id`,
+  )
+
+const tasksOf = (rows: ReadonlyArray<{ readonly task: string }>) => rows.map(({ task }) => task)
+
+/** The tasks themselves and the unfinished ones beneath them, parents first. */
+export const withDescendants = (ids: Iterable<string>): Query<ReadonlySet<string>> =>
+  reach(ids, (frontier) => Effect.map(unfinishedWith("parent", frontier), tasksOf))
+
+const loadNodes = (ids: ReadonlyArray<string>): Query<ReadonlyArray<Node>> =>
+  Effect.gen(function* () {
+    const children = new Map(ids.map((id): [string, Array<string>] => [id, []]))
+    for (const { term, task } of yield* unfinishedWith("parent", ids)) children.get(term)?.push(task)
+    return (yield* loadTasks(ids)).map(({ id, status, parent, after, superseded_by }) => ({
+      id,
+      status,
+      parent,
+      after,
+      superseded_by,
+      children: children.get(id) ?? [],
+    }))
+  })
+
+const explore = (starts: Iterable<string>, next: (node: Node) => ReadonlyArray<string>): Query<Map<string, Node>> =>
+  Effect.suspend(() => {
+    const graph = new Map<string, Node>()
+    const step = (ids: ReadonlyArray<string>) =>
+      Effect.map(loadNodes(ids), (nodes) => {
+        for (const node of nodes) graph.set(node.id, node)
+        return nodes.flatMap(next)
+      })
+    return Effect.as(reach(starts, step), graph)
+  })
+
+/** Enough of the graph to say what some tasks wait on: their ancestors, dependencies and those's successors. */
+export const surroundingsOf = (ids: Iterable<string>): Query<Graph> =>
+  Effect.gen(function* () {
+    const lineage = yield* explore(ids, (node) => (node.parent === null || isClosed(node) ? [] : [node.parent]))
+    const others = [...lineage.values()].flatMap(neighbours).filter((id) => !lineage.has(id))
+    const dependencies = yield* explore(others, ({ superseded_by }) => (superseded_by === null ? [] : [superseded_by]))
+    return new Map([...lineage, ...dependencies])
+  })
+
+/** Everything that some tasks wait on, however indirectly. */
+export const upstreamOf = (ids: Iterable<string>): Query<Graph> =>
+  explore(ids, (node) => [...neighbours(node), ...(isClosed(node) ? [] : node.children)])
+
+export interface Revision {
+  readonly before: Task | undefined
+  readonly after: Task
+}
+
+const shapeOf = (task: Task | undefined) => task && [isClosed(task), task.parent, task.after, task.superseded_by]
+
+const isReshaped = ({ before, after }: Revision): boolean => !same(shapeOf(before), shapeOf(after))
+
+const recountDependents = (ids: Iterable<string>): Query<unknown> =>
+  query(
+    ({ sql, project }) => sql`update tasks set dependents = (
+        select count(*) from task_terms r cross join tasks waiting
+        where r.project_id = tasks.project_id and r.kind = 'after' and r.term = tasks.id
+          and waiting.project_id = r.project_id and waiting.id = r.task and waiting.closed_at is null
+      ) where project_id = ${project.id} and id in ${jsonList(sql, ids)}`,
+  )
+
+/**
+ * Brings `blocked_by` and `dependents` up to date for the tasks that some revisions can affect, which is what
+ * lets `ready` read one index. Gives the ids that became ready.
+ */
+export const refreshReadiness = (revisions: ReadonlyArray<Revision>): Query<ReadonlyArray<string>> =>
+  query(({ sql, project, by }) =>
+    Effect.gen(function* () {
+      const reshaped = revisions
+        .filter(isReshaped)
+        .filter(({ before, after }) => before || neighbours(after).length > 0)
+      if (reshaped.length === 0) return []
+      const versions = reshaped.flatMap(({ before, after }) => (before ? [before, after] : [after]))
+      yield* recountDependents(new Set(versions.flatMap(({ after }) => after)))
+
+      const ids = reshaped.map(({ after }) => after.id)
+      const stoodFor = yield* reach(ids, (frontier) => Effect.map(termsFor("successor", frontier), tasksOf))
+      const dependents = tasksOf(yield* unfinishedWith("after", stoodFor))
+      const affected = new Set([
+        ...(yield* withDescendants([...ids, ...dependents])),
+        ...versions.flatMap(({ parent }) => parent ?? []),
+      ])
+      const graph = yield* surroundingsOf(affected)
+      const rows = Array.from(affected, (id) => ({ id, blocked_by: listColumn(waitsOn(graph, id)) }))
+
+      const freed = rows.flatMap(({ id, blocked_by }) => (blocked_by === null ? [id] : []))
+      const wereBlocked = yield* sql<Pick<Task, "id" | "status" | "defer_until">>`
+        select id, status, defer_until from tasks
+        where project_id = ${project.id} and id in ${jsonList(sql, freed)} and blocked_by is not null`
+      for (const batch of jsonRows(sql, { id: "text", blocked_by: "text" }, rows)) {
+        yield* sql`with fresh as materialized (${batch})
+          update tasks set blocked_by = (select blocked_by from fresh where fresh.id = tasks.id)
+          where project_id = ${project.id} and id in (select id from fresh)`
+      }
+      return wereBlocked.filter((task) => task.status === "open" && !isDeferred(task, by.now)).map(({ id }) => id)
+    }),
+  )
+
+const PATH_SHOWN = 12
+
+export const describeCycle = (cycle: ReadonlyArray<string>): string =>
+  (cycle.length > PATH_SHOWN ? [...cycle.slice(0, PATH_SHOWN - 2), "...", ...cycle.slice(-2)] : cycle).join(" -> ")
+
+/** Fails, and so rolls the revisions back, if they make unfinished tasks wait on each other. */
+export const refuseCycles = (revisions: ReadonlyArray<Revision>): Query<void, Cycle> =>
+  query(({ by }) =>
+    Effect.gen(function* () {
+      // Nothing waits on a lone new task but its parent.
+      const isHarmless = ({ before, after }: Revision) => revisions.length === 1 && !before && after.parent === null
+      const starts = revisions
+        .filter((revision) => isReshaped(revision) && !isHarmless(revision))
+        .flatMap(({ after }) => (isClosed(after) ? (after.superseded_by ?? []) : after.id))
+      if (starts.length === 0) return
+      const graph = yield* upstreamOf(starts)
+      const cycle = findCycle(graph, starts)
+      if (!cycle) return
+      const earlier = new Map(revisions.map(({ before, after }) => [after.id, before]))
+      const edge = edgesOn(graph, cycle).find(
+        (each) => !earlier.has(each.task) || hasEdge(earlier.get(each.task), each),
+      )
+      return yield* new Cycle({
+        message: "these tasks would wait on each other for ever",
+        missing: [`cycle: ${describeCycle(cycle)}`],
+        hint:
+          edge?.kind === "after"
+            ? command`task undep ${edge.task} ${edge.target} ${by.as}`
+            : edge && command`task edit ${edge.task} --parent none ${by.as}`,
+      })
+    }),
+  )

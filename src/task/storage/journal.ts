@@ -1,0 +1,220 @@
+import * as Effect from "effect/Effect"
+import { jsonList, jsonRows } from "../../store/mod.ts"
+import type { Cycle } from "../errors.ts"
+import { applyEvent, type Change, eventsFor, type NewEvent, type TaskEvent } from "../event.ts"
+import { noticesOf } from "../rules/notices.ts"
+import { foldId, keysOf, type Task, unique } from "../task.ts"
+import { type Query, query } from "./desk.ts"
+import { type Revision, refreshReadiness, refuseCycles } from "./graph.ts"
+import { byId, listColumn, loadTasks, termsOf } from "./tasks.ts"
+
+const text = "text"
+const integer = "integer"
+
+const insertAll = <Row>(table: string, types: Parameters<typeof jsonRows<Row>>[1], rows: Iterable<Row>, orElse = "") =>
+  query(({ sql, project }) =>
+    Effect.gen(function* () {
+      const into = sql.literal(`${table} (project_id, ${Object.keys(types).join(", ")})`)
+      for (const batch of jsonRows(sql, types, rows)) {
+        yield* sql`insert into ${into} select ${project.id}, * from (${batch}) as given where true ${sql.literal(orElse)}`
+      }
+    }),
+  )
+
+function* mapped<A, B>(items: Iterable<A>, transform: (item: A) => B): Generator<B> {
+  for (const item of items) yield transform(item)
+}
+
+const MUTABLE_COLUMNS = {
+  status: text,
+  priority: integer,
+  title: text,
+  labels: text,
+  assignee: text,
+  needs: text,
+  defer_until: text,
+  holder: text,
+  expires_at: text,
+  created_at: text,
+  closed_at: text,
+  search_text: text,
+  document: text,
+} as const
+
+export const searchable = (words: string): string => words.normalize("NFC").toLowerCase()
+
+const saveTasks = (revisions: ReadonlyArray<Revision>) =>
+  insertAll(
+    "tasks",
+    { id: text, folded_id: text, dependents: integer, ...MUTABLE_COLUMNS },
+    mapped(revisions, ({ after: task }) => ({
+      id: task.id,
+      folded_id: foldId(task.id),
+      dependents: 0,
+      status: task.status,
+      priority: task.priority,
+      title: task.title,
+      labels: listColumn(task.labels),
+      assignee: task.assignee,
+      needs: listColumn(task.needs),
+      defer_until: task.defer_until,
+      holder: task.claim?.actor ?? null,
+      expires_at: task.claim?.expires_at ?? null,
+      created_at: task.created_at,
+      closed_at: task.closed_at,
+      search_text: searchable(`${task.id}\n${task.title}\n${task.body}`),
+      document: JSON.stringify(task),
+    })),
+    `on conflict (project_id, folded_id) do update set ${keysOf(MUTABLE_COLUMNS).map((name) => `${name} = excluded.${name}`)}`,
+  )
+
+/** The terms that one version of a task has and another lacks. */
+const termsOnlyIn = (task: Task | undefined, other: Task | undefined) => {
+  if (!task) return []
+  const [own, shared] = [termsOf(task), other && termsOf(other)]
+  return keysOf(own).flatMap((kind) =>
+    unique(own[kind]).flatMap((term) =>
+      term === null || shared?.[kind].some((each) => each === term) ? [] : [{ kind, term, task: task.id }],
+    ),
+  )
+}
+
+const saveTerms = (revisions: ReadonlyArray<Revision>) =>
+  query(({ sql, project }) =>
+    Effect.gen(function* () {
+      for (const { kind, term, task } of revisions.flatMap(({ before, after }) => termsOnlyIn(before, after))) {
+        yield* sql`delete from task_terms
+          where project_id = ${project.id} and kind = ${kind} and term = ${term} and task = ${task}`
+      }
+      const added = revisions.flatMap(({ before, after }) => termsOnlyIn(after, before))
+      yield* insertAll("task_terms", { kind: text, term: text, task: text }, added)
+    }),
+  )
+
+const saveEvents = (events: ReadonlyArray<TaskEvent>) =>
+  insertAll(
+    "task_events",
+    {
+      seq: integer,
+      task: text,
+      at: text,
+      actor: text,
+      type: text,
+      reason: text,
+      forced: integer,
+      source: text,
+      session: text,
+      data: text,
+    },
+    mapped(events, (event) => ({ ...event, forced: Number(event.forced), data: JSON.stringify(event.data) })),
+  )
+
+const saveActivity = (events: ReadonlyArray<TaskEvent>) => {
+  const latest = new Map<string, string>()
+  for (const { actor, at } of events) if (at > (latest.get(actor) ?? "")) latest.set(actor, at)
+  return insertAll(
+    "task_actors",
+    { name: text, last_active_at: text },
+    mapped(latest, ([name, last_active_at]) => ({ name, last_active_at })),
+    `on conflict (project_id, name) do update set last_active_at = excluded.last_active_at
+      where coalesce(task_actors.last_active_at, '') < excluded.last_active_at`,
+  )
+}
+
+export const lastSeq: Query<number> = query(({ sql, project }) =>
+  Effect.map(
+    sql<{ seq: number | null }>`select max(seq) as seq from task_events where project_id = ${project.id}`,
+    ([row]) => row?.seq ?? 0,
+  ),
+)
+
+export interface Appended {
+  readonly revisions: ReadonlyArray<Revision>
+  /** The ids that became ready. */
+  readonly unblocked: ReadonlyArray<string>
+}
+
+/** The one way to write: numbers the events, and stores them with the tasks that they lead to. */
+export const append = (events: ReadonlyArray<NewEvent>, { notify = true } = {}): Query<Appended, Cycle> =>
+  Effect.gen(function* () {
+    if (events.length === 0) return { revisions: [], unblocked: [] }
+    const first = (yield* lastSeq) + 1
+    const numbered = events.map((event, at) => ({ ...event, seq: first + at }))
+    const stored = byId(yield* loadTasks(new Set(events.map(({ task }) => task))))
+    const current = new Map<string, Task>()
+    const notices = numbered.flatMap((event) => {
+      const task = applyEvent(current.get(event.task) ?? stored.get(event.task), event)
+      current.set(task.id, task)
+      return notify ? noticesOf(event, task).map((notice) => ({ ...notice, seq: event.seq })) : []
+    })
+    const revisions = Array.from(current.values(), (after) => ({ before: stored.get(after.id), after }))
+
+    yield* saveEvents(numbered)
+    yield* saveTasks(revisions)
+    yield* saveTerms(revisions)
+    yield* saveActivity(numbered)
+    yield* insertAll("task_notices", { recipient: text, seq: integer, kind: text }, notices)
+    yield* refuseCycles(revisions)
+    return { revisions, unblocked: yield* refreshReadiness(revisions) }
+  })
+
+/** Records what a rule decided for one task. */
+export const commit = (task: Task, changes: ReadonlyArray<Change>): Query<Appended & { readonly task: Task }, Cycle> =>
+  query(({ by }) =>
+    Effect.map(append(eventsFor(task, changes, by)), (appended) => ({
+      ...appended,
+      task: appended.revisions[0]?.after ?? task,
+    })),
+  )
+
+/** As `commit`, for changes that give no unfinished task anything new to wait on. */
+export const amend = (task: Task, changes: ReadonlyArray<Change>): Query<Appended & { readonly task: Task }> =>
+  Effect.catchTag(commit(task, changes), "cycle", Effect.die)
+
+interface EventFilter {
+  readonly tasks?: Iterable<string> | undefined
+  readonly type?: TaskEvent["type"]
+  readonly since?: number | undefined
+  /** Keeps this many: the earliest after `since` if that is given, else the latest. */
+  readonly limit?: number | undefined
+}
+
+export type EventRow = Omit<TaskEvent, "data" | "forced"> & { readonly data: string; readonly forced: number }
+
+export const eventOf = ({
+  seq,
+  at,
+  actor,
+  task,
+  type,
+  data,
+  reason,
+  forced,
+  source,
+  session,
+}: EventRow): TaskEvent => ({
+  seq,
+  at,
+  actor,
+  task,
+  type,
+  data: JSON.parse(data),
+  reason,
+  forced: forced === 1,
+  source,
+  session,
+})
+
+/** Events in order. */
+export const loadEvents = ({ tasks, type, since, limit }: EventFilter): Query<ReadonlyArray<TaskEvent>> =>
+  query(({ sql, project }) => {
+    const isTail = since === undefined && limit !== undefined
+    // `seq + 0` keeps SQLite from walking the whole log in order when a few tasks are wanted.
+    const seq = sql.literal(tasks ? "seq + 0" : "seq")
+    return Effect.map(
+      sql<EventRow>`select * from task_events where project_id = ${project.id} and ${seq} > ${since ?? 0}
+        ${tasks ? sql`and task in ${jsonList(sql, tasks)}` : sql``} ${type ? sql`and type = ${type}` : sql``}
+        order by ${seq} ${sql.literal(isTail ? "desc" : "asc")} ${limit === undefined ? sql`` : sql`limit ${limit}`}`,
+      (rows) => (isTail ? rows.toReversed() : rows).map(eventOf),
+    )
+  })

@@ -1,0 +1,146 @@
+import type { Fragment } from "@effect/sql/Statement"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { isoTime } from "../../contract/mod.ts"
+import { jsonList } from "../../store/mod.ts"
+import { Status } from "../task.ts"
+import { capabilitiesOf } from "./actors.ts"
+import { type Desk, type Query, query } from "./desk.ts"
+import { searchable } from "./journal.ts"
+import { listIn, type TermKind } from "./tasks.ts"
+
+const Texts = Schema.Array(Schema.String)
+
+/** A task in a list. Empty fields are left out. */
+export const Row = Schema.Struct({
+  id: Schema.String,
+  title: Schema.String,
+  status: Status,
+  priority: Schema.Int,
+  labels: Schema.optional(Texts),
+  holder: Schema.optional(Schema.String),
+  expires_at: Schema.optional(Schema.String),
+  blocked_by: Schema.optional(Texts),
+  defer_until: Schema.optional(Schema.String),
+})
+export type Row = typeof Row.Type
+
+export const Page = Schema.Struct({ tasks: Schema.Array(Row), total: Schema.Int })
+export type Page = typeof Page.Type
+
+type Stored = Pick<Row, "id" | "title" | "status" | "priority"> &
+  Record<"labels" | "holder" | "expires_at" | "blocked_by" | "defer_until", string | null>
+
+const rowOf = ({ labels, holder, expires_at, blocked_by, defer_until, ...row }: Stored, now: string): Row => ({
+  ...row,
+  ...(labels !== null && { labels: listIn(labels) }),
+  ...(holder !== null && expires_at !== null && { holder, expires_at }),
+  ...(blocked_by !== null && { blocked_by: listIn(blocked_by) }),
+  ...(defer_until !== null && defer_until > now && { defer_until }),
+})
+
+/** A condition on the table `tasks`. */
+export type Filter = (desk: Desk["Type"]) => Fragment
+
+export const withStatus =
+  (...statuses: ReadonlyArray<Status>): Filter =>
+  ({ sql }) =>
+    sql`status in ${sql.in([...new Set(statuses)])}`
+
+export const withTerm =
+  (kind: TermKind, term: string): Filter =>
+  ({ sql, project }) =>
+    sql`id in (select task from task_terms where project_id = ${project.id} and kind = ${kind} and term = ${term})`
+
+export const among =
+  (ids: Iterable<string>): Filter =>
+  ({ sql }) =>
+    sql`id in ${jsonList(sql, ids)}`
+
+export const heldBy =
+  (actor: string): Filter =>
+  ({ sql }) =>
+    sql`status = 'in_progress' and holder = ${actor}`
+
+/** Every word occurs in the id, title or body. `like` would need escapes, and a Durable Object limits its length. */
+export const mentioning = (words: string): ReadonlyArray<Filter> =>
+  searchable(words)
+    .trim()
+    .split(/\s+/)
+    .map(
+      (word) =>
+        ({ sql }) =>
+          sql`replace(search_text, ${word}, '') <> search_text`,
+    )
+
+export const closedSince =
+  (instant: number): Filter =>
+  ({ sql }) =>
+    sql`closed_at >= ${isoTime(instant)}`
+
+export const isReady: Filter = ({ sql, by }) =>
+  sql`status = 'open' and blocked_by is null and (defer_until is null or defer_until <= ${isoTime(by.now)})`
+
+export const hasStaleClaim: Filter = ({ sql, by }) => sql`status = 'in_progress' and expires_at <= ${isoTime(by.now)}`
+
+export const not =
+  (filter: Filter): Filter =>
+  (desk) =>
+    desk.sql`not (${filter(desk)})`
+
+/** Ready, and open to the actor. */
+export const claimable: Query<Filter> = query(({ sql, project, by }) =>
+  by.named
+    ? Effect.map(
+        capabilitiesOf(by.actor),
+        (capabilities): Filter =>
+          (desk) =>
+            sql`${isReady(desk)} and (assignee is null or assignee = ${by.actor}) and (needs is null or id not in (
+              select task from task_terms
+              where project_id = ${project.id} and kind = 'need' and term not in ${jsonList(sql, capabilities)}))`,
+      )
+    : Effect.succeed(isReady),
+)
+
+const ORDERS = {
+  urgency: "priority, dependents desc, created_at, length(id), id",
+  age: "closed_at is not null, created_at, length(id), id",
+  closing: "closed_at desc, length(id), id",
+}
+
+export interface Selection {
+  readonly where: ReadonlyArray<Filter>
+  readonly order?: keyof typeof ORDERS
+  readonly limit?: number | undefined
+}
+
+const conditions = (desk: Desk["Type"], where: ReadonlyArray<Filter>): Fragment =>
+  desk.sql.and([desk.sql`project_id = ${desk.project.id}`, ...where.map((filter) => filter(desk))])
+
+export const selectRows = ({ where, order = "urgency", limit }: Selection): Query<ReadonlyArray<Row>> =>
+  query((desk) => {
+    const { sql, by } = desk
+    const now = isoTime(by.now)
+    return Effect.map(
+      sql<Stored>`select id, title, status, priority, labels, holder, expires_at, blocked_by, defer_until from tasks
+        where ${conditions(desk, where)} order by ${sql.literal(ORDERS[order])}
+        ${limit === undefined ? sql`` : sql`limit ${limit}`}`,
+      (rows) => rows.map((row) => rowOf(row, now)),
+    )
+  })
+
+export const countRows = (where: ReadonlyArray<Filter>): Query<number> =>
+  query((desk) =>
+    Effect.map(
+      desk.sql<{
+        total: number
+      }>`select cast(count(*) as integer) as total from tasks where ${conditions(desk, where)}`,
+      ([row]) => row?.total ?? 0,
+    ),
+  )
+
+export const selectPage = (selection: Selection): Query<Page> =>
+  Effect.gen(function* () {
+    const tasks = yield* selectRows(selection)
+    return { tasks, total: tasks.length === selection.limit ? yield* countRows(selection.where) : tasks.length }
+  })

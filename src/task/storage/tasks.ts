@@ -1,0 +1,115 @@
+import * as Effect from "effect/Effect"
+import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
+import { jsonList } from "../../store/mod.ts"
+import { TaskNotFound } from "../errors.ts"
+import { foldId, slug, type Task } from "../task.ts"
+import { type Query, query } from "./desk.ts"
+
+const parse = ({ document }: { readonly document: string }): Task => JSON.parse(document)
+
+export const listIn = (column: string | null): ReadonlyArray<string> => (column === null ? [] : JSON.parse(column))
+export const listColumn = (items: ReadonlyArray<string>): string | null =>
+  items.length === 0 ? null : JSON.stringify(items)
+
+export const byId = <A extends { readonly id: string }>(items: Iterable<A>): Map<string, A> =>
+  new Map(Array.from(items, (item) => [item.id, item]))
+
+/** Those of the ids that name a task, in any letter case, oldest first. */
+export const loadTasks = (ids: Iterable<string>): Query<ReadonlyArray<Task>> =>
+  query(({ sql, project }) =>
+    Effect.map(
+      sql<{ document: string }>`select document from tasks
+        where project_id = ${project.id} and folded_id in ${jsonList(sql, Array.from(ids, foldId))}
+        order by created_at, length(id), id`,
+      (rows) => rows.map(parse),
+    ),
+  )
+
+export const allTasks: Query<ReadonlyArray<Task>> = query(({ sql, project }) =>
+  Effect.map(
+    sql<{ document: string }>`select document from tasks where project_id = ${project.id}
+      order by created_at, length(id), id`,
+    (rows) => rows.map(parse),
+  ),
+)
+
+export const getTask = (id: string): Query<Task, TaskNotFound> =>
+  query(({ sql, project }) =>
+    Effect.gen(function* () {
+      const [task] = yield* loadTasks([id])
+      if (task) return task
+      const known = yield* sql<{ id: string }>`select id from tasks where project_id = ${project.id}`
+      const ids = known.map((row) => row.id)
+      const numbered = ids.filter((each) => each.endsWith(`-${id}`))
+      const near = numbered.length > 0 ? numbered.slice(0, 3) : nearMatches(id, ids)
+      return yield* new TaskNotFound({
+        message: `no task has the id ${id}${didYouMean(near)}`,
+        hint: command`task list`,
+      })
+    }),
+  )
+
+/** An id as the store spells it. */
+export const resolveId = (id: string): Query<string, TaskNotFound> => Effect.map(getTask(id), (task) => task.id)
+
+/** What a task can be looked up by, besides its id. */
+export const termsOf = (task: Task) => ({
+  after: task.after,
+  parent: [task.parent],
+  successor: [task.superseded_by],
+  label: task.labels,
+  need: task.needs,
+  key: [task.key],
+  plan: [task.plan?.name ?? null],
+  binding: [task.binding?.toLowerCase() ?? null],
+  source: [task.source_id === null ? null : foldId(task.source_id)],
+  branch: [task.branch],
+  workspace: [task.workspace],
+})
+export type TermKind = keyof ReturnType<typeof termsOf>
+
+export const termsFor = (kind: TermKind, terms?: Iterable<string>) =>
+  query(
+    ({ sql, project }) => sql<{ term: string; task: string }>`select term, task from task_terms
+      where project_id = ${project.id} and kind = ${kind} ${terms ? sql`and term in ${jsonList(sql, terms)}` : sql``}`,
+  )
+
+/** The tasks that have one of the terms, or any term of the kind. */
+export const tasksWith = (kind: TermKind, terms?: Iterable<string>): Query<ReadonlyArray<Task>> =>
+  Effect.flatMap(termsFor(kind, terms), (rows) => loadTasks(rows.map(({ task }) => task)))
+
+/** Ids that no task has ever had. The prefix is the project's name when its first id is made. */
+export const allocateIds = (count: number, taken: ReadonlySet<string> = new Set()): Query<ReadonlyArray<string>> =>
+  query(({ sql, project }) =>
+    Effect.gen(function* () {
+      const ids: Array<string> = []
+      while (ids.length < count) {
+        const wanted = count - ids.length
+        const rows = yield* sql<{ prefix: string; last_number: number }>`
+          insert into task_numbers (project_id, prefix, last_number)
+          values (${project.id}, ${slug(project.name, 24) || "task"}, ${wanted})
+          on conflict (project_id) do update set last_number = task_numbers.last_number + excluded.last_number
+          returning prefix, last_number`
+        const drawn = rows.flatMap(({ prefix, last_number }) =>
+          Array.from({ length: wanted }, (_, at) => `${prefix}-${last_number - wanted + at + 1}`),
+        )
+        for (const id of drawn) if (!taken.has(id)) ids.push(id)
+      }
+      return ids
+    }),
+  )
+
+/** Moves the counter past imported ids that look like the project's own. */
+export const reserveIds = (ids: Iterable<string>): Query<void> =>
+  query(({ sql, project }) =>
+    Effect.gen(function* () {
+      const [row] = yield* sql<{ prefix: string; last_number: number }>`
+        select prefix, last_number from task_numbers where project_id = ${project.id}`
+      const prefix = row?.prefix ?? (slug(project.name, 24) || "task")
+      const own = new RegExp(`^${prefix}-([1-9]\\d{0,8})$`, "i")
+      let last = row?.last_number ?? 0
+      for (const id of ids) last = Math.max(last, Number(own.exec(id)?.[1] ?? 0))
+      yield* sql`insert into task_numbers (project_id, prefix, last_number) values (${project.id}, ${prefix}, ${last})
+        on conflict (project_id) do update set last_number = excluded.last_number`
+    }),
+  )

@@ -1,0 +1,87 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import * as Struct from "effect/Struct"
+import { blockersOf } from "../rules/graph.ts"
+import type { Obstacles } from "../rules/lifecycle.ts"
+import { isDeferred, isStale, keysOf, type Task, taskFields } from "../task.ts"
+import { type Query, query } from "./desk.ts"
+import { surroundingsOf } from "./graph.ts"
+import { loadEvents } from "./journal.ts"
+import { among, claimable, selectRows } from "./listing.ts"
+import { listIn } from "./tasks.ts"
+
+export const Note = Schema.Struct({
+  seq: Schema.Int,
+  at: Schema.String,
+  actor: Schema.String,
+  text: Schema.String,
+  untrusted: Schema.Boolean,
+})
+export type Note = typeof Note.Type
+
+/** A task as commands print it. */
+export const TaskView = Schema.Struct({
+  ...taskFields,
+  project_id: Schema.String,
+  ready: Schema.Boolean,
+  stale: Schema.Boolean,
+  blocked_by: Schema.Array(Schema.String),
+  notes: Schema.Array(Note),
+})
+export type TaskView = typeof TaskView.Type
+
+const LATEST_NOTES = 3
+
+const blockedBy = ({ id }: Task): Query<ReadonlyArray<string>> =>
+  query(({ sql, project }) =>
+    Effect.map(
+      sql<{ blocked_by: string | null }>`select blocked_by from tasks where project_id = ${project.id} and id = ${id}`,
+      ([row]) => listIn(row?.blocked_by ?? null),
+    ),
+  )
+
+export const viewOf = (task: Task, notes: "latest" | "all" = "latest"): Query<TaskView> =>
+  query(({ project, by }) =>
+    Effect.gen(function* () {
+      const blocked_by = yield* blockedBy(task)
+      const noted = yield* loadEvents({
+        tasks: [task.id],
+        type: "noted",
+        limit: notes === "all" ? undefined : LATEST_NOTES,
+      })
+      return {
+        ...Struct.pick(task, ...keysOf(taskFields)),
+        project_id: project.id,
+        ready: task.status === "open" && blocked_by.length === 0 && !isDeferred(task, by.now),
+        stale: isStale(task, by.now),
+        blocked_by,
+        notes: noted.map(({ seq, at, actor, data }) => ({
+          seq,
+          at,
+          actor,
+          text: data.text ?? "",
+          untrusted: data.comment !== undefined,
+        })),
+      }
+    }),
+  )
+
+export const NO_OBSTACLES: Obstacles = { blockers: [], children: [] }
+
+export const obstaclesOf = (task: Task): Query<Obstacles> =>
+  Effect.gen(function* () {
+    const ids = yield* blockedBy(task)
+    if (ids.length === 0) return NO_OBSTACLES
+    const graph = yield* surroundingsOf([task.id])
+    const waits = blockersOf(graph, task.id)
+    const children = new Set(graph.get(task.id)?.children)
+    const free = new Set((yield* selectRows({ where: [among(ids), yield* claimable] })).map(({ id }) => id))
+    const obstacles = (yield* selectRows({ where: [among(ids)] })).map(({ id, status }) => {
+      const owner = waits.find(({ blocker }) => blocker.id === id)?.owner
+      return { id, status, through: owner === task.id ? undefined : owner, claimable: free.has(id) }
+    })
+    return {
+      blockers: obstacles.filter(({ id }) => !children.has(id)),
+      children: obstacles.filter(({ id }) => children.has(id)),
+    }
+  })
