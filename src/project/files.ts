@@ -3,7 +3,7 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { byteSize, InvalidData, type IoFailed, ioFailed, NotFound } from "../contract/mod.ts"
 import { Ids } from "../store/mod.ts"
-import { Machine } from "./machine.ts"
+import { MAX_INPUT_BYTES, Machine } from "./machine.ts"
 
 export class FileNotFound extends NotFound("file_not_found") {}
 export class InvalidFile extends InvalidData("invalid_file") {}
@@ -19,14 +19,13 @@ export const resolvePath = (path: string): Effect.Effect<string, never, Machine 
     ),
   )
 
-const DEFAULT_LIMIT_BYTES = 256_000_000
-
 /** The UTF-8 text of a file that the user named, or of stdin for `-`, without its byte-order mark. */
 export const readUserText = (
   file: string,
-  limitBytes = DEFAULT_LIMIT_BYTES,
+  fileLimit = MAX_INPUT_BYTES,
 ): Effect.Effect<string, FileNotFound | InvalidFile | IoFailed, Machine | FileSystem | Path> =>
   Effect.gen(function* () {
+    const limitBytes = file === "-" ? Math.min(fileLimit, MAX_INPUT_BYTES) : fileLimit
     const name = file === "-" ? "standard input" : file
     const tooLarge = () => new InvalidFile({ message: `${name} is over the limit of ${byteSize(limitBytes)}` })
     const fromDisk = Effect.gen(function* () {

@@ -4,6 +4,9 @@ import type { IoFailed } from "../contract/mod.ts"
 
 export type Environment = Readonly<Record<string, string | undefined>>
 
+/** The most that is read from stdin and, unless a command allows more, from a file. */
+export const MAX_INPUT_BYTES = 256_000_000
+
 /** The place that Orlop was started from. Nothing outside `hosts/` learns of it in any other way. */
 export class Machine extends Context.Tag("orlop/Machine")<
   Machine,
@@ -19,6 +22,7 @@ export class Machine extends Context.Tag("orlop/Machine")<
     readonly packageRoot: Effect.Effect<string>
     /** A person is typing: stdin and stderr are terminals. */
     readonly interactive: boolean
+    /** Reading stops once past `MAX_INPUT_BYTES`, so an endless pipe is refused like a large file. */
     readonly stdin: Effect.Effect<Uint8Array, IoFailed>
   }
 >() {}

@@ -2,12 +2,23 @@ import { createRequire } from "node:module"
 import { dirname } from "node:path"
 import * as Effect from "effect/Effect"
 import { ioFailed } from "../../contract/mod.ts"
-import type { Environment, Machine } from "../../project/mod.ts"
+import { type Environment, MAX_INPUT_BYTES, type Machine } from "../../project/mod.ts"
 import { orlopHomeIn, userHomeIn } from "./home.ts"
 import { isTerminal } from "./terminal.ts"
 
 /** The package finds itself by name, which works alike from the bundle, the library build and the source. */
 export const packageRoot = (): string => dirname(createRequire(import.meta.url).resolve("orlop/package.json"))
+
+const readStdin = async (): Promise<Uint8Array> => {
+  const chunks: Array<Buffer> = []
+  let size = 0
+  for await (const chunk of process.stdin) {
+    chunks.push(chunk)
+    size += chunk.length
+    if (size > MAX_INPUT_BYTES) break
+  }
+  return Buffer.concat(chunks)
+}
 
 export const nodeMachine = (variables: Environment, cwd: string): Machine["Type"] => {
   const env = Object.fromEntries(Object.entries(variables).filter(([, value]) => value))
@@ -21,9 +32,6 @@ export const nodeMachine = (variables: Environment, cwd: string): Machine["Type"
     get interactive() {
       return isTerminal("stderr") && isTerminal("stdin")
     },
-    stdin: Effect.tryPromise({
-      try: async () => new Uint8Array(await (await import("node:stream/consumers")).arrayBuffer(process.stdin)),
-      catch: ioFailed("read standard input"),
-    }),
+    stdin: Effect.tryPromise({ try: readStdin, catch: ioFailed("read standard input") }),
   }
 }
