@@ -4,8 +4,15 @@ import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync 
 import { createRequire } from "node:module"
 import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
-import { build } from "rolldown"
 import { buildStamp, root, sourceFingerprint } from "./fingerprint.mjs"
+
+// npm installs no dependencies before it builds a git URL for --global.
+const { build } = await import("rolldown").catch((cause) => {
+  console.error(`Cannot build Orlop: ${cause.message}
+In a clone, run: npm ci
+From a git URL, run: npm install --global "./$(npm pack --silent URL)"`)
+  process.exit(1)
+})
 
 const dist = join(root, "dist")
 const fingerprint = sourceFingerprint()
