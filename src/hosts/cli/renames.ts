@@ -10,6 +10,7 @@ export interface Rename {
 export const renames: ReadonlyArray<Rename> = [
   { kind: "command", from: "pot", to: "project" },
   { kind: "command", from: "context status", to: "context show" },
+  { kind: "command", from: "graph inspect", to: "graph neighborhood" },
   { kind: "flag", from: "--pot", to: "--project" },
   { kind: "flag", from: "--actor", to: "--as", within: "task ready" },
 ]

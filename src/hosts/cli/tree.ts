@@ -14,6 +14,9 @@ export interface Branch {
 }
 
 const loop = () => import("../node/groups/loop.ts")
+const recall = () => import("../node/groups/recall.ts")
+const record = () => import("../node/groups/record.ts")
+const graph = () => import("../node/groups/graph.ts")
 const project = () => import("../node/groups/project.ts")
 const config = () => import("../node/groups/config.ts")
 const task = () => import("../node/groups/task.ts")
@@ -22,11 +25,17 @@ const meta = () => import("./meta.ts")
 export const branches: ReadonlyArray<Branch> = [
   { name: "prime", section: "Start here", summary: "brief an agent on its work", load: loop },
   { name: "task", section: "Work", summary: "plan, claim and finish work", load: task },
+  { name: "resolve", section: "Work", summary: "gather what memory holds for a task", load: recall },
+  { name: "search", section: "Work", summary: "look something up in memory", load: recall },
+  { name: "record", section: "Work", summary: "remember a fix, decision, rule or note", load: record },
+  { name: "graph", section: "Work", summary: "read, change and check project memory", load: graph },
+  { name: "timeline", section: "Work", summary: "list what changed lately", load: graph },
   { name: "project", section: "Set up", summary: "create, list and bind projects", load: project },
   { name: "source", section: "Set up", summary: "register a project's repositories", load: project },
   { name: "use", section: "Set up", summary: "choose the active project", load: project },
   { name: "context", section: "Set up", summary: "show the project, actor and store in use", load: loop },
   { name: "config", section: "Set up", summary: "read and change settings", load: config },
+  { name: "backend", section: "Set up", summary: "choose and check the store", load: config },
   { name: "migrate", section: "Set up", summary: "upgrade the database", load: project },
   { name: "commands", section: "Set up", summary: "list every command", load: meta },
   { name: "completions", section: "Set up", summary: "print shell completions", load: meta },

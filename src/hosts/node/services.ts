@@ -4,10 +4,11 @@ import { layerModels } from "../../model/mod.ts"
 import { Caller, type Environment, Settings } from "../../project/mod.ts"
 import { type Core, layerPlatform, type Platform } from "./core.ts"
 import * as Config from "./groups/config.ts"
+import * as Project from "./groups/project.ts"
 import * as Task from "./groups/task.ts"
 import { nodeMachine } from "./machine.ts"
 
-const systems = Layer.mergeAll(layerModels, Config.layer, Task.layer)
+const systems = Layer.mergeAll(layerModels, Config.layer, Project.layer, Task.layer)
 
 /** Everything that any operation needs. */
 export type Services = Core | Layer.Layer.Success<typeof systems>

@@ -4,6 +4,7 @@ import { columns, command, NonBlank, operationWithLocalStep, optional, type Styl
 import { Store } from "../../store/mod.ts"
 import { Caller } from "../caller.ts"
 import { NoProject, NotARepository, projectErrors } from "../errors.ts"
+import { Holdings } from "../holdings.ts"
 import { Projects, requireOpen } from "../projects.ts"
 import { clearDefault, loadSources } from "../registry.ts"
 import { Repository } from "../repository.ts"
@@ -112,7 +113,12 @@ export const linked = operationWithLocalStep({
       const all = new Set([...defaults, ...linkedProjects(registry, "source", input.repository)])
       const projects = yield* Effect.forEach(all, (project) =>
         Effect.gen(function* () {
-          const counts = input.summary ? undefined : { sources: (yield* store.read(loadSources(project))).length }
+          const counts = input.summary
+            ? undefined
+            : {
+                sources: (yield* store.read(loadSources(project))).length,
+                ...(yield* (yield* Holdings).count(project)),
+              }
           return { ...project, default: defaults.includes(project), counts }
         }),
       )

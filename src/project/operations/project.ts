@@ -5,6 +5,7 @@ import * as Schema from "effect/Schema"
 import {
   columns,
   command,
+  grouped,
   isoTime,
   labelled,
   NoArguments,
@@ -19,6 +20,7 @@ import {
 import { Store } from "../../store/mod.ts"
 import { Caller } from "../caller.ts"
 import { NoProject, NotARepository, ProjectExists, projectErrors } from "../errors.ts"
+import { Holdings } from "../holdings.ts"
 import { Projects, repositorySource, requireOpen } from "../projects.ts"
 import { loadSources, Source } from "../registry.ts"
 import { Repository } from "../repository.ts"
@@ -75,23 +77,25 @@ export const list = operation({
 
 export const info = operation({
   path: "project info",
-  description: "show the selected project, why it is selected, and its sources",
+  description: "show the selected project, why it is selected, its sources and what it holds",
   effect: "reads",
   input: NoArguments,
   output: Schema.Struct({
     project: Schema.NullOr(Project),
     selected_by: Schema.NullOr(Schema.String),
     sources: Schema.Array(Source),
+    counts: Schema.Record({ key: Schema.String, value: Schema.Number }),
   }),
   errors: projectErrors,
   run: () =>
     Effect.gen(function* () {
       const resolved = yield* (yield* Projects).current
-      if (Option.isNone(resolved)) return { project: null, selected_by: null, sources: [] }
+      if (Option.isNone(resolved)) return { project: null, selected_by: null, sources: [], counts: {} }
       const { project, source } = resolved.value
-      return { project, selected_by: source, sources: yield* (yield* Store).read(loadSources(project)) }
+      const sources = yield* (yield* Store).read(loadSources(project))
+      return { project, selected_by: source, sources, counts: yield* (yield* Holdings).count(project) }
     }),
-  render: ({ project, selected_by, sources }, style) =>
+  render: ({ project, selected_by, sources, counts }, style) =>
     project === null
       ? ["No project is selected here. The first write creates one.", style.next(command`project list`)]
       : [
@@ -101,6 +105,7 @@ export const info = operation({
             ["created", project.created_at],
             ["archived", project.archived_at],
             ["sources", sources.map(({ kind, location }) => `${kind} ${location}`).join("\n") || "none"],
+            ...Object.entries(counts).map(([name, count]) => [name, grouped(count)] as const),
           ]),
           style.next(command`source status`),
         ],

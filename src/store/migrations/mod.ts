@@ -1,6 +1,7 @@
 import type { Migration } from "../migrator.ts"
+import { graph } from "./graph.ts"
 import { projects } from "./projects.ts"
 import { tasks } from "./tasks.ts"
 
 /** The history of the `Store`'s schema, oldest first. */
-export const storeMigrations: ReadonlyArray<Migration> = [projects, tasks]
+export const storeMigrations: ReadonlyArray<Migration> = [projects, tasks, graph]

@@ -1,13 +1,22 @@
 import * as Layer from "effect/Layer"
 import { provideAll } from "../../../contract/mod.ts"
 import { modelSettings, pricesSetting } from "../../../model/mod.ts"
-import { ConfigOperations, KnownSettings, type Setting } from "../../../project/mod.ts"
+import {
+  BackendOperations,
+  backendSetting,
+  ConfigOperations,
+  KnownSettings,
+  type Setting,
+} from "../../../project/mod.ts"
 import { taskSettings } from "../../../task/mod.ts"
 import type { Command } from "../../cli/tree.ts"
 import type { Core } from "../core.ts"
 
-export const allSettings: ReadonlyArray<Setting> = [...taskSettings, ...modelSettings, pricesSetting]
+export const allSettings: ReadonlyArray<Setting> = [backendSetting, ...taskSettings, ...modelSettings, pricesSetting]
 
 export const layer: Layer.Layer<KnownSettings, never, Core> = Layer.succeed(KnownSettings, allSettings)
 
-export const commands: ReadonlyArray<Command> = provideAll(layer, Object.values(ConfigOperations))
+export const commands: ReadonlyArray<Command> = provideAll(layer, [
+  ...Object.values(ConfigOperations),
+  ...Object.values(BackendOperations),
+])

@@ -1,0 +1,110 @@
+// Runs the quality rules over all of a project's memory.
+import * as Effect from "effect/Effect"
+import { command, counted } from "../contract/mod.ts"
+import type { Claim, Counts } from "./model.ts"
+import { namesOf } from "./ontology.ts"
+import type { Verification } from "./plan.ts"
+import {
+  claimFindings,
+  conflictFindings,
+  entityFindings,
+  type Finding,
+  finding,
+  isSingleValued,
+  type Outline,
+  outlineOf,
+  reports,
+} from "./quality.ts"
+import type { Moment } from "./retrieval/recall.ts"
+import { findClaims } from "./storage/revisions.ts"
+import { claimPages, driftedClaimIds, entityPages, revisionIds } from "./storage/scan.ts"
+import { SearchIndex } from "./storage/search-index.ts"
+import type { Query } from "./storage/sql.ts"
+
+export interface AuditOptions {
+  readonly subgraph?: string | undefined
+  /** The confidence below which a claim is reported. */
+  readonly threshold?: number
+  /** Also compare the indexes with the claims, which reads every revision. */
+  readonly indexes?: boolean
+}
+
+export const indexFindings = (project: string): Query<ReadonlyArray<Finding>, SearchIndex> =>
+  Effect.gen(function* () {
+    const indexed = new Set(yield* (yield* SearchIndex).ids(project))
+    const stored = yield* revisionIds(project)
+    const missing = stored.filter((id) => !indexed.has(id)).length
+    const stray = indexed.size - (stored.length - missing)
+    const drifted = (yield* driftedClaimIds(project)).length
+    const problems = [
+      missing > 0 && `the search index lacks ${counted(missing, "revision")}`,
+      stray > 0 && `the search index holds ${counted(stray, "unknown revision")}`,
+      drifted > 0 && `${counted(drifted, "claim")} cannot be looked up as stored`,
+    ].filter(Boolean)
+    return problems.length === 0
+      ? []
+      : [finding("projection-drift", "error", {}, problems.join("; "), command`graph repair --all --yes`)]
+  })
+
+/** Every finding of every report, errors first. */
+export const audit = (
+  moment: Moment,
+  { subgraph, threshold = 0.5, indexes = false }: AuditOptions = {},
+): Query<ReadonlyArray<Finding>, SearchIndex> =>
+  Effect.gen(function* () {
+    const { project, knownAt, asOf } = moment
+    const findings: Array<Finding> = []
+    const singleValued: Array<Claim> = []
+    const linked = new Set<string>()
+    const inSubgraph = new Set<string>()
+    yield* claimPages({ project, knownAt }, (page) => {
+      for (const { value: claim } of page) {
+        const ends = [claim.subject_key, claim.object_key]
+        const isOver = claim.invalid_at !== null && claim.invalid_at <= asOf
+        if (!isOver) for (const key of ends) linked.add(key)
+        if (claim.subgraph !== (subgraph ?? claim.subgraph)) continue
+        if (subgraph !== undefined) for (const key of ends) inSubgraph.add(key)
+        if (isOver || claim.valid_at > asOf) continue
+        findings.push(...claimFindings(claim, asOf, threshold))
+        if (isSingleValued(claim)) singleValued.push(claim)
+      }
+    })
+    const entities: Array<Outline> = []
+    yield* entityPages({ project, knownAt }, (page) => {
+      for (const { value } of page) {
+        const isGone = value.merged_into !== null || (value.invalid_at !== null && value.invalid_at <= asOf)
+        if (!isGone && (subgraph === undefined || inSubgraph.has(value.key))) entities.push(outlineOf(value))
+      }
+    })
+    return [
+      ...findings,
+      ...conflictFindings(singleValued),
+      ...entityFindings(entities, linked),
+      ...(indexes ? yield* indexFindings(project) : []),
+    ].sort((a, b) => Number(b.severity === "error") - Number(a.severity === "error"))
+  })
+
+export const countsByReport = (findings: ReadonlyArray<Finding>): Counts =>
+  Object.fromEntries(namesOf(reports).map((report) => [report, findings.filter(({ kind }) => kind === report).length]))
+
+/** Those of the keys that cannot be read back. */
+export const missingClaims = (project: string, keys: ReadonlyArray<string>): Query<ReadonlyArray<string>> =>
+  Effect.map(findClaims({ project }, { keys }), (found) => {
+    const stored = new Set(found.map(({ value }) => value.claim_key))
+    return keys.filter((key) => !stored.has(key))
+  })
+
+export const verificationOf = (
+  before: Counts,
+  after: Counts,
+  missing_claim_keys: ReadonlyArray<string>,
+): Verification => {
+  const hasRisen = Object.entries(after).some(([report, count]) => count > (before[report] ?? 0))
+  const hasFindings = Object.values(after).some((count) => count > 0)
+  return {
+    status: hasRisen || missing_claim_keys.length > 0 ? "degraded" : hasFindings ? "watch" : "ok",
+    missing_claim_keys,
+    quality_before: before,
+    quality_after: after,
+  }
+}

@@ -1,0 +1,150 @@
+// The shape of a mutation file. Its names are Potpie's, and unknown fields are ignored, so that its files load unchanged.
+import * as Either from "effect/Either"
+import * as ParseResult from "effect/ParseResult"
+import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
+import { Counts, type Issue, Properties } from "../model.ts"
+import { LONGEST_OPERATION } from "../ontology.ts"
+
+const text = Schema.optional(Schema.String)
+const bag = Schema.optional(Properties)
+
+const Ref = Schema.Struct({
+  key: text,
+  type: text,
+  name: text,
+  summary: text,
+  description: text,
+  properties: bag,
+})
+export type Ref = typeof Ref.Type
+
+const ref = Schema.optional(Ref)
+const refs = Schema.optional(Schema.Array(Ref))
+
+const Op = Schema.Struct({
+  op: text,
+  subject: ref,
+  predicate: text,
+  object: ref,
+  value: Schema.optional(Schema.Union(Schema.String, Schema.Number, Schema.Boolean)),
+  claim_key: text,
+  subgraph: text,
+  truth: text,
+  confidence: Schema.optional(Schema.Number),
+  evidence: Schema.optional(Schema.Array(Schema.Struct({ source_ref: Schema.String, authority: text, metadata: bag }))),
+  description: text,
+  environment: text,
+  valid_from: text,
+  valid_until: text,
+  observed_at: text,
+  reason: text,
+  extra: bag,
+  verb: text,
+  occurred_at: text,
+  actor: ref,
+  targets: refs,
+  mentions: refs,
+  superseded_by: ref,
+  external_ids: bag,
+  patch: bag,
+  expected_entity_version: Schema.optional(Schema.Number),
+  from_state: text,
+  to_state: text,
+})
+export type Op = typeof Op.Type
+
+const Header = Schema.Struct({
+  operations: Schema.Array(Schema.Unknown),
+  idempotency_key: text,
+  created_by: bag,
+  graph_contract_version: text,
+  expected_subgraph_versions: Schema.optional(Counts),
+})
+export type Header = typeof Header.Type
+
+const ALIASES: ReadonlyMap<string, string> = new Map([
+  ["operation", "op"],
+  ["ref", "source_ref"],
+  ["valid_at", "valid_from"],
+  ["verb_class", "verb"],
+  ["changes", "patch"],
+  ["identity_records", "external_ids"],
+  ["expected_version", "expected_entity_version"],
+  ["entity_version", "expected_entity_version"],
+  ["expected_state", "from_state"],
+  ["state", "to_state"],
+  ["lifecycle_state", "to_state"],
+])
+
+/** Fields under their usual names. One that is null or blank is as good as absent. */
+const given = (fields: Properties): Record<string, unknown> => {
+  const present: Record<string, unknown> = Object.create(null)
+  for (const [name, value] of Object.entries(fields)) {
+    if (value === null || value === undefined || (typeof value === "string" && value.trim() === "")) continue
+    const usual = ALIASES.get(name)
+    if (usual === undefined) present[name] = value
+    else present[usual] ??= value
+  }
+  return present
+}
+
+/** A string stands for an object with that one field. */
+const expand = (field: string, value: unknown): unknown =>
+  typeof value === "string" ? { [field]: value } : Predicate.isRecord(value) ? given(value) : value
+
+const inFull = (raw: unknown): unknown => {
+  if (!Predicate.isRecord(raw)) return raw
+  const op = given(raw)
+  for (const name of ["subject", "object", "actor", "superseded_by"]) {
+    if (name in op) op[name] = expand("key", op[name])
+  }
+  for (const [name, field] of [
+    ["targets", "key"],
+    ["mentions", "key"],
+    ["evidence", "source_ref"],
+  ] as const) {
+    if (name in op) op[name] = [op[name]].flat().map((each) => expand(field, each))
+  }
+  if (op.op === "patch_entity") op.patch ??= op.properties ?? undefined
+  if (Predicate.isRecord(op.extra)) op.external_ids ??= op.extra.external_ids ?? undefined
+  if (typeof op.expected_entity_version === "string") op.expected_entity_version = Number(op.expected_entity_version)
+  return op
+}
+
+const shapeIssue = (message: string, op_index: number | null): Issue => ({
+  code: "invalid_mutation_payload",
+  message,
+  severity: "error",
+  op_index,
+})
+
+const shapeIssues = (error: ParseResult.ParseError, op_index: number | null): ReadonlyArray<Issue> => {
+  const problems = ParseResult.ArrayFormatter.formatErrorSync(error).filter(
+    ({ message }) => !message.startsWith("Expected undefined"),
+  )
+  return problems.map(({ path, message }) => {
+    const plain = message
+      .replace(/^Expected \{.*\}(?=, actual)/, "Expected an object")
+      .replace(/^Expected ReadonlyArray<.*>(?=, actual)/, "Expected a list")
+    return shapeIssue(`${path.length === 0 ? "" : `${path.join(".")}: `}${plain.slice(0, 200)}`, op_index)
+  })
+}
+
+const decodeOp = Schema.decodeUnknownEither(Op, { errors: "all" })
+const decodeHeader = Schema.decodeUnknownEither(Header, { errors: "all" })
+
+export const readOp = (raw: unknown, index: number): Either.Either<Op, ReadonlyArray<Issue>> =>
+  (JSON.stringify(raw)?.length ?? 0) > LONGEST_OPERATION
+    ? Either.left([shapeIssue(`an operation may hold at most ${LONGEST_OPERATION} characters`, index)])
+    : Either.mapLeft(decodeOp(inFull(raw)), (error) => shapeIssues(error, index))
+
+/** A batch, a list of operations, or one operation. */
+export const readHeader = (raw: unknown): Either.Either<Header, ReadonlyArray<Issue>> => {
+  const fields = Array.isArray(raw) ? { operations: raw } : Predicate.isRecord(raw) ? given(raw) : {}
+  const batch = "op" in fields && !("operations" in fields) ? { ...fields, operations: [raw] } : fields
+  if (!Array.isArray(batch.operations) || batch.operations.length === 0) {
+    return Either.left([shapeIssue('a batch needs "operations": a list of at least one operation', null)])
+  }
+  return Either.mapLeft(decodeHeader(batch), (error) => shapeIssues(error, null))
+}

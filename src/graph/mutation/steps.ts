@@ -1,0 +1,88 @@
+import type { Claim, Properties } from "../model.ts"
+import type { Predicate } from "../ontology.ts"
+
+/** What a batch says of an entity. What it leaves out stays as stored. */
+export interface EntityDraft {
+  readonly key: string
+  readonly name?: string | undefined
+  readonly summary?: string | undefined
+  readonly description?: string | undefined
+  readonly properties?: Properties | undefined
+}
+
+/** A claim as a batch states it, before it has a key and a place in time. */
+export interface ClaimDraft
+  extends Pick<
+    Claim,
+    | "subject_key"
+    | "predicate"
+    | "object_key"
+    | "subgraph"
+    | "truth"
+    | "confidence"
+    | "description"
+    | "environment"
+    | "code_scope"
+    | "evidence"
+    | "source_system"
+    | "created_by"
+    | "properties"
+    | "valid_until"
+  > {
+  readonly valid_at: string | undefined
+  readonly observed_at: string | undefined
+  /** What tells this claim from another source's claim of the same relation. */
+  readonly source: string | undefined
+}
+
+export interface Ending {
+  /** When it stopped being true. Default: now. */
+  readonly at: string | undefined
+  readonly reason: string | null
+  readonly successor?: string | undefined
+}
+
+export interface Relation {
+  readonly subject_key: string
+  readonly predicate: Predicate
+  readonly object_key: string
+  readonly environment: string | null
+}
+
+export type Action =
+  | { readonly _tag: "Upsert"; readonly entity: EntityDraft }
+  | { readonly _tag: "Assert"; readonly claim: ClaimDraft }
+  | { readonly _tag: "EndRelation"; readonly relation: Relation; readonly ending: Ending }
+  | { readonly _tag: "EndClaim"; readonly claim_key: string; readonly ending: Ending }
+  | { readonly _tag: "EndEntity"; readonly key: string; readonly ending: Ending }
+  | { readonly _tag: "Merge"; readonly record: ClaimDraft; readonly external_ids: Properties }
+  | { readonly _tag: "Patch"; readonly entity: EntityDraft; readonly version: number | undefined }
+  | {
+      readonly _tag: "Transition"
+      readonly key: string
+      readonly from: string
+      readonly to: string
+      readonly version: number | undefined
+    }
+
+/** The ten operations come down to these few actions. `index` is the operation that asked for it. */
+export type Step = Action & { readonly index: number }
+
+export const entityKeysIn = (step: Action): ReadonlyArray<string> => {
+  switch (step._tag) {
+    case "Upsert":
+    case "Patch":
+      return [step.entity.key]
+    case "Assert":
+      return [step.claim.subject_key, step.claim.object_key]
+    case "Merge":
+      return [step.record.subject_key, step.record.object_key]
+    case "EndRelation":
+      return [step.relation.subject_key, step.relation.object_key]
+    case "EndEntity":
+    case "Transition":
+      return [step.key]
+    case "EndClaim":
+      return []
+  }
+}

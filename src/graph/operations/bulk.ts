@@ -1,0 +1,244 @@
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Schema from "effect/Schema"
+import {
+  BadUsage,
+  command,
+  counted,
+  Feedback,
+  grouped,
+  NonBlank,
+  operationWithLocalStep,
+  optional,
+  toggle,
+  wholeNumber,
+  withDefault,
+} from "../../contract/mod.ts"
+import { fileErrors, InvalidFile, Projects, resolvePath, writeAtomically } from "../../project/mod.ts"
+import { missingClaims, verificationOf } from "../audit.ts"
+import { ApprovalRequired, InvalidMutation } from "../errors.ts"
+import { digest } from "../keys.ts"
+import { Counts, isError, Strings, Text } from "../model.ts"
+import { Chunk, chunksOf } from "../mutation/chunks.ts"
+import { validate } from "../mutation/validate.ts"
+import { invalidMutation, type Plan, refusalOf, Verification } from "../plan.ts"
+import * as Plans from "../plans.ts"
+import { readMemory } from "../reading.ts"
+import { loadRedact, redactJson } from "../redaction.ts"
+import { findPlan } from "../storage/plans.ts"
+import { approvedByField, lifetimeOf, qualityCounts, ttlField, verificationLines, verifyField } from "./committing.ts"
+import { fileField, nameOfFile, parseJson, readText } from "./files.ts"
+import { readErrors } from "./shared.ts"
+
+const ChunkResult = Schema.Struct({
+  chunk: Schema.Number,
+  /** A plan's status, or `already_applied` for a chunk that an earlier run committed. */
+  status: Schema.String,
+  plan_id: Text,
+  operations: Schema.Number,
+  claims: Schema.Number,
+  problems: Strings,
+  missing_claim_keys: Strings,
+})
+type ChunkResult = typeof ChunkResult.Type
+
+const Outcome = Schema.Struct({
+  chunks: Schema.Array(ChunkResult),
+  total_chunks: Schema.Number,
+  /** Findings by quality report, when a census was asked for. */
+  quality: Schema.optional(Counts),
+  verification: Schema.optional(Verification),
+})
+
+const options = {
+  dry_run: toggle("check every chunk, and store nothing"),
+  continue_on_error: toggle("skip a chunk that fails, and apply the rest"),
+  verify: verifyField,
+  ttl: ttlField,
+  approved_by: approvedByField,
+}
+
+const Input = Schema.Struct({
+  chunks: Schema.Array(Chunk),
+  census: toggle("count the quality findings afterwards"),
+  ...options,
+})
+type Input = typeof Input.Type
+
+const hasFailed = ({ problems }: ChunkResult): boolean => problems.length > 0
+
+const resultOf = ({ number, batch }: Chunk, plan: Plan, status: string, isDone: boolean): ChunkResult => {
+  const refusal = isDone ? undefined : refusalOf(plan)
+  return {
+    chunk: number,
+    status,
+    plan_id: plan.plan_id,
+    operations: batch.operations.length,
+    claims: isDone ? plan.diff.claims_asserted : 0,
+    problems: refusal ? (plan.status === "review_required" ? [refusal.message] : (refusal.missing ?? [])) : [],
+    missing_claim_keys: [],
+  }
+}
+
+/** Each chunk is a plan of its own. Those of one call share a transaction, and so one wait for the disk. */
+const applyChunks = ({ chunks, dry_run, continue_on_error, verify, ttl, approved_by }: Input) =>
+  Effect.gen(function* () {
+    const ttlMs = yield* lifetimeOf(ttl)
+    const redact = yield* loadRedact
+    const batches = chunks.map((chunk) => ({ chunk, batch: redactJson(redact, chunk.batch) }))
+    const one = (project: string, chunk: Chunk, batch: unknown) =>
+      Effect.gen(function* () {
+        const mark = digest(`${chunk.number} ${JSON.stringify(batch)}`, 32)
+        const earlier = yield* findPlan(project, "digest", mark)
+        if (earlier) return resultOf(chunk, earlier.plan, "already_applied", true)
+        const settings = { ttlMs, approvedBy: approved_by, firstIndex: chunk.first_index, digest: mark }
+        const plan = yield* (dry_run ? Plans.preview : Plans.apply)(project, batch, settings)
+        const isDone = dry_run
+          ? plan.status === "validated" || plan.status === "review_required"
+          : plan.status === "committed"
+        const missing_claim_keys =
+          verify && !dry_run && isDone ? yield* missingClaims(project, plan.diff.claim_keys) : []
+        return { ...resultOf(chunk, plan, plan.status, isDone), missing_claim_keys, ...(dry_run && { plan_id: null }) }
+      })
+    const all = (project: string) =>
+      Effect.gen(function* () {
+        const results: Array<ChunkResult> = []
+        for (const { chunk, batch } of batches) {
+          const result = yield* one(project, chunk, batch)
+          results.push(result)
+          if (hasFailed(result) && !continue_on_error && !dry_run) break
+        }
+        return results
+      })
+    if (chunks.length === 0) return []
+    return dry_run
+      ? yield* readMemory({}, ({ project }) => all(project))
+      : yield* (yield* Projects).write(({ id }) => all(id))
+  })
+
+/** One JSON document, or one to a line. */
+const documentsIn = (name: string, text: string): Either.Either<ReadonlyArray<unknown>, InvalidFile> => {
+  const whole = parseJson(text)
+  if (Either.isRight(whole)) return Either.right([whole.right])
+  const lines = text
+    .split("\n")
+    .flatMap((line, at) => (/^\s*(#|$)/.test(line) ? [] : [{ number: at + 1, json: parseJson(line) }]))
+  const broken = lines.flatMap(({ number, json }) => (Either.isLeft(json) ? `line ${number}: ${json.left}` : []))
+  if (broken.length === 0) return Either.right(lines.map(({ json }) => Either.getOrNull(json)))
+  return Either.left(
+    broken.length > lines.length / 2
+      ? new InvalidFile({ message: `${name} is not JSON: ${whole.left}` })
+      : new InvalidFile({
+          message: `${name} has lines that are not JSON, so nothing was written`,
+          missing: broken.slice(0, 50),
+        }),
+  )
+}
+
+/** Refuses, before any write, a file that is sure to stop half-way. */
+const checkWhole = (chunks: ReadonlyArray<Chunk>, isApproved: boolean) =>
+  Effect.gen(function* () {
+    const checked = chunks.map(({ batch, first_index, number }) => {
+      const { issues, risk } = validate(batch, first_index)
+      return { number, risk, errors: issues.filter(isError) }
+    })
+    const errors = checked.flatMap((each) => each.errors)
+    if (errors.length > 0) {
+      const redact = yield* loadRedact
+      return yield* invalidMutation(errors.map((issue) => ({ ...issue, message: redact(issue.message) })))
+    }
+    const risky = checked.find(({ risk }) => risk !== "low")
+    if (!risky || isApproved) return
+    return yield* new ApprovalRequired({
+      message: `chunk ${risky.number} is of ${risky.risk} risk, so someone must approve the file; nothing was written`,
+      missing: ["--approved-by: who approved it"],
+      hint: command`graph bulk apply --help`,
+    })
+  })
+
+const OPERATIONS_PER_TRANSACTION = 2000
+
+export const bulkApply = operationWithLocalStep({
+  path: "graph bulk apply",
+  description: "apply a large JSON or NDJSON file in chunks; a rerun skips the chunks that are done",
+  effect: "writes",
+  input: Input,
+  output: Outcome,
+  errors: [...readErrors, ...fileErrors, InvalidMutation, ApprovalRequired],
+  local: {
+    args: Schema.Struct({
+      file: fileField,
+      chunk_size: withDefault(wholeNumber(1, 2000), 100, "operations in each plan"),
+      start_chunk: withDefault(wholeNumber(1), 1, "the first chunk to apply"),
+      manifest: optional(NonBlank, "a file to rewrite with the results after each chunk"),
+      idempotency_key: optional(NonBlank, "the source of claims that have no evidence, in place of the file's own"),
+      ...options,
+    }),
+    run: ({ file, chunk_size, start_chunk, manifest, idempotency_key, ...settings }, send) =>
+      Effect.gen(function* () {
+        const everyChunk = chunksOf(
+          yield* documentsIn(nameOfFile(file), yield* readText(file)),
+          chunk_size,
+          idempotency_key,
+        )
+        const total_chunks = everyChunk.length
+        if (total_chunks === 0) return yield* new InvalidFile({ message: `${nameOfFile(file)} holds no operation` })
+        if (start_chunk > total_chunks)
+          return yield* new BadUsage({ message: `--start-chunk is past the last chunk, ${total_chunks}` })
+        const waiting = everyChunk.slice(start_chunk - 1)
+        if (!settings.continue_on_error)
+          yield* checkWhole(waiting, settings.dry_run || settings.approved_by !== undefined)
+        const manifestPath = manifest === undefined ? undefined : yield* resolvePath(manifest)
+        if (file !== undefined && manifestPath === (yield* resolvePath(file))) {
+          return yield* new BadUsage({ message: "--manifest would overwrite --file" })
+        }
+
+        const census = Effect.map(send({ ...settings, chunks: [], census: settings.verify }), ({ quality }) => quality)
+        const before = yield* census
+        const chunks: Array<ChunkResult> = []
+        const stride = manifest === undefined ? Math.floor(OPERATIONS_PER_TRANSACTION / chunk_size) : 1
+        for (let at = 0; at < waiting.length; at += stride) {
+          yield* (yield* Feedback).progress(`chunk ${grouped(start_chunk + at)} of ${grouped(total_chunks)}`)
+          const done = yield* send({ ...settings, chunks: waiting.slice(at, at + stride), census: false })
+          chunks.push(...done.chunks)
+          if (manifestPath)
+            yield* writeAtomically(manifestPath, `${JSON.stringify({ total_chunks, chunks }, null, 2)}\n`)
+          if (done.chunks.some(hasFailed) && !settings.continue_on_error && !settings.dry_run) break
+        }
+        const after = yield* census
+        const missing = chunks.flatMap(({ missing_claim_keys }) => missing_claim_keys)
+        return {
+          chunks,
+          total_chunks,
+          ...(before && after && { verification: verificationOf(before, after, missing) }),
+        }
+      }),
+  },
+  run: (input) =>
+    Effect.gen(function* () {
+      const chunks = yield* applyChunks(input)
+      return { chunks, total_chunks: input.chunks.length, ...(input.census && { quality: yield* qualityCounts }) }
+    }),
+  isPartial: ({ chunks, verification }) => chunks.some(hasFailed) || verification?.status === "degraded",
+  render: ({ chunks, total_chunks, verification }, style, { dry_run }) => {
+    const failed = chunks.filter(hasFailed)
+    const skipped = chunks.filter(({ status }) => status === "already_applied")
+    const applied = chunks.filter((chunk) => !hasFailed(chunk) && chunk.status !== "already_applied")
+    const claims = counted(
+      applied.reduce((sum, chunk) => sum + chunk.claims, 0),
+      "claim",
+    )
+    const last = chunks.at(-1)?.chunk ?? 0
+    return [
+      `${dry_run ? "Would apply" : "Applied"} ${grouped(applied.length)} of ${counted(total_chunks, "chunk")}: ${claims}.`,
+      skipped.length > 0 && `Skipped ${counted(skipped.length, "chunk")} that an earlier run applied.`,
+      ...failed.flatMap(({ chunk, problems }) => [
+        style.red(`chunk ${chunk} failed:`),
+        ...problems.map((line) => `  ${line}`),
+      ]),
+      last < total_chunks && `Stopped after chunk ${last}. Mend it and run the same command again.`,
+      ...verificationLines(verification, style),
+      style.next(command`graph status`),
+    ]
+  },
+})

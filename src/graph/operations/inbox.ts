@@ -1,0 +1,235 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import {
+  BadUsage,
+  columns,
+  command,
+  counted,
+  labelled,
+  NonBlank,
+  oneLine,
+  operation,
+  operationWithLocalStep,
+  optional,
+  repeated,
+  required,
+  type Style,
+} from "../../contract/mod.ts"
+import { Caller, fileErrors, Projects } from "../../project/mod.ts"
+import {
+  commitErrors,
+  InboxItemClaimed,
+  InboxItemNotFound,
+  InboxItemSettled,
+  InvalidMutation,
+  LinkNotApplied,
+  NothingToApply,
+  PlanNotFound,
+} from "../errors.ts"
+import * as Inbox from "../inbox.ts"
+import { readMemory } from "../reading.ts"
+import { loadRedact } from "../redaction.ts"
+import { LARGEST_BATCH_BYTES, readJson } from "./files.ts"
+import { boundsOf, limitOf, Prose, rangeFields, readErrors, SubgraphName } from "./shared.ts"
+
+const One = Schema.Struct({ item: Inbox.Item })
+const id = required(NonBlank, "the item")
+const by = optional(NonBlank, "who does this (default: you)")
+const errors = [...readErrors, InboxItemNotFound, InboxItemSettled] as const
+
+const actorOr = (name: string | undefined) => Effect.map(Caller, ({ actor }) => name ?? actor.name)
+
+const nextFor = (item: Inbox.Item): string => {
+  if (!Inbox.isOpen(item)) return command`graph inbox list`
+  if (item.mutation !== null) return command`graph inbox apply ${item.id}`
+  return item.status === "pending" ? command`graph inbox claim ${item.id}` : command`graph mutation-template`
+}
+
+const renderChange = ({ item }: typeof One.Type, style: Style) => [
+  `${style.bold(item.id)} is ${item.status}: ${oneLine(item.summary)}`,
+  style.next(nextFor(item)),
+]
+
+const newItem = {
+  summary: required(Prose, "what might be worth remembering"),
+  details: optional(Prose, "more about it"),
+  evidence: repeated(Prose, "what speaks for it"),
+  source_ref: repeated(NonBlank, "where it comes from"),
+  subgraph: optional(SubgraphName, "where it would belong"),
+  created_by: optional(NonBlank, "who reports it (default: you)"),
+  dedupe_key: optional(NonBlank, "items with this key are one item, which each new source corroborates"),
+}
+
+export const add = operationWithLocalStep({
+  path: "graph inbox add",
+  description: "note something unverified for later; no read of memory sees it",
+  effect: "writes",
+  input: Schema.Struct({ ...newItem, mutation: optional(Schema.Unknown, "a batch that is ready to apply") }),
+  output: Schema.Struct({ ...One.fields, outcome: Inbox.Addition }),
+  errors: [...readErrors, ...fileErrors, InvalidMutation],
+  local: {
+    args: Schema.Struct({ ...newItem, file: optional(Schema.String, "a mutation batch that is ready to apply") }),
+    run: ({ file, ...item }, send) =>
+      file === undefined
+        ? send(item)
+        : Effect.flatMap(readJson(file, LARGEST_BATCH_BYTES), (mutation) => send({ ...item, mutation })),
+  },
+  run: ({ source_ref, ...input }) =>
+    Effect.gen(function* () {
+      const item = { ...input, source_refs: source_ref, created_by: yield* actorOr(input.created_by) }
+      const redact = yield* loadRedact
+      return yield* (yield* Projects).write((project) => Inbox.add(project.id, item, redact))
+    }),
+  render: renderChange,
+})
+
+export const list = operation({
+  path: "graph inbox list",
+  description: "list inbox items, newest first",
+  effect: "reads",
+  input: Schema.Struct({
+    status: repeated(Inbox.Status, "only items in this state"),
+    claimed_by: optional(NonBlank, "only items that this actor claimed"),
+    subgraph: optional(SubgraphName, "only items for this subgraph"),
+    source_ref: optional(NonBlank, "only items from this source"),
+    ...rangeFields,
+    limit: limitOf(50, 10_000),
+  }),
+  output: Schema.Struct({ items: Schema.Array(Inbox.Item), total: Schema.Number }),
+  errors: readErrors,
+  run: ({ status, limit, ...filter }) =>
+    readMemory({}, ({ project }) =>
+      Effect.gen(function* () {
+        const statuses = status.length > 0 ? status : undefined
+        const items = yield* Inbox.list(project, { ...filter, ...(yield* boundsOf(filter)), statuses })
+        return { items: items.slice(0, limit), total: items.length }
+      }),
+    ),
+  render: ({ items, total }, style) => [
+    ...columns(
+      style,
+      items.map((item) => [item.id, item.status, item.created_at.slice(0, 10), oneLine(item.summary)]),
+    ),
+    total > items.length && style.dim(`and ${counted(total - items.length, "more item")}; raise --limit`),
+    total === 0 && "No inbox item matches.",
+    style.next(items[0] ? command`graph inbox show ${items[0].id}` : command`graph status`),
+  ],
+})
+
+export const show = operation({
+  path: "graph inbox show",
+  description: "show one inbox item in full",
+  effect: "reads",
+  input: Schema.Struct({ id }),
+  cli: { positionals: ["id"] },
+  output: One,
+  errors: [...readErrors, InboxItemNotFound],
+  run: (input) => readMemory({}, ({ project }) => Effect.map(Inbox.get(project, input.id), (item) => ({ item }))),
+  render: ({ item }, style) => [
+    ...labelled(style, [
+      ["item", `${style.bold(item.id)} (${item.status})`],
+      ["summary", item.summary],
+      ["details", item.details],
+      ["evidence", item.evidence.join("\n") || null],
+      ["sources", item.source_refs.join("\n") || null],
+      ["subgraph", item.subgraph],
+      [
+        "reported",
+        `${item.created_at} by ${item.created_by}${item.occurrences > 1 ? `, ${item.occurrences} times` : ""}`,
+      ],
+      ["claimed", item.claimed_by && `${item.claimed_at} by ${item.claimed_by}`],
+      [item.status, item.settled_by && `${item.settled_at} by ${item.settled_by}`],
+      ["reason", item.reason],
+      ["plan", item.plan_id],
+      ["mutation", item.mutation !== null && JSON.stringify(item.mutation, null, 2)],
+    ]),
+    style.next(nextFor(item)),
+  ],
+})
+
+export const claim = operation({
+  path: "graph inbox claim",
+  description: "take an inbox item, so that nobody else works on it",
+  effect: "writes",
+  input: Schema.Struct({ id, by }),
+  cli: { positionals: ["id"] },
+  output: One,
+  errors: [...errors, InboxItemClaimed],
+  run: (input) =>
+    Effect.gen(function* () {
+      const actor = yield* actorOr(input.by)
+      return { item: yield* (yield* Projects).write((project) => Inbox.claim(project.id, input.id, actor)) }
+    }),
+  render: renderChange,
+})
+
+export const apply = operation({
+  path: "graph inbox apply",
+  description: "approve and commit an item's ready mutation; `mark-applied` links one that you committed yourself",
+  effect: "writes",
+  input: Schema.Struct({ id, by }),
+  cli: { positionals: ["id"] },
+  output: One,
+  errors: [...errors, ...commitErrors, NothingToApply, PlanNotFound, LinkNotApplied],
+  run: (input) =>
+    Effect.gen(function* () {
+      const actor = yield* actorOr(input.by)
+      const { item } = yield* (yield* Projects).write((project) => Inbox.accept(project.id, input.id, actor))
+      return { item }
+    }),
+  render: renderChange,
+})
+
+const settlement = {
+  id,
+  by,
+  plan: optional(NonBlank, "the plan that deals with it"),
+  mutation: optional(NonBlank, "the mutation that deals with it"),
+  reason: optional(Prose, "why"),
+}
+
+const settling = (
+  verb: string,
+  status: "applied" | "rejected" | "closed",
+  description: string,
+  needsOneOf: ReadonlyArray<"plan" | "mutation" | "reason">,
+) =>
+  operation({
+    path: `graph inbox ${verb}`,
+    description,
+    effect: "writes",
+    input: Schema.Struct(settlement),
+    cli: { positionals: ["id"], short: { reason: "m" } },
+    output: One,
+    errors: [...errors, PlanNotFound, LinkNotApplied],
+    run: (input) =>
+      Effect.gen(function* () {
+        if (needsOneOf.every((field) => input[field] === undefined)) {
+          const flags = needsOneOf.map((field) => `--${field}`)
+          return yield* new BadUsage({ message: `${verb} needs ${flags.join(" or ")}`, missing: flags })
+        }
+        const reason = input.reason && (yield* loadRedact)(input.reason)
+        const given = { ...input, reason, by: yield* actorOr(input.by) }
+        return { item: yield* (yield* Projects).write((project) => Inbox.settle(project.id, input.id, status, given)) }
+      }),
+    render: renderChange,
+  })
+
+export const markApplied = settling(
+  "mark-applied",
+  "applied",
+  "end an item with the committed plan or mutation that applied it",
+  ["plan", "mutation"],
+)
+export const markRejected = settling(
+  "mark-rejected",
+  "rejected",
+  "end an item as wrong, with a reason; a repeat of it stays rejected",
+  ["reason"],
+)
+export const close = settling(
+  "close",
+  "closed",
+  "end an item that needs no more work, with a reason, plan or mutation",
+  ["reason", "plan", "mutation"],
+)

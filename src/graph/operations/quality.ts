@@ -1,0 +1,112 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import {
+  columns,
+  command,
+  counted,
+  grouped,
+  operation,
+  optional,
+  type Style,
+  withDefault,
+  wrap,
+} from "../../contract/mod.ts"
+import { type AuditOptions, audit, countsByReport } from "../audit.ts"
+import { Counts } from "../model.ts"
+import { Finding, healthOf, type Report, reports } from "../quality.ts"
+import { readMemory, type Times } from "../reading.ts"
+import { envelopeFields, envelopeOf, limitOf, readErrors, Share, SubgraphName, timeFields } from "./shared.ts"
+
+const fields = { subgraph: optional(SubgraphName, "only this subgraph"), limit: limitOf(50, 10_000), ...timeFields }
+
+const Answer = Schema.Struct({
+  report: Schema.String,
+  status: Schema.Literal("ok", "watch", "degraded"),
+  /** All findings, of which `findings` holds the first. */
+  total: Schema.Number,
+  counts: Counts,
+  findings: Schema.Array(Finding),
+  ...envelopeFields,
+})
+type Answer = typeof Answer.Type
+
+const examine = (report: Report | "summary") => (input: Times & AuditOptions & { readonly limit: number }) =>
+  readMemory(input, (moment) =>
+    Effect.gen(function* () {
+      const indexes = (report === "summary" || report === "projection-drift") && input.known_at === undefined
+      const all = yield* audit(moment, { ...input, indexes })
+      const findings = all.filter(({ kind }) => report === "summary" || kind === report)
+      const answer: Answer = {
+        report,
+        status: healthOf(findings),
+        total: findings.length,
+        counts: report === "summary" ? countsByReport(all) : { [report]: findings.length },
+        findings: findings.slice(0, input.limit),
+        ...(yield* envelopeOf(moment)),
+      }
+      return answer
+    }),
+  )
+
+const verdict = ({ status, total }: Answer, style: Style): string =>
+  `${{ ok: style.green, watch: style.yellow, degraded: style.red }[status](status)}: ${total === 0 ? "no findings" : counted(total, "finding")}`
+
+const render = (answer: Answer, style: Style) => [
+  verdict(answer, style),
+  ...answer.findings.flatMap(({ severity, message }) =>
+    wrap(`${severity === "error" ? `${style.red("error:")} ` : ""}${message}`, style.width - 2).map(
+      (line, at) => `${at === 0 ? "-" : " "} ${line}`,
+    ),
+  ),
+  answer.total > answer.findings.length && style.dim("There are more; raise --limit."),
+  style.next(answer.findings[0]?.suggested_action ?? command`graph quality summary`),
+]
+
+const reportOperation = (report: Report) =>
+  operation({
+    path: `graph quality ${report}`,
+    description: reports[report],
+    effect: "reads",
+    input: Schema.Struct(fields),
+    output: Answer,
+    errors: readErrors,
+    run: examine(report),
+    render,
+  })
+
+export const duplicateCandidates = reportOperation("duplicate-candidates")
+export const staleFacts = reportOperation("stale-facts")
+export const conflictingClaims = reportOperation("conflicting-claims")
+export const orphanEntities = reportOperation("orphan-entities")
+export const projectionDrift = reportOperation("projection-drift")
+export const entityLabelDrift = reportOperation("entity-label-drift")
+
+export const lowConfidence = operation({
+  path: "graph quality low-confidence",
+  description: reports["low-confidence"],
+  effect: "reads",
+  input: Schema.Struct({ threshold: withDefault(Share, 0.5, "report claims less sure than this"), ...fields }),
+  output: Answer,
+  errors: readErrors,
+  run: examine("low-confidence"),
+  render,
+})
+
+export const summary = operation({
+  path: "graph quality summary",
+  description: "count the findings of every quality report",
+  effect: "reads",
+  input: Schema.Struct(fields),
+  output: Answer,
+  errors: readErrors,
+  run: examine("summary"),
+  render: (answer, style) => [
+    verdict(answer, style),
+    ...columns(
+      style,
+      Object.entries(answer.counts).map(([report, count]) => [report, grouped(count)]),
+      { right: [1], indent: 2 },
+    ),
+    style.next(answer.findings[0] ? command`graph quality ${answer.findings[0].kind}` : command`graph status`),
+  ],
+})

@@ -1,0 +1,178 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import {
+  command,
+  counted,
+  didYouMean,
+  nearMatches,
+  operation,
+  optional,
+  repeated,
+  required,
+  type Style,
+  wholeNumber,
+  withDefault,
+} from "../../contract/mod.ts"
+import { Store } from "../../store/mod.ts"
+import { Strings } from "../model.ts"
+import { isNameIn, namesOf } from "../ontology.ts"
+import { currentProjectId, momentIn, type Times } from "../reading.ts"
+import { cautionsOf } from "../retrieval/cautions.ts"
+import { Item, itemOf } from "../retrieval/items.ts"
+import { confidenceOf, coverageOf } from "../retrieval/ranking.ts"
+import { type Mode, modes, recall } from "../retrieval/recall.ts"
+import { parseTerms } from "../retrieval/scope.ts"
+import { semanticRanking } from "../retrieval/semantic.ts"
+import { fullName, intents, views } from "../views.ts"
+import { itemLines, warningLines } from "./item-text.ts"
+import { limitOf, Prose, readErrors, scopeField, timeFields } from "./shared.ts"
+
+const Evidence = Schema.Struct({
+  intent: Schema.String,
+  /** How well the best item matches. */
+  overall_confidence: Schema.Literal("high", "medium", "low"),
+  match_mode: Schema.Literal("lexical", "hybrid"),
+  items: Schema.Array(Schema.Struct({ include: Schema.String, score: Schema.Number, payload: Item })),
+  /** Items that matched and did not fit the budget. */
+  omitted: Schema.Number,
+  coverage: Schema.Array(Schema.Struct({ include: Schema.String, status: Schema.String, graph_view: Schema.String })),
+  unsupported_includes: Schema.Array(Schema.Struct({ name: Schema.String, reason: Schema.String })),
+  warnings: Strings,
+})
+type Evidence = typeof Evidence.Type
+
+const CHARACTERS_PER_TOKEN = 4
+
+/** Keeps the best items while the answer fits as JSON. One that would not fit is tried without its description. */
+const within = (budget: number, answer: Evidence): Evidence => {
+  const fits = (each: Evidence) => JSON.stringify(each, null, 2).length <= budget * CHARACTERS_PER_TOKEN
+  let kept: Evidence = { ...answer, items: [], omitted: answer.items.length }
+  for (const item of answer.items) {
+    const { description: _, ...brief } = item.payload
+    const longer = [item, { ...item, payload: brief }]
+      .map((next) => ({ ...kept, items: [...kept.items, next], omitted: kept.omitted - 1 }))
+      .find(fits)
+    if (!longer) break
+    kept = longer
+  }
+  return kept
+}
+
+interface Question extends Times {
+  readonly text: string
+  readonly intent: keyof typeof intents
+  readonly include: ReadonlyArray<string>
+  readonly scope: ReadonlyArray<string>
+  readonly mode: Mode
+  readonly limit: number
+  readonly withStanding: boolean
+}
+
+const evidenceFor = ({ text, intent, include, mode, limit, withStanding, ...question }: Question) =>
+  Effect.gen(function* () {
+    const named = include.flatMap((list) => list.toLowerCase().split(",")).map((name) => name.trim())
+    const includes = named.some(Boolean) ? [...new Set(named.filter(Boolean))] : intents[intent]
+    const among = includes.flatMap((name) => (isNameIn(views, name) ? views[name] : []))
+    const scope = yield* parseTerms(question.scope)
+    const project = yield* currentProjectId
+    // Another ranker knows only the present, so it has no say in a read of the past.
+    const asksRanker = modes[mode].asksRanker && question.known_at === undefined
+    const { matches: semantic, warnings } = asksRanker ? yield* semanticRanking(project, text) : { warnings: [] }
+
+    const found = yield* (yield* Store).read(
+      Effect.gen(function* () {
+        const moment = yield* momentIn(project, question)
+        const { topics } = yield* recall(moment, {
+          views: among,
+          query: text,
+          scope,
+          mode,
+          limit,
+          semantic,
+          withStanding,
+        })
+        return yield* Effect.forEach(topics, (topic) =>
+          Effect.map(modes[mode].checks ? cautionsOf(moment, topic) : Effect.succeed(undefined), (cautions) => ({
+            topic,
+            payload: { ...itemOf(topic, moment.asOf), ...(cautions && { cautions }) },
+          })),
+        )
+      }),
+    )
+    const answer: Evidence = {
+      intent,
+      overall_confidence: confidenceOf(found[0]?.topic.breakdown.semantic_similarity ?? 0),
+      match_mode: semantic ? "hybrid" : "lexical",
+      items: found.map(({ topic, payload }) => ({ include: topic.view.include, score: payload.score, payload })),
+      omitted: 0,
+      coverage: among.map((view) => ({
+        include: view.include,
+        status: coverageOf(found.filter(({ topic }) => topic.view === view).length, limit),
+        graph_view: fullName(view),
+      })),
+      unsupported_includes: includes
+        .filter((name) => !isNameIn(views, name))
+        .map((name) => ({
+          name,
+          reason: `no such include${didYouMean(nearMatches(name, namesOf(views), 1)) || `; use ${namesOf(views).join(", ")}`}`,
+        })),
+      warnings,
+    }
+    return answer
+  })
+
+const render = ({ items, omitted, unsupported_includes, warnings }: Evidence, style: Style) => [
+  ...items.flatMap(({ payload }) => itemLines(payload, style)),
+  items.length + omitted === 0 && "Memory holds nothing on this.",
+  omitted > 0 && style.dim(`${counted(omitted, "more item")} did not fit --budget.`),
+  ...warningLines([...warnings, ...unsupported_includes.map(({ name, reason }) => `${name}: ${reason}`)], style),
+  style.next(
+    items[0] ? command`graph neighborhood --entity ${items[0].payload.entity_key} --depth 1` : command`record --help`,
+  ),
+]
+
+const common = {
+  include: repeated(Schema.String, `the families to read, with commas between: ${namesOf(views).join(", ")}`),
+  scope: scopeField,
+  mode: withDefault(
+    Schema.Literal(...namesOf(modes)),
+    "balanced",
+    "fast scores fewer candidates; verify adds reasons for caution; deep also follows links",
+  ),
+  ...timeFields,
+}
+
+const isPartial = ({ unsupported_includes }: Evidence) => unsupported_includes.length > 0
+
+export const resolve = operation({
+  path: "resolve",
+  description: "gather what memory holds for a task, within a token budget; `search` looks up one thing",
+  effect: "reads",
+  input: Schema.Struct({
+    task: required(Prose, "what you are about to do"),
+    intent: optional(Schema.Literal(...namesOf(intents)), "read only the families that suit this kind of work"),
+    ...common,
+    limit: limitOf(12),
+    budget: withDefault(wholeNumber(400), 4000, "the most tokens to answer with, at four characters of JSON each"),
+  }),
+  cli: { positionals: ["task"] },
+  output: Evidence,
+  errors: readErrors,
+  run: ({ task, intent = "unknown", budget, ...rest }) =>
+    Effect.map(evidenceFor({ ...rest, text: task, intent, withStanding: true }), (answer) => within(budget, answer)),
+  isPartial,
+  render,
+})
+
+export const search = operation({
+  path: "search",
+  description: "look up words or an error in all of memory; `resolve` briefs you for a task",
+  effect: "reads",
+  input: Schema.Struct({ query: required(Prose, "plain text, with no search syntax"), ...common, limit: limitOf(10) }),
+  cli: { positionals: ["query"] },
+  output: Evidence,
+  errors: readErrors,
+  run: ({ query, ...rest }) => evidenceFor({ ...rest, text: query, intent: "unknown", withStanding: false }),
+  isPartial,
+  render,
+})

@@ -1,0 +1,275 @@
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import {
+  BadUsage,
+  command,
+  isoTime,
+  NonBlank,
+  oneLine,
+  operation,
+  optional,
+  parseDuration,
+  repeated,
+  required,
+  type Style,
+  toggle,
+  wholeNumber,
+  withDefault,
+} from "../../contract/mod.ts"
+import { Caller, NotARepository } from "../../project/mod.ts"
+import { MissingScope, UnknownView, UnsupportedFilter } from "../errors.ts"
+import { type Claim, Strings, sourceRefsOf, topicOf } from "../model.ts"
+import { currentProjectId, readMemory } from "../reading.ts"
+import { Item, itemOf } from "../retrieval/items.ts"
+import { confidenceOf, coverageOf } from "../retrieval/ranking.ts"
+import { parseTerms } from "../retrieval/scope.ts"
+import { type SemanticRanking, semanticRanking } from "../retrieval/semantic.ts"
+import { checkFilters, findView, readView } from "../retrieval/view-read.ts"
+import { DEEPEST_WALK, DIRECTIONS } from "../retrieval/walk.ts"
+import { fullName, views } from "../views.ts"
+import { itemLines, tripleText, warningLines } from "./item-text.ts"
+import {
+  boundsOf,
+  envelopeFields,
+  envelopeOf,
+  limitOf,
+  Prose,
+  rangeFields,
+  readErrors,
+  Share,
+  timeFields,
+} from "./shared.ts"
+
+const timelineFields = {
+  query: optional(Prose, "plain text to match"),
+  query_threshold: optional(Share, "the least relevance to show, from 0 to 1 (default: whatever is related)"),
+  ...rangeFields,
+  time_window: optional(Schema.String, "only this long before --until or now, such as 7d"),
+  service: optional(NonBlank, "short for --scope service:NAME"),
+  limit: limitOf(12),
+  format: withDefault(Schema.Literal("auto", "raw", "events", "table", "jsonl"), "auto", "how to lay out the text"),
+  detail: withDefault(
+    Schema.Literal("compact", "full"),
+    "compact",
+    "full adds whole texts, properties and the score's parts",
+  ),
+  relations: withDefault(Schema.Literal("summary", "full"), "summary", "full lists each item's claims"),
+  ...timeFields,
+}
+
+const Input = Schema.Struct({
+  subgraph: optional(NonBlank, "the view's subgraph"),
+  view: required(NonBlank, "the view, as `orlop graph catalog` lists it"),
+  scope: repeated(
+    Schema.String,
+    "key:value: repo, service, path, language, framework, audience, anchor_entity_key or include_unqualified_environment",
+  ),
+  repo: optional(NonBlank, "short for --scope repo:NAME"),
+  current: toggle("scope the read to the repository that you are in"),
+  environment: optional(NonBlank, "only claims about this environment"),
+  source_ref: repeated(NonBlank, "only claims from this source"),
+  depth: optional(wholeNumber(1, DEEPEST_WALK), "how many links to follow (default: 2)"),
+  direction: optional(Schema.Literal(...DIRECTIONS), "which links to follow (default: both)"),
+  sort: withDefault(
+    Schema.Literal("auto", "score", "occurred_at"),
+    "auto",
+    "auto is by time for the timeline, else by score",
+  ),
+  dedupe: withDefault(
+    Schema.Literal("auto", "none", "source_ref", "activity"),
+    "auto",
+    "one item for each claim (none), source, or entity and activity",
+  ),
+  ...timelineFields,
+})
+type Input = typeof Input.Type
+
+const Answer = Schema.Struct({
+  view: Schema.String,
+  subgraph: Schema.String,
+  match_mode: Schema.Literal("lexical", "hybrid", "none"),
+  read_shape: Schema.String,
+  items: Schema.Array(Item),
+  coverage: Schema.Array(Schema.Struct({ view: Schema.String, status: Schema.String, candidate_pool: Schema.Number })),
+  freshness: Schema.Struct({ newest: Schema.NullOr(Schema.String), stale_items: Schema.Number }),
+  quality: Schema.Struct({ confidence: Schema.Literal("high", "medium", "low") }),
+  source_refs: Strings,
+  as_of: Schema.String,
+  ...envelopeFields,
+})
+type Answer = typeof Answer.Type
+
+const GROUPINGS = {
+  none: ({ claim_key }: Claim) => claim_key,
+  source_ref: (claim: Claim) => sourceRefsOf(claim)[0] ?? topicOf(claim),
+  activity: topicOf,
+}
+
+const currentRepository = Effect.flatMap(Caller, ({ repository }) =>
+  Effect.flatMap(
+    repository,
+    Option.match({
+      onNone: () => new NotARepository({ message: "--current needs a git repository, and this folder is in none" }),
+      onSome: ({ remote, name }) => Effect.succeed(remote ?? name),
+    }),
+  ),
+)
+
+const windowOf = (input: Input, now: string) =>
+  Effect.gen(function* () {
+    const bounds = yield* boundsOf(input, now)
+    if (input.time_window === undefined) return bounds
+    if (input.since !== undefined) return yield* new BadUsage({ message: "give --since or --time-window, not both" })
+    return { ...bounds, since: isoTime(Date.parse(bounds.until ?? now) - (yield* parseDuration(input.time_window))) }
+  })
+
+const run = (input: Input) =>
+  Effect.gen(function* () {
+    const view = yield* findView(input.subgraph, input.view)
+    const repo = input.current ? yield* currentRepository : undefined
+    const shorthand = [
+      ["repo", input.repo],
+      ["repo", repo],
+      ["service", input.service],
+      ["environment", input.environment],
+    ]
+    const terms = yield* parseTerms(
+      [...input.scope, ...shorthand.flatMap(([name, value]) => (value === undefined ? [] : `${name}:${value}`))],
+      ["anchor_entity_key", "include_unqualified_environment"],
+    )
+    const { query, since, until, time_window, depth, direction, limit, sort, dedupe } = input
+    yield* checkFilters(view, terms, { query, since, until, time_window, depth, direction })
+    if (input.query_threshold !== undefined && query === undefined) {
+      return yield* Either.left(new BadUsage({ message: "--query-threshold needs --query" }))
+    }
+    const { matches: semantic, warnings }: SemanticRanking =
+      query === undefined || input.known_at !== undefined
+        ? { warnings: [] }
+        : yield* semanticRanking(yield* currentProjectId, query)
+    const { anchor_entity_key: anchor, include_unqualified_environment: unqualified, ...scope } = terms
+
+    return yield* readMemory(input, (moment) =>
+      Effect.gen(function* () {
+        const { topics, candidates } = yield* readView(moment, view, {
+          scope,
+          query,
+          limit,
+          semantic,
+          threshold: input.query_threshold,
+          sourceRefs: input.source_ref,
+          filter: yield* windowOf(input, moment.asOf),
+          keepOrder: sort === "occurred_at" || (sort === "auto" && view === views.timeline),
+          groupBy: dedupe !== "auto" ? GROUPINGS[dedupe] : view === views.raw_graph ? GROUPINGS.none : undefined,
+          anchor,
+          depth,
+          direction,
+          withUnqualified: /^(true|yes|1)$/i.test(unqualified ?? ""),
+        })
+        const unsorted = topics.map((topic) => itemOf(topic, moment.asOf, input))
+        const items =
+          sort === "auto"
+            ? unsorted
+            : unsorted.sort((a, b) =>
+                sort === "score" ? b.score - a.score : Date.parse(b.occurred_at) - Date.parse(a.occurred_at),
+              )
+        const answer: Answer = {
+          view: view.name,
+          subgraph: view.subgraph,
+          match_mode: query === undefined ? "none" : semantic ? "hybrid" : "lexical",
+          read_shape: view.shape,
+          items,
+          coverage: [{ view: fullName(view), status: coverageOf(items.length, limit), candidate_pool: candidates }],
+          freshness: {
+            newest:
+              items
+                .map(({ occurred_at }) => occurred_at)
+                .sort()
+                .at(-1) ?? null,
+            stale_items: items.filter(({ status }) => status === "stale").length,
+          },
+          quality: { confidence: confidenceOf(Math.max(0, ...items.map(({ score }) => score))) },
+          source_refs: [...new Set(items.flatMap(({ source_refs }) => source_refs))],
+          as_of: moment.asOf,
+          ...(yield* envelopeOf(moment, warnings)),
+        }
+        return answer
+      }),
+    )
+  })
+
+const markdownTable = (
+  header: ReadonlyArray<string>,
+  rows: ReadonlyArray<ReadonlyArray<string>>,
+): ReadonlyArray<string> =>
+  [header, header.map(() => "---"), ...rows].map(
+    (cells) => `| ${cells.map((cell) => oneLine(cell).replace(/[\\|]/g, "\\$&")).join(" | ")} |`,
+  )
+
+type Layout = Pick<Input, "format" | "detail" | "relations">
+
+const tableLines = (items: ReadonlyArray<Item>, { detail }: Layout): ReadonlyArray<string> => {
+  const more = <A>(cells: ReadonlyArray<A>) => (detail === "full" ? cells : [])
+  const relations = items.flatMap((item) => (item.relations ?? []).map((each) => [item.entity_key, tripleText(each)]))
+  return [
+    ...markdownTable(
+      ["occurred_at", "source_ref", "entity", "summary", "score", ...more(["truth", "description"])],
+      items.map((item) => [
+        item.occurred_at,
+        item.source_refs[0] ?? "",
+        item.entity_key,
+        item.summary,
+        item.score.toFixed(2),
+        ...more([item.truth, item.description ?? ""]),
+      ]),
+    ),
+    ...(relations.length > 0 ? ["", ...markdownTable(["entity", "relation"], relations)] : []),
+  ]
+}
+
+const render = ({ items, read_shape, warnings, subgraph }: Answer, style: Style, layout: Layout) => {
+  const { format } = layout
+  if (format === "jsonl") return items.map((item) => JSON.stringify(item))
+  if (format === "table") return tableLines(items, layout)
+  const isDated = format === "events" || (format === "auto" && read_shape === "events")
+  const heading = ({ occurred_at, summary }: Item) =>
+    isDated ? `${occurred_at.slice(0, 16).replace("T", " ")}Z ${summary}` : summary
+  return [
+    ...items.flatMap((item) => itemLines(item, style, layout, heading(item))),
+    items.length === 0 && "Memory holds nothing on this.",
+    ...warningLines(warnings, style),
+    style.next(
+      items[0]
+        ? command`graph neighborhood --entity ${items[0].entity_key}`
+        : command`graph describe ${subgraph} --examples`,
+    ),
+  ]
+}
+
+const errors = [...readErrors, UnknownView, MissingScope, UnsupportedFilter, NotARepository] as const
+
+export const read = operation({
+  path: "graph read",
+  description: "read one named view of memory, with filters; `search` reads them all by text",
+  effect: "reads",
+  input: Input,
+  cli: { aliases: { time_window: ["window"] } },
+  output: Answer,
+  errors,
+  run,
+  render,
+})
+
+export const timelineRecent = operation({
+  path: "timeline recent",
+  description: "list what changed lately, newest first; short for `graph read --view timeline`",
+  effect: "reads",
+  input: Schema.Struct(timelineFields),
+  cli: { aliases: { time_window: ["window"] } },
+  output: Answer,
+  errors,
+  run: (input) =>
+    run({ ...input, view: "timeline", scope: [], current: false, source_ref: [], sort: "auto", dedupe: "auto" }),
+  render,
+})

@@ -1,0 +1,109 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { command, NonBlank, operation, optional, repeated, required } from "../../contract/mod.ts"
+import { Caller, Projects } from "../../project/mod.ts"
+import { commitErrors, InvalidRecord, KeyNotFound } from "../errors.ts"
+import { requireEntity } from "../lookup.ts"
+import { Strings } from "../model.ts"
+import { namesOf } from "../ontology.ts"
+import { refusalOf } from "../plan.ts"
+import * as Plans from "../plans.ts"
+import { recordBatch, recordTypes } from "../records.ts"
+import { loadRedact, redactJson } from "../redaction.ts"
+import { parseTerms } from "../retrieval/scope.ts"
+import { Prose, readErrors, scopeField } from "./shared.ts"
+
+const Input = Schema.Struct({
+  type: required(Schema.Literal(...namesOf(recordTypes)), "what kind of thing it is"),
+  summary: required(Prose, "what to remember, in the words of a future search"),
+  details: optional(Prose, "anything more worth keeping"),
+  scope: scopeField,
+  source_ref: repeated(NonBlank, "where it comes from, such as a URL or a commit"),
+  symptom_signature: optional(Prose, "fix, bug_pattern: the error as it appears (default: the summary)"),
+  root_cause: optional(Prose, "fix: why it happened"),
+  fix_steps: repeated(Prose, "fix: one step"),
+  verification_status: optional(
+    Schema.Literal("worked", "verified", "unverified", "partial", "failed", "didnt_work"),
+    "fix: whether it held",
+  ),
+  attempted_failed_fixes: repeated(Prose, "fix: something that was tried and did not work"),
+  kind: optional(NonBlank, "bug_pattern: its class, such as flaky_test"),
+  reproduction_steps: repeated(Prose, "bug_pattern: one step"),
+  target_ref: optional(NonBlank, "verification: the key of the fix"),
+  outcome: optional(Schema.Literal("worked", "didnt_work", "partial"), "verification: what happened"),
+  rationale: optional(Prose, "decision: why"),
+  title: optional(Prose, "decision, notes: a short name (default: the summary)"),
+  alternatives_rejected: repeated(Prose, "decision: an option that was turned down"),
+  affects_refs: repeated(NonBlank, "decision: the key of an entity that it affects"),
+  policy_kind: optional(NonBlank, "preference, policy: its class (default: convention)"),
+  prescription: optional(Prose, "preference, policy: what to do (default: the summary)"),
+  strength: optional(Schema.Literal("hard", "strong", "soft"), "preference, policy: how binding it is (default: soft)"),
+  audience: optional(
+    Schema.Literal("team", "service", "project", "global"),
+    "preference, policy: whom it binds (default: team)",
+  ),
+})
+
+export const record = operation({
+  path: "record",
+  description: "remember a fix, bug, decision, rule or note at once; `graph propose` takes any other change",
+  effect: "writes",
+  input: Input,
+  cli: {
+    aliases: {
+      symptom_signature: ["symptom"],
+      fix_steps: ["fix-step"],
+      attempted_failed_fixes: ["failed-attempt"],
+      reproduction_steps: ["reproduction-step"],
+      alternatives_rejected: ["rejected"],
+      affects_refs: ["affects"],
+    },
+  },
+  output: Schema.Struct({
+    project_id: Schema.String,
+    record_id: Schema.String,
+    entity_key: Schema.String,
+    claim_keys: Strings,
+    mutation_id: Schema.NullOr(Schema.String),
+    /** False when memory already held all of it. */
+    changed: Schema.Boolean,
+    /** True when a secret was taken out. */
+    redacted: Schema.Boolean,
+  }),
+  errors: [...readErrors, ...commitErrors, InvalidRecord, KeyNotFound],
+  run: (given) =>
+    Effect.gen(function* () {
+      // Before keys are made of the text, so that no secret lives on in a slug.
+      const safe = redactJson(yield* loadRedact, given)
+      const input = Schema.is(Input)(safe) ? safe : yield* new InvalidRecord({ message: "too long once redacted" })
+      const note = { ...input, scope: yield* parseTerms(input.scope), sources: input.source_ref }
+      const { actor, via } = yield* Caller
+      return yield* (yield* Projects).write(({ id, name }) =>
+        Effect.gen(function* () {
+          const { record_id, entity_key, batch } = yield* recordBatch(note, {
+            project: name,
+            actor: actor.name,
+            surface: via,
+          })
+          if (note.target_ref !== undefined) yield* requireEntity({ project: id }, note.target_ref)
+          const plan = yield* Plans.apply(id, batch, { approvedBy: actor.name })
+          if (plan.status !== "committed") return yield* refusalOf(plan)
+          const { claim_keys, edge_upserts, entity_upserts } = plan.diff
+          return {
+            project_id: id,
+            record_id,
+            entity_key,
+            claim_keys,
+            mutation_id: plan.mutation_id,
+            changed: edge_upserts + entity_upserts > 0,
+            redacted: JSON.stringify(safe) !== JSON.stringify(given),
+          }
+        }),
+      )
+    }),
+  render: ({ entity_key, changed, redacted }, style) => [
+    `${changed ? "Recorded" : "Already recorded:"} ${style.bold(entity_key)}`,
+    redacted && "A secret in it was redacted.",
+    style.next(command`graph neighborhood --entity ${entity_key} --depth 1`),
+  ],
+})

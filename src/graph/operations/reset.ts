@@ -1,0 +1,41 @@
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { command, counted, isoTime, NonBlank, operation, optional, toggle } from "../../contract/mod.ts"
+import { NoProject, Project, Projects, projectErrors, requireOpen } from "../../project/mod.ts"
+import { Store } from "../../store/mod.ts"
+import { ConfirmationRequired } from "../errors.ts"
+import { countMemory, MemoryCounts } from "../storage/counts.ts"
+import { wipe } from "../storage/erasures.ts"
+import { confirmed } from "./confirmation.ts"
+
+const contents = ({ entities, claims, inbox }: MemoryCounts): string =>
+  `${counted(entities, "entity", "entities")}, ${counted(claims, "live claim")} and ${counted(inbox, "open inbox item")}`
+
+export const projectReset = operation({
+  path: "project reset",
+  description: "erase all of a project's memory for good; its tasks and sources stay",
+  effect: "destroys",
+  input: Schema.Struct({
+    ref: optional(NonBlank, "the project's name or id (default: the selected one)"),
+    confirm: toggle("confirm the reset"),
+  }),
+  cli: { positionals: ["ref"] },
+  output: Schema.Struct({ project: Project, erased: MemoryCounts }),
+  errors: [...projectErrors, NoProject, ConfirmationRequired],
+  run: ({ ref, confirm }) =>
+    Effect.gen(function* () {
+      const store = yield* Store
+      const project = yield* requireOpen(yield* (yield* Projects).get(ref))
+      const count = countMemory(project.id, isoTime(yield* Clock.currentTimeMillis))
+      const what = `erases the memory of ${project.name} (${contents(yield* store.read(count))})`
+      yield* confirmed(confirm, what, command`project reset ${project.name} --confirm`)
+      const erased = yield* store.write(Effect.zipLeft(count, wipe(project.id)))
+      yield* store.scrub
+      return { project, erased }
+    }),
+  render: ({ project, erased }, style) => [
+    `Erased the memory of ${style.bold(project.name)}: ${contents(erased)}.`,
+    style.next(command`project info`),
+  ],
+})

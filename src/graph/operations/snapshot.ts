@@ -1,0 +1,111 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import {
+  command,
+  counted,
+  NonBlank,
+  operationWithLocalStep,
+  required,
+  toggle,
+  withDefault,
+} from "../../contract/mod.ts"
+import { fileErrors, NoProject, Projects, resolvePath, writeAtomically } from "../../project/mod.ts"
+import { Store } from "../../store/mod.ts"
+import { cypherOf } from "../cypher.ts"
+import { ConfirmationRequired, FileExists, InvalidSnapshot } from "../errors.ts"
+import { Text } from "../model.ts"
+import { redactBatch } from "../redaction.ts"
+import * as Snapshots from "../snapshots.ts"
+import { confirmed } from "./confirmation.ts"
+import { nameOfFile, readJson } from "./files.ts"
+import { readErrors } from "./shared.ts"
+
+const LARGEST_SNAPSHOT_BYTES = 500_000_000
+
+const format = withDefault(
+  Schema.Literal("json", "cypher"),
+  "json",
+  "json can be imported again; cypher feeds Neo4j or FalkorDB",
+)
+
+/** An export replaces an earlier export, and no other file. */
+const requireReplaceable = (path: string) =>
+  Effect.gen(function* () {
+    const text = yield* Effect.orElseSucceed((yield* FileSystem).readFileString(path), () => "")
+    if (/^\s*($|\{\s*"format_version"|\/\/ Orlop project memory)/.test(text.slice(0, 100))) return
+    return yield* new FileExists({ message: `${path} exists and is not an export; choose another name or delete it` })
+  })
+
+export const exportGraph = operationWithLocalStep({
+  path: "graph export",
+  description: "write every entity and claim, with its history, to a file",
+  effect: "reads",
+  input: Schema.Struct({ format }),
+  cli: { positionals: ["file"] },
+  output: Schema.Struct({
+    file: Text,
+    entities: Schema.Number,
+    claims: Schema.Number,
+    snapshot: Schema.optional(Schema.Unknown),
+    cypher: Schema.optional(Schema.String),
+  }),
+  errors: [...readErrors, NoProject, FileExists],
+  local: {
+    args: Schema.Struct({ file: required(NonBlank, "where to write, or - for standard output"), format }),
+    run: (args, send) =>
+      Effect.gen(function* () {
+        if (args.file === "-") return yield* send({ format: args.format })
+        const file = yield* resolvePath(args.file)
+        yield* requireReplaceable(file)
+        const { snapshot, cypher, ...counts } = yield* send({ format: args.format })
+        yield* writeAtomically(file, cypher ?? `${JSON.stringify(snapshot)}\n`)
+        return { ...counts, file }
+      }),
+  },
+  run: (input) =>
+    Effect.gen(function* () {
+      const project = yield* (yield* Projects).get(undefined)
+      const snapshot = yield* (yield* Store).read(Snapshots.take(project.id))
+      const counts = { file: null, entities: snapshot.entities?.length ?? 0, claims: snapshot.claims.length }
+      return input.format === "cypher" ? { ...counts, cypher: cypherOf(snapshot) } : { ...counts, snapshot }
+    }),
+  json: (output) => output.snapshot ?? output,
+  verbatim: true,
+  render: ({ file, entities, claims, snapshot, cypher }) =>
+    file === null
+      ? (cypher ?? JSON.stringify(snapshot))
+      : `Wrote ${counted(entities, "entity", "entities")} and ${counted(claims, "claim")} to ${file}.`,
+})
+
+const yes = toggle("confirm the import")
+
+export const importGraph = operationWithLocalStep({
+  path: "graph import",
+  description: "restore a snapshot into an empty project, or merge it by key into one that has memory",
+  effect: "destroys",
+  input: Schema.Struct({ snapshot: required(Schema.Unknown, "what `graph export` wrote") }),
+  cli: { positionals: ["file"], short: { yes: "y" } },
+  output: Snapshots.Imported,
+  errors: [...readErrors, ...fileErrors, InvalidSnapshot, ConfirmationRequired],
+  local: {
+    args: Schema.Struct({ file: required(NonBlank, "the snapshot, or - for standard input"), yes }),
+    run: ({ file, yes }, send) =>
+      Effect.gen(function* () {
+        yield* confirmed(yes, `writes ${nameOfFile(file)} into memory unreviewed`, command`graph import ${file} --yes`)
+        return yield* send({ snapshot: yield* readJson(file, LARGEST_SNAPSHOT_BYTES) })
+      }),
+  },
+  run: (input) =>
+    Effect.gen(function* () {
+      const snapshot = yield* Snapshots.decode(yield* redactBatch(input.snapshot))
+      return yield* (yield* Projects).write(({ id }) => Snapshots.load(id, snapshot))
+    }),
+  render: ({ mode, entities, claims, unchanged, conflicts }, style) => [
+    `${mode === "restored" ? "Restored" : "Merged"} ${counted(entities, "entity", "entities")} and ${counted(claims, "claim")}.`,
+    unchanged > 0 && `Memory already had ${counted(unchanged, "claim")}.`,
+    conflicts.length > 0 && `It kept its own, later version of ${counted(conflicts.length, "claim")}:`,
+    ...conflicts.slice(0, 10).map((key) => `  ${key}`),
+    style.next(command`graph status`),
+  ],
+})

@@ -1,0 +1,143 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import {
+  BadUsage,
+  command,
+  counted,
+  NonBlank,
+  operation,
+  operationWithLocalStep,
+  optional,
+  required,
+  toggle,
+} from "../../contract/mod.ts"
+import { Caller, NoProject, Projects } from "../../project/mod.ts"
+import { Store } from "../../store/mod.ts"
+import { ConfirmationRequired, KeyNotFound } from "../errors.ts"
+import { doomedBy, erase } from "../forgetting.ts"
+import { digest } from "../keys.ts"
+import { keyNotFound } from "../lookup.ts"
+import { presentIn } from "../reading.ts"
+import { loadRedact } from "../redaction.ts"
+import { reindex, relabel, summarise } from "../repair.ts"
+import { loadErasures, logErasure } from "../storage/erasures.ts"
+import { confirmed } from "./confirmation.ts"
+import { readErrors } from "./shared.ts"
+
+const MOST_NAMED = 20
+
+export const forget = operation({
+  path: "graph forget",
+  description: "erase an entity or claim for good, from history and the files too; `graph retract` keeps history",
+  effect: "destroys",
+  input: Schema.Struct({
+    key: required(NonBlank, "the key of an entity or a claim"),
+    force: toggle("erase it; without this, only name what would go"),
+    message: optional(NonBlank, "why, for the log"),
+  }),
+  cli: { positionals: ["key"], short: { message: "m" } },
+  output: Schema.Struct({ entities: Schema.Number, claims: Schema.Number }),
+  errors: [...readErrors, KeyNotFound, ConfirmationRequired],
+  run: ({ force, message, ...input }) =>
+    Effect.gen(function* () {
+      if (force && message === undefined)
+        return yield* new BadUsage({ message: '--force needs -m "<why>"', missing: ["-m"] })
+      const key = input.key.trim()
+      const key_hash = digest(key, 32)
+      const reason = (yield* loadRedact)(message ?? "").replaceAll(key, "[forgotten]")
+      const { actor } = yield* Caller
+      const erased = yield* (yield* Projects).write(({ id: project }) =>
+        Effect.gen(function* () {
+          const doomed = yield* doomedBy(project, key)
+          const entityKeys = new Set(doomed.entities.map(({ value }) => value.key))
+          const claims = new Map(doomed.claims.map(({ value }) => [value.claim_key, value]))
+          const counts = { entities: entityKeys.size, claims: claims.size }
+          if (counts.entities + counts.claims === 0) {
+            // An earlier call may have been stopped before it had scrubbed the files.
+            const wasErased = (yield* loadErasures(project)).some((erasure) => erasure.key_hash === key_hash)
+            return wasErased && force ? counts : yield* keyNotFound({ project }, key)
+          }
+          if (!force) {
+            const triples = Array.from(
+              claims.values(),
+              (claim) => `${claim.subject_key} ${claim.predicate} ${claim.object_key}`,
+            )
+            return yield* new ConfirmationRequired({
+              message: [
+                `this would erase ${counted(counts.entities, "entity", "entities")} and ${counted(counts.claims, "claim")} for good:`,
+                ...[...entityKeys, ...triples].slice(0, MOST_NAMED).map((line) => `  ${line}`),
+              ].join("\n"),
+              missing: ["--force", "-m: why"],
+              hint: command`graph forget ${key} --force -m ${message ?? "it is wrong"}`,
+            })
+          }
+          yield* erase(project, doomed)
+          yield* logErasure(project, {
+            key_hash,
+            erased_at: (yield* presentIn(project)).asOf,
+            actor: actor.name,
+            reason,
+            ...counts,
+          })
+          return counts
+        }),
+      )
+      yield* (yield* Store).scrub
+      return erased
+    }),
+  render: ({ entities, claims }, style) => [
+    entities + claims === 0
+      ? "It was erased before. The files are scrubbed."
+      : `Erased ${counted(entities, "entity", "entities")} and ${counted(claims, "claim")}. Earlier exports and backups still hold them.`,
+    style.next(command`graph status`),
+  ],
+})
+
+const repairs = {
+  semantic_index: toggle("rebuild the search index and the look-up columns"),
+  entity_summaries: toggle("give entities that have no text a summary from their claims"),
+  all: toggle("do both, and correct entities' types; the default when neither is named"),
+}
+
+export const repair = operationWithLocalStep({
+  path: "graph repair",
+  description: "rebuild what derives from the claims: the search index, summaries and types",
+  effect: "destroys",
+  input: Schema.Struct(repairs),
+  cli: { short: { yes: "y" } },
+  output: Schema.Struct({
+    reindexed: Schema.NullOr(Schema.Number),
+    summarised: Schema.NullOr(Schema.Number),
+    relabelled: Schema.NullOr(Schema.Number),
+  }),
+  errors: [...readErrors, NoProject, ConfirmationRequired],
+  local: {
+    args: Schema.Struct({ ...repairs, yes: toggle("confirm the repair") }),
+    run: ({ yes, ...wanted }, send) => {
+      const flags = Object.entries(wanted).flatMap(([name, isOn]) => (isOn ? `--${name.replace("_", "-")}` : []))
+      return Effect.zipRight(
+        confirmed(yes, "rewrites derived data", command`graph repair ${flags} --yes`),
+        send(wanted),
+      )
+    },
+  },
+  run: ({ semantic_index, entity_summaries, ...input }) =>
+    Effect.gen(function* () {
+      const projects = yield* Projects
+      yield* projects.get(undefined)
+      const all = input.all || !(semantic_index || entity_summaries)
+      return yield* projects.write(({ id }) =>
+        Effect.all({
+          reindexed: all || semantic_index ? reindex(id) : Effect.succeed(null),
+          summarised: all || entity_summaries ? summarise(id) : Effect.succeed(null),
+          relabelled: all ? relabel(id) : Effect.succeed(null),
+        }),
+      )
+    }),
+  render: ({ reindexed, summarised, relabelled }, style) => [
+    reindexed !== null && `Indexed ${counted(reindexed, "revision")}.`,
+    summarised !== null && `Summarised ${counted(summarised, "entity", "entities")}.`,
+    relabelled !== null && `Corrected the type of ${counted(relabelled, "entity", "entities")}.`,
+    style.next(command`graph quality summary`),
+  ],
+})

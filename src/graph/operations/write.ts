@@ -1,0 +1,201 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import {
+  command,
+  counted,
+  NonBlank,
+  operation,
+  operationWithLocalStep,
+  required,
+  type Style,
+  toggle,
+} from "../../contract/mod.ts"
+import { Caller, fileErrors, Projects } from "../../project/mod.ts"
+import { missingClaims, verificationOf } from "../audit.ts"
+import { commitErrors, KeyNotFound, PlanNotFound } from "../errors.ts"
+import { isClaimKey, keyNotFound, requireEntity } from "../lookup.ts"
+import { issueText } from "../model.ts"
+import { type Diff, isOpen, Plan, refusalOf, Verification } from "../plan.ts"
+import * as Plans from "../plans.ts"
+import { readMemory } from "../reading.ts"
+import { redactBatch } from "../redaction.ts"
+import { findClaims } from "../storage/revisions.ts"
+import { approvedByField, lifetimeOf, qualityCounts, ttlField, verificationLines, verifyField } from "./committing.ts"
+import { fileField, LARGEST_BATCH_BYTES, readJson } from "./files.ts"
+import { warningLines } from "./item-text.ts"
+import { envelopeFields, envelopeOf, readErrors } from "./shared.ts"
+
+const PlanAnswer = Schema.Struct({ ...Plan.fields, ...envelopeFields })
+const errors = [...readErrors, ...commitErrors] as const
+
+const batchField = required(Schema.Unknown, "a mutation batch")
+
+const answerOf = (project: string, plan: Plan) =>
+  Effect.map(envelopeOf({ project }, plan.issues.map(issueText)), (envelope) => ({ ...plan, ...envelope }))
+
+/** A refused plan is stored first, so that its id can be looked up, and only then raised. */
+const requireStatus =
+  (isWanted: (plan: Plan) => boolean) =>
+  <A extends Plan, E, R>(outcome: Effect.Effect<A, E, R>) =>
+    Effect.filterOrFail(outcome, isWanted, refusalOf)
+const isCommitted = ({ status }: Plan): boolean => status === "committed"
+
+const diffText = ({ entity_upserts, edge_upserts, claims_asserted, claims_retracted }: Diff): string =>
+  [
+    claims_asserted > 0 && `${counted(claims_asserted, "claim")} asserted`,
+    edge_upserts < claims_asserted && `${claims_asserted - edge_upserts} of them known already`,
+    claims_retracted > 0 && `${counted(claims_retracted, "claim")} ended`,
+    entity_upserts > 0 && `${counted(entity_upserts, "entity", "entities")} written`,
+  ]
+    .filter(Boolean)
+    .join(", ") || "no change"
+
+const MOST_WARNINGS = 10
+
+const planLines = (heading: string, { diff, warnings }: typeof PlanAnswer.Type, style: Style) => [
+  `${heading}: ${diffText(diff)}.`,
+  ...warningLines(warnings.slice(0, MOST_WARNINGS), style),
+  warnings.length > MOST_WARNINGS && style.dim(`and ${counted(warnings.length - MOST_WARNINGS, "more warning")}`),
+]
+
+export const propose = operationWithLocalStep({
+  path: "graph propose",
+  description: "check a mutation batch and store it as a plan, without changing memory",
+  effect: "writes",
+  input: Schema.Struct({ batch: batchField, ttl: ttlField }),
+  output: PlanAnswer,
+  errors: [...errors, ...fileErrors],
+  local: {
+    args: Schema.Struct({ file: fileField, ttl: ttlField }),
+    run: ({ file, ttl }, send) => Effect.flatMap(readJson(file, LARGEST_BATCH_BYTES), (batch) => send({ batch, ttl })),
+  },
+  run: (input) =>
+    Effect.gen(function* () {
+      const ttlMs = yield* lifetimeOf(input.ttl)
+      const batch = yield* redactBatch(input.batch)
+      return yield* (yield* Projects).write(({ id }) =>
+        Effect.flatMap(Plans.propose(id, batch, { ttlMs }), (plan) => answerOf(id, plan)),
+      )
+    }).pipe(requireStatus(isOpen)),
+  render: (plan, style) => [
+    ...planLines(`Proposed ${style.bold(plan.plan_id)}, of ${plan.risk} risk`, plan, style),
+    style.next(
+      plan.risk === "low"
+        ? command`graph commit ${plan.plan_id}`
+        : command`graph commit ${plan.plan_id} --approved-by ${plan.created_by}`,
+    ),
+  ],
+})
+
+export const commit = operation({
+  path: "graph commit",
+  description: "apply a plan that `graph propose` stored; a second commit changes nothing",
+  effect: "writes",
+  input: Schema.Struct({ plan_id: required(NonBlank, "the plan"), approved_by: approvedByField, verify: verifyField }),
+  cli: { positionals: ["plan_id"] },
+  output: Schema.Struct({
+    ...PlanAnswer.fields,
+    already_committed: Schema.Boolean,
+    verification: Schema.optional(Verification),
+  }),
+  errors: [...errors, PlanNotFound],
+  run: ({ plan_id, approved_by, verify }) =>
+    Effect.gen(function* () {
+      const before = verify ? yield* qualityCounts : undefined
+      const receipt = yield* (yield* Projects)
+        .write(({ id }) =>
+          Effect.gen(function* () {
+            const { plan, already_committed } = yield* Plans.commit(id, plan_id, { approvedBy: approved_by })
+            return { ...(yield* answerOf(id, plan)), already_committed }
+          }),
+        )
+        .pipe(requireStatus(isCommitted))
+      if (!before) return receipt
+      const missing = yield* readMemory({}, ({ project }) => missingClaims(project, receipt.diff.claim_keys))
+      return { ...receipt, verification: verificationOf(before, yield* qualityCounts, missing) }
+    }),
+  isPartial: ({ verification }) => verification?.status === "degraded",
+  render: (receipt, style) => [
+    ...planLines(
+      `${receipt.already_committed ? "Already committed" : "Committed"} ${style.bold(receipt.plan_id)}`,
+      receipt,
+      style,
+    ),
+    ...verificationLines(receipt.verification, style),
+    style.next(
+      receipt.verification?.status === "degraded"
+        ? command`graph quality summary`
+        : command`graph history --plan ${receipt.plan_id}`,
+    ),
+  ],
+})
+
+const mutateFields = {
+  dry_run: toggle("show what it would do, and store nothing"),
+  allow_review_required: toggle("apply a batch of medium or high risk, approved by --approved-by or else by you"),
+  approved_by: approvedByField,
+}
+
+export const mutate = operationWithLocalStep({
+  path: "graph mutate",
+  description: "propose and commit a mutation batch in one step",
+  effect: "writes",
+  input: Schema.Struct({ batch: batchField, ...mutateFields }),
+  output: PlanAnswer,
+  errors: [...errors, ...fileErrors],
+  local: {
+    args: Schema.Struct({ file: fileField, ...mutateFields }),
+    run: ({ file, ...rest }, send) =>
+      Effect.flatMap(readJson(file, LARGEST_BATCH_BYTES), (batch) => send({ batch, ...rest })),
+  },
+  run: ({ dry_run, allow_review_required, approved_by, ...input }) =>
+    Effect.gen(function* () {
+      const batch = yield* redactBatch(input.batch)
+      if (dry_run) {
+        return yield* readMemory({}, ({ project }) =>
+          Effect.flatMap(Plans.preview(project, batch), (plan) => answerOf(project, plan)),
+        ).pipe(requireStatus(isOpen))
+      }
+      const approvedBy = approved_by ?? (allow_review_required ? (yield* Caller).actor.name : undefined)
+      return yield* (yield* Projects)
+        .write(({ id }) => Effect.flatMap(Plans.apply(id, batch, { approvedBy }), (plan) => answerOf(id, plan)))
+        .pipe(requireStatus(isCommitted))
+    }),
+  render: (plan, style) =>
+    isCommitted(plan)
+      ? [
+          ...planLines(`Committed ${style.bold(plan.plan_id)}`, plan, style),
+          style.next(command`graph history --plan ${plan.plan_id}`),
+        ]
+      : [...planLines(`A dry run, of ${plan.risk} risk`, plan, style), "Nothing was stored."],
+})
+
+export const retract = operation({
+  path: "graph retract",
+  description: "end a claim, or all claims of an entity, and keep the history; `graph forget` erases it",
+  effect: "writes",
+  input: Schema.Struct({
+    key: required(NonBlank, "the key of a claim or an entity"),
+    message: required(NonBlank, "why it is wrong or no longer true"),
+  }),
+  cli: { positionals: ["key"], short: { message: "m" } },
+  output: PlanAnswer,
+  errors: [...errors, KeyNotFound],
+  run: ({ key, message }) =>
+    Effect.gen(function* () {
+      const target = isClaimKey(key) ? { claim_key: key } : { subject: key }
+      const batch = yield* redactBatch({ op: "retract_claim", ...target, reason: message })
+      const approvedBy = (yield* Caller).actor.name
+      return yield* (yield* Projects).write(({ id: project }) =>
+        Effect.gen(function* () {
+          if (!isClaimKey(key)) yield* requireEntity({ project }, key)
+          else if ((yield* findClaims({ project }, { keys: [key] })).length === 0) yield* keyNotFound({ project }, key)
+          return yield* answerOf(project, yield* Plans.apply(project, batch, { approvedBy }))
+        }),
+      )
+    }).pipe(requireStatus(isCommitted)),
+  render: (plan, style, { key }) => [
+    ...planLines(`Retracted ${style.bold(key)}`, plan, style),
+    style.next(command`graph history --plan ${plan.plan_id}`),
+  ],
+})

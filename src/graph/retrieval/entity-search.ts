@@ -1,0 +1,142 @@
+// Finding the key that an entity already has, before writing about it.
+import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
+import { type Claim, type Entity, sourceRefsOf, topicOf } from "../model.ts"
+import { survivorOf } from "../mutation/decide.ts"
+import { typeOf } from "../ontology.ts"
+import {
+  type ClaimFilter,
+  claimsAround,
+  entitiesIn,
+  findEntities,
+  loadEntities,
+  valuesOf,
+} from "../storage/revisions.ts"
+import type { SearchIndex } from "../storage/search-index.ts"
+import type { Query } from "../storage/sql.ts"
+import { type Match, matchClaims, matchEntities, newestClaims, shortlist } from "./matching.ts"
+import type { Moment } from "./recall.ts"
+import { fitOf, type Scope } from "./scope.ts"
+
+/** Conditions that one of an entity's claims must meet. */
+export interface ClaimConditions extends Pick<ClaimFilter, "predicates" | "subgraph" | "since" | "until"> {
+  readonly scope: Scope
+  readonly truth: string | undefined
+  readonly source_system: string | undefined
+  /** What a source reference starts with, such as `github`. */
+  readonly source_family: string | undefined
+  readonly environment: string | undefined
+  readonly source_refs: ReadonlyArray<string>
+}
+
+export interface EntityQuery {
+  readonly query: string | undefined
+  readonly type: string | undefined
+  readonly external_id: string | undefined
+  readonly claims: ClaimConditions
+  readonly limit: number
+  readonly supporting: number
+}
+
+export interface FoundEntity {
+  readonly entity: Entity
+  readonly score: number | null
+  readonly supporting: ReadonlyArray<Claim>
+}
+
+const meets = (
+  claim: Claim,
+  { scope, truth, source_system, source_family, environment, source_refs }: ClaimConditions,
+): boolean => {
+  const refs = sourceRefsOf(claim)
+  const fit = fitOf(claim, scope)
+  return (
+    (truth ?? claim.truth) === claim.truth &&
+    (source_system ?? claim.source_system) === claim.source_system &&
+    (environment?.toLowerCase() ?? claim.environment) === claim.environment &&
+    (source_family === undefined || refs.some((ref) => ref.startsWith(`${source_family}:`))) &&
+    (source_refs.length === 0 || refs.some((ref) => source_refs.includes(ref))) &&
+    (Object.keys(scope).length === 0 || (fit.matches && !fit.contradicts))
+  )
+}
+
+const externalIdsOf = ({
+  properties: { external_ids, external_id, ticket_key, pr_number },
+}: Entity): ReadonlyArray<string> => {
+  const named = Predicate.isRecord(external_ids) ? Object.entries(external_ids) : []
+  const ids = named.flatMap(([system, id]) => [id].flat().flatMap((each) => [each, `${system}:${each}`]))
+  return [...ids, external_id, ticket_key, pr_number].filter((id) => id !== undefined).map(String)
+}
+
+/** What the far end of a matching claim keeps of its relevance. */
+const FAR_END = 0.5
+
+export const searchEntities = (moment: Moment, asked: EntityQuery): Query<ReadonlyArray<FoundEntity>, SearchIndex> =>
+  Effect.gen(function* () {
+    const { query, type, external_id, limit, claims: conditions } = asked
+    const { scope, source_refs, ...rest } = conditions
+    const isFiltered =
+      Object.values(rest).some((each) => each !== undefined) || Object.keys(scope).length + source_refs.length > 0
+    const pool = Math.max(120, limit * 3)
+    const filter = { predicates: rest.predicates, subgraph: rest.subgraph, since: rest.since, until: rest.until }
+    const identified =
+      external_id === undefined
+        ? undefined
+        : valuesOf(yield* findEntities(moment, { mentioning: external_id.replace(/^.*:/, "") }))
+            .filter((entity) => externalIdsOf(entity).includes(external_id))
+            .map(({ key, merged_into }) => merged_into ?? key)
+    const isWanted = (key: string) => (type ?? typeOf(key)) === typeOf(key) && (identified?.includes(key) ?? true)
+    const accept = (claim: Claim) => meets(claim, conditions) && [claim.subject_key, claim.object_key].some(isWanted)
+    const ends = ({ value: claim, relevance }: Match<Claim>) =>
+      [claim.subject_key, claim.object_key].map((key) => ({
+        value: key,
+        relevance: relevance * (key === topicOf(claim) ? 1 : FAR_END),
+      }))
+
+    const candidates: Array<Match<string>> = []
+    if (query !== undefined) {
+      const words = yield* shortlist(moment, query)
+      candidates.push(
+        { value: query.trim(), relevance: 1 },
+        ...(yield* matchEntities(moment, words, { type, pool })),
+        ...(yield* matchClaims(moment, words, { filter, accept, pool })).flatMap(ends),
+      )
+    } else if (isFiltered && !identified) {
+      candidates.push(
+        ...(yield* newestClaims(moment, { filter, accept, pool })).flatMap(({ value }) =>
+          ends({ value, relevance: 1 }),
+        ),
+      )
+    } else {
+      const keys =
+        identified ??
+        valuesOf(yield* findEntities(moment, { type }, { order: "latest", limit: pool })).map(({ key }) => key)
+      candidates.push(...keys.map((value) => ({ value, relevance: 1 })))
+    }
+
+    const entities = entitiesIn(
+      yield* loadEntities(
+        moment,
+        candidates.map(({ value }) => value),
+      ),
+    )
+    const found = new Map<string, FoundEntity>()
+    for (const { value, relevance } of candidates.sort((a, b) => b.relevance - a.relevance)) {
+      const entity = entities.get(survivorOf(entities, value))
+      if (found.size === limit) break
+      if (!entity || found.has(entity.key) || !isWanted(entity.key)) continue
+      if (entity.invalid_at !== null && entity.invalid_at <= moment.asOf) continue
+      const around =
+        isFiltered || asked.supporting > 0
+          ? yield* claimsAround(moment, [entity.key], filter, { order: "newest", limit: 1000 })
+          : []
+      const supporting = valuesOf(around).filter((claim) => meets(claim, conditions))
+      if (isFiltered && supporting.length === 0) continue
+      found.set(entity.key, {
+        entity,
+        score: query === undefined ? null : relevance,
+        supporting: supporting.slice(0, asked.supporting),
+      })
+    }
+    return [...found.values()]
+  })

@@ -1,0 +1,202 @@
+// A topic as callers see it.
+import * as Schema from "effect/Schema"
+import { staleness } from "../freshness.ts"
+import {
+  type Claim,
+  displayName,
+  type Entity,
+  factOf,
+  firstLine,
+  Labels,
+  PredicateName,
+  Properties,
+  Strings,
+  sourceRefsOf,
+  Text,
+  TruthName,
+  TypeName,
+  textIn,
+} from "../model.ts"
+import { predicates, truthClasses, typeOf } from "../ontology.ts"
+import { views } from "../views.ts"
+import { Breakdown, verificationsIn } from "./ranking.ts"
+import { scopeOf } from "./scope.ts"
+import type { Topic } from "./topics.ts"
+
+export const Relation = Schema.Struct({
+  claim_key: Schema.String,
+  subject_key: Schema.String,
+  predicate: PredicateName,
+  object_key: Schema.String,
+  fact: Schema.String,
+  truth: TruthName,
+  evidence_strength: Schema.String,
+  confidence: Schema.Number,
+  environment: Text,
+  valid_at: Schema.String,
+  source_refs: Strings,
+})
+export type Relation = typeof Relation.Type
+
+export const relationOf = (claim: Claim): Relation => ({
+  claim_key: claim.claim_key,
+  subject_key: claim.subject_key,
+  predicate: claim.predicate,
+  object_key: claim.object_key,
+  fact: factOf(claim),
+  truth: claim.truth,
+  evidence_strength: truthClasses[claim.truth].strength,
+  confidence: claim.confidence,
+  environment: claim.environment,
+  valid_at: claim.valid_at,
+  source_refs: sourceRefsOf(claim),
+})
+
+const Fix = Schema.Struct({
+  entity_key: Schema.String,
+  summary: Schema.String,
+  /** `disputed`: it was recorded as the fix, but has failed more often than it worked. */
+  outcome: Schema.Literal("resolved", "disputed", "failed"),
+  worked: Schema.Number,
+  failed: Schema.Number,
+  root_cause: Schema.optional(Schema.String),
+  steps: Schema.optional(Strings),
+})
+type Fix = typeof Fix.Type
+
+export const Item = Schema.Struct({
+  entity_key: Schema.String,
+  entity_type: TypeName,
+  score: Schema.Number,
+  summary: Schema.String,
+  /** What more is known than the summary says. */
+  description: Schema.optional(Schema.String),
+  /** `active`, `stale`, or a lifecycle state. */
+  status: Schema.String,
+  truth: TruthName,
+  claim_key: Schema.String,
+  subject_key: Schema.String,
+  predicate: PredicateName,
+  object_key: Schema.String,
+  occurred_at: Schema.String,
+  scope: Labels,
+  source_refs: Strings,
+  relation_count: Schema.Number,
+  relation_predicates: Strings,
+  related_keys: Strings,
+  fixes: Schema.optional(Schema.Array(Fix)),
+  via: Schema.optional(Schema.String),
+  cautions: Schema.optional(Strings),
+  relations: Schema.optional(Schema.Array(Relation)),
+  properties: Schema.optional(Properties),
+  breakdown: Schema.optional(Breakdown),
+})
+export type Item = typeof Item.Type
+
+export const clipped = (text: string, most: number): string =>
+  text.length <= most ? text : `${text.slice(0, most - 1).toWellFormed()}…`
+
+export const rounded = (value: number): number => Math.round(value * 10_000) / 10_000
+
+const LONGEST_SUMMARY = 240
+const LONGEST_COMPACT_TEXT = 600
+const MOST_LISTED = 12
+const distinct = <A>(values: ReadonlyArray<A>): ReadonlyArray<A> => [...new Set(values)]
+
+const fixesOf = ({ claims, entities }: Topic, most: number): ReadonlyArray<Fix> => {
+  const links = claims.filter(({ predicate }) => predicate === "RESOLVED" || predicate === "ATTEMPTED_FIX_FAILED")
+  const fixes = distinct(links.map(({ subject_key }) => subject_key)).flatMap((key): ReadonlyArray<Fix> => {
+    const own = links.filter(({ subject_key }) => subject_key === key)
+    const link = own.find(({ predicate }) => predicate === "RESOLVED") ?? own[0]
+    if (!link) return []
+    const entity = entities.get(key)
+    const checks = verificationsIn(claims.filter(({ object_key }) => object_key === key))
+    const failed = checks.failed + own.filter(({ predicate }) => predicate !== "RESOLVED").length
+    const properties = { ...entity?.properties, ...link.properties }
+    const steps = [properties.fix_steps].flat().filter((step) => typeof step === "string")
+    const root_cause = textIn(properties, "root_cause")
+    return [
+      {
+        entity_key: key,
+        summary: clipped(link.description ?? (entity && displayName(entity)) ?? entity?.description ?? key, most),
+        outcome: link.predicate !== "RESOLVED" ? "failed" : failed > checks.worked ? "disputed" : "resolved",
+        worked: checks.worked,
+        failed,
+        ...(root_cause && { root_cause: clipped(root_cause, most) }),
+        ...(steps.length > 0 && { steps: steps.map((step) => clipped(step, most)) }),
+      },
+    ]
+  })
+  const merit = ({ outcome, worked, failed }: Fix) => (outcome === "failed" ? Number.MIN_SAFE_INTEGER : worked - failed)
+  return fixes.toSorted((a, b) => merit(b) - merit(a))
+}
+
+/** An entity's own words come first; one that has none speaks through its claims. */
+const textsOf = ({ view, lead, claims }: Topic, entity: Entity | undefined): ReadonlyArray<string> => {
+  const stated = claims.find(({ predicate }) => predicates[predicate].placed) ?? lead
+  const isAboutLink = view === views.infra_topology || view === views.owners || view === views.raw_graph
+  if (isAboutLink) return claims.slice(0, MOST_LISTED).map(factOf)
+  const own = entity
+    ? [displayName(entity), entity.summary, stated.description, entity.description]
+    : [stated.description]
+  const texts = own.filter((text) => typeof text === "string")
+  return texts.length > 0 ? texts : [factOf(stated)]
+}
+
+export interface Depth {
+  readonly detail: "compact" | "full"
+  readonly relations: "summary" | "full"
+}
+
+export const itemOf = (topic: Topic, now: string, depth: Depth = { detail: "compact", relations: "summary" }): Item => {
+  const { key, view, lead, claims, breakdown, via } = topic
+  const entity = topic.entities.get(key)
+  const isFull = depth.detail === "full"
+  const most = isFull ? Number.POSITIVE_INFINITY : LONGEST_COMPACT_TEXT
+  const listed = <A>(values: ReadonlyArray<A>) => distinct(values).slice(0, isFull ? undefined : MOST_LISTED)
+
+  const texts = distinct(textsOf(topic, entity))
+  const value = typeOf(lead.object_key) === "Observation" ? topic.entities.get(lead.object_key)?.summary : undefined
+  const summary = clipped(firstLine(texts[0] ?? key), LONGEST_SUMMARY)
+  const description = [
+    ...texts.filter((text) => !texts.some((other) => other !== text && other.includes(text))),
+    value ?? "",
+  ]
+    .map((text) => (text.startsWith(`${summary}\n`) || text === summary ? text.slice(summary.length) : text).trim())
+    .filter(Boolean)
+    .join("\n")
+  const placed = claims.find(({ predicate }) => predicates[predicate].placed) ?? lead
+  const isStale = claims.every((claim) => staleness(claim, now) !== undefined)
+  return {
+    entity_key: key,
+    entity_type: typeOf(key),
+    score: rounded(topic.score),
+    summary,
+    ...(description !== "" && { description: clipped(description, most) }),
+    status: isStale ? "stale" : (textIn(entity?.properties ?? {}, "lifecycle_state") ?? "active"),
+    truth: lead.truth,
+    claim_key: lead.claim_key,
+    subject_key: lead.subject_key,
+    predicate: lead.predicate,
+    object_key: lead.object_key,
+    occurred_at: textIn(lead.properties, "occurred_at") ?? lead.valid_at,
+    scope: scopeOf(placed),
+    source_refs: listed(claims.flatMap(sourceRefsOf)),
+    relation_count: claims.length,
+    relation_predicates: distinct(claims.map(({ predicate }) => predicate)),
+    related_keys: listed(claims.flatMap((claim) => [claim.subject_key, claim.object_key]).filter((end) => end !== key)),
+    ...(view === views.prior_bugs && { fixes: listed(fixesOf(topic, most)) }),
+    ...(via && { via }),
+    ...(depth.relations === "full" && { relations: claims.map(relationOf) }),
+    ...(isFull && {
+      properties: { ...entity?.properties, ...lead.properties },
+      breakdown: {
+        semantic_similarity: breakdown.semantic_similarity && rounded(breakdown.semantic_similarity),
+        strength: rounded(breakdown.strength),
+        scope_overlap: rounded(breakdown.scope_overlap),
+        recency: rounded(breakdown.recency),
+        corroboration: rounded(breakdown.corroboration),
+      },
+    }),
+  }
+}

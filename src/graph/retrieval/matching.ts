@@ -1,0 +1,200 @@
+// Finds the claims and entities that match a text: candidates come cheaply from the index, and only those are scored.
+import * as Effect from "effect/Effect"
+import { type Claim, type Entity, type Revision, topicOf } from "../model.ts"
+import { survivorOf } from "../mutation/decide.ts"
+import { predicates, typeOf } from "../ontology.ts"
+import {
+  type ClaimFilter,
+  claimIdsIfFew,
+  claimsAround,
+  distinctRevisions,
+  entitiesIn,
+  findClaims,
+  findEntities,
+  lastIdAt,
+  loadEntities,
+  type Vantage,
+} from "../storage/revisions.ts"
+import { SearchIndex } from "../storage/search-index.ts"
+import type { Query } from "../storage/sql.ts"
+import { type Question, questionOf, relevanceOf, type Statistics, worthOf } from "./relevance.ts"
+
+/** Ids read from the index for one question, shared among its terms. */
+const POSTINGS_BUDGET = 60_000
+const FEWEST_POSTINGS = 2000
+/** A filter that leaves no more claims than this is applied before the ranking, and a wider one after. */
+const FEW_CLAIMS = 1000
+const ID_SPACE = 2 ** 32
+
+interface Shortlist {
+  readonly question: Question
+  readonly statistics: Statistics
+  /** Ids of the revisions that hold any term, those with the rarest terms first. */
+  readonly ids: ReadonlyArray<number>
+}
+
+export const shortlist = (vantage: Vantage, text: string): Query<Shortlist, SearchIndex> =>
+  Effect.gen(function* () {
+    const index = yield* SearchIndex
+    const question = questionOf(text)
+    const terms = [...question.terms.keys()]
+    const lastId = yield* lastIdAt(vantage)
+    const limit = Math.max(FEWEST_POSTINGS, Math.floor(POSTINGS_BUDGET / Math.max(1, terms.length)))
+    const lists = yield* index.postings(
+      vantage.project,
+      terms.map((term) => [term]),
+      { lastId, limit },
+    )
+    // A list that was cut short shows how densely its term occurs.
+    const frequency = (ids: ReadonlyArray<number> = []) =>
+      ids.length < limit ? ids.length : (limit * lastId) / (lastId - (ids.at(-1) ?? 0) + 1)
+    const statistics = { documents: lastId, holding: new Map(terms.map((term, at) => [term, frequency(lists[at])])) }
+    const worth = [...worthOf(question, statistics).values()]
+
+    const scores = new Float32Array(lastId + 1)
+    for (const [at, ids] of lists.entries()) {
+      const value = worth[at] ?? 0
+      for (const id of ids) scores[id] = (scores[id] ?? 0) + value
+    }
+    // An old document is missing from the lists that were cut, so ask for those that hold every term.
+    if (terms.length > 1 && lists.some((ids) => ids.length === limit)) {
+      const present = terms.filter((_, at) => lists[at]?.length)
+      const [complete = []] = yield* index.postings(vantage.project, [present], { lastId, limit: FEWEST_POSTINGS })
+      const total = worth.reduce((sum, value, at) => sum + (lists[at]?.length ? value : 0), 0)
+      for (const id of complete) scores[id] = total
+    }
+    // Score and id in one number, which a typed array sorts natively.
+    const packed: Array<number> = []
+    for (let id = 1; id <= lastId; id++)
+      if (scores[id]) packed.push(Math.round((scores[id] ?? 0) * 256) * ID_SPACE + id)
+    const ids = Array.from(Float64Array.from(packed).sort().reverse(), (both) => both % ID_SPACE)
+    return { question, statistics, ids }
+  })
+
+/** Takes ever larger pages until `wanted` rows are accepted or a page says that it was the last. */
+const gather = <A>(
+  wanted: number,
+  accept: (value: A) => boolean,
+  page: (offset: number, size: number) => Query<{ readonly rows: ReadonlyArray<Revision<A>>; readonly last: boolean }>,
+): Query<ReadonlyArray<Revision<A>>> =>
+  Effect.gen(function* () {
+    const accepted: Array<Revision<A>> = []
+    for (let offset = 0, size = wanted; accepted.length < wanted; offset += size, size = Math.min(size * 2, 20_000)) {
+      const { rows, last } = yield* page(offset, size)
+      for (const row of rows) if (accept(row.value)) accepted.push(row)
+      if (last) break
+    }
+    return accepted.slice(0, wanted)
+  })
+
+const inOrderOf =
+  <A>(ids: ReadonlyArray<number>, load: (ids: ReadonlyArray<number>) => Query<ReadonlyArray<Revision<A>>>) =>
+  (offset: number, size: number) => {
+    const some = ids.slice(offset, offset + size)
+    return Effect.map(load(some), (found) => {
+      const byId = new Map(found.map((revision) => [revision.id, revision]))
+      return { rows: some.flatMap((id) => byId.get(id) ?? []), last: offset + size >= ids.length }
+    })
+  }
+
+/** Which claims a read may use, and how many of them it looks at closely. */
+export interface Selection {
+  readonly filter: ClaimFilter
+  readonly accept: (claim: Claim) => boolean
+  readonly pool: number
+}
+
+export const newestClaims = (
+  vantage: Vantage,
+  { filter, accept, pool }: Selection,
+): Query<ReadonlyArray<Revision<Claim>>> =>
+  gather(pool, accept, (offset, limit) =>
+    Effect.map(findClaims(vantage, filter, { order: "newest", offset, limit }), (rows) => ({
+      rows,
+      last: rows.length < limit,
+    })),
+  )
+
+export interface Match<A> {
+  readonly value: A
+  readonly relevance: number
+}
+
+const related = <A>(revisions: ReadonlyArray<Revision<A>>, relevance: ReadonlyArray<number>): ReadonlyArray<Match<A>> =>
+  revisions
+    .map(({ value }, at) => ({ value, relevance: relevance[at] ?? 0 }))
+    .filter((match) => match.relevance > 0)
+    .sort((a, b) => b.relevance - a.relevance)
+
+/** The entities whose own text counts as part of a claim. */
+const describedBy = (claim: Claim): ReadonlyArray<string> => {
+  if (typeOf(claim.object_key) === "Observation") return [claim.subject_key, claim.object_key]
+  const { placed, subgraph } = predicates[claim.predicate]
+  return placed || subgraph === "recent_changes" ? [topicOf(claim)] : [claim.subject_key, claim.object_key]
+}
+
+export const matchClaims = (
+  vantage: Vantage,
+  { question, statistics, ids }: Shortlist,
+  { filter, accept, pool }: Selection,
+): Query<ReadonlyArray<Match<Claim>>, SearchIndex> =>
+  Effect.gen(function* () {
+    if (ids.length === 0) return []
+    const few = ids.length > pool * 2 || filter.ids ? yield* claimIdsIfFew(vantage, filter, FEW_CLAIMS) : undefined
+    const allowed = (few ?? filter.ids) && new Set(few ?? filter.ids)
+    const direct = yield* gather(
+      pool,
+      accept,
+      inOrderOf(allowed ? ids.filter((id) => allowed.has(id)) : ids, (some) =>
+        findClaims(vantage, { ...filter, ids: some }),
+      ),
+    )
+    const named = yield* findEntities(vantage, { ids: ids.slice(0, pool) })
+    const keys = new Set(named.map(({ value }) => value.merged_into ?? value.key))
+    const around = yield* claimsAround(vantage, [...keys], filter, { order: "latest", limit: pool })
+    const claims = distinctRevisions([
+      ...direct,
+      ...around.filter(({ value }) => accept(value) && describedBy(value).some((key) => keys.has(key))),
+    ])
+
+    const entities = yield* loadEntities(
+      vantage,
+      claims.flatMap(({ value }) => describedBy(value)),
+    )
+    const parts = claims.map(({ id, value }) => [
+      id,
+      ...describedBy(value).flatMap((key) => entities.get(key)?.id ?? []),
+    ])
+    const documents = yield* (yield* SearchIndex).documents(vantage.project, [...new Set(parts.flat())])
+    const candidates = parts.map((some) => some.flatMap((id) => documents.get(id) ?? []))
+    return related(claims, relevanceOf(question, statistics, candidates))
+  })
+
+/** Entities by their own text and keys. A merged one stands for its survivor. */
+export const matchEntities = (
+  vantage: Vantage,
+  { question, statistics, ids }: Shortlist,
+  { type, pool }: { readonly type: string | undefined; readonly pool: number },
+): Query<ReadonlyArray<Match<string>>, SearchIndex> =>
+  Effect.gen(function* () {
+    const found = yield* gather<Entity>(
+      pool,
+      () => true,
+      inOrderOf(ids, (some) => findEntities(vantage, { ids: some, type })),
+    )
+    const documents = yield* (yield* SearchIndex).documents(
+      vantage.project,
+      found.map(({ id }) => id),
+    )
+    const candidates = found.map(({ id }) => [documents.get(id) ?? []].flat())
+    const entities = entitiesIn(
+      yield* loadEntities(
+        vantage,
+        found.flatMap(({ value }) => (value.merged_into ? value.key : [])),
+      ),
+    )
+    return related(found, relevanceOf(question, statistics, candidates)).map(({ value, relevance }) => ({
+      value: survivorOf(entities, value.key),
+      relevance,
+    }))
+  })

@@ -1,0 +1,129 @@
+// How well a document answers a query: BM25F over a title and a body, with credit for words that stand together.
+import { type Document, documentOf, termsOf } from "./terms.ts"
+
+// The textbook values of BM25 and of sequential dependence. None is fitted to a data set.
+const K1 = 1.2
+const B = 0.75
+const TITLE_WEIGHT = 3
+const PAIR_WEIGHT = 0.15
+
+const MOST_TERMS = 256
+
+export interface Question {
+  /** Each term's weight. A query has a title too, and what it repeats matters more. */
+  readonly terms: ReadonlyMap<string, number>
+  /** For each term, those that directly follow it. */
+  readonly followers: ReadonlyMap<string, ReadonlySet<string>>
+}
+
+const saturated = (count: number, lengthNorm = 1): number => count / (count + K1 * lengthNorm)
+
+export const questionOf = (text: string): Question => {
+  const { title, body } = documentOf(text)
+  const all = [...title, ...body]
+  // In a script without spaces one character means too little, unless it is all that was asked.
+  const inPairs = new Set(all.flatMap((term) => (term.length === 2 && term >= "\u0e00" ? [...term] : [])))
+  const counts = new Map<string, number>()
+  const followers = new Map<string, Set<string>>()
+  for (const [at, term] of all.entries()) {
+    if (inPairs.has(term) || (counts.size >= MOST_TERMS && !counts.has(term))) continue
+    counts.set(term, (counts.get(term) ?? 0) + (at < title.length ? TITLE_WEIGHT : 1))
+    const next = all[at + 1]
+    if (next !== undefined) followers.set(term, (followers.get(term) ?? new Set<string>()).add(next))
+  }
+  return { terms: new Map(Array.from(counts, ([term, count]) => [term, saturated(count)])), followers }
+}
+
+/** How many documents there are, and how many hold each of a question's terms. */
+export interface Statistics {
+  readonly documents: number
+  readonly holding: ReadonlyMap<string, number>
+}
+
+/** What each of the question's terms is worth: its weight times its rarity. */
+export const worthOf = ({ terms }: Question, { documents, holding }: Statistics): ReadonlyMap<string, number> =>
+  new Map(
+    Array.from(terms, ([term, weight]) => {
+      const count = Math.min(documents, holding.get(term) ?? 0)
+      return [term, weight * Math.log(1 + (documents - count + 0.5) / (count + 0.5))]
+    }),
+  )
+
+const sum = (values: Iterable<number>): number => {
+  let total = 0
+  for (const value of values) total += value
+  return total
+}
+
+/** Words of nearly every programming task. They help to rank, but do not make two texts related. */
+const EVERYDAY = `add bug change code create error fail failure file fix get issue make need new problem run set support
+  test update use work`
+
+/** The number of documents at which a word that memory has never seen is half-way to meaning "another subject". */
+const VOCABULARY_SETTLES = 300
+
+/** Whether a document shares enough of the question to be shown at all. */
+const relatedness = (worth: ReadonlyMap<string, number>, { documents, holding }: Statistics) => {
+  const everyday = new Set(termsOf(EVERYDAY))
+  const unseenWeight = 0.15 + (0.85 * documents) / (documents + VOCABULARY_SETTLES)
+  const seen = sum(Array.from(worth, ([term, value]) => (holding.get(term) ? value : 0)))
+  const unseen = sum(worth.values()) - seen
+  // The longer a question, the less of it any one answer repeats.
+  const enough = Math.min(0.34, 0.9 / Math.sqrt(worth.size))
+  return (matched: ReadonlyArray<string>, titleShare: number): boolean => {
+    const found = sum(matched.map((term) => worth.get(term) ?? 0))
+    if (matched.every((term) => everyday.has(term))) return found >= 0.6 * (seen + unseen)
+    const share = found / (seen + unseen * unseenWeight)
+    const isOnTopic = seen >= 2 * unseen * unseenWeight
+    return share >= enough || (isOnTopic && share * titleShare >= 0.04)
+  }
+}
+
+/** A claim's document with those of its entities. Text that they repeat counts once. */
+export type Candidate = ReadonlyArray<Document>
+
+const lengthOf = (candidate: Candidate): number =>
+  Math.max(1, ...candidate.map(({ title, body }) => title.length + body.length))
+
+/** Each candidate's relevance, from 0 to 1. It is 0 for one that is unrelated. */
+export const relevanceOf = (
+  question: Question,
+  statistics: Statistics,
+  candidates: ReadonlyArray<Candidate>,
+): ReadonlyArray<number> => {
+  const worth = worthOf(question, statistics)
+  const isRelated = relatedness(worth, statistics)
+  const pairWorth = (first: string, second: string) => ((worth.get(first) ?? 0) + (worth.get(second) ?? 0)) / 2
+  const pairsWorth = Array.from(question.followers, ([term, next]) =>
+    sum(Array.from(next, (to) => pairWorth(term, to))),
+  )
+  const best = sum(worth.values()) + PAIR_WEIGHT * sum(pairsWorth)
+  const usualLength = sum(candidates.map(lengthOf)) / candidates.length
+
+  return candidates.map((candidate) => {
+    const lengthNorm = 1 - B + (B * lengthOf(candidate)) / usualLength
+    const strength = new Map<string, number>()
+    const pairs = new Map<string, number>()
+    let titleShare = 0
+    for (const { title, body } of candidate) {
+      const counts = new Map<string, number>()
+      const tally = (terms: ReadonlyArray<string>, weight: number) => {
+        let previous = ""
+        for (const term of terms) {
+          const asked = worth.has(term)
+          if (asked) counts.set(term, (counts.get(term) ?? 0) + weight)
+          if (asked && question.followers.get(previous)?.has(term))
+            pairs.set(`${previous} ${term}`, pairWorth(previous, term))
+          previous = term
+        }
+      }
+      tally(title, TITLE_WEIGHT)
+      titleShare = Math.max(titleShare, counts.size / Math.max(1, title.length))
+      tally(body, 1)
+      for (const [term, count] of counts) strength.set(term, Math.max(count, strength.get(term) ?? 0))
+    }
+    if (strength.size === 0 || !isRelated([...strength.keys()], titleShare)) return 0
+    const words = sum(Array.from(strength, ([term, count]) => (worth.get(term) ?? 0) * saturated(count, lengthNorm)))
+    return (words + PAIR_WEIGHT * sum(pairs.values())) / best
+  })
+}

@@ -1,0 +1,150 @@
+import * as Either from "effect/Either"
+import { BadUsage, didYouMean, nearMatches } from "../../contract/mod.ts"
+import { bodyOf, slug } from "../keys.ts"
+import { type Claim, cleanPath, pathOf } from "../model.ts"
+import { typeOf } from "../ontology.ts"
+
+const DIMENSIONS = ["repo", "service", "path", "language", "framework", "audience", "environment"] as const
+type Dimension = (typeof DIMENSIONS)[number]
+
+/** Where a question is asked, or where a fact applies. */
+export type Scope = { readonly [Name in Dimension]?: string }
+
+const SPELLINGS: ReadonlyMap<string, string> = new Map([
+  ["file_path", "path"],
+  ["file", "path"],
+  ["repository", "repo"],
+  ["env", "environment"],
+])
+
+/** Reads `key:value` terms, several to an argument if commas part them. */
+export const parseTerms = <Extra extends string = never>(
+  given: ReadonlyArray<string>,
+  extras: ReadonlyArray<Extra> = [],
+): Either.Either<Scope & { readonly [Name in Extra]?: string }, BadUsage> =>
+  Either.gen(function* () {
+    const known: ReadonlyArray<Dimension | Extra> = [...DIMENSIONS, ...extras]
+    const terms: { [Name in Dimension | Extra]?: string } = {}
+    const mistake = (why: string) => Either.left(new BadUsage({ message: `--scope ${why}` }))
+    for (const term of given.flatMap((each) => each.split(/,\s*(?=[\w-]+ *[:=]|$)/)).filter((each) => each.trim())) {
+      const [, spelled, value] = /^\s*([\w-]+) *[:=]\s*(\S.*?)\s*$/s.exec(term) ?? []
+      if (!spelled || !value) return yield* mistake(`takes key:value, such as service:billing, not "${term}"`)
+      const typed = spelled.toLowerCase().replaceAll("-", "_")
+      const name = known.find((each) => each === (SPELLINGS.get(typed) ?? typed))
+      if (!name) {
+        return yield* mistake(
+          `has no key ${spelled}${didYouMean(nearMatches(typed, known, 1)) || `; use ${known.join(", ")}`}`,
+        )
+      }
+      if ((terms[name] ?? value) !== value) return yield* mistake(`gives ${name} twice, with different values`)
+      terms[name] = value
+    }
+    return terms
+  })
+
+const unprefixed = (prefix: string, value: string): string => (value.startsWith(`${prefix}:`) ? bodyOf(value) : value)
+
+export const serviceKey = (service: string): string => `service:${slug(unprefixed("service", service)) || service}`
+export const repoKey = (repo: string): string => `repo:${unprefixed("repo", repo).toLowerCase()}`
+
+/** The keys that a scope's service and repository may be stored under. */
+export const keysOf = ({ service, repo }: Scope): ReadonlyArray<string> => [
+  ...new Set([
+    ...(service === undefined ? [] : [`service:${unprefixed("service", service)}`, serviceKey(service)]),
+    ...(repo === undefined ? [] : [`repo:${unprefixed("repo", repo)}`, repoKey(repo)]),
+  ]),
+]
+
+/** What to look a path up by: itself, every folder above it, and the entry that patterns share. */
+export const enclosingPaths = (path: string): ReadonlyArray<string> => [
+  ...cleanPath(path)
+    .split("/")
+    .map((_, at, parts) => parts.slice(0, at + 1).join("/")),
+  "*",
+]
+
+/** Where a claim applies: what it says itself, and what its ends are. */
+export const scopeOf = (claim: Claim): Scope => {
+  const { file_path: _, audience, ...stated } = claim.code_scope
+  const scope: { [Name in Dimension]?: string } = {}
+  for (const key of claim.properties.project_wide ? [] : [claim.object_key, claim.subject_key]) {
+    const type = typeOf(key)
+    if (type === "Service") scope.service = bodyOf(key)
+    else if (type === "Repository") scope.repo = bodyOf(key)
+    else if (type === "Environment") scope.environment = bodyOf(key)
+  }
+  const [path, environment] = [pathOf(claim), claim.environment]
+  // What the ends say comes last: it follows a merge.
+  return {
+    ...stated,
+    ...scope,
+    ...(audience && { audience }),
+    ...(path && { path }),
+    ...(environment && { environment }),
+  }
+}
+
+const within = (inner: string, outer: string): boolean => outer === "" || `${inner}/`.startsWith(`${outer}/`)
+
+/** `*` stands for part of a name, and `**` for any number of folders. A pattern with no folder applies in all. */
+const fitsGlob = (path: string, pattern: string): boolean => {
+  const fitsName = (name: string, glob: string) => {
+    const [first = "", ...rest] = glob.split("*")
+    const last = rest.pop()
+    if (last === undefined) return name === glob
+    let at = name.startsWith(first) ? first.length : -1
+    for (const piece of rest) at = at < 0 || !name.includes(piece, at) ? -1 : name.indexOf(piece, at) + piece.length
+    return at >= 0 && name.length - last.length >= at && name.endsWith(last)
+  }
+  const names = path.split("/")
+  // How many of the path's names the pattern so far can account for.
+  let reached = [0]
+  for (const glob of (pattern.includes("/") ? pattern : `**/${pattern}`).split("/")) {
+    reached =
+      glob === "**"
+        ? [...names.keys(), names.length].filter((at) => at >= (reached[0] ?? Number.POSITIVE_INFINITY))
+        : reached.flatMap((at) => (at < names.length && fitsName(names[at] ?? "", glob) ? at + 1 : []))
+  }
+  return reached.length > 0
+}
+
+/** `shop` is `github.com/acme/shop`. */
+export const sameRepository = (one: string, other: string): boolean => {
+  const [a, b] = [`/${bodyOf(repoKey(one))}`, `/${bodyOf(repoKey(other))}`]
+  return a.endsWith(b) || b.endsWith(a)
+}
+
+const agree = (dimension: Dimension, asked: string, own: string): boolean => {
+  if (dimension === "path") {
+    const path = cleanPath(asked)
+    return own.includes("*") ? fitsGlob(path, own) : within(path, own) || within(own, path)
+  }
+  if (dimension === "service") return serviceKey(asked) === serviceKey(own)
+  return dimension === "repo" ? sameRepository(asked, own) : asked.toLowerCase() === own.toLowerCase()
+}
+
+export interface Fit {
+  /** The claim belongs somewhere else. */
+  readonly contradicts: boolean
+  /** The claim names a part of the scope. */
+  readonly matches: boolean
+  /** The mean over the claim's dimensions: 1 where it matches, 0.5 where nothing was asked. */
+  readonly overlap: number
+}
+
+export const fitOf = (claim: Claim, asked: Scope): Fit => {
+  const own = scopeOf(claim)
+  const marks = DIMENSIONS.flatMap((dimension) => {
+    const [wanted, value] = [asked[dimension], own[dimension]]
+    if (value === undefined) return []
+    if (wanted === undefined) return [0.5]
+    // A link between two services belongs to both.
+    const isOtherEnd = dimension === "service" && keysOf({ service: wanted }).includes(claim.object_key)
+    return [isOtherEnd || agree(dimension, wanted, value) ? 1 : 0]
+  })
+  return {
+    contradicts: marks.includes(0),
+    matches: marks.includes(1),
+    overlap: marks.length === 0 ? 0.5 : marks.reduce((sum: number, mark) => sum + mark, 0) / marks.length,
+  }
+}

@@ -1,0 +1,24 @@
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+
+export interface SemanticRanking {
+  /** Relevance from 0 to 1 by claim key, for related claims only. Absent when the ranker could not answer. */
+  readonly matches?: ReadonlyMap<string, number>
+  readonly warnings: ReadonlyArray<string>
+}
+
+/** A second opinion on a query, such as an embedder's. Where a host provides one, retrieval fuses it with keywords. */
+export class SemanticRanker extends Context.Tag("orlop/SemanticRanker")<
+  SemanticRanker,
+  {
+    /** Called outside any transaction. It never fails: it says what went wrong, and keywords answer alone. */
+    readonly rank: (project: string, query: string) => Effect.Effect<SemanticRanking>
+  }
+>() {}
+
+export const semanticRanking = (project: string, query: string): Effect.Effect<SemanticRanking> =>
+  Effect.flatMap(
+    Effect.serviceOption(SemanticRanker),
+    Option.match({ onNone: () => Effect.succeed({ warnings: [] }), onSome: ({ rank }) => rank(project, query) }),
+  )

@@ -1,0 +1,72 @@
+// Text as search sees it. Documents and queries both pass through here, and what comes out is letters and digits only.
+import { stemmer } from "stemmer"
+
+const STOP_WORDS = new Set(
+  `a about after all also am an and any are as at be been before being both but by can could d did do does doing don each
+  for from had has have having he her here his how i if in into is it its just ll m me more most my no nor not of on only or
+  other our own re s same she should so some such t than that the their them then there these they this those to too us ve
+  very was we were what when where which while who whom why will with would you your`.split(/\s+/),
+)
+
+const LONGEST_TERM = 48
+const REMEMBERED_WORDS = 50_000
+const remembered = new Map<string, ReadonlyArray<string>>()
+
+const stems = (words: ReadonlyArray<string>): ReadonlyArray<string> =>
+  words.flatMap((word) => {
+    const folded = word.toLowerCase()
+    return folded === "" || STOP_WORDS.has(folded) ? [] : [stemmer(folded.slice(0, LONGEST_TERM))]
+  })
+
+/** An identifier is found by its parts and as a whole, however it is cased: `maxRetries` is `MAX_RETRIES`. */
+const identifierTerms = (word: string): ReadonlyArray<string> => {
+  const parts = word.split(/_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=\d+$)/)
+  return stems(parts.filter(Boolean).length > 1 ? [...parts, parts.join("")] : parts)
+}
+
+/** Scripts that are written without spaces. */
+const UNSPACED = /([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+)/
+
+/** Each character, and each pair of neighbours. */
+const characterTerms = (run: string): ReadonlyArray<string> =>
+  Array.from(run).flatMap((character, at, all) => (at === 0 ? [character] : [all[at - 1] + character, character]))
+
+const termsOfWord = (word: string): ReadonlyArray<string> => {
+  const known = remembered.get(word)
+  if (known) return known
+  const terms = word.split(UNSPACED).flatMap((run, at) => (at % 2 === 1 ? characterTerms(run) : identifierTerms(run)))
+  if (remembered.size >= REMEMBERED_WORDS) remembered.clear()
+  remembered.set(word, terms)
+  return terms
+}
+
+const wordsOf = (text: string): ReadonlyArray<string> =>
+  (/^[\t-~]*$/.test(text)
+    ? text.match(/\w+/g)
+    : text
+        .normalize("NFKD")
+        .replace(/[\u0300-\u036f]/g, "")
+        .normalize("NFC")
+        .match(/[\p{L}\p{N}\p{M}_]+/gu)) ?? []
+
+/** The terms of a text, in order. Paths, dotted names and stack frames come apart at their punctuation. */
+export const termsOf = (text: string): Array<string> => {
+  const terms: Array<string> = []
+  for (const word of wordsOf(text)) for (const term of termsOfWord(word)) terms.push(term)
+  return terms
+}
+
+export interface Document {
+  readonly title: ReadonlyArray<string>
+  readonly body: ReadonlyArray<string>
+}
+
+const LONGEST_TITLE = 200
+
+/** The first line is the title, or as much of it as a title could be. */
+export const documentOf = (text: string): Document => {
+  const trimmed = text.trim()
+  const line = trimmed.split("\n", 1)[0] ?? ""
+  const cut = line.length <= LONGEST_TITLE ? line.length : Math.max(0, line.lastIndexOf(" ", LONGEST_TITLE))
+  return { title: termsOf(trimmed.slice(0, cut)), body: termsOf(trimmed.slice(cut)) }
+}

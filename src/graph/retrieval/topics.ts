@@ -1,0 +1,135 @@
+// From matching claims to answers: one for each thing that they are about, with what the graph holds around it.
+import * as Effect from "effect/Effect"
+import { type Claim, type Entity, textIn, topicOf } from "../model.ts"
+import { predicates, RETIRED_STATES } from "../ontology.ts"
+import { claimsAround, entitiesIn, findClaims, loadEntities, type Vantage, valuesOf } from "../storage/revisions.ts"
+import type { Query } from "../storage/sql.ts"
+import { type View, viewOf, views } from "../views.ts"
+import { type Breakdown, breakdownOf, scoreOf } from "./ranking.ts"
+import { fitOf, type Scope } from "./scope.ts"
+
+/** A claim that a read came upon. */
+export interface Hit {
+  readonly claim: Claim
+  /** Null where there was no query. */
+  readonly relevance: number | null
+  /** The entity that led to it, if it did not match by itself. */
+  readonly via?: string
+}
+
+export interface Topic {
+  readonly key: string
+  readonly view: View
+  /** The claim that matched best. */
+  readonly lead: Claim
+  readonly claims: ReadonlyArray<Claim>
+  /** Holds the ends of all its claims. */
+  readonly entities: ReadonlyMap<string, Entity>
+  readonly breakdown: Breakdown
+  readonly score: number
+  readonly via: string | undefined
+}
+
+export interface Grouping {
+  readonly views: ReadonlyArray<View>
+  readonly scope: Scope
+  readonly limit: number
+  /** Keeps topics in the order of their hits. Otherwise the best score comes first. */
+  readonly keepOrder?: boolean
+  /** Claims that share this are one answer. Default: those about one entity. */
+  readonly groupBy?: ((claim: Claim) => string) | undefined
+}
+
+interface Group {
+  readonly key: string
+  readonly view: View
+  readonly hits: [Hit, ...Array<Hit>]
+}
+
+const CLAIMS_PER_TOPIC = 40
+
+/** A service or a team has too many claims to bring along, so these views show only those that were hit. */
+const standsAlone = (view: View): boolean =>
+  view === views.infra_topology || view === views.owners || view === views.raw_graph
+
+/** A verification is listed under the bug that its fix was for. */
+const bugsOfFixes = (vantage: Vantage, hits: ReadonlyArray<Hit>): Query<ReadonlyMap<string, string>> =>
+  findClaims(vantage, {
+    subjects: hits.flatMap(({ claim }) => (claim.predicate === "VERIFIED" ? claim.object_key : [])),
+    predicates: ["RESOLVED", "ATTEMPTED_FIX_FAILED"],
+  }).pipe(Effect.map((links) => new Map(links.map(({ value }) => [value.subject_key, value.object_key]))))
+
+const groupsOf = (hits: ReadonlyArray<Hit>, bugs: ReadonlyMap<string, string>, grouping: Grouping) => {
+  const groups = new Map<string, Group>()
+  for (const hit of hits) {
+    const view = viewOf(hit.claim.predicate, grouping.views)
+    if (!view) continue
+    const key = view === views.raw_graph ? hit.claim.subject_key : (bugs.get(topicOf(hit.claim)) ?? topicOf(hit.claim))
+    const name = `${view.include} ${grouping.groupBy?.(hit.claim) ?? key}`
+    const group = groups.get(name)
+    if (group) group.hits.push(hit)
+    else groups.set(name, { key, view, hits: [hit] })
+  }
+  return [...groups.values()]
+}
+
+/** The other claims about each entity, and the verifications of its fixes. */
+const surroundings = (vantage: Vantage, groups: ReadonlyArray<Group>): Query<ReadonlyArray<Claim>> =>
+  Effect.gen(function* () {
+    const wanted = groups.filter(({ view }) => !standsAlone(view))
+    const filter = { predicates: [...new Set(wanted.flatMap(({ view }) => view.predicates))] }
+    const page = { order: "latest", limit: CLAIMS_PER_TOPIC * wanted.length } as const
+    const keys = wanted.map(({ key }) => key)
+    const near = valuesOf(yield* claimsAround(vantage, keys, filter, page))
+    const objects = near.flatMap(({ predicate, subject_key }) => (predicate === "RESOLVED" ? subject_key : []))
+    return [...near, ...valuesOf(yield* findClaims(vantage, { objects, predicates: ["VERIFIED"] }, page))]
+  })
+
+const claimsOf = ({ key, view, hits }: Group, near: ReadonlyArray<Claim>): ReadonlyArray<Claim> => {
+  const own = standsAlone(view)
+    ? []
+    : near.filter((claim) => topicOf(claim) === key && view.predicates.includes(claim.predicate))
+  const fixes = new Set(own.map(({ subject_key }) => subject_key))
+  const verifications = near.filter(({ predicate, object_key }) => predicate === "VERIFIED" && fixes.has(object_key))
+  const all = [...hits.map(({ claim }) => claim), ...own, ...verifications]
+  return [...new Map(all.map((claim) => [claim.claim_key, claim])).values()]
+}
+
+/** How well a topic's claims fit the scope, or nothing if the topic belongs elsewhere. */
+const overlapOf = (view: View, claims: ReadonlyArray<Claim>, scope: Scope): number | undefined => {
+  const placing = claims.filter(({ predicate }) => predicates[predicate].placed)
+  const fits = (placing.length > 0 && !view.anchored ? placing : claims).map((claim) => fitOf(claim, scope))
+  const needsMatch = view.anchored && (scope.service ?? scope.repo ?? scope.path) !== undefined
+  const fitting = fits.filter(({ contradicts, matches }) => !contradicts && (matches || !needsMatch))
+  return fitting.length === 0 ? undefined : Math.max(...fitting.map(({ overlap }) => overlap))
+}
+
+/** The best topics among hits, which come best first. */
+export const topicsOf = (
+  vantage: Vantage & { readonly asOf: string },
+  hits: ReadonlyArray<Hit>,
+  grouping: Grouping,
+): Query<ReadonlyArray<Topic>> =>
+  Effect.gen(function* () {
+    const { limit, scope, keepOrder } = grouping
+    const groups = groupsOf(hits, yield* bugsOfFixes(vantage, hits), grouping)
+    // Standing can lift a topic past a few that match better, so look at more than the limit.
+    const stride = hits[0]?.relevance === null && !keepOrder ? Math.max(1, groups.length) : limit * 2
+    const topics: Array<Topic> = []
+    for (let at = 0; at < groups.length && topics.length < limit; at += stride) {
+      const some = groups.slice(at, at + stride)
+      const near = yield* surroundings(vantage, some)
+      const filled = some.map((group) => ({ ...group, claims: claimsOf(group, near) }))
+      const ends = filled.flatMap(({ claims }) => claims.flatMap((claim) => [claim.subject_key, claim.object_key]))
+      const entities = entitiesIn(yield* loadEntities(vantage, ends))
+      for (const { key, view, hits, claims } of filled) {
+        const [{ claim: lead, relevance, via }] = hits
+        const state = textIn(entities.get(key)?.properties ?? {}, "lifecycle_state") ?? ""
+        const overlap = overlapOf(view, claims, scope)
+        if (overlap === undefined || (RETIRED_STATES.includes(state) && view !== views.raw_graph)) continue
+        const breakdown = breakdownOf(lead, claims, { relevance, overlap, now: vantage.asOf })
+        topics.push({ key, view, lead, claims, entities, breakdown, score: scoreOf(breakdown), via })
+      }
+    }
+    return (keepOrder ? topics : topics.sort((a, b) => b.score - a.score)).slice(0, limit)
+  })

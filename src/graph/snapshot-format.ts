@@ -1,0 +1,221 @@
+// A project's graph as one JSON document, and the rules for bringing one into a project.
+import * as Schema from "effect/Schema"
+import { claimKey, claimKeyIn } from "./keys.ts"
+import { Claim, Counts, Entity, factOf, type Revision, Strings, sourceRefsOf, Text } from "./model.ts"
+import { instantOf } from "./mutation/fields.ts"
+import { entityTypes, isNameIn, predicates, truthClasses, typeOf } from "./ontology.ts"
+import type { Revisions } from "./storage/revisions.ts"
+
+const recording = {
+  revision: Schema.Int.pipe(Schema.between(1, 100_000_000)),
+  recorded_at: Schema.String,
+  replaced_at: Text,
+}
+const loosely = <Fields extends Schema.Struct.Fields>(fields: Fields) => Schema.partial(Schema.Struct(fields))
+
+const { subject_key, predicate, object_key, key, ...optional } = { ...Claim.fields, key: Entity.fields.key }
+
+/** Only the triple is required, so that Potpie's snapshots load too. */
+const ClaimEntry = Schema.extend(
+  Schema.Struct({ subject_key, predicate, object_key }),
+  loosely({ ...optional, ...recording, fact: Schema.String, source_refs: Strings }),
+)
+const EntityEntry = Schema.Struct({ ...Entity.fields, ...recording })
+
+export const Snapshot = Schema.Struct({
+  format_version: Schema.Literal("1"),
+  pot_id: Schema.optional(Schema.String),
+  claims: Schema.Array(ClaimEntry),
+  labels: Schema.optional(Schema.Record({ key: Schema.String, value: Strings })),
+  entities: Schema.optional(Schema.Array(EntityEntry)),
+  /** Earlier revisions, for history and reads of the past. */
+  replaced_claims: Schema.optional(Schema.Array(ClaimEntry)),
+  replaced_entities: Schema.optional(Schema.Array(EntityEntry)),
+  subgraph_versions: Schema.optional(Counts),
+})
+export type Snapshot = typeof Snapshot.Type
+
+const isCurrent = ({ replaced_at }: { readonly replaced_at: string | null }): boolean => replaced_at === null
+
+export const snapshotOf = (project: string, revisions: Revisions, subgraph_versions: Counts): Snapshot => {
+  const entry = <A>({ id, value, recorded_at, replaced_at }: Revision<A>) => ({
+    ...value,
+    revision: id,
+    recorded_at,
+    replaced_at,
+  })
+  const entities = revisions.entities.map(entry)
+  const claims = revisions.claims.map((each) => ({
+    ...entry(each),
+    ...(each.value.description === null && { fact: factOf(each.value) }),
+    source_refs: sourceRefsOf(each.value),
+    evidence_strength: truthClasses[each.value.truth].strength,
+  }))
+  return {
+    format_version: "1",
+    pot_id: project,
+    subgraph_versions,
+    claims: claims.filter(isCurrent),
+    labels: Object.fromEntries(entities.filter(isCurrent).map((entity) => [entity.key, [entity.type]])),
+    entities: entities.filter(isCurrent),
+    replaced_claims: claims.filter((each) => !isCurrent(each)),
+    replaced_entities: entities.filter((each) => !isCurrent(each)),
+  }
+}
+
+interface Arrival {
+  readonly project: string
+  readonly now: string
+  readonly mutation_id: string
+}
+
+/** A snapshot's revisions as they would be in a project, and what is wrong with it. */
+export const unpack = (snapshot: Snapshot, { project, now, mutation_id }: Arrival) => {
+  const problems: Array<string> = []
+  const time = (text: string | null | undefined): string | null => {
+    const instant = text ? instantOf(text) : null
+    if (instant === undefined) problems.push(`"${text?.slice(0, 40)}" is not an ISO 8601 time`)
+    return instant ?? null
+  }
+  const claimEntries = [...snapshot.claims, ...(snapshot.replaced_claims ?? [])]
+  const entityEntries = [...(snapshot.entities ?? []), ...(snapshot.replaced_entities ?? [])]
+  let lastId = [...claimEntries, ...entityEntries].reduce((most, { revision = 0 }) => Math.max(most, revision), 0)
+  const revisionOf = <A>(entry: Partial<Schema.Struct.Type<typeof recording>>, value: A): Revision<A> => ({
+    id: entry.revision ?? ++lastId,
+    recorded_at: time(entry.recorded_at) ?? now,
+    replaced_at: time(entry.replaced_at),
+    value,
+  })
+
+  const claims = claimEntries.map((entry) => {
+    const evidence = entry.evidence?.length
+      ? entry.evidence
+      : (entry.source_refs ?? []).map((source_ref) => ({ source_ref }))
+    const identity = {
+      subject_key: entry.subject_key,
+      predicate: entry.predicate,
+      object_key: entry.object_key,
+      subgraph: entry.subgraph ?? predicates[entry.predicate].subgraph,
+    }
+    const environment = entry.environment ?? null
+    return revisionOf<Claim>(entry, {
+      claim_key: claimKeyIn(
+        project,
+        entry.claim_key ?? claimKey(project, { ...identity, environment }, evidence[0]?.source_ref),
+      ),
+      ...identity,
+      truth: entry.truth ?? "agent_claim",
+      confidence: entry.confidence ?? 1,
+      environment,
+      code_scope: entry.code_scope ?? {},
+      description: entry.description ?? (entry.revision === undefined ? (entry.fact ?? null) : null),
+      evidence,
+      source_system: entry.source_system ?? "agent",
+      created_by: entry.created_by ?? {},
+      properties: entry.properties ?? {},
+      valid_until: time(entry.valid_until),
+      valid_at: time(entry.valid_at) ?? now,
+      invalid_at: time(entry.invalid_at),
+      observed_at: time(entry.observed_at) ?? now,
+      created_at: time(entry.created_at) ?? now,
+      expired_at: time(entry.expired_at),
+      superseded_by_object: entry.superseded_by_object ?? null,
+      supersession_reason: entry.supersession_reason ?? null,
+      mutation_id: entry.mutation_id ?? mutation_id,
+    })
+  })
+
+  const described = entityEntries.map(({ revision, recorded_at, replaced_at, ...entity }) =>
+    revisionOf<Entity>({ revision, recorded_at, replaced_at }, { ...entity, invalid_at: time(entity.invalid_at) }),
+  )
+  const labels = new Map(Object.entries(snapshot.labels ?? {}))
+  const bare = new Set([...labels.keys(), ...claims.flatMap(({ value }) => [value.subject_key, value.object_key])])
+  for (const { value } of described) bare.delete(value.key)
+  const entities = [
+    ...described,
+    ...Array.from(bare, (name) =>
+      revisionOf<Entity>(
+        {},
+        {
+          key: name,
+          type: labels.get(name)?.find((label) => isNameIn(entityTypes, label)) ?? typeOf(name),
+          version: 1,
+          ...{ name: null, summary: null, description: null, properties: {}, merged_into: null, invalid_at: null },
+          created_at: now,
+          mutation_id,
+        },
+      ),
+    ),
+  ]
+
+  const repeated = (noun: string, values: ReadonlyArray<string | number>) => {
+    const seen = new Set<string | number>()
+    for (const value of values) if (seen.size === seen.add(value).size) problems.push(`${noun} ${value} appears twice`)
+  }
+  repeated(
+    "revision",
+    [...entities, ...claims].map(({ id }) => id),
+  )
+  repeated(
+    "claim",
+    claims.filter(isCurrent).map(({ value }) => value.claim_key),
+  )
+  repeated(
+    "entity",
+    entities.filter(isCurrent).map(({ value }) => value.key),
+  )
+  return { entities, claims, lastId, problems }
+}
+
+const claimContent = (claim: Claim): string =>
+  JSON.stringify([
+    claim.subject_key,
+    claim.object_key,
+    claim.description,
+    claim.truth,
+    claim.confidence,
+    claim.properties,
+    claim.code_scope,
+    claim.valid_until,
+    claim.invalid_at,
+  ])
+
+const entityContent = (entity: Entity): string =>
+  JSON.stringify([
+    entity.name,
+    entity.summary,
+    entity.description,
+    entity.properties,
+    entity.merged_into,
+    entity.invalid_at,
+  ])
+
+/** A claim last changed when it was observed or ended. An ending wins a tie. */
+const lastChange = ({ observed_at, expired_at }: Claim): string =>
+  expired_at !== null && expired_at >= observed_at ? `${expired_at} ended` : observed_at
+
+export type Verdict<A> = { readonly _tag: "Take"; readonly value: A } | { readonly _tag: "Same" | "Keep" }
+
+/** The later change wins, so an ending is carried over, and an old snapshot cannot bring back what was retracted. */
+export const mergeClaim = (local: Claim | undefined, incoming: Claim): Verdict<Claim> => {
+  if (local && claimContent(local) === claimContent(incoming)) return { _tag: "Same" }
+  return local && lastChange(local) >= lastChange(incoming) ? { _tag: "Keep" } : { _tag: "Take", value: incoming }
+}
+
+/** The later revision wins, field by field. Neither side's text is lost to the other's blank. */
+export const mergeEntity = (local: Revision<Entity> | undefined, incoming: Revision<Entity>): Verdict<Entity> => {
+  if (!local) return { _tag: "Take", value: incoming.value }
+  const [older, newer] =
+    incoming.recorded_at > local.recorded_at ? [local.value, incoming.value] : [incoming.value, local.value]
+  const value: Entity = {
+    ...local.value,
+    version: local.value.version + 1,
+    name: newer.name ?? older.name,
+    summary: newer.summary ?? older.summary,
+    description: newer.description ?? older.description,
+    properties: { ...local.value.properties, ...older.properties, ...newer.properties },
+    merged_into: newer.merged_into,
+    invalid_at: newer.invalid_at,
+  }
+  return entityContent(value) === entityContent(local.value) ? { _tag: "Same" } : { _tag: "Take", value }
+}

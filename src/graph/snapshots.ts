@@ -1,0 +1,122 @@
+// Taking and loading snapshots. Each function is a transaction's body.
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as ParseResult from "effect/ParseResult"
+import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
+import { Ids } from "../store/mod.ts"
+import { InvalidSnapshot } from "./errors.ts"
+import { Strings } from "./model.ts"
+import { mergeClaim, mergeEntity, Snapshot, snapshotOf, unpack } from "./snapshot-format.ts"
+import {
+  bumped,
+  findClaims,
+  findEntities,
+  insertRevisions,
+  loadHead,
+  recordChanges,
+  saveHead,
+  timeAfter,
+} from "./storage/revisions.ts"
+import type { Query } from "./storage/sql.ts"
+
+export const take = (project: string): Query<Snapshot> =>
+  Effect.gen(function* () {
+    const everything = { project, history: true }
+    const revisions = { entities: yield* findEntities(everything, {}), claims: yield* findClaims(everything, {}) }
+    return snapshotOf(project, revisions, (yield* loadHead(project)).versions)
+  })
+
+const MOST_PROBLEMS = 20
+
+const invalid = (problems: ReadonlyArray<string>): InvalidSnapshot =>
+  new InvalidSnapshot({
+    message: "this is not a snapshot that `orlop graph export` would write, so nothing was imported",
+    missing: problems.slice(0, MOST_PROBLEMS).map((problem) => problem.slice(0, 200)),
+  })
+
+/** Potpie writes null for a field that a claim lacks. */
+const withoutNulls = (claim: unknown): unknown =>
+  Predicate.isRecord(claim) ? Object.fromEntries(Object.entries(claim).filter(([, value]) => value !== null)) : claim
+
+export const decode = (raw: unknown): Either.Either<Snapshot, InvalidSnapshot> =>
+  Either.mapLeft(
+    Schema.decodeUnknownEither(Snapshot)(
+      Predicate.isRecord(raw) && Array.isArray(raw.claims) ? { ...raw, claims: raw.claims.map(withoutNulls) } : raw,
+    ),
+    (error) => {
+      const issues = ParseResult.ArrayFormatter.formatErrorSync(error).slice(0, 1)
+      return invalid(
+        issues.map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : "a JSON object")),
+      )
+    },
+  )
+
+export const Imported = Schema.Struct({
+  /** `restored`: the project was empty, and now has the snapshot's history too. */
+  mode: Schema.Literal("restored", "merged"),
+  entities: Schema.Number,
+  claims: Schema.Number,
+  unchanged: Schema.Number,
+  /** Claims that differ, where the project's own is the later and was kept. */
+  conflicts: Strings,
+})
+export type Imported = typeof Imported.Type
+
+/** Restores a redacted snapshot into an empty project, or merges it by key into one that has memory. */
+export const load = (project: string, snapshot: Snapshot) =>
+  Effect.gen(function* () {
+    const head = yield* loadHead(project)
+    const now = yield* timeAfter(head)
+    const { lastId, problems, ...all } = unpack(snapshot, {
+      project,
+      now,
+      mutation_id: `mutation:${yield* (yield* Ids).hex(12)}`,
+    })
+    if (problems.length > 0) return yield* invalid(problems)
+    const [entities, claims] = [
+      all.entities.filter((each) => each.replaced_at === null),
+      all.claims.filter((each) => each.replaced_at === null),
+    ]
+
+    // A history from the future would put every later write after it.
+    if (head.last_id === 0 && [...all.entities, ...all.claims].every(({ recorded_at }) => recorded_at <= now)) {
+      yield* insertRevisions(project, all)
+      const moved = bumped(head.versions, new Set(claims.map(({ value }) => value.subgraph)))
+      const versions = Object.entries({ ...moved, ...snapshot.subgraph_versions }).map(([name, version]) => [
+        name,
+        Math.max(version, moved[name] ?? 0),
+      ])
+      yield* saveHead(project, { last_id: lastId, recorded_at: now, versions: Object.fromEntries(versions) })
+      return Imported.make({
+        mode: "restored",
+        entities: entities.length,
+        claims: claims.length,
+        unchanged: 0,
+        conflicts: [],
+      })
+    }
+
+    const localEntities = yield* findEntities({ project }, { keys: entities.map(({ value }) => value.key) })
+    const localClaims = yield* findClaims({ project }, { keys: claims.map(({ value }) => value.claim_key) })
+    const entityOf = new Map(localEntities.map((each) => [each.value.key, each]))
+    const claimOf = new Map(localClaims.map((each) => [each.value.claim_key, each]))
+    const entityVerdicts = entities.map((each) => mergeEntity(entityOf.get(each.value.key), each))
+    const claimVerdicts = claims.map(({ value }) => mergeClaim(claimOf.get(value.claim_key)?.value, value))
+    const taken = {
+      entities: entityVerdicts.flatMap((verdict) => (verdict._tag === "Take" ? verdict.value : [])),
+      claims: claimVerdicts.flatMap((verdict) => (verdict._tag === "Take" ? verdict.value : [])),
+    }
+    const replacing = [
+      ...taken.entities.flatMap(({ key }) => entityOf.get(key)?.id ?? []),
+      ...taken.claims.flatMap(({ claim_key }) => claimOf.get(claim_key)?.id ?? []),
+    ]
+    yield* recordChanges(project, head, now, { ...taken, replacing })
+    return Imported.make({
+      mode: "merged",
+      entities: taken.entities.length,
+      claims: taken.claims.length,
+      unchanged: claimVerdicts.filter(({ _tag }) => _tag === "Same").length,
+      conflicts: claims.flatMap(({ value }, at) => (claimVerdicts[at]?._tag === "Keep" ? value.claim_key : [])),
+    })
+  })

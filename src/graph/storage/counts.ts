@@ -1,0 +1,42 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { Counts } from "../model.ts"
+import { type Query, query } from "./sql.ts"
+
+export const MemoryCounts = Schema.Struct({
+  entities: Schema.Number,
+  /** Claims that are true now. */
+  claims: Schema.Number,
+  claims_by_subgraph: Counts,
+  open_plans: Schema.Number,
+  /** Inbox items that are pending or claimed. */
+  inbox: Schema.Number,
+})
+export type MemoryCounts = typeof MemoryCounts.Type
+
+export const countMemory = (project: string, now: string): Query<MemoryCounts> =>
+  Effect.gen(function* () {
+    const rows = yield* query(
+      (sql) => sql<{ kind: string; name: string; count: number }>`
+        select 'claims' as kind, subgraph as name, cast(count(*) as integer) as count from graph_claims
+          where project_id = ${project} and replaced_at is null
+            and valid_at <= ${now} and (invalid_at is null or invalid_at > ${now})
+          group by subgraph
+        union all select 'entities', '', cast(count(distinct key) as integer) from graph_entities where project_id = ${project}
+        union all select 'inbox', '', cast(count(*) as integer) from graph_inbox
+          where project_id = ${project} and status in ('pending', 'claimed')`,
+    )
+    const open = yield* query(
+      (sql) => sql<{ body: string }>`
+        select body from graph_plans where project_id = ${project} and status in ('validated', 'review_required')`,
+    )
+    const of = (kind: string) => rows.filter((row) => row.kind === kind)
+    const total = (kind: string) => of(kind).reduce((sum, { count }) => sum + count, 0)
+    return {
+      entities: total("entities"),
+      claims: total("claims"),
+      claims_by_subgraph: Object.fromEntries(of("claims").map(({ name, count }) => [name, count])),
+      open_plans: open.filter(({ body }) => JSON.parse(body).expires_at > now).length,
+      inbox: total("inbox"),
+    }
+  })

@@ -1,0 +1,45 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { bumped, loadHead, saveHead } from "./revisions.ts"
+import { SearchIndex } from "./search-index.ts"
+import { isAmong, type Query, query } from "./sql.ts"
+
+/** That something was erased, by whom and why. Of what it was, only a hash of its key is kept. */
+export const Erasure = Schema.Struct({
+  key_hash: Schema.String,
+  erased_at: Schema.String,
+  actor: Schema.String,
+  reason: Schema.String,
+  entities: Schema.Number,
+  claims: Schema.Number,
+})
+export type Erasure = typeof Erasure.Type
+
+export const logErasure = (project: string, erasure: Erasure): Query<void> =>
+  query((sql) => sql`insert into graph_erasures ${sql.insert({ project_id: project, ...erasure })}`)
+
+export const loadErasures = (project: string): Query<ReadonlyArray<Erasure>> =>
+  query(
+    (sql) => sql<Erasure>`select key_hash, erased_at, actor, reason, entities, claims from graph_erasures
+      where project_id = ${project} order by erased_at desc`,
+  )
+
+/** Deletes revisions, and leaves the search index to the caller. */
+export const deleteRevisions = (project: string, ids: ReadonlyArray<number>): Query<void> =>
+  Effect.forEach(
+    ["graph_entities", "graph_claims"],
+    (table) =>
+      query((sql) => sql`delete from ${sql(table)} where project_id = ${project} and ${isAmong(sql, "id", ids)}`),
+    { discard: true },
+  )
+
+/** Deletes all of a project's memory. Its versions move on, so that no batch can expect the old state. */
+export const wipe = (project: string): Query<void, SearchIndex> =>
+  Effect.gen(function* () {
+    for (const table of ["graph_entities", "graph_claims", "graph_plans", "graph_inbox", "graph_erasures"]) {
+      yield* query((sql) => sql`delete from ${sql(table)} where project_id = ${project}`)
+    }
+    yield* (yield* SearchIndex).erase(project, "all")
+    const { versions, ...head } = yield* loadHead(project)
+    yield* saveHead(project, { ...head, last_id: 0, versions: bumped(versions, Object.keys(versions)) })
+  })

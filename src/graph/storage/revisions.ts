@@ -1,0 +1,323 @@
+// Entities and claims in SQL. Every statement names its project.
+import type { SqlClient } from "@effect/sql/SqlClient"
+import type { Fragment } from "@effect/sql/Statement"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import { isoTime } from "../../contract/mod.ts"
+import { signatureHash } from "../keys.ts"
+import { type Claim, type Counts, type Entity, pathOf, type Revision, signatureOf } from "../model.ts"
+import type { Predicate } from "../ontology.ts"
+import { claimDocument, entityDocument } from "../retrieval/documents.ts"
+import { SearchIndex } from "./search-index.ts"
+import { insertAll, isAmong, mentions, type Query, query } from "./sql.ts"
+
+/** Where a read stands: in one project, on both axes of time. */
+export interface Vantage {
+  readonly project: string
+  /** Sees the claims that were true at this time. Without it, ended claims too. */
+  readonly asOf?: string | undefined
+  /** Sees what had been recorded by this time. Without it, the latest. */
+  readonly knownAt?: string | undefined
+  /** Sees replaced revisions too. */
+  readonly history?: boolean
+}
+
+/** A project's latest revision id, when that was recorded, and how often each subgraph has changed. */
+export interface Head {
+  readonly last_id: number
+  readonly recorded_at: string
+  readonly versions: Counts
+}
+
+export const loadHead = (project: string): Query<Head> =>
+  query(
+    (sql) =>
+      sql<Omit<Head, "versions"> & { versions: string }>`
+        select last_id, recorded_at, versions from graph_heads where project_id = ${project}`,
+  ).pipe(
+    Effect.map(([row]) =>
+      row ? { ...row, versions: JSON.parse(row.versions) } : { last_id: 0, recorded_at: "", versions: {} },
+    ),
+  )
+
+/** Now, for a project. It never goes back, whatever the clock does, or a read of the past could change. */
+export const timeAfter = ({ recorded_at }: Head): Effect.Effect<string> =>
+  Effect.map(Clock.currentTimeMillis, (now) => isoTime(Math.max(now, Date.parse(recorded_at) || 0)))
+
+export const saveHead = (project: string, head: Head): Query<void> =>
+  query((sql) => {
+    const row = { ...head, versions: JSON.stringify(head.versions) }
+    return sql`insert into graph_heads ${sql.insert({ project_id: project, ...row })}
+      on conflict (project_id) do update set ${sql.update(row)}`
+  })
+
+export const bumped = (versions: Counts, changed: Iterable<string>): Counts => ({
+  ...versions,
+  ...Object.fromEntries(Array.from(changed, (subgraph) => [subgraph, (versions[subgraph] ?? 0) + 1])),
+})
+
+const known = (sql: SqlClient, { project, knownAt, history }: Vantage): Fragment => {
+  if (history) return sql`project_id = ${project}`
+  return knownAt === undefined
+    ? sql`project_id = ${project} and replaced_at is null`
+    : sql`project_id = ${project} and recorded_at <= ${knownAt} and (replaced_at is null or replaced_at > ${knownAt})`
+}
+
+/** The latest revision id that a vantage sees. */
+export const lastIdAt = ({ project, knownAt }: Vantage): Query<number> =>
+  knownAt === undefined
+    ? Effect.map(loadHead(project), ({ last_id }) => last_id)
+    : query((sql) => {
+        const latest = (table: string) => sql`coalesce((select id from ${sql(table)}
+          where project_id = ${project} and recorded_at <= ${knownAt} order by id desc limit 1), 0)`
+        return sql<{ a: number; b: number }>`select ${latest("graph_claims")} as a, ${latest("graph_entities")} as b`
+      }).pipe(Effect.map(([row]) => Math.max(row?.a ?? 0, row?.b ?? 0)))
+
+/** Stored times: the first is included, the second not. */
+export interface Period {
+  readonly since?: string | undefined
+  readonly until?: string | undefined
+}
+
+const recordedIn = (sql: SqlClient, { since = "0", until = "9999" }: Period): Fragment =>
+  sql`recorded_at >= ${since} and recorded_at < ${until}`
+
+/** Conditions on claims, all of which must hold. Its period bounds `valid_at`. */
+export interface ClaimFilter extends Period {
+  readonly ids?: ReadonlyArray<number> | undefined
+  readonly keys?: ReadonlyArray<string> | undefined
+  readonly subjects?: ReadonlyArray<string> | undefined
+  readonly objects?: ReadonlyArray<string> | undefined
+  readonly signatures?: ReadonlyArray<string> | undefined
+  readonly paths?: ReadonlyArray<string> | undefined
+  readonly predicates?: ReadonlyArray<Predicate> | undefined
+  readonly subgraph?: string | undefined
+  readonly recorded?: Period
+  /** The claim holds one of these texts somewhere. */
+  readonly mentioning?: ReadonlyArray<string> | undefined
+}
+
+const claimConditions = (sql: SqlClient, vantage: Vantage, filter: ClaimFilter): Fragment => {
+  const { ids, keys, subjects, objects, signatures, paths, predicates, subgraph, since, until, mentioning } = filter
+  const isNarrow = Boolean(ids ?? keys ?? subjects ?? objects ?? signatures ?? paths)
+  // With no statistics SQLite would rather walk a whole predicate than look up a few keys. An expression has no index.
+  const predicate = isNarrow && !subjects && !objects ? "predicate || ''" : "predicate"
+  const validAt = sql.literal(isNarrow ? "valid_at || ''" : "valid_at")
+  const { asOf } = vantage
+  return sql.and(
+    [
+      known(sql, vantage),
+      asOf !== undefined && sql`${validAt} <= ${asOf} and (invalid_at is null or invalid_at > ${asOf})`,
+      ids && isAmong(sql, "id", ids),
+      keys && isAmong(sql, "claim_key", keys),
+      subjects && isAmong(sql, "subject_key", subjects),
+      objects && isAmong(sql, "object_key", objects),
+      signatures && isAmong(sql, "signature", signatures.map(signatureHash)),
+      paths && isAmong(sql, "path", paths),
+      predicates && isAmong(sql, predicate, predicates),
+      subgraph !== undefined && sql`subgraph = ${subgraph}`,
+      since !== undefined && sql`${validAt} >= ${since}`,
+      until !== undefined && sql`${validAt} < ${until}`,
+      filter.recorded && recordedIn(sql, filter.recorded),
+      mentioning && sql.or(mentioning.slice(0, 20).map((text) => mentions(sql, "body", text))),
+    ].filter((condition) => typeof condition === "object"),
+  )
+}
+
+export interface Page {
+  readonly limit?: number
+  readonly offset?: number
+  /** `newest`: by when it became true. `latest`: by when it was recorded. Default: as recorded, oldest first. */
+  readonly order?: "newest" | "latest"
+}
+
+type Row = Omit<Revision<unknown>, "value"> & { readonly body: string }
+
+const revisionsIn = <A>(rows: ReadonlyArray<Row>): ReadonlyArray<Revision<A>> =>
+  rows.map(({ id, recorded_at, replaced_at, body }) => ({ id, recorded_at, replaced_at, value: JSON.parse(body) }))
+
+export const valuesOf = <A>(revisions: ReadonlyArray<Revision<A>>): ReadonlyArray<A> =>
+  revisions.map(({ value }) => value)
+
+const paged = (sql: SqlClient, { limit = 2 ** 31 - 1, offset = 0, order }: Page): Fragment => {
+  // `id + 0`, or SQLite would scan the primary key to save itself a sort.
+  const by = order === "newest" ? "valid_at desc, id + 0 desc" : order === "latest" ? "id + 0 desc" : "id + 0"
+  return sql`order by ${sql.literal(by)} limit ${limit} offset ${offset}`
+}
+
+const isVoid = (filter: ClaimFilter | EntityFilter): boolean =>
+  Object.values(filter).some((list) => Array.isArray(list) && list.length === 0)
+
+export const findClaims = (
+  vantage: Vantage,
+  filter: ClaimFilter,
+  page: Page = {},
+): Query<ReadonlyArray<Revision<Claim>>> =>
+  isVoid(filter)
+    ? Effect.succeed([])
+    : query(
+        (sql) => sql<Row>`select id, recorded_at, replaced_at, body from graph_claims
+          where ${claimConditions(sql, vantage, filter)} ${paged(sql, page)}`,
+      ).pipe(Effect.map(revisionsIn<Claim>))
+
+/** The ids of all claims that match, or nothing if there are more than `most`. */
+export const claimIdsIfFew = (
+  vantage: Vantage,
+  filter: ClaimFilter,
+  most: number,
+): Query<ReadonlyArray<number> | undefined> =>
+  query(
+    (sql) => sql`select id from graph_claims where ${claimConditions(sql, vantage, filter)} limit ${most + 1}`.values,
+  ).pipe(Effect.map((rows) => (rows.length > most ? undefined : rows.map(([id]) => Number(id)))))
+
+export const distinctRevisions = <A>(revisions: ReadonlyArray<Revision<A>>): ReadonlyArray<Revision<A>> => [
+  ...new Map(revisions.map((revision) => [revision.id, revision])).values(),
+]
+
+/** The claims that have one of these entities at either end. A page applies to each end. */
+export const claimsAround = (
+  vantage: Vantage,
+  keys: ReadonlyArray<string>,
+  filter: ClaimFilter = {},
+  page: Page = {},
+): Query<ReadonlyArray<Revision<Claim>>> =>
+  Effect.zipWith(
+    findClaims(vantage, { ...filter, subjects: keys }, page),
+    findClaims(vantage, { ...filter, objects: keys }, page),
+    (outgoing, incoming) => distinctRevisions([...outgoing, ...incoming]),
+  )
+
+export interface EntityFilter {
+  readonly ids?: ReadonlyArray<number> | undefined
+  readonly keys?: ReadonlyArray<string> | undefined
+  readonly type?: string | undefined
+  readonly mentioning?: string | undefined
+  readonly recorded?: Period
+}
+
+export const findEntities = (
+  vantage: Vantage,
+  filter: EntityFilter,
+  page: Page = {},
+): Query<ReadonlyArray<Revision<Entity>>> =>
+  isVoid(filter)
+    ? Effect.succeed([])
+    : query((sql) => {
+        const conditions = [
+          known(sql, vantage),
+          filter.ids && isAmong(sql, "id", filter.ids),
+          filter.keys && isAmong(sql, "key", filter.keys),
+          filter.type !== undefined && sql`type = ${filter.type}`,
+          filter.recorded && recordedIn(sql, filter.recorded),
+          filter.mentioning !== undefined && mentions(sql, "body", filter.mentioning),
+        ].filter((condition) => typeof condition === "object")
+        return sql<Row>`select id, recorded_at, replaced_at, body from graph_entities
+          where ${sql.and(conditions)} ${paged(sql, page)}`
+      }).pipe(Effect.map(revisionsIn<Entity>))
+
+export type EntityRevisions = ReadonlyMap<string, Revision<Entity>>
+
+export const entitiesIn = (revisions: EntityRevisions): ReadonlyMap<string, Entity> =>
+  new Map(Array.from(revisions, ([key, { value }]) => [key, value]))
+
+/** These entities, and those that they were merged into, by key. */
+export const loadEntities = (vantage: Vantage, keys: Iterable<string>): Query<EntityRevisions> =>
+  Effect.gen(function* () {
+    const loaded = new Map<string, Revision<Entity>>()
+    for (let wanted = [...new Set(keys)]; wanted.length > 0; ) {
+      const found = yield* findEntities(vantage, { keys: wanted })
+      for (const revision of found) loaded.set(revision.value.key, revision)
+      wanted = found.flatMap(({ value: { merged_into } }) =>
+        merged_into && !loaded.has(merged_into) ? merged_into : [],
+      )
+    }
+    return loaded
+  })
+
+export interface Revisions {
+  readonly entities: ReadonlyArray<Revision<Entity>>
+  readonly claims: ReadonlyArray<Revision<Claim>>
+}
+
+/** The columns that repeat parts of a claim so that it can be looked up. */
+export const lookupColumns = (claim: Claim) => {
+  const [signature, path] = [signatureOf(claim), pathOf(claim)]
+  const { claim_key, subject_key, predicate, object_key, subgraph, valid_at, invalid_at } = claim
+  return {
+    claim_key,
+    subject_key,
+    predicate,
+    object_key,
+    subgraph,
+    valid_at,
+    invalid_at,
+    signature: signature === undefined ? null : signatureHash(signature),
+    // Patterns share one entry, which every look-up by path reads.
+    path: path?.includes("*") ? "*" : (path ?? null),
+  }
+}
+
+const REVISION_COLUMNS = ["project_id", "id", "recorded_at", "replaced_at", "body"]
+
+export const indexRevisions = (project: string, { entities, claims }: Revisions): Query<void, SearchIndex> =>
+  Effect.flatMap(SearchIndex, (index) =>
+    index.add(
+      project,
+      [
+        ...entities.map(({ id, value }) => [id, entityDocument(value)] as const),
+        ...claims.map(({ id, value }) => [id, claimDocument(value)] as const),
+      ].sort(([a], [b]) => a - b),
+    ),
+  )
+
+export const insertRevisions = (project: string, revisions: Revisions): Query<void, SearchIndex> =>
+  Effect.gen(function* () {
+    const { entities, claims } = revisions
+    const row = ({ id, recorded_at, replaced_at, value }: Revision<unknown>) => [
+      project,
+      id,
+      recorded_at,
+      replaced_at,
+      JSON.stringify(value),
+    ]
+    yield* insertAll(
+      "graph_entities",
+      [...REVISION_COLUMNS, "key", "type"],
+      entities.map((each) => [...row(each), each.value.key, each.value.type]),
+    )
+    if (claims[0]) {
+      yield* insertAll(
+        "graph_claims",
+        [...REVISION_COLUMNS, ...Object.keys(lookupColumns(claims[0].value))],
+        claims.map((each) => [...row(each), ...Object.values(lookupColumns(each.value))]),
+      )
+    }
+    yield* indexRevisions(project, revisions)
+  })
+
+/** New states of entities and claims, and the ids of the revisions that they replace. */
+export interface Changes {
+  readonly entities: ReadonlyArray<Entity>
+  readonly claims: ReadonlyArray<Claim>
+  readonly replacing: ReadonlyArray<number>
+}
+
+/** Records changes as of `now`, which must not be before the head's time, and gives the new head. */
+export const recordChanges = (project: string, head: Head, now: string, changes: Changes): Query<Head, SearchIndex> =>
+  Effect.gen(function* () {
+    const { entities, claims, replacing } = changes
+    if (entities.length + claims.length === 0) return head
+    for (const table of replacing.length === 0 ? [] : ["graph_entities", "graph_claims"]) {
+      yield* query(
+        (sql) =>
+          sql`update ${sql(table)} set replaced_at = ${now} where project_id = ${project} and ${isAmong(sql, "id", replacing)}`,
+      )
+    }
+    let last_id = head.last_id
+    const numbered = <A>(value: A): Revision<A> => ({ id: ++last_id, recorded_at: now, replaced_at: null, value })
+    yield* insertRevisions(project, { entities: entities.map(numbered), claims: claims.map(numbered) })
+    const versions = bumped(head.versions, new Set(claims.map(({ subgraph }) => subgraph)))
+    const next = { last_id, recorded_at: now, versions }
+    yield* saveHead(project, next)
+    return next
+  })

@@ -1,0 +1,47 @@
+// Reads all of a project's revisions a page at a time, so that memory use stays flat.
+import * as Effect from "effect/Effect"
+import type { Claim, Entity, Revision } from "../model.ts"
+import { findClaims, findEntities, loadHead, lookupColumns, type Vantage } from "./revisions.ts"
+import { isAmong, type Query, query } from "./sql.ts"
+
+const PAGE = 2000
+
+/** Calls `visit` with each run of ids that the project has used, in order. */
+export const idPages = <E, R>(project: string, visit: (ids: ReadonlyArray<number>) => Effect.Effect<unknown, E, R>) =>
+  Effect.gen(function* () {
+    const { last_id } = yield* loadHead(project)
+    for (let first = 1; first <= last_id; first += PAGE)
+      yield* visit(Array.from({ length: PAGE }, (_, at) => first + at))
+  })
+
+export const claimPages = (vantage: Vantage, visit: (page: ReadonlyArray<Revision<Claim>>) => void): Query<void> =>
+  idPages(vantage.project, (ids) => Effect.map(findClaims(vantage, { ids }), visit))
+
+export const entityPages = (vantage: Vantage, visit: (page: ReadonlyArray<Revision<Entity>>) => void): Query<void> =>
+  idPages(vantage.project, (ids) => Effect.map(findEntities(vantage, { ids }), visit))
+
+export const revisionIds = (project: string): Query<ReadonlyArray<number>> =>
+  query(
+    (sql) => sql<{ id: number }>`select id from graph_claims where project_id = ${project}
+      union all select id from graph_entities where project_id = ${project}`,
+  ).pipe(Effect.map((rows) => rows.map(({ id }) => id)))
+
+/** Claims whose look-up columns disagree with their bodies. */
+export const driftedClaimIds = (project: string): Query<ReadonlyArray<number>> =>
+  Effect.gen(function* () {
+    const drifted: Array<number> = []
+    yield* idPages(project, (ids) =>
+      query(
+        (sql) => sql<{ id: number; body: string } & Record<string, unknown>>`
+          select * from graph_claims where project_id = ${project} and ${isAmong(sql, "id", ids)}`,
+      ).pipe(
+        Effect.andThen((rows) => {
+          for (const row of rows) {
+            const expected = Object.entries(lookupColumns(JSON.parse(row.body)))
+            if (expected.some(([column, value]) => row[column] !== value)) drifted.push(row.id)
+          }
+        }),
+      ),
+    )
+    return drifted
+  })

@@ -1,0 +1,116 @@
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import type { Document } from "../retrieval/terms.ts"
+import { insertAll, isAmong, type Query, query } from "./sql.ts"
+
+/**
+ * Which revisions hold which terms. It does no ranking and no tokenizing, so every database gives the same results.
+ * Each call belongs to the caller's transaction.
+ */
+export class SearchIndex extends Context.Tag("orlop/SearchIndex")<
+  SearchIndex,
+  {
+    readonly add: (project: string, documents: ReadonlyArray<readonly [id: number, Document]>) => Query<void>
+    /** For each group of terms, the newest `limit` ids up to `lastId` that hold all of the group, newest first. */
+    readonly postings: (
+      project: string,
+      groups: ReadonlyArray<ReadonlyArray<string>>,
+      bounds: { readonly lastId: number; readonly limit: number },
+    ) => Query<ReadonlyArray<ReadonlyArray<number>>>
+    readonly documents: (project: string, ids: ReadonlyArray<number>) => Query<ReadonlyMap<number, Document>>
+    readonly ids: (project: string) => Query<ReadonlyArray<number>>
+    /** Leaves no trace of the documents' terms in the index. */
+    readonly erase: (project: string, ids: ReadonlyArray<number> | "all") => Query<void>
+  }
+>() {
+  static readonly layerFts5: Layer.Layer<SearchIndex> = Layer.sync(this, () => fts5)
+}
+
+/** Each project has a range of row ids to itself, which FTS5 can seek to. */
+const RANGE = 2 ** 32
+const FIELD_BREAK = "|"
+
+const rangeStart = (project: string): Query<number> =>
+  query((sql) => sql<{ number: number }>`select number from graph_search_ranges where project_id = ${project}`).pipe(
+    Effect.map(([range]) => (range?.number ?? 0) * RANGE),
+  )
+
+const words = (field = ""): ReadonlyArray<string> => (field === "" ? [] : field.split(" "))
+
+const fts5: SearchIndex["Type"] = {
+  add: (project, documents) =>
+    Effect.gen(function* () {
+      yield* query((sql) => sql`insert or ignore into graph_search_ranges (project_id) values (${project})`)
+      const start = yield* rangeStart(project)
+      const rows = documents.map(([id, { title, body }]) => [
+        start + id,
+        title.join(" ") + FIELD_BREAK + body.join(" "),
+      ])
+      yield* insertAll("graph_search", ["rowid", "terms"], rows)
+    }),
+
+  postings: (project, groups, { lastId, limit }) =>
+    Effect.gen(function* () {
+      const start = yield* rangeStart(project)
+      const matches = groups.map((terms) => terms.map((term) => `"${term.replaceAll('"', '""')}"`).join(" "))
+      // The casts matter: FTS5 ignores a bound on rowid that is not an integer, and JavaScript binds floats.
+      const rows = yield* query(
+        (sql) => sql<{ ids: string }>`
+          select (
+            select json_group_array(id) from (
+              select rowid & ${sql.literal(String(RANGE - 1))} as id from graph_search
+              where graph_search match wanted.value
+                and rowid between cast(${start} as integer) and cast(${start + lastId} as integer)
+              order by rowid desc limit ${limit}
+            )
+          ) as ids
+          from json_each(${JSON.stringify(matches)}) as wanted order by wanted.key`,
+      )
+      return rows.map(({ ids }): ReadonlyArray<number> => JSON.parse(ids))
+    }),
+
+  documents: (project, ids) =>
+    Effect.gen(function* () {
+      const start = yield* rangeStart(project)
+      const rowids = ids.map((id) => start + id)
+      const rows = yield* query(
+        (sql) =>
+          sql<{
+            id: number
+            terms: string
+          }>`select rowid as id, terms from graph_search where ${isAmong(sql, "rowid", rowids)}`,
+      )
+      return new Map(
+        rows.map(({ id, terms }) => {
+          const [title, body] = terms.split(FIELD_BREAK)
+          return [id - start, { title: words(title), body: words(body) }]
+        }),
+      )
+    }),
+
+  ids: (project) =>
+    Effect.gen(function* () {
+      const start = yield* rangeStart(project)
+      const rows = yield* query(
+        (sql) =>
+          sql<{
+            id: number
+          }>`select rowid as id from graph_search where rowid between ${start} and ${start + RANGE - 1}`,
+      )
+      return rows.map(({ id }) => id - start)
+    }),
+
+  erase: (project, ids) =>
+    Effect.gen(function* () {
+      const start = yield* rangeStart(project)
+      yield* query((sql) => {
+        const rowids = ids === "all" ? [] : ids.map((id) => start + id)
+        const doomed =
+          ids === "all" ? sql`rowid between ${start} and ${start + RANGE - 1}` : isAmong(sql, "rowid", rowids)
+        return sql`delete from graph_search where ${doomed}`
+      })
+      // A delete only adds a marker that repeats the terms. Building the index anew drops both.
+      yield* query((sql) => sql`insert into graph_search (graph_search) values ('rebuild')`)
+    }),
+}

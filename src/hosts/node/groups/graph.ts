@@ -1,0 +1,15 @@
+import * as Graph from "../../../graph/mod.ts"
+import type { Command } from "../../cli/tree.ts"
+
+export const commands: ReadonlyArray<Command> = [
+  ...Object.values(Graph.CatalogOperations),
+  ...Object.values(Graph.ReadOperations),
+  ...Object.values(Graph.ExploreOperations),
+  ...Object.values(Graph.WriteOperations),
+  ...Object.values(Graph.InboxOperations),
+  ...Object.values(Graph.QualityOperations),
+  ...Object.values(Graph.SnapshotOperations),
+  ...Object.values(Graph.UpkeepOperations),
+  Graph.bulkApply,
+  Graph.history,
+]

@@ -1,0 +1,141 @@
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Schema from "effect/Schema"
+import { BadUsage, columns, command, counted, labelled, NoArguments, operation, required } from "../../contract/mod.ts"
+import { Store } from "../../store/mod.ts"
+import { BackendName, backendSetting, backends } from "../backend.ts"
+import { InvalidSetting, SettingNotFound } from "../errors.ts"
+import { Settings } from "../settings.ts"
+import { set } from "./config.ts"
+
+const Choice = Schema.Struct({ backend: BackendName, source: Schema.String, durable: Schema.Boolean })
+
+const chosen = Effect.flatMap(Settings, ({ explain }) =>
+  Effect.map(explain(backendSetting), ({ value, source }) => ({
+    backend: value,
+    source,
+    durable: backends[value].durable,
+  })),
+)
+
+const NOT_DURABLE = "Nothing is kept: every command starts with an empty store. The sqlite file is left as it is."
+
+export const list = operation({
+  path: "backend list",
+  description: "list the places that the store can live in",
+  effect: "reads",
+  localOnly: true,
+  input: NoArguments,
+  output: Schema.Struct({
+    backends: Schema.Array(
+      Schema.Struct({ name: Schema.String, summary: Schema.String, durable: Schema.Boolean, active: Schema.Boolean }),
+    ),
+  }),
+  errors: [],
+  run: () =>
+    Effect.map(chosen, ({ backend }) => ({
+      backends: Object.entries(backends).map(([name, about]) => ({ name, ...about, active: name === backend })),
+    })),
+  render: (output, style) => [
+    ...columns(
+      style,
+      output.backends.map(({ name, summary, active }) => [name, active ? "active" : "", summary]),
+    ),
+    style.next(command`backend status`),
+  ],
+})
+
+export const status = operation({
+  path: "backend status",
+  description: "show which backend is in use, why, and where; `backend doctor` tests it",
+  effect: "reads",
+  localOnly: true,
+  input: NoArguments,
+  output: Schema.Struct({ ...Choice.fields, location: Schema.String, pending_migrations: Schema.Array(Schema.String) }),
+  errors: [],
+  run: () =>
+    Effect.gen(function* () {
+      const { location, pending } = yield* Store
+      return { ...(yield* chosen), location, pending_migrations: yield* pending }
+    }),
+  render: ({ backend, source, durable, location, pending_migrations: pending }, style) => [
+    ...labelled(style, [
+      ["backend", `${backend} ${style.dim(`(${source})`)}`],
+      ["location", durable && location],
+      [
+        "schema",
+        durable &&
+          (pending.length === 0 ? "up to date" : `${counted(pending.length, "migration")} will run on first use`),
+      ],
+    ]),
+    !durable && NOT_DURABLE,
+    style.next(command`backend doctor`),
+  ],
+})
+
+export const use = operation({
+  path: "backend use",
+  description: "save your choice of backend; no data moves",
+  effect: "writes",
+  localOnly: true,
+  input: Schema.Struct({ profile: required(BackendName, "the backend") }),
+  cli: { positionals: ["profile"] },
+  output: Choice,
+  errors: [BadUsage, SettingNotFound, InvalidSetting],
+  run: ({ profile }) => Effect.zipRight(set.call({ key: backendSetting.key, value: profile }), chosen),
+  render: ({ backend, source, durable }, style, { profile }) => [
+    backend === profile ? `The backend is ${style.bold(backend)}.` : `Saved, but ${source} still chooses ${backend}.`,
+    !durable && NOT_DURABLE,
+    style.next(durable ? command`backend doctor` : command`backend use sqlite`),
+  ],
+})
+
+const Check = Schema.Struct({ name: Schema.String, ok: Schema.Boolean, detail: Schema.String })
+
+/** SQLite's own check covers the full-text index too. Other databases look after themselves. */
+const damage = Effect.flatMap(SqlClient, (sql) =>
+  sql.onDialectOrElse({
+    sqlite: () =>
+      Effect.map(sql`pragma quick_check(5)`.values, (rows) =>
+        rows
+          .flat()
+          .map(String)
+          .filter((line) => line !== "ok"),
+      ),
+    orElse: () => Effect.succeed([]),
+  }),
+)
+
+export const doctor = operation({
+  path: "backend doctor",
+  description: "test that the store opens, is sound and can be written",
+  effect: "reads",
+  localOnly: true,
+  input: NoArguments,
+  output: Schema.Struct({ ...Choice.fields, ready: Schema.Boolean, checks: Schema.Array(Check) }),
+  errors: [],
+  run: () =>
+    Effect.gen(function* () {
+      const store = yield* Store
+      const check = (name: string, problems: Effect.Effect<ReadonlyArray<string>, { readonly message: string }>) =>
+        Effect.map(Effect.either(problems), (outcome) => {
+          const found = Either.getOrElse(outcome, ({ message }) => [message])
+          return { name, ok: found.length === 0, detail: found.join("; ") }
+        })
+      const checks = yield* Effect.all([
+        check("opens", store.read(Effect.succeed([]))),
+        check("is sound", store.read(damage)),
+        check("takes writes", store.write(Effect.succeed([]))),
+      ])
+      return { ...(yield* chosen), ready: checks.every(({ ok }) => ok), checks }
+    }),
+  isPartial: ({ ready }) => !ready,
+  render: ({ backend, checks }, style) => [
+    ...checks.map(
+      ({ name, ok, detail }) =>
+        `${ok ? style.green("ok    ") : style.red("failed")} ${backend} ${name}${detail && `: ${detail}`}`,
+    ),
+    style.next(command`graph quality summary`),
+  ],
+})
