@@ -1,0 +1,136 @@
+// Retrieval quality on public duplicate bug reports, then speed at 100,000 claims.
+import { existsSync, readFileSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+import Database from "better-sqlite3"
+import { bareNode, machine, median, orlop, race, report, run, runWithMemory, shared } from "./harness.mjs"
+
+const folder = process.env.ORLOP_BENCH_RETRIEVAL ?? join(shared, "data/retrieval/gitbugs")
+const rowsOf = (name) => readFileSync(join(folder, name), "utf8").trim().split("\n").map(JSON.parse)
+const titleOf = (text) => text.split("\n")[0]
+
+const bug = (id, description, service = "reports") => ({
+  op: "assert_claim",
+  subject: `bug_pattern:${id}`,
+  predicate: "REPRODUCES",
+  object: `service:${service}`,
+  description,
+})
+
+/** Milliseconds to load the operations with `graph bulk apply`. */
+const load = (place, operations) => {
+  const file = join(place.folder, "load.ndjson")
+  writeFileSync(file, operations.map((each) => JSON.stringify(each)).join("\n"))
+  return run(place, orlop("graph", "bulk", "apply", "--file", file)).ms
+}
+
+/** The data set's own baseline: FTS5's BM25 over one column, with the query's words joined by OR. */
+const plainBm25 = (corpus) => {
+  const database = new Database(":memory:")
+  database.exec("create virtual table reports using fts5 (id unindexed, text, tokenize = 'porter unicode61')")
+  for (const row of corpus) database.prepare("insert into reports values (?, ?)").run(row.id, row.text)
+  const ranked = database.prepare("select id from reports where reports match ? order by bm25(reports) limit 100")
+  return (text) =>
+    ranked.pluck().all([...new Set(text.toLowerCase().match(/[a-z0-9]+/g))].map((word) => `"${word}"`).join(" OR "))
+}
+
+const measure = (queries, search, textOf) => {
+  const ranks = queries.map(({ text, relevant }) => search(textOf(text)).findIndex((id) => relevant.includes(id)) + 1)
+  const mean = (value) => ranks.reduce((sum, rank) => sum + (rank > 0 ? value(rank) : 0), 0) / ranks.length
+  return {
+    "recall@5": mean((rank) => rank <= 5),
+    "recall@10": mean((rank) => rank <= 10),
+    MRR: mean((rank) => 1 / rank),
+  }
+}
+
+const OFF_TOPIC = [
+  "best chocolate cake recipe",
+  "how to train a puppy to sit",
+  "flights from Lisbon to Tokyo in March",
+  "who won the world cup final",
+  "React useEffect runs twice in strict mode",
+  "center a div with CSS flexbox",
+  "symptoms of vitamin D deficiency",
+  "guitar chords for beginners",
+  "SwiftUI navigation stack animation glitch",
+  "Preheat the oven, whisk the eggs with sugar until pale, fold in the flour and bake for thirty minutes",
+]
+
+const quality = (corpus) => {
+  const place = machine()
+  load(
+    place,
+    corpus.map(({ id, text }) => bug(id, text)),
+  )
+  const search = (text) =>
+    JSON.parse(run(place, orlop("search", "--json", "--limit", "100", "--", text)).stdout).items.map(({ payload }) =>
+      payload.entity_key.replace("bug_pattern:", ""),
+    )
+  const [queries, baseline] = [rowsOf("queries.jsonl"), plainBm25(corpus)]
+  for (const [name, textOf] of Object.entries({ "whole report": (text) => text, "title only": titleOf })) {
+    const [ours, theirs] = [search, baseline].map((each) => measure(queries, each, textOf))
+    for (const figure of Object.keys(ours)) {
+      const atLeast = name === "whole report" ? theirs[figure] + (figure === "MRR" ? 0.001 : 0) : undefined
+      report(`search, ${name}: ${figure}`, ours[figure], {
+        unit: "",
+        atLeast,
+        note: `BM25 ${theirs[figure].toFixed(3)}`,
+      })
+    }
+  }
+  const answered = (each) => OFF_TOPIC.filter((text) => each(text).length > 0).length
+  report(`of ${OFF_TOPIC.length} off-topic queries, answered`, answered(search), {
+    unit: "",
+    atMost: 0,
+    note: `BM25 ${answered(baseline)}`,
+  })
+}
+
+const CLAIMS = 100_000
+const LOADS = 5
+
+/** Claims of a title and a sentence or two, cut from the reports, about scattered keys. */
+const speed = (corpus) => {
+  const place = machine()
+  const claim = (at) => {
+    const [title, body] = [
+      titleOf(corpus[at % corpus.length].text),
+      corpus[(at * 7919 + Math.floor(at / corpus.length)) % corpus.length].text,
+    ]
+    return bug(((at * 2654435761) % 2 ** 32).toString(16), `${title}\n${body.slice(0, 240)}`, `s${at % 50}`)
+  }
+  const each = CLAIMS / LOADS
+  const rates = Array.from({ length: LOADS }, (_, round) => {
+    const operations = Array.from({ length: each }, (_, at) => claim(round * each + at))
+    return (each * 1000) / load(place, operations)
+  })
+  const note = rates.map((rate) => rate.toFixed(0)).join(", ")
+  report("graph bulk apply, claims a second", median(rates), { unit: "/s", atLeast: 5000, note })
+  report("graph bulk apply, last 20,000 / first 20,000", rates[0] / rates.at(-1), { atMost: 1.5 })
+
+  let records = 0
+  // Each run stores a new fix, which a fixed command line would not.
+  const record = Object.assign([], {
+    [Symbol.iterator]: () =>
+      orlop("record", "--type", "fix", "--summary", `Retry the S3 upload, attempt ${++records}`).values(),
+  })
+  const commands = {
+    resolve: orlop("resolve", "fix the file system test failure when the S3A client retries an upload after a timeout"),
+    "resolve --intent feature": orlop("resolve", "--intent", "feature", "add a retry option to the file system client"),
+    record,
+  }
+  const [floor, ...times] = race(place, [bareNode, ...Object.values(commands)])
+  for (const [at, [name, command]] of Object.entries(commands).entries()) {
+    report(`${name} at 100,000 claims / node -e 0`, times[at] / floor, {
+      atMost: 6,
+      note: `${times[at].toFixed(0)} ms / ${floor.toFixed(0)} ms`,
+    })
+    report(`${name}, peak memory`, runWithMemory(place, command).megabytes, { unit: "MB", atMost: 150 })
+  }
+}
+
+if (existsSync(folder)) {
+  const corpus = rowsOf("corpus.jsonl")
+  if (!process.argv.includes("--speed")) quality(corpus)
+  if (!process.argv.includes("--quality")) speed(corpus)
+} else console.log(`skipped: no data at ${folder}`)
