@@ -88,7 +88,7 @@ describe("which project", () => {
   test("`use` says when the repository goes on with another project", function* (at) {
     const shop = makeRepository(at("shop"))
     yield* Effect.all([write(shop), ok("project create other")])
-    expect((yield* ok("use other", shop)).repository_uses).toBe("shop")
+    expect(yield* ok("use other", shop)).toMatchObject({ repository_differs: true, repository_uses: "shop" })
     expect([yield* projectIn(shop), yield* projectIn(at("."))]).toEqual(["shop", "other"])
     yield* ok("use other --also-default-for-current-repo", shop)
     expect(yield* projectIn(shop)).toBe("other")

@@ -111,8 +111,12 @@ export const info = operation({
         ],
 })
 
-/** The project, and the one that the caller's repository goes on using if that is another. */
-const Selection = Schema.Struct({ project: Project, repository_uses: Schema.NullOr(Schema.String) })
+/** The project, and whether the caller's repository goes on with another, or with none yet. */
+const Selection = Schema.Struct({
+  project: Project,
+  repository_differs: Schema.Boolean,
+  repository_uses: Schema.NullOr(Schema.String),
+})
 
 const selectionOf = (project: Project) =>
   Effect.gen(function* () {
@@ -121,17 +125,20 @@ const selectionOf = (project: Project) =>
       Option.getRight(resolveProject(yield* (yield* Projects).registry, undefined, repository)),
     )
     const differs = Option.isSome(repository) && !Option.exists(here, (resolved) => resolved.project.id === project.id)
-    const uses = Option.match(here, {
-      onNone: () => "a project of its own",
-      onSome: (resolved) => resolved.project.name,
-    })
-    return { project, repository_uses: differs ? uses : null }
+    const uses = Option.getOrNull(Option.map(here, (resolved) => resolved.project.name))
+    return { project, repository_differs: differs, repository_uses: Option.isSome(repository) ? uses : null }
   })
 
-const renderSelection = (done: string, { project, repository_uses }: typeof Selection.Type, style: Style) =>
-  repository_uses === null
-    ? [done, style.next(command`project info`)]
-    : [done, `This repository still uses ${repository_uses}.`, style.next(command`project default set ${project.name}`)]
+const renderSelection = (done: string, selection: typeof Selection.Type, style: Style) =>
+  selection.repository_differs
+    ? [
+        done,
+        selection.repository_uses === null
+          ? "This repository is not part of it, and would get a project of its own."
+          : `This repository still uses ${selection.repository_uses}.`,
+        style.next(command`project default set ${selection.project.name}`),
+      ]
+    : [done, style.next(command`project info`)]
 
 const currentRepository = (wanted: boolean) => (wanted ? repositoryAt(".") : Effect.succeed(undefined))
 
