@@ -21,6 +21,8 @@ export interface EmbeddingModel {
   readonly name: string
   /** It compares words and not meanings, costs nothing and sends nothing. */
   readonly builtIn: boolean
+  /** Longer texts are cut to this many characters. */
+  readonly longestText: number
   /** The most texts that one call of `documents` takes. */
   readonly batchSize: number
   readonly tariff: Effect.Effect<CostOf | undefined, SettingsError>
@@ -35,27 +37,39 @@ export interface EmbeddingModel {
 
 export const BUILT_IN_EMBEDDER = "builtin-lexical"
 
+const LONGEST_TEXT = 50_000
+
 const builtIn = (): EmbeddingModel => {
   const vectorOf = lexicalEmbedder()
   return {
     name: BUILT_IN_EMBEDDER,
     builtIn: true,
+    longestText: LONGEST_TEXT,
     batchSize: 2000,
     tariff: Effect.succeed(() => 0),
-    documents: (texts) => Effect.sync(() => texts.map(vectorOf)),
+    documents: (texts) => Effect.sync(() => texts.map((text) => vectorOf(text.slice(0, LONGEST_TEXT)))),
     query: (text) => Effect.sync(() => vectorOf(text)),
   }
 }
 
+/** Most models reject more than 8,192 tokens, and code can take one for every two characters. */
+const longestTextFor = (id: string): number => {
+  if (/cohere\.embed-.*-v3/.test(id)) return 2048
+  return id.includes("embed-v4") ? LONGEST_TEXT : 16_000
+}
+
 const served = (endpoint: Endpoint, redactor: Redactor["Type"], prices: Prices["Type"]): EmbeddingModel => {
   const tariff = tariffOf(prices, endpoint)
+  const longestText = longestTextFor(endpoint.id)
   const vectorsOf = (
     given: ReadonlyArray<string>,
     purpose: "document" | "query",
     { budget, hurried }: { readonly budget?: Budget; readonly hurried?: boolean },
   ) =>
     Effect.gen(function* () {
-      const texts = given.map(yield* redactor.load)
+      const redact = yield* redactor.load
+      // Cutting first could leave a part of a secret that no rule knows.
+      const texts = given.map((text) => redact(text).slice(0, longestText).toWellFormed())
       const { reply } = yield* call({
         endpoint,
         send: (signal) => embed(endpoint, texts, purpose, signal),
@@ -74,6 +88,7 @@ const served = (endpoint: Endpoint, redactor: Redactor["Type"], prices: Prices["
   return {
     name: endpoint.id,
     builtIn: false,
+    longestText,
     // Of Bedrock's models, only Cohere's take more than one text.
     batchSize: endpoint.provider === "bedrock" && !endpoint.id.includes("cohere.embed-") ? 1 : 96,
     tariff,

@@ -99,3 +99,7 @@ export const cosineWith = (vector: ArrayLike<number>): ((matrix: Matrix, row: nu
     return sum * scale * (scales[row] ?? 0)
   }
 }
+
+/** A database's bytes as the packed vectors that they are. */
+export const signedBytes = ({ buffer, byteOffset, length }: Uint8Array): Int8Array =>
+  new Int8Array(buffer, byteOffset, length)

@@ -1,6 +1,7 @@
 import { createServer } from "node:http"
 import { json } from "node:stream/consumers"
 import * as Effect from "effect/Effect"
+import { answer } from "./cli.ts"
 
 /**
  * A model server on loopback, closed with the scope. `respond` gets `{ path, headers, body }` and the number of
@@ -28,7 +29,7 @@ export const modelServer = (respond) =>
   )
 
 /** OpenAI's chat completion. An answer that is not a string is sent as JSON. */
-export const chatReply = (answer, { input = 100, output = 20, finish = "stop", refusal = null } = {}) => ({
+export const chatReply = (content, { input = 100, output = 20, finish = "stop", refusal = null } = {}) => ({
   body: {
     id: "chatcmpl-1",
     object: "chat.completion",
@@ -40,7 +41,7 @@ export const chatReply = (answer, { input = 100, output = 20, finish = "stop", r
         finish_reason: finish,
         message: {
           role: "assistant",
-          content: refusal ? null : typeof answer === "string" ? answer : JSON.stringify(answer),
+          content: refusal ? null : typeof content === "string" ? content : JSON.stringify(content),
           refusal,
         },
       },
@@ -65,3 +66,7 @@ export const errorReply = (status, message = "no") => ({
   headers: { "retry-after": "0" },
   body: { error: { message, type: "error", param: null, code: null } },
 })
+
+/** Points the `model` or `embedder` settings at a server. */
+export const chooseServer = (kind, { url }, id = "local") =>
+  Effect.all([answer(["config", "set", `${kind}.base_url`, url]), answer(["config", "set", `${kind}.id`, id])])

@@ -20,6 +20,7 @@ import { keyNotFound } from "../lookup.ts"
 import { presentIn } from "../reading.ts"
 import { loadRedact } from "../redaction.ts"
 import { reindex, relabel, summarise } from "../repair.ts"
+import { catchUpRanker } from "../retrieval/semantic.ts"
 import { loadErasures, logErasure } from "../storage/erasures.ts"
 import { confirmed } from "./confirmation.ts"
 import { readErrors } from "./shared.ts"
@@ -94,7 +95,9 @@ export const forget = operation({
 })
 
 const repairs = {
-  semantic_index: toggle("rebuild the search index and the look-up columns"),
+  semantic_index: toggle(
+    "rebuild the search index and the look-up columns, and send new claims to the embedder, if one is set",
+  ),
   entity_summaries: toggle("give entities that have no text a summary from their claims"),
   all: toggle("do both, and correct entities' types; the default when neither is named"),
 }
@@ -107,6 +110,7 @@ export const repair = operationWithLocalStep({
   cli: { short: { yes: "y" } },
   output: Schema.Struct({
     reindexed: Schema.NullOr(Schema.Number),
+    embedded: Schema.NullOr(Schema.Number),
     summarised: Schema.NullOr(Schema.Number),
     relabelled: Schema.NullOr(Schema.Number),
   }),
@@ -124,18 +128,20 @@ export const repair = operationWithLocalStep({
   run: ({ semantic_index, entity_summaries, ...input }) =>
     Effect.gen(function* () {
       const projects = yield* Projects
-      yield* projects.get(undefined)
+      const project = yield* projects.get(undefined)
       const all = input.all || !(semantic_index || entity_summaries)
-      return yield* projects.write(({ id }) =>
+      const repaired = yield* projects.write(({ id }) =>
         Effect.all({
           reindexed: all || semantic_index ? reindex(id) : Effect.succeed(null),
           summarised: all || entity_summaries ? summarise(id) : Effect.succeed(null),
           relabelled: all ? relabel(id) : Effect.succeed(null),
         }),
       )
+      return { ...repaired, embedded: all || semantic_index ? yield* catchUpRanker(project.id) : null }
     }),
-  render: ({ reindexed, summarised, relabelled }, style) => [
+  render: ({ reindexed, embedded, summarised, relabelled }, style) => [
     reindexed !== null && `Indexed ${counted(reindexed, "revision")}.`,
+    embedded !== null && `Embedded ${counted(embedded, "claim")}.`,
     summarised !== null && `Summarised ${counted(summarised, "entity", "entities")}.`,
     relabelled !== null && `Corrected the type of ${counted(relabelled, "entity", "entities")}.`,
     style.next(command`graph quality summary`),

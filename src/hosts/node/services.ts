@@ -7,8 +7,9 @@ import * as Config from "./groups/config.ts"
 import * as Project from "./groups/project.ts"
 import * as Task from "./groups/task.ts"
 import { nodeMachine } from "./machine.ts"
+import { layerRanker } from "./ranker.ts"
 
-const systems = Layer.mergeAll(layerModels, Config.layer, Project.layer, Task.layer)
+const systems = Layer.mergeAll(layerModels, layerRanker, Config.layer, Project.layer, Task.layer)
 
 /** Everything that any operation needs. */
 export type Services = Core | Layer.Layer.Success<typeof systems>

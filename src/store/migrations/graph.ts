@@ -44,6 +44,15 @@ export const graph: Migration = {
     "create index graph_claims_by_predicate on graph_claims (project_id, predicate, valid_at)",
     "create index graph_claims_by_signature on graph_claims (project_id, signature) where signature is not null",
     "create index graph_claims_by_path on graph_claims (project_id, path) where path is not null",
+    // SQLite takes any name for a type, so this is PostgreSQL's for a blob.
+    `create table graph_vectors (
+      project_id text not null,
+      id integer not null,
+      model text not null,
+      vector bytea not null,
+      primary key (project_id, id),
+      foreign key (project_id, id) references graph_claims (project_id, id) on delete cascade
+    )`,
     `create table graph_plans (
       project_id text not null,
       id text not null,

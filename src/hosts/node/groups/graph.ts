@@ -1,7 +1,9 @@
+import { provideAll } from "../../../contract/mod.ts"
 import * as Graph from "../../../graph/mod.ts"
 import type { Command } from "../../cli/tree.ts"
+import { layerRanker } from "../ranker.ts"
 
-export const commands: ReadonlyArray<Command> = [
+export const commands: ReadonlyArray<Command> = provideAll(layerRanker, [
   ...Object.values(Graph.CatalogOperations),
   ...Object.values(Graph.ReadOperations),
   ...Object.values(Graph.ExploreOperations),
@@ -12,4 +14,4 @@ export const commands: ReadonlyArray<Command> = [
   ...Object.values(Graph.UpkeepOperations),
   Graph.bulkApply,
   Graph.history,
-]
+])
