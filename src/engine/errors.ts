@@ -1,0 +1,19 @@
+import * as Data from "effect/Data"
+import { Denied, InvalidData, NotFound, Refused, Unavailable } from "../contract/mod.ts"
+
+export class UnknownId extends NotFound("unknown_id") {}
+export class InvalidManifest extends InvalidData("invalid_manifest") {}
+export class InvalidParameters extends InvalidData("invalid_parameters") {}
+export class OutOfScope extends Refused("out_of_scope") {}
+export class Overlap extends Refused("overlap") {}
+export class WrongState extends Refused("wrong_state") {}
+export class Superseded extends Refused("superseded") {}
+export class NotEmpty extends Refused("not_empty") {}
+export class PluginRejected extends Refused("plugin_rejected") {}
+export class OwnerOnly extends Denied("owner_only") {}
+export class LeaseHeld extends Unavailable("lease_held") {}
+export class LeaseLost extends Unavailable("lease_lost") {}
+export class NotFresh extends Unavailable("not_fresh") {}
+
+/** A plugin role or a brain threw, timed out or answered nonsense. It never ends more than its own goal's turn. */
+export class RoleFailed extends Data.TaggedError("RoleFailed")<{ readonly message: string }> {}

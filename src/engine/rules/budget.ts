@@ -1,0 +1,64 @@
+import { DAY_MS, HOUR_MS } from "../../contract/mod.ts"
+import type { Budget } from "./records.ts"
+
+export interface Spent {
+  readonly reason: string
+  /** When enough has left the rolling window. */
+  readonly until: number
+}
+
+interface Use {
+  readonly at: number
+  readonly amount: number
+}
+
+const spent = (
+  name: keyof Budget,
+  limit: number | undefined,
+  windowMs: number,
+  uses: ReadonlyArray<Use>,
+  now: number,
+): ReadonlyArray<Spent> => {
+  if (limit === undefined) return []
+  let total = 0
+  const newestFirst = uses.filter(({ at }) => at > now - windowMs).toSorted((a, b) => b.at - a.at)
+  const last = newestFirst.find(({ amount }) => {
+    total += amount
+    return total >= limit
+  })
+  if (limit > 0 && !last) return []
+  return [{ reason: `the budget ${name} (${limit}) is spent`, until: (last?.at ?? now) + windowMs }]
+}
+
+export const actionBudgetsSpent = (
+  { actions_per_hour = 30, actions_per_entity_per_hour = 6 }: Budget,
+  actions: ReadonlyArray<{ readonly at: number; readonly entity_id: string }>,
+  entityId: string,
+  now: number,
+): ReadonlyArray<Spent> => {
+  const uses = actions.map((action) => ({ ...action, amount: 1 }))
+  const onEntity = uses.filter(({ entity_id }) => entity_id === entityId)
+  return [
+    ...spent("actions_per_hour", actions_per_hour, HOUR_MS, uses, now),
+    ...spent("actions_per_entity_per_hour", actions_per_entity_per_hour, HOUR_MS, onEntity, now),
+  ]
+}
+
+export const brainBudgetsSpent = (
+  { brain_calls_per_day, tokens_per_day }: Budget,
+  calls: ReadonlyArray<{ readonly at: number; readonly tokens: number }>,
+  now: number,
+): ReadonlyArray<Spent> => {
+  const counting = (amountOf: (tokens: number) => number) =>
+    calls.map(({ at, tokens }) => ({ at, amount: amountOf(tokens) }))
+  return [
+    ...spent(
+      "brain_calls_per_day",
+      brain_calls_per_day,
+      DAY_MS,
+      counting(() => 1),
+      now,
+    ),
+    ...spent("tokens_per_day", tokens_per_day, DAY_MS, counting(Number), now),
+  ]
+}

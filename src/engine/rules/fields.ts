@@ -1,0 +1,40 @@
+import * as Schema from "effect/Schema"
+
+export const Id = Schema.String.pipe(
+  Schema.filter((id) => /^[^\s*?]{1,200}$/.test(id) || "must be an exact id, with no space or wildcard"),
+)
+
+/** UTC, as `isoTime` writes it. */
+export const Time = Schema.String
+
+export const Strings = Schema.Array(Schema.String)
+
+export const Values = Schema.Record({ key: Schema.String, value: Schema.Unknown })
+export type Values = typeof Values.Type
+
+export const PrivacyClass = Schema.Literal("public", "local", "sensitive", "camera")
+export type PrivacyClass = typeof PrivacyClass.Type
+
+export const RiskClass = Schema.Literal("read_only", "low", "medium", "high")
+export type RiskClass = typeof RiskClass.Type
+
+export const isAboveLow = (risk: RiskClass): boolean => risk === "medium" || risk === "high"
+
+export const Limits = Schema.Record({
+  key: Schema.String,
+  value: Schema.Struct({ min: Schema.optional(Schema.Finite), max: Schema.optional(Schema.Finite) }),
+})
+export type Limits = typeof Limits.Type
+
+/** A list that may be left out. */
+export const listOf = <A, I>(item: Schema.Schema<A, I>) =>
+  Schema.optionalWith(Schema.Array(item), { default: () => [] })
+
+export const orDefault = <A, I>(schema: Schema.Schema<A, I>, value: NoInfer<A>) =>
+  Schema.optionalWith(schema, { default: () => value })
+
+/** The reasons whose rule is broken, from a list of `broken && reason`. */
+export const reasons = (...checks: ReadonlyArray<string | false | undefined>): ReadonlyArray<string> =>
+  checks.filter((check) => typeof check === "string")
+
+export const hasPassed = (time: string | null, now: number): boolean => time !== null && Date.parse(time) <= now

@@ -1,0 +1,35 @@
+import * as Arr from "effect/Array"
+import * as Either from "effect/Either"
+import { DAY_MS } from "../../contract/mod.ts"
+import { reasons } from "./fields.ts"
+import { canonical, same } from "./fingerprint.ts"
+import type { Example } from "./records.ts"
+
+export const GATE = { examples: 5, days: 3, agreement: 0.8 }
+export const SHADOW_DAYS = 7
+/** Older examples no longer count. */
+export const EVIDENCE_MS = 30 * DAY_MS
+
+const largestGroup = (examples: ReadonlyArray<Example>, key: (example: Example) => unknown): ReadonlyArray<Example> =>
+  Object.values(Arr.groupBy(examples, (example) => `=${canonical(key(example))}`)).reduce<ReadonlyArray<Example>>(
+    (largest, group) => (group.length > largest.length ? group : largest),
+    [],
+  )
+
+/** The value that the examples agree on, or every reason why they do not yet. Days are UTC dates. */
+export const gate = (examples: ReadonlyArray<Example>): Either.Either<unknown, ReadonlyArray<string>> => {
+  const agreeing = largestGroup(examples, ({ value }) => value)
+  const value = agreeing[0]?.value
+  const days = new Set(examples.map(({ created_at }) => created_at.slice(0, 10))).size
+  const isMinority = ({ length }: ReadonlyArray<Example>) => length / examples.length < GATE.agreement
+  const faults = reasons(
+    examples.length < GATE.examples && `there are fewer than ${GATE.examples} examples`,
+    days < GATE.days && `the examples fall on fewer than ${GATE.days} days`,
+    isMinority(agreeing) && "the examples disagree on the value",
+    isMinority(largestGroup(examples, ({ context }) => context)) && "the examples disagree on the context",
+    examples.some((example) => example.explicit && !same(example.value, value)) && "the owner asked for another value",
+  )
+  return faults.length > 0 ? Either.left(faults) : Either.right(value)
+}
+
+export const topicOf = (entityId: string, subject: string): string => `${entityId} ${subject}`

@@ -1,0 +1,30 @@
+import * as Either from "effect/Either"
+import { command, isoTime } from "../../contract/mod.ts"
+import { LeaseHeld, LeaseLost } from "../errors.ts"
+import { hasPassed } from "./fields.ts"
+import type { Lease } from "./records.ts"
+
+export const LEASE_MS = 15_000
+export const RENEW_MS = 5000
+
+export const acquire = (held: Lease | null, owner: string, now: number): Either.Either<Lease, LeaseHeld> =>
+  held && !hasPassed(held.expires_at, now)
+    ? Either.left(
+        new LeaseHeld({
+          message: `another engine is running on this store (${held.owner}); if it was killed, its lease ends within 15 s`,
+          hint: command`engine status`,
+        }),
+      )
+    : Either.right({ owner, generation: (held?.generation ?? 0) + 1, expires_at: isoTime(now + LEASE_MS) })
+
+/**
+ * The fence: whoever passes it has the lease for 10 s more at least. A lease that lapsed while the machine slept is
+ * still its holder's, as long as nobody took it.
+ */
+export const hold = (held: Lease | null, generation: number, now: number): Either.Either<Lease, LeaseLost> => {
+  if (held?.generation !== generation) {
+    return Either.left(new LeaseLost({ message: "another engine took over this store", hint: command`engine status` }))
+  }
+  const isDue = hasPassed(held.expires_at, now + LEASE_MS - RENEW_MS)
+  return Either.right(isDue ? { ...held, expires_at: isoTime(now + LEASE_MS) } : held)
+}
