@@ -20,7 +20,7 @@ const largestGroup = (examples: ReadonlyArray<Example>, key: (example: Example) 
 export const gate = (examples: ReadonlyArray<Example>): Either.Either<unknown, ReadonlyArray<string>> => {
   const agreeing = largestGroup(examples, ({ value }) => value)
   const value = agreeing[0]?.value
-  const days = new Set(examples.map(({ created_at }) => created_at.slice(0, 10))).size
+  const days = new Set(examples.map(({ at }) => at.slice(0, 10))).size
   const isMinority = ({ length }: ReadonlyArray<Example>) => length / examples.length < GATE.agreement
   const faults = reasons(
     examples.length < GATE.examples && `there are fewer than ${GATE.examples} examples`,

@@ -94,7 +94,7 @@ export const Goal = Schema.Struct({
   resources: Strings,
   budget: Budget,
   mandate_id: Text,
-  template_id: MaybeText,
+  template: Schema.NullOr(Schema.Struct({ id: Text, parameters: Values })),
   /** The enrollment whose strategy made it, and alone drives it. */
   enrollment_id: MaybeText,
   routine_id: MaybeText,
@@ -121,6 +121,7 @@ export const Mandate = Schema.Struct({
   fingerprints: Schema.Record({ key: Text, value: Text }),
   enrollment_id: MaybeText,
   granted_by: Text,
+  created_at: Time,
   revoked: Schema.Boolean,
 })
 export type Mandate = typeof Mandate.Type
@@ -149,6 +150,14 @@ export const Enrollment = Schema.Struct({
   created_at: Time,
   expires_at: Time,
   ...Memo,
+  /** The strategy's last word, which stands until it is asked again. */
+  directive: Schema.NullOr(
+    Schema.Struct({
+      goal_id: Text,
+      brain: Schema.NullOr(Schema.Literal("executive", "specialist")),
+      parameters: Schema.NullOr(Values),
+    }),
+  ),
 })
 export type Enrollment = typeof Enrollment.Type
 
@@ -297,6 +306,7 @@ export const Example = Schema.Struct({
   value: Schema.Unknown,
   context: Values,
   explicit: Schema.Boolean,
+  at: Time,
   created_at: Time,
 })
 export type Example = typeof Example.Type
@@ -354,7 +364,7 @@ export const Routine = Schema.Struct({
 })
 export type Routine = typeof Routine.Type
 
-export const EngineEvent = Schema.Struct({ id: Text, type: Text, subject: Text, data: Values, created_at: Time })
+export const EngineEvent = Schema.Struct({ id: Text, type: Text, subject: Text, message: Text, data: Values, created_at: Time })
 export type EngineEvent = typeof EngineEvent.Type
 
 export const PluginFailure = Schema.Struct({ plugin: Text, reason: Text })

@@ -1,0 +1,170 @@
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import { HOUR_MS, MINUTE_MS } from "../../contract/mod.ts"
+import type { LifecycleObserver } from "../plugin/api.ts"
+import { invoke } from "../plugin/call.ts"
+import { judge } from "../rules/condition.ts"
+import { PrivacyClass } from "../rules/fields.ts"
+import { isRunning } from "../rules/lifecycle.ts"
+import { Attempt, type Goal, type Routine } from "../rules/records.ts"
+import { scoreShadow } from "../rules/shadow.ts"
+import type { World } from "../rules/world.ts"
+import { overlaps } from "../storage/authority.ts"
+import { prune } from "../storage/snapshots.ts"
+import * as State from "../storage/state.ts"
+import { Attempts, Events, Shadows } from "../storage/tables.ts"
+import { tendAttempts } from "./attempts.ts"
+import { askExecutive } from "./brains.ts"
+import { runEnrollment } from "./enrollments.ts"
+import { importExperience } from "./experience.ts"
+import { type Driver, type Idle, type Ledger, loadLedger, pursue, type Round, situationOf } from "./goals.ts"
+import { advanceLearning } from "./learning.ts"
+import { runRoutines } from "./routines.ts"
+import { Session, type Step } from "./session.ts"
+
+const driverOf = (goal: Goal, ledger: Ledger, routines: ReadonlyArray<Routine>): Driver | Idle => {
+  const under = ledger.mandates.get(goal.mandate_id)?.enrollment_id ?? null
+  const owner = ledger.enrollments.find(overlaps(goal.resources))
+  if (goal.routine_id !== null) {
+    const routine = routines.find(({ id }) => id === goal.routine_id)
+    if (routine?.state !== "active") return { reason: `${goal.routine_id} is ${routine?.state ?? "not live"}` }
+  }
+  const isFree = (owner?.id ?? null) === under && goal.enrollment_id === null
+  return isFree
+    ? { enrollment: owner, usesBrain: true, plan: askExecutive }
+    : { reason: `the strategy of ${owner?.id ?? under} proposes nothing` }
+}
+
+const scoreShadows = (round: Round): Step<void> =>
+  Effect.gen(function* () {
+    const { read, write } = yield* Session
+    for (const shadow of yield* read(Shadows.list({ states: ["open"] }))) {
+      const situation = yield* situationOf(round, { preferences: shadow.preferences, privacy: PrivacyClass.literals })
+      const verdict = judge(shadow.condition, { entity_ids: [shadow.entity_id] }, situation)
+      const since = yield* read(Attempts.list({ states: Attempt.fields.state.literals, since: Date.parse(shadow.created_at) }))
+      const aided = since.some(({ resource }) => resource === shadow.resource)
+      const state = scoreShadow(shadow, verdict, aided, situation.now)
+      if (state !== "open") yield* write(Shadows.save({ ...shadow, state }))
+    }
+  })
+
+const EVENTS_AT_ONCE = 500
+
+/** The cursor moves only once the observer has taken the events, so a failed call is made again. */
+const notify = (pluginId: string, observer: LifecycleObserver): Step<void> =>
+  Effect.gen(function* () {
+    const { read, write, health } = yield* Session
+    const name = `${pluginId} ${observer.id}`
+    const cursor = State.cursor(`observer ${name}`)
+    const events = yield* read(Effect.flatMap(cursor.get, (last) => Events.after(last, EVENTS_AT_ONCE)))
+    const last = events.at(-1)?.id
+    if (last === undefined) return
+    yield* Effect.matchEffect(
+      invoke(observer, () => observer.notify(events)),
+      {
+        onFailure: ({ message }) => health(name, message),
+        onSuccess: () => Effect.zipRight(write(cursor.set(last)), health(name, undefined)),
+      },
+    )
+  })
+
+export interface Cycled {
+  /** The world that it began with. */
+  readonly world: World
+  readonly acted: boolean
+  /** Deadlines of the handles that are still open. */
+  readonly deadlines: ReadonlyArray<number>
+  readonly nextAt: number
+}
+
+/** Observe, recover, import experience, advance learning, run enrollments, routines and goals, notify observers. */
+export const cycle = (previous: World | undefined, only?: string): Step<Cycled> =>
+  Effect.gen(function* () {
+    const { registry, read, watch } = yield* Session
+    const round: Round = { previous: previous ?? watch.world(), touched: new Set(), pursued: new Set(), only }
+    const world = yield* watch.observe()
+    yield* tendAttempts
+    yield* importExperience
+    yield* advanceLearning
+
+    let ledger = yield* read(loadLedger)
+    for (const enrollment of ledger.enrollments) yield* runEnrollment(enrollment, ledger, round)
+    if (ledger.enrollments.length > 0) ledger = yield* read(loadLedger)
+    const routines = yield* runRoutines(ledger, round)
+    for (const goal of ledger.goals.toSorted((a, b) => b.priority - a.priority)) {
+      yield* pursue(goal, driverOf(goal, ledger, routines), ledger, round)
+    }
+    yield* scoreShadows(round)
+    for (const { manifest, roles } of registry.plugins) {
+      for (const observer of roles.lifecycle_observers ?? []) yield* notify(manifest.id, observer)
+    }
+
+    const { attempts, goals, enrollments } = yield* read(loadLedger)
+    const now = yield* Clock.currentTimeMillis
+    const wakeOf = ({ wake_at }: { readonly wake_at: string | null }) => (wake_at === null ? [] : [Date.parse(wake_at)])
+    // A goal's or strategy's wake that is past was just served, or is held up by the mode.
+    const wakes = [...attempts.flatMap(wakeOf), ...[...goals, ...enrollments].flatMap(wakeOf).filter((at) => at > now)]
+    const acted = round.touched.size > 0
+    return {
+      world,
+      acted,
+      deadlines: attempts.filter(({ receipt }) => isRunning(receipt)).map(({ request }) => Date.parse(request.deadline_at)),
+      nextAt: Math.min(watch.nextPollAt(), ...wakes, ...(acted ? [now] : [])),
+    }
+  })
+
+const sleepUntil = (at: number): Effect.Effect<void> =>
+  Effect.flatMap(Clock.currentTimeMillis, (now) => (at > now ? Effect.sleep(at - now) : Effect.void))
+
+/** Cycles until one does nothing and leaves no handle open that is due to end within `patienceMs`. */
+export const settleDown = (
+  afterEach: Step<void>,
+  { only, patienceMs = Number.POSITIVE_INFINITY }: { readonly only?: string; readonly patienceMs?: number } = {},
+): Step<number> =>
+  Effect.gen(function* () {
+    let previous: World | undefined
+    for (let cycles = 1; ; cycles++) {
+      const { world, acted, deadlines, nextAt } = yield* cycle(previous, only)
+      previous = world
+      yield* afterEach
+      const now = yield* Clock.currentTimeMillis
+      if (!acted && !deadlines.some((deadline) => deadline - now <= patienceMs)) return cycles
+      yield* sleepUntil(nextAt)
+    }
+  })
+
+/** However often events come, cycles are this far apart. */
+const SHORTEST_REST_MS = 100
+
+/** The living loop. It ends only with the lease, or with a store that needs its owner. */
+export const loop = (afterEach: Step<void>, onFailure: (message: string) => Effect.Effect<void>): Step<never> =>
+  Effect.gen(function* () {
+    const { watch, write } = yield* Session
+    const prompted = yield* Effect.makeLatch()
+    yield* watch.subscribe(prompted)
+    let previous: World | undefined
+    let failures = 0
+    let prunedAt = Number.NEGATIVE_INFINITY
+
+    const turn = Effect.gen(function* () {
+      yield* prompted.close
+      const { world, nextAt } = yield* cycle(previous)
+      previous = world
+      yield* afterEach
+      const now = yield* Clock.currentTimeMillis
+      if (now - prunedAt >= HOUR_MS) {
+        yield* write(prune(now))
+        prunedAt = now
+      }
+      failures = 0
+      const rest = Effect.ignore(Effect.timeout(prompted.await, Math.max(0, nextAt - now - SHORTEST_REST_MS)))
+      yield* Effect.zipRight(Effect.sleep(SHORTEST_REST_MS), rest)
+    })
+    return yield* Effect.forever(
+      Effect.catchIf(
+        turn,
+        ({ _tag, errorClass }) => _tag !== "lease_lost" && errorClass !== "needs_operator",
+        ({ message }) => Effect.zipRight(onFailure(message), Effect.sleep(Math.min(1000 * 2 ** failures++, MINUTE_MS))),
+      ),
+    )
+  }).pipe(Effect.scoped)

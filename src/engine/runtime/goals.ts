@@ -1,0 +1,228 @@
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import { isoTime, messageOf } from "../../contract/mod.ts"
+import type { RoleFailed } from "../errors.ts"
+import { capabilityOf, findPlugin } from "../plugin/registry.ts"
+import type { Situation } from "../rules/condition.ts"
+import { hasPassed } from "../rules/fields.ts"
+import { fingerprint } from "../rules/fingerprint.ts"
+import { assess, resourceOf } from "../rules/goal.ts"
+import { retryDelay, unmetPrecondition } from "../rules/lifecycle.ts"
+import { lapses } from "../rules/policy.ts"
+import { meaningOf } from "../rules/projection.ts"
+import {
+  type Attempt,
+  type Autonomy,
+  type Enrollment,
+  type Goal,
+  isIn,
+  LIVE_GOAL_STATES,
+  type Mandate,
+  type Proposal,
+} from "../rules/records.ts"
+import { entityOf, type World } from "../rules/world.ts"
+import { endGoal, supersede } from "../storage/authority.ts"
+import * as State from "../storage/state.ts"
+import type { Sql } from "../storage/table.ts"
+import { enabledEnrollments, Goals, liveGoals, Mandates, openAttempts, openProposals } from "../storage/tables.ts"
+import { type NoPlan, type Planning, planOf } from "./brains.ts"
+import { submit } from "./mutation.ts"
+import { Session, type Step } from "./session.ts"
+import { briefingFor, type Outcome, type Turn } from "./turn.ts"
+
+/** What the steps of one cycle share. */
+export interface Round {
+  /** The world that the cycle before began with, for `changed`. */
+  readonly previous: World | undefined
+  /** Resources that have had their one mutation. */
+  readonly touched: Set<string>
+  /** Goals that have had their turn. */
+  readonly pursued: Set<string>
+  /** Limits the cycle to one goal. */
+  readonly only: string | undefined
+}
+
+/** The stored state that goals are judged against. Dispatch never relies on it: admission reads afresh. */
+export interface Ledger {
+  readonly autonomy: Autonomy
+  readonly goals: ReadonlyArray<Goal>
+  readonly mandates: ReadonlyMap<string, Mandate>
+  readonly enrollments: ReadonlyArray<Enrollment>
+  readonly attempts: ReadonlyArray<Attempt>
+  readonly proposals: ReadonlyArray<Proposal>
+}
+
+export const loadLedger: Sql<Ledger> = Effect.all({
+  autonomy: State.autonomy.get,
+  goals: liveGoals,
+  mandates: Effect.map(Mandates.list({ states: ["granted"] }), (all) => new Map(all.map((each) => [each.id, each]))),
+  enrollments: enabledEnrollments,
+  attempts: openAttempts,
+  proposals: openProposals,
+})
+
+/** Who plans for a goal. */
+export interface Driver {
+  readonly enrollment: Enrollment | undefined
+  readonly plan: (turn: Turn) => Planning
+  /** Its plans come from a brain, so one that worked, or was approved, is used again without asking. */
+  readonly usesBrain: boolean
+}
+
+/** A goal that nobody drives at present is only looked at. */
+export interface Idle {
+  readonly reason: string
+}
+
+export const situationOf = (round: Round, grant: Pick<Situation, "preferences" | "privacy">) =>
+  Effect.map(
+    Effect.all([Session, Clock.currentTimeMillis]),
+    ([{ watch }, now]): Situation => ({ ...grant, world: watch.world(), previous: round.previous, now }),
+  )
+
+interface Verdict extends Outcome {
+  readonly considered?: string
+  readonly faulted?: boolean
+  /** Its pending proposal still stands. */
+  readonly keepsProposal?: boolean
+}
+
+/** The goal's turn, or what keeps it from having one. */
+const turnFor = (goal: Goal, driver: Driver | Idle, ledger: Ledger, round: Round, entityId?: string) =>
+  Effect.gen(function* () {
+    const { registry } = yield* Session
+    const waiting = (reason: string, wakeAt?: number): Verdict => ({ state: "waiting", reason, wakeAt })
+    const mandate = ledger.mandates.get(goal.mandate_id)
+    const granted = "plan" in driver ? driver.enrollment?.privacy : undefined
+    const privacy = (mandate?.privacy ?? []).filter((each) => granted?.includes(each) ?? true)
+    const situation = yield* situationOf(round, { preferences: goal.preferences, privacy })
+    const [lapse] = lapses(mandate, situation.now)
+    if (lapse) return waiting(lapse)
+    const plugin = findPlugin(registry, goal.scope.plugin_id)
+    if (!plugin) return { state: "degraded", reason: `${goal.scope.plugin_id} is not loaded`, keepsProposal: true } as const
+
+    const found = assess(goal, situation)
+    if (found.state === "abandoned") return found
+    const attempt = ledger.attempts.find(({ goal_id }) => goal_id === goal.id)
+    if (attempt?.state === "recovery_required") return waiting(`the outcome of ${attempt.id} is unknown`)
+    if (attempt) return { state: "active", reason: `${attempt.id} is under way` } as const
+    if (found.state !== "active") return { ...found, keepsProposal: found.state === "uncertain" }
+    if (!("plan" in driver)) return waiting(`${driver.reason}: ${found.reason}`)
+    if (ledger.autonomy.mode === "paused") return { ...waiting("the mode is paused"), keepsProposal: true }
+
+    const chosen = entityId !== undefined && goal.scope.entity_ids.includes(entityId) && entityOf(situation.world, entityId)
+    const assessment = chosen ? { ...found, entity: chosen } : found
+    const { entity, unmet } = assessment
+    const { family } = unmet.effect
+    const capability = capabilityOf(plugin, family)
+    const isOffered = situation.world.targets.get(entity.target_id)?.target.families.includes(family)
+    if (!capability || !isOffered) return waiting(`${entity.target_id} does not offer ${family}`)
+    const blocked = unmetPrecondition(capability, entity.id, situation)
+    if (blocked) return waiting(blocked)
+    if (goal.retry_at !== null && !hasPassed(goal.retry_at, situation.now)) {
+      return waiting("its last attempt had no effect, so it waits to try again", Date.parse(goal.retry_at))
+    }
+    const resource = resourceOf(entity.target_id, entity.id, capability.conflict_domain)
+    const rival = [...ledger.attempts, ...ledger.proposals].find(
+      (each) => each.resource === resource && each.goal_id !== goal.id,
+    )
+    if (rival) return waiting(`${rival.id} holds ${entity.id}`)
+    if (round.touched.has(resource)) return waiting(`${entity.id} was just changed`)
+
+    const manifest = plugin.fingerprints[family] ?? ""
+    const planKey = fingerprint([goal.version, unmet.effect.id, entity.id, manifest, goal.mandate_id])
+    const { enrollment } = driver
+    const turn: Turn = { goal, assessment, situation, plugin, capability, fingerprint: manifest, resource, enrollment, planKey }
+    return turn
+  })
+
+/** All that a plan is made from. While it stays the same, there is nothing new to ask a brain. */
+const questionOf = (turn: Turn, { autonomy }: Ledger): string =>
+  fingerprint([
+    meaningOf(briefingFor(turn).world),
+    turn.assessment.results.map(({ truth, reason }) => [truth, reason]),
+    [turn.planKey, turn.goal.turns, autonomy.epoch, turn.enrollment?.directive],
+  ])
+
+const act = (turn: Turn, driver: Driver, ledger: Ledger, round: Round): Step<Verdict, RoleFailed | NoPlan> =>
+  Effect.gen(function* () {
+    const { watch } = yield* Session
+    const { goal } = turn
+    const approved = ledger.proposals.find(({ goal_id, state }) => goal_id === goal.id && state === "approved")
+    const known = approved ?? (goal.plan?.key === turn.planKey ? goal.plan : undefined)
+    const plan =
+      known && driver.usesBrain
+        ? {
+            ...planOf(briefingFor(turn), approved?.proposed_by ?? "a plan that worked", known.parameters),
+            ...(approved && { entity_id: approved.entity_id }),
+          }
+        : yield* driver.plan(turn)
+
+    // A brain may take minutes. Its plan stands only if what it was asked is still what would be asked now.
+    yield* watch.observe(approved?.target_id)
+    const again = yield* turnFor(goal, driver, ledger, round)
+    if (!("planKey" in again)) return again
+    if (!approved && questionOf(again, ledger) !== questionOf(turn, ledger)) {
+      return { state: "active", reason: "the world changed while it was planning", wakeAt: again.situation.now }
+    }
+    const current = plan.entity_id === again.assessment.entity.id ? again : yield* turnFor(goal, driver, ledger, round, plan.entity_id)
+    if (!("planKey" in current)) return current
+    const { acted, ...outcome } = yield* submit(current, plan)
+    if (acted) round.touched.add(current.resource)
+    return { ...outcome, keepsProposal: true }
+  })
+
+const faulted = (goal: Goal, reason: string): Effect.Effect<Verdict> =>
+  Effect.map(Clock.currentTimeMillis, (now) => ({
+    state: "degraded",
+    reason,
+    wakeAt: now + retryDelay(goal.failures + 1),
+    faulted: true,
+  }))
+
+const settle = (id: string, verdict: Verdict, next: Partial<Goal>): Sql<unknown> =>
+  Effect.gen(function* () {
+    const { state, reason } = verdict
+    if (state === "completed" || state === "abandoned") return yield* endGoal(id, state, reason)
+    const goal = yield* Goals.load(id)
+    if (!isIn(LIVE_GOAL_STATES, goal)) return
+    yield* Goals.save({ ...goal, ...next, failures: goal.failures + (verdict.faulted ? 1 : 0) })
+  })
+
+/** One goal's turn. Whatever its plugin or brain does, only this goal is the worse for it. */
+export const pursue = (goal: Goal, driver: Driver | Idle, ledger: Ledger, round: Round): Step<void> =>
+  Effect.gen(function* () {
+    if (round.pursued.has(goal.id) || (round.only ?? goal.id) !== goal.id) return
+    round.pursued.add(goal.id)
+    const { write } = yield* Session
+    const asked = ledger.proposals.find(({ goal_id }) => goal_id === goal.id)
+
+    const verdict = yield* Effect.gen(function* () {
+      const turn = yield* turnFor(goal, driver, ledger, round)
+      if (!("planKey" in turn)) return turn
+      if (!("plan" in driver)) return undefined
+      const considered = questionOf(turn, ledger)
+      const isDue = hasPassed(goal.wake_at, turn.situation.now) || asked?.state === "approved"
+      if (considered === goal.considered && !isDue) return undefined
+      const result = yield* Effect.catchTags(act(turn, driver, ledger, round), {
+        NoPlan: ({ outcome }) => Effect.succeed(outcome),
+        RoleFailed: ({ message }) => faulted(goal, message),
+      })
+      return { ...result, considered }
+    }).pipe(
+      Effect.catchAllDefect((defect) => faulted(goal, messageOf(defect))),
+      Effect.map((each): Verdict | undefined => each),
+    )
+    if (!verdict) return
+
+    const { state, reason, wakeAt, considered = null } = verdict
+    const wake_at = wakeAt === undefined ? null : isoTime(wakeAt)
+    const isSame = state === goal.state && reason === goal.reason && considered === goal.considered
+    if (isSame && wake_at === goal.wake_at && !(asked && (!verdict.keepsProposal || asked.state === "approved"))) return
+    yield* Effect.gen(function* () {
+      // An approval is for now: one that this turn did not use is not kept for later.
+      const left = asked && (yield* openProposals).find(({ id }) => id === asked.id)
+      if (left && (!verdict.keepsProposal || asked.state === "approved")) yield* supersede(left, reason)
+      yield* settle(goal.id, verdict, { state, reason, considered, wake_at })
+    }).pipe(write)
+  })

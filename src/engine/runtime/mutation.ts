@@ -1,0 +1,231 @@
+// Steps 1 to 6 of a mutation: proposal, validation, request, policy, authorization, admission.
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import { DAY_MS, HOUR_MS, isoTime } from "../../contract/mod.ts"
+import { RoleFailed } from "../errors.ts"
+import { ask } from "../plugin/call.ts"
+import { Concretized } from "../plugin/protocol.ts"
+import { serving } from "../plugin/registry.ts"
+import { actionBudgetsSpent } from "../rules/budget.ts"
+import { hasPassed } from "../rules/fields.ts"
+import { canonical, same } from "../rules/fingerprint.ts"
+import { admit, authorize, bindingOf, type Draft, invalidities, type Standing, toRequest } from "../rules/lifecycle.ts"
+import { decide } from "../rules/policy.ts"
+import type { Attempt, Proposal, Request } from "../rules/records.ts"
+import { SHADOW_SPACING_MS } from "../rules/shadow.ts"
+import { isStale, viewOf } from "../rules/world.ts"
+import { supersede } from "../storage/authority.ts"
+import { latestSnapshot } from "../storage/snapshots.ts"
+import * as State from "../storage/state.ts"
+import type { Sql } from "../storage/table.ts"
+import { Attempts, Enrollments, Goals, log, Mandates, openAttempts, Proposals, Shadows } from "../storage/tables.ts"
+import { dispatch } from "./attempts.ts"
+import type { Plan } from "./brains.ts"
+import { Session, type Step } from "./session.ts"
+import { type Outcome, payerOf, type Turn } from "./turn.ts"
+
+/** How long a request that a person rejected is not proposed again. */
+const QUIET_MS = DAY_MS
+const RECHECK_MS = 1000
+
+/** Reads, afresh, everything that the request depends on. `own` is its attempt, once it has one. */
+const standingOf = (turn: Turn, draft: Draft, request: Request, approved: boolean, own?: string): Sql<Standing> =>
+  Effect.gen(function* () {
+    const now = yield* Clock.currentTimeMillis
+    const goal = yield* Goals.load(turn.goal.id)
+    const enrollments = turn.enrollment ? [yield* Enrollments.load(turn.enrollment.id)] : []
+    const autonomy = yield* State.autonomy.get
+    const target = (yield* State.targets.get).find(({ id }) => id === request.target_id)
+    const payers = [goal, ...enrollments]
+    const recent = yield* Attempts.list({ subjects: payers.map(({ id }) => id), since: now - HOUR_MS })
+    const spentBy = ({ id, budget }: (typeof payers)[number]) => {
+      const actions = recent
+        .filter((each) => each.id !== own && each.state !== "aborted_before_io" && [each.payer, each.goal_id].includes(id))
+        .map((each) => ({ at: Date.parse(each.created_at), entity_id: each.request.entity_id }))
+      return actionBudgetsSpent(budget, actions, request.entity_id, now)
+    }
+    return {
+      request,
+      proposed: draft.parameters,
+      capability: turn.capability,
+      fingerprint: turn.fingerprint,
+      mandate: yield* Mandates.find(goal.mandate_id),
+      enrollments,
+      mode: autonomy.mode,
+      spent: payers.flatMap(spentBy),
+      approved,
+      now,
+      autonomy,
+      goal,
+      snapshotRevision: (yield* latestSnapshot)?.revision ?? 0,
+      targetIsFresh: target !== undefined && !isStale(target, now),
+      rival: (yield* openAttempts).find(({ id, resource }) => id !== own && resource === turn.resource)?.id,
+    }
+  })
+
+type Undecided = Omit<Proposal, "id" | "created_at" | "state" | "reason" | "policy">
+
+const undecided = (turn: Turn, draft: Draft): Undecided => ({
+  ...draft,
+  goal_id: turn.goal.id,
+  goal_version: turn.goal.version,
+  effect_id: turn.assessment.unmet.effect.id,
+  enrollment_id: turn.enrollment?.id ?? null,
+  target_id: turn.assessment.entity.target_id,
+  resource: turn.resource,
+  risk: turn.capability.risk_class,
+  request: null,
+  summary: `${draft.family} on ${draft.entity_id} with ${canonical(draft.parameters)}`,
+  binding: null,
+  decision: null,
+  superseded_by: null,
+})
+
+const VERBS: Readonly<Partial<Record<Proposal["state"], string>>> = {
+  shadow: "would have done",
+  pending_approval: "waits for approval",
+  rejected: "denied",
+  deferred: "deferred",
+  dispatched: "authorized",
+}
+
+const record = (proposal: Proposal): Sql<void> =>
+  log(
+    `proposal_${proposal.state === "rejected" ? "denied" : proposal.state}`,
+    proposal.id,
+    `${VERBS[proposal.state]}: ${proposal.summary}${["rejected", "deferred"].includes(proposal.state) ? ` (${proposal.reason})` : ""}`,
+    { goal_id: proposal.goal_id, request: proposal.request, policy: proposal.policy },
+  )
+
+const refuse = (turn: Turn, draft: Draft, faults: ReadonlyArray<string>): Step<never, RoleFailed> =>
+  Effect.gen(function* () {
+    const reason = faults.join("; ")
+    const policy = { outcome: "DENY", reasons: faults } as const
+    const stored = Proposals.add({ ...undecided(turn, draft), state: "rejected", reason, policy })
+    yield* (yield* Session).write(Effect.flatMap(stored, record))
+    return yield* new RoleFailed({ message: `an invalid proposal was refused: ${reason}` })
+  })
+
+const addShadow = ({ goal, assessment: { unmet } }: Turn, proposal: Proposal, now: number): Sql<unknown> =>
+  Effect.gen(function* () {
+    const recent = yield* Shadows.list({ subjects: [proposal.resource], since: now - SHADOW_SPACING_MS + 1 })
+    if (recent.some(({ parameters }) => same(parameters, proposal.parameters))) return
+    yield* Shadows.add({
+      ...proposal,
+      state: "open",
+      proposal_id: proposal.id,
+      condition: unmet.effect.condition,
+      preferences: goal.preferences,
+      gap: unmet.gap ?? null,
+    })
+  })
+
+interface Ruling extends Outcome {
+  readonly admitted?: { readonly attempt: Attempt; readonly approved: boolean }
+}
+
+/** Policy, authorization and admission, in one transaction. */
+const rule = (turn: Turn, draft: Draft, request: Request, summary: string | undefined, generation: number): Sql<Ruling> =>
+  Effect.gen(function* () {
+    const waiting = (reason: string, wakeAt?: number): Ruling => ({ state: "waiting", reason, wakeAt })
+    const binding = bindingOf(request, turn.goal, turn.fingerprint)
+    const subjects = [turn.resource]
+    const [open] = yield* Proposals.list({ subjects, states: ["pending_approval", "approved"] })
+    const { epoch, mode } = yield* State.autonomy.get
+    const approved = open?.state === "approved" && open.binding === binding && open.decision?.epoch === epoch
+    const standing = yield* standingOf(turn, draft, request, approved)
+    const { now } = standing
+    if (mode === "paused") return waiting("the mode is paused")
+
+    const rejected = (yield* Proposals.list({ subjects, states: ["rejected"], last: 100 })).findLast(
+      (each) => each.binding === binding && each.decision && !hasPassed(each.decision.at, now - QUIET_MS),
+    )
+    if (rejected?.decision) {
+      return waiting(`${rejected.id} asked the same and was rejected`, Date.parse(rejected.decision.at) + QUIET_MS)
+    }
+
+    const policy = decide(standing)
+    const fields = { ...undecided(turn, draft), request, binding, policy, ...(summary && { summary }) }
+    const store = (state: Proposal["state"], why: ReadonlyArray<string>) =>
+      Effect.gen(function* () {
+        const settled = { ...fields, state, reason: why.join("; ") }
+        const proposal = yield* approved
+          ? Proposals.save({ ...open, ...settled, decision: open.decision })
+          : Proposals.add(settled)
+        if (open && !approved) yield* supersede(open, `${proposal.id} takes its place`, proposal.id)
+        yield* record(proposal)
+        return proposal
+      })
+
+    if (policy.outcome === "DENY") return waiting(`denied: ${(yield* store("rejected", policy.reasons)).reason}`)
+    if (mode === "observe") {
+      const shadow = yield* store("shadow", ["the mode is observe"])
+      yield* addShadow(turn, shadow, now)
+      return waiting(`nothing is dispatched in observe mode; it would ${shadow.summary}`)
+    }
+    if (policy.outcome === "DEFER") {
+      const until = Math.max(...standing.spent.map((each) => each.until), Date.parse(standing.mandate?.valid_from ?? ""))
+      return waiting((yield* store("deferred", policy.reasons)).reason, until)
+    }
+    if (policy.outcome === "REQUIRE_APPROVAL") {
+      const isAsked = open?.state === "pending_approval" && open.binding === binding
+      return waiting(`${(isAsked ? open : yield* store("pending_approval", policy.reasons)).id} waits for approval`)
+    }
+
+    const authorization = authorize(standing, fields)
+    const admission = admit(authorization, standing)
+    if (Either.isLeft(admission)) return waiting((yield* store("deferred", admission.left)).reason, now + RECHECK_MS)
+    const proposal = yield* store("dispatched", [])
+    const attempt = yield* Attempts.add({
+      state: "prepared",
+      reason: "about to be sent",
+      proposal_id: proposal.id,
+      goal_id: turn.goal.id,
+      payer: payerOf(turn),
+      resource: turn.resource,
+      summary: proposal.summary,
+      request,
+      authorization,
+      lease_generation: generation,
+      receipt: null,
+      effect: null,
+      plan: { key: turn.planKey, parameters: draft.parameters },
+      since: isoTime(now),
+      wake_at: null,
+    })
+    yield* log("attempt_prepared", attempt.id, `admitted ${proposal.id}`, { request, authorization })
+    return { state: "active", reason: `${attempt.id} is under way`, admitted: { attempt, approved } }
+  })
+
+/** Takes a plan as far as it may go, which is to the executor at most. */
+export const submit = (turn: Turn, { shown, ...plan }: Plan): Step<Outcome & { readonly acted: boolean }, RoleFailed> =>
+  Effect.gen(function* () {
+    const { write, nonce, generation } = yield* Session
+    const { situation, capability, plugin, assessment } = turn
+    const { family } = capability
+    const draft = { ...plan, family, snapshot_revision: situation.world.revision }
+    const faults = invalidities(draft, assessment.unmet.effect, capability, shown, situation)
+    if (faults.length > 0) return yield* refuse(turn, draft, faults)
+
+    const { target_id } = assessment.entity
+    const identity = { plugin_id: plugin.manifest.id, family, target_id, entity_id: draft.entity_id }
+    const controller = yield* serving(plugin.roles.controllers, family)
+    const input = {
+      proposal: { ...identity, parameters: draft.parameters, nonce: yield* nonce },
+      world: viewOf(situation.world, [target_id], situation.now),
+    }
+    const answer = yield* ask(controller, input, (copy) => controller.concretize(copy), Concretized)
+    const request = toRequest(identity, answer, capability, yield* Clock.currentTimeMillis)
+    if (Either.isLeft(request)) return yield* refuse(turn, draft, request.left)
+
+    const { admitted, ...outcome } = yield* write(rule(turn, draft, request.right, answer.summary, generation))
+    if (admitted) {
+      const { attempt, approved } = admitted
+      const recheck = Effect.map(standingOf(turn, draft, attempt.request, approved, attempt.id), (standing) =>
+        admit(attempt.authorization, standing),
+      )
+      yield* dispatch(attempt, recheck)
+    }
+    return { ...outcome, acted: admitted !== undefined }
+  })

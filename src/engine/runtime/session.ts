@@ -1,0 +1,99 @@
+import type { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Schedule from "effect/Schedule"
+import { type Fault, isoTime } from "../../contract/mod.ts"
+import { Caller } from "../../project/mod.ts"
+import { Ids, Store, type StoreError, type Transaction } from "../../store/mod.ts"
+import type { LeaseLost } from "../errors.ts"
+import { loadRegistry, type Registry } from "../plugin/registry.ts"
+import { acquire, hold, RENEW_MS } from "../rules/lease.ts"
+import * as State from "../storage/state.ts"
+import { ModelBrain } from "./model-brain.ts"
+import { makeWatch, type Watch } from "./watch.ts"
+
+/** A write that commits only while this process has the lease. */
+export type Fenced = <A, E, R>(
+  body: Effect.Effect<A, E, R>,
+) => Effect.Effect<A, Exclude<E, SqlError> | StoreError | LeaseLost, Exclude<R, SqlClient>>
+
+/** The engine while it holds the store's lease. */
+export class Session extends Context.Tag("orlop/EngineSession")<
+  Session,
+  {
+    readonly registry: Registry
+    readonly generation: number
+    readonly read: Transaction
+    readonly write: Fenced
+    readonly watch: Watch
+    readonly nonce: Effect.Effect<string>
+    readonly brain: ModelBrain["Type"]
+    /** Shows a failing role in `engine status` until it works again. */
+    readonly health: (role: string, failure: string | undefined) => Effect.Effect<void, Fault>
+  }
+>() {}
+
+export type Step<A, E = never> = Effect.Effect<A, E | Fault, Session>
+
+const takeLease = (owner: string) =>
+  Effect.flatMap(Store, (store) =>
+    Effect.acquireRelease(
+      Effect.gen(function* () {
+        const taken = yield* acquire(yield* State.lease.get, owner, yield* Clock.currentTimeMillis)
+        yield* State.lease.set(taken)
+        return taken
+      }).pipe(store.write),
+      (taken) =>
+        Effect.gen(function* () {
+          if ((yield* State.lease.get)?.generation !== taken.generation) return
+          yield* State.lease.set({ ...taken, expires_at: isoTime(yield* Clock.currentTimeMillis) })
+        }).pipe(store.write, Effect.ignore),
+    ),
+  )
+
+/** Runs `body` under the lease, renewing it meanwhile. Losing it interrupts the body. */
+export const withSession = <A, E, R>(body: Effect.Effect<A, E, R>) =>
+  Effect.gen(function* () {
+    const [store, ids, brain, caller] = yield* Effect.all([Store, Ids, ModelBrain, Caller])
+    const registry = yield* loadRegistry
+    const { generation } = yield* takeLease(caller.actor.name)
+
+    const fence = Effect.gen(function* () {
+      const held = yield* State.lease.get
+      const kept = yield* hold(held, generation, yield* Clock.currentTimeMillis)
+      if (kept !== held) yield* State.lease.set(kept)
+    })
+    const write: Fenced = (transaction) => store.write(Effect.zipRight(fence, transaction))
+
+    const failing = new Map<string, string>()
+    const saveFailures = Effect.suspend(() =>
+      State.pluginFailures.set([...registry.failures, ...Array.from(failing, ([plugin, reason]) => ({ plugin, reason }))]),
+    )
+    const health = (role: string, failure: string | undefined) =>
+      Effect.suspend(() => {
+        if (failing.get(role) === failure) return Effect.void
+        if (failure === undefined) failing.delete(role)
+        else failing.set(role, failure)
+        return write(saveFailures)
+      })
+
+    const manifests = registry.plugins.map(({ manifest }) => manifest)
+    yield* write(Effect.all([State.manifests.set(manifests), State.executive.set(yield* brain.executive), saveFailures]))
+    const session = Session.of({
+      registry,
+      generation,
+      read: store.read,
+      write,
+      watch: yield* makeWatch(registry, write),
+      nonce: ids.hex(16),
+      brain,
+      health,
+    })
+    const heartbeat = Effect.catchTag(write(Effect.void), "store_busy", () => Effect.void).pipe(
+      Effect.schedule(Schedule.spaced(RENEW_MS)),
+      Effect.zipRight(Effect.never),
+    )
+    return yield* Effect.raceFirst(Effect.provideService(body, Session, session), heartbeat)
+  }).pipe(Effect.scoped)

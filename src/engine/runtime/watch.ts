@@ -1,0 +1,152 @@
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import type * as Scope from "effect/Scope"
+import { type Fault, isoTime, MINUTE_MS } from "../../contract/mod.ts"
+import { Store, type StoreError } from "../../store/mod.ts"
+import type { Provider } from "../plugin/api.ts"
+import { ask, invoke, ROLE_TIMEOUT_MS } from "../plugin/call.ts"
+import type { Manifest } from "../plugin/manifest.ts"
+import type { Registry } from "../plugin/registry.ts"
+import { Strings } from "../rules/fields.ts"
+import { same } from "../rules/fingerprint.ts"
+import { accept, fail } from "../rules/report.ts"
+import { snapshotEntry, type Watched, type World } from "../rules/world.ts"
+import { Report, type Target } from "../rules/world-records.ts"
+import { addContent, addSnapshot, latestSnapshot, loadContent } from "../storage/snapshots.ts"
+import * as State from "../storage/state.ts"
+import type { Fenced } from "./session.ts"
+
+/** Keeps the world up to date. It alone writes snapshots. */
+export interface Watch {
+  readonly world: () => World
+  /** Asks the targets that are due, and the one named whether it is due or not. */
+  readonly observe: (targetId?: string) => Effect.Effect<World, Fault>
+  readonly nextPollAt: () => number
+  /** Subscribes to providers for as long as the scope lasts. An event makes its target due and opens the latch. */
+  readonly subscribe: (prompted: Effect.Latch) => Effect.Effect<void, never, Scope.Scope>
+}
+
+interface Source {
+  readonly manifest: Manifest
+  readonly provider: Provider
+}
+
+const sourcesIn = ({ plugins }: Registry): ReadonlyArray<Source> =>
+  plugins.flatMap(({ manifest, roles }) => (roles.providers ?? []).map((provider) => ({ manifest, provider })))
+
+const unseen = ({ manifest, provider }: Source): Target => ({
+  id: provider.target_id,
+  plugin_id: manifest.id,
+  available: null,
+  reason: "it has not been observed",
+  revision: null,
+  reported_revision: null,
+  fingerprint: null,
+  confirmed_at: null,
+  watched_since: null,
+  freshness_seconds: provider.freshness_seconds,
+  families: [],
+})
+
+/** The world as it was last stored. */
+export const storedWorld = (registry: Registry): Effect.Effect<World, StoreError, Store> =>
+  Effect.flatMap(Store, (store) =>
+    Effect.gen(function* () {
+      const stored = yield* State.targets.get
+      const targets = new Map<string, Watched>()
+      for (const source of sourcesIn(registry)) {
+        const blank = unseen(source)
+        const { plugin_id, freshness_seconds } = blank
+        const target = { ...(stored.find(({ id }) => id === blank.id) ?? blank), plugin_id, freshness_seconds }
+        const classes = new Map(source.manifest.observation_privacy.map((each) => [each.property, each.class]))
+        const content = yield* loadContent(target)
+        targets.set(target.id, { target, content, privacyOf: (property) => classes.get(property) ?? "sensitive" })
+      }
+      return { revision: (yield* latestSnapshot)?.revision ?? 0, targets }
+    }).pipe(store.read),
+  )
+
+const LONGEST_BACKOFF_MS = MINUTE_MS
+
+export const makeWatch = (registry: Registry, write: Fenced): Effect.Effect<Watch, StoreError, Store> =>
+  Effect.map(storedWorld(registry), (initial) => {
+    let world = initial
+    const polls = sourcesIn(registry).map((source) => ({ ...source, dueAt: 0, failures: 0, discovered: false }))
+
+    const look = (poll: (typeof polls)[number], last: Watched) =>
+      Effect.gen(function* () {
+        const { provider, manifest } = poll
+        const pollMs = provider.poll_seconds * 1000
+        const timeout = Math.min(provider.freshness_seconds * 1000, ROLE_TIMEOUT_MS)
+        // Set first, so that an event that comes during the call is not lost.
+        poll.dueAt = (yield* Clock.currentTimeMillis) + pollMs
+        const seen = yield* Effect.gen(function* () {
+          const families = poll.discovered
+            ? last.target.families
+            : yield* ask(provider, null, () => provider.discover(), Strings, timeout)
+          const report = yield* ask(provider, null, () => provider.observe(), Report, timeout)
+          const known = { ...last, target: { ...last.target, families } }
+          return accept(known, report, manifest.declarations, yield* Clock.currentTimeMillis)
+        }).pipe(Effect.catchAll(({ message }) => Effect.succeed(Either.left(message))))
+
+        poll.discovered = Either.isRight(seen)
+        poll.failures = poll.discovered ? 0 : poll.failures + 1
+        if (poll.failures > 0) {
+          const backoff = Math.min(pollMs * 2 ** (poll.failures - 1), Math.max(pollMs, LONGEST_BACKOFF_MS))
+          poll.dueAt = (yield* Clock.currentTimeMillis) + backoff
+        }
+        return { ...last, ...Either.getOrElse(seen, (reason) => fail(last, reason)) }
+      })
+
+    const save = (looked: ReadonlyArray<Watched>, now: number) =>
+      Effect.gen(function* () {
+        const targets = new Map([...world.targets, ...looked.map((each) => [each.target.id, each] as const)])
+        for (const { target, content } of looked) {
+          const isNew = target.revision !== world.targets.get(target.id)?.target.revision
+          if (isNew && content) yield* addContent(target.id, target.revision, content)
+        }
+        const current = Array.from(targets.values(), ({ target }) => target)
+        // The targets of a plugin that is not loaded are remembered, so that their revisions still never fall.
+        yield* State.targets.set([...current, ...(yield* State.targets.get).filter(({ id }) => !targets.has(id))])
+
+        const entries = current.map((target) => snapshotEntry(target, now))
+        const latest = yield* latestSnapshot
+        const meaning = (list: typeof entries) => list.map((entry) => ({ ...entry, reason: null }))
+        if (latest && same(meaning([...latest.targets]), meaning(entries))) return { revision: latest.revision, targets }
+        const revision = (latest?.revision ?? 0) + 1
+        yield* addSnapshot({ revision, created_at: isoTime(now), targets: entries })
+        return { revision, targets }
+      })
+
+    const observe = (targetId?: string) =>
+      Effect.gen(function* () {
+        const started = yield* Clock.currentTimeMillis
+        const due = polls.flatMap((poll) => {
+          const last = world.targets.get(poll.provider.target_id)
+          return last && (poll.dueAt <= started || last.target.id === targetId) ? [look(poll, last)] : []
+        })
+        if (due.length === 0) return world
+        const looked = yield* Effect.all(due, { concurrency: due.length })
+        world = yield* write(save(looked, yield* Clock.currentTimeMillis))
+        return world
+      })
+
+    const subscribe = (prompted: Effect.Latch) =>
+      Effect.forEach(
+        polls.filter(({ provider }) => provider.subscribe),
+        (poll) => {
+          const changed = () => {
+            poll.dueAt = 0
+            prompted.unsafeOpen()
+          }
+          return Effect.acquireRelease(
+            invoke(poll.provider, () => poll.provider.subscribe?.(changed)),
+            (stop) => Effect.ignore(invoke(poll.provider, () => stop?.())),
+          ).pipe(Effect.ignoreLogged)
+        },
+        { discard: true },
+      )
+
+    return { world: () => world, observe, subscribe, nextPollAt: () => Math.min(...polls.map(({ dueAt }) => dueAt)) }
+  })

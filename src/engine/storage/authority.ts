@@ -1,0 +1,121 @@
+// Granting, editing and ending what the engine may do. Each runs inside its caller's write transaction.
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import { command, DAY_MS, isoTime } from "../../contract/mod.ts"
+import { Overlap } from "../errors.ts"
+import { hasPassed } from "../rules/fields.ts"
+import {
+  type Enrollment,
+  type Goal,
+  type GoalSpec,
+  isIn,
+  LIVE_GOAL_STATES,
+  type Mandate,
+  type Proposal,
+  type Scope,
+} from "../rules/records.ts"
+import type { Sql } from "./table.ts"
+import { Enrollments, enabledEnrollments, Goals, liveGoals, log, Mandates, openProposals, Proposals } from "./tables.ts"
+
+export const LEARNING_PERMISSION = "learning.low-risk"
+
+export const aYearFrom = (now: number): string => isoTime(now + 365 * DAY_MS)
+
+export type Terms = Pick<
+  Mandate,
+  "limits" | "privacy" | "permissions" | "expires_at" | "fingerprints" | "enrollment_id" | "granted_by"
+>
+
+/** A mandate under an enrollment has no more than that enrollment, and ends with it. */
+export const termsUnder = (enrollment: Enrollment, fingerprints: Terms["fingerprints"]): Terms => ({
+  limits: {},
+  privacy: enrollment.privacy,
+  permissions: [],
+  expires_at: enrollment.expires_at,
+  fingerprints,
+  enrollment_id: enrollment.id,
+  granted_by: enrollment.granted_by,
+})
+
+type Origin = Pick<Goal, "resources" | "budget" | "template" | "enrollment_id" | "routine_id">
+
+/** Stores a goal with the mandate that covers exactly its scope. */
+export const grantGoal = (spec: GoalSpec, scope: Scope, origin: Origin, terms: Terms): Sql<Goal> =>
+  Effect.gen(function* () {
+    const valid_from = isoTime(yield* Clock.currentTimeMillis)
+    const mandate = yield* Mandates.add({ ...scope, ...terms, valid_from, revoked: false })
+    const goal = yield* Goals.add({
+      ...spec,
+      ...origin,
+      scope,
+      version: 1,
+      state: "uncertain",
+      reason: "not yet looked at",
+      mandate_id: mandate.id,
+      considered: null,
+      wake_at: null,
+      turns: 0,
+      failures: 0,
+      retry_at: null,
+      plan: null,
+    })
+    yield* log("goal_saved", goal.id, `${terms.granted_by} set the goal: ${goal.intent}`, { goal, mandate })
+    return goal
+  })
+
+export const editGoal = (goal: Goal, changes: Partial<GoalSpec & Pick<Goal, "template">>, why: string): Sql<Goal> =>
+  Effect.tap(Goals.save({ ...goal, ...changes, version: goal.version + 1, failures: 0, retry_at: null }), (edited) =>
+    log("goal_saved", goal.id, `version ${edited.version}: ${why}`, { goal: edited }),
+  )
+
+export const supersede = (proposal: Proposal, reason: string, by: string | null = null): Sql<Proposal> =>
+  Effect.zipLeft(
+    Proposals.save({ ...proposal, state: "superseded", reason, superseded_by: by }),
+    log("proposal_superseded", proposal.id, `superseded: ${reason}`),
+  )
+
+/** Ends a goal for good, with its mandate and whatever of it waits for approval. */
+export const endGoal = (id: string, state: "completed" | "abandoned", reason: string): Sql<Goal> =>
+  Effect.gen(function* () {
+    const goal = yield* Goals.load(id)
+    if (!isIn(LIVE_GOAL_STATES, goal)) return goal
+    yield* Mandates.save({ ...(yield* Mandates.load(goal.mandate_id)), revoked: true })
+    for (const proposal of yield* openProposals) {
+      if (proposal.goal_id === id) yield* supersede(proposal, `${id} was ${state}`)
+    }
+    const ended = yield* Goals.save({ ...goal, state, reason, wake_at: null })
+    yield* log("goal_ended", id, `${state}: ${reason}`, { goal: ended })
+    return ended
+  })
+
+export const endEnrollment = (id: string, state: Exclude<Enrollment["state"], "enabled">, reason: string) =>
+  Effect.gen(function* () {
+    const enrollment = yield* Enrollments.load(id)
+    if (enrollment.state !== "enabled") return enrollment
+    for (const goal of yield* liveGoals) {
+      if (goal.enrollment_id === id) yield* endGoal(goal.id, "abandoned", `${id} is ${state}`)
+    }
+    for (const proposal of yield* openProposals) {
+      if (proposal.enrollment_id === id) yield* supersede(proposal, `${id} is ${state}`)
+    }
+    yield* log("enrollment_ended", id, `${state}: ${reason}`)
+    return yield* Enrollments.save({ ...enrollment, state, reason, directive: null, wake_at: null })
+  })
+
+export const overlaps = (resources: ReadonlyArray<string>) => (owner: { readonly resources: ReadonlyArray<string> }) =>
+  owner.resources.some((resource) => resources.includes(resource))
+
+/** An enrollment owns its resources. */
+export const requireUnenrolled = (resources: ReadonlyArray<string>): Sql<void, Overlap> =>
+  Effect.gen(function* () {
+    const now = yield* Clock.currentTimeMillis
+    for (const owner of (yield* enabledEnrollments).filter(overlaps(resources))) {
+      if (hasPassed(owner.expires_at, now)) yield* endEnrollment(owner.id, "expired", "its time ran out")
+      else {
+        yield* new Overlap({
+          message: `${owner.id} already looks after ${owner.entity_ids.join(", ")}`,
+          hint: command`engine autonomy disable ${owner.id}`,
+        })
+      }
+    }
+  })
