@@ -74,7 +74,7 @@ export class ModelBrain extends Context.Tag("orlop/ModelBrain")<
       const think = <A, I>(name: string, instructions: string, input: unknown, answer: Schema.Schema<A, I>, most: number) =>
         Effect.map(
           // The engine's own loop does the retrying.
-          model.ask({ name, size: "medium", instructions, input: JSON.stringify(input), answer, maxOutputTokens: most, attempts: 1, temperature: 0 }),
+          model.ask({ name, size: "medium", instructions, input: JSON.stringify(input), answer, maxOutputTokens: most, attempts: 1 }),
           ({ value, model, usage }): Thought<A> => ({
             value,
             model,

@@ -1,0 +1,181 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { command, labelled, NoArguments, NonBlank, operation, optional, repeated, required, type Style, toggle, withDefault } from "../../contract/mod.ts"
+import { UnknownId } from "../errors.ts"
+import { StrategySpec } from "../plugin/manifest.ts"
+import { installedPlugins } from "../plugin/sources.ts"
+import { PrivacyClass, reasons, Values } from "../rules/fields.ts"
+import { canonical } from "../rules/fingerprint.ts"
+import { Budget, CognitionRoute, Enrollment } from "../rules/records.ts"
+import { acceptEnrollment, offerEnrollment, pick, rememberManifests, survey } from "../runtime/grants.ts"
+import { endEnrollment } from "../storage/authority.ts"
+import { Enrollments } from "../storage/tables.ts"
+import { budgetFlag, grantErrors } from "./setup.ts"
+import { idArgument, jsonFlag, reading, requireOwner, tableOr, when, writing } from "./shared.ts"
+import { Caller } from "../../project/mod.ts"
+
+const describe = (each: Enrollment, style: Style) => [
+  ...labelled(style, [
+    [each.id, `${each.strategy_id} (${each.cognition_route})`],
+    ["state", `${each.state}: ${each.reason}`],
+    ["may use", `${each.families.join(", ")} on ${each.entity_ids.join(", ")}`],
+    [
+      "may",
+      reasons(
+        each.instantiate_goal_templates && `set goals from ${each.template_ids.join(", ")}`,
+        each.control_existing_goals && "drive existing goals",
+        each.promote_proven_routines && "promote proven routines",
+      ).join("; "),
+    ],
+    ["sees", [...each.privacy, ...each.context_plugin_ids].join(", ")],
+    ["limits", Object.keys(each.limits).length > 0 && canonical(each.limits)],
+    ["budget", Object.keys(each.budget).length > 0 && canonical(each.budget)],
+    ["until", `${when(each.expires_at)}, from ${each.granted_by}`],
+  ]),
+  style.next(command`engine status`),
+]
+
+const some = (description: string) => required(Schema.Array(NonBlank).pipe(Schema.minItems(1)), description)
+
+export const enroll = operation({
+  path: "engine autonomy enroll",
+  description: "let a strategy look after exact entities by itself, at low risk and for a limited time",
+  effect: "writes",
+  localOnly: true,
+  input: Schema.Struct({
+    plugin: required(NonBlank, "the plugin's id"),
+    strategy: required(NonBlank, "one of its strategies"),
+    target: some("a target of the plugin"),
+    entity: some("an entity of those targets"),
+    capability: some("a family of actions that the strategy may use"),
+    template: repeated(NonBlank, "a goal template that it may use; all of its own if none is named"),
+    context_plugin: repeated(NonBlank, "another plugin whose world it may read"),
+    privacy: repeated(PrivacyClass, "a class of observations that it may see; public and local if none is named"),
+    cognition_route: optional(CognitionRoute, "must be the strategy's own route"),
+    limits: optional(NonBlank, 'JSON: a range for a parameter, such as {"count":{"max":3}}, or a setting for the strategy'),
+    budget: budgetFlag,
+    expires_hours: withDefault(
+      Schema.Number.pipe(Schema.filter((hours) => (hours > 0 && hours <= 8760) || "must be above 0, and at most 8760")),
+      24,
+      "how long it lasts",
+    ),
+    control_existing_goals: toggle("let it drive goals that are already set on these entities"),
+    instantiate_goal_templates: toggle("let it set goals from its templates"),
+    promote_proven_routines: toggle("let routines that proved themselves start unasked, in delegated mode"),
+  }),
+  output: Enrollment,
+  errors: grantErrors,
+  run: (input) =>
+    Effect.gen(function* () {
+      yield* requireOwner
+      const asked = {
+        plugin_id: input.plugin,
+        strategy_id: input.strategy,
+        target_ids: input.target,
+        entity_ids: input.entity,
+        families: input.capability,
+        template_ids: input.template,
+        context_plugin_ids: input.context_plugin,
+        privacy: input.privacy,
+        cognition_route: input.cognition_route,
+        limits: yield* jsonFlag("--limits", Values, input.limits ?? "{}"),
+        budget: yield* jsonFlag("--budget", Budget, input.budget ?? "{}"),
+        hours: input.expires_hours,
+        control_existing_goals: input.control_existing_goals,
+        instantiate_goal_templates: input.instantiate_goal_templates,
+        promote_proven_routines: input.promote_proven_routines,
+      }
+      const seen = yield* survey
+      const offer = yield* offerEnrollment(asked, seen, (yield* Caller).actor.name)
+      return yield* writing(() => Effect.zipRight(rememberManifests(seen.registry), acceptEnrollment(offer)))
+    }),
+  render: describe,
+})
+
+export const list = operation({
+  path: "engine autonomy list",
+  description: "list enrollments, past and present",
+  effect: "reads",
+  input: NoArguments,
+  output: Schema.Struct({ enrollments: Schema.Array(Enrollment) }),
+  errors: [],
+  run: () => reading(Effect.all({ enrollments: Enrollments.list() })),
+  render: ({ enrollments }, style) => [
+    ...tableOr(
+      style,
+      "Nothing is enrolled.",
+      ["id", "state", "strategy", "until", "last word"],
+      enrollments.map((each) => [each.id, each.state, each.strategy_id, when(each.expires_at), each.reason]),
+    ),
+    style.next(command`engine autonomy strategies list`),
+  ],
+})
+
+export const inspect = operation({
+  path: "engine autonomy inspect",
+  description: "show all that one enrollment allows",
+  effect: "reads",
+  input: idArgument("enrollment"),
+  cli: { positionals: ["id"] },
+  output: Enrollment,
+  errors: [UnknownId],
+  run: ({ id }) => reading(Enrollments.get(id)),
+  render: describe,
+})
+
+export const disable = operation({
+  path: "engine autonomy disable",
+  description: "end an enrollment at once, with the goals that it set",
+  effect: "writes",
+  input: idArgument("enrollment"),
+  cli: { positionals: ["id"] },
+  output: Enrollment,
+  errors: [UnknownId],
+  run: ({ id }) => writing((by) => Effect.flatMap(Enrollments.get(id), (found) => endEnrollment(found.id, "disabled", `by ${by}`))),
+  render: ({ id, state }, style) => [`${id} is ${state}.`, style.next(command`engine status`)],
+})
+
+const Strategy = Schema.typeSchema(Schema.Struct({ ...StrategySpec.fields, plugin_id: Schema.String }))
+
+const strategies = Effect.map(installedPlugins, ({ plugins }) =>
+  plugins.flatMap(({ manifest }) => manifest.strategies.map((each) => ({ ...each, plugin_id: manifest.id }))),
+)
+
+export const strategiesList = operation({
+  path: "engine autonomy strategies list",
+  description: "list the strategies that can be enrolled",
+  effect: "reads",
+  localOnly: true,
+  input: NoArguments,
+  output: Schema.Struct({ strategies: Schema.Array(Strategy) }),
+  errors: [],
+  run: () => Effect.all({ strategies }),
+  render: (output, style) => [
+    ...tableOr(style, "No plugin has a strategy.", ["id", "plugin", "does"], output.strategies.map((each) => [each.id, each.plugin_id, each.description ?? ""])),
+    style.next(command`engine autonomy enroll --help`),
+  ],
+})
+
+export const strategiesInspect = operation({
+  path: "engine autonomy strategies inspect",
+  description: "show what one strategy declares, which is the most that it can be granted",
+  effect: "reads",
+  localOnly: true,
+  input: idArgument("strategy"),
+  cli: { positionals: ["id"] },
+  output: Strategy,
+  errors: [UnknownId],
+  run: ({ id }) => Effect.flatMap(strategies, (all) => pick("strategy", id, all, (each) => each.id, command`engine autonomy strategies list`)),
+  render: (each, style) => [
+    ...labelled(style, [
+      ["strategy", `${each.id}, of ${each.plugin_id}`],
+      ["does", each.description],
+      ["route", each.cognition_route],
+      ["capabilities", each.families.join(", ")],
+      ["templates", each.templates.join(", ") || "none"],
+      ["sees", [...each.privacy_classes, ...each.context_plugins].join(", ")],
+      ["specialist", each.specialist],
+    ]),
+    style.next(command`engine autonomy enroll --help`),
+  ],
+})

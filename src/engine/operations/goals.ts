@@ -1,0 +1,75 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { command, labelled, NoArguments, NonBlank, operation, optional } from "../../contract/mod.ts"
+import { UnknownId } from "../errors.ts"
+import { resolve, leavesOf } from "../rules/condition.ts"
+import { canonical } from "../rules/fingerprint.ts"
+import { Goal, Mandate } from "../rules/records.ts"
+import { closeRoutine } from "../runtime/routines.ts"
+import { endGoal } from "../storage/authority.ts"
+import { Goals, Mandates, Routines } from "../storage/tables.ts"
+import { idArgument, reading, tableOr, when, writing } from "./shared.ts"
+
+export const list = operation({
+  path: "engine goals list",
+  description: "list the engine's goals and where each stands",
+  effect: "reads",
+  input: NoArguments,
+  output: Schema.Struct({ goals: Schema.Array(Goal) }),
+  errors: [],
+  run: () => reading(Effect.all({ goals: Goals.list() })),
+  render: ({ goals }, style) => [
+    ...tableOr(style, "There is no goal.", ["id", "state", "intent", "why"], goals.map((each) => [each.id, each.state, each.intent, each.reason])),
+    style.next(goals.length > 0 ? command`engine goals inspect ${goals.at(-1)?.id}` : command`engine setup --workspace`),
+  ],
+})
+
+export const inspect = operation({
+  path: "engine goals inspect",
+  description: "show one goal with its conditions, preferences and mandate",
+  effect: "reads",
+  input: idArgument("goal"),
+  cli: { positionals: ["id"] },
+  output: Schema.Struct({ ...Goal.fields, mandate: Mandate }),
+  errors: [UnknownId],
+  run: ({ id }) =>
+    reading(Effect.flatMap(Goals.get(id), (goal) => Effect.map(Mandates.load(goal.mandate_id), (mandate) => ({ ...goal, mandate })))),
+  render: ({ id, version, intent, mode, state, reason, desired_effects, preferences, mandate }, style) => [
+    ...labelled(style, [
+      [id, `${intent} (${mode}, version ${version})`],
+      ["state", `${state}: ${reason}`],
+      ...desired_effects.flatMap(({ condition, family }) =>
+        leavesOf(condition).map(({ path, op, value }) => ["wants", `${path} ${op} ${canonical(resolve(value, preferences)) ?? ""}, by ${family}`] as const),
+      ),
+      ...Object.entries(preferences).map(([name, value]) => ["prefers", `${name} = ${canonical(value)}`] as const),
+      ["scope", mandate.entity_ids.join(", ")],
+      ["mandate", `${mandate.id} from ${mandate.granted_by}, ${mandate.revoked ? "revoked" : `until ${when(mandate.expires_at)}`}`],
+    ]),
+    style.next(command`engine log ${id}`),
+  ],
+})
+
+export const abandon = operation({
+  path: "engine goals abandon",
+  description: "end a goal, revoke its mandate, and cancel what it has running",
+  effect: "writes",
+  input: Schema.Struct({ ...idArgument("goal").fields, reason: optional(NonBlank, "why, for the audit trail") }),
+  cli: { positionals: ["id"] },
+  output: Goal,
+  errors: [UnknownId],
+  run: ({ id, reason }) =>
+    writing((by) =>
+      Effect.gen(function* () {
+        const goal = yield* Goals.get(id)
+        const ended = yield* endGoal(goal.id, "abandoned", `by ${by}${reason ? `: ${reason}` : ""}`)
+        const routine = yield* Routines.find(goal.routine_id)
+        if (routine?.decided_at === null) yield* closeRoutine(routine, "rolled_back", `${goal.id} was abandoned`)
+        return ended
+      }),
+    ),
+  render: ({ id, state, enrollment_id }, style) => [
+    `${id} is ${state}.`,
+    enrollment_id !== null && `It came from ${enrollment_id}, which may set it again until that is disabled.`,
+    style.next(enrollment_id ? command`engine autonomy disable ${enrollment_id}` : command`engine status`),
+  ],
+})

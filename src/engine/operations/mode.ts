@@ -1,0 +1,85 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { command, labelled, NoArguments, operation, operationWithLocalStep, required, type Style } from "../../contract/mod.ts"
+import { OwnerOnly } from "../errors.ts"
+import { Autonomy, Mode } from "../rules/records.ts"
+import * as State from "../storage/state.ts"
+import { log } from "../storage/tables.ts"
+import { asOwner, MODE_MEANS, reading, requireOwner, writing } from "./shared.ts"
+import { AutonomyReport, activityLines, autonomyReport } from "./views.ts"
+
+const changeMode = (mode: Mode) =>
+  writing((by) =>
+    Effect.gen(function* () {
+      const before = yield* State.autonomy.get
+      if (before.mode === mode) return before
+      const autonomy = { mode, epoch: before.epoch + 1 }
+      yield* State.autonomy.set(autonomy)
+      yield* log("mode_changed", "engine", `${by} set the mode to ${mode}`, autonomy)
+      return autonomy
+    }),
+  )
+
+const changing = {
+  effect: "writes",
+  output: Autonomy,
+  render: ({ mode }: Autonomy, style: Style) => [
+    `The mode is ${style.bold(mode)}: ${MODE_MEANS[mode]}.`,
+    style.next(mode === "paused" ? command`engine status` : command`engine run --once`),
+  ],
+} as const
+
+const ModeArgument = Schema.Struct({ mode: required(Mode, "the new mode") })
+
+export const mode = operationWithLocalStep({
+  ...changing,
+  path: "engine autonomy mode",
+  description: "set how much the engine may do unasked; it applies at once, and grants no scope",
+  input: ModeArgument,
+  cli: { positionals: ["mode"] },
+  errors: [OwnerOnly],
+  local: {
+    args: ModeArgument,
+    run: (args, send) =>
+      Effect.zipRight(args.mode === "paused" || args.mode === "observe" ? Effect.void : requireOwner, send(args)),
+  },
+  run: (input) => changeMode(input.mode),
+})
+
+export const yoloEnable = operationWithLocalStep({
+  ...changing,
+  path: "engine yolo enable",
+  description: "short for engine autonomy mode delegated; it enrolls nothing",
+  input: NoArguments,
+  errors: [OwnerOnly],
+  local: asOwner(NoArguments),
+  run: () => changeMode("delegated"),
+})
+
+export const yoloDisable = operation({
+  ...changing,
+  path: "engine yolo disable",
+  description: "short for engine autonomy mode paused",
+  input: NoArguments,
+  errors: [],
+  run: () => changeMode("paused"),
+})
+
+const reporting = (path: string, description: string) =>
+  operation({
+    path,
+    description,
+    effect: "reads",
+    input: NoArguments,
+    output: AutonomyReport,
+    errors: [],
+    run: () => reading(autonomyReport),
+    render: (report, style) => [
+      ...labelled(style, [["mode", `${report.mode}: ${MODE_MEANS[report.mode]}`]]),
+      ...activityLines(style, report),
+      style.next(command`engine status`),
+    ],
+  })
+
+export const status = reporting("engine autonomy status", "show the mode, with the latest enrollments, proposals and attempts")
+export const yoloStatus = reporting("engine yolo status", "short for engine autonomy status")

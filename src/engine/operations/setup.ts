@@ -1,0 +1,143 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { BadUsage, command, labelled, NonBlank, operation, optional, repeated, toggle } from "../../contract/mod.ts"
+import { Caller, NotARepository, projectErrors } from "../../project/mod.ts"
+import { InvalidParameters, OutOfScope, Overlap, OwnerOnly, PluginRejected, UnknownId } from "../errors.ts"
+import { PrivacyClass, Strings, Values } from "../rules/fields.ts"
+import { Budget, Enrollment, Goal, GoalSpec, Mode, Scope } from "../rules/records.ts"
+import { acceptEnrollment, acceptGoal, offerEnrollment, offerGoal, rememberManifests, survey } from "../runtime/grants.ts"
+import { endEnrollment, overlaps } from "../storage/authority.ts"
+import * as State from "../storage/state.ts"
+import { enabledEnrollments } from "../storage/tables.ts"
+import { type WorkspaceAsk, WorkspaceSetup } from "../workspace.ts"
+import { idleNotice, jsonFlag, reading, requireOwner, when, writing } from "./shared.ts"
+
+export const grantErrors = [UnknownId, OutOfScope, Overlap, InvalidParameters, PluginRejected, OwnerOnly] as const
+
+export const budgetFlag = optional(
+  NonBlank,
+  "JSON: actions_per_hour (30), actions_per_entity_per_hour (6), brain_calls_per_day, tokens_per_day",
+)
+
+const Input = Schema.Struct({
+  workspace: toggle("let the built-in chores keep this project in order"),
+  agent: optional(NonBlank, "with --workspace: offer ready tasks labelled agent to this entry of engine.agents"),
+  leave: toggle("with --workspace: stop serving this project"),
+  plugin: optional(NonBlank, "the plugin's id"),
+  target: optional(NonBlank, "one of its targets"),
+  entity: optional(NonBlank, "an entity of that target"),
+  capability: optional(NonBlank, "the family of actions that the goal may use"),
+  template: optional(NonBlank, "a goal template of the plugin, which needs no model"),
+  params: optional(NonBlank, "the template's parameters, as JSON"),
+  intent: optional(NonBlank, "the goal in your words; without --template it is sent to the language model"),
+  learning: optional(NonBlank, "a preference that the engine may learn from what you do"),
+  privacy: repeated(PrivacyClass, "a class of observations to grant besides public and local"),
+  budget: budgetFlag,
+  activate: toggle("store the grant; without this it is only shown"),
+})
+type Input = typeof Input.Type
+
+const GOAL_FLAGS = ["plugin", "target", "entity", "capability", "template", "params", "intent", "learning", "budget"] as const
+
+const usage = (message: string, missing?: ReadonlyArray<string>) => new BadUsage({ message, missing })
+
+const askOf = (input: Input) =>
+  Effect.gen(function* () {
+    const { plugin, target, entity, capability, template, intent, learning, privacy } = input
+    if (input.workspace) {
+      const stray = GOAL_FLAGS.find((flag) => input[flag] !== undefined) ?? (privacy.length > 0 ? "privacy" : undefined)
+      if (stray) return yield* usage(`--${stray} does not go with --workspace`)
+      if (input.leave && input.activate) return yield* usage("--leave does not go with --activate")
+      return yield* (yield* WorkspaceSetup).ask(input.agent)
+    }
+    if (input.agent !== undefined || input.leave) return yield* usage("--agent and --leave need --workspace")
+    if (!plugin || !target || !entity || !capability || !(template ?? intent)) {
+      const absent = GOAL_FLAGS.slice(0, 4).flatMap((flag) => (input[flag] ? [] : [`--${flag}`]))
+      return yield* usage("give --workspace, or say which goal to set", [...absent, ...((template ?? intent) ? [] : ["--template or --intent"])])
+    }
+    if (input.params !== undefined && !template) return yield* usage("--params needs --template")
+    const from = template ? { template, parameters: yield* jsonFlag("--params", Values, input.params ?? "{}") } : undefined
+    const budget = yield* jsonFlag("--budget", Budget, input.budget ?? "{}")
+    const goal = { plugin_id: plugin, target_id: target, entity_id: entity, family: capability, from, intent, learning, privacy, budget }
+    const asked: WorkspaceAsk = { goals: [goal], enrollments: [], allows: [] }
+    return asked
+  })
+
+const flagsOf = (input: Input): ReadonlyArray<string> =>
+  Object.entries(input).flatMap(([name, given]) =>
+    [given].flat().flatMap((value) => (typeof value === "string" ? [`--${name}`, value] : value ? [`--${name}`] : [])),
+  )
+
+export const setup = operation({
+  path: "engine setup",
+  description: "give the engine a goal and the mandate for it, or this workspace's chores",
+  effect: "writes",
+  localOnly: true,
+  input: Input,
+  output: Schema.Struct({
+    activated: Schema.Boolean,
+    mode: Mode,
+    /** The project that joined or left the workspace. */
+    project: Schema.NullOr(Schema.String),
+    allows: Strings,
+    preview: Schema.Array(
+      Schema.Struct({ goal: GoalSpec, scope: Scope, finding: Schema.String, expires_at: Schema.String }),
+    ),
+    goals: Schema.Array(Goal),
+    enrollments: Schema.Array(Enrollment),
+  }),
+  errors: [...grantErrors, ...projectErrors, NotARepository, BadUsage],
+  run: (input) =>
+    Effect.gen(function* () {
+      if (input.activate) yield* requireOwner
+      const asked = yield* askOf(input)
+      const workspace = yield* WorkspaceSetup
+      const served = input.agent === undefined ? "chores" : "agents"
+      const { mode } = yield* reading(State.autonomy.get)
+      const nothing = { activated: false, mode, project: null, allows: [], preview: [], goals: [], enrollments: [] }
+      if (input.leave) return { ...nothing, project: yield* workspace.serve(served, false) }
+
+      const by = (yield* Caller).actor.name
+      const seen = yield* survey
+      const goals = yield* Effect.forEach(asked.goals, (each) => offerGoal(each, seen, by))
+      const enrollments = yield* Effect.forEach(asked.enrollments, (each) => offerEnrollment(each, seen, by))
+      const preview = goals.map(({ spec, scope, finding, terms }) => ({ goal: spec, scope, finding, expires_at: terms.expires_at }))
+      const shown = { ...nothing, allows: asked.allows, preview }
+      if (!input.activate) return shown
+
+      const project = input.workspace ? yield* workspace.serve(served, true) : null
+      const stored = yield* writing(() =>
+        Effect.gen(function* () {
+          yield* rememberManifests(seen.registry)
+          for (const earlier of yield* enabledEnrollments) {
+            const isRenewed = enrollments.some((each) => each.strategy_id === earlier.strategy_id && overlaps(each.resources)(earlier))
+            if (isRenewed) yield* endEnrollment(earlier.id, "disabled", "it was set up anew")
+          }
+          return { goals: yield* Effect.forEach(goals, acceptGoal), enrollments: yield* Effect.forEach(enrollments, acceptEnrollment) }
+        }),
+      )
+      return { ...shown, ...stored, activated: true, project }
+    }),
+  render: ({ activated, mode, project, allows, preview, goals, enrollments }, style, input) => {
+    if (input.leave) return [`The engine's ${input.agent ? "agents" : "chores"} no longer serve project ${project}.`, style.next(command`engine status`)]
+    const until = enrollments[0]?.expires_at
+    const notice = idleNotice(style, mode)
+    return [
+      ...(input.workspace
+        ? [`The engine ${activated ? "may now" : "would be allowed to"}${project ? `, in project ${project}` : ""}:`, ...allows.map((line) => `  - ${line}`)]
+        : preview.flatMap(({ goal, scope, finding, expires_at }, at) =>
+            labelled(style, [
+              [goals[at]?.id ?? "goal", `${goal.intent} (${goal.mode})`],
+              ["now", finding],
+              ["may use", `${scope.families.join(", ")} on ${scope.entity_ids.join(", ")}`],
+              ["until", when(expires_at)],
+            ]),
+          )),
+      until !== undefined && `This lasts until ${when(until)}; run the same command to renew it.`,
+      "",
+      ...(activated
+        ? [...notice, style.next(command`engine run --once`)]
+        : ["This is a preview: nothing was granted.", style.next(command`engine setup ${flagsOf(input)} --activate`)]),
+    ]
+  },
+})

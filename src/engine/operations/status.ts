@@ -1,0 +1,174 @@
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { byteSize, command, counted, grouped, labelled, NoArguments, operation, operationWithLocalStep, wholeNumber, withDefault, optional, NonBlank } from "../../contract/mod.ts"
+import { Store } from "../../store/mod.ts"
+import { loadRegistry } from "../plugin/registry.ts"
+import { hasPassed, Strings } from "../rules/fields.ts"
+import { Candidate, EngineEvent, Goal, isIn, Lease, LIVE_ROUTINE_STATES, PluginFailure, Routine } from "../rules/records.ts"
+import { Snapshot, Target } from "../rules/world-records.ts"
+import { latestSnapshot, prune } from "../storage/snapshots.ts"
+import * as State from "../storage/state.ts"
+import { Candidates, Events, liveGoals, Routines } from "../storage/tables.ts"
+import { idleNotice, indented, MODE_MEANS, reading, section, tableOr, when, writing } from "./shared.ts"
+import { AutonomyReport, activityLines, autonomyReport, goalLines } from "./views.ts"
+
+const Status = Schema.Struct({
+  store: Schema.String,
+  /** Null when no engine is running. */
+  lease: Schema.NullOr(Lease),
+  executive: Schema.String,
+  plugins: Strings,
+  plugin_failures: Schema.Array(PluginFailure),
+  targets: Schema.Array(Target),
+  snapshot: Schema.NullOr(Snapshot),
+  goals: Schema.Array(Goal),
+  learning_candidates: Schema.Array(Candidate),
+  routines: Schema.Array(Routine),
+  routine_candidates: Schema.Array(Routine),
+  autonomy: AutonomyReport,
+})
+
+const storedStatus = Effect.gen(function* () {
+  const lease = yield* State.lease.get
+  const snapshot = yield* latestSnapshot
+  const routines = yield* Routines.list({ states: ["shadow", "ready_for_approval", ...LIVE_ROUTINE_STATES] })
+  return {
+    lease: lease && !hasPassed(lease.expires_at, yield* Clock.currentTimeMillis) ? lease : null,
+    executive: yield* State.executive.get,
+    plugins: (yield* State.manifests.get).map(({ id }) => id),
+    plugin_failures: yield* State.pluginFailures.get,
+    targets: (yield* State.targets.get).filter(({ id }) => snapshot?.targets.some((each) => each.id === id)),
+    snapshot: snapshot ?? null,
+    goals: yield* liveGoals,
+    learning_candidates: yield* Candidates.list({ states: ["shadow", "promoted"] }),
+    routines: routines.filter((each) => isIn(LIVE_ROUTINE_STATES, each)),
+    routine_candidates: routines.filter((each) => !isIn(LIVE_ROUTINE_STATES, each)),
+    autonomy: yield* autonomyReport,
+  }
+})
+
+export const status = operationWithLocalStep({
+  path: "engine status",
+  description: "show what the engine watches, what it did, and what waits for approval",
+  effect: "reads",
+  input: NoArguments,
+  output: Status,
+  errors: [],
+  local: {
+    args: NoArguments,
+    // With no engine running, what matters is what the next one would load.
+    run: (args, send) =>
+      Effect.gen(function* () {
+        const stored = yield* send(args)
+        if (stored.lease) return stored
+        const { plugins, failures } = yield* loadRegistry
+        const ids = plugins.map(({ manifest }) => manifest.id)
+        const ofRoles = stored.plugin_failures.filter(({ plugin }) => ids.some((id) => plugin.startsWith(`${id} `)))
+        return { ...stored, plugins: ids, plugin_failures: [...failures, ...ofRoles] }
+      }),
+  },
+  run: () => Effect.zipWith(Store, reading(storedStatus), ({ location }, rest) => ({ store: location, ...rest })),
+  render: ({ lease, targets, goals, plugin_failures, routine_candidates, learning_candidates, autonomy }, style) => {
+    const { mode, enrollments } = autonomy
+    const hasWork = goals.length > 0 || enrollments.some(({ state }) => state === "enabled")
+    const inUse = [...goals.flatMap(({ scope }) => scope.target_ids), ...enrollments.flatMap((each) => each.target_ids)]
+    const sight = ({ id, available, confirmed_at, reason }: Target) => [
+      id,
+      available && confirmed_at ? `seen ${when(confirmed_at)}` : style.red(`unavailable: ${reason}`),
+    ]
+    const ready = routine_candidates.filter(({ state }) => state === "ready_for_approval")
+    const trials = [...learning_candidates, ...routine_candidates].filter(({ state }) => state === "shadow")
+    const notice = hasWork ? idleNotice(style, mode) : []
+    return [
+      ...labelled(style, [
+        ["engine", lease ? `running, started by ${lease.owner}` : "not running"],
+        ["mode", `${mode}: ${MODE_MEANS[mode]}`],
+        ["learning", trials.length > 0 && `${counted(trials.length, "candidate")} in shadow`],
+      ]),
+      ...section(style, "Watching", indented(style, targets.filter((each) => inUse.includes(each.id) || !each.available).map(sight))),
+      ...section(style, "Plugins that fail", plugin_failures.map(({ plugin, reason }) => `  ${plugin}: ${reason}`)),
+      ...section(style, "Goals", goalLines(style, goals)),
+      ...activityLines(style, autonomy),
+      ...section(
+        style,
+        "Routines that proved themselves",
+        ready.flatMap(({ id, goal }) => [`  ${id}  ${goal.intent}`, `    ${style.cyan(command`engine routines approve ${id}`)}`]),
+      ),
+      "",
+      !hasWork && "It has no goal yet.",
+      ...notice,
+      notice.length === 0 &&
+        style.next(hasWork ? (lease ? command`engine log` : command`engine run`) : command`engine setup --workspace`),
+    ]
+  },
+})
+
+export const log = operation({
+  path: "engine log",
+  description: "show the audit trail: every grant, proposal, decision, receipt and effect",
+  effect: "reads",
+  input: Schema.Struct({
+    id: optional(NonBlank, "only the events of this goal, proposal, attempt or enrollment"),
+    limit: withDefault(wholeNumber(1, 10_000), 30, "how many of the latest events to show"),
+  }),
+  cli: { positionals: ["id"] },
+  output: Schema.Struct({ events: Schema.Array(EngineEvent) }),
+  errors: [],
+  run: ({ id, limit }) =>
+    Effect.map(reading(Events.list({ last: limit, ...(id && { subjects: [id] }) })), (events) => ({ events })),
+  render: ({ events }, style) => [
+    ...tableOr(style, "Nothing is recorded.", ["time", "about", "event"], events.map((each) => [when(each.created_at), each.subject, each.message])),
+    style.next(command`engine status`),
+  ],
+})
+
+const TABLES = "snapshots target_revisions goals mandates enrollments proposals attempts brain_calls shadows signals examples candidates routines events plugin_values".split(" ")
+
+export const storeStatus = operation({
+  path: "engine store status",
+  description: "count what the engine has stored, table by table",
+  effect: "reads",
+  input: NoArguments,
+  output: Schema.Struct({
+    store: Schema.String,
+    tables: Schema.Array(Schema.Struct({ name: Schema.String, rows: Schema.Number, bytes: Schema.Number })),
+  }),
+  errors: [],
+  run: () =>
+    Effect.gen(function* () {
+      const measure = (name: string) =>
+        Effect.flatMap(SqlClient, (sql) =>
+          Effect.map(
+            sql<{ held: unknown; size: unknown }>`
+              select count(*) as held, coalesce(sum(length(data)), 0) as size from ${sql(`engine_${name}`)}`,
+            ([row]) => ({ name, rows: Number(row?.held), bytes: Number(row?.size) }),
+          ),
+        )
+      return { store: (yield* Store).location, tables: yield* reading(Effect.forEach(TABLES, measure)) }
+    }),
+  render: ({ tables }, style) => [
+    ...tableOr(
+      style,
+      "The engine has stored nothing.",
+      ["table", "rows", "size"],
+      tables.filter(({ rows }) => rows > 0).map(({ name, rows, bytes }) => [name, grouped(rows), byteSize(bytes)]),
+    ),
+    style.next(command`engine store prune`),
+  ],
+})
+
+export const storePrune = operation({
+  path: "engine store prune",
+  description: "drop snapshots over a day old that nothing open needs, as a running engine does hourly",
+  effect: "writes",
+  input: NoArguments,
+  output: Schema.Struct({ snapshots: Schema.Number, target_revisions: Schema.Number }),
+  errors: [],
+  run: () => writing(() => Effect.flatMap(Clock.currentTimeMillis, prune)),
+  render: ({ snapshots, target_revisions }, style) => [
+    `Dropped ${counted(snapshots, "snapshot")} and ${counted(target_revisions, "target revision")}. The audit trail is never pruned.`,
+    style.next(command`engine store status`),
+  ],
+})
