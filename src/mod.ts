@@ -1,4 +1,5 @@
 export * as Contract from "./contract/mod.ts"
+export * as Engine from "./engine/mod.ts"
 export * as Graph from "./graph/mod.ts"
 export { layerNode, type NodeOptions, type Services } from "./hosts/node/services.ts"
 export { version } from "./hosts/version.ts"

@@ -10,6 +10,8 @@ export class Feedback extends Context.Tag("orlop/Feedback")<
     readonly progress: (line: string) => Effect.Effect<void>
     /** Never shown under `--json`, so anything a program needs belongs in the output too. */
     readonly warn: (line: string) => Effect.Effect<void>
+    /** One line of a long-running command's own log. Never shown under `--json`. */
+    readonly note: (line: string) => Effect.Effect<void>
     /** Asks a yes-or-no question. With no terminal to ask on, the answer is no. */
     readonly confirm: (question: string) => Effect.Effect<boolean>
   }
@@ -17,6 +19,7 @@ export class Feedback extends Context.Tag("orlop/Feedback")<
   static readonly layerSilent: Layer.Layer<Feedback> = Layer.succeed(this, {
     progress: () => Effect.void,
     warn: () => Effect.void,
+    note: () => Effect.void,
     confirm: () => Effect.succeed(false),
   })
 }

@@ -22,10 +22,18 @@ const FIXED_ELSEWHERE = [
   "trace materialize --force",
   "graph status",
   "backend status",
+  "engine status",
+  "engine autonomy status",
+  "engine learning status",
+  "engine store status",
+  "engine yolo status",
   "project reset --confirm",
   "graph import --yes",
   "graph repair --yes",
 ]
+
+/** Flags that make a command end, where it would otherwise run until it is stopped. */
+const ENDING_FLAGS = { "engine run": ["--once"] }
 
 const filesUnder = (folder: string, extension: string) =>
   readdirSync(join(root, folder), { recursive: true })
@@ -57,7 +65,7 @@ describe.each(commands)("orlop $path", (command) => {
   it.effect("answers --json with JSON, whether it succeeds or not, and refuses an unknown flag", () =>
     Effect.gen(function* () {
       const words = command.path.split(" ")
-      const bare = yield* orlop(words)
+      const bare = yield* orlop([...words, ...(ENDING_FLAGS[command.path] ?? [])])
       expect(bare.exitCode, JSON.stringify(bare.json)).not.toBe(1)
       if (parameters.some(({ required }) => required)) expect(bare.exitCode).toBe(64)
       expect(yield* orlop([...words, "--bogus"])).toMatchObject({ exitCode: 64, json: { error: "usage" } })

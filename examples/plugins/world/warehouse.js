@@ -41,7 +41,11 @@ export default ({ store }) => {
         families: [FAMILY],
         concretize: ({ proposal, world }) => {
           const count = Number(proposal.parameters.minimum_count) - countIn(world, proposal.entity_id)
-          return { parameters: { count }, idempotency_key: proposal.nonce, summary: `add ${count} to ${proposal.entity_id}` }
+          return {
+            parameters: { count },
+            idempotency_key: proposal.nonce,
+            summary: `add ${count} to ${proposal.entity_id}`,
+          }
         },
       },
     ],

@@ -6,7 +6,10 @@ const entity_id = "my-depot:bin:reserve"
 
 const fresh = () => {
   const values = new Map()
-  const store = { get: async (key) => structuredClone(values.get(key)), set: async (key, value) => void values.set(key, value) }
+  const store = {
+    get: async (key) => structuredClone(values.get(key)),
+    set: async (key, value) => void values.set(key, value),
+  }
   const { providers, controllers, executors, oracles } = warehouse({ store })
   return { provider: providers[0], controller: controllers[0], executor: executors[0], oracle: oracles[0] }
 }

@@ -1,6 +1,19 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, labelled, NoArguments, NonBlank, operation, optional, repeated, required, type Style, toggle, withDefault } from "../../contract/mod.ts"
+import {
+  command,
+  labelled,
+  NoArguments,
+  NonBlank,
+  operation,
+  optional,
+  repeated,
+  required,
+  type Style,
+  toggle,
+  withDefault,
+} from "../../contract/mod.ts"
+import { Caller } from "../../project/mod.ts"
 import { UnknownId } from "../errors.ts"
 import { StrategySpec } from "../plugin/manifest.ts"
 import { installedPlugins } from "../plugin/sources.ts"
@@ -12,7 +25,6 @@ import { endEnrollment } from "../storage/authority.ts"
 import { Enrollments } from "../storage/tables.ts"
 import { budgetFlag, grantErrors } from "./setup.ts"
 import { idArgument, jsonFlag, reading, requireOwner, tableOr, when, writing } from "./shared.ts"
-import { Caller } from "../../project/mod.ts"
 
 const describe = (each: Enrollment, style: Style) => [
   ...labelled(style, [
@@ -52,7 +64,10 @@ export const enroll = operation({
     context_plugin: repeated(NonBlank, "another plugin whose world it may read"),
     privacy: repeated(PrivacyClass, "a class of observations that it may see; public and local if none is named"),
     cognition_route: optional(CognitionRoute, "must be the strategy's own route"),
-    limits: optional(NonBlank, 'JSON: a range for a parameter, such as {"count":{"max":3}}, or a setting for the strategy'),
+    limits: optional(
+      NonBlank,
+      'JSON: a range for a parameter, such as {"count":{"max":3}}, or a setting for the strategy',
+    ),
     budget: budgetFlag,
     expires_hours: withDefault(
       Schema.Number.pipe(Schema.filter((hours) => (hours > 0 && hours <= 8760) || "must be above 0, and at most 8760")),
@@ -131,7 +146,8 @@ export const disable = operation({
   cli: { positionals: ["id"] },
   output: Enrollment,
   errors: [UnknownId],
-  run: ({ id }) => writing((by) => Effect.flatMap(Enrollments.get(id), (found) => endEnrollment(found.id, "disabled", `by ${by}`))),
+  run: ({ id }) =>
+    writing((by) => Effect.flatMap(Enrollments.get(id), (found) => endEnrollment(found.id, "disabled", `by ${by}`))),
   render: ({ id, state }, style) => [`${id} is ${state}.`, style.next(command`engine status`)],
 })
 
@@ -151,7 +167,12 @@ export const strategiesList = operation({
   errors: [],
   run: () => Effect.all({ strategies }),
   render: (output, style) => [
-    ...tableOr(style, "No plugin has a strategy.", ["id", "plugin", "does"], output.strategies.map((each) => [each.id, each.plugin_id, each.description ?? ""])),
+    ...tableOr(
+      style,
+      "No plugin has a strategy.",
+      ["id", "plugin", "does"],
+      output.strategies.map((each) => [each.id, each.plugin_id, each.description ?? ""]),
+    ),
     style.next(command`engine autonomy enroll --help`),
   ],
 })
@@ -165,7 +186,10 @@ export const strategiesInspect = operation({
   cli: { positionals: ["id"] },
   output: Strategy,
   errors: [UnknownId],
-  run: ({ id }) => Effect.flatMap(strategies, (all) => pick("strategy", id, all, (each) => each.id, command`engine autonomy strategies list`)),
+  run: ({ id }) =>
+    Effect.flatMap(strategies, (all) =>
+      pick("strategy", id, all, (each) => each.id, command`engine autonomy strategies list`),
+    ),
   render: (each, style) => [
     ...labelled(style, [
       ["strategy", `${each.id}, of ${each.plugin_id}`],

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, labelled, NoArguments, NonBlank, operation, optional } from "../../contract/mod.ts"
 import { UnknownId } from "../errors.ts"
-import { resolve, leavesOf } from "../rules/condition.ts"
+import { leavesOf, resolve } from "../rules/condition.ts"
 import { canonical } from "../rules/fingerprint.ts"
 import { Goal, Mandate } from "../rules/records.ts"
 import { closeRoutine } from "../runtime/routines.ts"
@@ -19,8 +19,15 @@ export const list = operation({
   errors: [],
   run: () => reading(Effect.all({ goals: Goals.list() })),
   render: ({ goals }, style) => [
-    ...tableOr(style, "There is no goal.", ["id", "state", "intent", "why"], goals.map((each) => [each.id, each.state, each.intent, each.reason])),
-    style.next(goals.length > 0 ? command`engine goals inspect ${goals.at(-1)?.id}` : command`engine setup --workspace`),
+    ...tableOr(
+      style,
+      "There is no goal.",
+      ["id", "state", "intent", "why"],
+      goals.map((each) => [each.id, each.state, each.intent, each.reason]),
+    ),
+    style.next(
+      goals.length > 0 ? command`engine goals inspect ${goals.at(-1)?.id}` : command`engine setup --workspace`,
+    ),
   ],
 })
 
@@ -33,17 +40,27 @@ export const inspect = operation({
   output: Schema.Struct({ ...Goal.fields, mandate: Mandate }),
   errors: [UnknownId],
   run: ({ id }) =>
-    reading(Effect.flatMap(Goals.get(id), (goal) => Effect.map(Mandates.load(goal.mandate_id), (mandate) => ({ ...goal, mandate })))),
+    reading(
+      Effect.flatMap(Goals.get(id), (goal) =>
+        Effect.map(Mandates.load(goal.mandate_id), (mandate) => ({ ...goal, mandate })),
+      ),
+    ),
   render: ({ id, version, intent, mode, state, reason, desired_effects, preferences, mandate }, style) => [
     ...labelled(style, [
       [id, `${intent} (${mode}, version ${version})`],
       ["state", `${state}: ${reason}`],
       ...desired_effects.flatMap(({ condition, family }) =>
-        leavesOf(condition).map(({ path, op, value }) => ["wants", `${path} ${op} ${canonical(resolve(value, preferences)) ?? ""}, by ${family}`] as const),
+        leavesOf(condition).map(
+          ({ path, op, value }) =>
+            ["wants", `${path} ${op} ${canonical(resolve(value, preferences)) ?? ""}, by ${family}`] as const,
+        ),
       ),
       ...Object.entries(preferences).map(([name, value]) => ["prefers", `${name} = ${canonical(value)}`] as const),
       ["scope", mandate.entity_ids.join(", ")],
-      ["mandate", `${mandate.id} from ${mandate.granted_by}, ${mandate.revoked ? "revoked" : `until ${when(mandate.expires_at)}`}`],
+      [
+        "mandate",
+        `${mandate.id} from ${mandate.granted_by}, ${mandate.revoked ? "revoked" : `until ${when(mandate.expires_at)}`}`,
+      ],
     ]),
     style.next(command`engine log ${id}`),
   ],

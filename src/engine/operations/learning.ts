@@ -1,6 +1,15 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, labelled, NoArguments, NonBlank, operation, operationWithLocalStep, required, type Style } from "../../contract/mod.ts"
+import {
+  command,
+  labelled,
+  NoArguments,
+  NonBlank,
+  operation,
+  operationWithLocalStep,
+  required,
+  type Style,
+} from "../../contract/mod.ts"
 import { InvalidParameters, Overlap, OwnerOnly, UnknownId, WrongState } from "../errors.ts"
 import { canonical } from "../rules/fingerprint.ts"
 import { Candidate, Goal, isIn, LIVE_ROUTINE_STATES, Routine } from "../rules/records.ts"
@@ -23,7 +32,14 @@ export const status = operation({
       style,
       "Nothing has been learned. It takes five like examples over three days.",
       ["id", "state", "goal", "preference", "value", "why"],
-      candidates.map((each) => [each.id, each.state, each.goal_id, each.preference, canonical(each.value), each.reason]),
+      candidates.map((each) => [
+        each.id,
+        each.state,
+        each.goal_id,
+        each.preference,
+        canonical(each.value),
+        each.reason,
+      ]),
     ),
     style.next(command`engine routines list`),
   ],
@@ -44,7 +60,9 @@ export const correct = operationWithLocalStep({
   errors: [UnknownId, WrongState, InvalidParameters, OwnerOnly],
   local: asOwner(Correction),
   run: ({ goal, preference, value }) =>
-    Effect.flatMap(jsonFlag("--value", Schema.Unknown, value), (json) => writing((by) => correctPreference(goal, preference, json, by))),
+    Effect.flatMap(jsonFlag("--value", Schema.Unknown, value), (json) =>
+      writing((by) => correctPreference(goal, preference, json, by)),
+    ),
   render: ({ id, version, preferences }, style, { preference }) => [
     `${id} is at version ${version}, with ${preference} = ${canonical(preferences[preference])}.`,
     style.next(command`engine run --once`),
@@ -74,7 +92,12 @@ export const routinesList = operation({
   errors: [],
   run: () => reading(Effect.all({ routines: Routines.list() })),
   render: ({ routines }, style) => [
-    ...tableOr(style, "No routine has been noticed.", ["id", "state", "does", "why"], routines.map((each) => [each.id, each.state, each.goal.intent, each.reason])),
+    ...tableOr(
+      style,
+      "No routine has been noticed.",
+      ["id", "state", "does", "why"],
+      routines.map((each) => [each.id, each.state, each.goal.intent, each.reason]),
+    ),
     style.next(command`engine status`),
   ],
 })
@@ -93,7 +116,9 @@ const onRoutine = {
       ["shadow", `${each.trial.agreed} agreed, ${each.trial.missed} missed`],
       ["goal", each.goal_id],
     ]),
-    style.next(each.state === "ready_for_approval" ? command`engine routines approve ${each.id}` : command`engine routines list`),
+    style.next(
+      each.state === "ready_for_approval" ? command`engine routines approve ${each.id}` : command`engine routines list`,
+    ),
   ],
 } as const
 
@@ -140,7 +165,11 @@ export const routinesReject = operation({
   effect: "writes",
   errors: [UnknownId, WrongState],
   run: ({ id }) =>
-    writing((by) => Effect.flatMap(routineIn(["shadow", "ready_for_approval"], id), (each) => closeRoutine(each, "rejected", `by ${by}`))),
+    writing((by) =>
+      Effect.flatMap(routineIn(["shadow", "ready_for_approval"], id), (each) =>
+        closeRoutine(each, "rejected", `by ${by}`),
+      ),
+    ),
 })
 
 export const routinesRollback = operation({
@@ -150,5 +179,7 @@ export const routinesRollback = operation({
   effect: "writes",
   errors: [UnknownId, WrongState],
   run: ({ id }) =>
-    writing((by) => Effect.flatMap(routineIn(LIVE_ROUTINE_STATES, id), (each) => closeRoutine(each, "rolled_back", `by ${by}`))),
+    writing((by) =>
+      Effect.flatMap(routineIn(LIVE_ROUTINE_STATES, id), (each) => closeRoutine(each, "rolled_back", `by ${by}`)),
+    ),
 })

@@ -1,6 +1,14 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, labelled, NoArguments, operation, operationWithLocalStep, required, type Style } from "../../contract/mod.ts"
+import {
+  command,
+  labelled,
+  NoArguments,
+  operation,
+  operationWithLocalStep,
+  required,
+  type Style,
+} from "../../contract/mod.ts"
 import { OwnerOnly } from "../errors.ts"
 import { Autonomy, Mode } from "../rules/records.ts"
 import * as State from "../storage/state.ts"
@@ -81,5 +89,8 @@ const reporting = (path: string, description: string) =>
     ],
   })
 
-export const status = reporting("engine autonomy status", "show the mode, with the latest enrollments, proposals and attempts")
+export const status = reporting(
+  "engine autonomy status",
+  "show the mode, with the latest enrollments, proposals and attempts",
+)
 export const yoloStatus = reporting("engine yolo status", "short for engine autonomy status")

@@ -31,8 +31,17 @@ export const list = operation({
       plugin_failures: failures,
     })),
   render: ({ plugins, plugin_failures }, style) => [
-    ...tableOr(style, "There is no plugin.", ["id", "version", "about"], plugins.map((each) => [each.id, each.version, each.description ?? ""])),
-    ...section(style, "Plugins that fail", plugin_failures.map(({ plugin, reason }) => `  ${plugin}: ${reason}`)),
+    ...tableOr(
+      style,
+      "There is no plugin.",
+      ["id", "version", "about"],
+      plugins.map((each) => [each.id, each.version, each.description ?? ""]),
+    ),
+    ...section(
+      style,
+      "Plugins that fail",
+      plugin_failures.map(({ plugin, reason }) => `  ${plugin}: ${reason}`),
+    ),
     style.next(command`engine plugins inspect ${plugins[0]?.id}`),
   ],
 })
@@ -74,7 +83,10 @@ export const init = operation({
       const folder = yield* resolvePath(destination)
       return { id: name, folder, files: yield* scaffold(name, template, folder) }
     }),
-  render: ({ folder, files }, style) => [`Wrote ${folder}: ${files.join(", ")}`, style.next(command`engine plugins test ${folder}`)],
+  render: ({ folder, files }, style) => [
+    `Wrote ${folder}: ${files.join(", ")}`,
+    style.next(command`engine plugins test ${folder}`),
+  ],
 })
 
 const inFolder = {
@@ -91,8 +103,15 @@ export const validate = operation({
   output: Schema.Struct({ valid: Schema.Literal(true), id: Schema.String, folder: Schema.String }),
   errors: [InvalidManifest],
   run: ({ folder }) =>
-    Effect.map(readPlugin(folder), ({ manifest, source }) => ({ valid: true as const, id: manifest.id, folder: source })),
-  render: ({ id, folder }, style) => [`The manifest of ${id} is valid.`, style.next(command`engine plugins test ${folder}`)],
+    Effect.map(readPlugin(folder), ({ manifest, source }) => ({
+      valid: true as const,
+      id: manifest.id,
+      folder: source,
+    })),
+  render: ({ id, folder }, style) => [
+    `The manifest of ${id} is valid.`,
+    style.next(command`engine plugins test ${folder}`),
+  ],
 })
 
 export const test = operation({
@@ -117,5 +136,8 @@ export const test = operation({
       const count = /^\S+ pass (\d+)/m.exec(output)?.[1] ?? "0"
       return { id, passed: ["its manifest is valid", ...checks, `its own tests: ${count} passed`], output, install }
     }),
-  render: ({ passed, install }, style) => [...passed.map((check) => `${style.green("ok")}  ${check}`), style.next(install)],
+  render: ({ passed, install }, style) => [
+    ...passed.map((check) => `${style.green("ok")}  ${check}`),
+    style.next(install),
+  ],
 })

@@ -2,7 +2,18 @@ import * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, isoTime, labelled, NoArguments, NonBlank, operation, operationWithLocalStep, optional, wholeNumber, withDefault } from "../../contract/mod.ts"
+import {
+  command,
+  isoTime,
+  labelled,
+  NoArguments,
+  NonBlank,
+  operation,
+  operationWithLocalStep,
+  optional,
+  wholeNumber,
+  withDefault,
+} from "../../contract/mod.ts"
 import { OwnerOnly, Superseded, UnknownId, WrongState } from "../errors.ts"
 import { canonical } from "../rules/fingerprint.ts"
 import { dispatches } from "../rules/lifecycle.ts"
@@ -25,9 +36,15 @@ export const list = operation({
   input: Schema.Struct({ state: optional(Proposal.fields.state, "only proposals in this state"), limit }),
   output: Schema.Struct({ proposals: Schema.Array(Proposal) }),
   errors: [],
-  run: ({ state, limit: last }) => reading(Effect.all({ proposals: Proposals.list({ states: state && [state], last }) })),
+  run: ({ state, limit: last }) =>
+    reading(Effect.all({ proposals: Proposals.list({ states: state && [state], last }) })),
   render: ({ proposals }, style) => [
-    ...tableOr(style, "There is no proposal.", ["id", "time", "state", "action"], proposals.map((each) => [each.id, when(each.created_at), each.state, each.summary])),
+    ...tableOr(
+      style,
+      "There is no proposal.",
+      ["id", "time", "state", "action"],
+      proposals.map((each) => [each.id, when(each.created_at), each.state, each.summary]),
+    ),
     ...pendingLines(style, proposals),
   ],
 })
@@ -63,7 +80,14 @@ export const inspect = operation({
     ...section(
       style,
       "Request",
-      labelled(style, Object.entries(each.request?.parameters ?? {}).map(([name, value]) => [name, typeof value === "string" ? value : canonical(value)]), 2),
+      labelled(
+        style,
+        Object.entries(each.request?.parameters ?? {}).map(([name, value]) => [
+          name,
+          typeof value === "string" ? value : canonical(value),
+        ]),
+        2,
+      ),
     ),
     style.next(each.state === "pending_approval" ? approval(each.id) : command`engine log ${each.id}`),
   ],
@@ -72,10 +96,15 @@ export const inspect = operation({
 const notOpen = ({ id, state, reason, superseded_by }: Proposal) =>
   state === "superseded"
     ? new Superseded({
-        message: superseded_by ? `${id} was not run: the request is no longer the same, and ${superseded_by} takes its place` : `${id} was not run: ${reason}`,
+        message: superseded_by
+          ? `${id} was not run: the request is no longer the same, and ${superseded_by} takes its place`
+          : `${id} was not run: ${reason}`,
         hint: superseded_by ? command`engine autonomy proposals inspect ${superseded_by}` : command`engine status`,
       })
-    : new WrongState({ message: `${id} is ${state}${reason ? `: ${reason}` : ""}`, hint: command`engine autonomy proposals list` })
+    : new WrongState({
+        message: `${id} is ${state}${reason ? `: ${reason}` : ""}`,
+        hint: command`engine autonomy proposals list`,
+      })
 
 const decisionBy = (by: string) =>
   Effect.zipWith(State.autonomy.get, Clock.currentTimeMillis, ({ epoch }, now) => ({ by, at: isoTime(now), epoch }))
@@ -102,7 +131,7 @@ export const approve = operationWithLocalStep({
         const here = yield* reading(Proposals.find(approved.id))
         if (here?.request?.idempotency_key !== approved.request?.idempotency_key) return approved
         yield* Effect.catchIf(
-          withSession(settleDown(Effect.void, { only: approved.goal_id, patienceMs: PATIENCE_MS, planning: "first" })),
+          withSession(settleDown(Effect.void, { only: approved.goal_id, patienceMs: PATIENCE_MS })),
           ({ _tag }) => _tag === "lease_held",
           () => Effect.void,
         )
@@ -120,13 +149,20 @@ export const approve = operationWithLocalStep({
           const hint = command`engine autonomy mode supervised`
           return yield* new WrongState({ message: `the mode is ${mode}, so nothing can be dispatched`, hint })
         }
-        yield* log("proposal_approved", proposal.id, `${by} approved: ${proposal.summary}`, { request: proposal.request })
-        return yield* detailed(yield* Proposals.save({ ...proposal, state: "approved", reason: "", decision: yield* decisionBy(by) }))
+        yield* log("proposal_approved", proposal.id, `${by} approved: ${proposal.summary}`, {
+          request: proposal.request,
+        })
+        return yield* detailed(
+          yield* Proposals.save({ ...proposal, state: "approved", reason: "", decision: yield* decisionBy(by) }),
+        )
       }),
     ),
   render: ({ id, summary, attempt }, style) => {
     if (!attempt) {
-      return [`Approved ${id}. The running engine will look again, and act if the request is unchanged.`, style.next(command`engine status`)]
+      return [
+        `Approved ${id}. The running engine will look again, and act if the request is unchanged.`,
+        style.next(command`engine status`),
+      ]
     }
     const isOpen = attempt.wake_at !== null
     return [
@@ -168,7 +204,12 @@ export const attemptsList = operation({
   errors: [],
   run: ({ state, limit: last }) => reading(Effect.all({ attempts: Attempts.list({ states: state && [state], last }) })),
   render: ({ attempts }, style) => [
-    ...tableOr(style, "Nothing was dispatched.", ["id", "time", "outcome", "action"], attempts.map((each) => [each.id, when(each.created_at), outcomeOf(each), each.summary])),
+    ...tableOr(
+      style,
+      "Nothing was dispatched.",
+      ["id", "time", "outcome", "action"],
+      attempts.map((each) => [each.id, when(each.created_at), outcomeOf(each), each.summary]),
+    ),
     style.next(command`engine log`),
   ],
 })
@@ -231,7 +272,11 @@ export const shadowReport = operation({
       style,
       "There is no shadow yet. They are recorded while the engine runs in observe mode.",
       ["capability", "agreed", "contradicted", "unanswered", "aided", "open", "agreement"],
-      families.map(({ family, shadows, agreement }) => [family, ...Object.values(shadows).map(String), agreement === null ? "" : `${Math.round(agreement * 100)}%`]),
+      families.map(({ family, shadows, agreement }) => [
+        family,
+        ...Object.values(shadows).map(String),
+        agreement === null ? "" : `${Math.round(agreement * 100)}%`,
+      ]),
     ),
     style.next(command`engine autonomy proposals list --state shadow`),
   ],

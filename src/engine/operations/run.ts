@@ -41,7 +41,9 @@ const runForever = Effect.gen(function* () {
   if (mode === "observe") yield* note(`To let it act: ${command`engine autonomy mode supervised`}, or delegated.`)
   for (const { plugin, reason } of registry.failures) yield* warn(`${plugin} did not load: ${reason}`)
   const tell = Effect.flatMap(news, (events) =>
-    Effect.forEach(events.filter(isNotable), (each) => note(`${when(each.created_at)}  ${each.subject}  ${each.message}`)),
+    Effect.forEach(events.filter(isNotable), (each) =>
+      note(`${when(each.created_at)}  ${each.subject}  ${each.message}`),
+    ),
   )
   return yield* loop(Effect.asVoid(tell), (message) => warn(`a cycle failed, and will be tried again: ${message}`))
 })
@@ -76,7 +78,11 @@ export const run = operation({
     const notice = goals.length > 0 ? idleNotice(style, mode) : []
     return [
       ...(told.length === 0 ? ["Nothing was done."] : told.map(({ subject, message }) => `${subject}  ${message}`)),
-      ...section(style, "Plugins that fail", plugin_failures.map(({ plugin, reason }) => `  ${plugin}: ${reason}`)),
+      ...section(
+        style,
+        "Plugins that fail",
+        plugin_failures.map(({ plugin, reason }) => `  ${plugin}: ${reason}`),
+      ),
       ...section(style, "Goals", goalLines(style, goals)),
       ...pendingLines(style, proposals),
       "",
@@ -124,7 +130,13 @@ export const observe = operation({
       `Snapshot ${revision}: ${counted(entities.length, "entity", "entities")}`,
       ...targets.flatMap(({ id, stale, reason }) => {
         const own = observations.filter(({ entity_id, value }) => targetOf.get(entity_id) === id && value !== null)
-        const rows = own.slice(0, SHOWN_OBSERVATIONS).map(({ entity_id, property, value, unit }) => [entity_id, property, `${canonical(value).slice(0, 100)} ${unit ?? ""}`])
+        const rows = own
+          .slice(0, SHOWN_OBSERVATIONS)
+          .map(({ entity_id, property, value, unit }) => [
+            entity_id,
+            property,
+            `${canonical(value).slice(0, 100)} ${unit ?? ""}`,
+          ])
         return [
           "",
           style.bold(id) + (stale ? style.red(`  stale: ${reason}`) : ""),
@@ -132,8 +144,19 @@ export const observe = operation({
           own.length > rows.length && style.dim(`  and ${own.length - rows.length} more, under --json`),
         ]
       }),
-      ...section(style, "Dropped: an earlier target has the id", indented(style, dropped.map(({ id, target_id }) => [id, target_id]))),
-      ...section(style, "Plugins that fail", plugin_failures.map(({ plugin, reason }) => `  ${plugin}: ${reason}`)),
+      ...section(
+        style,
+        "Dropped: an earlier target has the id",
+        indented(
+          style,
+          dropped.map(({ id, target_id }) => [id, target_id]),
+        ),
+      ),
+      ...section(
+        style,
+        "Plugins that fail",
+        plugin_failures.map(({ plugin, reason }) => `  ${plugin}: ${reason}`),
+      ),
       style.next(command`engine status`),
     ]
   },

@@ -5,7 +5,14 @@ import { Caller, NotARepository, projectErrors } from "../../project/mod.ts"
 import { InvalidParameters, OutOfScope, Overlap, OwnerOnly, PluginRejected, UnknownId } from "../errors.ts"
 import { PrivacyClass, Strings, Values } from "../rules/fields.ts"
 import { Budget, Enrollment, Goal, GoalSpec, Mode, Scope } from "../rules/records.ts"
-import { acceptEnrollment, acceptGoal, offerEnrollment, offerGoal, rememberManifests, survey } from "../runtime/grants.ts"
+import {
+  acceptEnrollment,
+  acceptGoal,
+  offerEnrollment,
+  offerGoal,
+  rememberManifests,
+  survey,
+} from "../runtime/grants.ts"
 import { endEnrollment, overlaps } from "../storage/authority.ts"
 import * as State from "../storage/state.ts"
 import { enabledEnrollments } from "../storage/tables.ts"
@@ -37,7 +44,17 @@ const Input = Schema.Struct({
 })
 type Input = typeof Input.Type
 
-const GOAL_FLAGS = ["plugin", "target", "entity", "capability", "template", "params", "intent", "learning", "budget"] as const
+const GOAL_FLAGS = [
+  "plugin",
+  "target",
+  "entity",
+  "capability",
+  "template",
+  "params",
+  "intent",
+  "learning",
+  "budget",
+] as const
 
 const usage = (message: string, missing?: ReadonlyArray<string>) => new BadUsage({ message, missing })
 
@@ -53,12 +70,27 @@ const askOf = (input: Input) =>
     if (input.agent !== undefined || input.leave) return yield* usage("--agent and --leave need --workspace")
     if (!plugin || !target || !entity || !capability || !(template ?? intent)) {
       const absent = GOAL_FLAGS.slice(0, 4).flatMap((flag) => (input[flag] ? [] : [`--${flag}`]))
-      return yield* usage("give --workspace, or say which goal to set", [...absent, ...((template ?? intent) ? [] : ["--template or --intent"])])
+      return yield* usage("give --workspace, or say which goal to set", [
+        ...absent,
+        ...((template ?? intent) ? [] : ["--template or --intent"]),
+      ])
     }
     if (input.params !== undefined && !template) return yield* usage("--params needs --template")
-    const from = template ? { template, parameters: yield* jsonFlag("--params", Values, input.params ?? "{}") } : undefined
+    const from = template
+      ? { template, parameters: yield* jsonFlag("--params", Values, input.params ?? "{}") }
+      : undefined
     const budget = yield* jsonFlag("--budget", Budget, input.budget ?? "{}")
-    const goal = { plugin_id: plugin, target_id: target, entity_id: entity, family: capability, from, intent, learning, privacy, budget }
+    const goal = {
+      plugin_id: plugin,
+      target_id: target,
+      entity_id: entity,
+      family: capability,
+      from,
+      intent,
+      learning,
+      privacy,
+      budget,
+    }
     const asked: WorkspaceAsk = { goals: [goal], enrollments: [], allows: [] }
     return asked
   })
@@ -101,7 +133,12 @@ export const setup = operation({
       const seen = yield* survey
       const goals = yield* Effect.forEach(asked.goals, (each) => offerGoal(each, seen, by))
       const enrollments = yield* Effect.forEach(asked.enrollments, (each) => offerEnrollment(each, seen, by))
-      const preview = goals.map(({ spec, scope, finding, terms }) => ({ goal: spec, scope, finding, expires_at: terms.expires_at }))
+      const preview = goals.map(({ spec, scope, finding, terms }) => ({
+        goal: spec,
+        scope,
+        finding,
+        expires_at: terms.expires_at,
+      }))
       const shown = { ...nothing, allows: asked.allows, preview }
       if (!input.activate) return shown
 
@@ -110,21 +147,33 @@ export const setup = operation({
         Effect.gen(function* () {
           yield* rememberManifests(seen.registry)
           for (const earlier of yield* enabledEnrollments) {
-            const isRenewed = enrollments.some((each) => each.strategy_id === earlier.strategy_id && overlaps(each.resources)(earlier))
+            const isRenewed = enrollments.some(
+              (each) => each.strategy_id === earlier.strategy_id && overlaps(each.resources)(earlier),
+            )
             if (isRenewed) yield* endEnrollment(earlier.id, "disabled", "it was set up anew")
           }
-          return { goals: yield* Effect.forEach(goals, acceptGoal), enrollments: yield* Effect.forEach(enrollments, acceptEnrollment) }
+          return {
+            goals: yield* Effect.forEach(goals, acceptGoal),
+            enrollments: yield* Effect.forEach(enrollments, acceptEnrollment),
+          }
         }),
       )
       return { ...shown, ...stored, activated: true, project }
     }),
   render: ({ activated, mode, project, allows, preview, goals, enrollments }, style, input) => {
-    if (input.leave) return [`The engine's ${input.agent ? "agents" : "chores"} no longer serve project ${project}.`, style.next(command`engine status`)]
+    if (input.leave)
+      return [
+        `The engine's ${input.agent ? "agents" : "chores"} no longer serve project ${project}.`,
+        style.next(command`engine status`),
+      ]
     const until = enrollments[0]?.expires_at
     const notice = idleNotice(style, mode)
     return [
       ...(input.workspace
-        ? [`The engine ${activated ? "may now" : "would be allowed to"}${project ? `, in project ${project}` : ""}:`, ...allows.map((line) => `  - ${line}`)]
+        ? [
+            `The engine ${activated ? "may now" : "would be allowed to"}${project ? `, in project ${project}` : ""}:`,
+            ...allows.map((line) => `  - ${line}`),
+          ]
         : preview.flatMap(({ goal, scope, finding, expires_at }, at) =>
             labelled(style, [
               [goals[at]?.id ?? "goal", `${goal.intent} (${goal.mode})`],

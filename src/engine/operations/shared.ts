@@ -18,18 +18,25 @@ export const writing = <A, E>(body: (by: string) => Sql<A, E>) =>
 export const requireOwner: Effect.Effect<void, OwnerOnly, Machine> = Effect.flatMap(Machine, ({ env }) =>
   env.ORLOP_ENGINE_RUN === undefined
     ? Effect.void
-    : new OwnerOnly({ message: "this grants authority, so an agent that the engine started may not do it; ask a person" }),
+    : new OwnerOnly({
+        message: "this grants authority, so an agent that the engine started may not do it; ask a person",
+      }),
 )
 
 /** The local step of an operation that grants authority. */
 export const asOwner = <A, I>(args: Schema.Schema<A, I>) => ({
   args,
-  run: <Output, E>(input: A, send: (input: A) => Effect.Effect<Output, E>) => Effect.zipRight(requireOwner, send(input)),
+  run: <Output, E>(input: A, send: (input: A) => Effect.Effect<Output, E>) =>
+    Effect.zipRight(requireOwner, send(input)),
 })
 
 export const idArgument = (what: string) => Schema.Struct({ id: required(NonBlank, `the ${what}'s id`) })
 
-export const jsonFlag = <A, I>(flag: string, schema: Schema.Schema<A, I>, text: string): Effect.Effect<A, InvalidParameters> =>
+export const jsonFlag = <A, I>(
+  flag: string,
+  schema: Schema.Schema<A, I>,
+  text: string,
+): Effect.Effect<A, InvalidParameters> =>
   Effect.mapError(
     Schema.decode(Schema.parseJson(schema), { onExcessProperty: "error" })(text),
     (error) => new InvalidParameters({ message: `${flag} is not valid: ${issuesOf(error).join("; ")}` }),

@@ -2,11 +2,33 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { byteSize, command, counted, grouped, labelled, NoArguments, operation, operationWithLocalStep, wholeNumber, withDefault, optional, NonBlank } from "../../contract/mod.ts"
+import {
+  byteSize,
+  command,
+  counted,
+  grouped,
+  labelled,
+  NoArguments,
+  NonBlank,
+  operation,
+  operationWithLocalStep,
+  optional,
+  wholeNumber,
+  withDefault,
+} from "../../contract/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { loadRegistry } from "../plugin/registry.ts"
 import { hasPassed, Strings } from "../rules/fields.ts"
-import { Candidate, EngineEvent, Goal, isIn, Lease, LIVE_ROUTINE_STATES, PluginFailure, Routine } from "../rules/records.ts"
+import {
+  Candidate,
+  EngineEvent,
+  Goal,
+  isIn,
+  Lease,
+  LIVE_ROUTINE_STATES,
+  PluginFailure,
+  Routine,
+} from "../rules/records.ts"
 import { Snapshot, Target } from "../rules/world-records.ts"
 import { latestSnapshot, prune } from "../storage/snapshots.ts"
 import * as State from "../storage/state.ts"
@@ -87,14 +109,25 @@ export const status = operationWithLocalStep({
         ["mode", `${mode}: ${MODE_MEANS[mode]}`],
         ["learning", trials.length > 0 && `${counted(trials.length, "candidate")} in shadow`],
       ]),
-      ...section(style, "Watching", indented(style, targets.filter((each) => inUse.includes(each.id) || !each.available).map(sight))),
-      ...section(style, "Plugins that fail", plugin_failures.map(({ plugin, reason }) => `  ${plugin}: ${reason}`)),
+      ...section(
+        style,
+        "Watching",
+        indented(style, targets.filter((each) => inUse.includes(each.id) || !each.available).map(sight)),
+      ),
+      ...section(
+        style,
+        "Plugins that fail",
+        plugin_failures.map(({ plugin, reason }) => `  ${plugin}: ${reason}`),
+      ),
       ...section(style, "Goals", goalLines(style, goals)),
       ...activityLines(style, autonomy),
       ...section(
         style,
         "Routines that proved themselves",
-        ready.flatMap(({ id, goal }) => [`  ${id}  ${goal.intent}`, `    ${style.cyan(command`engine routines approve ${id}`)}`]),
+        ready.flatMap(({ id, goal }) => [
+          `  ${id}  ${goal.intent}`,
+          `    ${style.cyan(command`engine routines approve ${id}`)}`,
+        ]),
       ),
       "",
       !hasWork && "It has no goal yet.",
@@ -119,12 +152,20 @@ export const log = operation({
   run: ({ id, limit }) =>
     Effect.map(reading(Events.list({ last: limit, ...(id && { subjects: [id] }) })), (events) => ({ events })),
   render: ({ events }, style) => [
-    ...tableOr(style, "Nothing is recorded.", ["time", "about", "event"], events.map((each) => [when(each.created_at), each.subject, each.message])),
+    ...tableOr(
+      style,
+      "Nothing is recorded.",
+      ["time", "about", "event"],
+      events.map((each) => [when(each.created_at), each.subject, each.message]),
+    ),
     style.next(command`engine status`),
   ],
 })
 
-const TABLES = "snapshots target_revisions goals mandates enrollments proposals attempts brain_calls shadows signals examples candidates routines events plugin_values".split(" ")
+const TABLES =
+  "snapshots target_revisions goals mandates enrollments proposals attempts brain_calls shadows signals examples candidates routines events plugin_values".split(
+    " ",
+  )
 
 export const storeStatus = operation({
   path: "engine store status",

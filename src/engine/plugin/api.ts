@@ -16,8 +16,21 @@ import type { Entity, Observation, Report as ReportSchema, WorldView } from "../
 import type { Capability, ManifestFile } from "./manifest.ts"
 import type * as Protocol from "./protocol.ts"
 
-export type { Condition, DesiredEffect, EngineEvent, Entity, Observation, ObservedEffect, Projection }
-export type { Receipt, Request, Selector, Signal, Values, WorldView }
+export type {
+  Condition,
+  DesiredEffect,
+  EngineEvent,
+  Entity,
+  Observation,
+  ObservedEffect,
+  Projection,
+  Receipt,
+  Request,
+  Selector,
+  Signal,
+  Values,
+  WorldView,
+}
 
 /** `orlop-plugin.json`. */
 export type Manifest = typeof ManifestFile.Encoded
@@ -111,8 +124,8 @@ export interface Strategy extends Role {
     readonly world: Projection
     /** By context plugin. */
     readonly context: Readonly<Record<string, Projection>>
-    /** The live goals that it may drive. */
-    readonly goals: ReadonlyArray<Pick<Goal, "id" | "intent" | "desired_effects" | "preferences">>
+    /** The live goals that it may drive. Those that it did not set itself have no `enrollment_id`. */
+    readonly goals: ReadonlyArray<Pick<Goal, "id" | "intent" | "desired_effects" | "preferences" | "enrollment_id">>
   }): Answer<StrategyDecision>
 }
 

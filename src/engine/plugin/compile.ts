@@ -10,7 +10,11 @@ import type { GoalTemplate, Manifest } from "./manifest.ts"
 import { GoalDraft } from "./protocol.ts"
 import type { Loaded } from "./registry.ts"
 
-export const preferenceMisfits = (manifest: Manifest | undefined, id: string, value: unknown): ReadonlyArray<string> => {
+export const preferenceMisfits = (
+  manifest: Manifest | undefined,
+  id: string,
+  value: unknown,
+): ReadonlyArray<string> => {
   const declared = manifest?.preferences.find((each) => each.id === id)
   return declared ? misfits(declared.value_schema, value) : [`${id} is not a declared preference`]
 }

@@ -18,8 +18,10 @@ const MOST_POLLS = 50
 const failing = (message: string) => new RoleFailed({ message })
 
 const look = ({ manifest }: Loaded, provider: Provider, last: Seen): Effect.Effect<Seen, RoleFailed> =>
-  Effect.flatMap(Effect.all([ask(provider, null, () => provider.observe(), Report), Clock.currentTimeMillis]), ([report, now]) =>
-    Either.mapLeft(accept(last, report, manifest.declarations, now), (why) => failing(`${provider.id}: ${why}`)),
+  Effect.flatMap(
+    Effect.all([ask(provider, null, () => provider.observe(), Report), Clock.currentTimeMillis]),
+    ([report, now]) =>
+      Either.mapLeft(accept(last, report, manifest.declarations, now), (why) => failing(`${provider.id}: ${why}`)),
   )
 
 /** Sends the test case's request to its end, sends it again, and checks that the second changed nothing. */
@@ -34,8 +36,9 @@ const checkIdempotency = (plugin: Loaded, provider: Provider, start: Seen, capab
     const identity = { plugin_id: plugin.manifest.id, family, target_id: provider.target_id, entity_id }
     const input = { proposal: { ...identity, parameters, nonce: `test-${family}` }, world: content }
     const answer = yield* ask(controller, input, (copy) => controller.concretize(copy), Concretized)
-    const request = yield* Either.mapLeft(toRequest(identity, answer, capability, yield* Clock.currentTimeMillis), (why) =>
-      failing(`${controller.id}: ${why.join("; ")}`),
+    const request = yield* Either.mapLeft(
+      toRequest(identity, answer, capability, yield* Clock.currentTimeMillis),
+      (why) => failing(`${controller.id}: ${why.join("; ")}`),
     )
     const sendToTheEnd = Effect.gen(function* () {
       let receipt = yield* ask(executor, request, (copy) => executor.dispatch(copy), Receipt)
@@ -44,7 +47,8 @@ const checkIdempotency = (plugin: Loaded, provider: Provider, start: Seen, capab
         if (polls > 0) yield* Effect.sleep(100)
         receipt = { handle, ...(yield* ask(executor, request, (copy) => executor.poll(handle, copy), Receipt)) }
       }
-      if (receipt.idempotency_key !== request.idempotency_key) yield* failing(`${executor.id} answered with another key`)
+      if (receipt.idempotency_key !== request.idempotency_key)
+        yield* failing(`${executor.id} answered with another key`)
       return [receipt.status, receipt.result, (yield* look(plugin, provider, start)).target.fingerprint]
     })
     if (same(yield* sendToTheEnd, yield* sendToTheEnd)) return true
@@ -68,5 +72,7 @@ export const checkRoles = (plugin: Loaded): Effect.Effect<ReadonlyArray<string>,
       }
     }
     const missed = plugin.manifest.capabilities.find((each) => each.idempotent && each.test_case && !tested.has(each))
-    return missed ? yield* failing(`no provider reports ${missed.test_case?.entity_id}, which a test_case names`) : passed
+    return missed
+      ? yield* failing(`no provider reports ${missed.test_case?.entity_id}, which a test_case names`)
+      : passed
   })

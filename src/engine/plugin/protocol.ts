@@ -55,7 +55,11 @@ export const StrategyDecision = Schema.Union(
     parameters: Schema.optional(Values),
     evidence: Advice.fields.evidence,
   }),
-  Schema.Struct({ kind: Schema.Literal("PROPOSE_GOAL_CANDIDATE"), candidate: Candidate, evidence: Advice.fields.evidence }),
+  Schema.Struct({
+    kind: Schema.Literal("PROPOSE_GOAL_CANDIDATE"),
+    candidate: Candidate,
+    evidence: Advice.fields.evidence,
+  }),
   Schema.Struct({
     kind: Schema.Literal("REQUEST_EXECUTIVE", "REQUEST_SPECIALIST"),
     goal_id: Schema.optional(Id),

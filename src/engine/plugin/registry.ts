@@ -38,7 +38,8 @@ export const loadPlugin = ({ manifest, factory }: Installed, store: PluginStore)
     return { manifest, roles, fingerprints }
   })
 
-const targetsOf = ({ roles }: Loaded): ReadonlyArray<string> => (roles.providers ?? []).map(({ target_id }) => target_id)
+const targetsOf = ({ roles }: Loaded): ReadonlyArray<string> =>
+  (roles.providers ?? []).map(({ target_id }) => target_id)
 
 /** Runs every installed plugin's factory. */
 export const loadRegistry = Effect.gen(function* () {

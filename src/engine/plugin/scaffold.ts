@@ -48,7 +48,13 @@ export const scaffold = (name: string, template: Template, folder: string) =>
     if (template === "full") files.set("index.js", FULL_ENTRY)
     files.set(
       "package.json",
-      jsonText({ name, version: "0.1.0", type: "module", scripts: { test: "node --test" }, devDependencies: { orlop: "*" } }),
+      jsonText({
+        name,
+        version: "0.1.0",
+        type: "module",
+        scripts: { test: "node --test" },
+        devDependencies: { orlop: "*" },
+      }),
     )
 
     yield* fs.makeDirectory(folder, { recursive: true })

@@ -3,13 +3,14 @@ import { Path } from "@effect/platform/Path"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
+import * as Schema from "effect/Schema"
 import { type IoFailed, messageOf, type Problem } from "../../contract/mod.ts"
 import { type Machine, readUserText, resolvePath, Settings } from "../../project/mod.ts"
 import { InvalidManifest } from "../errors.ts"
 import type { PluginFailure } from "../rules/records.ts"
 import { pluginSources } from "../settings.ts"
 import type { PluginFactory } from "./api.ts"
-import { MANIFEST_FILE, type Manifest } from "./manifest.ts"
+import { MANIFEST_FILE, type Manifest, ManifestFile } from "./manifest.ts"
 import { parseManifest } from "./validate.ts"
 
 /** A plugin whose manifest has been read, and none of whose code has run. */
@@ -19,6 +20,12 @@ export interface Installed {
   readonly source: string
   readonly factory: Effect.Effect<PluginFactory, Problem>
 }
+
+export const builtIn = (manifest: typeof ManifestFile.Encoded, factory: PluginFactory): Installed => ({
+  manifest: Schema.decodeSync(ManifestFile)(manifest),
+  source: "built in",
+  factory: Effect.succeed(factory),
+})
 
 /** The plugins that come with Orlop. */
 export class BuiltInPlugins extends Context.Tag("orlop/BuiltInPlugins")<BuiltInPlugins, ReadonlyArray<Installed>>() {}
@@ -30,7 +37,9 @@ export class PluginHost extends Context.Tag("orlop/PluginHost")<
     /** The folder of an npm package that is installed under `ORLOP_HOME`, or beside Orlop. */
     readonly findPackage: (name: string) => Effect.Effect<string | undefined>
     readonly importFactory: (file: string) => Effect.Effect<PluginFactory, IoFailed>
-    readonly runTests: (folder: string) => Effect.Effect<{ readonly passed: boolean; readonly output: string }, IoFailed>
+    readonly runTests: (
+      folder: string,
+    ) => Effect.Effect<{ readonly passed: boolean; readonly output: string }, IoFailed>
   }
 >() {}
 
@@ -63,7 +72,9 @@ const folderOf = (source: string) =>
     if (source.startsWith("~") || (yield* Path).isAbsolute(source)) return source
     // A relative folder would let whichever repository the engine is started in supply the code.
     const folder = source.startsWith(".") ? undefined : yield* (yield* PluginHost).findPackage(source)
-    return folder ?? (yield* new InvalidManifest({ message: "it is neither an absolute folder nor an installed package" }))
+    return (
+      folder ?? (yield* new InvalidManifest({ message: "it is neither an absolute folder nor an installed package" }))
+    )
   })
 
 export const describeProblem = ({ message, missing }: Problem): string =>

@@ -74,10 +74,16 @@ export const toRequest = (
   ]
   const { parameters, idempotency_key, deadline_ms = capability.deadline_ms } = answer
   const deadline_at = isoTime(now + Math.min(deadline_ms, capability.deadline_ms))
-  return faults.length > 0 ? Either.left(faults) : Either.right({ ...identity, parameters, idempotency_key, deadline_at })
+  return faults.length > 0
+    ? Either.left(faults)
+    : Either.right({ ...identity, parameters, idempotency_key, deadline_at })
 }
 
-export const unmetPrecondition = (capability: Capability, entityId: string, situation: Situation): string | undefined => {
+export const unmetPrecondition = (
+  capability: Capability,
+  entityId: string,
+  situation: Situation,
+): string | undefined => {
   const { truth, reason } = allOf(
     capability.preconditions.map((each) => judge(each, { entity_ids: [entityId] }, situation)),
   )
@@ -108,7 +114,9 @@ export const authorize = (
   snapshot_revision: madeOn.snapshot_revision,
   goal_version: madeOn.goal_version,
   request_hash: fingerprint(request),
-  expires_at: isoTime(Math.min(Date.parse(request.deadline_at), Date.parse(mandate?.expires_at ?? request.deadline_at))),
+  expires_at: isoTime(
+    Math.min(Date.parse(request.deadline_at), Date.parse(mandate?.expires_at ?? request.deadline_at)),
+  ),
   epoch: autonomy.epoch,
   mandate_id: mandate?.id ?? "",
 })

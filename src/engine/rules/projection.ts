@@ -23,7 +23,9 @@ export const project = (
   )
   return {
     entities,
-    relations: entities.flatMap(({ id }) => relationsOf(world, id).filter(({ from, to }) => from === id && ids.has(to))),
+    relations: entities.flatMap(({ id }) =>
+      relationsOf(world, id).filter(({ from, to }) => from === id && ids.has(to)),
+    ),
     observations: observations.slice(0, caps.observations),
     truncated: wanted.length > caps.entities || observations.length > caps.observations,
   }

@@ -364,7 +364,14 @@ export const Routine = Schema.Struct({
 })
 export type Routine = typeof Routine.Type
 
-export const EngineEvent = Schema.Struct({ id: Text, type: Text, subject: Text, message: Text, data: Values, created_at: Time })
+export const EngineEvent = Schema.Struct({
+  id: Text,
+  type: Text,
+  subject: Text,
+  message: Text,
+  data: Values,
+  created_at: Time,
+})
 export type EngineEvent = typeof EngineEvent.Type
 
 export const PluginFailure = Schema.Struct({ plugin: Text, reason: Text })

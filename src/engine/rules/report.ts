@@ -15,6 +15,23 @@ export interface DeclaredTypes {
   readonly observation_types: ReadonlyArray<string>
 }
 
+export const unseen = (
+  plugin_id: string,
+  { target_id, freshness_seconds }: { readonly target_id: string; readonly freshness_seconds: number },
+): Target => ({
+  id: target_id,
+  plugin_id,
+  available: null,
+  reason: "it has not been observed",
+  revision: null,
+  reported_revision: null,
+  fingerprint: null,
+  confirmed_at: null,
+  watched_since: null,
+  freshness_seconds,
+  families: [],
+})
+
 const sortedBy = <A>(items: ReadonlyArray<A>, key: (item: A) => string): ReadonlyArray<A> =>
   items
     .map((item) => [key(item), item] as const)
@@ -40,7 +57,12 @@ const faultIn = (report: Report, target: Target, declared: DeclaredTypes): strin
 }
 
 /** Takes in a provider's report, or says why not. A report that means the same as the last keeps its revision. */
-export const accept = (last: Seen, report: Report, declared: DeclaredTypes, now: number): Either.Either<Seen, string> => {
+export const accept = (
+  last: Seen,
+  report: Report,
+  declared: DeclaredTypes,
+  now: number,
+): Either.Either<Seen, string> => {
   const { target } = last
   const fault = faultIn(report, target, declared)
   if (fault) return Either.left(fault)

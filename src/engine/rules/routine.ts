@@ -13,13 +13,12 @@ export interface Sight {
   readonly effect: boolean | null
 }
 
-export const isInWindow = (recurrence: Recurrence | null, now: number): boolean =>
-  recurrence === null ||
-  Either.exists(parseZone(recurrence.time_zone), (zone) => {
-    const { from, until } = recurrence
-    const clock = minuteIn(now, zone).slice(-5)
-    return from <= until ? from <= clock && clock < until : from <= clock || clock < until
-  })
+export const isInWindow = (recurrence: Recurrence | null, now: number): boolean => {
+  if (recurrence === null) return true
+  const { from, until, time_zone } = recurrence
+  const clock = minuteIn(now, Either.getOrUndefined(parseZone(time_zone))).slice(-5)
+  return from <= until ? from <= clock && clock < until : from <= clock || clock < until
+}
 
 const trialAfter = (trial: Routine["trial"], { guard, effect }: Sight, now: number): Routine["trial"] => {
   const isWanted = guard === true && effect === false
@@ -80,7 +79,8 @@ export const resolveConflicts = (routines: ReadonlyArray<Routine>): ReadonlyArra
     const rival =
       active.includes(routine) &&
       active.find(
-        (other) => other !== routine && other.conflict_key === routine.conflict_key && other.priority >= routine.priority,
+        (other) =>
+          other !== routine && other.conflict_key === routine.conflict_key && other.priority >= routine.priority,
       )
     return rival ? { ...routine, state: "conflicted", reason: `it conflicts with ${rival.id}` } : routine
   })

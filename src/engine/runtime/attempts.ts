@@ -29,7 +29,8 @@ import { Session, type Step } from "./session.ts"
 const FAILED_POLL_MS = 5000
 
 const headline = ({ state, effect, receipt, reason, summary }: Attempt): string => {
-  if (state === "receipt_recorded") return `receipt: ${receipt?.status}${receipt?.message ? ` (${receipt.message})` : ""}`
+  if (state === "receipt_recorded")
+    return `receipt: ${receipt?.status}${receipt?.message ? ` (${receipt.message})` : ""}`
   if (state !== "effect_reconciled") return `${state.replaceAll("_", " ")}: ${reason}`
   return effect?.achieved ? `effect observed: ${summary}` : `no effect: ${summary}: ${reason}`
 }

@@ -65,7 +65,14 @@ const metered = <A, E>(
       const uses = calls.map(({ created_at, tokens }) => ({ at: Date.parse(created_at), tokens }))
       const [spent] = brainBudgetsSpent(budget, uses, now)
       if (spent) return yield* waiting(spent.reason, spent.until)
-      return yield* BrainCalls.add({ payer, brain, input_hash: fingerprint(input), model: null, outcome: "asked", tokens: 0 })
+      return yield* BrainCalls.add({
+        payer,
+        brain,
+        input_hash: fingerprint(input),
+        model: null,
+        outcome: "asked",
+        tokens: 0,
+      })
     }).pipe(write)
     const result = yield* Effect.either(call)
     yield* write(BrainCalls.save({ ...record, ...costOf(result) }))
@@ -150,7 +157,8 @@ export const askExecutive = (turn: Turn, calls = MOST_CALLS): Planning =>
         const plan = planOf(briefing, "model", parameters ?? undefined)
         return { ...plan, entity_id: entity_id ?? plan.entity_id, evidence }
       }
-      if (action === "abandon") return yield* new NoPlan({ outcome: { state: "abandoned", reason: `the model gave up: ${reason}` } })
+      if (action === "abandon")
+        return yield* new NoPlan({ outcome: { state: "abandoned", reason: `the model gave up: ${reason}` } })
       if (action === "wait") return yield* waiting(`the model waits: ${reason}`)
       if (action === "complete") return yield* waiting("the model calls it complete, but that is not observed")
       if (left === 0) break

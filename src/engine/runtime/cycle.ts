@@ -41,7 +41,9 @@ const scoreShadows = (round: Round): Step<void> =>
     for (const shadow of yield* read(Shadows.list({ states: ["open"] }))) {
       const situation = yield* situationOf(round, { preferences: shadow.preferences, privacy: PrivacyClass.literals })
       const verdict = judge(shadow.condition, { entity_ids: [shadow.entity_id] }, situation)
-      const since = yield* read(Attempts.list({ states: Attempt.fields.state.literals, since: Date.parse(shadow.created_at) }))
+      const since = yield* read(
+        Attempts.list({ states: Attempt.fields.state.literals, since: Date.parse(shadow.created_at) }),
+      )
       const aided = since.some(({ resource }) => resource === shadow.resource)
       const state = scoreShadow(shadow, verdict, aided, situation.now)
       if (state !== "open") yield* write(Shadows.save({ ...shadow, state }))
@@ -108,7 +110,9 @@ export const cycle = (previous: World | undefined, only?: string): Step<Cycled> 
     return {
       world,
       acted,
-      deadlines: attempts.filter(({ receipt }) => isRunning(receipt)).map(({ request }) => Date.parse(request.deadline_at)),
+      deadlines: attempts
+        .filter(({ receipt }) => isRunning(receipt))
+        .map(({ request }) => Date.parse(request.deadline_at)),
       nextAt: Math.min(watch.nextPollAt(), ...wakes, ...(acted ? [now] : [])),
     }
   })

@@ -1,5 +1,6 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import * as Struct from "effect/Struct"
 import { isoTime, MINUTE_MS } from "../../contract/mod.ts"
 import { RoleFailed } from "../errors.ts"
 import { ask } from "../plugin/call.ts"
@@ -52,7 +53,7 @@ const inputFor = (enrollment: Enrollment, situation: Situation, { goals }: Ledge
     context: Object.fromEntries(enrollment.context_plugin_ids.map((id) => [id, contextOf(id)])),
     goals: goals
       .filter((goal) => mayDrive(enrollment, goal))
-      .map(({ id, intent, desired_effects, preferences }) => ({ id, intent, desired_effects, preferences })),
+      .map(Struct.pick("id", "intent", "desired_effects", "preferences", "enrollment_id")),
   }
 }
 
@@ -71,12 +72,16 @@ const goalFor = (
     const declared = plugin.manifest.goal_templates.find(({ id }) => id === candidate.template)
     const target = entityOf(watch.world(), entity_id)?.target_id ?? ""
     if (!enrollment.instantiate_goal_templates) return yield* refused("it may not instantiate goal templates")
-    if (!declared || !enrollment.template_ids.includes(declared.id)) return yield* refused(`${candidate.template} is not enrolled`)
+    if (!declared || !enrollment.template_ids.includes(declared.id))
+      return yield* refused(`${candidate.template} is not enrolled`)
     if (!enrollment.entity_ids.includes(entity_id) || !enrollment.target_ids.includes(target)) {
       return yield* refused(`${entity_id} is not enrolled`)
     }
     const earlier = goals.find(
-      (goal) => goal.enrollment_id === enrollment.id && goal.template?.id === declared.id && goal.scope.entity_ids.includes(entity_id),
+      (goal) =>
+        goal.enrollment_id === enrollment.id &&
+        goal.template?.id === declared.id &&
+        goal.scope.entity_ids.includes(entity_id),
     )
     if (earlier && same(earlier.template?.parameters, parameters)) return earlier.id
 
@@ -105,7 +110,12 @@ type Word = Pick<Enrollment, "directive" | "reason" | "wake_at">
 
 const BRAINS = { REQUEST_EXECUTIVE: "executive", REQUEST_SPECIALIST: "specialist" } as const
 
-const consultStrategy = (enrollment: Enrollment, plugin: Loaded, input: Input, ledger: Ledger): Step<Word, RoleFailed> =>
+const consultStrategy = (
+  enrollment: Enrollment,
+  plugin: Loaded,
+  input: Input,
+  ledger: Ledger,
+): Step<Word, RoleFailed> =>
   Effect.gen(function* () {
     const strategy = plugin.roles.strategies?.find(({ id }) => id === enrollment.strategy_id)
     if (!strategy) return yield* refused("it is not loaded")
@@ -120,7 +130,8 @@ const consultStrategy = (enrollment: Enrollment, plugin: Loaded, input: Input, l
     const cited = "evidence" in decision ? (decision.evidence ?? []) : []
     const invented = cited.find((id) => !shown.some((each) => each.id === id && isEvidence(each)))
     if (invented) return yield* refused(`${invented} is not evidence that it was shown`)
-    const brain = decision.kind === "REQUEST_EXECUTIVE" || decision.kind === "REQUEST_SPECIALIST" ? BRAINS[decision.kind] : null
+    const brain =
+      decision.kind === "REQUEST_EXECUTIVE" || decision.kind === "REQUEST_SPECIALIST" ? BRAINS[decision.kind] : null
     if (brain && ![brain, "hybrid"].includes(enrollment.cognition_route)) {
       return yield* refused(`its route is ${enrollment.cognition_route}, not ${brain}`)
     }
@@ -162,8 +173,10 @@ const refreshed = (enrollment: Enrollment, plugin: Loaded, ledger: Ledger, round
     const considered = fingerprint([meanings, input.goals, ledger.autonomy.epoch])
     if (considered === enrollment.considered && !hasPassed(enrollment.wake_at, situation.now)) return enrollment
 
-    const word = yield* Effect.catchTag(consultStrategy(enrollment, plugin, input, ledger), "RoleFailed", ({ message }) =>
-      Effect.succeed({ directive: null, reason: message, wake_at: isoTime(situation.now + RETRY_MS) }),
+    const word = yield* Effect.catchTag(
+      consultStrategy(enrollment, plugin, input, ledger),
+      "RoleFailed",
+      ({ message }) => Effect.succeed({ directive: null, reason: message, wake_at: isoTime(situation.now + RETRY_MS) }),
     )
     return yield* Effect.gen(function* () {
       const stored = yield* Enrollments.load(enrollment.id)
@@ -182,7 +195,9 @@ export const runEnrollment = (enrollment: Enrollment, ledger: Ledger, round: Rou
     const plugin = findPlugin(registry, enrollment.plugin_id)
     if (!plugin) return
     if (!same(enrollmentFingerprints(plugin, enrollment), enrollment.fingerprints)) {
-      return yield* write(endEnrollment(enrollment.id, "drifted", `${enrollment.plugin_id} has changed; enroll it again`))
+      return yield* write(
+        endEnrollment(enrollment.id, "drifted", `${enrollment.plugin_id} has changed; enroll it again`),
+      )
     }
     const current = ledger.autonomy.mode === "paused" ? enrollment : yield* refreshed(enrollment, plugin, ledger, round)
     const latest = current === enrollment ? ledger : yield* read(loadLedger)

@@ -63,7 +63,9 @@ const importFrom = (plugin: Loaded, provider: ExperienceProvider): Step<void> =>
 
 export const importExperience: Step<void> = Effect.flatMap(Session, ({ registry }) =>
   Effect.forEach(
-    registry.plugins.flatMap((plugin) => (plugin.roles.experience_providers ?? []).map((each) => importFrom(plugin, each))),
+    registry.plugins.flatMap((plugin) =>
+      (plugin.roles.experience_providers ?? []).map((each) => importFrom(plugin, each)),
+    ),
     (step) => step,
     { discard: true },
   ),

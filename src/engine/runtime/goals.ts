@@ -1,7 +1,7 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { isoTime, messageOf } from "../../contract/mod.ts"
-import type { RoleFailed } from "../errors.ts"
+import { RoleFailed } from "../errors.ts"
 import { capabilityOf, findPlugin } from "../plugin/registry.ts"
 import type { Situation } from "../rules/condition.ts"
 import { hasPassed } from "../rules/fields.ts"
@@ -25,7 +25,7 @@ import { endGoal, supersede } from "../storage/authority.ts"
 import * as State from "../storage/state.ts"
 import type { Sql } from "../storage/table.ts"
 import { enabledEnrollments, Goals, liveGoals, Mandates, openAttempts, openProposals } from "../storage/tables.ts"
-import { type NoPlan, type Planning, planOf } from "./brains.ts"
+import { NoPlan, type Planning, planOf } from "./brains.ts"
 import { submit } from "./mutation.ts"
 import { Session, type Step } from "./session.ts"
 import { briefingFor, type Outcome, type Turn } from "./turn.ts"
@@ -99,7 +99,8 @@ const turnFor = (goal: Goal, driver: Driver | Idle, ledger: Ledger, round: Round
     const [lapse] = lapses(mandate, situation.now)
     if (lapse) return waiting(lapse)
     const plugin = findPlugin(registry, goal.scope.plugin_id)
-    if (!plugin) return { state: "degraded", reason: `${goal.scope.plugin_id} is not loaded`, keepsProposal: true } as const
+    if (!plugin)
+      return { state: "degraded", reason: `${goal.scope.plugin_id} is not loaded`, keepsProposal: true } as const
 
     const found = assess(goal, situation)
     if (found.state === "abandoned") return found
@@ -110,7 +111,8 @@ const turnFor = (goal: Goal, driver: Driver | Idle, ledger: Ledger, round: Round
     if (!("plan" in driver)) return waiting(`${driver.reason}: ${found.reason}`)
     if (ledger.autonomy.mode === "paused") return { ...waiting("the mode is paused"), keepsProposal: true }
 
-    const chosen = entityId !== undefined && goal.scope.entity_ids.includes(entityId) && entityOf(situation.world, entityId)
+    const chosen =
+      entityId !== undefined && goal.scope.entity_ids.includes(entityId) && entityOf(situation.world, entityId)
     const assessment = chosen ? { ...found, entity: chosen } : found
     const { entity, unmet } = assessment
     const { family } = unmet.effect
@@ -132,7 +134,17 @@ const turnFor = (goal: Goal, driver: Driver | Idle, ledger: Ledger, round: Round
     const manifest = plugin.fingerprints[family] ?? ""
     const planKey = fingerprint([goal.version, unmet.effect.id, entity.id, manifest, goal.mandate_id])
     const { enrollment } = driver
-    const turn: Turn = { goal, assessment, situation, plugin, capability, fingerprint: manifest, resource, enrollment, planKey }
+    const turn: Turn = {
+      goal,
+      assessment,
+      situation,
+      plugin,
+      capability,
+      fingerprint: manifest,
+      resource,
+      enrollment,
+      planKey,
+    }
     return turn
   })
 
@@ -165,7 +177,10 @@ const act = (turn: Turn, driver: Driver, ledger: Ledger, round: Round): Step<Ver
     if (!approved && questionOf(again, ledger) !== questionOf(turn, ledger)) {
       return { state: "active", reason: "the world changed while it was planning", wakeAt: again.situation.now }
     }
-    const current = plan.entity_id === again.assessment.entity.id ? again : yield* turnFor(goal, driver, ledger, round, plan.entity_id)
+    const current =
+      plan.entity_id === again.assessment.entity.id
+        ? again
+        : yield* turnFor(goal, driver, ledger, round, plan.entity_id)
     if (!("planKey" in current)) return current
     const { acted, ...outcome } = yield* submit(current, plan)
     if (acted) round.touched.add(current.resource)
@@ -204,9 +219,9 @@ export const pursue = (goal: Goal, driver: Driver | Idle, ledger: Ledger, round:
       const considered = questionOf(turn, ledger)
       const isDue = hasPassed(goal.wake_at, turn.situation.now) || asked?.state === "approved"
       if (considered === goal.considered && !isDue) return undefined
-      const result = yield* Effect.catchTags(act(turn, driver, ledger, round), {
-        NoPlan: ({ outcome }) => Effect.succeed(outcome),
-        RoleFailed: ({ message }) => faulted(goal, message),
+      const result = yield* Effect.catchAll(act(turn, driver, ledger, round), (error) => {
+        if (error instanceof NoPlan) return Effect.succeed(error.outcome)
+        return error instanceof RoleFailed ? faulted(goal, error.message) : Effect.fail(error)
       })
       return { ...result, considered }
     }).pipe(

@@ -8,7 +8,14 @@ import { command, didYouMean, HOUR_MS, isoTime, nearMatches } from "../../contra
 import { InvalidParameters, NotFresh, OutOfScope, Overlap, PluginRejected, UnknownId } from "../errors.ts"
 import { compileTemplate, confine } from "../plugin/compile.ts"
 import { mutates } from "../plugin/manifest.ts"
-import { capabilityOf, fingerprintsFor, type Loaded, loadRegistry, type Registry, resourcesIn } from "../plugin/registry.ts"
+import {
+  capabilityOf,
+  fingerprintsFor,
+  type Loaded,
+  loadRegistry,
+  type Registry,
+  resourcesIn,
+} from "../plugin/registry.ts"
 import { isAboveLow, Limits, type PrivacyClass, reasons, type Values } from "../rules/fields.ts"
 import { same } from "../rules/fingerprint.ts"
 import { assess } from "../rules/goal.ts"
@@ -42,11 +49,14 @@ export interface Survey {
 
 /** Observes, unless a running engine does; then its latest snapshot serves. */
 export const survey = Effect.gen(function* () {
-  const observed = Effect.flatMap(Session, ({ registry, watch }) => Effect.map(watch.observe(), (world) => ({ registry, world })))
+  const observed = Effect.flatMap(Session, ({ registry, watch }) =>
+    Effect.map(watch.observe(), (world) => ({ registry, world })),
+  )
   const seen = yield* Effect.catchIf(
     withSession(observed),
     ({ _tag }) => _tag === "lease_held",
-    () => Effect.flatMap(loadRegistry, (registry) => Effect.map(storedWorld(registry), (world) => ({ registry, world }))),
+    () =>
+      Effect.flatMap(loadRegistry, (registry) => Effect.map(storedWorld(registry), (world) => ({ registry, world }))),
   )
   const result: Survey = { ...seen, now: yield* Clock.currentTimeMillis }
   return result
@@ -74,12 +84,26 @@ const pluginFor = (scope: Scope, { registry, world, now }: Survey) =>
     if (wild.length > 0) return yield* new OutOfScope({ message: `a grant needs exact ids, not ${wild.join(", ")}` })
     const broken = registry.failures.find(({ plugin }) => plugin === scope.plugin_id)
     if (broken) return yield* new PluginRejected({ message: `${broken.plugin} did not load: ${broken.reason}` })
-    const plugin = yield* pick("plugin", scope.plugin_id, registry.plugins, (each) => each.manifest.id, command`engine plugins list`)
+    const plugin = yield* pick(
+      "plugin",
+      scope.plugin_id,
+      registry.plugins,
+      (each) => each.manifest.id,
+      command`engine plugins list`,
+    )
     const observe = command`engine world observe`
-    const own = [...world.targets.values()].map(({ target }) => target).filter(({ plugin_id }) => plugin_id === scope.plugin_id)
-    const targets = yield* Either.all(scope.target_ids.map((id) => pick(`target of ${scope.plugin_id} named`, id, own, byId, observe)))
+    const own = [...world.targets.values()]
+      .map(({ target }) => target)
+      .filter(({ plugin_id }) => plugin_id === scope.plugin_id)
+    const targets = yield* Either.all(
+      scope.target_ids.map((id) => pick(`target of ${scope.plugin_id} named`, id, own, byId, observe)),
+    )
     const stale = targets.find(({ id }) => !isFresh(world, id, now))
-    if (stale) return yield* new NotFresh({ message: `${stale.id} is not fresh: ${stale.reason ?? "it is overdue"}`, hint: observe })
+    if (stale)
+      return yield* new NotFresh({
+        message: `${stale.id} is not fresh: ${stale.reason ?? "it is overdue"}`,
+        hint: observe,
+      })
     const entities = select(world, { target_ids: scope.target_ids })
     yield* Either.all(scope.entity_ids.map((id) => pick("entity", id, entities, byId, observe)))
     const offered = targets.flatMap(({ families }) => families)
@@ -96,7 +120,9 @@ const pluginFor = (scope: Scope, { registry, world, now }: Survey) =>
 
 /** Public and local observations come with any wider grant. */
 const privacyFrom = (asked: ReadonlyArray<PrivacyClass>): ReadonlyArray<PrivacyClass> =>
-  asked.length > 0 && asked.every((each) => each === "public") ? ["public"] : [...new Set([...DEFAULT_PRIVACY, ...asked])]
+  asked.length > 0 && asked.every((each) => each === "public")
+    ? ["public"]
+    : [...new Set([...DEFAULT_PRIVACY, ...asked])]
 
 export interface GoalAsk {
   readonly plugin_id: string
@@ -125,9 +151,16 @@ export const offerGoal = (asked: GoalAsk, seen: Survey, by: string) =>
     const scope = { plugin_id, target_ids: [target_id], entity_ids: [entity_id], families: [family] }
     const plugin = yield* pluginFor(scope, seen)
     const { manifest } = plugin
-    const capability = yield* pick("capability", family, manifest.capabilities, (each) => each.family, inspecting(plugin))
+    const capability = yield* pick(
+      "capability",
+      family,
+      manifest.capabilities,
+      (each) => each.family,
+      inspecting(plugin),
+    )
     const bound = manifest.preferences.filter((each) => each.family === family)
-    const preference = learning === undefined ? undefined : yield* pick("preference", learning, bound, byId, inspecting(plugin))
+    const preference =
+      learning === undefined ? undefined : yield* pick("preference", learning, bound, byId, inspecting(plugin))
     const privacy = privacyFrom(asked.privacy)
     const situation = { world: seen.world, previous: seen.world, now: seen.now, privacy, preferences: {} }
 
@@ -137,7 +170,13 @@ export const offerGoal = (asked: GoalAsk, seen: Survey, by: string) =>
         return yield* compileTemplate(plugin, template, entity_id, from.parameters, scope)
       }
       const world = project(withNeighbours([entity_id], situation), situation)
-      const { value } = yield* (yield* ModelBrain).compile({ intent: intent ?? "", entity_id, capability, preference, world })
+      const { value } = yield* (yield* ModelBrain).compile({
+        intent: intent ?? "",
+        entity_id,
+        capability,
+        preference,
+        world,
+      })
       return yield* confine(value, scope, plugin)
     })
     const compiled = yield* Effect.catchTag(compile, "RoleFailed", ({ message }) => new PluginRejected({ message }))
@@ -229,7 +268,11 @@ const limitFaults = (plugin: Loaded, { families, limits }: EnrollmentAsk): Reado
       ? isRange(limit)
         ? limitBreaches({ [name]: limit }, limit.min === undefined ? {} : { [name]: limit.min })
         : [`${name} is a parameter, so its limit is a range such as {"max":3}`]
-      : reasons(Predicate.isRecord(limit) && ("min" in limit || "max" in limit) && `${name} is not one of ${parameters.join(", ")}`),
+      : reasons(
+          Predicate.isRecord(limit) &&
+            ("min" in limit || "max" in limit) &&
+            `${name} is not one of ${parameters.join(", ")}`,
+        ),
   )
 }
 
@@ -237,9 +280,18 @@ export const offerEnrollment = ({ hours, ...asked }: EnrollmentAsk, seen: Survey
   Effect.gen(function* () {
     const plugin = yield* pluginFor(asked, seen)
     const { manifest } = plugin
-    const strategy = yield* pick("strategy", asked.strategy_id, manifest.strategies, byId, command`engine autonomy strategies list`)
-    yield* Either.all(asked.template_ids.map((id) => pick("template", id, manifest.goal_templates, byId, inspecting(plugin))))
-    const template_ids = asked.template_ids.length === 0 && asked.instantiate_goal_templates ? strategy.templates : asked.template_ids
+    const strategy = yield* pick(
+      "strategy",
+      asked.strategy_id,
+      manifest.strategies,
+      byId,
+      command`engine autonomy strategies list`,
+    )
+    yield* Either.all(
+      asked.template_ids.map((id) => pick("template", id, manifest.goal_templates, byId, inspecting(plugin))),
+    )
+    const template_ids =
+      asked.template_ids.length === 0 && asked.instantiate_goal_templates ? strategy.templates : asked.template_ids
     const beyond = (what: string, wanted: ReadonlyArray<string>, declared: ReadonlyArray<string>) =>
       wanted.filter((id) => !declared.includes(id)).map((id) => `${strategy.id} does not declare the ${what} ${id}`)
     const risky = [
@@ -291,7 +343,10 @@ export const acceptEnrollment = (offer: EnrollmentOffer): Sql<Enrollment, Overla
     const rival = (yield* liveGoals).filter(overlaps(offer.resources)).find((goal) => !isTakenOver(goal))
     if (rival) {
       const hint = command`engine goals abandon ${rival.id}`
-      return yield* new Overlap({ message: `${rival.id} already looks after ${rival.scope.entity_ids.join(", ")}`, hint })
+      return yield* new Overlap({
+        message: `${rival.id} already looks after ${rival.scope.entity_ids.join(", ")}`,
+        hint,
+      })
     }
     const enrollment = yield* Enrollments.add(offer)
     yield* log("enrolled", enrollment.id, `${offer.granted_by} enrolled ${offer.strategy_id}`, { enrollment })

@@ -133,7 +133,9 @@ export const correct = (goalId: string, preference: string, value: unknown, by: 
     for (const entityId of goal.scope.entity_ids) {
       yield* Examples.add({ topic: topicOf(entityId, preference), value, context: {}, explicit: true, at })
     }
-    return same(goal.preferences[preference], value) ? goal : yield* withPreference(goal, preference, value, `set by ${by}`)
+    return same(goal.preferences[preference], value)
+      ? goal
+      : yield* withPreference(goal, preference, value, `set by ${by}`)
   })
 
 export const rollBack = (candidateId: string, by: string) =>
@@ -142,7 +144,10 @@ export const rollBack = (candidateId: string, by: string) =>
     const { id, state, preference, undo } = candidate
     const goal = yield* Goals.load(candidate.goal_id)
     if (state !== "promoted" || !undo) {
-      return yield* new WrongState({ message: `${id} is ${state}, not promoted`, hint: command`engine learning status` })
+      return yield* new WrongState({
+        message: `${id} is ${state}, not promoted`,
+        hint: command`engine learning status`,
+      })
     }
     yield* requireLive(goal)
     if (!same(goal.preferences[preference], candidate.value)) {

@@ -64,17 +64,34 @@ export class ModelBrain extends Context.Tag("orlop/ModelBrain")<
   {
     /** Which executive the settings choose. */
     readonly executive: Effect.Effect<"deterministic" | "model", Fault>
-    readonly decide: (briefing: Briefing, advice: Advice | undefined) => Effect.Effect<Thought<ExecutiveDecision>, Fault>
+    readonly decide: (
+      briefing: Briefing,
+      advice: Advice | undefined,
+    ) => Effect.Effect<Thought<ExecutiveDecision>, Fault>
     readonly compile: (wish: Wish) => Effect.Effect<Thought<GoalSpec>, Fault>
   }
 >() {
   static readonly layer: Layer.Layer<ModelBrain, never, LanguageModel | Settings> = Layer.effect(
     this,
     Effect.map(Effect.all([LanguageModel, Settings]), ([model, settings]) => {
-      const think = <A, I>(name: string, instructions: string, input: unknown, answer: Schema.Schema<A, I>, most: number) =>
+      const think = <A, I>(
+        name: string,
+        instructions: string,
+        input: unknown,
+        answer: Schema.Schema<A, I>,
+        most: number,
+      ) =>
         Effect.map(
           // The engine's own loop does the retrying.
-          model.ask({ name, size: "medium", instructions, input: JSON.stringify(input), answer, maxOutputTokens: most, attempts: 1 }),
+          model.ask({
+            name,
+            size: "medium",
+            instructions,
+            input: JSON.stringify(input),
+            answer,
+            maxOutputTokens: most,
+            attempts: 1,
+          }),
           ({ value, model, usage }): Thought<A> => ({
             value,
             model,

@@ -41,7 +41,9 @@ const standingOf = (turn: Turn, draft: Draft, request: Request, approved: boolea
     const recent = yield* Attempts.list({ subjects: payers.map(({ id }) => id), since: now - HOUR_MS })
     const spentBy = ({ id, budget }: (typeof payers)[number]) => {
       const actions = recent
-        .filter((each) => each.id !== own && each.state !== "aborted_before_io" && [each.payer, each.goal_id].includes(id))
+        .filter(
+          (each) => each.id !== own && each.state !== "aborted_before_io" && [each.payer, each.goal_id].includes(id),
+        )
         .map((each) => ({ at: Date.parse(each.created_at), entity_id: each.request.entity_id }))
       return actionBudgetsSpent(budget, actions, request.entity_id, now)
     }
@@ -126,7 +128,13 @@ interface Ruling extends Outcome {
 }
 
 /** Policy, authorization and admission, in one transaction. */
-const rule = (turn: Turn, draft: Draft, request: Request, summary: string | undefined, generation: number): Sql<Ruling> =>
+const rule = (
+  turn: Turn,
+  draft: Draft,
+  request: Request,
+  summary: string | undefined,
+  generation: number,
+): Sql<Ruling> =>
   Effect.gen(function* () {
     const waiting = (reason: string, wakeAt?: number): Ruling => ({ state: "waiting", reason, wakeAt })
     const binding = bindingOf(request, turn.goal, turn.fingerprint)
@@ -165,7 +173,10 @@ const rule = (turn: Turn, draft: Draft, request: Request, summary: string | unde
       return waiting(`nothing is dispatched in observe mode; it would ${shadow.summary}`)
     }
     if (policy.outcome === "DEFER") {
-      const until = Math.max(...standing.spent.map((each) => each.until), Date.parse(standing.mandate?.valid_from ?? ""))
+      const until = Math.max(
+        ...standing.spent.map((each) => each.until),
+        Date.parse(standing.mandate?.valid_from ?? ""),
+      )
       return waiting((yield* store("deferred", policy.reasons)).reason, until)
     }
     if (policy.outcome === "REQUIRE_APPROVAL") {

@@ -42,7 +42,15 @@ export const promoteRoutine = (routine: Routine, by: string | Enrollment): Sql<R
     const expires_at = aYearFrom(yield* Clock.currentTimeMillis)
     const terms: Terms =
       typeof by === "string"
-        ? { limits: {}, privacy: DEFAULT_PRIVACY, permissions: [], expires_at, fingerprints, enrollment_id: null, granted_by: by }
+        ? {
+            limits: {},
+            privacy: DEFAULT_PRIVACY,
+            permissions: [],
+            expires_at,
+            fingerprints,
+            enrollment_id: null,
+            granted_by: by,
+          }
         : termsUnder(by, fingerprints)
     const budget = typeof by === "string" ? {} : by.budget
     const origin = { resources, budget, template: null, enrollment_id: null, routine_id: routine.id }
@@ -65,7 +73,10 @@ const compileRoutine = ({ plugin_id, template_id, entity_id }: State.Pattern, pa
     const refuseIf = (faults: ReadonlyArray<string>) =>
       faults.length > 0 ? new RoleFailed({ message: `${template_id}: ${faults.join("; ")}` }) : Effect.void
     const risk = capabilityOf(plugin, template.family)?.risk_class ?? "high"
-    yield* refuseIf([...misfits(template.pattern_schema, pattern), ...reasons(isAboveLow(risk) && `its risk is ${risk}`)])
+    yield* refuseIf([
+      ...misfits(template.pattern_schema, pattern),
+      ...reasons(isAboveLow(risk) && `its risk is ${risk}`),
+    ])
     const input = { template: template_id, entity_id, pattern }
     const draft = yield* ask(compiler, input, (copy) => compiler.compile(copy), RoutineDraft)
     yield* refuseIf(
@@ -193,7 +204,8 @@ export const runRoutines = (ledger: Ledger, round: Round): Step<ReadonlyArray<Ro
         if (routine.state === "rejected" || routine.state === "rolled_back") {
           return yield* closeRoutine(routine, routine.state, routine.reason)
         }
-        if (routine.state !== stored.state) yield* log(`routine_${routine.state}`, routine.id, `${routine.state}: ${routine.reason}`)
+        if (routine.state !== stored.state)
+          yield* log(`routine_${routine.state}`, routine.id, `${routine.state}: ${routine.reason}`)
         yield* Routines.save(routine)
       }).pipe(write)
     }

@@ -69,7 +69,10 @@ export const withSession = <A, E, R>(body: Effect.Effect<A, E, R>) =>
 
     const failing = new Map<string, string>()
     const saveFailures = Effect.suspend(() =>
-      State.pluginFailures.set([...registry.failures, ...Array.from(failing, ([plugin, reason]) => ({ plugin, reason }))]),
+      State.pluginFailures.set([
+        ...registry.failures,
+        ...Array.from(failing, ([plugin, reason]) => ({ plugin, reason })),
+      ]),
     )
     const health = (role: string, failure: string | undefined) =>
       Effect.suspend(() => {
@@ -80,7 +83,9 @@ export const withSession = <A, E, R>(body: Effect.Effect<A, E, R>) =>
       })
 
     const manifests = registry.plugins.map(({ manifest }) => manifest)
-    yield* write(Effect.all([State.manifests.set(manifests), State.executive.set(yield* brain.executive), saveFailures]))
+    yield* write(
+      Effect.all([State.manifests.set(manifests), State.executive.set(yield* brain.executive), saveFailures]),
+    )
     const session = Session.of({
       registry,
       generation,

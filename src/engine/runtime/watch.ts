@@ -10,9 +10,9 @@ import type { Manifest } from "../plugin/manifest.ts"
 import type { Registry } from "../plugin/registry.ts"
 import { Strings } from "../rules/fields.ts"
 import { same } from "../rules/fingerprint.ts"
-import { accept, fail } from "../rules/report.ts"
+import { accept, fail, unseen } from "../rules/report.ts"
 import { snapshotEntry, type Watched, type World } from "../rules/world.ts"
-import { Report, type Target } from "../rules/world-records.ts"
+import { Report } from "../rules/world-records.ts"
 import { addContent, addSnapshot, latestSnapshot, loadContent } from "../storage/snapshots.ts"
 import * as State from "../storage/state.ts"
 import type { Fenced } from "./session.ts"
@@ -35,20 +35,6 @@ interface Source {
 const sourcesIn = ({ plugins }: Registry): ReadonlyArray<Source> =>
   plugins.flatMap(({ manifest, roles }) => (roles.providers ?? []).map((provider) => ({ manifest, provider })))
 
-const unseen = ({ manifest, provider }: Source): Target => ({
-  id: provider.target_id,
-  plugin_id: manifest.id,
-  available: null,
-  reason: "it has not been observed",
-  revision: null,
-  reported_revision: null,
-  fingerprint: null,
-  confirmed_at: null,
-  watched_since: null,
-  freshness_seconds: provider.freshness_seconds,
-  families: [],
-})
-
 /** The world as it was last stored. */
 export const storedWorld = (registry: Registry): Effect.Effect<World, StoreError, Store> =>
   Effect.flatMap(Store, (store) =>
@@ -56,7 +42,7 @@ export const storedWorld = (registry: Registry): Effect.Effect<World, StoreError
       const stored = yield* State.targets.get
       const targets = new Map<string, Watched>()
       for (const source of sourcesIn(registry)) {
-        const blank = unseen(source)
+        const blank = unseen(source.manifest.id, source.provider)
         const { plugin_id, freshness_seconds } = blank
         const target = { ...(stored.find(({ id }) => id === blank.id) ?? blank), plugin_id, freshness_seconds }
         const classes = new Map(source.manifest.observation_privacy.map((each) => [each.property, each.class]))
@@ -113,7 +99,8 @@ export const makeWatch = (registry: Registry, write: Fenced): Effect.Effect<Watc
         const entries = current.map((target) => snapshotEntry(target, now))
         const latest = yield* latestSnapshot
         const meaning = (list: typeof entries) => list.map((entry) => ({ ...entry, reason: null }))
-        if (latest && same(meaning([...latest.targets]), meaning(entries))) return { revision: latest.revision, targets }
+        if (latest && same(meaning([...latest.targets]), meaning(entries)))
+          return { revision: latest.revision, targets }
         const revision = (latest?.revision ?? 0) + 1
         yield* addSnapshot({ revision, created_at: isoTime(now), targets: entries })
         return { revision, targets }

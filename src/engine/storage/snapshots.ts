@@ -33,7 +33,10 @@ export const addContent = (id: string, revision: number | null, content: Content
 
 export const loadContent = (target: Parameters<typeof revisionId>[0]): Sql<Content | undefined> =>
   Effect.map(
-    Effect.flatMap(SqlClient, (sql) => sql<Row>`select data from engine_target_revisions where id = ${revisionId(target)}`),
+    Effect.flatMap(
+      SqlClient,
+      (sql) => sql<Row>`select data from engine_target_revisions where id = ${revisionId(target)}`,
+    ),
     ([row]) => row && readContent(row),
   )
 
@@ -56,7 +59,9 @@ export const prune = (now: number): Sql<{ readonly snapshots: number; readonly t
     const needed = new Set([
       snapshots.at(-1)?.revision,
       ...(yield* openAttempts).map(({ authorization }) => authorization.snapshot_revision),
-      ...[...(yield* openProposals), ...(yield* Shadows.list({ states: ["open"] }))].map((each) => each.snapshot_revision),
+      ...[...(yield* openProposals), ...(yield* Shadows.list({ states: ["open"] }))].map(
+        (each) => each.snapshot_revision,
+      ),
     ])
     const cutoff = isoTime(now - DAY_MS)
     const [old, kept] = Arr.partition(snapshots, (each) => each.created_at >= cutoff || needed.has(each.revision))

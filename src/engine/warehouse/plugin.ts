@@ -134,13 +134,15 @@ export const warehouse: PluginFactory = ({ store }) => {
       {
         id: STRATEGY,
         evaluate: ({ entity_ids, limits, world, goals }) => {
+          const owners = goals.find(({ enrollment_id }) => enrollment_id === null)
+          if (owners) return { kind: "PROPOSE_EFFECT", goal_id: owners.id }
           const minimum_count = limits.reserve_minimum_count ?? 4
           const entity_id = entity_ids.find((id) => countIn(world, id) < Number(minimum_count))
           if (entity_id === undefined) return { kind: "NOOP", reason: "no enrolled bin is short" }
-          const owners = goals.find(({ enrolled }) => !enrolled)
-          return owners
-            ? { kind: "PROPOSE_EFFECT", goal_id: owners.id }
-            : { kind: "PROPOSE_GOAL_CANDIDATE", candidate: { template: TEMPLATE, entity_id, parameters: { minimum_count } } }
+          return {
+            kind: "PROPOSE_GOAL_CANDIDATE",
+            candidate: { template: TEMPLATE, entity_id, parameters: { minimum_count } },
+          }
         },
       },
     ],
@@ -156,7 +158,10 @@ export const warehouse: PluginFactory = ({ store }) => {
         id: "warehouse.routine-compiler",
         templates: [ROUTINE],
         compile: ({ entity_id, pattern: { minimum_count, hour } }) => ({
-          goal: { ...keepAtLeast(entity_id, minimum_count), intent: `Top up ${entity_id} daily at ${clock(Number(hour))}` },
+          goal: {
+            ...keepAtLeast(entity_id, minimum_count),
+            intent: `Top up ${entity_id} daily at ${clock(Number(hour))}`,
+          },
           guard: { op: "gte", path: "observation:bin.count", value: 1, selector: { entity_ids: [INCOMING] } },
           recurrence: { from: clock(Number(hour)), until: clock(Number(hour) + 1) },
           cooldown_seconds: 3600,

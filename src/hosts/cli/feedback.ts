@@ -24,6 +24,7 @@ export const terminalFeedback = (
         ? Effect.void
         : replaceLine(style.dim(truncate(stripControls(line), style.width - 1)), true),
     warn: (line) => (json ? Effect.void : replaceLine(`${style.yellow("warning:")} ${stripControls(line)}\n`)),
+    note: (line) => (json ? Effect.void : replaceLine(`${stripControls(line)}\n`)),
     confirm: (question) =>
       json || !interactive
         ? Effect.succeed(false)

@@ -20,6 +20,7 @@ const graph = () => import("../node/groups/graph.ts")
 const project = () => import("../node/groups/project.ts")
 const config = () => import("../node/groups/config.ts")
 const task = () => import("../node/groups/task.ts")
+const engine = () => import("../node/groups/engine.ts")
 const meta = () => import("./meta.ts")
 
 export const branches: ReadonlyArray<Branch> = [
@@ -30,6 +31,7 @@ export const branches: ReadonlyArray<Branch> = [
   { name: "record", section: "Work", summary: "remember a fix, decision, rule or note", load: record },
   { name: "graph", section: "Work", summary: "read, change and check project memory", load: graph },
   { name: "timeline", section: "Work", summary: "list what changed lately", load: graph },
+  { name: "engine", section: "Work", summary: "keep the workspace in order, within limits you set", load: engine },
   { name: "project", section: "Set up", summary: "create, list and bind projects", load: project },
   { name: "source", section: "Set up", summary: "register a project's repositories", load: project },
   { name: "use", section: "Set up", summary: "choose the active project", load: project },

@@ -4,12 +4,13 @@ import { layerModels } from "../../model/mod.ts"
 import { Caller, type Environment, Settings } from "../../project/mod.ts"
 import { type Core, layerPlatform, type Platform } from "./core.ts"
 import * as Config from "./groups/config.ts"
+import * as Engine from "./groups/engine.ts"
 import * as Project from "./groups/project.ts"
 import * as Task from "./groups/task.ts"
 import { nodeMachine } from "./machine.ts"
 import { layerRanker } from "./ranker.ts"
 
-const systems = Layer.mergeAll(layerModels, layerRanker, Config.layer, Project.layer, Task.layer)
+const systems = Layer.mergeAll(layerModels, layerRanker, Config.layer, Project.layer, Task.layer, Engine.layer)
 
 /** Everything that any operation needs. */
 export type Services = Core | Layer.Layer.Success<typeof systems>

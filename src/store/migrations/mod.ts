@@ -1,7 +1,8 @@
 import type { Migration } from "../migrator.ts"
+import { engine } from "./engine.ts"
 import { graph } from "./graph.ts"
 import { projects } from "./projects.ts"
 import { tasks } from "./tasks.ts"
 
 /** The history of the `Store`'s schema, oldest first. */
-export const storeMigrations: ReadonlyArray<Migration> = [projects, tasks, graph]
+export const storeMigrations: ReadonlyArray<Migration> = [projects, tasks, graph, engine]

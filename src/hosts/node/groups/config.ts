@@ -1,5 +1,6 @@
 import * as Layer from "effect/Layer"
 import { provideAll } from "../../../contract/mod.ts"
+import { engineSettings } from "../../../engine/mod.ts"
 import { modelSettings, pricesSetting } from "../../../model/mod.ts"
 import {
   BackendOperations,
@@ -12,7 +13,13 @@ import { taskSettings } from "../../../task/mod.ts"
 import type { Command } from "../../cli/tree.ts"
 import type { Core } from "../core.ts"
 
-export const allSettings: ReadonlyArray<Setting> = [backendSetting, ...taskSettings, ...modelSettings, pricesSetting]
+export const allSettings: ReadonlyArray<Setting> = [
+  backendSetting,
+  ...taskSettings,
+  ...engineSettings,
+  ...modelSettings,
+  pricesSetting,
+]
 
 export const layer: Layer.Layer<KnownSettings, never, Core> = Layer.succeed(KnownSettings, allSettings)
 

@@ -3,9 +3,12 @@ import { provideAll } from "../../../contract/mod.ts"
 import * as Engine from "../../../engine/mod.ts"
 import { layerModels } from "../../../model/mod.ts"
 import type { Command } from "../../cli/tree.ts"
+import type { Core } from "../core.ts"
 import { layerPluginHost } from "../plugin-host.ts"
 
-export const layer = Layer.mergeAll(
+type Own = Engine.PluginHost | Engine.ModelBrain | Engine.BuiltInPlugins | Engine.WorkspaceSetup
+
+export const layer: Layer.Layer<Own, never, Core> = Layer.mergeAll(
   layerPluginHost,
   Layer.provide(Engine.ModelBrain.layer, layerModels),
   Layer.succeed(Engine.BuiltInPlugins, [Engine.referenceWarehouse]),
