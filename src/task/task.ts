@@ -175,7 +175,11 @@ export const slug = (text: string, length: number): string =>
     .replace(/-$/, "")
 
 export const branchOf = ({ id, title, branch }: Pick<Task, "id" | "title" | "branch">): string =>
-  branch ?? [id.replace(/[^\w.-]|\.(?![a-z0-9])|\.(?=lock$)/gi, "-"), slug(title, 40)].filter(Boolean).join("-")
+  branch ??
+  [id.replace(/[^\w.-]|\.(?![a-z0-9])|\.(?=lock$)/gi, "-"), slug(title, 40)]
+    .filter(Boolean)
+    .join("-")
+    .replace(/^-+/, "task-")
 
 export const unique = <A>(items: Iterable<A>): ReadonlyArray<A> => [...new Set(items)]
 

@@ -42,7 +42,7 @@ export const heldByAnother = (task: Task, by: Acting): Claimed | false =>
   by.named && task.claim !== null && task.claim.actor !== by.actor && !isStale(task, by.now) && claimedBy(task, by)
 
 /** The first refusal, listing what all of them miss, so that one attempt tells the caller everything. */
-const merged = <E extends Problem>(first: E, rest: ReadonlyArray<Problem>): E =>
+export const merged = <E extends Problem>(first: E, rest: ReadonlyArray<Problem>): E =>
   Object.assign(first, { missing: [first, ...rest].flatMap(({ missing = [] }) => missing) })
 
 /** Makes the changes unless one of the refusals applies. Force sets them aside, and the log says which. */

@@ -49,8 +49,11 @@ export const waitsOn = (graph: Graph, id: string): ReadonlyArray<string> => {
 }
 
 /** Tasks that would wait on each other for ever, as a path that ends where it began. */
-export const findCycle = (graph: Graph, starts: Iterable<string>): ReadonlyArray<string> | undefined => {
-  const cleared = new Set<string>()
+export const findCycle = (
+  graph: Graph,
+  starts: Iterable<string>,
+  cleared = new Set<string>(),
+): ReadonlyArray<string> | undefined => {
   // A stack of its own, since a chain of dependencies can be deeper than the call stack.
   const stack = [{ id: "", pending: [...starts].reverse() }]
   const onPath = new Set<string>()
@@ -94,3 +97,8 @@ export const edgesOn = (graph: Graph, cycle: ReadonlyArray<string>): ReadonlyArr
 
 export const hasEdge = (task: Pick<Task, "after" | "parent"> | undefined, { kind, target }: Edge): boolean =>
   kind === "after" ? task?.after.includes(target) === true : task?.parent === target
+
+const PATH_SHOWN = 12
+
+export const describeCycle = (cycle: ReadonlyArray<string>): string =>
+  (cycle.length > PATH_SHOWN ? [...cycle.slice(0, PATH_SHOWN - 2), "...", ...cycle.slice(-2)] : cycle).join(" -> ")

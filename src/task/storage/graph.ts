@@ -2,7 +2,18 @@ import * as Effect from "effect/Effect"
 import { command } from "../../contract/mod.ts"
 import { jsonList, jsonRows } from "../../store/mod.ts"
 import { Cycle } from "../errors.ts"
-import { edgesOn, findCycle, type Graph, hasEdge, type Node, neighbours, waitsOn } from "../rules/graph.ts"
+import type { Acting } from "../rules/acting.ts"
+import {
+  describeCycle,
+  type Edge,
+  edgesOn,
+  findCycle,
+  type Graph,
+  hasEdge,
+  type Node,
+  neighbours,
+  waitsOn,
+} from "../rules/graph.ts"
 import { isClosed, isDeferred, same, type Task } from "../task.ts"
 import { type Query, query } from "./desk.ts"
 import { listColumn, loadTasks, type TermKind, termsFor } from "./tasks.ts"
@@ -128,10 +139,8 @@ export const refreshReadiness = (revisions: ReadonlyArray<Revision>): Query<Read
     }),
   )
 
-const PATH_SHOWN = 12
-
-export const describeCycle = (cycle: ReadonlyArray<string>): string =>
-  (cycle.length > PATH_SHOWN ? [...cycle.slice(0, PATH_SHOWN - 2), "...", ...cycle.slice(-2)] : cycle).join(" -> ")
+const undoing = ({ kind, task, target }: Edge, by: Acting): string =>
+  kind === "after" ? command`task undep ${task} ${target} ${by.as}` : command`task edit ${task} --parent none ${by.as}`
 
 /** Fails, and so rolls the revisions back, if they make unfinished tasks wait on each other. */
 export const refuseCycles = (revisions: ReadonlyArray<Revision>): Query<void, Cycle> =>
@@ -150,13 +159,15 @@ export const refuseCycles = (revisions: ReadonlyArray<Revision>): Query<void, Cy
       const edge = edgesOn(graph, cycle).find(
         (each) => !earlier.has(each.task) || hasEdge(earlier.get(each.task), each),
       )
+      const stored = cycle.find((id) => !earlier.has(id) || earlier.get(id))
       return yield* new Cycle({
         message: "these tasks would wait on each other for ever",
         missing: [`cycle: ${describeCycle(cycle)}`],
-        hint:
-          edge?.kind === "after"
-            ? command`task undep ${edge.task} ${edge.target} ${by.as}`
-            : edge && command`task edit ${edge.task} --parent none ${by.as}`,
+        hint: edge
+          ? undoing(edge, by)
+          : stored
+            ? command`task show ${stored} ${by.as}`
+            : command`task define dependency`,
       })
     }),
   )

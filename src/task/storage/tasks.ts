@@ -78,25 +78,21 @@ export const termsFor = (kind: TermKind, terms?: Iterable<string>) =>
 export const tasksWith = (kind: TermKind, terms?: Iterable<string>): Query<ReadonlyArray<Task>> =>
   Effect.flatMap(termsFor(kind, terms), (rows) => loadTasks(rows.map(({ task }) => task)))
 
+const prefixFor = ({ name }: { readonly name: string }): string => slug(name, 24) || "task"
+
 /** Ids that no task has ever had. The prefix is the project's name when its first id is made. */
-export const allocateIds = (count: number, taken: ReadonlySet<string> = new Set()): Query<ReadonlyArray<string>> =>
+export const allocateIds = (count: number): Query<ReadonlyArray<string>> =>
   query(({ sql, project }) =>
-    Effect.gen(function* () {
-      const ids: Array<string> = []
-      while (ids.length < count) {
-        const wanted = count - ids.length
-        const rows = yield* sql<{ prefix: string; last_number: number }>`
-          insert into task_numbers (project_id, prefix, last_number)
-          values (${project.id}, ${slug(project.name, 24) || "task"}, ${wanted})
-          on conflict (project_id) do update set last_number = task_numbers.last_number + excluded.last_number
-          returning prefix, last_number`
-        const drawn = rows.flatMap(({ prefix, last_number }) =>
-          Array.from({ length: wanted }, (_, at) => `${prefix}-${last_number - wanted + at + 1}`),
-        )
-        for (const id of drawn) if (!taken.has(id)) ids.push(id)
-      }
-      return ids
-    }),
+    Effect.map(
+      sql<{ prefix: string; last_number: number }>`
+        insert into task_numbers (project_id, prefix, last_number) values (${project.id}, ${prefixFor(project)}, ${count})
+        on conflict (project_id) do update set last_number = task_numbers.last_number + excluded.last_number
+        returning prefix, last_number`,
+      (rows) =>
+        rows.flatMap(({ prefix, last_number }) =>
+          Array.from({ length: count }, (_, at) => `${prefix}-${last_number - count + at + 1}`),
+        ),
+    ),
   )
 
 /** Moves the counter past imported ids that look like the project's own. */
@@ -105,7 +101,7 @@ export const reserveIds = (ids: Iterable<string>): Query<void> =>
     Effect.gen(function* () {
       const [row] = yield* sql<{ prefix: string; last_number: number }>`
         select prefix, last_number from task_numbers where project_id = ${project.id}`
-      const prefix = row?.prefix ?? (slug(project.name, 24) || "task")
+      const prefix = row?.prefix ?? prefixFor(project)
       const own = new RegExp(`^${prefix}-([1-9]\\d{0,8})$`, "i")
       let last = row?.last_number ?? 0
       for (const id of ids) last = Math.max(last, Number(own.exec(id)?.[1] ?? 0))

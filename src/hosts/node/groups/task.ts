@@ -1,10 +1,10 @@
-import type * as Layer from "effect/Layer"
+import * as Layer from "effect/Layer"
 import { provideAll } from "../../../contract/mod.ts"
-import { type Shell, TaskOperations } from "../../../task/mod.ts"
+import { GitHub, type Shell, TaskOperations } from "../../../task/mod.ts"
 import type { Command } from "../../cli/tree.ts"
 import type { Core } from "../core.ts"
 import { layerShell } from "../shell.ts"
 
-export const layer: Layer.Layer<Shell, never, Core> = layerShell
+export const layer: Layer.Layer<Shell | GitHub, never, Core> = Layer.merge(layerShell, GitHub.layerFetch)
 
 export const commands: ReadonlyArray<Command> = provideAll(layer, Object.values(TaskOperations))

@@ -1,0 +1,104 @@
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import {
+  command,
+  NonBlank,
+  operationWithLocalStep,
+  ProblemJson,
+  problemJson,
+  required,
+  toggle,
+} from "../../contract/mod.ts"
+import { fileErrors, projectErrors, readUserText, Settings } from "../../project/mod.ts"
+import { Claimed, Cycle, InvalidPlan, PlanConflict, ReasonRequired, WrongState } from "../errors.ts"
+import { weighPlan } from "../plan/apply.ts"
+import { Plan, PlanPlace } from "../plan/format.ts"
+import { merged } from "../rules/acting.ts"
+import { definitionOfDone } from "../settings.ts"
+import { rehearsing } from "../storage/desk.ts"
+import { append } from "../storage/journal.ts"
+import { asFlag, few } from "../text/task.ts"
+import { overridable, requestFor, short } from "./shared.ts"
+
+const LARGEST_PLAN_BYTES = 10_000_000
+
+const Keys = Schema.Array(Schema.String)
+
+const options = {
+  file: required(NonBlank, "the plan, in YAML or JSON, or - for stdin"),
+  dry_run: toggle("show what would change and what would be refused, and change nothing"),
+  ...overridable,
+}
+
+export const apply = operationWithLocalStep({
+  path: "task apply",
+  description: "create and update many tasks from a plan file, all or nothing; a second run changes nothing",
+  effect: "writes",
+  input: Schema.Struct({ ...options, plan: required(Plan, "the plan that the file holds") }),
+  cli: { positionals: ["file"], alsoFlags: ["file"], short },
+  output: Schema.Struct({
+    created: Keys,
+    updated: Keys,
+    unchanged: Keys,
+    orphaned: Keys,
+    ids: Schema.Record({ key: Schema.String, value: Schema.String }),
+    dry_run: Schema.Boolean,
+    refusals: Schema.Array(ProblemJson),
+  }),
+  errors: [...projectErrors, ...fileErrors, InvalidPlan, PlanConflict, Cycle, Claimed, ReasonRequired, WrongState],
+  local: {
+    args: Schema.Struct(options),
+    run: (args, send) =>
+      Effect.gen(function* () {
+        const { parsePlan } = yield* Effect.promise(() => import("../plan/parse.ts"))
+        const text = yield* readUserText(args.file, LARGEST_PLAN_BYTES)
+        const { plan, placeOf } = yield* parsePlan(args.file === "-" ? "standard input" : args.file, text)
+        return yield* Effect.mapError(send({ ...args, plan }), (problem) =>
+          Option.match(Schema.decodeUnknownOption(PlanPlace)(problem.detail), {
+            onNone: () => problem,
+            onSome: ({ path }) => new InvalidPlan({ message: `${placeOf(path)}: ${problem.message}` }),
+          }),
+        )
+      }),
+  },
+  run: ({ plan, ...input }) =>
+    Effect.gen(function* () {
+      const { dry_run } = input
+      const standing = yield* (yield* Settings).get(definitionOfDone)
+      return yield* rehearsing(dry_run, { ...requestFor("apply", input, "file"), source: "apply" }, () =>
+        Effect.gen(function* () {
+          const { events, refusals, summary } = yield* weighPlan(plan, standing)
+          const keyOf = new Map(Object.entries(summary.ids).map(([key, id]) => [id, key]))
+          // The ids of tasks that are about to be rolled back mean nothing to the reader.
+          const inKeys = (line: string) => line.replace(/\S+/g, (word) => keyOf.get(word) ?? word)
+          const cycles = yield* append(events).pipe(
+            Effect.as([]),
+            Effect.catchTag("cycle", ({ message, missing, hint }) =>
+              Effect.succeed([new Cycle({ message, missing: missing?.map(inKeys), hint })]),
+            ),
+          )
+          const [first, ...rest] = [...refusals, ...cycles]
+          if (first && !dry_run) return yield* Effect.fail(merged(first, rest))
+          return { ...summary, dry_run, refusals: [...refusals, ...cycles].map(problemJson) }
+        }),
+      )
+    }),
+  render: ({ ids, dry_run, refusals, ...keys }, style, { as }) => [
+    ...Object.entries(keys).flatMap(([outcome, list]) =>
+      list.length === 0
+        ? []
+        : [
+            `${outcome} ${list.length}: ${few(
+              list.map((key) => `${key} (${ids[key]})`),
+              12,
+            )}`,
+          ],
+    ),
+    ...refusals.flatMap(({ message, missing = [] }) => [
+      style.yellow(`would be refused: ${message}`),
+      ...missing.map((item) => `  ${item}`),
+    ]),
+    dry_run ? "a dry run: nothing was changed" : style.next(command`task ready ${asFlag(as)}`),
+  ],
+})

@@ -1,0 +1,93 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import {
+  BadUsage,
+  command,
+  grouped,
+  NonBlank,
+  operation,
+  operationWithLocalStep,
+  optional,
+  required,
+  toggle,
+  withDefault,
+} from "../../contract/mod.ts"
+import { fileErrors, projectErrors, Settings } from "../../project/mod.ts"
+import { Cycle, InvalidImport, PlanNotFound } from "../errors.ts"
+import { definitionOfDone } from "../settings.ts"
+import { reading, rehearsing } from "../storage/desk.ts"
+import { warningLines } from "../text/task.ts"
+import { Shipment } from "../transfer/records.ts"
+import { as, Name } from "./shared.ts"
+
+const options = { dry_run: toggle("count what would be imported, and change nothing"), as }
+
+export const importTasks = operationWithLocalStep({
+  path: "task import",
+  description: "bring in tasks from beads, Backlog.md or task export; a repeat adds nothing and keeps local edits",
+  effect: "writes",
+  input: Schema.Struct({ ...options, shipment: required(Shipment, "what the file or folder holds") }),
+  cli: { positionals: ["file"], alsoFlags: ["file"] },
+  output: Schema.Struct({
+    format: Shipment.fields.format,
+    created: Schema.Int,
+    updated: Schema.Int,
+    unchanged: Schema.Int,
+    skipped: Schema.Int,
+    warnings: Schema.Array(Schema.String),
+    dry_run: Schema.Boolean,
+  }),
+  errors: [...projectErrors, ...fileErrors, InvalidImport, Cycle],
+  local: {
+    args: Schema.Struct({
+      file: required(NonBlank, "a JSONL file, a Backlog.md task or folder, or - for stdin"),
+      ...options,
+    }),
+    run: ({ file, ...args }, send) =>
+      Effect.gen(function* () {
+        const { readShipment } = yield* Effect.promise(() => import("../transfer/source.ts"))
+        return yield* send({ ...args, shipment: yield* readShipment(file) })
+      }),
+  },
+  run: ({ shipment, dry_run, as }) =>
+    Effect.gen(function* () {
+      const { importShipment } = yield* Effect.promise(() => import("../transfer/import.ts"))
+      return { ...(yield* rehearsing(dry_run, { as, source: "import" }, () => importShipment(shipment))), dry_run }
+    }),
+  render: ({ format, warnings, dry_run, ...counts }, style) => [
+    ...warningLines(style, warnings),
+    `from ${format}: ${Object.entries(counts)
+      .map(([outcome, count]) => `${grouped(count)} ${outcome}`)
+      .join(", ")}`,
+    dry_run ? "a dry run: nothing was changed" : style.next(command`task board`),
+  ],
+})
+
+const Format = Schema.Literal("jsonl", "plan", "markdown")
+
+export const exportTasks = operation({
+  path: "task export",
+  description: "print every task: as JSONL with its events for task import, as a plan, or as Markdown",
+  effect: "reads",
+  input: Schema.Struct({
+    format: withDefault(Format, "jsonl", "what to print"),
+    plan: optional(Name, "with --format plan, only the tasks of this plan"),
+  }),
+  output: Schema.Struct({ format: Format, export: Schema.String }),
+  errors: [...projectErrors, PlanNotFound, BadUsage],
+  verbatim: true,
+  run: ({ format, plan }) =>
+    Effect.gen(function* () {
+      if (plan !== undefined && format !== "plan")
+        return yield* new BadUsage({ message: "--plan goes with --format plan" })
+      const { asJsonLines, asMarkdown, asPlan } = yield* Effect.promise(() => import("../transfer/export.ts"))
+      const standing = yield* (yield* Settings).get(definitionOfDone)
+      return {
+        format,
+        export: yield* reading({}, () =>
+          format === "plan" ? asPlan(plan, standing) : format === "jsonl" ? asJsonLines : asMarkdown,
+        ),
+      }
+    }),
+  render: (output) => output.export,
+})

@@ -1,0 +1,146 @@
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import { command, didYouMean, isoTime, nearMatches, truncate } from "../../contract/mod.ts"
+import { InvalidPlan, PlanConflict } from "../errors.ts"
+import { differences, eventsFor, type Patch } from "../event.ts"
+import { type Acting, heldByAnother, unless } from "../rules/acting.ts"
+import { requireReasonToRelax, requireUnfinished, withCriteria } from "../rules/criteria.ts"
+import { parseDeferral, unlessNone } from "../rules/fields.ts"
+import { query } from "../storage/desk.ts"
+import { allocateIds, loadTasks, tasksWith } from "../storage/tasks.ts"
+import { blankTask, foldId, keysOf, type Task, unique } from "../task.ts"
+import type { Plan, PlanEntry, PlanPath } from "./format.ts"
+import { fieldsOfEntry, mergePlan } from "./merge.ts"
+
+const mistake = (path: PlanPath, message: string) => new InvalidPlan({ message, detail: { path } })
+
+const referencesOf = ({ after = [], parent, from }: PlanEntry) => [...after, parent ?? [], from ?? []].flat()
+
+const requireDistinctKeys = ({ tasks }: Plan) => {
+  const seen = new Set<string>()
+  const at = tasks.findIndex(({ key }) => seen.size === seen.add(key).size)
+  return at < 0 ? Effect.void : mistake(["tasks", at, "key"], `the key ${tasks[at]?.key} is used twice`)
+}
+
+const shown = (value: unknown): string => truncate(JSON.stringify(value), 200)
+
+interface Wanted {
+  readonly name: string
+  readonly key: string
+  readonly planned: NonNullable<Task["planned"]>
+  readonly origin: string | undefined
+}
+
+const linksWith = ({ links }: Task, origin: string | undefined): Patch =>
+  origin === undefined || links.some(({ target }) => target === origin)
+    ? {}
+    : { links: [...links, { target: origin, type: "discovered-from" }] }
+
+const creation = (blank: Task, { name, key, planned, origin }: Wanted, standing: ReadonlyArray<string>, by: Acting) => {
+  const criteria = withCriteria(blank, [
+    ...planned.fields.criteria,
+    ...standing.map((text) => ({ text, verify: null })),
+  ])
+  const set = { ...planned.fields, ...criteria, ...linksWith(blank, origin), plan: { name, key }, planned }
+  return eventsFor(blank, [{ type: "created", set, reason: by.reason }], by)
+}
+
+const revision = (task: Task, { name, key, planned, origin }: Wanted, standing: ReadonlyArray<string>, by: Acting) =>
+  Either.gen(function* () {
+    const isOwn = task.plan?.name === name
+    const merge = mergePlan(task, planned.fields, isOwn ? task.planned?.fields : undefined, standing)
+    const set = differences(task, { ...merge.set, ...linksWith(task, origin) })
+    if (set.criteria) yield* requireUnfinished(task, by)
+    if (merge.relaxes) yield* requireReasonToRelax(task, by)
+    const isUpdated = keysOf(set).length > 0
+    const conflict =
+      merge.conflicts.length > 0 &&
+      new PlanConflict({
+        message: "the plan and the store both changed a field; make them agree, or take the plan's side with --force",
+        missing: merge.conflicts.map(
+          ({ field, plan, store }) =>
+            `${key}: ${field} is ${shown(plan)} in the plan and ${shown(store)} in ${task.id}`,
+        ),
+        hint: command`task export --format plan ${isOwn ? ["--plan", name] : []}`,
+      })
+    const record = isOwn || task.plan === null ? { plan: { name, key }, planned } : {}
+    const changes = yield* unless([conflict, isUpdated && heldByAnother(task, by)], by, [
+      { type: "edited", set: { ...set, ...record } },
+    ])
+    return { isUpdated, events: eventsFor(task, changes, by) }
+  })
+
+/** Works out what a plan would do: its events, and the refusals that stand in the way. */
+export const weighPlan = (plan: Plan, standing: ReadonlyArray<string>) =>
+  query(({ by }) =>
+    Effect.gen(function* () {
+      yield* requireDistinctKeys(plan)
+      const name = plan.plan.trim()
+      const keys = plan.tasks.map(({ key }) => key)
+      const own = new Map((yield* tasksWith("plan", [name])).map((task) => [task.plan?.key ?? "", task]))
+      const named = new Map(
+        (yield* loadTasks([...keys, ...plan.tasks.flatMap(referencesOf)])).map((task) => [foldId(task.id), task]),
+      )
+      // An exported plan gives a task that it does not own its id as a key.
+      const existing = (key: string) =>
+        own.get(key) ?? (named.get(foldId(key))?.plan?.name === name ? undefined : named.get(foldId(key)))
+      const fresh = (yield* allocateIds(keys.filter((key) => !existing(key)).length)).values()
+      const ids = new Map(keys.map((key) => [key, existing(key)?.id ?? fresh.next().value ?? ""]))
+
+      const outcomes = yield* Effect.forEach(plan.tasks, (entry, at) =>
+        Effect.gen(function* () {
+          const resolve = (field: string) => (reference: string) =>
+            Either.fromNullable(ids.get(reference) ?? own.get(reference)?.id ?? named.get(foldId(reference))?.id, () =>
+              mistake(
+                ["tasks", at, field],
+                `${reference} is neither a key of this plan nor a task's id${didYouMean(nearMatches(reference, keys))}`,
+              ),
+            )
+          const task = existing(entry.key)
+          const defer = entry.defer ?? null
+          // A duration counts from the apply that first saw it.
+          const defer_until =
+            task?.planned?.defer === defer
+              ? task.planned.fields.defer_until
+              : yield* Either.mapLeft(parseDeferral(defer ?? "none", by.now), ({ message }) =>
+                  mistake(["tasks", at, "defer"], message),
+                )
+          const parent = unlessNone(entry.parent ?? "none")
+          const fields = fieldsOfEntry(entry, {
+            after: unique(yield* Either.all((entry.after ?? []).map(resolve("after")))),
+            parent: parent === null ? null : yield* resolve("parent")(parent),
+            defer_until,
+          })
+          const origin = entry.from === undefined ? undefined : yield* resolve("from")(entry.from)
+          const wanted = { name, key: entry.key, planned: { fields, defer }, origin }
+          if (!task) {
+            const events = creation(blankTask(ids.get(entry.key) ?? "", isoTime(by.now)), wanted, standing, by)
+            return { key: entry.key, outcome: "created", events, refusals: [] }
+          }
+          return Either.match(revision(task, wanted, standing, by), {
+            onLeft: (refusal) => ({ key: entry.key, outcome: "refused", events: [], refusals: [refusal] }),
+            onRight: ({ isUpdated, events }) => ({
+              key: entry.key,
+              outcome: isUpdated ? "updated" : "unchanged",
+              events,
+              refusals: [],
+            }),
+          })
+        }),
+      )
+
+      const keysThat = (outcome: string) => outcomes.flatMap((each) => (each.outcome === outcome ? [each.key] : []))
+      const orphans = [...own].filter(([key]) => !ids.has(key))
+      return {
+        events: outcomes.flatMap(({ events }) => events),
+        refusals: outcomes.flatMap(({ refusals }) => refusals),
+        summary: {
+          created: keysThat("created"),
+          updated: keysThat("updated"),
+          unchanged: keysThat("unchanged"),
+          orphaned: orphans.map(([key]) => key),
+          ids: Object.fromEntries([...ids, ...orphans.map(([key, { id }]) => [key, id] as const)]),
+        },
+      }
+    }),
+  )

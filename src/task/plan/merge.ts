@@ -1,0 +1,93 @@
+import * as Struct from "effect/Struct"
+import { oneLine } from "../../contract/mod.ts"
+import type { Patch } from "../event.ts"
+import { isSameCriterion, withCriteria } from "../rules/criteria.ts"
+import { namesIn, unlessNone } from "../rules/fields.ts"
+import { keysOf, type NewCriterion, type PlanFields, same, type Task } from "../task.ts"
+import type { PlanEntry } from "./format.ts"
+
+const distinct = (criteria: ReadonlyArray<NewCriterion>): ReadonlyArray<NewCriterion> =>
+  withCriteria({ criteria: [], next_criterion: 0 }, criteria).criteria.map(({ text, verify }) => ({ text, verify }))
+
+/** What an entry asks for, given its references and deferral as the store spells them. */
+export const fieldsOfEntry = (
+  entry: PlanEntry,
+  resolved: Pick<PlanFields, "after" | "parent" | "defer_until">,
+): PlanFields => ({
+  title: oneLine(entry.title),
+  body: entry.body?.trimEnd() ?? "",
+  priority: entry.priority ?? 2,
+  type: entry.type?.trim().toLowerCase() ?? "task",
+  labels: namesIn(entry.labels ?? []),
+  assignee: unlessNone(entry.assignee ?? "none"),
+  needs: namesIn(entry.needs ?? []),
+  criteria: distinct(
+    [...(entry.criteria ?? []), ...(entry.verify ?? []).map((verify) => ({ text: verify, verify }))].flatMap((each) => {
+      const { text, verify = null } = typeof each === "string" ? { text: each, verify: null } : each
+      const wording = text ?? verify
+      return wording === null ? [] : [{ text: wording.trim(), verify }]
+    }),
+  ),
+  ...resolved,
+})
+
+/** A task's side of the comparison. The definition of done is not the plan's to manage. */
+export const fieldsOfTask = (task: Task, standing: ReadonlyArray<string>): PlanFields => {
+  const { title, body, priority, type, labels, parent, after, assignee, needs, defer_until } = task
+  const criteria = task.criteria.filter(({ text, verify }) => verify !== null || !standing.includes(text))
+  return {
+    title,
+    body,
+    priority,
+    type,
+    labels,
+    parent,
+    after,
+    assignee,
+    needs,
+    defer_until,
+    criteria: distinct(criteria),
+  }
+}
+
+/** Lists are sets: reordering one changes nothing. */
+const agree = (a: unknown, b: unknown): boolean =>
+  Array.isArray(a) && Array.isArray(b)
+    ? a.length === b.length && a.every((item) => b.some((other) => same(item, other)))
+    : same(a, b)
+
+export interface PlanMerge {
+  readonly set: Patch
+  /** Fields that both sides changed. `set` holds the plan's value for them. */
+  readonly conflicts: ReadonlyArray<{ readonly field: string; readonly plan: unknown; readonly store: unknown }>
+  /** A criterion would be removed or reworded. */
+  readonly relaxes: boolean
+}
+
+/** Writes only what the plan changed since its last apply, so an edit made in the store since then stands. */
+export const mergePlan = (
+  task: Task,
+  wanted: PlanFields,
+  base: PlanFields | undefined,
+  standing: ReadonlyArray<string>,
+): PlanMerge => {
+  const listed = [...wanted.criteria, ...(base?.criteria ?? [])].map(({ text }) => text)
+  const stored = fieldsOfTask(
+    task,
+    standing.filter((text) => !listed.includes(text)),
+  )
+  const changed = keysOf(wanted).filter(
+    (field) => !agree(wanted[field], stored[field]) && !(base && agree(wanted[field], base[field])),
+  )
+  const { criteria, ...plain } = Struct.pick<PlanFields, Array<keyof PlanFields>>(wanted, ...changed)
+  const isAmong = (list: ReadonlyArray<NewCriterion>, one: NewCriterion) =>
+    list.some((each) => isSameCriterion(each, one))
+  const kept = task.criteria.filter((each) => !criteria || isAmong(criteria, each) || !isAmong(stored.criteria, each))
+  return {
+    set: { ...plain, ...withCriteria({ ...task, criteria: kept }, criteria ?? []) },
+    conflicts: changed
+      .filter((field) => !base || !agree(stored[field], base[field]))
+      .map((field) => ({ field, plan: wanted[field], store: stored[field] })),
+    relaxes: kept.length < task.criteria.length,
+  }
+}

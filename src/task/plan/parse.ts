@@ -1,0 +1,101 @@
+import * as Either from "effect/Either"
+import * as ParseResult from "effect/ParseResult"
+import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
+import { isNode, LineCounter, parseDocument } from "yaml"
+import { command, didYouMean, messageOf, nearMatches } from "../../contract/mod.ts"
+import { InvalidPlan } from "../errors.ts"
+import { Plan, PlanEntry, type PlanPath } from "./format.ts"
+
+const LISTS = ["labels", "criteria", "verify", "after", "needs"]
+const FLAG_NAMES = new Map([
+  ["label", "labels"],
+  ["criterion", "criteria"],
+  ["defer_until", "defer"],
+])
+const MISTAKES_LISTED = 20
+
+/** Takes `add`'s flag names, one item for a list of one, and a priority as text. */
+const tidyEntry = (entry: unknown): unknown =>
+  Predicate.isRecord(entry)
+    ? Object.fromEntries(
+        Object.entries(entry).map(([given, value]) => {
+          const proper = FLAG_NAMES.get(given)
+          const field = proper === undefined || proper in entry ? given : proper
+          if (field === "priority" && typeof value === "string" && /^p?\d+$/i.test(value))
+            return [field, Number(value.replace(/p/i, ""))]
+          return [field, LISTS.includes(field) && value !== null && !Array.isArray(value) ? [value] : value]
+        }),
+      )
+    : entry
+
+const describeIssue = ({ _tag, path, message }: ParseResult.ArrayFormatterIssue): string => {
+  const field = String(path.findLast((step) => typeof step === "string") ?? "the plan")
+  if (_tag === "Missing") return `${field} is missing`
+  if (_tag === "Unexpected") {
+    const known = Object.keys(path.length === 1 ? Plan.fields : PlanEntry.fields)
+    return `unknown field ${field}${didYouMean(nearMatches(field, known, 1))}`
+  }
+  if (_tag !== "Type") return `${field} ${message}`
+  if (message.startsWith("Expected string")) return `${field} must be text; quote it if it holds a colon`
+  if (message.startsWith("Expected number")) return `${field} must be a number`
+  if (message.startsWith("Expected ReadonlyArray")) return `${field} must be a list`
+  return path.length === 0 ? "a plan is a map with plan and tasks" : `each of ${field} must be a map of fields`
+}
+
+export interface PlanFile {
+  readonly plan: Plan
+  /** "plan.yaml, line 7" */
+  readonly placeOf: (path: PlanPath) => string
+}
+
+/** Reads YAML, and so JSON. Every scalar stays text, so that a key of `1.10` or a title of `no` means what it says. */
+export const parsePlan = (name: string, text: string): Either.Either<PlanFile, InvalidPlan> =>
+  Either.gen(function* () {
+    const lineCounter = new LineCounter()
+    const document = parseDocument(text.replace(/\r\n?/g, "\n"), {
+      schema: "failsafe",
+      customTags: ["null"],
+      lineCounter,
+      prettyErrors: false,
+    })
+    const lineAt = (offset: number) => `${name}, line ${lineCounter.linePos(offset).line}`
+    const placeOf = (path: PlanPath): string => {
+      const node = document.getIn(path, true)
+      return isNode(node) && node.range
+        ? lineAt(node.range[0])
+        : path.length > 0
+          ? placeOf(path.slice(0, -1))
+          : lineAt(0)
+    }
+    const invalid = (mistakes: ReadonlyArray<string>) =>
+      new InvalidPlan({
+        message: `${mistakes[0]}`,
+        missing: mistakes.length > 1 ? mistakes.slice(1, MISTAKES_LISTED) : undefined,
+        hint: command`task define plan`,
+      })
+
+    const [syntax] = document.errors
+    if (syntax) return yield* Either.left(invalid([`${lineAt(syntax.pos[0])}: ${syntax.message}`]))
+    const raw: unknown = yield* Either.try({
+      try: () => document.toJS(),
+      catch: (error) => invalid([`${name}: ${messageOf(error)}`]),
+    })
+    const tidy = Predicate.isRecord(raw) && Array.isArray(raw.tasks) ? { ...raw, tasks: raw.tasks.map(tidyEntry) } : raw
+    const plan = yield* Either.mapLeft(
+      Schema.decodeUnknownEither(Plan, { errors: "all", onExcessProperty: "error" })(tidy),
+      (error) => {
+        // A union reports once for each of its members: the first at each place is the telling one.
+        const issues = ParseResult.ArrayFormatter.formatErrorSync(error).filter(
+          ({ message }) => !/^Expected (undefined|null)/.test(message),
+        )
+        const mistakes = new Map<string, string>()
+        for (const issue of issues) {
+          const path = issue.path.filter((step) => typeof step !== "symbol")
+          if (!mistakes.has(path.join())) mistakes.set(path.join(), `${placeOf(path)}: ${describeIssue(issue)}`)
+        }
+        return invalid([...mistakes.values()])
+      },
+    )
+    return { plan, placeOf }
+  })

@@ -1,0 +1,167 @@
+import * as FetchHttpClient from "@effect/platform/FetchHttpClient"
+import * as HttpClient from "@effect/platform/HttpClient"
+import * as HttpClientRequest from "@effect/platform/HttpClientRequest"
+import type { HttpClientResponse } from "@effect/platform/HttpClientResponse"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import { isoTime, messageOf } from "../../contract/mod.ts"
+import { GitHubDenied, GitHubRejected, GitHubUnavailable, IssueNotFound } from "../errors.ts"
+import type { IssueFields } from "../task.ts"
+import { bindingOf, type Issue, type IssueRef, type Issues } from "./github.ts"
+
+const TextOrAbsent = Schema.optional(Schema.NullOr(Schema.String))
+
+const IssueJson = Schema.Struct({
+  number: Schema.Int,
+  title: Schema.String,
+  body: TextOrAbsent,
+  state: Schema.String,
+  state_reason: TextOrAbsent,
+  labels: Schema.optional(Schema.Array(Schema.Union(Schema.String, Schema.Struct({ name: Schema.String })))),
+  comments: Schema.optional(Schema.Int),
+  pull_request: Schema.optional(Schema.Unknown),
+})
+
+const CommentJson = Schema.Struct({
+  id: Schema.Number,
+  body: TextOrAbsent,
+  user: Schema.optional(Schema.NullOr(Schema.Struct({ login: Schema.String }))),
+})
+
+const ErrorJson = Schema.parseJson(Schema.Struct({ message: Schema.String, errors: Schema.optional(Schema.Unknown) }))
+
+const issueOf = (repo: string, json: typeof IssueJson.Type): Issue => ({
+  repo,
+  number: json.number,
+  title: json.title,
+  body: json.body ?? "",
+  labels: (json.labels ?? []).map((label) => (typeof label === "string" ? label : label.name)),
+  state:
+    json.state === "open"
+      ? "open"
+      : ["not_planned", "duplicate"].includes(json.state_reason ?? "")
+        ? "cancelled"
+        : "done",
+  comments: json.comments ?? 1,
+})
+
+const STATES = {
+  open: { state: "open" },
+  done: { state: "closed", state_reason: "completed" },
+  cancelled: { state: "closed", state_reason: "not_planned" },
+}
+
+const refusalOf = (what: string, { status, headers }: HttpClientResponse, body: string) => {
+  const said = Option.getOrUndefined(Schema.decodeUnknownOption(ErrorJson)(body))
+  const message = `GitHub answered ${status} for ${what}${said ? `: ${said.message}` : ""}`
+  const isSpent = headers["x-ratelimit-remaining"] === "0"
+  if (status === 429 || (status === 403 && (isSpent || "retry-after" in headers || /rate limit/i.test(message)))) {
+    const reset = Number(headers["x-ratelimit-reset"]) * 1000
+    const when = headers["retry-after"]
+      ? `in ${headers["retry-after"]} seconds`
+      : isSpent && reset > 0
+        ? `after ${isoTime(reset)}`
+        : "in a minute"
+    return new GitHubUnavailable({
+      message: `GitHub's rate limit is reached; what was synced is kept, so sync again ${when}`,
+    })
+  }
+  if (status === 401 || status === 403)
+    return new GitHubDenied({ message: `${message}; GITHUB_TOKEN must be allowed to read and write issues` })
+  if (status === 404 || status === 410)
+    return new IssueNotFound({ message: `${message}; it is gone, or GITHUB_TOKEN may not see it` })
+  if (status >= 500) return new GitHubUnavailable({ message: `${message}; sync again later` })
+  return new GitHubRejected({ message: said?.errors ? `${message} ${JSON.stringify(said.errors)}` : message })
+}
+
+/** GitHub's REST API. Requests go one at a time, as its documentation asks. */
+const makeIssues = (api: string, token: string): Effect.Effect<Issues, never, HttpClient.HttpClient> =>
+  Effect.map(HttpClient.HttpClient, (plain) => {
+    const { origin } = new URL(api)
+    const client = plain.pipe(
+      HttpClient.withTracerPropagation(false),
+      HttpClient.mapRequest(HttpClientRequest.bearerToken(token)),
+      HttpClient.mapRequest(
+        HttpClientRequest.setHeaders({
+          accept: "application/vnd.github+json",
+          "x-github-api-version": "2022-11-28",
+          "user-agent": "orlop",
+        }),
+      ),
+    )
+    const unavailable = (why: string) => new GitHubUnavailable({ message: `${origin} ${why}; sync again later` })
+
+    const send = <A, I>(what: string, schema: Schema.Schema<A, I>, request: HttpClientRequest.HttpClientRequest) =>
+      Effect.gen(function* () {
+        const response = yield* client.execute(request)
+        const body = yield* response.text
+        if (response.status >= 300) return yield* Effect.fail(refusalOf(what, response, body))
+        return { value: yield* Schema.decodeUnknown(Schema.parseJson(schema))(body), link: response.headers.link ?? "" }
+      }).pipe(
+        Effect.timeout("30 seconds"),
+        Effect.catchTags({
+          RequestError: ({ cause }) =>
+            unavailable(`cannot be reached (${messageOf(cause instanceof Error ? (cause.cause ?? cause) : cause)})`),
+          ResponseError: () => unavailable("broke off its answer"),
+          ParseError: () => unavailable(`did not answer for ${what} as GitHub does`),
+          TimeoutException: () => unavailable("did not answer in 30 seconds"),
+        }),
+      )
+
+    const pages = <A, I>(what: string, item: Schema.Schema<A, I>, first: string) =>
+      Effect.gen(function* () {
+        const items: Array<A> = []
+        const visited = new Set<string>()
+        for (let url: string | undefined = first; url !== undefined && !visited.has(url); ) {
+          if (!url.startsWith(`${origin}/`))
+            return yield* unavailable("named a next page on another host, which gets no token")
+          visited.add(url)
+          const page: { value: ReadonlyArray<A>; link: string } = yield* send(
+            what,
+            Schema.Array(item),
+            HttpClientRequest.get(url),
+          )
+          items.push(...page.value)
+          url = /<([^>]+)>;\s*rel="next"/.exec(page.link)?.[1]
+        }
+        return items
+      })
+
+    const issuesAt = (repo: string) => `${new URL(api).href.replace(/\/+$/, "")}/repos/${repo}/issues`
+    const issueAt = ({ repo, number }: IssueRef) => `${issuesAt(repo)}/${number}`
+    const payload = ({ state, ...fields }: Partial<IssueFields>) =>
+      HttpClientRequest.bodyUnsafeJson({ ...fields, ...(state && STATES[state]) })
+    const one = (ref: IssueRef, request: HttpClientRequest.HttpClientRequest) =>
+      Effect.flatMap(send(bindingOf(ref), IssueJson, request), ({ value }) =>
+        value.pull_request
+          ? new IssueNotFound({ message: `${bindingOf(ref)} is a pull request, not an issue` })
+          : Effect.succeed({ ...issueOf(ref.repo, value), number: ref.number }),
+      )
+
+    return {
+      get: (ref) => one(ref, HttpClientRequest.get(issueAt(ref))),
+      update: (ref, fields) => one(ref, HttpClientRequest.patch(issueAt(ref)).pipe(payload(fields))),
+      create: (repo, fields) =>
+        Effect.map(send(repo, IssueJson, HttpClientRequest.post(issuesAt(repo)).pipe(payload(fields))), ({ value }) =>
+          issueOf(repo, value),
+        ),
+      list: (repo, filter) =>
+        Effect.map(
+          pages(repo, IssueJson, `${issuesAt(repo)}?${new URLSearchParams({ ...filter, per_page: "100" })}`),
+          (found) => found.filter(({ pull_request }) => !pull_request).map((json) => issueOf(repo, json)),
+        ),
+      comments: (ref) =>
+        Effect.map(pages(bindingOf(ref), CommentJson, `${issueAt(ref)}/comments?per_page=100`), (found) =>
+          found.map(({ id, body, user }) => ({
+            id: String(id),
+            author: user?.login ?? "ghost",
+            text: (body ?? "").replaceAll("\r\n", "\n"),
+          })),
+        ),
+    }
+  })
+
+/** The client on the platform's own `fetch`. */
+export const connectByFetch = (api: string, token: string): Effect.Effect<Issues> =>
+  Effect.provide(makeIssues(api, token), FetchHttpClient.layer)

@@ -1,0 +1,66 @@
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import type { GitHubDenied, GitHubRejected, GitHubUnavailable, IssueNotFound } from "../errors.ts"
+import type { IssueFields } from "../task.ts"
+
+export interface IssueRef {
+  /** `owner/name` */
+  readonly repo: string
+  readonly number: number
+}
+
+export interface Issue extends IssueRef, IssueFields {
+  readonly comments: number
+}
+
+export interface Comment {
+  /** Unique among all the comments on GitHub. */
+  readonly id: string
+  readonly author: string
+  readonly text: string
+}
+
+type Answer<A> = Effect.Effect<A, GitHubDenied | GitHubRejected | GitHubUnavailable | IssueNotFound>
+
+/** Pull requests are never among the issues. */
+export interface Issues {
+  readonly get: (ref: IssueRef) => Answer<Issue>
+  readonly list: (
+    repo: string,
+    filter: { readonly state: "open" | "all"; readonly labels?: string },
+  ) => Answer<ReadonlyArray<Issue>>
+  readonly comments: (ref: IssueRef) => Answer<ReadonlyArray<Comment>>
+  readonly create: (repo: string, fields: Omit<IssueFields, "state">) => Answer<Issue>
+  readonly update: (ref: IssueRef, fields: Partial<IssueFields>) => Answer<Issue>
+}
+
+export class GitHub extends Context.Tag("orlop/task/GitHub")<
+  GitHub,
+  {
+    /** Sends nothing yet. */
+    readonly connect: (api: string, token: string) => Effect.Effect<Issues>
+  }
+>() {
+  static readonly layerFetch: Layer.Layer<GitHub> = Layer.succeed(this, {
+    connect: (api, token) =>
+      Effect.flatMap(
+        Effect.promise(() => import("./client.ts")),
+        ({ connectByFetch }) => connectByFetch(api, token),
+      ),
+  })
+}
+
+const REPO = String.raw`[\w-]+/(?!\.\.?(?:[#/]|$))[\w.-]+`
+
+export const isRepo = (text: string): boolean => new RegExp(`^${REPO}$`).test(text)
+
+export const bindingOf = ({ repo, number }: IssueRef): string => `github:${repo}#${number}`
+
+/** Reads `github:owner/name#12`, the same without its prefix, or the issue's address on github.com. */
+export const parseBinding = (text: string): IssueRef | undefined => {
+  const [, repo, number] =
+    new RegExp(`^(?:github:|https://github\\.com/)?(${REPO})(?:#|/issues/)([1-9]\\d{0,9})/?$`, "i").exec(text.trim()) ??
+    []
+  return repo === undefined ? undefined : { repo, number: Number(number) }
+}

@@ -1,0 +1,229 @@
+import * as Either from "effect/Either"
+import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
+import { LineCounter, parseDocument } from "yaml"
+import { messageOf, NonBlank, oneLine } from "../../contract/mod.ts"
+import type { InvalidImport } from "../errors.ts"
+import { foldId, INDEFINITELY, keysOf, unique } from "../task.ts"
+import {
+  criteriaIn,
+  decodeAt,
+  ForeignTime,
+  invalidAt,
+  maybe,
+  type Placed,
+  requireDistinctIds,
+  unixLines,
+} from "./reading.ts"
+import type { ForeignTask, Shipment } from "./records.ts"
+
+export interface BacklogFile {
+  readonly name: string
+  /** Its path from the root of the file system, which says whether it is a draft or archived. */
+  readonly path: string
+  readonly text: string
+}
+
+const Text = maybe(Schema.String)
+const Texts = maybe(Schema.ArrayEnsure(Schema.String))
+
+const FrontMatter = Schema.Struct({
+  id: NonBlank,
+  title: NonBlank,
+  status: Text,
+  assignee: Texts,
+  reporter: Text,
+  labels: Texts,
+  priority: Text,
+  type: Text,
+  dependencies: Texts,
+  parent_task_id: Text,
+  references: Texts,
+  created_date: maybe(ForeignTime),
+  updated_date: maybe(ForeignTime),
+})
+
+const STATUSES = new Map<string, ForeignTask["status"]>([
+  ["todo", "open"],
+  ["inprogress", "in_progress"],
+  ["done", "done"],
+])
+const PRIORITIES = new Map([
+  ["critical", 0],
+  ["high", 1],
+  ["medium", 2],
+  ["low", 3],
+])
+
+/** A section's marker, then the headings that stand for it in files that have no markers. */
+const SECTIONS = {
+  description: ["SECTION:DESCRIPTION", "description"],
+  criteria: ["AC", "acceptance criteria"],
+  standing: ["DOD", "definition of done"],
+  plan: ["SECTION:PLAN", "implementation plan", "plan"],
+  notes: ["SECTION:NOTES", "implementation notes", "notes"],
+  summary: ["SECTION:FINAL_SUMMARY", "final summary"],
+  comments: ["COMMENTS", "comments"],
+} as const
+type Section = keyof typeof SECTIONS
+
+const sectionNamed = (name: string): Section | undefined =>
+  keysOf(SECTIONS).find((section) => SECTIONS[section].some((each) => each.toLowerCase() === name.toLowerCase()))
+
+/** Sorts each line into its section. Text under any other heading joins the description, so that none is lost. */
+const sectionsIn = (body: string): ((section: Section) => string) => {
+  const lines = new Map<Section, Array<string>>()
+  let current: Section = "description"
+  let marker: string | undefined
+  let isFenced = false
+  for (const line of body.split("\n")) {
+    const [, name = "", edge] = /^\s*<!-- ([A-Z_:]+):(BEGIN|END) -->\s*$/.exec(line) ?? []
+    const heading =
+      marker === undefined && !isFenced ? /^## +(.*?)(?: *\(optional\))?:? *$/i.exec(line)?.[1] : undefined
+    if (edge === "BEGIN" && marker === undefined) {
+      marker = name
+      current = sectionNamed(name) ?? "description"
+    } else if (edge === "END" && name === marker) {
+      marker = undefined
+      isFenced = false
+    } else {
+      if (heading !== undefined) current = sectionNamed(heading) ?? "description"
+      if (/^\s*(```|~~~)/.test(line)) isFenced = !isFenced
+      if (heading === undefined || !sectionNamed(heading))
+        lines
+          .set(current, lines.get(current) ?? [])
+          .get(current)
+          ?.push(line)
+    }
+  }
+  return (section) => (lines.get(section) ?? []).join("\n").trim()
+}
+
+const handle = (name: string | undefined): string | null => name?.trim().replace(/^@/, "") || null
+
+const COMMENT_HEADER = /^(?:author: *(.*)\n+)?created: *(.*)\n+---\n/m
+
+const commentsIn = (text: string): ForeignTask["notes"] => {
+  const [before = "", ...parts] = `${text}\n`.split(new RegExp(COMMENT_HEADER, "gm"))
+  const comments = Array.from({ length: parts.length / 3 }, (_, at) => ({
+    actor: handle(parts[at * 3]),
+    at: Option.getOrNull(Schema.decodeUnknownOption(ForeignTime)(parts[at * 3 + 1])),
+    text: (parts[at * 3 + 2] ?? "").trim().replace(/\n*---$/, ""),
+  }))
+  return [{ text: before.trim(), actor: null, at: null }, ...comments]
+}
+
+/** Backlog.md writes `assignee: @name`, which YAML forbids. */
+const quoteHandles = (yaml: string): string =>
+  yaml.replace(/^(?:assignee|reporter):.*(?:\n\s*- .*)*/gm, (entry) =>
+    entry.replace(/(?<=: +|- +|\[ *|, *)@[^\s,\]'"]+/g, '"$&"'),
+  )
+
+const frontMatterOf = ({ name, text }: BacklogFile) =>
+  Either.gen(function* () {
+    const source = unixLines(text)
+    const [whole, opening = "", yaml = ""] = /^(\s*---[ \t]*\n)(.*?)^---[ \t]*$/ms.exec(source) ?? []
+    if (whole === undefined || !source.startsWith(whole)) {
+      return yield* Either.left(
+        invalidAt(`${name}, line 1`, "a Backlog.md task begins with front matter between two --- lines"),
+      )
+    }
+    const lineCounter = new LineCounter()
+    const document = parseDocument(quoteHandles(yaml), {
+      schema: "failsafe",
+      customTags: ["null"],
+      lineCounter,
+      prettyErrors: false,
+    })
+    const placeAt = (offset: number) =>
+      `${name}, line ${opening.split("\n").length - 1 + lineCounter.linePos(offset).line}`
+    const [syntax] = document.errors
+    if (syntax) return yield* Either.left(invalidAt(placeAt(syntax.pos[0]), syntax.message))
+    const place = placeAt(0)
+    const raw: unknown = yield* Either.try({
+      try: () => document.toJS(),
+      catch: (error) => invalidAt(place, messageOf(error)),
+    })
+    const fields = yield* decodeAt(FrontMatter)({ place, value: raw })
+    return { place, fields, raw: Predicate.isRecord(raw) ? raw : {}, body: source.slice(whole.length) }
+  })
+
+const taskIn = (file: BacklogFile): Either.Either<Placed<ForeignTask>, InvalidImport> =>
+  Either.map(frontMatterOf(file), ({ place, fields, raw, body }) => {
+    const section = sectionsIn(body)
+    const [folder, above] = file.path.split(/[\\/]/).reverse().slice(1)
+    const named = STATUSES.get((fields.status || "todo").toLowerCase().replace(/[\s_-]/g, ""))
+    const status =
+      named === "done" || folder === "completed" ? "done" : above === "archive" ? "cancelled" : (named ?? "open")
+    const assignees = (fields.assignee ?? []).flatMap((each) => handle(each) ?? [])
+    const priority = PRIORITIES.get(fields.priority?.toLowerCase() ?? "medium")
+    const titled = (title: string, text: string) => ({
+      text: text && `${title}:\n${text}`,
+      actor: null,
+      at: fields.updated_date ?? null,
+    })
+    const isUnused = (field: string) =>
+      !Object.hasOwn(FrontMatter.fields, field) ||
+      (field === "assignee" && assignees.length > 1) ||
+      (field === "priority" && priority === undefined)
+    const value: ForeignTask = {
+      id: fields.id.trim(),
+      title: oneLine(fields.title),
+      body: section("description"),
+      status,
+      priority: priority ?? 2,
+      type: fields.type?.toLowerCase() || "task",
+      labels: unique([
+        ...(fields.labels ?? []),
+        ...(named === undefined && fields.status ? [fields.status.toLowerCase()] : []),
+      ]),
+      parent: fields.parent_task_id || null,
+      after: unique(fields.dependencies ?? []),
+      links: [],
+      references: fields.references ?? [],
+      assignee: assignees[0] ?? null,
+      defer_until: folder === "drafts" && status === "open" ? INDEFINITELY : null,
+      criteria: [section("criteria"), section("standing")].flatMap(criteriaIn),
+      notes: [
+        titled("Plan", section("plan")),
+        titled("Notes", section("notes")),
+        titled("Final summary", section("summary")),
+        ...commentsIn(section("comments")),
+      ].filter(({ text }) => text !== ""),
+      extra: Object.fromEntries(Object.entries(raw).filter(([field]) => isUnused(field))),
+      created_by: handle(fields.reporter),
+      created_at: fields.created_date ?? null,
+      updated_at: fields.updated_date ?? null,
+      closed_at: null,
+      close_reason: status === "cancelled" ? "archived in Backlog.md" : null,
+    }
+    return { place, value }
+  })
+
+const isArchived = ({ path }: BacklogFile): boolean => /[\\/]archive[\\/][^\\/]+[\\/][^\\/]+$/.test(path)
+
+export const readBacklog = (files: ReadonlyArray<BacklogFile>): Either.Either<Shipment, InvalidImport> =>
+  Either.gen(function* () {
+    const live = yield* Either.all(files.filter((file) => !isArchived(file)).map(taskIn))
+    yield* requireDistinctIds(live)
+    // Backlog.md hands an archived task's id out again, so there a repeat is no mistake.
+    const taken = new Set(live.map(({ value }) => foldId(value.id)))
+    const warnings: Array<string> = []
+    const archived = (yield* Either.all(files.filter(isArchived).map(taskIn))).map(({ value }) => {
+      let id = value.id
+      while (taken.has(foldId(id))) id += "-archived"
+      taken.add(foldId(id))
+      if (id !== value.id)
+        warnings.push(`${value.id} was used again after it was archived, so the archived task is ${id}`)
+      return { ...value, id }
+    })
+    return {
+      format: "backlog",
+      foreign: [...live.map(({ value }) => value), ...archived],
+      histories: [],
+      actors: [],
+      skipped: 0,
+      warnings,
+    }
+  })

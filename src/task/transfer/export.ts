@@ -1,0 +1,116 @@
+import * as Effect from "effect/Effect"
+import { stringify } from "yaml"
+import { command, didYouMean, nearMatches, oneLine } from "../../contract/mod.ts"
+import { PlanNotFound } from "../errors.ts"
+import type { TaskEvent } from "../event.ts"
+import { fieldsOfTask } from "../plan/merge.ts"
+import { allActors } from "../storage/actors.ts"
+import { query } from "../storage/desk.ts"
+import { loadEvents } from "../storage/journal.ts"
+import { allTasks } from "../storage/tasks.ts"
+import { INDEFINITELY, type Task, unique } from "../task.ts"
+import { ACTOR_LINE, TASK_LINE } from "./records.ts"
+
+const eventsByTask = Effect.map(loadEvents({}), (events) => {
+  const byTask = new Map<string, Array<TaskEvent>>()
+  for (const event of events)
+    byTask
+      .set(event.task, byTask.get(event.task) ?? [])
+      .get(event.task)
+      ?.push(event)
+  return ({ id }: Task): ReadonlyArray<TaskEvent> => byTask.get(id) ?? []
+})
+
+/** Keys in one order, so that equal tasks give equal bytes however they came to be. */
+const sorted = (value: unknown): unknown => {
+  if (Array.isArray(value)) return value.map(sorted)
+  if (typeof value !== "object" || value === null) return value
+  const entries = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))
+  return Object.fromEntries(entries.map(([key, item]) => [key, sorted(item)]))
+}
+
+const line = (head: object, rest: object): string => `${JSON.stringify(Object.assign(head, sorted(rest)))}\n`
+
+export const asJsonLines = Effect.gen(function* () {
+  const eventsOf = yield* eventsByTask
+  const actors = (yield* allActors)
+    .filter(({ capabilities }) => capabilities.length > 0)
+    .sort((a, b) => (a.name < b.name ? -1 : 1))
+  return [
+    ...(yield* allTasks).map((task) =>
+      line(
+        { _type: TASK_LINE, id: task.id, title: task.title, status: task.status },
+        { ...task, events: eventsOf(task) },
+      ),
+    ),
+    ...actors.map(({ name, capabilities }) => line({ _type: ACTOR_LINE }, { name, capabilities })),
+  ].join("")
+})
+
+/** One plan as the store now has it, or with none named every task. */
+export const asPlan = (wanted: string | undefined, standing: ReadonlyArray<string>) =>
+  query(({ project }) =>
+    Effect.gen(function* () {
+      const all = yield* allTasks
+      const plans = unique(all.flatMap(({ plan }) => plan?.name ?? []))
+      if (wanted !== undefined && !plans.includes(wanted)) {
+        const message = `no plan is named ${wanted}${didYouMean(nearMatches(wanted, plans))}`
+        return yield* new PlanNotFound({ message, hint: command`task export --format plan` })
+      }
+      const name = wanted ?? (plans.length === 1 ? plans[0] : undefined) ?? (project.name || "tasks")
+      const tasks = all.filter(({ plan }) => wanted === undefined || plan?.name === wanted)
+      const keys = new Map(tasks.flatMap(({ id, plan }) => (plan?.name === name ? [[id, plan.key]] : [])))
+      const keyOf = (id: string) => keys.get(id) ?? id
+      const entries = tasks.map((task) => {
+        const { parent, after, criteria, defer_until, priority, type, ...rest } = fieldsOfTask(task, standing)
+        const entry = {
+          key: keyOf(task.id),
+          ...rest,
+          priority: priority === 2 ? null : priority,
+          type: type === "task" ? null : type,
+          parent: parent && keyOf(parent),
+          after: after.map(keyOf),
+          defer: defer_until === INDEFINITELY ? "forever" : defer_until,
+          criteria: criteria.map((each) => (each.verify === null ? each.text : each)),
+        }
+        return Object.fromEntries(
+          Object.entries(entry).filter(([, value]) => value !== null && value !== "" && [value].flat().length > 0),
+        )
+      })
+      return stringify({ plan: name, tasks: entries }, { lineWidth: 0 })
+    }),
+  )
+
+const markdownOf = (task: Task, events: ReadonlyArray<TaskEvent>): string => {
+  const facts = Object.entries({
+    Status: task.status,
+    Priority: String(task.priority),
+    Type: task.type,
+    Labels: task.labels.join(", "),
+    Assignee: task.assignee,
+    "Held by": task.claim?.actor,
+    Parent: task.parent,
+    After: task.after.join(", "),
+    "Replaced by": task.superseded_by,
+    Reason: task.closed_at && events.findLast(({ type }) => type === "transitioned")?.reason,
+  })
+  return [
+    `## ${task.id}: ${oneLine(task.title)}`,
+    facts.flatMap(([name, value]) => (value ? [`- ${name}: ${oneLine(value)}`] : [])).join("\n"),
+    task.body.trim(),
+    task.criteria.map(({ text, checked }) => `- [${checked ? "x" : " "}] ${oneLine(text)}`).join("\n"),
+    ...events.flatMap(({ actor, at, data }) =>
+      data.text === undefined ? [] : [`${actor}, ${at}:\n${data.text}`.replace(/^/gm, "> ")],
+    ),
+  ]
+    .filter(Boolean)
+    .join("\n\n")
+}
+
+export const asMarkdown = query(({ project }) =>
+  Effect.gen(function* () {
+    const eventsOf = yield* eventsByTask
+    const sections = (yield* allTasks).map((task) => markdownOf(task, eventsOf(task)))
+    return `${[`# ${project.name || "Tasks"}`, ...sections].join("\n\n")}\n`
+  }),
+)

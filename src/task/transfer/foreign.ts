@@ -1,0 +1,131 @@
+import * as Struct from "effect/Struct"
+import { isoTime } from "../../contract/mod.ts"
+import {
+  applyEvent,
+  type Change,
+  differences,
+  eventsFor,
+  type NewEvent,
+  type Patch,
+  replay,
+  type Stamp,
+} from "../event.ts"
+import { blankTask, isClosed, keysOf, type Link, same, type Task, unique } from "../task.ts"
+import type { Arrival, Landing } from "./landing.ts"
+import type { ForeignTask } from "./records.ts"
+
+export const IMPORT = "import"
+
+/** One event, dated and signed as the source had it. An import is no work, so it renews no lease. */
+export const importedEvent = (
+  task: Task,
+  change: Change,
+  stamp: Stamp,
+  at: string,
+  actor: string | null,
+): ReadonlyArray<NewEvent> =>
+  eventsFor(task, [change], { ...stamp, now: Date.parse(at), actor: "", session: null }).map(
+    ({ data: { holder, ...data }, ...event }) => ({
+      ...event,
+      actor: actor ?? stamp.actor,
+      data: { ...data, new: { ...data.new, updated_at: change.set.updated_at ?? task.updated_at } },
+    }),
+  )
+
+const contentOf = (record: ForeignTask, { id, resolve, warn }: Landing): Patch => {
+  const kept = (relation: string, target: string): ReadonlyArray<string> => {
+    const found = resolve(target)
+    if (found !== undefined && found !== id) return [found]
+    warn(`dropped ${relation} ${target}, which is ${found === undefined ? "not imported" : "itself"}`)
+    return []
+  }
+  const links = [
+    ...record.links.flatMap(({ target, type }) =>
+      kept("its link to", target).map((found) => ({ target: found, type })),
+    ),
+    ...record.references.map((target): Link => ({ target, type: "related" })),
+  ]
+  return {
+    ...Struct.pick(record, "title", "body", "priority", "type", "labels", "assignee", "defer_until", "extra"),
+    parent: record.parent === null ? null : (kept("its parent", record.parent)[0] ?? null),
+    after: unique(record.after.flatMap((target) => kept("its dependency on", target))),
+    links: links.filter((link, at) => links.findIndex((other) => same(link, other)) === at),
+    criteria: record.criteria.map((criterion, index) => ({ index, ...criterion, verify: null })),
+  }
+}
+
+/** Work in progress arrives as a stale claim, which anyone may take over. */
+const transitionOf = (record: ForeignTask, task: Task, updated: string, { now }: Stamp): Change => {
+  const actor = record.assignee ?? record.created_by ?? "unknown"
+  const claim =
+    record.status === "in_progress" ? { actor, expires_at: isoTime(Math.min(Date.parse(updated), now)) } : null
+  return {
+    type: "transitioned",
+    reason: isClosed(record) ? (record.close_reason ?? undefined) : undefined,
+    set: {
+      status: record.status,
+      claim,
+      review: null,
+      superseded_by: null,
+      started_at: task.started_at ?? claim?.expires_at ?? null,
+      closed_at: isClosed(record) ? (record.closed_at ?? updated) : null,
+    },
+  }
+}
+
+/**
+ * The events that bring a task in line with its record. What earlier imports wrote is the base of a three-way merge:
+ * a field changes only if the source changed it and nobody here did.
+ */
+export const landForeign = (record: ForeignTask, landing: Landing, stamp: Stamp): Arrival => {
+  const { id, known, history, warn } = landing
+  const created = record.created_at ?? isoTime(stamp.now)
+  const updated = record.updated_at ?? (known ? isoTime(stamp.now) : created)
+  const imported = history.filter(({ source }) => source === IMPORT)
+  const events: Array<NewEvent> = []
+  let task = known ?? blankTask(id, created)
+  const write = (change: Change, at: string, actor: string | null = null) => {
+    const updated_at = known && known.updated_at > updated ? known.updated_at : updated
+    if (change.type !== "noted" && keysOf(differences(task, change.set)).length === 0) return
+    for (const event of importedEvent(task, { ...change, set: { ...change.set, updated_at } }, stamp, at, actor)) {
+      events.push(event)
+      task = applyEvent(task, event)
+    }
+  }
+
+  const content = contentOf(record, landing)
+  const next_criterion = Math.max(task.next_criterion, record.criteria.length)
+  const base = replay(imported).get(id) ?? task
+  const isOutdated = imported.some(({ type, at }) => type !== "noted" && at > updated)
+  const isUntouched = (field: keyof Task, wanted: unknown) => {
+    if (same(task[field], base[field])) return true
+    if (!same(task[field], wanted)) warn(`kept the local ${field}, which the source also changed`)
+    return false
+  }
+
+  if (!known)
+    write({ type: "created", set: { ...content, next_criterion, source_id: record.id } }, created, record.created_by)
+  else if (!isOutdated) {
+    const set = Struct.pick(
+      content,
+      ...keysOf(differences(base, content)).filter((field) => isUntouched(field, content[field])),
+    )
+    write({ type: "edited", set: set.criteria ? { ...set, next_criterion } : set }, updated)
+  }
+  for (const { text, actor, at } of record.notes) {
+    const isKnown = history.some(
+      (event) => event.data.text === text && (actor === null || at === null || event.at === at),
+    )
+    if (!isKnown) write({ type: "noted", set: {}, text }, at ?? updated, actor)
+  }
+  if (
+    !isOutdated &&
+    record.status !== base.status &&
+    isUntouched("status", record.status) &&
+    isUntouched("claim", null)
+  ) {
+    const transition = transitionOf(record, task, updated, stamp)
+    write(transition, transition.set.closed_at ?? updated)
+  }
+  return { id, known, events }
+}
