@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
+import type * as Layer from "effect/Layer"
 import * as ParseResult from "effect/ParseResult"
 import * as Schema from "effect/Schema"
 import { BadUsage, type Fault, type Problem, type ProblemType } from "./problem.ts"
@@ -154,11 +154,11 @@ export const operation = <Input, Encoded, Output, const Errors extends ReadonlyA
 /** Gives operations the services that are their own, leaving only those of the host to provide. */
 export const provideAll = <Own, Host>(
   layer: Layer.Layer<Own, Fault, Host>,
-  operations: ReadonlyArray<OperationOn<NoInfer<Own | Host>>>,
+  operations: ReadonlyArray<OperationOn<NoInfer<Own> | NoInfer<Host>>>,
 ): ReadonlyArray<OperationOn<Host>> =>
   operations.map((each) => ({
     ...each,
-    call: (args) => Effect.provide(each.call(args), Layer.merge(layer, Layer.context<Host>())),
-    execute: (args) => Effect.provide(each.execute(args), Layer.merge(layer, Layer.context<Host>())),
-    serve: (input) => Effect.provide(each.serve(input), Layer.merge(layer, Layer.context<Host>())),
+    call: (args) => Effect.provide(each.call(args), layer),
+    execute: (args) => Effect.provide(each.execute(args), layer),
+    serve: (input) => Effect.provide(each.serve(input), layer),
   }))

@@ -1,6 +1,5 @@
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
 import * as Logger from "effect/Logger"
 import * as LogLevel from "effect/LogLevel"
 import * as Option from "effect/Option"
@@ -72,13 +71,9 @@ export const runCommandLine = (
       Effect.gen(function* () {
         const args = json ? given : { ...called.cli?.textDefaults, ...given }
         const answer = yield* called.execute(args).pipe(
-          Effect.provide(
-            Layer.mergeAll(
-              Caller.layer({ via: "cli", project: globals.project }),
-              Settings.layer,
-              Layer.succeed(Feedback, feedback),
-            ),
-          ),
+          Effect.provide(Caller.layer({ via: "cli", project: globals.project })),
+          Effect.provide(Settings.layer),
+          Effect.provideService(Feedback, feedback),
           Effect.mapError((problem) => inCommandLineTerms(called, problem)),
           Effect.ensuring(feedback.clear),
         )

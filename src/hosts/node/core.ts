@@ -2,7 +2,10 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import * as NodePath from "@effect/platform-node/NodePath"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import type { Scope } from "effect/Scope"
 import type { Feedback } from "../../contract/mod.ts"
 import { SearchIndex } from "../../graph/mod.ts"
 import { Redactor } from "../../model/mod.ts"
@@ -17,17 +20,28 @@ export type Platform = Machine | FileSystem | Path | Ids | Store | SearchIndex |
 /** What every command may use. A group of commands adds its own services on top. */
 export type Core = Platform | Caller | Settings | Feedback
 
+/** `Layer.provideMerge` without its four extra layers, each with a scope and a memo entry that every command pays for. */
+const adding =
+  <Added, Has>(layer: Layer.Layer<Added, never, NoInfer<Has>>) =>
+  (
+    built: Effect.Effect<Context.Context<Has>, never, Scope>,
+  ): Effect.Effect<Context.Context<Has | Added>, never, Scope> =>
+    Effect.flatMap(built, (has) =>
+      Effect.map(Effect.provide(Layer.build(layer), has), (added) => Context.merge(has, added)),
+    )
+
 export const layerPlatform = (
   machine: Machine["Type"],
   { database, ids = Ids.layerRandom }: { readonly database?: string; readonly ids?: Layer.Layer<Ids> } = {},
 ): Layer.Layer<Platform> =>
-  Layer.provideMerge(
-    Projects.layer,
-    Layer.mergeAll(
-      ids,
-      layerLocalDatabases,
-      Redactor.layer,
-      SearchIndex.layerFts5,
-      database === undefined ? layerChosenStore : Layer.scoped(Store, openSqlite(database, storeMigrations)),
-    ),
-  ).pipe(Layer.provideMerge(Layer.mergeAll(Layer.succeed(Machine, machine), NodeFileSystem.layer, NodePath.layer)))
+  Effect.succeed(Context.make(Machine, machine)).pipe(
+    adding(NodeFileSystem.layer),
+    adding(NodePath.layer),
+    adding(ids),
+    adding(layerLocalDatabases),
+    adding(Redactor.layer),
+    adding(SearchIndex.layerFts5),
+    adding(database === undefined ? layerChosenStore : Layer.scoped(Store, openSqlite(database, storeMigrations))),
+    adding(Projects.layer),
+    Layer.scopedContext,
+  )

@@ -24,5 +24,8 @@ export const layerChosenStore: Layer.Layer<Store, never, Machine | FileSystem | 
     const backend = yield* (yield* Settings).get(backendSetting)
     const file = (yield* Path).join((yield* Machine).home, "orlop.db")
     return yield* openSqlite(backend === "memory" ? IN_MEMORY : file, storeMigrations)
-  }).pipe(Effect.catchAll((problem) => Effect.succeed(unusable(new StoreUnusable(problemJson(problem)))))),
-).pipe(Layer.provide(Settings.layer))
+  }).pipe(
+    Effect.catchAll((problem) => Effect.succeed(unusable(new StoreUnusable(problemJson(problem))))),
+    Effect.provide(Settings.layer),
+  ),
+)
