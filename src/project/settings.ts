@@ -4,6 +4,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Layer from "effect/Layer"
+import * as Predicate from "effect/Predicate"
 import { command, type IoFailed, ioFailed } from "../contract/mod.ts"
 import { type ConfigDocument, parseConfig, valueAt } from "./config-file.ts"
 import { InvalidConfig } from "./errors.ts"
@@ -34,7 +35,8 @@ export class Settings extends Context.Tag("orlop/Settings")<
 
       const file = fs.readFileString(path).pipe(
         Effect.catchIf(
-          (error) => error._tag === "SystemError" && error.reason === "NotFound",
+          // A home that is not a folder holds no config either; the store says what is wrong with it.
+          ({ cause }) => Predicate.hasProperty(cause, "code") && (cause.code === "ENOENT" || cause.code === "ENOTDIR"),
           () => Effect.succeed(""),
         ),
         Effect.mapError(ioFailed(`read ${path}`)),
