@@ -132,8 +132,8 @@ export const refreshReadiness = (revisions: ReadonlyArray<Revision>): Query<Read
         where project_id = ${project.id} and id in ${jsonList(sql, freed)} and blocked_by is not null`
       for (const batch of jsonRows(sql, { id: "text", blocked_by: "text" }, rows)) {
         yield* sql`with fresh as materialized (${batch})
-          update tasks set blocked_by = (select blocked_by from fresh where fresh.id = tasks.id)
-          where project_id = ${project.id} and id in (select id from fresh)`
+          update tasks set blocked_by = fresh.blocked_by from fresh
+          where tasks.project_id = ${project.id} and tasks.id = fresh.id and tasks.id in (select id from fresh)`
       }
       return wereBlocked.filter((task) => task.status === "open" && !isDeferred(task, by.now)).map(({ id }) => id)
     }),
