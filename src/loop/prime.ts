@@ -105,7 +105,7 @@ const fitted = (opening: string, sections: ReadonlyArray<Section>, budget: numbe
 }
 
 const openingOf = ({ project, actor }: Briefing): string =>
-  `# Orlop${project === null ? "" : `: ${quoted(project, 30)}`}\nYou are ${quoted(actor.name, 60)}${actor.named ? "." : ", unnamed. If other agents work here, add --as NAME to task commands."}`
+  `# Orlop${project === null ? "" : `: ${quoted(project, 30)}`}\nYou are ${quoted(actor.name, 60)}${actor.named ? "." : ", unnamed. If other agents work here, claim and finish with --as NAME."}`
 
 export const prime = operation({
   path: "prime",

@@ -1,6 +1,7 @@
 export * from "./errors.ts"
 export { replay, TaskEvent } from "./event.ts"
 export * from "./local/shell.ts"
+export { loadTaskOperations } from "./operations/load.ts"
 export * as TaskOperations from "./operations/mod.ts"
 export * from "./overview.ts"
 export { taskSettings } from "./settings.ts"

@@ -48,7 +48,9 @@ const findPath = (argv: ReadonlyArray<string>) =>
       const rename = renames.find(({ kind, from }) => kind === "command" && from === typed)
       const longer = rename?.to ?? typed
       const branch = path === "" ? branches.find(({ name }) => name === longer) : undefined
-      const under = (branch ? yield* commandsOf(branch) : commands).filter((each) => isUnder(each.path, longer))
+      const under = (branch ? yield* commandsOf(branch, argv[at + 1]) : commands).filter((each) =>
+        isUnder(each.path, longer),
+      )
       if (under.length === 0) break
       if (rename) renamed.push(rename)
       path = longer

@@ -10,7 +10,8 @@ export interface Branch {
   /** Its heading in the root help. */
   readonly section: "Start here" | "Work" | "Set up"
   readonly summary: string
-  readonly load: () => Promise<{ readonly commands: ReadonlyArray<Command> }>
+  /** Given the next word, it may leave out the commands that are not under that word. */
+  readonly load: (verb?: string) => Promise<{ readonly commands: ReadonlyArray<Command> }>
 }
 
 const loop = () => import("../node/groups/loop.ts")
@@ -19,7 +20,7 @@ const record = () => import("../node/groups/record.ts")
 const graph = () => import("../node/groups/graph.ts")
 const project = () => import("../node/groups/project.ts")
 const config = () => import("../node/groups/config.ts")
-const task = () => import("../node/groups/task.ts")
+const task = async (verb?: string) => (await import("../node/groups/task.ts")).load(verb)
 const engine = () => import("../node/groups/engine.ts")
 const meta = () => import("./meta.ts")
 
@@ -45,11 +46,15 @@ export const branches: ReadonlyArray<Branch> = [
 
 export const isUnder = (path: string, prefix: string): boolean => `${path} `.startsWith(`${prefix} `)
 
-export const commandsOf = ({ name, load }: Branch): Effect.Effect<ReadonlyArray<Command>> =>
-  Effect.map(Effect.promise(load), ({ commands }) =>
-    commands.filter(({ path }) => isUnder(path, name)).sort((a, b) => (a.path < b.path ? -1 : 1)),
+export const commandsOf = ({ name, load }: Branch, verb?: string): Effect.Effect<ReadonlyArray<Command>> =>
+  Effect.map(
+    Effect.promise(() => load(verb)),
+    ({ commands }) => commands.filter(({ path }) => isUnder(path, name)).sort((a, b) => (a.path < b.path ? -1 : 1)),
   )
 
 export const allCommands: Effect.Effect<ReadonlyArray<Command>> = Effect.suspend(() =>
-  Effect.map(Effect.forEach(branches, commandsOf), (lists) => lists.flat()),
+  Effect.map(
+    Effect.forEach(branches, (branch) => commandsOf(branch)),
+    (lists) => lists.flat(),
+  ),
 )

@@ -109,9 +109,12 @@ export const list = operation({
         return yield* selectPage({ where, order: "age", limit })
       }),
     ),
-  render: (page, style) =>
+  render: (page, style, { limit, ...filters }) =>
     page.total === 0
-      ? ["no tasks", style.next(command`task add "What is to be done"`)]
+      ? [
+          Object.values(filters).flat().length > 0 ? "no task matches" : "no tasks",
+          style.next(command`task add "What is to be done"`),
+        ]
       : [
           ...rowLines(style, page.tasks, { status: true }),
           restLine(style, page),
