@@ -1,0 +1,22 @@
+import type { Agent } from "../convert/agent.ts"
+import { atif } from "./atif.ts"
+import { claudeCode } from "./claude-code.ts"
+import { codex } from "./codex.ts"
+import { geminiCli } from "./gemini-cli.ts"
+import { opencode } from "./opencode.ts"
+
+/** Every transcript format, in the order in which a file is tried against them. */
+export const agents: ReadonlyArray<Agent> = [atif, opencode, geminiCli, codex, claudeCode]
+
+const SHORT_NAMES = new Map([
+  ["claude", claudeCode.name],
+  ["gemini", geminiCli.name],
+])
+
+/** An agent's name as the corpus has it, from any way of typing it. */
+export const agentName = (typed: string): string => {
+  const name = typed.trim().toLowerCase()
+  return SHORT_NAMES.get(name) ?? name
+}
+
+export const agentNamed = (name: string): Agent | undefined => agents.find((agent) => agent.name === name)

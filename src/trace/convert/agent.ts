@@ -1,0 +1,52 @@
+import type { JsonObject } from "./json.ts"
+import type { Piece } from "./piece.ts"
+
+/** What a converter knows of the file that it reads. */
+export interface Origin {
+  readonly session: string
+  /** The file holds one subagent's work. */
+  readonly subagent: string | null
+  /** Unique in the corpus. */
+  readonly key: string
+}
+
+/** Turns the records of one piece into rows. */
+export interface Converter {
+  read(record: JsonObject): void
+  /** Whether a new piece may begin with this record without cutting a step in two. Absent: the file is one piece. */
+  mayCutBefore?(record: JsonObject): boolean
+  /** Ends the piece, and gives what the next piece's converter must remember. */
+  finish(): JsonObject
+}
+
+/** What a file under an agent's folder is. */
+export interface Recognised {
+  readonly role: "transcript" | "subagent-meta" | "tool-output"
+  /** Null where only the file's records say. */
+  readonly session: string | null
+  readonly subagent?: string | undefined
+  /** Where one transcript may be at several paths. The default is its absolute path. */
+  readonly key?: string
+}
+
+export interface Places {
+  readonly env: Readonly<Record<string, string | undefined>>
+  readonly userHome: string
+}
+
+/** One transcript format. To support another agent, write one of these and list it in `agents/mod.ts`. */
+export interface Agent {
+  readonly name: string
+  /** Folders that the agent writes transcripts under. With none, its files come in by `trace import`. */
+  folders(places: Places): ReadonlyArray<string>
+  /** From a path with `/` between its parts. Nothing: the file is not the agent's. */
+  recognise(path: string): Recognised | undefined
+  /** Whether a file that holds this record is in this format. */
+  wrote(record: JsonObject): boolean
+  /** The session that a record names. */
+  sessionIn(record: JsonObject): string | null
+  converter(piece: Piece, origin: Origin, remembered: JsonObject): Converter
+}
+
+/** A short id may be only a counter, which other sessions use too. */
+export const scopeOf = (id: string, session: string): string | null => (id.length < 16 ? session : null)

@@ -1,0 +1,88 @@
+import type { JsonObject } from "./json.ts"
+
+export interface BadLine {
+  readonly line: number
+  readonly reason: string
+}
+
+/** What a stretch of transcript says about its session, and what became of its records. */
+export interface Facts {
+  version?: string | undefined
+  model?: string | undefined
+  title?: string | undefined
+  first_prompt?: string | undefined
+  forked_from?: string | undefined
+  /** The repository's remote, where the transcript names it. */
+  remote?: string | undefined
+  reported_cost_usd?: number | undefined
+  /** ATIF fields to give back on export. */
+  agent?: JsonObject | undefined
+  trajectory?: JsonObject | undefined
+  cwds: Array<string>
+  branches: Array<string>
+  first_ts?: number | undefined
+  last_ts?: number | undefined
+  steps: number
+  converted: number
+  captured: number
+  dropped: number
+  record_counts: Record<string, number>
+  gaps: Array<string>
+  bad_lines: number
+  /** The first few of them. */
+  bad_line_samples: Array<BadLine>
+}
+
+export const MOST_BAD_LINE_SAMPLES = 20
+const MOST_LISTED = 100
+
+export const noFacts = (): Facts => ({
+  cwds: [],
+  branches: [],
+  steps: 0,
+  converted: 0,
+  captured: 0,
+  dropped: 0,
+  record_counts: {},
+  gaps: [],
+  bad_lines: 0,
+  bad_line_samples: [],
+})
+
+export const addOnce = (list: Array<string>, item: string | null): void => {
+  if (item !== null && list.length < MOST_LISTED && !list.includes(item)) list.push(item)
+}
+
+const either = (pick: (a: number, b: number) => number, a: number | undefined, b: number | undefined) =>
+  a === undefined || b === undefined ? (a ?? b) : pick(a, b)
+
+/** The facts of two stretches, the earlier one first. */
+export const mergeFacts = (a: Facts, b: Facts): Facts => {
+  const union = (one: ReadonlyArray<string>, other: ReadonlyArray<string>) =>
+    [...new Set([...one, ...other])].slice(0, MOST_LISTED)
+  const counts = { ...a.record_counts }
+  for (const [type, count] of Object.entries(b.record_counts)) counts[type] = (counts[type] ?? 0) + count
+  return {
+    version: a.version ?? b.version,
+    model: a.model ?? b.model,
+    title: b.title ?? a.title,
+    first_prompt: a.first_prompt ?? b.first_prompt,
+    forked_from: a.forked_from ?? b.forked_from,
+    remote: a.remote ?? b.remote,
+    reported_cost_usd: b.reported_cost_usd ?? a.reported_cost_usd,
+    agent: a.agent ?? b.agent,
+    trajectory: a.trajectory ?? b.trajectory,
+    cwds: union(a.cwds, b.cwds),
+    branches: union(a.branches, b.branches),
+    first_ts: either(Math.min, a.first_ts, b.first_ts),
+    last_ts: either(Math.max, a.last_ts, b.last_ts),
+    steps: a.steps + b.steps,
+    converted: a.converted + b.converted,
+    captured: a.captured + b.captured,
+    dropped: a.dropped + b.dropped,
+    record_counts: counts,
+    gaps: union(a.gaps, b.gaps).sort(),
+    bad_lines: a.bad_lines + b.bad_lines,
+    bad_line_samples: [...a.bad_line_samples, ...b.bad_line_samples].slice(0, MOST_BAD_LINE_SAMPLES),
+  }
+}

@@ -1,0 +1,69 @@
+// Transcripts have no stable schema and run to gigabytes, so converters take what they recognise from plain JSON.
+
+export type JsonObject = Readonly<Record<string, unknown>>
+
+const NOTHING: JsonObject = {}
+
+export const isObject = (value: unknown): value is JsonObject =>
+  typeof value === "object" && value !== null && !Array.isArray(value)
+
+export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : NOTHING)
+
+export const listOf = (value: unknown): ReadonlyArray<unknown> => (Array.isArray(value) ? value : [])
+
+export const objectsOf = (value: unknown): ReadonlyArray<JsonObject> => listOf(value).filter(isObject)
+
+/** A string that is not empty. */
+export const textOf = (value: unknown): string | null => (typeof value === "string" && value !== "" ? value : null)
+
+export const integerOf = (value: unknown): number | null =>
+  typeof value === "number" && Number.isSafeInteger(value) ? value : null
+
+/** Far above any real request, and low enough that sums stay exact. */
+const MOST_TOKENS = 1e12
+
+export const tokensOf = (value: unknown): number =>
+  typeof value === "number" && value > 0 && value < MOST_TOKENS ? Math.round(value) : 0
+
+const LAST_INSTANT = Date.UTC(9999, 0)
+
+/** Epoch milliseconds. A time without a zone is UTC. */
+export const instantOf = (value: unknown): number | null => {
+  const instant =
+    typeof value === "string" ? Date.parse(/:\d\d(?:\.\d+)?$/.test(value) && !/[+-]\d\d:\d\d$/.test(value) ? `${value}Z` : value) : value
+  return typeof instant === "number" && instant >= 0 && instant < LAST_INSTANT ? Math.floor(instant) : null
+}
+
+export const parseJson = (text: string): unknown => {
+  try {
+    return JSON.parse(text)
+  } catch {
+    return undefined
+  }
+}
+
+/** JSON text that strict parsers accept: a lone surrogate becomes U+FFFD. */
+export const jsonText = (value: unknown): string => {
+  const text = JSON.stringify(value) ?? "null"
+  return text.includes("\\ud")
+    ? text.replace(/\\(?:\\|ud[89a-f]..)/g, (escaped) => (escaped.length === 2 ? escaped : "\ufffd"))
+    : text
+}
+
+/** The object without its absent fields, or `undefined` if none is left. */
+export const present = (fields: JsonObject): JsonObject | undefined => {
+  let kept: Record<string, unknown> | undefined
+  for (const key in fields) {
+    if (fields[key] === undefined || fields[key] === null) continue
+    kept ??= {}
+    kept[key] = fields[key]
+  }
+  return kept
+}
+
+/** Texts with a blank line between them, empty ones left out. */
+export const joined = (...parts: ReadonlyArray<string | null | undefined | false>): string => {
+  let text = ""
+  for (const part of parts) if (part) text = text === "" ? part : `${text}\n\n${part}`
+  return text
+}

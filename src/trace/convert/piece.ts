@@ -1,0 +1,311 @@
+import { authorOf } from "./authors.ts"
+import { eventPayload } from "./event-payload.ts"
+import { addOnce, type Facts, MOST_BAD_LINE_SAMPLES, noFacts } from "./facts.ts"
+import { isObject, type JsonObject, jsonText, present } from "./json.ts"
+import { type KeepMedia, type Media, placeholderOf } from "./media.ts"
+import type { CallRow, EdgeRow, EventRow, ResponseRow, ResultRow, Rows, StepRow, Usage } from "./rows.ts"
+
+/** A step that later records may still add to. */
+export interface Draft {
+  readonly seq: number
+  readonly source: "system" | "user" | "agent"
+  ts: number | null
+  position: number
+  /** Its records' edge ids. The first is the step's own. */
+  readonly uuids: Array<string>
+  parent?: string | null
+  message: string
+  reasoning?: string
+  model?: string | null
+  agentId?: string | null
+  isSidechain?: boolean
+  isCompactSummary?: boolean
+  isForeign?: boolean
+  isInherited?: boolean
+  llmCalls?: number | null
+  media?: Array<Media>
+  billed?: Billed
+  /** ATIF fields that have no column. */
+  detail?: JsonObject | undefined
+  extra?: JsonObject | undefined
+}
+
+export interface Billed {
+  readonly key: string
+  readonly parentKey?: string | null
+  readonly tier?: string | null
+  readonly usage: Usage
+  /** ATIF metrics that have no column. */
+  readonly metrics?: JsonObject | undefined
+}
+
+/** What a result needs to know of its call, which may be in an earlier piece. */
+export interface OpenCall {
+  readonly id: string
+  readonly scope: string | null
+  readonly step_seq: number
+  readonly ts: number | null
+  readonly tool: string
+  readonly command: string | null
+}
+
+export interface Outcome {
+  readonly content: string
+  readonly ts: number | null
+  readonly isError: boolean | null
+  readonly exitCode?: number | null
+  readonly interrupted?: boolean | null
+  readonly isForeign?: boolean
+  readonly agentId?: string | null
+  readonly media?: ReadonlyArray<Media>
+  readonly detail?: JsonObject | undefined
+}
+
+/** What one piece hands to the next. */
+export interface Handover {
+  readonly seq: number
+  readonly position: number
+  readonly openCalls: ReadonlyArray<OpenCall>
+}
+
+export interface Converted extends Rows {
+  readonly responses: ReadonlyArray<ResponseRow>
+  readonly media: ReadonlyArray<Media>
+  readonly facts: Facts
+}
+
+/** What became of a record: part of a step, an event, or neither. */
+export type Fate = "converted" | "captured" | "dropped"
+
+export const MOST_STORED_CHARACTERS = 2_000_000
+const MOST_OPEN_CALLS = 256
+const COMMAND_CHARACTERS = 1000
+const PROMPT_CHARACTERS = 300
+
+const clipped = (text: string): string =>
+  text.length <= MOST_STORED_CHARACTERS
+    ? text
+    : `${text.slice(0, MOST_STORED_CHARACTERS)}\n[${text.length - MOST_STORED_CHARACTERS} characters omitted]`
+
+const clippedDeep = (value: unknown): unknown => {
+  if (typeof value === "string") return clipped(value)
+  if (Array.isArray(value)) return value.map(clippedDeep)
+  return isObject(value)
+    ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, clippedDeep(item)]))
+    : value
+}
+
+const jsonOrNull = (value: unknown): string | null => (value === undefined ? null : jsonText(value))
+const mediaJson = (media: ReadonlyArray<Media> | undefined) => (media?.length ? jsonText(media) : null)
+
+/** The shell command in a tool's arguments, under any of the names that agents give it. */
+export const commandIn = (input: JsonObject): string | null => {
+  const given = input.command ?? input.cmd
+  if (typeof given === "string") return given
+  if (!Array.isArray(given)) return null
+  return given.length === 3 && /^-l?c$/.test(String(given[1])) ? String(given[2]) : given.join(" ")
+}
+
+const stepRow = (draft: Draft): StepRow => {
+  const usage = draft.billed?.usage
+  return {
+    seq: draft.seq,
+    uuid: draft.uuids[0] ?? "",
+    parent_uuid: draft.parent ?? null,
+    ts: draft.ts,
+    position: draft.position,
+    source: draft.source,
+    model_name: draft.model ?? null,
+    message: clipped(draft.message),
+    reasoning: draft.reasoning ? clipped(draft.reasoning) : null,
+    is_sidechain: draft.isSidechain ?? false,
+    is_compact_summary: draft.isCompactSummary ?? false,
+    is_foreign: draft.isForeign ?? false,
+    is_inherited: draft.isInherited ?? false,
+    agent_id: draft.agentId ?? null,
+    llm_call_count: draft.llmCalls ?? null,
+    prompt_tokens: usage ? usage.input + usage.cache_read + usage.cache_creation : null,
+    completion_tokens: usage?.output ?? null,
+    cached_tokens: usage?.cache_read ?? null,
+    cache_creation: usage?.cache_creation ?? null,
+    source_uuids: jsonText(draft.uuids),
+    images: mediaJson(draft.media),
+    detail: jsonOrNull(
+      present({ ...draft.detail, metrics: draft.billed?.metrics, extra: draft.extra && present(draft.extra) }),
+    ),
+  }
+}
+
+const responseRow = (draft: Draft, { key, parentKey, tier, usage }: Billed): ResponseRow => ({
+  seq: draft.seq,
+  key,
+  parent_key: parentKey ?? null,
+  ts: draft.ts,
+  model: draft.model ?? null,
+  tier: tier ?? null,
+  ...usage,
+  is_foreign: draft.isForeign ?? false,
+  is_sidechain: draft.isSidechain ?? false,
+  is_inherited: draft.isInherited ?? false,
+})
+
+/** Collects the rows of one stretch of one transcript file. Every agent's converter writes into it. */
+export class Piece {
+  readonly facts: Facts = noFacts()
+  /** The line being read, from 1. */
+  line = 0
+  private seq: number
+  private position: number
+  private readonly drafts: Array<Draft> = []
+  private readonly calls: Array<CallRow> = []
+  private readonly results: Array<ResultRow> = []
+  private readonly edges: Array<EdgeRow> = []
+  private readonly events: Array<EventRow> = []
+  private readonly media: Array<Media> = []
+  private readonly openCalls: Map<string, OpenCall>
+  private readonly keepMedia: KeepMedia
+
+  constructor(keepMedia: KeepMedia, handover: Handover = { seq: 0, position: 0, openCalls: [] }) {
+    this.keepMedia = keepMedia
+    this.seq = handover.seq
+    this.position = handover.position
+    this.openCalls = new Map(handover.openCalls.map((call) => [call.id, call]))
+  }
+
+  /** Adds a step. It sorts by its time, or with `inFileOrder` never before the step that was added last. */
+  step(source: Draft["source"], uuid: string, ts: number | null, inFileOrder = true): Draft {
+    this.position = inFileOrder ? Math.max(this.position, ts ?? 0) : (ts ?? this.position)
+    const draft: Draft = { seq: this.seq++, source, ts, position: this.position, uuids: [uuid], message: "" }
+    this.drafts.push(draft)
+    return draft
+  }
+
+  call(
+    step: Draft,
+    {
+      id,
+      scope,
+      tool,
+      input,
+      extra,
+    }: Pick<OpenCall, "id" | "scope" | "tool"> & { readonly input: JsonObject; readonly extra?: unknown },
+  ): OpenCall {
+    const whole = jsonText(input)
+    this.calls.push({
+      n: this.calls.length,
+      step_seq: step.seq,
+      ts: step.ts,
+      tool_use_id: id,
+      scope,
+      is_foreign: step.isForeign === true || step.isInherited === true,
+      tool_name: tool,
+      input: whole.length > MOST_STORED_CHARACTERS ? jsonText(clippedDeep(input)) : whole,
+      extra: jsonOrNull(extra ?? undefined),
+    })
+    const command = commandIn(input)?.slice(0, COMMAND_CHARACTERS) ?? null
+    const call = { id, scope, step_seq: step.seq, ts: step.ts, tool, command }
+    this.openCalls.set(id, call)
+    return call
+  }
+
+  /** The call with this id, if it has no result yet. */
+  openCall(id: string): OpenCall | undefined {
+    return this.openCalls.get(id)
+  }
+
+  /** Adds a result. Its call may be unknown, in whole or in part. */
+  result(call: Partial<OpenCall>, outcome: Outcome): void {
+    if (call.id !== undefined) this.openCalls.delete(call.id)
+    const text = outcome.content === "" ? null : clipped(outcome.content)
+    this.results.push({
+      n: this.results.length,
+      step_seq: call.step_seq ?? null,
+      ts: call.ts ?? outcome.ts,
+      result_ts: outcome.ts,
+      tool_use_id: call.id ?? null,
+      scope: call.scope ?? null,
+      is_foreign: outcome.isForeign ?? false,
+      tool_name: call.tool ?? null,
+      command: call.command ?? null,
+      content: outcome.isError ? null : text,
+      error_text: outcome.isError ? text : null,
+      is_error: outcome.isError,
+      exit_code: outcome.exitCode ?? null,
+      interrupted: outcome.interrupted ?? null,
+      agent_id: outcome.agentId ?? null,
+      images: mediaJson(outcome.media),
+      detail: jsonOrNull(outcome.detail),
+    })
+  }
+
+  /** Moves base64 content to the blob store, adds it to `list`, and gives the text that stands in its place. */
+  attach(list: Array<Media>, base64: string, mediaType: string): string | undefined {
+    const media = this.keepMedia(base64, mediaType)
+    if (!media) return undefined
+    this.media.push(media)
+    if (!list.some(({ sha256 }) => sha256 === media.sha256)) list.push(media)
+    return placeholderOf(media)
+  }
+
+  event(type: string, payload: unknown, fields: Partial<EventRow>): void {
+    this.events.push({
+      line: this.line,
+      ts: null,
+      event_type: type,
+      subtype: null,
+      uuid: null,
+      parent_uuid: null,
+      tool_use_id: null,
+      is_sidechain: false,
+      ...fields,
+      ...eventPayload(payload),
+    })
+  }
+
+  /** Accounts for a raw record. Each is given here exactly once, so that the loss report adds up. */
+  record(kind: string, fate: Fate, edge: Partial<EdgeRow> & Pick<EdgeRow, "type">): void {
+    this.facts[fate]++
+    this.facts.record_counts[kind] = (this.facts.record_counts[kind] ?? 0) + 1
+    this.edges.push({
+      line: this.line,
+      uuid: edge.uuid ?? null,
+      parent_uuid: edge.parent_uuid ?? null,
+      message_id: edge.message_id ?? null,
+      type: edge.type,
+      ts: edge.ts ?? null,
+      is_sidechain: edge.is_sidechain ?? false,
+      is_compact_summary: edge.is_compact_summary ?? false,
+      tool_use_ids: edge.tool_use_ids ?? null,
+    })
+  }
+
+  /** Notes something in the source that the steps do not carry. */
+  gap(name: string): void {
+    addOnce(this.facts.gaps, name)
+  }
+
+  badLine(reason: string): void {
+    if (this.facts.bad_lines++ < MOST_BAD_LINE_SAMPLES) this.facts.bad_line_samples.push({ line: this.line, reason })
+  }
+
+  handover(): Handover {
+    return { seq: this.seq, position: this.position, openCalls: [...this.openCalls.values()].slice(-MOST_OPEN_CALLS) }
+  }
+
+  finish(): Converted {
+    const { facts, drafts, calls, results, edges, events, media } = this
+    for (const { source, ts, model, message, isSidechain, isCompactSummary, isInherited } of drafts) {
+      if (ts !== null) {
+        facts.first_ts = Math.min(facts.first_ts ?? ts, ts)
+        facts.last_ts = Math.max(facts.last_ts ?? ts, ts)
+      }
+      if (isSidechain) continue
+      facts.model ??= model ?? undefined
+      const mayBePrompt = facts.first_prompt === undefined && source === "user" && !isCompactSummary && !isInherited
+      if (mayBePrompt && authorOf(message) === "human") facts.first_prompt = message.slice(0, PROMPT_CHARACTERS)
+    }
+    facts.steps = drafts.length
+    const responses = drafts.flatMap((draft) => (draft.billed ? [responseRow(draft, draft.billed)] : []))
+    return { steps: drafts.map(stepRow), calls, results, edges, events, responses, media, facts }
+  }
+}
