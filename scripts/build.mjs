@@ -93,6 +93,7 @@ await bundle(
   { ENTRY_CHUNK: JSON.stringify(output.find(({ isEntry }) => isEntry).fileName) },
 )
 chmodSync(join(dist, "orlop.cjs"), 0o755)
+await bundle("src/hosts/node/trace/worker.ts", { file: join(dist, "trace-worker.cjs") })
 
 const typescript = dirname(createRequire(import.meta.url).resolve("typescript/package.json"))
 execFileSync(process.execPath, [join(typescript, "bin", "tsc"), "--noCheck"], { cwd: root, stdio: "inherit" })

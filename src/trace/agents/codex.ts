@@ -94,8 +94,7 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
     if (!usageRecords.has(id) || !compactions.has(id)) return false
     const step = begin("agent")
     step.uuids[0] = `${id}@${session}`
-    step.isForeign = isReplay
-    step.billed = { ...billedFor(id, objectOf(usageRecords.get(id))), parentKey: parent && `${id}#` }
+    step.billed = billedFor(id, objectOf(usageRecords.get(id)))
     return usageRecords.delete(id) && compactions.delete(id)
   }
 

@@ -1,0 +1,46 @@
+import { createHash } from "node:crypto"
+import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs"
+import { dirname, join } from "node:path"
+import { threadId } from "node:worker_threads"
+import { imageSize } from "image-size"
+import { blobPath, extensionOf, type KeepMedia, type Media } from "../../../trace/convert/media.ts"
+
+/** The corpus could not be written. Unlike a source that cannot be read, this ends the pass. */
+export class WriteFailure extends Error {}
+
+export const writeDurably = (path: string, bytes: Uint8Array, draft = path): void => {
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
+    writeFileSync(draft, bytes, { mode: 0o600, flush: true })
+    if (draft !== path) renameSync(draft, path)
+  } catch (cause) {
+    throw new WriteFailure(`cannot write ${path}: ${cause instanceof Error ? cause.message : cause}`)
+  }
+}
+
+/** Keeps bytes under their hash, or with no `root` only names them. */
+export const keepBlob = (root: string | undefined, bytes: Uint8Array, extension: string): Pick<Media, "sha256" | "extension"> => {
+  const blob = { sha256: createHash("sha256").update(bytes).digest("hex"), extension }
+  const path = root && join(root, blobPath(blob))
+  if (path && !existsSync(path)) writeDurably(path, bytes, `${path}.${threadId}.tmp`)
+  return blob
+}
+
+const dimensionsOf = (bytes: Uint8Array): Pick<Media, "width" | "height"> => {
+  try {
+    const { width, height } = imageSize(bytes)
+    return { width, height }
+  } catch {
+    return { width: null, height: null }
+  }
+}
+
+export const mediaKeeper =
+  (root: string | undefined): KeepMedia =>
+  (base64, media_type) => {
+    if (base64 === "" || /[^A-Za-z0-9+/=\r\n]/.test(base64)) return undefined
+    const bytes = Buffer.from(base64, "base64")
+    const { sha256, extension } = keepBlob(root, bytes, extensionOf(media_type))
+    const size = media_type.startsWith("image/") ? dimensionsOf(bytes) : { width: null, height: null }
+    return { sha256, media_type, bytes: bytes.length, ...size, extension }
+  }

@@ -1,0 +1,122 @@
+// Runs on worker threads, so nothing here imports Effect.
+import { closeSync, fsyncSync, openSync } from "node:fs"
+import { join } from "node:path"
+import { agentNamed } from "../../../trace/agents/mod.ts"
+import { isObject, jsonText, parseJson } from "../../../trace/convert/json.ts"
+import { linesOf } from "../../../trace/convert/lines.ts"
+import { blobPath } from "../../../trace/convert/media.ts"
+import { type Checkpoint, type ConvertedPiece, piecesOf } from "../../../trace/convert/pieces.ts"
+import { tableNames } from "../../../trace/convert/rows.ts"
+import {
+  type Job,
+  type JobResult,
+  pieceId,
+  type ReadFile,
+  type Segment,
+  type SourceFile,
+  type StoredPiece,
+  segmentPath,
+  type Unreadable,
+} from "../../../trace/corpus/job.ts"
+import { keepBlob, mediaKeeper, WriteFailure, writeDurably } from "./blobs.ts"
+import { reasonOf } from "./listing.ts"
+import { type PieceRows, parquetOf } from "./parquet.ts"
+import { chunksOf, documentLines, documentText, fingerprintOf, isCompressed, openingOf, wholeFile } from "./reading.ts"
+
+export { openingOf }
+
+/** Source bytes whose rows are held in memory before they are written. */
+const SEGMENT_BYTES = 32_000_000
+
+export const convertFile = (
+  file: SourceFile,
+  blobRoot: string | undefined,
+  options: { readonly from?: Checkpoint | undefined; readonly pieceBytes?: number } = {},
+): Iterable<ConvertedPiece> => {
+  const agent = agentNamed(file.agent)
+  if (!agent) throw new Error(`there is no converter for ${file.agent}`)
+  const offset = options.from?.offset ?? 0
+  const lines = file.isDocument ? documentLines(file) : linesOf(chunksOf(file, offset), offset)
+  return piecesOf(lines, { agent, origin: file, keepMedia: mediaKeeper(blobRoot), ...options })
+}
+
+/** Gathers pieces into segments, and writes each when it is full. */
+const segmentWriter = ({ id, corpusRoot }: Job) => {
+  const written: Array<Segment> = []
+  let held: Array<PieceRows> = []
+  let heldBytes = 0
+  let count = 0
+  const name = () => `${id}-${written.length}`
+
+  const flush = () => {
+    if (held.length === 0) return
+    let bytes = 0
+    const tables = tableNames.filter((table) => {
+      const parquet = parquetOf(table, held)
+      if (parquet) writeDurably(join(corpusRoot, segmentPath(name(), table)), parquet)
+      bytes += parquet?.length ?? 0
+      return parquet !== undefined
+    })
+    // The new names must be on disk before the catalog points at them. Windows cannot flush a folder.
+    if (tables.length > 0 && process.platform !== "win32") {
+      const folder = openSync(join(corpusRoot, "segments"), "r")
+      fsyncSync(folder)
+      closeSync(folder)
+    }
+    written.push({ name: name(), tables, bytes, pieces: held.length, source_bytes: heldBytes })
+    ;[held, heldBytes] = [[], 0]
+  }
+
+  const add = (session: string, piece: ConvertedPiece): StoredPiece => {
+    const { checkpoint, bytes, facts, responses } = piece
+    const stored = { id: pieceId(id, count++), ordinal: checkpoint.index, segment: name(), bytes, facts, responses }
+    held.push({ id: stored.id, session, rows: piece })
+    heldBytes += bytes
+    if (heldBytes >= SEGMENT_BYTES) flush()
+    return stored
+  }
+
+  return { add, flush, written }
+}
+
+const readFile = (file: SourceFile, corpusRoot: string, writer: ReturnType<typeof segmentWriter>): ReadFile => {
+  const nothing = { file, pieces: [], blobs: [], resume: null, meta: null }
+  if (file.role === "tool-output") {
+    return { ...nothing, blobs: [{ ordinal: 0, path: blobPath(keepBlob(corpusRoot, wholeFile(file), "bin")) }] }
+  }
+  if (file.role === "subagent-meta") {
+    const meta = parseJson(documentText(file))
+    return { ...nothing, meta: isObject(meta) ? jsonText(meta) : null }
+  }
+
+  const { resume } = file
+  const onlyGrew = resume && !isCompressed(file) && fingerprintOf(file, resume.checkpoint.offset) === resume.fingerprint
+  const pieces: Array<StoredPiece> = []
+  const blobs: Array<ReadFile["blobs"][number]> = []
+  let last: Checkpoint | undefined
+  for (const piece of convertFile(file, corpusRoot, { from: onlyGrew ? resume.checkpoint : undefined })) {
+    last = piece.checkpoint
+    if (piece.edges.length + piece.facts.bad_lines > 0) pieces.push(writer.add(file.session, piece))
+    for (const media of piece.media) blobs.push({ ordinal: last.index, path: blobPath(media) })
+  }
+  if (!last || last.offset === 0 || isCompressed(file)) return { ...nothing, pieces, blobs }
+  return { ...nothing, pieces, blobs, resume: { checkpoint: last, fingerprint: fingerprintOf(file, last.offset) } }
+}
+
+/** Converts a job's files to Parquet. A file that cannot be read costs only itself. */
+export const runJob = (job: Job): JobResult => {
+  const started = performance.now()
+  const writer = segmentWriter(job)
+  const files: Array<ReadFile> = []
+  const unreadable: Array<Unreadable> = []
+  for (const file of job.files) {
+    try {
+      files.push(readFile(file, job.corpusRoot, writer))
+    } catch (error) {
+      if (error instanceof WriteFailure) throw error
+      unreadable.push({ path: file.path, reason: reasonOf(error) })
+    }
+  }
+  writer.flush()
+  return { id: job.id, segments: writer.written, files, unreadable, seconds: (performance.now() - started) / 1000 }
+}

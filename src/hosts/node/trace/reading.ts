@@ -1,0 +1,85 @@
+import { createHash } from "node:crypto"
+import { closeSync, openSync, readSync } from "node:fs"
+import { Decompress } from "fzstd"
+import { isObject, type JsonObject, parseJson } from "../../../trace/convert/json.ts"
+import { concatenated, type Line, linesOf } from "../../../trace/convert/lines.ts"
+import type { FoundFile } from "../../../trace/corpus/job.ts"
+import type { Opening } from "../../../trace/corpus/transcripts.ts"
+
+const CHUNK_BYTES = 1 << 20
+const OPENING_CHUNK_BYTES = 1 << 14
+const MOST_OPENING_LINES = 500
+const FINGERPRINT_BYTES = 1 << 12
+const MOST_DOCUMENT_BYTES = 256_000_000
+
+export const isCompressed = ({ path }: FoundFile): boolean => path.endsWith(".zst")
+
+/** Stops at the size that the file was listed with, so that what is stored matches what is recorded of it. */
+function* rawChunks({ path, size }: FoundFile, from: number, chunkBytes: number): Generator<Uint8Array> {
+  const descriptor = openSync(path, "r")
+  try {
+    for (let at = from; at < size; ) {
+      const buffer = Buffer.allocUnsafe(Math.min(chunkBytes, size - at))
+      const read = readSync(descriptor, buffer, 0, buffer.length, at)
+      if (read === 0) return
+      at += read
+      yield buffer.subarray(0, read)
+    }
+  } finally {
+    closeSync(descriptor)
+  }
+}
+
+function* decompressed(chunks: Iterable<Uint8Array>): Generator<Uint8Array> {
+  const ready: Array<Uint8Array> = []
+  const stream = new Decompress((bytes) => ready.push(Buffer.from(bytes)))
+  for (const chunk of chunks) {
+    stream.push(chunk)
+    yield* ready.splice(0)
+  }
+  stream.push(new Uint8Array(), true)
+  yield* ready
+}
+
+export const chunksOf = (file: FoundFile, from = 0, chunkBytes = CHUNK_BYTES): Iterable<Uint8Array> =>
+  isCompressed(file) ? decompressed(rawChunks(file, 0, OPENING_CHUNK_BYTES)) : rawChunks(file, from, chunkBytes)
+
+export const wholeFile = (file: FoundFile): Uint8Array => {
+  if (file.size > MOST_DOCUMENT_BYTES) throw new Error(`it is over the limit of ${MOST_DOCUMENT_BYTES / 1e6} MB for one document`)
+  return concatenated([...rawChunks(file, 0, CHUNK_BYTES)])
+}
+
+export const documentText = (file: FoundFile): string => new TextDecoder().decode(wholeFile(file))
+
+/** A document as a single line. One that does not parse is an error, so that it replaces nothing. */
+export const documentLines = (file: FoundFile): ReadonlyArray<Line> => {
+  const text = documentText(file)
+  if (text.trim() !== "" && !isObject(parseJson(text))) throw new Error("it is not a JSON object")
+  return [{ text, start: 0, end: file.size, complete: true }]
+}
+
+/** A hash of a file's first bytes and of those just before `offset`: enough to tell growth from a rewrite. */
+export const fingerprintOf = (file: FoundFile, offset: number): string => {
+  const hash = createHash("sha256")
+  for (const from of [0, Math.max(0, offset - FINGERPRINT_BYTES)]) {
+    const size = Math.min(offset, from + FINGERPRINT_BYTES)
+    for (const chunk of rawChunks({ ...file, size }, from, FINGERPRINT_BYTES)) hash.update(chunk)
+  }
+  return hash.digest("base64")
+}
+
+export const openingOf = (file: FoundFile, enough: (record: JsonObject) => boolean): Opening => {
+  const records: Array<JsonObject> = []
+  let lines = 0
+  for (const { text } of linesOf(chunksOf(file, 0, OPENING_CHUNK_BYTES), 0)) {
+    const record = parseJson(text)
+    // JSON that was printed over many lines opens with a line that is not JSON by itself.
+    if (records.length === 0 && record === undefined && text.trimStart().startsWith("{") && !/\.jsonl/i.test(file.path)) {
+      const document = parseJson(documentText(file))
+      if (isObject(document)) return { records: [document], isDocument: true }
+    }
+    if (isObject(record)) records.push(record)
+    if ((isObject(record) && enough(record)) || ++lines >= MOST_OPENING_LINES) break
+  }
+  return { records, isDocument: false }
+}

@@ -1,0 +1,27 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import { counted, type IoFailed } from "../../contract/mod.ts"
+import { type FileNotFound, type InvalidFile, type Machine, readUserText, resolvePath } from "../../project/mod.ts"
+import { InvalidTrajectory } from "../errors.ts"
+import type { Trajectory } from "./schema.ts"
+
+/** Reads and validates an ATIF file. The error lists every fault with its path. */
+export const readTrajectory = (
+  file: string,
+  { mediaCheck }: { readonly mediaCheck: boolean },
+): Effect.Effect<Trajectory, InvalidTrajectory | FileNotFound | InvalidFile | IoFailed, FileSystem | Path | Machine> =>
+  Effect.gen(function* () {
+    const { validateTrajectoryText } = yield* Effect.promise(() => import("./validate.ts"))
+    const { trajectory, issues, media } = validateTrajectoryText(yield* readUserText(file))
+    const fs = yield* FileSystem
+    const { dirname, resolve } = yield* Path
+    const folder = dirname(yield* resolvePath(file))
+    const absent = yield* Effect.filter(mediaCheck ? media : [], (each) => Effect.orElseSucceed(fs.exists(resolve(folder, each.file)), () => false), { negate: true })
+    const errors = [...issues, ...absent.map((each) => ({ path: each.path, message: `names a file that does not exist: ${each.file}` }))]
+    if (trajectory && errors.length === 0) return trajectory
+    return yield* new InvalidTrajectory({
+      message: [`${file} is not valid ATIF, with ${counted(errors.length, "error")}:`, ...errors.map(({ path, message }) => `  ${path}: ${message}`)].join("\n"),
+      detail: { errors },
+    })
+  })

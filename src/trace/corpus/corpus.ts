@@ -1,0 +1,68 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import { Feedback } from "../../contract/mod.ts"
+import { Machine, resolvePath, Settings, type SettingsError } from "../../project/mod.ts"
+import { type Database, LocalDatabases, type StoreError } from "../../store/mod.ts"
+import { corpusRootSetting } from "../settings.ts"
+import { catalogMigrations } from "./catalog.ts"
+
+/** One folder of converted transcripts. Any operation may name another, so `inCorpus` provides it, not a layer. */
+export class Corpus extends Context.Tag("orlop/Corpus")<
+  Corpus,
+  {
+    readonly root: string
+    /** False for a reader that came before any writer: it sees an empty corpus, and nothing is created. */
+    readonly exists: boolean
+    readonly catalog: Database
+  }
+>() {}
+
+export type CorpusPlace = Machine | FileSystem | Path | Settings | LocalDatabases
+
+/** Runs `body` on the corpus at `root`, or on the user's own. */
+export const inCorpus =
+  (root: string | undefined, access: "read" | "write" = "read") =>
+  <A, E, R>(
+    body: Effect.Effect<A, E, R>,
+  ): Effect.Effect<A, E | SettingsError, Exclude<Exclude<R, Corpus>, Scope.Scope> | CorpusPlace> =>
+    Effect.scoped(
+      Effect.gen(function* () {
+        const { join } = yield* Path
+        const named = root ?? (yield* (yield* Settings).get(corpusRootSetting))
+        const folder = named === null ? join((yield* Machine).home, "trace") : yield* resolvePath(named)
+        const file = join(folder, "catalog.db")
+        // A folder that cannot be looked into is opened all the same, which reports why.
+        const exists = access === "write" || (yield* Effect.orElseSucceed((yield* FileSystem).exists(file), () => true))
+        const catalog = yield* (yield* LocalDatabases).open(exists ? file : ":memory:", catalogMigrations)
+        return yield* Effect.provideService(body, Corpus, { root: folder, exists, catalog })
+      }),
+    )
+
+/** Time as it passes for other processes, whatever clock the program runs on. */
+export const inRealTime = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+  Effect.suspend(() => Effect.withClock(effect, Clock.make()))
+
+const LOCK_POLL_MS = 50
+
+/** Holds one of the corpus's locks until the scope closes, waiting for it up to `patienceMs`. */
+export const holdLock = (
+  name: string,
+  patienceMs = Number.POSITIVE_INFINITY,
+): Effect.Effect<void, StoreError, Corpus | LocalDatabases | Path | Feedback | Scope.Scope> =>
+  Effect.gen(function* () {
+    const file = (yield* Path).join((yield* Corpus).root, "locks", name)
+    const { lock } = yield* LocalDatabases
+    // A failed attempt must close its own connection, so the lock is tried out in a scope of its own first.
+    const attempt = Effect.zipRight(Effect.scoped(lock(file)), lock(file))
+    for (let waited = 0; ; waited += LOCK_POLL_MS) {
+      const outcome = yield* Effect.either(attempt)
+      if (outcome._tag === "Right") return
+      if (outcome.left._tag !== "store_busy" || waited >= patienceMs) return yield* outcome.left
+      yield* (yield* Feedback).progress("waiting for another orlop to finish with the corpus")
+      yield* inRealTime(Effect.sleep(LOCK_POLL_MS))
+    }
+  })

@@ -1,0 +1,69 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Effect from "effect/Effect"
+import { type Fault, type Feedback, ioFailed } from "../../contract/mod.ts"
+import type { LocalDatabases, StoreError } from "../../store/mod.ts"
+import { scrubSearchIndex } from "../search/index.ts"
+import type { Warehouse } from "../sql/warehouse.ts"
+import { Corpus } from "./corpus.ts"
+import { contestedKeys, settleOwnership } from "./ownership.ts"
+import { tidySegments } from "./segments.ts"
+
+export type Erasing = Corpus | FileSystem | Path | Warehouse | LocalDatabases | Feedback
+
+/**
+ * Takes sessions out of every answer, at once; `finishErasing` then removes their bytes. A forgotten session is
+ * never read again. An expired one is, if it goes on or the time limit is raised.
+ */
+export const removeSessions = (
+  sessions: ReadonlyArray<string>,
+  why: "forgotten" | "expired",
+): Effect.Effect<void, StoreError, Corpus> =>
+  Effect.flatMap(Corpus, ({ catalog }) =>
+    catalog.write(
+      Effect.gen(function* () {
+        const sql = yield* SqlClient
+        const ids = sql`select value from json_each(${JSON.stringify(sessions)})`
+        const sources = sql`select id from sources where session_id in (${ids})`
+        const contested = yield* contestedKeys(sessions)
+        yield* sql`delete from responses where piece in (select id from pieces where source_id in (${sources}))`
+        yield* sql`delete from pieces where source_id in (${sources})`
+        yield* sql`delete from blobs where source_id in (${sources})`
+        yield* sql`
+          update sources set resume = null, meta = null,
+            expired_at = (select ended_at from sessions where sessions.id = session_id)
+          where id in (${sources})`
+        yield* sql`delete from sources where id in (${sources}) and (is_imported or is_gone or ${Number(why === "forgotten")})`
+        yield* sql`delete from sessions where id in (${ids})`
+        if (why === "forgotten") yield* sql`insert or ignore into forgotten ${ids}`
+        yield* settleOwnership({ sessions, contested, newPieces: [] })
+        yield* sql`update state set must_erase = 1`
+      }),
+    ),
+  )
+
+const sweepBlobs: Effect.Effect<void, Fault, Corpus | FileSystem | Path> = Effect.gen(function* () {
+  const { root, catalog } = yield* Corpus
+  const fs = yield* FileSystem
+  const { join, basename } = yield* Path
+  const rows = yield* catalog.read(Effect.flatMap(SqlClient, (sql) => sql<{ path: string }>`select path from blobs`))
+  const used = new Set(rows.map(({ path }) => basename(path)))
+  const folder = join(root, "blobs", "sha256")
+  for (const file of yield* Effect.orElseSucceed(fs.readDirectory(folder, { recursive: true }), () => [])) {
+    if (!/^[0-9a-f]{64}\./.test(basename(file)) || used.has(basename(file))) continue
+    yield* Effect.mapError(fs.remove(join(folder, file)), ioFailed(`delete ${join(folder, file)}`))
+  }
+})
+
+/** Removes the bytes of removed sessions from every file. If it is killed, the next pass runs it again. */
+export const finishErasing: Effect.Effect<void, Fault, Erasing> = Effect.gen(function* () {
+  const { catalog } = yield* Corpus
+  const owed = yield* catalog.read(Effect.flatMap(SqlClient, (sql) => sql`select 1 from state where must_erase`))
+  if (owed.length === 0) return
+  yield* tidySegments({ erasing: true })
+  yield* sweepBlobs
+  yield* scrubSearchIndex
+  yield* catalog.scrub
+  yield* catalog.write(Effect.flatMap(SqlClient, (sql) => sql`update state set must_erase = 0`))
+})

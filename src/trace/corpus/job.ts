@@ -1,0 +1,84 @@
+import type { Recognised } from "../convert/agent.ts"
+import type { Facts } from "../convert/facts.ts"
+import type { Checkpoint } from "../convert/pieces.ts"
+import type { ResponseRow, TableName } from "../convert/rows.ts"
+
+export interface FoundFile {
+  readonly path: string
+  readonly size: number
+  readonly mtime: number
+}
+
+export interface Unreadable {
+  readonly path: string
+  readonly reason: string
+}
+
+/** Where to pick a file up again, if its fingerprint shows that it only grew. */
+export interface Resume {
+  readonly checkpoint: Checkpoint
+  readonly fingerprint: string
+}
+
+export interface SourceFile extends FoundFile {
+  readonly key: string
+  readonly agent: string
+  readonly role: Recognised["role"]
+  readonly session: string
+  readonly subagent: string | null
+  /** Its path from the folder that the session's main file is in. */
+  readonly name: string
+  /** One JSON value, not lines of them. */
+  readonly isDocument: boolean
+  readonly isImported: boolean
+  readonly resume?: Resume | undefined
+}
+
+/** Whole sessions, converted by one worker and committed in one transaction. */
+export interface Job {
+  readonly id: number
+  readonly corpusRoot: string
+  readonly files: ReadonlyArray<SourceFile>
+}
+
+export interface Segment {
+  readonly name: string
+  /** Those that have rows, and so a file. */
+  readonly tables: ReadonlyArray<TableName>
+  readonly bytes: number
+  readonly pieces: number
+  readonly source_bytes: number
+}
+
+export interface StoredPiece {
+  readonly id: number
+  readonly ordinal: number
+  readonly segment: string
+  readonly bytes: number
+  readonly facts: Facts
+  readonly responses: ReadonlyArray<ResponseRow>
+}
+
+export interface ReadFile {
+  readonly file: SourceFile
+  /** They replace the file's stored pieces from the first one's ordinal on. With none, those stay. */
+  readonly pieces: ReadonlyArray<StoredPiece>
+  readonly blobs: ReadonlyArray<{ readonly ordinal: number; readonly path: string }>
+  readonly resume: Resume | null
+  /** JSON text: what a subagent's `.meta.json` says. */
+  readonly meta: string | null
+}
+
+export interface JobResult {
+  readonly id: number
+  readonly segments: ReadonlyArray<Segment>
+  readonly files: ReadonlyArray<ReadFile>
+  readonly unreadable: ReadonlyArray<Unreadable>
+  readonly seconds: number
+}
+
+/** A job numbers its pieces from its own id, so that workers need not agree on anything. */
+export const pieceId = (job: number, count: number): number => job * 2 ** 20 + count
+
+/** Relative to the corpus. */
+export const segmentPath = (segment: string, table: TableName): string => `segments/${segment}.${table}.parquet`

@@ -1,0 +1,141 @@
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { byteSize, type Fault, Feedback } from "../../contract/mod.ts"
+import type { Machine, Settings } from "../../project/mod.ts"
+import { MOST_BAD_LINE_SAMPLES } from "../convert/facts.ts"
+import { committer } from "./commit.ts"
+import { Corpus, holdLock } from "./corpus.ts"
+import { type Erasing, finishErasing, removeSessions } from "./erasure.ts"
+import type { ReadFile, Unreadable } from "./job.ts"
+import { jobsFor, type Plan, type PlanOptions, planPass, workIn } from "./plan.ts"
+import { tidySegments } from "./segments.ts"
+import { Transcripts } from "./transcripts.ts"
+
+export const WRITER_LOCK = "writer"
+
+export const UnreadableFile = Schema.Struct({ path: Schema.String, reason: Schema.String })
+export const BadLineAt = Schema.Struct({ path: Schema.String, line: Schema.Number, reason: Schema.String })
+export const SearchedFolder = Schema.Struct({ agent: Schema.String, path: Schema.String, files: Schema.Number })
+export const Skipped = Schema.Struct({ excluded: Schema.Number, forgotten: Schema.Number, waiting: Schema.Number })
+
+export const Stored = Schema.Struct({
+  /** Sessions that gained or changed steps. */
+  materialized: Schema.Number,
+  files_read: Schema.Number,
+  bytes_read: Schema.Number,
+  bad_lines: Schema.Number,
+  bad_line_locations: Schema.Array(BadLineAt),
+  unreadable: Schema.Array(UnreadableFile),
+  workers: Schema.Number,
+  convert_seconds: Schema.Number,
+})
+export type Stored = typeof Stored.Type
+
+export const PassReport = Schema.Struct({
+  corpus_root: Schema.String,
+  sources: Schema.Array(SearchedFolder),
+  /** In the corpus after the pass. */
+  sessions: Schema.Number,
+  ...Stored.fields,
+  skipped: Skipped,
+  /** Erased by `trace.keep_days`. */
+  expired: Schema.Number,
+  total_seconds: Schema.Number,
+})
+export type PassReport = typeof PassReport.Type
+
+export type Materializing = Erasing | Transcripts | Machine | Settings
+
+const MOST_BAD_LINES_LISTED = 5 * MOST_BAD_LINE_SAMPLES
+
+/** Converts and commits sessions. The caller holds the writer's lock. */
+export const storeSessions = (pending: Plan["pending"], workers?: number): Effect.Effect<Stored, Fault, Materializing> =>
+  Effect.gen(function* () {
+    const { root, catalog } = yield* Corpus
+    const feedback = yield* Feedback
+    const [state] = yield* catalog.read(Effect.flatMap(SqlClient, (sql) => sql<{ last_job: number }>`select last_job from state`))
+    const total = workIn(pending.flat())
+    const commit = committer()
+    const sessions = new Set<string>()
+    const unreadable: Array<Unreadable> = []
+    const located: Array<typeof BadLineAt.Type> = []
+    const sums = { files_read: 0, bytes_read: 0, bad_lines: 0, convert_seconds: 0 }
+
+    const tally = ({ file, pieces }: ReadFile) => {
+      sums.files_read++
+      sums.bytes_read += workIn([file])
+      for (const { facts } of pieces) {
+        if (facts.steps > 0) sessions.add(file.session)
+        sums.bad_lines += facts.bad_lines
+        for (const bad of facts.bad_line_samples) {
+          if (located.length < MOST_BAD_LINES_LISTED) located.push({ path: file.path, ...bad })
+        }
+      }
+    }
+
+    const ran = yield* (yield* Transcripts).run(jobsFor(pending, root, (state?.last_job ?? 0) + 1), workers, (result) =>
+      Effect.gen(function* () {
+        yield* commit(result)
+        result.files.forEach(tally)
+        unreadable.push(...result.unreadable)
+        sums.convert_seconds += result.seconds
+        yield* feedback.progress(`reading transcripts: ${byteSize(sums.bytes_read)} of ${byteSize(total)}`)
+      }),
+    )
+    if (pending.length > 0) yield* tidySegments({ erasing: false })
+    const convert_seconds = Math.round(sums.convert_seconds * 1000) / 1000
+    return { materialized: sessions.size, ...sums, convert_seconds, bad_line_locations: located, unreadable, ...ran }
+  })
+
+const closePass = ({ vanished, returned, keepSince }: Plan, now: number) =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    yield* sql`update sources set is_gone = 1 where key in (select value from json_each(${JSON.stringify(vanished)}))`
+    yield* sql`update sources set is_gone = 0 where key in (select value from json_each(${JSON.stringify(returned)}))`
+    yield* sql`update state set materialized_at = ${now}`
+    const old = keepSince > 0 ? yield* sql<{ id: string }>`select id from sessions where ended_at < ${keepSince}` : []
+    // A session that expired and then went on gets back the files that did not change.
+    yield* sql`
+      update sources set mtime = -1 where expired_at is not null and session_id in (select id from sessions where ended_at >= ${keepSince})`
+    const [count] = yield* sql<{ sessions: number }>`select count(*) as sessions from sessions`
+    return { expired: old.map(({ id }) => id), sessions: (count?.sessions ?? 0) - old.length }
+  })
+
+export interface PassOptions extends PlanOptions {
+  readonly workers?: number | undefined
+  /** How long to wait for another pass. The default is until it ends. */
+  readonly patienceMs?: number | undefined
+}
+
+/** Brings the corpus up to date with the transcripts on this machine. */
+export const materialize = (options: PassOptions = {}): Effect.Effect<PassReport, Fault, Materializing> =>
+  Effect.gen(function* () {
+    const started = performance.now()
+    const { root, catalog } = yield* Corpus
+    yield* holdLock(WRITER_LOCK, options.patienceMs)
+    const plan = yield* planPass(options)
+    const stored = yield* storeSessions(plan.pending, options.workers)
+    const { expired, sessions } = yield* catalog.write(closePass(plan, yield* Clock.currentTimeMillis))
+    if (expired.length > 0) yield* removeSessions(expired, "expired")
+    yield* finishErasing
+    return {
+      corpus_root: root,
+      sources: plan.folders,
+      sessions,
+      ...stored,
+      unreadable: [...plan.unreadable, ...stored.unreadable],
+      skipped: plan.skipped,
+      expired: expired.length,
+      total_seconds: Math.round(performance.now() - started) / 1000,
+    }
+  }).pipe(Effect.scoped)
+
+/** A pass for a reader that wants fresh data. If another is under way, it gives nothing and the reader goes on. */
+export const refresh = (patienceMs: number): Effect.Effect<PassReport | undefined, Fault, Materializing> =>
+  Effect.catchIf(
+    materialize({ patienceMs }),
+    ({ _tag }) => _tag === "store_busy",
+    () => Effect.succeed(undefined),
+  )

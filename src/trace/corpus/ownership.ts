@@ -1,0 +1,71 @@
+// Resuming or forking copies history into a new file. Each response is billed once, to the session that made it.
+// The choice depends on the files' content alone, never on the order in which they were read.
+import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
+import * as Effect from "effect/Effect"
+
+type Settling<A> = Effect.Effect<A, SqlError, SqlClient>
+
+/** Of two files with the same history, the original began no later and ended sooner. */
+export const SOURCE_SENIORITY = "sources.first_ts nulls last, sources.last_ts, sources.key"
+
+/** The keys that these sessions share with others. Ask before changing them, and settle those keys afterwards. */
+export const contestedKeys = (sessions: ReadonlyArray<string>): Settling<ReadonlyArray<string>> =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const rows = yield* sql<{ key: string }>`
+      select responses.key from sources
+      join pieces on pieces.source_id = sources.id
+      join responses indexed by contested_responses on responses.piece = pieces.id and is_contested
+      where sources.session_id in (select value from json_each(${JSON.stringify(sessions)}))`
+    return rows.map(({ key }) => key)
+  })
+
+/** Decides again which copies count, after `sessions` changed and `newPieces` were added. */
+export const settleOwnership = (changes: {
+  readonly sessions: ReadonlyArray<string>
+  readonly newPieces: ReadonlyArray<number>
+  readonly contested: ReadonlyArray<string>
+}): Settling<void> =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const sessions = JSON.stringify(changes.sessions)
+    // An early line of a response holds a partial count, so the largest output comes first.
+    yield* sql`
+      with disputed (key) as (
+        select value from json_each(${JSON.stringify(changes.contested)})
+        union
+        select own.key from responses own
+        join responses other on other.key = own.key and (other.piece, other.seq) <> (own.piece, own.seq)
+        where own.piece in (select value from json_each(${JSON.stringify(changes.newPieces)}))
+      ),
+      ranked as materialized (
+        select piece, seq, count(*) over (partition by responses.key) as copies,
+          row_number() over (
+            partition by responses.key
+            order by output desc, is_inherited, ts nulls last, is_foreign, is_sidechain,
+              ${sql.literal(SOURCE_SENIORITY)}, seq
+          ) as rank
+        from disputed
+        cross join responses on responses.key = disputed.key
+        cross join pieces on pieces.id = responses.piece
+        cross join sources on sources.id = pieces.source_id
+      )
+      update responses set is_contested = copies > 1, is_outranked = rank > 1
+      from ranked where responses.piece = ranked.piece and responses.seq = ranked.seq`
+
+    // A fork's response is its parent's if the parent has it too. Without the parent, the fork's own turn ids decide.
+    yield* sql`
+      update responses set is_borrowed = case
+        when parent_key is not null and exists (select 1 from sessions where id = forks.forked_from) then exists (
+          select 1 from responses original
+          where original.key >= responses.parent_key and original.key < responses.parent_key || '~')
+        else is_inherited end
+      from (
+        select pieces.id as piece, forked_from from sources cross join pieces on pieces.source_id = sources.id
+        where forked_from is not null and (
+          sources.session_id in (select value from json_each(${sessions}))
+          or forked_from in (select value from json_each(${sessions})))
+      ) forks
+      where responses.piece = forks.piece`
+  })

@@ -1,0 +1,173 @@
+import type { Path } from "@effect/platform/Path"
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import { DAY_MS, type Fault } from "../../contract/mod.ts"
+import { type Machine, resolvePath, Settings } from "../../project/mod.ts"
+import { excludeSetting, keepDaysSetting } from "../settings.ts"
+import { Corpus } from "./corpus.ts"
+import {
+  type Candidate,
+  type Discovery,
+  discover,
+  isWithin,
+  sessionOf,
+  sourceFile,
+  type Where,
+  workingFolderOf,
+} from "./discovery.ts"
+import type { Job, SourceFile, Unreadable } from "./job.ts"
+import type { Transcripts } from "./transcripts.ts"
+
+export interface PlanOptions extends Where {
+  /** Read files again although they have not changed. */
+  readonly force?: boolean | undefined
+  /** Leave a session alone until its files have been quiet this long. */
+  readonly quiesceSeconds?: number | undefined
+  /** Only these. With `force`, they are read even if they were forgotten. */
+  readonly sessions?: ReadonlyArray<string> | undefined
+}
+
+export interface Plan {
+  readonly folders: Discovery["folders"]
+  /** The files to read, by session. */
+  readonly pending: ReadonlyArray<ReadonlyArray<SourceFile>>
+  readonly unreadable: ReadonlyArray<Unreadable>
+  /** Keys of the stored files that have vanished since the last pass, and of those that came back. */
+  readonly vanished: ReadonlyArray<string>
+  readonly returned: ReadonlyArray<string>
+  /** Sessions that ended before this are not kept. */
+  readonly keepSince: number
+  readonly skipped: { excluded: number; forgotten: number; waiting: number }
+}
+
+interface Known {
+  readonly key: string
+  /** Null when it is the key, as it mostly is. */
+  readonly path: string | null
+  readonly size: number
+  readonly mtime: number
+  readonly is_gone: number
+  readonly expired_at: number | null
+}
+
+const loadKnown = Effect.gen(function* () {
+  const sql = yield* SqlClient
+  const sources = yield* sql<Known>`
+    select key, nullif(path, key) as path, size, mtime, is_gone, expired_at from sources where not is_imported`
+  const forgotten = yield* sql<{ session_id: string }>`select session_id from forgotten`
+  return {
+    known: new Map(sources.map((source) => [source.key, source])),
+    forgotten: new Set(forgotten.map(({ session_id }) => session_id)),
+  }
+})
+
+const hasChanged = (file: Candidate, known: Known | undefined): boolean =>
+  !known || known.size !== file.size || known.mtime !== file.mtime || (known.path ?? known.key) !== file.path
+
+/** Adds to each file that has not shrunk the point where the last pass left it. */
+const withResumePoints = (files: ReadonlyArray<SourceFile>) =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const rows = yield* sql<{ key: string; size: number; resume: string }>`
+      select key, size, resume from sources
+      where resume is not null and key in (select value from json_each(${JSON.stringify(files.map(({ key }) => key))}))`
+    const points = new Map(rows.map((row) => [row.key, row]))
+    return files.map((file): SourceFile => {
+      const point = points.get(file.key)
+      return point && point.size < file.size ? { ...file, resume: JSON.parse(point.resume) } : file
+    })
+  })
+
+export const bySession = <A extends { readonly session: string }>(files: ReadonlyArray<A>): Map<string, Array<A>> => {
+  const groups = new Map<string, Array<A>>()
+  for (const file of files) {
+    const group = groups.get(file.session)
+    if (group) group.push(file)
+    else groups.set(file.session, [file])
+  }
+  return groups
+}
+
+/** Works out what a pass would read. It writes nothing. */
+export const planPass = (
+  options: PlanOptions,
+): Effect.Effect<Plan, Fault, Corpus | Transcripts | Machine | Path | Settings> =>
+  Effect.gen(function* () {
+    const { catalog } = yield* Corpus
+    const settings = yield* Settings
+    const now = yield* Clock.currentTimeMillis
+    const excluded = yield* Effect.forEach(yield* settings.get(excludeSetting), resolvePath)
+    const keepDays = yield* settings.get(keepDaysSetting)
+    const keepSince = keepDays === null ? 0 : now - keepDays * DAY_MS
+    const isExcluded = (path: string | null) => path !== null && excluded.some((folder) => isWithin(path, folder))
+
+    const { folders, candidates, ...discovery } = yield* discover(options)
+    const { known, forgotten } = yield* catalog.read(loadKnown)
+    const unreadable = discovery.unreadable.filter(({ path }) => !isExcluded(path))
+    const skipped = { excluded: 0, forgotten: 0, waiting: 0 }
+
+    const isDue = (file: Candidate) => {
+      const stored = known.get(file.key)
+      return options.force || hasChanged(file, stored) || (stored?.expired_at ?? -1) >= keepSince
+    }
+    const due: Array<SourceFile> = []
+    const barred = new Set<string>()
+    for (const candidate of candidates.filter(isDue)) {
+      if (isExcluded(candidate.path)) continue
+      yield* Effect.gen(function* () {
+        const file = sourceFile(candidate, yield* sessionOf(candidate))
+        due.push(file)
+        if (excluded.length === 0 || file.role !== "transcript") return
+        if (isExcluded(yield* Effect.tapError(workingFolderOf(file), () => Effect.succeed(due.pop())))) barred.add(file.session)
+      }).pipe(Effect.catchAll((problem) => Effect.succeed(unreadable.push(problem))))
+    }
+
+    const wanted = options.sessions && new Set(options.sessions)
+    const quietSince = options.quiesceSeconds ? now - options.quiesceSeconds * 1000 : Number.POSITIVE_INFINITY
+    const chosen = [...bySession(due)].flatMap(([session, files]) => {
+      if (wanted && !wanted.has(session)) return []
+      const touched = files.reduce((latest, { mtime }) => Math.max(latest, mtime), 0)
+      if (barred.has(session)) skipped.excluded++
+      else if (forgotten.has(session) && !(wanted && options.force)) skipped.forgotten++
+      else if (touched > quietSince) skipped.waiting++
+      else return files
+      return []
+    })
+
+    const present = new Set(candidates.map(({ key }) => key))
+    const wasSearched = (path: string) =>
+      folders.some((folder) => isWithin(path, folder.path)) && !discovery.unreadable.some((each) => isWithin(path, each.path))
+    const stored = [...known.values()]
+    return {
+      folders,
+      pending: [
+        ...bySession(options.force || chosen.length === 0 ? chosen : yield* catalog.read(withResumePoints(chosen))).values(),
+      ],
+      unreadable,
+      vanished: stored.flatMap(({ key, path, is_gone }) => (!is_gone && !present.has(key) && wasSearched(path ?? key) ? [key] : [])),
+      returned: stored.flatMap(({ key, is_gone }) => (is_gone && present.has(key) ? [key] : [])),
+      keepSince,
+      skipped,
+    }
+  })
+
+/** The bytes that reading these files takes. */
+export const workIn = (files: ReadonlyArray<SourceFile>): number =>
+  files.reduce((sum, { size, resume }) => sum + size - (resume?.checkpoint.offset ?? 0), 0)
+
+/** Large enough for Parquet to pay, small enough to share out and to keep a worker's memory low. */
+export const JOB_BYTES = 24_000_000
+
+/** Packs whole sessions into jobs, numbered from `firstId`. */
+export const jobsFor = (sessions: Plan["pending"], corpusRoot: string, firstId: number): ReadonlyArray<Job> => {
+  const batches: Array<{ bytes: number; files: Array<SourceFile> }> = []
+  for (const files of sessions) {
+    const last = batches.at(-1)
+    const batch = last && last.bytes < JOB_BYTES ? last : { bytes: 0, files: [] }
+    if (batch !== last) batches.push(batch)
+    batch.bytes += workIn(files)
+    for (const file of files) batch.files.push(file)
+  }
+  return batches.map(({ files }, at) => ({ id: firstId + at, corpusRoot, files }))
+}

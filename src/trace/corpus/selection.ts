@@ -1,0 +1,56 @@
+import type { SqlClient } from "@effect/sql/SqlClient"
+import type { Fragment } from "@effect/sql/Statement"
+import * as Effect from "effect/Effect"
+import { Caller, Projects, type ProjectError, type Repository } from "../../project/mod.ts"
+import type { StoreError } from "../../store/mod.ts"
+import { agentName } from "../agents/mod.ts"
+
+/** A repository, by either identity. Its `root` also takes in sessions from before it was a repository. */
+export interface Place {
+  readonly git_dir: string | null
+  readonly remote: string | null
+  readonly root?: string
+}
+
+/** Which sessions a report is about. Each field that is set narrows it. */
+export interface Selection {
+  readonly agent?: string | undefined
+  readonly sessions?: ReadonlyArray<string> | undefined
+  readonly places?: ReadonlyArray<Place> | undefined
+}
+
+export const isEverything = ({ agent, sessions, places }: Selection): boolean => !agent && !sessions && !places
+
+/** A condition on the catalog's `sessions` table. */
+export const selected = (sql: SqlClient, { agent, sessions, places }: Selection): Fragment =>
+  sql.and([
+    "true",
+    ...(agent ? [sql`sessions.agent = ${agentName(agent)}`] : []),
+    ...(sessions ? [sql`sessions.id in (select value from json_each(${JSON.stringify(sessions)}))`] : []),
+    ...(places
+      ? [
+          sql`exists (
+            select 1 from json_each(${JSON.stringify(places)})
+            where sessions.git_dir = value ->> 'git_dir' or sessions.remote = value ->> 'remote'
+              or (sessions.git_dir is null and instr(sessions.cwd || '/', (value ->> 'root') || '/') = 1))`,
+        ]
+      : []),
+  ])
+
+export const placeOfRepository = ({ git_dir, remote, root }: Repository): Place => ({ git_dir, remote, root })
+
+/** The repositories of a project. */
+export const placesOfProject = (projectId: string): Effect.Effect<ReadonlyArray<Place>, StoreError, Projects> =>
+  Effect.map(
+    Effect.flatMap(Projects, ({ registry }) => registry),
+    ({ links }) => links.filter(({ project_id }) => project_id === projectId),
+  )
+
+/** Transcripts span projects, so a report covers them all unless the caller asked for one project by name. */
+export const askedPlaces: Effect.Effect<ReadonlyArray<Place> | undefined, ProjectError | StoreError, Projects | Caller> =
+  Effect.gen(function* () {
+    const { project } = yield* Caller
+    if (project === undefined || project.source === "ORLOP_PROJECT") return undefined
+    const resolved = yield* (yield* Projects).current
+    return resolved._tag === "Some" ? yield* placesOfProject(resolved.value.project.id) : []
+  })

@@ -1,0 +1,83 @@
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Effect from "effect/Effect"
+import { command, didYouMean, isoTime, nearMatches, type Span } from "../../contract/mod.ts"
+import type { StoreError } from "../../store/mod.ts"
+import { AmbiguousSession, SessionNotFound } from "../errors.ts"
+import { Corpus } from "./corpus.ts"
+import { type Selection, selected } from "./selection.ts"
+
+export interface SessionRecord {
+  readonly id: string
+  readonly agent: string
+  readonly agent_version: string | null
+  /** As the transcript has it: not redacted. */
+  readonly title: string | null
+  readonly cwd: string | null
+  readonly git_branch: string | null
+  readonly model: string | null
+  readonly started_at: number | null
+  readonly ended_at: number | null
+  readonly steps: number
+  readonly git_dir: string | null
+  readonly remote: string | null
+}
+
+const COLUMNS = "id, agent, agent_version, title, cwd, git_branch, model, started_at, ended_at, steps, git_dir, remote"
+
+/** Newest first. With a span, those that were under way during it. */
+export const listSessions = (
+  selection: Selection,
+  { span, limit = -1 }: { readonly span?: Span | undefined; readonly limit?: number | undefined } = {},
+): Effect.Effect<ReadonlyArray<SessionRecord>, StoreError, Corpus> =>
+  Effect.flatMap(Corpus, ({ catalog }) =>
+    catalog.read(
+      Effect.flatMap(
+        SqlClient,
+        (sql) => sql<SessionRecord>`
+          select ${sql.literal(COLUMNS)} from sessions
+          where ${selected(sql, selection)}
+            and ${span ? sql`coalesce(ended_at, 0) >= ${span.start} and coalesce(started_at, 0) < ${span.end}` : sql`true`}
+          order by ended_at desc, id limit ${limit}`,
+      ),
+    ),
+  )
+
+const MOST_NAMED = 5
+
+/** The session with this id, or the only one whose id begins or ends so. Codex's ids differ most at the end. */
+export const findSession = (typed: string): Effect.Effect<SessionRecord, SessionNotFound | AmbiguousSession | StoreError, Corpus> =>
+  Effect.gen(function* () {
+    const { catalog } = yield* Corpus
+    const rows = yield* catalog.read(Effect.flatMap(SqlClient, (sql) => sql<{ id: string }>`select id from sessions`))
+    const ids = rows.map(({ id }) => id)
+    const part = typed.trim().toLowerCase()
+    const rules = [(id: string) => id === typed, (id: string) => id.toLowerCase().startsWith(part), (id: string) => id.toLowerCase().endsWith(part)]
+    const matches = part === "" ? [] : (rules.map((rule) => ids.filter(rule)).find((found) => found.length > 0) ?? [])
+    if (matches.length > 1) {
+      return yield* new AmbiguousSession({
+        message: `${typed} could be any of ${matches.length} sessions: ${matches.slice(0, MOST_NAMED).join(", ")}`,
+        hint: command`trace show ${matches[0]}`,
+      })
+    }
+    const [session] = matches.length === 1 ? yield* listSessions({ sessions: matches }) : []
+    if (session) return session
+    const near = nearMatches(part, new Set(ids.map((id) => id.slice(0, Math.max(8, part.length)))))
+    return yield* new SessionNotFound({
+      message: `no session has the id ${typed}${didYouMean(near)}`,
+      hint: ids.length === 0 ? command`trace materialize` : command`trace list`,
+    })
+  })
+
+/** Enough of an id to find it again. Time-ordered ids need their first thirteen characters. */
+export const shortId = (id: string): string => {
+  if (!/^[0-9a-f]{8}-[0-9a-f-]{27}$/.test(id)) return id
+  return id[14] === "7" && id.startsWith("01") ? id.slice(0, 13) : id.slice(0, 8)
+}
+
+/** When transcripts were last read, if ever. */
+export const lastMaterialized: Effect.Effect<string | null, StoreError, Corpus> = Effect.gen(function* () {
+  const [state] = yield* (yield* Corpus).catalog.read(
+    Effect.flatMap(SqlClient, (sql) => sql<{ at: number }>`select materialized_at as at from state where materialized_at is not null`),
+  )
+  return state ? isoTime(state.at) : null
+})

@@ -1,0 +1,40 @@
+import * as Effect from "effect/Effect"
+import { type Fault, Feedback } from "../../contract/mod.ts"
+import { inRealTime } from "./corpus.ts"
+import { type Materializing, materialize, type PassOptions, type PassReport } from "./materialize.ts"
+
+const SHORTEST_PAUSE_MS = 1000
+/** The pause is this many times as long as looking took, which keeps an idle watcher to a small share of a core. */
+const IDLE_RATIO = 50
+const LONGEST_PAUSE_MS = 30_000
+
+/**
+ * Reads transcripts as they grow, until it is interrupted. It polls: file events are lost on network drives, and
+ * the folders may not exist yet. A pass that fails is reported once and tried again.
+ */
+export const watchTranscripts = (
+  options: PassOptions,
+  onNews: (report: PassReport) => Effect.Effect<unknown>,
+): Effect.Effect<never, never, Materializing> =>
+  Effect.gen(function* () {
+    const { warn } = yield* Feedback
+    let pause = SHORTEST_PAUSE_MS
+    let lastFault: string | undefined
+    const failed = ({ message }: Fault) => {
+      const isNew = message !== lastFault
+      lastFault = message
+      return isNew ? warn(message) : Effect.void
+    }
+    const passed = (report: PassReport) => {
+      lastFault = undefined
+      if (report.files_read > 0) return onNews(report)
+      pause = Math.min(LONGEST_PAUSE_MS, Math.max(SHORTEST_PAUSE_MS, report.total_seconds * 1000 * IDLE_RATIO))
+      return Effect.void
+    }
+    return yield* Effect.forever(
+      Effect.zipRight(
+        inRealTime(Effect.suspend(() => Effect.sleep(pause))),
+        Effect.matchEffect(materialize(options), { onFailure: failed, onSuccess: passed }),
+      ),
+    )
+  })

@@ -1,0 +1,18 @@
+import { InvalidData, NotFound, Refused, Unavailable, Usage } from "../contract/mod.ts"
+
+export class SessionNotFound extends NotFound("session_not_found") {}
+export class AmbiguousSession extends Usage("ambiguous_session") {}
+export class EmptySession extends Refused("empty_session") {}
+export class NotForgotten extends Refused("force_required") {}
+export class UnknownFormat extends InvalidData("unknown_format") {}
+export class InvalidTrajectory extends InvalidData("invalid_trajectory") {}
+export class CorpusChanged extends Unavailable("corpus_changed") {}
+
+export class SqlSyntax extends Usage("sql_syntax") {}
+export class SqlInvalid extends InvalidData("sql_invalid") {}
+export class QueryTooLarge extends InvalidData("query_too_large") {}
+export class SandboxRefused extends Refused("sandbox_refused") {}
+
+export const sessionErrors = [SessionNotFound, AmbiguousSession] as const
+export const queryErrors = [SqlSyntax, SqlInvalid, QueryTooLarge, SandboxRefused] as const
+export type QueryError = InstanceType<(typeof queryErrors)[number]>

@@ -1,0 +1,81 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { type IoFailed, ioFailed, isoTime } from "../../contract/mod.ts"
+import { jsonText, parseJson } from "../convert/json.ts"
+import type { WholeSession } from "./session.ts"
+
+export const LossReport = Schema.Struct({
+  records_total: Schema.Number,
+  records_converted: Schema.Number,
+  records_captured: Schema.Number,
+  records_dropped: Schema.Number,
+  gaps_observed: Schema.Array(Schema.String),
+  record_counts: Schema.Record({ key: Schema.String, value: Schema.Number }),
+  subagent_files_found: Schema.Number,
+  subagent_files_convertible: Schema.Number,
+  workflow_subagent_files_found: Schema.Number,
+  bad_lines: Schema.Number,
+})
+
+export const lossReportOf = ({ facts, sources }: WholeSession): typeof LossReport.Type => {
+  const subagents = sources.filter(({ role, subagent }) => role === "transcript" && subagent !== null)
+  return {
+    records_total: facts.converted + facts.captured + facts.dropped,
+    records_converted: facts.converted,
+    records_captured: facts.captured,
+    records_dropped: facts.dropped,
+    gaps_observed: facts.gaps.toSorted(),
+    record_counts: facts.record_counts,
+    subagent_files_found: subagents.length,
+    subagent_files_convertible: subagents.filter(({ hasSteps }) => hasSteps).length,
+    workflow_subagent_files_found: subagents.filter(({ name }) => name.includes("/workflows/")).length,
+    bad_lines: facts.bad_lines,
+  }
+}
+
+const jsonLines = (rows: ReadonlyArray<unknown>): string => rows.map((row) => `${jsonText(row)}\n`).join("")
+
+const sideFiles = (session: WholeSession): ReadonlyArray<readonly [name: string, text: string]> => {
+  const names = new Map(session.sources.map(({ id, name }) => [id, name]))
+  const timeOf = (ts: number | null) => (ts === null ? null : isoTime(ts))
+  // Claude Code's files interleave, so its records go in order of time. Other agents' keep the order of their file.
+  const edges =
+    session.agent === "claude-code"
+      ? session.edges.toSorted((a, b) => (a.ts ?? -1) - (b.ts ?? -1) || ((a.uuid ?? "") < (b.uuid ?? "") ? -1 : Number(a.uuid !== b.uuid)))
+      : session.edges
+  const edgeLines = edges.map(({ uuid, parent_uuid, message_id, type, ts, is_sidechain, is_compact_summary, ...edge }) => ({
+    ...{ uuid, parent_uuid, message_id, type, ts: timeOf(ts), is_sidechain, is_compact_summary },
+    ...{ source_file: names.get(edge.source_id), tool_use_ids: parseJson(edge.tool_use_ids ?? "[]") },
+  }))
+  const eventLines = session.events.map(({ ts, event_type, subtype, uuid, parent_uuid, tool_use_id, is_sidechain, ...event }, seq) => ({
+    ...{ session_id: session.id, seq, ts: timeOf(ts), event_type, subtype, uuid, parent_uuid, tool_use_id, is_sidechain },
+    ...{ source_file: names.get(event.source_id), payload: parseJson(event.payload) },
+    ...{ payload_bytes: event.payload_bytes, payload_truncated: event.payload_truncated },
+  }))
+  return [
+    ["edges.jsonl", jsonLines(edgeLines)],
+    ["session_events.jsonl", jsonLines(eventLines)],
+    ["loss_report.json", `${JSON.stringify(lossReportOf(session), null, 2)}\n`],
+  ]
+}
+
+/** Writes a trajectory, and beside it the session's edges, events and loss report. Gives their paths. */
+export const writeArtifacts = (
+  trajectoryPath: string,
+  trajectory: unknown,
+  session: WholeSession,
+): Effect.Effect<ReadonlyArray<string>, IoFailed, FileSystem | Path> =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem
+    const { dirname, join } = yield* Path
+    const folder = dirname(trajectoryPath)
+    const files = [
+      [trajectoryPath, `${JSON.stringify(trajectory, null, 2)}\n`] as const,
+      ...sideFiles(session).map(([name, text]) => [join(folder, name), text] as const),
+    ]
+    yield* Effect.mapError(fs.makeDirectory(folder, { recursive: true }), ioFailed(`create ${folder}`))
+    for (const [path, text] of files) yield* Effect.mapError(fs.writeFileString(path, text, { mode: 0o600 }), ioFailed(`write ${path}`))
+    return files.map(([path]) => path)
+  })

@@ -1,0 +1,91 @@
+import * as Schema from "effect/Schema"
+import { isoTime } from "../../contract/mod.ts"
+import type { PriceList } from "../../model/mod.ts"
+import { authorOf } from "../convert/authors.ts"
+import { objectOf, parseJson } from "../convert/json.ts"
+import type { ResultRow } from "../convert/rows.ts"
+import { resultText, type WholeStep } from "./step.ts"
+import { stepCost } from "./trajectory.ts"
+
+const Text = Schema.NullOr(Schema.String)
+
+const Result = Schema.Struct({
+  content: Schema.String,
+  is_error: Schema.Boolean,
+  exit_code: Schema.NullOr(Schema.Number),
+  duration_ms: Schema.NullOr(Schema.Number),
+})
+
+/** A step as a reader wants it: each call with its result. */
+export const Turn = Schema.Struct({
+  step_id: Schema.Number,
+  uuid: Schema.String,
+  ts: Text,
+  source: Schema.String,
+  /** Who really wrote a user step: `human`, `harness` and so on. */
+  author: Text,
+  model: Text,
+  /** Set on a subagent's steps. */
+  subagent: Text,
+  message: Schema.String,
+  reasoning: Text,
+  calls: Schema.Array(
+    Schema.Struct({
+      id: Schema.String,
+      tool: Schema.String,
+      input: Schema.Record({ key: Schema.String, value: Schema.Unknown }),
+      result: Schema.NullOr(Result),
+    }),
+  ),
+  /** Results that answer no call. */
+  observations: Schema.Array(Result),
+  /** Null where the model has no price. */
+  cost_usd: Schema.NullOr(Schema.Number),
+  is_compact_summary: Schema.Boolean,
+  is_copied_context: Schema.Boolean,
+  is_abandoned: Schema.Boolean,
+})
+export type Turn = typeof Turn.Type
+
+const resultOf = (row: ResultRow): typeof Result.Type => ({
+  content: resultText(row),
+  is_error: row.is_error === true,
+  exit_code: row.exit_code,
+  duration_ms: row.result_ts === null || row.ts === null ? null : row.result_ts - row.ts,
+})
+
+export const turnOf = (step: WholeStep, prices: PriceList): Turn => ({
+  step_id: step.step_id,
+  uuid: step.uuid,
+  ts: step.ts === null ? null : isoTime(step.ts),
+  source: step.source,
+  author: step.source !== "user" ? null : step.is_compact_summary ? "harness" : authorOf(step.message),
+  model: step.model_name,
+  subagent: step.is_sidechain ? (step.agent_id ?? "sidechain") : null,
+  message: step.message,
+  reasoning: step.reasoning,
+  calls: step.calls.map(({ tool_use_id, tool_name, input }) => {
+    const result = step.results.find((each) => each.tool_use_id === tool_use_id)
+    return { id: tool_use_id, tool: tool_name, input: objectOf(parseJson(input)), result: result ? resultOf(result) : null }
+  }),
+  observations: step.results.filter((result) => !step.calls.some((call) => call.tool_use_id === result.tool_use_id)).map(resultOf),
+  cost_usd: stepCost(step, prices) ?? null,
+  is_compact_summary: step.is_compact_summary === true,
+  is_copied_context: step.is_copy,
+  is_abandoned: step.is_abandoned,
+})
+
+/** Who is speaking, and anything unusual about the step. */
+export const speakerOf = ({ source, author, subagent, is_compact_summary, is_copied_context, is_abandoned }: Turn): string => {
+  const name = subagent !== null ? (source === "agent" ? `subagent ${subagent}` : `to subagent ${subagent}`) : author === "human" ? "user" : (author ?? source)
+  const notes = [is_compact_summary && "compaction", is_copied_context && "copied history", is_abandoned && "taken back"].filter(Boolean)
+  return notes.length > 0 ? `${name} (${notes.join(", ")})` : name
+}
+
+const TELLING_ARGUMENTS = ["command", "cmd", "file_path", "filePath", "path", "pattern", "query", "url", "description", "input"]
+
+/** The one argument that says what a call did. */
+export const gistOf = (input: Turn["calls"][number]["input"]): string => {
+  const telling = TELLING_ARGUMENTS.map((name) => input[name]).find((value) => typeof value === "string" || Array.isArray(value))
+  return telling === undefined ? JSON.stringify(input) : [telling].flat().join(" ")
+}

@@ -1,0 +1,53 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import * as Effect from "effect/Effect"
+import { byteSize, command } from "../../contract/mod.ts"
+import { InvalidFile } from "../../project/mod.ts"
+import { mergeFacts, noFacts } from "../convert/facts.ts"
+import { jsonText, objectOf, parseJson } from "../convert/json.ts"
+import type { Converted } from "../convert/piece.ts"
+import type { SourceFile } from "../corpus/job.ts"
+import { unreadableFile } from "../corpus/named-files.ts"
+import { Transcripts } from "../corpus/transcripts.ts"
+import { type From, placeSteps, type SourceInfo, type WholeSession, withTools } from "./session.ts"
+
+/** A trajectory is one JSON value, and so must fit in memory several times over. */
+export const MOST_CONVERTED_BYTES = 400_000_000
+
+/** A session straight from its files, the main one first. Pictures are written under `blobRoot`, if there is one. */
+export const fileSession = (
+  files: readonly [SourceFile, ...Array<SourceFile>],
+  blobRoot: string | undefined,
+): Effect.Effect<WholeSession, InvalidFile, Transcripts | FileSystem> =>
+  Effect.gen(function* () {
+    const [main] = files
+    if (files.reduce((sum, { size }) => sum + size, 0) > MOST_CONVERTED_BYTES) {
+      return yield* new InvalidFile({
+        message: `${main.path} is over the limit of ${byteSize(MOST_CONVERTED_BYTES)} for one trajectory; the corpus has no such limit`,
+        hint: command`trace import ${main.path}`,
+      })
+    }
+    const transcripts = yield* Transcripts
+    const fs = yield* FileSystem
+    const sources: Array<SourceInfo> = []
+    const pieces: Array<From<Converted>> = []
+    for (const [id, file] of files.entries()) {
+      const own = file.role === "transcript" ? yield* Effect.mapError(transcripts.convert(file, blobRoot), unreadableFile) : []
+      const meta = file.role === "subagent-meta" ? yield* Effect.orElseSucceed(fs.readFileString(file.path), () => "") : ""
+      pieces.push(...own.map((piece) => ({ ...piece, source_id: id })))
+      sources.push({ ...file, id, meta: objectOf(parseJson(meta)), hasSteps: own.some(({ steps }) => steps.length > 0) })
+    }
+    const all = <Row>(table: (piece: Converted) => ReadonlyArray<Row>): ReadonlyArray<From<Row>> =>
+      pieces.flatMap((piece) => table(piece).map((row) => ({ ...row, source_id: piece.source_id })))
+    const session: WholeSession = {
+      id: main.session,
+      agent: main.agent,
+      facts: pieces.map(({ facts }) => facts).reduce(mergeFacts, noFacts()),
+      sources,
+      steps: withTools(placeSteps(all(({ steps }) => steps)), all(({ calls }) => calls), all(({ results }) => results)),
+      edges: all(({ edges }) => edges),
+      events: all(({ events }) => events),
+    }
+    // The corpus replaces lone surrogates as it encodes its text; this does the same.
+    const wellFormed: WholeSession = JSON.parse(jsonText(session))
+    return wellFormed
+  })

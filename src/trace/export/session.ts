@@ -1,0 +1,71 @@
+import type { Facts } from "../convert/facts.ts"
+import type { JsonObject } from "../convert/json.ts"
+import type { CallRow, EdgeRow, EventRow, ResultRow, StepRow } from "../convert/rows.ts"
+import type { WholeStep } from "./step.ts"
+
+/** A row, with the file that it came from. */
+export type From<Row> = Row & { readonly source_id: number }
+
+export interface SourceInfo {
+  readonly id: number
+  readonly name: string
+  readonly role: string
+  readonly subagent: string | null
+  /** What a subagent's `.meta.json` says. */
+  readonly meta: JsonObject
+  readonly hasSteps: boolean
+}
+
+/** All of one session, from its files or from the corpus. */
+export interface WholeSession {
+  readonly id: string
+  readonly agent: string
+  readonly facts: Facts
+  readonly sources: ReadonlyArray<SourceInfo>
+  readonly steps: ReadonlyArray<WholeStep>
+  readonly edges: ReadonlyArray<From<EdgeRow>>
+  readonly events: ReadonlyArray<From<EventRow>>
+}
+
+const byStep = <Row extends From<{ readonly step_seq: number | null }>>(rows: ReadonlyArray<Row>) => {
+  const groups = new Map<string, Array<Row>>()
+  for (const row of rows) {
+    const key = `${row.source_id} ${row.step_seq}`
+    if (!groups.get(key)?.push(row)) groups.set(key, [row])
+  }
+  return ({ source_id, seq }: From<StepRow>): ReadonlyArray<Row> => groups.get(`${source_id} ${seq}`) ?? []
+}
+
+export type PlacedStep = From<Omit<WholeStep, "calls" | "results">>
+
+export const withTools = (
+  steps: ReadonlyArray<PlacedStep>,
+  calls: ReadonlyArray<From<CallRow>>,
+  results: ReadonlyArray<From<ResultRow>>,
+): ReadonlyArray<WholeStep> => {
+  const [callsOf, resultsOf] = [byStep(calls), byStep(results)]
+  return steps.map((step) => ({ ...step, calls: callsOf(step), results: resultsOf(step) }))
+}
+
+/** Orders the steps of files that were read alone, as `_order` does in the corpus. Sources are numbered by name. */
+export const placeSteps = (steps: ReadonlyArray<From<StepRow>>): ReadonlyArray<PlacedStep> => {
+  const seen = new Set<string>()
+  const once = steps.filter(({ uuid }) => !seen.has(uuid) && seen.add(uuid))
+  const lastPrompts = new Map<string, number>()
+  const rewinds = once.flatMap(({ source, is_sidechain, parent_uuid, source_id, seq }) => {
+    if (source !== "user" || is_sidechain || parent_uuid === null) return []
+    const takenBack = lastPrompts.get(`${source_id} ${parent_uuid}`)
+    lastPrompts.set(`${source_id} ${parent_uuid}`, seq)
+    return takenBack === undefined ? [] : [{ source_id, takenBack, retried: seq }]
+  })
+  return once
+    .sort((a, b) => a.position - b.position || a.source_id - b.source_id || a.seq - b.seq)
+    .map((step, at) => ({
+      ...step,
+      step_id: at + 1,
+      is_copy: step.is_inherited === true,
+      is_abandoned:
+        !step.is_sidechain &&
+        rewinds.some(({ source_id, takenBack, retried }) => source_id === step.source_id && step.seq >= takenBack && step.seq < retried),
+    }))
+}

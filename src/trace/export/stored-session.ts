@@ -1,0 +1,73 @@
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Effect from "effect/Effect"
+import type { Fault } from "../../contract/mod.ts"
+import { type Facts, noFacts } from "../convert/facts.ts"
+import { objectOf, parseJson } from "../convert/json.ts"
+import type { CallRow, EdgeRow, EventRow, ResultRow } from "../convert/rows.ts"
+import { Corpus } from "../corpus/corpus.ts"
+import type { SessionRecord } from "../corpus/sessions.ts"
+import { openViews, type Querying } from "../sql/views.ts"
+import { type From, type PlacedStep, type WholeSession, withTools } from "./session.ts"
+
+interface SourceRecord {
+  readonly id: number
+  readonly name: string
+  readonly role: string
+  readonly subagent: string | null
+  readonly meta: string | null
+  readonly first_ts: number | null
+}
+
+/** A session from the corpus. Its edges and events are read only for `everything`. */
+export const storedSession = (
+  { id, agent }: SessionRecord,
+  extent: "steps" | "everything",
+): Effect.Effect<WholeSession, Fault, Querying> =>
+  Effect.gen(function* () {
+    const { facts, sources, pieces } = yield* (yield* Corpus).catalog.read(
+      Effect.gen(function* () {
+        const sql = yield* SqlClient
+        const [session] = yield* sql<{ facts: string }>`select facts from sessions where id = ${id}`
+        const facts: Facts = session ? JSON.parse(session.facts) : noFacts()
+        return {
+          facts,
+          sources: yield* sql<SourceRecord>`select id, name, role, subagent, meta, first_ts from sources where session_id = ${id}`,
+          pieces: yield* sql<{ first: number | null }>`
+            select min(pieces.id) as first from pieces join sources on sources.id = source_id where session_id = ${id}`,
+        }
+      }),
+    )
+
+    // The bound on `piece` lets DuckDB skip row groups; it holds even if the session has grown since.
+    const own = `session_id = ? and piece >= ${pieces[0]?.first ?? 0}`
+    const stored = (table: string, times: string, order: string) =>
+      `select * replace (${times}) from _stored_${table} join _pieces using (piece) join _sources using (source_id, session_id)
+      where ${own} order by subagent is not null, source_file, ${order}`
+    const TS = "epoch_ms(ts) as ts"
+    const queries = {
+      steps: `select * replace (${TS}) from _steps where ${own} order by step_id`,
+      calls: stored("calls", TS, "piece, n"),
+      results: stored("results", `${TS}, epoch_ms(result_ts) as result_ts`, "piece, n"),
+      edges: extent === "everything" ? stored("edges", TS, "line") : undefined,
+      events: extent === "everything" ? stored("events", TS, "line") : undefined,
+    }
+    const views = yield* openViews(Object.values(queries).flatMap((query) => query ?? []))
+    const rows = <Row>(query: string | undefined) => (query ? views.rows<Row>(query, [id]) : Effect.succeed([]))
+    return {
+      id,
+      agent,
+      facts,
+      sources: sources.map(({ meta, first_ts, ...source }) => ({
+        ...source,
+        meta: objectOf(parseJson(meta ?? "{}")),
+        hasSteps: first_ts !== null,
+      })),
+      steps: withTools(
+        yield* rows<PlacedStep>(queries.steps),
+        yield* rows<From<CallRow>>(queries.calls),
+        yield* rows<From<ResultRow>>(queries.results),
+      ),
+      edges: yield* rows<From<EdgeRow>>(queries.edges),
+      events: yield* rows<From<EventRow>>(queries.events),
+    }
+  }).pipe(Effect.scoped)

@@ -1,0 +1,120 @@
+import { costOf, type PriceList } from "../../model/mod.ts"
+import { LATEST_ATIF_VERSION } from "../atif/schema.ts"
+import { type JsonObject, objectOf, parseJson, present, textOf, tokensOf } from "../convert/json.ts"
+import type { ResultRow } from "../convert/rows.ts"
+import { priceTime } from "../usage/sums.ts"
+import type { WholeSession } from "./session.ts"
+import { atifStep, type StepContext, type WholeStep } from "./step.ts"
+
+const usageExtra = (step: WholeStep): JsonObject =>
+  objectOf(objectOf(objectOf(parseJson(step.detail ?? "{}")).metrics).extra)
+
+/** What a step cost: zero if it was not billed here, and `undefined` if its model has no price. */
+export const stepCost = (step: WholeStep, prices: PriceList): number | undefined => {
+  const { prompt_tokens: prompt, model_name: model } = step
+  const output = step.completion_tokens ?? 0
+  if (prompt === null || step.is_copy || prompt + output === 0) return 0
+  const extra = usageExtra(step)
+  const rates = model === null ? undefined : prices({ model, prompt, tier: textOf(extra.service_tier), at: priceTime(step.ts) })
+  const [cache_read, cache_creation] = [step.cached_tokens ?? 0, step.cache_creation ?? 0]
+  const cache_creation_1h = tokensOf(objectOf(extra.cache_creation).ephemeral_1h_input_tokens)
+  return rates && costOf(rates, { input: prompt - cache_read - cache_creation, output, cache_read, cache_creation, cache_creation_1h })
+}
+
+const finalMetrics = (steps: ReadonlyArray<WholeStep>, total_steps: number, prices: PriceList, reported?: number) => {
+  const billed = steps.filter(({ prompt_tokens, is_copy }) => prompt_tokens !== null && !is_copy)
+  if (billed.length === 0) return { total_steps }
+  const total = (count: (step: WholeStep) => number | null) => billed.reduce((sum, step) => sum + (count(step) ?? 0), 0)
+  const cost = total((step) => stepCost(step, prices) ?? Number.NaN)
+  const tiers = [...new Set(billed.flatMap((step) => textOf(usageExtra(step).service_tier) ?? []))]
+  return present({
+    total_prompt_tokens: total((step) => step.prompt_tokens),
+    total_completion_tokens: total((step) => step.completion_tokens),
+    total_cached_tokens: total((step) => step.cached_tokens),
+    total_cost_usd: Number.isNaN(cost) ? undefined : Math.round(cost * 1e8) / 1e8,
+    total_steps,
+    extra: present({
+      total_cache_creation_input_tokens: total((step) => step.cache_creation),
+      total_cache_read_input_tokens: total((step) => step.cached_tokens),
+      service_tiers: tiers.length > 0 ? tiers : undefined,
+      cost_source: Number.isNaN(cost) ? undefined : "price_table",
+      reported_cost_usd: reported,
+    }),
+  })
+}
+
+/** The name of inline side chains that have no agent id. */
+const UNNAMED_SUBAGENT = "sidechain"
+
+/** Each subagent's steps. Where the main chain is missing, its subagents' steps stand in for it. */
+const chainsOf = (steps: ReadonlyArray<WholeStep>) => {
+  const main = steps.filter(({ is_sidechain }) => !is_sidechain)
+  const sides = new Map<string, Array<WholeStep>>()
+  for (const step of main.length > 0 ? steps.filter(({ is_sidechain }) => is_sidechain) : []) {
+    const id = step.agent_id ?? UNNAMED_SUBAGENT
+    if (!sides.get(id)?.push(step)) sides.set(id, [step])
+  }
+  return { main: main.length > 0 ? main : steps, sides }
+}
+
+const subagentLink = ({ sources, steps }: WholeSession, agent_id: string): JsonObject => {
+  const meta = sources.find(({ role, subagent }) => role === "subagent-meta" && subagent === agent_id)?.meta ?? {}
+  const answered = steps.flatMap(({ results }) => results).find((result) => result.agent_id === agent_id)?.tool_use_id
+  const callId = textOf(meta.toolUseId) ?? answered
+  const call = steps.flatMap(({ calls }) => calls).find(({ tool_use_id }) => tool_use_id === callId)
+  const input = objectOf(call && parseJson(call.input))
+  return {
+    agent_id,
+    ...present({
+      agent_type: meta.agentType ?? input.subagent_type,
+      description: meta.description ?? input.description,
+      parent_tool_call_id: callId,
+      spawn_depth: meta.spawnDepth,
+      parent_agent_id: meta.parentAgentId,
+      link_source: meta.toolUseId || (!answered && present(meta)) ? "meta" : answered && "tool_result",
+    }),
+  }
+}
+
+/** A session as an ATIF trajectory, with its subagents embedded. The root's totals include theirs. */
+export const trajectoryOf = (session: WholeSession, prices: PriceList, blobRoot: string | undefined): JsonObject => {
+  const { facts } = session
+  const { main, sides } = chainsOf(session.steps)
+  const links = [...sides.keys()].map((id) => subagentLink(session, id))
+  const inRoot: StepContext = {
+    blobRoot,
+    subagentsOf: ({ tool_use_id }: ResultRow) =>
+      links.filter((link) => link.parent_tool_call_id === tool_use_id).map(({ agent_id }) => String(agent_id)),
+  }
+  const agent = { name: session.agent, version: facts.version ?? "unknown", ...facts.agent }
+  const nonEmpty = (list: ReadonlyArray<unknown>) => (list.length > 0 ? list : undefined)
+  const agentIds = [...new Set(session.steps.flatMap(({ agent_id }) => agent_id ?? []))]
+
+  const embedded = [...sides].map(([id, steps]) => ({
+    schema_version: LATEST_ATIF_VERSION,
+    session_id: session.id,
+    trajectory_id: id,
+    agent: present({ name: agent.name, version: agent.version, model_name: steps.find((step) => step.model_name)?.model_name }),
+    steps: steps.map((step, at) => atifStep(step, at + 1, { blobRoot, subagentsOf: () => [] })),
+    final_metrics: finalMetrics(steps, steps.length, prices),
+  }))
+  return {
+    schema_version: LATEST_ATIF_VERSION,
+    session_id: session.id,
+    agent: present({
+      ...agent,
+      model_name: facts.model,
+      extra: present({
+        ...{ cwds: nonEmpty(facts.cwds), git_branches: nonEmpty(facts.branches), agent_ids: nonEmpty(agentIds) },
+        ...objectOf(facts.agent?.extra),
+      }),
+    }),
+    steps: main.map((step, at) => atifStep(step, at + 1, inRoot)),
+    ...present({
+      notes: facts.trajectory?.notes,
+      final_metrics: finalMetrics(session.steps, main.length, prices, facts.reported_cost_usd),
+      subagent_trajectories: nonEmpty(embedded),
+      extra: present({ title: facts.title, forked_from: facts.forked_from, subagents: nonEmpty(links), ...objectOf(facts.trajectory?.extra) }),
+    }),
+  }
+}

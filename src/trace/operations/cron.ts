@@ -1,0 +1,126 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { columns, command, ioFailed, isoTime, minuteIn, NoArguments, oneLine, operation, required, shellQuote, wholeNumber, withDefault } from "../../contract/mod.ts"
+import { Machine } from "../../project/mod.ts"
+import { Corpus, holdLock, inCorpus } from "../corpus/corpus.ts"
+import { lanes } from "../lanes.ts"
+import { tableOf } from "./shared.ts"
+
+/** Cron starts with next to no environment, so each line carries the variables that say where things are. */
+const PLACE_VARIABLES = ["PATH", "ORLOP_HOME", "XDG_DATA_HOME", "ORLOP_TRACE_CORPUS_ROOT", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "GEMINI_DATA_DIR"]
+const MOST_LOG_LINES = 2000
+
+export const cronInstall = operation({
+  path: "trace cron install",
+  description: "print the crontab lines that keep the corpus fresh; the crontab itself is never written",
+  effect: "reads",
+  localOnly: true,
+  input: NoArguments,
+  output: Schema.Struct({ crontab: Schema.String }),
+  errors: [],
+  run: () =>
+    Effect.gen(function* () {
+      const { env, packageRoot } = yield* Machine
+      const variables = PLACE_VARIABLES.flatMap((name) => (env[name] === undefined ? [] : [`${name}=${shellQuote(env[name])}`]))
+      const program = shellQuote((yield* Path).join(yield* packageRoot, "dist", "orlop.cjs"))
+      const lines = lanes.map(({ name, schedule }) =>
+        // In a crontab, a percent sign ends the command.
+        `${schedule} ${[...variables, program].join(" ").replaceAll("%", "\\%").replaceAll("\n", " ")} trace cron run ${name} >/dev/null`,
+      )
+      return { crontab: ["# Orlop: add these lines with `crontab -e`.", ...lines, ""].join("\n") }
+    }),
+  verbatim: true,
+  render: ({ crontab }) => crontab,
+})
+
+const logFile = Effect.map(Effect.all([Corpus, Path]), ([{ root }, { join }]) => join(root, "cron.log"))
+
+const readLog = Effect.gen(function* () {
+  const text = yield* Effect.orElseSucceed((yield* FileSystem).readFileString(yield* logFile), () => "")
+  return text.split("\n").filter(Boolean)
+})
+
+const addToLog = (lane: string, outcome: string, note: string) =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem
+    const file = yield* logFile
+    const lines = yield* readLog
+    const line = `${isoTime(yield* Clock.currentTimeMillis)} ${lane} ${outcome} ${oneLine(note)}\n`
+    const trimmed = lines.length > MOST_LOG_LINES ? `${lines.slice(-MOST_LOG_LINES / 2).join("\n")}\n` : undefined
+    yield* Effect.mapError(fs.writeFileString(file, (trimmed ?? "") + line, { flag: trimmed ? "w" : "a", mode: 0o600 }), ioFailed(`write ${file}`))
+  })
+
+/** Takes a lane's lock until the scope closes, or says that it is held. */
+const tryLane = (name: string) =>
+  holdLock(`cron-${name}`, 0).pipe(
+    Effect.as(true),
+    Effect.catchTag("store_busy", () => Effect.succeed(false)),
+  )
+
+export const cronRun = operation({
+  path: "trace cron run",
+  description: "run one lane as cron does: skip it if it is still running, and log the outcome",
+  effect: "writes",
+  localOnly: true,
+  input: Schema.Struct({ lane: required(Schema.Literal(...lanes.map(({ name }) => name)), "the lane") }),
+  cli: { positionals: ["lane"] },
+  output: Schema.Struct({ lane: Schema.String, outcome: Schema.Literal("ran", "skipped"), note: Schema.String }),
+  errors: [],
+  run: ({ lane: name }) =>
+    Effect.gen(function* () {
+      const lane = lanes.find((each) => each.name === name)
+      const { outcome, note } =
+        lane && (yield* tryLane(name))
+          ? yield* Effect.tapError(lane.run, ({ message }) => addToLog(name, "failed", message))
+          : { outcome: "skipped" as const, note: "the last run has not ended" }
+      yield* addToLog(name, outcome, note)
+      return { lane: name, outcome, note }
+    }).pipe(inCorpus(undefined, "write")),
+  render: ({ lane, outcome, note }) => `${lane} ${outcome}: ${note}`,
+})
+
+const Time = Schema.NullOr(Schema.String)
+
+export const cronStatus = operation({
+  path: "trace cron status",
+  description: "show whether each cron lane is running, and when it last ran, was skipped and failed",
+  effect: "reads",
+  localOnly: true,
+  input: Schema.Struct({ tail: withDefault(wholeNumber(0), 10, "how many of the log's last lines to show") }),
+  output: Schema.Struct({
+    lanes: Schema.Array(Schema.Struct({ lane: Schema.String, schedule: Schema.String, running: Schema.Boolean, last_run: Time, last_skip: Time, last_failure: Time })),
+    log: Schema.Array(Schema.String),
+  }),
+  errors: [],
+  run: ({ tail }) =>
+    Effect.gen(function* () {
+      const { exists } = yield* Corpus
+      const log = yield* readLog
+      const last = (lane: string, outcome: string) => log.map((line) => line.split(" ")).findLast((words) => words[1] === lane && words[2] === outcome)?.[0] ?? null
+      return {
+        lanes: yield* Effect.forEach(lanes, ({ name, schedule }) =>
+          Effect.map(exists ? Effect.scoped(tryLane(name)) : Effect.succeed(true), (isFree) => ({
+            ...{ lane: name, schedule, running: !isFree },
+            ...{ last_run: last(name, "ran"), last_skip: last(name, "skipped"), last_failure: last(name, "failed") },
+          })),
+        ),
+        log: log.slice(Math.max(0, log.length - tail)),
+      }
+    }).pipe(inCorpus(undefined)),
+  table: (status) => tableOf(status.lanes, ["lane", "schedule", "running", "last_run", "last_skip", "last_failure"]),
+  render: (status, style) => {
+    const when = (time: string | null) => (time === null ? "never" : minuteIn(Date.parse(time), undefined))
+    return [
+      ...columns(
+        style,
+        status.lanes.map((each) => [each.lane, each.schedule, each.running ? "running" : "idle", ...[each.last_run, each.last_skip, each.last_failure].map(when)]),
+        { header: ["lane", "schedule", "now", "last run", "last skip", "last failure"] },
+      ),
+      ...status.log.map(style.dim),
+      style.next(status.lanes.some(({ last_run }) => last_run !== null) ? command`trace status` : command`trace cron install`),
+    ]
+  },
+})

@@ -1,0 +1,138 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { BadUsage, command, counted, Feedback, ioFailed, NonBlank, operation, optional, required, type Style, withDefault } from "../../contract/mod.ts"
+import { Prices } from "../../model/mod.ts"
+import { fileErrors, resolvePath } from "../../project/mod.ts"
+import { Corpus, inCorpus } from "../corpus/corpus.ts"
+import { namedFiles } from "../corpus/named-files.ts"
+import { findSession } from "../corpus/sessions.ts"
+import { EmptySession, sessionErrors, UnknownFormat } from "../errors.ts"
+import { LossReport, lossReportOf, writeArtifacts } from "../export/artifacts.ts"
+import { turnOf } from "../export/conversation.ts"
+import { fileSession } from "../export/file-session.ts"
+import { markdownOf } from "../export/markdown.ts"
+import { storedSession } from "../export/stored-session.ts"
+import { trajectoryOf } from "../export/trajectory.ts"
+import { costText } from "../usage/report.ts"
+import { summarise } from "../usage/session-summaries.ts"
+import { corpusField, readableAgent } from "./shared.ts"
+import { sessionField } from "./show.ts"
+
+const Exported = Schema.Union(
+  Schema.Struct({ trajectory: Schema.Unknown }),
+  Schema.Struct({ markdown: Schema.String }),
+  Schema.Struct({ session_id: Schema.String, steps: Schema.Number, files: Schema.Array(Schema.String), loss_report: LossReport }),
+)
+type Exported = typeof Exported.Type
+
+const presentation = {
+  verbatim: true,
+  json: (output: Exported) => ("trajectory" in output ? output.trajectory : output),
+  render: (output: Exported, style: Style) => {
+    if ("trajectory" in output) return JSON.stringify(output.trajectory, null, 2)
+    if ("markdown" in output) return output.markdown
+    const [first = ""] = output.files
+    return [
+      `Wrote ${counted(output.steps, "step")} of session ${output.session_id}:`,
+      ...output.files.map((file) => `  ${file}`),
+      first.endsWith(".json") && style.next(command`trace validate ${first}`),
+    ]
+  },
+}
+
+export const traceConvert = operation({
+  path: "trace convert",
+  description: "print one transcript as an ATIF v1.8 trajectory, without touching the corpus",
+  effect: "reads",
+  localOnly: true,
+  input: Schema.Struct({
+    file: required(NonBlank, "a Claude Code, Codex, Gemini CLI or OpenCode transcript"),
+    agent: optional(NonBlank, "the file's format (default: what its content shows)"),
+    subagents: withDefault(Schema.Boolean, true, "embed the session's subagent files"),
+    trajectory_out: optional(NonBlank, "write the trajectory here, with edges, events, pictures and the loss report beside it"),
+  }),
+  cli: { positionals: ["file"], alsoFlags: ["file"], aliases: { file: ["session-jsonl"], subagents: ["include-subagents"] }, negatable: ["subagents"] },
+  output: Exported,
+  errors: [BadUsage, ...fileErrors, UnknownFormat, EmptySession],
+  run: ({ file, agent, subagents, trajectory_out }) =>
+    Effect.gen(function* () {
+      const files = yield* namedFiles(file, { agent: yield* readableAgent(agent), subagents })
+      const target = trajectory_out === undefined ? undefined : yield* resolvePath(trajectory_out)
+      if (files.some(({ path }) => path === target)) return yield* new BadUsage({ message: "trajectory_out: is the transcript itself" })
+      const session = yield* fileSession(files, target && (yield* Path).dirname(target))
+      if (session.steps.length === 0) {
+        return yield* new EmptySession({ message: `${file} holds no conversation, and a trajectory needs a step`, hint: command`trace list` })
+      }
+      const { bad_lines, bad_line_samples } = session.facts
+      if (bad_lines > 0) yield* (yield* Feedback).warn(`skipped ${counted(bad_lines, "bad line")}, the first at line ${bad_line_samples[0]?.line}`)
+      const trajectory = trajectoryOf(session, yield* (yield* Prices).load, target && "")
+      if (target === undefined) return { trajectory }
+      const written = yield* writeArtifacts(target, trajectory, session)
+      return { session_id: session.id, steps: session.steps.length, files: written, loss_report: lossReportOf(session) }
+    }),
+  ...presentation,
+})
+
+/** Copies a session's pictures to where its trajectory names them, and its archived tool outputs under their own names. */
+const copyBlobs = (session: string, folder: string) =>
+  Effect.gen(function* () {
+    const { root, catalog } = yield* Corpus
+    const fs = yield* FileSystem
+    const { join, dirname, basename } = yield* Path
+    const blobs = yield* catalog.read(
+      Effect.flatMap(
+        SqlClient,
+        (sql) => sql<{ path: string; role: string; name: string }>`
+          select distinct blobs.path, role, name from sources join blobs on source_id = id where session_id = ${session}`,
+      ),
+    )
+    for (const { path, role, name } of blobs) {
+      const target = join(folder, role === "tool-output" ? join("tool-results", basename(name)) : path)
+      yield* fs.makeDirectory(dirname(target), { recursive: true }).pipe(Effect.zipRight(fs.copyFile(join(root, path), target)), Effect.mapError(ioFailed(`write ${target}`)))
+    }
+  })
+
+export const traceExport = operation({
+  path: "trace export",
+  description: "print a session from the corpus, unredacted, as an ATIF v1.8 trajectory or as Markdown",
+  effect: "reads",
+  localOnly: true,
+  input: Schema.Struct({
+    ...sessionField,
+    format: withDefault(Schema.Literal("atif", "json", "markdown", "md"), "atif", "json is atif, and md is markdown"),
+    out: optional(NonBlank, "write into this folder instead; a trajectory gets its edges, events, pictures and loss report"),
+    ...corpusField,
+  }),
+  cli: { positionals: ["session"] },
+  output: Exported,
+  errors: sessionErrors,
+  run: ({ session: typed, format, out, corpus_root }) =>
+    Effect.gen(function* () {
+      const record = yield* findSession(typed)
+      const prices = yield* (yield* Prices).load
+      const folder = out === undefined ? undefined : yield* resolvePath(out)
+      const { join } = yield* Path
+      const session = yield* storedSession(record, folder === undefined ? "steps" : "everything")
+      const report = (files: ReadonlyArray<string>) => ({ session_id: session.id, steps: session.steps.length, files, loss_report: lossReportOf(session) })
+
+      if (format === "atif" || format === "json") {
+        const trajectory = trajectoryOf(session, prices, folder === undefined ? `${(yield* Corpus).root}/` : "")
+        if (folder === undefined) return { trajectory }
+        yield* copyBlobs(session.id, folder)
+        return report(yield* writeArtifacts(join(folder, "trajectory.json"), trajectory, session))
+      }
+
+      const [summary] = yield* summarise([record])
+      const facts = Object.entries({ Session: record.id, Agent: record.agent, Model: record.model, Folder: record.cwd, Cost: summary ? costText(summary) : null })
+      const markdown = markdownOf(summary?.title ?? record.id, facts, session.steps.map((step) => turnOf(step, prices)))
+      if (folder === undefined) return { markdown }
+      const fs = yield* FileSystem
+      const file = join(folder, "session.md")
+      yield* fs.makeDirectory(folder, { recursive: true }).pipe(Effect.zipRight(fs.writeFileString(file, markdown, { mode: 0o600 })), Effect.mapError(ioFailed(`write ${file}`)))
+      return report([file])
+    }).pipe(inCorpus(corpus_root)),
+  ...presentation,
+})

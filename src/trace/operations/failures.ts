@@ -1,0 +1,43 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { BadUsage, columns, command, counted, operation, optional, wholeNumber } from "../../contract/mod.ts"
+import { projectErrors } from "../../project/mod.ts"
+import { inCorpus } from "../corpus/corpus.ts"
+import { shortId } from "../corpus/sessions.ts"
+import { FailureGroup, failureGroups } from "../failures/groups.ts"
+import { filterFields, filtersOf, nothingFound, tableOf } from "./shared.ts"
+
+export const traceFailures = operation({
+  path: "trace failures",
+  description: "group failed tool calls by what went wrong, those in the most sessions first",
+  effect: "reads",
+  input: Schema.Struct({ limit: optional(wholeNumber(1), "the most groups to show (default: 20, or all as JSON)"), ...filterFields }),
+  cli: { textDefaults: { limit: 20 } },
+  output: Schema.Struct({ failures: Schema.Array(FailureGroup), groups: Schema.Number, failed_calls: Schema.Number }),
+  errors: [BadUsage, ...projectErrors],
+  run: (input) =>
+    Effect.gen(function* () {
+      const { selection, span } = yield* filtersOf(input)
+      const groups = yield* failureGroups(selection, span)
+      return {
+        failures: groups.slice(0, input.limit),
+        groups: groups.length,
+        failed_calls: groups.reduce((sum, { count }) => sum + count, 0),
+      }
+    }).pipe(inCorpus(input.corpus_root)),
+  table: ({ failures }) => tableOf(failures, ["signature", "sessions", "count", "tools", "first_seen", "last_seen"]),
+  render: ({ failures, groups, failed_calls }, style) =>
+    failures[0]
+      ? [
+          ...columns(
+            style,
+            failures.map(({ sessions, count, last_seen, example, signature }) => [
+              ...[String(sessions), String(count), last_seen?.slice(0, 10) ?? "", shortId(example.session_id), signature],
+            ]),
+            { header: ["sessions", "times", "last", "in", "failure"], right: [0, 1] },
+          ),
+          style.dim(`${counted(failed_calls, "failed call")} of ${counted(groups, "kind")}${groups > failures.length ? `; ${failures.length} shown` : ""}.`),
+          style.next(command`trace show ${shortId(failures[0].example.session_id)} --errors`),
+        ]
+      : nothingFound("failed tool calls", style.next),
+})

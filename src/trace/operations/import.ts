@@ -1,0 +1,107 @@
+import { sha256 } from "@noble/hashes/sha2.js"
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { BadUsage, command, counted, NonBlank, operation, optional, required, withDefault } from "../../contract/mod.ts"
+import { fileErrors } from "../../project/mod.ts"
+import { readTrajectory } from "../atif/file.ts"
+import type { Trajectory } from "../atif/schema.ts"
+import { Corpus, holdLock, inCorpus } from "../corpus/corpus.ts"
+import type { SourceFile } from "../corpus/job.ts"
+import { Stored, storeSessions, WRITER_LOCK } from "../corpus/materialize.ts"
+import { namedFiles } from "../corpus/named-files.ts"
+import { bySession } from "../corpus/plan.ts"
+import { listSessions, shortId } from "../corpus/sessions.ts"
+import { InvalidTrajectory, UnknownFormat } from "../errors.ts"
+import { troubleLines } from "./materialize.ts"
+import { corpusField, readableAgent } from "./shared.ts"
+
+export const traceValidate = operation({
+  path: "trace validate",
+  description: "check a file against ATIF v1.0 to v1.8, and list every error with its path",
+  effect: "reads",
+  localOnly: true,
+  input: Schema.Struct({
+    file: required(NonBlank, "the trajectory, or - for standard input"),
+    media_check: withDefault(Schema.Boolean, true, "check that the pictures and sounds that it names exist"),
+  }),
+  cli: { positionals: ["file"], negatable: ["media_check"] },
+  output: Schema.Struct({ valid: Schema.Literal(true), file: Schema.String, agent: Schema.String, steps: Schema.Number }),
+  errors: [...fileErrors, InvalidTrajectory],
+  run: ({ file, media_check }) =>
+    Effect.map(readTrajectory(file, { mediaCheck: media_check }), ({ agent, steps }) => ({ valid: true as const, file, agent: agent.name, steps: steps.length })),
+  render: ({ file, agent, steps }, style) => [`${file} is valid ATIF: ${counted(steps, "step")} by ${agent}.`, style.next(command`trace import ${file}`)],
+})
+
+/** A run's id may be shared by several documents, and a document may grow, so it is known by how it begins. */
+const identified = (file: SourceFile, { session_id, trajectory_id, agent, steps }: Trajectory): SourceFile => {
+  const opening = [session_id, trajectory_id, agent.name, steps[0], steps.find((step) => !step.is_copied_context && step.source === "agent")]
+  const mark = bytesToHex(sha256(utf8ToBytes(JSON.stringify(opening)))).slice(0, 16)
+  return { ...file, key: `atif:${mark}`, session: session_id || trajectory_id || `atif-${mark}`, isDocument: true }
+}
+
+const filesOf = (typed: string, agent: string | undefined) =>
+  Effect.gen(function* () {
+    const [main, ...companions] = yield* namedFiles(typed, { agent, subagents: true }).pipe(
+      // A broken trajectory's own errors say more than that its format is unknown.
+      Effect.tapErrorTag("unknown_format", () => (agent === undefined && /\.json$/i.test(typed) ? readTrajectory(typed, { mediaCheck: false }) : Effect.void)),
+    )
+    if (main.agent === "atif") return [identified(main, yield* readTrajectory(typed, { mediaCheck: false }))]
+    // An export is the same session wherever it is saved.
+    return [main.agent === "opencode" ? { ...main, key: `opencode:${main.session}` } : main, ...companions]
+  })
+
+/** The sessions that the corpus already has from their own transcripts, of which a trajectory would be a second copy. */
+const heldNatively = (sessions: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    const rows = yield* (yield* Corpus).catalog.read(
+      Effect.flatMap(
+        SqlClient,
+        (sql) => sql<{ session_id: string }>`
+          select distinct session_id from sources join sessions on sessions.id = session_id
+          where sources.agent <> 'atif' and session_id in (select value from json_each(${JSON.stringify(sessions)}))`,
+      ),
+    )
+    return new Set(rows.map(({ session_id }) => session_id))
+  })
+
+export const traceImport = operation({
+  path: "trace import",
+  description: "add ATIF trajectories, OpenCode exports or any agent's transcripts to the corpus",
+  effect: "writes",
+  localOnly: true,
+  input: Schema.Struct({
+    files: required(Schema.NonEmptyArray(NonBlank), "the files; if one is not valid, none is imported"),
+    agent: optional(NonBlank, "their format (default: what their content shows)"),
+    ...corpusField,
+  }),
+  cli: { positionals: ["files"] },
+  output: Schema.Struct({
+    imported: Schema.Array(Schema.Struct({ session_id: Schema.String, agent: Schema.String, steps: Schema.Number })),
+    /** Already in the corpus from their own transcripts. */
+    already_held: Schema.Array(Schema.String),
+    ...Stored.pick("bad_lines", "bad_line_locations", "unreadable").fields,
+  }),
+  errors: [BadUsage, ...fileErrors, UnknownFormat, InvalidTrajectory],
+  run: (input) =>
+    Effect.gen(function* () {
+      const agent = yield* readableAgent(input.agent)
+      const found = (yield* Effect.forEach(input.files, (typed) => filesOf(typed, agent))).flat()
+      const files = [...new Map(found.map((file) => [file.key, { ...file, isImported: true }])).values()]
+      yield* holdLock(WRITER_LOCK)
+      const held = yield* heldNatively(files.filter((file) => file.agent === "atif").map(({ session }) => session))
+      const sessions = bySession(files.filter((file) => file.agent !== "atif" || !held.has(file.session)))
+      const { bad_lines, bad_line_locations, unreadable } = yield* storeSessions([...sessions.values()])
+      const imported = (yield* listSessions({ sessions: [...sessions.keys()] })).map(({ id, agent, steps }) => ({ session_id: id, agent, steps }))
+      return { imported, already_held: [...held], bad_lines, bad_line_locations, unreadable }
+    }).pipe(inCorpus(input.corpus_root, "write")),
+  isPartial: ({ unreadable }) => unreadable.length > 0,
+  render: (report, style) => [
+    `Imported ${counted(report.imported.length, "session")}.`,
+    ...report.imported.map(({ session_id, agent, steps }) => `  ${session_id}  ${agent}, ${counted(steps, "step")}`),
+    ...report.already_held.map((id) => `  ${id}  left as it is: the corpus has it from its own transcript`),
+    ...troubleLines(report, style),
+    style.next(report.imported[0] ? command`trace show ${shortId(report.imported[0].session_id)}` : command`trace list`),
+  ],
+})

@@ -1,0 +1,41 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { BadUsage, columns, command, grouped, minuteIn, operation, optional, wholeNumber } from "../../contract/mod.ts"
+import { projectErrors } from "../../project/mod.ts"
+import { inCorpus } from "../corpus/corpus.ts"
+import { listSessions, shortId } from "../corpus/sessions.ts"
+import { costText } from "../usage/report.ts"
+import { folderName, SessionSummary, summarise } from "../usage/session-summaries.ts"
+import { filterFields, filtersOf, nothingFound, tableOf } from "./shared.ts"
+
+export const traceList = operation({
+  path: "trace list",
+  description: "list sessions with their cost, newest first",
+  effect: "reads",
+  input: Schema.Struct({ limit: optional(wholeNumber(1), "the most sessions to show (default: 20, or all as JSON)"), ...filterFields }),
+  cli: { textDefaults: { limit: 20 } },
+  output: Schema.Struct({ sessions: Schema.Array(SessionSummary), total: Schema.Number }),
+  errors: [BadUsage, ...projectErrors],
+  run: (input) =>
+    Effect.gen(function* () {
+      const { selection, span } = yield* filtersOf(input)
+      const sessions = yield* listSessions(selection, { span })
+      return { sessions: yield* summarise(sessions.slice(0, input.limit)), total: sessions.length }
+    }).pipe(inCorpus(input.corpus_root)),
+  table: ({ sessions }) => tableOf(sessions, ["session_id", "agent", "started_at", "ended_at", "steps", "cost_usd", "model", "cwd", "title"]),
+  render: ({ sessions, total }, style) =>
+    sessions[0]
+      ? [
+          ...columns(
+            style,
+            sessions.map((each) => [
+              ...[shortId(each.session_id), each.ended_at ? minuteIn(Date.parse(each.ended_at), undefined) : "", each.agent],
+              ...[grouped(each.steps), costText(each), folderName(each.cwd), each.title ?? ""],
+            ]),
+            { header: ["session", "last step", "agent", "steps", "cost", "folder", "title"], right: [3, 4] },
+          ),
+          total > sessions.length && style.dim(`${sessions.length} of ${grouped(total)} shown; --limit shows more.`),
+          style.next(command`trace show ${shortId(sessions[0].session_id)}`),
+        ]
+      : nothingFound("sessions", style.next),
+})

@@ -1,0 +1,78 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { BadUsage, byteSize, command, counted, Feedback, NonBlank, operation, optional, type Style, toggle, wholeNumber, withDefault } from "../../contract/mod.ts"
+import { inCorpus } from "../corpus/corpus.ts"
+import { materialize, PassReport, type Stored } from "../corpus/materialize.ts"
+import { watchTranscripts } from "../corpus/watch.ts"
+import { agentField, corpusField, fieldTable, readableAgent } from "./shared.ts"
+
+export const sourceFields = {
+  ...agentField,
+  source_root: optional(NonBlank, "read transcripts under this folder, not the agents' own"),
+  ...corpusField,
+  quiesce_seconds: withDefault(Schema.Number.pipe(Schema.nonNegative()), 0, "leave a session until its files have been quiet this long"),
+}
+
+const MOST_SHOWN = 10
+
+/** The lines that were skipped and the files that could not be read. */
+export const troubleLines = (
+  { bad_lines, bad_line_locations, unreadable }: Pick<Stored, "bad_lines" | "bad_line_locations" | "unreadable">,
+  style: Style,
+): ReadonlyArray<string | false> => [
+  bad_lines > 0 && style.yellow(`${counted(bad_lines, "bad line")} skipped:`),
+  ...bad_line_locations.slice(0, MOST_SHOWN).map(({ path, line, reason }) => `  ${path}:${line}: ${reason}`),
+  bad_lines > MOST_SHOWN && `  and ${bad_lines - Math.min(MOST_SHOWN, bad_line_locations.length)} more`,
+  unreadable.length > 0 && style.red(`${counted(unreadable.length, "file")} could not be read:`),
+  ...unreadable.map(({ path, reason }) => `  ${path}: ${reason}`),
+]
+
+const summaryOf = ({ materialized, files_read, bytes_read, total_seconds, sessions }: PassReport): string =>
+  `${files_read === 0 ? "Nothing new" : `Read ${counted(materialized, "session")} (${counted(files_read, "file")}, ${byteSize(bytes_read)}) in ${total_seconds.toFixed(1)} s`}. The corpus has ${counted(sessions, "session")}.`
+
+export const traceMaterialize = operation({
+  path: "trace materialize",
+  description: "read new transcripts into the corpus",
+  effect: "writes",
+  localOnly: true,
+  input: Schema.Struct({
+    ...sourceFields,
+    force: toggle("read every file again, changed or not"),
+    sessions: optional(NonBlank, "only these session ids, with commas between; with --force, even forgotten ones"),
+    workers: optional(wholeNumber(1, 64), "threads to convert on (default: one a core, at most 4)"),
+    watch: toggle("keep running, and read transcripts as they grow"),
+  }),
+  cli: { negatable: ["force"] },
+  output: PassReport,
+  errors: [BadUsage],
+  run: ({ corpus_root, source_root, quiesce_seconds, force, workers, watch, ...input }) =>
+    Effect.gen(function* () {
+      const options = {
+        agent: yield* readableAgent(input.agent),
+        sourceRoot: source_root,
+        quiesceSeconds: quiesce_seconds,
+        sessions: input.sessions?.split(",").map((id) => id.trim()),
+        workers,
+      }
+      const first = yield* materialize({ ...options, force })
+      if (!watch) return first
+      const { warn } = yield* Feedback
+      yield* warn(`${summaryOf(first)} Watching for more; Ctrl-C stops.`)
+      return yield* watchTranscripts(options, (report) =>
+        Effect.forEach([summaryOf(report), ...report.unreadable.map(({ path, reason }) => `cannot read ${path}: ${reason}`)], warn),
+      )
+    }).pipe(inCorpus(corpus_root, "write")),
+  isPartial: ({ unreadable }) => unreadable.length > 0,
+  table: fieldTable,
+  render: (report, style) => {
+    const { skipped, expired, sources, sessions } = report
+    const left = Object.entries({ ...skipped, expired }).flatMap(([why, count]) => (count > 0 ? [`${count} ${why}`] : []))
+    return [
+      summaryOf(report),
+      left.length > 0 && `Sessions left out: ${left.join(", ")}.`,
+      ...(sources.some(({ files }) => files > 0) ? [] : ["No transcripts are in:", ...sources.map(({ path }) => `  ${path}`)]),
+      ...troubleLines(report, style),
+      style.next(sessions > 0 ? command`trace usage` : command`digest`),
+    ]
+  },
+})

@@ -1,0 +1,49 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { BadUsage, command, minuteIn, NonBlank, operation, optional, required, wholeNumber, withDefault, wrap } from "../../contract/mod.ts"
+import { projectErrors } from "../../project/mod.ts"
+import { inCorpus } from "../corpus/corpus.ts"
+import { isEverything } from "../corpus/selection.ts"
+import { findSession, listSessions, shortId } from "../corpus/sessions.ts"
+import { sessionErrors } from "../errors.ts"
+import { Hit, hitsOf } from "../search/hits.ts"
+import { keywordMatches } from "../search/keywords.ts"
+import { termsIn } from "../search/text.ts"
+import { filterFields, filtersOf, nothingFound, tableOf } from "./shared.ts"
+
+export const traceSearch = operation({
+  path: "trace search",
+  description: "find messages, tool calls and tool output by their words, best first",
+  effect: "reads",
+  input: Schema.Struct({
+    text: required(NonBlank, "the words to find; double quotes keep a phrase together"),
+    k: withDefault(wholeNumber(1, 1000), 10, "how many hits"),
+    session_id: optional(NonBlank, "only this session, by its id or the start of it"),
+    ...filterFields,
+  }),
+  cli: { positionals: ["text"], short: { k: "k" }, aliases: { k: ["limit"] } },
+  output: Schema.Struct({ hits: Schema.Array(Hit) }),
+  errors: [BadUsage, ...sessionErrors, ...projectErrors],
+  run: (input) =>
+    Effect.gen(function* () {
+      const { span, ...filters } = yield* filtersOf(input)
+      const only = input.session_id === undefined ? undefined : [(yield* findSession(input.session_id)).id]
+      const selection = { ...filters.selection, sessions: only }
+      const sessions = isEverything(selection) ? undefined : (yield* listSessions(selection)).map(({ id }) => id)
+      const terms = termsIn(input.text)
+      if (terms.length === 0) return { hits: [] }
+      return { hits: yield* hitsOf(yield* keywordMatches({ terms, limit: input.k, sessions, span }), terms) }
+    }).pipe(inCorpus(input.corpus_root)),
+  json: ({ hits }) => hits,
+  table: ({ hits }) => tableOf(hits, ["uuid", "session_id", "snippet", "score", "step_id", "ts", "agent", "kind", "origin"]),
+  render: ({ hits }, style) =>
+    hits[0]
+      ? [
+          ...hits.flatMap(({ session_id, step_id, ts, kind, origin, snippet }) => [
+            `${style.bold(shortId(session_id))} ${style.dim([step_id && `step ${step_id}`, ts && minuteIn(Date.parse(ts), undefined), `${origin ?? "tool"}${{ message: "", tool_call: " call", tool_result: " result" }[kind]}`].filter(Boolean).join("  "))}`,
+            ...wrap(snippet, style.width - 2).map((line) => `  ${line}`),
+          ]),
+          style.next(command`trace show ${shortId(hits[0].session_id)} --step ${hits[0].step_id ?? 1}`),
+        ]
+      : nothingFound("messages or tool calls", style.next),
+})

@@ -1,0 +1,105 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { command, counted, labelled, minuteIn, NonBlank, oneLine, operation, optional, required, type Style, toggle, truncate, wholeNumber, wrap } from "../../contract/mod.ts"
+import { Prices, type Redact, Redactor } from "../../model/mod.ts"
+import { isObject } from "../convert/json.ts"
+import { inCorpus } from "../corpus/corpus.ts"
+import { findSession, shortId } from "../corpus/sessions.ts"
+import { sessionErrors } from "../errors.ts"
+import { gistOf, speakerOf, Turn, turnOf } from "../export/conversation.ts"
+import { storedSession } from "../export/stored-session.ts"
+import { diagnose } from "../failures/signature.ts"
+import { costText } from "../usage/report.ts"
+import { SessionSummary, summarise } from "../usage/session-summaries.ts"
+import { corpusField } from "./shared.ts"
+
+export const sessionField = { session: required(NonBlank, "the session's id, or enough of its start or end") }
+
+const NEIGHBOURS = 2
+const WIDEST = 160
+
+const redactedJson = (value: unknown, redact: Redact): unknown => {
+  if (typeof value === "string") return redact(value)
+  if (Array.isArray(value)) return value.map((item) => redactedJson(item, redact))
+  return isObject(value) ? redactedFields(value, redact) : value
+}
+
+const redactedFields = (fields: Readonly<Record<string, unknown>>, redact: Redact) =>
+  Object.fromEntries(Object.entries(fields).map(([key, item]) => [key, redactedJson(item, redact)]))
+
+const redacted = (turn: Turn, redact: Redact): Turn => ({
+  ...turn,
+  message: redact(turn.message),
+  reasoning: turn.reasoning && redact(turn.reasoning),
+  calls: turn.calls.map(({ input, result, ...call }) => ({
+    ...call,
+    input: redactedFields(input, redact),
+    result: result && { ...result, content: redact(result.content) },
+  })),
+  observations: turn.observations.map((result) => ({ ...result, content: redact(result.content) })),
+})
+
+const turnLines = (turn: Turn, style: Style, whole: boolean): ReadonlyArray<string> => {
+  const width = Math.min(style.width, whole ? Number.POSITIVE_INFINITY : WIDEST)
+  const indented = (text: string, indent: number) => wrap(text, style.width - indent).map((line) => `${" ".repeat(indent)}${line}`.trimEnd())
+  const brief = (text: string, indent: number) => " ".repeat(indent) + truncate(oneLine(text.slice(0, 4 * WIDEST)), width - indent)
+  const isSaid = turn.source === "agent" || turn.author === "human"
+  const message = turn.message.trim()
+  const paint = turn.author === "human" && !turn.subagent ? style.green : isSaid ? style.cyan : style.dim
+  return [
+    `${paint(style.bold(speakerOf(turn)))} ${style.dim(`#${turn.step_id}${turn.ts ? ` ${minuteIn(Date.parse(turn.ts), undefined).slice(11)}` : ""}`)}`,
+    ...(whole && turn.reasoning ? indented(turn.reasoning, 2).map(style.dim) : []),
+    ...(message === "" ? [] : whole || (isSaid && !turn.subagent) ? indented(message, 2) : [style.dim(brief(message, 2))]),
+    ...turn.calls.flatMap(({ tool, input, result }) => {
+      const mark = result?.is_error ? style.red("✗") : style.dim("▸")
+      if (whole) return [`  ${mark} ${style.bold(tool)}`, ...indented(JSON.stringify(input, null, 2), 4), ...indented(result?.content ?? "", 4).map(style.dim)]
+      const why = result?.is_error ? diagnose({ tool, text: result.content }).lines.slice(0, 2) : []
+      return [`  ${mark} ${truncate(`${tool} ${oneLine(gistOf(input).slice(0, 4 * WIDEST))}`, width - 4)}`, ...why.map((line) => style.red(brief(line, 4)))]
+    }),
+    ...turn.observations.flatMap(({ content }) => (whole ? indented(content, 4) : [brief(content, 4)]).map(style.dim)),
+  ]
+}
+
+export const traceShow = operation({
+  path: "trace show",
+  description: "read a session as a conversation, with secrets redacted",
+  effect: "reads",
+  input: Schema.Struct({
+    ...sessionField,
+    step: optional(wholeNumber(1), "only this step, whole, between its neighbours"),
+    errors: toggle("only the steps in which a tool call failed"),
+    full: toggle("show reasoning, and every call's arguments and output"),
+    ...corpusField,
+  }),
+  cli: { positionals: ["session"] },
+  output: Schema.Struct({ session: SessionSummary, steps: Schema.Array(Turn) }),
+  errors: sessionErrors,
+  run: ({ session: typed, step, errors, corpus_root }) =>
+    Effect.gen(function* () {
+      const record = yield* findSession(typed)
+      const { steps } = yield* storedSession(record, "steps")
+      const prices = yield* (yield* Prices).load
+      const redact = yield* (yield* Redactor).load
+      const session = yield* Effect.orDie(Effect.head(summarise([record])))
+      return {
+        session,
+        steps: steps
+          .filter(({ step_id }) => step === undefined || Math.abs(step_id - step) <= NEIGHBOURS)
+          .filter(({ results }) => !errors || results.some(({ is_error }) => is_error))
+          .map((each) => redacted(turnOf(each, prices), redact)),
+      }
+    }).pipe(inCorpus(corpus_root)),
+  render: ({ session, steps }, style, { full, step }) => [
+    style.bold(session.title ?? session.session_id),
+    ...labelled(style, [
+      ["session", session.session_id],
+      ["agent", [session.agent, session.model].filter(Boolean).join(", ")],
+      ["folder", session.cwd && `${session.cwd}${session.git_branch ? ` (${session.git_branch})` : ""}`],
+      ["started", session.started_at && minuteIn(Date.parse(session.started_at), undefined)],
+      ["cost", `${costText(session)} for ${counted(session.steps, "step")}`],
+    ]),
+    ...(steps.length === 0 ? ["", "No step matches."] : steps.flatMap((turn) => ["", ...turnLines(turn, style, full || turn.step_id === step)])),
+    "",
+    style.next(command`trace export ${shortId(session.session_id)} --format markdown`),
+  ],
+})

@@ -1,0 +1,105 @@
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { BadUsage, byteSize, command, counted, grouped, isoTime, labelled, minuteIn, operation } from "../../contract/mod.ts"
+import { Corpus, inCorpus } from "../corpus/corpus.ts"
+import { BadLineAt, SearchedFolder, Skipped, UnreadableFile } from "../corpus/materialize.ts"
+import { planPass, workIn } from "../corpus/plan.ts"
+import { selected } from "../corpus/selection.ts"
+import { sourceFields, troubleLines } from "./materialize.ts"
+import { fieldTable, readableAgent } from "./shared.ts"
+
+const Holdings = Schema.Struct({ agent: Schema.String, sessions: Schema.Number, steps: Schema.Number })
+
+const storedFigures = (agent: string | undefined) =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const own = agent === undefined ? sql`true` : sql`sources.agent = ${agent}`
+    const [sums] = yield* sql<{ source_files: number; source_bytes: number; sources_gone: number }>`
+      select count(*) as source_files, total(size) as source_bytes, total(is_gone) as sources_gone
+      from sources where role = 'transcript' and expired_at is null and ${own}`
+    const [state] = yield* sql<{ materialized_at: number | null; corpus_bytes: number; bad_lines: number }>`
+      select materialized_at, (select total(bytes) from segments) as corpus_bytes,
+        (select total(facts ->> 'bad_lines') from pieces join sources on sources.id = source_id where ${own}) as bad_lines
+      from state`
+    return {
+      ...{ source_files: 0, source_bytes: 0, sources_gone: 0, ...sums },
+      ...{ materialized_at: null, corpus_bytes: 0, bad_lines: 0, ...state },
+      agents: yield* sql<typeof Holdings.Type>`
+        select agent, count(*) as sessions, sum(steps) as steps from sessions where ${selected(sql, { agent })} group by agent`,
+      bad_line_locations: yield* sql<typeof BadLineAt.Type>`
+        select sources.path, value ->> 'line' as line, value ->> 'reason' as reason
+        from pieces join sources on sources.id = source_id, json_each(facts, '$.bad_line_samples')
+        where ${own} order by 1, 2 limit 100`,
+    }
+  })
+
+export const traceStatus = operation({
+  path: "trace status",
+  description: "show what the corpus holds and how far behind the transcripts it is",
+  effect: "reads",
+  localOnly: true,
+  input: Schema.Struct(sourceFields),
+  output: Schema.Struct({
+    corpus_root: Schema.String,
+    sessions: Schema.Number,
+    steps: Schema.Number,
+    agents: Schema.Array(Holdings),
+    source_files: Schema.Number,
+    source_bytes: Schema.Number,
+    /** Transcripts that have been deleted. Their sessions are kept. */
+    sources_gone: Schema.Number,
+    /** Of the Parquet files. */
+    corpus_bytes: Schema.Number,
+    materialized_at: Schema.NullOr(Schema.String),
+    age_seconds: Schema.NullOr(Schema.Number),
+    stale: Schema.Boolean,
+    pending_sessions: Schema.Number,
+    pending_bytes: Schema.Number,
+    skipped: Skipped,
+    sources: Schema.Array(SearchedFolder),
+    bad_lines: Schema.Number,
+    bad_line_locations: Schema.Array(BadLineAt),
+    unreadable: Schema.Array(UnreadableFile),
+  }),
+  errors: [BadUsage],
+  run: ({ corpus_root, source_root, quiesce_seconds, ...input }) =>
+    Effect.gen(function* () {
+      const { root, catalog } = yield* Corpus
+      const agent = yield* readableAgent(input.agent)
+      const plan = yield* planPass({ agent, sourceRoot: source_root, quiesceSeconds: quiesce_seconds })
+      const { materialized_at, ...stored } = yield* catalog.read(storedFigures(agent))
+      const now = yield* Clock.currentTimeMillis
+      return {
+        corpus_root: root,
+        sessions: stored.agents.reduce((sum, { sessions }) => sum + sessions, 0),
+        steps: stored.agents.reduce((sum, { steps }) => sum + steps, 0),
+        ...stored,
+        sources_gone: stored.sources_gone + plan.vanished.length - plan.returned.length,
+        materialized_at: materialized_at === null ? null : isoTime(materialized_at),
+        age_seconds: materialized_at === null ? null : Math.max(0, Math.round((now - materialized_at) / 1000)),
+        stale: plan.pending.length > 0,
+        pending_sessions: plan.pending.length,
+        pending_bytes: workIn(plan.pending.flat()),
+        skipped: plan.skipped,
+        sources: plan.folders,
+        unreadable: plan.unreadable,
+      }
+    }).pipe(inCorpus(corpus_root)),
+  table: fieldTable,
+  render: (status, style) => [
+    ...labelled(style, [
+      ["corpus", status.corpus_root],
+      ["sessions", status.agents.map(({ agent, sessions }) => `${grouped(sessions)} ${agent}`).join(", ") || "none"],
+      ["steps", grouped(status.steps)],
+      ["size", `${byteSize(status.corpus_bytes)}, from ${byteSize(status.source_bytes)} in ${counted(status.source_files, "transcript")}`],
+      ["kept", status.sources_gone > 0 && `${counted(status.sources_gone, "transcript")} since deleted`],
+      ["last read", status.materialized_at ? minuteIn(Date.parse(status.materialized_at), undefined) : "never"],
+      ["to read", status.stale ? style.yellow(`${counted(status.pending_sessions, "session")}, ${byteSize(status.pending_bytes)}`) : "nothing"],
+      ["folders", status.sources.map(({ path, files }) => `${path} ${style.dim(`(${counted(files, "file")})`)}`).join("\n")],
+    ]),
+    ...troubleLines(status, style),
+    style.next(status.stale ? command`trace materialize` : command`trace usage`),
+  ],
+})

@@ -1,0 +1,73 @@
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { DAY_MS, dateIn, isoTime, MINUTE_MS, oneLine, operation } from "../../contract/mod.ts"
+import { Prices } from "../../model/mod.ts"
+import { Machine } from "../../project/mod.ts"
+import { objectOf, parseJson, textOf } from "../convert/json.ts"
+import { Corpus, inCorpus, inRealTime } from "../corpus/corpus.ts"
+import { refresh } from "../corpus/materialize.ts"
+import { BLOCK_MS, blockKey, periodKey } from "../usage/periods.ts"
+import { costText, Totals, totalsIn } from "../usage/report.ts"
+import { usageSlices } from "../usage/slices.ts"
+import { totalOf } from "../usage/sums.ts"
+import { corpusField } from "./shared.ts"
+
+const STDIN_PATIENCE_MS = 300
+/** A window's start depends on the use before it, back to the last five-hour pause. */
+const HISTORY_MS = 14 * DAY_MS
+
+/** What Claude Code tells its status line, if it is the caller. */
+const harnessInput = Effect.gen(function* () {
+  const { interactive, stdin } = yield* Machine
+  if (interactive) return {}
+  const bytes = yield* Effect.orElseSucceed(inRealTime(Effect.timeout(stdin, STDIN_PATIENCE_MS)), () => new Uint8Array())
+  return objectOf(parseJson(new TextDecoder().decode(bytes)))
+})
+
+export const traceStatusline = operation({
+  path: "trace statusline",
+  description: "print one line of spend, for Claude Code's status line: this session, today, this five-hour window",
+  effect: "writes",
+  localOnly: true,
+  input: Schema.Struct(corpusField),
+  output: Schema.Struct({
+    model: Schema.NullOr(Schema.String),
+    session: Schema.NullOr(Totals),
+    today: Totals,
+    block: Schema.NullOr(Schema.Struct({ ...Totals.fields, ends_at: Schema.String, minutes_left: Schema.Number })),
+  }),
+  errors: [],
+  run: ({ corpus_root }) =>
+    Effect.gen(function* () {
+      const { session_id, model } = yield* harnessInput
+      yield* refresh(0)
+      const { catalog } = yield* Corpus
+      const prices = yield* (yield* Prices).load
+      const now = yield* Clock.currentTimeMillis
+      const session = textOf(session_id)
+      const span = { start: now - HISTORY_MS, end: now + 1 }
+      const recent = yield* catalog.read(usageSlices({ selection: {}, span, perSession: false }))
+      const own = session && (yield* catalog.read(usageSlices({ selection: { sessions: [session] }, perSession: false })))
+      // The window is a limit of Claude's plans, so only its use counts.
+      const claude = yield* catalog.read(usageSlices({ selection: { agent: "claude-code" }, span, perSession: false }))
+      const [dayOf, blockOf] = [periodKey("day", undefined), blockKey(claude)]
+      const open = claude.filter((slice) => Date.parse(blockOf(slice)) + BLOCK_MS > now)
+      const end = open[0] && Date.parse(blockOf(open[0])) + BLOCK_MS
+      return {
+        model: textOf(objectOf(model).display_name),
+        session: own ? totalsIn(totalOf(own, prices)) : null,
+        today: totalsIn(totalOf(recent.filter((slice) => dayOf(slice) === dateIn(now, undefined)), prices)),
+        block: end ? { ...totalsIn(totalOf(open, prices)), ends_at: isoTime(end), minutes_left: Math.ceil((end - now) / MINUTE_MS) } : null,
+      }
+    }).pipe(inCorpus(corpus_root, "write")),
+  render: ({ model, session, today, block }) =>
+    [
+      model && oneLine(model),
+      session && `${costText(session)} session`,
+      `${costText(today)} today`,
+      block ? `${costText(block)} block (${Math.floor(block.minutes_left / 60)}h ${block.minutes_left % 60}m left)` : "no open block",
+    ]
+      .filter(Boolean)
+      .join(" | "),
+})

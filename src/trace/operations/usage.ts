@@ -1,0 +1,52 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { BadUsage, columns, command, grouped, minuteIn, operation, optional, parseZone, type Style, withDefault } from "../../contract/mod.ts"
+import { projectErrors } from "../../project/mod.ts"
+import * as Either from "effect/Either"
+import { inCorpus } from "../corpus/corpus.ts"
+import { lastMaterialized, shortId } from "../corpus/sessions.ts"
+import { costText, GROUPINGS, Totals, UsageRow, usageReport } from "../usage/report.ts"
+import { filterFields, filtersOf, nothingFound, tableOf } from "./shared.ts"
+
+export const unpricedNote = (models: ReadonlyArray<string>, style: Style): string | false =>
+  models.length > 0 && style.yellow(`No price is known for ${models.join(", ")}; the setting "prices" can give one.`)
+
+export const traceUsage = operation({
+  path: "trace usage",
+  description: "report tokens and cost, counting each model response once",
+  effect: "reads",
+  input: Schema.Struct({
+    by: withDefault(Schema.Literal(...GROUPINGS), "day", "what a row is; a block is a five-hour window"),
+    timezone: optional(Schema.String, "the zone of days and dates, such as UTC (default: this machine's)"),
+    ...filterFields,
+  }),
+  output: Schema.Struct({
+    rows: Schema.Array(UsageRow),
+    total: Totals,
+    unpriced_models: Schema.Array(Schema.String),
+    /** When transcripts were last read. */
+    as_of: Schema.NullOr(Schema.String),
+  }),
+  errors: [BadUsage, ...projectErrors],
+  run: (input) =>
+    Effect.gen(function* () {
+      const report = yield* usageReport({ by: input.by, ...(yield* filtersOf(input)) })
+      return { ...report, as_of: yield* lastMaterialized }
+    }).pipe(inCorpus(input.corpus_root)),
+  table: ({ rows }) => tableOf(rows, ["key", "input", "output", "cache_creation", "cache_read", "cost_usd"]),
+  render: ({ rows, total, unpriced_models, as_of }, style, { by, timezone }) => {
+    if (rows.length === 0) return nothingFound("model responses", style.next)
+    const zone = Either.getOrUndefined(parseZone(timezone))
+    const label = (key: string) => (by === "session" ? shortId(key) : by === "block" && /^\d/.test(key) ? minuteIn(Date.parse(key), zone) : key)
+    const cells = (row: Totals) => [...[row.input, row.output, row.cache_creation, row.cache_read].map(grouped), costText(row)]
+    return [
+      ...columns(style, [...rows.map((row) => [label(row.key), ...cells(row)]), ["total", ...cells(total)].map(style.bold)], {
+        header: [by, "input", "output", "cache write", "cache read", "cost"],
+        right: [1, 2, 3, 4, 5],
+      }),
+      unpricedNote(unpriced_models, style),
+      as_of !== null && style.dim(`At API prices, from transcripts as of ${minuteIn(Date.parse(as_of), zone)}.`),
+      style.next(by === "session" ? command`trace show ${shortId(rows[0]?.key ?? "")}` : command`trace usage --by session`),
+    ]
+  },
+})

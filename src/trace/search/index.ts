@@ -1,0 +1,86 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import type { Fault, Feedback } from "../../contract/mod.ts"
+import { type Database, LocalDatabases, type Migration } from "../../store/mod.ts"
+import { Corpus, holdLock } from "../corpus/corpus.ts"
+
+/** The index holds words and where they are, not the texts. It can always be built again from the corpus. */
+const migrations: ReadonlyArray<Migration> = [
+  {
+    name: "0001_search",
+    statements: [
+      "create table indexed_pieces (piece integer primary key, session_id text not null)",
+      `create table documents (
+        id integer primary key,
+        piece integer not null,
+        kind text not null,
+        n integer not null,
+        identity text,
+        ts integer
+      )`,
+      "create index documents_by_piece on documents (piece)",
+      `create virtual table words using fts5(
+        text, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
+      )`,
+    ],
+  },
+]
+
+export const INDEX_LOCK = "search"
+
+const indexFile = Effect.map(Effect.all([Corpus, Path]), ([{ root }, { join }]) => join(root, "search.db"))
+
+export const openSearchIndex: Effect.Effect<Database, never, Corpus | Path | LocalDatabases | Scope.Scope> = Effect.gen(
+  function* () {
+    return yield* (yield* LocalDatabases).open((yield* Corpus).exists ? yield* indexFile : ":memory:", migrations)
+  },
+)
+
+export interface LivePiece {
+  readonly id: number
+  readonly session_id: string
+  readonly bytes: number
+}
+
+/** The pieces that the index lacks, and those that it still has although they were replaced or removed. */
+export const indexLag = (
+  index: Database,
+): Effect.Effect<{ readonly missing: ReadonlyArray<LivePiece>; readonly stale: ReadonlyArray<number> }, Fault, Corpus> =>
+  Effect.gen(function* () {
+    const live = yield* (yield* Corpus).catalog.read(
+      Effect.flatMap(
+        SqlClient,
+        (sql) => sql<LivePiece>`
+          select pieces.id, session_id, bytes from pieces join sources on sources.id = source_id order by pieces.id`,
+      ),
+    )
+    const rows = yield* index.read(Effect.flatMap(SqlClient, (sql) => sql`select piece from indexed_pieces`.values))
+    const stale = new Set(rows.map(([piece]) => Number(piece)))
+    return { missing: live.filter(({ id }) => !stale.delete(id)), stale: [...stale] }
+  })
+
+export const dropPieces = (index: Database, pieces: ReadonlyArray<number>): Effect.Effect<void, Fault> =>
+  index.write(
+    Effect.gen(function* () {
+      const sql = yield* SqlClient
+      const gone = sql`piece in (select value from json_each(${JSON.stringify(pieces)}))`
+      yield* sql`delete from words where rowid in (select id from documents where ${gone})`
+      yield* sql`delete from documents where ${gone}`
+      yield* sql`delete from indexed_pieces where ${gone}`
+    }),
+  )
+
+/** Removes the words of removed sessions from the index's bytes. FTS5 only marks them until it is rewritten. */
+export const scrubSearchIndex: Effect.Effect<void, Fault, Corpus | Path | FileSystem | LocalDatabases | Feedback> = Effect.gen(
+  function* () {
+    yield* holdLock(INDEX_LOCK)
+    if (!(yield* Effect.orElseSucceed((yield* FileSystem).exists(yield* indexFile), () => true))) return
+    const index = yield* openSearchIndex
+    yield* dropPieces(index, (yield* indexLag(index)).stale)
+    yield* index.write(Effect.flatMap(SqlClient, (sql) => sql`insert into words (words) values ('optimize')`))
+    yield* index.scrub
+  },
+).pipe(Effect.scoped)

@@ -1,0 +1,135 @@
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Effect from "effect/Effect"
+import { byteSize, type Fault, Feedback, type Span } from "../../contract/mod.ts"
+import type { Database, LocalDatabases } from "../../store/mod.ts"
+import { holdLock } from "../corpus/corpus.ts"
+import { openViews, type Querying } from "../sql/views.ts"
+import { dropPieces, INDEX_LOCK, indexLag, type LivePiece, openSearchIndex } from "./index.ts"
+import { indexable, matchExpression, readableText } from "./text.ts"
+
+export type Kind = "message" | "tool_call" | "tool_result"
+
+/** Where a searchable text is: `n` is a step's `seq`, or a call's or a result's `n`. */
+export interface Document {
+  readonly piece: number
+  readonly kind: Kind
+  readonly n: number
+  /** The same in every copy of the text. */
+  readonly identity: string | null
+  readonly ts: number | null
+}
+
+export interface Match extends Document {
+  readonly session_id: string
+  readonly score: number
+}
+
+/** Every searchable text, with the step that it belongs to. */
+export const TEXTS = `(
+  select piece, 'message' as kind, seq as n, seq as step_seq, uuid as identity, epoch_ms(ts) as ts, source as origin,
+    concat_ws(chr(10), nullif(message, ''), reasoning) as text from _stored_steps
+  union all
+  select piece, 'tool_call', n, step_seq, concat(scope, tool_use_id), epoch_ms(ts), tool_name, input from _stored_calls
+  union all
+  select piece, 'tool_result', n, step_seq, nullif(concat(scope, tool_use_id), ''), epoch_ms(ts), tool_name,
+    coalesce(content, error_text) from _stored_results
+)`
+
+/** Source bytes indexed in one transaction. A kill costs no more than that. */
+const BATCH_BYTES = 32_000_000
+
+const addPieces = (index: Database, missing: ReadonlyArray<LivePiece>) =>
+  Effect.gen(function* () {
+    const sessions = missing.length < 100 ? missing.map(({ session_id }) => session_id) : undefined
+    const views = yield* openViews([TEXTS], { sessions })
+    const feedback = yield* Feedback
+    const total = missing.reduce((sum, { bytes }) => sum + bytes, 0)
+    let done = 0
+    for (let next = 0; next < missing.length; ) {
+      yield* feedback.progress(`indexing for search: ${byteSize(done)} of ${byteSize(total)}`)
+      const batch: Array<LivePiece> = []
+      for (const limit = done + BATCH_BYTES; done < limit && next < missing.length; next++) {
+        batch.push(...missing.slice(next, next + 1))
+        done += missing[next]?.bytes ?? 0
+      }
+      const ids = batch.map(({ id }) => id)
+      const documents = yield* views.rows<Document & { readonly text: string }>(
+        `select * from ${TEXTS} where piece between ${ids[0]} and ${ids.at(-1)} and piece in (select unnest([${ids.join()}])) and text <> ''`,
+      )
+      yield* index.write(
+        Effect.gen(function* () {
+          const sql = yield* SqlClient
+          const [last] = yield* sql<{ id: number }>`select coalesce(max(id), 0) as id from documents`
+          const first = (last?.id ?? 0) + 1
+          const places = documents.map(({ piece, kind, n, identity, ts }) => [piece, kind, n, identity, ts])
+          const texts = documents.map(({ kind, text }) => indexable(readableText(kind, text)))
+          yield* sql`
+            insert into documents select ${first} + key, value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4
+            from jsonb_each(${JSON.stringify(places)})`
+          yield* sql`
+            insert into words (rowid, text) select cast(${first} as integer) + key, value from json_each(${JSON.stringify(texts)})`
+          yield* sql`
+            insert into indexed_pieces select value ->> 'id', value ->> 'session_id' from json_each(${JSON.stringify(batch)})`
+        }),
+      )
+    }
+  }).pipe(Effect.scoped)
+
+const catchUp = (index: Database) =>
+  Effect.gen(function* () {
+    const lag = yield* indexLag(index)
+    if (lag.missing.length + lag.stale.length === 0) return
+    yield* holdLock(INDEX_LOCK)
+    // Another search may have done the work while this one waited.
+    const { missing, stale } = yield* indexLag(index)
+    yield* dropPieces(index, stale)
+    if (missing.length > 0) yield* addPieces(index, missing)
+  }).pipe(Effect.scoped)
+
+export interface KeywordQuery {
+  readonly terms: ReadonlyArray<string>
+  readonly limit: number
+  readonly sessions: ReadonlyArray<string> | undefined
+  readonly span: Span | undefined
+}
+
+/** Copied history matches again, so more is fetched than is wanted. */
+const SPARE = 4
+
+/** The best matches by BM25: first those that have every term, then those that have any. */
+export const keywordMatches = ({
+  terms,
+  limit,
+  sessions,
+  span,
+}: KeywordQuery): Effect.Effect<ReadonlyArray<Match>, Fault, Querying | LocalDatabases | Feedback> =>
+  Effect.gen(function* () {
+    const index = yield* openSearchIndex
+    yield* catchUp(index)
+    const ranked = (joiner: "AND" | "OR") =>
+      index.read(
+        Effect.flatMap(SqlClient, (sql) => {
+          const conditions = [
+            sql`words match ${matchExpression(terms, joiner)}`,
+            ...(sessions ? [sql`session_id in (select value from json_each(${JSON.stringify(sessions)}))`] : []),
+            ...(span ? [sql`ts >= ${span.start} and ts < ${span.end}`] : []),
+          ]
+          return sql<Match>`
+            select piece, kind, n, identity, ts, session_id, -bm25(words) as score
+            from words cross join documents on id = words.rowid cross join indexed_pieces using (piece)
+            where ${sql.and(conditions)} order by score desc, ts desc, id limit ${limit * SPARE}`
+        }),
+      )
+
+    const found = new Map<string, Match>()
+    for (const joiner of terms.length > 1 ? (["AND", "OR"] as const) : (["AND"] as const)) {
+      if (found.size >= limit) break
+      for (const match of yield* ranked(joiner)) {
+        const key = `${match.kind} ${match.identity ?? `${match.piece} ${match.n}`}`
+        const twin = found.get(key)
+        // Of copies, the earliest is the original.
+        if (!twin || (match.ts ?? 0) < (twin.ts ?? 0)) found.set(key, match)
+      }
+    }
+    return [...found.values()].slice(0, limit)
+  }).pipe(Effect.scoped)

@@ -1,0 +1,59 @@
+import { parseJson } from "../convert/json.ts"
+
+const BASE64_RUN = /[A-Za-z0-9+/]{200,}={0,2}/g
+const UNSPACED = /[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]/g
+
+const stringsIn = (value: unknown): ReadonlyArray<string> =>
+  typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [String(value)]
+
+/** What a reader would see of a stored text: a call's arguments without their JSON, and no base64. */
+export const readableText = (kind: string, stored: string): string => {
+  const text = kind === "tool_call" ? stringsIn(parseJson(stored)).join("\n") : stored
+  return text.length < 200 ? text : text.replace(BASE64_RUN, " ")
+}
+
+/** Scripts without spaces are indexed a character at a time, and asked for as phrases. */
+export const indexable = (text: string): string => text.replace(UNSPACED, " $& ")
+
+const MOST_TERMS = 32
+
+/** The words of a query. Those within double quotes stay together. */
+export const termsIn = (query: string): ReadonlyArray<string> =>
+  [...new Set(Array.from(query.matchAll(/"([^"]+)"|\S+/g), ([word, phrase]) => phrase ?? word))]
+    .filter((term) => /[\p{L}\p{N}]/u.test(term))
+    .slice(0, MOST_TERMS)
+
+/** Each term is quoted, so nothing in it is FTS syntax. */
+export const matchExpression = (terms: ReadonlyArray<string>, joiner: "AND" | "OR"): string =>
+  terms.map((term) => `"${indexable(term).replace(/["\0]/g, " ")}"`).join(` ${joiner} `)
+
+const SNIPPET_CHARACTERS = 200
+const LEAD_CHARACTERS = 50
+const MOST_HITS_WEIGHED = 500
+
+const folded = (text: string): string => text.replace(/[^\0-\x7f]/g, (letter) => letter.normalize("NFD")[0] ?? letter)
+
+/** Matches a term however it is punctuated or inflected, as the index does. */
+const termPattern = (term: string): string =>
+  (folded(term).match(/[\p{L}\p{N}]+/gu) ?? [])
+    .map((word) => (word.length > 4 ? word.replace(/(?:ing|ed|es|s|e|y)$/i, "") : word))
+    .join("\\p{L}{0,4}[^\\p{L}\\p{N}]{1,9}")
+
+/** The stretch of `text` that holds the most of the terms, on one line. */
+export const snippetOf = (text: string, terms: ReadonlyArray<string>): string => {
+  const flat = text.replace(/\s+/g, " ").trim()
+  const plain = folded(flat)
+  const hits = terms.flatMap((term, which) => {
+    const pattern = new RegExp(`${/^\w/.test(term) ? "(?<![a-z0-9])" : ""}${termPattern(term)}`, "giu")
+    const found: Array<{ readonly at: number; readonly which: number }> = []
+    for (const { index } of plain.matchAll(pattern)) if (found.push({ at: index, which }) * terms.length >= MOST_HITS_WEIGHED) break
+    return found
+  })
+  const termsAfter = (start: number) =>
+    new Set(hits.filter(({ at }) => at >= start && at < start + SNIPPET_CHARACTERS - LEAD_CHARACTERS - 20).map(({ which }) => which)).size
+  const best = hits.map(({ at }) => ({ at, terms: termsAfter(at) })).sort((a, b) => b.terms - a.terms || a.at - b.at)[0]?.at ?? 0
+  const start = best <= LEAD_CHARACTERS ? 0 : Math.min(best, flat.indexOf(" ", best - LEAD_CHARACTERS) + 1 || best)
+  const end = start + SNIPPET_CHARACTERS - 2
+  const stretch = flat.slice(start, end).replace(/[\ud800-\udbff]$/, "")
+  return `${start > 0 ? "…" : ""}${stretch}${end < flat.length ? "…" : ""}`
+}

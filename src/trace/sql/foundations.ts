@@ -1,0 +1,181 @@
+// The private relations under the views. Each is made only when a query needs it.
+import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
+import * as Effect from "effect/Effect"
+import type { PriceList } from "../../model/mod.ts"
+import { jsonText } from "../convert/json.ts"
+import { SOURCE_SENIORITY } from "../corpus/ownership.ts"
+import { usageSlices } from "../usage/slices.ts"
+import { sumBy } from "../usage/sums.ts"
+import { type Column, columnsIn } from "./relation.ts"
+
+export interface Loading {
+  /** Only these sessions' rows are wanted. */
+  readonly sessions: ReadonlyArray<string> | undefined
+  readonly prices: PriceList
+}
+
+/** A table that is filled from the catalog. Its rows are a JSON list of lists. */
+export interface Loaded {
+  readonly name: string
+  readonly columns: ReadonlyArray<Column>
+  readonly needsPrices?: boolean
+  readonly rows: (loading: Loading) => Effect.Effect<string, SqlError, SqlClient>
+}
+
+/** A relation that DuckDB works out. A table is for narrow rows that several views would each work out again. */
+export interface Derived {
+  readonly name: string
+  readonly as: "view" | "table"
+  readonly sql: string
+}
+
+const fromCatalog = (name: string, columnList: string, select: string): Loaded => {
+  const columns = columnsIn(columnList)
+  const inScope = "(:scope is null or session_id in (select value from json_each(:scope)))".replaceAll(":scope", "?")
+  const values = columns.map((column) => column.name).join(", ")
+  return {
+    name,
+    columns,
+    rows: ({ sessions }) =>
+      Effect.gen(function* () {
+        const sql = yield* SqlClient
+        const scope = sessions ? JSON.stringify(sessions) : null
+        const [loaded] = yield* sql.unsafe<{ rows: string }>(
+          `select json_group_array(json_array(${values})) as rows from (${select}) where ${inScope}`,
+          [scope, scope],
+        )
+        return loaded?.rows ?? "[]"
+      }),
+  }
+}
+
+export const loadedTables: ReadonlyArray<Loaded> = [
+  fromCatalog(
+    "_pieces",
+    "piece BIGINT, source_id BIGINT, seniority BIGINT",
+    `select pieces.id as piece, source_id, session_id, row_number() over (order by ${SOURCE_SENIORITY}) as seniority
+    from pieces join sources on sources.id = source_id
+    where session_id in (select id from sessions)`,
+  ),
+  fromCatalog(
+    "_sources",
+    "source_id BIGINT, session_id, source_file, subagent, role, meta JSON",
+    "select id as source_id, session_id, name as source_file, subagent, role, meta from sources where expired_at is null",
+  ),
+  fromCatalog(
+    "_copied_responses",
+    "piece BIGINT, seq BIGINT",
+    "select piece, seq, session_id from responses where is_outranked or is_borrowed",
+  ),
+  fromCatalog(
+    "_sessions",
+    `session_id, agent, agent_version, title, cwd, git_branch, model, started_at BIGINT, ended_at BIGINT,
+      reported_cost_usd DOUBLE, git_dir, remote`,
+    "select id as session_id, * from sessions",
+  ),
+  fromCatalog(
+    "_losses",
+    "session_id, facts JSON, subagent_files BIGINT, convertible_files BIGINT, workflow_files BIGINT",
+    `select sessions.id as session_id, json_remove(facts, '$.agent', '$.trajectory') as facts,
+      count(subagent) as subagent_files,
+      count(subagent) filter (where first_ts is not null) as convertible_files,
+      count(subagent) filter (where instr(name, '/workflows/')) as workflow_files
+    from sessions join sources on session_id = sessions.id and role = 'transcript' group by sessions.id`,
+  ),
+  fromCatalog(
+    "_archived",
+    "session_id, name, size BIGINT, blob_path",
+    `select session_id, name, size, blobs.path as blob_path
+    from sources join blobs on source_id = id where role = 'tool-output'`,
+  ),
+  {
+    name: "_costs",
+    columns: columnsIn("session_id, total DOUBLE, estimate DOUBLE, priced_steps BIGINT, unpriced_steps BIGINT"),
+    needsPrices: true,
+    rows: ({ prices, sessions }) =>
+      Effect.map(usageSlices({ selection: { sessions }, perSession: true }), (slices) =>
+        jsonText(
+          sumBy(slices, prices, ({ session }) => session).map((sum) => [
+            ...[sum.key, sum.cost_usd, sum.priced_responses > 0 ? sum.priced_cost_usd : null],
+            ...[sum.priced_responses, sum.unpriced_responses],
+          ]),
+        ),
+      ),
+  },
+]
+
+/** The rows that lose to another with the same id. Only ids that repeat are ranked. */
+const repeats = (table: string, joins: string, preference: string): string => `
+  select piece, n, tool_use_id from ${table} join _pieces using (piece) ${joins}
+  where tool_use_id in (select tool_use_id from ${table} group by all having count(*) > 1)
+  qualify row_number() over (
+    partition by scope, tool_use_id order by ${preference}, seniority, piece, n) > 1`
+
+export const derivedRelations: ReadonlyArray<Derived> = [
+  {
+    // A step that its session holds twice is shown once. One that another session made first is a copy.
+    // A prompt that shares its parent with a later one was taken back, and so was all that followed it.
+    name: "_order",
+    as: "table",
+    sql: `
+      with once as (
+        select piece, seq, source_id, session_id, uuid, parent_uuid, ts, position, source, is_sidechain, is_foreign,
+          is_inherited, agent_id, seniority, source_file, prompt_tokens is not null as is_billed,
+          copied.piece is not null as is_outranked
+        from _stored_steps
+        join _pieces using (piece)
+        join (select source_id, source_file from _sources) using (source_id)
+        left join _copied_responses copied using (piece, seq)
+        qualify row_number() over (partition by session_id, uuid order by is_outranked, seniority, seq) = 1
+      ),
+      rewinds as (
+        select source_id, seq as taken_back, lead(seq) over (partition by source_id, parent_uuid order by seq) as retried
+        from once where source = 'user' and not is_sidechain and parent_uuid is not null
+        qualify retried is not null
+      )
+      select piece, seq, source_id, session_id, uuid, ts, source, is_sidechain, agent_id,
+        row_number() over (partition by session_id order by position, source_file, seniority, seq) as step_id,
+        case when is_billed then is_outranked else is_inherited or row_number() over (
+          partition by uuid order by is_inherited, ts, is_foreign, seniority) > 1 end as is_copy,
+        not is_sidechain and exists (
+          from rewinds where rewinds.source_id = once.source_id and seq >= taken_back and seq < retried
+        ) as is_abandoned
+      from once`,
+  },
+  {
+    name: "_repeated_calls",
+    as: "table",
+    sql: repeats(
+      "_stored_calls",
+      "left join (select piece, seq as step_seq, true as in_copy from _copied_responses) using (piece, step_seq)",
+      "in_copy nulls first, is_foreign, ts",
+    ),
+  },
+  {
+    name: "_repeated_results",
+    as: "table",
+    sql: repeats(
+      "_stored_results",
+      "left join (select distinct piece, tool_use_id, true as of_copy from _repeated_calls) using (piece, tool_use_id)",
+      "step_seq is null, of_copy nulls first, is_foreign, result_ts",
+    ),
+  },
+  {
+    name: "_calls",
+    as: "view",
+    sql: "select * from _stored_calls join _pieces using (piece) anti join _repeated_calls using (piece, n)",
+  },
+  {
+    name: "_results",
+    as: "view",
+    sql: "select * from _stored_results join _pieces using (piece) anti join _repeated_results using (piece, n)",
+  },
+  { name: "_step_ids", as: "view", sql: "select source_id, seq as step_seq, step_id, uuid as step_uuid from _order" },
+  {
+    name: "_steps",
+    as: "view",
+    sql: `select * from _stored_steps
+      join (select piece, seq, source_id, step_id, is_copy, is_abandoned from _order) using (piece, seq)`,
+  },
+]

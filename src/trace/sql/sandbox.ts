@@ -1,0 +1,35 @@
+import * as Either from "effect/Either"
+import { command } from "../../contract/mod.ts"
+import { isObject, listOf, objectOf, textOf } from "../convert/json.ts"
+import { SandboxRefused, SqlSyntax } from "../errors.ts"
+import { definitions } from "./definitions.ts"
+
+/** A SELECT can still write: `enable_logging` takes a path. So table functions are allowed by name, not refused. */
+const HARMLESS = /^(?:range|generate_series|unnest|repeat|repeat_row|json_each|json_tree|histogram|histogram_values|pragma_table_info|pragma_version|duckdb_(?:columns|functions|keywords|tables|types|views))$/
+
+function* tableFunctionsIn(node: unknown): Generator<string> {
+  if (isObject(node) && node.type === "TABLE_FUNCTION") yield String(objectOf(node.function).function_name).toLowerCase()
+  if (typeof node === "object" && node !== null) for (const child of Object.values(node)) yield* tableFunctionsIn(child)
+}
+
+/** DuckDB cannot give the tree of an EXPLAIN, so the statement that it explains is judged. */
+export const withoutExplain = (sql: string): string => sql.replace(/^\s*explain\s+(?:analy[sz]e\s+)?/i, "")
+
+const refused = (message: string) => Either.left(new SandboxRefused({ message, hint: command`trace schema` }))
+
+/** Judges a statement by the tree that DuckDB's parser made of it, which it makes for reading statements only. */
+export const judge = (tree: unknown): Either.Either<void, SqlSyntax | SandboxRefused> => {
+  const { error, error_type, error_message, statements } = objectOf(tree)
+  if (error === true) {
+    return error_type === "parser"
+      ? Either.left(new SqlSyntax({ message: textOf(error_message) ?? "syntax error", hint: command`trace examples` }))
+      : refused("only reading statements run here: SELECT, WITH, FROM, DESCRIBE, SUMMARIZE, and PIVOT with an IN list")
+  }
+  const count = listOf(statements).length
+  if (count !== 1) return Either.left(new SqlSyntax({ message: `give one SQL statement, not ${count}` }))
+  const isAllowed = (name: string) => HARMLESS.test(name) || definitions.some((macro) => macro.name === name)
+  const barred = [...tableFunctionsIn(statements)].find((name) => !isAllowed(name))
+  return barred === undefined
+    ? Either.void
+    : refused(`${barred}() is not one of the table macros, and a query can reach no file, network or setting`)
+}

@@ -1,0 +1,70 @@
+import * as Effect from "effect/Effect"
+import { byteSize, command, didYouMean, type Fault, grouped, nearMatches, type Table } from "../../contract/mod.ts"
+import { parseJson } from "../convert/json.ts"
+import { type QueryError, QueryTooLarge, SandboxRefused, SqlInvalid, SqlSyntax } from "../errors.ts"
+import { queryMemorySetting } from "../settings.ts"
+import { definitions } from "./definitions.ts"
+import { judge, withoutExplain } from "./sandbox.ts"
+import { connect, createViews, type Querying, type ViewOptions, whenCorpusChanged } from "./views.ts"
+import type { EngineFailed } from "./warehouse.ts"
+
+export const MOST_ROWS = 1_000_000
+export const MOST_ANSWER_BYTES = 200_000_000
+
+const publicNames = definitions.map(({ name }) => name)
+
+/** A query that lists the views needs them all to exist. */
+const LISTS_VIEWS = /^(?:show|tables|information_schema|sqlite_master|pg_\w+|duckdb_\w+)$/
+
+const classified = (error: EngineFailed): QueryError | Fault => {
+  const [, kind = "", rest = error.message] = /([A-Z][\w ]*?) Error: (.*)/s.exec(error.message) ?? []
+  const message = rest.trim()
+  const unknown = /^(?:Table|Table Function|Scalar Function) with name (.+?) does not exist/.exec(message)
+  if (kind === "Parser") return new SqlSyntax({ message, hint: command`trace examples` })
+  if (kind === "Permission") return new SandboxRefused({ message: "a query can reach no file, network or setting", hint: command`trace schema` })
+  if (kind === "Out of Memory") {
+    return new QueryTooLarge({
+      message: `the query needs more memory than ${queryMemorySetting.key} allows; select fewer rows or columns, or raise it`,
+      hint: command`config get ${queryMemorySetting.key}`,
+    })
+  }
+  if (/IO|INTERNAL|FATAL/.test(kind)) return whenCorpusChanged(error)
+  const near = unknown?.[1] && didYouMean(nearMatches(unknown[1], publicNames))
+  return new SqlInvalid({
+    message: unknown && (near || !message.startsWith("Scalar")) ? `there is no view or macro named ${unknown[1]}${near}` : message,
+    hint: command`trace schema`,
+  })
+}
+
+const sizeOf = (cell: unknown): number =>
+  typeof cell === "string" ? cell.length : typeof cell === "object" ? JSON.stringify(cell).length : 8
+
+/** Runs a user's SQL in the sandbox. */
+export const userQuery = (sql: string, options?: ViewOptions): Effect.Effect<Table, QueryError | Fault, Querying> =>
+  Effect.gen(function* () {
+    const connection = yield* connect
+    let tree: unknown
+    yield* connection.stream("select json_serialize_sql(?::VARCHAR)", [withoutExplain(sql)], ([row]) =>
+      Effect.sync(() => {
+        tree = parseJson(String(row?.[0]))
+      }),
+    )
+    yield* judge(tree ?? { error: true })
+
+    const words: ReadonlyArray<string> = sql.toLowerCase().match(/\w+/g) ?? []
+    const named = words.some((word) => LISTS_VIEWS.test(word)) ? publicNames : publicNames.filter((name) => words.includes(name))
+    yield* createViews(connection, named, options)
+
+    const rows: Array<ReadonlyArray<unknown>> = []
+    let bytes = 0
+    const columns = yield* connection
+      .stream(sql, [], (batch) => {
+        rows.push(...batch)
+        for (const row of batch) for (const cell of row) bytes += sizeOf(cell)
+        if (rows.length <= MOST_ROWS && bytes <= MOST_ANSWER_BYTES) return Effect.void
+        const limit = `${grouped(MOST_ROWS)} rows or ${byteSize(MOST_ANSWER_BYTES)}`
+        return new QueryTooLarge({ message: `the answer is over the limit of ${limit}; add a LIMIT or select less` })
+      })
+      .pipe(Effect.catchTag("duckdb_failed", (error) => Effect.fail(classified(error))))
+    return { columns, rows }
+  }).pipe(Effect.scoped)

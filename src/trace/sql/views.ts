@@ -1,0 +1,182 @@
+import { Path } from "@effect/platform/Path"
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import { command, type Fault } from "../../contract/mod.ts"
+import { type PriceList, Prices } from "../../model/mod.ts"
+import { Settings } from "../../project/mod.ts"
+import { type ColumnType, type TableName, tableNames, tables } from "../convert/rows.ts"
+import { Corpus } from "../corpus/corpus.ts"
+import { segmentPath } from "../corpus/job.ts"
+import { CorpusChanged } from "../errors.ts"
+import { queryMemorySetting } from "../settings.ts"
+import { analyticsTables } from "./analytics-tables.ts"
+import { definitions } from "./definitions.ts"
+import { derivedRelations, type Loaded, loadedTables } from "./foundations.ts"
+import { creationOf } from "./relation.ts"
+import { type Connection, type EngineFailed, type Parameters, parquetFiles, sqlText, Warehouse } from "./warehouse.ts"
+
+export type Querying = Corpus | Warehouse | Prices | Settings | Path
+
+const allLoaded = [...loadedTables, ...analyticsTables]
+
+const creations: ReadonlyMap<string, string> = new Map([
+  ...derivedRelations.map(({ name, as, sql }) => [name, `create ${as} ${name} as ${sql}`] as const),
+  ...definitions.map((definition) => [definition.name, creationOf(definition)] as const),
+])
+
+/** A quoted word is a column's name, not a relation's, in the SQL written here. */
+const wordsIn = (sql: string): ReadonlyArray<string> => sql.replace(/"\w+"/g, "").match(/\w+/g) ?? []
+
+/** Every word in `words` and in the SQL behind them, each after all that it needs. */
+const closureOf = (words: Iterable<string>): ReadonlyArray<string> => {
+  const seen = new Set<string>()
+  const ordered: Array<string> = []
+  const visit = (word: string) => {
+    if (seen.has(word)) return
+    seen.add(word)
+    wordsIn(creations.get(word) ?? "").forEach(visit)
+    ordered.push(word)
+  }
+  for (const word of words) visit(word)
+  return ordered
+}
+
+const SQL_TYPES: Readonly<Record<ColumnType, string>> = {
+  text: "VARCHAR",
+  prose: "VARCHAR",
+  json: "VARCHAR",
+  integer: "BIGINT",
+  time: "TIMESTAMP",
+  flag: "BOOLEAN",
+}
+
+const storedView = (table: TableName, files: ReadonlyArray<string>): string => {
+  const columns = Object.entries<ColumnType>({ piece: "integer", session_id: "text", ...tables[table] })
+  const select = columns.map(([name, type]) => `${files.length > 0 ? name : "null"}::${SQL_TYPES[type]} as "${name}"`)
+  return `create view _stored_${table} as select ${select.join(", ")} ${files.length > 0 ? `from ${parquetFiles(files)}` : "where false"}`
+}
+
+const loading = ({ name, columns }: Loaded): string => {
+  const select = columns.map((column, at) => `cells[${at + 1}]::${column.type} as "${column.name}"`)
+  return `create table ${name} as select ${select.join(", ")} from (select unnest(from_json(?, '[["VARCHAR"]]')) as cells)`
+}
+
+const unpriced: PriceList = () => undefined
+
+/** A file that was listed a moment ago is gone: another process has just erased or rewritten it. */
+export const whenCorpusChanged = (error: EngineFailed): EngineFailed | CorpusChanged =>
+  /No files found|No such file/.test(error.message)
+    ? new CorpusChanged({
+        message: `a file of the corpus is gone (${error.message.split("\n")[0]}); try again, and if it stays so, read the transcripts anew`,
+        hint: command`trace materialize --force`,
+      })
+    : error
+
+export interface ViewOptions {
+  /** Leave out every other session. It is quicker, but history copied from those is then not known to be a copy. */
+  readonly sessions?: ReadonlyArray<string> | undefined
+}
+
+/** Opens DuckDB, empty. */
+export const connect: Effect.Effect<Connection, Fault, Warehouse | Settings | Scope.Scope> = Effect.gen(function* () {
+  return yield* (yield* Warehouse).connect(yield* (yield* Settings).get(queryMemorySetting))
+})
+
+/**
+ * Creates the views and macros that `words` name, on one snapshot of the corpus, then seals the connection: from
+ * there on it can read those Parquet files and reach nothing else.
+ */
+export const createViews = (
+  connection: Connection,
+  words: Iterable<string>,
+  { sessions }: ViewOptions = {},
+): Effect.Effect<void, Fault, Querying> =>
+  Effect.gen(function* () {
+    const { root, catalog } = yield* Corpus
+    const { join, basename } = yield* Path
+    const needed = closureOf(words)
+    const wanted = allLoaded.filter(({ name }) => needed.includes(name))
+    const prices = wanted.some(({ needsPrices }) => needsPrices) ? yield* (yield* Prices).load : unpriced
+
+    const snapshot = yield* catalog.read(
+      Effect.gen(function* () {
+        const sql = yield* SqlClient
+        const inScope = sessions
+          ? sql`join sources on sources.id = source_id
+            where session_id in (select value from json_each(${JSON.stringify(sessions)}))`
+          : sql``
+        return {
+          segments: yield* sql<{ name: string; tables: string }>`
+            select name, tables from segments where name in (select segment from pieces ${inScope})`,
+          rows: yield* Effect.forEach(wanted, (table) => table.rows({ sessions, prices })),
+        }
+      }),
+    )
+
+    const stored = tableNames
+      .filter((table) => needed.includes(`_stored_${table}`))
+      .map((table) => {
+        const holding = snapshot.segments.filter((segment) => segment.tables.split(",").includes(table))
+        return { table, files: holding.map(({ name }) => join(root, segmentPath(name, table))) }
+      })
+    for (const [at, table] of wanted.entries()) yield* connection.run(loading(table), [snapshot.rows[at] ?? "[]"])
+    const statements = [
+      "set TimeZone = 'UTC'",
+      "set parquet_metadata_cache = true",
+      "set enable_external_file_cache = false",
+      `set allowed_paths = [${stored.flatMap(({ files }) => files.map(sqlText)).join(", ")}]`,
+      "set enable_external_access = false",
+      "set lock_configuration = true",
+      `create macro _now() as ${yield* Clock.currentTimeMillis}::BIGINT`,
+      `create macro _corpus() as ${sqlText(basename(root))}`,
+      ...stored.map(({ table, files }) => storedView(table, files)),
+      ...needed.flatMap((name) => creations.get(name) ?? []),
+    ]
+    yield* Effect.mapError(connection.run(statements.join(";\n")), whenCorpusChanged)
+  })
+
+/** Orlop's own queries on the views. A row's type is the caller's word for what its SQL selects. */
+export interface Views {
+  readonly rows: <Row>(sql: string, parameters?: Parameters) => Effect.Effect<ReadonlyArray<Row>, Fault>
+  /** As `rows`, some two thousand at a time. */
+  readonly batches: <Row, E, R>(
+    sql: string,
+    parameters: Parameters,
+    each: (rows: ReadonlyArray<Row>) => Effect.Effect<unknown, E, R>,
+  ) => Effect.Effect<void, Fault | E, R>
+}
+
+/** Opens the views that `queries` name, until the scope closes. */
+export const openViews = (
+  queries: ReadonlyArray<string>,
+  options?: ViewOptions,
+): Effect.Effect<Views, Fault, Querying | Scope.Scope> =>
+  Effect.gen(function* () {
+    const connection = yield* connect
+    yield* createViews(connection, queries.flatMap(wordsIn), options)
+    const batches = <Row, E, R>(sql: string, parameters: Parameters, each: (rows: ReadonlyArray<Row>) => Effect.Effect<unknown, E, R>) =>
+      connection
+        .stream(sql, parameters, (rows, columns) =>
+          each(rows.map((row) => Object.fromEntries(columns.map((name, at) => [name, row[at]])) as Row)),
+        )
+        .pipe(Effect.asVoid)
+    return {
+      batches,
+      rows: <Row>(sql: string, parameters: Parameters = []) =>
+        Effect.suspend(() => {
+          const all: Array<Row> = []
+          const collect = (rows: ReadonlyArray<Row>) => Effect.succeed(all.push(...rows))
+          return Effect.as(Effect.mapError(batches(sql, parameters, collect), whenCorpusChanged), all)
+        }),
+    }
+  })
+
+/** The rows of one query of Orlop's own. */
+export const queryViews = <Row>(
+  sql: string,
+  parameters?: Parameters,
+  options?: ViewOptions,
+): Effect.Effect<ReadonlyArray<Row>, Fault, Querying> =>
+  Effect.scoped(Effect.flatMap(openViews([sql], options), (views) => views.rows<Row>(sql, parameters)))

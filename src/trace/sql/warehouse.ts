@@ -1,0 +1,31 @@
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import { Failed } from "../../contract/mod.ts"
+
+/** DuckDB's own message, which begins with the kind of error: `Binder Error: …`. */
+export class EngineFailed extends Failed("duckdb_failed") {}
+
+export type Parameters = ReadonlyArray<string | number | null>
+
+export interface Connection {
+  readonly run: (sql: string, parameters?: Parameters) => Effect.Effect<void, EngineFailed>
+  /** Hands over a query's rows, as JSON values, some two thousand at a time. Gives the columns' names. */
+  readonly stream: <E, R>(
+    sql: string,
+    parameters: Parameters,
+    each: (rows: ReadonlyArray<ReadonlyArray<unknown>>, columns: ReadonlyArray<string>) => Effect.Effect<unknown, E, R>,
+  ) => Effect.Effect<ReadonlyArray<string>, EngineFailed | E, R>
+}
+
+/** DuckDB, in memory. It holds no data of its own: each connection starts empty and reads Parquet files. */
+export class Warehouse extends Context.Tag("orlop/Warehouse")<
+  Warehouse,
+  { readonly connect: (memoryMb: number) => Effect.Effect<Connection, never, Scope.Scope> }
+>() {}
+
+/** A string literal, for the places where DuckDB takes no parameter. */
+export const sqlText = (text: string): string => `'${text.replaceAll("'", "''")}'`
+
+export const parquetFiles = (paths: ReadonlyArray<string>): string =>
+  `read_parquet([${paths.map(sqlText).join(", ")}], hive_partitioning = false)`

@@ -1,0 +1,99 @@
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import { dollars, type Fault, type Span, type Zone } from "../../contract/mod.ts"
+import { Prices } from "../../model/mod.ts"
+import { Projects, type Registry, resolveProject } from "../../project/mod.ts"
+import { Corpus } from "../corpus/corpus.ts"
+import type { Selection } from "../corpus/selection.ts"
+import { listSessions, type SessionRecord } from "../corpus/sessions.ts"
+import { blockKey, periodKey } from "./periods.ts"
+import { type Slice, usageSlices } from "./slices.ts"
+import { type Sum, sumBy, totalOf, UNKNOWN } from "./sums.ts"
+
+export const Totals = Schema.Struct({
+  input: Schema.Number,
+  output: Schema.Number,
+  cache_creation: Schema.Number,
+  cache_read: Schema.Number,
+  /** Null if any model has no price; `priced_cost_usd` is then what the rest cost. */
+  cost_usd: Schema.NullOr(Schema.Number),
+  priced_cost_usd: Schema.Number,
+  responses: Schema.Number,
+})
+export type Totals = typeof Totals.Type
+
+export const UsageRow = Schema.Struct({ key: Schema.String, ...Totals.fields })
+export type UsageRow = typeof UsageRow.Type
+
+export const totalsIn = ({ input, output, cache_creation, cache_read, cost_usd, priced_cost_usd, responses }: Sum): Totals => ({
+  input,
+  output,
+  cache_creation,
+  cache_read,
+  cost_usd,
+  priced_cost_usd,
+  responses,
+})
+
+export const rowOf = (sum: Sum): UsageRow => ({ key: sum.key, ...totalsIn(sum) })
+
+/** `$1.20`, or `$1.20+` where some of the tokens have no price. */
+export const costText = ({ cost_usd, priced_cost_usd }: Pick<Totals, "cost_usd" | "priced_cost_usd">): string =>
+  cost_usd !== null ? dollars(cost_usd) : priced_cost_usd > 0 ? `${dollars(priced_cost_usd)}+` : "unpriced"
+
+export const costliestFirst = <A extends Totals>(rows: ReadonlyArray<A>): ReadonlyArray<A> =>
+  rows.toSorted((a, b) => b.priced_cost_usd - a.priced_cost_usd || b.output - a.output)
+
+export const GROUPINGS = ["day", "week", "month", "block", "model", "agent", "project", "session"] as const
+export type Grouping = (typeof GROUPINGS)[number]
+
+/** The name of a session's project, else its repository, else the folder that it ran in. */
+export const projectKey = (registry: Registry, { git_dir, remote, cwd }: SessionRecord): string => {
+  const repository = Option.some({ name: "", git_dir: git_dir ?? "", remote })
+  const resolved = Option.flatten(Either.getRight(resolveProject(registry, undefined, repository)))
+  return Option.getOrNull(resolved)?.project.name ?? remote ?? git_dir?.replace(/[\\/]\.git$/, "") ?? cwd ?? UNKNOWN
+}
+
+const keyFor = (by: Grouping, zone: Zone, selection: Selection, slices: ReadonlyArray<Slice>) =>
+  Effect.gen(function* () {
+    if (by === "block") return blockKey(slices)
+    if (by === "model") return ({ model }: Slice) => model ?? UNKNOWN
+    if (by === "session") return ({ session }: Slice) => session
+    if (by !== "agent" && by !== "project") return periodKey(by, zone)
+    const registry = by === "project" ? yield* (yield* Projects).registry : undefined
+    const sessions = yield* listSessions(selection)
+    const keys = new Map(sessions.map((session) => [session.id, registry ? projectKey(registry, session) : session.agent]))
+    return ({ session }: Slice) => keys.get(session) ?? UNKNOWN
+  })
+
+export interface UsageReport {
+  readonly rows: ReadonlyArray<UsageRow>
+  readonly total: Totals
+  readonly unpriced_models: ReadonlyArray<string>
+}
+
+/** Tokens and cost, in order of time or else costliest first. */
+export const usageReport = (request: {
+  readonly by: Grouping
+  readonly selection: Selection
+  readonly span?: Span | undefined
+  readonly zone?: Zone
+}): Effect.Effect<UsageReport, Fault, Corpus | Prices | Projects> =>
+  Effect.gen(function* () {
+    const { by, selection, span, zone } = request
+    const { catalog } = yield* Corpus
+    const prices = yield* (yield* Prices).load
+    const perSession = by === "agent" || by === "project" || by === "session"
+    const slices = yield* catalog.read(usageSlices({ selection, span, perSession }))
+    // Where a window opens depends on the use before it, in the span or not.
+    const history = by === "block" && span ? yield* catalog.read(usageSlices({ selection, perSession })) : slices
+    const rows = sumBy(slices, prices, yield* keyFor(by, zone, selection, history)).map(rowOf)
+    const total = totalOf(slices, prices)
+    return {
+      rows: perSession || by === "model" ? costliestFirst(rows) : rows,
+      total: totalsIn(total),
+      unpriced_models: total.unpriced_models,
+    }
+  })

@@ -1,0 +1,55 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { type Fault, isoTime, oneLine } from "../../contract/mod.ts"
+import { Prices, Redactor } from "../../model/mod.ts"
+import { Corpus } from "../corpus/corpus.ts"
+import type { SessionRecord } from "../corpus/sessions.ts"
+import { Totals, totalsIn } from "./report.ts"
+import { usageSlices } from "./slices.ts"
+import { sumBy, totalOf } from "./sums.ts"
+
+const Text = Schema.NullOr(Schema.String)
+
+export const SessionSummary = Schema.Struct({
+  session_id: Schema.String,
+  agent: Schema.String,
+  /** The name that the agent gave it, else its first prompt; redacted. */
+  title: Text,
+  cwd: Text,
+  git_branch: Text,
+  model: Text,
+  started_at: Text,
+  ended_at: Text,
+  steps: Schema.Number,
+  ...Totals.fields,
+})
+export type SessionSummary = typeof SessionSummary.Type
+
+const TITLE_CHARACTERS = 120
+
+/** Sessions with what each has cost in all. */
+export const summarise = (
+  sessions: ReadonlyArray<SessionRecord>,
+): Effect.Effect<ReadonlyArray<SessionSummary>, Fault, Corpus | Prices | Redactor> =>
+  Effect.gen(function* () {
+    if (sessions.length === 0) return []
+    const prices = yield* (yield* Prices).load
+    const redact = yield* (yield* Redactor).load
+    const selection = { sessions: sessions.map(({ id }) => id) }
+    const slices = yield* (yield* Corpus).catalog.read(usageSlices({ selection, perSession: true }))
+    const sums = new Map(sumBy(slices, prices, ({ session }) => session).map((sum) => [sum.key, sum]))
+    return sessions.map(({ id, agent, title, cwd, git_branch, model, started_at, ended_at, steps }) => ({
+      session_id: id,
+      agent,
+      title: title && oneLine(redact(title)).slice(0, TITLE_CHARACTERS),
+      cwd,
+      git_branch,
+      model,
+      started_at: started_at === null ? null : isoTime(started_at),
+      ended_at: ended_at === null ? null : isoTime(ended_at),
+      steps,
+      ...totalsIn(sums.get(id) ?? totalOf([], prices)),
+    }))
+  })
+
+export const folderName = (cwd: string | null): string => cwd?.split(/[\\/]/).findLast(Boolean) ?? ""
