@@ -1,2 +1,3 @@
 export * from "./context.ts"
+export { digest } from "./digest/operation.ts"
 export * from "./prime.ts"

@@ -15,7 +15,9 @@ export const lanes: ReadonlyArray<Lane> = [
     schedule: "*/10 * * * *",
     run: Effect.map(materialize(), ({ materialized, unreadable }) => ({
       outcome: "ran",
-      note: [`read ${counted(materialized, "session")}`, ...unreadable.map(({ path }) => `cannot read ${path}`)].join("; "),
+      note: [`read ${counted(materialized, "session")}`, ...unreadable.map(({ path }) => `cannot read ${path}`)].join(
+        "; ",
+      ),
     })),
   },
 ]

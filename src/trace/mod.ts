@@ -1,7 +1,14 @@
 export { Trajectory } from "./atif/schema.ts"
 export { validateTrajectory } from "./atif/validate.ts"
 export { Corpus, type CorpusPlace, inCorpus } from "./corpus/corpus.ts"
-export { type Materializing, materialize, PassReport, refresh, SearchedFolder, UnreadableFile } from "./corpus/materialize.ts"
+export {
+  type Materializing,
+  materialize,
+  PassReport,
+  refresh,
+  SearchedFolder,
+  UnreadableFile,
+} from "./corpus/materialize.ts"
 export { askedPlaces, type Place, placeOfRepository, placesOfProject, type Selection } from "./corpus/selection.ts"
 export { findSession, listSessions, type SessionRecord, shortId } from "./corpus/sessions.ts"
 export { Transcripts } from "./corpus/transcripts.ts"

@@ -6,7 +6,9 @@ export const excludeSetting: Setting<ReadonlyArray<string>> = setting({
   key: "trace.exclude",
   description: "folders whose transcripts are never read: those that agents worked in, or that hold the files",
   schema: Schema.Array(
-    Schema.String.pipe(Schema.filter((path) => /^(?:\/|~(?:\/|$)|[A-Za-z]:[\\/])/.test(path) || "must begin with / or ~/")),
+    Schema.String.pipe(
+      Schema.filter((path) => /^(?:\/|~(?:\/|$)|[A-Za-z]:[\\/])/.test(path) || "must begin with / or ~/"),
+    ),
   ),
   fallback: [],
 })

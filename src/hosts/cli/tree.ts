@@ -22,9 +22,12 @@ const project = () => import("../node/groups/project.ts")
 const config = () => import("../node/groups/config.ts")
 const task = async (verb?: string) => (await import("../node/groups/task.ts")).load(verb)
 const engine = () => import("../node/groups/engine.ts")
+const trace = () => import("../node/groups/trace.ts")
+const digest = () => import("../node/groups/digest.ts")
 const meta = () => import("./meta.ts")
 
 export const branches: ReadonlyArray<Branch> = [
+  { name: "digest", section: "Start here", summary: "show what your agents did, cost and got wrong", load: digest },
   { name: "prime", section: "Start here", summary: "brief an agent on its work", load: loop },
   { name: "task", section: "Work", summary: "plan, claim and finish work", load: task },
   { name: "resolve", section: "Work", summary: "gather what memory holds for a task", load: recall },
@@ -32,6 +35,7 @@ export const branches: ReadonlyArray<Branch> = [
   { name: "record", section: "Work", summary: "remember a fix, decision, rule or note", load: record },
   { name: "graph", section: "Work", summary: "read, change and check project memory", load: graph },
   { name: "timeline", section: "Work", summary: "list what changed lately", load: graph },
+  { name: "trace", section: "Work", summary: "see what agents did and what it cost", load: trace },
   { name: "engine", section: "Work", summary: "keep the workspace in order, within limits you set", load: engine },
   { name: "project", section: "Set up", summary: "create, list and bind projects", load: project },
   { name: "source", section: "Set up", summary: "register a project's repositories", load: project },

@@ -7,10 +7,19 @@ import * as Config from "./groups/config.ts"
 import * as Engine from "./groups/engine.ts"
 import * as Project from "./groups/project.ts"
 import * as Task from "./groups/task.ts"
+import * as Trace from "./groups/trace.ts"
 import { nodeMachine } from "./machine.ts"
 import { layerRanker } from "./ranker.ts"
 
-const systems = Layer.mergeAll(layerModels, layerRanker, Config.layer, Project.layer, Task.layer, Engine.layer)
+const systems = Layer.mergeAll(
+  layerModels,
+  layerRanker,
+  Config.layer,
+  Project.layer,
+  Task.layer,
+  Trace.layer,
+  Engine.layer,
+)
 
 /** Everything that any operation needs. */
 export type Services = Core | Layer.Layer.Success<typeof systems>

@@ -17,7 +17,11 @@ import type { Billed, Draft, Piece } from "../convert/piece.ts"
 
 const contentText = (content: unknown): string =>
   textOf(content) ??
-  joined(...objectsOf(content).map(({ type, text, source }) => textOf(text) ?? (source ? `[${type} ${objectOf(source).path}]` : "")))
+  joined(
+    ...objectsOf(content).map(
+      ({ type, text, source }) => textOf(text) ?? (source ? `[${type} ${objectOf(source).path}]` : ""),
+    ),
+  )
 
 /** Content in parts is kept whole beside its text, so that an export gives it back. */
 const partsOf = (content: unknown): unknown => (Array.isArray(content) ? content : undefined)
@@ -44,9 +48,17 @@ const billedFor = (key: string, metrics: JsonObject): Billed => {
 const addTools = (piece: Piece, step: Draft, scope: string, given: JsonObject): void => {
   const calls = objectsOf(given.tool_calls).map(({ tool_call_id, function_name, arguments: input, extra }) => {
     const id = String(tool_call_id)
-    return piece.call(step, { id, scope: scopeOf(id, scope), tool: String(function_name), input: objectOf(input), extra })
+    return piece.call(step, {
+      id,
+      scope: scopeOf(id, scope),
+      tool: String(function_name),
+      input: objectOf(input),
+      extra,
+    })
   })
-  for (const { source_call_id, content, subagent_trajectory_ref, extra } of objectsOf(objectOf(given.observation).results)) {
+  for (const { source_call_id, content, subagent_trajectory_ref, extra } of objectsOf(
+    objectOf(given.observation).results,
+  )) {
     const { is_error, exit_code, interrupted, ...otherExtra } = objectOf(extra)
     piece.result(calls.find(({ id }) => id === source_call_id) ?? { step_seq: step.seq, ts: step.ts }, {
       content: contentText(content),
@@ -62,7 +74,12 @@ const addTools = (piece: Piece, step: Draft, scope: string, given: JsonObject): 
 }
 
 /** Adds a trajectory's steps, then its subagents' as side chains. */
-const addTrajectory = (piece: Piece, origin: Origin, trajectory: JsonObject, agentId: string | null): ReadonlyArray<Draft> => {
+const addTrajectory = (
+  piece: Piece,
+  origin: Origin,
+  trajectory: JsonObject,
+  agentId: string | null,
+): ReadonlyArray<Draft> => {
   const steps = objectsOf(trajectory.steps).map((given) => {
     const { source_uuids, is_sidechain, agent_id, is_compact_summary, ...extra } = objectOf(given.extra)
     const key = `${agentId === null ? "" : `${agentId}:`}step:${given.step_id}@${origin.key}`
@@ -100,7 +117,9 @@ const addDocument = (piece: Piece, origin: Origin, document: JsonObject): void =
   for (const branch of listOf(git_branches)) addOnce(piece.facts.branches, textOf(branch))
 
   const steps = addTrajectory(piece, origin, document, null)
-  const lastAnswer = steps.findLast(({ source, llmCalls, isInherited }) => source === "agent" && llmCalls !== 0 && !isInherited)
+  const lastAnswer = steps.findLast(
+    ({ source, llmCalls, isInherited }) => source === "agent" && llmCalls !== 0 && !isInherited,
+  )
   // Some agents give totals only.
   if (lastAnswer && totals.total_prompt_tokens && !steps.some(({ billed }) => billed)) {
     lastAnswer.billed = billedFor(`totals@${origin.key}`, {

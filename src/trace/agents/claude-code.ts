@@ -55,7 +55,10 @@ const converter = (piece: Piece, origin: Origin, remembered: JsonObject): Conver
   const seenCalls = new Set<string>()
   const seenResults = new Set<string>()
   /** Results that came before their call, or without one. */
-  const early = new Map<string, { readonly block: JsonObject; readonly record: JsonObject; readonly outcome: Outcome }>()
+  const early = new Map<
+    string,
+    { readonly block: JsonObject; readonly record: JsonObject; readonly outcome: Outcome }
+  >()
   let isNamedByUser = remembered.isNamedByUser === true
 
   const isSidechain = (record: JsonObject) => record.isSidechain === true || origin.subagent !== null
@@ -239,7 +242,10 @@ export const claudeCode: Agent = {
   name: "claude-code",
   folders: ({ env, userHome }) =>
     (
-      env.CLAUDE_CONFIG_DIR?.split(",") ?? [`${userHome}/.claude`, `${env.XDG_CONFIG_HOME ?? `${userHome}/.config`}/claude`]
+      env.CLAUDE_CONFIG_DIR?.split(",") ?? [
+        `${userHome}/.claude`,
+        `${env.XDG_CONFIG_HOME ?? `${userHome}/.config`}/claude`,
+      ]
     ).flatMap((folder) => (folder.trim() === "" ? [] : [`${folder.trim()}/projects`])),
   recognise,
   wrote: (record) =>

@@ -54,7 +54,8 @@ export const outcomeOf = (piece: Piece, block: JsonObject, details: JsonObject, 
   const media: Array<Media> = []
   const text = joined(...blocksOf(block.content).map((item) => blockText(piece, item, media).trim()))
   const file = objectOf(details.file)
-  const picture = media.length === 0 && textOf(file.base64) && piece.attach(media, String(file.base64), String(file.type))
+  const picture =
+    media.length === 0 && textOf(file.base64) && piece.attach(media, String(file.base64), String(file.type))
   const stream = (name: "stdout" | "stderr") => {
     const output = textOf(details[name])?.trim()
     return output && !(details.isImage && name === "stdout") && !text.includes(output) && `[${name}]\n${output}`

@@ -48,7 +48,14 @@ const FAILURE_TEXT =
 /** What the tool wrote before the command's own output, which could say anything. */
 const headerOf = (text: string): string => {
   const end = text.search(/^Output:/m)
-  return text.slice(0, end >= 0 && /^(?:Command|Chunk ID|Exit code|Wall time):/.test(text) ? end : end >= 0 ? Math.min(end, HEADER_CHARACTERS) : HEADER_CHARACTERS)
+  return text.slice(
+    0,
+    end >= 0 && /^(?:Command|Chunk ID|Exit code|Wall time):/.test(text)
+      ? end
+      : end >= 0
+        ? Math.min(end, HEADER_CHARACTERS)
+        : HEADER_CHARACTERS,
+  )
 }
 
 export interface CodexOutcome extends Outcome {
@@ -72,7 +79,8 @@ export const outcomeOf = (
   // A running command's failure belongs to the later call that reports it, so that it counts once.
   const event = runningAs === undefined ? objectOf(reported) : {}
   const exitCode =
-    integerOf(objectOf(wrapper.metadata).exit_code) ?? (stated === undefined ? integerOf(event.exit_code) : Number(stated))
+    integerOf(objectOf(wrapper.metadata).exit_code) ??
+    (stated === undefined ? integerOf(event.exit_code) : Number(stated))
   const failed =
     event.status === "failed" ||
     event.success === false ||
@@ -86,7 +94,9 @@ export const outcomeOf = (
 }
 
 /** A call that an `exec` script made, from the item that reports it. */
-export const nestedCall = (item: JsonObject): { readonly tool: string; readonly input: JsonObject; readonly output: unknown } | undefined => {
+export const nestedCall = (
+  item: JsonObject,
+): { readonly tool: string; readonly input: JsonObject; readonly output: unknown } | undefined => {
   if (item.type === "CommandExecution") {
     const words = listOf(item.command)
     const cmd = textOf(item.command) ?? (/^-l?c$/.test(String(words[1])) ? words.slice(2) : words).join(" ")

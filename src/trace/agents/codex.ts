@@ -17,7 +17,14 @@ import type { Draft, Fate, Piece } from "../convert/piece.ts"
 import { argumentsOf, contentText, isInjected, nestedCall, outcomeOf } from "./codex-content.ts"
 import { billedFor, type Meter, readMeter } from "./codex-meter.ts"
 
-const KNOWN_TYPES = new Set(["session_meta", "turn_context", "response_item", "event_msg", "compacted", "token_usage_record"])
+const KNOWN_TYPES = new Set([
+  "session_meta",
+  "turn_context",
+  "response_item",
+  "event_msg",
+  "compacted",
+  "token_usage_record",
+])
 const KEPT_EVENTS = new Set(["turn_aborted", "error", "stream_error", "context_compacted", "warning"])
 const MOST_REMEMBERED = 64
 
@@ -107,7 +114,9 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
     if (!twin && text.trim() === "") return "dropped"
     const step = twin?.step ?? begin("user")
     if (twin) step.uuids.push(uuid)
-    halfSeen = twin ? halfSeen.filter((seen) => seen !== twin) : [...halfSeen.slice(-MOST_REMEMBERED), { step, fromEvent }]
+    halfSeen = twin
+      ? halfSeen.filter((seen) => seen !== twin)
+      : [...halfSeen.slice(-MOST_REMEMBERED), { step, fromEvent }]
     if (!twin || !fromEvent) Object.assign(step, { message: text, media })
     return "converted"
   }
@@ -173,7 +182,15 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
 
   const completedItem = (item: JsonObject): Fate => {
     if (item.type === "UserMessage") {
-      return prompt(contentText(piece, objectsOf(item.content).filter(({ text }) => text), []), [], true)
+      return prompt(
+        contentText(
+          piece,
+          objectsOf(item.content).filter(({ text }) => text),
+          [],
+        ),
+        [],
+        true,
+      )
     }
     const id = textOf(item.id) ?? uuid
     const nested = nestedCall(item)
@@ -259,7 +276,10 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
       seenIds.add(made).add(uuid)
       ts = instantOf(record.timestamp) ?? ts
       if (!hasHeader || piece.facts.cwds.length === 0) {
-        addOnce(piece.facts.cwds, /<cwd>(.+?)<\/cwd>/.exec(textOf(objectsOf(payload.content)[0]?.text) ?? "")?.[1] ?? null)
+        addOnce(
+          piece.facts.cwds,
+          /<cwd>(.+?)<\/cwd>/.exec(textOf(objectsOf(payload.content)[0]?.text) ?? "")?.[1] ?? null,
+        )
       }
 
       const fate = fateOf(kind, payload)
@@ -309,7 +329,9 @@ export const codex: Agent = {
     return { role: "transcript", session: /^[0-9a-f-]{36}$/.test(id) ? id : null, key: `codex:${id}` }
   },
   wrote: (record) =>
-    (isObject(record.payload) && KNOWN_TYPES.has(String(record.type))) || "record_type" in record || ("instructions" in record && "id" in record),
+    (isObject(record.payload) && KNOWN_TYPES.has(String(record.type))) ||
+    "record_type" in record ||
+    ("instructions" in record && "id" in record),
   sessionIn: (record) => {
     const { kind, payload } = opened(record)
     return kind === "session_meta" ? textOf(payload.id) : null

@@ -28,7 +28,9 @@ const partsText = (piece: Piece, content: unknown, media: Array<Media>): string 
       const { data, mimeType } = objectOf(part.inlineData)
       const { output, error } = objectOf(objectOf(part.functionResponse).response)
       const text = part.text ?? error ?? output
-      return typeof text === "string" ? text : (textOf(data) && piece.attach(media, String(data), String(mimeType))) || jsonText(part)
+      return typeof text === "string"
+        ? text
+        : (textOf(data) && piece.attach(media, String(data), String(mimeType))) || jsonText(part)
     }),
   )
 
@@ -97,7 +99,10 @@ export const geminiCli: Agent = {
   name: "gemini-cli",
   // Its variable names the folder that holds `.gemini`; ccusage's names that folder's `tmp`, or the folder itself.
   folders: ({ env, userHome }) =>
-    env.GEMINI_DATA_DIR?.split(",") ?? [`${env.GEMINI_CLI_HOME ?? userHome}/.gemini/tmp`, ...(env.GEMINI_CLI_HOME ? [`${env.GEMINI_CLI_HOME}/tmp`] : [])],
+    env.GEMINI_DATA_DIR?.split(",") ?? [
+      `${env.GEMINI_CLI_HOME ?? userHome}/.gemini/tmp`,
+      ...(env.GEMINI_CLI_HOME ? [`${env.GEMINI_CLI_HOME}/tmp`] : []),
+    ],
   recognise: (path) => (/(?:^|\/)chats\/.+\.jsonl?$/.test(path) ? { role: "transcript", session: null } : undefined),
   wrote: (record) => "projectHash" in record || ("sessionId" in record && Array.isArray(record.messages)),
   sessionIn: (record) => textOf(record.sessionId),

@@ -17,11 +17,21 @@ export const readTrajectory = (
     const fs = yield* FileSystem
     const { dirname, resolve } = yield* Path
     const folder = dirname(yield* resolvePath(file))
-    const absent = yield* Effect.filter(mediaCheck ? media : [], (each) => Effect.orElseSucceed(fs.exists(resolve(folder, each.file)), () => false), { negate: true })
-    const errors = [...issues, ...absent.map((each) => ({ path: each.path, message: `names a file that does not exist: ${each.file}` }))]
+    const absent = yield* Effect.filter(
+      mediaCheck ? media : [],
+      (each) => Effect.orElseSucceed(fs.exists(resolve(folder, each.file)), () => false),
+      { negate: true },
+    )
+    const errors = [
+      ...issues,
+      ...absent.map((each) => ({ path: each.path, message: `names a file that does not exist: ${each.file}` })),
+    ]
     if (trajectory && errors.length === 0) return trajectory
     return yield* new InvalidTrajectory({
-      message: [`${file} is not valid ATIF, with ${counted(errors.length, "error")}:`, ...errors.map(({ path, message }) => `  ${path}: ${message}`)].join("\n"),
+      message: [
+        `${file} is not valid ATIF, with ${counted(errors.length, "error")}:`,
+        ...errors.map(({ path, message }) => `  ${path}: ${message}`),
+      ].join("\n"),
       detail: { errors },
     })
   })

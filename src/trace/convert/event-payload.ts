@@ -8,7 +8,9 @@ const MOST_ITEMS = 32
 const shortened = (value: unknown): unknown => {
   if (typeof value === "string") return value.slice(0, MOST_CHARACTERS)
   if (Array.isArray(value)) return value.slice(0, MOST_ITEMS).map(shortened)
-  return isObject(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, shortened(item)])) : value
+  return isObject(value)
+    ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, shortened(item)]))
+    : value
 }
 
 const encoder = new TextEncoder()

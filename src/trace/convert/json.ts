@@ -30,7 +30,9 @@ const LAST_INSTANT = Date.UTC(9999, 0)
 /** Epoch milliseconds. A time without a zone is UTC. */
 export const instantOf = (value: unknown): number | null => {
   const instant =
-    typeof value === "string" ? Date.parse(/:\d\d(?:\.\d+)?$/.test(value) && !/[+-]\d\d:\d\d$/.test(value) ? `${value}Z` : value) : value
+    typeof value === "string"
+      ? Date.parse(/:\d\d(?:\.\d+)?$/.test(value) && !/[+-]\d\d:\d\d$/.test(value) ? `${value}Z` : value)
+      : value
   return typeof instant === "number" && instant >= 0 && instant < LAST_INSTANT ? Math.floor(instant) : null
 }
 

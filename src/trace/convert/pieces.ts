@@ -79,4 +79,5 @@ const exceeds = (value: unknown, depth: number): boolean => {
 }
 
 /** `JSON.parse` takes any depth, but writing such a value back would overflow the stack. */
-const isTooDeep = (text: string, record: JsonObject): boolean => text.length > 4 * MOST_DEPTH && exceeds(record, MOST_DEPTH)
+const isTooDeep = (text: string, record: JsonObject): boolean =>
+  text.length > 4 * MOST_DEPTH && exceeds(record, MOST_DEPTH)

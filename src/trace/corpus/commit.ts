@@ -80,7 +80,14 @@ const replacePieces = (files: ReadonlyArray<ReadFile>, ids: ReadonlyMap<string, 
       "pieces",
       "id, source_id, ordinal, segment, bytes, facts",
       files.flatMap(({ file, pieces }) =>
-        pieces.map(({ id, ordinal, segment, bytes, facts }) => [id, ids.get(file.key), ordinal, segment, bytes, jsonText(facts)]),
+        pieces.map(({ id, ordinal, segment, bytes, facts }) => [
+          id,
+          ids.get(file.key),
+          ordinal,
+          segment,
+          bytes,
+          jsonText(facts),
+        ]),
       ),
     )
     yield* insertAll(

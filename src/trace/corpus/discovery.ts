@@ -1,3 +1,4 @@
+import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { Machine, resolvePath } from "../../project/mod.ts"
 import { agents } from "../agents/mod.ts"
@@ -5,7 +6,6 @@ import type { Agent, Recognised } from "../convert/agent.ts"
 import { type JsonObject, objectOf, textOf } from "../convert/json.ts"
 import type { FoundFile, SourceFile, Unreadable } from "./job.ts"
 import { Transcripts } from "./transcripts.ts"
-import type { Path } from "@effect/platform/Path"
 
 export interface Candidate extends FoundFile {
   readonly key: string
@@ -44,7 +44,10 @@ const guessAgent = (path: string): string =>
   /(?:^|\/)rollout-[^/]*$/.test(path) ? "codex" : /\/chats\//.test(path) ? "gemini-cli" : "claude-code"
 
 /** Finds every transcript file, once each. */
-export const discover = ({ agent: only, sourceRoot }: Where): Effect.Effect<Discovery, never, Transcripts | Machine | Path> =>
+export const discover = ({
+  agent: only,
+  sourceRoot,
+}: Where): Effect.Effect<Discovery, never, Transcripts | Machine | Path> =>
   Effect.gen(function* () {
     const machine = yield* Machine
     const transcripts = yield* Transcripts
@@ -104,7 +107,9 @@ export const sourceFile = ({ path, size, mtime, key, agent, recognised }: Candid
     role: recognised.role,
     session,
     subagent: recognised.subagent ?? null,
-    name: slashed(path).slice((isMainFile || inSessionFolder < 0 ? slashed(path).lastIndexOf("/") : inSessionFolder) + 1),
+    name: slashed(path).slice(
+      (isMainFile || inSessionFolder < 0 ? slashed(path).lastIndexOf("/") : inSessionFolder) + 1,
+    ),
     isDocument: path.endsWith(".json"),
     isImported: false,
   }

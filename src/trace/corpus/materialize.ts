@@ -51,11 +51,16 @@ export type Materializing = Erasing | Transcripts | Machine | Settings
 const MOST_BAD_LINES_LISTED = 5 * MOST_BAD_LINE_SAMPLES
 
 /** Converts and commits sessions. The caller holds the writer's lock. */
-export const storeSessions = (pending: Plan["pending"], workers?: number): Effect.Effect<Stored, Fault, Materializing> =>
+export const storeSessions = (
+  pending: Plan["pending"],
+  workers?: number,
+): Effect.Effect<Stored, Fault, Materializing> =>
   Effect.gen(function* () {
     const { root, catalog } = yield* Corpus
     const feedback = yield* Feedback
-    const [state] = yield* catalog.read(Effect.flatMap(SqlClient, (sql) => sql<{ last_job: number }>`select last_job from state`))
+    const [state] = yield* catalog.read(
+      Effect.flatMap(SqlClient, (sql) => sql<{ last_job: number }>`select last_job from state`),
+    )
     const total = workIn(pending.flat())
     const commit = committer()
     const sessions = new Set<string>()

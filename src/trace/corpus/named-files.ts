@@ -23,7 +23,10 @@ const foundFile = (typed: string) =>
         : ioFailed(`read ${typed}`)(error),
     )
     if (type !== "File") {
-      return yield* new InvalidFile({ message: `${typed} is not a file`, hint: command`trace materialize --source-root ${typed}` })
+      return yield* new InvalidFile({
+        message: `${typed} is not a file`,
+        hint: command`trace materialize --source-root ${typed}`,
+      })
     }
     return { path, size: Number(size), mtime: Option.getOrUndefined(mtime)?.getTime() ?? 0 } satisfies FoundFile
   })
@@ -39,10 +42,14 @@ const companionsOf = (agent: Agent, main: SourceFile) =>
     )
     const files = [
       ...(yield* transcripts.list(join(folder, main.session))).files,
-      ...(yield* Effect.forEach(beside, (name) => Effect.option(foundFile(join(folder, name))))).flatMap(Option.toArray),
+      ...(yield* Effect.forEach(beside, (name) => Effect.option(foundFile(join(folder, name))))).flatMap(
+        Option.toArray,
+      ),
     ]
     const companions: Array<SourceFile> = []
-    for (const candidate of files.flatMap((file) => candidateOf(agent, file, file.path.slice(folder.length + 1)) ?? [])) {
+    for (const candidate of files.flatMap(
+      (file) => candidateOf(agent, file, file.path.slice(folder.length + 1)) ?? [],
+    )) {
       const session = yield* Effect.option(sessionOf(candidate))
       if (Option.contains(session, main.session)) companions.push(sourceFile(candidate, main.session))
     }
@@ -85,5 +92,8 @@ export const namedFiles = (
       ...sourceFile(candidate, session ?? (yield* Effect.mapError(sessionOf(candidate), unreadableFile))),
       isDocument,
     }
-    return [main, ...(subagents && main.subagent === null && agent.name === "claude-code" ? yield* companionsOf(agent, main) : [])]
+    return [
+      main,
+      ...(subagents && main.subagent === null && agent.name === "claude-code" ? yield* companionsOf(agent, main) : []),
+    ]
   })

@@ -119,7 +119,8 @@ export const planPass = (
         const file = sourceFile(candidate, yield* sessionOf(candidate))
         due.push(file)
         if (excluded.length === 0 || file.role !== "transcript") return
-        if (isExcluded(yield* Effect.tapError(workingFolderOf(file), () => Effect.succeed(due.pop())))) barred.add(file.session)
+        if (isExcluded(yield* Effect.tapError(workingFolderOf(file), () => Effect.succeed(due.pop()))))
+          barred.add(file.session)
       }).pipe(Effect.catchAll((problem) => Effect.succeed(unreadable.push(problem))))
     }
 
@@ -137,15 +138,20 @@ export const planPass = (
 
     const present = new Set(candidates.map(({ key }) => key))
     const wasSearched = (path: string) =>
-      folders.some((folder) => isWithin(path, folder.path)) && !discovery.unreadable.some((each) => isWithin(path, each.path))
+      folders.some((folder) => isWithin(path, folder.path)) &&
+      !discovery.unreadable.some((each) => isWithin(path, each.path))
     const stored = [...known.values()]
     return {
       folders,
       pending: [
-        ...bySession(options.force || chosen.length === 0 ? chosen : yield* catalog.read(withResumePoints(chosen))).values(),
+        ...bySession(
+          options.force || chosen.length === 0 ? chosen : yield* catalog.read(withResumePoints(chosen)),
+        ).values(),
       ],
       unreadable,
-      vanished: stored.flatMap(({ key, path, is_gone }) => (!is_gone && !present.has(key) && wasSearched(path ?? key) ? [key] : [])),
+      vanished: stored.flatMap(({ key, path, is_gone }) =>
+        !is_gone && !present.has(key) && wasSearched(path ?? key) ? [key] : [],
+      ),
       returned: stored.flatMap(({ key, is_gone }) => (is_gone && present.has(key) ? [key] : [])),
       keepSince,
       skipped,

@@ -30,7 +30,10 @@ const REWRITE_MEMORY_MB = 1000
  * Which segments to rewrite, each group into one: small ones when they have piled up, and those that are mostly
  * replaced rows. When erasing, every one that holds any row that no longer counts.
  */
-export const rewrites = (segments: ReadonlyArray<SegmentUse>, erasing: boolean): ReadonlyArray<ReadonlyArray<SegmentUse>> => {
+export const rewrites = (
+  segments: ReadonlyArray<SegmentUse>,
+  erasing: boolean,
+): ReadonlyArray<ReadonlyArray<SegmentUse>> => {
   const live = segments.filter(({ live_pieces }) => live_pieces > 0)
   const small = live.filter(({ bytes }) => bytes < SMALL_SEGMENT_BYTES)
   const merged = small.length > MOST_SMALL_SEGMENTS ? small : []
@@ -54,7 +57,9 @@ const rewrite = (group: ReadonlyArray<SegmentUse>): Tidying =>
       Effect.gen(function* () {
         const sql = yield* SqlClient
         const [state] = yield* sql<{ last_job: number }>`select last_job from state`
-        const rows = yield* sql<{ id: number }>`select id from pieces where segment in (select value from json_each(${names}))`
+        const rows = yield* sql<{
+          id: number
+        }>`select id from pieces where segment in (select value from json_each(${names}))`
         return { job: (state?.last_job ?? 0) + 1, pieces: rows.map(({ id }) => id) }
       }),
     )

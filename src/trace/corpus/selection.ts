@@ -1,7 +1,7 @@
 import type { SqlClient } from "@effect/sql/SqlClient"
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
-import { Caller, Projects, type ProjectError, type Repository } from "../../project/mod.ts"
+import { Caller, type ProjectError, Projects, type Repository } from "../../project/mod.ts"
 import type { StoreError } from "../../store/mod.ts"
 import { agentName } from "../agents/mod.ts"
 
@@ -47,10 +47,13 @@ export const placesOfProject = (projectId: string): Effect.Effect<ReadonlyArray<
   )
 
 /** Transcripts span projects, so a report covers them all unless the caller asked for one project by name. */
-export const askedPlaces: Effect.Effect<ReadonlyArray<Place> | undefined, ProjectError | StoreError, Projects | Caller> =
-  Effect.gen(function* () {
-    const { project } = yield* Caller
-    if (project === undefined || project.source === "ORLOP_PROJECT") return undefined
-    const resolved = yield* (yield* Projects).current
-    return resolved._tag === "Some" ? yield* placesOfProject(resolved.value.project.id) : []
-  })
+export const askedPlaces: Effect.Effect<
+  ReadonlyArray<Place> | undefined,
+  ProjectError | StoreError,
+  Projects | Caller
+> = Effect.gen(function* () {
+  const { project } = yield* Caller
+  if (project === undefined || project.source === "ORLOP_PROJECT") return undefined
+  const resolved = yield* (yield* Projects).current
+  return resolved._tag === "Some" ? yield* placesOfProject(resolved.value.project.id) : []
+})

@@ -45,13 +45,19 @@ export const listSessions = (
 const MOST_NAMED = 5
 
 /** The session with this id, or the only one whose id begins or ends so. Codex's ids differ most at the end. */
-export const findSession = (typed: string): Effect.Effect<SessionRecord, SessionNotFound | AmbiguousSession | StoreError, Corpus> =>
+export const findSession = (
+  typed: string,
+): Effect.Effect<SessionRecord, SessionNotFound | AmbiguousSession | StoreError, Corpus> =>
   Effect.gen(function* () {
     const { catalog } = yield* Corpus
     const rows = yield* catalog.read(Effect.flatMap(SqlClient, (sql) => sql<{ id: string }>`select id from sessions`))
     const ids = rows.map(({ id }) => id)
     const part = typed.trim().toLowerCase()
-    const rules = [(id: string) => id === typed, (id: string) => id.toLowerCase().startsWith(part), (id: string) => id.toLowerCase().endsWith(part)]
+    const rules = [
+      (id: string) => id === typed,
+      (id: string) => id.toLowerCase().startsWith(part),
+      (id: string) => id.toLowerCase().endsWith(part),
+    ]
     const matches = part === "" ? [] : (rules.map((rule) => ids.filter(rule)).find((found) => found.length > 0) ?? [])
     if (matches.length > 1) {
       return yield* new AmbiguousSession({
@@ -77,7 +83,10 @@ export const shortId = (id: string): string => {
 /** When transcripts were last read, if ever. */
 export const lastMaterialized: Effect.Effect<string | null, StoreError, Corpus> = Effect.gen(function* () {
   const [state] = yield* (yield* Corpus).catalog.read(
-    Effect.flatMap(SqlClient, (sql) => sql<{ at: number }>`select materialized_at as at from state where materialized_at is not null`),
+    Effect.flatMap(
+      SqlClient,
+      (sql) => sql<{ at: number }>`select materialized_at as at from state where materialized_at is not null`,
+    ),
   )
   return state ? isoTime(state.at) : null
 })

@@ -22,7 +22,10 @@ export class Transcripts extends Context.Tag("orlop/Transcripts")<
     /** Reads records until one is `enough`, or a few hundred have been. */
     readonly opening: (file: FoundFile, enough: (record: JsonObject) => boolean) => Effect.Effect<Opening, Unreadable>
     /** Converts a file in memory. Its pictures are written under `blobRoot`, if there is one. */
-    readonly convert: (file: SourceFile, blobRoot: string | undefined) => Effect.Effect<ReadonlyArray<Converted>, Unreadable>
+    readonly convert: (
+      file: SourceFile,
+      blobRoot: string | undefined,
+    ) => Effect.Effect<ReadonlyArray<Converted>, Unreadable>
     /** Writes each job's segments durably, on up to `workers` threads, then hands its result to `commit`. */
     readonly run: <E extends Fault, R>(
       jobs: ReadonlyArray<Job>,

@@ -43,17 +43,33 @@ const sideFiles = (session: WholeSession): ReadonlyArray<readonly [name: string,
   // Claude Code's files interleave, so its records go in order of time. Other agents' keep the order of their file.
   const edges =
     session.agent === "claude-code"
-      ? session.edges.toSorted((a, b) => (a.ts ?? -1) - (b.ts ?? -1) || ((a.uuid ?? "") < (b.uuid ?? "") ? -1 : Number(a.uuid !== b.uuid)))
+      ? session.edges.toSorted(
+          (a, b) => (a.ts ?? -1) - (b.ts ?? -1) || ((a.uuid ?? "") < (b.uuid ?? "") ? -1 : Number(a.uuid !== b.uuid)),
+        )
       : session.edges
-  const edgeLines = edges.map(({ uuid, parent_uuid, message_id, type, ts, is_sidechain, is_compact_summary, ...edge }) => ({
-    ...{ uuid, parent_uuid, message_id, type, ts: timeOf(ts), is_sidechain, is_compact_summary },
-    ...{ source_file: names.get(edge.source_id), tool_use_ids: parseJson(edge.tool_use_ids ?? "[]") },
-  }))
-  const eventLines = session.events.map(({ ts, event_type, subtype, uuid, parent_uuid, tool_use_id, is_sidechain, ...event }, seq) => ({
-    ...{ session_id: session.id, seq, ts: timeOf(ts), event_type, subtype, uuid, parent_uuid, tool_use_id, is_sidechain },
-    ...{ source_file: names.get(event.source_id), payload: parseJson(event.payload) },
-    ...{ payload_bytes: event.payload_bytes, payload_truncated: event.payload_truncated },
-  }))
+  const edgeLines = edges.map(
+    ({ uuid, parent_uuid, message_id, type, ts, is_sidechain, is_compact_summary, ...edge }) => ({
+      ...{ uuid, parent_uuid, message_id, type, ts: timeOf(ts), is_sidechain, is_compact_summary },
+      ...{ source_file: names.get(edge.source_id), tool_use_ids: parseJson(edge.tool_use_ids ?? "[]") },
+    }),
+  )
+  const eventLines = session.events.map(
+    ({ ts, event_type, subtype, uuid, parent_uuid, tool_use_id, is_sidechain, ...event }, seq) => ({
+      ...{
+        session_id: session.id,
+        seq,
+        ts: timeOf(ts),
+        event_type,
+        subtype,
+        uuid,
+        parent_uuid,
+        tool_use_id,
+        is_sidechain,
+      },
+      ...{ source_file: names.get(event.source_id), payload: parseJson(event.payload) },
+      ...{ payload_bytes: event.payload_bytes, payload_truncated: event.payload_truncated },
+    }),
+  )
   return [
     ["edges.jsonl", jsonLines(edgeLines)],
     ["session_events.jsonl", jsonLines(eventLines)],
@@ -76,6 +92,7 @@ export const writeArtifacts = (
       ...sideFiles(session).map(([name, text]) => [join(folder, name), text] as const),
     ]
     yield* Effect.mapError(fs.makeDirectory(folder, { recursive: true }), ioFailed(`create ${folder}`))
-    for (const [path, text] of files) yield* Effect.mapError(fs.writeFileString(path, text, { mode: 0o600 }), ioFailed(`write ${path}`))
+    for (const [path, text] of files)
+      yield* Effect.mapError(fs.writeFileString(path, text, { mode: 0o600 }), ioFailed(`write ${path}`))
     return files.map(([path]) => path)
   })

@@ -66,9 +66,16 @@ export const turnOf = (step: WholeStep, prices: PriceList): Turn => ({
   reasoning: step.reasoning,
   calls: step.calls.map(({ tool_use_id, tool_name, input }) => {
     const result = step.results.find((each) => each.tool_use_id === tool_use_id)
-    return { id: tool_use_id, tool: tool_name, input: objectOf(parseJson(input)), result: result ? resultOf(result) : null }
+    return {
+      id: tool_use_id,
+      tool: tool_name,
+      input: objectOf(parseJson(input)),
+      result: result ? resultOf(result) : null,
+    }
   }),
-  observations: step.results.filter((result) => !step.calls.some((call) => call.tool_use_id === result.tool_use_id)).map(resultOf),
+  observations: step.results
+    .filter((result) => !step.calls.some((call) => call.tool_use_id === result.tool_use_id))
+    .map(resultOf),
   cost_usd: stepCost(step, prices) ?? null,
   is_compact_summary: step.is_compact_summary === true,
   is_copied_context: step.is_copy,
@@ -76,16 +83,47 @@ export const turnOf = (step: WholeStep, prices: PriceList): Turn => ({
 })
 
 /** Who is speaking, and anything unusual about the step. */
-export const speakerOf = ({ source, author, subagent, is_compact_summary, is_copied_context, is_abandoned }: Turn): string => {
-  const name = subagent !== null ? (source === "agent" ? `subagent ${subagent}` : `to subagent ${subagent}`) : author === "human" ? "user" : (author ?? source)
-  const notes = [is_compact_summary && "compaction", is_copied_context && "copied history", is_abandoned && "taken back"].filter(Boolean)
+export const speakerOf = ({
+  source,
+  author,
+  subagent,
+  is_compact_summary,
+  is_copied_context,
+  is_abandoned,
+}: Turn): string => {
+  const name =
+    subagent !== null
+      ? source === "agent"
+        ? `subagent ${subagent}`
+        : `to subagent ${subagent}`
+      : author === "human"
+        ? "user"
+        : (author ?? source)
+  const notes = [
+    is_compact_summary && "compaction",
+    is_copied_context && "copied history",
+    is_abandoned && "taken back",
+  ].filter(Boolean)
   return notes.length > 0 ? `${name} (${notes.join(", ")})` : name
 }
 
-const TELLING_ARGUMENTS = ["command", "cmd", "file_path", "filePath", "path", "pattern", "query", "url", "description", "input"]
+const TELLING_ARGUMENTS = [
+  "command",
+  "cmd",
+  "file_path",
+  "filePath",
+  "path",
+  "pattern",
+  "query",
+  "url",
+  "description",
+  "input",
+]
 
 /** The one argument that says what a call did. */
 export const gistOf = (input: Turn["calls"][number]["input"]): string => {
-  const telling = TELLING_ARGUMENTS.map((name) => input[name]).find((value) => typeof value === "string" || Array.isArray(value))
+  const telling = TELLING_ARGUMENTS.map((name) => input[name]).find(
+    (value) => typeof value === "string" || Array.isArray(value),
+  )
   return telling === undefined ? JSON.stringify(input) : [telling].flat().join(" ")
 }

@@ -31,10 +31,17 @@ export const fileSession = (
     const sources: Array<SourceInfo> = []
     const pieces: Array<From<Converted>> = []
     for (const [id, file] of files.entries()) {
-      const own = file.role === "transcript" ? yield* Effect.mapError(transcripts.convert(file, blobRoot), unreadableFile) : []
-      const meta = file.role === "subagent-meta" ? yield* Effect.orElseSucceed(fs.readFileString(file.path), () => "") : ""
+      const own =
+        file.role === "transcript" ? yield* Effect.mapError(transcripts.convert(file, blobRoot), unreadableFile) : []
+      const meta =
+        file.role === "subagent-meta" ? yield* Effect.orElseSucceed(fs.readFileString(file.path), () => "") : ""
       pieces.push(...own.map((piece) => ({ ...piece, source_id: id })))
-      sources.push({ ...file, id, meta: objectOf(parseJson(meta)), hasSteps: own.some(({ steps }) => steps.length > 0) })
+      sources.push({
+        ...file,
+        id,
+        meta: objectOf(parseJson(meta)),
+        hasSteps: own.some(({ steps }) => steps.length > 0),
+      })
     }
     const all = <Row>(table: (piece: Converted) => ReadonlyArray<Row>): ReadonlyArray<From<Row>> =>
       pieces.flatMap((piece) => table(piece).map((row) => ({ ...row, source_id: piece.source_id })))
@@ -43,7 +50,11 @@ export const fileSession = (
       agent: main.agent,
       facts: pieces.map(({ facts }) => facts).reduce(mergeFacts, noFacts()),
       sources,
-      steps: withTools(placeSteps(all(({ steps }) => steps)), all(({ calls }) => calls), all(({ results }) => results)),
+      steps: withTools(
+        placeSteps(all(({ steps }) => steps)),
+        all(({ calls }) => calls),
+        all(({ results }) => results),
+      ),
       edges: all(({ edges }) => edges),
       events: all(({ events }) => events),
     }

@@ -33,7 +33,11 @@ const turnBlocks = (turn: Turn): ReadonlyArray<string | false | null> => [
   ...turn.observations.map(({ content }) => fenced(content)),
 ]
 
-export const markdownOf = (title: string, facts: ReadonlyArray<readonly [string, string | null]>, turns: ReadonlyArray<Turn>): string =>
+export const markdownOf = (
+  title: string,
+  facts: ReadonlyArray<readonly [string, string | null]>,
+  turns: ReadonlyArray<Turn>,
+): string =>
   `${[
     `# ${inert(oneLine(title))}`,
     facts.flatMap(([label, value]) => (value ? [`- ${label}: ${inert(oneLine(value))}`] : [])).join("\n"),

@@ -66,6 +66,9 @@ export const placeSteps = (steps: ReadonlyArray<From<StepRow>>): ReadonlyArray<P
       is_copy: step.is_inherited === true,
       is_abandoned:
         !step.is_sidechain &&
-        rewinds.some(({ source_id, takenBack, retried }) => source_id === step.source_id && step.seq >= takenBack && step.seq < retried),
+        rewinds.some(
+          ({ source_id, takenBack, retried }) =>
+            source_id === step.source_id && step.seq >= takenBack && step.seq < retried,
+        ),
     }))
 }

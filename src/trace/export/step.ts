@@ -25,7 +25,11 @@ export interface StepContext {
 }
 
 /** Text, or parts where it has pictures. */
-const contentOf = (text: string, images: string | null, blobRoot: string | undefined): string | ReadonlyArray<JsonObject> => {
+const contentOf = (
+  text: string,
+  images: string | null,
+  blobRoot: string | undefined,
+): string | ReadonlyArray<JsonObject> => {
   const pictures = mediaIn(images).filter(({ media_type }) => PICTURE_TYPES.test(media_type))
   if (blobRoot === undefined || pictures.length === 0) return text
   return text.split(/(\[image sha256:[^\]]+\])/).flatMap((part): ReadonlyArray<JsonObject> => {
@@ -42,7 +46,8 @@ const timeOf = (instant: number | null) => (instant === null ? undefined : new D
 const resultOf = (result: ResultRow, step: WholeStep, context: StepContext): JsonObject | undefined => {
   const detail = objectOf(parsed(result.detail))
   const { is_error, exit_code, interrupted } = result
-  const references = detail.subagent_trajectory_ref ?? context.subagentsOf(result).map((trajectory_id) => ({ trajectory_id }))
+  const references =
+    detail.subagent_trajectory_ref ?? context.subagentsOf(result).map((trajectory_id) => ({ trajectory_id }))
   return present({
     source_call_id: step.calls.find(({ tool_use_id }) => tool_use_id === result.tool_use_id)?.tool_use_id,
     content: detail.content ?? (contentOf(resultText(result), result.images, context.blobRoot) || undefined),

@@ -31,7 +31,8 @@ export const storedSession = (
         const facts: Facts = session ? JSON.parse(session.facts) : noFacts()
         return {
           facts,
-          sources: yield* sql<SourceRecord>`select id, name, role, subagent, meta, first_ts from sources where session_id = ${id}`,
+          sources:
+            yield* sql<SourceRecord>`select id, name, role, subagent, meta, first_ts from sources where session_id = ${id}`,
           pieces: yield* sql<{ first: number | null }>`
             select min(pieces.id) as first from pieces join sources on sources.id = source_id where session_id = ${id}`,
         }

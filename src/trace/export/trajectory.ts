@@ -15,10 +15,20 @@ export const stepCost = (step: WholeStep, prices: PriceList): number | undefined
   const output = step.completion_tokens ?? 0
   if (prompt === null || step.is_copy || prompt + output === 0) return 0
   const extra = usageExtra(step)
-  const rates = model === null ? undefined : prices({ model, prompt, tier: textOf(extra.service_tier), at: priceTime(step.ts) })
+  const rates =
+    model === null ? undefined : prices({ model, prompt, tier: textOf(extra.service_tier), at: priceTime(step.ts) })
   const [cache_read, cache_creation] = [step.cached_tokens ?? 0, step.cache_creation ?? 0]
   const cache_creation_1h = tokensOf(objectOf(extra.cache_creation).ephemeral_1h_input_tokens)
-  return rates && costOf(rates, { input: prompt - cache_read - cache_creation, output, cache_read, cache_creation, cache_creation_1h })
+  return (
+    rates &&
+    costOf(rates, {
+      input: prompt - cache_read - cache_creation,
+      output,
+      cache_read,
+      cache_creation,
+      cache_creation_1h,
+    })
+  )
 }
 
 const finalMetrics = (steps: ReadonlyArray<WholeStep>, total_steps: number, prices: PriceList, reported?: number) => {
@@ -94,7 +104,11 @@ export const trajectoryOf = (session: WholeSession, prices: PriceList, blobRoot:
     schema_version: LATEST_ATIF_VERSION,
     session_id: session.id,
     trajectory_id: id,
-    agent: present({ name: agent.name, version: agent.version, model_name: steps.find((step) => step.model_name)?.model_name }),
+    agent: present({
+      name: agent.name,
+      version: agent.version,
+      model_name: steps.find((step) => step.model_name)?.model_name,
+    }),
     steps: steps.map((step, at) => atifStep(step, at + 1, { blobRoot, subagentsOf: () => [] })),
     final_metrics: finalMetrics(steps, steps.length, prices),
   }))
@@ -114,7 +128,12 @@ export const trajectoryOf = (session: WholeSession, prices: PriceList, blobRoot:
       notes: facts.trajectory?.notes,
       final_metrics: finalMetrics(session.steps, main.length, prices, facts.reported_cost_usd),
       subagent_trajectories: nonEmpty(embedded),
-      extra: present({ title: facts.title, forked_from: facts.forked_from, subagents: nonEmpty(links), ...objectOf(facts.trajectory?.extra) }),
+      extra: present({
+        title: facts.title,
+        forked_from: facts.forked_from,
+        subagents: nonEmpty(links),
+        ...objectOf(facts.trajectory?.extra),
+      }),
     }),
   }
 }

@@ -42,12 +42,15 @@ const COMMAND_CHARACTERS = 200
 export const groupFailures = (failures: ReadonlyArray<FailedResult>, redact: Redact): ReadonlyArray<FailureGroup> => {
   const diagnoses = new Map<string, ReturnType<typeof diagnose>>()
   const groups = new Map<string, { readonly lines: ReadonlyArray<string>; readonly members: Array<FailedResult> }>()
-  const newestFirst = failures.toSorted((a, b) => ((a.ts ?? "") < (b.ts ?? "") ? 1 : (a.ts ?? "") > (b.ts ?? "") ? -1 : 0))
+  const newestFirst = failures.toSorted((a, b) =>
+    (a.ts ?? "") < (b.ts ?? "") ? 1 : (a.ts ?? "") > (b.ts ?? "") ? -1 : 0,
+  )
   for (const failure of newestFirst) {
     const { tool, text, command } = failure
     if (isRefusal(text)) continue
     const identity = `${tool}\n${command}\n${text}`
-    const diagnosis = diagnoses.get(identity) ?? diagnose({ tool, text: redact(text), command: redact(command ?? "") || undefined })
+    const diagnosis =
+      diagnoses.get(identity) ?? diagnose({ tool, text: redact(text), command: redact(command ?? "") || undefined })
     diagnoses.set(identity, diagnosis)
     const group = groups.get(diagnosis.signature) ?? { lines: diagnosis.lines, members: [] }
     groups.set(diagnosis.signature, group)

@@ -3,14 +3,36 @@ import { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { columns, command, ioFailed, isoTime, minuteIn, NoArguments, oneLine, operation, required, shellQuote, wholeNumber, withDefault } from "../../contract/mod.ts"
+import {
+  columns,
+  command,
+  ioFailed,
+  isoTime,
+  minuteIn,
+  NoArguments,
+  oneLine,
+  operation,
+  required,
+  shellQuote,
+  wholeNumber,
+  withDefault,
+} from "../../contract/mod.ts"
 import { Machine } from "../../project/mod.ts"
 import { Corpus, holdLock, inCorpus } from "../corpus/corpus.ts"
 import { lanes } from "../lanes.ts"
 import { tableOf } from "./shared.ts"
 
 /** Cron starts with next to no environment, so each line carries the variables that say where things are. */
-const PLACE_VARIABLES = ["PATH", "ORLOP_HOME", "XDG_DATA_HOME", "ORLOP_TRACE_CORPUS_ROOT", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "GEMINI_DATA_DIR"]
+const PLACE_VARIABLES = [
+  "PATH",
+  "ORLOP_HOME",
+  "XDG_DATA_HOME",
+  "ORLOP_TRACE_CORPUS_ROOT",
+  "CLAUDE_CONFIG_DIR",
+  "CODEX_HOME",
+  "GEMINI_CLI_HOME",
+  "GEMINI_DATA_DIR",
+]
 const MOST_LOG_LINES = 2000
 
 export const cronInstall = operation({
@@ -24,11 +46,14 @@ export const cronInstall = operation({
   run: () =>
     Effect.gen(function* () {
       const { env, packageRoot } = yield* Machine
-      const variables = PLACE_VARIABLES.flatMap((name) => (env[name] === undefined ? [] : [`${name}=${shellQuote(env[name])}`]))
+      const variables = PLACE_VARIABLES.flatMap((name) =>
+        env[name] === undefined ? [] : [`${name}=${shellQuote(env[name])}`],
+      )
       const program = shellQuote((yield* Path).join(yield* packageRoot, "dist", "orlop.cjs"))
-      const lines = lanes.map(({ name, schedule }) =>
-        // In a crontab, a percent sign ends the command.
-        `${schedule} ${[...variables, program].join(" ").replaceAll("%", "\\%").replaceAll("\n", " ")} trace cron run ${name} >/dev/null`,
+      const lines = lanes.map(
+        ({ name, schedule }) =>
+          // In a crontab, a percent sign ends the command.
+          `${schedule} ${[...variables, program].join(" ").replaceAll("%", "\\%").replaceAll("\n", " ")} trace cron run ${name} >/dev/null`,
       )
       return { crontab: ["# Orlop: add these lines with `crontab -e`.", ...lines, ""].join("\n") }
     }),
@@ -50,7 +75,10 @@ const addToLog = (lane: string, outcome: string, note: string) =>
     const lines = yield* readLog
     const line = `${isoTime(yield* Clock.currentTimeMillis)} ${lane} ${outcome} ${oneLine(note)}\n`
     const trimmed = lines.length > MOST_LOG_LINES ? `${lines.slice(-MOST_LOG_LINES / 2).join("\n")}\n` : undefined
-    yield* Effect.mapError(fs.writeFileString(file, (trimmed ?? "") + line, { flag: trimmed ? "w" : "a", mode: 0o600 }), ioFailed(`write ${file}`))
+    yield* Effect.mapError(
+      fs.writeFileString(file, (trimmed ?? "") + line, { flag: trimmed ? "w" : "a", mode: 0o600 }),
+      ioFailed(`write ${file}`),
+    )
   })
 
 /** Takes a lane's lock until the scope closes, or says that it is held. */
@@ -91,7 +119,16 @@ export const cronStatus = operation({
   localOnly: true,
   input: Schema.Struct({ tail: withDefault(wholeNumber(0), 10, "how many of the log's last lines to show") }),
   output: Schema.Struct({
-    lanes: Schema.Array(Schema.Struct({ lane: Schema.String, schedule: Schema.String, running: Schema.Boolean, last_run: Time, last_skip: Time, last_failure: Time })),
+    lanes: Schema.Array(
+      Schema.Struct({
+        lane: Schema.String,
+        schedule: Schema.String,
+        running: Schema.Boolean,
+        last_run: Time,
+        last_skip: Time,
+        last_failure: Time,
+      }),
+    ),
     log: Schema.Array(Schema.String),
   }),
   errors: [],
@@ -99,7 +136,8 @@ export const cronStatus = operation({
     Effect.gen(function* () {
       const { exists } = yield* Corpus
       const log = yield* readLog
-      const last = (lane: string, outcome: string) => log.map((line) => line.split(" ")).findLast((words) => words[1] === lane && words[2] === outcome)?.[0] ?? null
+      const last = (lane: string, outcome: string) =>
+        log.map((line) => line.split(" ")).findLast((words) => words[1] === lane && words[2] === outcome)?.[0] ?? null
       return {
         lanes: yield* Effect.forEach(lanes, ({ name, schedule }) =>
           Effect.map(exists ? Effect.scoped(tryLane(name)) : Effect.succeed(true), (isFree) => ({
@@ -116,11 +154,18 @@ export const cronStatus = operation({
     return [
       ...columns(
         style,
-        status.lanes.map((each) => [each.lane, each.schedule, each.running ? "running" : "idle", ...[each.last_run, each.last_skip, each.last_failure].map(when)]),
+        status.lanes.map((each) => [
+          each.lane,
+          each.schedule,
+          each.running ? "running" : "idle",
+          ...[each.last_run, each.last_skip, each.last_failure].map(when),
+        ]),
         { header: ["lane", "schedule", "now", "last run", "last skip", "last failure"] },
       ),
       ...status.log.map(style.dim),
-      style.next(status.lanes.some(({ last_run }) => last_run !== null) ? command`trace status` : command`trace cron install`),
+      style.next(
+        status.lanes.some(({ last_run }) => last_run !== null) ? command`trace status` : command`trace cron install`,
+      ),
     ]
   },
 })

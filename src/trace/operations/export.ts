@@ -3,7 +3,19 @@ import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { BadUsage, command, counted, Feedback, ioFailed, NonBlank, operation, optional, required, type Style, withDefault } from "../../contract/mod.ts"
+import {
+  BadUsage,
+  command,
+  counted,
+  Feedback,
+  ioFailed,
+  NonBlank,
+  operation,
+  optional,
+  required,
+  type Style,
+  withDefault,
+} from "../../contract/mod.ts"
 import { Prices } from "../../model/mod.ts"
 import { fileErrors, resolvePath } from "../../project/mod.ts"
 import { Corpus, inCorpus } from "../corpus/corpus.ts"
@@ -24,7 +36,12 @@ import { sessionField } from "./show.ts"
 const Exported = Schema.Union(
   Schema.Struct({ trajectory: Schema.Unknown }),
   Schema.Struct({ markdown: Schema.String }),
-  Schema.Struct({ session_id: Schema.String, steps: Schema.Number, files: Schema.Array(Schema.String), loss_report: LossReport }),
+  Schema.Struct({
+    session_id: Schema.String,
+    steps: Schema.Number,
+    files: Schema.Array(Schema.String),
+    loss_report: LossReport,
+  }),
 )
 type Exported = typeof Exported.Type
 
@@ -52,22 +69,37 @@ export const traceConvert = operation({
     file: required(NonBlank, "a Claude Code, Codex, Gemini CLI or OpenCode transcript"),
     agent: optional(NonBlank, "the file's format (default: what its content shows)"),
     subagents: withDefault(Schema.Boolean, true, "embed the session's subagent files"),
-    trajectory_out: optional(NonBlank, "write the trajectory here, with edges, events, pictures and the loss report beside it"),
+    trajectory_out: optional(
+      NonBlank,
+      "write the trajectory here, with edges, events, pictures and the loss report beside it",
+    ),
   }),
-  cli: { positionals: ["file"], alsoFlags: ["file"], aliases: { file: ["session-jsonl"], subagents: ["include-subagents"] }, negatable: ["subagents"] },
+  cli: {
+    positionals: ["file"],
+    alsoFlags: ["file"],
+    aliases: { file: ["session-jsonl"], subagents: ["include-subagents"] },
+    negatable: ["subagents"],
+  },
   output: Exported,
   errors: [BadUsage, ...fileErrors, UnknownFormat, EmptySession],
   run: ({ file, agent, subagents, trajectory_out }) =>
     Effect.gen(function* () {
       const files = yield* namedFiles(file, { agent: yield* readableAgent(agent), subagents })
       const target = trajectory_out === undefined ? undefined : yield* resolvePath(trajectory_out)
-      if (files.some(({ path }) => path === target)) return yield* new BadUsage({ message: "trajectory_out: is the transcript itself" })
+      if (files.some(({ path }) => path === target))
+        return yield* new BadUsage({ message: "trajectory_out: is the transcript itself" })
       const session = yield* fileSession(files, target && (yield* Path).dirname(target))
       if (session.steps.length === 0) {
-        return yield* new EmptySession({ message: `${file} holds no conversation, and a trajectory needs a step`, hint: command`trace list` })
+        return yield* new EmptySession({
+          message: `${file} holds no conversation, and a trajectory needs a step`,
+          hint: command`trace list`,
+        })
       }
       const { bad_lines, bad_line_samples } = session.facts
-      if (bad_lines > 0) yield* (yield* Feedback).warn(`skipped ${counted(bad_lines, "bad line")}, the first at line ${bad_line_samples[0]?.line}`)
+      if (bad_lines > 0)
+        yield* (yield* Feedback).warn(
+          `skipped ${counted(bad_lines, "bad line")}, the first at line ${bad_line_samples[0]?.line}`,
+        )
       const trajectory = trajectoryOf(session, yield* (yield* Prices).load, target && "")
       if (target === undefined) return { trajectory }
       const written = yield* writeArtifacts(target, trajectory, session)
@@ -91,7 +123,9 @@ const copyBlobs = (session: string, folder: string) =>
     )
     for (const { path, role, name } of blobs) {
       const target = join(folder, role === "tool-output" ? join("tool-results", basename(name)) : path)
-      yield* fs.makeDirectory(dirname(target), { recursive: true }).pipe(Effect.zipRight(fs.copyFile(join(root, path), target)), Effect.mapError(ioFailed(`write ${target}`)))
+      yield* fs
+        .makeDirectory(dirname(target), { recursive: true })
+        .pipe(Effect.zipRight(fs.copyFile(join(root, path), target)), Effect.mapError(ioFailed(`write ${target}`)))
     }
   })
 
@@ -103,7 +137,10 @@ export const traceExport = operation({
   input: Schema.Struct({
     ...sessionField,
     format: withDefault(Schema.Literal("atif", "json", "markdown", "md"), "atif", "json is atif, and md is markdown"),
-    out: optional(NonBlank, "write into this folder instead; a trajectory gets its edges, events, pictures and loss report"),
+    out: optional(
+      NonBlank,
+      "write into this folder instead; a trajectory gets its edges, events, pictures and loss report",
+    ),
     ...corpusField,
   }),
   cli: { positionals: ["session"] },
@@ -116,7 +153,12 @@ export const traceExport = operation({
       const folder = out === undefined ? undefined : yield* resolvePath(out)
       const { join } = yield* Path
       const session = yield* storedSession(record, folder === undefined ? "steps" : "everything")
-      const report = (files: ReadonlyArray<string>) => ({ session_id: session.id, steps: session.steps.length, files, loss_report: lossReportOf(session) })
+      const report = (files: ReadonlyArray<string>) => ({
+        session_id: session.id,
+        steps: session.steps.length,
+        files,
+        loss_report: lossReportOf(session),
+      })
 
       if (format === "atif" || format === "json") {
         const trajectory = trajectoryOf(session, prices, folder === undefined ? `${(yield* Corpus).root}/` : "")
@@ -126,12 +168,27 @@ export const traceExport = operation({
       }
 
       const [summary] = yield* summarise([record])
-      const facts = Object.entries({ Session: record.id, Agent: record.agent, Model: record.model, Folder: record.cwd, Cost: summary ? costText(summary) : null })
-      const markdown = markdownOf(summary?.title ?? record.id, facts, session.steps.map((step) => turnOf(step, prices)))
+      const facts = Object.entries({
+        Session: record.id,
+        Agent: record.agent,
+        Model: record.model,
+        Folder: record.cwd,
+        Cost: summary ? costText(summary) : null,
+      })
+      const markdown = markdownOf(
+        summary?.title ?? record.id,
+        facts,
+        session.steps.map((step) => turnOf(step, prices)),
+      )
       if (folder === undefined) return { markdown }
       const fs = yield* FileSystem
       const file = join(folder, "session.md")
-      yield* fs.makeDirectory(folder, { recursive: true }).pipe(Effect.zipRight(fs.writeFileString(file, markdown, { mode: 0o600 })), Effect.mapError(ioFailed(`write ${file}`)))
+      yield* fs
+        .makeDirectory(folder, { recursive: true })
+        .pipe(
+          Effect.zipRight(fs.writeFileString(file, markdown, { mode: 0o600 })),
+          Effect.mapError(ioFailed(`write ${file}`)),
+        )
       return report([file])
     }).pipe(inCorpus(corpus_root)),
   ...presentation,

@@ -11,7 +11,10 @@ export const traceFailures = operation({
   path: "trace failures",
   description: "group failed tool calls by what went wrong, those in the most sessions first",
   effect: "reads",
-  input: Schema.Struct({ limit: optional(wholeNumber(1), "the most groups to show (default: 20, or all as JSON)"), ...filterFields }),
+  input: Schema.Struct({
+    limit: optional(wholeNumber(1), "the most groups to show (default: 20, or all as JSON)"),
+    ...filterFields,
+  }),
   cli: { textDefaults: { limit: 20 } },
   output: Schema.Struct({ failures: Schema.Array(FailureGroup), groups: Schema.Number, failed_calls: Schema.Number }),
   errors: [BadUsage, ...projectErrors],
@@ -32,11 +35,19 @@ export const traceFailures = operation({
           ...columns(
             style,
             failures.map(({ sessions, count, last_seen, example, signature }) => [
-              ...[String(sessions), String(count), last_seen?.slice(0, 10) ?? "", shortId(example.session_id), signature],
+              ...[
+                String(sessions),
+                String(count),
+                last_seen?.slice(0, 10) ?? "",
+                shortId(example.session_id),
+                signature,
+              ],
             ]),
             { header: ["sessions", "times", "last", "in", "failure"], right: [0, 1] },
           ),
-          style.dim(`${counted(failed_calls, "failed call")} of ${counted(groups, "kind")}${groups > failures.length ? `; ${failures.length} shown` : ""}.`),
+          style.dim(
+            `${counted(failed_calls, "failed call")} of ${counted(groups, "kind")}${groups > failures.length ? `; ${failures.length} shown` : ""}.`,
+          ),
           style.next(command`trace show ${shortId(failures[0].example.session_id)} --errors`),
         ]
       : nothingFound("failed tool calls", style.next),

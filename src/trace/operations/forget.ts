@@ -1,7 +1,18 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { BadUsage, command, counted, Feedback, NonBlank, operation, optional, parseTime, repeated, toggle } from "../../contract/mod.ts"
+import {
+  BadUsage,
+  command,
+  counted,
+  Feedback,
+  NonBlank,
+  operation,
+  optional,
+  parseTime,
+  repeated,
+  toggle,
+} from "../../contract/mod.ts"
 import { projectErrors, resolvePath } from "../../project/mod.ts"
 import { holdLock, inCorpus } from "../corpus/corpus.ts"
 import { isWithin } from "../corpus/discovery.ts"
@@ -21,24 +32,36 @@ export const traceForget = operation({
   input: Schema.Struct({
     sessions: repeated(NonBlank, "session ids, or enough of their start or end"),
     folder: optional(NonBlank, "sessions that ran in or under this folder"),
-    before: optional(Schema.String, "sessions whose last step is before this date, or older than this: 2026-05-31, 90d"),
+    before: optional(
+      Schema.String,
+      "sessions whose last step is before this date, or older than this: 2026-05-31, 90d",
+    ),
     ...agentField,
     force: toggle("erase them; without it, they are only named"),
     ...corpusField,
   }),
-  cli: { positionals: ["sessions"], alsoFlags: ["sessions"], aliases: { sessions: ["session"], before: ["older-than"] } },
+  cli: {
+    positionals: ["sessions"],
+    alsoFlags: ["sessions"],
+    aliases: { sessions: ["session"], before: ["older-than"] },
+  },
   output: Schema.Struct({ forgotten: Schema.Array(Schema.String) }),
   errors: [BadUsage, NotForgotten, ...sessionErrors, ...projectErrors],
   run: ({ sessions, folder, before, agent, force, corpus_root }) =>
     Effect.gen(function* () {
       const { selection } = yield* filtersOf({ agent })
       if (sessions.length === 0 && (folder ?? before ?? agent ?? selection.places) === undefined) {
-        return yield* new BadUsage({ message: "name what to forget: session ids, --project, --folder, --agent or --before", hint: command`trace list` })
+        return yield* new BadUsage({
+          message: "name what to forget: session ids, --project, --folder, --agent or --before",
+          hint: command`trace list`,
+        })
       }
-      const cutoff = before === undefined ? undefined : (yield* parseTime(before, { now: yield* Clock.currentTimeMillis })).start
+      const cutoff =
+        before === undefined ? undefined : (yield* parseTime(before, { now: yield* Clock.currentTimeMillis })).start
       const under = folder === undefined ? undefined : yield* resolvePath(folder)
       yield* holdLock(WRITER_LOCK)
-      const named = sessions.length === 0 ? undefined : (yield* Effect.forEach(sessions, findSession)).map(({ id }) => id)
+      const named =
+        sessions.length === 0 ? undefined : (yield* Effect.forEach(sessions, findSession)).map(({ id }) => id)
       const ids = (yield* listSessions({ ...selection, sessions: named }))
         .filter(({ ended_at }) => cutoff === undefined || (ended_at !== null && ended_at < cutoff))
         .filter(({ cwd }) => under === undefined || (cwd !== null && isWithin(cwd, under)))
@@ -46,7 +69,12 @@ export const traceForget = operation({
 
       const what = counted(ids.length, "session")
       if (ids.length > 0 && !force && !(yield* (yield* Feedback).confirm(`Erase ${what} for good?`))) {
-        const given = Object.entries({ "--folder": folder, "--before": before, "--agent": agent, "--corpus-root": corpus_root })
+        const given = Object.entries({
+          "--folder": folder,
+          "--before": before,
+          "--agent": agent,
+          "--corpus-root": corpus_root,
+        })
         return yield* new NotForgotten({
           message: `this would erase ${what} for good: ${ids.slice(0, MOST_NAMED).join(", ")}${ids.length > MOST_NAMED ? ", …" : ""}`,
           missing: ["--force"],
@@ -58,7 +86,9 @@ export const traceForget = operation({
       return { forgotten: ids }
     }).pipe(inCorpus(corpus_root, "write")),
   render: ({ forgotten }, style) => [
-    forgotten.length === 0 ? "No session matches, so nothing was erased." : `Erased ${counted(forgotten.length, "session")}, never to be read again. The agents' own transcripts were not touched.`,
+    forgotten.length === 0
+      ? "No session matches, so nothing was erased."
+      : `Erased ${counted(forgotten.length, "session")}, never to be read again. The agents' own transcripts were not touched.`,
     style.next(command`trace status`),
   ],
 })

@@ -1,6 +1,6 @@
+import { SqlClient } from "@effect/sql/SqlClient"
 import { sha256 } from "@noble/hashes/sha2.js"
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, counted, NonBlank, operation, optional, required, withDefault } from "../../contract/mod.ts"
@@ -27,16 +27,35 @@ export const traceValidate = operation({
     media_check: withDefault(Schema.Boolean, true, "check that the pictures and sounds that it names exist"),
   }),
   cli: { positionals: ["file"], negatable: ["media_check"] },
-  output: Schema.Struct({ valid: Schema.Literal(true), file: Schema.String, agent: Schema.String, steps: Schema.Number }),
+  output: Schema.Struct({
+    valid: Schema.Literal(true),
+    file: Schema.String,
+    agent: Schema.String,
+    steps: Schema.Number,
+  }),
   errors: [...fileErrors, InvalidTrajectory],
   run: ({ file, media_check }) =>
-    Effect.map(readTrajectory(file, { mediaCheck: media_check }), ({ agent, steps }) => ({ valid: true as const, file, agent: agent.name, steps: steps.length })),
-  render: ({ file, agent, steps }, style) => [`${file} is valid ATIF: ${counted(steps, "step")} by ${agent}.`, style.next(command`trace import ${file}`)],
+    Effect.map(readTrajectory(file, { mediaCheck: media_check }), ({ agent, steps }) => ({
+      valid: true as const,
+      file,
+      agent: agent.name,
+      steps: steps.length,
+    })),
+  render: ({ file, agent, steps }, style) => [
+    `${file} is valid ATIF: ${counted(steps, "step")} by ${agent}.`,
+    style.next(command`trace import ${file}`),
+  ],
 })
 
 /** A run's id may be shared by several documents, and a document may grow, so it is known by how it begins. */
 const identified = (file: SourceFile, { session_id, trajectory_id, agent, steps }: Trajectory): SourceFile => {
-  const opening = [session_id, trajectory_id, agent.name, steps[0], steps.find((step) => !step.is_copied_context && step.source === "agent")]
+  const opening = [
+    session_id,
+    trajectory_id,
+    agent.name,
+    steps[0],
+    steps.find((step) => !step.is_copied_context && step.source === "agent"),
+  ]
   const mark = bytesToHex(sha256(utf8ToBytes(JSON.stringify(opening)))).slice(0, 16)
   return { ...file, key: `atif:${mark}`, session: session_id || trajectory_id || `atif-${mark}`, isDocument: true }
 }
@@ -45,7 +64,9 @@ const filesOf = (typed: string, agent: string | undefined) =>
   Effect.gen(function* () {
     const [main, ...companions] = yield* namedFiles(typed, { agent, subagents: true }).pipe(
       // A broken trajectory's own errors say more than that its format is unknown.
-      Effect.tapErrorTag("unknown_format", () => (agent === undefined && /\.json$/i.test(typed) ? readTrajectory(typed, { mediaCheck: false }) : Effect.void)),
+      Effect.tapErrorTag("unknown_format", () =>
+        agent === undefined && /\.json$/i.test(typed) ? readTrajectory(typed, { mediaCheck: false }) : Effect.void,
+      ),
     )
     if (main.agent === "atif") return [identified(main, yield* readTrajectory(typed, { mediaCheck: false }))]
     // An export is the same session wherever it is saved.
@@ -93,7 +114,11 @@ export const traceImport = operation({
       const held = yield* heldNatively(files.filter((file) => file.agent === "atif").map(({ session }) => session))
       const sessions = bySession(files.filter((file) => file.agent !== "atif" || !held.has(file.session)))
       const { bad_lines, bad_line_locations, unreadable } = yield* storeSessions([...sessions.values()])
-      const imported = (yield* listSessions({ sessions: [...sessions.keys()] })).map(({ id, agent, steps }) => ({ session_id: id, agent, steps }))
+      const imported = (yield* listSessions({ sessions: [...sessions.keys()] })).map(({ id, agent, steps }) => ({
+        session_id: id,
+        agent,
+        steps,
+      }))
       return { imported, already_held: [...held], bad_lines, bad_line_locations, unreadable }
     }).pipe(inCorpus(input.corpus_root, "write")),
   isPartial: ({ unreadable }) => unreadable.length > 0,
@@ -102,6 +127,8 @@ export const traceImport = operation({
     ...report.imported.map(({ session_id, agent, steps }) => `  ${session_id}  ${agent}, ${counted(steps, "step")}`),
     ...report.already_held.map((id) => `  ${id}  left as it is: the corpus has it from its own transcript`),
     ...troubleLines(report, style),
-    style.next(report.imported[0] ? command`trace show ${shortId(report.imported[0].session_id)}` : command`trace list`),
+    style.next(
+      report.imported[0] ? command`trace show ${shortId(report.imported[0].session_id)}` : command`trace list`,
+    ),
   ],
 })

@@ -12,7 +12,10 @@ export const traceList = operation({
   path: "trace list",
   description: "list sessions with their cost, newest first",
   effect: "reads",
-  input: Schema.Struct({ limit: optional(wholeNumber(1), "the most sessions to show (default: 20, or all as JSON)"), ...filterFields }),
+  input: Schema.Struct({
+    limit: optional(wholeNumber(1), "the most sessions to show (default: 20, or all as JSON)"),
+    ...filterFields,
+  }),
   cli: { textDefaults: { limit: 20 } },
   output: Schema.Struct({ sessions: Schema.Array(SessionSummary), total: Schema.Number }),
   errors: [BadUsage, ...projectErrors],
@@ -22,14 +25,19 @@ export const traceList = operation({
       const sessions = yield* listSessions(selection, { span })
       return { sessions: yield* summarise(sessions.slice(0, input.limit)), total: sessions.length }
     }).pipe(inCorpus(input.corpus_root)),
-  table: ({ sessions }) => tableOf(sessions, ["session_id", "agent", "started_at", "ended_at", "steps", "cost_usd", "model", "cwd", "title"]),
+  table: ({ sessions }) =>
+    tableOf(sessions, ["session_id", "agent", "started_at", "ended_at", "steps", "cost_usd", "model", "cwd", "title"]),
   render: ({ sessions, total }, style) =>
     sessions[0]
       ? [
           ...columns(
             style,
             sessions.map((each) => [
-              ...[shortId(each.session_id), each.ended_at ? minuteIn(Date.parse(each.ended_at), undefined) : "", each.agent],
+              ...[
+                shortId(each.session_id),
+                each.ended_at ? minuteIn(Date.parse(each.ended_at), undefined) : "",
+                each.agent,
+              ],
               ...[grouped(each.steps), costText(each), folderName(each.cwd), each.title ?? ""],
             ]),
             { header: ["session", "last step", "agent", "steps", "cost", "folder", "title"], right: [3, 4] },

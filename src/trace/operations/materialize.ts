@@ -1,6 +1,19 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { BadUsage, byteSize, command, counted, Feedback, NonBlank, operation, optional, type Style, toggle, wholeNumber, withDefault } from "../../contract/mod.ts"
+import {
+  BadUsage,
+  byteSize,
+  command,
+  counted,
+  Feedback,
+  NonBlank,
+  operation,
+  optional,
+  type Style,
+  toggle,
+  wholeNumber,
+  withDefault,
+} from "../../contract/mod.ts"
 import { inCorpus } from "../corpus/corpus.ts"
 import { materialize, PassReport, type Stored } from "../corpus/materialize.ts"
 import { watchTranscripts } from "../corpus/watch.ts"
@@ -10,7 +23,11 @@ export const sourceFields = {
   ...agentField,
   source_root: optional(NonBlank, "read transcripts under this folder, not the agents' own"),
   ...corpusField,
-  quiesce_seconds: withDefault(Schema.Number.pipe(Schema.nonNegative()), 0, "leave a session until its files have been quiet this long"),
+  quiesce_seconds: withDefault(
+    Schema.Number.pipe(Schema.nonNegative()),
+    0,
+    "leave a session until its files have been quiet this long",
+  ),
 }
 
 const MOST_SHOWN = 10
@@ -59,18 +76,25 @@ export const traceMaterialize = operation({
       const { warn } = yield* Feedback
       yield* warn(`${summaryOf(first)} Watching for more; Ctrl-C stops.`)
       return yield* watchTranscripts(options, (report) =>
-        Effect.forEach([summaryOf(report), ...report.unreadable.map(({ path, reason }) => `cannot read ${path}: ${reason}`)], warn),
+        Effect.forEach(
+          [summaryOf(report), ...report.unreadable.map(({ path, reason }) => `cannot read ${path}: ${reason}`)],
+          warn,
+        ),
       )
     }).pipe(inCorpus(corpus_root, "write")),
   isPartial: ({ unreadable }) => unreadable.length > 0,
   table: fieldTable,
   render: (report, style) => {
     const { skipped, expired, sources, sessions } = report
-    const left = Object.entries({ ...skipped, expired }).flatMap(([why, count]) => (count > 0 ? [`${count} ${why}`] : []))
+    const left = Object.entries({ ...skipped, expired }).flatMap(([why, count]) =>
+      count > 0 ? [`${count} ${why}`] : [],
+    )
     return [
       summaryOf(report),
       left.length > 0 && `Sessions left out: ${left.join(", ")}.`,
-      ...(sources.some(({ files }) => files > 0) ? [] : ["No transcripts are in:", ...sources.map(({ path }) => `  ${path}`)]),
+      ...(sources.some(({ files }) => files > 0)
+        ? []
+        : ["No transcripts are in:", ...sources.map(({ path }) => `  ${path}`)]),
       ...troubleLines(report, style),
       style.next(sessions > 0 ? command`trace usage` : command`digest`),
     ]

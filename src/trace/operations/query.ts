@@ -1,6 +1,17 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { BadUsage, columns, command, counted, NonBlank, operation, optional, type Style, toggle, wrap } from "../../contract/mod.ts"
+import {
+  BadUsage,
+  columns,
+  command,
+  counted,
+  NonBlank,
+  operation,
+  optional,
+  type Style,
+  toggle,
+  wrap,
+} from "../../contract/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { inCorpus } from "../corpus/corpus.ts"
 import { isEverything } from "../corpus/selection.ts"
@@ -15,28 +26,58 @@ const Requires = Schema.Literal("core", "analytics", "vss")
 
 const exampleFilters = {
   category: optional(Category, "only examples of this kind"),
-  requires: optional(Requires, "only examples that need this: core needs nothing, vss `trace embed`, analytics `trace analyze`"),
+  requires: optional(
+    Requires,
+    "only examples that need this: core needs nothing, vss `trace embed`, analytics `trace analyze`",
+  ),
 }
 
 const Examples = Schema.Struct({
   note: Schema.String,
-  examples: Schema.Array(Schema.Struct({ name: Schema.String, sql: Schema.String, description: Schema.String, requires: Requires, category: Category })),
+  examples: Schema.Array(
+    Schema.Struct({
+      name: Schema.String,
+      sql: Schema.String,
+      description: Schema.String,
+      requires: Requires,
+      category: Category,
+    }),
+  ),
 })
 type Examples = typeof Examples.Type
 
-const examplesFor = (wanted: { readonly category?: string | undefined; readonly requires?: string | undefined }): Examples => ({
+const examplesFor = (wanted: {
+  readonly category?: string | undefined
+  readonly requires?: string | undefined
+}): Examples => ({
   note: "Every example runs on any corpus. Those that require vss or analytics have no rows until trace embed or trace analyze has run.",
   examples: definitions
-    .filter(({ category, requires }) => category === (wanted.category ?? category) && requires === (wanted.requires ?? requires))
-    .map((each) => ({ name: each.name, sql: exampleOf(each), description: each.description, requires: each.requires, category: each.category })),
+    .filter(
+      ({ category, requires }) =>
+        category === (wanted.category ?? category) && requires === (wanted.requires ?? requires),
+    )
+    .map((each) => ({
+      name: each.name,
+      sql: exampleOf(each),
+      description: each.description,
+      requires: each.requires,
+      category: each.category,
+    })),
 })
 
-const examplesTable = ({ examples }: Examples) => tableOf(examples, ["name", "category", "requires", "description", "sql"])
+const examplesTable = ({ examples }: Examples) =>
+  tableOf(examples, ["name", "category", "requires", "description", "sql"])
 
 const examplesText = ({ examples, note }: Examples, style: Style): ReadonlyArray<string> => [
   ...Requires.literals.flatMap((group) => {
     const own = examples.filter(({ requires }) => requires === group)
-    return own.length === 0 ? [] : [style.bold(group), ...own.flatMap(({ description, sql }) => [style.dim(`  -- ${description}`), `  ${sql}`]), ""]
+    return own.length === 0
+      ? []
+      : [
+          style.bold(group),
+          ...own.flatMap(({ description, sql }) => [style.dim(`  -- ${description}`), `  ${sql}`]),
+          "",
+        ]
   }),
   ...wrap(note, style.width),
   style.next(command`trace query ${examples[0]?.sql ?? "from sessions"}`),
@@ -72,8 +113,12 @@ export const traceSchema = operation({
     Effect.sync(() => {
       const shown = definitions.map((each) => ({ ...each, signature: signatureOf(each) }))
       return {
-        views: shown.filter(({ category }) => category === "view").map(({ name, description, requires, columns }) => ({ name, description, requires, columns })),
-        macros: shown.filter(({ category }) => category !== "view").map(({ sql: _sql, parameters: _parameters, ...macro }) => macro),
+        views: shown
+          .filter(({ category }) => category === "view")
+          .map(({ name, description, requires, columns }) => ({ name, description, requires, columns })),
+        macros: shown
+          .filter(({ category }) => category !== "view")
+          .map(({ sql: _sql, parameters: _parameters, ...macro }) => macro),
         examples_hint: command`trace examples`,
       }
     }),
@@ -84,10 +129,17 @@ export const traceSchema = operation({
     ),
   }),
   render: ({ views, macros, examples_hint }, style) => [
-    ...[...views, ...macros.map((macro) => ({ ...macro, name: macro.signature }))].flatMap(({ name, description, columns }) => [
-      `${style.bold(name)} ${style.dim(description)}`,
-      ...wrap(columns.map((column) => (column.type === "VARCHAR" ? column.name : `${column.name}:${column.type}`)).join(", "), style.width - 2).flatMap((line) => (line ? [`  ${line}`] : [])),
-    ]),
+    ...[...views, ...macros.map((macro) => ({ ...macro, name: macro.signature }))].flatMap(
+      ({ name, description, columns }) => [
+        `${style.bold(name)} ${style.dim(description)}`,
+        ...wrap(
+          columns
+            .map((column) => (column.type === "VARCHAR" ? column.name : `${column.name}:${column.type}`))
+            .join(", "),
+          style.width - 2,
+        ).flatMap((line) => (line ? [`  ${line}`] : [])),
+      ],
+    ),
     style.dim("A column with no type is VARCHAR. Times are UTC."),
     style.next(examples_hint),
   ],
@@ -95,7 +147,8 @@ export const traceSchema = operation({
 
 const Answer = Schema.Struct({ columns: Schema.Array(Schema.String), rows: Schema.Array(Schema.Array(Schema.Unknown)) })
 
-const cellText = (cell: unknown): string => (cell === null ? "" : typeof cell === "string" ? cell : JSON.stringify(cell))
+const cellText = (cell: unknown): string =>
+  cell === null ? "" : typeof cell === "string" ? cell : JSON.stringify(cell)
 
 export const traceQuery = operation({
   path: "trace query",
@@ -114,18 +167,34 @@ export const traceQuery = operation({
   run: ({ sql, examples, ...input }) =>
     Effect.gen(function* () {
       if (examples) return examplesFor(input)
-      if (sql === undefined) return yield* new BadUsage({ message: "give a SQL statement", hint: command`trace examples` })
-      if (input.category ?? input.requires) return yield* new BadUsage({ message: "--category and --requires go with --examples" })
+      if (sql === undefined)
+        return yield* new BadUsage({ message: "give a SQL statement", hint: command`trace examples` })
+      if (input.category ?? input.requires)
+        return yield* new BadUsage({ message: "--category and --requires go with --examples" })
       return yield* Effect.gen(function* () {
         const { selection } = yield* filtersOf(input)
-        return yield* userQuery(sql, { sessions: isEverything(selection) ? undefined : (yield* listSessions(selection)).map(({ id }) => id) })
+        return yield* userQuery(sql, {
+          sessions: isEverything(selection) ? undefined : (yield* listSessions(selection)).map(({ id }) => id),
+        })
       }).pipe(inCorpus(input.corpus_root))
     }),
-  json: (output) => ("note" in output ? output : output.rows.map((row) => Object.fromEntries(output.columns.map((name, at) => [name, row[at]])))),
+  json: (output) =>
+    "note" in output
+      ? output
+      : output.rows.map((row) => Object.fromEntries(output.columns.map((name, at) => [name, row[at]]))),
   table: (output) => ("note" in output ? examplesTable(output) : output),
   render: (output, style) => {
     if ("note" in output) return examplesText(output, style)
-    const right = output.columns.flatMap((_, at) => (output.rows.some((row) => typeof row[at] === "number") ? [at] : []))
-    return [...columns(style, output.rows.map((row) => row.map(cellText)), { header: output.columns, right }), style.dim(counted(output.rows.length, "row"))]
+    const right = output.columns.flatMap((_, at) =>
+      output.rows.some((row) => typeof row[at] === "number") ? [at] : [],
+    )
+    return [
+      ...columns(
+        style,
+        output.rows.map((row) => row.map(cellText)),
+        { header: output.columns, right },
+      ),
+      style.dim(counted(output.rows.length, "row")),
+    ]
   },
 })

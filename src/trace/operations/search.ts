@@ -1,6 +1,17 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { BadUsage, command, minuteIn, NonBlank, operation, optional, required, wholeNumber, withDefault, wrap } from "../../contract/mod.ts"
+import {
+  BadUsage,
+  command,
+  minuteIn,
+  NonBlank,
+  operation,
+  optional,
+  required,
+  wholeNumber,
+  withDefault,
+  wrap,
+} from "../../contract/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { inCorpus } from "../corpus/corpus.ts"
 import { isEverything } from "../corpus/selection.ts"
@@ -35,7 +46,8 @@ export const traceSearch = operation({
       return { hits: yield* hitsOf(yield* keywordMatches({ terms, limit: input.k, sessions, span }), terms) }
     }).pipe(inCorpus(input.corpus_root)),
   json: ({ hits }) => hits,
-  table: ({ hits }) => tableOf(hits, ["uuid", "session_id", "snippet", "score", "step_id", "ts", "agent", "kind", "origin"]),
+  table: ({ hits }) =>
+    tableOf(hits, ["uuid", "session_id", "snippet", "score", "step_id", "ts", "agent", "kind", "origin"]),
   render: ({ hits }, style) =>
     hits[0]
       ? [

@@ -1,8 +1,20 @@
+import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { SqlClient } from "@effect/sql/SqlClient"
-import { BadUsage, command, didYouMean, type Fault, NonBlank, nearMatches, optional, parseRange, parseZone, type Span, type Zone } from "../../contract/mod.ts"
+import {
+  BadUsage,
+  command,
+  didYouMean,
+  type Fault,
+  NonBlank,
+  nearMatches,
+  optional,
+  parseRange,
+  parseZone,
+  type Span,
+  type Zone,
+} from "../../contract/mod.ts"
 import type { Caller, ProjectError, Projects } from "../../project/mod.ts"
 import { agentName, agents } from "../agents/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
@@ -10,7 +22,9 @@ import { askedPlaces, type Selection } from "../corpus/selection.ts"
 
 export const corpusField = { corpus_root: optional(NonBlank, "another corpus folder than your own") }
 
-export const agentField = { agent: optional(NonBlank, "only this agent: claude-code, codex, gemini-cli, opencode or an imported one") }
+export const agentField = {
+  agent: optional(NonBlank, "only this agent: claude-code, codex, gemini-cli, opencode or an imported one"),
+}
 
 export const timeFields = {
   since: optional(Schema.String, "from this date or time, or this long ago: 2026-05-31, 7d"),
@@ -20,7 +34,9 @@ export const timeFields = {
 export const filterFields = { ...agentField, ...timeFields, ...corpusField }
 
 const unknownAgent = (typed: string, known: ReadonlyArray<string>) =>
-  new BadUsage({ message: `agent: there is none named ${typed}${didYouMean(nearMatches(typed, known))} (known: ${known.join(", ")})` })
+  new BadUsage({
+    message: `agent: there is none named ${typed}${didYouMean(nearMatches(typed, known))} (known: ${known.join(", ")})`,
+  })
 
 /** The name of an agent whose files Orlop can read. */
 export const readableAgent = (typed: string | undefined): Effect.Effect<string | undefined, BadUsage> => {
@@ -33,7 +49,9 @@ export const readableAgent = (typed: string | undefined): Effect.Effect<string |
 const storedAgent = (typed: string) =>
   Effect.gen(function* () {
     if (agents.some(({ name }) => name === agentName(typed))) return agentName(typed)
-    const rows = yield* (yield* Corpus).catalog.read(Effect.flatMap(SqlClient, (sql) => sql<{ agent: string }>`select distinct agent from sessions`))
+    const rows = yield* (yield* Corpus).catalog.read(
+      Effect.flatMap(SqlClient, (sql) => sql<{ agent: string }>`select distinct agent from sessions`),
+    )
     const known = [...new Set([...agents.map(({ name }) => name), ...rows.map(({ agent }) => agent)])]
     return known.includes(agentName(typed)) ? agentName(typed) : yield* unknownAgent(typed, known)
   })

@@ -1,6 +1,21 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, counted, labelled, minuteIn, NonBlank, oneLine, operation, optional, required, type Style, toggle, truncate, wholeNumber, wrap } from "../../contract/mod.ts"
+import {
+  command,
+  counted,
+  labelled,
+  minuteIn,
+  NonBlank,
+  oneLine,
+  operation,
+  optional,
+  required,
+  type Style,
+  toggle,
+  truncate,
+  wholeNumber,
+  wrap,
+} from "../../contract/mod.ts"
 import { Prices, type Redact, Redactor } from "../../model/mod.ts"
 import { isObject } from "../convert/json.ts"
 import { inCorpus } from "../corpus/corpus.ts"
@@ -41,20 +56,34 @@ const redacted = (turn: Turn, redact: Redact): Turn => ({
 
 const turnLines = (turn: Turn, style: Style, whole: boolean): ReadonlyArray<string> => {
   const width = Math.min(style.width, whole ? Number.POSITIVE_INFINITY : WIDEST)
-  const indented = (text: string, indent: number) => wrap(text, style.width - indent).map((line) => `${" ".repeat(indent)}${line}`.trimEnd())
-  const brief = (text: string, indent: number) => " ".repeat(indent) + truncate(oneLine(text.slice(0, 4 * WIDEST)), width - indent)
+  const indented = (text: string, indent: number) =>
+    wrap(text, style.width - indent).map((line) => `${" ".repeat(indent)}${line}`.trimEnd())
+  const brief = (text: string, indent: number) =>
+    " ".repeat(indent) + truncate(oneLine(text.slice(0, 4 * WIDEST)), width - indent)
   const isSaid = turn.source === "agent" || turn.author === "human"
   const message = turn.message.trim()
   const paint = turn.author === "human" && !turn.subagent ? style.green : isSaid ? style.cyan : style.dim
   return [
     `${paint(style.bold(speakerOf(turn)))} ${style.dim(`#${turn.step_id}${turn.ts ? ` ${minuteIn(Date.parse(turn.ts), undefined).slice(11)}` : ""}`)}`,
     ...(whole && turn.reasoning ? indented(turn.reasoning, 2).map(style.dim) : []),
-    ...(message === "" ? [] : whole || (isSaid && !turn.subagent) ? indented(message, 2) : [style.dim(brief(message, 2))]),
+    ...(message === ""
+      ? []
+      : whole || (isSaid && !turn.subagent)
+        ? indented(message, 2)
+        : [style.dim(brief(message, 2))]),
     ...turn.calls.flatMap(({ tool, input, result }) => {
       const mark = result?.is_error ? style.red("✗") : style.dim("▸")
-      if (whole) return [`  ${mark} ${style.bold(tool)}`, ...indented(JSON.stringify(input, null, 2), 4), ...indented(result?.content ?? "", 4).map(style.dim)]
+      if (whole)
+        return [
+          `  ${mark} ${style.bold(tool)}`,
+          ...indented(JSON.stringify(input, null, 2), 4),
+          ...indented(result?.content ?? "", 4).map(style.dim),
+        ]
       const why = result?.is_error ? diagnose({ tool, text: result.content }).lines.slice(0, 2) : []
-      return [`  ${mark} ${truncate(`${tool} ${oneLine(gistOf(input).slice(0, 4 * WIDEST))}`, width - 4)}`, ...why.map((line) => style.red(brief(line, 4)))]
+      return [
+        `  ${mark} ${truncate(`${tool} ${oneLine(gistOf(input).slice(0, 4 * WIDEST))}`, width - 4)}`,
+        ...why.map((line) => style.red(brief(line, 4))),
+      ]
     }),
     ...turn.observations.flatMap(({ content }) => (whole ? indented(content, 4) : [brief(content, 4)]).map(style.dim)),
   ]
@@ -98,7 +127,9 @@ export const traceShow = operation({
       ["started", session.started_at && minuteIn(Date.parse(session.started_at), undefined)],
       ["cost", `${costText(session)} for ${counted(session.steps, "step")}`],
     ]),
-    ...(steps.length === 0 ? ["", "No step matches."] : steps.flatMap((turn) => ["", ...turnLines(turn, style, full || turn.step_id === step)])),
+    ...(steps.length === 0
+      ? ["", "No step matches."]
+      : steps.flatMap((turn) => ["", ...turnLines(turn, style, full || turn.step_id === step)])),
     "",
     style.next(command`trace export ${shortId(session.session_id)} --format markdown`),
   ],

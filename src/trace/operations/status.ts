@@ -2,7 +2,17 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { BadUsage, byteSize, command, counted, grouped, isoTime, labelled, minuteIn, operation } from "../../contract/mod.ts"
+import {
+  BadUsage,
+  byteSize,
+  command,
+  counted,
+  grouped,
+  isoTime,
+  labelled,
+  minuteIn,
+  operation,
+} from "../../contract/mod.ts"
 import { Corpus, inCorpus } from "../corpus/corpus.ts"
 import { BadLineAt, SearchedFolder, Skipped, UnreadableFile } from "../corpus/materialize.ts"
 import { planPass, workIn } from "../corpus/plan.ts"
@@ -93,11 +103,22 @@ export const traceStatus = operation({
       ["corpus", status.corpus_root],
       ["sessions", status.agents.map(({ agent, sessions }) => `${grouped(sessions)} ${agent}`).join(", ") || "none"],
       ["steps", grouped(status.steps)],
-      ["size", `${byteSize(status.corpus_bytes)}, from ${byteSize(status.source_bytes)} in ${counted(status.source_files, "transcript")}`],
+      [
+        "size",
+        `${byteSize(status.corpus_bytes)}, from ${byteSize(status.source_bytes)} in ${counted(status.source_files, "transcript")}`,
+      ],
       ["kept", status.sources_gone > 0 && `${counted(status.sources_gone, "transcript")} since deleted`],
       ["last read", status.materialized_at ? minuteIn(Date.parse(status.materialized_at), undefined) : "never"],
-      ["to read", status.stale ? style.yellow(`${counted(status.pending_sessions, "session")}, ${byteSize(status.pending_bytes)}`) : "nothing"],
-      ["folders", status.sources.map(({ path, files }) => `${path} ${style.dim(`(${counted(files, "file")})`)}`).join("\n")],
+      [
+        "to read",
+        status.stale
+          ? style.yellow(`${counted(status.pending_sessions, "session")}, ${byteSize(status.pending_bytes)}`)
+          : "nothing",
+      ],
+      [
+        "folders",
+        status.sources.map(({ path, files }) => `${path} ${style.dim(`(${counted(files, "file")})`)}`).join("\n"),
+      ],
     ]),
     ...troubleLines(status, style),
     style.next(status.stale ? command`trace materialize` : command`trace usage`),

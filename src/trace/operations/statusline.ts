@@ -21,7 +21,10 @@ const HISTORY_MS = 14 * DAY_MS
 const harnessInput = Effect.gen(function* () {
   const { interactive, stdin } = yield* Machine
   if (interactive) return {}
-  const bytes = yield* Effect.orElseSucceed(inRealTime(Effect.timeout(stdin, STDIN_PATIENCE_MS)), () => new Uint8Array())
+  const bytes = yield* Effect.orElseSucceed(
+    inRealTime(Effect.timeout(stdin, STDIN_PATIENCE_MS)),
+    () => new Uint8Array(),
+  )
   return objectOf(parseJson(new TextDecoder().decode(bytes)))
 })
 
@@ -48,7 +51,8 @@ export const traceStatusline = operation({
       const session = textOf(session_id)
       const span = { start: now - HISTORY_MS, end: now + 1 }
       const recent = yield* catalog.read(usageSlices({ selection: {}, span, perSession: false }))
-      const own = session && (yield* catalog.read(usageSlices({ selection: { sessions: [session] }, perSession: false })))
+      const own =
+        session && (yield* catalog.read(usageSlices({ selection: { sessions: [session] }, perSession: false })))
       // The window is a limit of Claude's plans, so only its use counts.
       const claude = yield* catalog.read(usageSlices({ selection: { agent: "claude-code" }, span, perSession: false }))
       const [dayOf, blockOf] = [periodKey("day", undefined), blockKey(claude)]
@@ -57,8 +61,19 @@ export const traceStatusline = operation({
       return {
         model: textOf(objectOf(model).display_name),
         session: own ? totalsIn(totalOf(own, prices)) : null,
-        today: totalsIn(totalOf(recent.filter((slice) => dayOf(slice) === dateIn(now, undefined)), prices)),
-        block: end ? { ...totalsIn(totalOf(open, prices)), ends_at: isoTime(end), minutes_left: Math.ceil((end - now) / MINUTE_MS) } : null,
+        today: totalsIn(
+          totalOf(
+            recent.filter((slice) => dayOf(slice) === dateIn(now, undefined)),
+            prices,
+          ),
+        ),
+        block: end
+          ? {
+              ...totalsIn(totalOf(open, prices)),
+              ends_at: isoTime(end),
+              minutes_left: Math.ceil((end - now) / MINUTE_MS),
+            }
+          : null,
       }
     }).pipe(inCorpus(corpus_root, "write")),
   render: ({ model, session, today, block }) =>
@@ -66,7 +81,9 @@ export const traceStatusline = operation({
       model && oneLine(model),
       session && `${costText(session)} session`,
       `${costText(today)} today`,
-      block ? `${costText(block)} block (${Math.floor(block.minutes_left / 60)}h ${block.minutes_left % 60}m left)` : "no open block",
+      block
+        ? `${costText(block)} block (${Math.floor(block.minutes_left / 60)}h ${block.minutes_left % 60}m left)`
+        : "no open block",
     ]
       .filter(Boolean)
       .join(" | "),

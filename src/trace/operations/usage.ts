@@ -1,8 +1,19 @@
 import * as Effect from "effect/Effect"
-import * as Schema from "effect/Schema"
-import { BadUsage, columns, command, grouped, minuteIn, operation, optional, parseZone, type Style, withDefault } from "../../contract/mod.ts"
-import { projectErrors } from "../../project/mod.ts"
 import * as Either from "effect/Either"
+import * as Schema from "effect/Schema"
+import {
+  BadUsage,
+  columns,
+  command,
+  grouped,
+  minuteIn,
+  operation,
+  optional,
+  parseZone,
+  type Style,
+  withDefault,
+} from "../../contract/mod.ts"
+import { projectErrors } from "../../project/mod.ts"
 import { inCorpus } from "../corpus/corpus.ts"
 import { lastMaterialized, shortId } from "../corpus/sessions.ts"
 import { costText, GROUPINGS, Totals, UsageRow, usageReport } from "../usage/report.ts"
@@ -37,16 +48,26 @@ export const traceUsage = operation({
   render: ({ rows, total, unpriced_models, as_of }, style, { by, timezone }) => {
     if (rows.length === 0) return nothingFound("model responses", style.next)
     const zone = Either.getOrUndefined(parseZone(timezone))
-    const label = (key: string) => (by === "session" ? shortId(key) : by === "block" && /^\d/.test(key) ? minuteIn(Date.parse(key), zone) : key)
-    const cells = (row: Totals) => [...[row.input, row.output, row.cache_creation, row.cache_read].map(grouped), costText(row)]
+    const label = (key: string) =>
+      by === "session" ? shortId(key) : by === "block" && /^\d/.test(key) ? minuteIn(Date.parse(key), zone) : key
+    const cells = (row: Totals) => [
+      ...[row.input, row.output, row.cache_creation, row.cache_read].map(grouped),
+      costText(row),
+    ]
     return [
-      ...columns(style, [...rows.map((row) => [label(row.key), ...cells(row)]), ["total", ...cells(total)].map(style.bold)], {
-        header: [by, "input", "output", "cache write", "cache read", "cost"],
-        right: [1, 2, 3, 4, 5],
-      }),
+      ...columns(
+        style,
+        [...rows.map((row) => [label(row.key), ...cells(row)]), ["total", ...cells(total)].map(style.bold)],
+        {
+          header: [by, "input", "output", "cache write", "cache read", "cost"],
+          right: [1, 2, 3, 4, 5],
+        },
+      ),
       unpricedNote(unpriced_models, style),
       as_of !== null && style.dim(`At API prices, from transcripts as of ${minuteIn(Date.parse(as_of), zone)}.`),
-      style.next(by === "session" ? command`trace show ${shortId(rows[0]?.key ?? "")}` : command`trace usage --by session`),
+      style.next(
+        by === "session" ? command`trace show ${shortId(rows[0]?.key ?? "")}` : command`trace usage --by session`,
+      ),
     ]
   },
 })

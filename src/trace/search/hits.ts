@@ -40,7 +40,8 @@ export const hitsOf = (
   Effect.gen(function* () {
     if (matches.length === 0) return []
     const sessions = [...new Set(matches.map(({ session_id }) => session_id))]
-    const list = (field: "piece" | "n" | "kind") => [...new Set(matches.map((match) => (field === "kind" ? `'${match.kind}'` : match[field])))].join()
+    const list = (field: "piece" | "n" | "kind") =>
+      [...new Set(matches.map((match) => (field === "kind" ? `'${match.kind}'` : match[field])))].join()
     const found = yield* queryViews<Found>(
       `select piece, kind, n, origin, text, step_id, step_uuid
       from (select * from ${TEXTS} where kind in (${list("kind")}) and piece in (${list("piece")}) and n in (${list("n")}))

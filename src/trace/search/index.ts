@@ -48,7 +48,11 @@ export interface LivePiece {
 /** The pieces that the index lacks, and those that it still has although they were replaced or removed. */
 export const indexLag = (
   index: Database,
-): Effect.Effect<{ readonly missing: ReadonlyArray<LivePiece>; readonly stale: ReadonlyArray<number> }, Fault, Corpus> =>
+): Effect.Effect<
+  { readonly missing: ReadonlyArray<LivePiece>; readonly stale: ReadonlyArray<number> },
+  Fault,
+  Corpus
+> =>
   Effect.gen(function* () {
     const live = yield* (yield* Corpus).catalog.read(
       Effect.flatMap(
@@ -74,13 +78,12 @@ export const dropPieces = (index: Database, pieces: ReadonlyArray<number>): Effe
   )
 
 /** Removes the words of removed sessions from the index's bytes. FTS5 only marks them until it is rewritten. */
-export const scrubSearchIndex: Effect.Effect<void, Fault, Corpus | Path | FileSystem | LocalDatabases | Feedback> = Effect.gen(
-  function* () {
+export const scrubSearchIndex: Effect.Effect<void, Fault, Corpus | Path | FileSystem | LocalDatabases | Feedback> =
+  Effect.gen(function* () {
     yield* holdLock(INDEX_LOCK)
     if (!(yield* Effect.orElseSucceed((yield* FileSystem).exists(yield* indexFile), () => true))) return
     const index = yield* openSearchIndex
     yield* dropPieces(index, (yield* indexLag(index)).stale)
     yield* index.write(Effect.flatMap(SqlClient, (sql) => sql`insert into words (words) values ('optimize')`))
     yield* index.scrub
-  },
-).pipe(Effect.scoped)
+  }).pipe(Effect.scoped)

@@ -46,12 +46,18 @@ export const snippetOf = (text: string, terms: ReadonlyArray<string>): string =>
   const hits = terms.flatMap((term, which) => {
     const pattern = new RegExp(`${/^\w/.test(term) ? "(?<![a-z0-9])" : ""}${termPattern(term)}`, "giu")
     const found: Array<{ readonly at: number; readonly which: number }> = []
-    for (const { index } of plain.matchAll(pattern)) if (found.push({ at: index, which }) * terms.length >= MOST_HITS_WEIGHED) break
+    for (const { index } of plain.matchAll(pattern))
+      if (found.push({ at: index, which }) * terms.length >= MOST_HITS_WEIGHED) break
     return found
   })
   const termsAfter = (start: number) =>
-    new Set(hits.filter(({ at }) => at >= start && at < start + SNIPPET_CHARACTERS - LEAD_CHARACTERS - 20).map(({ which }) => which)).size
-  const best = hits.map(({ at }) => ({ at, terms: termsAfter(at) })).sort((a, b) => b.terms - a.terms || a.at - b.at)[0]?.at ?? 0
+    new Set(
+      hits
+        .filter(({ at }) => at >= start && at < start + SNIPPET_CHARACTERS - LEAD_CHARACTERS - 20)
+        .map(({ which }) => which),
+    ).size
+  const best =
+    hits.map(({ at }) => ({ at, terms: termsAfter(at) })).sort((a, b) => b.terms - a.terms || a.at - b.at)[0]?.at ?? 0
   const start = best <= LEAD_CHARACTERS ? 0 : Math.min(best, flat.indexOf(" ", best - LEAD_CHARACTERS) + 1 || best)
   const end = start + SNIPPET_CHARACTERS - 2
   const stretch = flat.slice(start, end).replace(/[\ud800-\udbff]$/, "")

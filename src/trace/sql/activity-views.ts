@@ -118,7 +118,8 @@ export const activityViews: ReadonlyArray<Definition> = [
   }),
   view("skill_usage", {
     description: "skill invocations, with the plugin that each skill comes from",
-    columns: "session_id, ts TIMESTAMP, step_id BIGINT, source, skill_id, args, tool_use_id, skill_name, plugin, is_builtin BOOLEAN",
+    columns:
+      "session_id, ts TIMESTAMP, step_id BIGINT, source, skill_id, args, tool_use_id, skill_name, plugin, is_builtin BOOLEAN",
     sql: `
       select *, strpos(skill_id, ':') = 0 as is_builtin, skill_id[strpos(skill_id, ':') + 1:] as skill_name,
         if(is_builtin, null, split_part(skill_id, ':', 1)) as plugin

@@ -4,7 +4,8 @@ import { columnsIn } from "./relation.ts"
 
 export const ANALYTICS_COLUMNS = {
   embeddings: "uuid, model, dim INTEGER, embedding FLOAT[], embedded_at TIMESTAMPTZ",
-  classifications: "session_id, autonomy_tier, work_category, success, goal, confidence FLOAT, classified_at TIMESTAMPTZ",
+  classifications:
+    "session_id, autonomy_tier, work_category, success, goal, confidence FLOAT, classified_at TIMESTAMPTZ",
   trajectory: `session_id, prev_uuid, curr_uuid, prev_sentiment, curr_sentiment, delta DOUBLE, is_transition BOOLEAN,
     transition_kind, confidence FLOAT, classified_at TIMESTAMPTZ`,
   conflicts: `session_id, turn_a_uuid, turn_b_uuid, conflict_kind, severity, agent_position, user_position,

@@ -67,7 +67,11 @@ export const analyticsViews: ReadonlyArray<Definition> = [
         arg_max(severity, list_position(['minor', 'moderate', 'major'], severity)) as max_severity
       from _perceived group by session_id`,
   }),
-  view("message_clusters", { description: "each embedded step's topic", columns: STORED.clusters, sql: "from _clusters" }),
+  view("message_clusters", {
+    description: "each embedded step's topic",
+    columns: STORED.clusters,
+    sql: "from _clusters",
+  }),
   view("cluster_terms", { description: "the terms that mark each topic", columns: STORED.terms, sql: "from _terms" }),
   view("session_communities", {
     description: "groups of sessions about the same things",
@@ -117,7 +121,8 @@ export const analyticsViews: ReadonlyArray<Definition> = [
   }),
   tableMacro("sentiment_arc(sid)", {
     description: "a session's sentiment, turn by turn",
-    columns: "ts TIMESTAMP, role, curr_sentiment, delta DOUBLE, transition_kind, is_transition BOOLEAN, confidence FLOAT",
+    columns:
+      "ts TIMESTAMP, role, curr_sentiment, delta DOUBLE, transition_kind, is_transition BOOLEAN, confidence FLOAT",
     sql: `
       select turn_ts as ts, role, curr_sentiment, delta, transition_kind, is_transition, confidence
       from (
@@ -185,7 +190,8 @@ export const analyticsViews: ReadonlyArray<Definition> = [
   }),
   tableMacro("perceived_examples(signal_name, n)", {
     description: "the surest examples of one signal",
-    columns: "session_id, turn_uuid, severity, evidence, agent_error_summary, confidence DOUBLE, detected_at TIMESTAMPTZ",
+    columns:
+      "session_id, turn_uuid, severity, evidence, agent_error_summary, confidence DOUBLE, detected_at TIMESTAMPTZ",
     sql: `select * exclude (signal) from perceived_errors where signal = signal_name
       order by confidence desc, detected_at desc limit n`,
   }),

@@ -5,10 +5,12 @@ import { SandboxRefused, SqlSyntax } from "../errors.ts"
 import { definitions } from "./definitions.ts"
 
 /** A SELECT can still write: `enable_logging` takes a path. So table functions are allowed by name, not refused. */
-const HARMLESS = /^(?:range|generate_series|unnest|repeat|repeat_row|json_each|json_tree|histogram|histogram_values|pragma_table_info|pragma_version|duckdb_(?:columns|functions|keywords|tables|types|views))$/
+const HARMLESS =
+  /^(?:range|generate_series|unnest|repeat|repeat_row|json_each|json_tree|histogram|histogram_values|pragma_table_info|pragma_version|duckdb_(?:columns|functions|keywords|tables|types|views))$/
 
 function* tableFunctionsIn(node: unknown): Generator<string> {
-  if (isObject(node) && node.type === "TABLE_FUNCTION") yield String(objectOf(node.function).function_name).toLowerCase()
+  if (isObject(node) && node.type === "TABLE_FUNCTION")
+    yield String(objectOf(node.function).function_name).toLowerCase()
   if (typeof node === "object" && node !== null) for (const child of Object.values(node)) yield* tableFunctionsIn(child)
 }
 

@@ -21,7 +21,8 @@ const classified = (error: EngineFailed): QueryError | Fault => {
   const message = rest.trim()
   const unknown = /^(?:Table|Table Function|Scalar Function) with name (.+?) does not exist/.exec(message)
   if (kind === "Parser") return new SqlSyntax({ message, hint: command`trace examples` })
-  if (kind === "Permission") return new SandboxRefused({ message: "a query can reach no file, network or setting", hint: command`trace schema` })
+  if (kind === "Permission")
+    return new SandboxRefused({ message: "a query can reach no file, network or setting", hint: command`trace schema` })
   if (kind === "Out of Memory") {
     return new QueryTooLarge({
       message: `the query needs more memory than ${queryMemorySetting.key} allows; select fewer rows or columns, or raise it`,
@@ -31,7 +32,10 @@ const classified = (error: EngineFailed): QueryError | Fault => {
   if (/IO|INTERNAL|FATAL/.test(kind)) return whenCorpusChanged(error)
   const near = unknown?.[1] && didYouMean(nearMatches(unknown[1], publicNames))
   return new SqlInvalid({
-    message: unknown && (near || !message.startsWith("Scalar")) ? `there is no view or macro named ${unknown[1]}${near}` : message,
+    message:
+      unknown && (near || !message.startsWith("Scalar"))
+        ? `there is no view or macro named ${unknown[1]}${near}`
+        : message,
     hint: command`trace schema`,
   })
 }
@@ -52,7 +56,9 @@ export const userQuery = (sql: string, options?: ViewOptions): Effect.Effect<Tab
     yield* judge(tree ?? { error: true })
 
     const words: ReadonlyArray<string> = sql.toLowerCase().match(/\w+/g) ?? []
-    const named = words.some((word) => LISTS_VIEWS.test(word)) ? publicNames : publicNames.filter((name) => words.includes(name))
+    const named = words.some((word) => LISTS_VIEWS.test(word))
+      ? publicNames
+      : publicNames.filter((name) => words.includes(name))
     yield* createViews(connection, named, options)
 
     const rows: Array<ReadonlyArray<unknown>> = []

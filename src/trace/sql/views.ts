@@ -156,7 +156,11 @@ export const openViews = (
   Effect.gen(function* () {
     const connection = yield* connect
     yield* createViews(connection, queries.flatMap(wordsIn), options)
-    const batches = <Row, E, R>(sql: string, parameters: Parameters, each: (rows: ReadonlyArray<Row>) => Effect.Effect<unknown, E, R>) =>
+    const batches = <Row, E, R>(
+      sql: string,
+      parameters: Parameters,
+      each: (rows: ReadonlyArray<Row>) => Effect.Effect<unknown, E, R>,
+    ) =>
       connection
         .stream(sql, parameters, (rows, columns) =>
           each(rows.map((row) => Object.fromEntries(columns.map((name, at) => [name, row[at]])) as Row)),

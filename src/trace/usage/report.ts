@@ -27,7 +27,15 @@ export type Totals = typeof Totals.Type
 export const UsageRow = Schema.Struct({ key: Schema.String, ...Totals.fields })
 export type UsageRow = typeof UsageRow.Type
 
-export const totalsIn = ({ input, output, cache_creation, cache_read, cost_usd, priced_cost_usd, responses }: Sum): Totals => ({
+export const totalsIn = ({
+  input,
+  output,
+  cache_creation,
+  cache_read,
+  cost_usd,
+  priced_cost_usd,
+  responses,
+}: Sum): Totals => ({
   input,
   output,
   cache_creation,
@@ -64,7 +72,9 @@ const keyFor = (by: Grouping, zone: Zone, selection: Selection, slices: Readonly
     if (by !== "agent" && by !== "project") return periodKey(by, zone)
     const registry = by === "project" ? yield* (yield* Projects).registry : undefined
     const sessions = yield* listSessions(selection)
-    const keys = new Map(sessions.map((session) => [session.id, registry ? projectKey(registry, session) : session.agent]))
+    const keys = new Map(
+      sessions.map((session) => [session.id, registry ? projectKey(registry, session) : session.agent]),
+    )
     return ({ session }: Slice) => keys.get(session) ?? UNKNOWN
   })
 

@@ -37,7 +37,11 @@ const emptySum = (key: string): Sum => ({
 export const priceTime = (at: number | null): number => at ?? Date.UTC(9000, 0)
 
 /** Prices slices and sums them by key, in order of key. */
-export const sumBy = (slices: ReadonlyArray<Slice>, prices: PriceList, keyOf: (slice: Slice) => string): ReadonlyArray<Sum> => {
+export const sumBy = (
+  slices: ReadonlyArray<Slice>,
+  prices: PriceList,
+  keyOf: (slice: Slice) => string,
+): ReadonlyArray<Sum> => {
   const sums = new Map<string, Sum>()
   for (const slice of slices) {
     const key = keyOf(slice)

@@ -10,12 +10,14 @@ import {
   type Setting,
 } from "../../../project/mod.ts"
 import { taskSettings } from "../../../task/mod.ts"
+import { traceSettings } from "../../../trace/mod.ts"
 import type { Command } from "../../cli/tree.ts"
 import type { Core } from "../core.ts"
 
 export const allSettings: ReadonlyArray<Setting> = [
   backendSetting,
   ...taskSettings,
+  ...traceSettings,
   ...engineSettings,
   ...modelSettings,
   pricesSetting,

@@ -7,6 +7,10 @@ import type { Core } from "../core.ts"
 import { layerWarehouse } from "../trace/duckdb.ts"
 import { layerTranscripts } from "../trace/transcripts.ts"
 
-export const layer: Layer.Layer<Transcripts | Warehouse | Prices, never, Core> = Layer.mergeAll(layerTranscripts, layerWarehouse, Prices.layer)
+export const layer: Layer.Layer<Transcripts | Warehouse | Prices, never, Core> = Layer.mergeAll(
+  layerTranscripts,
+  layerWarehouse,
+  Prices.layer,
+)
 
 export const commands: ReadonlyArray<Command> = provideAll(layer, Object.values(TraceOperations))

@@ -19,7 +19,11 @@ export const writeDurably = (path: string, bytes: Uint8Array, draft = path): voi
 }
 
 /** Keeps bytes under their hash, or with no `root` only names them. */
-export const keepBlob = (root: string | undefined, bytes: Uint8Array, extension: string): Pick<Media, "sha256" | "extension"> => {
+export const keepBlob = (
+  root: string | undefined,
+  bytes: Uint8Array,
+  extension: string,
+): Pick<Media, "sha256" | "extension"> => {
   const blob = { sha256: createHash("sha256").update(bytes).digest("hex"), extension }
   const path = root && join(root, blobPath(blob))
   if (path && !existsSync(path)) writeDurably(path, bytes, `${path}.${threadId}.tmp`)

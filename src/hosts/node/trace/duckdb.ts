@@ -14,7 +14,8 @@ const jsonConverter = (duck: typeof DuckDb): DuckDb.DuckDBValueConverter<DuckDb.
     if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value)
     if (value instanceof duck.DuckDBDecimalValue) return value.toDouble()
     if (type.typeId === INTERVAL) return String(value)
-    if (!times.has(type.typeId) || /infinity$/.test(String(value))) return duck.JsonDuckDBValueConverter(value, type, nested)
+    if (!times.has(type.typeId) || /infinity$/.test(String(value)))
+      return duck.JsonDuckDBValueConverter(value, type, nested)
     const instant = duck.JSDuckDBValueConverter(value, type, duck.JSDuckDBValueConverter)
     return instant instanceof Date ? instant.toJSON() : String(value)
   }

@@ -33,7 +33,8 @@ export const listFiles = (root: string): { files: Array<FoundFile>; unreadable: 
       }
     } catch (error) {
       if (!isMissing(error)) unreadable.push({ path, reason: reasonOf(error) })
-      else if (kind === "link" && /\.jsonl?(\.zst)?$/.test(path)) unreadable.push({ path, reason: "it is a broken link" })
+      else if (kind === "link" && /\.jsonl?(\.zst)?$/.test(path))
+        unreadable.push({ path, reason: "it is a broken link" })
     }
   }
 

@@ -16,7 +16,13 @@ const column = (name: string, type: ColumnType, cells: ReadonlyArray<Cell>): Col
   if (type === "flag") return { name, type: "BOOLEAN", data: [...cells] }
   if (type === "integer" || type === "time") {
     const data = cells.map((cell) => (cell === null ? null : BigInt(cell)))
-    return { name, type: type === "time" ? "TIMESTAMP" : "INT64", data, encoding: "PLAIN", statistics: name === "piece" }
+    return {
+      name,
+      type: type === "time" ? "TIMESTAMP" : "INT64",
+      data,
+      encoding: "PLAIN",
+      statistics: name === "piece",
+    }
   }
   if (type === "text") return { name, type: "STRING", data: [...cells] }
   // Buffer.from draws short strings from a pool, where the writer's TextEncoder allocates for each.
@@ -31,9 +37,23 @@ export const parquetOf = (table: TableName, pieces: ReadonlyArray<PieceRows>): U
   const perPiece = (cell: (piece: PieceRows) => Cell) =>
     pieces.flatMap((piece) => new Array<Cell>(piece.rows[table].length).fill(cell(piece)))
   const columnData = [
-    column("piece", "integer", perPiece(({ id }) => id)),
-    column("session_id", "text", perPiece(({ session }) => session)),
-    ...Object.entries<ColumnType>(tables[table]).map(([name, type]) => column(name, type, rows.map((row) => row[name] ?? null))),
+    column(
+      "piece",
+      "integer",
+      perPiece(({ id }) => id),
+    ),
+    column(
+      "session_id",
+      "text",
+      perPiece(({ session }) => session),
+    ),
+    ...Object.entries<ColumnType>(tables[table]).map(([name, type]) =>
+      column(
+        name,
+        type,
+        rows.map((row) => row[name] ?? null),
+      ),
+    ),
   ]
   return new Uint8Array(parquetWriteBuffer({ columnData, rowGroupSize: ROW_GROUP_ROWS[table], statistics: false }))
 }

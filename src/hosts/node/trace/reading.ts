@@ -45,7 +45,8 @@ export const chunksOf = (file: FoundFile, from = 0, chunkBytes = CHUNK_BYTES): I
   isCompressed(file) ? decompressed(rawChunks(file, 0, OPENING_CHUNK_BYTES)) : rawChunks(file, from, chunkBytes)
 
 export const wholeFile = (file: FoundFile): Uint8Array => {
-  if (file.size > MOST_DOCUMENT_BYTES) throw new Error(`it is over the limit of ${MOST_DOCUMENT_BYTES / 1e6} MB for one document`)
+  if (file.size > MOST_DOCUMENT_BYTES)
+    throw new Error(`it is over the limit of ${MOST_DOCUMENT_BYTES / 1e6} MB for one document`)
   return concatenated([...rawChunks(file, 0, CHUNK_BYTES)])
 }
 
@@ -74,7 +75,12 @@ export const openingOf = (file: FoundFile, enough: (record: JsonObject) => boole
   for (const { text } of linesOf(chunksOf(file, 0, OPENING_CHUNK_BYTES), 0)) {
     const record = parseJson(text)
     // JSON that was printed over many lines opens with a line that is not JSON by itself.
-    if (records.length === 0 && record === undefined && text.trimStart().startsWith("{") && !/\.jsonl/i.test(file.path)) {
+    if (
+      records.length === 0 &&
+      record === undefined &&
+      text.trimStart().startsWith("{") &&
+      !/\.jsonl/i.test(file.path)
+    ) {
       const document = parseJson(documentText(file))
       if (isObject(document)) return { records: [document], isDocument: true }
     }

@@ -12,7 +12,8 @@ const reading = <A>({ path }: FoundFile, read: () => A): Effect.Effect<A, Unread
 
 export const layerTranscripts: Layer.Layer<Transcripts> = Layer.succeed(Transcripts, {
   list: (folder) => Effect.sync(() => listFiles(folder)),
-  opening: (file, enough) => Effect.flatMap(converters, ({ openingOf }) => reading(file, () => openingOf(file, enough))),
+  opening: (file, enough) =>
+    Effect.flatMap(converters, ({ openingOf }) => reading(file, () => openingOf(file, enough))),
   convert: (file, blobRoot) =>
     Effect.flatMap(converters, ({ convertFile }) =>
       reading(file, () => [...convertFile(file, blobRoot, { pieceBytes: Number.POSITIVE_INFINITY })]),

@@ -1,0 +1,129 @@
+import { columns, compact, counted, DAY_MS, dollars, type Style } from "../../contract/mod.ts"
+import { costText, folderName, shortId, type Totals } from "../../trace/mod.ts"
+import type { Activity } from "./activity.ts"
+
+const CHART_ROWS = 5
+const EIGHTHS = " ▁▂▃▄▅▆▇█"
+const MODELS_SHOWN = 4
+const SHARE_WIDTH = 20
+const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ")
+
+export const shortDate = (date: string): string =>
+  `${Number(date.slice(8, 10))} ${MONTHS[Number(date.slice(5, 7)) - 1]}`
+
+const tokensOf = ({ input, output, cache_creation, cache_read }: Totals): number =>
+  input + output + cache_creation + cache_read
+
+/** Dollars, or tokens where no model has a price. */
+const measureFor = ({ total }: Activity) =>
+  total.priced_cost_usd > 0
+    ? { name: "Spend", of: (row: Totals) => row.priced_cost_usd, text: dollars }
+    : { name: "Tokens", of: tokensOf, text: compact }
+
+/** One bar a day, or for every few days where the terminal is too narrow for that. */
+const dayChart = (activity: Activity, style: Style): ReadonlyArray<string> => {
+  const { since, until, by_day } = activity
+  const measure = measureFor(activity)
+  const days = Math.round((Date.parse(until) - Date.parse(since)) / DAY_MS) + 1
+  const room = Math.max(10, style.width - 14)
+  const daysPerBar = Math.ceil(days / room)
+  const barWidth = days * 2 <= room ? 2 : 1
+  const bars = new Array<number>(Math.ceil(days / daysPerBar)).fill(0)
+  for (const row of by_day) {
+    const at = Math.floor((Date.parse(row.key) - Date.parse(since)) / DAY_MS / daysPerBar)
+    if (at in bars) bars[at] = (bars[at] ?? 0) + measure.of(row)
+  }
+  const peak = Math.max(...bars)
+  if (peak === 0) return []
+
+  const label = measure.text(peak)
+  const rows = Array.from({ length: CHART_ROWS }, (_, row) => {
+    const cells = bars.map((value) => {
+      const eighths = Math.ceil((value / peak) * CHART_ROWS * 8) - (CHART_ROWS - 1 - row) * 8
+      const isEmptyDay = value === 0 && row === CHART_ROWS - 1
+      return (isEmptyDay ? "·" : (EIGHTHS[Math.max(0, Math.min(8, eighths))] ?? " ")).padEnd(barWidth)
+    })
+    const painted = cells
+      .join("")
+      .trimEnd()
+      .replace(/[▁-█]+/g, style.cyan)
+      .replace(/·/g, style.dim)
+    return `  ${style.dim(`${(row === 0 ? label : "").padStart(label.length)} ${row === 0 ? "┤" : "│"}`)}${painted}`
+  })
+  const [first, last] = [shortDate(since), shortDate(until)]
+  const gap = " ".repeat(Math.max(1, bars.length * barWidth - barWidth + 1 - first.length - last.length))
+  return [
+    style.bold(`${measure.name} by ${daysPerBar === 1 ? "day" : `${daysPerBar} days`}`),
+    ...rows,
+    style.dim(`${" ".repeat(label.length + 4)}${first}${days > 1 ? gap + last : ""}`),
+  ]
+}
+
+const modelLines = (activity: Activity, style: Style): ReadonlyArray<string> => {
+  const { by_model, total } = activity
+  const measure = measureFor(activity)
+  const rows = by_model.slice(0, MODELS_SHOWN).map((row) => {
+    const share = measure.of(row) / (measure.of(total) || 1)
+    const bar = "━".repeat(Math.ceil(share * SHARE_WIDTH))
+    return [
+      costText(row),
+      row.key,
+      `${compact(tokensOf(row))} tokens`,
+      bar && `${style.cyan(bar)} ${Math.round(share * 100)}%`,
+    ]
+  })
+  const others = by_model.length - rows.length
+  return rows.length === 0
+    ? []
+    : [
+        `${style.bold("By model")}${others > 0 ? style.dim(` (and ${others} more)`) : ""}`,
+        ...columns(style, rows, { right: [0, 2], indent: 2 }),
+      ]
+}
+
+/** The parts of the digest that come from transcripts, each a heading and its lines. */
+export const activitySections = (activity: Activity, style: Style): ReadonlyArray<ReadonlyArray<string>> => {
+  const { total, sessions, cache_hit_rate, unpriced_models, costliest_sessions, failures } = activity
+  const headline = [
+    `${style.bold(style.green(costText(total)))}${total.priced_cost_usd > 0 ? " at API prices" : ""}`,
+    counted(sessions, "session"),
+    `${compact(tokensOf(total))} tokens`,
+    cache_hit_rate !== null && `${Math.round(cache_hit_rate * 100)}% cache hits`,
+  ]
+  return [
+    [
+      headline.filter(Boolean).join(style.dim("  ·  ")),
+      ...(unpriced_models.length > 0 ? [style.yellow(`No price is known for ${unpriced_models.join(", ")}.`)] : []),
+    ],
+    dayChart(activity, style),
+    modelLines(activity, style),
+    costliest_sessions.length === 0
+      ? []
+      : [
+          style.bold("Costliest sessions"),
+          ...columns(
+            style,
+            costliest_sessions.map((each) => [
+              costText(each),
+              shortId(each.session_id),
+              folderName(each.cwd).slice(0, 20),
+              each.title ?? "",
+            ]),
+            { right: [0], indent: 2 },
+          ),
+        ],
+    [
+      style.bold("Recurring failures"),
+      ...(failures.length === 0 ? [style.dim("  No tool call failed the same way twice.")] : []),
+      ...columns(
+        style,
+        failures.map(({ count, sessions, signature }) => [
+          style.red(`${count}×`),
+          style.dim(`in ${counted(sessions, "session")}`),
+          signature,
+        ]),
+        { right: [0], indent: 2 },
+      ),
+    ],
+  ]
+}

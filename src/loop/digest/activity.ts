@@ -1,0 +1,74 @@
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { DAY_MS, dateIn, isoTime, parseRange } from "../../contract/mod.ts"
+import {
+  FailureGroup,
+  failureGroups,
+  listSessions,
+  type Selection,
+  SessionSummary,
+  summarise,
+  Totals,
+  UsageRow,
+  usageReport,
+} from "../../trace/mod.ts"
+
+export const Activity = Schema.Struct({
+  since: Schema.String,
+  until: Schema.String,
+  /** False when nothing happened lately, so that the period is the latest that has data. */
+  is_recent: Schema.Boolean,
+  sessions: Schema.Number,
+  total: Totals,
+  /** The share of input tokens that were read from the cache. */
+  cache_hit_rate: Schema.NullOr(Schema.Number),
+  unpriced_models: Schema.Array(Schema.String),
+  by_day: Schema.Array(UsageRow),
+  by_model: Schema.Array(UsageRow),
+  /** Their tokens and cost are those of the period. */
+  costliest_sessions: Schema.Array(SessionSummary),
+  failures: Schema.Array(FailureGroup),
+})
+export type Activity = typeof Activity.Type
+
+const COSTLIEST_SESSIONS = 3
+const RECURRING_FAILURES = 4
+
+/** The `days` calendar days that end with the one that holds `instant`. */
+const daysUpTo = (instant: number, days: number) => {
+  const until = dateIn(instant, undefined)
+  const since = isoTime(Date.parse(until) - (days - 1) * DAY_MS).slice(0, 10)
+  return Effect.map(Effect.orDie(parseRange({ since, until }, { now: instant })), (span) => ({ since, until, span }))
+}
+
+/** What the selected sessions did and cost, in the last `days` or else in the latest such period that has any. */
+export const activityOf = (selection: Selection, days: number) =>
+  Effect.gen(function* () {
+    const now = yield* Clock.currentTimeMillis
+    const lately = yield* daysUpTo(now, days)
+    const is_recent = (yield* listSessions(selection, { span: lately.span, limit: 1 })).length > 0
+    const [latest] = is_recent ? [] : yield* listSessions(selection, { limit: 1 })
+    const { since, until, span } = latest ? yield* daysUpTo(latest.ended_at ?? 0, days) : lately
+
+    const sessions = yield* listSessions(selection, { span })
+    const { rows: by_day, total, unpriced_models } = yield* usageReport({ by: "day", selection, span })
+    const costliest = (yield* usageReport({ by: "session", selection, span })).rows.slice(0, COSTLIEST_SESSIONS)
+    const summaries = yield* summarise(sessions.filter(({ id }) => costliest.some(({ key }) => key === id)))
+    const prompt = total.input + total.cache_creation + total.cache_read
+    return {
+      since,
+      until,
+      is_recent,
+      sessions: sessions.length,
+      total,
+      cache_hit_rate: prompt > 0 ? Math.round((total.cache_read / prompt) * 1e4) / 1e4 : null,
+      unpriced_models,
+      by_day,
+      by_model: (yield* usageReport({ by: "model", selection, span })).rows,
+      costliest_sessions: costliest.flatMap(({ key, ...totals }) =>
+        summaries.filter(({ session_id }) => session_id === key).map((summary) => ({ ...summary, ...totals })),
+      ),
+      failures: (yield* failureGroups(selection, span)).filter(({ count }) => count > 1).slice(0, RECURRING_FAILURES),
+    } satisfies Activity
+  })

@@ -1,0 +1,133 @@
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import { command, counted, operation, type Style, toggle, wholeNumber, withDefault, wrap } from "../../contract/mod.ts"
+import { Caller, projectErrors } from "../../project/mod.ts"
+import { Overview, overview } from "../../task/mod.ts"
+import {
+  askedPlaces,
+  inCorpus,
+  listSessions,
+  placeOfRepository,
+  refresh,
+  SearchedFolder,
+  UnreadableFile,
+} from "../../trace/mod.ts"
+import { Activity, activityOf } from "./activity.ts"
+import { activitySections, shortDate } from "./activity-text.ts"
+import { onSample } from "./sample.ts"
+import { taskSection } from "./work-text.ts"
+
+const Digest = Schema.Struct({
+  /** The repository or project that it is about; null for every session. */
+  scope: Schema.NullOr(Schema.String),
+  /** The activity is that of the sample that Orlop ships, because the user has none. */
+  sample: Schema.Boolean,
+  /** False if another process was reading transcripts, so that the latest may be missing. */
+  refreshed: Schema.Boolean,
+  sources: Schema.Array(SearchedFolder),
+  unreadable: Schema.Array(UnreadableFile),
+  bad_lines: Schema.Number,
+  activity: Activity,
+  tasks: Overview,
+})
+type Digest = typeof Digest.Type
+
+const REFRESH_PATIENCE_MS = 3000
+const TASKS_SHOWN = 3
+const WIDEST = 100
+
+/** The project that was asked for, else this repository if it has sessions, else everything. */
+const scopeFor = (all: boolean) =>
+  Effect.gen(function* () {
+    const everything = { scope: null, selection: {} }
+    if (all) return everything
+    const caller = yield* Caller
+    const asked = yield* askedPlaces
+    if (asked) return { scope: caller.project?.ref ?? null, selection: { places: asked } }
+    const repository = Option.getOrUndefined(yield* caller.repository)
+    if (!repository) return everything
+    const selection = { places: [placeOfRepository(repository)] }
+    return (yield* listSessions(selection, { limit: 1 })).length > 0
+      ? { scope: repository.name, selection }
+      : everything
+  })
+
+const heading = ({ scope, sample, sources, activity }: Digest, style: Style): ReadonlyArray<string> => {
+  const { since, until, is_recent } = activity
+  const period = `${shortDate(since)} to ${shortDate(until)} ${until.slice(0, 4)}`
+  const title = `${style.bold(sample ? "Orlop: a made-up SAMPLE" : `Orlop: ${scope ?? "all sessions"}`)}  ${style.dim(period)}`
+  if (!sample)
+    return [
+      title,
+      ...(is_recent || activity.sessions === 0
+        ? []
+        : [style.dim("Nothing has run lately, so this is the latest period with data.")]),
+    ]
+  return [
+    style.yellow("No transcripts of yours were found. Orlop looked in:"),
+    ...sources.map(({ path }) => `  ${path}`),
+    ...wrap("Set CLAUDE_CONFIG_DIR or CODEX_HOME if yours are elsewhere.", style.width),
+    "",
+    title,
+  ]
+}
+
+const warnings = ({ refreshed, unreadable, bad_lines }: Digest, style: Style): ReadonlyArray<string> => [
+  ...(refreshed ? [] : [style.yellow("Another orlop is reading transcripts, so the latest may be missing.")]),
+  ...(bad_lines > 0
+    ? [style.yellow(`${counted(bad_lines, "bad line")} skipped; \`${command`trace status`}\` says where.`)]
+    : []),
+  ...unreadable.map(({ path, reason }) => style.red(`Could not read ${path}: ${reason}`)),
+]
+
+const nextStep = ({ sample, activity, tasks, scope }: Digest): string => {
+  if (tasks.counts.ready > 0) return command`task claim --next`
+  if (sample) return command`--help`
+  if (activity.failures.length > 0) return command`trace failures`
+  return scope === null ? command`trace list` : command`digest --all`
+}
+
+export const digest = operation({
+  path: "digest",
+  description: "read new transcripts, then show what your agents did, what it cost and what keeps failing",
+  effect: "writes",
+  localOnly: true,
+  input: Schema.Struct({
+    all: toggle("every session, not only this repository's"),
+    days: withDefault(wholeNumber(1, 3660), 30, "how many days to cover"),
+  }),
+  output: Digest,
+  errors: projectErrors,
+  run: ({ all, days }) =>
+    Effect.gen(function* () {
+      const pass = yield* refresh(REFRESH_PATIENCE_MS)
+      const sample = pass?.sessions === 0 && pass.sources.every(({ files }) => files === 0)
+      const { scope, selection } = yield* scopeFor(all || sample)
+      return {
+        scope,
+        sample,
+        refreshed: pass !== undefined,
+        sources: pass?.sources ?? [],
+        unreadable: pass?.unreadable ?? [],
+        bad_lines: pass?.bad_lines ?? 0,
+        activity: yield* sample ? onSample(activityOf({}, days)) : activityOf(selection, days),
+        tasks: yield* overview(TASKS_SHOWN),
+      }
+    }).pipe(inCorpus(undefined, "write")),
+  isPartial: ({ unreadable }) => unreadable.length > 0,
+  render: (output, terminal) => {
+    const style = { ...terminal, width: Math.min(terminal.width, WIDEST) }
+    const [headline = [], ...activity] = activitySections(output.activity, style)
+    const sections = [
+      [...heading(output, style), ...(output.activity.sessions > 0 ? headline : ["No session has run here."])],
+      ...(output.activity.sessions > 0 ? activity : []),
+      taskSection(output.tasks, style),
+      [...warnings(output, style), style.next(nextStep(output))],
+    ]
+    return sections
+      .filter((lines) => lines.length > 0)
+      .map((lines) => lines.join("\n"))
+      .join("\n\n")
+  },
+})

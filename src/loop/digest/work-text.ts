@@ -1,0 +1,16 @@
+import { columns, type Style } from "../../contract/mod.ts"
+import type { Overview } from "../../task/mod.ts"
+
+/** The project's tasks in a line, then what is ready and what has gone stale. */
+export const taskSection = ({ counts, ready, stale }: Overview, style: Style): ReadonlyArray<string> => {
+  const tally = Object.entries(counts).flatMap(([state, count]) =>
+    count > 0 && state !== "cancelled" ? [`${count} ${state.replace("_", " ")}`] : [],
+  )
+  const rows = [
+    ...ready.map(({ id, title }) => [style.green("ready"), id, title]),
+    ...stale.map(({ id, title }) => [style.yellow("stale"), id, title]),
+  ]
+  return tally.length === 0
+    ? []
+    : [`${style.bold("Tasks")} ${style.dim(tally.join(", "))}`, ...columns(style, rows, { indent: 2 })]
+}
