@@ -83,7 +83,7 @@ const warnings = ({ refreshed, unreadable, bad_lines }: Digest, style: Style): R
 
 const nextStep = ({ sample, activity, tasks, scope }: Digest): string => {
   if (tasks.counts.ready > 0) return command`task claim --next`
-  if (sample) return command`--help`
+  if (sample) return command`trace status`
   if (activity.failures.length > 0) return command`trace failures`
   return scope === null ? command`trace list` : command`digest --all`
 }

@@ -94,7 +94,7 @@ export const catalogMigrations: ReadonlyArray<Migration> = [
         remote text,
         facts text not null
       )`,
-      "create table forgotten (session_id text primary key) without rowid",
+      "create table forgotten (session_id text primary key, at text not null, reason text not null) without rowid",
       `create table state (
         last_job integer not null,
         materialized_at integer,

@@ -18,7 +18,7 @@ export type Erasing = Corpus | FileSystem | Path | Warehouse | LocalDatabases | 
  */
 export const removeSessions = (
   sessions: ReadonlyArray<string>,
-  why: "forgotten" | "expired",
+  why: { readonly at: string; readonly reason: string } | "expired",
 ): Effect.Effect<void, StoreError, Corpus> =>
   Effect.flatMap(Corpus, ({ catalog }) =>
     catalog.write(
@@ -34,9 +34,10 @@ export const removeSessions = (
           update sources set resume = null, meta = null,
             expired_at = (select ended_at from sessions where sessions.id = session_id)
           where id in (${sources})`
-        yield* sql`delete from sources where id in (${sources}) and (is_imported or is_gone or ${Number(why === "forgotten")})`
+        yield* sql`delete from sources where id in (${sources}) and (is_imported or is_gone or ${Number(why !== "expired")})`
         yield* sql`delete from sessions where id in (${ids})`
-        if (why === "forgotten") yield* sql`insert or ignore into forgotten ${ids}`
+        if (why !== "expired")
+          yield* sql`insert or replace into forgotten select value, ${why.at}, ${why.reason} from (${ids})`
         yield* settleOwnership({ sessions, contested, newPieces: [] })
         yield* sql`update state set must_erase = 1`
       }),

@@ -6,6 +6,7 @@ import {
   command,
   counted,
   Feedback,
+  isoTime,
   NonBlank,
   operation,
   optional,
@@ -13,6 +14,7 @@ import {
   repeated,
   toggle,
 } from "../../contract/mod.ts"
+import { Redactor } from "../../model/mod.ts"
 import { projectErrors, resolvePath } from "../../project/mod.ts"
 import { holdLock, inCorpus } from "../corpus/corpus.ts"
 import { isWithin } from "../corpus/discovery.ts"
@@ -38,16 +40,18 @@ export const traceForget = operation({
     ),
     ...agentField,
     force: toggle("erase them; without it, they are only named"),
+    message: optional(NonBlank, "why, which --force needs and `trace status` lists"),
     ...corpusField,
   }),
   cli: {
     positionals: ["sessions"],
     alsoFlags: ["sessions"],
+    short: { message: "m" },
     aliases: { sessions: ["session"], before: ["older-than"] },
   },
   output: Schema.Struct({ forgotten: Schema.Array(Schema.String) }),
   errors: [BadUsage, NotForgotten, ...sessionErrors, ...projectErrors],
-  run: ({ sessions, folder, before, agent, force, corpus_root }) =>
+  run: ({ sessions, folder, before, agent, force, message, corpus_root }) =>
     Effect.gen(function* () {
       const { selection } = yield* filtersOf({ agent })
       if (sessions.length === 0 && (folder ?? before ?? agent ?? selection.places) === undefined) {
@@ -68,7 +72,7 @@ export const traceForget = operation({
         .map(({ id }) => id)
 
       const what = counted(ids.length, "session")
-      if (ids.length > 0 && !force && !(yield* (yield* Feedback).confirm(`Erase ${what} for good?`))) {
+      if (ids.length > 0 && !(force && message) && !(yield* (yield* Feedback).confirm(`Erase ${what} for good?`))) {
         const given = Object.entries({
           "--folder": folder,
           "--before": before,
@@ -77,11 +81,12 @@ export const traceForget = operation({
         })
         return yield* new NotForgotten({
           message: `this would erase ${what} for good: ${ids.slice(0, MOST_NAMED).join(", ")}${ids.length > MOST_NAMED ? ", …" : ""}`,
-          missing: ["--force"],
-          hint: command`trace forget ${named} ${given.flatMap(([flag, value]) => (value === undefined ? [] : [flag, value]))} --force`,
+          missing: [...(force ? [] : ["--force"]), ...(message ? [] : ["-m WHY"])],
+          hint: command`trace forget ${named} ${given.flatMap(([flag, value]) => (value === undefined ? [] : [flag, value]))} --force -m ${message ?? "no longer wanted"}`,
         })
       }
-      if (ids.length > 0) yield* removeSessions(ids, "forgotten")
+      const reason = (yield* (yield* Redactor).load)(message ?? "confirmed at the terminal")
+      if (ids.length > 0) yield* removeSessions(ids, { at: isoTime(yield* Clock.currentTimeMillis), reason })
       yield* finishErasing
       return { forgotten: ids }
     }).pipe(inCorpus(corpus_root, "write")),

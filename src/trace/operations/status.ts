@@ -22,6 +22,8 @@ import { fieldTable, readableAgent } from "./shared.ts"
 
 const Holdings = Schema.Struct({ agent: Schema.String, sessions: Schema.Number, steps: Schema.Number })
 
+const Erasure = Schema.Struct({ at: Schema.String, reason: Schema.String, sessions: Schema.Number })
+
 const storedFigures = (agent: string | undefined) =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
@@ -38,6 +40,7 @@ const storedFigures = (agent: string | undefined) =>
       ...{ materialized_at: null, corpus_bytes: 0, bad_lines: 0, ...state },
       agents: yield* sql<typeof Holdings.Type>`
         select agent, count(*) as sessions, sum(steps) as steps from sessions where ${selected(sql, { agent })} group by agent`,
+      forgotten: yield* sql<typeof Erasure.Type>`select at, reason, count(*) as sessions from forgotten group by 1, 2`,
       bad_line_locations: yield* sql<typeof BadLineAt.Type>`
         select sources.path, value ->> 'line' as line, value ->> 'reason' as reason
         from pieces join sources on sources.id = source_id, json_each(facts, '$.bad_line_samples')
@@ -68,6 +71,7 @@ export const traceStatus = operation({
     pending_sessions: Schema.Number,
     pending_bytes: Schema.Number,
     skipped: Skipped,
+    forgotten: Schema.Array(Erasure),
     sources: Schema.Array(SearchedFolder),
     bad_lines: Schema.Number,
     bad_line_locations: Schema.Array(BadLineAt),
@@ -108,6 +112,13 @@ export const traceStatus = operation({
         `${byteSize(status.corpus_bytes)}, from ${byteSize(status.source_bytes)} in ${counted(status.source_files, "transcript")}`,
       ],
       ["kept", status.sources_gone > 0 && `${counted(status.sources_gone, "transcript")} since deleted`],
+      [
+        "forgotten",
+        status.forgotten
+          .slice(-3)
+          .map(({ at, sessions, reason }) => `${counted(sessions, "session")} on ${at.slice(0, 10)}: ${reason}`)
+          .join("\n") || false,
+      ],
       ["last read", status.materialized_at ? minuteIn(Date.parse(status.materialized_at), undefined) : "never"],
       [
         "to read",
