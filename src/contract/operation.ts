@@ -1,8 +1,12 @@
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
 import * as ParseResult from "effect/ParseResult"
 import * as Schema from "effect/Schema"
-import { BadUsage, type Fault, type Problem, type ProblemType } from "./problem.ts"
+import { accessOf, type Description } from "./description.ts"
+import { BadUsage, type Fault, NeedsOperator, type Problem, type ProblemType } from "./problem.ts"
+import { activeRemote, type Remote } from "./remote.ts"
 import type { Style } from "./style.ts"
 
 /** A rectangular answer, for `--format table` and `--format csv`. */
@@ -24,16 +28,6 @@ export interface Spelling<Field extends string = string> {
   readonly negatable?: ReadonlyArray<Field>
   /** Defaults for text output only, such as a limit where JSON is complete. */
   readonly textDefaults?: { readonly [Name in Field]?: unknown }
-}
-
-interface Description {
-  /** The words that call it: `task claim`. */
-  readonly path: string
-  /** One line that says what it does, in lower case and without a full stop. */
-  readonly description: string
-  readonly effect: "reads" | "writes" | "destroys"
-  /** It concerns the caller's own machine only, so no server offers it. */
-  readonly localOnly?: boolean
 }
 
 type Text = string | ReadonlyArray<string | false | undefined>
@@ -73,7 +67,7 @@ interface LocalStep<Args, ArgsEncoded, Input, Output, E, R> {
 }
 
 /** One definition, from which every host derives its routes, flags, help and docs. */
-export interface Operation<Call = unknown, Output = unknown, E = Problem, R = unknown>
+export interface Operation<Call = unknown, Output = unknown, E = Problem, R = unknown, PortableR = R>
   extends Description,
     Presentation<Output, unknown> {
   /** What a caller on this machine passes: the local step's arguments, else the same as `input`. */
@@ -86,12 +80,17 @@ export interface Operation<Call = unknown, Output = unknown, E = Problem, R = un
   call(args: Call): Effect.Effect<Output, E | BadUsage, R>
   /** As `call`, for a host, which needs the decoded arguments again to render the answer. */
   execute(args: unknown): Effect.Effect<{ readonly output: Output; readonly args: unknown }, E | BadUsage, R>
-  /** Validates a portable input and runs the portable part alone. */
-  serve(input: unknown): Effect.Effect<Output, E | BadUsage, R>
+  /** Validates a portable input and runs the portable part alone, wherever the store is. */
+  serve(input: unknown): Effect.Effect<Output, E | BadUsage, PortableR>
 }
 
 /** Any operation that can run on the services `R`. */
 export type OperationOn<R> = Operation<never, unknown, Problem, R>
+
+/** Any operation whose portable part can run on the services `R`. */
+export type ServedOn<R> = Operation<never, unknown, Problem, unknown, R>
+
+export class ServerMismatch extends NeedsOperator("server_mismatch") {}
 
 const decoder =
   <A, I>(schema: Schema.Schema<A, I>) =>
@@ -106,6 +105,24 @@ const decoder =
         detail: { issues },
       })
     })
+
+/** Runs a portable part on a server, which runs the same definition and so fails with the same errors. */
+const runRemotely = <Input, Encoded, Output, Errors extends ReadonlyArray<ProblemType>, R>(
+  remote: Remote["Type"],
+  definition: Definition<Input, Encoded, Output, Errors, R>,
+  input: Input,
+): Effect.Effect<Output, Raises<Errors>> =>
+  Effect.gen(function* () {
+    const encoded = yield* Effect.orDie(Schema.encode(definition.input)(input))
+    const answer = yield* remote.send(definition, encoded) as Effect.Effect<unknown, Raises<Errors>>
+    return yield* Effect.mapError(
+      Schema.decodeUnknown(definition.output, { onExcessProperty: "preserve", propertyOrder: "original" })(answer),
+      () =>
+        new ServerMismatch({
+          message: `the server's answer to ${definition.path} is not what this Orlop expects; run the same version on both`,
+        }),
+    )
+  })
 
 /** Defines an operation that has a step on the caller's machine. */
 export const operationWithLocalStep = <
@@ -123,13 +140,21 @@ export const operationWithLocalStep = <
       readonly cli?: Spelling<NoInfer<keyof ArgsEncoded & string>>
       readonly local: LocalStep<Args, ArgsEncoded, NoInfer<Input>, NoInfer<Output>, NoInfer<Raises<Errors>>, LocalR>
     },
-): Operation<ArgsEncoded, Output, Raises<Errors>, R | LocalR> => {
+): Operation<ArgsEncoded, Output, Raises<Errors>, R | LocalR, R> => {
   const { local, run } = definition
+  // Transcripts are the caller's own, wherever tasks and memory are.
+  const staysHere = definition.localOnly || accessOf(definition).reach === "transcripts"
+  const send = (input: Input): Effect.Effect<Output, Raises<Errors>, R> =>
+    Effect.flatMap(activeRemote, (remote) =>
+      staysHere || Option.isNone(remote) ? run(input) : runRemotely(remote.value, definition, input),
+    )
   const execute = (raw: unknown) =>
     Effect.gen(function* () {
       const args = yield* decoder(local.args)(raw)
       const services = yield* Effect.context<R>()
-      const output = yield* local.run(args, (input) => Effect.provide(run(input), services))
+      const output = yield* local.run(args, (input) =>
+        Effect.mapInputContext(send(input), (inner: Context.Context<never>) => Context.merge(services, inner)),
+      )
       return { output, args }
     }).pipe(Effect.withSpan(definition.path, { captureStackTrace: false }))
   return {
@@ -137,7 +162,7 @@ export const operationWithLocalStep = <
     args: local.args,
     execute,
     call: (args) => Effect.map(execute(args), ({ output }) => output),
-    serve: (input) => Effect.flatMap(decoder(definition.input)(input), run),
+    serve: (input) => Effect.flatMap(decoder(definition.input)(input), send),
   }
 }
 
@@ -151,6 +176,12 @@ export const operation = <Input, Encoded, Output, const Errors extends ReadonlyA
     local: { args: definition.input, run: (input, send) => send(input) },
   })
 
+/** A host that answers many calls provides this, to build each group's services once and not for every call. */
+export class SharedLayers extends Context.Tag("orlop/SharedLayers")<
+  SharedLayers,
+  <Own, Host>(layer: Layer.Layer<Own, Fault, Host>) => Effect.Effect<Context.Context<Own>, Fault, Host>
+>() {}
+
 /** Gives operations the services that are their own, leaving only those of the host to provide. */
 export const provideAll = <Own, Host>(
   layer: Layer.Layer<Own, Fault, Host>,
@@ -160,5 +191,10 @@ export const provideAll = <Own, Host>(
     ...each,
     call: (args) => Effect.provide(each.call(args), layer),
     execute: (args) => Effect.provide(each.execute(args), layer),
-    serve: (input) => Effect.provide(each.serve(input), layer),
+    serve: (input) =>
+      Effect.flatMap(Effect.serviceOption(SharedLayers), (shared) =>
+        Option.isNone(shared)
+          ? Effect.provide(each.serve(input), layer)
+          : Effect.flatMap(shared.value(layer), (own) => Effect.provide(each.serve(input), own)),
+      ),
   }))

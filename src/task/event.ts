@@ -4,7 +4,9 @@ import { isoTime } from "../contract/mod.ts"
 import { blankTask, keysOf, same, Task } from "./task.ts"
 
 export type Patch = Partial<Task>
-const Patch: Schema.Schema<Patch> = Schema.suspend(() => Schema.partialWith(Task, { exact: true }))
+const Patch: Schema.Schema<Patch> = Schema.suspend(() => Schema.partialWith(Task, { exact: true })).annotations({
+  identifier: "Patch",
+})
 
 export const EventType = Schema.Literal(
   "created",

@@ -162,6 +162,7 @@ export const bulkApply = operationWithLocalStep({
   path: "graph bulk apply",
   description: "apply a large JSON or NDJSON file in chunks; a rerun skips the chunks that are done",
   effect: "writes",
+  bulk: true,
   input: Input,
   output: Outcome,
   errors: [...readErrors, ...fileErrors, InvalidMutation, ApprovalRequired],

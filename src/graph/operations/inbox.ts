@@ -167,6 +167,7 @@ export const apply = operation({
   path: "graph inbox apply",
   description: "approve and commit an item's ready mutation; `mark-applied` links one that you committed yourself",
   effect: "writes",
+  grants: true,
   input: Schema.Struct({ id, by }),
   cli: { positionals: ["id"] },
   output: One,

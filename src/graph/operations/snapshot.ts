@@ -84,6 +84,7 @@ export const importGraph = operationWithLocalStep({
   path: "graph import",
   description: "restore a snapshot into an empty project, or merge it by key into one that has memory",
   effect: "destroys",
+  bulk: true,
   input: Schema.Struct({ snapshot: required(Schema.Unknown, "what `graph export` wrote") }),
   cli: { positionals: ["file"], short: { yes: "y" } },
   output: Snapshots.Imported,

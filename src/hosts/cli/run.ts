@@ -81,8 +81,9 @@ export const runCommandLine = (
         if (json) yield* stdout.write(jsonText(called.json ? called.json(output) : output))
         else if (globals.format === "csv" && called.table) yield* stdout.write(csvText(called.table(output)))
         else yield* stdout.write(answerText(called, answer, styleOf(stdout), stdout.isTerminal))
+        if (called.staysUp) return yield* Effect.never
         return called.isPartial?.(output) ? partialOutcome.exit : 0
-      })
+      }).pipe(Effect.scoped)
 
     const respond = Effect.gen(function* () {
       for (const rename of renamed) yield* feedback.warn(renameNotice(rename))

@@ -11,5 +11,11 @@ export interface Stream {
 
 export class Terminal extends Context.Tag("orlop/Terminal")<
   Terminal,
-  { readonly stdout: Stream; readonly stderr: Stream; readonly readLine: Effect.Effect<string> }
+  {
+    readonly stdout: Stream
+    readonly stderr: Stream
+    readonly readLine: Effect.Effect<string>
+    /** The lines of stdin as they arrive, until it closes. */
+    readonly lines: Effect.Effect<AsyncIterator<string> | Iterator<string>>
+  }
 >() {}

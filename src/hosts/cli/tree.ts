@@ -1,8 +1,10 @@
 import * as Effect from "effect/Effect"
+import type { Scope } from "effect/Scope"
 import type { OperationOn } from "../../contract/mod.ts"
 import type { Core } from "../node/core.ts"
+import type { Terminal } from "./terminal.ts"
 
-export type Command = OperationOn<Core>
+export type Command = OperationOn<Core | Terminal | Scope>
 
 /** A first word of the command line. Only the one that is called gets loaded. */
 export interface Branch {
@@ -24,6 +26,7 @@ const task = async (verb?: string) => (await import("../node/groups/task.ts")).l
 const engine = () => import("../node/groups/engine.ts")
 const trace = () => import("../node/groups/trace.ts")
 const digest = () => import("../node/groups/digest.ts")
+const mcp = () => import("../node/groups/mcp.ts")
 const meta = () => import("./meta.ts")
 
 export const branches: ReadonlyArray<Branch> = [
@@ -43,6 +46,7 @@ export const branches: ReadonlyArray<Branch> = [
   { name: "context", section: "Set up", summary: "show the project, actor and store in use", load: loop },
   { name: "config", section: "Set up", summary: "read and change settings", load: config },
   { name: "backend", section: "Set up", summary: "choose and check the store", load: config },
+  { name: "mcp", section: "Set up", summary: "offer Orlop to an agent as MCP tools", load: mcp },
   { name: "migrate", section: "Set up", summary: "upgrade the database", load: project },
   { name: "commands", section: "Set up", summary: "list every command", load: meta },
   { name: "completions", section: "Set up", summary: "print shell completions", load: meta },

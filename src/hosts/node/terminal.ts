@@ -32,6 +32,9 @@ const streamOf = (name: "stdout" | "stderr"): Stream => {
 export const nodeTerminal = (): Terminal["Type"] => ({
   stdout: streamOf("stdout"),
   stderr: streamOf("stderr"),
+  lines: Effect.promise(async () =>
+    (await import("node:readline")).createInterface({ input: process.stdin })[Symbol.asyncIterator](),
+  ),
   readLine: Effect.promise(async () => {
     const lines = (await import("node:readline")).createInterface({ input: process.stdin })
     const { value = "" } = await lines[Symbol.asyncIterator]().next()

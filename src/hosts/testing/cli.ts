@@ -39,6 +39,7 @@ export const runCli = (
       Effect.provideService(Terminal, {
         stdout: capture("stdout"),
         stderr: capture("stderr"),
+        lines: Effect.sync(() => stdin.split("\n").values()),
         readLine: Effect.succeed(stdin),
       }),
       Effect.provideService(Machine, {

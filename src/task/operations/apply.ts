@@ -35,6 +35,7 @@ export const apply = operationWithLocalStep({
   path: "task apply",
   description: "create and update many tasks from a plan file, all or nothing; a second run changes nothing",
   effect: "writes",
+  bulk: true,
   input: Schema.Struct({ ...options, plan: required(Plan, "the plan that the file holds") }),
   cli: { positionals: ["file"], alsoFlags: ["file"], short },
   output: Schema.Struct({

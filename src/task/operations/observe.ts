@@ -183,6 +183,7 @@ export const actorsSet = operation({
   path: "task actors set",
   description: "say what an actor can do, replacing the earlier list; a task's needs are matched against it",
   effect: "writes",
+  grants: true,
   input: Schema.Struct({
     name: required(Name, "the actor"),
     can: repeated(Name, "a capability; give none to clear the list"),

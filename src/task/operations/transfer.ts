@@ -26,6 +26,8 @@ export const importTasks = operationWithLocalStep({
   path: "task import",
   description: "bring in tasks from beads, Backlog.md or task export; a repeat adds nothing and keeps local edits",
   effect: "writes",
+  idempotent: true,
+  bulk: true,
   input: Schema.Struct({ ...options, shipment: required(Shipment, "what the file or folder holds") }),
   cli: { positionals: ["file"], alsoFlags: ["file"] },
   output: Schema.Struct({

@@ -60,7 +60,6 @@ export const workspaceAdd = operationWithLocalStep({
   path: "task workspace add",
   description: "make a git worktree on a task's branch, where its verify commands then run",
   effect: "writes",
-  localOnly: true,
   input: Schema.Struct({
     id,
     as,
@@ -153,7 +152,6 @@ export const workspaceShow = operationWithLocalStep({
   path: "task workspace show",
   description: "show where a task's worktree is, and what in it is not committed",
   effect: "reads",
-  localOnly: true,
   input: Schema.Struct({ id }),
   cli: { positionals: ["id"] },
   output: Schema.Struct({
@@ -204,7 +202,7 @@ export const workspaceRelease = operationWithLocalStep({
   path: "task workspace release",
   description: "remove a task's worktree, keeping its branch and claim; release gives up the claim",
   effect: "destroys",
-  localOnly: true,
+  role: "write",
   input: Schema.Struct({
     ...releaseArgs,
     removed: toggle("the worktree is gone; without it, only checks that the caller may remove it"),

@@ -1,0 +1,31 @@
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import type { Description } from "./description.ts"
+import type { Problem } from "./problem.ts"
+
+/** The Orlop server that this machine can reach. While it is active, the portable part of an operation runs there. */
+export class Remote extends Context.Tag("orlop/Remote")<
+  Remote,
+  {
+    readonly active: boolean
+    readonly send: (operation: Description, input: unknown) => Effect.Effect<unknown, Problem>
+  }
+>() {}
+
+export const activeRemote: Effect.Effect<Option.Option<Remote["Type"]>> = Effect.map(
+  Effect.serviceOption(Remote),
+  Option.filter(({ active }) => active),
+)
+
+/** Runs an effect against the server, or against this machine's own store, whatever the settings say. */
+export const withRemote =
+  (active: boolean) =>
+  <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+    Effect.flatMap(
+      Effect.serviceOption(Remote),
+      Option.match({
+        onNone: () => effect,
+        onSome: (remote) => Effect.provideService(effect, Remote, { ...remote, active }),
+      }),
+    )

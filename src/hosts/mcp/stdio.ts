@@ -1,0 +1,43 @@
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as FiberMap from "effect/FiberMap"
+import { Feedback } from "../../contract/mod.ts"
+import { Caller } from "../../project/mod.ts"
+import { Ids } from "../../store/mod.ts"
+import { Terminal } from "../cli/terminal.ts"
+import { clientIn, type Reply, readMessage, replyTo } from "./protocol.ts"
+import type { Tool } from "./tools.ts"
+
+/** Answers one message a line until stdin closes. Calls run side by side, so a long verify command holds up no other. */
+export const serveStdio = <R>(tools: ReadonlyArray<Tool<R>>) =>
+  Effect.gen(function* () {
+    const terminal = yield* Terminal
+    const lines = yield* terminal.lines
+    const running = yield* FiberMap.make<unknown, void, never>()
+    const turn = yield* Effect.makeSemaphore(1)
+    const write = (reply: Reply | undefined) =>
+      reply ? turn.withPermits(1)(terminal.stdout.write(`${JSON.stringify(reply)}\n`)) : Effect.void
+    const nextLine = Effect.promise(async () => lines.next())
+
+    let caller: Caller["Type"] = { ...(yield* Caller), via: "mcp" }
+    for (let line = yield* nextLine; !line.done; line = yield* nextLine) {
+      if (line.value.trim() === "") continue
+      const read = readMessage(line.value.trim())
+      if (Either.isLeft(read)) {
+        yield* write(read.left)
+        continue
+      }
+      const message = read.right
+      const client = clientIn(message)
+      // One connection is one agent, so two that gave no name still never share a claim.
+      if (client !== undefined && !caller.actor.named) {
+        const name = `${client}-${yield* (yield* Ids).hex(8)}`
+        caller = { ...caller, actor: { name, named: true, source: "MCP connection" } }
+      }
+      if (message.method === "notifications/cancelled") yield* FiberMap.remove(running, message.params?.requestId)
+      if (message.id === undefined) continue
+      const answer = Effect.flatMap(Effect.provideService(replyTo(tools, message), Caller, caller), write)
+      yield* FiberMap.run(running, message.id, answer)
+    }
+    yield* FiberMap.awaitEmpty(running)
+  }).pipe(Effect.scoped, Effect.provide(Feedback.layerSilent))

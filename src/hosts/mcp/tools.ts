@@ -1,0 +1,99 @@
+import * as Effect from "effect/Effect"
+import {
+  accessOf,
+  BadUsage,
+  FOLDER_FIELDS,
+  type Operation,
+  type Problem,
+  parametersOf,
+  type ServedOn,
+} from "../../contract/mod.ts"
+import { inputSchemaOf, type JsonSchema } from "../json-schema.ts"
+
+export const toolSets = ["core", "all"] as const
+export type ToolSet = (typeof toolSets)[number]
+
+export interface Tool<R> {
+  readonly name: string
+  /** What `tools/list` says of it. */
+  readonly definition: () => JsonSchema
+  readonly call: (args: Readonly<Record<string, unknown>>) => Effect.Effect<unknown, Problem, R>
+}
+
+/**
+ * An agent pays for every definition in every request, so by default it is shown these operations, and of each only
+ * these fields. The other fields still work.
+ */
+const CORE: Readonly<Record<string, ReadonlyArray<string>>> = {
+  prime: [],
+  "task ready": ["label", "limit"],
+  "task list": ["status", "label", "search", "limit"],
+  "task show": ["id"],
+  "task add": ["title", "body", "priority", "label", "criterion", "after", "parent", "from"],
+  "task claim": ["id", "next", "label"],
+  "task note": ["id", "text"],
+  "task check": ["id", "index"],
+  "task done": ["id", "message"],
+  "task release": ["id", "message"],
+  resolve: ["task", "scope", "budget"],
+  search: ["query", "scope", "limit"],
+  record: ["type", "summary", "details", "scope", "symptom_signature", "root_cause", "fix_steps", "rationale"],
+}
+
+/** Fields with which an agent could approve its own change, vouch for a command that never ran, or pick a folder. */
+const WITHHELD = ["approved_by", "allow_review_required", "runs", ...FOLDER_FIELDS]
+
+type Described = ServedOn<unknown>
+
+const isTool = (operation: Described): boolean =>
+  !operation.localOnly && !operation.grants && accessOf(operation).role !== "admin"
+
+/** How a host runs an operation as a tool: which Schema the arguments have, and what to do with them. */
+export interface Binding<R> {
+  readonly schema: Operation["input"]
+  readonly run: (args: Readonly<Record<string, unknown>>) => Effect.Effect<unknown, Problem, R>
+}
+
+/**
+ * On the agent's own machine a tool includes the local step, so `task_done` runs verify commands. Where that step only
+ * reads or writes a file, the tool takes or gives the content instead.
+ */
+export const onThisMachine = <R>(operation: Operation<never, unknown, Problem, R>): Binding<R> =>
+  parametersOf(operation).some(({ field }) => field === "file")
+    ? { schema: operation.input, run: operation.serve }
+    : { schema: operation.args, run: (args) => Effect.map(operation.execute(args), ({ output }) => output) }
+
+const toolOf = <R>(operation: Described, { schema, run }: Binding<R>, set: ToolSet): Tool<R> => {
+  const { path, description, effect } = operation
+  const name = path.replace(/[ -]/g, "_")
+  const isShown = (field: string) => !WITHHELD.includes(field) && (set === "all" || !!CORE[path]?.includes(field))
+  return {
+    name,
+    definition: () => ({
+      name,
+      description,
+      inputSchema: inputSchemaOf(schema, isShown),
+      annotations: effect === "reads" ? { readOnlyHint: true } : { destructiveHint: effect === "destroys" },
+    }),
+    call: (given) => {
+      // Models often write null for a field that they mean to leave out.
+      const args = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null))
+      const withheld = WITHHELD.find((field) => field in args)
+      if (withheld) return new BadUsage({ message: `${withheld}: cannot be given through a tool; ask a person` })
+      // As in text output, a list is cut short unless more is asked for.
+      return Effect.map(
+        run({ ...operation.cli?.textDefaults, ...args }),
+        (output) => operation.json?.(output) ?? output,
+      )
+    },
+  }
+}
+
+export const toolsOf = <Each extends Described, R>(
+  operations: ReadonlyArray<Each>,
+  set: ToolSet,
+  bind: (operation: Each) => Binding<R>,
+): ReadonlyArray<Tool<R>> =>
+  operations
+    .filter((operation) => isTool(operation) && (set === "all" || operation.path in CORE))
+    .map((operation) => toolOf(operation, bind(operation), set))
