@@ -43,3 +43,10 @@ export const claimKeyIn = (project: string, key: string): string => key.replace(
 
 /** What an error signature is looked up by. */
 export const signatureHash = (signature: string): string => digest(oneLine(signature), 16)
+
+/** FNV-1a. Claim keys are long, and an index of this number is a fifth the size. Two keys may share one. */
+export const keyNumber = (key: string): number => {
+  let hash = 0x811c9dc5
+  for (let at = 0; at < key.length; at++) hash = Math.imul(hash ^ key.charCodeAt(at), 0x01000193)
+  return hash
+}

@@ -201,6 +201,7 @@ export type MutationOp = keyof typeof mutationOps
 
 export const BATCH_LIMITS = { entities: 5000, claims: 10_000, invalidations: 2000 } as const
 export const LONGEST_KEY = 500
+export const DEEPEST_JSON = 24
 export const LONGEST_OPERATION = 200_000
 
 export const prefixOf = (type: EntityType): string => entityTypes[type].key.replace(/:.*/, "")

@@ -29,7 +29,7 @@ const rehearse = (project: string, batch: Batch) =>
     const now = yield* timeAfter(head)
     const mutation_id = `mutation:${yield* (yield* Ids).hex(12)}`
 
-    const storedEntities = yield* loadEntities({ project }, batch.steps.flatMap(entityKeysIn))
+    const storedEntities = yield* loadEntities({ project }, entityKeysIn(batch.steps))
     const entities = entitiesIn(storedEntities)
     const { keys, relations, around } = claimsNeeded(batch.steps, entities, project)
     const subjects = relations.map(({ subject_key }) => subject_key)

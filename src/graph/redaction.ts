@@ -1,10 +1,9 @@
 import * as Effect from "effect/Effect"
 import { type Redact, Redactor } from "../model/mod.ts"
-import { typeOf } from "./ontology.ts"
+import { DEEPEST_JSON, typeOf } from "./ontology.ts"
 
 /** Fields whose own field names are free, and so may say that a value is a secret: `{"password": "…"}`. */
 const FREE_FORM = new Set(["properties", "extra", "metadata", "external_ids", "patch", "code_scope"])
-const DEEPEST = 24
 
 /** In `code:auth-token:src/v2.ts` the colon parts a key. It does not give a token its value. */
 const isKey = (text: string): boolean =>
@@ -13,8 +12,10 @@ const isKey = (text: string): boolean =>
 /** Redacts every string of a JSON value. What is nested deeper than any memory needs is cut off. */
 export const redactJson = (redact: Redact, json: unknown): unknown => {
   const seen = new Map<string, string>()
+  // No token is this short, and most parts of keys are.
+  const part = (value: string): string => (/^[\w-]{0,15}$/.test(value) ? value : redact(value))
   const text = (value: string): string => {
-    const safe = seen.get(value) ?? (isKey(value) ? value.split(":").map(redact).join(":") : redact(value))
+    const safe = seen.get(value) ?? (isKey(value) ? value.split(":").map(part).join(":") : redact(value))
     seen.set(value, safe)
     return safe
   }
@@ -26,7 +27,7 @@ export const redactJson = (redact: Redact, json: unknown): unknown => {
   const walk = (value: unknown, depth: number, isFree: boolean): unknown => {
     if (typeof value === "string") return text(value)
     if (typeof value !== "object" || value === null) return value
-    if (depth === DEEPEST) return "[nested too deeply]"
+    if (depth === DEEPEST_JSON) return "[nested too deeply]"
     if (Array.isArray(value)) return value.map((item) => walk(item, depth + 1, isFree))
     return Object.fromEntries(
       Object.entries(value).map(([name, item]) => [

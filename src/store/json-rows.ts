@@ -3,11 +3,15 @@ import type { Fragment } from "@effect/sql/Statement"
 
 type ColumnTypes<Row> = { readonly [Name in keyof Row & string]: "text" | "integer" }
 
-/** A subquery of any number of strings in one bound parameter: `where id in ${jsonList(sql, ids)}`. */
-export const jsonList = (sql: SqlClient, values: Iterable<string>): Fragment => {
+/** A subquery of any number of strings, or of integers, in one bound parameter: `where id in ${jsonList(sql, ids)}`. */
+export const jsonList = (
+  sql: SqlClient,
+  values: Iterable<string | number>,
+  type: "text" | "integer" = "text",
+): Fragment => {
   const json = JSON.stringify([...values])
   return sql.onDialectOrElse({
-    pg: () => sql`(select json_array_elements_text(${json}::json))`,
+    pg: () => sql`(select json_array_elements_text(${json}::json)::${sql.literal(type)})`,
     orElse: () => sql`(select value from json_each(${json}))`,
   })
 }

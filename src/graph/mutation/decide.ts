@@ -1,4 +1,5 @@
 // The rules of writing: stored state and steps in, new revisions out.
+import * as Struct from "effect/Struct"
 import { DAY_MS } from "../../contract/mod.ts"
 import { bodyOf, claimKey } from "../keys.ts"
 import { type Claim, displayName, type Entity, type Issue, textIn } from "../model.ts"
@@ -55,7 +56,7 @@ export const claimsNeeded = (steps: ReadonlyArray<Step>, entities: Entities, pro
   for (const step of steps) {
     if (step._tag === "Assert") {
       const claim = redirected(entities, step.claim)
-      needed.keys.push(claimKey(project, claim, claim.source))
+      if (entities.has(claim.subject_key)) needed.keys.push(claimKey(project, claim, claim.source))
       if (displaces(claim)) needed.relations.push(claim)
     } else if (step._tag === "EndClaim") needed.keys.push(step.claim_key)
     else if (step._tag === "EndRelation") needed.relations.push(redirected(entities, step.relation))
@@ -68,7 +69,9 @@ export const claimsNeeded = (steps: ReadonlyArray<Step>, entities: Entities, pro
   return needed
 }
 
-const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b)
+/** Equal field by field, in whatever order the fields stand. */
+const same = <A extends object>(a: A, b: A): boolean =>
+  Struct.keys(a).every((field) => JSON.stringify(a[field]) === JSON.stringify(b[field]))
 
 export const decide = (steps: ReadonlyArray<Step>, stored: State, { project, now, mutation_id }: Stamp): Outcome => {
   const entities = new Map(stored.entities)
@@ -80,13 +83,16 @@ export const decide = (steps: ReadonlyArray<Step>, stored: State, { project, now
     void issues.push({ code, message, severity, op_index: index })
 
   const revise = (next: Entity): void => {
-    if (same(next, entities.get(next.key))) return
+    const known = entities.get(next.key)
+    if (known && same(next, known)) return
     entities.set(next.key, { ...next, version: (stored.entities.get(next.key)?.version ?? 0) + 1, mutation_id })
   }
 
   const upsert = (draft: EntityDraft): void => {
     const key = survivorOf(entities, draft.key)
     const known = entities.get(key)
+    const saysNothing = (draft.name ?? draft.summary ?? draft.description ?? draft.properties) === undefined
+    if (saysNothing && known?.invalid_at === null) return
     revise({
       key,
       type: typeOf(key),

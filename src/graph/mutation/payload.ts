@@ -4,10 +4,11 @@ import * as ParseResult from "effect/ParseResult"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { Counts, type Issue, Properties } from "../model.ts"
-import { LONGEST_OPERATION } from "../ontology.ts"
+import { DEEPEST_JSON, LONGEST_OPERATION } from "../ontology.ts"
 
-const text = Schema.optional(Schema.String)
-const bag = Schema.optional(Properties)
+const maybe = <A, I>(schema: Schema.Schema<A, I>) => Schema.optionalWith(schema, { exact: true })
+const text = maybe(Schema.String)
+const bag = maybe(Properties)
 
 const Ref = Schema.Struct({
   key: text,
@@ -19,20 +20,20 @@ const Ref = Schema.Struct({
 })
 export type Ref = typeof Ref.Type
 
-const ref = Schema.optional(Ref)
-const refs = Schema.optional(Schema.Array(Ref))
+const ref = maybe(Ref)
+const refs = maybe(Schema.Array(Ref))
 
 const Op = Schema.Struct({
   op: text,
   subject: ref,
   predicate: text,
   object: ref,
-  value: Schema.optional(Schema.Union(Schema.String, Schema.Number, Schema.Boolean)),
+  value: maybe(Schema.Union(Schema.String, Schema.Number, Schema.Boolean)),
   claim_key: text,
   subgraph: text,
   truth: text,
-  confidence: Schema.optional(Schema.Number),
-  evidence: Schema.optional(Schema.Array(Schema.Struct({ source_ref: Schema.String, authority: text, metadata: bag }))),
+  confidence: maybe(Schema.Number),
+  evidence: maybe(Schema.Array(Schema.Struct({ source_ref: Schema.String, authority: text, metadata: bag }))),
   description: text,
   environment: text,
   valid_from: text,
@@ -48,7 +49,7 @@ const Op = Schema.Struct({
   superseded_by: ref,
   external_ids: bag,
   patch: bag,
-  expected_entity_version: Schema.optional(Schema.Number),
+  expected_entity_version: maybe(Schema.Number),
   from_state: text,
   to_state: text,
 })
@@ -59,7 +60,7 @@ const Header = Schema.Struct({
   idempotency_key: text,
   created_by: bag,
   graph_contract_version: text,
-  expected_subgraph_versions: Schema.optional(Counts),
+  expected_subgraph_versions: maybe(Counts),
 })
 export type Header = typeof Header.Type
 
@@ -79,10 +80,11 @@ const ALIASES: ReadonlyMap<string, string> = new Map([
 
 /** Fields under their usual names. One that is null or blank is as good as absent. */
 const given = (fields: Properties): Record<string, unknown> => {
-  const present: Record<string, unknown> = Object.create(null)
+  const present: Record<string, unknown> = {}
   for (const [name, value] of Object.entries(fields)) {
     if (value === null || value === undefined || (typeof value === "string" && value.trim() === "")) continue
     const usual = ALIASES.get(name)
+    if (name === "__proto__") continue
     if (usual === undefined) present[name] = value
     else present[usual] ??= value
   }
@@ -106,8 +108,8 @@ const inFull = (raw: unknown): unknown => {
   ] as const) {
     if (name in op) op[name] = [op[name]].flat().map((each) => expand(field, each))
   }
-  if (op.op === "patch_entity") op.patch ??= op.properties ?? undefined
-  if (Predicate.isRecord(op.extra)) op.external_ids ??= op.extra.external_ids ?? undefined
+  if (op.op === "patch_entity" && op.properties) op.patch ??= op.properties
+  if (Predicate.isRecord(op.extra) && op.extra.external_ids) op.external_ids ??= op.extra.external_ids
   if (typeof op.expected_entity_version === "string") op.expected_entity_version = Number(op.expected_entity_version)
   return op
 }
@@ -120,10 +122,7 @@ const shapeIssue = (message: string, op_index: number | null): Issue => ({
 })
 
 const shapeIssues = (error: ParseResult.ParseError, op_index: number | null): ReadonlyArray<Issue> => {
-  const problems = ParseResult.ArrayFormatter.formatErrorSync(error).filter(
-    ({ message }) => !message.startsWith("Expected undefined"),
-  )
-  return problems.map(({ path, message }) => {
+  return ParseResult.ArrayFormatter.formatErrorSync(error).map(({ path, message }) => {
     const plain = message
       .replace(/^Expected \{.*\}(?=, actual)/, "Expected an object")
       .replace(/^Expected ReadonlyArray<.*>(?=, actual)/, "Expected a list")
@@ -134,8 +133,14 @@ const shapeIssues = (error: ParseResult.ParseError, op_index: number | null): Re
 const decodeOp = Schema.decodeUnknownEither(Op, { errors: "all" })
 const decodeHeader = Schema.decodeUnknownEither(Header, { errors: "all" })
 
+const charactersIn = (json: unknown, depth = 0): number => {
+  if (typeof json === "string") return json.length
+  if (typeof json !== "object" || json === null || depth === DEEPEST_JSON) return 1
+  return Object.entries(json).reduce((sum, [name, value]) => sum + name.length + charactersIn(value, depth + 1), 0)
+}
+
 export const readOp = (raw: unknown, index: number): Either.Either<Op, ReadonlyArray<Issue>> =>
-  (JSON.stringify(raw)?.length ?? 0) > LONGEST_OPERATION
+  charactersIn(raw) > LONGEST_OPERATION
     ? Either.left([shapeIssue(`an operation may hold at most ${LONGEST_OPERATION} characters`, index)])
     : Either.mapLeft(decodeOp(inFull(raw)), (error) => shapeIssues(error, index))
 

@@ -68,7 +68,7 @@ export type Action =
 /** The ten operations come down to these few actions. `index` is the operation that asked for it. */
 export type Step = Action & { readonly index: number }
 
-export const entityKeysIn = (step: Action): ReadonlyArray<string> => {
+const keysIn = (step: Action): ReadonlyArray<string> => {
   switch (step._tag) {
     case "Upsert":
     case "Patch":
@@ -85,4 +85,10 @@ export const entityKeysIn = (step: Action): ReadonlyArray<string> => {
     case "EndClaim":
       return []
   }
+}
+
+export const entityKeysIn = (steps: ReadonlyArray<Step>): ReadonlySet<string> => {
+  const keys = new Set<string>()
+  for (const step of steps) for (const key of keysIn(step)) keys.add(key)
+  return keys
 }

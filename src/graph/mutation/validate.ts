@@ -18,7 +18,7 @@ export interface Batch {
 const MOST_OPERATIONS = BATCH_LIMITS.entities + BATCH_LIMITS.claims + BATCH_LIMITS.invalidations
 
 const sizeOf = (steps: ReadonlyArray<Step>): Record<keyof typeof BATCH_LIMITS, number> => ({
-  entities: new Set(steps.flatMap(entityKeysIn)).size,
+  entities: entityKeysIn(steps).size,
   claims: steps.filter(({ _tag }) => _tag === "Assert").length,
   invalidations: steps.filter(({ _tag }) => _tag.startsWith("End")).length,
 })
@@ -48,22 +48,24 @@ export const validate = (raw: unknown, firstIndex = 0): Batch => {
   }
 
   const risks = new Set<Risk>()
-  const steps = header.operations.flatMap((operation, at): ReadonlyArray<Step> => {
+  const steps: Array<Step> = []
+  for (const [at, operation] of header.operations.entries()) {
     const index = firstIndex + at
     const op = readOp(operation, index)
     if (Either.isLeft(op)) {
       issues.push(...op.left)
-      return []
+      continue
     }
-    const check = { op: op.right, header, ...reporter(index) }
+    const { error, warn } = reporter(index)
+    const check = { op: op.right, header, error, warn }
     const name = oneOf(check, mutationOps, op.right.op ?? "", ["unknown_op", "an operation"])
-    if (name === undefined) return []
-    const actions = lowerings[name](check) ?? []
+    if (name === undefined) continue
     risks.add(mutationOps[name].risk)
-    if (actions.some((action) => action._tag === "Assert" && action.claim.truth === "user_decision"))
-      risks.add("medium")
-    return actions.map((action) => ({ ...action, index }))
-  })
+    for (const action of lowerings[name](check) ?? []) {
+      if (action._tag === "Assert" && action.claim.truth === "user_decision") risks.add("medium")
+      steps.push({ index, ...action })
+    }
+  }
 
   const size = sizeOf(steps)
   for (const noun of namesOf(BATCH_LIMITS)) if (size[noun] > BATCH_LIMITS[noun]) tooLarge(BATCH_LIMITS[noun], noun)

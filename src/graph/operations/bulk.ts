@@ -26,6 +26,7 @@ import * as Plans from "../plans.ts"
 import { readMemory } from "../reading.ts"
 import { loadRedact, redactJson } from "../redaction.ts"
 import { findPlan } from "../storage/plans.ts"
+import { indexingAtEnd } from "../storage/search-index.ts"
 import { approvedByField, lifetimeOf, qualityCounts, ttlField, verificationLines, verifyField } from "./committing.ts"
 import { fileField, nameOfFile, parseJson, readText } from "./files.ts"
 import { readErrors } from "./shared.ts"
@@ -113,7 +114,7 @@ const applyChunks = ({ chunks, dry_run, continue_on_error, verify, ttl, approved
     if (chunks.length === 0) return []
     return dry_run
       ? yield* readMemory({}, ({ project }) => all(project))
-      : yield* (yield* Projects).write(({ id }) => all(id))
+      : yield* (yield* Projects).write(({ id }) => indexingAtEnd(id, all(id)))
   })
 
 /** One JSON document, or one to a line. */
@@ -156,7 +157,7 @@ const checkWhole = (chunks: ReadonlyArray<Chunk>, isApproved: boolean) =>
     })
   })
 
-const OPERATIONS_PER_TRANSACTION = 2000
+const OPERATIONS_PER_TRANSACTION = 5000
 
 export const bulkApply = operationWithLocalStep({
   path: "graph bulk apply",

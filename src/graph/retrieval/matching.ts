@@ -20,7 +20,7 @@ import type { Query } from "../storage/sql.ts"
 import { type Question, questionOf, relevanceOf, type Statistics, worthOf } from "./relevance.ts"
 
 /** Ids read from the index for one question, shared among its terms. */
-const POSTINGS_BUDGET = 60_000
+const POSTINGS_BUDGET = 40_000
 const FEWEST_POSTINGS = 2000
 /** A filter that leaves no more claims than this is applied before the ranking, and a wider one after. */
 const FEW_CLAIMS = 1000
@@ -140,15 +140,18 @@ export const matchClaims = (
 ): Query<ReadonlyArray<Match<Claim>>, SearchIndex> =>
   Effect.gen(function* () {
     if (ids.length === 0) return []
-    const few = ids.length > pool * 2 || filter.ids ? yield* claimIdsIfFew(vantage, filter, FEW_CLAIMS) : undefined
-    const allowed = (few ?? filter.ids) && new Set(few ?? filter.ids)
-    const direct = yield* gather(
-      pool,
-      accept,
-      inOrderOf(allowed ? ids.filter((id) => allowed.has(id)) : ids, (some) =>
-        findClaims(vantage, { ...filter, ids: some }),
-      ),
-    )
+    const among = (some: ReadonlyArray<number>) =>
+      inOrderOf(some, (page) => findClaims(vantage, { ...filter, ids: page }))
+    const only = (allowed: ReadonlyArray<number> | undefined) => {
+      const isAllowed = new Set(allowed)
+      return allowed ? ids.filter((id) => isAllowed.has(id)) : ids
+    }
+    const best = yield* gather(pool, accept, among(only(filter.ids).slice(0, pool * 2)))
+    // A filter that turns the best candidates away may be so narrow that listing its claims is quicker than going on.
+    const direct =
+      best.length === pool || ids.length <= pool * 2
+        ? best
+        : yield* gather(pool, accept, among(only((yield* claimIdsIfFew(vantage, filter, FEW_CLAIMS)) ?? filter.ids)))
     const named = yield* findEntities(vantage, { ids: ids.slice(0, pool) })
     const keys = new Set(named.map(({ value }) => value.merged_into ?? value.key))
     const around = yield* claimsAround(vantage, [...keys], filter, { order: "latest", limit: pool })

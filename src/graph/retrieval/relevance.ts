@@ -74,6 +74,8 @@ const relatedness = (worth: ReadonlyMap<string, number>, { documents, holding }:
     const found = sum(matched.map((term) => worth.get(term) ?? 0))
     if (matched.every((term) => everyday.has(term))) return found >= 0.6 * (seen + unseen)
     const share = found / (seen + unseen * unseenWeight)
+    // One word in passing is chance, unless it is most of the question.
+    if (matched.length === 1 && titleShare === 0) return share >= 0.5
     const isOnTopic = seen >= 2 * unseen * unseenWeight
     return share >= enough || (isOnTopic && share * titleShare >= 0.04)
   }

@@ -13,10 +13,10 @@ const REMEMBERED_WORDS = 50_000
 const remembered = new Map<string, ReadonlyArray<string>>()
 
 const stems = (words: ReadonlyArray<string>): ReadonlyArray<string> =>
-  words.flatMap((word) => {
-    const folded = word.toLowerCase()
-    return folded === "" || STOP_WORDS.has(folded) ? [] : [stemmer(folded.slice(0, LONGEST_TERM))]
-  })
+  words
+    .map((word) => word.toLowerCase().slice(0, LONGEST_TERM))
+    .filter((word) => word !== "" && !STOP_WORDS.has(word))
+    .map((word) => (/\d/.test(word) ? word : stemmer(word)))
 
 /** An identifier is found by its parts and as a whole, however it is cased: `maxRetries` is `MAX_RETRIES`. */
 const identifierTerms = (word: string): ReadonlyArray<string> => {
@@ -34,7 +34,9 @@ const characterTerms = (run: string): ReadonlyArray<string> =>
 const termsOfWord = (word: string): ReadonlyArray<string> => {
   const known = remembered.get(word)
   if (known) return known
-  const terms = word.split(UNSPACED).flatMap((run, at) => (at % 2 === 1 ? characterTerms(run) : identifierTerms(run)))
+  const terms = UNSPACED.test(word)
+    ? word.split(UNSPACED).flatMap((run, at) => (at % 2 === 1 ? characterTerms(run) : identifierTerms(run)))
+    : identifierTerms(word)
   if (remembered.size >= REMEMBERED_WORDS) remembered.clear()
   remembered.set(word, terms)
   return terms

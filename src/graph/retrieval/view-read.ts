@@ -20,7 +20,9 @@ export const findView = (subgraph: string | undefined, name: string): Either.Eit
   const all = Object.values(views)
   const view = all.find((each) => [fullName(each), each.name, each.include].includes(wanted))
   if (view && (subgraph?.toLowerCase() ?? view.subgraph) === view.subgraph) return Either.right(view)
-  const did_you_mean = nearMatches(name.replace(/.*\./, ""), all.map(fullName), 2)
+  const did_you_mean = all.flatMap((each) =>
+    nearMatches(name.replace(/.*\./, ""), [each.name, each.include]).length > 0 ? fullName(each) : [],
+  )
   return Either.left(
     new UnknownView({
       message: `there is no view ${wanted}${didYouMean(did_you_mean)}`,

@@ -4,10 +4,11 @@ import type { Fragment } from "@effect/sql/Statement"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { isoTime } from "../../contract/mod.ts"
-import { signatureHash } from "../keys.ts"
+import { keyNumber, signatureHash } from "../keys.ts"
 import { type Claim, type Counts, type Entity, pathOf, type Revision, signatureOf } from "../model.ts"
 import type { Predicate } from "../ontology.ts"
 import { claimDocument, entityDocument } from "../retrieval/documents.ts"
+import { decodeClaim, decodeEntity, encodeClaim, encodeEntity } from "./bodies.ts"
 import { SearchIndex } from "./search-index.ts"
 import { insertAll, isAmong, mentions, type Query, query } from "./sql.ts"
 
@@ -109,7 +110,7 @@ const claimConditions = (sql: SqlClient, vantage: Vantage, filter: ClaimFilter):
       known(sql, vantage),
       asOf !== undefined && sql`${validAt} <= ${asOf} and (invalid_at is null or invalid_at > ${asOf})`,
       ids && isAmong(sql, "id", ids),
-      keys && isAmong(sql, "claim_key", keys),
+      keys && isAmong(sql, "key_number", keys.map(keyNumber)),
       subjects && isAmong(sql, "subject_key", subjects),
       objects && isAmong(sql, "object_key", objects),
       signatures && isAmong(sql, "signature", signatures.map(signatureHash)),
@@ -133,8 +134,10 @@ export interface Page {
 
 type Row = Omit<Revision<unknown>, "value"> & { readonly body: string }
 
-const revisionsIn = <A>(rows: ReadonlyArray<Row>): ReadonlyArray<Revision<A>> =>
-  rows.map(({ id, recorded_at, replaced_at, body }) => ({ id, recorded_at, replaced_at, value: JSON.parse(body) }))
+const revisionsIn =
+  <A>(decode: (body: string) => A) =>
+  (rows: ReadonlyArray<Row>): ReadonlyArray<Revision<A>> =>
+    rows.map(({ id, recorded_at, replaced_at, body }) => ({ id, recorded_at, replaced_at, value: decode(body) }))
 
 export const valuesOf = <A>(revisions: ReadonlyArray<Revision<A>>): ReadonlyArray<A> =>
   revisions.map(({ value }) => value)
@@ -148,6 +151,11 @@ const paged = (sql: SqlClient, { limit = 2 ** 31 - 1, offset = 0, order }: Page)
 const isVoid = (filter: ClaimFilter | EntityFilter): boolean =>
   Object.values(filter).some((list) => Array.isArray(list) && list.length === 0)
 
+const withKeyAmong = (keys: ReadonlyArray<string> | undefined) => (found: ReadonlyArray<Revision<Claim>>) => {
+  const wanted = new Set(keys)
+  return keys ? found.filter(({ value }) => wanted.has(value.claim_key)) : found
+}
+
 export const findClaims = (
   vantage: Vantage,
   filter: ClaimFilter,
@@ -158,7 +166,7 @@ export const findClaims = (
     : query(
         (sql) => sql<Row>`select id, recorded_at, replaced_at, body from graph_claims
           where ${claimConditions(sql, vantage, filter)} ${paged(sql, page)}`,
-      ).pipe(Effect.map(revisionsIn<Claim>))
+      ).pipe(Effect.map(revisionsIn(decodeClaim)), Effect.map(withKeyAmong(filter.keys)))
 
 /** The ids of all claims that match, or nothing if there are more than `most`. */
 export const claimIdsIfFew = (
@@ -213,7 +221,7 @@ export const findEntities = (
         ].filter((condition) => typeof condition === "object")
         return sql<Row>`select id, recorded_at, replaced_at, body from graph_entities
           where ${sql.and(conditions)} ${paged(sql, page)}`
-      }).pipe(Effect.map(revisionsIn<Entity>))
+      }).pipe(Effect.map(revisionsIn(decodeEntity)))
 
 export type EntityRevisions = ReadonlyMap<string, Revision<Entity>>
 
@@ -244,7 +252,7 @@ export const lookupColumns = (claim: Claim) => {
   const [signature, path] = [signatureOf(claim), pathOf(claim)]
   const { claim_key, subject_key, predicate, object_key, subgraph, valid_at, invalid_at } = claim
   return {
-    claim_key,
+    key_number: keyNumber(claim_key),
     subject_key,
     predicate,
     object_key,
@@ -273,23 +281,23 @@ export const indexRevisions = (project: string, { entities, claims }: Revisions)
 export const insertRevisions = (project: string, revisions: Revisions): Query<void, SearchIndex> =>
   Effect.gen(function* () {
     const { entities, claims } = revisions
-    const row = ({ id, recorded_at, replaced_at, value }: Revision<unknown>) => [
+    const row = ({ id, recorded_at, replaced_at }: Revision<unknown>, body: string) => [
       project,
       id,
       recorded_at,
       replaced_at,
-      JSON.stringify(value),
+      body,
     ]
     yield* insertAll(
       "graph_entities",
       [...REVISION_COLUMNS, "key", "type"],
-      entities.map((each) => [...row(each), each.value.key, each.value.type]),
+      entities.map((each) => row(each, encodeEntity(each.value)).concat(each.value.key, each.value.type)),
     )
     if (claims[0]) {
       yield* insertAll(
         "graph_claims",
         [...REVISION_COLUMNS, ...Object.keys(lookupColumns(claims[0].value))],
-        claims.map((each) => [...row(each), ...Object.values(lookupColumns(each.value))]),
+        claims.map((each) => row(each, encodeClaim(each.value)).concat(Object.values(lookupColumns(each.value)))),
       )
     }
     yield* indexRevisions(project, revisions)

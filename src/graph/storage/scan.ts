@@ -1,6 +1,7 @@
 // Reads all of a project's revisions a page at a time, so that memory use stays flat.
 import * as Effect from "effect/Effect"
 import type { Claim, Entity, Revision } from "../model.ts"
+import { decodeClaim } from "./bodies.ts"
 import { findClaims, findEntities, loadHead, lookupColumns, type Vantage } from "./revisions.ts"
 import { isAmong, type Query, query } from "./sql.ts"
 
@@ -37,7 +38,7 @@ export const driftedClaimIds = (project: string): Query<ReadonlyArray<number>> =
       ).pipe(
         Effect.andThen((rows) => {
           for (const row of rows) {
-            const expected = Object.entries(lookupColumns(JSON.parse(row.body)))
+            const expected = Object.entries(lookupColumns(decodeClaim(row.body)))
             if (expected.some(([column, value]) => row[column] !== value)) drifted.push(row.id)
           }
         }),

@@ -1,8 +1,10 @@
+import { SqlClient } from "@effect/sql/SqlClient"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import { jsonRows } from "../../store/mod.ts"
 import type { Document } from "../retrieval/terms.ts"
-import { insertAll, isAmong, type Query, query } from "./sql.ts"
+import { isAmong, type Query, query } from "./sql.ts"
 
 /**
  * Which revisions hold which terms. It does no ranking and no tokenizing, so every database gives the same results.
@@ -27,6 +29,19 @@ export class SearchIndex extends Context.Tag("orlop/SearchIndex")<
   static readonly layerFts5: Layer.Layer<SearchIndex> = Layer.sync(this, () => fts5)
 }
 
+/** Holds back the additions of several writes to one project until the last is done. None of them may search. */
+export const indexingAtEnd = <A, E, R>(project: string, writes: Effect.Effect<A, E, R>) =>
+  Effect.gen(function* () {
+    const index = yield* SearchIndex
+    const held: Array<Parameters<typeof index.add>[1]> = []
+    const result = yield* Effect.provideService(writes, SearchIndex, {
+      ...index,
+      add: (_, documents) => Effect.sync(() => void held.push(documents)),
+    })
+    yield* index.add(project, held.flat())
+    return result
+  })
+
 /** Each project has a range of row ids to itself, which FTS5 can seek to. */
 const RANGE = 2 ** 32
 const FIELD_BREAK = "|"
@@ -43,11 +58,15 @@ const fts5: SearchIndex["Type"] = {
     Effect.gen(function* () {
       yield* query((sql) => sql`insert or ignore into graph_search_ranges (project_id) values (${project})`)
       const start = yield* rangeStart(project)
-      const rows = documents.map(([id, { title, body }]) => [
-        start + id,
-        title.join(" ") + FIELD_BREAK + body.join(" "),
-      ])
-      yield* insertAll("graph_search", ["rowid", "terms"], rows)
+      const rows = documents.map(([id, { title, body }]) => ({
+        id: start + id,
+        terms: title.join(" ") + FIELD_BREAK + body.join(" "),
+      }))
+      const sql = yield* SqlClient
+      // FTS5 writes a segment for each statement, so the fewer the better.
+      for (const some of jsonRows(sql, { id: "integer", terms: "text" }, rows)) {
+        yield* sql`insert into graph_search (rowid, terms) ${some}`
+      }
     }),
 
   postings: (project, groups, { lastId, limit }) =>

@@ -24,7 +24,7 @@ export const graph: Migration = {
     `create table graph_claims (
       project_id text not null,
       id integer not null,
-      claim_key text not null,
+      key_number integer not null,
       subject_key text not null,
       predicate text not null,
       object_key text not null,
@@ -38,7 +38,7 @@ export const graph: Migration = {
       body text not null,
       primary key (project_id, id)
     )`,
-    "create index graph_claims_by_key on graph_claims (project_id, claim_key)",
+    "create index graph_claims_by_key on graph_claims (project_id, key_number)",
     "create index graph_claims_by_subject on graph_claims (project_id, subject_key, predicate)",
     "create index graph_claims_by_object on graph_claims (project_id, object_key, predicate)",
     "create index graph_claims_by_predicate on graph_claims (project_id, predicate, valid_at)",

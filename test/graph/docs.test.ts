@@ -1,0 +1,84 @@
+// The end of docs/memory.md is generated here. `npm run docs` rewrites it; any other run fails if it has drifted.
+import { readFileSync } from "node:fs"
+import { join } from "node:path"
+import { expect, it } from "vitest"
+import { grouped } from "../../src/contract/mod.ts"
+import { Ontology } from "../../src/graph/mod.ts"
+import { validate } from "../../src/graph/mutation/validate.ts"
+import { recordTypes } from "../../src/graph/records.ts"
+import { fullName, intents, views } from "../../src/graph/views.ts"
+import { root } from "../support/data.ts"
+
+const page = join(root, "docs/memory.md")
+const [written] = readFileSync(page, "utf8").split(/(?<=<!-- Generated .* -->\n)/)
+const { BATCH_LIMITS, endpointText } = Ontology
+
+const code = (text) => `\`${text}\``
+const table = (header, data, cells) =>
+  [header, header.map(() => "---"), ...Object.entries(data).map(([name, row]) => cells(name, row))]
+    .map((row) => `| ${row.join(" | ")} |`)
+    .join("\n")
+const lifecycle = (states = {}) =>
+  Object.entries(states).flatMap(([from, to]) => (to.length > 0 ? `${from} → ${to.join(" or ")}` : []))
+
+const generated = [
+  "## Entity types",
+  "A key's prefix decides its type. A key with any other prefix is an Observation.",
+  table(["Type", "Key", "Fresh for", "Lifecycle"], Ontology.entityTypes, (name, kind) => [
+    name,
+    code(kind.key),
+    `${kind.freshDays} days`,
+    lifecycle(kind.lifecycle).join("; "),
+  ]),
+  `Reads leave out what is ${Ontology.RETIRED_STATES.join(" or ")}.`,
+  "## Predicates",
+  table(["Predicate", "From", "To", "Subgraph"], Ontology.predicates, (name, { from, to, subgraph }) => [
+    code(name),
+    endpointText(from),
+    endpointText(to),
+    subgraph,
+  ]),
+  "## Truth classes",
+  table(["Class", "Strength", "Evidence"], Ontology.truthClasses, (name, { strength, needsEvidence }) => [
+    code(name),
+    strength,
+    needsEvidence ? "required" : "optional",
+  ]),
+  `Evidence may name its authority: ${Object.entries(Ontology.authorities)
+    .map(([name, strength]) => code(name) + (strength === "weak" ? " (weak)" : ""))
+    .join(", ")}.`,
+  "## Operations",
+  table(["Operation", "Fields", "Effect", "Risk"], Ontology.mutationOps, (name, { fields, effect, risk }) => [
+    code(name),
+    fields,
+    effect,
+    risk,
+  ]),
+  `A \`user_decision\` is of medium risk. A batch holds at most ${Object.entries(BATCH_LIMITS)
+    .map(([noun, most]) => `${grouped(most)} ${noun}`)
+    .join(
+      ", ",
+    )}. An operation holds at most ${grouped(Ontology.LONGEST_OPERATION)} characters, and a key ${Ontology.LONGEST_KEY}.`,
+  "## Views",
+  table(["View", "Family", "Answers", "Needs one of", "Read for the intents"], views, (name, view) => [
+    code(fullName(view)),
+    code(name),
+    view.answers,
+    view.needs.join(", "),
+    Object.keys(intents)
+      .filter((intent) => intent !== "unknown" && intents[intent].includes(name))
+      .join(", "),
+  ]),
+  "## Record types",
+  table(["Type", "Flags beside `--details`"], recordTypes, (name, details) => [
+    code(name),
+    details.map((detail) => code(`--${detail.replaceAll("_", "-")}`)).join(", "),
+  ]),
+]
+
+it("the ontology in the docs is the one in the code", () =>
+  expect(`${written}\n${generated.join("\n\n")}\n`).toMatchFileSnapshot(page))
+
+it("the batch in the docs is valid", () => {
+  expect(validate(JSON.parse(/```json\n(.*?)```/s.exec(written)[1])).issues).toEqual([])
+})
