@@ -2,7 +2,7 @@
 import * as Schema from "effect/Schema"
 import { command } from "../contract/mod.ts"
 import { staleness } from "./freshness.ts"
-import { digest } from "./keys.ts"
+import { claimKeyIn, digest } from "./keys.ts"
 import { type Claim, displayName, type Entity, Strings, sourceRefsOf } from "./model.ts"
 import { allows, predicates, truthClasses, typeOf } from "./ontology.ts"
 
@@ -40,7 +40,7 @@ export const finding = (
   const { claims = [], entities = claims.flatMap((claim) => [claim.subject_key, claim.object_key]) } = about
   const [entity_keys, claim_keys] = [[...new Set(entities)].sort(), claims.map(({ claim_key }) => claim_key).sort()]
   return {
-    id: `quality:${digest([kind, ...(claims.length > 0 ? claim_keys : entity_keys)].join(" "))}`,
+    id: `quality:${digest([kind, ...(claims.length > 0 ? claim_keys.map((key) => claimKeyIn("", key)) : entity_keys)].join(" "))}`,
     kind,
     severity,
     message,

@@ -14,10 +14,13 @@ const [written] = readFileSync(page, "utf8").split(/(?<=<!-- Generated .* -->\n)
 const { BATCH_LIMITS, endpointText } = Ontology
 
 const code = (text) => `\`${text}\``
-const table = (header, data, cells) =>
-  [header, header.map(() => "---"), ...Object.entries(data).map(([name, row]) => cells(name, row))]
-    .map((row) => `| ${row.join(" | ")} |`)
+const table = (header, data, cells) => {
+  const rows = Object.entries(data).map(([name, row]) => cells(name, row))
+  const widths = header.map((_, at) => Math.max(...[header, ...rows].map((row) => row[at].length)))
+  return [header, widths.map((width) => "-".repeat(width)), ...rows]
+    .map((row) => `| ${row.map((cell, at) => cell.padEnd(widths[at])).join(" | ")} |`)
     .join("\n")
+}
 const lifecycle = (states = {}) =>
   Object.entries(states).flatMap(([from, to]) => (to.length > 0 ? `${from} → ${to.join(" or ")}` : []))
 

@@ -1,5 +1,7 @@
+import * as Cause from "effect/Cause"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import * as FastCheck from "effect/FastCheck"
 import * as TestClock from "effect/TestClock"
 import { expect, it } from "vitest"
@@ -92,7 +94,7 @@ const READS = [
   "graph quality summary",
 ]
 const readAll = (flags) => Effect.forEach(READS, (read) => attempt(`${read} ${flags}`))
-const anonymous = (value) => JSON.parse(JSON.stringify(value).replace(/proj_\w+/g, "proj"))
+const anonymous = (value) => JSON.parse(JSON.stringify(value).replace(/proj_\w+|--project \w+/g, "proj"))
 
 const holds = (name, stories, body) =>
   it(name, () =>
@@ -101,9 +103,11 @@ const holds = (name, stories, body) =>
         Effect.gen(function* () {
           yield* Effect.all([ok("project create one"), ok("project create two")])
           yield* body(...told)
-        }).pipe(Effect.provide(layerTest()), Effect.runPromise),
+        })
+          .pipe(Effect.provide(layerTest()), Effect.runPromiseExit)
+          .then(Exit.getOrElse((cause) => Promise.reject(Cause.squash(cause)))),
       ),
-      { seed: 7, numRuns: Number(process.env.ORLOP_TEST_RUNS ?? 8) },
+      { seed: 7, endOnFailure: true, errorWithCause: true, numRuns: Number(process.env.ORLOP_TEST_RUNS ?? 8) },
     ),
   )
 

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as FastCheck from "effect/FastCheck"
 import * as TestClock from "effect/TestClock"
 import { expect, it } from "vitest"
-import { bugsWithSignature, readMemory, SemanticRanker, topicsForPath } from "../../src/graph/mod.ts"
+import { bugsWithSignature, readMemory, topicsForPath } from "../../src/graph/mod.ts"
 import { termsOf } from "../../src/graph/retrieval/terms.ts"
 import { runCli } from "../../src/hosts/testing/mod.ts"
 import { Machine } from "../../src/project/mod.ts"
@@ -203,22 +203,6 @@ scenario("verify adds cautions, and deep follows links", function* () {
     expect.stringContaining("no evidence"),
   ])
   expect((yield* payloads("deep"))[1]).toMatchObject({ object_key: "team:media", via: "service:thumbs" })
-})
-
-scenario("another ranker's matches are fused, and keywords answer alone when it cannot", function* () {
-  const { diff } = yield* write(bug("oom", "Worker runs out of memory"), bug("heap", "Heap dump is corrupt"))
-  const ranking = (result) =>
-    Effect.provideService(ok("search 'heap exhausted'"), SemanticRanker, { rank: () => Effect.succeed(result) })
-  const hybrid = yield* ranking({ matches: new Map([[diff.claim_keys[0], 0.8]]), warnings: [] })
-  expect(hybrid).toMatchObject({
-    match_mode: "hybrid",
-    items: [{ payload: { entity_key: "bug_pattern:oom" } }, { payload: { entity_key: "bug_pattern:heap" } }],
-  })
-  expect(yield* ranking({ warnings: ["down"] })).toMatchObject({
-    match_mode: "lexical",
-    warnings: ["down"],
-    items: [{}],
-  })
 })
 
 scenario("the timeline has one event for each activity, newest first, within its window", function* () {

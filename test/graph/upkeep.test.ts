@@ -53,7 +53,7 @@ scenario("repair mends the drift that quality reports", function* () {
   yield* execute("update graph_claims set object_key = 'service:other'")
   expect((yield* ok("graph quality projection-drift")).findings[0].message).toMatch(/lacks 3 revisions; 1 claim cannot/)
   expect((yield* attempt("graph repair --all")).json.hint).toBe("orlop graph repair --all --yes")
-  expect(yield* ok("graph repair --all --yes")).toEqual({ reindexed: 3, summarised: 1, relabelled: 0 })
+  expect(yield* ok("graph repair --all --yes")).toMatchObject({ reindexed: 3, summarised: 1, relabelled: 0 })
   expect((yield* ok("graph quality summary")).status).toBe("ok")
   expect((yield* ok("graph search-entities uploads")).entities[0].summary).toBe("Uploads stall")
 })

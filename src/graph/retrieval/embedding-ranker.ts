@@ -1,7 +1,6 @@
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import * as Schema from "effect/Schema"
 import { command } from "../../contract/mod.ts"
 import {
   type Budget,
@@ -17,7 +16,8 @@ import {
 } from "../../model/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
-import { Claim, factOf } from "../model.ts"
+import { factOf } from "../model.ts"
+import { decodeClaim } from "../storage/bodies.ts"
 import { dropOtherSizes, loadVectors, saveVector, type Unembedded, unembeddedClaims } from "../storage/vectors.ts"
 import { SemanticRanker, type SemanticRanking } from "./semantic.ts"
 
@@ -36,8 +36,7 @@ const YARDSTICKS = [
   "A note about the weather, food and travel.",
 ]
 
-const textOf = ({ body }: Unembedded): string =>
-  factOf(Schema.decodeSync(Schema.parseJson(Claim))(body)).slice(0, LONGEST_CLAIM)
+const textOf = ({ body }: Unembedded): string => factOf(decodeClaim(body)).slice(0, LONGEST_CLAIM)
 
 /** Ranks claims by meaning when an embedding model is set. The built-in one would only repeat the keywords. */
 export const layerEmbeddingRanker: Layer.Layer<SemanticRanker, never, Embedder | Store | Settings> = Layer.effect(

@@ -1,4 +1,5 @@
 // An embedder's vectors, one for each current claim. A row goes with its revision, so forgetting erases it too.
+import { decodeClaim } from "./bodies.ts"
 import { type Query, query } from "./sql.ts"
 
 export interface Unembedded {
@@ -18,8 +19,8 @@ export const unembeddedClaims = (project: string, model: string, limit: number):
 /** Keeps a vector only if its claim still reads as it did when it was sent: it may have been erased since. */
 export const saveVector = (project: string, model: string, { id, body }: Unembedded, vector: Int8Array): Query<void> =>
   query(
-    (sql) => sql`insert into graph_vectors (project_id, id, model, vector)
-      select project_id, id, ${model}, ${new Uint8Array(vector.buffer)} from graph_claims
+    (sql) => sql`insert into graph_vectors (project_id, id, claim_key, model, vector)
+      select project_id, id, ${decodeClaim(body).claim_key}, ${model}, ${new Uint8Array(vector.buffer)} from graph_claims
       where project_id = ${project} and id = ${id} and body = ${body}
       on conflict (project_id, id) do update set model = excluded.model, vector = excluded.vector`,
   )

@@ -48,6 +48,7 @@ export const graph: Migration = {
     `create table graph_vectors (
       project_id text not null,
       id integer not null,
+      claim_key text not null,
       model text not null,
       vector bytea not null,
       primary key (project_id, id),
