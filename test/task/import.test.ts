@@ -300,3 +300,10 @@ scenario("broken front matter names its file and line", function* () {
   expect((yield* failure("import backlog", "invalid_import", 65)).message).toContain("b.md, line 3")
   expect(yield* ids("list")).toEqual([])
 })
+
+scenario("a Backlog.md reference from before a change of prefix still finds its task", function* () {
+  yield* writeFile("backlog/tasks/a.md", plain("BACK-017", "To Do"))
+  yield* writeFile("backlog/tasks/b.md", plain("BACK-017.01", "To Do\nparent_task_id: task-17"))
+  expect((yield* task("import backlog")).warnings).toEqual([])
+  expect((yield* task("show back-017.01")).parent).toBe("BACK-017")
+})

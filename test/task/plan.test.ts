@@ -91,7 +91,11 @@ describe.each([
   ["a status", "  - { key: x, title: X, status: done }", "line 13: unknown field status"],
   ["no title", "  - key: x", "line 13: title is missing"],
   ["a bad priority", "  - { key: x, title: X, priority: 9 }", "line 13: priority must be a whole number from 0 to 4"],
-  ["an unquoted colon", "  - key: x\n    title: X\n    criteria:\n      - Note: this", "line 16: "],
+  [
+    "an unquoted colon",
+    "  - key: x\n    title: X\n    criteria:\n      - Note: this",
+    "line 16: a criterion has no field Note; quote",
+  ],
   ["a repeated key", "  - { key: api, title: X }", "line 13: the key api is used twice"],
   [
     "an unknown reference",

@@ -176,6 +176,14 @@ const table = [
     retry: true,
   },
   {
+    error: "cycle",
+    given: ["add Old", "add Middle", "add New --after t-1", "cancel t-2 --superseded-by t-3"],
+    refused: "cancel t-1 --superseded-by t-2",
+    missing: ["cycle: t-3 -> t-3"],
+    hint: "undep t-3 t-1",
+    retry: true,
+  },
+  {
     error: "version_conflict",
     given: ["add A", "edit t-1 --priority 0", "note t-1 hello"],
     refused: "edit t-1 --title B --if-version 1",

@@ -103,6 +103,7 @@ withGitHub("a parent and its child close together, and a reopened issue reopens 
   yield* tasks("add Epic", "add Part --parent t-1", PUSH_BOTH)
   Object.assign(github.issues[0], { state: "closed", state_reason: "completed" })
   Object.assign(github.issues[1], { state: "closed", state_reason: "not_planned" })
+  expect(outcomes(yield* task("sync --dry-run"))).toEqual(["updated", "updated"])
   yield* task("sync")
   expect((yield* task("list")).tasks.map(({ status }) => status)).toEqual(["done", "cancelled"])
   Object.assign(github.issues[0], { state: "open", state_reason: "reopened" })

@@ -33,6 +33,8 @@ const describeIssue = ({ _tag, path, message }: ParseResult.ArrayFormatterIssue)
   const field = String(path.findLast((step) => typeof step === "string") ?? "the plan")
   if (_tag === "Missing") return `${field} is missing`
   if (_tag === "Unexpected") {
+    if (path[2] === "criteria" && path.length > 3)
+      return `a criterion has no field ${field}; quote text that holds a colon`
     const known = Object.keys(path.length === 1 ? Plan.fields : PlanEntry.fields)
     return `unknown field ${field}${didYouMean(nearMatches(field, known, 1))}`
   }
@@ -71,7 +73,7 @@ export const parsePlan = (name: string, text: string): Either.Either<PlanFile, I
     const invalid = (mistakes: ReadonlyArray<string>) =>
       new InvalidPlan({
         message: `${mistakes[0]}`,
-        missing: mistakes.length > 1 ? mistakes.slice(1, MISTAKES_LISTED) : undefined,
+        missing: mistakes.length > 1 ? mistakes.slice(0, MISTAKES_LISTED) : undefined,
         hint: command`task define plan`,
       })
 
@@ -85,13 +87,14 @@ export const parsePlan = (name: string, text: string): Either.Either<PlanFile, I
     const plan = yield* Either.mapLeft(
       Schema.decodeUnknownEither(Plan, { errors: "all", onExcessProperty: "error" })(tidy),
       (error) => {
-        // A union reports once for each of its members: the first at each place is the telling one.
+        // A union reports once for each of its members: the deepest, and there the first, is the telling one.
         const issues = ParseResult.ArrayFormatter.formatErrorSync(error).filter(
           ({ message }) => !/^Expected (undefined|null)/.test(message),
         )
         const mistakes = new Map<string, string>()
         for (const issue of issues) {
           const path = issue.path.filter((step) => typeof step !== "symbol")
+          mistakes.delete(path.slice(0, -1).join())
           if (!mistakes.has(path.join())) mistakes.set(path.join(), `${placeOf(path)}: ${describeIssue(issue)}`)
         }
         return invalid([...mistakes.values()])

@@ -12,6 +12,7 @@ import {
   hasEdge,
   type Node,
   neighbours,
+  successorOf,
   waitsOn,
 } from "../rules/graph.ts"
 import { isClosed, isDeferred, same, type Task } from "../task.ts"
@@ -153,7 +154,10 @@ export const refuseCycles = (revisions: ReadonlyArray<Revision>): Query<void, Cy
         .flatMap(({ after }) => (isClosed(after) ? (after.superseded_by ?? []) : after.id))
       if (starts.length === 0) return
       const graph = yield* upstreamOf(starts)
-      const cycle = findCycle(graph, starts)
+      const cycle = findCycle(
+        graph,
+        starts.map((id) => successorOf(graph, id)?.id ?? id),
+      )
       if (!cycle) return
       const earlier = new Map(revisions.map(({ before, after }) => [after.id, before]))
       const edge = edgesOn(graph, cycle).find(

@@ -135,12 +135,15 @@ export interface Appended {
 }
 
 /** The one way to write: numbers the events, and stores them with the tasks that they lead to. */
-export const append = (events: ReadonlyArray<NewEvent>, { notify = true } = {}): Query<Appended, Cycle> =>
+export const append = (
+  events: ReadonlyArray<NewEvent>,
+  { notify = true, loaded }: { readonly notify?: boolean; readonly loaded?: ReadonlyArray<Task> } = {},
+): Query<Appended, Cycle> =>
   Effect.gen(function* () {
     if (events.length === 0) return { revisions: [], unblocked: [] }
     const first = (yield* lastSeq) + 1
     const numbered = events.map((event, at) => ({ ...event, seq: first + at }))
-    const stored = byId(yield* loadTasks(new Set(events.map(({ task }) => task))))
+    const stored = byId(loaded ?? (yield* loadTasks(new Set(events.map(({ task }) => task)))))
     const current = new Map<string, Task>()
     const notices = numbered.flatMap((event) => {
       const task = applyEvent(current.get(event.task) ?? stored.get(event.task), event)
@@ -158,10 +161,10 @@ export const append = (events: ReadonlyArray<NewEvent>, { notify = true } = {}):
     return { revisions, unblocked: yield* refreshReadiness(revisions) }
   })
 
-/** Records what a rule decided for one task. */
+/** Records what a rule decided for one task, which must have been read in this transaction. */
 export const commit = (task: Task, changes: ReadonlyArray<Change>): Query<Appended & { readonly task: Task }, Cycle> =>
   query(({ by }) =>
-    Effect.map(append(eventsFor(task, changes, by)), (appended) => ({
+    Effect.map(append(eventsFor(task, changes, by), { loaded: task.version === 0 ? [] : [task] }), (appended) => ({
       ...appended,
       task: appended.revisions[0]?.after ?? task,
     })),

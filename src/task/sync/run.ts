@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Record from "effect/Record"
 import * as Struct from "effect/Struct"
 import { BadUsage, command, Feedback, isoTime } from "../../contract/mod.ts"
 import { Caller, Machine, Settings } from "../../project/mod.ts"
@@ -12,7 +13,7 @@ import { upstreamOf } from "../storage/graph.ts"
 import { amend, commit, loadEvents } from "../storage/journal.ts"
 import { allocateIds, byId, getTask, tasksWith } from "../storage/tasks.ts"
 import { obstaclesOf } from "../storage/views.ts"
-import { blankTask, type IssueFields, keysOf, type Task, unique } from "../task.ts"
+import { blankTask, type IssueFields, isClosed, keysOf, type Task, unique } from "../task.ts"
 import { bindingOf, type Comment, GitHub, type Issue, type Issues, parseBinding } from "./github.ts"
 import { issueFieldsOf, markerOf, type Side, tidied } from "./merge.ts"
 import { reconcile } from "./reconcile.ts"
@@ -22,6 +23,8 @@ interface Session {
   readonly issues: Issues
   readonly request: Request
   readonly dryRun: boolean
+  /** The tasks that this sync has closed, which in a dry run the store does not know. */
+  readonly closed: Set<string>
 }
 
 const connect = Effect.gen(function* () {
@@ -53,7 +56,7 @@ const fetchIssue = ({ issues }: Session, { id, binding }: Task) =>
 
 /** No transaction is open while GitHub is asked, so the task is read anew, and the copy is updated only after a push. */
 const settle = (
-  { issues, request, dryRun }: Session,
+  { issues, request, dryRun, closed }: Session,
   id: string,
   fetched: { readonly issue: Issue; readonly comments: ReadonlyArray<Comment> },
   prefer?: Side,
@@ -68,11 +71,9 @@ const settle = (
         if (task.binding !== binding) return { pulled: [], push: {}, divergence: [] }
         const noted = new Set((yield* loadEvents({ tasks: [id], type: "noted" })).map(({ data }) => data.comment))
         const comments = fetched.comments.filter((comment) => !noted.has(comment.id))
-        const outcome = reconcile(
-          { task, obstacles: yield* obstaclesOf(task), remote: tidied(issue), comments, needsReview, prefer },
-          by,
-        )
-        yield* commit(task, outcome.changes)
+        const obstacles = Record.map(yield* obstaclesOf(task), (all) => all.filter((each) => !closed.has(each.id)))
+        const outcome = reconcile({ task, obstacles, remote: tidied(issue), comments, needsReview, prefer }, by)
+        if (isClosed((yield* commit(task, outcome.changes)).task)) closed.add(id)
         return outcome
       }),
     )
@@ -190,7 +191,7 @@ export const syncAll = ({ pull, push, repo, dry_run, as }: SyncRequest) =>
     const before = yield* boundTasks
     const isGrowing = pull !== undefined || push.length > 0
     if (before.length === 0 && !isGrowing) return []
-    const session = { issues: yield* connect, request, dryRun: dry_run }
+    const session = { issues: yield* connect, request, dryRun: dry_run, closed: new Set<string>() }
     const target = isGrowing ? yield* repositoryFor(repo, before) : ""
     const fresh = [
       ...(yield* publish(session, target, push)),
@@ -220,6 +221,6 @@ export const acceptSide = (id: string, side: Side, given: Request) =>
   Effect.gen(function* () {
     const request = { ...given, source: "sync" }
     const task = yield* reading(request, () => getTask(id))
-    const session = { issues: yield* connect, request, dryRun: false }
+    const session = { issues: yield* connect, request, dryRun: false, closed: new Set<string>() }
     return yield* settle(session, task.id, yield* fetchIssue(session, task), side)
   })

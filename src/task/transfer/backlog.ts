@@ -203,6 +203,22 @@ const taskIn = (file: BacklogFile): Either.Either<Placed<ForeignTask>, InvalidIm
 
 const isArchived = ({ path }: BacklogFile): boolean => /[\\/]archive[\\/][^\\/]+[\\/][^\\/]+$/.test(path)
 
+/** `BACK-017.02` and `task-17.2` have the same number. */
+const numberOf = (id: string): string => id.replace(/^\D+/, "").replace(/\b0+(?=\d)/g, "")
+
+/** References keep the prefix and padding that ids had when they were written, and Backlog.md matches them by number. */
+const withCurrentIds = (records: ReadonlyArray<ForeignTask>): ReadonlyArray<ForeignTask> => {
+  const ids = new Set(records.map(({ id }) => foldId(id)))
+  const isTask = (id: string) => /^(?!draft-)\D*\d[\d.]*$/i.test(id)
+  const byNumber = new Map(records.flatMap(({ id }) => (isTask(id) ? [[numberOf(id), id]] : [])))
+  const current = (id: string) => (ids.has(foldId(id)) || !isTask(id) ? id : (byNumber.get(numberOf(id)) ?? id))
+  return records.map((each) => ({
+    ...each,
+    parent: each.parent && current(each.parent),
+    after: each.after.map(current),
+  }))
+}
+
 export const readBacklog = (files: ReadonlyArray<BacklogFile>): Either.Either<Shipment, InvalidImport> =>
   Either.gen(function* () {
     const live = yield* Either.all(files.filter((file) => !isArchived(file)).map(taskIn))
@@ -220,7 +236,7 @@ export const readBacklog = (files: ReadonlyArray<BacklogFile>): Either.Either<Sh
     })
     return {
       format: "backlog",
-      foreign: [...live.map(({ value }) => value), ...archived],
+      foreign: withCurrentIds([...live.map(({ value }) => value), ...archived]),
       histories: [],
       actors: [],
       skipped: 0,

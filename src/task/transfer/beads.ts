@@ -38,11 +38,7 @@ type Dependency = typeof Dependency.Type
 type Raw = Readonly<Record<string, unknown>>
 
 const isSkipped = ({ _type = "issue", status, ephemeral, wisp, is_template }: Raw): boolean =>
-  _type !== "issue" ||
-  String(status).toLowerCase() === "tombstone" ||
-  ephemeral === true ||
-  wisp === true ||
-  is_template === true
+  _type !== "issue" || String(status).toLowerCase() === "tombstone" || [ephemeral, wisp, is_template].some(Boolean)
 
 const statusOf = ({ status }: Issue): string => status?.trim().toLowerCase() || "open"
 
