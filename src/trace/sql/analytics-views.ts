@@ -88,8 +88,10 @@ export const analyticsViews: ReadonlyArray<Definition> = [
     description: "the k steps nearest to a vector, by cosine",
     columns: "uuid, sim DOUBLE, distance DOUBLE",
     sql: `
-      select uuid, list_cosine_similarity(_vector, query_vec::FLOAT[])::DOUBLE as sim, 1 - sim as distance
-      from (select uuid, embedding::FLOAT[] as _vector from message_embeddings) order by distance, uuid limit k`,
+      select uuid, sim, 1 - sim as distance from (
+        select uuid, list_cosine_similarity(_vector, query_vec::FLOAT[])::DOUBLE as sim
+        from (select uuid, embedding::FLOAT[] as _vector from message_embeddings)
+      ) order by distance, uuid limit k`,
   }),
   tableMacro("autonomy_trend(window_days)", {
     description: "sessions by week and by how much they were steered",
