@@ -31,7 +31,7 @@ export const redactJson = (redact: Redact, json: unknown): unknown => {
     if (Array.isArray(value)) return value.map((item) => walk(item, depth + 1, isFree))
     return Object.fromEntries(
       Object.entries(value).map(([name, item]) => [
-        isFree ? text(name) : name,
+        text(name),
         isFree && typeof item === "string" ? named(name, item) : walk(item, depth + 1, isFree || FREE_FORM.has(name)),
       ]),
     )

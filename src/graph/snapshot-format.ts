@@ -7,7 +7,7 @@ import { entityTypes, isNameIn, predicates, truthClasses, typeOf } from "./ontol
 import type { Revisions } from "./storage/revisions.ts"
 
 const recording = {
-  revision: Schema.Int.pipe(Schema.between(1, 100_000_000)),
+  revision: Schema.Int.pipe(Schema.between(1, 10_000_000)),
   recorded_at: Schema.String,
   replaced_at: Text,
 }

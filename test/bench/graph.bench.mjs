@@ -117,6 +117,7 @@ const speed = (corpus) => {
   const commands = {
     resolve: orlop("resolve", "fix the file system test failure when the S3A client retries an upload after a timeout"),
     "resolve --intent feature": orlop("resolve", "--intent", "feature", "add a retry option to the file system client"),
+    "resolve --scope": orlop("resolve", "--scope", "service:s7", "upgrade the build to a newer Java version"),
     record,
   }
   const [floor, ...times] = race(place, [bareNode, ...Object.values(commands)])

@@ -333,3 +333,12 @@ scenario("search-entities filters on an entity's claims", function* () {
     (yield* ok("graph search-entities bug_pattern:invoice --supporting-claims 1")).entities[0].supporting_claims,
   ).toMatchObject([{ fact: "Invoice times out" }])
 })
+
+scenario("a decision comes with its reasons, and a link with its other end", function* () {
+  yield* ok(
+    "record --type decision --summary 'Use Postgres' --rationale 'Orders need transactions' --rejected DynamoDB --affects service:orders",
+  )
+  yield* write(claim("service:orders", "OWNED_BY", "team:core", { description: "Handed over in March" }))
+  expect(yield* text("search postgres")).toMatch(/Use Postgres\n +Orders need transactions\n +Rejected: DynamoDB/)
+  expect(yield* text("search march")).toContain("Handed over in March (OWNED_BY team:core)")
+})

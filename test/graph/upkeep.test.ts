@@ -141,7 +141,7 @@ scenario("a snapshot in Potpie's shape loads, and a broken one loads nothing", f
   expect((yield* ok("project list")).projects).toEqual([])
   yield* ok("graph import - --yes", snapshot)
   expect((yield* ok("search postgres")).items[0].payload).toMatchObject({
-    summary: "Orders live in Postgres",
+    summary: "Orders live in Postgres (USES datastore:pg)",
     source_refs: ["compose.yaml"],
   })
   expect(yield* reported("entity-label-drift")).toEqual(["service:a"])

@@ -16,6 +16,7 @@ import {
   TruthName,
   TypeName,
   textIn,
+  topicOf,
 } from "../model.ts"
 import { predicates, truthClasses, typeOf } from "../ontology.ts"
 import { views } from "../views.ts"
@@ -131,11 +132,28 @@ const fixesOf = ({ claims, entities }: Topic, most: number): ReadonlyArray<Fix> 
   return fixes.toSorted((a, b) => merit(b) - merit(a))
 }
 
+/** The claim that states what a topic is and where it applies. Those that point elsewhere say less. */
+const statementOf = ({ lead, claims }: Topic): Claim => {
+  const placing = claims.filter(({ predicate }) => predicates[predicate].placed)
+  return placing.find(({ predicate }) => predicate !== "AFFECTS" && predicate !== "MENTIONS") ?? placing[0] ?? lead
+}
+
+/** A description need not name the other end, which is often the answer. */
+const linkText = (claim: Claim): string => {
+  const { description, subject_key, predicate, object_key, environment } = claim
+  const end = topicOf(claim) === subject_key ? `${predicate} ${object_key}` : `${subject_key} ${predicate}`
+  return description === null
+    ? factOf(claim)
+    : `${firstLine(description)} (${end}${environment ? ` @${environment}` : ""})`
+}
+
+const isAboutLinks = ({ view }: Topic): boolean => view === views.infra_topology || view === views.owners
+
 /** An entity's own words come first; one that has none speaks through its claims. */
-const textsOf = ({ view, lead, claims }: Topic, entity: Entity | undefined): ReadonlyArray<string> => {
-  const stated = claims.find(({ predicate }) => predicates[predicate].placed) ?? lead
-  const isAboutLink = view === views.infra_topology || view === views.owners || view === views.raw_graph
-  if (isAboutLink) return claims.slice(0, MOST_LISTED).map(factOf)
+const textsOf = (topic: Topic, entity: Entity | undefined): ReadonlyArray<string> => {
+  if (isAboutLinks(topic)) return topic.claims.map(linkText)
+  if (topic.view === views.raw_graph) return topic.claims.map(factOf)
+  const stated = statementOf(topic)
   const own = entity
     ? [displayName(entity), entity.summary, stated.description, entity.description]
     : [stated.description]
@@ -165,7 +183,6 @@ export const itemOf = (topic: Topic, now: string, depth: Depth = { detail: "comp
     .map((text) => (text.startsWith(`${summary}\n`) || text === summary ? text.slice(summary.length) : text).trim())
     .filter(Boolean)
     .join("\n")
-  const placed = claims.find(({ predicate }) => predicates[predicate].placed) ?? lead
   const isStale = claims.every((claim) => staleness(claim, now) !== undefined)
   return {
     entity_key: key,
@@ -180,7 +197,7 @@ export const itemOf = (topic: Topic, now: string, depth: Depth = { detail: "comp
     predicate: lead.predicate,
     object_key: lead.object_key,
     occurred_at: textIn(lead.properties, "occurred_at") ?? lead.valid_at,
-    scope: scopeOf(placed),
+    scope: isAboutLinks(topic) && claims.length > 1 ? {} : scopeOf(statementOf(topic)),
     source_refs: listed(claims.flatMap(sourceRefsOf)),
     relation_count: claims.length,
     relation_predicates: distinct(claims.map(({ predicate }) => predicate)),

@@ -151,7 +151,13 @@ export const matchClaims = (
     const direct =
       best.length === pool || ids.length <= pool * 2
         ? best
-        : yield* gather(pool, accept, among(only((yield* claimIdsIfFew(vantage, filter, FEW_CLAIMS)) ?? filter.ids)))
+        : yield* gather(
+            pool,
+            accept,
+            among(
+              only((yield* claimIdsIfFew(vantage, { ...filter, ownService: undefined }, FEW_CLAIMS)) ?? filter.ids),
+            ),
+          )
     const named = yield* findEntities(vantage, { ids: ids.slice(0, pool) })
     const keys = new Set(named.map(({ value }) => value.merged_into ?? value.key))
     const around = yield* claimsAround(vantage, [...keys], filter, { order: "latest", limit: pool })

@@ -68,6 +68,7 @@ export const selectionOf = (ask: Ask): Selection => {
     filter: {
       predicates: [...new Set(ask.views.flatMap((view) => view.predicates))],
       mentioning: sourceRefs.length > 0 && sourceRefs.length <= 20 ? sourceRefs : undefined,
+      ownService: scope.service === undefined ? undefined : keysOf({ service: scope.service }),
       ...ask.filter,
     },
     accept: (claim) =>

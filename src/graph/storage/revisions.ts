@@ -94,9 +94,15 @@ export interface ClaimFilter extends Period {
   readonly predicates?: ReadonlyArray<Predicate> | undefined
   readonly subgraph?: string | undefined
   readonly recorded?: Period
+  /** Leaves out what is placed in a service that has none of these keys. */
+  readonly ownService?: ReadonlyArray<string> | undefined
   /** The claim holds one of these texts somewhere. */
   readonly mentioning?: ReadonlyArray<string> | undefined
 }
+
+const notInAnotherService = (sql: SqlClient, keys: ReadonlyArray<string>): Fragment =>
+  sql`(substr(object_key, 1, 8) <> 'service:' or substr(subject_key, 1, 8) = 'service:'
+    or ${isAmong(sql, "object_key", keys)} or ${isAmong(sql, "replace(lower(object_key), '_', '-')", keys)})`
 
 const claimConditions = (sql: SqlClient, vantage: Vantage, filter: ClaimFilter): Fragment => {
   const { ids, keys, subjects, objects, signatures, paths, predicates, subgraph, since, until, mentioning } = filter
@@ -120,6 +126,7 @@ const claimConditions = (sql: SqlClient, vantage: Vantage, filter: ClaimFilter):
       since !== undefined && sql`${validAt} >= ${since}`,
       until !== undefined && sql`${validAt} < ${until}`,
       filter.recorded && recordedIn(sql, filter.recorded),
+      filter.ownService && notInAnotherService(sql, filter.ownService),
       mentioning && sql.or(mentioning.slice(0, 20).map((text) => mentions(sql, "body", text))),
     ].filter((condition) => typeof condition === "object"),
   )
