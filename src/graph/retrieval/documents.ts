@@ -19,13 +19,16 @@ const propertyTexts = (properties: Properties): ReadonlyArray<string> =>
     UNSEARCHED.has(name) ? [] : [value].flat().flatMap((each) => (typeof each === "string" ? [each] : [])),
   )
 
+/** Marks a document that is more than a key, so that those can be counted. No word gives this term. */
+export const HAS_TEXT = "\u00b6"
+
 /** One document of several texts, the first giving the title. A text that an earlier one holds counts once. */
 const joined = (texts: ReadonlyArray<string | null | undefined>, keys: ReadonlyArray<string>): Document => {
   let whole = ""
   for (const text of texts) if (text && !whole.includes(text)) whole += `${text}\n`
   const { title, body } = documentOf(whole)
   const named = termsOf(keys.map(bodyOf).join(" ")).filter((term) => !title.includes(term) && !body.includes(term))
-  return whole === "" ? { title: named, body } : { title, body: [...body, ...named] }
+  return whole === "" ? { title: named, body } : { title, body: [...body, ...named, HAS_TEXT] }
 }
 
 /** What a claim is found by: its words, its scope, and the names in its keys. */

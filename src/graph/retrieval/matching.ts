@@ -17,6 +17,7 @@ import {
 } from "../storage/revisions.ts"
 import { SearchIndex } from "../storage/search-index.ts"
 import type { Query } from "../storage/sql.ts"
+import { HAS_TEXT } from "./documents.ts"
 import { type Question, questionOf, relevanceOf, type Statistics, worthOf } from "./relevance.ts"
 
 /** Ids read from the index for one question, shared among its terms. */
@@ -24,13 +25,14 @@ const POSTINGS_BUDGET = 40_000
 const FEWEST_POSTINGS = 2000
 /** A filter that leaves no more claims than this is applied before the ranking, and a wider one after. */
 const FEW_CLAIMS = 1000
+const LARGEST_PAGE = 1500
 const ID_SPACE = 2 ** 32
 
 interface Shortlist {
   readonly question: Question
   readonly statistics: Statistics
   /** Ids of the revisions that hold any term, those with the rarest terms first. */
-  readonly ids: ReadonlyArray<number>
+  readonly ids: Uint32Array
 }
 
 export const shortlist = (vantage: Vantage, text: string): Query<Shortlist, SearchIndex> =>
@@ -45,29 +47,36 @@ export const shortlist = (vantage: Vantage, text: string): Query<Shortlist, Sear
       terms.map((term) => [term]),
       { lastId, limit },
     )
+    const [written] = yield* index.postings(vantage.project, [[HAS_TEXT]], { lastId, limit: FEWEST_POSTINGS })
     // A list that was cut short shows how densely its term occurs.
-    const frequency = (ids: ReadonlyArray<number> = []) =>
-      ids.length < limit ? ids.length : (limit * lastId) / (lastId - (ids.at(-1) ?? 0) + 1)
-    const statistics = { documents: lastId, holding: new Map(terms.map((term, at) => [term, frequency(lists[at])])) }
+    const frequency = (ids: ReadonlyArray<number> = [], most = limit) =>
+      ids.length < most ? ids.length : (most * lastId) / (lastId - (ids.at(-1) ?? 0) + 1)
+    const statistics = {
+      documents: frequency(written, FEWEST_POSTINGS),
+      holding: new Map(terms.map((term, at) => [term, frequency(lists[at])])),
+    }
     const worth = [...worthOf(question, statistics).values()]
 
     const scores = new Float32Array(lastId + 1)
-    for (const [at, ids] of lists.entries()) {
-      const value = worth[at] ?? 0
-      for (const id of ids) scores[id] = (scores[id] ?? 0) + value
+    const seen: Array<number> = []
+    const credit = (ids: ReadonlyArray<number>, value: number) => {
+      for (let at = 0; at < ids.length; at++) {
+        const id = ids[at] ?? 0
+        if (scores[id] === 0) seen.push(id)
+        scores[id] = (scores[id] ?? 0) + value
+      }
     }
+    for (const [at, ids] of lists.entries()) credit(ids, worth[at] ?? 0)
     // An old document is missing from the lists that were cut, so ask for those that hold every term.
     if (terms.length > 1 && lists.some((ids) => ids.length === limit)) {
       const present = terms.filter((_, at) => lists[at]?.length)
       const [complete = []] = yield* index.postings(vantage.project, [present], { lastId, limit: FEWEST_POSTINGS })
       const total = worth.reduce((sum, value, at) => sum + (lists[at]?.length ? value : 0), 0)
-      for (const id of complete) scores[id] = total
+      credit(complete, total)
     }
     // Score and id in one number, which a typed array sorts natively.
-    const packed: Array<number> = []
-    for (let id = 1; id <= lastId; id++)
-      if (scores[id]) packed.push(Math.round((scores[id] ?? 0) * 256) * ID_SPACE + id)
-    const ids = Array.from(Float64Array.from(packed).sort().reverse(), (both) => both % ID_SPACE)
+    const packed = new Float64Array(seen).map((id) => Math.round((scores[id] ?? 0) * 256) * ID_SPACE + id)
+    const ids = new Uint32Array(packed.sort().reverse())
     return { question, statistics, ids }
   })
 
@@ -79,18 +88,23 @@ const gather = <A>(
 ): Query<ReadonlyArray<Revision<A>>> =>
   Effect.gen(function* () {
     const accepted: Array<Revision<A>> = []
-    for (let offset = 0, size = wanted; accepted.length < wanted; offset += size, size = Math.min(size * 2, 20_000)) {
+    for (
+      let offset = 0, size = wanted;
+      accepted.length < wanted;
+      offset += size, size = Math.min(size * 2, LARGEST_PAGE)
+    ) {
       const { rows, last } = yield* page(offset, size)
       for (const row of rows) if (accept(row.value)) accepted.push(row)
-      if (last) break
+      // This far down, half a pool is not worth filling.
+      if (last || (offset >= LARGEST_PAGE && accepted.length >= wanted / 2)) break
     }
     return accepted.slice(0, wanted)
   })
 
 const inOrderOf =
-  <A>(ids: ReadonlyArray<number>, load: (ids: ReadonlyArray<number>) => Query<ReadonlyArray<Revision<A>>>) =>
+  <A>(ids: Uint32Array, load: (ids: ReadonlyArray<number>) => Query<ReadonlyArray<Revision<A>>>) =>
   (offset: number, size: number) => {
-    const some = ids.slice(offset, offset + size)
+    const some = [...ids.subarray(offset, offset + size)]
     return Effect.map(load(some), (found) => {
       const byId = new Map(found.map((revision) => [revision.id, revision]))
       return { rows: some.flatMap((id) => byId.get(id) ?? []), last: offset + size >= ids.length }
@@ -140,8 +154,7 @@ export const matchClaims = (
 ): Query<ReadonlyArray<Match<Claim>>, SearchIndex> =>
   Effect.gen(function* () {
     if (ids.length === 0) return []
-    const among = (some: ReadonlyArray<number>) =>
-      inOrderOf(some, (page) => findClaims(vantage, { ...filter, ids: page }))
+    const among = (some: Uint32Array) => inOrderOf(some, (page) => findClaims(vantage, { ...filter, ids: page }))
     const only = (allowed: ReadonlyArray<number> | undefined) => {
       const isAllowed = new Set(allowed)
       return allowed ? ids.filter((id) => isAllowed.has(id)) : ids
@@ -158,7 +171,7 @@ export const matchClaims = (
               only((yield* claimIdsIfFew(vantage, { ...filter, ownService: undefined }, FEW_CLAIMS)) ?? filter.ids),
             ),
           )
-    const named = yield* findEntities(vantage, { ids: ids.slice(0, pool) })
+    const named = yield* findEntities(vantage, { ids: [...ids.subarray(0, pool)] })
     const keys = new Set(named.map(({ value }) => value.merged_into ?? value.key))
     const around = yield* claimsAround(vantage, [...keys], filter, { order: "latest", limit: pool })
     const claims = distinctRevisions([

@@ -7,6 +7,8 @@ const B = 0.75
 const TITLE_WEIGHT = 3
 const PAIR_WEIGHT = 0.15
 
+/** Keeps the rarity of a term sensible while memory holds only a few documents. */
+const UNSEEN_DOCUMENTS = 10
 const MOST_TERMS = 256
 
 export interface Question {
@@ -45,7 +47,7 @@ export const worthOf = ({ terms }: Question, { documents, holding }: Statistics)
   new Map(
     Array.from(terms, ([term, weight]) => {
       const count = Math.min(documents, holding.get(term) ?? 0)
-      return [term, weight * Math.log(1 + (documents - count + 0.5) / (count + 0.5))]
+      return [term, weight * Math.log(1 + (documents + UNSEEN_DOCUMENTS - count + 0.5) / (count + 0.5))]
     }),
   )
 

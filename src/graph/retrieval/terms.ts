@@ -5,7 +5,8 @@ const STOP_WORDS = new Set(
   `a about after all also am an and any are as at be been before being both but by can could d did do does doing don each
   for from had has have having he her here his how i if in into is it its just ll m me more most my no nor not of on only or
   other our own re s same she should so some such t than that the their them then there these they this those to too us ve
-  very was we were what when where which while who whom why will with would you your`.split(/\s+/),
+  very was we were what when where which while who whom why will with would you your
+  aren couldn didn doesn hasn haven isn shouldn wasn weren won wouldn`.split(/\s+/),
 )
 
 const LONGEST_TERM = 48
