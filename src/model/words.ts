@@ -36,6 +36,8 @@ export const wordsOf = (text: string): ReadonlyArray<string> => {
   return words ?? []
 }
 
+export const isStopWord = (word: string): boolean => STOP_WORDS.has(word)
+
 /** False for words that say nothing of a subject: grammar, pleasantries, numbers, hashes and ids. */
 export const isTopical = (word: string): boolean =>
-  word.length > 1 && word.length <= LONGEST_WORD && !STOP_WORDS.has(word) && !/^\d|\d.*\d.*\d.*\d|\d\D+\d/.test(word)
+  word.length > 1 && word.length <= LONGEST_WORD && !isStopWord(word) && !/^\d|\d.*\d.*\d.*\d|\d\D+\d/.test(word)

@@ -6,6 +6,8 @@ export class EmptySession extends Refused("empty_session") {}
 export class NotForgotten extends Refused("force_required") {}
 export class UnknownFormat extends InvalidData("unknown_format") {}
 export class InvalidTrajectory extends InvalidData("invalid_trajectory") {}
+export class NoEmbeddings extends Refused("no_embeddings") {}
+export class EmbeddingMismatch extends InvalidData("embedding_mismatch") {}
 export class CorpusChanged extends Unavailable("corpus_changed") {}
 
 export class SqlSyntax extends Usage("sql_syntax") {}

@@ -1,3 +1,11 @@
+export {
+  FrictionSummary,
+  frictionSummary,
+  leadingTopics,
+  type Objection,
+  objections,
+  TopicSummary,
+} from "./analysis/findings.ts"
 export { Trajectory } from "./atif/schema.ts"
 export { validateTrajectory } from "./atif/validate.ts"
 export { Corpus, type CorpusPlace, inCorpus } from "./corpus/corpus.ts"

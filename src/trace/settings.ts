@@ -34,7 +34,15 @@ export const queryMemorySetting: Setting<number> = setting({
   fallback: 2000,
 })
 
+export const maxSessionsSetting: Setting<number> = setting({
+  key: "trace.max_sessions",
+  description: "the most sessions that each model stage of trace analyze takes in one run",
+  schema: wholeNumber(1),
+  fallback: 50,
+})
+
 export const traceSettings: ReadonlyArray<Setting> = [
+  maxSessionsSetting,
   excludeSetting,
   keepDaysSetting,
   corpusRootSetting,

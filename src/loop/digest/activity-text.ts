@@ -81,6 +81,33 @@ const modelLines = (activity: Activity, style: Style): ReadonlyArray<string> => 
       ]
 }
 
+const FRICTION_SHOWN = 3
+
+const analysisSections = ({ topics, friction }: Activity, style: Style): ReadonlyArray<ReadonlyArray<string>> => {
+  const section = (title: string, rows: ReadonlyArray<ReadonlyArray<string>>) =>
+    rows.length === 0 ? [] : [style.bold(title), ...columns(style, rows, { right: [0], indent: 2 })]
+  return [
+    section(
+      "Topics",
+      topics.map(({ steps, sessions, terms }) => [
+        counted(steps, "step"),
+        style.dim(`in ${counted(sessions, "session")}`),
+        terms,
+      ]),
+    ),
+    section(
+      "Friction",
+      friction
+        .slice(0, FRICTION_SHOWN)
+        .map(({ turns, label, example }) => [
+          style.yellow(`${turns}×`),
+          label.replace("_", " "),
+          style.dim(`"${example}"`),
+        ]),
+    ),
+  ]
+}
+
 /** The parts of the digest that come from transcripts, each a heading and its lines. */
 export const activitySections = (activity: Activity, style: Style): ReadonlyArray<ReadonlyArray<string>> => {
   const { total, sessions, cache_hit_rate, unpriced_models, costliest_sessions, failures } = activity
@@ -125,5 +152,6 @@ export const activitySections = (activity: Activity, style: Style): ReadonlyArra
         { right: [0], indent: 2 },
       ),
     ],
+    ...analysisSections(activity, style),
   ]
 }

@@ -4,11 +4,15 @@ import * as Schema from "effect/Schema"
 import { DAY_MS, dateIn, isoTime, parseRange } from "../../contract/mod.ts"
 import {
   FailureGroup,
+  FrictionSummary,
   failureGroups,
+  frictionSummary,
+  leadingTopics,
   listSessions,
   type Selection,
   SessionSummary,
   summarise,
+  TopicSummary,
   Totals,
   UsageRow,
   usageReport,
@@ -29,11 +33,15 @@ export const Activity = Schema.Struct({
   /** Their tokens and cost are those of the period. */
   costliest_sessions: Schema.Array(SessionSummary),
   failures: Schema.Array(FailureGroup),
+  /** These two are empty until `trace analyze` has run. */
+  topics: Schema.Array(TopicSummary),
+  friction: Schema.Array(FrictionSummary),
 })
 export type Activity = typeof Activity.Type
 
 const COSTLIEST_SESSIONS = 3
 const RECURRING_FAILURES = 4
+const LEADING_TOPICS = 3
 
 /** The `days` calendar days that end with the one that holds `instant`. */
 const daysUpTo = (instant: number, days: number) => {
@@ -70,5 +78,7 @@ export const activityOf = (selection: Selection, days: number) =>
         summaries.filter(({ session_id }) => session_id === key).map((summary) => ({ ...summary, ...totals })),
       ),
       failures: (yield* failureGroups(selection, span)).filter(({ count }) => count > 1).slice(0, RECURRING_FAILURES),
+      topics: yield* leadingTopics(selection, span, LEADING_TOPICS),
+      friction: yield* frictionSummary(selection, span),
     } satisfies Activity
   })

@@ -1,4 +1,5 @@
 import type { Migration } from "../../store/mod.ts"
+import { analysisTables } from "../analysis/tables.ts"
 
 /**
  * The catalog says which Parquet rows count. A source file is converted in pieces; a segment is a set of Parquet
@@ -103,4 +104,5 @@ export const catalogMigrations: ReadonlyArray<Migration> = [
       "insert into state values (0, null, 0)",
     ],
   },
+  analysisTables,
 ]

@@ -55,7 +55,14 @@ export const cronInstall = operation({
           // In a crontab, a percent sign ends the command.
           `${schedule} ${[...variables, program].join(" ").replaceAll("%", "\\%").replaceAll("\n", " ")} trace cron run ${name} >/dev/null`,
       )
-      return { crontab: ["# Orlop: add these lines with `crontab -e`.", ...lines, ""].join("\n") }
+      return {
+        crontab: [
+          "# Orlop: add these lines with `crontab -e`.",
+          "# The last two call the embedder and the language model, if the config file sets them, and may cost money.",
+          ...lines,
+          "",
+        ].join("\n"),
+      }
     }),
   verbatim: true,
   render: ({ crontab }) => crontab,

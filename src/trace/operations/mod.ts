@@ -1,4 +1,6 @@
+export { traceAnalyze as analyze } from "./analyze.ts"
 export { cronInstall, cronRun, cronStatus } from "./cron.ts"
+export { traceEmbed as embed } from "./embed.ts"
 export { traceConvert as convert, traceExport as exportSession } from "./export.ts"
 export { traceFailures as failures } from "./failures.ts"
 export { traceForget as forget } from "./forget.ts"

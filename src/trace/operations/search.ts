@@ -3,6 +3,7 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
+  Feedback,
   minuteIn,
   NonBlank,
   operation,
@@ -16,38 +17,45 @@ import { projectErrors } from "../../project/mod.ts"
 import { inCorpus } from "../corpus/corpus.ts"
 import { isEverything } from "../corpus/selection.ts"
 import { findSession, listSessions, shortId } from "../corpus/sessions.ts"
-import { sessionErrors } from "../errors.ts"
-import { Hit, hitsOf } from "../search/hits.ts"
-import { keywordMatches } from "../search/keywords.ts"
-import { termsIn } from "../search/text.ts"
+import { EmbeddingMismatch, NoEmbeddings, sessionErrors } from "../errors.ts"
+import { Hit } from "../search/hits.ts"
+import { MATCH_MODES, searchCorpus } from "../search/search.ts"
 import { filterFields, filtersOf, nothingFound, tableOf } from "./shared.ts"
 
 export const traceSearch = operation({
   path: "trace search",
-  description: "find messages, tool calls and tool output by their words, best first",
+  description: "find messages, tool calls and tool output by their words, and by meaning if an embedder is set",
   effect: "reads",
   input: Schema.Struct({
     text: required(NonBlank, "the words to find; double quotes keep a phrase together"),
     k: withDefault(wholeNumber(1, 1000), 10, "how many hits"),
     session_id: optional(NonBlank, "only this session, by its id or the start of it"),
+    mode: optional(
+      Schema.Literal(...MATCH_MODES),
+      "match by keywords, vectors or both (default: both if an embedder is set)",
+    ),
     ...filterFields,
   }),
   cli: { positionals: ["text"], short: { k: "k" }, aliases: { k: ["limit"] } },
-  output: Schema.Struct({ hits: Schema.Array(Hit) }),
-  errors: [BadUsage, ...sessionErrors, ...projectErrors],
+  output: Schema.Struct({
+    hits: Schema.Array(Hit),
+    match_mode: Schema.Literal(...MATCH_MODES),
+    warning: Schema.optional(Schema.String),
+  }),
+  errors: [BadUsage, NoEmbeddings, EmbeddingMismatch, ...sessionErrors, ...projectErrors],
   run: (input) =>
     Effect.gen(function* () {
       const { span, ...filters } = yield* filtersOf(input)
       const only = input.session_id === undefined ? undefined : [(yield* findSession(input.session_id)).id]
       const selection = { ...filters.selection, sessions: only }
       const sessions = isEverything(selection) ? undefined : (yield* listSessions(selection)).map(({ id }) => id)
-      const terms = termsIn(input.text)
-      if (terms.length === 0) return { hits: [] }
-      return { hits: yield* hitsOf(yield* keywordMatches({ terms, limit: input.k, sessions, span }), terms) }
+      const results = yield* searchCorpus({ text: input.text, limit: input.k, sessions, span }, input.mode)
+      if (results.warning) yield* (yield* Feedback).warn(results.warning)
+      return results
     }).pipe(inCorpus(input.corpus_root)),
-  json: ({ hits }) => hits,
+  json: ({ hits, ...how }) => hits.map((hit) => ({ ...hit, ...how })),
   table: ({ hits }) =>
-    tableOf(hits, ["uuid", "session_id", "snippet", "score", "step_id", "ts", "agent", "kind", "origin"]),
+    tableOf(hits, ["uuid", "session_id", "snippet", "sim", "score", "step_id", "ts", "agent", "kind", "origin"]),
   render: ({ hits }, style) =>
     hits[0]
       ? [

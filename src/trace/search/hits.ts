@@ -12,6 +12,8 @@ export const Hit = Schema.Struct({
   uuid: Schema.NullOr(Schema.String),
   session_id: Schema.String,
   snippet: Schema.String,
+  /** Its cosine with the query, if it was found by vector. */
+  sim: Schema.NullOr(Schema.Number),
   score: Schema.Number,
   step_id: Schema.NullOr(Schema.Number),
   ts: Schema.NullOr(Schema.String),
@@ -59,6 +61,7 @@ export const hitsOf = (
         uuid: row.step_uuid,
         session_id,
         snippet: snippetOf(redact(readableText(kind, row.text)), terms),
+        sim: null,
         score: Number(score.toPrecision(4)),
         step_id: row.step_id,
         ts: ts === null ? null : isoTime(ts),

@@ -21,7 +21,7 @@ export const analyticsViews: ReadonlyArray<Definition> = [
   vss.view("message_embeddings", {
     description: "the vector of each embedded step",
     columns: STORED.embeddings,
-    sql: "from _embeddings",
+    sql: "select *, list_transform(bytes, lambda byte: byte * scale) as embedding from _embeddings",
   }),
   view("session_classifications", {
     description: "how much each session was steered, what it was for, and whether it succeeded",

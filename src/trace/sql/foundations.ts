@@ -15,12 +15,12 @@ export interface Loading {
   readonly prices: PriceList
 }
 
-/** A table that is filled from the catalog. Its rows are a JSON list of lists. */
+/** A table that is filled from the catalog. Its rows are a JSON list of lists, or several if one would be too long. */
 export interface Loaded {
   readonly name: string
   readonly columns: ReadonlyArray<Column>
   readonly needsPrices?: boolean
-  readonly rows: (loading: Loading) => Effect.Effect<string, SqlError, SqlClient>
+  readonly rows: (loading: Loading) => Effect.Effect<string | ReadonlyArray<string>, SqlError, SqlClient>
 }
 
 /** A relation that DuckDB works out. A table is for narrow rows that several views would each work out again. */
@@ -30,7 +30,7 @@ export interface Derived {
   readonly sql: string
 }
 
-const fromCatalog = (name: string, columnList: string, select: string): Loaded => {
+export const fromCatalog = (name: string, columnList: string, select: string): Loaded => {
   const columns = columnsIn(columnList)
   const inScope = "(:scope is null or session_id in (select value from json_each(:scope)))".replaceAll(":scope", "?")
   const values = columns.map((column) => column.name).join(", ")

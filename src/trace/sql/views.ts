@@ -58,9 +58,9 @@ const storedView = (table: TableName, files: ReadonlyArray<string>): string => {
   return `create view _stored_${table} as select ${select.join(", ")} ${files.length > 0 ? `from ${parquetFiles(files)}` : "where false"}`
 }
 
-const loading = ({ name, columns }: Loaded): string => {
+const loading = ({ name, columns }: Loaded, page: number): string => {
   const select = columns.map((column, at) => `cells[${at + 1}]::${column.type} as "${column.name}"`)
-  return `create table ${name} as select ${select.join(", ")} from (select unnest(from_json(?, '[["VARCHAR"]]')) as cells)`
+  return `${page === 0 ? `create table ${name} as` : `insert into ${name}`} select ${select.join(", ")} from (select unnest(from_json(?, '[["VARCHAR"]]')) as cells)`
 }
 
 const unpriced: PriceList = () => undefined
@@ -121,7 +121,10 @@ export const createViews = (
         const holding = snapshot.segments.filter((segment) => segment.tables.split(",").includes(table))
         return { table, files: holding.map(({ name }) => join(root, segmentPath(name, table))) }
       })
-    for (const [at, table] of wanted.entries()) yield* connection.run(loading(table), [snapshot.rows[at] ?? "[]"])
+    for (const [at, table] of wanted.entries()) {
+      for (const [page, rows] of [snapshot.rows[at] ?? "[]"].flat().entries())
+        yield* connection.run(loading(table, page), [rows])
+    }
     const statements = [
       "set TimeZone = 'UTC'",
       "set parquet_metadata_cache = true",

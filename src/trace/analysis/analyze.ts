@@ -1,0 +1,88 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import type { Fault, Feedback } from "../../contract/mod.ts"
+import { costCeiling, type LanguageModel, type Redactor } from "../../model/mod.ts"
+import { Settings } from "../../project/mod.ts"
+import type { LocalDatabases } from "../../store/mod.ts"
+import { Corpus, holdLock } from "../corpus/corpus.ts"
+import { maxSessionsSetting } from "../settings.ts"
+import type { Querying } from "../sql/views.ts"
+import { ModelStageReport, runModelStages } from "./labels/model-run.ts"
+import { runFrictionRules } from "./labels/rules-run.ts"
+import type { StageName } from "./labels/stage.ts"
+import { FRICTION_RULES } from "./labels/store.ts"
+import { runStructuralStage, type StructuralStage } from "./structure/stages.ts"
+
+export const AnalysisReport = Schema.Struct({
+  dry_run: Schema.Boolean,
+  /** The stages that need no model. They run in a dry run too. */
+  free_stages: Schema.Array(
+    Schema.Struct({
+      pipeline: Schema.String,
+      status: Schema.Literal("ran", "unchanged", "skipped"),
+      note: Schema.String,
+    }),
+  ),
+  model_stages: Schema.Array(ModelStageReport),
+  budget_exhausted: Schema.Boolean,
+  llm_spent_usd: Schema.Number,
+  problems: Schema.Array(Schema.String),
+})
+export type AnalysisReport = typeof AnalysisReport.Type
+
+export interface AnalysisOptions {
+  readonly structural?: ReadonlyArray<StructuralStage>
+  readonly forced?: ReadonlyArray<StructuralStage>
+  readonly frictionRules?: boolean
+  readonly modelStages?: ReadonlyArray<StageName>
+  readonly dryRun: boolean
+  readonly sinceDays?: number
+  readonly limit?: number | undefined
+  readonly maxSessions?: number | undefined
+  readonly maxCostUsd?: number | undefined
+  readonly retryFailed?: boolean
+}
+
+export const DEFAULT_SINCE_DAYS = 30
+
+export type Analysing = Querying | LanguageModel | Redactor | Feedback | LocalDatabases
+
+export const analyze = ({
+  structural = [],
+  forced = [],
+  modelStages = [],
+  dryRun,
+  ...options
+}: AnalysisOptions): Effect.Effect<AnalysisReport, Fault, Analysing> =>
+  Effect.gen(function* () {
+    const [{ exists }, settings] = yield* Effect.all([Corpus, Settings])
+    const holding = <A, E, R>(lock: string, isNeeded: boolean, work: Effect.Effect<A, E, R>) =>
+      Effect.scoped(Effect.zipRight(exists && isNeeded ? holdLock(lock) : Effect.void, work))
+
+    const grouping = Effect.forEach(structural, (pipeline) =>
+      Effect.map(runStructuralStage(pipeline, forced.includes(pipeline)), (outcome) => ({ pipeline, ...outcome })),
+    )
+    const free_stages = [
+      ...(yield* holding("structure", structural.length > 0, grouping)),
+      ...(options.frictionRules ? [{ pipeline: FRICTION_RULES, ...(yield* runFrictionRules) }] : []),
+    ]
+    const labelling = runModelStages({
+      stages: modelStages,
+      dryRun,
+      sinceDays: options.sinceDays ?? DEFAULT_SINCE_DAYS,
+      limit: options.limit,
+      maxSessions: options.maxSessions ?? (yield* settings.get(maxSessionsSetting)),
+      maxCostUsd: options.maxCostUsd ?? (yield* settings.get(costCeiling)),
+      retryFailed: options.retryFailed ?? false,
+    })
+    // Two runs at once would each pay for the same sessions.
+    const run = yield* holding("labels", !dryRun && modelStages.length > 0, labelling)
+    return {
+      dry_run: dryRun,
+      free_stages,
+      model_stages: run.stages,
+      budget_exhausted: run.budgetExhausted,
+      llm_spent_usd: run.spentUsd,
+      problems: run.problems,
+    }
+  })

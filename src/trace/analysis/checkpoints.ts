@@ -1,0 +1,74 @@
+// How far each stage has got. A checkpoint only saves reading: what was paid for is known item by item.
+import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
+import * as Effect from "effect/Effect"
+import { MINUTE_MS } from "../../contract/mod.ts"
+
+export type Query<A = void> = Effect.Effect<A, SqlError, SqlClient>
+
+export const query = <A>(build: (sql: SqlClient) => Effect.Effect<A, SqlError>): Query<A> =>
+  Effect.flatMap(SqlClient, build)
+
+export interface SessionVersion {
+  readonly id: string
+  readonly steps: number
+  /** Changes whenever any of the session's files is read again. */
+  readonly version: string
+}
+
+export interface PendingSession extends SessionVersion {
+  /** Failed runs on this version. */
+  readonly failures: number
+  readonly retry_at: number | null
+}
+
+/** The sessions that a stage has not finished as they now are, newest first. */
+export const pendingSessions = (
+  stage: string,
+  endedSince = Number.MIN_SAFE_INTEGER,
+): Query<ReadonlyArray<PendingSession>> =>
+  query(
+    (sql) => sql<PendingSession>`
+      select id, steps, latest.version, coalesce(failures, 0) as failures, retry_at
+      from sessions
+      join (
+        select session_id, count(*) || ':' || max(pieces.id) as version
+        from sources join pieces on source_id = sources.id group by session_id
+      ) latest on latest.session_id = id
+      left join checkpoints on checkpoints.session_id = id and stage = ${stage} and checkpoints.version = latest.version
+      where failures is not 0 and coalesce(ended_at, ${Number.MAX_SAFE_INTEGER}) >= ${endedSince}
+      order by ended_at desc, id`,
+  )
+
+const saveCheckpoints = (
+  stage: string,
+  sessions: ReadonlyArray<SessionVersion>,
+  failures: number,
+  retryAt: number | null,
+): Query =>
+  query(
+    (sql) => sql`
+      insert or replace into checkpoints
+      select sessions.id, ${stage}, value ->> 'version', ${failures}, ${retryAt}
+      from json_each(${JSON.stringify(sessions)}) cross join sessions on sessions.id = value ->> 'id'`,
+  )
+
+export const markFinished = (stage: string, sessions: ReadonlyArray<SessionVersion>): Query =>
+  saveCheckpoints(stage, sessions, 0, null)
+
+export const MOST_ATTEMPTS = 5
+
+/** The next attempt is after 2, 4, 8 and 16 minutes. */
+export const markFailed = (stage: string, session: PendingSession, now: number): Query =>
+  saveCheckpoints(stage, [session], session.failures + 1, now + 2 ** (session.failures + 1) * MINUTE_MS)
+
+export const isDue = ({ failures, retry_at }: PendingSession, now: number): boolean =>
+  failures < MOST_ATTEMPTS && (retry_at ?? now) <= now
+
+export const readNote = (name: string): Query<string | undefined> =>
+  query((sql) => sql<{ note: string }>`select note from stage_notes where name = ${name}`).pipe(
+    Effect.map(([row]) => row?.note),
+  )
+
+export const writeNote = (name: string, note: string): Query =>
+  query((sql) => sql`insert or replace into stage_notes values (${name}, ${note})`)

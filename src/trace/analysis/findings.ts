@@ -1,0 +1,102 @@
+// What analysis found, for other parts of Orlop. These read the catalog only, and are empty until it has run.
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import type { Span } from "../../contract/mod.ts"
+import type { StoreError } from "../../store/mod.ts"
+import { Corpus } from "../corpus/corpus.ts"
+import { type Selection, selected } from "../corpus/selection.ts"
+import { query } from "./checkpoints.ts"
+import { FRICTION_RULES } from "./labels/store.ts"
+
+type Found<A> = Effect.Effect<ReadonlyArray<A>, StoreError, Corpus>
+
+const ALL_TIME: Span = { start: Number.MIN_SAFE_INTEGER, end: Number.MAX_SAFE_INTEGER }
+const TERMS_SHOWN = 5
+
+export const TopicSummary = Schema.Struct({
+  cluster_id: Schema.Number,
+  terms: Schema.String,
+  sessions: Schema.Number,
+  steps: Schema.Number,
+})
+export type TopicSummary = typeof TopicSummary.Type
+
+/** What the sessions were most about. */
+export const leadingTopics = (selection: Selection, span = ALL_TIME, limit = 5): Found<TopicSummary> =>
+  Effect.flatMap(Corpus, ({ catalog }) =>
+    catalog.read(
+      query(
+        (sql) => sql<TopicSummary>`
+          select cluster_id, terms, count(distinct session_id) as sessions, count(*) as steps
+          from (
+            select cluster_id, group_concat(term, ', ' order by rank) as terms from topic_terms
+            where rank <= ${TERMS_SHOWN} group by cluster_id
+          )
+          join step_topics using (cluster_id) join embedded_steps using (id) join sessions on sessions.id = session_id
+          where ${selected(sql, selection)} and coalesce(ts, 0) >= ${span.start} and coalesce(ts, 0) < ${span.end}
+          group by cluster_id order by count(*) desc, cluster_id limit ${limit}`,
+      ),
+    ),
+  )
+
+export const FrictionSummary = Schema.Struct({
+  label: Schema.String,
+  turns: Schema.Number,
+  sessions: Schema.Number,
+  /** The latest such turn, redacted. */
+  example: Schema.String,
+})
+export type FrictionSummary = typeof FrictionSummary.Type
+
+/** The kinds of friction that people met, the commonest first. */
+export const frictionSummary = (selection: Selection, span = ALL_TIME): Found<FrictionSummary> =>
+  Effect.flatMap(Corpus, ({ catalog }) =>
+    catalog.read(
+      query(
+        (sql) => sql<FrictionSummary>`
+          select label, turns, sessions, example from (
+            select label, count(*) as turns, count(distinct session_id) as sessions, example, max(at) from (
+              select session_id, found ->> '$[0].label' as label, found ->> '$[0].text_snippet' as example,
+                coalesce(unixepoch(found ->> '$[0].ts', 'subsec') * 1000, 0) as at
+              from labels join sessions on sessions.id = session_id
+              where stage in ('friction', ${FRICTION_RULES}) and ${selected(sql, selection)}
+            ) where label <> 'none' and at >= ${span.start} and at < ${span.end} group by label
+          ) order by turns desc, label`,
+      ),
+    ),
+  )
+
+/** A turn in which a person objected to what the agent did. Its text is a transcript's, so it is not to be trusted. */
+export interface Objection {
+  readonly session_id: string
+  readonly uuid: string
+  /** `correction`, or another signal of the perceived stage. */
+  readonly signal: string
+  /** The person's own words, redacted. */
+  readonly quote: string
+  /** What the agent got wrong, in a model's words. */
+  readonly summary: string | null
+  readonly severity: string | null
+  readonly confidence: number
+}
+
+/** Perceived errors, and corrections in turns that have none. */
+export const objections = (selection: Selection): Found<Objection> =>
+  Effect.flatMap(Corpus, ({ catalog }) =>
+    catalog.read(
+      query(
+        (sql) => sql<Objection>`
+          select session_id, uuid, signal, quote, summary, severity, confidence from (
+            select session_id, coalesce(value ->> 'turn_uuid', value ->> 'uuid') as uuid,
+              coalesce(value ->> 'signal', value ->> 'label') as signal,
+              coalesce(value ->> 'evidence', value ->> 'text_snippet') as quote,
+              value ->> 'agent_error_summary' as summary, value ->> 'severity' as severity,
+              value ->> 'confidence' as confidence, max(stage = 'perceived')
+            from labels join sessions on sessions.id = session_id, json_each(found)
+            where ${selected(sql, selection)} and (
+              stage = 'perceived' or stage in ('friction', ${FRICTION_RULES}) and value ->> 'label' = 'correction')
+            group by 1, 2
+          ) order by session_id, uuid`,
+      ),
+    ),
+  )

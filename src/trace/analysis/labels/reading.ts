@@ -1,0 +1,123 @@
+// Sessions' main chains, read from the corpus and redacted. History copied from another session is left to that one.
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import type { Fault } from "../../../contract/mod.ts"
+import { type Redact, Redactor } from "../../../model/mod.ts"
+import { authorOf } from "../../convert/authors.ts"
+import { parseJson } from "../../convert/json.ts"
+import { openViews, type Querying } from "../../sql/views.ts"
+import type { SessionVersion } from "../checkpoints.ts"
+import type { Call, Turn } from "./conversation.ts"
+
+interface StepRow {
+  readonly session_id: string
+  readonly uuid: string
+  readonly step: number
+  readonly at: number | null
+  readonly source: string
+  readonly is_compact_summary: boolean
+  readonly text: string
+}
+
+interface CallRow {
+  readonly uuid: string
+  readonly tool: string
+  readonly input: string
+  readonly result: string
+  readonly failed: boolean
+}
+
+const WANTED = `session_id in (select unnest(from_json(?, '["VARCHAR"]')))`
+
+const stepsWith = (text: string) => `
+  select session_id, uuid, step_id as step, epoch_ms(ts) as "at", source, is_compact_summary, ${text} as text
+  from _steps where not is_sidechain and not is_copy and ${WANTED} order by step_id`
+
+/** Texts are cut well beyond what is ever shown, so that redaction sees the whole of any secret in that part. */
+const QUERIES = {
+  whole: {
+    steps: stepsWith("message"),
+    calls: `
+      select step_uuid as uuid, tool_name as tool, input, coalesce(result, '') as result, coalesce(is_error, false) as failed
+      from (select * from _calls where ${WANTED}) join _step_ids using (source_id, step_seq)
+      left join (
+        select source_id, step_seq, tool_use_id, is_error, left(coalesce(content, error_text), 60000) as result
+        from _results where ${WANTED}
+      ) using (source_id, step_seq, tool_use_id) order by piece, n`,
+  },
+  /** All that the friction rules look at: short prompts, whether the agent asked something, and what failed. */
+  outline: {
+    steps: stepsWith("if(source = 'user', left(message, 2000), if(regexp_matches(message, '\\?\\s*$'), '?', ''))"),
+    calls: `
+      select step_uuid as uuid, '' as tool, '' as input, '' as result, true as failed
+      from (select source_id, step_seq from _stored_results join _pieces using (piece) where is_error and ${WANTED})
+      join _step_ids using (source_id, step_seq)`,
+  },
+} as const
+
+/** A call's arguments without JSON's escapes, which would hide a secret from the rules that know it. */
+const argumentLines = (value: unknown, name = "input"): ReadonlyArray<string> =>
+  typeof value === "object" && value !== null
+    ? Object.entries(value).flatMap(([key, item]) => argumentLines(item, Array.isArray(value) ? name : key))
+    : [`${name}: ${String(value)}`]
+
+const callOf = ({ tool, input, result, failed }: CallRow, redact: Redact): Call => ({
+  tool,
+  input: input && redact(argumentLines(parseJson(input)).join("\n").slice(0, 10_000)),
+  result: result && redact(result),
+  failed,
+})
+
+const speakerOf = ({ source, is_compact_summary, text }: StepRow): Turn["speaker"] => {
+  if (source === "agent") return "agent"
+  return source === "user" && !is_compact_summary && authorOf(text) === "human" ? "human" : "harness"
+}
+
+const append = <A>(lists: Map<string, Array<A>>, key: string, item: A): void =>
+  void (lists.get(key)?.push(item) ?? lists.set(key, [item]))
+
+export type ReadTurns = (
+  sessions: ReadonlyArray<SessionVersion>,
+) => Effect.Effect<ReadonlyMap<string, ReadonlyArray<Turn>>, Fault>
+
+export const openTurns = (
+  depth: keyof typeof QUERIES,
+): Effect.Effect<ReadTurns, Fault, Querying | Redactor | Scope.Scope> =>
+  Effect.gen(function* () {
+    const queries = QUERIES[depth]
+    const views = yield* openViews([queries.steps, queries.calls])
+    const redact = yield* (yield* Redactor).load
+    return (sessions) =>
+      Effect.gen(function* () {
+        const ids = JSON.stringify(sessions.map(({ id }) => id))
+        const calls = new Map<string, Array<CallRow>>()
+        for (const row of yield* views.rows<CallRow>(queries.calls, depth === "whole" ? [ids, ids] : [ids])) {
+          append(calls, row.uuid, row)
+        }
+        const turns = new Map<string, Array<Turn>>()
+        for (const row of yield* views.rows<StepRow>(queries.steps, [ids])) {
+          const { uuid, step, at, text } = row
+          const made = (calls.get(uuid) ?? []).map((call) => callOf(call, redact))
+          append(turns, row.session_id, { uuid, step, at, speaker: speakerOf(row), text: redact(text), calls: made })
+        }
+        return turns
+      })
+  })
+
+/** The sessions in order, in groups of about `steps` steps, so that memory stays bounded. */
+export const inGroups = <Session extends SessionVersion>(
+  sessions: ReadonlyArray<Session>,
+  steps: number,
+): ReadonlyArray<ReadonlyArray<Session>> => {
+  const groups: Array<Array<Session>> = []
+  let room = 0
+  for (const session of sessions) {
+    if (room <= 0) {
+      groups.push([])
+      room = steps
+    }
+    groups.at(-1)?.push(session)
+    room -= session.steps
+  }
+  return groups
+}

@@ -1,0 +1,97 @@
+// Search by the stored vectors. It reads the catalog only: there is no time to open DuckDB.
+import * as Effect from "effect/Effect"
+import { command, type Fault, isoTime, type Span } from "../../contract/mod.ts"
+import { cosineWith, type EmbeddingModel } from "../../model/mod.ts"
+import { query } from "../analysis/checkpoints.ts"
+import { requireSameModel, scanVectors, storedModel } from "../analysis/embeddings/store.ts"
+import { Corpus } from "../corpus/corpus.ts"
+import { type EmbeddingMismatch, NoEmbeddings } from "../errors.ts"
+import type { Hit } from "./hits.ts"
+import { snippetOf, termsIn } from "./text.ts"
+
+export interface VectorQuery {
+  readonly text: string
+  readonly limit: number
+  readonly sessions: ReadonlyArray<string> | undefined
+  readonly span: Span | undefined
+}
+
+interface Found {
+  readonly place: number
+  readonly uuid: string
+  readonly session_id: string
+  readonly step_id: number
+  readonly ts: number | null
+  readonly agent: string
+  readonly source: string
+  readonly opening: string
+}
+
+const eligibleSteps = ({ sessions, span }: VectorQuery) =>
+  query((sql) => {
+    const conditions = [
+      ...(sessions ? [sql`session_id in (select value from json_each(${JSON.stringify(sessions)}))`] : []),
+      ...(span ? [sql`ts >= ${span.start} and ts < ${span.end}`] : []),
+    ]
+    return conditions.length === 0
+      ? Effect.succeed(undefined)
+      : Effect.map(sql<{ id: number }>`select id from embedded_steps where ${sql.and(conditions)}`, (rows) =>
+          rows.map(({ id }) => id),
+        )
+  })
+
+const usableStore = (name: string, dimensions?: number) =>
+  Effect.gen(function* () {
+    const stored = yield* storedModel
+    if (!stored) return yield* new NoEmbeddings({ message: "no step is embedded", hint: command`trace embed --all` })
+    yield* requireSameModel(stored, name, dimensions)
+    return stored
+  })
+
+/** The messages nearest to the text by cosine, of those that the filters leave. */
+export const vectorHits = (
+  model: EmbeddingModel,
+  wanted: VectorQuery,
+): Effect.Effect<ReadonlyArray<Hit>, NoEmbeddings | EmbeddingMismatch | Fault, Corpus> =>
+  Effect.gen(function* () {
+    const { catalog } = yield* Corpus
+    yield* catalog.read(usableStore(model.name))
+    const vector = yield* model.query(wanted.text)
+    const cosineTo = cosineWith(vector)
+
+    let best: Array<{ readonly id: number; readonly sim: number }> = []
+    const found = yield* catalog.read(
+      Effect.gen(function* () {
+        yield* scanVectors(yield* usableStore(model.name, vector.length), yield* eligibleSteps(wanted), (ids, page) => {
+          const floor = best[wanted.limit - 1]?.sim ?? 0
+          for (let row = 0; row < page.rows; row++) {
+            const sim = cosineTo(page, row)
+            if (sim > floor) best.push({ id: ids[row] ?? 0, sim })
+          }
+          best = best.sort((a, b) => b.sim - a.sim).slice(0, wanted.limit)
+        })
+        return yield* query(
+          (sql) => sql<Found>`
+            select wanted.key as place, uuid, session_id, step_id, ts, agent, source, opening
+            from json_each(${JSON.stringify(best.map(({ id }) => id))}) wanted
+            cross join embedded_steps on embedded_steps.id = wanted.value cross join sessions on sessions.id = session_id
+            order by place`,
+        )
+      }),
+    )
+    return found.map(({ place, uuid, session_id, step_id, ts, agent, source, opening }): Hit => {
+      const sim = Number((best[place]?.sim ?? 0).toPrecision(4))
+      return {
+        uuid,
+        session_id,
+        snippet: snippetOf(opening, termsIn(wanted.text)),
+        sim,
+        score: sim,
+        step_id,
+        ts: ts === null ? null : isoTime(ts),
+        agent,
+        kind: "message",
+        origin: source,
+      }
+    })
+  })
