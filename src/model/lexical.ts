@@ -1,15 +1,10 @@
 // The built-in embedder. It hashes words, so it finds shared vocabulary and knows nothing of meaning.
 import { unitVector } from "./vectors.ts"
-import { isTopical, wordsOf } from "./words.ts"
+import { isTopical, stem, wordsOf } from "./words.ts"
 
 const DIMENSIONS = 512
 /** Each word lands in two places, so one collision makes two words only half alike. */
 const PLACES = 2
-
-const stem = (word: string): string =>
-  word.length > 4
-    ? word.replace(/(?:ies|ied|ie|y|ing|ed|es|(?<!s)s|e)$/, "")
-    : word.replace(/(?<=...)(?:(?<!s)s|e)$/, "")
 
 /** FNV-1a, with a final mix that spreads it over the low bits. */
 const hash = (word: string): number => {

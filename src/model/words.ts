@@ -41,3 +41,9 @@ export const isStopWord = (word: string): boolean => STOP_WORDS.has(word)
 /** False for words that say nothing of a subject: grammar, pleasantries, numbers, hashes and ids. */
 export const isTopical = (word: string): boolean =>
   word.length > 1 && word.length <= LONGEST_WORD && !isStopWord(word) && !/^\d|\d.*\d.*\d.*\d|\d\D+\d/.test(word)
+
+/** Drops the commonest English endings. */
+export const stem = (word: string): string =>
+  word.length > 4
+    ? word.replace(/(?:ies|ied|ie|y|ing|ed|es|(?<!s)s|e)$/, "")
+    : word.replace(/(?<=...)(?:(?<!s)s|e)$/, "")

@@ -22,9 +22,9 @@ export interface PendingSession extends SessionVersion {
   readonly retry_at: number | null
 }
 
-/** The sessions that a stage has not finished as they now are, newest first. */
+/** The sessions that a stage has not finished as they now are, newest first. With no stage, all of them. */
 export const pendingSessions = (
-  stage: string,
+  stage: string | null,
   endedSince = Number.MIN_SAFE_INTEGER,
 ): Query<ReadonlyArray<PendingSession>> =>
   query(

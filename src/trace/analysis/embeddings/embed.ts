@@ -131,7 +131,7 @@ export const embedSteps = ({
         }),
       )
 
-    const sessions = yield* catalog.read(pendingSessions(rebuild ? "rebuild" : "embed"))
+    const sessions = yield* catalog.read(pendingSessions(rebuild ? null : "embed"))
     const changes = yield* scanPendingSteps(sessions, { all: rebuild, newestFirst: limit !== undefined }, (found) => {
       for (const step of found) count(step, 1)
       const steps = found.slice(0, (limit ?? Number.POSITIVE_INFINITY) - tally.candidates)

@@ -29,7 +29,8 @@ const INTERRUPTION =
 const CORRECTION =
   /^(?:no(?:$|\s*[,.!:;…—]| -| (?:no|not|don'?t|i|you|it'?s|that'?s?|use)\b)|(?:nope|wrong|not that|try again|that'?s (?:wrong|not (?:right|it|what)))\b)/
 const UNDO = /^(?:stop|redo|revert|roll ?back|undo|restart)\b/
-const ASSENT = /^(?:y|yes|yep|yeah|ok|okay|sure|continue|proceed|go|go on|go ahead|next|thanks|thank you|lgtm|\d+)\W*$/
+/** One word, or a nudge to go on, is said again and again in a session that is going well. */
+const ROUTINE = /^(?:\S+|go on|go ahead|keep going|do it|yes,? please|thank you|looks good)\W*$/
 
 const plain = (text: string): string => text.toLowerCase().replaceAll("’", "'").replace(/\s+/g, " ").trim()
 
@@ -46,7 +47,7 @@ const judge = (text: string, earlier: ReadonlyArray<string>, before: Turn | unde
   if (CORRECTION.test(text) && !(answersQuestion && /^no(pe)?\b/.test(text))) {
     return verdict("correction", "regex", 0.9, "opens by rejecting what was done")
   }
-  if (earlier.includes(text) && !ASSENT.test(text) && !answersQuestion) {
+  if (earlier.includes(text) && !ROUTINE.test(text) && !answersQuestion) {
     return verdict("unmet_expectation", "sql", 0.85, "repeats a recent request")
   }
   if (text.length <= 30 && UNDO.test(text)) return verdict("correction", "sql", 0.9, "a short order to undo or redo")

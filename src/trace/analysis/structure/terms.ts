@@ -1,5 +1,5 @@
 // Class-based TF-IDF: each cluster is one document.
-import { isTopical, wordsOf } from "../../../model/mod.ts"
+import { isTopical, stem, wordsOf } from "../../../model/mod.ts"
 
 const TOP_TERMS = 10
 const MOST_CLUSTERS = 0.95
@@ -36,8 +36,6 @@ const sharesIn = (messages: ReadonlyArray<string>): ReadonlyMap<string, number> 
   return new Map(recurring.map(([term, count]) => [term, count / distinct.size]))
 }
 
-const singular = (word: string): string => word.replace(/s$/, "")
-
 /** The terms that set each cluster apart from the others, best first. */
 export const topTerms = (clusters: ReadonlyArray<ReadonlyArray<string>>): ReadonlyArray<ReadonlyArray<Term>> => {
   const shares = clusters.map(sharesIn)
@@ -66,7 +64,7 @@ export const topTerms = (clusters: ReadonlyArray<ReadonlyArray<string>>): Readon
     const said = new Set<string>()
     const terms: Array<Term> = []
     for (const { term, weight } of candidates) {
-      const words = term.split(" ").map(singular)
+      const words = term.split(" ").map(stem)
       if (words.some((word) => said.has(word))) continue
       for (const word of words) said.add(word)
       if (terms.push({ term, weight, rank: terms.length + 1 }) === TOP_TERMS) break
