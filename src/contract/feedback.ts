@@ -16,10 +16,12 @@ export class Feedback extends Context.Tag("orlop/Feedback")<
     readonly confirm: (question: string) => Effect.Effect<boolean>
   }
 >() {
-  static readonly layerSilent: Layer.Layer<Feedback> = Layer.succeed(this, {
+  static readonly silent: Feedback["Type"] = {
     progress: () => Effect.void,
     warn: () => Effect.void,
     note: () => Effect.void,
     confirm: () => Effect.succeed(false),
-  })
+  }
+
+  static readonly layerSilent: Layer.Layer<Feedback> = Layer.succeed(this, this.silent)
 }

@@ -51,7 +51,7 @@ export interface ProblemType<Class extends ErrorClass = ErrorClass, Code extends
 /** Faults of the machine, which any operation may meet and none has to list. */
 export type Fault = Problem<"failed" | "unavailable" | "needs_operator">
 
-const problemOfClass =
+export const problemOfClass =
   <Class extends ErrorClass>(errorClass: Class) =>
   <const Code extends string>(code: Code): ProblemType<Class, Code> =>
     class extends Data.TaggedError(code)<ProblemFields> {

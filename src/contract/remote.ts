@@ -9,6 +9,8 @@ export class Remote extends Context.Tag("orlop/Remote")<
   Remote,
   {
     readonly active: boolean
+    /** Known while it is active, if there is a login. */
+    readonly url: string | undefined
     readonly send: (operation: Description, input: unknown) => Effect.Effect<unknown, Problem>
   }
 >() {}

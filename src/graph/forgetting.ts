@@ -1,5 +1,7 @@
 // Erasing for good: the one change that history does not keep.
+
 import * as Effect from "effect/Effect"
+import { blankReceipts } from "../store/mod.ts"
 import * as Inbox from "./inbox.ts"
 import { bodyOf } from "./keys.ts"
 import { isClaimKey } from "./lookup.ts"
@@ -203,6 +205,7 @@ export const erase = (project: string, doomed: Revisions): Query<void, SearchInd
     const survivors = yield* survivorsOf(project, doomed, keys, texts)
     const ids = [doomed, survivors].flatMap(({ entities, claims }) => [...entities, ...claims].map(({ id }) => id))
     yield* deleteRevisions(project, ids)
+    yield* blankReceipts
     yield* (yield* SearchIndex).erase(project, ids)
     yield* insertRevisions(project, survivors)
 

@@ -1,17 +1,18 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { command, labelled, NoArguments, operation } from "../contract/mod.ts"
+import { activeRemote, command, labelled, NoArguments, operationWithLocalStep, optional } from "../contract/mod.ts"
 import { Actor, Caller, Machine, Projects, projectErrors, Repository } from "../project/mod.ts"
 import { Store } from "../store/mod.ts"
-import { CurrentTask, currentTask } from "../task/mod.ts"
+import { CurrentTask, callersBranch, currentTask } from "../task/mod.ts"
 
-export const contextShow = operation({
+export const contextShow = operationWithLocalStep({
   path: "context show",
   description: "show the project, actor, store and task that commands would use here, and why",
   effect: "reads",
-  localOnly: true,
-  input: NoArguments,
+  input: Schema.Struct({
+    branch: optional(Schema.NullOr(Schema.String), "the branch that the caller has checked out"),
+  }),
   output: Schema.Struct({
     project: Schema.NullOr(Schema.Struct({ id: Schema.String, name: Schema.String, source: Schema.String })),
     actor: Actor,
@@ -20,19 +21,29 @@ export const contextShow = operation({
     task: Schema.NullOr(CurrentTask),
   }),
   errors: projectErrors,
-  run: () =>
+  local: {
+    args: NoArguments,
+    run: (_, send) =>
+      Effect.gen(function* () {
+        const context = yield* send({ branch: yield* callersBranch })
+        const { env } = yield* Machine
+        const url = Option.getOrUndefined(yield* activeRemote)?.url
+        const store = url
+          ? { location: url, source: env.ORLOP_URL ? "ORLOP_URL" : "login" }
+          : { location: (yield* Store).location, source: env.ORLOP_HOME ? "ORLOP_HOME" : "default" }
+        return { ...context, store }
+      }),
+  },
+  run: ({ branch = null }) =>
     Effect.gen(function* () {
       const caller = yield* Caller
       const resolved = yield* (yield* Projects).current
       return {
         project: Option.getOrNull(Option.map(resolved, ({ project: { id, name }, source }) => ({ id, name, source }))),
         actor: caller.actor,
-        store: {
-          location: (yield* Store).location,
-          source: (yield* Machine).env.ORLOP_HOME ? "ORLOP_HOME" : "default",
-        },
+        store: { location: "this server", source: "the request" },
         repository: Option.getOrNull(yield* caller.repository),
-        task: yield* currentTask,
+        task: yield* currentTask(branch),
       }
     }),
   render: ({ project, actor, store, repository, task }, style) => {

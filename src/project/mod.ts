@@ -3,15 +3,27 @@ export * from "./caller.ts"
 export * from "./errors.ts"
 export * from "./files.ts"
 export * from "./holdings.ts"
+export * from "./hosted.ts"
 export * from "./machine.ts"
 export * as BackendOperations from "./operations/backend.ts"
 export * as BindingOperations from "./operations/binding.ts"
 export * as ConfigOperations from "./operations/config.ts"
 export * as ProjectOperations from "./operations/project.ts"
 export * as SourceOperations from "./operations/source.ts"
-export { Projects, requireOpen } from "./projects.ts"
+export { lookupsIn, Projects, repositorySource, requireOpen } from "./projects.ts"
 export { Source } from "./registry.ts"
 export { findRepository, normaliseRemote, Repository } from "./repository.ts"
-export { Project, type Registry, type Resolved, resolveProject } from "./resolution.ts"
+export {
+  findProject,
+  foldName,
+  freeName,
+  type Link,
+  linkedProjects,
+  Project,
+  type Registry,
+  type Resolved,
+  resolveProject,
+} from "./resolution.ts"
+export { chooseHosted } from "./saving.ts"
 export * from "./setting.ts"
 export * from "./settings.ts"

@@ -41,6 +41,25 @@ export const requireOpen = (project: Project): Effect.Effect<Project, ProjectArc
 
 type Outcome<A, E = never, R = never> = Effect.Effect<A, E | StoreError, R>
 
+/** The ways to find a project in a registry, wherever that is read from. */
+export const lookupsIn = (registry: Outcome<Registry>): Pick<Projects["Type"], "registry" | "current" | "get"> => {
+  const current = Effect.gen(function* () {
+    const caller = yield* Caller
+    const repository = yield* caller.repository
+    return yield* resolveProject(yield* registry, caller.project, repository)
+  })
+
+  const get = (ref: string | undefined) =>
+    Effect.gen(function* () {
+      if (ref !== undefined) return yield* findProject((yield* registry).projects, ref)
+      const resolved = yield* current
+      if (Option.isSome(resolved)) return resolved.value.project
+      return yield* new NoProject({ message: "no project is selected here", hint: command`project list` })
+    })
+
+  return { registry, current, get }
+}
+
 export class Projects extends Context.Tag("orlop/Projects")<
   Projects,
   {
@@ -67,99 +86,81 @@ export class Projects extends Context.Tag("orlop/Projects")<
     readonly bind: (repository: Repository, project: Project) => Outcome<void>
   }
 >() {
-  static readonly layer: Layer.Layer<Projects, never, Store | Ids> = Layer.effect(
-    this,
-    Effect.gen(function* () {
-      const store = yield* Store
-      const ids = yield* Ids
-      const now = Effect.map(Clock.currentTimeMillis, isoTime)
-      const registry = store.read(Rows.loadRegistry)
+  static readonly make: Effect.Effect<Projects["Type"], never, Store | Ids> = Effect.gen(function* () {
+    const store = yield* Store
+    const ids = yield* Ids
+    const now = Effect.map(Clock.currentTimeMillis, isoTime)
 
-      const current = Effect.gen(function* () {
-        const caller = yield* Caller
-        const repository = yield* caller.repository
-        return yield* resolveProject(yield* registry, caller.project, repository)
+    const saveUnique = (project: Project) =>
+      Effect.gen(function* () {
+        const { projects } = yield* Rows.loadRegistry
+        const holder = projects.find(({ id, name }) => id !== project.id && foldName(name) === foldName(project.name))
+        if (!holder) return yield* Rows.saveProject(project)
+        return yield* new ProjectExists({
+          message: `a project named ${holder.name} already exists`,
+          hint: command`project info --project ${holder.name}`,
+        })
+      }).pipe(store.write)
+
+    const fresh = (name: string) =>
+      Effect.map(
+        Effect.all([ids.hex(12), now]),
+        ([hex, created_at]): Project => ({
+          id: `proj_${hex}`,
+          name: name.trim(),
+          created_at,
+          archived_at: null,
+          active: false,
+        }),
+      )
+
+    const addSource = (project: Project, added: NewSource) =>
+      Effect.gen(function* () {
+        const ofKind = (yield* Rows.loadSources(project)).filter(({ kind }) => kind === added.kind)
+        const known =
+          ofKind.find(({ location }) => location === added.location) ??
+          ofKind.find(({ git_dir }) => git_dir !== null && git_dir === added.git_dir)
+        const source = known
+          ? { ...known, ...added, git_dir: added.git_dir ?? known.git_dir }
+          : { id: `src_${yield* ids.hex(12)}`, project_id: project.id, ...added, created_at: yield* now }
+        yield* Rows.saveSource(source)
+        return source
+      }).pipe(store.write)
+
+    const bind = (repository: Repository, project: Project) =>
+      store.write(
+        Effect.zipRight(addSource(project, repositorySource(repository)), Rows.saveDefault(repository, project)),
+      )
+
+    const ensure = (asked: Caller["Type"]["project"], repository: Option.Option<Repository>) =>
+      Effect.gen(function* () {
+        const known = yield* Rows.loadRegistry
+        const resolved = yield* resolveProject(known, asked, repository)
+        if (Option.isSome(resolved)) {
+          if (Option.isSome(repository)) yield* Rows.refreshRemote(repository.value)
+          return yield* requireOpen(resolved.value.project)
+        }
+        const name = freeName(known.projects, Option.getOrUndefined(repository)?.name.replace(/^-+/, "") || "default")
+        const project = yield* Rows.saveProject({ ...(yield* fresh(name)), active: Option.isNone(repository) })
+        if (Option.isSome(repository)) yield* bind(repository.value, project)
+        return project
       })
 
-      const get = (ref: string | undefined) =>
+    return Projects.of({
+      ...lookupsIn(store.read(Rows.loadRegistry)),
+      write: (body) =>
         Effect.gen(function* () {
-          if (ref !== undefined) return yield* findProject((yield* registry).projects, ref)
-          const resolved = yield* current
-          if (Option.isSome(resolved)) return resolved.value.project
-          return yield* new NoProject({ message: "no project is selected here", hint: command`project list` })
-        })
+          const caller = yield* Caller
+          // Looked up first: a transaction does not wait on the file system.
+          const repository = yield* caller.repository
+          return yield* store.write(Effect.flatMap(store.write(ensure(caller.project, repository)), body))
+        }),
+      create: (name) => Effect.flatMap(fresh(name), saveUnique),
+      update: (project, changes) => saveUnique({ ...project, ...changes }),
+      addSource,
+      bind,
+    })
+  })
 
-      const saveUnique = (project: Project) =>
-        Effect.gen(function* () {
-          const { projects } = yield* Rows.loadRegistry
-          const holder = projects.find(({ id, name }) => id !== project.id && foldName(name) === foldName(project.name))
-          if (!holder) return yield* Rows.saveProject(project)
-          return yield* new ProjectExists({
-            message: `a project named ${holder.name} already exists`,
-            hint: command`project info --project ${holder.name}`,
-          })
-        }).pipe(store.write)
-
-      const fresh = (name: string) =>
-        Effect.map(
-          Effect.all([ids.hex(12), now]),
-          ([hex, created_at]): Project => ({
-            id: `proj_${hex}`,
-            name: name.trim(),
-            created_at,
-            archived_at: null,
-            active: false,
-          }),
-        )
-
-      const addSource = (project: Project, added: NewSource) =>
-        Effect.gen(function* () {
-          const ofKind = (yield* Rows.loadSources(project)).filter(({ kind }) => kind === added.kind)
-          const known =
-            ofKind.find(({ location }) => location === added.location) ??
-            ofKind.find(({ git_dir }) => git_dir !== null && git_dir === added.git_dir)
-          const source = known
-            ? { ...known, ...added, git_dir: added.git_dir ?? known.git_dir }
-            : { id: `src_${yield* ids.hex(12)}`, project_id: project.id, ...added, created_at: yield* now }
-          yield* Rows.saveSource(source)
-          return source
-        }).pipe(store.write)
-
-      const bind = (repository: Repository, project: Project) =>
-        store.write(
-          Effect.zipRight(addSource(project, repositorySource(repository)), Rows.saveDefault(repository, project)),
-        )
-
-      const ensure = (asked: Caller["Type"]["project"], repository: Option.Option<Repository>) =>
-        Effect.gen(function* () {
-          const known = yield* Rows.loadRegistry
-          const resolved = yield* resolveProject(known, asked, repository)
-          if (Option.isSome(resolved)) {
-            if (Option.isSome(repository)) yield* Rows.refreshRemote(repository.value)
-            return yield* requireOpen(resolved.value.project)
-          }
-          const name = freeName(known.projects, Option.getOrUndefined(repository)?.name.replace(/^-+/, "") || "default")
-          const project = yield* Rows.saveProject({ ...(yield* fresh(name)), active: Option.isNone(repository) })
-          if (Option.isSome(repository)) yield* bind(repository.value, project)
-          return project
-        })
-
-      return Projects.of({
-        registry,
-        current,
-        get,
-        write: (body) =>
-          Effect.gen(function* () {
-            const caller = yield* Caller
-            // Looked up first: a transaction does not wait on the file system.
-            const repository = yield* caller.repository
-            return yield* store.write(Effect.flatMap(store.write(ensure(caller.project, repository)), body))
-          }),
-        create: (name) => Effect.flatMap(fresh(name), saveUnique),
-        update: (project, changes) => saveUnique({ ...project, ...changes }),
-        addSource,
-        bind,
-      })
-    }),
-  )
+  static readonly layer: Layer.Layer<Projects, never, Store | Ids> = Layer.effect(this, this.make)
 }

@@ -8,7 +8,7 @@ import * as Predicate from "effect/Predicate"
 import { command, type IoFailed, ioFailed } from "../contract/mod.ts"
 import { type ConfigDocument, parseConfig, valueAt } from "./config-file.ts"
 import { InvalidConfig } from "./errors.ts"
-import { Machine } from "./machine.ts"
+import { type Environment, Machine } from "./machine.ts"
 import { type Setting, variableOf } from "./setting.ts"
 
 export type SettingsError = InvalidConfig | IoFailed
@@ -26,6 +26,27 @@ export class Settings extends Context.Tag("orlop/Settings")<
     readonly get: <A>(setting: Setting<A>) => Effect.Effect<A, SettingsError>
   }
 >() {
+  static make(env: Environment, path: string, file: Settings["Type"]["file"]): Settings["Type"] {
+    const explain = <A>(setting: Setting<A>) =>
+      Effect.gen(function* () {
+        const variable = variableOf(setting)
+        const source = env[variable] === undefined ? "config file" : variable
+        const given = env[variable] ?? valueAt((yield* file).document, setting.key)
+        if (given === undefined) return { value: setting.fallback, source: "default" }
+        const value = yield* Either.mapLeft(setting.parse(given), (why) =>
+          source === variable
+            ? new InvalidConfig({ message: `${variable}: ${why}` })
+            : new InvalidConfig({
+                message: `${setting.key} in ${path}: ${why}`,
+                hint: command`config unset ${setting.key}`,
+              }),
+        )
+        return { value, source }
+      })
+
+    return { path, file, explain, get: (setting) => Effect.map(explain(setting), ({ value }) => value) }
+  }
+
   static readonly layer: Layer.Layer<Settings, never, Machine | FileSystem | Path> = Layer.effect(
     this,
     Effect.gen(function* () {
@@ -43,24 +64,7 @@ export class Settings extends Context.Tag("orlop/Settings")<
         Effect.flatMap((text) => Either.map(parseConfig(path, text), (document) => ({ text, document }))),
       )
 
-      const explain = <A>(setting: Setting<A>) =>
-        Effect.gen(function* () {
-          const variable = variableOf(setting)
-          const source = env[variable] === undefined ? "config file" : variable
-          const given = env[variable] ?? valueAt((yield* file).document, setting.key)
-          if (given === undefined) return { value: setting.fallback, source: "default" }
-          const value = yield* Either.mapLeft(setting.parse(given), (why) =>
-            source === variable
-              ? new InvalidConfig({ message: `${variable}: ${why}` })
-              : new InvalidConfig({
-                  message: `${setting.key} in ${path}: ${why}`,
-                  hint: command`config unset ${setting.key}`,
-                }),
-          )
-          return { value, source }
-        })
-
-      return { path, file, explain, get: (setting) => Effect.map(explain(setting), ({ value }) => value) }
+      return Settings.make(env, path, file)
     }),
   )
 }

@@ -80,22 +80,28 @@ export type Briefing = Effect.Effect.Success<ReturnType<typeof briefing>>
 
 export const CurrentTask = Schema.Struct({ id: Schema.String, title: Schema.String, source: Schema.String })
 
-/** The task that the caller is working on: by this worktree, else by its branch, else by the caller's claim. */
-export const currentTask = Effect.gen(function* () {
+/** The branch that the caller has checked out. It asks git, so it belongs in a local step. */
+export const callersBranch = Effect.gen(function* () {
   const root = Option.getOrUndefined(yield* (yield* Caller).repository)?.root
-  const branch = root === undefined ? null : yield* currentBranch(root)
-  return yield* reading({}, (by) =>
-    Effect.gen(function* () {
-      const clues = [
-        { source: "workspace", filter: root && withTerm("workspace", root) },
-        { source: "branch", filter: branch && withTerm("branch", branch) },
-        { source: "your claim", filter: heldBy(by.actor) },
-      ]
-      for (const { source, filter } of clues) {
-        const [found] = filter ? yield* selectRows({ where: [filter], limit: 1 }) : []
-        if (found) return { id: found.id, title: found.title, source }
-      }
-      return null
-    }),
-  )
+  return root === undefined ? null : yield* currentBranch(root)
 })
+
+/** The task that the caller is working on: by this worktree, else by its branch, else by the caller's claim. */
+export const currentTask = (branch: string | null) =>
+  Effect.gen(function* () {
+    const root = Option.getOrUndefined(yield* (yield* Caller).repository)?.root
+    return yield* reading({}, (by) =>
+      Effect.gen(function* () {
+        const clues = [
+          { source: "workspace", filter: root && withTerm("workspace", root) },
+          { source: "branch", filter: branch && withTerm("branch", branch) },
+          { source: "your claim", filter: heldBy(by.actor) },
+        ]
+        for (const { source, filter } of clues) {
+          const [found] = filter ? yield* selectRows({ where: [filter], limit: 1 }) : []
+          if (found) return { id: found.id, title: found.title, source }
+        }
+        return null
+      }),
+    )
+  })

@@ -33,7 +33,7 @@ const FIXED_ELSEWHERE = [
 ]
 
 /** Flags that make a command end, where it would otherwise run until it is stopped. */
-const ENDING_FLAGS = { "engine run": ["--once"] }
+const ENDING_FLAGS = { "engine run": ["--once"], serve: ["--port=-1"] }
 
 const filesUnder = (folder: string, extension: string) =>
   readdirSync(join(root, folder), { recursive: true })

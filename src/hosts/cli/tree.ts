@@ -27,6 +27,8 @@ const engine = () => import("../node/groups/engine.ts")
 const trace = () => import("../node/groups/trace.ts")
 const digest = () => import("../node/groups/digest.ts")
 const mcp = () => import("../node/groups/mcp.ts")
+const serve = () => import("../node/groups/serve.ts")
+const team = () => import("../node/groups/team.ts")
 const meta = () => import("./meta.ts")
 
 export const branches: ReadonlyArray<Branch> = [
@@ -47,6 +49,11 @@ export const branches: ReadonlyArray<Branch> = [
   { name: "config", section: "Set up", summary: "read and change settings", load: config },
   { name: "backend", section: "Set up", summary: "choose and check the store", load: config },
   { name: "mcp", section: "Set up", summary: "offer Orlop to an agent as MCP tools", load: mcp },
+  { name: "serve", section: "Set up", summary: "serve the store to a team", load: serve },
+  { name: "key", section: "Set up", summary: "create and revoke a server's API keys", load: team },
+  { name: "login", section: "Set up", summary: "use a server's tasks and memory", load: team },
+  { name: "logout", section: "Set up", summary: "go back to this machine's store", load: team },
+  { name: "whoami", section: "Set up", summary: "show who you act as", load: team },
   { name: "migrate", section: "Set up", summary: "upgrade the database", load: project },
   { name: "commands", section: "Set up", summary: "list every command", load: meta },
   { name: "completions", section: "Set up", summary: "print shell completions", load: meta },

@@ -17,7 +17,7 @@ export interface TestOptions {
   /** Where the test clock starts. Default: 2026-01-15T12:00:00Z. */
   readonly now?: string
   readonly seed?: number
-  /** Variables to add. None is inherited but `PATH`. */
+  /** Variables to add. None is inherited but `PATH`. `ORLOP_BACKEND` replaces the in-memory store. */
   readonly env?: Environment
 }
 
@@ -52,7 +52,10 @@ export const layerTest = ({
       const machine = isolatedMachine(yield* scratchFolder, env)
       return Layer.provideMerge(
         layerServices(undefined),
-        layerPlatform(machine, { database: IN_MEMORY, ids: Ids.layerSeeded(seed) }),
+        layerPlatform(machine, {
+          ...(env.ORLOP_BACKEND === undefined && { database: IN_MEMORY }),
+          ids: Ids.layerSeeded(seed),
+        }),
       )
     }),
   ).pipe(Layer.provideMerge(TestContext.TestContext))

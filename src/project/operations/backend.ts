@@ -1,23 +1,32 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
+import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { BadUsage, columns, command, counted, labelled, NoArguments, operation, required } from "../../contract/mod.ts"
+import {
+  activeRemote,
+  BadUsage,
+  columns,
+  command,
+  counted,
+  labelled,
+  NoArguments,
+  operation,
+  required,
+} from "../../contract/mod.ts"
 import { Store } from "../../store/mod.ts"
-import { BackendName, backendSetting, backends } from "../backend.ts"
+import { BackendName, backendSetting, backends, chosenBackend } from "../backend.ts"
 import { InvalidSetting, SettingNotFound } from "../errors.ts"
-import { Settings } from "../settings.ts"
+import { Projects } from "../projects.ts"
 import { set } from "./config.ts"
 
 const Choice = Schema.Struct({ backend: BackendName, source: Schema.String, durable: Schema.Boolean })
 
-const chosen = Effect.flatMap(Settings, ({ explain }) =>
-  Effect.map(explain(backendSetting), ({ value, source }) => ({
-    backend: value,
-    source,
-    durable: backends[value].durable,
-  })),
-)
+const chosen = Effect.map(chosenBackend, ({ value, source }) => ({
+  backend: value,
+  source,
+  durable: backends[value].durable,
+}))
 
 const NOT_DURABLE = "Nothing is kept: every command starts with an empty store. The sqlite file is left as it is."
 
@@ -56,6 +65,8 @@ export const status = operation({
   errors: [],
   run: () =>
     Effect.gen(function* () {
+      const remote = Option.getOrUndefined(yield* activeRemote)
+      if (remote) return { ...(yield* chosen), location: remote.url ?? "not logged in", pending_migrations: [] }
       const { location, pending } = yield* Store
       return { ...(yield* chosen), location, pending_migrations: yield* pending }
     }),
@@ -66,6 +77,7 @@ export const status = operation({
       [
         "schema",
         durable &&
+          backend !== "hosted" &&
           (pending.length === 0 ? "up to date" : `${counted(pending.length, "migration")} will run on first use`),
       ],
     ]),
@@ -123,11 +135,15 @@ export const doctor = operation({
           const found = Either.getOrElse(outcome, ({ message }) => [message])
           return { name, ok: found.length === 0, detail: found.join("; ") }
         })
-      const checks = yield* Effect.all([
-        check("opens", store.read(Effect.succeed([]))),
-        check("is sound", store.read(damage)),
-        check("takes writes", store.write(Effect.succeed([]))),
-      ])
+      const checks = yield* Effect.all(
+        Option.isSome(yield* activeRemote)
+          ? [check("answers, and takes your key", Effect.as((yield* Projects).registry, []))]
+          : [
+              check("opens", store.read(Effect.succeed([]))),
+              check("is sound", store.read(damage)),
+              check("takes writes", store.write(Effect.succeed([]))),
+            ],
+      )
       return { ...(yield* chosen), ready: checks.every(({ ok }) => ok), checks }
     }),
   isPartial: ({ ready }) => !ready,

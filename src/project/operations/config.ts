@@ -1,6 +1,5 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
 import {
   columns,
@@ -12,9 +11,7 @@ import {
   required,
   toggle,
 } from "../../contract/mod.ts"
-import { LocalDatabases } from "../../store/mod.ts"
 import {
-  type ConfigDocument,
   foldKey,
   formatConfig,
   normaliseConfig,
@@ -24,7 +21,7 @@ import {
   withValue,
 } from "../config-file.ts"
 import { InvalidSetting, SettingNotFound } from "../errors.ts"
-import { writeAtomically } from "../files.ts"
+import { change } from "../saving.ts"
 import { type Setting, variableOf } from "../setting.ts"
 import { KnownSettings, Settings } from "../settings.ts"
 
@@ -65,18 +62,6 @@ const entryOf = (setting: Setting) =>
       description: setting.description,
     }),
   )
-
-/** Rewrites the config file under a lock, so that two changes at once both survive. */
-const change = (edit: (document: ConfigDocument) => ConfigDocument) =>
-  Effect.gen(function* () {
-    const settings = yield* Settings
-    yield* Effect.retry((yield* LocalDatabases).lock(`${settings.path}.lock`), {
-      while: ({ _tag }) => _tag === "store_busy",
-      schedule: Schedule.spaced("20 millis"),
-      times: 500,
-    })
-    yield* writeAtomically(settings.path, formatConfig(edit((yield* settings.file).document)))
-  }).pipe(Effect.scoped)
 
 const shown = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value))
 

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
+  BadUsage,
   columns,
   command,
   grouped,
@@ -16,6 +17,7 @@ import {
   required,
   type Style,
   toggle,
+  withRemote,
 } from "../../contract/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { Caller } from "../caller.ts"
@@ -25,6 +27,7 @@ import { Projects, repositorySource, requireOpen } from "../projects.ts"
 import { loadSources, Source } from "../registry.ts"
 import { Repository } from "../repository.ts"
 import { Project, resolveProject } from "../resolution.ts"
+import { chooseHosted } from "../saving.ts"
 import { atomically, repositoryAt } from "./shared.ts"
 
 const Name = NonBlank.pipe(
@@ -39,16 +42,30 @@ const ref = required(NonBlank, "the project's name or id")
 const alsoDefault = toggle("also make it the default of the repository that you are in")
 const errors = [...projectErrors, NoProject, ProjectExists] as const
 
-export const list = operation({
+const places = {
+  local: toggle("in this machine's store, even while you are logged in to a server"),
+  managed: toggle("on the server that you are logged in to"),
+}
+
+/** Sends where `--local` or `--managed` says, else to the backend in use. */
+const at = <A, E>(
+  { local, managed }: { readonly local: boolean; readonly managed: boolean },
+  send: Effect.Effect<A, E>,
+): Effect.Effect<A, E | BadUsage> => {
+  if (local && managed) return new BadUsage({ message: "give --local or --managed, not both" })
+  return local || managed ? withRemote(managed)(send) : send
+}
+
+const all = toggle("include archived projects")
+
+export const list = operationWithLocalStep({
   path: "project list",
   description: "list your projects",
   effect: "reads",
-  input: Schema.Struct({
-    all: toggle("include archived projects"),
-    local: toggle("only projects in this machine's store"),
-  }),
+  input: Schema.Struct({ all }),
   output: Schema.Struct({ projects: Schema.Array(Project) }),
-  errors: [],
+  errors: [BadUsage],
+  local: { args: Schema.Struct({ all, ...places }), run: (args, send) => at(args, send({ all: args.all })) },
   run: ({ all }) =>
     Effect.gen(function* () {
       const { projects } = yield* (yield* Projects).registry
@@ -194,18 +211,22 @@ const useOperation = (path: string, description: string) =>
     effect: "writes",
     input: Schema.Struct({ ref, default_for: Schema.optional(Repository) }),
     output: Selection,
-    errors: [...errors, NotARepository],
+    errors: [...errors, NotARepository, BadUsage],
     cli: { positionals: ["ref"] },
     local: {
       args: Schema.Struct({
         ref,
         also_default_for_current_repo: alsoDefault,
-        local: toggle("look in this machine's store"),
+        local: toggle("in this machine's store, which commands then use"),
+        managed: toggle("on the server that you are logged in to, which commands then use"),
       }),
       run: (args, send) =>
-        Effect.flatMap(currentRepository(args.also_default_for_current_repo), (default_for) =>
-          send({ ref: args.ref, default_for }),
-        ),
+        Effect.gen(function* () {
+          const default_for = yield* currentRepository(args.also_default_for_current_repo)
+          const selection = yield* at(args, send({ ref: args.ref, default_for }))
+          if (args.local || args.managed) yield* chooseHosted(args.managed)
+          return selection
+        }),
     },
     run: (input) =>
       Effect.gen(function* () {

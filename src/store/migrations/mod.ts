@@ -3,6 +3,7 @@ import { engine } from "./engine.ts"
 import { graph } from "./graph.ts"
 import { projects } from "./projects.ts"
 import { tasks } from "./tasks.ts"
+import { team } from "./team.ts"
 
 /** The history of the `Store`'s schema, oldest first. */
-export const storeMigrations: ReadonlyArray<Migration> = [projects, tasks, graph, engine]
+export const storeMigrations: ReadonlyArray<Migration> = [projects, tasks, graph, engine, team]

@@ -16,11 +16,12 @@ import { grantTrust, isEngineRun, isTrusted, trustAsTyped } from "../local/trust
 import { addCriterion, criterionAt, editCriterion, removeCriterion, tick } from "../rules/criteria.ts"
 import { unlessNone } from "../rules/fields.ts"
 import { commandsOf } from "../rules/verification.ts"
-import { actingFor, query, reading } from "../storage/desk.ts"
+import { actingFor, reading } from "../storage/desk.ts"
 import { getTask } from "../storage/tasks.ts"
 import { TaskView } from "../storage/views.ts"
 import { Criterion } from "../task.ts"
 import { asFlag, criterionLines, withCriteria } from "../text/task.ts"
+import { show } from "./observe.ts"
 import { as, changeTask, Index, id, Line, overridable, requestFor, ShellCommand, short } from "./shared.ts"
 
 const index = required(Index, "the criterion's number, counting from 0")
@@ -139,55 +140,38 @@ export const criteriaRm = operation({
 
 const trustInput = { id, index: repeated(Index, "the criteria's numbers (default: all that have a command)") }
 
-export const criteriaTrust = operationWithLocalStep({
+export const criteriaTrust = operation({
   path: "task criteria trust",
   description: "show a task's verify commands, and with --write let anyone run them on this machine",
   effect: "writes",
   localOnly: true,
-  input: Schema.Struct(trustInput),
+  input: Schema.Struct({ ...trustInput, write: toggle("trust them"), as }),
   cli: { positionals: ["id", "index"] },
   output: Schema.Struct({
     id: Schema.String,
     project_id: Schema.String,
     commands: Schema.Array(Schema.Struct({ index: Schema.Int, command: Schema.String, trusted: Schema.Boolean })),
   }),
-  errors: [...lookupErrors, CriterionNotFound, TrustDenied],
-  local: {
-    args: Schema.Struct({ ...trustInput, write: toggle("trust them"), as }),
-    run: ({ write, as, ...input }, send) =>
-      Effect.gen(function* () {
-        if (write && (yield* isEngineRun)) {
-          return yield* new TrustDenied({
-            message: "an agent that the engine started cannot trust commands; ask a person",
-          })
-        }
-        const found = yield* send(input)
-        const { actor } = yield* actingFor({ as })
-        const commands = yield* Effect.forEach(found.commands, (each) =>
-          Effect.gen(function* () {
-            const trust = { project: found.project_id, command: each.command }
-            if (write) yield* grantTrust({ ...trust, actor: null })
-            return { ...each, trusted: yield* isTrusted({ ...trust, actor }) }
-          }),
-        )
-        return { ...found, commands }
-      }),
-  },
-  run: (input) =>
-    reading({}, () =>
-      query(({ project }) =>
+  errors: [...lookupErrors, CriterionNotFound, TrustDenied, BadUsage],
+  run: ({ id, index, write, as }) =>
+    Effect.gen(function* () {
+      if (write && (yield* isEngineRun)) {
+        return yield* new TrustDenied({
+          message: "an agent that the engine started cannot trust commands; ask a person",
+        })
+      }
+      const task = yield* show.call({ id })
+      const chosen = yield* Either.all(index.map((each) => criterionAt(task, each)))
+      const { actor } = yield* actingFor({ as })
+      const commands = yield* Effect.forEach(commandsOf(chosen.length > 0 ? { criteria: chosen } : task), (each) =>
         Effect.gen(function* () {
-          const task = yield* getTask(input.id)
-          const chosen = yield* Either.all(input.index.map((each) => criterionAt(task, each)))
-          const commands = commandsOf(chosen.length > 0 ? { criteria: chosen } : task)
-          return {
-            id: task.id,
-            project_id: project.id,
-            commands: commands.map((each) => ({ ...each, trusted: false })),
-          }
+          const trust = { project: task.project_id, command: each.command }
+          if (write) yield* grantTrust({ ...trust, actor: null })
+          return { ...each, trusted: yield* isTrusted({ ...trust, actor }) }
         }),
-      ),
-    ),
+      )
+      return { id: task.id, project_id: task.project_id, commands }
+    }),
   render: ({ id, commands }, style, { as }) => {
     if (commands.length === 0) return `there is no verify command to trust on ${id}`
     const untrusted = commands.filter(({ trusted }) => !trusted).map(({ index }) => index)

@@ -5,7 +5,10 @@ import type { Change, Patch } from "../event.ts"
 import { type Criterion, isClosed, type NewCriterion, type Task } from "../task.ts"
 import { type Acting, heldByAnother, noChange, requireReason, unless } from "./acting.ts"
 
-export const criterionAt = ({ id, criteria }: Task, index: number): Either.Either<Criterion, CriterionNotFound> =>
+export const criterionAt = (
+  { id, criteria }: Pick<Task, "id" | "criteria">,
+  index: number,
+): Either.Either<Criterion, CriterionNotFound> =>
   Either.fromNullable(
     criteria.find((criterion) => criterion.index === index),
     () =>

@@ -10,6 +10,7 @@ import {
   type Setting,
 } from "../../../project/mod.ts"
 import { taskSettings } from "../../../task/mod.ts"
+import { teamSettings } from "../../../team/mod.ts"
 import { traceSettings } from "../../../trace/mod.ts"
 import type { Command } from "../../cli/tree.ts"
 import type { Core } from "../core.ts"
@@ -21,6 +22,7 @@ export const allSettings: ReadonlyArray<Setting> = [
   ...engineSettings,
   ...modelSettings,
   pricesSetting,
+  ...teamSettings,
 ]
 
 export const layer: Layer.Layer<KnownSettings, never, Core> = Layer.succeed(KnownSettings, allSettings)

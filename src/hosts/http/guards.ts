@@ -1,0 +1,95 @@
+// What a request must pass before any route sees it, and before its key is believed.
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import { command, type Problem } from "../../contract/mod.ts"
+import { Settings } from "../../project/mod.ts"
+import type { Store } from "../../store/mod.ts"
+import {
+  adminKey,
+  type Bucket,
+  Forbidden,
+  type Key,
+  Keys,
+  keyWithSecret,
+  RateLimited,
+  rateLimit,
+  spend,
+  Unauthenticated,
+} from "../../team/mod.ts"
+
+const parsed = (text: string): URL | undefined => (URL.canParse(text) ? new URL(text) : undefined)
+
+export const hostnameIn = (text: string): string | undefined =>
+  parsed(text.includes("://") ? text : `http://${text}`)?.hostname
+
+/**
+ * A web page can make its own name resolve to this server, so a name must be known; an IP address cannot be rebound.
+ * A browser says in Origin which page sent a request, and only the server's own pages may.
+ */
+export const strangerIn = (
+  request: Request,
+  url: URL,
+  names: ReadonlySet<string | undefined>,
+): Forbidden | undefined => {
+  const host = request.headers.get("host") ?? url.host
+  const name = hostnameIn(host)
+  if (name === undefined || !(names.has(name) || /^(localhost|[\d.]+|\[.*\])$/.test(name))) {
+    return new Forbidden({
+      message: `this server does not answer to the name ${name ?? host}; its operator can add it to server.hosts`,
+    })
+  }
+  const origin = request.headers.get("origin")
+  return origin === null || parsed(origin)?.host === host.toLowerCase()
+    ? undefined
+    : new Forbidden({ message: "this server takes no requests from other sites' pages" })
+}
+
+const ADMIN: Key = {
+  id: "key_admin",
+  name: "admin",
+  role: "admin",
+  projects: null,
+  transcripts: true,
+  any_actor: false,
+  active_project: null,
+  created_at: "1970-01-01T00:00:00.000Z",
+  expires_at: null,
+}
+
+/** Recognises a credential that is not a stored key, such as a page's session. It is asked first. */
+export type Credentials = (request: Request) => Effect.Effect<Key | undefined, Problem>
+
+/** Finds each request's key, and holds it to its rate. Wrong keys share one allowance. */
+export const makeAuthenticator = (credentials: Credentials | undefined) =>
+  Effect.gen(function* () {
+    const settings = yield* Settings
+    const perSecond = yield* settings.get(rateLimit)
+    const adminSecret = yield* settings.get(adminKey)
+    const adminHash = adminSecret && Keys.hashOf(adminSecret)
+    const buckets = new Map<string, Bucket>()
+
+    const charge = (holder: string) =>
+      Effect.flatMap(Clock.currentTimeMillis, (now) => {
+        const bucket = spend(buckets.get(holder), perSecond, now)
+        if (!bucket) return new RateLimited({ message: `over the limit of ${perSecond} requests a second; try again` })
+        buckets.set(holder, bucket)
+        return Effect.void
+      })
+
+    const bearer = (request: Request): Effect.Effect<Key, Problem, Store> => {
+      const secret = request.headers.get("authorization")?.match(/^bearer +(\S+)$/i)?.[1]
+      if (secret === undefined)
+        return new Unauthenticated({
+          message: "send an API key as `Authorization: Bearer KEY`",
+          hint: command`key create --help`,
+        })
+      if (adminHash && Keys.hashOf(secret) === adminHash) return Effect.succeed(ADMIN)
+      return Effect.tapErrorTag(keyWithSecret(secret), "unauthenticated", () => charge("wrong keys"))
+    }
+
+    return (request: Request): Effect.Effect<Key, Problem, Store> =>
+      (credentials?.(request) ?? Effect.succeed(undefined)).pipe(
+        Effect.flatMap((key) => (key ? Effect.succeed(key) : bearer(request))),
+        Effect.tap(({ id }) => charge(id)),
+      )
+  })

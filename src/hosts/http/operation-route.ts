@@ -1,0 +1,48 @@
+import * as Effect from "effect/Effect"
+import { BadUsage, errorClasses, type Problem, partialOutcome, type ServedOn } from "../../contract/mod.ts"
+import type { Caller, Projects } from "../../project/mod.ts"
+import type { Store } from "../../store/mod.ts"
+import { admit, applyOnce, type CurrentKey, HEADERS, Keys, routeOf, serveAdmitted } from "../../team/mod.ts"
+import {
+  answerOf,
+  BODY_LIMIT,
+  BULK_BODY_LIMIT,
+  inputIn,
+  readText,
+  refusalOf,
+  responseOf,
+  visitorOf,
+} from "./messages.ts"
+import type { Route } from "./route.ts"
+
+/** What a server must hold for operations that need `R`: the rest comes with each request. */
+export type Serving<R> = Exclude<R, Caller | Projects | CurrentKey> | Projects | Store
+
+const LONGEST_REQUEST_ID = 200
+
+/** A refusal can follow a change that stands, such as the evidence of a failed verify command. A fault undoes all. */
+const isRefusal = ({ errorClass }: Problem): boolean =>
+  errorClass !== "needs_operator" && errorClasses[errorClass].http < 500
+
+export const operationRoute = <R>(operation: ServedOn<R>): Route<Serving<R>> => ({
+  method: "POST",
+  path: routeOf(operation.path),
+  handle: ({ request, url, key }) =>
+    Effect.gen(function* () {
+      const visitor = yield* visitorOf(request, url, yield* key)
+      const admission = yield* admit(visitor, operation)
+      const text = yield* readText(request, operation.bulk ? BULK_BODY_LIMIT : BODY_LIMIT)
+      const shown = (output: unknown) =>
+        request.headers.has(HEADERS.whole) ? output : (operation.json?.(output) ?? output)
+      const answer = serveAdmitted(admission, yield* inputIn(text)).pipe(
+        Effect.map((output) => answerOf(shown(output), operation.isPartial?.(output) ? partialOutcome.http : 200)),
+        Effect.catchIf(isRefusal, (problem) => Effect.succeed(refusalOf(problem))),
+      )
+      const requestId = request.headers.get(HEADERS.requestId)
+      if (!requestId || operation.effect !== "writes" || operation.idempotent) return responseOf(yield* answer)
+      if (requestId.length > LONGEST_REQUEST_ID)
+        return yield* new BadUsage({ message: `an Idempotency-Key is at most ${LONGEST_REQUEST_ID} characters` })
+      const fingerprint = Keys.hashOf([url.pathname, url.search, visitor.actor, text].join("\n"))
+      return responseOf(yield* applyOnce({ id: `${visitor.key.id} ${requestId}`, fingerprint }, answer))
+    }),
+})

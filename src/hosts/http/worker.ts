@@ -1,0 +1,90 @@
+// Tasks and memory as a fetch handler, for any runtime. Nothing here may import `node:*`.
+import * as Console from "effect/Console"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as ManagedRuntime from "effect/ManagedRuntime"
+import { Feedback, type ServedOn } from "../../contract/mod.ts"
+import * as Graph from "../../graph/mod.ts"
+import { contextShow, layerHoldings, prime } from "../../loop/mod.ts"
+import { Redactor } from "../../model/mod.ts"
+import {
+  BindingOperations,
+  type Caller,
+  type Environment,
+  type Holdings,
+  ProjectOperations,
+  Projects,
+  Settings,
+  SourceOperations,
+} from "../../project/mod.ts"
+import { Ids, type Store } from "../../store/mod.ts"
+import { TaskOperations } from "../../task/mod.ts"
+import { keyCreate, keyList, keyRm, whoami } from "../../team/mod.ts"
+import { type Handler, type HandlerOptions, makeHandler } from "./handler.ts"
+
+/** What a deployment brings: its database, and that database's full-text search. */
+export type Storage = Store | Graph.SearchIndex
+
+export type WorkerServices = Storage | Ids | Projects | Holdings | Redactor | Settings | Feedback
+
+const { sync: _sync, syncAccept: _syncAccept, criteriaTrust: _trust, ...taskOperations } = TaskOperations
+
+/** Every operation that needs a store and no machine. A test keeps it in step with the command tree. */
+export const workerOperations: ReadonlyArray<ServedOn<WorkerServices | Caller>> = [
+  prime,
+  contextShow,
+  whoami,
+  keyCreate,
+  keyList,
+  keyRm,
+  ...Object.values(ProjectOperations),
+  ...Object.values(BindingOperations),
+  ...Object.values(SourceOperations),
+  ...Object.values(taskOperations),
+  ...Object.values(Graph.CatalogOperations),
+  ...Object.values(Graph.ExploreOperations),
+  ...Object.values(Graph.InboxOperations),
+  ...Object.values(Graph.QualityOperations),
+  ...Object.values(Graph.QueryOperations),
+  ...Object.values(Graph.ReadOperations),
+  ...Object.values(Graph.RecordOperations),
+  ...Object.values(Graph.SnapshotOperations),
+  ...Object.values(Graph.UpkeepOperations),
+  ...Object.values(Graph.WriteOperations),
+  Graph.bulkApply,
+  Graph.history,
+  Graph.projectReset,
+]
+
+/** The services around a store. Settings come from `ORLOP_*` variables alone, and faults go to the console. */
+export const layerWorker = (env: Environment = {}): Layer.Layer<Exclude<WorkerServices, Storage>, never, Store> =>
+  Layer.mergeAll(
+    Layer.provideMerge(Projects.layer, Ids.layerRandom),
+    layerHoldings,
+    Redactor.layer,
+    Layer.succeed(Settings, Settings.make(env, "the environment", Effect.succeed({ text: "", document: {} }))),
+    Layer.succeed(Feedback, { ...Feedback.silent, warn: Console.error }),
+  )
+
+export interface WorkerOptions extends Omit<HandlerOptions<never, WorkerServices>, "operations"> {
+  readonly storage: Layer.Layer<Storage>
+  readonly env?: Environment
+}
+
+export interface Worker {
+  readonly fetch: Handler
+  readonly dispose: () => Promise<void>
+}
+
+/** A server that starts on its first request. */
+export const createWorker = ({ storage, env, ...options }: WorkerOptions): Worker => {
+  const runtime = ManagedRuntime.make(Layer.provideMerge(layerWorker(env), storage))
+  let handler: Promise<Handler> | undefined
+  return {
+    fetch: async (request) => {
+      handler ??= runtime.runPromise(makeHandler({ ...options, operations: workerOperations }))
+      return (await handler)(request)
+    },
+    dispose: () => runtime.dispose(),
+  }
+}

@@ -1,0 +1,82 @@
+import { createServer, type Server } from "node:http"
+import { getRequestListener } from "@hono/node-server"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Predicate from "effect/Predicate"
+import type * as Scope from "effect/Scope"
+import { messageOf, NeedsOperator, SharedLayers, withRemote } from "../../contract/mod.ts"
+import { Machine, Settings } from "../../project/mod.ts"
+import { Store } from "../../store/mod.ts"
+import { allCommands } from "../cli/tree.ts"
+import { type Handler, type HandlerOptions, makeHandler } from "../http/handler.ts"
+import type { Core } from "./core.ts"
+
+export class CannotListen extends NeedsOperator("cannot_listen") {}
+
+export interface Address {
+  readonly host: string
+  /** 0 takes any free port. */
+  readonly port: number
+}
+
+export const DEFAULT_ADDRESS: Address = { host: "127.0.0.1", port: 7433 }
+
+const DRAIN_MS = 5000
+
+const REASONS: Readonly<Record<string, string>> = {
+  EADDRINUSE: "the port is in use; choose another with --port",
+  EACCES: "you may not use that port; choose one above 1023 with --port",
+  EADDRNOTAVAIL: "this machine has no such address",
+}
+
+/** Lets the requests under way finish, for a while. */
+const close = (server: Server) =>
+  Effect.async<void>((resume) => {
+    server.close(() => resume(Effect.void))
+    const sweeper = setInterval(() => server.closeIdleConnections(), 20)
+    const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_MS)
+    server.once("close", () => [sweeper, deadline].forEach(clearTimeout))
+  })
+
+/** Serves a handler until the scope closes, and gives the address that it got. */
+export const listen = (handler: Handler, { host, port }: Address) =>
+  Effect.async<Server, CannotListen>((resume) => {
+    const server = createServer(getRequestListener(handler))
+    server.once("error", (error) => {
+      const why = (Predicate.hasProperty(error, "code") && REASONS[String(error.code)]) || messageOf(error)
+      resume(new CannotListen({ message: `cannot listen on ${host}:${port}: ${why}` }))
+    })
+    server.listen(port, host, () => resume(Effect.succeed(server)))
+  }).pipe(
+    Effect.acquireRelease(close),
+    Effect.map((server) => {
+      const bound = server.address()
+      const taken = Predicate.isObject(bound) ? bound.port : port
+      return { url: `http://${host.includes(":") ? `[${host}]` : host}:${taken}`, host, port: taken }
+    }),
+  )
+
+/** Builds each group's services on its first request, and keeps them until the scope closes. */
+const sharedLayers: Effect.Effect<SharedLayers["Type"], never, Scope.Scope> = Effect.gen(function* () {
+  const scope = yield* Effect.scope
+  const memo = yield* Layer.makeMemoMap
+  return (layer) => Layer.buildWithMemoMap(layer, memo, scope)
+})
+
+/** Every command that is not local only, on this machine's own store even if its user is logged in to another. */
+export const nodeHandler = (extras: Omit<HandlerOptions<never, Core>, "operations"> = {}) =>
+  Effect.gen(function* () {
+    const { path, file } = yield* Settings
+    const settings = Settings.make((yield* Machine).env, path, yield* Effect.cachedWithTTL(file, "1 second"))
+    yield* (yield* Store).migrate
+    return yield* makeHandler({ ...extras, operations: yield* allCommands }).pipe(
+      Effect.provideService(Settings, settings),
+      Effect.provideServiceEffect(SharedLayers, sharedLayers),
+    )
+  }).pipe(withRemote(false))
+
+/** Runs the server until the scope closes. `extras` mounts further routes and credentials. */
+export const startServer = (address: Address, extras: Parameters<typeof nodeHandler>[0] = {}) =>
+  Effect.flatMap(nodeHandler({ ...extras, hosts: [address.host, ...(extras.hosts ?? [])] }), (handler) =>
+    listen(handler, address),
+  )

@@ -1,0 +1,69 @@
+// The `hosted` backend: the store is on a server, and only operations reach it.
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import { activeRemote, command, NoArguments, operation, problemJson } from "../contract/mod.ts"
+import { type Database, StoreBusy, StoreUnusable } from "../store/mod.ts"
+import { lookupsIn, Projects } from "./projects.ts"
+import { Project } from "./resolution.ts"
+
+const Text = Schema.NullOr(Schema.String)
+
+/** Served, but not a command: it lets a client work out its project as the server would. */
+export const projectRegistry = operation({
+  path: "project registry",
+  description: "list the projects that the caller may see, with the repositories that belong to each",
+  effect: "reads",
+  input: NoArguments,
+  output: Schema.Struct({
+    projects: Schema.Array(Project),
+    links: Schema.Array(
+      Schema.Struct({
+        kind: Schema.Literal("default", "source"),
+        project_id: Schema.String,
+        git_dir: Text,
+        remote: Text,
+      }),
+    ),
+  }),
+  errors: [],
+  run: () => Effect.flatMap(Projects, ({ registry }) => registry),
+  render: () => "",
+})
+
+/** Projects are looked up on the server while it is active. */
+export const followingRemote = (own: Projects["Type"]): Projects["Type"] => {
+  const theirs = projectRegistry.serve({}).pipe(
+    Effect.provideService(Projects, own),
+    Effect.mapError(
+      (problem) => new (problem.errorClass === "unavailable" ? StoreBusy : StoreUnusable)(problemJson(problem)),
+    ),
+  )
+  return {
+    ...own,
+    ...lookupsIn(Effect.flatMap(activeRemote, (remote) => (Option.isSome(remote) ? theirs : own.registry))),
+  }
+}
+
+/** While a server is active this machine's database refuses, so that no command mixes the two up. */
+export const unlessRemote = (own: Database): Database => {
+  const guarded = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E | StoreUnusable, R> =>
+    Effect.flatMap(
+      activeRemote,
+      (remote): Effect.Effect<A, E | StoreUnusable, R> =>
+        Option.isNone(remote)
+          ? effect
+          : new StoreUnusable({
+              message: "this command needs the database itself, and yours is on a server; run it on that machine",
+              hint: command`backend status`,
+            }),
+    )
+  return {
+    ...own,
+    read: (body) => guarded(own.read(body)),
+    write: (body) => guarded(own.write(body)),
+    pending: guarded(own.pending),
+    migrate: guarded(own.migrate),
+    scrub: guarded(own.scrub),
+  }
+}

@@ -1,0 +1,93 @@
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Option from "effect/Option"
+import * as Redacted from "effect/Redacted"
+import * as Schedule from "effect/Schedule"
+import * as Schema from "effect/Schema"
+import { command, messageOf, type Problem, ProblemJson, type Remote, ServerMismatch } from "../contract/mod.ts"
+import { Caller } from "../project/mod.ts"
+import { ServerUnreachable } from "./errors.ts"
+import type { Login } from "./login.ts"
+import { type Claims, HEADERS, problemFrom, routeOf } from "./wire.ts"
+
+const TIMEOUT_MS = 60_000
+const BULK_TIMEOUT_MS = 600_000
+
+/** Four more tries within a second or so. Each carries the same request id, so a write applies once. */
+const retries = Schedule.intersect(Schedule.jittered(Schedule.exponential("60 millis")), Schedule.recurs(4))
+
+export interface Exchange {
+  readonly url: URL
+  readonly headers: Readonly<Record<string, string>>
+  readonly body: string
+  readonly signal: AbortSignal
+}
+
+/** Posts one request, and never follows a redirect: the key goes to its own server only. */
+export type Transport = (exchange: Exchange) => Promise<{ readonly status: number; readonly text: string }>
+
+export const fetchTransport: Transport = async ({ url, ...request }) => {
+  const response = await fetch(url, { ...request, method: "POST", redirect: "manual" })
+  return { status: response.status, text: await response.text() }
+}
+
+const claimsOf = ({ actor, session, via, project, repository }: Caller["Type"]): Effect.Effect<Claims> =>
+  Effect.map(repository, (found) => ({
+    actor: actor.named ? actor.name : undefined,
+    session,
+    via,
+    project_source: project?.source,
+    repository: Option.getOrUndefined(found),
+  }))
+
+const answerIn = (url: string, status: number, text: string): Either.Either<unknown, Problem> => {
+  const json = Either.getOrUndefined(Either.try((): unknown => JSON.parse(text)))
+  if (status < 300 && json !== undefined) return Either.right(json)
+  if (Schema.is(ProblemJson)(json)) return Either.left(problemFrom(status, json))
+  return Either.left(
+    status >= 500 || status === 429
+      ? new ServerUnreachable({ message: `something in front of ${url} answered ${status}; try again` })
+      : new ServerMismatch({ message: `${url} answered ${status}, and not as an Orlop server does; check the URL` }),
+  )
+}
+
+/** Sends operations to one server, on behalf of the caller. */
+export const sendTo =
+  ({ url, key }: Login, transport: Transport = fetchTransport): Remote["Type"]["send"] =>
+  ({ path, effect, bulk }, input) =>
+    Effect.gen(function* () {
+      const caller = Option.getOrUndefined(yield* Effect.serviceOption(Caller))
+      const target = new URL(url + routeOf(path))
+      if (caller?.project) target.searchParams.set("project", caller.project.ref)
+      const headers = {
+        authorization: `Bearer ${Redacted.value(key)}`,
+        "content-type": "application/json",
+        [HEADERS.whole]: "1",
+        // The server checks the claims, and says which one is wrong.
+        [HEADERS.caller]: encodeURIComponent(JSON.stringify(caller ? yield* claimsOf(caller) : {})),
+        ...(effect !== "reads" && { [HEADERS.requestId]: crypto.randomUUID() }),
+      }
+      const body = JSON.stringify(input)
+      const unreachable = (why: string) =>
+        new ServerUnreachable({ message: `cannot reach ${url}: ${why}`, hint: command`backend status` })
+      const patienceMs = bulk || effect === "destroys" ? BULK_TIMEOUT_MS : TIMEOUT_MS
+      return yield* Effect.tryPromise({
+        try: (signal) => transport({ url: target, headers, body, signal }),
+        catch: (error) =>
+          unreachable(messageOf(error instanceof Error ? (error.cause ?? error) : error) || "no connection"),
+      }).pipe(
+        Effect.flatMap(({ status, text }) => answerIn(url, status, text)),
+        // Erasing has no receipt, since it erases those too, so a person decides whether to ask again.
+        Effect.retry({
+          schedule: retries,
+          while: ({ errorClass }) => errorClass === "unavailable" && effect !== "destroys",
+        }),
+        Effect.timeoutFail({
+          duration: patienceMs,
+          onTimeout: () => unreachable(`no answer in ${patienceMs / 1000} s`),
+        }),
+        // A server is waited for in real time, whatever clock the program runs on.
+        Effect.withClock(Clock.make()),
+      )
+    })

@@ -1,0 +1,13 @@
+import { Denied, InvalidData, NeedsOperator, NotFound, Refused, Unavailable } from "../contract/mod.ts"
+
+export class Unauthenticated extends Denied("unauthenticated") {}
+export class Forbidden extends Denied("forbidden") {}
+export class NotLoggedIn extends Denied("not_logged_in") {}
+export class KeyExists extends Refused("key_exists") {}
+export class ApiKeyNotFound extends NotFound("api_key_not_found") {}
+export class AlreadyApplied extends Refused("already_applied") {}
+export class RequestIdReused extends InvalidData("idempotency_key_reused") {}
+export class TooLarge extends InvalidData("too_large") {}
+export class RateLimited extends Unavailable("rate_limited") {}
+export class ServerUnreachable extends Unavailable("server_unreachable") {}
+export class InvalidServer extends NeedsOperator("invalid_server") {}

@@ -1,0 +1,110 @@
+// From a secret and a request to an operation's answer: what every way into a server has in common.
+import * as Clock from "effect/Clock"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import { type Description, FOLDER_FIELDS, isoTime, type Problem, problemJson, type ServedOn } from "../contract/mod.ts"
+import { Caller, findProject, ProjectNotFound, Projects, type Registry, Repository } from "../project/mod.ts"
+import { Store, type StoreError } from "../store/mod.ts"
+import { Forbidden, Unauthenticated } from "./errors.ts"
+import { actorUnder, CurrentKey, denialOf, type Key, signedBy } from "./key.ts"
+import { keyedProjects } from "./keyed-projects.ts"
+import * as Keys from "./keys.ts"
+import { belongsToOthers, outOfReach, rebindsOthers, registryFor } from "./view.ts"
+import type { Claims } from "./wire.ts"
+
+/** The key that a secret stands for. It is looked up for every request, so a revoked key stops at once. */
+export const keyWithSecret = (secret: string): Effect.Effect<Key, Unauthenticated | StoreError, Store> =>
+  Effect.gen(function* () {
+    const key = yield* (yield* Store).read(Keys.withHash(Keys.hashOf(secret)))
+    if (!key)
+      return yield* new Unauthenticated({ message: "the server does not know this key; it may have been revoked" })
+    if (key.expires_at === null || key.expires_at > isoTime(yield* Clock.currentTimeMillis)) return key
+    return yield* new Unauthenticated({ message: `the key ${key.name} expired at ${key.expires_at}` })
+  })
+
+/** Who asks, and about which project. */
+export interface Visitor extends Claims {
+  readonly key: Key
+  readonly project: string | undefined
+}
+
+/** A visitor who may call one operation. Only `admit` makes one, and no operation is served without it. */
+export interface Admission<Operation> {
+  readonly operation: Operation
+  readonly visitor: Visitor
+  readonly registry: Registry
+}
+
+/** A limited key gets the same answer whether or not the project exists, so it learns no names. */
+const trespassOf = ({ key, project, repository }: Visitor, registry: Registry, { path }: Description) => {
+  if (key.projects === null) return undefined
+  if (project !== undefined) {
+    const found = findProject(registryFor(key, registry, undefined).projects, project)
+    return Either.isLeft(found) ? outOfReach(key, project) : undefined
+  }
+  // These are how its holder finds out what the key is for.
+  const isOrienting = ["whoami", "project list", "project registry"].includes(path)
+  return repository && !isOrienting && belongsToOthers(key, registry, repository)
+    ? outOfReach(key, `the project of the repository ${repository.name}`)
+    : undefined
+}
+
+export const admit = <Operation extends Description>(
+  visitor: Visitor,
+  operation: Operation,
+): Effect.Effect<Admission<Operation>, Forbidden | StoreError, Projects> =>
+  Effect.gen(function* () {
+    const denial = denialOf(visitor.key, operation)
+    if (denial) return yield* denial
+    const registry = yield* (yield* Projects).registry
+    const trespass = trespassOf(visitor, registry, operation)
+    return trespass ? yield* trespass : { operation, visitor, registry }
+  })
+
+const callerOf = ({ key, project, project_source, repository, actor, session, via }: Visitor): Caller["Type"] => ({
+  project: project === undefined ? undefined : { ref: project, source: project_source ?? "the request" },
+  repository: Effect.succeed(Option.fromNullable(repository)),
+  actor: { name: actorUnder(key, actor), named: true, source: "API key" },
+  session,
+  via: via ?? "http",
+})
+
+const isRepository = Schema.is(Repository)
+
+const overreachIn = (
+  { operation, visitor: { key }, registry }: Admission<Description>,
+  input: Readonly<Record<string, unknown>>,
+) => {
+  const folder = FOLDER_FIELDS.find((field) => field in input)
+  if (folder) return new Forbidden({ message: `${folder} names a folder on the server, which no request may choose` })
+  const rebound = [input.repository, input.default_for]
+    .filter((value) => value !== undefined && isRepository(value))
+    .find((repository) => operation.effect !== "reads" && rebindsOthers(key, registry, repository))
+  return rebound && outOfReach(key, `the project of the repository ${rebound.name}`)
+}
+
+/** Runs an operation's portable part under the key's name, where only the key's projects exist. */
+export const serveAdmitted = <R>(
+  admission: Admission<ServedOn<R>>,
+  input: Readonly<Record<string, unknown>>,
+): Effect.Effect<unknown, Problem, Exclude<R, Caller | Projects | CurrentKey> | Projects | Store> =>
+  Effect.gen(function* () {
+    const { operation, visitor, registry } = admission
+    const { key, repository } = visitor
+    const overreach = overreachIn(admission, input)
+    if (overreach) return yield* overreach
+    const seen = operation.effect === "reads" ? registry : undefined
+    const services = Context.make(Caller, callerOf(visitor)).pipe(
+      Context.add(CurrentKey, key),
+      Context.add(Projects, keyedProjects(yield* Projects, yield* Store, { key, repository, seen })),
+    )
+    return yield* operation.serve(signedBy(key, operation, input)).pipe(
+      Effect.provide(services),
+      Effect.mapError((problem) =>
+        problem._tag === ProjectNotFound.code && key.projects !== null ? new Forbidden(problemJson(problem)) : problem,
+      ),
+    )
+  })

@@ -1,0 +1,62 @@
+// What a key allows. Pure rules.
+import * as Context from "effect/Context"
+import * as Schema from "effect/Schema"
+import { accessOf, type Description, roles } from "../contract/mod.ts"
+import { Forbidden } from "./errors.ts"
+
+export const Key = Schema.Struct({
+  id: Schema.String,
+  /** The actor and approver that its requests are recorded under. */
+  name: Schema.String,
+  role: Schema.Literal(...roles),
+  /** The ids of the projects that it is limited to; null for all, present and future. */
+  projects: Schema.NullOr(Schema.Array(Schema.String)),
+  transcripts: Schema.Boolean,
+  any_actor: Schema.Boolean,
+  /** Each key has its own active project, so one person's `use` moves nobody else. */
+  active_project: Schema.NullOr(Schema.String),
+  created_at: Schema.String,
+  expires_at: Schema.NullOr(Schema.String),
+})
+export type Key = typeof Key.Type
+
+/** The key that a served call came with. */
+export class CurrentKey extends Context.Tag("orlop/CurrentKey")<CurrentKey, Key>() {}
+
+export const covers = ({ projects }: Key, projectId: string): boolean => projects?.includes(projectId) ?? true
+
+export const readsTranscripts = (key: Key): boolean =>
+  key.transcripts || (key.role === "admin" && key.projects === null)
+
+/** Why a key may not call an operation, if it may not. */
+export const denialOf = (key: Key, operation: Description): Forbidden | undefined => {
+  const { role, reach } = accessOf(operation)
+  const missing = [
+    roles.indexOf(key.role) < roles.indexOf(role) && `the ${role} role`,
+    reach === "store" && key.projects !== null && "access to all projects",
+    reach === "transcripts" && !readsTranscripts(key) && "the transcript grant",
+  ].filter((need) => need !== false)
+  return missing.length === 0
+    ? undefined
+    : new Forbidden({ message: `the ${key.role} key ${key.name} may not run ${operation.path}`, missing })
+}
+
+/** Agents that share a key keep their names apart beneath its own, `ada/agent-2`, and so cannot pose as others. */
+export const actorUnder = (key: Key, wanted: string | undefined): string => {
+  const name = wanted?.trim() || key.name
+  return key.any_actor || name === key.name || name.startsWith(`${key.name}/`) ? name : `${key.name}/${name}`
+}
+
+/** An operation's input, with every field that says who acts or approves made true to the key. */
+export const signedBy = (
+  key: Key,
+  { effect }: Description,
+  input: Readonly<Record<string, unknown>>,
+): Readonly<Record<string, unknown>> => {
+  const actors = effect === "reads" ? ["as"] : ["as", "by", "created_by"]
+  const signed = Object.entries(input).map(([field, value]) => {
+    if (typeof value !== "string" || value.trim() === "" || key.any_actor) return [field, value]
+    return [field, field === "approved_by" ? key.name : actors.includes(field) ? actorUnder(key, value) : value]
+  })
+  return Object.fromEntries(signed)
+}

@@ -1,0 +1,68 @@
+// Where keys are kept. Only a hash of each secret is stored.
+import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
+import { sha256 } from "@noble/hashes/sha2.js"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Encoding from "effect/Encoding"
+import * as Schema from "effect/Schema"
+import { command, isoTime } from "../contract/mod.ts"
+import { foldName } from "../project/mod.ts"
+import { Ids } from "../store/mod.ts"
+import { KeyExists } from "./errors.ts"
+import { Key } from "./key.ts"
+
+type Query<A, E = never, R = never> = Effect.Effect<A, E | SqlError, SqlClient | R>
+
+/** A secret is 256 random bits, so a slow hash would add nothing. */
+export const hashOf = (text: string): string => Encoding.encodeHex(sha256(new TextEncoder().encode(text)))
+
+export const newSecret: Effect.Effect<string> = Effect.sync(
+  () => `orlop_${Encoding.encodeHex(crypto.getRandomValues(new Uint8Array(32)))}`,
+)
+
+const Flag = Schema.transform(Schema.Number, Schema.Boolean, { decode: (bit) => bit === 1, encode: Number })
+
+const Row = Schema.Struct({
+  ...Key.fields,
+  projects: Schema.NullOr(Schema.parseJson(Schema.Array(Schema.String))),
+  transcripts: Flag,
+  any_actor: Flag,
+})
+const keysIn = Schema.decodeUnknownSync(Schema.Array(Row))
+
+export const all: Query<ReadonlyArray<Key>> = Effect.flatMap(SqlClient, (sql) =>
+  Effect.map(sql`select * from api_keys order by folded_name`, keysIn),
+)
+
+export const withHash = (hash: string): Query<Key | undefined> =>
+  Effect.flatMap(SqlClient, (sql) =>
+    Effect.map(sql`select * from api_keys where hash = ${hash}`, (rows) => keysIn(rows)[0]),
+  )
+
+export type Grant = Omit<Key, "id" | "created_at" | "active_project">
+
+/** Stores a new key, and gives the only copy of its secret. */
+export const issue = (grant: Grant): Query<{ readonly key: Key; readonly secret: string }, KeyExists, Ids> =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const secret = yield* newSecret
+    const id = `key_${yield* (yield* Ids).hex(12)}`
+    const key = { id, ...grant, active_project: null, created_at: isoTime(yield* Clock.currentTimeMillis) }
+    const row = { ...Schema.encodeSync(Row)(key), folded_name: foldName(key.name), hash: hashOf(secret) }
+    const added = yield* sql`insert into api_keys ${sql.insert(row)} on conflict (folded_name) do nothing returning id`
+    if (added.length > 0) return { key, secret }
+    return yield* new KeyExists({ message: `a key named ${key.name} already exists`, hint: command`key list` })
+  })
+
+export const revoke = ({ id }: Pick<Key, "id">): Query<void> =>
+  Effect.flatMap(SqlClient, (sql) => sql`delete from api_keys where id = ${id}`)
+
+/** Says whether the key is a stored one, which alone can have an active project of its own. */
+export const setActiveProject = ({ id }: Key, projectId: string): Query<boolean> =>
+  Effect.flatMap(SqlClient, (sql) =>
+    Effect.map(
+      sql`update api_keys set active_project = ${projectId} where id = ${id} returning id`,
+      (rows) => rows.length > 0,
+    ),
+  )

@@ -1,0 +1,133 @@
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import {
+  activeRemote,
+  BadUsage,
+  command,
+  Feedback,
+  labelled,
+  NoArguments,
+  NonBlank,
+  operation,
+  operationWithLocalStep,
+  optional,
+  Remote,
+  type Style,
+} from "../../contract/mod.ts"
+import { Caller, chooseHosted, Machine, Projects } from "../../project/mod.ts"
+import { sendTo } from "../client.ts"
+import { NotLoggedIn, Unauthenticated } from "../errors.ts"
+import { CurrentKey } from "../key.ts"
+import { forgetLogin, savedLogin, saveLogin, secretOf, serverUrl } from "../login.ts"
+import { KeyView, reachOf, viewOf } from "./keys.ts"
+
+const Identity = Schema.Struct({
+  actor: Schema.String,
+  /** What gave the actor its name. */
+  source: Schema.String,
+  server: Schema.NullOr(Schema.String),
+  key: Schema.NullOr(KeyView),
+})
+
+const identityLines = ({ actor, source, server, key }: typeof Identity.Type, style: Style) =>
+  labelled(style, [
+    ["actor", `${style.bold(actor)} ${style.dim(`(${source})`)}`],
+    ["server", server ?? "none: tasks and memory are on this machine"],
+    ["key", key && `${key.name}, ${key.role}`],
+    ["allows", key && reachOf(key)],
+    ["expires", key?.expires_at],
+  ])
+
+export const whoami = operationWithLocalStep({
+  path: "whoami",
+  description: "show the name that you act under and, on a server, what your key allows",
+  effect: "reads",
+  input: NoArguments,
+  output: Identity,
+  errors: [NotLoggedIn, Unauthenticated],
+  local: {
+    args: NoArguments,
+    run: (args, send) =>
+      Effect.zipWith(send(args), activeRemote, (identity, remote) => ({
+        ...identity,
+        server: Option.getOrUndefined(remote)?.url ?? null,
+      })),
+  },
+  run: () =>
+    Effect.gen(function* () {
+      const { name, source } = (yield* Caller).actor
+      const key = Option.getOrUndefined(yield* Effect.serviceOption(CurrentKey))
+      return { actor: name, source, server: null, key: key ? viewOf(key, yield* (yield* Projects).registry) : null }
+    }),
+  render: (identity, style) => [...identityLines(identity, style), style.next(command`context show`)],
+})
+
+const keyFromStdin = Effect.gen(function* () {
+  const { interactive, stdin } = yield* Machine
+  if (interactive) yield* (yield* Feedback).note("Paste the key, then press Enter and Ctrl-D.")
+  const text = new TextDecoder().decode(yield* stdin)
+  if (text.trim() !== "") return text
+  return yield* new BadUsage({ message: "give the key on standard input, in ORLOP_API_KEY or with --api-key" })
+})
+
+export const login = operation({
+  path: "login",
+  description: "check a key with a server and save it; tasks and memory are then that server's",
+  effect: "writes",
+  localOnly: true,
+  input: Schema.Struct({
+    url: optional(NonBlank, "the server (default: ORLOP_URL, else the last one)"),
+    api_key: optional(
+      NonBlank,
+      "the key, which other users can see here (default: ORLOP_API_KEY, else standard input)",
+    ),
+  }),
+  cli: { short: { url: "u", api_key: "k" } },
+  output: Identity,
+  errors: [BadUsage, NotLoggedIn, Unauthenticated],
+  run: (input) =>
+    Effect.gen(function* () {
+      const { env } = yield* Machine
+      const typed = input.url ?? env.ORLOP_URL ?? (yield* savedLogin)?.url
+      if (typed === undefined) return yield* new BadUsage({ message: "url: say which server to log in to" })
+      const url = yield* serverUrl(typed)
+      const given = input.api_key ?? env.ORLOP_API_KEY ?? "-"
+      const attempt = { url, key: yield* secretOf(given === "-" ? yield* keyFromStdin : given) }
+      const identity = yield* whoami.call({}).pipe(
+        Effect.provideService(Remote, { active: true, url, send: sendTo(attempt) }),
+        // A key is good or bad whichever folder it is tried in.
+        Effect.updateService(Caller, (caller) => ({ ...caller, project: undefined, repository: Effect.succeedNone })),
+      )
+      yield* saveLogin(attempt)
+      yield* chooseHosted(true)
+      return identity
+    }),
+  render: (identity, style) => [
+    "Logged in. This machine's own tasks and memory stay as they are, and return when you log out.",
+    ...identityLines(identity, style),
+    style.next(command`project list`),
+  ],
+})
+
+export const logout = operation({
+  path: "logout",
+  description: "forget the saved key and go back to this machine's store; key rm revokes a key",
+  effect: "writes",
+  localOnly: true,
+  input: NoArguments,
+  output: Schema.Struct({ server: Schema.NullOr(Schema.String), still_set: Schema.Boolean }),
+  errors: [],
+  run: () =>
+    Effect.gen(function* () {
+      const saved = yield* savedLogin
+      yield* chooseHosted(false)
+      yield* forgetLogin
+      return { server: saved?.url ?? null, still_set: (yield* Machine).env.ORLOP_URL !== undefined }
+    }),
+  render: ({ server, still_set }, style) => [
+    server === null ? "You were not logged in." : `Logged out of ${server}.`,
+    still_set && "ORLOP_URL is set, so commands still go to that server.",
+    style.next(command`backend status`),
+  ],
+})

@@ -1,0 +1,45 @@
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import { isoTime } from "../contract/mod.ts"
+import { Store, type StoreError } from "../store/mod.ts"
+import { AlreadyApplied, RequestIdReused } from "./errors.ts"
+
+export const RECEIPT_MS = 3_600_000
+
+export interface Answer {
+  readonly status: number
+  readonly body: string
+}
+
+/**
+ * Runs a write at most once for an id, and repeats its answer after that. The receipt commits with the write itself, so
+ * it holds across a crash and between servers. A write that fails leaves no receipt.
+ */
+export const applyOnce = <E, R>(
+  { id, fingerprint }: { readonly id: string; readonly fingerprint: string },
+  write: Effect.Effect<Answer, E, R>,
+): Effect.Effect<Answer, E | AlreadyApplied | RequestIdReused | StoreError, R | Store> =>
+  Effect.flatMap(Store, (store) =>
+    store.write(
+      Effect.gen(function* () {
+        const sql = yield* SqlClient
+        const now = yield* Clock.currentTimeMillis
+        // Taken before the write, so that a twin on another server waits here for this transaction to end.
+        const taken = yield* sql`insert into receipts (id, fingerprint, created_at)
+          values (${id}, ${fingerprint}, ${isoTime(now)}) on conflict (id) do nothing returning id`
+        if (taken.length > 0) {
+          const answer = yield* write
+          yield* sql`update receipts set status = ${answer.status}, body = ${answer.body} where id = ${id}`
+          yield* sql`delete from receipts where created_at < ${isoTime(now - RECEIPT_MS)}`
+          return answer
+        }
+        const [receipt] = yield* sql<{ fingerprint: string; status: number; body: string | null }>`
+          select fingerprint, status, body from receipts where id = ${id}`
+        if (receipt?.fingerprint !== fingerprint)
+          return yield* new RequestIdReused({ message: "this Idempotency-Key was used for another request" })
+        if (receipt.body !== null) return { status: receipt.status, body: receipt.body }
+        return yield* new AlreadyApplied({ message: "this request was carried out before, and its answer is gone" })
+      }),
+    ),
+  )

@@ -1,0 +1,58 @@
+// What a client and a server agree on, beyond the operations themselves.
+import * as Schema from "effect/Schema"
+import {
+  BadUsage,
+  type ErrorClass,
+  errorClasses,
+  type Problem,
+  type ProblemJson,
+  problemOfClass,
+} from "../contract/mod.ts"
+import { Repository } from "../project/mod.ts"
+import { RateLimited, TooLarge, Unauthenticated } from "./errors.ts"
+
+export const routeOf = (path: string): string => `/v1/${path.replaceAll(" ", "/")}`
+
+export const HEADERS = {
+  caller: "orlop-caller",
+  /** Asks for the operation's whole output, where `--json` prints only a part of it. */
+  whole: "orlop-whole-output",
+  requestId: "idempotency-key",
+} as const
+
+const Word = Schema.String.pipe(Schema.pattern(/^\P{Cc}{1,200}$/u))
+
+/** What a client says of its caller. None of it widens what the key allows. */
+export const Claims = Schema.Struct({
+  actor: Schema.optional(Word),
+  session: Schema.optional(Word),
+  via: Schema.optional(Word),
+  project_source: Schema.optional(Word),
+  repository: Schema.optional(Repository),
+})
+export type Claims = typeof Claims.Type
+
+export const ClaimsHeader = Schema.compose(Schema.StringFromUriComponent, Schema.parseJson(Claims))
+
+/** Errors for which HTTP has a closer status than that of their class. */
+const CLOSER = [
+  { type: Unauthenticated, status: 401 },
+  { type: TooLarge, status: 413 },
+  { type: RateLimited, status: 429 },
+] as const
+
+export const statusOf = ({ _tag, errorClass }: Problem): number =>
+  CLOSER.find(({ type }) => type.code === _tag)?.status ?? errorClasses[errorClass].http
+
+const isErrorClass = (name: string): name is ErrorClass => name in errorClasses
+
+/** The error that a server reported, as it was there. */
+export const problemFrom = (status: number, { error, ...fields }: ProblemJson): Problem => {
+  if (error === BadUsage.code) return new BadUsage(fields)
+  const errorClass =
+    CLOSER.find((closer) => closer.status === status)?.type.errorClass ??
+    Object.keys(errorClasses)
+      .filter(isErrorClass)
+      .find((name) => errorClasses[name].http === status)
+  return new (problemOfClass(errorClass ?? "failed")(error))(fields)
+}
