@@ -1,0 +1,173 @@
+// Random schedules of faults. The test keeps its own account of what is allowed, and the executor checks each call by it.
+import { SqlClient } from "@effect/sql/SqlClient"
+import { expect, it } from "@effect/vitest"
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import { PCGRandom } from "effect/Utils"
+import { HOUR_MS } from "../../src/contract/mod.ts"
+import * as Engine from "../../src/engine/mod.ts"
+import { cycle } from "../../src/engine/runtime/cycle.ts"
+import * as State from "../../src/engine/storage/state.ts"
+import { Attempts, openProposals } from "../../src/engine/storage/tables.ts"
+import { layerTest } from "../../src/hosts/testing/mod.ts"
+import { makeLab } from "./lab.ts"
+import { makeRig } from "./rig.ts"
+
+/** `ORLOP_TEST_SEED=17` replays one schedule. */
+const ONLY = process.env.ORLOP_TEST_SEED
+const SEEDS = ONLY ? [Number(ONLY)] : Array.from({ length: 1000 }, (_, at) => at + 1)
+const CYCLES = 4
+const WANTED = 5
+const TANKS = { "tank:a": "low", "tank:b": "high" }
+
+const tablesIn = Effect.flatMap(SqlClient, (sql) => sql`select name from sqlite_master where type = 'table' and name like 'engine_%'`)
+
+/** Gives a transaction that puts the engine's tables back as they are now. */
+const checkpoint = Effect.gen(function* () {
+  const sql = yield* SqlClient
+  const saved = yield* Effect.forEach(yield* tablesIn, ({ name }) => Effect.map(sql`select * from ${sql(name)}`, (rows) => ({ name, rows })))
+  const statements = saved.flatMap(({ name, rows }) => [
+    sql`delete from ${sql(name)}`,
+    ...(rows.length > 0 ? [sql`insert into ${sql(name)} ${sql.insert(rows)}`] : []),
+  ])
+  return Effect.all(statements, { discard: true })
+})
+
+const simulate = (rig, seed, seen) =>
+  Effect.gen(function* () {
+    const { lab, time } = rig
+    const random = new PCGRandom(seed)
+    const chance = (share) => random.number() < share
+    const oneOf = (items) => items[random.integer(items.length)]
+    const violations = []
+    const truth = { mode: "delegated", revoked: new Set(), approved: new Map(), holdsLease: true, keys: new Set() }
+    const count = (what) => seen.set(what, (seen.get(what) ?? 0) + 1)
+    const sometimesFailing = (name, share) => (...args) => {
+      if (!chance(share)) return args.at(-1)()
+      count(`${name} failed`)
+      throw new Error("injected")
+    }
+
+    const pour = lab.pour
+    lab.pour = (request) => {
+      pour(request)
+      count("effect")
+      if (lab.levels[request.entity_id] > WANTED) violations.push(`${request.entity_id} was filled twice`)
+    }
+    lab.hooks = {
+      observe: sometimesFailing("observe", 0.08),
+      concretize: sometimesFailing("concretize", 0.03),
+      poll: sometimesFailing("poll", 0.2),
+      reconcile: sometimesFailing("reconcile", 0.1),
+      dispatch: (request, usual) => {
+        const { entity_id, idempotency_key, parameters } = request
+        const needsApproval = truth.mode === "supervised" || TANKS[entity_id] === "high"
+        const faults = {
+          "in a mode that dispatches nothing": truth.mode === "observe" || truth.mode === "paused",
+          "after a revocation": truth.revoked.has(entity_id),
+          "without the lease": !truth.holdsLease,
+          "without approval": needsApproval && truth.approved.get(entity_id) !== parameters.amount,
+          "a second time": truth.keys.has(idempotency_key),
+          "while another was under way": [...lab.jobs.values()].some((job) => job.entity_id === entity_id),
+        }
+        for (const [fault, holds] of Object.entries(faults)) if (holds) violations.push(`${entity_id} was sent ${fault}`)
+        if (needsApproval) count("approved dispatch")
+        truth.approved.delete(entity_id)
+        truth.keys.add(idempotency_key)
+        lab.slow = chance(0.5)
+        const receipt = usual()
+        if (!chance(0.15)) return receipt
+        count("receipt lost")
+        throw new Error("the receipt was lost")
+      },
+    }
+
+    const changeMode = Effect.suspend(() => {
+      const mode = oneOf(["observe", "paused", "supervised", "supervised", "delegated", "delegated"])
+      if (mode !== truth.mode) truth.approved.clear()
+      truth.mode = mode
+      return rig.mode(mode)
+    })
+    const revoke = Effect.suspend(() => {
+      const entity = oneOf(Object.keys(TANKS))
+      truth.revoked.add(entity)
+      return entity === "tank:a"
+        ? rig.call(Engine.EnrollmentOperations.disable, { id: "enrollment-1" })
+        : rig.call(Engine.GoalOperations.abandon, { id: "goal-1" })
+    })
+    const stealLease = Effect.suspend(() => {
+      truth.holdsLease = false
+      return rig.write(Effect.flatMap(State.lease.get, (held) => State.lease.set({ ...held, generation: held.generation + 1 })))
+    })
+    const approveAll = Effect.gen(function* () {
+      for (const { id, entity_id, request } of yield* rig.read(openProposals)) {
+        const approval = yield* Effect.exit(rig.within(Engine.ProposalOperations.approve.serve({ id })))
+        if (Exit.isSuccess(approval)) truth.approved.set(entity_id, request.parameters.amount)
+      }
+    })
+
+    let cycles = 0
+    let started = false
+    const beforeWrite = () => {
+      if (!started) return Effect.void
+      if (chance(0.035)) return Effect.succeed("crash")
+      if (chance(0.03)) return changeMode
+      if (chance(0.01)) return revoke
+      return chance(0.005) ? stealLease : Effect.void
+    }
+    // The world moves on with no event to tell of it: tanks drain, and work that was started finishes unwatched.
+    const meanwhile = Effect.suspend(() => {
+      const ms = oneOf([500, 2000, 2000, 11_000, 70_000, HOUR_MS])
+      time.now += ms
+      for (const [key, job] of lab.jobs) if ((ms > 60_000 || chance(0.3)) && lab.jobs.delete(key)) lab.pour(job)
+      for (const tank of Object.keys(TANKS)) if (chance(0.3)) lab.levels[tank] = Math.max(0, lab.levels[tank] - 2)
+      return chance(0.7) ? approveAll : Effect.void
+    })
+    const life = Effect.gen(function* () {
+      truth.holdsLease = started = true
+      while (cycles++ < CYCLES) yield* Effect.zipRight(cycle(undefined), meanwhile)
+    })
+
+    while (cycles < CYCLES) {
+      started = false
+      const exit = yield* rig.session(life, beforeWrite)
+      if (Exit.isSuccess(exit)) break
+      const isExpected = Cause.isInterruptedOnly(exit.cause) || Cause.squash(exit.cause)._tag === "lease_lost"
+      if (!isExpected) return [Cause.pretty(exit.cause)]
+      count(Cause.isInterruptedOnly(exit.cause) ? "crash" : "lease lost")
+      time.now += 15_000
+    }
+
+    const attempts = yield* rig.read(Attempts.list())
+    for (const { state } of attempts) count(state)
+    for (const key of truth.keys) {
+      const stored = attempts.find(({ request }) => request.idempotency_key === key)
+      if (!stored || stored.state === "aborted_before_io") violations.push(`${key} was sent without a stored attempt`)
+    }
+    return violations
+  })
+
+it.effect(
+  "no schedule of failures, lost events, mode changes, revocations and crashes gives an unauthorized or repeated effect",
+  () =>
+    Effect.gen(function* () {
+      const first = yield* makeRig()
+      yield* first.mode("delegated")
+      yield* first.setup({ entity: "tank:b", template: "flood" })
+      yield* first.enroll()
+      const restore = yield* first.read(checkpoint)
+
+      const seen = new Map()
+      for (const seed of SEEDS) {
+        const rig = yield* makeRig(makeLab())
+        yield* rig.write(restore)
+        expect(yield* simulate(rig, seed, seen), `replay it with ORLOP_TEST_SEED=${seed}`).toEqual([])
+      }
+      // A simulation that never met these would prove nothing.
+      const outcomes = ["effect", "approved dispatch", "crash", "lease lost", "receipt lost", "observe failed", "poll failed"]
+      const endings = ["effect_reconciled", "aborted_before_io", "recovery_required", "closed_unknown"]
+      if (!ONLY) for (const what of [...outcomes, ...endings]) expect(seen.get(what), what).toBeGreaterThan(20)
+    }).pipe(Effect.provide(layerTest())),
+  600_000,
+)
