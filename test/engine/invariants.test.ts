@@ -76,7 +76,9 @@ describe("2. no dispatch lacks a live authorization for that exact request and a
       }
       yield* rig.tick()
       const [request] = rig.lab.calls.dispatch
-      expect(stored).toMatchObject([{ state: "prepared", request, authorization: { request_hash: fingerprint(request) } }])
+      expect(stored).toMatchObject([
+        { state: "prepared", request, authorization: { request_hash: fingerprint(request) } },
+      ])
       expect(stored[0].authorization.expires_at).toBe(request.deadline_at)
     }),
   )
@@ -87,8 +89,13 @@ describe("2. no dispatch lacks a live authorization for that exact request and a
       yield* rig.mode("delegated")
       yield* rig.setup()
       rig.lab.hooks.concretize = (_, usual) => ({ ...usual(), deadline_ms: 1000 })
-      yield* afterAdmission(rig, Effect.sync(() => (rig.time.now += 1000)))
-      expect(yield* rig.attempts).toMatchObject([{ state: "aborted_before_io", reason: "the authorization has expired" }])
+      yield* afterAdmission(
+        rig,
+        Effect.sync(() => (rig.time.now += 1000)),
+      )
+      expect(yield* rig.attempts).toMatchObject([
+        { state: "aborted_before_io", reason: "the authorization has expired" },
+      ])
       expect(rig.lab.calls.dispatch).toEqual([])
     }),
   )
@@ -120,7 +127,9 @@ describe("3. observe, paused and shadows dispatch nothing; a mode grants no scop
       yield* rig.setup()
       yield* changeMandate(rig, { entity_ids: ["tank:b"] })
       yield* rig.tick()
-      expect(yield* rig.proposals).toMatchObject([{ policy: { outcome: "DENY", reasons: ["mandate-1 does not cover tank:a"] } }])
+      expect(yield* rig.proposals).toMatchObject([
+        { policy: { outcome: "DENY", reasons: ["mandate-1 does not cover tank:a"] } },
+      ])
       expect(rig.lab.calls.dispatch).toEqual([])
     }),
   )
@@ -130,8 +139,18 @@ describe("4. no brain, plugin or learned change widens scope, limits, risk or ex
   it.effect.each([
     ["a brain asks for more than the limit", "advise", () => ({ parameters: { level: 11 } }), /above the limit of 10/],
     ["a brain adds a parameter", "advise", () => ({ parameters: { level: 5, also: 1 } }), /also/],
-    ["a controller changes the entity", "concretize", (_, usual) => ({ ...usual(), entity_id: "tank:b" }), /changed entity_id/],
-    ["a controller changes the family", "concretize", (_, usual) => ({ ...usual(), family: "lab.flood" }), /changed family/],
+    [
+      "a controller changes the entity",
+      "concretize",
+      (_, usual) => ({ ...usual(), entity_id: "tank:b" }),
+      /changed entity_id/,
+    ],
+    [
+      "a controller changes the family",
+      "concretize",
+      (_, usual) => ({ ...usual(), family: "lab.flood" }),
+      /changed family/,
+    ],
   ])(
     "%s",
     onRig(function* (rig, [, role, hook, reason]) {
@@ -159,7 +178,10 @@ describe("4. no brain, plugin or learned change widens scope, limits, risk or ex
     "a compiler cannot reach another entity",
     onRig(function* (rig) {
       rig.lab.hooks.compile = (_, usual) => JSON.parse(JSON.stringify(usual()).replaceAll("tank:a", "tank:b"))
-      expect(yield* Effect.flip(rig.setup())).toMatchObject({ _tag: "out_of_scope", missing: ["effect full selects tank:b"] })
+      expect(yield* Effect.flip(rig.setup())).toMatchObject({
+        _tag: "out_of_scope",
+        missing: ["effect full selects tank:b"],
+      })
     }),
   )
 
@@ -172,7 +194,10 @@ describe("4. no brain, plugin or learned change widens scope, limits, risk or ex
     onRig(function* (rig, [, candidate]) {
       yield* rig.mode("delegated")
       yield* rig.enroll()
-      rig.lab.hooks.evaluate = () => ({ kind: "PROPOSE_GOAL_CANDIDATE", candidate: { ...candidate, parameters: { level: 5 } } })
+      rig.lab.hooks.evaluate = () => ({
+        kind: "PROPOSE_GOAL_CANDIDATE",
+        candidate: { ...candidate, parameters: { level: 5 } },
+      })
       yield* rig.tick()
       expect(yield* rig.sizes).toMatchObject({ goals: 0, proposals: 0 })
     }),
@@ -184,7 +209,10 @@ describe("4. no brain, plugin or learned change widens scope, limits, risk or ex
       yield* rig.mode("delegated")
       const { expires_at } = yield* rig.enroll({ limits: '{"amount":{"max":4}}' })
       yield* rig.tick()
-      expect(yield* rig.goal()).toMatchObject({ reason: "denied: amount 5 is above the limit of 4", mandate: { expires_at } })
+      expect(yield* rig.goal()).toMatchObject({
+        reason: "denied: amount 5 is above the limit of 4",
+        mandate: { expires_at },
+      })
       rig.lab.levels["tank:a"] = 1
       yield* rig.tick()
       expect(rig.lab.levels["tank:a"]).toBe(5)
@@ -213,19 +241,34 @@ describe("5. a pause, revocation, expiry, newer snapshot or lost lease before I/
   const newerSnapshot = Effect.flatMap(latestSnapshot, (last) => addSnapshot({ ...last, revision: last.revision + 1 }))
   it.effect.each([
     ["pause", (rig) => rig.mode("paused"), /the mode is paused/],
-    ["mode changed and back", (rig) => Effect.zipRight(rig.mode("paused"), rig.mode("delegated")), /the mode was changed/],
+    [
+      "mode changed and back",
+      (rig) => Effect.zipRight(rig.mode("paused"), rig.mode("delegated")),
+      /the mode was changed/,
+    ],
     ["revocation", (rig) => changeMandate(rig, { revoked: true }), /is revoked/],
     ["expiry", (rig) => changeMandate(rig, { expires_at: isoTime(rig.time.now) }), /mandate-1 has expired/],
     ["newer snapshot", (rig) => rig.write(newerSnapshot), /newer snapshot/],
     ["stale target", (rig) => Effect.sync(() => (rig.time.now += 10_001)), /lab.room is stale/],
-    ["disabled enrollment", (rig) => rig.call(Engine.EnrollmentOperations.disable, { id: "enrollment-1" }), /is disabled/],
-    ["edited goal", (rig) => rig.call(Engine.LearningOperations.correct, { goal: "goal-1", preference: LEVEL, value: "2" }), /was edited/],
+    [
+      "disabled enrollment",
+      (rig) => rig.call(Engine.EnrollmentOperations.disable, { id: "enrollment-1" }),
+      /is disabled/,
+    ],
+    [
+      "edited goal",
+      (rig) => rig.call(Engine.LearningOperations.correct, { goal: "goal-1", preference: LEVEL, value: "2" }),
+      /was edited/,
+    ],
   ])(
     "%s",
     onRig(function* (rig, [, act, reason]) {
       yield* rig.mode("delegated")
       yield* rig.enroll()
-      yield* afterAdmission(rig, Effect.suspend(() => act(rig)))
+      yield* afterAdmission(
+        rig,
+        Effect.suspend(() => act(rig)),
+      )
       expect(yield* rig.attempts).toMatchObject([{ state: "aborted_before_io", reason: expect.stringMatching(reason) }])
       expect(rig.lab.calls.dispatch).toEqual([])
     }),
@@ -236,7 +279,9 @@ describe("5. a pause, revocation, expiry, newer snapshot or lost lease before I/
     onRig(function* (rig) {
       yield* rig.mode("delegated")
       yield* rig.setup()
-      const steal = Effect.flatMap(State.lease.get, (held) => State.lease.set({ ...held, generation: held.generation + 1 }))
+      const steal = Effect.flatMap(State.lease.get, (held) =>
+        State.lease.set({ ...held, generation: held.generation + 1 }),
+      )
       expect(yield* Effect.flip(yield* afterAdmission(rig, rig.write(steal)))).toMatchObject({ _tag: "lease_lost" })
       expect(rig.lab.calls.dispatch).toEqual([])
     }),
@@ -475,7 +520,10 @@ describe("10. invented evidence and ungranted observations never reach a decisio
       const params = { level: 5, property: "secret" }
       yield* rig.setup({ params })
       yield* rig.tick()
-      expect(yield* rig.goal()).toMatchObject({ state: "uncertain", reason: "secret is sensitive, which was not granted" })
+      expect(yield* rig.goal()).toMatchObject({
+        state: "uncertain",
+        reason: "secret is sensitive, which was not granted",
+      })
       yield* rig.setup({ params, privacy: ["sensitive"] })
       yield* rig.tick()
       expect(rig.lab.calls.dispatch).toHaveLength(1)
@@ -505,7 +553,13 @@ describe("11. a stable world costs no brain calls and no new observation rows", 
         const before = yield* measure
 
         const every = (ms, times) =>
-          Effect.repeatN(Effect.zipRight(Effect.sync(() => (rig.time.now += ms)), cycle(undefined)), times - 1)
+          Effect.repeatN(
+            Effect.zipRight(
+              Effect.sync(() => (rig.time.now += ms)),
+              cycle(undefined),
+            ),
+            times - 1,
+          )
         yield* yield* rig.session(Effect.zipRight(every(2000, 30), every(3 * HOUR_MS, 30 * 8)))
         expect(yield* measure).toEqual(before)
         expect(revision).toBeGreaterThan(270)
@@ -538,8 +592,24 @@ describe("12. one failing plugin role or goal leaves the others running", () => 
     template: "warehouse.reserve-minimum",
     params: { minimum_count: 4 },
   }
-  const roles = ["discover", "observe", "advise", "concretize", "dispatch", "reconcile", "evaluate", "compile", "read", "notify"]
-  it.effect.each(roles.flatMap((role) => [[role, "throws"], [role, "answers nonsense"]]))(
+  const roles = [
+    "discover",
+    "observe",
+    "advise",
+    "concretize",
+    "dispatch",
+    "reconcile",
+    "evaluate",
+    "compile",
+    "read",
+    "notify",
+  ]
+  it.effect.each(
+    roles.flatMap((role) => [
+      [role, "throws"],
+      [role, "answers nonsense"],
+    ]),
+  )(
     "%s",
     onRig(
       function* (rig, [role, how]) {
@@ -569,7 +639,10 @@ describe("12. one failing plugin role or goal leaves the others running", () => 
       },
       {
         others: [
-          Engine.builtIn({ id: "empty", version: "1.0.0", engine_api: "1", entry: "x", declarations: { oracles: ["one"] } }, () => ({})),
+          Engine.builtIn(
+            { id: "empty", version: "1.0.0", engine_api: "1", entry: "x", declarations: { oracles: ["one"] } },
+            () => ({}),
+          ),
           makeLab({ ...labManifest(), id: "twin" }).installed,
           Engine.referenceWarehouse,
         ],
@@ -603,7 +676,11 @@ describe("13. budgets hold at their boundaries and across restarts", () => {
       yield* rig.enroll({ entity: ["tank:a", "tank:b"], budget: '{"actions_per_hour":1}' })
       rig.lab.hooks.evaluate = ({ world }) => ({
         kind: "PROPOSE_GOAL_CANDIDATE",
-        candidate: { template: "keep", entity_id: world.observations[0].value ? "tank:b" : "tank:a", parameters: { level: 5 } },
+        candidate: {
+          template: "keep",
+          entity_id: world.observations[0].value ? "tank:b" : "tank:a",
+          parameters: { level: 5 },
+        },
       })
       yield* Effect.forEach([0, 0, HOUR_MS - 1], rig.tick)
       expect(rig.lab.levels).toEqual({ "tank:a": 5, "tank:b": 0 })
@@ -616,7 +693,12 @@ describe("13. budgets hold at their boundaries and across restarts", () => {
     "brain calls in a day",
     onRig(function* (rig) {
       yield* rig.setup({ budget: '{"brain_calls_per_day":2}' })
-      for (const [level, ms] of [[1, 0], [2, 5], [3, 5], [4, DAY_MS - 11]]) {
+      for (const [level, ms] of [
+        [1, 0],
+        [2, 5],
+        [3, 5],
+        [4, DAY_MS - 11],
+      ]) {
         rig.lab.levels["tank:a"] = level
         yield* rig.tick(ms)
       }
@@ -631,7 +713,10 @@ describe("13. budgets hold at their boundaries and across restarts", () => {
     onRig(function* (rig) {
       const result = yield* Effect.either(rig.enroll({ budget: '{"actions_per_day":1}' }))
       assert(Either.isLeft(result))
-      expect(result.left).toMatchObject({ errorClass: "invalid_data", message: expect.stringContaining("actions_per_day") })
+      expect(result.left).toMatchObject({
+        errorClass: "invalid_data",
+        message: expect.stringContaining("actions_per_day"),
+      })
     }),
   )
 })

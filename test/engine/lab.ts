@@ -167,7 +167,9 @@ export const makeLab = (manifest = labManifest()) => {
           if (lab.jobs.delete(handle)) lab.pour(request)
           return receipt(request, "succeeded")
         }),
-        cancel: hooked("cancel", (handle, request) => receipt(request, lab.jobs.delete(handle) ? "cancelled" : "succeeded")),
+        cancel: hooked("cancel", (handle, request) =>
+          receipt(request, lab.jobs.delete(handle) ? "cancelled" : "succeeded"),
+        ),
       },
     ],
     oracles: [
@@ -179,7 +181,9 @@ export const makeLab = (manifest = labManifest()) => {
         })),
       },
     ],
-    specialists: [{ id: "specialist", families, advise: hooked("advise", ({ effect }) => ({ parameters: effect.parameters })) }],
+    specialists: [
+      { id: "specialist", families, advise: hooked("advise", ({ effect }) => ({ parameters: effect.parameters })) },
+    ],
     strategies: [
       {
         id: "keeper",
@@ -212,10 +216,17 @@ export const makeLab = (manifest = labManifest()) => {
     experience_providers: [
       {
         id: "diary",
-        read: hooked("read", (cursor) => ({ signals: lab.signals.slice(Number(cursor)), cursor: String(lab.signals.length) })),
+        read: hooked("read", (cursor) => ({
+          signals: lab.signals.slice(Number(cursor)),
+          cursor: String(lab.signals.length),
+        })),
       },
     ],
     lifecycle_observers: [{ id: "listener", notify: hooked("notify", () => {}) }],
   }
-  return Object.assign(lab, { installed: builtIn(manifest, () => roles) })
+  return Object.assign(lab, {
+    installed: builtIn(manifest, () =>
+      Object.fromEntries(Object.entries(roles).filter(([kind]) => manifest.declarations[kind]?.length !== 0)),
+    ),
+  })
 }

@@ -24,7 +24,10 @@ export const makeRig = (lab = makeLab(), others = []) =>
   Effect.map(Store, (store) => {
     const time = { now: START }
     const within = (effect) =>
-      effect.pipe(Effect.provideService(Engine.BuiltInPlugins, [lab.installed, ...others]), Effect.withClock(handClock(time)))
+      effect.pipe(
+        Effect.provideService(Engine.BuiltInPlugins, [lab.installed, ...others]),
+        Effect.withClock(handClock(time)),
+      )
     const call = (operation, args = {}) => within(operation.call(args))
     const read = (query) => within(store.read(query))
 

@@ -11,7 +11,7 @@ import { cycle } from "../../src/engine/runtime/cycle.ts"
 import * as State from "../../src/engine/storage/state.ts"
 import { Attempts, openProposals } from "../../src/engine/storage/tables.ts"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
-import { makeLab } from "./lab.ts"
+import { labManifest, makeLab } from "./lab.ts"
 import { makeRig } from "./rig.ts"
 
 /** `ORLOP_TEST_SEED=17` replays one schedule. */
@@ -19,14 +19,28 @@ const ONLY = process.env.ORLOP_TEST_SEED
 const SEEDS = ONLY ? [Number(ONLY)] : Array.from({ length: 1000 }, (_, at) => at + 1)
 const CYCLES = 4
 const WANTED = 5
-const TANKS = { "tank:a": "low", "tank:b": "high" }
+const GRANTS = ["enrollment", "goal", "high-risk goal"]
 
-const tablesIn = Effect.flatMap(SqlClient, (sql) => sql`select name from sqlite_master where type = 'table' and name like 'engine_%'`)
+/** Without the roles that only listen and learn. */
+const quietLab = () => {
+  const manifest = labManifest()
+  return makeLab({
+    ...manifest,
+    declarations: { ...manifest.declarations, lifecycle_observers: [], experience_providers: [] },
+  })
+}
+
+const tablesIn = Effect.flatMap(
+  SqlClient,
+  (sql) => sql`select name from sqlite_master where type = 'table' and name like 'engine_%'`,
+)
 
 /** Gives a transaction that puts the engine's tables back as they are now. */
 const checkpoint = Effect.gen(function* () {
   const sql = yield* SqlClient
-  const saved = yield* Effect.forEach(yield* tablesIn, ({ name }) => Effect.map(sql`select * from ${sql(name)}`, (rows) => ({ name, rows })))
+  const saved = yield* Effect.forEach(yield* tablesIn, ({ name }) =>
+    Effect.map(sql`select * from ${sql(name)}`, (rows) => ({ name, rows })),
+  )
   const statements = saved.flatMap(({ name, rows }) => [
     sql`delete from ${sql(name)}`,
     ...(rows.length > 0 ? [sql`insert into ${sql(name)} ${sql.insert(rows)}`] : []),
@@ -40,14 +54,17 @@ const simulate = (rig, seed, seen) =>
     const random = new PCGRandom(seed)
     const chance = (share) => random.number() < share
     const oneOf = (items) => items[random.integer(items.length)]
+    const grant = GRANTS[seed % GRANTS.length]
     const violations = []
-    const truth = { mode: "delegated", revoked: new Set(), approved: new Map(), holdsLease: true, keys: new Set() }
+    const truth = { mode: "delegated", revoked: false, approved: undefined, holdsLease: true, keys: new Set() }
     const count = (what) => seen.set(what, (seen.get(what) ?? 0) + 1)
-    const sometimesFailing = (name, share) => (...args) => {
-      if (!chance(share)) return args.at(-1)()
-      count(`${name} failed`)
-      throw new Error("injected")
-    }
+    const sometimesFailing =
+      (name, share) =>
+      (...args) => {
+        if (!chance(share)) return args.at(-1)()
+        count(`${name} failed`)
+        throw new Error("injected")
+      }
 
     const pour = lab.pour
     lab.pour = (request) => {
@@ -62,18 +79,19 @@ const simulate = (rig, seed, seen) =>
       reconcile: sometimesFailing("reconcile", 0.1),
       dispatch: (request, usual) => {
         const { entity_id, idempotency_key, parameters } = request
-        const needsApproval = truth.mode === "supervised" || TANKS[entity_id] === "high"
+        const needsApproval = truth.mode === "supervised" || grant === "high-risk goal"
         const faults = {
           "in a mode that dispatches nothing": truth.mode === "observe" || truth.mode === "paused",
-          "after a revocation": truth.revoked.has(entity_id),
+          "after a revocation": truth.revoked,
           "without the lease": !truth.holdsLease,
-          "without approval": needsApproval && truth.approved.get(entity_id) !== parameters.amount,
+          "without approval": needsApproval && truth.approved !== parameters.amount,
           "a second time": truth.keys.has(idempotency_key),
-          "while another was under way": [...lab.jobs.values()].some((job) => job.entity_id === entity_id),
+          "while another was under way": lab.jobs.size > 0,
         }
-        for (const [fault, holds] of Object.entries(faults)) if (holds) violations.push(`${entity_id} was sent ${fault}`)
+        for (const [fault, holds] of Object.entries(faults))
+          if (holds) violations.push(`${entity_id} was sent ${fault}`)
         if (needsApproval) count("approved dispatch")
-        truth.approved.delete(entity_id)
+        truth.approved = undefined
         truth.keys.add(idempotency_key)
         lab.slow = chance(0.5)
         const receipt = usual()
@@ -85,25 +103,26 @@ const simulate = (rig, seed, seen) =>
 
     const changeMode = Effect.suspend(() => {
       const mode = oneOf(["observe", "paused", "supervised", "supervised", "delegated", "delegated"])
-      if (mode !== truth.mode) truth.approved.clear()
+      if (mode !== truth.mode) truth.approved = undefined
       truth.mode = mode
       return rig.mode(mode)
     })
     const revoke = Effect.suspend(() => {
-      const entity = oneOf(Object.keys(TANKS))
-      truth.revoked.add(entity)
-      return entity === "tank:a"
+      truth.revoked = true
+      return grant === "enrollment"
         ? rig.call(Engine.EnrollmentOperations.disable, { id: "enrollment-1" })
         : rig.call(Engine.GoalOperations.abandon, { id: "goal-1" })
     })
     const stealLease = Effect.suspend(() => {
       truth.holdsLease = false
-      return rig.write(Effect.flatMap(State.lease.get, (held) => State.lease.set({ ...held, generation: held.generation + 1 })))
+      return rig.write(
+        Effect.flatMap(State.lease.get, (held) => State.lease.set({ ...held, generation: held.generation + 1 })),
+      )
     })
     const approveAll = Effect.gen(function* () {
-      for (const { id, entity_id, request } of yield* rig.read(openProposals)) {
+      for (const { id, request } of yield* rig.read(openProposals)) {
         const approval = yield* Effect.exit(rig.within(Engine.ProposalOperations.approve.serve({ id })))
-        if (Exit.isSuccess(approval)) truth.approved.set(entity_id, request.parameters.amount)
+        if (Exit.isSuccess(approval)) truth.approved = request.parameters.amount
       }
     })
 
@@ -111,17 +130,17 @@ const simulate = (rig, seed, seen) =>
     let started = false
     const beforeWrite = () => {
       if (!started) return Effect.void
-      if (chance(0.035)) return Effect.succeed("crash")
-      if (chance(0.03)) return changeMode
-      if (chance(0.01)) return revoke
-      return chance(0.005) ? stealLease : Effect.void
+      if (chance(0.06)) return Effect.succeed("crash")
+      if (chance(0.05)) return changeMode
+      if (chance(0.02)) return revoke
+      return chance(0.01) ? stealLease : Effect.void
     }
     // The world moves on with no event to tell of it: tanks drain, and work that was started finishes unwatched.
     const meanwhile = Effect.suspend(() => {
-      const ms = oneOf([500, 2000, 2000, 11_000, 70_000, HOUR_MS])
+      const ms = oneOf([500, 2000, 2000, 11_000, 70_000, HOUR_MS, HOUR_MS])
       time.now += ms
       for (const [key, job] of lab.jobs) if ((ms > 60_000 || chance(0.3)) && lab.jobs.delete(key)) lab.pour(job)
-      for (const tank of Object.keys(TANKS)) if (chance(0.3)) lab.levels[tank] = Math.max(0, lab.levels[tank] - 2)
+      if (chance(0.4)) lab.levels["tank:a"] = Math.max(0, lab.levels["tank:a"] - 2)
       return chance(0.7) ? approveAll : Effect.void
     })
     const life = Effect.gen(function* () {
@@ -152,20 +171,30 @@ it.effect(
   "no schedule of failures, lost events, mode changes, revocations and crashes gives an unauthorized or repeated effect",
   () =>
     Effect.gen(function* () {
-      const first = yield* makeRig()
+      const first = yield* makeRig(quietLab())
       yield* first.mode("delegated")
-      yield* first.setup({ entity: "tank:b", template: "flood" })
-      yield* first.enroll()
-      const restore = yield* first.read(checkpoint)
+      const blank = yield* first.read(checkpoint)
+      const starts = yield* Effect.forEach(
+        [first.enroll(), first.setup(), first.setup({ template: "flood" })],
+        (grant) => Effect.zipRight(Effect.zipRight(first.write(blank), grant), first.read(checkpoint)),
+      )
 
       const seen = new Map()
       for (const seed of SEEDS) {
-        const rig = yield* makeRig(makeLab())
-        yield* rig.write(restore)
+        const rig = yield* makeRig(quietLab())
+        yield* rig.write(starts[seed % GRANTS.length])
         expect(yield* simulate(rig, seed, seen), `replay it with ORLOP_TEST_SEED=${seed}`).toEqual([])
       }
       // A simulation that never met these would prove nothing.
-      const outcomes = ["effect", "approved dispatch", "crash", "lease lost", "receipt lost", "observe failed", "poll failed"]
+      const outcomes = [
+        "effect",
+        "approved dispatch",
+        "crash",
+        "lease lost",
+        "receipt lost",
+        "observe failed",
+        "poll failed",
+      ]
       const endings = ["effect_reconciled", "aborted_before_io", "recovery_required", "closed_unknown"]
       if (!ONLY) for (const what of [...outcomes, ...endings]) expect(seen.get(what), what).toBeGreaterThan(20)
     }).pipe(Effect.provide(layerTest())),

@@ -23,7 +23,7 @@ import { type Attempt, isIn, ObservedEffect, OPEN_ATTEMPT_STATES, Receipt, type 
 import { isFresh, viewOf } from "../rules/world.ts"
 import { contentAt } from "../storage/snapshots.ts"
 import type { Sql } from "../storage/table.ts"
-import { Attempts, Goals, log, openAttempts } from "../storage/tables.ts"
+import { Attempts, Goals, log } from "../storage/tables.ts"
 import { Session, type Step } from "./session.ts"
 
 const FAILED_POLL_MS = 5000
@@ -143,8 +143,8 @@ const follow = (attempt: Attempt, handle: string): Step<void> =>
 
 /** Moves every open attempt on. Call it after observing. */
 export const tendAttempts: Step<void> = Effect.gen(function* () {
-  const { read, watch } = yield* Session
-  for (const attempt of yield* read(openAttempts)) {
+  const { ledger, watch } = yield* Session
+  for (const attempt of (yield* ledger).attempts) {
     const now = yield* Clock.currentTimeMillis
     const handle = isRunning(attempt.receipt) ? attempt.receipt?.handle : undefined
     if (handle !== undefined) {

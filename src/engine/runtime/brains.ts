@@ -14,7 +14,6 @@ import type { Values } from "../rules/fields.ts"
 import { fingerprint } from "../rules/fingerprint.ts"
 import type { BrainCall } from "../rules/records.ts"
 import type { Observation } from "../rules/world-records.ts"
-import * as State from "../storage/state.ts"
 import { BrainCalls } from "../storage/tables.ts"
 import { Session, type Step } from "./session.ts"
 import { briefingFor, type Outcome, payerOf, type Turn } from "./turn.ts"
@@ -144,9 +143,9 @@ const MOST_CALLS = 4
 /** The one executive. With `calls` at 1 it may not consult anyone or look again. */
 export const askExecutive = (turn: Turn, calls = MOST_CALLS): Planning =>
   Effect.gen(function* () {
-    const { read } = yield* Session
+    const { executive } = yield* Session
     let briefing = briefingFor(turn)
-    if ((yield* read(State.executive.get)) === "deterministic") {
+    if (executive === "deterministic") {
       const advice = calls > 1 ? yield* consult(turn, briefing) : undefined
       return advice ? yield* following(briefing, advice) : planOf(briefing, "deterministic")
     }

@@ -10,6 +10,7 @@ import { Attempt, type Goal, type Routine } from "../rules/records.ts"
 import { scoreShadow } from "../rules/shadow.ts"
 import type { World } from "../rules/world.ts"
 import { overlaps } from "../storage/authority.ts"
+import type { Ledger } from "../storage/ledger.ts"
 import { prune } from "../storage/snapshots.ts"
 import * as State from "../storage/state.ts"
 import { Attempts, Events, Shadows } from "../storage/tables.ts"
@@ -17,7 +18,7 @@ import { tendAttempts } from "./attempts.ts"
 import { askExecutive } from "./brains.ts"
 import { runEnrollment } from "./enrollments.ts"
 import { importExperience } from "./experience.ts"
-import { type Driver, type Idle, type Ledger, loadLedger, pursue, type Round, situationOf } from "./goals.ts"
+import { type Driver, type Idle, pursue, type Round, situationOf } from "./goals.ts"
 import { advanceLearning } from "./learning.ts"
 import { runRoutines } from "./routines.ts"
 import { Session, type Step } from "./session.ts"
@@ -37,8 +38,8 @@ const driverOf = (goal: Goal, ledger: Ledger, routines: ReadonlyArray<Routine>):
 
 const scoreShadows = (round: Round): Step<void> =>
   Effect.gen(function* () {
-    const { read, write } = yield* Session
-    for (const shadow of yield* read(Shadows.list({ states: ["open"] }))) {
+    const { read, write, ledger } = yield* Session
+    for (const shadow of (yield* ledger).shadows) {
       const situation = yield* situationOf(round, { preferences: shadow.preferences, privacy: PrivacyClass.literals })
       const verdict = judge(shadow.condition, { entity_ids: [shadow.entity_id] }, situation)
       const since = yield* read(
@@ -55,17 +56,18 @@ const EVENTS_AT_ONCE = 500
 /** The cursor moves only once the observer has taken the events, so a failed call is made again. */
 const notify = (pluginId: string, observer: LifecycleObserver): Step<void> =>
   Effect.gen(function* () {
-    const { read, write, health } = yield* Session
+    const { read, write, health, ledger } = yield* Session
     const name = `${pluginId} ${observer.id}`
-    const cursor = State.cursor(`observer ${name}`)
-    const events = yield* read(Effect.flatMap(cursor.get, (last) => Events.after(last, EVENTS_AT_ONCE)))
-    const last = events.at(-1)?.id
-    if (last === undefined) return
+    const role = `observer ${name}`
+    const { cursor, lastEventId } = yield* ledger
+    if (cursor(role) === lastEventId) return
+    const events = yield* read(Events.after(cursor(role), EVENTS_AT_ONCE))
+    const last = events.at(-1)?.id ?? lastEventId
     yield* Effect.matchEffect(
       invoke(observer, () => observer.notify(events)),
       {
         onFailure: ({ message }) => health(name, message),
-        onSuccess: () => Effect.zipRight(write(cursor.set(last)), health(name, undefined)),
+        onSuccess: () => Effect.zipRight(write(State.cursor(role).set(last)), health(name, undefined)),
       },
     )
   })
@@ -82,17 +84,17 @@ export interface Cycled {
 /** Observe, recover, import experience, advance learning, run enrollments, routines and goals, notify observers. */
 export const cycle = (previous: World | undefined, only?: string): Step<Cycled> =>
   Effect.gen(function* () {
-    const { registry, read, watch } = yield* Session
+    const { registry, watch, forget, ledger: current } = yield* Session
+    yield* forget
     const round: Round = { previous: previous ?? watch.world(), touched: new Set(), pursued: new Set(), only }
     const world = yield* watch.observe()
     yield* tendAttempts
     yield* importExperience
     yield* advanceLearning
 
-    let ledger = yield* read(loadLedger)
-    for (const enrollment of ledger.enrollments) yield* runEnrollment(enrollment, ledger, round)
-    if (ledger.enrollments.length > 0) ledger = yield* read(loadLedger)
-    const routines = yield* runRoutines(ledger, round)
+    for (const enrollment of (yield* current).enrollments) yield* runEnrollment(enrollment, round)
+    const routines = yield* runRoutines(round)
+    const ledger = yield* current
     for (const goal of ledger.goals.toSorted((a, b) => b.priority - a.priority)) {
       yield* pursue(goal, driverOf(goal, ledger, routines), ledger, round)
     }
@@ -101,7 +103,7 @@ export const cycle = (previous: World | undefined, only?: string): Step<Cycled> 
       for (const observer of roles.lifecycle_observers ?? []) yield* notify(manifest.id, observer)
     }
 
-    const { attempts, goals, enrollments } = yield* read(loadLedger)
+    const { attempts, goals, enrollments } = yield* current
     const now = yield* Clock.currentTimeMillis
     const wakeOf = ({ wake_at }: { readonly wake_at: string | null }) => (wake_at === null ? [] : [Date.parse(wake_at)])
     // A goal's or strategy's wake that is past was just served, or is held up by the mode.

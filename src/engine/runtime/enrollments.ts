@@ -15,9 +15,10 @@ import { CONTEXT_CAPS, meaningOf, project } from "../rules/projection.ts"
 import type { Enrollment, Goal } from "../rules/records.ts"
 import { entityOf, isEvidence, select } from "../rules/world.ts"
 import { editGoal, endEnrollment, grantGoal, termsUnder } from "../storage/authority.ts"
+import type { Ledger } from "../storage/ledger.ts"
 import { Enrollments, Goals, log } from "../storage/tables.ts"
 import { askExecutive, askSpecialist, planOf } from "./brains.ts"
-import { type Driver, type Ledger, loadLedger, pursue, type Round, situationOf } from "./goals.ts"
+import { type Driver, pursue, type Round, situationOf } from "./goals.ts"
 import { Session, type Step } from "./session.ts"
 import { briefingFor } from "./turn.ts"
 
@@ -186,9 +187,10 @@ const refreshed = (enrollment: Enrollment, plugin: Loaded, ledger: Ledger, round
     }).pipe(write)
   })
 
-export const runEnrollment = (enrollment: Enrollment, ledger: Ledger, round: Round): Step<void> =>
+export const runEnrollment = (enrollment: Enrollment, round: Round): Step<void> =>
   Effect.gen(function* () {
-    const { registry, read, write } = yield* Session
+    const { registry, write, ledger: stored } = yield* Session
+    const ledger = yield* stored
     if (hasPassed(enrollment.expires_at, yield* Clock.currentTimeMillis)) {
       return yield* write(endEnrollment(enrollment.id, "expired", "its time ran out"))
     }
@@ -200,7 +202,7 @@ export const runEnrollment = (enrollment: Enrollment, ledger: Ledger, round: Rou
       )
     }
     const current = ledger.autonomy.mode === "paused" ? enrollment : yield* refreshed(enrollment, plugin, ledger, round)
-    const latest = current === enrollment ? ledger : yield* read(loadLedger)
+    const latest = yield* stored
     const goal = latest.goals.find(({ id }) => id === current.directive?.goal_id)
     if (goal) yield* pursue(goal, driverFor(current, plugin), latest, round)
   }).pipe(Effect.asVoid)

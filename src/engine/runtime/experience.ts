@@ -39,10 +39,10 @@ const absorb = ({ manifest }: Loaded, source: string, signal: Signal, now: numbe
 /** A page of signals commits with its cursor, and with whatever candidates it gives rise to. */
 const importFrom = (plugin: Loaded, provider: ExperienceProvider): Step<void> =>
   Effect.gen(function* () {
-    const { read, write, health } = yield* Session
+    const { ledger, write, health } = yield* Session
     const source = `${plugin.manifest.id} ${provider.id}`
-    const cursor = State.cursor(`experience ${source}`)
-    const from = yield* read(cursor.get)
+    const role = `experience ${source}`
+    const from = (yield* ledger).cursor(role)
     const page = yield* ask(provider, from, (copy) => provider.read(copy, PAGE_SIZE), SignalPage).pipe(
       Effect.tap(() => health(source, undefined)),
       Effect.catchTag("RoleFailed", ({ message }) => Effect.as(health(source, message), undefined)),
@@ -57,7 +57,7 @@ const importFrom = (plugin: Loaded, provider: ExperienceProvider): Step<void> =>
           yield* considerPreference(plugin.manifest, preference, entityId, now)
         }
       }
-      yield* cursor.set(page.cursor ?? from)
+      yield* State.cursor(role).set(page.cursor ?? from)
     }).pipe(write)
   })
 

@@ -10,21 +10,12 @@ import { assess, resourceOf } from "../rules/goal.ts"
 import { retryDelay, unmetPrecondition } from "../rules/lifecycle.ts"
 import { lapses } from "../rules/policy.ts"
 import { meaningOf } from "../rules/projection.ts"
-import {
-  type Attempt,
-  type Autonomy,
-  type Enrollment,
-  type Goal,
-  isIn,
-  LIVE_GOAL_STATES,
-  type Mandate,
-  type Proposal,
-} from "../rules/records.ts"
+import { type Enrollment, type Goal, isIn, LIVE_GOAL_STATES } from "../rules/records.ts"
 import { entityOf, type World } from "../rules/world.ts"
 import { endGoal, supersede } from "../storage/authority.ts"
-import * as State from "../storage/state.ts"
+import type { Ledger } from "../storage/ledger.ts"
 import type { Sql } from "../storage/table.ts"
-import { enabledEnrollments, Goals, liveGoals, Mandates, openAttempts, openProposals } from "../storage/tables.ts"
+import { Goals, openProposals } from "../storage/tables.ts"
 import { NoPlan, type Planning, planOf } from "./brains.ts"
 import { submit } from "./mutation.ts"
 import { Session, type Step } from "./session.ts"
@@ -41,25 +32,6 @@ export interface Round {
   /** Limits the cycle to one goal. */
   readonly only: string | undefined
 }
-
-/** The stored state that goals are judged against. Dispatch never relies on it: admission reads afresh. */
-export interface Ledger {
-  readonly autonomy: Autonomy
-  readonly goals: ReadonlyArray<Goal>
-  readonly mandates: ReadonlyMap<string, Mandate>
-  readonly enrollments: ReadonlyArray<Enrollment>
-  readonly attempts: ReadonlyArray<Attempt>
-  readonly proposals: ReadonlyArray<Proposal>
-}
-
-export const loadLedger: Sql<Ledger> = Effect.all({
-  autonomy: State.autonomy.get,
-  goals: liveGoals,
-  mandates: Effect.map(Mandates.list({ states: ["granted"] }), (all) => new Map(all.map((each) => [each.id, each]))),
-  enrollments: enabledEnrollments,
-  attempts: openAttempts,
-  proposals: openProposals,
-})
 
 /** Who plans for a goal. */
 export interface Driver {

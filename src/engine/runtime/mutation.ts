@@ -16,10 +16,9 @@ import type { Attempt, Proposal, Request } from "../rules/records.ts"
 import { SHADOW_SPACING_MS } from "../rules/shadow.ts"
 import { isStale, viewOf } from "../rules/world.ts"
 import { supersede } from "../storage/authority.ts"
-import { latestSnapshot } from "../storage/snapshots.ts"
-import * as State from "../storage/state.ts"
-import type { Sql } from "../storage/table.ts"
-import { Attempts, Enrollments, Goals, log, Mandates, openAttempts, Proposals, Shadows } from "../storage/tables.ts"
+import { type Ledger, loadLedger } from "../storage/ledger.ts"
+import type { Sql, Table } from "../storage/table.ts"
+import { Attempts, Enrollments, Goals, log, Mandates, Proposals, Shadows } from "../storage/tables.ts"
 import { dispatch } from "./attempts.ts"
 import type { Plan } from "./brains.ts"
 import { Session, type Step } from "./session.ts"
@@ -29,14 +28,25 @@ import { type Outcome, payerOf, type Turn } from "./turn.ts"
 const QUIET_MS = DAY_MS
 const RECHECK_MS = 1000
 
-/** Reads, afresh, everything that the request depends on. `own` is its attempt, once it has one. */
-const standingOf = (turn: Turn, draft: Draft, request: Request, approved: boolean, own?: string): Sql<Standing> =>
+/** Everything that the request depends on, from a ledger read in this transaction. `own` is its attempt, if any. */
+const standingOf = (
+  ledger: Ledger,
+  turn: Turn,
+  draft: Draft,
+  request: Request,
+  approved: boolean,
+  own?: string,
+): Sql<Standing> =>
   Effect.gen(function* () {
     const now = yield* Clock.currentTimeMillis
-    const goal = yield* Goals.load(turn.goal.id)
-    const enrollments = turn.enrollment ? [yield* Enrollments.load(turn.enrollment.id)] : []
-    const autonomy = yield* State.autonomy.get
-    const target = (yield* State.targets.get).find(({ id }) => id === request.target_id)
+    const { autonomy, snapshotRevision } = ledger
+    const current = <A extends { readonly id: string }>(open: Iterable<A>, table: Table<A>, id: string) => {
+      const found = Array.from(open).find((each) => each.id === id)
+      return found ? Effect.succeed(found) : table.load(id)
+    }
+    const goal = yield* current(ledger.goals, Goals, turn.goal.id)
+    const enrollments = turn.enrollment ? [yield* current(ledger.enrollments, Enrollments, turn.enrollment.id)] : []
+    const target = ledger.targets.find(({ id }) => id === request.target_id)
     const payers = [goal, ...enrollments]
     const recent = yield* Attempts.list({ subjects: payers.map(({ id }) => id), since: now - HOUR_MS })
     const spentBy = ({ id, budget }: (typeof payers)[number]) => {
@@ -52,7 +62,7 @@ const standingOf = (turn: Turn, draft: Draft, request: Request, approved: boolea
       proposed: draft.parameters,
       capability: turn.capability,
       fingerprint: turn.fingerprint,
-      mandate: yield* Mandates.find(goal.mandate_id),
+      mandate: yield* current(ledger.mandates.values(), Mandates, goal.mandate_id),
       enrollments,
       mode: autonomy.mode,
       spent: payers.flatMap(spentBy),
@@ -60,9 +70,9 @@ const standingOf = (turn: Turn, draft: Draft, request: Request, approved: boolea
       now,
       autonomy,
       goal,
-      snapshotRevision: (yield* latestSnapshot)?.revision ?? 0,
+      snapshotRevision,
       targetIsFresh: target !== undefined && !isStale(target, now),
-      rival: (yield* openAttempts).find(({ id, resource }) => id !== own && resource === turn.resource)?.id,
+      rival: ledger.attempts.find(({ id, resource }) => id !== own && resource === turn.resource)?.id,
     }
   })
 
@@ -139,10 +149,11 @@ const rule = (
     const waiting = (reason: string, wakeAt?: number): Ruling => ({ state: "waiting", reason, wakeAt })
     const binding = bindingOf(request, turn.goal, turn.fingerprint)
     const subjects = [turn.resource]
-    const [open] = yield* Proposals.list({ subjects, states: ["pending_approval", "approved"] })
-    const { epoch, mode } = yield* State.autonomy.get
+    const ledger = yield* loadLedger
+    const open = ledger.proposals.find(({ resource }) => resource === turn.resource)
+    const { epoch, mode } = ledger.autonomy
     const approved = open?.state === "approved" && open.binding === binding && open.decision?.epoch === epoch
-    const standing = yield* standingOf(turn, draft, request, approved)
+    const standing = yield* standingOf(ledger, turn, draft, request, approved)
     const { now } = standing
     if (mode === "paused") return waiting("the mode is paused")
 
@@ -233,8 +244,9 @@ export const submit = (turn: Turn, { shown, ...plan }: Plan): Step<Outcome & { r
     const { admitted, ...outcome } = yield* write(rule(turn, draft, request.right, answer.summary, generation))
     if (admitted) {
       const { attempt, approved } = admitted
-      const recheck = Effect.map(standingOf(turn, draft, attempt.request, approved, attempt.id), (standing) =>
-        admit(attempt.authorization, standing),
+      const recheck = loadLedger.pipe(
+        Effect.flatMap((ledger) => standingOf(ledger, turn, draft, attempt.request, approved, attempt.id)),
+        Effect.map((standing) => admit(attempt.authorization, standing)),
       )
       yield* dispatch(attempt, recheck)
     }

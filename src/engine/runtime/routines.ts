@@ -18,15 +18,15 @@ import { type Enrollment, isIn, LIVE_ROUTINE_STATES, type Routine } from "../rul
 import { isInWindow, liveStep, resolveConflicts, type Sight, shadowStep } from "../rules/routine.ts"
 import { entityOf } from "../rules/world.ts"
 import { aYearFrom, endGoal, grantGoal, type Terms, termsUnder } from "../storage/authority.ts"
+import type { Ledger } from "../storage/ledger.ts"
 import * as State from "../storage/state.ts"
 import type { Sql } from "../storage/table.ts"
 import { Attempts, log, Routines } from "../storage/tables.ts"
-import { type Ledger, type Round, situationOf } from "./goals.ts"
+import { type Round, situationOf } from "./goals.ts"
 import { examplesSince } from "./learning.ts"
 import { Session, type Step } from "./session.ts"
 
 export const DEFAULT_PRIVACY: ReadonlyArray<PrivacyClass> = ["public", "local"]
-const UNDECIDED = ["shadow", "ready_for_approval"]
 
 export const closeRoutine = (routine: Routine, state: "rejected" | "rolled_back", reason: string): Sql<Routine> =>
   Effect.gen(function* () {
@@ -184,13 +184,12 @@ const promoterOf = (routine: Routine, { autonomy, enrollments }: Ledger): Enroll
   )
 
 /** Moves every routine on, and gives those that are live. */
-export const runRoutines = (ledger: Ledger, round: Round): Step<ReadonlyArray<Routine>> =>
+export const runRoutines = (round: Round): Step<ReadonlyArray<Routine>> =>
   Effect.gen(function* () {
-    const { read, write } = yield* Session
-    const open = Routines.list({ states: [...UNDECIDED, ...LIVE_ROUTINE_STATES] })
-    const [patterns, before] = yield* read(Effect.all([State.patterns.get, open]))
-    for (const pattern of patterns) yield* considerPattern(pattern)
-    const routines = patterns.length > 0 ? yield* read(open) : before
+    const { write, ledger: stored } = yield* Session
+    for (const pattern of (yield* stored).patterns) yield* considerPattern(pattern)
+    const ledger = yield* stored
+    const { routines } = ledger
 
     const next = resolveConflicts(yield* Effect.forEach(routines, (routine) => stepped(routine, ledger, round)))
     for (const [at, routine] of next.entries()) {

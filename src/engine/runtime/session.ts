@@ -10,6 +10,7 @@ import { Ids, Store, type StoreError, type Transaction } from "../../store/mod.t
 import type { LeaseLost } from "../errors.ts"
 import { loadRegistry, type Registry } from "../plugin/registry.ts"
 import { acquire, hold, RENEW_MS } from "../rules/lease.ts"
+import { type Ledger, loadLedger } from "../storage/ledger.ts"
 import * as State from "../storage/state.ts"
 import { ModelBrain } from "./model-brain.ts"
 import { makeWatch, type Watch } from "./watch.ts"
@@ -27,8 +28,12 @@ export class Session extends Context.Tag("orlop/EngineSession")<
     readonly generation: number
     readonly read: Transaction
     readonly write: Fenced
+    /** Read again only after a write or a `forget`. No dispatch relies on it: admission reads for itself. */
+    readonly ledger: Effect.Effect<Ledger, StoreError>
+    readonly forget: Effect.Effect<void>
     readonly watch: Watch
     readonly nonce: Effect.Effect<string>
+    readonly executive: "deterministic" | "model"
     readonly brain: ModelBrain["Type"]
     /** Shows a failing role in `engine status` until it works again. */
     readonly health: (role: string, failure: string | undefined) => Effect.Effect<void, Fault>
@@ -36,6 +41,17 @@ export class Session extends Context.Tag("orlop/EngineSession")<
 >() {}
 
 export type Step<A, E = never> = Effect.Effect<A, E | Fault, Session>
+
+const remembered = <A, E>(load: Effect.Effect<A, E>): readonly [Effect.Effect<A, E>, Effect.Effect<void>] => {
+  let known: Effect.Effect<A> | undefined
+  const loadAndKeep = Effect.tap(load, (value) => {
+    known = Effect.succeed(value)
+  })
+  const forget = Effect.sync(() => {
+    known = undefined
+  })
+  return [Effect.suspend(() => known ?? loadAndKeep), forget]
+}
 
 const takeLease = (owner: string) =>
   Effect.flatMap(Store, (store) =>
@@ -57,6 +73,7 @@ const takeLease = (owner: string) =>
 export const withSession = <A, E, R>(body: Effect.Effect<A, E, R>) =>
   Effect.gen(function* () {
     const [store, ids, brain, caller] = yield* Effect.all([Store, Ids, ModelBrain, Caller])
+    const executive = yield* brain.executive
     const registry = yield* loadRegistry
     const { generation } = yield* takeLease(caller.actor.name)
 
@@ -65,7 +82,8 @@ export const withSession = <A, E, R>(body: Effect.Effect<A, E, R>) =>
       const kept = yield* hold(held, generation, yield* Clock.currentTimeMillis)
       if (kept !== held) yield* State.lease.set(kept)
     })
-    const write: Fenced = (transaction) => store.write(Effect.zipRight(fence, transaction))
+    const [ledger, forget] = remembered(store.read(loadLedger))
+    const write: Fenced = (transaction) => Effect.zipLeft(store.write(Effect.zipRight(fence, transaction)), forget)
 
     const failing = new Map<string, string>()
     const saveFailures = Effect.suspend(() =>
@@ -83,16 +101,17 @@ export const withSession = <A, E, R>(body: Effect.Effect<A, E, R>) =>
       })
 
     const manifests = registry.plugins.map(({ manifest }) => manifest)
-    yield* write(
-      Effect.all([State.manifests.set(manifests), State.executive.set(yield* brain.executive), saveFailures]),
-    )
+    yield* write(Effect.all([State.manifests.set(manifests), State.executive.set(executive), saveFailures]))
     const session = Session.of({
       registry,
       generation,
       read: store.read,
       write,
+      ledger,
+      forget,
       watch: yield* makeWatch(registry, write),
       nonce: ids.hex(16),
+      executive,
       brain,
       health,
     })

@@ -4,20 +4,25 @@ import * as Schema from "effect/Schema"
 import { Manifest } from "../plugin/manifest.ts"
 import { Autonomy, Lease, PluginFailure } from "../rules/records.ts"
 import { Target } from "../rules/world-records.ts"
-import { type Row, reader, type Sql } from "./table.ts"
+import { cachingReader, type Row, type Sql } from "./table.ts"
 
 /** One stored value. */
-interface Cell<A> {
+export interface Cell<A> {
+  readonly name: string
+  readonly read: (row: Row | undefined) => A
   readonly get: Sql<A>
   readonly set: (value: A) => Sql<void>
 }
 
 const cell = <A>(name: string, schema: Schema.Schema<A>, initial: NoInfer<A>): Cell<A> => {
-  const read = reader(schema)
+  const decode = cachingReader(schema)
+  const read = (row: Row | undefined) => (row ? decode(row) : initial)
   return {
+    name,
+    read,
     get: Effect.map(
       Effect.flatMap(SqlClient, (sql) => sql<Row>`select data from engine_state where name = ${name}`),
-      ([row]) => (row ? read(row) : initial),
+      ([row]) => read(row),
     ),
     set: (value) =>
       Effect.flatMap(

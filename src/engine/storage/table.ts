@@ -17,6 +17,20 @@ export const reader = <A>(schema: Schema.Schema<A>): ((row: Row) => A) => {
   return ({ data }) => decode(JSON.parse(data))
 }
 
+const MOST_REMEMBERED = 1000
+
+/** As `reader`, for small records that are read every cycle and seldom change. */
+export const cachingReader = <A>(schema: Schema.Schema<A>): ((row: Row) => A) => {
+  const read = reader(schema)
+  const known = new Map<string, A>()
+  return (row) => {
+    if (known.size > MOST_REMEMBERED) known.clear()
+    const record = known.get(row.data) ?? read(row)
+    known.set(row.data, record)
+    return record
+  }
+}
+
 interface Filter {
   readonly states?: ReadonlyArray<string> | undefined
   readonly subjects?: ReadonlyArray<string>
@@ -28,6 +42,8 @@ interface Filter {
 
 /** Records whose ids count up: `goal-1`, `goal-2`. Lists are oldest first. */
 export interface Table<A> {
+  readonly name: string
+  readonly read: (row: Row) => A
   readonly add: (fields: Omit<A, "id" | "created_at">) => Sql<A>
   readonly save: (record: A) => Sql<A>
   readonly find: (id: string | null) => Sql<A | undefined>
@@ -47,7 +63,7 @@ export const table = <A extends { readonly id: string; readonly created_at: stri
   readonly listing: string
 }): Table<A> => {
   const { name, prefix, schema, keys } = definition
-  const read = reader(schema)
+  const read = cachingReader(schema)
   const decode = Schema.decodeUnknownSync(schema)
   const idPattern = new RegExp(`^${prefix}-(\\d{1,9})$`, "i")
   const numberOf = (id: string | null) => Number(idPattern.exec(id?.trim() ?? "")?.[1] ?? 0)
@@ -94,6 +110,8 @@ export const table = <A extends { readonly id: string; readonly created_at: stri
     })
 
   return {
+    name,
+    read,
     find,
     get,
     list,

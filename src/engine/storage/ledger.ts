@@ -1,0 +1,72 @@
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Effect from "effect/Effect"
+import * as Records from "../rules/records.ts"
+import type { Target } from "../rules/world-records.ts"
+import * as State from "./state.ts"
+import type { Row, Sql, Table } from "./table.ts"
+import { Attempts, Candidates, Enrollments, Events, Goals, Mandates, Proposals, Routines, Shadows } from "./tables.ts"
+
+/** Everything that is still open, as of one moment. Lists are oldest first. */
+export interface Ledger {
+  readonly autonomy: Records.Autonomy
+  readonly goals: ReadonlyArray<Records.Goal>
+  readonly mandates: ReadonlyMap<string, Records.Mandate>
+  readonly enrollments: ReadonlyArray<Records.Enrollment>
+  readonly attempts: ReadonlyArray<Records.Attempt>
+  readonly proposals: ReadonlyArray<Records.Proposal>
+  readonly candidates: ReadonlyArray<Records.Candidate>
+  readonly routines: ReadonlyArray<Records.Routine>
+  readonly shadows: ReadonlyArray<Records.Shadow>
+  readonly targets: ReadonlyArray<Target>
+  readonly patterns: ReadonlyArray<State.Pattern>
+  readonly snapshotRevision: number
+  readonly lastEventId: string | null
+  readonly cursor: (role: string) => string | null
+}
+
+const OPEN: ReadonlyArray<readonly [{ readonly name: string }, ReadonlyArray<string>]> = [
+  [Goals, Records.LIVE_GOAL_STATES],
+  [Mandates, ["granted"]],
+  [Enrollments, ["enabled"]],
+  [Attempts, Records.OPEN_ATTEMPT_STATES],
+  [Proposals, ["pending_approval", "approved"]],
+  [Candidates, ["shadow"]],
+  [Routines, ["shadow", "ready_for_approval", ...Records.LIVE_ROUTINE_STATES]],
+  [Shadows, ["open"]],
+]
+
+// One statement: an idle engine reads this every two seconds, and a statement costs far more than its rows.
+const QUERY = `${[
+  "select name as kind, 0 as seq, data from engine_state where name <> 'manifests'",
+  "select 'snapshot', coalesce(max(revision), 0), '' from engine_snapshots",
+  `select 'event', coalesce(max(seq), 0), '' from ${Events.name}`,
+  ...OPEN.map(
+    ([{ name }, states]) => `select '${name}', seq, data from ${name} where state in ('${states.join("', '")}')`,
+  ),
+].join(" union all ")} order by seq`
+
+export const loadLedger: Sql<Ledger> = Effect.map(
+  Effect.flatMap(SqlClient, (sql) => sql.unsafe<Row & { readonly kind: string; readonly seq: number }>(QUERY)),
+  (rows) => {
+    const rowOf = (name: string) => rows.find(({ kind }) => kind === name)
+    const value = <A>({ name, read }: State.Cell<A>) => read(rowOf(name))
+    const records = <A>({ name, read }: Table<A>) => rows.filter(({ kind }) => kind === name).map(read)
+    const lastEvent = rowOf("event")?.seq
+    return {
+      autonomy: value(State.autonomy),
+      goals: records(Goals),
+      mandates: new Map(records(Mandates).map((each) => [each.id, each])),
+      enrollments: records(Enrollments),
+      attempts: records(Attempts),
+      proposals: records(Proposals),
+      candidates: records(Candidates),
+      routines: records(Routines),
+      shadows: records(Shadows),
+      targets: value(State.targets),
+      patterns: value(State.patterns),
+      snapshotRevision: rowOf("snapshot")?.seq ?? 0,
+      lastEventId: lastEvent ? `event-${lastEvent}` : null,
+      cursor: (role) => value(State.cursor(role)),
+    }
+  },
+)

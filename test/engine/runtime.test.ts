@@ -1,0 +1,238 @@
+import { describe, expect, it } from "@effect/vitest"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import * as TestClock from "effect/TestClock"
+import { DAY_MS, HOUR_MS } from "../../src/contract/mod.ts"
+import * as Engine from "../../src/engine/mod.ts"
+import * as State from "../../src/engine/storage/state.ts"
+import { BrainCalls, Events } from "../../src/engine/storage/tables.ts"
+import { labManifest, makeLab } from "./lab.ts"
+import { onRig, statesOf } from "./rig.ts"
+
+const fail = () => {
+  throw new Error("broken")
+}
+
+describe("handles", () => {
+  const started = function* (rig) {
+    rig.lab.slow = true
+    yield* rig.mode("delegated")
+    yield* rig.setup()
+    yield* rig.tick(0)
+  }
+
+  it.effect(
+    "are polled when due, again after a failure, and finished even when paused",
+    onRig(function* (rig) {
+      yield* started(rig)
+      yield* rig.mode("paused")
+      rig.lab.hooks.poll = fail
+      yield* Effect.forEach([999, 1, 4999], rig.tick)
+      expect(rig.lab.calls.poll).toHaveLength(1)
+      rig.lab.hooks = {}
+      yield* rig.tick(1)
+      expect(yield* rig.attempts).toMatchObject([{ state: "effect_reconciled", effect: { achieved: true } }])
+    }),
+  )
+
+  it.effect.each([
+    ["at the deadline", (rig) => rig.tick(60_000)],
+    [
+      "when their goal is abandoned",
+      (rig) => Effect.zipRight(rig.call(Engine.GoalOperations.abandon, { id: "goal-1" }), rig.tick()),
+    ],
+  ])(
+    "are cancelled %s",
+    onRig(function* (rig, [, end]) {
+      yield* started(rig)
+      yield* end(rig)
+      expect(yield* rig.attempts).toMatchObject([{ receipt: { status: "cancelled" }, effect: { achieved: false } }])
+      expect(rig.lab.calls.poll).toEqual([])
+    }),
+  )
+
+  it.effect(
+    "are given up an hour past the deadline if they cannot be cancelled",
+    onRig(function* (rig) {
+      yield* started(rig)
+      rig.lab.hooks.cancel = fail
+      yield* Effect.forEach([60_000, HOUR_MS], rig.tick)
+      expect(yield* rig.attempts).toMatchObject([{ state: "recovery_required", reason: "it could not be cancelled" }])
+    }),
+  )
+
+  it.effect.each([
+    ["another key", () => ({ idempotency_key: "other", status: "succeeded" })],
+    ["no handle while running", ({ idempotency_key }) => ({ idempotency_key, status: "running" })],
+  ])(
+    "a receipt with %s is unknown",
+    onRig(function* (rig, [, dispatch]) {
+      rig.lab.hooks.dispatch = dispatch
+      yield* started(rig)
+      expect(yield* rig.attempts).toMatchObject([{ state: "recovery_required", receipt: { status: "unknown" } }])
+    }),
+  )
+})
+
+describe("enrollments", () => {
+  const refusal = (rig, flags) => Effect.map(Effect.flip(rig.enroll(flags)), ({ _tag }) => _tag)
+
+  it.effect(
+    "are refused unless exact, declared, low risk and free of overlap",
+    onRig(function* (rig) {
+      expect(yield* refusal(rig, { entity: ["tank:*"] })).toBe("out_of_scope")
+      expect(yield* refusal(rig, { entity: ["tank:z"] })).toBe("unknown_id")
+      expect(yield* refusal(rig, { capability: ["lab.flood"] })).toBe("out_of_scope")
+      expect(yield* refusal(rig, { capability: ["lab.mystery"] })).toBe("out_of_scope")
+      expect(yield* refusal(rig, { template: ["flood"] })).toBe("out_of_scope")
+      expect(yield* refusal(rig, { cognition_route: "hybrid" })).toBe("out_of_scope")
+      expect(yield* refusal(rig, { privacy: ["camera"] })).toBe("out_of_scope")
+      expect(yield* refusal(rig, { instantiate_goal_templates: false })).toBe("out_of_scope")
+      expect(yield* refusal(rig, { limits: '{"amount":3}' })).toBe("invalid_parameters")
+      expect(yield* refusal(rig, { limits: '{"amuont":{"max":3}}' })).toBe("invalid_parameters")
+      yield* rig.setup({ entity: "tank:b" })
+      yield* rig.enroll()
+      expect([yield* refusal(rig, {}), yield* refusal(rig, { entity: ["tank:b"] })]).toEqual(["overlap", "overlap"])
+      expect(yield* Effect.flip(rig.setup())).toMatchObject({ _tag: "overlap" })
+      rig.lab.hooks.observe = fail
+      expect(yield* refusal(rig, {})).toBe("not_fresh")
+    }),
+  )
+
+  it.effect.each([
+    ["expired", (rig) => (rig.time.now += DAY_MS)],
+    ["drifted", (rig) => (rig.lab.configuration = { "lab.fill": "another pump" })],
+  ])(
+    "end as %s, with their goals",
+    onRig(function* (rig, [state, change]) {
+      yield* rig.enroll()
+      yield* rig.tick(0)
+      yield* rig.mode("delegated")
+      change(rig)
+      yield* rig.tick(0)
+      expect(yield* rig.call(Engine.EnrollmentOperations.inspect, { id: "enrollment-1" })).toMatchObject({ state })
+      expect(yield* rig.goal()).toMatchObject({ state: "abandoned", mandate: { revoked: true } })
+      expect(rig.lab.calls.dispatch).toEqual([])
+    }),
+  )
+
+  it.effect(
+    "take over an existing goal only with that privilege, and then alone drive it",
+    onRig(function* (rig) {
+      yield* rig.mode("delegated")
+      yield* rig.setup()
+      yield* rig.enroll({ control_existing_goals: true })
+      rig.lab.hooks.evaluate = () => ({ kind: "DEFER", seconds: 60 })
+      yield* Effect.forEach([0, 59_999], rig.tick)
+      expect(rig.lab.calls).toMatchObject({ dispatch: [], evaluate: [{ goals: [{ id: "goal-1" }] }] })
+      rig.lab.hooks.evaluate = () => ({ kind: "PROPOSE_EFFECT", goal_id: "goal-1", parameters: { level: 6 } })
+      yield* rig.tick(1)
+      expect(yield* rig.attempts).toMatchObject([{ payer: "enrollment-1", request: { parameters: { amount: 6 } } }])
+    }),
+  )
+
+  it.effect.each([
+    ["deterministic", 0],
+    ["executive", 0],
+    ["specialist", 1],
+    ["hybrid", 1],
+  ])("on the %s route a request for the specialist makes %i calls", ([route, calls]) =>
+    onRig(
+      function* (rig) {
+        yield* rig.mode("delegated")
+        yield* rig.enroll({ context_plugin: ["engine.reference-world"] })
+        rig.lab.hooks.evaluate = (_, usual) => ({ ...usual(), kind: "REQUEST_SPECIALIST" })
+        yield* rig.tick()
+        expect(yield* rig.read(BrainCalls.list())).toHaveLength(calls)
+        expect(rig.lab.calls.dispatch).toHaveLength(calls)
+        expect(rig.lab.calls.evaluate[0].context["engine.reference-world"].observations).toHaveLength(2)
+      },
+      { lab: () => makeLab(labManifest(route)), others: [Engine.referenceWarehouse] },
+    )(),
+  )
+})
+
+it.effect(
+  "an observer gets every committed event once it stops failing",
+  onRig(function* (rig) {
+    yield* rig.setup()
+    rig.lab.hooks.notify = fail
+    yield* rig.tick()
+    expect((yield* rig.call(Engine.StatusOperations.status)).plugin_failures).toMatchObject([
+      { plugin: "lab listener" },
+    ])
+    rig.lab.hooks = {}
+    yield* rig.mode("delegated")
+    yield* Effect.forEach([0, 0], rig.tick)
+    expect(rig.lab.calls.notify.slice(1).flat()).toEqual(yield* rig.read(Events.list()))
+  }),
+)
+
+it.effect(
+  "pruning keeps the newest snapshot, those that are needed, and the audit trail",
+  onRig(function* (rig) {
+    yield* rig.mode("supervised")
+    yield* rig.setup()
+    for (const level of [0, 1, 2, 3]) {
+      rig.lab.levels["tank:b"] = level
+      yield* rig.tick(0)
+    }
+    const before = yield* rig.sizes
+    rig.time.now += DAY_MS
+    expect(yield* rig.call(Engine.StatusOperations.storePrune)).toEqual({ snapshots: 0, target_revisions: 0 })
+    rig.time.now += 1
+    yield* rig.call(Engine.StatusOperations.storePrune)
+    expect(yield* rig.sizes).toEqual({ ...before, snapshots: 2, target_revisions: 2 })
+    expect(yield* rig.approve("proposal-1")).toMatchObject({ attempt: { effect: { achieved: true } } })
+  }),
+)
+
+describe("the loop, on the test clock", () => {
+  const running = (rig) =>
+    Effect.fork(Effect.provideService(Engine.RunOperations.run.call({}), Engine.BuiltInPlugins, [rig.lab.installed]))
+
+  it.effect(
+    "acts on an event at once, on a lost one at the next poll, and stops when its lease is taken",
+    onRig(function* (rig) {
+      let changed = () => {}
+      rig.lab.hooks.subscribe = (callback, usual) => {
+        changed = callback
+        return usual()
+      }
+      rig.lab.levels["tank:a"] = 5
+      yield* rig.mode("delegated")
+      yield* rig.setup()
+      const engine = yield* running(rig)
+      yield* TestClock.adjust(200)
+      rig.lab.levels["tank:a"] = 0
+      changed()
+      yield* TestClock.adjust(200)
+      expect(rig.lab.calls.dispatch).toHaveLength(1)
+      rig.lab.levels["tank:a"] = 0
+      yield* TestClock.adjust(1000)
+      expect(rig.lab.calls.dispatch).toHaveLength(1)
+      yield* TestClock.adjust(1000)
+      expect(rig.lab.calls.dispatch).toHaveLength(2)
+
+      yield* rig.write(Effect.flatMap(State.lease.get, (held) => State.lease.set({ ...held, generation: 99 })))
+      yield* TestClock.adjust(5000)
+      expect(yield* Effect.flip(Fiber.join(engine))).toMatchObject({ _tag: "lease_lost" })
+    }),
+  )
+
+  it.effect(
+    "keeps its lease through a dispatch that hangs, which then counts as unknown",
+    onRig(function* (rig) {
+      yield* rig.mode("delegated")
+      yield* rig.setup()
+      rig.lab.hooks.dispatch = () => new Promise(() => {})
+      const engine = yield* running(rig)
+      yield* TestClock.adjust(59_000)
+      rig.time.now += 59_000
+      expect(yield* Effect.flip(rig.tick(0))).toMatchObject({ _tag: "lease_held" })
+      yield* TestClock.adjust(1000)
+      expect(statesOf(yield* rig.attempts)).toEqual(["recovery_required"])
+      yield* Fiber.interrupt(engine)
+    }),
+  )
+})
