@@ -21,6 +21,7 @@ isolated() {
 
 check_bin() {
   isolated "$1" project create shop --json | grep '"name": "shop"'
+  isolated "$1" digest | grep SAMPLE
 }
 
 echo "== npm pack, installed globally"

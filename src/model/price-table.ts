@@ -1,5 +1,5 @@
 import { calcPrice, type ModelInfo, type ModelPrice } from "@pydantic/genai-prices"
-import { DAY_MS, MINUTE_MS } from "../contract/mod.ts"
+import { MINUTE_MS } from "../contract/mod.ts"
 import { completeRates, type PricedCall, type Rates } from "./rates.ts"
 
 /** A gateway's name for a model, then the maker's: `us.anthropic.claude-x-v1:0` is `claude-x`. */
@@ -27,12 +27,13 @@ const lookUp = (model: string, at: number, tier: string | null | undefined) => {
   return undefined
 }
 
-/** How long a looked-up price holds: some change on a date, a few with the time of day. */
-const validity = (model: ModelInfo | undefined): number => {
+/** Numbers the stretches of time in which a model's price holds: some change on a date, a few with the time of day. */
+const periodsOf = (model: ModelInfo | undefined): ((at: number) => number) => {
   const conditions = [...(Array.isArray(model?.prices) ? model.prices : []), ...(model?.price_variants ?? [])]
-  const kinds = conditions.map(({ constraint }) => constraint?.type)
-  if (kinds.includes("time_of_date")) return 15 * MINUTE_MS
-  return kinds.includes("start_date") ? DAY_MS : Number.POSITIVE_INFINITY
+  const constraints = conditions.flatMap(({ constraint }) => constraint ?? [])
+  if (constraints.some(({ type }) => type === "time_of_date")) return (at) => Math.floor(at / (15 * MINUTE_MS))
+  const changes = constraints.flatMap((each) => (each.type === "start_date" ? [Date.parse(each.start_date)] : []))
+  return (at) => changes.filter((change) => change <= at).length
 }
 
 const ratesIn = (price: ModelPrice, prompt: number): Rates | undefined => {
@@ -55,12 +56,12 @@ const ratesIn = (price: ModelPrice, prompt: number): Rates | undefined => {
 
 /** The bundled table. A look-up takes some 60 µs and a report makes thousands, so they are remembered. */
 export const bundledRates = (): ((call: PricedCall) => Rates | undefined) => {
-  const validities = new Map<string, number>()
+  const periods = new Map<string, (at: number) => number>()
   const prices = new Map<string, ModelPrice | undefined>()
   return ({ model, at, tier, prompt }) => {
-    const span = validities.get(model) ?? validity(lookUp(model, at, null)?.model)
-    validities.set(model, span)
-    const key = `${model}\n${tier}\n${Math.floor(at / span)}`
+    const periodAt = periods.get(model) ?? periodsOf(lookUp(model, at, null)?.model)
+    periods.set(model, periodAt)
+    const key = `${model}\n${tier}\n${periodAt(at)}`
     if (!prices.has(key)) prices.set(key, lookUp(model, at, tier)?.model_price)
     const price = prices.get(key)
     return price && ratesIn(price, prompt)

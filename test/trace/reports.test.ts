@@ -1,6 +1,8 @@
 import { describe, expect, it } from "@effect/vitest"
+import { waitForUpdate } from "@pydantic/genai-prices"
 import * as Effect from "effect/Effect"
 import { runCli } from "../../src/hosts/testing/mod.ts"
+import { PRICE_STEPS } from "../../src/trace/usage/slices.ts"
 import { answer, orlop } from "../support/cli.ts"
 import { append, claude, codex, onMachine, orderedId, sync, usageBy } from "./fixtures.ts"
 
@@ -144,3 +146,10 @@ it.effect(
     expect(markdown).toContain("````text\nExit code 1\n```\n<b>")
   }),
 )
+
+it("usage is summed apart on each side of every step in the price table", async () => {
+  const steps = Array.from(JSON.stringify(await waitForUpdate()).matchAll(/"start":(\d+)/g), ([, start]) =>
+    Number(start),
+  )
+  expect([...new Set(steps)].sort((a, b) => a - b)).toEqual(PRICE_STEPS)
+})

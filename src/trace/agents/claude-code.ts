@@ -229,9 +229,11 @@ const converter = (piece: Piece, origin: Origin, remembered: JsonObject): Conver
 }
 
 const recognise = (path: string): Recognised | undefined => {
-  const [, session, folder, rest = ""] = /(?:^|\/)([^/]+)\/(subagents|tool-results)\/(.+)$/.exec(path) ?? []
-  if (session && folder === "tool-results") return { role: "tool-output", session }
-  const [, name = "", extension] = /([^/]+?)\.(jsonl|meta\.json)$/.exec(session ? rest : path) ?? []
+  const parts = path.split("/")
+  const inner = parts.findIndex((part, at) => at > 0 && (part === "subagents" || part === "tool-results"))
+  const session = parts[inner - 1]
+  if (session && parts[inner] === "tool-results") return { role: "tool-output", session }
+  const [, name = "", extension] = /^(.+?)\.(jsonl|meta\.json)$/.exec(parts.at(-1) ?? "") ?? []
   if (extension === undefined || name === "journal") return undefined
   const subagent = session || name.startsWith("agent-") ? name.replace(/^agent-/, "") : undefined
   if (extension === "jsonl") return { role: "transcript", session: session ?? (subagent ? null : name), subagent }

@@ -55,7 +55,7 @@ export const catalogMigrations: ReadonlyArray<Migration> = [
         primary key (source_id, ordinal, path)
       ) without rowid`,
       `create table responses (
-        piece integer not null,
+        piece integer not null references pieces (id) on delete cascade,
         seq integer not null,
         session_id text not null,
         key text not null,
@@ -79,6 +79,23 @@ export const catalogMigrations: ReadonlyArray<Migration> = [
       "create index responses_by_key on responses (key)",
       "create index contested_responses on responses (piece) where is_contested",
       "create index copied_responses on responses (piece) where is_outranked or is_borrowed",
+      `create table usage (
+        piece integer not null references pieces (id) on delete cascade,
+        slot integer not null,
+        band integer not null,
+        model text,
+        tier text,
+        session_id text not null,
+        at integer,
+        prompt integer not null,
+        responses integer not null,
+        input integer not null,
+        output integer not null,
+        cache_read integer not null,
+        cache_creation integer not null,
+        cache_creation_1h integer not null
+      )`,
+      "create index usage_by_piece on usage (piece)",
       `create table sessions (
         id text primary key,
         agent text not null,

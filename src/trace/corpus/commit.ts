@@ -70,7 +70,6 @@ const replacePieces = (files: ReadonlyArray<ReadFile>, ids: ReadonlyMap<string, 
       pieces.length + blobs.length > 0 ? [[ids.get(file.key), pieces[0]?.ordinal ?? 0]] : [],
     )
     const replaced = sql`json_each(${jsonText(firstNew)}) cross join pieces on source_id = value ->> 0 and ordinal >= value ->> 1`
-    yield* sql`delete from responses where piece in (select pieces.id from ${replaced})`
     yield* sql`delete from pieces where id in (select pieces.id from ${replaced})`
     yield* sql`delete from blobs where (source_id, ordinal) in (
       select source_id, ordinal from json_each(${jsonText(firstNew)})

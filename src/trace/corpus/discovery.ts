@@ -32,7 +32,8 @@ export const isWithin = (path: string, folder: string): boolean =>
 
 export const candidateOf = (agent: Agent, file: FoundFile, pathInFolder: string): Candidate | undefined => {
   const recognised = agent.recognise(slashed(pathInFolder))
-  return recognised && { ...file, key: recognised.key ?? file.path, agent, recognised }
+  const { path, size, mtime } = file
+  return recognised && { path, size, mtime, key: recognised.key ?? path, agent, recognised }
 }
 
 /** Of a transcript's several forms, the plain one is the one still written to, and the longer holds more. */

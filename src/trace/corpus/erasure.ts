@@ -27,7 +27,6 @@ export const removeSessions = (
         const ids = sql`select value from json_each(${JSON.stringify(sessions)})`
         const sources = sql`select id from sources where session_id in (${ids})`
         const contested = yield* contestedKeys(sessions)
-        yield* sql`delete from responses where piece in (select id from pieces where source_id in (${sources}))`
         yield* sql`delete from pieces where source_id in (${sources})`
         yield* sql`delete from blobs where source_id in (${sources})`
         yield* sql`

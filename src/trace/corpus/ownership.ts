@@ -3,6 +3,7 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
+import { sumUsageOf } from "../usage/slices.ts"
 
 type Settling<A> = Effect.Effect<A, SqlError, SqlClient>
 
@@ -31,7 +32,7 @@ export const settleOwnership = (changes: {
     const sql = yield* SqlClient
     const sessions = JSON.stringify(changes.sessions)
     // An early line of a response holds a partial count, so the largest output comes first.
-    yield* sql`
+    const ranked = yield* sql<{ piece: number }>`
       with disputed (key) as (
         select value from json_each(${JSON.stringify(changes.contested)})
         union
@@ -52,10 +53,11 @@ export const settleOwnership = (changes: {
         cross join sources on sources.id = pieces.source_id
       )
       update responses set is_contested = copies > 1, is_outranked = rank > 1
-      from ranked where responses.piece = ranked.piece and responses.seq = ranked.seq`
+      from ranked where responses.piece = ranked.piece and responses.seq = ranked.seq
+      returning piece`
 
     // A fork's response is its parent's if the parent has it too. Without the parent, the fork's own turn ids decide.
-    yield* sql`
+    const forked = yield* sql<{ piece: number }>`
       update responses set is_borrowed = case
         when parent_key is not null and exists (select 1 from sessions where id = forks.forked_from) then exists (
           select 1 from responses original
@@ -67,5 +69,7 @@ export const settleOwnership = (changes: {
           sources.session_id in (select value from json_each(${sessions}))
           or forked_from in (select value from json_each(${sessions})))
       ) forks
-      where responses.piece = forks.piece`
+      where responses.piece = forks.piece
+      returning piece`
+    yield* sumUsageOf([...changes.newPieces, ...[...ranked, ...forked].map(({ piece }) => piece)])
   })

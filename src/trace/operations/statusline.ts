@@ -9,7 +9,7 @@ import { Corpus, inCorpus, inRealTime } from "../corpus/corpus.ts"
 import { refresh } from "../corpus/materialize.ts"
 import { BLOCK_MS, blockKey, periodKey } from "../usage/periods.ts"
 import { costText, Totals, totalsIn } from "../usage/report.ts"
-import { usageSlices } from "../usage/slices.ts"
+import { SLOT_MS, usageSlices } from "../usage/slices.ts"
 import { totalOf } from "../usage/sums.ts"
 import { corpusField } from "./shared.ts"
 
@@ -49,7 +49,7 @@ export const traceStatusline = operation({
       const prices = yield* (yield* Prices).load
       const now = yield* Clock.currentTimeMillis
       const session = textOf(session_id)
-      const span = { start: now - HISTORY_MS, end: now + 1 }
+      const span = { start: now - HISTORY_MS - (now % SLOT_MS), end: now - (now % SLOT_MS) + SLOT_MS }
       const recent = yield* catalog.read(usageSlices({ selection: {}, span, perSession: false }))
       const own =
         session && (yield* catalog.read(usageSlices({ selection: { sessions: [session] }, perSession: false })))

@@ -1,5 +1,6 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
+import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import { MINUTE_MS, type Span } from "../../contract/mod.ts"
 import type { Usage } from "../convert/rows.ts"
@@ -19,15 +20,39 @@ export interface Slice extends Usage {
 }
 
 /** Every time zone's offset is a whole number of these. */
-const SLOT_MS = 15 * MINUTE_MS
-/** Prices step up for long prompts only at multiples of the band, and never below the shortest. */
-const BAND_TOKENS = 8000
-const SHORTEST_STEP = 32_000
+export const SLOT_MS = 15 * MINUTE_MS
+
+/** The prompt lengths past which some model's price steps up. A new one needs a migration that refills `usage`. */
+export const PRICE_STEPS: ReadonlyArray<number> = [100_000, 128_000, 199_999, 200_000, 256_000, 272_000, 512_000]
+
+const PROMPT = "input + cache_read + cache_creation"
+const SUMS = ["input", "output", "cache_read", "cache_creation", "cache_creation_1h"].map(
+  (name) => `sum(${name}) as ${name}`,
+)
+
+/** The rows of the catalog's `usage` table, from those responses that count and meet a condition. */
+const summed = (sql: SqlClient, condition: Fragment): Fragment =>
+  sql`${sql.literal(`
+  select piece, coalesce(ts, 0) / ${SLOT_MS} as slot, ${PRICE_STEPS.map((step) => `(${PROMPT} > ${step})`).join(" + ")} as band,
+    model, tier, min(session_id) as session_id, min(ts) as at, max(${PROMPT}) as prompt, count(*) as responses, ${SUMS.join(", ")}
+  from responses where not is_outranked and not is_borrowed`)} and ${condition} group by 1, 2, 3, 4, 5`
+
+/** Sums these pieces' responses again, after they were added or changed hands. */
+export const sumUsageOf = (pieces: ReadonlyArray<number>): Effect.Effect<void, SqlError, SqlClient> =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const changed = sql`piece in (select value from json_each(${JSON.stringify([...new Set(pieces)])}))`
+    yield* sql`delete from usage where ${changed}`
+    yield* sql`insert into usage ${summed(sql, changed)}`
+  })
+
+const isWholeSlots = ({ start, end }: Span): boolean =>
+  [start, end].every((edge) => edge % SLOT_MS === 0 || Math.abs(edge) === Number.MAX_SAFE_INTEGER)
 
 /** The responses that count, summed as far as they can be before they are priced. */
 export const usageSlices = ({
   selection,
-  span,
+  span = { start: 0, end: Number.MAX_SAFE_INTEGER },
   perSession,
 }: {
   readonly selection: Selection
@@ -36,24 +61,17 @@ export const usageSlices = ({
 }): Effect.Effect<ReadonlyArray<Slice>, SqlError, SqlClient> =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
-    const prompt = sql.literal("input + cache_read + cache_creation")
-    const conditions = [
-      "not is_outranked and not is_borrowed",
-      ...(span ? [sql`coalesce(ts, 0) >= ${span.start} and coalesce(ts, 0) < ${span.end}`] : []),
-      ...(isEverything(selection)
-        ? []
-        : [
-            sql`piece in (
-              select pieces.id from sessions
-              join sources on sources.session_id = sessions.id join pieces on source_id = sources.id
-              where ${selected(sql, selection)})`,
-          ]),
-    ]
+    const ofSessions = isEverything(selection)
+      ? sql`true`
+      : sql`piece in (
+          select pieces.id from sessions
+          join sources on sources.session_id = sessions.id join pieces on source_id = sources.id
+          where ${selected(sql, selection)})`
+    const within = (time: string) =>
+      sql`${ofSessions} and coalesce(${sql.literal(time)}, 0) >= ${span.start} and coalesce(${sql.literal(time)}, 0) < ${span.end}`
     return yield* sql<Slice>`
-      select ${sql.literal(perSession ? "session_id" : "''")} as session, min(ts) as at, model, tier,
-        max(${prompt}) as prompt, count(*) as responses, sum(input) as input, sum(output) as output,
-        sum(cache_read) as cache_read, sum(cache_creation) as cache_creation, sum(cache_creation_1h) as cache_creation_1h
-      from responses where ${sql.and(conditions)}
-      group by ts / ${sql.literal(String(SLOT_MS))}, session, model, tier,
-        (max(${prompt}, ${sql.literal(String(SHORTEST_STEP))}) - 1) / ${sql.literal(String(BAND_TOKENS))}`
+      select ${sql.literal(perSession ? "session_id" : "''")} as session, min(at) as at, model, tier,
+        max(prompt) as prompt, sum(responses) as responses, ${sql.literal(SUMS.join(", "))}
+      from ${isWholeSlots(span) ? sql`usage where ${within("at")}` : sql`(${summed(sql, within("ts"))})`}
+      group by slot, session, model, tier, band`
   })
