@@ -21,7 +21,7 @@ import { HAS_TEXT } from "./documents.ts"
 import { type Question, questionOf, relevanceOf, type Statistics, worthOf } from "./relevance.ts"
 
 /** Ids read from the index for one question, shared among its terms. */
-const POSTINGS_BUDGET = 40_000
+const POSTINGS_BUDGET = 20_000
 const FEWEST_POSTINGS = 2000
 /** A filter that leaves no more claims than this is applied before the ranking, and a wider one after. */
 const FEW_CLAIMS = 1000

@@ -27,8 +27,8 @@ export type Moment = Vantage & { readonly asOf: string }
 /** How many claims each mode scores closely, and what more it does. */
 export const modes = {
   fast: { pool: 30, asksRanker: false, checks: false, spreads: false },
-  balanced: { pool: 120, asksRanker: true, checks: false, spreads: false },
-  verify: { pool: 120, asksRanker: true, checks: true, spreads: false },
+  balanced: { pool: 80, asksRanker: true, checks: false, spreads: false },
+  verify: { pool: 80, asksRanker: true, checks: true, spreads: false },
   deep: { pool: 600, asksRanker: true, checks: true, spreads: true },
 } as const
 export type Mode = keyof typeof modes
