@@ -23,7 +23,7 @@ export const tariffOf = (
 
 export const unpriced = (id: string): ModelUnpriced =>
   new ModelUnpriced({
-    message: `${id} has no known price, so the cost ceiling cannot hold; set its dollars per million tokens`,
+    message: `${id} has no known price, so the cost ceiling cannot hold; set its dollars per million tokens (the hint's figures are examples)`,
     hint: command`config set prices ${JSON.stringify({ [id]: { input: 3, output: 15 } })}`,
   })
 

@@ -99,7 +99,10 @@ const modelLines = (report: AnalysisReport, style: Style): ReadonlyArray<string>
   const deferred = Math.max(...stages.map(({ sessions_deferred }) => sessions_deferred))
   const waiting = deferred > 0 ? [`${counted(deferred, "session")} failed before; --retry-failed tries them now.`] : []
   if (stages.every(({ candidates }) => candidates === 0)) {
-    return [`No session of the last ${counted(first.since_days, "day")} waits for a model stage.`, ...waiting]
+    return [
+      `No session of the last ${counted(first.since_days, "day")} waits for a model stage; --since-days looks further.`,
+      ...waiting,
+    ]
   }
   const rows = stages.map((stage) => [
     stage.pipeline,
@@ -114,11 +117,11 @@ const modelLines = (report: AnalysisReport, style: Style): ReadonlyArray<string>
   const estimate =
     costs.length === stages.length
       ? `A real run would cost about ${smallDollars(total(costs))}, and never over ${ceiling}.`
-      : `A real run needs ${first.model === null ? "a language model" : "each model's price, in the setting prices"}.`
+      : `A real run needs ${first.model === null ? "a language model: the settings model.base_url and model.id" : "each model's price, in the setting prices"}.`
   const spent = `Spent ${smallDollars(report.llm_spent_usd)} of at most ${ceiling}.`
   const closing = dry_run
     ? `Dry run: nothing was sent. ${estimate}`
-    : `${spent}${report.budget_exhausted ? " Calls that could have passed that were left for the next run." : ""}`
+    : `${spent}${report.budget_exhausted ? " Some calls might not have fitted, and wait for the next run." : ""}`
   const header = ["model stage", "sessions", "calls", ...(dry_run ? ["tokens", "cost"] : ["failed"]), "model"]
   return [
     ...columns(style, rows, { header, right: dry_run ? [1, 2, 3, 4] : [1, 2, 3] }),
@@ -127,13 +130,13 @@ const modelLines = (report: AnalysisReport, style: Style): ReadonlyArray<string>
   ]
 }
 
-const nextStep = ({ dry_run, free_stages, model_stages }: AnalysisReport, input: Input): string => {
+const nextStep = ({ dry_run, free_stages, model_stages, budget_exhausted }: AnalysisReport, input: Input): string => {
   const root = corpusFlag(input.corpus_root)
   if (free_stages.some(({ pipeline, status }) => pipeline !== "terms" && status === "skipped")) {
     return command`trace embed --all ${root}`
   }
   const isPlanned = dry_run && model_stages.some(({ llm_calls, model }) => llm_calls > 0 && model !== null)
-  if (isPlanned) return realRun(input)
+  if (isPlanned || budget_exhausted) return realRun(input)
   return root.length === 0 ? command`digest` : command`trace examples --requires analytics`
 }
 
