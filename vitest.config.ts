@@ -1,13 +1,19 @@
 import { defineConfig } from "vitest/config"
 
-export default defineConfig({
+const onPostgres = {
+  find: /^.*\/hosts\/testing\/mod\.ts$/,
+  replacement: `${import.meta.dirname}/test/support/testing-on-postgres.ts`,
+}
+
+export default defineConfig(({ mode }) => ({
   test: {
     include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
     setupFiles: ["test/support/isolate.ts"],
+    alias: mode === "postgres" ? [onPostgres] : [],
     // Loading Effect takes longer than most files' tests, and no test changes module state.
     isolate: false,
     maxWorkers: 2,
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },
-})
+}))

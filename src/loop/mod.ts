@@ -1,3 +1,6 @@
+export { Archives, InvalidBackup } from "./backup/archive.ts"
+export { backup } from "./backup/backup.ts"
+export { restore } from "./backup/restore.ts"
 export * from "./context.ts"
 export { digest } from "./digest/operation.ts"
 export * from "./holdings.ts"

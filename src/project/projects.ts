@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import { command, isoTime } from "../contract/mod.ts"
-import { Ids, Store, type StoreError } from "../store/mod.ts"
+import { Ids, lockPart, Store, type StoreError } from "../store/mod.ts"
 import { Caller } from "./caller.ts"
 import { NoProject, ProjectArchived, type ProjectError, ProjectExists } from "./errors.ts"
 import * as Rows from "./registry.ts"
@@ -70,7 +70,7 @@ export class Projects extends Context.Tag("orlop/Projects")<
     readonly get: (ref: string | undefined) => Outcome<Project, ProjectError | NoProject, Caller>
     /**
      * Runs `body` in one write transaction on the caller's project, creating and binding one if there is none.
-     * If the body fails, that project is not created.
+     * If the body fails, that project is not created. Writers of other projects need not wait for it.
      */
     readonly write: <A, E, R>(
       body: (project: Project) => Effect.Effect<A, E, R>,
@@ -137,11 +137,12 @@ export class Projects extends Context.Tag("orlop/Projects")<
         const known = yield* Rows.loadRegistry
         const resolved = yield* resolveProject(known, asked, repository)
         if (Option.isSome(resolved)) {
+          yield* lockPart(resolved.value.project.id)
           if (Option.isSome(repository)) yield* Rows.refreshRemote(repository.value)
           return yield* requireOpen(resolved.value.project)
         }
         const name = freeName(known.projects, Option.getOrUndefined(repository)?.name.replace(/^-+/, "") || "default")
-        const project = yield* Rows.saveProject({ ...(yield* fresh(name)), active: Option.isNone(repository) })
+        const project = yield* store.write(Rows.saveProject({ ...(yield* fresh(name)), active: Option.isNone(repository) }))
         if (Option.isSome(repository)) yield* bind(repository.value, project)
         return project
       })
@@ -153,7 +154,7 @@ export class Projects extends Context.Tag("orlop/Projects")<
           const caller = yield* Caller
           // Looked up first: a transaction does not wait on the file system.
           const repository = yield* caller.repository
-          return yield* store.write(Effect.flatMap(store.write(ensure(caller.project, repository)), body))
+          return yield* store.writeShared(Effect.flatMap(ensure(caller.project, repository), body))
         }),
       create: (name) => Effect.flatMap(fresh(name), saveUnique),
       update: (project, changes) => saveUnique({ ...project, ...changes }),

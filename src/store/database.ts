@@ -21,6 +21,11 @@ export interface Database {
   readonly read: Transaction
   /** Takes the write lock first, so what the body reads still holds when it commits. */
   readonly write: Transaction
+  /**
+   * Shuts out `write`, but may run beside others of its kind: the body calls `lockPart` on what it will change.
+   * If the body comes to a `write`, it may be undone and run again as one.
+   */
+  readonly writeShared: Transaction
   /** Names of the migrations not yet applied. Changes nothing. */
   readonly pending: Effect.Effect<ReadonlyArray<string>, StoreError>
   /** Applies the pending migrations and names them. */
@@ -37,6 +42,8 @@ export class LocalDatabases extends Context.Tag("orlop/LocalDatabases")<
   LocalDatabases,
   {
     readonly open: (path: string, migrations: ReadonlyArray<Migration>) => Effect.Effect<Database, never, Scope.Scope>
+    /** Writes a database, as it is at one moment, to a new file. */
+    readonly snapshot: (path: string, copy: string) => Effect.Effect<void, StoreError>
     /** Holds a lock across processes until the scope closes or the process dies. Fails at once if it is held. */
     readonly lock: (path: string) => Effect.Effect<void, StoreError, Scope.Scope>
   }

@@ -3,15 +3,27 @@ import type { Fragment } from "@effect/sql/Statement"
 
 type ColumnTypes<Row> = { readonly [Name in keyof Row & string]: "text" | "integer" }
 
+const POSTGRES_TYPES = { text: "text", integer: "bigint" } as const
+
+/** PostgreSQL's text can hold neither a NUL nor half of a surrogate pair. */
+export const postgresText = (text: string): string => text.toWellFormed().replaceAll("\0", "\ufffd")
+
+const encoderFor = (sql: SqlClient): ((values: ReadonlyArray<unknown>) => string) =>
+  sql.onDialectOrElse({
+    pg: () => (values: ReadonlyArray<unknown>) =>
+      JSON.stringify(values.map((value) => (typeof value === "string" ? postgresText(value) : value))),
+    orElse: () => JSON.stringify,
+  })
+
 /** A subquery of any number of strings, or of integers, in one bound parameter: `where id in ${jsonList(sql, ids)}`. */
 export const jsonList = (
   sql: SqlClient,
   values: Iterable<string | number>,
   type: "text" | "integer" = "text",
 ): Fragment => {
-  const json = JSON.stringify([...values])
+  const json = encoderFor(sql)([...values])
   return sql.onDialectOrElse({
-    pg: () => sql`(select json_array_elements_text(${json}::json)::${sql.literal(type)})`,
+    pg: () => sql`(select json_array_elements_text(${json}::json)::${sql.literal(POSTGRES_TYPES[type])})`,
     orElse: () => sql`(select value from json_each(${json}))`,
   })
 }
@@ -37,15 +49,16 @@ function* batches(items: Iterable<string>): Generator<string> {
 /** Any number of rows as `select` statements of one bound parameter each, with the columns in the order given. */
 export function* jsonRows<Row>(sql: SqlClient, types: ColumnTypes<Row>, rows: Iterable<Row>): Generator<Fragment> {
   const names = Object.keys(types).filter((name): name is keyof Row & string => name in types)
-  const columns = (read: (at: number, type: string) => string) =>
+  const columns = (read: (at: number, type: "text" | "integer") => string) =>
     sql.literal(names.map((name, at) => `${read(at, types[name])} as ${name}`).join(", "))
+  const encode = encoderFor(sql)
   function* encoded(): Generator<string> {
-    for (const row of rows) yield JSON.stringify(names.map((name) => row[name]))
+    for (const row of rows) yield encode(names.map((name) => row[name]))
   }
   for (const json of batches(encoded())) {
     yield sql.onDialectOrElse({
       pg: () =>
-        sql`select ${columns((at, type) => `(value ->> ${at})::${type}`)} from json_array_elements(${json}::json)`,
+        sql`select ${columns((at, type) => `(value ->> ${at})::${POSTGRES_TYPES[type]}`)} from json_array_elements(${json}::json)`,
       // Without a `where`, SQLite reads a following `on conflict` as part of a join.
       orElse: () => sql`select ${columns((at) => `value ->> ${at}`)} from json_each(${json}) where true`,
     })

@@ -6,15 +6,50 @@ import { StoreNewer } from "./errors.ts"
 /** Once released, a migration never changes: a later one amends it. */
 export interface Migration {
   readonly name: string
-  readonly statements: ReadonlyArray<string>
+  /** Each is written once, with SQLite's column types, or else for each dialect that needs it. */
+  readonly statements: ReadonlyArray<string | { readonly sqlite?: string; readonly pg?: string }>
+  /** Tables that only index others. A backup leaves them out, and a restore must build them again. */
+  readonly indexTables?: ReadonlyArray<string>
 }
+
+/** Orlop's tables keep apart from whatever else a PostgreSQL database holds. */
+export const POSTGRES_SCHEMA = "orlop"
+
+/** The types that hold and sort as SQLite's do: 64-bit numbers, and text in the order of its bytes. */
+const POSTGRES_TYPES: Readonly<Record<string, string>> = {
+  text: 'text collate "C"',
+  integer: "bigint",
+  real: "double precision",
+  blob: "bytea",
+}
+
+const COLUMN_TYPE = /(?<=(?:[(,]|add column)\s*\w+\s+)(?:text|integer|real|blob)(?=[\s,)]|$)/g
+
+const inDialect = (sql: SqlClient, statement: Migration["statements"][number]): string | undefined =>
+  sql.onDialectOrElse({
+    pg: () =>
+      (typeof statement === "string" ? statement : statement.pg)?.replace(
+        COLUMN_TYPE,
+        (type) => POSTGRES_TYPES[type] ?? type,
+      ),
+    orElse: () => (typeof statement === "string" ? statement : statement.sqlite),
+  })
+
+/** Creating a schema takes a right that the owner of one made for it need not have. */
+const createSchema = (sql: SqlClient): Effect.Effect<unknown, SqlError> =>
+  Effect.flatMap(sql`select 1 from pg_namespace where nspname = ${POSTGRES_SCHEMA}`, (found) =>
+    found.length > 0 ? Effect.void : sql`create schema ${sql(POSTGRES_SCHEMA)}`,
+  )
 
 type Migrating<A> = Effect.Effect<A, SqlError | StoreNewer, SqlClient>
 
 export const pendingMigrations = (known: ReadonlyArray<Migration>): Migrating<ReadonlyArray<Migration>> =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
-    const ledger = yield* sql`select 1 from sqlite_master where name = 'migrations'`
+    const ledger = yield* sql.onDialectOrElse({
+      pg: () => sql`select 1 from pg_tables where schemaname = ${POSTGRES_SCHEMA} and tablename = 'migrations'`,
+      orElse: () => sql`select 1 from sqlite_master where name = 'migrations'`,
+    })
     if (ledger.length === 0) return known
     const applied = (yield* sql<{ name: string }>`select name from migrations`).map(({ name }) => name)
     const unknown = applied.filter((name) => !known.some((migration) => migration.name === name))
@@ -32,9 +67,10 @@ export const applyMigrations = (known: ReadonlyArray<Migration>): Migrating<Read
   Effect.gen(function* () {
     const sql = yield* SqlClient
     const pending = yield* pendingMigrations(known)
+    yield* sql.onDialectOrElse({ pg: () => createSchema(sql), orElse: () => Effect.void })
     yield* sql`create table if not exists migrations (name text primary key)`
     for (const { name, statements } of pending) {
-      for (const statement of statements) yield* sql.unsafe(statement)
+      for (const statement of statements.flatMap((each) => inDialect(sql, each) ?? [])) yield* sql.unsafe(statement)
       yield* sql`insert into migrations (name) values (${name})`
     }
     return pending.map(({ name }) => name)

@@ -14,7 +14,7 @@ import {
   requireOpen,
   resolveProject,
 } from "../project/mod.ts"
-import type { Database } from "../store/mod.ts"
+import { type Database, lockPart } from "../store/mod.ts"
 import type { Key } from "./key.ts"
 import { setActiveProject } from "./keys.ts"
 import { adopter, registryFor } from "./view.ts"
@@ -76,6 +76,6 @@ export const keyedProjects = (own: Projects["Type"], store: Database, visit: Vis
     ...own,
     ...lookupsIn(Effect.map(whole, (registry) => registryFor(key, registry, repository))),
     update,
-    write: (body) => store.write(Effect.flatMap(store.write(target), body)),
+    write: (body) => store.writeShared(Effect.flatMap(Effect.tap(target, ({ id }) => lockPart(id)), body)),
   }
 }

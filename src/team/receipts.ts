@@ -21,7 +21,7 @@ export const applyOnce = <E, R>(
   write: Effect.Effect<Answer, E, R>,
 ): Effect.Effect<Answer, E | AlreadyApplied | RequestIdReused | StoreError, R | Store> =>
   Effect.flatMap(Store, (store) =>
-    store.write(
+    store.writeShared(
       Effect.gen(function* () {
         const sql = yield* SqlClient
         const now = yield* Clock.currentTimeMillis

@@ -8,7 +8,7 @@ export {
 } from "./analysis/findings.ts"
 export { Trajectory } from "./atif/schema.ts"
 export { validateTrajectory } from "./atif/validate.ts"
-export { Corpus, type CorpusPlace, inCorpus } from "./corpus/corpus.ts"
+export { Corpus, type CorpusPlace, corpusFolder, inCorpus } from "./corpus/corpus.ts"
 export {
   type Materializing,
   materialize,
@@ -17,6 +17,7 @@ export {
   SearchedFolder,
   UnreadableFile,
 } from "./corpus/materialize.ts"
+export { copyCorpus, knownSessions, replaceCorpus } from "./corpus/moving.ts"
 export { askedPlaces, type Place, placeOfRepository, placesOfProject, type Selection } from "./corpus/selection.ts"
 export { findSession, listSessions, type SessionRecord, shortId } from "./corpus/sessions.ts"
 export { Transcripts } from "./corpus/transcripts.ts"

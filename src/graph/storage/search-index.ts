@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { jsonRows } from "../../store/mod.ts"
 import type { Document } from "../retrieval/terms.ts"
+import { postgresIndex } from "./postgres-index.ts"
 import { isAmong, type Query, query } from "./sql.ts"
 
 /**
@@ -27,6 +28,7 @@ export class SearchIndex extends Context.Tag("orlop/SearchIndex")<
   }
 >() {
   static readonly layerFts5: Layer.Layer<SearchIndex> = Layer.sync(this, () => fts5)
+  static readonly layerPostgres: Layer.Layer<SearchIndex> = Layer.succeed(this, postgresIndex)
 }
 
 /** Holds back the additions of several writes to one project until the last is done. None of them may search. */

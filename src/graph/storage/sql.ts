@@ -11,7 +11,9 @@ export const query = <A>(build: (sql: SqlClient) => Effect.Effect<A, SqlError>):
 
 /** `column in (…)` for a list of any length, bound as one parameter. */
 export const isAmong = (sql: SqlClient, column: string, values: ReadonlyArray<string | number>): Fragment =>
-  sql`${sql.literal(column)} in ${jsonList(sql, values, typeof values[0] === "number" ? "integer" : "text")}`
+  values.length === 0
+    ? sql`false`
+    : sql`${sql.literal(column)} in ${jsonList(sql, values, typeof values[0] === "number" ? "integer" : "text")}`
 
 /** A JSON column holds this text somewhere. It narrows a scan; the caller checks the decoded rows. */
 export const mentions = (sql: SqlClient, column: string, text: string): Fragment =>

@@ -29,6 +29,7 @@ const digest = () => import("../node/groups/digest.ts")
 const mcp = () => import("../node/groups/mcp.ts")
 const serve = () => import("../node/groups/serve.ts")
 const team = () => import("../node/groups/team.ts")
+const backup = () => import("../node/groups/backup.ts")
 const meta = () => import("./meta.ts")
 
 export const branches: ReadonlyArray<Branch> = [
@@ -54,6 +55,8 @@ export const branches: ReadonlyArray<Branch> = [
   { name: "login", section: "Set up", summary: "use a server's tasks and memory", load: team },
   { name: "logout", section: "Set up", summary: "go back to this machine's store", load: team },
   { name: "whoami", section: "Set up", summary: "show who you act as", load: team },
+  { name: "backup", section: "Set up", summary: "write everything to one file", load: backup },
+  { name: "restore", section: "Set up", summary: "load a backup", load: backup },
   { name: "migrate", section: "Set up", summary: "upgrade the database", load: project },
   { name: "commands", section: "Set up", summary: "list every command", load: meta },
   { name: "completions", section: "Set up", summary: "print shell completions", load: meta },

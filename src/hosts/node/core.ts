@@ -41,7 +41,6 @@ export const layerPlatform = (
     adding(ids),
     adding(layerLocalDatabases),
     adding(Redactor.layer),
-    adding(SearchIndex.layerFts5),
     adding(layerChosenStore(database)),
     adding(Layer.effect(Projects, Effect.map(Projects.make, followingRemote))),
     Layer.scopedContext,

@@ -83,7 +83,11 @@ const lock = (path: string): Effect.Effect<void, StoreError, Scope.Scope> =>
     ).pipe(Effect.catchAllCause(classify(path))),
   )
 
+const snapshot = (path: string, copy: string): Effect.Effect<void, StoreError> =>
+  Effect.scoped(Effect.flatMap(connect(path), (sql) => Effect.catchAllCause(sql`vacuum into ${copy}`, classify(path))))
+
 export const layerLocalDatabases: Layer.Layer<LocalDatabases> = Layer.succeed(LocalDatabases, {
   open: openSqlite,
+  snapshot,
   lock,
 })

@@ -4,8 +4,9 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Layer from "effect/Layer"
-import { problemJson, Remote } from "../../contract/mod.ts"
-import { chosenBackend, Machine, Settings, unlessRemote } from "../../project/mod.ts"
+import { SearchIndex } from "../../graph/mod.ts"
+import { command, problemJson, Remote } from "../../contract/mod.ts"
+import { chosenBackend, databaseUrlSetting, Machine, Settings, unlessRemote } from "../../project/mod.ts"
 import { type Database, Store, StoreUnusable, storeMigrations } from "../../store/mod.ts"
 import { nodeRemote } from "./remote.ts"
 import { IN_MEMORY, openSqlite } from "./sqlite.ts"
@@ -15,25 +16,40 @@ const unusable = (problem: StoreUnusable): Database => ({
   location: "none",
   read: () => problem,
   write: () => problem,
+  writeShared: () => problem,
   pending: problem,
   migrate: problem,
   scrub: problem,
 })
 
-/** The store that the settings choose, or one at `database`, and the server that `hosted` sends operations to. */
-export const layerChosenStore = (database?: string): Layer.Layer<Store | Remote, never, Machine | FileSystem | Path> =>
+const sqliteAt = (path: string) =>
+  Effect.map(openSqlite(path, storeMigrations), (database) => ({ database, index: SearchIndex.layerFts5 }))
+
+const postgres = Effect.gen(function* () {
+  const url = yield* (yield* Settings).get(databaseUrlSetting)
+  if (url === null) {
+    return yield* new StoreUnusable({
+      message: "the backend is postgres, but no database is named; set ORLOP_DATABASE_URL, or save it",
+      hint: command`config set database_url postgres://USER:PASSWORD@HOST/NAME`,
+    })
+  }
+  const { openPostgres } = yield* Effect.promise(() => import("./postgres.ts"))
+  return { database: yield* openPostgres(url, storeMigrations), index: SearchIndex.layerPostgres }
+})
+
+/** The store that the settings choose, or one at `path`, with its search index, and the server that `hosted` sends to. */
+export const layerChosenStore = (
+  path?: string,
+): Layer.Layer<Store | SearchIndex | Remote, never, Machine | FileSystem | Path> =>
   Layer.scopedContext(
     Effect.gen(function* () {
       const backend = Either.map(yield* Effect.either(chosenBackend), ({ value }) => value)
       const file = (yield* Path).join((yield* Machine).home, "orlop.db")
-      const store =
-        Either.isLeft(backend) && database === undefined
-          ? unusable(new StoreUnusable(problemJson(backend.left)))
-          : yield* openSqlite(
-              database ?? (Either.getOrUndefined(backend) === "memory" ? IN_MEMORY : file),
-              storeMigrations,
-            )
+      const chosen = Effect.flatMap(backend, (name) =>
+        name === "postgres" ? postgres : sqliteAt(name === "memory" ? IN_MEMORY : file),
+      )
+      const { database, index } = yield* Effect.catchAll(path === undefined ? chosen : sqliteAt(path), (problem) => Effect.succeed({ database: unusable(new StoreUnusable(problemJson(problem))), index: SearchIndex.layerFts5 }))
       const remote = yield* nodeRemote(Either.getOrUndefined(backend) === "hosted")
-      return Context.add(Context.make(Store, unlessRemote(store)), Remote, remote)
+      return Context.add(Context.add(yield* Layer.build(index), Store, unlessRemote(database)), Remote, remote)
     }).pipe(Effect.provide(Settings.layer)),
   )

@@ -88,7 +88,7 @@ export const status = operation({
 
 export const use = operation({
   path: "backend use",
-  description: "save your choice of backend; no data moves",
+  description: "save your choice of backend; no data moves, which `backup` and `restore` are for",
   effect: "writes",
   localOnly: true,
   input: Schema.Struct({ profile: required(BackendName, "the backend") }),

@@ -44,13 +44,12 @@ export const graph: Migration = {
     "create index graph_claims_by_predicate on graph_claims (project_id, predicate, valid_at)",
     "create index graph_claims_by_signature on graph_claims (project_id, signature) where signature is not null",
     "create index graph_claims_by_path on graph_claims (project_id, path) where path is not null",
-    // SQLite takes any name for a type, so this is PostgreSQL's for a blob.
     `create table graph_vectors (
       project_id text not null,
       id integer not null,
       claim_key text not null,
       model text not null,
-      vector bytea not null,
+      vector blob not null,
       primary key (project_id, id),
       foreign key (project_id, id) references graph_claims (project_id, id) on delete cascade
     )`,
@@ -87,7 +86,19 @@ export const graph: Migration = {
       entities integer not null,
       claims integer not null
     )`,
-    "create table graph_search_ranges (number integer primary key, project_id text not null unique)",
-    "create virtual table graph_search using fts5 (terms, tokenize = 'ascii', detail = none, columnsize = 0)",
+    { sqlite: "create table graph_search_ranges (number integer primary key, project_id text not null unique)" },
+    {
+      sqlite: "create virtual table graph_search using fts5 (terms, tokenize = 'ascii', detail = none, columnsize = 0)",
+      pg: `create table graph_search (
+        project_id text not null,
+        id integer not null,
+        title_terms integer not null,
+        terms text[] not null,
+        primary key (project_id, id)
+      )`,
+    },
+    // Every search reads the whole list of terms that wait to be indexed, so it is kept short.
+    { pg: "create index graph_search_by_term on graph_search using gin (terms) with (gin_pending_list_limit = 256)" },
   ],
+  indexTables: ["graph_search", "graph_search_ranges"],
 }

@@ -23,6 +23,15 @@ export class Corpus extends Context.Tag("orlop/Corpus")<
 
 export type CorpusPlace = Machine | FileSystem | Path | Settings | LocalDatabases
 
+/** The folder named, else the user's own. */
+export const corpusFolder = (
+  root: string | undefined,
+): Effect.Effect<string, SettingsError, Machine | Path | Settings> =>
+  Effect.gen(function* () {
+    const named = root ?? (yield* (yield* Settings).get(corpusRootSetting))
+    return named === null ? (yield* Path).join((yield* Machine).home, "trace") : yield* resolvePath(named)
+  })
+
 /** Runs `body` on the corpus at `root`, or on the user's own. */
 export const inCorpus =
   (root: string | undefined, access: "read" | "write" = "read") =>
@@ -32,8 +41,7 @@ export const inCorpus =
     Effect.scoped(
       Effect.gen(function* () {
         const { join } = yield* Path
-        const named = root ?? (yield* (yield* Settings).get(corpusRootSetting))
-        const folder = named === null ? join((yield* Machine).home, "trace") : yield* resolvePath(named)
+        const folder = yield* corpusFolder(root)
         const file = join(folder, "catalog.db")
         // A folder that cannot be looked into is opened all the same, which reports why.
         const exists = access === "write" || (yield* Effect.orElseSucceed((yield* FileSystem).exists(file), () => true))

@@ -6,6 +6,7 @@ import {
   BackendOperations,
   backendSetting,
   ConfigOperations,
+  databaseUrlSetting,
   KnownSettings,
   type Setting,
 } from "../../../project/mod.ts"
@@ -17,6 +18,7 @@ import type { Core } from "../core.ts"
 
 export const allSettings: ReadonlyArray<Setting> = [
   backendSetting,
+  databaseUrlSetting,
   ...taskSettings,
   ...traceSettings,
   ...engineSettings,

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Runs a command beside a throwaway PostgreSQL on loopback, whose URL is in ORLOP_TEST_POSTGRES.
+# It uses the server on PATH, else Debian's.
+set -euo pipefail
+
+bin=$(dirname "$(command -v initdb || ls -v /usr/lib/postgresql/*/bin/initdb 2>/dev/null | tail -1)")
+[ -x "$bin/initdb" ] || { echo "PostgreSQL's server is not installed: initdb is not on PATH" >&2; exit 1; }
+
+folder=$(mktemp -d)
+as_owner=()
+# PostgreSQL refuses to run as root.
+if [ "$(id -u)" = 0 ]; then
+  chown nobody "$folder"
+  as_owner=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
+fi
+server() { (cd "$folder" && ${as_owner[@]+"${as_owner[@]}"} "$bin/$1" -D "$folder/data" "${@:2}" >/dev/null); }
+trap 'server pg_ctl stop -m immediate || true; rm -rf "$folder"' EXIT
+
+password=$(node -p 'crypto.randomUUID()')
+port=$(node -e 'const probe = net.createServer().listen(0, "127.0.0.1", () => { console.log(`${probe.address().port}`); probe.close() })')
+echo "$password" >"$folder/password"
+# A language's collation, as most servers have, so that the tests see any order that differs from SQLite's.
+server initdb --no-sync -U orlop -A scram-sha-256 --pwfile="$folder/password" -E UTF8 --locale=C --locale-provider=icu --icu-locale=en
+server pg_ctl start -w -l "$folder/log" -o "-h 127.0.0.1 -p $port -k $folder"
+
+ORLOP_TEST_POSTGRES="postgres://orlop:$password@127.0.0.1:$port/postgres" "$@"

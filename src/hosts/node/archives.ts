@@ -1,0 +1,53 @@
+import { createReadStream, createWriteStream, readdirSync } from "node:fs"
+import { pipeline } from "node:stream/promises"
+import { createGunzip, createGzip } from "node:zlib"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Predicate from "effect/Predicate"
+import * as tar from "tar"
+import { ioFailed, messageOf } from "../../contract/mod.ts"
+import { Archives, InvalidBackup } from "../../loop/mod.ts"
+
+export const layerArchives: Layer.Layer<Archives> = Layer.succeed(Archives, {
+  pack: (folder, file) =>
+    Effect.tryPromise({
+      try: (signal) =>
+        pipeline(
+          tar.create({ cwd: folder, portable: true, strict: true }, readdirSync(folder)),
+          // Parquet is compressed already, and a higher level gains little on the rest.
+          createGzip({ level: 3 }),
+          createWriteStream(file, { mode: 0o600, flush: true }),
+          { signal },
+        ),
+      catch: ioFailed(`write ${file}`),
+    }),
+
+  unpack: (file, folder) =>
+    Effect.tryPromise({
+      // The whole file passes through gzip's checksum, so a damaged backup is found before any of it is used.
+      try: (signal) =>
+        pipeline(
+          createReadStream(file),
+          createGunzip(),
+          async (chunks: AsyncIterable<Buffer>) => {
+            const unpacker = new tar.UnpackSync({
+              cwd: folder,
+              strict: true,
+              preserveOwner: false,
+              filter: (_, entry) => "type" in entry && entry.type === "File",
+              onReadEntry: (entry) => {
+                entry.mode = 0o600
+              },
+              dmode: 0o700,
+            })
+            for await (const chunk of chunks) unpacker.write(chunk)
+            unpacker.end()
+          },
+          { signal },
+        ),
+      catch: (error) =>
+        Predicate.hasProperty(error, "syscall")
+          ? ioFailed(`unpack ${file}`)(error)
+          : new InvalidBackup({ message: `${file} is damaged, or is not a backup (${messageOf(error)})` }),
+    }),
+})

@@ -1,0 +1,92 @@
+// On `pg` itself, for prepared statements and for integers as numbers, neither of which @effect/sql-pg gives.
+import type { SqlClient } from "@effect/sql/SqlClient"
+import { SqlError } from "@effect/sql/SqlError"
+import * as Statement from "@effect/sql/Statement"
+import * as Cause from "effect/Cause"
+import * as Chunk from "effect/Chunk"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import type * as Scope from "effect/Scope"
+import pg from "pg"
+import { type Database, type Migration, postgresDatabase, postgresText } from "../../store/mod.ts"
+import { sqlClientOn } from "../sql-client.ts"
+
+const CONNECTIONS = { read: 6, write: 4 }
+const CONNECT_TIMEOUT_MS = 10_000
+const MOST_PREPARED = 500
+
+const compiler = Statement.makeCompiler({
+  dialect: "pg",
+  placeholder: (index) => `$${index}`,
+  onIdentifier: Statement.defaultEscape('"'),
+  onRecordUpdate: () => ["", []],
+  onCustom: () => ["", []],
+})
+
+const types = new pg.TypeOverrides()
+types.setTypeParser(pg.types.builtins.INT8, Number)
+types.setTypeParser(pg.types.builtins.NUMERIC, Number)
+
+const ignore = () => {}
+
+const clientOn = (connection: pg.PoolClient): Effect.Effect<SqlClient> => {
+  // A lost connection fails its next statement. Unheard, the event would end the process.
+  connection.on("error", ignore)
+  const prepared = new Map<string, string>()
+  const run = (text: string, parameters: ReadonlyArray<unknown>, rowMode?: "array") =>
+    Effect.async<Array<Array<unknown>>, SqlError>((resume) => {
+      const values = parameters.map((value) => (typeof value === "string" ? postgresText(value) : value))
+      if (values.length > 0 && !prepared.has(text) && prepared.size < MOST_PREPARED)
+        prepared.set(text, `orlop_${prepared.size}`)
+      const query = { text, values, rowMode, name: prepared.get(text) }
+      connection.query(query, (cause, result) =>
+        resume(cause ? Effect.fail(new SqlError({ cause })) : Effect.succeed(result.rows)),
+      )
+    })
+  return sqlClientOn(compiler, {
+    records: (text, parameters) => run(text, parameters),
+    arrays: (text, parameters) => run(text, parameters, "array"),
+  })
+}
+
+/** After a fault, such as a `begin` that timed out on its lock, a connection may still be in a transaction. */
+const hasFaulted = (exit: Exit.Exit<unknown, unknown>): boolean =>
+  Exit.isFailure(exit) && Chunk.some(Cause.failures(exit.cause), (error) => error instanceof SqlError)
+
+const openPool = (url: string, max: number): Effect.Effect<pg.Pool, never, Scope.Scope> =>
+  Effect.acquireRelease(
+    Effect.sync(() =>
+      new pg.Pool({
+        connectionString: url,
+        max,
+        types,
+        fallback_application_name: "orlop",
+        connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+        idleTimeoutMillis: 60_000,
+        keepAlive: true,
+      }).on("error", ignore),
+    ),
+    (pool) => Effect.promise(() => pool.end()),
+  )
+
+/** Connects on first use. */
+export const openPostgres = (
+  url: string,
+  migrations: ReadonlyArray<Migration>,
+): Effect.Effect<Database, never, Scope.Scope> =>
+  Effect.gen(function* () {
+    const pools = { read: yield* openPool(url, CONNECTIONS.read), write: yield* openPool(url, CONNECTIONS.write) }
+    const clients = new WeakMap<pg.PoolClient, SqlClient>()
+    const reserve = (purpose: keyof typeof pools) =>
+      Effect.acquireRelease(
+        Effect.tryPromise({ try: () => pools[purpose].connect(), catch: (cause) => new SqlError({ cause }) }),
+        (connection, exit) => Effect.sync(() => connection.release(hasFaulted(exit))),
+      ).pipe(
+        Effect.flatMap((connection) => {
+          const known = clients.get(connection)
+          return known ? Effect.succeed(known) : Effect.tap(clientOn(connection), (sql) => clients.set(connection, sql))
+        }),
+      )
+    const { protocol, host, pathname } = new URL(url)
+    return postgresDatabase({ location: `${protocol}//${host}${pathname}`, reserve }, migrations)
+  })

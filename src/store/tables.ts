@@ -1,0 +1,87 @@
+// Copies whole stores, table by table, from what the schema says: a table that a later migration adds is covered.
+import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
+import * as Effect from "effect/Effect"
+import type { Migration } from "./migrator.ts"
+
+type Row = Record<string, unknown>
+
+export interface StoreTable {
+  readonly name: string
+  /** The columns that SQLite keeps its rows in the order of. */
+  readonly key: ReadonlyArray<string>
+}
+
+/** The tables of an SQLite store that hold data of their own, each after those that it refers to. */
+export const dataTables = (
+  migrations: ReadonlyArray<Migration>,
+): Effect.Effect<ReadonlyArray<StoreTable>, SqlError, SqlClient> =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const leftOut = ["migrations", ...migrations.flatMap(({ indexTables = [] }) => indexTables)]
+    const rows = yield* sql<{ name: string; key: string }>`
+      select made.name, iif(wr, (select group_concat(name order by pk) from pragma_table_info(made.name) where pk), 'rowid') as key
+      from sqlite_master as made join pragma_table_list as listed using (name)
+      where listed.type = 'table' and made.name not glob 'sqlite_*' order by made.rowid`
+    return rows.filter(({ name }) => !leftOut.includes(name)).map(({ name, key }) => ({ name, key: key.split(",") }))
+  })
+
+/** With SQLite's limit of 32,766 parameters, a page of a table of up to 65 columns is one statement. */
+const PAGE = 500
+
+/** Gives a table's rows to `visit` a page at a time, so that memory use stays flat. */
+const eachPage = (
+  sql: SqlClient,
+  { name, key }: StoreTable,
+  visit: (rows: ReadonlyArray<Row>) => Effect.Effect<unknown, SqlError>,
+): Effect.Effect<void, SqlError> =>
+  sql.onDialectOrElse({
+    pg: () =>
+      Effect.gen(function* () {
+        yield* sql`declare page no scroll cursor for select * from ${sql(name)}`
+        const next = sql.unsafe<Row>(`fetch ${PAGE} from page`)
+        for (let rows = yield* next; rows.length > 0; rows = yield* next) yield* visit(rows)
+        yield* sql`close page`
+      }),
+    orElse: () =>
+      Effect.gen(function* () {
+        const order = sql.literal(key.join())
+        const after = (
+          last?: Row,
+        ) => sql<Row>`select ${sql.literal(key[0] === "rowid" ? "rowid as rowid, *" : "*")} from ${sql(name)}
+          where ${last ? sql`(${order}) > ${sql.in(key.map((column) => last[column]))}` : sql`true`}
+          order by ${order} limit ${PAGE}`
+        for (let rows = yield* after(); rows.length > 0; rows = yield* after(rows.at(-1)))
+          yield* visit(rows.map(({ rowid: _, ...row }) => row))
+      }),
+  })
+
+/** Makes `to` hold exactly what `from` does, and counts each table's rows. Both must be in a transaction. */
+export const copyTables = (
+  tables: ReadonlyArray<StoreTable>,
+  { from, to }: { readonly from: SqlClient; readonly to: SqlClient },
+): Effect.Effect<Readonly<Record<string, number>>, SqlError> =>
+  Effect.gen(function* () {
+    for (const { name } of tables.toReversed()) yield* to`delete from ${to(name)}`
+    const counts: Record<string, number> = {}
+    for (const table of tables) {
+      yield* eachPage(from, table, (rows) => {
+        counts[table.name] = (counts[table.name] ?? 0) + rows.length
+        return to`insert into ${to(table.name)} ${to.insert(rows)}`
+      })
+      // Or PostgreSQL checks the next table's references with a plan made for an empty one.
+      yield* to.onDialectOrElse({ pg: () => to`analyze ${to(table.name)}`, orElse: () => Effect.void })
+    }
+    return counts
+  })
+
+/** The names of the tables that have a row. */
+export const tablesInUse = (
+  tables: ReadonlyArray<StoreTable>,
+): Effect.Effect<ReadonlyArray<string>, SqlError, SqlClient> =>
+  Effect.flatMap(SqlClient, (sql) =>
+    Effect.filter(
+      tables.map(({ name }) => name),
+      (name) => Effect.map(sql`select 1 from ${sql(name)} limit 1`, (rows) => rows.length > 0),
+    ),
+  )

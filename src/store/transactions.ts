@@ -1,0 +1,87 @@
+// What the databases have in common: how a transaction ends, how its faults are named, and migrating on first use.
+import { SqlClient, TransactionConnection } from "@effect/sql/SqlClient"
+import { SqlError } from "@effect/sql/SqlError"
+import * as Cause from "effect/Cause"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as FiberRef from "effect/FiberRef"
+import type { Database, Transaction } from "./database.ts"
+import type { StoreError } from "./errors.ts"
+import { applyMigrations, type Migration, pendingMigrations } from "./migrator.ts"
+
+/** Keeps the first success and retries after a failure, which `Effect.cached` would remember for good. */
+export const once = <A, E>(effect: Effect.Effect<A, E>): Effect.Effect<A, E> => {
+  const gate = Effect.unsafeMakeSemaphore(1)
+  let done: Effect.Effect<A> | undefined
+  const attempt = Effect.tap(effect, (value) => {
+    done = Effect.succeed(value)
+  })
+  return Effect.suspend(() => done ?? gate.withPermits(1)(Effect.suspend(() => done ?? attempt)))
+}
+
+const isNotSqlError = <E>(error: E): error is Exclude<E, SqlError> => !(error instanceof SqlError)
+
+/** Runs SQL as the store's own affair: untraced, and failing with errors that have a class. */
+export const contained =
+  (classify: (error: unknown) => StoreError) =>
+  <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, Exclude<E, SqlError> | StoreError, R> =>
+    effect.pipe(
+      Effect.mapErrorCause(Cause.map((error) => (isNotSqlError(error) ? error : classify(error)))),
+      Effect.withTracerEnabled(false),
+      // An embedding app's own transaction would otherwise capture these statements.
+      Effect.locallyWith(FiberRef.currentContext, Context.omit(TransactionConnection)),
+    )
+
+export type Bracket = readonly [open: string, commit: string, ...undo: ReadonlyArray<string>]
+
+export const SAVEPOINT: Bracket = ["savepoint nested", "release nested", "rollback to nested", "release nested"]
+
+/**
+ * Runs a body between two statements. `sql.withTransaction` will not do: it has one way to begin, for reads and
+ * writes alike, and it turns a failed commit into a defect.
+ */
+export const bracketed = <A, E, R>(
+  sql: SqlClient,
+  [open, commit, ...undo]: Bracket,
+  body: Effect.Effect<A, E, R>,
+): Effect.Effect<A, E | SqlError, Exclude<R, SqlClient>> =>
+  Effect.uninterruptibleMask((restore) =>
+    restore(Effect.provideService(body, SqlClient, sql)).pipe(
+      Effect.tap(() => sql.unsafe(commit)),
+      // A database has already rolled back after some faults, and then refuses to do so again.
+      Effect.onExit((exit) =>
+        Exit.isSuccess(exit) ? Effect.void : Effect.ignore(Effect.forEach(undo, (statement) => sql.unsafe(statement))),
+      ),
+      (guarded) => Effect.zipRight(sql.unsafe(open), guarded),
+    ),
+  )
+
+/** A database that may not have its tables yet. */
+export interface BareDatabase extends Omit<Database, "pending" | "migrate"> {
+  /** Whether there is anything to open, where opening would create it. */
+  readonly exists: Effect.Effect<boolean>
+}
+
+export const migrating = (bare: BareDatabase, migrations: ReadonlyArray<Migration>): Database => {
+  const pending = bare.read(pendingMigrations(migrations))
+  const migrate = Effect.flatMap(pending, (waiting) =>
+    waiting.length === 0 ? Effect.succeed([]) : bare.write(applyMigrations(migrations)),
+  )
+  const migrated = once(migrate)
+  const afterMigrating =
+    (transaction: Transaction): Transaction =>
+    (body) =>
+      Effect.zipRight(migrated, transaction(body))
+  return {
+    location: bare.location,
+    read: afterMigrating(bare.read),
+    write: afterMigrating(bare.write),
+    writeShared: afterMigrating(bare.writeShared),
+    scrub: Effect.zipRight(migrated, bare.scrub),
+    pending: Effect.if(bare.exists, { onTrue: () => pending, onFalse: () => Effect.succeed(migrations) }).pipe(
+      Effect.map((waiting) => waiting.map(({ name }) => name)),
+    ),
+    migrate,
+  }
+}
