@@ -62,6 +62,7 @@ export const unlessRemote = (own: Database): Database => {
     ...own,
     read: (body) => guarded(own.read(body)),
     write: (body) => guarded(own.write(body)),
+    writeShared: (body) => guarded(own.writeShared(body)),
     pending: guarded(own.pending),
     migrate: guarded(own.migrate),
     scrub: guarded(own.scrub),

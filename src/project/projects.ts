@@ -142,7 +142,9 @@ export class Projects extends Context.Tag("orlop/Projects")<
           return yield* requireOpen(resolved.value.project)
         }
         const name = freeName(known.projects, Option.getOrUndefined(repository)?.name.replace(/^-+/, "") || "default")
-        const project = yield* store.write(Rows.saveProject({ ...(yield* fresh(name)), active: Option.isNone(repository) }))
+        const project = yield* store.write(
+          Rows.saveProject({ ...(yield* fresh(name)), active: Option.isNone(repository) }),
+        )
         if (Option.isSome(repository)) yield* bind(repository.value, project)
         return project
       })

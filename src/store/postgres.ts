@@ -78,7 +78,9 @@ export const postgresDatabase = (driver: PostgresDriver, migrations: ReadonlyArr
           )
         }
         if (kind === "write" && outer.kind === "writeShared") return Effect.die(NEEDS_WHOLE_STORE)
-        return kind === "read" ? Effect.provideService(body, SqlClient, outer.sql) : bracketed(outer.sql, SAVEPOINT, body)
+        return kind === "read"
+          ? Effect.provideService(body, SqlClient, outer.sql)
+          : bracketed(outer.sql, SAVEPOINT, body)
       }).pipe(asStore)
 
   const tables = Effect.flatMap(

@@ -9,6 +9,16 @@ import { StoreBusy, type StoreError, StoreFailed, StoreUnusable } from "./errors
 import type { Migration } from "./migrator.ts"
 import { bracketed, contained, migrating, once, SAVEPOINT } from "./transactions.ts"
 
+export const BUSY_TIMEOUT_MS = 10_000
+
+/** For each connection to a file. */
+export const SQLITE_PRAGMAS: ReadonlyArray<string> = [
+  `busy_timeout = ${BUSY_TIMEOUT_MS}`,
+  "journal_mode = wal",
+  "synchronous = full",
+  "foreign_keys = on",
+]
+
 /** Names what SQLite or the file system reported, and the way out. */
 export const sqliteError = (location: string, error: unknown): StoreError => {
   const cause = error instanceof SqlError ? error.cause : error

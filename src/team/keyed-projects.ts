@@ -76,6 +76,12 @@ export const keyedProjects = (own: Projects["Type"], store: Database, visit: Vis
     ...own,
     ...lookupsIn(Effect.map(whole, (registry) => registryFor(key, registry, repository))),
     update,
-    write: (body) => store.writeShared(Effect.flatMap(Effect.tap(target, ({ id }) => lockPart(id)), body)),
+    write: (body) =>
+      store.writeShared(
+        Effect.flatMap(
+          Effect.tap(target, ({ id }) => lockPart(id)),
+          body,
+        ),
+      ),
   }
 }

@@ -5,6 +5,8 @@ import { createWorker, SearchIndex, Store, storeMigrations } from "../../src/hos
 import { listen } from "../../src/hosts/node/server.ts"
 import { IN_MEMORY, openSqlite } from "../../src/hosts/node/sqlite.ts"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
+import { hasPostgres, scopedDatabase } from "../support/postgres.ts"
+import { hasRuntimes, onDeno, onWorkerd } from "../support/runtimes.ts"
 import { LOOPBACK, post, testServer } from "../support/server.ts"
 
 const SERVER_ENV = { ORLOP_SERVER_ADMIN_KEY: "behaviour-suite-".repeat(3) }
@@ -34,10 +36,24 @@ const worker = (env) =>
     return (yield* listen(fetch, LOOPBACK)).url
   })
 
+const postgresEnv = Effect.map(scopedDatabase, (url) => ({ ORLOP_BACKEND: "postgres", ORLOP_DATABASE_URL: url }))
+
 /** `layer` is built once, and each test takes a project of its own. An entry with `skip` is reported as skipped. */
 export const backends: Array<{ name: string; layer: Layer.Layer<never>; skip?: boolean }> = [
   { name: "the memory layer", layer: layerTest() },
   { name: "SQLite", layer: layerTest({ env: { ORLOP_BACKEND: "sqlite" } }) },
   { name: "the remote client of orlop serve", layer: through(nodeServer) },
   { name: "the remote client of orlop/worker", layer: through(worker) },
+  {
+    name: "PostgreSQL",
+    layer: Layer.unwrapScoped(Effect.map(postgresEnv, (env) => layerTest({ env }))),
+    skip: !hasPostgres,
+  },
+  {
+    name: "the remote client of orlop serve on PostgreSQL",
+    layer: through((env) => Effect.flatMap(postgresEnv, (database) => nodeServer({ ...env, ...database }))),
+    skip: !hasPostgres,
+  },
+  { name: "Deno", layer: through(onDeno), skip: !hasRuntimes },
+  { name: "workerd", layer: through(onWorkerd), skip: !hasRuntimes },
 ]

@@ -8,5 +8,7 @@ export * from "../../src/hosts/testing/cli.ts"
 
 export const layerTest = (options: TestOptions = {}) =>
   Layer.unwrapScoped(
-    Effect.map(scopedDatabase, (url) => layerOn({ ...options, env: { ORLOP_BACKEND: "postgres", ORLOP_DATABASE_URL: url, ...options.env } })),
+    Effect.map(scopedDatabase, (url) =>
+      layerOn({ ...options, env: { ORLOP_BACKEND: "postgres", ORLOP_DATABASE_URL: url, ...options.env } }),
+    ),
   )

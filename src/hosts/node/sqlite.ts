@@ -8,16 +8,17 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Scope from "effect/Scope"
 import {
+  BUSY_TIMEOUT_MS,
   type Database,
   LocalDatabases,
   type Migration,
+  SQLITE_PRAGMAS,
   type StoreError,
   sqliteDatabase,
   sqliteError,
 } from "../../store/mod.ts"
 
 export const IN_MEMORY = ":memory:"
-const BUSY_TIMEOUT_MS = 10_000
 const RETRY_MS = 20
 
 const classify = (path: string) => (cause: Cause.Cause<unknown>) => Effect.fail(sqliteError(path, Cause.squash(cause)))
@@ -38,14 +39,10 @@ const pause = Effect.promise(() => new Promise((resolve) => setTimeout(resolve, 
 const configure = (path: string, sql: SqlClient): Effect.Effect<void, StoreError> =>
   Effect.suspend(() => {
     const deadline = Date.now() + BUSY_TIMEOUT_MS
-    const pragmas = [
-      `busy_timeout = ${BUSY_TIMEOUT_MS}`,
-      "journal_mode = wal",
-      "synchronous = full",
-      "foreign_keys = on",
-    ]
     // Processes that race to switch a new file to WAL are refused at once, without the busy timeout.
-    return Effect.forEach(pragmas, (pragma) => sql.unsafe(`pragma ${pragma}`).unprepared, { discard: true }).pipe(
+    return Effect.forEach(SQLITE_PRAGMAS, (pragma) => sql.unsafe(`pragma ${pragma}`).unprepared, {
+      discard: true,
+    }).pipe(
       Effect.catchAllCause(classify(path)),
       Effect.retry({ while: ({ _tag }) => Effect.as(pause, _tag === "store_busy" && Date.now() < deadline) }),
       Effect.withTracerEnabled(false),

@@ -4,8 +4,8 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Layer from "effect/Layer"
-import { SearchIndex } from "../../graph/mod.ts"
 import { command, problemJson, Remote } from "../../contract/mod.ts"
+import { SearchIndex } from "../../graph/mod.ts"
 import { chosenBackend, databaseUrlSetting, Machine, Settings, unlessRemote } from "../../project/mod.ts"
 import { type Database, Store, StoreUnusable, storeMigrations } from "../../store/mod.ts"
 import { nodeRemote } from "./remote.ts"
@@ -48,7 +48,9 @@ export const layerChosenStore = (
       const chosen = Effect.flatMap(backend, (name) =>
         name === "postgres" ? postgres : sqliteAt(name === "memory" ? IN_MEMORY : file),
       )
-      const { database, index } = yield* Effect.catchAll(path === undefined ? chosen : sqliteAt(path), (problem) => Effect.succeed({ database: unusable(new StoreUnusable(problemJson(problem))), index: SearchIndex.layerFts5 }))
+      const { database, index } = yield* Effect.catchAll(path === undefined ? chosen : sqliteAt(path), (problem) =>
+        Effect.succeed({ database: unusable(new StoreUnusable(problemJson(problem))), index: SearchIndex.layerFts5 }),
+      )
       const remote = yield* nodeRemote(Either.getOrUndefined(backend) === "hosted")
       return Context.add(Context.add(yield* Layer.build(index), Store, unlessRemote(database)), Remote, remote)
     }).pipe(Effect.provide(Settings.layer)),

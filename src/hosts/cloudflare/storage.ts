@@ -1,0 +1,101 @@
+import { SqlClient } from "@effect/sql/SqlClient"
+import { SqlError } from "@effect/sql/SqlError"
+import * as Statement from "@effect/sql/Statement"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Layer from "effect/Layer"
+import * as Runtime from "effect/Runtime"
+import * as Scheduler from "effect/Scheduler"
+import { messageOf } from "../../contract/mod.ts"
+import { SearchIndex } from "../../graph/mod.ts"
+import {
+  contained,
+  type Database,
+  migrating,
+  Store,
+  type StoreError,
+  StoreFailed,
+  StoreUnusable,
+  storeMigrations,
+  type Transaction,
+} from "../../store/mod.ts"
+import type { Storage } from "../http/worker.ts"
+import { sqlClientOn } from "../sql-client.ts"
+
+interface Cursor {
+  toArray(): ReadonlyArray<unknown>
+  raw(): Iterable<ReadonlyArray<unknown>>
+}
+
+/** What Orlop uses of an SQLite Durable Object's `ctx.storage`. */
+export interface ObjectStorage {
+  readonly sql: { exec(text: string, ...parameters: Array<unknown>): Cursor }
+  transactionSync(body: () => void): void
+}
+
+const LOCATION = "a Durable Object"
+
+const objectError = (error: unknown): StoreError => {
+  const why = messageOf(error instanceof SqlError ? error.cause : error)
+  if (why.includes("SQLITE_FULL")) return new StoreUnusable({ message: `${LOCATION} can grow no further (${why})` })
+  const limit = why.includes("SQLITE_TOOBIG") ? " keeps at most 2 MB in one task, claim or batch of memory" : ""
+  return new StoreFailed({ message: `${LOCATION}${limit}: ${why}` })
+}
+
+/** Runs an effect to its end without giving way. One that has to wait is stopped, so it cannot write later. */
+const runWithoutWaiting = <A, E, R>(runtime: Runtime.Runtime<R>, effect: Effect.Effect<A, E, R>): Exit.Exit<A, E> => {
+  const scheduler = new Scheduler.SyncScheduler()
+  const fiber = Runtime.runFork(runtime)(Effect.interruptible(effect), { scheduler })
+  scheduler.flush()
+  const exit = fiber.unsafePoll()
+  if (exit) return exit
+  fiber.unsafeInterruptAsFork(fiber.id())
+  scheduler.flush()
+  return Exit.die(new Error("a transaction in a Durable Object had to wait, and was undone"))
+}
+
+/** An object refuses `begin`. Its own transactions nest, take a synchronous function, and are undone if that throws. */
+const atomically = <A, E, R>(storage: ObjectStorage, body: Effect.Effect<A, E, R>): Effect.Effect<A, E | SqlError, R> =>
+  Effect.flatMap(Effect.runtime<R>(), (runtime) => {
+    let exit: Exit.Exit<A, E | SqlError> = Exit.die(new Error("the transaction did not run"))
+    try {
+      storage.transactionSync(() => {
+        exit = runWithoutWaiting(runtime, body)
+        if (Exit.isFailure(exit)) throw exit
+      })
+    } catch (cause) {
+      if (cause !== exit) return Exit.fail(new SqlError({ cause }))
+    }
+    return exit
+  })
+
+const objectDatabase = (storage: ObjectStorage): Effect.Effect<Database> => {
+  const rows =
+    <Row>(read: (cursor: Cursor) => ReadonlyArray<Row>) =>
+    (text: string, parameters: ReadonlyArray<unknown>) =>
+      Effect.try({ try: () => read(storage.sql.exec(text, ...parameters)), catch: (cause) => new SqlError({ cause }) })
+  const client = sqlClientOn(Statement.makeCompilerSqlite(), {
+    records: rows((cursor) => cursor.toArray()),
+    arrays: rows((cursor) => Array.from(cursor.raw())),
+  })
+  return Effect.map(client, (sql) => {
+    const transaction: Transaction = (body) =>
+      contained(objectError)(atomically(storage, Effect.provideService(body, SqlClient, sql)))
+    return migrating(
+      {
+        location: LOCATION,
+        exists: Effect.succeed(true),
+        read: transaction,
+        write: transaction,
+        writeShared: transaction,
+        // An object refuses `vacuum`: its files are the platform's affair.
+        scrub: Effect.void,
+      },
+      storeMigrations,
+    )
+  })
+}
+
+/** The store in one Durable Object. */
+export const layerDurableObject = (storage: ObjectStorage): Layer.Layer<Storage> =>
+  Layer.merge(Layer.effect(Store, objectDatabase(storage)), SearchIndex.layerFts5)

@@ -1,0 +1,84 @@
+// Tasks and memory on Deno, in one SQLite file. It needs no native addon.
+import { closeSync, existsSync, mkdirSync, openSync } from "node:fs"
+import { dirname } from "node:path"
+import { DatabaseSync, type StatementSync } from "node:sqlite"
+import type { SqlClient } from "@effect/sql/SqlClient"
+import { SqlError } from "@effect/sql/SqlError"
+import * as Statement from "@effect/sql/Statement"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Predicate from "effect/Predicate"
+import * as Scope from "effect/Scope"
+import { messageOf } from "../../contract/mod.ts"
+import { SearchIndex } from "../../graph/mod.ts"
+import {
+  SQLITE_PRAGMAS,
+  Store,
+  type StoreError,
+  sqliteDatabase,
+  sqliteError,
+  storeMigrations,
+} from "../../store/mod.ts"
+import type { Storage } from "../http/worker.ts"
+import { sqlClientOn } from "../sql-client.ts"
+
+const MOST_PREPARED = 500
+
+/** `node:sqlite` gives SQLite's result codes as numbers, and `sqliteError` knows them by name. */
+const RESULT_CODES: Readonly<Record<number, string>> = {
+  5: "BUSY",
+  6: "LOCKED",
+  8: "READONLY",
+  11: "CORRUPT",
+  13: "FULL",
+  14: "CANTOPEN",
+  26: "NOTADB",
+}
+
+const named = (error: unknown): unknown =>
+  Predicate.hasProperty(error, "errcode")
+    ? Object.assign(new Error(messageOf(error)), { code: RESULT_CODES[Number(error.errcode) & 0xff] })
+    : error
+
+const open = (path: string): DatabaseSync => {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
+  if (!existsSync(path)) closeSync(openSync(path, "a", 0o600))
+  const database = new DatabaseSync(path)
+  for (const pragma of SQLITE_PRAGMAS) database.exec(`pragma ${pragma}`)
+  return database
+}
+
+const clientOn = (database: DatabaseSync): Effect.Effect<SqlClient> => {
+  const prepared = new Map<string, StatementSync>()
+  const records = (text: string, parameters: ReadonlyArray<unknown>) =>
+    Effect.try({
+      try: () => {
+        const statement = prepared.get(text) ?? database.prepare(text)
+        if (prepared.size < MOST_PREPARED) prepared.set(text, statement)
+        return statement.all(...parameters)
+      },
+      catch: (error) => new SqlError({ cause: named(error) }),
+    })
+  return sqlClientOn(Statement.makeCompilerSqlite(), {
+    records,
+    arrays: (text, parameters) => Effect.map(records(text, parameters), (rows) => rows.map(Object.values)),
+  })
+}
+
+const connect = (path: string): Effect.Effect<SqlClient, StoreError, Scope.Scope> =>
+  Effect.acquireRelease(
+    Effect.try({ try: () => open(path), catch: (error) => sqliteError(path, named(error)) }),
+    (database) => Effect.sync(() => database.close()),
+  ).pipe(Effect.flatMap(clientOn))
+
+/** The store at `path`, in the format of the command line's own `orlop.db`. */
+export const layerSqlite = (path: string): Layer.Layer<Storage> =>
+  Layer.scoped(
+    Store,
+    Effect.map(Effect.scope, (scope) =>
+      sqliteDatabase(
+        { location: path, exists: Effect.sync(() => existsSync(path)), connect: Scope.extend(connect(path), scope) },
+        storeMigrations,
+      ),
+    ),
+  ).pipe(Layer.merge(SearchIndex.layerFts5))
