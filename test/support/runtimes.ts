@@ -24,7 +24,7 @@ export const scratchFolder = Effect.acquireRelease(
 export const onDeno = (env, folder?: string) =>
   Effect.gen(function* () {
     const cwd = folder ?? (yield* scratchFolder)
-    const allowed = ["--allow-env", "--allow-net=127.0.0.1", "--allow-read=data", "--allow-write=data"]
+    const allowed = ["--allow-env", "--allow-net=127.0.0.1", "--allow-read", "--allow-write"]
     const deno = yield* Effect.acquireRelease(
       Effect.sync(() =>
         spawn(

@@ -35,9 +35,15 @@ const RESULT_CODES: Readonly<Record<number, string>> = {
   26: "NOTADB",
 }
 
+/** Erasing for good rewrites the file through a second database, which Deno allows only with all of the file system. */
+const explained = (message: string): string =>
+  message.includes("too many attached databases")
+    ? "the rows are deleted, but to erase their bytes Deno needs --allow-read and --allow-write without a list"
+    : message
+
 const named = (error: unknown): unknown =>
   Predicate.hasProperty(error, "errcode")
-    ? Object.assign(new Error(messageOf(error)), { code: RESULT_CODES[Number(error.errcode) & 0xff] })
+    ? Object.assign(new Error(explained(messageOf(error))), { code: RESULT_CODES[Number(error.errcode) & 0xff] })
     : error
 
 const open = (path: string): DatabaseSync => {
