@@ -8,6 +8,7 @@ const spellings = (model: string): ReadonlyArray<string> => [
   model
     .replace(/^.*\//, "")
     .replace(/^(?:[a-z-]+\.)+(?=[a-z])/, "")
+    .replace(/^(embed-v\d+):0$/, "$1.0")
     .replace(/\[\w+\]$|-v\d+:\d+$/, "")
     .replace("@", "-"),
 ]

@@ -321,6 +321,7 @@ describe("the embedder", () => {
           AWS_SECRET_ACCESS_KEY: "test-secret",
         }),
       )
+      expect((yield* model.tariff)({ inputTokens: 1e6, outputTokens: 0 })).toBeGreaterThan(0)
       yield* model.documents(["stored"])
       expect(yield* model.query("wanted")).toEqual(Float32Array.of(0, 1))
       expect(requests.slice(1)).toMatchObject([
