@@ -14,6 +14,11 @@ export class Feedback extends Context.Tag("orlop/Feedback")<
     readonly note: (line: string) => Effect.Effect<void>
     /** Asks a yes-or-no question. With no terminal to ask on, the answer is no. */
     readonly confirm: (question: string) => Effect.Effect<boolean>
+    /** Asks for one of some words, which differ in their first letter. Anything else, or no terminal, gives none. */
+    readonly choose: <const Word extends string>(
+      question: string,
+      words: ReadonlyArray<Word>,
+    ) => Effect.Effect<Word | undefined>
   }
 >() {
   static readonly silent: Feedback["Type"] = {
@@ -21,6 +26,7 @@ export class Feedback extends Context.Tag("orlop/Feedback")<
     warn: () => Effect.void,
     note: () => Effect.void,
     confirm: () => Effect.succeed(false),
+    choose: () => Effect.succeed(undefined),
   }
 
   static readonly layerSilent: Layer.Layer<Feedback> = Layer.succeed(this, this.silent)

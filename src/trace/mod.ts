@@ -9,6 +9,8 @@ export {
 export { Trajectory } from "./atif/schema.ts"
 export { validateTrajectory } from "./atif/validate.ts"
 export { Corpus, type CorpusPlace, corpusFolder, inCorpus } from "./corpus/corpus.ts"
+export { authorOf } from "./convert/authors.ts"
+export { Corpus, type CorpusPlace, inCorpus } from "./corpus/corpus.ts"
 export {
   type Materializing,
   materialize,

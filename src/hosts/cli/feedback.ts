@@ -25,6 +25,15 @@ export const terminalFeedback = (
         : replaceLine(style.dim(truncate(stripControls(line), style.width - 1)), true),
     warn: (line) => (json ? Effect.void : replaceLine(`${style.yellow("warning:")} ${stripControls(line)}\n`)),
     note: (line) => (json ? Effect.void : replaceLine(`${stripControls(line)}\n`)),
+    choose: (question, words) =>
+      json || !interactive
+        ? Effect.succeed(undefined)
+        : replaceLine(
+            `${stripControls(question)}: ${words.map((word) => word.replace(/./, "[$&]")).join(", ")}? `,
+          ).pipe(
+            Effect.zipRight(readLine),
+            Effect.map((answer) => words.find((word) => word.startsWith(answer.trim().toLowerCase() || "\n"))),
+          ),
     confirm: (question) =>
       json || !interactive
         ? Effect.succeed(false)

@@ -30,11 +30,13 @@ const mcp = () => import("../node/groups/mcp.ts")
 const serve = () => import("../node/groups/serve.ts")
 const team = () => import("../node/groups/team.ts")
 const backup = () => import("../node/groups/backup.ts")
+const learn = () => import("../node/groups/learn.ts")
 const meta = () => import("./meta.ts")
 
 export const branches: ReadonlyArray<Branch> = [
   { name: "digest", section: "Start here", summary: "show what your agents did, cost and got wrong", load: digest },
   { name: "prime", section: "Start here", summary: "brief an agent on its work", load: loop },
+  { name: "learn", section: "Start here", summary: "turn past failures into lessons for the next agent", load: learn },
   { name: "task", section: "Work", summary: "plan, claim and finish work", load: task },
   { name: "resolve", section: "Work", summary: "gather what memory holds for a task", load: recall },
   { name: "search", section: "Work", summary: "look something up in memory", load: recall },

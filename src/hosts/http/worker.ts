@@ -5,7 +5,7 @@ import * as Layer from "effect/Layer"
 import * as ManagedRuntime from "effect/ManagedRuntime"
 import { Feedback, type ServedOn } from "../../contract/mod.ts"
 import * as Graph from "../../graph/mod.ts"
-import { contextShow, layerHoldings, prime } from "../../loop/mod.ts"
+import { contextShow, LearnOperations, layerHoldings, prime } from "../../loop/mod.ts"
 import { Redactor } from "../../model/mod.ts"
 import {
   BindingOperations,
@@ -28,6 +28,7 @@ export type Storage = Store | Graph.SearchIndex
 export type WorkerServices = Storage | Ids | Projects | Holdings | Redactor | Settings | Feedback
 
 const { sync: _sync, syncAccept: _syncAccept, criteriaTrust: _trust, ...taskOperations } = TaskOperations
+const { learnReview: _review, ...learnOperations } = LearnOperations
 
 /** Every operation that needs a store and no machine. A test keeps it in step with the command tree. */
 export const workerOperations: ReadonlyArray<ServedOn<WorkerServices | Caller>> = [
@@ -51,6 +52,7 @@ export const workerOperations: ReadonlyArray<ServedOn<WorkerServices | Caller>> 
   ...Object.values(Graph.SnapshotOperations),
   ...Object.values(Graph.UpkeepOperations),
   ...Object.values(Graph.WriteOperations),
+  ...Object.values(learnOperations),
   Graph.bulkApply,
   Graph.history,
   Graph.projectReset,

@@ -1,0 +1,53 @@
+// A hook must not disturb its agent, so what goes wrong in one is written down for `orlop doctor`.
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import { isoTime } from "../../contract/mod.ts"
+import { Redactor } from "../../model/mod.ts"
+import { Machine } from "../../project/mod.ts"
+
+export const HookFault = Schema.Struct({
+  at: Schema.String,
+  harness: Schema.String,
+  error: Schema.String,
+  message: Schema.String,
+})
+export type HookFault = typeof HookFault.Type
+
+const LARGEST_LOG_BYTES = 200_000
+const FAULTS_KEPT = 100
+const LONGEST_MESSAGE = 500
+
+/** One JSON object a line, oldest first. */
+export const hookFaultLog: Effect.Effect<string, never, Machine | Path> = Effect.zipWith(
+  Machine,
+  Path,
+  ({ home }, path) => path.join(home, "hook-faults.jsonl"),
+)
+
+export const readHookFaults: Effect.Effect<ReadonlyArray<HookFault>, never, Machine | Path | FileSystem> = Effect.gen(
+  function* () {
+    const text = yield* Effect.orElseSucceed((yield* FileSystem).readFileString(yield* hookFaultLog), () => "")
+    const decode = Schema.decodeOption(Schema.parseJson(HookFault))
+    return text.split("\n").flatMap((line) => Option.toArray(decode(line)))
+  },
+)
+
+/** If even this fails, there is nobody left to tell. */
+export const logHookFault = (
+  fault: Omit<HookFault, "at">,
+): Effect.Effect<void, never, Machine | Path | FileSystem | Redactor> =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem
+    const file = yield* hookFaultLog
+    const message = (yield* (yield* Redactor).load)(fault.message).slice(0, LONGEST_MESSAGE)
+    const lines = (faults: ReadonlyArray<HookFault>) => faults.map((each) => `${JSON.stringify(each)}\n`).join("")
+    yield* fs.makeDirectory((yield* Machine).home, { recursive: true, mode: 0o700 })
+    const at = isoTime(yield* Clock.currentTimeMillis)
+    yield* fs.writeFileString(file, lines([{ at, ...fault, message }]), { flag: "a", mode: 0o600 })
+    if ((yield* fs.stat(file)).size > LARGEST_LOG_BYTES)
+      yield* fs.writeFileString(file, lines((yield* readHookFaults).slice(-FAULTS_KEPT)))
+  }).pipe(Effect.ignore)

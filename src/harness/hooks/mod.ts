@@ -1,0 +1,2 @@
+export { HookFault, hookFaultLog, readHookFaults } from "./fault-log.ts"
+export * from "./registration.ts"

@@ -1,0 +1,60 @@
+// What a shell command is for, and how it ended. The launcher bundles this, so it imports nothing.
+
+const LONGEST_COMMAND = 4000
+
+/** A command with what is quoted blanked out, so that a commit message cannot pass for a command. */
+const unquoted = (command: string): string =>
+  command
+    .slice(0, LONGEST_COMMAND)
+    .replace(/^\S*sh -l?c (['"])(.*)\1$/s, "$2")
+    .replace(/<<-?\s*['"]?(\w+)['"]?.*?(?:\n\s*\1\b|$)/gs, "<<")
+    .replace(/"(?:[^"\\]|\\.)*"|'[^']*'/gs, '""')
+
+/** Where a program's name stands: first in a stage, or after something that runs it. */
+const PROGRAM = String.raw`(?:^|[;&|(\n])\s*(?:(?:\w+=\S*|sudo|env|time|timeout \S+|npx|bunx|uvx|(?:uv|poetry|pipenv) run|(?:bundle|pnpm|npm) exec|python3? -m) +)*(?:[\w.~/-]*/)?`
+
+const running = (...programs: ReadonlyArray<string>): RegExp =>
+  new RegExp(`${PROGRAM}(?:${programs.join("|")})(?![\\w.])`)
+
+const CHECK = running(
+  "pytest|unittest|tox|nox|vitest|jest|mocha|playwright test|rspec|phpunit|ctest|node --test",
+  "tsc|mypy|pyright|eslint|biome|ruff check|ty check|rubocop|golangci-lint",
+  "(?:npm|pnpm|yarn|bun|deno|make|just|rake)(?: run| task)? (?:test|check|lint|build|typecheck|vitest|jest|tsc)",
+  "(?:cargo|go|mix|swift|dotnet|flutter|bazel) (?:test|nextest|build|check|clippy|vet|compile|credo|dialyzer)",
+  "(?:mvnw?|gradlew?)(?: \\S+){0,4} (?:test|check|verify|build)",
+)
+
+const DEPLOY = running(
+  "kubectl(?: \\S+){0,4} (?:apply|rollout restart|set image)|helm (?:upgrade|install)|docker push",
+  "(?:terraform|tofu) apply|pulumi up|ansible-playbook|argocd app sync|gcloud (?:run|app|functions) deploy",
+  "(?:cdk|sam|serverless|sls|fly|flyctl|wrangler|vercel|netlify|firebase|kamal|make|just) deploy",
+  "(?:npm|pnpm|yarn|bun)(?: run)? deploy",
+)
+
+const CLAIM = running("orlop(?: --\\S+(?: [^\\s-]\\S*)??)* task claim")
+
+/** It runs tests, a type checker, a linter or a build. */
+export const isCheck = (command: string): boolean => CHECK.test(unquoted(command))
+
+export const isDeploy = (command: string): boolean => DEPLOY.test(unquoted(command))
+
+export const isTaskClaim = (command: string): boolean => CLAIM.test(unquoted(command))
+
+/** In `npm test | tail` and `npm test; echo done`, the exit code is not that of the tests. */
+const hidesExitCode = (command: string): boolean => /[|;]\s*\S/.test(unquoted(command).replace(/pipefail.*/s, ""))
+
+const FAILED =
+  /\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|^(?:FAIL(?:ED)?\b|--- FAIL|not ok |Traceback |npm (?:ERR!|error) )|\berror(?:\[[\w-]+\]| TS\d+):|: command not found|^[\w.]*Error: /m
+const PASSED = /\b[1-9]\d* (?:passed|passing)\b|\b0 (?:failed|failures|errors)\b|^ok |All checks passed|BUILD SUCCESS/m
+const END_LENGTH = 20_000
+
+export type Outcome = "failed" | "passed" | "unknown"
+
+/** By the exit code where that is the command's own, else by what the command printed. */
+export const outcomeOf = (command: string, exitCode: number | undefined, output: string): Outcome => {
+  if (exitCode !== undefined && exitCode !== 0) return "failed"
+  if (exitCode === 0 && !hidesExitCode(command)) return "passed"
+  if (exitCode === 0 && !isCheck(command)) return "unknown"
+  const end = output.slice(-END_LENGTH)
+  return FAILED.test(end) ? "failed" : PASSED.test(end) ? "passed" : "unknown"
+}

@@ -1,0 +1,46 @@
+// What a file tool changes, in any harness's spelling. The launcher bundles this, so it imports nothing.
+
+export interface Edit {
+  readonly path: string
+  /** Both are empty where the whole file was written or removed. */
+  readonly before: string
+  readonly after: string
+}
+
+export const EDIT_TOOL = "^(?:(?:multi|notebook)?edit|write(?:_file)?|(?:apply_)?patch|(?:str_?)?replace)$"
+
+export const isEditTool = (tool: string): boolean => new RegExp(EDIT_TOOL).test(tool.toLowerCase())
+
+/** The first of these fields that is text. */
+export const textField = (value: unknown, ...names: ReadonlyArray<string>): string | undefined =>
+  names.map((name) => field(value, name)).find((found) => typeof found === "string")
+
+export const field = (value: unknown, name: string): unknown =>
+  typeof value === "object" && value !== null ? Reflect.get(value, name) : undefined
+
+const patchEdits = (patch: string): ReadonlyArray<Edit> =>
+  Array.from(patch.matchAll(/^\*\*\* (Update|Add|Delete) File: *(.+)((?:\r?\n(?!\*\*\* \w+ File:).*)*)/gm)).map(
+    ([, verb, path = "", body = ""]) => {
+      const marked = (mark: string) =>
+        verb === "Update" ? body.split(/\r?\n/).flatMap((line) => (line.startsWith(mark) ? line.slice(1) : [])) : []
+      return { path: path.trim(), before: marked("-").join("\n"), after: marked("+").join("\n") }
+    },
+  )
+
+/** The edits in the input of a file tool. */
+export const editsIn = (input: unknown): ReadonlyArray<Edit> => {
+  const path = textField(input, "file_path", "filePath", "notebook_path", "path")
+  if (path === undefined) return patchEdits(textField(input, "input", "command", "patch", "patchText") ?? "")
+  const several = field(input, "edits")
+  return (Array.isArray(several) ? several : [input]).map((edit) => ({
+    path,
+    before: textField(edit, "old_string", "oldString") ?? "",
+    after: textField(edit, "new_string", "newString") ?? "",
+  }))
+}
+
+/** A path as the repository at `root` knows it. One that is outside stays as it is. */
+export const relativeTo = (root: string, path: string): string => {
+  const [folder = "", file = ""] = [root, path].map((each) => each.replaceAll("\\", "/").replace(/\/$/, ""))
+  return folder !== "" && file.startsWith(`${folder}/`) ? file.slice(folder.length + 1) : file
+}

@@ -1,0 +1,108 @@
+// When two shell commands are the same check, and which commands can have mended one.
+
+type Stage = ReadonlyArray<string>
+
+/** The parts of `a && b; c` as words, without filters, redirections and commit messages. */
+export const stagesOf = (command: string): ReadonlyArray<Stage> =>
+  command
+    .replace(/^\S*sh -l?c (['"]?)(.*)\1$/s, "$2")
+    .replace(/(\bgit commit\b[^"']*?) -(a?)m .*/s, "$1")
+    .replaceAll("\\\n", " ")
+    .replace(/ \d?>(?:&\d| ?\/dev\/null)/g, "")
+    .split(/&&|\|\||[;\n]/)
+    .map((stage) => stage.replace(/ \|.*|^\s*\(|\)\s*$/g, "").match(/"[^"]*"|'[^']*'|\S+/g) ?? [])
+    .filter((words) => words.length > 0)
+
+const SETTING = /^\w+=/
+const RUNNER = /^(?:sudo|env|time|npx|bunx|uvx|(?:uv|poetry|pipenv) run|(?:bundle|pnpm|npm) exec|python3? -m) /
+const PREPARES = /^(?:cd|pushd|source|\.|export|unset|set|nvm|git add)(?: |$)/
+const ONLY_LOOKS =
+  /^(?:ls|cat|head|tail|grep|rg|find|fd|wc|diff|cmp|test|\[|which|type|command|stat|file|pwd|echo|printf|sleep|true|false|ps|pgrep|lsof|tree|awk|jq|sed(?! -i)|git (?:diff|status|log|show|grep|ls-files))(?: |$)/
+const MENDS =
+  /^(?:mkdir|chmod|chown|ln|cp|mv|rm|touch|sed -i|black|isort|gofmt|rustfmt|git (?:pull|fetch|rebase|merge|submodule|config|lfs)|(?:npm|pnpm) (?:i|ci)|yarn$)(?: |$)|(?:^|[ :./-])(?:(?:re)?install|add|sync|tidy|deps\.get|upgrade|(?:re)?generate|codegen|gen|format|fmt|fix|write|migrate|seed|setup|bootstrap|(?:re)?build|clean|up|(?:re)?start)(?:$|[ :.])/
+
+/** Ways to pass a check that mend nothing, or that nobody should be told to try first. */
+const EVADES =
+  /^(?:-f|--force\S*|--no-verify|--skip\S*|--ignore\S*|--exclude\S*|--deselect\S*|--passWithNoTests|--insecure|-k|-t|-u|--update\S*|--help|--version|--dry-run|--collect-only|sudo|SKIP=\S*|HUSKY=0)$/
+const VERBOSITY = /^(?:-[xvsq]+|--verbose|--quiet|--tb=\w+|--no-colou?r)$/
+
+const textOf = (stage: Stage): string => stage.join(" ")
+
+/** From the program's name on. */
+const bare = (stage: Stage): Stage => {
+  const words = textOf(
+    stage.slice(
+      Math.max(
+        0,
+        stage.findIndex((word) => !SETTING.test(word)),
+      ),
+    ),
+  )
+  return words
+    .replace(RUNNER, "")
+    .replace(/^\S*\/(?=\S)/, "")
+    .split(" ")
+    .filter((word) => !VERBOSITY.test(word))
+}
+
+const isAside = (stage: Stage): boolean => PREPARES.test(textOf(stage)) || ONLY_LOOKS.test(textOf(stage))
+
+/** The stages whose failure is worth a lesson. A script that was typed in is never run again, so it has none. */
+export const checksIn = (command: string): ReadonlyArray<Stage> =>
+  /\b(?:python[\d.]*|node|ruby|perl|deno|bun) (?:-[ce]|eval|-) |^(?!.*git commit).*<</s.test(command)
+    ? []
+    : stagesOf(command).filter((stage) => !isAside(stage))
+
+export const programOf = (command: string): string | undefined =>
+  stagesOf(command)
+    .find((stage) => !isAside(stage))
+    ?.find((word) => !SETTING.test(word))
+
+/** One file has several spellings, from one folder and another. */
+const sameWord = (one: string, other: string): boolean => {
+  const [a = "", b = ""] = [one, other].map((word) => `/${word.replace(/^\.?\/|\/$/g, "")}`)
+  return a.endsWith(b) || b.endsWith(a)
+}
+
+/** The words that a stage has beyond those of a check, if it is that check at all. More arguments narrow a check. */
+const beyond = (check: Stage, stage: Stage): Stage | undefined => {
+  const [wanted, words] = [bare(check), bare(stage)]
+  const extra = words.slice(wanted.length)
+  const isSame = wanted.every((word, at) => sameWord(word, words[at] ?? "\n"))
+  return isSame && (extra.length === 0 || extra[0]?.startsWith("--")) ? extra : undefined
+}
+
+export interface Rerun {
+  /** It was run in another way: after something else, with a setting or a runner, or with another option. */
+  readonly isAltered: boolean
+  readonly evades: boolean
+}
+
+/** How `later` runs the checks of `failed` again, if it does. */
+export const rerunOf = (failed: string, later: string): Rerun | undefined => {
+  const [before, checks, stages] = [stagesOf(failed), checksIn(failed), stagesOf(later)]
+  const places = checks.map((check) => stages.findIndex((stage) => beyond(check, stage) !== undefined))
+  if (checks.length === 0 || places.includes(-1)) return undefined
+  const known = before.flat()
+  const added = stages
+    .slice(0, Math.max(...places) + 1)
+    .filter((stage) => !ONLY_LOOKS.test(textOf(stage)) && !textOf(stage).startsWith("git add"))
+    .flat()
+    .filter((word) => !VERBOSITY.test(word) && !known.some((each) => sameWord(each, word)))
+  return { isAltered: added.length > 0, evades: added.some((word) => EVADES.test(word)) }
+}
+
+/** The parts of a command that change what a check would find: installing, generating, formatting and the like. */
+export const mendingIn = (command: string): ReadonlyArray<string> =>
+  checksIn(command)
+    .map(textOf)
+    .filter(
+      (stage) => MENDS.test(stage.replace(/"[^"]*"|'[^']*'/g, "")) && !/ --(?:check|dry-run|format)\b/.test(stage),
+    )
+
+/** A command on one line, as it would be told to someone. */
+export const spoken = (command: string): string =>
+  stagesOf(command)
+    .map(textOf)
+    .filter((stage, at, all) => !(stage.startsWith("git add") && at < all.length - 1))
+    .join(" && ")

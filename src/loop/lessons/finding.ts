@@ -1,0 +1,87 @@
+// Which transcripts belong to a project, and what they teach.
+import * as Arr from "effect/Array"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { Redactor } from "../../model/mod.ts"
+import { Caller, Machine, Projects, type Repository } from "../../project/mod.ts"
+import { type Place, placeOfRepository, placesOfProject, type SessionRecord } from "../../trace/mod.ts"
+import { correctionsIn } from "./corrections.ts"
+import { episodesIn, nameOf } from "./episodes.ts"
+import { diagnosisOf, fixOf } from "./fix-text.ts"
+import type { Candidate } from "./lesson.ts"
+import { readThreads } from "./reading.ts"
+
+/** The project's repositories, and the place that the caller is in unless the project is known to be elsewhere. */
+export const placesOfCaller = Effect.gen(function* () {
+  const caller = yield* Caller
+  const resolved = Option.getOrUndefined(yield* (yield* Projects).current)
+  const linked = resolved ? yield* placesOfProject(resolved.project.id) : []
+  const repository = Option.getOrUndefined(yield* caller.repository)
+  const here: Place = repository
+    ? placeOfRepository(repository)
+    : { git_dir: null, remote: null, root: (yield* Machine).cwd }
+  const isElsewhere = linked.length > 0 && (!repository || caller.project?.source === "--project")
+  // A session whose repository was gone when it was read is known by its folder alone.
+  const rooted = linked.map((place) => (place.git_dir ? { ...place, root: rootOf(place.git_dir) } : place))
+  return isElsewhere ? rooted : [...rooted, here]
+})
+
+const rootOf = (gitDir: string): string => gitDir.replace(/[\\/]\.git$/, "")
+
+/** A session's repository. A folder that is gone, or never was one, stands for a repository of its own. */
+export const repositoryOf = ({ git_dir, remote, cwd }: SessionRecord): Repository | undefined => {
+  const root = git_dir === null ? cwd?.replace(/[\\/]\.claude[\\/]worktrees[\\/].*/, "") : rootOf(git_dir)
+  return root === undefined ? undefined : { name: nameOf(root), root, git_dir: git_dir ?? `${root}/.git`, remote }
+}
+
+export interface Found {
+  readonly candidate: Candidate
+  readonly session: SessionRecord
+}
+
+/** What the sessions teach, oldest first and redacted. A resumed session's copy of its history teaches nothing new. */
+export const findCandidates = (sessions: ReadonlyArray<SessionRecord>) =>
+  Effect.gen(function* () {
+    const redact = yield* (yield* Redactor).load
+    const found = yield* readThreads(sessions, (thread, session): ReadonlyArray<Found> => {
+      const fixes = episodesIn(thread).flatMap((episode) => {
+        const teaches = fixOf(episode, session.cwd ?? "", redact)
+        return teaches
+          ? [{ teaches, place: episode.failure.id, steps: [episode.failure.step, episode.pass.step] as const }]
+          : []
+      })
+      const rules = correctionsIn(thread).map(({ said, rule }) => ({
+        teaches: { kind: "rule", rule: redact(rule) } as const,
+        place: said.id,
+        steps: [said.step, said.step] as const,
+      }))
+      return [...fixes, ...rules].map((each) => ({ session, candidate: { ...each, session: session.id } }))
+    })
+    const oldestFirst = found.toSorted((a, b) => (a.session.ended_at ?? 0) - (b.session.ended_at ?? 0))
+    const copies = Arr.groupBy(oldestFirst, ({ candidate: { place, teaches }, session }) =>
+      JSON.stringify([session.cwd, place, teaches]),
+    )
+    return Object.values(copies).map(([first]) => first)
+  })
+
+export interface SeenFailure {
+  readonly session: string
+  readonly at: number
+  readonly signature: string
+}
+
+/** Every command of the sessions that failed, by the signature that a lesson would have for it. */
+export const findFailures = (sessions: ReadonlyArray<SessionRecord>) =>
+  Effect.flatMap(
+    Effect.flatMap(Redactor, ({ load }) => load),
+    (redact) =>
+      readThreads(
+        sessions,
+        (thread, { id }): ReadonlyArray<SeenFailure> =>
+          thread.flatMap((each) =>
+            each.kind === "ran" && each.outcome === "failed"
+              ? { session: id, at: each.at, signature: diagnosisOf(each, redact).signature }
+              : [],
+          ),
+      ),
+  )

@@ -1,0 +1,97 @@
+// An episode in words that the next agent can act on.
+import { oneLine, truncate } from "../../contract/mod.ts"
+import type { Redact } from "../../model/mod.ts"
+import { type Diagnosis, diagnose } from "../../trace/mod.ts"
+import { type Edit, relativeTo } from "../edits.ts"
+import { spoken } from "./checks.ts"
+import { type Episode, nameOf } from "./episodes.ts"
+import type { Fix } from "./lesson.ts"
+import type { Ran } from "./thread.ts"
+
+const LONGEST_CAUSE = 320
+const LONGEST_QUOTE = 150
+const LONGEST_LINE = 200
+const EDITS_QUOTED = 3
+
+const GIVES_REASON =
+  /\b(?:because|since|(?:issue|problem|cause|bug) (?:is|was)|the issue|needs?|requires?|expects?|can(?:'t|not)|doesn't|isn't|shouldn't|missing|due to|instead|says|knows|returns|failed on)\b/i
+const FILLER =
+  /^(?:(?:I see|I found|Aha|Ah|Okay|OK|Right|Perfect|Great|Good|Excellent|Almost there)(?: the (?:issue|problem))?(?:[!.,:]| [-—]) *)+/
+/** "Let me fix it" tells nothing, unless it goes on to say why or how. */
+const isAnnouncement = (sentence: string): boolean =>
+  /^(?:Now,? )?(?:let(?: me|'s)|I(?:'ll| will| need to| should))\b/i.test(sentence) &&
+  !/\b(?:because|since|by|instead)\b/i.test(sentence)
+
+/** The agent's own account of the cause: the first remark that gives a reason, without its chatter. */
+export const causeIn = (remarks: ReadonlyArray<string>): string | undefined => {
+  const accounts = remarks.map((remark) =>
+    oneLine(remark.replace(/```.*?(?:```|$)/gs, " ").replaceAll("’", "'"))
+      .split(/(?<=[.!?]) (?=[A-Z`])/)
+      .map((sentence) => sentence.replace(FILLER, "").replace(/(?:, )?I need to [\w ]+:$|:$/, "."))
+      .filter((sentence) => sentence.length > 20 && !isAnnouncement(sentence))
+      .join(" "),
+  )
+  const account = accounts.find((each) => GIVES_REASON.test(each))
+  return account && truncate(account.charAt(0).toUpperCase() + account.slice(1), LONGEST_CAUSE)
+}
+
+/** No rule knows every secret, so nothing is quoted from the files that are made to hold them. */
+const HOLDS_SECRETS = /(?:^|\/)\.(?:env|npmrc|netrc|pypirc|pgpass)[^/]*$|secret|credential|\.(?:pem|key|env|tfvars)$/i
+const COMMENT = /^(?:#(?![[!]|include|define)|\/\/|\/?\*|""")/
+
+const quote = (text: string): string => `\`${truncate(oneLine(text).replaceAll("`", "'"), LONGEST_QUOTE)}\``
+
+const onlyIn = (text: string, other: string): string => {
+  const others = new Set(other.split("\n").map((line) => line.trim()))
+  const own = text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter((line) => line !== "" && !others.has(line))
+  const code = own.filter((line) => !COMMENT.test(line))
+  return (code.length > 0 ? code : own).join(" ⏎ ")
+}
+
+const editStep = ({ path, before, after }: Edit): string | undefined => {
+  const [removed, added] = [onlyIn(before, after), onlyIn(after, before)]
+  if (HOLDS_SECRETS.test(path) || removed + added === "") return undefined
+  if (removed === "" || added === "") return `${path}: ${added ? "add" : "remove"} ${quote(added || removed)}`
+  return `${path}: replace ${quote(removed)} with ${quote(added)}`
+}
+
+const listed = (items: ReadonlyArray<string>): string =>
+  items.length > 1 ? `${items.slice(0, -1).join(", ")} and ${items.at(-1)}` : items.join("")
+
+export const diagnosisOf = ({ command, output }: Pick<Ran, "command" | "output">, redact: Redact): Diagnosis =>
+  diagnose({ tool: "shell", command: redact(command), text: redact(output) })
+
+/** Everything is redacted before it is cut short, since half a secret has no shape to be known by. */
+export const fixOf = (episode: Episode, root: string, redact: Redact): Fix | undefined => {
+  const clean = (text: string) => (root.length > 1 ? redact(text).replaceAll(`${root}/`, "") : redact(text))
+  const { signature, lines } = diagnosisOf(episode.failure, redact)
+  if (lines.length === 0) return undefined
+  const edits = episode.edits.map(({ path, before, after }) => {
+    const inside = relativeTo(root, path)
+    return {
+      path: redact(/^(?:\/|\w:)/.test(inside) ? nameOf(inside) : inside),
+      before: clean(before),
+      after: clean(after),
+    }
+  })
+  const files = [...new Set(edits.map(({ path }) => path))]
+  const commands = episode.commands.map(clean)
+  const [failed, passed] = [spoken(clean(episode.failure.command)), spoken(clean(episode.pass.command))]
+  const actions = [
+    ...(files.length > 0 ? [`change ${listed(files)}`] : []),
+    ...(commands.length > 0 ? [`run ${listed(commands.map(quote))}`] : []),
+    ...(episode.isAltered ? [`run it as ${quote(passed)}`] : []),
+  ].join(", then ")
+  return {
+    kind: "fix",
+    signature,
+    lines: lines.slice(0, 3).map((line) => truncate(oneLine(clean(line)), LONGEST_LINE)),
+    command: truncate(failed, LONGEST_LINE),
+    fix: actions.charAt(0).toUpperCase() + actions.slice(1),
+    cause: causeIn(episode.remarks.map(clean)),
+    steps: [...new Set(edits.flatMap((edit) => editStep(edit) ?? []))].slice(0, EDITS_QUOTED),
+  }
+}

@@ -1,0 +1,143 @@
+import * as Arr from "effect/Array"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import {
+  BadUsage,
+  command,
+  counted,
+  Feedback,
+  operationWithLocalStep,
+  optional,
+  parseRange,
+  required,
+  toggle,
+} from "../../../contract/mod.ts"
+import { Inbox, InvalidMutation } from "../../../graph/mod.ts"
+import { Redactor } from "../../../model/mod.ts"
+import { Caller, Projects, projectErrors } from "../../../project/mod.ts"
+import { inCorpus, listSessions, refresh } from "../../../trace/mod.ts"
+import { type Found, findCandidates, placesOfCaller, repositoryOf } from "../finding.ts"
+import { Candidate, inboxItemOf, Lesson, lessonOf, shortLessonId } from "../lesson.ts"
+import { lessonLines, lessonRows } from "../text.ts"
+import { asCaller, storedLessons, WAITING } from "./shared.ts"
+
+const Learned = Schema.Struct({
+  /** The new ones. */
+  lessons: Schema.Array(Lesson),
+  /** Waiting lessons that were found again, in another place. */
+  corroborated: Schema.Number,
+  waiting: Schema.Number,
+  sessions: Schema.Number,
+  /** Transcripts and projects that were left out, and why. */
+  skipped: Schema.Array(Schema.String),
+})
+type Learned = typeof Learned.Type
+
+const NOTHING: Learned = { lessons: [], corroborated: 0, waiting: 0, sessions: 0, skipped: [] }
+const REFRESH_PATIENCE_MS = 30_000
+const SHOWN_IN_FULL = 5
+
+const propose = (candidates: ReadonlyArray<Candidate>) =>
+  Effect.gen(function* () {
+    const redact = yield* (yield* Redactor).load
+    const actor = (yield* Caller).actor.name
+    return yield* (yield* Projects).write((project) =>
+      Effect.forEach(candidates, (candidate) =>
+        Inbox.add(project.id, inboxItemOf(candidate, { project: project.name, actor }), redact),
+      ).pipe(
+        Effect.map((results) => {
+          const idsOf = (wanted: typeof Inbox.Addition.Type) =>
+            new Set(results.flatMap(({ item, outcome }) => (outcome === wanted ? item.id : [])))
+          const [added, latest] = [idsOf("added"), new Map(results.map(({ item }) => [item.id, item]))]
+          return {
+            lessons: [...latest.values()].flatMap((item) => (added.has(item.id) ? lessonOf(item, project.name) : [])),
+            corroborated: [...idsOf("corroborated")].filter((id) => !added.has(id)).length,
+          }
+        }),
+      ),
+    )
+  })
+
+const candidatesOf = (found: ReadonlyArray<Found>) => ({ candidates: found.map(({ candidate }) => candidate) })
+
+/** Several repositories may share a project, whose waiting lessons are then counted once. */
+const together = (parts: ReadonlyArray<Learned & { readonly project: string }>): Learned => ({
+  ...NOTHING,
+  lessons: parts.flatMap(({ lessons }) => lessons),
+  corroborated: parts.reduce((sum, { corroborated }) => sum + corroborated, 0),
+  waiting: [...new Map(parts.map(({ project, waiting }) => [project, waiting])).values()].reduce((a, b) => a + b, 0),
+  skipped: parts.flatMap(({ skipped }) => skipped),
+})
+
+const eachUnderItsOwn = <E>(
+  found: ReadonlyArray<Found>,
+  send: (input: ReturnType<typeof candidatesOf>) => Effect.Effect<Learned, E>,
+) =>
+  Effect.forEach(Object.values(Arr.groupBy(found, ({ session }) => repositoryOf(session)?.git_dir ?? "")), (own) =>
+    Effect.gen(function* () {
+      const repository = repositoryOf(own[0].session)
+      if (!repository) return { ...NOTHING, project: "" }
+      const { current } = yield* Projects
+      const there = asCaller({ project: undefined, repository: Effect.succeedSome(repository) })
+      const before = yield* Effect.either(there(current))
+      if (before._tag === "Left") return { ...NOTHING, project: "", skipped: [before.left.message] }
+      if (before.right._tag === "Some" && before.right.value.project.archived_at) return { ...NOTHING, project: "" }
+      const learned = yield* there(send(candidatesOf(own)))
+      const after = yield* there(current)
+      return { ...learned, project: after._tag === "Some" ? after.value.project.id : "" }
+    }),
+  ).pipe(Effect.map(together))
+
+export const learn = operationWithLocalStep({
+  path: "learn",
+  description: "find fixes and lasting corrections in this project's transcripts, and hold them for review",
+  effect: "writes",
+  bulk: true,
+  input: Schema.Struct({ candidates: required(Schema.Array(Candidate), "what transcripts were found to teach") }),
+  output: Learned,
+  errors: [...projectErrors, BadUsage, InvalidMutation],
+  local: {
+    args: Schema.Struct({
+      all: toggle("every repository's transcripts, each lesson under its own project"),
+      since: optional(Schema.String, "only sessions since this date or time, or this long ago: 7d"),
+    }),
+    run: ({ all, since }, send) =>
+      Effect.gen(function* () {
+        const span = yield* parseRange({ since }, { now: yield* Clock.currentTimeMillis })
+        const pass = yield* refresh(REFRESH_PATIENCE_MS)
+        const sessions = yield* listSessions(all ? {} : { places: yield* placesOfCaller }, { span })
+        yield* (yield* Feedback).progress(`looking for lessons in ${counted(sessions.length, "session")}`)
+        const found = yield* findCandidates(sessions)
+        const learned = all ? yield* eachUnderItsOwn(found, send) : yield* send(candidatesOf(found))
+        const unread = pass?.unreadable.map(({ path, reason }) => `could not read ${path}: ${reason}`) ?? [
+          "another orlop is reading transcripts, so the latest may be missing",
+        ]
+        return { ...learned, sessions: sessions.length, skipped: [...unread, ...learned.skipped] }
+      }).pipe(inCorpus(undefined, "write")),
+  },
+  run: ({ candidates }) =>
+    Effect.gen(function* () {
+      // Finding nothing is no reason to create a project.
+      const proposed = candidates.length > 0 ? yield* propose(candidates) : {}
+      return { ...NOTHING, ...proposed, waiting: (yield* storedLessons(WAITING)).length }
+    }),
+  isPartial: ({ skipped }) => skipped.length > 0,
+  render: ({ lessons, corroborated, waiting, sessions, skipped }, style, { all }) => {
+    const found = lessons.length === 0 ? "No new lesson" : counted(lessons.length, "new lesson")
+    const more = [corroborated > 0 && `${corroborated} seen again`, waiting > lessons.length && `${waiting} waiting`]
+    const [only] = lessons.length === 1 ? lessons : []
+    const review = only
+      ? command`learn accept ${shortLessonId(only.id)}`
+      : command`learn review ${all ? "--all" : undefined}`
+    return [
+      `${[`${found} in ${counted(sessions, "session")}`, ...more.filter(Boolean)].join("; ")}.`,
+      ...(lessons.length > SHOWN_IN_FULL
+        ? lessonRows(lessons, style, all)
+        : lessons.flatMap((lesson) => ["", ...lessonLines(lesson, style, all)])),
+      ...skipped.map((reason) => `${style.yellow("skipped:")} ${reason}`),
+      lessons.length > 0 && "\nNo agent is told a lesson until you accept it.",
+      style.next(waiting > 0 ? review : sessions === 0 && !all ? command`learn --all` : command`learn stats`),
+    ]
+  },
+})

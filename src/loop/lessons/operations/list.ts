@@ -1,0 +1,43 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { command, operationWithLocalStep, toggle, withDefault } from "../../../contract/mod.ts"
+import { projectErrors } from "../../../project/mod.ts"
+import { Lesson, shortLessonId } from "../lesson.ts"
+import { lessonLines } from "../text.ts"
+import { inEveryProject, storedLessons } from "./shared.ts"
+
+const status = withDefault(Schema.Literal("waiting", "accepted", "rejected", "any"), "waiting", "which lessons")
+
+export const allField = toggle("in every project")
+
+export const learnList = operationWithLocalStep({
+  path: "learn list",
+  description: "show lessons in full, newest first",
+  effect: "reads",
+  input: Schema.Struct({ status }),
+  output: Schema.Struct({ lessons: Schema.Array(Lesson) }),
+  errors: projectErrors,
+  local: {
+    args: Schema.Struct({ status, all: allField }),
+    run: ({ all, ...input }, send) =>
+      all
+        ? Effect.map(inEveryProject(send(input)), (parts) => ({ lessons: parts.flatMap(({ lessons }) => lessons) }))
+        : send(input),
+  },
+  run: (input) =>
+    Effect.map(storedLessons(), (lessons) => ({
+      lessons: lessons.filter((lesson) => input.status === "any" || lesson.status === input.status),
+    })),
+  render: ({ lessons }, style, { all, status }) => {
+    const waiting = lessons.find((lesson) => lesson.status === "waiting")
+    return [
+      ...lessons.flatMap((lesson) => [
+        ...lessonLines(lesson, style, all),
+        ...(status === "any" ? [`  ${lesson.status}`] : []),
+        "",
+      ]),
+      lessons.length === 0 && `No lesson is ${status === "any" ? "known" : status}.`,
+      style.next(waiting ? command`learn accept ${shortLessonId(waiting.id)}` : command`learn`),
+    ]
+  },
+})

@@ -1,0 +1,97 @@
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import { columns, command, NoArguments, operationWithLocalStep } from "../../../contract/mod.ts"
+import { Projects, projectErrors } from "../../../project/mod.ts"
+import { Store } from "../../../store/mod.ts"
+import { inCorpus, listSessions, refresh } from "../../../trace/mod.ts"
+import { Injection, injectionsOf } from "../../nudges/marks.ts"
+import { findFailures, placesOfCaller, type SeenFailure } from "../finding.ts"
+import { shortLessonId } from "../lesson.ts"
+import { storedLessons } from "./shared.ts"
+
+const Count = Schema.NullOr(Schema.Number)
+
+const LessonStats = Schema.Struct({
+  id: Schema.String,
+  summary: Schema.String,
+  signature: Schema.NullOr(Schema.String),
+  accepted_at: Schema.String,
+  injected: Schema.Number,
+  injections: Schema.Array(Injection),
+  /** Failures with its signature since it was accepted. Null for a rule, and where transcripts are out of reach. */
+  came_back: Count,
+  /** Those of them in a session that had already been told the fix. */
+  despite_fix: Count,
+})
+type LessonStats = typeof LessonStats.Type
+
+const REFRESH_PATIENCE_MS = 3000
+
+const withRecurrences = (lesson: LessonStats, failures: ReadonlyArray<SeenFailure>): LessonStats => {
+  if (lesson.signature === null) return lesson
+  const since = failures.filter(
+    ({ signature, at }) => signature === lesson.signature && at >= Date.parse(lesson.accepted_at),
+  )
+  // A call is dated by its start, so the failure that brought the fix comes before the injection.
+  const despite = since.filter((failure) =>
+    lesson.injections.some(({ session, at }) => session === failure.session && Date.parse(at) < failure.at),
+  )
+  return { ...lesson, came_back: since.length, despite_fix: despite.length }
+}
+
+export const learnStats = operationWithLocalStep({
+  path: "learn stats",
+  description: "show how often each accepted lesson was told to an agent, and whether its failure came back",
+  effect: "reads",
+  input: NoArguments,
+  output: Schema.Struct({ lessons: Schema.Array(LessonStats), waiting: Schema.Number, rejected: Schema.Number }),
+  errors: projectErrors,
+  local: {
+    args: NoArguments,
+    run: (input, send) =>
+      Effect.gen(function* () {
+        const stats = yield* send(input)
+        const times = stats.lessons.flatMap(({ signature, accepted_at }) => (signature ? Date.parse(accepted_at) : []))
+        if (times.length === 0) return stats
+        const failures = yield* Effect.gen(function* () {
+          yield* refresh(REFRESH_PATIENCE_MS)
+          const span = { start: Math.min(...times), end: Number.MAX_SAFE_INTEGER }
+          return yield* findFailures(yield* listSessions({ places: yield* placesOfCaller }, { span }))
+        }).pipe(inCorpus(undefined, "write"))
+        return { ...stats, lessons: stats.lessons.map((lesson) => withRecurrences(lesson, failures)) }
+      }),
+  },
+  run: () =>
+    Effect.gen(function* () {
+      const project = Option.getOrUndefined(yield* (yield* Projects).current)?.project.id ?? ""
+      const known = yield* storedLessons()
+      const having = (wanted: string) => known.filter(({ status }) => status === wanted)
+      const lessons = yield* Effect.forEach(having("accepted"), ({ id, summary, signature, entity_key, settled_at }) =>
+        Effect.map(injectionsOf(project, entity_key ?? ""), (injections) => ({
+          ...{ id, summary, signature, accepted_at: settled_at ?? "", injected: injections.length, injections },
+          ...{ came_back: null, despite_fix: null },
+        })),
+      ).pipe((yield* Store).read)
+      return {
+        lessons: lessons.toSorted((a, b) => b.injected - a.injected),
+        waiting: having("waiting").length,
+        rejected: having("rejected").length,
+      }
+    }),
+  render: ({ lessons, waiting, rejected }, style) => [
+    ...(lessons.length === 0
+      ? []
+      : columns(
+          style,
+          lessons.map(({ id, injected, came_back, despite_fix, summary }) => [
+            style.cyan(shortLessonId(id)),
+            ...[injected, came_back, despite_fix].map((count) => String(count ?? "-")),
+            summary,
+          ]),
+          { header: ["id", "injected", "came back", "despite fix", "lesson"], right: [1, 2, 3] },
+        )),
+    `${lessons.length} accepted, ${waiting} waiting, ${rejected} rejected.`,
+    style.next(waiting > 0 ? command`learn review` : command`learn`),
+  ],
+})

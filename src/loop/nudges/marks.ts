@@ -1,0 +1,74 @@
+// What each session has been told and has done. Keys are stored as hashes, so that erasing memory leaves no text here.
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { hashOf } from "../../graph/mod.ts"
+import { jsonList } from "../../store/mod.ts"
+
+/** `told`: a piece of memory. `prompted`: an instruction. `failed`: a check. `edited`: a file. */
+export type MarkKind = "told" | "prompted" | "failed" | "edited"
+
+export interface Marking {
+  readonly project: string
+  readonly session: string
+}
+
+/** Those of the keys that the session has no such mark for. */
+export const unmarked = ({ project, session }: Marking, kind: MarkKind, keys: ReadonlyArray<string>) =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const rows = yield* sql<{ key_hash: string }>`
+      select key_hash from session_marks
+      where project_id = ${project} and session = ${session} and kind = ${kind} and forgotten_at = ''
+        and key_hash in ${jsonList(
+          sql,
+          keys.map((key) => hashOf(key)),
+        )}`
+    return keys.filter((key) => !rows.some(({ key_hash }) => key_hash === hashOf(key)))
+  })
+
+/** Marks the keys, and gives those that had no mark. Of two hooks that race, one gets the key. */
+export const mark = (marking: Marking, kind: MarkKind, keys: ReadonlyArray<string>, at: string) =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const fresh = yield* unmarked(marking, kind, [...new Set(keys)])
+    for (const key of fresh) {
+      yield* sql`insert into session_marks (project_id, session, kind, key_hash, marked_at)
+        values (${marking.project}, ${marking.session}, ${kind}, ${hashOf(key)}, ${at})`
+    }
+    return fresh
+  })
+
+export const countMarks = ({ project, session }: Marking, kind: MarkKind) =>
+  Effect.flatMap(
+    SqlClient,
+    (sql) => sql<{ count: number }>`
+      select cast(count(*) as integer) as count from session_marks
+      where project_id = ${project} and session = ${session} and kind = ${kind}`,
+  ).pipe(Effect.map(([row]) => row?.count ?? 0))
+
+/** The session no longer has what it was told, so all of that may be said again. */
+export const forgetTold = ({ project, session }: Marking, at: string) =>
+  Effect.flatMap(
+    SqlClient,
+    (sql) => sql`update session_marks set forgotten_at = ${at}
+      where project_id = ${project} and session = ${session} and kind = 'told' and forgotten_at = ''`,
+  )
+
+/** What was told is kept, for `learn stats`. */
+export const dropMarksBefore = (project: string, at: string) =>
+  Effect.flatMap(
+    SqlClient,
+    (sql) => sql`delete from session_marks
+      where project_id = ${project} and kind in ('prompted', 'failed', 'edited') and marked_at < ${at}`,
+  )
+
+export const Injection = Schema.Struct({ session: Schema.String, at: Schema.String })
+
+export const injectionsOf = (project: string, key: string) =>
+  Effect.flatMap(
+    SqlClient,
+    (sql) => sql<typeof Injection.Type>`
+      select session, marked_at as at from session_marks
+      where project_id = ${project} and kind = 'told' and key_hash = ${hashOf(key)} order by marked_at`,
+  )
