@@ -51,7 +51,7 @@ const onlyIn = (text: string, other: string): string => {
   return (code.length > 0 ? code : own).join(" ⏎ ")
 }
 
-const editStep = ({ path, before, after }: Edit): string | undefined => {
+const editStep = ({ path, before, after }: Edit, namesFile: boolean): string | undefined => {
   const [removed, added] = [onlyIn(before, after), onlyIn(after, before)]
   if (HOLDS_SECRETS.test(path) || removed + added === "") return undefined
   if (removed === "" || added === "") return `${path}: ${added ? "add" : "remove"} ${quote(added || removed)}`
@@ -67,8 +67,8 @@ export const diagnosisOf = ({ command, output }: Pick<Ran, "command" | "output">
 /** Everything is redacted before it is cut short, since half a secret has no shape to be known by. */
 export const fixOf = (episode: Episode, root: string, redact: Redact): Fix | undefined => {
   const clean = (text: string) => (root.length > 1 ? redact(text).replaceAll(`${root}/`, "") : redact(text))
-  const { signature, lines } = diagnosisOf(episode.failure, redact)
-  if (lines.length === 0) return undefined
+  const { signature, lines, isGuess } = diagnosisOf(episode.failure, redact)
+  if (isGuess) return undefined
   const edits = episode.edits.map(({ path, before, after }) => {
     const inside = relativeTo(root, path)
     return {

@@ -12,6 +12,8 @@ export interface Diagnosis {
   readonly signature: string
   /** The lines that say so, as written. Like the signature, they may hold secrets. */
   readonly lines: ReadonlyArray<string>
+  /** No line gave a cause, so other failures of the same command may read alike. */
+  readonly isGuess?: true
 }
 
 /** Only this much of each end of an output, and of each line, is read. That bounds the time every pattern can take. */
@@ -176,6 +178,6 @@ export const diagnose = ({ tool, text, command }: FailedCall): Diagnosis => {
     lines.findLast((line) => isTelling(line) || /^=+ .* in \d/.test(line)) ??
     lines.findLast((line) => /\p{L}/u.test(line))
   return last === undefined
-    ? { signature: shorten(`${name} failed with no message`), lines: [] }
-    : { signature: headed(name, gist(last.replace(/^=+ | =+$/g, ""))), lines: [last] }
+    ? { signature: shorten(`${name} failed with no message`), lines: [], isGuess: true }
+    : { signature: headed(name, gist(last.replace(/^=+ | =+$/g, ""))), lines: [last], isGuess: true }
 }
