@@ -8,9 +8,8 @@ export {
 } from "./analysis/findings.ts"
 export { Trajectory } from "./atif/schema.ts"
 export { validateTrajectory } from "./atif/validate.ts"
-export { Corpus, type CorpusPlace, corpusFolder, inCorpus } from "./corpus/corpus.ts"
 export { authorOf } from "./convert/authors.ts"
-export { Corpus, type CorpusPlace, inCorpus } from "./corpus/corpus.ts"
+export { Corpus, type CorpusPlace, corpusFolder, inCorpus } from "./corpus/corpus.ts"
 export {
   type Materializing,
   materialize,

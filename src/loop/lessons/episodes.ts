@@ -1,7 +1,7 @@
 // A command failed, something was changed, and the same check then passed.
 import { isRefusal } from "../../trace/mod.ts"
 import type { Edit } from "../edits.ts"
-import { checksIn, mendingIn, type Rerun, rerunOf } from "./checks.ts"
+import { checksIn, mendingIn, type Rerun, rerunOf, spoken } from "./checks.ts"
 import type { Ran, Thread } from "./thread.ts"
 
 export interface Episode {
@@ -24,6 +24,7 @@ const MOST_COMMANDS = 3
 const BLOCKED = /requires? approval|was blocked\b|<tool_use_error>|requested permissions|hook error|timed out after/
 const SOUNDS_WRONG = /error|fail|fatal|cannot|not found|denied|no such|panic|exception/i
 const TEST_FILE = /(?:^|\/)(?:tests?|spec|__tests__)\/|(?:^|\/)test_[^/]*$|[._](?:test|spec)\.\w+$/
+const FORMATS = /\b(?:fmt|format|prettier|black|gofmt)\b/
 const PROSE_FILE = /\.(?:md|mdx|rst|txt)$/
 
 /** With no exit code, the text may be a person's reason for turning the command down. */
@@ -60,10 +61,14 @@ const wasUndone = (edit: Edit, later: ReadonlyArray<Edit>): boolean =>
   )
 
 const nextRun = (thread: Thread, from: number, failure: Ran): { at: number; run: Ran; rerun: Rerun } | undefined => {
+  let mayHavePassed = false
   for (const [offset, run] of thread.slice(from + 1, from + 1 + MOST_HAPPENINGS).entries()) {
-    if (run.kind !== "ran" || run.outcome === "unknown") continue
-    const rerun = rerunOf(failure.command, run.command)
-    if (rerun) return { at: from + 1 + offset, run, rerun }
+    // After a run that may have passed, an edit may be about something else.
+    if (run.kind === "edited" && mayHavePassed) return undefined
+    const rerun = run.kind === "ran" ? rerunOf(failure.command, run.command) : undefined
+    if (run.kind !== "ran" || !rerun) continue
+    if (run.outcome !== "unknown") return { at: from + 1 + offset, run, rerun }
+    mayHavePassed = true
   }
   return undefined
 }
@@ -74,11 +79,14 @@ const episodeAt = (thread: Thread, at: number, failure: Ran): Episode | undefine
   const between = thread.slice(at + 1, next.at)
   const edits = editsOf(between).filter(({ path }) => !PROSE_FILE.test(path) || failure.output.includes(nameOf(path)))
   const succeeded = between.flatMap((each) => (each.kind === "ran" && each.outcome !== "failed" ? each.command : []))
-  const commands = [...new Set(succeeded.flatMap(mendingIn))]
+  const commands = [...new Set(succeeded.flatMap(mendingIn))].filter(
+    (each) => edits.length === 0 || !FORMATS.test(each),
+  )
   const { isAltered } = next.rerun
   const files = new Set(edits.map(({ path }) => path))
-  // A pass with nothing changed was luck.
-  if (files.size + commands.length === 0 && !isAltered) return undefined
+  // A pass with nothing changed was luck, and a command that the error spelled out needs no remembering.
+  if (files.size + commands.length === 0 && (!isAltered || failure.output.includes(spoken(next.run.command))))
+    return undefined
   if (files.size > MOST_FILES || commands.length > MOST_COMMANDS || wasPlanned(thread.slice(0, at), edits))
     return undefined
   const later = editsOf(thread.slice(next.at))

@@ -28,10 +28,11 @@ export const causeIn = (remarks: ReadonlyArray<string>): string | undefined => {
     oneLine(remark.replace(/```.*?(?:```|$)/gs, " ").replaceAll("’", "'"))
       .split(/(?<=[.!?]) (?=[A-Z`])/)
       .map((sentence) => sentence.replace(FILLER, "").replace(/(?:, )?I need to [\w ]+:$|:$/, "."))
-      .filter((sentence) => sentence.length > 20 && !isAnnouncement(sentence))
-      .join(" "),
+      .filter((sentence) => sentence.length > 20 && !isAnnouncement(sentence)),
   )
-  const account = accounts.find((each) => GIVES_REASON.test(each))
+  const givesReason = (sentence: string) => GIVES_REASON.test(sentence)
+  const sentences = accounts.find((each) => each.some(givesReason))
+  const account = sentences?.slice(sentences.findIndex(givesReason)).join(" ")
   return account && truncate(account.charAt(0).toUpperCase() + account.slice(1), LONGEST_CAUSE)
 }
 
@@ -54,9 +55,28 @@ const onlyIn = (text: string, other: string): string => {
 const editStep = ({ path, before, after }: Edit, namesFile: boolean): string | undefined => {
   const [removed, added] = [onlyIn(before, after), onlyIn(after, before)]
   if (HOLDS_SECRETS.test(path) || removed + added === "") return undefined
-  if (removed === "" || added === "") return `${path}: ${added ? "add" : "remove"} ${quote(added || removed)}`
-  return `${path}: replace ${quote(removed)} with ${quote(added)}`
+  const change =
+    removed && added
+      ? `replace ${quote(removed)} with ${quote(added)}`
+      : `${added ? "add" : "remove"} ${quote(added || removed)}`
+  return namesFile ? `${nameOf(path)}: ${change}` : change
 }
+
+/** An edit of what an earlier one wrote is folded into that one. */
+const folded = (edits: ReadonlyArray<Edit>): ReadonlyArray<Edit> =>
+  edits.reduce<ReadonlyArray<Edit>>((kept, edit) => {
+    const overlaps = ({ path, after }: Edit) =>
+      path === edit.path &&
+      after !== "" &&
+      edit.before !== "" &&
+      (after.includes(edit.before) || edit.before.includes(after))
+    const earlier = kept.findLast(overlaps)
+    if (!earlier) return [...kept, edit]
+    const both = earlier.after.includes(edit.before)
+      ? { ...earlier, after: earlier.after.replace(edit.before, () => edit.after) }
+      : { ...edit, before: edit.before.replace(earlier.after, () => earlier.before) }
+    return kept.map((each) => (each === earlier ? both : each))
+  }, [])
 
 const listed = (items: ReadonlyArray<string>): string =>
   items.length > 1 ? `${items.slice(0, -1).join(", ")} and ${items.at(-1)}` : items.join("")
@@ -69,7 +89,7 @@ export const fixOf = (episode: Episode, root: string, redact: Redact): Fix | und
   const clean = (text: string) => (root.length > 1 ? redact(text).replaceAll(`${root}/`, "") : redact(text))
   const { signature, lines, isGuess } = diagnosisOf(episode.failure, redact)
   if (isGuess) return undefined
-  const edits = episode.edits.map(({ path, before, after }) => {
+  const edits = folded(episode.edits).map(({ path, before, after }) => {
     const inside = relativeTo(root, path)
     return {
       path: redact(/^(?:\/|\w:)/.test(inside) ? nameOf(inside) : inside),
@@ -92,6 +112,6 @@ export const fixOf = (episode: Episode, root: string, redact: Redact): Fix | und
     command: truncate(failed, LONGEST_LINE),
     fix: actions.charAt(0).toUpperCase() + actions.slice(1),
     cause: causeIn(episode.remarks.map(clean)),
-    steps: [...new Set(edits.flatMap((edit) => editStep(edit) ?? []))].slice(0, EDITS_QUOTED),
+    steps: [...new Set(edits.flatMap((edit) => editStep(edit, files.length > 1) ?? []))].slice(0, EDITS_QUOTED),
   }
 }
