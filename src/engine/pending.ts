@@ -1,10 +1,16 @@
 import * as Effect from "effect/Effect"
+import * as Struct from "effect/Struct"
 import { Store, type StoreError } from "../store/mod.ts"
-import type { Proposal } from "./rules/records.ts"
+import { Proposal } from "./rules/records.ts"
 import { Proposals } from "./storage/tables.ts"
 
+const FIELDS = ["id", "summary", "risk", "created_at"] as const
+
+export const PendingProposal = Proposal.pick(...FIELDS)
+export type PendingProposal = typeof PendingProposal.Type
+
 /** What waits for a person, oldest first. */
-export const pendingProposals: Effect.Effect<ReadonlyArray<Proposal>, StoreError, Store> = Effect.flatMap(
-  Store,
-  (store) => store.read(Proposals.list({ states: ["pending_approval"] })),
+export const pendingProposals: Effect.Effect<ReadonlyArray<PendingProposal>, StoreError, Store> = Effect.map(
+  Effect.flatMap(Store, (store) => store.read(Proposals.list({ states: ["pending_approval"] }))),
+  (proposals) => proposals.map((each) => Struct.pick(each, ...FIELDS)),
 )

@@ -1,7 +1,7 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type { Fault } from "../contract/mod.ts"
-import type { Caller, NotARepository, ProjectError } from "../project/mod.ts"
+import type { Caller, NoProject, NotARepository, ProjectError } from "../project/mod.ts"
 import type { UnknownId } from "./errors.ts"
 import type { EnrollmentAsk, GoalAsk } from "./runtime/grants.ts"
 
@@ -12,7 +12,7 @@ export interface WorkspaceAsk {
   readonly allows: ReadonlyArray<string>
 }
 
-type Outcome<A> = Effect.Effect<A, Fault | ProjectError | UnknownId | NotARepository, Caller>
+type Outcome<A> = Effect.Effect<A, Fault | ProjectError | UnknownId | NotARepository | NoProject, Caller>
 
 /** What `engine setup --workspace` needs of the plugin that joins the engine to the other systems. */
 export class WorkspaceSetup extends Context.Tag("orlop/WorkspaceSetup")<
@@ -20,7 +20,7 @@ export class WorkspaceSetup extends Context.Tag("orlop/WorkspaceSetup")<
   {
     /** The chores' enrollments or, with an agent, a goal for each of its slots. */
     readonly ask: (agent: string | undefined) => Outcome<WorkspaceAsk>
-    /** Adds the caller's project to those that the chores, or the agents, serve, or takes it away. Gives its name. */
-    readonly serve: (what: "chores" | "agents", served: boolean) => Outcome<string>
+    /** Adds the caller's project to those that the chores, or one agent, serve, or takes it away. Gives its name. */
+    readonly serve: (agent: string | undefined, served: boolean) => Outcome<string>
   }
 >() {}

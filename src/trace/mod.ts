@@ -10,6 +10,7 @@ export { Trajectory } from "./atif/schema.ts"
 export { validateTrajectory } from "./atif/validate.ts"
 export { authorOf } from "./convert/authors.ts"
 export { Corpus, type CorpusPlace, corpusFolder, inCorpus } from "./corpus/corpus.ts"
+export { workingFolderOf } from "./corpus/discovery.ts"
 export {
   type Materializing,
   materialize,
@@ -19,6 +20,7 @@ export {
   UnreadableFile,
 } from "./corpus/materialize.ts"
 export { copyCorpus, knownSessions, replaceCorpus } from "./corpus/moving.ts"
+export { planPass } from "./corpus/plan.ts"
 export { askedPlaces, type Place, placeOfRepository, placesOfProject, type Selection } from "./corpus/selection.ts"
 export { findSession, listSessions, type SessionRecord, shortId } from "./corpus/sessions.ts"
 export { Transcripts } from "./corpus/transcripts.ts"

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, labelled, NonBlank, operation, optional, repeated, toggle } from "../../contract/mod.ts"
-import { Caller, NotARepository, projectErrors } from "../../project/mod.ts"
+import { Caller, NoProject, NotARepository, projectErrors } from "../../project/mod.ts"
 import { InvalidParameters, OutOfScope, Overlap, OwnerOnly, PluginRejected, UnknownId } from "../errors.ts"
 import { PrivacyClass, Strings, Values } from "../rules/fields.ts"
 import { Budget, Enrollment, Goal, GoalSpec, Mode, Scope } from "../rules/records.ts"
@@ -118,16 +118,15 @@ export const setup = operation({
     goals: Schema.Array(Goal),
     enrollments: Schema.Array(Enrollment),
   }),
-  errors: [...grantErrors, ...projectErrors, NotARepository, BadUsage],
+  errors: [...grantErrors, ...projectErrors, NotARepository, NoProject, BadUsage],
   run: (input) =>
     Effect.gen(function* () {
       if (input.activate) yield* requireOwner
       const asked = yield* askOf(input)
       const workspace = yield* WorkspaceSetup
-      const served = input.agent === undefined ? "chores" : "agents"
       const { mode } = yield* reading(State.autonomy.get)
       const nothing = { activated: false, mode, project: null, allows: [], preview: [], goals: [], enrollments: [] }
-      if (input.leave) return { ...nothing, project: yield* workspace.serve(served, false) }
+      if (input.leave) return { ...nothing, project: yield* workspace.serve(input.agent, false) }
 
       const by = (yield* Caller).actor.name
       const seen = yield* survey
@@ -142,7 +141,7 @@ export const setup = operation({
       const shown = { ...nothing, allows: asked.allows, preview }
       if (!input.activate) return shown
 
-      const project = input.workspace ? yield* workspace.serve(served, true) : null
+      const project = input.workspace ? yield* workspace.serve(input.agent, true) : null
       const stored = yield* writing(() =>
         Effect.gen(function* () {
           yield* rememberManifests(seen.registry)
@@ -163,7 +162,7 @@ export const setup = operation({
   render: ({ activated, mode, project, allows, preview, goals, enrollments }, style, input) => {
     if (input.leave)
       return [
-        `The engine's ${input.agent ? "agents" : "chores"} no longer serve project ${project}.`,
+        `Project ${project} is no longer served by ${input.agent ?? "the chores"}.`,
         style.next(command`engine status`),
       ]
     const until = enrollments[0]?.expires_at

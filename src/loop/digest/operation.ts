@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { command, counted, operation, type Style, toggle, wholeNumber, withDefault, wrap } from "../../contract/mod.ts"
+import { PendingProposal, pendingProposals } from "../../engine/mod.ts"
 import { Caller, projectErrors } from "../../project/mod.ts"
 import { Overview, overview } from "../../task/mod.ts"
 import {
@@ -16,7 +17,7 @@ import {
 import { Activity, activityOf } from "./activity.ts"
 import { activitySections, shortDate } from "./activity-text.ts"
 import { onSample } from "./sample.ts"
-import { taskSection } from "./work-text.ts"
+import { proposalSection, taskSection } from "./work-text.ts"
 
 const Digest = Schema.Struct({
   /** The repository or project that it is about; null for every session. */
@@ -30,6 +31,8 @@ const Digest = Schema.Struct({
   bad_lines: Schema.Number,
   activity: Activity,
   tasks: Overview,
+  /** What the engine may not do until a person approves it. */
+  proposals: Schema.Array(PendingProposal),
 })
 type Digest = typeof Digest.Type
 
@@ -113,6 +116,7 @@ export const digest = operation({
         bad_lines: pass?.bad_lines ?? 0,
         activity: yield* sample ? onSample(activityOf({}, days)) : activityOf(selection, days),
         tasks: yield* overview(TASKS_SHOWN),
+        proposals: yield* pendingProposals,
       }
     }).pipe(inCorpus(undefined, "write")),
   isPartial: ({ unreadable }) => unreadable.length > 0,
@@ -123,6 +127,7 @@ export const digest = operation({
       [...heading(output, style), ...(output.activity.sessions > 0 ? headline : ["No session has run here."])],
       ...(output.activity.sessions > 0 ? activity : []),
       taskSection(output.tasks, style),
+      proposalSection(output.proposals, style),
       [...warnings(output, style), style.next(nextStep(output))],
     ]
     return sections

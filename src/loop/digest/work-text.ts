@@ -1,4 +1,5 @@
-import { columns, type Style } from "../../contract/mod.ts"
+import { columns, command, type Style } from "../../contract/mod.ts"
+import type { PendingProposal } from "../../engine/mod.ts"
 import type { Overview } from "../../task/mod.ts"
 
 /** The project's tasks in a line, then what is ready and what has gone stale. */
@@ -14,3 +15,17 @@ export const taskSection = ({ counts, ready, stale }: Overview, style: Style): R
     ? []
     : [`${style.bold("Tasks")} ${style.dim(tally.join(", "))}`, ...columns(style, rows, { indent: 2 })]
 }
+
+const PROPOSALS_SHOWN = 3
+
+export const proposalSection = (proposals: ReadonlyArray<PendingProposal>, style: Style): ReadonlyArray<string> =>
+  proposals.length === 0
+    ? []
+    : [
+        `${style.bold("Waiting for your approval")} ${style.dim(`${proposals.length}; see ${command`engine status`}`)}`,
+        ...columns(
+          style,
+          proposals.slice(0, PROPOSALS_SHOWN).map(({ id, summary }) => [style.yellow(id), summary]),
+          { indent: 2 },
+        ),
+      ]

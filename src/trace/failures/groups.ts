@@ -10,6 +10,8 @@ import { diagnose, isRefusal } from "./signature.ts"
 export const FailureGroup = Schema.Struct({
   signature: Schema.String,
   sessions: Schema.Number,
+  /** The latest few of them. */
+  session_ids: Schema.Array(Schema.String),
   count: Schema.Number,
   tools: Schema.Array(Schema.String),
   first_seen: Schema.NullOr(Schema.String),
@@ -34,6 +36,7 @@ export interface FailedResult {
 }
 
 const COMMAND_CHARACTERS = 200
+const SESSIONS_NAMED = 5
 
 /**
  * Groups failures by signature, those in the most sessions first. A signature may hold part of a secret, in a shape
@@ -61,6 +64,7 @@ export const groupFailures = (failures: ReadonlyArray<FailedResult>, redact: Red
       members.slice(0, 1).map(({ session_id, tool_use_id, command, ts }) => ({
         signature,
         sessions: new Set(members.map((member) => member.session_id)).size,
+        session_ids: [...new Set(members.map((member) => member.session_id))].slice(0, SESSIONS_NAMED),
         count: members.length,
         tools: [...new Set(members.map(({ tool }) => tool))].sort(),
         first_seen: members.findLast((member) => member.ts !== null)?.ts ?? null,

@@ -1,6 +1,7 @@
 import * as Layer from "effect/Layer"
 import { provideAll } from "../../../contract/mod.ts"
 import { engineSettings } from "../../../engine/mod.ts"
+import { agentsSetting } from "../../../loop/mod.ts"
 import { modelSettings, pricesSetting } from "../../../model/mod.ts"
 import {
   BackendOperations,
@@ -22,6 +23,7 @@ export const allSettings: ReadonlyArray<Setting> = [
   ...taskSettings,
   ...traceSettings,
   ...engineSettings,
+  agentsSetting,
   ...modelSettings,
   pricesSetting,
   ...teamSettings,

@@ -1,21 +1,29 @@
+import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { provideAll } from "../../../contract/mod.ts"
 import * as Engine from "../../../engine/mod.ts"
+import { layerWorkspaceSetup, workspacePlugin } from "../../../loop/mod.ts"
 import { layerModels } from "../../../model/mod.ts"
 import type { Command } from "../../cli/tree.ts"
+import { layerAgentHost } from "../agent-host.ts"
 import type { Core } from "../core.ts"
 import { layerPluginHost } from "../plugin-host.ts"
+import { layerRanker } from "../ranker.ts"
+import { layerShell } from "../shell.ts"
+import * as Trace from "./trace.ts"
 
 type Own = Engine.PluginHost | Engine.ModelBrain | Engine.BuiltInPlugins | Engine.WorkspaceSetup
+
+const builtInPlugins = Layer.effect(
+  Engine.BuiltInPlugins,
+  Effect.map(workspacePlugin, (workspace) => [Engine.referenceWarehouse, workspace]),
+).pipe(Layer.provide(Layer.mergeAll(layerShell, Trace.layer, layerRanker, layerAgentHost)))
 
 export const layer: Layer.Layer<Own, never, Core> = Layer.mergeAll(
   layerPluginHost,
   Layer.provide(Engine.ModelBrain.layer, layerModels),
-  Layer.succeed(Engine.BuiltInPlugins, [Engine.referenceWarehouse]),
-  Layer.succeed(Engine.WorkspaceSetup, {
-    ask: () => new Engine.UnknownId({ message: "there is no plugin orlop.workspace" }),
-    serve: () => new Engine.UnknownId({ message: "there is no plugin orlop.workspace" }),
-  }),
+  builtInPlugins,
+  layerWorkspaceSetup,
 )
 
 export const commands: ReadonlyArray<Command> = provideAll(layer, [
