@@ -63,7 +63,7 @@ describe("chores", () => {
       yield* say(
         "engine learning correct --goal goal-1 --preference orlop.workspace.preference.quiet-seconds --value 30",
       )
-      yield* Effect.zipRight(runOnce, runOnce)
+      yield* runOnce
       expect((yield* done).filter((each) => each === "refresh-traces true")).toHaveLength(2)
 
       yield* say("engine setup --workspace --leave")
@@ -147,7 +147,6 @@ describe("chores", () => {
       expect((yield* runOnce).proposals).toMatchObject([{ summary: expect.stringContaining("a.ts") }])
       expect((yield* runCli(["digest"])).stdout).toMatch(/Waiting for your approval.*proposal-1/s)
       yield* say("engine autonomy proposals reject proposal-1")
-      yield* runOnce
       expect((yield* runOnce).proposals).toMatchObject([{ id: "proposal-2", summary: expect.stringContaining("b.ts") }])
       yield* say("engine autonomy proposals approve proposal-2")
       expect((yield* runOnce).proposals).toEqual([])

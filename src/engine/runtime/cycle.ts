@@ -128,16 +128,22 @@ export const settleDown = (
   { only, patienceMs = Number.POSITIVE_INFINITY }: { readonly only?: string; readonly patienceMs?: number } = {},
 ): Step<number> =>
   Effect.gen(function* () {
+    const { watch } = yield* Session
+    yield* watch.subscribe(yield* Effect.makeLatch())
     let previous: World | undefined
+    let wasIdle = false
     for (let cycles = 1; ; cycles++) {
       const { world, acted, deadlines, nextAt } = yield* cycle(previous, only)
       previous = world
       yield* afterEach
       const now = yield* Clock.currentTimeMillis
-      if (!acted && !deadlines.some((deadline) => deadline - now <= patienceMs)) return cycles
+      const isIdle = !acted && !deadlines.some((deadline) => deadline - now <= patienceMs)
+      // An event earns one more cycle and no more, or a talkative provider would never let it end.
+      if (isIdle && (wasIdle || nextAt > now)) return cycles
+      wasIdle = isIdle
       yield* sleepUntil(nextAt)
     }
-  })
+  }).pipe(Effect.scoped)
 
 /** However often events come, cycles are this far apart. */
 const SHORTEST_REST_MS = 100
