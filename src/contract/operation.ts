@@ -90,6 +90,9 @@ export type OperationOn<R> = Operation<never, unknown, Problem, R>
 /** Any operation whose portable part can run on the services `R`. */
 export type ServedOn<R> = Operation<never, unknown, Problem, unknown, R>
 
+/** Marks a span as an operation's, and says whether it reads, writes or destroys. */
+export const OPERATION_ATTRIBUTE = "orlop.effect"
+
 export class ServerMismatch extends NeedsOperator("server_mismatch") {}
 
 const decoder =
@@ -148,6 +151,10 @@ export const operationWithLocalStep = <
     Effect.flatMap(activeRemote, (remote) =>
       staysHere || Option.isNone(remote) ? run(input) : runRemotely(remote.value, definition, input),
     )
+  const traced = Effect.withSpan(definition.path, {
+    captureStackTrace: false,
+    attributes: { [OPERATION_ATTRIBUTE]: definition.effect },
+  })
   const execute = (raw: unknown) =>
     Effect.gen(function* () {
       const args = yield* decoder(local.args)(raw)
@@ -156,13 +163,13 @@ export const operationWithLocalStep = <
         Effect.mapInputContext(send(input), (inner: Context.Context<never>) => Context.merge(services, inner)),
       )
       return { output, args }
-    }).pipe(Effect.withSpan(definition.path, { captureStackTrace: false }))
+    }).pipe(traced)
   return {
     ...definition,
     args: local.args,
     execute,
     call: (args) => Effect.map(execute(args), ({ output }) => output),
-    serve: (input) => Effect.flatMap(decoder(definition.input)(input), send),
+    serve: (input) => Effect.flatMap(decoder(definition.input)(input), send).pipe(traced),
   }
 }
 

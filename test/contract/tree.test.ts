@@ -22,6 +22,7 @@ const FIXED_ELSEWHERE = [
   "trace materialize --force",
   "graph status",
   "backend status",
+  "daemon status",
   "engine status",
   "engine autonomy status",
   "engine learning status",
@@ -33,7 +34,13 @@ const FIXED_ELSEWHERE = [
 ]
 
 /** Flags that make a command end, where it would otherwise run until it is stopped. */
-const ENDING_FLAGS = { "engine run": ["--once"], serve: ["--port=-1"] }
+const ENDING_FLAGS = {
+  "engine run": ["--once"],
+  serve: ["--port=-1"],
+  "daemon run": ["--port=-1"],
+  "daemon start": ["--port=-1"],
+  "daemon restart": ["--port=-1"],
+}
 
 const filesUnder = (folder: string, extension: string) =>
   readdirSync(join(root, folder), { recursive: true })

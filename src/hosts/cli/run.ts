@@ -25,7 +25,7 @@ import { helpText, summaryOf } from "./help.ts"
 import { answerText, csvText, jsonText, linesText, problemText } from "./output.ts"
 import { helpCommand, parseCommandLine } from "./parse.ts"
 import { renameNotice } from "./renames.ts"
-import { type Stream, Terminal } from "./terminal.ts"
+import { type Stream, Terminal, WantsJson } from "./terminal.ts"
 import { allCommands, type Command } from "./tree.ts"
 
 /** An operation names a bad argument by its field; here the caller knows it as a flag. */
@@ -74,6 +74,7 @@ export const runCommandLine = (
           Effect.provide(Caller.layer({ via: "cli", project: globals.project })),
           Effect.provide(Settings.layer),
           Effect.provideService(Feedback, feedback),
+          Effect.provideService(WantsJson, json),
           Effect.mapError((problem) => inCommandLineTerms(called, problem)),
           Effect.ensuring(feedback.clear),
         )

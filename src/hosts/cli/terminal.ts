@@ -19,3 +19,6 @@ export class Terminal extends Context.Tag("orlop/Terminal")<
     readonly lines: Effect.Effect<AsyncIterator<string> | Iterator<string>>
   }
 >() {}
+
+/** Whether `--json` was given, for a command that prints as it goes and so has no one value to give. */
+export class WantsJson extends Context.Reference<WantsJson>()("orlop/WantsJson", { defaultValue: () => false }) {}

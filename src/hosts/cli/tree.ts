@@ -31,6 +31,7 @@ const serve = () => import("../node/groups/serve.ts")
 const team = () => import("../node/groups/team.ts")
 const backup = () => import("../node/groups/backup.ts")
 const learn = () => import("../node/groups/learn.ts")
+const daemon = () => import("../node/groups/daemon.ts")
 const meta = () => import("./meta.ts")
 
 export const branches: ReadonlyArray<Branch> = [
@@ -53,6 +54,7 @@ export const branches: ReadonlyArray<Branch> = [
   { name: "backend", section: "Set up", summary: "choose and check the store", load: config },
   { name: "mcp", section: "Set up", summary: "offer Orlop to an agent as MCP tools", load: mcp },
   { name: "serve", section: "Set up", summary: "serve the store to a team", load: serve },
+  { name: "daemon", section: "Set up", summary: "serve and watch transcripts in the background", load: daemon },
   { name: "key", section: "Set up", summary: "create and revoke a server's API keys", load: team },
   { name: "login", section: "Set up", summary: "use a server's tasks and memory", load: team },
   { name: "logout", section: "Set up", summary: "go back to this machine's store", load: team },

@@ -1,6 +1,8 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import * as FiberRef from "effect/FiberRef"
 import * as Runtime from "effect/Runtime"
+import { ParentSpan } from "effect/Tracer"
 import {
   didYouMean,
   type Fault,
@@ -125,5 +127,7 @@ export const makeHandler = <R, RouteR = never>(
       Context.add(Feedback, Feedback.silent),
     )
     const run = Runtime.runPromise(Runtime.updateContext(runtime, (context) => Context.merge(context, forRequests)))
-    return (request) => run(respond(request))
+    // Each request begins a trace of its own, and does not join that of the command which started the server.
+    const apart = Effect.locallyWith(FiberRef.currentContext, Context.omit(ParentSpan))
+    return (request) => run(apart(respond(request)))
   })

@@ -11,6 +11,18 @@ const SIGNAL_EXITS = { SIGINT: 130, SIGTERM: 143 } as const
 
 const argv = process.argv.slice(2)
 
+const exportsTelemetry = ["", "TRACES_", "METRICS_"].some(
+  (signal) => process.env[`OTEL_EXPORTER_OTLP_${signal}ENDPOINT`],
+)
+
+const observed = <A, R>(program: Effect.Effect<A, never, R>): Effect.Effect<A, never, R> =>
+  exportsTelemetry
+    ? Effect.flatMap(
+        Effect.promise(() => import("./telemetry.ts")),
+        ({ layerTelemetry }) => Effect.provide(program, layerTelemetry(process.env)),
+      )
+    : program
+
 const fiber = Effect.try(() => process.cwd()).pipe(
   Effect.matchEffect({
     onSuccess: (cwd) => Effect.provide(runCommandLine(argv), layerPlatform(nodeMachine(process.env, cwd))),
@@ -19,6 +31,7 @@ const fiber = Effect.try(() => process.cwd()).pipe(
       reportEarly(argv, new IoFailed({ message: "the current folder no longer exists; cd to one that does" })),
   }),
   Effect.provideService(Terminal, nodeTerminal()),
+  observed,
   Effect.runFork,
 )
 

@@ -1,0 +1,72 @@
+// The daemon itself: the server and the trace watcher.
+import { copyFileSync, rmSync, statSync, truncateSync } from "node:fs"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Schedule from "effect/Schedule"
+import { command, Feedback, isoTime, problemIn, withRemote } from "../../../contract/mod.ts"
+import { writeAtomically } from "../../../project/mod.ts"
+import { TraceOperations } from "../../../trace/mod.ts"
+import { version } from "../../version.ts"
+import * as Trace from "../groups/trace.ts"
+import { DEFAULT_ADDRESS, startServer } from "../server.ts"
+import type { Wanted } from "./control.ts"
+import { DaemonRunning, daemonFiles, patiently, readState, type State, takeLock } from "./home.ts"
+
+const LONGEST_LOG_BYTES = 5_000_000
+
+/** The log is the daemon's stderr, opened for appending, so it is cut in place. */
+const rotate = (log: string) =>
+  Effect.ignore(
+    Effect.try(() => {
+      if (statSync(log).size < LONGEST_LOG_BYTES) return
+      copyFileSync(log, `${log}.1`)
+      truncateSync(log)
+    }),
+  )
+
+/** Several homes may each have a daemon, so without a port of its own it takes any free one if it must. */
+const serveOn = ({ host = DEFAULT_ADDRESS.host, port }: Wanted) =>
+  Effect.catchIf(
+    startServer({ host, port: port ?? DEFAULT_ADDRESS.port }),
+    ({ _tag }) => _tag === "cannot_listen" && port === undefined,
+    () => startServer({ host, port: 0 }),
+  )
+
+const watchTranscripts = (log: (line: string) => Effect.Effect<void>) =>
+  TraceOperations.materialize.call({ watch: true }).pipe(
+    Effect.provide(Trace.layer),
+    Effect.catchAllCause((cause) => log(`cannot read transcripts, and will try again: ${problemIn(cause).message}`)),
+    Effect.repeat(Schedule.spaced("1 minute")),
+    withRemote(false),
+  )
+
+/** Runs until its state file is removed or names another process, which also ends it if its home is deleted. */
+export const runDaemon = (wanted: Wanted) =>
+  Effect.gen(function* () {
+    const files = yield* daemonFiles
+    const { note } = yield* Feedback
+    const log = (line: string) => Effect.flatMap(Clock.currentTimeMillis, (now) => note(`${isoTime(now)} ${line}`))
+    const logged = Effect.provideService(Feedback, { ...Feedback.silent, warn: log, note: log })
+
+    yield* Effect.catchTag(
+      takeLock(files.running, 1),
+      "store_busy",
+      () => new DaemonRunning({ message: "this home already has a daemon", hint: command`daemon status` }),
+    )
+    const address = yield* logged(serveOn(wanted))
+    const state: State = { pid: process.pid, ...address, version, started_at: isoTime(yield* Clock.currentTimeMillis) }
+    yield* Effect.addFinalizer(() =>
+      Effect.zipRight(
+        Effect.sync(() => rmSync(files.state, { force: true })),
+        log("stopping"),
+      ),
+    )
+    yield* log(`listening on ${state.url}`)
+    yield* writeAtomically(files.state, `${JSON.stringify(state)}\n`)
+    yield* Effect.forkScoped(logged(watchTranscripts(log)))
+    yield* Effect.repeat(Effect.zipRight(rotate(files.log), readState), {
+      while: (found) => found?.pid === state.pid,
+      schedule: Schedule.spaced("250 millis"),
+    })
+    return state
+  }).pipe(Effect.scoped, patiently)

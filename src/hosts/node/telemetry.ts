@@ -1,0 +1,100 @@
+// Spans and metrics over OTLP/HTTP. Loaded only when one of the standard endpoint variables is set.
+import * as OtlpMetrics from "@effect/opentelemetry/OtlpMetrics"
+import * as OtlpSerialization from "@effect/opentelemetry/OtlpSerialization"
+import * as OtlpTracer from "@effect/opentelemetry/OtlpTracer"
+import * as FetchHttpClient from "@effect/platform/FetchHttpClient"
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Exit from "effect/Exit"
+import * as Layer from "effect/Layer"
+import * as Metric from "effect/Metric"
+import * as MetricBoundaries from "effect/MetricBoundaries"
+import * as MetricLabel from "effect/MetricLabel"
+import * as Predicate from "effect/Predicate"
+import * as Tracer from "effect/Tracer"
+import { OPERATION_ATTRIBUTE } from "../../contract/mod.ts"
+import type { Environment } from "../../project/mod.ts"
+import { version } from "../version.ts"
+
+const calls = Metric.counter("orlop.operation.calls", { description: "Operations run", incremental: true })
+const duration = Metric.histogram(
+  "orlop.operation.duration_ms",
+  MetricBoundaries.exponential({ start: 0.5, factor: 2, count: 18 }),
+  "How long an operation took, in milliseconds",
+)
+
+const outcomeOf = (exit: Exit.Exit<unknown, unknown>): string => {
+  if (Exit.isSuccess(exit)) return "ok"
+  if (Cause.isInterruptedOnly(exit.cause)) return "interrupted"
+  const error = Cause.squash(exit.cause)
+  return Predicate.hasProperty(error, "_tag") ? String(error._tag) : "unexpected"
+}
+
+/** Counts each operation as its span ends. Messages quote users' text, so a span keeps only its error's code. */
+const measuring = (inner: Tracer.Tracer): Tracer.Tracer =>
+  Tracer.make({
+    context: inner.context,
+    span: (...options) => {
+      const span = inner.span(...options)
+      const [name, , , , startTime] = options
+      const end = span.end.bind(span)
+      span.end = (endTime, exit) => {
+        const outcome = outcomeOf(exit)
+        if (span.attributes.has(OPERATION_ATTRIBUTE)) {
+          const labels = [MetricLabel.make("operation", name), MetricLabel.make("outcome", outcome)]
+          calls.unsafeUpdate(1, labels)
+          duration.unsafeUpdate(Number(endTime - startTime) / 1e6, labels)
+          span.attribute("orlop.outcome", outcome)
+        }
+        end(endTime, outcome === "ok" || outcome === "interrupted" ? Exit.void : Exit.fail(outcome))
+      }
+      return span
+    },
+  })
+
+const headersIn = (text = ""): Readonly<Record<string, string>> =>
+  Object.fromEntries(
+    Array.from(text.matchAll(/([^=,\s]+)\s*=([^,]*)/g), ([, name = "", value = ""]) => [
+      name,
+      Either.getOrElse(
+        Either.try(() => decodeURIComponent(value)),
+        () => value,
+      ).trim(),
+    ]),
+  )
+
+/** One signal's exporter as the `OTEL_*` variables describe it, if they ask for one that speaks HTTP. */
+const exporterIn = (env: Environment, signal: "traces" | "metrics") => {
+  const own = (name: string) => env[`OTEL_EXPORTER_OTLP_${signal.toUpperCase()}_${name}`] || undefined
+  const base = env.OTEL_EXPORTER_OTLP_ENDPOINT
+  const url = own("ENDPOINT") ?? (base && `${base.replace(/\/+$/, "")}/v1/${signal}`)
+  const protocol = own("PROTOCOL") ?? env.OTEL_EXPORTER_OTLP_PROTOCOL
+  const isOff =
+    env.OTEL_SDK_DISABLED?.toLowerCase() === "true" ||
+    !(env[`OTEL_${signal.toUpperCase()}_EXPORTER`] || "otlp").includes("otlp") ||
+    protocol === "grpc"
+  if (!url || isOff) return undefined
+  const serialization = protocol === "http/protobuf" ? OtlpSerialization.layerProtobuf : OtlpSerialization.layerJson
+  return {
+    sending: Layer.merge(serialization, FetchHttpClient.layer),
+    options: {
+      url,
+      headers: headersIn(own("HEADERS") ?? env.OTEL_EXPORTER_OTLP_HEADERS),
+      resource: { serviceName: env.OTEL_SERVICE_NAME || "orlop", serviceVersion: version },
+      exportInterval:
+        Number(signal === "traces" ? env.OTEL_BSP_SCHEDULE_DELAY : env.OTEL_METRIC_EXPORT_INTERVAL) || undefined,
+      // A collector that is down may cost a command this much.
+      shutdownTimeout: "500 millis",
+    },
+  } as const
+}
+
+export const layerTelemetry = (env: Environment): Layer.Layer<never> => {
+  const [traces, metrics] = [exporterIn(env, "traces"), exporterIn(env, "metrics")]
+  const tracer = traces ? Effect.provide(OtlpTracer.make(traces.options), traces.sending) : Effect.tracer
+  return Layer.merge(
+    Layer.unwrapScoped(Effect.map(tracer, (inner) => Layer.setTracer(measuring(inner)))),
+    metrics ? Layer.provide(OtlpMetrics.layer(metrics.options), metrics.sending) : Layer.empty,
+  )
+}
