@@ -65,6 +65,17 @@ const escapeNonAscii = (file) => {
   writeFileSync(file, readFileSync(file, "utf8").replace(/[\x80-\uffff]/g, escaped))
 }
 
+/** secretlint imports two of Node's modules for scanning files by name, which Orlop never asks and a worker lacks. */
+const freeRedactionOfNode = () => {
+  const file = join(dist, "lib", "model", "secrets.js")
+  const withoutNode = {
+    name: "without-node",
+    resolveId: (id) => (/^node:(fs|path)$/.test(id) ? "\0absent" : null),
+    load: (id) => (id === "\0absent" ? "module.exports = {}" : null),
+  }
+  return build({ cwd: root, input: file, platform: "neutral", plugins: [withoutNode], output: { file } })
+}
+
 /** Runs the everyday commands once in a scratch home, so that the shipped code cache holds what they call. */
 const trainCodeCache = () => {
   const home = mkdtempSync(join(tmpdir(), "orlop-build-"))
@@ -98,5 +109,6 @@ await bundle("src/hosts/node/trace/worker.ts", { file: join(dist, "trace-worker.
 const typescript = dirname(createRequire(import.meta.url).resolve("typescript/package.json"))
 execFileSync(process.execPath, [join(typescript, "bin", "tsc"), "--noCheck"], { cwd: root, stdio: "inherit" })
 
+await freeRedactionOfNode()
 trainCodeCache()
 writeFileSync(buildStamp, fingerprint)

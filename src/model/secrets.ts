@@ -12,7 +12,7 @@ const TOKEN = new RegExp(
     /(?:AKIA|ASIA)[A-Z\d]{16}\b/,
     /AIza[\w-]{35}/,
     /(?:ya29\.|GOCSPX-|pypi-AgE|github_pat_)[\w-]{20,}/,
-    /(?:gh[pousr]|[sr]k_(?:live|test)|whsec)_[A-Za-z\d]{20,}/,
+    /(?:gh[pousr]|[sr]k_(?:live|test)|whsec|orlop)_[A-Za-z\d]{20,}/,
     /sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20,}/,
     /(?:sk|xai)-[A-Za-z\d]{32,}/,
     /eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}/,

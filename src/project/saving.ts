@@ -1,6 +1,5 @@
 import * as Effect from "effect/Effect"
-import * as Schedule from "effect/Schedule"
-import { LocalDatabases } from "../store/mod.ts"
+import { awaitLock } from "../store/mod.ts"
 import { backendSetting } from "./backend.ts"
 import { type ConfigDocument, formatConfig, valueAt, withoutValue, withValue } from "./config-file.ts"
 import { writeAtomically } from "./files.ts"
@@ -10,11 +9,7 @@ import { Settings } from "./settings.ts"
 export const change = (edit: (document: ConfigDocument) => ConfigDocument) =>
   Effect.gen(function* () {
     const settings = yield* Settings
-    yield* Effect.retry((yield* LocalDatabases).lock(`${settings.path}.lock`), {
-      while: ({ _tag }) => _tag === "store_busy",
-      schedule: Schedule.spaced("20 millis"),
-      times: 500,
-    })
+    yield* awaitLock(`${settings.path}.lock`, 10_000)
     yield* writeAtomically(settings.path, formatConfig(edit((yield* settings.file).document)))
   }).pipe(Effect.scoped)
 

@@ -1,4 +1,3 @@
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
@@ -7,6 +6,7 @@ import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
 import { command, messageOf, type Problem, ProblemJson, type Remote, ServerMismatch } from "../contract/mod.ts"
 import { Caller } from "../project/mod.ts"
+import { inRealTime } from "../store/mod.ts"
 import { ServerUnreachable } from "./errors.ts"
 import type { Login } from "./login.ts"
 import { type Claims, HEADERS, problemFrom, routeOf } from "./wire.ts"
@@ -87,7 +87,6 @@ export const sendTo =
           duration: patienceMs,
           onTimeout: () => unreachable(`no answer in ${patienceMs / 1000} s`),
         }),
-        // A server is waited for in real time, whatever clock the program runs on.
-        Effect.withClock(Clock.make()),
+        inRealTime,
       )
     })

@@ -1,6 +1,8 @@
 // Every place that tasks and memory can live in. The behaviour suite runs unchanged on each entry.
+
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import * as Runtime from "effect/Runtime"
 import { createWorker, SearchIndex, Store, storeMigrations } from "../../src/hosts/http/mod.ts"
 import { listen } from "../../src/hosts/node/server.ts"
 import { IN_MEMORY, openSqlite } from "../../src/hosts/node/sqlite.ts"
@@ -26,9 +28,18 @@ const through = (start) =>
 
 const nodeServer = (env) => Effect.map(testServer(env, { clock: "real" }), ({ url }) => url)
 
+/** A Durable Object cannot wait inside a transaction, so this store dies if a body does. */
+const withoutWaiting = (store) => {
+  const atOnce = (body) => Effect.flatMap(Effect.runtime(), (runtime) => Runtime.runSyncExit(runtime)(body))
+  return { ...store, read: (body) => store.read(atOnce(body)), write: (body) => store.write(atOnce(body)) }
+}
+
 const worker = (env) =>
   Effect.gen(function* () {
-    const storage = Layer.merge(Layer.scoped(Store, openSqlite(IN_MEMORY, storeMigrations)), SearchIndex.layerFts5)
+    const storage = Layer.merge(
+      Layer.scoped(Store, Effect.map(openSqlite(IN_MEMORY, storeMigrations), withoutWaiting)),
+      SearchIndex.layerFts5,
+    )
     const { fetch } = yield* Effect.acquireRelease(
       Effect.sync(() => createWorker({ storage, env })),
       ({ dispose }) => Effect.promise(dispose),

@@ -6,6 +6,7 @@ import { text } from "node:stream/consumers"
 import { expect, it, onTestFinished } from "vitest"
 import { sandbox } from "../support/binary.ts"
 import { root } from "../support/data.ts"
+import { drain } from "../support/drain.mjs"
 
 const eventually = (check) => expect.poll(check, { timeout: 60_000, interval: 50 })
 
@@ -151,4 +152,16 @@ it("spans and metrics go to an OTLP endpoint only when one is set, and hold none
   expect(span.attributes).toContainEqual({ key: "orlop.outcome", value: { stringValue: "task_not_found" } })
   expect(sent("metrics")).toMatchObject({ token: "a b", body: expect.stringContaining("orlop.operation.duration_ms") })
   expect(JSON.stringify(received)).not.toMatch(new RegExp(`confidential|${key}`))
+})
+
+it("clients drain a store through two servers while one is killed, with no double claim and no lost write", async () => {
+  const machine = sandbox()
+  const { key } = (await machine.run(["key", "create", "fleet", "--json"])).json()
+  const servers = [0, 1].map(() => machine.start(["serve", "--port", "0", "--json"]))
+  await eventually(() => servers.every(({ printed }) => printed.stdout.includes("}"))).toBe(true)
+  const urls = servers.map(({ printed }) => JSON.parse(printed.stdout).url)
+  const kill = () => servers[0].child.kill("SIGKILL")
+  const { faults, resent } = await drain({ urls, key, tasks: 120, clients: 16, kill })
+  expect(faults).toEqual([])
+  expect(resent).toBeGreaterThan(0)
 })

@@ -1,12 +1,11 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
-import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { Feedback } from "../../contract/mod.ts"
 import { Machine, resolvePath, Settings, type SettingsError } from "../../project/mod.ts"
-import { type Database, LocalDatabases, type StoreError } from "../../store/mod.ts"
+import { awaitLock, type Database, LocalDatabases, type StoreError } from "../../store/mod.ts"
 import { corpusRootSetting } from "../settings.ts"
 import { catalogMigrations } from "./catalog.ts"
 
@@ -50,11 +49,7 @@ export const inCorpus =
       }),
     )
 
-/** Time as it passes for other processes, whatever clock the program runs on. */
-export const inRealTime = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
-  Effect.suspend(() => Effect.withClock(effect, Clock.make()))
-
-const LOCK_POLL_MS = 50
+export { inRealTime } from "../../store/mod.ts"
 
 /** Holds one of the corpus's locks until the scope closes, waiting for it up to `patienceMs`. */
 export const holdLock = (
@@ -63,14 +58,6 @@ export const holdLock = (
 ): Effect.Effect<void, StoreError, Corpus | LocalDatabases | Path | Feedback | Scope.Scope> =>
   Effect.gen(function* () {
     const file = (yield* Path).join((yield* Corpus).root, "locks", name)
-    const { lock } = yield* LocalDatabases
-    // A failed attempt must close its own connection, so the lock is tried out in a scope of its own first.
-    const attempt = Effect.zipRight(Effect.scoped(lock(file)), lock(file))
-    for (let waited = 0; ; waited += LOCK_POLL_MS) {
-      const outcome = yield* Effect.either(attempt)
-      if (outcome._tag === "Right") return
-      if (outcome.left._tag !== "store_busy" || waited >= patienceMs) return yield* outcome.left
-      yield* (yield* Feedback).progress("waiting for another orlop to finish with the corpus")
-      yield* inRealTime(Effect.sleep(LOCK_POLL_MS))
-    }
+    const { progress } = yield* Feedback
+    yield* awaitLock(file, patienceMs, progress("waiting for another orlop to finish with the corpus"))
   })

@@ -1,17 +1,22 @@
 // Starting and stopping the daemon. No process is ever signalled by a pid read from a file.
+
 import { spawn } from "node:child_process"
 import { closeSync, fstatSync, openSync, readFileSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import * as Effect from "effect/Effect"
+import * as Schedule from "effect/Schedule"
 import { command, ioFailed, Refused, Unavailable } from "../../../contract/mod.ts"
 import { Machine } from "../../../project/mod.ts"
-import { daemonFiles, isRunning, patiently, pollFor, readState } from "./home.ts"
+import { inRealTime } from "../../../store/mod.ts"
+import { daemonFiles, isRunning, readState } from "./home.ts"
 
 export class DaemonFailed extends Refused("daemon_failed") {}
 export class DaemonStuck extends Unavailable("daemon_stuck") {}
 
 const START_SECONDS = 45
 const STOP_SECONDS = 30
+
+const pollFor = (seconds: number) => Schedule.upTo(Schedule.spaced("30 millis"), `${seconds} seconds`)
 
 /** The daemon's state, if one is running. */
 export const current = Effect.flatMap(isRunning, (running) => (running ? readState : Effect.succeed(undefined)))
@@ -53,7 +58,7 @@ export const start = (wanted: Wanted) =>
     const { child, lastWords } = yield* launch(wanted)
     const hasEnded = () => child.pid === undefined || child.exitCode !== null || child.signalCode !== null
     const own = Effect.map(readState, (state) => (state?.pid === child.pid ? state : undefined))
-    yield* patiently(Effect.repeat(own, { until: (state) => !!state || hasEnded(), schedule: pollFor(START_SECONDS) }))
+    yield* inRealTime(Effect.repeat(own, { until: (state) => !!state || hasEnded(), schedule: pollFor(START_SECONDS) }))
     const state = yield* own
     if (state) return state
     child.kill("SIGKILL")
@@ -66,7 +71,7 @@ export const stop = Effect.gen(function* () {
   const { state, running } = yield* daemonFiles
   const [wasRunning, was] = yield* Effect.all([isRunning, current])
   yield* Effect.try({ try: () => rmSync(state, { force: true }), catch: ioFailed(`remove ${state}`) })
-  yield* patiently(Effect.repeat(isRunning, { while: (still) => still, schedule: pollFor(STOP_SECONDS) }))
+  yield* inRealTime(Effect.repeat(isRunning, { while: (still) => still, schedule: pollFor(STOP_SECONDS) }))
   if (!(yield* isRunning)) return { stopped: wasRunning, was }
   return yield* new DaemonStuck({
     message: `the daemon has not stopped in ${STOP_SECONDS} s; end the process that holds ${running}${was ? ` (pid ${was.pid})` : ""}`,

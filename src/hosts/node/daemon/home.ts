@@ -1,14 +1,12 @@
 // The daemon's files under ORLOP_HOME, and what they say about it.
 import { mkdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
 import { ioFailed, Refused } from "../../../contract/mod.ts"
 import { Machine } from "../../../project/mod.ts"
-import { LocalDatabases } from "../../../store/mod.ts"
+import { awaitLock, LocalDatabases } from "../../../store/mod.ts"
 
 export class DaemonRunning extends Refused("daemon_running") {}
 
@@ -44,23 +42,6 @@ export const readState: Effect.Effect<State | undefined, never, Machine> = Effec
   ),
 )
 
-/** Other processes are waited for in real time, whatever clock the program runs on. */
-export const patiently = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
-  Effect.suspend(() => Effect.withClock(effect, Clock.make()))
-
-/** Every few hundredths of a second, for this many seconds. */
-export const pollFor = (seconds: number) => Schedule.upTo(Schedule.spaced("30 millis"), `${seconds} seconds`)
-
-/** Holds a lock until the scope closes, waiting a while for it. */
-export const takeLock = (path: string, seconds: number) =>
-  Effect.flatMap(LocalDatabases, ({ lock }) =>
-    // A failed attempt must close its own connection, so the lock is tried out in a scope of its own first.
-    Effect.retry(Effect.zipRight(Effect.scoped(lock(path)), lock(path)), {
-      while: ({ _tag }) => _tag === "store_busy",
-      schedule: pollFor(seconds),
-    }),
-  ).pipe(patiently)
-
 /** Runs while no other command looks at the daemon, whose own probing of the lock would pass for a daemon's. */
 export const inControl = <A, E, R>(body: Effect.Effect<A, E, R>) =>
   Effect.gen(function* () {
@@ -69,7 +50,7 @@ export const inControl = <A, E, R>(body: Effect.Effect<A, E, R>) =>
       try: () => mkdirSync(folder, { recursive: true, mode: 0o700 }),
       catch: ioFailed(`create ${folder}`),
     })
-    yield* takeLock(control, 60)
+    yield* awaitLock(control, 90_000)
     return yield* body
   }).pipe(Effect.scoped)
 

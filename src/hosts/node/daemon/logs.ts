@@ -2,7 +2,8 @@ import { createReadStream, statSync } from "node:fs"
 import { buffer } from "node:stream/consumers"
 import * as Effect from "effect/Effect"
 import { stripControls } from "../../../contract/mod.ts"
-import { daemonFiles, patiently } from "./home.ts"
+import { inRealTime } from "../../../store/mod.ts"
+import { daemonFiles } from "./home.ts"
 
 /** The whole lines from a byte on, and where the next begins. A log that was cut short is read from its start. */
 export const linesFrom = (from: number) =>
@@ -18,7 +19,7 @@ export const linesFrom = (from: number) =>
 export const followFrom = (from: number, print: (lines: ReadonlyArray<string>) => Effect.Effect<void>) =>
   Effect.gen(function* () {
     for (let at = from; ; ) {
-      yield* patiently(Effect.sleep("250 millis"))
+      yield* inRealTime(Effect.sleep("250 millis"))
       const { lines, next } = yield* linesFrom(at)
       yield* print(lines)
       at = next

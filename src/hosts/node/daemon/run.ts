@@ -1,16 +1,18 @@
 // The daemon itself: the server and the trace watcher.
+
 import { copyFileSync, rmSync, statSync, truncateSync } from "node:fs"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
 import { command, Feedback, isoTime, problemIn, withRemote } from "../../../contract/mod.ts"
 import { writeAtomically } from "../../../project/mod.ts"
+import { awaitLock, inRealTime } from "../../../store/mod.ts"
 import { TraceOperations } from "../../../trace/mod.ts"
 import { version } from "../../version.ts"
 import * as Trace from "../groups/trace.ts"
 import { DEFAULT_ADDRESS, startServer } from "../server.ts"
 import type { Wanted } from "./control.ts"
-import { DaemonRunning, daemonFiles, patiently, readState, type State, takeLock } from "./home.ts"
+import { DaemonRunning, daemonFiles, readState, type State } from "./home.ts"
 
 const LONGEST_LOG_BYTES = 5_000_000
 
@@ -49,7 +51,7 @@ export const runDaemon = (wanted: Wanted) =>
     const logged = Effect.provideService(Feedback, { ...Feedback.silent, warn: log, note: log })
 
     yield* Effect.catchTag(
-      takeLock(files.running, 1),
+      awaitLock(files.running, 1000),
       "store_busy",
       () => new DaemonRunning({ message: "this home already has a daemon", hint: command`daemon status` }),
     )
@@ -69,4 +71,4 @@ export const runDaemon = (wanted: Wanted) =>
       schedule: Schedule.spaced("250 millis"),
     })
     return state
-  }).pipe(Effect.scoped, patiently)
+  }).pipe(Effect.scoped, inRealTime)

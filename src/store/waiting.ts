@@ -1,0 +1,30 @@
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import { LocalDatabases } from "./database.ts"
+import type { StoreError } from "./errors.ts"
+
+/** Time as it passes for other processes, whatever clock the program runs on. */
+export const inRealTime = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+  Effect.suspend(() => Effect.withClock(effect, Clock.make()))
+
+const POLL_MS = 25
+
+/** Holds a lock across processes until the scope closes, waiting for it up to `patienceMs`. */
+export const awaitLock = (
+  file: string,
+  patienceMs: number,
+  whileWaiting: Effect.Effect<void> = Effect.void,
+): Effect.Effect<void, StoreError, LocalDatabases | Scope.Scope> =>
+  Effect.gen(function* () {
+    const { lock } = yield* LocalDatabases
+    // A failed attempt must close its own connection, so the lock is tried out in a scope of its own first.
+    const attempt = Effect.zipRight(Effect.scoped(lock(file)), lock(file))
+    for (let waited = 0; ; waited += POLL_MS) {
+      const outcome = yield* Effect.either(attempt)
+      if (outcome._tag === "Right") return
+      if (outcome.left._tag !== "store_busy" || waited >= patienceMs) return yield* outcome.left
+      yield* whileWaiting
+      yield* inRealTime(Effect.sleep(POLL_MS))
+    }
+  })

@@ -1,0 +1,121 @@
+// The server on loopback, with its clients on the same machine.
+import { spawn } from "node:child_process"
+import { once } from "node:events"
+import { readFileSync } from "node:fs"
+import { text } from "node:stream/consumers"
+import { drain, post } from "../support/drain.mjs"
+import { bareNode, machine, median, node, orlop, race, report, run } from "./harness.mjs"
+
+const TASKS = 5000
+const SECONDS = Number(process.env.ORLOP_BENCH_SECONDS ?? 10)
+const READS = 1000
+const WRITES = 300
+
+const start = async ({ cwd, env }, [program, ...args]) => {
+  const child = spawn(program, args, { cwd, env, stdio: ["ignore", "pipe", "inherit"] })
+  process.once("exit", () => child.kill("SIGKILL"))
+  const [printed] = await once(child.stdout, "data")
+  return { child, url: JSON.parse(printed).url }
+}
+const serve = (place) => start(place, orlop("serve", "--port", "0", "--json"))
+const newKey = (place) => JSON.parse(run(place, orlop("key", "create", "bench", "--json")).stdout).key
+
+/** Resident megabytes and CPU milliseconds so far. */
+const usageOf = async ({ pid }) => {
+  const [rss, time] = (await text(spawn("ps", ["-o", "rss=,time=", "-p", pid]).stdout)).trim().split(/\s+/)
+  const ticks = process.platform === "linux" && readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(13, 15)
+  const cpuMs = ticks
+    ? (Number(ticks[0]) + Number(ticks[1])) * 10
+    : time.split(":").reduce((sum, part) => sum * 60 + Number(part), 0) * 1000
+  return { megabytes: rss / 1024, cpuMs }
+}
+
+/** Sends on a schedule whatever comes back, and times each request from when it was due, so a stall cannot hide. */
+const offer = async (perSecond, seconds, send) => {
+  const began = performance.now()
+  const answers = []
+  for (let n = 0; n < perSecond * seconds; n++) {
+    const due = began + (n * 1000) / perSecond
+    if (due > performance.now()) await new Promise((resolve) => setTimeout(resolve, due - performance.now()))
+    answers.push(send(n).then(({ status }) => ({ status, ms: performance.now() - due })))
+  }
+  const results = await Promise.all(answers)
+  const failed = results.find(({ status }) => status !== 200)
+  if (failed) throw new Error(`a request was answered with ${failed.status}`)
+  return results.map(({ ms }) => ms).sort((a, b) => a - b)
+}
+const p99 = (sorted) => sorted[Math.floor(sorted.length * 0.99)]
+
+const place = machine({ ORLOP_SERVER_RATE_LIMIT: "100000" })
+const key = newKey(place)
+const tasks = Array.from({ length: TASKS }, (_, n) => ({ key: `k${n}`, title: `Task ${n}`, criteria: ["It works"] }))
+run(place, orlop("task", "apply", "-"), JSON.stringify({ plan: "bench", tasks }))
+const server = await serve(place)
+
+const anyTask = (n) => `default-${1 + ((n * 7919) % TASKS)}`
+const read = (url) => (n) =>
+  n % 10 === 0 ? post(url, key, "task/ready", { limit: 20 }) : post(url, key, "task/show", { id: anyTask(n) })
+const write = (url) => (n) => {
+  const [path, input] = [
+    ["task/add", { title: `Found ${n}` }],
+    ["task/note", { id: anyTask(n), text: "Half way" }],
+    ["task/claim", { next: true, as: `agent${n % 64}` }],
+  ][n % 3]
+  return post(url, key, path, input, { "idempotency-key": crypto.randomUUID() })
+}
+const mixed = (url, share, seconds) =>
+  Promise.all([offer(READS * share, seconds, read(url)), offer(WRITES * share, seconds, write(url))])
+
+const floor = await start(
+  place,
+  node(
+    "-e",
+    `const server = require("node:http").createServer((request, response) => request.resume().on("end", () => response.end("{}")))
+     server.listen(0, "127.0.0.1", () => console.log(JSON.stringify({ url: "http://127.0.0.1:" + server.address().port })))`,
+  ),
+)
+const [floorReads] = await mixed(floor.url, 1, 3)
+floor.child.kill()
+
+await mixed(server.url, 0.3, 5)
+await mixed(server.url, 1, SECONDS / 2)
+const before = await usageOf(server.child)
+const [reads, writes] = await mixed(server.url, 1, SECONDS)
+const middle = await usageOf(server.child)
+await mixed(server.url, 1, SECONDS)
+const after = await usageOf(server.child)
+
+const timing = (sorted) => ({ unit: "ms", atMost: 100, note: `median ${median(sorted).toFixed(1)} ms` })
+report(`p99 of ${READS} reads a second, beside the writes`, p99(reads), timing(reads))
+report(`p99 of ${WRITES} writes a second, beside the reads`, p99(writes), timing(writes))
+report("p99 of an empty Node server under the same load", p99(floorReads), { unit: "ms" })
+report("server CPU for one second of that load", (after.cpuMs - before.cpuMs) / (2 * SECONDS), { unit: "ms" })
+report(`memory after ${2 * SECONDS * (READS + WRITES)} more requests / before`, after.megabytes / before.megabytes, {
+  atMost: 1.15,
+  note: `${[before, middle, after].map(({ megabytes }) => megabytes.toFixed(0)).join(", ")} MB`,
+})
+
+const client = { ...place, env: { ...place.env, ORLOP_URL: server.url, ORLOP_API_KEY: key } }
+const [bare, remote] = race(client, [bareNode, orlop("task", "show", "default-1")], 11)
+report("task show against the server / node -e 0", remote / bare, { note: `${remote.toFixed(0)} ms` })
+server.child.kill()
+
+const shared = machine({ ORLOP_SERVER_RATE_LIMIT: "100000" })
+const fleet = newKey(shared)
+const pair = [await serve(shared), await serve(shared)]
+const began = performance.now()
+const { faults, resent } = await drain({
+  urls: pair.map(({ url }) => url),
+  key: fleet,
+  tasks: TASKS,
+  clients: 64,
+  kill: () => pair[0].child.kill("SIGKILL"),
+})
+report(`faults as 64 clients drain ${TASKS} tasks on SQLite`, faults.length, {
+  unit: "",
+  atMost: 0,
+  note:
+    faults[0] ??
+    `one of two servers killed; ${resent} requests resent; ${((performance.now() - began) / 1000).toFixed(0)} s`,
+})
+pair[1].child.kill()
