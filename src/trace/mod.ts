@@ -2,8 +2,8 @@ export {
   FrictionSummary,
   frictionSummary,
   leadingTopics,
-  type Objection,
-  objections,
+  type PerceivedError,
+  perceivedErrors,
   TopicSummary,
 } from "./analysis/findings.ts"
 export { Trajectory } from "./atif/schema.ts"

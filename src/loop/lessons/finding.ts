@@ -4,11 +4,12 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { Redactor } from "../../model/mod.ts"
 import { Caller, Machine, Projects, type Repository } from "../../project/mod.ts"
-import { type Place, placeOfRepository, placesOfProject, type SessionRecord } from "../../trace/mod.ts"
+import { type Place, perceivedErrors, placeOfRepository, placesOfProject, type SessionRecord } from "../../trace/mod.ts"
 import { correctionsIn } from "./corrections.ts"
 import { episodesIn, nameOf } from "./episodes.ts"
 import { diagnosisOf, fixOf } from "./fix-text.ts"
 import type { Candidate } from "./lesson.ts"
+import { isWorthLearning, objectionsIn } from "./objections.ts"
 import { readThreads } from "./reading.ts"
 
 /** The project's repositories, and the place that the caller is in unless the project is known to be elsewhere. */
@@ -43,6 +44,7 @@ export interface Found {
 export const findCandidates = (sessions: ReadonlyArray<SessionRecord>) =>
   Effect.gen(function* () {
     const redact = yield* (yield* Redactor).load
+    const noticed = (yield* perceivedErrors({ sessions: sessions.map(({ id }) => id) })).filter(isWorthLearning)
     const found = yield* readThreads(sessions, (thread, session): ReadonlyArray<Found> => {
       const fixes = episodesIn(thread).flatMap((episode) => {
         const teaches = fixOf(episode, session.cwd ?? "", redact)
@@ -55,7 +57,17 @@ export const findCandidates = (sessions: ReadonlyArray<SessionRecord>) =>
         place: said.id,
         steps: [said.step, said.step] as const,
       }))
-      return [...fixes, ...rules].map((each) => ({ session, candidate: { ...each, session: session.id } }))
+      const objections = objectionsIn(thread, noticed)
+        .filter(({ said }) => !rules.some(({ place }) => place === said.id))
+        .map(({ said, rule }) => ({
+          teaches: { kind: "rule", rule: redact(rule), turn: said.id } as const,
+          place: said.id,
+          steps: [said.step, said.step] as const,
+        }))
+      return [...fixes, ...rules, ...objections].map((each) => ({
+        session,
+        candidate: { ...each, session: session.id },
+      }))
     })
     const oldestFirst = found.toSorted((a, b) => (a.session.ended_at ?? 0) - (b.session.ended_at ?? 0))
     const copies = Arr.groupBy(oldestFirst, ({ candidate: { place, teaches }, session }) =>

@@ -25,7 +25,12 @@ const Fix = Schema.Struct({
 })
 export type Fix = typeof Fix.Type
 
-const Rule = Schema.Struct({ kind: Schema.Literal("rule"), rule: Line })
+const Rule = Schema.Struct({
+  kind: Schema.Literal("rule"),
+  rule: Line,
+  /** Identifies a rule that a model worded, since it may word it otherwise next time. */
+  turn: Schema.optional(Line),
+})
 
 /** Something that one place in one transcript teaches. */
 export const Candidate = Schema.Struct({
@@ -92,7 +97,11 @@ export const inboxItemOf = (
     evidence: [`session ${session}, ${first === last ? `step ${first}` : `steps ${first} to ${last}`}`],
     mutation: Either.getOrThrow(recorded).batch,
     ...(teaches.kind === "rule"
-      ? { summary: teaches.rule, subgraph: "decisions", dedupe_key: `lesson rule ${teaches.rule.toLowerCase()}` }
+      ? {
+          summary: teaches.rule,
+          subgraph: "decisions",
+          dedupe_key: `lesson rule ${teaches.turn ?? teaches.rule.toLowerCase()}`,
+        }
       : {
           summary: `${truncate(teaches.signature, 120)} → ${teaches.fix}`,
           details: detailsOf(teaches),

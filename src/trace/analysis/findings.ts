@@ -66,37 +66,28 @@ export const frictionSummary = (selection: Selection, span = ALL_TIME): Found<Fr
     ),
   )
 
-/** A turn in which a person objected to what the agent did. Its text is a transcript's, so it is not to be trusted. */
-export interface Objection {
+/** An error that a person noticed. Its text comes from a transcript and a model, so it is not to be trusted. */
+export interface PerceivedError {
   readonly session_id: string
-  readonly uuid: string
-  /** `correction`, or another signal of the perceived stage. */
+  readonly turn_uuid: string
   readonly signal: string
+  readonly severity: string
   /** The person's own words, redacted. */
-  readonly quote: string
-  /** What the agent got wrong, in a model's words. */
-  readonly summary: string | null
-  readonly severity: string | null
+  readonly evidence: string
+  readonly agent_error_summary: string
   readonly confidence: number
 }
 
-/** Perceived errors, and corrections in turns that have none. */
-export const objections = (selection: Selection): Found<Objection> =>
+export const perceivedErrors = (selection: Selection): Found<PerceivedError> =>
   Effect.flatMap(Corpus, ({ catalog }) =>
     catalog.read(
       query(
-        (sql) => sql<Objection>`
-          select session_id, uuid, signal, quote, summary, severity, confidence from (
-            select session_id, coalesce(value ->> 'turn_uuid', value ->> 'uuid') as uuid,
-              coalesce(value ->> 'signal', value ->> 'label') as signal,
-              coalesce(value ->> 'evidence', value ->> 'text_snippet') as quote,
-              value ->> 'agent_error_summary' as summary, value ->> 'severity' as severity,
-              value ->> 'confidence' as confidence, max(stage = 'perceived')
-            from labels join sessions on sessions.id = session_id, json_each(found)
-            where ${selected(sql, selection)} and (
-              stage = 'perceived' or stage in ('friction', ${FRICTION_RULES}) and value ->> 'label' = 'correction')
-            group by 1, 2
-          ) order by session_id, uuid`,
+        (sql) => sql<PerceivedError>`
+          select session_id, value ->> 'turn_uuid' as turn_uuid, value ->> 'signal' as signal,
+            value ->> 'severity' as severity, value ->> 'evidence' as evidence,
+            value ->> 'agent_error_summary' as agent_error_summary, value ->> 'confidence' as confidence
+          from labels join sessions on sessions.id = session_id, json_each(found)
+          where stage = 'perceived' and ${selected(sql, selection)} order by confidence desc`,
       ),
     ),
   )

@@ -2,7 +2,6 @@ import { expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as TestClock from "effect/TestClock"
 import { layerTest, runCli } from "../../../src/hosts/testing/mod.ts"
-import { inCorpus, objections } from "../../../src/trace/mod.ts"
 import { sandbox } from "../../support/binary.ts"
 import { answer, argvOf, orlop } from "../../support/cli.ts"
 import { chatReply, chooseServer, errorReply, modelServer } from "../../support/model-server.ts"
@@ -66,9 +65,30 @@ scenario(
       { uuid: "one-2", label: "correction", source: "regex" },
     ])
     expect(yield* rows("from perceived_errors")).toMatchObject([{ turn_uuid: "one-2", evidence: "use a plain map" }])
-    expect(yield* inCorpus(undefined)(objections({}))).toMatchObject([
-      { uuid: "one-2", quote: "use a plain map", summary: "Chose Redis unasked" },
-    ])
+  },
+)
+
+const wording = (request, earlier) => {
+  const [error] = answerTo(request).errors
+  const confidence = inputOf(request).includes("Task 0") ? 0.5 : 0.9
+  return chatReply({ errors: [{ ...error, confidence, agent_error_summary: `Chose Redis, take ${earlier}.` }] })
+}
+
+scenario(
+  "a sure perceived error becomes a lesson to review, once, however it is worded later",
+  numbered(2),
+  wording,
+  function* () {
+    const learned = Effect.map(answer(["learn", "--all"]), ({ lessons }) => lessons)
+    expect(yield* learned).toEqual([])
+    yield* analyze(...only("perceived"))
+    const summary = expect.stringMatching(
+      /^Avoid this mistake: Chose Redis, take \d\. The user said: "use a plain map"$/,
+    )
+    expect(yield* learned).toMatchObject([{ summary, status: "waiting", sessions: ["s1"] }])
+    yield* addSessions({ s1: ["Thanks", "Welcome."] }, { from: 4 })
+    expect((yield* analyze(...only("perceived"))).json.model_stages[0].llm_calls).toBe(1)
+    expect(yield* learned).toEqual([])
   },
 )
 
