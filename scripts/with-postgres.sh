@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs a command beside a throwaway PostgreSQL on loopback, whose URL is in ORLOP_TEST_POSTGRES.
-# It uses the server on PATH, else Debian's.
+# It uses the server on PATH, else Debian's. For timings, set POSTGRES_FSYNC=on.
 set -euo pipefail
 
 bin=$(dirname "$(command -v initdb || ls -v /usr/lib/postgresql/*/bin/initdb 2>/dev/null | tail -1)")
@@ -21,6 +21,6 @@ port=$(node -e 'const probe = net.createServer().listen(0, "127.0.0.1", () => { 
 echo "$password" >"$folder/password"
 # A language's collation, as most servers have, so that the tests see any order that differs from SQLite's.
 server initdb --no-sync -U orlop -A scram-sha-256 --pwfile="$folder/password" -E UTF8 --locale=C --locale-provider=icu --icu-locale=en
-server pg_ctl start -w -l "$folder/log" -o "-h 127.0.0.1 -p $port -k $folder"
+server pg_ctl start -w -l "$folder/log" -o "-h 127.0.0.1 -p $port -k $folder -c fsync=${POSTGRES_FSYNC:-off}"
 
 ORLOP_TEST_POSTGRES="postgres://orlop:$password@127.0.0.1:$port/postgres" "$@"

@@ -52,7 +52,7 @@ const BEGIN: Record<Kind, string> = {
 }
 
 /** Ends a shared write, to begin again. Two that each waited to widen their lock would wait for each other. */
-const NEEDS_WHOLE_STORE = new Error("this write needs the whole store")
+const NEEDS_WHOLE_STORE = "this write needs the whole store"
 
 /** A `Database` on a pool of connections, which any number of processes may share. */
 export const postgresDatabase = (driver: PostgresDriver, migrations: ReadonlyArray<Migration>): Database => {

@@ -16,7 +16,10 @@ export class OrlopObject {
     this.#handler = createWorker({ storage: layerDurableObject(storage), env }).fetch
   }
 
-  fetch(request: Request): Promise<Response> {
-    return this.#handler(request)
+  async fetch(request: Request): Promise<Response> {
+    const response = await this.#handler(request)
+    // A request that was refused unread is still arriving, and workerd drops the connection if nobody takes it.
+    if (!request.bodyUsed) await request.body?.pipeTo(new WritableStream())
+    return response
   }
 }

@@ -134,7 +134,8 @@ export const restore = operation({
       if (only !== "transcripts" && manifest.store) {
         // Opening migrates the copy, so an older backup loads and a newer one is refused.
         const saved = yield* (yield* LocalDatabases).open(join(folder, ENTRIES.store), storeMigrations)
-        yield* saved.migrate
+        if ((yield* saved.migrate).length === storeMigrations.length)
+          return yield* new InvalidBackup({ message: `${file} holds no store, though it says that it does` })
         const { location } = yield* Store
         if (isForced)
           set_aside.push((yield* writeBackup(join(home, `${stamp}.tgz`), { only: "store", note: message })).file)

@@ -1,0 +1,175 @@
+import { once } from "node:events"
+import { createServer } from "node:net"
+import { SqlClient } from "@effect/sql/SqlClient"
+import { describe, expect, it } from "@effect/vitest"
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import { openPostgres } from "../../src/hosts/node/postgres.ts"
+import { layerTest, runCli } from "../../src/hosts/testing/mod.ts"
+import { lockPart } from "../../src/store/mod.ts"
+import { answer, orlop } from "../support/cli.ts"
+import { hasPostgres, queryPostgres, scopedDatabase } from "../support/postgres.ts"
+
+const notes = { name: "notes", statements: ["create table notes (text text primary key, size integer)"] }
+const run = (build) => Effect.flatMap(SqlClient, build)
+const insert = (text) => run((sql) => sql`insert into notes values (${text}, ${2 ** 40})`)
+const texts = run((sql) => sql`select text from notes order by text`.values).pipe(Effect.map((rows) => rows.flat()))
+const append = Effect.flatMap(texts, ({ length }) => insert(`n${length}`))
+const ask = (url, text) => Effect.promise(() => queryPostgres(url, text))
+
+/** Starts a transaction, and keeps it open until `finish`. */
+const holding = (transaction, body) =>
+  Effect.gen(function* () {
+    const [begun, released] = [yield* Deferred.make(), yield* Deferred.make()]
+    const fiber = yield* Effect.forkScoped(transaction(Effect.all([body, Deferred.succeed(begun, 0), released])))
+    yield* begun
+    return { fiber, finish: Effect.zipRight(Deferred.succeed(released, 0), Fiber.join(fiber)) }
+  })
+
+const untilWaiting = (url, count) =>
+  Effect.repeat(
+    ask(url, "select 1 from pg_stat_activity where datname = current_database() and wait_event = 'advisory'"),
+    {
+      until: ({ length }) => length === count,
+    },
+  )
+
+const onPostgres = (url) => Effect.provide(layerTest({ env: { ORLOP_BACKEND: "postgres", ORLOP_DATABASE_URL: url } }))
+
+describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
+  /** Two pools on one database, as two servers have. */
+  const test = (name, body) =>
+    it.scopedLive(name, () =>
+      Effect.gen(function* () {
+        const url = yield* scopedDatabase
+        yield* body(yield* openPostgres(url, [notes]), yield* openPostgres(url, [notes]), url)
+      }),
+    )
+
+  test("servers that start together migrate once, and each writer sees what the last one wrote", function* (one, two) {
+    const writes = [one, two].flatMap((db) => [
+      db.write(append),
+      db.writeShared(Effect.zipRight(lockPart("p"), append)),
+    ])
+    yield* Effect.all(Array(10).fill(writes).flat(), { concurrency: "unbounded" })
+    expect(yield* one.read(texts)).toHaveLength(40)
+  })
+
+  test("a write that fails, dies or is interrupted leaves nothing, and a nested one rolls back alone", function* (db) {
+    expect((yield* Effect.flip(db.write(Effect.zipRight(insert("a"), insert("a")))))._tag).toBe("store_failed")
+    yield* Effect.exit(db.write(Effect.zipRight(insert("b"), Effect.die("bug"))))
+    yield* Fiber.interrupt((yield* holding(db.write, insert("c"))).fiber)
+    const inner = db.write(Effect.zipRight(insert("inner"), insert("inner")))
+    yield* db.write(Effect.all([insert("before"), Effect.ignore(inner), db.write(insert("after"))]))
+    expect(yield* db.read(texts)).toEqual(["after", "before"])
+  })
+
+  test("a project's writer holds up its own project and whole-store writers, and nobody else", function* (one, two, url) {
+    const inProject = (db, name) => (body) => db.writeShared(Effect.zipRight(lockPart(name), body))
+    const { finish } = yield* holding(inProject(one, "a"), insert("a"))
+    yield* inProject(two, "b")(insert("b"))
+    expect(yield* two.read(texts)).toEqual(["b"])
+    const waiting = yield* Effect.forkAll([inProject(two, "a")(texts), two.write(texts)])
+    yield* untilWaiting(url, 2)
+    yield* finish
+    expect(yield* Fiber.join(waiting)).toEqual([
+      ["a", "b"],
+      ["a", "b"],
+    ])
+  })
+
+  test("shared writes that each come to need the whole store take turns, and apply once", function* (one, two) {
+    const widening = (db, n) => db.writeShared(Effect.zipRight(insert(`own${n}`), db.write(append)))
+    yield* Effect.forEach([one, two, one, two, one, two], widening, { concurrency: "unbounded" })
+    expect(yield* one.read(texts)).toHaveLength(12)
+  })
+
+  test("a read sees one snapshot", function* (one, two) {
+    const twice = Effect.all([texts, two.write(insert("late")), texts])
+    expect(yield* one.read(twice)).toEqual([[], [], []])
+  })
+
+  test("a lost connection fails its own write as retryable, and the next one works", function* (db, _, url) {
+    const { finish } = yield* holding(db.write, insert("lost"))
+    yield* ask(
+      url,
+      "select pg_terminate_backend(pid, 5000) from pg_stat_activity where datname = current_database() and state = 'idle in transaction'",
+    )
+    expect(yield* Effect.flip(finish)).toMatchObject({ _tag: "store_down", errorClass: "unavailable" })
+    yield* db.write(insert("kept"))
+    expect(yield* db.read(texts)).toEqual(["kept"])
+  })
+
+  test("text sorts and numbers read as in SQLite, apart from the database's other tables", function* (db, _, url) {
+    yield* ask(url, "create table if not exists public.notes (theirs integer)")
+    yield* db.write(Effect.forEach(["b", "_", "B", "a-2", "a1"], insert))
+    expect(yield* db.read(texts)).toEqual(["B", "_", "a-2", "a1", "b"])
+    expect(yield* db.read(run((sql) => sql`select count(*) as n, sum(size) as size from notes`))).toEqual([
+      { n: 5, size: 5 * 2 ** 40 },
+    ])
+  })
+
+  test("scrubbing removes deleted text from the table's file", function* (db, _, url) {
+    const isOnDisk = ask(url, "checkpoint").pipe(
+      Effect.zipRight(ask(url, "select pg_read_binary_file(pg_relation_filepath('orlop.notes')) as bytes")),
+      Effect.map(([{ bytes }]) => bytes.includes("regrettable")),
+    )
+    yield* db.write(insert("regrettable"))
+    yield* db.write(run((sql) => sql`delete from notes`))
+    expect(yield* isOnDisk).toBe(true)
+    yield* db.scrub
+    expect(yield* isOnDisk).toBe(false)
+  })
+
+  it.scoped("text that PostgreSQL cannot hold is still taken, and a label too long to index is named", () =>
+    Effect.flatMap(scopedDatabase, (url) =>
+      Effect.gen(function* () {
+        const body = "a\0b \ud800 \\u0000"
+        const plan = (task) => ({ stdin: JSON.stringify({ plan: "p", tasks: [{ key: "k", title: "T", ...task }] }) })
+        yield* answer(["task", "apply", "-"], plan({ body }))
+        expect(yield* answer(["task", "show", "default-1"])).toMatchObject({ body })
+        const label = Array.from({ length: 200 }, () => crypto.randomUUID()).join("")
+        const { exitCode, json } = yield* orlop(["task", "add", "Long", "--label", label])
+        expect(exitCode).not.toBe(0)
+        expect(json.message).toMatch(/too long|at most/)
+      }).pipe(onPostgres(url)),
+    ),
+  )
+
+  it.scoped("a wrong password or database is the operator's to mend, and no password is printed", () =>
+    Effect.gen(function* () {
+      const url = new URL(yield* scopedDatabase)
+      for (const change of [{ password: "wrong-password" }, { pathname: "absent" }]) {
+        const given = Object.assign(new URL(url), change)
+        const { exitCode, stderr } = yield* onPostgres(given.href)(runCli(["task", "list"]))
+        expect(exitCode).toBe(78)
+        expect(stderr).toContain("ORLOP_DATABASE_URL")
+        expect(stderr).not.toContain(given.password)
+      }
+      for (const argv of [
+        ["backend", "status"],
+        ["config", "show"],
+        ["context", "show"],
+      ])
+        expect((yield* onPostgres(url.href)(runCli(argv))).stdout).not.toContain(url.password)
+    }),
+  )
+})
+
+it.scoped("a server that does not answer is unavailable, and a bad URL is named but not repeated", () =>
+  Effect.gen(function* () {
+    const server = yield* Effect.acquireRelease(
+      Effect.sync(() => createServer((socket) => socket.destroy()).listen(0, "127.0.0.1")),
+      (started) => Effect.sync(() => started.close()),
+    )
+    yield* Effect.promise(() => once(server, "listening"))
+    const down = yield* onPostgres(`postgres://me:hunter2@127.0.0.1:${server.address().port}/db`)(
+      orlop(["task", "list"]),
+    )
+    expect(down).toMatchObject({ exitCode: 69, json: { error: "store_down" } })
+    const bad = yield* onPostgres("mysql://me:hunter2@127.0.0.1/db")(orlop(["task", "list"]))
+    expect(bad).toMatchObject({ exitCode: 78, json: { message: expect.stringContaining("ORLOP_DATABASE_URL") } })
+    expect(JSON.stringify([down, bad])).not.toContain("hunter2")
+  }),
+)
