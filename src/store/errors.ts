@@ -4,7 +4,8 @@ export class StoreBusy extends Unavailable("store_busy") {}
 export class StoreDown extends Unavailable("store_down") {}
 export class StoreFailed extends Failed("store_failed") {}
 export class StoreUnusable extends NeedsOperator("store_unusable") {}
+export class OverStoreLimit extends NeedsOperator("over_store_limit") {}
 export class StoreNewer extends NeedsOperator("store_newer") {}
 export class Behind extends Refused("behind") {}
 
-export type StoreError = StoreBusy | StoreDown | StoreFailed | StoreUnusable | StoreNewer
+export type StoreError = StoreBusy | StoreDown | StoreFailed | StoreUnusable | OverStoreLimit | StoreNewer

@@ -6,7 +6,7 @@ import * as Predicate from "effect/Predicate"
 import * as Scope from "effect/Scope"
 import { messageOf } from "../contract/mod.ts"
 import type { Database, Transaction } from "./database.ts"
-import { StoreBusy, StoreDown, type StoreError, StoreFailed, StoreUnusable } from "./errors.ts"
+import { OverStoreLimit, StoreBusy, StoreDown, type StoreError, StoreFailed, StoreUnusable } from "./errors.ts"
 import { LOCK_STORE, SHARE_STORE } from "./locks.ts"
 import { type Migration, POSTGRES_SCHEMA } from "./migrator.ts"
 import { bracketed, contained, migrating, SAVEPOINT } from "./transactions.ts"
@@ -26,8 +26,11 @@ export const postgresError = (location: string, error: unknown): StoreError => {
   if (code === "53100") return unusable("cannot grow; free some disk space")
   if (/^(08|57P|25P03|E[A-Z_]+$|$)/.test(code))
     return new StoreDown({ message: `${location} does not answer (${why}); check that it is running, and try again` })
-  const tooLong = code === "54000" ? "a name, key or label is too long for PostgreSQL to index: " : ""
-  return new StoreFailed({ message: `${location}: ${tooLong}${why}` })
+  if (code === "54000")
+    return new OverStoreLimit({
+      message: `a name, key or label is too long: PostgreSQL indexes about 2,500 bytes (${why})`,
+    })
+  return new StoreFailed({ message: `${location}: ${why}` })
 }
 
 type Kind = "read" | "write" | "writeShared"

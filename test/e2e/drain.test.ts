@@ -71,13 +71,13 @@ it.skipIf(!hasPostgres)(
     expect(new Set(finishes).size).toBe(TASKS)
 
     const { events } = await orlop(["task", "log", "--since", "0"])
-    const recorded = (type) =>
+    const recorded = (status) =>
       events
-        .filter((event) => event.type === type)
+        .filter(({ type, data }) => type !== "created" && data.set?.status === status)
         .map(({ task, actor }) => `${task} ${actor}`)
         .sort()
-    expect(recorded("claimed")).toEqual(claims.sort())
-    expect(recorded("completed")).toEqual(claims)
+    expect(recorded("in_progress")).toEqual(claims.sort())
+    expect(recorded("done")).toEqual(claims)
     expect(events.map(({ seq }) => seq)).toEqual(events.map((_, at) => at + 1))
     expect((await orlop(["task", "list", "--status", "done"])).total).toBe(TASKS)
   },

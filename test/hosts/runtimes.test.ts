@@ -49,7 +49,11 @@ describe.skipIf(!hasRuntimes)("limits", () => {
         object: "service:api",
         description: "word ".repeat(3000),
       }))
-      console.log(JSON.stringify(yield* call(url, "graph propose", { batch: { operations } })).slice(0, 400))
+      expect((yield* call(url, "graph propose", { batch: { operations } })).json).toMatchObject({
+        error: "over_store_limit",
+        message: expect.stringContaining("2 MB"),
+      })
+      expect((yield* call(url, "project list")).json.projects).toEqual([])
     }),
   )
 })

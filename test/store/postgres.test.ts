@@ -130,9 +130,7 @@ describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
         yield* answer(["task", "apply", "-"], plan({ body }))
         expect(yield* answer(["task", "show", "default-1"])).toMatchObject({ body })
         const label = Array.from({ length: 200 }, () => crypto.randomUUID()).join("")
-        const { exitCode, json } = yield* orlop(["task", "add", "Long", "--label", label])
-        expect(exitCode).not.toBe(0)
-        expect(json.message).toMatch(/too long|at most/)
+        expect((yield* orlop(["task", "add", "Long", "--label", label])).json.error).toBe("over_store_limit")
       }).pipe(onPostgres(url)),
     ),
   )

@@ -12,6 +12,7 @@ import {
   contained,
   type Database,
   migrating,
+  OverStoreLimit,
   Store,
   type StoreError,
   StoreFailed,
@@ -38,8 +39,9 @@ const LOCATION = "a Durable Object"
 const objectError = (error: unknown): StoreError => {
   const why = messageOf(error instanceof SqlError ? error.cause : error)
   if (why.includes("SQLITE_FULL")) return new StoreUnusable({ message: `${LOCATION} can grow no further (${why})` })
-  const limit = why.includes("SQLITE_TOOBIG") ? " keeps at most 2 MB in one task, claim or batch of memory" : ""
-  return new StoreFailed({ message: `${LOCATION}${limit}: ${why}` })
+  return why.includes("SQLITE_TOOBIG")
+    ? new OverStoreLimit({ message: `${LOCATION} keeps at most 2 MB in one task, batch or answer; send less at once` })
+    : new StoreFailed({ message: `${LOCATION}: ${why}` })
 }
 
 /** Runs an effect to its end without giving way. One that has to wait is stopped, so it cannot write later. */
