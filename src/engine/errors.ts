@@ -1,5 +1,5 @@
 import * as Data from "effect/Data"
-import { Denied, InvalidData, NotFound, Refused, Unavailable } from "../contract/mod.ts"
+import { Denied, InvalidData, NeedsOperator, NotFound, Refused, Unavailable } from "../contract/mod.ts"
 
 export class UnknownId extends NotFound("unknown_id") {}
 export class InvalidManifest extends InvalidData("invalid_manifest") {}
@@ -13,6 +13,7 @@ export class PluginRejected extends Refused("plugin_rejected") {}
 export class OwnerOnly extends Denied("owner_only") {}
 export class LeaseHeld extends Unavailable("lease_held") {}
 export class LeaseLost extends Unavailable("lease_lost") {}
+export class StoreElsewhere extends NeedsOperator("store_elsewhere") {}
 export class NotFresh extends Unavailable("not_fresh") {}
 
 /** A plugin role or a brain threw, timed out or answered nonsense. It never ends more than its own goal's turn. */

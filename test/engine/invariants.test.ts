@@ -178,7 +178,7 @@ describe("4. no brain, plugin or learned change widens scope, limits, risk or ex
     "a compiler cannot reach another entity",
     onRig(function* (rig) {
       rig.lab.hooks.compile = (_, usual) => JSON.parse(JSON.stringify(usual()).replaceAll("tank:a", "tank:b"))
-      expect(yield* Effect.flip(rig.setup())).toMatchObject({
+      expect(yield* Effect.flip(Effect.asVoid(rig.setup()))).toMatchObject({
         _tag: "out_of_scope",
         missing: ["effect full selects tank:b"],
       })

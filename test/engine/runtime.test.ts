@@ -2,7 +2,7 @@ import { describe, expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as TestClock from "effect/TestClock"
-import { DAY_MS, HOUR_MS } from "../../src/contract/mod.ts"
+import { DAY_MS, HOUR_MS, Remote } from "../../src/contract/mod.ts"
 import * as Engine from "../../src/engine/mod.ts"
 import * as State from "../../src/engine/storage/state.ts"
 import { BrainCalls, Events } from "../../src/engine/storage/tables.ts"
@@ -184,6 +184,14 @@ it.effect(
     yield* rig.call(Engine.StatusOperations.storePrune)
     expect(yield* rig.sizes).toEqual({ ...before, snapshots: 2, target_revisions: 2 })
     expect(yield* rig.approve("proposal-1")).toMatchObject({ attempt: { effect: { achieved: true } } })
+  }),
+)
+
+it.effect(
+  "the engine does not run on this machine's store while commands go to a server",
+  onRig(function* (rig) {
+    const elsewhere = Effect.provideService(rig.tick(), Remote, { active: true })
+    expect(yield* Effect.flip(elsewhere)).toMatchObject({ _tag: "store_elsewhere", errorClass: "needs_operator" })
   }),
 )
 

@@ -47,8 +47,9 @@ describe("chores", () => {
   it.live(
     "do nothing until activated, read only transcripts that are quiet, and follow a changed threshold",
     inWorkspace(function* ({ transcript }) {
-      transcript("old", [claude.user("hello")])
-      transcript("live", [claude.user("hello")], MINUTE_MS)
+      // Another project's, since looking for lessons in this one would read them all.
+      transcript("old", [claude.user("hello")], 10 * MINUTE_MS, "/srv/other")
+      transcript("live", [claude.user("hello")], MINUTE_MS, "/srv/other")
       expect(yield* say("engine setup --workspace")).toMatchObject({ activated: false, enrollments: [] })
       yield* runOnce
       expect(yield* done).toEqual([])
@@ -162,6 +163,31 @@ describe("chores", () => {
     }),
   )
 })
+
+it.live(
+  "the engine fills the inbox with lessons, once, and accepts none",
+  inWorkspace(function* ({ cwd, transcript }) {
+    const edit = { file_path: join(cwd, "src/total.ts"), old_string: "sum(items)", new_string: "sum(items ?? [])" }
+    transcript("fixed", [
+      claude.user("make the tests pass"),
+      ...claude.run(
+        "a",
+        "npm test",
+        "TypeError: Cannot read properties of undefined (reading 'length')\n    at sum (src/total.ts:4:9)",
+        true,
+      ),
+      claude.assistant("msg_b", [claude.use("toolu_b", "Edit", edit)]),
+      claude.result("toolu_b", "ok"),
+      ...claude.run("c", "npm test", "3 passed"),
+    ])
+    yield* say("engine setup --workspace --activate")
+    yield* Effect.zipRight(runOnce, runOnce)
+    expect(yield* done).toEqual(["refresh-traces true", "learn true"])
+    expect((yield* say("graph inbox list")).items).toMatchObject([
+      { kind: "lesson", status: "pending", created_by: "engine" },
+    ])
+  }),
+)
 
 describe("agents", () => {
   const offer = function* (agent) {

@@ -52,6 +52,7 @@ const some = (description: string) => required(Schema.Array(NonBlank).pipe(Schem
 export const enroll = operation({
   path: "engine autonomy enroll",
   description: "let a strategy look after exact entities by itself, at low risk and for a limited time",
+  grants: true,
   effect: "writes",
   localOnly: true,
   input: Schema.Struct({

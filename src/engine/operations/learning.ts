@@ -54,6 +54,7 @@ const Correction = Schema.Struct({
 export const correct = operationWithLocalStep({
   path: "engine learning correct",
   description: "set one of a goal's preferences now, as a new version of the goal",
+  grants: true,
   effect: "writes",
   input: Correction,
   output: Goal,
@@ -146,6 +147,7 @@ export const routinesApprove = operationWithLocalStep({
   ...onRoutine,
   path: "engine routines approve",
   description: "let a candidate that proved itself act, with a mandate for one year",
+  grants: true,
   effect: "writes",
   errors: [UnknownId, WrongState, Overlap, OwnerOnly],
   local: asOwner(onRoutine.input),

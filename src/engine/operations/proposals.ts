@@ -1,8 +1,10 @@
 import * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
+  activeRemote,
   command,
   isoTime,
   labelled,
@@ -115,6 +117,7 @@ const PATIENCE_MS = 30_000
 export const approve = operationWithLocalStep({
   path: "engine autonomy proposals approve",
   description: "approve one request, once; it runs only if a fresh look gives the same request",
+  grants: true,
   effect: "writes",
   input: idArgument("proposal"),
   cli: { positionals: ["id"] },
@@ -128,8 +131,7 @@ export const approve = operationWithLocalStep({
         const approved = yield* send(args)
         const current = reading(Effect.flatMap(Proposals.load(approved.id), detailed))
         // An approval that went to a server is for that server's engine to act on.
-        const here = yield* reading(Proposals.find(approved.id))
-        if (here?.request?.idempotency_key !== approved.request?.idempotency_key) return approved
+        if (Option.isSome(yield* activeRemote)) return approved
         yield* Effect.catchIf(
           withSession(settleDown(Effect.void, { only: approved.goal_id, patienceMs: PATIENCE_MS })),
           ({ _tag }) => _tag === "lease_held",
@@ -217,6 +219,7 @@ export const attemptsList = operation({
 export const attemptsClose = operationWithLocalStep({
   path: "engine autonomy attempts close",
   description: "give up on an attempt whose outcome is unknown, which frees its resource for a new one",
+  grants: true,
   effect: "writes",
   input: idArgument("attempt"),
   cli: { positionals: ["id"] },

@@ -103,6 +103,7 @@ const flagsOf = (input: Input): ReadonlyArray<string> =>
 export const setup = operation({
   path: "engine setup",
   description: "give the engine a goal and the mandate for it, or this workspace's chores",
+  grants: true,
   effect: "writes",
   localOnly: true,
   input: Input,

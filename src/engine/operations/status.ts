@@ -1,8 +1,10 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
+  activeRemote,
   byteSize,
   command,
   counted,
@@ -84,7 +86,7 @@ export const status = operationWithLocalStep({
     run: (args, send) =>
       Effect.gen(function* () {
         const stored = yield* send(args)
-        if (stored.lease) return stored
+        if (stored.lease || Option.isSome(yield* activeRemote)) return stored
         const { plugins, failures } = yield* loadRegistry
         const ids = plugins.map(({ manifest }) => manifest.id)
         const ofRoles = stored.plugin_failures.filter(({ plugin }) => ids.some((id) => plugin.startsWith(`${id} `)))

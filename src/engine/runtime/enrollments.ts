@@ -162,6 +162,17 @@ const driverFor = (enrollment: Enrollment, plugin: Loaded): Driver => {
   }
 }
 
+// A loaded plugin does not change, so each enrollment is compared with it once.
+const undrifted = new WeakMap<Loaded, Set<string>>()
+
+const hasDrifted = (enrollment: Enrollment, plugin: Loaded): boolean => {
+  const checked = undrifted.get(plugin) ?? new Set()
+  if (checked.has(enrollment.id)) return false
+  if (!same(enrollmentFingerprints(plugin, enrollment), enrollment.fingerprints)) return true
+  undrifted.set(plugin, checked.add(enrollment.id))
+  return false
+}
+
 const RETRY_MS = MINUTE_MS
 
 /** Asks the strategy, unless it would be shown what it was shown last time. */
@@ -196,7 +207,7 @@ export const runEnrollment = (enrollment: Enrollment, round: Round): Step<void> 
     }
     const plugin = findPlugin(registry, enrollment.plugin_id)
     if (!plugin) return
-    if (!same(enrollmentFingerprints(plugin, enrollment), enrollment.fingerprints)) {
+    if (hasDrifted(enrollment, plugin)) {
       return yield* write(
         endEnrollment(enrollment.id, "drifted", `${enrollment.plugin_id} has changed; enroll it again`),
       )

@@ -3,11 +3,12 @@ import type { SqlError } from "@effect/sql/SqlError"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import * as Schedule from "effect/Schedule"
-import { type Fault, isoTime } from "../../contract/mod.ts"
+import { activeRemote, command, type Fault, isoTime } from "../../contract/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { Ids, Store, type StoreError, type Transaction } from "../../store/mod.ts"
-import type { LeaseLost } from "../errors.ts"
+import { type LeaseLost, StoreElsewhere } from "../errors.ts"
 import { loadRegistry, type Registry } from "../plugin/registry.ts"
 import { acquire, hold, RENEW_MS } from "../rules/lease.ts"
 import { type Ledger, loadLedger } from "../storage/ledger.ts"
@@ -73,13 +74,22 @@ const takeLease = (owner: string) =>
 export const withSession = <A, E, R>(body: Effect.Effect<A, E, R>) =>
   Effect.gen(function* () {
     const [store, ids, brain, caller] = yield* Effect.all([Store, Ids, ModelBrain, Caller])
+    // Otherwise `autonomy mode paused` would go to the server, and this engine would carry on.
+    if (Option.isSome(yield* activeRemote)) {
+      return yield* new StoreElsewhere({
+        message: "commands here go to an Orlop server, and the engine must run where its store is",
+        hint: command`backend status`,
+      })
+    }
     const executive = yield* brain.executive
     const registry = yield* loadRegistry
     const { generation } = yield* takeLease(caller.actor.name)
 
+    let fencedAt = 0
     const fence = Effect.gen(function* () {
       const held = yield* State.lease.get
-      const kept = yield* hold(held, generation, yield* Clock.currentTimeMillis)
+      fencedAt = yield* Clock.currentTimeMillis
+      const kept = yield* hold(held, generation, fencedAt)
       if (kept !== held) yield* State.lease.set(kept)
     })
     const [ledger, forget] = remembered(store.read(loadLedger))
@@ -115,7 +125,10 @@ export const withSession = <A, E, R>(body: Effect.Effect<A, E, R>) =>
       brain,
       health,
     })
-    const heartbeat = Effect.catchTag(write(Effect.void), "store_busy", () => Effect.void).pipe(
+    // Every write renews the lease, so a beat is needed only when the engine is quiet or waits on a plugin.
+    const heartbeat = Clock.currentTimeMillis.pipe(
+      Effect.flatMap((now) => (now - fencedAt < RENEW_MS / 2 ? Effect.void : write(Effect.void))),
+      Effect.catchTag("store_busy", () => Effect.void),
       Effect.schedule(Schedule.spaced(RENEW_MS)),
       Effect.zipRight(Effect.never),
     )

@@ -114,7 +114,7 @@ export const makeWatch = (registry: Registry, write: Fenced): Effect.Effect<Watc
           return last && (poll.dueAt <= started || last.target.id === targetId) ? [look(poll, last)] : []
         })
         if (due.length === 0) return world
-        const looked = yield* Effect.all(due, { concurrency: due.length })
+        const looked = yield* Effect.all(due, { concurrency: due.length > 1 ? "unbounded" : undefined })
         world = yield* write(save(looked, yield* Clock.currentTimeMillis))
         return world
       })

@@ -59,7 +59,10 @@ export const grantGoal = (spec: GoalSpec, scope: Scope, origin: Origin, terms: T
       retry_at: null,
       plan: null,
     })
-    yield* log("goal_saved", goal.id, `${terms.granted_by} set the goal: ${goal.intent}`, { goal, mandate })
+    yield* log("goal_saved", goal.id, `${origin.enrollment_id ?? terms.granted_by} set the goal: ${goal.intent}`, {
+      goal,
+      mandate,
+    })
     return goal
   })
 

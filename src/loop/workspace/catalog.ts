@@ -63,6 +63,15 @@ export const CHORES = {
     allows: "add an inbox item for a fact that is stale or cites a deleted file, leaving the fact as it is",
     thresholds: ["grace-days"],
   },
+  learn: {
+    family: "workspace.learn",
+    entity: "workspace:lessons",
+    target: TARGETS.traces,
+    intent: "Find lessons",
+    allows: "look for lessons in new transcripts, which wait in the inbox until you accept them",
+    thresholds: [],
+    isSlow: true,
+  },
 } as const satisfies Record<string, ChoreSpec>
 
 export const choreSpecs: ReadonlyArray<ChoreSpec> = Object.values(CHORES)

@@ -29,6 +29,8 @@ export const memoryIn = (store: PluginApi.PluginStore) => {
     /** The events at which an item failed or was rejected, by item. */
     strikes: cell("strikes", byName(Schema.Struct({ events: Schema.Array(Schema.String), at: Schema.String })), {}),
     receipts: cell("receipts", Schema.Array(Receipt), []),
+    /** When each project was last searched for lessons, and the states of the corpus that this covered. */
+    learned: cell("learned", byName(Schema.Struct({ at: Schema.Number, stamps: Schema.Array(Schema.String) })), {}),
     /** Each slot's latest run, by slot. */
     runs: cell("runs", byName(Schema.String), {}),
   }

@@ -10,6 +10,7 @@ import { deal } from "./agents.ts"
 import { choreSpecs, PLUGIN, preferenceOf, ROLES, START_AGENT, slotEntity, TARGETS, THRESHOLDS } from "./catalog.ts"
 import { makeFileFailure } from "./chores/file-failure.ts"
 import { makeFlagFact } from "./chores/flag-fact.ts"
+import { makeLearn } from "./chores/learn.ts"
 import { refreshTraces } from "./chores/refresh-traces.ts"
 import { releaseClaim } from "./chores/release-claim.ts"
 import { makeExecutor } from "./executor.ts"
@@ -41,7 +42,7 @@ const makePlugin = (
   run: <A>(work: Work<A>) => Promise<A>,
 ): PluginApi.Plugin => {
   const memory = memoryIn(store)
-  const chores = [refreshTraces, releaseClaim, makeFileFailure(), makeFlagFact()]
+  const chores = [refreshTraces, releaseClaim, makeFileFailure(), makeFlagFact(), makeLearn(memory)]
   const listeners = new Set<() => void>()
 
   const servedNow = Effect.gen(function* () {

@@ -32,6 +32,9 @@ export const workspacePlugin: Effect.Effect<Installed, never, WorkspaceServices>
   }),
 )
 
+/** What makes a known harness take its task from stdin, for the hint that sets it up. */
+const HEADLESS = new Map(Object.entries({ claude: ["-p"], codex: ["exec", "-"] }))
+
 const enrollmentFor = ({ family, entity, target }: ChoreSpec): EnrollmentAsk => ({
   plugin_id: PLUGIN,
   strategy_id: family,
@@ -77,7 +80,7 @@ export const layerWorkspaceSetup: Layer.Layer<WorkspaceSetup, never, Settings | 
         const agents = yield* settings.get(agentsSetting)
         const slots = slotsOf(agents).filter((slot) => slot.agent === agent)
         if (!slots[0]) {
-          const example = JSON.stringify({ ...agents, [agent]: { command: [agent] } })
+          const example = JSON.stringify({ ...agents, [agent]: { command: [agent, ...(HEADLESS.get(agent) ?? [])] } })
           return yield* new UnknownId({
             message: `engine.agents has no agent ${agent}${didYouMean(nearMatches(agent, Object.keys(agents)))}`,
             hint: command`config set engine.agents ${example}`,
