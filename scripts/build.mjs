@@ -4,6 +4,7 @@ import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync 
 import { createRequire } from "node:module"
 import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
+import { buildExplorer } from "./build-explorer.mjs"
 import { buildStamp, root, sourceFingerprint } from "./fingerprint.mjs"
 
 // npm installs no dependencies before it builds a git URL for --global.
@@ -108,6 +109,9 @@ await bundle("src/hosts/node/trace/worker.ts", { file: join(dist, "trace-worker.
 
 const typescript = dirname(createRequire(import.meta.url).resolve("typescript/package.json"))
 execFileSync(process.execPath, [join(typescript, "bin", "tsc"), "--noCheck"], { cwd: root, stdio: "inherit" })
+// The explorer's page is no part of the library, and its packages are not installed with Orlop.
+rmSync(join(dist, "lib/hosts/ui/page"), { recursive: true })
+await buildExplorer(build)
 
 await freeRedactionOfNode()
 trainCodeCache()

@@ -1,5 +1,6 @@
 export * from "./errors.ts"
 export * from "./operations/mod.ts"
+export { MODE_MEANS } from "./operations/shared.ts"
 export * from "./pending.ts"
 export type * as PluginApi from "./plugin/api.ts"
 export { observed } from "./plugin/api.ts"

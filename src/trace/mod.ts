@@ -26,6 +26,7 @@ export { findSession, listSessions, type SessionRecord, shortId } from "./corpus
 export { Transcripts } from "./corpus/transcripts.ts"
 export { watchTranscripts } from "./corpus/watch.ts"
 export * from "./errors.ts"
+export { gistOf, speakerOf, Turn } from "./export/conversation.ts"
 export { FailureGroup, failureGroups } from "./failures/groups.ts"
 export { type Diagnosis, diagnose, isRefusal } from "./failures/signature.ts"
 export * as TraceOperations from "./operations/mod.ts"

@@ -37,6 +37,7 @@ const FIXED_ELSEWHERE = [
 const ENDING_FLAGS = {
   "engine run": ["--once"],
   serve: ["--port=-1"],
+  ui: ["--project=none"],
   "daemon run": ["--port=-1"],
   "daemon start": ["--port=-1"],
   "daemon restart": ["--port=-1"],
@@ -115,7 +116,7 @@ it.each(renames)("the old spelling $from names a replacement that exists", ({ ki
 })
 
 it("every hint in the source names a real command and its real flags", () => {
-  const hints = filesUnder("src", ".ts").flatMap((file) =>
+  const hints = [...filesUnder("src", ".ts"), ...filesUnder("src", ".tsx")].flatMap((file) =>
     Array.from(readFileSync(join(root, file), "utf8").matchAll(/(?<![\w` ]\w|`)\bcommand`([^`]*)`/g), ([, text]) => ({
       file,
       text,

@@ -31,7 +31,7 @@ import {
 import { readMemory } from "../reading.ts"
 import { termsOf } from "../retrieval/terms.ts"
 import { filterFlag, findView } from "../retrieval/view-read.ts"
-import { countMemory, MemoryCounts } from "../storage/counts.ts"
+import { countMemory, firstValidAt, MemoryCounts } from "../storage/counts.ts"
 import { batchOf, exampleClaim, templates } from "../templates.ts"
 import { fullName, type View, views } from "../views.ts"
 import { envelopeFields, envelopeOf, Prose, readErrors, SubgraphName } from "./shared.ts"
@@ -273,16 +273,19 @@ export const status = operation({
   description: "count what memory holds, and what is waiting for someone",
   effect: "reads",
   input: NoArguments,
-  output: Schema.Struct({ counts: MemoryCounts, ...envelopeFields }),
+  output: Schema.Struct({ counts: MemoryCounts, first_valid_at: Schema.NullOr(Schema.String), ...envelopeFields }),
   errors: readErrors,
   run: () =>
     readMemory({}, (moment) =>
-      Effect.zipWith(countMemory(moment.project, moment.asOf), envelopeOf(moment), (counts, envelope) => ({
-        counts,
-        ...envelope,
-      })),
+      Effect.gen(function* () {
+        return {
+          counts: yield* countMemory(moment.project, moment.asOf),
+          first_valid_at: yield* firstValidAt(moment.project),
+          ...(yield* envelopeOf(moment)),
+        }
+      }),
     ),
-  render: ({ counts }, style) =>
+  render: ({ counts, first_valid_at }, style) =>
     counts.entities + counts.inbox + counts.open_plans === 0
       ? ["Memory is empty.", style.next(command`record --help`)]
       : [
@@ -290,6 +293,7 @@ export const status = operation({
             ["entities", grouped(counts.entities)],
             ["live claims", grouped(counts.claims)],
             ...Object.entries(counts.claims_by_subgraph).map(([name, count]) => [`  ${name}`, grouped(count)] as const),
+            ["reaches back to", first_valid_at?.slice(0, 10)],
             ["open plans", grouped(counts.open_plans)],
             ["inbox", grouped(counts.inbox)],
           ]),

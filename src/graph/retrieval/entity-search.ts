@@ -128,7 +128,10 @@ export const searchEntities = (moment: Moment, asked: EntityQuery): Query<Readon
       if (entity.invalid_at !== null && entity.invalid_at <= moment.asOf) continue
       const around =
         isFiltered || asked.supporting > 0
-          ? yield* claimsAround(moment, [entity.key], filter, { order: "newest", limit: 1000 })
+          ? yield* claimsAround(moment, [entity.key], filter, {
+              order: "newest",
+              limit: isFiltered ? 1000 : asked.supporting,
+            })
           : []
       const supporting = valuesOf(around).filter((claim) => meets(claim, conditions))
       if (isFiltered && supporting.length === 0) continue

@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { Counts } from "../model.ts"
+import { namesOf, predicates } from "../ontology.ts"
 import { type Query, query } from "./sql.ts"
 
 export const MemoryCounts = Schema.Struct({
@@ -40,3 +41,15 @@ export const countMemory = (project: string, now: string): Query<MemoryCounts> =
       inbox: total("inbox"),
     }
   })
+
+/** When the oldest claim became true. Asked predicate by predicate, the index answers without reading a claim. */
+export const firstValidAt = (project: string): Query<string | null> =>
+  Effect.map(
+    Effect.forEach(namesOf(predicates), (predicate) =>
+      query(
+        (sql) => sql<{ first: string | null }>`
+          select min(valid_at) as first from graph_claims where project_id = ${project} and predicate = ${predicate}`,
+      ),
+    ),
+    (rows) => rows.flatMap(([row]) => row?.first ?? []).sort()[0] ?? null,
+  )

@@ -28,6 +28,7 @@ const trace = () => import("../node/groups/trace.ts")
 const digest = () => import("../node/groups/digest.ts")
 const mcp = () => import("../node/groups/mcp.ts")
 const serve = () => import("../node/groups/serve.ts")
+const ui = () => import("../node/groups/ui.ts")
 const team = () => import("../node/groups/team.ts")
 const backup = () => import("../node/groups/backup.ts")
 const learn = () => import("../node/groups/learn.ts")
@@ -36,6 +37,7 @@ const meta = () => import("./meta.ts")
 
 export const branches: ReadonlyArray<Branch> = [
   { name: "digest", section: "Start here", summary: "show what your agents did, cost and got wrong", load: digest },
+  { name: "ui", section: "Start here", summary: "explore it all in your browser", load: ui },
   { name: "prime", section: "Start here", summary: "brief an agent on its work", load: loop },
   { name: "learn", section: "Start here", summary: "turn past failures into lessons for the next agent", load: learn },
   { name: "task", section: "Work", summary: "plan, claim and finish work", load: task },

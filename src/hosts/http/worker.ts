@@ -28,7 +28,7 @@ export type Storage = Store | Graph.SearchIndex
 export type WorkerServices = Storage | Ids | Projects | Holdings | Redactor | Settings | Feedback
 
 const { sync: _sync, syncAccept: _syncAccept, criteriaTrust: _trust, ...taskOperations } = TaskOperations
-const { learnReview: _review, ...learnOperations } = LearnOperations
+const { learnReview: _review, learnRecurrences: _recurrences, ...learnOperations } = LearnOperations
 
 /** Every operation that needs a store and no machine. A test keeps it in step with the command tree. */
 export const workerOperations: ReadonlyArray<ServedOn<WorkerServices | Caller>> = [

@@ -12,6 +12,7 @@ import {
   closedSince,
   hasStaleClaim,
   heldBy,
+  isReady,
   mentioning,
   not,
   Page,
@@ -162,6 +163,7 @@ export const board = operation({
   effect: "reads",
   input: Schema.Struct({
     as: eligibleAs,
+    anyone: toggle("count a task as ready whoever it is assigned to, and whatever it needs"),
     limit: optional(wholeNumber(1), "the most in each section (default: all with --json, else 8)"),
   }),
   cli: { textDefaults: { limit: 8 } },
@@ -179,7 +181,7 @@ export const board = operation({
   run: (input) =>
     reading(input, (by) =>
       Effect.gen(function* () {
-        const free = yield* claimable
+        const free = input.anyone ? isReady : yield* claimable
         const recent = closedSince(by.now - RECENT_MS)
         const sections = {
           in_progress: [withStatus("in_progress")],

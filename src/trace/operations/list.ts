@@ -1,19 +1,30 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { BadUsage, columns, command, grouped, minuteIn, operation, optional, wholeNumber } from "../../contract/mod.ts"
+import {
+  BadUsage,
+  columns,
+  command,
+  grouped,
+  minuteIn,
+  operation,
+  optional,
+  wholeNumber,
+  withDefault,
+} from "../../contract/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { inCorpus } from "../corpus/corpus.ts"
 import { listSessions, shortId } from "../corpus/sessions.ts"
-import { costText } from "../usage/report.ts"
+import { costliestFirst, costText } from "../usage/report.ts"
 import { folderName, SessionSummary, summarise } from "../usage/session-summaries.ts"
 import { filterFields, filtersOf, nothingFound, tableOf } from "./shared.ts"
 
 export const traceList = operation({
   path: "trace list",
-  description: "list sessions with their cost, newest first",
+  description: "list sessions with their cost, newest or costliest first",
   effect: "reads",
   input: Schema.Struct({
     limit: optional(wholeNumber(1), "the most sessions to show (default: 20, or all as JSON)"),
+    sort: withDefault(Schema.Literal("recent", "cost"), "recent", "what comes first"),
     ...filterFields,
   }),
   cli: { textDefaults: { limit: 20 } },
@@ -23,7 +34,11 @@ export const traceList = operation({
     Effect.gen(function* () {
       const { selection, span } = yield* filtersOf(input)
       const sessions = yield* listSessions(selection, { span })
-      return { sessions: yield* summarise(sessions.slice(0, input.limit)), total: sessions.length }
+      const shown =
+        input.sort === "cost"
+          ? costliestFirst(yield* summarise(sessions)).slice(0, input.limit)
+          : yield* summarise(sessions.slice(0, input.limit))
+      return { sessions: shown, total: sessions.length }
     }).pipe(inCorpus(input.corpus_root)),
   table: ({ sessions }) =>
     tableOf(sessions, ["session_id", "agent", "started_at", "ended_at", "steps", "cost_usd", "model", "cwd", "title"]),

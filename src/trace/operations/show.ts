@@ -22,6 +22,7 @@ import { inCorpus } from "../corpus/corpus.ts"
 import { findSession, shortId } from "../corpus/sessions.ts"
 import { sessionErrors } from "../errors.ts"
 import { gistOf, speakerOf, Turn, turnOf } from "../export/conversation.ts"
+import { hasFailure, Paging, pageOf } from "../export/paging.ts"
 import { storedSession } from "../export/stored-session.ts"
 import { diagnose } from "../failures/signature.ts"
 import { costText } from "../usage/report.ts"
@@ -32,6 +33,7 @@ export const sessionField = { session: required(NonBlank, "the session's id, or 
 
 const NEIGHBOURS = 2
 const WIDEST = 160
+const PAGE_STEPS = 100
 
 const redactedJson = (value: unknown, redact: Redact): unknown => {
   if (typeof value === "string") return redact(value)
@@ -98,27 +100,31 @@ export const traceShow = operation({
     step: optional(wholeNumber(1), "only this step, whole, between its neighbours"),
     errors: toggle("only the steps in which a tool call failed"),
     full: toggle("show reasoning, and every call's arguments and output"),
+    limit: optional(wholeNumber(1), `show one page of this many steps (default with --page or --at: ${PAGE_STEPS})`),
+    page: optional(wholeNumber(1), "which page to show"),
+    at: optional(NonBlank, "show the page that holds this step, by its number, its uuid or a tool call's id"),
     ...corpusField,
   }),
   cli: { positionals: ["session"] },
-  output: Schema.Struct({ session: SessionSummary, steps: Schema.Array(Turn) }),
+  output: Schema.Struct({ session: SessionSummary, steps: Schema.Array(Turn), paging: Schema.optional(Paging) }),
   errors: sessionErrors,
-  run: ({ session: typed, step, errors, corpus_root }) =>
+  run: ({ session: typed, step, errors, limit, page, at, corpus_root }) =>
     Effect.gen(function* () {
       const record = yield* findSession(typed)
       const { steps } = yield* storedSession(record, "steps")
       const prices = yield* (yield* Prices).load
       const redact = yield* (yield* Redactor).load
       const session = yield* Effect.orDie(Effect.head(summarise([record])))
-      return {
-        session,
-        steps: steps
-          .filter(({ step_id }) => step === undefined || Math.abs(step_id - step) <= NEIGHBOURS)
-          .filter(({ results }) => !errors || results.some(({ is_error }) => is_error))
-          .map((each) => redacted(turnOf(each, prices), redact)),
-      }
+      const matching = steps
+        .filter(({ step_id }) => step === undefined || Math.abs(step_id - step) <= NEIGHBOURS)
+        .filter((each) => !errors || hasFailure(each))
+      const isPaged = (limit ?? page ?? at) !== undefined
+      const shown = isPaged
+        ? pageOf(steps, matching, { limit: limit ?? PAGE_STEPS, page, at }, prices)
+        : { steps: matching }
+      return { session, ...shown, steps: shown.steps.map((each) => redacted(turnOf(each, prices), redact)) }
     }).pipe(inCorpus(corpus_root)),
-  render: ({ session, steps }, style, { full, step }) => [
+  render: ({ session, steps, paging }, style, { full, step, at }) => [
     style.bold(session.title ?? session.session_id),
     ...labelled(style, [
       ["session", session.session_id],
@@ -131,6 +137,8 @@ export const traceShow = operation({
       ? ["", "No step matches."]
       : steps.flatMap((turn) => ["", ...turnLines(turn, style, full || turn.step_id === step)])),
     "",
+    at !== undefined && paging?.found === null && style.yellow(`No step is named ${at}.`),
+    paging && paging.pages > 1 && style.dim(`Page ${paging.page} of ${paging.pages}; --page shows another.`),
     style.next(command`trace export ${shortId(session.session_id)} --format markdown`),
   ],
 })

@@ -16,11 +16,13 @@ import {
 import { projectErrors } from "../../project/mod.ts"
 import { inCorpus } from "../corpus/corpus.ts"
 import { lastMaterialized, shortId } from "../corpus/sessions.ts"
-import { costText, GROUPINGS, Totals, UsageRow, usageReport } from "../usage/report.ts"
+import { costText, GROUPINGS, SPLITS, SplitRow, Totals, usageReport } from "../usage/report.ts"
 import { filterFields, filtersOf, nothingFound, tableOf } from "./shared.ts"
 
 export const unpricedNote = (models: ReadonlyArray<string>, style: Style): string | false =>
   models.length > 0 && style.yellow(`No price is known for ${models.join(", ")}; the setting "prices" can give one.`)
+
+const FIGURES = ["input", "output", "cache_creation", "cache_read", "cost_usd"] as const
 
 export const traceUsage = operation({
   path: "trace usage",
@@ -28,11 +30,12 @@ export const traceUsage = operation({
   effect: "reads",
   input: Schema.Struct({
     by: withDefault(Schema.Literal(...GROUPINGS), "day", "what a row is; a block is a five-hour window"),
+    split: optional(Schema.Literal(...SPLITS), "also break each row down by this"),
     timezone: optional(Schema.String, "the zone of days and dates, such as UTC (default: this machine's)"),
     ...filterFields,
   }),
   output: Schema.Struct({
-    rows: Schema.Array(UsageRow),
+    rows: Schema.Array(SplitRow),
     total: Totals,
     unpriced_models: Schema.Array(Schema.String),
     /** When transcripts were last read. */
@@ -41,10 +44,16 @@ export const traceUsage = operation({
   errors: [BadUsage, ...projectErrors],
   run: (input) =>
     Effect.gen(function* () {
-      const report = yield* usageReport({ by: input.by, ...(yield* filtersOf(input)) })
+      const report = yield* usageReport({ by: input.by, split: input.split, ...(yield* filtersOf(input)) })
       return { ...report, as_of: yield* lastMaterialized }
     }).pipe(inCorpus(input.corpus_root)),
-  table: ({ rows }) => tableOf(rows, ["key", "input", "output", "cache_creation", "cache_read", "cost_usd"]),
+  table: ({ rows }) =>
+    rows.some(({ parts }) => parts)
+      ? tableOf(
+          rows.flatMap(({ key, parts = [] }) => parts.map((part) => ({ ...part, key, part: part.key }))),
+          ["key", "part", ...FIGURES],
+        )
+      : tableOf(rows, ["key", ...FIGURES]),
   render: ({ rows, total, unpriced_models, as_of }, style, { by, timezone }) => {
     if (rows.length === 0) return nothingFound("model responses", style.next)
     const zone = Either.getOrUndefined(parseZone(timezone))
@@ -57,7 +66,13 @@ export const traceUsage = operation({
     return [
       ...columns(
         style,
-        [...rows.map((row) => [label(row.key), ...cells(row)]), ["total", ...cells(total)].map(style.bold)],
+        [
+          ...rows.flatMap(({ key, parts = [], ...row }) => [
+            [label(key), ...cells(row)],
+            ...parts.map((part) => [`  ${part.key}`, ...cells(part)].map(style.dim)),
+          ]),
+          ["total", ...cells(total)].map(style.bold),
+        ],
         {
           header: [by, "input", "output", "cache write", "cache read", "cost"],
           right: [1, 2, 3, 4, 5],

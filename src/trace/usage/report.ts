@@ -78,8 +78,16 @@ const keyFor = (by: Grouping, zone: Zone, selection: Selection, slices: Readonly
     return ({ session }: Slice) => keys.get(session) ?? UNKNOWN
   })
 
+export const SPLITS = ["model", "agent", "project"] as const
+
+/** A row, with what it is made of if the report was split. */
+export const SplitRow = Schema.Struct({ ...UsageRow.fields, parts: Schema.optional(Schema.Array(UsageRow)) })
+export type SplitRow = typeof SplitRow.Type
+
+const isBySession = (by: Grouping | undefined): boolean => by === "agent" || by === "project" || by === "session"
+
 export interface UsageReport {
-  readonly rows: ReadonlyArray<UsageRow>
+  readonly rows: ReadonlyArray<SplitRow>
   readonly total: Totals
   readonly unpriced_models: ReadonlyArray<string>
 }
@@ -87,22 +95,31 @@ export interface UsageReport {
 /** Tokens and cost, in order of time or else costliest first. */
 export const usageReport = (request: {
   readonly by: Grouping
+  readonly split?: (typeof SPLITS)[number] | undefined
   readonly selection: Selection
   readonly span?: Span | undefined
   readonly zone?: Zone
 }): Effect.Effect<UsageReport, Fault, Corpus | Prices | Projects> =>
   Effect.gen(function* () {
-    const { by, selection, span, zone } = request
+    const { by, split, selection, span, zone } = request
     const { catalog } = yield* Corpus
     const prices = yield* (yield* Prices).load
-    const perSession = by === "agent" || by === "project" || by === "session"
+    const perSession = isBySession(by) || isBySession(split)
     const slices = yield* catalog.read(usageSlices({ selection, span, perSession }))
     // Where a window opens depends on the use before it, in the span or not.
     const history = by === "block" && span ? yield* catalog.read(usageSlices({ selection, perSession })) : slices
-    const rows = sumBy(slices, prices, yield* keyFor(by, zone, selection, history)).map(rowOf)
+    const keyOf = yield* keyFor(by, zone, selection, history)
+    const partOf = split && (yield* keyFor(split, zone, selection, history))
+    const slicesOf = new Map<string, Array<Slice>>()
+    for (const slice of partOf ? slices : [])
+      slicesOf.get(keyOf(slice))?.push(slice) ?? slicesOf.set(keyOf(slice), [slice])
+    const rows = sumBy(slices, prices, keyOf).map((sum) => ({
+      ...rowOf(sum),
+      ...(partOf && { parts: costliestFirst(sumBy(slicesOf.get(sum.key) ?? [], prices, partOf).map(rowOf)) }),
+    }))
     const total = totalOf(slices, prices)
     return {
-      rows: perSession || by === "model" ? costliestFirst(rows) : rows,
+      rows: isBySession(by) || by === "model" ? costliestFirst(rows) : rows,
       total: totalsIn(total),
       unpriced_models: total.unpriced_models,
     }

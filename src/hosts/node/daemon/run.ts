@@ -1,4 +1,4 @@
-// The daemon itself: the server and the trace watcher.
+// The daemon itself: the server, the explorer and the trace watcher.
 
 import { copyFileSync, rmSync, statSync, truncateSync } from "node:fs"
 import * as Clock from "effect/Clock"
@@ -8,6 +8,7 @@ import { command, Feedback, isoTime, problemIn, withRemote } from "../../../cont
 import { writeAtomically } from "../../../project/mod.ts"
 import { awaitLock, inRealTime } from "../../../store/mod.ts"
 import { TraceOperations } from "../../../trace/mod.ts"
+import { makeExplorer } from "../../ui/mod.ts"
 import { version } from "../../version.ts"
 import * as Trace from "../groups/trace.ts"
 import { DEFAULT_ADDRESS, startServer } from "../server.ts"
@@ -28,10 +29,12 @@ const rotate = (log: string) =>
 
 /** Several homes may each have a daemon, so without a port of its own it takes any free one if it must. */
 const serveOn = ({ host = DEFAULT_ADDRESS.host, port }: Wanted) =>
-  Effect.catchIf(
-    startServer({ host, port: port ?? DEFAULT_ADDRESS.port }),
-    ({ _tag }) => _tag === "cannot_listen" && port === undefined,
-    () => startServer({ host, port: 0 }),
+  Effect.flatMap(makeExplorer, (explorer) =>
+    Effect.catchIf(
+      startServer({ host, port: port ?? DEFAULT_ADDRESS.port }, explorer),
+      ({ _tag }) => _tag === "cannot_listen" && port === undefined,
+      () => startServer({ host, port: 0 }, explorer),
+    ),
   )
 
 const watchTranscripts = (log: (line: string) => Effect.Effect<void>) =>

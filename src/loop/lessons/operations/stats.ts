@@ -28,17 +28,50 @@ type LessonStats = typeof LessonStats.Type
 
 const REFRESH_PATIENCE_MS = 3000
 
+/** The failures with a lesson's signature since it was accepted. */
+export const recurrencesOf = (lesson: LessonStats, failures: ReadonlyArray<SeenFailure>) =>
+  failures
+    .filter(({ signature, at }) => signature === lesson.signature && at >= Date.parse(lesson.accepted_at))
+    .map((failure) => ({
+      ...failure,
+      // A call is dated by its start, so the failure that brought the fix comes before the injection.
+      despite_fix: lesson.injections.some(
+        ({ session, at }) => session === failure.session && Date.parse(at) < failure.at,
+      ),
+    }))
+
 const withRecurrences = (lesson: LessonStats, failures: ReadonlyArray<SeenFailure>): LessonStats => {
   if (lesson.signature === null) return lesson
-  const since = failures.filter(
-    ({ signature, at }) => signature === lesson.signature && at >= Date.parse(lesson.accepted_at),
-  )
-  // A call is dated by its start, so the failure that brought the fix comes before the injection.
-  const despite = since.filter((failure) =>
-    lesson.injections.some(({ session, at }) => session === failure.session && Date.parse(at) < failure.at),
-  )
-  return { ...lesson, came_back: since.length, despite_fix: despite.length }
+  const since = recurrencesOf(lesson, failures)
+  return { ...lesson, came_back: since.length, despite_fix: since.filter(({ despite_fix }) => despite_fix).length }
 }
+
+/** The project's failures since the first of these fixes was accepted. */
+export const failuresSince = (lessons: ReadonlyArray<LessonStats>) =>
+  Effect.gen(function* () {
+    const times = lessons.flatMap(({ signature, accepted_at }) => (signature ? Date.parse(accepted_at) : []))
+    if (times.length === 0) return []
+    const span = { start: Math.min(...times), end: Number.MAX_SAFE_INTEGER }
+    return yield* findFailures(yield* listSessions({ places: yield* placesOfCaller }, { span }))
+  })
+
+/** All that can be said without transcripts. */
+export const storedStats = Effect.gen(function* () {
+  const project = Option.getOrUndefined(yield* (yield* Projects).current)?.project.id ?? ""
+  const known = yield* storedLessons()
+  const having = (wanted: string) => known.filter(({ status }) => status === wanted)
+  const lessons = yield* Effect.forEach(having("accepted"), ({ id, summary, signature, entity_key, settled_at }) =>
+    Effect.map(injectionsOf(project, entity_key ?? ""), (injections) => ({
+      ...{ id, summary, signature, accepted_at: settled_at ?? "", injected: injections.length, injections },
+      ...{ came_back: null, despite_fix: null },
+    })),
+  ).pipe((yield* Store).read)
+  return {
+    lessons: lessons.toSorted((a, b) => b.injected - a.injected),
+    waiting: having("waiting").length,
+    rejected: having("rejected").length,
+  }
+})
 
 export const learnStats = operationWithLocalStep({
   path: "learn stats",
@@ -52,33 +85,14 @@ export const learnStats = operationWithLocalStep({
     run: (input, send) =>
       Effect.gen(function* () {
         const stats = yield* send(input)
-        const times = stats.lessons.flatMap(({ signature, accepted_at }) => (signature ? Date.parse(accepted_at) : []))
-        if (times.length === 0) return stats
-        const failures = yield* Effect.gen(function* () {
-          yield* refresh(REFRESH_PATIENCE_MS)
-          const span = { start: Math.min(...times), end: Number.MAX_SAFE_INTEGER }
-          return yield* findFailures(yield* listSessions({ places: yield* placesOfCaller }, { span }))
-        }).pipe(inCorpus(undefined, "write"))
+        if (stats.lessons.every(({ signature }) => signature === null)) return stats
+        const failures = yield* Effect.zipRight(refresh(REFRESH_PATIENCE_MS), failuresSince(stats.lessons)).pipe(
+          inCorpus(undefined, "write"),
+        )
         return { ...stats, lessons: stats.lessons.map((lesson) => withRecurrences(lesson, failures)) }
       }),
   },
-  run: () =>
-    Effect.gen(function* () {
-      const project = Option.getOrUndefined(yield* (yield* Projects).current)?.project.id ?? ""
-      const known = yield* storedLessons()
-      const having = (wanted: string) => known.filter(({ status }) => status === wanted)
-      const lessons = yield* Effect.forEach(having("accepted"), ({ id, summary, signature, entity_key, settled_at }) =>
-        Effect.map(injectionsOf(project, entity_key ?? ""), (injections) => ({
-          ...{ id, summary, signature, accepted_at: settled_at ?? "", injected: injections.length, injections },
-          ...{ came_back: null, despite_fix: null },
-        })),
-      ).pipe((yield* Store).read)
-      return {
-        lessons: lessons.toSorted((a, b) => b.injected - a.injected),
-        waiting: having("waiting").length,
-        rejected: having("rejected").length,
-      }
-    }),
+  run: () => storedStats,
   render: ({ lessons, waiting, rejected }, style) => [
     ...(lessons.length === 0
       ? []

@@ -1,0 +1,12 @@
+import * as Effect from "effect/Effect"
+import { makeAccess } from "./access.ts"
+import { assets, redirects } from "./assets.ts"
+
+export { READ_PATHS } from "./reads.ts"
+export { issueTicket, TICKET_MINUTES } from "./tickets.ts"
+
+/** What a server mounts to serve the explorer. */
+export const makeExplorer = Effect.map(makeAccess, ({ signIn, credentials }) => ({
+  routes: [signIn, assets, ...redirects],
+  credentials,
+}))

@@ -1,0 +1,67 @@
+import { grouped } from "../../../../contract/mod.ts"
+import { sentence, words } from "../format.ts"
+import { Command } from "../parts/command.tsx"
+import { More } from "../parts/controls.tsx"
+import { Badge, Page, Stat } from "../parts/layout.tsx"
+import { Empty, Loaded } from "../parts/states.tsx"
+import { Fold } from "../parts/text.tsx"
+import { countParam } from "../router.ts"
+import { useRead } from "../use-read.ts"
+import { MEMORY_TABS } from "./shared.ts"
+import { memoryUrl } from "./urls.ts"
+
+export const QualityView = () => {
+  const report = useRead("graph quality summary", { limit: countParam("limit") ?? 50 }, { once: true })
+  return (
+    <Page title="Memory" tabs={MEMORY_TABS}>
+      <Loaded from={report} waiting="Checking every claim…">
+        {({ counts, findings, total }) => (
+          <>
+            <dl class="stats compact">
+              {Object.entries(counts).map(([name, count]) => (
+                <Stat key={name} label={sentence(words(name))} value={grouped(count)} />
+              ))}
+            </dl>
+            <div class="card flush">
+              {total === 0 && (
+                <Empty title="Nothing is wrong with memory">
+                  Stale, conflicting, duplicate and unsupported claims would be listed here, each with the command that
+                  mends it.
+                </Empty>
+              )}
+              <ul class="bare folds">
+                {findings.map(({ id, kind, severity, message, entity_keys, claim_keys, suggested_action }, at) => (
+                  <li key={id}>
+                    <Fold
+                      open={at === 0}
+                      summary={
+                        <>
+                          <span class="clamp grow">{message}</span>
+                          <Badge tone={severity === "error" ? "bad" : "warn"}>{words(kind)}</Badge>
+                        </>
+                      }
+                    >
+                      {() => (
+                        <>
+                          <div class="row">
+                            {entity_keys.map((key) => (
+                              <a key={key} href={memoryUrl(key, claim_keys.length === 1 ? claim_keys[0] : undefined)}>
+                                {key}
+                              </a>
+                            ))}
+                          </div>
+                          <Command line={suggested_action} />
+                        </>
+                      )}
+                    </Fold>
+                  </li>
+                ))}
+              </ul>
+              <More shown={findings.length} total={total} />
+            </div>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  )
+}

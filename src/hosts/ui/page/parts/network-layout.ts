@@ -1,0 +1,56 @@
+// Where the nodes of a graph go. Each connected group is laid out alone, and the groups are packed in rows.
+import { Graph, layout } from "@dagrejs/dagre"
+import type { CollectionReturnValue, Core, NodeSingular } from "cytoscape"
+
+const GAP = 36
+
+const inLayers = (group: CollectionReturnValue): void => {
+  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 14, ranksep: 48 })
+  // Dagre keeps nodes in plain objects, where an id such as `constructor` would not be safe.
+  const nameOf = (node: NodeSingular) => `node ${node.id()}`
+  for (const node of group.nodes())
+    graph.setNode(nameOf(node), { width: node.outerWidth(), height: node.outerHeight() })
+  for (const edge of group.edges()) graph.setEdge(nameOf(edge.source()), nameOf(edge.target()), {})
+  layout(graph)
+  group.nodes().positions((node) => {
+    const { x = 0, y = 0 } = graph.node(nameOf(node))
+    return { x, y }
+  })
+}
+
+/** Starting from rings, and not from chance, the same graph always looks the same. */
+const byForces = (group: CollectionReturnValue): void => {
+  const boundingBox = { x1: 0, y1: 0, w: 100, h: 100 }
+  group
+    .layout({ name: "concentric", fit: false, boundingBox, minNodeSpacing: 70, startAngle: 0, levelWidth: () => 2 })
+    .run()
+  if (group.nodes().filter((node) => node.degree(false) > 1).length <= 1 && group.nodes().length <= 16) return
+  group
+    .layout({
+      name: "cose",
+      fit: false,
+      animate: false,
+      randomize: false,
+      numIter: 250,
+      nodeDimensionsIncludeLabels: true,
+      idealEdgeLength: () => 60,
+      nodeRepulsion: () => 20_000,
+      nodeOverlap: 20,
+    })
+    .run()
+}
+
+export const arrange = (network: Core, shape: "layers" | "forces"): void => {
+  const groups = network.elements().components()
+  for (const group of groups) (shape === "layers" ? inLayers : byForces)(group)
+  const boxes = groups.map((group) => ({ group, box: group.nodes().boundingBox() })).sort((a, b) => b.box.h - a.box.h)
+  const area = boxes.reduce((sum, { box }) => sum + (box.w + GAP) * (box.h + GAP), 0)
+  const width = 1.1 * Math.sqrt((area * network.width()) / Math.max(1, network.height()))
+  let [x, y, rowHeight] = [0, 0, 0]
+  for (const { group, box } of boxes) {
+    if (x > 0 && x + box.w > width) [x, y, rowHeight] = [0, y + rowHeight + GAP, 0]
+    group.nodes().shift({ x: x - box.x1, y: y - box.y1 })
+    x += box.w + GAP
+    rowHeight = Math.max(rowHeight, box.h)
+  }
+}

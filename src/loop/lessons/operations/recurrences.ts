@@ -1,0 +1,53 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { columns, command, isoTime, minuteIn, NoArguments, operation } from "../../../contract/mod.ts"
+import { projectErrors } from "../../../project/mod.ts"
+import { inCorpus, shortId } from "../../../trace/mod.ts"
+import { shortLessonId } from "../lesson.ts"
+import { failuresSince, recurrencesOf, storedStats } from "./stats.ts"
+
+const Recurrence = Schema.Struct({
+  lesson: Schema.String,
+  signature: Schema.String,
+  session_id: Schema.String,
+  at: Schema.String,
+  /** The session had already been told the fix. */
+  despite_fix: Schema.Boolean,
+})
+
+export const learnRecurrences = operation({
+  path: "learn recurrences",
+  description: "list each time that an accepted lesson's failure came back, from this machine's store and transcripts",
+  effect: "reads",
+  reach: "transcripts",
+  input: NoArguments,
+  output: Schema.Struct({ recurrences: Schema.Array(Recurrence) }),
+  errors: projectErrors,
+  run: () =>
+    Effect.gen(function* () {
+      const { lessons } = yield* storedStats
+      const failures = yield* inCorpus(undefined)(failuresSince(lessons))
+      const recurrences = lessons
+        .flatMap((lesson) => recurrencesOf(lesson, failures).map((each) => ({ lesson: lesson.id, ...each })))
+        .sort((a, b) => b.at - a.at)
+        .map(({ session, at, ...rest }) => ({ ...rest, session_id: session, at: isoTime(at) }))
+      return { recurrences }
+    }),
+  render: ({ recurrences }, style) =>
+    recurrences[0]
+      ? [
+          ...columns(
+            style,
+            recurrences.map(({ lesson, session_id, at, despite_fix, signature }) => [
+              minuteIn(Date.parse(at), undefined),
+              style.cyan(shortLessonId(lesson)),
+              shortId(session_id),
+              despite_fix ? "yes" : "no",
+              signature,
+            ]),
+            { header: ["when", "lesson", "session", "told", "failure"] },
+          ),
+          style.next(command`trace show ${shortId(recurrences[0].session_id)} --errors`),
+        ]
+      : ["No failure has come back since its fix was accepted.", style.next(command`learn stats`)],
+})
