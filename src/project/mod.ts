@@ -1,3 +1,4 @@
+export * from "./accounts.ts"
 export * from "./backend.ts"
 export * from "./caller.ts"
 export * from "./errors.ts"

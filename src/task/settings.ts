@@ -1,7 +1,7 @@
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { NonBlank, parseDuration } from "../contract/mod.ts"
-import { type Setting, setting } from "../project/mod.ts"
+import { PrivateUrl, type Setting, setting } from "../project/mod.ts"
 
 export const requireReview: Setting<boolean> = setting({
   key: "task.require_review",
@@ -26,13 +26,10 @@ export const verifyTimeout: Setting<string> = setting({
   fallback: "10m",
 })
 
-const keepsTokenPrivate = (url: string): boolean =>
-  URL.canParse(url) && /^(https:\/\/|http:\/\/(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(\/|$))/.test(url)
-
 export const githubApiUrl: Setting<string> = setting({
   key: "task.github.api_url",
-  description: "the GitHub API that task sync talks to",
-  schema: Schema.String.pipe(Schema.filter((url) => keepsTokenPrivate(url) || "must be an https URL")),
+  description: "the GitHub API that task sync and the github commands talk to",
+  schema: PrivateUrl,
   fallback: "https://api.github.com",
 })
 

@@ -11,3 +11,10 @@ export class TooLarge extends InvalidData("too_large") {}
 export class RateLimited extends Unavailable("rate_limited") {}
 export class ServerUnreachable extends Unavailable("server_unreachable") {}
 export class InvalidServer extends NeedsOperator("invalid_server") {}
+
+export class AccountDenied extends Denied("account_denied") {}
+export class ProviderRejected extends InvalidData("provider_rejected") {}
+export class ProviderUnavailable extends Unavailable("provider_unavailable") {}
+export class AreaNotFound extends NotFound("key_not_found") {}
+
+export const accountErrors = [AccountDenied, ProviderRejected] as const

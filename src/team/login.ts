@@ -1,12 +1,9 @@
 // Which server this machine uses, and with which key.
-import { FileSystem } from "@effect/platform/FileSystem"
-import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
-import { command, ioFailed } from "../contract/mod.ts"
-import { Machine, Settings, writeAtomically } from "../project/mod.ts"
+import { BadUsage, command, Feedback } from "../contract/mod.ts"
+import { isToken, Machine, privateFile, Settings } from "../project/mod.ts"
 import { InvalidServer, NotLoggedIn } from "./errors.ts"
 import { allowHttp } from "./settings.ts"
 
@@ -16,9 +13,7 @@ export interface Login {
   readonly key: Redacted.Redacted
 }
 
-const LoginFile = Schema.parseJson(Schema.Struct({ url: Schema.String, key: Schema.Redacted(Schema.String) }))
-
-const loginPath = Effect.map(Effect.all([Path, Machine]), ([paths, { home }]) => paths.join(home, "login.json"))
+const loginFile = privateFile("login.json", Schema.Struct({ url: Schema.String, key: Schema.Redacted(Schema.String) }))
 
 export const isLoopback = (hostname: string): boolean => /^(localhost|127(\.\d+){3}|\[?::1\]?)$/.test(hostname)
 
@@ -45,25 +40,21 @@ export const serverUrl = (typed: string) =>
 
 /** Checked here, since an HTTP library would print a bad header in its error. */
 export const secretOf = (typed: string): Effect.Effect<Redacted.Redacted, NotLoggedIn> =>
-  /^[!-~]+$/.test(typed.trim())
+  isToken(typed.trim())
     ? Effect.succeed(Redacted.make(typed.trim()))
     : new NotLoggedIn({ message: "that is not an API key: one is a single word, as `orlop key create` printed it" })
 
-export const savedLogin = Effect.gen(function* () {
-  const fs = yield* FileSystem
-  const path = yield* loginPath
-  if (!(yield* Effect.orElseSucceed(fs.exists(path), () => false))) return undefined
-  const text = yield* Effect.mapError(fs.readFileString(path), ioFailed(`read ${path}`))
-  return Option.getOrUndefined(Schema.decodeOption(LoginFile)(text))
-})
+/** Secrets are not flags, which other users of the machine can see. */
+export const secretFromStdin = (noun: string, variable: string) =>
+  Effect.gen(function* () {
+    const { interactive, stdin } = yield* Machine
+    if (interactive) yield* (yield* Feedback).note(`Paste the ${noun}, then press Enter and Ctrl-D.`)
+    const text = new TextDecoder().decode(yield* stdin)
+    if (text.trim() !== "") return text
+    return yield* new BadUsage({ message: `give the ${noun} on standard input, or in ${variable}` })
+  })
 
-export const saveLogin = (login: Login) =>
-  Effect.flatMap(loginPath, (path) => writeAtomically(path, `${Schema.encodeSync(LoginFile)(login)}\n`))
-
-export const forgetLogin = Effect.gen(function* () {
-  const path = yield* loginPath
-  yield* Effect.mapError((yield* FileSystem).remove(path, { force: true }), ioFailed(`remove ${path}`))
-})
+export const { read: savedLogin, write: saveLogin, remove: forgetLogin } = loginFile
 
 /** `ORLOP_URL` and `ORLOP_API_KEY`, else what `login` saved. A saved key goes only to the server it was saved for. */
 export const currentLogin = Effect.gen(function* () {

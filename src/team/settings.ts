@@ -1,6 +1,6 @@
 import * as Schema from "effect/Schema"
 import { NonBlank, wholeNumber } from "../contract/mod.ts"
-import { type Setting, setting } from "../project/mod.ts"
+import { PrivateUrl, type Setting, setting } from "../project/mod.ts"
 
 export const serverHosts: Setting<ReadonlyArray<string>> = setting({
   key: "server.hosts",
@@ -31,4 +31,11 @@ export const allowHttp: Setting<boolean> = setting({
   fallback: false,
 })
 
-export const teamSettings: ReadonlyArray<Setting> = [allowHttp, serverHosts, rateLimit, adminKey]
+export const linearApiUrl: Setting<string> = setting({
+  key: "linear.api_url",
+  description: "Linear's GraphQL endpoint, or a proxy for it",
+  schema: PrivateUrl,
+  fallback: "https://api.linear.app/graphql",
+})
+
+export const teamSettings: ReadonlyArray<Setting> = [allowHttp, serverHosts, rateLimit, adminKey, linearApiUrl]

@@ -1,4 +1,4 @@
-import { InvalidData, NotFound, Refused, Unavailable, Usage } from "../contract/mod.ts"
+import { Denied, InvalidData, NeedsOperator, NotFound, Refused, Unavailable, Usage } from "../contract/mod.ts"
 
 export class SessionNotFound extends NotFound("session_not_found") {}
 export class AmbiguousSession extends Usage("ambiguous_session") {}
@@ -14,6 +14,11 @@ export class SqlSyntax extends Usage("sql_syntax") {}
 export class SqlInvalid extends InvalidData("sql_invalid") {}
 export class QueryTooLarge extends InvalidData("query_too_large") {}
 export class SandboxRefused extends Refused("sandbox_refused") {}
+
+export class NothingToPublish extends Refused("nothing_to_publish") {}
+export class TrinoDenied extends Denied("trino_denied") {}
+export class TrinoUnavailable extends Unavailable("trino_unavailable") {}
+export class TrinoNotSet extends NeedsOperator("trino_not_set_up") {}
 
 export const sessionErrors = [SessionNotFound, AmbiguousSession] as const
 export const queryErrors = [SqlSyntax, SqlInvalid, QueryTooLarge, SandboxRefused] as const

@@ -41,10 +41,61 @@ export const maxSessionsSetting: Setting<number> = setting({
   fallback: 50,
 })
 
+export const trinoUrl: Setting<string | null> = setting({
+  key: "trino.url",
+  description: "the Trino that trace query --engine trino asks",
+  schema: Schema.NullOr(
+    Schema.String.pipe(
+      Schema.filter(
+        (url) => (URL.canParse(url) && /^https?:\/\/[^@?#]+$/.test(url)) || "must be a URL without a password",
+      ),
+    ),
+  ),
+  fallback: null,
+})
+
+export const trinoUser: Setting<string | null> = setting({
+  key: "trino.user",
+  description: "your name on Trino; none is your name on this machine",
+  schema: Schema.NullOr(NonBlank),
+  fallback: null,
+})
+
+export const trinoPassword: Setting<string | null> = setting({
+  key: "trino.password",
+  description: "your password on Trino, which is sent over https only",
+  schema: Schema.NullOr(NonBlank),
+  fallback: null,
+  secret: true,
+})
+
+const TrinoName = Schema.String.pipe(
+  Schema.filter((name) => /^[a-z\d_-]+$/.test(name) || "must be lower-case letters, digits, _ or -"),
+)
+
+export const trinoCatalog: Setting<string> = setting({
+  key: "trino.catalog",
+  description: "the Hive catalog that holds the published tables",
+  schema: TrinoName,
+  fallback: "hive",
+})
+
+export const trinoSchema: Setting<string> = setting({
+  key: "trino.schema",
+  description: "the schema of the published tables",
+  schema: TrinoName,
+  fallback: "orlop",
+})
+
 export const traceSettings: ReadonlyArray<Setting> = [
   maxSessionsSetting,
   excludeSetting,
   keepDaysSetting,
   corpusRootSetting,
   queryMemorySetting,
+  trinoUrl,
+  trinoUser,
+  trinoPassword,
+  trinoCatalog,
+  trinoSchema,
 ]

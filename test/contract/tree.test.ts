@@ -21,6 +21,7 @@ const FIXED_ELSEWHERE = [
   "trace cron status",
   "trace materialize --force",
   "graph status",
+  "auth status",
   "backend status",
   "daemon status",
   "engine status",

@@ -33,6 +33,7 @@ const team = () => import("../node/groups/team.ts")
 const backup = () => import("../node/groups/backup.ts")
 const learn = () => import("../node/groups/learn.ts")
 const daemon = () => import("../node/groups/daemon.ts")
+const accounts = () => import("../node/groups/accounts.ts")
 const meta = () => import("./meta.ts")
 
 export const branches: ReadonlyArray<Branch> = [
@@ -63,6 +64,11 @@ export const branches: ReadonlyArray<Branch> = [
   { name: "whoami", section: "Set up", summary: "show who you act as", load: team },
   { name: "backup", section: "Set up", summary: "write everything to one file", load: backup },
   { name: "restore", section: "Set up", summary: "load a backup", load: backup },
+  { name: "auth", section: "Set up", summary: "check and forget your provider accounts", load: accounts },
+  { name: "github", section: "Set up", summary: "log in to GitHub", load: accounts },
+  { name: "linear", section: "Set up", summary: "log in to Linear and read its issues", load: accounts },
+  { name: "jira", section: "Set up", summary: "log in to Jira and read its issues", load: accounts },
+  { name: "confluence", section: "Set up", summary: "log in to Confluence and list its pages", load: accounts },
   { name: "migrate", section: "Set up", summary: "upgrade the database", load: project },
   { name: "commands", section: "Set up", summary: "list every command", load: meta },
   { name: "completions", section: "Set up", summary: "print shell completions", load: meta },

@@ -5,10 +5,10 @@ import type { HttpClientResponse } from "@effect/platform/HttpClientResponse"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { isoTime, messageOf } from "../../contract/mod.ts"
+import { command, isoTime, messageOf } from "../../contract/mod.ts"
 import { GitHubDenied, GitHubRejected, GitHubUnavailable, IssueNotFound } from "../errors.ts"
 import type { IssueFields } from "../task.ts"
-import { bindingOf, type Issue, type IssueRef, type Issues } from "./github.ts"
+import { bindingOf, GitHubRepository, type Issue, type IssueRef, type Issues, type Viewer } from "./github.ts"
 
 const TextOrAbsent = Schema.optional(Schema.NullOr(Schema.String))
 
@@ -64,19 +64,21 @@ const refusalOf = (what: string, { status, headers }: HttpClientResponse, body: 
         ? `after ${isoTime(reset)}`
         : "in a minute"
     return new GitHubUnavailable({
-      message: `GitHub's rate limit is reached; what was synced is kept, so sync again ${when}`,
+      message: `GitHub's rate limit is reached; nothing is lost, so try again ${when}`,
     })
   }
-  if (status === 401 || status === 403)
-    return new GitHubDenied({ message: `${message}; GITHUB_TOKEN must be allowed to read and write issues` })
+  if (status === 401 || status === 403) {
+    const why = status === 401 ? "the token is wrong or has expired" : "the token lacks a permission that this needs"
+    return new GitHubDenied({ message: `${message}; ${why}`, hint: command`github login --help` })
+  }
   if (status === 404 || status === 410)
-    return new IssueNotFound({ message: `${message}; it is gone, or GITHUB_TOKEN may not see it` })
-  if (status >= 500) return new GitHubUnavailable({ message: `${message}; sync again later` })
+    return new IssueNotFound({ message: `${message}; it is gone, or the token may not see it` })
+  if (status >= 500) return new GitHubUnavailable({ message: `${message}; try again later` })
   return new GitHubRejected({ message: said?.errors ? `${message} ${JSON.stringify(said.errors)}` : message })
 }
 
 /** GitHub's REST API. Requests go one at a time, as its documentation asks. */
-const makeIssues = (api: string, token: string): Effect.Effect<Issues, never, HttpClient.HttpClient> =>
+const makeClient = (api: string, token: string): Effect.Effect<Issues & Viewer, never, HttpClient.HttpClient> =>
   Effect.map(HttpClient.HttpClient, (plain) => {
     const { origin } = new URL(api)
     const client = plain.pipe(
@@ -90,13 +92,14 @@ const makeIssues = (api: string, token: string): Effect.Effect<Issues, never, Ht
         }),
       ),
     )
-    const unavailable = (why: string) => new GitHubUnavailable({ message: `${origin} ${why}; sync again later` })
+    const unavailable = (why: string) => new GitHubUnavailable({ message: `${origin} ${why}; try again later` })
 
     const send = <A, I>(what: string, schema: Schema.Schema<A, I>, request: HttpClientRequest.HttpClientRequest) =>
       Effect.gen(function* () {
         const response = yield* client.execute(request)
         const body = yield* response.text
-        if (response.status >= 300) return yield* Effect.fail(refusalOf(what, response, body))
+        if (response.status >= 300)
+          return yield* Effect.fail(refusalOf(what, response, body.replaceAll(token, "[redacted]")))
         return { value: yield* Schema.decodeUnknown(Schema.parseJson(schema))(body), link: response.headers.link ?? "" }
       }).pipe(
         Effect.timeout("30 seconds"),
@@ -109,11 +112,11 @@ const makeIssues = (api: string, token: string): Effect.Effect<Issues, never, Ht
         }),
       )
 
-    const pages = <A, I>(what: string, item: Schema.Schema<A, I>, first: string) =>
+    const pages = <A, I>(what: string, item: Schema.Schema<A, I>, first: string, enough = Number.POSITIVE_INFINITY) =>
       Effect.gen(function* () {
         const items: Array<A> = []
         const visited = new Set<string>()
-        for (let url: string | undefined = first; url !== undefined && !visited.has(url); ) {
+        for (let url: string | undefined = first; url !== undefined && !visited.has(url) && items.length < enough; ) {
           if (!url.startsWith(`${origin}/`))
             return yield* unavailable("named a next page on another host, which gets no token")
           visited.add(url)
@@ -128,7 +131,8 @@ const makeIssues = (api: string, token: string): Effect.Effect<Issues, never, Ht
         return items
       })
 
-    const issuesAt = (repo: string) => `${new URL(api).href.replace(/\/+$/, "")}/repos/${repo}/issues`
+    const root = new URL(api).href.replace(/\/+$/, "")
+    const issuesAt = (repo: string) => `${root}/repos/${repo}/issues`
     const issueAt = ({ repo, number }: IssueRef) => `${issuesAt(repo)}/${number}`
     const payload = ({ state, ...fields }: Partial<IssueFields>) =>
       HttpClientRequest.bodyUnsafeJson({ ...fields, ...(state && STATES[state]) })
@@ -140,6 +144,12 @@ const makeIssues = (api: string, token: string): Effect.Effect<Issues, never, Ht
       )
 
     return {
+      user: Effect.map(
+        send("your account", Schema.Struct({ login: Schema.String }), HttpClientRequest.get(`${root}/user`)),
+        ({ value }) => value.login,
+      ),
+      repositories: (enough) =>
+        pages("your repositories", GitHubRepository, `${root}/user/repos?sort=pushed&per_page=100`, enough),
       get: (ref) => one(ref, HttpClientRequest.get(issueAt(ref))),
       update: (ref, fields) => one(ref, HttpClientRequest.patch(issueAt(ref)).pipe(payload(fields))),
       create: (repo, fields) =>
@@ -163,5 +173,5 @@ const makeIssues = (api: string, token: string): Effect.Effect<Issues, never, Ht
   })
 
 /** The client on the platform's own `fetch`. */
-export const connectByFetch = (api: string, token: string): Effect.Effect<Issues> =>
-  Effect.provide(makeIssues(api, token), FetchHttpClient.layer)
+export const connectByFetch = (api: string, token: string): Effect.Effect<Issues & Viewer> =>
+  Effect.provide(makeClient(api, token), FetchHttpClient.layer)

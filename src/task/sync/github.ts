@@ -1,6 +1,7 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import * as Schema from "effect/Schema"
 import type { GitHubDenied, GitHubRejected, GitHubUnavailable, IssueNotFound } from "../errors.ts"
 import type { IssueFields } from "../task.ts"
 
@@ -35,11 +36,26 @@ export interface Issues {
   readonly update: (ref: IssueRef, fields: Partial<IssueFields>) => Answer<Issue>
 }
 
+export const GitHubRepository = Schema.Struct({
+  full_name: Schema.String,
+  private: Schema.Boolean,
+  description: Schema.NullOr(Schema.String),
+  html_url: Schema.String,
+  pushed_at: Schema.NullOr(Schema.String),
+})
+
+/** The token's owner. */
+export interface Viewer {
+  readonly user: Answer<string>
+  /** The last pushed to first. It stops once it has `enough`. */
+  readonly repositories: (enough: number) => Answer<ReadonlyArray<typeof GitHubRepository.Type>>
+}
+
 export class GitHub extends Context.Tag("orlop/task/GitHub")<
   GitHub,
   {
     /** Sends nothing yet. */
-    readonly connect: (api: string, token: string) => Effect.Effect<Issues>
+    readonly connect: (api: string, token: string) => Effect.Effect<Issues & Viewer>
   }
 >() {
   static readonly layerFetch: Layer.Layer<GitHub> = Layer.succeed(this, {

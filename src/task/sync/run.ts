@@ -1,9 +1,10 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Record from "effect/Record"
+import * as Redacted from "effect/Redacted"
 import * as Struct from "effect/Struct"
 import { BadUsage, command, Feedback, isoTime } from "../../contract/mod.ts"
-import { Caller, Machine, Settings } from "../../project/mod.ts"
+import { Caller, isToken, Machine, Settings, savedAccount } from "../../project/mod.ts"
 import { GitHubDenied, NotBound } from "../errors.ts"
 import { withCriteria } from "../rules/criteria.ts"
 import { type Graph, waitsOn } from "../rules/graph.ts"
@@ -28,11 +29,14 @@ interface Session {
 }
 
 const connect = Effect.gen(function* () {
-  const token = (yield* Machine).env.GITHUB_TOKEN?.trim() ?? ""
-  if (!/^[!-~]+$/.test(token)) {
-    return yield* new GitHubDenied({ message: "set GITHUB_TOKEN to a token that may read and write issues" })
-  }
-  return yield* (yield* GitHub).connect(yield* (yield* Settings).get(githubApiUrl), token)
+  const api = yield* (yield* Settings).get(githubApiUrl)
+  const saved = yield* savedAccount("github").read
+  const token = (yield* Machine).env.GITHUB_TOKEN?.trim() ?? (saved?.url === api ? Redacted.value(saved.token) : "")
+  if (isToken(token)) return yield* (yield* GitHub).connect(api, token)
+  return yield* new GitHubDenied({
+    message: `log in to ${api}, or set GITHUB_TOKEN, with a token that may read and write issues`,
+    hint: command`github login`,
+  })
 })
 
 const entryFor = (id: string | null, issue: string | null, outcome: SyncEntry["outcome"]): SyncEntry => ({

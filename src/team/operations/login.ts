@@ -5,7 +5,6 @@ import {
   activeRemote,
   BadUsage,
   command,
-  Feedback,
   labelled,
   NoArguments,
   NonBlank,
@@ -19,7 +18,7 @@ import { Caller, chooseHosted, Machine, Projects } from "../../project/mod.ts"
 import { sendTo } from "../client.ts"
 import { NotLoggedIn, Unauthenticated } from "../errors.ts"
 import { CurrentKey } from "../key.ts"
-import { forgetLogin, savedLogin, saveLogin, secretOf, serverUrl } from "../login.ts"
+import { forgetLogin, savedLogin, saveLogin, secretFromStdin, secretOf, serverUrl } from "../login.ts"
 import { KeyView, reachOf, viewOf } from "./keys.ts"
 
 const Identity = Schema.Struct({
@@ -63,14 +62,6 @@ export const whoami = operationWithLocalStep({
   render: (identity, style) => [...identityLines(identity, style), style.next(command`context show`)],
 })
 
-const keyFromStdin = Effect.gen(function* () {
-  const { interactive, stdin } = yield* Machine
-  if (interactive) yield* (yield* Feedback).note("Paste the key, then press Enter and Ctrl-D.")
-  const text = new TextDecoder().decode(yield* stdin)
-  if (text.trim() !== "") return text
-  return yield* new BadUsage({ message: "give the key on standard input, in ORLOP_API_KEY or with --api-key" })
-})
-
 export const login = operation({
   path: "login",
   description: "check a key with a server and save it; tasks and memory are then that server's",
@@ -93,7 +84,10 @@ export const login = operation({
       if (typed === undefined) return yield* new BadUsage({ message: "url: say which server to log in to" })
       const url = yield* serverUrl(typed)
       const given = input.api_key ?? env.ORLOP_API_KEY ?? "-"
-      const attempt = { url, key: yield* secretOf(given === "-" ? yield* keyFromStdin : given) }
+      const attempt = {
+        url,
+        key: yield* secretOf(given === "-" ? yield* secretFromStdin("key", "ORLOP_API_KEY") : given),
+      }
       const identity = yield* whoami.call({}).pipe(
         Effect.provideService(Remote, { active: true, url, send: sendTo(attempt) }),
         // A key is good or bad whichever folder it is tried in.

@@ -7,16 +7,18 @@ import {
   counted,
   NonBlank,
   operation,
+  operationWithLocalStep,
   optional,
   type Style,
   toggle,
+  withDefault,
   wrap,
 } from "../../contract/mod.ts"
-import { projectErrors } from "../../project/mod.ts"
+import { Caller, projectErrors } from "../../project/mod.ts"
 import { inCorpus } from "../corpus/corpus.ts"
 import { isEverything } from "../corpus/selection.ts"
 import { listSessions } from "../corpus/sessions.ts"
-import { queryErrors } from "../errors.ts"
+import { queryErrors, TrinoDenied } from "../errors.ts"
 import { definitions, exampleOf, signatureOf } from "../sql/definitions.ts"
 import { userQuery } from "../sql/user-query.ts"
 import { agentField, corpusField, filtersOf, tableOf } from "./shared.ts"
@@ -150,20 +152,41 @@ const Answer = Schema.Struct({ columns: Schema.Array(Schema.String), rows: Schem
 const cellText = (cell: unknown): string =>
   cell === null ? "" : typeof cell === "string" ? cell : JSON.stringify(cell)
 
-export const traceQuery = operation({
+const queryFields = {
+  sql: optional(NonBlank, "a statement over the views that `trace schema` lists"),
+  examples: toggle("list example queries instead"),
+  ...exampleFilters,
+  ...agentField,
+  ...corpusField,
+}
+
+export const traceQuery = operationWithLocalStep({
   path: "trace query",
-  description: "run one reading SQL statement on the corpus, in a sandbox",
+  description: "run one reading SQL statement on the corpus, in a sandbox, or on what a team has published",
   effect: "reads",
-  input: Schema.Struct({
-    sql: optional(NonBlank, "a DuckDB statement over the views that `trace schema` lists"),
-    examples: toggle("list example queries instead"),
-    ...exampleFilters,
-    ...agentField,
-    ...corpusField,
-  }),
+  input: Schema.Struct(queryFields),
   cli: { positionals: ["sql"] },
   output: Schema.Union(Answer, Examples),
-  errors: [BadUsage, ...queryErrors, ...projectErrors],
+  errors: [BadUsage, ...queryErrors, TrinoDenied, ...projectErrors],
+  // Trino is asked from here, so that a server never lends its own access to a caller.
+  local: {
+    args: Schema.Struct({
+      ...queryFields,
+      engine: withDefault(Schema.Literal("duckdb", "trino"), "duckdb", "trino asks the published tables"),
+    }),
+    run: ({ engine, ...input }, send) =>
+      Effect.gen(function* () {
+        if (engine === "duckdb") return yield* send(input)
+        const { sql, ...filters } = input
+        if (
+          sql === undefined ||
+          Object.values(filters).some(Boolean) ||
+          (yield* Caller).project?.source === "--project"
+        )
+          return yield* new BadUsage({ message: "--engine trino takes a statement alone; narrow it with WHERE" })
+        return yield* (yield* Effect.promise(() => import("../publish/trino.ts"))).queryTrino(sql)
+      }),
+  },
   run: ({ sql, examples, ...input }) =>
     Effect.gen(function* () {
       if (examples) return examplesFor(input)

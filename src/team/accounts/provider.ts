@@ -1,0 +1,54 @@
+import type * as Effect from "effect/Effect"
+import type * as Redacted from "effect/Redacted"
+import * as Schema from "effect/Schema"
+import type { Fault } from "../../contract/mod.ts"
+import type { Setting } from "../../project/mod.ts"
+import type { GitHub } from "../../task/mod.ts"
+import type { AccountDenied, ProviderRejected } from "../errors.ts"
+
+export interface Account {
+  /** The only place that the token is sent. */
+  readonly url: string
+  readonly token: Redacted.Redacted
+  readonly email?: string | undefined
+}
+
+export type Asking<A> = Effect.Effect<A, AccountDenied | ProviderRejected | Fault, GitHub>
+
+export interface Provider {
+  readonly name: "github" | "linear" | "jira" | "confluence"
+  readonly title: string
+  readonly tokenVariable: string
+  /** Where its API is: one for everyone, or a site for each customer, which also wants an email address. */
+  readonly place:
+    | { readonly setting: Setting<string> }
+    | { readonly urlVariable: string; readonly emailVariable: string }
+  /** Whose token it is. */
+  readonly userOf: (account: Account) => Asking<string>
+}
+
+const Text = Schema.NullOr(Schema.String)
+
+/** A team, a project or a space. */
+export const Area = Schema.Struct({ id: Schema.String, key: Schema.String, name: Schema.String })
+export type Area = typeof Area.Type
+
+/** An issue or a page. */
+export const Entry = Schema.Struct({
+  key: Schema.String,
+  title: Schema.String,
+  state: Text,
+  assignee: Text,
+  updated_at: Text,
+  url: Schema.String,
+})
+export type Entry = typeof Entry.Type
+
+/** A provider whose entries are kept in areas, of which one can be selected. */
+export interface Tracker extends Provider {
+  readonly areaNoun: string
+  readonly entryNoun: string
+  readonly areas: (account: Account) => Asking<ReadonlyArray<Area>>
+  /** The most recently changed first. */
+  readonly entries: (account: Account, area: Area, limit: number) => Asking<ReadonlyArray<Entry>>
+}

@@ -1,0 +1,96 @@
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Redacted from "effect/Redacted"
+import * as Schema from "effect/Schema"
+import { command, messageOf, oneLine, truncate } from "../../contract/mod.ts"
+import { AccountDenied, ProviderRejected, ProviderUnavailable } from "../errors.ts"
+import type { Account, Asking, Provider } from "./provider.ts"
+
+const TIMEOUT_SECONDS = 30
+const MOST_PAGES = 200
+
+/** What a provider says of a refusal, where its status does not tell. */
+export interface Complaint {
+  readonly status?: number | undefined
+  readonly message?: string | undefined
+}
+
+export interface Api {
+  readonly provider: Pick<Provider, "name" | "title">
+  readonly account: Account
+  readonly authorization: string
+  readonly complaintIn: (text: string, headers: Headers) => Complaint | undefined
+}
+
+export const denied = ({ name }: Pick<Provider, "name">, message: string): AccountDenied =>
+  new AccountDenied({ message, hint: command`${name} login --help` })
+
+const refusalOf = ({ provider, account, authorization }: Api, response: Response, complaint: Complaint | undefined) => {
+  const status = complaint?.status ?? response.status
+  const said = [authorization, Redacted.value(account.token)].reduce(
+    (text, secret) => text.replaceAll(secret, "[redacted]"),
+    complaint?.message ?? "",
+  )
+  const why = said && `: ${truncate(oneLine(said), 200)}`
+  if (status === 401) return denied(provider, `${provider.title} does not accept the token${why}`)
+  if (status === 403) return denied(provider, `${provider.title} does not let the token do that${why}`)
+  if (status === 429) {
+    const wait = Number(response.headers.get("retry-after")) || 60
+    return new ProviderUnavailable({ message: `${provider.title}'s rate limit is reached; try again in ${wait} s` })
+  }
+  const message = `${account.url} answered ${status}${why}`
+  if (status >= 500) return new ProviderUnavailable({ message: `${message}; try again later` })
+  if (status >= 300 && status < 400)
+    return new ProviderRejected({ message: `${message}, a redirect, which the token does not follow; check the URL` })
+  return new ProviderRejected({ message })
+}
+
+/** One request to a path under the account's own URL: a POST if it has a body. */
+export const ask = <A, I>(api: Api, schema: Schema.Schema<A, I>, path: string, body?: unknown): Asking<A> =>
+  Effect.gen(function* () {
+    const { url } = api.account
+    const { response, text } = yield* Effect.tryPromise({
+      try: async (signal) => {
+        const response = await fetch(url + path, {
+          headers: { authorization: api.authorization, accept: "application/json", "content-type": "application/json" },
+          ...(body !== undefined && { method: "POST", body: JSON.stringify(body) }),
+          redirect: "manual",
+          signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_SECONDS * 1000)]),
+        })
+        return { response, text: await response.text() }
+      },
+      catch: (error) =>
+        new ProviderUnavailable({
+          message: `cannot reach ${url}: ${messageOf(error instanceof Error ? (error.cause ?? error) : error)}`,
+        }),
+    })
+    const complaint = api.complaintIn(text, response.headers)
+    if (!response.ok || complaint?.status) return yield* Effect.fail(refusalOf(api, response, complaint))
+    const answer = Schema.decodeOption(Schema.parseJson(schema))(text)
+    if (Option.isSome(answer)) return answer.value
+    return yield* new ProviderRejected({
+      message: `${url} did not answer as ${api.provider.title} does; check the URL`,
+    })
+  })
+
+export interface Page<A> {
+  readonly items: ReadonlyArray<A>
+  readonly next: string | null | undefined
+}
+
+/** Follows cursors until there is none, or `enough` items have come. */
+export const allPages = <A>(
+  pageAt: (cursor: string | undefined) => Asking<Page<A>>,
+  enough = Number.POSITIVE_INFINITY,
+): Asking<ReadonlyArray<A>> =>
+  Effect.gen(function* () {
+    const items: Array<A> = []
+    let cursor: string | undefined
+    for (let pages = 0; pages < MOST_PAGES; pages++) {
+      const page = yield* pageAt(cursor)
+      items.push(...page.items)
+      if (!page.next || items.length >= enough) return items.slice(0, enough)
+      cursor = page.next
+    }
+    return yield* new ProviderRejected({ message: `the list did not end after ${MOST_PAGES} pages` })
+  })

@@ -1,0 +1,66 @@
+// Which sessions a machine publishes, and which of its files that changes. Pure rules.
+import { sha256 } from "@noble/hashes/sha2.js"
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
+import * as Arr from "effect/Array"
+import * as Schema from "effect/Schema"
+
+/** Raise it when the columns or the redaction rules change, so that every file is written again. */
+const EDITION = 1
+
+export const hashOf = (text: string): string => bytesToHex(sha256(utf8ToBytes(text))).slice(0, 24)
+
+const Day = Schema.Struct({ day: Schema.String, fingerprint: Schema.String, tables: Schema.Array(Schema.String) })
+
+/** What one machine has in the folder. Sessions are named by the hash of their id. */
+export const Manifest = Schema.Struct({
+  days: Schema.Array(Day),
+  /** How many steps of each. */
+  sessions: Schema.Record({ key: Schema.String, value: Schema.Number }),
+  forgotten: Schema.Array(Schema.String),
+})
+export type Manifest = typeof Manifest.Type
+
+export const emptyManifest: Manifest = { days: [], sessions: {}, forgotten: [] }
+
+export interface Candidate {
+  readonly session_id: string
+  readonly day: string
+  readonly steps: number
+  /** Changes whenever any of its rows does. */
+  readonly state: string
+}
+
+/**
+ * Transcripts get copied between machines, and a session must count once. The longest copy is published; of equals,
+ * the one that is there already, then the first machine by name. A session that any machine forgot is left out by all.
+ */
+export const ownShare = (
+  machine: string,
+  candidates: ReadonlyArray<Candidate>,
+  manifests: ReadonlyMap<string, Manifest>,
+): ReadonlyArray<Candidate> => {
+  const others = [...manifests].filter(([name]) => name !== machine)
+  const forgotten = new Set(others.flatMap(([, manifest]) => manifest.forgotten))
+  return candidates.filter(({ session_id, steps }) => {
+    const hash = hashOf(session_id)
+    const isHeld = manifests.get(machine)?.sessions[hash] !== undefined
+    const isOutdone = others.some(([name, { sessions }]) => {
+      const theirs = sessions[hash] ?? -1
+      return theirs > steps || (theirs === steps && (!isHeld || name < machine))
+    })
+    return !isOutdone && !forgotten.has(hash)
+  })
+}
+
+export interface DayPlan {
+  readonly day: string
+  readonly fingerprint: string
+  readonly sessions: ReadonlyArray<string>
+}
+
+export const daysOf = (sessions: ReadonlyArray<Candidate>): ReadonlyArray<DayPlan> =>
+  Object.entries(Arr.groupBy(sessions, ({ day }) => day)).map(([day, own]) => ({
+    day,
+    fingerprint: hashOf([EDITION, ...own.map(({ state }) => state).sort()].join()),
+    sessions: own.map(({ session_id }) => session_id),
+  }))

@@ -1,0 +1,144 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Arr from "effect/Array"
+import * as Effect from "effect/Effect"
+import { Feedback, grouped, ioFailed } from "../../contract/mod.ts"
+import { Redactor } from "../../model/mod.ts"
+import { Corpus, holdLock } from "../corpus/corpus.ts"
+import { WRITER_LOCK } from "../corpus/materialize.ts"
+import type { Selection } from "../corpus/selection.ts"
+import { listSessions } from "../corpus/sessions.ts"
+import { connect, openViews, type Views } from "../sql/views.ts"
+import { sqlText } from "../sql/warehouse.ts"
+import { type Folder, machineName, openFolder } from "./folder.ts"
+import { type Candidate, type DayPlan, daysOf, emptyManifest, hashOf, type Manifest, ownShare } from "./plan.ts"
+import { cellRedactor } from "./redaction.ts"
+import { dayFile, type PublishedTable, publishedTables, quotedName, storedType, UNDATED } from "./tables.ts"
+
+/** A piece never changes, so which of its rows count, and as what, tells the state without reading any text. */
+const CANDIDATES = `
+  select session_id, coalesce(strftime(started_at, '%Y-%m-%d'), '${UNDATED}') as day, coalesce(step_count, 0) as steps,
+    md5(concat(to_json(listed), rows_hash)) as state
+  from sessions listed left join (
+    select session_id, sum(hashed) as rows_hash from (
+      select session_id, hash(piece) as hashed from _pieces join _sources using (source_id)
+      union all select session_id, hash(piece, seq, step_id, is_copy, is_abandoned) from _order
+      union all select session_id, hash(piece, n, 'call') from _calls
+      union all select session_id, hash(piece, n, 'result') from _results
+    ) group by all
+  ) using (session_id)`
+
+/** Above the longest line that a transcript may have, escaped once more. */
+const LONGEST_ROW_BYTES = 128_000_000
+
+/** Writes one table's files for some days, in one pass over the corpus, and names the days that had rows. */
+const writeTable = (views: Views, folder: Folder, { name, columns }: PublishedTable, days: ReadonlyArray<DayPlan>) =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem
+    const { join } = yield* Path
+    const { progress } = yield* Feedback
+    const redact = yield* (yield* Redactor).load
+    const cleaners = columns.map((column) => [column.name, cellRedactor(redact, column)] as const)
+    const dayOf = new Map(days.flatMap(({ day, sessions }) => sessions.map((id) => [id, day] as const)))
+
+    // Redacted rows wait on disk, by day, so that memory use does not grow with the corpus.
+    const spool = join((yield* Corpus).root, "publishing")
+    const failing = Effect.mapError(ioFailed(`write in ${spool}`))
+    const clear = fs.remove(spool, { recursive: true, force: true })
+    yield* Effect.acquireRelease(failing(Effect.zipRight(clear, fs.makeDirectory(spool, { mode: 0o700 }))), () =>
+      Effect.ignore(clear),
+    )
+    const filled = new Set<string>()
+    let count = 0
+    yield* views.batches(
+      `from ${name} where session_id in (select unnest(from_json(?, '["VARCHAR"]')))`,
+      [JSON.stringify([...dayOf.keys()])],
+      (rows: ReadonlyArray<{ readonly session_id: string } & Readonly<Record<string, unknown>>>) =>
+        Effect.gen(function* () {
+          for (const [day, own] of Object.entries(Arr.groupBy(rows, (row) => dayOf.get(row.session_id) ?? UNDATED))) {
+            const safe = own.map((row) => Object.fromEntries(cleaners.map(([key, clean]) => [key, clean(row[key])])))
+            const lines = safe.map((row) => `${JSON.stringify(row)}\n`).join("")
+            yield* failing(fs.writeFileString(join(spool, day), lines, { flag: "a" }))
+            filled.add(day)
+          }
+          count += rows.length
+          yield* progress(`publishing ${name}: ${grouped(count)} rows`)
+        }),
+    )
+
+    const writer = yield* connect
+    const types = columns.map((column) => `${quotedName(column.name)}: '${storedType(column)}'`).join(", ")
+    for (const day of filled) {
+      const size = Number((yield* failing(fs.stat(join(spool, day)))).size)
+      yield* folder.put(name, dayFile(day), (draft) =>
+        writer.run(`
+          copy (
+            from read_json(${sqlText(join(spool, day))}, format = 'newline_delimited', columns = {${types}},
+              hive_partitioning = false, maximum_object_size = ${Math.min(size + 1024, LONGEST_ROW_BYTES)})
+          ) to ${sqlText(draft)} (format parquet, compression zstd, row_group_size 8192, use_tmp_file false)`),
+      )
+    }
+    return filled
+  }).pipe(Effect.scoped)
+
+const forgottenSessions = Effect.flatMap(Corpus, ({ catalog }) =>
+  catalog.read(Effect.flatMap(SqlClient, (sql) => sql<{ session_id: string }>`select session_id from forgotten`)),
+)
+
+/** Makes this machine's part of a folder hold the selected sessions as they now are, and no others. */
+export const publish = (root: string, selection: Selection) =>
+  Effect.gen(function* () {
+    // So that a session cannot be forgotten between being read here and being written there.
+    yield* holdLock(WRITER_LOCK)
+    const machine = yield* machineName
+    const folder = yield* openFolder(root, machine)
+    const manifests = yield* folder.manifests
+    const before = manifests.get(machine) ?? emptyManifest
+
+    const views = yield* openViews([CANDIDATES, ...publishedTables.map(({ name }) => name)])
+    const selected = new Set((yield* listSessions(selection)).map(({ id }) => id))
+    const candidates = (yield* views.rows<Candidate>(CANDIDATES)).filter(({ session_id }) => selected.has(session_id))
+    const share = ownShare(machine, candidates, manifests)
+    const days = daysOf(share)
+
+    const present = new Map<string, ReadonlyArray<string>>()
+    for (const { name } of publishedTables) present.set(name, yield* folder.files(name))
+    const intact = before.days.filter(
+      ({ day, fingerprint, tables }) =>
+        days.some((planned) => planned.day === day && planned.fingerprint === fingerprint) &&
+        tables.every((table) => present.get(table)?.includes(dayFile(day))),
+    )
+    const changed = days.filter(({ day }) => !intact.some((kept) => kept.day === day))
+    const manifest: Manifest = {
+      days: intact,
+      sessions: Object.fromEntries(share.map(({ session_id, steps }) => [hashOf(session_id), steps])),
+      forgotten: (yield* forgottenSessions).map(({ session_id }) => hashOf(session_id)),
+    }
+    // First, so that after a crash no file is trusted that may have been replaced.
+    if (intact.length < before.days.length) yield* folder.saveManifest({ ...before, days: intact })
+
+    const written = new Map<string, ReadonlySet<string>>()
+    for (const table of publishedTables) {
+      const filled = changed.length > 0 ? yield* writeTable(views, folder, table, changed) : new Set<string>()
+      written.set(table.name, filled)
+      const wanted = new Set([...intact.map(({ day }) => day), ...filled].map(dayFile))
+      for (const file of present.get(table.name) ?? []) if (!wanted.has(file)) yield* folder.remove(table.name, file)
+    }
+    const rewritten = changed.map(({ day, fingerprint }) => ({
+      day,
+      fingerprint,
+      tables: [...written].flatMap(([table, filled]) => (filled.has(day) ? [table] : [])),
+    }))
+    yield* folder.saveManifest({ ...manifest, days: [...intact, ...rewritten] })
+
+    return {
+      folder: root,
+      machine,
+      sessions: share.length,
+      withdrawn: Object.keys(before.sessions).filter((hash) => !(hash in manifest.sessions)).length,
+      left_to_others: candidates.length - share.length,
+      days: days.length,
+      days_written: changed.length,
+    }
+  }).pipe(Effect.scoped)
