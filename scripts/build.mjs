@@ -54,6 +54,8 @@ const bundle = (input, output, define = {}) =>
     cwd: root,
     input,
     platform: "node",
+    // Its main file is UMD, whose requires a bundler cannot follow.
+    resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
     external: [/^@duckdb\//, /\.node$/],
     plugins: [deferNodeModules, directSqliteAddon],
     transform: { target: "node20", define },

@@ -1,6 +1,6 @@
 export * from "./errors.ts"
 export { replay, TaskEvent } from "./event.ts"
-export { askGit, commitOf, currentBranch } from "./local/git.ts"
+export { askGit, commitOf, currentBranch, git } from "./local/git.ts"
 export * from "./local/shell.ts"
 export { loadTaskOperations } from "./operations/load.ts"
 export * as TaskOperations from "./operations/mod.ts"

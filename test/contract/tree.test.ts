@@ -17,6 +17,9 @@ const flagsOf = (command) => [...commandParameters(command), ...globalFlags].fla
 const FIXED_ELSEWHERE = [
   "source status",
   "source remove",
+  "setup --yes",
+  "skills status",
+  "skills remove",
   "trace status",
   "trace cron status",
   "trace materialize --force",

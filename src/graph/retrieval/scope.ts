@@ -87,7 +87,7 @@ export const scopeOf = (claim: Claim): Scope => {
 const within = (inner: string, outer: string): boolean => outer === "" || `${inner}/`.startsWith(`${outer}/`)
 
 /** `*` stands for part of a name, and `**` for any number of folders. A pattern with no folder applies in all. */
-const fitsGlob = (path: string, pattern: string): boolean => {
+export const fitsGlob = (path: string, pattern: string): boolean => {
   const fitsName = (name: string, glob: string) => {
     const [first = "", ...rest] = glob.split("*")
     const last = rest.pop()

@@ -34,11 +34,14 @@ const backup = () => import("../node/groups/backup.ts")
 const learn = () => import("../node/groups/learn.ts")
 const daemon = () => import("../node/groups/daemon.ts")
 const accounts = () => import("../node/groups/accounts.ts")
+const setup = () => import("../node/groups/setup.ts")
+const doctor = () => import("../node/groups/doctor.ts")
 const meta = () => import("./meta.ts")
 
 export const branches: ReadonlyArray<Branch> = [
   { name: "digest", section: "Start here", summary: "show what your agents did, cost and got wrong", load: digest },
   { name: "ui", section: "Start here", summary: "explore it all in your browser", load: ui },
+  { name: "setup", section: "Start here", summary: "connect your coding agents", load: setup },
   { name: "prime", section: "Start here", summary: "brief an agent on its work", load: loop },
   { name: "learn", section: "Start here", summary: "turn past failures into lessons for the next agent", load: learn },
   { name: "task", section: "Work", summary: "plan, claim and finish work", load: task },
@@ -49,6 +52,9 @@ export const branches: ReadonlyArray<Branch> = [
   { name: "timeline", section: "Work", summary: "list what changed lately", load: graph },
   { name: "trace", section: "Work", summary: "see what agents did and what it cost", load: trace },
   { name: "engine", section: "Work", summary: "keep the workspace in order, within limits you set", load: engine },
+  { name: "status", section: "Set up", summary: "say whether memory and agents are ready", load: setup },
+  { name: "doctor", section: "Set up", summary: "look for faults in the installation", load: doctor },
+  { name: "skills", section: "Set up", summary: "install and update agents' skills", load: setup },
   { name: "project", section: "Set up", summary: "create, list and bind projects", load: project },
   { name: "source", section: "Set up", summary: "register a project's repositories", load: project },
   { name: "use", section: "Set up", summary: "choose the active project", load: project },

@@ -1,0 +1,101 @@
+import * as Either from "effect/Either"
+import * as Predicate from "effect/Predicate"
+import * as Record from "effect/Record"
+import { shellQuote } from "../../contract/mod.ts"
+import type { Agent } from "../agents.ts"
+import { HOOK_TIMEOUT_SECONDS, hookArguments, hookEvents } from "../hooks/mod.ts"
+import type { Edit, FileState } from "./edit.ts"
+import { insert, type JsonPath, remove, requireJson, valueAt } from "./json.ts"
+
+/** A command as setup writes it, from this copy of Orlop or another. */
+const AS_WRITTEN = /^(orlop|('[^']*'|[^\s=]+) ('.*orlop\.cjs'|\S*orlop\.cjs)) hook \w+$/
+
+/** Any command that calls the hook, such as one that a person has wrapped or given variables. */
+const CALLS_HOOK = /\borlop\S* hook \w/
+
+/** The memo's key for a `version` that Cursor's file lacked. It holds how many hooks did without one. */
+const ADDED_VERSION = "version"
+
+interface Handler {
+  readonly event: string
+  readonly matcher: unknown
+  readonly command: string
+  /** What to remove to be rid of it: its whole group, unless it shares that. */
+  readonly path: JsonPath
+}
+
+const listIn = (value: unknown): ReadonlyArray<unknown> => (Array.isArray(value) ? value : [])
+const fieldsOf = (value: unknown): Readonly<Record<string, unknown>> => (Predicate.isRecord(value) ? value : {})
+
+/** Claude Code and Codex list handlers in groups under an event; Cursor lists them directly. */
+const handlersIn = (file: FileState): ReadonlyArray<Handler> =>
+  Object.entries(fieldsOf(valueAt(file, ["hooks"]))).flatMap(([event, entries]) =>
+    listIn(entries).flatMap((entry, index) => {
+      const { matcher, hooks = [entry] } = fieldsOf(entry)
+      return listIn(hooks).map((handler, inner, group) => ({
+        event,
+        matcher,
+        command: String(fieldsOf(handler).command),
+        path: ["hooks", event, index, ...(group.length > 1 ? ["hooks", inner] : [])],
+      }))
+    }),
+  )
+
+const withoutHandlers = (file: FileState, isUnwanted: (handler: Handler) => boolean): FileState => {
+  const found = handlersIn(file).findLast((handler) => AS_WRITTEN.test(handler.command) && isUnwanted(handler))
+  return found ? withoutHandlers(remove(file, found.path), isUnwanted) : file
+}
+
+/** Orlop's hooks in the settings of Claude Code, Codex or Cursor. */
+export const hooksEdit = (agent: Agent, launcher: ReadonlyArray<string>): Edit => {
+  const command = [...launcher, ...hookArguments(agent)].map(shellQuote).join(" ")
+  const wanted = hookEvents[agent]
+  const timeout = HOOK_TIMEOUT_SECONDS
+  const entryFor = (matcher: string | undefined) =>
+    agent === "cursor" ? { command, matcher, timeout } : { matcher, hooks: [{ type: "command", command, timeout }] }
+
+  const isStale = (handler: Handler) =>
+    handler.command !== command ||
+    !wanted.some(({ event, matcher }) => event === handler.event && matcher === handler.matcher)
+
+  const withVersion = (file: FileState): FileState => {
+    if (agent !== "cursor" || valueAt(file, ["version"]) !== undefined) return file
+    const { text, memo } = insert(file, [], 1, "version")
+    return { text, memo: { ...memo, [ADDED_VERSION]: String(handlersIn(file).length) } }
+  }
+
+  const withoutVersion = (file: FileState): FileState => {
+    const isSpare = handlersIn(file).length <= Number(file.memo[ADDED_VERSION] ?? -1)
+    const { text, memo } = isSpare ? remove(file, ["version"]) : file
+    return { text, memo: Record.remove(memo, ADDED_VERSION) }
+  }
+
+  const withHandlers = (file: FileState): FileState => {
+    const present = handlersIn(file).filter((handler) => CALLS_HOOK.test(handler.command))
+    return wanted
+      .filter(({ event }) => !present.some((handler) => handler.event === event))
+      .reduce((edited, { event, matcher }) => insert(edited, ["hooks", event], entryFor(matcher)), file)
+  }
+
+  return {
+    add: (file) =>
+      Either.map(Either.all(wanted.map(({ event }) => requireJson(file, ["hooks", event], "array"))), () =>
+        withHandlers(withoutHandlers(withVersion(file), isStale)),
+      ),
+    remove: (file) =>
+      Either.map(requireJson(file, ["hooks"], "object"), () => withoutVersion(withoutHandlers(file, () => true))),
+  }
+}
+
+const PLUGIN_MARK = "// Written by `orlop setup`"
+
+/** OpenCode's plugin, which is a file of Orlop's own for as long as it keeps its first line. */
+export const pluginEdit = (source: string, launcher: ReadonlyArray<string>): Edit => {
+  const text = source.replace('["orlop"]', () => JSON.stringify(launcher))
+  const isOurs = (file: FileState) => file.text?.startsWith(PLUGIN_MARK) ?? true
+  const isCurrent = (file: FileState) => file.text?.replaceAll("\r\n", "\n") === text
+  return {
+    add: (file) => Either.right(isOurs(file) && !isCurrent(file) ? { ...file, text } : file),
+    remove: (file) => Either.right(isOurs(file) ? { ...file, text: undefined } : file),
+  }
+}

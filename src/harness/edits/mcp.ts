@@ -1,0 +1,79 @@
+import * as Either from "effect/Either"
+import * as Option from "effect/Option"
+import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
+import { parse as parseToml, TomlError } from "smol-toml"
+import type { Agent } from "../agents.ts"
+import type { Edit, FileState } from "./edit.ts"
+import { insert, remove, requireJson, valueAt } from "./json.ts"
+import { withoutPassage, withPassage } from "./passage.ts"
+
+const NAME = "orlop"
+
+const Words = Schema.Array(Schema.String)
+
+const Server = Schema.Union(
+  Schema.Struct({ command: Schema.String, args: Words }),
+  Schema.Struct({ type: Schema.Literal("local"), command: Words }),
+)
+
+/** The command line of a server that is as setup writes it. One with anything more is its owner's, and is left alone. */
+const wordsAsWritten = (server: unknown): string | undefined =>
+  Schema.decodeUnknownOption(Server, { onExcessProperty: "error" })(server).pipe(
+    Option.map((found) => ("args" in found ? [found.command, ...found.args] : found.command).join("\n")),
+    Option.filter((words) => /^(orlop|.+\n.*orlop\.cjs)\nmcp$/.test(words)),
+    Option.getOrUndefined,
+  )
+
+const needsWriting = (server: unknown, words: ReadonlyArray<string>): boolean =>
+  server === undefined || (wordsAsWritten(server) ?? words.join("\n")) !== words.join("\n")
+
+const inJson = (key: string, server: typeof Server.Type, words: ReadonlyArray<string>): Edit => {
+  const serverIn = (file: FileState) => Either.map(requireJson(file, [key], "object"), () => valueAt(file, [key, NAME]))
+  return {
+    add: (file) =>
+      Either.map(serverIn(file), (found) =>
+        needsWriting(found, words) ? insert(remove(file, [key, NAME]), [key], server, NAME) : file,
+      ),
+    remove: (file) => Either.map(serverIn(file), (found) => (wordsAsWritten(found) ? remove(file, [key, NAME]) : file)),
+  }
+}
+
+/** No markers: Codex adds its own tables above a closing comment, which would put them between the two. */
+const TABLE = /^\[mcp_servers\.orlop\]\r?\ncommand = .*\r?\nargs = \[.*\]$/m
+
+const serverInToml = ({ text = "" }: FileState): Either.Either<unknown, string> =>
+  Either.try({
+    try: () => {
+      const servers = parseToml(text.replace(/^\uFEFF/, ""), { integersAsBigInt: true }).mcp_servers
+      return Predicate.hasProperty(servers, NAME) ? servers[NAME] : undefined
+    },
+    catch: (cause) => `is not valid TOML${cause instanceof TomlError ? ` (line ${cause.line})` : ""}`,
+  })
+
+const inToml = (words: ReadonlyArray<string>): Edit => {
+  const [command, ...args] = words.map((word) => JSON.stringify(word))
+  const table = `[mcp_servers.${NAME}]\ncommand = ${command}\nargs = [${args.join(", ")}]`
+  return {
+    add: (file) =>
+      Either.flatMap(serverInToml(file), (found) => {
+        const edited = needsWriting(found, words) ? withPassage(file, TABLE, table) : file
+        return Either.mapBoth(serverInToml(edited), {
+          onLeft: () => "defines mcp_servers in a form that a table cannot be added to",
+          onRight: () => edited,
+        })
+      }),
+    remove: (file) =>
+      Either.map(serverInToml(file), (found) => (wordsAsWritten(found) ? withoutPassage(file, TABLE) : file)),
+  }
+}
+
+/** `orlop mcp` in an agent's list of servers. */
+export const mcpEdit = (agent: Agent, launcher: ReadonlyArray<string>): Edit => {
+  const words = [...launcher, "mcp"]
+  const [command = NAME, ...args] = words
+  if (agent === "codex") return inToml(words)
+  return agent === "opencode"
+    ? inJson("mcp", { type: "local", command: words }, words)
+    : inJson("mcpServers", { command, args }, words)
+}

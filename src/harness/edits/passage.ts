@@ -1,0 +1,27 @@
+import * as Record from "effect/Record"
+import { type FileState, lineEndOf, splice } from "./edit.ts"
+
+/** The memo's key for how the file ended, where that was not with a line end. */
+const ENDING = "ending"
+
+/** Puts a passage where `pattern` finds it, else at the end after a blank line. */
+export const withPassage = (file: FileState, pattern: RegExp, passage: string): FileState => {
+  const { text = "", memo } = file
+  const eol = lineEndOf(text)
+  const own = passage.replaceAll("\n", eol)
+  if (pattern.test(text)) return { text: text.replace(pattern, () => own), memo }
+  if (text === "") return { text: own + eol, memo: file.text === undefined ? memo : { ...memo, [ENDING]: "empty" } }
+  return text.endsWith("\n")
+    ? { text: text + eol + own + eol, memo }
+    : { text: text + eol + eol + own + eol, memo: { ...memo, [ENDING]: "open" } }
+}
+
+export const withoutPassage = (file: FileState, pattern: RegExp): FileState => {
+  const { text = "", memo } = file
+  const found = pattern.exec(text)
+  if (!found) return file
+  const after = splice(text, 0, found.index + found[0].length).replace(/^\r?\n/, "")
+  const before = text.slice(0, found.index).replace(/(?<=\n)\r?\n$/, "")
+  const rest = memo[ENDING] === "open" && after === "" ? before.replace(/\r?\n$/, "") : before + after
+  return { text: rest === "" && memo[ENDING] !== "empty" ? undefined : rest, memo: Record.remove(memo, ENDING) }
+}

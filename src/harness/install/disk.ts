@@ -1,0 +1,101 @@
+// Reading and replacing files that belong to someone else.
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { byteSize, type IoFailed, ioFailed } from "../../contract/mod.ts"
+import { Ids } from "../../store/mod.ts"
+import { InvalidSettingsFile, ProtectedFile } from "../errors.ts"
+
+const LARGEST_FILE_BYTES = 50_000_000
+const MOST_LINKS = 40
+
+/** Where a path leads once every link is followed, whether or not anything is there yet. */
+export const destinationOf = (file: string, links = 0): Effect.Effect<string, never, FileSystem | Path> =>
+  Effect.gen(function* () {
+    const [fs, path] = yield* Effect.all([FileSystem, Path])
+    const real = yield* Effect.option(fs.realPath(file))
+    if (Option.isSome(real) || path.dirname(file) === file) return Option.getOrElse(real, () => file)
+    const folder = yield* destinationOf(path.dirname(file), links)
+    const here = path.join(folder, path.basename(file))
+    const link = links < MOST_LINKS ? yield* Effect.option(fs.readLink(here)) : Option.none()
+    return Option.isSome(link) ? yield* destinationOf(path.resolve(folder, link.value), links + 1) : here
+  })
+
+export const isWithin = (folder: string, file: string): Effect.Effect<boolean, never, Path> =>
+  Effect.map(Path, (path) => {
+    const way = path.relative(folder, file)
+    return way.split(path.sep)[0] !== ".." && !path.isAbsolute(way)
+  })
+
+/** A file's text with its byte-order mark, or undefined if there is no such file. */
+export const readText = (file: string): Effect.Effect<string | undefined, InvalidSettingsFile | IoFailed, FileSystem> =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem
+    const invalid = (why: string) => new InvalidSettingsFile({ message: `${file} ${why}` })
+    if (!(yield* fs.exists(file))) return undefined
+    const { type, size } = yield* fs.stat(file)
+    if (type !== "File") return yield* invalid("is not a file")
+    if (size > LARGEST_FILE_BYTES) return yield* invalid(`is over the limit of ${byteSize(LARGEST_FILE_BYTES)}`)
+    const bytes = yield* fs.readFile(file)
+    return yield* Effect.try({
+      try: () => new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes),
+      catch: () => invalid("is not UTF-8 text; save it as UTF-8"),
+    })
+  }).pipe(Effect.catchTag("SystemError", "BadArgument", (error) => ioFailed(`read ${file}`)(error)))
+
+/** The folders above a file that do not exist yet, outermost first. */
+export const missingFolders = (file: string): Effect.Effect<ReadonlyArray<string>, never, FileSystem | Path> =>
+  Effect.gen(function* () {
+    const folder = (yield* Path).dirname(file)
+    const exists = yield* Effect.orElseSucceed((yield* FileSystem).exists(folder), () => true)
+    return exists || folder === file ? [] : [...(yield* missingFolders(folder)), folder]
+  })
+
+/** Replacing a file would get round its being read-only, so that is asked first. */
+export const requireWritable = (file: string): Effect.Effect<void, ProtectedFile, FileSystem | Path> =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem
+    const folder = (yield* Path).dirname((yield* missingFolders(file))[0] ?? file)
+    for (const each of [file, folder]) {
+      const info = yield* Effect.option(fs.stat(each))
+      if (Option.isNone(info)) continue
+      const isAllowed =
+        (info.value.mode & 0o222) !== 0 && (yield* Effect.isSuccess(fs.access(each, { writable: true })))
+      if (!isAllowed) return yield* new ProtectedFile({ message: `${each} is read-only, so nothing was changed` })
+    }
+  })
+
+/** Replaces a file in one step, with the mode and owner that it had. `newMode` is for one that did not exist. */
+export const replaceText = (
+  file: string,
+  text: string,
+  newMode: number,
+): Effect.Effect<void, IoFailed, FileSystem | Path | Ids> =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem
+    const old = Option.getOrUndefined(yield* Effect.option(fs.stat(file)))
+    // A rename would part a file from its other names.
+    if (old && Option.exists(old.nlink, (names) => names > 1)) return yield* fs.writeFileString(file, text)
+    const draft = `${file}.${yield* (yield* Ids).hex(8)}.tmp`
+    yield* Effect.gen(function* () {
+      yield* fs.makeDirectory((yield* Path).dirname(file), { recursive: true })
+      yield* fs.writeFileString(draft, text, { flag: "wx", mode: old ? 0o600 : newMode })
+      if (old) {
+        yield* Effect.scoped(Effect.flatMap(fs.open(draft, { flag: "r+" }), (opened) => opened.sync))
+        yield* Effect.ignore(Effect.flatMap(Option.all([old.uid, old.gid]), ([uid, gid]) => fs.chown(draft, uid, gid)))
+        yield* fs.chmod(draft, old.mode & 0o7777)
+      }
+      yield* fs.rename(draft, file)
+    }).pipe(Effect.onError(() => Effect.ignore(fs.remove(draft))))
+  }).pipe(Effect.mapError(ioFailed(`write ${file}`)))
+
+/** True if the folder is gone afterwards. */
+export const removeIfEmpty = (folder: string): Effect.Effect<boolean, never, FileSystem> =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem
+    if (!(yield* fs.exists(folder))) return true
+    if ((yield* fs.readDirectory(folder)).length > 0) return false
+    yield* fs.remove(folder, { recursive: true })
+    return true
+  }).pipe(Effect.orElseSucceed(() => false))

@@ -1,0 +1,68 @@
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import {
+  BindingOperations,
+  Caller,
+  findProject,
+  freeName,
+  ProjectOperations,
+  Projects,
+  type Registry,
+  type Repository,
+  resolveProject,
+} from "../../project/mod.ts"
+
+export const ProjectStep = Schema.Struct({
+  name: Schema.String,
+  /** `bind` makes a project that exists the repository's default. */
+  action: Schema.Literal("keep", "bind", "create"),
+  /** The project that the repository used until now, if that was another. */
+  replaces: Schema.optional(Schema.String),
+})
+export type ProjectStep = typeof ProjectStep.Type
+
+/** Only `--project` moves a repository to another project: a variable may have been set for some other reason. */
+const stepFor = (registry: Registry, asked: Caller["Type"]["project"], repository: Repository | undefined) =>
+  Either.gen(function* () {
+    const resolved = resolveProject(registry, undefined, Option.fromNullable(repository))
+    const own = Option.getOrUndefined(
+      yield* asked ? Either.orElse(resolved, () => Either.right(Option.none())) : resolved,
+    )
+    if (!asked || (own && asked.source !== "--project")) {
+      const name = freeName(registry.projects, repository?.name.replace(/^-+/, "") || "default")
+      const step: ProjectStep = own ? { name: own.project.name, action: "keep" } : { name, action: "create" }
+      return step
+    }
+    const named = Either.getOrUndefined(findProject(registry.projects, asked.ref))
+    const step: ProjectStep =
+      named && named.id === own?.project.id
+        ? { name: named.name, action: "keep" }
+        : { name: named?.name ?? asked.ref, action: named ? "bind" : "create", replaces: own?.project.name }
+    return step
+  })
+
+export const planProject = (repository: Repository | undefined) =>
+  Effect.gen(function* () {
+    return yield* stepFor(yield* (yield* Projects).registry, (yield* Caller).project, repository)
+  })
+
+/** Through operations, so that it works on a server too. Outside a repository the project becomes the active one. */
+export const settleProject = ({ name, action }: ProjectStep, repository: Repository | undefined) =>
+  Effect.gen(function* () {
+    if (action === "keep") return
+    if (action === "create") yield* ProjectOperations.create.call({ name })
+    if (repository) yield* BindingOperations.defaultSet.call({ ref: name, repo: repository.root })
+    else yield* ProjectOperations.use.call({ ref: name })
+  })
+
+/** Runs an effect as if it were called from a repository, on a project if one is named. */
+export const asCalledFrom =
+  (repository: Repository | undefined, project?: string) =>
+  <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R | Caller> =>
+    Effect.updateService(effect, Caller, (caller) => ({
+      ...caller,
+      project: project === undefined ? undefined : { ref: project, source: "setup" },
+      repository: Effect.succeed(Option.fromNullable(repository)),
+    }))

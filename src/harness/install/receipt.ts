@@ -1,0 +1,36 @@
+import { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { Machine } from "../../project/mod.ts"
+import { Target } from "../agents.ts"
+import { InvalidSettingsFile } from "../errors.ts"
+import { readText } from "./disk.ts"
+
+/** What Orlop has done to this machine that cannot be told from the files themselves. */
+export const Receipt = Schema.Struct({
+  setups: Schema.Array(Target),
+  /** By the file's real path. */
+  memos: Schema.Record({ key: Schema.String, value: Schema.Record({ key: Schema.String, value: Schema.String }) }),
+  /** Those that Orlop made, and so removes once they are empty. */
+  folders: Schema.Array(Schema.String),
+  started_daemon: Schema.Boolean,
+})
+export type Receipt = typeof Receipt.Type
+
+const NOTHING: Receipt = { setups: [], memos: {}, folders: [], started_daemon: false }
+
+export const receiptFile: Effect.Effect<string, never, Machine | Path> = Effect.zipWith(
+  Machine,
+  Path,
+  ({ home }, path) => path.join(home, "setup.json"),
+)
+
+export const readReceipt = Effect.gen(function* () {
+  const file = yield* receiptFile
+  const text = yield* readText(file)
+  if (text === undefined) return NOTHING
+  return yield* Effect.mapError(
+    Schema.decode(Schema.parseJson(Receipt))(text),
+    () => new InvalidSettingsFile({ message: `${file} is damaged; delete it and run this again` }),
+  )
+})

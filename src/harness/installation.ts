@@ -1,0 +1,55 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import type { Fault } from "../contract/mod.ts"
+import { Machine } from "../project/mod.ts"
+
+export const DaemonState = Schema.Struct({ running: Schema.Boolean, url: Schema.optional(Schema.String) })
+export type DaemonState = typeof DaemonState.Type
+
+/** This copy of Orlop, as only its host knows it. */
+export class Installation extends Context.Tag("orlop/Installation")<
+  Installation,
+  {
+    readonly version: string
+    /** The runtime and the script that start it, by their full paths. */
+    readonly runtime: string
+    readonly script: string
+    /** Why a shell line that starts with `orlop` would not parse, if it would not. */
+    readonly mistakeIn: (line: string) => Effect.Effect<string | undefined>
+    /** Runs an effect on another backend than the one that this process opened. */
+    readonly onBackend: (backend: string) => <A, E, R>(effect: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>
+    readonly daemon: Readonly<Record<"status" | "start" | "stop", Effect.Effect<DaemonState, Fault>>>
+  }
+>() {}
+
+/** Where a shell would find a program. Folders that `npx` and `npm run` add to `PATH` do not last, so do not count. */
+export const onPath = (program: string): Effect.Effect<Option.Option<string>, never, Machine | FileSystem | Path> =>
+  Effect.gen(function* () {
+    const [{ env }, fs, path] = yield* Effect.all([Machine, FileSystem, Path])
+    const folders = (env.PATH ?? env.Path ?? "").split(path.sep === "/" ? ":" : ";")
+    return yield* Effect.findFirst(
+      folders
+        .filter((folder) => path.isAbsolute(folder) && !folder.includes("node_modules"))
+        .map((folder) => path.join(folder, program)),
+      (file) => Effect.orElseSucceed(fs.exists(file), () => false),
+    )
+  })
+
+/** The words that start Orlop from an agent. The bare name is preferred, since it outlives an upgrade. */
+export const launcher: Effect.Effect<
+  ReadonlyArray<string>,
+  never,
+  Installation | Machine | FileSystem | Path
+> = Effect.zipWith(Installation, onPath("orlop"), ({ runtime, script }, found) =>
+  Option.isSome(found) ? ["orlop"] : [runtime, script],
+)
+
+/** A file or folder that ships with the package. */
+export const asset = (name: string): Effect.Effect<string, never, Machine | Path> =>
+  Effect.gen(function* () {
+    return (yield* Path).join(yield* (yield* Machine).packageRoot, "src", "harness", "assets", name)
+  })

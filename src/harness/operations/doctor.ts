@@ -1,0 +1,86 @@
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import { command, labelled, NoArguments, operation } from "../../contract/mod.ts"
+import { Caller, linkedProjects, Projects } from "../../project/mod.ts"
+import * as Checks from "../checks.ts"
+import { Installation } from "../installation.ts"
+
+const { Check, check, ok, warning } = Checks
+
+/** The project that commands use here, and the one that the repository is bound to. */
+const routing = Effect.gen(function* () {
+  const projects = yield* Projects
+  const repository = Option.getOrUndefined(yield* (yield* Caller).repository)
+  const [bound] = repository ? linkedProjects(yield* projects.registry, "default", repository) : []
+  return { repository, bound, current: Option.getOrUndefined(yield* projects.current) }
+})
+
+const projectCheck = Effect.map(routing, ({ repository, bound, current }) => {
+  if (!current)
+    return repository ? warning("this repository has none, so hooks stay silent", command`setup`) : ok("none here")
+  const { project, source } = current
+  if (project.archived_at !== null)
+    return warning(`${project.name} is archived`, command`project archive ${project.name} --undo`)
+  return bound && bound.id !== project.id
+    ? warning(`${source} chooses ${project.name}, but this repository's is ${bound.name}`, command`context show`)
+    : ok(`${project.name} (${source})`)
+})
+
+/** `more` are checks of the parts that only a host can reach. */
+export const doctor = <R>(more: Effect.Effect<ReadonlyArray<Checks.Check>, never, R>) =>
+  operation({
+    path: "doctor",
+    description: "look for faults in the installation, the store, each agent's hooks and the transcripts",
+    effect: "reads",
+    localOnly: true,
+    input: NoArguments,
+    output: Schema.Struct({
+      /** No check failed. A warning does not count. */
+      ok: Schema.Boolean,
+      version: Schema.String,
+      effective_current_repo_project: Schema.NullOr(Schema.String),
+      repo_default_project: Schema.NullOr(Schema.String),
+      checks: Schema.Array(Check),
+    }),
+    errors: [],
+    run: () =>
+      Effect.gen(function* () {
+        const root = Option.getOrUndefined(yield* (yield* Caller).repository)?.root
+        const found = yield* Effect.all([
+          check("install", Checks.installCheck),
+          check("home", Checks.homeCheck),
+          check("config", Checks.configCheck),
+          check("backend", Checks.backendCheck),
+          check("project", projectCheck),
+          Checks.agentChecks(root),
+          check("hook faults", Checks.hookFaultCheck),
+          check("transcripts", Checks.transcriptCheck),
+          check("daemon", Checks.daemonCheck),
+          more,
+        ])
+        const checks = found.flat()
+        const route = Option.getOrUndefined(yield* Effect.option(routing))
+        return {
+          ok: checks.every(({ status }) => status !== "failed"),
+          version: (yield* Installation).version,
+          effective_current_repo_project: route?.current?.project.name ?? null,
+          repo_default_project: route?.bound?.name ?? null,
+          checks,
+        }
+      }),
+    isPartial: (output) => !output.ok,
+    render: ({ checks }, style) => {
+      const paint = { ok: (text: string) => text, warning: style.yellow, failed: style.red }
+      const hints = ["failed", "warning"].flatMap((worst) => checks.filter(({ status }) => status === worst))
+      const next = hints.find(({ hint }) => hint)?.hint
+      return [
+        ...checks.flatMap(({ name, status, detail, hint }) =>
+          labelled({ ...style, dim: status === "ok" ? style.dim : paint[status] }, [
+            [`${status.padEnd(8)}${name.padEnd(11)}`, hint && hint !== next ? `${detail}\nrun: ${hint}` : detail],
+          ]),
+        ),
+        style.next(next ?? command`status`),
+      ]
+    },
+  })

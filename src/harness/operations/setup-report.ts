@@ -1,0 +1,104 @@
+import * as Arr from "effect/Array"
+import * as Schema from "effect/Schema"
+import { command, counted, labelled, type Style, wrap } from "../../contract/mod.ts"
+import { BackendName } from "../../project/mod.ts"
+import { Agent, agentTitles } from "../agents.ts"
+import { Change } from "../install/draft.ts"
+import { ProjectStep } from "../install/project.ts"
+import { Scan } from "../scan/propose.ts"
+import { SkillOutcome } from "../skills/install.ts"
+import { keptLines } from "./shared.ts"
+
+export const SetupReport = Schema.Struct({
+  dry_run: Schema.Boolean,
+  removed: Schema.Boolean,
+  agents: Schema.Array(Agent),
+  project: Schema.optional(ProjectStep),
+  /** Where `--backend` changes it. */
+  backend: Schema.optional(BackendName),
+  /** Every file that is written or deleted. */
+  changes: Schema.Array(Change),
+  skills: Schema.Array(SkillOutcome),
+  daemon: Schema.optional(Schema.Literal("start", "stop", "keep")),
+  scan: Schema.optional(Scan),
+  /** What is left for a person to do. */
+  notes: Schema.Array(Schema.String),
+})
+export type SetupReport = typeof SetupReport.Type
+
+const projectText = ({ name, action, replaces }: ProjectStep): string =>
+  `${name}${action === "create" ? " (new)" : ""}${replaces ? `, in place of ${replaces}, which keeps its data` : ""}`
+
+const scanText = ({ operations, manifests, codeowners, commits, skipped }: Scan): string => {
+  const sources = [counted(manifests.length, "manifest"), codeowners ?? "no CODEOWNERS", counted(commits, "commit")]
+  return [
+    `${counted(operations.length, "fact")} from ${sources.join(", ")}`,
+    ...skipped.map((why) => `skipped ${why}`),
+  ].join("\n")
+}
+
+const agentLines = ({ changes, skills, removed, dry_run }: SetupReport, agent: Agent, style: Style) => {
+  const done = (verb: string, past: string) => (dry_run ? verb : past)
+  const files = changes
+    .filter((change) => change.agent === agent && change.part !== "skills")
+    .map(({ part, path, action }) => {
+      const verb = removed
+        ? action === "delete"
+          ? done("delete", "deleted")
+          : done("take out of", "taken out of")
+        : action === "create"
+          ? done("create", "created")
+          : done("merge into", "merged into")
+      return [part, `${verb} ${path}`] as const
+    })
+  const touched = skills.filter((each) => each.agent === agent && !["unchanged", "kept"].includes(each.outcome))
+  const folders = Object.entries(Arr.groupBy(touched, ({ path, id }) => path.slice(0, -id.length - 1))).map(
+    ([folder, { length }]) =>
+      [
+        "skills",
+        removed
+          ? `${done("remove", "removed")} ${length} from ${folder}`
+          : `${done("install", "installed")} ${length} in ${folder}`,
+      ] as const,
+  )
+  const title = style.bold(agentTitles[agent])
+  if (files.length + folders.length > 0) return [title, ...labelled(style, [...files, ...folders], 2)]
+  return removed ? [] : [`${title} is up to date.`]
+}
+
+/** What is done, or in a dry run what would be. */
+export const reportLines = (report: SetupReport, style: Style): ReadonlyArray<string> => {
+  const { project, backend, daemon, scan, dry_run } = report
+  const daemonTexts = {
+    start: dry_run ? "start" : "started",
+    stop: dry_run ? "stop" : "stopped",
+    keep: "already running",
+  }
+  return [
+    ...labelled(style, [
+      ["backend", backend],
+      ["project", project && projectText(project)],
+      ["daemon", daemon && daemonTexts[daemon]],
+      ["scan", scan && scanText(scan)],
+    ]),
+    ...report.agents.flatMap((agent) => agentLines(report, agent, style)),
+    ...keptLines(report.skills, report.removed ? "remove" : "install", style),
+    ...report.notes.flatMap((note) => wrap(note, style.width)),
+  ]
+}
+
+const closingLines = ({ dry_run, removed, changes, daemon, scan, project }: SetupReport, style: Style) => {
+  if (removed && changes.length === 0 && !daemon) return ["Nothing to remove."]
+  if (dry_run) return ["A dry run: nothing was changed."]
+  if (removed) return ["Your projects, tasks and memory are kept."]
+  if (!scan?.plan_id) return [style.next(command`doctor`)]
+  return [
+    `The scan is a plan, not yet memory. To read its facts: ${command`setup --scan --dry-run --json`}`,
+    style.next(command`graph commit ${scan.plan_id} --project ${project?.name}`),
+  ]
+}
+
+export const renderReport = (report: SetupReport, style: Style): ReadonlyArray<string> => [
+  ...reportLines(report, style),
+  ...closingLines(report, style),
+]

@@ -1,0 +1,71 @@
+import { sha256 } from "@noble/hashes/sha2.js"
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
+import * as Either from "effect/Either"
+import * as Schema from "effect/Schema"
+import { parse as parseYaml } from "yaml"
+import { oneLine } from "../../contract/mod.ts"
+
+export const SKILL_FILE = "SKILL.md"
+
+/** Also the name of its folder. */
+export const SkillId = Schema.String.pipe(Schema.pattern(/^(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*$/))
+
+/** A path inside a skill's folder, with `/` between its names. No name starts with a dot, so none leads out. */
+export const SkillPath = Schema.String.pipe(Schema.pattern(/^[^./\\:\0][^/\\:\0]*(\/[^./\\:\0][^/\\:\0]*)*$/))
+
+export const SkillFile = Schema.Struct({ path: SkillPath, text: Schema.String, executable: Schema.Boolean })
+export type SkillFile = typeof SkillFile.Type
+
+export const Skill = Schema.Struct({
+  id: SkillId,
+  version: Schema.String,
+  description: Schema.String,
+  files: Schema.Array(SkillFile),
+})
+export type Skill = typeof Skill.Type
+
+const FrontMatter = Schema.Struct({
+  name: Schema.String,
+  description: Schema.NonEmptyString,
+  version: Schema.optional(Schema.String),
+})
+
+/** Blind to line ends, which git may change on checkout. */
+export const fingerprint = (text: string): string =>
+  bytesToHex(sha256(utf8ToBytes(text.replaceAll("\r\n", "\n")))).slice(0, 16)
+
+/** The left side says what is wrong, in words that follow the name of its `SKILL.md`. */
+export const skillOf = (files: ReadonlyArray<SkillFile>): Either.Either<Skill, string> =>
+  Either.gen(function* () {
+    const text = files.find(({ path }) => path === SKILL_FILE)?.text
+    if (text === undefined) return yield* Either.left("is missing, or is not UTF-8 text")
+    const yaml = /^\s*---[ \t]*\r?\n(.*?)\r?\n---/s.exec(text)?.[1]
+    if (yaml === undefined) return yield* Either.left("must start with front matter between two --- lines")
+    const fields = yield* Either.try({
+      // Every value as text, so that version 1.10 is not 1.1.
+      try: (): unknown => parseYaml(yaml, { schema: "failsafe", logLevel: "error" }),
+      catch: () => "has front matter that is not valid YAML",
+    })
+    const {
+      name,
+      description,
+      version = "0",
+    } = yield* Either.mapLeft(
+      Schema.decodeUnknownEither(FrontMatter)(fields),
+      () => "needs a name and a description in its front matter",
+    )
+    if (!Schema.is(SkillId)(name))
+      return yield* Either.left("needs a name of at most 64 lower-case letters, digits and hyphens")
+    return { id: name, version, description: oneLine(description), files }
+  })
+
+/** The `orlop` commands in the shell blocks of a skill's Markdown, each to the end of its line. */
+export const commandsIn = ({ files }: Skill): ReadonlyArray<string> =>
+  files
+    .filter(({ path }) => path.endsWith(".md"))
+    .flatMap(({ text }) => [
+      ...text.replace(/\\\r?\n/g, " ").matchAll(/^ *```(?:sh|bash|zsh|shell|console)\s(.*?)```/gms),
+    ])
+    .flatMap(([, block = ""]) => block.split("\n").filter((line) => !/^\s*#/.test(line)))
+    .flatMap((line) => Array.from(line.matchAll(/(?<=^\s*|^\$ |[|&;] *|[$<]\(|^\w+=\S+ )(?=(orlop .*))/g)))
+    .map(([, found = ""]) => found.trim())

@@ -1,0 +1,70 @@
+import { existsSync } from "node:fs"
+import { join } from "node:path"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import { parse as splitShellWords } from "shell-quote"
+import { Failed, type Problem, problemJson, Remote } from "../../contract/mod.ts"
+import { SearchIndex } from "../../graph/mod.ts"
+import { type DaemonState, Installation } from "../../harness/mod.ts"
+import { Machine, Projects } from "../../project/mod.ts"
+import { Store } from "../../store/mod.ts"
+import { parseCommandLine } from "../cli/parse.ts"
+import { version } from "../version.ts"
+import { type Core, layerPlatform } from "./core.ts"
+import { daemonFiles } from "./daemon/home.ts"
+
+class DaemonUnusable extends Failed("daemon_unusable") {}
+
+/** The words of a shell line, up to its first pipe, redirection or comment. */
+const wordsOf = (line: string): ReadonlyArray<string> => {
+  const parts = splitShellWords(line.replace(/ \d>.*/, ""), (name) => `$${name}`).map((part) =>
+    typeof part !== "string" && "pattern" in part ? part.pattern : part,
+  )
+  const end = parts.findIndex((part) => typeof part !== "string")
+  return parts.slice(0, end < 0 ? undefined : end).map(String)
+}
+
+const mistakeIn = (line: string): Effect.Effect<string | undefined> =>
+  Effect.try(() => wordsOf(line).slice(1)).pipe(
+    Effect.flatMap(parseCommandLine),
+    Effect.match({
+      onFailure: () => "it is not a valid shell line",
+      onSuccess: ({ request }) => (request._tag === "Mistake" ? request.problem.message : undefined),
+    }),
+  )
+
+export const layerInstallation: Layer.Layer<Installation, never, Core> = Layer.effect(
+  Installation,
+  Effect.gen(function* () {
+    const machine = yield* Machine
+    const core = yield* Effect.context<Core>()
+
+    const daemon = (verb: "status" | "start" | "stop") =>
+      Effect.gen(function* () {
+        // Asking would make the daemon's folder, and a dry run makes nothing.
+        const { folder } = yield* Effect.provide(daemonFiles, core)
+        if (verb !== "start" && !existsSync(folder)) return { running: false }
+        const operations = yield* Effect.promise(() => import("./groups/daemon.ts"))
+        const call: Effect.Effect<DaemonState, Problem, Core> = operations[verb].call({})
+        const { running, url } = yield* Effect.provide(call, core)
+        return { running, url }
+      }).pipe(Effect.mapError((problem) => new DaemonUnusable(problemJson(problem))))
+
+    return {
+      version,
+      runtime: process.execPath,
+      script: join(yield* machine.packageRoot, "dist", "orlop.cjs"),
+      mistakeIn,
+      onBackend: (backend) => (effect) => {
+        const there = { ...machine, env: { ...machine.env, ORLOP_BACKEND: backend } }
+        return Effect.scopedWith((scope) =>
+          Effect.flatMap(Layer.buildWithScope(Layer.fresh(layerPlatform(there)), scope), (platform) =>
+            Effect.provide(effect, Context.pick(Store, Remote, Projects, SearchIndex)(platform)),
+          ),
+        )
+      },
+      daemon: { status: daemon("status"), start: daemon("start"), stop: daemon("stop") },
+    }
+  }),
+)

@@ -1,0 +1,94 @@
+import { symlinkSync } from "node:fs"
+import { expect, it } from "@effect/vitest"
+import * as Option from "effect/Option"
+import { ruleFor, rulesIn } from "../../src/harness/scan/codeowners.ts"
+import { readManifest } from "../../src/harness/scan/manifests.ts"
+import { answer } from "../support/cli.ts"
+import { git } from "../support/git.ts"
+import { onMachine } from "./support.ts"
+
+it.each([
+  ["Cargo.toml", '[package]\nname = "a"\ndescription.workspace = true\n[dependencies]\nserde = "1"', "a", ["serde"]],
+  ["pyproject.toml", '[project]\nname = "a"\ndependencies = ["Flask[async]>=3", "rich"]', "a", ["flask", "rich"]],
+  ["pyproject.toml", '[tool.poetry]\nname = "a"\n[tool.poetry.dependencies]\npython = "3"\nrich = "*"', "a", ["rich"]],
+  [
+    "requirements.txt",
+    "# pins\r\n-r base.txt\r\ngit+https://x/y\r\nrich\r\nnumpy==2\r\n",
+    undefined,
+    ["rich", "numpy"],
+  ],
+  [
+    "go.mod",
+    "module x.io/a\nrequire x.io/b v1.0.0\nrequire (\n\tx.io/c v2.0.0\n\tx.io/d v1.0.0 // indirect\n)",
+    "x.io/a",
+    ["x.io/b", "x.io/c"],
+  ],
+  ["composer.json", '{"name":"x/a","require":{"php":"8","x/b":"1"}}', "x/a", ["x/b"]],
+  ["Gemfile", "gem 'rails'\ngroup :test do\n  gem 'rspec'\nend", undefined, ["rails"]],
+])("%s gives its name and what it needs to run", (file, text, name, dependencies) => {
+  expect(Option.getOrThrow(readManifest(file, text))).toMatchObject({ name, dependencies })
+})
+
+it.each([
+  ["", "@all"],
+  ["apps/web", "@acme/web"],
+  ["apps/web/deep", "@acme/web"],
+  ["lib/apps/web", "@all"],
+  ["a/logs", "@ops"],
+  ["docs", "@writer"],
+  ["docs/api", "@all"],
+  ["apps/free", undefined],
+])("CODEOWNERS gives the folder %j to %s", (folder, owner) => {
+  const text =
+    "# teams\r\n* @all\r\n*.json @json\r\n[Section] @s\r\n/apps/ @acme/web # why\r\nlogs/ @ops\r\ndocs/* @writer\r\n/apps/free\r\n"
+  expect(ruleFor(rulesIn(text), folder).owners[0]).toBe(owner)
+})
+
+onMachine("--scan proposes a baseline that answers questions once committed, and never doubles", function* (files) {
+  const web = { name: "@acme/web", dependencies: { react: "19", "@acme/api": "*" }, scripts: { test: "vitest run" } }
+  files.write("work/apps/web/package.json", `\uFEFF${JSON.stringify(web)}`)
+  files.write("work/apps/api/package.json", '{"name":"@acme/api","description":"Takes orders"}')
+  files.write("work/test/fixtures/package.json", '{"name":"fixture"}')
+  files.write("work/broken/package.json", "{")
+  symlinkSync(files.write("home/Gemfile", "gem 'private'"), files.at("work/Gemfile"))
+  files.write("work/.github/CODEOWNERS", "* @acme/core\n/apps/web/ @acme/front @lead\n/docs/ writer@example.com\n")
+  git(files.at("work"), "add", ".")
+  git(files.at("work"), "commit", "-m", "Open the shop")
+  const scan = ["setup", "--agent", "claude", "--scan"]
+
+  expect((yield* answer([...scan, "--dry-run"])).scan).toMatchObject({
+    manifests: ["apps/api/package.json", "apps/web/package.json"],
+    skipped: ["Gemfile, which could not be read", "broken/package.json, which could not be read"],
+    commits: 2,
+    plan_id: null,
+  })
+  const claims = function* () {
+    return (yield* answer(["graph", "status"])).counts.claims
+  }
+  const { plan_id } = (yield* answer(scan)).scan
+  expect(yield* claims()).toBe(0)
+  expect((yield* answer(["graph", "commit", plan_id])).warnings).toEqual([])
+
+  const read = function* (...argv) {
+    return JSON.stringify((yield* answer(argv)).items)
+  }
+  const owners = yield* read(
+    "graph",
+    "read",
+    "--view",
+    "code_topology.ownership_by_path",
+    "--scope",
+    "path:apps/web/src/a.ts",
+  )
+  expect(owners).toContain("team:front")
+  expect(yield* read("graph", "read", "--view", "infra_topology.service_neighborhood", "--service", "api")).toContain(
+    "service:web",
+  )
+  expect(yield* read("search", "who reviews docs")).toContain("writer@example.com")
+  expect(yield* read("search", "web test script")).toContain("vitest run")
+
+  const first = yield* claims()
+  yield* answer(["graph", "commit", (yield* answer(scan)).scan.plan_id])
+  expect(yield* claims()).toBe(first)
+  expect((yield* answer(["graph", "quality", "conflicting-claims"])).findings).toEqual([])
+})
