@@ -54,7 +54,7 @@ const rootHelp = (style: Style): ReadonlyArray<string> => {
     )
   return [
     `${style.bold("orlop")}: the working memory of a team of coding agents`,
-    ...explained("Start here"),
+    ...explained("Start here").slice(1),
     ...explained("Work"),
     "",
     style.bold("Set up"),
@@ -64,7 +64,6 @@ const rootHelp = (style: Style): ReadonlyArray<string> => {
         .join(", "),
       Math.min(style.width, 80) - 2,
     ).map((line) => `  ${style.cyan(line)}`),
-    "",
     globalLine(style),
     style.next(command`commands`),
   ]
