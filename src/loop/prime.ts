@@ -1,19 +1,11 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import {
-  command,
-  counted,
-  NonBlank,
-  oneLine,
-  operation,
-  optional,
-  stripControls,
-  truncate,
-  wholeNumber,
-  withDefault,
-} from "../contract/mod.ts"
+import { command, counted, NonBlank, operation, optional, wholeNumber, withDefault } from "../contract/mod.ts"
 import { projectErrors } from "../project/mod.ts"
 import { type Briefing, briefing, type TaskView, UNTRUSTED } from "../task/mod.ts"
+import { quoted, tokensIn } from "./nudges/quoting.ts"
+import { scopeOfCaller } from "./nudges/scope.ts"
+import { fromMemory } from "./task-memory.ts"
 
 const ITEMS_PER_SECTION = 8
 
@@ -22,9 +14,6 @@ interface Section {
   readonly heading: string
   readonly lines: ReadonlyArray<string>
 }
-
-/** Stored text as one bounded line, so that it cannot pose as a part of the briefing. */
-const quoted = (text: string, width = 100): string => truncate(oneLine(stripControls(text)), width)
 
 const titleOf = ({ title, untrusted }: Pick<TaskView, "title" | "untrusted">): string =>
   untrusted ? `[${UNTRUSTED}] ${JSON.stringify(quoted(title))}` : quoted(title)
@@ -58,10 +47,12 @@ const workLoop = (as: ReadonlyArray<string>): Section => ({
 
 const sectionsOf = (
   { claims, inbox, ready, readyTotal, stale }: Briefing,
+  memory: ReadonlyArray<string>,
   as: ReadonlyArray<string>,
 ): ReadonlyArray<Section> => [
   { heading: "## Your claims", lines: claims.flatMap(claimLines) },
   workLoop(as),
+  { heading: `## Memory: \`${command`search WORDS`}\` finds more`, lines: memory },
   {
     heading: `## Inbox (${inbox.length}): \`${command`task inbox ${as}`}\``,
     lines: inbox
@@ -82,9 +73,6 @@ const sectionsOf = (
     lines: stale.map(({ id, holder = "" }) => `- ${id}, left by ${quoted(holder)}`),
   },
 ]
-
-/** Four bytes a token, which also covers scripts that take several bytes a character. */
-const tokensIn = (line: string): number => (new TextEncoder().encode(line).length + 1) / 4
 
 /** Gives each section a line in turn until the budget is spent, so that a long one cannot crowd the others out. */
 const fitted = (opening: string, sections: ReadonlyArray<Section>, budget: number): string => {
@@ -107,9 +95,26 @@ const fitted = (opening: string, sections: ReadonlyArray<Section>, budget: numbe
 const openingOf = ({ project, actor }: Briefing): string =>
   `# Orlop${project === null ? "" : `: ${quoted(project, 30)}`}\nYou are ${quoted(actor.name, 60)}${actor.named ? "." : ", unnamed. If other agents work here, claim and finish with --as NAME."}`
 
+/** The briefing, and the keys of the memory that found room in it. */
+export const briefingText = ({ budget, as }: { readonly budget: number; readonly as?: string | undefined }) =>
+  Effect.gen(function* () {
+    const found = yield* briefing({ as }, ITEMS_PER_SECTION)
+    const scope = yield* scopeOfCaller()
+    const titles = found.claims.map(({ title }) => title)
+    const memory = yield* fromMemory(({ entriesForSession }, project) => entriesForSession(project, scope, titles))
+    const sections = sectionsOf(
+      found,
+      memory.map(({ text }) => text),
+      as === undefined ? [] : ["--as", as],
+    )
+    const text = fitted(openingOf(found), sections, budget)
+    return { text, keys: memory.flatMap((entry) => (text.includes(entry.text) ? entry.key : [])) }
+  })
+
 export const prime = operation({
   path: "prime",
-  description: "brief an agent at the start of a session: the work loop, its claims, its inbox and what is ready",
+  description:
+    "brief an agent at the start of a session: the work loop, its claims and inbox, memory and what is ready",
   effect: "reads",
   input: Schema.Struct({
     budget: withDefault(wholeNumber(50), 800, "the most tokens to use, at four bytes each"),
@@ -117,9 +122,6 @@ export const prime = operation({
   }),
   output: Schema.Struct({ prime: Schema.String }),
   errors: projectErrors,
-  run: ({ budget, as }) =>
-    Effect.map(briefing({ as }, ITEMS_PER_SECTION), (found) => ({
-      prime: fitted(openingOf(found), sectionsOf(found, as === undefined ? [] : ["--as", as]), budget),
-    })),
+  run: (input) => Effect.map(briefingText(input), ({ text }) => ({ prime: text })),
   render: ({ prime }) => prime,
 })

@@ -1,4 +1,4 @@
-import type { SqlClient } from "@effect/sql/SqlClient"
+import { SqlClient } from "@effect/sql/SqlClient"
 import { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import * as FiberRef from "effect/FiberRef"
@@ -79,3 +79,9 @@ export const sqliteDatabase = (driver: SqliteDriver, migrations: ReadonlyArray<M
   const write = transaction("begin immediate")
   return migrating({ location, exists, read: transaction("begin"), write, writeShared: write, scrub }, migrations)
 }
+
+/** Shortens this connection's wait for its turn to write, which blocks the process and so cannot be timed out. */
+export const waitAtMost = (ms: number): Effect.Effect<unknown, SqlError, SqlClient> =>
+  Effect.flatMap(SqlClient, (sql) =>
+    sql.onDialectOrElse({ sqlite: () => sql.unsafe(`pragma busy_timeout = ${ms}`), orElse: () => Effect.void }),
+  )

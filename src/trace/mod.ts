@@ -9,6 +9,7 @@ export {
 export { Trajectory } from "./atif/schema.ts"
 export { validateTrajectory } from "./atif/validate.ts"
 export { authorOf } from "./convert/authors.ts"
+export { claimedTask } from "./convert/task-claims.ts"
 export { Corpus, type CorpusPlace, corpusFolder, inCorpus } from "./corpus/corpus.ts"
 export { workingFolderOf } from "./corpus/discovery.ts"
 export {
@@ -35,3 +36,5 @@ export { openViews, type Querying, queryViews } from "./sql/views.ts"
 export { Warehouse } from "./sql/warehouse.ts"
 export { costText, Totals, UsageRow, usageReport } from "./usage/report.ts"
 export { folderName, SessionSummary, summarise } from "./usage/session-summaries.ts"
+export { Stints } from "./usage/stints.ts"
+export { claimsSeen, NO_TASK, usageByTask } from "./usage/tasks.ts"

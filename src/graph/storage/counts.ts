@@ -52,4 +52,9 @@ export const firstValidAt = (project: string): Query<string | null> =>
       ),
     ),
     (rows) => rows.flatMap(([row]) => row?.first ?? []).sort()[0] ?? null,
+/** Whether anything was ever written to the project's memory. */
+export const hasMemory = (project: string): Query<boolean> =>
+  Effect.map(
+    query((sql) => sql`select 1 as found from graph_heads where project_id = ${project}`),
+    (rows) => rows.length > 0,
   )

@@ -36,6 +36,7 @@ const daemon = () => import("../node/groups/daemon.ts")
 const accounts = () => import("../node/groups/accounts.ts")
 const setup = () => import("../node/groups/setup.ts")
 const doctor = () => import("../node/groups/doctor.ts")
+const hook = () => import("../node/groups/hook.ts")
 const meta = () => import("./meta.ts")
 
 export const branches: ReadonlyArray<Branch> = [
@@ -61,6 +62,7 @@ export const branches: ReadonlyArray<Branch> = [
   { name: "context", section: "Set up", summary: "show the project, actor and store in use", load: loop },
   { name: "config", section: "Set up", summary: "read and change settings", load: config },
   { name: "backend", section: "Set up", summary: "choose and check the store", load: config },
+  { name: "hook", section: "Set up", summary: "answer an agent harness's hook event", load: hook },
   { name: "mcp", section: "Set up", summary: "offer Orlop to an agent as MCP tools", load: mcp },
   { name: "serve", section: "Set up", summary: "serve the store to a team", load: serve },
   { name: "daemon", section: "Set up", summary: "serve and watch transcripts in the background", load: daemon },

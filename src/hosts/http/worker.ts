@@ -5,7 +5,7 @@ import * as Layer from "effect/Layer"
 import * as ManagedRuntime from "effect/ManagedRuntime"
 import { Feedback, type ServedOn } from "../../contract/mod.ts"
 import * as Graph from "../../graph/mod.ts"
-import { contextShow, LearnOperations, layerHoldings, prime } from "../../loop/mod.ts"
+import { contextShow, LearnOperations, layerHoldings, layerTaskMemory, nudge, prime } from "../../loop/mod.ts"
 import { Redactor } from "../../model/mod.ts"
 import {
   BindingOperations,
@@ -55,14 +55,16 @@ export const workerOperations: ReadonlyArray<ServedOn<WorkerServices | Caller>> 
   ...Object.values(learnOperations),
   Graph.bulkApply,
   Graph.history,
+  nudge,
   Graph.projectReset,
 ]
 
 /** The services around a store. Settings come from `ORLOP_*` variables alone, and faults go to the console. */
-export const layerWorker = (env: Environment = {}): Layer.Layer<Exclude<WorkerServices, Storage>, never, Store> =>
+export const layerWorker = (env: Environment = {}): Layer.Layer<Exclude<WorkerServices, Storage>, never, Storage> =>
   Layer.mergeAll(
     Layer.provideMerge(Projects.layer, Ids.layerRandom),
     layerHoldings,
+    layerTaskMemory,
     Redactor.layer,
     Layer.succeed(Settings, Settings.make(env, "the environment", Effect.succeed({ text: "", document: {} }))),
     Layer.succeed(Feedback, { ...Feedback.silent, warn: Console.error }),

@@ -1,9 +1,11 @@
 // The `orlop` bin. It loads the bundle's chunks through V8's code cache, which halves the time of a short command.
 // A cache that is missing, stale or unwritable costs time and nothing else.
+
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs"
 import { basename, join } from "node:path"
 import { Script } from "node:vm"
 import { orlopHomeIn } from "./home.ts"
+import { isIdleHook } from "./hook-gate.ts"
 
 /** Set by the build. Each chunk's name holds a hash of its text, since V8 itself checks only the length. */
 declare const ENTRY_CHUNK: string
@@ -77,4 +79,4 @@ process.once("exit", () => {
   }
 })
 
-load(`./${ENTRY_CHUNK}`)
+if (!isIdleHook(process.argv.slice(2))) load(`./${ENTRY_CHUNK}`)

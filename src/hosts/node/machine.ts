@@ -4,12 +4,15 @@ import * as Effect from "effect/Effect"
 import { ioFailed } from "../../contract/mod.ts"
 import { type Environment, MAX_INPUT_BYTES, type Machine } from "../../project/mod.ts"
 import { orlopHomeIn, userHomeIn } from "./home.ts"
+import { keptStdin } from "./kept-stdin.ts"
 import { isTerminal } from "./terminal.ts"
 
 /** The package finds itself by name, which works alike from the bundle, the library build and the source. */
 export const packageRoot = (): string => dirname(createRequire(import.meta.url).resolve("orlop/package.json"))
 
 const readStdin = async (): Promise<Uint8Array> => {
+  const kept = keptStdin()
+  if (kept) return kept
   const chunks: Array<Buffer> = []
   let size = 0
   for await (const chunk of process.stdin) {

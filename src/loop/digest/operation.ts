@@ -16,6 +16,7 @@ import {
 } from "../../trace/mod.ts"
 import { Activity, activityOf } from "./activity.ts"
 import { activitySections, shortDate } from "./activity-text.ts"
+import { MemoryDigest, memoryDigest, memorySection } from "./memory.ts"
 import { onSample } from "./sample.ts"
 import { proposalSection, taskSection } from "./work-text.ts"
 
@@ -31,6 +32,7 @@ const Digest = Schema.Struct({
   bad_lines: Schema.Number,
   activity: Activity,
   tasks: Overview,
+  memory: MemoryDigest,
   /** What the engine may not do until a person approves it. */
   proposals: Schema.Array(PendingProposal),
 })
@@ -84,10 +86,11 @@ const warnings = ({ refreshed, unreadable, bad_lines }: Digest, style: Style): R
   ...unreadable.map(({ path, reason }) => style.red(`Could not read ${path}: ${reason}`)),
 ]
 
-const nextStep = ({ sample, activity, tasks, scope }: Digest): string => {
+const nextStep = ({ sample, activity, tasks, memory, scope }: Digest): string => {
+  if (memory.lessons_waiting > 0) return command`learn review`
   if (tasks.counts.ready > 0) return command`task claim --next`
   if (sample) return command`trace status`
-  if (activity.failures.length > 0) return command`trace failures`
+  if (activity.failures.length > 0) return command`learn ${scope === null ? "--all" : undefined}`
   return scope === null ? command`trace list` : command`digest --all`
 }
 
@@ -116,6 +119,7 @@ export const digest = operation({
         bad_lines: pass?.bad_lines ?? 0,
         activity: yield* sample ? onSample(activityOf({}, days)) : activityOf(selection, days),
         tasks: yield* overview(TASKS_SHOWN),
+        memory: yield* memoryDigest,
         proposals: yield* pendingProposals,
       }
     }).pipe(inCorpus(undefined, "write")),
@@ -127,6 +131,7 @@ export const digest = operation({
       [...heading(output, style), ...(output.activity.sessions > 0 ? headline : ["No session has run here."])],
       ...(output.activity.sessions > 0 ? activity : []),
       taskSection(output.tasks, style),
+      memorySection(output.memory, style),
       proposalSection(output.proposals, style),
       [...warnings(output, style), style.next(nextStep(output))],
     ]

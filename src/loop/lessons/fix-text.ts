@@ -63,20 +63,24 @@ const editStep = ({ path, before, after }: Edit, namesFile: boolean): string | u
 }
 
 /** An edit of what an earlier one wrote is folded into that one. */
-const folded = (edits: ReadonlyArray<Edit>): ReadonlyArray<Edit> =>
-  edits.reduce<ReadonlyArray<Edit>>((kept, edit) => {
-    const overlaps = ({ path, after }: Edit) =>
-      path === edit.path &&
-      after !== "" &&
-      edit.before !== "" &&
-      (after.includes(edit.before) || edit.before.includes(after))
-    const earlier = kept.findLast(overlaps)
-    if (!earlier) return [...kept, edit]
-    const both = earlier.after.includes(edit.before)
-      ? { ...earlier, after: earlier.after.replace(edit.before, () => edit.after) }
-      : { ...edit, before: edit.before.replace(earlier.after, () => earlier.before) }
-    return kept.map((each) => (each === earlier ? both : each))
-  }, [])
+const folded = (edits: ReadonlyArray<Edit>): ReadonlyArray<Edit> => {
+  const kept: Array<Edit> = []
+  for (const edit of edits) {
+    const at = kept.findLastIndex(
+      ({ path, after }) =>
+        path === edit.path &&
+        after !== "" &&
+        edit.before !== "" &&
+        (after.includes(edit.before) || edit.before.includes(after)),
+    )
+    const earlier = kept[at]
+    if (!earlier) kept.push(edit)
+    else if (earlier.after.includes(edit.before))
+      kept[at] = { ...earlier, after: earlier.after.replace(edit.before, () => edit.after) }
+    else kept[at] = { ...edit, before: edit.before.replace(earlier.after, () => earlier.before) }
+  }
+  return kept
+}
 
 const listed = (items: ReadonlyArray<string>): string =>
   items.length > 1 ? `${items.slice(0, -1).join(", ")} and ${items.at(-1)}` : items.join("")

@@ -1,13 +1,13 @@
 // A lesson is an inbox item of the kind `lesson`, whose ready mutation records a fix or a rule.
+
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { NonBlank, truncate } from "../../contract/mod.ts"
 import { Inbox, type Note, recordBatch } from "../../graph/mod.ts"
+import { LEARNED } from "../nudges/lookups.ts"
 
 export const LESSON = "lesson"
-/** The `source_system` of the claims that lessons become. */
-export const LEARNED = "learn"
 
 const Line = NonBlank.pipe(Schema.maxLength(2000))
 const Lines = Schema.Array(Line).pipe(Schema.maxItems(10))

@@ -3,6 +3,7 @@ import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, operation, optional, parseDuration, repeated, toggle } from "../../contract/mod.ts"
 import { Blocked, Deferred, guardErrors, NotEligible, NothingReady, OpenChildren, WrongState } from "../errors.ts"
+import { joined, Remembered, TaskMemory } from "../joins.ts"
 import type { Acting } from "../rules/acting.ts"
 import { namesIn } from "../rules/fields.ts"
 import * as Lifecycle from "../rules/lifecycle.ts"
@@ -12,7 +13,7 @@ import { amend } from "../storage/journal.ts"
 import { claimable, type Filter, hasStaleClaim, selectRows, withStatus, withTerm } from "../storage/listing.ts"
 import { getTask, loadTasks } from "../storage/tasks.ts"
 import { obstaclesOf, TaskView, viewOf } from "../storage/views.ts"
-import { briefly, detailLines, nextStep } from "../text/task.ts"
+import { briefly, detailLines, nextStep, section } from "../text/task.ts"
 import { whyNotReady } from "./explain.ts"
 import { changeTask, id, Name, overridable, requestFor, short } from "./shared.ts"
 
@@ -64,7 +65,7 @@ export const claim = operation({
     ...overridable,
   }),
   cli: { positionals: ["id"], short },
-  output: TaskView,
+  output: Schema.Struct({ ...TaskView.fields, memory: Schema.optional(Schema.Array(Remembered)) }),
   errors: [...guardErrors, BadUsage, WrongState, Blocked, OpenChildren, Deferred, NotEligible, NothingReady],
   run: (input) =>
     Effect.gen(function* () {
@@ -72,7 +73,7 @@ export const claim = operation({
         return yield* new BadUsage({ message: "give either a task's id or --next" })
       if (!input.next && input.label.length > 0) return yield* new BadUsage({ message: "--label goes with --next" })
       const leaseMs = input.lease === undefined ? undefined : yield* parseLease(input.lease)
-      return yield* writing(requestFor("claim", input, "id"), (by) =>
+      const view = yield* writing(requestFor("claim", input, "id"), (by) =>
         Effect.gen(function* () {
           const task = yield* getTask(input.id ?? (yield* firstClaimable(input.label, by)))
           const capabilities = task.needs.length > 0 ? yield* capabilitiesOf(by.actor) : []
@@ -80,8 +81,15 @@ export const claim = operation({
           return yield* viewOf((yield* amend(task, changes)).task)
         }),
       )
+      const memory = yield* joined(TaskMemory, ({ about }) => about(view.title), [])
+      return memory.length > 0 ? { ...view, memory } : view
     }),
-  render: (task, style, { as }) => [...detailLines(style, task), "", style.next(nextStep(task, as))],
+  render: (task, style, { as }) => [
+    ...detailLines(style, task),
+    ...section(style, "Memory", task.memory?.map(({ text }) => text) ?? []),
+    "",
+    style.next(nextStep(task, as)),
+  ],
 })
 
 export const release = operation({

@@ -1,9 +1,23 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { columns, command, oneLine, operation, optional, repeated, required, wholeNumber } from "../../contract/mod.ts"
+import {
+  columns,
+  command,
+  compact,
+  counted,
+  dollars,
+  oneLine,
+  operation,
+  operationWithLocalStep,
+  optional,
+  repeated,
+  required,
+  wholeNumber,
+} from "../../contract/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { lookupErrors } from "../errors.ts"
 import { TaskEvent } from "../event.ts"
+import { joined, TaskCost, TaskTranscripts } from "../joins.ts"
 import { namesIn } from "../rules/fields.ts"
 import { ActorProfile, acknowledge, allActors, InboxItem, saveCapabilities, unreadItems } from "../storage/actors.ts"
 import { reading, writing } from "../storage/desk.ts"
@@ -14,15 +28,41 @@ import { TaskView, viewOf } from "../storage/views.ts"
 import { branchOf } from "../task.ts"
 import { describeEvent } from "../text/event.ts"
 import { asFlag, detailLines, few, localTime, nextStep, ROWS_SHOWN, rowLines, section } from "../text/task.ts"
+import { sessionList } from "./sessions.ts"
 import { as, id, limit, Name } from "./shared.ts"
 
-export const show = operation({
+const Showing = Schema.Struct({ id, as: optional(Name, "the actor to write the suggested next command for") })
+
+const costOf = (id: string) =>
+  joined(
+    TaskTranscripts,
+    (transcripts) =>
+      Effect.flatMap(sessionList.call({ id }), ({ stints }) =>
+        stints.length > 0 ? transcripts.costOf(stints) : Effect.succeed(null),
+      ),
+    null,
+  )
+
+const costText = ({ cost_usd, priced_cost_usd, sessions, input, output, cache_creation, cache_read }: TaskCost) =>
+  `${dollars(priced_cost_usd)}${cost_usd === null ? "+" : ""} for ${compact(input + output + cache_creation + cache_read)} tokens in ${counted(sessions.length, "session")}`
+
+export const show = operationWithLocalStep({
   path: "task show",
   description: "show everything about one task; log shows how it got that way",
   effect: "reads",
-  input: Schema.Struct({ id, as: optional(Name, "the actor to write the suggested next command for") }),
+  input: Showing,
+  local: {
+    args: Showing,
+    run: (input, send) =>
+      Effect.flatMap(send(input), (task) => Effect.map(costOf(task.id), (cost) => (cost ? { ...task, cost } : task))),
+  },
   cli: { positionals: ["id"] },
-  output: Schema.Struct({ ...TaskView.fields, children: Schema.Array(Row), dependents: Schema.Array(Row) }),
+  output: Schema.Struct({
+    ...TaskView.fields,
+    children: Schema.Array(Row),
+    dependents: Schema.Array(Row),
+    cost: Schema.optional(TaskCost),
+  }),
   errors: lookupErrors,
   run: (input) =>
     reading(input, () =>
@@ -45,6 +85,7 @@ export const show = operation({
             12,
           ),
       ],
+      ["cost", task.cost && costText(task.cost)],
       ["created", localTime(task.created_at)],
       ["closed", task.closed_at && localTime(task.closed_at)],
     ]),

@@ -1,4 +1,5 @@
 import type { JsonObject } from "./json.ts"
+import type { TaskClaim } from "./task-claims.ts"
 
 export interface BadLine {
   readonly line: number
@@ -18,6 +19,7 @@ export interface Facts {
   /** ATIF fields to give back on export. */
   agent?: JsonObject | undefined
   trajectory?: JsonObject | undefined
+  task_claims?: ReadonlyArray<TaskClaim> | undefined
   cwds: Array<string>
   branches: Array<string>
   first_ts?: number | undefined
@@ -72,6 +74,8 @@ export const mergeFacts = (a: Facts, b: Facts): Facts => {
     reported_cost_usd: b.reported_cost_usd ?? a.reported_cost_usd,
     agent: a.agent ?? b.agent,
     trajectory: a.trajectory ?? b.trajectory,
+    task_claims:
+      a.task_claims && b.task_claims ? [...a.task_claims, ...b.task_claims] : (a.task_claims ?? b.task_claims),
     cwds: union(a.cwds, b.cwds),
     branches: union(a.branches, b.branches),
     first_ts: either(Math.min, a.first_ts, b.first_ts),

@@ -4,6 +4,7 @@ import { addOnce, type Facts, MOST_BAD_LINE_SAMPLES, noFacts } from "./facts.ts"
 import { isObject, type JsonObject, jsonText, present } from "./json.ts"
 import { type KeepMedia, type Media, placeholderOf } from "./media.ts"
 import type { CallRow, EdgeRow, EventRow, ResponseRow, ResultRow, Rows, StepRow, Usage } from "./rows.ts"
+import { claimedTask } from "./task-claims.ts"
 
 /** A step that later records may still add to. */
 export interface Draft {
@@ -217,6 +218,8 @@ export class Piece {
   result(call: Partial<OpenCall>, outcome: Outcome): void {
     if (call.id !== undefined) this.openCalls.delete(call.id)
     const text = outcome.content === "" ? null : clipped(outcome.content)
+    const task = outcome.isError ? undefined : claimedTask(call.command ?? "", outcome.content)
+    if (task) this.facts.task_claims = [...(this.facts.task_claims ?? []), { task, at: call.ts ?? outcome.ts ?? 0 }]
     this.results.push({
       n: this.results.length,
       step_seq: call.step_seq ?? null,

@@ -17,6 +17,9 @@ import { projectErrors } from "../../project/mod.ts"
 import { inCorpus } from "../corpus/corpus.ts"
 import { lastMaterialized, shortId } from "../corpus/sessions.ts"
 import { costText, GROUPINGS, SPLITS, SplitRow, Totals, usageReport } from "../usage/report.ts"
+import { costText, GROUPINGS, Totals, UsageRow, usageReport } from "../usage/report.ts"
+import { Stints } from "../usage/stints.ts"
+import { usageByTask } from "../usage/tasks.ts"
 import { filterFields, filtersOf, nothingFound, tableOf } from "./shared.ts"
 
 export const unpricedNote = (models: ReadonlyArray<string>, style: Style): string | false =>
@@ -31,6 +34,7 @@ export const traceUsage = operation({
   input: Schema.Struct({
     by: withDefault(Schema.Literal(...GROUPINGS), "day", "what a row is; a block is a five-hour window"),
     split: optional(Schema.Literal(...SPLITS), "also break each row down by this"),
+    by: withDefault(Schema.Literal(...GROUPINGS, "task"), "day", "what a row is; a block is a five-hour window"),
     timezone: optional(Schema.String, "the zone of days and dates, such as UTC (default: this machine's)"),
     ...filterFields,
   }),
@@ -45,6 +49,11 @@ export const traceUsage = operation({
   run: (input) =>
     Effect.gen(function* () {
       const report = yield* usageReport({ by: input.by, split: input.split, ...(yield* filtersOf(input)) })
+      const filters = yield* filtersOf(input)
+      const report =
+        input.by === "task"
+          ? yield* usageByTask(yield* (yield* Stints).load, filters)
+          : yield* usageReport({ by: input.by, ...filters })
       return { ...report, as_of: yield* lastMaterialized }
     }).pipe(inCorpus(input.corpus_root)),
   table: ({ rows }) =>

@@ -37,10 +37,10 @@ const emptySum = (key: string): Sum => ({
 export const priceTime = (at: number | null): number => at ?? Date.UTC(9000, 0)
 
 /** Prices slices and sums them by key, in order of key. */
-export const sumBy = (
-  slices: ReadonlyArray<Slice>,
+export const sumBy = <Each extends Slice>(
+  slices: ReadonlyArray<Each>,
   prices: PriceList,
-  keyOf: (slice: Slice) => string,
+  keyOf: (slice: Each) => string,
 ): ReadonlyArray<Sum> => {
   const sums = new Map<string, Sum>()
   for (const slice of slices) {

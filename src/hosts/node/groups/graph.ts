@@ -1,5 +1,6 @@
 import { provideAll } from "../../../contract/mod.ts"
 import * as Graph from "../../../graph/mod.ts"
+import { nudge } from "../../../loop/mod.ts"
 import type { Command } from "../../cli/tree.ts"
 import { layerRanker } from "../ranker.ts"
 
@@ -14,4 +15,5 @@ export const commands: ReadonlyArray<Command> = provideAll(layerRanker, [
   ...Object.values(Graph.UpkeepOperations),
   Graph.bulkApply,
   Graph.history,
+  nudge,
 ])

@@ -17,10 +17,11 @@ import { Inbox, InvalidMutation } from "../../../graph/mod.ts"
 import { Redactor } from "../../../model/mod.ts"
 import { Caller, Projects, projectErrors } from "../../../project/mod.ts"
 import { inCorpus, listSessions, refresh } from "../../../trace/mod.ts"
+import { asCaller } from "../../other-projects.ts"
 import { type Found, findCandidates, placesOfCaller, repositoryOf } from "../finding.ts"
 import { Candidate, inboxItemOf, Lesson, lessonOf, shortLessonId } from "../lesson.ts"
 import { lessonLines, lessonRows } from "../text.ts"
-import { asCaller, storedLessons, WAITING } from "./shared.ts"
+import { storedLessons, WAITING } from "./shared.ts"
 
 const Learned = Schema.Struct({
   /** The new ones. */

@@ -2,9 +2,10 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, operationWithLocalStep, toggle, withDefault } from "../../../contract/mod.ts"
 import { projectErrors } from "../../../project/mod.ts"
+import { inEveryProject } from "../../other-projects.ts"
 import { Lesson, shortLessonId } from "../lesson.ts"
 import { lessonLines } from "../text.ts"
-import { inEveryProject, storedLessons } from "./shared.ts"
+import { storedLessons } from "./shared.ts"
 
 const status = withDefault(Schema.Literal("waiting", "accepted", "rejected", "any"), "waiting", "which lessons")
 

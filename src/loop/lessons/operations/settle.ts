@@ -30,10 +30,10 @@ import {
 } from "../../../graph/mod.ts"
 import { Redactor } from "../../../model/mod.ts"
 import { Caller, Machine, Projects, projectErrors } from "../../../project/mod.ts"
+import { inProject } from "../../other-projects.ts"
 import { LESSON, Lesson, lessonOf, shortLessonId } from "../lesson.ts"
 import { lessonLines, lessonRows } from "../text.ts"
 import { allField, learnList } from "./list.ts"
-import { inProject } from "./shared.ts"
 
 export class LessonNotFound extends NotFound("lesson_not_found") {}
 export class NoTerminal extends Refused("no_terminal") {}

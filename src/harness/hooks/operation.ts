@@ -1,0 +1,159 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import {
+  activeRemote,
+  BadUsage,
+  InvalidData,
+  messageOf,
+  operation,
+  problemIn,
+  required,
+  Unavailable,
+} from "../../contract/mod.ts"
+import { failureIn, type NudgeInput, nudge } from "../../loop/mod.ts"
+import { Redactor } from "../../model/mod.ts"
+import { Caller, Machine } from "../../project/mod.ts"
+import { Store, waitAtMost } from "../../store/mod.ts"
+import { claimedTask, isRefusal } from "../../trace/mod.ts"
+import { type HookCall, type Occasion, readHookCall, replyTo } from "./events.ts"
+import { logHookFault } from "./fault-log.ts"
+import { HOOK_HARNESSES, type HookHarness } from "./registration.ts"
+
+class BadHookInput extends InvalidData("bad_hook_input") {}
+class HookTimedOut extends Unavailable("hook_timed_out") {}
+
+/** An agent waits for its hooks, so they give up early. */
+const PATIENCE_MS = 4000
+const STORE_PATIENCE_MS = 1500
+const BRIEFING_TOKENS = 1000
+const TOKENS = 600
+const FILES_LOOKED_UP = 6
+const END_LENGTH = 50_000
+const LONGEST_COMMAND = 4000
+
+/** The variable by which the agent's own `orlop` commands know their session, and so their actor. */
+const SESSION_VARIABLES: Partial<Record<HookHarness, string>> = {
+  claude: "CLAUDE_CODE_SESSION_ID",
+  codex: "CODEX_THREAD_ID",
+}
+
+type Asking = Omit<NudgeInput, "session">
+
+/** The real path of a file that may not exist yet, since a repository is known by its real path. */
+const realPathOf = (file: string): Effect.Effect<string, never, FileSystem | Path> =>
+  Effect.gen(function* () {
+    const { dirname, basename, join } = yield* Path
+    const real = yield* Effect.option((yield* FileSystem).realPath(dirname(file)))
+    if (dirname(file) === file) return file
+    return join(Option.isSome(real) ? real.value : yield* realPathOf(dirname(file)), basename(file))
+  })
+
+const ends = (text: string): string =>
+  text.length > 2 * END_LENGTH ? `${text.slice(0, END_LENGTH)}\n${text.slice(-END_LENGTH)}` : text
+
+/** Lessons hold the signatures of redacted text, and the store may be on a server, so nothing goes on unredacted. */
+const askingsFor = (occasion: Occasion, cwd: string) =>
+  Effect.gen(function* () {
+    const asking = (...all: ReadonlyArray<Asking>) => all
+    const path = yield* Path
+    if (occasion.kind === "start")
+      return asking({ event: "session_start", brief: true, fresh: occasion.isFresh, budget: BRIEFING_TOKENS })
+    if (occasion.kind === "edit") {
+      const files = yield* Effect.forEach(occasion.paths.slice(0, FILES_LOOKED_UP), (file) =>
+        realPathOf(path.resolve(cwd, file)),
+      )
+      const budget = Math.floor(TOKENS / files.length)
+      return asking(...files.map((file) => ({ event: "pre_edit", path: file, budget }) as const))
+    }
+    if (!("command" in occasion)) return asking(occasion.kind === "stop" ? { event: "stop" } : { fresh: true })
+    const redact = yield* (yield* Redactor).load
+    const command = redact(occasion.command).slice(0, LONGEST_COMMAND)
+    if (!("output" in occasion))
+      return asking({ event: occasion.kind === "deploy" ? "pre_deploy" : "test_passed", command })
+    if (occasion.kind === "claimed" || isRefusal(occasion.output)) return asking()
+    const { signatures, text } = failureIn(redact(ends(occasion.output)), command)
+    const file = /[\w./-]+\.\w+(?=:\d|\(\d)/.exec(text)?.[0]
+    return asking({
+      event: "test_failed",
+      command,
+      signature: signatures,
+      query: text,
+      path: file && path.resolve(cwd, file),
+    })
+  })
+
+const contextFor = ({ occasion, subagent }: HookCall, session: string, cwd: string) =>
+  Effect.gen(function* () {
+    const caller = yield* Caller
+    // Outside a repository the active project would be chosen, whose memory is about something else.
+    if (caller.project === undefined && Option.isNone(yield* caller.repository)) return ""
+    if (Option.isNone(yield* activeRemote)) yield* (yield* Store).read(waitAtMost(STORE_PATIENCE_MS))
+    const task = occasion.kind === "claimed" ? claimedTask(occasion.command, occasion.output) : undefined
+    if (task !== undefined) yield* (yield* Effect.promise(() => import("./claims.ts"))).linkSession(task, session)
+    const said = yield* Effect.forEach(yield* askingsFor(occasion, cwd), (asking) =>
+      nudge.serve({ budget: TOKENS, ...asking, session: subagent ? `${session}/${subagent}` : session }),
+    )
+    return said.flatMap(({ inject_context, instruction }) => inject_context ?? instruction ?? []).join("\n")
+  })
+
+const respond = (registered: HookHarness) =>
+  Effect.gen(function* () {
+    const machine = yield* Machine
+    const json = new TextDecoder().decode(yield* machine.stdin)
+    const call = yield* Effect.try({
+      try: () => readHookCall(registered, json),
+      // The parser's own message quotes the input.
+      catch: (error) =>
+        new BadHookInput({
+          message: `stdin is not a hook's event: ${error instanceof SyntaxError ? "it is not JSON" : messageOf(error)}`,
+        }),
+    })
+    if (!call) return null
+    const { harness, session, cwd = machine.cwd } = call
+    if (session === undefined) return yield* new BadHookInput({ message: `the ${call.event} event has no session id` })
+    const variable = SESSION_VARIABLES[harness]
+    const { project } = yield* Caller
+    const context = yield* contextFor(call, session, cwd).pipe(
+      Effect.provide(Caller.layer({ via: "hook", project: project?.source === "--project" ? project.ref : undefined })),
+      Effect.provideService(Machine, {
+        ...machine,
+        cwd,
+        env: { ...machine.env, ...(variable && { [variable]: session }) },
+      }),
+    )
+    return context === "" ? null : replyTo(call, context)
+  })
+
+export const hook = operation({
+  path: "hook",
+  description: "answer an agent harness's hook event, read from stdin; setup registers it",
+  effect: "writes",
+  localOnly: true,
+  input: Schema.Struct({ harness: required(Schema.Literal(...HOOK_HARNESSES), "whose event it is") }),
+  cli: { positionals: ["harness"] },
+  output: Schema.Struct({ reply: Schema.NullOr(Schema.Object) }),
+  errors: [BadUsage],
+  verbatim: true,
+  run: ({ harness }) =>
+    Effect.gen(function* () {
+      if ((yield* Machine).interactive)
+        return yield* new BadUsage({
+          message: "a harness runs this, with its event as JSON on stdin; graph nudge is for people",
+        })
+      const reply = yield* respond(harness).pipe(
+        Effect.timeoutFail({
+          duration: PATIENCE_MS,
+          onTimeout: () => new HookTimedOut({ message: `no answer in ${PATIENCE_MS} ms` }),
+        }),
+        Effect.catchAllCause((cause) => {
+          const { _tag, message } = problemIn(cause)
+          return Effect.as(logHookFault({ harness, error: _tag, message }), null)
+        }),
+      )
+      return { reply }
+    }),
+  render: ({ reply }) => (reply === null ? "" : JSON.stringify(reply)),
+})

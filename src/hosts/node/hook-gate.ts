@@ -1,0 +1,25 @@
+// Most events that reach a hook mean nothing to Orlop. The launcher asks here before it loads anything else.
+import { fstatSync, readFileSync } from "node:fs"
+// biome-ignore-start lint/style/noRestrictedImports: the folder's mod.ts would bring Effect along
+import { readHookCall } from "../../harness/hooks/events.ts"
+import { HOOK_HARNESSES } from "../../harness/hooks/registration.ts"
+// biome-ignore-end lint/style/noRestrictedImports: see above
+import { keepStdin } from "./kept-stdin.ts"
+
+/** Whether this is a hook with nothing to do. If it is a hook at all, it exits 0 whatever follows. */
+export const isIdleHook = ([verb, name, ...rest]: ReadonlyArray<string>): boolean => {
+  const harness = HOOK_HARNESSES.find((each) => each === name)
+  if (verb !== "hook" || !harness || rest.length > 0) return false
+  try {
+    if (fstatSync(0).isCharacterDevice()) return false
+    process.once("exit", () => {
+      process.exitCode = 0
+    })
+    const bytes = readFileSync(0)
+    keepStdin(bytes)
+    return readHookCall(harness, bytes.toString()) === undefined
+  } catch {
+    // The command itself meets the same trouble, and logs it.
+    return false
+  }
+}

@@ -1,0 +1,70 @@
+// Memory as an agent is told it: a few bounded lines each.
+
+import { type Item, itemOf, type Topic } from "../../graph/mod.ts"
+import { quoted, tokensIn } from "./quoting.ts"
+
+export interface Entry {
+  /** The entity that it is about. */
+  readonly key: string
+  readonly view: string
+  readonly text: string
+}
+
+const LABELS: Readonly<Record<string, string>> = {
+  coding_preferences: "Rule",
+  decisions: "Decision",
+  prior_bugs: "Known failure",
+  timeline: "Recent change",
+  infra_topology: "Topology",
+  docs: "Note",
+}
+const FIX_LABELS = { resolved: "Fix", disputed: "Disputed fix", failed: "Did not work" } as const
+const FIXES_SHOWN = 3
+const STEPS_SHOWN = 4
+
+const fixLines = ({ fixes = [] }: Item): ReadonlyArray<string> =>
+  fixes
+    .slice(0, FIXES_SHOWN)
+    .flatMap(({ outcome, summary, root_cause, steps = [] }) => [
+      ...(root_cause ? [`  Cause: ${quoted(root_cause, 320)}`] : []),
+      `  ${FIX_LABELS[outcome]}: ${quoted(summary.split("\n", 1)[0] ?? "", 320)}`,
+      ...steps.slice(0, STEPS_SHOWN).map((step) => `    ${quoted(step, 360)}`),
+    ])
+
+export const entryOf = (topic: Topic, now: string): Entry => {
+  const item = itemOf(topic, now)
+  const { path, service, language, framework, environment } = item.scope
+  const source = item.source_refs.find((ref) => !ref.startsWith("record:"))?.replace(/^(session:.{8}).*/, "$1")
+  const facts = [
+    path,
+    service,
+    language,
+    framework,
+    environment,
+    item.status === "stale" && "may be out of date",
+    source,
+  ]
+  const aside = quoted(facts.filter(Boolean).join(", "))
+  return {
+    key: topic.key,
+    view: topic.view.name,
+    text: [
+      `- ${LABELS[topic.view.include] ?? "Note"}: ${quoted(item.summary, 240)}${aside && ` (${aside})`}`,
+      ...(item.description ? [`  ${quoted(item.description.replaceAll("\n", "; "), 240)}`] : []),
+      ...fixLines(item),
+    ].join("\n"),
+  }
+}
+
+/** The entries that fit, in order. The first loses its last lines rather than be left out. */
+export const within = (entries: ReadonlyArray<Entry>, budget: number): ReadonlyArray<Entry> => {
+  let left = budget
+  return entries.flatMap((entry, at) => {
+    const lines = entry.text.split("\n")
+    while (at === 0 && lines.length > 1 && tokensIn(lines.join("\n")) > left) lines.pop()
+    const text = lines.join("\n")
+    if (tokensIn(text) > left) return []
+    left -= tokensIn(text)
+    return { ...entry, text }
+  })
+}

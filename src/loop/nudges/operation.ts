@@ -1,0 +1,217 @@
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import {
+  BadUsage,
+  command,
+  DAY_MS,
+  isoTime,
+  NonBlank,
+  operation,
+  optional,
+  repeated,
+  required,
+  toggle,
+  wholeNumber,
+  withDefault,
+} from "../../contract/mod.ts"
+import { type Moment, parseTerms, presentIn, type Scope, views } from "../../graph/mod.ts"
+import { Projects, projectErrors } from "../../project/mod.ts"
+import { Store } from "../../store/mod.ts"
+import { isCheck } from "../commands.ts"
+import { type Entry, entryOf, within } from "./entries.ts"
+import { failureIn } from "./failure.ts"
+import { checkKey, isDue, type Prompting, takeInstruction } from "./instructions.ts"
+import * as Lookups from "./lookups.ts"
+import { dropMarksBefore, forgetTold, type Marking, mark, unmarked } from "./marks.ts"
+import { tokensIn } from "./quoting.ts"
+import { scopeOfCaller } from "./scope.ts"
+
+const Event = Schema.Literal("session_start", "pre_edit", "pre_deploy", "test_failed", "test_passed", "stop")
+const Text = Schema.String.pipe(Schema.maxLength(200_000))
+
+const Input = Schema.Struct({
+  event: optional(Event, "what is happening"),
+  session: required(NonBlank.pipe(Schema.maxLength(200)), "the agent's session, which is never told a thing twice"),
+  path: optional(NonBlank, "the file that is about to be edited, or that failed"),
+  scope: repeated(Schema.String, "where, as key:value, such as service:billing (default: this repository)"),
+  query: optional(Text, "what the failed command printed, or the failure in words"),
+  signature: repeated(NonBlank, "the failure's signature, if you have it; the query is then its telling lines"),
+  command: optional(Text, "the command that failed, passed or is about to deploy"),
+  limit: withDefault(wholeNumber(1, 50), 5, "the most entries"),
+  budget: withDefault(wholeNumber(50, 2400), 600, "the most tokens to use, at four bytes each"),
+  brief: toggle("with session_start, give all of prime and not only memory"),
+  fresh: toggle("the session was compacted or cleared, so what it was told may be said again"),
+})
+type Input = typeof Input.Type
+export type NudgeInput = typeof Input.Encoded
+
+const Nudge = Schema.Struct({
+  silent: Schema.Boolean,
+  event: Schema.NullOr(Event),
+  inject_context: Schema.NullOr(Schema.String),
+  instruction: Schema.NullOr(Schema.String),
+  injected_keys: Schema.Array(Schema.String),
+  views_read: Schema.Array(Schema.String),
+  /** Why it is silent. */
+  detail: Schema.NullOr(Schema.String),
+})
+type Nudge = typeof Nudge.Type
+
+const MARKS_KEPT_MS = 30 * DAY_MS
+const BRIEFING = "the briefing"
+
+const moments = {
+  session_start: { heading: "Orlop memory for this project:", views: [views.coding_preferences, views.decisions] },
+  pre_edit: {
+    heading: "Orlop memory for this file:",
+    views: [views.coding_preferences, views.decisions, views.prior_bugs],
+  },
+  pre_deploy: { heading: "Orlop memory for this deployment:", views: [views.coding_preferences, views.infra_topology] },
+  test_failed: {
+    heading: "Orlop memory for this failure. Check that it applies:",
+    views: [views.prior_bugs, views.timeline],
+  },
+}
+type Telling = keyof typeof moments
+
+const now = Effect.map(Clock.currentTimeMillis, isoTime)
+const silence = (detail: string): Partial<Nudge> => ({ detail })
+
+const lookUp = (moment: Moment, event: Telling, { query, signature, command: line }: Input, scope: Scope) =>
+  Effect.gen(function* () {
+    if (event === "session_start") return yield* Lookups.standing(moment, scope)
+    if (event === "pre_deploy") return yield* Lookups.forDeploy(moment, line ?? query ?? "", scope)
+    if (event === "pre_edit") return yield* Lookups.forPath(moment, { ...scope, path: scope.path ?? "" })
+    const told = signature.length > 0 ? { signatures: signature, text: query ?? "", isDescribed: false } : undefined
+    return yield* Lookups.forFailure(moment, told ?? failureIn(query ?? "", line), scope)
+  })
+
+/** What the session did, where a later instruction depends on it. A failure with a known fix leaves nothing to record. */
+const deedsOf = (event: Telling, { command: line }: Input, { path }: Scope, isKnown: boolean) =>
+  event === "pre_edit"
+    ? ({ kind: "edited", keys: [path ?? ""] } as const)
+    : ({
+        kind: "failed",
+        keys: event === "test_failed" && !isKnown && (!line || isCheck(line)) ? [checkKey(line)] : [],
+      } as const)
+
+/** Reads first, so that a hook with nothing to say or note never waits for a writer. */
+const tell = (marking: Marking, event: Telling, input: Input, scope: Scope) =>
+  Effect.gen(function* () {
+    const store = yield* Store
+    const { heading, views } = moments[event]
+    const { found, entries, deeds } = yield* store.read(
+      Effect.gen(function* () {
+        const moment = yield* presentIn(marking.project)
+        const found = yield* lookUp(moment, event, input, scope)
+        const untold = yield* unmarked(marking, "told", [...new Set(found.map(({ key }) => key))])
+        const topics = untold.flatMap((key) => found.find((topic) => topic.key === key) ?? []).slice(0, input.limit)
+        const { kind, keys } = deedsOf(event, input, scope, found.length > 0)
+        return {
+          found: found.length,
+          entries: within(
+            topics.map((topic) => entryOf(topic, moment.asOf)),
+            input.budget - tokensIn(heading),
+          ),
+          deeds: { kind, keys: yield* unmarked(marking, kind, keys) },
+        }
+      }),
+    )
+    const at = yield* now
+    const record = Effect.zipRight(
+      mark(marking, deeds.kind, deeds.keys, at),
+      mark(
+        marking,
+        "told",
+        entries.map(({ key }) => key),
+        at,
+      ),
+    )
+    const injected_keys = entries.length + deeds.keys.length > 0 ? yield* store.write(record) : []
+    const views_read = views.map(({ name }) => name)
+    if (injected_keys.length === 0)
+      return {
+        views_read,
+        ...silence(found > 0 ? "the session was already told, or it does not fit the budget" : "nothing is relevant"),
+      }
+    const lines = entries.flatMap(({ key, text }: Entry) => (injected_keys.includes(key) ? text : []))
+    return { views_read, injected_keys, inject_context: [heading, ...lines].join("\n") }
+  })
+
+const brief = (marking: Marking, budget: number) =>
+  Effect.gen(function* () {
+    const { briefingText } = yield* Effect.promise(() => import("../prime.ts"))
+    const { text, keys } = yield* briefingText({ budget })
+    const time = yield* Clock.currentTimeMillis
+    const isFirst = yield* (yield* Store).write(
+      Effect.gen(function* () {
+        if ((yield* mark(marking, "told", [BRIEFING], isoTime(time))).length === 0) return false
+        yield* mark(marking, "told", keys, isoTime(time))
+        return true
+      }).pipe(Effect.zipLeft(dropMarksBefore(marking.project, isoTime(time - MARKS_KEPT_MS)))),
+    )
+    const views_read = moments.session_start.views.map(({ name }) => name)
+    return isFirst
+      ? { inject_context: text, injected_keys: keys, views_read }
+      : silence("the session was already briefed")
+  })
+
+const prompt = (marking: Marking, event: Prompting, line: string | undefined) =>
+  Effect.gen(function* () {
+    const store = yield* Store
+    const due = yield* store.read(isDue(marking, event, line))
+    const instruction = due ? yield* store.write(takeInstruction(marking, event, yield* now)) : null
+    return instruction === null ? silence("there is nothing new to record") : { instruction }
+  })
+
+const mistakeIn = ({ event, fresh, brief, query, signature }: Input, { path }: Scope): string | false =>
+  (event === undefined && !fresh && "give --event, or --fresh alone") ||
+  (brief && event !== "session_start" && "--brief goes with --event session_start") ||
+  (event === "pre_edit" && path === undefined && "pre_edit needs --path") ||
+  (event === "test_failed" && query === undefined && signature.length === 0 && "test_failed needs --query")
+
+const respond = (input: Input) =>
+  Effect.gen(function* () {
+    const { event, session, fresh } = input
+    const given = yield* parseTerms(input.scope)
+    const { path: _, ...named } = given
+    const scope = { ...(yield* scopeOfCaller(input.path ?? given.path)), ...named }
+    const mistake = mistakeIn(input, scope)
+    if (mistake) return yield* new BadUsage({ message: mistake })
+    const project = Option.getOrUndefined(yield* (yield* Projects).current)?.project
+    if (!project || project.archived_at !== null) return silence("there is no open project here")
+    const marking = { project: project.id, session }
+    if (fresh) yield* (yield* Store).write(forgetTold(marking, yield* now))
+    if (event === undefined) return silence("the session may be told everything again")
+    if (event === "test_passed" || event === "stop") return yield* prompt(marking, event, input.command)
+    return input.brief ? yield* brief(marking, input.budget) : yield* tell(marking, event, input, scope)
+  })
+
+export const nudge = operation({
+  path: "graph nudge",
+  description: "say what memory holds for one moment of an agent's work, or nothing; hooks call this",
+  // It writes no claim, only what the session was told, so a key that may read is enough.
+  effect: "writes",
+  role: "read",
+  idempotent: true,
+  input: Input,
+  output: Nudge,
+  errors: [...projectErrors, BadUsage],
+  run: (input) =>
+    Effect.map(respond(input), (said: Partial<Nudge>) => ({
+      silent: said.detail !== undefined,
+      ...{
+        event: input.event ?? null,
+        inject_context: null,
+        instruction: null,
+        injected_keys: [],
+        views_read: [],
+        detail: null,
+      },
+      ...said,
+    })),
+  render: ({ inject_context, instruction, detail }, style) =>
+    inject_context ?? instruction ?? [style.dim(`Silent: ${detail}.`), style.next(command`graph status`)],
+})

@@ -1,0 +1,52 @@
+// Tasks know who claimed them, and transcripts what that cost.
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Option from "effect/Option"
+import { isoTime } from "../contract/mod.ts"
+import { Caller, Projects, resolveProject } from "../project/mod.ts"
+import { type Stint, sessionList, type TaskCost } from "../task/mod.ts"
+import { claimsSeen, inCorpus, NO_TASK, usageByTask } from "../trace/mod.ts"
+import { inEveryProject } from "./other-projects.ts"
+
+/** Two projects may have a task of one id, so a claim made in another's repository is left out. */
+const claimsHere = Effect.gen(function* () {
+  const seen = yield* claimsSeen
+  if (seen.length === 0) return []
+  const projects = yield* Projects
+  const registry = yield* projects.registry
+  const own = Option.getOrUndefined(yield* projects.current)?.project.id
+  return seen.flatMap(({ task, session, at, git_dir, remote }) => {
+    const resolved = resolveProject(registry, undefined, Option.some({ name: "", git_dir: git_dir ?? "", remote }))
+    const theirs = Option.getOrUndefined(Option.flatten(Either.getRight(resolved)))?.project.id
+    return (theirs ?? own) === own ? { task, session, at: isoTime(at) } : []
+  })
+})
+
+export const claimsInTranscripts = inCorpus(undefined)(claimsHere)
+
+const inTime = ({ task, session, from, until }: Stint) => ({
+  task,
+  session,
+  start: Date.parse(from),
+  end: until === null ? Number.MAX_SAFE_INTEGER : Date.parse(until),
+})
+
+export const costOfStints = (stints: ReadonlyArray<Stint>) =>
+  Effect.gen(function* () {
+    const sessions = [...new Set(stints.map(({ session }) => session))]
+    const { rows } = yield* usageByTask(stints.map(inTime), { selection: { sessions } })
+    const [cost = null] = rows.flatMap(
+      ({ key, ...totals }): Array<TaskCost> => (key === NO_TASK ? [] : [{ sessions, ...totals }]),
+    )
+    return cost
+  }).pipe(inCorpus(undefined))
+
+/** The stints of the project that was asked for, else of all. */
+export const allStints = Effect.gen(function* () {
+  const own = Effect.flatMap(claimsHere, (seen) => sessionList.serve({ seen })).pipe(
+    // It names no task, so none can be missing.
+    Effect.catchTag("task_not_found", Effect.die),
+  )
+  const parts = (yield* Caller).project?.source === "--project" ? [yield* own] : yield* inEveryProject(own)
+  return parts.flatMap(({ stints }) => stints.map(inTime))
+})

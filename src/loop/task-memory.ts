@@ -1,0 +1,31 @@
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
+import { hasMemory, SearchIndex } from "../graph/mod.ts"
+import { Projects } from "../project/mod.ts"
+import { Store } from "../store/mod.ts"
+import { TaskMemory } from "../task/mod.ts"
+import type * as Briefing from "./nudges/briefing.ts"
+
+/** Reads the caller's memory. Loading search adds a tenth to a command's time, so a project with none is spared it. */
+export const fromMemory = <A, E, R>(
+  read: (lookups: typeof Briefing, project: string) => Effect.Effect<ReadonlyArray<A>, E, R>,
+) =>
+  Effect.gen(function* () {
+    const store = yield* Store
+    const project = Option.getOrUndefined(yield* (yield* Projects).current)?.project.id
+    if (project === undefined || !(yield* store.read(hasMemory(project)))) return []
+    return yield* store.read(read(yield* Effect.promise(() => import("./nudges/briefing.ts")), project))
+  })
+
+export const layerTaskMemory: Layer.Layer<TaskMemory, never, SearchIndex> = Layer.effect(
+  TaskMemory,
+  Effect.map(SearchIndex, (index) => ({
+    about: (title) =>
+      Effect.provideService(
+        fromMemory(({ entriesForTask }, project) => entriesForTask(project, title)),
+        SearchIndex,
+        index,
+      ),
+  })),
+)

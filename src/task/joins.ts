@@ -1,0 +1,56 @@
+// What other systems know of a task. The host provides these where it can; without them a task is shown alone.
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import { Feedback, type Problem } from "../contract/mod.ts"
+import type { Caller, Projects } from "../project/mod.ts"
+import type { Store } from "../store/mod.ts"
+import type { SessionClaim, Stint } from "./rules/stints.ts"
+
+type Joined<A> = Effect.Effect<A, Problem, Caller | Projects | Store>
+
+export const Remembered = Schema.Struct({ key: Schema.String, view: Schema.String, text: Schema.String })
+
+export class TaskMemory extends Context.Tag("orlop/TaskMemory")<
+  TaskMemory,
+  { readonly about: (title: string) => Joined<ReadonlyArray<typeof Remembered.Type>> }
+>() {}
+
+export const TaskCost = Schema.Struct({
+  sessions: Schema.Array(Schema.String),
+  input: Schema.Number,
+  output: Schema.Number,
+  cache_creation: Schema.Number,
+  cache_read: Schema.Number,
+  /** Null if any model has no price; `priced_cost_usd` is then what the rest cost. */
+  cost_usd: Schema.NullOr(Schema.Number),
+  priced_cost_usd: Schema.Number,
+  responses: Schema.Number,
+})
+export type TaskCost = typeof TaskCost.Type
+
+/** This machine's transcripts, as far as they have been read. */
+export class TaskTranscripts extends Context.Tag("orlop/TaskTranscripts")<
+  TaskTranscripts,
+  {
+    readonly claims: Joined<ReadonlyArray<SessionClaim>>
+    readonly costOf: (stints: ReadonlyArray<Stint>) => Joined<TaskCost | null>
+  }
+>() {}
+
+/** Asks another system. Its trouble is worth a warning, and no reason for a task's command to fail. */
+export const joined = <Id, Service, A, R>(
+  tag: Context.Tag<Id, Service>,
+  ask: (service: Service) => Effect.Effect<A, Problem, R>,
+  otherwise: NoInfer<A>,
+): Effect.Effect<A, never, R> =>
+  Effect.flatMap(Effect.serviceOption(tag), (service) =>
+    Option.isNone(service)
+      ? Effect.succeed(otherwise)
+      : Effect.catchAll(ask(service.value), ({ message }) =>
+          Effect.flatMap(Effect.serviceOption(Feedback), (feedback) =>
+            Effect.as(Option.isSome(feedback) ? feedback.value.warn(message) : Effect.void, otherwise),
+          ),
+        ),
+  )

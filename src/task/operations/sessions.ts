@@ -1,0 +1,75 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import {
+  columns,
+  command,
+  operation,
+  operationWithLocalStep,
+  optional,
+  repeated,
+  required,
+} from "../../contract/mod.ts"
+import { lookupErrors } from "../errors.ts"
+import { joined, TaskTranscripts } from "../joins.ts"
+import { SessionClaim, Stint } from "../rules/stints.ts"
+import { reading, writing } from "../storage/desk.ts"
+import { linkSession, loadStints } from "../storage/sessions.ts"
+import { getTask } from "../storage/tasks.ts"
+import { localTime } from "../text/task.ts"
+import { id, Name } from "./shared.ts"
+
+export const sessionAdd = operation({
+  path: "task session add",
+  description: "count an agent session's cost towards a task from now on; hooks do this on a claim",
+  effect: "writes",
+  input: Schema.Struct({ id, session: required(Name, "the session's id") }),
+  cli: { positionals: ["id", "session"] },
+  output: Schema.Struct({ task: Schema.String, session: Schema.String }),
+  errors: lookupErrors,
+  run: ({ id, session }) =>
+    writing({}, () =>
+      Effect.flatMap(getTask(id), (task) => Effect.as(linkSession(task.id, session), { task: task.id, session })),
+    ),
+  render: ({ task, session }, style) => [`${session} is working on ${task}.`, style.next(command`task show ${task}`)],
+})
+
+const anyTask = optional(Name, "the task's id (default: all)")
+
+export const sessionList = operationWithLocalStep({
+  path: "task session list",
+  description: "list the agent sessions that worked on a task, and when",
+  effect: "reads",
+  input: Schema.Struct({ id: anyTask, seen: repeated(SessionClaim, "claims that the caller's transcripts show") }),
+  cli: { positionals: ["id"] },
+  output: Schema.Struct({ stints: Schema.Array(Stint) }),
+  errors: lookupErrors,
+  local: {
+    args: Schema.Struct({ id: anyTask }),
+    run: ({ id }, send) =>
+      Effect.flatMap(
+        joined(TaskTranscripts, ({ claims }) => claims, []),
+        (seen) => send({ id, seen }),
+      ),
+  },
+  run: ({ id, seen }) =>
+    reading({}, () =>
+      Effect.gen(function* () {
+        return { stints: yield* loadStints(id === undefined ? id : (yield* getTask(id)).id, seen) }
+      }),
+    ),
+  render: ({ stints }, style) => [
+    ...(stints.length === 0
+      ? ["No agent session is known to have claimed it."]
+      : columns(
+          style,
+          stints.map(({ task, session, from, until }) => [
+            task,
+            session,
+            localTime(from),
+            until ? localTime(until) : "",
+          ]),
+          { header: ["task", "session", "from", "until"] },
+        )),
+    style.next(command`trace usage --by task`),
+  ],
+})

@@ -1,0 +1,17 @@
+import * as Context from "effect/Context"
+import type * as Effect from "effect/Effect"
+import type { BadUsage, Fault, Span } from "../../contract/mod.ts"
+import type { ProjectError } from "../../project/mod.ts"
+import type { Corpus } from "../corpus/corpus.ts"
+
+/** A time during which a session worked on a task. */
+export interface Stint extends Span {
+  readonly task: string
+  readonly session: string
+}
+
+/** Which session worked on which task, and when. Only the tasks know that, so the host provides it. */
+export class Stints extends Context.Tag("orlop/Stints")<
+  Stints,
+  { readonly load: Effect.Effect<ReadonlyArray<Stint>, Fault | ProjectError | BadUsage, Corpus> }
+>() {}

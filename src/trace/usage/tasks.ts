@@ -1,0 +1,78 @@
+// What tasks cost: the responses of their sessions, during the time that each session worked on them.
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Effect from "effect/Effect"
+import type { Fault, Span } from "../../contract/mod.ts"
+import { Prices } from "../../model/mod.ts"
+import type { TaskClaim } from "../convert/task-claims.ts"
+import { Corpus } from "../corpus/corpus.ts"
+import type { Selection } from "../corpus/selection.ts"
+import { costliestFirst, rowOf, totalsIn, type UsageReport } from "./report.ts"
+import { usageSlices } from "./slices.ts"
+import type { Stint } from "./stints.ts"
+import { sumBy, totalOf } from "./sums.ts"
+
+export const NO_TASK = "(no task)"
+const ALL_TIME: Span = { start: 0, end: Number.MAX_SAFE_INTEGER }
+
+/** The calls of `orlop task claim` that transcripts show. */
+export const claimsSeen = Effect.flatMap(Corpus, ({ catalog }) =>
+  catalog.read(
+    Effect.flatMap(
+      SqlClient,
+      (sql) => sql<TaskClaim & { session: string; git_dir: string | null; remote: string | null }>`
+        select sessions.id as session, git_dir, remote, value ->> 'task' as task, value ->> 'at' as at
+        from sessions, json_each(facts, '$.task_claims') where instr(facts, '"task_claims"')`,
+    ),
+  ),
+)
+
+/** All of one session's time, cut into its stints and the gaps around them. No moment counts twice. */
+const partition = (stints: ReadonlyArray<Stint>, { start, end }: Span) => {
+  let from = start
+  const parts = stints
+    .toSorted((a, b) => a.start - b.start)
+    .flatMap(({ task, ...stint }) => {
+      const gap = { task: NO_TASK, start: from, end: Math.min(end, Math.max(from, stint.start)) }
+      from = Math.min(end, Math.max(gap.end, stint.end))
+      return [gap, { task, start: gap.end, end: from }]
+    })
+  return [...parts, { task: NO_TASK, start: from, end }].filter((part) => part.start < part.end)
+}
+
+/** A row for each task, and one for the rest, so that they add up to the total. */
+export const usageByTask = (
+  stints: ReadonlyArray<Stint>,
+  { selection, span = ALL_TIME }: { readonly selection: Selection; readonly span?: Span | undefined },
+): Effect.Effect<UsageReport, Fault, Corpus | Prices> =>
+  Effect.gen(function* () {
+    const prices = yield* (yield* Prices).load
+    const slices = yield* (yield* Corpus).catalog.read(
+      Effect.gen(function* () {
+        const whole = yield* usageSlices({ selection, span, perSession: true })
+        const claiming = new Set(stints.map(({ session }) => session))
+        const linked = new Set(whole.map(({ session }) => session).filter((session) => claiming.has(session)))
+        const parts = [...linked].flatMap((session) =>
+          partition(
+            stints.filter((stint) => stint.session === session),
+            span,
+          ).map((part) => ({ ...part, session })),
+        )
+        const shares = yield* Effect.forEach(parts, ({ task, session, ...during }) =>
+          Effect.map(usageSlices({ selection: { sessions: [session] }, span: during, perSession: false }), (own) =>
+            own.map((slice) => ({ ...slice, task })),
+          ),
+        )
+        return [
+          ...shares.flat(),
+          ...whole.flatMap((slice) => (linked.has(slice.session) ? [] : { ...slice, task: NO_TASK })),
+        ]
+      }),
+    )
+    const rows = costliestFirst(sumBy(slices, prices, ({ task }) => task).map(rowOf))
+    const total = totalOf(slices, prices)
+    return {
+      rows: [...rows.filter(({ key }) => key !== NO_TASK), ...rows.filter(({ key }) => key === NO_TASK)],
+      total: totalsIn(total),
+      unpriced_models: total.unpriced_models,
+    }
+  })
