@@ -85,8 +85,9 @@ const trainCodeCache = () => {
   const env = { HOME: home, ORLOP_HOME: home, CLAUDE_CONFIG_DIR: home, CODEX_HOME: home, ORLOP_TRAIN_CODE_CACHE: "1" }
   const lines = readFileSync(join(root, "scripts", "training.txt"), "utf8").split("\n")
   for (const line of lines.filter((each) => /^\w/.test(each))) {
-    const argv = line.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', "").replace("$ROOT", root))
-    spawnSync(process.execPath, [join(dist, "orlop.cjs"), ...argv], { cwd: home, env, stdio: "ignore" })
+    const [words, input] = line.split(" <<< ")
+    const argv = words.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', "").replace("$ROOT", root))
+    spawnSync(process.execPath, [join(dist, "orlop.cjs"), ...argv], { cwd: home, env, input })
   }
   rmSync(home, { recursive: true, force: true })
 }

@@ -52,6 +52,8 @@ export const firstValidAt = (project: string): Query<string | null> =>
       ),
     ),
     (rows) => rows.flatMap(([row]) => row?.first ?? []).sort()[0] ?? null,
+  )
+
 /** Whether anything was ever written to the project's memory. */
 export const hasMemory = (project: string): Query<boolean> =>
   Effect.map(

@@ -1,5 +1,6 @@
 // Memory as an agent is told it: a few bounded lines each.
 
+import { oneLine } from "../../contract/mod.ts"
 import { type Item, itemOf, type Topic } from "../../graph/mod.ts"
 import { quoted, tokensIn } from "./quoting.ts"
 
@@ -44,13 +45,14 @@ export const entryOf = (topic: Topic, now: string): Entry => {
     item.status === "stale" && "may be out of date",
     source,
   ]
+  const more = item.description?.split("\n").filter((line) => ![item.summary, ""].includes(oneLine(line))) ?? []
   const aside = quoted(facts.filter(Boolean).join(", "))
   return {
     key: topic.key,
     view: topic.view.name,
     text: [
       `- ${LABELS[topic.view.include] ?? "Note"}: ${quoted(item.summary, 240)}${aside && ` (${aside})`}`,
-      ...(item.description ? [`  ${quoted(item.description.replaceAll("\n", "; "), 240)}`] : []),
+      ...(more.length > 0 ? [`  ${quoted(more.join("; "), 240)}`] : []),
       ...fixLines(item),
     ].join("\n"),
   }

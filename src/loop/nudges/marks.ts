@@ -65,10 +65,11 @@ export const dropMarksBefore = (project: string, at: string) =>
 
 export const Injection = Schema.Struct({ session: Schema.String, at: Schema.String })
 
-export const injectionsOf = (project: string, key: string) =>
+export const injectionsOf = (project: string, key: string, since: string) =>
   Effect.flatMap(
     SqlClient,
     (sql) => sql<typeof Injection.Type>`
       select session, marked_at as at from session_marks
-      where project_id = ${project} and kind = 'told' and key_hash = ${hashOf(key)} order by marked_at`,
+      where project_id = ${project} and kind = 'told' and key_hash = ${hashOf(key)} and marked_at >= ${since}
+      order by marked_at`,
   )

@@ -17,7 +17,6 @@ import { projectErrors } from "../../project/mod.ts"
 import { inCorpus } from "../corpus/corpus.ts"
 import { lastMaterialized, shortId } from "../corpus/sessions.ts"
 import { costText, GROUPINGS, SPLITS, SplitRow, Totals, usageReport } from "../usage/report.ts"
-import { costText, GROUPINGS, Totals, UsageRow, usageReport } from "../usage/report.ts"
 import { Stints } from "../usage/stints.ts"
 import { usageByTask } from "../usage/tasks.ts"
 import { filterFields, filtersOf, nothingFound, tableOf } from "./shared.ts"
@@ -32,9 +31,8 @@ export const traceUsage = operation({
   description: "report tokens and cost, counting each model response once",
   effect: "reads",
   input: Schema.Struct({
-    by: withDefault(Schema.Literal(...GROUPINGS), "day", "what a row is; a block is a five-hour window"),
-    split: optional(Schema.Literal(...SPLITS), "also break each row down by this"),
     by: withDefault(Schema.Literal(...GROUPINGS, "task"), "day", "what a row is; a block is a five-hour window"),
+    split: optional(Schema.Literal(...SPLITS), "also break each row down by this"),
     timezone: optional(Schema.String, "the zone of days and dates, such as UTC (default: this machine's)"),
     ...filterFields,
   }),
@@ -48,8 +46,7 @@ export const traceUsage = operation({
   errors: [BadUsage, ...projectErrors],
   run: (input) =>
     Effect.gen(function* () {
-      const report = yield* usageReport({ by: input.by, split: input.split, ...(yield* filtersOf(input)) })
-      const filters = yield* filtersOf(input)
+      const filters = { split: input.split, ...(yield* filtersOf(input)) }
       const report =
         input.by === "task"
           ? yield* usageByTask(yield* (yield* Stints).load, filters)

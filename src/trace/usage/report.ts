@@ -64,7 +64,7 @@ export const projectKey = (registry: Registry, { git_dir, remote, cwd }: Session
   return Option.getOrNull(resolved)?.project.name ?? remote ?? git_dir?.replace(/[\\/]\.git$/, "") ?? cwd ?? UNKNOWN
 }
 
-const keyFor = (by: Grouping, zone: Zone, selection: Selection, slices: ReadonlyArray<Slice>) =>
+export const keyFor = (by: Grouping, zone: Zone, selection: Selection, slices: ReadonlyArray<Slice>) =>
   Effect.gen(function* () {
     if (by === "block") return blockKey(slices)
     if (by === "model") return ({ model }: Slice) => model ?? UNKNOWN

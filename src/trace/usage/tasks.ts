@@ -3,10 +3,11 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import type { Fault, Span } from "../../contract/mod.ts"
 import { Prices } from "../../model/mod.ts"
+import type { Projects } from "../../project/mod.ts"
 import type { TaskClaim } from "../convert/task-claims.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import type { Selection } from "../corpus/selection.ts"
-import { costliestFirst, rowOf, totalsIn, type UsageReport } from "./report.ts"
+import { costliestFirst, keyFor, rowOf, type SPLITS, totalsIn, type UsageReport } from "./report.ts"
 import { usageSlices } from "./slices.ts"
 import type { Stint } from "./stints.ts"
 import { sumBy, totalOf } from "./sums.ts"
@@ -42,8 +43,16 @@ const partition = (stints: ReadonlyArray<Stint>, { start, end }: Span) => {
 /** A row for each task, and one for the rest, so that they add up to the total. */
 export const usageByTask = (
   stints: ReadonlyArray<Stint>,
-  { selection, span = ALL_TIME }: { readonly selection: Selection; readonly span?: Span | undefined },
-): Effect.Effect<UsageReport, Fault, Corpus | Prices> =>
+  {
+    selection,
+    span = ALL_TIME,
+    split,
+  }: {
+    readonly selection: Selection
+    readonly span?: Span | undefined
+    readonly split?: (typeof SPLITS)[number] | undefined
+  },
+): Effect.Effect<UsageReport, Fault, Corpus | Prices | Projects> =>
   Effect.gen(function* () {
     const prices = yield* (yield* Prices).load
     const slices = yield* (yield* Corpus).catalog.read(
@@ -58,7 +67,7 @@ export const usageByTask = (
           ).map((part) => ({ ...part, session })),
         )
         const shares = yield* Effect.forEach(parts, ({ task, session, ...during }) =>
-          Effect.map(usageSlices({ selection: { sessions: [session] }, span: during, perSession: false }), (own) =>
+          Effect.map(usageSlices({ selection: { sessions: [session] }, span: during, perSession: true }), (own) =>
             own.map((slice) => ({ ...slice, task })),
           ),
         )
@@ -68,7 +77,18 @@ export const usageByTask = (
         ]
       }),
     )
-    const rows = costliestFirst(sumBy(slices, prices, ({ task }) => task).map(rowOf))
+    const partOf = split && (yield* keyFor(split, undefined, selection, slices))
+    const rowsBy = (some: typeof slices, key: (slice: (typeof slices)[number]) => string) =>
+      costliestFirst(sumBy(some, prices, key).map(rowOf))
+    const rows = rowsBy(slices, ({ task }) => task).map((row) => ({
+      ...row,
+      ...(partOf && {
+        parts: rowsBy(
+          slices.filter(({ task }) => task === row.key),
+          partOf,
+        ),
+      }),
+    }))
     const total = totalOf(slices, prices)
     return {
       rows: [...rows.filter(({ key }) => key !== NO_TASK), ...rows.filter(({ key }) => key === NO_TASK)],

@@ -61,7 +61,7 @@ export const storedStats = Effect.gen(function* () {
   const known = yield* storedLessons()
   const having = (wanted: string) => known.filter(({ status }) => status === wanted)
   const lessons = yield* Effect.forEach(having("accepted"), ({ id, summary, signature, entity_key, settled_at }) =>
-    Effect.map(injectionsOf(project, entity_key ?? ""), (injections) => ({
+    Effect.map(injectionsOf(project, entity_key ?? "", settled_at ?? ""), (injections) => ({
       ...{ id, summary, signature, accepted_at: settled_at ?? "", injected: injections.length, injections },
       ...{ came_back: null, despite_fix: null },
     })),
