@@ -79,8 +79,12 @@ const toolOccasion = (harness: HookHarness, event: string, payload: unknown): Oc
 }
 
 const occasionOf = (harness: HookHarness, event: string, payload: unknown): Occasion | undefined => {
+  // OpenCode keeps its briefing outside the conversation, so it has lost it whenever it asks.
   if (event === "sessionstart")
-    return { kind: "start", isFresh: /^(?:clear|compact)$/.test(textField(payload, "source") ?? "") }
+    return {
+      kind: "start",
+      isFresh: harness === "opencode" || /^(?:clear|compact)$/.test(textField(payload, "source") ?? ""),
+    }
   if (event === "precompact") return { kind: "compact" }
   if (event === "stop")
     return harness === "claude" && field(payload, "stop_hook_active") !== true ? { kind: "stop" } : undefined
