@@ -1,5 +1,6 @@
 import type { SqlClient } from "@effect/sql/SqlClient"
 import type { Fragment } from "@effect/sql/Statement"
+import { identity } from "effect/Function"
 
 type ColumnTypes<Row> = { readonly [Name in keyof Row & string]: "text" | "integer" }
 
@@ -8,23 +9,24 @@ const POSTGRES_TYPES = { text: "text", integer: "bigint" } as const
 /** PostgreSQL's text can hold neither a NUL nor half of a surrogate pair. */
 export const postgresText = (text: string): string => text.toWellFormed().replaceAll("\0", "\ufffd")
 
-const encoderFor = (sql: SqlClient): ((values: ReadonlyArray<unknown>) => string) =>
-  sql.onDialectOrElse({
-    pg: () => (values: ReadonlyArray<unknown>) =>
-      JSON.stringify(values.map((value) => (typeof value === "string" ? postgresText(value) : value))),
-    orElse: () => JSON.stringify,
-  })
+/** PostgreSQL looks a short list up in an index, where it may join a subquery to a whole table. */
+const SHORT_LIST = 8
 
-/** A subquery of any number of strings, or of integers, in one bound parameter: `where id in ${jsonList(sql, ids)}`. */
+const storable = <A>(value: A): A | string => (typeof value === "string" ? postgresText(value) : value)
+
+/** A list of any number of strings, or of integers, that spares parameters: `where id in ${jsonList(sql, ids)}`. */
 export const jsonList = (
   sql: SqlClient,
   values: Iterable<string | number>,
   type: "text" | "integer" = "text",
 ): Fragment => {
-  const json = encoderFor(sql)([...values])
+  const list = [...values]
   return sql.onDialectOrElse({
-    pg: () => sql`(select json_array_elements_text(${json}::json)::${sql.literal(POSTGRES_TYPES[type])})`,
-    orElse: () => sql`(select value from json_each(${json}))`,
+    pg: () =>
+      list.length > 0 && list.length <= SHORT_LIST
+        ? sql`${sql.in(list)}`
+        : sql`(select unnest(${list.map(storable)}::${sql.literal(POSTGRES_TYPES[type])}[]))`,
+    orElse: () => sql`(select value from json_each(${JSON.stringify(list)}))`,
   })
 }
 
@@ -51,9 +53,9 @@ export function* jsonRows<Row>(sql: SqlClient, types: ColumnTypes<Row>, rows: It
   const names = Object.keys(types).filter((name): name is keyof Row & string => name in types)
   const columns = (read: (at: number, type: "text" | "integer") => string) =>
     sql.literal(names.map((name, at) => `${read(at, types[name])} as ${name}`).join(", "))
-  const encode = encoderFor(sql)
+  const cell = sql.onDialectOrElse({ pg: () => storable, orElse: () => identity })
   function* encoded(): Generator<string> {
-    for (const row of rows) yield encode(names.map((name) => row[name]))
+    for (const row of rows) yield JSON.stringify(names.map((name) => cell(row[name])))
   }
   for (const json of batches(encoded())) {
     yield sql.onDialectOrElse({

@@ -43,7 +43,7 @@ export interface PostgresDriver {
 }
 
 /** Set in each transaction, since a connection pooler may give the next one another session. */
-const SETTINGS = `set local search_path = ${POSTGRES_SCHEMA}; set local lock_timeout = '10s'; set local jit = off`
+const SETTINGS = `set local search_path = ${POSTGRES_SCHEMA}; set local lock_timeout = '10s'; set local jit = off; set local random_page_cost = 1.1`
 
 /** A writer that froze, or was cut off, must not keep its lock. */
 const WRITING = `begin isolation level read committed; ${SETTINGS}; set local idle_in_transaction_session_timeout = '60s'`

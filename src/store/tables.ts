@@ -3,6 +3,7 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import type { Migration } from "./migrator.ts"
+import { noteGrowth } from "./statistics.ts"
 
 type Row = Record<string, unknown>
 
@@ -69,8 +70,7 @@ export const copyTables = (
         counts[table.name] = (counts[table.name] ?? 0) + rows.length
         return to`insert into ${to(table.name)} ${to.insert(rows)}`
       })
-      // Or PostgreSQL checks the next table's references with a plan made for an empty one.
-      yield* to.onDialectOrElse({ pg: () => to`analyze ${to(table.name)}`, orElse: () => Effect.void })
+      yield* noteGrowth(to, table.name, counts[table.name] ?? 0)
     }
     return counts
   })

@@ -30,9 +30,11 @@ const quietLab = () => {
   })
 }
 
-const tablesIn = Effect.flatMap(
-  SqlClient,
-  (sql) => sql`select name from sqlite_master where type = 'table' and name like 'engine_%'`,
+const tablesIn = Effect.flatMap(SqlClient, (sql) =>
+  sql.onDialectOrElse({
+    pg: () => sql`select tablename as name from pg_tables where tablename like 'engine_%'`,
+    orElse: () => sql`select name from sqlite_master where type = 'table' and name like 'engine_%'`,
+  }),
 )
 
 /** Gives a transaction that puts the engine's tables back as they are now. */

@@ -1,7 +1,7 @@
 // The search index on PostgreSQL: a GIN index on each document's terms. Its own text search would stem them again.
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { jsonRows } from "../../store/mod.ts"
+import { jsonRows, noteGrowth } from "../../store/mod.ts"
 import type { SearchIndex } from "./search-index.ts"
 import { isAmong, query } from "./sql.ts"
 
@@ -18,6 +18,7 @@ export const postgresIndex: SearchIndex["Type"] = {
         yield* sql`insert into graph_search (project_id, id, title_terms, terms)
           select ${project}, id, title_terms, string_to_array(terms, ' ') from (${some}) as given`
       }
+      yield* noteGrowth(sql, "graph_search", rows.length)
     }),
 
   // `id + 0`, or PostgreSQL would walk the whole project in order, hoping to meet a rare term early.

@@ -2,7 +2,7 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
-import { jsonList } from "../../store/mod.ts"
+import { jsonList, noteGrowth } from "../../store/mod.ts"
 
 export type Query<A, R = never> = Effect.Effect<A, SqlError, SqlClient | R>
 
@@ -46,4 +46,5 @@ export const insertAll = (
       for (const row of some) cells.push(...row)
       yield* sql.unsafe(some.length === perStatement ? full : statementFor(some.length), cells)
     }
+    yield* noteGrowth(sql, table, rows.length)
   })

@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { jsonList, jsonRows } from "../../store/mod.ts"
+import { jsonList, jsonRows, noteGrowth } from "../../store/mod.ts"
 import type { Cycle } from "../errors.ts"
 import { applyEvent, type Change, eventsFor, type NewEvent, type TaskEvent } from "../event.ts"
 import { noticesOf } from "../rules/notices.ts"
@@ -157,6 +157,9 @@ export const append = (
     yield* saveTerms(revisions)
     yield* saveActivity(numbered)
     yield* insertAll("task_notices", { recipient: text, seq: integer, kind: text }, notices)
+    yield* query(({ sql }) =>
+      Effect.forEach(["task_events", "tasks", "task_terms"], (table) => noteGrowth(sql, table, revisions.length)),
+    )
     yield* refuseCycles(revisions)
     return { revisions, unblocked: yield* refreshReadiness(revisions) }
   })
