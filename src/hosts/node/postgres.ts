@@ -15,6 +15,9 @@ const CONNECTIONS = { read: 6, write: 4 }
 const CONNECT_TIMEOUT_MS = 10_000
 const MOST_PREPARED = 500
 
+/** The statements that have a plan to keep. */
+const PLANNED = /^\s*(select|insert|update|delete|with)\b/
+
 const compiler = Statement.makeCompiler({
   dialect: "pg",
   placeholder: (index) => `$${index}`,
@@ -36,7 +39,7 @@ const clientOn = (connection: pg.PoolClient): Effect.Effect<SqlClient> => {
   const run = (text: string, parameters: ReadonlyArray<unknown>, rowMode?: "array") =>
     Effect.async<Array<Array<unknown>>, SqlError>((resume) => {
       const values = parameters.map((value) => (typeof value === "string" ? postgresText(value) : value))
-      if (values.length > 0 && !prepared.has(text) && prepared.size < MOST_PREPARED)
+      if (PLANNED.test(text) && !prepared.has(text) && prepared.size < MOST_PREPARED)
         prepared.set(text, `orlop_${prepared.size}`)
       const query = { text, values, rowMode, name: prepared.get(text) }
       connection.query(query, (cause, result) =>
