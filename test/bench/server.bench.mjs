@@ -46,7 +46,10 @@ const offer = async (perSecond, seconds, send) => {
 }
 const p99 = (sorted) => sorted[Math.floor(sorted.length * 0.99)]
 
-const place = machine({ ORLOP_SERVER_RATE_LIMIT: "100000" })
+// Under scripts/with-postgres.sh, the load goes to that database.
+const database = process.env.ORLOP_TEST_POSTGRES
+console.log(`on ${database ? "PostgreSQL" : "SQLite"}`)
+const place = machine({ ORLOP_SERVER_RATE_LIMIT: "100000", ...(database && { ORLOP_DATABASE_URL: database }) })
 const key = newKey(place)
 const tasks = Array.from({ length: TASKS }, (_, n) => ({ key: `k${n}`, title: `Task ${n}`, criteria: ["It works"] }))
 run(place, orlop("task", "apply", "-"), JSON.stringify({ plan: "bench", tasks }))
