@@ -167,7 +167,7 @@ export const unpack = (snapshot: Snapshot, { project, now, mutation_id }: Arriva
   return { entities, claims, lastId, problems }
 }
 
-const claimContent = (claim: Claim): string =>
+export const claimContent = (claim: Claim): string =>
   JSON.stringify([
     claim.subject_key,
     claim.object_key,

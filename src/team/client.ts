@@ -4,7 +4,7 @@ import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
-import { command, messageOf, type Problem, ProblemJson, type Remote, ServerMismatch } from "../contract/mod.ts"
+import { command, messageOf, type Problem, ProblemJson, Remote, ServerMismatch } from "../contract/mod.ts"
 import { Caller } from "../project/mod.ts"
 import { inRealTime } from "../store/mod.ts"
 import { ServerUnreachable } from "./errors.ts"
@@ -90,3 +90,16 @@ export const sendTo =
         inRealTime,
       )
     })
+
+/** Sends an effect's operations to one server, whatever the settings say: to a given project, else the caller's. */
+export const onServer =
+  (login: Login, project?: string) =>
+  <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R | Caller> =>
+    effect.pipe(
+      Effect.provideService(Remote, { active: true, url: login.url, send: sendTo(login) }),
+      Effect.updateService(Caller, (caller) =>
+        project === undefined
+          ? caller
+          : { ...caller, project: { ref: project, source: "--project" }, repository: Effect.succeedNone },
+      ),
+    )

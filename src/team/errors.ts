@@ -18,3 +18,8 @@ export class ProviderUnavailable extends Unavailable("provider_unavailable") {}
 export class AreaNotFound extends NotFound("key_not_found") {}
 
 export const accountErrors = [AccountDenied, ProviderRejected] as const
+
+export class LedgerSourceNotFound extends NotFound("ledger_source_not_found") {}
+export class LedgerSourceExists extends Refused("ledger_source_exists") {}
+export class WriteRequired extends Refused("confirmation_required") {}
+export class ProjectsDiffer extends Refused("projects_differ") {}

@@ -25,6 +25,8 @@ const FIXED_ELSEWHERE = [
   "trace materialize --force",
   "graph status",
   "auth status",
+  "cloud status",
+  "ledger status",
   "backend status",
   "daemon status",
   "engine status",

@@ -33,6 +33,8 @@ const team = () => import("../node/groups/team.ts")
 const backup = () => import("../node/groups/backup.ts")
 const learn = () => import("../node/groups/learn.ts")
 const daemon = () => import("../node/groups/daemon.ts")
+const ledger = () => import("../node/groups/ledger.ts")
+const cloud = () => import("../node/groups/cloud.ts")
 const accounts = () => import("../node/groups/accounts.ts")
 const setup = () => import("../node/groups/setup.ts")
 const doctor = () => import("../node/groups/doctor.ts")
@@ -72,6 +74,8 @@ export const branches: ReadonlyArray<Branch> = [
   { name: "whoami", section: "Set up", summary: "show who you act as", load: team },
   { name: "backup", section: "Set up", summary: "write everything to one file", load: backup },
   { name: "restore", section: "Set up", summary: "load a backup", load: backup },
+  { name: "cloud", section: "Set up", summary: "merge memory and skills with a server's", load: cloud },
+  { name: "ledger", section: "Set up", summary: "bring commits and GitHub's events to the inbox", load: ledger },
   { name: "auth", section: "Set up", summary: "check and forget your provider accounts", load: accounts },
   { name: "github", section: "Set up", summary: "log in to GitHub", load: accounts },
   { name: "linear", section: "Set up", summary: "log in to Linear and read its issues", load: accounts },

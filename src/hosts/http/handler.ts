@@ -26,6 +26,7 @@ import { answerOf, json, refusalOf, responseOf } from "./messages.ts"
 import { openApiOf } from "./openapi.ts"
 import { operationRoute, type Serving } from "./operation-route.ts"
 import type { Route } from "./route.ts"
+import { webhookRoute } from "./webhook-route.ts"
 
 class NoSuchRoute extends NotFound("no_such_route") {}
 class WrongMethod extends Usage("wrong_method") {}
@@ -79,6 +80,7 @@ export const makeHandler = <R, RouteR = never>(
       health,
       openApi(served),
       mcpRoute(served),
+      webhookRoute,
       operationRoute(projectRegistry),
       ...served.map(operationRoute),
       ...(options.routes ?? []),

@@ -19,7 +19,7 @@ import {
 } from "../../project/mod.ts"
 import { Ids, type Store } from "../../store/mod.ts"
 import { TaskOperations } from "../../task/mod.ts"
-import { keyCreate, keyList, keyRm, whoami } from "../../team/mod.ts"
+import { CloudOperations, keyCreate, keyList, keyRm, LedgerOperations, whoami } from "../../team/mod.ts"
 import { type Handler, type HandlerOptions, makeHandler } from "./handler.ts"
 
 /** What a deployment brings: its database, and that database's full-text search. */
@@ -29,6 +29,7 @@ export type WorkerServices = Storage | Ids | Projects | Holdings | Redactor | Se
 
 const { sync: _sync, syncAccept: _syncAccept, criteriaTrust: _trust, ...taskOperations } = TaskOperations
 const { learnReview: _review, learnRecurrences: _recurrences, ...learnOperations } = LearnOperations
+const { status: _status, use: _use, disconnect: _disconnect, ...ledgerOperations } = LedgerOperations
 
 /** Every operation that needs a store and no machine. A test keeps it in step with the command tree. */
 export const workerOperations: ReadonlyArray<ServedOn<WorkerServices | Caller>> = [
@@ -38,6 +39,8 @@ export const workerOperations: ReadonlyArray<ServedOn<WorkerServices | Caller>> 
   keyCreate,
   keyList,
   keyRm,
+  CloudOperations.push,
+  ...Object.values(ledgerOperations),
   ...Object.values(ProjectOperations),
   ...Object.values(BindingOperations),
   ...Object.values(SourceOperations),

@@ -11,17 +11,16 @@ import {
   operation,
   operationWithLocalStep,
   optional,
-  Remote,
   type Style,
 } from "../../contract/mod.ts"
 import { Caller, chooseHosted, Machine, Projects } from "../../project/mod.ts"
-import { sendTo } from "../client.ts"
+import { onServer } from "../client.ts"
 import { NotLoggedIn, Unauthenticated } from "../errors.ts"
 import { CurrentKey } from "../key.ts"
 import { forgetLogin, savedLogin, saveLogin, secretFromStdin, secretOf, serverUrl } from "../login.ts"
 import { KeyView, reachOf, viewOf } from "./keys.ts"
 
-const Identity = Schema.Struct({
+export const Identity = Schema.Struct({
   actor: Schema.String,
   /** What gave the actor its name. */
   source: Schema.String,
@@ -29,7 +28,7 @@ const Identity = Schema.Struct({
   key: Schema.NullOr(KeyView),
 })
 
-const identityLines = ({ actor, source, server, key }: typeof Identity.Type, style: Style) =>
+export const identityLines = ({ actor, source, server, key }: typeof Identity.Type, style: Style) =>
   labelled(style, [
     ["actor", `${style.bold(actor)} ${style.dim(`(${source})`)}`],
     ["server", server ?? "none: tasks and memory are on this machine"],
@@ -62,41 +61,41 @@ export const whoami = operationWithLocalStep({
   render: (identity, style) => [...identityLines(identity, style), style.next(command`context show`)],
 })
 
+export const loginFields = Schema.Struct({
+  url: optional(NonBlank, "the server (default: ORLOP_URL, else the last one)"),
+  api_key: optional(NonBlank, "the key, which other users can see here (default: ORLOP_API_KEY, else standard input)"),
+})
+
+export const checkAndSave = (input: typeof loginFields.Type) =>
+  Effect.gen(function* () {
+    const { env } = yield* Machine
+    const typed = input.url ?? env.ORLOP_URL ?? (yield* savedLogin)?.url
+    if (typed === undefined) return yield* new BadUsage({ message: "url: say which server to log in to" })
+    const url = yield* serverUrl(typed)
+    const given = input.api_key ?? env.ORLOP_API_KEY ?? "-"
+    const attempt = {
+      url,
+      key: yield* secretOf(given === "-" ? yield* secretFromStdin("key", "ORLOP_API_KEY") : given),
+    }
+    const identity = yield* whoami.call({}).pipe(
+      onServer(attempt),
+      // A key is good or bad whichever folder it is tried in.
+      Effect.updateService(Caller, (caller) => ({ ...caller, project: undefined, repository: Effect.succeedNone })),
+    )
+    yield* saveLogin(attempt)
+    return identity
+  })
+
 export const login = operation({
   path: "login",
   description: "check a key with a server and save it; tasks and memory are then that server's",
   effect: "writes",
   localOnly: true,
-  input: Schema.Struct({
-    url: optional(NonBlank, "the server (default: ORLOP_URL, else the last one)"),
-    api_key: optional(
-      NonBlank,
-      "the key, which other users can see here (default: ORLOP_API_KEY, else standard input)",
-    ),
-  }),
+  input: loginFields,
   cli: { short: { url: "u", api_key: "k" } },
   output: Identity,
   errors: [BadUsage, NotLoggedIn, Unauthenticated],
-  run: (input) =>
-    Effect.gen(function* () {
-      const { env } = yield* Machine
-      const typed = input.url ?? env.ORLOP_URL ?? (yield* savedLogin)?.url
-      if (typed === undefined) return yield* new BadUsage({ message: "url: say which server to log in to" })
-      const url = yield* serverUrl(typed)
-      const given = input.api_key ?? env.ORLOP_API_KEY ?? "-"
-      const attempt = {
-        url,
-        key: yield* secretOf(given === "-" ? yield* secretFromStdin("key", "ORLOP_API_KEY") : given),
-      }
-      const identity = yield* whoami.call({}).pipe(
-        Effect.provideService(Remote, { active: true, url, send: sendTo(attempt) }),
-        // A key is good or bad whichever folder it is tried in.
-        Effect.updateService(Caller, (caller) => ({ ...caller, project: undefined, repository: Effect.succeedNone })),
-      )
-      yield* saveLogin(attempt)
-      yield* chooseHosted(true)
-      return identity
-    }),
+  run: (input) => Effect.tap(checkAndSave(input), chooseHosted(true)),
   render: (identity, style) => [
     "Logged in. This machine's own tasks and memory stay as they are, and return when you log out.",
     ...identityLines(identity, style),

@@ -1,0 +1,143 @@
+// Keeping two copies of a project's memory in step. `preview` and `merge` are a transaction's body.
+import * as Arr from "effect/Array"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { claimKeyIn, digest } from "./keys.ts"
+import { type Claim, factOf, type Revision, Strings, textIn } from "./model.ts"
+import { conflictFindings, isSingleValued } from "./quality.ts"
+import { claimContent, mergeClaim, mergeEntity, type Snapshot, unpack } from "./snapshot-format.ts"
+import { load } from "./snapshots.ts"
+import { type Erasure, loadErasures } from "./storage/erasures.ts"
+import { findClaims, findEntities, loadHead, type Revisions, timeAfter, valuesOf } from "./storage/revisions.ts"
+
+export const SyncReport = Schema.Struct({
+  /** Claims that are new or changed, endings included. */
+  claims: Schema.Int,
+  entities: Schema.Int,
+  endings: Schema.Int,
+  unchanged: Schema.Int,
+  /** Claims of which the receiver has a later version. */
+  behind: Schema.Int,
+  /** Claims that were left out because the receiver has erased them. */
+  forgotten: Schema.Int,
+  /** Claims that both sides changed. The later change is kept, and the other stays in its own side's history. */
+  conflicts: Schema.Array(
+    Schema.Struct({
+      claim_key: Schema.String,
+      kept: Schema.Literal("sender", "receiver"),
+      sender: Schema.String,
+      receiver: Schema.String,
+    }),
+  ),
+  /** Claims that now both hold, where only one can. */
+  contradictions: Strings,
+})
+export type SyncReport = typeof SyncReport.Type
+
+type ClaimEntry = Snapshot["claims"][number]
+
+const endsOf = (claims: ReadonlyArray<ClaimEntry>) =>
+  new Set(claims.flatMap(({ subject_key, object_key }) => [subject_key, object_key]))
+
+/** A copy that was made before `graph forget` must not bring back what it erased. */
+export const withoutErased = (snapshot: Snapshot, project: string, erasures: ReadonlyArray<Erasure>): Snapshot => {
+  if (erasures.length === 0) return snapshot
+  const erasedAt = new Map(erasures.toReversed().map(({ key_hash, erased_at }) => [key_hash, erased_at]))
+  const wasErased = (key: string | null, made = "") => {
+    const at = key === null ? undefined : erasedAt.get(digest(key, 32))
+    return at !== undefined && made <= at
+  }
+  const claims = [...snapshot.claims, ...(snapshot.replaced_claims ?? [])]
+  const entities = [...(snapshot.entities ?? []), ...(snapshot.replaced_entities ?? [])]
+  const named = new Set(
+    entities
+      .filter((each) => wasErased(each.key, each.created_at) || wasErased(each.merged_into, each.created_at))
+      .map(({ key }) => key),
+  )
+  const isAbout = (key: string, { created_at }: ClaimEntry) =>
+    erasedAt.has(digest(key, 32)) ? wasErased(key, created_at) : named.has(key)
+  const recordOf = ({ properties = {} }: ClaimEntry) => textIn(properties, "record_id")
+  const records = new Set(claims.flatMap((each) => (isAbout(each.subject_key, each) && recordOf(each)) || []))
+  const isGone = (claim: ClaimEntry): boolean => {
+    const key = claimKeyIn(project, claim.claim_key ?? "")
+    return (
+      [key, key.replace(/~[^:]*$/, ""), claim.subject_key, claim.object_key].some((each) => isAbout(each, claim)) ||
+      records.has(recordOf(claim) ?? "")
+    )
+  }
+  const gone = new Set(claims.filter(isGone))
+  const [loose, held] = [endsOf([...gone]), endsOf(claims.filter((claim) => !gone.has(claim)))]
+  const stays = (key: string) => !named.has(key) && (held.has(key) || !loose.has(key))
+  return {
+    ...snapshot,
+    claims: snapshot.claims.filter((claim) => !gone.has(claim)),
+    replaced_claims: snapshot.replaced_claims?.filter((claim) => !gone.has(claim)),
+    entities: snapshot.entities?.filter(({ key }) => stays(key)),
+    replaced_entities: snapshot.replaced_entities?.filter(({ key }) => stays(key)),
+    labels: Object.fromEntries(Object.entries(snapshot.labels ?? {}).filter(([key]) => stays(key))),
+  }
+}
+
+const current = <A>(revisions: ReadonlyArray<Revision<A>>) =>
+  revisions.filter(({ replaced_at }) => replaced_at === null)
+
+const hasEnded = ({ invalid_at }: Claim): boolean => invalid_at !== null
+
+const shown = (claim: Claim): string => `${factOf(claim)}${hasEnded(claim) ? " (ended)" : ""}`
+
+/** The histories tell a conflict from a side that is merely behind: the winner never held what the loser has. */
+export const compare = (receiver: Revisions, sender: Revisions): Omit<SyncReport, "forgotten"> => {
+  const historyOf = ({ claims }: Revisions) => Arr.groupBy(valuesOf(claims), ({ claim_key }) => claim_key)
+  const histories = { receiver: historyOf(receiver), sender: historyOf(sender) }
+  const held = new Map(valuesOf(current(receiver.claims)).map((claim) => [claim.claim_key, claim]))
+  const pairs = valuesOf(current(sender.claims)).map((sent) => {
+    const own = held.get(sent.claim_key)
+    return { sent, own, verdict: mergeClaim(own, sent)._tag }
+  })
+  const conflicts = pairs.flatMap(({ sent, own, verdict }) => {
+    if (!own || verdict === "Same" || (hasEnded(own) && hasEnded(sent))) return []
+    const [kept, lost] = verdict === "Take" ? (["sender", own] as const) : (["receiver", sent] as const)
+    const wasSeen = histories[kept][sent.claim_key]?.some((claim) => claimContent(claim) === claimContent(lost))
+    return wasSeen ? [] : [{ claim_key: sent.claim_key, kept, sender: shown(sent), receiver: shown(own) }]
+  })
+  const taken = pairs.filter(({ verdict }) => verdict === "Take")
+  const contradictionsIn = (claims: Iterable<Claim>) =>
+    conflictFindings([...claims].filter((claim) => isSingleValued(claim) && !hasEnded(claim))).map(
+      ({ message }) => message,
+    )
+  const merged = new Map([...held, ...taken.map(({ sent }) => [sent.claim_key, sent] as const)])
+  const entities = new Map(current(receiver.entities).map((entity) => [entity.value.key, entity]))
+  return {
+    claims: taken.length,
+    entities: current(sender.entities).filter((each) => mergeEntity(entities.get(each.value.key), each)._tag === "Take")
+      .length,
+    endings: taken.filter(({ sent, own }) => hasEnded(sent) && own && !hasEnded(own)).length,
+    unchanged: pairs.filter(({ verdict }) => verdict === "Same").length,
+    behind: pairs.filter(({ verdict }) => verdict === "Keep").length,
+    conflicts,
+    contradictions: Arr.difference(contradictionsIn(merged.values()), contradictionsIn(held.values())),
+  }
+}
+
+const prepare = (project: string, snapshot: Snapshot) =>
+  Effect.gen(function* () {
+    const everything = { project, history: true }
+    const receiver = { entities: yield* findEntities(everything, {}), claims: yield* findClaims(everything, {}) }
+    const allowed = withoutErased(snapshot, project, yield* loadErasures(project))
+    const sender = unpack(allowed, { project, now: yield* timeAfter(yield* loadHead(project)), mutation_id: "" })
+    const report: SyncReport = {
+      ...compare(receiver, sender),
+      forgotten: snapshot.claims.length - allowed.claims.length,
+    }
+    return { allowed, report }
+  })
+
+/** What `merge` would do. */
+export const preview = (project: string, snapshot: Snapshot) =>
+  Effect.map(prepare(project, snapshot), ({ report }) => report)
+
+/** Brings another copy's changes into a project, by claim key. */
+export const merge = (project: string, snapshot: Snapshot) =>
+  Effect.flatMap(prepare(project, snapshot), ({ allowed, report }) =>
+    report.claims + report.entities === 0 ? Effect.succeed(report) : Effect.as(load(project, allowed), report),
+  )

@@ -1,0 +1,67 @@
+// Pairing a project on this machine with one on the server.
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { command, withRemote } from "../contract/mod.ts"
+import { Snapshots } from "../graph/mod.ts"
+import {
+  Caller,
+  findProject,
+  foldName,
+  type Project,
+  Projects,
+  projectRegistry,
+  type Registry,
+  resolveProject,
+} from "../project/mod.ts"
+import { Store } from "../store/mod.ts"
+import { onServer } from "./client.ts"
+import { ProjectsDiffer } from "./errors.ts"
+import { currentLogin } from "./login.ts"
+
+/** On this machine's own store, even while its user's commands go to a server. */
+export const onThisMachine = withRemote(false)
+
+const remotesOf = ({ links }: Registry, project: Project): ReadonlyArray<string> =>
+  links.flatMap(({ project_id, remote }) => (project_id === project.id && remote) || [])
+
+/** The server's project of the same name, unless the two are plainly of different repositories. */
+const namesake = (here: Registry, there: Registry, own: Project) => {
+  const found = there.projects.find(({ name }) => foldName(name) === foldName(own.name))
+  const [ours, theirs] = [remotesOf(here, own), found ? remotesOf(there, found) : []]
+  if (ours.length === 0 || theirs.length === 0 || ours.some((remote) => theirs.includes(remote)))
+    return Effect.succeed(found)
+  return new ProjectsDiffer({
+    message: `the server's project ${own.name} is of ${theirs.join(", ")}, and yours of ${ours.join(", ")}; name the right one with --remote-project`,
+    hint: command`project list --managed`,
+  })
+}
+
+/** Either side may have no project yet. The server's is the one named, else the repository's, else the namesake. */
+export const pairing = (named: string | undefined) =>
+  Effect.gen(function* () {
+    const [login, caller, projects] = [yield* currentLogin, yield* Caller, yield* Projects]
+    const own = Option.getOrUndefined(yield* onThisMachine(projects.current))?.project
+    const repository = caller.project ? Option.none() : yield* caller.repository
+    const visitor = { ...caller, project: undefined, repository: Effect.succeed(repository) }
+    const visiting = <A, E, R>(effect: Effect.Effect<A, E, R>) =>
+      Effect.provideService(onServer(login)(effect), Caller, visitor)
+    const there = yield* visiting(projectRegistry.serve({}))
+    const theirs = yield* Effect.gen(function* () {
+      if (named !== undefined) return yield* findProject(there.projects, named)
+      const resolved = Option.getOrUndefined(yield* resolveProject(there, undefined, repository))?.project
+      if (!own || (resolved && Option.isSome(repository))) return resolved
+      return yield* namesake(yield* onThisMachine(projects.registry), there, own)
+    })
+    return {
+      server: login.url,
+      own,
+      theirs,
+      isInRepository: Option.isSome(repository),
+      /** With no project there, a write in a repository makes one. */
+      onTheirs: <A, E, R>(effect: Effect.Effect<A, E, R>) =>
+        theirs ? onServer(login, theirs.id)(effect) : visiting(effect),
+    }
+  })
+
+export const ownSnapshot = ({ id }: Project) =>
+  onThisMachine(Effect.flatMap(Store, (store) => store.read(Snapshots.take(id))))

@@ -1,0 +1,90 @@
+import * as Schema from "effect/Schema"
+import { oneLine, stripControls, truncate } from "../../contract/mod.ts"
+import type { Redact } from "../../model/mod.ts"
+
+const Text = Schema.NullOr(Schema.String)
+const Strings = Schema.Array(Schema.String)
+const Provider = Schema.Literal("github", "git")
+
+export const Instant = Schema.String.pipe(
+  Schema.filter((text) => new Date(text).toJSON() === text || "must be a time such as 2026-05-31T09:00:00.000Z"),
+)
+
+/** What is kept of an event, in the same words whatever it came from. */
+export const Payload = Schema.Struct({
+  title: Schema.String,
+  body: Text,
+  actor: Text,
+  repo: Text,
+  branch: Text,
+  number: Schema.NullOr(Schema.Int),
+  sha: Text,
+  url: Text,
+  labels: Strings,
+  paths: Strings,
+})
+export type Payload = typeof Payload.Type
+
+export const blankPayload: Payload = {
+  title: "",
+  ...{ body: null, actor: null, repo: null, branch: null, number: null, sha: null, url: null },
+  labels: [],
+  paths: [],
+}
+
+export const NewEvent = Schema.Struct({
+  /** GitHub's delivery id, or a commit's hash. */
+  event_id: Schema.String.pipe(Schema.pattern(/^[\w-]{1,100}$/)),
+  kind: Schema.String.pipe(Schema.pattern(/^[a-z_.]{1,100}$/)),
+  occurred_at: Instant,
+  payload: Payload,
+})
+export type NewEvent = typeof NewEvent.Type
+
+export const LedgerEvent = Schema.Struct({ ...NewEvent.fields, source_id: Schema.String, provider: Provider })
+export type LedgerEvent = typeof LedgerEvent.Type
+
+export const LedgerSource = Schema.Struct({
+  source_id: Schema.String,
+  provider: Provider,
+  display_name: Schema.String,
+  /** Something has come from it, if only GitHub's ping. */
+  connected: Schema.Boolean,
+  heard_at: Text,
+  events: Schema.Int,
+})
+export type LedgerSource = typeof LedgerSource.Type
+
+export const Token = Schema.String.pipe(Schema.filter((text) => /^\d{1,15}$/.test(text) || "is not a ledger's cursor"))
+
+export const Page = Schema.Struct({
+  events: Schema.Array(LedgerEvent),
+  next_cursor: Schema.Struct({ source_id: Text, token: Token }),
+  has_more: Schema.Boolean,
+})
+export type Page = typeof Page.Type
+
+const LONGEST_LINE = 300
+const LONGEST_BODY = 10_000
+const MOST_LISTED = 300
+
+/** A payload without secrets, and of a bounded size. It is redacted first, since half a secret is not recognised. */
+export const fitToKeep = (payload: Payload, redact: Redact): Payload => {
+  const line = (text: string) => truncate(oneLine(redact(stripControls(text))), LONGEST_LINE)
+  const { title, body, actor, repo, branch, number, sha, url, labels, paths } = payload
+  return {
+    title: line(title),
+    body: body?.trim() ? redact(stripControls(body)).trim().slice(0, LONGEST_BODY) : null,
+    actor: actor && line(actor),
+    repo: repo && line(repo),
+    branch: branch && line(branch),
+    number,
+    sha: sha && line(sha),
+    url: url && line(url),
+    labels: labels.slice(0, MOST_LISTED).map(line),
+    paths: paths.slice(0, MOST_LISTED).map(line),
+  }
+}
+
+export const headlineOf = ({ kind, payload: { number, sha, title } }: NewEvent): string =>
+  [kind, number === null ? sha?.slice(0, 8) : `#${number}`].filter(Boolean).join(" ") + (title && `: ${title}`)

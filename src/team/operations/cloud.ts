@@ -1,0 +1,215 @@
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import {
+  BadUsage,
+  command,
+  counted,
+  labelled,
+  NonBlank,
+  oneLine,
+  operation,
+  operationWithLocalStep,
+  optional,
+  required,
+  type Style,
+  toggle,
+  truncate,
+} from "../../contract/mod.ts"
+import { FileExists, InvalidSnapshot, redactBatch, SnapshotOperations, Snapshots, Sync } from "../../graph/mod.ts"
+import { NoProject, ProjectNotFound, Projects, projectErrors } from "../../project/mod.ts"
+import { Store } from "../../store/mod.ts"
+import { onThisMachine, ownSnapshot, pairing } from "../cloud.ts"
+import { Forbidden, NotLoggedIn, ProjectsDiffer, Unauthenticated } from "../errors.ts"
+import { checkAndSave, Identity, identityLines, loginFields, whoami } from "./login.ts"
+
+const errors = [
+  ...projectErrors,
+  ...[NotLoggedIn, Unauthenticated, Forbidden, NoProject, ProjectsDiffer, InvalidSnapshot, FileExists, BadUsage],
+] as const
+
+export const login = operation({
+  path: "cloud login",
+  description: "check a key with a server and save it, and go on working on this machine's store",
+  effect: "writes",
+  localOnly: true,
+  input: loginFields,
+  cli: { short: { url: "u", api_key: "k" } },
+  output: Identity,
+  errors: [BadUsage, NotLoggedIn, Unauthenticated],
+  run: checkAndSave,
+  render: (identity, style) => ["Logged in.", ...identityLines(identity, style), style.next(command`cloud status`)],
+})
+
+const remote_project = optional(
+  NonBlank,
+  "the project on the server (default: this repository's, else the one of the same name)",
+)
+const dry_run = toggle("report what would change, and change nothing")
+const syncFields = Schema.Struct({ remote_project, dry_run })
+
+const Synced = Schema.Struct({
+  project: Schema.NullOr(Schema.String),
+  dry_run: Schema.Boolean,
+  ...Sync.SyncReport.fields,
+})
+type Synced = typeof Synced.Type
+
+/** Merges a snapshot into the caller's project, in whichever store this runs on. */
+const receive = (input: { readonly snapshot: unknown; readonly dry_run: boolean }) =>
+  Effect.gen(function* () {
+    const { dry_run } = input
+    const projects = yield* Projects
+    const snapshot = yield* Snapshots.decode(yield* redactBatch(input.snapshot))
+    if (!dry_run)
+      return yield* projects.write(({ id, name }) =>
+        Effect.map(Sync.merge(id, snapshot), (report): Synced => ({ project: name, dry_run, ...report })),
+      )
+    const project = Option.getOrUndefined(yield* projects.current)?.project
+    const report = yield* (yield* Store).read(Sync.preview(project?.id ?? "", snapshot))
+    return { project: project?.name ?? null, dry_run, ...report }
+  })
+
+const changesIn = ({ claims, entities, endings }: Sync.SyncReport): string =>
+  claims + entities === 0
+    ? "nothing"
+    : `${counted(claims, "claim")}${endings > 0 ? ` (${counted(endings, "ending")})` : ""} and ${counted(entities, "entity", "entities")}`
+
+const MOST_SHOWN = 10
+
+const reportLines =
+  (direction: "push" | "pull") =>
+  (report: Synced, style: Style, { remote_project }: typeof syncFields.Type) => {
+    const { project, dry_run, behind, forgotten, conflicts, contradictions } = report
+    const sides = direction === "push" ? { sender: "here", receiver: "server" } : { sender: "server", receiver: "here" }
+    const verb = dry_run ? `Would ${direction}` : direction === "push" ? "Pushed" : "Pulled"
+    const target = project === null ? "a new project" : style.bold(project)
+    const naming = remote_project === undefined ? [] : ["--remote-project", remote_project]
+    return [
+      `${verb} ${changesIn(report)} ${direction === "push" ? `to ${target} on the server` : `into ${target}`}.`,
+      behind > 0 &&
+        `${direction === "push" ? "The server" : "This machine"} has a later version of ${counted(behind, "claim")}.`,
+      forgotten > 0 &&
+        `Left out ${counted(forgotten, "claim")} that ${direction === "push" ? "the server" : "you"} erased.`,
+      conflicts.length > 0 &&
+        style.yellow(`Both sides changed ${counted(conflicts.length, "claim")}, and the later change wins:`),
+      ...conflicts.slice(0, MOST_SHOWN).flatMap((conflict) => [
+        `  ${conflict.claim_key}`,
+        ...labelled(
+          style,
+          (["sender", "receiver"] as const).map((side) => [
+            `${sides[side]}${conflict.kept === side ? ", kept" : ""}`,
+            truncate(oneLine(conflict[side]), 200),
+          ]),
+          4,
+        ),
+      ]),
+      conflicts.length > MOST_SHOWN && "  --json lists the rest.",
+      ...contradictions.slice(0, MOST_SHOWN).map((each) => style.yellow(`Only one can hold: ${each}`)),
+      style.next(dry_run ? command`cloud ${direction} ${naming}` : command`cloud status ${naming}`),
+    ]
+  }
+
+const hasConflicts = ({ conflicts, contradictions }: Synced): boolean => conflicts.length + contradictions.length > 0
+
+const noCounterpart = (name: string | undefined) =>
+  new ProjectNotFound({
+    message: `none of your projects on the server goes with ${name ?? "this folder"}; name one with --remote-project`,
+    hint: command`project list --managed`,
+  })
+
+export const push = operationWithLocalStep({
+  path: "cloud push",
+  description: "merge this machine's memory of a project into the server's, by claim key",
+  effect: "writes",
+  bulk: true,
+  input: Schema.Struct({ snapshot: required(Schema.Unknown, "what `graph export` wrote"), dry_run }),
+  output: Synced,
+  errors,
+  local: {
+    args: syncFields,
+    run: ({ remote_project, dry_run }, send) =>
+      Effect.gen(function* () {
+        const { own, theirs, isInRepository, onTheirs } = yield* pairing(remote_project)
+        if (!own)
+          return yield* new NoProject({
+            message: "there is no project here to push",
+            hint: command`project list --local`,
+          })
+        if (!theirs && !isInRepository) return yield* noCounterpart(own.name)
+        return yield* onTheirs(send({ snapshot: yield* ownSnapshot(own), dry_run }))
+      }),
+  },
+  run: receive,
+  isPartial: hasConflicts,
+  render: reportLines("push"),
+})
+
+const theirSnapshot = SnapshotOperations.exportGraph.serve({}).pipe(Effect.map(({ snapshot }) => snapshot))
+
+export const pull = operation({
+  path: "cloud pull",
+  description: "merge the server's memory of a project into this machine's, by claim key",
+  effect: "writes",
+  localOnly: true,
+  input: syncFields,
+  output: Synced,
+  errors,
+  run: ({ remote_project, dry_run }) =>
+    Effect.gen(function* () {
+      const { own, theirs, onTheirs } = yield* pairing(remote_project)
+      if (!theirs) return yield* noCounterpart(own?.name)
+      return yield* onThisMachine(receive({ snapshot: yield* onTheirs(theirSnapshot), dry_run }))
+    }),
+  isPartial: hasConflicts,
+  render: reportLines("pull"),
+})
+
+export const status = operation({
+  path: "cloud status",
+  description: "show the server that you are logged in to, and what a push or a pull would change",
+  effect: "reads",
+  localOnly: true,
+  input: Schema.Struct({ remote_project }),
+  output: Schema.Struct({
+    ...Identity.fields,
+    project: Schema.NullOr(Schema.String),
+    remote_project: Schema.NullOr(Schema.String),
+    /** Null if there is no project to push to or from, or the key may only read. */
+    push: Schema.NullOr(Synced),
+    pull: Schema.NullOr(Synced),
+  }),
+  errors,
+  run: (input) =>
+    Effect.gen(function* () {
+      const { server, own, theirs, isInRepository, onTheirs } = yield* pairing(input.remote_project)
+      const identity = yield* onTheirs(whoami.serve({}))
+      const canPush = own && (theirs || isInRepository) && identity.key?.role !== "read"
+      return {
+        ...identity,
+        server,
+        project: own?.name ?? null,
+        remote_project: theirs?.name ?? null,
+        push: canPush ? yield* onTheirs(push.serve({ snapshot: yield* ownSnapshot(own), dry_run: true })) : null,
+        pull: theirs
+          ? yield* onThisMachine(receive({ snapshot: yield* onTheirs(theirSnapshot), dry_run: true }))
+          : null,
+      }
+    }),
+  render: ({ server, key, project, remote_project, push, pull }, style, args) => {
+    const naming = args.remote_project === undefined ? [] : ["--remote-project", args.remote_project]
+    const due = Object.entries({ pull, push }).find(([, report]) => report && report.claims + report.entities > 0)?.[0]
+    const conflicts = (pull ?? push)?.conflicts.length ?? 0
+    return [
+      ...labelled(style, [
+        ["server", server],
+        ["key", key && `${key.name}, ${key.role}`],
+        ["project", `${project ?? "none"} here, ${remote_project ?? "none"} there`],
+        ["to push", push && changesIn(push)],
+        ["to pull", pull && changesIn(pull)],
+        ["conflicts", conflicts > 0 && style.yellow(`both sides changed ${counted(conflicts, "claim")}`)],
+      ]),
+      style.next(due ? command`cloud ${due} ${naming}` : command`project list --managed`),
+    ]
+  },
+})

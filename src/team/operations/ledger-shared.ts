@@ -1,0 +1,13 @@
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { Projects, projectErrors } from "../../project/mod.ts"
+import { Forbidden, NotLoggedIn, Unauthenticated } from "../errors.ts"
+
+/** What reaching a ledger, wherever it is, can fail with. */
+export const ledgerErrors = [...projectErrors, NotLoggedIn, Unauthenticated, Forbidden] as const
+
+/** With no project, a read finds nothing. */
+export const projectToRead = Effect.map(
+  Effect.flatMap(Projects, ({ current }) => current),
+  Option.match({ onNone: () => ({ id: "", name: null }), onSome: ({ project }) => project }),
+)

@@ -1,0 +1,3 @@
+export * from "./ledger-binding.ts"
+export * from "./ledger-events.ts"
+export * from "./ledger-sources.ts"

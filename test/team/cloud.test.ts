@@ -1,0 +1,138 @@
+import { appendFileSync, readFileSync } from "node:fs"
+import { join } from "node:path"
+import { expect } from "@effect/vitest"
+import * as Effect from "effect/Effect"
+import * as TestClock from "effect/TestClock"
+import { Machine } from "../../src/project/mod.ts"
+import { attempt, claim, ok, triples, write } from "../graph/support.ts"
+import { answer, orlop } from "../support/cli.ts"
+import { makeRepository } from "../support/git.ts"
+import { newKey, scenario, testServer } from "../support/server.ts"
+import { put } from "../trace/fixtures.ts"
+
+/** A project named shop here and on a server, with one clock for both. */
+const paired = (name, body, keyFlags = []) =>
+  scenario(name, function* () {
+    const { url, there } = yield* testServer()
+    for (const place of [there, (effect) => effect]) yield* place(ok("project create shop --use"))
+    yield* ok(`cloud login --url ${url}`, yield* there(newKey("dev", ...keyFlags)))
+    let minute = 0
+    const later = (effect) =>
+      Effect.suspend(() => Effect.zipRight(TestClock.setTime(Date.UTC(2026, 1, 1, 0, ++minute)), effect))
+    yield* body({ here: later, there: (effect) => there(later(effect)), url })
+  })
+
+const uses = (object, more?) => claim("service:api", "DEPENDS_ON", `service:${object}`, more)
+const dump = Effect.map(ok("graph export -"), (snapshot) => JSON.stringify(snapshot))
+const keyOf = (object) =>
+  Effect.map(ok("graph export -"), ({ claims }) => claims.find((each) => each.object_key === object).claim_key)
+const retract = (object) => Effect.flatMap(keyOf(object), (key) => ok(`graph retract ${key} -m gone`))
+
+paired("both sides end with the same claims, and an ending is carried and stays", function* ({ here, there }) {
+  yield* here(write(uses("db"), uses("cache")))
+  yield* there(write(uses("queue")))
+  expect(yield* here(ok("cloud status"))).toMatchObject({ push: { claims: 2 }, pull: { claims: 1 }, project: "shop" })
+  expect((yield* ok("cloud push --dry-run")).claims).toBe(2)
+  expect(yield* there(triples())).toHaveLength(1)
+  expect(yield* here(ok("cloud push"))).toMatchObject({ claims: 2, conflicts: [] })
+  expect(yield* here(ok("cloud pull"))).toMatchObject({ claims: 1, unchanged: 2 })
+  expect(yield* here(triples())).toEqual(yield* there(triples()))
+  const nothing = { claims: 0, entities: 0 }
+  expect(yield* ok("cloud status")).toMatchObject({ push: nothing, pull: nothing })
+
+  yield* there(retract("service:cache"))
+  expect(yield* here(ok("cloud push"))).toMatchObject({ claims: 0, behind: 1, conflicts: [] })
+  expect(yield* here(ok("cloud pull"))).toMatchObject({ endings: 1, conflicts: [] })
+  expect(yield* here(triples())).toEqual(["service:api DEPENDS_ON service:db", "service:api DEPENDS_ON service:queue"])
+})
+
+paired("what both sides changed is reported, whichever wins", function* ({ here, there }) {
+  const owner = (team) => claim("service:api", "OWNED_BY", `team:${team}`)
+  yield* here(write(uses("db"), uses("cache"), owner("first")))
+  yield* here(ok("cloud push"))
+  yield* there(write(uses("db", { description: "theirs, early" })))
+  yield* here(
+    write(uses("db", { description: "ours, late" }), uses("cache", { description: "ours, early" }), owner("a")),
+  )
+  yield* there(write(uses("cache", { description: "theirs, late" }), owner("b")))
+  const { exitCode, json } = yield* here(attempt("cloud push"))
+  expect(exitCode).toBe(5)
+  expect(json.conflicts.map(({ kept, sender, receiver }) => [kept, sender, receiver]).sort()).toEqual([
+    ["receiver", "ours, early", "theirs, late"],
+    ["sender", "ours, late", "theirs, early"],
+  ])
+  expect(json.contradictions).toEqual([expect.stringMatching(/team:[ab] and team:[ab]/)])
+  yield* here(attempt("cloud pull"))
+  expect(yield* here(ok("cloud push"))).toMatchObject({ claims: 0, behind: 0, conflicts: [] })
+  expect(yield* there(dump)).toContain("theirs, early")
+})
+
+paired("what one side has erased does not come back from the other", function* ({ here, there }) {
+  yield* here(write(uses("db"), uses("zebra"), uses("cache", { description: "quokka" })))
+  yield* here(ok("cloud push"))
+  yield* there(ok("graph forget service:zebra --force -m private"))
+  yield* there(ok(`graph forget ${yield* there(keyOf("service:cache"))} --force -m private`))
+  yield* here(write(uses("queue")))
+  expect(yield* here(ok("cloud push"))).toMatchObject({ claims: 1, forgotten: 2 })
+  expect(yield* there(dump)).not.toMatch(/zebra|quokka/)
+})
+
+paired(
+  "a read key pulls and cannot push, and cloud login leaves the store here",
+  function* ({ here, there }) {
+    yield* there(write(uses("db")))
+    expect(yield* here(triples())).toEqual([])
+    expect((yield* attempt("cloud push")).exitCode).toBe(4)
+    expect(yield* ok("cloud status")).toMatchObject({ push: null, pull: { claims: 1 } })
+    expect((yield* here(ok("cloud pull"))).claims).toBe(1)
+    yield* ok("logout")
+    expect((yield* attempt("cloud pull")).exitCode).toBe(4)
+  },
+  ["--role", "read"],
+)
+
+paired(
+  "projects pair by repository, and never by accident",
+  function* ({ here, there }) {
+    const { cwd } = yield* Machine
+    const clone = (folder, name) => ({ cwd: makeRepository(join(cwd, folder), `https://example.com/acme/${name}`) })
+    const remember = (place) =>
+      answer(["graph", "mutate", "--approved-by", "dev"], {
+        ...place,
+        stdin: JSON.stringify({ operations: [uses("db")] }),
+      })
+    const blog = clone("blog", "blog")
+    yield* here(remember(blog))
+    expect((yield* answer(["cloud", "push"], blog)).project).toBe("blog")
+    expect(yield* there(triples())).toEqual([])
+
+    yield* ok("project rename blog old-blog")
+    const stranger = clone("other/blog", "diary")
+    yield* here(remember(stranger))
+    expect((yield* orlop(["cloud", "push"], stranger)).json.error).toBe("projects_differ")
+    yield* ok("project create lonely --use")
+    expect((yield* attempt("cloud push")).exitCode).toBe(3)
+    expect(yield* here(ok("cloud pull --remote-project blog"))).toMatchObject({ project: "lonely", claims: 1 })
+  },
+  ["--all-projects"],
+)
+
+paired("skills that the server's operator added are installed, updated, and kept once edited", function* ({ there }) {
+  const { cwd, env } = yield* Machine
+  const offer = (text) => {
+    put(join(cwd, "source/SKILL.md"), `---\nname: release\ndescription: How we release\n---\n${text}\n`)
+    return there(answer(["skills", "add", join(cwd, "source"), "--write"]))
+  }
+  const installed = join(env.CLAUDE_CONFIG_DIR, "skills/release/SKILL.md")
+  const sync = Effect.map(attempt("cloud skills sync --agent claude"), ({ exitCode, json }) => [
+    exitCode,
+    json.skills.find(({ id }) => id === "release").outcome,
+  ])
+  yield* offer("Tag it.")
+  expect(yield* sync).toEqual([0, "installed"])
+  yield* offer("Sign it.")
+  expect(yield* sync).toEqual([0, "updated"])
+  appendFileSync(installed, "Mine.")
+  expect(yield* sync).toEqual([5, "kept"])
+  expect(readFileSync(installed, "utf8")).toContain("Sign it.\nMine.")
+})
