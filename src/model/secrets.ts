@@ -12,9 +12,9 @@ const TOKEN = new RegExp(
     /(?:AKIA|ASIA)[A-Z\d]{16}\b/,
     /AIza[\w-]{35}/,
     /(?:ya29\.|GOCSPX-|pypi-AgE|github_pat_)[\w-]{20,}/,
-    /(?:gh[pousr]|[sr]k_(?:live|test)|whsec|orlop)_[A-Za-z\d]{20,}/,
-    /sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20,}/,
-    /(?:sk|xai)-[A-Za-z\d]{32,}/,
+    /(?:gh[pousr]|[sr]k_(?:live|test)|whsec|hf|gsk|orlop)_[A-Za-z\d]{20,}/,
+    /sk-(?:ant|proj|svcacct|admin|or|live|test)-[\w-]{20,}/,
+    /(?:sk|xai)-[A-Za-z\d]{20,}/,
     /eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}/,
   ]
     .map(({ source }) => source)
@@ -33,6 +33,9 @@ const ASSIGNMENT = new RegExp(
   "gi",
 )
 
+/** A value that no word or name looks like: long, with a digit and a letter. */
+const RANDOM = String.raw`(?=[\w+/-]{0,40}\d)(?=[\d_+/-]{0,40}[A-Za-z])[\w+/=-]{20,}`
+
 /** Secrets known by what comes before them. Each pattern captures that, then the secret. */
 const INTRODUCED: ReadonlyArray<RegExp> = [
   /(:\/\/[^\s:/@]{0,200}:)([^\s/"']{1,400})(?=@)/g,
@@ -40,6 +43,15 @@ const INTRODUCED: ReadonlyArray<RegExp> = [
   /(\bbearer )((?=[\w.~+/-]{0,40}\d)[\w.~+/=-]{16,})/gi,
   /(\s--(?:password|token|api-key|(?:client-)?secret) ["']?)((?=\S{0,40}\d)[^\s"']{6,})/g,
   /(\bcurl\b[^\n]{0,200}? (?:-u|--user) ["']?[^\s:]{1,100}:)([^\s"']+)/g,
+  /(\b(?:mysql\w*|mariadb)\b[^\n]{0,200}? -p["']?|\b(?:sshpass|docker login)\b[^\n]{0,200}? -p ["']?)([^\s"']+)/g,
+  /(\b(?:PASSWORD|IDENTIFIED BY) ')([^'\n]{1,200})(?=')/g,
+  /(<(?:password|secret|token|apikey)>)([^<\n]{1,400})(?=<\/)/gi,
+  /(\b(?:password|passphrase) is ["'`]?)((?=[^\s"'`]{0,40}\d)[^\s"'`]{5,}[^\s"'`.,])/gi,
+  /(\bcookie\\?["']?: ?\\?["']?)([\w.-]{1,100}=[^\r\n"'\\]{8,})/gi,
+  new RegExp(String.raw`(:\/\/)(${RANDOM})(?=@)`, "g"),
+  new RegExp(String.raw`(\b(?:api key|token|secret) is ["'\x60]?)(${RANDOM})`, "gi"),
+  // These names are as often something else's, so the value must look the part.
+  new RegExp(String.raw`((?:_KEY|AUTH|CREDENTIALS?|\bauth|\bcredentials?)\\?["']? ?[:=] ?\\?["']?)(${RANDOM})`, "g"),
   /([?&](?:sig|X-Amz-Signature)=)([\w%+/=-]{16,})/g,
 ]
 
@@ -52,9 +64,11 @@ const isPlaceholder = (value: string): boolean =>
 /** An unquoted value is as often code or prose as a secret: `token = next()`, `password: string`, `secret: it is`. */
 const isBareSecret = (name: string, operator: string, value: string): boolean => {
   if (/^[A-Za-z_][\w.?]*[([<]|^[([{]|^[A-Za-z_]+(?:\??\.[A-Za-z_]\w*)+[,;)!]*$/.test(value)) return false
-  if (operator === "=" && name === name.toUpperCase()) return true
-  if (operator === "=" && /pass/i.test(name)) return !/[,)]$|pass/i.test(value)
-  return value.length >= 8 && /\d/.test(value) && /[A-Za-z]/.test(value)
+  const [isVariable, isPassword] = [name === name.toUpperCase(), /pass/i.test(name)]
+  if (operator === "=" && isVariable) return true
+  if (operator === "=" && isPassword) return !/[,)]$|pass/i.test(value)
+  if (name === "PASSWORD" && !/^str(?:ing)?\b/.test(value)) return true
+  return value.length >= (isPassword ? 6 : 8) && /\d/.test(value) && /[A-Za-z]/.test(value)
 }
 
 /** Lexers and models have tokens too, and labels have spaces. */

@@ -19,6 +19,7 @@ const tokens = [
   `xoxb-1234-5678-${random(24)}`,
   `AKIA${random(16).toUpperCase()}`,
   `AIza${random(35)}`,
+  `hf_${random(34)}`,
   `sk_live_${random(24)}`,
   `${base64url({ alg: "HS256" })}.${base64url({ sub: "someone" })}.${random(43)}`,
 ]
@@ -41,6 +42,15 @@ const settings = [
   "x-api-key: %",
   "curl -s -u ada:% https://example.com",
   "login --password % --verbose",
+  "mysql -u root -p% shop",
+  "sshpass -p % ssh db",
+  "CREATE USER app WITH PASSWORD '%'",
+  "<password>%</password>",
+  "the password is %.",
+  "my API key is %",
+  "git clone https://%@example.com/shop.git",
+  "STRIPE_KEY=%",
+  '{"auth": "%"}',
 ]
 
 describe("redactSecrets", () => {
@@ -61,6 +71,9 @@ describe("redactSecrets", () => {
     ["PASSWORD=hunter", "PASSWORD=[redacted]"],
     ["password=hunter", "password=[redacted]"],
     ['password = "correct horse battery"', 'password = "[redacted]"'],
+    ["POSTGRES_PASSWORD: hunter", "POSTGRES_PASSWORD: [redacted]"],
+    ["password = hunter2", "password = [redacted]"],
+    ["curl -H 'Cookie: sid=hunter22; a=b' x", "curl -H 'Cookie: [redacted]' x"],
     ["mysql://root:p@ss@db/shop", "mysql://root:[redacted]@db/shop"],
   ])("removes a weak password from %s", (text, safe) => expect(redactSecrets(text)).toBe(safe))
 
@@ -82,6 +95,7 @@ describe("redactSecrets", () => {
     "API_KEY=$OPENAI_KEY TOKEN=${{ secrets.TOKEN }} PASSWORD=<your password> postgres://u:${PW}@db",
     "The secret: restart it. Use a Bearer authentication-scheme header.",
     "SyntaxError: Unexpected token: '}' at http://localhost:3000/a@b",
+    "mysql -u root -p shop --port 3306; the password is required; SORT_KEY=created_at; DB_PASSWORD: string",
     "PWD=/home/ada git@github.com:ada/shop.git task-ant-colony-simulation-benchmark",
   ])("leaves alone %s", (text) => expect(redactSecrets(text)).toBe(text))
 
@@ -97,10 +111,22 @@ describe("redactSecrets", () => {
     )
   })
 
-  it.each(["a", " ", "token", "token=a(", 'token="', "://a:", "eyJ", "xoxb-", "-----BEGIN PRIVATE KEY-----", "curl "])(
-    "gets through a megabyte of %j",
-    (unit) => {
-      expect(redactSecrets(`${unit.repeat(1e6 / unit.length)}\n${tokens[0]}`)).not.toContain(tokens[0])
-    },
-  )
+  it.each([
+    "a",
+    " ",
+    "token",
+    "token=a(",
+    'token="',
+    "://a:",
+    "eyJ",
+    "xoxb-",
+    "-----BEGIN PRIVATE KEY-----",
+    "curl ",
+    "mysql ",
+    "_KEY=",
+    "://a",
+    "password is ",
+  ])("gets through a megabyte of %j", (unit) => {
+    expect(redactSecrets(`${unit.repeat(1e6 / unit.length)}\n${tokens[0]}`)).not.toContain(tokens[0])
+  })
 })

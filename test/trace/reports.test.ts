@@ -153,3 +153,20 @@ it("usage is summed apart on each side of every step in the price table", async 
   )
   expect([...new Set(steps)].sort((a, b) => a - b)).toEqual(PRICE_STEPS)
 })
+
+it.effect(
+  "an argument that only its name marks as a secret is neither shown nor found",
+  onMachine(function* ({ session }) {
+    const input = { host: "warehouse", password: "correcthorse", headers: [{ Authorization: "Basic aHVudGVyMg" }] }
+    session("s", [assistant("m1", [use("toolu_1", "connect", input)])])
+    yield* sync()
+    expect((yield* answer(["trace", "show", "s"])).steps[0].calls[0].input).toEqual({
+      host: "warehouse",
+      password: "[redacted]",
+      headers: [{ Authorization: "Basic [redacted]" }],
+    })
+    expect(yield* answer(["trace", "search", "warehouse"])).toMatchObject([
+      { snippet: "warehouse [redacted] Basic [redacted]" },
+    ])
+  }),
+)

@@ -17,7 +17,7 @@ import {
   wrap,
 } from "../../contract/mod.ts"
 import { Prices, type Redact, Redactor } from "../../model/mod.ts"
-import { isObject } from "../convert/json.ts"
+import { redactedArguments } from "../convert/arguments.ts"
 import { inCorpus } from "../corpus/corpus.ts"
 import { findSession, shortId } from "../corpus/sessions.ts"
 import { sessionErrors } from "../errors.ts"
@@ -35,22 +35,13 @@ const NEIGHBOURS = 2
 const WIDEST = 160
 const PAGE_STEPS = 100
 
-const redactedJson = (value: unknown, redact: Redact): unknown => {
-  if (typeof value === "string") return redact(value)
-  if (Array.isArray(value)) return value.map((item) => redactedJson(item, redact))
-  return isObject(value) ? redactedFields(value, redact) : value
-}
-
-const redactedFields = (fields: Readonly<Record<string, unknown>>, redact: Redact) =>
-  Object.fromEntries(Object.entries(fields).map(([key, item]) => [key, redactedJson(item, redact)]))
-
 const redacted = (turn: Turn, redact: Redact): Turn => ({
   ...turn,
   message: redact(turn.message),
   reasoning: turn.reasoning && redact(turn.reasoning),
   calls: turn.calls.map(({ input, result, ...call }) => ({
     ...call,
-    input: redactedFields(input, redact),
+    input: redactedArguments(input, redact),
     result: result && { ...result, content: redact(result.content) },
   })),
   observations: turn.observations.map((result) => ({ ...result, content: redact(result.content) })),

@@ -1,7 +1,9 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { type Fault, isoTime } from "../../contract/mod.ts"
-import { Redactor } from "../../model/mod.ts"
+import { type Redact, Redactor } from "../../model/mod.ts"
+import { redactedArguments } from "../convert/arguments.ts"
+import { jsonText, objectOf, parseJson } from "../convert/json.ts"
 import { listSessions } from "../corpus/sessions.ts"
 import { type Querying, queryViews } from "../sql/views.ts"
 import { type Kind, type Match, TEXTS } from "./keywords.ts"
@@ -34,6 +36,12 @@ interface Found {
   readonly step_uuid: string | null
 }
 
+const safeText = ({ kind, text }: Found, redact: Redact): string =>
+  readableText(
+    kind,
+    kind === "tool_call" ? jsonText(redactedArguments(objectOf(parseJson(text)), redact)) : redact(text),
+  )
+
 /** Reads the matched texts, and gives each its step and a redacted snippet. */
 export const hitsOf = (
   matches: ReadonlyArray<Match>,
@@ -60,7 +68,7 @@ export const hitsOf = (
       return {
         uuid: row.step_uuid,
         session_id,
-        snippet: snippetOf(redact(readableText(kind, row.text)), terms),
+        snippet: snippetOf(safeText(row, redact), terms),
         sim: null,
         score: Number(score.toPrecision(4)),
         step_id: row.step_id,

@@ -3,8 +3,9 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { Fault } from "../../../contract/mod.ts"
 import { type Redact, Redactor } from "../../../model/mod.ts"
+import { redactedArguments } from "../../convert/arguments.ts"
 import { authorOf } from "../../convert/authors.ts"
-import { parseJson } from "../../convert/json.ts"
+import { objectOf, parseJson } from "../../convert/json.ts"
 import { openViews, type Querying } from "../../sql/views.ts"
 import type { SessionVersion } from "../checkpoints.ts"
 import type { Call, Turn } from "./conversation.ts"
@@ -55,7 +56,6 @@ const QUERIES = {
   },
 } as const
 
-/** A call's arguments without JSON's escapes, which would hide a secret from the rules that know it. */
 const argumentLines = (value: unknown, name = "input"): ReadonlyArray<string> =>
   typeof value === "object" && value !== null
     ? Object.entries(value).flatMap(([key, item]) => argumentLines(item, Array.isArray(value) ? name : key))
@@ -63,7 +63,11 @@ const argumentLines = (value: unknown, name = "input"): ReadonlyArray<string> =>
 
 const callOf = ({ tool, input, result, failed }: CallRow, redact: Redact): Call => ({
   tool,
-  input: input && redact(argumentLines(parseJson(input)).join("\n").slice(0, 10_000)),
+  input:
+    input &&
+    argumentLines(redactedArguments(objectOf(parseJson(input)), redact))
+      .join("\n")
+      .slice(0, 10_000),
   result: result && redact(result),
   failed,
 })
