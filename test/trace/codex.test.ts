@@ -1,6 +1,6 @@
 import { renameSync, rmSync } from "node:fs"
 import { describe, expect, it } from "@effect/vitest"
-import { orlop } from "../support/cli.ts"
+import { answer, orlop } from "../support/cli.ts"
 import { codex, column, jsonl, onMachine, orderedId, put, rolloutPath, sql, sync, total, usageBy } from "./fixtures.ts"
 
 const { meta, context, event, item, say, tokens, call, output, record } = codex
@@ -74,6 +74,7 @@ describe("usage", () => {
       yield* sync()
       rollout(PARENT, withoutTurns(history()))
       expect(yield* total).toMatchObject({ input: 130, output: 20 })
+      expect(yield* column("select message from human_turns order by 1")).toEqual(["go", "more"])
     }),
   )
 
@@ -249,5 +250,22 @@ it.effect(
       json: { unreadable: [{ path: `${archived}.zst` }] },
     })
     expect(yield* column("select sum(prompt_tokens) from steps")).toEqual([90])
+  }),
+)
+
+it.effect(
+  "one request is one step, however its calls and their outputs alternate, and has its number and its cost",
+  onMachine(function* ({ rollout }) {
+    const file = rollout(PARENT, [
+      ...[meta(PARENT), context("gpt-5"), say("user", "go")],
+      ...[call("a", "shell", {}), output("a", "ok"), call("b", "shell", {}), output("b", "ok"), tokens([1000, 100])],
+      ...[call("c", "shell", {}), output("c", "ok"), event("token_count", { info: null }), say("assistant", "done")],
+    ])
+    expect((yield* answer(["trace", "convert", file])).steps).toMatchObject([
+      { message: "go" },
+      { tool_calls: [{}, {}], metrics: { cost_usd: 0.00225 }, extra: { api_call_id: "api_call_1" } },
+      { tool_calls: [{ tool_call_id: "c" }], extra: { api_call_id: "api_call_2" } },
+      { message: "done", extra: { api_call_id: "api_call_3" } },
+    ])
   }),
 )

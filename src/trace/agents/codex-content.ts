@@ -48,14 +48,9 @@ const FAILURE_TEXT =
 /** What the tool wrote before the command's own output, which could say anything. */
 const headerOf = (text: string): string => {
   const end = text.search(/^Output:/m)
-  return text.slice(
-    0,
-    end >= 0 && /^(?:Command|Chunk ID|Exit code|Wall time):/.test(text)
-      ? end
-      : end >= 0
-        ? Math.min(end, HEADER_CHARACTERS)
-        : HEADER_CHARACTERS,
-  )
+  if (end < 0) return text.slice(0, HEADER_CHARACTERS)
+  const opensWithHeader = /^(?:Command|Chunk ID|Exit code|Wall time):/.test(text)
+  return text.slice(0, opensWithHeader ? end : Math.min(end, HEADER_CHARACTERS))
 }
 
 export interface CodexOutcome extends Outcome {
@@ -112,3 +107,7 @@ const INJECTED =
 
 /** Text that Codex itself adds in the user's role. */
 export const isInjected = (text: string): boolean => INJECTED.test(text)
+
+/** The oldest rollouts name their folder only in such a text. */
+export const folderNamedIn = (message: JsonObject): string | null =>
+  /<cwd>(.+?)<\/cwd>/.exec(textOf(objectOf(listOf(message.content)[0]).text) ?? "")?.[1] ?? null

@@ -14,7 +14,7 @@ import {
 } from "../convert/json.ts"
 import type { Media } from "../convert/media.ts"
 import type { Draft, Fate, Piece } from "../convert/piece.ts"
-import { argumentsOf, contentText, isInjected, nestedCall, outcomeOf } from "./codex-content.ts"
+import { argumentsOf, contentText, folderNamedIn, isInjected, nestedCall, outcomeOf } from "./codex-content.ts"
 import { billedFor, type Meter, readMeter } from "./codex-meter.ts"
 
 const KNOWN_TYPES = new Set([
@@ -50,6 +50,9 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
   let isReplay = remembered.isReplay === true
   let context = objectOf(remembered.context)
   let ts = integerOf(remembered.ts)
+  let requests = integerOf(remembered.requests) ?? 0
+  /** A record without an envelope is of a version that never counts tokens. */
+  let isBare = false
   /** The commands that are still running, by the id under which `write_stdin` asks after them. */
   const running = new Map(Object.entries(objectOf(remembered.running)))
   const usageRecords = new Map(Object.entries(objectOf(remembered.usageRecords)))
@@ -59,8 +62,8 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
   const seenIds = new Set<string>()
   const seenCalls = new Set<string>()
   let uuid = ""
-  /** The model request that output is being added to. */
-  let request: { readonly step: Draft; isAnswered: boolean } | undefined
+  /** The model request that output is being added to. One that is over, and was never billed, takes no more. */
+  let request: { readonly step: Draft; isAnswered: boolean; isOver: boolean } | undefined
   let script: { readonly id: string; readonly step: Draft } | undefined
   /** Prompts written once so far, of the two times that a prompt may be. */
   let halfSeen: Array<{ readonly step: Draft; readonly fromEvent: boolean }> = []
@@ -72,7 +75,7 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
     if (source !== "agent") return step
     step.model = textOf(context.model)
     step.llmCalls = 1
-    step.extra = { api_call_id: `api_call_${step.seq + 1}`, codex_turn_id: context.turn_id }
+    step.extra = { api_call_id: `api_call_${++requests}`, codex_turn_id: context.turn_id }
     step.detail = present({ reasoning_effort: textOf(context.effort) })
     halfSeen = []
     return step
@@ -80,19 +83,22 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
 
   /** Some versions count a request's tokens before its output and some after; the oldest never do. */
   const output = (): Draft => {
-    if (request && (request.step.billed || !request.isAnswered)) request.step.uuids.push(uuid)
-    else request = { step: begin("agent"), isAnswered: false }
+    if (request && !request.isOver) request.step.uuids.push(uuid)
+    else request = { step: begin("agent"), isAnswered: false, isOver: false }
     return request.step
   }
 
   const tokenCount = (info: JsonObject): Fate => {
     const reading = readMeter(meter, info, { session, parent })
     meter = reading.meter
-    if (!reading.billed) return "dropped"
+    if (!reading.billed) {
+      if (request?.isAnswered && !request.step.billed) request.isOver = true
+      return "dropped"
+    }
     const answered = request && !request.step.billed ? request.step : undefined
     const step = answered ?? begin("agent")
     step.billed = { ...reading.billed, tier: textOf(context.service_tier) }
-    request = answered ? undefined : { step, isAnswered: false }
+    request = answered ? undefined : { step, isAnswered: false, isOver: false }
     return "converted"
   }
 
@@ -156,7 +162,7 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
     if (outcome.runningAs !== undefined) running.set(outcome.runningAs, command)
     piece.result({ id, scope: scopeFor(id), ...asked, command }, { ...outcome, isForeign: isReplay })
     if (script?.id === id) script = undefined
-    if (request) request.isAnswered = true
+    if (request) Object.assign(request, { isAnswered: true, isOver: request.isOver || isBare })
     return "converted"
   }
 
@@ -182,15 +188,8 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
 
   const completedItem = (item: JsonObject): Fate => {
     if (item.type === "UserMessage") {
-      return prompt(
-        contentText(
-          piece,
-          objectsOf(item.content).filter(({ text }) => text),
-          [],
-        ),
-        [],
-        true,
-      )
+      const texts = objectsOf(item.content).filter(({ text }) => text)
+      return prompt(contentText(piece, texts, []), [], true)
     }
     const id = textOf(item.id) ?? uuid
     const nested = nestedCall(item)
@@ -275,12 +274,8 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
       if (seenIds.has(uuid)) uuid = `${type}:L${piece.line}@${session}`
       seenIds.add(made).add(uuid)
       ts = instantOf(record.timestamp) ?? ts
-      if (!hasHeader || piece.facts.cwds.length === 0) {
-        addOnce(
-          piece.facts.cwds,
-          /<cwd>(.+?)<\/cwd>/.exec(textOf(objectsOf(payload.content)[0]?.text) ?? "")?.[1] ?? null,
-        )
-      }
+      isBare = payload === record
+      if (!hasHeader || piece.facts.cwds.length === 0) addOnce(piece.facts.cwds, folderNamedIn(payload))
 
       const fate = fateOf(kind, payload)
       if (fate === "dropped" && kind !== "response_item") piece.gap("codex_non_item_records_dropped")
@@ -307,6 +302,7 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
       isReplay,
       context,
       ts,
+      requests,
       running: latest(running),
       usageRecords: latest(usageRecords),
       compactions: latest(compactions),

@@ -5,7 +5,7 @@ import { authorOf } from "../convert/authors.ts"
 import { objectOf, parseJson } from "../convert/json.ts"
 import type { ResultRow } from "../convert/rows.ts"
 import { resultText, type WholeStep } from "./step.ts"
-import { stepCost } from "./trajectory.ts"
+import { stepCost } from "./step-cost.ts"
 
 const Text = Schema.NullOr(Schema.String)
 

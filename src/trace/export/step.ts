@@ -1,6 +1,9 @@
+import type { PriceList } from "../../model/mod.ts"
 import { isObject, type JsonObject, objectOf, objectsOf, parseJson, present } from "../convert/json.ts"
 import { blobPath, type Media, placeholderOf } from "../convert/media.ts"
 import type { CallRow, ResultRow, StepRow } from "../convert/rows.ts"
+import { roundedCost } from "../usage/sums.ts"
+import { stepCost } from "./step-cost.ts"
 
 /** A step with its calls and results, and its place in the session. */
 export interface WholeStep extends StepRow {
@@ -20,6 +23,7 @@ const PICTURE_TYPES = /^image\/(?:jpeg|png|gif|webp)$/
 export interface StepContext {
   /** Where the blob store is, as a reader of the trajectory would reach it. With none, pictures stay placeholders. */
   readonly blobRoot: string | undefined
+  readonly prices: PriceList
   /** The embedded subagents that a result started. */
   readonly subagentsOf: (result: ResultRow) => ReadonlyArray<string>
 }
@@ -59,10 +63,14 @@ const resultOf = (result: ResultRow, step: WholeStep, context: StepContext): Jso
   })
 }
 
-const metricsOf = ({ prompt_tokens, completion_tokens, cached_tokens, is_copy }: WholeStep, detail: JsonObject) =>
-  prompt_tokens === null || is_copy
-    ? undefined
-    : present({ prompt_tokens, completion_tokens, cached_tokens, ...objectOf(detail.metrics) })
+/** An imported step keeps the cost that its own trajectory gave. */
+const metricsOf = (step: WholeStep, detail: JsonObject, prices: PriceList): JsonObject | undefined => {
+  const { prompt_tokens, completion_tokens, cached_tokens, is_copy } = step
+  if (prompt_tokens === null || is_copy) return undefined
+  const cost = stepCost(step, prices)
+  const cost_usd = cost === undefined ? undefined : roundedCost(cost)
+  return present({ prompt_tokens, completion_tokens, cached_tokens, cost_usd, ...objectOf(detail.metrics) })
+}
 
 /** One step as ATIF. */
 export const atifStep = (step: WholeStep, step_id: number, context: StepContext): JsonObject => {
@@ -76,7 +84,7 @@ export const atifStep = (step: WholeStep, step_id: number, context: StepContext)
     reasoning_effort: detail.reasoning_effort,
     reasoning_content: step.llm_call_count === 0 ? undefined : step.reasoning,
     tool_calls: unlessEmpty(calls),
-    metrics: metricsOf(step, detail),
+    metrics: metricsOf(step, detail, context.prices),
   }
   return {
     ...present({

@@ -1,35 +1,11 @@
-import { costOf, type PriceList } from "../../model/mod.ts"
+import type { PriceList } from "../../model/mod.ts"
 import { LATEST_ATIF_VERSION } from "../atif/schema.ts"
-import { type JsonObject, objectOf, parseJson, present, textOf, tokensOf } from "../convert/json.ts"
+import { type JsonObject, objectOf, parseJson, present, textOf } from "../convert/json.ts"
 import type { ResultRow } from "../convert/rows.ts"
-import { priceTime } from "../usage/sums.ts"
+import { roundedCost } from "../usage/sums.ts"
 import type { WholeSession } from "./session.ts"
 import { atifStep, type StepContext, type WholeStep } from "./step.ts"
-
-const usageExtra = (step: WholeStep): JsonObject =>
-  objectOf(objectOf(objectOf(parseJson(step.detail ?? "{}")).metrics).extra)
-
-/** What a step cost: zero if it was not billed here, and `undefined` if its model has no price. */
-export const stepCost = (step: WholeStep, prices: PriceList): number | undefined => {
-  const { prompt_tokens: prompt, model_name: model } = step
-  const output = step.completion_tokens ?? 0
-  if (prompt === null || step.is_copy || prompt + output === 0) return 0
-  const extra = usageExtra(step)
-  const rates =
-    model === null ? undefined : prices({ model, prompt, tier: textOf(extra.service_tier), at: priceTime(step.ts) })
-  const [cache_read, cache_creation] = [step.cached_tokens ?? 0, step.cache_creation ?? 0]
-  const cache_creation_1h = tokensOf(objectOf(extra.cache_creation).ephemeral_1h_input_tokens)
-  return (
-    rates &&
-    costOf(rates, {
-      input: prompt - cache_read - cache_creation,
-      output,
-      cache_read,
-      cache_creation,
-      cache_creation_1h,
-    })
-  )
-}
+import { stepCost, usageExtra } from "./step-cost.ts"
 
 const finalMetrics = (steps: ReadonlyArray<WholeStep>, total_steps: number, prices: PriceList, reported?: number) => {
   const billed = steps.filter(({ prompt_tokens, is_copy }) => prompt_tokens !== null && !is_copy)
@@ -41,7 +17,7 @@ const finalMetrics = (steps: ReadonlyArray<WholeStep>, total_steps: number, pric
     total_prompt_tokens: total((step) => step.prompt_tokens),
     total_completion_tokens: total((step) => step.completion_tokens),
     total_cached_tokens: total((step) => step.cached_tokens),
-    total_cost_usd: Number.isNaN(cost) ? undefined : Math.round(cost * 1e8) / 1e8,
+    total_cost_usd: Number.isNaN(cost) ? undefined : roundedCost(cost),
     total_steps,
     extra: present({
       total_cache_creation_input_tokens: total((step) => step.cache_creation),
@@ -93,6 +69,7 @@ export const trajectoryOf = (session: WholeSession, prices: PriceList, blobRoot:
   const links = [...sides.keys()].map((id) => subagentLink(session, id))
   const inRoot: StepContext = {
     blobRoot,
+    prices,
     subagentsOf: ({ tool_use_id }: ResultRow) =>
       links.filter((link) => link.parent_tool_call_id === tool_use_id).map(({ agent_id }) => String(agent_id)),
   }
@@ -109,7 +86,7 @@ export const trajectoryOf = (session: WholeSession, prices: PriceList, blobRoot:
       version: agent.version,
       model_name: steps.find((step) => step.model_name)?.model_name,
     }),
-    steps: steps.map((step, at) => atifStep(step, at + 1, { blobRoot, subagentsOf: () => [] })),
+    steps: steps.map((step, at) => atifStep(step, at + 1, { ...inRoot, subagentsOf: () => [] })),
     final_metrics: finalMetrics(steps, steps.length, prices),
   }))
   return {

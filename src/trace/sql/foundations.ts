@@ -115,6 +115,7 @@ const repeats = (table: string, joins: string, preference: string): string => `
 export const derivedRelations: ReadonlyArray<Derived> = [
   {
     // A step that its session holds twice is shown once. One that another session made first is a copy.
+    // A fork that never marks the end of its replay has ended it after the last response that its parent has.
     // A prompt that shares its parent with a later one was taken back, and so was all that followed it.
     name: "_order",
     as: "table",
@@ -133,15 +134,19 @@ export const derivedRelations: ReadonlyArray<Derived> = [
         select source_id, seq as taken_back, lead(seq) over (partition by source_id, parent_uuid order by seq) as retried
         from once where source = 'user' and not is_sidechain and parent_uuid is not null
         qualify retried is not null
+      ),
+      unmarked_forks as (
+        select source_id, coalesce(max(seq) filter (is_outranked), -1) as replay_end
+        from once where is_inherited and is_billed group by source_id having bool_or(not is_outranked)
       )
       select piece, seq, source_id, session_id, uuid, ts, source, is_sidechain, agent_id,
         row_number() over (partition by session_id order by position, source_file, seniority, seq) as step_id,
-        case when is_billed then is_outranked else is_inherited or row_number() over (
+        case when is_billed then is_outranked else (is_inherited and seq <= coalesce(replay_end, seq)) or row_number() over (
           partition by uuid order by is_inherited, ts, is_foreign, seniority) > 1 end as is_copy,
         not is_sidechain and exists (
           from rewinds where rewinds.source_id = once.source_id and seq >= taken_back and seq < retried
         ) as is_abandoned
-      from once`,
+      from once left join unmarked_forks using (source_id)`,
   },
   {
     name: "_repeated_calls",

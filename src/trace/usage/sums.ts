@@ -36,6 +36,9 @@ const emptySum = (key: string): Sum => ({
 /** The latest prices stand in where a transcript has no times. */
 export const priceTime = (at: number | null): number => at ?? Date.UTC(9000, 0)
 
+/** To a millionth of a cent, so that the order of addition cannot show. */
+export const roundedCost = (usd: number): number => Math.round(usd * 1e8) / 1e8
+
 /** Prices slices and sums them by key, in order of key. */
 export const sumBy = <Each extends Slice>(
   slices: ReadonlyArray<Each>,
@@ -64,8 +67,7 @@ export const sumBy = <Each extends Slice>(
   }
   return [...sums.values()]
     .map((sum) => {
-      // To a millionth of a cent, so that the order of addition cannot show.
-      const priced_cost_usd = Math.round(sum.priced_cost_usd * 1e8) / 1e8
+      const priced_cost_usd = roundedCost(sum.priced_cost_usd)
       const cost_usd = sum.unpriced_models.length > 0 ? null : priced_cost_usd
       return { ...sum, priced_cost_usd, cost_usd, unpriced_models: sum.unpriced_models.sort() }
     })
