@@ -64,6 +64,10 @@ describe("the sandbox", () => {
         exitCode: 65,
         json: { message: expect.stringContaining("did you mean sessions") },
       })
+      expect(yield* failure("from tool_rnk(30)")).toMatchObject({
+        exitCode: 65,
+        json: { message: expect.stringContaining("did you mean tool_rank") },
+      })
       expect((yield* failure("select nope from steps")).exitCode).toBe(65)
       expect(yield* failure("select if(i < 900000, i, error('late')) from range(950000) t(i)")).toMatchObject({
         exitCode: 65,

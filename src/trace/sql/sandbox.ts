@@ -17,21 +17,25 @@ function* tableFunctionsIn(node: unknown): Generator<string> {
 /** DuckDB cannot give the tree of an EXPLAIN, so the statement that it explains is judged. */
 export const withoutExplain = (sql: string): string => sql.replace(/^\s*explain\s+(?:analy[sz]e\s+)?/i, "")
 
-const refused = (message: string) => Either.left(new SandboxRefused({ message, hint: command`trace schema` }))
+export const refusal = (message: string): SandboxRefused => new SandboxRefused({ message, hint: command`trace schema` })
 
-/** Judges a statement by the tree that DuckDB's parser made of it, which it makes for reading statements only. */
-export const judge = (tree: unknown): Either.Either<void, SqlSyntax | SandboxRefused> => {
+/**
+ * Judges a statement by the tree that DuckDB's parser made of it, which it makes for reading statements only.
+ * Gives the first table function in it that may not be called, if there is one.
+ */
+export const judge = (tree: unknown): Either.Either<string | undefined, SqlSyntax | SandboxRefused> => {
   const { error, error_type, error_message, statements } = objectOf(tree)
   if (error === true) {
-    return error_type === "parser"
-      ? Either.left(new SqlSyntax({ message: textOf(error_message) ?? "syntax error", hint: command`trace examples` }))
-      : refused("only reading statements run here: SELECT, WITH, FROM, DESCRIBE, SUMMARIZE, and PIVOT with an IN list")
+    return Either.left(
+      error_type === "parser"
+        ? new SqlSyntax({ message: textOf(error_message) ?? "syntax error", hint: command`trace examples` })
+        : refusal(
+            "only reading statements run here: SELECT, WITH, FROM, DESCRIBE, SUMMARIZE, and PIVOT with an IN list",
+          ),
+    )
   }
   const count = listOf(statements).length
   if (count !== 1) return Either.left(new SqlSyntax({ message: `give one SQL statement, not ${count}` }))
   const isAllowed = (name: string) => HARMLESS.test(name) || definitions.some((macro) => macro.name === name)
-  const barred = [...tableFunctionsIn(statements)].find((name) => !isAllowed(name))
-  return barred === undefined
-    ? Either.void
-    : refused(`${barred}() is not one of the table macros, and a query can reach no file, network or setting`)
+  return Either.right([...tableFunctionsIn(statements)].find((name) => !isAllowed(name)))
 }

@@ -1,12 +1,12 @@
 import * as Effect from "effect/Effect"
 import { byteSize, command, didYouMean, type Fault, grouped, nearMatches, type Table } from "../../contract/mod.ts"
 import { parseJson } from "../convert/json.ts"
-import { type QueryError, QueryTooLarge, SandboxRefused, SqlInvalid, SqlSyntax } from "../errors.ts"
+import { type QueryError, QueryTooLarge, SqlInvalid, SqlSyntax } from "../errors.ts"
 import { queryMemorySetting } from "../settings.ts"
 import { definitions } from "./definitions.ts"
-import { judge, withoutExplain } from "./sandbox.ts"
+import { judge, refusal, withoutExplain } from "./sandbox.ts"
 import { connect, createViews, type Querying, type ViewOptions, whenCorpusChanged } from "./views.ts"
-import type { EngineFailed } from "./warehouse.ts"
+import type { Connection, EngineFailed } from "./warehouse.ts"
 
 export const MOST_ROWS = 1_000_000
 export const MOST_ANSWER_BYTES = 200_000_000
@@ -16,13 +16,18 @@ const publicNames = definitions.map(({ name }) => name)
 /** A query that lists the views needs them all to exist. */
 const LISTS_VIEWS = /^(?:show|tables|information_schema|sqlite_master|pg_\w+|duckdb_\w+)$/
 
+const unknownName = (name: string): SqlInvalid =>
+  new SqlInvalid({
+    message: `there is no view or macro named ${name}${didYouMean(nearMatches(name, publicNames))}`,
+    hint: command`trace schema`,
+  })
+
 const classified = (error: EngineFailed): QueryError | Fault => {
   const [, kind = "", rest = error.message] = /([A-Z][\w ]*?) Error: (.*)/s.exec(error.message) ?? []
   const message = rest.trim()
-  const unknown = /^(?:Table|Table Function|Scalar Function) with name (.+?) does not exist/.exec(message)
+  const unknown = /^(?:Table|Table Function|Scalar Function) with name (.+?) does not exist/.exec(message)?.[1]
   if (kind === "Parser") return new SqlSyntax({ message, hint: command`trace examples` })
-  if (kind === "Permission")
-    return new SandboxRefused({ message: "a query can reach no file, network or setting", hint: command`trace schema` })
+  if (kind === "Permission") return refusal("a query can reach no file, network or setting")
   if (kind === "Out of Memory") {
     return new QueryTooLarge({
       message: `the query needs more memory than ${queryMemorySetting.key} allows; select fewer rows or columns, or raise it`,
@@ -30,15 +35,29 @@ const classified = (error: EngineFailed): QueryError | Fault => {
     })
   }
   if (/IO|INTERNAL|FATAL/.test(kind)) return whenCorpusChanged(error)
-  const near = unknown?.[1] && didYouMean(nearMatches(unknown[1], publicNames))
-  return new SqlInvalid({
-    message:
-      unknown && (near || !message.startsWith("Scalar"))
-        ? `there is no view or macro named ${unknown[1]}${near}`
-        : message,
-    hint: command`trace schema`,
-  })
+  // For a mistyped function of DuckDB's own, its message has the better suggestion.
+  const isOurs = unknown && (!message.startsWith("Scalar") || nearMatches(unknown, publicNames).length > 0)
+  return isOurs ? unknownName(unknown) : new SqlInvalid({ message, hint: command`trace schema` })
 }
+
+const firstCell = (connection: Connection, sql: string, parameter: string): Effect.Effect<unknown, EngineFailed> =>
+  Effect.suspend(() => {
+    const cells: Array<unknown> = []
+    const read = connection.stream(sql, [parameter], ([row]) => Effect.sync(() => void cells.push(row?.[0])))
+    return Effect.map(read, () => cells[0])
+  })
+
+/** Fails unless the sandbox may run the statement. */
+const admit = (connection: Connection, sql: string): Effect.Effect<void, QueryError | EngineFailed> =>
+  Effect.gen(function* () {
+    const tree = yield* firstCell(connection, "select json_serialize_sql(?::VARCHAR)", withoutExplain(sql))
+    const barred = yield* judge(parseJson(String(tree)) ?? { error: true })
+    if (barred === undefined) return
+    const exists = yield* firstCell(connection, "select true from duckdb_functions() where function_name = ?", barred)
+    return yield* exists
+      ? refusal(`${barred}() is not one of the table macros, and a query can reach no file, network or setting`)
+      : unknownName(barred)
+  })
 
 const sizeOf = (cell: unknown): number =>
   typeof cell === "string" ? cell.length : typeof cell === "object" ? JSON.stringify(cell).length : 8
@@ -47,13 +66,7 @@ const sizeOf = (cell: unknown): number =>
 export const userQuery = (sql: string, options?: ViewOptions): Effect.Effect<Table, QueryError | Fault, Querying> =>
   Effect.gen(function* () {
     const connection = yield* connect
-    let tree: unknown
-    yield* connection.stream("select json_serialize_sql(?::VARCHAR)", [withoutExplain(sql)], ([row]) =>
-      Effect.sync(() => {
-        tree = parseJson(String(row?.[0]))
-      }),
-    )
-    yield* judge(tree ?? { error: true })
+    yield* admit(connection, sql)
 
     const words: ReadonlyArray<string> = sql.toLowerCase().match(/\w+/g) ?? []
     const named = words.some((word) => LISTS_VIEWS.test(word))
