@@ -10,7 +10,9 @@ const spellings = (model: string): ReadonlyArray<string> => [
     .replace(/^(?:[a-z-]+\.)+(?=[a-z])/, "")
     .replace(/^(embed-v\d+):0$/, "$1.0")
     .replace(/\[\w+\]$|-v\d+:\d+$/, "")
-    .replace("@", "-"),
+    .replace("@", "-")
+    // The table lacks this one, which is sold at the other's price.
+    .replace("claude-mythos-5", "claude-fable-5"),
 ]
 
 /** Makers whose embedding models the table finds only when it is told where to look. */

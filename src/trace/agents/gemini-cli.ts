@@ -103,7 +103,8 @@ export const geminiCli: Agent = {
       `${env.GEMINI_CLI_HOME ?? userHome}/.gemini/tmp`,
       ...(env.GEMINI_CLI_HOME ? [`${env.GEMINI_CLI_HOME}/tmp`] : []),
     ],
-  recognise: (path) => (/(?:^|\/)chats\/.+\.jsonl?$/.test(path) ? { role: "transcript", session: null } : undefined),
+  recognise: (path) =>
+    /(?:^|\/)(?:chats\/.+|session-[^/]+)\.jsonl?$/.test(path) ? { role: "transcript", session: null } : undefined,
   wrote: (record) => "projectHash" in record || ("sessionId" in record && Array.isArray(record.messages)),
   sessionIn: (record) => textOf(record.sessionId),
   converter,

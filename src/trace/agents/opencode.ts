@@ -66,7 +66,12 @@ const addMessage = (piece: Piece, { session }: Origin, message: JsonObject, at: 
 export const opencode: Agent = {
   name: "opencode",
   folders: () => [],
-  recognise: (path) => (path.endsWith(".json") ? { role: "transcript", session: null } : undefined),
+  // An export is the same session wherever it is saved.
+  recognise: (path) => {
+    if (!path.endsWith(".json")) return undefined
+    const id = /(?:^|\/)(ses_\w+)\.json$/.exec(path)?.[1]
+    return { role: "transcript", session: null, ...(id && { key: `opencode:${id}` }) }
+  },
   wrote: (record) => isObject(record.info) && Array.isArray(record.messages),
   sessionIn: (record) => textOf(objectOf(record.info).id),
   converter: (piece, origin) => ({

@@ -22,8 +22,11 @@ export const integerOf = (value: unknown): number | null =>
 /** Far above any real request, and low enough that sums stay exact. */
 const MOST_TOKENS = 1e12
 
-export const tokensOf = (value: unknown): number =>
-  typeof value === "number" && value > 0 && value < MOST_TOKENS ? Math.round(value) : 0
+/** A gateway may write a count as text. */
+export const tokensOf = (value: unknown): number => {
+  const count = typeof value === "string" ? Number(value) : value
+  return typeof count === "number" && count > 0 && count < MOST_TOKENS ? Math.round(count) : 0
+}
 
 const LAST_INSTANT = Date.UTC(9999, 0)
 

@@ -40,9 +40,16 @@ export const candidateOf = (agent: Agent, file: FoundFile, pathInFolder: string)
 const isBetterForm = (one: FoundFile, other: FoundFile): boolean =>
   one.path.endsWith(".zst") === other.path.endsWith(".zst") ? one.size > other.size : other.path.endsWith(".zst")
 
-/** In a folder that the user named without an agent, a file's name is all that says whose it is. */
-const guessAgent = (path: string): string =>
-  /(?:^|\/)rollout-[^/]*$/.test(path) ? "codex" : /\/chats\//.test(path) ? "gemini-cli" : "claude-code"
+/** In a folder that the user named, a file's path is all that says whose it is. */
+const TELLING_PATHS: ReadonlyArray<readonly [agent: string, path: RegExp]> = [
+  ["codex", /(?:^|\/)rollout-[^/]*$/],
+  ["opencode", /(?:^|\/)ses_\w+\.json$/],
+  ["gemini-cli", /(?:^|\/)(?:chats\/|session-\d{4}-\d\d-\d\dT[^/]*$)/],
+  ["claude-code", /^(?:[^/]+\/)?projects\//],
+]
+
+const guessAgent = (pathInFolder: string, otherwise = "claude-code"): string =>
+  TELLING_PATHS.find(([, telling]) => telling.test(slashed(pathInFolder)))?.[0] ?? otherwise
 
 /** Finds every transcript file, once each. */
 export const discover = ({
@@ -56,16 +63,15 @@ export const discover = ({
     const folders: Array<Discovery["folders"][number]> = []
     const unreadable = new Map<string, Unreadable>()
     for (const agent of agents.filter(({ name }) => name === (only ?? name))) {
-      const own = agent.folders(machine)
-      if (own.length === 0 && only === undefined) continue
-      for (const named of sourceRoot === undefined ? own : [sourceRoot]) {
+      for (const named of sourceRoot === undefined ? agent.folders(machine) : [sourceRoot]) {
         const path = yield* resolvePath(named)
         const listing = yield* transcripts.list(path)
         for (const each of listing.unreadable) unreadable.set(each.path, each)
         let files = 0
         for (const file of listing.files) {
-          if (sourceRoot !== undefined && only === undefined && guessAgent(slashed(file.path)) !== agent.name) continue
-          const candidate = candidateOf(agent, file, file.path.slice(path.length + 1))
+          const pathInFolder = file.path.slice(path.length + 1)
+          if (sourceRoot !== undefined && guessAgent(pathInFolder, only) !== agent.name) continue
+          const candidate = candidateOf(agent, file, pathInFolder)
           if (!candidate) continue
           files++
           const rival = found.get(candidate.key)

@@ -5,8 +5,9 @@ import * as Option from "effect/Option"
 import { command, type IoFailed, ioFailed } from "../../contract/mod.ts"
 import { FileNotFound, InvalidFile, type Machine, resolvePath } from "../../project/mod.ts"
 import { agentNamed, agents } from "../agents/mod.ts"
+import { readTrajectory } from "../atif/file.ts"
 import type { Agent } from "../convert/agent.ts"
-import { UnknownFormat } from "../errors.ts"
+import { type InvalidTrajectory, UnknownFormat } from "../errors.ts"
 import { type Candidate, candidateOf, sessionOf, sourceFile } from "./discovery.ts"
 import type { FoundFile, SourceFile, Unreadable } from "./job.ts"
 import { Transcripts } from "./transcripts.ts"
@@ -32,7 +33,7 @@ const foundFile = (typed: string) =>
   })
 
 /** The files of a session's subagents, which are in a folder named after it, or beside it. */
-const companionsOf = (agent: Agent, main: SourceFile) =>
+const companionsOf = (agent: Agent, main: SourceFile, stem: string) =>
   Effect.gen(function* () {
     const { dirname, join, basename } = yield* Path
     const transcripts = yield* Transcripts
@@ -41,22 +42,24 @@ const companionsOf = (agent: Agent, main: SourceFile) =>
       (name) => agent.recognise(name)?.subagent !== undefined && name !== basename(main.path),
     )
     const files = [
-      ...(yield* transcripts.list(join(folder, main.session))).files,
+      ...(yield* transcripts.list(join(folder, stem))).files,
       ...(yield* Effect.forEach(beside, (name) => Effect.option(foundFile(join(folder, name))))).flatMap(
         Option.toArray,
       ),
     ]
     const companions: Array<SourceFile> = []
-    for (const candidate of files.flatMap(
-      (file) => candidateOf(agent, file, file.path.slice(folder.length + 1)) ?? [],
-    )) {
-      const session = yield* Effect.option(sessionOf(candidate))
-      if (Option.contains(session, main.session)) companions.push(sourceFile(candidate, main.session))
+    const candidates = files.flatMap((file) => candidateOf(agent, file, file.path.slice(folder.length + 1)) ?? [])
+    for (const candidate of candidates) {
+      const session = Option.getOrUndefined(yield* Effect.option(sessionOf(candidate)))
+      if (session !== stem && session !== main.session) continue
+      companions.push({ ...sourceFile(candidate, session), session: main.session })
     }
     return companions.sort((a, b) => (a.name < b.name ? -1 : 1))
   })
 
-export type NamingError = FileNotFound | InvalidFile | UnknownFormat | IoFailed
+const UUID = /^[0-9a-f]{8}-[0-9a-f-]{27}$/
+
+export type NamingError = FileNotFound | InvalidFile | UnknownFormat | InvalidTrajectory | IoFailed
 
 /** A transcript that the user named, in the format that its content shows, then the other files of its session. */
 export const namedFiles = (
@@ -67,7 +70,9 @@ export const namedFiles = (
     const file = yield* foundFile(typed)
     const { basename } = yield* Path
     const { records, isDocument } = yield* Effect.mapError(
-      (yield* Transcripts).opening(file, (record) => agents.some(({ wrote }) => wrote(record))),
+      (yield* Transcripts).opening(file, (record) =>
+        agents.some((each) => each.wrote(record) && each.sessionIn(record) !== null),
+      ),
       unreadableFile,
     )
     const shown = agents.find(({ wrote }) => records.some(wrote))
@@ -77,6 +82,8 @@ export const namedFiles = (
     const mayBeEmpty = /\.jsonl$/.test(file.path) && (records.length > 0 || file.size < 1000)
     const agent = shown ?? agentNamed(given ?? (mayBeEmpty ? "claude-code" : ""))
     if (!agent) {
+      // A broken trajectory's own errors say more than that its format is unknown.
+      if (/\.json$/i.test(typed)) yield* readTrajectory(typed, { mediaCheck: false })
       const names = agents.map(({ name }) => name).join(", ")
       return yield* new UnknownFormat({ message: `${typed} is not JSON in a format that Orlop reads: ${names}` })
     }
@@ -87,13 +94,10 @@ export const namedFiles = (
       agent,
       recognised: { role: "transcript", session: null },
     }
-    const session = isDocument ? agent.sessionIn(records[0] ?? {}) : null
-    const main = {
-      ...sourceFile(candidate, session ?? (yield* Effect.mapError(sessionOf(candidate), unreadableFile))),
-      isDocument,
-    }
-    return [
-      main,
-      ...(subagents && main.subagent === null && agent.name === "claude-code" ? yield* companionsOf(agent, main) : []),
-    ]
+    const byPath = yield* Effect.mapError(sessionOf(candidate), unreadableFile)
+    // A copy may have any name, such as `transcript.jsonl`, and then only its records say which session it is.
+    const byRecords = isDocument || !UUID.test(byPath) ? records.flatMap((record) => agent.sessionIn(record) ?? []) : []
+    const main = { ...sourceFile(candidate, byRecords[0] ?? byPath), isDocument }
+    const hasCompanions = subagents && main.subagent === null && agent.name === "claude-code"
+    return [main, ...(hasCompanions ? yield* companionsOf(agent, main, byPath) : [])]
   })

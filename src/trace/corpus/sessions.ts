@@ -1,5 +1,6 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import { command, didYouMean, isoTime, nearMatches, type Span } from "../../contract/mod.ts"
 import type { StoreError } from "../../store/mod.ts"
 import { AmbiguousSession, SessionNotFound } from "../errors.ts"
@@ -44,34 +45,45 @@ export const listSessions = (
 
 const MOST_NAMED = 5
 
-/** The session with this id, or the only one whose id begins or ends so. Codex's ids differ most at the end. */
+/** This id, or the only one that begins or ends so. Codex's ids differ most at the end. */
+export const matchId = (
+  typed: string,
+  ids: ReadonlyArray<string>,
+): Either.Either<string, SessionNotFound | AmbiguousSession> => {
+  const part = typed.trim().toLowerCase()
+  const rules = [
+    (id: string) => id === typed,
+    (id: string) => id.toLowerCase().startsWith(part),
+    (id: string) => id.toLowerCase().endsWith(part),
+  ]
+  const matches = part === "" ? [] : (rules.map((rule) => ids.filter(rule)).find((found) => found.length > 0) ?? [])
+  if (matches.length > 1) {
+    const message = `${typed} could be any of ${matches.length} sessions: ${matches.slice(0, MOST_NAMED).join(", ")}`
+    return Either.left(new AmbiguousSession({ message, hint: command`trace show ${matches[0]}` }))
+  }
+  return Either.fromNullable(matches[0], () => {
+    const near = nearMatches(part, new Set(ids.map((id) => id.slice(0, Math.max(8, part.length)))))
+    return new SessionNotFound({
+      message: `no session has the id ${typed}${didYouMean(near)}`,
+      hint: ids.length === 0 ? command`trace materialize` : command`trace list`,
+    })
+  })
+}
+
+export const storedIds: Effect.Effect<ReadonlyArray<string>, StoreError, Corpus> = Effect.gen(function* () {
+  const { catalog } = yield* Corpus
+  const rows = yield* catalog.read(Effect.flatMap(SqlClient, (sql) => sql<{ id: string }>`select id from sessions`))
+  return rows.map(({ id }) => id)
+})
+
+/** The stored session that `matchId` finds. */
 export const findSession = (
   typed: string,
 ): Effect.Effect<SessionRecord, SessionNotFound | AmbiguousSession | StoreError, Corpus> =>
   Effect.gen(function* () {
-    const { catalog } = yield* Corpus
-    const rows = yield* catalog.read(Effect.flatMap(SqlClient, (sql) => sql<{ id: string }>`select id from sessions`))
-    const ids = rows.map(({ id }) => id)
-    const part = typed.trim().toLowerCase()
-    const rules = [
-      (id: string) => id === typed,
-      (id: string) => id.toLowerCase().startsWith(part),
-      (id: string) => id.toLowerCase().endsWith(part),
-    ]
-    const matches = part === "" ? [] : (rules.map((rule) => ids.filter(rule)).find((found) => found.length > 0) ?? [])
-    if (matches.length > 1) {
-      return yield* new AmbiguousSession({
-        message: `${typed} could be any of ${matches.length} sessions: ${matches.slice(0, MOST_NAMED).join(", ")}`,
-        hint: command`trace show ${matches[0]}`,
-      })
-    }
-    const [session] = matches.length === 1 ? yield* listSessions({ sessions: matches }) : []
-    if (session) return session
-    const near = nearMatches(part, new Set(ids.map((id) => id.slice(0, Math.max(8, part.length)))))
-    return yield* new SessionNotFound({
-      message: `no session has the id ${typed}${didYouMean(near)}`,
-      hint: ids.length === 0 ? command`trace materialize` : command`trace list`,
-    })
+    const id = yield* matchId(typed, yield* storedIds)
+    const [session] = yield* listSessions({ sessions: [id] })
+    return session ?? (yield* new SessionNotFound({ message: `session ${id} has just been erased` }))
   })
 
 /** Enough of an id to find it again. Time-ordered ids need their first thirteen characters. */

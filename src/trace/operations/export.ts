@@ -18,10 +18,11 @@ import {
 } from "../../contract/mod.ts"
 import { Prices } from "../../model/mod.ts"
 import { fileErrors, resolvePath } from "../../project/mod.ts"
+import { readTrajectory } from "../atif/file.ts"
 import { Corpus, inCorpus } from "../corpus/corpus.ts"
 import { namedFiles } from "../corpus/named-files.ts"
 import { findSession } from "../corpus/sessions.ts"
-import { EmptySession, sessionErrors, UnknownFormat } from "../errors.ts"
+import { EmptySession, InvalidTrajectory, sessionErrors, UnknownFormat } from "../errors.ts"
 import { LossReport, lossReportOf, writeArtifacts } from "../export/artifacts.ts"
 import { turnOf } from "../export/conversation.ts"
 import { fileSession } from "../export/file-session.ts"
@@ -81,10 +82,11 @@ export const traceConvert = operation({
     negatable: ["subagents"],
   },
   output: Exported,
-  errors: [BadUsage, ...fileErrors, UnknownFormat, EmptySession],
+  errors: [BadUsage, ...fileErrors, UnknownFormat, InvalidTrajectory, EmptySession],
   run: ({ file, agent, subagents, trajectory_out }) =>
     Effect.gen(function* () {
       const files = yield* namedFiles(file, { agent: yield* readableAgent(agent), subagents })
+      if (files[0].agent === "atif") yield* readTrajectory(file, { mediaCheck: false })
       const target = trajectory_out === undefined ? undefined : yield* resolvePath(trajectory_out)
       if (files.some(({ path }) => path === target))
         return yield* new BadUsage({ message: "trajectory_out: is the transcript itself" })

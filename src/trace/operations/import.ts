@@ -42,8 +42,8 @@ export const traceValidate = operation({
       steps: steps.length,
     })),
   render: ({ file, agent, steps }, style) => [
-    `${file} is valid ATIF: ${counted(steps, "step")} by ${agent}.`,
-    style.next(command`trace import ${file}`),
+    `${file === "-" ? "The input" : file} is valid ATIF: ${counted(steps, "step")} by ${agent}.`,
+    file !== "-" && style.next(command`trace import ${file}`),
   ],
 })
 
@@ -62,12 +62,7 @@ const identified = (file: SourceFile, { session_id, trajectory_id, agent, steps 
 
 const filesOf = (typed: string, agent: string | undefined) =>
   Effect.gen(function* () {
-    const [main, ...companions] = yield* namedFiles(typed, { agent, subagents: true }).pipe(
-      // A broken trajectory's own errors say more than that its format is unknown.
-      Effect.tapErrorTag("unknown_format", () =>
-        agent === undefined && /\.json$/i.test(typed) ? readTrajectory(typed, { mediaCheck: false }) : Effect.void,
-      ),
-    )
+    const [main, ...companions] = yield* namedFiles(typed, { agent, subagents: true })
     if (main.agent === "atif") return [identified(main, yield* readTrajectory(typed, { mediaCheck: false }))]
     // An export is the same session wherever it is saved.
     return [main.agent === "opencode" ? { ...main, key: `opencode:${main.session}` } : main, ...companions]

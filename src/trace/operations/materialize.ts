@@ -14,9 +14,12 @@ import {
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
+import { fileErrors } from "../../project/mod.ts"
+import { askedSessions, checkSourceRoot } from "../corpus/asked.ts"
 import { inCorpus } from "../corpus/corpus.ts"
 import { materialize, PassReport, type Stored } from "../corpus/materialize.ts"
 import { watchTranscripts } from "../corpus/watch.ts"
+import { sessionErrors } from "../errors.ts"
 import { agentField, corpusField, fieldTable, readableAgent } from "./shared.ts"
 
 export const sourceFields = {
@@ -55,22 +58,22 @@ export const traceMaterialize = operation({
   input: Schema.Struct({
     ...sourceFields,
     force: toggle("read every file again, changed or not"),
-    sessions: optional(NonBlank, "only these session ids, with commas between; with --force, even forgotten ones"),
+    sessions: optional(
+      NonBlank,
+      "only these sessions, by id or its start, with commas between; with --force, even forgotten ones",
+    ),
     workers: optional(wholeNumber(1, 64), "threads to convert on (default: one a core, at most 4)"),
     watch: toggle("keep running, and read transcripts as they grow"),
   }),
   cli: { negatable: ["force"] },
   output: PassReport,
-  errors: [BadUsage],
+  errors: [BadUsage, ...fileErrors, ...sessionErrors],
   run: ({ corpus_root, source_root, quiesce_seconds, force, workers, watch, ...input }) =>
     Effect.gen(function* () {
-      const options = {
-        agent: yield* readableAgent(input.agent),
-        sourceRoot: source_root,
-        quiesceSeconds: quiesce_seconds,
-        sessions: input.sessions?.split(",").map((id) => id.trim()),
-        workers,
-      }
+      const where = { agent: yield* readableAgent(input.agent), sourceRoot: source_root }
+      if (source_root !== undefined && !watch) yield* checkSourceRoot(source_root)
+      const sessions = input.sessions === undefined ? undefined : yield* askedSessions(input.sessions, where)
+      const options = { ...where, sessions, workers, quiesceSeconds: quiesce_seconds }
       const first = yield* materialize({ ...options, force })
       if (!watch) return first
       const { warn } = yield* Feedback
@@ -94,7 +97,7 @@ export const traceMaterialize = operation({
       left.length > 0 && `Sessions left out: ${left.join(", ")}.`,
       ...(sources.some(({ files }) => files > 0)
         ? []
-        : ["No transcripts are in:", ...sources.map(({ path }) => `  ${path}`)]),
+        : ["No transcripts are in:", ...new Set(sources.map(({ path }) => `  ${path}`))]),
       ...troubleLines(report, style),
       style.next(sessions > 0 ? command`trace usage` : command`digest`),
     ]
