@@ -2,7 +2,7 @@
 import * as Schema from "effect/Schema"
 import type { PriceList } from "../../model/mod.ts"
 import type { WholeStep } from "./step.ts"
-import { stepCost } from "./trajectory.ts"
+import { stepCost } from "./step-cost.ts"
 
 /** Where a page stands in its session. */
 export const Paging = Schema.Struct({
