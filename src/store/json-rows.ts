@@ -66,3 +66,7 @@ export function* jsonRows<Row>(sql: SqlClient, types: ColumnTypes<Row>, rows: It
     })
   }
 }
+
+/** SQLite compiles a statement anew each time that a bare parameter is its limit, and not when that is cast. */
+export const limitTo = (sql: SqlClient, most: number | undefined): Fragment =>
+  most === undefined ? sql`` : sql`limit cast(${most} as bigint)`

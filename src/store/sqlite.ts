@@ -5,9 +5,10 @@ import * as FiberRef from "effect/FiberRef"
 import * as Predicate from "effect/Predicate"
 import { messageOf } from "../contract/mod.ts"
 import type { Database, Transaction } from "./database.ts"
+import { direct } from "./direct.ts"
 import { StoreBusy, type StoreError, StoreFailed, StoreUnusable } from "./errors.ts"
 import type { Migration } from "./migrator.ts"
-import { bracketed, contained, migrating, once, SAVEPOINT } from "./transactions.ts"
+import { bracketed, classified, migrating, once, SAVEPOINT } from "./transactions.ts"
 
 export const BUSY_TIMEOUT_MS = 10_000
 
@@ -45,22 +46,21 @@ export interface SqliteDriver {
 /** A `Database` on one SQLite connection. */
 export const sqliteDatabase = (driver: SqliteDriver, migrations: ReadonlyArray<Migration>): Database => {
   const { location, exists } = driver
-  const connection = once(driver.connect)
+  const connection = once(Effect.flatMap(driver.connect, (client) => Effect.orDie(direct(client))))
   const turn = Effect.unsafeMakeSemaphore(1)
   const inTransaction = FiberRef.unsafeMake(false)
-  const asStore = contained((error) => sqliteError(location, error))
+  const asStore = classified((error) => sqliteError(location, error))
 
   const transaction =
     (begin: string): Transaction =>
     (body) =>
-      Effect.flatMap(Effect.zip(connection, FiberRef.get(inTransaction)), ([sql, nested]) =>
-        asStore(
-          nested
-            ? bracketed(sql, SAVEPOINT, body)
-            : turn.withPermits(1)(
-                bracketed(sql, [begin, "commit", "rollback"], Effect.locally(body, inTransaction, true)),
-              ),
-        ),
+      FiberRef.getWith(inTransaction, (nested) =>
+        Effect.flatMap(connection, (sql) => {
+          if (nested && begin === "begin") return asStore(Effect.provideService(body, SqlClient, sql))
+          if (nested) return asStore(bracketed(sql, SAVEPOINT, body))
+          const marked = Effect.locally(body, inTransaction, true)
+          return asStore(turn.withPermits(1)(bracketed(sql, [begin, "commit", "rollback"], marked)))
+        }),
       )
 
   const scrub = Effect.flatMap(connection, (sql) =>

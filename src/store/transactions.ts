@@ -22,12 +22,20 @@ export const once = <A, E>(effect: Effect.Effect<A, E>): Effect.Effect<A, E> => 
 
 const isNotSqlError = <E>(error: E): error is Exclude<E, SqlError> => !(error instanceof SqlError)
 
+export const classified =
+  (classify: (error: unknown) => StoreError) =>
+  <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, Exclude<E, SqlError> | StoreError, R> =>
+    Effect.mapErrorCause(
+      effect,
+      Cause.map((error) => (isNotSqlError(error) ? error : classify(error))),
+    )
+
 /** Runs SQL as the store's own affair: untraced, and failing with errors that have a class. */
 export const contained =
   (classify: (error: unknown) => StoreError) =>
   <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, Exclude<E, SqlError> | StoreError, R> =>
     effect.pipe(
-      Effect.mapErrorCause(Cause.map((error) => (isNotSqlError(error) ? error : classify(error)))),
+      classified(classify),
       Effect.withTracerEnabled(false),
       // An embedding app's own transaction would otherwise capture these statements.
       Effect.locallyWith(FiberRef.currentContext, Context.omit(TransactionConnection)),

@@ -29,7 +29,8 @@ export const applyOnce = <E, R>(
         const taken = yield* sql`insert into receipts (id, fingerprint, created_at)
           values (${id}, ${fingerprint}, ${isoTime(now)}) on conflict (id) do nothing returning id`
         if (taken.length > 0) {
-          const answer = yield* write
+          // A transaction is untraced, but the operation in it is not.
+          const answer = yield* Effect.withTracerEnabled(write, true)
           yield* sql`update receipts set status = ${answer.status}, body = ${answer.body} where id = ${id}`
           yield* sql`delete from receipts where created_at < ${isoTime(now - RECEIPT_MS)}`
           return answer

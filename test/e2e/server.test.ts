@@ -142,12 +142,12 @@ it("spans and metrics go to an OTLP endpoint only when one is set, and hold none
   })
   await eventually(() => serving.printed.stdout).toContain("}")
   const remote = { ORLOP_URL: JSON.parse(serving.printed.stdout).url, ORLOP_API_KEY: key }
-  expect((await machine.run(["task", "show", "confidential-1"], { env: remote })).exitCode).toBe(3)
-  const sent = (signal) => received.find(({ path, body }) => path === `/v1/${signal}` && body.includes("task show"))
+  expect((await machine.run(["task", "note", "confidential-1", "Hi"], { env: remote })).exitCode).toBe(3)
+  const sent = (signal) => received.find(({ path, body }) => path === `/v1/${signal}` && body.includes("task note"))
   await eventually(() => sent("traces") && sent("metrics")).toBeTruthy()
 
   const spans = JSON.parse(sent("traces").body).resourceSpans[0].scopeSpans[0].spans
-  const span = spans.find(({ name }) => name === "task show")
+  const span = spans.find(({ name }) => name === "task note")
   expect(span.parentSpanId).toBeUndefined()
   expect(span.attributes).toContainEqual({ key: "orlop.outcome", value: { stringValue: "task_not_found" } })
   expect(sent("metrics")).toMatchObject({ token: "a b", body: expect.stringContaining("orlop.operation.duration_ms") })

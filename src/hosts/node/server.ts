@@ -1,5 +1,6 @@
 import { createServer, type Server } from "node:http"
 import { getRequestListener } from "@hono/node-server"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Predicate from "effect/Predicate"
@@ -60,7 +61,16 @@ export const listen = (handler: Handler, { host, port }: Address) =>
 const sharedLayers: Effect.Effect<SharedLayers["Type"], never, Scope.Scope> = Effect.gen(function* () {
   const scope = yield* Effect.scope
   const memo = yield* Layer.makeMemoMap
-  return (layer) => Layer.buildWithMemoMap(layer, memo, scope)
+  // The memo map alone would leave a finalizer on the scope for every request.
+  const built = new Map<unknown, Context.Context<unknown>>()
+  return (layer) =>
+    Effect.suspend(() => {
+      const known = built.get(layer)
+      if (known) return Effect.succeed(known)
+      return Effect.tap(Layer.buildWithMemoMap(layer, memo, scope), (own) =>
+        built.set(layer, Context.unsafeMake(own.unsafeMap)),
+      )
+    })
 })
 
 /** Every command that is not local only, on this machine's own store even if its user is logged in to another. */

@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { jsonList, jsonRows, noteGrowth } from "../../store/mod.ts"
+import { jsonList, jsonRows, limitTo, noteGrowth } from "../../store/mod.ts"
 import type { Cycle } from "../errors.ts"
 import { applyEvent, type Change, eventsFor, type NewEvent, type TaskEvent } from "../event.ts"
 import { noticesOf } from "../rules/notices.ts"
@@ -220,7 +220,7 @@ export const loadEvents = ({ tasks, type, since, limit }: EventFilter): Query<Re
     return Effect.map(
       sql<EventRow>`select * from task_events where project_id = ${project.id} and ${seq} > ${since ?? 0}
         ${tasks ? sql`and task in ${jsonList(sql, tasks)}` : sql``} ${type ? sql`and type = ${type}` : sql``}
-        order by ${seq} ${sql.literal(isTail ? "desc" : "asc")} ${limit === undefined ? sql`` : sql`limit ${limit}`}`,
+        order by ${seq} ${sql.literal(isTail ? "desc" : "asc")} ${limitTo(sql, limit)}`,
       (rows) => (isTail ? rows.toReversed() : rows).map(eventOf),
     )
   })

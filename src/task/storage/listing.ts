@@ -2,7 +2,7 @@ import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { isoTime } from "../../contract/mod.ts"
-import { jsonList } from "../../store/mod.ts"
+import { jsonList, limitTo } from "../../store/mod.ts"
 import { Status } from "../task.ts"
 import { capabilitiesOf } from "./actors.ts"
 import { type Desk, type Query, query } from "./desk.ts"
@@ -124,7 +124,7 @@ export const selectRows = ({ where, order = "urgency", limit }: Selection): Quer
     return Effect.map(
       sql<Stored>`select id, title, status, priority, labels, holder, expires_at, blocked_by, defer_until from tasks
         where ${conditions(desk, where)} order by ${sql.literal(ORDERS[order])}
-        ${limit === undefined ? sql`` : sql`limit ${limit}`}`,
+        ${limitTo(sql, limit)}`,
       (rows) => rows.map((row) => rowOf(row, now)),
     )
   })
