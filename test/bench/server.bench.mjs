@@ -11,6 +11,8 @@ const SECONDS = Number(process.env.ORLOP_BENCH_SECONDS ?? 10)
 const READS = 1000
 const WRITES = 300
 
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1))
+
 const start = async ({ cwd, env }, [program, ...args]) => {
   const child = spawn(program, args, { cwd, env, stdio: ["ignore", "pipe", "inherit"] })
   process.once("exit", () => child.kill("SIGKILL"))
@@ -30,14 +32,22 @@ const usageOf = async ({ pid }) => {
   return { megabytes: rss / 1024, cpuMs }
 }
 
-/** Sends on a schedule whatever comes back, and times each request from when it was due, so a stall cannot hide. */
+/**
+ * Sends on a schedule whatever comes back, and times each request from when it was due, so a stall cannot hide.
+ * Once it is two seconds behind, the target is missed, and it stops.
+ */
 const offer = async (perSecond, seconds, send) => {
   const began = performance.now()
   const answers = []
-  for (let n = 0; n < perSecond * seconds; n++) {
+  let answered = 0
+  for (let n = 0; n < perSecond * seconds && n - answered < perSecond * 2; n++) {
     const due = began + (n * 1000) / perSecond
     if (due > performance.now()) await new Promise((resolve) => setTimeout(resolve, due - performance.now()))
-    answers.push(send(n).then(({ status }) => ({ status, ms: performance.now() - due })))
+    answers.push(
+      send(n)
+        .finally(() => answered++)
+        .then(({ status }) => ({ status, ms: performance.now() - due })),
+    )
   }
   const results = await Promise.all(answers)
   const failed = results.find(({ status }) => status !== 200)
@@ -85,15 +95,18 @@ await mixed(server.url, 1, SECONDS / 2)
 const before = await usageOf(server.child)
 const [reads, writes] = await mixed(server.url, 1, SECONDS)
 const middle = await usageOf(server.child)
-await mixed(server.url, 1, SECONDS)
+const more = await mixed(server.url, 1, SECONDS)
+const requests = reads.length + writes.length + more.flat().length
 const after = await usageOf(server.child)
 
 const timing = (sorted) => ({ unit: "ms", atMost: 100, note: `median ${median(sorted).toFixed(1)} ms` })
 report(`p99 of ${READS} reads a second, beside the writes`, p99(reads), timing(reads))
 report(`p99 of ${WRITES} writes a second, beside the reads`, p99(writes), timing(writes))
 report("p99 of an empty Node server under the same load", p99(floorReads), { unit: "ms" })
-report("server CPU for one second of that load", (after.cpuMs - before.cpuMs) / (2 * SECONDS), { unit: "ms" })
-report(`memory after ${2 * SECONDS * (READS + WRITES)} more requests / before`, after.megabytes / before.megabytes, {
+report("server CPU for one second of that load", (after.cpuMs - before.cpuMs) / (requests / (READS + WRITES)), {
+  unit: "ms",
+})
+report(`memory after ${requests} more requests / before`, after.megabytes / before.megabytes, {
   atMost: 1.15,
   note: `${[before, middle, after].map(({ megabytes }) => megabytes.toFixed(0)).join(", ")} MB`,
 })

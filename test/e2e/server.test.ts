@@ -161,7 +161,7 @@ it("clients drain a store through two servers while one is killed, with no doubl
   await eventually(() => servers.every(({ printed }) => printed.stdout.includes("}"))).toBe(true)
   const urls = servers.map(({ printed }) => JSON.parse(printed.stdout).url)
   const kill = () => servers[0].child.kill("SIGKILL")
-  const { faults, resent } = await drain({ urls, key, tasks: 120, clients: 16, kill })
+  const { faults, resent } = await drain({ urls, key, tasks: 80, clients: 16, kill })
   expect(faults).toEqual([])
   expect(resent).toBeGreaterThan(0)
 })

@@ -2,7 +2,7 @@
 import { Agent, request } from "node:http"
 import { text } from "node:stream/consumers"
 
-const agent = new Agent({ keepAlive: true })
+const agent = new Agent({ keepAlive: true, maxSockets: 64 })
 
 export const post = (url, key, path, input, headers = {}) =>
   new Promise((resolve, reject) => {

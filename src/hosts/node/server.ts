@@ -23,6 +23,8 @@ export interface Address {
 export const DEFAULT_ADDRESS: Address = { host: "127.0.0.1", port: 7433 }
 
 const DRAIN_MS = 5000
+/** Longer than proxies keep an idle connection, so that none sends on one that is being closed. */
+const KEEP_ALIVE_MS = 75_000
 
 const REASONS: Readonly<Record<string, string>> = {
   EADDRINUSE: "the port is in use; choose another with --port",
@@ -42,7 +44,7 @@ const close = (server: Server) =>
 /** Serves a handler until the scope closes, and gives the address that it got. */
 export const listen = (handler: Handler, { host, port }: Address) =>
   Effect.async<Server, CannotListen>((resume) => {
-    const server = createServer(getRequestListener(handler))
+    const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, getRequestListener(handler))
     server.once("error", (error) => {
       const why = (Predicate.hasProperty(error, "code") && REASONS[String(error.code)]) || messageOf(error)
       resume(new CannotListen({ message: `cannot listen on ${host}:${port}: ${why}` }))
