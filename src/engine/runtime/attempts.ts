@@ -32,7 +32,8 @@ const headline = ({ state, effect, receipt, reason, summary }: Attempt): string 
   if (state === "receipt_recorded")
     return `receipt: ${receipt?.status}${receipt?.message ? ` (${receipt.message})` : ""}`
   if (state !== "effect_reconciled") return `${state.replaceAll("_", " ")}: ${reason}`
-  return effect?.achieved ? `effect observed: ${summary}` : `no effect: ${summary}: ${reason}`
+  const told = receipt?.message ? ` (${receipt.message})` : ""
+  return effect?.achieved ? `effect observed: ${summary}${told}` : `no effect: ${summary}: ${reason}`
 }
 
 /** Stores an attempt's next state, unless a person has closed it meanwhile. */

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
-import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
+import { command, didYouMean, nearMatches, shellQuote } from "../../contract/mod.ts"
 import {
   builtIn,
   type EnrollmentAsk,
@@ -90,7 +90,7 @@ export const layerWorkspaceSetup: Layer.Layer<WorkspaceSetup, never, Settings | 
           return yield* new NotARepository({ message: "an agent works in a git worktree, so run this in a repository" })
         }
         const allows = [
-          `ask to run \`${slots[0].command.join(" ")}\` on a ready task labelled agent, ${slots.length} at a time`,
+          `ask to run \`${slots[0].command.map(shellQuote).join(" ")}\` on a ready task labelled agent, ${slots.length} at a time`,
           "start it, in a worktree of its own, only when you approve that task; it never merges or pushes",
         ]
         return { allows, enrollments: [], goals: slots.map(goalFor) }
