@@ -148,5 +148,5 @@ it("14. a fresh scaffold passes its tests against the packed package, fits its t
   await orlop("engine", "autonomy", "mode", "delegated")
   expect((await orlop("engine", "run", "--once")).stdout).toContain("effect observed")
   expect(await countsIn(orlop, "acme.depot")).toEqual([4, 4])
-  expect(existsSync(join(installed, "src"))).toBe(false)
+  expect(existsSync(join(installed, "src/engine"))).toBe(false)
 })

@@ -9,7 +9,7 @@ import { addSnapshot, latestSnapshot } from "../../src/engine/storage/snapshots.
 import * as State from "../../src/engine/storage/state.ts"
 import { Attempts, BrainCalls, Mandates, openAttempts } from "../../src/engine/storage/tables.ts"
 import { LEVEL, labManifest, makeLab } from "./lab.ts"
-import { makeRig, onRig, statesOf } from "./rig.ts"
+import { failureOf, makeRig, onRig, statesOf } from "./rig.ts"
 
 const fail = () => {
   throw new Error("broken")
@@ -113,7 +113,7 @@ describe("3. observe, paused and shadows dispatch nothing; a mode grants no scop
       yield* rig.mode("observe")
       yield* rig.tick()
       expect(statesOf(yield* rig.proposals)).toEqual(["shadow", "shadow"])
-      expect(yield* Effect.flip(rig.approve("proposal-1"))).toMatchObject({ _tag: "wrong_state" })
+      expect(yield* failureOf(rig.approve("proposal-1"))).toMatchObject({ _tag: "wrong_state" })
       expect(rig.lab.calls.dispatch).toEqual([])
     }),
   )
@@ -178,7 +178,7 @@ describe("4. no brain, plugin or learned change widens scope, limits, risk or ex
     "a compiler cannot reach another entity",
     onRig(function* (rig) {
       rig.lab.hooks.compile = (_, usual) => JSON.parse(JSON.stringify(usual()).replaceAll("tank:a", "tank:b"))
-      expect(yield* Effect.flip(Effect.asVoid(rig.setup()))).toMatchObject({
+      expect(yield* failureOf(rig.setup())).toMatchObject({
         _tag: "out_of_scope",
         missing: ["effect full selects tank:b"],
       })
@@ -282,7 +282,7 @@ describe("5. a pause, revocation, expiry, newer snapshot or lost lease before I/
       const steal = Effect.flatMap(State.lease.get, (held) =>
         State.lease.set({ ...held, generation: held.generation + 1 }),
       )
-      expect(yield* Effect.flip(yield* afterAdmission(rig, rig.write(steal)))).toMatchObject({ _tag: "lease_lost" })
+      expect(yield* failureOf(yield* afterAdmission(rig, rig.write(steal)))).toMatchObject({ _tag: "lease_lost" })
       expect(rig.lab.calls.dispatch).toEqual([])
     }),
   )
@@ -384,7 +384,7 @@ describe("8. racing runtimes leave one holder; a resource has one open attempt",
     onRig(function* (rig) {
       let writes = 0
       yield* rig.session(cycle(undefined), () => Effect.succeed(++writes === 3 ? "crash" : undefined))
-      expect(yield* Effect.flip(rig.tick(14_999))).toMatchObject({ _tag: "lease_held", errorClass: "unavailable" })
+      expect(yield* failureOf(rig.tick(14_999))).toMatchObject({ _tag: "lease_held", errorClass: "unavailable" })
       yield* rig.tick(1)
       expect(yield* rig.read(State.lease.get)).toMatchObject({ generation: 2 })
     }),
@@ -434,7 +434,7 @@ describe("9. an approval covers one unchanged request, once; above low risk noth
       expect(yield* rig.approve("proposal-1")).toMatchObject({ state: "dispatched", decision: { by: "tester" } })
       rig.lab.levels["tank:a"] = 0
       yield* rig.tick()
-      expect(yield* Effect.flip(rig.approve("proposal-1"))).toMatchObject({ _tag: "wrong_state" })
+      expect(yield* failureOf(rig.approve("proposal-1"))).toMatchObject({ _tag: "wrong_state" })
       expect(statesOf(yield* rig.proposals)).toEqual(["dispatched", "pending_approval"])
       expect(rig.lab.calls.dispatch).toHaveLength(1)
     }),
@@ -447,7 +447,7 @@ describe("9. an approval covers one unchanged request, once; above low risk noth
       yield* rig.setup()
       yield* rig.tick()
       rig.lab.levels["tank:a"] = 1
-      const refusal = yield* Effect.flip(rig.approve("proposal-1"))
+      const refusal = yield* failureOf(rig.approve("proposal-1"))
       expect(refusal).toMatchObject({ _tag: "superseded", hint: "orlop engine autonomy proposals inspect proposal-2" })
       expect(statesOf(yield* rig.proposals)).toEqual(["superseded", "pending_approval"])
       expect(rig.lab.calls.dispatch).toEqual([])

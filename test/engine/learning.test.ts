@@ -7,7 +7,7 @@ import { LearningOperations as Learning, ProposalOperations } from "../../src/en
 import { gate } from "../../src/engine/rules/gate.ts"
 import { resolveConflicts } from "../../src/engine/rules/routine.ts"
 import { LEVEL } from "./lab.ts"
-import { onRig, START, statesOf } from "./rig.ts"
+import { failureOf, onRig, START, statesOf } from "./rig.ts"
 
 const WEEK_MS = 7 * DAY_MS
 
@@ -74,7 +74,7 @@ describe("preferences", () => {
       yield* shadowing(rig)
       yield* rig.tick(WEEK_MS)
       yield* rig.call(Learning.correct, { goal: "goal-1", preference: LEVEL, value: "9" })
-      expect(yield* Effect.flip(rig.call(Learning.rollback, { candidate: "candidate-1" }))).toMatchObject({
+      expect(yield* failureOf(rig.call(Learning.rollback, { candidate: "candidate-1" }))).toMatchObject({
         _tag: "wrong_state",
       })
       expect((yield* rig.goal()).preferences).toEqual({ [LEVEL]: 9 })
@@ -99,7 +99,7 @@ describe("preferences", () => {
     onRig(function* (rig) {
       yield* shadowing(rig)
       const correct = (value) => rig.call(Learning.correct, { goal: "goal-1", preference: LEVEL, value })
-      expect(yield* Effect.flip(correct("51"))).toMatchObject({ errorClass: "invalid_data" })
+      expect(yield* failureOf(correct("51"))).toMatchObject({ errorClass: "invalid_data" })
       expect(yield* correct("2")).toMatchObject({ version: 2 })
       rig.time.now += 3 * DAY_MS
       prefer(rig, 9, 7)
@@ -152,7 +152,7 @@ describe("routines", () => {
     }
     yield* rig.tick(START + WEEK_MS - 1 - rig.time.now)
     expect(yield* routine(rig)).toMatchObject({ state: "shadow" })
-    expect(yield* Effect.flip(rig.call(Learning.routinesApprove, { id: "routine-1" }))).toMatchObject({
+    expect(yield* failureOf(rig.call(Learning.routinesApprove, { id: "routine-1" }))).toMatchObject({
       _tag: "wrong_state",
     })
     yield* rig.tick(1)

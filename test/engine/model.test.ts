@@ -6,7 +6,7 @@ import { MINUTE_MS } from "../../src/contract/mod.ts"
 import * as Engine from "../../src/engine/mod.ts"
 import { BrainCalls } from "../../src/engine/storage/tables.ts"
 import { LEVEL } from "./lab.ts"
-import { onRig } from "./rig.ts"
+import { failureOf, onRig } from "./rig.ts"
 
 /** A chat-completions server on loopback that gives the replies in turn; a number is an HTTP status. */
 const modelSaying = async (replies) => {
@@ -132,8 +132,8 @@ it(
     function* (rig, requests) {
       const ask = { plugin: "lab", target: "lab.room", entity: "tank:a", capability: "lab.fill", learning: LEVEL }
       const setup = rig.call(Engine.setup, { ...ask, intent: "keep some water", activate: true })
-      expect(yield* Effect.flip(setup)).toMatchObject({ errorClass: "invalid_data" })
-      expect(yield* Effect.flip(setup)).toMatchObject({ errorClass: "invalid_data" })
+      expect(yield* failureOf(setup)).toMatchObject({ errorClass: "invalid_data" })
+      expect(yield* failureOf(setup)).toMatchObject({ errorClass: "invalid_data" })
       yield* setup
       yield* rig.mode("delegated")
       yield* rig.tick()
@@ -153,6 +153,6 @@ it(
       decision: { parameters: { level: 6 } },
       usage: { input_tokens: 90 },
     })
-    expect(yield* Effect.flip(canary)).toMatchObject({ errorClass: "unavailable" })
+    expect(yield* failureOf(canary)).toMatchObject({ errorClass: "unavailable" })
   }),
 )

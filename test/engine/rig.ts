@@ -103,3 +103,6 @@ export const onRig =
     )
 
 export const statesOf = (records) => records.map(({ state }) => state)
+
+/** The error of an effect that must fail. Its value is dropped, since vitest takes minutes to report a large one. */
+export const failureOf = (effect) => Effect.flip(Effect.asVoid(effect))

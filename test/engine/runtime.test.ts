@@ -7,7 +7,7 @@ import * as Engine from "../../src/engine/mod.ts"
 import * as State from "../../src/engine/storage/state.ts"
 import { BrainCalls, Events } from "../../src/engine/storage/tables.ts"
 import { labManifest, makeLab } from "./lab.ts"
-import { onRig, statesOf } from "./rig.ts"
+import { failureOf, onRig, statesOf } from "./rig.ts"
 
 const fail = () => {
   throw new Error("broken")
@@ -75,7 +75,7 @@ describe("handles", () => {
 })
 
 describe("enrollments", () => {
-  const refusal = (rig, flags) => Effect.map(Effect.flip(rig.enroll(flags)), ({ _tag }) => _tag)
+  const refusal = (rig, flags) => Effect.map(failureOf(rig.enroll(flags)), ({ _tag }) => _tag)
 
   it.effect(
     "are refused unless exact, declared, low risk and free of overlap",
@@ -93,7 +93,7 @@ describe("enrollments", () => {
       yield* rig.setup({ entity: "tank:b" })
       yield* rig.enroll()
       expect([yield* refusal(rig, {}), yield* refusal(rig, { entity: ["tank:b"] })]).toEqual(["overlap", "overlap"])
-      expect(yield* Effect.flip(rig.setup())).toMatchObject({ _tag: "overlap" })
+      expect(yield* failureOf(rig.setup())).toMatchObject({ _tag: "overlap" })
       rig.lab.hooks.observe = fail
       expect(yield* refusal(rig, {})).toBe("not_fresh")
     }),
@@ -191,7 +191,7 @@ it.effect(
   "the engine does not run on this machine's store while commands go to a server",
   onRig(function* (rig) {
     const elsewhere = Effect.provideService(rig.tick(), Remote, { active: true })
-    expect(yield* Effect.flip(elsewhere)).toMatchObject({ _tag: "store_elsewhere", errorClass: "needs_operator" })
+    expect(yield* failureOf(elsewhere)).toMatchObject({ _tag: "store_elsewhere", errorClass: "needs_operator" })
   }),
 )
 
@@ -225,7 +225,7 @@ describe.skipIf(import.meta.env.MODE === "postgres")("the loop, on the test cloc
 
       yield* rig.write(Effect.flatMap(State.lease.get, (held) => State.lease.set({ ...held, generation: 99 })))
       yield* TestClock.adjust(5000)
-      expect(yield* Effect.flip(Fiber.join(engine))).toMatchObject({ _tag: "lease_lost" })
+      expect(yield* failureOf(Fiber.join(engine))).toMatchObject({ _tag: "lease_lost" })
     }),
   )
 
@@ -238,7 +238,7 @@ describe.skipIf(import.meta.env.MODE === "postgres")("the loop, on the test cloc
       const engine = yield* running(rig)
       yield* TestClock.adjust(59_000)
       rig.time.now += 59_000
-      expect(yield* Effect.flip(rig.tick(0))).toMatchObject({ _tag: "lease_held" })
+      expect(yield* failureOf(rig.tick(0))).toMatchObject({ _tag: "lease_held" })
       yield* TestClock.adjust(1000)
       expect(statesOf(yield* rig.attempts)).toEqual(["recovery_required"])
       yield* Fiber.interrupt(engine)
