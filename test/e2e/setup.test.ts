@@ -1,3 +1,4 @@
+import { execFileSync, execSync } from "node:child_process"
 import { existsSync } from "node:fs"
 import { expect, it } from "vitest"
 import { filesIn } from "../harness/support.ts"
@@ -39,4 +40,41 @@ it("--backend takes effect before the project is made, and --remove stops the da
   } finally {
     await run(["daemon", "stop"])
   }
+})
+
+it("the hooks and the plugin that setup writes reach Orlop, and bring back what it knows", async () => {
+  const { run, folder, cwd, env } = sandbox()
+  const files = filesIn(folder)
+  makeRepository(cwd)
+  const error = "Error: connect ECONNREFUSED 127.0.0.1:5432"
+  await run(["setup", "--agent", "claude", "--agent", "opencode"], { env: { PATH: "" } })
+  await run(["task", "add", "Open the shop"])
+  await run(["record", "--type", "fix", "--summary", "Start the database first", "--symptom", error])
+  await run(["record", "--type", "policy", "--summary", "Never edit a merged migration", "--scope", "path:db"])
+
+  const { command } = files.json("claude/settings.json").hooks.SessionStart[0].hooks[0]
+  const input = JSON.stringify({ hook_event_name: "SessionStart", session_id: "one", source: "startup", cwd })
+  expect(execSync(command, { cwd, env, input, encoding: "utf8" })).toContain("Open the shop")
+
+  files.write("plugin.mjs", files.read("home/.config/opencode/plugins/orlop.js"))
+  const opencode = `
+    const plugin = await (await import("./plugin.mjs")).Orlop({ directory: ${JSON.stringify(cwd)} })
+    const after = async (tool, args, result) => {
+      await plugin["tool.execute.after"]({ tool, sessionID: "two", args }, result)
+      return result.output
+    }
+    const system = []
+    for (const _ of [1, 2]) await plugin["experimental.chat.system.transform"]({ sessionID: "two" }, { system })
+    console.log(JSON.stringify({
+      system,
+      failed: await after("bash", { command: "npm test" }, { output: "${error}", metadata: { exit: 1 } }),
+      edited: await after("edit", { filePath: ${JSON.stringify(`${cwd}/db/1.sql`)} }, { output: "done" }),
+      quiet: await after("bash", { command: "ls" }, { output: "db", metadata: { exit: 0 } }),
+    }))`
+  expect(JSON.parse(execFileSync(process.execPath, [files.write("opencode.mjs", opencode)], { env }))).toEqual({
+    system: Array(2).fill(expect.stringContaining("Open the shop")),
+    failed: expect.stringContaining("Start the database first"),
+    edited: expect.stringContaining("Never edit a merged migration"),
+    quiet: "db",
+  })
 })

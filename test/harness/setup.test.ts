@@ -8,6 +8,7 @@ import { Draft, drafting } from "../../src/harness/install/draft.ts"
 import { runCli } from "../../src/hosts/testing/mod.ts"
 import { answer, orlop } from "../support/cli.ts"
 import { makeRepository } from "../support/git.ts"
+import { newKey, testServer } from "../support/server.ts"
 import { onMachine } from "./support.ts"
 
 const MINE = '{\n\t// keep me\n\t"model": "opus",\n\t"hooks": { "Stop": [] }\n}\n'
@@ -58,6 +59,7 @@ onMachine("each agent's files go where it looks for them", function* (files) {
   expect(files.json("claude/settings.json").hooks.PostToolUseFailure).toEqual([
     { matcher: "Bash", hooks: [{ type: "command", command: "orlop hook claude", timeout: 10 }] },
   ])
+  expect(statSync(files.at("claude/settings.json")).mode & 0o777).toBe(0o600)
   expect(files.json("codex/hooks.json").hooks.SessionStart[0].hooks[0].command).toBe("orlop hook codex")
   expect(files.json("home/.cursor/hooks.json")).toMatchObject({
     version: 1,
@@ -218,4 +220,19 @@ onMachine("doctor names each fault, and its hint mends it", function* (files) {
 
   files.write("orlop/config.json", "{")
   expect((yield* finding("config")).status).toBe("failed")
+})
+
+onMachine("on a server, the project and the scan go there, and the hooks stay here", function* (files) {
+  yield* Effect.gen(function* () {
+    const { url, there } = yield* testServer()
+    const env = { ORLOP_URL: url, ORLOP_API_KEY: yield* there(newKey("ada", "--role", "admin", "--all-projects")) }
+    yield* answer([...claude, "--scan"], { env })
+    expect(yield* answer(["status", "--harness", "claude"], { env })).toMatchObject({
+      project: { name: "work" },
+      memory: { open_plans: 1 },
+      backend: { name: "hosted" },
+      agents: [{ hooks: { state: "installed", path: files.at("claude/settings.json") } }],
+    })
+    expect((yield* answer(["project", "list"])).projects).toEqual([])
+  }).pipe(Effect.scoped)
 })

@@ -73,6 +73,12 @@ export class Draft extends Context.Tag("orlop/harness/Draft")<
 const actionOf = ({ before, now }: Entry): Change["action"] =>
   before === undefined ? "create" : now.text === undefined ? "delete" : "update"
 
+/** An agent may later keep keys in the user's own settings, so those start private. */
+const modeFor = (purpose: Purpose | undefined): number => {
+  if (purpose?.part === "skills") return purpose.executable ? 0o777 : 0o666
+  return purpose?.target.root ? 0o666 : 0o600
+}
+
 const holdLock = Effect.gen(function* () {
   const file = `${yield* receiptFile}.lock`
   yield* Effect.retry((yield* LocalDatabases).lock(file), {
@@ -113,7 +119,7 @@ const commitEntries = (changed: ReadonlyArray<readonly [string, Entry]>, amend: 
     // Saved first with the old memos and the new, so that a run that is cut short can still be undone.
     yield* save({ ...found, folders, memos: Record.union(found.memos, memos, (old, next) => ({ ...old, ...next })) })
     for (const [file, { now, purpose }] of changed) {
-      if (now.text !== undefined) yield* replaceText(file, now.text, purpose?.executable ? 0o777 : 0o666)
+      if (now.text !== undefined) yield* replaceText(file, now.text, modeFor(purpose))
       else yield* Effect.mapError(fs.remove(file, { force: true }), ioFailed(`remove ${file}`))
     }
     const own = yield* Effect.forEach(changed, ownFoldersOf)

@@ -1,7 +1,10 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import { activeRemote } from "../../contract/mod.ts"
 import {
   BindingOperations,
   Caller,
@@ -13,6 +16,7 @@ import {
   type Repository,
   resolveProject,
 } from "../../project/mod.ts"
+import { Store } from "../../store/mod.ts"
 
 export const ProjectStep = Schema.Struct({
   name: Schema.String,
@@ -45,7 +49,12 @@ const stepFor = (registry: Registry, asked: Caller["Type"]["project"], repositor
 
 export const planProject = (repository: Repository | undefined) =>
   Effect.gen(function* () {
-    return yield* stepFor(yield* (yield* Projects).registry, (yield* Caller).project, repository)
+    const { location } = yield* Store
+    const isFile = Option.isNone(yield* activeRemote) && (yield* Path).isAbsolute(location)
+    // Reading would create the database, and a dry run makes nothing.
+    const isNew = isFile && !(yield* Effect.orElseSucceed((yield* FileSystem).exists(location), () => true))
+    const registry = isNew ? { projects: [], links: [] } : yield* (yield* Projects).registry
+    return yield* stepFor(registry, (yield* Caller).project, repository)
   })
 
 /** Through operations, so that it works on a server too. Outside a repository the project becomes the active one. */

@@ -83,7 +83,7 @@ export const reportLines = (report: SetupReport, style: Style): ReadonlyArray<st
     ]),
     ...report.agents.flatMap((agent) => agentLines(report, agent, style)),
     ...keptLines(report.skills, report.removed ? "remove" : "install", style),
-    ...report.notes.flatMap((note) => wrap(note, style.width)),
+    ...(dry_run ? [] : report.notes).flatMap((note) => wrap(note, style.width)),
   ]
 }
 

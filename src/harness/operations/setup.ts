@@ -67,7 +67,7 @@ const requireConsistent = (input: Input): Effect.Effect<void, BadUsage> => {
 const requireConsent = (input: Input, plan: SetupReport) =>
   Effect.gen(function* () {
     if (input.yes || plan.changes.length === 0 || !(yield* Machine).interactive) return
-    const lines = reportLines({ ...plan, notes: [] }, makeStyle({ width: Number.POSITIVE_INFINITY, colour: false }))
+    const lines = reportLines(plan, makeStyle({ width: Number.POSITIVE_INFINITY, colour: false }))
     if (!(yield* (yield* Feedback).confirm([...lines, "Go ahead?"].join("\n"))))
       return yield* new Declined({ message: "nothing was changed", missing: ["a yes, or --yes"] })
   })
