@@ -32,6 +32,7 @@ import { readMemory } from "../reading.ts"
 import { termsOf } from "../retrieval/terms.ts"
 import { filterFlag, findView } from "../retrieval/view-read.ts"
 import { countMemory, firstValidAt, MemoryCounts } from "../storage/counts.ts"
+import { findClaims } from "../storage/revisions.ts"
 import { batchOf, exampleClaim, templates } from "../templates.ts"
 import { fullName, type View, views } from "../views.ts"
 import { envelopeFields, envelopeOf, Prose, readErrors, SubgraphName } from "./shared.ts"
@@ -273,13 +274,23 @@ export const status = operation({
   description: "count what memory holds, and what is waiting for someone",
   effect: "reads",
   input: NoArguments,
-  output: Schema.Struct({ counts: MemoryCounts, first_valid_at: Schema.NullOr(Schema.String), ...envelopeFields }),
+  output: Schema.Struct({
+    counts: MemoryCounts,
+    /** The families, as `--include` names them, that have a live claim. */
+    families: Schema.Array(Schema.String),
+    first_valid_at: Schema.NullOr(Schema.String),
+    ...envelopeFields,
+  }),
   errors: readErrors,
   run: () =>
     readMemory({}, (moment) =>
       Effect.gen(function* () {
+        const held = yield* Effect.filter(Object.values(views), ({ predicates }) =>
+          Effect.map(findClaims(moment, { predicates }, { limit: 1 }), (some) => some.length > 0),
+        )
         return {
           counts: yield* countMemory(moment.project, moment.asOf),
+          families: held.map(({ include }) => include),
           first_valid_at: yield* firstValidAt(moment.project),
           ...(yield* envelopeOf(moment)),
         }

@@ -8,11 +8,11 @@ import {
   command,
   counted,
   labelled,
-  operationWithLocalStep,
+  operation,
   optional,
   repeated,
 } from "../../contract/mod.ts"
-import { countMemory, findClaims, intents, MemoryCounts, readMemory, views } from "../../graph/mod.ts"
+import { CatalogOperations, intents, MemoryCounts, views } from "../../graph/mod.ts"
 import { Caller, chosenBackend, Projects, projectErrors } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { AgentChoice, agentTitles, chooseAgents } from "../agents.ts"
@@ -26,66 +26,51 @@ const intent = optional(Schema.Literal(...Record.keys(intents)), "say whether me
 
 const Families = Schema.Array(Schema.String)
 
-export const status = operationWithLocalStep({
+export const status = operation({
   path: "status",
   description: "say whether the project, its memory and your agents are ready; `doctor` looks for faults",
   effect: "reads",
-  input: Schema.Struct({ intent }),
+  localOnly: true,
+  input: Schema.Struct({
+    intent,
+    harness: repeated(AgentChoice, "the agent (default: each one found on this machine)"),
+  }),
   output: Schema.Struct({
     project: Schema.NullOr(Schema.Struct({ id: Schema.String, name: Schema.String, source: Schema.String })),
     memory: MemoryCounts,
     /** The families of memory that the intent reads, else all of them. */
     coverage: Schema.Struct({ intent: Schema.NullOr(Schema.String), held: Families, empty: Families }),
-    /** These three are the caller's machine's, which a server cannot know. */
-    backend: Schema.optional(Schema.Struct({ name: Schema.String, location: Schema.String })),
-    daemon: Schema.optional(DaemonState),
-    agents: Schema.optional(Schema.Array(Standing)),
+    backend: Schema.Struct({ name: Schema.String, location: Schema.String }),
+    daemon: DaemonState,
+    agents: Schema.Array(Standing),
   }),
   errors: [...projectErrors, BadUsage, InvalidSettingsFile, InvalidSkill],
   cli: { aliases: { harness: ["agent"] } },
-  local: {
-    args: Schema.Struct({
-      intent,
-      harness: repeated(AgentChoice, "the agent (default: each one found on this machine)"),
-    }),
-    run: (args, send) =>
-      Effect.gen(function* () {
-        const root = Option.getOrUndefined(yield* (yield* Caller).repository)?.root
-        const skills = yield* shippedSkills
-        const standings = yield* Effect.forEach(yield* chooseAgents(args.harness), (agent) =>
-          standingsOf(agent, root, skills),
-        )
-        const location = Option.getOrUndefined(yield* activeRemote)?.url ?? (yield* Store).location
-        return {
-          ...(yield* send({ intent: args.intent })),
-          backend: { name: (yield* chosenBackend).value, location },
-          daemon: yield* (yield* Installation).daemon.status,
-          agents: standings.flat(),
-        }
-      }).pipe(drafting),
-  },
   run: (input) =>
     Effect.gen(function* () {
-      const resolved = yield* (yield* Projects).current
-      const project = Option.getOrNull(
-        Option.map(resolved, ({ project: { id, name }, source }) => ({ id, name, source })),
+      const resolved = Option.getOrUndefined(yield* (yield* Projects).current)
+      const { counts, families } = yield* CatalogOperations.status.call({})
+      const wanted = input.intent ? intents[input.intent] : Record.keys(views).filter((name) => name !== "raw_graph")
+      const root = Option.getOrUndefined(yield* (yield* Caller).repository)?.root
+      const skills = yield* shippedSkills
+      const standings = yield* Effect.forEach(yield* chooseAgents(input.harness), (agent) =>
+        standingsOf(agent, root, skills),
       )
-      const families = input.intent ? intents[input.intent] : Record.keys(views).filter((name) => name !== "raw_graph")
-      return yield* readMemory({}, (moment) =>
-        Effect.gen(function* () {
-          const held = yield* Effect.filter(families, (family) =>
-            Effect.map(
-              findClaims(moment, { predicates: views[family].predicates }, { limit: 1 }),
-              (some) => some.length > 0,
-            ),
-          )
-          const empty = families.filter((family) => !held.includes(family))
-          const memory = yield* countMemory(moment.project, moment.asOf)
-          return { project, memory, coverage: { intent: input.intent ?? null, held, empty } }
-        }),
-      )
-    }),
-  render: ({ project, memory, coverage, backend, daemon, agents = [] }, style) => {
+      const location = Option.getOrUndefined(yield* activeRemote)?.url ?? (yield* Store).location
+      return {
+        project: resolved ? { id: resolved.project.id, name: resolved.project.name, source: resolved.source } : null,
+        memory: counts,
+        coverage: {
+          intent: input.intent ?? null,
+          held: wanted.filter((family) => families.includes(family)),
+          empty: wanted.filter((family) => !families.includes(family)),
+        },
+        backend: { name: (yield* chosenBackend).value, location },
+        daemon: yield* (yield* Installation).daemon.status,
+        agents: standings.flat(),
+      }
+    }).pipe(drafting),
+  render: ({ project, memory, coverage, backend, daemon, agents }, style) => {
     const unready = agents.find(needsSetup)
     const next = () => {
       if (unready)
@@ -98,8 +83,8 @@ export const status = operationWithLocalStep({
     return [
       ...labelled(style, [
         ["project", project ? `${style.bold(project.name)} ${style.dim(`(${project.source})`)}` : "none yet"],
-        ["backend", backend && `${backend.name} ${style.dim(`(${backend.location})`)}`],
-        ["daemon", daemon && (daemon.running ? `running on ${daemon.url}` : "not running, and not needed")],
+        ["backend", `${backend.name} ${style.dim(`(${backend.location})`)}`],
+        ["daemon", daemon.running ? `running on ${daemon.url}` : "not running, and not needed"],
         ["memory", `${counted(memory.claims, "claim")}, ${counted(memory.inbox, "inbox item")} waiting`],
         ["  holds", showsCoverage && coverage.held.length > 0 && coverage.held.join(", ")],
         ["  lacks", showsCoverage && coverage.empty.length > 0 && coverage.empty.join(", ")],
