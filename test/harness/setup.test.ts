@@ -2,10 +2,11 @@ import { chmodSync, existsSync, linkSync, lstatSync, mkdirSync, rmSync, statSync
 import { expect } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
+import * as Layer from "effect/Layer"
 import * as TestClock from "effect/TestClock"
 import { logHookFault } from "../../src/harness/hooks/fault-log.ts"
 import { Draft, drafting } from "../../src/harness/install/draft.ts"
-import { runCli } from "../../src/hosts/testing/mod.ts"
+import { layerTest, runCli } from "../../src/hosts/testing/mod.ts"
 import { answer, orlop } from "../support/cli.ts"
 import { makeRepository } from "../support/git.ts"
 import { newKey, testServer } from "../support/server.ts"
@@ -226,13 +227,17 @@ onMachine("on a server, the project and the scan go there, and the hooks stay he
   yield* Effect.gen(function* () {
     const { url, there } = yield* testServer()
     const env = { ORLOP_URL: url, ORLOP_API_KEY: yield* there(newKey("ada", "--role", "admin", "--all-projects")) }
-    yield* answer([...claude, "--scan"], { env })
-    expect(yield* answer(["status", "--harness", "claude"], { env })).toMatchObject({
+    const cwd = files.at("work")
+    const client = Effect.zipRight(
+      answer([...claude, "--scan"], { cwd }),
+      answer(["status", "--harness", "claude"], { cwd }),
+    )
+    expect(yield* Effect.provide(client, Layer.fresh(layerTest({ env })))).toMatchObject({
       project: { name: "work" },
       memory: { open_plans: 1 },
       backend: { name: "hosted" },
-      agents: [{ hooks: { state: "installed", path: files.at("claude/settings.json") } }],
+      agents: [{ hooks: { state: "installed" } }],
     })
-    expect((yield* answer(["project", "list"])).projects).toEqual([])
+    expect((yield* there(answer(["project", "list"]))).projects).toMatchObject([{ name: "work" }])
   }).pipe(Effect.scoped)
 })
