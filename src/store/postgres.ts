@@ -17,7 +17,7 @@ export const postgresError = (location: string, error: unknown): StoreError => {
   const code = Predicate.hasProperty(cause, "code") ? String(cause.code) : ""
   const why = messageOf(cause) || code
   const unusable = (what: string) => new StoreUnusable({ message: `${location} ${what} (${why})` })
-  if (/^(55P03|40P01|40001|53300)$/.test(code)) {
+  if (/^(55P03|40P01|40001|53300)$/.test(code) || why === "timeout exceeded when trying to connect") {
     return new StoreBusy({ message: `${location} is busy (${why}); nothing was changed, so try again` })
   }
   if (/^(28|3D)/.test(code) || /SSL|SASL|certificate/.test(why))

@@ -59,7 +59,7 @@ export const bracketed = <A, E, R>(
       Effect.tap(() => sql.unsafe(commit)),
       // A database has already rolled back after some faults, and then refuses to do so again.
       Effect.onExit((exit) =>
-        Exit.isSuccess(exit) ? Effect.void : Effect.ignore(Effect.forEach(undo, (statement) => sql.unsafe(statement))),
+        Exit.isSuccess(exit) ? Effect.void : Effect.forEach(undo, (statement) => Effect.ignore(sql.unsafe(statement))),
       ),
       (guarded) => Effect.zipRight(sql.unsafe(open), guarded),
     ),

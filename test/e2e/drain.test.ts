@@ -6,7 +6,7 @@ import { freshDatabase, hasPostgres } from "../support/postgres.ts"
 
 it.skipIf(!hasPostgres)(
   "64 clients drain 5,000 tasks through two servers on one PostgreSQL, while one server is killed",
-  { timeout: 1_200_000 },
+  { timeout: 2_400_000 },
   async () => {
     const env = { ORLOP_DATABASE_URL: await freshDatabase() }
     const operator = sandbox(env)

@@ -85,6 +85,14 @@ describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
     expect(yield* one.read(texts)).toHaveLength(12)
   })
 
+  test("a write never seems to commit after a fault, even one that its body ignored", function* (db) {
+    const careless = Effect.all([insert("a"), insert("a"), Effect.ignore(texts)])
+    expect((yield* Effect.flip(db.write(careless)))._tag).toBe("store_failed")
+    const refused = db.write(Effect.all([insert("b"), insert("b"), Effect.fail("no")]))
+    yield* db.write(Effect.all([insert("kept"), Effect.ignore(refused)]))
+    expect(yield* db.read(texts)).toEqual(["kept"])
+  })
+
   test("a read sees one snapshot", function* (one, two) {
     const twice = Effect.all([texts, two.write(insert("late")), texts])
     expect(yield* one.read(twice)).toEqual([[], [], []])

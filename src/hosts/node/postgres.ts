@@ -13,10 +13,17 @@ import { sqlClientOn } from "../sql-client.ts"
 
 const CONNECTIONS = { read: 6, write: 4 }
 const CONNECT_TIMEOUT_MS = 10_000
+const QUEUE_TIMEOUT_MS = 30_000
+const MOST_UNANSWERED = 16
 const MOST_PREPARED = 500
 
 /** The statements that have a plan to keep. */
 const PLANNED = /^\s*(select|insert|update|delete|with)\b/
+
+const givesNoRows = (text: string): boolean => /^\s*(insert|update|delete)\b/.test(text) && !/\breturning\b/i.test(text)
+
+/** After a fault that the body ignored, PostgreSQL answers `commit` by rolling back, and calls that a success. */
+const NOT_COMMITTED = Object.assign(new Error("a statement failed, so nothing was changed"), { code: "25P02" })
 
 const compiler = Statement.makeCompiler({
   dialect: "pg",
@@ -36,15 +43,30 @@ const clientOn = (connection: pg.PoolClient): Effect.Effect<SqlClient> => {
   // A lost connection fails its next statement. Unheard, the event would end the process.
   connection.on("error", ignore)
   const prepared = new Map<string, string>()
+  let unanswered = 0
+  let earlierFault: unknown
+
   const run = (text: string, parameters: ReadonlyArray<unknown>, rowMode?: "array") =>
     Effect.async<Array<Array<unknown>>, SqlError>((resume) => {
       const values = parameters.map((value) => (typeof value === "string" ? postgresText(value) : value))
       if (PLANNED.test(text) && !prepared.has(text) && prepared.size < MOST_PREPARED)
         prepared.set(text, `orlop_${prepared.size}`)
       const query = { text, values, rowMode, name: prepared.get(text) }
-      connection.query(query, (cause, result) =>
-        resume(cause ? Effect.fail(new SqlError({ cause })) : Effect.succeed(result.rows)),
-      )
+      // A project stays locked for every round trip, so a change that gives no rows is not waited for. If it fails, the
+      // next statement that is waited for says so, at the latest the end of its transaction.
+      if (givesNoRows(text) && unanswered < MOST_UNANSWERED) {
+        unanswered++
+        connection.query(query, (cause) => {
+          unanswered--
+          earlierFault ??= cause
+        })
+        return resume(Effect.succeed([]))
+      }
+      connection.query(query, (fault, result) => {
+        const cause = earlierFault ?? fault ?? (text === "commit" && result.command === "ROLLBACK" ? NOT_COMMITTED : null)
+        earlierFault = undefined
+        resume(cause ? Effect.fail(new SqlError({ cause })) : Effect.succeed(result.rows))
+      })
     })
   return sqlClientOn(compiler, {
     records: (text, parameters) => run(text, parameters),
@@ -56,6 +78,13 @@ const clientOn = (connection: pg.PoolClient): Effect.Effect<SqlClient> => {
 const hasFaulted = (exit: Exit.Exit<unknown, unknown>): boolean =>
   Exit.isFailure(exit) && Chunk.some(Cause.failures(exit.cause), (error) => error instanceof SqlError)
 
+/** The pool has one time limit for connecting and for queueing. A burst that timed out would only come back larger. */
+class Connection extends pg.Client {
+  constructor(config?: pg.ClientConfig) {
+    super({ ...config, pipeline: true, connectionTimeoutMillis: CONNECT_TIMEOUT_MS })
+  }
+}
+
 const openPool = (url: string, max: number): Effect.Effect<pg.Pool, never, Scope.Scope> =>
   Effect.acquireRelease(
     Effect.sync(() =>
@@ -64,7 +93,8 @@ const openPool = (url: string, max: number): Effect.Effect<pg.Pool, never, Scope
         max,
         types,
         fallback_application_name: "orlop",
-        connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+        Client: Connection,
+        connectionTimeoutMillis: QUEUE_TIMEOUT_MS,
         idleTimeoutMillis: 60_000,
         keepAlive: true,
       }).on("error", ignore),
