@@ -28,7 +28,7 @@ export const postgresError = (location: string, error: unknown): StoreError => {
     return new StoreDown({ message: `${location} does not answer (${why}); check that it is running, and try again` })
   if (code === "54000")
     return new OverStoreLimit({
-      message: `a name, key or label is too long: PostgreSQL indexes about 2,500 bytes (${why})`,
+      message: `a name or key is too long: PostgreSQL indexes about 2,500 bytes (${why})`,
     })
   return new StoreFailed({ message: `${location}: ${why}` })
 }

@@ -93,6 +93,11 @@ describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
     expect(yield* db.read(texts)).toEqual(["kept"])
   })
 
+  test("a key that is too long to index is named as such", function* (db) {
+    const key = Array.from({ length: 200 }, () => crypto.randomUUID()).join("")
+    expect((yield* Effect.flip(db.write(insert(key))))._tag).toBe("over_store_limit")
+  })
+
   test("a read sees one snapshot", function* (one, two) {
     const twice = Effect.all([texts, two.write(insert("late")), texts])
     expect(yield* one.read(twice)).toEqual([[], [], []])
@@ -130,15 +135,13 @@ describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
     expect(yield* isOnDisk).toBe(false)
   })
 
-  it.scoped("text that PostgreSQL cannot hold is still taken, and a label too long to index is named", () =>
+  it.scoped("text that PostgreSQL cannot hold is still taken", () =>
     Effect.flatMap(scopedDatabase, (url) =>
       Effect.gen(function* () {
         const body = "a\0b \ud800 \\u0000"
         const plan = (task) => ({ stdin: JSON.stringify({ plan: "p", tasks: [{ key: "k", title: "T", ...task }] }) })
         yield* answer(["task", "apply", "-"], plan({ body }))
         expect(yield* answer(["task", "show", "default-1"])).toMatchObject({ body })
-        const label = Array.from({ length: 200 }, () => crypto.randomUUID()).join("")
-        expect((yield* orlop(["task", "add", "Long", "--label", label])).json.error).toBe("over_store_limit")
       }).pipe(onPostgres(url)),
     ),
   )

@@ -63,7 +63,8 @@ const clientOn = (connection: pg.PoolClient): Effect.Effect<SqlClient> => {
         return resume(Effect.succeed([]))
       }
       connection.query(query, (fault, result) => {
-        const cause = earlierFault ?? fault ?? (text === "commit" && result.command === "ROLLBACK" ? NOT_COMMITTED : null)
+        const cause =
+          earlierFault ?? fault ?? (text === "commit" && result.command === "ROLLBACK" ? NOT_COMMITTED : null)
         earlierFault = undefined
         resume(cause ? Effect.fail(new SqlError({ cause })) : Effect.succeed(result.rows))
       })
