@@ -34,7 +34,8 @@ const precision = () => {
   for (const { mutation } of items)
     run(pooled, orlop("graph", "bulk", "apply", "--file", "-"), JSON.stringify(mutation))
 
-  const origins = new Set(items.flatMap(({ source_refs }) => source_refs.map((ref) => ref.replace(/.*#/, ""))))
+  const fixes = items.filter(({ subgraph }) => subgraph === "debugging")
+  const origins = new Set(fixes.flatMap(({ source_refs }) => source_refs.map((ref) => ref.replace(/.*#/, ""))))
   const replayed = json(place, "trace", "query", FAILURES).map(({ tool_use_id, command, output }) => {
     const text = JSON.parse(output)
     const { stdout } = hook(pooled, failure(tool_use_id, command, text))
