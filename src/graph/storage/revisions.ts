@@ -94,6 +94,8 @@ export interface ClaimFilter extends Period {
   readonly predicates?: ReadonlyArray<Predicate> | undefined
   readonly subgraph?: string | undefined
   readonly recorded?: Period
+  /** Only rules that are tied to no path. */
+  readonly isStandingRule?: true
   /** Leaves out what is placed in a service that has none of these keys. */
   readonly ownService?: ReadonlyArray<string> | undefined
   /** The claim holds one of these texts somewhere. */
@@ -121,7 +123,14 @@ const claimConditions = (sql: SqlClient, vantage: Vantage, filter: ClaimFilter):
       objects && isAmong(sql, "object_key", objects),
       signatures && isAmong(sql, "signature", signatures.map(signatureHash)),
       paths && isAmong(sql, "path", paths),
-      predicates && isAmong(sql, predicate, predicates),
+      // One predicate's index gives its claims in order, with no sort.
+      predicates &&
+        !filter.isStandingRule &&
+        (predicates.length === 1
+          ? sql`${sql.literal(predicate)} = ${predicates[0] ?? ""}`
+          : isAmong(sql, predicate, predicates)),
+      // Spelled as its index is, or that would not be used.
+      filter.isStandingRule && sql`path is null and predicate = 'POLICY_APPLIES_TO'`,
       subgraph !== undefined && sql`subgraph = ${subgraph}`,
       since !== undefined && sql`${validAt} >= ${since}`,
       until !== undefined && sql`${validAt} < ${until}`,

@@ -1,6 +1,7 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
+import { identity } from "effect/Function"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
@@ -14,7 +15,7 @@ import {
   Unavailable,
 } from "../../contract/mod.ts"
 import { failureIn, type NudgeInput, nudge } from "../../loop/mod.ts"
-import { Redactor } from "../../model/mod.ts"
+import { type Redact, Redactor } from "../../model/mod.ts"
 import { Caller, Machine } from "../../project/mod.ts"
 import { Store, waitAtMost } from "../../store/mod.ts"
 import { claimedTask, isRefusal } from "../../trace/mod.ts"
@@ -54,7 +55,19 @@ const realPathOf = (file: string): Effect.Effect<string, never, FileSystem | Pat
 const ends = (text: string): string =>
   text.length > 2 * END_LENGTH ? `${text.slice(0, END_LENGTH)}\n${text.slice(-END_LENGTH)}` : text
 
-/** Lessons hold the signatures of redacted text, and the store may be on a server, so nothing goes on unredacted. */
+const MAY_HOLD_SECRET = /[\w+=-]{20}|:\/\/\S*@|pass|pwd|secret|token|key|auth|bearer|credential/i
+
+/**
+ * Nothing goes to a server unredacted. On this machine nothing of it is stored, and redacting matters only to match a
+ * lesson whose signature was redacted, so the rules, which take an eighth of a hook's time to load, seldom are.
+ */
+const redactorFor = (telling: string): Effect.Effect<Redact, never, Redactor> =>
+  Effect.flatMap(activeRemote, (remote) =>
+    Option.isSome(remote) || MAY_HOLD_SECRET.test(telling)
+      ? Effect.flatMap(Redactor, ({ load }) => load)
+      : Effect.succeed(identity),
+  )
+
 const askingsFor = (occasion: Occasion, cwd: string) =>
   Effect.gen(function* () {
     const asking = (...all: ReadonlyArray<Asking>) => all
@@ -69,12 +82,13 @@ const askingsFor = (occasion: Occasion, cwd: string) =>
       return asking(...files.map((file) => ({ event: "pre_edit", path: file, budget }) as const))
     }
     if (!("command" in occasion)) return asking(occasion.kind === "stop" ? { event: "stop" } : { fresh: true })
-    const redact = yield* (yield* Redactor).load
+    if (occasion.kind === "claimed" || ("output" in occasion && isRefusal(occasion.output))) return asking()
+    const output = "output" in occasion ? ends(occasion.output) : ""
+    const redact = yield* redactorFor(failureIn(output, occasion.command).text)
     const command = redact(occasion.command).slice(0, LONGEST_COMMAND)
-    if (!("output" in occasion))
+    if (occasion.kind !== "failed")
       return asking({ event: occasion.kind === "deploy" ? "pre_deploy" : "test_passed", command })
-    if (occasion.kind === "claimed" || isRefusal(occasion.output)) return asking()
-    const { signatures, text } = failureIn(redact(ends(occasion.output)), command)
+    const { signatures, text } = failureIn(redact(output), command)
     const file = /[\w./-]+\.\w+(?=:\d|\(\d)/.exec(text)?.[0]
     return asking({
       event: "test_failed",

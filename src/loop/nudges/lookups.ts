@@ -26,16 +26,15 @@ const RECENT_MS = 7 * DAY_MS
 const topicsOf = (found: { readonly topics: ReadonlyArray<Topic> }) => found.topics
 
 /** Rules and decisions that hold wherever the session goes. Those of one path wait until that is edited. */
-export const standing = (moment: Moment, scope: Scope) =>
-  Effect.forEach([views.coding_preferences, views.decisions], (view) =>
-    recall(moment, {
-      views: [view],
-      scope,
-      limit: PER_VIEW,
-      mode: "fast",
-      accept: (claim) => scope.path !== undefined || scopeOf(claim).path === undefined,
-    }),
-  ).pipe(Effect.map((found) => found.flatMap(topicsOf)))
+export const standing = (moment: Moment, scope: Scope) => {
+  // Everything is linked to the repository, so the scope sifts what is found and does not lead the search.
+  const accept = (claim: Claim) => scopeOf(claim).path === undefined && !fitOf(claim, scope).contradicts
+  const common = { scope: {}, limit: PER_VIEW, mode: "fast", accept } as const
+  return Effect.all([
+    recall(moment, { ...common, views: [views.coding_preferences], filter: { isStandingRule: true } }),
+    recall(moment, { ...common, views: [views.decisions], filter: { predicates: ["DECIDED"] } }),
+  ]).pipe(Effect.map((found) => found.flatMap(topicsOf)))
+}
 
 export const forPath = (moment: Moment, scope: Scope & { readonly path: string }) =>
   topicsForPath(moment, scope, {

@@ -13,6 +13,8 @@ export const loop: Migration = {
     )`,
     "create index session_marks_by_session on session_marks (project_id, session, kind, key_hash)",
     "create index session_marks_by_key on session_marks (project_id, kind, key_hash)",
+    `create index graph_standing_rules on graph_claims (project_id, predicate, valid_at)
+      where path is null and predicate = 'POLICY_APPLIES_TO'`,
     `create table task_sessions (
       project_id text not null references projects (id),
       task_id text not null,
