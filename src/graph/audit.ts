@@ -16,7 +16,7 @@ import {
   reports,
 } from "./quality.ts"
 import type { Moment } from "./retrieval/recall.ts"
-import { findClaims } from "./storage/revisions.ts"
+import { claimsAround, findClaims } from "./storage/revisions.ts"
 import { claimPages, driftedClaimIds, entityPages, revisionIds } from "./storage/scan.ts"
 import { SearchIndex } from "./storage/search-index.ts"
 import type { Query } from "./storage/sql.ts"
@@ -27,6 +27,8 @@ export interface AuditOptions {
   readonly threshold?: number
   /** Also compare the indexes with the claims, which reads every revision. */
   readonly indexes?: boolean
+  /** Examine only so many of the latest revisions. */
+  readonly latest?: number | undefined
 }
 
 export const indexFindings = (project: string): Query<ReadonlyArray<Finding>, SearchIndex> =>
@@ -49,7 +51,7 @@ export const indexFindings = (project: string): Query<ReadonlyArray<Finding>, Se
 /** Every finding of every report, errors first. */
 export const audit = (
   moment: Moment,
-  { subgraph, threshold = 0.5, indexes = false }: AuditOptions = {},
+  { subgraph, threshold = 0.5, indexes = false, latest }: AuditOptions = {},
 ): Query<ReadonlyArray<Finding>, SearchIndex> =>
   Effect.gen(function* () {
     const { project, knownAt, asOf } = moment
@@ -68,14 +70,17 @@ export const audit = (
         findings.push(...claimFindings(claim, asOf, threshold))
         if (isSingleValued(claim)) singleValued.push(claim)
       }
-    })
+    }, latest)
     const entities: Array<Outline> = []
     yield* entityPages({ project, knownAt }, (page) => {
       for (const { value } of page) {
         const isGone = value.merged_into !== null || (value.invalid_at !== null && value.invalid_at <= asOf)
         if (!isGone && (subgraph === undefined || inSubgraph.has(value.key))) entities.push(outlineOf(value))
       }
-    })
+    }, latest)
+    // An older claim keeps an entity from being an orphan all the same.
+    const unlinked = latest === undefined ? [] : entities.filter(({ key }) => !linked.has(key))
+    for (const { key } of unlinked) if ((yield* claimsAround(moment, [key], {}, { order: "latest", limit: 1 })).length > 0) linked.add(key)
     return [
       ...findings,
       ...conflictFindings(singleValued),

@@ -8,6 +8,7 @@ import {
   operation,
   optional,
   type Style,
+  wholeNumber,
   withDefault,
   wrap,
 } from "../../contract/mod.ts"
@@ -15,15 +16,18 @@ import { type AuditOptions, audit, countsByReport } from "../audit.ts"
 import { Counts } from "../model.ts"
 import { Finding, healthOf, type Report, reports } from "../quality.ts"
 import { readMemory, type Times } from "../reading.ts"
+import { loadHead } from "../storage/revisions.ts"
 import { envelopeFields, envelopeOf, limitOf, readErrors, Share, SubgraphName, timeFields } from "./shared.ts"
 
-const fields = { subgraph: optional(SubgraphName, "only this subgraph"), limit: limitOf(50, 10_000), ...timeFields }
+const fields = { subgraph: optional(SubgraphName, "only this subgraph"), latest: optional(wholeNumber(1), "a quick look, at only so many of the latest changes to claims and entities"), limit: limitOf(50, 10_000), ...timeFields }
 
 const Answer = Schema.Struct({
   report: Schema.String,
   status: Schema.Literal("ok", "watch", "degraded"),
   /** All findings, of which `findings` holds the first. */
   total: Schema.Number,
+  /** How many older changes `--latest` left out. */
+  unexamined: Schema.Number,
   counts: Counts,
   findings: Schema.Array(Finding),
   ...envelopeFields,
@@ -33,13 +37,17 @@ type Answer = typeof Answer.Type
 const examine = (report: Report | "summary") => (input: Times & AuditOptions & { readonly limit: number }) =>
   readMemory(input, (moment) =>
     Effect.gen(function* () {
-      const indexes = (report === "summary" || report === "projection-drift") && input.known_at === undefined
-      const all = yield* audit(moment, { ...input, indexes })
+      const { last_id } = yield* loadHead(moment.project)
+      const unexamined = Math.max(0, last_id - (input.latest ?? last_id))
+      const isWhole = unexamined === 0
+      const indexes = (report === "summary" || report === "projection-drift") && input.known_at === undefined && isWhole
+      const all = yield* audit(moment, { ...input, indexes, latest: isWhole ? undefined : input.latest })
       const findings = all.filter(({ kind }) => report === "summary" || kind === report)
       const answer: Answer = {
         report,
         status: healthOf(findings),
         total: findings.length,
+        unexamined,
         counts: report === "summary" ? countsByReport(all) : { [report]: findings.length },
         findings: findings.slice(0, input.limit),
         ...(yield* envelopeOf(moment)),
@@ -48,8 +56,8 @@ const examine = (report: Report | "summary") => (input: Times & AuditOptions & {
     }),
   )
 
-const verdict = ({ status, total }: Answer, style: Style): string =>
-  `${{ ok: style.green, watch: style.yellow, degraded: style.red }[status](status)}: ${total === 0 ? "no findings" : counted(total, "finding")}`
+const verdict = ({ status, total, unexamined }: Answer, style: Style): string =>
+  `${{ ok: style.green, watch: style.yellow, degraded: style.red }[status](status)}: ${total === 0 ? "no findings" : counted(total, "finding")}${unexamined > 0 ? `; ${counted(unexamined, "older change")} not examined` : ""}`
 
 const render = (answer: Answer, style: Style) => [
   verdict(answer, style),

@@ -21,9 +21,10 @@ const dependencies = (scope: "all" | "unfinished"): Query<ReadonlyArray<Dependen
   query(({ sql, project }) =>
     Effect.map(
       sql<{ kind: Dependency["kind"]; task: string; term: string }>`
-        select r.kind, r.task, r.term from task_terms r cross join tasks t
+        select r.kind, r.task, r.term from task_terms r cross join tasks t cross join tasks other
         where r.project_id = ${project.id} and r.kind in ('after', 'parent')
-          and t.project_id = r.project_id and t.id = r.task ${scope === "all" ? sql`` : sql`and t.closed_at is null`}
+          and t.project_id = r.project_id and t.id = r.task and other.project_id = r.project_id and other.id = r.term
+          ${scope === "all" ? sql`` : sql`and t.closed_at is null and other.closed_at is null`}
         order by t.priority, t.created_at, length(t.id), t.id, r.kind, r.term`,
       (rows) =>
         rows.map(({ kind, task, term }) =>
@@ -50,7 +51,7 @@ const connected = (edges: ReadonlyArray<Dependency>, starts: ReadonlyArray<strin
   return [...reached]
 }
 
-/** The tasks linked to one task, finished or not; else the unfinished tasks that have links, and what they link to. */
+/** The tasks linked to one task, finished or not; else the unfinished tasks that are linked to each other. */
 export const dependencyGraph = (around: string | undefined, limit: number | undefined): Query<DependencyGraph> =>
   Effect.gen(function* () {
     const edges = yield* dependencies(around === undefined ? "unfinished" : "all")

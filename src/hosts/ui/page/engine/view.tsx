@@ -86,7 +86,7 @@ const Goals = ({ live }: { readonly live: ReadonlyArray<Goal> }) => (
                   </a>
                   <Badge tone={GOAL_TONES[state]}>{state}</Badge>
                 </div>
-                <p class="small quiet clamp">{sentence(reason)}</p>
+                <p class="small quiet clamp">{reason}</p>
               </li>
             ))}
           </ul>
@@ -124,7 +124,7 @@ const Trail = () => {
                         <When at={event.created_at} />
                       </span>
                     </div>
-                    <p>{sentence(event.message)}</p>
+                    <p>{event.message}</p>
                   </li>
                 ))}
               </ol>
@@ -184,7 +184,7 @@ export const EngineView = () => (
                 label="Live goals"
                 value={grouped(goals.length)}
                 note={
-                  goals.length > 0 ? `${goals.filter(({ state }) => state === "monitoring").length} holding` : undefined
+                  goals.length > 0 ? `${goals.filter(({ state }) => state === "monitoring").length} met` : undefined
                 }
               />
               <Stat label="Waiting for you" value={grouped(pending.length)} />

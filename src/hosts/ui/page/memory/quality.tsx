@@ -5,26 +5,30 @@ import { More } from "../parts/controls.tsx"
 import { Badge, Page, Stat } from "../parts/layout.tsx"
 import { Empty, Loaded } from "../parts/states.tsx"
 import { Fold } from "../parts/text.tsx"
-import { countParam } from "../router.ts"
+import { countParam, param, withParams } from "../router.ts"
 import { useRead } from "../use-read.ts"
 import { MEMORY_TABS } from "./shared.ts"
 import { memoryUrl } from "./urls.ts"
 
+/** Checking 100,000 claims takes seconds, so a large memory gets a quick look first. */
+const LATEST = 5000
+
 export const QualityView = () => {
-  const report = useRead("graph quality summary", { limit: countParam("limit") ?? 50 }, { once: true })
+  const report = useRead("graph quality summary", { latest: param("check") === "all" ? undefined : LATEST, limit: countParam("limit") ?? 50 }, { once: true })
   return (
     <Page title="Memory" tabs={MEMORY_TABS}>
-      <Loaded from={report} waiting="Checking every claim…">
-        {({ counts, findings, total }) => (
+      <Loaded from={report} waiting="Checking…">
+        {({ counts, findings, total, unexamined }) => (
           <>
-            <dl class="stats compact">
+            {unexamined > 0 && <p class="notice">Only the latest {grouped(LATEST)} of {grouped(LATEST + unexamined)} changes were checked. <a href={withParams({ check: "all" })}>Check everything</a>, which takes a while.</p>}
+<dl class="stats compact">
               {Object.entries(counts).map(([name, count]) => (
                 <Stat key={name} label={sentence(words(name))} value={grouped(count)} />
               ))}
             </dl>
             <div class="card flush">
               {total === 0 && (
-                <Empty title="Nothing is wrong with memory">
+                <Empty title="Nothing wrong was found">
                   Stale, conflicting, duplicate and unsupported claims would be listed here, each with the command that
                   mends it.
                 </Empty>

@@ -23,4 +23,13 @@ export const familyOf = (key: string): readonly [name: string, colour: string] =
   return [name, colour]
 }
 
-export const nameIn = (key: string): string => key.slice(key.indexOf(":") + 1)
+export type Entity = Pick<Output<"graph neighborhood">["entity"], "entity_key" | "summary">
+
+/** Their keys are often hashes, and what they are about is in their claims. */
+const KEYED_BY_CHANCE = /^(bug_pattern|fix|decision|preference|activity):/
+
+/** The best name that is to hand for an entity. */
+export const titleOf = (key: string, entities: ReadonlyArray<Entity>, claims: ReadonlyArray<Relation>): string =>
+  entities.find(({ entity_key }) => entity_key === key)?.summary ??
+  claims.find(({ subject_key, fact }) => subject_key === key && KEYED_BY_CHANCE.test(key) && !fact.startsWith(key))?.fact.trim().split("\n")[0] ??
+  key.slice(key.indexOf(":") + 1)

@@ -11,15 +11,12 @@ import { countParam, go, param, withParams } from "../router.ts"
 import { useRead, useReads } from "../use-read.ts"
 import { AsOf } from "./as-of.tsx"
 import { ClaimPanel } from "./claim.tsx"
-import { familyOf, MEMORY_TABS, nameIn, type Relation } from "./shared.ts"
+import { type Entity, familyOf, MEMORY_TABS, type Relation, titleOf } from "./shared.ts"
 import { entityUrl, openedKeys } from "./urls.ts"
 
 type Neighbourhood = Output<"graph neighborhood">
-type Entity = Pick<Neighbourhood["entity"], "entity_key" | "entity_type" | "summary">
 
-const [FOUND, CLAIMS_OF_FOUND, CLAIMS_OF_OPENED] = [14, 3, 16]
-
-const titleOf = ({ entity_key, summary }: Entity) => summary ?? nameIn(entity_key)
+const [FOUND, CLAIMS_OF_FOUND, CLAIMS_OF_OPENED] = [12, 3, 12]
 
 const Graph = ({
   entities,
@@ -28,12 +25,8 @@ const Graph = ({
   readonly entities: ReadonlyArray<Entity>
   readonly claims: ReadonlyArray<Relation>
 }) => {
-  const titles = new Map([
-    ...claims
-      .flatMap(({ subject_key, object_key }) => [subject_key, object_key])
-      .map((key) => [key, nameIn(key)] as const),
-    ...entities.map((entity) => [entity.entity_key, titleOf(entity)] as const),
-  ])
+  const keys = new Set([...entities.map(({ entity_key }) => entity_key), ...claims.flatMap(({ subject_key, object_key }) => [subject_key, object_key])])
+  const titles = new Map(Array.from(keys, (key) => [key, titleOf(key, entities, claims)]))
   const edges = new Map(claims.map((claim) => [claim.claim_key, claim]))
   return (
     <div class="card flush">
@@ -73,7 +66,7 @@ const EntityPanel = ({ entity, nodes, edges, truncated }: Neighbourhood) => (
     }
   >
     <div>
-      <strong class="prose">{titleOf(entity)}</strong>
+      <strong class="prose">{titleOf(entity.entity_key, [entity], edges)}</strong>
       <p>
         <code class="quiet">{entity.entity_key}</code>
       </p>
@@ -90,7 +83,6 @@ const EntityPanel = ({ entity, nodes, edges, truncated }: Neighbourhood) => (
     <ul class="rows">
       {edges.map(({ claim_key, subject_key, object_key, predicate, fact, source_refs }) => {
         const other = subject_key === entity.entity_key ? object_key : subject_key
-        const known = nodes.find(({ entity_key }) => entity_key === other)
         return (
           <li key={claim_key}>
             <a data-row class="covers clamp" href={withParams({ claim: claim_key })}>
@@ -98,7 +90,7 @@ const EntityPanel = ({ entity, nodes, edges, truncated }: Neighbourhood) => (
             </a>
             <div class="row tight small quiet unwrapped">
               <Badge>{other === object_key ? `${words(predicate)} →` : `← ${words(predicate)}`}</Badge>
-              <span class="clip">{known ? titleOf(known) : nameIn(other)}</span>
+              <span class="clip">{titleOf(other, nodes, [])}</span>
               {source_refs.length > 0 && <span class="end tally">{counted(source_refs.length, "source")}</span>}
             </div>
           </li>
@@ -125,7 +117,7 @@ const Opened = ({ keys }: { readonly keys: ReadonlyArray<string> }) => {
       {(parts) => {
         const last = parts.at(-1)
         return (
-          <div class="split">
+          <div class="split canvas-split">
             <Graph
               entities={parts.flatMap(({ entity, nodes }) => [entity, ...nodes])}
               claims={parts.flatMap(({ edges }) => edges)}
@@ -174,7 +166,7 @@ const Found = () => {
             <Nothing />
           </div>
         ) : (
-          <div class="split">
+          <div class="split canvas-split">
             <Graph entities={entities} claims={entities.flatMap(({ supporting_claims }) => supporting_claims)} />
             <WithClaim>
               <Card title={query ? "Best matches" : "Latest"}>
@@ -182,7 +174,7 @@ const Found = () => {
                   {entities.map((entity) => (
                     <li key={entity.entity_key}>
                       <a data-row class="covers clamp" href={entityUrl(entity.entity_key)}>
-                        {titleOf(entity)}
+                        {titleOf(entity.entity_key, [entity], entity.supporting_claims)}
                       </a>
                       <span class="small quiet clip">
                         <Swatch colour={familyOf(entity.entity_key)[1]} />

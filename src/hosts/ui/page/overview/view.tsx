@@ -1,4 +1,3 @@
-import { useRef } from "preact/hooks"
 import { timezone } from "../format.ts"
 import { Page } from "../parts/layout.tsx"
 import { Loaded } from "../parts/states.tsx"
@@ -8,35 +7,21 @@ import { NoSessions } from "../sessions/nothing.tsx"
 import { useRead } from "../use-read.ts"
 import { Failures } from "./failures.tsx"
 import { AcceptedLessons, WaitingLessons } from "./lessons.tsx"
-import { Spend } from "./spend.tsx"
+import { Headlines, Spend } from "./spend.tsx"
 
 export const OverviewView = () => {
   const { input, options } = transcriptFilters()
-  const [by, split] = [choice("by", ["day", "week", "month"]), choice("split", ["model", "agent", "project"])]
-  const usage = useRead("trace usage", { ...input, by, split, timezone }, options)
+  const split = choice("split", ["model", "agent", "project"])
+  const usage = useRead("trace usage", { ...input, by: "day", split, timezone }, options)
   const sessions = useRead("trace list", { ...input, limit: 1 }, options).data?.total
-  // The report on show is the last one until the next arrives, and keeps its own unit.
-  const unit = useRef(by)
-  if (!usage.isLoading) unit.current = by
   return (
     <Page title="Overview" tools={<TranscriptFilters />}>
       <Loaded from={usage}>
-        {(report) =>
-          report.rows.length === 0 ? (
-            <div class="card">
-              <NoSessions />
-            </div>
-          ) : (
-            <Spend report={report} unit={unit.current} sessions={sessions} />
-          )
-        }
+        {(report) => (report.rows.length === 0 ? <div class="card"><NoSessions /></div> : <><Headlines report={report} sessions={sessions} /><Spend report={report} /></>)}
       </Loaded>
       <div class="halves">
         <Failures />
-        <div class="stack">
-          <WaitingLessons />
-          <AcceptedLessons />
-        </div>
+        <div class="stack"><WaitingLessons /><AcceptedLessons /></div>
       </div>
     </Page>
   )

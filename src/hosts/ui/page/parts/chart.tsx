@@ -14,7 +14,8 @@ interface ChartProps {
   readonly height: number
   /** One value for each point, of which the first is number 0. */
   readonly series: ReadonlyArray<Series>
-  readonly xText: (point: number) => string
+  /** Without it there is no axis, as for a chart that shares the one above. */
+  readonly xText: ((point: number) => string) | undefined
   readonly yText: (value: number) => string
   readonly most?: number
   readonly onHover?: (point: number | undefined) => void
@@ -54,7 +55,7 @@ const plot = (into: HTMLElement, latest: () => ChartProps): uPlot => {
     {
       width: into.clientWidth,
       height,
-      padding: [10, 14, 0, 0],
+      padding: [10, 20, 0, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: false, y: false }, points: { show: !isBars } },
       scales: {
@@ -64,15 +65,15 @@ const plot = (into: HTMLElement, latest: () => ChartProps): uPlot => {
       axes: [
         {
           ...axis,
-          size: 28,
-          space: 70,
+          size: xText ? 28 : 8, gap: 8,
+          space: 96,
           incrs: WHOLE_STEPS,
           grid: { show: false },
-          values: (_, ticks) => ticks.map(xText),
+          values: (_, ticks) => ticks.map((tick) => xText?.(tick) ?? ""),
         },
         {
           ...axis,
-          size: 58,
+          size: 50,
           space: 36,
           grid: { stroke: colour("line"), width: 1 },
           values: (_, ticks) => ticks.map(yText),
@@ -95,7 +96,7 @@ export const Chart = (props: ChartProps) => {
   const box = useRef<HTMLDivElement>(null)
   const latest = useRef(props)
   latest.current = props
-  const drawing = JSON.stringify([props.series, props.xText(0), useTheme()])
+  const drawing = JSON.stringify([props.series, props.xText?.(0), useTheme()])
   useLayoutEffect(() => {
     const into = box.current
     if (!into) return

@@ -18,7 +18,7 @@ export const Command = ({ line }: { readonly line: string }) => {
   }
   return (
     <div class="command">
-      <code>{text}</code>
+      <code>{text.split(/( )/).map((word, at) => (word === " " ? word : <span key={at}>{word}</span>))}</code>
       {isSecureContext && (
         <button
           type="button"

@@ -7,16 +7,20 @@ import { Icon } from "./icon.tsx"
 interface ChoiceProps {
   readonly name: string
   readonly label: string
-  /** Values and their wording. The first is the default. */
+  /** Values and their wording. */
   readonly options: ReadonlyArray<readonly [value: string, text: string]>
+  /** The default, if that is not the first. */
+  readonly usual?: string
   /** Parameters that a change makes meaningless. */
   readonly resets?: Params
 }
 
-const chosen = ({ name, options }: ChoiceProps) => (options.find(([value]) => value === param(name)) ?? options[0])?.[0]
+const usualOf = ({ usual, options }: ChoiceProps) => usual ?? options[0]?.[0]
 
-const urlFor = ({ name, options, resets }: ChoiceProps, value: string) =>
-  withParams({ limit: undefined, ...resets, [name]: value === options[0]?.[0] ? undefined : value })
+const chosen = (props: ChoiceProps) => props.options.find(([value]) => value === param(props.name))?.[0] ?? usualOf(props)
+
+const urlFor = (props: ChoiceProps, value: string) =>
+  withParams({ limit: undefined, ...props.resets, [props.name]: value === usualOf(props) ? undefined : value })
 
 export const Segments = (props: ChoiceProps) => (
   <nav class="segments" aria-label={props.label}>

@@ -21,8 +21,13 @@ interface Handlers {
   readonly onEdge?: (id: string) => void
 }
 
-const PADDING = 28
+const PADDING = 20
 const CLOSEST_FIT = 1.15
+
+/** Below this, labels cannot be read, so a larger graph starts with only a part in view. */
+const FARTHEST_START = 0.72
+
+const ELBOWS: cytoscape.Css.Edge = { "curve-style": "round-taxi", "taxi-direction": "rightward", "taxi-turn": "-22px", "taxi-turn-min-distance": "2px" }
 
 const styleOf = (shape: Picture["shape"], font: string): cytoscape.StylesheetJson => {
   const own = (node: cytoscape.NodeSingular) => colour(node.data("colour"))
@@ -30,18 +35,11 @@ const styleOf = (shape: Picture["shape"], font: string): cytoscape.StylesheetJso
   const node: cytoscape.Css.Node =
     shape === "layers"
       ? {
-          shape: "round-rectangle",
-          width: 176,
-          height: 52,
-          "background-opacity": 0.13,
-          "border-width": 1.5,
-          "border-color": own,
-          "text-valign": "center",
-          "text-max-width": "164px",
-          "line-height": 1.2,
+          shape: "round-rectangle", width: 168, height: 36,
+          "background-color": colour("surface"), "border-width": 1.5, "border-color": own, "text-valign": "center", "text-max-width": "158px", "line-height": 1.15,
         }
       : {
-          width: 18,
+          "background-color": own, width: 18,
           height: 18,
           "text-valign": "bottom",
           "text-margin-y": 4,
@@ -51,7 +49,7 @@ const styleOf = (shape: Picture["shape"], font: string): cytoscape.StylesheetJso
         }
   const lineIn = (name: string) => ({ "line-color": colour(name), "target-arrow-color": colour(name) })
   return [
-    { selector: "node", style: { ...text, ...node, label: "data(label)", "font-size": 12, "background-color": own } },
+    { selector: "node", style: { ...text, ...node, label: "data(label)", "font-size": 12 } },
     {
       selector: "edge",
       style: {
@@ -69,6 +67,7 @@ const styleOf = (shape: Picture["shape"], font: string): cytoscape.StylesheetJso
         "text-background-padding": "2px",
       },
     },
+    ...(shape === "layers" ? [{ selector: "edge", style: ELBOWS }] : []),
     { selector: "edge[?dashed]", style: { "line-style": "dashed" } },
     { selector: "edge.named[label]", style: { label: "data(label)" } },
     { selector: "node.chosen", style: { "border-width": 3, "border-color": colour("ink"), "font-weight": "bold" } },
@@ -76,7 +75,7 @@ const styleOf = (shape: Picture["shape"], font: string): cytoscape.StylesheetJso
   ]
 }
 
-const MOST_NAMED_EDGES = 14
+const MOST_NAMED_EDGES = 8
 
 export const draw = (container: HTMLElement, shape: Picture["shape"], handlers: () => Handlers) => {
   const network = cytoscape({
@@ -96,7 +95,13 @@ export const draw = (container: HTMLElement, shape: Picture["shape"], handlers: 
     network.fit(undefined, PADDING)
     zoomTo(Math.min(CLOSEST_FIT, network.zoom()))
   }
-  network.on("resize", fitAll)
+  const start = () => {
+    fitAll()
+    if (network.zoom() >= FARTHEST_START) return
+    zoomTo(FARTHEST_START)
+    const { x1, y1 } = network.elements().renderedBoundingBox()
+    network.panBy({ x: Math.max(0, PADDING - x1), y: Math.max(0, PADDING - y1) })
+  }
   return {
     fit: fitAll,
     zoom: (factor: number) => void zoomTo(network.zoom() * factor),
@@ -105,13 +110,15 @@ export const draw = (container: HTMLElement, shape: Picture["shape"], handlers: 
       network.elements().remove()
       network.add([...nodes, ...edges].map((data) => ({ data: { ...data } })))
       arrange(network, shape)
-      fitAll()
+      start()
     },
     select: (id: string | undefined) => {
       const chosen = network.getElementById(id ?? "")
       const near = network.edges().length <= MOST_NAMED_EDGES ? network.edges() : chosen.connectedEdges()
       network.elements().removeClass("chosen named")
       chosen.addClass("chosen named")
+      const [box, view] = [chosen.boundingBox(), network.extent()]
+      if (chosen.nonempty() && (box.x1 < view.x1 || box.x2 > view.x2 || box.y1 < view.y1 || box.y2 > view.y2)) network.center(chosen)
       if (near.length <= MOST_NAMED_EDGES) near.addClass("named")
     },
     destroy: () => network.destroy(),

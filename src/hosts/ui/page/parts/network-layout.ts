@@ -5,7 +5,7 @@ import type { CollectionReturnValue, Core, NodeSingular } from "cytoscape"
 const GAP = 36
 
 const inLayers = (group: CollectionReturnValue): void => {
-  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 14, ranksep: 48 })
+  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 8, edgesep: 0, ranksep: 44 })
   // Dagre keeps nodes in plain objects, where an id such as `constructor` would not be safe.
   const nameOf = (node: NodeSingular) => `node ${node.id()}`
   for (const node of group.nodes())
@@ -22,7 +22,7 @@ const inLayers = (group: CollectionReturnValue): void => {
 const byForces = (group: CollectionReturnValue): void => {
   const boundingBox = { x1: 0, y1: 0, w: 100, h: 100 }
   group
-    .layout({ name: "concentric", fit: false, boundingBox, minNodeSpacing: 70, startAngle: 0, levelWidth: () => 2 })
+    .layout({ name: "concentric", fit: false, boundingBox, minNodeSpacing: 12, nodeDimensionsIncludeLabels: true, startAngle: 0, levelWidth: () => 2 })
     .run()
   if (group.nodes().filter((node) => node.degree(false) > 1).length <= 1 && group.nodes().length <= 16) return
   group
@@ -33,7 +33,7 @@ const byForces = (group: CollectionReturnValue): void => {
       randomize: false,
       numIter: 250,
       nodeDimensionsIncludeLabels: true,
-      idealEdgeLength: () => 60,
+      idealEdgeLength: () => 80,
       nodeRepulsion: () => 20_000,
       nodeOverlap: 20,
     })

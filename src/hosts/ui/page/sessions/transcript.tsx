@@ -2,7 +2,7 @@ import { useEffect, useState } from "preact/hooks"
 import { command, compact, counted, grouped } from "../../../../contract/mod.ts"
 import { costText, shortId } from "../../../../trace/mod.ts"
 import type { Output } from "../../reads.ts"
-import { durationText, fineDollars, minuteText } from "../format.ts"
+import { axisDollars, durationText, fineDollars, minuteText } from "../format.ts"
 import { Chart } from "../parts/chart.tsx"
 import { Command } from "../parts/command.tsx"
 import { Segments } from "../parts/controls.tsx"
@@ -58,7 +58,7 @@ const RunningCost = ({ running }: { readonly running: ReadonlyArray<number> }) =
         height={130}
         series={[{ colour: "accent", values: running }]}
         xText={(at) => `#${at + 1}`}
-        yText={fineDollars}
+        yText={axisDollars}
         onHover={setPoint}
         onPick={(at) => go(stepUrl(at + 1))}
       />

@@ -6,6 +6,7 @@ import { Legend, Network } from "../parts/network.tsx"
 import { Empty, Loaded } from "../parts/states.tsx"
 import { countParam, go, param, to } from "../router.ts"
 import { useRead } from "../use-read.ts"
+import { withoutShortcuts } from "./reduction.ts"
 import { STANDINGS, standingOf, TASK_TABS, TaskRows } from "./shared.tsx"
 
 export const DependenciesView = () => {
@@ -35,17 +36,17 @@ export const DependenciesView = () => {
               </Empty>
             </div>
           ) : (
-            <div class="split">
+            <div class="split canvas-split">
               <div class="card flush">
                 <Network
                   shape="layers"
                   label={`How ${counted(tasks.length, "task")} depend on each other`}
                   nodes={tasks.map((task) => ({
                     id: task.id,
-                    label: `${truncate(task.id, 24)}\n${truncate(oneLine(task.title), 44)}`,
+                    label: truncate(oneLine(task.title), 40),
                     colour: STANDINGS[standingOf(task)],
                   }))}
-                  edges={edges.map(({ from, to, kind }) => ({
+                  edges={withoutShortcuts(edges).map(({ from, to, kind }) => ({
                     id: JSON.stringify([from, to, kind]),
                     source: from,
                     target: to,
@@ -55,12 +56,12 @@ export const DependenciesView = () => {
                   onNode={(task) => go(to("task", { id: task }))}
                 />
                 <footer class="row">
-                  <Legend of={Object.entries(STANDINGS).map(([name, colour]) => [words(name), colour])} />
+                  <Legend of={[...new Set(tasks.map(standingOf))].map((name) => [words(name), STANDINGS[name]])} />
                   <span class="end quiet small">Arrows point to what comes next; dashed ones to a parent.</span>
                 </footer>
               </div>
               <aside class="beside">
-                <Card title="In this graph" count={tasks.length}>
+                <Card title="In this graph">
                   {total > tasks.length && <More shown={tasks.length} total={total} />}
                   <TaskRows tasks={tasks} />
                 </Card>

@@ -188,7 +188,7 @@ const About = ({ task }: { readonly task: Task }) => {
           ["Closed", task.closed_at && minuteText(task.closed_at)],
         ]}
       />
-      {task.closed_at === null && <Command line={nextStep(task, task.stale ? undefined : task.claim?.actor)} />}
+      {(task.ready || task.stale || task.status === "in_review") && <Command line={nextStep(task, undefined)} />}
     </Card>
   )
 }
