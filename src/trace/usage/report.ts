@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { dollars, type Fault, type Span, type Zone } from "../../contract/mod.ts"
+import { dollars, type Fault, groupBy, type Span, type Zone } from "../../contract/mod.ts"
 import { Prices } from "../../model/mod.ts"
 import { Projects, type Registry, resolveProject } from "../../project/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
@@ -110,9 +110,7 @@ export const usageReport = (request: {
     const history = by === "block" && span ? yield* catalog.read(usageSlices({ selection, perSession })) : slices
     const keyOf = yield* keyFor(by, zone, selection, history)
     const partOf = split && (yield* keyFor(split, zone, selection, history))
-    const slicesOf = new Map<string, Array<Slice>>()
-    for (const slice of partOf ? slices : [])
-      slicesOf.get(keyOf(slice))?.push(slice) ?? slicesOf.set(keyOf(slice), [slice])
+    const slicesOf = groupBy(partOf ? slices : [], keyOf)
     const rows = sumBy(slices, prices, keyOf).map((sum) => ({
       ...rowOf(sum),
       ...(partOf && { parts: costliestFirst(sumBy(slicesOf.get(sum.key) ?? [], prices, partOf).map(rowOf)) }),

@@ -1,5 +1,5 @@
 // A usage report has a row for each day with use. A chart needs the quiet days too, and wider bars for a long span.
-import { DAY_MS } from "../../../../contract/mod.ts"
+import { DAY_MS, groupBy } from "../../../../contract/mod.ts"
 
 export type Unit = "day" | "week" | "month"
 
@@ -38,7 +38,7 @@ const MOST_PERIODS = 600
 
 /** Every period from the first day to the last. Use without a date is left out. */
 export const periodsOf = <Row extends Day>(days: ReadonlyArray<Row>, unit: Unit): ReadonlyArray<Period<Row>> => {
-  const byStart = Map.groupBy(dated(days), ({ key }) => startOf(Date.parse(key), unit))
+  const byStart = groupBy(dated(days), ({ key }) => startOf(Date.parse(key), unit))
   const periods: Array<Period<Row>> = []
   const last = Math.max(...byStart.keys())
   for (let start = Math.min(...byStart.keys()); start <= last; start = after(start, unit))

@@ -1,3 +1,5 @@
+import { groupBy } from "../../../../contract/mod.ts"
+
 interface Edge {
   readonly from: string
   readonly to: string
@@ -5,7 +7,7 @@ interface Edge {
 
 /** The edges that no longer path implies. What is left says the same, and can be read. */
 export const withoutShortcuts = <E extends Edge>(edges: ReadonlyArray<E>): ReadonlyArray<E> => {
-  const leaving = Map.groupBy(edges, ({ from }) => from)
+  const leaving = groupBy(edges, ({ from }) => from)
   const next = (id: string) => leaving.get(id)?.map(({ to }) => to) ?? []
   return [...leaving].flatMap(([id, own]) => {
     const further = new Set(next(id).flatMap(next))
