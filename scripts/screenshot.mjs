@@ -11,11 +11,19 @@ cpSync(join(root, "examples/transcripts/claude"), place.env.CLAUDE_CONFIG_DIR, {
 cpSync(join(root, "examples/transcripts/codex"), place.env.CODEX_HOME, { recursive: true })
 answer("learn", "--all")
 answer("use", "bookshop")
-answer("learn", "accept", answer("learn", "list").lessons.find(({ signature }) => signature?.includes("ECONNREFUSED")).id)
+answer(
+  "learn",
+  "accept",
+  answer("learn", "list").lessons.find(({ signature }) => signature?.includes("ECONNREFUSED")).id,
+)
 
 const browser = await launch(place.env)
 try {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, deviceScaleFactor: 1.5, locale: "en-US" })
+  const page = await browser.newPage({
+    viewport: { width: 1280, height: 900 },
+    deviceScaleFactor: 1.5,
+    locale: "en-US",
+  })
   await page.goto(answer("ui", "--no-open").url)
   await settled(page)
   await page.screenshot({ path: join(root, "docs/images/explorer.png"), fullPage: true })

@@ -59,28 +59,37 @@ export const audit = (
     const singleValued: Array<Claim> = []
     const linked = new Set<string>()
     const inSubgraph = new Set<string>()
-    yield* claimPages({ project, knownAt }, (page) => {
-      for (const { value: claim } of page) {
-        const ends = [claim.subject_key, claim.object_key]
-        const isOver = claim.invalid_at !== null && claim.invalid_at <= asOf
-        if (!isOver) for (const key of ends) linked.add(key)
-        if (claim.subgraph !== (subgraph ?? claim.subgraph)) continue
-        if (subgraph !== undefined) for (const key of ends) inSubgraph.add(key)
-        if (isOver || claim.valid_at > asOf) continue
-        findings.push(...claimFindings(claim, asOf, threshold))
-        if (isSingleValued(claim)) singleValued.push(claim)
-      }
-    }, latest)
+    yield* claimPages(
+      { project, knownAt },
+      (page) => {
+        for (const { value: claim } of page) {
+          const ends = [claim.subject_key, claim.object_key]
+          const isOver = claim.invalid_at !== null && claim.invalid_at <= asOf
+          if (!isOver) for (const key of ends) linked.add(key)
+          if (claim.subgraph !== (subgraph ?? claim.subgraph)) continue
+          if (subgraph !== undefined) for (const key of ends) inSubgraph.add(key)
+          if (isOver || claim.valid_at > asOf) continue
+          findings.push(...claimFindings(claim, asOf, threshold))
+          if (isSingleValued(claim)) singleValued.push(claim)
+        }
+      },
+      latest,
+    )
     const entities: Array<Outline> = []
-    yield* entityPages({ project, knownAt }, (page) => {
-      for (const { value } of page) {
-        const isGone = value.merged_into !== null || (value.invalid_at !== null && value.invalid_at <= asOf)
-        if (!isGone && (subgraph === undefined || inSubgraph.has(value.key))) entities.push(outlineOf(value))
-      }
-    }, latest)
+    yield* entityPages(
+      { project, knownAt },
+      (page) => {
+        for (const { value } of page) {
+          const isGone = value.merged_into !== null || (value.invalid_at !== null && value.invalid_at <= asOf)
+          if (!isGone && (subgraph === undefined || inSubgraph.has(value.key))) entities.push(outlineOf(value))
+        }
+      },
+      latest,
+    )
     // An older claim keeps an entity from being an orphan all the same.
     const unlinked = latest === undefined ? [] : entities.filter(({ key }) => !linked.has(key))
-    for (const { key } of unlinked) if ((yield* claimsAround(moment, [key], {}, { order: "latest", limit: 1 })).length > 0) linked.add(key)
+    for (const { key } of unlinked)
+      if ((yield* claimsAround(moment, [key], {}, { order: "latest", limit: 1 })).length > 0) linked.add(key)
     return [
       ...findings,
       ...conflictFindings(singleValued),

@@ -13,7 +13,16 @@ const lines = (count, rowOf) => Array.from({ length: count }, (_, at) => JSON.st
 const fill = (place) => {
   const claude = place.env.CLAUDE_CONFIG_DIR
   rmSync(claude, { recursive: true })
-  run(place, node(join(shared, "tools/scale-transcripts.mjs"), join(shared, "data/transcripts/claude"), claude, "--mb", String(MEGABYTES)))
+  run(
+    place,
+    node(
+      join(shared, "tools/scale-transcripts.mjs"),
+      join(shared, "data/transcripts/claude"),
+      claude,
+      "--mb",
+      String(MEGABYTES),
+    ),
+  )
   run(place, orlop("trace", "materialize"))
   run(place, orlop("project", "create", "shop", "--use"))
 
@@ -25,7 +34,10 @@ const fill = (place) => {
   })
   run(place, orlop("task", "import", "-"), lines(TASKS, task))
 
-  const reports = readFileSync(join(shared, "data/retrieval/gitbugs/corpus.jsonl"), "utf8").trim().split("\n").map(JSON.parse)
+  const reports = readFileSync(join(shared, "data/retrieval/gitbugs/corpus.jsonl"), "utf8")
+    .trim()
+    .split("\n")
+    .map(JSON.parse)
   const claim = (at) => ({
     op: "assert_claim",
     subject: `bug_pattern:b${at}`,

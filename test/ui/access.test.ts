@@ -31,8 +31,12 @@ it.effect("a sign-in lasts a day", () =>
   Effect.gen(function* () {
     const { signIn, credentials } = yield* makeAccess
     const request = new Request("http://127.0.0.1/ui/sign-in", { method: "POST", body: (yield* issueTicket).ticket })
-    const { token } = yield* Effect.flatMap(signIn.handle({ request }), (response) => Effect.promise(() => response.json()))
-    const key = credentials(new Request("http://127.0.0.1/v1/task/list", { headers: { authorization: `Bearer ${token}` } }))
+    const { token } = yield* Effect.flatMap(signIn.handle({ request }), (response) =>
+      Effect.promise(() => response.json()),
+    )
+    const key = credentials(
+      new Request("http://127.0.0.1/v1/task/list", { headers: { authorization: `Bearer ${token}` } }),
+    )
     yield* TestClock.adjust(86_400_000 - 1)
     expect((yield* key).role).toBe("read")
     yield* TestClock.adjust(1)
@@ -90,6 +94,7 @@ describe("orlop ui", () => {
     expect(policy).toContain("require-trusted-types-for 'script'")
     expect(policy).not.toMatch(/unsafe|https?:|data:|\*/)
     expect(await (await fetch(new URL("/ui/licences.txt", url))).text()).toMatch(/^cytoscape .*^preact .*^uplot /ms)
-    for (const path of ["/ui/missing.js", "/ui/..%2Forlop.cjs"]) expect((await fetch(new URL(path, url))).status).toBe(404)
+    for (const path of ["/ui/missing.js", "/ui/..%2Forlop.cjs"])
+      expect((await fetch(new URL(path, url))).status).toBe(404)
   })
 })

@@ -7,15 +7,32 @@ import { claude, claudePath, put } from "../trace/fixtures.ts"
 import { openTab, scratchMachine } from "./support.ts"
 
 /** Markup that would show itself if a browser took it for markup. */
-const planted = (where: string) => `<img src=x class=planted onerror=alert(1)><script>alert(2)</script> [a](javascript:alert(3)) ${where}`
+const planted = (where: string) =>
+  `<img src=x class=planted onerror=alert(1)><script>alert(2)</script> [a](javascript:alert(3)) ${where}`
 
-const VIEWS = ["./", "sessions", "tasks", "tasks/list", "tasks/graph", "memory", "memory/inbox", "memory/quality", "engine"]
+const VIEWS = [
+  "./",
+  "sessions",
+  "tasks",
+  "tasks/list",
+  "tasks/graph",
+  "memory",
+  "memory/inbox",
+  "memory/quality",
+  "engine",
+]
 const SAMPLE_SESSION = "b8ae8ee4-148f-4e95-acdf-d9a803e56ced"
 const LATER = { timeout: 60_000 }
 
 const plantedSession = () => [
   claude.user(planted("prompt")),
-  claude.assistant("msg_edit", [claude.use("toolu_edit", "Edit", { file_path: "a.html", old_string: "kept\nold", new_string: `kept\n${planted("diff")}` })]),
+  claude.assistant("msg_edit", [
+    claude.use("toolu_edit", "Edit", {
+      file_path: "a.html",
+      old_string: "kept\nold",
+      new_string: `kept\n${planted("diff")}`,
+    }),
+  ]),
   claude.result("toolu_edit", "done"),
   claude.user("Look for the zebra", { isSidechain: true, agentId: "scout" }),
   claude.assistant("msg_scout", "It is in the paddock", {}, { isSidechain: true, agentId: "scout" }),
@@ -25,7 +42,7 @@ const plantedSession = () => [
 
 describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
   const { env, folder, orlop } = scratchMachine()
-  let browser
+  let browser: Awaited<ReturnType<typeof launch>>
   let link: string
   let tab: Awaited<ReturnType<typeof openTab>>
 
@@ -59,7 +76,17 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
   })
 
   it("says what to do in every empty view", async () => {
-    const advice = [/orlop trace materialize.*orlop learn/s, /orlop trace materialize/, /orlop task add/, /orlop task add/, /--after/, /orlop record/, /orlop graph inbox add/, /Nothing wrong/, /orlop engine setup/]
+    const advice = [
+      /orlop trace materialize.*orlop learn/s,
+      /orlop trace materialize/,
+      /orlop task add/,
+      /orlop task add/,
+      /--after/,
+      /orlop record/,
+      /orlop graph inbox add/,
+      /Nothing wrong/,
+      /orlop engine setup/,
+    ]
     for (const [at, view] of VIEWS.entries()) expect(await tab.visit(view), view).toMatch(advice[at])
   })
 
@@ -72,16 +99,42 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
       await orlop(["use", "bookshop"])
       const { lessons } = await orlop(["learn", "list"])
       await orlop(["learn", "accept", lessons.find(({ summary }) => summary.includes("TS2305")).id])
-      await orlop(["task", "add", planted("title"), "--body", planted("body"), "--criterion", planted("criterion"), "--criterion", "It is quick"])
+      await orlop([
+        "task",
+        "add",
+        planted("title"),
+        "--body",
+        planted("body"),
+        "--criterion",
+        planted("criterion"),
+        "--criterion",
+        "It is quick",
+      ])
       await orlop(["task", "add", "Build the form", "--after", "bookshop-1"])
       await orlop(["task", "add", "Only for the designer", "--assignee", "designer"])
       await orlop(["task", "claim", "bookshop-1", "--as", "builder"])
       await orlop(["task", "check", "bookshop-1", "1", "--as", "builder"])
       const claim = { op: "assert_claim", subject: "service:checkout", predicate: "DEPENDS_ON" }
-      await load("claims.ndjson", [
-        { ...claim, object: "service:ledger", valid_from: "2020-01-01T00:00:00Z", description: "Checkout posts to the ledger" },
-        { ...claim, subject: "service:ledger", object: "service:vault", confidence: 0.2, description: planted("claim"), evidence: [{ source_ref: "javascript:alert(4)" }] },
-      ], "bookshop")
+      await load(
+        "claims.ndjson",
+        [
+          {
+            ...claim,
+            object: "service:ledger",
+            valid_from: "2020-01-01T00:00:00Z",
+            description: "Checkout posts to the ledger",
+          },
+          {
+            ...claim,
+            subject: "service:ledger",
+            object: "service:vault",
+            confidence: 0.2,
+            description: planted("claim"),
+            evidence: [{ source_ref: "javascript:alert(4)" }],
+          },
+        ],
+        "bookshop",
+      )
       await orlop(["graph", "inbox", "add", "--summary", planted("inbox")])
       await orlop([
         ...["engine", "setup", "--plugin", "engine.reference-world", "--target", "engine.reference-world.warehouse"],
@@ -90,6 +143,8 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
       ])
       await orlop(["engine", "autonomy", "mode", "supervised"])
       await orlop(["engine", "run", "--once"])
+      await tab.page.reload()
+      await tab.text()
     })
 
     it("gives the spend that the command line gives, and leads from a failure to its step", async () => {
@@ -97,7 +152,8 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
       expect(await tab.visit("./")).toContain(`$${total.cost_usd.toFixed(2)}`)
       expect(await tab.card("Spend over time")).toContain("claude-opus-4-6")
       await click("Agent")
-      for (const { key, cost_usd } of rows) expect(await tab.card("Spend over time")).toMatch(new RegExp(`${key}\\s+\\$${cost_usd.toFixed(2)}`))
+      for (const { key, cost_usd } of rows)
+        expect(await tab.card("Spend over time")).toMatch(new RegExp(`${key}\\s+\\$${cost_usd.toFixed(2)}`))
       expect(await tab.card("Lessons waiting")).toContain("docker compose up")
       expect(await tab.card("How accepted lessons have fared")).toMatch(/TS2305.*has not come back/s)
       await click(/ECONNREFUSED/)
@@ -130,11 +186,15 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
       expect(await tab.card("Waiting")).toMatch(/Build the form.*waits for bookshop-1/s)
       expect(await tab.card("Ready")).toContain("Only for the designer")
       await tab.page.getByRole("button", { name: /^Copy/ }).click()
-      expect(await tab.page.evaluate(() => navigator.clipboard.readText())).toBe("orlop task claim --next --project bookshop")
+      expect(await tab.page.evaluate(() => navigator.clipboard.readText())).toBe(
+        "orlop task claim --next --project bookshop",
+      )
       expect(await click(/title$/)).toContain("1 of 2 met")
       expect(await tab.card("History")).toMatch(/builder checked.*It is quick.*created/s)
       await click("Dependency graph")
-      expect(await tab.page.getByRole("img", { name: "How 2 tasks depend on each other" }).locator("canvas").count()).toBeGreaterThan(0)
+      expect(
+        await tab.page.getByRole("img", { name: "How 2 tasks depend on each other" }).locator("canvas").count(),
+      ).toBeGreaterThan(0)
     })
 
     it("expands memory, and goes back in time", async () => {
@@ -165,7 +225,9 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
       expect(await tab.visit("memory/quality")).toMatch(/confidence 0\.2/)
       expect(await tab.text()).toMatch(/orlop\sgraph\sretract/)
       await tab.visit("engine")
-      expect(await tab.card("Waiting for your approval")).toContain("orlop engine autonomy proposals approve proposal-1")
+      expect(await tab.card("Waiting for your approval")).toContain(
+        "orlop engine autonomy proposals approve proposal-1",
+      )
       expect(await tab.card("Audit trail")).toContain("set the mode to supervised")
       await click(/^Keep warehouse/)
       expect(await tab.card("Audit trail")).not.toContain("set the mode")
@@ -188,14 +250,17 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
         expect(await tab.page.locator("body :is(.planted, script, a:not([href^='/ui/']))").count(), view).toBe(0)
       }
       expect(tab.faults).toEqual([])
-      await expect(tab.page.evaluate(() => document.body.insertAdjacentHTML("beforeend", "<b>"))).rejects.toThrow(/TrustedHTML/)
+      await expect(tab.page.evaluate(() => document.body.insertAdjacentHTML("beforeend", "<b>"))).rejects.toThrow(
+        /TrustedHTML/,
+      )
       await expect.poll(() => tab.faults.splice(0).length, LATER).toBeGreaterThan(0)
     })
 
     it("says what went wrong in every view, and tries again", async () => {
       expect(await tab.visit("task?id=bookshop-11")).toMatch(/No task has the id bookshop-11; did you mean/)
       await tab.page.route(/\/v1\/(?!project)/, (route) => route.abort())
-      for (const view of [...VIEWS, "session?id=planted", "task?id=bookshop-2"]) expect(await tab.visit(view), view).toContain("The daemon does not answer")
+      for (const view of [...VIEWS, "session?id=planted", "task?id=bookshop-2"])
+        expect(await tab.visit(view), view).toContain("The daemon does not answer")
       await tab.page.unrouteAll()
       await tab.page.getByRole("button", { name: "Try again" }).click()
       expect(await tab.text()).toContain("Build the form")
@@ -238,8 +303,13 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
     beforeAll(() => orlop(["project", "create", "public"]))
 
     it("shows real transcripts", async () => {
-      for (const [name, home] of [["claude", env.CLAUDE_CONFIG_DIR], ["codex", env.CODEX_HOME]])
-        for (const file of readdirSync(publicData("transcripts", name), { recursive: true }).filter((each) => /\.jsonl?$/.test(each)))
+      for (const [name, home] of [
+        ["claude", env.CLAUDE_CONFIG_DIR],
+        ["codex", env.CODEX_HOME],
+      ])
+        for (const file of readdirSync(publicData("transcripts", name), { recursive: true }).filter((each) =>
+          /\.jsonl?$/.test(each),
+        ))
           put(join(home, file), readFileSync(publicData("transcripts", name, file)))
       await orlop(["trace", "materialize"])
       const { sessions, total } = await orlop(["trace", "list", "--sort", "cost"])
@@ -265,8 +335,22 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
     })
 
     it("finds a bug report", async () => {
-      const reports = readFileSync(publicData("retrieval/gitbugs/corpus.jsonl"), "utf8").trim().split("\n").slice(0, 300).map(JSON.parse)
-      await load("bugs.ndjson", reports.map(({ id, text }) => ({ op: "assert_claim", subject: `bug_pattern:${id}`, predicate: "REPRODUCES", object: "service:hadoop", description: text })), "public")
+      const reports = readFileSync(publicData("retrieval/gitbugs/corpus.jsonl"), "utf8")
+        .trim()
+        .split("\n")
+        .slice(0, 300)
+        .map(JSON.parse)
+      await load(
+        "bugs.ndjson",
+        reports.map(({ id, text }) => ({
+          op: "assert_claim",
+          subject: `bug_pattern:${id}`,
+          predicate: "REPRODUCES",
+          object: "service:hadoop",
+          description: text,
+        })),
+        "public",
+      )
       await tab.visit("memory?project=public")
       await search("wasb double close")
       expect(await tab.text("aside [data-row]")).toBe("Improve wasb and abfs resilience on double close() calls")

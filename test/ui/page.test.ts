@@ -8,31 +8,52 @@ const spans = (periods) => periods.map(({ from, until, rows }) => `${from} ${unt
 
 it("a chart has every period between the first day and the last", () => {
   const used = days("2024-01-31", "2024-03-03", "2024-03-04", "unknown")
-  expect(spans(periodsOf(used, "month"))).toEqual(["2024-01-01 2024-01-31 1", "2024-02-01 2024-02-29 0", "2024-03-01 2024-03-31 2"])
+  expect(spans(periodsOf(used, "month"))).toEqual([
+    "2024-01-01 2024-01-31 1",
+    "2024-02-01 2024-02-29 0",
+    "2024-03-01 2024-03-31 2",
+  ])
   expect(spans(periodsOf(used, "week")).slice(-2)).toEqual(["2024-02-26 2024-03-03 1", "2024-03-04 2024-03-10 1"])
   expect(periodsOf(used, "day")).toHaveLength(34)
   expect(periodsOf(days("unknown"), "day")).toEqual([])
   expect(periodsOf(days("1970-01-01", "2024-01-01"), "day")).toHaveLength(2)
-  expect([used, days("2024-01-01", "2024-12-01"), days("2020-01-01", "2024-01-01")].map(unitFor)).toEqual(["day", "week", "month"])
+  expect([used, days("2024-01-01", "2024-12-01"), days("2020-01-01", "2024-01-01")].map(unitFor)).toEqual([
+    "day",
+    "week",
+    "month",
+  ])
 })
 
 it.each([
   [{ file_path: "a", old_string: "one\r\ntwo", new_string: "one\r\n2" }, "same one|removed two|added 2"],
   [{ filePath: "a", oldString: "x", newString: "" }, "removed x"],
-  [{ file_path: "a", edits: [{ old_string: "x", new_string: "y" }, null] }, "heading Edit 1|removed x|added y|heading Edit 2"],
+  [
+    { file_path: "a", edits: [{ old_string: "x", new_string: "y" }, null] },
+    "heading Edit 1|removed x|added y|heading Edit 2",
+  ],
   [{ file_path: "a", content: "new\n" }, "added new"],
-  [{ command: ["apply_patch", "*** Begin Patch\n*** Update File: a\n x\n-y\n+z\n*** End Patch"] }, "heading Update File: a|same x|removed y|added z"],
+  [
+    { command: ["apply_patch", "*** Begin Patch\n*** Update File: a\n x\n-y\n+z\n*** End Patch"] },
+    "heading Update File: a|same x|removed y|added z",
+  ],
   [{ command: "ls" }, undefined],
 ])("reads the edit in %j", (input, expected) => {
-  expect(editIn(input)?.map(({ kind, text }) => `${kind} ${text}`).join("|")).toBe(expected)
+  expect(
+    editIn(input)
+      ?.map(({ kind, text }) => `${kind} ${text}`)
+      .join("|"),
+  ).toBe(expected)
 })
 
 it("names the files of a patch", () => {
-  expect(patchedFiles(editIn({ input: "*** Begin Patch\n*** Add File: a b\n+x\n*** Delete File: c\n*** End Patch" }))).toEqual(["a b", "c"])
+  expect(
+    patchedFiles(editIn({ input: "*** Begin Patch\n*** Add File: a b\n+x\n*** Delete File: c\n*** End Patch" })),
+  ).toEqual(["a b", "c"])
 })
 
 it("a dependency graph drops the arrows that others imply, and no more", () => {
-  const kept = (...pairs: Array<string>) => withoutShortcuts(pairs.map(([from, to]) => ({ from, to }))).map(({ from, to }) => from + to)
+  const kept = (...pairs: Array<string>) =>
+    withoutShortcuts(pairs.map(([from, to]) => ({ from, to }))).map(({ from, to }) => from + to)
   expect(kept("ab", "ad", "ae", "bc", "cd")).toEqual(["ab", "ae", "bc", "cd"])
   expect(kept("ab", "ba")).toEqual(["ab", "ba"])
 })

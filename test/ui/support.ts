@@ -27,7 +27,11 @@ export const scratchMachine = () => {
 /** A tab that has followed a link, with all that went wrong in it and every other site that it asked for. */
 export const openTab = async (browser, link: string) => {
   const { origin } = new URL(link)
-  const context = await browser.newContext({ locale: "en-US", timezoneId: "UTC", permissions: ["clipboard-read", "clipboard-write"] })
+  const context = await browser.newContext({
+    locale: "en-US",
+    timezoneId: "UTC",
+    permissions: ["clipboard-read", "clipboard-write"],
+  })
   const page = await context.newPage()
   page.setDefaultTimeout(60_000)
   const faults: Array<string> = []
@@ -43,10 +47,15 @@ export const openTab = async (browser, link: string) => {
     await settled(page)
     return page.locator(selector).first().innerText()
   }
+  /** As the forward button would, which costs far less than loading the page. */
   const visit = async (path: string) => {
-    await page.goto(new URL(path, `${origin}/ui/`).href)
+    await page.evaluate((url) => {
+      history.pushState(null, "", url)
+      dispatchEvent(new PopStateEvent("popstate"))
+    }, new URL(path, `${origin}/ui/`).href)
     return text()
   }
-  await visit(link)
+  await page.goto(link)
+  await settled(page)
   return { page, faults, text, visit, card: (name: string) => text(`section[aria-label="${name}"]`) }
 }

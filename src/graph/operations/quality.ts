@@ -19,7 +19,12 @@ import { readMemory, type Times } from "../reading.ts"
 import { loadHead } from "../storage/revisions.ts"
 import { envelopeFields, envelopeOf, limitOf, readErrors, Share, SubgraphName, timeFields } from "./shared.ts"
 
-const fields = { subgraph: optional(SubgraphName, "only this subgraph"), latest: optional(wholeNumber(1), "a quick look, at only so many of the latest changes to claims and entities"), limit: limitOf(50, 10_000), ...timeFields }
+const fields = {
+  subgraph: optional(SubgraphName, "only this subgraph"),
+  latest: optional(wholeNumber(1), "a quick look, at only so many of the latest changes to claims and entities"),
+  limit: limitOf(50, 10_000),
+  ...timeFields,
+}
 
 const Answer = Schema.Struct({
   report: Schema.String,

@@ -8,18 +8,28 @@ import { isAmong, type Query, query } from "./sql.ts"
 const PAGE = 2000
 
 /** Calls `visit` with each run of ids that the project has used, or the latest so many of them, in order. */
-export const idPages = <E, R>(project: string, visit: (ids: ReadonlyArray<number>) => Effect.Effect<unknown, E, R>, latest = Number.POSITIVE_INFINITY) =>
+export const idPages = <E, R>(
+  project: string,
+  visit: (ids: ReadonlyArray<number>) => Effect.Effect<unknown, E, R>,
+  latest = Number.POSITIVE_INFINITY,
+) =>
   Effect.gen(function* () {
     const { last_id } = yield* loadHead(project)
     for (let first = Math.max(1, last_id - latest + 1); first <= last_id; first += PAGE)
       yield* visit(Array.from({ length: PAGE }, (_, at) => first + at))
   })
 
-export const claimPages = (vantage: Vantage, visit: (page: ReadonlyArray<Revision<Claim>>) => void, latest?: number): Query<void> =>
-  idPages(vantage.project, (ids) => Effect.map(findClaims(vantage, { ids }), visit), latest)
+export const claimPages = (
+  vantage: Vantage,
+  visit: (page: ReadonlyArray<Revision<Claim>>) => void,
+  latest?: number,
+): Query<void> => idPages(vantage.project, (ids) => Effect.map(findClaims(vantage, { ids }), visit), latest)
 
-export const entityPages = (vantage: Vantage, visit: (page: ReadonlyArray<Revision<Entity>>) => void, latest?: number): Query<void> =>
-  idPages(vantage.project, (ids) => Effect.map(findEntities(vantage, { ids }), visit), latest)
+export const entityPages = (
+  vantage: Vantage,
+  visit: (page: ReadonlyArray<Revision<Entity>>) => void,
+  latest?: number,
+): Query<void> => idPages(vantage.project, (ids) => Effect.map(findEntities(vantage, { ids }), visit), latest)
 
 export const revisionIds = (project: string): Query<ReadonlyArray<number>> =>
   query(

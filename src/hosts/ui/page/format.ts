@@ -31,9 +31,11 @@ export const localDate = (instant: number): string =>
   new Date(instant - new Date(instant).getTimezoneOffset() * 60_000).toISOString().slice(0, 10)
 
 /** A step often costs less than a cent. */
-export const fineDollars = (amount: number): string => (amount > 0 && amount < 0.01 ? `$${amount.toFixed(3)}` : dollars(amount))
+export const fineDollars = (amount: number): string =>
+  amount > 0 && amount < 0.01 ? `$${amount.toFixed(3)}` : dollars(amount)
 
-export const axisDollars = (amount: number): string => (Number.isInteger(amount) ? `$${compact(amount)}` : fineDollars(amount))
+export const axisDollars = (amount: number): string =>
+  Number.isInteger(amount) ? `$${compact(amount)}` : fineDollars(amount)
 
 export const percent = (share: number | null): string =>
   share === null ? "–" : `${(share * 100).toFixed(share > 0.99 && share < 1 ? 1 : 0)}%`

@@ -14,14 +14,23 @@ import { memoryUrl } from "./urls.ts"
 const LATEST = 5000
 
 export const QualityView = () => {
-  const report = useRead("graph quality summary", { latest: param("check") === "all" ? undefined : LATEST, limit: countParam("limit") ?? 50 }, { once: true })
+  const report = useRead(
+    "graph quality summary",
+    { latest: param("check") === "all" ? undefined : LATEST, limit: countParam("limit") ?? 50 },
+    { once: true },
+  )
   return (
     <Page title="Memory" tabs={MEMORY_TABS}>
       <Loaded from={report} waiting="Checking…">
         {({ counts, findings, total, unexamined }) => (
           <>
-            {unexamined > 0 && <p class="notice">Only the latest {grouped(LATEST)} of {grouped(LATEST + unexamined)} changes were checked. <a href={withParams({ check: "all" })}>Check everything</a>, which takes a while.</p>}
-<dl class="stats compact">
+            {unexamined > 0 && (
+              <p class="notice">
+                Only the latest {grouped(LATEST)} of {grouped(LATEST + unexamined)} changes were checked.{" "}
+                <a href={withParams({ check: "all" })}>Check everything</a>, which takes a while.
+              </p>
+            )}
+            <dl class="stats compact">
               {Object.entries(counts).map(([name, count]) => (
                 <Stat key={name} label={sentence(words(name))} value={grouped(count)} />
               ))}

@@ -31,5 +31,8 @@ const KEYED_BY_CHANCE = /^(bug_pattern|fix|decision|preference|activity):/
 /** The best name that is to hand for an entity. */
 export const titleOf = (key: string, entities: ReadonlyArray<Entity>, claims: ReadonlyArray<Relation>): string =>
   entities.find(({ entity_key }) => entity_key === key)?.summary ??
-  claims.find(({ subject_key, fact }) => subject_key === key && KEYED_BY_CHANCE.test(key) && !fact.startsWith(key))?.fact.trim().split("\n")[0] ??
+  claims
+    .find(({ subject_key, fact }) => subject_key === key && KEYED_BY_CHANCE.test(key) && !fact.startsWith(key))
+    ?.fact.trim()
+    .split("\n")[0] ??
   key.slice(key.indexOf(":") + 1)

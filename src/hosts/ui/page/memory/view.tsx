@@ -25,7 +25,10 @@ const Graph = ({
   readonly entities: ReadonlyArray<Entity>
   readonly claims: ReadonlyArray<Relation>
 }) => {
-  const keys = new Set([...entities.map(({ entity_key }) => entity_key), ...claims.flatMap(({ subject_key, object_key }) => [subject_key, object_key])])
+  const keys = new Set([
+    ...entities.map(({ entity_key }) => entity_key),
+    ...claims.flatMap(({ subject_key, object_key }) => [subject_key, object_key]),
+  ])
   const titles = new Map(Array.from(keys, (key) => [key, titleOf(key, entities, claims)]))
   const edges = new Map(claims.map((claim) => [claim.claim_key, claim]))
   return (

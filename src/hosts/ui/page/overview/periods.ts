@@ -22,7 +22,8 @@ const startOf = (instant: number, unit: Unit): number => {
   return instant - { day: 0, week: (date.getUTCDay() + 6) % 7, month: date.getUTCDate() - 1 }[unit] * DAY_MS
 }
 
-const after = (start: number, unit: Unit): number => startOf(start + { day: 1, week: 7, month: 31 }[unit] * DAY_MS, unit)
+const after = (start: number, unit: Unit): number =>
+  startOf(start + { day: 1, week: 7, month: 31 }[unit] * DAY_MS, unit)
 
 const dated = <Row extends Day>(days: ReadonlyArray<Row>) => days.filter(({ key }) => /^\d{4}-/.test(key))
 
@@ -50,11 +51,17 @@ const format = (date: string, options: Intl.DateTimeFormatOptions) =>
   new Date(date).toLocaleDateString(undefined, { timeZone: "UTC", ...options })
 
 export const periodName = ({ from }: Period<unknown>, unit: Unit): string =>
-  unit === "month" ? format(from, { month: "long", year: "numeric" }) : `${unit === "week" ? "Week of " : ""}${format(from, { dateStyle: "medium" })}`
+  unit === "month"
+    ? format(from, { month: "long", year: "numeric" })
+    : `${unit === "week" ? "Week of " : ""}${format(from, { dateStyle: "medium" })}`
 
 /** Names a period on an axis, with its year if there are several. */
 export const tickText = (periods: ReadonlyArray<Period<unknown>>, unit: Unit) => {
   const hasYears = unit === "month" || periods[0]?.from.slice(0, 4) !== periods.at(-1)?.from.slice(0, 4)
-  const options = { day: unit === "month" ? undefined : "numeric", month: "short", year: hasYears ? "numeric" : undefined } as const
+  const options = {
+    day: unit === "month" ? undefined : "numeric",
+    month: "short",
+    year: hasYears ? "numeric" : undefined,
+  } as const
   return (at: number): string => (periods[at] ? format(periods[at].from, options) : "")
 }

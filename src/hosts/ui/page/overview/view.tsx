@@ -17,11 +17,25 @@ export const OverviewView = () => {
   return (
     <Page title="Overview" tools={<TranscriptFilters />}>
       <Loaded from={usage}>
-        {(report) => (report.rows.length === 0 ? <div class="card"><NoSessions /></div> : <><Headlines report={report} sessions={sessions} /><Spend report={report} /></>)}
+        {(report) =>
+          report.rows.length === 0 ? (
+            <div class="card">
+              <NoSessions />
+            </div>
+          ) : (
+            <>
+              <Headlines report={report} sessions={sessions} />
+              <Spend report={report} />
+            </>
+          )
+        }
       </Loaded>
       <div class="halves">
         <Failures />
-        <div class="stack"><WaitingLessons /><AcceptedLessons /></div>
+        <div class="stack">
+          <WaitingLessons />
+          <AcceptedLessons />
+        </div>
       </div>
     </Page>
   )

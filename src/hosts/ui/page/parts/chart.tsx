@@ -65,7 +65,8 @@ const plot = (into: HTMLElement, latest: () => ChartProps): uPlot => {
       axes: [
         {
           ...axis,
-          size: xText ? 28 : 8, gap: 8,
+          size: xText ? 28 : 8,
+          gap: 8,
           space: 96,
           incrs: WHOLE_STEPS,
           grid: { show: false },

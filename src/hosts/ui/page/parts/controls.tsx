@@ -17,7 +17,8 @@ interface ChoiceProps {
 
 const usualOf = ({ usual, options }: ChoiceProps) => usual ?? options[0]?.[0]
 
-const chosen = (props: ChoiceProps) => props.options.find(([value]) => value === param(props.name))?.[0] ?? usualOf(props)
+const chosen = (props: ChoiceProps) =>
+  props.options.find(([value]) => value === param(props.name))?.[0] ?? usualOf(props)
 
 const urlFor = (props: ChoiceProps, value: string) =>
   withParams({ limit: undefined, ...props.resets, [props.name]: value === usualOf(props) ? undefined : value })

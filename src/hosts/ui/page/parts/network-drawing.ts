@@ -27,7 +27,12 @@ const CLOSEST_FIT = 1.15
 /** Below this, labels cannot be read, so a larger graph starts with only a part in view. */
 const FARTHEST_START = 0.72
 
-const ELBOWS: cytoscape.Css.Edge = { "curve-style": "round-taxi", "taxi-direction": "rightward", "taxi-turn": "-22px", "taxi-turn-min-distance": "2px" }
+const ELBOWS: cytoscape.Css.Edge = {
+  "curve-style": "round-taxi",
+  "taxi-direction": "rightward",
+  "taxi-turn": "-22px",
+  "taxi-turn-min-distance": "2px",
+}
 
 const styleOf = (shape: Picture["shape"], font: string): cytoscape.StylesheetJson => {
   const own = (node: cytoscape.NodeSingular) => colour(node.data("colour"))
@@ -35,11 +40,19 @@ const styleOf = (shape: Picture["shape"], font: string): cytoscape.StylesheetJso
   const node: cytoscape.Css.Node =
     shape === "layers"
       ? {
-          shape: "round-rectangle", width: 168, height: 36,
-          "background-color": colour("surface"), "border-width": 1.5, "border-color": own, "text-valign": "center", "text-max-width": "158px", "line-height": 1.15,
+          shape: "round-rectangle",
+          width: 168,
+          height: 36,
+          "background-color": colour("surface"),
+          "border-width": 1.5,
+          "border-color": own,
+          "text-valign": "center",
+          "text-max-width": "158px",
+          "line-height": 1.15,
         }
       : {
-          "background-color": own, width: 18,
+          "background-color": own,
+          width: 18,
           height: 18,
           "text-valign": "bottom",
           "text-margin-y": 4,
@@ -118,7 +131,8 @@ export const draw = (container: HTMLElement, shape: Picture["shape"], handlers: 
       network.elements().removeClass("chosen named")
       chosen.addClass("chosen named")
       const [box, view] = [chosen.boundingBox(), network.extent()]
-      if (chosen.nonempty() && (box.x1 < view.x1 || box.x2 > view.x2 || box.y1 < view.y1 || box.y2 > view.y2)) network.center(chosen)
+      if (chosen.nonempty() && (box.x1 < view.x1 || box.x2 > view.x2 || box.y1 < view.y1 || box.y2 > view.y2))
+        network.center(chosen)
       if (near.length <= MOST_NAMED_EDGES) near.addClass("named")
     },
     destroy: () => network.destroy(),

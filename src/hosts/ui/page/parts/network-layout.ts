@@ -22,7 +22,15 @@ const inLayers = (group: CollectionReturnValue): void => {
 const byForces = (group: CollectionReturnValue): void => {
   const boundingBox = { x1: 0, y1: 0, w: 100, h: 100 }
   group
-    .layout({ name: "concentric", fit: false, boundingBox, minNodeSpacing: 12, nodeDimensionsIncludeLabels: true, startAngle: 0, levelWidth: () => 2 })
+    .layout({
+      name: "concentric",
+      fit: false,
+      boundingBox,
+      minNodeSpacing: 12,
+      nodeDimensionsIncludeLabels: true,
+      startAngle: 0,
+      levelWidth: () => 2,
+    })
     .run()
   if (group.nodes().filter((node) => node.degree(false) > 1).length <= 1 && group.nodes().length <= 16) return
   group
