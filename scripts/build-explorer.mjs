@@ -21,7 +21,11 @@ export const buildExplorer = async (build) => {
     platform: "browser",
     external: [/^node:/],
     // The page borrows the systems' wording from modules that also define Schemas and Effects, which it leaves out.
-    treeshake: { moduleSideEffects: false, propertyReadSideEffects: false, manualPureFunctions: ["Schema", "Effect"] },
+    treeshake: {
+      moduleSideEffects: false,
+      propertyReadSideEffects: false,
+      manualPureFunctions: ["Schema", "Effect", "NonBlank"],
+    },
     transform: { target: "es2023" },
     output: { dir, format: "esm", minify: true },
   })

@@ -24,9 +24,7 @@ export const repeated = <A, I>(schema: Schema.Schema<A, I>, description: string)
 
 export const NoArguments = Schema.Struct({})
 
-export const NonBlank = /* @__PURE__ */ Schema.String.pipe(
-  Schema.filter((text) => text.trim() !== "" || "must not be blank"),
-)
+export const NonBlank = Schema.String.pipe(Schema.filter((text) => text.trim() !== "" || "must not be blank"))
 
 export const wholeNumber = (least: number, most = Number.MAX_SAFE_INTEGER): Schema.Schema<number> =>
   Schema.Number.pipe(

@@ -124,4 +124,8 @@ scenario("stats count injections, and the failures since a lesson was accepted",
     from: "2026-01-15T12:00:00Z",
   })
   expect(yield* stats).toMatchObject([{ injected: 2, came_back: 2, despite_fix: 1 }])
+  expect((yield* shop.run("learn", "recurrences")).recurrences).toMatchObject([
+    { session_id: "two", despite_fix: true },
+    { session_id: "two", despite_fix: false },
+  ])
 })

@@ -43,6 +43,8 @@ scenario("claims in a transcript split its cost between tasks, and the rows add 
   })
   expect(yield* shop.text("task", "show", "shop-2")).toMatch(/cost +\$0\.03 for 2\.0K tokens in 1 session/)
   expect((yield* shop.run("task", "show", "shop-3")).cost).toBeUndefined()
+  expect((yield* shop.run("task", "cost", "shop-1")).cost.cost_usd).toBe(0.045)
+  expect(yield* shop.run("task", "cost", "shop-3")).toEqual({ cost: null })
 })
 
 scenario("a hook or the harness's variable links a session too, until the task is done", function* () {

@@ -112,7 +112,12 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
       ])
       await orlop(["task", "add", "Build the form", "--after", "bookshop-1"])
       await orlop(["task", "add", "Only for the designer", "--assignee", "designer"])
-      await orlop(["task", "claim", "bookshop-1", "--as", "builder"])
+      await orlop(["task", "claim", "bookshop-1", "--as", "builder"], { CLAUDE_CODE_SESSION_ID: "building" })
+      const timestamp = new Date(Date.now() + 60_000).toISOString()
+      put(claudePath(env, "building.jsonl"), [
+        claude.assistant("msg_build", "Built", { input_tokens: 0, output_tokens: 100_000 }, { timestamp }),
+      ])
+      await orlop(["trace", "materialize"])
       await orlop(["task", "check", "bookshop-1", "1", "--as", "builder"])
       const claim = { op: "assert_claim", subject: "service:checkout", predicate: "DEPENDS_ON" }
       await load(
@@ -191,6 +196,7 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
       )
       expect(await click(/title$/)).toContain("1 of 2 met")
       expect(await tab.card("History")).toMatch(/builder checked.*It is quick.*created/s)
+      expect(await tab.card("Cost")).toMatch(/\$1\.50.*Session building/s)
       await click("Dependency graph")
       expect(
         await tab.page.getByRole("img", { name: "How 2 tasks depend on each other" }).locator("canvas").count(),

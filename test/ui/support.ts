@@ -49,10 +49,13 @@ export const openTab = async (browser, link: string) => {
   }
   /** As the forward button would, which costs far less than loading the page. */
   const visit = async (path: string) => {
-    await page.evaluate((url) => {
-      history.pushState(null, "", url)
-      dispatchEvent(new PopStateEvent("popstate"))
-    }, new URL(path, `${origin}/ui/`).href)
+    await page.evaluate(
+      (url) => {
+        history.pushState(null, "", url)
+        dispatchEvent(new PopStateEvent("popstate"))
+      },
+      new URL(path, `${origin}/ui/`).href,
+    )
     return text()
   }
   await page.goto(link)

@@ -27,7 +27,7 @@ export type Storage = Store | Graph.SearchIndex
 
 export type WorkerServices = Storage | Ids | Projects | Holdings | Redactor | Settings | Feedback
 
-const { sync: _sync, syncAccept: _syncAccept, criteriaTrust: _trust, ...taskOperations } = TaskOperations
+const { sync: _sync, syncAccept: _syncAccept, criteriaTrust: _trust, cost: _cost, ...taskOperations } = TaskOperations
 const { learnReview: _review, learnRecurrences: _recurrences, ...learnOperations } = LearnOperations
 const { status: _status, use: _use, disconnect: _disconnect, ...ledgerOperations } = LedgerOperations
 

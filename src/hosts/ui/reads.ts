@@ -24,6 +24,7 @@ interface Reads {
   "task list": typeof TaskOperations.list
   "task graph": typeof TaskOperations.graph
   "task show": typeof TaskOperations.show
+  "task cost": typeof TaskOperations.cost
   "task log": typeof TaskOperations.log
   "graph status": typeof CatalogOperations.status
   "graph search-entities": typeof ExploreOperations.entitySearch
@@ -54,6 +55,7 @@ export const READ_PATHS: ReadonlyArray<ReadPath> = [
   "task list",
   "task graph",
   "task show",
+  "task cost",
   "task log",
   "graph status",
   "graph search-entities",

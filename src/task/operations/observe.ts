@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
+  BadUsage,
   columns,
   command,
   compact,
@@ -34,13 +35,8 @@ import { as, id, limit, Name } from "./shared.ts"
 const Showing = Schema.Struct({ id, as: optional(Name, "the actor to write the suggested next command for") })
 
 const costOf = (id: string) =>
-  joined(
-    TaskTranscripts,
-    (transcripts) =>
-      Effect.flatMap(sessionList.call({ id }), ({ stints }) =>
-        stints.length > 0 ? transcripts.costOf(stints) : Effect.succeed(null),
-      ),
-    null,
+  Effect.flatMap(sessionList.call({ id }), ({ stints }) =>
+    stints.length > 0 ? joined(TaskTranscripts, ({ costOf }) => costOf(stints), null) : Effect.succeed(null),
   )
 
 const costText = ({ cost_usd, priced_cost_usd, sessions, input, output, cache_creation, cache_read }: TaskCost) =>
@@ -63,7 +59,7 @@ export const show = operationWithLocalStep({
     dependents: Schema.Array(Row),
     cost: Schema.optional(TaskCost),
   }),
-  errors: lookupErrors,
+  errors: [...lookupErrors, BadUsage],
   run: (input) =>
     reading(input, () =>
       Effect.gen(function* () {
@@ -96,6 +92,22 @@ export const show = operationWithLocalStep({
     ),
     "",
     style.next(nextStep(task, as)),
+  ],
+})
+
+export const cost = operation({
+  path: "task cost",
+  description: "show what agents spent while they held a task, from this machine's transcripts",
+  effect: "reads",
+  reach: "transcripts",
+  input: Schema.Struct({ id }),
+  cli: { positionals: ["id"] },
+  output: Schema.Struct({ cost: Schema.NullOr(TaskCost) }),
+  errors: [...lookupErrors, BadUsage],
+  run: (input) => Effect.map(costOf(input.id), (cost) => ({ cost })),
+  render: ({ cost }, style, { id }) => [
+    cost ? costText(cost) : "no transcript shows an agent at work while it held this task",
+    style.next(command`task session list ${id}`),
   ],
 })
 

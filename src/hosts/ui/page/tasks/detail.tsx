@@ -12,6 +12,7 @@ import { Loaded } from "../parts/states.tsx"
 import { LongText } from "../parts/text.tsx"
 import { countParam, param, to } from "../router.ts"
 import { useRead } from "../use-read.ts"
+import { Cost } from "./cost.tsx"
 import { Priority, Status, TaskRows } from "./shared.tsx"
 
 type Task = Output<"task show">
@@ -206,6 +207,7 @@ const Detail = ({ task }: { readonly task: Task }) => (
     </div>
     <aside class="stack">
       <About task={task} />
+      <Cost id={task.id} />
       <Related title="Parts" tasks={task.children} all={to("tasks/list", { parent: task.id })} />
       <Related title="Comes before" tasks={task.dependents} all={to("tasks/graph", { id: task.id })} />
     </aside>
