@@ -4,7 +4,7 @@ import { Command } from "../parts/command.tsx"
 import { Badge, Card, Facts, When } from "../parts/layout.tsx"
 import { Sources } from "../parts/source.tsx"
 import { Empty, Loaded } from "../parts/states.tsx"
-import { LongText } from "../parts/text.tsx"
+import { Fold, LongText } from "../parts/text.tsx"
 import { withParams } from "../router.ts"
 import { useRead } from "../use-read.ts"
 import { entityUrl } from "./urls.ts"
@@ -65,7 +65,7 @@ export const ClaimPanel = ({ claimKey }: { readonly claimKey: string }) => (
               ))}
             </ol>
             {claim.invalid_at === null && (
-              <Command line={command`graph retract ${claim.claim_key} -m "no longer true"`} />
+              <Fold class="aside" summary="No longer true?">{() => <Command line={command`graph retract ${claim.claim_key} -m "no longer true"`} />}</Fold>
             )}
           </>
         )

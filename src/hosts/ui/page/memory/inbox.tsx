@@ -31,7 +31,7 @@ const Item = ({ item, open }: { readonly item: Inbox.Item; readonly open: boolea
           <Facts
             of={[
               ["Reported by", item.created_by],
-              ["Evidence", item.evidence.join("\n")],
+              ["Evidence", item.kind !== "lesson" && item.evidence.join("\n")],
               ["Sources", item.source_refs.length > 0 && <Sources key="sources" references={item.source_refs} />],
               ["Claimed by", item.claimed_by],
               ["Settled", item.settled_by && `${item.status} by ${item.settled_by}`],

@@ -2,7 +2,7 @@ import { grouped } from "../../../../contract/mod.ts"
 import { sentence, words } from "../format.ts"
 import { Command } from "../parts/command.tsx"
 import { More } from "../parts/controls.tsx"
-import { Badge, Page, Stat } from "../parts/layout.tsx"
+import { Badge, Page } from "../parts/layout.tsx"
 import { Empty, Loaded } from "../parts/states.tsx"
 import { Fold } from "../parts/text.tsx"
 import { countParam, param, withParams } from "../router.ts"
@@ -30,11 +30,7 @@ export const QualityView = () => {
                 <a href={withParams({ check: "all" })}>Check everything</a>, which takes a while.
               </p>
             )}
-            <dl class="stats compact">
-              {Object.entries(counts).map(([name, count]) => (
-                <Stat key={name} label={sentence(words(name))} value={grouped(count)} />
-              ))}
-            </dl>
+            <div class="row">{Object.entries(counts).map(([name, count]) => count > 0 && <span key={name} class="chip warn">{sentence(words(name))}: {grouped(count)}</span>)}</div>
             <div class="card flush">
               {total === 0 && (
                 <Empty title="Nothing wrong was found">

@@ -57,12 +57,12 @@ export const Headlines = ({
     <Stat
       label="Sessions"
       value={sessions === undefined ? "…" : grouped(sessions)}
-      note={sessions ? `${dollars(total.priced_cost_usd / sessions)} each, on average` : undefined}
+      note={sessions ? `${dollars(total.priced_cost_usd / sessions)} on average` : undefined}
     />
     <Stat
       label="Tokens"
       value={compact(promptOf(total) + total.output)}
-      note={`${compact(total.output)} of them output`}
+      note={`${compact(total.output)} output`}
     />
     <Stat label="Cache hit rate" value={percent(hitRate(rows))} note="of prompt tokens" />
   </dl>

@@ -25,14 +25,9 @@ const PADDING = 20
 const CLOSEST_FIT = 1.15
 
 /** Below this, labels cannot be read, so a larger graph starts with only a part in view. */
-const FARTHEST_START = 0.72
+const FARTHEST_START = 0.7
 
-const ELBOWS: cytoscape.Css.Edge = {
-  "curve-style": "round-taxi",
-  "taxi-direction": "rightward",
-  "taxi-turn": "-22px",
-  "taxi-turn-min-distance": "2px",
-}
+const SIDE_TO_SIDE: cytoscape.Css.Edge = { "curve-style": "straight", "source-endpoint": "50% 0", "target-endpoint": "-50% 0" }
 
 const styleOf = (shape: Picture["shape"], font: string): cytoscape.StylesheetJson => {
   const own = (node: cytoscape.NodeSingular) => colour(node.data("colour"))
@@ -41,14 +36,14 @@ const styleOf = (shape: Picture["shape"], font: string): cytoscape.StylesheetJso
     shape === "layers"
       ? {
           shape: "round-rectangle",
-          width: 168,
-          height: 36,
+          width: 122,
+          height: 48,
           "background-color": colour("surface"),
           "border-width": 1.5,
           "border-color": own,
           "text-valign": "center",
-          "text-max-width": "158px",
-          "line-height": 1.15,
+          "text-max-width": "114px",
+          "line-height": 1.1,
         }
       : {
           "background-color": own,
@@ -56,7 +51,7 @@ const styleOf = (shape: Picture["shape"], font: string): cytoscape.StylesheetJso
           height: 18,
           "text-valign": "bottom",
           "text-margin-y": 4,
-          "text-max-width": "120px",
+          "text-max-width": "140px",
           "text-outline-color": colour("surface"),
           "text-outline-width": 2,
         }
@@ -80,7 +75,7 @@ const styleOf = (shape: Picture["shape"], font: string): cytoscape.StylesheetJso
         "text-background-padding": "2px",
       },
     },
-    ...(shape === "layers" ? [{ selector: "edge", style: ELBOWS }] : []),
+    ...(shape === "layers" ? [{ selector: "edge", style: SIDE_TO_SIDE }] : []),
     { selector: "edge[?dashed]", style: { "line-style": "dashed" } },
     { selector: "edge.named[label]", style: { label: "data(label)" } },
     { selector: "node.chosen", style: { "border-width": 3, "border-color": colour("ink"), "font-weight": "bold" } },

@@ -4,8 +4,8 @@ import type { CollectionReturnValue, Core, NodeSingular } from "cytoscape"
 
 const GAP = 36
 
-const inLayers = (group: CollectionReturnValue): void => {
-  const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 8, edgesep: 0, ranksep: 44 })
+const inLayers = (group: CollectionReturnValue, between: { nodesep: number; ranksep: number }): void => {
+  const graph = new Graph().setGraph({ rankdir: "LR", edgesep: 0, ...between })
   // Dagre keeps nodes in plain objects, where an id such as `constructor` would not be safe.
   const nameOf = (node: NodeSingular) => `node ${node.id()}`
   for (const node of group.nodes())
@@ -26,8 +26,7 @@ const byForces = (group: CollectionReturnValue): void => {
       name: "concentric",
       fit: false,
       boundingBox,
-      minNodeSpacing: 12,
-      nodeDimensionsIncludeLabels: true,
+      minNodeSpacing: 112,
       startAngle: 0,
       levelWidth: () => 2,
     })
@@ -50,7 +49,12 @@ const byForces = (group: CollectionReturnValue): void => {
 
 export const arrange = (network: Core, shape: "layers" | "forces"): void => {
   const groups = network.elements().components()
-  for (const group of groups) (shape === "layers" ? inLayers : byForces)(group)
+  for (const group of groups) {
+    if (shape === "layers") inLayers(group, { nodesep: 6, ranksep: 32 })
+    // A few dots read best in a row, where their labels keep clear of their lines.
+    else if (group.nodes().length <= 4) inLayers(group, { nodesep: 64, ranksep: 150 })
+    else byForces(group)
+  }
   const boxes = groups.map((group) => ({ group, box: group.nodes().boundingBox() })).sort((a, b) => b.box.h - a.box.h)
   const area = boxes.reduce((sum, { box }) => sum + (box.w + GAP) * (box.h + GAP), 0)
   const width = 1.1 * Math.sqrt((area * network.width()) / Math.max(1, network.height()))

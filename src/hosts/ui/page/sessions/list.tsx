@@ -78,7 +78,7 @@ const Hits = ({ text }: { readonly text: string }) => {
   // By keywords, so that typing never calls a model.
   const found = useRead("trace search", { ...input, text, k, mode: "lexical" }, options)
   return (
-    <Loaded from={found} waiting="Searching…">
+    <Loaded from={found} waiting="Searching… The first search builds an index, which takes a while in a long history.">
       {({ hits }) =>
         hits.length === 0 ? (
           <Empty title="No message or tool call has these words">

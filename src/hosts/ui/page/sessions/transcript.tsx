@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks"
-import { command, compact, counted, grouped } from "../../../../contract/mod.ts"
+import { command, compact, counted, grouped, truncate } from "../../../../contract/mod.ts"
 import { costText, shortId } from "../../../../trace/mod.ts"
 import type { Output } from "../../reads.ts"
 import { axisDollars, durationText, fineDollars, minuteText } from "../format.ts"
@@ -168,7 +168,7 @@ export const TranscriptView = () => {
     { everywhere: true },
   )
   return (
-    <Page title={shown.data?.session.title ?? `Session ${shortId(id)}`} under={["Sessions", "sessions"]}>
+    <Page title={truncate(shown.data?.session.title ?? `Session ${shortId(id)}`, 80)} under={["Sessions", "sessions"]}>
       <Loaded from={shown}>{({ paging, ...rest }) => paging && <Transcript {...rest} paging={paging} />}</Loaded>
     </Page>
   )

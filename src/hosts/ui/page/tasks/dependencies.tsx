@@ -43,7 +43,7 @@ export const DependenciesView = () => {
                   label={`How ${counted(tasks.length, "task")} depend on each other`}
                   nodes={tasks.map((task) => ({
                     id: task.id,
-                    label: truncate(oneLine(task.title), 40),
+                    label: truncate(oneLine(task.title), 38),
                     colour: STANDINGS[standingOf(task)],
                   }))}
                   edges={withoutShortcuts(edges).map(({ from, to, kind }) => ({
