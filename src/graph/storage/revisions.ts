@@ -158,9 +158,9 @@ const revisionsIn =
 export const valuesOf = <A>(revisions: ReadonlyArray<Revision<A>>): ReadonlyArray<A> =>
   revisions.map(({ value }) => value)
 
-const paged = (sql: SqlClient, { limit = 2 ** 31 - 1, offset = 0, order }: Page): Fragment => {
-  // `id + 0`, or SQLite would scan the primary key to save itself a sort.
-  const by = order === "newest" ? "valid_at desc, id + 0 desc" : order === "latest" ? "id + 0 desc" : "id + 0"
+const paged = (sql: SqlClient, { limit = 2 ** 31 - 1, offset = 0, order }: Page, id = "id + 0"): Fragment => {
+  // `id + 0`, or SQLite would scan the primary key to save itself a sort, even where an index is better.
+  const by = order === "newest" ? `valid_at desc, ${id} desc` : order === "latest" ? `${id} desc` : id
   return sql`order by ${sql.literal(by)} limit ${limit} offset ${offset}`
 }
 
@@ -236,7 +236,7 @@ export const findEntities = (
           filter.mentioning !== undefined && mentions(sql, "body", filter.mentioning),
         ].filter((condition) => typeof condition === "object")
         return sql<Row>`select id, recorded_at, replaced_at, body from graph_entities
-          where ${sql.and(conditions)} ${paged(sql, page)}`
+          where ${sql.and(conditions)} ${paged(sql, page, (filter.ids ?? filter.keys) ? "id + 0" : "id")}`
       }).pipe(Effect.map(revisionsIn(decodeEntity)))
 
 export type EntityRevisions = ReadonlyMap<string, Revision<Entity>>
