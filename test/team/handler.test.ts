@@ -174,7 +174,7 @@ scenario("the official client speaks MCP over HTTP, within what its key allows",
 
 it("orlop/worker serves every command that needs only a store, and bundles without Node", async () => {
   const portable = (list) => list.filter(({ localOnly }) => !localOnly).map(({ path }) => path)
-  const nodeOnly = /^(trace|engine|cloud skills) /
+  const nodeOnly = /^(trace|engine|cloud skills) |^(learn recurrences|task cost)$/
   expect(portable(workerOperations).sort()).toEqual(
     portable(commands)
       .filter((path) => !nodeOnly.test(path))

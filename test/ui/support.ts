@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process"
-import { mkdirSync, realpathSync, rmSync } from "node:fs"
+import { mkdirSync, realpathSync } from "node:fs"
+import { rm } from "node:fs/promises"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { promisify } from "node:util"
@@ -19,7 +20,8 @@ export const scratchMachine = () => {
   }
   afterAll(async () => {
     await orlop(["daemon", "stop"])
-    rmSync(folder, { recursive: true, force: true })
+    // The daemon may still be saving its code cache.
+    await rm(folder, { recursive: true, force: true, maxRetries: 10 })
   })
   return { folder, env, orlop }
 }

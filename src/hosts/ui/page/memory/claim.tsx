@@ -65,7 +65,9 @@ export const ClaimPanel = ({ claimKey }: { readonly claimKey: string }) => (
               ))}
             </ol>
             {claim.invalid_at === null && (
-              <Fold class="aside" summary="No longer true?">{() => <Command line={command`graph retract ${claim.claim_key} -m "no longer true"`} />}</Fold>
+              <Fold class="aside" summary="No longer true?">
+                {() => <Command line={command`graph retract ${claim.claim_key} -m "no longer true"`} />}
+              </Fold>
             )}
           </>
         )

@@ -30,7 +30,16 @@ export const QualityView = () => {
                 <a href={withParams({ check: "all" })}>Check everything</a>, which takes a while.
               </p>
             )}
-            <div class="row">{Object.entries(counts).map(([name, count]) => count > 0 && <span key={name} class="chip warn">{sentence(words(name))}: {grouped(count)}</span>)}</div>
+            <div class="row">
+              {Object.entries(counts).map(
+                ([name, count]) =>
+                  count > 0 && (
+                    <span key={name} class="chip warn">
+                      {sentence(words(name))}: {grouped(count)}
+                    </span>
+                  ),
+              )}
+            </div>
             <div class="card flush">
               {total === 0 && (
                 <Empty title="Nothing wrong was found">

@@ -59,11 +59,7 @@ export const Headlines = ({
       value={sessions === undefined ? "…" : grouped(sessions)}
       note={sessions ? `${dollars(total.priced_cost_usd / sessions)} on average` : undefined}
     />
-    <Stat
-      label="Tokens"
-      value={compact(promptOf(total) + total.output)}
-      note={`${compact(total.output)} output`}
-    />
+    <Stat label="Tokens" value={compact(promptOf(total) + total.output)} note={`${compact(total.output)} output`} />
     <Stat label="Cache hit rate" value={percent(hitRate(rows))} note="of prompt tokens" />
   </dl>
 )

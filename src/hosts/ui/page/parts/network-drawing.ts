@@ -27,7 +27,11 @@ const CLOSEST_FIT = 1.15
 /** Below this, labels cannot be read, so a larger graph starts with only a part in view. */
 const FARTHEST_START = 0.7
 
-const SIDE_TO_SIDE: cytoscape.Css.Edge = { "curve-style": "straight", "source-endpoint": "50% 0", "target-endpoint": "-50% 0" }
+const SIDE_TO_SIDE: cytoscape.Css.Edge = {
+  "curve-style": "straight",
+  "source-endpoint": "50% 0",
+  "target-endpoint": "-50% 0",
+}
 
 const styleOf = (shape: Picture["shape"], font: string): cytoscape.StylesheetJson => {
   const own = (node: cytoscape.NodeSingular) => colour(node.data("colour"))
