@@ -16,7 +16,7 @@ import {
 import { Store } from "../store/mod.ts"
 import { onServer } from "./client.ts"
 import { ProjectsDiffer } from "./errors.ts"
-import { currentLogin } from "./login.ts"
+import { cloudLogin } from "./login.ts"
 
 /** On this machine's own store, even while its user's commands go to a server. */
 export const onThisMachine = withRemote(false)
@@ -39,7 +39,7 @@ const namesake = (here: Registry, there: Registry, own: Project) => {
 /** Either side may have no project yet. The server's is the one named, else the repository's, else the namesake. */
 export const pairing = (named: string | undefined) =>
   Effect.gen(function* () {
-    const [login, caller, projects] = [yield* currentLogin, yield* Caller, yield* Projects]
+    const [login, caller, projects] = [yield* cloudLogin, yield* Caller, yield* Projects]
     const own = Option.getOrUndefined(yield* onThisMachine(projects.current))?.project
     const repository = caller.project ? Option.none() : yield* caller.repository
     const visitor = { ...caller, project: undefined, repository: Effect.succeed(repository) }

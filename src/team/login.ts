@@ -71,3 +71,10 @@ export const currentLogin = Effect.gen(function* () {
     hint: command`login --url ${url}`,
   })
 })
+
+/** As `currentLogin`, where the way to log in is the one that leaves the store on this machine. */
+export const cloudLogin = Effect.catchTag(
+  currentLogin,
+  "not_logged_in",
+  ({ message }) => new NotLoggedIn({ message, hint: command`cloud login --help` }),
+)

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { privateFile } from "../../project/mod.ts"
 import { onServer } from "../client.ts"
-import { currentLogin } from "../login.ts"
+import { cloudLogin } from "../login.ts"
 
 const org = Schema.NullOr(Schema.String)
 
@@ -15,7 +15,7 @@ export type Binding = typeof Binding.Type
 
 export const savedBinding = privateFile("ledger.json", Binding)
 
-export const loginOf = (binding: Binding) => (binding.kind === "managed" ? currentLogin : Effect.succeed(binding))
+export const loginOf = (binding: Binding) => (binding.kind === "managed" ? cloudLogin : Effect.succeed(binding))
 
 /** Sends an effect's operations to a binding's server. */
 export const through =

@@ -28,7 +28,7 @@ import {
 import { FileNotFound } from "../../project/mod.ts"
 import { onServer } from "../client.ts"
 import { Forbidden, NotLoggedIn, Unauthenticated } from "../errors.ts"
-import { currentLogin } from "../login.ts"
+import { cloudLogin } from "../login.ts"
 
 const errors = [NotLoggedIn, Unauthenticated, Forbidden, InvalidSkill] as const
 
@@ -41,7 +41,7 @@ export const list = operationWithLocalStep({
   errors,
   local: {
     args: NoArguments,
-    run: (args, send) => Effect.flatMap(currentLogin, (login) => onServer(login)(send(args))),
+    run: (args, send) => Effect.flatMap(cloudLogin, (login) => onServer(login)(send(args))),
   },
   run: () => Effect.map(knownSkills, (skills) => ({ skills })),
   render: ({ skills }, style) => [

@@ -71,9 +71,12 @@ const receive = (input: { readonly snapshot: unknown; readonly dry_run: boolean 
   })
 
 const changesIn = ({ claims, entities, endings }: Sync.SyncReport): string =>
-  claims + entities === 0
-    ? "nothing"
-    : `${counted(claims, "claim")}${endings > 0 ? ` (${counted(endings, "ending")})` : ""} and ${counted(entities, "entity", "entities")}`
+  [
+    claims > 0 && `${counted(claims, "claim")}${endings > 0 ? ` (${counted(endings, "ending")})` : ""}`,
+    entities > 0 && counted(entities, "entity", "entities"),
+  ]
+    .filter(Boolean)
+    .join(" and ") || "nothing"
 
 const MOST_SHOWN = 10
 
