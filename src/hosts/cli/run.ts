@@ -40,7 +40,10 @@ const inCommandLineTerms = (failed: Command, problem: Problem): Problem => {
 
 /** A hint must work when run as it stands, so it keeps the caller's `--project`. */
 const hintIn = (project: string | undefined, { hint, _tag }: Problem): string | undefined =>
-  hint === undefined || project === undefined || _tag === "project_not_found" || / --(project |help$)/.test(hint)
+  hint === undefined ||
+  project === undefined ||
+  /^(project_not_found|forbidden)$/.test(_tag) ||
+  / --(project |help$)/.test(hint)
     ? hint
     : hint.replace(/( -- .*)?$/s, (tail) => ` --project ${shellQuote(project)}${tail}`)
 
