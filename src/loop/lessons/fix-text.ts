@@ -1,7 +1,8 @@
 // An episode in words that the next agent can act on.
 import { oneLine, truncate } from "../../contract/mod.ts"
 import type { Redact } from "../../model/mod.ts"
-import { type Diagnosis, diagnose } from "../../trace/mod.ts"
+import type { Diagnosis } from "../../trace/mod.ts"
+import { diagnoseCommand } from "../diagnosis.ts"
 import { type Edit, relativeTo } from "../edits.ts"
 import { spoken } from "./checks.ts"
 import { type Episode, nameOf } from "./episodes.ts"
@@ -14,7 +15,9 @@ const LONGEST_LINE = 200
 const EDITS_QUOTED = 3
 
 const GIVES_REASON =
-  /\b(?:because|since|(?:issue|problem|cause|bug) (?:is|was)|the issue|needs?|requires?|expects?|can(?:'t|not)|doesn't|isn't|shouldn't|missing|due to|instead|says|knows|returns|failed on)\b/i
+  /\b(?:because|since|root cause|(?:issue|problem|cause|bug) (?:is|was)|the issue|needs?|requires?|expects?|can(?:'t|not)|doesn't|isn't|shouldn't|missing|due to|instead|says|knows|returns|failed on)\b/i
+/** Failing that, a sentence that states something and is no report of progress. */
+const MAY_GIVE_REASON = /^(?!.*\b(?:now|pass(?:es|ing|ed)?|progress|let me)\b).{40}/i
 const FILLER =
   /^(?:(?:I see|I found|Aha|Ah|Okay|OK|Right|Perfect|Great|Good|Excellent|Almost there)(?: the (?:issue|problem))?(?:[!.,:]| [-—]) *)+/
 /** "Let me fix it" tells nothing, unless it goes on to say why or how. */
@@ -30,7 +33,8 @@ export const causeIn = (remarks: ReadonlyArray<string>): string | undefined => {
       .map((sentence) => sentence.replace(FILLER, "").replace(/(?:, )?I need to [\w ]+:$|:$/, "."))
       .filter((sentence) => sentence.length > 20 && !isAnnouncement(sentence)),
   )
-  const givesReason = (sentence: string) => GIVES_REASON.test(sentence)
+  const reason = accounts.flat().some((sentence) => GIVES_REASON.test(sentence)) ? GIVES_REASON : MAY_GIVE_REASON
+  const givesReason = (sentence: string) => reason.test(sentence)
   const sentences = accounts.find((each) => each.some(givesReason))
   const account = sentences?.slice(sentences.findIndex(givesReason)).join(" ")
   return account && truncate(account.charAt(0).toUpperCase() + account.slice(1), LONGEST_CAUSE)
@@ -38,6 +42,8 @@ export const causeIn = (remarks: ReadonlyArray<string>): string | undefined => {
 
 /** No rule knows every secret, so nothing is quoted from the files that are made to hold them. */
 const HOLDS_SECRETS = /(?:^|\/)\.(?:env|npmrc|netrc|pypirc|pgpass)[^/]*$|secret|credential|\.(?:pem|key|env|tfvars)$/i
+const SETTINGS_FILE = /\.(?:ya?ml|toml|ini|cfg|conf|properties|json|xml)$/
+const NAMES_SECRET = /pass(?:word|wd|phrase)|secret|token|(?:api|access|private)[_-]?key/i
 const COMMENT = /^(?:#(?![[!]|include|define)|\/\/|\/?\*|""")/
 
 const quote = (text: string): string => `\`${truncate(oneLine(text).replaceAll("`", "'"), LONGEST_QUOTE)}\``
@@ -54,12 +60,19 @@ const onlyIn = (text: string, other: string): string => {
 
 const editStep = ({ path, before, after }: Edit, namesFile: boolean): string | undefined => {
   const [removed, added] = [onlyIn(before, after), onlyIn(after, before)]
-  if (HOLDS_SECRETS.test(path) || removed + added === "") return undefined
+  const maySetSecret = HOLDS_SECRETS.test(path) || (SETTINGS_FILE.test(path) && NAMES_SECRET.test(removed + added))
+  if (maySetSecret || removed + added === "") return undefined
   const change =
     removed && added
       ? `replace ${quote(removed)} with ${quote(added)}`
       : `${added ? "add" : "remove"} ${quote(added || removed)}`
   return namesFile ? `${nameOf(path)}: ${change}` : change
+}
+
+const withoutSecretEdit = (command: string): string => {
+  const [program, ...words] = command.split(" ")
+  const file = words.at(-1) ?? ""
+  return /^(?:sed|perl)$/.test(program ?? "") && HOLDS_SECRETS.test(file) ? `${program} … ${file}` : command
 }
 
 /** An edit of what an earlier one wrote is folded into that one. */
@@ -86,7 +99,7 @@ const listed = (items: ReadonlyArray<string>): string =>
   items.length > 1 ? `${items.slice(0, -1).join(", ")} and ${items.at(-1)}` : items.join("")
 
 export const diagnosisOf = ({ command, output }: Pick<Ran, "command" | "output">, redact: Redact): Diagnosis =>
-  diagnose({ tool: "shell", command: redact(command), text: redact(output) })
+  diagnoseCommand(redact(command), redact(output))
 
 /** Everything is redacted before it is cut short, since half a secret has no shape to be known by. */
 export const fixOf = (episode: Episode, root: string, redact: Redact): Fix | undefined => {
@@ -102,7 +115,7 @@ export const fixOf = (episode: Episode, root: string, redact: Redact): Fix | und
     }
   })
   const files = [...new Set(edits.map(({ path }) => path))]
-  const commands = episode.commands.map(clean)
+  const commands = episode.commands.map(withoutSecretEdit).map(clean)
   const [failed, passed] = [spoken(clean(episode.failure.command)), spoken(clean(episode.pass.command))]
   const actions = [
     ...(files.length > 0 ? [`change ${listed(files)}`] : []),

@@ -1,11 +1,11 @@
-import { diagnose } from "../../trace/mod.ts"
+import { diagnoseCommand } from "../diagnosis.ts"
 import type { Failure } from "./lookups.ts"
 
 const LINE_LENGTH = 300
 
 /** A failure by what its command printed. A known error need not be the first of several, so each gets a signature. */
 export const failureIn = (output: string, command: string | undefined): Failure => {
-  const diagnosed = (text: string) => diagnose({ tool: "shell", command, text })
+  const diagnosed = (text: string) => diagnoseCommand(command, text)
   const { signature, lines } = diagnosed(output)
   const others = lines.map(diagnosed).flatMap((each) => (each.isGuess ? [] : each.signature))
   const telling = lines.map((line) => line.slice(0, LINE_LENGTH))

@@ -38,20 +38,20 @@ const NOISE =
 
 /** Tools print these after any failure. They are the signature only when nothing says more. */
 const SUMMARY =
-  /^(?:(?:Found|Total) (?:\d+ )?(?:errors?|problems?)|[✖×]? ?\d+ (?:errors?|problems?|failed|failing)|(?:Tests?|Test (?:Files|Suites)|test result):? |(?:\S*make(?:\[\d+\])?): \*\*\* \[|npm (?:ERR!|error) (?:404 Not Found|code|errno|syscall|path|A complete log|command|Lifecycle|workspace|location)|ELIFECYCLE|error:? (?:could not compile|aborting due|test failed|Command failed|Recipe|script "|failed to push)|Error: (?:Job|Command failed|Process completed)|FAIL(?:\s+\S+\s+(?:[\d.]+s|\[\w+ failed\]))?$|(?:FAILURE: )?BUILD FAIL|\[ERROR\] COMPILATION|Failed to compile|error during build|tar: Exiting|Pre-commit|For (?:more|further) information)/i
+  /^(?:(?:Found|Total) (?:\d+ )?(?:errors?|problems?)|[✖×]? ?\d+ (?:errors?|problems?|failed|failing)|(?:Tests?|Test (?:Files|Suites)|test result):? |(?:\S*make(?:\[\d+\])?): \*\*\* \[|npm (?:ERR!|error) (?:404 Not Found|code|errno|syscall|path|A complete log|command|Lifecycle|workspace|location)|ELIFECYCLE|error:? (?:could not compile|aborting due|test failed|Command failed|Recipe|script "|failed to push)|Error: (?:Job|Command failed|Process completed)|FAIL(?:\s+\S+\s+(?:[\d.]+s|\[\w+ failed\]))?$|(?:FAILURE: )?BUILD FAIL|\[ERROR\] COMPILATION|Failed to compile|ERROR in \S+(?: [\d:-]+)?$|Failure\/Error: |error during build|tar: Exiting|Pre-commit|For (?:more|further) information)/i
 
 /** The kinds of line that name a cause, surest first. */
 const CAUSES: ReadonlyArray<RegExp> = [
   // pytest's explanation of a failure
-  /^E {2,}(?:assert\b|fixture |Failed: |[\w.]*(?:Error|Exception|Exit|Exist)\b)/,
+  /^E {2,}(?:assert\b|fixture |Failed: |[\w.]*(?:Error|Exception|Exit|Exist)\b|(?:\w+\.)+[A-Z]\w+: )/,
   // Compilers, type checkers and linters
   /^(?:error(?:\[[\w-]+\]| TS\d+):|\S+(?::\d+|\(\d+,\d+\))(?::| -) ?(?:fatal )?error\b|\d+:\d+ +error |\S+:\d+:\d+:? (?:[A-Z]+\d+ |lint\/)|\S+\.go:\d+(?::\d+)?: |[A-Z]{1,5}\d{3,4} \S|\[ERROR\] \S+:\[\d|e: \S|\[\S+:[\d-]+\] - \w|\[[FRWDC]\] [→↗↘↑↓])|undefined reference to/,
   // Exceptions and panics
-  /^(?:Uncaught |Caused by: |Exception in thread "[^"]*" )?(?:[\w.$:]*(?:Error|Exception)(?: \[\w+\])?: |\*\* \([\w.]+\) |panic: |thread '.*panicked at|expect\(.*\)\.\w)/,
+  /^(?:Uncaught |Caused by: |Exception in thread "[^"]*" )?(?:[\w.$:]*(?:Error|Exception)(?: \[\w+\])?: |(?:[a-z]\w*\.){2,}[A-Z]\w+: |Module not found: |Cannot find module |\S+\.rb:\d+:in .* \([A-Z][\w:]+\)$|\*\* \([\w.]+\) |panic: |thread '.*panicked at|expect\(.*\)\.\w)/,
   // Shells, git, package managers and other programs
-  /^(?:(?:fatal|error)\b ?:|npm (?:ERR!|error) |ERR_PNPM_|E: |CONFLICT \(|! \[(?:remote )?rejected\]|×)|command not found|: not found$|No such file or directory|permission denied|is not recognized as/i,
-  /^(?:\S+:\d+:\d+: \S|\S+\.\w+:\d+:(?:\d+:)?[a-z_]+$|Would reformat: )/,
-  /^(?:FAILED|FAIL|--- FAIL:|not ok|●|[✗✘✕]) /,
+  /^(?:(?:fatal|error)\b ?:|npm (?:ERR!|error) |ERR_PNPM_|E: |CONFLICT \(|! \[(?:remote )?rejected\]|×)|command not found|: not found$|No such file or directory|permission denied|is not recognized as|: unbound variable$|: \*\*\* .* Stop\.$/i,
+  /^(?:\S+:\d+:\d+: \S|\S+\.\w+:\d+:(?:\d+:)?[a-z_]+$|Would reformat: |[\w:]+Error:$)/,
+  /^(?:(?:FAILED|--- FAIL:|not ok|●|[✗✘✕]) |FAIL (?! *\S+(?: \(.*\))?$))/,
   /^❌|\b(?:errors?|fail(?:ed|ure|s)?|fatal|cannot|can't|could not|couldn't|unable to|invalid|denied|refused|not found|no such|unknown|unrecognized|unexpected|missing|timed out|not formatted|are ignored)\b/i,
 ]
 
@@ -63,7 +63,9 @@ const FAILED_TEST =
 const ASSERTION = /assert|\bexpect|panicked at|_test\.go:|DID NOT RAISE|^E +Failed: |Test timed out|^error: ['|]/i
 
 /** Lines whose point is on the line after them. */
-const CONTINUED = /(?::|: \|-|:\d+:[a-z_]+)$/
+const CONTINUED = /(?::|: \|-|:\d+:[a-z_]+)$|^● /
+
+const ADVISES = /; to add(?: it)?:$/
 
 const linesOf = (text: string): ReadonlyArray<string> => {
   const ends =
@@ -106,7 +108,9 @@ const commandName = (command: string): string | undefined => {
 const gist = (line: string): string =>
   normalise(
     line
-      .replace(/^E {2,}/, "")
+      .replace(/^E {2,}|^FAILED \S+ - /, "")
+      .replace(/^(\S+\.rb:\d+):in [`'].*?':/, "$1:")
+      .replace(/ \(imported by .*|; to add(?: it)?:$/, "")
       .replace(/^(?:\S*\/)?(?:(?:ba|z|da)?sh|\(eval\)):(?: ?(?:eval|-c):)?(?:(\w+:)?\d+:| ?(?:line )?\d+:)? ?/, "$1 ")
       .trim()
       .replace(/^command not found: (\S+)$|^(\S+): not found$/, "$1$2: command not found")
@@ -149,10 +153,11 @@ const fromCause = (lines: ReadonlyArray<string>, program: string): Diagnosis | u
     const [first] = found
     if (first === undefined) continue
     const index = lines.indexOf(first)
-    const statement = lines.slice(index, index + (CONTINUED.test(first) ? 2 : 1))
-    const said = statement.map(gist).join(": ")
+    const statement = lines.slice(index, index + (CONTINUED.test(first) && !ADVISES.test(first) ? 2 : 1))
+    // Jest heads a message with its test's name, which is no part of the cause.
+    const said = (first.startsWith("● ") ? statement.slice(-1) : statement).map(gist).join(": ")
     const test = ASSERTION.test(first) ? testAround(lines, index) : undefined
-    const owner = test ?? (isVague(said) ? program : undefined)
+    const owner = (test?.includes("/") ? normalise(test) : test) ?? (isVague(said) ? program : undefined)
     return {
       signature: headed(owner, said),
       lines: [...new Set([...statement, ...found])].slice(0, MAX_LINES),

@@ -1,0 +1,30 @@
+// A report may count every missing file as one failure. A fix holds for one of them only.
+import { type Diagnosis, diagnose } from "../trace/mod.ts"
+
+const LONGEST_SEARCH = 4000
+
+/** Errors whose signature leaves out what they are about, and how to find that from their line on. */
+const PARTICULARS: ReadonlyArray<readonly [RegExp, RegExp]> = [
+  [
+    /(?:Cannot find module|resolve|ENOENT.*|No such file or directory:|failed to compute cache key:) ['"]<path>/,
+    /^[^'"\n]*['"](?:[^'"\n]*[\\/])?([^'"\\/\n]+)['"]/,
+  ],
+  [/fatal error: <path>/, /fatal error: (?:\S*\/)?([\w.+-]+):/],
+  [/function <path> is undefined/, /function (\S+) is undefined/],
+  [/ECONNREFUSED|Connection refused/i, /^.*(?::|port )(1433|3306|5432|5672|6379|9092|9200|11211|27017)\b/],
+  [/mismatched types$/, /(expected `[^`\n]+`, found (?:`[^`\n]+`|\w+))/],
+  [/cannot find symbol$/, /symbol: +(.+)/],
+  [/ERESOLVE/, /\bpeer (@?[^\s@]+)@/],
+  [/Error: (?:Unsupported|Missing required) argument$/, /argument (?:named )?("[\w-]+")/],
+]
+
+/** What a shell command's output says went wrong, as exactly as a lesson needs it. */
+export const diagnoseCommand = (command: string | undefined, text: string): Diagnosis => {
+  const diagnosis = diagnose({ tool: "shell", command, text })
+  const { signature, lines } = diagnosis
+  const [, finder] = PARTICULARS.find(([vague]) => vague.test(signature)) ?? []
+  const [line = ""] = lines
+  const at = text.indexOf(line)
+  const particular = finder?.exec(at < 0 ? lines.join("\n") : text.slice(at, at + LONGEST_SEARCH))?.[1]
+  return particular ? { ...diagnosis, signature: `${signature} (${particular.trim()})` } : diagnosis
+}
