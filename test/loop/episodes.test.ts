@@ -17,6 +17,25 @@ describe("an episode", () => {
   it.each([
     ["an edit", [bad("npm test"), edit("/repo/src/a.ts"), good("npm test")], "Change src/a.ts"],
     ["a command", [bad("npm test"), good("ls"), good("npm run migrate"), good("npm test")], "Run `npm run migrate`"],
+    ["a list of dependencies", [bad("pytest"), edit("requirements.txt"), good("pytest")], "Change requirements.txt"],
+    ["a redirection", [bad("make"), good("echo 'PIN=4711' >> .env"), good("make")], "Change .env"],
+    ["sed, on a file of secrets", [bad("make"), good("sed -i s/1/4711/ .env"), good("make")], "Run `sed … .env`"],
+    [
+      "a patch in the shell",
+      [bad("make"), good("apply_patch <<'EOF'\n*** Update File: a.rs\n-x\n+y\nEOF"), good("make")],
+      "Change a.rs",
+    ],
+    ...["go get a.io/b", "export TZ=UTC", "composer require a/b", "dotnet restore", "rails db:create"].map((line) => [
+      line,
+      [bad("make"), good(line), good("make")],
+      `Run \`${line}\``,
+    ]),
+    ...[
+      ["npm test", "npm run test"],
+      ["pytest tests/test_a.py", "pytest"],
+      ["pytest tests/test_a.py::test_x", "pytest tests/test_a.py"],
+    ].map(([failed, passed]) => [`an edit, then ${passed}`, [bad(failed), edit("a.c"), good(passed)], "Change a.c"]),
+    ["another package manager", [bad("npm test"), good("pnpm test")], "Run it as `pnpm test`"],
     ["a setting", [bad("npm test"), good("TZ=UTC npm test")], "Run it as `TZ=UTC npm test`"],
     ["a runner", [bad("pytest -x"), good("uv run pytest")], "Run it as `uv run pytest`"],
     [
@@ -46,6 +65,8 @@ describe("an episode", () => {
     ["it never passed", [bad("npm test"), edit("a.ts"), bad("npm test")]],
     ["another check passed", [bad("npm test"), edit("a.ts"), good("npm run lint")]],
     ["only some of it was run", [bad("pytest"), edit("a.py"), good("pytest tests/one.py")]],
+    ["other tests were run", [bad("pytest tests/test_a.py"), edit("a.py"), good("pytest tests/test_b.py")]],
+    ["only a scratch file was written", [bad("make"), good("echo x > /tmp/x"), good("make")]],
     ["the check was skipped", [bad("git commit -m a"), good("git commit --no-verify -m a")]],
     ["it was forced", [bad("git push"), good("git push --force")]],
     ["it was only a search", [bad("grep -r x src"), edit("a.ts"), good("grep -r x src")]],
@@ -79,6 +100,20 @@ describe("an episode", () => {
     })
   })
 
+  it("quotes no setting that is named like a secret", () => {
+    const change = edit("/repo/db.yml", "password: old", "password: correcthorse")
+    expect(fixesIn(bad("make"), change, good("make"))).toMatchObject([{ fix: "Change db.yml", steps: [] }])
+  })
+
+  it("takes the cause in plain words, or from just after the pass", () => {
+    const plain = { kind: "agent", text: "The loader reads DB_URL before dotenv has run." }
+    const after = { kind: "agent", text: "All green. The root cause was that dotenv ran too late." }
+    expect(fixesIn(bad("make"), plain, edit("a.c"), good("make"))[0].cause).toBe(plain.text)
+    expect(fixesIn(bad("make"), edit("a.c"), good("make"), after)[0].cause).toBe(
+      "The root cause was that dotenv ran too late.",
+    )
+  })
+
   it("is found in any commands without throwing", () => {
     const command = FastCheck.array(
       FastCheck.constantFrom(..."npm test && | ; ( ) ' \" cd -m git commit X=1 \n <<".split(" ")),
@@ -98,6 +133,10 @@ describe("a correction", () => {
     ["use pnpm, not npm", "Use pnpm, not npm."],
     ["No, use `pnpm` instead of `npm` in this repo!", "Use pnpm, not npm."],
     ["Don’t use npm, use pnpm", "Use pnpm, not npm."],
+    ["Please use pnpm, not npm, for everything in this project.", "Use pnpm, not npm."],
+    ["Stop using npm, this project uses pnpm.", "Use pnpm, not npm."],
+    ["Use pnpm, not npm — the lockfile is pnpm's.", "Use pnpm, not npm."],
+    ["use uv instead of pip for installing packages", "Use uv, not pip."],
     ["use pnpm", "Use pnpm, not npm."],
     ["Thanks. Please never commit to main directly.", "Never commit to main directly."],
     ["From now on, run the linter before you push", "From now on, run the linter before you push."],

@@ -1,5 +1,8 @@
 // When two shell commands are the same check, and which commands can have mended one.
 
+import { isCheck } from "../commands.ts"
+import { type Edit, editsIn } from "../edits.ts"
+
 type Stage = ReadonlyArray<string>
 
 /** The parts of `a && b; c` as words, without filters, redirections and commit messages. */
@@ -19,7 +22,8 @@ const PREPARES = /^(?:cd|pushd|source|\.|export|unset|set|nvm|git add)(?: |$)/
 const ONLY_LOOKS =
   /^(?:ls|cat|head|tail|grep|rg|find|fd|wc|diff|cmp|test|\[|which|type|command|stat|file|pwd|echo|printf|sleep|true|false|ps|pgrep|lsof|tree|awk|jq|sed(?! -i)|git (?:diff|status|log|show|grep|ls-files))(?: |$)/
 const MENDS =
-  /^(?:mkdir|chmod|chown|ln|cp|mv|rm|touch|sed -i|black|isort|gofmt|rustfmt|git (?:pull|fetch|rebase|merge|submodule|config|lfs)|(?:npm|pnpm) (?:i|ci)|yarn$)(?: |$)|(?:^|[ :./-])(?:(?:re)?install|add|sync|tidy|deps\.get|upgrade|(?:re)?generate|codegen|gen|format|fmt|fix|write|migrate|seed|setup|bootstrap|(?:re)?build|clean|up|(?:re)?start)(?:$|[ :.])/
+  /^(?:mkdir|chmod|chown|ln|cp|mv|rm|touch|sed -i\S*|perl -\w*i\S*|createdb|protoc|redis-server|docker run(?: \S+)* -d|(?:go|dart pub|flutter pub) get|go mod \w+|(?:composer|bundle|cargo|npm|pnpm|yarn|poetry|uv|pod|dotnet|terraform|tofu) (?:require|update|lock|restore|init|dedupe|dump-autoload)|make protos?|bundle$|black|isort|gofmt|rustfmt|git (?:pull|fetch|rebase|merge|submodule|config|lfs)|(?:npm|pnpm) (?:i|ci)|yarn$)(?: |$)|(?:^|[ :./-])(?:(?:re)?install|add|sync|tidy|deps\.get|upgrade|(?:re)?generate|codegen|gen|format|fmt|fix|write|migrate|makemigrations|db[: ](?:create|push|prepare|reset)|seed|setup|bootstrap|(?:re)?build|clean|up|(?:re)?start)(?:$|[ :.])|^\S*\/(?:gen|generate|setup|install|build)[_-]/
+const SETS_ENVIRONMENT = /^(?:export|unset|source|\.|nvm use) /
 
 /** Ways to pass a check that mend nothing, or that nobody should be told to try first. */
 const EVADES =
@@ -41,6 +45,8 @@ const bare = (stage: Stage): Stage => {
   return words
     .replace(RUNNER, "")
     .replace(/^\S*\/(?=\S)/, "")
+    .replace(/^(?:npm|pnpm|yarn)(?: run)? /, "npm ")
+    .replace(/^(python|pip)3[\d.]* /, "$1 ")
     .split(" ")
     .filter((word) => !VERBOSITY.test(word))
 }
@@ -64,11 +70,18 @@ const sameWord = (one: string, other: string): boolean => {
   return a.endsWith(b) || b.endsWith(a)
 }
 
-/** The words that a stage has beyond those of a check, if it is that check at all. More arguments narrow a check. */
+const TEST_PATH = /^(?:--|[^-]\S*(?:test|spec)\S*\.\w+(?:::\S+)?|tests?\/\S*)$/
+
+/** The words that a stage has beyond those of a check, if it covers that check. More arguments narrow a check. */
 const beyond = (check: Stage, stage: Stage): Stage | undefined => {
   const [wanted, words] = [bare(check), bare(stage)]
   const extra = words.slice(wanted.length)
-  const isSame = wanted.every((word, at) => sameWord(word, words[at] ?? "\n"))
+  const isWider = (word: string, other: string | undefined) =>
+    isCheck(textOf(check)) &&
+    (other === undefined
+      ? TEST_PATH.test(word)
+      : word.startsWith(`${other}::`) || (other === "./..." && word.startsWith(".")))
+  const isSame = wanted.every((word, at) => sameWord(word, words[at] ?? "\n") || isWider(word, words[at]))
   return isSame && (extra.length === 0 || extra[0]?.startsWith("--")) ? extra : undefined
 }
 
@@ -88,17 +101,32 @@ export const rerunOf = (failed: string, later: string): Rerun | undefined => {
     .slice(0, Math.max(...places) + 1)
     .filter((stage) => !ONLY_LOOKS.test(textOf(stage)) && !textOf(stage).startsWith("git add"))
     .flat()
-    .filter((word) => !VERBOSITY.test(word) && !known.some((each) => sameWord(each, word)))
+    .filter((word) => word !== "run" && !VERBOSITY.test(word))
+    .filter((word) => !known.some((each) => sameWord(each, word) || each.startsWith(`${word}::`)))
   return { isAltered: added.length > 0, evades: added.some((word) => EVADES.test(word)) }
 }
 
 /** The parts of a command that change what a check would find: installing, generating, formatting and the like. */
-export const mendingIn = (command: string): ReadonlyArray<string> =>
-  checksIn(command)
+export const mendingIn = (command: string): ReadonlyArray<string> => {
+  const stages = stagesOf(command).map(textOf)
+  // Before another command, a setting is for that command alone.
+  if (stages.every((stage) => PREPARES.test(stage))) return stages.filter((stage) => SETS_ENVIRONMENT.test(stage))
+  return checksIn(command)
     .map(textOf)
     .filter(
       (stage) => MENDS.test(stage.replace(/"[^"]*"|'[^']*'/g, "")) && !/ --(?:check|dry-run|format)\b/.test(stage),
     )
+}
+
+/** The files that a command writes itself, by a patch or a redirection. */
+export const editsBy = (command: string): ReadonlyArray<Edit> => {
+  if (/\bapply_patch\b/.test(command)) return editsIn({ command })
+  return stagesOf(command.replace(/(<<.*)\n[\s\S]*/, "$1")).flatMap(([program = "", ...words]) => {
+    const path = words[words.findIndex((word) => /^>>?$/.test(word)) + 1]?.replace(/^["']|["']$/g, "")
+    const writes = /^(?:echo|printf|cat)$/.test(program) && words.some((word) => /^>>?$/.test(word))
+    return writes && path && !/^\/(?:tmp|dev)\/[^/]*$/.test(path) ? { path, before: "", after: "" } : []
+  })
+}
 
 /** A command on one line, as it would be told to someone. */
 export const spoken = (command: string): string =>

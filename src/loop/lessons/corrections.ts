@@ -13,7 +13,7 @@ const LONGEST_MESSAGE = 400
 const LONGEST_RULE = 200
 const NEARBY = 8
 
-const OPENING = /^(?:(?:no|nope|wait|stop|actually|also|and|but|ok|okay|please|remember|again)\b[ ,:!—-]*)+/i
+const OPENING = /^(?:(?:no|nope|wait|stop(?! using)|actually|also|and|but|ok|okay|please|remember|again)\b[ ,:!—-]*)+/i
 const STANDING =
   /^(?:(?:we |you (?:should|must) )?(?:always|never(?! mind)) \w+ \S|don't ever \w|(?:from now on|going forward|in (?:the )?future|in this (?:repo|repository|project|codebase)),? \w+ \S)|\b(?:from now on|going forward)$/i
 const PASSING =
@@ -22,13 +22,17 @@ const PASSING =
 const POINTS = /\b(?:do|use|doing|using|like) (?:that|this|it|those)(?: again| way)?$/i
 
 const TOOL = "`?([a-z][\\w.+-]*\\w)`?"
-const PLACE = "(?: (?:here|please|in this (?:repo|repository|project|codebase)))*"
+const THIS = "this (?:repo|repository|project|codebase)"
+const PLACE = `(?:,? (?:here|please|always|everywhere|for everything|(?:in|for) ${THIS})){0,4}`
+const USE = `(?:(?:we )?(?:always |only )?use|${THIS} uses)`
+/** A reason, or the kind of work that the choice is for. */
+const ASIDE = "(?:(?:[;:]| [—–-]|—|,? because) ?.*| for \\w+ing \\w+)?"
 const CHOICE = new RegExp(
-  `^(?:we )?use ${TOOL}${PLACE}(?:,? (?:and )?(?:not|never|instead of|rather than) ${TOOL}| instead)?${PLACE}$`,
+  `^${USE} ${TOOL}${PLACE}(?:,? (?:and )?(?:not|never|instead of|rather than) ${TOOL}| instead)?${PLACE}${ASIDE}$`,
   "i",
 )
 const REVERSED_CHOICE = new RegExp(
-  `^(?:we )?(?:don't|do not|never) use ${TOOL}${PLACE}[,;:—-]+ *(?:we )?use ${TOOL}(?: instead)?$`,
+  `^(?:(?:we )?(?:don't|do not|never) use|stop using) ${TOOL}${PLACE} ?[,;:—-]+ *${USE} ${TOOL}(?: instead)?${PLACE}$`,
   "i",
 )
 const FAMILIES = [

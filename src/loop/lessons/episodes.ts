@@ -1,7 +1,7 @@
 // A command failed, something was changed, and the same check then passed.
 import { isRefusal } from "../../trace/mod.ts"
 import type { Edit } from "../edits.ts"
-import { checksIn, mendingIn, type Rerun, rerunOf, spoken } from "./checks.ts"
+import { checksIn, editsBy, mendingIn, type Rerun, rerunOf, spoken } from "./checks.ts"
 import type { Ran, Thread } from "./thread.ts"
 
 export interface Episode {
@@ -12,7 +12,7 @@ export interface Episode {
   readonly commands: ReadonlyArray<string>
   /** The check was run in another way. */
   readonly isAltered: boolean
-  /** What the agent said in between. */
+  /** What the agent said in between, and of the cause just after. */
   readonly remarks: ReadonlyArray<string>
 }
 
@@ -24,8 +24,10 @@ const MOST_COMMANDS = 3
 const BLOCKED = /requires? approval|was blocked\b|<tool_use_error>|requested permissions|hook error|timed out after/
 const SOUNDS_WRONG = /error|fail|fatal|cannot|not found|denied|no such|panic|exception/i
 const TEST_FILE = /(?:^|\/)(?:tests?|spec|__tests__)\/|(?:^|\/)test_[^/]*$|[._](?:test|spec)\.\w+$/
+const LOOKS_BACK =
+  /\b(?:the )?(?:root cause|(?:issue|problem|cause|bug) was|(?:it|they|tests?|build) failed because)\b.*/i
 const FORMATS = /\b(?:fmt|format|prettier|black|gofmt)\b/
-const PROSE_FILE = /\.(?:md|mdx|rst|txt)$/
+const PROSE_FILE = /\.(?:md|mdx|rst)$|(?:^|\/)(?:readme|notes|todo|changelog|changes|license)\.txt$/i
 
 /** With no exit code, the text may be a person's reason for turning the command down. */
 const isOwnFailure = ({ outcome, output, hasExitCode }: Ran): boolean =>
@@ -35,7 +37,9 @@ const isOwnFailure = ({ outcome, output, hasExitCode }: Ran): boolean =>
   (hasExitCode || SOUNDS_WRONG.test(output.replace("[error] tool reported failure", "")))
 
 const editsOf = (part: Thread): ReadonlyArray<Edit> =>
-  part.flatMap((each) => (each.kind === "edited" ? each.edits : []))
+  part.flatMap((each) =>
+    each.kind === "edited" ? each.edits : each.kind === "ran" && each.outcome !== "failed" ? editsBy(each.command) : [],
+  )
 
 /** The test was written first, and failed as it was meant to. */
 const wasPlanned = (earlier: Thread, fix: ReadonlyArray<Edit>): boolean => {
@@ -91,7 +95,11 @@ const episodeAt = (thread: Thread, at: number, failure: Ran): Episode | undefine
     return undefined
   const later = editsOf(thread.slice(next.at))
   if (edits.length > 0 && edits.every((edit) => wasUndone(edit, later))) return undefined
-  const remarks = between.flatMap((each) => (each.kind === "agent" ? each.text : []))
+  const verdict = thread[next.at + 1]
+  const remarks = [
+    ...between.flatMap((each) => (each.kind === "agent" ? each.text : [])),
+    ...(verdict?.kind === "agent" ? (LOOKS_BACK.exec(verdict.text) ?? []) : []),
+  ]
   return { failure, pass: next.run, edits, commands, isAltered, remarks }
 }
 
