@@ -39,12 +39,18 @@ const periodsOf = (model: ModelInfo | undefined): ((at: number) => number) => {
   return (at) => changes.filter((change) => change <= at).length
 }
 
-const ratesIn = (price: ModelPrice, prompt: number): Rates | undefined => {
+/** The table lacks Claude's fast mode, which cost six times the usual rates on Opus 4.6 and 4.7, and twice since. */
+const premiumOn = ({ model, tier }: PricedCall): number => {
+  if (tier !== "fast" || !model.includes("claude")) return 1
+  return /opus-4[-.][67]/.test(model) ? 6 : 2
+}
+
+const ratesIn = (price: ModelPrice, prompt: number, premium: number): Rates | undefined => {
   const rate = (key: string) => {
     const value = price[key]
-    return typeof value === "object"
-      ? (value.tiers.findLast(({ start }) => prompt > start)?.price ?? value.base)
-      : value
+    const usual =
+      typeof value === "object" ? (value.tiers.findLast(({ start }) => prompt > start)?.price ?? value.base) : value
+    return usual === undefined ? undefined : usual * premium
   }
   const input = rate("input_mtok")
   if (input === undefined) return undefined
@@ -67,6 +73,6 @@ export const bundledRates = (): ((call: PricedCall) => Rates | undefined) => {
     const key = `${model}\n${tier}\n${periodAt(at)}`
     if (!prices.has(key)) prices.set(key, lookUp(model, at, tier)?.model_price)
     const price = prices.get(key)
-    return price && ratesIn(price, prompt)
+    return price && ratesIn(price, prompt, premiumOn({ model, at, tier, prompt }))
   }
 }

@@ -366,3 +366,31 @@ describe("steps", () => {
     }),
   )
 })
+
+it.effect(
+  "fast mode costs more, in reports and in exports",
+  onMachine(function* ({ session }) {
+    const fast = (id, model) => assistant(id, "x", { input_tokens: 1e5, output_tokens: 0, speed: "fast" }, { model })
+    session("s", [fast("m1", "claude-opus-4-7"), fast("m2", "claude-opus-4-8")])
+    expect(yield* usageBy("model")).toMatchObject({
+      "claude-opus-4-7": { cost_usd: 3 },
+      "claude-opus-4-8": { cost_usd: 1 },
+    })
+    expect((yield* answer(["trace", "export", "s"])).final_metrics.total_cost_usd).toBe(4)
+  }),
+)
+
+it.effect(
+  "a transcript that is at two paths is held once, and either may go on",
+  onMachine(function* ({ session }) {
+    const records = [user("go"), assistant("m1", "x")]
+    const first = session("s", records)
+    yield* sync()
+    session("../moved/s.jsonl", records)
+    yield* sync()
+    expect(yield* column("select count(*) from messages")).toEqual([2])
+    append(first, [assistant("m2", "y")])
+    expect(yield* total).toMatchObject({ responses: 2 })
+    expect(yield* column("select count(*) from steps")).toEqual([3])
+  }),
+)

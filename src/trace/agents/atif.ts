@@ -14,6 +14,7 @@ import {
   tokensOf,
 } from "../convert/json.ts"
 import type { Billed, Draft, Piece } from "../convert/piece.ts"
+import { tierOf } from "../convert/rows.ts"
 
 const contentText = (content: unknown): string =>
   textOf(content) ??
@@ -33,7 +34,7 @@ const billedFor = (key: string, metrics: JsonObject): Billed => {
   const cache_creation = tokensOf(extra.cache_creation_input_tokens ?? extra.cache_write_input_tokens)
   return {
     key,
-    tier: textOf(extra.service_tier),
+    tier: tierOf(extra),
     usage: {
       input: Math.max(0, tokensOf(prompt_tokens) - cache_read - cache_creation),
       output: tokensOf(completion_tokens),

@@ -14,6 +14,7 @@ import {
 } from "../convert/json.ts"
 import type { Media } from "../convert/media.ts"
 import type { Billed, Draft, Fate, Outcome, Piece } from "../convert/piece.ts"
+import { tierOf } from "../convert/rows.ts"
 import { blocksOf, blockText, outcomeOf, reasoningIn } from "./claude-content.ts"
 
 const MODE_TYPES = new Set(["cost-state", "mode", "permission-mode"])
@@ -37,7 +38,7 @@ const billedFor = (key: string, usage: JsonObject): Billed => {
   const oneHour = tokensOf(split.ephemeral_1h_input_tokens)
   return {
     key,
-    tier: textOf(usage.service_tier),
+    tier: tierOf(usage),
     usage: {
       input: tokensOf(input_tokens),
       output: tokensOf(output_tokens),

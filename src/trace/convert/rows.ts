@@ -1,3 +1,5 @@
+import { type JsonObject, textOf } from "./json.ts"
+
 /** `time` is epoch milliseconds and `json` is JSON text. A `prose` column is long and rarely repeats. */
 export type ColumnType = "text" | "prose" | "json" | "integer" | "time" | "flag"
 
@@ -143,3 +145,7 @@ export interface ResponseRow extends Usage {
   readonly is_sidechain: boolean
   readonly is_inherited: boolean
 }
+
+/** The tier that a response is priced at, from its usage. Claude's fast mode is reported apart from the tier. */
+export const tierOf = ({ speed, service_tier }: JsonObject): string | null =>
+  speed === "fast" ? "fast" : textOf(service_tier)

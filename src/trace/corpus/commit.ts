@@ -116,6 +116,20 @@ const replacePieces = (files: ReadonlyArray<ReadFile>, ids: ReadonlyMap<string, 
       where id in (select value from json_each(${jsonText([...ids.values()])}))`
   })
 
+/** A transcript that was moved or copied is read again at its new path. The rows from the old one then give way. */
+const dropTwins = (sources: Iterable<number>): Writing =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const twins = yield* sql<{ id: number }>`
+      update sources set resume = null, first_ts = null, last_ts = null where id in (
+        select twin.id from sources fresh
+        join sources twin using (session_id, role, size, first_ts, last_ts)
+        where fresh.id in (select value from json_each(${jsonText([...sources])}))
+          and twin.id < fresh.id and twin.subagent is fresh.subagent and fresh.agent <> 'atif')
+      returning id`
+    yield* sql`delete from pieces where source_id in (select value ->> 'id' from json_each(${jsonText(twins)}))`
+  })
+
 const SESSION_COLUMNS =
   "agent, agent_version, title, cwd, git_branch, model, started_at, ended_at, steps, reported_cost_usd, facts"
 
@@ -180,7 +194,9 @@ export const committer = (): ((
           const sessions = [...new Set([...current, ...before.map(({ session_id }) => session_id)])]
           const contested = yield* contestedKeys(sessions)
           yield* addSegments(segments)
-          yield* replacePieces(files, yield* saveSources(files))
+          const ids = yield* saveSources(files)
+          yield* replacePieces(files, ids)
+          yield* dropTwins(ids.values())
           yield* saveSessions(sessions, places)
           yield* settleOwnership({ sessions, contested, newPieces: pieces.map((piece) => piece.id) })
           yield* sql`delete from forgotten where session_id in (select value from json_each(${jsonText(current)}))`
