@@ -2,7 +2,7 @@
 import { cpSync } from "node:fs"
 import { join } from "node:path"
 import { machine, orlop, root, run } from "../test/bench/harness.mjs"
-import { launch, settled } from "../test/support/explorer.mjs"
+import { launch, settled, stopDaemon } from "../test/support/explorer.mjs"
 
 const place = machine()
 const answer = (...words) => JSON.parse(run(place, orlop(...words, "--json")).stdout)
@@ -29,5 +29,5 @@ try {
   await page.screenshot({ path: join(root, "docs/images/explorer.png"), fullPage: true })
 } finally {
   await browser.close()
-  answer("daemon", "stop")
+  await stopDaemon(answer)
 }

@@ -2,7 +2,7 @@
 // The budget is a second. The floor is the same page with no view to load, in the same run.
 import { readFileSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { hasChromium, launch, settled } from "../support/explorer.mjs"
+import { hasChromium, launch, settled, stopDaemon } from "../support/explorer.mjs"
 import { machine, median, node, orlop, report, run, shared } from "./harness.mjs"
 
 const [MEGABYTES, TASKS, CLAIMS, ROUNDS] = [500, 10_000, 100_000, 5]
@@ -99,7 +99,7 @@ const measure = async (place) => {
     }
   } finally {
     await browser.close()
-    run(place, orlop("daemon", "stop"))
+    await stopDaemon((...words) => answer(place, ...words))
   }
 }
 

@@ -1,5 +1,6 @@
 // What the explorer's tests, its benchmark and its screenshot share.
 import { existsSync } from "node:fs"
+import { setTimeout } from "node:timers/promises"
 
 const executablePath = process.env.ORLOP_TEST_CHROMIUM ?? "/usr/bin/chromium"
 
@@ -24,4 +25,19 @@ export const settled = async (page) => {
     () => document.querySelector("h1") && !document.querySelector("[aria-busy=true]") && performance.now(),
   )
   return time.jsonValue()
+}
+
+const exists = (pid) => {
+  try {
+    return process.kill(pid, 0)
+  } catch {
+    return false
+  }
+}
+
+/** A stopped daemon saves its code cache as it exits, and its home cannot be removed until it has. */
+export const stopDaemon = async (answer) => {
+  const { pid } = await answer("daemon", "status")
+  await answer("daemon", "stop")
+  for (let tries = 0; pid && exists(pid) && tries < 100; tries++) await setTimeout(50)
 }

@@ -1,4 +1,4 @@
-import { compact, DAY_MS, dollars } from "../../../contract/mod.ts"
+import { compact, DAY_MS, dollars, oneLine, truncate } from "../../../contract/mod.ts"
 
 const formatter = (options: Intl.DateTimeFormatOptions) => {
   const { format } = new Intl.DateTimeFormat(undefined, options)
@@ -48,6 +48,9 @@ export const durationText = (ms: number): string => {
 
 /** `in_progress` and `DEPENDS_ON` as words. */
 export const words = (name: string): string => name.toLowerCase().replace(/[_-]/g, " ")
+
+/** A short label for a graph, whose ellipsis cannot wrap onto a line of its own. */
+export const labelOf = (text: string, width: number): string => truncate(oneLine(text), width).replace(/ …$/, "…")
 
 export const sentence = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1)
 

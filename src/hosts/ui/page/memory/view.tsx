@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact"
-import { command, counted, oneLine, truncate } from "../../../../contract/mod.ts"
+import { command, counted } from "../../../../contract/mod.ts"
 import type { Output } from "../../reads.ts"
-import { plainText, words } from "../format.ts"
+import { labelOf, plainText, words } from "../format.ts"
 import { More, Search } from "../parts/controls.tsx"
 import { Badge, Card, Facts, Page } from "../parts/layout.tsx"
 import { Legend, Network, Swatch } from "../parts/network.tsx"
@@ -38,7 +38,7 @@ const Graph = ({
         label={`${counted(titles.size, "entity", "entities")} and ${counted(edges.size, "claim")}`}
         nodes={Array.from(titles, ([id, title]) => ({
           id,
-          label: truncate(oneLine(title), 36),
+          label: labelOf(title, 34),
           colour: familyOf(id)[1],
         })).sort((a, b) => a.id.localeCompare(b.id))}
         edges={Array.from(edges, ([id, claim]) => ({

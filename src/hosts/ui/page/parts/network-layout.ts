@@ -26,7 +26,7 @@ const byForces = (group: CollectionReturnValue): void => {
       name: "concentric",
       fit: false,
       boundingBox,
-      minNodeSpacing: 112,
+      minNodeSpacing: 128,
       startAngle: 0,
       levelWidth: () => 2,
     })

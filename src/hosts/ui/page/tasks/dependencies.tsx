@@ -1,5 +1,5 @@
-import { command, counted, oneLine, truncate } from "../../../../contract/mod.ts"
-import { words } from "../format.ts"
+import { command, counted } from "../../../../contract/mod.ts"
+import { labelOf, words } from "../format.ts"
 import { More } from "../parts/controls.tsx"
 import { Card, Page } from "../parts/layout.tsx"
 import { Legend, Network } from "../parts/network.tsx"
@@ -43,7 +43,7 @@ export const DependenciesView = () => {
                   label={`How ${counted(tasks.length, "task")} depend on each other`}
                   nodes={tasks.map((task) => ({
                     id: task.id,
-                    label: truncate(oneLine(task.title), 38),
+                    label: labelOf(task.title, 38),
                     colour: STANDINGS[standingOf(task)],
                   }))}
                   edges={withoutShortcuts(edges).map(({ from, to, kind }) => ({

@@ -207,7 +207,7 @@ const Detail = ({ task }: { readonly task: Task }) => (
     </div>
     <aside class="stack">
       <About task={task} />
-      <Cost id={task.id} />
+      {task.started_at !== null && <Cost id={task.id} />}
       <Related title="Parts" tasks={task.children} all={to("tasks/list", { parent: task.id })} />
       <Related title="Comes before" tasks={task.dependents} all={to("tasks/graph", { id: task.id })} />
     </aside>
