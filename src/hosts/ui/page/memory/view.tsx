@@ -196,14 +196,14 @@ const Found = () => {
 }
 
 export const MemoryView = () => {
-  const status = useRead("graph status", {}).data
+  const { data: status, isLoading } = useRead("graph status", {})
   const keys = openedKeys()
   const size =
     status &&
     `${counted(status.counts.entities, "entity", "entities")} · ${counted(status.counts.claims, "live claim")}`
   return (
     <Page title="Memory" tabs={MEMORY_TABS} tools={<span class="quiet">{size}</span>}>
-      <div class="row toolbar">
+      <div class="row toolbar" aria-busy={isLoading}>
         <Search label="Search memory" resets={{ open: undefined, claim: undefined }} />
         {status?.first_valid_at && <AsOf first={status.first_valid_at} />}
       </div>
