@@ -18,13 +18,24 @@ const PARTICULARS: ReadonlyArray<readonly [RegExp, RegExp]> = [
   [/Error: (?:Unsupported|Missing required) argument$/, /argument (?:named )?("[\w-]+")/],
 ]
 
+const PREAMBLE = /^(?:thread '.*?' (?:\(N\) )?panicked at <path>: |[\w.]*Assertion\w*Error(?: \[\w+\])?: )/
+const SAID_BY_ANY_TEST =
+  /assert|expect|\b(?:got|want|should|equal|differ|raise|timed out|attempt to|out of|None|is not true)|[=!]=|panicked/i
+
+/** A message that states its own cause is one error in whichever test meets it first. */
+const ownMessageIn = (assertion = ""): string | undefined => {
+  const message = assertion.replace(PREAMBLE, "")
+  return message.split(" ").length >= 5 && !SAID_BY_ANY_TEST.test(message) ? message : undefined
+}
+
 /** What a shell command's output says went wrong, as exactly as a lesson needs it. */
 export const diagnoseCommand = (command: string | undefined, text: string): Diagnosis => {
   const diagnosis = diagnose({ tool: "shell", command, text })
-  const { signature, lines } = diagnosis
+  const { lines, assertion } = diagnosis
+  const signature = ownMessageIn(assertion) ?? diagnosis.signature
   const [, finder] = PARTICULARS.find(([vague]) => vague.test(signature)) ?? []
   const [line = ""] = lines
   const at = text.indexOf(line)
   const particular = finder?.exec(at < 0 ? lines.join("\n") : text.slice(at, at + LONGEST_SEARCH))?.[1]
-  return particular ? { ...diagnosis, signature: `${signature} (${particular.trim()})` } : diagnosis
+  return { ...diagnosis, signature: particular ? `${signature} (${particular.trim()})` : signature }
 }

@@ -18,6 +18,9 @@ const outputs = {
   "Jest's resolver": (f, _, x) =>
     ` FAIL  ${f}.test.js\n  ● Test suite failed to run\n\n    Cannot find module '${x}' from '${f}.js'`,
   "Jest's plain message": (f, _, x) => ` FAIL  ${f}.test.js\n  ● ${f} › works\n\n    ${x} must be set to connect`,
+  "a Go test": (f, n, x) => `--- FAIL: Test${n} (0.00s)\n    ${f}_test.go:${n}: pq: relation "${x}" does not exist`,
+  "a Rust panic": (f, n, x) =>
+    `---- t${n} stdout ----\nthread 't${n}' panicked at ${f}.rs:${n}:9:\n${x} must be set: NotPresent`,
   webpack: (f, n, x) => `ERROR in ${f}.js ${n}:0-20\nModule not found: Error: Can't resolve '${x}' in '${f}'`,
   "npm's peers": (_, n, x) => `npm ERR! ERESOLVE unable to resolve dependency tree\nnpm ERR! peer ${x}@"^${n}" from b`,
   RSpec: (f, n, x) =>
@@ -37,4 +40,15 @@ it.each(Object.entries(outputs))("a lesson from %s fits that error elsewhere, an
   expect(isGuess).toBeUndefined()
   expect(failureIn(output("/srv/copy/billing", 873, "alpha"), "make").signatures).toContain(signature)
   expect(failureIn(output("/home/ada/shop/orders", 12, "gamma"), "make").signatures).not.toContain(signature)
+})
+
+it("a comparison is told apart by its test", () => {
+  const signatureIn = (test) =>
+    diagnoseCommand("go test", `--- FAIL: ${test} (0.00s)\n    a_test.go:3: the sum is wrong: got 3, want 4`).signature
+  expect(signatureIn("TestSum")).not.toBe(signatureIn("TestTax"))
+})
+
+it("a query may give the command before the error", () => {
+  const error = "error[E0432]: unresolved import `serde`"
+  expect(failureIn(`cargo build --release ${error}`, undefined).signatures).toContain(error)
 })

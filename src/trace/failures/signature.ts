@@ -12,6 +12,8 @@ export interface Diagnosis {
   readonly signature: string
   /** The lines that say so, as written. Like the signature, they may hold secrets. */
   readonly lines: ReadonlyArray<string>
+  /** Where the signature starts with a test's name: the rest of it. */
+  readonly assertion?: string
   /** No line gave a cause, so other failures of the same command may read alike. */
   readonly isGuess?: true
 }
@@ -160,6 +162,7 @@ const fromCause = (lines: ReadonlyArray<string>, program: string): Diagnosis | u
     const owner = (test?.includes("/") ? normalise(test) : test) ?? (isVague(said) ? program : undefined)
     return {
       signature: headed(owner, said),
+      ...(test !== undefined && { assertion: shorten(said) }),
       lines: [...new Set([...statement, ...found])].slice(0, MAX_LINES),
     }
   }
