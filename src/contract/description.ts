@@ -13,8 +13,11 @@ export interface Description {
   readonly effect: "reads" | "writes" | "destroys"
   /** It concerns the caller's own machine only, so no server offers it. */
   readonly localOnly?: boolean
-  /** It grants trust or authority, so it is never an agent's tool. */
-  readonly grants?: boolean
+  /**
+   * It grants trust or authority, so it is never an agent's tool, nor for an agent that the engine started. With
+   * `sometimes` it can also withdraw authority or only preview it, and turns that agent away itself.
+   */
+  readonly grants?: boolean | "sometimes"
   /** The least role that a key needs, where `accessOf` would say otherwise. */
   readonly role?: Role
   /** Where `accessOf` would say otherwise. */

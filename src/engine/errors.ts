@@ -1,5 +1,5 @@
 import * as Data from "effect/Data"
-import { Denied, InvalidData, NeedsOperator, NotFound, Refused, Unavailable } from "../contract/mod.ts"
+import { InvalidData, NeedsOperator, NotFound, Refused, Unavailable } from "../contract/mod.ts"
 
 export class UnknownId extends NotFound("unknown_id") {}
 export class InvalidManifest extends InvalidData("invalid_manifest") {}
@@ -10,7 +10,6 @@ export class WrongState extends Refused("wrong_state") {}
 export class Superseded extends Refused("superseded") {}
 export class NotEmpty extends Refused("not_empty") {}
 export class PluginRejected extends Refused("plugin_rejected") {}
-export class OwnerOnly extends Denied("owner_only") {}
 export class LeaseHeld extends Unavailable("lease_held") {}
 export class LeaseLost extends Unavailable("lease_lost") {}
 export class StoreElsewhere extends NeedsOperator("store_elsewhere") {}

@@ -82,6 +82,9 @@ test("an agent that the engine started can take authority away, and give none", 
     "learning correct --goal x --preference y --value 1",
   ]
   for (const line of granting) expect(yield* exitOf(line, asAgent), line).toBe(4)
+  for (const line of ["config set engine.plugins x", "learn accept x", "graph inbox apply x"])
+    expect((yield* runCli(line.split(" "), asAgent)).exitCode, line).toBe(4)
+  expect(yield* engine("autonomy mode observe", asAgent)).toMatchObject({ mode: "observe" })
   expect(yield* engine("yolo disable", asAgent)).toEqual({ mode: "paused", epoch: 1 })
 })
 

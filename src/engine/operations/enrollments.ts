@@ -13,7 +13,7 @@ import {
   toggle,
   withDefault,
 } from "../../contract/mod.ts"
-import { Caller } from "../../project/mod.ts"
+import { Caller, requireOwner } from "../../project/mod.ts"
 import { UnknownId } from "../errors.ts"
 import { StrategySpec } from "../plugin/manifest.ts"
 import { installedPlugins } from "../plugin/sources.ts"
@@ -24,7 +24,7 @@ import { acceptEnrollment, offerEnrollment, pick, rememberManifests, survey } fr
 import { endEnrollment } from "../storage/authority.ts"
 import { Enrollments } from "../storage/tables.ts"
 import { budgetFlag, grantErrors } from "./setup.ts"
-import { idArgument, jsonFlag, reading, requireOwner, tableOr, when, writing } from "./shared.ts"
+import { idArgument, jsonFlag, reading, tableOr, when, writing } from "./shared.ts"
 
 const describe = (each: Enrollment, style: Style) => [
   ...labelled(style, [

@@ -10,7 +10,8 @@ import {
   required,
   type Style,
 } from "../../contract/mod.ts"
-import { InvalidParameters, Overlap, OwnerOnly, UnknownId, WrongState } from "../errors.ts"
+import { OwnerOnly } from "../../project/mod.ts"
+import { InvalidParameters, Overlap, UnknownId, WrongState } from "../errors.ts"
 import { canonical } from "../rules/fingerprint.ts"
 import { Candidate, Goal, isIn, LIVE_ROUTINE_STATES, Routine } from "../rules/records.ts"
 import { correct as correctPreference, rollBack } from "../runtime/learning.ts"

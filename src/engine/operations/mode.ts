@@ -9,11 +9,11 @@ import {
   required,
   type Style,
 } from "../../contract/mod.ts"
-import { OwnerOnly } from "../errors.ts"
+import { OwnerOnly, requireOwner } from "../../project/mod.ts"
 import { Autonomy, Mode } from "../rules/records.ts"
 import * as State from "../storage/state.ts"
 import { log } from "../storage/tables.ts"
-import { asOwner, MODE_MEANS, reading, requireOwner, writing } from "./shared.ts"
+import { asOwner, MODE_MEANS, reading, writing } from "./shared.ts"
 import { AutonomyReport, activityLines, autonomyReport } from "./views.ts"
 
 const changeMode = (mode: Mode) =>
@@ -43,7 +43,7 @@ export const mode = operationWithLocalStep({
   ...changing,
   path: "engine autonomy mode",
   description: "set how much the engine may do unasked; it applies at once, and grants no scope",
-  grants: true,
+  grants: "sometimes",
   input: ModeArgument,
   cli: { positionals: ["mode"] },
   errors: [OwnerOnly],

@@ -16,7 +16,8 @@ import {
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
-import { OwnerOnly, Superseded, UnknownId, WrongState } from "../errors.ts"
+import { OwnerOnly, requireOwner } from "../../project/mod.ts"
+import { Superseded, UnknownId, WrongState } from "../errors.ts"
 import { canonical } from "../rules/fingerprint.ts"
 import { dispatches } from "../rules/lifecycle.ts"
 import { Attempt, Proposal, Shadow } from "../rules/records.ts"
@@ -26,7 +27,7 @@ import { withSession } from "../runtime/session.ts"
 import * as State from "../storage/state.ts"
 import type { Sql } from "../storage/table.ts"
 import { Attempts, Goals, log, Proposals, Shadows } from "../storage/tables.ts"
-import { approval, asOwner, idArgument, reading, requireOwner, section, tableOr, when, writing } from "./shared.ts"
+import { approval, asOwner, idArgument, reading, section, tableOr, when, writing } from "./shared.ts"
 import { outcomeOf, pendingLines } from "./views.ts"
 
 const limit = withDefault(wholeNumber(1, 10_000), 50, "how many of the latest to list")

@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, labelled, NonBlank, operation, optional, repeated, toggle } from "../../contract/mod.ts"
-import { Caller, NoProject, NotARepository, projectErrors } from "../../project/mod.ts"
-import { InvalidParameters, OutOfScope, Overlap, OwnerOnly, PluginRejected, UnknownId } from "../errors.ts"
+import { Caller, NoProject, NotARepository, OwnerOnly, projectErrors, requireOwner } from "../../project/mod.ts"
+import { InvalidParameters, OutOfScope, Overlap, PluginRejected, UnknownId } from "../errors.ts"
 import { PrivacyClass, Strings, Values } from "../rules/fields.ts"
 import { Budget, Enrollment, Goal, GoalSpec, Mode, Scope } from "../rules/records.ts"
 import {
@@ -17,7 +17,7 @@ import { endEnrollment, overlaps } from "../storage/authority.ts"
 import * as State from "../storage/state.ts"
 import { enabledEnrollments } from "../storage/tables.ts"
 import { type WorkspaceAsk, WorkspaceSetup } from "../workspace.ts"
-import { idleNotice, jsonFlag, reading, requireOwner, when, writing } from "./shared.ts"
+import { idleNotice, jsonFlag, reading, when, writing } from "./shared.ts"
 
 export const grantErrors = [UnknownId, OutOfScope, Overlap, InvalidParameters, PluginRejected, OwnerOnly] as const
 
@@ -103,7 +103,7 @@ const flagsOf = (input: Input): ReadonlyArray<string> =>
 export const setup = operation({
   path: "engine setup",
   description: "give the engine a goal and the mandate for it, or this workspace's chores",
-  grants: true,
+  grants: "sometimes",
   effect: "writes",
   localOnly: true,
   input: Input,

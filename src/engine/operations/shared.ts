@@ -1,9 +1,9 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { columns, command, minuteIn, NonBlank, required, type Style } from "../../contract/mod.ts"
-import { Caller, Machine } from "../../project/mod.ts"
+import { Caller, requireOwner } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
-import { InvalidParameters, OwnerOnly } from "../errors.ts"
+import { InvalidParameters } from "../errors.ts"
 import { issuesOf } from "../rules/json-schema.ts"
 import type { Mode } from "../rules/records.ts"
 import type { Sql } from "../storage/table.ts"
@@ -13,15 +13,6 @@ export const reading = <A, E>(body: Sql<A, E>) => Effect.flatMap(Store, (store) 
 /** A write on behalf of the caller, whose name goes into the audit trail. */
 export const writing = <A, E>(body: (by: string) => Sql<A, E>) =>
   Effect.flatMap(Effect.all([Store, Caller]), ([store, { actor }]) => store.write(body(actor.name)))
-
-/** An agent that the engine started may not give the engine, and so itself, more authority. It is no sandbox. */
-export const requireOwner: Effect.Effect<void, OwnerOnly, Machine> = Effect.flatMap(Machine, ({ env }) =>
-  env.ORLOP_ENGINE_RUN === undefined
-    ? Effect.void
-    : new OwnerOnly({
-        message: "this grants authority, so an agent that the engine started may not do it; ask a person",
-      }),
-)
 
 /** The local step of an operation that grants authority. */
 export const asOwner = <A, I>(args: Schema.Schema<A, I>) => ({

@@ -85,6 +85,8 @@ export const set = operation({
   path: "config set",
   description: "save a setting in your config file",
   effect: "writes",
+  // Settings name the plugins, agent commands and servers that are trusted.
+  grants: true,
   localOnly: true,
   input: Schema.Struct({ key, value: required(Schema.String, "text, a number, a comma-separated list or JSON") }),
   cli: { positionals: ["key", "value"] },
