@@ -307,3 +307,28 @@ scenario("a Backlog.md reference from before a change of prefix still finds its 
   expect((yield* task("import backlog")).warnings).toEqual([])
   expect((yield* task("show back-017.01")).parent).toBe("BACK-017")
 })
+
+describe("as other trackers really write it", () => {
+  scenario("the header line of a beads export is no record", function* () {
+    const header = { _schema: "beads-jsonl/1", _dolt_branch: "main" }
+    expect(yield* importing([header, bead("b-1", { status: "In-Progress" })])).toMatchObject({ created: 1, skipped: 0 })
+    expect((yield* task("show b-1")).status).toBe("in_progress")
+  })
+
+  scenario("the text above a list of criteria is kept", function* () {
+    yield* importing([bead("b-1", { description: "Why", acceptance_criteria: "On Linux only:\n- one\n- two" })])
+    yield* writeFile("t.md", "---\nid: k-1\ntitle: K\n---\nWhy\n## Acceptance Criteria\nOn Linux only:\n- one\n- two\n")
+    yield* task("import t.md")
+    for (const id of ["b-1", "k-1"]) {
+      expect(yield* task(`show ${id}`)).toMatchObject({
+        body: "Why\n\n## Acceptance criteria\n\nOn Linux only:",
+        criteria: [{ text: "one" }, { text: "two" }],
+      })
+    }
+  })
+
+  scenario("a JSON list is refused with the way to export", function* () {
+    const stdin = JSON.stringify([bead("b-1")], null, 2)
+    expect((yield* failure("import -", "invalid_import", 65, { stdin })).message).toContain("bd export")
+  })
+})

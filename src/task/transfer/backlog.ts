@@ -13,6 +13,7 @@ import {
   invalidAt,
   maybe,
   type Placed,
+  preambleIn,
   requireDistinctIds,
   unixLines,
 } from "./reading.ts"
@@ -170,7 +171,9 @@ const taskIn = (file: BacklogFile): Either.Either<Placed<ForeignTask>, InvalidIm
     const value: ForeignTask = {
       id: fields.id.trim(),
       title: oneLine(fields.title),
-      body: section("description"),
+      body: [section("description"), ...[section("criteria"), section("standing")].map(preambleIn)]
+        .filter(Boolean)
+        .join("\n\n"),
       status,
       priority: priority ?? 2,
       type: fields.type?.toLowerCase() || "task",

@@ -3,7 +3,16 @@ import * as Schema from "effect/Schema"
 import { NonBlank, oneLine, wholeNumber } from "../../contract/mod.ts"
 import type { InvalidImport } from "../errors.ts"
 import { foldId, INDEFINITELY, type Link, LinkType, unique } from "../task.ts"
-import { criteriaIn, decodeAt, ForeignTime, maybe, type Placed, requireDistinctIds, unixLines } from "./reading.ts"
+import {
+  criteriaIn,
+  decodeAt,
+  ForeignTime,
+  maybe,
+  type Placed,
+  preambleIn,
+  requireDistinctIds,
+  unixLines,
+} from "./reading.ts"
 import type { ForeignTask, Shipment } from "./records.ts"
 
 const Text = maybe(Schema.String)
@@ -37,10 +46,13 @@ type Dependency = typeof Dependency.Type
 
 type Raw = Readonly<Record<string, unknown>>
 
+/** Newer exports begin with a line that says where they came from. */
+const isHeader = ({ _schema, id }: Raw): boolean => _schema !== undefined && id === undefined
+
 const isSkipped = ({ _type = "issue", status, ephemeral, wisp, is_template }: Raw): boolean =>
   _type !== "issue" || String(status).toLowerCase() === "tombstone" || [ephemeral, wisp, is_template].some(Boolean)
 
-const statusOf = ({ status }: Issue): string => status?.trim().toLowerCase() || "open"
+const statusOf = ({ status }: Issue): string => status?.trim().toLowerCase().replace(/[ -]/g, "_") || "open"
 
 const kindOf = ({ type }: Dependency): string => type?.trim().toLowerCase().replaceAll("_", "-") || "blocks"
 
@@ -70,6 +82,7 @@ const taskOf = (
   // Whatever beads held back stays held back, unless a date or a dependency already does that.
   const isHeldBack = known === undefined && !after.some((id) => unfinished.has(foldId(id)))
   const design = issue.design?.trim() && `## Design\n\n${issue.design}`
+  const preamble = preambleIn(issue.acceptance_criteria ?? "")
   const notes = [
     ...(issue.notes ? [{ text: issue.notes, actor: null, at: issue.updated_at ?? null }] : []),
     ...(issue.comments ?? []).map(({ text, author, created_at }) => ({
@@ -81,7 +94,7 @@ const taskOf = (
   return {
     id: issue.id.trim(),
     title: oneLine(issue.title),
-    body: unixLines([issue.description, design].filter(Boolean).join("\n\n")),
+    body: unixLines([issue.description, design, preamble].filter(Boolean).join("\n\n")),
     status: known ?? "open",
     priority: issue.priority ?? 2,
     type: issue.issue_type || "task",
@@ -113,7 +126,8 @@ const taskOf = (
 export const readBeads = (lines: ReadonlyArray<Placed<Raw>>): Either.Either<Shipment, InvalidImport> =>
   Either.gen(function* () {
     const decode = decodeAt(Issue)
-    const kept = lines.filter(({ value }) => !isSkipped(value))
+    const records = lines.filter(({ value }) => !isHeader(value))
+    const kept = records.filter(({ value }) => !isSkipped(value))
     const issues = yield* Either.all(
       kept.map((line) => Either.map(decode(line), (value) => ({ place: line.place, value, raw: line.value }))),
     )
@@ -132,5 +146,5 @@ export const readBeads = (lines: ReadonlyArray<Placed<Raw>>): Either.Either<Ship
       issues.filter(({ value }) => statusOf(value) !== "closed").map(({ value }) => foldId(value.id)),
     )
     const foreign = issues.map(({ value, raw }) => taskOf(value, raw, edges.get(foldId(value.id)) ?? [], unfinished))
-    return { format: "beads", foreign, histories: [], actors: [], skipped: lines.length - kept.length, warnings }
+    return { format: "beads", foreign, histories: [], actors: [], skipped: records.length - kept.length, warnings }
   })

@@ -20,7 +20,7 @@ export const decodeAt = <A, I>(schema: Schema.Schema<A, I>) => {
   return ({ place, value }: Placed<unknown>): Either.Either<A, InvalidImport> =>
     Either.mapLeft(decode(value), (error) => {
       const [issue] = ParseResult.ArrayFormatter.formatErrorSync(error)
-      const why = issue?.message.replace(/^Expected (\{|Readonly).*, actual/s, "has the wrong shape:") ?? ""
+      const why = issue?.message.replace(/^Expected (\{|Readonly|Struct).*, actual/s, "has the wrong shape:") ?? ""
       return invalidAt(place, truncate([issue?.path.join("."), why].filter(Boolean).join(" "), 200))
     })
 }
@@ -69,4 +69,18 @@ export const criteriaIn = (text: string): ReadonlyArray<{ readonly text: string;
     else if (last && line.trim() !== "" && !/^\s*(#|<!--)/.test(line)) last.text += ` ${line.trim()}`
   }
   return (items.length > 0 ? items : [{ text: text.trim(), checked: false }]).filter((item) => item.text !== "")
+}
+
+/** What stands above a list of criteria is none of them, and may say how to read them, so the body keeps it. */
+export const preambleIn = (text: string): string => {
+  const lines = unixLines(text).split("\n")
+  const above = lines.slice(
+    0,
+    Math.max(
+      0,
+      lines.findIndex((line) => LIST_ITEM.test(line)),
+    ),
+  )
+  const isProse = above.some((line) => !/^\s*(#|<!--|$)/.test(line))
+  return isProse ? `## Acceptance criteria\n\n${above.join("\n").trim()}` : ""
 }

@@ -54,6 +54,8 @@ const readFile = (file: string) =>
     const text = yield* readUserText(file)
     if (/^\s*---/.test(text) || /\.md$/i.test(file))
       return yield* readBacklog([{ name, path: yield* resolvePath(file), text }])
+    if (/^\s*\[/.test(text))
+      return yield* invalidAt(`${name}, line 1`, "expected one JSON object a line, as `bd export` writes, not a list")
     const lines = yield* jsonLines(name, text)
     return yield* lines.some(({ value }) => value._type === TASK_LINE || value._type === ACTOR_LINE)
       ? readOrlop(lines)
