@@ -342,3 +342,18 @@ scenario("a decision comes with its reasons, and a link with its other end", fun
   expect(yield* text("search postgres")).toMatch(/Use Postgres\n +Orders need transactions\n +Rejected: DynamoDB/)
   expect(yield* text("search march")).toContain("Handed over in March (OWNED_BY team:core)")
 })
+
+scenario("a repository may be named by its clone URL, whose password is not kept", function* () {
+  yield* write(claim("repo:github.com/acme/shop", "PROVIDES", "feature:cart"))
+  for (const url of ["https://github.com/acme/shop.git", "git@github.com:acme/shop.git"]) {
+    expect(yield* keysIn(`graph read --view feature_context --repo ${url}`)).toEqual(["feature:cart"])
+  }
+  const scope = "repo:https://ada:hunter2hunter2@github.com/acme/shop.git"
+  const { claim_keys } = yield* ok(`record --type preference --summary tabs --scope ${scope}`)
+  expect(claim_keys[0]).toContain(":POLICY_APPLIES_TO:repo:github.com/acme/shop:")
+})
+
+scenario("an entity is found by a name that is a stop word", function* () {
+  yield* write(claim("service:who", "OWNED_BY", "team:it"))
+  expect(yield* keysIn("graph search-entities IT --type Team")).toEqual(["team:it"])
+})

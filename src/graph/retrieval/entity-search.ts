@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import { type Claim, type Entity, sourceRefsOf, topicOf } from "../model.ts"
 import { survivorOf } from "../mutation/decide.ts"
-import { typeOf } from "../ontology.ts"
+import { entityTypes, namesOf, prefixOf, typeOf } from "../ontology.ts"
 import {
   type ClaimFilter,
   claimsAround,
@@ -68,6 +68,12 @@ const externalIdsOf = ({
   return [...ids, external_id, ticket_key, pr_number].filter((id) => id !== undefined).map(String)
 }
 
+/** The keys that a query spells out, with or without a prefix. Search alone would miss `team:it`, a stop word. */
+const keysNamed = (name: string): ReadonlyArray<string> => [
+  name,
+  ...namesOf(entityTypes).map((type) => `${prefixOf(type)}:${name.toLowerCase()}`),
+]
+
 /** What the far end of a matching claim keeps of its relevance. */
 const FAR_END = 0.5
 
@@ -97,7 +103,7 @@ export const searchEntities = (moment: Moment, asked: EntityQuery): Query<Readon
     if (query !== undefined) {
       const words = yield* shortlist(moment, query)
       candidates.push(
-        { value: query.trim(), relevance: 1 },
+        ...keysNamed(query.trim()).map((value) => ({ value, relevance: 1 })),
         ...(yield* matchEntities(moment, words, { type, pool })),
         ...(yield* matchClaims(moment, words, { filter, accept, pool })).flatMap(ends),
       )

@@ -1,5 +1,6 @@
 import * as Either from "effect/Either"
 import { BadUsage, didYouMean, nearMatches } from "../../contract/mod.ts"
+import { normaliseRemote } from "../../project/mod.ts"
 import { bodyOf, slug } from "../keys.ts"
 import { type Claim, cleanPath, pathOf } from "../model.ts"
 import { typeOf } from "../ontology.ts"
@@ -27,8 +28,8 @@ export const parseTerms = <Extra extends string = never>(
     const terms: { [Name in Dimension | Extra]?: string } = {}
     const mistake = (why: string) => Either.left(new BadUsage({ message: `--scope ${why}` }))
     for (const term of given.flatMap((each) => each.split(/,\s*(?=[\w-]+ *[:=]|$)/)).filter((each) => each.trim())) {
-      const [, spelled, value] = /^\s*([\w-]+) *[:=]\s*(\S.*?)\s*$/s.exec(term) ?? []
-      if (!spelled || !value) return yield* mistake(`takes key:value, such as service:billing, not "${term}"`)
+      const [, spelled, written] = /^\s*([\w-]+) *[:=]\s*(\S.*?)\s*$/s.exec(term) ?? []
+      if (!spelled || !written) return yield* mistake(`takes key:value, such as service:billing, not "${term}"`)
       const typed = spelled.toLowerCase().replaceAll("-", "_")
       const name = known.find((each) => each === (SPELLINGS.get(typed) ?? typed))
       if (!name) {
@@ -36,6 +37,7 @@ export const parseTerms = <Extra extends string = never>(
           `has no key ${spelled}${didYouMean(nearMatches(typed, known, 1)) || `; use ${known.join(", ")}`}`,
         )
       }
+      const value = name === "repo" && /:\/\/|@.+:/.test(written) ? (normaliseRemote(written) ?? written) : written
       if ((terms[name] ?? value) !== value) return yield* mistake(`gives ${name} twice, with different values`)
       terms[name] = value
     }
