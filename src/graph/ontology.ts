@@ -199,6 +199,9 @@ export const mutationOps = table<{ readonly risk: Risk; readonly fields: string;
 })
 export type MutationOp = keyof typeof mutationOps
 
+/** Potpie's only version, which a batch may expect: the number of live claims. */
+export const WHOLE_GRAPH = "_global"
+
 export const BATCH_LIMITS = { entities: 5000, claims: 10_000, invalidations: 2000 } as const
 export const LONGEST_KEY = 500
 export const DEEPEST_JSON = 24

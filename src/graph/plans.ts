@@ -9,8 +9,10 @@ import { isError, type Revision } from "./model.ts"
 import { claimsNeeded, decide, type Outcome } from "./mutation/decide.ts"
 import { entityKeysIn } from "./mutation/steps.ts"
 import { type Batch, validate } from "./mutation/validate.ts"
+import { WHOLE_GRAPH } from "./ontology.ts"
 import { type Conflict, type Diff, hasExpired, isOpen, type Plan } from "./plan.ts"
 import { hasText } from "./retrieval/documents.ts"
+import { countMemory } from "./storage/counts.ts"
 import { findPlan, findPlans, type StoredPlan, savePlan } from "./storage/plans.ts"
 import {
   claimsAround,
@@ -44,7 +46,11 @@ const rehearse = (project: string, batch: Batch) =>
 
     const replacedEntities = outcome.entities.flatMap(({ key }) => storedEntities.get(key) ?? [])
     const replacedClaims = outcome.claims.flatMap(({ claim_key }) => storedClaims.get(claim_key) ?? [])
-    return { head, now, mutation_id, outcome, replacedEntities, replacedClaims }
+    const versions =
+      WHOLE_GRAPH in batch.expectedVersions
+        ? { ...head.versions, [WHOLE_GRAPH]: (yield* countMemory(project, now)).claims }
+        : head.versions
+    return { head, now, mutation_id, versions, outcome, replacedEntities, replacedClaims }
   })
 
 type Rehearsal = Effect.Effect.Success<ReturnType<typeof rehearse>>
@@ -54,7 +60,7 @@ const conflictsOf = (batch: Batch, rehearsal: Rehearsal, basis: number): Readonl
   const since = (key: string, { id }: Revision<unknown>) => (id > basis ? [{ key, expected: basis, actual: id }] : [])
   return [
     ...Object.entries(batch.expectedVersions)
-      .map(([key, expected]) => ({ key, expected, actual: rehearsal.head.versions[key] ?? 0 }))
+      .map(([key, expected]) => ({ key, expected, actual: rehearsal.versions[key] ?? 0 }))
       .filter(({ expected, actual }) => expected !== actual),
     ...rehearsal.replacedEntities
       .filter(({ value }) => hasText(value) || value.version > 1)

@@ -3,7 +3,7 @@ import { type Redact, Redactor } from "../model/mod.ts"
 import { DEEPEST_JSON, typeOf } from "./ontology.ts"
 
 /** Fields whose own field names are free, and so may say that a value is a secret: `{"password": "…"}`. */
-const FREE_FORM = new Set(["properties", "extra", "metadata", "external_ids", "patch", "code_scope"])
+const FREE_FORM = new Set(["properties", "extra", "metadata", "external_ids", "patch", "code_scope", "value"])
 
 /** In `code:auth-token:src/v2.ts` the colon parts a key. It does not give a token its value. */
 const isKey = (text: string): boolean =>

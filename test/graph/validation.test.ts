@@ -149,3 +149,24 @@ scenario("a file with a byte-order mark and CRLF loads, and a broken one says wh
   const broken = yield* attempt("graph propose", '{\n"op": "x",\n}')
   expect(broken).toMatchObject({ exitCode: 65, json: { message: expect.stringContaining("line 3") } })
 })
+
+scenario("what Potpie tolerates loads: any subgraph, any value, and its way of writing versions", function* () {
+  const { issues } = yield* ok("graph mutate", {
+    expected_subgraph_versions: { _global: 0 },
+    operations: [{ ...link, subgraph: "topology" }, claim("service:a", "RELATED_TO", undefined, { value: { p99: 5 } })],
+  })
+  expect(issues).toMatchObject([{ code: "unknown_subgraph", severity: "warning" }])
+  expect((yield* ok("graph status")).counts.claims_by_subgraph).toEqual({ infra_topology: 1, admin: 1 })
+  expect((yield* ok("graph search-entities p99")).entities[0].summary).toBe('{"p99":5}')
+
+  const stale = yield* attempt("graph mutate", { expected_subgraph_versions: { _global: 0 }, operations: [link] })
+  expect(stale).toMatchObject({ exitCode: 2, json: { detail: { status: "conflict" } } })
+  yield* ok("graph mutate --approved-by ada", { ...patch, expected_entity_version: "entity-version:1" })
+  const unreadable = yield* attempt("graph propose", { ...patch, expected_entity_version: "latest" })
+  expect(unreadable.json.missing[0]).toContain('expected_entity_version: Expected number, actual "latest"')
+})
+
+scenario("a secret in a structured value is redacted", function* () {
+  yield* ok("graph mutate", claim("service:a", "RELATED_TO", undefined, { value: { password: "Xk29fjq8Lw0z" } }))
+  expect((yield* ok("graph search-entities --type Observation")).entities[0].summary).toBe('{"password":"[redacted]"}')
+})

@@ -135,7 +135,10 @@ export type Drafter = (
 export const drafterIn = (check: Check, usualTruth: Truth = "agent_claim"): Drafter => {
   const { op, header, error, warn } = check
   const truth = (op.truth && oneOf(check, truthClasses, op.truth, ["bad_truth_class", "a truth class"])) || usualTruth
-  const subgraph = op.subgraph && oneOf(check, subgraphs, op.subgraph, ["unknown_subgraph", "a subgraph"])
+  // Potpie takes any name here, so an unknown one gives way to the predicate's own.
+  const subgraph =
+    op.subgraph &&
+    oneOf({ error: warn }, subgraphs, op.subgraph, ["unknown_subgraph", "a subgraph, so the predicate's own is used"])
   const confidence = op.confidence ?? 1
   if (!(confidence >= 0 && confidence <= 1)) error("bad_confidence", `confidence ${confidence} is not from 0 to 1`)
 

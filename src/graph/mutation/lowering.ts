@@ -21,7 +21,7 @@ const objectIn = (check: Check): EntityDraft | undefined => {
   const { object, value } = check.op
   if (value === undefined) return entityIn(check, "object", object)
   if (object) return check.error("ambiguous_object", "give an object or a value, not both")
-  return { key: `observation:${digest(String(value))}`, summary: String(value) }
+  return { key: `observation:${digest(value)}`, summary: value }
 }
 
 const assertClaim: Lowering = (check) => {

@@ -28,7 +28,7 @@ const Op = Schema.Struct({
   subject: ref,
   predicate: text,
   object: ref,
-  value: maybe(Schema.Union(Schema.String, Schema.Number, Schema.Boolean)),
+  value: text,
   claim_key: text,
   subgraph: text,
   truth: text,
@@ -95,6 +95,8 @@ const given = (fields: Properties): Record<string, unknown> => {
 const expand = (field: string, value: unknown): unknown =>
   typeof value === "string" ? { [field]: value } : Predicate.isRecord(value) ? given(value) : value
 
+const VERSION = /^\s*(?:entity-version:|v)?(\d+)\s*$/i
+
 const inFull = (raw: unknown): unknown => {
   if (!Predicate.isRecord(raw)) return raw
   const op = given(raw)
@@ -110,7 +112,9 @@ const inFull = (raw: unknown): unknown => {
   }
   if (op.op === "patch_entity" && op.properties) op.patch ??= op.properties
   if (Predicate.isRecord(op.extra) && op.extra.external_ids) op.external_ids ??= op.extra.external_ids
-  if (typeof op.expected_entity_version === "string") op.expected_entity_version = Number(op.expected_entity_version)
+  if ("value" in op && typeof op.value !== "string") op.value = JSON.stringify(op.value)
+  const version = typeof op.expected_entity_version === "string" && VERSION.exec(op.expected_entity_version)?.[1]
+  if (version) op.expected_entity_version = Number(version)
   return op
 }
 

@@ -1,7 +1,16 @@
 import * as Either from "effect/Either"
 import { grouped } from "../../contract/mod.ts"
 import type { Counts, Issue } from "../model.ts"
-import { BATCH_LIMITS, CONTRACT_VERSION, mutationOps, namesOf, RISKS, type Risk, subgraphs } from "../ontology.ts"
+import {
+  BATCH_LIMITS,
+  CONTRACT_VERSION,
+  mutationOps,
+  namesOf,
+  RISKS,
+  type Risk,
+  subgraphs,
+  WHOLE_GRAPH,
+} from "../ontology.ts"
 import { type Check, oneOf } from "./fields.ts"
 import { lowerings } from "./lowering.ts"
 import { readHeader, readOp } from "./payload.ts"
@@ -41,7 +50,9 @@ export const validate = (raw: unknown, firstIndex = 0): Batch => {
   if ((header.graph_contract_version ?? CONTRACT_VERSION) !== CONTRACT_VERSION) {
     whole.error("unsupported_contract_version", `graph_contract_version must be ${CONTRACT_VERSION}`)
   }
-  for (const name of Object.keys(expectedVersions)) oneOf(whole, subgraphs, name, ["unknown_subgraph", "a subgraph"])
+  for (const name of Object.keys(expectedVersions)) {
+    if (name !== WHOLE_GRAPH) oneOf(whole, subgraphs, name, ["unknown_subgraph", "a subgraph"])
+  }
   if (header.operations.length > MOST_OPERATIONS) {
     tooLarge(MOST_OPERATIONS, "operations")
     return { steps: [], issues, risk: "low", expectedVersions }
