@@ -18,7 +18,7 @@ const { subject_key, predicate, object_key, key, ...optional } = { ...Claim.fiel
 /** Only the triple is required, so that Potpie's snapshots load too. */
 const ClaimEntry = Schema.extend(
   Schema.Struct({ subject_key, predicate, object_key }),
-  loosely({ ...optional, ...recording, fact: Schema.String, source_refs: Strings }),
+  loosely({ ...optional, ...recording, fact: Schema.String, source_ref: Schema.String, source_refs: Strings }),
 )
 const EntityEntry = Schema.Struct({ ...Entity.fields, ...recording })
 
@@ -63,6 +63,9 @@ export const snapshotOf = (project: string, revisions: Revisions, subgraph_versi
   }
 }
 
+/** Potpie keeps a claim's scope among its properties. */
+const scopeAmong = (scope: unknown): Claim["code_scope"] => (Schema.is(Claim.fields.code_scope)(scope) ? scope : {})
+
 interface Arrival {
   readonly project: string
   readonly now: string
@@ -90,7 +93,9 @@ export const unpack = (snapshot: Snapshot, { project, now, mutation_id }: Arriva
   const claims = claimEntries.map((entry) => {
     const evidence = entry.evidence?.length
       ? entry.evidence
-      : (entry.source_refs ?? []).map((source_ref) => ({ source_ref }))
+      : (entry.source_refs?.length ? entry.source_refs : [entry.source_ref ?? []].flat()).map((source_ref) => ({
+          source_ref,
+        }))
     const identity = {
       subject_key: entry.subject_key,
       predicate: entry.predicate,
@@ -107,7 +112,7 @@ export const unpack = (snapshot: Snapshot, { project, now, mutation_id }: Arriva
       truth: entry.truth ?? "agent_claim",
       confidence: entry.confidence ?? 1,
       environment,
-      code_scope: entry.code_scope ?? {},
+      code_scope: entry.code_scope ?? scopeAmong(entry.properties?.code_scope),
       description: entry.description ?? (entry.revision === undefined ? (entry.fact ?? null) : null),
       evidence,
       source_system: entry.source_system ?? "agent",

@@ -36,8 +36,17 @@ const invalid = (problems: ReadonlyArray<string>): InvalidSnapshot =>
   })
 
 /** Potpie writes null for a field that a claim lacks. */
-const withoutNulls = (claim: unknown): unknown =>
-  Predicate.isRecord(claim) ? Object.fromEntries(Object.entries(claim).filter(([, value]) => value !== null)) : claim
+const withoutNulls = (fields: unknown): unknown =>
+  Predicate.isRecord(fields)
+    ? Object.fromEntries(
+        Object.entries(fields)
+          .filter(([, value]) => value !== null)
+          .map(([name, value]) => [
+            name,
+            name === "evidence" && Array.isArray(value) ? value.map(withoutNulls) : value,
+          ]),
+      )
+    : fields
 
 export const decode = (raw: unknown): Either.Either<Snapshot, InvalidSnapshot> =>
   Either.mapLeft(

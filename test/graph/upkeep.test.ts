@@ -192,3 +192,15 @@ scenario("project reset wipes one project's memory and nothing else", function* 
   ])
   expect(yield* text("task list")).toContain("Ship")
 })
+
+scenario("a rule in a Potpie snapshot keeps its scope and its source", function* () {
+  const rule = { predicate: "POLICY_APPLIES_TO", object_key: "service:a" }
+  const claims = [
+    { ...rule, subject_key: "preference:py", source_ref: "pep8", properties: { code_scope: { language: "python" } } },
+    { ...rule, subject_key: "preference:any", evidence: [{ source_ref: "readme", authority: null }] },
+  ]
+  yield* ok("graph import - --yes", { format_version: "1", claims })
+  const sources = "graph read --view preferences_for_scope --scope service:a,language:"
+  expect((yield* ok(`${sources}go`)).source_refs).toEqual(["readme"])
+  expect((yield* ok(`${sources}python`)).source_refs.toSorted()).toEqual(["pep8", "readme"])
+})
