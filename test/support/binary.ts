@@ -10,7 +10,7 @@ export const bin = join(root, "dist/orlop.cjs")
 /** A scratch machine for the built binary, removed when the test ends. */
 export const sandbox = (extraEnv: Record<string, string> = {}) => {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "orlop-e2e-")))
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 10 }))
   const cwd = join(folder, "work")
   const env = {
     PATH: process.env.PATH,

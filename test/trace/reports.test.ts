@@ -170,3 +170,19 @@ it.effect(
     ])
   }),
 )
+
+it.effect(
+  "a resumed session shows its copied history as that",
+  onMachine(function* ({ session }) {
+    const history = [user("go"), assistant("m1", "x")].map((record) => ({ ...record, sessionId: "first" }))
+    session("first", history)
+    session("resumed", [...history, user("more")])
+    yield* sync()
+    const { steps } = yield* answer(["trace", "show", "resumed"])
+    expect(Object.fromEntries(steps.map((step) => [step.message, step.is_copied_context]))).toEqual({
+      go: true,
+      x: true,
+      more: false,
+    })
+  }),
+)

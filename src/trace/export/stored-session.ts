@@ -24,7 +24,7 @@ export const storedSession = (
   extent: "steps" | "everything",
 ): Effect.Effect<WholeSession, Fault, Querying> =>
   Effect.gen(function* () {
-    const { facts, sources, pieces } = yield* (yield* Corpus).catalog.read(
+    const { facts, sources, pieces, kin } = yield* (yield* Corpus).catalog.read(
       Effect.gen(function* () {
         const sql = yield* SqlClient
         const [session] = yield* sql<{ facts: string }>`select facts from sessions where id = ${id}`
@@ -35,6 +35,13 @@ export const storedSession = (
             yield* sql<SourceRecord>`select id, name, role, subagent, meta, first_ts from sources where session_id = ${id}`,
           pieces: yield* sql<{ first: number | null }>`
             select min(pieces.id) as first from pieces join sources on sources.id = source_id where session_id = ${id}`,
+          // History is copied with its responses, so only sessions that share one can say what here is a copy.
+          kin: yield* sql<{ session_id: string }>`
+            select distinct other.session_id from sources
+            join pieces on source_id = sources.id
+            join responses own on own.piece = pieces.id and own.is_contested
+            join responses other on other.key = own.key
+            where sources.session_id = ${id}`,
         }
       }),
     )
@@ -52,7 +59,10 @@ export const storedSession = (
       edges: extent === "everything" ? stored("edges", TS, "line") : undefined,
       events: extent === "everything" ? stored("events", TS, "line") : undefined,
     }
-    const views = yield* openViews(Object.values(queries).flatMap((query) => query ?? []))
+    const views = yield* openViews(
+      Object.values(queries).flatMap((query) => query ?? []),
+      { sessions: [id, ...kin.map(({ session_id }) => session_id)] },
+    )
     const rows = <Row>(query: string | undefined) => (query ? views.rows<Row>(query, [id]) : Effect.succeed([]))
     return {
       id,
