@@ -24,12 +24,11 @@ export const scratchFolder = Effect.acquireRelease(
 export const onDeno = (env, folder?: string) =>
   Effect.gen(function* () {
     const cwd = folder ?? (yield* scratchFolder)
-    const allowed = ["--allow-env", "--allow-net=127.0.0.1", "--allow-read", "--allow-write"]
     const deno = yield* Effect.acquireRelease(
       Effect.sync(() =>
         spawn(
           require("deno/install_api.cjs").runInstall(),
-          ["run", "--no-lock", "--cached-only", ...allowed, join(root, "examples/deno/main.js")],
+          ["run", "--no-lock", "--cached-only", "--allow-all", join(root, "examples/deno/main.js")],
           {
             cwd,
             env: { ...process.env, DENO_NO_UPDATE_CHECK: "1", NO_COLOR: "1", PORT: "0", ...env },

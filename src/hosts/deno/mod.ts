@@ -35,10 +35,10 @@ const RESULT_CODES: Readonly<Record<number, string>> = {
   26: "NOTADB",
 }
 
-/** Erasing for good rewrites the file through a second database, which Deno allows only with all of the file system. */
+/** Erasing for good rewrites the file through a second database, which Deno allows only outside its sandbox. */
 const explained = (message: string): string =>
   message.includes("too many attached databases")
-    ? "the rows are deleted, but to erase their bytes Deno needs --allow-read and --allow-write without a list"
+    ? "the rows are deleted, but to erase their bytes Deno needs --allow-all"
     : message
 
 const named = (error: unknown): unknown =>
