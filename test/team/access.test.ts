@@ -75,7 +75,8 @@ it("no served input has a field that could name a place on the server", () => {
       )
       .map((field) => `${each.path} ${field}`),
   )
-  expect(suspects).toEqual([])
+  // That one is matched against the paths that claims are about. It also runs in a worker, which has no files.
+  expect(suspects).toEqual(["graph nudge path"])
   expect(routes.filter((each) => accessOf(each).reach === "transcripts" && each.effect !== "reads")).toEqual([])
 })
 

@@ -192,9 +192,8 @@ const respond = (input: Input) =>
 export const nudge = operation({
   path: "graph nudge",
   description: "say what memory holds for one moment of an agent's work, or nothing; hooks call this",
-  // It writes no claim, only what the session was told, so a key that may read is enough.
+  // It writes no claim, but it does record what the session was told.
   effect: "writes",
-  role: "read",
   idempotent: true,
   input: Input,
   output: Nudge,
