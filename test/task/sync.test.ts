@@ -161,3 +161,14 @@ withGitHub("the token goes to no other host, and never in the clear", function* 
   expect(other.requests).toEqual([])
   expect((yield* orlop(["config", "set", "task.github.api_url", "http://github.example"])).exitCode).toBe(65)
 })
+
+withGitHub("a secret in a task is never sent, in a new issue or an edit", function* (github) {
+  const secret = `ghp_${"aB3x".repeat(9)}`
+  yield* tasks("add A", `add B --body ${secret}`, "sync --repo acme/shop --push t-1", `edit t-1 --title ${secret}`)
+  for (const flags of [["--push", "t-2"], []]) {
+    const { exitCode, json } = yield* orlop(["task", "sync", ...flags])
+    expect(exitCode).not.toBe(0)
+    expect(JSON.stringify(json)).toContain("seems to hold a secret")
+  }
+  expect(github.issues).toMatchObject([{ title: "A" }])
+})

@@ -13,7 +13,16 @@ import {
   toggle,
   truncate,
 } from "../../contract/mod.ts"
-import { AlreadyBound, Cycle, GitHubDenied, GitHubRejected, IssueNotFound, lookupErrors, NotBound } from "../errors.ts"
+import {
+  AlreadyBound,
+  Cycle,
+  GitHubDenied,
+  GitHubRejected,
+  HoldsSecret,
+  IssueNotFound,
+  lookupErrors,
+  NotBound,
+} from "../errors.ts"
 import { tasksWith } from "../storage/tasks.ts"
 import { TaskView } from "../storage/views.ts"
 import { bindingOf, isRepo, parseBinding } from "../sync/github.ts"
@@ -68,7 +77,7 @@ export const unbind = operation({
   render: briefly("unbound"),
 })
 
-const syncErrors = [...lookupErrors, GitHubDenied, GitHubRejected, IssueNotFound] as const
+const syncErrors = [...lookupErrors, GitHubDenied, GitHubRejected, HoldsSecret, IssueNotFound] as const
 const loadSync = Effect.promise(() => import("../sync/run.ts"))
 
 const entryLines = (

@@ -4,8 +4,9 @@ import * as Record from "effect/Record"
 import * as Redacted from "effect/Redacted"
 import * as Struct from "effect/Struct"
 import { BadUsage, command, Feedback, isoTime } from "../../contract/mod.ts"
+import { Redactor } from "../../model/mod.ts"
 import { Caller, isToken, Machine, Settings, savedAccount } from "../../project/mod.ts"
-import { GitHubDenied, NotBound } from "../errors.ts"
+import { GitHubDenied, HoldsSecret, NotBound } from "../errors.ts"
 import { withCriteria } from "../rules/criteria.ts"
 import { type Graph, waitsOn } from "../rules/graph.ts"
 import { definitionOfDone, githubApiUrl, requireReview } from "../settings.ts"
@@ -49,6 +50,21 @@ const entryFor = (id: string | null, issue: string | null, outcome: SyncEntry["o
   error: null,
 })
 
+/** A task's text is stored as it was typed, but an issue may be public. */
+const refuseSecrets = (id: string, { title = "", body = "" }: Partial<IssueFields>) =>
+  Effect.gen(function* () {
+    const redact = yield* (yield* Redactor).load
+    const missing = Object.entries({ title, body }).flatMap(([field, text]) =>
+      redact(text) === text ? [] : [`a ${field} without the secret`],
+    )
+    if (missing.length === 0) return
+    return yield* new HoldsSecret({
+      message: `${id} seems to hold a secret, so it was not sent to GitHub`,
+      missing,
+      hint: command`task show ${id}`,
+    })
+  })
+
 const fetchIssue = ({ issues }: Session, { id, binding }: Task) =>
   Effect.gen(function* () {
     const ref = parseBinding(binding ?? "")
@@ -82,6 +98,7 @@ const settle = (
       }),
     )
     const pushed = Object.keys(push)
+    yield* refuseSecrets(id, push)
     if (pushed.length > 0 && !dryRun) {
       const answered = tidied(yield* issues.update(issue, push))
       // Only the pushed fields: a change that someone made to another meanwhile is still to be pulled.
@@ -122,8 +139,9 @@ const publish = ({ issues, request, dryRun }: Session, repo: string, ids: Readon
     const existing = unbound.length > 0 && !dryRun ? yield* issues.list(repo, { state: "all" }) : []
     return yield* Effect.forEach(unbound, ({ task, marker }) =>
       Effect.gen(function* () {
-        if (dryRun) return entryFor(task.id, null, "created")
         const { title, body, labels } = issueFieldsOf(task)
+        yield* refuseSecrets(task.id, { title, body })
+        if (dryRun) return entryFor(task.id, null, "created")
         const found = existing.findLast((issue) => issue.body.includes(marker))
         const issue = found ?? (yield* issues.create(repo, { title, labels, body: `${body}\n\n${marker}`.trimStart() }))
         const set = { binding: bindingOf(issue), synced: found ? null : tidied(issue) }
@@ -210,7 +228,7 @@ export const syncAll = ({ pull, push, repo, dry_run, as }: SyncRequest) =>
       const entry = yield* Effect.flatMap(fetchIssue(session, task), (fetched) =>
         settle(session, task.id, fetched),
       ).pipe(
-        Effect.catchTag("issue_not_found", "github_rejected", "not_bound", "cycle", ({ message }) =>
+        Effect.catchTag("issue_not_found", "github_rejected", "not_bound", "holds_secret", "cycle", ({ message }) =>
           Effect.succeed({ ...entryFor(task.id, task.binding, "failed"), error: message }),
         ),
       )
