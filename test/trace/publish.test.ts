@@ -3,6 +3,8 @@ import { join } from "node:path"
 import { DuckDBInstance } from "@duckdb/node-api"
 import { describe, expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
+import { redactSecrets } from "../../src/model/secrets.ts"
+import { cellRedactor } from "../../src/trace/publish/redaction.ts"
 import { isReading } from "../../src/trace/publish/trino.ts"
 import { answer, orlop } from "../support/cli.ts"
 import { jsonServer } from "../support/json-server.ts"
@@ -29,6 +31,18 @@ const sessionsIn = (folder, table = "sessions") =>
   Effect.map(published(folder, table, "session_id"), (rows) => rows.map(({ session_id }) => session_id))
 
 describe("publishing", () => {
+  it.each([
+    { headers: { Cookie: "session=hunter2hunter2" } },
+    { headers: { Authorization: ["Basic hunter2hunter2"] } },
+    { password: ["hunter2"] },
+    { auth: "hunter2hunter2hunter2hunter2" },
+    { password: "one\nhunter2" },
+  ])("knows a secret by its name in %j", (input) => {
+    const safe = cellRedactor(redactSecrets, { name: "tool_input", type: "JSON" })(JSON.stringify(input))
+    expect(safe).not.toContain("hunter2")
+    expect(Object.keys(JSON.parse(safe))).toEqual(Object.keys(input))
+  })
+
   it.effect(
     "redacts every text, keeps JSON whole, and keeps the totals",
     onMachine(function* ({ session, cwd }) {

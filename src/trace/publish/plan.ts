@@ -5,7 +5,7 @@ import * as Arr from "effect/Array"
 import * as Schema from "effect/Schema"
 
 /** Raise it when the columns or the redaction rules change, so that every file is written again. */
-const EDITION = 1
+const EDITION = 2
 
 export const hashOf = (text: string): string => bytesToHex(sha256(utf8ToBytes(text))).slice(0, 24)
 

@@ -1,6 +1,7 @@
 import * as Either from "effect/Either"
-import * as Predicate from "effect/Predicate"
 import type { Redact } from "../../model/mod.ts"
+import { redactedArguments } from "../convert/arguments.ts"
+import { isObject } from "../convert/json.ts"
 import type { Column } from "../sql/relation.ts"
 
 /** Tables are joined on these, and they hold nothing that a person or a tool wrote. */
@@ -8,26 +9,23 @@ const IDENTIFIER = /(^|_)(id|uuid)s?$/
 
 const SUGGESTIVE_NAME = /pass|pwd|secret|token|key|authorization/i
 
+/** What `redactedArguments` leaves: a secret used as a name, and a named one that runs over several lines. */
+const remainderOf =
+  (redact: Redact) =>
+  (name: string, value: unknown): unknown => {
+    if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [redact(key), item]))
+    const inContext = typeof value === "string" && SUGGESTIVE_NAME.test(name) && JSON.stringify({ [name]: value })
+    return inContext && redact(inContext) !== inContext ? "[redacted]" : value
+  }
+
 /** Each string is redacted as the text that it stands for, since escapes hide secrets, and the whole stays JSON. */
-const redactJson = (redact: Redact, text: string): string => {
-  let isChanged = false
-  const noting = (before: string, after: string) => {
-    isChanged ||= after !== before
-    return after
-  }
-  const visit = (name: string, value: unknown): unknown => {
-    if (Predicate.isRecord(value))
-      return Object.fromEntries(Object.entries(value).map(([key, item]) => [noting(key, redact(key)), item]))
-    if (typeof value !== "string") return value
-    const safe = noting(value, redact(value))
-    const inContext = SUGGESTIVE_NAME.test(name) && JSON.stringify({ [name]: safe })
-    return inContext && redact(inContext) !== inContext ? noting(value, "[redacted]") : safe
-  }
-  return Either.match(
-    Either.try((): unknown => JSON.parse(text, visit)),
-    { onLeft: () => redact(text), onRight: (safe) => (isChanged ? JSON.stringify(safe) : text) },
-  )
-}
+const redactJson = (redact: Redact, text: string): string =>
+  Either.try(() => {
+    const value: unknown = JSON.parse(text)
+    const safe = typeof value === "string" ? redact(value) : redactedArguments({ value }, redact).value
+    const safeText = JSON.stringify(safe, remainderOf(redact))
+    return safeText === JSON.stringify(value) ? text : safeText
+  }).pipe(Either.getOrElse(() => redact(text)))
 
 /** Makes one column's cells fit to share. */
 export const cellRedactor = (redact: Redact, { name, type }: Column): ((cell: unknown) => unknown) => {
