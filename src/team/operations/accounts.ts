@@ -48,6 +48,11 @@ const logIn = (
     if (email === undefined && !("setting" in provider.place))
       return yield* new BadUsage({ message: "email: give the address of the account that made the token" })
     const inEnvironment = given.with_token ? undefined : (yield* Machine).env[tokenVariable]
+    if (inEnvironment !== undefined && configured.url && configured.url !== url) {
+      return yield* new BadUsage({
+        message: `${tokenVariable} is for ${configured.url}, so it is not sent to ${url}; add --with-token to read a token from standard input`,
+      })
+    }
     const token = inEnvironment ?? (yield* secretFromStdin("token", tokenVariable))
     const account = yield* checkedAccount(provider, url, email, token)
     const user = yield* provider.userOf(account)

@@ -72,6 +72,13 @@ export const checkAndSave = (input: typeof loginFields.Type) =>
     const typed = input.url ?? env.ORLOP_URL ?? (yield* savedLogin)?.url
     if (typed === undefined) return yield* new BadUsage({ message: "url: say which server to log in to" })
     const url = yield* serverUrl(typed)
+    // Beside ORLOP_URL, the environment's key is that server's, and goes to no other.
+    const isOwnServer = !env.ORLOP_URL || Option.contains(yield* Effect.option(serverUrl(env.ORLOP_URL)), url)
+    if (input.api_key === undefined && env.ORLOP_API_KEY && !isOwnServer) {
+      return yield* new BadUsage({
+        message: `ORLOP_API_KEY goes with ORLOP_URL, so it is not sent to ${url}; unset both, or give --api-key - to read a key from standard input`,
+      })
+    }
     const given = input.api_key ?? env.ORLOP_API_KEY ?? "-"
     const attempt = {
       url,
