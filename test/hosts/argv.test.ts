@@ -10,6 +10,7 @@ import { answer, orlop } from "../support/cli.ts"
 
 const parameters = parametersOf(
   operation({
+    path: "sample add",
     input: Schema.Struct({
       title: required(Schema.String, ""),
       message: optional(Schema.String, ""),
