@@ -9,6 +9,7 @@ export default defineConfig(({ mode }) => ({
   test: {
     include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
     setupFiles: ["test/support/isolate.ts"],
+    env: { ORLOP_TEST_MODE: mode },
     alias: mode === "postgres" ? [onPostgres] : [],
     // Loading Effect takes longer than most files' tests, and no test changes module state.
     isolate: false,

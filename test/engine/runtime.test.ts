@@ -196,7 +196,7 @@ it.effect(
 )
 
 // The test clock does not wait for an answer that comes over a socket.
-describe.skipIf(import.meta.env.MODE === "postgres")("the loop, on the test clock", () => {
+describe.skipIf(process.env.ORLOP_TEST_MODE === "postgres")("the loop, on the test clock", () => {
   const running = (rig) =>
     Effect.fork(Effect.provideService(Engine.RunOperations.run.call({}), Engine.BuiltInPlugins, [rig.lab.installed]))
 

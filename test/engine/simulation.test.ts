@@ -17,7 +17,7 @@ import { makeRig } from "./rig.ts"
 /** `ORLOP_TEST_SEED=17` replays one schedule. */
 const ONLY = process.env.ORLOP_TEST_SEED
 /** Each statement to PostgreSQL is a round trip, so it gets the first quarter of them. */
-const SCHEDULES = import.meta.env.MODE === "postgres" ? 250 : 1000
+const SCHEDULES = process.env.ORLOP_TEST_MODE === "postgres" ? 250 : 1000
 const SEEDS = ONLY ? [Number(ONLY)] : Array.from({ length: SCHEDULES }, (_, at) => at + 1)
 const CYCLES = 4
 const WANTED = 5

@@ -7,8 +7,11 @@ import { scopedDatabase } from "./postgres.ts"
 export * from "../../src/hosts/testing/cli.ts"
 
 export const layerTest = (options: TestOptions = {}) =>
-  Layer.unwrapScoped(
-    Effect.map(scopedDatabase, (url) =>
-      layerOn({ ...options, env: { ORLOP_BACKEND: "postgres", ORLOP_DATABASE_URL: url, ...options.env } }),
-    ),
-  )
+  // A client of a server has no store of its own.
+  options.env?.ORLOP_URL
+    ? layerOn(options)
+    : Layer.unwrapScoped(
+        Effect.map(scopedDatabase, (url) =>
+          layerOn({ ...options, env: { ORLOP_BACKEND: "postgres", ORLOP_DATABASE_URL: url, ...options.env } }),
+        ),
+      )
