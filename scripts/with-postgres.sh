@@ -20,7 +20,7 @@ password=$(node -p 'crypto.randomUUID()')
 port=$(node -e 'const probe = net.createServer().listen(0, "127.0.0.1", () => { console.log(`${probe.address().port}`); probe.close() })')
 echo "$password" >"$folder/password"
 # A language's collation, as most servers have, so that the tests see any order that differs from SQLite's.
-server initdb --no-sync -U orlop -A scram-sha-256 --pwfile="$folder/password" -E UTF8 --locale=C --locale-provider=icu --icu-locale=en
+server initdb --no-sync -U tester -A scram-sha-256 --pwfile="$folder/password" -E UTF8 --locale=C --locale-provider=icu --icu-locale=en
 server pg_ctl start -w -l "$folder/log" -o "-h 127.0.0.1 -p $port -k $folder -c fsync=${POSTGRES_FSYNC:-off}"
 
-ORLOP_TEST_POSTGRES="postgres://orlop:$password@127.0.0.1:$port/postgres" "$@"
+ORLOP_TEST_POSTGRES="postgres://tester:$password@127.0.0.1:$port/postgres" "$@"

@@ -16,9 +16,7 @@ import { makeRig } from "./rig.ts"
 
 /** `ORLOP_TEST_SEED=17` replays one schedule. */
 const ONLY = process.env.ORLOP_TEST_SEED
-/** Each statement to PostgreSQL is a round trip, so it gets the first quarter of them. */
-const SCHEDULES = process.env.ORLOP_TEST_MODE === "postgres" ? 250 : 1000
-const SEEDS = ONLY ? [Number(ONLY)] : Array.from({ length: SCHEDULES }, (_, at) => at + 1)
+const SEEDS = ONLY ? [Number(ONLY)] : Array.from({ length: 1000 }, (_, at) => at + 1)
 const CYCLES = 4
 const WANTED = 5
 const GRANTS = ["enrollment", "goal", "high-risk goal"]
@@ -45,11 +43,12 @@ const checkpoint = Effect.gen(function* () {
   const saved = yield* Effect.forEach(yield* tablesIn, ({ name }) =>
     Effect.map(sql`select * from ${sql(name)}`, (rows) => ({ name, rows })),
   )
-  const statements = saved.flatMap(({ name, rows }) => [
-    sql`delete from ${sql(name)}`,
-    ...(rows.length > 0 ? [sql`insert into ${sql(name)} ${sql.insert(rows)}`] : []),
-  ])
-  return Effect.all(statements, { discard: true })
+  const statements = (sql) =>
+    saved.flatMap(({ name, rows }) => [
+      sql`delete from ${sql(name)}`,
+      ...(rows.length > 0 ? [sql`insert into ${sql(name)} ${sql.insert(rows)}`] : []),
+    ])
+  return Effect.flatMap(SqlClient, (writer) => Effect.all(statements(writer), { discard: true }))
 })
 
 const simulate = (rig, seed, seen) =>
