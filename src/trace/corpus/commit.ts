@@ -2,6 +2,7 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { findRepository, Machine, normaliseRemote } from "../../project/mod.ts"
@@ -21,7 +22,10 @@ interface Place {
   readonly remote: string | null
 }
 
-/** Inserts rows, given as lists of values, in one statement. */
+/** A long transcript has hundreds of thousands of responses, and SQLite copies a parameter several times over. */
+const ROWS_PER_STATEMENT = 5000
+
+/** Inserts rows, given as lists of values. */
 const insertAll = (
   into: string,
   columns: string,
@@ -30,7 +34,11 @@ const insertAll = (
 ): Writing => {
   const values = columns.split(",").map((_, at) => `value ->> ${at}`)
   const statement = `insert into ${into} (${columns}) select ${values.join(", ")} from jsonb_each(?) where true ${onConflict}`
-  return Effect.asVoid(Effect.flatMap(SqlClient, (sql) => sql.unsafe(statement, [jsonText(rows)])))
+  return Effect.flatMap(SqlClient, (sql) =>
+    Effect.forEach(Arr.chunksOf(rows, ROWS_PER_STATEMENT), (some) => sql.unsafe(statement, [jsonText(some)]), {
+      discard: true,
+    }),
+  )
 }
 
 const replacing = (columns: string): string =>

@@ -14,10 +14,13 @@ const WORTH_A_THREAD_BYTES = 8_000_000
 /** More would wait on the one thread that commits, and each costs over 100 MB. */
 const MOST_WORKERS = 4
 
+/** V8 collects sooner under a lower ceiling. This one still fits the largest document that is read whole. */
+const WORKER_HEAP = { maxOldGenerationSizeMb: 1500 }
+
 const failed = (cause: unknown) => new IoFailed({ message: messageOf(cause) })
 
 const startWorker = Effect.acquireRelease(
-  Effect.sync(() => new Worker(join(packageRoot(), "dist", "trace-worker.cjs"))),
+  Effect.sync(() => new Worker(join(packageRoot(), "dist", "trace-worker.cjs"), { resourceLimits: WORKER_HEAP })),
   (worker) => Effect.promise(() => worker.terminate()),
 )
 
