@@ -1,7 +1,8 @@
 import * as Either from "effect/Either"
 import * as ParseResult from "effect/ParseResult"
-import { isNotNullable, isObject, isRecord } from "effect/Predicate"
+import { isNotNullable, isRecord } from "effect/Predicate"
 import { type Issue, issueAt, plainIssues } from "../../contract/mod.ts"
+import { nestsDeeperThan } from "../convert/json.ts"
 import { Trajectory } from "./schema.ts"
 
 /** How deep objects and lists may nest, in embedded trajectories and free-form fields alike. */
@@ -92,9 +93,6 @@ const localMedia = (trajectory: Node): ReadonlyArray<MediaFile> => [
     }),
   ...under(trajectory, "subagent_trajectories").flatMap(localMedia),
 ]
-
-const nestsDeeperThan = (levels: number, value: unknown): boolean =>
-  isObject(value) && (levels === 0 || Object.values(value).some((inner) => nestsDeeperThan(levels - 1, inner)))
 
 const rejected = (issue: Issue): Validation => ({ trajectory: undefined, issues: [issue], media: [] })
 

@@ -1,5 +1,5 @@
 import type { Agent, Origin } from "./agent.ts"
-import { isObject, type JsonObject, parseJson } from "./json.ts"
+import { isObject, type JsonObject, nestsDeeperThan, parseJson } from "./json.ts"
 import type { Line } from "./lines.ts"
 import type { KeepMedia } from "./media.ts"
 import { type Converted, type Handover, Piece } from "./piece.ts"
@@ -71,13 +71,6 @@ export function* piecesOf(
 
 const MOST_DEPTH = 500
 
-const exceeds = (value: unknown, depth: number): boolean => {
-  if (typeof value !== "object" || value === null) return false
-  if (depth === 0) return true
-  for (const item of Array.isArray(value) ? value : Object.values(value)) if (exceeds(item, depth - 1)) return true
-  return false
-}
-
 /** `JSON.parse` takes any depth, but writing such a value back would overflow the stack. */
 const isTooDeep = (text: string, record: JsonObject): boolean =>
-  text.length > 4 * MOST_DEPTH && exceeds(record, MOST_DEPTH)
+  text.length > 4 * MOST_DEPTH && nestsDeeperThan(MOST_DEPTH, record)
