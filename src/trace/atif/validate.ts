@@ -1,8 +1,7 @@
 import * as Either from "effect/Either"
 import * as ParseResult from "effect/ParseResult"
 import { isNotNullable, isRecord } from "effect/Predicate"
-import { type Issue, issueAt, plainIssues } from "../../contract/mod.ts"
-import { nestsDeeperThan } from "../convert/json.ts"
+import { type Issue, issueAt, nestsDeeperThan, plainIssues } from "../../contract/mod.ts"
 import { Trajectory } from "./schema.ts"
 
 /** How deep objects and lists may nest, in embedded trajectories and free-form fields alike. */

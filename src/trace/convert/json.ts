@@ -72,11 +72,3 @@ export const joined = (...parts: ReadonlyArray<string | null | undefined | false
   for (const part of parts) if (part) text = text === "" ? part : `${text}\n\n${part}`
   return text
 }
-
-export const nestsDeeperThan = (levels: number, value: unknown): boolean => {
-  if (typeof value !== "object" || value === null) return false
-  if (levels === 0) return true
-  for (const item of Array.isArray(value) ? value : Object.values(value))
-    if (nestsDeeperThan(levels - 1, item)) return true
-  return false
-}

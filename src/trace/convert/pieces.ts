@@ -1,5 +1,7 @@
+// biome-ignore lint/style/noRestrictedImports: the folder's mod.ts would bring Effect into the workers
+import { nestsDeeperThan } from "../../contract/nesting.ts"
 import type { Agent, Origin } from "./agent.ts"
-import { isObject, type JsonObject, nestsDeeperThan, parseJson } from "./json.ts"
+import { isObject, type JsonObject, parseJson } from "./json.ts"
 import type { Line } from "./lines.ts"
 import type { KeepMedia } from "./media.ts"
 import { type Converted, type Handover, Piece } from "./piece.ts"
