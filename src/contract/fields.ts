@@ -1,4 +1,5 @@
 import * as Schema from "effect/Schema"
+import { grouped } from "./text.ts"
 
 /** An argument that must be given. */
 export const required = <A, I>(schema: Schema.Schema<A, I>, description: string) =>
@@ -25,6 +26,9 @@ export const repeated = <A, I>(schema: Schema.Schema<A, I>, description: string)
 export const NoArguments = Schema.Struct({})
 
 export const NonBlank = Schema.String.pipe(Schema.filter((text) => text.trim() !== "" || "must not be blank"))
+
+export const textUpTo = (most: number, text: Schema.Schema<string> = NonBlank): Schema.Schema<string> =>
+  text.pipe(Schema.filter((given) => given.length <= most || `must be at most ${grouped(most)} characters`))
 
 export const wholeNumber = (least: number, most = Number.MAX_SAFE_INTEGER): Schema.Schema<number> =>
   Schema.Number.pipe(

@@ -118,3 +118,12 @@ export const dollars = (amount: number): string =>
 
 export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
   `${grouped(count)} ${count === 1 ? noun : plural}`
+
+const WARNINGS_SHOWN = 10
+
+export const warningLines = (style: Style, warnings: ReadonlyArray<string>): ReadonlyArray<string> => [
+  ...warnings.slice(0, WARNINGS_SHOWN).map((warning) => `${style.yellow("warning:")} ${oneLine(warning)}`),
+  ...(warnings.length > WARNINGS_SHOWN
+    ? [style.dim(`and ${counted(warnings.length - WARNINGS_SHOWN, "more warning")}; --json lists all`)]
+    : []),
+]

@@ -29,6 +29,14 @@ export const parseDuration = (text: string): Either.Either<number, BadUsage> => 
     : Either.left(new BadUsage({ message: `"${text}" is not a duration; write it as 90s, 45m, 2h, 7d or 4w` }))
 }
 
+/** As `parseDuration`, for a flag that says how long something lasts. */
+export const parseLifetime = (flag: string, text: string): Either.Either<number, BadUsage> =>
+  Either.filterOrLeft(
+    parseDuration(text),
+    (ms) => ms > 0,
+    () => new BadUsage({ message: `${flag} must be longer than 0` }),
+  )
+
 /** The stretch of time that a spelling names, `start` included and `end` not: a whole day for a date. */
 export interface Span {
   readonly start: number

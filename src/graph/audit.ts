@@ -1,8 +1,7 @@
 // Runs the quality rules over all of a project's memory.
 import * as Effect from "effect/Effect"
-import { command, counted } from "../contract/mod.ts"
+import { command, counted, keysOf } from "../contract/mod.ts"
 import type { Claim, Counts } from "./model.ts"
-import { namesOf } from "./ontology.ts"
 import type { Verification } from "./plan.ts"
 import {
   claimFindings,
@@ -99,7 +98,7 @@ export const audit = (
   })
 
 export const countsByReport = (findings: ReadonlyArray<Finding>): Counts =>
-  Object.fromEntries(namesOf(reports).map((report) => [report, findings.filter(({ kind }) => kind === report).length]))
+  Object.fromEntries(keysOf(reports).map((report) => [report, findings.filter(({ kind }) => kind === report).length]))
 
 /** Those of the keys that cannot be read back. */
 export const missingClaims = (project: string, keys: ReadonlyArray<string>): Query<ReadonlyArray<string>> =>

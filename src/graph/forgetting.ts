@@ -1,6 +1,7 @@
 // Erasing for good: the one change that history does not keep.
 
 import * as Effect from "effect/Effect"
+import { unique } from "../contract/mod.ts"
 import { blankReceipts } from "../store/mod.ts"
 import * as Inbox from "./inbox.ts"
 import { bodyOf } from "./keys.ts"
@@ -37,12 +38,11 @@ const CARRIERS: ReadonlyArray<EntityType> = [
   "Observation",
 ]
 
-const endsOf = (claims: ReadonlyArray<Revision<Claim>>): ReadonlyArray<string> => [
-  ...new Set(claims.flatMap(({ value }) => [value.subject_key, value.object_key])),
-]
+const endsOf = (claims: ReadonlyArray<Revision<Claim>>): ReadonlyArray<string> =>
+  unique(claims.flatMap(({ value }) => [value.subject_key, value.object_key]))
 
 /** A key, and the keys that were merged into it. */
-const namesOf = (project: string, key: string): Query<ReadonlyArray<string>> =>
+const withMergedKeys = (project: string, key: string): Query<ReadonlyArray<string>> =>
   Effect.gen(function* () {
     const names = new Set([key])
     for (const name of names) {
@@ -59,7 +59,7 @@ const namesOf = (project: string, key: string): Query<ReadonlyArray<string>> =>
 export const doomedBy = (project: string, key: string): Query<Revisions> =>
   Effect.gen(function* () {
     const everything = { project, history: true }
-    const named = isClaimKey(key) ? [] : yield* namesOf(project, key)
+    const named = isClaimKey(key) ? [] : yield* withMergedKeys(project, key)
     const own = isClaimKey(key)
       ? yield* findClaims(everything, { keys: [key] })
       : yield* claimsAround(everything, named)

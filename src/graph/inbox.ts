@@ -2,7 +2,7 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, didYouMean, isoTime, nearMatches } from "../contract/mod.ts"
+import { command, didYouMean, isoTime, nearMatches, unique } from "../contract/mod.ts"
 import type { Redact } from "../model/mod.ts"
 import { Ids } from "../store/mod.ts"
 import {
@@ -147,8 +147,8 @@ export const add = (project: string, draft: NewItem, redact: Redact) =>
     const result = (item: Item, outcome: typeof Addition.Type) => ({ item, outcome })
     const hash = dedupe_key === undefined ? null : digest(dedupe_key, 32)
     const known = hash === null ? undefined : yield* findBy(project, "dedupe_hash", hash)
-    const sources = [...new Set([...(known?.source_refs ?? []), ...source_refs.map(redact)])]
-    const allEvidence = [...new Set([...(known?.evidence ?? []), ...evidence.map(redact)])]
+    const sources = unique([...(known?.source_refs ?? []), ...source_refs.map(redact)])
+    const allEvidence = unique([...(known?.evidence ?? []), ...evidence.map(redact)])
     if (known) {
       if (!isOpen(known) || sources.length === known.source_refs.length) return result(known, "unchanged")
       const repeat = { source_refs: sources, evidence: allEvidence, occurrences: known.occurrences + 1 }

@@ -1,7 +1,7 @@
 import * as Schema from "effect/Schema"
-import { oneLine } from "../contract/mod.ts"
+import { keysOf, oneLine } from "../contract/mod.ts"
 import { bodyOf } from "./keys.ts"
-import { entityTypes, namesOf, predicates, RISKS, truthClasses, typeOf } from "./ontology.ts"
+import { entityTypes, predicates, RISKS, truthClasses, typeOf } from "./ontology.ts"
 
 export const Text = Schema.NullOr(Schema.String)
 export const Strings = Schema.Array(Schema.String)
@@ -11,9 +11,9 @@ export const Labels = Schema.Record({ key: Schema.String, value: Schema.String }
 export const Counts = Schema.Record({ key: Schema.String, value: Schema.Number })
 export type Counts = typeof Counts.Type
 
-export const PredicateName = Schema.Literal(...namesOf(predicates))
-export const TruthName = Schema.Literal(...namesOf(truthClasses))
-export const TypeName = Schema.Literal(...namesOf(entityTypes))
+export const PredicateName = Schema.Literal(...keysOf(predicates))
+export const TruthName = Schema.Literal(...keysOf(truthClasses))
+export const TypeName = Schema.Literal(...keysOf(entityTypes))
 
 export const Entity = Schema.Struct({
   key: Schema.String,

@@ -1,11 +1,8 @@
 // The vocabulary of project memory. Validation, the catalog, templates and the docs all derive from this file.
+import { keysOf } from "../contract/mod.ts"
 
 export const CONTRACT_VERSION = "v1.5"
 export const ONTOLOGY_VERSION = "2026-06-graph"
-
-/** The keys of a table, as the names that they are. */
-export const namesOf = <Name extends string>(table: Readonly<Record<Name, unknown>>): ReadonlyArray<Name> =>
-  Object.keys(table).filter((name) => isNameIn(table, name))
 
 export const isNameIn = <Name extends string>(table: Readonly<Record<Name, unknown>>, name: string): name is Name =>
   Object.hasOwn(table, name)
@@ -97,7 +94,7 @@ export interface PredicateKind {
   readonly internal?: true
 }
 
-const SCOPES = /* @__PURE__ */ namesOf(entityTypes).filter((type) => entityTypes[type].role === "scope")
+const SCOPES = /* @__PURE__ */ keysOf(entityTypes).filter((type) => entityTypes[type].role === "scope")
 const PLACES: Endpoint = [...SCOPES, "CodeAsset"]
 
 export const predicates = table<PredicateKind>()({
@@ -209,7 +206,7 @@ export const LONGEST_OPERATION = 200_000
 
 export const prefixOf = (type: EntityType): string => entityTypes[type].key.replace(/:.*/, "")
 
-const typeByPrefix = /* @__PURE__ */ new Map(namesOf(entityTypes).map((type) => [`${prefixOf(type)}:`, type]))
+const typeByPrefix = /* @__PURE__ */ new Map(keysOf(entityTypes).map((type) => [`${prefixOf(type)}:`, type]))
 
 /** The prefix alone decides. An unknown one makes an Observation. */
 export const typeOf = (key: string): EntityType => typeByPrefix.get(key.slice(0, key.indexOf(":") + 1)) ?? "Observation"

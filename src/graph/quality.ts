@@ -1,6 +1,6 @@
 // What is wrong with memory. These rules only read.
 import * as Schema from "effect/Schema"
-import { command } from "../contract/mod.ts"
+import { command, groupBy, unique } from "../contract/mod.ts"
 import { staleness } from "./freshness.ts"
 import { claimKeyIn, digest } from "./keys.ts"
 import { type Claim, displayName, type Entity, Strings, sourceRefsOf } from "./model.ts"
@@ -46,7 +46,7 @@ export const finding = (
     message,
     entity_keys,
     claim_keys,
-    source_refs: [...new Set(claims.flatMap(sourceRefsOf))],
+    source_refs: unique(claims.flatMap(sourceRefsOf)),
     suggested_action,
   }
 }
@@ -76,35 +76,23 @@ export const claimFindings = (claim: Claim, now: string, threshold: number): Rea
 
 export const isSingleValued = ({ predicate }: Claim): boolean => predicates[predicate].singleValued === true
 
-const groupedBy = <A>(
-  values: ReadonlyArray<A>,
-  keyOf: (value: A) => string | undefined,
-): ReadonlyArray<ReadonlyArray<A>> => {
-  const groups = new Map<string, Array<A>>()
-  for (const value of values) {
-    const key = keyOf(value)
-    if (key !== undefined && !groups.get(key)?.push(value)) groups.set(key, [value])
-  }
-  return [...groups.values()]
-}
-
 export const conflictFindings = (singleValued: ReadonlyArray<Claim>): ReadonlyArray<Finding> =>
-  groupedBy(singleValued, (claim) => `${claim.subject_key} ${claim.predicate} ${claim.environment}`).flatMap(
-    (claims) => {
-      const objects = [...new Set(claims.map(({ object_key }) => object_key))]
-      const [oldest] = claims.toSorted((a, b) => Date.parse(a.valid_at) - Date.parse(b.valid_at))
-      if (objects.length < 2 || !oldest) return []
-      const isTied = claims.some((a) => claims.some((b) => a.object_key !== b.object_key && a.valid_at === b.valid_at))
-      const message = `${oldest.subject_key} is ${oldest.predicate} ${objects.join(" and ")}`
-      return finding(
-        "conflicting-claims",
-        isTied ? "error" : "warning",
-        { claims },
-        message,
-        retraction(oldest.claim_key, "another owner"),
-      )
-    },
-  )
+  [
+    ...groupBy(singleValued, (claim) => `${claim.subject_key} ${claim.predicate} ${claim.environment}`).values(),
+  ].flatMap((claims) => {
+    const objects = unique(claims.map(({ object_key }) => object_key))
+    const [oldest] = claims.toSorted((a, b) => Date.parse(a.valid_at) - Date.parse(b.valid_at))
+    if (objects.length < 2 || !oldest) return []
+    const isTied = claims.some((a) => claims.some((b) => a.object_key !== b.object_key && a.valid_at === b.valid_at))
+    const message = `${oldest.subject_key} is ${oldest.predicate} ${objects.join(" and ")}`
+    return finding(
+      "conflicting-claims",
+      isTied ? "error" : "warning",
+      { claims },
+      message,
+      retraction(oldest.claim_key, "another owner"),
+    )
+  })
 
 /** What the entity reports need to know of an entity. */
 export interface Outline extends Pick<Entity, "key" | "type"> {
@@ -121,9 +109,9 @@ export const entityFindings = (
   entities: ReadonlyArray<Outline>,
   linked: ReadonlySet<string>,
 ): ReadonlyArray<Finding> => [
-  ...groupedBy(entities, ({ type, name }) => name && `${type} ${name.toLowerCase().replace(/[\s_]+/g, "")}`)
-    .filter((alike) => alike.length > 1)
-    .map((alike) => {
+  ...[...groupBy(entities, ({ type, name }) => name && `${type} ${name.toLowerCase().replace(/[\s_]+/g, "")}`)]
+    .filter(([name, alike]) => name && alike.length > 1)
+    .map(([, alike]) => {
       const keys = alike.map(({ key }) => key)
       const message = `${keys.slice(0, 5).join(", ")} are all named "${alike[0]?.name}"`
       return finding(

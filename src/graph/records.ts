@@ -1,6 +1,6 @@
 // `orlop record`: a few words in, a mutation batch out.
 import * as Either from "effect/Either"
-import { command } from "../contract/mod.ts"
+import { command, unique } from "../contract/mod.ts"
 import { InvalidRecord } from "./errors.ts"
 import { digest, keyBodyFor } from "./keys.ts"
 import { cleanPath, type Properties } from "./model.ts"
@@ -69,15 +69,12 @@ const flag = (detail: string): string => `--${detail.replaceAll("_", "-")}`
 const isGiven = (value: string | ReadonlyArray<string> | undefined): boolean => value !== undefined && value.length > 0
 const present = (fields: Properties): Properties =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined && String(value) !== ""))
-const paragraphs = (...texts: ReadonlyArray<string | undefined>): string =>
-  [...new Set(texts)].filter(Boolean).join("\n")
+const paragraphs = (...texts: ReadonlyArray<string | undefined>): string => unique(texts).filter(Boolean).join("\n")
 
 const detailProblems = (note: Note): InvalidRecord | undefined => {
   const own: ReadonlyArray<Detail> = recordTypes[note.type]
   const absent = (NO_DEFAULT[note.type] ?? []).filter((detail) => !isGiven(note[detail])).map(flag)
-  const foreign = [...new Set(Object.values(recordTypes).flat())].filter(
-    (each) => !own.includes(each) && isGiven(note[each]),
-  )
+  const foreign = unique(Object.values(recordTypes).flat()).filter((each) => !own.includes(each) && isGiven(note[each]))
   if (absent.length + foreign.length === 0) return undefined
   return new InvalidRecord({
     message:

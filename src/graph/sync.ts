@@ -1,7 +1,9 @@
 // Keeping two copies of a project's memory in step. `preview` and `merge` are a transaction's body.
+
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import { groupBy } from "../contract/mod.ts"
 import { claimKeyIn, digest } from "./keys.ts"
 import { type Claim, factOf, type Revision, Strings, textIn } from "./model.ts"
 import { conflictFindings, isSingleValued } from "./quality.ts"
@@ -87,7 +89,7 @@ const shown = (claim: Claim): string => `${factOf(claim)}${hasEnded(claim) ? " (
 
 /** The histories tell a conflict from a side that is merely behind: the winner never held what the loser has. */
 export const compare = (receiver: Revisions, sender: Revisions): Omit<SyncReport, "forgotten"> => {
-  const historyOf = ({ claims }: Revisions) => Arr.groupBy(valuesOf(claims), ({ claim_key }) => claim_key)
+  const historyOf = ({ claims }: Revisions) => groupBy(valuesOf(claims), ({ claim_key }) => claim_key)
   const histories = { receiver: historyOf(receiver), sender: historyOf(sender) }
   const held = new Map(valuesOf(current(receiver.claims)).map((claim) => [claim.claim_key, claim]))
   const pairs = valuesOf(current(sender.claims)).map((sent) => {
@@ -97,7 +99,7 @@ export const compare = (receiver: Revisions, sender: Revisions): Omit<SyncReport
   const conflicts = pairs.flatMap(({ sent, own, verdict }) => {
     if (!own || verdict === "Same" || (hasEnded(own) && hasEnded(sent))) return []
     const [kept, lost] = verdict === "Take" ? (["sender", own] as const) : (["receiver", sent] as const)
-    const wasSeen = histories[kept][sent.claim_key]?.some((claim) => claimContent(claim) === claimContent(lost))
+    const wasSeen = histories[kept].get(sent.claim_key)?.some((claim) => claimContent(claim) === claimContent(lost))
     return wasSeen ? [] : [{ claim_key: sent.claim_key, kept, sender: shown(sent), receiver: shown(own) }]
   })
   const taken = pairs.filter(({ verdict }) => verdict === "Take")

@@ -1,4 +1,5 @@
-import { namesOf, type Predicate, predicates, type Subgraph } from "./ontology.ts"
+import { keysOf } from "../contract/mod.ts"
+import { type Predicate, predicates, type Subgraph } from "./ontology.ts"
 
 /** A named way to read memory. */
 export interface View {
@@ -19,7 +20,7 @@ export interface View {
 }
 
 const predicatesIn = (...wanted: ReadonlyArray<Subgraph>): ReadonlyArray<Predicate> =>
-  namesOf(predicates).filter((predicate) => wanted.includes(predicates[predicate].subgraph))
+  keysOf(predicates).filter((predicate) => wanted.includes(predicates[predicate].subgraph))
 
 const byInclude = {
   coding_preferences: {
@@ -119,7 +120,7 @@ const byInclude = {
     name: "inspection_slice",
     include: "raw_graph",
     answers: "every live claim",
-    predicates: namesOf(predicates),
+    predicates: keysOf(predicates),
     needs: [],
     accepts: [],
     shape: "raw_graph",
@@ -143,7 +144,7 @@ export const intents = {
   refactor: ["infra_topology", "coding_preferences", "timeline"],
   test: ["coding_preferences", "timeline"],
   security: ["infra_topology", "prior_bugs", "decisions"],
-  unknown: namesOf(views).filter((include) => include !== "raw_graph"),
+  unknown: keysOf(views).filter((include) => include !== "raw_graph"),
 } as const satisfies Record<string, ReadonlyArray<Include>>
 
 /** Of several views that read a predicate, the one that it belongs to. */

@@ -1,9 +1,11 @@
 // What other systems know of a task. The host provides these where it can; without them a task is shown alone.
+
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { Feedback, type Problem } from "../contract/mod.ts"
+import { Totals } from "../model/mod.ts"
 import type { Caller, Projects } from "../project/mod.ts"
 import type { Store } from "../store/mod.ts"
 import type { SessionClaim, Stint } from "./rules/stints.ts"
@@ -17,17 +19,7 @@ export class TaskMemory extends Context.Tag("orlop/TaskMemory")<
   { readonly about: (title: string) => Joined<ReadonlyArray<typeof Remembered.Type>> }
 >() {}
 
-export const TaskCost = Schema.Struct({
-  sessions: Schema.Array(Schema.String),
-  input: Schema.Number,
-  output: Schema.Number,
-  cache_creation: Schema.Number,
-  cache_read: Schema.Number,
-  /** Null if any model has no price; `priced_cost_usd` is then what the rest cost. */
-  cost_usd: Schema.NullOr(Schema.Number),
-  priced_cost_usd: Schema.Number,
-  responses: Schema.Number,
-})
+export const TaskCost = Schema.Struct({ sessions: Schema.Array(Schema.String), ...Totals.fields })
 export type TaskCost = typeof TaskCost.Type
 
 /** This machine's transcripts, as far as they have been read. */

@@ -181,8 +181,6 @@ export const branchOf = ({ id, title, branch }: Pick<Task, "id" | "title" | "bra
     .join("-")
     .replace(/^-+/, "task-")
 
-export const unique = <A>(items: Iterable<A>): ReadonlyArray<A> => [...new Set(items)]
-
 /** Equality of JSON values, whatever the order of their keys. */
 export const same = (a: unknown, b: unknown): boolean => {
   if (a === b) return true
@@ -190,6 +188,3 @@ export const same = (a: unknown, b: unknown): boolean => {
   const [left, right] = [Object.entries(a), new Map(Object.entries(b))]
   return left.length === right.size && left.every(([key, value]) => same(value, right.get(key)))
 }
-
-export const keysOf = <A extends object>(record: A): ReadonlyArray<keyof A & string> =>
-  Object.keys(record).filter((key): key is keyof A & string => key in record)

@@ -1,6 +1,6 @@
 // The rules of writing: stored state and steps in, new revisions out.
 import * as Struct from "effect/Struct"
-import { DAY_MS } from "../../contract/mod.ts"
+import { DAY_MS, unique } from "../../contract/mod.ts"
 import { bodyOf, claimKey } from "../keys.ts"
 import { type Claim, displayName, type Entity, type Issue, textIn } from "../model.ts"
 import { predicates, truthClasses, typeOf } from "../ontology.ts"
@@ -182,7 +182,7 @@ export const decide = (steps: ReadonlyArray<Step>, stored: State, { project, now
     const here = everywhere.filter(({ environment }) => environment === relation.environment)
     for (const claim of here) end(claim, ending)
     if (here.length > 0) return
-    const elsewhere = [...new Set(everywhere.map(({ environment }) => environment ?? "none"))]
+    const elsewhere = unique(everywhere.map(({ environment }) => environment ?? "none"))
     const words = `${relation.subject_key} ${relation.predicate} ${relation.object_key}`
     const why = elsewhere.length > 0 ? `is known only with environment ${elsewhere.join(" or ")}` : "is not known"
     report("warning", step, "nothing_to_end", `${words} ${why}, so nothing ends`)
@@ -206,7 +206,7 @@ export const decide = (steps: ReadonlyArray<Step>, stored: State, { project, now
         ...loser.properties,
         ...winner.properties,
         external_ids: Object.assign({}, loser.properties.external_ids, winner.properties.external_ids, external_ids),
-        aliases: [...new Set(aliases.filter((alias) => typeof alias === "string"))],
+        aliases: unique(aliases.filter((alias) => typeof alias === "string")),
       },
     })
     for (const claim of touching(loser.key).filter(({ properties }) => !properties.merge_record)) {

@@ -1,6 +1,6 @@
 // Checks of the fields that several operations share. Each reports what is wrong and carries on, so that one pass finds every problem.
 import * as Predicates from "effect/Predicate"
-import { didYouMean, isoTime, nearMatches } from "../../contract/mod.ts"
+import { didYouMean, isoTime, keysOf, nearMatches } from "../../contract/mod.ts"
 import type { Properties } from "../model.ts"
 import {
   allows,
@@ -9,7 +9,6 @@ import {
   entityTypes,
   isNameIn,
   LONGEST_KEY,
-  namesOf,
   type Predicate,
   predicates,
   prefixOf,
@@ -37,7 +36,7 @@ export const oneOf = <Name extends string>(
   [code, noun]: readonly [code: string, noun: string],
 ): Name | undefined => {
   if (isNameIn(table, given)) return given
-  const names = namesOf(table)
+  const names = keysOf(table)
   const known = names.find((name) => name.toLowerCase() === given.trim().toLowerCase())
   if (known) return known
   const help = didYouMean(nearMatches(given, names, 1)) || `; use one of ${names.join(", ")}`

@@ -1,16 +1,7 @@
 import * as Either from "effect/Either"
-import { grouped } from "../../contract/mod.ts"
+import { grouped, keysOf } from "../../contract/mod.ts"
 import type { Counts, Issue } from "../model.ts"
-import {
-  BATCH_LIMITS,
-  CONTRACT_VERSION,
-  mutationOps,
-  namesOf,
-  RISKS,
-  type Risk,
-  subgraphs,
-  WHOLE_GRAPH,
-} from "../ontology.ts"
+import { BATCH_LIMITS, CONTRACT_VERSION, mutationOps, RISKS, type Risk, subgraphs, WHOLE_GRAPH } from "../ontology.ts"
 import { type Check, oneOf } from "./fields.ts"
 import { lowerings } from "./lowering.ts"
 import { readHeader, readOp } from "./payload.ts"
@@ -79,7 +70,7 @@ export const validate = (raw: unknown, firstIndex = 0): Batch => {
   }
 
   const size = sizeOf(steps)
-  for (const noun of namesOf(BATCH_LIMITS)) if (size[noun] > BATCH_LIMITS[noun]) tooLarge(BATCH_LIMITS[noun], noun)
+  for (const noun of keysOf(BATCH_LIMITS)) if (size[noun] > BATCH_LIMITS[noun]) tooLarge(BATCH_LIMITS[noun], noun)
   const risk = RISKS.findLast((each) => risks.has(each)) ?? "low"
   if (risk !== "low")
     whole.warn("approval_required", `the batch is of ${risk} risk, so committing it needs --approved-by`)

@@ -7,9 +7,12 @@ import {
   counted,
   Feedback,
   grouped,
+  jsonIn,
+  jsonLinesIn,
   NonBlank,
   operationWithLocalStep,
   optional,
+  parseLifetime,
   toggle,
   wholeNumber,
   withDefault,
@@ -27,8 +30,8 @@ import { readMemory } from "../reading.ts"
 import { loadRedact, redactJson } from "../redaction.ts"
 import { findPlan } from "../storage/plans.ts"
 import { indexingAtEnd } from "../storage/search-index.ts"
-import { approvedByField, lifetimeOf, qualityCounts, ttlField, verificationLines, verifyField } from "./committing.ts"
-import { fileField, nameOfFile, parseJson, readText } from "./files.ts"
+import { approvedByField, qualityCounts, ttlField, verificationLines, verifyField } from "./committing.ts"
+import { fileField, nameOfFile, readText } from "./files.ts"
 import { readErrors } from "./shared.ts"
 
 const ChunkResult = Schema.Struct({
@@ -84,7 +87,7 @@ const resultOf = ({ number, batch }: Chunk, plan: Plan, status: string, isDone: 
 /** Each chunk is a plan of its own. Those of one call share a transaction, and so one wait for the disk. */
 const applyChunks = ({ chunks, dry_run, continue_on_error, verify, ttl, approved_by }: Input) =>
   Effect.gen(function* () {
-    const ttlMs = yield* lifetimeOf(ttl)
+    const ttlMs = yield* parseLifetime("--ttl", ttl)
     const redact = yield* loadRedact
     const batches = chunks.map((chunk) => ({ chunk, batch: redactJson(redact, chunk.batch) }))
     const one = (project: string, chunk: Chunk, batch: unknown) =>
@@ -119,11 +122,9 @@ const applyChunks = ({ chunks, dry_run, continue_on_error, verify, ttl, approved
 
 /** One JSON document, or one to a line. */
 const documentsIn = (name: string, text: string): Either.Either<ReadonlyArray<unknown>, InvalidFile> => {
-  const whole = parseJson(text)
+  const whole = jsonIn(text)
   if (Either.isRight(whole)) return Either.right([whole.right])
-  const lines = text
-    .split("\n")
-    .flatMap((line, at) => (/^\s*(#|$)/.test(line) ? [] : [{ number: at + 1, json: parseJson(line) }]))
+  const lines = jsonLinesIn(text)
   const broken = lines.flatMap(({ number, json }) => (Either.isLeft(json) ? `line ${number}: ${json.left}` : []))
   if (broken.length === 0) return Either.right(lines.map(({ json }) => Either.getOrNull(json)))
   return Either.left(

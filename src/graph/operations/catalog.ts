@@ -4,6 +4,7 @@ import {
   columns,
   command,
   grouped,
+  keysOf,
   labelled,
   NoArguments,
   NonBlank,
@@ -21,7 +22,6 @@ import {
   endpointText,
   entityTypes,
   mutationOps,
-  namesOf,
   ONTOLOGY_VERSION,
   predicates,
   type Subgraph,
@@ -218,7 +218,7 @@ export const describe = operation({
   run: (input) =>
     Effect.gen(function* () {
       const chosen = input.view === undefined ? viewsIn(input.subgraph) : [yield* findView(input.subgraph, input.view)]
-      const described = namesOf(subgraphs).flatMap((name) => {
+      const described = keysOf(subgraphs).flatMap((name) => {
         const own = chosen.filter(({ subgraph }) => subgraph === name)
         const predicate = name === "admin" ? "RELATED_TO" : own[0]?.predicates[0]
         if (predicate === undefined || own.length === 0) return []
@@ -262,7 +262,7 @@ export const mutationTemplate = operation({
   path: "graph mutation-template",
   description: "print a mutation batch to fill in and give to `graph propose`",
   effect: "reads",
-  input: Schema.Struct({ kind: withDefault(Schema.Literal(...namesOf(templates)), "bug-fix", "what to write") }),
+  input: Schema.Struct({ kind: withDefault(Schema.Literal(...keysOf(templates)), "bug-fix", "what to write") }),
   output: Properties,
   errors: [],
   run: ({ kind }) => Effect.succeed(batchOf(templates[kind])),

@@ -1,8 +1,7 @@
 // What the commands that commit plans have in common.
 import * as Effect from "effect/Effect"
-import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { BadUsage, NonBlank, optional, parseDuration, type Style, toggle, withDefault } from "../../contract/mod.ts"
+import { NonBlank, optional, type Style, toggle, withDefault } from "../../contract/mod.ts"
 import { audit, countsByReport } from "../audit.ts"
 import type { Verification } from "../plan.ts"
 import { readMemory } from "../reading.ts"
@@ -10,13 +9,6 @@ import { readMemory } from "../reading.ts"
 export const ttlField = withDefault(Schema.String, "1h", "how long a plan can wait to be committed")
 export const approvedByField = optional(NonBlank, "who approved it; needed for medium and high risk")
 export const verifyField = toggle("read the claims back, and compare quality before and after")
-
-export const lifetimeOf = (ttl: string): Either.Either<number, BadUsage> =>
-  Either.filterOrLeft(
-    parseDuration(ttl),
-    (ms) => ms > 0,
-    () => new BadUsage({ message: "--ttl must be longer than 0" }),
-  )
 
 export const qualityCounts = readMemory({}, (moment) => Effect.map(audit(moment), countsByReport))
 

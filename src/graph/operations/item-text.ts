@@ -5,9 +5,6 @@ import { clipped, type Depth, type Item, type Relation } from "../retrieval/item
 export const tripleText = ({ subject_key, predicate, object_key, environment }: Relation): string =>
   `${subject_key} ${predicate} ${object_key}${environment ? ` @${environment}` : ""}`
 
-export const warningLines = (warnings: ReadonlyArray<string>, style: Style): ReadonlyArray<string> =>
-  warnings.map((warning) => `${style.yellow("warning:")} ${warning}`)
-
 const FIX_LABELS = { resolved: "fix", disputed: "disputed fix", failed: "did not work" } as const
 const LONGEST_GLIMPSE = 240
 

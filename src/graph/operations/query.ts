@@ -4,18 +4,21 @@ import {
   command,
   counted,
   didYouMean,
+  keysOf,
   nearMatches,
   operation,
   optional,
   repeated,
   required,
   type Style,
+  unique,
+  warningLines,
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { Strings } from "../model.ts"
-import { isNameIn, namesOf } from "../ontology.ts"
+import { isNameIn } from "../ontology.ts"
 import { currentProjectId, momentIn, type Times } from "../reading.ts"
 import { cautionsOf } from "../retrieval/cautions.ts"
 import { Item, itemOf } from "../retrieval/items.ts"
@@ -24,7 +27,7 @@ import { type Mode, modes, recall } from "../retrieval/recall.ts"
 import { parseTerms } from "../retrieval/scope.ts"
 import { semanticRanking } from "../retrieval/semantic.ts"
 import { fullName, intents, views } from "../views.ts"
-import { itemLines, warningLines } from "./item-text.ts"
+import { itemLines } from "./item-text.ts"
 import { limitOf, Prose, readErrors, scopeField, timeFields } from "./shared.ts"
 
 const Evidence = Schema.Struct({
@@ -71,7 +74,7 @@ interface Question extends Times {
 const evidenceFor = ({ text, intent, include, mode, limit, withStanding, ...question }: Question) =>
   Effect.gen(function* () {
     const named = include.flatMap((list) => list.toLowerCase().split(",")).map((name) => name.trim())
-    const includes = named.some(Boolean) ? [...new Set(named.filter(Boolean))] : intents[intent]
+    const includes = named.some(Boolean) ? unique(named.filter(Boolean)) : intents[intent]
     const among = includes.flatMap((name) => (isNameIn(views, name) ? views[name] : []))
     const scope = yield* parseTerms(question.scope)
     const project = yield* currentProjectId
@@ -114,7 +117,7 @@ const evidenceFor = ({ text, intent, include, mode, limit, withStanding, ...ques
         .filter((name) => !isNameIn(views, name))
         .map((name) => ({
           name,
-          reason: `no such include${didYouMean(nearMatches(name, namesOf(views), 1)) || `; use ${namesOf(views).join(", ")}`}`,
+          reason: `no such include${didYouMean(nearMatches(name, keysOf(views), 1)) || `; use ${keysOf(views).join(", ")}`}`,
         })),
       warnings,
     }
@@ -125,17 +128,17 @@ const render = ({ items, omitted, unsupported_includes, warnings }: Evidence, st
   ...items.flatMap(({ payload }) => itemLines(payload, style)),
   items.length + omitted === 0 && "Memory holds nothing on this.",
   omitted > 0 && style.dim(`${counted(omitted, "more item")} did not fit --budget.`),
-  ...warningLines([...warnings, ...unsupported_includes.map(({ name, reason }) => `${name}: ${reason}`)], style),
+  ...warningLines(style, [...warnings, ...unsupported_includes.map(({ name, reason }) => `${name}: ${reason}`)]),
   style.next(
     items[0] ? command`graph neighborhood --entity ${items[0].payload.entity_key} --depth 1` : command`record --help`,
   ),
 ]
 
 const common = {
-  include: repeated(Schema.String, `the families to read, with commas between: ${namesOf(views).join(", ")}`),
+  include: repeated(Schema.String, `the families to read, with commas between: ${keysOf(views).join(", ")}`),
   scope: scopeField,
   mode: withDefault(
-    Schema.Literal(...namesOf(modes)),
+    Schema.Literal(...keysOf(modes)),
     "balanced",
     "fast scores fewer candidates; verify adds reasons for caution; deep also follows links",
   ),
@@ -150,7 +153,7 @@ export const resolve = operation({
   effect: "reads",
   input: Schema.Struct({
     task: required(Prose, "what you are about to do"),
-    intent: optional(Schema.Literal(...namesOf(intents)), "read only the families that suit this kind of work"),
+    intent: optional(Schema.Literal(...keysOf(intents)), "read only the families that suit this kind of work"),
     ...common,
     limit: limitOf(12),
     budget: withDefault(wholeNumber(400), 4000, "the most tokens to answer with, at four characters of JSON each"),

@@ -15,6 +15,8 @@ import {
   required,
   type Style,
   toggle,
+  unique,
+  warningLines,
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
@@ -29,7 +31,7 @@ import { type SemanticRanking, semanticRanking } from "../retrieval/semantic.ts"
 import { checkFilters, findView, readView } from "../retrieval/view-read.ts"
 import { DEEPEST_WALK, DIRECTIONS } from "../retrieval/walk.ts"
 import { fullName, views } from "../views.ts"
-import { itemLines, tripleText, warningLines } from "./item-text.ts"
+import { itemLines, tripleText } from "./item-text.ts"
 import {
   boundsOf,
   envelopeFields,
@@ -190,7 +192,7 @@ const run = (input: Input) =>
             stale_items: items.filter(({ status }) => status === "stale").length,
           },
           quality: { confidence: confidenceOf(Math.max(0, ...items.map(({ score }) => score))) },
-          source_refs: [...new Set(items.flatMap(({ source_refs }) => source_refs))],
+          source_refs: unique(items.flatMap(({ source_refs }) => source_refs)),
           as_of: moment.asOf,
           ...(yield* envelopeOf(moment, warnings)),
         }
@@ -238,7 +240,7 @@ const render = ({ items, read_shape, warnings, subgraph }: Answer, style: Style,
   return [
     ...items.flatMap((item) => itemLines(item, style, layout, heading(item))),
     items.length === 0 && "Memory holds nothing on this.",
-    ...warningLines(warnings, style),
+    ...warningLines(style, warnings),
     style.next(
       items[0]
         ? command`graph neighborhood --entity ${items[0].entity_key}`

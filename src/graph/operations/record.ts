@@ -1,11 +1,10 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, NonBlank, operation, optional, repeated, required } from "../../contract/mod.ts"
+import { command, keysOf, NonBlank, operation, optional, repeated, required } from "../../contract/mod.ts"
 import { Caller, Projects } from "../../project/mod.ts"
 import { commitErrors, InvalidRecord, KeyNotFound } from "../errors.ts"
 import { requireEntity } from "../lookup.ts"
 import { Strings } from "../model.ts"
-import { namesOf } from "../ontology.ts"
 import { refusalOf } from "../plan.ts"
 import * as Plans from "../plans.ts"
 import { recordBatch, recordTypes } from "../records.ts"
@@ -14,7 +13,7 @@ import { parseTerms } from "../retrieval/scope.ts"
 import { Prose, readErrors, scopeField } from "./shared.ts"
 
 const Input = Schema.Struct({
-  type: required(Schema.Literal(...namesOf(recordTypes)), "what kind of thing it is"),
+  type: required(Schema.Literal(...keysOf(recordTypes)), "what kind of thing it is"),
   summary: required(Prose, "what to remember, in the words of a future search"),
   details: optional(Prose, "anything more worth keeping"),
   scope: scopeField,

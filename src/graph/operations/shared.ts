@@ -4,32 +4,28 @@ import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
-  grouped,
   isoTime,
-  NonBlank,
+  keysOf,
   optional,
   parseRange,
   repeated,
+  textUpTo,
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { Counts, Strings, Text } from "../model.ts"
-import { CONTRACT_VERSION, namesOf, ONTOLOGY_VERSION, subgraphs } from "../ontology.ts"
+import { CONTRACT_VERSION, ONTOLOGY_VERSION, subgraphs } from "../ontology.ts"
 import { NO_PROJECT } from "../reading.ts"
 import { loadHead, type Period } from "../storage/revisions.ts"
 import type { Query } from "../storage/sql.ts"
 
 export const readErrors = [...projectErrors, BadUsage] as const
 
-export const SubgraphName = Schema.Literal(...namesOf(subgraphs))
-
-const LONGEST_TEXT = 100_000
+export const SubgraphName = Schema.Literal(...keysOf(subgraphs))
 
 /** Free text, up to a length that can be searched or stored quickly. */
-export const Prose = NonBlank.pipe(
-  Schema.filter((text) => text.length <= LONGEST_TEXT || `must be at most ${grouped(LONGEST_TEXT)} characters`),
-)
+export const Prose = textUpTo(100_000)
 
 export const Share = Schema.Number.pipe(Schema.filter((value) => (value >= 0 && value <= 1) || "must be from 0 to 1"))
 
@@ -80,6 +76,6 @@ export const envelopeOf = (
     graph_contract_version: CONTRACT_VERSION,
     ontology_version: ONTOLOGY_VERSION,
     subgraph_versions:
-      knownAt === undefined ? Object.fromEntries(namesOf(subgraphs).map((name) => [name, versions[name] ?? 0])) : {},
+      knownAt === undefined ? Object.fromEntries(keysOf(subgraphs).map((name) => [name, versions[name] ?? 0])) : {},
     warnings,
   }))

@@ -6,9 +6,11 @@ import {
   NonBlank,
   operation,
   operationWithLocalStep,
+  parseLifetime,
   required,
   type Style,
   toggle,
+  warningLines,
 } from "../../contract/mod.ts"
 import { Caller, fileErrors, Projects } from "../../project/mod.ts"
 import { missingClaims, verificationOf } from "../audit.ts"
@@ -20,9 +22,8 @@ import * as Plans from "../plans.ts"
 import { readMemory } from "../reading.ts"
 import { redactBatch } from "../redaction.ts"
 import { findClaims } from "../storage/revisions.ts"
-import { approvedByField, lifetimeOf, qualityCounts, ttlField, verificationLines, verifyField } from "./committing.ts"
+import { approvedByField, qualityCounts, ttlField, verificationLines, verifyField } from "./committing.ts"
 import { fileField, LARGEST_BATCH_BYTES, readJson } from "./files.ts"
-import { warningLines } from "./item-text.ts"
 import { envelopeFields, envelopeOf, readErrors } from "./shared.ts"
 
 const PlanAnswer = Schema.Struct({ ...Plan.fields, ...envelopeFields })
@@ -50,12 +51,9 @@ const diffText = ({ entity_upserts, edge_upserts, claims_asserted, claims_retrac
     .filter(Boolean)
     .join(", ") || "no change"
 
-const MOST_WARNINGS = 10
-
 const planLines = (heading: string, { diff, warnings }: typeof PlanAnswer.Type, style: Style) => [
   `${heading}: ${diffText(diff)}.`,
-  ...warningLines(warnings.slice(0, MOST_WARNINGS), style),
-  warnings.length > MOST_WARNINGS && style.dim(`and ${counted(warnings.length - MOST_WARNINGS, "more warning")}`),
+  ...warningLines(style, warnings),
 ]
 
 export const propose = operationWithLocalStep({
@@ -72,7 +70,7 @@ export const propose = operationWithLocalStep({
   },
   run: (input) =>
     Effect.gen(function* () {
-      const ttlMs = yield* lifetimeOf(input.ttl)
+      const ttlMs = yield* parseLifetime("--ttl", input.ttl)
       const batch = yield* redactBatch(input.batch)
       return yield* (yield* Projects).write(({ id }) =>
         Effect.flatMap(Plans.propose(id, batch, { ttlMs }), (plan) => answerOf(id, plan)),

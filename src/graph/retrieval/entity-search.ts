@@ -1,9 +1,11 @@
 // Finding the key that an entity already has, before writing about it.
+
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
+import { keysOf } from "../../contract/mod.ts"
 import { type Claim, type Entity, sourceRefsOf, topicOf } from "../model.ts"
 import { survivorOf } from "../mutation/decide.ts"
-import { entityTypes, namesOf, prefixOf, typeOf } from "../ontology.ts"
+import { entityTypes, prefixOf, typeOf } from "../ontology.ts"
 import {
   type ClaimFilter,
   claimsAround,
@@ -71,7 +73,7 @@ const externalIdsOf = ({
 /** The keys that a query spells out, with or without a prefix. Search alone would miss `team:it`, a stop word. */
 const keysNamed = (name: string): ReadonlyArray<string> => [
   name,
-  ...namesOf(entityTypes).map((type) => `${prefixOf(type)}:${name.toLowerCase()}`),
+  ...keysOf(entityTypes).map((type) => `${prefixOf(type)}:${name.toLowerCase()}`),
 ]
 
 /** What the far end of a matching claim keeps of its relevance. */

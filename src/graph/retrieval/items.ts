@@ -1,5 +1,7 @@
 // A topic as callers see it.
+
 import * as Schema from "effect/Schema"
+import { unique } from "../../contract/mod.ts"
 import { staleness } from "../freshness.ts"
 import {
   type Claim,
@@ -102,11 +104,10 @@ export const rounded = (value: number): number => Math.round(value * 10_000) / 1
 const LONGEST_SUMMARY = 240
 const LONGEST_COMPACT_TEXT = 600
 const MOST_LISTED = 12
-const distinct = <A>(values: ReadonlyArray<A>): ReadonlyArray<A> => [...new Set(values)]
 
 const fixesOf = ({ claims, entities }: Topic, most: number): ReadonlyArray<Fix> => {
   const links = claims.filter(({ predicate }) => predicate === "RESOLVED" || predicate === "ATTEMPTED_FIX_FAILED")
-  const fixes = distinct(links.map(({ subject_key }) => subject_key)).flatMap((key): ReadonlyArray<Fix> => {
+  const fixes = unique(links.map(({ subject_key }) => subject_key)).flatMap((key): ReadonlyArray<Fix> => {
     const own = links.filter(({ subject_key }) => subject_key === key)
     const link = own.find(({ predicate }) => predicate === "RESOLVED") ?? own[0]
     if (!link) return []
@@ -171,9 +172,9 @@ export const itemOf = (topic: Topic, now: string, depth: Depth = { detail: "comp
   const entity = topic.entities.get(key)
   const isFull = depth.detail === "full"
   const most = isFull ? Number.POSITIVE_INFINITY : LONGEST_COMPACT_TEXT
-  const listed = <A>(values: ReadonlyArray<A>) => distinct(values).slice(0, isFull ? undefined : MOST_LISTED)
+  const listed = <A>(values: ReadonlyArray<A>) => unique(values).slice(0, isFull ? undefined : MOST_LISTED)
 
-  const texts = distinct(textsOf(topic, entity))
+  const texts = unique(textsOf(topic, entity))
   const value = typeOf(lead.object_key) === "Observation" ? topic.entities.get(lead.object_key)?.summary : undefined
   const summary = clipped(firstLine(texts[0] ?? key), LONGEST_SUMMARY)
   const description = [
@@ -200,7 +201,7 @@ export const itemOf = (topic: Topic, now: string, depth: Depth = { detail: "comp
     scope: isAboutLinks(topic) && claims.length > 1 ? {} : scopeOf(statementOf(topic)),
     source_refs: listed(claims.flatMap(sourceRefsOf)),
     relation_count: claims.length,
-    relation_predicates: distinct(claims.map(({ predicate }) => predicate)),
+    relation_predicates: unique(claims.map(({ predicate }) => predicate)),
     related_keys: listed(claims.flatMap((claim) => [claim.subject_key, claim.object_key]).filter((end) => end !== key)),
     ...(view === views.prior_bugs && { fixes: listed(fixesOf(topic, most)) }),
     ...(via && { via }),

@@ -1,5 +1,7 @@
 // Finds the claims and entities that match a text: candidates come cheaply from the index, and only those are scored.
+
 import * as Effect from "effect/Effect"
+import { unique } from "../../contract/mod.ts"
 import { type Claim, type Entity, type Revision, topicOf } from "../model.ts"
 import { survivorOf } from "../mutation/decide.ts"
 import { predicates, typeOf } from "../ontology.ts"
@@ -187,7 +189,7 @@ export const matchClaims = (
       id,
       ...describedBy(value).flatMap((key) => entities.get(key)?.id ?? []),
     ])
-    const documents = yield* (yield* SearchIndex).documents(vantage.project, [...new Set(parts.flat())])
+    const documents = yield* (yield* SearchIndex).documents(vantage.project, unique(parts.flat()))
     const candidates = parts.map((some) => some.flatMap((id) => documents.get(id) ?? []))
     return related(claims, relevanceOf(question, statistics, candidates))
   })

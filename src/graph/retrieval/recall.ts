@@ -1,5 +1,7 @@
 // The ways into memory: by text, by scope, by error signature and by file. Each is the body of a read transaction.
+
 import * as Effect from "effect/Effect"
+import { unique } from "../../contract/mod.ts"
 import { type Claim, sourceRefsOf } from "../model.ts"
 import { survivorOf } from "../mutation/decide.ts"
 import { typeOf } from "../ontology.ts"
@@ -18,7 +20,7 @@ import type { Query } from "../storage/sql.ts"
 import { views } from "../views.ts"
 import { matchClaims, newestClaims, type Selection, shortlist } from "./matching.ts"
 import { fused } from "./ranking.ts"
-import { enclosingPaths, fitOf, keysOf, type Scope } from "./scope.ts"
+import { enclosingPaths, fitOf, type Scope, scopeKeys } from "./scope.ts"
 import { type Grouping, type Hit, type Topic, topicsOf } from "./topics.ts"
 
 /** A vantage on what is true at one time. */
@@ -66,9 +68,9 @@ export const selectionOf = (ask: Ask): Selection => {
   const isScoped = Object.keys(scope).length > 0
   return {
     filter: {
-      predicates: [...new Set(ask.views.flatMap((view) => view.predicates))],
+      predicates: unique(ask.views.flatMap((view) => view.predicates)),
       mentioning: sourceRefs.length > 0 && sourceRefs.length <= 20 ? sourceRefs : undefined,
-      ownService: scope.service === undefined ? undefined : keysOf({ service: scope.service }),
+      ownService: scope.service === undefined ? undefined : scopeKeys({ service: scope.service }),
       ...ask.filter,
     },
     accept: (claim) =>
@@ -82,9 +84,9 @@ export const selectionOf = (ask: Ask): Selection => {
 
 /** The scope with its service and repository under the names that survived any merge. */
 export const survivingScope = (vantage: Vantage, scope: Scope): Query<Scope> =>
-  Effect.map(loadEntities(vantage, keysOf(scope)), (loaded) => {
+  Effect.map(loadEntities(vantage, scopeKeys(scope)), (loaded) => {
     const entities = entitiesIn(loaded)
-    const merged = keysOf(scope).filter((key) => entities.get(key)?.merged_into)
+    const merged = scopeKeys(scope).filter((key) => entities.get(key)?.merged_into)
     const renamed = merged.map((key) => [typeOf(key) === "Service" ? "service" : "repo", survivorOf(entities, key)])
     return { ...scope, ...Object.fromEntries(renamed) }
   })
@@ -95,7 +97,7 @@ const tiedTo = (vantage: Vantage, scope: Scope, { filter, accept, pool }: Select
     const page = { order: "newest", limit: pool * 4 } as const
     const paths = scope.path === undefined ? [] : enclosingPaths(scope.path)
     const found = [
-      ...(yield* claimsAround(vantage, keysOf(scope), filter, page)),
+      ...(yield* claimsAround(vantage, scopeKeys(scope), filter, page)),
       ...(yield* findClaims(vantage, { ...filter, paths }, page)),
     ]
     return found.filter(({ value }) => accept(value))

@@ -1,5 +1,5 @@
 import * as Either from "effect/Either"
-import { BadUsage, didYouMean, nearMatches } from "../../contract/mod.ts"
+import { BadUsage, didYouMean, nearMatches, unique } from "../../contract/mod.ts"
 import { normaliseRemote } from "../../project/mod.ts"
 import { bodyOf, slug } from "../keys.ts"
 import { type Claim, cleanPath, pathOf } from "../model.ts"
@@ -50,12 +50,11 @@ export const serviceKey = (service: string): string => `service:${slug(unprefixe
 export const repoKey = (repo: string): string => `repo:${unprefixed("repo", repo).toLowerCase()}`
 
 /** The keys that a scope's service and repository may be stored under. */
-export const keysOf = ({ service, repo }: Scope): ReadonlyArray<string> => [
-  ...new Set([
+export const scopeKeys = ({ service, repo }: Scope): ReadonlyArray<string> =>
+  unique([
     ...(service === undefined ? [] : [`service:${unprefixed("service", service)}`, serviceKey(service)]),
     ...(repo === undefined ? [] : [`repo:${unprefixed("repo", repo)}`, repoKey(repo)]),
-  ]),
-]
+  ])
 
 /** What to look a path up by: itself, every folder above it, and the entry that patterns share. */
 export const enclosingPaths = (path: string): ReadonlyArray<string> => [
@@ -141,7 +140,7 @@ export const fitOf = (claim: Claim, asked: Scope): Fit => {
     if (value === undefined) return []
     if (wanted === undefined) return [0.5]
     // A link between two services belongs to both.
-    const isOtherEnd = dimension === "service" && keysOf({ service: wanted }).includes(claim.object_key)
+    const isOtherEnd = dimension === "service" && scopeKeys({ service: wanted }).includes(claim.object_key)
     return [isOtherEnd || agree(dimension, wanted, value) ? 1 : 0]
   })
   return {

@@ -1,5 +1,7 @@
 // From matching claims to answers: one for each thing that they are about, with what the graph holds around it.
+
 import * as Effect from "effect/Effect"
+import { unique } from "../../contract/mod.ts"
 import { type Claim, type Entity, textIn, topicOf } from "../model.ts"
 import { predicates, RETIRED_STATES } from "../ontology.ts"
 import { claimsAround, entitiesIn, findClaims, loadEntities, type Vantage, valuesOf } from "../storage/revisions.ts"
@@ -77,7 +79,7 @@ const groupsOf = (hits: ReadonlyArray<Hit>, bugs: ReadonlyMap<string, string>, g
 const surroundings = (vantage: Vantage, groups: ReadonlyArray<Group>): Query<ReadonlyArray<Claim>> =>
   Effect.gen(function* () {
     const wanted = groups.filter(({ view }) => !standsAlone(view))
-    const filter = { predicates: [...new Set(wanted.flatMap(({ view }) => view.predicates))] }
+    const filter = { predicates: unique(wanted.flatMap(({ view }) => view.predicates)) }
     const page = { order: "latest", limit: CLAIMS_PER_TOPIC * wanted.length } as const
     const keys = wanted.map(({ key }) => key)
     const near = valuesOf(yield* claimsAround(vantage, keys, filter, page))

@@ -10,7 +10,7 @@ import type { SearchIndex } from "../storage/search-index.ts"
 import type { Query } from "../storage/sql.ts"
 import { fullName, type View, views } from "../views.ts"
 import { type Ask, type Moment, type Recalled, recall, selectionOf, survivingScope, unranked } from "./recall.ts"
-import { enclosingPaths, fitOf, keysOf, type Scope, sameRepository } from "./scope.ts"
+import { enclosingPaths, fitOf, type Scope, sameRepository, scopeKeys } from "./scope.ts"
 import { topicsOf } from "./topics.ts"
 import { type Route, walk } from "./walk.ts"
 
@@ -83,7 +83,7 @@ const holdersOf = (vantage: Vantage, path: string): Query<ReadonlyArray<string>>
       .filter((claim) => fitOf(claim, { path }).matches)
       .flatMap(({ object_key, code_scope }) => {
         const holder = object_key.startsWith("code:") ? object_key.split(":")[1] : undefined
-        return [object_key, ...keysOf({ service: code_scope.service ?? holder, repo: code_scope.repo ?? holder })]
+        return [object_key, ...scopeKeys({ service: code_scope.service ?? holder, repo: code_scope.repo ?? holder })]
       }),
   )
 
@@ -94,7 +94,7 @@ const startsOf = (vantage: Vantage, scope: Scope, anchor: string | undefined): Q
     const repositories = repo === undefined ? [] : valuesOf(yield* findEntities(vantage, { type: "Repository" }))
     const keys = [
       ...(anchor === undefined ? [] : [anchor]),
-      ...keysOf(scope),
+      ...scopeKeys(scope),
       ...repositories.flatMap(({ key }) => (sameRepository(key, repo ?? "") ? key : [])),
       ...(path === undefined ? [] : yield* holdersOf(vantage, path)),
     ]

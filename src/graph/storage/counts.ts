@@ -1,7 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import { keysOf } from "../../contract/mod.ts"
 import { Counts } from "../model.ts"
-import { namesOf, predicates } from "../ontology.ts"
+import { predicates } from "../ontology.ts"
 import { type Query, query } from "./sql.ts"
 
 export const MemoryCounts = Schema.Struct({
@@ -45,7 +46,7 @@ export const countMemory = (project: string, now: string): Query<MemoryCounts> =
 /** When the oldest claim became true. Asked predicate by predicate, the index answers without reading a claim. */
 export const firstValidAt = (project: string): Query<string | null> =>
   Effect.map(
-    Effect.forEach(namesOf(predicates), (predicate) =>
+    Effect.forEach(keysOf(predicates), (predicate) =>
       query(
         (sql) => sql<{ first: string | null }>`
           select min(valid_at) as first from graph_claims where project_id = ${project} and predicate = ${predicate}`,

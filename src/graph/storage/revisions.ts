@@ -3,7 +3,7 @@ import type { SqlClient } from "@effect/sql/SqlClient"
 import type { Fragment } from "@effect/sql/Statement"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { isoTime } from "../../contract/mod.ts"
+import { isoTime, unique } from "../../contract/mod.ts"
 import { keyNumber, signatureHash } from "../keys.ts"
 import { type Claim, type Counts, type Entity, pathOf, type Revision, signatureOf } from "../model.ts"
 import type { Predicate } from "../ontology.ts"
@@ -248,7 +248,7 @@ export const entitiesIn = (revisions: EntityRevisions): ReadonlyMap<string, Enti
 export const loadEntities = (vantage: Vantage, keys: Iterable<string>): Query<EntityRevisions> =>
   Effect.gen(function* () {
     const loaded = new Map<string, Revision<Entity>>()
-    for (let wanted = [...new Set(keys)]; wanted.length > 0; ) {
+    for (let wanted = unique(keys); wanted.length > 0; ) {
       const found = yield* findEntities(vantage, { keys: wanted })
       for (const revision of found) loaded.set(revision.value.key, revision)
       wanted = found.flatMap(({ value: { merged_into } }) =>

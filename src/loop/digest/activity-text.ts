@@ -1,5 +1,6 @@
 import { columns, compact, counted, DAY_MS, dollars, type Style } from "../../contract/mod.ts"
-import { costText, folderName, shortId, type Totals } from "../../trace/mod.ts"
+import { costText, type Totals } from "../../model/mod.ts"
+import { folderName, shortId } from "../../trace/mod.ts"
 import type { Activity } from "./activity.ts"
 
 const CHART_ROWS = 5

@@ -2,6 +2,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { DAY_MS, dateIn, isoTime, parseRange } from "../../contract/mod.ts"
+import { Totals } from "../../model/mod.ts"
 import {
   FailureGroup,
   FrictionSummary,
@@ -13,7 +14,6 @@ import {
   SessionSummary,
   summarise,
   TopicSummary,
-  Totals,
   UsageRow,
   usageReport,
 } from "../../trace/mod.ts"

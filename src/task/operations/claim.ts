@@ -1,7 +1,6 @@
 import * as Effect from "effect/Effect"
-import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { BadUsage, command, operation, optional, parseDuration, repeated, toggle } from "../../contract/mod.ts"
+import { BadUsage, command, operation, optional, parseLifetime, repeated, toggle } from "../../contract/mod.ts"
 import { Blocked, Deferred, guardErrors, NotEligible, NothingReady, OpenChildren, WrongState } from "../errors.ts"
 import { joined, Remembered, TaskMemory } from "../joins.ts"
 import type { Acting } from "../rules/acting.ts"
@@ -46,13 +45,6 @@ const firstClaimable = (labels: ReadonlyArray<string>, by: Acting) =>
     return first?.id ?? (yield* nothingReady(labelled, by))
   })
 
-const parseLease = (text: string) =>
-  Either.filterOrLeft(
-    parseDuration(text),
-    (ms) => ms > 0,
-    () => new BadUsage({ message: "lease: must be longer than 0" }),
-  )
-
 export const claim = operation({
   path: "task claim",
   description: "take a task under a lease, or renew your own; of several who race, exactly one wins",
@@ -72,7 +64,7 @@ export const claim = operation({
       if (input.next === (input.id !== undefined))
         return yield* new BadUsage({ message: "give either a task's id or --next" })
       if (!input.next && input.label.length > 0) return yield* new BadUsage({ message: "--label goes with --next" })
-      const leaseMs = input.lease === undefined ? undefined : yield* parseLease(input.lease)
+      const leaseMs = input.lease === undefined ? undefined : yield* parseLifetime("--lease", input.lease)
       const view = yield* writing(requestFor("claim", input, "id"), (by) =>
         Effect.gen(function* () {
           const task = yield* getTask(input.id ?? (yield* firstClaimable(input.label, by)))

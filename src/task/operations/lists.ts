@@ -1,7 +1,17 @@
 import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
-import { command, DAY_MS, grouped, operation, optional, repeated, toggle, wholeNumber } from "../../contract/mod.ts"
+import {
+  command,
+  DAY_MS,
+  grouped,
+  keysOf,
+  operation,
+  optional,
+  repeated,
+  toggle,
+  wholeNumber,
+} from "../../contract/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { lookupErrors } from "../errors.ts"
 import { namesIn } from "../rules/fields.ts"
@@ -22,7 +32,7 @@ import {
   withTerm,
 } from "../storage/listing.ts"
 import { byId, loadTasks, resolveId } from "../storage/tasks.ts"
-import { keysOf, Status } from "../task.ts"
+import { Status } from "../task.ts"
 import { asFlag, localTime, ROWS_SHOWN, restLine, rowLines } from "../text/task.ts"
 import { Excluded, whyNotReady } from "./explain.ts"
 import { limit, Name } from "./shared.ts"

@@ -6,7 +6,6 @@ import {
   command,
   compact,
   counted,
-  dollars,
   oneLine,
   operation,
   operationWithLocalStep,
@@ -15,6 +14,7 @@ import {
   required,
   wholeNumber,
 } from "../../contract/mod.ts"
+import { costText } from "../../model/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { lookupErrors } from "../errors.ts"
 import { TaskEvent } from "../event.ts"
@@ -39,8 +39,10 @@ const costOf = (id: string) =>
     stints.length > 0 ? joined(TaskTranscripts, ({ costOf }) => costOf(stints), null) : Effect.succeed(null),
   )
 
-const costText = ({ cost_usd, priced_cost_usd, sessions, input, output, cache_creation, cache_read }: TaskCost) =>
-  `${dollars(priced_cost_usd)}${cost_usd === null ? "+" : ""} for ${compact(input + output + cache_creation + cache_read)} tokens in ${counted(sessions.length, "session")}`
+const spendingText = (cost: TaskCost): string => {
+  const tokens = compact(cost.input + cost.output + cost.cache_creation + cost.cache_read)
+  return `${costText(cost)} for ${tokens} tokens in ${counted(cost.sessions.length, "session")}`
+}
 
 export const show = operationWithLocalStep({
   path: "task show",
@@ -81,7 +83,7 @@ export const show = operationWithLocalStep({
             12,
           ),
       ],
-      ["cost", task.cost && costText(task.cost)],
+      ["cost", task.cost && spendingText(task.cost)],
       ["created", localTime(task.created_at)],
       ["closed", task.closed_at && localTime(task.closed_at)],
     ]),
@@ -106,7 +108,7 @@ export const cost = operation({
   errors: [...lookupErrors, BadUsage],
   run: (input) => Effect.map(costOf(input.id), (cost) => ({ cost })),
   render: ({ cost }, style, { id }) => [
-    cost ? costText(cost) : "no transcript shows an agent at work while it held this task",
+    cost ? spendingText(cost) : "no transcript shows an agent at work while it held this task",
     style.next(command`task session list ${id}`),
   ],
 })

@@ -1,11 +1,11 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { BadUsage, operation, optional, required, withDefault } from "../../contract/mod.ts"
+import { BadUsage, operation, optional, required, unique, withDefault } from "../../contract/mod.ts"
 import { Cycle, guardErrors, lookupErrors } from "../errors.ts"
 import { heldByAnother, unless } from "../rules/acting.ts"
 import { resolveId } from "../storage/tasks.ts"
 import { TaskView } from "../storage/views.ts"
-import { LinkType, same, unique } from "../task.ts"
+import { LinkType, same } from "../task.ts"
 import { briefly, headline, nextStep } from "../text/task.ts"
 import { as, changeTask, id, Line, Name, overridable, rearrangeTask, requestFor, short } from "./shared.ts"
 

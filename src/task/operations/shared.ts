@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { grouped, NonBlank, optional, required, stripControls, toggle, wholeNumber } from "../../contract/mod.ts"
+import { optional, required, stripControls, textUpTo, toggle, wholeNumber } from "../../contract/mod.ts"
 import type { Change } from "../event.ts"
 import type { Acting } from "../rules/acting.ts"
 import { type Desk, type Request, writing } from "../storage/desk.ts"
@@ -8,9 +8,6 @@ import { amend, commit } from "../storage/journal.ts"
 import { getTask } from "../storage/tasks.ts"
 import { viewOf } from "../storage/views.ts"
 import type { Task } from "../task.ts"
-
-export const textUpTo = (most: number, text: Schema.Schema<string> = NonBlank): Schema.Schema<string> =>
-  text.pipe(Schema.filter((given) => given.length <= most || `must be at most ${grouped(most)} characters`))
 
 export const LONGEST_TEXT = 200_000
 

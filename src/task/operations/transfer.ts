@@ -10,13 +10,13 @@ import {
   optional,
   required,
   toggle,
+  warningLines,
   withDefault,
 } from "../../contract/mod.ts"
 import { fileErrors, projectErrors, Settings } from "../../project/mod.ts"
 import { Cycle, InvalidImport, PlanNotFound } from "../errors.ts"
 import { definitionOfDone } from "../settings.ts"
 import { reading, rehearsing } from "../storage/desk.ts"
-import { warningLines } from "../text/task.ts"
 import { Shipment } from "../transfer/records.ts"
 import { as, Name } from "./shared.ts"
 

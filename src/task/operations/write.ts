@@ -4,6 +4,7 @@ import {
   BadUsage,
   command,
   isoTime,
+  keysOf,
   NonBlank,
   oneLine,
   operation,
@@ -11,6 +12,8 @@ import {
   optional,
   repeated,
   required,
+  textUpTo,
+  unique,
   wholeNumber,
 } from "../../contract/mod.ts"
 import { fileErrors, readUserText, Settings } from "../../project/mod.ts"
@@ -25,7 +28,7 @@ import { writing } from "../storage/desk.ts"
 import { commit, loadEvents } from "../storage/journal.ts"
 import { allocateIds, resolveId, tasksWith } from "../storage/tasks.ts"
 import { TaskView, viewOf } from "../storage/views.ts"
-import { blankTask, keysOf, type Task, unique } from "../task.ts"
+import { blankTask, type Task } from "../task.ts"
 import { fieldsChangedBy } from "../text/event.ts"
 import { briefly } from "../text/task.ts"
 import {
@@ -41,7 +44,6 @@ import {
   requestFor,
   ShellCommand,
   short,
-  textUpTo,
 } from "./shared.ts"
 
 const fields = {

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { command, didYouMean, isoTime, nearMatches, truncate } from "../../contract/mod.ts"
+import { command, didYouMean, isoTime, keysOf, nearMatches, truncate, unique } from "../../contract/mod.ts"
 import { InvalidPlan, PlanConflict } from "../errors.ts"
 import { differences, eventsFor, type Patch } from "../event.ts"
 import { type Acting, heldByAnother, unless } from "../rules/acting.ts"
@@ -8,7 +8,7 @@ import { requireReasonToRelax, requireUnfinished, withCriteria } from "../rules/
 import { parseDeferral, unlessNone } from "../rules/fields.ts"
 import { query } from "../storage/desk.ts"
 import { allocateIds, loadTasks, tasksWith } from "../storage/tasks.ts"
-import { blankTask, foldId, keysOf, type Task, unique } from "../task.ts"
+import { blankTask, foldId, type Task } from "../task.ts"
 import type { Plan, PlanEntry, PlanPath } from "./format.ts"
 import { fieldsOfEntry, mergePlan } from "./merge.ts"
 

@@ -1,6 +1,6 @@
 import * as Either from "effect/Either"
-import { type BadUsage, isoTime, oneLine, parseTime } from "../../contract/mod.ts"
-import { INDEFINITELY, unique } from "../task.ts"
+import { type BadUsage, isoTime, oneLine, parseTime, unique } from "../../contract/mod.ts"
+import { INDEFINITELY } from "../task.ts"
 
 /** `a,b` and `a`, `b` are the same list. */
 export const namesIn = (given: ReadonlyArray<string>): ReadonlyArray<string> =>

@@ -1,4 +1,5 @@
-import { isClosed, type Task, unique } from "../task.ts"
+import { unique } from "../../contract/mod.ts"
+import { isClosed, type Task } from "../task.ts"
 
 /** What decides whether a task waits. */
 export interface Node extends Pick<Task, "id" | "status" | "parent" | "after" | "superseded_by"> {

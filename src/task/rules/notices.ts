@@ -1,6 +1,7 @@
 import * as Schema from "effect/Schema"
+import { unique } from "../../contract/mod.ts"
 import type { NewEvent } from "../event.ts"
-import { type Task, unique } from "../task.ts"
+import type { Task } from "../task.ts"
 
 export const NoticeKind = Schema.Literal("mention", "assignment", "review", "rejection", "lost_claim", "divergence")
 export type NoticeKind = typeof NoticeKind.Type

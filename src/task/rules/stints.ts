@@ -1,7 +1,5 @@
-// When each agent session was working on which task.
-import * as Arr from "effect/Array"
 import * as Schema from "effect/Schema"
-import { isoTime, MINUTE_MS } from "../../contract/mod.ts"
+import { groupBy, isoTime, MINUTE_MS } from "../../contract/mod.ts"
 
 const Instant = Schema.String.pipe(Schema.filter((text) => !Number.isNaN(Date.parse(text)) || "must be a time"))
 
@@ -28,12 +26,12 @@ export const stintsOf = (
   claims: ReadonlyArray<SessionClaim>,
   endings: ReadonlyArray<{ readonly task: string; readonly at: string }>,
 ): ReadonlyArray<Stint> => {
-  const endingsOf = new Map(Object.entries(Arr.groupBy(endings, ({ task }) => `:${task}`)))
-  return Object.values(Arr.groupBy(claims, ({ session }) => `:${session}`)).flatMap((own) => {
+  const endingsOf = groupBy(endings, ({ task }) => task)
+  return [...groupBy(claims, ({ session }) => session)].flatMap(([session, own]) => {
     const ordered = own.map((claim) => ({ ...claim, at: Date.parse(claim.at) })).sort((a, b) => a.at - b.at)
     const spans: Array<{ task: string; from: number; until: number }> = []
     for (const [index, { task, at }] of ordered.entries()) {
-      const ends = (endingsOf.get(`:${task}`) ?? []).map((ending) => Date.parse(ending.at)).filter((end) => end >= at)
+      const ends = (endingsOf.get(task) ?? []).map((ending) => Date.parse(ending.at)).filter((end) => end >= at)
       const until = Math.min(Math.min(...ends) + MARGIN_MS, ordered[index + 1]?.at ?? Number.POSITIVE_INFINITY)
       const last = spans.at(-1)
       const from = Math.max(at - MARGIN_MS, last?.until ?? 0)
@@ -42,7 +40,7 @@ export const stintsOf = (
     }
     return spans.map(({ task, from, until }) => ({
       task,
-      session: own[0].session,
+      session,
       from: isoTime(from),
       until: Number.isFinite(until) ? isoTime(until) : null,
     }))

@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { command } from "../../contract/mod.ts"
+import { command, unique } from "../../contract/mod.ts"
 import { jsonList, jsonRows } from "../../store/mod.ts"
 import { Cycle } from "../errors.ts"
 import type { Acting } from "../rules/acting.ts"
@@ -24,7 +24,7 @@ const reach = (starts: Iterable<string>, step: (ids: ReadonlyArray<string>) => Q
   Effect.gen(function* () {
     const seen = new Set(starts)
     for (let frontier = [...seen]; frontier.length > 0; ) {
-      frontier = [...new Set(yield* step(frontier))].filter((id) => !seen.has(id))
+      frontier = unique(yield* step(frontier)).filter((id) => !seen.has(id))
       for (const id of frontier) seen.add(id)
     }
     return seen

@@ -1,7 +1,7 @@
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { isoTime } from "../../contract/mod.ts"
+import { isoTime, unique } from "../../contract/mod.ts"
 import { jsonList, limitTo } from "../../store/mod.ts"
 import { Status } from "../task.ts"
 import { capabilitiesOf } from "./actors.ts"
@@ -45,7 +45,7 @@ export type Filter = (desk: Desk["Type"]) => Fragment
 export const withStatus =
   (...statuses: ReadonlyArray<Status>): Filter =>
   ({ sql }) =>
-    sql`status in ${sql.in([...new Set(statuses)])}`
+    sql`status in ${sql.in(unique(statuses))}`
 
 export const withTerm =
   (kind: TermKind, term: string): Filter =>

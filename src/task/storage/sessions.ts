@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { isoTime } from "../../contract/mod.ts"
+import { isoTime, unique } from "../../contract/mod.ts"
 import { jsonList } from "../../store/mod.ts"
 import { type SessionClaim, type Stint, stintsOf } from "../rules/stints.ts"
 import { type Query, query } from "./desk.ts"
@@ -53,7 +53,7 @@ export const loadStints = (task: string | undefined, seen: ReadonlyArray<Session
     const own = yield* claimsAmong(task === undefined ? {} : { tasks: [task] }, seen)
     if (own.length === 0) return []
     const claims = task === undefined ? own : yield* claimsAmong({ sessions: own.map(({ session }) => session) }, seen)
-    const history = yield* moves({ tasks: [...new Set(claims.map((claim) => claim.task))] })
+    const history = yield* moves({ tasks: unique(claims.map((claim) => claim.task)) })
     const endings = history.filter(({ data }) => data.old.status === "in_progress" && data.new.status !== "in_progress")
     return stintsOf(claims, endings).filter((stint) => stint.task === (task ?? stint.task))
   })

@@ -1,10 +1,11 @@
 import * as Either from "effect/Either"
 import type { Problem } from "../../contract/mod.ts"
+import { keysOf } from "../../contract/mod.ts"
 import type { Change } from "../event.ts"
 import type { Acting, Decision } from "../rules/acting.ts"
 import { cancel, closing, complete, type Obstacles, reopening } from "../rules/lifecycle.ts"
 import { commandsOf } from "../rules/verification.ts"
-import { type Disagreement, type IssueFields, keysOf, type Task } from "../task.ts"
+import type { Disagreement, IssueFields, Task } from "../task.ts"
 import type { Comment } from "./github.ts"
 import { disagreementOn, issueFieldsOf, mergeIssue, type Side } from "./merge.ts"
 

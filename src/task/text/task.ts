@@ -1,14 +1,4 @@
-import {
-  columns,
-  command,
-  counted,
-  grouped,
-  labelled,
-  minuteIn,
-  oneLine,
-  type Style,
-  wrap,
-} from "../../contract/mod.ts"
+import { columns, command, grouped, labelled, minuteIn, oneLine, type Style, wrap } from "../../contract/mod.ts"
 import type { Page, Row } from "../storage/listing.ts"
 import type { Note, TaskView } from "../storage/views.ts"
 import { type Criterion, type Evidence, INDEFINITELY, isClosed } from "../task.ts"
@@ -170,11 +160,4 @@ export const detailLines = (
     "Notes",
     task.notes.flatMap((note) => noteLines(style, note)),
   ),
-]
-
-export const warningLines = (style: Style, warnings: ReadonlyArray<string>, most = 10): ReadonlyArray<string> => [
-  ...warnings.slice(0, most).map((warning) => `${style.yellow("warning:")} ${oneLine(warning)}`),
-  ...(warnings.length > most
-    ? [style.dim(`and ${counted(warnings.length - most, "more warning")}; --json lists all`)]
-    : []),
 ]

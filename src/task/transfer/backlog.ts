@@ -3,9 +3,9 @@ import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { LineCounter, parseDocument } from "yaml"
-import { messageOf, NonBlank, oneLine } from "../../contract/mod.ts"
+import { keysOf, messageOf, NonBlank, oneLine, unique } from "../../contract/mod.ts"
 import type { InvalidImport } from "../errors.ts"
-import { foldId, INDEFINITELY, keysOf, unique } from "../task.ts"
+import { foldId, INDEFINITELY } from "../task.ts"
 import {
   criteriaIn,
   decodeAt,

@@ -1,8 +1,8 @@
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { NonBlank, oneLine, wholeNumber } from "../../contract/mod.ts"
+import { NonBlank, oneLine, unique, wholeNumber } from "../../contract/mod.ts"
 import type { InvalidImport } from "../errors.ts"
-import { foldId, INDEFINITELY, type Link, LinkType, unique } from "../task.ts"
+import { foldId, INDEFINITELY, type Link, LinkType } from "../task.ts"
 import {
   criteriaIn,
   decodeAt,

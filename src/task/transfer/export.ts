@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { stringify } from "yaml"
-import { command, didYouMean, nearMatches, oneLine } from "../../contract/mod.ts"
+import { command, didYouMean, groupBy, nearMatches, oneLine, unique } from "../../contract/mod.ts"
 import { PlanNotFound } from "../errors.ts"
 import type { TaskEvent } from "../event.ts"
 import { fieldsOfTask } from "../plan/merge.ts"
@@ -8,16 +8,11 @@ import { allActors } from "../storage/actors.ts"
 import { query } from "../storage/desk.ts"
 import { loadEvents } from "../storage/journal.ts"
 import { allTasks } from "../storage/tasks.ts"
-import { INDEFINITELY, type Task, unique } from "../task.ts"
+import { INDEFINITELY, type Task } from "../task.ts"
 import { ACTOR_LINE, TASK_LINE } from "./records.ts"
 
 const eventsByTask = Effect.map(loadEvents({}), (events) => {
-  const byTask = new Map<string, Array<TaskEvent>>()
-  for (const event of events)
-    byTask
-      .set(event.task, byTask.get(event.task) ?? [])
-      .get(event.task)
-      ?.push(event)
+  const byTask = groupBy(events, ({ task }) => task)
   return ({ id }: Task): ReadonlyArray<TaskEvent> => byTask.get(id) ?? []
 })
 

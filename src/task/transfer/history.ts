@@ -1,6 +1,6 @@
-import { counted, isoTime } from "../../contract/mod.ts"
+import { counted, isoTime, keysOf } from "../../contract/mod.ts"
 import { differences, type NewEvent, type Patch, replay, type Stamp } from "../event.ts"
-import { type Criterion, keysOf, type NewCriterion } from "../task.ts"
+import type { Criterion, NewCriterion } from "../task.ts"
 import { IMPORT, importedEvent } from "./foreign.ts"
 import type { Arrival, Landing } from "./landing.ts"
 import type { History } from "./records.ts"

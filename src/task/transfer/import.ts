@@ -1,11 +1,12 @@
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
+import { groupBy, keysOf, unique } from "../../contract/mod.ts"
 import { applyEvent, differences, type NewEvent, replay } from "../event.ts"
 import { allActors, saveCapabilities } from "../storage/actors.ts"
 import { query } from "../storage/desk.ts"
 import { append, loadEvents } from "../storage/journal.ts"
 import { allocateIds, allTasks, byId, reserveIds } from "../storage/tasks.ts"
-import { foldId, keysOf, type Task } from "../task.ts"
+import { foldId, type Task } from "../task.ts"
 import { importedEvent, landForeign } from "./foreign.ts"
 import { landHistory } from "./history.ts"
 import type { Arrival, Landing } from "./landing.ts"
@@ -15,28 +16,19 @@ import type { Shipment } from "./records.ts"
 /** An id that a command line can take as one plain word. */
 const isUsableId = (id: string): boolean => /^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,99}$/u.test(id)
 
-/** `Arr.groupBy` will not do: an item has several keys here, and a key may be `__proto__`. */
-const grouped = <A>(
-  items: Iterable<A>,
-  keysFor: (item: A) => ReadonlyArray<string>,
-): ReadonlyMap<string, ReadonlyArray<A>> => {
-  const groups = new Map<string, Array<A>>()
-  for (const item of items)
-    for (const key of keysFor(item))
-      groups
-        .set(key, groups.get(key) ?? [])
-        .get(key)
-        ?.push(item)
-  return groups
-}
-
 /** Finds each record the task that it became earlier, else its own id, else a fresh one. */
 const landingsFor = (shipment: Shipment, stored: ReadonlyMap<string, Task>, warnings: Array<string>) =>
   Effect.gen(function* () {
     const records = [...shipment.foreign, ...shipment.histories]
-    const namesakes = grouped(stored.values(), ({ id, source_id }) => [id, source_id ?? id].map(foldId))
+    const namesakes = groupBy(
+      [...stored.values()].flatMap((task) =>
+        unique([task.id, task.source_id ?? task.id].map(foldId)).map((name) => ({ name, task })),
+      ),
+      ({ name }) => name,
+    )
+    const tasksNamed = (id: string) => (namesakes.get(foldId(id)) ?? []).map(({ task }) => task)
     const earlier = (record: (typeof records)[number]) =>
-      namesakes.get(foldId(record.id))?.find((task) => {
+      tasksNamed(record.id).find((task) => {
         if ("events" in record) return task.created_at === record.created_at
         return (
           task.source_id !== null &&
@@ -61,10 +53,10 @@ const landingsFor = (shipment: Shipment, stored: ReadonlyMap<string, Task>, warn
     const ids = new Map(records.map(({ id }) => [foldId(id), known.get(id)?.id ?? replacements.get(id) ?? id]))
     const resolve = (sourceId: string) =>
       ids.get(foldId(sourceId)) ??
-      namesakes.get(foldId(sourceId))?.findLast(({ source_id }) => foldId(source_id ?? "") === foldId(sourceId))?.id
-    const histories = grouped(
+      tasksNamed(sourceId).findLast(({ source_id }) => foldId(source_id ?? "") === foldId(sourceId))?.id
+    const histories = groupBy(
       yield* loadEvents({ tasks: [...known.values()].flatMap((task) => task?.id ?? []) }),
-      ({ task }) => [task],
+      ({ task }) => task,
     )
     return (sourceId: string): Landing => {
       const id = resolve(sourceId) ?? sourceId
@@ -123,7 +115,7 @@ export const importShipment = (shipment: Shipment) =>
         result.set(task.id, events.reduce(applyEvent, task))
         return events
       })
-      const removalsOf = grouped(removals, ({ task }) => [task])
+      const removalsOf = groupBy(removals, ({ task }) => task)
       // An edge that is added only to be dropped again is no news.
       const isFutile = ({ id, known, events }: Arrival) =>
         known !== undefined &&

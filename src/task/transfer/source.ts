@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
-import { messageOf } from "../../contract/mod.ts"
+import { jsonLinesIn } from "../../contract/mod.ts"
 import { readUserText, resolvePath } from "../../project/mod.ts"
 import { InvalidImport } from "../errors.ts"
 import { readBacklog } from "./backlog.ts"
@@ -16,13 +16,10 @@ type Line = Placed<Readonly<Record<string, unknown>>>
 
 const jsonLines = (name: string, text: string): Either.Either<ReadonlyArray<Line>, InvalidImport> =>
   Either.all(
-    text.split(/\r\n?|\n/).flatMap((line, at) => {
-      if (line.trim() === "") return []
-      const place = `${name}, line ${at + 1}`
-      return Either.try({
-        try: (): unknown => JSON.parse(line),
-        catch: (error) => invalidAt(place, `not JSON (${messageOf(error)})`),
-      }).pipe(
+    jsonLinesIn(text).map(({ number, json }) => {
+      const place = `${name}, line ${number}`
+      return json.pipe(
+        Either.mapLeft((why) => invalidAt(place, `not JSON (${why})`)),
         Either.filterOrLeft(Predicate.isRecord, () => invalidAt(place, "each line must be one JSON object")),
         Either.map((value) => ({ place, value })),
       )

@@ -16,7 +16,7 @@ import {
   type Style,
   withDefault,
 } from "../../contract/mod.ts"
-import { Prices } from "../../model/mod.ts"
+import { costText, Prices } from "../../model/mod.ts"
 import { fileErrors, resolvePath } from "../../project/mod.ts"
 import { readTrajectory } from "../atif/file.ts"
 import { Corpus, inCorpus } from "../corpus/corpus.ts"
@@ -29,7 +29,6 @@ import { fileSession } from "../export/file-session.ts"
 import { markdownOf } from "../export/markdown.ts"
 import { storedSession } from "../export/stored-session.ts"
 import { trajectoryOf } from "../export/trajectory.ts"
-import { costText } from "../usage/report.ts"
 import { summarise } from "../usage/session-summaries.ts"
 import { corpusField, readableAgent } from "./shared.ts"
 import { sessionField } from "./show.ts"

@@ -11,10 +11,11 @@ import {
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
+import { costText } from "../../model/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { inCorpus } from "../corpus/corpus.ts"
 import { listSessions, shortId } from "../corpus/sessions.ts"
-import { costliestFirst, costText } from "../usage/report.ts"
+import { costliestFirst } from "../usage/report.ts"
 import { folderName, SessionSummary, summarise } from "../usage/session-summaries.ts"
 import { filterFields, filtersOf, nothingFound, tableOf } from "./shared.ts"
 

@@ -16,7 +16,7 @@ import {
   wholeNumber,
   wrap,
 } from "../../contract/mod.ts"
-import { Prices, type Redact, Redactor } from "../../model/mod.ts"
+import { costText, Prices, type Redact, Redactor } from "../../model/mod.ts"
 import { redactedArguments } from "../convert/arguments.ts"
 import { inCorpus } from "../corpus/corpus.ts"
 import { findSession, shortId } from "../corpus/sessions.ts"
@@ -25,7 +25,6 @@ import { gistOf, speakerOf, Turn, turnOf } from "../export/conversation.ts"
 import { hasFailure, Paging, pageOf } from "../export/paging.ts"
 import { storedSession } from "../export/stored-session.ts"
 import { diagnose } from "../failures/signature.ts"
-import { costText } from "../usage/report.ts"
 import { SessionSummary, summarise } from "../usage/session-summaries.ts"
 import { corpusField } from "./shared.ts"
 

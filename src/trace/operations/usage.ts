@@ -13,10 +13,11 @@ import {
   type Style,
   withDefault,
 } from "../../contract/mod.ts"
+import { costText, Totals } from "../../model/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { inCorpus } from "../corpus/corpus.ts"
 import { lastMaterialized, shortId } from "../corpus/sessions.ts"
-import { costText, GROUPINGS, SPLITS, SplitRow, Totals, usageReport } from "../usage/report.ts"
+import { GROUPINGS, SPLITS, SplitRow, usageReport } from "../usage/report.ts"
 import { Stints } from "../usage/stints.ts"
 import { usageByTask } from "../usage/tasks.ts"
 import { filterFields, filtersOf, nothingFound, tableOf } from "./shared.ts"

@@ -2,8 +2,8 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { dollars, type Fault, groupBy, type Span, type Zone } from "../../contract/mod.ts"
-import { Prices } from "../../model/mod.ts"
+import { type Fault, groupBy, type Span, type Zone } from "../../contract/mod.ts"
+import { Prices, Totals } from "../../model/mod.ts"
 import { Projects, type Registry, resolveProject } from "../../project/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import type { Selection } from "../corpus/selection.ts"
@@ -11,18 +11,6 @@ import { listSessions, type SessionRecord } from "../corpus/sessions.ts"
 import { blockKey, periodKey } from "./periods.ts"
 import { type Slice, usageSlices } from "./slices.ts"
 import { type Sum, sumBy, totalOf, UNKNOWN } from "./sums.ts"
-
-export const Totals = Schema.Struct({
-  input: Schema.Number,
-  output: Schema.Number,
-  cache_creation: Schema.Number,
-  cache_read: Schema.Number,
-  /** Null if any model has no price; `priced_cost_usd` is then what the rest cost. */
-  cost_usd: Schema.NullOr(Schema.Number),
-  priced_cost_usd: Schema.Number,
-  responses: Schema.Number,
-})
-export type Totals = typeof Totals.Type
 
 export const UsageRow = Schema.Struct({ key: Schema.String, ...Totals.fields })
 export type UsageRow = typeof UsageRow.Type
@@ -46,10 +34,6 @@ export const totalsIn = ({
 })
 
 export const rowOf = (sum: Sum): UsageRow => ({ key: sum.key, ...totalsIn(sum) })
-
-/** `$1.20`, or `$1.20+` where some of the tokens have no price. */
-export const costText = ({ cost_usd, priced_cost_usd }: Pick<Totals, "cost_usd" | "priced_cost_usd">): string =>
-  cost_usd !== null ? dollars(cost_usd) : priced_cost_usd > 0 ? `${dollars(priced_cost_usd)}+` : "unpriced"
 
 export const costliestFirst = <A extends Totals>(rows: ReadonlyArray<A>): ReadonlyArray<A> =>
   rows.toSorted((a, b) => b.priced_cost_usd - a.priced_cost_usd || b.output - a.output)

@@ -1,10 +1,10 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { type Fault, isoTime, oneLine } from "../../contract/mod.ts"
-import { Prices, Redactor } from "../../model/mod.ts"
+import { Prices, Redactor, Totals } from "../../model/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import type { SessionRecord } from "../corpus/sessions.ts"
-import { Totals, totalsIn } from "./report.ts"
+import { totalsIn } from "./report.ts"
 import { usageSlices } from "./slices.ts"
 import { sumBy, totalOf } from "./sums.ts"
 

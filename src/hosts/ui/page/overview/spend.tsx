@@ -1,6 +1,6 @@
 import { useMemo, useState } from "preact/hooks"
 import { compact, counted, dollars, grouped } from "../../../../contract/mod.ts"
-import { costText, type Totals } from "../../../../trace/mod.ts"
+import { costText, type Totals } from "../../../../model/mod.ts"
 import type { Output } from "../../reads.ts"
 import { axisDollars, percent } from "../format.ts"
 import { Chart } from "../parts/chart.tsx"

@@ -1,5 +1,6 @@
 import { counted, grouped } from "../../../../contract/mod.ts"
-import { costText, folderName, type SessionSummary, shortId } from "../../../../trace/mod.ts"
+import { costText } from "../../../../model/mod.ts"
+import { folderName, type SessionSummary, shortId } from "../../../../trace/mod.ts"
 import { More, Search, Select } from "../parts/controls.tsx"
 import { Badge, Page, When } from "../parts/layout.tsx"
 import { Empty, Loaded } from "../parts/states.tsx"

@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks"
 import { command, compact, counted, grouped, truncate } from "../../../../contract/mod.ts"
-import { costText, shortId } from "../../../../trace/mod.ts"
+import { costText } from "../../../../model/mod.ts"
+import { shortId } from "../../../../trace/mod.ts"
 import type { Output } from "../../reads.ts"
 import { axisDollars, durationText, fineDollars, minuteText } from "../format.ts"
 import { Chart } from "../parts/chart.tsx"

@@ -1,5 +1,5 @@
 import { compact } from "../../../../contract/mod.ts"
-import { costText } from "../../../../trace/mod.ts"
+import { costText } from "../../../../model/mod.ts"
 import { Card, Facts } from "../parts/layout.tsx"
 import { Sources } from "../parts/source.tsx"
 import { Loaded } from "../parts/states.tsx"

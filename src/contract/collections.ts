@@ -1,0 +1,16 @@
+/** `Map.groupBy`, which Node 20 lacks. */
+export const groupBy = <A, Key>(items: Iterable<A>, keyOf: (item: A) => Key): ReadonlyMap<Key, ReadonlyArray<A>> => {
+  const groups = new Map<Key, Array<A>>()
+  for (const item of items) {
+    const key = keyOf(item)
+    if (!groups.get(key)?.push(item)) groups.set(key, [item])
+  }
+  return groups
+}
+
+/** The items in order, each once. `Arr.dedupe` compares every pair. */
+export const unique = <A>(items: Iterable<A>): ReadonlyArray<A> => [...new Set(items)]
+
+/** `Object.keys`, typed as the names that they are. */
+export const keysOf = <A extends object>(record: A): ReadonlyArray<keyof A & string> =>
+  Object.keys(record).filter((key): key is keyof A & string => key in record)
