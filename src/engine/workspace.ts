@@ -3,7 +3,8 @@ import type * as Effect from "effect/Effect"
 import type { Fault } from "../contract/mod.ts"
 import type { Caller, NoProject, NotARepository, ProjectError } from "../project/mod.ts"
 import type { UnknownId } from "./errors.ts"
-import type { EnrollmentAsk, GoalAsk } from "./runtime/grants.ts"
+import type { EnrollmentAsk } from "./grants/enrollment.ts"
+import type { GoalAsk } from "./grants/goal.ts"
 
 export interface WorkspaceAsk {
   readonly enrollments: ReadonlyArray<EnrollmentAsk>

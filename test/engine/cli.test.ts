@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
+import { PREFERENCE } from "../../src/engine/warehouse/manifest.ts"
 import { layerTest, runCli } from "../../src/hosts/testing/mod.ts"
 import { Machine } from "../../src/project/mod.ts"
 import { answer, orlop } from "../support/cli.ts"
@@ -56,7 +57,20 @@ test("a supervised enrollment waits for the approval that status names, and a sh
   expect(yield* engine("autonomy disable enrollment-1")).toMatchObject({ state: "disabled" })
 })
 
+test("a correction moves the goal that an enrollment owns", function* () {
+  yield* engine(ENROLL)
+  yield* engine("autonomy mode delegated")
+  yield* engine("run --once")
+  yield* engine(`learning correct --goal goal-1 --preference ${PREFERENCE} --value 6`)
+  yield* engine("run --once")
+  expect(yield* crates).toEqual([2, 6])
+  expect((yield* engine("log GOAL-1")).events).toHaveLength(2)
+})
+
 test("mistakes exit by their class", function* () {
+  const deep = `${"[".repeat(20_000)}${"]".repeat(20_000)}`
+  expect(yield* exitOf(`${ENROLL} --limits {"a":${deep}}`)).toBe(65)
+  expect(yield* exitOf("log goal-9")).toBe(3)
   expect(yield* exitOf("goals inspect goal-9")).toBe(3)
   expect(yield* exitOf("plugins inspect nobody")).toBe(3)
   expect(yield* exitOf(SETUP.replace("bin:reserve", "bin:reserv"))).toBe(3)
@@ -99,16 +113,18 @@ test("plugins are listed from manifests alone, and a bad one leaves the rest", f
     env: { ORLOP_ENGINE_PLUGINS: JSON.stringify([folder, folder, "./depot", "adviser", join(cwd, "none")]) },
   }
 
-  const { plugins, plugin_failures } = yield* engine("plugins list", configured)
+  const plugins = yield* engine("plugins list", configured)
+  const { plugin_failures } = yield* engine("status", configured)
   expect(plugins.slice(-2).map(({ id }) => id)).toEqual(["depot", "adviser"])
   expect(plugin_failures.map(({ reason }) => reason)).toEqual([
     "another plugin has the id depot",
     "it is neither an absolute folder nor an installed package",
     expect.stringContaining("does not exist"),
+    expect.stringContaining("it ran"),
   ])
   expect(yield* engine("plugins inspect depot", configured)).toEqual(yield* engine(`plugins inspect ${folder}`))
   expect(yield* engine("plugins validate depot")).toMatchObject({ valid: true })
-  expect((yield* engine("status", configured)).plugin_failures.at(-1).reason).toContain("it ran")
+  expect((yield* runCli(words("plugins list"), configured)).stdout).toContain("another plugin has the id depot")
 
   yield* engine(`${SETUP} --activate`)
   yield* engine("run --once", configured)
@@ -120,6 +136,7 @@ test("the kit refuses a folder in use, a broken manifest, a repeated effect and 
   mkdirSync(join(cwd, "used"))
   writeFileSync(join(cwd, "used", "orlop-plugin.json"), "{")
   expect(yield* exitOf("plugins init used")).toBe(2)
+  expect(yield* exitOf("plugins init a --destination used/orlop-plugin.json")).toBe(2)
   expect(yield* exitOf("plugins validate used")).toBe(65)
 
   const failureWith = (name, file, from, to) =>

@@ -337,7 +337,7 @@ describe("6. after a crash at any step no effect repeats, and handles resume", (
       yield* rig.tick(10_000)
       expect(statesOf(yield* rig.attempts)).toEqual(["closed_unknown", "recovery_required"])
       delete rig.lab.hooks.dispatch
-      yield* rig.call(Engine.ProposalOperations.attemptsClose, { id: "attempt-2" })
+      yield* rig.call(Engine.AttemptOperations.close, { id: "attempt-2" })
       yield* rig.tick(20_000)
       expect(rig.lab.levels["tank:a"]).toBe(5)
     }),
@@ -545,7 +545,7 @@ describe("11. a stable world costs no brain calls and no new observation rows", 
         yield* rig.setup({ entity: "tank:c", template: "flood" })
         yield* rig.enroll({ expires_hours: 31 * 24 })
         for (let settling = 0; settling < 3; settling++) yield* rig.tick()
-        const measure = Effect.map(rig.call(Engine.StatusOperations.storeStatus), ({ tables }) => [
+        const measure = Effect.map(rig.call(Engine.StoreOperations.status), ({ tables }) => [
           tables,
           rig.lab.calls.evaluate.length,
           rig.lab.calls.advise.length,

@@ -3,7 +3,7 @@ import { describe, expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS } from "../../src/contract/mod.ts"
-import { LearningOperations as Learning, ProposalOperations } from "../../src/engine/mod.ts"
+import { LearningOperations as Learning, RoutineOperations, shadowReport } from "../../src/engine/mod.ts"
 import { gate } from "../../src/engine/rules/gate.ts"
 import { resolveConflicts } from "../../src/engine/rules/routine.ts"
 import { LEVEL } from "./lab.ts"
@@ -134,7 +134,7 @@ describe("preferences", () => {
 })
 
 describe("routines", () => {
-  const routine = (rig) => rig.call(Learning.routinesInspect, { id: "routine-1" })
+  const routine = (rig) => rig.call(RoutineOperations.inspect, { id: "routine-1" })
   const at = (rig, ms, level) =>
     Effect.suspend(() => {
       rig.lab.levels["tank:a"] = level
@@ -152,7 +152,7 @@ describe("routines", () => {
     }
     yield* rig.tick(START + WEEK_MS - 1 - rig.time.now)
     expect(yield* routine(rig)).toMatchObject({ state: "shadow" })
-    expect(yield* failureOf(rig.call(Learning.routinesApprove, { id: "routine-1" }))).toMatchObject({
+    expect(yield* failureOf(rig.call(RoutineOperations.approve, { id: "routine-1" }))).toMatchObject({
       _tag: "wrong_state",
     })
     yield* rig.tick(1)
@@ -162,7 +162,7 @@ describe("routines", () => {
   const approved = function* (rig) {
     yield* rig.mode("delegated")
     yield* shadowed(rig, [true, true, true])
-    yield* rig.call(Learning.routinesApprove, { id: "routine-1" })
+    yield* rig.call(RoutineOperations.approve, { id: "routine-1" })
   }
 
   it.effect.each([
@@ -197,7 +197,7 @@ describe("routines", () => {
       expect(yield* stateWith(true, 599_999, 0)).toEqual(["dormant", 1])
       expect(yield* stateWith(true, 1, 0)).toEqual(["active", 2])
       expect((yield* rig.goal()).mandate.expires_at).toBe(isoTime(START + WEEK_MS + 365 * DAY_MS))
-      yield* rig.call(Learning.routinesRollback, { id: "routine-1" })
+      yield* rig.call(RoutineOperations.rollback, { id: "routine-1" })
       expect(yield* stateWith(true, DAY_MS, 0)).toEqual(["rolled_back", 2])
       expect(yield* rig.goal()).toMatchObject({ state: "abandoned", mandate: { revoked: true } })
     }),
@@ -282,7 +282,7 @@ it.effect(
       rig.lab.levels["tank:a"] = level
       yield* rig.tick(minutes * MINUTE_MS)
     }
-    expect((yield* rig.call(ProposalOperations.shadowReport)).families).toEqual([
+    expect((yield* rig.call(shadowReport)).families).toEqual([
       {
         family: "lab.fill",
         shadows: { agreed: 1, contradicted: 1, unanswered: 1, aided: 0, open: 0 },

@@ -147,7 +147,7 @@ it(
 it(
   "the canary shows one decision and its usage, and says when the model is down",
   withModel([proposal, 503], function* (rig) {
-    const canary = rig.call(Engine.RunOperations.canary)
+    const canary = rig.call(Engine.canary)
     expect(yield* canary).toMatchObject({
       model: "tiny",
       decision: { parameters: { level: 6 } },

@@ -86,8 +86,8 @@ export const makeRig = (lab = makeLab(), others = []) =>
       approve: (id) => call(Engine.ProposalOperations.approve, { id }),
       goal: (id = "goal-1") => call(Engine.GoalOperations.inspect, { id }),
       proposals: Effect.map(call(Engine.ProposalOperations.list), ({ proposals }) => proposals),
-      attempts: Effect.map(call(Engine.ProposalOperations.attemptsList), ({ attempts }) => attempts),
-      sizes: Effect.map(call(Engine.StatusOperations.storeStatus), ({ tables }) =>
+      attempts: Effect.map(call(Engine.AttemptOperations.list), ({ attempts }) => attempts),
+      sizes: Effect.map(call(Engine.StoreOperations.status), ({ tables }) =>
         Object.fromEntries(tables.map(({ name, rows }) => [name, rows])),
       ),
     }

@@ -363,22 +363,25 @@ it("a fingerprint is the SHA-256 of JSON with sorted keys", () => {
 })
 
 describe("manifests", () => {
-  it("the warehouse's is valid", () => expect(Either.isRight(parseManifest("warehouse", warehouseManifest))).toBe(true))
+  it("the warehouse's is valid", () =>
+    expect(Either.isRight(parseManifest("warehouse", JSON.stringify(warehouseManifest)))).toBe(true))
 
   it.each([
-    ["id: must be lower-case", (manifest) => Object.assign(manifest, { id: "Lab" })],
+    ["id must be lower-case", (manifest) => Object.assign(manifest, { id: "Lab" })],
     ["does not take in", (manifest) => Object.assign(manifest, { engine_api: ">=2" })],
     ["inside the plugin's folder", (manifest) => Object.assign(manifest, { entry: "../x.js" })],
-    ["capabilites: is unexpected", (manifest) => Object.assign(manifest, { capabilites: [] })],
+    ["capabilites is not a known field", (manifest) => Object.assign(manifest, { capabilites: [] })],
     ["needs declarations.oracles", ({ declarations }) => declarations.oracles.pop()],
     ["needs a conflict_domain", ({ capabilities }) => delete capabilities[0].conflict_domain],
     ["must begin with lab.preference.", ({ preferences }) => Object.assign(preferences[0], { id: "level" })],
     ["understates the risk", ({ goal_templates }) => Object.assign(goal_templates[2], { risk_class: "low" })],
-    ["routines.0.shadow_days", ({ routines }) => Object.assign(routines[0], { shadow_days: 6 })],
+    ["routines[0].shadow_days", ({ routines }) => Object.assign(routines[0], { shadow_days: 6 })],
     ["names other, which is not declared", ({ strategies }) => strategies[0].families.push("other")],
   ])("are refused with: %s", (why, spoil) => {
     const manifest = labManifest()
     spoil(manifest)
-    expect(Either.getOrThrow(Either.flip(parseManifest("lab", manifest))).missing.join("\n")).toContain(why)
+    expect(Either.getOrThrow(Either.flip(parseManifest("lab", JSON.stringify(manifest)))).missing.join("\n")).toContain(
+      why,
+    )
   })
 })

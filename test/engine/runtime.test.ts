@@ -6,7 +6,7 @@ import { DAY_MS, HOUR_MS, Remote } from "../../src/contract/mod.ts"
 import * as Engine from "../../src/engine/mod.ts"
 import * as State from "../../src/engine/storage/state.ts"
 import { BrainCalls, Events } from "../../src/engine/storage/tables.ts"
-import { labManifest, makeLab } from "./lab.ts"
+import { LEVEL, labManifest, makeLab } from "./lab.ts"
 import { failureOf, onRig, statesOf } from "./rig.ts"
 
 const fail = () => {
@@ -99,6 +99,27 @@ describe("enrollments", () => {
     }),
   )
 
+  it.effect(
+    "follow their strategy's new parameters, except where the owner has corrected the goal",
+    onRig(function* (rig) {
+      const wanting = (level) =>
+        Effect.gen(function* () {
+          rig.lab.levels["tank:a"]++
+          rig.lab.hooks.evaluate = () => ({
+            kind: "PROPOSE_GOAL_CANDIDATE",
+            candidate: { template: "keep", entity_id: "tank:a", parameters: { level } },
+          })
+          yield* rig.tick()
+          return (yield* rig.goal()).preferences[LEVEL]
+        })
+      yield* rig.enroll()
+      expect([yield* wanting(5), yield* wanting(6)]).toEqual([5, 6])
+      yield* rig.call(Engine.LearningOperations.correct, { goal: "goal-1", preference: LEVEL, value: "9" })
+      expect(yield* wanting(7)).toBe(9)
+      expect((yield* rig.goal()).template.parameters).toEqual({ level: 7 })
+    }),
+  )
+
   it.effect.each([
     ["expired", (rig) => (rig.time.now += DAY_MS)],
     ["drifted", (rig) => (rig.lab.configuration = { "lab.fill": "another pump" })],
@@ -179,9 +200,9 @@ it.effect(
     }
     const before = yield* rig.sizes
     rig.time.now += DAY_MS
-    expect(yield* rig.call(Engine.StatusOperations.storePrune)).toEqual({ snapshots: 0, target_revisions: 0 })
+    expect(yield* rig.call(Engine.StoreOperations.prune)).toEqual({ snapshots: 0, target_revisions: 0 })
     rig.time.now += 1
-    yield* rig.call(Engine.StatusOperations.storePrune)
+    yield* rig.call(Engine.StoreOperations.prune)
     expect(yield* rig.sizes).toEqual({ ...before, snapshots: 2, target_revisions: 2 })
     expect(yield* rig.approve("proposal-1")).toMatchObject({ attempt: { effect: { achieved: true } } })
   }),
@@ -198,7 +219,7 @@ it.effect(
 // The test clock does not wait for an answer that comes over a socket.
 describe.skipIf(process.env.ORLOP_TEST_MODE === "postgres")("the loop, on the test clock", () => {
   const running = (rig) =>
-    Effect.fork(Effect.provideService(Engine.RunOperations.run.call({}), Engine.BuiltInPlugins, [rig.lab.installed]))
+    Effect.fork(Effect.provideService(Engine.run.call({}), Engine.BuiltInPlugins, [rig.lab.installed]))
 
   it.effect(
     "acts on an event at once, on a lost one at the next poll, and stops when its lease is taken",
@@ -245,3 +266,16 @@ describe.skipIf(process.env.ORLOP_TEST_MODE === "postgres")("the loop, on the te
     }),
   )
 })
+
+it.effect(
+  "a report that nests too deeply fails its target, and no more",
+  onRig(function* (rig) {
+    const value = JSON.parse(`${"[".repeat(2500)}${"]".repeat(2500)}`)
+    rig.lab.hooks.observe = (usual) => ({
+      ...usual(),
+      observations: [{ entity_id: "tank:a", property: "level", value }],
+    })
+    const { world } = yield* rig.tick()
+    expect(world.targets.get("lab.room").target.reason).toContain("nests more than 64 levels deep")
+  }),
+)

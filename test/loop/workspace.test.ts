@@ -41,7 +41,8 @@ const inWorkspace = (body) => () =>
     }).pipe(Effect.withClock(clock), Effect.provide(layerTest()))
   })
 
-it("the workspace's manifest is valid", () => expect(parseManifest("workspace", workspaceManifest)._tag).toBe("Right"))
+it("the workspace's manifest is valid", () =>
+  expect(parseManifest("workspace", JSON.stringify(workspaceManifest))._tag).toBe("Right"))
 
 describe("chores", () => {
   it.live(
@@ -67,6 +68,7 @@ describe("chores", () => {
       yield* runOnce
       expect((yield* done).filter((each) => each === "refresh-traces true")).toHaveLength(2)
 
+      yield* say("engine setup --workspace --leave --agent no-longer-in-the-settings")
       yield* say("engine setup --workspace --leave")
       transcript("later", [claude.user("hello")])
       expect((yield* runOnce).events).toEqual([])

@@ -15,16 +15,15 @@ import {
 } from "../../contract/mod.ts"
 import { Caller, requireOwner } from "../../project/mod.ts"
 import { UnknownId } from "../errors.ts"
-import { StrategySpec } from "../plugin/manifest.ts"
-import { installedPlugins } from "../plugin/sources.ts"
+import { acceptEnrollment, offerEnrollment } from "../grants/enrollment.ts"
+import { rememberManifests, survey } from "../grants/survey.ts"
 import { PrivacyClass, reasons, Values } from "../rules/fields.ts"
 import { canonical } from "../rules/fingerprint.ts"
 import { Budget, CognitionRoute, Enrollment } from "../rules/records.ts"
-import { acceptEnrollment, offerEnrollment, pick, rememberManifests, survey } from "../runtime/grants.ts"
 import { endEnrollment } from "../storage/authority.ts"
 import { Enrollments } from "../storage/tables.ts"
-import { budgetFlag, grantErrors } from "./setup.ts"
-import { idArgument, jsonFlag, reading, tableOr, when, writing } from "./shared.ts"
+import { budgetFlag, grantErrors, idArgument, jsonFlag, reading, writing } from "./shared.ts"
+import { tableOr, when } from "./text.ts"
 
 const describe = (each: Enrollment, style: Style) => [
   ...labelled(style, [
@@ -150,57 +149,4 @@ export const disable = operation({
   run: ({ id }) =>
     writing((by) => Effect.flatMap(Enrollments.get(id), (found) => endEnrollment(found.id, "disabled", `by ${by}`))),
   render: ({ id, state }, style) => [`${id} is ${state}.`, style.next(command`engine status`)],
-})
-
-const Strategy = Schema.typeSchema(Schema.Struct({ ...StrategySpec.fields, plugin_id: Schema.String }))
-
-const strategies = Effect.map(installedPlugins, ({ plugins }) =>
-  plugins.flatMap(({ manifest }) => manifest.strategies.map((each) => ({ ...each, plugin_id: manifest.id }))),
-)
-
-export const strategiesList = operation({
-  path: "engine autonomy strategies list",
-  description: "list the strategies that can be enrolled",
-  effect: "reads",
-  localOnly: true,
-  input: NoArguments,
-  output: Schema.Struct({ strategies: Schema.Array(Strategy) }),
-  errors: [],
-  run: () => Effect.all({ strategies }),
-  render: (output, style) => [
-    ...tableOr(
-      style,
-      "No plugin has a strategy.",
-      ["id", "plugin", "does"],
-      output.strategies.map((each) => [each.id, each.plugin_id, each.description ?? ""]),
-    ),
-    style.next(command`engine autonomy enroll --help`),
-  ],
-})
-
-export const strategiesInspect = operation({
-  path: "engine autonomy strategies inspect",
-  description: "show what one strategy declares, which is the most that it can be granted",
-  effect: "reads",
-  localOnly: true,
-  input: idArgument("strategy"),
-  cli: { positionals: ["id"] },
-  output: Strategy,
-  errors: [UnknownId],
-  run: ({ id }) =>
-    Effect.flatMap(strategies, (all) =>
-      pick("strategy", id, all, (each) => each.id, command`engine autonomy strategies list`),
-    ),
-  render: (each, style) => [
-    ...labelled(style, [
-      ["strategy", `${each.id}, of ${each.plugin_id}`],
-      ["does", each.description],
-      ["route", each.cognition_route],
-      ["capabilities", each.families.join(", ")],
-      ["templates", each.templates.join(", ") || "none"],
-      ["sees", [...each.privacy_classes, ...each.context_plugins].join(", ")],
-      ["specialist", each.specialist],
-    ]),
-    style.next(command`engine autonomy enroll --help`),
-  ],
 })

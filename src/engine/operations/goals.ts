@@ -8,7 +8,8 @@ import { Goal, Mandate } from "../rules/records.ts"
 import { closeRoutine } from "../runtime/routines.ts"
 import { endGoal } from "../storage/authority.ts"
 import { Goals, Mandates, Routines } from "../storage/tables.ts"
-import { idArgument, reading, tableOr, when, writing } from "./shared.ts"
+import { idArgument, reading, writing } from "./shared.ts"
+import { tableOr, when } from "./text.ts"
 
 export const list = operation({
   path: "engine goals list",

@@ -10,11 +10,13 @@ import {
   type Style,
 } from "../../contract/mod.ts"
 import { OwnerOnly, requireOwner } from "../../project/mod.ts"
+import { dispatches, MODE_MEANS } from "../rules/mode.ts"
 import { Autonomy, Mode } from "../rules/records.ts"
 import * as State from "../storage/state.ts"
 import { log } from "../storage/tables.ts"
-import { asOwner, MODE_MEANS, reading, writing } from "./shared.ts"
-import { AutonomyReport, activityLines, autonomyReport } from "./views.ts"
+import { AutonomyReport, autonomyReport } from "./autonomy-report.ts"
+import { asOwner, reading, writing } from "./shared.ts"
+import { activityLines } from "./text.ts"
 
 const changeMode = (mode: Mode) =>
   writing((by) =>
@@ -49,8 +51,7 @@ export const mode = operationWithLocalStep({
   errors: [OwnerOnly],
   local: {
     args: ModeArgument,
-    run: (args, send) =>
-      Effect.zipRight(args.mode === "paused" || args.mode === "observe" ? Effect.void : requireOwner, send(args)),
+    run: (args, send) => Effect.zipRight(dispatches(args.mode) ? requireOwner : Effect.void, send(args)),
   },
   run: (input) => changeMode(input.mode),
 })

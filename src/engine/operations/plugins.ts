@@ -12,10 +12,10 @@ import { installedPlugins, PluginHost, readPlugin } from "../plugin/sources.ts"
 import { scratchStore } from "../plugin/store.ts"
 import { Strings } from "../rules/fields.ts"
 import { canonical } from "../rules/fingerprint.ts"
+import { pick } from "../rules/pick.ts"
 import { PluginFailure } from "../rules/records.ts"
-import { pick } from "../runtime/grants.ts"
 import { pluginSources } from "../settings.ts"
-import { section, tableOr } from "./shared.ts"
+import { failureLines, tableOr } from "./text.ts"
 
 export const list = operation({
   path: "engine plugins list",
@@ -30,6 +30,7 @@ export const list = operation({
       plugins: plugins.map(({ manifest }) => manifest),
       plugin_failures: failures,
     })),
+  json: ({ plugins }) => plugins,
   render: ({ plugins, plugin_failures }, style) => [
     ...tableOr(
       style,
@@ -37,11 +38,7 @@ export const list = operation({
       ["id", "version", "about"],
       plugins.map((each) => [each.id, each.version, each.description ?? ""]),
     ),
-    ...section(
-      style,
-      "Plugins that fail",
-      plugin_failures.map(({ plugin, reason }) => `  ${plugin}: ${reason}`),
-    ),
+    ...failureLines(style, plugin_failures),
     style.next(command`engine plugins inspect ${plugins[0]?.id}`),
   ],
 })

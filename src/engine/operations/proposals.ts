@@ -1,4 +1,3 @@
-import * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -8,35 +7,29 @@ import {
   command,
   isoTime,
   labelled,
-  NoArguments,
   NonBlank,
   operation,
   operationWithLocalStep,
   optional,
-  wholeNumber,
-  withDefault,
 } from "../../contract/mod.ts"
 import { OwnerOnly, requireOwner } from "../../project/mod.ts"
 import { Superseded, UnknownId, WrongState } from "../errors.ts"
 import { canonical } from "../rules/fingerprint.ts"
-import { dispatches } from "../rules/lifecycle.ts"
-import { Attempt, Proposal, Shadow } from "../rules/records.ts"
-import { saveAttempt } from "../runtime/attempts.ts"
+import { dispatches } from "../rules/mode.ts"
+import { Attempt, isIn, OPEN_PROPOSAL_STATES, Proposal } from "../rules/records.ts"
 import { settleDown } from "../runtime/cycle.ts"
 import { withSession } from "../runtime/session.ts"
 import * as State from "../storage/state.ts"
 import type { Sql } from "../storage/table.ts"
-import { Attempts, Goals, log, Proposals, Shadows } from "../storage/tables.ts"
-import { approval, asOwner, idArgument, reading, section, tableOr, when, writing } from "./shared.ts"
-import { outcomeOf, pendingLines } from "./views.ts"
-
-const limit = withDefault(wholeNumber(1, 10_000), 50, "how many of the latest to list")
+import { Attempts, Goals, log, Proposals } from "../storage/tables.ts"
+import { idArgument, limitFlag, reading, writing } from "./shared.ts"
+import { approval, outcomeOf, pendingLines, section, tableOr, when } from "./text.ts"
 
 export const list = operation({
   path: "engine autonomy proposals list",
   description: "list what the engine has proposed, and what became of it",
   effect: "reads",
-  input: Schema.Struct({ state: optional(Proposal.fields.state, "only proposals in this state"), limit }),
+  input: Schema.Struct({ state: optional(Proposal.fields.state, "only proposals in this state"), limit: limitFlag }),
   output: Schema.Struct({ proposals: Schema.Array(Proposal) }),
   errors: [],
   run: ({ state, limit: last }) =>
@@ -146,7 +139,7 @@ export const approve = operationWithLocalStep({
     writing((by) =>
       Effect.gen(function* () {
         const proposal = yield* Proposals.get(id)
-        if (proposal.state !== "pending_approval" && proposal.state !== "approved") return yield* notOpen(proposal)
+        if (!isIn(OPEN_PROPOSAL_STATES, proposal)) return yield* notOpen(proposal)
         const { mode } = yield* State.autonomy.get
         if (!dispatches(mode)) {
           const hint = command`engine autonomy mode supervised`
@@ -188,7 +181,7 @@ export const reject = operation({
     writing((by) =>
       Effect.gen(function* () {
         const proposal = yield* Proposals.get(id)
-        if (proposal.state !== "pending_approval" && proposal.state !== "approved") return yield* notOpen(proposal)
+        if (!isIn(OPEN_PROPOSAL_STATES, proposal)) return yield* notOpen(proposal)
         const goal = yield* Goals.load(proposal.goal_id)
         yield* Goals.save({ ...goal, turns: goal.turns + 1, reason: `${proposal.id} was rejected` })
         yield* log("proposal_rejected", proposal.id, `${by} rejected it: ${reason}`, { request: proposal.request })
@@ -196,92 +189,4 @@ export const reject = operation({
       }),
     ),
   render: ({ id, summary }, style) => [`Rejected ${id}: ${summary}`, style.next(command`engine status`)],
-})
-
-export const attemptsList = operation({
-  path: "engine autonomy attempts list",
-  description: "list what was dispatched, with each receipt and observed effect",
-  effect: "reads",
-  input: Schema.Struct({ state: optional(Attempt.fields.state, "only attempts in this state"), limit }),
-  output: Schema.Struct({ attempts: Schema.Array(Attempt) }),
-  errors: [],
-  run: ({ state, limit: last }) => reading(Effect.all({ attempts: Attempts.list({ states: state && [state], last }) })),
-  render: ({ attempts }, style) => [
-    ...tableOr(
-      style,
-      "Nothing was dispatched.",
-      ["id", "time", "outcome", "action"],
-      attempts.map((each) => [each.id, when(each.created_at), outcomeOf(each), each.summary]),
-    ),
-    style.next(command`engine log`),
-  ],
-})
-
-export const attemptsClose = operationWithLocalStep({
-  path: "engine autonomy attempts close",
-  description: "give up on an attempt whose outcome is unknown, which frees its resource for a new one",
-  grants: true,
-  effect: "writes",
-  input: idArgument("attempt"),
-  cli: { positionals: ["id"] },
-  output: Attempt,
-  errors: [UnknownId, WrongState, OwnerOnly],
-  local: asOwner(idArgument("attempt")),
-  run: ({ id }) =>
-    writing((by) =>
-      Effect.gen(function* () {
-        const attempt = yield* Attempts.get(id)
-        if (attempt.state === "closed_unknown") return attempt
-        if (attempt.state !== "recovery_required") {
-          return yield* new WrongState({
-            message: `${attempt.id} is ${attempt.state}; only one that is recovery_required can be closed`,
-            hint: command`engine autonomy attempts list`,
-          })
-        }
-        const since = isoTime(yield* Clock.currentTimeMillis)
-        return yield* saveAttempt({ ...attempt, state: "closed_unknown", reason: `closed by ${by}`, since })
-      }),
-    ),
-  render: ({ id }, style) => [`Closed ${id}. Its goal may now act again.`, style.next(command`engine status`)],
-})
-
-export const shadowReport = operation({
-  path: "engine autonomy shadow-report",
-  description: "say how often what the engine would have done in observe mode came about without it",
-  effect: "reads",
-  input: NoArguments,
-  output: Schema.Struct({
-    families: Schema.Array(
-      Schema.Struct({
-        family: Schema.String,
-        shadows: Schema.Record({ key: Shadow.fields.state, value: Schema.Number }),
-        /** Of those that were scored; null if none was. */
-        agreement: Schema.NullOr(Schema.Number),
-      }),
-    ),
-  }),
-  errors: [],
-  run: () =>
-    Effect.map(reading(Shadows.list()), (all) => ({
-      families: Object.entries(Arr.groupBy(all, ({ family }) => family)).map(([family, own]) => {
-        const count = (wanted: Shadow["state"]) => own.filter(({ state }) => state === wanted).length
-        const [agreed, contradicted, unanswered] = [count("agreed"), count("contradicted"), count("unanswered")]
-        const scored = agreed + contradicted + unanswered
-        const shadows = { agreed, contradicted, unanswered, aided: count("aided"), open: count("open") }
-        return { family, shadows, agreement: scored === 0 ? null : agreed / scored }
-      }),
-    })),
-  render: ({ families }, style) => [
-    ...tableOr(
-      style,
-      "There is no shadow yet. They are recorded while the engine runs in observe mode.",
-      ["capability", "agreed", "contradicted", "unanswered", "aided", "open", "agreement"],
-      families.map(({ family, shadows, agreement }) => [
-        family,
-        ...Object.values(shadows).map(String),
-        agreement === null ? "" : `${Math.round(agreement * 100)}%`,
-      ]),
-    ),
-    style.next(command`engine autonomy proposals list --state shadow`),
-  ],
 })

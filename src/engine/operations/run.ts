@@ -1,20 +1,14 @@
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, counted, Feedback, isoTime, NoArguments, operation, toggle } from "../../contract/mod.ts"
+import { command, Feedback, operation, toggle } from "../../contract/mod.ts"
 import { OwnerOnly, requireOwner } from "../../project/mod.ts"
-import { ExecutiveDecision } from "../plugin/protocol.ts"
-import { canonical } from "../rules/fingerprint.ts"
+import { MODE_MEANS } from "../rules/mode.ts"
 import { EngineEvent, Goal, Mode, PluginFailure, Proposal } from "../rules/records.ts"
-import { droppedEntities, snapshotEntry, viewOf } from "../rules/world.ts"
-import { Entity, Snapshot, WorldView } from "../rules/world-records.ts"
 import { loop, settleDown } from "../runtime/cycle.ts"
-import { ModelBrain } from "../runtime/model-brain.ts"
 import { Session, withSession } from "../runtime/session.ts"
 import * as State from "../storage/state.ts"
 import { Events, liveGoals, openProposals } from "../storage/tables.ts"
-import { idleNotice, indented, MODE_MEANS, section, when } from "./shared.ts"
-import { goalLines, pendingLines } from "./views.ts"
+import { failureLines, goalLines, idleNotice, pendingLines, section, when } from "./text.ts"
 
 /** Steps that a later event of the same action tells better. */
 const MINOR_EVENTS = ["attempt_prepared", "attempt_receipt_recorded", "strategy_evaluated"]
@@ -78,11 +72,7 @@ export const run = operation({
     const notice = goals.length > 0 ? idleNotice(style, mode) : []
     return [
       ...(told.length === 0 ? ["Nothing was done."] : told.map(({ subject, message }) => `${subject}  ${message}`)),
-      ...section(
-        style,
-        "Plugins that fail",
-        plugin_failures.map(({ plugin, reason }) => `  ${plugin}: ${reason}`),
-      ),
+      ...failureLines(style, plugin_failures),
       ...section(style, "Goals", goalLines(style, goals)),
       ...pendingLines(style, proposals),
       "",
@@ -90,119 +80,4 @@ export const run = operation({
       notice.length === 0 && style.next(command`engine status`),
     ]
   },
-})
-
-const SHOWN_OBSERVATIONS = 40
-
-export const observe = operation({
-  path: "engine world observe",
-  description: "ask every target what it sees, and store the snapshot",
-  effect: "writes",
-  localOnly: true,
-  input: NoArguments,
-  output: Schema.Struct({
-    revision: Schema.Number,
-    observed_at: Schema.String,
-    targets: Snapshot.fields.targets,
-    ...WorldView.fields,
-    /** Entities whose id an earlier target has. */
-    dropped: Schema.Array(Entity),
-    plugin_failures: Schema.Array(PluginFailure),
-  }),
-  errors: [],
-  run: () =>
-    Effect.gen(function* () {
-      const { watch, registry } = yield* Session
-      const world = yield* watch.observe()
-      const now = yield* Clock.currentTimeMillis
-      return {
-        revision: world.revision,
-        observed_at: isoTime(now),
-        targets: Array.from(world.targets.values(), ({ target }) => snapshotEntry(target, now)),
-        ...viewOf(world, [...world.targets.keys()], now),
-        dropped: droppedEntities(world),
-        plugin_failures: registry.failures,
-      }
-    }).pipe(withSession),
-  render: ({ revision, targets, entities, observations, dropped, plugin_failures }, style) => {
-    const targetOf = new Map(entities.map(({ id, target_id }) => [id, target_id]))
-    return [
-      `Snapshot ${revision}: ${counted(entities.length, "entity", "entities")}`,
-      ...targets.flatMap(({ id, stale, reason }) => {
-        const own = observations.filter(({ entity_id, value }) => targetOf.get(entity_id) === id && value !== null)
-        const rows = own
-          .slice(0, SHOWN_OBSERVATIONS)
-          .map(({ entity_id, property, value, unit }) => [
-            entity_id,
-            property,
-            `${canonical(value).slice(0, 100)} ${unit ?? ""}`,
-          ])
-        return [
-          "",
-          style.bold(id) + (stale ? style.red(`  stale: ${reason}`) : ""),
-          ...indented(style, rows),
-          own.length > rows.length && style.dim(`  and ${own.length - rows.length} more, under --json`),
-        ]
-      }),
-      ...section(
-        style,
-        "Dropped: an earlier target has the id",
-        indented(
-          style,
-          dropped.map(({ id, target_id }) => [id, target_id]),
-        ),
-      ),
-      ...section(
-        style,
-        "Plugins that fail",
-        plugin_failures.map(({ plugin, reason }) => `  ${plugin}: ${reason}`),
-      ),
-      style.next(command`engine status`),
-    ]
-  },
-})
-
-/** A made-up question, so that a canary sends nothing of the user's. */
-const CANARY = {
-  goal: { id: "canary", version: 1, intent: "Keep the lamp on", mode: "maintain", preferences: {} },
-  effect: {
-    id: "lit",
-    family: "lamp.switch",
-    selector: { entity_ids: ["lamp"] },
-    condition: { op: "eq", path: "observation:on", value: true },
-    parameters: { on: true },
-  },
-  entity_id: "lamp",
-  results: [{ effect_id: "lit", truth: false, reason: "on of lamp is false (wanted: true)", evidence: [] }],
-  capability: {
-    family: "lamp.switch",
-    effect_schema: { type: "object", properties: { on: { type: "boolean" } }, required: ["on"] },
-    limits: {},
-    risk_class: "low",
-  },
-  world: { entities: [], relations: [], observations: [], truncated: false },
-} as const
-
-export const canary = operation({
-  path: "engine model canary",
-  description: "send one made-up decision to the language model, and show its answer and usage",
-  effect: "reads",
-  localOnly: true,
-  input: NoArguments,
-  output: Schema.Struct({
-    model: Schema.String,
-    decision: ExecutiveDecision,
-    usage: Schema.Struct({ input_tokens: Schema.Number, output_tokens: Schema.Number }),
-  }),
-  errors: [],
-  run: () =>
-    Effect.map(
-      Effect.flatMap(ModelBrain, (brain) => brain.decide(CANARY, undefined)),
-      ({ model, value, usage }) => ({ model, decision: value, usage }),
-    ),
-  render: ({ model, decision, usage }, style) => [
-    `${model} answered ${decision.action} ${canonical(decision.parameters)}: ${decision.reason}`,
-    `${counted(usage.input_tokens, "token")} in, ${usage.output_tokens} out`,
-    style.next(command`config set engine.executive model`),
-  ],
 })

@@ -1,30 +1,18 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, labelled, NonBlank, operation, optional, repeated, toggle } from "../../contract/mod.ts"
-import { Caller, NoProject, NotARepository, OwnerOnly, projectErrors, requireOwner } from "../../project/mod.ts"
-import { InvalidParameters, OutOfScope, Overlap, PluginRejected, UnknownId } from "../errors.ts"
+import { Caller, NoProject, NotARepository, projectErrors, requireOwner } from "../../project/mod.ts"
+import { acceptEnrollment, offerEnrollment } from "../grants/enrollment.ts"
+import { acceptGoal, offerGoal } from "../grants/goal.ts"
+import { rememberManifests, survey } from "../grants/survey.ts"
 import { PrivacyClass, Strings, Values } from "../rules/fields.ts"
 import { Budget, Enrollment, Goal, GoalSpec, Mode, Scope } from "../rules/records.ts"
-import {
-  acceptEnrollment,
-  acceptGoal,
-  offerEnrollment,
-  offerGoal,
-  rememberManifests,
-  survey,
-} from "../runtime/grants.ts"
 import { endEnrollment, overlaps } from "../storage/authority.ts"
 import * as State from "../storage/state.ts"
 import { enabledEnrollments } from "../storage/tables.ts"
 import { type WorkspaceAsk, WorkspaceSetup } from "../workspace.ts"
-import { idleNotice, jsonFlag, reading, when, writing } from "./shared.ts"
-
-export const grantErrors = [UnknownId, OutOfScope, Overlap, InvalidParameters, PluginRejected, OwnerOnly] as const
-
-export const budgetFlag = optional(
-  NonBlank,
-  "JSON: actions_per_hour (30), actions_per_entity_per_hour (6), brain_calls_per_day, tokens_per_day",
-)
+import { budgetFlag, grantErrors, jsonFlag, reading, writing } from "./shared.ts"
+import { idleNotice, when } from "./text.ts"
 
 const Input = Schema.Struct({
   workspace: toggle("let the built-in chores keep this project in order"),
@@ -65,6 +53,8 @@ const askOf = (input: Input) =>
       const stray = GOAL_FLAGS.find((flag) => input[flag] !== undefined) ?? (privacy.length > 0 ? "privacy" : undefined)
       if (stray) return yield* usage(`--${stray} does not go with --workspace`)
       if (input.leave && input.activate) return yield* usage("--leave does not go with --activate")
+      // Leaving asks for nothing, so it works for an agent that is no longer in the settings.
+      if (input.leave) return undefined
       return yield* (yield* WorkspaceSetup).ask(input.agent)
     }
     if (input.agent !== undefined || input.leave) return yield* usage("--agent and --leave need --workspace")
@@ -127,7 +117,7 @@ export const setup = operation({
       const workspace = yield* WorkspaceSetup
       const { mode } = yield* reading(State.autonomy.get)
       const nothing = { activated: false, mode, project: null, allows: [], preview: [], goals: [], enrollments: [] }
-      if (input.leave) return { ...nothing, project: yield* workspace.serve(input.agent, false) }
+      if (!asked) return { ...nothing, project: yield* workspace.serve(input.agent, false) }
 
       const by = (yield* Caller).actor.name
       const seen = yield* survey

@@ -1,11 +1,10 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { columns, command, minuteIn, NonBlank, required, type Style } from "../../contract/mod.ts"
-import { Caller, requireOwner } from "../../project/mod.ts"
+import { NonBlank, optional, required, wholeNumber, withDefault } from "../../contract/mod.ts"
+import { Caller, OwnerOnly, requireOwner } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
-import { InvalidParameters } from "../errors.ts"
-import { issuesOf } from "../rules/json-schema.ts"
-import type { Mode } from "../rules/records.ts"
+import { InvalidParameters, OutOfScope, Overlap, PluginRejected, UnknownId } from "../errors.ts"
+import { decodeJson } from "../rules/decoding.ts"
 import type { Sql } from "../storage/table.ts"
 
 export const reading = <A, E>(body: Sql<A, E>) => Effect.flatMap(Store, (store) => store.read(body))
@@ -29,39 +28,15 @@ export const jsonFlag = <A, I>(
   text: string,
 ): Effect.Effect<A, InvalidParameters> =>
   Effect.mapError(
-    Schema.decode(Schema.parseJson(schema), { onExcessProperty: "error" })(text),
-    (error) => new InvalidParameters({ message: `${flag} is not valid: ${issuesOf(error).join("; ")}` }),
+    decodeJson(schema, text, { onExcessProperty: "error" }),
+    (issues) => new InvalidParameters({ message: `${flag} is not valid: ${issues.join("; ")}` }),
   )
 
-export const when = (time: string): string => minuteIn(Date.parse(time), undefined)
+export const grantErrors = [UnknownId, OutOfScope, Overlap, InvalidParameters, PluginRejected, OwnerOnly] as const
 
-export type Lines = ReadonlyArray<string>
+export const budgetFlag = optional(
+  NonBlank,
+  "JSON: actions_per_hour (30), actions_per_entity_per_hour (6), brain_calls_per_day, tokens_per_day",
+)
 
-export const tableOr = (style: Style, none: string, header: Lines, rows: ReadonlyArray<Lines>): Lines =>
-  rows.length === 0 ? [none] : columns(style, rows, { header })
-
-export const section = (style: Style, title: string, lines: Lines): Lines =>
-  lines.length === 0 ? [] : ["", style.bold(title), ...lines]
-
-export const indented = (style: Style, rows: ReadonlyArray<Lines>): Lines => columns(style, rows, { indent: 2 })
-
-export const MODE_MEANS: Readonly<Record<Mode, string>> = {
-  observe: "nothing is dispatched; it only records what it would do",
-  supervised: "every action waits for your approval",
-  delegated: "low-risk actions run by themselves; the rest wait for your approval",
-  paused: "nothing new is planned or dispatched",
-}
-
-export const approval = (id: string): string => command`engine autonomy proposals approve ${id}`
-
-/** In a mode that dispatches nothing, says so and how to change that. */
-export const idleNotice = (style: Style, mode: Mode): Lines =>
-  mode === "observe" || mode === "paused"
-    ? [
-        `The mode is ${style.bold(mode)}, so nothing is dispatched. To let the engine act:`,
-        ...indented({ ...style, width: Number.POSITIVE_INFINITY }, [
-          [style.cyan(command`engine autonomy mode supervised`), "you approve each action"],
-          [style.cyan(command`engine autonomy mode delegated`), "low-risk actions run by themselves"],
-        ]),
-      ]
-    : []
+export const limitFlag = withDefault(wholeNumber(1, 10_000), 50, "how many of the latest to list")

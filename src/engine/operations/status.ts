@@ -1,14 +1,11 @@
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   activeRemote,
-  byteSize,
   command,
   counted,
-  grouped,
   labelled,
   NoArguments,
   NonBlank,
@@ -19,8 +16,10 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { Store } from "../../store/mod.ts"
+import { UnknownId } from "../errors.ts"
 import { loadRegistry } from "../plugin/registry.ts"
 import { hasPassed, Strings } from "../rules/fields.ts"
+import { MODE_MEANS } from "../rules/mode.ts"
 import {
   Candidate,
   EngineEvent,
@@ -28,15 +27,17 @@ import {
   isIn,
   Lease,
   LIVE_ROUTINE_STATES,
+  OPEN_ROUTINE_STATES,
   PluginFailure,
   Routine,
 } from "../rules/records.ts"
 import { Snapshot, Target } from "../rules/world-records.ts"
-import { latestSnapshot, prune } from "../storage/snapshots.ts"
+import { latestSnapshot } from "../storage/snapshots.ts"
 import * as State from "../storage/state.ts"
 import { Candidates, Events, liveGoals, Routines } from "../storage/tables.ts"
-import { idleNotice, indented, MODE_MEANS, reading, section, tableOr, when, writing } from "./shared.ts"
-import { AutonomyReport, activityLines, autonomyReport, goalLines } from "./views.ts"
+import { AutonomyReport, autonomyReport } from "./autonomy-report.ts"
+import { reading } from "./shared.ts"
+import { activityLines, failureLines, goalLines, idleNotice, indented, section, tableOr, when } from "./text.ts"
 
 const Status = Schema.Struct({
   store: Schema.String,
@@ -57,7 +58,7 @@ const Status = Schema.Struct({
 const storedStatus = Effect.gen(function* () {
   const lease = yield* State.lease.get
   const snapshot = yield* latestSnapshot
-  const routines = yield* Routines.list({ states: ["shadow", "ready_for_approval", ...LIVE_ROUTINE_STATES] })
+  const routines = yield* Routines.list({ states: OPEN_ROUTINE_STATES })
   return {
     lease: lease && !hasPassed(lease.expires_at, yield* Clock.currentTimeMillis) ? lease : null,
     executive: yield* State.executive.get,
@@ -116,11 +117,7 @@ export const status = operationWithLocalStep({
         "Watching",
         indented(style, targets.filter((each) => inUse.includes(each.id) || !each.available).map(sight)),
       ),
-      ...section(
-        style,
-        "Plugins that fail",
-        plugin_failures.map(({ plugin, reason }) => `  ${plugin}: ${reason}`),
-      ),
+      ...failureLines(style, plugin_failures),
       ...section(style, "Goals", goalLines(style, goals)),
       ...activityLines(style, autonomy),
       ...section(
@@ -150,9 +147,14 @@ export const log = operation({
   }),
   cli: { positionals: ["id"] },
   output: Schema.Struct({ events: Schema.Array(EngineEvent) }),
-  errors: [],
+  errors: [UnknownId],
   run: ({ id, limit }) =>
-    Effect.map(reading(Events.list({ last: limit, ...(id && { subjects: [id] }) })), (events) => ({ events })),
+    Effect.gen(function* () {
+      const events = yield* reading(Events.list({ last: limit, ...(id && { subjects: [id.trim().toLowerCase()] }) }))
+      // Whatever has an id was logged when it was made.
+      if (id === undefined || events.length > 0) return { events }
+      return yield* new UnknownId({ message: `nothing is recorded about ${id}`, hint: command`engine log` })
+    }),
   render: ({ events }, style) => [
     ...tableOr(
       style,
@@ -161,57 +163,5 @@ export const log = operation({
       events.map((each) => [when(each.created_at), each.subject, each.message]),
     ),
     style.next(command`engine status`),
-  ],
-})
-
-const TABLES =
-  "snapshots target_revisions goals mandates enrollments proposals attempts brain_calls shadows signals examples candidates routines events plugin_values".split(
-    " ",
-  )
-
-export const storeStatus = operation({
-  path: "engine store status",
-  description: "count what the engine has stored, table by table",
-  effect: "reads",
-  input: NoArguments,
-  output: Schema.Struct({
-    store: Schema.String,
-    tables: Schema.Array(Schema.Struct({ name: Schema.String, rows: Schema.Number, bytes: Schema.Number })),
-  }),
-  errors: [],
-  run: () =>
-    Effect.gen(function* () {
-      const measure = (name: string) =>
-        Effect.flatMap(SqlClient, (sql) =>
-          Effect.map(
-            sql<{ held: unknown; size: unknown }>`
-              select count(*) as held, coalesce(sum(length(data)), 0) as size from ${sql(`engine_${name}`)}`,
-            ([row]) => ({ name, rows: Number(row?.held), bytes: Number(row?.size) }),
-          ),
-        )
-      return { store: (yield* Store).location, tables: yield* reading(Effect.forEach(TABLES, measure)) }
-    }),
-  render: ({ tables }, style) => [
-    ...tableOr(
-      style,
-      "The engine has stored nothing.",
-      ["table", "rows", "size"],
-      tables.filter(({ rows }) => rows > 0).map(({ name, rows, bytes }) => [name, grouped(rows), byteSize(bytes)]),
-    ),
-    style.next(command`engine store prune`),
-  ],
-})
-
-export const storePrune = operation({
-  path: "engine store prune",
-  description: "drop snapshots over a day old that nothing open needs, as a running engine does hourly",
-  effect: "writes",
-  input: NoArguments,
-  output: Schema.Struct({ snapshots: Schema.Number, target_revisions: Schema.Number }),
-  errors: [],
-  run: () => writing(() => Effect.flatMap(Clock.currentTimeMillis, prune)),
-  render: ({ snapshots, target_revisions }, style) => [
-    `Dropped ${counted(snapshots, "snapshot")} and ${counted(target_revisions, "target revision")}. The audit trail is never pruned.`,
-    style.next(command`engine store status`),
   ],
 })

@@ -1,10 +1,10 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
-import * as Schema from "effect/Schema"
+import type * as Schema from "effect/Schema"
 import { messageOf, oneLine } from "../../contract/mod.ts"
 import { RoleFailed } from "../errors.ts"
-import { issuesOf } from "../rules/json-schema.ts"
+import { decodeJson } from "../rules/decoding.ts"
 import type { Role } from "./api.ts"
 
 export const ROLE_TIMEOUT_MS = 30_000
@@ -39,9 +39,8 @@ export const ask = <Input, A, I>(
   Effect.flatMap(
     invoke(role, () => run(structuredClone(input)), timeoutMs),
     (given) =>
-      Either.try((): unknown => JSON.parse(JSON.stringify(given ?? null))).pipe(
-        Either.mapLeft((cause) => [messageOf(cause)]),
-        Either.flatMap((json) => Either.mapLeft(Schema.decodeUnknownEither(answer)(json), issuesOf)),
+      Either.try({ try: () => JSON.stringify(given ?? null), catch: (cause) => [messageOf(cause)] }).pipe(
+        Either.flatMap((text) => decodeJson(answer, text)),
         Either.mapLeft((issues) => failure(role, `gave an invalid answer: ${issues.join("; ")}`)),
       ),
   )

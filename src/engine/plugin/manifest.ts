@@ -1,5 +1,6 @@
 import * as Schema from "effect/Schema"
-import { Id, Limits, listOf, orDefault, PrivacyClass, RiskClass, Values } from "../rules/fields.ts"
+import { DAY_MS } from "../../contract/mod.ts"
+import { DEFAULT_PRIVACY, Id, Limits, listOf, orDefault, PrivacyClass, RiskClass, Values } from "../rules/fields.ts"
 import { CognitionRoute, Condition } from "../rules/records.ts"
 
 export const MANIFEST_FILE = "orlop-plugin.json"
@@ -13,9 +14,13 @@ export const PluginId = Schema.String.pipe(
   ),
 )
 
-const Ids = listOf(Id)
+/** Its lists are checked against each other, so none may be endless. */
+const Ids = orDefault(
+  Schema.Array(Id).pipe(Schema.filter((ids) => ids.length <= 1000 || "may list 1,000 ids at most")),
+  [],
+)
 const Description = Schema.optional(Schema.String)
-const YEAR_MS = 365 * 86_400_000
+const YEAR_MS = 365 * DAY_MS
 
 export const Capability = Schema.Struct({
   id: Id,
@@ -77,7 +82,7 @@ export const StrategySpec = Schema.Struct({
   families: Schema.Array(Id),
   templates: Ids,
   context_plugins: Ids,
-  privacy_classes: orDefault(Schema.Array(PrivacyClass), ["public", "local"]),
+  privacy_classes: orDefault(Schema.Array(PrivacyClass), DEFAULT_PRIVACY),
   specialist: Schema.optional(Id),
 })
 export type StrategySpec = typeof StrategySpec.Type

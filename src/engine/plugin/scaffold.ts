@@ -1,6 +1,7 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import { command, ioFailed } from "../../contract/mod.ts"
 import { Machine } from "../../project/mod.ts"
 import { NotEmpty } from "../errors.ts"
@@ -34,8 +35,12 @@ export const scaffold = (name: string, template: Template, folder: string) =>
     const [fs, paths, machine] = yield* Effect.all([FileSystem, Path, Machine])
     const examples = paths.join(yield* machine.packageRoot, "examples", "plugins")
     const example = (file: string) => fs.readFileString(paths.join(examples, file))
-    if ((yield* fs.exists(folder)) && (yield* fs.readDirectory(folder)).length > 0) {
-      return yield* new NotEmpty({ message: `${folder} is not empty`, hint: command`engine plugins init --help` })
+    const there = yield* Effect.option(fs.stat(folder))
+    if (Option.isSome(there) && (there.value.type !== "Directory" || (yield* fs.readDirectory(folder)).length > 0)) {
+      return yield* new NotEmpty({
+        message: `${folder} is not an empty folder`,
+        hint: command`engine plugins init --help`,
+      })
     }
 
     const files = new Map<string, string>()

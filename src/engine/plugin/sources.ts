@@ -4,7 +4,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { type IoFailed, messageOf, type Problem } from "../../contract/mod.ts"
+import type { IoFailed, Problem } from "../../contract/mod.ts"
 import { type Machine, readUserText, resolvePath, Settings } from "../../project/mod.ts"
 import { InvalidManifest } from "../errors.ts"
 import type { PluginFailure } from "../rules/records.ts"
@@ -59,11 +59,7 @@ export const readPlugin = (
       "invalid_file",
       ({ message }) => new InvalidManifest({ message }),
     )
-    const json = yield* Either.try({
-      try: (): unknown => JSON.parse(text),
-      catch: (cause) => new InvalidManifest({ message: `${file} is not valid JSON (${messageOf(cause)})` }),
-    })
-    const manifest = yield* parseManifest(file, json)
+    const manifest = yield* parseManifest(file, text)
     return { manifest, source: folder, factory: (yield* PluginHost).importFactory(paths.join(folder, manifest.entry)) }
   })
 

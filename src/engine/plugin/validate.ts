@@ -1,16 +1,17 @@
 import * as Either from "effect/Either"
-import * as Schema from "effect/Schema"
 import satisfies from "semver/functions/satisfies.js"
 import validVersion from "semver/functions/valid.js"
+import { groupBy } from "../../contract/mod.ts"
 import { InvalidManifest } from "../errors.ts"
+import { decodeJson } from "../rules/decoding.ts"
 import { RiskClass, reasons } from "../rules/fields.ts"
-import { issuesOf } from "../rules/json-schema.ts"
 import { ENGINE_API, type Manifest, ManifestFile, mutates } from "./manifest.ts"
 
+const MOST_FAULTS = 20
 const MUTATING_ROLES = ["providers", "controllers", "executors", "oracles"] as const
 
 const repeats = (what: string, ids: ReadonlyArray<string>): ReadonlyArray<string> =>
-  ids.filter((id, at) => ids.indexOf(id) !== at).map((id) => `${what} ${id} is listed twice`)
+  [...groupBy(ids, String)].flatMap(([id, { length }]) => reasons(length > 1 && `${what} ${id} is listed twice`))
 
 const undeclared = (owner: string, used: ReadonlyArray<string>, known: ReadonlyArray<string>): ReadonlyArray<string> =>
   used.filter((id) => !known.includes(id)).map((id) => `${owner} names ${id}, which is not declared`)
@@ -75,9 +76,11 @@ const inconsistencies = (manifest: Manifest): ReadonlyArray<string> => {
   ]
 }
 
-export const parseManifest = (source: string, json: unknown): Either.Either<Manifest, InvalidManifest> =>
-  Schema.decodeUnknownEither(ManifestFile, { errors: "all", onExcessProperty: "error" })(json).pipe(
-    Either.mapLeft(issuesOf),
-    Either.filterOrLeft((manifest) => inconsistencies(manifest).length === 0, inconsistencies),
+export const parseManifest = (source: string, text: string): Either.Either<Manifest, InvalidManifest> =>
+  decodeJson(ManifestFile, text, { errors: "all", onExcessProperty: "error" }).pipe(
+    Either.flatMap((manifest) => {
+      const faults = inconsistencies(manifest)
+      return faults.length === 0 ? Either.right(manifest) : Either.left(faults.slice(0, MOST_FAULTS))
+    }),
     Either.mapLeft((missing) => new InvalidManifest({ message: `${source} is not a valid manifest`, missing })),
   )

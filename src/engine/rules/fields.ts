@@ -15,6 +15,8 @@ export type Values = typeof Values.Type
 export const PrivacyClass = Schema.Literal("public", "local", "sensitive", "camera")
 export type PrivacyClass = typeof PrivacyClass.Type
 
+export const DEFAULT_PRIVACY: ReadonlyArray<PrivacyClass> = ["public", "local"]
+
 export const RiskClass = Schema.Literal("read_only", "low", "medium", "high")
 export type RiskClass = typeof RiskClass.Type
 

@@ -5,7 +5,7 @@ import { reasons } from "./fields.ts"
 import { canonical, same } from "./fingerprint.ts"
 import type { Example } from "./records.ts"
 
-export const GATE = { examples: 5, days: 3, agreement: 0.8 }
+const GATE = { examples: 5, days: 3, agreement: 0.8 }
 export const SHADOW_DAYS = 7
 /** Older examples no longer count. */
 export const EVIDENCE_MS = 30 * DAY_MS

@@ -1,6 +1,5 @@
 import { Validator } from "@cfworker/json-schema"
 import * as Either from "effect/Either"
-import * as ParseResult from "effect/ParseResult"
 import { messageOf } from "../../contract/mod.ts"
 import type { Values } from "./fields.ts"
 
@@ -18,10 +17,3 @@ export const misfits = (schema: Values, value: unknown): ReadonlyArray<string> =
           .map(({ instanceLocation, error }) => [instanceLocation.slice(2), error].filter(Boolean).join(": ")),
     },
   )
-
-/** A decoding failure as short lines, each with its path. */
-export const issuesOf = (error: ParseResult.ParseError): ReadonlyArray<string> =>
-  ParseResult.ArrayFormatter.formatErrorSync(error)
-    .filter(({ message }) => !message.startsWith("Expected undefined"))
-    .slice(0, 10)
-    .map(({ path, message }) => [path.join("."), message.slice(0, 200)].filter(Boolean).join(": "))

@@ -4,7 +4,7 @@ import { LeaseHeld, LeaseLost } from "../errors.ts"
 import { hasPassed } from "./fields.ts"
 import type { Lease } from "./records.ts"
 
-export const LEASE_MS = 15_000
+const LEASE_MS = 15_000
 export const RENEW_MS = 5000
 
 export const acquire = (held: Lease | null, owner: string, now: number): Either.Either<Lease, LeaseHeld> =>

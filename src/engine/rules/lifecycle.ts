@@ -7,6 +7,7 @@ import { allOf, judge, type Situation } from "./condition.ts"
 import { hasPassed, reasons, type Values } from "./fields.ts"
 import { fingerprint } from "./fingerprint.ts"
 import { misfits } from "./json-schema.ts"
+import { dispatches } from "./mode.ts"
 import { type Case, decide } from "./policy.ts"
 import {
   type Attempt,
@@ -16,7 +17,6 @@ import {
   type Goal,
   isIn,
   LIVE_GOAL_STATES,
-  type Mode,
   type ObservedEffect,
   type Receipt,
   type Request,
@@ -103,8 +103,6 @@ export interface Standing extends Case {
   /** Another open attempt on the resource. */
   readonly rival: string | undefined
 }
-
-export const dispatches = (mode: Mode): boolean => mode === "supervised" || mode === "delegated"
 
 /** Call it only on an ALLOW. It is bound to the snapshot and goal version that the proposal was made on. */
 export const authorize = (

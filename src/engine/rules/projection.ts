@@ -8,7 +8,7 @@ export interface Projection extends WorldView {
   readonly truncated: boolean
 }
 
-export const BRAIN_CAPS = { entities: 64, observations: 128 }
+const BRAIN_CAPS = { entities: 64, observations: 128 }
 export const CONTEXT_CAPS = { entities: 16, observations: 32 }
 
 export const project = (

@@ -178,6 +178,8 @@ export const PolicyDecision = Schema.Struct({
 })
 export type PolicyDecision = typeof PolicyDecision.Type
 
+export const OPEN_PROPOSAL_STATES = ["pending_approval", "approved"] as const
+
 export const Proposal = Schema.Struct({
   id: Text,
   state: Schema.Literal("shadow", "pending_approval", "approved", "dispatched", "rejected", "deferred", "superseded"),
@@ -334,6 +336,8 @@ export const Recurrence = Schema.Struct({ from: ClockTime, until: ClockTime, tim
 export type Recurrence = typeof Recurrence.Type
 
 export const LIVE_ROUTINE_STATES = ["active", "dormant", "guard_uncertain", "conflicted", "suspended"] as const
+
+export const OPEN_ROUTINE_STATES = ["shadow", "ready_for_approval", ...LIVE_ROUTINE_STATES] as const
 
 export const Routine = Schema.Struct({
   id: Text,

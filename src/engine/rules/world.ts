@@ -29,7 +29,7 @@ export const snapshotEntry = (target: Target, now: number): Snapshot["targets"][
   return { id, revision, available, stale, reason: reason ?? (stale ? "it is overdue" : null) }
 }
 
-const grouped = <A>(items: ReadonlyArray<A>, keysOf: (item: A) => ReadonlyArray<string>) => {
+const underEachKey = <A>(items: ReadonlyArray<A>, keysOf: (item: A) => ReadonlyArray<string>) => {
   const groups = new Map<string, Array<A>>()
   for (const item of items) {
     for (const key of keysOf(item)) {
@@ -46,9 +46,9 @@ const attributeKeys = (attributes: Selector["attributes"] = {}): ReadonlyArray<s
 
 const buildIndex = ({ entities, observations, relations }: Content) => ({
   byId: new Map(entities.map((entity) => [entity.id, entity])),
-  byTrait: grouped(entities, ({ type, attributes }) => [type, ...attributeKeys(attributes)]),
-  observations: grouped(observations, ({ entity_id }) => [entity_id]),
-  relations: grouped(relations, ({ from, to }) => [from, to]),
+  byTrait: underEachKey(entities, ({ type, attributes }) => [type, ...attributeKeys(attributes)]),
+  observations: underEachKey(observations, ({ entity_id }) => [entity_id]),
+  relations: underEachKey(relations, ({ from, to }) => [from, to]),
 })
 
 // A goal then costs what it selects, not the size of the world.

@@ -11,7 +11,7 @@ import { scoreShadow } from "../rules/shadow.ts"
 import type { World } from "../rules/world.ts"
 import { overlaps } from "../storage/authority.ts"
 import type { Ledger } from "../storage/ledger.ts"
-import { prune } from "../storage/snapshots.ts"
+import { pruneSnapshots } from "../storage/snapshots.ts"
 import * as State from "../storage/state.ts"
 import { Attempts, Events, Shadows } from "../storage/tables.ts"
 import { tendAttempts } from "./attempts.ts"
@@ -165,7 +165,7 @@ export const loop = (afterEach: Step<void>, onFailure: (message: string) => Effe
       yield* afterEach
       const now = yield* Clock.currentTimeMillis
       if (now - prunedAt >= HOUR_MS) {
-        yield* write(prune(now))
+        yield* write(pruneSnapshots(now))
         prunedAt = now
       }
       failures = 0

@@ -19,6 +19,7 @@ import type { Ledger } from "../storage/ledger.ts"
 import { Enrollments, Goals, log } from "../storage/tables.ts"
 import { askExecutive, askSpecialist, planOf } from "./brains.ts"
 import { type Driver, pursue, type Round, situationOf } from "./goals.ts"
+import { correctedPreferences } from "./learning.ts"
 import { Session, type Step } from "./session.ts"
 import { briefingFor } from "./turn.ts"
 
@@ -100,9 +101,10 @@ const goalFor = (
     const origin = { resources: resourcesIn(plugin, scope), budget, template, enrollment_id, routine_id: null }
     const goal = yield* Effect.gen(function* () {
       if ((yield* Enrollments.load(enrollment_id)).state !== "enabled") return yield* refused("it has ended")
-      return earlier
-        ? yield* editGoal(yield* Goals.load(earlier.id), { ...spec, template }, "its strategy changed the parameters")
-        : yield* grantGoal(spec, scope, origin, termsUnder(enrollment, fingerprintsFor(plugin, scope)))
+      if (!earlier) return yield* grantGoal(spec, scope, origin, termsUnder(enrollment, fingerprintsFor(plugin, scope)))
+      const stored = yield* Goals.load(earlier.id)
+      const preferences = { ...spec.preferences, ...(yield* correctedPreferences(stored)) }
+      return yield* editGoal(stored, { ...spec, preferences, template }, "its strategy changed the parameters")
     }).pipe(write)
     return goal.id
   })

@@ -138,6 +138,23 @@ export const correct = (goalId: string, preference: string, value: unknown, by: 
       : yield* withPreference(goal, preference, value, `set by ${by}`)
   })
 
+/** The preferences that stand as the owner last gave them for this goal, which no strategy may change back. */
+export const correctedPreferences = ({ preferences, scope, created_at }: Goal): Sql<Goal["preferences"]> =>
+  Effect.map(
+    Effect.filter(Object.entries(preferences), ([id, value]) =>
+      Effect.map(
+        Examples.list({
+          states: ["explicit"],
+          subjects: scope.entity_ids.map((entityId) => topicOf(entityId, id)),
+          since: Date.parse(created_at),
+          last: 1,
+        }),
+        (latest) => latest.some((example) => same(example.value, value)),
+      ),
+    ),
+    Object.fromEntries,
+  )
+
 export const rollBack = (candidateId: string, by: string) =>
   Effect.gen(function* () {
     const candidate = yield* Candidates.get(candidateId)

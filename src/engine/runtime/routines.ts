@@ -9,7 +9,7 @@ import { confine } from "../plugin/compile.ts"
 import { RoutineDraft } from "../plugin/protocol.ts"
 import { capabilityOf, findPlugin, fingerprintsFor, resourcesIn } from "../plugin/registry.ts"
 import { allOf, judge, leavesOf } from "../rules/condition.ts"
-import { isAboveLow, type PrivacyClass, reasons, Values } from "../rules/fields.ts"
+import { DEFAULT_PRIVACY, isAboveLow, reasons, Values } from "../rules/fields.ts"
 import { same } from "../rules/fingerprint.ts"
 import { EVIDENCE_MS, gate, topicOf } from "../rules/gate.ts"
 import { misfits } from "../rules/json-schema.ts"
@@ -25,8 +25,6 @@ import { Attempts, log, Routines } from "../storage/tables.ts"
 import { type Round, situationOf } from "./goals.ts"
 import { examplesSince } from "./learning.ts"
 import { Session, type Step } from "./session.ts"
-
-export const DEFAULT_PRIVACY: ReadonlyArray<PrivacyClass> = ["public", "local"]
 
 export const closeRoutine = (routine: Routine, state: "rejected" | "rolled_back", reason: string): Sql<Routine> =>
   Effect.gen(function* () {

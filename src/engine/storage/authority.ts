@@ -37,7 +37,7 @@ export const termsUnder = (enrollment: Enrollment, fingerprints: Terms["fingerpr
   granted_by: enrollment.granted_by,
 })
 
-type Origin = Pick<Goal, "resources" | "budget" | "template" | "enrollment_id" | "routine_id">
+export type Origin = Pick<Goal, "resources" | "budget" | "template" | "enrollment_id" | "routine_id">
 
 /** Stores a goal with the mandate that covers exactly its scope. */
 export const grantGoal = (spec: GoalSpec, scope: Scope, origin: Origin, terms: Terms): Sql<Goal> =>

@@ -29,9 +29,9 @@ const OPEN: ReadonlyArray<readonly [{ readonly name: string }, ReadonlyArray<str
   [Mandates, ["granted"]],
   [Enrollments, ["enabled"]],
   [Attempts, Records.OPEN_ATTEMPT_STATES],
-  [Proposals, ["pending_approval", "approved"]],
+  [Proposals, Records.OPEN_PROPOSAL_STATES],
   [Candidates, ["shadow"]],
-  [Routines, ["shadow", "ready_for_approval", ...Records.LIVE_ROUTINE_STATES]],
+  [Routines, Records.OPEN_ROUTINE_STATES],
   [Shadows, ["open"]],
 ]
 

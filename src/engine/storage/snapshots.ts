@@ -2,6 +2,7 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import { DAY_MS, isoTime } from "../../contract/mod.ts"
+import { jsonList } from "../../store/mod.ts"
 import { Content, Snapshot } from "../rules/world-records.ts"
 import * as State from "./state.ts"
 import { type Row, reader, type Sql } from "./table.ts"
@@ -49,10 +50,8 @@ export const contentAt = (snapshotRevision: number, targetId: string): Sql<Conte
     return target && (yield* loadContent(target))
   })
 
-const MOST_PARAMETERS = 100
-
 /** Drops snapshots over a day old that nothing open needs, and the target revisions that only they referred to. */
-export const prune = (now: number): Sql<{ readonly snapshots: number; readonly target_revisions: number }> =>
+export const pruneSnapshots = (now: number): Sql<{ readonly snapshots: number; readonly target_revisions: number }> =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
     const snapshots = (yield* sql<Row>`select data from engine_snapshots order by revision`).map(readSnapshot)
@@ -68,11 +67,8 @@ export const prune = (now: number): Sql<{ readonly snapshots: number; readonly t
     const inUse = new Set([...kept.flatMap(({ targets }) => targets), ...(yield* State.targets.get)].map(revisionId))
     const stored = yield* sql<{ id: string }>`select id from engine_target_revisions`
     const unused = stored.map(({ id }) => id).filter((id) => !inUse.has(id))
-    for (const chunk of Arr.chunksOf(old, MOST_PARAMETERS)) {
-      yield* sql`delete from engine_snapshots where revision in ${sql.in(chunk.map(({ revision }) => revision))}`
-    }
-    for (const chunk of Arr.chunksOf(unused, MOST_PARAMETERS)) {
-      yield* sql`delete from engine_target_revisions where id in ${sql.in(chunk)}`
-    }
+    const revisions = old.map(({ revision }) => revision)
+    yield* sql`delete from engine_snapshots where revision in ${jsonList(sql, revisions, "integer")}`
+    yield* sql`delete from engine_target_revisions where id in ${jsonList(sql, unused)}`
     return { snapshots: old.length, target_revisions: unused.length }
   })

@@ -4,6 +4,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { didYouMean, isoTime, nearMatches } from "../../contract/mod.ts"
+import { limitTo } from "../../store/mod.ts"
 import { UnknownId } from "../errors.ts"
 
 export type Sql<A, E = never> = Effect.Effect<A, E | SqlError, SqlClient>
@@ -94,8 +95,8 @@ export const table = <A extends { readonly id: string; readonly created_at: stri
         ...(subjects ? [sql.in("subject", subjects)] : []),
         ...(since === undefined ? [] : [sql`created_at >= ${isoTime(since)}`]),
       ])
-      const limit = last === undefined ? sql`` : sql`limit ${last}`
-      return sql<Row>`select data from ${sql(name)} where ${conditions} order by seq desc ${limit}`
+
+      return sql<Row>`select data from ${sql(name)} where ${conditions} order by seq desc ${limitTo(sql, last)}`
     }).pipe(Effect.map((records) => records.reverse()))
 
   const get = (id: string) =>

@@ -99,4 +99,4 @@ export const log = (type: string, subject: string, message: string, data: Values
 export const liveGoals = Goals.list({ states: Records.LIVE_GOAL_STATES })
 export const enabledEnrollments = Enrollments.list({ states: ["enabled"] })
 export const openAttempts = Attempts.list({ states: Records.OPEN_ATTEMPT_STATES })
-export const openProposals = Proposals.list({ states: ["pending_approval", "approved"] })
+export const openProposals = Proposals.list({ states: Records.OPEN_PROPOSAL_STATES })

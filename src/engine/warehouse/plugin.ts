@@ -137,7 +137,12 @@ export const warehouse: PluginFactory = ({ store }) => {
           const owners = goals.find(({ enrollment_id }) => enrollment_id === null)
           if (owners) return { kind: "PROPOSE_EFFECT", goal_id: owners.id }
           const minimum_count = limits.reserve_minimum_count ?? 4
-          const entity_id = entity_ids.find((id) => countIn(world, id) < Number(minimum_count))
+          // The limit is where a bin's goal starts. Once that is set, its owner may have corrected it.
+          const wantedIn = (bin: string) =>
+            goals.find(({ desired_effects }) =>
+              desired_effects.some(({ selector }) => selector.entity_ids?.includes(bin)),
+            )?.preferences[PREFERENCE] ?? minimum_count
+          const entity_id = entity_ids.find((id) => countIn(world, id) < Number(wantedIn(id)))
           if (entity_id === undefined) return { kind: "NOOP", reason: "no enrolled bin is short" }
           return {
             kind: "PROPOSE_GOAL_CANDIDATE",

@@ -28,12 +28,19 @@ export const layer: Layer.Layer<Own, never, Core> = Layer.mergeAll(
 
 export const commands: ReadonlyArray<Command> = provideAll(layer, [
   Engine.setup,
+  Engine.run,
+  Engine.observe,
+  Engine.canary,
+  Engine.shadowReport,
+  ...Object.values(Engine.AttemptOperations),
   ...Object.values(Engine.EnrollmentOperations),
   ...Object.values(Engine.GoalOperations),
   ...Object.values(Engine.LearningOperations),
   ...Object.values(Engine.ModeOperations),
   ...Object.values(Engine.PluginOperations),
   ...Object.values(Engine.ProposalOperations),
-  ...Object.values(Engine.RunOperations),
+  ...Object.values(Engine.RoutineOperations),
   ...Object.values(Engine.StatusOperations),
+  ...Object.values(Engine.StoreOperations),
+  ...Object.values(Engine.StrategyOperations),
 ])

@@ -1,38 +1,34 @@
-import * as Effect from "effect/Effect"
-import * as Schema from "effect/Schema"
-import { command, type Style, truncate } from "../../contract/mod.ts"
-import { Attempt, Autonomy, Enrollment, type Goal, Proposal } from "../rules/records.ts"
-import * as State from "../storage/state.ts"
-import type { Sql } from "../storage/table.ts"
-import { Attempts, Enrollments, openAttempts, openProposals, Proposals } from "../storage/tables.ts"
-import { approval, indented, type Lines, section, when } from "./shared.ts"
+// What several of the engine's commands print.
+import { columns, command, minuteIn, type Style, truncate } from "../../contract/mod.ts"
+import { dispatches } from "../rules/mode.ts"
+import type { Attempt, Enrollment, Goal, Mode, PluginFailure, Proposal } from "../rules/records.ts"
+import type { AutonomyReport } from "./autonomy-report.ts"
 
-const RECENT = 10
+export const when = (time: string): string => minuteIn(Date.parse(time), undefined)
 
-/** Every open record, and the latest few of the rest. */
-export const AutonomyReport = Schema.Struct({
-  ...Autonomy.fields,
-  enrollments: Schema.Array(Enrollment),
-  proposals: Schema.Array(Proposal),
-  attempts: Schema.Array(Attempt),
-})
-export type AutonomyReport = typeof AutonomyReport.Type
+export type Lines = ReadonlyArray<string>
 
-const merged = <A extends { readonly id: string }>(open: Sql<ReadonlyArray<A>>, recent: Sql<ReadonlyArray<A>>) =>
-  Effect.zipWith(open, recent, (older, latest) => [
-    ...older.filter(({ id }) => !latest.some((each) => each.id === id)),
-    ...latest,
-  ])
+export const tableOr = (style: Style, none: string, header: Lines, rows: ReadonlyArray<Lines>): Lines =>
+  rows.length === 0 ? [none] : columns(style, rows, { header })
 
-export const autonomyReport: Sql<AutonomyReport> = Effect.zipWith(
-  State.autonomy.get,
-  Effect.all({
-    enrollments: merged(Enrollments.list({ states: ["enabled"] }), Enrollments.list({ last: RECENT })),
-    proposals: merged(openProposals, Proposals.list({ last: RECENT })),
-    attempts: merged(openAttempts, Attempts.list({ last: RECENT })),
-  }),
-  (autonomy, rest) => ({ ...autonomy, ...rest }),
-)
+export const section = (style: Style, title: string, lines: Lines): Lines =>
+  lines.length === 0 ? [] : ["", style.bold(title), ...lines]
+
+export const indented = (style: Style, rows: ReadonlyArray<Lines>): Lines => columns(style, rows, { indent: 2 })
+
+export const approval = (id: string): string => command`engine autonomy proposals approve ${id}`
+
+/** In a mode that dispatches nothing, says so and how to change that. */
+export const idleNotice = (style: Style, mode: Mode): Lines =>
+  !dispatches(mode)
+    ? [
+        `The mode is ${style.bold(mode)}, so nothing is dispatched. To let the engine act:`,
+        ...indented({ ...style, width: Number.POSITIVE_INFINITY }, [
+          [style.cyan(command`engine autonomy mode supervised`), "you approve each action"],
+          [style.cyan(command`engine autonomy mode delegated`), "low-risk actions run by themselves"],
+        ]),
+      ]
+    : []
 
 export const outcomeOf = ({ state, effect, receipt }: Attempt): string => {
   if (state === "effect_reconciled") return effect?.achieved ? "effect observed" : "no effect"
@@ -112,3 +108,10 @@ export const activityLines = (style: Style, { mode, enrollments, proposals, atte
     ...pendingLines(style, proposals),
   ]
 }
+
+export const failureLines = (style: Style, failures: ReadonlyArray<PluginFailure>): Lines =>
+  section(
+    style,
+    "Plugins that fail",
+    failures.map(({ plugin, reason }) => `  ${plugin}: ${reason}`),
+  )

@@ -1,0 +1,134 @@
+// A goal that an owner asks for: offered for a preview, then accepted.
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import { HOUR_MS } from "../../contract/mod.ts"
+import { InvalidParameters, OutOfScope, type Overlap, PluginRejected } from "../errors.ts"
+import { compileTemplate, confine } from "../plugin/compile.ts"
+import { fingerprintsFor, resourcesIn } from "../plugin/registry.ts"
+import type { PrivacyClass, Values } from "../rules/fields.ts"
+import { same } from "../rules/fingerprint.ts"
+import { assess } from "../rules/goal.ts"
+import { pick } from "../rules/pick.ts"
+import { project, withNeighbours } from "../rules/projection.ts"
+import type { Budget, Goal, GoalSpec, Scope } from "../rules/records.ts"
+import { ModelBrain } from "../runtime/model-brain.ts"
+import type { Origin } from "../storage/authority.ts"
+import {
+  aYearFrom,
+  endGoal,
+  grantGoal,
+  LEARNING_PERMISSION,
+  overlaps,
+  requireUnenrolled,
+  type Terms,
+} from "../storage/authority.ts"
+import type { Sql } from "../storage/table.ts"
+import { liveGoals, Mandates } from "../storage/tables.ts"
+import { byId, inspecting, pluginFor, privacyFrom, type Survey } from "./survey.ts"
+
+export interface GoalAsk {
+  readonly plugin_id: string
+  readonly target_id: string
+  readonly entity_id: string
+  readonly family: string
+  readonly from: { readonly template: string; readonly parameters: Values } | undefined
+  readonly intent: string | undefined
+  readonly learning: string | undefined
+  readonly privacy: ReadonlyArray<PrivacyClass>
+  readonly budget: Budget
+}
+
+export interface GoalOffer {
+  readonly spec: GoalSpec
+  readonly scope: Scope
+  readonly origin: Origin
+  readonly terms: Terms
+  /** What the goal would find if it ran now. */
+  readonly finding: string
+}
+
+export const offerGoal = (asked: GoalAsk, seen: Survey, by: string) =>
+  Effect.gen(function* () {
+    const { plugin_id, target_id, entity_id, family, from, intent, learning } = asked
+    const scope = { plugin_id, target_ids: [target_id], entity_ids: [entity_id], families: [family] }
+    const plugin = yield* pluginFor(scope, seen)
+    const { manifest } = plugin
+    const capability = yield* pick(
+      "capability",
+      family,
+      manifest.capabilities,
+      (each) => each.family,
+      inspecting(plugin),
+    )
+    const bound = manifest.preferences.filter((each) => each.family === family)
+    const preference =
+      learning === undefined ? undefined : yield* pick("preference", learning, bound, byId, inspecting(plugin))
+    const privacy = privacyFrom(asked.privacy)
+    const situation = { world: seen.world, previous: seen.world, now: seen.now, privacy, preferences: {} }
+
+    const compile = Effect.gen(function* () {
+      if (from) {
+        const template = yield* pick("template", from.template, manifest.goal_templates, byId, inspecting(plugin))
+        return yield* compileTemplate(plugin, template, entity_id, from.parameters, scope)
+      }
+      const world = project(withNeighbours([entity_id], situation), situation)
+      const { value } = yield* (yield* ModelBrain).compile({
+        intent: intent ?? "",
+        entity_id,
+        capability,
+        preference,
+        world,
+      })
+      return yield* confine(value, scope, plugin)
+    })
+    const compiled = yield* Effect.catchTag(compile, "RoleFailed", ({ message }) => new PluginRejected({ message }))
+    const spec = { ...compiled, intent: intent ?? compiled.intent }
+    if (preference && !Object.hasOwn(spec.preferences, preference.id)) {
+      return yield* new OutOfScope({ message: `the goal does not use ${preference.id}, so there is nothing to learn` })
+    }
+    const { state, reason } = assess({ ...spec, scope }, { ...situation, preferences: spec.preferences })
+    if (state === "uncertain" && !from) {
+      return yield* new InvalidParameters({ message: `the model's goal cannot be observed: ${reason}` })
+    }
+    const offer: GoalOffer = {
+      spec,
+      scope,
+      finding: reason,
+      origin: {
+        resources: resourcesIn(plugin, scope),
+        budget: asked.budget,
+        template: from ? { id: from.template, parameters: from.parameters } : null,
+        enrollment_id: null,
+        routine_id: null,
+      },
+      terms: {
+        limits: capability.limits,
+        privacy,
+        permissions: preference ? [LEARNING_PERMISSION] : [],
+        expires_at: aYearFrom(seen.now),
+        fingerprints: fingerprintsFor(plugin, scope),
+        enrollment_id: null,
+        granted_by: by,
+      },
+    }
+    return offer
+  })
+
+/** Setting the same template up again replaces the earlier goal, unless nothing at all differs. */
+export const acceptGoal = ({ spec, scope, origin, terms }: GoalOffer): Sql<Goal, Overlap> =>
+  Effect.gen(function* () {
+    yield* requireUnenrolled(origin.resources)
+    const now = yield* Clock.currentTimeMillis
+    for (const earlier of (yield* liveGoals).filter(overlaps(origin.resources))) {
+      if (earlier.routine_id !== null || earlier.template?.id !== origin.template?.id) continue
+      if (!origin.template && earlier.intent !== spec.intent) continue
+      const mandate = yield* Mandates.load(earlier.mandate_id)
+      const isSame =
+        same({ ...earlier, ...spec, ...origin }, earlier) &&
+        same({ ...mandate, ...terms, expires_at: mandate.expires_at }, mandate) &&
+        now - Date.parse(mandate.valid_from) < HOUR_MS
+      if (isSame) return earlier
+      yield* endGoal(earlier.id, "abandoned", "it was set up anew")
+    }
+    return yield* grantGoal(spec, scope, origin, terms)
+  })

@@ -1,0 +1,58 @@
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { command, isoTime, operation, operationWithLocalStep, optional } from "../../contract/mod.ts"
+import { OwnerOnly } from "../../project/mod.ts"
+import { UnknownId, WrongState } from "../errors.ts"
+import { Attempt } from "../rules/records.ts"
+import { saveAttempt } from "../runtime/attempts.ts"
+import { Attempts } from "../storage/tables.ts"
+import { asOwner, idArgument, limitFlag, reading, writing } from "./shared.ts"
+import { outcomeOf, tableOr, when } from "./text.ts"
+
+export const list = operation({
+  path: "engine autonomy attempts list",
+  description: "list what was dispatched, with each receipt and observed effect",
+  effect: "reads",
+  input: Schema.Struct({ state: optional(Attempt.fields.state, "only attempts in this state"), limit: limitFlag }),
+  output: Schema.Struct({ attempts: Schema.Array(Attempt) }),
+  errors: [],
+  run: ({ state, limit: last }) => reading(Effect.all({ attempts: Attempts.list({ states: state && [state], last }) })),
+  render: ({ attempts }, style) => [
+    ...tableOr(
+      style,
+      "Nothing was dispatched.",
+      ["id", "time", "outcome", "action"],
+      attempts.map((each) => [each.id, when(each.created_at), outcomeOf(each), each.summary]),
+    ),
+    style.next(command`engine log`),
+  ],
+})
+
+export const close = operationWithLocalStep({
+  path: "engine autonomy attempts close",
+  description: "give up on an attempt whose outcome is unknown, which frees its resource for a new one",
+  grants: true,
+  effect: "writes",
+  input: idArgument("attempt"),
+  cli: { positionals: ["id"] },
+  output: Attempt,
+  errors: [UnknownId, WrongState, OwnerOnly],
+  local: asOwner(idArgument("attempt")),
+  run: ({ id }) =>
+    writing((by) =>
+      Effect.gen(function* () {
+        const attempt = yield* Attempts.get(id)
+        if (attempt.state === "closed_unknown") return attempt
+        if (attempt.state !== "recovery_required") {
+          return yield* new WrongState({
+            message: `${attempt.id} is ${attempt.state}; only one that is recovery_required can be closed`,
+            hint: command`engine autonomy attempts list`,
+          })
+        }
+        const since = isoTime(yield* Clock.currentTimeMillis)
+        return yield* saveAttempt({ ...attempt, state: "closed_unknown", reason: `closed by ${by}`, since })
+      }),
+    ),
+  render: ({ id }, style) => [`Closed ${id}. Its goal may now act again.`, style.next(command`engine status`)],
+})

@@ -1,0 +1,33 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { Attempt, Autonomy, Enrollment, Proposal } from "../rules/records.ts"
+import * as State from "../storage/state.ts"
+import type { Sql } from "../storage/table.ts"
+import { Attempts, Enrollments, openAttempts, openProposals, Proposals } from "../storage/tables.ts"
+
+const RECENT = 10
+
+/** Every open record, and the latest few of the rest. */
+export const AutonomyReport = Schema.Struct({
+  ...Autonomy.fields,
+  enrollments: Schema.Array(Enrollment),
+  proposals: Schema.Array(Proposal),
+  attempts: Schema.Array(Attempt),
+})
+export type AutonomyReport = typeof AutonomyReport.Type
+
+const merged = <A extends { readonly id: string }>(open: Sql<ReadonlyArray<A>>, recent: Sql<ReadonlyArray<A>>) =>
+  Effect.zipWith(open, recent, (older, latest) => [
+    ...older.filter(({ id }) => !latest.some((each) => each.id === id)),
+    ...latest,
+  ])
+
+export const autonomyReport: Sql<AutonomyReport> = Effect.zipWith(
+  State.autonomy.get,
+  Effect.all({
+    enrollments: merged(Enrollments.list({ states: ["enabled"] }), Enrollments.list({ last: RECENT })),
+    proposals: merged(openProposals, Proposals.list({ last: RECENT })),
+    attempts: merged(openAttempts, Attempts.list({ last: RECENT })),
+  }),
+  (autonomy, rest) => ({ ...autonomy, ...rest }),
+)

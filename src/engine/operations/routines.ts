@@ -1,0 +1,114 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { command, labelled, NoArguments, operation, operationWithLocalStep, type Style } from "../../contract/mod.ts"
+import { OwnerOnly } from "../../project/mod.ts"
+import { Overlap, UnknownId, WrongState } from "../errors.ts"
+import { canonical } from "../rules/fingerprint.ts"
+import { isIn, LIVE_ROUTINE_STATES, Routine } from "../rules/records.ts"
+import { closeRoutine, promoteRoutine } from "../runtime/routines.ts"
+import { requireUnenrolled } from "../storage/authority.ts"
+import { Routines } from "../storage/tables.ts"
+import { asOwner, idArgument, reading, writing } from "./shared.ts"
+import { tableOr } from "./text.ts"
+
+export const list = operation({
+  path: "engine routines list",
+  description: "list routines, and the candidates that are being tried in shadow",
+  effect: "reads",
+  input: NoArguments,
+  output: Schema.Struct({ routines: Schema.Array(Routine) }),
+  errors: [],
+  run: () => reading(Effect.all({ routines: Routines.list() })),
+  render: ({ routines }, style) => [
+    ...tableOr(
+      style,
+      "No routine has been noticed.",
+      ["id", "state", "does", "why"],
+      routines.map((each) => [each.id, each.state, each.goal.intent, each.reason]),
+    ),
+    style.next(command`engine status`),
+  ],
+})
+
+const onRoutine = {
+  input: idArgument("routine"),
+  cli: { positionals: ["id"] },
+  output: Routine,
+  render: (each: Routine, style: Style) => [
+    ...labelled(style, [
+      [each.id, each.goal.intent],
+      ["state", `${each.state}: ${each.reason}`],
+      ["pattern", canonical(each.pattern)],
+      ["daily", each.recurrence && `${each.recurrence.from} to ${each.recurrence.until}`],
+      ["may use", `${each.scope.families.join(", ")} on ${each.scope.entity_ids.join(", ")}`],
+      ["shadow", `${each.trial.agreed} agreed, ${each.trial.missed} missed`],
+      ["goal", each.goal_id],
+    ]),
+    style.next(
+      each.state === "ready_for_approval" ? command`engine routines approve ${each.id}` : command`engine routines list`,
+    ),
+  ],
+} as const
+
+const routineIn = (states: ReadonlyArray<Routine["state"]>, id: string) =>
+  Effect.filterOrFail(
+    Routines.get(id),
+    (routine) => isIn(states, routine),
+    (routine) =>
+      new WrongState({
+        message: `${routine.id} is ${routine.state}, and this needs ${states.join(" or ")}`,
+        hint: command`engine routines inspect ${routine.id}`,
+      }),
+  )
+
+export const inspect = operation({
+  ...onRoutine,
+  path: "engine routines inspect",
+  description: "show one routine or candidate, and how its shadow went",
+  effect: "reads",
+  errors: [UnknownId],
+  run: ({ id }) => reading(Routines.get(id)),
+})
+
+export const approve = operationWithLocalStep({
+  ...onRoutine,
+  path: "engine routines approve",
+  description: "let a candidate that proved itself act, with a mandate for one year",
+  grants: true,
+  effect: "writes",
+  errors: [UnknownId, WrongState, Overlap, OwnerOnly],
+  local: asOwner(onRoutine.input),
+  run: ({ id }) =>
+    writing((by) =>
+      routineIn(["ready_for_approval"], id).pipe(
+        Effect.tap(({ resources }) => requireUnenrolled(resources)),
+        Effect.flatMap((routine) => promoteRoutine(routine, by)),
+      ),
+    ),
+})
+
+export const reject = operation({
+  ...onRoutine,
+  path: "engine routines reject",
+  description: "turn a candidate down; only new examples can bring it back",
+  effect: "writes",
+  errors: [UnknownId, WrongState],
+  run: ({ id }) =>
+    writing((by) =>
+      Effect.flatMap(routineIn(["shadow", "ready_for_approval"], id), (each) =>
+        closeRoutine(each, "rejected", `by ${by}`),
+      ),
+    ),
+})
+
+export const rollback = operation({
+  ...onRoutine,
+  path: "engine routines rollback",
+  description: "stop a live routine and revoke its mandate; its record stays",
+  effect: "writes",
+  errors: [UnknownId, WrongState],
+  run: ({ id }) =>
+    writing((by) =>
+      Effect.flatMap(routineIn(LIVE_ROUTINE_STATES, id), (each) => closeRoutine(each, "rolled_back", `by ${by}`)),
+    ),
+})

@@ -1,0 +1,49 @@
+import * as Arr from "effect/Array"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { command, NoArguments, operation } from "../../contract/mod.ts"
+import { Shadow } from "../rules/records.ts"
+import { Shadows } from "../storage/tables.ts"
+import { reading } from "./shared.ts"
+import { tableOr } from "./text.ts"
+
+export const shadowReport = operation({
+  path: "engine autonomy shadow-report",
+  description: "say how often what the engine would have done in observe mode came about without it",
+  effect: "reads",
+  input: NoArguments,
+  output: Schema.Struct({
+    families: Schema.Array(
+      Schema.Struct({
+        family: Schema.String,
+        shadows: Schema.Record({ key: Shadow.fields.state, value: Schema.Number }),
+        /** Of those that were scored; null if none was. */
+        agreement: Schema.NullOr(Schema.Number),
+      }),
+    ),
+  }),
+  errors: [],
+  run: () =>
+    Effect.map(reading(Shadows.list()), (all) => ({
+      families: Object.entries(Arr.groupBy(all, ({ family }) => family)).map(([family, own]) => {
+        const count = (wanted: Shadow["state"]) => own.filter(({ state }) => state === wanted).length
+        const [agreed, contradicted, unanswered] = [count("agreed"), count("contradicted"), count("unanswered")]
+        const scored = agreed + contradicted + unanswered
+        const shadows = { agreed, contradicted, unanswered, aided: count("aided"), open: count("open") }
+        return { family, shadows, agreement: scored === 0 ? null : agreed / scored }
+      }),
+    })),
+  render: ({ families }, style) => [
+    ...tableOr(
+      style,
+      "There is no shadow yet. They are recorded while the engine runs in observe mode.",
+      ["capability", "agreed", "contradicted", "unanswered", "aided", "open", "agreement"],
+      families.map(({ family, shadows, agreement }) => [
+        family,
+        ...Object.values(shadows).map(String),
+        agreement === null ? "" : `${Math.round(agreement * 100)}%`,
+      ]),
+    ),
+    style.next(command`engine autonomy proposals list --state shadow`),
+  ],
+})

@@ -1,0 +1,61 @@
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { byteSize, command, counted, grouped, NoArguments, operation } from "../../contract/mod.ts"
+import { Store } from "../../store/mod.ts"
+import { pruneSnapshots } from "../storage/snapshots.ts"
+import { reading, writing } from "./shared.ts"
+import { tableOr } from "./text.ts"
+
+const TABLES =
+  "snapshots target_revisions goals mandates enrollments proposals attempts brain_calls shadows signals examples candidates routines events plugin_values".split(
+    " ",
+  )
+
+export const status = operation({
+  path: "engine store status",
+  description: "count what the engine has stored, table by table",
+  effect: "reads",
+  input: NoArguments,
+  output: Schema.Struct({
+    store: Schema.String,
+    tables: Schema.Array(Schema.Struct({ name: Schema.String, rows: Schema.Number, bytes: Schema.Number })),
+  }),
+  errors: [],
+  run: () =>
+    Effect.gen(function* () {
+      const measure = (name: string) =>
+        Effect.flatMap(SqlClient, (sql) =>
+          Effect.map(
+            sql<{ held: unknown; size: unknown }>`
+              select count(*) as held, coalesce(sum(length(data)), 0) as size from ${sql(`engine_${name}`)}`,
+            ([row]) => ({ name, rows: Number(row?.held), bytes: Number(row?.size) }),
+          ),
+        )
+      return { store: (yield* Store).location, tables: yield* reading(Effect.forEach(TABLES, measure)) }
+    }),
+  render: ({ tables }, style) => [
+    ...tableOr(
+      style,
+      "The engine has stored nothing.",
+      ["table", "rows", "size"],
+      tables.filter(({ rows }) => rows > 0).map(({ name, rows, bytes }) => [name, grouped(rows), byteSize(bytes)]),
+    ),
+    style.next(command`engine store prune`),
+  ],
+})
+
+export const prune = operation({
+  path: "engine store prune",
+  description: "drop snapshots over a day old that nothing open needs, as a running engine does hourly",
+  effect: "writes",
+  input: NoArguments,
+  output: Schema.Struct({ snapshots: Schema.Number, target_revisions: Schema.Number }),
+  errors: [],
+  run: () => writing(() => Effect.flatMap(Clock.currentTimeMillis, pruneSnapshots)),
+  render: ({ snapshots, target_revisions }, style) => [
+    `Dropped ${counted(snapshots, "snapshot")} and ${counted(target_revisions, "target revision")}. The audit trail is never pruned.`,
+    style.next(command`engine store status`),
+  ],
+})
