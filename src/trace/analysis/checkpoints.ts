@@ -1,13 +1,8 @@
 // How far each stage has got. A checkpoint only saves reading: what was paid for is known item by item.
-import { SqlClient } from "@effect/sql/SqlClient"
-import type { SqlError } from "@effect/sql/SqlError"
+
 import * as Effect from "effect/Effect"
 import { MINUTE_MS } from "../../contract/mod.ts"
-
-export type Query<A = void> = Effect.Effect<A, SqlError, SqlClient>
-
-export const query = <A>(build: (sql: SqlClient) => Effect.Effect<A, SqlError>): Query<A> =>
-  Effect.flatMap(SqlClient, build)
+import { type Query, query } from "../corpus/queries.ts"
 
 export interface SessionVersion {
   readonly id: string
@@ -56,7 +51,7 @@ const saveCheckpoints = (
 export const markFinished = (stage: string, sessions: ReadonlyArray<SessionVersion>): Query =>
   saveCheckpoints(stage, sessions, 0, null)
 
-export const MOST_ATTEMPTS = 5
+const MOST_ATTEMPTS = 5
 
 /** The next attempt is after 2, 4, 8 and 16 minutes. */
 export const markFailed = (stage: string, session: PendingSession, now: number): Query =>

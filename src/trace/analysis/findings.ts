@@ -1,16 +1,15 @@
 // What analysis found, for other parts of Orlop. These read the catalog only, and are empty until it has run.
-import * as Effect from "effect/Effect"
+
+import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import type { Span } from "../../contract/mod.ts"
 import type { StoreError } from "../../store/mod.ts"
-import { Corpus } from "../corpus/corpus.ts"
-import { type Selection, selected } from "../corpus/selection.ts"
-import { query } from "./checkpoints.ts"
+import type { Corpus } from "../corpus/corpus.ts"
+import { readCatalog } from "../corpus/queries.ts"
+import { ALL_TIME, type Selection, selected } from "../corpus/selection.ts"
 import { FRICTION_RULES } from "./labels/store.ts"
 
 type Found<A> = Effect.Effect<ReadonlyArray<A>, StoreError, Corpus>
 
-const ALL_TIME: Span = { start: Number.MIN_SAFE_INTEGER, end: Number.MAX_SAFE_INTEGER }
 const TERMS_SHOWN = 5
 
 export const TopicSummary = Schema.Struct({
@@ -23,10 +22,8 @@ export type TopicSummary = typeof TopicSummary.Type
 
 /** What the sessions were most about. */
 export const leadingTopics = (selection: Selection, span = ALL_TIME, limit = 5): Found<TopicSummary> =>
-  Effect.flatMap(Corpus, ({ catalog }) =>
-    catalog.read(
-      query(
-        (sql) => sql<TopicSummary>`
+  readCatalog(
+    (sql) => sql<TopicSummary>`
           select cluster_id, terms, count(distinct session_id) as sessions, count(*) as steps
           from (
             select cluster_id, group_concat(term, ', ' order by rank) as terms from topic_terms
@@ -35,8 +32,6 @@ export const leadingTopics = (selection: Selection, span = ALL_TIME, limit = 5):
           join step_topics using (cluster_id) join embedded_steps using (id) join sessions on sessions.id = session_id
           where ${selected(sql, selection)} and coalesce(ts, 0) >= ${span.start} and coalesce(ts, 0) < ${span.end}
           group by cluster_id order by count(*) desc, cluster_id limit ${limit}`,
-      ),
-    ),
   )
 
 export const FrictionSummary = Schema.Struct({
@@ -50,10 +45,8 @@ export type FrictionSummary = typeof FrictionSummary.Type
 
 /** The kinds of friction that people met, the commonest first. */
 export const frictionSummary = (selection: Selection, span = ALL_TIME): Found<FrictionSummary> =>
-  Effect.flatMap(Corpus, ({ catalog }) =>
-    catalog.read(
-      query(
-        (sql) => sql<FrictionSummary>`
+  readCatalog(
+    (sql) => sql<FrictionSummary>`
           select label, turns, sessions, example from (
             select label, count(*) as turns, count(distinct session_id) as sessions, example, max(at) from (
               select session_id, found ->> '$[0].label' as label, found ->> '$[0].text_snippet' as example,
@@ -62,8 +55,6 @@ export const frictionSummary = (selection: Selection, span = ALL_TIME): Found<Fr
               where stage in ('friction', ${FRICTION_RULES}) and ${selected(sql, selection)}
             ) where label <> 'none' and at >= ${span.start} and at < ${span.end} group by label
           ) order by turns desc, label`,
-      ),
-    ),
   )
 
 /** An error that a person noticed. Its text comes from a transcript and a model, so it is not to be trusted. */
@@ -79,15 +70,11 @@ export interface PerceivedError {
 }
 
 export const perceivedErrors = (selection: Selection): Found<PerceivedError> =>
-  Effect.flatMap(Corpus, ({ catalog }) =>
-    catalog.read(
-      query(
-        (sql) => sql<PerceivedError>`
+  readCatalog(
+    (sql) => sql<PerceivedError>`
           select session_id, value ->> 'turn_uuid' as turn_uuid, value ->> 'signal' as signal,
             value ->> 'severity' as severity, value ->> 'evidence' as evidence,
             value ->> 'agent_error_summary' as agent_error_summary, value ->> 'confidence' as confidence
           from labels join sessions on sessions.id = session_id, json_each(found)
           where stage = 'perceived' and ${selected(sql, selection)} order by confidence desc`,
-      ),
-    ),
   )

@@ -60,12 +60,12 @@ const AudioType = Schema.transform(
   },
 )
 
-export const ImageSource = Schema.Struct({
+const ImageSource = Schema.Struct({
   media_type: Schema.Literal("image/jpeg", "image/png", "image/gif", "image/webp"),
   path: Schema.String,
 })
 
-export const AudioSource = Schema.Struct({
+const AudioSource = Schema.Struct({
   media_type: AudioType,
   path: Schema.String,
   duration_sec: optional(Schema.Number.pipe(Schema.nonNegative({ description: "0 or more" }))),
@@ -73,36 +73,31 @@ export const AudioSource = Schema.Struct({
 
 const absent = optional(Schema.Undefined)
 
-export const ContentPart = Schema.Union(
+const ContentPart = Schema.Union(
   Schema.Struct({ type: Schema.Literal("text"), text: Schema.String, source: absent }),
   Schema.Struct({ type: Schema.Literal("image"), source: ImageSource, text: absent }),
   Schema.Struct({ type: Schema.Literal("audio"), source: AudioSource, text: absent }),
 )
-export type ContentPart = typeof ContentPart.Type
 
-export const Content = Schema.Union(Schema.String, Schema.Array(ContentPart))
-export type Content = typeof Content.Type
+const Content = Schema.Union(Schema.String, Schema.Array(ContentPart))
 
-export const ToolCall = Schema.Struct({
+const ToolCall = Schema.Struct({
   tool_call_id: Schema.String,
   function_name: Schema.String,
   arguments: FreeForm,
   extra,
 })
-export type ToolCall = typeof ToolCall.Type
 
-export const SubagentRef = Schema.Struct({ trajectory_id: text, trajectory_path: text, session_id: text, extra })
-export type SubagentRef = typeof SubagentRef.Type
+const SubagentRef = Schema.Struct({ trajectory_id: text, trajectory_path: text, session_id: text, extra })
 
-export const ObservationResult = Schema.Struct({
+const ObservationResult = Schema.Struct({
   source_call_id: text,
   content: optional(Content),
   subagent_trajectory_ref: optional(Schema.Array(SubagentRef)),
   extra,
 })
-export type ObservationResult = typeof ObservationResult.Type
 
-export const Metrics = Schema.Struct({
+const Metrics = Schema.Struct({
   /** All input, cached tokens included. */
   prompt_tokens: optional(Whole),
   /** All output, reasoning included. */
@@ -114,9 +109,8 @@ export const Metrics = Schema.Struct({
   logprobs: optional(Schema.Array(Schema.Number)),
   extra,
 })
-export type Metrics = typeof Metrics.Type
 
-export const Step = Schema.Struct({
+const Step = Schema.Struct({
   step_id: Whole,
   timestamp: optional(Timestamp),
   source: Schema.Literal("system", "user", "agent"),
@@ -131,18 +125,16 @@ export const Step = Schema.Struct({
   llm_call_count: optional(Count),
   extra,
 })
-export type Step = typeof Step.Type
 
-export const Agent = Schema.Struct({
+const Agent = Schema.Struct({
   name: Schema.String,
   version: Schema.String,
   model_name: text,
   tool_definitions: optional(Schema.Array(FreeForm)),
   extra,
 })
-export type Agent = typeof Agent.Type
 
-export const FinalMetrics = Schema.Struct({
+const FinalMetrics = Schema.Struct({
   total_prompt_tokens: optional(Whole),
   total_completion_tokens: optional(Whole),
   total_cached_tokens: optional(Whole),
@@ -150,7 +142,6 @@ export const FinalMetrics = Schema.Struct({
   total_steps: optional(Count),
   extra,
 })
-export type FinalMetrics = typeof FinalMetrics.Type
 
 const ownFields = {
   schema_version: Schema.optionalWith(

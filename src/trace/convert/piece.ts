@@ -78,7 +78,7 @@ export interface Converted extends Rows {
 /** What became of a record: part of a step, an event, or neither. */
 export type Fate = "converted" | "captured" | "dropped"
 
-export const MOST_STORED_CHARACTERS = 2_000_000
+const MOST_STORED_CHARACTERS = 2_000_000
 const MOST_OPEN_CALLS = 256
 const COMMAND_CHARACTERS = 1000
 const PROMPT_CHARACTERS = 300
@@ -100,7 +100,7 @@ const jsonOrNull = (value: unknown): string | null => (value === undefined ? nul
 const mediaJson = (media: ReadonlyArray<Media> | undefined) => (media?.length ? jsonText(media) : null)
 
 /** The shell command in a tool's arguments, under any of the names that agents give it. */
-export const commandIn = (input: JsonObject): string | null => {
+const commandIn = (input: JsonObject): string | null => {
   const given = input.command ?? input.cmd
   if (typeof given === "string") return given
   if (!Array.isArray(given)) return null

@@ -1,15 +1,16 @@
 // What the user asks a pass to read is checked first, since a pass over nothing would look like success.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { command } from "../../contract/mod.ts"
 import { FileNotFound, InvalidFile, type Machine, resolvePath } from "../../project/mod.ts"
 import type { StoreError } from "../../store/mod.ts"
 import type { AmbiguousSession, SessionNotFound } from "../errors.ts"
-import { Corpus } from "./corpus.ts"
+import type { Corpus } from "./corpus.ts"
 import { discover, isWithin, sessionOf, type Where } from "./discovery.ts"
+import { readCatalog } from "./queries.ts"
 import { matchId, storedIds } from "./sessions.ts"
 import type { Transcripts } from "./transcripts.ts"
 
@@ -24,9 +25,7 @@ export const checkSourceRoot = (
       return yield* new InvalidFile({ message: `${typed} is not a folder`, hint: command`trace import ${typed}` })
     }
     if (found) return
-    const sources = yield* (yield* Corpus).catalog.read(
-      Effect.flatMap(SqlClient, (sql) => sql<{ path: string }>`select path from sources`),
-    )
+    const sources = yield* readCatalog((sql) => sql<{ path: string }>`select path from sources`)
     if (sources.some(({ path }) => isWithin(path, root))) return
     return yield* new FileNotFound({ message: `there is no folder ${typed}`, hint: command`trace status` })
   })

@@ -1,7 +1,6 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
-import type { SqlError } from "@effect/sql/SqlError"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -14,8 +13,7 @@ import { Corpus } from "./corpus.ts"
 import type { JobResult, ReadFile, Segment } from "./job.ts"
 import { contestedKeys, settleOwnership } from "./ownership.ts"
 import { bySession } from "./plan.ts"
-
-type Writing<A = void> = Effect.Effect<A, SqlError, SqlClient>
+import { type Query, query } from "./queries.ts"
 
 interface Place {
   readonly git_dir: string | null
@@ -31,10 +29,10 @@ const insertAll = (
   columns: string,
   rows: ReadonlyArray<ReadonlyArray<unknown>>,
   onConflict = "",
-): Writing => {
+): Query => {
   const values = columns.split(",").map((_, at) => `value ->> ${at}`)
   const statement = `insert into ${into} (${columns}) select ${values.join(", ")} from jsonb_each(?) where true ${onConflict}`
-  return Effect.flatMap(SqlClient, (sql) =>
+  return query((sql) =>
     Effect.forEach(Arr.chunksOf(rows, ROWS_PER_STATEMENT), (some) => sql.unsafe(statement, [jsonText(some)]), {
       discard: true,
     }),
@@ -47,7 +45,7 @@ const replacing = (columns: string): string =>
     .map((column) => `${column} = excluded.${column}`)
     .join(", ")
 
-export const addSegments = (segments: ReadonlyArray<Segment>): Writing =>
+export const addSegments = (segments: ReadonlyArray<Segment>): Query =>
   insertAll(
     "segments",
     "name, tables, bytes, pieces, source_bytes",
@@ -57,7 +55,7 @@ export const addSegments = (segments: ReadonlyArray<Segment>): Writing =>
 const SOURCE_COLUMNS = "agent, role, session_id, subagent, path, name, size, mtime, resume, meta, is_imported"
 
 /** Stores the files, and gives each one's id by its key. */
-const saveSources = (files: ReadonlyArray<ReadFile>): Writing<ReadonlyMap<string, number>> =>
+const saveSources = (files: ReadonlyArray<ReadFile>): Query<ReadonlyMap<string, number>> =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
     const rows = files.map(({ file, resume, meta }) => [
@@ -71,7 +69,7 @@ const saveSources = (files: ReadonlyArray<ReadFile>): Writing<ReadonlyMap<string
     return new Map(saved.map(({ id, key }) => [key, id]))
   })
 
-const replacePieces = (files: ReadonlyArray<ReadFile>, ids: ReadonlyMap<string, number>): Writing =>
+const replacePieces = (files: ReadonlyArray<ReadFile>, ids: ReadonlyMap<string, number>): Query =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
     const firstNew = files.flatMap(({ file, pieces, blobs }) =>
@@ -125,7 +123,7 @@ const replacePieces = (files: ReadonlyArray<ReadFile>, ids: ReadonlyMap<string, 
   })
 
 /** A transcript that was moved or copied is read again at its new path. The rows from the old one then give way. */
-const dropTwins = (sources: Iterable<number>): Writing =>
+const dropTwins = (sources: Iterable<number>): Query =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
     const twins = yield* sql<{ id: number }>`
@@ -142,7 +140,7 @@ const SESSION_COLUMNS =
   "agent, agent_version, title, cwd, git_branch, model, started_at, ended_at, steps, reported_cost_usd, facts"
 
 /** Sums up each session from its pieces. Its repository is the one first seen, since a worktree may vanish. */
-const saveSessions = (sessions: ReadonlyArray<string>, places: ReadonlyMap<string, Place>): Writing =>
+const saveSessions = (sessions: ReadonlyArray<string>, places: ReadonlyMap<string, Place>): Query =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
     const pieces = yield* sql<{ session: string; agent: string; facts: string }>`

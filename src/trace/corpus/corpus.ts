@@ -49,7 +49,8 @@ export const inCorpus =
       }),
     )
 
-export { inRealTime } from "../../store/mod.ts"
+/** Held by whatever adds to the corpus, erases from it, or must see it stand still. */
+export const WRITER_LOCK = "writer"
 
 /** Holds one of the corpus's locks until the scope closes, waiting for it up to `patienceMs`. */
 export const holdLock = (

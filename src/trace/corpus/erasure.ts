@@ -8,6 +8,7 @@ import { scrubSearchIndex } from "../search/index.ts"
 import type { Warehouse } from "../sql/warehouse.ts"
 import { Corpus } from "./corpus.ts"
 import { contestedKeys, settleOwnership } from "./ownership.ts"
+import { query, readCatalog } from "./queries.ts"
 import { tidySegments } from "./segments.ts"
 
 export type Erasing = Corpus | FileSystem | Path | Warehouse | LocalDatabases | Feedback
@@ -44,10 +45,10 @@ export const removeSessions = (
   )
 
 const sweepBlobs: Effect.Effect<void, Fault, Corpus | FileSystem | Path> = Effect.gen(function* () {
-  const { root, catalog } = yield* Corpus
+  const { root } = yield* Corpus
   const fs = yield* FileSystem
   const { join, basename } = yield* Path
-  const rows = yield* catalog.read(Effect.flatMap(SqlClient, (sql) => sql<{ path: string }>`select path from blobs`))
+  const rows = yield* readCatalog((sql) => sql<{ path: string }>`select path from blobs`)
   const used = new Set(rows.map(({ path }) => basename(path)))
   const folder = join(root, "blobs", "sha256")
   for (const file of yield* Effect.orElseSucceed(fs.readDirectory(folder, { recursive: true }), () => [])) {
@@ -59,11 +60,11 @@ const sweepBlobs: Effect.Effect<void, Fault, Corpus | FileSystem | Path> = Effec
 /** Removes the bytes of removed sessions from every file. If it is killed, the next pass runs it again. */
 export const finishErasing: Effect.Effect<void, Fault, Erasing> = Effect.gen(function* () {
   const { catalog } = yield* Corpus
-  const owed = yield* catalog.read(Effect.flatMap(SqlClient, (sql) => sql`select 1 from state where must_erase`))
+  const owed = yield* readCatalog((sql) => sql`select 1 from state where must_erase`)
   if (owed.length === 0) return
   yield* tidySegments({ erasing: true })
   yield* sweepBlobs
   yield* scrubSearchIndex
   yield* catalog.scrub
-  yield* catalog.write(Effect.flatMap(SqlClient, (sql) => sql`update state set must_erase = 0`))
+  yield* catalog.write(query((sql) => sql`update state set must_erase = 0`))
 })

@@ -4,16 +4,16 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { byteSize, type Fault, Feedback } from "../../contract/mod.ts"
 import type { Machine, Settings } from "../../project/mod.ts"
+import { jsonList } from "../../store/mod.ts"
 import { MOST_BAD_LINE_SAMPLES } from "../convert/facts.ts"
 import { committer } from "./commit.ts"
-import { Corpus, holdLock } from "./corpus.ts"
+import { Corpus, holdLock, WRITER_LOCK } from "./corpus.ts"
 import { type Erasing, finishErasing, removeSessions } from "./erasure.ts"
 import type { ReadFile, Unreadable } from "./job.ts"
 import { jobsFor, type Plan, type PlanOptions, planPass, workIn } from "./plan.ts"
+import { readCatalog } from "./queries.ts"
 import { tidySegments } from "./segments.ts"
 import { Transcripts } from "./transcripts.ts"
-
-export const WRITER_LOCK = "writer"
 
 export const UnreadableFile = Schema.Struct({ path: Schema.String, reason: Schema.String })
 export const BadLineAt = Schema.Struct({ path: Schema.String, line: Schema.Number, reason: Schema.String })
@@ -56,11 +56,9 @@ export const storeSessions = (
   workers?: number,
 ): Effect.Effect<Stored, Fault, Materializing> =>
   Effect.gen(function* () {
-    const { root, catalog } = yield* Corpus
+    const { root } = yield* Corpus
     const feedback = yield* Feedback
-    const [state] = yield* catalog.read(
-      Effect.flatMap(SqlClient, (sql) => sql<{ last_job: number }>`select last_job from state`),
-    )
+    const [state] = yield* readCatalog((sql) => sql<{ last_job: number }>`select last_job from state`)
     const total = workIn(pending.flat())
     const commit = committer()
     const sessions = new Set<string>()
@@ -97,8 +95,8 @@ export const storeSessions = (
 const closePass = ({ vanished, returned, keepSince }: Plan, now: number) =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
-    yield* sql`update sources set is_gone = 1 where key in (select value from json_each(${JSON.stringify(vanished)}))`
-    yield* sql`update sources set is_gone = 0 where key in (select value from json_each(${JSON.stringify(returned)}))`
+    yield* sql`update sources set is_gone = 1 where key in ${jsonList(sql, vanished)}`
+    yield* sql`update sources set is_gone = 0 where key in ${jsonList(sql, returned)}`
     yield* sql`update state set materialized_at = ${now}`
     const old = keepSince > 0 ? yield* sql<{ id: string }>`select id from sessions where ended_at < ${keepSince}` : []
     // A session that expired and then went on gets back the files that did not change.

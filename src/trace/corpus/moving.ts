@@ -1,12 +1,12 @@
 // A corpus as a whole: copying it for a backup, and putting a restored one in its place.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { type Fault, type Feedback, ioFailed } from "../../contract/mod.ts"
 import { LocalDatabases, type StoreError } from "../../store/mod.ts"
-import { Corpus, type CorpusPlace, corpusFolder, holdLock, inCorpus } from "./corpus.ts"
-import { WRITER_LOCK } from "./materialize.ts"
+import { Corpus, type CorpusPlace, corpusFolder, holdLock, inCorpus, WRITER_LOCK } from "./corpus.ts"
+import { readCatalog } from "./queries.ts"
 import { listSessions } from "./sessions.ts"
 
 /** What belongs to one machine, is half written, or is built again when it is needed. */
@@ -35,15 +35,8 @@ export const copyCorpus = (
   }).pipe(Effect.scoped)
 
 /** The ids of the sessions that the corpus holds, or was told to forget. */
-export const knownSessions: Effect.Effect<ReadonlySet<string>, StoreError, Corpus> = Effect.flatMap(
-  Corpus,
-  ({ catalog }) =>
-    catalog.read(
-      Effect.flatMap(
-        SqlClient,
-        (sql) => sql<{ id: string }>`select id from sessions union select session_id from forgotten`,
-      ),
-    ),
+export const knownSessions: Effect.Effect<ReadonlySet<string>, StoreError, Corpus> = readCatalog(
+  (sql) => sql<{ id: string }>`select id from sessions union select session_id from forgotten`,
 ).pipe(Effect.map((rows) => new Set(rows.map(({ id }) => id))))
 
 /** Makes a folder the user's corpus. The one that was there moves to `aside`, which is then named. */

@@ -1,24 +1,24 @@
 // Resuming or forking copies history into a new file. Each response is billed once, to the session that made it.
 // The choice depends on the files' content alone, never on the order in which they were read.
-import { SqlClient } from "@effect/sql/SqlClient"
-import type { SqlError } from "@effect/sql/SqlError"
-import * as Effect from "effect/Effect"
-import { sumUsageOf } from "../usage/slices.ts"
 
-type Settling<A> = Effect.Effect<A, SqlError, SqlClient>
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Effect from "effect/Effect"
+import { jsonList } from "../../store/mod.ts"
+import { sumUsageOf } from "../usage/slices.ts"
+import type { Query } from "./queries.ts"
 
 /** Of two files with the same history, the original began no later and ended sooner. */
 export const SOURCE_SENIORITY = "sources.first_ts nulls last, sources.last_ts, sources.key"
 
 /** The keys that these sessions share with others. Ask before changing them, and settle those keys afterwards. */
-export const contestedKeys = (sessions: ReadonlyArray<string>): Settling<ReadonlyArray<string>> =>
+export const contestedKeys = (sessions: ReadonlyArray<string>): Query<ReadonlyArray<string>> =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
     const rows = yield* sql<{ key: string }>`
       select responses.key from sources
       join pieces on pieces.source_id = sources.id
       join responses indexed by contested_responses on responses.piece = pieces.id and is_contested
-      where sources.session_id in (select value from json_each(${JSON.stringify(sessions)}))`
+      where sources.session_id in ${jsonList(sql, sessions)}`
     return rows.map(({ key }) => key)
   })
 
@@ -27,7 +27,7 @@ export const settleOwnership = (changes: {
   readonly sessions: ReadonlyArray<string>
   readonly newPieces: ReadonlyArray<number>
   readonly contested: ReadonlyArray<string>
-}): Settling<void> =>
+}): Query =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
     const sessions = JSON.stringify(changes.sessions)
@@ -38,7 +38,7 @@ export const settleOwnership = (changes: {
         union
         select own.key from responses own
         join responses other on other.key = own.key and (other.piece, other.seq) <> (own.piece, own.seq)
-        where own.piece in (select value from json_each(${JSON.stringify(changes.newPieces)}))
+        where own.piece in ${jsonList(sql, changes.newPieces)}
       ),
       ranked as materialized (
         select piece, seq, count(*) over (partition by responses.key) as copies,

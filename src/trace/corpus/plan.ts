@@ -2,8 +2,9 @@ import type { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { DAY_MS, type Fault } from "../../contract/mod.ts"
+import { DAY_MS, type Fault, groupBy } from "../../contract/mod.ts"
 import { type Machine, resolvePath, Settings } from "../../project/mod.ts"
+import { jsonList } from "../../store/mod.ts"
 import { excludeSetting, keepDaysSetting } from "../settings.ts"
 import { Corpus } from "./corpus.ts"
 import {
@@ -71,7 +72,10 @@ const withResumePoints = (files: ReadonlyArray<SourceFile>) =>
     const sql = yield* SqlClient
     const rows = yield* sql<{ key: string; size: number; resume: string }>`
       select key, size, resume from sources
-      where resume is not null and key in (select value from json_each(${JSON.stringify(files.map(({ key }) => key))}))`
+      where resume is not null and key in ${jsonList(
+        sql,
+        files.map(({ key }) => key),
+      )}`
     const points = new Map(rows.map((row) => [row.key, row]))
     return files.map((file): SourceFile => {
       const point = points.get(file.key)
@@ -79,15 +83,9 @@ const withResumePoints = (files: ReadonlyArray<SourceFile>) =>
     })
   })
 
-export const bySession = <A extends { readonly session: string }>(files: ReadonlyArray<A>): Map<string, Array<A>> => {
-  const groups = new Map<string, Array<A>>()
-  for (const file of files) {
-    const group = groups.get(file.session)
-    if (group) group.push(file)
-    else groups.set(file.session, [file])
-  }
-  return groups
-}
+export const bySession = <A extends { readonly session: string }>(
+  files: ReadonlyArray<A>,
+): ReadonlyMap<string, ReadonlyArray<A>> => groupBy(files, ({ session }) => session)
 
 /** Works out what a pass would read. It writes nothing. */
 export const planPass = (

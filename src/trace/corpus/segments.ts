@@ -9,6 +9,7 @@ import { parquetFiles, sqlText, Warehouse } from "../sql/warehouse.ts"
 import { addSegments } from "./commit.ts"
 import { Corpus } from "./corpus.ts"
 import { segmentPath } from "./job.ts"
+import { readCatalog } from "./queries.ts"
 
 export interface SegmentUse {
   readonly name: string
@@ -30,10 +31,7 @@ const REWRITE_MEMORY_MB = 1000
  * Which segments to rewrite, each group into one: small ones when they have piled up, and those that are mostly
  * replaced rows. When erasing, every one that holds any row that no longer counts.
  */
-export const rewrites = (
-  segments: ReadonlyArray<SegmentUse>,
-  erasing: boolean,
-): ReadonlyArray<ReadonlyArray<SegmentUse>> => {
+const rewrites = (segments: ReadonlyArray<SegmentUse>, erasing: boolean): ReadonlyArray<ReadonlyArray<SegmentUse>> => {
   const live = segments.filter(({ live_pieces }) => live_pieces > 0)
   const small = live.filter(({ bytes }) => bytes < SMALL_SEGMENT_BYTES)
   const merged = small.length > MOST_SMALL_SEGMENTS ? small : []
@@ -125,14 +123,11 @@ const sweep = (graceMs: number): Tidying =>
 /** Keeps the Parquet files few and full. The caller holds the writer's lock. */
 export const tidySegments = ({ erasing }: { readonly erasing: boolean }): Tidying =>
   Effect.gen(function* () {
-    const segments = yield* (yield* Corpus).catalog.read(
-      Effect.flatMap(
-        SqlClient,
-        (sql) => sql<SegmentUse>`
+    const segments = yield* readCatalog(
+      (sql) => sql<SegmentUse>`
           select name, tables, segments.bytes, segments.pieces, source_bytes,
             count(*) as live_pieces, sum(pieces.bytes) as live_bytes
           from segments join pieces on segment = name group by name`,
-      ),
     )
     for (const group of rewrites(segments, erasing)) yield* rewrite(group)
     yield* sweep(erasing ? 0 : GRACE_MS)

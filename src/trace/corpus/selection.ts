@@ -1,8 +1,9 @@
 import type { SqlClient } from "@effect/sql/SqlClient"
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
+import type { Span } from "../../contract/mod.ts"
 import { Caller, type ProjectError, Projects, type Repository } from "../../project/mod.ts"
-import type { StoreError } from "../../store/mod.ts"
+import { jsonList, type StoreError } from "../../store/mod.ts"
 import { agentName } from "../agents/mod.ts"
 
 /** A repository, by either identity. Its `root` also takes in sessions from before it was a repository. */
@@ -19,6 +20,8 @@ export interface Selection {
   readonly places?: ReadonlyArray<Place> | undefined
 }
 
+export const ALL_TIME: Span = { start: 0, end: Number.MAX_SAFE_INTEGER }
+
 export const isEverything = ({ agent, sessions, places }: Selection): boolean => !agent && !sessions && !places
 
 /** A condition on the catalog's `sessions` table. */
@@ -26,7 +29,7 @@ export const selected = (sql: SqlClient, { agent, sessions, places }: Selection)
   sql.and([
     "true",
     ...(agent ? [sql`sessions.agent = ${agentName(agent)}`] : []),
-    ...(sessions ? [sql`sessions.id in (select value from json_each(${JSON.stringify(sessions)}))`] : []),
+    ...(sessions ? [sql`sessions.id in ${jsonList(sql, sessions)}`] : []),
     ...(places
       ? [
           sql`exists (

@@ -1,11 +1,11 @@
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { command, didYouMean, isoTime, nearMatches, type Span } from "../../contract/mod.ts"
 import type { StoreError } from "../../store/mod.ts"
 import { AmbiguousSession, SessionNotFound } from "../errors.ts"
-import { Corpus } from "./corpus.ts"
-import { type Selection, selected } from "./selection.ts"
+import type { Corpus } from "./corpus.ts"
+import { readCatalog } from "./queries.ts"
+import { isEverything, type Selection, selected } from "./selection.ts"
 
 export interface SessionRecord {
   readonly id: string
@@ -30,18 +30,21 @@ export const listSessions = (
   selection: Selection,
   { span, limit = -1 }: { readonly span?: Span | undefined; readonly limit?: number | undefined } = {},
 ): Effect.Effect<ReadonlyArray<SessionRecord>, StoreError, Corpus> =>
-  Effect.flatMap(Corpus, ({ catalog }) =>
-    catalog.read(
-      Effect.flatMap(
-        SqlClient,
-        (sql) => sql<SessionRecord>`
+  readCatalog(
+    (sql) => sql<SessionRecord>`
           select ${sql.literal(COLUMNS)} from sessions
           where ${selected(sql, selection)}
             and ${span ? sql`coalesce(ended_at, 0) >= ${span.start} and coalesce(started_at, 0) < ${span.end}` : sql`true`}
           order by ended_at desc, id limit ${limit}`,
-      ),
-    ),
   )
+
+/** The ids of the selected sessions, or nothing if that is all of them. */
+export const selectedIds = (
+  selection: Selection,
+): Effect.Effect<ReadonlyArray<string> | undefined, StoreError, Corpus> =>
+  isEverything(selection)
+    ? Effect.succeed(undefined)
+    : Effect.map(listSessions(selection), (sessions) => sessions.map(({ id }) => id))
 
 const MOST_NAMED = 5
 
@@ -70,11 +73,10 @@ export const matchId = (
   })
 }
 
-export const storedIds: Effect.Effect<ReadonlyArray<string>, StoreError, Corpus> = Effect.gen(function* () {
-  const { catalog } = yield* Corpus
-  const rows = yield* catalog.read(Effect.flatMap(SqlClient, (sql) => sql<{ id: string }>`select id from sessions`))
-  return rows.map(({ id }) => id)
-})
+export const storedIds: Effect.Effect<ReadonlyArray<string>, StoreError, Corpus> = Effect.map(
+  readCatalog((sql) => sql<{ id: string }>`select id from sessions`),
+  (rows) => rows.map(({ id }) => id),
+)
 
 /** The stored session that `matchId` finds. */
 export const findSession = (
@@ -94,11 +96,8 @@ export const shortId = (id: string): string => {
 
 /** When transcripts were last read, if ever. */
 export const lastMaterialized: Effect.Effect<string | null, StoreError, Corpus> = Effect.gen(function* () {
-  const [state] = yield* (yield* Corpus).catalog.read(
-    Effect.flatMap(
-      SqlClient,
-      (sql) => sql<{ at: number }>`select materialized_at as at from state where materialized_at is not null`,
-    ),
+  const [state] = yield* readCatalog(
+    (sql) => sql<{ at: number }>`select materialized_at as at from state where materialized_at is not null`,
   )
   return state ? isoTime(state.at) : null
 })

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { type Fault, Feedback } from "../../contract/mod.ts"
-import { inRealTime } from "./corpus.ts"
+import { inRealTime } from "../../store/mod.ts"
 import { type Materializing, materialize, type PassOptions, type PassReport } from "./materialize.ts"
 
 const SHORTEST_PAUSE_MS = 1000

@@ -11,7 +11,7 @@ import { Transcripts } from "../corpus/transcripts.ts"
 import { type From, placeSteps, type SourceInfo, type WholeSession, withTools } from "./session.ts"
 
 /** A trajectory is one JSON value, and so must fit in memory several times over. */
-export const MOST_CONVERTED_BYTES = 400_000_000
+const MOST_CONVERTED_BYTES = 400_000_000
 
 /** A session straight from its files, the main one first. Pictures are written under `blobRoot`, if there is one. */
 export const fileSession = (

@@ -1,3 +1,4 @@
+import { groupBy } from "../../contract/mod.ts"
 import type { Facts } from "../convert/facts.ts"
 import type { JsonObject } from "../convert/json.ts"
 import type { CallRow, EdgeRow, EventRow, ResultRow, StepRow } from "../convert/rows.ts"
@@ -28,11 +29,7 @@ export interface WholeSession {
 }
 
 const byStep = <Row extends From<{ readonly step_seq: number | null }>>(rows: ReadonlyArray<Row>) => {
-  const groups = new Map<string, Array<Row>>()
-  for (const row of rows) {
-    const key = `${row.source_id} ${row.step_seq}`
-    if (!groups.get(key)?.push(row)) groups.set(key, [row])
-  }
+  const groups = groupBy(rows, ({ source_id, step_seq }) => `${source_id} ${step_seq}`)
   return ({ source_id, seq }: From<StepRow>): ReadonlyArray<Row> => groups.get(`${source_id} ${seq}`) ?? []
 }
 

@@ -16,7 +16,7 @@ export interface WholeStep extends StepRow {
 
 export const resultText = ({ content, error_text }: ResultRow): string => content ?? error_text ?? ""
 
-export const mediaIn = (images: string | null): ReadonlyArray<Media> => (images === null ? [] : JSON.parse(images))
+const mediaIn = (images: string | null): ReadonlyArray<Media> => (images === null ? [] : JSON.parse(images))
 
 const PICTURE_TYPES = /^image\/(?:jpeg|png|gif|webp)$/
 

@@ -1,3 +1,4 @@
+import { groupBy } from "../../contract/mod.ts"
 import type { PriceList } from "../../model/mod.ts"
 import { LATEST_ATIF_VERSION } from "../atif/schema.ts"
 import { type JsonObject, objectOf, parseJson, present, textOf } from "../convert/json.ts"
@@ -35,11 +36,8 @@ const UNNAMED_SUBAGENT = "sidechain"
 /** Each subagent's steps. Where the main chain is missing, its subagents' steps stand in for it. */
 const chainsOf = (steps: ReadonlyArray<WholeStep>) => {
   const main = steps.filter(({ is_sidechain }) => !is_sidechain)
-  const sides = new Map<string, Array<WholeStep>>()
-  for (const step of main.length > 0 ? steps.filter(({ is_sidechain }) => is_sidechain) : []) {
-    const id = step.agent_id ?? UNNAMED_SUBAGENT
-    if (!sides.get(id)?.push(step)) sides.set(id, [step])
-  }
+  const embedded = main.length > 0 ? steps.filter(({ is_sidechain }) => is_sidechain) : []
+  const sides = groupBy(embedded, ({ agent_id }) => agent_id ?? UNNAMED_SUBAGENT)
   return { main: main.length > 0 ? main : steps, sides }
 }
 

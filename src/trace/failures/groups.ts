@@ -2,8 +2,8 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { Fault, Span } from "../../contract/mod.ts"
 import { type Redact, Redactor } from "../../model/mod.ts"
-import { isEverything, type Selection } from "../corpus/selection.ts"
-import { listSessions } from "../corpus/sessions.ts"
+import { ALL_TIME, type Selection } from "../corpus/selection.ts"
+import { selectedIds } from "../corpus/sessions.ts"
 import { type Querying, queryViews } from "../sql/views.ts"
 import { diagnose, isRefusal } from "./signature.ts"
 
@@ -42,7 +42,7 @@ const SESSIONS_NAMED = 5
  * Groups failures by signature, those in the most sessions first. A signature may hold part of a secret, in a shape
  * that no rule would know, so what is shown is diagnosed from text that was redacted first.
  */
-export const groupFailures = (failures: ReadonlyArray<FailedResult>, redact: Redact): ReadonlyArray<FailureGroup> => {
+const groupFailures = (failures: ReadonlyArray<FailedResult>, redact: Redact): ReadonlyArray<FailureGroup> => {
   const diagnoses = new Map<string, ReturnType<typeof diagnose>>()
   const groups = new Map<string, { readonly lines: ReadonlyArray<string>; readonly members: Array<FailedResult> }>()
   const newestFirst = failures.toSorted((a, b) =>
@@ -90,11 +90,12 @@ const FAILED_RESULTS = `
 /** The failed tool calls of the selected sessions, grouped. */
 export const failureGroups = (
   selection: Selection,
-  span: Span = { start: 0, end: Number.MAX_SAFE_INTEGER },
+  span: Span = ALL_TIME,
 ): Effect.Effect<ReadonlyArray<FailureGroup>, Fault, Querying | Redactor> =>
   Effect.gen(function* () {
     const failures = yield* queryViews<FailedResult>(FAILED_RESULTS, [String(span.start), String(span.end)])
-    const wanted = isEverything(selection) ? undefined : new Set((yield* listSessions(selection)).map(({ id }) => id))
+    const ids = yield* selectedIds(selection)
+    const wanted = ids && new Set(ids)
     return groupFailures(
       failures.filter(({ session_id }) => wanted?.has(session_id) ?? true),
       yield* (yield* Redactor).load,

@@ -20,18 +20,8 @@ import { AnalysisReport, analyze, DEFAULT_SINCE_DAYS } from "../analysis/analyze
 import { MODEL_STAGES } from "../analysis/labels/stage.ts"
 import { STRUCTURAL_STAGES } from "../analysis/structure/stages.ts"
 import { inCorpus } from "../corpus/corpus.ts"
-import { corpusField } from "./shared.ts"
-
-export const ceilingField = {
-  max_cost_usd: optional(
-    Schema.Finite.pipe(Schema.nonNegative()),
-    "the most that this run may spend (default: model.max_cost_usd, 25)",
-  ),
-}
-
-export const corpusFlag = (root: string | undefined): ReadonlyArray<string> => (root ? ["--corpus-root", root] : [])
-
-export const smallDollars = (amount: number): string => (amount > 0 && amount < 0.005 ? "<$0.01" : dollars(amount))
+import { ceilingField, corpusField, corpusFlag } from "./shared.ts"
+import { smallDollars } from "./text.ts"
 
 const Input = Schema.Struct({
   dry_run: withDefault(Schema.Boolean, true, "only estimate the model stages; --no-dry-run sends them, and pays"),

@@ -20,7 +20,7 @@ import {
 import { Machine } from "../../project/mod.ts"
 import { Corpus, holdLock, inCorpus } from "../corpus/corpus.ts"
 import { lanes } from "../lanes.ts"
-import { tableOf } from "./shared.ts"
+import { tableOf } from "./text.ts"
 
 /** Cron starts with next to no environment, so each line carries the variables that say where things are. */
 const PLACE_VARIABLES = [

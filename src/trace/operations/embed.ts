@@ -15,8 +15,8 @@ import { BUILT_IN_EMBEDDER } from "../../model/mod.ts"
 import { EmbedReport, embedSteps } from "../analysis/embeddings/embed.ts"
 import { inCorpus } from "../corpus/corpus.ts"
 import { EmbeddingMismatch } from "../errors.ts"
-import { ceilingField, corpusFlag, smallDollars } from "./analyze.ts"
-import { corpusField, fieldTable } from "./shared.ts"
+import { ceilingField, corpusField, corpusFlag } from "./shared.ts"
+import { fieldTable, smallDollars } from "./text.ts"
 
 export const traceEmbed = operation({
   path: "trace embed",

@@ -1,6 +1,5 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
@@ -21,6 +20,7 @@ import { fileErrors, resolvePath } from "../../project/mod.ts"
 import { readTrajectory } from "../atif/file.ts"
 import { Corpus, inCorpus } from "../corpus/corpus.ts"
 import { namedFiles } from "../corpus/named-files.ts"
+import { readCatalog } from "../corpus/queries.ts"
 import { findSession } from "../corpus/sessions.ts"
 import { EmptySession, InvalidTrajectory, sessionErrors, UnknownFormat } from "../errors.ts"
 import { LossReport, lossReportOf, writeArtifacts } from "../export/artifacts.ts"
@@ -30,8 +30,7 @@ import { markdownOf } from "../export/markdown.ts"
 import { storedSession } from "../export/stored-session.ts"
 import { trajectoryOf } from "../export/trajectory.ts"
 import { summarise } from "../usage/session-summaries.ts"
-import { corpusField, readableAgent } from "./shared.ts"
-import { sessionField } from "./show.ts"
+import { corpusField, readableAgent, sessionField } from "./shared.ts"
 
 const Exported = Schema.Union(
   Schema.Struct({ trajectory: Schema.Unknown }),
@@ -112,15 +111,12 @@ export const traceConvert = operation({
 /** Copies a session's pictures to where its trajectory names them, and its archived tool outputs under their own names. */
 const copyBlobs = (session: string, folder: string) =>
   Effect.gen(function* () {
-    const { root, catalog } = yield* Corpus
+    const { root } = yield* Corpus
     const fs = yield* FileSystem
     const { join, dirname, basename } = yield* Path
-    const blobs = yield* catalog.read(
-      Effect.flatMap(
-        SqlClient,
-        (sql) => sql<{ path: string; role: string; name: string }>`
+    const blobs = yield* readCatalog(
+      (sql) => sql<{ path: string; role: string; name: string }>`
           select distinct blobs.path, role, name from sources join blobs on source_id = id where session_id = ${session}`,
-      ),
     )
     for (const { path, role, name } of blobs) {
       const target = join(folder, role === "tool-output" ? join("tool-results", basename(name)) : path)

@@ -5,7 +5,8 @@ import { projectErrors } from "../../project/mod.ts"
 import { inCorpus } from "../corpus/corpus.ts"
 import { shortId } from "../corpus/sessions.ts"
 import { FailureGroup, failureGroups } from "../failures/groups.ts"
-import { filterFields, filtersOf, nothingFound, tableOf } from "./shared.ts"
+import { filterFields, filtersOf } from "./shared.ts"
+import { nothingFound, tableOf } from "./text.ts"
 
 export const traceFailures = operation({
   path: "trace failures",

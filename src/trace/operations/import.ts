@@ -1,21 +1,22 @@
-import { SqlClient } from "@effect/sql/SqlClient"
 import { sha256 } from "@noble/hashes/sha2.js"
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, counted, NonBlank, operation, optional, required, withDefault } from "../../contract/mod.ts"
 import { fileErrors } from "../../project/mod.ts"
+import { jsonList } from "../../store/mod.ts"
 import { readTrajectory } from "../atif/file.ts"
 import type { Trajectory } from "../atif/schema.ts"
-import { Corpus, holdLock, inCorpus } from "../corpus/corpus.ts"
+import { holdLock, inCorpus, WRITER_LOCK } from "../corpus/corpus.ts"
 import type { SourceFile } from "../corpus/job.ts"
-import { Stored, storeSessions, WRITER_LOCK } from "../corpus/materialize.ts"
+import { Stored, storeSessions } from "../corpus/materialize.ts"
 import { namedFiles } from "../corpus/named-files.ts"
 import { bySession } from "../corpus/plan.ts"
+import { readCatalog } from "../corpus/queries.ts"
 import { listSessions, shortId } from "../corpus/sessions.ts"
 import { InvalidTrajectory, UnknownFormat } from "../errors.ts"
-import { troubleLines } from "./materialize.ts"
 import { corpusField, readableAgent } from "./shared.ts"
+import { troubleLines } from "./text.ts"
 
 export const traceValidate = operation({
   path: "trace validate",
@@ -71,13 +72,10 @@ const filesOf = (typed: string, agent: string | undefined) =>
 /** The sessions that the corpus already has from their own transcripts, of which a trajectory would be a second copy. */
 const heldNatively = (sessions: ReadonlyArray<string>) =>
   Effect.gen(function* () {
-    const rows = yield* (yield* Corpus).catalog.read(
-      Effect.flatMap(
-        SqlClient,
-        (sql) => sql<{ session_id: string }>`
+    const rows = yield* readCatalog(
+      (sql) => sql<{ session_id: string }>`
           select distinct session_id from sources join sessions on sessions.id = session_id
-          where sources.agent <> 'atif' and session_id in (select value from json_each(${JSON.stringify(sessions)}))`,
-      ),
+          where sources.agent <> 'atif' and session_id in ${jsonList(sql, sessions)}`,
     )
     return new Set(rows.map(({ session_id }) => session_id))
   })

@@ -17,7 +17,8 @@ import { inCorpus } from "../corpus/corpus.ts"
 import { listSessions, shortId } from "../corpus/sessions.ts"
 import { costliestFirst } from "../usage/report.ts"
 import { folderName, SessionSummary, summarise } from "../usage/session-summaries.ts"
-import { filterFields, filtersOf, nothingFound, tableOf } from "./shared.ts"
+import { filterFields, filtersOf } from "./shared.ts"
+import { nothingFound, tableOf } from "./text.ts"
 
 export const traceList = operation({
   path: "trace list",

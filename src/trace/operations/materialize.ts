@@ -9,43 +9,17 @@ import {
   NonBlank,
   operation,
   optional,
-  type Style,
   toggle,
   wholeNumber,
-  withDefault,
 } from "../../contract/mod.ts"
 import { fileErrors } from "../../project/mod.ts"
 import { askedSessions, checkSourceRoot } from "../corpus/asked.ts"
 import { inCorpus } from "../corpus/corpus.ts"
-import { materialize, PassReport, type Stored } from "../corpus/materialize.ts"
+import { materialize, PassReport } from "../corpus/materialize.ts"
 import { watchTranscripts } from "../corpus/watch.ts"
 import { sessionErrors } from "../errors.ts"
-import { agentField, corpusField, fieldTable, readableAgent } from "./shared.ts"
-
-export const sourceFields = {
-  ...agentField,
-  source_root: optional(NonBlank, "read transcripts under this folder, not the agents' own"),
-  ...corpusField,
-  quiesce_seconds: withDefault(
-    Schema.Number.pipe(Schema.nonNegative()),
-    0,
-    "leave a session until its files have been quiet this long",
-  ),
-}
-
-const MOST_SHOWN = 10
-
-/** The lines that were skipped and the files that could not be read. */
-export const troubleLines = (
-  { bad_lines, bad_line_locations, unreadable }: Pick<Stored, "bad_lines" | "bad_line_locations" | "unreadable">,
-  style: Style,
-): ReadonlyArray<string | false> => [
-  bad_lines > 0 && style.yellow(`${counted(bad_lines, "bad line")} skipped:`),
-  ...bad_line_locations.slice(0, MOST_SHOWN).map(({ path, line, reason }) => `  ${path}:${line}: ${reason}`),
-  bad_lines > MOST_SHOWN && `  and ${bad_lines - Math.min(MOST_SHOWN, bad_line_locations.length)} more`,
-  unreadable.length > 0 && style.red(`${counted(unreadable.length, "file")} could not be read:`),
-  ...unreadable.map(({ path, reason }) => `  ${path}: ${reason}`),
-]
+import { readableAgent, sourceFields } from "./shared.ts"
+import { fieldTable, troubleLines } from "./text.ts"
 
 const summaryOf = ({ materialized, files_read, bytes_read, total_seconds, sessions }: PassReport): string =>
   `${files_read === 0 ? "Nothing new" : `Read ${counted(materialized, "session")} (${counted(files_read, "file")}, ${byteSize(bytes_read)}) in ${total_seconds.toFixed(1)} s`}. The corpus has ${counted(sessions, "session")}.`

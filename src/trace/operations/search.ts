@@ -15,12 +15,12 @@ import {
 } from "../../contract/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { inCorpus } from "../corpus/corpus.ts"
-import { isEverything } from "../corpus/selection.ts"
-import { findSession, listSessions, shortId } from "../corpus/sessions.ts"
+import { findSession, selectedIds, shortId } from "../corpus/sessions.ts"
 import { EmbeddingMismatch, NoEmbeddings, sessionErrors } from "../errors.ts"
 import { Hit } from "../search/hits.ts"
 import { MATCH_MODES, searchCorpus } from "../search/search.ts"
-import { filterFields, filtersOf, nothingFound, tableOf } from "./shared.ts"
+import { filterFields, filtersOf } from "./shared.ts"
+import { nothingFound, tableOf } from "./text.ts"
 
 export const traceSearch = operation({
   path: "trace search",
@@ -48,7 +48,7 @@ export const traceSearch = operation({
       const { span, ...filters } = yield* filtersOf(input)
       const only = input.session_id === undefined ? undefined : [(yield* findSession(input.session_id)).id]
       const selection = { ...filters.selection, sessions: only }
-      const sessions = isEverything(selection) ? undefined : (yield* listSessions(selection)).map(({ id }) => id)
+      const sessions = yield* selectedIds(selection)
       const results = yield* searchCorpus({ text: input.text, limit: input.k, sessions, span }, input.mode)
       if (results.warning) yield* (yield* Feedback).warn(results.warning)
       return results

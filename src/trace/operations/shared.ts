@@ -1,10 +1,8 @@
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
-  command,
   didYouMean,
   type Fault,
   NonBlank,
@@ -12,12 +10,15 @@ import {
   optional,
   parseRange,
   parseZone,
+  required,
   type Span,
+  withDefault,
   type Zone,
 } from "../../contract/mod.ts"
 import type { Caller, ProjectError, Projects } from "../../project/mod.ts"
 import { agentName, agents } from "../agents/mod.ts"
-import { Corpus } from "../corpus/corpus.ts"
+import type { Corpus } from "../corpus/corpus.ts"
+import { readCatalog } from "../corpus/queries.ts"
 import { askedPlaces, type Selection } from "../corpus/selection.ts"
 
 export const corpusField = { corpus_root: optional(NonBlank, "another corpus folder than your own") }
@@ -32,6 +33,28 @@ export const timeFields = {
 }
 
 export const filterFields = { ...agentField, ...timeFields, ...corpusField }
+
+export const ceilingField = {
+  max_cost_usd: optional(
+    Schema.Finite.pipe(Schema.nonNegative()),
+    "the most that this run may spend (default: model.max_cost_usd, 25)",
+  ),
+}
+
+export const corpusFlag = (root: string | undefined): ReadonlyArray<string> => (root ? ["--corpus-root", root] : [])
+
+export const sourceFields = {
+  ...agentField,
+  source_root: optional(NonBlank, "read transcripts under this folder, not the agents' own"),
+  ...corpusField,
+  quiesce_seconds: withDefault(
+    Schema.Number.pipe(Schema.nonNegative()),
+    0,
+    "leave a session until its files have been quiet this long",
+  ),
+}
+
+export const sessionField = { session: required(NonBlank, "the session's id, or enough of its start or end") }
 
 const unknownAgent = (typed: string, known: ReadonlyArray<string>) =>
   new BadUsage({
@@ -49,9 +72,7 @@ export const readableAgent = (typed: string | undefined): Effect.Effect<string |
 const storedAgent = (typed: string) =>
   Effect.gen(function* () {
     if (agents.some(({ name }) => name === agentName(typed))) return agentName(typed)
-    const rows = yield* (yield* Corpus).catalog.read(
-      Effect.flatMap(SqlClient, (sql) => sql<{ agent: string }>`select distinct agent from sessions`),
-    )
+    const rows = yield* readCatalog((sql) => sql<{ agent: string }>`select distinct agent from sessions`)
     const known = [...new Set([...agents.map(({ name }) => name), ...rows.map(({ agent }) => agent)])]
     return known.includes(agentName(typed)) ? agentName(typed) : yield* unknownAgent(typed, known)
   })
@@ -76,18 +97,3 @@ export const filtersOf = (input: {
     const agent = input.agent === undefined ? undefined : yield* storedAgent(input.agent)
     return { selection: { agent, places: yield* askedPlaces }, span, zone }
   })
-
-/** What a report with no rows says. */
-export const nothingFound = (what: string, next: (line: string) => string): ReadonlyArray<string> => [
-  `No ${what} in the corpus match.`,
-  next(command`trace materialize`),
-]
-
-/** Rows of objects as a table, in the order of `columns`. */
-export const tableOf = <Row>(rows: ReadonlyArray<Row>, columns: ReadonlyArray<keyof Row & string>) => ({
-  columns,
-  rows: rows.map((row) => columns.map((column) => row[column])),
-})
-
-/** A report that is one object, as a table of its fields. */
-export const fieldTable = (report: object) => ({ columns: ["field", "value"], rows: Object.entries(report) })

@@ -9,7 +9,6 @@ import {
   oneLine,
   operation,
   optional,
-  required,
   type Style,
   toggle,
   truncate,
@@ -26,9 +25,7 @@ import { hasFailure, Paging, pageOf } from "../export/paging.ts"
 import { storedSession } from "../export/stored-session.ts"
 import { diagnose } from "../failures/signature.ts"
 import { SessionSummary, summarise } from "../usage/session-summaries.ts"
-import { corpusField } from "./shared.ts"
-
-export const sessionField = { session: required(NonBlank, "the session's id, or enough of its start or end") }
+import { corpusField, sessionField } from "./shared.ts"
 
 const NEIGHBOURS = 2
 const WIDEST = 160

@@ -17,8 +17,8 @@ import { Corpus, inCorpus } from "../corpus/corpus.ts"
 import { BadLineAt, SearchedFolder, Skipped, UnreadableFile } from "../corpus/materialize.ts"
 import { planPass, workIn } from "../corpus/plan.ts"
 import { selected } from "../corpus/selection.ts"
-import { sourceFields, troubleLines } from "./materialize.ts"
-import { fieldTable, readableAgent } from "./shared.ts"
+import { readableAgent, sourceFields } from "./shared.ts"
+import { fieldTable, troubleLines } from "./text.ts"
 
 const Holdings = Schema.Struct({ agent: Schema.String, sessions: Schema.Number, steps: Schema.Number })
 

@@ -20,9 +20,10 @@ import { lastMaterialized, shortId } from "../corpus/sessions.ts"
 import { GROUPINGS, SPLITS, SplitRow, usageReport } from "../usage/report.ts"
 import { Stints } from "../usage/stints.ts"
 import { usageByTask } from "../usage/tasks.ts"
-import { filterFields, filtersOf, nothingFound, tableOf } from "./shared.ts"
+import { filterFields, filtersOf } from "./shared.ts"
+import { nothingFound, tableOf } from "./text.ts"
 
-export const unpricedNote = (models: ReadonlyArray<string>, style: Style): string | false =>
+const unpricedNote = (models: ReadonlyArray<string>, style: Style): string | false =>
   models.length > 0 && style.yellow(`No price is known for ${models.join(", ")}; the setting "prices" can give one.`)
 
 const FIGURES = ["input", "output", "cache_creation", "cache_read", "cost_usd"] as const

@@ -1,8 +1,9 @@
 // Which sessions a machine publishes, and which of its files that changes. Pure rules.
+
 import { sha256 } from "@noble/hashes/sha2.js"
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
-import * as Arr from "effect/Array"
 import * as Schema from "effect/Schema"
+import { groupBy } from "../../contract/mod.ts"
 
 /** Raise it when the columns or the redaction rules change, so that every file is written again. */
 const EDITION = 2
@@ -59,8 +60,11 @@ export interface DayPlan {
 }
 
 export const daysOf = (sessions: ReadonlyArray<Candidate>): ReadonlyArray<DayPlan> =>
-  Object.entries(Arr.groupBy(sessions, ({ day }) => day)).map(([day, own]) => ({
-    day,
-    fingerprint: hashOf([EDITION, ...own.map(({ state }) => state).sort()].join()),
-    sessions: own.map(({ session_id }) => session_id),
-  }))
+  Array.from(
+    groupBy(sessions, ({ day }) => day),
+    ([day, own]) => ({
+      day,
+      fingerprint: hashOf([EDITION, ...own.map(({ state }) => state).sort()].join()),
+      sessions: own.map(({ session_id }) => session_id),
+    }),
+  )

@@ -1,12 +1,10 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
-import { SqlClient } from "@effect/sql/SqlClient"
-import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
-import { Feedback, grouped, ioFailed } from "../../contract/mod.ts"
+import { Feedback, groupBy, grouped, ioFailed } from "../../contract/mod.ts"
 import { Redactor } from "../../model/mod.ts"
-import { Corpus, holdLock } from "../corpus/corpus.ts"
-import { WRITER_LOCK } from "../corpus/materialize.ts"
+import { Corpus, holdLock, WRITER_LOCK } from "../corpus/corpus.ts"
+import { readCatalog } from "../corpus/queries.ts"
 import type { Selection } from "../corpus/selection.ts"
 import { listSessions } from "../corpus/sessions.ts"
 import { connect, openViews, type Views } from "../sql/views.ts"
@@ -56,7 +54,7 @@ const writeTable = (views: Views, folder: Folder, { name, columns }: PublishedTa
       [JSON.stringify([...dayOf.keys()])],
       (rows: ReadonlyArray<{ readonly session_id: string } & Readonly<Record<string, unknown>>>) =>
         Effect.gen(function* () {
-          for (const [day, own] of Object.entries(Arr.groupBy(rows, (row) => dayOf.get(row.session_id) ?? UNDATED))) {
+          for (const [day, own] of groupBy(rows, (row) => dayOf.get(row.session_id) ?? UNDATED)) {
             const safe = own.map((row) => Object.fromEntries(cleaners.map(([key, clean]) => [key, clean(row[key])])))
             const lines = safe.map((row) => `${JSON.stringify(row)}\n`).join("")
             yield* failing(fs.writeFileString(join(spool, day), lines, { flag: "a" }))
@@ -82,9 +80,7 @@ const writeTable = (views: Views, folder: Folder, { name, columns }: PublishedTa
     return filled
   }).pipe(Effect.scoped)
 
-const forgottenSessions = Effect.flatMap(Corpus, ({ catalog }) =>
-  catalog.read(Effect.flatMap(SqlClient, (sql) => sql<{ session_id: string }>`select session_id from forgotten`)),
-)
+const forgottenSessions = readCatalog((sql) => sql<{ session_id: string }>`select session_id from forgotten`)
 
 /** Makes this machine's part of a folder hold the selected sessions as they now are, and no others. */
 export const publish = (root: string, selection: Selection) =>

@@ -1,10 +1,11 @@
 // Trino's client protocol: https://trino.io/docs/current/develop/client-protocol.html
+
 import * as Effect from "effect/Effect"
 import * as Encoding from "effect/Encoding"
 import * as Schema from "effect/Schema"
-import { byteSize, command, grouped, messageOf, oneLine, type Table, truncate } from "../../contract/mod.ts"
+import { command, messageOf, oneLine, type Table, truncate } from "../../contract/mod.ts"
 import { Machine, PrivateUrl, Settings } from "../../project/mod.ts"
-import { inRealTime } from "../corpus/corpus.ts"
+import { inRealTime } from "../../store/mod.ts"
 import {
   QueryTooLarge,
   SandboxRefused,
@@ -15,7 +16,7 @@ import {
   TrinoUnavailable,
 } from "../errors.ts"
 import { trinoCatalog, trinoPassword, trinoSchema, trinoUrl, trinoUser } from "../settings.ts"
-import { MOST_ANSWER_BYTES, MOST_ROWS } from "../sql/user-query.ts"
+import { checkAnswerSize } from "../sql/limits.ts"
 import { partitionSync, publishedTables } from "./tables.ts"
 
 const TIMEOUT_MS = 60_000
@@ -139,12 +140,7 @@ export const connectTrino = Effect.gen(function* () {
         columns = page.columns ?? columns
         for (const row of page.data ?? []) rows.push(row.map((cell, at) => cellOf(columns[at]?.type ?? "", cell)))
         bytes += page.bytes
-        if (rows.length > MOST_ROWS || bytes > MOST_ANSWER_BYTES) {
-          const limit = `${grouped(MOST_ROWS)} rows or ${byteSize(MOST_ANSWER_BYTES)}`
-          return yield* new QueryTooLarge({
-            message: `the answer is over the limit of ${limit}; add a LIMIT or select less`,
-          })
-        }
+        yield* checkAnswerSize(rows.length, bytes)
         if (next === undefined) return { columns: distinct(columns.map(({ name }) => name)), rows } satisfies Table
         page = yield* fetchResults(next)
       }

@@ -4,8 +4,9 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { Fault, Feedback } from "../../contract/mod.ts"
-import { type Database, LocalDatabases, type Migration } from "../../store/mod.ts"
+import { type Database, jsonList, LocalDatabases, type Migration } from "../../store/mod.ts"
 import { Corpus, holdLock } from "../corpus/corpus.ts"
+import { query, readCatalog } from "../corpus/queries.ts"
 
 /** The index holds words and where they are, not the texts. It can always be built again from the corpus. */
 const migrations: ReadonlyArray<Migration> = [
@@ -54,14 +55,11 @@ export const indexLag = (
   Corpus
 > =>
   Effect.gen(function* () {
-    const live = yield* (yield* Corpus).catalog.read(
-      Effect.flatMap(
-        SqlClient,
-        (sql) => sql<LivePiece>`
+    const live = yield* readCatalog(
+      (sql) => sql<LivePiece>`
           select pieces.id, session_id, bytes from pieces join sources on sources.id = source_id order by pieces.id`,
-      ),
     )
-    const rows = yield* index.read(Effect.flatMap(SqlClient, (sql) => sql`select piece from indexed_pieces`.values))
+    const rows = yield* index.read(query((sql) => sql`select piece from indexed_pieces`.values))
     const stale = new Set(rows.map(([piece]) => Number(piece)))
     return { missing: live.filter(({ id }) => !stale.delete(id)), stale: [...stale] }
   })
@@ -70,7 +68,7 @@ export const dropPieces = (index: Database, pieces: ReadonlyArray<number>): Effe
   index.write(
     Effect.gen(function* () {
       const sql = yield* SqlClient
-      const gone = sql`piece in (select value from json_each(${JSON.stringify(pieces)}))`
+      const gone = sql`piece in ${jsonList(sql, pieces)}`
       yield* sql`delete from words where rowid in (select id from documents where ${gone})`
       yield* sql`delete from documents where ${gone}`
       yield* sql`delete from indexed_pieces where ${gone}`
@@ -84,6 +82,6 @@ export const scrubSearchIndex: Effect.Effect<void, Fault, Corpus | Path | FileSy
     if (!(yield* Effect.orElseSucceed((yield* FileSystem).exists(yield* indexFile), () => true))) return
     const index = yield* openSearchIndex
     yield* dropPieces(index, (yield* indexLag(index)).stale)
-    yield* index.write(Effect.flatMap(SqlClient, (sql) => sql`insert into words (words) values ('optimize')`))
+    yield* index.write(query((sql) => sql`insert into words (words) values ('optimize')`))
     yield* index.scrub
   }).pipe(Effect.scoped)

@@ -1,8 +1,9 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { byteSize, type Fault, Feedback, type Span } from "../../contract/mod.ts"
-import type { Database, LocalDatabases } from "../../store/mod.ts"
+import { type Database, jsonList, type LocalDatabases } from "../../store/mod.ts"
 import { holdLock } from "../corpus/corpus.ts"
+import { query } from "../corpus/queries.ts"
 import { openViews, type Querying } from "../sql/views.ts"
 import { dropPieces, INDEX_LOCK, indexLag, type LivePiece, openSearchIndex } from "./index.ts"
 import { indexable, matchExpression, readableText } from "./text.ts"
@@ -108,10 +109,10 @@ export const keywordMatches = ({
     yield* catchUp(index)
     const ranked = (joiner: "AND" | "OR") =>
       index.read(
-        Effect.flatMap(SqlClient, (sql) => {
+        query((sql) => {
           const conditions = [
             sql`words match ${matchExpression(terms, joiner)}`,
-            ...(sessions ? [sql`session_id in (select value from json_each(${JSON.stringify(sessions)}))`] : []),
+            ...(sessions ? [sql`session_id in ${jsonList(sql, sessions)}`] : []),
             ...(span ? [sql`ts >= ${span.start} and ts < ${span.end}`] : []),
           ]
           return sql<Match>`

@@ -1,10 +1,12 @@
 // Search by the stored vectors. It reads the catalog only: there is no time to open DuckDB.
+
 import * as Effect from "effect/Effect"
 import { command, type Fault, isoTime, type Span } from "../../contract/mod.ts"
 import { cosineWith, type EmbeddingModel } from "../../model/mod.ts"
-import { query } from "../analysis/checkpoints.ts"
+import { jsonList } from "../../store/mod.ts"
 import { requireSameModel, scanVectors, storedModel } from "../analysis/embeddings/store.ts"
 import { Corpus } from "../corpus/corpus.ts"
+import { query } from "../corpus/queries.ts"
 import { type EmbeddingMismatch, NoEmbeddings } from "../errors.ts"
 import type { Hit } from "./hits.ts"
 import { snippetOf, termsIn } from "./text.ts"
@@ -30,7 +32,7 @@ interface Found {
 const eligibleSteps = ({ sessions, span }: VectorQuery) =>
   query((sql) => {
     const conditions = [
-      ...(sessions ? [sql`session_id in (select value from json_each(${JSON.stringify(sessions)}))`] : []),
+      ...(sessions ? [sql`session_id in ${jsonList(sql, sessions)}`] : []),
       ...(span ? [sql`ts >= ${span.start} and ts < ${span.end}`] : []),
     ]
     return conditions.length === 0

@@ -1,10 +1,11 @@
 // The private relations under the views. Each is made only when a query needs it.
+
 import { SqlClient } from "@effect/sql/SqlClient"
-import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import type { PriceList } from "../../model/mod.ts"
 import { jsonText } from "../convert/json.ts"
 import { SOURCE_SENIORITY } from "../corpus/ownership.ts"
+import type { Query } from "../corpus/queries.ts"
 import { usageSlices } from "../usage/slices.ts"
 import { sumBy } from "../usage/sums.ts"
 import { type Column, columnsIn } from "./relation.ts"
@@ -20,7 +21,7 @@ export interface Loaded {
   readonly name: string
   readonly columns: ReadonlyArray<Column>
   readonly needsPrices?: boolean
-  readonly rows: (loading: Loading) => Effect.Effect<string | ReadonlyArray<string>, SqlError, SqlClient>
+  readonly rows: (loading: Loading) => Query<string | ReadonlyArray<string>>
 }
 
 /** A relation that DuckDB works out. A table is for narrow rows that several views would each work out again. */

@@ -1,15 +1,13 @@
 import * as Effect from "effect/Effect"
-import { byteSize, command, didYouMean, type Fault, grouped, nearMatches, type Table } from "../../contract/mod.ts"
+import { command, didYouMean, type Fault, nearMatches, type Table } from "../../contract/mod.ts"
 import { parseJson } from "../convert/json.ts"
 import { type QueryError, QueryTooLarge, SqlInvalid, SqlSyntax } from "../errors.ts"
 import { queryMemorySetting } from "../settings.ts"
 import { definitions } from "./definitions.ts"
+import { checkAnswerSize } from "./limits.ts"
 import { judge, refusal, withoutExplain } from "./sandbox.ts"
 import { connect, createViews, type Querying, type ViewOptions, whenCorpusChanged } from "./views.ts"
 import type { Connection, EngineFailed } from "./warehouse.ts"
-
-export const MOST_ROWS = 1_000_000
-export const MOST_ANSWER_BYTES = 200_000_000
 
 const publicNames = definitions.map(({ name }) => name)
 
@@ -80,9 +78,7 @@ export const userQuery = (sql: string, options?: ViewOptions): Effect.Effect<Tab
       .stream(sql, [], (batch) => {
         rows.push(...batch)
         for (const row of batch) for (const cell of row) bytes += sizeOf(cell)
-        if (rows.length <= MOST_ROWS && bytes <= MOST_ANSWER_BYTES) return Effect.void
-        const limit = `${grouped(MOST_ROWS)} rows or ${byteSize(MOST_ANSWER_BYTES)}`
-        return new QueryTooLarge({ message: `the answer is over the limit of ${limit}; add a LIMIT or select less` })
+        return checkAnswerSize(rows.length, bytes)
       })
       .pipe(Effect.catchTag("duckdb_failed", (error) => Effect.fail(classified(error))))
     return { columns, rows }

@@ -6,6 +6,7 @@ import type * as Scope from "effect/Scope"
 import { command, type Fault } from "../../contract/mod.ts"
 import { type PriceList, Prices } from "../../model/mod.ts"
 import { Settings } from "../../project/mod.ts"
+import { jsonList } from "../../store/mod.ts"
 import { type ColumnType, type TableName, tableNames, tables } from "../convert/rows.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { segmentPath } from "../corpus/job.ts"
@@ -105,7 +106,7 @@ export const createViews = (
         const sql = yield* SqlClient
         const inScope = sessions
           ? sql`join sources on sources.id = source_id
-            where session_id in (select value from json_each(${JSON.stringify(sessions)}))`
+            where session_id in ${jsonList(sql, sessions)}`
           : sql``
         return {
           segments: yield* sql<{ name: string; tables: string }>`

@@ -1,5 +1,5 @@
-import { DAY_MS, dateIn, HOUR_MS, isoTime, MINUTE_MS, type Zone } from "../../contract/mod.ts"
-import type { Slice } from "./slices.ts"
+import { DAY_MS, dateIn, HOUR_MS, isoTime, type Zone } from "../../contract/mod.ts"
+import { SLOT_MS, type Slice } from "./slices.ts"
 import { UNKNOWN } from "./sums.ts"
 
 export type Period = "day" | "week" | "month"
@@ -19,7 +19,7 @@ export const periodKey = (period: Period, zone: Zone): ((slice: Pick<Slice, "at"
   }
   return ({ at }) => {
     if (at === null) return UNKNOWN
-    const slot = Math.floor(at / (15 * MINUTE_MS))
+    const slot = Math.floor(at / SLOT_MS)
     const key = keys.get(slot) ?? keyAt(at)
     keys.set(slot, key)
     return key

@@ -42,7 +42,7 @@ export const GROUPINGS = ["day", "week", "month", "block", "model", "agent", "pr
 export type Grouping = (typeof GROUPINGS)[number]
 
 /** The name of a session's project, else its repository, else the folder that it ran in. */
-export const projectKey = (registry: Registry, { git_dir, remote, cwd }: SessionRecord): string => {
+const projectKey = (registry: Registry, { git_dir, remote, cwd }: SessionRecord): string => {
   const repository = Option.some({ name: "", git_dir: git_dir ?? "", remote })
   const resolved = Option.flatten(Either.getRight(resolveProject(registry, undefined, repository)))
   return Option.getOrNull(resolved)?.project.name ?? remote ?? git_dir?.replace(/[\\/]\.git$/, "") ?? cwd ?? UNKNOWN

@@ -1,10 +1,11 @@
 import { SqlClient } from "@effect/sql/SqlClient"
-import type { SqlError } from "@effect/sql/SqlError"
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import { MINUTE_MS, type Span } from "../../contract/mod.ts"
+import { jsonList } from "../../store/mod.ts"
 import type { Usage } from "../convert/rows.ts"
-import { isEverything, type Selection, selected } from "../corpus/selection.ts"
+import type { Query } from "../corpus/queries.ts"
+import { ALL_TIME, isEverything, type Selection, selected } from "../corpus/selection.ts"
 
 /** Responses that share a price, a day in every time zone and, if asked for, a session. */
 export interface Slice extends Usage {
@@ -38,10 +39,10 @@ const summed = (sql: SqlClient, condition: Fragment): Fragment =>
   from responses where not is_outranked and not is_borrowed`)} and ${condition} group by 1, 2, 3, 4, 5`
 
 /** Sums these pieces' responses again, after they were added or changed hands. */
-export const sumUsageOf = (pieces: ReadonlyArray<number>): Effect.Effect<void, SqlError, SqlClient> =>
+export const sumUsageOf = (pieces: ReadonlyArray<number>): Query =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
-    const changed = sql`piece in (select value from json_each(${JSON.stringify([...new Set(pieces)])}))`
+    const changed = sql`piece in ${jsonList(sql, [...new Set(pieces)])}`
     yield* sql`delete from usage where ${changed}`
     yield* sql`insert into usage ${summed(sql, changed)}`
   })
@@ -52,13 +53,13 @@ const isWholeSlots = ({ start, end }: Span): boolean =>
 /** The responses that count, summed as far as they can be before they are priced. */
 export const usageSlices = ({
   selection,
-  span = { start: 0, end: Number.MAX_SAFE_INTEGER },
+  span = ALL_TIME,
   perSession,
 }: {
   readonly selection: Selection
   readonly span?: Span | undefined
   readonly perSession: boolean
-}): Effect.Effect<ReadonlyArray<Slice>, SqlError, SqlClient> =>
+}): Query<ReadonlyArray<Slice>> =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
     const ofSessions = isEverything(selection)

@@ -1,30 +1,25 @@
 // What tasks cost: the responses of their sessions, during the time that each session worked on them.
-import { SqlClient } from "@effect/sql/SqlClient"
+
 import * as Effect from "effect/Effect"
-import type { Fault, Span } from "../../contract/mod.ts"
+import { type Fault, groupBy, type Span } from "../../contract/mod.ts"
 import { Prices } from "../../model/mod.ts"
 import type { Projects } from "../../project/mod.ts"
 import type { TaskClaim } from "../convert/task-claims.ts"
 import { Corpus } from "../corpus/corpus.ts"
-import type { Selection } from "../corpus/selection.ts"
+import { readCatalog } from "../corpus/queries.ts"
+import { ALL_TIME, type Selection } from "../corpus/selection.ts"
 import { costliestFirst, keyFor, rowOf, type SPLITS, totalsIn, type UsageReport } from "./report.ts"
 import { usageSlices } from "./slices.ts"
 import type { Stint } from "./stints.ts"
 import { sumBy, totalOf } from "./sums.ts"
 
 export const NO_TASK = "(no task)"
-const ALL_TIME: Span = { start: 0, end: Number.MAX_SAFE_INTEGER }
 
 /** The calls of `orlop task claim` that transcripts show. */
-export const claimsSeen = Effect.flatMap(Corpus, ({ catalog }) =>
-  catalog.read(
-    Effect.flatMap(
-      SqlClient,
-      (sql) => sql<TaskClaim & { session: string; git_dir: string | null; remote: string | null }>`
+export const claimsSeen = readCatalog(
+  (sql) => sql<TaskClaim & { session: string; git_dir: string | null; remote: string | null }>`
         select sessions.id as session, git_dir, remote, value ->> 'task' as task, value ->> 'at' as at
         from sessions, json_each(facts, '$.task_claims') where instr(facts, '"task_claims"')`,
-    ),
-  ),
 )
 
 /** All of one session's time, cut into its stints and the gaps around them. No moment counts twice. */
@@ -58,13 +53,10 @@ export const usageByTask = (
     const slices = yield* (yield* Corpus).catalog.read(
       Effect.gen(function* () {
         const whole = yield* usageSlices({ selection, span, perSession: true })
-        const claiming = new Set(stints.map(({ session }) => session))
+        const claiming = groupBy(stints, ({ session }) => session)
         const linked = new Set(whole.map(({ session }) => session).filter((session) => claiming.has(session)))
         const parts = [...linked].flatMap((session) =>
-          partition(
-            stints.filter((stint) => stint.session === session),
-            span,
-          ).map((part) => ({ ...part, session })),
+          partition(claiming.get(session) ?? [], span).map((part) => ({ ...part, session })),
         )
         const shares = yield* Effect.forEach(parts, ({ task, session, ...during }) =>
           Effect.map(usageSlices({ selection: { sessions: [session] }, span: during, perSession: true }), (own) =>

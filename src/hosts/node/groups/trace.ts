@@ -1,7 +1,7 @@
 import * as Layer from "effect/Layer"
 import { provideAll } from "../../../contract/mod.ts"
 import { type Embedder, type LanguageModel, layerModels, type Prices } from "../../../model/mod.ts"
-import { type Stints, TraceOperations, type Transcripts, type Warehouse } from "../../../trace/mod.ts"
+import { loadTraceOperations, type Stints, type Transcripts, type Warehouse } from "../../../trace/mod.ts"
 import type { Command } from "../../cli/tree.ts"
 import type { Core } from "../core.ts"
 import { layerStints } from "../joins.ts"
@@ -11,4 +11,6 @@ import { layerTranscripts } from "../trace/transcripts.ts"
 export const layer: Layer.Layer<Transcripts | Warehouse | Prices | Embedder | LanguageModel | Stints, never, Core> =
   Layer.mergeAll(layerTranscripts, layerWarehouse, layerModels, layerStints)
 
-export const commands: ReadonlyArray<Command> = provideAll(layer, Object.values(TraceOperations))
+export const load = async (verb?: string): Promise<{ readonly commands: ReadonlyArray<Command> }> => ({
+  commands: provideAll(layer, Object.values(await loadTraceOperations(verb))),
+})

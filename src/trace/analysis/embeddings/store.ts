@@ -1,8 +1,9 @@
 import * as Effect from "effect/Effect"
 import { command } from "../../../contract/mod.ts"
 import { type Matrix, matrixOf, signedBytes } from "../../../model/mod.ts"
+import { jsonList } from "../../../store/mod.ts"
+import { type Query, query } from "../../corpus/queries.ts"
 import { EmbeddingMismatch } from "../../errors.ts"
-import { type Query, query } from "../checkpoints.ts"
 
 export interface StoredModel {
   readonly name: string
@@ -50,7 +51,7 @@ export interface EmbeddedStep extends StepKey {
 export const storedSteps = (sessions: ReadonlyArray<string>): Query<ReadonlyArray<StepKey & { readonly id: number }>> =>
   query(
     (sql) => sql`select id, session_id, uuid, step_id, text_hash from embedded_steps
-      where session_id in (select value from json_each(${JSON.stringify(sessions)}))`,
+      where session_id in ${jsonList(sql, sessions)}`,
   )
 
 export const dropAllVectors: Query = query((sql) =>
@@ -58,7 +59,7 @@ export const dropAllVectors: Query = query((sql) =>
 )
 
 export const dropSteps = (ids: ReadonlyArray<number>): Query =>
-  query((sql) => sql`delete from embedded_steps where id in (select value from json_each(${JSON.stringify(ids)}))`)
+  query((sql) => sql`delete from embedded_steps where id in ${jsonList(sql, ids)}`)
 
 export const renumberSteps = (steps: ReadonlyArray<readonly [id: number, step_id: number]>): Query =>
   query(

@@ -1,7 +1,7 @@
 // Sessions' main chains, read from the corpus and redacted. History copied from another session is left to that one.
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type { Fault } from "../../../contract/mod.ts"
+import { type Fault, groupBy } from "../../../contract/mod.ts"
 import { type Redact, Redactor } from "../../../model/mod.ts"
 import { redactedArguments } from "../../convert/arguments.ts"
 import { authorOf } from "../../convert/authors.ts"
@@ -77,9 +77,6 @@ const speakerOf = ({ source, is_compact_summary, text }: StepRow): Turn["speaker
   return source === "user" && !is_compact_summary && authorOf(text) === "human" ? "human" : "harness"
 }
 
-const append = <A>(lists: Map<string, Array<A>>, key: string, item: A): void =>
-  void (lists.get(key)?.push(item) ?? lists.set(key, [item]))
-
 export type ReadTurns = (
   sessions: ReadonlyArray<SessionVersion>,
 ) => Effect.Effect<ReadonlyMap<string, ReadonlyArray<Turn>>, Fault>
@@ -94,17 +91,17 @@ export const openTurns = (
     return (sessions) =>
       Effect.gen(function* () {
         const ids = JSON.stringify(sessions.map(({ id }) => id))
-        const calls = new Map<string, Array<CallRow>>()
-        for (const row of yield* views.rows<CallRow>(queries.calls, depth === "whole" ? [ids, ids] : [ids])) {
-          append(calls, row.uuid, row)
-        }
-        const turns = new Map<string, Array<Turn>>()
-        for (const row of yield* views.rows<StepRow>(queries.steps, [ids])) {
+        const calls = groupBy(
+          yield* views.rows<CallRow>(queries.calls, depth === "whole" ? [ids, ids] : [ids]),
+          ({ uuid }) => uuid,
+        )
+        const turnOf = (row: StepRow): Turn => {
           const { uuid, step, at, text } = row
           const made = (calls.get(uuid) ?? []).map((call) => callOf(call, redact))
-          append(turns, row.session_id, { uuid, step, at, speaker: speakerOf(row), text: redact(text), calls: made })
+          return { uuid, step, at, speaker: speakerOf(row), text: redact(text), calls: made }
         }
-        return turns
+        const steps = groupBy(yield* views.rows<StepRow>(queries.steps, [ids]), ({ session_id }) => session_id)
+        return new Map(Array.from(steps, ([session, own]) => [session, own.map(turnOf)]))
       })
   })
 

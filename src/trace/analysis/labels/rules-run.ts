@@ -3,8 +3,9 @@ import * as Effect from "effect/Effect"
 import { counted, type Fault } from "../../../contract/mod.ts"
 import type { Redactor } from "../../../model/mod.ts"
 import { Corpus } from "../../corpus/corpus.ts"
+import { readCatalog } from "../../corpus/queries.ts"
 import type { Querying } from "../../sql/views.ts"
-import { markFinished, pendingSessions, query } from "../checkpoints.ts"
+import { markFinished, pendingSessions } from "../checkpoints.ts"
 import type { Outcome } from "../structure/stages.ts"
 import { inGroups, openTurns } from "./reading.ts"
 import { FRICTION_RULES, saveFindings } from "./store.ts"
@@ -28,8 +29,8 @@ export const runFrictionRules: Effect.Effect<Outcome, Fault, Querying | Redactor
       yield* catalog.write(Effect.zipRight(save, markFinished(FRICTION_RULES, group)))
     }
   }
-  const [found] = yield* catalog.read(
-    query((sql) => sql<{ turns: number }>`select count(*) as turns from labels where stage = ${FRICTION_RULES}`),
+  const [found] = yield* readCatalog(
+    (sql) => sql<{ turns: number }>`select count(*) as turns from labels where stage = ${FRICTION_RULES}`,
   )
   const note = `friction in ${counted(found?.turns ?? 0, "turn")}`
   return { status: sessions.length > 0 ? ("ran" as const) : ("unchanged" as const), note }

@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
-import { type Query, query } from "../checkpoints.ts"
+import { jsonList } from "../../../store/mod.ts"
+import { type Query, query } from "../../corpus/queries.ts"
 import type { Findings } from "./stage.ts"
 
 /** The stage under which the friction rules keep their rows. */
@@ -19,7 +20,7 @@ export const saveFindings = (
   query((sql) =>
     Effect.all([
       sql`delete from labels where session_id = ${session} and stage = ${stage}
-        and item not in (select value from json_each(${JSON.stringify([...items])}))`,
+        and item not in ${jsonList(sql, [...items])}`,
       sql`insert or ignore into labels
         select sessions.id, ${stage}, value ->> 0, value -> 1, ${now}
         from json_each(${JSON.stringify([...findings])}) cross join sessions on sessions.id = ${session}`,

@@ -1,6 +1,7 @@
 // The Leiden method (Traag, Waltman and van Eck, 2019), with greedy refinement. It maximises the weight inside
 // communities less `resolution` times the product of the masses of each pair in one. With masses of 1 that is the
 // constant Potts model; with degrees for masses it is modularity.
+import { groupBy } from "../../../contract/mod.ts"
 import { type Draw, indexes, shuffledIndexes } from "./random.ts"
 
 export interface Edge {
@@ -115,11 +116,9 @@ const refine = (graph: Graph, communities: Int32Array, resolution: number, draw:
 }
 
 /** The nodes of each group, in order of first appearance. */
-export const membersOf = (groups: Int32Array): ReadonlyArray<ReadonlyArray<number>> => {
-  const members = new Map<number, Array<number>>()
-  for (const [node, group] of groups.entries()) members.get(group)?.push(node) ?? members.set(group, [node])
-  return [...members.values()]
-}
+export const membersOf = (groups: Int32Array): ReadonlyArray<ReadonlyArray<number>> => [
+  ...groupBy(groups.keys(), (node) => groups[node]).values(),
+]
 
 const numbered = (members: ReadonlyArray<ReadonlyArray<number>>, nodes: number): Int32Array => {
   const groups = new Int32Array(nodes)

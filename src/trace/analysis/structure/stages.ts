@@ -1,9 +1,11 @@
 // The stages that need only the stored vectors. Each runs again only when its input has changed.
+
 import * as Effect from "effect/Effect"
-import { counted, type Fault, Feedback } from "../../../contract/mod.ts"
+import { counted, type Fault, Feedback, groupBy } from "../../../contract/mod.ts"
 import { type Matrix, packVector, stackVectors, sumOfRows } from "../../../model/mod.ts"
 import { Corpus } from "../../corpus/corpus.ts"
-import { type Query, query, readNote, writeNote } from "../checkpoints.ts"
+import { type Query, query } from "../../corpus/queries.ts"
+import { readNote, writeNote } from "../checkpoints.ts"
 import { type StoredModel, scanVectors, storedModel } from "../embeddings/store.ts"
 import { clusterRows, NOISE } from "./clusters.ts"
 import { findCommunities } from "./communities.ts"
@@ -106,10 +108,7 @@ const community: Definition = {
   input: vectorsVersion,
   work: (model) =>
     Effect.map(spokenSteps(model), ({ steps, matrix }) => {
-      const sessions = new Map<string, Array<number>>()
-      for (const [row, { session_id }] of steps.entries()) {
-        sessions.get(session_id)?.push(row) ?? sessions.set(session_id, [row])
-      }
+      const sessions = groupBy(steps.keys(), (row) => steps[row]?.session_id)
       const means = Array.from(sessions.values(), (rows) => packVector(sumOfRows(matrix, rows)))
       const { memberships, profile } = findCommunities(stackVectors(means, model.dimensions))
       const ids = [...sessions.keys()]
