@@ -6,8 +6,17 @@ import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { type Description, FOLDER_FIELDS, isoTime, type Problem, problemJson, type ServedOn } from "../contract/mod.ts"
-import { Caller, findProject, ProjectNotFound, Projects, type Registry, Repository } from "../project/mod.ts"
+import {
+  Caller,
+  findProject,
+  ProjectNotFound,
+  Projects,
+  type Registry,
+  Repository,
+  resolveProject,
+} from "../project/mod.ts"
 import { Store, type StoreError } from "../store/mod.ts"
+import { inBatches } from "./batches.ts"
 import { Forbidden, Unauthenticated } from "./errors.ts"
 import { actorUnder, CurrentKey, denialOf, type Key, signedBy } from "./key.ts"
 import { keyedProjects } from "./keyed-projects.ts"
@@ -15,19 +24,38 @@ import * as Keys from "./keys.ts"
 import { belongsToOthers, outOfReach, rebindsOthers, registryFor } from "./view.ts"
 import type { Claims } from "./wire.ts"
 
-/** The key that a secret stands for. It is looked up for every request, so a revoked key stops at once. */
-export const keyWithSecret = (secret: string): Effect.Effect<Key, Unauthenticated | StoreError, Store> =>
-  Effect.gen(function* () {
-    const key = yield* (yield* Store).read(Keys.withHash(Keys.hashOf(secret)))
-    if (!key)
-      return yield* new Unauthenticated({ message: "the server does not know this key; it may have been revoked" })
-    if (key.expires_at === null || key.expires_at > isoTime(yield* Clock.currentTimeMillis)) return key
-    return yield* new Unauthenticated({ message: `the key ${key.name} expired at ${key.expires_at}` })
-  })
+/** A key, and the projects as they were when it was checked. */
+export interface Pass {
+  readonly key: Key
+  readonly registry: Registry
+}
+
+/** Lets the server read the other requests that have arrived. No program's clock has a say in that. */
+const nextTurn = Effect.async<void>((resume) => void setTimeout(() => resume(Effect.void)))
+
+/** Checks a secret, or takes a key that is not a stored one. Nothing is cached, so a revoked key stops at once. */
+export const makeGate: Effect.Effect<
+  (credential: string | Key) => Effect.Effect<Pass, Unauthenticated | StoreError>,
+  never,
+  Store | Projects
+> = Effect.map(Effect.zip(Store, Projects), ([store, projects]) => {
+  const lookUp = inBatches(nextTurn, (hashes: ReadonlyArray<string>) =>
+    store.read(Effect.zip(Keys.withHashes(new Set(hashes)), projects.registry)),
+  )
+  return (credential) =>
+    Effect.gen(function* () {
+      const hash = typeof credential === "string" ? Keys.hashOf(credential) : ""
+      const [keys, registry] = yield* lookUp(hash)
+      const key = typeof credential === "string" ? keys.get(hash) : credential
+      if (!key)
+        return yield* new Unauthenticated({ message: "the server does not know this key; it may have been revoked" })
+      if (key.expires_at === null || key.expires_at > isoTime(yield* Clock.currentTimeMillis)) return { key, registry }
+      return yield* new Unauthenticated({ message: `the key ${key.name} expired at ${key.expires_at}` })
+    })
+})
 
 /** Who asks, and about which project. */
-export interface Visitor extends Claims {
-  readonly key: Key
+export interface Visitor extends Claims, Pass {
   readonly project: string | undefined
 }
 
@@ -35,11 +63,10 @@ export interface Visitor extends Claims {
 export interface Admission<Operation> {
   readonly operation: Operation
   readonly visitor: Visitor
-  readonly registry: Registry
 }
 
 /** A limited key gets the same answer whether or not the project exists, so it learns no names. */
-const trespassOf = ({ key, project, repository }: Visitor, registry: Registry, { path }: Description) => {
+const trespassOf = ({ key, registry, project, repository }: Visitor, { path }: Description) => {
   if (key.projects === null) return undefined
   if (project !== undefined) {
     const found = findProject(registryFor(key, registry, undefined).projects, project)
@@ -55,14 +82,18 @@ const trespassOf = ({ key, project, repository }: Visitor, registry: Registry, {
 export const admit = <Operation extends Description>(
   visitor: Visitor,
   operation: Operation,
-): Effect.Effect<Admission<Operation>, Forbidden | StoreError, Projects> =>
-  Effect.gen(function* () {
-    const denial = denialOf(visitor.key, operation)
-    if (denial) return yield* denial
-    const registry = yield* (yield* Projects).registry
-    const trespass = trespassOf(visitor, registry, operation)
-    return trespass ? yield* trespass : { operation, visitor, registry }
-  })
+): Either.Either<Admission<Operation>, Forbidden> => {
+  const refusal = denialOf(visitor.key, operation) ?? trespassOf(visitor, operation)
+  return refusal ? Either.left(refusal) : Either.right({ operation, visitor })
+}
+
+/** The project that a call is about, unless that is still to be made or cannot be found. */
+export const projectIdOf = ({ key, registry, project, repository }: Visitor): string | undefined =>
+  resolveProject(
+    registryFor(key, registry, repository),
+    project === undefined ? undefined : { ref: project, source: "the request" },
+    Option.fromNullable(repository),
+  ).pipe(Either.getRight, Option.flatten, Option.getOrUndefined)?.project.id
 
 const callerOf = ({ key, project, project_source, repository, actor, session, via }: Visitor): Caller["Type"] => ({
   project: project === undefined ? undefined : { ref: project, source: project_source ?? "the request" },
@@ -75,7 +106,7 @@ const callerOf = ({ key, project, project_source, repository, actor, session, vi
 const isRepository = Schema.is(Repository)
 
 const overreachIn = (
-  { operation, visitor: { key }, registry }: Admission<Description>,
+  { operation, visitor: { key, registry } }: Admission<Description>,
   input: Readonly<Record<string, unknown>>,
 ) => {
   const folder = FOLDER_FIELDS.find((field) => field in input)
@@ -92,8 +123,8 @@ export const serveAdmitted = <R>(
   input: Readonly<Record<string, unknown>>,
 ): Effect.Effect<unknown, Problem, Exclude<R, Caller | Projects | CurrentKey> | Projects | Store> =>
   Effect.gen(function* () {
-    const { operation, visitor, registry } = admission
-    const { key, repository } = visitor
+    const { operation, visitor } = admission
+    const { key, registry, repository } = visitor
     const overreach = overreachIn(admission, input)
     if (overreach) return yield* overreach
     const seen = operation.effect === "reads" ? registry : undefined

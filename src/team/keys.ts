@@ -8,7 +8,7 @@ import * as Encoding from "effect/Encoding"
 import * as Schema from "effect/Schema"
 import { command, isoTime } from "../contract/mod.ts"
 import { foldName } from "../project/mod.ts"
-import { Ids } from "../store/mod.ts"
+import { Ids, jsonList } from "../store/mod.ts"
 import { KeyExists } from "./errors.ts"
 import { Key } from "./key.ts"
 
@@ -29,15 +29,19 @@ const Row = Schema.Struct({
   transcripts: Flag,
   any_actor: Flag,
 })
-const keysIn = Schema.decodeUnknownSync(Schema.Array(Row))
+const keyIn = Schema.decodeUnknownSync(Row)
 
 export const all: Query<ReadonlyArray<Key>> = Effect.flatMap(SqlClient, (sql) =>
-  Effect.map(sql`select * from api_keys order by folded_name`, keysIn),
+  Effect.map(sql`select * from api_keys order by folded_name`, (rows) => rows.map((row) => keyIn(row))),
 )
 
-export const withHash = (hash: string): Query<Key | undefined> =>
+/** The keys that some hashes belong to, by hash. */
+export const withHashes = (hashes: Iterable<string>): Query<ReadonlyMap<string, Key>> =>
   Effect.flatMap(SqlClient, (sql) =>
-    Effect.map(sql`select * from api_keys where hash = ${hash}`, (rows) => keysIn(rows)[0]),
+    Effect.map(
+      sql<{ hash: string }>`select * from api_keys where hash in ${jsonList(sql, hashes)}`,
+      (rows) => new Map(rows.map((row) => [row.hash, keyIn(row)])),
+    ),
   )
 
 export type Grant = Omit<Key, "id" | "created_at" | "active_project">

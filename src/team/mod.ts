@@ -1,6 +1,7 @@
 export * from "./client.ts"
 export * from "./errors.ts"
 export * from "./gate.ts"
+export * from "./group-commit.ts"
 export * from "./key.ts"
 export * as Keys from "./keys.ts"
 export { receiveWebhook, WEBHOOK_PATH } from "./ledger/webhook.ts"

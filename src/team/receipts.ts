@@ -1,8 +1,8 @@
 import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { isoTime } from "../contract/mod.ts"
-import { Store, type StoreError } from "../store/mod.ts"
 import { AlreadyApplied, RequestIdReused } from "./errors.ts"
 
 export const RECEIPT_MS = 3_600_000
@@ -19,28 +19,27 @@ export interface Answer {
 export const applyOnce = <E, R>(
   { id, fingerprint }: { readonly id: string; readonly fingerprint: string },
   write: Effect.Effect<Answer, E, R>,
-): Effect.Effect<Answer, E | AlreadyApplied | RequestIdReused | StoreError, R | Store> =>
-  Effect.flatMap(Store, (store) =>
-    store.writeShared(
-      Effect.gen(function* () {
-        const sql = yield* SqlClient
-        const now = yield* Clock.currentTimeMillis
-        // Taken before the write, so that a twin on another server waits here for this transaction to end.
-        const taken = yield* sql`insert into receipts (id, fingerprint, created_at)
-          values (${id}, ${fingerprint}, ${isoTime(now)}) on conflict (id) do nothing returning id`
-        if (taken.length > 0) {
-          // A transaction is untraced, but the operation in it is not.
-          const answer = yield* Effect.withTracerEnabled(write, true)
-          yield* sql`update receipts set status = ${answer.status}, body = ${answer.body} where id = ${id}`
-          yield* sql`delete from receipts where created_at < ${isoTime(now - RECEIPT_MS)}`
-          return answer
-        }
-        const [receipt] = yield* sql<{ fingerprint: string; status: number; body: string | null }>`
-          select fingerprint, status, body from receipts where id = ${id}`
-        if (receipt?.fingerprint !== fingerprint)
-          return yield* new RequestIdReused({ message: "this Idempotency-Key was used for another request" })
-        if (receipt.body !== null) return { status: receipt.status, body: receipt.body }
-        return yield* new AlreadyApplied({ message: "this request was carried out before, and its answer is gone" })
-      }),
-    ),
-  )
+): Effect.Effect<Answer, E | AlreadyApplied | RequestIdReused | SqlError, R | SqlClient> =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const now = yield* Clock.currentTimeMillis
+    // Taken before the write, so that a twin on another server waits here for this transaction to end.
+    const taken = yield* sql`insert into receipts (id, fingerprint, created_at)
+      values (${id}, ${fingerprint}, ${isoTime(now)}) on conflict (id) do nothing returning id`
+    if (taken.length > 0) {
+      const answer = yield* write
+      yield* sql`update receipts set status = ${answer.status}, body = ${answer.body} where id = ${id}`
+      return answer
+    }
+    const [receipt] = yield* sql<{ fingerprint: string; status: number; body: string | null }>`
+      select fingerprint, status, body from receipts where id = ${id}`
+    if (receipt?.fingerprint !== fingerprint)
+      return yield* new RequestIdReused({ message: "this Idempotency-Key was used for another request" })
+    if (receipt.body !== null) return { status: receipt.status, body: receipt.body }
+    return yield* new AlreadyApplied({ message: "this request was carried out before, and its answer is gone" })
+  })
+
+export const pruneReceipts: Effect.Effect<unknown, SqlError, SqlClient> = Effect.flatMap(
+  Effect.zip(SqlClient, Clock.currentTimeMillis),
+  ([sql, now]) => sql`delete from receipts where created_at < ${isoTime(now - RECEIPT_MS)}`,
+)

@@ -3,14 +3,14 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { command, type Problem } from "../../contract/mod.ts"
 import { Settings } from "../../project/mod.ts"
-import type { Store } from "../../store/mod.ts"
 import {
   adminKey,
   type Bucket,
   Forbidden,
   type Key,
   Keys,
-  keyWithSecret,
+  makeGate,
+  type Pass,
   RateLimited,
   rateLimit,
   spend,
@@ -66,6 +66,7 @@ export const makeAuthenticator = (credentials: Credentials | undefined) =>
     const perSecond = yield* settings.get(rateLimit)
     const adminSecret = yield* settings.get(adminKey)
     const adminHash = adminSecret && Keys.hashOf(adminSecret)
+    const gate = yield* makeGate
     const buckets = new Map<string, Bucket>()
 
     const charge = (holder: string) =>
@@ -76,20 +77,20 @@ export const makeAuthenticator = (credentials: Credentials | undefined) =>
         return Effect.void
       })
 
-    const bearer = (request: Request): Effect.Effect<Key, Problem, Store> => {
+    const bearer = (request: Request): Effect.Effect<Pass, Problem> => {
       const secret = request.headers.get("authorization")?.match(/^bearer +(\S+)$/i)?.[1]
       if (secret === undefined)
         return new Unauthenticated({
           message: "send an API key as `Authorization: Bearer KEY`",
           hint: command`key create --help`,
         })
-      if (adminHash && Keys.hashOf(secret) === adminHash) return Effect.succeed(ADMIN)
-      return Effect.tapErrorTag(keyWithSecret(secret), "unauthenticated", () => charge("wrong keys"))
+      if (adminHash && Keys.hashOf(secret) === adminHash) return gate(ADMIN)
+      return Effect.tapErrorTag(gate(secret), "unauthenticated", () => charge("wrong keys"))
     }
 
-    return (request: Request): Effect.Effect<Key, Problem, Store> =>
+    return (request: Request): Effect.Effect<Pass, Problem> =>
       (credentials?.(request) ?? Effect.succeed(undefined)).pipe(
-        Effect.flatMap((key) => (key ? Effect.succeed(key) : bearer(request))),
-        Effect.tap(({ id }) => charge(id)),
+        Effect.flatMap((key) => (key ? gate(key) : bearer(request))),
+        Effect.tap(({ key }) => charge(key.id)),
       )
   })

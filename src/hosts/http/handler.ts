@@ -16,9 +16,9 @@ import {
   Usage,
 } from "../../contract/mod.ts"
 import { Redactor } from "../../model/mod.ts"
-import { projectRegistry, Settings } from "../../project/mod.ts"
+import { type Projects, projectRegistry, Settings } from "../../project/mod.ts"
 import { type Ids, Store } from "../../store/mod.ts"
-import { serverHosts } from "../../team/mod.ts"
+import { groupCommit, serverHosts } from "../../team/mod.ts"
 import { version } from "../version.ts"
 import { type Credentials, hostnameIn, makeAuthenticator, strangerIn } from "./guards.ts"
 import { mcpRoute } from "./mcp-route.ts"
@@ -76,19 +76,18 @@ export const makeHandler = <R, RouteR = never>(
 ): Effect.Effect<Handler, Fault, Serving<R> | RouteR | Own> =>
   Effect.gen(function* () {
     const served = options.operations.filter(({ localOnly }) => !localOnly)
+    const commit = groupCommit<Serving<R | Projects>>(yield* Store)
     const routes: ReadonlyArray<Route<Serving<R> | RouteR | Own>> = [
       health,
       openApi(served),
       mcpRoute(served),
       webhookRoute,
-      operationRoute(projectRegistry),
-      ...served.map(operationRoute),
+      ...[projectRegistry, ...served].map((operation) => operationRoute<R | Projects>(operation, commit)),
       ...(options.routes ?? []),
     ]
     const routesAt = routerOf(routes)
     const names = new Set([...(options.hosts ?? []), ...(yield* (yield* Settings).get(serverHosts))].map(hostnameIn))
     const authenticate = yield* makeAuthenticator(options.credentials)
-    const store = yield* Store
     const { warn } = yield* Feedback
 
     const dispatch = (request: Request, url: URL): Effect.Effect<Response, Problem, Serving<R> | RouteR | Own> => {
@@ -96,7 +95,8 @@ export const makeHandler = <R, RouteR = never>(
       if (stranger) return stranger
       const found = routesAt(url.pathname)
       const route = found.find(({ method }) => method === (request.method === "HEAD" ? "GET" : request.method))
-      if (route) return route.handle({ request, url, key: Effect.provideService(authenticate(request), Store, store) })
+      const pass = Effect.suspend(() => authenticate(request))
+      if (route) return route.handle({ request, url, pass, key: Effect.map(pass, ({ key }) => key) })
       if (found.length === 0) {
         const near = nearMatches(
           url.pathname,

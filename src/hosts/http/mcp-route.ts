@@ -27,7 +27,7 @@ export const mcpRoute = <R>(operations: ReadonlyArray<ServedOn<R>>): Route<Servi
   path: "/mcp",
   handle: ({ request, url, ...visit }) =>
     Effect.gen(function* () {
-      const key = yield* visit.key
+      const { key, registry } = yield* visit.pass
       const options = yield* Effect.mapError(
         Schema.decodeUnknown(Options, { onExcessProperty: "error" })(Object.fromEntries(url.searchParams)),
         () => new BadUsage({ message: "the URL of /mcp takes tools=core or tools=all, project=NAME and as=NAME" }),
@@ -38,6 +38,7 @@ export const mcpRoute = <R>(operations: ReadonlyArray<ServedOn<R>>): Route<Servi
       const session = request.headers.get(SESSION)?.match(/^[a-z0-9-]{1,40}$/)?.[0]
       const visitor = {
         key,
+        registry,
         project: options.project,
         actor: options.as ?? (session && `${key.name}/${session}`),
         via: "mcp",

@@ -4,7 +4,7 @@ import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { BadUsage, byteSize, messageOf, type Problem, plainIssues, problemJson } from "../../contract/mod.ts"
-import { type Answer, ClaimsHeader, HEADERS, type Key, statusOf, TooLarge, type Visitor } from "../../team/mod.ts"
+import { type Answer, ClaimsHeader, HEADERS, type Pass, statusOf, TooLarge, type Visitor } from "../../team/mod.ts"
 
 export const BODY_LIMIT = 1_000_000
 export const BULK_BODY_LIMIT = 64_000_000
@@ -55,12 +55,12 @@ export const inputIn = (text: string): Either.Either<Readonly<Record<string, unk
 
 const decodeClaims = Schema.decodeEither(ClaimsHeader)
 
-export const visitorOf = (request: Request, url: URL, key: Key): Either.Either<Visitor, BadUsage> => {
+export const visitorOf = (request: Request, url: URL, pass: Pass): Either.Either<Visitor, BadUsage> => {
   const stray = [...url.searchParams.keys()].find((name) => name !== "project")
   if (stray) return Either.left(new BadUsage({ message: `${stray} belongs in the JSON body, not in the URL` }))
   const header = request.headers.get(HEADERS.caller)
   return Either.mapBoth(header === null ? Either.right({}) : decodeClaims(header), {
-    onRight: (claims) => ({ ...claims, key, project: url.searchParams.get("project") ?? undefined }),
+    onRight: (claims) => ({ ...claims, ...pass, project: url.searchParams.get("project") ?? undefined }),
     onLeft: ({ issue }) =>
       new BadUsage({ message: `the caller's ${plainIssues(issue)[0]?.path.replace("$", "header")} is not valid` }),
   })

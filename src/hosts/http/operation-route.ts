@@ -2,7 +2,17 @@ import * as Effect from "effect/Effect"
 import { BadUsage, errorClasses, type Problem, partialOutcome, type ServedOn } from "../../contract/mod.ts"
 import type { Caller, Projects } from "../../project/mod.ts"
 import type { Store } from "../../store/mod.ts"
-import { admit, applyOnce, type CurrentKey, HEADERS, Keys, routeOf, serveAdmitted } from "../../team/mod.ts"
+import {
+  admit,
+  applyOnce,
+  type Commit,
+  type CurrentKey,
+  HEADERS,
+  Keys,
+  projectIdOf,
+  routeOf,
+  serveAdmitted,
+} from "../../team/mod.ts"
 import {
   answerOf,
   BODY_LIMIT,
@@ -24,12 +34,12 @@ const LONGEST_REQUEST_ID = 200
 const isRefusal = ({ errorClass }: Problem): boolean =>
   errorClass !== "needs_operator" && errorClasses[errorClass].http < 500
 
-export const operationRoute = <R>(operation: ServedOn<R>): Route<Serving<R>> => ({
+export const operationRoute = <R>(operation: ServedOn<R>, commit: Commit<Serving<R>>): Route<Serving<R>> => ({
   method: "POST",
   path: routeOf(operation.path),
-  handle: ({ request, url, key }) =>
+  handle: ({ request, url, pass }) =>
     Effect.gen(function* () {
-      const visitor = yield* visitorOf(request, url, yield* key)
+      const visitor = yield* visitorOf(request, url, yield* pass)
       const admission = yield* admit(visitor, operation)
       const text = yield* readText(request, operation.bulk ? BULK_BODY_LIMIT : BODY_LIMIT)
       const shown = (output: unknown) =>
@@ -38,11 +48,13 @@ export const operationRoute = <R>(operation: ServedOn<R>): Route<Serving<R>> => 
         Effect.map((output) => answerOf(shown(output), operation.isPartial?.(output) ? partialOutcome.http : 200)),
         Effect.catchIf(isRefusal, (problem) => Effect.succeed(refusalOf(problem))),
       )
+      if (operation.effect !== "writes" || operation.idempotent) return responseOf(yield* answer)
       const requestId = request.headers.get(HEADERS.requestId)
-      if (!requestId || operation.effect !== "writes" || operation.idempotent) return responseOf(yield* answer)
+      if (!requestId) return responseOf(yield* commit(projectIdOf(visitor), answer))
       if (requestId.length > LONGEST_REQUEST_ID)
         return yield* new BadUsage({ message: `an Idempotency-Key is at most ${LONGEST_REQUEST_ID} characters` })
       const fingerprint = Keys.hashOf([url.pathname, url.search, visitor.actor, text].join("\n"))
-      return responseOf(yield* applyOnce({ id: `${visitor.key.id} ${requestId}`, fingerprint }, answer))
+      const once = applyOnce({ id: `${visitor.key.id} ${requestId}`, fingerprint }, answer)
+      return responseOf(yield* commit(projectIdOf(visitor), once))
     }),
 })

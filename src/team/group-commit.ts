@@ -1,0 +1,49 @@
+import type { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { type Problem, problemIn } from "../contract/mod.ts"
+import { type Database, StoreBusy, StoreDown } from "../store/mod.ts"
+import { inBatches } from "./batches.ts"
+import { type Answer, pruneReceipts } from "./receipts.ts"
+
+type Write<R> = Effect.Effect<Answer, Problem | SqlError, R | SqlClient>
+
+/** Runs a served write atomically, and answers once it is on disk. */
+export type Commit<R> = (projectId: string | undefined, write: Write<R>) => Effect.Effect<Answer, Problem, R>
+
+/** Waiting again, each in turn, would only multiply the wait. */
+const isOutOfReach = ({ _tag }: Problem): boolean => _tag === StoreBusy.code || _tag === StoreDown.code
+
+/**
+ * Writes that come together share one transaction, and so one wait for the disk. If one of them fails, all are undone
+ * and each runs again alone.
+ */
+export const groupCommit = <R>(store: Database): Commit<R> => {
+  const atomically = <A>(body: Effect.Effect<A, Problem | SqlError, R | SqlClient>) =>
+    // A transaction is untraced, but the operations in it are not.
+    store.writeShared(Effect.zipLeft(Effect.withTracerEnabled(body, true), pruneReceipts))
+
+  const together = (writes: ReadonlyArray<Write<R>>) =>
+    atomically(Effect.forEach(writes, (write) => Effect.map(write, (answer) => [write, answer] as const))).pipe(
+      Effect.catchSomeCause((cause) =>
+        writes.length === 1 || isOutOfReach(problemIn(cause)) ? Option.none() : Option.some(Effect.succeed([])),
+      ),
+      Effect.map((answers) => new Map(answers)),
+    )
+
+  const newLane = () => inBatches(Effect.yieldNow(), together)
+  const lanes = new Map<string | undefined, ReturnType<typeof newLane>>()
+
+  return (projectId, write) =>
+    Effect.suspend(() => {
+      // Where projects are locked one by one, two batches that each held several could wait for each other.
+      const name = store.locksParts ? projectId : undefined
+      const lane = lanes.get(name) ?? newLane()
+      lanes.set(name, lane)
+      return Effect.flatMap(lane(write), (answers) => {
+        const answer = answers.get(write)
+        return answer ? Effect.succeed(answer) : atomically(write)
+      })
+    })
+}
