@@ -1,5 +1,6 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import * as FiberRef from "effect/FiberRef"
 import type * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as ParseResult from "effect/ParseResult"
@@ -93,6 +94,14 @@ export type ServedOn<R> = Operation<never, unknown, Problem, unknown, R>
 /** Marks a span as an operation's, and says whether it reads, writes or destroys. */
 export const OPERATION_ATTRIBUTE = "orlop.effect"
 
+/** With tracing off, `withSpan` would still make a span that does nothing, which a busy server feels. */
+const spanFor =
+  ({ path, effect }: Description) =>
+  <A, E, R>(work: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+    FiberRef.getWith(FiberRef.currentTracerEnabled, (isOn) =>
+      isOn ? Effect.withSpan(work, path, { captureStackTrace: false, attributes: { [OPERATION_ATTRIBUTE]: effect } }) : work,
+    )
+
 export class ServerMismatch extends NeedsOperator("server_mismatch") {}
 
 const decoder =
@@ -151,10 +160,7 @@ export const operationWithLocalStep = <
     Effect.flatMap(activeRemote, (remote) =>
       staysHere || Option.isNone(remote) ? run(input) : runRemotely(remote.value, definition, input),
     )
-  const traced = Effect.withSpan(definition.path, {
-    captureStackTrace: false,
-    attributes: { [OPERATION_ATTRIBUTE]: definition.effect },
-  })
+  const traced = spanFor(definition)
   const execute = (raw: unknown) =>
     Effect.gen(function* () {
       const args = yield* decoder(local.args)(raw)

@@ -15,9 +15,8 @@ export class Remote extends Context.Tag("orlop/Remote")<
   }
 >() {}
 
-export const activeRemote: Effect.Effect<Option.Option<Remote["Type"]>> = Effect.map(
-  Effect.serviceOption(Remote),
-  Option.filter(({ active }) => active),
+export const activeRemote: Effect.Effect<Option.Option<Remote["Type"]>> = Effect.contextWith(
+  (context: Context.Context<never>) => Option.filter(Context.getOption(context, Remote), ({ active }) => active),
 )
 
 /** Runs an effect against the server, or against this machine's own store, whatever the settings say. */

@@ -4,6 +4,7 @@ import type { SqlError } from "@effect/sql/SqlError"
 import type { Compiler } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
+import { direct } from "../store/mod.ts"
 
 type Rows<Row> = (text: string, parameters: ReadonlyArray<unknown>) => Effect.Effect<ReadonlyArray<Row>, SqlError>
 
@@ -22,4 +23,4 @@ export const sqlClientOn = (
       executeValues: arrays,
       executeStream: (text, parameters) => Stream.fromIterableEffect(records(text, parameters)),
     }),
-  }).pipe(Effect.provideServiceEffect(Reactivity.Reactivity, Reactivity.make))
+  }).pipe(Effect.provideServiceEffect(Reactivity.Reactivity, Reactivity.make), Effect.flatMap(direct))

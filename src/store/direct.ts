@@ -14,8 +14,8 @@ type Run = (
  * A client of one connection whose statements go straight to it, untraced and outside any transaction of an embedding
  * app. The library gives each statement a span, a scope and a turn, which cost several times what SQLite itself does.
  */
-export const direct = (client: SqlClient): Effect.Effect<SqlClient, SqlError> =>
-  Effect.map(Effect.scoped(client.reserve), (connection) => {
+export const direct = (client: SqlClient): Effect.Effect<SqlClient> =>
+  Effect.map(Effect.orDie(Effect.scoped(client.reserve)), (connection) => {
     // Every way to run a statement goes through its method of this name.
     function withConnection(this: Statement<unknown>, _operation: string, run: Run) {
       return Effect.suspend(() => run(connection, ...this.compile()))

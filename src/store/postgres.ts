@@ -9,7 +9,7 @@ import type { Database, Transaction } from "./database.ts"
 import { OverStoreLimit, StoreBusy, StoreDown, type StoreError, StoreFailed, StoreUnusable } from "./errors.ts"
 import { LOCK_STORE, SHARE_STORE } from "./locks.ts"
 import { type Migration, POSTGRES_SCHEMA } from "./migrator.ts"
-import { bracketed, contained, migrating, SAVEPOINT } from "./transactions.ts"
+import { bracketed, classified, migrating, SAVEPOINT } from "./transactions.ts"
 
 /** Names what PostgreSQL (by SQLSTATE) or the network reported, and the way out. */
 export const postgresError = (location: string, error: unknown): StoreError => {
@@ -60,7 +60,7 @@ const NEEDS_WHOLE_STORE = "this write needs the whole store"
 /** A `Database` on a pool of connections, which any number of processes may share. */
 export const postgresDatabase = (driver: PostgresDriver, migrations: ReadonlyArray<Migration>): Database => {
   const { location } = driver
-  const asStore = contained((error) => postgresError(location, error))
+  const asStore = classified((error) => postgresError(location, error))
   const enclosing = FiberRef.unsafeMake<{ readonly sql: SqlClient; readonly kind: Kind } | undefined>(undefined)
 
   const reserved = <A, E, R>(purpose: "read" | "write", use: (sql: SqlClient) => Effect.Effect<A, E, R>) =>

@@ -5,7 +5,6 @@ import * as FiberRef from "effect/FiberRef"
 import * as Predicate from "effect/Predicate"
 import { messageOf } from "../contract/mod.ts"
 import type { Database, Transaction } from "./database.ts"
-import { direct } from "./direct.ts"
 import { StoreBusy, type StoreError, StoreFailed, StoreUnusable } from "./errors.ts"
 import type { Migration } from "./migrator.ts"
 import { bracketed, classified, migrating, once, SAVEPOINT } from "./transactions.ts"
@@ -46,7 +45,7 @@ export interface SqliteDriver {
 /** A `Database` on one SQLite connection. */
 export const sqliteDatabase = (driver: SqliteDriver, migrations: ReadonlyArray<Migration>): Database => {
   const { location, exists } = driver
-  const connection = once(Effect.flatMap(driver.connect, (client) => Effect.orDie(direct(client))))
+  const connection = once(driver.connect)
   const turn = Effect.unsafeMakeSemaphore(1)
   const inTransaction = FiberRef.unsafeMake(false)
   const asStore = classified((error) => sqliteError(location, error))

@@ -1,11 +1,8 @@
 // What the databases have in common: how a transaction ends, how its faults are named, and migrating on first use.
-import { SqlClient, TransactionConnection } from "@effect/sql/SqlClient"
+import { SqlClient } from "@effect/sql/SqlClient"
 import { SqlError } from "@effect/sql/SqlError"
 import * as Cause from "effect/Cause"
-import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Exit from "effect/Exit"
-import * as FiberRef from "effect/FiberRef"
 import type { Database, Transaction } from "./database.ts"
 import type { StoreError } from "./errors.ts"
 import { applyMigrations, type Migration, pendingMigrations } from "./migrator.ts"
@@ -30,17 +27,6 @@ export const classified =
       Cause.map((error) => (isNotSqlError(error) ? error : classify(error))),
     )
 
-/** Runs SQL as the store's own affair: untraced, and failing with errors that have a class. */
-export const contained =
-  (classify: (error: unknown) => StoreError) =>
-  <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, Exclude<E, SqlError> | StoreError, R> =>
-    effect.pipe(
-      classified(classify),
-      Effect.withTracerEnabled(false),
-      // An embedding app's own transaction would otherwise capture these statements.
-      Effect.locallyWith(FiberRef.currentContext, Context.omit(TransactionConnection)),
-    )
-
 export type Bracket = readonly [open: string, commit: string, ...undo: ReadonlyArray<string>]
 
 export const SAVEPOINT: Bracket = ["savepoint nested", "release nested", "rollback to nested", "release nested"]
@@ -55,13 +41,12 @@ export const bracketed = <A, E, R>(
   body: Effect.Effect<A, E, R>,
 ): Effect.Effect<A, E | SqlError, Exclude<R, SqlClient>> =>
   Effect.uninterruptibleMask((restore) =>
-    restore(Effect.provideService(body, SqlClient, sql)).pipe(
-      Effect.tap(() => sql.unsafe(commit)),
-      // A database has already rolled back after some faults, and then refuses to do so again.
-      Effect.onExit((exit) =>
-        Exit.isSuccess(exit) ? Effect.void : Effect.forEach(undo, (statement) => Effect.ignore(sql.unsafe(statement))),
+    Effect.flatMap(sql.unsafe(open), () =>
+      restore(Effect.provideService(body, SqlClient, sql)).pipe(
+        Effect.flatMap((result) => Effect.as(sql.unsafe(commit), result)),
+        // A database has already rolled back after some faults, and then refuses to do so again.
+        Effect.tapErrorCause(() => Effect.forEach(undo, (statement) => Effect.ignore(sql.unsafe(statement)))),
       ),
-      (guarded) => Effect.zipRight(sql.unsafe(open), guarded),
     ),
   )
 

@@ -21,8 +21,7 @@ const isOutOfReach = ({ _tag }: Problem): boolean => _tag === StoreBusy.code || 
  */
 export const groupCommit = <R>(store: Database): Commit<R> => {
   const atomically = <A>(body: Effect.Effect<A, Problem | SqlError, R | SqlClient>) =>
-    // A transaction is untraced, but the operations in it are not.
-    store.writeShared(Effect.zipLeft(Effect.withTracerEnabled(body, true), pruneReceipts))
+    store.writeShared(Effect.zipLeft(body, pruneReceipts))
 
   const together = (writes: ReadonlyArray<Write<R>>) =>
     atomically(Effect.forEach(writes, (write) => Effect.map(write, (answer) => [write, answer] as const))).pipe(

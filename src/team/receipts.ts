@@ -39,7 +39,7 @@ export const applyOnce = <E, R>(
     return yield* new AlreadyApplied({ message: "this request was carried out before, and its answer is gone" })
   })
 
-export const pruneReceipts: Effect.Effect<unknown, SqlError, SqlClient> = Effect.flatMap(
-  Effect.zip(SqlClient, Clock.currentTimeMillis),
-  ([sql, now]) => sql`delete from receipts where created_at < ${isoTime(now - RECEIPT_MS)}`,
-)
+export const pruneReceipts: Effect.Effect<void, SqlError, SqlClient> = Effect.gen(function* () {
+  const sql = yield* SqlClient
+  yield* sql`delete from receipts where created_at < ${isoTime((yield* Clock.currentTimeMillis) - RECEIPT_MS)}`
+})

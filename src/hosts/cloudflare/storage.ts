@@ -9,7 +9,7 @@ import * as Scheduler from "effect/Scheduler"
 import { messageOf } from "../../contract/mod.ts"
 import { SearchIndex } from "../../graph/mod.ts"
 import {
-  contained,
+  classified,
   type Database,
   migrating,
   OverStoreLimit,
@@ -82,7 +82,7 @@ const objectDatabase = (storage: ObjectStorage): Effect.Effect<Database> => {
   })
   return Effect.map(client, (sql) => {
     const transaction: Transaction = (body) =>
-      contained(objectError)(atomically(storage, Effect.provideService(body, SqlClient, sql)))
+      classified(objectError)(atomically(storage, Effect.provideService(body, SqlClient, sql)))
     return migrating(
       {
         location: LOCATION,

@@ -124,12 +124,12 @@ export const makeHandler = <R, RouteR = never>(
 
     // A write with a receipt runs inside one transaction, which cannot wait for the rules to load.
     const redact = yield* (yield* Redactor).load
-    const runtime = yield* Effect.runtime<Serving<R> | RouteR | Own>()
+    // Each request begins a trace of its own, and does not join that of the command which started the server.
+    const apart = Effect.locallyWith(FiberRef.currentContext, Context.omit(ParentSpan))
+    const runtime = yield* apart(Effect.runtime<Serving<R> | RouteR | Own>())
     const forRequests = Context.make(Redactor, { load: Effect.succeed(redact) }).pipe(
       Context.add(Feedback, Feedback.silent),
     )
     const run = Runtime.runPromise(Runtime.updateContext(runtime, (context) => Context.merge(context, forRequests)))
-    // Each request begins a trace of its own, and does not join that of the command which started the server.
-    const apart = Effect.locallyWith(FiberRef.currentContext, Context.omit(ParentSpan))
-    return (request) => run(apart(respond(request)))
+    return (request) => run(respond(request))
   })

@@ -21,7 +21,7 @@ const observed = <A, R>(program: Effect.Effect<A, never, R>): Effect.Effect<A, n
         Effect.promise(() => import("./telemetry.ts")),
         ({ layerTelemetry }) => Effect.provide(program, layerTelemetry(process.env)),
       )
-    : program
+    : Effect.withTracerEnabled(program, false)
 
 const fiber = Effect.try(() => process.cwd()).pipe(
   Effect.matchEffect({

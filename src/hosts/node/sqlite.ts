@@ -10,6 +10,7 @@ import * as Scope from "effect/Scope"
 import {
   BUSY_TIMEOUT_MS,
   type Database,
+  direct,
   LocalDatabases,
   type Migration,
   SQLITE_PRAGMAS,
@@ -30,7 +31,7 @@ const connect = (path: string): Effect.Effect<SqlClient, StoreError, Scope.Scope
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
       closeSync(openSync(path, "a", 0o600))
     }
-    return SqliteClient.make({ filename: path, disableWAL: true })
+    return Effect.flatMap(SqliteClient.make({ filename: path, disableWAL: true }), direct)
   }).pipe(Effect.provideServiceEffect(Reactivity.Reactivity, Reactivity.make), Effect.catchAllCause(classify(path)))
 
 /** A pause on the real clock: another process is being waited for, whatever clock the program runs on. */
@@ -45,7 +46,6 @@ const configure = (path: string, sql: SqlClient): Effect.Effect<void, StoreError
     }).pipe(
       Effect.catchAllCause(classify(path)),
       Effect.retry({ while: ({ _tag }) => Effect.as(pause, _tag === "store_busy" && Date.now() < deadline) }),
-      Effect.withTracerEnabled(false),
     )
   })
 

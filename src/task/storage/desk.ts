@@ -42,17 +42,20 @@ export const actingFor = ({
   words = [],
   source,
 }: Request): Effect.Effect<Acting, never, Caller> =>
-  Effect.map(Effect.all([Caller, Clock.currentTimeMillis]), ([{ actor, session, via }, now]) => ({
-    actor: as?.trim() ?? actor.name,
-    named: as !== undefined || actor.named,
-    as: as === undefined ? [] : ["--as", as],
-    now,
-    source: source ?? via,
-    session: session ?? null,
-    force,
-    reason: message?.trim() ? message : undefined,
-    words,
-  }))
+  Effect.gen(function* () {
+    const { actor, session, via } = yield* Caller
+    return {
+      actor: as?.trim() ?? actor.name,
+      named: as !== undefined || actor.named,
+      as: as === undefined ? [] : ["--as", as],
+      now: yield* Clock.currentTimeMillis,
+      source: source ?? via,
+      session: session ?? null,
+      force,
+      reason: message?.trim() ? message : undefined,
+      words,
+    }
+  })
 
 /** The clock is read inside the transaction, so that time spent waiting for a turn does not count as lease. */
 const atDesk = <A, E, R>(
@@ -60,9 +63,10 @@ const atDesk = <A, E, R>(
   request: Request,
   body: (by: Acting) => Effect.Effect<A, E, R>,
 ) =>
-  Effect.flatMap(Effect.all([SqlClient, actingFor(request)]), ([sql, by]) =>
-    Effect.provideService(body(by), Desk, { sql, project, by }),
-  )
+  Effect.gen(function* () {
+    const by = yield* actingFor(request)
+    return yield* Effect.provideService(body(by), Desk, { sql: yield* SqlClient, project, by })
+  })
 
 /** No row belongs to it, so every read of it is empty. */
 const NO_PROJECT = { id: "", name: "" }

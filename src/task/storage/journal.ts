@@ -5,7 +5,7 @@ import type { Cycle } from "../errors.ts"
 import { applyEvent, type Change, eventsFor, type NewEvent, type TaskEvent } from "../event.ts"
 import { noticesOf } from "../rules/notices.ts"
 import { foldId, type Task } from "../task.ts"
-import { type Query, query } from "./desk.ts"
+import { Desk, type Query, query } from "./desk.ts"
 import { type Revision, refreshReadiness, refuseCycles } from "./graph.ts"
 import { byId, listColumn, loadTasks, termsOf } from "./tasks.ts"
 
@@ -158,9 +158,8 @@ export const append = (
     yield* saveTerms(revisions)
     yield* saveActivity(numbered)
     yield* insertAll("task_notices", { recipient: text, seq: integer, kind: text }, notices)
-    yield* query(({ sql }) =>
-      Effect.forEach(["task_events", "tasks", "task_terms"], (table) => noteGrowth(sql, table, revisions.length)),
-    )
+    const { sql } = yield* Desk
+    for (const table of ["task_events", "tasks", "task_terms"]) yield* noteGrowth(sql, table, revisions.length)
     yield* refuseCycles(revisions)
     return { revisions, unblocked: yield* refreshReadiness(revisions) }
   })
