@@ -21,6 +21,8 @@ export const jsonList = (
   type: "text" | "integer" = "text",
 ): Fragment => {
   const list = [...values]
+  // SQLite builds a table for any other list, however short.
+  if (list.length === 1) return sql`(${list[0]})`
   return sql.onDialectOrElse({
     pg: () =>
       list.length > 0 && list.length <= SHORT_LIST

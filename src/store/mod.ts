@@ -1,5 +1,4 @@
 export * from "./database.ts"
-export { direct } from "./direct.ts"
 export * from "./errors.ts"
 export * from "./ids.ts"
 export * from "./json-rows.ts"

@@ -3,8 +3,6 @@ import { closeSync, existsSync, mkdirSync, openSync } from "node:fs"
 import { dirname } from "node:path"
 import { DatabaseSync, type StatementSync } from "node:sqlite"
 import type { SqlClient } from "@effect/sql/SqlClient"
-import { SqlError } from "@effect/sql/SqlError"
-import * as Statement from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Predicate from "effect/Predicate"
@@ -20,9 +18,7 @@ import {
   storeMigrations,
 } from "../../store/mod.ts"
 import type { Storage } from "../http/worker.ts"
-import { sqlClientOn } from "../sql-client.ts"
-
-const MOST_PREPARED = 500
+import { sqliteClientOn } from "../sqlite-client.ts"
 
 /** `node:sqlite` gives SQLite's result codes as numbers, and `sqliteError` knows them by name. */
 const RESULT_CODES: Readonly<Record<number, string>> = {
@@ -54,22 +50,13 @@ const open = (path: string): DatabaseSync => {
   return database
 }
 
-const clientOn = (database: DatabaseSync): Effect.Effect<SqlClient> => {
-  const prepared = new Map<string, StatementSync>()
-  const records = (text: string, parameters: ReadonlyArray<unknown>) =>
-    Effect.try({
-      try: () => {
-        const statement = prepared.get(text) ?? database.prepare(text)
-        if (prepared.size < MOST_PREPARED) prepared.set(text, statement)
-        return statement.all(...parameters)
-      },
-      catch: (error) => new SqlError({ cause: named(error) }),
-    })
-  return sqlClientOn(Statement.makeCompilerSqlite(), {
-    records,
-    arrays: (text, parameters) => Effect.map(records(text, parameters), (rows) => rows.map(Object.values)),
+const clientOn = (database: DatabaseSync): Effect.Effect<SqlClient> =>
+  sqliteClientOn<StatementSync>({
+    prepare: (text) => database.prepare(text),
+    records: (statement, parameters) => statement.all(...parameters),
+    arrays: (statement, parameters) => statement.all(...parameters).map(Object.values),
+    named,
   })
-}
 
 const connect = (path: string): Effect.Effect<SqlClient, StoreError, Scope.Scope> =>
   Effect.acquireRelease(

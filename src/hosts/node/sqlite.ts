@@ -1,8 +1,6 @@
 import { closeSync, existsSync, mkdirSync, openSync } from "node:fs"
 import { dirname } from "node:path"
-import * as Reactivity from "@effect/experimental/Reactivity"
 import type { SqlClient } from "@effect/sql/SqlClient"
-import * as SqliteClient from "@effect/sql-sqlite-node/SqliteClient"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -10,7 +8,6 @@ import * as Scope from "effect/Scope"
 import {
   BUSY_TIMEOUT_MS,
   type Database,
-  direct,
   LocalDatabases,
   type Migration,
   SQLITE_PRAGMAS,
@@ -18,6 +15,7 @@ import {
   sqliteDatabase,
   sqliteError,
 } from "../../store/mod.ts"
+import { openClient } from "./sqlite-driver.ts"
 
 export const IN_MEMORY = ":memory:"
 const RETRY_MS = 20
@@ -31,8 +29,8 @@ const connect = (path: string): Effect.Effect<SqlClient, StoreError, Scope.Scope
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
       closeSync(openSync(path, "a", 0o600))
     }
-    return Effect.flatMap(SqliteClient.make({ filename: path, disableWAL: true }), direct)
-  }).pipe(Effect.provideServiceEffect(Reactivity.Reactivity, Reactivity.make), Effect.catchAllCause(classify(path)))
+    return openClient(path)
+  }).pipe(Effect.catchAllCause(classify(path)))
 
 /** A pause on the real clock: another process is being waited for, whatever clock the program runs on. */
 const pause = Effect.promise(() => new Promise((resolve) => setTimeout(resolve, RETRY_MS)))
