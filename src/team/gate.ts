@@ -44,9 +44,10 @@ export const makeGate: Effect.Effect<
   )
   return (credential) =>
     Effect.gen(function* () {
-      const hash = typeof credential === "string" ? Keys.hashOf(credential) : ""
+      if (typeof credential !== "string") return { key: credential, registry: (yield* lookUp(""))[1] }
+      const hash = Keys.hashOf(credential)
       const [keys, registry] = yield* lookUp(hash)
-      const key = typeof credential === "string" ? keys.get(hash) : credential
+      const key = keys.get(hash)
       if (!key)
         return yield* new Unauthenticated({ message: "the server does not know this key; it may have been revoked" })
       if (key.expires_at === null || key.expires_at > isoTime(yield* Clock.currentTimeMillis)) return { key, registry }

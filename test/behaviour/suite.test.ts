@@ -62,7 +62,7 @@ describe.each(backends)("on $name", ({ layer, skip = false }) => {
     yield* tasks("add One", `add Two --after ${t(1)}`)
     expect((yield* failure(`show ${t(11)}`, "task_not_found", 3)).message).toContain(t(11))
     yield* failure(`dep ${t(1)} ${t(2)}`, "cycle")
-    expect((yield* failure("claim --next --lease 0s", "usage", 64)).message).toMatch(/^--lease: /)
+    expect((yield* failure("claim --next --lease 0s", "usage", 64)).message).toMatch(/^--lease must /)
     yield* failure(`edit ${t(1)} --title Stale --if-version 7`, "version_conflict")
     expect((yield* attempt("apply -", { stdin: "tasks: 3" })).exitCode).toBe(65)
     expect(yield* attemptLine("task list --project nowhere")).toMatchObject({ exitCode: 3 })
