@@ -99,7 +99,9 @@ const spanFor =
   ({ path, effect }: Description) =>
   <A, E, R>(work: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
     FiberRef.getWith(FiberRef.currentTracerEnabled, (isOn) =>
-      isOn ? Effect.withSpan(work, path, { captureStackTrace: false, attributes: { [OPERATION_ATTRIBUTE]: effect } }) : work,
+      isOn
+        ? Effect.withSpan(work, path, { captureStackTrace: false, attributes: { [OPERATION_ATTRIBUTE]: effect } })
+        : work,
     )
 
 export class ServerMismatch extends NeedsOperator("server_mismatch") {}
