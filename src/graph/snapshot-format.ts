@@ -1,4 +1,4 @@
-// A project's graph as one JSON document, and the rules for bringing one into a project.
+// A project's graph as one JSON document, and reading one back.
 import * as Schema from "effect/Schema"
 import { claimKey, claimKeyIn } from "./keys.ts"
 import { Claim, Counts, Entity, factOf, type Revision, Strings, sourceRefsOf, Text } from "./model.ts"
@@ -170,57 +170,4 @@ export const unpack = (snapshot: Snapshot, { project, now, mutation_id }: Arriva
     entities.filter(isCurrent).map(({ value }) => value.key),
   )
   return { entities, claims, lastId, problems }
-}
-
-export const claimContent = (claim: Claim): string =>
-  JSON.stringify([
-    claim.subject_key,
-    claim.object_key,
-    claim.description,
-    claim.truth,
-    claim.confidence,
-    claim.properties,
-    claim.code_scope,
-    claim.valid_until,
-    claim.invalid_at,
-  ])
-
-const entityContent = (entity: Entity): string =>
-  JSON.stringify([
-    entity.name,
-    entity.summary,
-    entity.description,
-    entity.properties,
-    entity.merged_into,
-    entity.invalid_at,
-  ])
-
-/** A claim last changed when it was observed or ended. An ending wins a tie. */
-const lastChange = ({ observed_at, expired_at }: Claim): string =>
-  expired_at !== null && expired_at >= observed_at ? `${expired_at} ended` : observed_at
-
-export type Verdict<A> = { readonly _tag: "Take"; readonly value: A } | { readonly _tag: "Same" | "Keep" }
-
-/** The later change wins, so an ending is carried over, and an old snapshot cannot bring back what was retracted. */
-export const mergeClaim = (local: Claim | undefined, incoming: Claim): Verdict<Claim> => {
-  if (local && claimContent(local) === claimContent(incoming)) return { _tag: "Same" }
-  return local && lastChange(local) >= lastChange(incoming) ? { _tag: "Keep" } : { _tag: "Take", value: incoming }
-}
-
-/** The later revision wins, field by field. Neither side's text is lost to the other's blank. */
-export const mergeEntity = (local: Revision<Entity> | undefined, incoming: Revision<Entity>): Verdict<Entity> => {
-  if (!local) return { _tag: "Take", value: incoming.value }
-  const [older, newer] =
-    incoming.recorded_at > local.recorded_at ? [local.value, incoming.value] : [incoming.value, local.value]
-  const value: Entity = {
-    ...local.value,
-    version: local.value.version + 1,
-    name: newer.name ?? older.name,
-    summary: newer.summary ?? older.summary,
-    description: newer.description ?? older.description,
-    properties: { ...local.value.properties, ...older.properties, ...newer.properties },
-    merged_into: newer.merged_into,
-    invalid_at: newer.invalid_at,
-  }
-  return entityContent(value) === entityContent(local.value) ? { _tag: "Same" } : { _tag: "Take", value }
 }

@@ -6,8 +6,9 @@ import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { Ids } from "../store/mod.ts"
 import { InvalidSnapshot } from "./errors.ts"
+import { mergeRevisions } from "./merging.ts"
 import { Strings } from "./model.ts"
-import { mergeClaim, mergeEntity, Snapshot, snapshotOf, unpack } from "./snapshot-format.ts"
+import { Snapshot, snapshotOf, unpack } from "./snapshot-format.ts"
 import {
   bumped,
   findClaims,
@@ -106,26 +107,24 @@ export const load = (project: string, snapshot: Snapshot) =>
       })
     }
 
-    const localEntities = yield* findEntities({ project }, { keys: entities.map(({ value }) => value.key) })
-    const localClaims = yield* findClaims({ project }, { keys: claims.map(({ value }) => value.claim_key) })
-    const entityOf = new Map(localEntities.map((each) => [each.value.key, each]))
-    const claimOf = new Map(localClaims.map((each) => [each.value.claim_key, each]))
-    const entityVerdicts = entities.map((each) => mergeEntity(entityOf.get(each.value.key), each))
-    const claimVerdicts = claims.map(({ value }) => mergeClaim(claimOf.get(value.claim_key)?.value, value))
-    const taken = {
-      entities: entityVerdicts.flatMap((verdict) => (verdict._tag === "Take" ? verdict.value : [])),
-      claims: claimVerdicts.flatMap((verdict) => (verdict._tag === "Take" ? verdict.value : [])),
+    const everything = { project, history: true }
+    const held = {
+      entities: yield* findEntities(everything, { keys: entities.map(({ value }) => value.key) }),
+      claims: yield* findClaims(everything, { keys: claims.map(({ value }) => value.claim_key) }),
     }
-    const replacing = [
-      ...taken.entities.flatMap(({ key }) => entityOf.get(key)?.id ?? []),
-      ...taken.claims.flatMap(({ claim_key }) => claimOf.get(claim_key)?.id ?? []),
-    ]
-    yield* recordChanges(project, head, now, { ...taken, replacing })
+    const merges = mergeRevisions(held, all)
+    const claimsTo = (verdict: string) => merges.claims.filter((each) => each.verdict === verdict)
+    const changed = merges.entities.filter(({ taken }) => taken !== undefined)
+    yield* recordChanges(project, head, now, {
+      entities: changed.flatMap(({ taken }) => taken ?? []),
+      claims: claimsTo("take").map(({ sent }) => sent),
+      replacing: [...changed, ...claimsTo("take")].flatMap(({ own }) => own?.id ?? []),
+    })
     return Imported.make({
       mode: "merged",
-      entities: taken.entities.length,
-      claims: taken.claims.length,
-      unchanged: claimVerdicts.filter(({ _tag }) => _tag === "Same").length,
-      conflicts: claims.flatMap(({ value }, at) => (claimVerdicts[at]?._tag === "Keep" ? value.claim_key : [])),
+      entities: changed.length,
+      claims: claimsTo("take").length,
+      unchanged: claimsTo("same").length,
+      conflicts: claimsTo("keep").map(({ sent }) => sent.claim_key),
     })
   })

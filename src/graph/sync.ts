@@ -3,14 +3,16 @@
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { groupBy } from "../contract/mod.ts"
 import { claimKeyIn, digest } from "./keys.ts"
-import { type Claim, factOf, type Revision, Strings, textIn } from "./model.ts"
+import { mergeRevisions } from "./merging.ts"
+import { type Claim, factOf, Strings, textIn } from "./model.ts"
 import { conflictFindings, isSingleValued } from "./quality.ts"
-import { claimContent, mergeClaim, mergeEntity, type Snapshot, unpack } from "./snapshot-format.ts"
+import { type Snapshot, unpack } from "./snapshot-format.ts"
 import { load } from "./snapshots.ts"
 import { type Erasure, loadErasures } from "./storage/erasures.ts"
 import { findClaims, findEntities, loadHead, type Revisions, timeAfter, valuesOf } from "./storage/revisions.ts"
+
+const sides = { kept: Schema.Literal("sender", "receiver"), sender: Schema.String, receiver: Schema.String }
 
 export const SyncReport = Schema.Struct({
   /** Claims that are new or changed, endings included. */
@@ -23,14 +25,9 @@ export const SyncReport = Schema.Struct({
   /** Claims that were left out because the receiver has erased them. */
   forgotten: Schema.Int,
   /** Claims that both sides changed. The later change is kept, and the other stays in its own side's history. */
-  conflicts: Schema.Array(
-    Schema.Struct({
-      claim_key: Schema.String,
-      kept: Schema.Literal("sender", "receiver"),
-      sender: Schema.String,
-      receiver: Schema.String,
-    }),
-  ),
+  conflicts: Schema.Array(Schema.Struct({ claim_key: Schema.String, ...sides })),
+  /** Likewise for a field of an entity. */
+  field_conflicts: Schema.Array(Schema.Struct({ entity_key: Schema.String, field: Schema.String, ...sides })),
   /** Claims that now both hold, where only one can. */
   contradictions: Strings,
 })
@@ -80,44 +77,47 @@ export const withoutErased = (snapshot: Snapshot, project: string, erasures: Rea
   }
 }
 
-const current = <A>(revisions: ReadonlyArray<Revision<A>>) =>
-  revisions.filter(({ replaced_at }) => replaced_at === null)
-
 const hasEnded = ({ invalid_at }: Claim): boolean => invalid_at !== null
 
 const shown = (claim: Claim): string => `${factOf(claim)}${hasEnded(claim) ? " (ended)" : ""}`
 
-/** The histories tell a conflict from a side that is merely behind: the winner never held what the loser has. */
-export const compare = (receiver: Revisions, sender: Revisions): Omit<SyncReport, "forgotten"> => {
-  const historyOf = ({ claims }: Revisions) => groupBy(valuesOf(claims), ({ claim_key }) => claim_key)
-  const histories = { receiver: historyOf(receiver), sender: historyOf(sender) }
-  const held = new Map(valuesOf(current(receiver.claims)).map((claim) => [claim.claim_key, claim]))
-  const pairs = valuesOf(current(sender.claims)).map((sent) => {
-    const own = held.get(sent.claim_key)
-    return { sent, own, verdict: mergeClaim(own, sent)._tag }
-  })
-  const conflicts = pairs.flatMap(({ sent, own, verdict }) => {
-    if (!own || verdict === "Same" || (hasEnded(own) && hasEnded(sent))) return []
-    const [kept, lost] = verdict === "Take" ? (["sender", own] as const) : (["receiver", sent] as const)
-    const wasSeen = histories[kept].get(sent.claim_key)?.some((claim) => claimContent(claim) === claimContent(lost))
-    return wasSeen ? [] : [{ claim_key: sent.claim_key, kept, sender: shown(sent), receiver: shown(own) }]
-  })
-  const taken = pairs.filter(({ verdict }) => verdict === "Take")
-  const contradictionsIn = (claims: Iterable<Claim>) =>
-    conflictFindings([...claims].filter((claim) => isSingleValued(claim) && !hasEnded(claim))).map(
-      ({ message }) => message,
-    )
-  const merged = new Map([...held, ...taken.map(({ sent }) => [sent.claim_key, sent] as const)])
-  const entities = new Map(current(receiver.entities).map((entity) => [entity.value.key, entity]))
+const asText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value))
+
+const contradictionsIn = (claims: Iterable<Claim>) =>
+  conflictFindings([...claims].filter((claim) => isSingleValued(claim) && !hasEnded(claim))).map(
+    ({ message }) => message,
+  )
+
+const compare = (receiver: Revisions, sender: Revisions): Omit<SyncReport, "forgotten"> => {
+  const { claims, entities } = mergeRevisions(receiver, sender)
+  const taken = claims.filter(({ verdict }) => verdict === "take")
+  const held = valuesOf(receiver.claims.filter(({ replaced_at }) => replaced_at === null))
+  const merged = new Map([...held, ...taken.map(({ sent }) => sent)].map((claim) => [claim.claim_key, claim]))
   return {
     claims: taken.length,
-    entities: current(sender.entities).filter((each) => mergeEntity(entities.get(each.value.key), each)._tag === "Take")
-      .length,
-    endings: taken.filter(({ sent, own }) => hasEnded(sent) && own && !hasEnded(own)).length,
-    unchanged: pairs.filter(({ verdict }) => verdict === "Same").length,
-    behind: pairs.filter(({ verdict }) => verdict === "Keep").length,
-    conflicts,
-    contradictions: Arr.difference(contradictionsIn(merged.values()), contradictionsIn(held.values())),
+    entities: entities.filter((each) => each.taken).length,
+    endings: taken.filter(({ sent, own }) => hasEnded(sent) && own && !hasEnded(own.value)).length,
+    unchanged: claims.filter(({ verdict }) => verdict === "same").length,
+    behind: claims.filter(({ verdict }) => verdict === "keep").length,
+    conflicts: claims.flatMap(({ own, sent, verdict, isConflict }) =>
+      own && isConflict
+        ? {
+            claim_key: sent.claim_key,
+            kept: verdict === "take" ? "sender" : "receiver",
+            sender: shown(sent),
+            receiver: shown(own.value),
+          }
+        : [],
+    ),
+    field_conflicts: entities.flatMap(({ key, conflicts }) =>
+      conflicts.map((each) => ({
+        entity_key: key,
+        ...each,
+        sender: asText(each.sender),
+        receiver: asText(each.receiver),
+      })),
+    ),
+    contradictions: Arr.difference(contradictionsIn(merged.values()), contradictionsIn(held)),
   }
 }
 

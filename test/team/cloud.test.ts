@@ -2,9 +2,10 @@ import { appendFileSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect } from "@effect/vitest"
 import * as Effect from "effect/Effect"
+import * as fc from "effect/FastCheck"
 import * as TestClock from "effect/TestClock"
 import { Machine } from "../../src/project/mod.ts"
-import { attempt, claim, ok, triples, write } from "../graph/support.ts"
+import { attempt, claim, observed, ok, triples, write } from "../graph/support.ts"
 import { answer, orlop } from "../support/cli.ts"
 import { makeRepository } from "../support/git.ts"
 import { newKey, scenario, testServer } from "../support/server.ts"
@@ -135,4 +136,82 @@ paired("skills that the server's operator added are installed, updated, and kept
   appendFileSync(installed, "Mine.")
   expect(yield* sync).toEqual([5, "kept"])
   expect(readFileSync(installed, "utf8")).toContain("Sign it.\nMine.")
+})
+
+const patch = (fields) => write({ op: "patch_entity", subject: "service:api", patch: fields })
+const api = Effect.map(ok("graph export -"), ({ entities }) => entities.find(({ key }) => key === "service:api"))
+
+paired(
+  "an entity's field is not lost to a later change of another, and a clash is reported",
+  function* ({ here, there }) {
+    yield* here(write(uses("db")))
+    yield* here(patch({ name: "API", summary: "first" }))
+    yield* here(ok("cloud push"))
+    yield* here(patch({ summary: "ours" }))
+    yield* there(patch({ name: "Gateway" }))
+    for (const line of ["cloud pull", "cloud push"]) yield* here(ok(line))
+    for (const side of [here, there]) expect(yield* side(api)).toMatchObject({ name: "Gateway", summary: "ours" })
+
+    yield* here(patch({ summary: "early" }))
+    yield* there(patch({ summary: "late" }))
+    expect(yield* here(attempt("cloud pull"))).toMatchObject({
+      exitCode: 5,
+      json: {
+        field_conflicts: [
+          { entity_key: "service:api", field: "summary", sender: "late", receiver: "early", kept: "sender" },
+        ],
+      },
+    })
+  },
+)
+
+paired("what one side alone changed is carried, even where its time of observation stays", function* ({ here, there }) {
+  const seen = { observed_at: "2026-01-01T00:00:00Z", ...observed("https://example.com/a") }
+  yield* here(write(uses("db", seen), uses("cache", seen), claim("service:old", "DEPENDS_ON", "service:queue")))
+  yield* here(ok("cloud push"))
+  const evidence = ["https://example.com/a", "https://example.com/b"]
+  yield* here(write(uses("db", { ...seen, description: "corrected" }), uses("cache", { ...seen, evidence })))
+  yield* here(
+    write({
+      op: "merge_duplicate_entities",
+      subject: "service:old",
+      object: "service:api",
+      reason: "one",
+      external_ids: { id: "1" },
+    }),
+  )
+  expect(yield* here(ok("cloud pull"))).toMatchObject({ claims: 0, entities: 0 })
+  yield* here(ok("cloud push"))
+  expect(yield* there(triples())).toEqual(yield* here(triples()))
+  expect(yield* there(dump)).toMatch(/corrected.*example\.com\/b|example\.com\/b.*corrected/)
+})
+
+const change = fc.oneof(
+  fc.tuple(fc.constantFrom("db", "cache"), fc.nat(2)).map(([to, n]) => write(uses(to, { description: `text ${n}` }))),
+  fc.tuple(fc.constantFrom("name", "summary"), fc.nat(2)).map(([field, n]) => patch({ [field]: `text ${n}` })),
+  fc
+    .constantFrom("service:db", "service:cache")
+    .map((to) => Effect.flatMap(keyOf(to), (key) => attempt(`graph retract ${key} -m gone`))),
+)
+const move = fc.oneof(
+  fc.record({ side: fc.constantFrom("here", "there"), effect: change }),
+  fc.record({ side: fc.constant("here"), effect: fc.constantFrom(attempt("cloud push"), attempt("cloud pull")) }),
+)
+
+paired("after any changes on both sides, a push and a pull leave them alike and at rest", function* (sides) {
+  const { here, there } = sides
+  const state = Effect.map(ok("graph export -"), ({ claims, entities }) =>
+    [
+      ...claims.map((each) => `${each.claim_key.split(":").slice(2)} ${each.description} ${each.invalid_at !== null}`),
+      ...entities.map(({ key, name, summary }) => `${key} ${name} ${summary}`),
+    ].sort(),
+  )
+  yield* here(write(uses("db"), uses("cache")))
+  yield* here(ok("cloud push"))
+  for (const moves of fc.sample(fc.array(move, { minLength: 4, maxLength: 8 }), { seed: 1, numRuns: 8 })) {
+    for (const { side, effect } of moves) yield* sides[side](effect)
+    for (const line of ["cloud push", "cloud pull"]) yield* here(attempt(line))
+    expect(yield* here(state)).toEqual(yield* there(state))
+    expect(yield* here(ok("cloud push"))).toMatchObject({ claims: 0, entities: 0, behind: 0 })
+  }
 })

@@ -78,12 +78,18 @@ const changesIn = ({ claims, entities, endings }: Sync.SyncReport): string =>
     .filter(Boolean)
     .join(" and ") || "nothing"
 
+const conflictsIn = ({ conflicts, field_conflicts }: Sync.SyncReport) => [
+  ...conflicts.map((each) => ({ ...each, about: each.claim_key })),
+  ...field_conflicts.map((each) => ({ ...each, about: `${each.field} of ${each.entity_key}` })),
+]
+
 const MOST_SHOWN = 10
 
 const reportLines =
   (direction: "push" | "pull") =>
   (report: Synced, style: Style, { remote_project }: typeof syncFields.Type) => {
-    const { project, dry_run, behind, forgotten, conflicts, contradictions } = report
+    const { project, dry_run, behind, forgotten, contradictions } = report
+    const conflicts = conflictsIn(report)
     const sides = direction === "push" ? { sender: "here", receiver: "server" } : { sender: "server", receiver: "here" }
     const verb = dry_run ? `Would ${direction}` : direction === "push" ? "Pushed" : "Pulled"
     const target = project === null ? "a new project" : style.bold(project)
@@ -95,9 +101,9 @@ const reportLines =
       forgotten > 0 &&
         `Left out ${counted(forgotten, "claim")} that ${direction === "push" ? "the server" : "you"} erased.`,
       conflicts.length > 0 &&
-        style.yellow(`Both sides changed ${counted(conflicts.length, "claim")}, and the later change wins:`),
+        style.yellow(`${counted(conflicts.length, "conflict")}, where both sides made a change and the later wins:`),
       ...conflicts.slice(0, MOST_SHOWN).flatMap((conflict) => [
-        `  ${conflict.claim_key}`,
+        `  ${conflict.about}`,
         ...labelled(
           style,
           (["sender", "receiver"] as const).map((side) => [
@@ -113,7 +119,7 @@ const reportLines =
     ]
   }
 
-const hasConflicts = ({ conflicts, contradictions }: Synced): boolean => conflicts.length + contradictions.length > 0
+const hasConflicts = (report: Synced): boolean => conflictsIn(report).length + report.contradictions.length > 0
 
 const noCounterpart = (name: string | undefined) =>
   new ProjectNotFound({
@@ -202,7 +208,8 @@ export const status = operation({
   render: ({ server, key, project, remote_project, push, pull }, style, args) => {
     const naming = args.remote_project === undefined ? [] : ["--remote-project", args.remote_project]
     const due = Object.entries({ pull, push }).find(([, report]) => report && report.claims + report.entities > 0)?.[0]
-    const conflicts = (pull ?? push)?.conflicts.length ?? 0
+    const report = pull ?? push
+    const conflicts = report ? conflictsIn(report).length : 0
     return [
       ...labelled(style, [
         ["server", server],
@@ -210,7 +217,7 @@ export const status = operation({
         ["project", `${project ?? "none"} here, ${remote_project ?? "none"} there`],
         ["to push", push && changesIn(push)],
         ["to pull", pull && changesIn(pull)],
-        ["conflicts", conflicts > 0 && style.yellow(`both sides changed ${counted(conflicts, "claim")}`)],
+        ["conflicts", conflicts > 0 && style.yellow(`${conflicts}, where both sides made a change`)],
       ]),
       style.next(due ? command`cloud ${due} ${naming}` : command`project list --managed`),
     ]
