@@ -173,6 +173,40 @@ it("what is there is replaced only by force, and is then set aside", async () =>
   expect((await to.ok("search", "zebra")).items).toHaveLength(1)
 })
 
+it("going back to a backup of the same store does not bring back a revoked key", async () => {
+  const [home, other] = [machine(), machine()]
+  const names = async ({ ok }) => (await ok("key", "list")).keys.map(({ name }) => name)
+  await home.ok("key", "create", "leaked")
+  const file = await home.backup()
+  await Promise.all([home.ok("key", "rm", "leaked"), home.ok("key", "create", "fresh"), other.ok("task", "add", "Own")])
+  await Promise.all([home, other].map(({ ok }) => ok("restore", file, "--force", "-m", "a test")))
+  expect(await Promise.all([home, other].map(names))).toEqual([["fresh"], ["leaked"]])
+})
+
+it("a restore that is killed changes nothing, and the next clears its unpacked copy away, but not a live one's", async () => {
+  const [from, to] = [machine(), machine()]
+  await from.ok("task", "add", "One")
+  const file = await from.backup()
+  const stagings = () =>
+    existsSync(to.env.ORLOP_HOME)
+      ? readdirSync(to.env.ORLOP_HOME).filter((name) => existsSync(join(to.env.ORLOP_HOME, name, "contents")))
+      : []
+  // Nobody writes to the pipe, so this restore stays in the middle of its unpacking.
+  execFileSync("mkfifo", [join(to.cwd, "pipe")])
+  const stalled = to.start(["restore", "pipe"])
+  await expect.poll(stagings, { timeout: 60_000 }).toHaveLength(1)
+  await to.attempt("restore", "absent")
+  expect(stagings()).toHaveLength(1)
+  stalled.child.kill("SIGKILL")
+  await stalled.done
+  await to.ok("restore", file)
+  expect(stagings()).toEqual([])
+})
+
+it("the memory backend has nothing to back up, and says so", async () => {
+  expect(await machine({ ORLOP_BACKEND: "memory" }).attempt("backup", "all.tgz")).toMatchObject({ exitCode: 64 })
+})
+
 it("a file that is cut short, altered, foreign or newer changes nothing", async () => {
   const [from, to] = [machine(), machine()]
   await from.ok("task", "add", "One")
@@ -188,18 +222,33 @@ it("a file that is cut short, altered, foreign or newer changes nothing", async 
     change(folder)
     return execFileSync("tar", ["-cz", "-C", folder, "."])
   }
-  const altered = bytes.map((byte, at) => (at === bytes.length >> 1 ? ~byte : byte))
+  // One changed byte may unpack to the same, where it only points at another run of zeros.
+  const altered = bytes.map((byte, at) => (Math.abs(at - bytes.length / 2) < 32 ? ~byte : byte))
   const foreign = repacked((folder) => writeFileSync(join(folder, "manifest.json"), "{}"))
   const hollow = repacked((folder) => writeFileSync(join(folder, "store.db"), ""))
-  for (const bad of [bytes.subarray(0, -4), altered, "", "text", gzipSync("text".repeat(999)), foreign, hollow])
+  const garbled = repacked((folder) => writeFileSync(join(folder, "store.db"), "text".repeat(999)))
+  for (const bad of [
+    bytes.subarray(0, -4),
+    altered,
+    "",
+    "text",
+    gzipSync("text".repeat(999)),
+    foreign,
+    hollow,
+    garbled,
+  ])
     expect(await restoring(bad)).toMatchObject({ exitCode: 65, error: "invalid_backup" })
   const newer = repacked((folder) =>
     withSqlite(join(folder, "store.db"), (database) => database.exec("insert into migrations values ('9999_later')")),
   )
-  expect(await restoring(newer)).toMatchObject({ exitCode: 78, error: "store_newer" })
+  expect(await restoring(newer)).toMatchObject({
+    exitCode: 78,
+    error: "store_newer",
+    message: expect.stringContaining("given"),
+  })
   expect(await to.attempt("restore", "absent")).toMatchObject({ exitCode: 3 })
   expect(await to.titles()).toEqual([])
-  expect(readdirSync(to.env.ORLOP_HOME).filter((name) => name.startsWith("trace"))).toEqual([])
+  expect(readdirSync(to.env.ORLOP_HOME).filter((name) => /^trace|\.tmp$/.test(name))).toEqual([])
 })
 
 it("an older backup is upgraded as it loads, and a link in one is not followed", async () => {

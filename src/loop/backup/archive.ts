@@ -1,11 +1,7 @@
-import { FileSystem } from "@effect/platform/FileSystem"
-import type { Path } from "@effect/platform/Path"
 import * as Context from "effect/Context"
-import * as Effect from "effect/Effect"
+import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import type { Scope } from "effect/Scope"
-import { InvalidData, type IoFailed, ioFailed, Refused } from "../../contract/mod.ts"
-import { Ids } from "../../store/mod.ts"
+import { InvalidData, type IoFailed, Refused } from "../../contract/mod.ts"
 
 export class InvalidBackup extends InvalidData("invalid_backup") {}
 export class WouldReplace extends Refused("would_replace") {}
@@ -39,14 +35,3 @@ export const Manifest = Schema.Struct({
   settings: Schema.Record({ key: Schema.String, value: Schema.Unknown }),
 })
 export type Manifest = typeof Manifest.Type
-
-/** A private folder beside a path, so that what is made in it can be renamed there. It goes with the scope. */
-export const stagingBeside = (path: string): Effect.Effect<string, IoFailed, FileSystem | Path | Ids | Scope> =>
-  Effect.gen(function* () {
-    const fs = yield* FileSystem
-    const folder = `${path}.${yield* (yield* Ids).hex(8)}.tmp`
-    yield* Effect.acquireRelease(fs.makeDirectory(folder, { recursive: true, mode: 0o700 }), () =>
-      Effect.ignore(fs.remove(folder, { recursive: true })),
-    )
-    return folder
-  }).pipe(Effect.mapError(ioFailed(`write beside ${path}`)))

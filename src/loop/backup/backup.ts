@@ -6,7 +6,6 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
-  activeRemote,
   BadUsage,
   byteSize,
   command,
@@ -22,11 +21,12 @@ import {
   type Style,
   toggle,
 } from "../../contract/mod.ts"
-import { resolvePath } from "../../project/mod.ts"
+import { chosenBackend, resolvePath } from "../../project/mod.ts"
 import { copyTables, dataTables, LocalDatabases, Store, storeMigrations } from "../../store/mod.ts"
 import { copyCorpus, inCorpus } from "../../trace/mod.ts"
-import { Archives, ENTRIES, Manifest, Part, stagingBeside, WouldReplace } from "./archive.ts"
+import { Archives, ENTRIES, Manifest, Part, WouldReplace } from "./archive.ts"
 import { savedSettings } from "./settings.ts"
+import { stagingBeside } from "./staging.ts"
 
 /** Copies one snapshot of the store into a new SQLite file, whatever the backend. */
 const copyStore = (path: string) =>
@@ -51,10 +51,8 @@ export const writeBackup = (
     const fs = yield* FileSystem
     const { join } = yield* Path
     const { progress } = yield* Feedback
-    const staging = yield* stagingBeside(file)
-    const [contents, draft] = [join(staging, "contents"), join(staging, "draft")]
+    const { contents, draft } = yield* stagingBeside(file)
     const written = Effect.mapError(ioFailed(`write ${file}`))
-    yield* written(fs.makeDirectory(contents))
     yield* progress("copying")
     const manifest: Manifest = {
       format: "orlop-backup/1",
@@ -71,16 +69,19 @@ export const writeBackup = (
     return { file, bytes: Number(size), ...manifest }
   }).pipe(Effect.scoped)
 
-/** Nobody who works against a server should think that its data is safe, or restored, when it is not. */
-export const requireOwnStore = (only: Part | undefined, instead: string): Effect.Effect<void, BadUsage> =>
-  Effect.flatMap(activeRemote, (remote) =>
-    Option.isNone(remote) || only === "transcripts"
-      ? Effect.void
-      : new BadUsage({
-          message: "your tasks and memory are on a server; run this there, or log out to use this machine's own store",
-          hint: instead,
-        }),
-  )
+/** Nobody should think that their data is safe, or restored, when it is on a server or is kept nowhere. */
+export const requireOwnStore = (only: Part | undefined, instead: string) =>
+  Effect.gen(function* () {
+    const backend = only === "transcripts" ? undefined : (yield* chosenBackend).value
+    if (backend === "memory")
+      yield* new BadUsage({ message: "the memory backend keeps nothing", hint: command`backend use sqlite` })
+    if (backend === "hosted") {
+      yield* new BadUsage({
+        message: "your tasks and memory are on a server; run this there, or log out to use this machine's own store",
+        hint: instead,
+      })
+    }
+  })
 
 export const contentsText = (
   { store, sessions }: Pick<Manifest, "store" | "sessions">,
@@ -130,7 +131,10 @@ export const backup = operation({
   render: (made, style, { file }) => [
     `Wrote ${made.file} (${byteSize(made.bytes)}).`,
     ...contentsText(made, Object.keys(made.settings), style),
-    Boolean(made.sessions) && "Transcripts are in it as they are, secrets included, so keep it private.",
+    made.sessions
+      ? "Transcripts are in it as they are, secrets included, so keep it private."
+      : Boolean(made.store?.rows.ledger_sources) &&
+        "The secrets of the ledger's webhooks are in it, so keep it private.",
     style.next(command`restore ${file}`),
   ],
 })

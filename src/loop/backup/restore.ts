@@ -13,24 +13,27 @@ import {
   NonBlank,
   operation,
   optional,
+  problemJson,
   required,
   toggle,
 } from "../../contract/mod.ts"
 import { reindex, SearchIndex } from "../../graph/mod.ts"
-import { chosenBackend, FileNotFound, Machine, Projects, resolvePath } from "../../project/mod.ts"
+import { FileNotFound, Machine, resolvePath } from "../../project/mod.ts"
 import {
   copyTables,
   type Database,
   dataTables,
   LocalDatabases,
   Store,
+  StoreNewer,
   storeMigrations,
   tablesInUse,
 } from "../../store/mod.ts"
 import { corpusFolder, inCorpus, knownSessions, listSessions, replaceCorpus } from "../../trace/mod.ts"
-import { Archives, ENTRIES, InvalidBackup, Manifest, Part, stagingBeside, WouldReplace } from "./archive.ts"
+import { Archives, ENTRIES, InvalidBackup, Manifest, Part, WouldReplace } from "./archive.ts"
 import { contentsText, requireOwnStore, writeBackup } from "./backup.ts"
 import { adoptSettings } from "./settings.ts"
+import { stagingBeside } from "./staging.ts"
 
 /** Unpacks a backup into a folder, and checks that it holds what its manifest says. */
 const unpacked = (file: string, folder: string) =>
@@ -38,7 +41,11 @@ const unpacked = (file: string, folder: string) =>
     const fs = yield* FileSystem
     const { join } = yield* Path
     const path = yield* resolvePath(file)
-    yield* Effect.mapError(fs.access(path), () => new FileNotFound({ message: `${file} does not exist` }))
+    const { type } = yield* Effect.mapError(
+      fs.stat(path),
+      () => new FileNotFound({ message: `${file} does not exist` }),
+    )
+    if (type === "Directory") return yield* new InvalidBackup({ message: `${file} is a folder, not a backup` })
     yield* (yield* Archives).unpack(path, folder)
     return yield* fs.readFileString(join(folder, ENTRIES.manifest)).pipe(
       Effect.flatMap(Schema.decode(Schema.parseJson(Manifest))),
@@ -48,19 +55,41 @@ const unpacked = (file: string, folder: string) =>
     )
   })
 
-/** Replaces every table in one transaction, in which `check` first sees which of them are in use. */
-const loadStore = <E>(saved: Database, check: (inUse: ReadonlyArray<string>) => Effect.Effect<void, E>) =>
+/** Opening migrates the copy, so an older backup loads and a newer one is refused. */
+const savedStore = (file: string, path: string) =>
   Effect.gen(function* () {
-    const tables = yield* saved.read(dataTables(storeMigrations))
-    const { registry } = yield* Projects
+    const saved = yield* (yield* LocalDatabases).open(path, storeMigrations)
+    const invalid = (why: string) => new InvalidBackup({ message: `the store in ${file} ${why}` })
+    const applied = yield* Effect.catchTags(saved.migrate, {
+      store_newer: (newer) =>
+        new StoreNewer({
+          ...problemJson(newer),
+          message: `${file} was written by a newer Orlop; upgrade Orlop to restore it`,
+        }),
+      store_unusable: (problem) => Effect.fail(/is damaged/.test(problem.message) ? invalid("is damaged") : problem),
+    })
+    return applied.length === storeMigrations.length ? yield* invalid("is missing") : saved
+  })
+
+const projectIds = Effect.flatMap(SqlClient, (sql) =>
+  Effect.map(sql<{ id: string }>`select id from projects`, (rows) => rows.map(({ id }) => id)),
+)
+
+/** Replaces the tables in one transaction. If they hold anything, `makeWay` runs first, and no write comes between. */
+const loadStore = <E, R>(saved: Database, makeWay: Effect.Effect<unknown, E, R>) =>
+  Effect.gen(function* () {
+    const [all, incoming] = yield* saved.read(Effect.all([dataTables(storeMigrations), projectIds]))
     const store = yield* Store
     const load = Effect.gen(function* () {
-      const to = yield* SqlClient
-      yield* check(yield* tablesInUse(tables))
-      for (const { id } of (yield* registry).projects) yield* (yield* SearchIndex).erase(id, "all")
+      const [to, held] = [yield* SqlClient, yield* projectIds]
+      if ((yield* tablesInUse(all)).length > 0) yield* makeWay
+      // Going back to an earlier state of the same store must not let a revoked key in again.
+      const keys_kept = held.some((id) => incoming.includes(id))
+      const tables = all.filter(({ name }) => !(keys_kept && name === "api_keys"))
+      for (const id of held) yield* (yield* SearchIndex).erase(id, "all")
       const rows = yield* saved.read(Effect.flatMap(SqlClient, (from) => copyTables(tables, { from, to })))
-      for (const { id } of (yield* registry).projects) yield* reindex(id)
-      return { location: store.location, rows }
+      for (const id of incoming) yield* reindex(id)
+      return { store: { location: store.location, rows }, keys_kept }
     })
     return yield* store.write(load)
   })
@@ -89,6 +118,8 @@ export const restore = operation({
   output: Schema.Struct({
     created_at: Schema.String,
     store: Manifest.fields.store,
+    /** The backup is of this same store, whose API keys were left as they are. */
+    keys_kept: Schema.Boolean,
     /** Null where the corpus was left as it is. */
     sessions: Manifest.fields.sessions,
     settings: Schema.Array(Schema.String),
@@ -109,13 +140,8 @@ export const restore = operation({
         })
 
       yield* requireOwnStore(only, command`restore ${file} --only transcripts`)
-      if (only !== "transcripts" && (yield* chosenBackend).value === "memory")
-        return yield* new BadUsage({
-          message: "the memory backend would keep nothing",
-          hint: command`backend use sqlite`,
-        })
       const corpus = yield* corpusFolder(undefined)
-      const folder = yield* stagingBeside(corpus)
+      const { contents: folder } = yield* stagingBeside(corpus)
       yield* progress("unpacking")
       const manifest = yield* unpacked(file, folder)
       if (only && (only === "store" ? manifest.store : manifest.sessions) === null)
@@ -130,27 +156,22 @@ export const restore = operation({
 
       const stamp = `before-restore-${isoTime(yield* Clock.currentTimeMillis).replaceAll(":", "")}`
       const set_aside: Array<string> = []
-      let store: Manifest["store"] = null
-      if (only !== "transcripts" && manifest.store) {
-        // Opening migrates the copy, so an older backup loads and a newer one is refused.
-        const saved = yield* (yield* LocalDatabases).open(join(folder, ENTRIES.store), storeMigrations)
-        if ((yield* saved.migrate).length === storeMigrations.length)
-          return yield* new InvalidBackup({ message: `${file} holds no store, though it says that it does` })
-        const { location } = yield* Store
-        if (isForced)
-          set_aside.push((yield* writeBackup(join(home, `${stamp}.tgz`), { only: "store", note: message })).file)
-        yield* progress("loading the store")
-        store = yield* loadStore(saved, (inUse) =>
-          inUse.length === 0 || isForced ? Effect.void : refuse(`${location} is not empty`),
-        )
-      }
+      const makeWay = Effect.gen(function* () {
+        if (!isForced) return yield* refuse(`${(yield* Store).location} is not empty`)
+        set_aside.push((yield* writeBackup(join(home, `${stamp}.tgz`), { only: "store", note: message })).file)
+      })
+      yield* progress("loading")
+      const loaded =
+        only !== "transcripts" && manifest.store
+          ? yield* loadStore(yield* savedStore(file, join(folder, ENTRIES.store)), makeWay)
+          : { store: null, keys_kept: false }
 
       const takesCorpus = standing !== undefined && (standing.lacking > 0 || isForced)
       if (takesCorpus) set_aside.push(...(yield* replaceCorpus(savedCorpus, `${corpus}.${stamp}`)))
       const settings = yield* adoptSettings(manifest.settings)
       return {
         created_at: manifest.created_at,
-        store,
+        ...loaded,
         sessions: takesCorpus ? manifest.sessions : null,
         settings,
         set_aside,
@@ -161,6 +182,7 @@ export const restore = operation({
       ? "This home already has all of the backup's sessions."
       : `Restored the backup of ${restored.created_at}.`,
     ...contentsText(restored, restored.settings, style),
+    restored.keys_kept && "API keys stay as they were, so none that was revoked works again.",
     ...restored.set_aside.map((path) => `What was here is in ${path}; delete it when you are sure.`),
     style.next(restored.store ? command`project list` : command`trace status`),
   ],

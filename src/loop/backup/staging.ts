@@ -1,0 +1,40 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import { ioFailed } from "../../contract/mod.ts"
+import { awaitLock, Ids, LocalDatabases } from "../../store/mod.ts"
+
+const STAGING = /^orlop-staging-[\da-f]{8}\.tmp$/
+
+/** A killed run leaves an unpacked copy of everything, which `forget` would never reach. Its lock went with it. */
+const sweep = (parent: string) =>
+  Effect.gen(function* () {
+    const [fs, { join }, { lock }] = [yield* FileSystem, yield* Path, yield* LocalDatabases]
+    for (const name of (yield* fs.readDirectory(parent)).filter((each) => STAGING.test(each))) {
+      const folder = join(parent, name)
+      // `contents` is made once the lock is held, so a run that is only beginning is left alone.
+      yield* fs
+        .access(join(folder, "contents"))
+        .pipe(
+          Effect.zipRight(Effect.scoped(lock(join(folder, "lock")))),
+          Effect.zipRight(fs.remove(folder, { recursive: true })),
+          Effect.ignore,
+        )
+    }
+  })
+
+/** A private folder beside a path, so that what is made in it can be renamed there. It goes with the scope. */
+export const stagingBeside = (path: string) =>
+  Effect.gen(function* () {
+    const [fs, { join, dirname }] = [yield* FileSystem, yield* Path]
+    const folder = join(dirname(path), `orlop-staging-${yield* (yield* Ids).hex(8)}.tmp`)
+    const written = Effect.mapError(ioFailed(`write beside ${path}`))
+    yield* Effect.acquireRelease(written(fs.makeDirectory(folder, { recursive: true, mode: 0o700 })), () =>
+      Effect.ignore(fs.remove(folder, { recursive: true })),
+    )
+    yield* awaitLock(join(folder, "lock"), 0)
+    yield* Effect.ignore(sweep(dirname(path)))
+    const contents = join(folder, "contents")
+    yield* written(fs.makeDirectory(contents))
+    return { contents, draft: join(folder, "draft") }
+  })
