@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process"
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs"
+import { cpSync, existsSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs"
 import { createServer } from "node:http"
 import { join } from "node:path"
 import { text } from "node:stream/consumers"
@@ -7,6 +7,7 @@ import { expect, it, onTestFinished } from "vitest"
 import { sandbox } from "../support/binary.ts"
 import { root } from "../support/data.ts"
 import { drain } from "../support/drain.mjs"
+import { jsonServer } from "../support/json-server.ts"
 
 const eventually = (check) => expect.poll(check, { timeout: 60_000, interval: 50 })
 
@@ -94,6 +95,22 @@ it("a home has one daemon, which serves, watches transcripts, restarts and stops
   expect(await isUp(url)).toBe(false)
 })
 
+it("daemon stop returns only when the daemon has done its last writing", async () => {
+  const machine = sandbox()
+  const [slowExit, marker] = [join(machine.folder, "slow-exit.cjs"), join(machine.folder, "written")]
+  writeFileSync(
+    slowExit,
+    `process.on("exit", () => {
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 500)
+      require("node:fs").writeFileSync(${JSON.stringify(marker)}, "")
+    })`,
+  )
+  machine.start(["daemon", "run", "--port", "0"], { env: { NODE_OPTIONS: `--require ${slowExit}` } })
+  await eventually(() => existsSync(join(machine.env.ORLOP_HOME, "daemon/state.json"))).toBe(true)
+  await machine.run(["daemon", "stop"])
+  expect(existsSync(marker)).toBe(true)
+})
+
 it("a daemon that died is not mistaken for the process that has its pid now", async () => {
   const machine = sandbox()
   const json = async (line) => (await machine.run([...line.split(" "), "--json"])).json()
@@ -117,7 +134,7 @@ it("a daemon that died is not mistaken for the process that has its pid now", as
     stderr: expect.stringContaining("the port is in use"),
   })
   const { url } = await json("daemon start --port 0")
-  rmSync(machine.env.ORLOP_HOME, { recursive: true, force: true, maxRetries: 5 })
+  renameSync(machine.env.ORLOP_HOME, join(machine.folder, "gone"))
   await eventually(() => isUp(url)).toBe(false)
 })
 
@@ -152,6 +169,27 @@ it("spans and metrics go to an OTLP endpoint only when one is set, and hold none
   expect(span.attributes).toContainEqual({ key: "orlop.outcome", value: { stringValue: "task_not_found" } })
   expect(sent("metrics")).toMatchObject({ token: "a b", body: expect.stringContaining("orlop.operation.duration_ms") })
   expect(JSON.stringify(received)).not.toMatch(new RegExp(`confidential|${key}`))
+})
+
+it("a command exports its own span alone, with no log line or URL, under the resource that is named", async () => {
+  const collector = await jsonServer(() => [200, []])
+  const { exitCode } = await sandbox({
+    OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: `${collector.url}/traces`,
+    OTEL_RESOURCE_ATTRIBUTES: "service.name=fleet, team=a%20b",
+    ORLOP_TASK_GITHUB_API_URL: collector.url,
+    GITHUB_TOKEN: "token",
+  }).run(["task", "sync", "--pull", "confidential", "--repo", "acme/confidential", "--verbose"])
+  expect(exitCode).toBe(0)
+  const sent = () => collector.requests.find(({ url }) => url.pathname === "/traces")?.body
+  await eventually(sent).toBeTruthy()
+  const [{ resource, scopeSpans }] = JSON.parse(sent()).resourceSpans
+  expect(scopeSpans[0].spans.map(({ name }) => name)).toContain("task sync")
+  expect(sent()).not.toMatch(/confidential|orlop\.db/)
+  expect(resource.attributes.map(({ key, value }) => `${key}=${value.stringValue}`).sort()).toEqual([
+    "service.name=fleet",
+    expect.stringContaining("service.version="),
+    "team=a b",
+  ])
 })
 
 it("clients drain a store through two servers while one is killed, with no double claim and no lost write", async () => {

@@ -4,6 +4,7 @@ import * as OtlpSerialization from "@effect/opentelemetry/OtlpSerialization"
 import * as OtlpTracer from "@effect/opentelemetry/OtlpTracer"
 import * as FetchHttpClient from "@effect/platform/FetchHttpClient"
 import * as Cause from "effect/Cause"
+import * as ConfigProvider from "effect/ConfigProvider"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Exit from "effect/Exit"
@@ -31,29 +32,33 @@ const outcomeOf = (exit: Exit.Exit<unknown, unknown>): string => {
   return Predicate.hasProperty(error, "_tag") ? String(error._tag) : "unexpected"
 }
 
-/** Counts each operation as its span ends. Messages quote users' text, so a span keeps only its error's code. */
-const measuring = (inner: Tracer.Tracer): Tracer.Tracer =>
+/**
+ * Exports the spans of operations, and counts them. Libraries' spans, log lines and errors' messages quote URLs, paths
+ * and users' text, so none of those is sent.
+ */
+const measuring = (exporting: Tracer.Tracer, discarding: Tracer.Tracer): Tracer.Tracer =>
   Tracer.make({
-    context: inner.context,
-    span: (...options) => {
-      const span = inner.span(...options)
-      const [name, , , , startTime] = options
+    context: exporting.context,
+    span: (...given) => {
+      const [name, , , , startTime, , options] = given
+      if (options?.attributes?.[OPERATION_ATTRIBUTE] === undefined) return discarding.span(...given)
+      const span = exporting.span(...given)
       const end = span.end.bind(span)
+      span.event = () => {}
       span.end = (endTime, exit) => {
         const outcome = outcomeOf(exit)
-        if (span.attributes.has(OPERATION_ATTRIBUTE)) {
-          const labels = [MetricLabel.make("operation", name), MetricLabel.make("outcome", outcome)]
-          calls.unsafeUpdate(1, labels)
-          duration.unsafeUpdate(Number(endTime - startTime) / 1e6, labels)
-          span.attribute("orlop.outcome", outcome)
-        }
+        const labels = [MetricLabel.make("operation", name), MetricLabel.make("outcome", outcome)]
+        calls.unsafeUpdate(1, labels)
+        duration.unsafeUpdate(Number(endTime - startTime) / 1e6, labels)
+        span.attribute("orlop.outcome", outcome)
         end(endTime, outcome === "ok" || outcome === "interrupted" ? Exit.void : Exit.fail(outcome))
       }
       return span
     },
   })
 
-const headersIn = (text = ""): Readonly<Record<string, string>> =>
+/** `name=value,…` with each value percent-encoded, as headers and resource attributes are written. */
+const pairsIn = (text = ""): Readonly<Record<string, string>> =>
   Object.fromEntries(
     Array.from(text.matchAll(/([^=,\s]+)\s*=([^,]*)/g), ([, name = "", value = ""]) => [
       name,
@@ -63,6 +68,9 @@ const headersIn = (text = ""): Readonly<Record<string, string>> =>
       ).trim(),
     ]),
   )
+
+/** The library would read the resource attributes again, without decoding them, and name the service twice. */
+const withoutVariables = Layer.setConfigProvider(ConfigProvider.fromMap(new Map()))
 
 /** One signal's exporter as the `OTEL_*` variables describe it, if they ask for one that speaks HTTP. */
 const exporterIn = (env: Environment, signal: "traces" | "metrics") => {
@@ -76,12 +84,17 @@ const exporterIn = (env: Environment, signal: "traces" | "metrics") => {
     protocol === "grpc"
   if (!url || isOff) return undefined
   const serialization = protocol === "http/protobuf" ? OtlpSerialization.layerProtobuf : OtlpSerialization.layerJson
+  const {
+    "service.name": name,
+    "service.version": serviceVersion = version,
+    ...attributes
+  } = pairsIn(env.OTEL_RESOURCE_ATTRIBUTES)
   return {
-    sending: Layer.merge(serialization, FetchHttpClient.layer),
+    sending: Layer.mergeAll(serialization, FetchHttpClient.layer, withoutVariables),
     options: {
       url,
-      headers: headersIn(own("HEADERS") ?? env.OTEL_EXPORTER_OTLP_HEADERS),
-      resource: { serviceName: env.OTEL_SERVICE_NAME || "orlop", serviceVersion: version },
+      headers: pairsIn(own("HEADERS") ?? env.OTEL_EXPORTER_OTLP_HEADERS),
+      resource: { serviceName: env.OTEL_SERVICE_NAME || name || "orlop", serviceVersion, attributes },
       exportInterval:
         Number(signal === "traces" ? env.OTEL_BSP_SCHEDULE_DELAY : env.OTEL_METRIC_EXPORT_INTERVAL) || undefined,
       // A collector that is down may cost a command this much.
@@ -94,7 +107,7 @@ export const layerTelemetry = (env: Environment): Layer.Layer<never> => {
   const [traces, metrics] = [exporterIn(env, "traces"), exporterIn(env, "metrics")]
   const tracer = traces ? Effect.provide(OtlpTracer.make(traces.options), traces.sending) : Effect.tracer
   return Layer.merge(
-    Layer.unwrapScoped(Effect.map(tracer, (inner) => Layer.setTracer(measuring(inner)))),
+    Layer.unwrapScoped(Effect.map(Effect.zipWith(tracer, Effect.tracer, measuring), Layer.setTracer)),
     metrics ? Layer.provide(OtlpMetrics.layer(metrics.options), metrics.sending) : Layer.empty,
   )
 }

@@ -3,7 +3,9 @@
 import { copyFileSync, rmSync, statSync, truncateSync } from "node:fs"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import * as Schedule from "effect/Schedule"
+import * as Scope from "effect/Scope"
 import { command, Feedback, isoTime, problemIn, withRemote } from "../../../contract/mod.ts"
 import { writeAtomically } from "../../../project/mod.ts"
 import { awaitLock, inRealTime } from "../../../store/mod.ts"
@@ -26,6 +28,13 @@ const rotate = (log: string) =>
       truncateSync(log)
     }),
   )
+
+/** `stop` waits for the lock, so it must outlast all else that the process writes, its code cache included. */
+const untilExit = <A, E, R>(acquire: Effect.Effect<A, E, R>) =>
+  Effect.flatMap(Scope.make(), (scope) => {
+    process.once("exit", () => Effect.runFork(Scope.close(scope, Exit.void)))
+    return Scope.extend(acquire, scope)
+  })
 
 /** Several homes may each have a daemon, so without a port of its own it takes any free one if it must. */
 const serveOn = ({ host = DEFAULT_ADDRESS.host, port }: Wanted) =>
@@ -54,7 +63,7 @@ export const runDaemon = (wanted: Wanted) =>
     const logged = Effect.provideService(Feedback, { ...Feedback.silent, warn: log, note: log })
 
     yield* Effect.catchTag(
-      awaitLock(files.running, 1000),
+      untilExit(awaitLock(files.running, 1000)),
       "store_busy",
       () => new DaemonRunning({ message: "this home already has a daemon", hint: command`daemon status` }),
     )
