@@ -23,7 +23,7 @@ export const normaliseRemote = (url: string): string | null => {
     /^(?!file:)[a-z][a-z+]*:\/\/(?:[^/]*@)?([^/:]+)(?::\d*)?\/+([^?#]+)/i.exec(url.trim()) ??
     /^(?:[^@/]+@)?([^/:]{2,}):(?!\/\/)\/?(.+)$/.exec(url.trim()) ??
     []
-  return host && path ? `${host}/${path.replace(/(\.git)?\/*$/, "")}`.toLowerCase() : null
+  return host && path ? `${host}/${path.replace(/(?<!\/)\/+$/, "").replace(/\.git$/i, "")}`.toLowerCase() : null
 }
 
 /** The URL of `origin`, else of the first remote, in the text of a git config file. */

@@ -84,6 +84,26 @@ describe("times", () => {
     holds(fc.nat(999), fc.nat(59), (h, m) => Either.getOrThrow(parseDuration(`${h}h${m}m`)) === (h * 60 + m) * 60_000)
   })
 
+  it("reads every spelling of a day as that day, or names both days that it could be", () =>
+    holds(fc.date({ min: new Date(0), max: new Date(4e12), noInvalidDate: true }), (date) => {
+      const iso = date.toISOString().slice(0, 10)
+      const [year, month, day] = iso.split("-").map(Number)
+      const name = date.toLocaleString("en", { month: "long", timeZone: "UTC" })
+      const dayOf = (text) => Contract.dateIn(Date.parse(start(text)), context.zone)
+      for (const text of [
+        iso,
+        iso.replaceAll("-", ""),
+        `${year}/${month}/${day}`,
+        `${day}-${name.slice(0, 3).toUpperCase()}-${year}`,
+        `${name} ${day}, ${year} 23:59`,
+      ])
+        expect(dayOf(text), text).toBe(iso)
+      for (const text of [`${day}.${month}.${year}`, `${month}/${day}/${year}`]) {
+        if (day > 12 || day === month) expect(dayOf(text), text).toBe(iso)
+        else expect(start(text)).toMatch(new RegExp(`could be (${iso} or|.* or ${iso})`))
+      }
+    }))
+
   it("answers any text with a span or a usage error", () => {
     const piece = fc.constantFrom(..."0 1 31 2026 9999 - / : T z + . may d w ago".split(" "), " ")
     holds(fc.array(piece), (pieces) =>

@@ -7,6 +7,7 @@ import { readArguments } from "../../src/hosts/cli/argv.ts"
 import { parseCommandLine } from "../../src/hosts/cli/parse.ts"
 import { layerTest, runCli } from "../../src/hosts/testing/mod.ts"
 import { answer, orlop } from "../support/cli.ts"
+import { holds } from "../support/property.ts"
 
 const parameters = parametersOf(
   operation({
@@ -57,6 +58,28 @@ it("takes any text as a flag's value, and any text after -- as an argument", () 
     }),
     { seed: 1 },
   )
+})
+
+it("reads back the same values in any order and spelling of the flags", () => {
+  const given = fc.record({
+    message: word,
+    limit: fc.integer(),
+    label: fc.array(word, { minLength: 1, maxLength: 1 }),
+    dry_run: fc.boolean(),
+  })
+  const choices = fc.array(fc.nat(2), { minLength: 3, maxLength: 3 })
+  const order = fc.shuffledSubarray([0, 1, 2, 3, 4], { minLength: 5 })
+  holds(given, choices, order, (values, [m, k, l], places) => {
+    const spelled = (choice, long, short, value) => [[long, value], [`${long}=${value}`], [short, value]][choice]
+    const groups = [
+      ["a title"],
+      spelled(m, "--message", "-m", values.message),
+      spelled(k, "--limit", "-k", String(values.limit)),
+      spelled(l, "--label", "--label", values.label[0]),
+      [values.dry_run ? "--dry-run" : "--no-dry-run"],
+    ]
+    expect(read(...places.flatMap((at) => groups[at]))).toEqual({ title: "a title", ...values })
+  })
 })
 
 it("makes a request or a mistake of any command line", () =>

@@ -77,6 +77,16 @@ scenario("a delivery is stored once, and only if the source's own secret signed 
   expect(yield* ids("ledger query")).toEqual([])
 })
 
+scenario("any event may be ticked, whatever its name or action", function* () {
+  const deliver = yield* localWebhook
+  yield* deliver("d1", "projects_v2_item", { action: "edited" })
+  yield* deliver("d2", "repository_dispatch", { action: "Deploy EU-1" })
+  expect((yield* ok("ledger query")).events.map(({ kind }) => kind)).toEqual([
+    "projects_v2_item.edited",
+    "repository_dispatch.deploy_eu-1",
+  ])
+})
+
 scenario("query filters and pages, and only pull moves a cursor", function* () {
   const deliver = yield* localWebhook
   for (const n of [2, 3, 4]) yield* deliver(`d${n}`, "pull_request", pullRequest(n, { labels: [{ name: `L${n}` }] }))

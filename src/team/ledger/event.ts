@@ -35,7 +35,7 @@ export const blankPayload: Payload = {
 export const NewEvent = Schema.Struct({
   /** GitHub's delivery id, or a commit's hash. */
   event_id: Schema.String.pipe(Schema.pattern(/^[\w-]{1,100}$/)),
-  kind: Schema.String.pipe(Schema.pattern(/^[a-z_.]{1,100}$/)),
+  kind: Schema.String.pipe(Schema.pattern(/^[a-z\d_.-]{1,200}$/)),
   occurred_at: Instant,
   payload: Payload,
 })

@@ -1,7 +1,7 @@
 // `--filter`: comma-separated field=value terms. Terms on one field are alternatives, and every field must match.
 import * as Arr from "effect/Array"
 import * as Either from "effect/Either"
-import { BadUsage } from "../../contract/mod.ts"
+import { BadUsage, grouped } from "../../contract/mod.ts"
 import type { LedgerEvent } from "./event.ts"
 
 const FIELDS: Readonly<Record<string, (event: LedgerEvent) => ReadonlyArray<string | number | null>>> = {
@@ -15,33 +15,50 @@ const FIELDS: Readonly<Record<string, (event: LedgerEvent) => ReadonlyArray<stri
   path: ({ payload }) => payload.paths,
 }
 
-const ALIASES: Readonly<Record<string, string>> = { type: "kind", author: "actor" }
+const ALIASES = new Map([
+  ["type", "kind"],
+  ["author", "actor"],
+])
 
 /** `pull_request` takes in `pull_request.merged`, and a folder takes in its files. */
 const PARTED_BY: Readonly<Record<string, string>> = { kind: ".", path: "/" }
+
+/** What people type around a value, and events do not hold. */
+const DECORATION = new Map([
+  ["number", /^#/],
+  ["actor", /^@/],
+  ["path", /^\.?\/|\/$/g],
+])
+
+const LONGEST_FILTER = 1000
 
 export interface Term {
   readonly field: string
   readonly value: string
 }
 
+const folded = (text: string): string => text.normalize("NFC").toLowerCase()
+
+/** A comma within double quotes belongs to its value. */
+const TERM = /(?:"[^"]*"|[^,])+/g
+
+const termIn = (text: string): Either.Either<Term, BadUsage> => {
+  const [, name = "", typed = ""] = /^(\w+)\s*=\s*(.*)$/s.exec(folded(text)) ?? []
+  const field = ALIASES.get(name) ?? name
+  const value = typed.replace(/^(["'])(.*)\1$/s, "$2").replace(DECORATION.get(field) ?? "", "")
+  if (Object.hasOwn(FIELDS, field) && value !== "") return Either.right({ field, value })
+  const message = `filter: "${text}" is not field=value with one of ${Object.keys(FIELDS).join(", ")}`
+  return Either.left(new BadUsage({ message }))
+}
+
 export const parseFilter = (text = ""): Either.Either<ReadonlyArray<Term>, BadUsage> =>
-  Either.all(
-    text
-      .split(",")
-      .filter((term) => term.trim() !== "")
-      .map((term) => {
-        const [, name = "", value = ""] = /^\s*(\w+)\s*=\s*(\S.*?)\/?\s*$/.exec(term.toLowerCase()) ?? []
-        const field = Object.hasOwn(ALIASES, name) ? (ALIASES[name] ?? name) : name
-        if (Object.hasOwn(FIELDS, field)) return Either.right({ field, value })
-        const message = `filter: "${term.trim()}" is not field=value with one of ${Object.keys(FIELDS).join(", ")}`
-        return Either.left(new BadUsage({ message }))
-      }),
-  )
+  text.length > LONGEST_FILTER
+    ? Either.left(new BadUsage({ message: `filter: must be at most ${grouped(LONGEST_FILTER)} characters` }))
+    : Either.all((text.match(TERM) ?? []).flatMap((term) => term.trim() || []).map(termIn))
 
 /** One spelling for all the filters that mean the same. */
 export const filterText = (terms: ReadonlyArray<Term>): string =>
-  Arr.dedupe(terms.map(({ field, value }) => `${field}=${value}`))
+  Arr.dedupe(terms.map(({ field, value }) => (value.includes(",") ? `${field}="${value}"` : `${field}=${value}`)))
     .sort()
     .join()
 
@@ -49,7 +66,7 @@ export const matcherOf = (terms: ReadonlyArray<Term>): ((event: LedgerEvent) => 
   const groups = Object.values(Arr.groupBy(terms, ({ field }) => field))
   const holds = (event: LedgerEvent, { field, value }: Term) =>
     FIELDS[field]?.(event).some((found) => {
-      const text = found === null ? "" : String(found).toLowerCase()
+      const text = found === null ? "" : folded(String(found))
       return text === value || (field in PARTED_BY && text.startsWith(value + PARTED_BY[field]))
     })
   return (event) => groups.every((group) => group.some((term) => holds(event, term)))

@@ -52,7 +52,13 @@ export const eventOf = (event_id: string, name: string, delivery: Delivery, arri
   const commits = delivery.commits ?? []
   const ref = delivery.ref?.replace(/^refs\/(heads|tags)\//, "")
   const isMerge = name === "pull_request" && delivery.action === "closed" && pull_request?.merged === true
-  const action = isMerge ? "merged" : delivery.action
+  // The action of a `repository_dispatch` is whatever its sender chose.
+  const action = isMerge
+    ? "merged"
+    : delivery.action
+        ?.slice(0, 100)
+        .toLowerCase()
+        .replace(/[^\w.-]/g, "_")
   const outcome = subject?.conclusion ?? remark?.state
   const title =
     name === "push"

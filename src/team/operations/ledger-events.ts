@@ -59,7 +59,14 @@ export const query = operationWithLocalStep({
   input: searchFields,
   output: Page,
   errors,
-  local: { args: searchFields, run: (args, send) => atLedger(send(args)) },
+  local: {
+    args: searchFields,
+    // A date is the caller's own day, whatever the server's time zone.
+    run: (args, send) =>
+      Effect.flatMap(boundsOf(args), ({ since, until }) =>
+        atLedger(send({ ...args, since, until: until && isoTime(Date.parse(until) - 1) })),
+      ),
+  },
   run: ({ source, type, filter, cursor, limit, ...range }) =>
     Effect.gen(function* () {
       const isWanted = matcherOf(yield* parseFilter(filter))

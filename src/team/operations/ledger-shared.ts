@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
 import { Projects, projectErrors } from "../../project/mod.ts"
 import { Forbidden, NotLoggedIn, Unauthenticated } from "../errors.ts"
 
@@ -11,3 +12,10 @@ export const projectToRead = Effect.map(
   Effect.flatMap(Projects, ({ current }) => current),
   Option.match({ onNone: () => ({ id: "", name: null }), onSome: ({ project }) => project }),
 )
+
+export const SourceName = Schema.String.pipe(
+  Schema.filter((name) => /^\S\P{Cc}{0,199}$/u.test(name) || "must be a line of at most 200 characters"),
+)
+
+/** `acme/shop`, from the normalised remote `github.com/acme/shop`. */
+export const withoutHost = (remote: string | null): string | undefined => remote?.replace(/^[^/]*\//, "")
