@@ -13,6 +13,8 @@ export interface Description {
   readonly effect: "reads" | "writes" | "destroys"
   /** It concerns the caller's own machine only, so no server offers it. */
   readonly localOnly?: boolean
+  /** It is the store's share of another command: served, but neither a command nor a tool. */
+  readonly isStep?: boolean
   /**
    * It grants trust or authority, so it is never an agent's tool, nor for an agent that the engine started. With
    * `sometimes` it can also withdraw authority or only preview it, and turns that agent away itself.

@@ -1,7 +1,8 @@
 import { expect } from "@effect/vitest"
 import * as Effect from "effect/Effect"
-import { runCli } from "../../src/hosts/testing/mod.ts"
+import { layerTest, runCli } from "../../src/hosts/testing/mod.ts"
 import { answer, orlop } from "../support/cli.ts"
+import { newKey, testServer } from "../support/server.ts"
 import { startGitHub, TOKEN } from "./github-server.ts"
 import { attempt, failure, ids, scenario, task, tasks } from "./support.ts"
 
@@ -11,7 +12,7 @@ const withGitHub = (name: string, body) =>
     function* () {
       const github = yield* Effect.promise(startGitHub)
       yield* answer(["config", "set", "task.github.api_url", github.url])
-      yield* body(github)
+      yield* Effect.scoped(Effect.gen(() => body(github)))
     },
     { env: { GITHUB_TOKEN: TOKEN } },
   )
@@ -171,4 +172,25 @@ withGitHub("a secret in a task is never sent, in a new issue or an edit", functi
     expect(JSON.stringify(json)).toContain("seems to hold a secret")
   }
   expect(github.issues).toMatchObject([{ title: "A" }])
+})
+
+withGitHub("a client syncs a server's tasks with its own token, under the server's rules", function* (github) {
+  const { url, there } = yield* testServer({ ORLOP_TASK_DEFINITION_OF_DONE: "Tests pass" })
+  const client = { ORLOP_URL: url, ORLOP_API_KEY: yield* there(newKey("ada")) }
+  const env = { ...client, GITHUB_TOKEN: TOKEN, ORLOP_TASK_GITHUB_API_URL: github.url }
+  const here = (effect) => Effect.provide(effect, layerTest({ env }))
+  github.open({ title: "Theirs", labels: ["agent"] })
+  yield* there(task("add Ours"))
+  const both = "sync --repo acme/shop --push default-1 --pull agent"
+  expect(outcomes(yield* here(task(`${both} --dry-run`)))).toEqual(["created", "adopted"])
+  expect(yield* there(ids("list"))).toEqual(["default-1"])
+  expect(outcomes(yield* here(task(both)))).toEqual(["created", "adopted"])
+
+  yield* there(task("edit default-1 --title Renamed"))
+  Object.assign(github.issues[0], { state: "closed" })
+  expect(outcomes((yield* here(attempt("sync"))).json)).toEqual(["updated", "diverged"])
+  expect(github.issues[1].title).toBe("Renamed")
+  yield* here(task("sync accept default-2 -m agreed"))
+  expect(yield* there(task("show default-2"))).toMatchObject({ status: "done", criteria: [{ text: "Tests pass" }] })
+  expect(outcomes(yield* here(task("sync")))).toEqual(["unchanged", "unchanged"])
 })

@@ -3,13 +3,14 @@ import * as Effect from "effect/Effect"
 import * as TestClock from "effect/TestClock"
 import { accessOf } from "../../src/contract/mod.ts"
 import { allCommands } from "../../src/hosts/cli/tree.ts"
+import { SyncSteps } from "../../src/task/mod.ts"
 import { routeOf } from "../../src/team/mod.ts"
 import { claim, ok } from "../graph/support.ts"
 import { orlop } from "../support/cli.ts"
 import { newKey, scenario, served } from "../support/server.ts"
 
 const commands = await Effect.runPromise(allCommands)
-const routes = commands.filter(({ localOnly }) => !localOnly)
+const routes = [...commands.filter(({ localOnly }) => !localOnly), ...Object.values(SyncSteps)]
 
 const twoProjects = Effect.forEach(["project create ours --use", "project create theirs"], (line) => ok(line))
 
@@ -65,6 +66,8 @@ scenario("transcripts need the grant, the engine needs every project, and no req
     if (effect !== "reads" || path.startsWith("key")) expect(yield* status(path, writer), path).toBe(403)
   }
   expect(yield* status("graph forget", writer)).toBe(403)
+  expect(yield* status("ledger sources add", limitedAdmin, { name: "acme/shop" })).toBe(200)
+  expect(yield* status("ledger sources add", writer, { name: "acme/shop", rotate: true })).toBe(403)
 })
 
 it("no served input has a field that could name a place on the server", () => {

@@ -8,6 +8,7 @@ import * as TestClock from "effect/TestClock"
 import { build } from "rolldown"
 import { allCommands } from "../../src/hosts/cli/tree.ts"
 import { json, readText, workerOperations } from "../../src/hosts/http/mod.ts"
+import { SyncSteps } from "../../src/task/mod.ts"
 import { Forbidden, routeOf } from "../../src/team/mod.ts"
 import { bug, ok } from "../graph/support.ts"
 import { root } from "../support/data.ts"
@@ -50,7 +51,9 @@ scenario("OpenAPI describes every route, and real requests and answers fit it", 
   const { call, handler } = yield* served()
   const response = yield* get(handler, "/openapi.json")
   const { paths } = yield* Effect.promise(() => response.json())
-  expect(Object.keys(paths)).toEqual(commands.filter(({ localOnly }) => !localOnly).map(({ path }) => routeOf(path)))
+  expect(Object.keys(paths)).toEqual(
+    [...commands, ...Object.values(SyncSteps)].filter(({ localOnly }) => !localOnly).map(({ path }) => routeOf(path)),
+  )
   expect(JSON.stringify(paths)).not.toMatch(/"corpus_root"|#\/\$defs/)
   const errorsIn = ({ content }, value) =>
     new Validator(content["application/json"].schema, "2020-12").validate(value).errors

@@ -46,7 +46,7 @@ const WITHHELD = ["approved_by", "allow_review_required", "runs", ...FOLDER_FIEL
 type Described = ServedOn<unknown>
 
 const isTool = (operation: Described): boolean =>
-  !operation.localOnly && !operation.grants && accessOf(operation).role !== "admin"
+  !operation.localOnly && !operation.isStep && !operation.grants && accessOf(operation).role !== "admin"
 
 /** How a host runs an operation as a tool: which Schema the arguments have, and what to do with them. */
 export interface Binding<R> {

@@ -8,7 +8,8 @@ import type * as Scope from "effect/Scope"
 import { messageOf, NeedsOperator, SharedLayers, withRemote } from "../../contract/mod.ts"
 import { Machine, Settings } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
-import { allCommands } from "../cli/tree.ts"
+import { SyncSteps } from "../../task/mod.ts"
+import { allCommands, type Command } from "../cli/tree.ts"
 import { type Handler, type HandlerOptions, makeHandler } from "../http/handler.ts"
 import type { Core } from "./core.ts"
 
@@ -81,7 +82,8 @@ export const nodeHandler = (extras: Omit<HandlerOptions<never, Core>, "operation
     const { path, file } = yield* Settings
     const settings = Settings.make((yield* Machine).env, path, yield* Effect.cachedWithTTL(file, "1 second"))
     yield* (yield* Store).migrate
-    return yield* makeHandler({ ...extras, operations: yield* allCommands }).pipe(
+    const operations: ReadonlyArray<Command> = [...(yield* allCommands), ...Object.values(SyncSteps)]
+    return yield* makeHandler({ ...extras, operations }).pipe(
       Effect.provideService(Settings, settings),
       Effect.provideServiceEffect(SharedLayers, sharedLayers),
     )

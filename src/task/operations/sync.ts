@@ -77,7 +77,7 @@ export const unbind = operation({
   render: briefly("unbound"),
 })
 
-const syncErrors = [...lookupErrors, GitHubDenied, GitHubRejected, HoldsSecret, IssueNotFound] as const
+const syncErrors = [...lookupErrors, GitHubDenied, GitHubRejected, HoldsSecret, IssueNotFound, BadUsage] as const
 const loadSync = Effect.promise(() => import("../sync/run.ts"))
 
 const entryLines = (
@@ -117,7 +117,7 @@ export const sync = operation({
     as,
   }),
   output: Schema.Struct({ tasks: Schema.Array(SyncEntry), dry_run: Schema.Boolean }),
-  errors: [...syncErrors, BadUsage],
+  errors: syncErrors,
   run: (input) =>
     Effect.gen(function* () {
       if (input.repo !== undefined && input.pull === undefined && input.push.length === 0) {

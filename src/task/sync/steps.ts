@@ -1,0 +1,169 @@
+// The store's share of a sync. GitHub is asked on the caller's machine, and these run wherever the tasks are.
+import * as Effect from "effect/Effect"
+import * as Record from "effect/Record"
+import * as Schema from "effect/Schema"
+import { isoTime, operation, wholeNumber } from "../../contract/mod.ts"
+import { Settings } from "../../project/mod.ts"
+import { Cycle, lookupErrors } from "../errors.ts"
+import { as, id, message, Name, Prose } from "../operations/shared.ts"
+import { withCriteria } from "../rules/criteria.ts"
+import { type Graph, waitsOn } from "../rules/graph.ts"
+import { definitionOfDone, requireReview } from "../settings.ts"
+import { query, reading, rehearsing, writing } from "../storage/desk.ts"
+import { upstreamOf } from "../storage/graph.ts"
+import { amend, commit, loadEvents } from "../storage/journal.ts"
+import { allocateIds, byId, getTask, tasksWith } from "../storage/tasks.ts"
+import { obstaclesOf } from "../storage/views.ts"
+import { blankTask, Disagreement, IssueFields, isClosed } from "../task.ts"
+import { bindingOf, isRepo } from "./github.ts"
+import { issueFieldsOf, markerOf, tidied } from "./merge.ts"
+import { reconcile } from "./reconcile.ts"
+
+const step = { isStep: true, bulk: true, errors: lookupErrors, render: () => "" } as const
+const source = "sync"
+
+const Ref = Schema.Struct({ repo: Name.pipe(Schema.filter(isRepo)), number: wholeNumber(1) })
+const Fields = Schema.Struct({ ...IssueFields.fields, title: Prose, body: Prose, labels: Schema.Array(Name) })
+const Paired = Schema.Struct({ id: Schema.String, binding: Schema.NullOr(Schema.String) })
+export type Paired = typeof Paired.Type
+
+/** Blockers and children first, so that issues closed together close their tasks together. */
+const inClosingOrder = (graph: Graph, ids: ReadonlyArray<string>): ReadonlyArray<string> => {
+  const ordered = new Set<string>()
+  for (const pending = ids.toReversed(); pending.length > 0; ) {
+    const waiting = waitsOn(graph, pending.at(-1) ?? "").filter((id) => !ordered.has(id))
+    if (waiting.length > 0) pending.push(...waiting)
+    else ordered.add(pending.pop() ?? "")
+  }
+  return [...ordered]
+}
+
+export const survey = operation({
+  ...step,
+  path: "task sync survey",
+  description: "list the bound tasks in the order to sync them in, and what an issue for each named task would say",
+  effect: "reads",
+  input: Schema.Struct({ ids: Schema.Array(Name) }),
+  output: Schema.Struct({
+    bound: Schema.Array(Paired),
+    named: Schema.Array(Schema.Struct({ ...Paired.fields, fields: IssueFields, marker: Schema.String })),
+  }),
+  run: ({ ids }) =>
+    reading({}, () =>
+      query(({ project }) =>
+        Effect.gen(function* () {
+          const [bound, named] = [byId(yield* tasksWith("binding")), byId(yield* Effect.forEach(ids, getTask))]
+          const ordered = inClosingOrder(yield* upstreamOf(bound.keys()), [...bound.keys()])
+          return {
+            bound: ordered.flatMap((each) => bound.get(each) ?? []).map(({ id, binding }) => ({ id, binding })),
+            named: Array.from(named.values(), (task) => ({
+              id: task.id,
+              binding: task.binding,
+              fields: issueFieldsOf(task),
+              marker: markerOf(project.id, task),
+            })),
+          }
+        }),
+      ),
+    ),
+})
+
+export const settle = operation({
+  ...step,
+  path: "task sync settle",
+  description: "give a task what changed in its issue, and say what the issue lacks",
+  effect: "writes",
+  input: Schema.Struct({
+    ...{ id, ref: Ref, fields: Fields, as, message },
+    comments: Schema.Array(Schema.Struct({ id: Name, author: Name, text: Prose })),
+    prefer: Schema.optional(Schema.Literal("local", "remote")),
+    /** Given in a dry run, with the tasks that it would have closed so far, which the store does not know. */
+    rehearsal: Schema.optional(Schema.Array(Name)),
+  }),
+  output: Schema.Struct({
+    pulled: Schema.Array(Schema.String),
+    push: Schema.partialWith(IssueFields, { exact: true }),
+    divergence: Schema.Array(Disagreement),
+    closed: Schema.Boolean,
+  }),
+  errors: [...lookupErrors, Cycle],
+  run: ({ id, ref, fields, prefer, rehearsal, ...given }) =>
+    Effect.gen(function* () {
+      const needsReview = yield* (yield* Settings).get(requireReview)
+      return yield* rehearsing(rehearsal !== undefined, { as: given.as, message: given.message, source }, (by) =>
+        Effect.gen(function* () {
+          const task = yield* getTask(id)
+          if (task.binding !== bindingOf(ref)) return { pulled: [], push: {}, divergence: [], closed: false }
+          const noted = new Set(
+            (yield* loadEvents({ tasks: [task.id], type: "noted" })).map(({ data }) => data.comment),
+          )
+          const comments = given.comments.filter((comment) => !noted.has(comment.id))
+          const obstacles = Record.map(yield* obstaclesOf(task), (all) =>
+            all.filter((each) => !rehearsal?.includes(each.id)),
+          )
+          const { changes, ...outcome } = reconcile(
+            { task, obstacles, remote: fields, comments, needsReview, prefer },
+            by,
+          )
+          return { ...outcome, closed: isClosed((yield* commit(task, changes)).task) }
+        }),
+      )
+    }),
+})
+
+export const record = operation({
+  ...step,
+  path: "task sync record",
+  description: "save what an issue holds after it was written to, and bind the task to it if it was made for that",
+  effect: "writes",
+  input: Schema.Struct({ id, ref: Ref, synced: Schema.NullOr(Fields), is_new: Schema.Boolean, as, message }),
+  output: Schema.Struct({}),
+  run: ({ id, ref, synced, is_new, ...request }) =>
+    writing({ ...request, source }, () =>
+      Effect.gen(function* () {
+        const [task, binding] = [yield* getTask(id), bindingOf(ref)]
+        if (task.binding === (is_new ? null : binding))
+          yield* amend(task, [
+            is_new ? { type: "attached", set: { binding, synced } } : { type: "edited", set: { synced } },
+          ])
+        return {}
+      }),
+    ),
+})
+
+export const adopt = operation({
+  ...step,
+  path: "task sync adopt",
+  description: "make a task of each issue that has none",
+  effect: "writes",
+  input: Schema.Struct({
+    issues: Schema.Array(Schema.Struct({ ref: Ref, fields: Fields })),
+    dry_run: Schema.Boolean,
+    as,
+  }),
+  output: Schema.Struct({ adopted: Schema.Array(Paired) }),
+  run: ({ issues, dry_run, as }) =>
+    Effect.gen(function* () {
+      const standing = (yield* (yield* Settings).get(definitionOfDone)).map((text) => ({ text, verify: null }))
+      return yield* rehearsing(dry_run, { as, source }, (by) =>
+        query(({ project }) =>
+          Effect.gen(function* () {
+            const adopted: Array<Paired> = []
+            for (const { ref, fields } of issues) {
+              const binding = bindingOf(ref)
+              const isOurs = fields.body.includes(`<!-- orlop:${project.id}/`)
+              if (isOurs || (yield* tasksWith("binding", [binding.toLowerCase()])).length > 0) continue
+              const [id = ""] = yield* allocateIds(1)
+              const blank = blankTask(id, isoTime(by.now))
+              const synced = tidied(fields)
+              const { title, body, labels } = synced
+              const set = { title, body, labels, binding, synced, untrusted: true, ...withCriteria(blank, standing) }
+              yield* amend(blank, [{ type: "created", set }])
+              adopted.push({ id, binding })
+            }
+            return { adopted }
+          }),
+        ),
+      )
+    }),
+})
