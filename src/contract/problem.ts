@@ -48,8 +48,8 @@ export interface ProblemType<Class extends ErrorClass = ErrorClass, Code extends
   readonly errorClass: Class
 }
 
-/** Faults of the machine, which any operation may meet and none has to list. */
-export type Fault = Problem<"failed" | "unavailable" | "needs_operator">
+/** Faults of the machine and the store's own limit on size, which any operation may meet and none has to list. */
+export type Fault = Problem<"failed" | "unavailable" | "needs_operator"> | Problem<"invalid_data", "over_store_limit">
 
 export const problemOfClass =
   <Class extends ErrorClass>(errorClass: Class) =>
@@ -90,10 +90,12 @@ export const problemIn = (cause: Cause.Cause<Problem>): Problem =>
 
 export const messageOf = (cause: unknown): string => (cause instanceof Error ? cause.message : String(cause))
 
+/** As `messageOf`, for an error that only wraps the real one, as `fetch` and the file system's do. */
+export const innerMessageOf = (error: unknown): string =>
+  messageOf(error instanceof Error && error.cause instanceof Error ? error.cause : error)
+
 /** For `Effect.mapError` on file work: "cannot read PATH: why". */
 export const ioFailed =
   (doing: string) =>
-  (error: unknown): IoFailed => {
-    const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error
-    return new IoFailed({ message: `cannot ${doing}: ${messageOf(cause)}` })
-  }
+  (error: unknown): IoFailed =>
+    new IoFailed({ message: `cannot ${doing}: ${innerMessageOf(error)}` })

@@ -21,6 +21,8 @@ export const PrivateUrl = Schema.String.pipe(
 /** Checked before use, since an HTTP library would print a bad header in its error. */
 export const isToken = (text: string): boolean => /^[!-~]{1,8000}$/.test(text)
 
+export const Token = Schema.Redacted(Schema.String.pipe(Schema.filter(isToken)))
+
 /** A small JSON file under `ORLOP_HOME` that only its owner can read. One that does not decode counts as absent. */
 export const privateFile = <A, I>(name: string, schema: Schema.Schema<A, I>) => {
   const json = Schema.parseJson(schema)
@@ -43,7 +45,7 @@ export const privateFile = <A, I>(name: string, schema: Schema.Schema<A, I>) => 
 const SavedAccount = Schema.Struct({
   /** The only place that the token is ever sent. */
   url: PrivateUrl,
-  token: Schema.Redacted(Schema.String.pipe(Schema.filter(isToken))),
+  token: Token,
   email: Schema.optional(Schema.String),
   user: Schema.String,
 })

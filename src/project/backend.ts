@@ -21,25 +21,43 @@ export const backendSetting: Setting<typeof BackendName.Type> = setting({
   fallback: "sqlite",
 })
 
+export const localBackendSetting: Setting<"sqlite" | "memory" | "postgres"> = setting({
+  key: "local_backend",
+  description: "this machine's own store while the backend is hosted, to which `logout` goes back",
+  schema: BackendName.pipe(Schema.pickLiteral("sqlite", "memory", "postgres")),
+  fallback: "sqlite",
+})
+
+/** A password with a bare `/`, `?` or `#` would be taken for a host and a path, and so be looked up and printed. */
+const isDatabaseUrl = (url: string): boolean =>
+  /^postgres(ql)?:\/\/[^/?#]*(\/[^@?#]*)?(\?(\w+=[^#]*)?)?$/i.test(url) && URL.canParse(url)
+
 export const databaseUrlSetting: Setting<string | null> = setting({
   key: "database_url",
-  description: "the PostgreSQL database, as postgres://USER:PASSWORD@HOST/NAME",
-  schema: Schema.NullOr(
-    Schema.String.pipe(Schema.filter((url) => /^postgres(ql)?:\/\//.test(url) && URL.canParse(url))),
-  ),
+  description: "the PostgreSQL database, as postgres://USER:PASSWORD@HOST/NAME with the password percent-encoded",
+  schema: Schema.NullOr(Schema.String.pipe(Schema.filter(isDatabaseUrl))),
   fallback: null,
   secret: true,
 })
 
-/**
- * The backend and what chose it. `ORLOP_URL` chooses `hosted`, unless `ORLOP_BACKEND` says otherwise. With no choice
- * saved, `ORLOP_DATABASE_URL` chooses `postgres`, so that no server quietly keeps its data in a file instead.
- */
+/** With no choice saved, `ORLOP_DATABASE_URL` chooses `postgres`, so that no server quietly keeps its data in a file. */
+const choiceIn = <Name>(choice: Setting<Name>) =>
+  Effect.gen(function* () {
+    const saved = yield* (yield* Settings).explain(choice)
+    return saved.source === "default" && (yield* Machine).env.ORLOP_DATABASE_URL !== undefined
+      ? { value: "postgres" as const, source: "ORLOP_DATABASE_URL" }
+      : saved
+  })
+
+/** The backend and what chose it. `ORLOP_URL` chooses `hosted`, unless `ORLOP_BACKEND` says otherwise. */
 export const chosenBackend = Effect.gen(function* () {
-  const { ORLOP_URL, ORLOP_BACKEND, ORLOP_DATABASE_URL } = (yield* Machine).env
+  const { ORLOP_URL, ORLOP_BACKEND } = (yield* Machine).env
   if (ORLOP_URL !== undefined && ORLOP_BACKEND === undefined) return { value: "hosted" as const, source: "ORLOP_URL" }
-  const saved = yield* (yield* Settings).explain(backendSetting)
-  return saved.source === "default" && ORLOP_DATABASE_URL !== undefined
-    ? { value: "postgres" as const, source: "ORLOP_DATABASE_URL" }
-    : saved
+  return yield* choiceIn(backendSetting)
+})
+
+/** This machine's own store, which `serve`, `cloud` and `--local` use even while other commands go to a server. */
+export const ownBackend = Effect.gen(function* () {
+  const { value } = yield* choiceIn(backendSetting)
+  return value === "hosted" ? (yield* choiceIn(localBackendSetting)).value : value
 })

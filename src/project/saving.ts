@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { awaitLock } from "../store/mod.ts"
-import { backendSetting } from "./backend.ts"
+import { backendSetting, localBackendSetting } from "./backend.ts"
 import { type ConfigDocument, formatConfig, valueAt, withoutValue, withValue } from "./config-file.ts"
 import { writeAtomically } from "./files.ts"
 import { Settings } from "./settings.ts"
@@ -13,11 +13,19 @@ export const change = (edit: (document: ConfigDocument) => ConfigDocument) =>
     yield* writeAtomically(settings.path, formatConfig(edit((yield* settings.file).document)))
   }).pipe(Effect.scoped)
 
-/** Saves `hosted` as the backend, or goes back from it to the default. Any other choice is left alone. */
+const moved = (document: ConfigDocument, from: string, to: string): ConfigDocument => {
+  const [value, rest] = [valueAt(document, from), withoutValue(withoutValue(document, from), to)]
+  return value === undefined ? rest : withValue(rest, to, value)
+}
+
+/** Saves `hosted` as the backend, or goes back from it to the one that it replaced. */
 export const chooseHosted = (hosted: boolean) =>
   Effect.gen(function* () {
-    const { key } = backendSetting
-    const isHosted = valueAt((yield* (yield* Settings).file).document, key) === "hosted"
-    if (isHosted === hosted) return
-    yield* change((document) => (hosted ? withValue(document, key, "hosted") : withoutValue(document, key)))
+    const [backend, local] = [backendSetting.key, localBackendSetting.key]
+    const isSettled = (document: ConfigDocument) => (valueAt(document, backend) === "hosted") === hosted
+    if (isSettled((yield* (yield* Settings).file).document)) return
+    yield* change((document) => {
+      if (isSettled(document)) return document
+      return hosted ? withValue(moved(document, backend, local), backend, "hosted") : moved(document, local, backend)
+    })
   })

@@ -56,7 +56,9 @@ export const setting = <A>(definition: {
     const attempts = (typeof value === "string" ? meanings(value.trim()) : [value]).map((meaning) => decode(meaning))
     return Either.mapLeft(attempts.find(Either.isRight) ?? attempts[0] ?? decode(value), (error) => {
       const [issue] = plainIssues(error.issue)
-      return definition.secret ? "is not valid" : `${issue?.path} ${issue?.message}`.replace(/^\$ /, "")
+      return definition.secret
+        ? `is not valid; it must be ${definition.description}`
+        : `${issue?.path} ${issue?.message}`.replace(/^\$ /, "")
     })
   },
 })

@@ -1,7 +1,7 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
-import { StoreNewer } from "./errors.ts"
+import { StoreNewer, StoreUnusable } from "./errors.ts"
 
 /** Once released, a migration never changes: a later one amends it. */
 export interface Migration {
@@ -35,13 +35,20 @@ const inDialect = (sql: SqlClient, statement: Migration["statements"][number]): 
     orElse: () => (typeof statement === "string" ? statement : statement.sqlite),
   })
 
-/** Creating a schema takes a right that the owner of one made for it need not have. */
-const createSchema = (sql: SqlClient): Effect.Effect<unknown, SqlError> =>
-  Effect.flatMap(sql`select 1 from pg_namespace where nspname = ${POSTGRES_SCHEMA}`, (found) =>
-    found.length > 0 ? Effect.void : sql`create schema ${sql(POSTGRES_SCHEMA)}`,
-  )
+const preparePostgres = (sql: SqlClient): Effect.Effect<void, SqlError | StoreUnusable> =>
+  Effect.gen(function* () {
+    const [database] = yield* sql<{ encoding: string }>`select current_setting('server_encoding') as encoding`
+    if (database?.encoding !== "UTF8") {
+      return yield* new StoreUnusable({
+        message: `the database's encoding is ${database?.encoding}, which cannot hold all text; create one with ENCODING 'UTF8'`,
+      })
+    }
+    // Creating a schema takes a right that the owner of one made for it need not have.
+    const found = yield* sql`select 1 from pg_namespace where nspname = ${POSTGRES_SCHEMA}`
+    if (found.length === 0) yield* sql`create schema ${sql(POSTGRES_SCHEMA)}`
+  })
 
-type Migrating<A> = Effect.Effect<A, SqlError | StoreNewer, SqlClient>
+type Migrating<A> = Effect.Effect<A, SqlError | StoreNewer | StoreUnusable, SqlClient>
 
 export const pendingMigrations = (known: ReadonlyArray<Migration>): Migrating<ReadonlyArray<Migration>> =>
   Effect.gen(function* () {
@@ -67,7 +74,7 @@ export const applyMigrations = (known: ReadonlyArray<Migration>): Migrating<Read
   Effect.gen(function* () {
     const sql = yield* SqlClient
     const pending = yield* pendingMigrations(known)
-    yield* sql.onDialectOrElse({ pg: () => createSchema(sql), orElse: () => Effect.void })
+    yield* sql.onDialectOrElse({ pg: () => preparePostgres(sql), orElse: () => Effect.void })
     yield* sql`create table if not exists migrations (name text primary key)`
     for (const { name, statements } of pending) {
       for (const statement of statements.flatMap((each) => inDialect(sql, each) ?? [])) yield* sql.unsafe(statement)

@@ -4,10 +4,10 @@ import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
-import { command, messageOf, type Problem, ProblemJson, Remote, ServerMismatch } from "../contract/mod.ts"
+import { command, innerMessageOf, type Problem, ProblemJson, Remote, ServerMismatch } from "../contract/mod.ts"
 import { Caller } from "../project/mod.ts"
 import { inRealTime } from "../store/mod.ts"
-import { ServerUnreachable } from "./errors.ts"
+import { ServerUnreachable, TooLarge } from "./errors.ts"
 import type { Login } from "./login.ts"
 import { type Claims, HEADERS, problemFrom, routeOf } from "./wire.ts"
 
@@ -45,6 +45,10 @@ const answerIn = (url: string, status: number, text: string): Either.Either<unkn
   const json = Either.getOrUndefined(Either.try((): unknown => JSON.parse(text)))
   if (status < 300 && json !== undefined) return Either.right(json)
   if (Schema.is(ProblemJson)(json)) return Either.left(problemFrom(status, json))
+  if (status === 413)
+    return Either.left(
+      new TooLarge({ message: `something in front of ${url} refuses a request of this size; raise its limit` }),
+    )
   return Either.left(
     status >= 500 || status === 429
       ? new ServerUnreachable({ message: `something in front of ${url} answered ${status}; try again` })
@@ -74,8 +78,7 @@ export const sendTo =
       const patienceMs = bulk || effect === "destroys" ? BULK_TIMEOUT_MS : TIMEOUT_MS
       return yield* Effect.tryPromise({
         try: (signal) => transport({ url: target, headers, body, signal }),
-        catch: (error) =>
-          unreachable(messageOf(error instanceof Error ? (error.cause ?? error) : error) || "no connection"),
+        catch: (error) => unreachable(innerMessageOf(error) || "no connection"),
       }).pipe(
         Effect.flatMap(({ status, text }) => answerIn(url, status, text)),
         // Erasing has no receipt, since it erases those too, so a person decides whether to ask again.

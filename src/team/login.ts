@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, Feedback } from "../contract/mod.ts"
-import { isToken, Machine, privateFile, Settings } from "../project/mod.ts"
+import { isToken, Machine, privateFile, Settings, Token } from "../project/mod.ts"
 import { InvalidServer, NotLoggedIn } from "./errors.ts"
 import { allowHttp } from "./settings.ts"
 
@@ -13,7 +13,7 @@ export interface Login {
   readonly key: Redacted.Redacted
 }
 
-const loginFile = privateFile("login.json", Schema.Struct({ url: Schema.String, key: Schema.Redacted(Schema.String) }))
+const loginFile = privateFile("login.json", Schema.Struct({ url: Schema.String, key: Token }))
 
 export const isLoopback = (hostname: string): boolean => /^(localhost|127(\.\d+){3}|\[?::1\]?)$/.test(hostname)
 

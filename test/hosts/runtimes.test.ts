@@ -49,9 +49,9 @@ describe.skipIf(!hasRuntimes)("limits", () => {
         object: "service:api",
         description: "word ".repeat(3000),
       }))
-      expect((yield* call(url, "graph propose", { batch: { operations } })).json).toMatchObject({
-        error: "over_store_limit",
-        message: expect.stringContaining("2 MB"),
+      expect(yield* call(url, "graph propose", { batch: { operations } })).toMatchObject({
+        status: 422,
+        json: { error: "over_store_limit", message: expect.stringContaining("2 MB") },
       })
       expect((yield* call(url, "project list")).json.projects).toEqual([])
     }),

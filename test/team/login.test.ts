@@ -1,8 +1,9 @@
 import { expect } from "@effect/vitest"
 import * as Effect from "effect/Effect"
+import { ok } from "../graph/support.ts"
 import { orlop } from "../support/cli.ts"
 import { jsonServer } from "../support/json-server.ts"
-import { scenario } from "../support/server.ts"
+import { newKey, scenario, testServer } from "../support/server.ts"
 
 const refusing = Effect.promise(() => jsonServer(() => [401, {}]))
 
@@ -19,4 +20,20 @@ for (const [words, urlVariable, tokenVariable] of [
     expect(other.requests).toEqual([])
     yield* login(own)
     expect(own.requests).not.toEqual([])
+  })
+
+for (const [away, back] of [
+  ["login", "logout"],
+  ["login", "use default --local"],
+  ["backend use hosted", "logout"],
+])
+  scenario(`after ${away}, ${back} brings back the backend that was chosen before`, function* () {
+    const { url, there } = yield* testServer()
+    const key = yield* there(newKey("dev"))
+    yield* ok("task add Mine")
+    yield* ok("backend use postgres")
+    for (const _ of ["once", "again"]) yield* ok(away === "login" ? `login --url ${url}` : away, key)
+    expect((yield* ok("config get backend")).value).toBe("hosted")
+    yield* ok(back)
+    expect((yield* ok("config get backend")).value).toBe("postgres")
   })

@@ -47,6 +47,11 @@ scenario("the client follows no redirect, and sends no key over plain HTTP to an
   expect(yield* serverUrl("localhost:7433")).toBe("http://localhost:7433")
 })
 
+scenario("a proxy's limit on size is named as one", function* () {
+  const { here } = yield* clientOf(() => async () => new Response("<h1>Too large</h1>", { status: 413 }))
+  expect(yield* here("task add One")).toMatchObject({ exitCode: 65, json: { error: "too_large" } })
+})
+
 scenario("an Idempotency-Key belongs to one request of one key, even when twins race", function* () {
   const [ada, bo] = [yield* newKey("ada"), yield* newKey("bo")]
   const { call } = yield* served()

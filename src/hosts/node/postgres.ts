@@ -90,7 +90,7 @@ const openPool = (url: string, max: number): Effect.Effect<pg.Pool, never, Scope
   Effect.acquireRelease(
     Effect.sync(() =>
       new pg.Pool({
-        connectionString: url,
+        connectionString: withPlainSslMode(url),
         max,
         types,
         fallback_application_name: "orlop",
@@ -102,6 +102,10 @@ const openPool = (url: string, max: number): Effect.Effect<pg.Pool, never, Scope
     ),
     (pool) => Effect.promise(() => pool.end()),
   )
+
+/** `pg` checks the certificate in every one of these modes, and prints a page of warning unless it is asked to. */
+const withPlainSslMode = (url: string): string =>
+  url.includes("uselibpqcompat=") ? url : url.replace(/(?<=[?&]sslmode=)(prefer|require|verify-ca)\b/, "verify-full")
 
 /** Connects on first use. */
 export const openPostgres = (

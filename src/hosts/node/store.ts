@@ -6,7 +6,7 @@ import * as Either from "effect/Either"
 import * as Layer from "effect/Layer"
 import { command, problemJson, Remote } from "../../contract/mod.ts"
 import { SearchIndex } from "../../graph/mod.ts"
-import { chosenBackend, databaseUrlSetting, Machine, Settings, unlessRemote } from "../../project/mod.ts"
+import { chosenBackend, databaseUrlSetting, Machine, ownBackend, Settings, unlessRemote } from "../../project/mod.ts"
 import { type Database, Store, StoreUnusable, storeMigrations } from "../../store/mod.ts"
 import { nodeRemote } from "./remote.ts"
 import { IN_MEMORY, openSqlite } from "./sqlite.ts"
@@ -43,15 +43,14 @@ export const layerChosenStore = (
 ): Layer.Layer<Store | SearchIndex | Remote, never, Machine | FileSystem | Path> =>
   Layer.scopedContext(
     Effect.gen(function* () {
-      const backend = Either.map(yield* Effect.either(chosenBackend), ({ value }) => value)
       const file = (yield* Path).join((yield* Machine).home, "orlop.db")
-      const chosen = Effect.flatMap(backend, (name) =>
+      const chosen = Effect.flatMap(ownBackend, (name) =>
         name === "postgres" ? postgres : sqliteAt(name === "memory" ? IN_MEMORY : file),
       )
       const { database, index } = yield* Effect.catchAll(path === undefined ? chosen : sqliteAt(path), (problem) =>
         Effect.succeed({ database: unusable(new StoreUnusable(problemJson(problem))), index: SearchIndex.layerFts5 }),
       )
-      const remote = yield* nodeRemote(Either.getOrUndefined(backend) === "hosted")
+      const remote = yield* nodeRemote(Either.getOrUndefined(yield* Effect.either(chosenBackend))?.value === "hosted")
       return Context.add(Context.add(yield* Layer.build(index), Store, unlessRemote(database)), Remote, remote)
     }).pipe(Effect.provide(Settings.layer)),
   )

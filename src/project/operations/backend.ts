@@ -18,6 +18,7 @@ import { Store } from "../../store/mod.ts"
 import { BackendName, backendSetting, backends, chosenBackend } from "../backend.ts"
 import { InvalidSetting, SettingNotFound } from "../errors.ts"
 import { Projects } from "../projects.ts"
+import { chooseHosted } from "../saving.ts"
 import { set } from "./config.ts"
 
 const Choice = Schema.Struct({ backend: BackendName, source: Schema.String, durable: Schema.Boolean })
@@ -95,7 +96,12 @@ export const use = operation({
   cli: { positionals: ["profile"] },
   output: Choice,
   errors: [BadUsage, SettingNotFound, InvalidSetting],
-  run: ({ profile }) => Effect.zipRight(set.call({ key: backendSetting.key, value: profile }), chosen),
+  run: ({ profile }) =>
+    Effect.gen(function* () {
+      yield* chooseHosted(profile === "hosted")
+      yield* set.call({ key: backendSetting.key, value: profile })
+      return yield* chosen
+    }),
   render: ({ backend, source, durable }, style, { profile }) => [
     backend === profile ? `The backend is ${style.bold(backend)}.` : `Saved, but ${source} still chooses ${backend}.`,
     !durable && NOT_DURABLE,
@@ -144,14 +150,19 @@ export const doctor = operation({
               check("takes writes", store.write(Effect.succeed([]))),
             ],
       )
-      return { ...(yield* chosen), ready: checks.every(({ ok }) => ok), checks }
+      // A store that does not open fails the other checks for the same reason.
+      return {
+        ...(yield* chosen),
+        ready: checks.every(({ ok }) => ok),
+        checks: checks[0]?.ok ? checks : checks.slice(0, 1),
+      }
     }),
   isPartial: ({ ready }) => !ready,
-  render: ({ backend, checks }, style) => [
+  render: ({ backend, ready, checks }, style) => [
     ...checks.map(
       ({ name, ok, detail }) =>
         `${ok ? style.green("ok    ") : style.red("failed")} ${backend} ${name}${detail && `: ${detail}`}`,
     ),
-    style.next(command`graph quality summary`),
+    ready && style.next(command`graph quality summary`),
   ],
 })

@@ -5,7 +5,7 @@ import type { HttpClientResponse } from "@effect/platform/HttpClientResponse"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { command, isoTime, messageOf } from "../../contract/mod.ts"
+import { command, innerMessageOf, isoTime } from "../../contract/mod.ts"
 import { GitHubDenied, GitHubRejected, GitHubUnavailable, IssueNotFound } from "../errors.ts"
 import type { IssueFields } from "../task.ts"
 import { bindingOf, GitHubRepository, type Issue, type IssueRef, type Issues, type Viewer } from "./github.ts"
@@ -104,8 +104,7 @@ const makeClient = (api: string, token: string): Effect.Effect<Issues & Viewer, 
       }).pipe(
         Effect.timeout("30 seconds"),
         Effect.catchTags({
-          RequestError: ({ cause }) =>
-            unavailable(`cannot be reached (${messageOf(cause instanceof Error ? (cause.cause ?? cause) : cause)})`),
+          RequestError: ({ cause }) => unavailable(`cannot be reached (${innerMessageOf(cause)})`),
           ResponseError: () => unavailable("broke off its answer"),
           ParseError: () => unavailable(`did not answer for ${what} as GitHub does`),
           TimeoutException: () => unavailable("did not answer in 30 seconds"),

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
-import { command, messageOf, oneLine, truncate } from "../../contract/mod.ts"
+import { command, innerMessageOf, oneLine, truncate } from "../../contract/mod.ts"
 import { AccountDenied, ProviderRejected, ProviderUnavailable } from "../errors.ts"
 import type { Account, Asking, Provider } from "./provider.ts"
 
@@ -61,7 +61,7 @@ export const ask = <A, I>(api: Api, schema: Schema.Schema<A, I>, path: string, b
       },
       catch: (error) =>
         new ProviderUnavailable({
-          message: `cannot reach ${url}: ${messageOf(error instanceof Error ? (error.cause ?? error) : error)}`,
+          message: `cannot reach ${url}: ${innerMessageOf(error)}`,
         }),
     })
     const complaint = api.complaintIn(text, response.headers)

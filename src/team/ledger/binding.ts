@@ -1,7 +1,7 @@
 // Which ledger this machine reads. With no binding, it is in the store that holds the tasks and memory.
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { privateFile } from "../../project/mod.ts"
+import { privateFile, Token } from "../../project/mod.ts"
 import { onServer } from "../client.ts"
 import { cloudLogin } from "../login.ts"
 
@@ -9,7 +9,7 @@ const org = Schema.NullOr(Schema.String)
 
 const Binding = Schema.Union(
   Schema.Struct({ kind: Schema.Literal("managed"), org }),
-  Schema.Struct({ kind: Schema.Literal("self-hosted"), org, url: Schema.String, key: Schema.Redacted(Schema.String) }),
+  Schema.Struct({ kind: Schema.Literal("self-hosted"), org, url: Schema.String, key: Token }),
 )
 export type Binding = typeof Binding.Type
 

@@ -9,6 +9,7 @@ import {
   ConfigOperations,
   databaseUrlSetting,
   KnownSettings,
+  localBackendSetting,
   type Setting,
 } from "../../../project/mod.ts"
 import { taskSettings } from "../../../task/mod.ts"
@@ -19,6 +20,7 @@ import type { Core } from "../core.ts"
 
 export const allSettings: ReadonlyArray<Setting> = [
   backendSetting,
+  localBackendSetting,
   databaseUrlSetting,
   ...taskSettings,
   ...traceSettings,
