@@ -41,24 +41,25 @@ export const requireOpen = (project: Project): Effect.Effect<Project, ProjectArc
 
 type Outcome<A, E = never, R = never> = Effect.Effect<A, E | StoreError, R>
 
+const currentIn = Effect.fnUntraced(function* (registry: Outcome<Registry>) {
+  const caller = yield* Caller
+  const repository = yield* caller.repository
+  return yield* resolveProject(yield* registry, caller.project, repository)
+})
+
+const namedOrCurrentIn = Effect.fnUntraced(function* (registry: Outcome<Registry>, ref: string | undefined) {
+  if (ref !== undefined) return yield* findProject((yield* registry).projects, ref)
+  const resolved = yield* currentIn(registry)
+  if (Option.isSome(resolved)) return resolved.value.project
+  return yield* new NoProject({ message: "no project is selected here", hint: command`project list` })
+})
+
 /** The ways to find a project in a registry, wherever that is read from. */
-export const lookupsIn = (registry: Outcome<Registry>): Pick<Projects["Type"], "registry" | "current" | "get"> => {
-  const current = Effect.gen(function* () {
-    const caller = yield* Caller
-    const repository = yield* caller.repository
-    return yield* resolveProject(yield* registry, caller.project, repository)
-  })
-
-  const get = (ref: string | undefined) =>
-    Effect.gen(function* () {
-      if (ref !== undefined) return yield* findProject((yield* registry).projects, ref)
-      const resolved = yield* current
-      if (Option.isSome(resolved)) return resolved.value.project
-      return yield* new NoProject({ message: "no project is selected here", hint: command`project list` })
-    })
-
-  return { registry, current, get }
-}
+export const lookupsIn = (registry: Outcome<Registry>): Pick<Projects["Type"], "registry" | "current" | "get"> => ({
+  registry,
+  current: currentIn(registry),
+  get: (ref) => namedOrCurrentIn(registry, ref),
+})
 
 export class Projects extends Context.Tag("orlop/Projects")<
   Projects,

@@ -27,22 +27,21 @@ export class Settings extends Context.Tag("orlop/Settings")<
   }
 >() {
   static make(env: Environment, path: string, file: Settings["Type"]["file"]): Settings["Type"] {
-    const explain = <A>(setting: Setting<A>) =>
-      Effect.gen(function* () {
-        const variable = variableOf(setting)
-        const source = env[variable] === undefined ? "config file" : variable
-        const given = env[variable] ?? valueAt((yield* file).document, setting.key)
-        if (given === undefined) return { value: setting.fallback, source: "default" }
-        const value = yield* Either.mapLeft(setting.parse(given), (why) =>
-          source === variable
-            ? new InvalidConfig({ message: `${variable}: ${why}` })
-            : new InvalidConfig({
-                message: `${setting.key} in ${path}: ${why}`,
-                hint: command`config unset ${setting.key}`,
-              }),
-        )
-        return { value, source }
-      })
+    const explain = Effect.fnUntraced(function* <A>(setting: Setting<A>) {
+      const variable = variableOf(setting)
+      const source = env[variable] === undefined ? "config file" : variable
+      const given = env[variable] ?? valueAt((yield* file).document, setting.key)
+      if (given === undefined) return { value: setting.fallback, source: "default" }
+      const value = yield* Either.mapLeft(setting.parse(given), (why) =>
+        source === variable
+          ? new InvalidConfig({ message: `${variable}: ${why}` })
+          : new InvalidConfig({
+              message: `${setting.key} in ${path}: ${why}`,
+              hint: command`config unset ${setting.key}`,
+            }),
+      )
+      return { value, source }
+    })
 
     return { path, file, explain, get: (setting) => Effect.map(explain(setting), ({ value }) => value) }
   }

@@ -35,10 +35,11 @@ export const jsonList = (
 /** A Durable Object refuses a value of over 2 MB, and a character takes up to three bytes. */
 const BATCH_CHARACTERS = 600_000
 
-function* batches(items: Iterable<string>): Generator<string> {
+function* batches<Row>(rows: Iterable<Row>, encode: (row: Row) => string): Generator<string> {
   let batch: Array<string> = []
   let size = 0
-  for (const item of items) {
+  for (const row of rows) {
+    const item = encode(row)
     if (batch.length > 0 && size + item.length > BATCH_CHARACTERS) {
       yield `[${batch.join()}]`
       batch = []
@@ -56,10 +57,7 @@ export function* jsonRows<Row>(sql: SqlClient, types: ColumnTypes<Row>, rows: It
   const columns = (read: (at: number, type: "text" | "integer") => string) =>
     sql.literal(names.map((name, at) => `${read(at, types[name])} as ${name}`).join(", "))
   const cell = sql.onDialectOrElse({ pg: () => storable, orElse: () => identity })
-  function* encoded(): Generator<string> {
-    for (const row of rows) yield JSON.stringify(names.map((name) => cell(row[name])))
-  }
-  for (const json of batches(encoded())) {
+  for (const json of batches(rows, (row) => JSON.stringify(names.map((name) => cell(row[name]))))) {
     yield sql.onDialectOrElse({
       pg: () =>
         sql`select ${columns((at, type) => `(value ->> ${at})::${POSTGRES_TYPES[type]}`)} from json_array_elements(${json}::json)`,

@@ -42,17 +42,16 @@ export const makeGate: Effect.Effect<
   const lookUp = inBatches(nextTurn, (hashes: ReadonlyArray<string>) =>
     store.read(Effect.zip(Keys.withHashes(new Set(hashes)), projects.registry)),
   )
-  return (credential) =>
-    Effect.gen(function* () {
-      if (typeof credential !== "string") return { key: credential, registry: (yield* lookUp(""))[1] }
-      const hash = Keys.hashOf(credential)
-      const [keys, registry] = yield* lookUp(hash)
-      const key = keys.get(hash)
-      if (!key)
-        return yield* new Unauthenticated({ message: "the server does not know this key; it may have been revoked" })
-      if (key.expires_at === null || key.expires_at > isoTime(yield* Clock.currentTimeMillis)) return { key, registry }
-      return yield* new Unauthenticated({ message: `the key ${key.name} expired at ${key.expires_at}` })
-    })
+  return Effect.fnUntraced(function* (credential) {
+    if (typeof credential !== "string") return { key: credential, registry: (yield* lookUp(""))[1] }
+    const hash = Keys.hashOf(credential)
+    const [keys, registry] = yield* lookUp(hash)
+    const key = keys.get(hash)
+    if (!key)
+      return yield* new Unauthenticated({ message: "the server does not know this key; it may have been revoked" })
+    if (key.expires_at === null || key.expires_at > isoTime(yield* Clock.currentTimeMillis)) return { key, registry }
+    return yield* new Unauthenticated({ message: `the key ${key.name} expired at ${key.expires_at}` })
+  })
 })
 
 /** Who asks, and about which project. */
@@ -119,24 +118,23 @@ const overreachIn = (
 }
 
 /** Runs an operation's portable part under the key's name, where only the key's projects exist. */
-export const serveAdmitted = <R>(
+export const serveAdmitted = Effect.fnUntraced(function* <R>(
   admission: Admission<ServedOn<R>>,
   input: Readonly<Record<string, unknown>>,
-): Effect.Effect<unknown, Problem, Exclude<R, Caller | Projects | CurrentKey> | Projects | Store> =>
-  Effect.gen(function* () {
-    const { operation, visitor } = admission
-    const { key, registry, repository } = visitor
-    const overreach = overreachIn(admission, input)
-    if (overreach) return yield* overreach
-    const seen = operation.effect === "reads" ? registry : undefined
-    const services = Context.make(Caller, callerOf(visitor)).pipe(
-      Context.add(CurrentKey, key),
-      Context.add(Projects, keyedProjects(yield* Projects, yield* Store, { key, repository, seen })),
-    )
-    return yield* operation.serve(signedBy(key, operation, input)).pipe(
-      Effect.provide(services),
-      Effect.mapError((problem) =>
-        problem._tag === ProjectNotFound.code && key.projects !== null ? new Forbidden(problemJson(problem)) : problem,
-      ),
-    )
-  })
+): Effect.fn.Return<unknown, Problem, Exclude<R, Caller | Projects | CurrentKey> | Projects | Store> {
+  const { operation, visitor } = admission
+  const { key, registry, repository } = visitor
+  const overreach = overreachIn(admission, input)
+  if (overreach) return yield* overreach
+  const seen = operation.effect === "reads" ? registry : undefined
+  const services = Context.make(Caller, callerOf(visitor)).pipe(
+    Context.add(CurrentKey, key),
+    Context.add(Projects, keyedProjects(yield* Projects, yield* Store, { key, repository, seen })),
+  )
+  return yield* operation.serve(signedBy(key, operation, input)).pipe(
+    Effect.provide(services),
+    Effect.mapError((problem) =>
+      problem._tag === ProjectNotFound.code && key.projects !== null ? new Forbidden(problemJson(problem)) : problem,
+    ),
+  )
+})

@@ -16,28 +16,27 @@ export interface Answer {
  * Runs a write at most once for an id, and repeats its answer after that. The receipt commits with the write itself, so
  * it holds across a crash and between servers. A write that fails leaves no receipt.
  */
-export const applyOnce = <E, R>(
+export const applyOnce = Effect.fnUntraced(function* <E, R>(
   { id, fingerprint }: { readonly id: string; readonly fingerprint: string },
   write: Effect.Effect<Answer, E, R>,
-): Effect.Effect<Answer, E | AlreadyApplied | RequestIdReused | SqlError, R | SqlClient> =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const now = yield* Clock.currentTimeMillis
-    // Taken before the write, so that a twin on another server waits here for this transaction to end.
-    const taken = yield* sql`insert into receipts (id, fingerprint, created_at)
+): Effect.fn.Return<Answer, E | AlreadyApplied | RequestIdReused | SqlError, R | SqlClient> {
+  const sql = yield* SqlClient
+  const now = yield* Clock.currentTimeMillis
+  // Taken before the write, so that a twin on another server waits here for this transaction to end.
+  const taken = yield* sql`insert into receipts (id, fingerprint, created_at)
       values (${id}, ${fingerprint}, ${isoTime(now)}) on conflict (id) do nothing returning id`
-    if (taken.length > 0) {
-      const answer = yield* write
-      yield* sql`update receipts set status = ${answer.status}, body = ${answer.body} where id = ${id}`
-      return answer
-    }
-    const [receipt] = yield* sql<{ fingerprint: string; status: number; body: string | null }>`
+  if (taken.length > 0) {
+    const answer = yield* write
+    yield* sql`update receipts set status = ${answer.status}, body = ${answer.body} where id = ${id}`
+    return answer
+  }
+  const [receipt] = yield* sql<{ fingerprint: string; status: number; body: string | null }>`
       select fingerprint, status, body from receipts where id = ${id}`
-    if (receipt?.fingerprint !== fingerprint)
-      return yield* new RequestIdReused({ message: "this Idempotency-Key was used for another request" })
-    if (receipt.body !== null) return { status: receipt.status, body: receipt.body }
-    return yield* new AlreadyApplied({ message: "this request was carried out before, and its answer is gone" })
-  })
+  if (receipt?.fingerprint !== fingerprint)
+    return yield* new RequestIdReused({ message: "this Idempotency-Key was used for another request" })
+  if (receipt.body !== null) return { status: receipt.status, body: receipt.body }
+  return yield* new AlreadyApplied({ message: "this request was carried out before, and its answer is gone" })
+})
 
 export const pruneReceipts: Effect.Effect<void, SqlError, SqlClient> = Effect.gen(function* () {
   const sql = yield* SqlClient

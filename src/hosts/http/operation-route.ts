@@ -37,24 +37,23 @@ const isRefusal = ({ errorClass }: Problem): boolean =>
 export const operationRoute = <R>(operation: ServedOn<R>, commit: Commit<Serving<R>>): Route<Serving<R>> => ({
   method: "POST",
   path: routeOf(operation.path),
-  handle: ({ request, url, pass }) =>
-    Effect.gen(function* () {
-      const visitor = yield* visitorOf(request, url, yield* pass)
-      const admission = yield* admit(visitor, operation)
-      const text = yield* readText(request, operation.bulk ? BULK_BODY_LIMIT : BODY_LIMIT)
-      const shown = (output: unknown) =>
-        request.headers.has(HEADERS.whole) ? output : (operation.json?.(output) ?? output)
-      const answer = serveAdmitted(admission, yield* inputIn(text)).pipe(
-        Effect.map((output) => answerOf(shown(output), operation.isPartial?.(output) ? partialOutcome.http : 200)),
-        Effect.catchIf(isRefusal, (problem) => Effect.succeed(refusalOf(problem))),
-      )
-      if (operation.effect !== "writes" || operation.idempotent) return responseOf(yield* answer)
-      const requestId = request.headers.get(HEADERS.requestId)
-      if (!requestId) return responseOf(yield* commit(projectIdOf(visitor), answer))
-      if (requestId.length > LONGEST_REQUEST_ID)
-        return yield* new BadUsage({ message: `an Idempotency-Key is at most ${LONGEST_REQUEST_ID} characters` })
-      const fingerprint = Keys.hashOf([url.pathname, url.search, visitor.actor, text].join("\n"))
-      const once = applyOnce({ id: `${visitor.key.id} ${requestId}`, fingerprint }, answer)
-      return responseOf(yield* commit(projectIdOf(visitor), once))
-    }),
+  handle: Effect.fnUntraced(function* ({ request, url, pass }) {
+    const visitor = yield* visitorOf(request, url, yield* pass)
+    const admission = yield* admit(visitor, operation)
+    const text = yield* readText(request, operation.bulk ? BULK_BODY_LIMIT : BODY_LIMIT)
+    const shown = (output: unknown) =>
+      request.headers.has(HEADERS.whole) ? output : (operation.json?.(output) ?? output)
+    const answer = serveAdmitted(admission, yield* inputIn(text)).pipe(
+      Effect.map((output) => answerOf(shown(output), operation.isPartial?.(output) ? partialOutcome.http : 200)),
+      Effect.catchIf(isRefusal, (problem) => Effect.succeed(refusalOf(problem))),
+    )
+    if (operation.effect !== "writes" || operation.idempotent) return responseOf(yield* answer)
+    const requestId = request.headers.get(HEADERS.requestId)
+    if (!requestId) return responseOf(yield* commit(projectIdOf(visitor), answer))
+    if (requestId.length > LONGEST_REQUEST_ID)
+      return yield* new BadUsage({ message: `an Idempotency-Key is at most ${LONGEST_REQUEST_ID} characters` })
+    const fingerprint = Keys.hashOf([url.pathname, url.search, visitor.actor, text].join("\n"))
+    const once = applyOnce({ id: `${visitor.key.id} ${requestId}`, fingerprint }, answer)
+    return responseOf(yield* commit(projectIdOf(visitor), once))
+  }),
 })

@@ -66,11 +66,10 @@ export const show = operationWithLocalStep({
     reading(input, () =>
       Effect.gen(function* () {
         const task = yield* getTask(input.id)
-        return {
-          ...(yield* viewOf(task, "all")),
+        return Object.assign(yield* viewOf(task, "all"), {
           children: yield* selectRows({ where: [withTerm("parent", task.id)], order: "age" }),
           dependents: yield* selectRows({ where: [withTerm("after", task.id)], order: "age" }),
-        }
+        })
       }),
     ),
   render: (task, style, { as }) => [

@@ -22,6 +22,8 @@ export class Desk extends Context.Tag("orlop/task/Desk")<
 
 export type Query<A, E = never> = Effect.Effect<A, E | SqlError, Desk>
 
+export type Querying<A, E = never> = Effect.fn.Return<A, E | SqlError, Desk>
+
 export const query = <A, E>(body: (desk: Desk["Type"]) => Effect.Effect<A, E, Desk>): Effect.Effect<A, E, Desk> =>
   Effect.flatMap(Desk, body)
 
@@ -35,47 +37,47 @@ export interface Request {
   readonly source?: string
 }
 
-export const actingFor = ({
+export const actingFor = Effect.fnUntraced(function* ({
   as,
   force = false,
   message,
   words = [],
   source,
-}: Request): Effect.Effect<Acting, never, Caller> =>
-  Effect.gen(function* () {
-    const { actor, session, via } = yield* Caller
-    return {
-      actor: as?.trim() ?? actor.name,
-      named: as !== undefined || actor.named,
-      as: as === undefined ? [] : ["--as", as],
-      now: yield* Clock.currentTimeMillis,
-      source: source ?? via,
-      session: session ?? null,
-      force,
-      reason: message?.trim() ? message : undefined,
-      words,
-    }
-  })
+}: Request): Effect.fn.Return<Acting, never, Caller> {
+  const { actor, session, via } = yield* Caller
+  return {
+    actor: as?.trim() ?? actor.name,
+    named: as !== undefined || actor.named,
+    as: as === undefined ? [] : ["--as", as],
+    now: yield* Clock.currentTimeMillis,
+    source: source ?? via,
+    session: session ?? null,
+    force,
+    reason: message?.trim() ? message : undefined,
+    words,
+  }
+})
 
 /** The clock is read inside the transaction, so that time spent waiting for a turn does not count as lease. */
-const atDesk = <A, E, R>(
+const atDesk = Effect.fnUntraced(function* <A, E, R>(
   project: Desk["Type"]["project"],
   request: Request,
   body: (by: Acting) => Effect.Effect<A, E, R>,
-) =>
-  Effect.gen(function* () {
-    const by = yield* actingFor(request)
-    return yield* Effect.provideService(body(by), Desk, { sql: yield* SqlClient, project, by })
-  })
+) {
+  const by = yield* actingFor(request)
+  return yield* Effect.provideService(body(by), Desk, { sql: yield* SqlClient, project, by })
+})
 
 /** No row belongs to it, so every read of it is empty. */
 const NO_PROJECT = { id: "", name: "" }
 
-export const reading = <A, E>(request: Request, body: (by: Acting) => Effect.Effect<A, E, Desk>) =>
-  Effect.gen(function* () {
-    const resolved = yield* (yield* Projects).current
-    return yield* (yield* Store).read(atDesk(Option.getOrUndefined(resolved)?.project ?? NO_PROJECT, request, body))
-  })
+export const reading = Effect.fnUntraced(function* <A, E>(
+  request: Request,
+  body: (by: Acting) => Effect.Effect<A, E, Desk>,
+) {
+  const resolved = yield* (yield* Projects).current
+  return yield* (yield* Store).read(atDesk(Option.getOrUndefined(resolved)?.project ?? NO_PROJECT, request, body))
+})
 
 export const writing = <A, E>(request: Request, body: (by: Acting) => Effect.Effect<A, E, Desk>) =>
   Effect.flatMap(Projects, (projects) => projects.write((project) => atDesk(project, request, body)))

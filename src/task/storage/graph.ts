@@ -16,19 +16,21 @@ import {
   waitsOn,
 } from "../rules/graph.ts"
 import { isClosed, isDeferred, same, type Task } from "../task.ts"
-import { type Query, query } from "./desk.ts"
+import { Desk, type Query, type Querying, query } from "./desk.ts"
 import { listColumn, loadTasks, type TermKind, termsFor } from "./tasks.ts"
 
 /** Collects everything that can be reached from some ids, one query a step. */
-const reach = (starts: Iterable<string>, step: (ids: ReadonlyArray<string>) => Query<ReadonlyArray<string>>) =>
-  Effect.gen(function* () {
-    const seen = new Set(starts)
-    for (let frontier = [...seen]; frontier.length > 0; ) {
-      frontier = unique(yield* step(frontier)).filter((id) => !seen.has(id))
-      for (const id of frontier) seen.add(id)
-    }
-    return seen
-  })
+const reach = Effect.fnUntraced(function* (
+  starts: Iterable<string>,
+  step: (ids: ReadonlyArray<string>) => Query<ReadonlyArray<string>>,
+) {
+  const seen = new Set(starts)
+  for (let frontier = [...seen]; frontier.length > 0; ) {
+    frontier = unique(yield* step(frontier)).filter((id) => !seen.has(id))
+    for (const id of frontier) seen.add(id)
+  }
+  return seen
+})
 
 /** The unfinished tasks that refer to any of some tasks, oldest first. */
 const unfinishedWith = (kind: TermKind, ids: Iterable<string>) =>
@@ -47,19 +49,18 @@ const tasksOf = (rows: ReadonlyArray<{ readonly task: string }>) => rows.map(({ 
 export const withDescendants = (ids: Iterable<string>): Query<ReadonlySet<string>> =>
   reach(ids, (frontier) => Effect.map(unfinishedWith("parent", frontier), tasksOf))
 
-const loadNodes = (ids: ReadonlyArray<string>): Query<ReadonlyArray<Node>> =>
-  Effect.gen(function* () {
-    const children = new Map(ids.map((id): [string, Array<string>] => [id, []]))
-    for (const { term, task } of yield* unfinishedWith("parent", ids)) children.get(term)?.push(task)
-    return (yield* loadTasks(ids)).map(({ id, status, parent, after, superseded_by }) => ({
-      id,
-      status,
-      parent,
-      after,
-      superseded_by,
-      children: children.get(id) ?? [],
-    }))
-  })
+const loadNodes = Effect.fnUntraced(function* (ids: ReadonlyArray<string>): Querying<ReadonlyArray<Node>> {
+  const children = new Map(ids.map((id): [string, Array<string>] => [id, []]))
+  for (const { term, task } of yield* unfinishedWith("parent", ids)) children.get(term)?.push(task)
+  return (yield* loadTasks(ids)).map(({ id, status, parent, after, superseded_by }) => ({
+    id,
+    status,
+    parent,
+    after,
+    superseded_by,
+    children: children.get(id) ?? [],
+  }))
+})
 
 const explore = (starts: Iterable<string>, next: (node: Node) => ReadonlyArray<string>): Query<Map<string, Node>> =>
   Effect.suspend(() => {
@@ -73,13 +74,12 @@ const explore = (starts: Iterable<string>, next: (node: Node) => ReadonlyArray<s
   })
 
 /** Enough of the graph to say what some tasks wait on: their ancestors, dependencies and those's successors. */
-export const surroundingsOf = (ids: Iterable<string>): Query<Graph> =>
-  Effect.gen(function* () {
-    const lineage = yield* explore(ids, (node) => (node.parent === null || isClosed(node) ? [] : [node.parent]))
-    const others = [...lineage.values()].flatMap(neighbours).filter((id) => !lineage.has(id))
-    const dependencies = yield* explore(others, ({ superseded_by }) => (superseded_by === null ? [] : [superseded_by]))
-    return new Map([...lineage, ...dependencies])
-  })
+export const surroundingsOf = Effect.fnUntraced(function* (ids: Iterable<string>): Querying<Graph> {
+  const lineage = yield* explore(ids, (node) => (node.parent === null || isClosed(node) ? [] : [node.parent]))
+  const others = [...lineage.values()].flatMap(neighbours).filter((id) => !lineage.has(id))
+  const dependencies = yield* explore(others, ({ superseded_by }) => (superseded_by === null ? [] : [superseded_by]))
+  return new Map([...lineage, ...dependencies])
+})
 
 /** Everything that some tasks wait on, however indirectly. */
 export const upstreamOf = (ids: Iterable<string>): Query<Graph> =>
@@ -107,71 +107,61 @@ const recountDependents = (ids: Iterable<string>): Query<unknown> =>
  * Brings `blocked_by` and `dependents` up to date for the tasks that some revisions can affect, which is what
  * lets `ready` read one index. Gives the ids that became ready.
  */
-export const refreshReadiness = (revisions: ReadonlyArray<Revision>): Query<ReadonlyArray<string>> =>
-  query(({ sql, project, by }) =>
-    Effect.gen(function* () {
-      const reshaped = revisions
-        .filter(isReshaped)
-        .filter(({ before, after }) => before || neighbours(after).length > 0)
-      if (reshaped.length === 0) return []
-      const versions = reshaped.flatMap(({ before, after }) => (before ? [before, after] : [after]))
-      yield* recountDependents(new Set(versions.flatMap(({ after }) => after)))
+export const refreshReadiness = Effect.fnUntraced(function* (
+  revisions: ReadonlyArray<Revision>,
+): Querying<ReadonlyArray<string>> {
+  const { sql, project, by } = yield* Desk
+  const reshaped = revisions.filter(isReshaped).filter(({ before, after }) => before || neighbours(after).length > 0)
+  if (reshaped.length === 0) return []
+  const versions = reshaped.flatMap(({ before, after }) => (before ? [before, after] : [after]))
+  yield* recountDependents(new Set(versions.flatMap(({ after }) => after)))
 
-      const ids = reshaped.map(({ after }) => after.id)
-      const stoodFor = yield* reach(ids, (frontier) => Effect.map(termsFor("successor", frontier), tasksOf))
-      const dependents = tasksOf(yield* unfinishedWith("after", stoodFor))
-      const affected = new Set([
-        ...(yield* withDescendants([...ids, ...dependents])),
-        ...versions.flatMap(({ parent }) => parent ?? []),
-      ])
-      const graph = yield* surroundingsOf(affected)
-      const rows = Array.from(affected, (id) => ({ id, blocked_by: listColumn(waitsOn(graph, id)) }))
+  const ids = reshaped.map(({ after }) => after.id)
+  const stoodFor = yield* reach(ids, (frontier) => Effect.map(termsFor("successor", frontier), tasksOf))
+  const dependents = tasksOf(yield* unfinishedWith("after", stoodFor))
+  const affected = new Set([
+    ...(yield* withDescendants([...ids, ...dependents])),
+    ...versions.flatMap(({ parent }) => parent ?? []),
+  ])
+  const graph = yield* surroundingsOf(affected)
+  const rows = Array.from(affected, (id) => ({ id, blocked_by: listColumn(waitsOn(graph, id)) }))
 
-      const freed = rows.flatMap(({ id, blocked_by }) => (blocked_by === null ? [id] : []))
-      const wereBlocked = yield* sql<Pick<Task, "id" | "status" | "defer_until">>`
+  const freed = rows.flatMap(({ id, blocked_by }) => (blocked_by === null ? [id] : []))
+  const wereBlocked = yield* sql<Pick<Task, "id" | "status" | "defer_until">>`
         select id, status, defer_until from tasks
         where project_id = ${project.id} and id in ${jsonList(sql, freed)} and blocked_by is not null`
-      for (const batch of jsonRows(sql, { id: "text", blocked_by: "text" }, rows)) {
-        yield* sql`with fresh as materialized (${batch})
+  for (const batch of jsonRows(sql, { id: "text", blocked_by: "text" }, rows)) {
+    yield* sql`with fresh as materialized (${batch})
           update tasks set blocked_by = fresh.blocked_by from fresh
           where tasks.project_id = ${project.id} and tasks.id = fresh.id and tasks.id in (select id from fresh)`
-      }
-      return wereBlocked.filter((task) => task.status === "open" && !isDeferred(task, by.now)).map(({ id }) => id)
-    }),
-  )
+  }
+  return wereBlocked.filter((task) => task.status === "open" && !isDeferred(task, by.now)).map(({ id }) => id)
+})
 
 const undoing = ({ kind, task, target }: Edge, by: Acting): string =>
   kind === "after" ? command`task undep ${task} ${target} ${by.as}` : command`task edit ${task} --parent none ${by.as}`
 
 /** Fails, and so rolls the revisions back, if they make unfinished tasks wait on each other. */
-export const refuseCycles = (revisions: ReadonlyArray<Revision>): Query<void, Cycle> =>
-  query(({ by }) =>
-    Effect.gen(function* () {
-      // Nothing waits on a lone new task but its parent.
-      const isHarmless = ({ before, after }: Revision) => revisions.length === 1 && !before && after.parent === null
-      const starts = revisions
-        .filter((revision) => isReshaped(revision) && !isHarmless(revision))
-        .flatMap(({ after }) => (isClosed(after) ? (after.superseded_by ?? []) : after.id))
-      if (starts.length === 0) return
-      const graph = yield* upstreamOf(starts)
-      const cycle = findCycle(
-        graph,
-        starts.map((id) => successorOf(graph, id)?.id ?? id),
-      )
-      if (!cycle) return
-      const earlier = new Map(revisions.map(({ before, after }) => [after.id, before]))
-      const edge = edgesOn(graph, cycle).find(
-        (each) => !earlier.has(each.task) || hasEdge(earlier.get(each.task), each),
-      )
-      const stored = cycle.find((id) => !earlier.has(id) || earlier.get(id))
-      return yield* new Cycle({
-        message: "these tasks would wait on each other for ever",
-        missing: [`cycle: ${describeCycle(cycle)}`],
-        hint: edge
-          ? undoing(edge, by)
-          : stored
-            ? command`task show ${stored} ${by.as}`
-            : command`task define dependency`,
-      })
-    }),
+export const refuseCycles = Effect.fnUntraced(function* (revisions: ReadonlyArray<Revision>): Querying<void, Cycle> {
+  const { by } = yield* Desk
+  // Nothing waits on a lone new task but its parent.
+  const isHarmless = ({ before, after }: Revision) => revisions.length === 1 && !before && after.parent === null
+  const starts = revisions
+    .filter((revision) => isReshaped(revision) && !isHarmless(revision))
+    .flatMap(({ after }) => (isClosed(after) ? (after.superseded_by ?? []) : after.id))
+  if (starts.length === 0) return
+  const graph = yield* upstreamOf(starts)
+  const cycle = findCycle(
+    graph,
+    starts.map((id) => successorOf(graph, id)?.id ?? id),
   )
+  if (!cycle) return
+  const earlier = new Map(revisions.map(({ before, after }) => [after.id, before]))
+  const edge = edgesOn(graph, cycle).find((each) => !earlier.has(each.task) || hasEdge(earlier.get(each.task), each))
+  const stored = cycle.find((id) => !earlier.has(id) || earlier.get(id))
+  return yield* new Cycle({
+    message: "these tasks would wait on each other for ever",
+    missing: [`cycle: ${describeCycle(cycle)}`],
+    hint: edge ? undoing(edge, by) : stored ? command`task show ${stored} ${by.as}` : command`task define dependency`,
+  })
+})

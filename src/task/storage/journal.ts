@@ -5,22 +5,25 @@ import type { Cycle } from "../errors.ts"
 import { applyEvent, type Change, eventsFor, type NewEvent, type TaskEvent } from "../event.ts"
 import { noticesOf } from "../rules/notices.ts"
 import { foldId, type Task } from "../task.ts"
-import { Desk, type Query, query } from "./desk.ts"
+import { Desk, type Query, type Querying, query } from "./desk.ts"
 import { type Revision, refreshReadiness, refuseCycles } from "./graph.ts"
 import { byId, listColumn, loadTasks, termsOf } from "./tasks.ts"
 
 const text = "text"
 const integer = "integer"
 
-const insertAll = <Row>(table: string, types: Parameters<typeof jsonRows<Row>>[1], rows: Iterable<Row>, orElse = "") =>
-  query(({ sql, project }) =>
-    Effect.gen(function* () {
-      const into = sql.literal(`${table} (project_id, ${Object.keys(types).join(", ")})`)
-      for (const batch of jsonRows(sql, types, rows)) {
-        yield* sql`insert into ${into} select ${project.id}, * from (${batch}) as given where true ${sql.literal(orElse)}`
-      }
-    }),
-  )
+const insertAll = Effect.fnUntraced(function* <Row>(
+  table: string,
+  types: Parameters<typeof jsonRows<Row>>[1],
+  rows: Iterable<Row>,
+  orElse = "",
+) {
+  const { sql, project } = yield* Desk
+  const into = sql.literal(`${table} (project_id, ${Object.keys(types).join(", ")})`)
+  for (const batch of jsonRows(sql, types, rows)) {
+    yield* sql`insert into ${into} select ${project.id}, * from (${batch}) as given where true ${sql.literal(orElse)}`
+  }
+})
 
 function* mapped<A, B>(items: Iterable<A>, transform: (item: A) => B): Generator<B> {
   for (const item of items) yield transform(item)
@@ -80,17 +83,15 @@ const termsOnlyIn = (task: Task | undefined, other: Task | undefined) => {
   )
 }
 
-const saveTerms = (revisions: ReadonlyArray<Revision>) =>
-  query(({ sql, project }) =>
-    Effect.gen(function* () {
-      for (const { kind, term, task } of revisions.flatMap(({ before, after }) => termsOnlyIn(before, after))) {
-        yield* sql`delete from task_terms
+const saveTerms = Effect.fnUntraced(function* (revisions: ReadonlyArray<Revision>) {
+  const { sql, project } = yield* Desk
+  for (const { kind, term, task } of revisions.flatMap(({ before, after }) => termsOnlyIn(before, after))) {
+    yield* sql`delete from task_terms
           where project_id = ${project.id} and kind = ${kind} and term = ${term} and task = ${task}`
-      }
-      const added = revisions.flatMap(({ before, after }) => termsOnlyIn(after, before))
-      yield* insertAll("task_terms", { kind: text, term: text, task: text }, added)
-    }),
-  )
+  }
+  const added = revisions.flatMap(({ before, after }) => termsOnlyIn(after, before))
+  yield* insertAll("task_terms", { kind: text, term: text, task: text }, added)
+})
 
 const saveEvents = (events: ReadonlyArray<TaskEvent>) =>
   insertAll(
@@ -136,33 +137,32 @@ export interface Appended {
 }
 
 /** The one way to write: numbers the events, and stores them with the tasks that they lead to. */
-export const append = (
+export const append = Effect.fnUntraced(function* (
   events: ReadonlyArray<NewEvent>,
   { notify = true, loaded }: { readonly notify?: boolean; readonly loaded?: ReadonlyArray<Task> } = {},
-): Query<Appended, Cycle> =>
-  Effect.gen(function* () {
-    if (events.length === 0) return { revisions: [], unblocked: [] }
-    const first = (yield* lastSeq) + 1
-    const numbered = events.map((event, at) => ({ ...event, seq: first + at }))
-    const stored = byId(loaded ?? (yield* loadTasks(new Set(events.map(({ task }) => task)))))
-    const current = new Map<string, Task>()
-    const notices = numbered.flatMap((event) => {
-      const task = applyEvent(current.get(event.task) ?? stored.get(event.task), event)
-      current.set(task.id, task)
-      return notify ? noticesOf(event, task).map((notice) => ({ ...notice, seq: event.seq })) : []
-    })
-    const revisions = Array.from(current.values(), (after) => ({ before: stored.get(after.id), after }))
-
-    yield* saveEvents(numbered)
-    yield* saveTasks(revisions)
-    yield* saveTerms(revisions)
-    yield* saveActivity(numbered)
-    yield* insertAll("task_notices", { recipient: text, seq: integer, kind: text }, notices)
-    const { sql } = yield* Desk
-    for (const table of ["task_events", "tasks", "task_terms"]) yield* noteGrowth(sql, table, revisions.length)
-    yield* refuseCycles(revisions)
-    return { revisions, unblocked: yield* refreshReadiness(revisions) }
+): Querying<Appended, Cycle> {
+  if (events.length === 0) return { revisions: [], unblocked: [] }
+  const first = (yield* lastSeq) + 1
+  const numbered = events.map((event, at) => ({ ...event, seq: first + at }))
+  const stored = byId(loaded ?? (yield* loadTasks(new Set(events.map(({ task }) => task)))))
+  const current = new Map<string, Task>()
+  const notices = numbered.flatMap((event) => {
+    const task = applyEvent(current.get(event.task) ?? stored.get(event.task), event)
+    current.set(task.id, task)
+    return notify ? noticesOf(event, task).map((notice) => ({ ...notice, seq: event.seq })) : []
   })
+  const revisions = Array.from(current.values(), (after) => ({ before: stored.get(after.id), after }))
+
+  yield* saveEvents(numbered)
+  yield* saveTasks(revisions)
+  yield* saveTerms(revisions)
+  yield* saveActivity(numbered)
+  yield* insertAll("task_notices", { recipient: text, seq: integer, kind: text }, notices)
+  const { sql } = yield* Desk
+  for (const table of ["task_events", "tasks", "task_terms"]) yield* noteGrowth(sql, table, revisions.length)
+  yield* refuseCycles(revisions)
+  return { revisions, unblocked: yield* refreshReadiness(revisions) }
+})
 
 /** Records what a rule decided for one task, which must have been read in this transaction. */
 export const commit = (task: Task, changes: ReadonlyArray<Change>): Query<Appended & { readonly task: Task }, Cycle> =>

@@ -3,7 +3,7 @@ import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
 import { jsonList } from "../../store/mod.ts"
 import { TaskNotFound } from "../errors.ts"
 import { foldId, slug, type Task } from "../task.ts"
-import { type Query, query } from "./desk.ts"
+import { Desk, type Query, type Querying, query } from "./desk.ts"
 
 const parse = ({ document }: { readonly document: string }): Task => JSON.parse(document)
 
@@ -33,21 +33,19 @@ export const allTasks: Query<ReadonlyArray<Task>> = query(({ sql, project }) =>
   ),
 )
 
-export const getTask = (id: string): Query<Task, TaskNotFound> =>
-  query(({ sql, project }) =>
-    Effect.gen(function* () {
-      const [task] = yield* loadTasks([id])
-      if (task) return task
-      const known = yield* sql<{ id: string }>`select id from tasks where project_id = ${project.id}`
-      const ids = known.map((row) => row.id)
-      const numbered = ids.filter((each) => each.endsWith(`-${id}`))
-      const near = numbered.length > 0 ? numbered.slice(0, 3) : nearMatches(id, ids)
-      return yield* new TaskNotFound({
-        message: `no task has the id ${id}${didYouMean(near)}`,
-        hint: command`task list`,
-      })
-    }),
-  )
+export const getTask = Effect.fnUntraced(function* (id: string): Querying<Task, TaskNotFound> {
+  const { sql, project } = yield* Desk
+  const [task] = yield* loadTasks([id])
+  if (task) return task
+  const known = yield* sql<{ id: string }>`select id from tasks where project_id = ${project.id}`
+  const ids = known.map((row) => row.id)
+  const numbered = ids.filter((each) => each.endsWith(`-${id}`))
+  const near = numbered.length > 0 ? numbered.slice(0, 3) : nearMatches(id, ids)
+  return yield* new TaskNotFound({
+    message: `no task has the id ${id}${didYouMean(near)}`,
+    hint: command`task list`,
+  })
+})
 
 /** An id as the store spells it. */
 export const resolveId = (id: string): Query<string, TaskNotFound> => Effect.map(getTask(id), (task) => task.id)
@@ -96,16 +94,14 @@ export const allocateIds = (count: number): Query<ReadonlyArray<string>> =>
   )
 
 /** Moves the counter past imported ids that look like the project's own. */
-export const reserveIds = (ids: Iterable<string>): Query<void> =>
-  query(({ sql, project }) =>
-    Effect.gen(function* () {
-      const [row] = yield* sql<{ prefix: string; last_number: number }>`
+export const reserveIds = Effect.fnUntraced(function* (ids: Iterable<string>): Querying<void> {
+  const { sql, project } = yield* Desk
+  const [row] = yield* sql<{ prefix: string; last_number: number }>`
         select prefix, last_number from task_numbers where project_id = ${project.id}`
-      const prefix = row?.prefix ?? prefixFor(project)
-      const own = new RegExp(`^${prefix}-([1-9]\\d{0,8})$`, "i")
-      let last = row?.last_number ?? 0
-      for (const id of ids) last = Math.max(last, Number(own.exec(id)?.[1] ?? 0))
-      yield* sql`insert into task_numbers (project_id, prefix, last_number) values (${project.id}, ${prefix}, ${last})
+  const prefix = row?.prefix ?? prefixFor(project)
+  const own = new RegExp(`^${prefix}-([1-9]\\d{0,8})$`, "i")
+  let last = row?.last_number ?? 0
+  for (const id of ids) last = Math.max(last, Number(own.exec(id)?.[1] ?? 0))
+  yield* sql`insert into task_numbers (project_id, prefix, last_number) values (${project.id}, ${prefix}, ${last})
         on conflict (project_id) do update set last_number = excluded.last_number`
-    }),
-  )
+})

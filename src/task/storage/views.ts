@@ -5,7 +5,7 @@ import { keysOf } from "../../contract/mod.ts"
 import { blockersOf } from "../rules/graph.ts"
 import type { Obstacles } from "../rules/lifecycle.ts"
 import { isDeferred, isStale, type Task, taskFields } from "../task.ts"
-import { type Query, query } from "./desk.ts"
+import { Desk, type Query, type Querying, query } from "./desk.ts"
 import { surroundingsOf } from "./graph.ts"
 import { loadEvents } from "./journal.ts"
 import { among, claimable, selectRows } from "./listing.ts"
@@ -32,6 +32,7 @@ export const TaskView = Schema.Struct({
 export type TaskView = typeof TaskView.Type
 
 const LATEST_NOTES = 3
+const VIEW_FIELDS = keysOf(taskFields)
 
 const blockedBy = ({ id }: Task): Query<ReadonlyArray<string>> =>
   query(({ sql, project }) =>
@@ -41,48 +42,45 @@ const blockedBy = ({ id }: Task): Query<ReadonlyArray<string>> =>
     ),
   )
 
-export const viewOf = (task: Task, notes: "latest" | "all" = "latest"): Query<TaskView> =>
-  query(({ project, by }) =>
-    Effect.gen(function* () {
-      const blocked_by = yield* blockedBy(task)
-      const noted = yield* loadEvents({
-        tasks: [task.id],
-        type: "noted",
-        limit: notes === "all" ? undefined : LATEST_NOTES,
-      })
-      return {
-        ...Struct.pick(task, ...keysOf(taskFields)),
-        project_id: project.id,
-        ready: task.status === "open" && blocked_by.length === 0 && !isDeferred(task, by.now),
-        stale: isStale(task, by.now),
-        blocked_by,
-        notes: noted.map(({ seq, at, actor, data }) => ({
-          seq,
-          at,
-          actor,
-          text: data.text ?? "",
-          untrusted: data.comment !== undefined,
-        })),
-      }
-    }),
-  )
+export const viewOf = Effect.fnUntraced(function* (task: Task, notes: "latest" | "all" = "latest"): Querying<TaskView> {
+  const { project, by } = yield* Desk
+  const blocked_by = yield* blockedBy(task)
+  const noted = yield* loadEvents({
+    tasks: [task.id],
+    type: "noted",
+    limit: notes === "all" ? undefined : LATEST_NOTES,
+  })
+  // Assigned, since V8 makes new hidden classes each time that fields follow a spread.
+  return Object.assign(Struct.pick(task, ...VIEW_FIELDS), {
+    project_id: project.id,
+    ready: task.status === "open" && blocked_by.length === 0 && !isDeferred(task, by.now),
+    stale: isStale(task, by.now),
+    blocked_by,
+    notes: noted.map(({ seq, at, actor, data }) => ({
+      seq,
+      at,
+      actor,
+      text: data.text ?? "",
+      untrusted: data.comment !== undefined,
+    })),
+  })
+})
 
 export const NO_OBSTACLES: Obstacles = { blockers: [], children: [] }
 
-export const obstaclesOf = (task: Task): Query<Obstacles> =>
-  Effect.gen(function* () {
-    const ids = yield* blockedBy(task)
-    if (ids.length === 0) return NO_OBSTACLES
-    const graph = yield* surroundingsOf([task.id])
-    const waits = blockersOf(graph, task.id)
-    const children = new Set(graph.get(task.id)?.children)
-    const free = new Set((yield* selectRows({ where: [among(ids), yield* claimable] })).map(({ id }) => id))
-    const obstacles = (yield* selectRows({ where: [among(ids)] })).map(({ id, status }) => {
-      const owner = waits.find(({ blocker }) => blocker.id === id)?.owner
-      return { id, status, through: owner === task.id ? undefined : owner, claimable: free.has(id) }
-    })
-    return {
-      blockers: obstacles.filter(({ id }) => !children.has(id)),
-      children: obstacles.filter(({ id }) => children.has(id)),
-    }
+export const obstaclesOf = Effect.fnUntraced(function* (task: Task): Querying<Obstacles> {
+  const ids = yield* blockedBy(task)
+  if (ids.length === 0) return NO_OBSTACLES
+  const graph = yield* surroundingsOf([task.id])
+  const waits = blockersOf(graph, task.id)
+  const children = new Set(graph.get(task.id)?.children)
+  const free = new Set((yield* selectRows({ where: [among(ids), yield* claimable] })).map(({ id }) => id))
+  const obstacles = (yield* selectRows({ where: [among(ids)] })).map(({ id, status }) => {
+    const owner = waits.find(({ blocker }) => blocker.id === id)?.owner
+    return { id, status, through: owner === task.id ? undefined : owner, claimable: free.has(id) }
   })
+  return {
+    blockers: obstacles.filter(({ id }) => !children.has(id)),
+    children: obstacles.filter(({ id }) => children.has(id)),
+  }
+})
