@@ -7,25 +7,36 @@ import { Store } from "../store/mod.ts"
 import { TaskMemory } from "../task/mod.ts"
 import type * as Briefing from "./nudges/briefing.ts"
 
-/** Reads the caller's memory. Loading search adds a tenth to a command's time, so a project with none is spared it. */
-export const fromMemory = <A, E, R>(
-  read: (lookups: typeof Briefing, project: string) => Effect.Effect<ReadonlyArray<A>, E, R>,
-) =>
-  Effect.gen(function* () {
-    const store = yield* Store
-    const project = Option.getOrUndefined(yield* (yield* Projects).current)?.project.id
-    if (project === undefined || !(yield* store.read(hasMemory(project)))) return []
-    return yield* store.read(read(yield* Effect.promise(() => import("./nudges/briefing.ts")), project))
-  })
+const loadBriefing = Effect.promise(() => import("./nudges/briefing.ts"))
 
-export const layerTaskMemory: Layer.Layer<TaskMemory, never, SearchIndex> = Layer.effect(
-  TaskMemory,
+/** Reads the caller's memory. Loading search adds a tenth to a command's time, so a project with none is spared it. */
+export const fromMemory = Effect.fnUntraced(function* <A, E, R>(
+  read: (lookups: typeof Briefing, project: string) => Effect.Effect<ReadonlyArray<A>, E, R>,
+  load: Effect.Effect<typeof Briefing> = loadBriefing,
+) {
+  const store = yield* Store
+  const project = Option.getOrUndefined(yield* (yield* Projects).current)?.project.id
+  if (project === undefined || !(yield* store.read(hasMemory(project)))) return []
+  return yield* store.read(read(yield* load, project))
+})
+
+const taskMemory = (load: Effect.Effect<typeof Briefing>): Effect.Effect<TaskMemory["Type"], never, SearchIndex> =>
   Effect.map(SearchIndex, (index) => ({
     about: (title) =>
       Effect.provideService(
-        fromMemory(({ entriesForTask }, project) => entriesForTask(project, title)),
+        fromMemory(({ entriesForTask }, project) => entriesForTask(project, title), load),
         SearchIndex,
         index,
       ),
-  })),
+  }))
+
+export const layerTaskMemory: Layer.Layer<TaskMemory, never, SearchIndex> = Layer.effect(
+  TaskMemory,
+  taskMemory(loadBriefing),
+)
+
+/** For a worker, whose claims run in one transaction that cannot wait for code to load. */
+export const layerTaskMemoryLoaded: Layer.Layer<TaskMemory, never, SearchIndex> = Layer.effect(
+  TaskMemory,
+  Effect.flatMap(loadBriefing, (briefing) => taskMemory(Effect.succeed(briefing))),
 )

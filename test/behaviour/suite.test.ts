@@ -164,6 +164,12 @@ describe.each(backends)("on $name", ({ layer, skip = false }) => {
     expect(yield* found("coupon", `--project ${project}x`)).toEqual([])
   })
 
+  scenario("a claim brings what memory holds on its task", function* () {
+    yield* write(bug("deadlock", "Checkout deadlocks when two carts share a coupon"))
+    yield* ok("task add 'Mend the checkout deadlock with a shared coupon'")
+    expect((yield* ok("task claim --next")).memory).toMatchObject([{ key: "bug_pattern:deadlock" }])
+  })
+
   scenario("secrets are taken out before they are stored", function* () {
     const token = `ghp_${"a1B2c3".repeat(6)}`
     expect(yield* ok(`record --type preference --summary 'Deploy with ${token}'`)).toMatchObject({ redacted: true })

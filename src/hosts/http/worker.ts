@@ -5,7 +5,7 @@ import * as Layer from "effect/Layer"
 import * as ManagedRuntime from "effect/ManagedRuntime"
 import { Feedback, type ServedOn } from "../../contract/mod.ts"
 import * as Graph from "../../graph/mod.ts"
-import { contextShow, LearnOperations, layerHoldings, layerTaskMemory, nudge, prime } from "../../loop/mod.ts"
+import { contextShow, LearnOperations, layerHoldings, layerTaskMemoryLoaded, nudge, prime } from "../../loop/mod.ts"
 import { Redactor } from "../../model/mod.ts"
 import {
   BindingOperations,
@@ -67,7 +67,7 @@ export const layerWorker = (env: Environment = {}): Layer.Layer<Exclude<WorkerSe
   Layer.mergeAll(
     Layer.provideMerge(Projects.layer, Ids.layerRandom),
     layerHoldings,
-    layerTaskMemory,
+    layerTaskMemoryLoaded,
     Redactor.layer,
     Layer.succeed(Settings, Settings.make(env, "the environment", Effect.succeed({ text: "", document: {} }))),
     Layer.succeed(Feedback, { ...Feedback.silent, warn: Console.error }),

@@ -1,0 +1,88 @@
+import { SqlClient } from "@effect/sql/SqlClient"
+import { expect, it } from "@effect/vitest"
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import { Store, StoreBusy } from "../../src/store/mod.ts"
+import { inBatches } from "../../src/team/batches.ts"
+import { groupCommit } from "../../src/team/mod.ts"
+import { ok } from "../graph/support.ts"
+import { newKey, scenario, served } from "../support/server.ts"
+
+const together = (effects) => Effect.all(effects, { concurrency: "unbounded" })
+
+it.effect("a caller never shares a run that began before it came, and outlives the first caller", () =>
+  Effect.gen(function* () {
+    const [started, release] = [yield* Deferred.make(), yield* Deferred.make()]
+    const ask = inBatches(Effect.yieldNow(), (items) =>
+      Effect.as(Effect.zipRight(Deferred.succeed(started, true), release), items.join()),
+    )
+    const [first, second] = [yield* Effect.fork(ask("a")), yield* Effect.fork(ask("b"))]
+    yield* started
+    const late = yield* Effect.fork(together([ask("c"), ask("d")]))
+    yield* Fiber.interruptFork(first)
+    yield* Deferred.succeed(release, true)
+    expect([yield* second, yield* late]).toEqual(["a,b", ["c,d", "c,d"]])
+  }),
+)
+
+it.effect("a crowd is served in batches of a bounded size, each caller once", () =>
+  Effect.gen(function* () {
+    const batches = []
+    const ask = inBatches(Effect.yieldNow(), (items) => Effect.sync(() => batches.push(items)))
+    const crowd = Array.from({ length: 150 }, (_, n) => n)
+    yield* together(crowd.map(ask))
+    expect(batches.map(({ length }) => length)).toEqual([64, 64, 22])
+    expect(batches.flat()).toEqual(crowd)
+  }),
+)
+
+scenario("writes that come together commit together, and one that fails takes no other with it", function* () {
+  const store = yield* Store
+  const run = (statement) => Effect.flatMap(SqlClient, (sql) => sql.unsafe(statement).values)
+  yield* store.write(run("create table words (word text primary key)"))
+  let transactions = 0
+  const count = Effect.sync(() => transactions++)
+  const commit = groupCommit({ ...store, writeShared: (body) => Effect.zipRight(count, store.writeShared(body)) })
+  const add = (...words) =>
+    commit(
+      undefined,
+      Effect.as(
+        Effect.forEach(words, (word) => run(`insert into words values ('${word}')`)),
+        { status: 200, body: words.join() },
+      ),
+    ).pipe(Effect.match({ onSuccess: ({ body }) => body, onFailure: () => "failed" }))
+
+  expect(yield* together([add("a"), add("b"), add("c")])).toEqual(["a", "b", "c"])
+  expect(transactions).toBe(1)
+  expect(yield* together([add("d"), add("half", "a"), add("e")])).toEqual(["d", "failed", "e"])
+  expect((yield* store.read(run("select word from words order by word"))).flat()).toEqual(["a", "b", "c", "d", "e"])
+})
+
+scenario("a busy store is waited for once, not once for each write of a batch", function* () {
+  let waits = 0
+  const writeShared = () =>
+    Effect.zipRight(
+      Effect.sync(() => waits++),
+      new StoreBusy({ message: "locked" }),
+    )
+  const commit = groupCommit({ ...(yield* Store), writeShared })
+  const write = () => Effect.flip(commit(undefined, Effect.succeed({ status: 200, body: "" })))
+  expect(yield* together([write(), write(), write()])).toMatchObject(Array(3).fill({ _tag: "store_busy" }))
+  expect(waits).toBe(1)
+})
+
+scenario("requests that come together each keep their own key, project and answer", function* () {
+  for (const name of ["shop", "blog"]) yield* ok(`project create ${name}`)
+  const [ada, bo] = [yield* newKey("ada", "--project", "shop"), yield* newKey("bo", "--project", "blog")]
+  const { call } = yield* served()
+  const answers = yield* together([
+    call("/v1/task/add", { key: ada, body: { title: "A" } }),
+    call("/v1/task/add", { key: "orlop_wrong", body: { title: "X" } }),
+    call("/v1/task/add", { key: bo, body: { title: "B", after: ["nothing"] } }),
+    call("/v1/task/add?project=shop", { key: bo, body: { title: "Y" } }),
+    call("/v1/task/add", { key: bo, body: { title: "B" } }),
+  ])
+  expect(answers.map(({ status, json }) => json.id ?? status)).toEqual(["shop-1", 401, 404, 403, "blog-1"])
+  expect((yield* ok("task log --project blog")).events).toMatchObject([{ actor: "bo" }])
+})
