@@ -7,7 +7,7 @@ import { drain, post } from "../support/drain.mjs"
 import { bareNode, machine, median, node, orlop, race, report, run } from "./harness.mjs"
 
 const TASKS = 5000
-const SECONDS = Number(process.env.ORLOP_BENCH_SECONDS ?? 10)
+const SECONDS = Number(process.env.ORLOP_BENCH_SECONDS ?? 20)
 const READS = 1000
 const WRITES = 300
 
@@ -90,25 +90,47 @@ const floor = await start(
 const [floorReads] = await mixed(floor.url, 1, 3)
 floor.child.kill()
 
+/** As many requests of that mix as 32 clients can get answered, each waiting for its last. */
+const flatOut = async (url, seconds) => {
+  const end = performance.now() + seconds * 1000
+  let sent = 0
+  const client = async () => {
+    while (performance.now() < end) {
+      const n = sent++
+      const { status } = await (n % 13 < 3 ? write(url)(n) : read(url)(n))
+      if (status !== 200) throw new Error(`a request was answered with ${status}`)
+    }
+  }
+  await Promise.all(Array.from({ length: 32 }, client))
+  return sent / seconds
+}
+
+/** Memory rises and falls with each collection, so spells of load are compared by their peaks. */
+const withPeak = async (load) => {
+  const samples = []
+  const timer = setInterval(() => samples.push(usageOf(server.child)), 1000)
+  const result = await load.finally(() => clearInterval(timer))
+  return [result, Math.max(...(await Promise.all(samples)).map(({ megabytes }) => megabytes))]
+}
+
 await mixed(server.url, 0.3, 5)
 await mixed(server.url, 1, SECONDS / 2)
 const before = await usageOf(server.child)
 const [reads, writes] = await mixed(server.url, 1, SECONDS)
-const middle = await usageOf(server.child)
-const more = await mixed(server.url, 1, SECONDS)
-const requests = reads.length + writes.length + more.flat().length
 const after = await usageOf(server.child)
+const [, earlier] = await withPeak(flatOut(server.url, SECONDS))
+const [most, later] = await withPeak(flatOut(server.url, SECONDS))
 
 const timing = (sorted) => ({ unit: "ms", atMost: 100, note: `median ${median(sorted).toFixed(1)} ms` })
 report(`p99 of ${READS} reads a second, beside the writes`, p99(reads), timing(reads))
 report(`p99 of ${WRITES} writes a second, beside the reads`, p99(writes), timing(writes))
 report("p99 of an empty Node server under the same load", p99(floorReads), { unit: "ms" })
-report("server CPU for one second of that load", (after.cpuMs - before.cpuMs) / (requests / (READS + WRITES)), {
-  unit: "ms",
-})
-report(`memory after ${requests} more requests / before`, after.megabytes / before.megabytes, {
+const secondsOfLoad = (reads.length + writes.length) / (READS + WRITES)
+report("server CPU for one second of that load", (after.cpuMs - before.cpuMs) / secondsOfLoad, { unit: "ms" })
+report("requests a second, flat out", most, { unit: "" })
+report(`peak memory over ${Math.round(most * SECONDS)} more requests / before`, later / earlier, {
   atMost: 1.15,
-  note: `${[before, middle, after].map(({ megabytes }) => megabytes.toFixed(0)).join(", ")} MB`,
+  note: `${earlier.toFixed(0)}, then ${later.toFixed(0)} MB`,
 })
 
 const client = { ...place, env: { ...place.env, ORLOP_URL: server.url, ORLOP_API_KEY: key } }
