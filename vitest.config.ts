@@ -7,7 +7,7 @@ const onPostgres = {
 
 export default defineConfig(({ mode }) => ({
   test: {
-    include: ["test/**/*.test.ts", "examples/**/*.test.ts"],
+    include: mode === "faults" ? ["test/faults/*.faults.ts"] : ["test/**/*.test.ts", "examples/**/*.test.ts"],
     // The drain takes minutes, so it runs with the rest of `npm run test:postgres`.
     exclude: ["**/node_modules/**", ...(mode === "postgres" ? [] : ["test/e2e/drain.test.ts"])],
     setupFiles: ["test/support/isolate.ts"],

@@ -1,5 +1,6 @@
 export * from "./collections.ts"
 export * from "./description.ts"
+export * from "./faults.ts"
 export * from "./feedback.ts"
 export * from "./fields.ts"
 export * from "./hint.ts"

@@ -1,6 +1,5 @@
-import * as Cause from "effect/Cause"
+import type * as Cause from "effect/Cause"
 import * as Data from "effect/Data"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 
 /** The one map from an error's class to its exit code and HTTP status. */
@@ -80,13 +79,6 @@ export const problemJson = ({ _tag, message, missing, hint, detail }: Problem): 
   hint,
   detail,
 })
-
-/** The problem that ended an effect. A defect becomes one that names it. */
-export const problemIn = (cause: Cause.Cause<Problem>): Problem =>
-  Option.getOrElse(
-    Cause.failureOption(cause),
-    () => new Unexpected({ message: `unexpected fault: ${messageOf(Cause.squash(cause))}` }),
-  )
 
 export const messageOf = (cause: unknown): string => (cause instanceof Error ? cause.message : String(cause))
 

@@ -20,6 +20,7 @@ import {
   loadHead,
   type Revisions,
   saveHead,
+  timeAfter,
   valuesOf,
 } from "./storage/revisions.ts"
 import { claimPages, entityPages } from "./storage/scan.ts"
@@ -220,6 +221,7 @@ export const erase = (project: string, doomed: Revisions): Query<void, SearchInd
     const head = yield* loadHead(project)
     yield* saveHead(project, {
       ...head,
+      recorded_at: yield* timeAfter(head),
       versions: bumped(head.versions, new Set(doomed.claims.map(({ value }) => value.subgraph))),
     })
   })

@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { ioFailed } from "../contract/mod.ts"
-import { writeAtomically } from "./files.ts"
+import { writeAtomically } from "./drafts.ts"
 import { Machine } from "./machine.ts"
 
 /** A URL that a secret may be sent to: encrypted, or on this machine. */

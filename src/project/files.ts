@@ -2,7 +2,6 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { byteSize, InvalidData, type IoFailed, ioFailed, NotFound } from "../contract/mod.ts"
-import { Ids } from "../store/mod.ts"
 import { MAX_INPUT_BYTES, Machine } from "./machine.ts"
 
 export class FileNotFound extends NotFound("file_not_found") {}
@@ -50,18 +49,3 @@ export const readUserText = (
       catch: () => new InvalidFile({ message: `${name} is not UTF-8 text; save it as UTF-8` }),
     })
   })
-
-/** Replaces a file in one step, readable by its owner only: a crash leaves the old text or the new. */
-export const writeAtomically = (path: string, text: string): Effect.Effect<void, IoFailed, FileSystem | Path | Ids> =>
-  Effect.gen(function* () {
-    const fs = yield* FileSystem
-    // Writing to the link's target keeps a symbolic link in place.
-    const target = yield* Effect.orElseSucceed(fs.realPath(path), () => path)
-    const draft = `${target}.${yield* (yield* Ids).hex(8)}.tmp`
-    yield* fs.makeDirectory((yield* Path).dirname(target), { recursive: true, mode: 0o700 })
-    yield* fs.writeFileString(draft, text, { mode: 0o600 }).pipe(
-      Effect.zipRight(Effect.scoped(Effect.flatMap(fs.open(draft, { flag: "r+" }), (file) => file.sync))),
-      Effect.zipRight(fs.rename(draft, target)),
-      Effect.onError(() => Effect.ignore(fs.remove(draft))),
-    )
-  }).pipe(Effect.mapError(ioFailed(`write ${path}`)))

@@ -1,6 +1,7 @@
 export * from "./accounts.ts"
 export * from "./backend.ts"
 export * from "./caller.ts"
+export * from "./drafts.ts"
 export * from "./errors.ts"
 export * from "./files.ts"
 export * from "./holdings.ts"
@@ -29,3 +30,4 @@ export {
 export { chooseHosted } from "./saving.ts"
 export * from "./setting.ts"
 export * from "./settings.ts"
+export * from "./staging.ts"

@@ -43,7 +43,12 @@ export class Store extends Context.Tag("orlop/Store")<Store, Database>() {}
 export class LocalDatabases extends Context.Tag("orlop/LocalDatabases")<
   LocalDatabases,
   {
-    readonly open: (path: string, migrations: ReadonlyArray<Migration>) => Effect.Effect<Database, never, Scope.Scope>
+    /** `remedy` says what to do if the file is damaged, where that is not to restore a backup. */
+    readonly open: (
+      path: string,
+      migrations: ReadonlyArray<Migration>,
+      remedy?: string,
+    ) => Effect.Effect<Database, never, Scope.Scope>
     /** Writes a database, as it is at one moment, to a new file. */
     readonly snapshot: (path: string, copy: string) => Effect.Effect<void, StoreError>
     /** Holds a lock across processes until the scope closes or the process dies. Fails at once if it is held. */

@@ -3,9 +3,9 @@ import { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import * as FiberRef from "effect/FiberRef"
 import * as Predicate from "effect/Predicate"
-import { messageOf } from "../contract/mod.ts"
+import { diskFull, messageOf, notPermitted } from "../contract/mod.ts"
 import type { Database, Transaction } from "./database.ts"
-import { StoreBusy, type StoreError, StoreFailed, StoreUnusable } from "./errors.ts"
+import { StoreBusy, StoreDamaged, type StoreError, StoreFailed, StoreUnusable } from "./errors.ts"
 import type { Migration } from "./migrator.ts"
 import { bracketed, classified, migrating, once, SAVEPOINT } from "./transactions.ts"
 
@@ -19,24 +19,30 @@ export const SQLITE_PRAGMAS: ReadonlyArray<string> = [
   "foreign_keys = on",
 ]
 
-/** Names what SQLite or the file system reported, and the way out. */
-export const sqliteError = (location: string, error: unknown): StoreError => {
+const RESTORE = "move it away, then restore a backup or start anew"
+
+/** Names what SQLite or the file system reported, and the way out. `remedy` is for a file that is damaged. */
+export const sqliteError = (location: string, error: unknown, remedy = RESTORE): StoreError => {
   const cause = error instanceof SqlError ? error.cause : error
   const code = Predicate.hasProperty(cause, "code") ? String(cause.code) : ""
   const unusable = (why: string) => new StoreUnusable({ message: `${location} ${why} (${messageOf(cause)})` })
   if (/BUSY|LOCKED|PROTOCOL/.test(code)) {
     return new StoreBusy({ message: `${location} is locked by another process; nothing was changed, so try again` })
   }
-  if (/CORRUPT|NOTADB/.test(code)) return unusable("is damaged; move it away, then restore a backup or start anew")
-  if (/FULL|ENOSPC|EDQUOT/.test(code)) return unusable("cannot grow; free some disk space")
-  if (/READONLY|CANTOPEN|PERM|EACCES|EROFS|ENOTDIR|EEXIST/.test(code)) {
-    return unusable("cannot be written; check that ORLOP_HOME is a folder that you may write to")
-  }
+  if (/CORRUPT|NOTADB/.test(code)) return new StoreDamaged({ message: `${location} is damaged; ${remedy}` })
+  if (/FULL|SHMSIZE|ENOSPC|EDQUOT/.test(code)) return diskFull(`cannot write ${location}`)
+  if (/READONLY|CANTOPEN|PERM|EACCES|EROFS/.test(code)) return notPermitted(`cannot write ${location}`)
+  if (/ENOTDIR|EEXIST/.test(code)) return unusable("cannot be made; check that ORLOP_HOME is a folder")
+  // SQLite reports a quota, or a limit on the size of files, as it does a failing disk.
+  if (/IOERR_(WRITE|FSYNC|TRUNCATE)/.test(code))
+    return unusable("cannot be written; check your disk quota, any limit on file size, and the disk itself")
   return new StoreFailed({ message: `${location}: ${messageOf(cause)}` })
 }
 
 export interface SqliteDriver {
   readonly location: string
+  /** What to do if the file is damaged, where that is not to restore a backup. */
+  readonly remedy?: string | undefined
   readonly exists: Effect.Effect<boolean>
   /** Opens the one connection. Called again only after it failed. */
   readonly connect: Effect.Effect<SqlClient, StoreError>
@@ -48,7 +54,7 @@ export const sqliteDatabase = (driver: SqliteDriver, migrations: ReadonlyArray<M
   const connection = once(driver.connect)
   const turn = Effect.unsafeMakeSemaphore(1)
   const inTransaction = FiberRef.unsafeMake(false)
-  const asStore = classified((error) => sqliteError(location, error))
+  const asStore = classified((error) => sqliteError(location, error, driver.remedy))
 
   const transaction =
     (begin: string): Transaction =>

@@ -9,6 +9,7 @@ export class InvalidTrajectory extends InvalidData("invalid_trajectory") {}
 export class NoEmbeddings extends Refused("no_embeddings") {}
 export class EmbeddingMismatch extends InvalidData("embedding_mismatch") {}
 export class CorpusChanged extends Unavailable("corpus_changed") {}
+export class CorpusDamaged extends NeedsOperator("corpus_damaged") {}
 
 export class SqlSyntax extends Usage("sql_syntax") {}
 export class SqlInvalid extends InvalidData("sql_invalid") {}

@@ -23,8 +23,8 @@ describe("the process", () => {
 
   it.skipIf(!fs.existsSync("/dev/full"))("fails when its answer cannot be written", () => {
     expect(inShell(sandbox(), "orlop --version >/dev/full")).toMatchObject({
-      status: 1,
-      stderr: expect.stringContaining("ENOSPC"),
+      status: 78,
+      stderr: "error: the command ran, but its answer was not written: the disk is full; free some space\n",
     })
   })
 
@@ -75,7 +75,7 @@ describe("the store", () => {
     new Database(file).exec("insert into migrations values ('9999_future')").close()
     await expectRefusal("store_newer")
     fs.writeFileSync(file, "not a database ".repeat(100))
-    await expectRefusal("store_unusable")
+    await expectRefusal("store_damaged")
   })
 
   it("names ORLOP_HOME when that is not a folder", async () => {
@@ -113,17 +113,29 @@ describe("the code cache", () => {
 
   it("is made when missing, reused, and made again when stale", async () => {
     const { cache, list, files } = uncached()
-    const inodes = () => files().map((file) => fs.statSync(file).ino)
+    const times = () => files().map((file) => fs.statSync(file).mtimeMs)
     await list()
-    const made = inodes()
+    const made = times()
     expect(made.length).toBeGreaterThan(1)
     await list()
-    expect(inodes()).toEqual(made)
+    expect(times()).toEqual(made)
 
     for (const file of files()) fs.truncateSync(file, 100)
     fs.writeFileSync(join(cache, "main-older.cjs.11-x64"), "")
     await list()
     expect(files().map((file) => fs.statSync(file).size > 100)).toEqual(made.map(() => true))
+  })
+
+  it("is made again when it is damaged within, which V8 would not notice", async () => {
+    const { list, files } = uncached()
+    await list()
+    const damaged = files().map((file) => {
+      const bytes = fs.readFileSync(file).fill(0x55, 200, 400)
+      fs.writeFileSync(file, bytes)
+      return bytes
+    })
+    await list()
+    expect(files().filter((file, at) => fs.readFileSync(file).equals(damaged[at]))).toEqual([])
   })
 
   it("costs only time when it cannot be written", async () => {

@@ -391,6 +391,16 @@ describe("8. racing runtimes leave one holder; a resource has one open attempt",
   )
 
   it.effect(
+    "a clock that is set back revives neither a released lease nor a dead engine's",
+    onRig(function* (rig) {
+      let writes = 0
+      yield* rig.session(cycle(undefined), () => Effect.succeed(++writes === 3 ? "crash" : undefined))
+      for (const ms of [-3_600_000, -5000]) yield* rig.tick(ms)
+      expect(yield* rig.read(State.lease.get)).toMatchObject({ generation: 3 })
+    }),
+  )
+
+  it.effect(
     "two goals on one resource take turns, the higher priority first",
     onRig(function* (rig) {
       rig.lab.slow = true

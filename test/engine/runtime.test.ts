@@ -4,6 +4,7 @@ import * as Fiber from "effect/Fiber"
 import * as TestClock from "effect/TestClock"
 import { DAY_MS, HOUR_MS, Remote } from "../../src/contract/mod.ts"
 import * as Engine from "../../src/engine/mod.ts"
+import { Session } from "../../src/engine/runtime/session.ts"
 import * as State from "../../src/engine/storage/state.ts"
 import { BrainCalls, Events } from "../../src/engine/storage/tables.ts"
 import { LEVEL, labManifest, makeLab } from "./lab.ts"
@@ -220,6 +221,20 @@ it.effect(
 describe.skipIf(process.env.ORLOP_TEST_MODE === "postgres")("the loop, on the test clock", () => {
   const running = (rig) =>
     Effect.fork(Effect.provideService(Engine.run.call({}), Engine.BuiltInPlugins, [rig.lab.installed]))
+
+  it.effect(
+    "goes on polling when the clock is set back",
+    onRig(function* (rig) {
+      const polls = Effect.gen(function* () {
+        const { watch } = yield* Session
+        yield* watch.observe()
+        rig.time.now -= 3_600_000
+        yield* watch.observe()
+        return watch.nextPollAt() - rig.time.now
+      })
+      expect(yield* yield* rig.session(polls)).toBeLessThan(60_000)
+    }),
+  )
 
   it.effect(
     "acts on an event at once, on a lost one at the next poll, and stops when its lease is taken",

@@ -47,6 +47,18 @@ paired("both sides end with the same claims, and an ending is carried and stays"
   expect(yield* here(triples())).toEqual(["service:api DEPENDS_ON service:db", "service:api DEPENDS_ON service:queue"])
 })
 
+paired("changes made while the clock is set back are carried in their order", function* ({ here, there }) {
+  yield* here(write(uses("db")))
+  yield* TestClock.setTime(Date.UTC(2025, 1, 1))
+  expect(yield* triples()).toHaveLength(1)
+  yield* retract("service:db")
+  yield* ok("cloud push")
+  yield* write(uses("db"))
+  yield* ok("cloud push")
+  yield* ok("cloud pull")
+  expect([yield* triples(), yield* there(triples())]).toEqual(Array(2).fill(["service:api DEPENDS_ON service:db"]))
+})
+
 paired("what both sides changed is reported, whichever wins", function* ({ here, there }) {
   const owner = (team) => claim("service:api", "OWNED_BY", `team:${team}`)
   yield* here(write(uses("db"), uses("cache"), owner("first")))

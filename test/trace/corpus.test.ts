@@ -1,4 +1,14 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs"
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs"
 import { join } from "node:path"
 import { describe, expect, it } from "@effect/vitest"
 import * as TestClock from "effect/TestClock"
@@ -104,6 +114,35 @@ describe("reading files", () => {
 
       session("s", [...bulk("n1"), ...replies("n2", "n3", "n4", "n5", "n6", "n7", "n8")])
       expect((yield* total).responses).toBe(8)
+    }),
+  )
+
+  it.effect(
+    "a file from before the clock was set back counts as quiet",
+    onMachine(function* ({ session }) {
+      utimesSync(session("ahead", replies("m1")), new Date("2027-01-01"), new Date("2027-01-01"))
+      expect(yield* answer(["trace", "materialize", "--quiesce-seconds", "300"])).toMatchObject({ materialized: 1 })
+    }),
+  )
+
+  it.effect(
+    "a damaged file is named, and its hints lead back to every session that still has a transcript",
+    onMachine(function* ({ session, env }) {
+      session("kept", replies("m1"))
+      const gone = session("gone", replies("m2"))
+      yield* sync()
+      rmSync(gone)
+      const file = join(env.ORLOP_HOME, "trace/segments/1-0.steps.parquet")
+      writeFileSync(file, readFileSync(file).fill(0x55, 4, 300))
+      for (const way of ["trace materialize --force", "trace forget gone --force"]) {
+        const { exitCode, json } = yield* orlop(["trace", "query", "from steps"])
+        expect([exitCode, json.message, json.hint]).toEqual([
+          78,
+          ...[file, way].map((text) => expect.stringContaining(text)),
+        ])
+        yield* answer(argvOf(json.hint))
+      }
+      expect(yield* column("select message from steps")).toEqual(["reply m1"])
     }),
   )
 

@@ -18,7 +18,8 @@ import {
 import { Store } from "../../store/mod.ts"
 import { UnknownId } from "../errors.ts"
 import { loadRegistry } from "../plugin/registry.ts"
-import { hasPassed, Strings } from "../rules/fields.ts"
+import { Strings } from "../rules/fields.ts"
+import { isLive } from "../rules/lease.ts"
 import { MODE_MEANS } from "../rules/mode.ts"
 import {
   Candidate,
@@ -60,7 +61,7 @@ const storedStatus = Effect.gen(function* () {
   const snapshot = yield* latestSnapshot
   const routines = yield* Routines.list({ states: OPEN_ROUTINE_STATES })
   return {
-    lease: lease && !hasPassed(lease.expires_at, yield* Clock.currentTimeMillis) ? lease : null,
+    lease: lease && isLive(lease, yield* Clock.currentTimeMillis) ? lease : null,
     executive: yield* State.executive.get,
     plugins: (yield* State.manifests.get).map(({ id }) => id),
     plugin_failures: yield* State.pluginFailures.get,

@@ -3,7 +3,7 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { command, ioFailed } from "../../contract/mod.ts"
-import { Machine } from "../../project/mod.ts"
+import { Machine, stagingBeside } from "../../project/mod.ts"
 import { NotEmpty } from "../errors.ts"
 import { MANIFEST_FILE } from "./manifest.ts"
 
@@ -62,9 +62,15 @@ export const scaffold = (name: string, template: Template, folder: string) =>
       }),
     )
 
-    yield* fs.makeDirectory(folder, { recursive: true })
+    // Half a plugin would make the next run refuse the folder.
+    yield* fs.makeDirectory(paths.dirname(folder), { recursive: true })
+    const staged = Option.isSome(there) ? folder : (yield* stagingBeside(folder)).contents
     for (const [file, text] of files) {
-      yield* fs.writeFileString(paths.join(folder, file), text.replaceAll(EXAMPLE_NAME, name))
+      yield* fs.writeFileString(paths.join(staged, file), text.replaceAll(EXAMPLE_NAME, name))
     }
+    if (staged !== folder) yield* fs.rename(staged, folder)
     return [...files.keys()].sort()
-  }).pipe(Effect.catchTag("SystemError", "BadArgument", (error) => ioFailed(`write a plugin to ${folder}`)(error)))
+  }).pipe(
+    Effect.scoped,
+    Effect.catchTag("SystemError", "BadArgument", (error) => ioFailed(`write a plugin to ${folder}`)(error)),
+  )

@@ -7,8 +7,15 @@ import type { Lease } from "./records.ts"
 const LEASE_MS = 15_000
 export const RENEW_MS = 5000
 
+/** What a released lease expires at: past, however far the clock is set back. */
+export const RELEASED = isoTime(0)
+
+/** One that would outlast two whole terms was given before the clock was set back, and its holder would have renewed it. */
+export const isLive = ({ expires_at }: Lease, now: number): boolean =>
+  !hasPassed(expires_at, now) && hasPassed(expires_at, now + 2 * LEASE_MS)
+
 export const acquire = (held: Lease | null, owner: string, now: number): Either.Either<Lease, LeaseHeld> =>
-  held && !hasPassed(held.expires_at, now)
+  held && isLive(held, now)
     ? Either.left(
         new LeaseHeld({
           message: `another engine is running on this store (${held.owner}); if it was killed, its lease ends within 15 s`,
@@ -25,6 +32,6 @@ export const hold = (held: Lease | null, generation: number, now: number): Eithe
   if (held?.generation !== generation) {
     return Either.left(new LeaseLost({ message: "another engine took over this store", hint: command`engine status` }))
   }
-  const isDue = hasPassed(held.expires_at, now + LEASE_MS - RENEW_MS)
+  const isDue = !isLive(held, now) || hasPassed(held.expires_at, now + LEASE_MS - RENEW_MS)
   return Either.right(isDue ? { ...held, expires_at: isoTime(now + LEASE_MS) } : held)
 }

@@ -16,7 +16,7 @@ export interface World {
 }
 
 export const isStale = ({ available, confirmed_at, freshness_seconds }: Target, now: number): boolean =>
-  !available || confirmed_at === null || now - Date.parse(confirmed_at) > freshness_seconds * 1000
+  !available || confirmed_at === null || Math.abs(now - Date.parse(confirmed_at)) > freshness_seconds * 1000
 
 export const isFresh = (world: World, targetId: string, now: number): boolean => {
   const watched = world.targets.get(targetId)

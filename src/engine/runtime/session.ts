@@ -5,12 +5,12 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schedule from "effect/Schedule"
-import { activeRemote, command, type Fault, isoTime } from "../../contract/mod.ts"
+import { activeRemote, command, type Fault } from "../../contract/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { Ids, Store, type StoreError, type Transaction } from "../../store/mod.ts"
 import { type LeaseLost, StoreElsewhere } from "../errors.ts"
 import { loadRegistry, type Registry } from "../plugin/registry.ts"
-import { acquire, hold, RENEW_MS } from "../rules/lease.ts"
+import { acquire, hold, RELEASED, RENEW_MS } from "../rules/lease.ts"
 import { type Ledger, loadLedger } from "../storage/ledger.ts"
 import * as State from "../storage/state.ts"
 import { ModelBrain } from "./model-brain.ts"
@@ -65,7 +65,7 @@ const takeLease = (owner: string) =>
       (taken) =>
         Effect.gen(function* () {
           if ((yield* State.lease.get)?.generation !== taken.generation) return
-          yield* State.lease.set({ ...taken, expires_at: isoTime(yield* Clock.currentTimeMillis) })
+          yield* State.lease.set({ ...taken, expires_at: RELEASED })
         }).pipe(store.write, Effect.ignore),
     ),
   )
@@ -127,7 +127,7 @@ export const withSession = <A, E, R>(body: Effect.Effect<A, E, R>) =>
     })
     // Every write renews the lease, so a beat is needed only when the engine is quiet or waits on a plugin.
     const heartbeat = Clock.currentTimeMillis.pipe(
-      Effect.flatMap((now) => (now - fencedAt < RENEW_MS / 2 ? Effect.void : write(Effect.void))),
+      Effect.flatMap((now) => (Math.abs(now - fencedAt) < RENEW_MS / 2 ? Effect.void : write(Effect.void))),
       Effect.catchTag("store_busy", () => Effect.void),
       Effect.schedule(Schedule.spaced(RENEW_MS)),
       Effect.zipRight(Effect.never),

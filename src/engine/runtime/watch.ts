@@ -58,6 +58,7 @@ const LONGEST_BACKOFF_MS = MINUTE_MS
 export const makeWatch = (registry: Registry, write: Fenced): Effect.Effect<Watch, StoreError, Store> =>
   Effect.map(storedWorld(registry), (initial) => {
     let world = initial
+    let lastStarted = 0
     const polls = sourcesIn(registry).map((source) => ({ ...source, dueAt: 0, failures: 0, discovered: false }))
 
     const look = (poll: (typeof polls)[number], last: Watched) =>
@@ -109,6 +110,9 @@ export const makeWatch = (registry: Registry, write: Fenced): Effect.Effect<Watc
     const observe = (targetId?: string) =>
       Effect.gen(function* () {
         const started = yield* Clock.currentTimeMillis
+        // A clock that was set back would put off every poll by as much.
+        if (started < lastStarted) for (const poll of polls) poll.dueAt = 0
+        lastStarted = started
         const due = polls.flatMap((poll) => {
           const last = world.targets.get(poll.provider.target_id)
           return last && (poll.dueAt <= started || last.target.id === targetId) ? [look(poll, last)] : []

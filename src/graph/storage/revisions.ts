@@ -41,9 +41,14 @@ export const loadHead = (project: string): Query<Head> =>
     ),
   )
 
-/** Now, for a project. It never goes back, whatever the clock does, or a read of the past could change. */
+/**
+ * Now, for a project. It never goes back, whatever the clock does, or a read of the past could change. While the clock
+ * is behind it still moves on, so that another copy can tell which of two changes is the later.
+ */
 export const timeAfter = ({ recorded_at }: Head): Effect.Effect<string> =>
-  Effect.map(Clock.currentTimeMillis, (now) => isoTime(Math.max(now, Date.parse(recorded_at) || 0)))
+  Effect.map(Clock.currentTimeMillis, (now) =>
+    isoTime(now < Date.parse(recorded_at) ? Date.parse(recorded_at) + 1 : now),
+  )
 
 export const saveHead = (project: string, head: Head): Query<void> =>
   query((sql) => {

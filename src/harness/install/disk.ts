@@ -4,7 +4,8 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { byteSize, type IoFailed, ioFailed } from "../../contract/mod.ts"
-import { Ids } from "../../store/mod.ts"
+import { draftBeside } from "../../project/mod.ts"
+import type { Ids } from "../../store/mod.ts"
 import { InvalidSettingsFile, ProtectedFile } from "../errors.ts"
 
 const LARGEST_FILE_BYTES = 50_000_000
@@ -66,7 +67,10 @@ export const requireWritable = (file: string): Effect.Effect<void, ProtectedFile
     }
   })
 
-/** Replaces a file in one step, with the mode and owner that it had. `newMode` is for one that did not exist. */
+/**
+ * Replaces a file in one step, with the mode and owner that it had. `newMode` is for one that did not exist.
+ * The caller is its only writer among Orlop's processes, so any other draft of it is a crash's.
+ */
 export const replaceText = (
   file: string,
   text: string,
@@ -75,12 +79,16 @@ export const replaceText = (
   Effect.gen(function* () {
     const fs = yield* FileSystem
     const old = Option.getOrUndefined(yield* Effect.option(fs.stat(file)))
-    // A rename would part a file from its other names.
-    if (old && Option.exists(old.nlink, (names) => names > 1)) return yield* fs.writeFileString(file, text)
-    const draft = `${file}.${yield* (yield* Ids).hex(8)}.tmp`
+    const draft = yield* draftBeside(file, () => Effect.succeed(true))
     yield* Effect.gen(function* () {
       yield* fs.makeDirectory((yield* Path).dirname(file), { recursive: true })
       yield* fs.writeFileString(draft, text, { flag: "wx", mode: old ? 0o600 : newMode })
+      // A rename would part a file from its other names. The draft has shown that there is room to write it in place.
+      if (old && Option.exists(old.nlink, (names) => names > 1)) {
+        yield* fs.remove(draft)
+        yield* fs.writeFileString(file, text, { flag: "r+" })
+        return yield* fs.truncate(file, new TextEncoder().encode(text).length)
+      }
       if (old) {
         yield* Effect.scoped(Effect.flatMap(fs.open(draft, { flag: "r+" }), (opened) => opened.sync))
         yield* Effect.ignore(Effect.flatMap(Option.all([old.uid, old.gid]), ([uid, gid]) => fs.chown(draft, uid, gid)))

@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { byteSize, command, didYouMean, type IoFailed, ioFailed, nearMatches } from "../../contract/mod.ts"
-import { FileNotFound, Machine, resolvePath } from "../../project/mod.ts"
+import { FileNotFound, Machine, resolvePath, stagingBeside } from "../../project/mod.ts"
 import { git } from "../../task/mod.ts"
 import { InvalidSkill, SkillNotFound } from "../errors.ts"
 import { readText, replaceText } from "../install/disk.ts"
@@ -103,24 +103,27 @@ export const skillNotFound = (id: string, known: Iterable<string>): SkillNotFoun
     hint: command`skills list`,
   })
 
-export const forgetSkill = (id: string) =>
+/** Puts a skill's files in the library, or with none takes it out. Half a skill would pass for a whole one. */
+const shelve = (id: string, files: Skill["files"]) =>
   Effect.gen(function* () {
-    const folder = (yield* Path).join(yield* libraryFolder, id)
-    const removal = (yield* FileSystem).remove(folder, { recursive: true, force: true })
-    yield* Effect.mapError(removal, ioFailed(`remove ${folder}`))
-  })
-
-/** Keeps a copy of a skill, so that `skills list`, `install` and `update` know it. */
-export const keepSkill = ({ id, files }: Skill) =>
-  Effect.gen(function* () {
+    const fs = yield* FileSystem
     const { join } = yield* Path
     const library = yield* libraryFolder
-    const made = (yield* FileSystem).makeDirectory(library, { recursive: true, mode: 0o700 })
-    yield* Effect.mapError(made, ioFailed(`make ${library}`))
-    yield* forgetSkill(id)
+    const { contents: fresh, draft: old } = yield* stagingBeside(library)
+    const folder = join(library, id)
     for (const { path, text, executable } of files)
-      yield* replaceText(join(library, id, path), text, executable ? 0o700 : 0o600)
-  })
+      yield* replaceText(join(fresh, path), text, executable ? 0o700 : 0o600)
+    yield* Effect.gen(function* () {
+      yield* fs.makeDirectory(library, { recursive: true, mode: 0o700 })
+      if (yield* exists(folder)) yield* fs.rename(folder, old)
+      if (files.length > 0) yield* fs.rename(fresh, folder)
+    }).pipe(Effect.mapError(ioFailed(`write ${folder}`)), Effect.uninterruptible)
+  }).pipe(Effect.scoped)
+
+export const forgetSkill = (id: string) => shelve(id, [])
+
+/** Keeps a copy of a skill, so that `skills list`, `install` and `update` know it. */
+export const keepSkill = ({ id, files }: Skill) => shelve(id, files)
 
 const isGitUrl = (source: string): boolean => /^((https?|ssh|git|file):\/\/|[\w.-]+@[\w.-]+:)/i.test(source)
 

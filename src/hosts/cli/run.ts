@@ -2,16 +2,15 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Logger from "effect/Logger"
 import * as LogLevel from "effect/LogLevel"
-import * as Option from "effect/Option"
 import {
   BadUsage,
   command,
   errorClasses,
   Feedback,
   makeStyle,
-  messageOf,
   type Problem,
   partialOutcome,
+  problemIn,
   problemJson,
   shellQuote,
   Unexpected,
@@ -106,15 +105,9 @@ export const runCommandLine = (
     const report = (cause: Cause.Cause<Problem>) =>
       Effect.gen(function* () {
         yield* Effect.logDebug(Cause.pretty(cause))
-        const problem = Option.getOrElse(
-          Cause.failureOption(cause),
-          (): Problem =>
-            new Unexpected({
-              message: `unexpected fault: ${messageOf(Cause.squash(cause))}`,
-              hint: command`--verbose ${argv}`,
-            }),
-        )
-        const shown = { ...problemJson(problem), hint: hintIn(globals.project, problem) }
+        const problem = problemIn(cause)
+        const hint = problem instanceof Unexpected ? command`--verbose ${argv}` : hintIn(globals.project, problem)
+        const shown = { ...problemJson(problem), hint }
         yield* stderr.write(json ? jsonText(shown) : problemText(shown, styleOf(stderr)))
         return errorClasses[problem.errorClass].exit
       })

@@ -1,7 +1,7 @@
 // The `orlop` bin. It loads the bundle's chunks through V8's code cache, which halves the time of a short command.
-// A cache that is missing, stale or unwritable costs time and nothing else.
+// A cache that is missing, stale, damaged or unwritable costs time and nothing else.
 
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs"
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { basename, join } from "node:path"
 import { Script } from "node:vm"
 import { orlopHomeIn } from "./home.ts"
@@ -26,14 +26,26 @@ const isTraining = process.env.ORLOP_TRAIN_CODE_CACHE === "1"
 const loaded = new Map<string, { exports: unknown }>()
 const toSave = new Map<string, Script>()
 
+/** V8 runs damaged code unchecked, and crashes. So a cache of the user's own ends with its checksum. */
+const checksum = (cache: Buffer): Buffer =>
+  Buffer.from(Uint32Array.of(process.getBuiltinModule("node:zlib").crc32(cache)).buffer)
+
+const readCache = (folder: string, chunk: string): Buffer | undefined => {
+  const bytes = readFileSync(join(folder, `${chunk}.${engine}`))
+  if (folder === shippedCaches) return bytes
+  const cache = bytes.subarray(0, -4)
+  return checksum(cache).equals(bytes.subarray(-4)) ? cache : undefined
+}
+
 const compile = (chunk: string): Script => {
   const filename = join(chunks, chunk)
   const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(filename, "latin1")}\n})`
   // A cache of the user's own exists only where the shipped one would not do, so it goes first.
   for (const folder of cacheFolders) {
     try {
-      const script = new Script(source, { filename, cachedData: readFileSync(join(folder, `${chunk}.${engine}`)) })
-      if (!script.cachedDataRejected) return isTraining ? remember(chunk, script) : script
+      const cachedData = readCache(folder, chunk)
+      const script = cachedData && new Script(source, { filename, cachedData })
+      if (script && !script.cachedDataRejected) return isTraining ? remember(chunk, script) : script
     } catch {
       // No cache in this folder.
     }
@@ -57,6 +69,16 @@ const load = (id: string): unknown => {
   return fresh.exports
 }
 
+const writeCache = (file: string, cache: Buffer): void => {
+  try {
+    if (isTraining) writeFileSync(file, cache, { mode: 0o644 })
+    else writeFileSync(file, Buffer.concat([cache, checksum(cache)]), { mode: 0o600 })
+  } catch {
+    // Half a cache would only take the last of a full disk.
+    rmSync(file, { force: true })
+  }
+}
+
 // Saved on exit, when the cache also holds the functions that were compiled on first call.
 process.once("exit", () => {
   if (toSave.size === 0 || !existsSync(home)) return
@@ -66,14 +88,7 @@ process.once("exit", () => {
     for (const file of readdirSync(folder)) {
       if (!existsSync(join(chunks, file.replace(/\.cjs\..*/, ".cjs")))) rmSync(join(folder, file), { force: true })
     }
-    for (const [chunk, script] of toSave) {
-      const file = join(folder, `${chunk}.${engine}`)
-      writeFileSync(`${file}.${process.pid}`, script.createCachedData(), {
-        mode: isTraining ? 0o644 : 0o600,
-        flush: true,
-      })
-      renameSync(`${file}.${process.pid}`, file)
-    }
+    for (const [chunk, script] of toSave) writeCache(join(folder, `${chunk}.${engine}`), script.createCachedData())
   } catch {
     // The next run compiles again.
   }

@@ -15,7 +15,11 @@ const rowsOf = <Row>(statement: Sqlite.Statement<Array<unknown>, Row>, parameter
 export const openClient = (filename: string, readonly = false): Effect.Effect<SqlClient, never, Scope.Scope> =>
   Effect.flatMap(
     Effect.acquireRelease(
-      Effect.sync(() => new Sqlite(filename, { readonly })),
+      Effect.sync(() => {
+        // The addon reads this once, as it loads. It lets a `file:` name carry options.
+        process.env.SQLITE_USE_URI ??= "1"
+        return new Sqlite(filename, { readonly })
+      }),
       (database) => Effect.sync(() => database.close()),
     ),
     (database) =>

@@ -1,28 +1,39 @@
-import { closeSync, existsSync, mkdirSync, openSync } from "node:fs"
+import { closeSync, existsSync, mkdirSync, openSync, statSync } from "node:fs"
 import { dirname } from "node:path"
+import { pathToFileURL } from "node:url"
 import type { SqlClient } from "@effect/sql/SqlClient"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
+import * as ExecutionStrategy from "effect/ExecutionStrategy"
+import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
 import * as Scope from "effect/Scope"
+import { isUnwritable } from "../../contract/mod.ts"
 import {
   BUSY_TIMEOUT_MS,
   type Database,
   LocalDatabases,
   type Migration,
   SQLITE_PRAGMAS,
+  StoreBusy,
   type StoreError,
   sqliteDatabase,
   sqliteError,
+  type Transaction,
 } from "../../store/mod.ts"
 import { openClient } from "./sqlite-driver.ts"
 
 export const IN_MEMORY = ":memory:"
 const RETRY_MS = 20
 
-const classify = (path: string) => (cause: Cause.Cause<unknown>) => Effect.fail(sqliteError(path, Cause.squash(cause)))
+type Connecting = Effect.Effect<SqlClient, StoreError, Scope.Scope>
 
-const connect = (path: string): Effect.Effect<SqlClient, StoreError, Scope.Scope> =>
+const classified =
+  (path: string, remedy?: string) =>
+  <A, R>(effect: Effect.Effect<A, unknown, R>): Effect.Effect<A, StoreError, R> =>
+    Effect.catchAllCause(effect, (cause) => Effect.fail(sqliteError(path, Cause.squash(cause), remedy)))
+
+const connect = (path: string): Connecting =>
   Effect.suspend(() => {
     // Created here so that it is private from its first moment; SQLite gives its log the same mode.
     if (path !== IN_MEMORY && !existsSync(path)) {
@@ -30,41 +41,90 @@ const connect = (path: string): Effect.Effect<SqlClient, StoreError, Scope.Scope
       closeSync(openSync(path, "a", 0o600))
     }
     return openClient(path)
-  }).pipe(Effect.catchAllCause(classify(path)))
+  }).pipe(classified(path))
+
+/**
+ * Even to read, SQLite writes an index beside the file. Where it cannot, the file is read as one that never changes,
+ * which is sound if its log is empty and it is still the same afterwards. Otherwise the reader gets `problem`.
+ */
+const whileFrozen = <A, E, R>(
+  path: string,
+  problem: StoreError,
+  use: (connection: Connecting) => Effect.Effect<A, E, R>,
+): Effect.Effect<A, E | StoreError, Exclude<R, Scope.Scope>> =>
+  Effect.gen(function* () {
+    const look = Effect.try({
+      try: () => [path, `${path}-wal`].map((file) => statSync(file, { throwIfNoEntry: false })),
+      catch: () => problem,
+    })
+    const [file, log] = yield* look
+    if (log?.size) return yield* problem
+    const frozen = file?.size ? openClient(`${pathToFileURL(path)}?immutable=1`, true) : openClient(IN_MEMORY)
+    const outcome = yield* Effect.exit(Effect.scoped(use(classified(path)(frozen))))
+    if ((yield* look)[0]?.mtimeMs === file?.mtimeMs) return yield* outcome
+    return yield* new StoreBusy({ message: `${path} changed while it was being read; try again` })
+  })
 
 /** A pause on the real clock: another process is being waited for, whatever clock the program runs on. */
 const pause = Effect.promise(() => new Promise((resolve) => setTimeout(resolve, RETRY_MS)))
 
-const configure = (path: string, sql: SqlClient): Effect.Effect<void, StoreError> =>
+const configure = (path: string, sql: SqlClient, remedy?: string): Effect.Effect<void, StoreError> =>
   Effect.suspend(() => {
-    const deadline = Date.now() + BUSY_TIMEOUT_MS
+    const deadline = process.uptime() + BUSY_TIMEOUT_MS / 1000
     // Processes that race to switch a new file to WAL are refused at once, without the busy timeout.
     return Effect.forEach(SQLITE_PRAGMAS, (pragma) => sql.unsafe(`pragma ${pragma}`).unprepared, {
       discard: true,
     }).pipe(
-      Effect.catchAllCause(classify(path)),
-      Effect.retry({ while: ({ _tag }) => Effect.as(pause, _tag === "store_busy" && Date.now() < deadline) }),
+      classified(path, remedy),
+      Effect.retry({ while: ({ _tag }) => Effect.as(pause, _tag === "store_busy" && process.uptime() < deadline) }),
     )
   })
 
 export const openSqlite = (
   path: string,
   migrations: ReadonlyArray<Migration>,
+  remedy?: string,
 ): Effect.Effect<Database, never, Scope.Scope> =>
-  Effect.map(Effect.scope, (scope) =>
-    sqliteDatabase(
-      {
-        location: path,
-        exists: Effect.sync(() => path === IN_MEMORY || existsSync(path)),
-        connect: Effect.logDebug(`opening ${path}`).pipe(
-          Effect.zipRight(connect(path)),
-          Effect.tap((sql) => configure(path, sql)),
-          Scope.extend(scope),
-        ),
-      },
-      migrations,
-    ),
-  )
+  Effect.gen(function* () {
+    const exists = Effect.sync(() => path === IN_MEMORY || existsSync(path))
+    const databaseOn = (connection: Connecting) =>
+      Effect.map(Effect.scope, (scope) => {
+        // A server tries again at every request, so an attempt that fails closes what it opened.
+        const connect = Effect.flatMap(Scope.fork(scope, ExecutionStrategy.sequential), (own) =>
+          Effect.onError(Scope.extend(connection, own), () => Scope.close(own, Exit.void)),
+        )
+        return sqliteDatabase({ location: path, remedy, exists, connect }, migrations)
+      })
+    const database = yield* Effect.logDebug(`opening ${path}`).pipe(
+      Effect.zipRight(connect(path)),
+      Effect.tap((sql) => configure(path, sql, remedy)),
+      databaseOn,
+    )
+    const readFrozen =
+      (problem: StoreError): Transaction =>
+      (body) =>
+        whileFrozen(path, problem, (connection) =>
+          Effect.flatMap(databaseOn(connection), ({ migrate, read }) =>
+            // One that must first be migrated cannot be read, for the reason that it could not be opened.
+            Effect.zipRight(
+              Effect.mapError(migrate, (error) => (isUnwritable(error) ? problem : error)),
+              read(body),
+            ),
+          ),
+        )
+    let isOpen = false
+    const read: Transaction = (body) =>
+      Effect.suspend(() => (isOpen ? Effect.void : database.read(Effect.void))).pipe(
+        Effect.matchEffect({
+          onSuccess: () => {
+            isOpen = true
+            return database.read(body)
+          },
+          onFailure: (problem) => (isUnwritable(problem) ? readFrozen(problem)(body) : Effect.fail(problem)),
+        }),
+      )
+    return { ...database, read }
+  })
 
 /** SQLite's own file lock, which the system drops when its holder dies. */
 const lock = (path: string): Effect.Effect<void, StoreError, Scope.Scope> =>
@@ -72,14 +132,22 @@ const lock = (path: string): Effect.Effect<void, StoreError, Scope.Scope> =>
     Effect.forEach(
       ["pragma busy_timeout = 0", "pragma journal_mode = memory", "begin immediate"],
       (statement) => sql.unsafe(statement),
-      {
-        discard: true,
-      },
-    ).pipe(Effect.catchAllCause(classify(path))),
+      { discard: true },
+    ).pipe(classified(path, "it is only a lock, so delete it")),
   )
 
-const snapshot = (path: string, copy: string): Effect.Effect<void, StoreError> =>
-  Effect.scoped(Effect.flatMap(connect(path), (sql) => Effect.catchAllCause(sql`vacuum into ${copy}`, classify(path))))
+const snapshot = (path: string, copy: string): Effect.Effect<void, StoreError> => {
+  const copyFrom = (connection: Connecting) =>
+    Effect.flatMap(connection, (sql) =>
+      Effect.mapError(sql`vacuum into ${copy}`, (error) => {
+        const problem = sqliteError(path, error)
+        return problem._tag === "disk_full" ? sqliteError(copy, error) : problem
+      }),
+    )
+  return Effect.catchIf(Effect.scoped(copyFrom(connect(path))), isUnwritable, (problem) =>
+    existsSync(copy) ? Effect.fail(problem) : whileFrozen(path, problem, copyFrom),
+  )
+}
 
 export const layerLocalDatabases: Layer.Layer<LocalDatabases> = Layer.succeed(LocalDatabases, {
   open: openSqlite,

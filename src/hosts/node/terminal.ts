@@ -1,6 +1,7 @@
 import { fstatSync, writeSync } from "node:fs"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
+import { messageOf } from "../../contract/mod.ts"
 import type { Stream, Terminal } from "../cli/terminal.ts"
 
 const descriptors = { stdin: 0, stdout: 1, stderr: 2 } as const
@@ -23,7 +24,12 @@ const streamOf = (name: "stdout" | "stderr"): Stream => {
         } catch (error) {
           const code = Predicate.hasProperty(error, "code") ? error.code : undefined
           if (code === "EAGAIN") process[name].on("error", () => {}).write(rest, () => resume(Effect.void))
-          else resume(code === "EPIPE" ? Effect.void : Effect.die(error))
+          else
+            resume(
+              code === "EPIPE"
+                ? Effect.void
+                : Effect.dieMessage(`the command ran, but its answer was not written: ${messageOf(error)}`),
+            )
         }
       }),
   }

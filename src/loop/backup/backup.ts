@@ -21,12 +21,11 @@ import {
   type Style,
   toggle,
 } from "../../contract/mod.ts"
-import { chosenBackend, resolvePath } from "../../project/mod.ts"
+import { chosenBackend, resolvePath, stagingBeside } from "../../project/mod.ts"
 import { copyTables, dataTables, LocalDatabases, Store, storeMigrations } from "../../store/mod.ts"
 import { copyCorpus, inCorpus } from "../../trace/mod.ts"
 import { Archives, ENTRIES, Manifest, Part, WouldReplace } from "./archive.ts"
 import { savedSettings } from "./settings.ts"
-import { stagingBeside } from "./staging.ts"
 
 /** Copies one snapshot of the store into a new SQLite file, whatever the backend. */
 const copyStore = (path: string) =>

@@ -18,7 +18,7 @@ import {
   toggle,
 } from "../../contract/mod.ts"
 import { reindex, SearchIndex } from "../../graph/mod.ts"
-import { FileNotFound, Machine, resolvePath } from "../../project/mod.ts"
+import { FileNotFound, Machine, resolvePath, stagingBeside } from "../../project/mod.ts"
 import {
   copyTables,
   type Database,
@@ -33,7 +33,6 @@ import { corpusFolder, inCorpus, knownSessions, listSessions, replaceCorpus } fr
 import { Archives, ENTRIES, InvalidBackup, Manifest, Part, WouldReplace } from "./archive.ts"
 import { contentsText, requireOwnStore, writeBackup } from "./backup.ts"
 import { adoptSettings } from "./settings.ts"
-import { stagingBeside } from "./staging.ts"
 
 /** Unpacks a backup into a folder, and checks that it holds what its manifest says. */
 const unpacked = (file: string, folder: string) =>

@@ -25,7 +25,7 @@ const Digest = Schema.Struct({
   scope: Schema.NullOr(Schema.String),
   /** The activity is that of the sample that Orlop ships, because the user has none. */
   sample: Schema.Boolean,
-  /** False if another process was reading transcripts, so that the latest may be missing. */
+  /** False if another process was reading transcripts, or the corpus cannot be written, so that the latest may be missing. */
   refreshed: Schema.Boolean,
   sources: Schema.Array(SearchedFolder),
   unreadable: Schema.Array(UnreadableFile),
@@ -79,7 +79,7 @@ const heading = ({ scope, sample, sources, activity }: Digest, style: Style): Re
 }
 
 const warnings = ({ refreshed, unreadable, bad_lines }: Digest, style: Style): ReadonlyArray<string> => [
-  ...(refreshed ? [] : [style.yellow("Another orlop is reading transcripts, so the latest may be missing.")]),
+  ...(refreshed ? [] : [style.yellow("Transcripts could not be read just now, so the latest may be missing.")]),
   ...(bad_lines > 0
     ? [style.yellow(`${counted(bad_lines, "bad line")} skipped; \`${command`trace status`}\` says where.`)]
     : []),

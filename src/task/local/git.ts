@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
+import { diskFaultIn } from "../../contract/mod.ts"
 import { Machine } from "../../project/mod.ts"
 import { GitRefused } from "../errors.ts"
 import { Shell } from "./shell.ts"
@@ -13,7 +14,8 @@ export const git = (cwd: string, ...args: ReadonlyArray<string>) =>
     const exitCode = yield* running.exitCode
     const { stdout, output } = yield* running.printed
     if (exitCode === 0) return stdout.trimEnd()
-    return yield* new GitRefused({ message: `git ${args.slice(0, 2).join(" ")} failed: ${output.trim()}` })
+    const message = `git ${args.slice(0, 2).join(" ")} failed: ${output.trim()}`
+    return yield* diskFaultIn(message) ?? new GitRefused({ message })
   }).pipe(Effect.scoped)
 
 /** As `git`, for a question whose answer may be "none". */

@@ -3,11 +3,14 @@ import { Path } from "@effect/platform/Path"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { Feedback } from "../../contract/mod.ts"
+import { type Fault, Feedback } from "../../contract/mod.ts"
 import { Machine, resolvePath, Settings, type SettingsError } from "../../project/mod.ts"
 import { awaitLock, type Database, LocalDatabases, type StoreError } from "../../store/mod.ts"
+import { CorpusChanged } from "../errors.ts"
 import { corpusRootSetting } from "../settings.ts"
+import { EngineFailed } from "../sql/warehouse.ts"
 import { catalogMigrations } from "./catalog.ts"
+import { mayBeDamage, requireWhole } from "./damage.ts"
 
 /** One folder of converted transcripts. Any operation may name another, so `inCorpus` provides it, not a layer. */
 export class Corpus extends Context.Tag("orlop/Corpus")<
@@ -36,7 +39,7 @@ export const inCorpus =
   (root: string | undefined, access: "read" | "write" = "read") =>
   <A, E, R>(
     body: Effect.Effect<A, E, R>,
-  ): Effect.Effect<A, E | SettingsError, Exclude<Exclude<R, Corpus>, Scope.Scope> | CorpusPlace> =>
+  ): Effect.Effect<A, E | Fault, Exclude<Exclude<R, Corpus>, Scope.Scope> | CorpusPlace> =>
     Effect.scoped(
       Effect.gen(function* () {
         const { join } = yield* Path
@@ -44,8 +47,15 @@ export const inCorpus =
         const file = join(folder, "catalog.db")
         // A folder that cannot be looked into is opened all the same, which reports why.
         const exists = access === "write" || (yield* Effect.orElseSucceed((yield* FileSystem).exists(file), () => true))
-        const catalog = yield* (yield* LocalDatabases).open(exists ? file : ":memory:", catalogMigrations)
-        return yield* Effect.provideService(body, Corpus, { root: folder, exists, catalog })
+        const remedy = `move ${folder} away, then restore a backup, or read again the transcripts that are still there`
+        const catalog = yield* (yield* LocalDatabases).open(exists ? file : ":memory:", catalogMigrations, remedy)
+        return yield* Effect.provideService(body, Corpus, { root: folder, exists, catalog }).pipe(
+          Effect.tapError((error) =>
+            (error instanceof EngineFailed || error instanceof CorpusChanged) && mayBeDamage(error.message)
+              ? requireWhole(folder, catalog)
+              : Effect.void,
+          ),
+        )
       }),
     )
 

@@ -1,8 +1,9 @@
 import { SqlClient } from "@effect/sql/SqlClient"
+import * as Cause from "effect/Cause"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { byteSize, type Fault, Feedback } from "../../contract/mod.ts"
+import { byteSize, type Fault, Feedback, isUnwritable, problemIn } from "../../contract/mod.ts"
 import type { Machine, Settings } from "../../project/mod.ts"
 import { jsonList } from "../../store/mod.ts"
 import { MOST_BAD_LINE_SAMPLES } from "../convert/facts.ts"
@@ -135,10 +136,16 @@ export const materialize = (options: PassOptions = {}): Effect.Effect<PassReport
     }
   }).pipe(Effect.scoped)
 
-/** A pass for a reader that wants fresh data. If another is under way, it gives nothing and the reader goes on. */
+/** A pass for a reader that wants fresh data. If another is under way or none can write, the reader goes on without. */
 export const refresh = (patienceMs: number): Effect.Effect<PassReport | undefined, Fault, Materializing> =>
-  Effect.catchIf(
-    materialize({ patienceMs }),
-    ({ _tag }) => _tag === "store_busy",
-    () => Effect.succeed(undefined),
+  materialize({ patienceMs }).pipe(
+    Effect.catchIf(isUnwritable, (problem) =>
+      Effect.flatMap(Feedback, ({ warn }) =>
+        Effect.as(warn(`new transcripts were not read: ${problemIn(Cause.fail(problem)).message}`), undefined),
+      ),
+    ),
+    Effect.catchIf(
+      ({ _tag }) => _tag === "store_busy",
+      () => Effect.succeed(undefined),
+    ),
   )

@@ -22,7 +22,8 @@ export const copyCorpus = (
     const fs = yield* FileSystem
     const { join, dirname } = yield* Path
     const { snapshot } = yield* LocalDatabases
-    yield* holdLock(WRITER_LOCK)
+    // Where the lock cannot be written, neither can a pass, and a backup is most wanted.
+    yield* Effect.catchTag(holdLock(WRITER_LOCK), "not_permitted", () => Effect.void)
     const names = yield* Effect.mapError(fs.readDirectory(root, { recursive: true }), ioFailed(`read ${root}`))
     for (const name of names.filter((each) => !LEFT_OUT.test(each))) {
       const [from, to] = [join(root, name), join(target, name)]

@@ -123,13 +123,13 @@ export const planPass = (
     }
 
     const wanted = options.sessions && new Set(options.sessions)
-    const quietSince = options.quiesceSeconds ? now - options.quiesceSeconds * 1000 : Number.POSITIVE_INFINITY
+    // A file dated well ahead was written before the clock was set back, and so is quiet too.
+    const isLive = (mtime: number) => Math.abs(now - mtime) < (options.quiesceSeconds ?? 0) * 1000
     const chosen = [...bySession(due)].flatMap(([session, files]) => {
       if (wanted && !wanted.has(session)) return []
-      const touched = files.reduce((latest, { mtime }) => Math.max(latest, mtime), 0)
       if (barred.has(session)) skipped.excluded++
       else if (forgotten.has(session) && !(wanted && options.force)) skipped.forgotten++
-      else if (touched > quietSince) skipped.waiting++
+      else if (files.some(({ mtime }) => isLive(mtime))) skipped.waiting++
       else return files
       return []
     })

@@ -3,6 +3,8 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { type IoFailed, ioFailed, isoTime } from "../../contract/mod.ts"
+import { writeAtomically } from "../../project/mod.ts"
+import type { Ids } from "../../store/mod.ts"
 import { jsonText, parseJson } from "../convert/json.ts"
 import type { WholeSession } from "./session.ts"
 
@@ -82,7 +84,7 @@ export const writeArtifacts = (
   trajectoryPath: string,
   trajectory: unknown,
   session: WholeSession,
-): Effect.Effect<ReadonlyArray<string>, IoFailed, FileSystem | Path> =>
+): Effect.Effect<ReadonlyArray<string>, IoFailed, FileSystem | Path | Ids> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
     const { dirname, join } = yield* Path
@@ -92,7 +94,6 @@ export const writeArtifacts = (
       ...sideFiles(session).map(([name, text]) => [join(folder, name), text] as const),
     ]
     yield* Effect.mapError(fs.makeDirectory(folder, { recursive: true }), ioFailed(`create ${folder}`))
-    for (const [path, text] of files)
-      yield* Effect.mapError(fs.writeFileString(path, text, { mode: 0o600 }), ioFailed(`write ${path}`))
+    for (const [path, text] of files) yield* writeAtomically(path, text)
     return files.map(([path]) => path)
   })

@@ -16,7 +16,7 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { costText, Prices } from "../../model/mod.ts"
-import { fileErrors, resolvePath } from "../../project/mod.ts"
+import { fileErrors, resolvePath, writeAtomically } from "../../project/mod.ts"
 import { readTrajectory } from "../atif/file.ts"
 import { Corpus, inCorpus } from "../corpus/corpus.ts"
 import { namedFiles } from "../corpus/named-files.ts"
@@ -178,14 +178,8 @@ export const traceExport = operation({
         session.steps.map((step) => turnOf(step, prices)),
       )
       if (folder === undefined) return { markdown }
-      const fs = yield* FileSystem
       const file = join(folder, "session.md")
-      yield* fs
-        .makeDirectory(folder, { recursive: true })
-        .pipe(
-          Effect.zipRight(fs.writeFileString(file, markdown, { mode: 0o600 })),
-          Effect.mapError(ioFailed(`write ${file}`)),
-        )
+      yield* writeAtomically(file, markdown)
       return report([file])
     }).pipe(inCorpus(corpus_root)),
   ...presentation,

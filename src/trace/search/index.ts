@@ -36,7 +36,8 @@ const indexFile = Effect.map(Effect.all([Corpus, Path]), ([{ root }, { join }]) 
 
 export const openSearchIndex: Effect.Effect<Database, never, Corpus | Path | LocalDatabases | Scope.Scope> = Effect.gen(
   function* () {
-    return yield* (yield* LocalDatabases).open((yield* Corpus).exists ? yield* indexFile : ":memory:", migrations)
+    const file = (yield* Corpus).exists ? yield* indexFile : ":memory:"
+    return yield* (yield* LocalDatabases).open(file, migrations, "delete it, and the next search builds it again")
   },
 )
 

@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import { command, didYouMean, type Fault, nearMatches, type Table } from "../../contract/mod.ts"
 import { parseJson } from "../convert/json.ts"
+import { mayBeDamage } from "../corpus/damage.ts"
 import { type QueryError, QueryTooLarge, SqlInvalid, SqlSyntax } from "../errors.ts"
 import { queryMemorySetting } from "../settings.ts"
 import { definitions } from "./definitions.ts"
@@ -32,7 +33,7 @@ const classified = (error: EngineFailed): QueryError | Fault => {
       hint: command`config get ${queryMemorySetting.key}`,
     })
   }
-  if (/IO|INTERNAL|FATAL/.test(kind)) return whenCorpusChanged(error)
+  if (/IO|INTERNAL|FATAL/.test(kind) || (/^Invalid/.test(kind) && mayBeDamage(message))) return whenCorpusChanged(error)
   // For a mistyped function of DuckDB's own, its message has the better suggestion.
   const isOurs = unknown && (!message.startsWith("Scalar") || nearMatches(unknown, publicNames).length > 0)
   return isOurs ? unknownName(unknown) : new SqlInvalid({ message, hint: command`trace schema` })

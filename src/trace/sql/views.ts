@@ -3,7 +3,7 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { command, type Fault } from "../../contract/mod.ts"
+import type { Fault } from "../../contract/mod.ts"
 import { type PriceList, Prices } from "../../model/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { jsonList } from "../../store/mod.ts"
@@ -70,8 +70,7 @@ const unpriced: PriceList = () => undefined
 export const whenCorpusChanged = (error: EngineFailed): EngineFailed | CorpusChanged =>
   /No files found|No such file/.test(error.message)
     ? new CorpusChanged({
-        message: `a file of the corpus is gone (${error.message.split("\n")[0]}); try again, and if it stays so, read the transcripts anew`,
-        hint: command`trace materialize --force`,
+        message: `a file of the corpus is gone (${error.message.split("\n")[0]}); try again`,
       })
     : error
 

@@ -1,16 +1,17 @@
 // Starting and stopping the daemon. No process is ever signalled by a pid read from a file.
 
 import { spawn } from "node:child_process"
-import { closeSync, fstatSync, openSync, readFileSync, rmSync } from "node:fs"
+import { closeSync, fstatSync, openSync, readFileSync, rmSync, writeSync } from "node:fs"
 import { join } from "node:path"
+import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
-import { command, ioFailed, Refused, Unavailable } from "../../../contract/mod.ts"
+import { command, ioFailed, isoTime, NeedsOperator, Unavailable } from "../../../contract/mod.ts"
 import { Machine } from "../../../project/mod.ts"
 import { inRealTime } from "../../../store/mod.ts"
 import { daemonFiles, isRunning, readState } from "./home.ts"
 
-export class DaemonFailed extends Refused("daemon_failed") {}
+export class DaemonFailed extends NeedsOperator("daemon_failed") {}
 export class DaemonStuck extends Unavailable("daemon_stuck") {}
 
 const START_SECONDS = 45
@@ -32,9 +33,12 @@ const launch = ({ host, port }: Wanted) =>
     const { log } = yield* daemonFiles
     const bin = join(yield* packageRoot, "dist", "orlop.cjs")
     const flags = [...(host === undefined ? [] : [`--host=${host}`]), ...(port === undefined ? [] : [`--port=${port}`])]
+    const now = isoTime(yield* Clock.currentTimeMillis)
     return yield* Effect.try({
       try: () => {
         const output = openSync(log, "a", 0o600)
+        // The daemon says in its log why it cannot start, so a log that cannot be written is found out here.
+        writeSync(output, `${now} starting\n`)
         const logged = fstatSync(output).size
         // It outlives this command, and so must not keep its folder, its project or its actor.
         const child = spawn(process.execPath, [bin, "daemon", "run", ...flags], {

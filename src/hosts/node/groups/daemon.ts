@@ -3,6 +3,7 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
+  isUnwritable,
   labelled,
   NoArguments,
   NonBlank,
@@ -18,7 +19,7 @@ import { Terminal, WantsJson } from "../../cli/terminal.ts"
 import type { Command } from "../../cli/tree.ts"
 import { version } from "../../version.ts"
 import * as Control from "../daemon/control.ts"
-import { DaemonRunning, daemonFiles, inControl, State } from "../daemon/home.ts"
+import { DaemonRunning, daemonFiles, inControl, readState, State } from "../daemon/home.ts"
 import { followFrom, linesFrom } from "../daemon/logs.ts"
 
 const Address = Schema.Struct({
@@ -85,7 +86,18 @@ export const status = operation({
   input: NoArguments,
   output: Status,
   errors: [],
-  run: () => Effect.flatMap(inControl(Control.current), statusOf),
+  run: () =>
+    inControl(Control.current).pipe(
+      // Locks cannot be tried where nothing can be written, but with no state file there is no daemon.
+      Effect.catchIf(isUnwritable, (problem) =>
+        Effect.filterOrFail(
+          readState,
+          (state) => !state,
+          () => problem,
+        ),
+      ),
+      Effect.flatMap(statusOf),
+    ),
   render: statusLines,
 })
 

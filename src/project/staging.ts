@@ -1,8 +1,8 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { ioFailed } from "../../contract/mod.ts"
-import { awaitLock, Ids, LocalDatabases } from "../../store/mod.ts"
+import { ioFailed } from "../contract/mod.ts"
+import { awaitLock, Ids, LocalDatabases } from "../store/mod.ts"
 
 const STAGING = /^orlop-staging-[\da-f]{8}\.tmp$/
 

@@ -1,0 +1,128 @@
+// A scratch machine for the built binary that can be put back as it was, filled up and made read-only.
+import { execFileSync, spawn, spawnSync } from "node:child_process"
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, statfsSync, writeFileSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+
+/** Root obeys permission bits like anyone else once it gives these up. */
+export const UNPRIVILEGED =
+  process.getuid() === 0 ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"] : ["env"]
+
+export const canMount = process.env.ORLOP_TEST_MOUNTS === "1"
+export const canDeny = spawnSync(UNPRIVILEGED[0], [...UNPRIVILEGED.slice(1), "true"]).status === 0
+
+const ROOMY = "size=256m"
+const PAGE_BYTES = 4096
+
+export const words = (line: string) => line.match(/'[^']*'|\S+/g).map((word) => word.replaceAll("'", ""))
+
+export const makeMachine = () => {
+  const outer = realpathSync(mkdtempSync(join(tmpdir(), "orlop-faults-")))
+  const folder = join(outer, "disk")
+  const shell = (script: string, ...args) =>
+    execFileSync("sh", ["-ec", script, "sh", ...args], { cwd: outer, env: { PATH: process.env.PATH } })
+  mkdirSync(folder)
+  if (canMount) shell(`mount -t tmpfs -o ${ROOMY} tmpfs disk`)
+  const env = {
+    PATH: process.env.PATH,
+    TZ: "UTC",
+    HOME: join(folder, "home"),
+    ORLOP_HOME: join(folder, "orlop"),
+    CLAUDE_CONFIG_DIR: join(folder, "claude"),
+    CODEX_HOME: join(folder, "codex"),
+    TMPDIR: join(outer, "tmp"),
+  }
+  const cwd = join(folder, "shop")
+  for (const made of [cwd, env.HOME, env.TMPDIR]) mkdirSync(made)
+
+  // Each run starts a minute after the last, however long a test takes, so that nothing expires by chance.
+  let now = Date.parse("2026-04-01T09:00:00Z")
+  const saved = new Map<string, number>()
+
+  /** A command that stays up is asked to stop once it has printed `until`. `killAfterMs` is on the real clock. */
+  const start = (line: string, { stdin = "", until, fault = {}, unprivileged, killAfterMs, ...options } = {}) => {
+    now += 60_000
+    const count = join(outer, "steps")
+    rmSync(count, { force: true })
+    const injected = JSON.stringify({ ...fault, clockMs: now - Date.now() + (fault.clockMs ?? 0), count })
+    const faulty = [process.execPath, join(import.meta.dirname, "faulty.cjs"), injected, ...words(line)]
+    const [program, ...args] = [...(unprivileged ? UNPRIVILEGED : []), ...faulty]
+    const began = performance.now()
+    const child = spawn(program, args, { cwd, env: { ...env, ...options.env } })
+    const timer = setTimeout(() => child.kill("SIGKILL"), killAfterMs ?? 90_000)
+    const printed = { stdout: "", stderr: "" }
+    let isUp = false
+    for (const name of ["stdout", "stderr"]) {
+      child[name].setEncoding("utf8").on("data", (text) => {
+        printed[name] += text
+        if (isUp || !until?.test(printed[name])) return
+        isUp = true
+        child.kill("SIGTERM")
+      })
+    }
+    child.stdin.on("error", () => {}).end(stdin)
+    const done = new Promise((resolve) => {
+      child.on("close", (code, signal) => {
+        clearTimeout(timer)
+        resolve({
+          exit: isUp && code === 143 ? 0 : (code ?? signal),
+          ...printed,
+          ms: performance.now() - began,
+          steps: () => Number(readFileSync(count, "utf8")),
+          json: () => JSON.parse(printed.stdout || printed.stderr),
+        })
+      })
+    })
+    return { child, printed, done }
+  }
+  const run = (line: string, options?) => start(line, options).done
+
+  /** For setting the scene: the command must work, and gives its JSON. */
+  const orlop = async (line: string, options?) => {
+    const { exit, stderr, json } = await run(`--json ${line}`, options)
+    if (exit !== 0) throw new Error(`${line} exited ${exit}: ${stderr}`)
+    return json()
+  }
+
+  const during = async (begin: string, end: string, body) => {
+    shell(begin)
+    try {
+      return await body()
+    } finally {
+      shell(end)
+    }
+  }
+
+  return {
+    folder,
+    home: env.ORLOP_HOME,
+    cwd,
+    env,
+    start,
+    run,
+    orlop,
+    shell,
+    write: (file: string, content) =>
+      writeFileSync(join(cwd, file), typeof content === "string" ? content : JSON.stringify(content)),
+    save: (name: string) => {
+      shell('rm -rf "saved-$1"; cp -a disk "saved-$1"', name)
+      saved.set(name, now)
+    },
+    restore: (name: string) => {
+      shell('rm -rf disk/*; cp -a "saved-$1"/. disk', name)
+      now = saved.get(name)
+    },
+    withFullDisk: (freePages: number, body) => {
+      const { blocks, bfree } = statfsSync(folder)
+      const size = (blocks - bfree + freePages) * PAGE_BYTES
+      return during(`mount -o remount,size=${size} disk`, `mount -o remount,${ROOMY} disk`, body)
+    },
+    withReadOnlyDisk: (body) => during("mount -o remount,ro disk", "mount -o remount,rw disk", body),
+    /** Run the command `unprivileged`. */
+    withReadOnlyHome: (body) => during("chmod -R a-w disk/orlop", "chmod -R u+w disk/orlop", body),
+    remove: () => {
+      if (canMount) shell("umount -l disk")
+      rmSync(outer, { recursive: true, force: true })
+    },
+  }
+}

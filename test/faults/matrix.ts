@@ -1,0 +1,196 @@
+// Every command of the real tree, against every fault. ORLOP_TEST_SEED picks other moments; ORLOP_TEST_EVERY_STEP=1 tries all.
+import { readdirSync, readFileSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+import Sqlite from "better-sqlite3"
+import * as Effect from "effect/Effect"
+import * as Random from "effect/Random"
+import { expect, it } from "vitest"
+import { allCommands } from "../../dist/lib/hosts/cli/tree.js"
+import { canDeny, canMount } from "./machine.ts"
+import { samples } from "./samples.ts"
+import { useScene } from "./scene.ts"
+import { difference, stateOf, steady } from "./state.ts"
+
+const SEED = process.env.ORLOP_TEST_SEED ?? "1"
+const EVERY_STEP = process.env.ORLOP_TEST_EVERY_STEP === "1"
+const YEAR_MS = 365 * 86_400_000
+
+export const commands = await Effect.runPromise(allCommands)
+
+/** What each fault must be reported as: its exit code, its cause and its way out. */
+const REPORTS = {
+  full: [78, /disk is full.*free some/s],
+  readOnly: [78, /read-only.*check its permissions/s],
+  locked: [69, /locked by another process.*try again/s],
+  damaged: [78, /is damaged.*(restore|delete|move)/s],
+  config: [78, /config\.json is not valid JSON; mend or delete it/],
+}
+
+const databasesIn = (home: string) =>
+  readdirSync(home, { recursive: true })
+    .filter((name) => name.endsWith(".db"))
+    .map((name) => join(home, name))
+
+export const whileLocked = async (home: string, body) => {
+  const holders = databasesIn(home).map((file) => new Sqlite(file).exec("begin immediate"))
+  try {
+    return await body()
+  } finally {
+    for (const holder of holders) holder.close()
+  }
+}
+
+/** Sets the scene for a sample, and runs it once with no fault. */
+const prepare = async ({ machine, ids: sceneIds }, path: string) => {
+  const sample = typeof samples[path] === "string" ? { args: samples[path] } : (samples[path] ?? {})
+  const ids = { ...sceneIds }
+  const filled = (line: string) => line.replace(/\b[A-Z]{4,}\b/g, (name) => ids[name] ?? name)
+  machine.restore("scene")
+  for (const step of sample.given ?? [])
+    Object.assign(ids, typeof step === "string" ? void (await machine.orlop(filled(step))) : await step(machine, ids))
+  machine.save("start")
+  const run = async (options = {}) => {
+    const { stdin, env, until } = sample
+    const outcome = await machine.run(filled(`${path} ${sample.args ?? ""}`), { stdin, env, until, ...options })
+    const steps = outcome.exit === "SIGKILL" ? 0 : outcome.steps()
+    if (sample.after) await machine.run(sample.after)
+    return { ...outcome, steps }
+  }
+  const random = Random.make(`${SEED} ${path}`)
+  const upTo = (most: number) => Effect.runSync(random.nextIntBetween(1, most + 1))
+  const some = (count: number, most: number) => {
+    const all = Array.from({ length: most }, (_, at) => at + 1)
+    return EVERY_STEP ? all : [...Effect.runSync(random.shuffle(all))].slice(0, count)
+  }
+  return { sample, run, upTo, some, before: stateOf(machine), plain: await run() }
+}
+
+const said = ({ exit, stdout, stderr }) => `exit ${exit}: ${(stderr || stdout).slice(0, 600)}`
+
+const testWriter = async (scene, path: string) => {
+  const { machine } = scene
+  const { sample, run, upTo, some, before, plain } = await prepare(scene, path)
+  const once = stateOf(machine)
+  expect(plain.exit, said(plain)).toBe(sample.exit ?? 0)
+  if (!sample.idle && !sample.exit) expect(difference(before, once), "the sample must write").not.toEqual([])
+
+  const result = async () => {
+    if (!sample.judgedBy) return stateOf(machine)
+    const answers = stateOf(machine).filter((line) => /\.tmp\b/.test(line))
+    if (sample.finishedBy) await machine.run(sample.finishedBy)
+    for (const [line, pick = (all) => all] of sample.judgedBy.map((each) => [each].flat()))
+      answers.push(steady(JSON.stringify(pick((await machine.run(`--json ${line}`)).json()))))
+    return answers
+  }
+  const wanted = await result()
+  machine.save("once")
+  let twice: { exit: unknown; result: Array<string> } | undefined
+  const secondRun = async () => {
+    machine.restore("once")
+    return { exit: (await run()).exit, result: await result() }
+  }
+
+  /** After a fault, all of the work is done, or none, or running the command again finishes it. */
+  const expectWhole = async (fault: string, isAcknowledged: boolean) => {
+    const left = stateOf(machine)
+    if (difference(once, left).length === 0) return
+    if (isAcknowledged) return expect.soft(difference(wanted, await result()), `${fault}: acknowledged`).toEqual([])
+    if (difference(before, left).length === 0 && !sample.after) return
+    const again = await run()
+    const found = await result()
+    if (again.exit === plain.exit && difference(wanted, found).length === 0) return
+    twice ??= await secondRun()
+    expect.soft([plain.exit, twice.exit], `${fault}, then again: ${said(again)}`).toContain(again.exit)
+    if (difference(twice.result, found).length > 0)
+      expect.soft(difference(wanted, found), `${fault}, then again`).toEqual([])
+  }
+
+  const expectReport = (fault: string, outcome, [exit, message]) => {
+    if (path === "hook") return expect.soft([outcome.exit, outcome.stderr], fault).toEqual([0, ""])
+    if (outcome.exit === plain.exit) return
+    expect.soft(outcome.exit, `${fault}: ${said(outcome)}`).toBe(exit)
+    expect.soft(outcome.stderr, fault).toMatch(message)
+  }
+
+  const meet = async (fault: string, report, faultyRun) => {
+    machine.restore("start")
+    const outcome = await faultyRun()
+    expectReport(fault, outcome, report)
+    await expectWhole(fault, outcome.exit === 0 && !sample.optional)
+  }
+
+  // The last step is the answer, so every command is killed just after it has given one.
+  const kills = new Set([...some(plain.steps > 3 ? 3 : 1, plain.steps - 1), plain.steps].filter(Boolean))
+  for (const kill of kills) {
+    machine.restore("start")
+    const { stdout } = await run({ fault: { kill } })
+    await expectWhole(`kill -9 at step ${kill} of ${plain.steps}`, stdout !== "")
+  }
+  for (const killAfterMs of EVERY_STEP ? [1, 2, 3, 4].map(() => plain.ms / 2 + upTo(plain.ms / 2)) : []) {
+    machine.restore("start")
+    const { stdout } = await run({ killAfterMs })
+    await expectWhole(`kill -9 after ${killAfterMs} ms`, stdout !== "")
+  }
+
+  for (const full of plain.steps > 2 || !canMount ? some(1, plain.steps - 1) : [])
+    await meet(`disk full from step ${full}`, REPORTS.full, () => run({ fault: { full } }))
+  // SQLite needs eight pages to open a database, so a little room moves the fault further in.
+  for (const pages of !canMount ? [] : EVERY_STEP ? [0, 1, 8, 9, 12, 16, 20, 32] : [[0, 8 + upTo(12)][upTo(2) - 1]])
+    await meet(`${pages} free pages`, REPORTS.full, () => machine.withFullDisk(pages, run))
+
+  if (canDeny)
+    await meet("read-only home", REPORTS.readOnly, () => machine.withReadOnlyHome(() => run({ unprivileged: true })))
+  if (canMount && EVERY_STEP) await meet("read-only disk", REPORTS.readOnly, () => machine.withReadOnlyDisk(run))
+  await meet("locked databases", REPORTS.locked, () =>
+    whileLocked(machine.home, () => run({ fault: { impatient: true } })),
+  )
+
+  const damages = [
+    ["damaged databases", REPORTS.damaged, databasesIn, (bytes) => Buffer.from(bytes).fill(0x55, 4096)],
+    ["databases cut short", REPORTS.damaged, databasesIn, (bytes) => bytes.subarray(0, 6000)],
+    ["config cut short", REPORTS.config, (home) => [join(home, "config.json")], (bytes) => bytes.subarray(0, 20)],
+  ]
+  for (const [fault, report, filesIn, damage] of some(1, damages.length).map((at) => damages[at - 1])) {
+    machine.restore("start")
+    for (const file of filesIn(machine.home)) writeFileSync(file, damage(readFileSync(file)))
+    expectReport(fault, await run(), report)
+  }
+
+  machine.restore("start")
+  const earlier = await run({ fault: { clockMs: -YEAR_MS } })
+  expect.soft(earlier.exit, `clock set back: ${said(earlier)}`).toBe(plain.exit)
+  await expectWhole("clock set back", true)
+}
+
+const testReader = async (scene, path: string) => {
+  const { machine } = scene
+  const { sample, run, some, plain } = await prepare(scene, path)
+  expect(plain.exit, `${path} needs a sample: ${said(plain)}`).not.toBe(64)
+  if (sample.args !== undefined) expect(plain.exit, said(plain)).toBe(sample.exit ?? 0)
+  const faults = [
+    canMount && ["full disk", () => machine.withFullDisk(0, run)],
+    canMount && ["read-only disk", () => machine.withReadOnlyDisk(run)],
+    canDeny && ["read-only home", () => machine.withReadOnlyHome(() => run({ unprivileged: true }))],
+    ["locked databases", () => whileLocked(machine.home, () => run({ fault: { impatient: true } }))],
+  ].filter(Boolean)
+  for (const [fault, faultyRun] of some(2, faults.length).map((at) => faults[at - 1])) {
+    machine.restore("start")
+    const outcome = await faultyRun()
+    expect.soft(outcome.exit, `${fault}: ${said(outcome)}`).toBe(plain.exit)
+    expect.soft(steady(outcome.stdout), fault).toBe(steady(plain.stdout))
+  }
+}
+
+/** The commands are dealt to as many files as there are workers. */
+export const matrix = (hand: number, hands: number) => {
+  const scene = useScene()
+  for (const { path, effect } of commands.filter((_, at) => at % hands === hand)) {
+    if (effect === "reads" && !samples[path]?.writes) it(`${path} still answers`, () => testReader(scene, path))
+    else {
+      it(`${path} loses nothing, and says what is wrong`, { timeout: 900_000 }, () => {
+        expect(samples, `add a sample of ${path} to samples.ts`).toHaveProperty([path])
+        return testWriter(scene, path)
+      })
+    }
+  }
+}
