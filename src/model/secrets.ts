@@ -1,4 +1,5 @@
 import { rules } from "@secretlint/secretlint-rule-preset-recommend"
+import { couldBePassword, isBareSecret, isPlaceholder, isQuotedSecret } from "./secret-values.ts"
 
 const REDACTED = "[redacted]"
 
@@ -22,14 +23,14 @@ const TOKEN = new RegExp(
   "g",
 )
 
-const SECRET_NAME = `(?:pass(?:word|wd|phrase)|[_.-]pass|_pwd|secret|token|(?:api|access|secret|private|account|signing|encryption|master)[_-]?key)(?:_base)?`
+const SECRET_NAME = `(?:pass(?:word|wd|phrase)|[_.-]pass|[_;]pwd|secret|token|(?:api|access|secret|private|account|signing|encryption|master)[_-]?key)(?:_base)?`
 
 /** Ends at the next query parameter or secret's name, so that a harmless value cannot swallow one that is not. */
 const BARE_VALUE = String.raw`(?:(?!${SECRET_NAME} ?[:=])[^\s"'\x60&;]|[&;](?![\w-]{1,40}=|[\s&]|$)){1,20000}`
 
 /** `name = value` in any of the ways that shells, config files, JSON and code write it. */
 const ASSIGNMENT = new RegExp(
-  String.raw`(${SECRET_NAME})(\\?["']?[ \t]{0,8}(?::=|=>|=(?!=)|:(?!:))[ \t]{0,8})(?:(\\?["'])([^\r\n]{1,4000}?)\3|(\\?["']?)(${BARE_VALUE}))`,
+  String.raw`(${SECRET_NAME})((?:\*\*|\\?["']?)[ \t]{0,8}(?::=|=>|=(?!=)|:(?!:)(?:\*\*(?= ))?)[ \t]{0,8})(?:(\\?["'])([^\r\n]{1,4000}?)(?<!\\)\3|(\\?["']?)(${BARE_VALUE}))`,
   "gi",
 )
 
@@ -55,25 +56,10 @@ const INTRODUCED: ReadonlyArray<RegExp> = [
   /([?&](?:sig|X-Amz-Signature)=)([\w%+/=-]{16,})/g,
 ]
 
-/** A reference to a secret, or a place for one. */
-const isPlaceholder = (value: string): boolean =>
-  /^(?:\$[{(]|\$[A-Z_]+\b|\$[a-z_]+$|\{[{\w]\S*\}|\{\{|<[\w -]*>?$|%\(?\w+[%)]|%s$|\[redacted\]|[*x.…]+$|your[_ -]|(?:true|false|null|none|undefined)\b)/i.test(
-    value,
-  )
+/** Places where any word may be a password, but where prose also has its own: `the --password flag`. */
+const BEFORE_WORD = /(\s--pass(?:word|phrase) ["']?|\bpass(?:word|phrase)(?:\**:\** `| is ["'`]))([^\s"'`]{4,200})/gi
 
-/** An unquoted value is as often code or prose as a secret: `token = next()`, `password: string`, `secret: it is`. */
-const isBareSecret = (name: string, operator: string, value: string): boolean => {
-  if (/^[A-Za-z_][\w.?]*[([<]|^[([{]|^[A-Za-z_]+(?:\??\.[A-Za-z_]\w*)+[,;)!]*$/.test(value)) return false
-  const [isVariable, isPassword] = [name === name.toUpperCase(), /pass/i.test(name)]
-  if (operator === "=" && isVariable) return true
-  if (operator === "=" && isPassword) return !/[,)]$|pass/i.test(value)
-  if (name === "PASSWORD" && !/^str(?:ing)?\b/.test(value)) return true
-  return value.length >= (isPassword ? 6 : 8) && /\d/.test(value) && /[A-Za-z]/.test(value)
-}
-
-/** Lexers and models have tokens too, and labels have spaces. */
-const isQuotedSecret = (name: string, value: string): boolean =>
-  /pass/i.test(name) ? !/pass(?:word|phrase)\b|^\s/i.test(value) || /\d/.test(value) : /^\S{8,}$/.test(value)
+const CONTEXT_CHARACTERS = 120
 
 const redactAssignment = (
   whole: string,
@@ -83,11 +69,20 @@ const redactAssignment = (
   quoted: string | undefined,
   unclosedQuote: string,
   bare: string,
+  at: number,
+  text: string,
 ): string => {
   if (isPlaceholder(quoted ?? bare)) return whole
   if (quoted !== undefined) return isQuotedSecret(name, quoted) ? name + operator + quote + REDACTED + quote : whole
-  if (isBareSecret(name, operator, bare)) return name + operator + unclosedQuote + REDACTED
-  return whole
+  const before =
+    text
+      .slice(Math.max(0, at - CONTEXT_CHARACTERS), at)
+      .split(/[\r\n]/)
+      .at(-1) ?? ""
+  const [after = ""] = text.slice(at + whole.length, at + whole.length + CONTEXT_CHARACTERS).split(/[\r\n]/)
+  return isBareSecret({ name, operator, value: bare, before, after })
+    ? name + operator + unclosedQuote + REDACTED
+    : whole
 }
 
 interface Finding {
@@ -132,4 +127,8 @@ export const redactSecrets = (text: string): string =>
     (safe, pattern) =>
       safe.replace(pattern, (whole, lead: string, secret: string) => (isPlaceholder(secret) ? whole : lead + REDACTED)),
     redactVendorTokens(text.replace(PRIVATE_KEY, REDACTED).replace(TOKEN, REDACTED)),
-  ).replace(ASSIGNMENT, redactAssignment)
+  )
+    .replace(BEFORE_WORD, (whole, lead: string, word: string) =>
+      couldBePassword(word.replace(/[,.]$/, "")) && !isPlaceholder(word) ? lead + REDACTED : whole,
+    )
+    .replace(ASSIGNMENT, redactAssignment)

@@ -72,10 +72,41 @@ describe("redactSecrets", () => {
     ["password=hunter", "password=[redacted]"],
     ['password = "correct horse battery"', 'password = "[redacted]"'],
     ["POSTGRES_PASSWORD: hunter", "POSTGRES_PASSWORD: [redacted]"],
+    ['{"password":"hun\\"ter"}', '{"password":"[redacted]"}'],
     ["password = hunter2", "password = [redacted]"],
     ["curl -H 'Cookie: sid=hunter22; a=b' x", "curl -H 'Cookie: [redacted]' x"],
     ["mysql://root:p@ss@db/shop", "mysql://root:[redacted]@db/shop"],
   ])("removes a weak password from %s", (text, safe) => expect(redactSecrets(text)).toBe(safe))
+
+  it.each([
+    "password: %",
+    "db:\n  password: %\n  port: 5432",
+    "password = % # for staging",
+    "Log in with user: ada password: % to see it",
+    "try password: % and tell me",
+    "host: db, password: %, port: 1",
+    "(password=%)",
+    "datasource.password: %",
+    "The admin password: %.",
+    "**Password:** %",
+    "password: `%`",
+    'the password is "%"',
+    'echo "password: %" > a.yml',
+    '"db_pass: %\\n"',
+    "login --password % --verbose",
+    "Server=db;Pwd=%;Port=1",
+  ])("removes a password of letters, digits or signs alone from %j", (text) => {
+    for (const password of ["hunter", "CorrectHorse", "mypassword", "482915", "s@lt&pepper", "contraseña"]) {
+      const safe = redactSecrets(text.replace("%", password))
+      expect(safe).not.toContain(password)
+      expect(redactSecrets(safe)).toBe(safe)
+    }
+  })
+
+  it.each(["token: qwertyuiopasdfghj", "api_key=swordfish", "secret = xKqPzLmWvBnRtYsD"])(
+    "removes a key of letters alone from %s",
+    (text) => expect(redactSecrets(text)).toMatch(/\[redacted\]$/),
+  )
 
   it("removes a private key: whole, inside JSON, or cut short", () => {
     const key = generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" }).trim()
@@ -96,6 +127,12 @@ describe("redactSecrets", () => {
     "The secret: restart it. Use a Bearer authentication-scheme header.",
     "SyntaxError: Unexpected token: '}' at http://localhost:3000/a@b",
     "mysql -u root -p shop --port 3306; the password is required; SORT_KEY=created_at; DB_PASSWORD: string",
+    "password: string\npassword: str\n  password: SecretStr\npassword: String!\npassword: Password",
+    "const password = entered\nself.password = given\nlogin({ name, password: typedIn })\n  password: candidate,",
+    "password = new_password\npassword: userPassword\nconnect(host, password=guess)\npassword := answer\nname, password = split",
+    "Password: required. Wrong password: retrying. Reset password: users get an email. Enter the password: again",
+    "Use the --password flag, or --password and --user; password: `string`; `password:` and `user:`",
+    "token: IdentifierExpression, token = nextSignificantToken, Unexpected token: identifier, f(token=previous)",
     "PWD=/home/ada git@github.com:ada/shop.git task-ant-colony-simulation-benchmark",
   ])("leaves alone %s", (text) => expect(redactSecrets(text)).toBe(text))
 
@@ -126,6 +163,7 @@ describe("redactSecrets", () => {
     "_KEY=",
     "://a",
     "password is ",
+    "password: abcd ",
   ])("gets through a megabyte of %j", (unit) => {
     expect(redactSecrets(`${unit.repeat(1e6 / unit.length)}\n${tokens[0]}`)).not.toContain(tokens[0])
   })

@@ -6,6 +6,8 @@ it.each([
   [{ password: 48151623 }, "48151623"],
   [{ command: ["mysql", "--password", "correcthorse"] }, "correcthorse"],
   [{ password: "correcthorse\nbatterystaple" }, "batterystaple"],
+  [{ password: "\r\ncorrecthorse\r\n" }, "correcthorse"],
+  [{ "postgres://app:correcthorse@db": true }, "correcthorse"],
 ])("a secret is found under its name: %j", (input, secret) => {
   expect(JSON.stringify(redactedArguments(input, redactSecrets))).not.toContain(secret)
 })
@@ -14,6 +16,7 @@ it("ordinary arguments stay as they are", () => {
   const input = {
     max_tokens: 4096,
     limit: 20,
+    script: 'export TOKEN="$SAVED"',
     command: ["git", "--author", "someone"],
     content: 'say "hi"\nsecond line',
   }

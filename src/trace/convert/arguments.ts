@@ -5,10 +5,15 @@ import { isObject, type JsonObject } from "./json.ts"
 const redactedText = (name: string, text: string, redact: Redact): string => {
   const [opening, safe] = [`${name}: "`, redact(text)]
   // The rules read a named value as one line, so a longer one is judged by its start.
-  const [start = "", ...rest] = safe.split("\n")
-  if (rest.length > 0) return redactedText(name, start, redact) === start ? safe : redactedText(name, start, redact)
+  if (/[\r\n]/.test(safe)) {
+    const start = /\S[^\r\n]*/.exec(safe)?.[0] ?? ""
+    const judged = redactedText(name, start, redact)
+    return judged === start ? safe : judged
+  }
   const named = redact(`${opening}${safe}"`)
-  return named.startsWith(opening) && named.endsWith('"') ? named.slice(opening.length, -1) : safe
+  const judged = named.startsWith(opening) && named.endsWith('"') ? named.slice(opening.length, -1) : safe
+  // A quotation mark in the secret ended it early, and left the rest.
+  return judged !== safe && safe.includes('"') ? redactedText(name, safe.replace(/["\\]/g, "_"), redact) : judged
 }
 
 const redactedValue = (name: string, value: unknown, redact: Redact): unknown => {
@@ -25,4 +30,4 @@ const redactedValue = (name: string, value: unknown, redact: Redact): unknown =>
 
 /** A tool call's arguments without their secrets. */
 export const redactedArguments = (input: JsonObject, redact: Redact): JsonObject =>
-  Object.fromEntries(Object.entries(input).map(([name, value]) => [name, redactedValue(name, value, redact)]))
+  Object.fromEntries(Object.entries(input).map(([name, value]) => [redact(name), redactedValue(name, value, redact)]))

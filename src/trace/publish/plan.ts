@@ -6,7 +6,7 @@ import * as Schema from "effect/Schema"
 import { groupBy } from "../../contract/mod.ts"
 
 /** Raise it when the columns or the redaction rules change, so that every file is written again. */
-const EDITION = 2
+const EDITION = 3
 
 export const hashOf = (text: string): string => bytesToHex(sha256(utf8ToBytes(text))).slice(0, 24)
 

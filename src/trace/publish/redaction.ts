@@ -1,29 +1,17 @@
 import * as Either from "effect/Either"
 import type { Redact } from "../../model/mod.ts"
 import { redactedArguments } from "../convert/arguments.ts"
-import { isObject } from "../convert/json.ts"
 import type { Column } from "../sql/relation.ts"
 
 /** Tables are joined on these, and they hold nothing that a person or a tool wrote. */
 const IDENTIFIER = /(^|_)(id|uuid)s?$/
-
-const SUGGESTIVE_NAME = /pass|pwd|secret|token|key|authorization/i
-
-/** What `redactedArguments` leaves: a secret used as a name, and a named one that runs over several lines. */
-const remainderOf =
-  (redact: Redact) =>
-  (name: string, value: unknown): unknown => {
-    if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [redact(key), item]))
-    const inContext = typeof value === "string" && SUGGESTIVE_NAME.test(name) && JSON.stringify({ [name]: value })
-    return inContext && redact(inContext) !== inContext ? "[redacted]" : value
-  }
 
 /** Each string is redacted as the text that it stands for, since escapes hide secrets, and the whole stays JSON. */
 const redactJson = (redact: Redact, text: string): string =>
   Either.try(() => {
     const value: unknown = JSON.parse(text)
     const safe = typeof value === "string" ? redact(value) : redactedArguments({ value }, redact).value
-    const safeText = JSON.stringify(safe, remainderOf(redact))
+    const safeText = JSON.stringify(safe)
     return safeText === JSON.stringify(value) ? text : safeText
   }).pipe(Either.getOrElse(() => redact(text)))
 
