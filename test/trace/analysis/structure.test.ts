@@ -94,6 +94,12 @@ it("every Leiden community is connected, and is worth more than its members apar
   FastCheck.assert(FastCheck.property(edges, FastCheck.constantFrom(0.05, 0.2, 0.6), holds), { seed: 1 })
 })
 
+it("Leiden takes a node out of a community that costs it more than it gains", () => {
+  const clique = [0, 1, 2, 3].flatMap((from) => times(from, (to) => ({ from, to, weight: 1 })))
+  const graph = graphOf(new Float64Array(5).fill(1), [...clique, { from: 4, to: 0, weight: 1 }])
+  expect(membersOf(leiden(graph, 0.5, seededDraws(), new Int32Array(5)))).toEqual([[0, 1, 2, 3], [4]])
+})
+
 describe("communities", () => {
   const write = messageWriter()
   const session = (topic) => times(8, () => write(topic)).join(" ")
@@ -107,6 +113,22 @@ describe("communities", () => {
     expect(memberships[0].coherence).toBeGreaterThan(0.5)
     const [widest] = profile.toSorted((a, b) => b.plateau_length - a.plateau_length)
     expect(widest).toMatchObject({ n_communities: 3, gamma: memberships[0].gamma_used })
+  })
+
+  it("hold every one of many sessions that say the same", () => {
+    const [job, other] = [session(TOPICS[0]), () => session(TOPICS[1])]
+    const { memberships } = findCommunities(embedded([...times(40, () => job), ...times(5, other), "..", "..", ".."]))
+    expect(memberships.map(({ size }) => size)).toEqual([...times(40, () => 40), ...times(5, () => 5), 0, 0, 0])
+  })
+
+  it("are not reduced to a few near copies, which hold together at any resolution", () => {
+    const [sizes, axis] = [[12, 12, 3, 3], (at, length) => times(40, (each) => (each === at ? length : 0))]
+    const planted = sizes.flatMap((size, topic) => times(size, () => topic))
+    const vectors = planted.map((topic, row) =>
+      axis(topic, 1).map((value, at) => value + axis(4 + row, topic < 2 ? 1.3 : 0.1)[at]),
+    )
+    const { memberships } = findCommunities(matrixOf(vectors.map(unitVector)))
+    expect(memberships.map(({ size }) => size)).toEqual(planted.map((topic) => sizes[topic]))
   })
 
   it("are empty for a single session", () => {

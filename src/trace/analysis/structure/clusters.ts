@@ -1,4 +1,5 @@
-import { cosineWith, dot, type Matrix, rowOf, stackVectors, sumOfRows } from "../../../model/mod.ts"
+import { cosineWith, dot, type Matrix, sumOfRows } from "../../../model/mod.ts"
+import { distinctRows } from "./distinct.ts"
 import { graphOf, leiden, membersOf } from "./leiden.ts"
 import { edgesBetween, nearestNeighbours } from "./neighbours.ts"
 import { seededDraws } from "./random.ts"
@@ -13,24 +14,9 @@ const SAME_TOPIC_WITHIN = 0.08
 /** 20 steps, or fewer in a corpus too small to have such topics. */
 const smallestCluster = (steps: number): number => Math.min(20, Math.max(4, Math.round(steps / 100)))
 
-/** The rows that hold each distinct vector. A much repeated message would fill its neighbours' lists by itself. */
-const identicalRows = (matrix: Matrix): ReadonlyArray<ReadonlyArray<number>> => {
-  // Equal rows have equal cosines with any vector. With an irregular one, unequal rows all but never do.
-  const draw = seededDraws()
-  const fingerprint = cosineWith(Array.from({ length: matrix.dimensions }, () => draw(2 ** 30) - 2 ** 29))
-  const firsts = new Map<number, number>()
-  return membersOf(
-    new Int32Array(matrix.rows).map((_, row) => {
-      const print = fingerprint(matrix, row)
-      if (!firsts.has(print)) firsts.set(print, row)
-      return firsts.get(print) ?? row
-    }),
-  )
-}
-
 /** The members that are near the sum of the others, so that none vouches for itself. */
 const coreOf = (matrix: Matrix, members: ReadonlyArray<number>): ReadonlyArray<number> => {
-  if (members.length === 1) return members.filter((row) => matrix.scales[row] !== 0)
+  if (members.length === 1) return members
   const sum = sumOfRows(matrix, members)
   const [cosineTo, squares] = [cosineWith(sum), dot(sum, sum)]
   return members.filter((row) => {
@@ -57,11 +43,7 @@ const rejoined = (matrix: Matrix, pieces: ReadonlyArray<ReadonlyArray<number>>):
 
 /** Each row's topic, numbered from 0 by size, or `NOISE`: modularity communities of the neighbour graph. */
 export const clusterRows = (matrix: Matrix): Int32Array => {
-  const copies = identicalRows(matrix)
-  const distinct = stackVectors(
-    copies.map(([first = 0]) => rowOf(matrix, first)),
-    matrix.dimensions,
-  )
+  const { distinct, copies } = distinctRows(matrix)
   const draw = seededDraws()
   // Squaring lets a few close neighbours outweigh many that share one word.
   const edges = edgesBetween(nearestNeighbours(distinct, NEIGHBOURS, draw), "either").map((edge) => ({

@@ -1,5 +1,6 @@
 import { cosineWith, dot, type Matrix, sumOfRows } from "../../../model/mod.ts"
 import { NOISE } from "./clusters.ts"
+import { distinctRows } from "./distinct.ts"
 import { graphOf, leiden, membersOf } from "./leiden.ts"
 import { edgesBetween, nearestNeighbours } from "./neighbours.ts"
 import { seededDraws } from "./random.ts"
@@ -54,26 +55,35 @@ const plateausOf = (trials: ReadonlyArray<Trial>): ReadonlyArray<Trial & { reado
   return [...widest.values()].sort((a, b) => a.at - b.at)
 }
 
-/** Groups sessions, one a row, at the resolution where the grouping is most stable. */
+const pairsWithin = (groups: ReadonlyArray<ReadonlyArray<number>>): number =>
+  groups.reduce((sum, { length }) => sum + (length * (length - 1)) / 2, 0)
+
+/** Groups sessions, one a row, at the resolution where most of them are grouped most stably. */
 export const findCommunities = (
   sessions: Matrix,
 ): { readonly memberships: ReadonlyArray<Membership>; readonly profile: ReadonlyArray<Plateau> } => {
-  const nearest = nearestNeighbours(sessions, NEIGHBOURS, seededDraws())
-  const edges = edgesBetween(nearest, "both").filter(({ weight }) => weight >= LEAST_COSINE)
-  const graph = graphOf(new Float64Array(sessions.rows).fill(1), edges)
+  // Sessions that say the same, as a scheduled job's do, are one node that weighs as much as all of them.
+  const { distinct, copies } = distinctRows(sessions)
+  const masses = Float64Array.from(copies, ({ length }) => length)
+  const edges = edgesBetween(nearestNeighbours(distinct, NEIGHBOURS, seededDraws()), "both")
+    .filter(({ weight }) => weight >= LEAST_COSINE)
+    .map(({ from, to, weight }) => ({ from, to, weight: weight * (masses[from] ?? 1) * (masses[to] ?? 1) }))
+  const graph = graphOf(masses, edges)
+  const amongCopies = pairsWithin(copies)
   const tryAt = (at: number): Trial => {
     const gamma = at / GAMMA_UNIT
     const groups = leiden(graph, gamma, seededDraws())
-    const members = membersOf(groups)
+    const members = membersOf(groups).map((nodes) => nodes.flatMap((node) => copies[node] ?? []))
     const inside = edges.reduce((sum, { from, to, weight }) => sum + (groups[from] === groups[to] ? weight : 0), 0)
-    const pairs = members.reduce((sum, { length }) => sum + (length * (length - 1)) / 2, 0)
     const communities = members.filter(({ length }) => length >= SMALLEST_COMMUNITY).sort((a, b) => b.length - a.length)
-    return { at, communities, quality: 2 * (inside - gamma * pairs) }
+    return { at, communities, quality: 2 * (inside + amongCopies - gamma * pairsWithin(members)) }
   }
 
   const lowest = tryAt(LOWEST)
   const plateaus = plateausOf([lowest, ...bisect(lowest, tryAt(HIGHEST), tryAt)])
-  const chosen = plateaus.toSorted((a, b) => b.width - a.width).find(({ communities }) => communities.length >= 2)
+  // A few near copies hold together at any resolution, so a plateau counts for as many sessions as it groups.
+  const merit = ({ width, communities }: (typeof plateaus)[number]) => width * communities.flat().length
+  const chosen = plateaus.toSorted((a, b) => merit(b) - merit(a)).find(({ communities }) => communities.length >= 2)
   const { at, communities } = chosen ?? lowest
 
   const alone = { community_id: NOISE, size: 0, is_medoid: false, coherence: 0, gamma_used: at / GAMMA_UNIT }

@@ -73,16 +73,25 @@ const massesByGroup = ({ masses }: Graph, groups: Int32Array, count = masses.len
 /** Below this, a gain is rounding error, and acting on it could cycle for ever. */
 const LEAST_GAIN = 1e-9
 
-/** Takes a node out of its group and puts it where it gains most. Says whether that is elsewhere. */
+interface Partition {
+  readonly graph: Graph
+  readonly resolution: number
+  readonly groups: Int32Array
+  /** The mass of each group. */
+  readonly totals: Float64Array
+}
+
+/** Takes a node out of its group and puts it where it gains most: with its links, or in `empty`. Says whether that is elsewhere. */
 const rehome = (
   node: number,
   links: ReadonlyMap<number, number>,
-  { graph, groups, totals, resolution }: { graph: Graph; groups: Int32Array; totals: Float64Array; resolution: number },
+  { graph, groups, totals, resolution }: Partition,
+  empty?: number,
 ): boolean => {
   const [home, mass] = [groups[node] ?? 0, graph.masses[node] ?? 0]
   add(totals, home, -mass)
   const gainIn = (group: number) => (links.get(group) ?? 0) - resolution * mass * (totals[group] ?? 0)
-  let best = home
+  let best = empty !== undefined && gainIn(home) < -LEAST_GAIN ? empty : home
   for (const group of links.keys()) if (gainIn(group) > gainIn(best) + LEAST_GAIN) best = group
   add(totals, best, mass)
   groups[node] = best
@@ -91,11 +100,17 @@ const rehome = (
 
 const moveNodes = (graph: Graph, groups: Int32Array, resolution: number, draw: Draw): void => {
   const state = { graph, groups, resolution, totals: massesByGroup(graph, groups) }
+  const sizes = new Int32Array(groups.length)
+  for (const group of groups) add(sizes, group, 1)
+  const empty = [...sizes.keys()].filter((group) => sizes[group] === 0)
   // A set is visited in insertion order, additions included, so it serves as a queue without repeats.
   const waiting = new Set(shuffledIndexes(groups.length, draw))
   for (const node of waiting) {
     waiting.delete(node)
-    if (!rehome(node, weightsByGroup(graph, [node], groups), state)) continue
+    const home = groups[node] ?? 0
+    if (!rehome(node, weightsByGroup(graph, [node], groups), state, empty.at(-1))) continue
+    if (add(sizes, groups[node] ?? 0, 1) === 1) empty.pop()
+    if (add(sizes, home, -1) === 0) empty.push(home)
     eachEdge(graph, node, (target) => {
       if (groups[target] !== groups[node]) waiting.add(target)
     })

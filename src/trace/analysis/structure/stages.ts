@@ -85,6 +85,7 @@ const terms: Definition = {
   work: () =>
     Effect.gen(function* () {
       const steps = yield* numberOf("select count(*) from embedded_steps")
+      const last = yield* numberOf("select max(id) from embedded_steps")
       const topics = yield* query(
         (sql) => sql<{ cluster_id: number; openings: string }>`
           select cluster_id, json_group_array(opening) as openings from (
@@ -96,7 +97,7 @@ const terms: Definition = {
         best.map(({ term, weight, rank }) => [topics[at]?.cluster_id, term, weight, rank]),
       )
       // A session that was erased meanwhile must leave no word here.
-      return replaceRows("topic_terms", rows, `(select count(*) from embedded_steps) >= ${steps}`)
+      return replaceRows("topic_terms", rows, `(select count(*) from embedded_steps where id <= ${last}) = ${steps}`)
     }),
   summary: Effect.map(
     numberOf("select count(distinct cluster_id) from topic_terms"),
