@@ -45,7 +45,7 @@ export type AskError = CallError | AnswerRefused | ModelNotSet | ModelUnpriced |
 const FRAMING_TOKENS = 1000
 
 /** Local models often think aloud or fence their JSON, whatever they are asked. */
-const jsonIn = (text: string): string => {
+export const jsonIn = (text: string): string => {
   const answer = text.replace(/^\s*<think>.*?<\/think>/s, "")
   return answer.slice(answer.indexOf("{"), answer.lastIndexOf("}") + 1)
 }

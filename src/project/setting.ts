@@ -1,6 +1,6 @@
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { plainIssues } from "../contract/mod.ts"
+import { messageOf, plainIssues } from "../contract/mod.ts"
 
 /** One setting. Each system defines its own; the host lists them all for `orlop config`. */
 export interface Setting<A = unknown> {
@@ -42,6 +42,15 @@ const meanings = (text: string): ReadonlyArray<unknown> => [
       ]),
 ]
 
+/** The syntax error in text that was meant as JSON. */
+const brokenJson = (value: unknown): string | undefined =>
+  typeof value === "string" && /^\s*[[{]/.test(value)
+    ? Either.match(Either.try({ try: (): unknown => JSON.parse(value.trim()), catch: messageOf }), {
+        onLeft: (reason) => `is not valid JSON: ${reason}`,
+        onRight: () => undefined,
+      })
+    : undefined
+
 export const setting = <A>(definition: {
   readonly key: string
   readonly description: string
@@ -56,9 +65,8 @@ export const setting = <A>(definition: {
     const attempts = (typeof value === "string" ? meanings(value.trim()) : [value]).map((meaning) => decode(meaning))
     return Either.mapLeft(attempts.find(Either.isRight) ?? attempts[0] ?? decode(value), (error) => {
       const [issue] = plainIssues(error.issue)
-      return definition.secret
-        ? `is not valid; it must be ${definition.description}`
-        : `${issue?.path} ${issue?.message}`.replace(/^\$ /, "")
+      if (definition.secret) return `is not valid; it must be ${definition.description}`
+      return brokenJson(value) ?? `${issue?.path} ${issue?.message}`.replace(/^\$ /, "")
     })
   },
 })

@@ -65,10 +65,9 @@ describe("choosing what to read", () => {
     onMachine(function* ({ cwd }) {
       const steps = [{ step_id: 2, source: "user", message: "hello" }]
       const whole = JSON.stringify({ agent: { name: "a", version: "1" }, steps })
-      for (const text of [whole, whole.slice(0, -1)]) {
-        const { json } = yield* orlop(["trace", "convert", put(join(cwd, "run.json"), text)])
-        expect(json.error).toBe("invalid_trajectory")
-      }
+      const convert = (text) => orlop(["trace", "convert", put(join(cwd, "run.json"), text)])
+      expect((yield* convert(whole)).json.error).toBe("invalid_trajectory")
+      expect((yield* convert(whole.slice(0, -1))).json.message).toContain("is not valid JSON")
     }),
   )
 })

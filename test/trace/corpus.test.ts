@@ -222,7 +222,10 @@ describe("what is kept", () => {
       expect((yield* orlop(["trace", "forget", "--force", "-m", "all"])).exitCode).toBe(64)
       expect((yield* orlop(["trace", "forget", "priv", "--force"])).exitCode).toBe(2)
       const refusal = yield* orlop(["trace", "forget", "priv"])
-      expect(yield* answer(argvOf(refusal.json.hint))).toEqual({ forgotten: ["private"] })
+      put(join(corpus_root, "publishing/2026-01-15"), SECRET)
+      const { forgotten, kept } = yield* answer(argvOf(refusal.json.hint))
+      expect(forgotten).toEqual(["private"])
+      expect(kept.join()).toMatch(/Lessons.*orlop graph forget/)
       expect(holders(corpus_root)).toEqual([])
 
       append(file, replies("m3"))
@@ -245,8 +248,8 @@ describe("what is kept", () => {
       session("neighbour", [assistant("m4", "x", {}, { cwd: "/srv/client-b" })])
       yield* sync()
       const forget = (...flags) => answer(["trace", "forget", ...flags, "--force", "-m", "test"])
-      expect(yield* forget("--before", "90d")).toEqual({ forgotten: ["old"] })
-      expect(yield* forget("--folder", "/srv/client")).toEqual({ forgotten: ["client"] })
+      expect(yield* forget("--before", "90d")).toMatchObject({ forgotten: ["old"] })
+      expect(yield* forget("--folder", "/srv/client")).toMatchObject({ forgotten: ["client"] })
       expect(yield* usageBy("session")).toMatchObject({ resumed: { responses: 2 }, neighbour: { responses: 1 } })
     }),
   )

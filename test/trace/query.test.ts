@@ -47,6 +47,7 @@ describe("the sandbox", () => {
         "describe steps",
         "summarize tool_calls",
         "explain select 1;",
+        "explain (analyze, format json) (select 1)",
         "show tables",
         "pivot steps on source in ('agent') using count(*) group by session_id",
       ]) {

@@ -74,13 +74,15 @@ const addTools = (piece: Piece, step: Draft, scope: string, given: JsonObject): 
   }
 }
 
-/** Adds a trajectory's steps, then its subagents' as side chains. */
+/** Adds a trajectory's steps, then its subagents' as side chains. One that names no model has that of its parent. */
 const addTrajectory = (
   piece: Piece,
   origin: Origin,
   trajectory: JsonObject,
   agentId: string | null,
+  parentModel: string | null,
 ): ReadonlyArray<Draft> => {
+  const model = textOf(objectOf(trajectory.agent).model_name) ?? parentModel
   const steps = objectsOf(trajectory.steps).map((given) => {
     const { source_uuids, is_sidechain, agent_id, is_compact_summary, ...extra } = objectOf(given.extra)
     const key = `${agentId === null ? "" : `${agentId}:`}step:${given.step_id}@${origin.key}`
@@ -89,7 +91,7 @@ const addTrajectory = (
     piece.record("step", "converted", { uuid: key, type: source, ts: step.ts, is_sidechain: agentId !== null })
     step.message = contentText(given.message)
     step.reasoning = textOf(given.reasoning_content) ?? ""
-    step.model = source === "agent" ? textOf(given.model_name ?? objectOf(trajectory.agent).model_name) : null
+    step.model = source === "agent" ? (textOf(given.model_name) ?? model) : null
     step.agentId = agentId ?? textOf(agent_id)
     step.isSidechain = agentId !== null || is_sidechain === true
     step.isCompactSummary = is_compact_summary === true
@@ -102,7 +104,28 @@ const addTrajectory = (
     return step
   })
   const embedded = objectsOf(trajectory.subagent_trajectories)
-  return [...steps, ...embedded.flatMap((child) => addTrajectory(piece, origin, child, String(child.trajectory_id)))]
+  return [
+    ...steps,
+    ...embedded.flatMap((child) => addTrajectory(piece, origin, child, String(child.trajectory_id), model)),
+  ]
+}
+
+const hasTokens = ({ billed }: Draft): boolean => Object.values(billed?.usage ?? {}).some((count) => count > 0)
+
+/** Some agents give totals only. Each response takes an even share, since as one they would be priced as a long prompt. */
+const shareTotals = (steps: ReadonlyArray<Draft>, totals: JsonObject): void => {
+  const answers = steps.filter(
+    ({ source, llmCalls, isInherited }) => source === "agent" && llmCalls !== 0 && !isInherited,
+  )
+  for (const [at, step] of answers.entries()) {
+    const share = (total: unknown) => Math.floor((tokensOf(total) + at) / answers.length)
+    step.billed = billedFor(step.uuids[0] ?? "", {
+      ...step.billed?.metrics,
+      prompt_tokens: share(totals.total_prompt_tokens),
+      completion_tokens: share(totals.total_completion_tokens),
+      cached_tokens: share(totals.total_cached_tokens),
+    })
+  }
 }
 
 const addDocument = (piece: Piece, origin: Origin, document: JsonObject): void => {
@@ -117,18 +140,8 @@ const addDocument = (piece: Piece, origin: Origin, document: JsonObject): void =
   for (const folder of [cwd, ...listOf(cwds)]) addOnce(piece.facts.cwds, textOf(folder))
   for (const branch of listOf(git_branches)) addOnce(piece.facts.branches, textOf(branch))
 
-  const steps = addTrajectory(piece, origin, document, null)
-  const lastAnswer = steps.findLast(
-    ({ source, llmCalls, isInherited }) => source === "agent" && llmCalls !== 0 && !isInherited,
-  )
-  // Some agents give totals only.
-  if (lastAnswer && totals.total_prompt_tokens && !steps.some(({ billed }) => billed)) {
-    lastAnswer.billed = billedFor(`totals@${origin.key}`, {
-      prompt_tokens: totals.total_prompt_tokens,
-      completion_tokens: totals.total_completion_tokens,
-      cached_tokens: totals.total_cached_tokens,
-    })
-  }
+  const steps = addTrajectory(piece, origin, document, null, null)
+  if (totals.total_prompt_tokens && !steps.some(hasTokens)) shareTotals(steps, totals)
 }
 
 /** Any agent's trajectory, already validated. The session takes the name of the agent that the document gives. */

@@ -1,4 +1,4 @@
-import type { Agent, Converter, Origin, Recognised } from "../convert/agent.ts"
+import { type Agent, type Converter, foldersIn, type Origin, type Recognised } from "../convert/agent.ts"
 import { addOnce } from "../convert/facts.ts"
 import {
   instantOf,
@@ -245,11 +245,11 @@ export const claudeCode: Agent = {
   name: "claude-code",
   folders: ({ env, userHome }) =>
     (
-      env.CLAUDE_CONFIG_DIR?.split(",") ?? [
+      foldersIn(env.CLAUDE_CONFIG_DIR) ?? [
         `${userHome}/.claude`,
         `${env.XDG_CONFIG_HOME ?? `${userHome}/.config`}/claude`,
       ]
-    ).flatMap((folder) => (folder.trim() === "" ? [] : [`${folder.trim()}/projects`])),
+    ).map((folder) => `${folder}/projects`),
   recognise,
   wrote: (record) =>
     KNOWN_TYPES.has(String(record.type)) && (isObject(record.message) || "sessionId" in record || "leafUuid" in record),

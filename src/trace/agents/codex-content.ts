@@ -1,14 +1,5 @@
-import {
-  integerOf,
-  isObject,
-  type JsonObject,
-  jsonText,
-  listOf,
-  objectOf,
-  parseJson,
-  textOf,
-  tokensOf,
-} from "../convert/json.ts"
+import { parseInnerJson } from "../convert/depth.ts"
+import { integerOf, isObject, type JsonObject, jsonText, listOf, objectOf, textOf, tokensOf } from "../convert/json.ts"
 import { dataUrlParts, type Media } from "../convert/media.ts"
 import type { Outcome, Piece } from "../convert/piece.ts"
 import type { Usage } from "../convert/rows.ts"
@@ -27,7 +18,7 @@ export const contentText = (piece: Piece, content: unknown, media: Array<Media>)
 }
 
 export const argumentsOf = (given: unknown): JsonObject => {
-  const parsed = typeof given === "string" ? parseJson(given) : (given ?? {})
+  const parsed = typeof given === "string" ? parseInnerJson(given) : (given ?? {})
   if (parsed === undefined) return { input: given }
   return isObject(parsed) ? parsed : { value: parsed }
 }
@@ -65,7 +56,7 @@ export const outcomeOf = (
   reported: JsonObject | undefined,
   ts: number | null,
 ): CodexOutcome => {
-  const wrapper = objectOf(typeof output === "string" && output.startsWith("{") ? parseJson(output) : output)
+  const wrapper = objectOf(typeof output === "string" && output.startsWith("{") ? parseInnerJson(output) : output)
   const media: Array<Media> = []
   const content = contentText(piece, wrapper.output ?? (isObject(output) ? output.content : undefined) ?? output, media)
   const header = headerOf(content)

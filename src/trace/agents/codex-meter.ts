@@ -14,10 +14,10 @@ const FIELDS = ["input_tokens", "cached_input_tokens", "cache_write_input_tokens
 const stamp = (totals: JsonObject): string => FIELDS.map((field) => tokensOf(totals[field])).join("/")
 const size = (totals: JsonObject): number => tokensOf(totals.input_tokens) + tokensOf(totals.output_tokens)
 
-export const billedFor = (key: string, counts: JsonObject): Billed => {
+export const billedFor = (key: string, counts: JsonObject, tier: string | null = null): Billed => {
   const { reasoning_output_tokens, total_tokens, cache_write_input_tokens } = counts
-  const extra = present({ reasoning_output_tokens, total_tokens, cache_write_input_tokens })
-  return { key, usage: usageOf(counts), metrics: present({ extra }) }
+  const extra = present({ reasoning_output_tokens, total_tokens, cache_write_input_tokens, service_tier: tier })
+  return { key, tier, usage: usageOf(counts), metrics: present({ extra }) }
 }
 
 /**
@@ -27,7 +27,7 @@ export const billedFor = (key: string, counts: JsonObject): Billed => {
 export const readMeter = (
   meter: Meter,
   info: JsonObject,
-  { session, parent }: { readonly session: string; readonly parent: string | null },
+  { session, parent, tier }: { readonly session: string; readonly parent: string | null; readonly tier: string | null },
 ): { readonly meter: Meter; readonly billed?: Billed } => {
   const totals = objectOf(info.total_token_usage)
   if (size(totals) === 0 || stamp(totals) === stamp(meter.totals)) return { meter }
@@ -35,7 +35,7 @@ export const readMeter = (
   const restarts = meter.restarts + Number(restarted)
   const before = restarted ? {} : meter.totals
   const growth = Object.fromEntries(FIELDS.map((field) => [field, tokensOf(totals[field]) - tokensOf(before[field])]))
-  const billed = billedFor(`${session}:${stamp(totals)}#${restarts}`, objectOf(info.last_token_usage ?? growth))
+  const billed = billedFor(`${session}:${stamp(totals)}#${restarts}`, objectOf(info.last_token_usage ?? growth), tier)
   return {
     meter: { totals, restarts },
     billed: { ...billed, parentKey: textOf(parent) && `${parent}:${stamp(totals)}#` },

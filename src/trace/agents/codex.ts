@@ -1,4 +1,4 @@
-import { type Agent, type Converter, type Origin, scopeOf } from "../convert/agent.ts"
+import { type Agent, type Converter, foldersIn, isUuid, type Origin } from "../convert/agent.ts"
 import { addOnce } from "../convert/facts.ts"
 import {
   instantOf,
@@ -14,8 +14,10 @@ import {
 } from "../convert/json.ts"
 import type { Media } from "../convert/media.ts"
 import type { Draft, Fate, Piece } from "../convert/piece.ts"
-import { argumentsOf, contentText, folderNamedIn, isInjected, nestedCall, outcomeOf } from "./codex-content.ts"
+import { contentText, folderNamedIn, isInjected } from "./codex-content.ts"
 import { billedFor, type Meter, readMeter } from "./codex-meter.ts"
+import { edgeType, latest, MOST_REMEMBERED, opened, recordNamer } from "./codex-records.ts"
+import { toolReader } from "./codex-tools.ts"
 
 const KNOWN_TYPES = new Set([
   "session_meta",
@@ -26,21 +28,6 @@ const KNOWN_TYPES = new Set([
   "token_usage_record",
 ])
 const KEPT_EVENTS = new Set(["turn_aborted", "error", "stream_error", "context_compacted", "warning"])
-const MOST_REMEMBERED = 64
-
-/** The oldest rollouts have a header line and bare items, with no envelope. */
-const opened = (record: JsonObject): { readonly kind: string; readonly payload: JsonObject } => {
-  if (isObject(record.payload)) return { kind: String(record.type), payload: record.payload }
-  if (typeof record.type === "string") return { kind: "response_item", payload: record }
-  return { kind: typeof record.id === "string" ? "session_meta" : "state", payload: record }
-}
-
-const edgeType = (kind: string, payload: JsonObject): string => {
-  if (kind === "event_msg") return `event:${payload.type}`
-  return kind === "response_item" ? (textOf(payload.role) ?? textOf(payload.type) ?? kind) : kind
-}
-
-const latest = <A>(map: ReadonlyMap<string, A>): JsonObject => Object.fromEntries([...map].slice(-MOST_REMEMBERED))
 
 const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): Converter => {
   let meter: Meter = { totals: objectOf(remembered.totals), restarts: integerOf(remembered.restarts) ?? 0 }
@@ -53,18 +40,12 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
   let requests = integerOf(remembered.requests) ?? 0
   /** A record without an envelope is of a version that never counts tokens. */
   let isBare = false
-  /** The commands that are still running, by the id under which `write_stdin` asks after them. */
-  const running = new Map(Object.entries(objectOf(remembered.running)))
   const usageRecords = new Map(Object.entries(objectOf(remembered.usageRecords)))
   const compactions = new Map(Object.entries(objectOf(remembered.compactions)))
-  const reports = new Map<string, JsonObject>()
-  const polled = new Map<string, string>()
-  const seenIds = new Set<string>()
-  const seenCalls = new Set<string>()
+  const idOf = recordNamer(session)
   let uuid = ""
   /** The model request that output is being added to. One that is over, and was never billed, takes no more. */
   let request: { readonly step: Draft; isAnswered: boolean; isOver: boolean } | undefined
-  let script: { readonly id: string; readonly step: Draft } | undefined
   /** Prompts written once so far, of the two times that a prompt may be. */
   let halfSeen: Array<{ readonly step: Draft; readonly fromEvent: boolean }> = []
 
@@ -89,7 +70,7 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
   }
 
   const tokenCount = (info: JsonObject): Fate => {
-    const reading = readMeter(meter, info, { session, parent })
+    const reading = readMeter(meter, info, { session, parent, tier: textOf(context.service_tier) })
     meter = reading.meter
     if (!reading.billed) {
       if (request?.isAnswered && !request.step.billed) request.isOver = true
@@ -97,7 +78,7 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
     }
     const answered = request && !request.step.billed ? request.step : undefined
     const step = answered ?? begin("agent")
-    step.billed = { ...reading.billed, tier: textOf(context.service_tier) }
+    step.billed = reading.billed
     request = answered ? undefined : { step, isAnswered: false, isOver: false }
     return "converted"
   }
@@ -139,31 +120,18 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
     return "converted"
   }
 
-  const scopeFor = (id: string) => scopeOf(id, isReplay ? (parent ?? session) : session)
-
-  const call = (item: JsonObject, tool: string, input: JsonObject): Fate => {
-    const id = textOf(item.call_id) ?? uuid
-    if (seenCalls.has(id)) return "dropped"
-    seenCalls.add(id)
-    const step = output()
-    piece.call(step, { id, scope: scopeFor(id), tool, input })
-    if (tool === "exec") script = { id, step }
-    if (tool === "write_stdin") polled.set(id, String(input.session_id))
-    return "converted"
-  }
+  const tools = toolReader(piece, objectOf(remembered.running), {
+    uuid: () => uuid,
+    ts: () => ts,
+    isReplay: () => isReplay,
+    owner: () => (isReplay ? (parent ?? session) : session),
+    output,
+  })
 
   const answer = (item: JsonObject): Fate => {
-    const id = textOf(item.call_id) ?? uuid
-    const asked = piece.openCall(id)
-    if (!asked && seenCalls.has(id)) return "dropped"
-    seenCalls.add(id)
-    const outcome = outcomeOf(piece, item.output ?? item.tools, reports.get(id), ts)
-    const command = asked?.command ?? textOf(running.get(polled.get(id) ?? ""))
-    if (outcome.runningAs !== undefined) running.set(outcome.runningAs, command)
-    piece.result({ id, scope: scopeFor(id), ...asked, command }, { ...outcome, isForeign: isReplay })
-    if (script?.id === id) script = undefined
-    if (request) Object.assign(request, { isAnswered: true, isOver: request.isOver || isBare })
-    return "converted"
+    const fate = tools.answer(item)
+    if (request && fate === "converted") Object.assign(request, { isAnswered: true, isOver: request.isOver || isBare })
+    return fate
   }
 
   const responseItem = (item: JsonObject): Fate => {
@@ -178,27 +146,13 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
       return "converted"
     }
     if (type.endsWith("_output")) return answer(item)
-    if (type === "web_search_call") {
-      const { type: action_type, query, queries, url } = objectOf(item.action)
-      return call(item, type, present({ action_type, query, queries, url }) ?? {})
-    }
-    if (!type.endsWith("_call")) return "dropped"
-    return call(item, textOf(item.name) ?? type, argumentsOf(item.arguments ?? item.input ?? item.action))
+    return type.endsWith("_call") ? tools.call(item) : "dropped"
   }
 
   const completedItem = (item: JsonObject): Fate => {
-    if (item.type === "UserMessage") {
-      const texts = objectsOf(item.content).filter(({ text }) => text)
-      return prompt(contentText(piece, texts, []), [], true)
-    }
-    const id = textOf(item.id) ?? uuid
-    const nested = nestedCall(item)
-    if (!nested) return "dropped"
-    if (script && !piece.openCall(id)) {
-      const made = piece.call(script.step, { ...nested, id, scope: scopeFor(id), extra: { nested_in: script.id } })
-      piece.result(made, { ...outcomeOf(piece, nested.output, item, ts), isForeign: isReplay })
-    } else reports.set(id, item)
-    return "converted"
+    if (item.type !== "UserMessage") return tools.completed(item)
+    const texts = objectsOf(item.content).filter(({ text }) => text)
+    return prompt(contentText(piece, texts, []), [], true)
   }
 
   const event = (payload: JsonObject): Fate => {
@@ -206,7 +160,7 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
     if (type === "token_count") return tokenCount(objectOf(payload.info))
     if (type === "user_message") return prompt(textOf(payload.message) ?? "", [], true)
     if (type === "item_completed") return completedItem(objectOf(payload.item))
-    if (type.endsWith("_end") && typeof payload.call_id === "string") reports.set(payload.call_id, payload)
+    if (type.endsWith("_end") && typeof payload.call_id === "string") tools.report(payload.call_id, payload)
     if (type === "task_started" || type === "turn_started") {
       context = { ...context, turn_id: payload.turn_id }
       // Turn and session ids are both time-ordered, so the fork's own work starts with the first turn after it.
@@ -267,12 +221,7 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
     read: (record) => {
       const { kind, payload } = opened(record)
       const type = edgeType(kind, payload)
-      const own = textOf(payload.id)
-      const made = own === null || seenIds.has(own) ? `${type}:${integerOf(record.ordinal) ?? `L${piece.line}`}` : own
-      // Ids made here, and short ones, get the session's: a step's uuid is a key across the corpus.
-      uuid = made === own && scopeOf(own, session) === null ? own : `${made}@${session}`
-      if (seenIds.has(uuid)) uuid = `${type}:L${piece.line}@${session}`
-      seenIds.add(made).add(uuid)
+      uuid = idOf(type, payload, integerOf(record.ordinal), piece.line)
       ts = instantOf(record.timestamp) ?? ts
       isBare = payload === record
       if (!hasHeader || piece.facts.cwds.length === 0) addOnce(piece.facts.cwds, folderNamedIn(payload))
@@ -290,7 +239,7 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
 
     mayCutBefore: (record) => {
       const { kind, payload } = opened(record)
-      if (script || halfSeen.length > 0) return false
+      if (tools.isInScript() || halfSeen.length > 0) return false
       if (kind === "turn_context") return !request || request.step.billed !== undefined
       return !request && kind === "response_item" && !String(payload.type).endsWith("_output")
     },
@@ -303,7 +252,7 @@ const converter = (piece: Piece, { session }: Origin, remembered: JsonObject): C
       context,
       ts,
       requests,
-      running: latest(running),
+      running: tools.running(),
       usageRecords: latest(usageRecords),
       compactions: latest(compactions),
     }),
@@ -315,14 +264,16 @@ const ROLLOUT = /(?:^|\/)rollout-(?:\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-)?([^/]+)\.js
 export const codex: Agent = {
   name: "codex",
   folders: ({ env, userHome }) =>
-    (env.CODEX_HOME?.split(",") ?? [`${userHome}/.codex`]).flatMap((folder) =>
-      folder.trim() === "" ? [] : [`${folder.trim()}/sessions`, `${folder.trim()}/archived_sessions`],
-    ),
+    (foldersIn(env.CODEX_HOME) ?? [`${userHome}/.codex`]).flatMap((folder) => [
+      `${folder}/sessions`,
+      `${folder}/archived_sessions`,
+    ]),
   // A rollout moves when it is archived, and may be there both plain and compressed.
   recognise: (path) => {
     const id = ROLLOUT.exec(path)?.[1] ?? /([^/]+)\.jsonl(?:\.zst)?$/.exec(path)?.[1]
     if (id === undefined) return undefined
-    return { role: "transcript", session: /^[0-9a-f-]{36}$/.test(id) ? id : null, key: `codex:${id}` }
+    // Any other name, such as `rollout.jsonl`, may be that of many sessions.
+    return isUuid(id) ? { role: "transcript", session: id, key: `codex:${id}` } : { role: "transcript", session: null }
   },
   wrote: (record) =>
     (isObject(record.payload) && KNOWN_TYPES.has(String(record.type))) ||

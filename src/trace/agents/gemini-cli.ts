@@ -1,4 +1,4 @@
-import { type Agent, type Converter, type Origin, scopeOf } from "../convert/agent.ts"
+import { type Agent, type Converter, foldersIn, type Origin, scopeOf } from "../convert/agent.ts"
 import { addOnce } from "../convert/facts.ts"
 import {
   instantOf,
@@ -19,6 +19,9 @@ import type { Draft, Piece } from "../convert/piece.ts"
 const SOURCES = new Map<unknown, Draft["source"]>([
   ["user", "user"],
   ["gemini", "agent"],
+  ["info", "system"],
+  ["warning", "system"],
+  ["error", "system"],
 ])
 
 const partsText = (piece: Piece, content: unknown, media: Array<Media>): string =>
@@ -36,6 +39,7 @@ const partsText = (piece: Piece, content: unknown, media: Array<Media>): string 
 
 const addStep = (piece: Piece, session: string, uuid: string, message: JsonObject): void => {
   const step = piece.step(SOURCES.get(message.type) ?? "system", uuid, instantOf(message.timestamp))
+  if (!SOURCES.has(message.type)) piece.gap("gemini_unknown_type_flattened_to_system")
   step.media = []
   step.message = partsText(piece, message.content, step.media)
   if (step.source !== "agent") return
@@ -99,7 +103,7 @@ export const geminiCli: Agent = {
   name: "gemini-cli",
   // Its variable names the folder that holds `.gemini`; ccusage's names that folder's `tmp`, or the folder itself.
   folders: ({ env, userHome }) =>
-    env.GEMINI_DATA_DIR?.split(",") ?? [
+    foldersIn(env.GEMINI_DATA_DIR) ?? [
       `${env.GEMINI_CLI_HOME ?? userHome}/.gemini/tmp`,
       ...(env.GEMINI_CLI_HOME ? [`${env.GEMINI_CLI_HOME}/tmp`] : []),
     ],

@@ -1,10 +1,12 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { counted, type IoFailed } from "../../contract/mod.ts"
+import { counted, grouped, type IoFailed } from "../../contract/mod.ts"
 import { type FileNotFound, type InvalidFile, type Machine, readUserText, resolvePath } from "../../project/mod.ts"
 import { InvalidTrajectory } from "../errors.ts"
 import type { Trajectory } from "./schema.ts"
+
+const MOST_SHOWN = 50
 
 /** Reads and validates an ATIF file. The error lists every fault with its path. */
 export const readTrajectory = (
@@ -30,7 +32,10 @@ export const readTrajectory = (
     return yield* new InvalidTrajectory({
       message: [
         `${file} is not valid ATIF, with ${counted(errors.length, "error")}:`,
-        ...errors.map(({ path, message }) => `  ${path}: ${message}`),
+        ...errors.slice(0, MOST_SHOWN).map(({ path, message }) => `  ${path}: ${message}`),
+        ...(errors.length > MOST_SHOWN
+          ? [`  and ${grouped(errors.length - MOST_SHOWN)} more, which --json lists`]
+          : []),
       ].join("\n"),
       detail: { errors },
     })

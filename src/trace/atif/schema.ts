@@ -17,7 +17,7 @@ const ISO_8601 = /^(\d{4}-\d\d-\d\d)(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-
 const isTimestamp = (value: string): boolean => {
   const day = ISO_8601.exec(value)?.[1]
   // Date rolls 30 February over into March, where it should refuse it.
-  return day !== undefined && !Number.isNaN(Date.parse(value)) && new Date(day).toISOString().startsWith(day)
+  return day !== undefined && !Number.isNaN(Date.parse(value)) && new Date(day).toJSON()?.startsWith(day) === true
 }
 
 const Timestamp = Schema.String.pipe(

@@ -50,3 +50,9 @@ export interface Agent {
 
 /** A short id may be only a counter, which other sessions use too. */
 export const scopeOf = (id: string, session: string): string | null => (id.length < 16 ? session : null)
+
+export const isUuid = (id: string): boolean => /^[0-9a-f]{8}-[0-9a-f-]{27}$/.test(id)
+
+/** The folders in a variable that has commas between them. */
+export const foldersIn = (list: string | undefined): ReadonlyArray<string> | undefined =>
+  list?.split(",").flatMap((folder) => folder.trim() || [])

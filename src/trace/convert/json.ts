@@ -30,12 +30,17 @@ export const tokensOf = (value: unknown): number => {
 
 const LAST_INSTANT = Date.UTC(9999, 0)
 
-/** Epoch milliseconds. A time without a zone is UTC. */
+/** Read as milliseconds, a smaller number would be before 1974. */
+const MOST_EPOCH_SECONDS = 1e11
+
+/** Epoch milliseconds, from those, from epoch seconds or from text. A time without a zone is UTC. */
 export const instantOf = (value: unknown): number | null => {
   const instant =
     typeof value === "string"
       ? Date.parse(/:\d\d(?:\.\d+)?$/.test(value) && !/[+-]\d\d:\d\d$/.test(value) ? `${value}Z` : value)
-      : value
+      : typeof value === "number" && value < MOST_EPOCH_SECONDS
+        ? value * 1000
+        : value
   return typeof instant === "number" && instant >= 0 && instant < LAST_INSTANT ? Math.floor(instant) : null
 }
 

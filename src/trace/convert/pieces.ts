@@ -1,6 +1,5 @@
-// biome-ignore lint/style/noRestrictedImports: the folder's mod.ts would bring Effect into the workers
-import { nestsDeeperThan } from "../../contract/nesting.ts"
 import type { Agent, Origin } from "./agent.ts"
+import { isTooDeep, MOST_DEPTH } from "./depth.ts"
 import { isObject, type JsonObject, parseJson } from "./json.ts"
 import type { Line } from "./lines.ts"
 import type { KeepMedia } from "./media.ts"
@@ -70,9 +69,3 @@ export function* piecesOf(
   converter.finish()
   yield { ...piece.finish(), checkpoint, bytes: end - checkpoint.offset }
 }
-
-const MOST_DEPTH = 500
-
-/** `JSON.parse` takes any depth, but writing such a value back would overflow the stack. */
-const isTooDeep = (text: string, record: JsonObject): boolean =>
-  text.length > 4 * MOST_DEPTH && nestsDeeperThan(MOST_DEPTH, record)

@@ -14,11 +14,7 @@ import type { JobResult, ReadFile, Segment } from "./job.ts"
 import { contestedKeys, settleOwnership } from "./ownership.ts"
 import { bySession } from "./plan.ts"
 import { type Query, query } from "./queries.ts"
-
-interface Place {
-  readonly git_dir: string | null
-  readonly remote: string | null
-}
+import type { Place } from "./selection.ts"
 
 /** A long transcript has hundreds of thousands of responses, and SQLite copies a parameter several times over. */
 const ROWS_PER_STATEMENT = 5000
@@ -122,25 +118,11 @@ const replacePieces = (files: ReadonlyArray<ReadFile>, ids: ReadonlyMap<string, 
       where id in (select value from json_each(${jsonText([...ids.values()])}))`
   })
 
-/** A transcript that was moved or copied is read again at its new path. The rows from the old one then give way. */
-const dropTwins = (sources: Iterable<number>): Query =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const twins = yield* sql<{ id: number }>`
-      update sources set resume = null, first_ts = null, last_ts = null where id in (
-        select twin.id from sources fresh
-        join sources twin using (session_id, role, size, first_ts, last_ts)
-        where fresh.id in (select value from json_each(${jsonText([...sources])}))
-          and twin.id < fresh.id and twin.subagent is fresh.subagent and fresh.agent <> 'atif')
-      returning id`
-    yield* sql`delete from pieces where source_id in (select value ->> 'id' from json_each(${jsonText(twins)}))`
-  })
-
 const SESSION_COLUMNS =
   "agent, agent_version, title, cwd, git_branch, model, started_at, ended_at, steps, reported_cost_usd, facts"
 
 /** Sums up each session from its pieces. Its repository is the one first seen, since a worktree may vanish. */
-const saveSessions = (sessions: ReadonlyArray<string>, places: ReadonlyMap<string, Place>): Query =>
+export const saveSessions = (sessions: ReadonlyArray<string>, places: ReadonlyMap<string, Place> = new Map()): Query =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
     const pieces = yield* sql<{ session: string; agent: string; facts: string }>`
@@ -161,7 +143,8 @@ const saveSessions = (sessions: ReadonlyArray<string>, places: ReadonlyMap<strin
         ],
       ]
     })
-    const emptied = sessions.filter((session) => !rows.some(([id]) => id === session))
+    const filled = new Set(rows.map(([id]) => id))
+    const emptied = sessions.filter((session) => !filled.has(session))
     yield* sql`delete from sessions where id in (select value from json_each(${jsonText(emptied)}))`
     const keepPlace = "git_dir = coalesce(git_dir, excluded.git_dir), remote = coalesce(remote, excluded.remote)"
     const update = `on conflict (id) do update set ${replacing(SESSION_COLUMNS)}, ${keepPlace}`
@@ -202,7 +185,6 @@ export const committer = (): ((
           yield* addSegments(segments)
           const ids = yield* saveSources(files)
           yield* replacePieces(files, ids)
-          yield* dropTwins(ids.values())
           yield* saveSessions(sessions, places)
           yield* settleOwnership({ sessions, contested, newPieces: pieces.map((piece) => piece.id) })
           yield* sql`delete from forgotten where session_id in (select value from json_each(${jsonText(current)}))`

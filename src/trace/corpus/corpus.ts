@@ -59,6 +59,9 @@ export const inCorpus =
       }),
     )
 
+/** Where, in the corpus, redacted rows wait to be published. */
+export const SPOOL_FOLDER = "publishing"
+
 /** Held by whatever adds to the corpus, erases from it, or must see it stand still. */
 export const WRITER_LOCK = "writer"
 

@@ -4,7 +4,7 @@ import { Machine, resolvePath } from "../../project/mod.ts"
 import { agents } from "../agents/mod.ts"
 import type { Agent, Recognised } from "../convert/agent.ts"
 import { type JsonObject, objectOf, textOf } from "../convert/json.ts"
-import type { FoundFile, SourceFile, Unreadable } from "./job.ts"
+import { type FoundFile, isCompressed, type SourceFile, type Unreadable } from "./job.ts"
 import { Transcripts } from "./transcripts.ts"
 
 export interface Candidate extends FoundFile {
@@ -38,7 +38,7 @@ export const candidateOf = (agent: Agent, file: FoundFile, pathInFolder: string)
 
 /** Of a transcript's several forms, the plain one is the one still written to, and the longer holds more. */
 const isBetterForm = (one: FoundFile, other: FoundFile): boolean =>
-  one.path.endsWith(".zst") === other.path.endsWith(".zst") ? one.size > other.size : other.path.endsWith(".zst")
+  isCompressed(one) === isCompressed(other) ? one.size > other.size : isCompressed(other)
 
 /** In a folder that the user named, a file's path is all that says whose it is. */
 const TELLING_PATHS: ReadonlyArray<readonly [agent: string, path: RegExp]> = [

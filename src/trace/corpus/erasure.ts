@@ -6,7 +6,7 @@ import { type Fault, type Feedback, ioFailed } from "../../contract/mod.ts"
 import type { LocalDatabases, StoreError } from "../../store/mod.ts"
 import { scrubSearchIndex } from "../search/index.ts"
 import type { Warehouse } from "../sql/warehouse.ts"
-import { Corpus } from "./corpus.ts"
+import { Corpus, SPOOL_FOLDER } from "./corpus.ts"
 import { contestedKeys, settleOwnership } from "./ownership.ts"
 import { query, readCatalog } from "./queries.ts"
 import { tidySegments } from "./segments.ts"
@@ -59,11 +59,17 @@ const sweepBlobs: Effect.Effect<void, Fault, Corpus | FileSystem | Path> = Effec
 
 /** Removes the bytes of removed sessions from every file. If it is killed, the next pass runs it again. */
 export const finishErasing: Effect.Effect<void, Fault, Erasing> = Effect.gen(function* () {
-  const { catalog } = yield* Corpus
+  const { root, catalog } = yield* Corpus
   const owed = yield* readCatalog((sql) => sql`select 1 from state where must_erase`)
   if (owed.length === 0) return
   yield* tidySegments({ erasing: true })
   yield* sweepBlobs
+  // A publish that was killed leaves rows there.
+  const spool = (yield* Path).join(root, SPOOL_FOLDER)
+  yield* Effect.mapError(
+    (yield* FileSystem).remove(spool, { recursive: true, force: true }),
+    ioFailed(`delete ${spool}`),
+  )
   yield* scrubSearchIndex
   yield* catalog.scrub
   yield* catalog.write(query((sql) => sql`update state set must_erase = 0`))

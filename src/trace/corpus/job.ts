@@ -9,6 +9,8 @@ export interface FoundFile {
   readonly mtime: number
 }
 
+export const isCompressed = ({ path }: Pick<FoundFile, "path">): boolean => path.endsWith(".zst")
+
 export interface Unreadable {
   readonly path: string
   readonly reason: string

@@ -15,6 +15,7 @@ import { jobsFor, type Plan, type PlanOptions, planPass, workIn } from "./plan.t
 import { readCatalog } from "./queries.ts"
 import { tidySegments } from "./segments.ts"
 import { Transcripts } from "./transcripts.ts"
+import { dropTwins } from "./twins.ts"
 
 export const UnreadableFile = Schema.Struct({ path: Schema.String, reason: Schema.String })
 export const BadLineAt = Schema.Struct({ path: Schema.String, line: Schema.Number, reason: Schema.String })
@@ -88,7 +89,7 @@ export const storeSessions = (
         yield* feedback.progress(`reading transcripts: ${byteSize(sums.bytes_read)} of ${byteSize(total)}`)
       }),
     )
-    if (pending.length > 0) yield* tidySegments({ erasing: false })
+    if (pending.length > 0) yield* Effect.zipRight(dropTwins, tidySegments({ erasing: false }))
     const convert_seconds = Math.round(sums.convert_seconds * 1000) / 1000
     return { materialized: sessions.size, ...sums, convert_seconds, bad_line_locations: located, unreadable, ...ran }
   })

@@ -1,13 +1,13 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import * as Option from "effect/Option"
-import { command, type IoFailed, ioFailed } from "../../contract/mod.ts"
-import { FileNotFound, InvalidFile, type Machine, resolvePath } from "../../project/mod.ts"
+import { command, type IoFailed, ioFailed, messageOf } from "../../contract/mod.ts"
+import { FileNotFound, InvalidFile, type Machine, readUserText, resolvePath } from "../../project/mod.ts"
 import { agentNamed, agents } from "../agents/mod.ts"
-import { readTrajectory } from "../atif/file.ts"
-import type { Agent } from "../convert/agent.ts"
-import { type InvalidTrajectory, UnknownFormat } from "../errors.ts"
+import { type Agent, isUuid } from "../convert/agent.ts"
+import { UnknownFormat } from "../errors.ts"
 import { type Candidate, candidateOf, sessionOf, sourceFile } from "./discovery.ts"
 import type { FoundFile, SourceFile, Unreadable } from "./job.ts"
 import { Transcripts } from "./transcripts.ts"
@@ -57,9 +57,20 @@ const companionsOf = (agent: Agent, main: SourceFile, stem: string) =>
     return companions.sort((a, b) => (a.name < b.name ? -1 : 1))
   })
 
-const UUID = /^[0-9a-f]{8}-[0-9a-f-]{27}$/
+/** A document's own syntax error says most. */
+const whyNoRecords = (typed: string) =>
+  /\.json$/i.test(typed)
+    ? Effect.map(readUserText(typed), (text) =>
+        Either.match(Either.try({ try: (): unknown => JSON.parse(text), catch: messageOf }), {
+          onLeft: (reason) => `is not valid JSON: ${reason}`,
+          onRight: () => "is not one JSON object",
+        }),
+      )
+    : Effect.succeed(
+        "is not a transcript: that is UTF-8 text with one JSON object on each line, and line feeds between",
+      )
 
-export type NamingError = FileNotFound | InvalidFile | UnknownFormat | InvalidTrajectory | IoFailed
+export type NamingError = FileNotFound | InvalidFile | UnknownFormat | IoFailed
 
 /** A transcript that the user named, in the format that its content shows, then the other files of its session. */
 export const namedFiles = (
@@ -79,13 +90,12 @@ export const namedFiles = (
     if (given !== undefined && shown && shown.name !== given) {
       return yield* new UnknownFormat({ message: `${typed} is in ${shown.name}'s format, not ${given}'s` })
     }
-    const mayBeEmpty = /\.jsonl$/.test(file.path) && (records.length > 0 || file.size < 1000)
+    const mayBeEmpty = /\.jsonl$/.test(file.path) && (records.length > 0 || file.size === 0)
     const agent = shown ?? agentNamed(given ?? (mayBeEmpty ? "claude-code" : ""))
     if (!agent) {
-      // A broken trajectory's own errors say more than that its format is unknown.
-      if (/\.json$/i.test(typed)) yield* readTrajectory(typed, { mediaCheck: false })
       const names = agents.map(({ name }) => name).join(", ")
-      return yield* new UnknownFormat({ message: `${typed} is not JSON in a format that Orlop reads: ${names}` })
+      const why = records.length > 0 ? `is in no format that Orlop reads: ${names}` : yield* whyNoRecords(typed)
+      return yield* new UnknownFormat({ message: `${typed} ${why}` })
     }
 
     const candidate: Candidate = candidateOf(agent, file, basename(file.path)) ?? {
@@ -96,7 +106,7 @@ export const namedFiles = (
     }
     const byPath = yield* Effect.mapError(sessionOf(candidate), unreadableFile)
     // A copy may have any name, such as `transcript.jsonl`, and then only its records say which session it is.
-    const byRecords = isDocument || !UUID.test(byPath) ? records.flatMap((record) => agent.sessionIn(record) ?? []) : []
+    const byRecords = isDocument || !isUuid(byPath) ? records.flatMap((record) => agent.sessionIn(record) ?? []) : []
     const main = { ...sourceFile(candidate, byRecords[0] ?? byPath), isDocument }
     const hasCompanions = subagents && main.subagent === null && agent.name === "claude-code"
     return [main, ...(hasCompanions ? yield* companionsOf(agent, main, byPath) : [])]

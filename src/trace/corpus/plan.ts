@@ -17,7 +17,7 @@ import {
   type Where,
   workingFolderOf,
 } from "./discovery.ts"
-import type { Job, SourceFile, Unreadable } from "./job.ts"
+import { isCompressed, type Job, type SourceFile, type Unreadable } from "./job.ts"
 import type { Transcripts } from "./transcripts.ts"
 
 export interface PlanOptions extends Where {
@@ -63,8 +63,13 @@ const loadKnown = Effect.gen(function* () {
   }
 })
 
-const hasChanged = (file: Candidate, known: Known | undefined): boolean =>
-  !known || known.size !== file.size || known.mtime !== file.mtime || (known.path ?? known.key) !== file.path
+const hasChanged = (file: Candidate, known: Known | undefined): boolean => {
+  if (!known) return true
+  const path = known.path ?? known.key
+  if (path === file.path) return known.size !== file.size || known.mtime !== file.mtime
+  // Found at another path. A shorter copy, as in an old backup, must not replace what was read.
+  return isCompressed(file) !== isCompressed({ path }) || file.size >= known.size
+}
 
 /** Adds to each file that has not shrunk the point where the last pass left it. */
 const withResumePoints = (files: ReadonlyArray<SourceFile>) =>

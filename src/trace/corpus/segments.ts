@@ -5,7 +5,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { type Fault, ioFailed, MINUTE_MS } from "../../contract/mod.ts"
 import { tableNames } from "../convert/rows.ts"
-import { parquetFiles, sqlText, Warehouse } from "../sql/warehouse.ts"
+import { parquetFiles, sqlText, UPKEEP_MEMORY_MB, Warehouse } from "../sql/warehouse.ts"
 import { addSegments } from "./commit.ts"
 import { Corpus } from "./corpus.ts"
 import { segmentPath } from "./job.ts"
@@ -25,7 +25,6 @@ const SMALL_SEGMENT_BYTES = 1_000_000
 const MOST_SMALL_SEGMENTS = 12
 /** A reader that listed a segment just before it was replaced has this long to finish with it. */
 const GRACE_MS = 2 * MINUTE_MS
-const REWRITE_MEMORY_MB = 1000
 
 /**
  * Which segments to rewrite, each group into one: small ones when they have piled up, and those that are mostly
@@ -64,7 +63,7 @@ const rewrite = (group: ReadonlyArray<SegmentUse>): Tidying =>
 
     const name = `${job}-0`
     const tables = tableNames.filter((table) => group.some((segment) => segment.tables.split(",").includes(table)))
-    const connection = yield* (yield* Warehouse).connect(REWRITE_MEMORY_MB)
+    const connection = yield* (yield* Warehouse).connect(UPKEEP_MEMORY_MB)
     let bytes = 0
     for (const table of tables) {
       const inputs = group.filter((each) => each.tables.split(",").includes(table))

@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { command, didYouMean, isoTime, nearMatches, type Span } from "../../contract/mod.ts"
 import type { StoreError } from "../../store/mod.ts"
+import { isUuid } from "../convert/agent.ts"
 import { AmbiguousSession, SessionNotFound } from "../errors.ts"
 import type { Corpus } from "./corpus.ts"
 import { readCatalog } from "./queries.ts"
@@ -90,7 +91,7 @@ export const findSession = (
 
 /** Enough of an id to find it again. Time-ordered ids need their first thirteen characters. */
 export const shortId = (id: string): string => {
-  if (!/^[0-9a-f]{8}-[0-9a-f-]{27}$/.test(id)) return id
+  if (!isUuid(id)) return id
   return id[14] === "7" && id.startsWith("01") ? id.slice(0, 13) : id.slice(0, 8)
 }
 

@@ -23,6 +23,8 @@ export const LossReport = Schema.Struct({
 
 export const lossReportOf = ({ facts, sources }: WholeSession): typeof LossReport.Type => {
   const subagents = sources.filter(({ role, subagent }) => role === "transcript" && subagent !== null)
+  // A file that was read at two paths has the same name at both.
+  const countOf = (files: typeof subagents) => new Set(files.map(({ name }) => name)).size
   return {
     records_total: facts.converted + facts.captured + facts.dropped,
     records_converted: facts.converted,
@@ -30,9 +32,9 @@ export const lossReportOf = ({ facts, sources }: WholeSession): typeof LossRepor
     records_dropped: facts.dropped,
     gaps_observed: facts.gaps.toSorted(),
     record_counts: facts.record_counts,
-    subagent_files_found: subagents.length,
-    subagent_files_convertible: subagents.filter(({ hasSteps }) => hasSteps).length,
-    workflow_subagent_files_found: subagents.filter(({ name }) => name.includes("/workflows/")).length,
+    subagent_files_found: countOf(subagents),
+    subagent_files_convertible: countOf(subagents.filter(({ hasSteps }) => hasSteps)),
+    workflow_subagent_files_found: countOf(subagents.filter(({ name }) => name.includes("/workflows/"))),
     bad_lines: facts.bad_lines,
   }
 }

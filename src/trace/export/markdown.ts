@@ -11,10 +11,12 @@ const inert = (text: string): string => text.replace(/[\\`*_[\]<>&#|!]/g, "\\$&"
 
 /** A message keeps its own Markdown inside a quotation, which ends any fence that it leaves open. Tags and images stay text. */
 const quoted = (message: string): string => {
+  // Beside a fence that is indented or of tildes, only a whole parser could tell which lines are code.
+  const trustsFences = !/^[^\S\r\n]+```|^[^\S\r\n]*~~~/m.test(message)
   let fence: string | undefined
   const lines = message.split(/\r\n?|\n/).map((line) => {
     const wasFenced = fence !== undefined
-    if (fence === undefined) fence = /^(`{3,})[^`]*$/.exec(line)?.[1]
+    if (fence === undefined) fence = trustsFences ? /^(`{3,})[^`]*$/.exec(line)?.[1] : undefined
     else if (line.trim().startsWith(fence) && /^`+$/.test(line.trim())) fence = undefined
     return wasFenced || fence ? line : line.replaceAll("<", "&lt;").replaceAll("![", "&#33;[")
   })

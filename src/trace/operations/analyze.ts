@@ -19,8 +19,7 @@ import {
 import { AnalysisReport, analyze, DEFAULT_SINCE_DAYS } from "../analysis/analyze.ts"
 import { MODEL_STAGES } from "../analysis/labels/stage.ts"
 import { STRUCTURAL_STAGES } from "../analysis/structure/stages.ts"
-import { inCorpus } from "../corpus/corpus.ts"
-import { ceilingField, corpusField, corpusFlag } from "./shared.ts"
+import { ceilingField, corpusField, corpusFlag, flagsOf, inAskedCorpus } from "./shared.ts"
 import { smallDollars } from "./text.ts"
 
 const Input = Schema.Struct({
@@ -68,15 +67,12 @@ const run = (input: Input) =>
       maxCostUsd: input.max_cost_usd,
       retryFailed: input.retry_failed,
     })
-  }).pipe(inCorpus(input.corpus_root))
+  }).pipe(inAskedCorpus(input.corpus_root))
 
 /** The same choices again, for real. */
-const realRun = (input: Input): string => {
-  const flags = Object.entries(input).flatMap(([field, value]) => {
-    const flag = `--${field.replaceAll("_", "-")}`
-    if (/^(dry_run|force_)/.test(field) || (field === "since_days" && value === DEFAULT_SINCE_DAYS)) return []
-    return value === true ? [flag] : value === false || value === undefined ? [] : [flag, String(value)]
-  })
+const realRun = ({ since_days, ...input }: Input): string => {
+  const days = since_days === DEFAULT_SINCE_DAYS ? undefined : since_days
+  const flags = flagsOf({ since_days: days, ...input, dry_run: false, force_cluster: false, force_community: false })
   return command`trace analyze --no-dry-run ${flags}`
 }
 
@@ -127,7 +123,7 @@ const nextStep = ({ dry_run, free_stages, model_stages, budget_exhausted }: Anal
   }
   const isPlanned = dry_run && model_stages.some(({ llm_calls, model }) => llm_calls > 0 && model !== null)
   if (isPlanned || budget_exhausted) return realRun(input)
-  return root.length === 0 ? command`digest` : command`trace examples --requires analytics`
+  return root.length === 0 ? command`digest` : command`trace query ${"from friction_counts(30)"} ${root}`
 }
 
 export const traceAnalyze = operation({

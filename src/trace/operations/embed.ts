@@ -13,9 +13,8 @@ import {
 } from "../../contract/mod.ts"
 import { BUILT_IN_EMBEDDER } from "../../model/mod.ts"
 import { EmbedReport, embedSteps } from "../analysis/embeddings/embed.ts"
-import { inCorpus } from "../corpus/corpus.ts"
 import { EmbeddingMismatch } from "../errors.ts"
-import { ceilingField, corpusField, corpusFlag } from "./shared.ts"
+import { ceilingField, corpusField, corpusFlag, inAskedCorpus } from "./shared.ts"
 import { fieldTable, smallDollars } from "./text.ts"
 
 export const traceEmbed = operation({
@@ -41,7 +40,10 @@ export const traceEmbed = operation({
           hint: command`trace embed --all ${rebuild ? "--rebuild" : undefined} ${corpusFlag(corpus_root)}`,
         })
       }
-      return yield* inCorpus(corpus_root, dryRun ? "read" : "write")(embedSteps({ limit, dryRun, rebuild, maxCostUsd }))
+      return yield* inAskedCorpus(
+        corpus_root,
+        dryRun ? "read" : "write",
+      )(embedSteps({ limit, dryRun, rebuild, maxCostUsd }))
     }),
   isPartial: ({ problems }) => problems.length > 0,
   table: fieldTable,

@@ -18,7 +18,7 @@ import {
 import { costText, Prices } from "../../model/mod.ts"
 import { fileErrors, resolvePath, writeAtomically } from "../../project/mod.ts"
 import { readTrajectory } from "../atif/file.ts"
-import { Corpus, inCorpus } from "../corpus/corpus.ts"
+import { Corpus } from "../corpus/corpus.ts"
 import { namedFiles } from "../corpus/named-files.ts"
 import { readCatalog } from "../corpus/queries.ts"
 import { findSession } from "../corpus/sessions.ts"
@@ -30,7 +30,7 @@ import { markdownOf } from "../export/markdown.ts"
 import { storedSession } from "../export/stored-session.ts"
 import { trajectoryOf } from "../export/trajectory.ts"
 import { summarise } from "../usage/session-summaries.ts"
-import { corpusField, readableAgent, sessionField } from "./shared.ts"
+import { corpusField, inAskedCorpus, readableAgent, sessionField } from "./shared.ts"
 
 const Exported = Schema.Union(
   Schema.Struct({ trajectory: Schema.Unknown }),
@@ -181,6 +181,6 @@ export const traceExport = operation({
       const file = join(folder, "session.md")
       yield* writeAtomically(file, markdown)
       return report([file])
-    }).pipe(inCorpus(corpus_root)),
+    }).pipe(inAskedCorpus(corpus_root)),
   ...presentation,
 })

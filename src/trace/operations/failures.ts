@@ -2,10 +2,9 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, columns, command, counted, operation, optional, wholeNumber } from "../../contract/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
-import { inCorpus } from "../corpus/corpus.ts"
 import { shortId } from "../corpus/sessions.ts"
 import { FailureGroup, failureGroups } from "../failures/groups.ts"
-import { filterFields, filtersOf } from "./shared.ts"
+import { corpusFlag, filterFields, filtersOf, inAskedCorpus } from "./shared.ts"
 import { nothingFound, tableOf } from "./text.ts"
 
 export const traceFailures = operation({
@@ -28,9 +27,9 @@ export const traceFailures = operation({
         groups: groups.length,
         failed_calls: groups.reduce((sum, { count }) => sum + count, 0),
       }
-    }).pipe(inCorpus(input.corpus_root)),
+    }).pipe(inAskedCorpus(input.corpus_root)),
   table: ({ failures }) => tableOf(failures, ["signature", "sessions", "count", "tools", "first_seen", "last_seen"]),
-  render: ({ failures, groups, failed_calls }, style) =>
+  render: ({ failures, groups, failed_calls }, style, { corpus_root }) =>
     failures[0]
       ? [
           ...columns(
@@ -49,7 +48,9 @@ export const traceFailures = operation({
           style.dim(
             `${counted(failed_calls, "failed call")} of ${counted(groups, "kind")}${groups > failures.length ? `; ${failures.length} shown` : ""}.`,
           ),
-          style.next(command`trace show ${shortId(failures[0].example.session_id)} --errors`),
+          style.next(
+            command`trace show ${shortId(failures[0].example.session_id)} --errors ${corpusFlag(corpus_root)}`,
+          ),
         ]
-      : nothingFound("failed tool calls", style.next),
+      : nothingFound("failed tool calls", style, corpus_root),
 })

@@ -13,17 +13,24 @@ import {
   parseTime,
   repeated,
   toggle,
+  wrap,
 } from "../../contract/mod.ts"
 import { Redactor } from "../../model/mod.ts"
 import { projectErrors, resolvePath } from "../../project/mod.ts"
-import { holdLock, inCorpus, WRITER_LOCK } from "../corpus/corpus.ts"
+import { holdLock, WRITER_LOCK } from "../corpus/corpus.ts"
 import { isWithin } from "../corpus/discovery.ts"
 import { finishErasing, removeSessions } from "../corpus/erasure.ts"
 import { findSession, listSessions } from "../corpus/sessions.ts"
 import { NotForgotten, sessionErrors } from "../errors.ts"
-import { agentField, corpusField, filtersOf } from "./shared.ts"
+import { agentField, corpusField, corpusFlag, filtersOf, flagsOf, inAskedCorpus } from "./shared.ts"
 
 const MOST_NAMED = 10
+
+const KEPT = [
+  "The agents' own transcripts, and your exports and backups.",
+  `Lessons learned from them. ${command`learn list --all --status any --json`} gives each one's sessions and entity_key; ${command`graph forget ENTITY_KEY --force -m WHY`} erases an accepted one.`,
+  `A published copy, until the next ${command`trace publish DIR`}.`,
+]
 
 export const traceForget = operation({
   path: "trace forget",
@@ -48,7 +55,11 @@ export const traceForget = operation({
     short: { message: "m" },
     aliases: { sessions: ["session"], before: ["older-than"] },
   },
-  output: Schema.Struct({ forgotten: Schema.Array(Schema.String) }),
+  output: Schema.Struct({
+    forgotten: Schema.Array(Schema.String),
+    /** What may still hold their words, and how each is removed. */
+    kept: Schema.Array(Schema.String),
+  }),
   errors: [BadUsage, NotForgotten, ...sessionErrors, ...projectErrors],
   run: ({ sessions, folder, before, agent, force, message, corpus_root }) =>
     Effect.gen(function* () {
@@ -72,27 +83,23 @@ export const traceForget = operation({
 
       const what = counted(ids.length, "session")
       if (ids.length > 0 && !(force && message) && !(yield* (yield* Feedback).confirm(`Erase ${what} for good?`))) {
-        const given = Object.entries({
-          "--folder": folder,
-          "--before": before,
-          "--agent": agent,
-          "--corpus-root": corpus_root,
-        })
         return yield* new NotForgotten({
           message: `this would erase ${what} for good: ${ids.slice(0, MOST_NAMED).join(", ")}${ids.length > MOST_NAMED ? ", …" : ""}`,
           missing: [...(force ? [] : ["--force"]), ...(message ? [] : ["-m WHY"])],
-          hint: command`trace forget ${named} ${given.flatMap(([flag, value]) => (value === undefined ? [] : [flag, value]))} --force -m ${message ?? "no longer wanted"}`,
+          hint: command`trace forget ${named} ${flagsOf({ folder, before, agent, corpus_root })} --force -m ${message ?? "no longer wanted"}`,
         })
       }
       const reason = (yield* (yield* Redactor).load)(message ?? "confirmed at the terminal")
       if (ids.length > 0) yield* removeSessions(ids, { at: isoTime(yield* Clock.currentTimeMillis), reason })
       yield* finishErasing
-      return { forgotten: ids }
-    }).pipe(inCorpus(corpus_root, "write")),
-  render: ({ forgotten }, style) => [
+      return { forgotten: ids, kept: ids.length > 0 ? KEPT : [] }
+    }).pipe(inAskedCorpus(corpus_root, "write")),
+  render: ({ forgotten, kept }, style, { corpus_root }) => [
     forgotten.length === 0
       ? "No session matches, so nothing was erased."
-      : `Erased ${counted(forgotten.length, "session")}, never to be read again. The agents' own transcripts were not touched.`,
-    style.next(command`trace status`),
+      : `Erased ${counted(forgotten.length, "session")}, never to be read again.`,
+    ...(kept.length > 0 ? ["What stays:"] : []),
+    ...kept.flatMap((line) => wrap(line, style.width - 4).map((part, at) => (at === 0 ? "  - " : "    ") + part)),
+    style.next(command`trace status ${corpusFlag(corpus_root)}`),
   ],
 })

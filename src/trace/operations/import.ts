@@ -7,7 +7,7 @@ import { fileErrors } from "../../project/mod.ts"
 import { jsonList } from "../../store/mod.ts"
 import { readTrajectory } from "../atif/file.ts"
 import type { Trajectory } from "../atif/schema.ts"
-import { holdLock, inCorpus, WRITER_LOCK } from "../corpus/corpus.ts"
+import { holdLock, WRITER_LOCK } from "../corpus/corpus.ts"
 import type { SourceFile } from "../corpus/job.ts"
 import { Stored, storeSessions } from "../corpus/materialize.ts"
 import { namedFiles } from "../corpus/named-files.ts"
@@ -15,7 +15,7 @@ import { bySession } from "../corpus/plan.ts"
 import { readCatalog } from "../corpus/queries.ts"
 import { listSessions, shortId } from "../corpus/sessions.ts"
 import { InvalidTrajectory, UnknownFormat } from "../errors.ts"
-import { corpusField, readableAgent } from "./shared.ts"
+import { corpusField, corpusFlag, inAskedCorpus, readableAgent } from "./shared.ts"
 import { troubleLines } from "./text.ts"
 
 export const traceValidate = operation({
@@ -65,8 +65,8 @@ const filesOf = (typed: string, agent: string | undefined) =>
   Effect.gen(function* () {
     const [main, ...companions] = yield* namedFiles(typed, { agent, subagents: true })
     if (main.agent === "atif") return [identified(main, yield* readTrajectory(typed, { mediaCheck: false }))]
-    // An export is the same session wherever it is saved.
-    return [main.agent === "opencode" ? { ...main, key: `opencode:${main.session}` } : main, ...companions]
+    // An export is the same session wherever it is saved. A transcript may be an old copy, so it replaces only itself.
+    return [{ ...main, key: main.agent === "opencode" ? `opencode:${main.session}` : main.path }, ...companions]
   })
 
 /** The sessions that the corpus already has from their own transcripts, of which a trajectory would be a second copy. */
@@ -113,15 +113,17 @@ export const traceImport = operation({
         steps,
       }))
       return { imported, already_held: [...held], bad_lines, bad_line_locations, unreadable }
-    }).pipe(inCorpus(input.corpus_root, "write")),
+    }).pipe(inAskedCorpus(input.corpus_root, "write")),
   isPartial: ({ unreadable }) => unreadable.length > 0,
-  render: (report, style) => [
+  render: (report, style, { corpus_root }) => [
     `Imported ${counted(report.imported.length, "session")}.`,
     ...report.imported.map(({ session_id, agent, steps }) => `  ${session_id}  ${agent}, ${counted(steps, "step")}`),
     ...report.already_held.map((id) => `  ${id}  left as it is: the corpus has it from its own transcript`),
     ...troubleLines(report, style),
     style.next(
-      report.imported[0] ? command`trace show ${shortId(report.imported[0].session_id)}` : command`trace list`,
+      report.imported[0]
+        ? command`trace show ${shortId(report.imported[0].session_id)} ${corpusFlag(corpus_root)}`
+        : command`trace list ${corpusFlag(corpus_root)}`,
     ),
   ],
 })

@@ -13,11 +13,10 @@ import {
 } from "../../contract/mod.ts"
 import { costText } from "../../model/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
-import { inCorpus } from "../corpus/corpus.ts"
 import { listSessions, shortId } from "../corpus/sessions.ts"
 import { costliestFirst } from "../usage/report.ts"
 import { folderName, SessionSummary, summarise } from "../usage/session-summaries.ts"
-import { filterFields, filtersOf } from "./shared.ts"
+import { corpusFlag, filterFields, filtersOf, inAskedCorpus } from "./shared.ts"
 import { nothingFound, tableOf } from "./text.ts"
 
 export const traceList = operation({
@@ -41,10 +40,10 @@ export const traceList = operation({
           ? costliestFirst(yield* summarise(sessions)).slice(0, input.limit)
           : yield* summarise(sessions.slice(0, input.limit))
       return { sessions: shown, total: sessions.length }
-    }).pipe(inCorpus(input.corpus_root)),
+    }).pipe(inAskedCorpus(input.corpus_root)),
   table: ({ sessions }) =>
     tableOf(sessions, ["session_id", "agent", "started_at", "ended_at", "steps", "cost_usd", "model", "cwd", "title"]),
-  render: ({ sessions, total }, style) =>
+  render: ({ sessions, total }, style, { corpus_root }) =>
     sessions[0]
       ? [
           ...columns(
@@ -60,7 +59,7 @@ export const traceList = operation({
             { header: ["session", "last step", "agent", "steps", "cost", "folder", "title"], right: [3, 4] },
           ),
           total > sessions.length && style.dim(`${sessions.length} of ${grouped(total)} shown; --limit shows more.`),
-          style.next(command`trace show ${shortId(sessions[0].session_id)}`),
+          style.next(command`trace show ${shortId(sessions[0].session_id)} ${corpusFlag(corpus_root)}`),
         ]
-      : nothingFound("sessions", style.next),
+      : nothingFound("sessions", style, corpus_root),
 })

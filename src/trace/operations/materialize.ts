@@ -14,11 +14,10 @@ import {
 } from "../../contract/mod.ts"
 import { fileErrors } from "../../project/mod.ts"
 import { askedSessions, checkSourceRoot } from "../corpus/asked.ts"
-import { inCorpus } from "../corpus/corpus.ts"
 import { materialize, PassReport } from "../corpus/materialize.ts"
 import { watchTranscripts } from "../corpus/watch.ts"
 import { sessionErrors } from "../errors.ts"
-import { readableAgent, sourceFields } from "./shared.ts"
+import { corpusFlag, inAskedCorpus, readableAgent, sourceFields } from "./shared.ts"
 import { fieldTable, troubleLines } from "./text.ts"
 
 const summaryOf = ({ materialized, files_read, bytes_read, total_seconds, sessions }: PassReport): string =>
@@ -58,10 +57,10 @@ export const traceMaterialize = operation({
           warn,
         ),
       )
-    }).pipe(inCorpus(corpus_root, "write")),
+    }).pipe(inAskedCorpus(corpus_root, "write")),
   isPartial: ({ unreadable }) => unreadable.length > 0,
   table: fieldTable,
-  render: (report, style) => {
+  render: (report, style, { corpus_root }) => {
     const { skipped, expired, sources, sessions } = report
     const left = Object.entries({ ...skipped, expired }).flatMap(([why, count]) =>
       count > 0 ? [`${count} ${why}`] : [],
@@ -73,7 +72,7 @@ export const traceMaterialize = operation({
         ? []
         : ["No transcripts are in:", ...new Set(sources.map(({ path }) => `  ${path}`))]),
       ...troubleLines(report, style),
-      style.next(sessions > 0 ? command`trace usage` : command`digest`),
+      style.next(sessions > 0 || corpus_root ? command`trace usage ${corpusFlag(corpus_root)}` : command`digest`),
     ]
   },
 })

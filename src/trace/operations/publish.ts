@@ -2,9 +2,9 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, counted, NonBlank, operation, required, toggle } from "../../contract/mod.ts"
 import { projectErrors, resolvePath } from "../../project/mod.ts"
-import { Corpus, inCorpus } from "../corpus/corpus.ts"
+import { Corpus } from "../corpus/corpus.ts"
 import { NothingToPublish, queryErrors, TrinoDenied } from "../errors.ts"
-import { agentField, corpusField, filtersOf } from "./shared.ts"
+import { agentField, corpusField, filtersOf, inAskedCorpus } from "./shared.ts"
 
 const isUrl = (text: string): boolean => /^[a-z][a-z\d]+:\/\//i.test(text)
 
@@ -47,7 +47,7 @@ export const tracePublish = operation({
       const { selection } = yield* filtersOf({ agent })
       const { publish } = yield* Effect.promise(() => import("../publish/publish.ts"))
       return yield* publish(yield* resolvePath(dir), selection)
-    }).pipe(inCorpus(corpus_root)),
+    }).pipe(inAskedCorpus(corpus_root)),
   render: ({ folder, machine, sessions, withdrawn, left_to_others, days, days_written }, style) => [
     `${folder} holds ${counted(sessions, "session")} from ${style.bold(machine)}.`,
     days_written > 0 ? `Wrote ${days_written} of ${counted(days, "day")}.` : withdrawn === 0 && "Nothing had changed.",

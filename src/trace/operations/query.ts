@@ -11,13 +11,12 @@ import {
   toggle,
   withDefault,
 } from "../../contract/mod.ts"
-import { Caller, projectErrors } from "../../project/mod.ts"
-import { inCorpus } from "../corpus/corpus.ts"
+import { Caller, fileErrors, projectErrors, readUserText } from "../../project/mod.ts"
 import { selectedIds } from "../corpus/sessions.ts"
 import { queryErrors, TrinoDenied } from "../errors.ts"
 import { userQuery } from "../sql/user-query.ts"
 import { Examples, exampleFilters, examplesFor, examplesTable, examplesText } from "./schema.ts"
-import { agentField, corpusField, filtersOf } from "./shared.ts"
+import { agentField, corpusField, filtersOf, inAskedCorpus } from "./shared.ts"
 
 const Answer = Schema.Struct({ columns: Schema.Array(Schema.String), rows: Schema.Array(Schema.Array(Schema.Unknown)) })
 
@@ -25,7 +24,7 @@ const cellText = (cell: unknown): string =>
   cell === null ? "" : typeof cell === "string" ? cell : JSON.stringify(cell)
 
 const queryFields = {
-  sql: optional(NonBlank, "a statement over the views that `trace schema` lists"),
+  sql: optional(NonBlank, "a statement over the views that `trace schema` lists, or - for standard input"),
   examples: toggle("list example queries instead"),
   ...exampleFilters,
   ...agentField,
@@ -39,15 +38,16 @@ export const traceQuery = operationWithLocalStep({
   input: Schema.Struct(queryFields),
   cli: { positionals: ["sql"] },
   output: Schema.Union(Answer, Examples),
-  errors: [BadUsage, ...queryErrors, TrinoDenied, ...projectErrors],
+  errors: [BadUsage, ...queryErrors, TrinoDenied, ...fileErrors, ...projectErrors],
   // Trino is asked from here, so that a server never lends its own access to a caller.
   local: {
     args: Schema.Struct({
       ...queryFields,
       engine: withDefault(Schema.Literal("duckdb", "trino"), "duckdb", "trino asks the published tables"),
     }),
-    run: ({ engine, ...input }, send) =>
+    run: ({ engine, ...args }, send) =>
       Effect.gen(function* () {
+        const input = args.sql === "-" ? { ...args, sql: yield* readUserText("-") } : args
         if (engine === "duckdb") return yield* send(input)
         const { sql, ...filters } = input
         if (
@@ -71,7 +71,7 @@ export const traceQuery = operationWithLocalStep({
         return yield* userQuery(sql, {
           sessions: yield* selectedIds(selection),
         })
-      }).pipe(inCorpus(input.corpus_root))
+      }).pipe(inAskedCorpus(input.corpus_root))
     }),
   json: (output) =>
     "note" in output

@@ -4,6 +4,7 @@ import {
   BadUsage,
   command,
   Feedback,
+  grouped,
   minuteIn,
   NonBlank,
   operation,
@@ -14,20 +15,27 @@ import {
   wrap,
 } from "../../contract/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
-import { inCorpus } from "../corpus/corpus.ts"
 import { findSession, selectedIds, shortId } from "../corpus/sessions.ts"
 import { EmbeddingMismatch, NoEmbeddings, sessionErrors } from "../errors.ts"
 import { Hit } from "../search/hits.ts"
 import { MATCH_MODES, searchCorpus } from "../search/search.ts"
-import { filterFields, filtersOf } from "./shared.ts"
+import { corpusFlag, filterFields, filtersOf, inAskedCorpus, onCorpus } from "./shared.ts"
 import { nothingFound, tableOf } from "./text.ts"
+
+const MOST_CHARACTERS = 4000
+
+const SearchText = NonBlank.pipe(
+  Schema.filter(
+    (text) => text.length <= MOST_CHARACTERS || `is over the limit of ${grouped(MOST_CHARACTERS)} characters`,
+  ),
+)
 
 export const traceSearch = operation({
   path: "trace search",
   description: "find messages, tool calls and tool output by their words, and by meaning if an embedder is set",
   effect: "reads",
   input: Schema.Struct({
-    text: required(NonBlank, "the words to find; double quotes keep a phrase together"),
+    text: required(SearchText, "the words to find; double quotes keep a phrase together"),
     k: withDefault(wholeNumber(1, 1000), 10, "how many hits"),
     session_id: optional(NonBlank, "only this session, by its id or the start of it"),
     mode: optional(
@@ -49,21 +57,29 @@ export const traceSearch = operation({
       const only = input.session_id === undefined ? undefined : [(yield* findSession(input.session_id)).id]
       const selection = { ...filters.selection, sessions: only }
       const sessions = yield* selectedIds(selection)
-      const results = yield* searchCorpus({ text: input.text, limit: input.k, sessions, span }, input.mode)
-      if (results.warning) yield* (yield* Feedback).warn(results.warning)
-      return results
-    }).pipe(inCorpus(input.corpus_root)),
+      const { failure, ...results } = yield* searchCorpus(
+        { text: input.text, limit: input.k, sessions, span },
+        input.mode,
+      )
+      if (!failure) return results
+      const advice = failure.hint ? ` (${onCorpus(input.corpus_root, failure.hint)})` : ""
+      const warning = `matched by keywords only: ${failure.message}${advice}`
+      yield* (yield* Feedback).warn(warning)
+      return { ...results, warning }
+    }).pipe(inAskedCorpus(input.corpus_root)),
   json: ({ hits, ...how }) => hits.map((hit) => ({ ...hit, ...how })),
   table: ({ hits }) =>
     tableOf(hits, ["uuid", "session_id", "snippet", "sim", "score", "step_id", "ts", "agent", "kind", "origin"]),
-  render: ({ hits }, style) =>
+  render: ({ hits }, style, { corpus_root }) =>
     hits[0]
       ? [
           ...hits.flatMap(({ session_id, step_id, ts, kind, origin, snippet }) => [
             `${style.bold(shortId(session_id))} ${style.dim([step_id && `step ${step_id}`, ts && minuteIn(Date.parse(ts), undefined), `${origin ?? "tool"}${{ message: "", tool_call: " call", tool_result: " result" }[kind]}`].filter(Boolean).join("  "))}`,
             ...wrap(snippet, style.width - 2).map((line) => `  ${line}`),
           ]),
-          style.next(command`trace show ${shortId(hits[0].session_id)} --step ${hits[0].step_id ?? 1}`),
+          style.next(
+            command`trace show ${shortId(hits[0].session_id)} --step ${hits[0].step_id ?? 1} ${corpusFlag(corpus_root)}`,
+          ),
         ]
-      : nothingFound("messages or tool calls", style.next),
+      : nothingFound("messages or tool calls", style, corpus_root),
 })

@@ -8,16 +8,18 @@ import {
   NonBlank,
   nearMatches,
   optional,
+  type Problem,
   parseRange,
   parseZone,
   required,
   type Span,
+  shellQuote,
   withDefault,
   type Zone,
 } from "../../contract/mod.ts"
 import type { Caller, ProjectError, Projects } from "../../project/mod.ts"
 import { agentName, agents } from "../agents/mod.ts"
-import type { Corpus } from "../corpus/corpus.ts"
+import { type Corpus, inCorpus } from "../corpus/corpus.ts"
 import { readCatalog } from "../corpus/queries.ts"
 import { askedPlaces, type Selection } from "../corpus/selection.ts"
 
@@ -41,7 +43,36 @@ export const ceilingField = {
   ),
 }
 
-export const corpusFlag = (root: string | undefined): ReadonlyArray<string> => (root ? ["--corpus-root", root] : [])
+/** Arguments as the words that give them on a command line. */
+export const flagsOf = (args: Readonly<Record<string, string | number | boolean | undefined>>): ReadonlyArray<string> =>
+  Object.entries(args).flatMap(([field, value]) => {
+    const flag = `--${field.replaceAll("_", "-")}`
+    return value === true ? [flag] : value === false || value === undefined ? [] : [flag, String(value)]
+  })
+
+export const corpusFlag = (corpus_root: string | undefined): ReadonlyArray<string> => flagsOf({ corpus_root })
+
+/** A hint must work when run as it stands, so one that reads a corpus keeps the caller's. */
+export const onCorpus = (root: string | undefined, hint: string): string =>
+  root !== undefined &&
+  /^orlop trace (?:embed|import|list|materialize|show|status)\b/.test(hint) &&
+  !hint.includes(" --corpus-root ")
+    ? `${hint} --corpus-root ${shellQuote(root)}`
+    : hint
+
+/** `inCorpus` for an operation that takes `--corpus-root`. The rules under it write hints without knowing of the flag. */
+export const inAskedCorpus =
+  (root: string | undefined, access: "read" | "write" = "read") =>
+  <A, E extends Problem, R>(body: Effect.Effect<A, E, R>) =>
+    inCorpus(
+      root,
+      access,
+    )(
+      Effect.mapError(
+        body,
+        (problem): E => (problem.hint ? Object.assign(problem, { hint: onCorpus(root, problem.hint) }) : problem),
+      ),
+    )
 
 export const sourceFields = {
   ...agentField,

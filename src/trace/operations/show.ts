@@ -17,7 +17,6 @@ import {
 } from "../../contract/mod.ts"
 import { costText, Prices, type Redact, Redactor } from "../../model/mod.ts"
 import { redactedArguments } from "../convert/arguments.ts"
-import { inCorpus } from "../corpus/corpus.ts"
 import { findSession, shortId } from "../corpus/sessions.ts"
 import { sessionErrors } from "../errors.ts"
 import { gistOf, speakerOf, Turn, turnOf } from "../export/conversation.ts"
@@ -25,7 +24,7 @@ import { hasFailure, Paging, pageOf } from "../export/paging.ts"
 import { storedSession } from "../export/stored-session.ts"
 import { diagnose } from "../failures/signature.ts"
 import { SessionSummary, summarise } from "../usage/session-summaries.ts"
-import { corpusField, sessionField } from "./shared.ts"
+import { corpusField, corpusFlag, inAskedCorpus, sessionField } from "./shared.ts"
 
 const NEIGHBOURS = 2
 const WIDEST = 160
@@ -110,8 +109,8 @@ export const traceShow = operation({
         ? pageOf(steps, matching, { limit: limit ?? PAGE_STEPS, page, at }, prices)
         : { steps: matching }
       return { session, ...shown, steps: shown.steps.map((each) => redacted(turnOf(each, prices), redact)) }
-    }).pipe(inCorpus(corpus_root)),
-  render: ({ session, steps, paging }, style, { full, step, at }) => [
+    }).pipe(inAskedCorpus(corpus_root)),
+  render: ({ session, steps, paging }, style, { full, step, at, corpus_root }) => [
     style.bold(session.title ?? session.session_id),
     ...labelled(style, [
       ["session", session.session_id],
@@ -126,6 +125,6 @@ export const traceShow = operation({
     "",
     at !== undefined && paging?.found === null && style.yellow(`No step is named ${at}.`),
     paging && paging.pages > 1 && style.dim(`Page ${paging.page} of ${paging.pages}; --page shows another.`),
-    style.next(command`trace export ${shortId(session.session_id)} --format markdown`),
+    style.next(command`trace export ${shortId(session.session_id)} --format markdown ${corpusFlag(corpus_root)}`),
   ],
 })

@@ -13,11 +13,11 @@ import {
   minuteIn,
   operation,
 } from "../../contract/mod.ts"
-import { Corpus, inCorpus } from "../corpus/corpus.ts"
+import { Corpus } from "../corpus/corpus.ts"
 import { BadLineAt, SearchedFolder, Skipped, UnreadableFile } from "../corpus/materialize.ts"
 import { planPass, workIn } from "../corpus/plan.ts"
 import { selected } from "../corpus/selection.ts"
-import { readableAgent, sourceFields } from "./shared.ts"
+import { corpusFlag, flagsOf, inAskedCorpus, readableAgent, sourceFields } from "./shared.ts"
 import { fieldTable, troubleLines } from "./text.ts"
 
 const Holdings = Schema.Struct({ agent: Schema.String, sessions: Schema.Number, steps: Schema.Number })
@@ -100,9 +100,9 @@ export const traceStatus = operation({
         sources: plan.folders,
         unreadable: plan.unreadable,
       }
-    }).pipe(inCorpus(corpus_root)),
+    }).pipe(inAskedCorpus(corpus_root)),
   table: fieldTable,
-  render: (status, style) => [
+  render: (status, style, { agent, source_root, corpus_root }) => [
     ...labelled(style, [
       ["corpus", status.corpus_root],
       ["sessions", status.agents.map(({ agent, sessions }) => `${grouped(sessions)} ${agent}`).join(", ") || "none"],
@@ -132,6 +132,10 @@ export const traceStatus = operation({
       ],
     ]),
     ...troubleLines(status, style),
-    style.next(status.stale ? command`trace materialize` : command`trace usage`),
+    style.next(
+      status.stale
+        ? command`trace materialize ${flagsOf({ agent, source_root, corpus_root })}`
+        : command`trace usage ${corpusFlag(corpus_root)}`,
+    ),
   ],
 })

@@ -6,13 +6,13 @@ import { costText, Prices, Totals } from "../../model/mod.ts"
 import { Machine } from "../../project/mod.ts"
 import { inRealTime } from "../../store/mod.ts"
 import { objectOf, parseJson, textOf } from "../convert/json.ts"
-import { Corpus, inCorpus } from "../corpus/corpus.ts"
+import { Corpus } from "../corpus/corpus.ts"
 import { refresh } from "../corpus/materialize.ts"
 import { BLOCK_MS, blockKey, periodKey } from "../usage/periods.ts"
 import { totalsIn } from "../usage/report.ts"
 import { SLOT_MS, usageSlices } from "../usage/slices.ts"
 import { totalOf } from "../usage/sums.ts"
-import { corpusField } from "./shared.ts"
+import { corpusField, inAskedCorpus } from "./shared.ts"
 
 const STDIN_PATIENCE_MS = 300
 /** A window's start depends on the use before it, back to the last five-hour pause. */
@@ -76,7 +76,7 @@ export const traceStatusline = operation({
             }
           : null,
       }
-    }).pipe(inCorpus(corpus_root, "write")),
+    }).pipe(inAskedCorpus(corpus_root, "write")),
   render: ({ model, session, today, block }) =>
     [
       model && oneLine(model),

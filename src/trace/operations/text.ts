@@ -1,5 +1,6 @@
 import { command, counted, dollars, type Style } from "../../contract/mod.ts"
 import type { Stored } from "../corpus/materialize.ts"
+import { corpusFlag } from "./shared.ts"
 
 export const smallDollars = (amount: number): string => (amount > 0 && amount < 0.005 ? "<$0.01" : dollars(amount))
 
@@ -18,9 +19,9 @@ export const troubleLines = (
 ]
 
 /** What a report with no rows says. */
-export const nothingFound = (what: string, next: (line: string) => string): ReadonlyArray<string> => [
+export const nothingFound = (what: string, style: Style, root: string | undefined): ReadonlyArray<string> => [
   `No ${what} in the corpus match.`,
-  next(command`trace materialize`),
+  style.next(command`trace materialize ${corpusFlag(root)}`),
 ]
 
 /** Rows of objects as a table, in the order of `columns`. */

@@ -15,12 +15,11 @@ import {
 } from "../../contract/mod.ts"
 import { costText, Totals } from "../../model/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
-import { inCorpus } from "../corpus/corpus.ts"
 import { lastMaterialized, shortId } from "../corpus/sessions.ts"
 import { GROUPINGS, SPLITS, SplitRow, usageReport } from "../usage/report.ts"
 import { Stints } from "../usage/stints.ts"
 import { usageByTask } from "../usage/tasks.ts"
-import { filterFields, filtersOf } from "./shared.ts"
+import { corpusFlag, filterFields, filtersOf, inAskedCorpus } from "./shared.ts"
 import { nothingFound, tableOf } from "./text.ts"
 
 const unpricedNote = (models: ReadonlyArray<string>, style: Style): string | false =>
@@ -54,7 +53,7 @@ export const traceUsage = operation({
           ? yield* usageByTask(yield* (yield* Stints).load, filters)
           : yield* usageReport({ by: input.by, ...filters })
       return { ...report, as_of: yield* lastMaterialized }
-    }).pipe(inCorpus(input.corpus_root)),
+    }).pipe(inAskedCorpus(input.corpus_root)),
   table: ({ rows }) =>
     rows.some(({ parts }) => parts)
       ? tableOf(
@@ -62,8 +61,8 @@ export const traceUsage = operation({
           ["key", "part", ...FIGURES],
         )
       : tableOf(rows, ["key", ...FIGURES]),
-  render: ({ rows, total, unpriced_models, as_of }, style, { by, timezone }) => {
-    if (rows.length === 0) return nothingFound("model responses", style.next)
+  render: ({ rows, total, unpriced_models, as_of }, style, { by, timezone, corpus_root }) => {
+    if (rows.length === 0) return nothingFound("model responses", style, corpus_root)
     const zone = Either.getOrUndefined(parseZone(timezone))
     const label = (key: string) =>
       by === "session" ? shortId(key) : by === "block" && /^\d/.test(key) ? minuteIn(Date.parse(key), zone) : key
@@ -89,7 +88,9 @@ export const traceUsage = operation({
       unpricedNote(unpriced_models, style),
       as_of !== null && style.dim(`At API prices, from transcripts as of ${minuteIn(Date.parse(as_of), zone)}.`),
       style.next(
-        by === "session" ? command`trace show ${shortId(rows[0]?.key ?? "")}` : command`trace usage --by session`,
+        by === "session"
+          ? command`trace show ${shortId(rows[0]?.key ?? "")} ${corpusFlag(corpus_root)}`
+          : command`trace usage --by session ${corpusFlag(corpus_root)}`,
       ),
     ]
   },

@@ -3,7 +3,7 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { Feedback, groupBy, grouped, ioFailed } from "../../contract/mod.ts"
 import { Redactor } from "../../model/mod.ts"
-import { Corpus, holdLock, WRITER_LOCK } from "../corpus/corpus.ts"
+import { Corpus, holdLock, SPOOL_FOLDER, WRITER_LOCK } from "../corpus/corpus.ts"
 import { readCatalog } from "../corpus/queries.ts"
 import type { Selection } from "../corpus/selection.ts"
 import { listSessions } from "../corpus/sessions.ts"
@@ -41,7 +41,7 @@ const writeTable = (views: Views, folder: Folder, { name, columns }: PublishedTa
     const dayOf = new Map(days.flatMap(({ day, sessions }) => sessions.map((id) => [id, day] as const)))
 
     // Redacted rows wait on disk, by day, so that memory use does not grow with the corpus.
-    const spool = join((yield* Corpus).root, "publishing")
+    const spool = join((yield* Corpus).root, SPOOL_FOLDER)
     const failing = Effect.mapError(ioFailed(`write in ${spool}`))
     const clear = fs.remove(spool, { recursive: true, force: true })
     yield* Effect.acquireRelease(failing(Effect.zipRight(clear, fs.makeDirectory(spool, { mode: 0o700 }))), () =>

@@ -16,7 +16,7 @@ import {
   TrinoUnavailable,
 } from "../errors.ts"
 import { trinoCatalog, trinoPassword, trinoSchema, trinoUrl, trinoUser } from "../settings.ts"
-import { checkAnswerSize } from "../sql/limits.ts"
+import { checkAnswerSize, checkStatementSize } from "../sql/limits.ts"
 import { partitionSync, publishedTables } from "./tables.ts"
 
 const TIMEOUT_MS = 60_000
@@ -53,7 +53,7 @@ const cellOf = (type: string, cell: unknown): unknown => {
 }
 
 /** Quotes the integers that a JSON number cannot hold. */
-const withExactIntegers = (json: string): string =>
+export const withExactIntegers = (json: string): string =>
   /\d{16}/.test(json)
     ? json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, (token) =>
         /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token,
@@ -152,12 +152,13 @@ export const connectTrino = Effect.gen(function* () {
 /** Trino takes one statement at a time, and its first words say what kind. EXPLAIN ANALYZE runs what it explains. */
 export const isReading = (sql: string): boolean =>
   /^(?:explain (?:analyze (?:verbose )?|(?:type \w+ |format \w+ )*))?(?:select|with|values|table|show|describe|desc) /.test(
-    `${sql.replace(/--[^\r\n]*|\/\*.*?\*\//gs, " ").toLowerCase()} `.replace(/\W+/g, " ").trimStart(),
+    `${sql.replace(/--[^\r\n]*|\/\*.*?(?:\*\/|$)/gs, " ").toLowerCase()} `.replace(/\W+/g, " ").trimStart(),
   )
 
 /** Runs a user's reading statement, after Trino has looked for new machines and months in the tables that it names. */
 export const queryTrino = (sql: string) =>
   Effect.gen(function* () {
+    yield* checkStatementSize(sql)
     if (!isReading(sql))
       return yield* new SandboxRefused({ message: "only reading statements run here: SELECT, WITH, SHOW and DESCRIBE" })
     const { place, run } = yield* connectTrino

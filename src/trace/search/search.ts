@@ -1,6 +1,6 @@
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
-import type { Fault, Feedback } from "../../contract/mod.ts"
+import type { Fault, Feedback, Problem } from "../../contract/mod.ts"
 import { Embedder, fuseRankings, isStopWord, type Redactor } from "../../model/mod.ts"
 import type { LocalDatabases } from "../../store/mod.ts"
 import type { EmbeddingMismatch, NoEmbeddings } from "../errors.ts"
@@ -17,7 +17,7 @@ export interface Results {
   readonly hits: ReadonlyArray<Hit>
   readonly match_mode: MatchMode
   /** Why keywords answered alone although an embedding model is set. */
-  readonly warning?: string
+  readonly failure?: Problem
 }
 
 /** Each ranking is read this deep before they are fused. */
@@ -59,8 +59,7 @@ export const searchCorpus = (
     )
     if (byVector._tag === "Left") {
       if (mode) return yield* Effect.fail(byVector.left)
-      const { message, hint } = byVector.left
-      return { ...(yield* lexical), warning: `matched by keywords only: ${message}${hint ? ` (${hint})` : ""}` }
+      return { ...(yield* lexical), failure: byVector.left }
     }
     if (byVector.right === undefined) return yield* lexical
     // A match on "the" would otherwise count for as much as the nearest vector.

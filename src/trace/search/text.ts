@@ -36,6 +36,7 @@ const folded = (text: string): string => text.replace(/[^\0-\x7f]/g, (letter) =>
 /** Matches a term however it is punctuated or inflected, as the index does. */
 const termPattern = (term: string): string =>
   (folded(term).match(/[\p{L}\p{N}]+/gu) ?? [])
+    .slice(0, MOST_TERMS)
     .map((word) => (word.length > 4 ? word.replace(/(?:ing|ed|es|s|e|y)$/i, "") : word))
     .join("\\p{L}{0,4}[^\\p{L}\\p{N}]{1,9}")
 

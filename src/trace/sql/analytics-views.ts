@@ -210,7 +210,7 @@ export const analyticsViews: ReadonlyArray<Definition> = [
       from (
         select cluster_id, count(*) as n_msgs
         from session_communities join _order using (session_id) join message_clusters using (uuid)
-        where community_id = cid and not is_noise group by cluster_id
+        where community_id = cid and not is_noise and not is_copy group by cluster_id
       )
       left join (
         select cluster_id, string_agg(term, ', ' order by rank) as top_terms from cluster_terms

@@ -79,15 +79,15 @@ export const loadedTables: ReadonlyArray<Loaded> = [
     "_losses",
     "session_id, facts JSON, subagent_files BIGINT, convertible_files BIGINT, workflow_files BIGINT",
     `select sessions.id as session_id, json_remove(facts, '$.agent', '$.trajectory') as facts,
-      count(subagent) as subagent_files,
-      count(subagent) filter (where first_ts is not null) as convertible_files,
-      count(subagent) filter (where instr(name, '/workflows/')) as workflow_files
+      count(distinct name) filter (where subagent is not null) as subagent_files,
+      count(distinct name) filter (where subagent is not null and first_ts is not null) as convertible_files,
+      count(distinct name) filter (where subagent is not null and instr(name, '/workflows/')) as workflow_files
     from sessions join sources on session_id = sessions.id and role = 'transcript' group by sessions.id`,
   ),
   fromCatalog(
     "_archived",
     "session_id, name, size BIGINT, blob_path",
-    `select session_id, name, size, blobs.path as blob_path
+    `select distinct session_id, name, size, blobs.path as blob_path
     from sources join blobs on source_id = id where role = 'tool-output'`,
   ),
   {

@@ -12,3 +12,12 @@ export const checkAnswerSize = (rows: number, bytes: number): Effect.Effect<void
     : new QueryTooLarge({
         message: `the answer is over the limit of ${grouped(MOST_ROWS)} rows or ${byteSize(MOST_ANSWER_BYTES)}; add a LIMIT or select less`,
       })
+
+const MOST_STATEMENT_CHARACTERS = 200_000
+
+export const checkStatementSize = (sql: string): Effect.Effect<void, QueryTooLarge> =>
+  sql.length <= MOST_STATEMENT_CHARACTERS
+    ? Effect.void
+    : new QueryTooLarge({
+        message: `the statement is over the limit of ${grouped(MOST_STATEMENT_CHARACTERS)} characters`,
+      })

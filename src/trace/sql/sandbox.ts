@@ -14,8 +14,13 @@ function* tableFunctionsIn(node: unknown): Generator<string> {
   if (typeof node === "object" && node !== null) for (const child of Object.values(node)) yield* tableFunctionsIn(child)
 }
 
+/** Comments may nest. One that does is not skipped, so its EXPLAIN is refused. */
+const BLANK = /\s|--[^\r\n]*[\r\n]|\/\*(?:[^*/]|\*(?!\/)|\/(?!\*))*\*\//
+const EXPLAIN_OPTIONS = /analy[sz]e\s|\((?:analy[sz]e|format)\b[\w\s,]*\)/
+const EXPLAIN = new RegExp(String.raw`^(?:${BLANK.source})*explain\s+(?:${EXPLAIN_OPTIONS.source})?`, "i")
+
 /** DuckDB cannot give the tree of an EXPLAIN, so the statement that it explains is judged. */
-export const withoutExplain = (sql: string): string => sql.replace(/^\s*explain\s+(?:analy[sz]e\s+)?/i, "")
+export const withoutExplain = (sql: string): string => sql.replace(EXPLAIN, "")
 
 export const refusal = (message: string): SandboxRefused => new SandboxRefused({ message, hint: command`trace schema` })
 

@@ -5,7 +5,7 @@ import { mayBeDamage } from "../corpus/damage.ts"
 import { type QueryError, QueryTooLarge, SqlInvalid, SqlSyntax } from "../errors.ts"
 import { queryMemorySetting } from "../settings.ts"
 import { definitions } from "./definitions.ts"
-import { checkAnswerSize } from "./limits.ts"
+import { checkAnswerSize, checkStatementSize } from "./limits.ts"
 import { judge, refusal, withoutExplain } from "./sandbox.ts"
 import { connect, createViews, type Querying, type ViewOptions, whenCorpusChanged } from "./views.ts"
 import type { Connection, EngineFailed } from "./warehouse.ts"
@@ -64,6 +64,7 @@ const sizeOf = (cell: unknown): number =>
 /** Runs a user's SQL in the sandbox. */
 export const userQuery = (sql: string, options?: ViewOptions): Effect.Effect<Table, QueryError | Fault, Querying> =>
   Effect.gen(function* () {
+    yield* checkStatementSize(sql)
     const connection = yield* connect
     yield* admit(connection, sql)
 

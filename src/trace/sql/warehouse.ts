@@ -24,6 +24,9 @@ export class Warehouse extends Context.Tag("orlop/Warehouse")<
   { readonly connect: (memoryMb: number) => Effect.Effect<Connection, never, Scope.Scope> }
 >() {}
 
+/** For work on the corpus's own files, which must not fail because a user allows queries little. */
+export const UPKEEP_MEMORY_MB = 1000
+
 /** A string literal, for the places where DuckDB takes no parameter. */
 export const sqlText = (text: string): string => `'${text.replaceAll("'", "''")}'`
 

@@ -56,7 +56,7 @@ export const sumBy = <Each extends Slice>(
     sum.cache_read += slice.cache_read
     sum.responses += slice.responses
     const { model, tier, prompt } = slice
-    const rates = model === null ? undefined : prices({ model, tier, prompt, at: priceTime(slice.at) })
+    const rates = prices({ model: model ?? UNKNOWN, tier, prompt, at: priceTime(slice.at) })
     if (rates) {
       sum.priced_cost_usd += costOf(rates, slice)
       sum.priced_responses += slice.responses

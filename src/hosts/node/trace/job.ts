@@ -8,6 +8,7 @@ import { blobPath } from "../../../trace/convert/media.ts"
 import { type Checkpoint, type ConvertedPiece, piecesOf } from "../../../trace/convert/pieces.ts"
 import { tableNames } from "../../../trace/convert/rows.ts"
 import {
+  isCompressed,
   type Job,
   type JobResult,
   pieceId,
@@ -21,7 +22,7 @@ import {
 import { keepBlob, mediaKeeper, WriteFailure, writeDurably } from "./blobs.ts"
 import { reasonOf } from "./listing.ts"
 import { type PieceRows, parquetOf } from "./parquet.ts"
-import { chunksOf, documentLines, documentText, fingerprintOf, isCompressed, openingOf, wholeFile } from "./reading.ts"
+import { chunksOf, documentLines, documentText, fingerprintOf, openingOf, wholeFile } from "./reading.ts"
 
 export { openingOf }
 

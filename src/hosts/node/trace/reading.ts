@@ -3,7 +3,7 @@ import { closeSync, openSync, readSync } from "node:fs"
 import { Decompress } from "fzstd"
 import { isObject, type JsonObject, parseJson } from "../../../trace/convert/json.ts"
 import { concatenated, type Line, linesOf } from "../../../trace/convert/lines.ts"
-import type { FoundFile } from "../../../trace/corpus/job.ts"
+import { type FoundFile, isCompressed } from "../../../trace/corpus/job.ts"
 import type { Opening } from "../../../trace/corpus/transcripts.ts"
 
 const CHUNK_BYTES = 1 << 20
@@ -11,8 +11,6 @@ const OPENING_CHUNK_BYTES = 1 << 14
 const MOST_OPENING_LINES = 500
 const FINGERPRINT_BYTES = 1 << 12
 const MOST_DOCUMENT_BYTES = 256_000_000
-
-export const isCompressed = ({ path }: FoundFile): boolean => path.endsWith(".zst")
 
 /** Stops at the size that the file was listed with, so that what is stored matches what is recorded of it. */
 function* rawChunks({ path, size }: FoundFile, from: number, chunkBytes: number): Generator<Uint8Array> {
@@ -44,18 +42,23 @@ function* decompressed(chunks: Iterable<Uint8Array>): Generator<Uint8Array> {
 export const chunksOf = (file: FoundFile, from = 0, chunkBytes = CHUNK_BYTES): Iterable<Uint8Array> =>
   isCompressed(file) ? decompressed(rawChunks(file, 0, OPENING_CHUNK_BYTES)) : rawChunks(file, from, chunkBytes)
 
-export const wholeFile = (file: FoundFile): Uint8Array => {
-  if (file.size > MOST_DOCUMENT_BYTES)
+const checkDocumentSize = ({ size }: FoundFile): void => {
+  if (size > MOST_DOCUMENT_BYTES)
     throw new Error(`it is over the limit of ${MOST_DOCUMENT_BYTES / 1e6} MB for one document`)
+}
+
+export const wholeFile = (file: FoundFile): Uint8Array => {
+  checkDocumentSize(file)
   return concatenated([...rawChunks(file, 0, CHUNK_BYTES)])
 }
 
-export const documentText = (file: FoundFile): string => new TextDecoder().decode(wholeFile(file))
+export const documentText = (file: FoundFile): string =>
+  new TextDecoder("utf-8", { fatal: true }).decode(wholeFile(file))
 
 /** A document as a single line. One that does not parse is an error, so that it replaces nothing. */
 export const documentLines = (file: FoundFile): ReadonlyArray<Line> => {
   const text = documentText(file)
-  if (text.trim() !== "" && !isObject(parseJson(text))) throw new Error("it is not a JSON object")
+  if (text.trim() !== "" && !isObject(parseJson(text))) throw new Error("it is not one whole JSON object")
   return [{ text, start: 0, end: file.size, complete: true }]
 }
 
@@ -70,18 +73,18 @@ export const fingerprintOf = (file: FoundFile, offset: number): string => {
 }
 
 export const openingOf = (file: FoundFile, enough: (record: JsonObject) => boolean): Opening => {
+  const isNamedAsDocument = /\.json$/i.test(file.path)
+  if (isNamedAsDocument) checkDocumentSize(file)
   const records: Array<JsonObject> = []
   let lines = 0
-  for (const { text } of linesOf(chunksOf(file, 0, OPENING_CHUNK_BYTES), 0)) {
+  let mayBeDocument = !/\.jsonl/i.test(file.path)
+  for (const { text, end } of linesOf(chunksOf(file, 0, OPENING_CHUNK_BYTES), 0)) {
     const record = parseJson(text)
     // JSON that was printed over many lines opens with a line that is not JSON by itself.
-    if (
-      records.length === 0 &&
-      record === undefined &&
-      text.trimStart().startsWith("{") &&
-      !/\.jsonl/i.test(file.path)
-    ) {
-      const document = parseJson(documentText(file))
+    if (mayBeDocument && text.trimStart().startsWith("{")) {
+      mayBeDocument = false
+      if (isNamedAsDocument && isObject(record) && end === file.size) return { records: [record], isDocument: true }
+      const document = record === undefined && parseJson(documentText(file))
       if (isObject(document)) return { records: [document], isDocument: true }
     }
     if (isObject(record)) records.push(record)

@@ -1,0 +1,97 @@
+// One transcript may be read at several paths: it was moved, copied, or imported. A twin that adds nothing gives way.
+import { Path } from "@effect/platform/Path"
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Effect from "effect/Effect"
+import type { Fault } from "../../contract/mod.ts"
+import { jsonList } from "../../store/mod.ts"
+import { parquetFiles, UPKEEP_MEMORY_MB, Warehouse } from "../sql/warehouse.ts"
+import { saveSessions } from "./commit.ts"
+import { Corpus } from "./corpus.ts"
+import { segmentPath } from "./job.ts"
+import { contestedKeys, settleOwnership } from "./ownership.ts"
+import { type Query, readCatalog } from "./queries.ts"
+
+/** Two files of one session that begin alike. The lesser has no more records, and no response of its own. */
+interface Pair {
+  readonly lesser: number
+  readonly greater: number
+}
+
+const likelyPairs = readCatalog(
+  (sql) => sql<Pair>`
+    with alike as materialized (
+      select sources.id, session_id, subagent, first_ts, size,
+        sum((facts ->> 'converted') + (facts ->> 'captured') + (facts ->> 'dropped')) as records
+      from sources join pieces on source_id = sources.id
+      where agent <> 'atif' and session_id in (
+        select session_id from sources where first_ts is not null group by session_id, subagent having count(*) > 1)
+      group by sources.id
+    )
+    select one.id as lesser, other.id as greater from alike one join alike other using (session_id, first_ts)
+    where one.subagent is other.subagent and (one.records, one.size, one.id) < (other.records, other.size, other.id)
+      and not exists (
+        select 1 from pieces join responses on piece = pieces.id where source_id = one.id and not is_contested)`,
+)
+
+/** The lesser files whose every record the greater has too. Copies that each went on in their own way both stay. */
+const contained = (pairs: ReadonlyArray<Pair>) =>
+  Effect.gen(function* () {
+    const { root } = yield* Corpus
+    const { join } = yield* Path
+    const sources = pairs.flatMap(({ lesser, greater }) => [lesser, greater])
+    const pieces = yield* readCatalog(
+      (sql) => sql<{ piece: number; source: number; segment: string }>`
+        select id as piece, source_id as source, segment from pieces join segments on name = segment
+        where source_id in ${jsonList(sql, sources)} and instr(tables, 'edges')`,
+    )
+    const files = new Set(pieces.map(({ segment }) => join(root, segmentPath(segment, "edges"))))
+    const found: Array<number> = []
+    yield* (yield* (yield* Warehouse).connect(UPKEEP_MEMORY_MB)).stream(
+      `with pairs as (select unnest(from_json(?, '[{"lesser": "BIGINT", "greater": "BIGINT"}]'), recursive := true)),
+      pieces as (select unnest(from_json(?, '[{"piece": "BIGINT", "source": "BIGINT"}]'), recursive := true)),
+      records as (
+        select source, hash(uuid, type, ts) as record from ${parquetFiles([...files])} join pieces using (piece)
+      ),
+      lacking as (
+        select lesser, greater, record from pairs join records on source = lesser
+        except select lesser, greater, record from pairs join records on source = greater
+      )
+      select distinct lesser from pairs anti join lacking using (lesser, greater)`,
+      [JSON.stringify(pairs), JSON.stringify(pieces)],
+      (rows) => Effect.sync(() => found.push(...rows.map(([id]) => Number(id)))),
+    )
+    return found
+  }).pipe(Effect.scoped)
+
+/** Trajectories that were imported before their session's own transcript was read. */
+const outdatedTrajectories = readCatalog(
+  (sql) => sql<{ id: number }>`
+    select id from sources trajectory
+    where agent = 'atif' and exists (select 1 from pieces where source_id = trajectory.id) and exists (
+      select 1 from sources own
+      where own.session_id = trajectory.session_id and agent <> 'atif' and subagent is null and first_ts is not null)`,
+)
+
+/** The files stay listed, so that they are read again only if they change, and then from their start. */
+const dropRowsOf = (sources: ReadonlyArray<number>): Query =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const rows = yield* sql<{ session_id: string }>`
+      update sources set resume = null, first_ts = null, last_ts = null where id in ${jsonList(sql, sources)}
+      returning session_id`
+    const sessions = [...new Set(rows.map(({ session_id }) => session_id))]
+    const contested = yield* contestedKeys(sessions)
+    yield* sql`delete from pieces where source_id in ${jsonList(sql, sources)}`
+    yield* saveSessions(sessions)
+    yield* settleOwnership({ sessions, contested, newPieces: [] })
+  })
+
+/** Drops the rows of every file that another repeats. The caller holds the writer's lock. */
+export const dropTwins: Effect.Effect<void, Fault, Corpus | Path | Warehouse> = Effect.gen(function* () {
+  const pairs = yield* likelyPairs
+  const twins = [
+    ...(pairs.length > 0 ? yield* contained(pairs) : []),
+    ...(yield* outdatedTrajectories).map(({ id }) => id),
+  ]
+  if (twins.length > 0) yield* (yield* Corpus).catalog.write(dropRowsOf(twins))
+})
