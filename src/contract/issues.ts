@@ -14,6 +14,9 @@ export const issueAt = (path: ReadonlyArray<PropertyKey>, message: string): Issu
   return { path: steps.join("").replace(/^\./, "") || "$", message }
 }
 
+/** An issue as a sentence: `steps[2].source is required`. */
+export const issueLine = ({ path, message }: Issue): string => `${path === "$" ? "it" : path} ${message}`
+
 const expectations = (ast: AST.AST): ReadonlyArray<string> => {
   switch (ast._tag) {
     case "Union":

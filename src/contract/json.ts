@@ -1,18 +1,26 @@
 import * as Either from "effect/Either"
+import { nestsDeeperThan } from "./nesting.ts"
 import { messageOf } from "./problem.ts"
 
-/** A user's JSON, or why it is none. The parser's own message would quote the text, and any secret near the mistake. */
+/** Far above any real file, and low enough for code that walks a value by recursion. */
+const DEEPEST_JSON = 64
+
+/** The parser's own message would quote the text, and with it any secret near the mistake. */
+const syntaxFault = (text: string, message: string): string => {
+  const position = /at position (\d+)/.exec(message)?.[1]
+  const line = position && /[\r\n]/.test(text) && text.slice(0, Number(position)).split(/\r\n?|\n/).length
+  const why = message.replace(/(, )?(\.\.\.)?".* is not valid JSON$| (in|after) JSON at position.*/s, "")
+  return `is not JSON${why && `: ${why}`}${line ? ` on line ${line}` : ""}`
+}
+
+/** A user's JSON, or what is wrong with it, in words that follow its name: "is not JSON: …". */
 export const jsonIn = (text: string): Either.Either<unknown, string> =>
-  Either.try({
-    try: (): unknown => JSON.parse(text),
-    catch: (cause) => {
-      const message = messageOf(cause)
-      const position = /at position (\d+)/.exec(message)?.[1]
-      const line = position && /[\r\n]/.test(text) && text.slice(0, Number(position)).split(/\r\n?|\n/).length
-      const why = message.replace(/(, )?(\.\.\.)?".* is not valid JSON$| (in|after) JSON at position.*/s, "")
-      return `${why || "Unexpected word"}${line ? ` on line ${line}` : ""}`
-    },
-  })
+  Either.try({ try: (): unknown => JSON.parse(text), catch: (cause) => syntaxFault(text, messageOf(cause)) }).pipe(
+    Either.filterOrLeft(
+      (value) => !nestsDeeperThan(DEEPEST_JSON, value),
+      () => `nests more than ${DEEPEST_JSON} levels deep`,
+    ),
+  )
 
 export interface JsonLine {
   /** From 1. */

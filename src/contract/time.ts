@@ -14,7 +14,7 @@ const UNITS: ReadonlyArray<readonly [RegExp, number]> = [
   [/^d(ays?)?$/, DAY_MS],
   [/^w(eeks?)?$/, 7 * DAY_MS],
 ]
-const LONGEST_DURATION_MS = 200 * 366 * DAY_MS
+export const LONGEST_DURATION_MS = 200 * 366 * DAY_MS
 
 /** Milliseconds in `45m`, `1h30m` or `7 days`. */
 export const parseDuration = (text: string): Either.Either<number, BadUsage> => {

@@ -1,3 +1,4 @@
+import * as Struct from "effect/Struct"
 import type { Snapshot } from "./snapshot-format.ts"
 
 /** Cypher reads a JSON string, once its control characters are spelled in the ways that both dialects know. */
@@ -12,6 +13,21 @@ const map = (fields: Readonly<Record<string, unknown>>): string =>
     .flatMap(([name, value]) => (value === null || value === undefined ? [] : `${name}: ${literal(value)}`))
     .join(", ")}}`
 
+const ENTITY_FIELDS = ["name", "summary", "description", "merged_into", "invalid_at", "properties"] as const
+const CLAIM_FIELDS = [
+  "subgraph",
+  "truth",
+  "confidence",
+  "description",
+  "environment",
+  "source_refs",
+  "valid_at",
+  "invalid_at",
+  "properties",
+] as const
+
+const node = (name: string, key: string): string => `(${name}:Entity ${map({ key })})`
+
 /**
  * The current entities and claims as openCypher, one statement a line. Running it again changes nothing.
  * Labels and relationship types come from the ontology, and everything else is a quoted literal.
@@ -20,35 +36,13 @@ export const cypherOf = ({ entities = [], claims }: Snapshot): string =>
   [
     "// Orlop project memory",
     ...entities.map(
-      ({ key, type, name, summary, description, merged_into, invalid_at, properties }) =>
-        `MERGE (n:Entity ${map({ key })}) SET n:${type}, n += ${map({ name, summary, description, merged_into, invalid_at, properties })};`,
+      (entity) =>
+        `MERGE ${node("n", entity.key)} SET n:${entity.type}, n += ${map(Struct.pick(entity, ...ENTITY_FIELDS))};`,
     ),
     ...claims.map((claim) => {
-      const {
-        claim_key,
-        subgraph,
-        truth,
-        confidence,
-        description,
-        environment,
-        source_refs,
-        valid_at,
-        invalid_at,
-        properties,
-      } = claim
-      const ends = `(a:Entity ${map({ key: claim.subject_key })}), (b:Entity ${map({ key: claim.object_key })})`
-      const fields = map({
-        subgraph,
-        truth,
-        confidence,
-        description,
-        environment,
-        source_refs,
-        valid_at,
-        invalid_at,
-        properties,
-      })
-      return `MATCH ${ends} MERGE (a)-[r:${claim.predicate} ${map({ claim_key })}]->(b) SET r += ${fields};`
+      const ends = `${node("a", claim.subject_key)}, ${node("b", claim.object_key)}`
+      const link = `(a)-[r:${claim.predicate} ${map({ claim_key: claim.claim_key })}]->(b)`
+      return `MATCH ${ends} MERGE ${link} SET r += ${map(Struct.pick(claim, ...CLAIM_FIELDS))};`
     }),
     "",
   ].join("\n")

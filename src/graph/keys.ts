@@ -1,11 +1,12 @@
 import { sha256 } from "@noble/hashes/sha2.js"
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
 import { oneLine } from "../contract/mod.ts"
+import { LONGEST_KEY } from "./ontology.ts"
 
 /** The first hex digits of the text's SHA-256. */
 export const digest = (text: string, digits = 12): string => bytesToHex(sha256(utf8ToBytes(text))).slice(0, digits)
 
-export const slug = (text: string): string =>
+const slug = (text: string): string =>
   text
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, "-")
@@ -19,6 +20,13 @@ export const keyBodyFor = (text: string): string => {
   if (whole !== "" && whole.length <= LONGEST_SLUG && /^[\w\s.,:;'"`()/-]*$/.test(text)) return whole
   return slug(`${whole.slice(0, LONGEST_SLUG - 9)} ${digest(oneLine(text).toLowerCase(), 8)}`)
 }
+
+export const isClaimKey = (key: string): boolean => key.startsWith("claim:")
+
+export const KEY_RULE = `must be one line of at most ${LONGEST_KEY} characters, not starting with claim:`
+
+export const isEntityKey = (key: string): boolean =>
+  key.trim() !== "" && key.length <= LONGEST_KEY && !/\p{Cc}|\p{Cs}/u.test(key) && !isClaimKey(key)
 
 export const bodyOf = (key: string): string => key.slice(key.indexOf(":") + 1)
 

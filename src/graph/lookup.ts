@@ -1,12 +1,10 @@
 import * as Effect from "effect/Effect"
 import { command, didYouMean, nearMatches } from "../contract/mod.ts"
 import { KeyNotFound } from "./errors.ts"
-import { bodyOf } from "./keys.ts"
+import { bodyOf, isClaimKey } from "./keys.ts"
 import { survivorOf } from "./mutation/decide.ts"
 import { matchEntities, shortlist } from "./retrieval/matching.ts"
 import { entitiesIn, findEntities, loadEntities, type Vantage } from "./storage/revisions.ts"
-
-export const isClaimKey = (key: string): boolean => key.startsWith("claim:")
 
 /** Fails, naming the keys that the caller most likely meant. */
 export const keyNotFound = (vantage: Vantage, key: string) =>

@@ -95,6 +95,9 @@ export const textIn = (properties: Properties, name: string): string | undefined
 
 export const sourceRefsOf = (claim: Claim): ReadonlyArray<string> => claim.evidence.map(({ source_ref }) => source_ref)
 
+export const tripleOf = (claim: Pick<Claim, "subject_key" | "predicate" | "object_key" | "environment">): string =>
+  `${claim.subject_key} ${claim.predicate} ${claim.object_key}${claim.environment ? ` @${claim.environment}` : ""}`
+
 /** The description, or the triple in words. */
 export const factOf = (claim: Claim): string =>
   claim.description ??
@@ -121,12 +124,13 @@ export const pathOf = (claim: Claim): string | undefined => {
 }
 
 /** Forward slashes, with nothing before or after: `./src/api/**` is `src/api`. */
-export const cleanPath = (path: string): string =>
-  path
+export const cleanPath = (path: string): string => {
+  const names = path
     .trim()
-    .replaceAll("\\", "/")
-    .replace(/^(\.?\/)+|^\.$/, "")
-    .replace(/(^|\/)(\*\*?(\/\*)?)?$/, "")
+    .split(/[\\/]/)
+    .filter((name) => name !== "" && name !== ".")
+  return names.slice(0, names.findLastIndex((name) => name !== "*" && name !== "**") + 1).join("/")
+}
 
 export const signatureOf = ({ properties }: Claim): string | undefined =>
   textIn(properties, "error_signature") ?? textIn(properties, "symptom_signature")

@@ -201,7 +201,7 @@ export const WHOLE_GRAPH = "_global"
 
 export const BATCH_LIMITS = { entities: 5000, claims: 10_000, invalidations: 2000 } as const
 export const LONGEST_KEY = 500
-export const DEEPEST_JSON = 24
+export const DEEPEST_OPERATION = 24
 export const LONGEST_OPERATION = 200_000
 
 export const prefixOf = (type: EntityType): string => entityTypes[type].key.replace(/:.*/, "")

@@ -40,6 +40,8 @@ export type Plan = typeof Plan.Type
 
 export const isOpen = ({ status }: Plan): boolean => status === "validated" || status === "review_required"
 
+export const readyStatusFor = (risk: Plan["risk"]): Plan["status"] => (risk === "low" ? "validated" : "review_required")
+
 export const hasExpired = (plan: Plan, now: number): boolean => isOpen(plan) && plan.expires_at <= isoTime(now)
 
 export const invalidMutation = (issues: ReadonlyArray<Issue>, plan_id?: string): InvalidMutation => {

@@ -10,7 +10,7 @@ import { claimsNeeded, decide, type Outcome } from "./mutation/decide.ts"
 import { entityKeysIn } from "./mutation/steps.ts"
 import { type Batch, validate } from "./mutation/validate.ts"
 import { WHOLE_GRAPH } from "./ontology.ts"
-import { type Conflict, type Diff, hasExpired, isOpen, type Plan } from "./plan.ts"
+import { type Conflict, type Diff, hasExpired, isOpen, type Plan, readyStatusFor } from "./plan.ts"
 import { hasText } from "./retrieval/documents.ts"
 import { countMemory } from "./storage/counts.ts"
 import { findPlan, findPlans, type StoredPlan, savePlan } from "./storage/plans.ts"
@@ -99,10 +99,9 @@ const draft = (project: string, raw: unknown, { ttlMs = HOUR_MS, firstIndex }: P
     const { head, now, outcome } = rehearsal
     const issues = [...batch.issues, ...outcome.issues].sort((a, b) => (a.op_index ?? -1) - (b.op_index ?? -1))
     const conflicts = conflictsOf(batch, rehearsal, head.last_id)
-    const ready = batch.risk === "low" ? "validated" : "review_required"
     const plan: Plan = {
       plan_id: `mutation-plan:${yield* (yield* Ids).hex(12)}`,
-      status: issues.some(isError) ? "invalid" : conflicts.length > 0 ? "conflict" : ready,
+      status: issues.some(isError) ? "invalid" : conflicts.length > 0 ? "conflict" : readyStatusFor(batch.risk),
       risk: batch.risk,
       issues,
       conflicts,
@@ -142,8 +141,8 @@ const carryOut = (project: string, stored: StoredPlan, rehearsal: Rehearsal, { a
   })
 
 /** The plan that a batch would make. Nothing is stored. */
-export const preview = (project: string, batch: unknown, options: PlanOptions = {}) =>
-  Effect.map(draft(project, batch, options), ({ stored }) => stored.plan)
+export const preview = (project: string, batch: unknown) =>
+  Effect.map(draft(project, batch, {}), ({ stored }) => stored.plan)
 
 /** Stores a plan, even an invalid one, and leaves the graph alone. The batch must have been through `redactBatch`. */
 export const propose = (project: string, batch: unknown, options: PlanOptions = {}) =>

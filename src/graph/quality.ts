@@ -3,7 +3,7 @@ import * as Schema from "effect/Schema"
 import { command, groupBy, unique } from "../contract/mod.ts"
 import { staleness } from "./freshness.ts"
 import { claimKeyIn, digest } from "./keys.ts"
-import { type Claim, displayName, type Entity, Strings, sourceRefsOf } from "./model.ts"
+import { type Claim, displayName, type Entity, Strings, sourceRefsOf, tripleOf } from "./model.ts"
 import { allows, predicates, truthClasses, typeOf } from "./ontology.ts"
 
 export const reports = {
@@ -54,13 +54,12 @@ export const finding = (
 export const healthOf = (findings: ReadonlyArray<Finding>): "ok" | "watch" | "degraded" =>
   findings.some(({ severity }) => severity === "error") ? "degraded" : findings.length > 0 ? "watch" : "ok"
 
-const words = ({ subject_key, predicate, object_key }: Claim): string => `${subject_key} ${predicate} ${object_key}`
 const retraction = (key: string, why: string): string => command`graph retract ${key} -m ${why}`
 
 /** The findings that one live claim gives by itself. */
 export const claimFindings = (claim: Claim, now: string, threshold: number): ReadonlyArray<Finding> => {
   const of = (kind: Report, severity: Finding["severity"], problem: string, why: string) =>
-    finding(kind, severity, { claims: [claim] }, `${words(claim)}: ${problem}`, retraction(claim.claim_key, why))
+    finding(kind, severity, { claims: [claim] }, `${tripleOf(claim)}: ${problem}`, retraction(claim.claim_key, why))
   const stale = staleness(claim, now)
   const lacksEvidence = truthClasses[claim.truth].needsEvidence && claim.evidence.length === 0
   return [

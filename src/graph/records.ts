@@ -48,7 +48,6 @@ export interface Note extends Details {
   readonly details?: string | undefined
   readonly scope: Scope
   readonly sources: ReadonlyArray<string>
-  readonly environment?: string | undefined
 }
 
 export interface Author {

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { type Redact, Redactor } from "../model/mod.ts"
-import { DEEPEST_JSON, typeOf } from "./ontology.ts"
+import { DEEPEST_OPERATION, typeOf } from "./ontology.ts"
 
 /** Fields whose own field names are free, and so may say that a value is a secret: `{"password": "…"}`. */
 const FREE_FORM = new Set(["properties", "extra", "metadata", "external_ids", "patch", "code_scope", "value"])
@@ -9,7 +9,7 @@ const FREE_FORM = new Set(["properties", "extra", "metadata", "external_ids", "p
 const isKey = (text: string): boolean =>
   /^[a-z_]+:\S+$/.test(text) && !text.includes("://") && (text.startsWith("claim:") || typeOf(text) !== "Observation")
 
-/** Redacts every string of a JSON value. What is nested deeper than any memory needs is cut off. */
+/** Redacts every string of a JSON value. It stops at a depth that validation, which comes next, refuses. */
 export const redactJson = (redact: Redact, json: unknown): unknown => {
   const seen = new Map<string, string>()
   // No token is this short, and most parts of keys are.
@@ -27,7 +27,7 @@ export const redactJson = (redact: Redact, json: unknown): unknown => {
   const walk = (value: unknown, depth: number, isFree: boolean): unknown => {
     if (typeof value === "string") return text(value)
     if (typeof value !== "object" || value === null) return value
-    if (depth === DEEPEST_JSON) return "[nested too deeply]"
+    if (depth === 2 * DEEPEST_OPERATION) return "[nested too deeply]"
     if (Array.isArray(value)) return value.map((item) => walk(item, depth + 1, isFree))
     return Object.fromEntries(
       Object.entries(value).map(([name, item]) => [

@@ -1,6 +1,6 @@
 // A project's graph as one JSON document, and reading one back.
 import * as Schema from "effect/Schema"
-import { claimKey, claimKeyIn } from "./keys.ts"
+import { claimKey, claimKeyIn, isEntityKey, KEY_RULE } from "./keys.ts"
 import { Claim, Counts, Entity, factOf, type Revision, Strings, sourceRefsOf, Text } from "./model.ts"
 import { instantOf } from "./mutation/fields.ts"
 import { entityTypes, isNameIn, predicates, truthClasses, typeOf } from "./ontology.ts"
@@ -102,7 +102,9 @@ export const unpack = (snapshot: Snapshot, { project, now, mutation_id }: Arriva
       object_key: entry.object_key,
       subgraph: entry.subgraph ?? predicates[entry.predicate].subgraph,
     }
-    const environment = entry.environment ?? null
+    const environment = entry.environment?.trim().toLowerCase() || null
+    const { confidence = 1 } = entry
+    if (confidence < 0 || confidence > 1) problems.push(`confidence ${confidence} is not from 0 to 1`)
     return revisionOf<Claim>(entry, {
       claim_key: claimKeyIn(
         project,
@@ -110,7 +112,7 @@ export const unpack = (snapshot: Snapshot, { project, now, mutation_id }: Arriva
       ),
       ...identity,
       truth: entry.truth ?? "agent_claim",
-      confidence: entry.confidence ?? 1,
+      confidence,
       environment,
       code_scope: entry.code_scope ?? scopeAmong(entry.properties?.code_scope),
       description: entry.description ?? (entry.revision === undefined ? (entry.fact ?? null) : null),
@@ -153,6 +155,8 @@ export const unpack = (snapshot: Snapshot, { project, now, mutation_id }: Arriva
     ),
   ]
 
+  for (const { value } of entities)
+    if (!isEntityKey(value.key)) problems.push(`the key "${value.key.slice(0, 40)}" ${KEY_RULE}`)
   const repeated = (noun: string, values: ReadonlyArray<string | number>) => {
     const seen = new Set<string | number>()
     for (const value of values) if (seen.size === seen.add(value).size) problems.push(`${noun} ${value} appears twice`)

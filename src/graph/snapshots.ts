@@ -1,14 +1,16 @@
 // Taking and loading snapshots. Each function is a transaction's body.
+
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import * as ParseResult from "effect/ParseResult"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
+import { issueLine, nestsDeeperThan, plainIssues } from "../contract/mod.ts"
 import { Ids } from "../store/mod.ts"
 import { InvalidSnapshot } from "./errors.ts"
 import { mergeRevisions } from "./merging.ts"
 import { Strings } from "./model.ts"
 import { Snapshot, snapshotOf, unpack } from "./snapshot-format.ts"
+import { DEEPEST_OPERATION } from "./ontology.ts"
 import {
   bumped,
   findClaims,
@@ -49,18 +51,18 @@ const withoutNulls = (fields: unknown): unknown =>
       )
     : fields
 
+/** A snapshot puts a few levels of its own around what an operation wrote. */
+const DEEPEST_SNAPSHOT = DEEPEST_OPERATION + 4
+
 export const decode = (raw: unknown): Either.Either<Snapshot, InvalidSnapshot> =>
-  Either.mapLeft(
-    Schema.decodeUnknownEither(Snapshot)(
-      Predicate.isRecord(raw) && Array.isArray(raw.claims) ? { ...raw, claims: raw.claims.map(withoutNulls) } : raw,
-    ),
-    (error) => {
-      const issues = ParseResult.ArrayFormatter.formatErrorSync(error).slice(0, 1)
-      return invalid(
-        issues.map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : "a JSON object")),
+  nestsDeeperThan(DEEPEST_SNAPSHOT, raw)
+    ? Either.left(invalid([`it may nest at most ${DEEPEST_SNAPSHOT} levels deep`]))
+    : Either.mapLeft(
+        Schema.decodeUnknownEither(Snapshot)(
+          Predicate.isRecord(raw) && Array.isArray(raw.claims) ? { ...raw, claims: raw.claims.map(withoutNulls) } : raw,
+        ),
+        ({ issue }) => invalid(plainIssues(issue).map(issueLine)),
       )
-    },
-  )
 
 export const Imported = Schema.Struct({
   /** `restored`: the project was empty, and now has the snapshot's history too. */

@@ -15,6 +15,7 @@ export * as SourceOperations from "./operations/source.ts"
 export * from "./owner.ts"
 export { lookupsIn, Projects, repositorySource, requireOpen } from "./projects.ts"
 export { Source } from "./registry.ts"
+export * from "./rehearsal.ts"
 export { findRepository, normaliseRemote, Repository } from "./repository.ts"
 export {
   findProject,

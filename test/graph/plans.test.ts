@@ -20,7 +20,11 @@ scenario("a proposal changes nothing, and a second commit gives the first receip
   })
   yield* TestClock.adjust("2 hours")
   const { verification: _, ...receipt } = first
-  expect(yield* ok(`graph commit ${plan.plan_id}`)).toEqual({ ...receipt, already_committed: true })
+  expect(yield* ok(`graph commit ${plan.plan_id}`)).toEqual({
+    ...receipt,
+    already_committed: true,
+    request_id: expect.any(String),
+  })
 })
 
 scenario("a plan expires at its time, and stays expired", function* () {

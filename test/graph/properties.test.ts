@@ -93,7 +93,12 @@ const READS = [
   "graph neighborhood --entity service:a --detail full",
   "graph quality summary",
 ]
-const readAll = (flags) => Effect.forEach(READS, (read) => attempt(`${read} ${flags}`))
+const repeatable = (value) => JSON.parse(JSON.stringify(value).replace(/req:\w+/g, "req"))
+const readAll = (flags) =>
+  Effect.map(
+    Effect.forEach(READS, (read) => attempt(`${read} ${flags}`)),
+    repeatable,
+  )
 const anonymous = (value) => JSON.parse(JSON.stringify(value).replace(/proj_\w+|--project \w+/g, "proj"))
 
 const holds = (name, stories, body) =>
@@ -142,7 +147,7 @@ holds("nothing in one project is visible from another, not even in a score", [st
     ok("graph history --project one"),
     ok("graph export - --project one"),
     ok("graph inbox list --project one"),
-  ])
+  ]).pipe(Effect.map(repeatable))
   const before = yield* everything
   yield* tell(theirs, "two")
   const { item } = yield* ok("graph inbox add --summary note --project two")

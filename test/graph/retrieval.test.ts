@@ -357,3 +357,42 @@ scenario("an entity is found by a name that is a stop word", function* () {
   yield* write(claim("service:who", "OWNED_BY", "team:it"))
   expect(yield* keysIn("graph search-entities IT --type Team")).toEqual(["team:it"])
 })
+
+scenario("records that cite one source do not replace each other", function* () {
+  const about = "--symptom 'worker exit 137' --scope service:thumbs --source-ref pr:7"
+  yield* ok(`record --type bug_pattern --summary 'Worker dies' --reproduction-step 'Upload a TIFF' ${about}`)
+  const fix = yield* ok(`record --type fix --summary 'Decode in tiles' ${about}`)
+  const bug = Effect.map(ok("search 'worker exit 137'"), ({ items }) => items[0].payload)
+  expect(yield* bug).toMatchObject({ description: expect.stringContaining("Upload a TIFF"), fixes: [{}] })
+  const { items } = yield* ok("graph read --view prior_occurrences --service thumbs --detail full")
+  expect(items[0].breakdown.corroboration).toBe(0.5)
+  yield* ok(`graph forget ${fix.entity_key} --force -m wrong`)
+  expect(yield* bug).toMatchObject({ description: expect.stringContaining("Upload a TIFF"), fixes: [] })
+
+  for (const path of ["api", "web"])
+    yield* ok(`record --type preference --summary 'Use tabs' --scope path:${path} --source-ref pr:7`)
+  for (const path of ["api", "web"]) expect(yield* found("tabs", `--scope path:${path}/a.ts`)).toHaveLength(1)
+})
+
+scenario("a service is the same however it is spelled, and only then", function* () {
+  yield* write(bug("dotted", "upload timeout", "Billing.API"))
+  for (const service of ["支付-api", "订单-api"])
+    yield* ok(`record --type bug_pattern --summary 'upload timeout ${service}' --scope service:${service}`)
+  expect(yield* found("upload timeout", "--scope service:billing-api")).toEqual(["bug_pattern:dotted"])
+  expect(yield* found("upload timeout", "--scope service:支付-API")).toHaveLength(1)
+})
+
+scenario("a scoped search reaches past any number of better matches in other services", function* () {
+  const words = "upload timeout, among many other words that make this a weaker match"
+  yield* write(
+    bug("own", words, "mine"),
+    claim("bug_pattern:everywhere", "REPRODUCES", "repo:shop", { description: words }),
+    claim("service:mine", "DEPENDS_ON", "service:other", { description: words }),
+    ...Array.from({ length: 200 }, (_, at) => bug(`other-${at}`, "upload timeout", "other")),
+  )
+  expect((yield* found("upload timeout", "--scope service:mine")).sort()).toEqual([
+    "bug_pattern:everywhere",
+    "bug_pattern:own",
+    "service:mine",
+  ])
+})

@@ -77,7 +77,7 @@ scenario("a bad bulk file writes nothing, unless told to go on", function* () {
     json: { missing: [expect.stringMatching(/^op 3: /)] },
   })
   expect((yield* attempt("graph bulk apply", `${ndjson(bugs(2))}\n{"op":`)).json.missing).toEqual([
-    expect.stringMatching(/^line 3: /),
+    expect.stringMatching(/^line 3 is not JSON/),
   ])
   expect(
     (yield* attempt("graph bulk apply --chunk-size 2", [...bugs(2), { op: "retract_claim", subject: "service:api" }]))
@@ -203,4 +203,56 @@ scenario("a rule in a Potpie snapshot keeps its scope and its source", function*
   const sources = "graph read --view preferences_for_scope --scope service:a,language:"
   expect((yield* ok(`${sources}go`)).source_refs).toEqual(["readme"])
   expect((yield* ok(`${sources}python`)).source_refs.toSorted()).toEqual(["pep8", "readme"])
+})
+
+scenario("a dry run of a bulk file lets a chunk build on an earlier one, and stores nothing", function* () {
+  const operations = [
+    { op: "upsert_entity", subject: "service:a" },
+    { op: "patch_entity", subject: "service:a", patch: { name: "A" } },
+  ]
+  expect((yield* ok("graph bulk apply --dry-run --chunk-size 1", operations)).chunks).toMatchObject([
+    { status: "validated", plan_id: null },
+    { status: "review_required", plan_id: null },
+  ])
+  expect(yield* ok("graph status")).toMatchObject({ project_id: null, counts: { entities: 0 } })
+})
+
+scenario("expected versions hold in any letter case, and on a line of a bulk file", function* () {
+  const link = claim("service:a", "DEPENDS_ON", "service:b")
+  yield* write(link)
+  const expecting = (version) => ({ ...link, expected_subgraph_versions: { Infra_Topology: version } })
+  expect((yield* attempt("graph mutate", expecting(0))).json.error).toBe("plan_conflict")
+  expect((yield* attempt("graph bulk apply", expecting(0))).json.chunks).toMatchObject([{ status: "conflict" }])
+  yield* ok("graph bulk apply", expecting(1))
+})
+
+scenario("nesting up to the limit survives an export, and past it is refused and not cut off", function* () {
+  const nested = (levels) => JSON.parse(`${'{"a":'.repeat(levels)}1${"}".repeat(levels)}`)
+  const link = (levels) => claim("service:a", "DEPENDS_ON", "service:b", { extra: nested(levels) })
+  yield* write(link(23))
+  const snapshot = yield* ok("graph export -")
+  expect(snapshot.claims[0].properties).toEqual(nested(23))
+  yield* ok("graph import - --yes", snapshot)
+
+  expect((yield* attempt("graph mutate", link(24))).json.missing[0]).toContain("at most 24 levels")
+  const deep = { ...snapshot, claims: [{ ...snapshot.claims[0], properties: nested(40) }] }
+  expect((yield* attempt("graph import - --yes", deep)).json.missing[0]).toContain("at most 28 levels")
+  const abyss = "[".repeat(100_000) + "]".repeat(100_000)
+  expect((yield* attempt("graph bulk apply", abyss)).json.message).toContain("more than 64 levels")
+})
+
+scenario("a snapshot is held to the rules of a batch for keys, confidence and environment", function* () {
+  const snapshot = (fields) => ({
+    format_version: "1",
+    claims: [{ subject_key: "service:a", predicate: "DEPENDS_ON", object_key: "service:b", ...fields }],
+  })
+  for (const fields of [{ confidence: 90 }, { subject_key: "" }, { object_key: "service:a\nb" }])
+    expect((yield* attempt("graph import - --yes", snapshot(fields))).exitCode).toBe(65)
+  yield* ok("graph import - --yes", snapshot({ environment: "Prod" }))
+  expect(yield* triples()).toEqual(["service:a DEPENDS_ON service:b @prod"])
+})
+
+scenario("an export does not replace what it cannot read as one", function* () {
+  yield* write(bug("a", "upload timeout"))
+  expect((yield* attempt("graph export .")).json.error).toBe("file_exists")
 })

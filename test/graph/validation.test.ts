@@ -163,7 +163,7 @@ scenario("what Potpie tolerates loads: any subgraph, any value, and its way of w
   expect(stale).toMatchObject({ exitCode: 2, json: { detail: { status: "conflict" } } })
   yield* ok("graph mutate --approved-by ada", { ...patch, expected_entity_version: "entity-version:1" })
   const unreadable = yield* attempt("graph propose", { ...patch, expected_entity_version: "latest" })
-  expect(unreadable.json.missing[0]).toContain('expected_entity_version: Expected number, actual "latest"')
+  expect(unreadable.json.missing[0]).toContain('expected_entity_version must be a number, not "latest"')
 })
 
 scenario("a secret in a structured value is redacted", function* () {

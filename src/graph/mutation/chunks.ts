@@ -1,7 +1,10 @@
 // Cutting a bulk file into batches.
+
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
+import * as Struct from "effect/Struct"
 import { Properties } from "../model.ts"
+import { HEADER_FIELDS } from "./payload.ts"
 
 export const Chunk = Schema.Struct({
   /** From 1. */
@@ -17,20 +20,16 @@ interface Part {
   readonly operations: Array<unknown>
 }
 
-/** A batch keeps its own header. Loose operations that follow one another make one batch. */
+/** A batch keeps its own header, as does an operation with one. Loose operations that follow one another make one batch. */
 const partsOf = (documents: ReadonlyArray<unknown>): ReadonlyArray<Part> => {
   const parts: Array<Part> = []
   let loose: Part | undefined
   for (const document of documents.flat()) {
-    const { operations, ...header }: Properties =
-      Predicate.isRecord(document) && "operations" in document ? document : {}
-    const { idempotency_key, created_by }: Properties = Predicate.isRecord(document) ? document : {}
-    if (Array.isArray(operations) || idempotency_key || created_by) {
-      parts.push(
-        Array.isArray(operations)
-          ? { header, operations }
-          : { header: { idempotency_key, created_by }, operations: [document] },
-      )
+    const fields: Properties = Predicate.isRecord(document) ? document : {}
+    const { operations, ...header } = fields
+    const own = Struct.pick(fields, ...HEADER_FIELDS.filter((name) => fields[name]))
+    if (Array.isArray(operations) || Object.keys(own).length > 0) {
+      parts.push(Array.isArray(operations) ? { header, operations } : { header: own, operations: [document] })
       loose = undefined
     } else if (loose) loose.operations.push(document)
     else {

@@ -73,9 +73,31 @@ export const claimsNeeded = (steps: ReadonlyArray<Step>, entities: Entities, pro
 const same = <A extends object>(a: A, b: A): boolean =>
   Struct.keys(a).every((field) => JSON.stringify(a[field]) === JSON.stringify(b[field]))
 
+/** Claims by key and by either end, so that the time a batch takes does not grow with the square of its size. */
+const claimsByEnd = (initial: Iterable<Claim>) => {
+  const byKey = new Map<string, Claim>()
+  const byEnd = new Map<string, Set<string>>()
+  const put = (claim: Claim): void => {
+    byKey.set(claim.claim_key, claim)
+    for (const end of [claim.subject_key, claim.object_key])
+      byEnd.set(end, (byEnd.get(end) ?? new Set<string>()).add(claim.claim_key))
+  }
+  for (const claim of initial) put(claim)
+  return {
+    put,
+    get: (key: string) => byKey.get(key),
+    all: () => [...byKey.values()],
+    touching: (end: string): ReadonlyArray<Claim> =>
+      [...(byEnd.get(end) ?? [])]
+        .flatMap((key) => byKey.get(key) ?? [])
+        // A merge moves a claim's ends.
+        .filter(({ subject_key, object_key }) => subject_key === end || object_key === end),
+  }
+}
+
 export const decide = (steps: ReadonlyArray<Step>, stored: State, { project, now, mutation_id }: Stamp): Outcome => {
   const entities = new Map(stored.entities)
-  const claims = new Map(stored.claims)
+  const claims = claimsByEnd(stored.claims.values())
   const asserted = new Set<string>()
   const ended = new Set<string>()
   const issues: Array<Issue> = []
@@ -111,20 +133,17 @@ export const decide = (steps: ReadonlyArray<Step>, stored: State, { project, now
   const end = (claim: Claim, { at = now, reason, successor }: Ending): void => {
     if (claim.invalid_at !== null && claim.invalid_at <= at) return
     const ending = { invalid_at: at, expired_at: now, superseded_by_object: successor ?? null }
-    claims.set(claim.claim_key, { ...claim, ...ending, supersession_reason: reason, mutation_id })
+    claims.put({ ...claim, ...ending, supersession_reason: reason, mutation_id })
     ended.add(claim.claim_key)
   }
 
-  const claimsWhere = (matches: (claim: Claim) => boolean) => [...claims.values()].filter(matches)
-  const touching = (key: string) => claimsWhere((claim) => claim.subject_key === key || claim.object_key === key)
-  const alike = (claim: Claim, { subject_key, predicate }: Relation) =>
-    claim.subject_key === subject_key && claim.predicate === predicate
+  const alike = ({ subject_key, predicate }: Relation) =>
+    claims.touching(subject_key).filter((claim) => claim.subject_key === subject_key && claim.predicate === predicate)
 
   /** Of a single-valued relation's sure values, each holds until the next begins, whatever order they were written in. */
   const displaceRivals = (claim: Claim): void => {
-    const rivals = claimsWhere(
-      (other) =>
-        alike(other, claim) && other.environment === claim.environment && other.object_key !== claim.object_key,
+    const rivals = alike(claim).filter(
+      (other) => other.environment === claim.environment && other.object_key !== claim.object_key,
     )
     const givingWayTo = (winner: Claim) => ({
       at: winner.valid_at,
@@ -163,9 +182,9 @@ export const decide = (steps: ReadonlyArray<Step>, stored: State, { project, now
     // True again after a gap: the earlier period stays, for reads of that time.
     if (known?.invalid_at && known.valid_at < known.invalid_at && known.invalid_at <= claim.valid_at) {
       const earlier = `${claim_key}~${Date.parse(known.valid_at)}`
-      claims.set(earlier, { ...known, claim_key: earlier, mutation_id })
+      claims.put({ ...known, claim_key: earlier, mutation_id })
     }
-    claims.set(claim_key, claim)
+    claims.put(claim)
     return claim
   }
 
@@ -178,7 +197,7 @@ export const decide = (steps: ReadonlyArray<Step>, stored: State, { project, now
   }
 
   const endRelation = (step: Step, relation: Relation, ending: Ending): void => {
-    const everywhere = claimsWhere((claim) => alike(claim, relation) && claim.object_key === relation.object_key)
+    const everywhere = alike(relation).filter(({ object_key }) => object_key === relation.object_key)
     const here = everywhere.filter(({ environment }) => environment === relation.environment)
     for (const claim of here) end(claim, ending)
     if (here.length > 0) return
@@ -209,9 +228,9 @@ export const decide = (steps: ReadonlyArray<Step>, stored: State, { project, now
         aliases: unique(aliases.filter((alias) => typeof alias === "string")),
       },
     })
-    for (const claim of touching(loser.key).filter(({ properties }) => !properties.merge_record)) {
+    for (const claim of claims.touching(loser.key).filter(({ properties }) => !properties.merge_record)) {
       const moved = { ...redirected(entities, claim), mutation_id }
-      claims.set(claim.claim_key, moved)
+      claims.put(moved)
       if (moved.subject_key === moved.object_key) end(moved, { at: undefined, reason: "merged" })
     }
     write({ ...record, subject_key: loser.key, object_key: winner.key })
@@ -240,7 +259,7 @@ export const decide = (steps: ReadonlyArray<Step>, stored: State, { project, now
         const entity = entities.get(survivorOf(entities, step.key))
         if (entity) revise({ ...entity, invalid_at: entity.invalid_at ?? step.ending.at ?? now })
         else report("warning", step, "nothing_to_end", `${step.key} is not known, so nothing ends`)
-        for (const claim of entity ? touching(entity.key) : []) end(claim, step.ending)
+        for (const claim of entity ? claims.touching(entity.key) : []) end(claim, step.ending)
         break
       }
       case "Merge":
@@ -262,7 +281,7 @@ export const decide = (steps: ReadonlyArray<Step>, stored: State, { project, now
   for (const step of steps) take(step)
   return {
     entities: [...entities.values()].filter((entity) => entity !== stored.entities.get(entity.key)),
-    claims: [...claims.values()].filter((claim) => claim !== stored.claims.get(claim.claim_key)),
+    claims: claims.all().filter((claim) => claim !== stored.claims.get(claim.claim_key)),
     asserted: [...asserted],
     ended: [...ended],
     issues,

@@ -1,14 +1,15 @@
 // Checks of the fields that several operations share. Each reports what is wrong and carries on, so that one pass finds every problem.
+
 import * as Predicates from "effect/Predicate"
-import { didYouMean, isoTime, keysOf, nearMatches } from "../../contract/mod.ts"
-import type { Properties } from "../model.ts"
+import { didYouMean, isoTime, keysOf, nearMatches, unique } from "../../contract/mod.ts"
+import { isEntityKey, KEY_RULE } from "../keys.ts"
+import { type Properties, textIn } from "../model.ts"
 import {
   allows,
   authorities,
   endpointText,
   entityTypes,
   isNameIn,
-  LONGEST_KEY,
   type Predicate,
   predicates,
   prefixOf,
@@ -46,10 +47,7 @@ export const oneOf = <Name extends string>(
 export const entityIn = (check: Check, field: string, ref: Ref | undefined): EntityDraft | undefined => {
   const key = ref?.key?.trim()
   if (!ref || !key) return check.error(field === "object" ? "missing_object" : "missing_entity", `${field} needs a key`)
-  if (key.length > LONGEST_KEY || /\p{Cc}|\p{Cs}/u.test(key) || key.startsWith("claim:")) {
-    const rule = `must be one line of at most ${LONGEST_KEY} characters, not starting with claim:`
-    return check.error("invalid_key", `the key of ${field} ${rule}`)
-  }
+  if (!isEntityKey(key)) return check.error("invalid_key", `the key of ${field} ${KEY_RULE}`)
   const type = ref.type && oneOf(check, entityTypes, ref.type, ["unknown_entity_type", "an entity type"])
   if (type && type !== typeOf(key)) {
     return check.error("key_prefix_mismatch", `the key of a ${type} starts with ${prefixOf(type)}:, unlike ${key}`)
@@ -157,6 +155,9 @@ export const drafterIn = (check: Check, usualTruth: Truth = "agent_claim"): Draf
   if (valid_at && valid_until && valid_until < valid_at) error("bad_timestamp", "valid_until is before valid_from")
   const observed_at = timeIn(check, "observed_at")
   const created_by = textsOf(Object.entries(header.created_by ?? {}))
+  // Two records may cite one source and say different things of one relation, so neither replaces the other.
+  const origins = [evidence[0]?.source_ref ?? header.idempotency_key, textIn(op.extra ?? {}, "record_id")]
+  const source = unique(origins.filter(Boolean)).join(" ") || undefined
 
   return (subject, predicate, object, properties) => {
     if (!allows(predicate, subject.key, object.key)) {
@@ -186,7 +187,7 @@ export const drafterIn = (check: Check, usualTruth: Truth = "agent_claim"): Draf
       valid_at: valid_at ?? [op.extra, subject.properties, object.properties].map(occurrenceIn).find(Boolean),
       valid_until,
       observed_at,
-      source: evidence[0]?.source_ref ?? header.idempotency_key,
+      source,
     }
   }
 }

@@ -1,10 +1,12 @@
-// The shape of a mutation file. Its names are Potpie's, and unknown fields are ignored, so that its files load unchanged.
+// The shape of a mutation file. Its names are Potpie's, and an unknown field is only a warning, so that its files load unchanged.
+
 import * as Either from "effect/Either"
-import * as ParseResult from "effect/ParseResult"
+import type { ParseError } from "effect/ParseResult"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
+import { didYouMean, grouped, issueLine, nearMatches, nestsDeeperThan, plainIssues } from "../../contract/mod.ts"
 import { Counts, type Issue, Properties } from "../model.ts"
-import { DEEPEST_JSON, LONGEST_OPERATION } from "../ontology.ts"
+import { DEEPEST_OPERATION, LONGEST_OPERATION } from "../ontology.ts"
 
 const maybe = <A, I>(schema: Schema.Schema<A, I>) => Schema.optionalWith(schema, { exact: true })
 const text = maybe(Schema.String)
@@ -110,7 +112,10 @@ const inFull = (raw: unknown): unknown => {
   ] as const) {
     if (name in op) op[name] = [op[name]].flat().map((each) => expand(field, each))
   }
-  if (op.op === "patch_entity" && op.properties) op.patch ??= op.properties
+  if (typeof op.op === "string" && op.op.trim().toLowerCase() === "patch_entity" && op.properties) {
+    op.patch ??= op.properties
+    delete op.properties
+  }
   if (Predicate.isRecord(op.extra) && op.extra.external_ids) op.external_ids ??= op.extra.external_ids
   if ("value" in op && typeof op.value !== "string") op.value = JSON.stringify(op.value)
   const version = typeof op.expected_entity_version === "string" && VERSION.exec(op.expected_entity_version)?.[1]
@@ -125,35 +130,63 @@ const shapeIssue = (message: string, op_index: number | null): Issue => ({
   op_index,
 })
 
-const shapeIssues = (error: ParseResult.ParseError, op_index: number | null): ReadonlyArray<Issue> => {
-  return ParseResult.ArrayFormatter.formatErrorSync(error).map(({ path, message }) => {
-    const plain = message
-      .replace(/^Expected \{.*\}(?=, actual)/, "Expected an object")
-      .replace(/^Expected ReadonlyArray<.*>(?=, actual)/, "Expected a list")
-    return shapeIssue(`${path.length === 0 ? "" : `${path.join(".")}: `}${plain.slice(0, 200)}`, op_index)
-  })
-}
+const shapeIssues = ({ issue }: ParseError, op_index: number | null): ReadonlyArray<Issue> =>
+  plainIssues(issue).map((each) => shapeIssue(issueLine(each), op_index))
 
 const decodeOp = Schema.decodeUnknownEither(Op, { errors: "all" })
 const decodeHeader = Schema.decodeUnknownEither(Header, { errors: "all" })
 
-const charactersIn = (json: unknown, depth = 0): number => {
+const charactersIn = (json: unknown): number => {
   if (typeof json === "string") return json.length
-  if (typeof json !== "object" || json === null || depth === DEEPEST_JSON) return 1
-  return Object.entries(json).reduce((sum, [name, value]) => sum + name.length + charactersIn(value, depth + 1), 0)
+  if (typeof json !== "object" || json === null) return 1
+  return Object.entries(json).reduce((sum, [name, value]) => sum + name.length + charactersIn(value), 0)
 }
 
-export const readOp = (raw: unknown, index: number): Either.Either<Op, ReadonlyArray<Issue>> =>
-  charactersIn(raw) > LONGEST_OPERATION
-    ? Either.left([shapeIssue(`an operation may hold at most ${LONGEST_OPERATION} characters`, index)])
-    : Either.mapLeft(decodeOp(inFull(raw)), (error) => shapeIssues(error, index))
+/** What an operation that stands alone may say of the batch that it is. */
+export const HEADER_FIELDS: ReadonlyArray<string> = Object.keys(Header.fields).filter((name) => name !== "operations")
+
+const [OP_FIELDS, BATCH_FIELDS] = [Object.keys(Op.fields), ["operations", "pot_id", ...HEADER_FIELDS]]
+
+const MOST_IGNORED = 10
+
+/** What was read, and a warning for each field that means nothing here: it may be a misspelling. */
+interface Read<A> {
+  readonly value: A
+  readonly ignored: ReadonlyArray<Issue>
+}
+
+const ignoredIn = (fields: unknown, known: ReadonlyArray<string>, op_index: number | null): ReadonlyArray<Issue> =>
+  (Predicate.isRecord(fields) ? Object.keys(fields) : [])
+    .filter((name) => !known.includes(name) && !BATCH_FIELDS.includes(name))
+    .slice(0, MOST_IGNORED)
+    .map((name) => ({
+      code: "unknown_field",
+      message: `the field ${name.slice(0, 80)} is ignored${didYouMean(nearMatches(name, known, 1))}`,
+      severity: "warning",
+      op_index,
+    }))
+
+export const readOp = (raw: unknown, index: number): Either.Either<Read<Op>, ReadonlyArray<Issue>> => {
+  const pastLimit = (limit: string) => Either.left([shapeIssue(`an operation may ${limit}`, index)])
+  if (nestsDeeperThan(DEEPEST_OPERATION, raw)) return pastLimit(`nest at most ${DEEPEST_OPERATION} levels deep`)
+  if (charactersIn(raw) > LONGEST_OPERATION) return pastLimit(`hold at most ${grouped(LONGEST_OPERATION)} characters`)
+  const fields = inFull(raw)
+  return Either.mapBoth(decodeOp(fields), {
+    onLeft: (error) => shapeIssues(error, index),
+    onRight: (value) => ({ value, ignored: ignoredIn(fields, OP_FIELDS, index) }),
+  })
+}
 
 /** A batch, a list of operations, or one operation. */
-export const readHeader = (raw: unknown): Either.Either<Header, ReadonlyArray<Issue>> => {
+export const readHeader = (raw: unknown): Either.Either<Read<Header>, ReadonlyArray<Issue>> => {
   const fields = Array.isArray(raw) ? { operations: raw } : Predicate.isRecord(raw) ? given(raw) : {}
-  const batch = "op" in fields && !("operations" in fields) ? { ...fields, operations: [raw] } : fields
+  const isLone = "op" in fields && !("operations" in fields)
+  const batch = isLone ? { ...fields, operations: [raw] } : fields
   if (!Array.isArray(batch.operations) || batch.operations.length === 0) {
     return Either.left([shapeIssue('a batch needs "operations": a list of at least one operation', null)])
   }
-  return Either.mapLeft(decodeHeader(batch), (error) => shapeIssues(error, null))
+  return Either.mapBoth(decodeHeader(batch), {
+    onLeft: (error) => shapeIssues(error, null),
+    onRight: (value) => ({ value, ignored: isLone ? [] : ignoredIn(fields, BATCH_FIELDS, null) }),
+  })
 }

@@ -27,9 +27,8 @@ const sizeOf = (steps: ReadonlyArray<Step>): Record<keyof typeof BATCH_LIMITS, n
 export const validate = (raw: unknown, firstIndex = 0): Batch => {
   const read = readHeader(raw)
   if (Either.isLeft(read)) return { steps: [], issues: read.left, risk: "low", expectedVersions: {} }
-  const header = read.right
-  const expectedVersions = header.expected_subgraph_versions ?? {}
-  const issues: Array<Issue> = []
+  const header = read.right.value
+  const issues = [...read.right.ignored]
   const reporter = (op_index: number | null): Pick<Check, "error" | "warn"> => ({
     error: (code, message) => void issues.push({ code, message, severity: "error", op_index }),
     warn: (code, message) => void issues.push({ code, message, severity: "warning", op_index }),
@@ -41,9 +40,12 @@ export const validate = (raw: unknown, firstIndex = 0): Batch => {
   if ((header.graph_contract_version ?? CONTRACT_VERSION) !== CONTRACT_VERSION) {
     whole.error("unsupported_contract_version", `graph_contract_version must be ${CONTRACT_VERSION}`)
   }
-  for (const name of Object.keys(expectedVersions)) {
-    if (name !== WHOLE_GRAPH) oneOf(whole, subgraphs, name, ["unknown_subgraph", "a subgraph"])
-  }
+  const expectedVersions = Object.fromEntries(
+    Object.entries(header.expected_subgraph_versions ?? {}).map(([name, version]) => [
+      name === WHOLE_GRAPH ? name : (oneOf(whole, subgraphs, name, ["unknown_subgraph", "a subgraph"]) ?? name),
+      version,
+    ]),
+  )
   if (header.operations.length > MOST_OPERATIONS) {
     tooLarge(MOST_OPERATIONS, "operations")
     return { steps: [], issues, risk: "low", expectedVersions }
@@ -59,8 +61,9 @@ export const validate = (raw: unknown, firstIndex = 0): Batch => {
       continue
     }
     const { error, warn } = reporter(index)
-    const check = { op: op.right, header, error, warn }
-    const name = oneOf(check, mutationOps, op.right.op ?? "", ["unknown_op", "an operation"])
+    issues.push(...op.right.ignored)
+    const check = { op: op.right.value, header, error, warn }
+    const name = oneOf(check, mutationOps, check.op.op ?? "", ["unknown_op", "an operation"])
     if (name === undefined) continue
     risks.add(mutationOps[name].risk)
     for (const action of lowerings[name](check) ?? []) {

@@ -14,23 +14,26 @@ import {
   optional,
   parseLifetime,
   toggle,
+  unique,
+  warningLines,
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
-import { fileErrors, InvalidFile, Projects, resolvePath, writeAtomically } from "../../project/mod.ts"
+import { fileErrors, InvalidFile, resolvePath, writeAtomically, writeOrRehearse } from "../../project/mod.ts"
 import { missingClaims, verificationOf } from "../audit.ts"
 import { ApprovalRequired, InvalidMutation } from "../errors.ts"
 import { digest } from "../keys.ts"
-import { Counts, isError, Strings, Text } from "../model.ts"
+import { Counts, type Issue, isError, Strings, Text } from "../model.ts"
 import { Chunk, chunksOf } from "../mutation/chunks.ts"
 import { validate } from "../mutation/validate.ts"
-import { invalidMutation, type Plan, refusalOf, Verification } from "../plan.ts"
+import { invalidMutation, type Plan, readyStatusFor, refusalOf, Verification } from "../plan.ts"
 import * as Plans from "../plans.ts"
 import { readMemory } from "../reading.ts"
 import { loadRedact, redactJson } from "../redaction.ts"
 import { findPlan } from "../storage/plans.ts"
 import { indexingAtEnd } from "../storage/search-index.ts"
 import { approvedByField, qualityCounts, ttlField, verificationLines, verifyField } from "./committing.ts"
+import { envelopeFields, envelopeOf, nextLine, remarksOn } from "./envelope.ts"
 import { fileField, nameOfFile, readText } from "./files.ts"
 import { readErrors } from "./shared.ts"
 
@@ -52,6 +55,7 @@ const Outcome = Schema.Struct({
   /** Findings by quality report, when a census was asked for. */
   quality: Schema.optional(Counts),
   verification: Schema.optional(Verification),
+  ...envelopeFields,
 })
 
 const options = {
@@ -71,53 +75,68 @@ type Input = typeof Input.Type
 
 const hasFailed = ({ problems }: ChunkResult): boolean => problems.length > 0
 
-const resultOf = ({ number, batch }: Chunk, plan: Plan, status: string, isDone: boolean): ChunkResult => {
-  const refusal = isDone ? undefined : refusalOf(plan)
+const resultOf = ({ number, batch }: Chunk, plan: Plan): ChunkResult => {
+  const refusal = plan.status === "committed" ? undefined : refusalOf(plan)
   return {
     chunk: number,
-    status,
+    status: plan.status,
     plan_id: plan.plan_id,
     operations: batch.operations.length,
-    claims: isDone ? plan.diff.claims_asserted : 0,
+    claims: refusal ? 0 : plan.diff.claims_asserted,
     problems: refusal ? (plan.status === "review_required" ? [refusal.message] : (refusal.missing ?? [])) : [],
     missing_claim_keys: [],
   }
 }
 
-/** Each chunk is a plan of its own. Those of one call share a transaction, and so one wait for the disk. */
-const applyChunks = ({ chunks, dry_run, continue_on_error, verify, ttl, approved_by }: Input) =>
+/** Applies one chunk as a plan, unless an earlier run did. A dry run, which is rolled back, needs no approval. */
+const applyChunk = (project: string, chunk: Chunk, batch: unknown, ttlMs: number, input: Input) =>
   Effect.gen(function* () {
-    const ttlMs = yield* parseLifetime("--ttl", ttl)
+    const mark = digest(`${chunk.number} ${JSON.stringify(batch)}`, 32)
+    const earlier = yield* findPlan(project, "digest", mark)
+    if (earlier) return { result: { ...resultOf(chunk, earlier.plan), status: "already_applied" }, issues: [] }
+    const approvedBy = input.dry_run ? "a dry run" : input.approved_by
+    const plan = yield* Plans.apply(project, batch, { ttlMs, approvedBy, firstIndex: chunk.first_index, digest: mark })
+    const result = resultOf(chunk, plan)
+    const isDone = plan.status === "committed"
+    if (input.dry_run) {
+      const status = isDone ? readyStatusFor(plan.risk) : plan.status
+      return { result: { ...result, status, plan_id: null }, issues: plan.issues }
+    }
+    const missing_claim_keys = input.verify && isDone ? yield* missingClaims(project, plan.diff.claim_keys) : []
+    return { result: { ...result, missing_claim_keys }, issues: plan.issues }
+  })
+
+/** A large file may have a warning on every line. */
+const MOST_WARNINGS = 100
+
+const envelopeAfter = (project: string, issues: ReadonlyArray<Issue>) => {
+  const { warnings, unsupported } = remarksOn(issues)
+  const remarks = { warnings: warnings.slice(0, MOST_WARNINGS), unsupported: unsupported.slice(0, MOST_WARNINGS) }
+  return envelopeOf({ project }, "graph bulk apply", command`graph status`, remarks)
+}
+
+/** The chunks of one call share a transaction, and so one wait for the disk. */
+const applyChunks = (input: Input) =>
+  Effect.gen(function* () {
+    const ttlMs = yield* parseLifetime("--ttl", input.ttl)
+    if (input.chunks.length === 0) {
+      return { chunks: [], ...(yield* readMemory({}, ({ project }) => envelopeAfter(project, []))) }
+    }
     const redact = yield* loadRedact
-    const batches = chunks.map((chunk) => ({ chunk, batch: redactJson(redact, chunk.batch) }))
-    const one = (project: string, chunk: Chunk, batch: unknown) =>
+    const batches = input.chunks.map((chunk) => ({ chunk, batch: redactJson(redact, chunk.batch) }))
+    const applyAll = (project: string) =>
       Effect.gen(function* () {
-        const mark = digest(`${chunk.number} ${JSON.stringify(batch)}`, 32)
-        const earlier = yield* findPlan(project, "digest", mark)
-        if (earlier) return resultOf(chunk, earlier.plan, "already_applied", true)
-        const settings = { ttlMs, approvedBy: approved_by, firstIndex: chunk.first_index, digest: mark }
-        const plan = yield* (dry_run ? Plans.preview : Plans.apply)(project, batch, settings)
-        const isDone = dry_run
-          ? plan.status === "validated" || plan.status === "review_required"
-          : plan.status === "committed"
-        const missing_claim_keys =
-          verify && !dry_run && isDone ? yield* missingClaims(project, plan.diff.claim_keys) : []
-        return { ...resultOf(chunk, plan, plan.status, isDone), missing_claim_keys, ...(dry_run && { plan_id: null }) }
-      })
-    const all = (project: string) =>
-      Effect.gen(function* () {
-        const results: Array<ChunkResult> = []
+        const chunks: Array<ChunkResult> = []
+        const issues: Array<ReadonlyArray<Issue>> = []
         for (const { chunk, batch } of batches) {
-          const result = yield* one(project, chunk, batch)
-          results.push(result)
-          if (hasFailed(result) && !continue_on_error && !dry_run) break
+          const applied = yield* applyChunk(project, chunk, batch, ttlMs, input)
+          chunks.push(applied.result)
+          issues.push(applied.issues)
+          if (hasFailed(applied.result) && !input.continue_on_error && !input.dry_run) break
         }
-        return results
+        return { chunks, ...(yield* envelopeAfter(project, issues.flat())) }
       })
-    if (chunks.length === 0) return []
-    return dry_run
-      ? yield* readMemory({}, ({ project }) => all(project))
-      : yield* (yield* Projects).write(({ id }) => indexingAtEnd(id, all(id)))
+    return yield* writeOrRehearse(input.dry_run, ({ id }) => indexingAtEnd(id, applyAll(id)))
   })
 
 /** One JSON document, or one to a line. */
@@ -125,13 +144,13 @@ const documentsIn = (name: string, text: string): Either.Either<ReadonlyArray<un
   const whole = jsonIn(text)
   if (Either.isRight(whole)) return Either.right([whole.right])
   const lines = jsonLinesIn(text)
-  const broken = lines.flatMap(({ number, json }) => (Either.isLeft(json) ? `line ${number}: ${json.left}` : []))
+  const broken = lines.flatMap(({ number, json }) => (Either.isLeft(json) ? `line ${number} ${json.left}` : []))
   if (broken.length === 0) return Either.right(lines.map(({ json }) => Either.getOrNull(json)))
   return Either.left(
     broken.length > lines.length / 2
-      ? new InvalidFile({ message: `${name} is not JSON: ${whole.left}` })
+      ? new InvalidFile({ message: `${name} ${whole.left}` })
       : new InvalidFile({
-          message: `${name} has lines that are not JSON, so nothing was written`,
+          message: `${name} has lines that cannot be read, so nothing was written`,
           missing: broken.slice(0, 50),
         }),
   )
@@ -196,34 +215,40 @@ export const bulkApply = operationWithLocalStep({
           return yield* new BadUsage({ message: "--manifest would overwrite --file" })
         }
 
-        const census = Effect.map(send({ ...settings, chunks: [], census: settings.verify }), ({ quality }) => quality)
-        const before = yield* census
+        const census = send({ ...settings, chunks: [], census: settings.verify })
+        const before = (yield* census).quality
+        const answers: Array<typeof Outcome.Type> = []
         const chunks: Array<ChunkResult> = []
-        const stride = manifest === undefined ? Math.floor(OPERATIONS_PER_TRANSACTION / chunk_size) : 1
+        const isStepwise = manifest !== undefined && !settings.dry_run
+        const stride = isStepwise ? 1 : Math.floor(OPERATIONS_PER_TRANSACTION / chunk_size)
         for (let at = 0; at < waiting.length; at += stride) {
           yield* (yield* Feedback).progress(`chunk ${grouped(start_chunk + at)} of ${grouped(total_chunks)}`)
           const done = yield* send({ ...settings, chunks: waiting.slice(at, at + stride), census: false })
+          answers.push(done)
           chunks.push(...done.chunks)
           if (manifestPath)
             yield* writeAtomically(manifestPath, `${JSON.stringify({ total_chunks, chunks }, null, 2)}\n`)
           if (done.chunks.some(hasFailed) && !settings.continue_on_error && !settings.dry_run) break
         }
-        const after = yield* census
+        const { quality: after, ...last } = yield* census
         const missing = chunks.flatMap(({ missing_claim_keys }) => missing_claim_keys)
         return {
+          ...last,
           chunks,
           total_chunks,
+          warnings: answers.flatMap(({ warnings }) => warnings).slice(0, MOST_WARNINGS),
+          unsupported: unique(answers.flatMap(({ unsupported }) => unsupported)).slice(0, MOST_WARNINGS),
           ...(before && after && { verification: verificationOf(before, after, missing) }),
         }
       }),
   },
   run: (input) =>
     Effect.gen(function* () {
-      const chunks = yield* applyChunks(input)
-      return { chunks, total_chunks: input.chunks.length, ...(input.census && { quality: yield* qualityCounts }) }
+      const applied = yield* applyChunks(input)
+      return { ...applied, total_chunks: input.chunks.length, ...(input.census && { quality: yield* qualityCounts }) }
     }),
   isPartial: ({ chunks, verification }) => chunks.some(hasFailed) || verification?.status === "degraded",
-  render: ({ chunks, total_chunks, verification }, style, { dry_run }) => {
+  render: ({ chunks, total_chunks, verification, ...answer }, style, { dry_run }) => {
     const failed = chunks.filter(hasFailed)
     const skipped = chunks.filter(({ status }) => status === "already_applied")
     const applied = chunks.filter((chunk) => !hasFailed(chunk) && chunk.status !== "already_applied")
@@ -241,7 +266,8 @@ export const bulkApply = operationWithLocalStep({
       ]),
       last < total_chunks && `Stopped after chunk ${last}. Mend it and run the same command again.`,
       ...verificationLines(verification, style),
-      style.next(command`graph status`),
+      ...warningLines(style, answer.warnings),
+      nextLine(style, answer),
     ]
   },
 })

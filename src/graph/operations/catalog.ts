@@ -18,11 +18,9 @@ import { UnknownView } from "../errors.ts"
 import { Counts, Labels, Properties, Strings } from "../model.ts"
 import {
   authorities,
-  CONTRACT_VERSION,
   endpointText,
   entityTypes,
   mutationOps,
-  ONTOLOGY_VERSION,
   predicates,
   type Subgraph,
   subgraphs,
@@ -35,10 +33,12 @@ import { countMemory, firstValidAt, MemoryCounts } from "../storage/counts.ts"
 import { findClaims } from "../storage/revisions.ts"
 import { batchOf, exampleClaim, templates } from "../templates.ts"
 import { fullName, type View, views } from "../views.ts"
-import { envelopeFields, envelopeOf, Prose, readErrors, SubgraphName } from "./shared.ts"
+import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
+import { Prose, readErrors, SubgraphName } from "./shared.ts"
 
-const versions = { graph_contract_version: CONTRACT_VERSION, ontology_version: ONTOLOGY_VERSION }
-const versionFields = { graph_contract_version: Schema.String, ontology_version: Schema.String }
+/** These answers come from the ontology alone, and take only their envelope from the project. */
+const enveloped = <A>(path: string, next: string, answer: A) =>
+  readMemory({}, (moment) => Effect.map(envelopeOf(moment, path, next), (envelope) => ({ ...answer, ...envelope })))
 
 const ViewEntry = Schema.Struct({
   view: Schema.String,
@@ -118,7 +118,7 @@ export const catalog = operation({
     format: withDefault(Schema.Literal("auto", "table"), "auto", "table prints Markdown"),
   }),
   output: Schema.Struct({
-    ...versionFields,
+    ...envelopeFields,
     views: Schema.Array(ViewEntry),
     task_ranking: Schema.optional(Counts),
     entity_types: Schema.optional(
@@ -137,21 +137,21 @@ export const catalog = operation({
     ),
     authorities: Schema.optional(Labels),
   }),
-  errors: [],
+  errors: readErrors,
   run: ({ task, subgraph, profile }) => {
     const asked = new Set(termsOf(task ?? ""))
     const hits = ({ keywords }: View) => new Set(termsOf(keywords).filter((term) => asked.has(term))).size
     const ranked = viewsIn(subgraph).sort((a, b) => hits(b) - hits(a))
     const forReaders = {
-      ...versions,
       views: ranked.map(viewEntry),
       ...(task && { task_ranking: Object.fromEntries(ranked.map((view) => [fullName(view), hits(view)])) }),
     }
-    if (profile === "read") return Effect.succeed(forReaders)
+    const next = command`graph describe ${ranked[0]?.subgraph} --examples`
+    if (profile === "read") return enveloped("graph catalog", next, forReaders)
     const links = predicateEntries(subgraph)
     const isUsed = (type: string) =>
       subgraph === undefined || links.some(({ from, to }) => [...from, ...to].includes(type))
-    return Effect.succeed({
+    return enveloped("graph catalog", next, {
       ...forReaders,
       entity_types: Object.entries(entityTypes)
         .filter(([name, { role }]) => role !== "fallback" && isUsed(name))
@@ -179,7 +179,7 @@ export const catalog = operation({
       ]),
       Authorities: Object.entries(output.authorities ?? {}),
     }).flatMap(([title, rows]) => section(style, title, rows, format === "table")),
-    style.next(command`graph describe ${output.views[0]?.subgraph} --examples`),
+    nextLine(style, output),
   ],
 })
 
@@ -203,7 +203,7 @@ export const describe = operation({
   }),
   cli: { positionals: ["subgraph"] },
   output: Schema.Struct({
-    ...versionFields,
+    ...envelopeFields,
     subgraphs: Schema.Array(
       Schema.Struct({
         name: Schema.String,
@@ -214,7 +214,7 @@ export const describe = operation({
       }),
     ),
   }),
-  errors: [UnknownView],
+  errors: [...readErrors, UnknownView],
   run: (input) =>
     Effect.gen(function* () {
       const chosen = input.view === undefined ? viewsIn(input.subgraph) : [yield* findView(input.subgraph, input.view)]
@@ -234,7 +234,7 @@ export const describe = operation({
           ...examples,
         }
       })
-      return { ...versions, subgraphs: described }
+      return yield* enveloped("graph describe", command`graph mutation-template`, { subgraphs: described })
     }),
   render: (output, style) => [
     ...output.subgraphs.flatMap(({ name, holds, examples, ...subgraph }) => [
@@ -254,7 +254,7 @@ export const describe = operation({
       ...(examples ? ["", ...examples.reads, JSON.stringify(examples.batch, null, 2)] : []),
       "",
     ]),
-    style.next(command`graph mutation-template`),
+    nextLine(style, output),
   ],
 })
 
@@ -268,6 +268,13 @@ export const mutationTemplate = operation({
   run: ({ kind }) => Effect.succeed(batchOf(templates[kind])),
   render: (batch) => JSON.stringify(batch, null, 2),
 })
+
+const isEmpty = ({ entities, inbox, open_plans }: MemoryCounts): boolean => entities + inbox + open_plans === 0
+
+const nextAfter = (counts: MemoryCounts): string => {
+  if (isEmpty(counts)) return command`record --help`
+  return counts.inbox > 0 ? command`graph inbox list --status pending` : command`graph quality summary`
+}
 
 export const status = operation({
   path: "graph status",
@@ -288,26 +295,26 @@ export const status = operation({
         const held = yield* Effect.filter(Object.values(views), ({ predicates }) =>
           Effect.map(findClaims(moment, { predicates }, { limit: 1 }), (some) => some.length > 0),
         )
+        const counts = yield* countMemory(moment.project, moment.asOf)
         return {
-          counts: yield* countMemory(moment.project, moment.asOf),
+          counts,
           families: held.map(({ include }) => include),
           first_valid_at: yield* firstValidAt(moment.project),
-          ...(yield* envelopeOf(moment)),
+          ...(yield* envelopeOf(moment, "graph status", nextAfter(counts))),
         }
       }),
     ),
-  render: ({ counts, first_valid_at }, style) =>
-    counts.entities + counts.inbox + counts.open_plans === 0
-      ? ["Memory is empty.", style.next(command`record --help`)]
-      : [
-          ...labelled(style, [
-            ["entities", grouped(counts.entities)],
-            ["live claims", grouped(counts.claims)],
-            ...Object.entries(counts.claims_by_subgraph).map(([name, count]) => [`  ${name}`, grouped(count)] as const),
-            ["reaches back to", first_valid_at?.slice(0, 10)],
-            ["open plans", grouped(counts.open_plans)],
-            ["inbox", grouped(counts.inbox)],
-          ]),
-          style.next(counts.inbox > 0 ? command`graph inbox list --status pending` : command`graph quality summary`),
-        ],
+  render: ({ counts, first_valid_at, ...answer }, style) => [
+    ...(isEmpty(counts)
+      ? ["Memory is empty."]
+      : labelled(style, [
+          ["entities", grouped(counts.entities)],
+          ["live claims", grouped(counts.claims)],
+          ...Object.entries(counts.claims_by_subgraph).map(([name, count]) => [`  ${name}`, grouped(count)] as const),
+          ["reaches back to", first_valid_at?.slice(0, 10)],
+          ["open plans", grouped(counts.open_plans)],
+          ["inbox", grouped(counts.inbox)],
+        ])),
+    nextLine(style, answer),
+  ],
 })

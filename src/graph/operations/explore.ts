@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import * as Struct from "effect/Struct"
 import {
   columns,
   command,
@@ -16,26 +17,25 @@ import {
 } from "../../contract/mod.ts"
 import { KeyNotFound } from "../errors.ts"
 import { requireEntity } from "../lookup.ts"
-import { displayName, type Entity, firstLine, PredicateName, Properties, Text, TruthName, TypeName } from "../model.ts"
+import {
+  displayName,
+  type Entity,
+  firstLine,
+  PredicateName,
+  Properties,
+  Text,
+  TruthName,
+  TypeName,
+  tripleOf,
+} from "../model.ts"
 import { readMemory } from "../reading.ts"
 import { searchEntities } from "../retrieval/entity-search.ts"
 import { clipped, Relation, relationOf, rounded } from "../retrieval/items.ts"
 import { parseTerms } from "../retrieval/scope.ts"
 import { DEEPEST_WALK, DIRECTIONS, walk } from "../retrieval/walk.ts"
 import { findEntities, valuesOf } from "../storage/revisions.ts"
-import { tripleText } from "./item-text.ts"
-import {
-  boundsOf,
-  envelopeFields,
-  envelopeOf,
-  limitOf,
-  Prose,
-  rangeFields,
-  readErrors,
-  SubgraphName,
-  scopeField,
-  timeFields,
-} from "./shared.ts"
+import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
+import { boundsOf, limitOf, Prose, rangeFields, readErrors, SubgraphName, scopeField, timeFields } from "./shared.ts"
 
 const Node = Schema.Struct({
   entity_key: Schema.String,
@@ -89,54 +89,31 @@ export const entitySearch = operation({
   run: (input) =>
     readMemory(input, (moment) =>
       Effect.gen(function* () {
-        const {
-          query,
-          type,
-          external_id,
-          limit,
-          predicate,
-          subgraph,
-          truth,
-          source_system,
-          source_family,
-          environment,
-        } = input
         const claims = {
+          ...Struct.pick(input, "subgraph", "truth", "source_system", "source_family", "environment"),
           ...(yield* boundsOf(input, moment.asOf)),
           scope: yield* parseTerms(input.scope),
-          predicates: predicate && [predicate],
+          predicates: input.predicate && [input.predicate],
           source_refs: input.source_ref,
-          subgraph,
-          truth,
-          source_system,
-          source_family,
-          environment,
         }
-        const found = yield* searchEntities(moment, {
-          query,
-          type,
-          external_id,
-          claims,
-          limit,
-          supporting: input.supporting_claims,
-        })
+        const found = yield* searchEntities(moment, { ...input, claims, supporting: input.supporting_claims })
         const entities = found.map(({ entity, score, supporting }) => ({
           ...nodeOf(entity, false),
           score: score && rounded(score),
           supporting_claims: supporting.map(relationOf),
         }))
-        return { entities, ...(yield* envelopeOf(moment)) }
+        const [best] = entities
+        const next = best ? command`graph neighborhood --entity ${best.entity_key}` : command`graph mutation-template`
+        return { entities, ...(yield* envelopeOf(moment, "graph search-entities", next)) }
       }),
     ),
-  render: ({ entities }, style) => [
+  render: ({ entities, ...answer }, style) => [
     ...entities.flatMap(({ entity_key, summary, supporting_claims }) => [
       ...wrap(`${style.bold(entity_key)}  ${oneLine(summary ?? "")}`.trimEnd(), style.width),
-      ...supporting_claims.map((claim) => `  ${style.dim("↳")} ${tripleText(claim)}`),
+      ...supporting_claims.map((claim) => `  ${style.dim("↳")} ${tripleOf(claim)}`),
     ]),
     entities.length === 0 && "No entity matches.",
-    style.next(
-      entities[0] ? command`graph neighborhood --entity ${entities[0].entity_key}` : command`graph mutation-template`,
-    ),
+    nextLine(style, answer),
   ],
 })
 
@@ -192,11 +169,13 @@ export const neighborhood = operation({
           nodes,
           edges,
           truncated: reached.length > limit,
-          ...(yield* envelopeOf(moment, warnings)),
+          ...(yield* envelopeOf(moment, "graph neighborhood", command`graph history --entity ${start.key}`, {
+            warnings,
+          })),
         }
       }),
     ),
-  render: ({ entity, edges, truncated, warnings }, style, { detail }) => [
+  render: ({ entity, edges, truncated, warnings, ...answer }, style, { detail }) => [
     `${style.bold(entity.entity_key)} ${style.dim(`(${entity.entity_type}, version ${entity.version})`)}`,
     ...labelled(
       style,
@@ -217,7 +196,7 @@ export const neighborhood = operation({
       const more =
         detail === "full" ? [`${edge.truth}, since ${edge.valid_at}`, ...edge.source_refs, edge.claim_key] : []
       return [
-        tripleText(edge),
+        tripleOf(edge),
         ...(detail === "full"
           ? wrap(isDescribed ? edge.fact : "", style.width - 2).flatMap((line) => (line ? `  ${line}` : []))
           : columns(style, isDescribed ? [[edge.fact]] : [], { indent: 2 }).map(style.dim)),
@@ -226,6 +205,6 @@ export const neighborhood = operation({
     }),
     edges.length === 0 && "It has no live claim.",
     truncated && style.dim("There are more; raise --limit."),
-    style.next(command`graph history --entity ${entity.entity_key}`),
+    nextLine(style, answer),
   ],
 })

@@ -20,7 +20,7 @@ export const readText = (file: string | undefined, limitBytes?: number) =>
 
 export const readJson = (file: string | undefined, limitBytes?: number) =>
   Effect.flatMap(readText(file, limitBytes), (text) =>
-    Either.mapLeft(jsonIn(text), (why) => new InvalidFile({ message: `${nameOfFile(file)} is not JSON: ${why}` })),
+    Either.mapLeft(jsonIn(text), (why) => new InvalidFile({ message: `${nameOfFile(file)} ${why}` })),
   )
 
 export const LARGEST_BATCH_BYTES = 64_000_000

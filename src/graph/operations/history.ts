@@ -12,7 +12,8 @@ import { Erasure, loadErasures } from "../storage/erasures.ts"
 import { findPlan, findPlans } from "../storage/plans.ts"
 import { claimsAround, findClaims, findEntities } from "../storage/revisions.ts"
 import { isAmong } from "../storage/sql.ts"
-import { boundsOf, envelopeFields, envelopeOf, limitOf, rangeFields, readErrors, SubgraphName } from "./shared.ts"
+import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
+import { boundsOf, limitOf, rangeFields, readErrors, SubgraphName } from "./shared.ts"
 
 const Entry = Schema.Struct({
   kind: Schema.Literal("plan", "claim", "entity", "erasure"),
@@ -157,11 +158,11 @@ export const history = operation({
         return {
           entries: entries.slice(0, limit),
           truncated: entries.length > limit,
-          ...(yield* envelopeOf({ project })),
+          ...(yield* envelopeOf({ project }, "graph history", command`graph status`)),
         }
       }),
     ),
-  render: ({ entries, truncated }, style) => [
+  render: ({ entries, truncated, ...answer }, style) => [
     ...columns(
       style,
       entries.map(({ at, kind, action, summary }) => [
@@ -173,6 +174,6 @@ export const history = operation({
     ),
     entries.length === 0 && "Nothing was recorded that matches.",
     truncated && style.dim("There is more; raise --limit."),
-    style.next(command`graph status`),
+    nextLine(style, answer),
   ],
 })

@@ -29,10 +29,11 @@ import {
 import * as Inbox from "../inbox.ts"
 import { readMemory } from "../reading.ts"
 import { loadRedact } from "../redaction.ts"
+import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
 import { LARGEST_BATCH_BYTES, readJson } from "./files.ts"
 import { boundsOf, limitOf, Prose, rangeFields, readErrors, SubgraphName } from "./shared.ts"
 
-const One = Schema.Struct({ item: Inbox.Item })
+const One = Schema.Struct({ item: Inbox.Item, ...envelopeFields })
 const id = required(NonBlank, "the item")
 const by = optional(NonBlank, "who does this (default: you)")
 const errors = [...readErrors, InboxItemNotFound, InboxItemSettled] as const
@@ -45,9 +46,25 @@ const nextFor = (item: Inbox.Item): string => {
   return item.status === "pending" ? command`graph inbox claim ${item.id}` : command`graph mutation-template`
 }
 
-const renderChange = ({ item }: typeof One.Type, style: Style) => [
+const answerOf = (project: string, verb: string, item: Inbox.Item) =>
+  Effect.map(envelopeOf({ project }, `graph inbox ${verb}`, nextFor(item)), (envelope) => ({ item, ...envelope }))
+
+/** Changes an item in one transaction, as the named actor or else the caller. */
+const change = <E, R>(
+  verb: string,
+  by: string | undefined,
+  body: (project: string, actor: string) => Effect.Effect<Inbox.Item, E, R>,
+) =>
+  Effect.gen(function* () {
+    const actor = yield* actorOr(by)
+    return yield* (yield* Projects).write(({ id }) =>
+      Effect.flatMap(body(id, actor), (item) => answerOf(id, verb, item)),
+    )
+  })
+
+const renderChange = ({ item, ...answer }: typeof One.Type, style: Style) => [
   `${style.bold(item.id)} is ${item.status}: ${oneLine(item.summary)}`,
-  style.next(nextFor(item)),
+  nextLine(style, answer),
 ]
 
 const newItem = {
@@ -76,9 +93,13 @@ export const add = operationWithLocalStep({
   },
   run: ({ source_ref, ...input }) =>
     Effect.gen(function* () {
-      const item = { ...input, source_refs: source_ref, created_by: yield* actorOr(input.created_by) }
+      const draft = { ...input, source_refs: source_ref, created_by: yield* actorOr(input.created_by) }
       const redact = yield* loadRedact
-      return yield* (yield* Projects).write((project) => Inbox.add(project.id, item, redact))
+      return yield* (yield* Projects).write(({ id }) =>
+        Effect.flatMap(Inbox.add(id, draft, redact), ({ item, outcome }) =>
+          Effect.map(answerOf(id, "add", item), (answer) => ({ outcome, ...answer })),
+        ),
+      )
     }),
   render: renderChange,
 })
@@ -95,24 +116,26 @@ export const list = operation({
     ...rangeFields,
     limit: limitOf(50, 10_000),
   }),
-  output: Schema.Struct({ items: Schema.Array(Inbox.Item), total: Schema.Number }),
+  output: Schema.Struct({ items: Schema.Array(Inbox.Item), total: Schema.Number, ...envelopeFields }),
   errors: readErrors,
   run: ({ status, limit, ...filter }) =>
     readMemory({}, ({ project }) =>
       Effect.gen(function* () {
         const statuses = status.length > 0 ? status : undefined
         const items = yield* Inbox.list(project, { ...filter, ...(yield* boundsOf(filter)), statuses })
-        return { items: items.slice(0, limit), total: items.length }
+        const next = items[0] ? command`graph inbox show ${items[0].id}` : command`graph status`
+        const envelope = yield* envelopeOf({ project }, "graph inbox list", next)
+        return { items: items.slice(0, limit), total: items.length, ...envelope }
       }),
     ),
-  render: ({ items, total }, style) => [
+  render: ({ items, total, ...answer }, style) => [
     ...columns(
       style,
       items.map((item) => [item.id, item.status, item.created_at.slice(0, 10), oneLine(item.summary)]),
     ),
     total > items.length && style.dim(`and ${counted(total - items.length, "more item")}; raise --limit`),
     total === 0 && "No inbox item matches.",
-    style.next(items[0] ? command`graph inbox show ${items[0].id}` : command`graph status`),
+    nextLine(style, answer),
   ],
 })
 
@@ -124,8 +147,11 @@ export const show = operation({
   cli: { positionals: ["id"] },
   output: One,
   errors: [...readErrors, InboxItemNotFound],
-  run: (input) => readMemory({}, ({ project }) => Effect.map(Inbox.get(project, input.id), (item) => ({ item }))),
-  render: ({ item }, style) => [
+  run: (input) =>
+    readMemory({}, ({ project }) =>
+      Effect.flatMap(Inbox.get(project, input.id), (item) => answerOf(project, "show", item)),
+    ),
+  render: ({ item, ...answer }, style) => [
     ...labelled(style, [
       ["item", `${style.bold(item.id)} (${item.status})`],
       ["summary", item.summary],
@@ -143,7 +169,7 @@ export const show = operation({
       ["plan", item.plan_id],
       ["mutation", item.mutation !== null && JSON.stringify(item.mutation, null, 2)],
     ]),
-    style.next(nextFor(item)),
+    nextLine(style, answer),
   ],
 })
 
@@ -155,11 +181,7 @@ export const claim = operation({
   cli: { positionals: ["id"] },
   output: One,
   errors: [...errors, InboxItemClaimed],
-  run: (input) =>
-    Effect.gen(function* () {
-      const actor = yield* actorOr(input.by)
-      return { item: yield* (yield* Projects).write((project) => Inbox.claim(project.id, input.id, actor)) }
-    }),
+  run: ({ id, by }) => change("claim", by, (project, actor) => Inbox.claim(project, id, actor)),
   render: renderChange,
 })
 
@@ -172,12 +194,8 @@ export const apply = operation({
   cli: { positionals: ["id"] },
   output: One,
   errors: [...errors, ...commitErrors, NothingToApply, PlanNotFound, LinkNotApplied],
-  run: (input) =>
-    Effect.gen(function* () {
-      const actor = yield* actorOr(input.by)
-      const { item } = yield* (yield* Projects).write((project) => Inbox.accept(project.id, input.id, actor))
-      return { item }
-    }),
+  run: ({ id, by }) =>
+    change("apply", by, (project, actor) => Effect.map(Inbox.accept(project, id, actor), ({ item }) => item)),
   render: renderChange,
 })
 
@@ -210,8 +228,9 @@ const settling = (
           return yield* new BadUsage({ message: `${verb} needs ${flags.join(" or ")}`, missing: flags })
         }
         const reason = input.reason && (yield* loadRedact)(input.reason)
-        const given = { ...input, reason, by: yield* actorOr(input.by) }
-        return { item: yield* (yield* Projects).write((project) => Inbox.settle(project.id, input.id, status, given)) }
+        return yield* change(verb, input.by, (project, by) =>
+          Inbox.settle(project, input.id, status, { ...input, reason, by }),
+        )
       }),
     render: renderChange,
   })

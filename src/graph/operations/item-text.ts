@@ -1,9 +1,7 @@
 import { counted, oneLine, type Style, truncate, wrap } from "../../contract/mod.ts"
+import { tripleOf } from "../model.ts"
 import { predicates } from "../ontology.ts"
-import { clipped, type Depth, type Item, type Relation } from "../retrieval/items.ts"
-
-export const tripleText = ({ subject_key, predicate, object_key, environment }: Relation): string =>
-  `${subject_key} ${predicate} ${object_key}${environment ? ` @${environment}` : ""}`
+import { clipped, type Depth, type Item } from "../retrieval/items.ts"
 
 const FIX_LABELS = { resolved: "fix", disputed: "disputed fix", failed: "did not work" } as const
 const LONGEST_GLIMPSE = 240
@@ -45,7 +43,7 @@ export const itemLines = (item: Item, style: Style, depth?: Depth, heading = ite
     ...(isFull ? said : said.slice(0, isLink ? undefined : 3).map((line) => clipped(line, LONGEST_GLIMPSE))),
     ...fixLines(item, style),
     ...cautions.map((caution) => `${style.yellow("caution:")} ${caution}`),
-    ...(relations ?? []).map((relation) => `${style.dim("↳")} ${tripleText(relation)}`),
+    ...(relations ?? []).map((relation) => `${style.dim("↳")} ${tripleOf(relation)}`),
   ]
   const parts = Object.entries(breakdown ?? {}).flatMap(([name, value]) =>
     value === null ? [] : `${name} ${value.toFixed(2)}`,

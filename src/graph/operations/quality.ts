@@ -17,7 +17,8 @@ import { Counts } from "../model.ts"
 import { Finding, healthOf, type Report, reports } from "../quality.ts"
 import { readMemory, type Times } from "../reading.ts"
 import { loadHead } from "../storage/revisions.ts"
-import { envelopeFields, envelopeOf, limitOf, readErrors, Share, SubgraphName, timeFields } from "./shared.ts"
+import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
+import { limitOf, readErrors, Share, SubgraphName, timeFields } from "./shared.ts"
 
 const fields = {
   subgraph: optional(SubgraphName, "only this subgraph"),
@@ -39,6 +40,11 @@ const Answer = Schema.Struct({
 })
 type Answer = typeof Answer.Type
 
+const nextAfter = (report: Report | "summary", first: Finding | undefined): string => {
+  if (report !== "summary") return first?.suggested_action ?? command`graph quality summary`
+  return first ? command`graph quality ${first.kind}` : command`graph status`
+}
+
 const examine = (report: Report | "summary") => (input: Times & AuditOptions & { readonly limit: number }) =>
   readMemory(input, (moment) =>
     Effect.gen(function* () {
@@ -55,7 +61,7 @@ const examine = (report: Report | "summary") => (input: Times & AuditOptions & {
         unexamined,
         counts: report === "summary" ? countsByReport(all) : { [report]: findings.length },
         findings: findings.slice(0, input.limit),
-        ...(yield* envelopeOf(moment)),
+        ...(yield* envelopeOf(moment, `graph quality ${report}`, nextAfter(report, findings[0]))),
       }
       return answer
     }),
@@ -72,7 +78,7 @@ const render = (answer: Answer, style: Style) => [
     ),
   ),
   answer.total > answer.findings.length && style.dim("There are more; raise --limit."),
-  style.next(answer.findings[0]?.suggested_action ?? command`graph quality summary`),
+  nextLine(style, answer),
 ]
 
 const reportOperation = (report: Report) =>
@@ -120,6 +126,6 @@ export const summary = operation({
       Object.entries(answer.counts).map(([report, count]) => [report, grouped(count)]),
       { right: [1], indent: 2 },
     ),
-    style.next(answer.findings[0] ? command`graph quality ${answer.findings[0].kind}` : command`graph status`),
+    nextLine(style, answer),
   ],
 })

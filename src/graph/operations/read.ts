@@ -1,5 +1,4 @@
 import * as Effect from "effect/Effect"
-import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
@@ -22,7 +21,7 @@ import {
 } from "../../contract/mod.ts"
 import { Caller, NotARepository } from "../../project/mod.ts"
 import { MissingScope, UnknownView, UnsupportedFilter } from "../errors.ts"
-import { type Claim, Strings, sourceRefsOf, topicOf } from "../model.ts"
+import { type Claim, Strings, sourceRefsOf, topicOf, tripleOf } from "../model.ts"
 import { currentProjectId, readMemory } from "../reading.ts"
 import { Item, itemOf } from "../retrieval/items.ts"
 import { confidenceOf, coverageOf } from "../retrieval/ranking.ts"
@@ -31,18 +30,9 @@ import { type SemanticRanking, semanticRanking } from "../retrieval/semantic.ts"
 import { checkFilters, findView, readView } from "../retrieval/view-read.ts"
 import { DEEPEST_WALK, DIRECTIONS } from "../retrieval/walk.ts"
 import { fullName, views } from "../views.ts"
-import { itemLines, tripleText } from "./item-text.ts"
-import {
-  boundsOf,
-  envelopeFields,
-  envelopeOf,
-  limitOf,
-  Prose,
-  rangeFields,
-  readErrors,
-  Share,
-  timeFields,
-} from "./shared.ts"
+import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
+import { itemLines } from "./item-text.ts"
+import { boundsOf, limitOf, Prose, rangeFields, readErrors, Share, timeFields } from "./shared.ts"
 
 const timelineFields = {
   query: optional(Prose, "plain text to match"),
@@ -127,7 +117,7 @@ const windowOf = (input: Input, now: string) =>
     return { ...bounds, since: isoTime(Date.parse(bounds.until ?? now) - (yield* parseDuration(input.time_window))) }
   })
 
-const run = (input: Input) =>
+const answerTo = (path: string, input: Input) =>
   Effect.gen(function* () {
     const view = yield* findView(input.subgraph, input.view)
     const repo = input.current ? yield* currentRepository : undefined
@@ -144,7 +134,7 @@ const run = (input: Input) =>
     const { query, since, until, time_window, depth, direction, limit, sort, dedupe } = input
     yield* checkFilters(view, terms, { query, since, until, time_window, depth, direction })
     if (input.query_threshold !== undefined && query === undefined) {
-      return yield* Either.left(new BadUsage({ message: "--query-threshold needs --query" }))
+      return yield* new BadUsage({ message: "--query-threshold needs --query" })
     }
     const { matches: semantic, warnings }: SemanticRanking =
       query === undefined || input.known_at !== undefined
@@ -176,6 +166,9 @@ const run = (input: Input) =>
             : unsorted.sort((a, b) =>
                 sort === "score" ? b.score - a.score : Date.parse(b.occurred_at) - Date.parse(a.occurred_at),
               )
+        const next = items[0]
+          ? command`graph neighborhood --entity ${items[0].entity_key}`
+          : command`graph describe ${view.subgraph} --examples`
         const answer: Answer = {
           view: view.name,
           subgraph: view.subgraph,
@@ -194,7 +187,7 @@ const run = (input: Input) =>
           quality: { confidence: confidenceOf(Math.max(0, ...items.map(({ score }) => score))) },
           source_refs: unique(items.flatMap(({ source_refs }) => source_refs)),
           as_of: moment.asOf,
-          ...(yield* envelopeOf(moment, warnings)),
+          ...(yield* envelopeOf(moment, path, next, { warnings })),
         }
         return answer
       }),
@@ -213,7 +206,7 @@ type Layout = Pick<Input, "format" | "detail" | "relations">
 
 const tableLines = (items: ReadonlyArray<Item>, { detail }: Layout): ReadonlyArray<string> => {
   const more = <A>(cells: ReadonlyArray<A>) => (detail === "full" ? cells : [])
-  const relations = items.flatMap((item) => (item.relations ?? []).map((each) => [item.entity_key, tripleText(each)]))
+  const relations = items.flatMap((item) => (item.relations ?? []).map((each) => [item.entity_key, tripleOf(each)]))
   return [
     ...markdownTable(
       ["occurred_at", "source_ref", "entity", "summary", "score", ...more(["truth", "description"])],
@@ -230,7 +223,7 @@ const tableLines = (items: ReadonlyArray<Item>, { detail }: Layout): ReadonlyArr
   ]
 }
 
-const render = ({ items, read_shape, warnings, subgraph }: Answer, style: Style, layout: Layout) => {
+const render = ({ items, read_shape, warnings, ...answer }: Answer, style: Style, layout: Layout) => {
   const { format } = layout
   if (format === "jsonl") return items.map((item) => JSON.stringify(item))
   if (format === "table") return tableLines(items, layout)
@@ -241,11 +234,7 @@ const render = ({ items, read_shape, warnings, subgraph }: Answer, style: Style,
     ...items.flatMap((item) => itemLines(item, style, layout, heading(item))),
     items.length === 0 && "Memory holds nothing on this.",
     ...warningLines(style, warnings),
-    style.next(
-      items[0]
-        ? command`graph neighborhood --entity ${items[0].entity_key}`
-        : command`graph describe ${subgraph} --examples`,
-    ),
+    nextLine(style, answer),
   ]
 }
 
@@ -259,7 +248,7 @@ export const read = operation({
   cli: { aliases: { time_window: ["window"] } },
   output: Answer,
   errors,
-  run,
+  run: (input) => answerTo("graph read", input),
   render,
 })
 
@@ -272,6 +261,14 @@ export const timelineRecent = operation({
   output: Answer,
   errors,
   run: (input) =>
-    run({ ...input, view: "timeline", scope: [], current: false, source_ref: [], sort: "auto", dedupe: "auto" }),
+    answerTo("timeline recent", {
+      ...input,
+      view: "timeline",
+      scope: [],
+      current: false,
+      source_ref: [],
+      sort: "auto",
+      dedupe: "auto",
+    }),
   render,
 })

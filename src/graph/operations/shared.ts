@@ -14,11 +14,8 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
-import { Counts, Strings, Text } from "../model.ts"
-import { CONTRACT_VERSION, ONTOLOGY_VERSION, subgraphs } from "../ontology.ts"
-import { NO_PROJECT } from "../reading.ts"
-import { loadHead, type Period } from "../storage/revisions.ts"
-import type { Query } from "../storage/sql.ts"
+import { subgraphs } from "../ontology.ts"
+import type { Period } from "../storage/revisions.ts"
 
 export const readErrors = [...projectErrors, BadUsage] as const
 
@@ -54,28 +51,3 @@ export const boundsOf = (range: Period, now?: string): Effect.Effect<Period, Bad
       until: range.until === undefined ? undefined : isoTime(end),
     })),
   )
-
-/** What every answer about a project's graph carries. */
-export const envelopeFields = {
-  project_id: Text,
-  graph_contract_version: Schema.String,
-  ontology_version: Schema.String,
-  /** How often each subgraph has changed. A batch may expect these with `expected_subgraph_versions`. */
-  subgraph_versions: Counts,
-  warnings: Strings,
-}
-export type Envelope = Schema.Struct.Type<typeof envelopeFields>
-
-/** A read of the past has no versions to offer: they describe the present. */
-export const envelopeOf = (
-  { project, knownAt }: { readonly project: string; readonly knownAt?: string | undefined },
-  warnings: ReadonlyArray<string> = [],
-): Query<Envelope> =>
-  Effect.map(loadHead(project), ({ versions }) => ({
-    project_id: project === NO_PROJECT ? null : project,
-    graph_contract_version: CONTRACT_VERSION,
-    ontology_version: ONTOLOGY_VERSION,
-    subgraph_versions:
-      knownAt === undefined ? Object.fromEntries(keysOf(subgraphs).map((name) => [name, versions[name] ?? 0])) : {},
-    warnings,
-  }))

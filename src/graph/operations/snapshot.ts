@@ -1,9 +1,11 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   command,
   counted,
+  ioFailed,
   NonBlank,
   operationWithLocalStep,
   required,
@@ -18,6 +20,7 @@ import { Text } from "../model.ts"
 import { redactBatch } from "../redaction.ts"
 import * as Snapshots from "../snapshots.ts"
 import { confirmed } from "./confirmation.ts"
+import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
 import { nameOfFile, readJson } from "./files.ts"
 import { readErrors } from "./shared.ts"
 
@@ -29,13 +32,22 @@ const format = withDefault(
   "json can be imported again; cypher feeds Neo4j or FalkorDB",
 )
 
+const EXPORT_START = /^(\s{0,4}$|\s*\{\s*"format_version"|\/\/ Orlop project memory)/
+
 /** An export replaces an earlier export, and no other file. */
 const requireReplaceable = (path: string) =>
   Effect.gen(function* () {
-    const text = yield* Effect.orElseSucceed((yield* FileSystem).readFileString(path), () => "")
-    if (/^\s*($|\{\s*"format_version"|\/\/ Orlop project memory)/.test(text.slice(0, 100))) return
+    const fs = yield* FileSystem
+    if (!(yield* fs.exists(path))) return
+    if ((yield* fs.stat(path)).type === "File") {
+      const start = yield* (yield* fs.open(path)).readAlloc(100)
+      if (EXPORT_START.test(new TextDecoder().decode(Option.getOrUndefined(start)))) return
+    }
     return yield* new FileExists({ message: `${path} exists and is not an export; choose another name or delete it` })
-  })
+  }).pipe(
+    Effect.scoped,
+    Effect.catchTag("SystemError", "BadArgument", (error) => ioFailed(`read ${path}`)(error)),
+  )
 
 export const exportGraph = operationWithLocalStep({
   path: "graph export",
@@ -49,6 +61,7 @@ export const exportGraph = operationWithLocalStep({
     claims: Schema.Number,
     snapshot: Schema.optional(Schema.Unknown),
     cypher: Schema.optional(Schema.String),
+    ...envelopeFields,
   }),
   errors: [...readErrors, NoProject, FileExists],
   local: {
@@ -65,9 +78,16 @@ export const exportGraph = operationWithLocalStep({
   },
   run: (input) =>
     Effect.gen(function* () {
-      const project = yield* (yield* Projects).get(undefined)
-      const snapshot = yield* (yield* Store).read(Snapshots.take(project.id))
-      const counts = { file: null, entities: snapshot.entities?.length ?? 0, claims: snapshot.claims.length }
+      const { id: project } = yield* (yield* Projects).get(undefined)
+      const [snapshot, envelope] = yield* (yield* Store).read(
+        Effect.all([Snapshots.take(project), envelopeOf({ project }, "graph export", command`graph status`)]),
+      )
+      const counts = {
+        file: null,
+        entities: snapshot.entities?.length ?? 0,
+        claims: snapshot.claims.length,
+        ...envelope,
+      }
       return input.format === "cypher" ? { ...counts, cypher: cypherOf(snapshot) } : { ...counts, snapshot }
     }),
   json: (output) => output.snapshot ?? output,
@@ -87,7 +107,7 @@ export const importGraph = operationWithLocalStep({
   bulk: true,
   input: Schema.Struct({ snapshot: required(Schema.Unknown, "what `graph export` wrote") }),
   cli: { positionals: ["file"], short: { yes: "y" } },
-  output: Snapshots.Imported,
+  output: Schema.Struct({ ...Snapshots.Imported.fields, ...envelopeFields }),
   errors: [...readErrors, ...fileErrors, InvalidSnapshot, ConfirmationRequired],
   local: {
     args: Schema.Struct({ file: required(NonBlank, "the snapshot, or - for standard input"), yes }),
@@ -100,13 +120,19 @@ export const importGraph = operationWithLocalStep({
   run: (input) =>
     Effect.gen(function* () {
       const snapshot = yield* Snapshots.decode(yield* redactBatch(input.snapshot))
-      return yield* (yield* Projects).write(({ id }) => Snapshots.load(id, snapshot))
+      return yield* (yield* Projects).write(({ id: project }) =>
+        Effect.zipWith(
+          Snapshots.load(project, snapshot),
+          envelopeOf({ project }, "graph import", command`graph status`),
+          (imported, envelope) => ({ ...imported, ...envelope }),
+        ),
+      )
     }),
-  render: ({ mode, entities, claims, unchanged, conflicts }, style) => [
+  render: ({ mode, entities, claims, unchanged, conflicts, ...answer }, style) => [
     `${mode === "restored" ? "Restored" : "Merged"} ${counted(entities, "entity", "entities")} and ${counted(claims, "claim")}.`,
     unchanged > 0 && `Memory already had ${counted(unchanged, "claim")}.`,
     conflicts.length > 0 && `It kept its own, later version of ${counted(conflicts.length, "claim")}:`,
     ...conflicts.slice(0, 10).map((key) => `  ${key}`),
-    style.next(command`graph status`),
+    nextLine(style, answer),
   ],
 })

@@ -17,12 +17,14 @@ import { ConfirmationRequired, KeyNotFound } from "../errors.ts"
 import { doomedBy, erase } from "../forgetting.ts"
 import { digest } from "../keys.ts"
 import { keyNotFound } from "../lookup.ts"
+import { tripleOf } from "../model.ts"
 import { presentIn } from "../reading.ts"
 import { loadRedact } from "../redaction.ts"
 import { reindex, relabel, summarise } from "../repair.ts"
 import { catchUpRanker } from "../retrieval/semantic.ts"
 import { loadErasures, logErasure } from "../storage/erasures.ts"
 import { confirmed } from "./confirmation.ts"
+import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
 import { readErrors } from "./shared.ts"
 
 const MOST_NAMED = 20
@@ -37,7 +39,7 @@ export const forget = operation({
     message: optional(NonBlank, "why, for the log"),
   }),
   cli: { positionals: ["key"], short: { message: "m" } },
-  output: Schema.Struct({ entities: Schema.Number, claims: Schema.Number }),
+  output: Schema.Struct({ entities: Schema.Number, claims: Schema.Number, ...envelopeFields }),
   errors: [...readErrors, KeyNotFound, ConfirmationRequired],
   run: ({ force, message, ...input }) =>
     Effect.gen(function* () {
@@ -47,7 +49,7 @@ export const forget = operation({
       const key_hash = digest(key, 32)
       const reason = (yield* loadRedact)(message ?? "").replaceAll(key, "[forgotten]")
       const { actor } = yield* Caller
-      const erased = yield* (yield* Projects).write(({ id: project }) =>
+      const eraseIn = (project: string) =>
         Effect.gen(function* () {
           const doomed = yield* doomedBy(project, key)
           const entityKeys = new Set(doomed.entities.map(({ value }) => value.key))
@@ -59,10 +61,7 @@ export const forget = operation({
             return wasErased && force ? counts : yield* keyNotFound({ project }, key)
           }
           if (!force) {
-            const triples = Array.from(
-              claims.values(),
-              (claim) => `${claim.subject_key} ${claim.predicate} ${claim.object_key}`,
-            )
+            const triples = Array.from(claims.values(), tripleOf)
             return yield* new ConfirmationRequired({
               message: [
                 `this would erase ${counted(counts.entities, "entity", "entities")} and ${counted(counts.claims, "claim")} for good:`,
@@ -81,16 +80,22 @@ export const forget = operation({
             ...counts,
           })
           return counts
-        }),
+        })
+      const erased = yield* (yield* Projects).write(({ id: project }) =>
+        Effect.zipWith(
+          eraseIn(project),
+          envelopeOf({ project }, "graph forget", command`graph status`),
+          (counts, envelope) => ({ ...counts, ...envelope }),
+        ),
       )
       yield* (yield* Store).scrub
       return erased
     }),
-  render: ({ entities, claims }, style) => [
+  render: ({ entities, claims, ...answer }, style) => [
     entities + claims === 0
       ? "It was erased before. The files are scrubbed."
       : `Erased ${counted(entities, "entity", "entities")} and ${counted(claims, "claim")}. Earlier exports and backups still hold them.`,
-    style.next(command`graph status`),
+    nextLine(style, answer),
   ],
 })
 
@@ -113,6 +118,7 @@ export const repair = operationWithLocalStep({
     embedded: Schema.NullOr(Schema.Number),
     summarised: Schema.NullOr(Schema.Number),
     relabelled: Schema.NullOr(Schema.Number),
+    ...envelopeFields,
   }),
   errors: [...readErrors, NoProject, ConfirmationRequired],
   local: {
@@ -130,20 +136,21 @@ export const repair = operationWithLocalStep({
       const projects = yield* Projects
       const project = yield* projects.get(undefined)
       const all = input.all || !(semantic_index || entity_summaries)
-      const repaired = yield* projects.write(({ id }) =>
+      const { envelope, ...repaired } = yield* projects.write(({ id }) =>
         Effect.all({
           reindexed: all || semantic_index ? reindex(id) : Effect.succeed(null),
           summarised: all || entity_summaries ? summarise(id) : Effect.succeed(null),
           relabelled: all ? relabel(id) : Effect.succeed(null),
+          envelope: envelopeOf({ project: id }, "graph repair", command`graph quality summary`),
         }),
       )
-      return { ...repaired, embedded: all || semantic_index ? yield* catchUpRanker(project.id) : null }
+      return { ...repaired, embedded: all || semantic_index ? yield* catchUpRanker(project.id) : null, ...envelope }
     }),
-  render: ({ reindexed, embedded, summarised, relabelled }, style) => [
+  render: ({ reindexed, embedded, summarised, relabelled, ...answer }, style) => [
     reindexed !== null && `Indexed ${counted(reindexed, "revision")}.`,
     embedded !== null && `Embedded ${counted(embedded, "claim")}.`,
     summarised !== null && `Summarised ${counted(summarised, "entity", "entities")}.`,
     relabelled !== null && `Corrected the type of ${counted(relabelled, "entity", "entities")}.`,
-    style.next(command`graph quality summary`),
+    nextLine(style, answer),
   ],
 })

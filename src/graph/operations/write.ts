@@ -15,24 +15,31 @@ import {
 import { Caller, fileErrors, Projects } from "../../project/mod.ts"
 import { missingClaims, verificationOf } from "../audit.ts"
 import { commitErrors, KeyNotFound, PlanNotFound } from "../errors.ts"
-import { isClaimKey, keyNotFound, requireEntity } from "../lookup.ts"
-import { issueText } from "../model.ts"
+import { isClaimKey } from "../keys.ts"
+import { keyNotFound, requireEntity } from "../lookup.ts"
 import { type Diff, isOpen, Plan, refusalOf, Verification } from "../plan.ts"
 import * as Plans from "../plans.ts"
 import { readMemory } from "../reading.ts"
 import { redactBatch } from "../redaction.ts"
 import { findClaims } from "../storage/revisions.ts"
 import { approvedByField, qualityCounts, ttlField, verificationLines, verifyField } from "./committing.ts"
+import { envelopeFields, envelopeOf, nextLine, remarksOn } from "./envelope.ts"
 import { fileField, LARGEST_BATCH_BYTES, readJson } from "./files.ts"
-import { envelopeFields, envelopeOf, readErrors } from "./shared.ts"
+import { readErrors } from "./shared.ts"
 
 const PlanAnswer = Schema.Struct({ ...Plan.fields, ...envelopeFields })
 const errors = [...readErrors, ...commitErrors] as const
 
 const batchField = required(Schema.Unknown, "a mutation batch")
 
-const answerOf = (project: string, plan: Plan) =>
-  Effect.map(envelopeOf({ project }, plan.issues.map(issueText)), (envelope) => ({ ...plan, ...envelope }))
+const nextFor = ({ plan_id, status, created_by }: Plan): string => {
+  if (status === "validated") return command`graph commit ${plan_id}`
+  if (status === "review_required") return command`graph commit ${plan_id} --approved-by ${created_by}`
+  return command`graph history --plan ${plan_id}`
+}
+
+const answerOf = (project: string, path: string, plan: Plan, next = nextFor(plan)) =>
+  Effect.map(envelopeOf({ project }, path, next, remarksOn(plan.issues)), (envelope) => ({ ...plan, ...envelope }))
 
 /** A refused plan is stored first, so that its id can be looked up, and only then raised. */
 const requireStatus =
@@ -51,9 +58,11 @@ const diffText = ({ entity_upserts, edge_upserts, claims_asserted, claims_retrac
     .filter(Boolean)
     .join(", ") || "no change"
 
-const planLines = (heading: string, { diff, warnings }: typeof PlanAnswer.Type, style: Style) => [
-  `${heading}: ${diffText(diff)}.`,
-  ...warningLines(style, warnings),
+const planLines = (heading: string, answer: typeof PlanAnswer.Type, style: Style, more: ReadonlyArray<string> = []) => [
+  `${heading}: ${diffText(answer.diff)}.`,
+  ...warningLines(style, answer.warnings),
+  ...more,
+  nextLine(style, answer),
 ]
 
 export const propose = operationWithLocalStep({
@@ -73,17 +82,10 @@ export const propose = operationWithLocalStep({
       const ttlMs = yield* parseLifetime("--ttl", input.ttl)
       const batch = yield* redactBatch(input.batch)
       return yield* (yield* Projects).write(({ id }) =>
-        Effect.flatMap(Plans.propose(id, batch, { ttlMs }), (plan) => answerOf(id, plan)),
+        Effect.flatMap(Plans.propose(id, batch, { ttlMs }), (plan) => answerOf(id, "graph propose", plan)),
       )
     }).pipe(requireStatus(isOpen)),
-  render: (plan, style) => [
-    ...planLines(`Proposed ${style.bold(plan.plan_id)}, of ${plan.risk} risk`, plan, style),
-    style.next(
-      plan.risk === "low"
-        ? command`graph commit ${plan.plan_id}`
-        : command`graph commit ${plan.plan_id} --approved-by ${plan.created_by}`,
-    ),
-  ],
+  render: (plan, style) => planLines(`Proposed ${style.bold(plan.plan_id)}, of ${plan.risk} risk`, plan, style),
 })
 
 export const commit = operation({
@@ -105,28 +107,25 @@ export const commit = operation({
         .write(({ id }) =>
           Effect.gen(function* () {
             const { plan, already_committed } = yield* Plans.commit(id, plan_id, { approvedBy: approved_by })
-            return { ...(yield* answerOf(id, plan)), already_committed }
+            return { ...(yield* answerOf(id, "graph commit", plan)), already_committed }
           }),
         )
         .pipe(requireStatus(isCommitted))
       if (!before) return receipt
       const missing = yield* readMemory({}, ({ project }) => missingClaims(project, receipt.diff.claim_keys))
-      return { ...receipt, verification: verificationOf(before, yield* qualityCounts, missing) }
+      const verification = verificationOf(before, yield* qualityCounts, missing)
+      return verification.status === "degraded"
+        ? { ...receipt, verification, recommended_next_action: command`graph quality summary` }
+        : { ...receipt, verification }
     }),
   isPartial: ({ verification }) => verification?.status === "degraded",
-  render: (receipt, style) => [
-    ...planLines(
+  render: (receipt, style) =>
+    planLines(
       `${receipt.already_committed ? "Already committed" : "Committed"} ${style.bold(receipt.plan_id)}`,
       receipt,
       style,
+      verificationLines(receipt.verification, style),
     ),
-    ...verificationLines(receipt.verification, style),
-    style.next(
-      receipt.verification?.status === "degraded"
-        ? command`graph quality summary`
-        : command`graph history --plan ${receipt.plan_id}`,
-    ),
-  ],
 })
 
 const mutateFields = {
@@ -153,21 +152,22 @@ export const mutate = operationWithLocalStep({
       const batch = yield* redactBatch(input.batch)
       if (dry_run) {
         return yield* readMemory({}, ({ project }) =>
-          Effect.flatMap(Plans.preview(project, batch), (plan) => answerOf(project, plan)),
+          Effect.flatMap(Plans.preview(project, batch), (plan) =>
+            answerOf(project, "graph mutate", plan, command`graph propose --help`),
+          ),
         ).pipe(requireStatus(isOpen))
       }
       const approvedBy = approved_by ?? (allow_review_required ? (yield* Caller).actor.name : undefined)
       return yield* (yield* Projects)
-        .write(({ id }) => Effect.flatMap(Plans.apply(id, batch, { approvedBy }), (plan) => answerOf(id, plan)))
+        .write(({ id }) =>
+          Effect.flatMap(Plans.apply(id, batch, { approvedBy }), (plan) => answerOf(id, "graph mutate", plan)),
+        )
         .pipe(requireStatus(isCommitted))
     }),
   render: (plan, style) =>
     isCommitted(plan)
-      ? [
-          ...planLines(`Committed ${style.bold(plan.plan_id)}`, plan, style),
-          style.next(command`graph history --plan ${plan.plan_id}`),
-        ]
-      : [...planLines(`A dry run, of ${plan.risk} risk`, plan, style), "Nothing was stored."],
+      ? planLines(`Committed ${style.bold(plan.plan_id)}`, plan, style)
+      : planLines(`A dry run, of ${plan.risk} risk`, plan, style, ["Nothing was stored."]),
 })
 
 export const retract = operation({
@@ -181,8 +181,9 @@ export const retract = operation({
   cli: { positionals: ["key"], short: { message: "m" } },
   output: PlanAnswer,
   errors: [...errors, KeyNotFound],
-  run: ({ key, message }) =>
+  run: ({ message, ...input }) =>
     Effect.gen(function* () {
+      const key = input.key.trim()
       const target = isClaimKey(key) ? { claim_key: key } : { subject: key }
       const batch = yield* redactBatch({ op: "retract_claim", ...target, reason: message })
       const approvedBy = (yield* Caller).actor.name
@@ -190,12 +191,9 @@ export const retract = operation({
         Effect.gen(function* () {
           if (!isClaimKey(key)) yield* requireEntity({ project }, key)
           else if ((yield* findClaims({ project }, { keys: [key] })).length === 0) yield* keyNotFound({ project }, key)
-          return yield* answerOf(project, yield* Plans.apply(project, batch, { approvedBy }))
+          return yield* answerOf(project, "graph retract", yield* Plans.apply(project, batch, { approvedBy }))
         }),
       )
     }).pipe(requireStatus(isCommitted)),
-  render: (plan, style, { key }) => [
-    ...planLines(`Retracted ${style.bold(key)}`, plan, style),
-    style.next(command`graph history --plan ${plan.plan_id}`),
-  ],
+  render: (plan, style, { key }) => planLines(`Retracted ${style.bold(key)}`, plan, style),
 })

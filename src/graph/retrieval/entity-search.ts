@@ -23,18 +23,18 @@ import { fitOf, type Scope } from "./scope.ts"
 /** Conditions that one of an entity's claims must meet. */
 export interface ClaimConditions extends Pick<ClaimFilter, "predicates" | "subgraph" | "since" | "until"> {
   readonly scope: Scope
-  readonly truth: string | undefined
-  readonly source_system: string | undefined
+  readonly truth?: string | undefined
+  readonly source_system?: string | undefined
   /** What a source reference starts with, such as `github`. */
-  readonly source_family: string | undefined
-  readonly environment: string | undefined
+  readonly source_family?: string | undefined
+  readonly environment?: string | undefined
   readonly source_refs: ReadonlyArray<string>
 }
 
 export interface EntityQuery {
-  readonly query: string | undefined
-  readonly type: string | undefined
-  readonly external_id: string | undefined
+  readonly query?: string | undefined
+  readonly type?: string | undefined
+  readonly external_id?: string | undefined
   readonly claims: ClaimConditions
   readonly limit: number
   readonly supporting: number

@@ -155,9 +155,12 @@ const textsOf = (topic: Topic, entity: Entity | undefined): ReadonlyArray<string
   if (isAboutLinks(topic)) return topic.claims.map(linkText)
   if (topic.view === views.raw_graph) return topic.claims.map(factOf)
   const stated = statementOf(topic)
-  const own = entity
-    ? [displayName(entity), entity.summary, stated.description, entity.description]
-    : [stated.description]
+  // A fix states its bug by the symptom alone, which the bug's own record repeats with all that it knows.
+  const said = stated.description ?? ""
+  const [fullest = stated] = topic.claims
+    .filter(({ predicate, description }) => predicate === stated.predicate && description?.split("\n").includes(said))
+    .sort((a, b) => factOf(b).length - factOf(a).length)
+  const own = [entity && displayName(entity), entity?.summary, fullest.description, entity?.description]
   const texts = own.filter((text) => typeof text === "string")
   return texts.length > 0 ? texts : [factOf(stated)]
 }

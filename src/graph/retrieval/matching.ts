@@ -15,6 +15,7 @@ import {
   findEntities,
   lastIdAt,
   loadEntities,
+  ownServiceIdsIfFew,
   type Vantage,
 } from "../storage/revisions.ts"
 import { SearchIndex } from "../storage/search-index.ts"
@@ -27,6 +28,8 @@ const POSTINGS_BUDGET = 20_000
 const FEWEST_POSTINGS = 2000
 /** A filter that leaves no more claims than this is applied before the ranking, and a wider one after. */
 const FEW_CLAIMS = 1000
+/** The same, where an index lists them and no claim has to be read. */
+const FEW_INDEX_ENTRIES = 10_000
 const LARGEST_PAGE = 1500
 const ID_SPACE = 2 ** 32
 
@@ -149,6 +152,18 @@ const describedBy = (claim: Claim): ReadonlyArray<string> => {
   return placed || subgraph === "recent_changes" ? [topicOf(claim)] : [claim.subject_key, claim.object_key]
 }
 
+const only = (ids: Uint32Array, allowed: ReadonlyArray<number> | undefined): Uint32Array => {
+  const isAllowed = new Set(allowed)
+  return allowed ? ids.filter((id) => isAllowed.has(id)) : ids
+}
+
+/** A filter that turns the best candidates away may be so narrow that listing its claims is quicker than going on. */
+const narrowed = (vantage: Vantage, ids: Uint32Array, { ownService, ...filter }: ClaimFilter): Query<Uint32Array> =>
+  Effect.gen(function* () {
+    const own = only(ids, ownService && (yield* ownServiceIdsIfFew(vantage.project, ownService, FEW_INDEX_ENTRIES)))
+    return own.length <= FEW_CLAIMS ? own : only(own, yield* claimIdsIfFew(vantage, filter, FEW_CLAIMS))
+  })
+
 export const matchClaims = (
   vantage: Vantage,
   { question, statistics, ids }: Shortlist,
@@ -156,23 +171,16 @@ export const matchClaims = (
 ): Query<ReadonlyArray<Match<Claim>>, SearchIndex> =>
   Effect.gen(function* () {
     if (ids.length === 0) return []
-    const among = (some: Uint32Array) => inOrderOf(some, (page) => findClaims(vantage, { ...filter, ids: page }))
-    const only = (allowed: ReadonlyArray<number> | undefined) => {
-      const isAllowed = new Set(allowed)
-      return allowed ? ids.filter((id) => isAllowed.has(id)) : ids
-    }
-    const best = yield* gather(pool, accept, among(only(filter.ids).slice(0, pool * 2)))
-    // A filter that turns the best candidates away may be so narrow that listing its claims is quicker than going on.
-    const direct =
-      best.length === pool || ids.length <= pool * 2
-        ? best
-        : yield* gather(
-            pool,
-            accept,
-            among(
-              only((yield* claimIdsIfFew(vantage, { ...filter, ownService: undefined }, FEW_CLAIMS)) ?? filter.ids),
-            ),
-          )
+    const gatherAmong = (some: Uint32Array) =>
+      gather(
+        pool,
+        accept,
+        inOrderOf(some, (page) => findClaims(vantage, { ...filter, ids: page })),
+      )
+    const allowed = only(ids, filter.ids)
+    const best = yield* gatherAmong(allowed.slice(0, pool * 2))
+    const isEnough = best.length === pool || allowed.length <= pool * 2
+    const direct = isEnough ? best : yield* gatherAmong(yield* narrowed(vantage, allowed, filter))
     const named = yield* findEntities(vantage, { ids: [...ids.subarray(0, pool)] })
     const keys = new Set(named.map(({ value }) => value.merged_into ?? value.key))
     const around = yield* claimsAround(vantage, [...keys], filter, { order: "latest", limit: pool })

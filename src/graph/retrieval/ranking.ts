@@ -34,11 +34,12 @@ export const breakdownOf = (
   { relevance, overlap, now }: { readonly relevance: number | null; readonly overlap: number; readonly now: string },
 ): Breakdown => {
   const { worked, failed } = verificationsIn(claims)
-  const sources = claims.filter(
+  const alike = claims.filter(
     ({ subject_key, predicate, object_key }) =>
       subject_key === lead.subject_key && predicate === lead.predicate && object_key === lead.object_key,
   )
-  const support = Math.max(1, lead.predicate === "VERIFIED" ? 0 : sources.length) + worked
+  const sources = new Set(alike.map(({ evidence, claim_key }) => evidence[0]?.source_ref ?? claim_key))
+  const support = Math.max(1, lead.predicate === "VERIFIED" ? 0 : sources.size) + worked
   return {
     semantic_similarity: relevance,
     strength: truthClasses[lead.truth].score * lead.confidence,

@@ -12,6 +12,7 @@ import {
   entitiesIn,
   findClaims,
   loadEntities,
+  serviceKeysIn,
   type Vantage,
   valuesOf,
 } from "../storage/revisions.ts"
@@ -20,7 +21,7 @@ import type { Query } from "../storage/sql.ts"
 import { views } from "../views.ts"
 import { matchClaims, newestClaims, type Selection, shortlist } from "./matching.ts"
 import { fused } from "./ranking.ts"
-import { enclosingPaths, fitOf, type Scope, scopeKeys } from "./scope.ts"
+import { enclosingPaths, fitOf, type Scope, scopeKeys, serviceKey } from "./scope.ts"
 import { type Grouping, type Hit, type Topic, topicsOf } from "./topics.ts"
 
 /** A vantage on what is true at one time. */
@@ -70,7 +71,6 @@ export const selectionOf = (ask: Ask): Selection => {
     filter: {
       predicates: unique(ask.views.flatMap((view) => view.predicates)),
       mentioning: sourceRefs.length > 0 && sourceRefs.length <= 20 ? sourceRefs : undefined,
-      ownService: scope.service === undefined ? undefined : scopeKeys({ service: scope.service }),
       ...ask.filter,
     },
     accept: (claim) =>
@@ -91,17 +91,28 @@ export const survivingScope = (vantage: Vantage, scope: Scope): Query<Scope> =>
     return { ...scope, ...Object.fromEntries(renamed) }
   })
 
+/** A filter for the scope's service, under every spelling that memory has for it. */
+const ownServiceIn = ({ project }: Vantage, { service }: Scope): Query<ClaimFilter> =>
+  service === undefined
+    ? Effect.succeed({})
+    : Effect.map(serviceKeysIn(project), (keys) => {
+        const wanted = serviceKey(service)
+        return { ownService: unique([wanted, ...keys.filter((key) => serviceKey(key) === wanted)]) }
+      })
+
 /** The claims that name the scope's service, repository or path, found through indexes. */
 const tiedTo = (vantage: Vantage, scope: Scope, { filter, accept, pool }: Selection) =>
   Effect.gen(function* () {
     const page = { order: "newest", limit: pool * 4 } as const
     const paths = scope.path === undefined ? [] : enclosingPaths(scope.path)
     const found = [
-      ...(yield* claimsAround(vantage, scopeKeys(scope), filter, page)),
+      ...(yield* claimsAround(vantage, [...scopeKeys(scope), ...(filter.ownService ?? [])], filter, page)),
       ...(yield* findClaims(vantage, { ...filter, paths }, page)),
     ]
     return found.filter(({ value }) => accept(value))
   })
+
+const newestFirst = (a: Claim, b: Claim): number => Number(a.valid_at < b.valid_at) - Number(a.valid_at > b.valid_at)
 
 const byScope = (vantage: Vantage, ask: Ask, selection: Selection): Query<ReadonlyArray<Claim>> =>
   Effect.gen(function* () {
@@ -112,7 +123,7 @@ const byScope = (vantage: Vantage, ask: Ask, selection: Selection): Query<Readon
       ...(yield* tiedTo(vantage, scope, selection)),
       ...(yield* newestClaims(vantage, { ...selection, accept })),
     ])
-    return valuesOf(found).toSorted((a, b) => Number(a.valid_at < b.valid_at) - Number(a.valid_at > b.valid_at))
+    return valuesOf(found).toSorted(newestFirst)
   })
 
 const byText = (
@@ -168,7 +179,8 @@ export const unranked = (claims: ReadonlyArray<Claim>): ReadonlyArray<Hit> =>
 /** The topics that answer a query, or with no query those that apply to the scope. */
 export const recall = (moment: Moment, asked: Ask): Query<Recalled, SearchIndex> =>
   Effect.gen(function* () {
-    const ask = { ...asked, scope: yield* survivingScope(moment, asked.scope) }
+    const scope = yield* survivingScope(moment, asked.scope)
+    const ask = { ...asked, scope, filter: { ...(yield* ownServiceIn(moment, scope)), ...asked.filter } }
     const selection = selectionOf(ask)
     const answer = (hits: ReadonlyArray<Hit>) =>
       Effect.map(topicsOf(moment, hits, ask), (topics) => ({ topics, candidates: hits.length }))
@@ -181,11 +193,7 @@ export const recall = (moment: Moment, asked: Ask): Query<Recalled, SearchIndex>
       ...(ask.withStanding && Object.keys(ask.scope).length > 0 ? yield* standingIn(moment, ask) : []),
     ]
     return yield* answer(
-      hits.sort((a, b) =>
-        ask.keepOrder
-          ? Number(a.claim.valid_at < b.claim.valid_at) - Number(a.claim.valid_at > b.claim.valid_at)
-          : (b.relevance ?? 0) - (a.relevance ?? 0),
-      ),
+      hits.sort((a, b) => (ask.keepOrder ? newestFirst(a.claim, b.claim) : (b.relevance ?? 0) - (a.relevance ?? 0))),
     )
   })
 
@@ -210,7 +218,7 @@ export const topicsForPath = (
   { views: among = [views.coding_preferences], limit = 8 }: Partial<Pick<Ask, "views" | "limit">> = {},
 ): Query<ReadonlyArray<Topic>> =>
   Effect.gen(function* () {
-    const ask = { views: among, scope, limit }
+    const ask = { views: among, scope, limit, filter: yield* ownServiceIn(moment, scope) }
     const { filter, accept, pool } = selectionOf(ask)
     const found = yield* findClaims(
       moment,

@@ -1,7 +1,7 @@
 import * as Either from "effect/Either"
-import { BadUsage, didYouMean, nearMatches, unique } from "../../contract/mod.ts"
+import { BadUsage, didYouMean, grouped, nearMatches, unique } from "../../contract/mod.ts"
 import { normaliseRemote } from "../../project/mod.ts"
-import { bodyOf, slug } from "../keys.ts"
+import { bodyOf } from "../keys.ts"
 import { type Claim, cleanPath, pathOf } from "../model.ts"
 import { typeOf } from "../ontology.ts"
 
@@ -18,6 +18,8 @@ const SPELLINGS: ReadonlyMap<string, string> = new Map([
   ["env", "environment"],
 ])
 
+const LONGEST_SCOPE = 2000
+
 /** Reads `key:value` terms, several to an argument if commas part them. */
 export const parseTerms = <Extra extends string = never>(
   given: ReadonlyArray<string>,
@@ -27,6 +29,9 @@ export const parseTerms = <Extra extends string = never>(
     const known: ReadonlyArray<Dimension | Extra> = [...DIMENSIONS, ...extras]
     const terms: { [Name in Dimension | Extra]?: string } = {}
     const mistake = (why: string) => Either.left(new BadUsage({ message: `--scope ${why}` }))
+    if (given.some(({ length }) => length > LONGEST_SCOPE)) {
+      return yield* mistake(`must be at most ${grouped(LONGEST_SCOPE)} characters`)
+    }
     for (const term of given.flatMap((each) => each.split(/,\s*(?=[\w-]+ *[:=]|$)/)).filter((each) => each.trim())) {
       const [, spelled, written] = /^\s*([\w-]+) *[:=]\s*(\S.*?)\s*$/s.exec(term) ?? []
       if (!spelled || !written) return yield* mistake(`takes key:value, such as service:billing, not "${term}"`)
@@ -46,7 +51,16 @@ export const parseTerms = <Extra extends string = never>(
 
 const unprefixed = (prefix: string, value: string): string => (value.startsWith(`${prefix}:`) ? bodyOf(value) : value)
 
-export const serviceKey = (service: string): string => `service:${slug(unprefixed("service", service)) || service}`
+/** A slug that keeps the letters of every script, so that `支付-api` and `订单-api` stay two services. */
+export const serviceKey = (service: string): string => {
+  const name = unprefixed("service", service)
+  const words = name
+    .normalize("NFC")
+    .toLowerCase()
+    .match(/[a-z0-9\u00c0-\uffff]+/g)
+  return `service:${words?.join("-") ?? name}`
+}
+
 export const repoKey = (repo: string): string => `repo:${unprefixed("repo", repo).toLowerCase()}`
 
 /** The keys that a scope's service and repository may be stored under. */

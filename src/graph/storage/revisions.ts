@@ -109,7 +109,7 @@ export interface ClaimFilter extends Period {
 
 const notInAnotherService = (sql: SqlClient, keys: ReadonlyArray<string>): Fragment =>
   sql`(substr(object_key, 1, 8) <> 'service:' or substr(subject_key, 1, 8) = 'service:'
-    or ${isAmong(sql, "object_key", keys)} or ${isAmong(sql, "replace(lower(object_key), '_', '-')", keys)})`
+    or ${isAmong(sql, "object_key", keys)})`
 
 const claimConditions = (sql: SqlClient, vantage: Vantage, filter: ClaimFilter): Fragment => {
   const { ids, keys, subjects, objects, signatures, paths, predicates, subgraph, since, until, mentioning } = filter
@@ -189,6 +189,9 @@ export const findClaims = (
           where ${claimConditions(sql, vantage, filter)} ${paged(sql, page)}`,
       ).pipe(Effect.map(revisionsIn(decodeClaim)), Effect.map(withKeyAmong(filter.keys)))
 
+const idsIfAtMost = (most: number) => (rows: ReadonlyArray<ReadonlyArray<unknown>>) =>
+  rows.length > most ? undefined : rows.map(([id]) => Number(id))
+
 /** The ids of all claims that match, or nothing if there are more than `most`. */
 export const claimIdsIfFew = (
   vantage: Vantage,
@@ -197,7 +200,31 @@ export const claimIdsIfFew = (
 ): Query<ReadonlyArray<number> | undefined> =>
   query(
     (sql) => sql`select id from graph_claims where ${claimConditions(sql, vantage, filter)} limit ${most + 1}`.values,
-  ).pipe(Effect.map((rows) => (rows.length > most ? undefined : rows.map(([id]) => Number(id)))))
+  ).pipe(Effect.map(idsIfAtMost(most)))
+
+/** Keys are compared byte by byte on every database, and `;` follows `:`. */
+const isService = (sql: SqlClient, column: string): Fragment =>
+  sql`${sql.literal(column)} >= 'service:' and ${sql.literal(column)} < 'service;'`
+
+export const serviceKeysIn = (project: string): Query<ReadonlyArray<string>> =>
+  query(
+    (sql) =>
+      sql`select distinct key from graph_entities where project_id = ${project} and ${isService(sql, "key")}`.values,
+  ).pipe(Effect.map((rows) => rows.map(([key]) => String(key))))
+
+/** The ids of all revisions that `ownService` lets through, or nothing if there are more than `most`. It reads only indexes. */
+export const ownServiceIdsIfFew = (
+  project: string,
+  keys: ReadonlyArray<string>,
+  most: number,
+): Query<ReadonlyArray<number> | undefined> =>
+  query((sql) => {
+    const where = (condition: Fragment) =>
+      sql`select id from graph_claims where project_id = ${project} and ${condition}`
+    return sql`${where(isAmong(sql, "object_key", keys))} union all ${where(isService(sql, "subject_key"))}
+      union all ${where(sql`object_key < 'service:'`)} union all ${where(sql`object_key >= 'service;'`)}
+      limit ${most + 1}`.values
+  }).pipe(Effect.map(idsIfAtMost(most)))
 
 export const distinctRevisions = <A>(revisions: ReadonlyArray<Revision<A>>): ReadonlyArray<Revision<A>> => [
   ...new Map(revisions.map((revision) => [revision.id, revision])).values(),

@@ -1,6 +1,7 @@
 import type { Migration } from "../migrator.ts"
 import { engine } from "./engine.ts"
 import { graph } from "./graph.ts"
+import { graphEnds } from "./graph-ends.ts"
 import { ledger } from "./ledger.ts"
 import { loop } from "./loop.ts"
 import { projects } from "./projects.ts"
@@ -8,4 +9,4 @@ import { tasks } from "./tasks.ts"
 import { team } from "./team.ts"
 
 /** The history of the `Store`'s schema, oldest first. */
-export const storeMigrations: ReadonlyArray<Migration> = [projects, tasks, graph, engine, team, loop, ledger]
+export const storeMigrations: ReadonlyArray<Migration> = [projects, tasks, graph, engine, team, loop, ledger, graphEnds]

@@ -2,11 +2,10 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
-import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { Problem } from "../../contract/mod.ts"
-import { Caller, type Project, Projects } from "../../project/mod.ts"
+import { Caller, type Project, Projects, writeOrRehearse } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import type { Acting } from "../rules/acting.ts"
 
@@ -82,20 +81,9 @@ export const reading = Effect.fnUntraced(function* <A, E>(
 export const writing = <A, E>(request: Request, body: (by: Acting) => Effect.Effect<A, E, Desk>) =>
   Effect.flatMap(Projects, (projects) => projects.write((project) => atDesk(project, request, body)))
 
-const ROLL_BACK = "roll back" as const
-
-/** As `writing`. A dry run does all the same work and then rolls it back, so its preview cannot differ. */
+/** As `writing`, but a dry run is rolled back. */
 export const rehearsing = <A, E extends Problem | SqlError>(
   dryRun: boolean,
   request: Request,
   body: (by: Acting) => Effect.Effect<A, E, Desk>,
-) =>
-  Effect.gen(function* () {
-    if (!dryRun) return yield* writing(request, body)
-    const preview = yield* Deferred.make<A>()
-    const undone = (by: Acting) =>
-      Effect.flatMap(body(by), (result) => Effect.zipRight(Deferred.succeed(preview, result), Effect.fail(ROLL_BACK)))
-    return yield* Effect.catchAll(writing(request, undone), (error) =>
-      typeof error === "string" ? Deferred.await(preview) : Effect.fail(error),
-    )
-  })
+) => writeOrRehearse(dryRun, (project) => atDesk(project, request, body))
