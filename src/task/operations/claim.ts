@@ -3,6 +3,7 @@ import * as Schema from "effect/Schema"
 import { BadUsage, command, operation, optional, parseLifetime, repeated, toggle } from "../../contract/mod.ts"
 import { Blocked, Deferred, guardErrors, NotEligible, NothingReady, OpenChildren, WrongState } from "../errors.ts"
 import { joined, Remembered, TaskMemory } from "../joins.ts"
+import { Name } from "../limits.ts"
 import type { Acting } from "../rules/acting.ts"
 import { namesIn } from "../rules/fields.ts"
 import * as Lifecycle from "../rules/lifecycle.ts"
@@ -14,7 +15,7 @@ import { getTask, loadTasks } from "../storage/tasks.ts"
 import { obstaclesOf, TaskView, viewOf } from "../storage/views.ts"
 import { briefly, detailLines, nextStep, section } from "../text/task.ts"
 import { whyNotReady } from "./explain.ts"
-import { changeTask, id, Name, overridable, requestFor, short } from "./shared.ts"
+import { changeTask, id, overridable, requestFor, short } from "./shared.ts"
 
 const REASONS_SHOWN = 5
 

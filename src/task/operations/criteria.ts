@@ -12,6 +12,7 @@ import {
   toggle,
 } from "../../contract/mod.ts"
 import { CriterionNotFound, guardErrors, lookupErrors, TrustDenied, VerifyOnly, WrongState } from "../errors.ts"
+import { Index, Line, ShellCommand } from "../limits.ts"
 import { grantTrust, isEngineRun, isTrusted, trustAsTyped } from "../local/trust.ts"
 import { addCriterion, criterionAt, editCriterion, removeCriterion, tick } from "../rules/criteria.ts"
 import { unlessNone } from "../rules/fields.ts"
@@ -22,7 +23,7 @@ import { TaskView } from "../storage/views.ts"
 import { Criterion } from "../task.ts"
 import { asFlag, criterionLines, withCriteria } from "../text/task.ts"
 import { show } from "./observe.ts"
-import { as, changeTask, Index, id, Line, overridable, requestFor, ShellCommand, short } from "./shared.ts"
+import { as, changeTask, id, overridable, requestFor, short } from "./shared.ts"
 
 const index = required(Index, "the criterion's number, counting from 0")
 const errors = [...guardErrors, CriterionNotFound, WrongState] as const

@@ -14,6 +14,7 @@ import {
 } from "../../contract/mod.ts"
 import { Caller, InvalidFile, Machine, resolvePath } from "../../project/mod.ts"
 import { CriterionNotFound, EvidenceNotFound, guardErrors, lookupErrors } from "../errors.ts"
+import { Index, Line, Name } from "../limits.ts"
 import { commitOf } from "../local/git.ts"
 import { sha256 } from "../local/trust.ts"
 import { heldByAnother, requireReason, unless } from "../rules/acting.ts"
@@ -21,7 +22,7 @@ import { criterionAt } from "../rules/criteria.ts"
 import { TaskView } from "../storage/views.ts"
 import { type Evidence, same } from "../task.ts"
 import { briefly } from "../text/task.ts"
-import { as, changeTask, Index, id, Line, Name, overridable, requestFor, short } from "./shared.ts"
+import { as, changeTask, id, overridable, requestFor, short } from "./shared.ts"
 
 const LARGEST_FILE_BYTES = 256_000_000
 

@@ -17,6 +17,7 @@ import {
   WrongState,
 } from "../errors.ts"
 import { type Change, eventsFor } from "../event.ts"
+import { Name } from "../limits.ts"
 import { withVerification } from "../local/verify.ts"
 import * as Lifecycle from "../rules/lifecycle.ts"
 import { commandsOf, failureOf, matchingRuns, recordRuns, type VerifyOrder, VerifyRun } from "../rules/verification.ts"
@@ -28,7 +29,7 @@ import { getTask, loadTasks, resolveId } from "../storage/tasks.ts"
 import { NO_OBSTACLES, obstaclesOf, TaskView, viewOf } from "../storage/views.ts"
 import type { Task } from "../task.ts"
 import { asFlag, briefly, few, headline } from "../text/task.ts"
-import { id, Name, overridable, rearrangeTask, requestFor, short } from "./shared.ts"
+import { id, overridable, rearrangeTask, requestFor, short } from "./shared.ts"
 
 const runs = repeated(VerifyRun, "how each verify command went on the caller's machine")
 

@@ -2,11 +2,12 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, operation, optional } from "../../contract/mod.ts"
 import { lookupErrors } from "../errors.ts"
+import { Name } from "../limits.ts"
 import { DependencyGraph, dependencyGraph } from "../storage/dependencies.ts"
 import { reading } from "../storage/desk.ts"
 import { resolveId } from "../storage/tasks.ts"
 import { few, ROWS_SHOWN, restLine, rowLines } from "../text/task.ts"
-import { limit, Name } from "./shared.ts"
+import { limit } from "./shared.ts"
 
 export const graph = operation({
   path: "task graph",

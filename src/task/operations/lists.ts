@@ -14,6 +14,7 @@ import {
 } from "../../contract/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { lookupErrors } from "../errors.ts"
+import { Name } from "../limits.ts"
 import { namesIn } from "../rules/fields.ts"
 import { reading } from "../storage/desk.ts"
 import { loadEvents } from "../storage/journal.ts"
@@ -35,7 +36,7 @@ import { byId, loadTasks, resolveId } from "../storage/tasks.ts"
 import { Status } from "../task.ts"
 import { asFlag, localTime, ROWS_SHOWN, restLine, rowLines } from "../text/task.ts"
 import { Excluded, whyNotReady } from "./explain.ts"
-import { limit, Name } from "./shared.ts"
+import { limit } from "./shared.ts"
 
 const textDefaults = { limit: ROWS_SHOWN }
 const label = repeated(Name, "only tasks with this label")

@@ -19,6 +19,7 @@ import { projectErrors } from "../../project/mod.ts"
 import { lookupErrors } from "../errors.ts"
 import { TaskEvent } from "../event.ts"
 import { joined, TaskCost, TaskTranscripts } from "../joins.ts"
+import { Name } from "../limits.ts"
 import { namesIn } from "../rules/fields.ts"
 import { ActorProfile, acknowledge, allActors, InboxItem, saveCapabilities, unreadItems } from "../storage/actors.ts"
 import { reading, writing } from "../storage/desk.ts"
@@ -30,7 +31,7 @@ import { branchOf } from "../task.ts"
 import { describeEvent } from "../text/event.ts"
 import { asFlag, detailLines, few, localTime, nextStep, ROWS_SHOWN, rowLines, section } from "../text/task.ts"
 import { sessionList } from "./sessions.ts"
-import { as, id, limit, Name } from "./shared.ts"
+import { as, id, limit } from "./shared.ts"
 
 const Showing = Schema.Struct({ id, as: optional(Name, "the actor to write the suggested next command for") })
 

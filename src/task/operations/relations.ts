@@ -2,12 +2,13 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, operation, optional, required, unique, withDefault } from "../../contract/mod.ts"
 import { Cycle, guardErrors, lookupErrors } from "../errors.ts"
+import { Line, Name } from "../limits.ts"
 import { heldByAnother, unless } from "../rules/acting.ts"
 import { resolveId } from "../storage/tasks.ts"
 import { TaskView } from "../storage/views.ts"
 import { LinkType, same } from "../task.ts"
 import { briefly, headline, nextStep } from "../text/task.ts"
-import { as, changeTask, id, Line, Name, overridable, rearrangeTask, requestFor, short } from "./shared.ts"
+import { as, changeTask, id, overridable, rearrangeTask, requestFor, short } from "./shared.ts"
 
 const Dependency = Schema.Struct({ id, other: required(Name, "the task that must be closed first"), ...overridable })
 

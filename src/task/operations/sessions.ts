@@ -11,12 +11,13 @@ import {
 } from "../../contract/mod.ts"
 import { lookupErrors } from "../errors.ts"
 import { joined, TaskTranscripts } from "../joins.ts"
+import { Name } from "../limits.ts"
 import { SessionClaim, Stint } from "../rules/stints.ts"
 import { reading, writing } from "../storage/desk.ts"
 import { linkSession, loadStints } from "../storage/sessions.ts"
 import { getTask } from "../storage/tasks.ts"
 import { localTime } from "../text/task.ts"
-import { id, Name } from "./shared.ts"
+import { id } from "./shared.ts"
 
 export const sessionAdd = operation({
   path: "task session add",

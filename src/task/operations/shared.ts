@@ -1,25 +1,13 @@
 import * as Effect from "effect/Effect"
-import * as Schema from "effect/Schema"
-import { optional, required, stripControls, textUpTo, toggle, wholeNumber } from "../../contract/mod.ts"
+import { optional, required, toggle, wholeNumber } from "../../contract/mod.ts"
 import type { Change } from "../event.ts"
+import { Name, Prose } from "../limits.ts"
 import type { Acting } from "../rules/acting.ts"
 import { type Desk, type Request, writing } from "../storage/desk.ts"
 import { amend, commit } from "../storage/journal.ts"
 import { getTask } from "../storage/tasks.ts"
 import { viewOf } from "../storage/views.ts"
 import type { Task } from "../task.ts"
-
-export const LONGEST_TEXT = 200_000
-
-export const Name = textUpTo(200).pipe(Schema.filter((name) => !/\p{Cc}/u.test(name) || "must be one plain line"))
-export const Line = textUpTo(2000)
-export const Prose = textUpTo(LONGEST_TEXT, Schema.String)
-export const Index = wholeNumber(0)
-
-/** What a person is shown before trusting a command must be all that runs. */
-export const ShellCommand = Line.pipe(
-  Schema.filter((text) => stripControls(text) === text || "must not hold control characters"),
-)
 
 export const id = required(Name, "the task's id, such as shop-12")
 export const as = optional(Name, "act as this actor (default: ORLOP_ACTOR, else the harness session, else you)")

@@ -23,12 +23,13 @@ import {
   lookupErrors,
   NotBound,
 } from "../errors.ts"
+import { Line, Name } from "../limits.ts"
 import { tasksWith } from "../storage/tasks.ts"
 import { TaskView } from "../storage/views.ts"
 import { bindingOf, isRepo, parseBinding } from "../sync/github.ts"
 import { SyncEntry } from "../sync/report.ts"
 import { asFlag, briefly, headline } from "../text/task.ts"
-import { as, changeTask, id, Line, message, Name, short } from "./shared.ts"
+import { as, changeTask, id, message, short } from "./shared.ts"
 
 export const bind = operation({
   path: "task bind",

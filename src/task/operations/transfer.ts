@@ -15,10 +15,11 @@ import {
 } from "../../contract/mod.ts"
 import { fileErrors, projectErrors, Settings } from "../../project/mod.ts"
 import { Cycle, InvalidImport, PlanNotFound } from "../errors.ts"
+import { Name } from "../limits.ts"
 import { definitionOfDone } from "../settings.ts"
 import { reading, rehearsing } from "../storage/desk.ts"
 import { Shipment } from "../transfer/records.ts"
-import { as, Name } from "./shared.ts"
+import { as } from "./shared.ts"
 
 const options = { dry_run: toggle("count what would be imported, and change nothing"), as }
 

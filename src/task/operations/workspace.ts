@@ -18,6 +18,7 @@ import {
 } from "../../contract/mod.ts"
 import { Caller, Machine, NotARepository, projectErrors, resolvePath } from "../../project/mod.ts"
 import { DirtyWorkspace, GitRefused, guardErrors, lookupErrors, WorkspaceNotFound } from "../errors.ts"
+import { Line } from "../limits.ts"
 import { askGit, commitOf, git } from "../local/git.ts"
 import { isUsableWorkspace } from "../local/verify.ts"
 import { heldByAnother, unless } from "../rules/acting.ts"
@@ -26,7 +27,7 @@ import { getTask, tasksWith } from "../storage/tasks.ts"
 import { TaskView } from "../storage/views.ts"
 import { branchOf, Status, type Task } from "../task.ts"
 import { briefly, few } from "../text/task.ts"
-import { as, changeTask, id, Line, overridable, requestFor, short } from "./shared.ts"
+import { as, changeTask, id, overridable, requestFor, short } from "./shared.ts"
 
 const repositoryRoot = Effect.gen(function* () {
   const repository = yield* (yield* Caller).repository

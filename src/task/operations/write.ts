@@ -3,6 +3,7 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
+  counted,
   isoTime,
   keysOf,
   NonBlank,
@@ -16,13 +17,14 @@ import {
   unique,
   wholeNumber,
 } from "../../contract/mod.ts"
-import { fileErrors, readUserText, Settings } from "../../project/mod.ts"
+import { fileErrors, InvalidFile, readUserText, Settings } from "../../project/mod.ts"
 import { Cycle, guardErrors, lookupErrors, VersionConflict, WrongState } from "../errors.ts"
 import { differences, type Patch } from "../event.ts"
+import { Line, LONGEST_TEXT, Name, Priority, Prose, ShellCommand } from "../limits.ts"
 import { trustAsTyped } from "../local/trust.ts"
 import { type Acting, heldByAnother, unless } from "../rules/acting.ts"
 import { requireUnfinished, withCriteria } from "../rules/criteria.ts"
-import { namesIn, parseDeferral, unlessNone } from "../rules/fields.ts"
+import { namesIn, parseDeferral, tidyBody, tidyType, unlessNone } from "../rules/fields.ts"
 import { definitionOfDone } from "../settings.ts"
 import { writing } from "../storage/desk.ts"
 import { commit, loadEvents } from "../storage/journal.ts"
@@ -31,24 +33,11 @@ import { TaskView, viewOf } from "../storage/views.ts"
 import { blankTask, type Task } from "../task.ts"
 import { fieldsChangedBy } from "../text/event.ts"
 import { briefly } from "../text/task.ts"
-import {
-  as,
-  changeTask,
-  id,
-  Line,
-  LONGEST_TEXT,
-  Name,
-  overridable,
-  Prose,
-  rearrangeTask,
-  requestFor,
-  ShellCommand,
-  short,
-} from "./shared.ts"
+import { as, changeTask, id, overridable, rearrangeTask, requestFor, short } from "./shared.ts"
 
 const fields = {
   body: optional(Prose, "the details, in Markdown"),
-  priority: optional(wholeNumber(0, 4), "0 is the most urgent and 4 the least; a new task has 2"),
+  priority: optional(Priority, "0 is the most urgent and 4 the least; a new task has 2"),
   type: optional(Name, "what kind of work it is, such as bug or epic"),
   label: repeated(Name, "add a label"),
   criterion: repeated(Line, "add something that must be true before it is done"),
@@ -72,9 +61,9 @@ const patchFor = (task: Task, given: Fields, by: Acting) =>
     const isLinked = task.links.some(({ target, type }) => target === origin && type === "discovered-from")
     return {
       title: oneLine(given.title ?? task.title),
-      body: given.body?.replaceAll("\r\n", "\n").trimEnd() ?? task.body,
+      body: given.body === undefined ? task.body : tidyBody(given.body),
       priority: given.priority ?? task.priority,
-      type: given.type?.trim().toLowerCase() ?? task.type,
+      type: given.type === undefined ? task.type : tidyType(given.type),
       labels: unique([...task.labels, ...namesIn(given.label)]),
       needs: unique([...task.needs, ...namesIn(given.needs)]),
       after: unique([...task.after, ...(yield* Effect.forEach(namesIn(given.after), resolveId))]),
@@ -90,11 +79,15 @@ const patchFor = (task: Task, given: Fields, by: Acting) =>
     } satisfies Patch
   })
 
+const MOST_BYTES_A_CHARACTER = 4
+
 const bodyOf = ({ body, file }: { readonly body?: string | undefined; readonly file?: string | undefined }) =>
   Effect.gen(function* () {
     if (file === undefined) return body
     if (body !== undefined) return yield* new BadUsage({ message: "give --body or --file, not both" })
-    return yield* readUserText(file, LONGEST_TEXT)
+    const text = tidyBody(yield* readUserText(file, LONGEST_TEXT * MOST_BYTES_A_CHARACTER))
+    if (text.length <= LONGEST_TEXT) return text
+    return yield* new InvalidFile({ message: `the body is over the limit of ${counted(LONGEST_TEXT, "character")}` })
   })
 
 const addInput = {

@@ -16,10 +16,9 @@ const mistake = (path: PlanPath, message: string) => new InvalidPlan({ message, 
 
 const referencesOf = ({ after = [], parent, from }: PlanEntry) => [...after, parent ?? [], from ?? []].flat()
 
-const requireDistinctKeys = ({ tasks }: Plan) => {
+const indexOfRepeat = (names: ReadonlyArray<string>): number => {
   const seen = new Set<string>()
-  const at = tasks.findIndex(({ key }) => seen.size === seen.add(key).size)
-  return at < 0 ? Effect.void : mistake(["tasks", at, "key"], `the key ${tasks[at]?.key} is used twice`)
+  return names.findIndex((name) => seen.size === seen.add(name).size)
 }
 
 const shown = (value: unknown): string => truncate(JSON.stringify(value), 200)
@@ -74,9 +73,10 @@ const revision = (task: Task, { name, key, planned, origin }: Wanted, standing: 
 export const weighPlan = (plan: Plan, standing: ReadonlyArray<string>) =>
   query(({ by }) =>
     Effect.gen(function* () {
-      yield* requireDistinctKeys(plan)
       const name = plan.plan.trim()
       const keys = plan.tasks.map(({ key }) => key)
+      const repeat = indexOfRepeat(keys)
+      if (repeat >= 0) return yield* mistake(["tasks", repeat, "key"], `the key ${keys[repeat]} is used twice`)
       const own = new Map((yield* tasksWith("plan", [name])).map((task) => [task.plan?.key ?? "", task]))
       const named = new Map(
         (yield* loadTasks([...keys, ...plan.tasks.flatMap(referencesOf)])).map((task) => [foldId(task.id), task]),
@@ -86,6 +86,10 @@ export const weighPlan = (plan: Plan, standing: ReadonlyArray<string>) =>
         own.get(key) ?? (named.get(foldId(key))?.plan?.name === name ? undefined : named.get(foldId(key)))
       const fresh = (yield* allocateIds(keys.filter((key) => !existing(key)).length)).values()
       const ids = new Map(keys.map((key) => [key, existing(key)?.id ?? fresh.next().value ?? ""]))
+
+      const twice = indexOfRepeat([...ids.values()])
+      if (twice >= 0)
+        return yield* mistake(["tasks", twice, "key"], `${keys[twice]} names a task that an earlier key does`)
 
       const outcomes = yield* Effect.forEach(plan.tasks, (entry, at) =>
         Effect.gen(function* () {
@@ -105,7 +109,8 @@ export const weighPlan = (plan: Plan, standing: ReadonlyArray<string>) =>
               : yield* Either.mapLeft(parseDeferral(defer ?? "none", by.now), ({ message }) =>
                   mistake(["tasks", at, "defer"], message),
                 )
-          const parent = unlessNone(entry.parent ?? "none")
+          const parent =
+            entry.parent === undefined ? null : ids.has(entry.parent) ? entry.parent : unlessNone(entry.parent)
           const fields = fieldsOfEntry(entry, {
             after: unique(yield* Either.all((entry.after ?? []).map(resolve("after")))),
             parent: parent === null ? null : yield* resolve("parent")(parent),

@@ -1,8 +1,15 @@
 import * as Schema from "effect/Schema"
-import { wholeNumber } from "../../contract/mod.ts"
-import { Line, Name, Prose, ShellCommand } from "../operations/shared.ts"
+import { grouped } from "../../contract/mod.ts"
+import { Line, maybe, Name, Priority, Prose, ShellCommand } from "../limits.ts"
 
-const maybe = <A, I>(schema: Schema.Schema<A, I>) => Schema.optionalWith(schema, { nullable: true })
+const LONGEST_LIST = 1000
+
+const list = <A, I>(item: Schema.Schema<A, I>) =>
+  maybe(
+    Schema.Array(item).pipe(
+      Schema.filter(({ length }) => length <= LONGEST_LIST || `must hold at most ${grouped(LONGEST_LIST)} items`),
+    ),
+  )
 
 const PlanCriterion = Schema.Union(Line, Schema.Struct({ text: maybe(Line), verify: maybe(ShellCommand) }))
 
@@ -10,16 +17,16 @@ export const PlanEntry = Schema.Struct({
   key: Name,
   title: Line,
   body: maybe(Prose),
-  priority: maybe(wholeNumber(0, 4)),
+  priority: maybe(Priority),
   type: maybe(Name),
-  labels: maybe(Schema.Array(Name)),
-  criteria: maybe(Schema.Array(PlanCriterion)),
-  verify: maybe(Schema.Array(ShellCommand)),
-  after: maybe(Schema.Array(Name)),
+  labels: list(Name),
+  criteria: list(PlanCriterion),
+  verify: list(ShellCommand),
+  after: list(Name),
   parent: maybe(Name),
   from: maybe(Name),
   assignee: maybe(Name),
-  needs: maybe(Schema.Array(Name)),
+  needs: list(Name),
   defer: maybe(Name),
 })
 export type PlanEntry = typeof PlanEntry.Type

@@ -2,7 +2,7 @@ import * as Struct from "effect/Struct"
 import { keysOf, oneLine } from "../../contract/mod.ts"
 import type { Patch } from "../event.ts"
 import { isSameCriterion, withCriteria } from "../rules/criteria.ts"
-import { namesIn, unlessNone } from "../rules/fields.ts"
+import { namesIn, tidyBody, tidyType, unlessNone } from "../rules/fields.ts"
 import { type NewCriterion, type PlanFields, same, type Task } from "../task.ts"
 import type { PlanEntry } from "./format.ts"
 
@@ -15,9 +15,9 @@ export const fieldsOfEntry = (
   resolved: Pick<PlanFields, "after" | "parent" | "defer_until">,
 ): PlanFields => ({
   title: oneLine(entry.title),
-  body: entry.body?.trimEnd() ?? "",
+  body: tidyBody(entry.body ?? ""),
   priority: entry.priority ?? 2,
-  type: entry.type?.trim().toLowerCase() ?? "task",
+  type: tidyType(entry.type ?? "task"),
   labels: namesIn(entry.labels ?? []),
   assignee: unlessNone(entry.assignee ?? "none"),
   needs: namesIn(entry.needs ?? []),
@@ -31,24 +31,19 @@ export const fieldsOfEntry = (
   ...resolved,
 })
 
-/** A task's side of the comparison. The definition of done is not the plan's to manage. */
-export const fieldsOfTask = (task: Task, standing: ReadonlyArray<string>): PlanFields => {
-  const { title, body, priority, type, labels, parent, after, assignee, needs, defer_until } = task
-  const criteria = task.criteria.filter(({ text, verify }) => verify !== null || !standing.includes(text))
-  return {
-    title,
-    body,
-    priority,
-    type,
-    labels,
-    parent,
-    after,
-    assignee,
-    needs,
-    defer_until,
-    criteria: distinct(criteria),
-  }
-}
+/**
+ * A task's side of the comparison, spelled as a plan would be read: an import keeps its source's spelling.
+ * The definition of done is not the plan's to manage.
+ */
+export const fieldsOfTask = (task: Task, standing: ReadonlyArray<string>): PlanFields => ({
+  title: task.title,
+  body: tidyBody(task.body),
+  priority: task.priority,
+  type: tidyType(task.type),
+  labels: namesIn(task.labels),
+  ...Struct.pick(task, "parent", "after", "assignee", "needs", "defer_until"),
+  criteria: distinct(task.criteria.filter(({ text, verify }) => verify !== null || !standing.includes(text))),
+})
 
 /** Lists are sets: reordering one changes nothing. */
 const agree = (a: unknown, b: unknown): boolean =>

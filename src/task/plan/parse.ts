@@ -2,9 +2,9 @@ import * as Either from "effect/Either"
 import * as ParseResult from "effect/ParseResult"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
-import { isNode, LineCounter, parseDocument } from "yaml"
-import { command, didYouMean, messageOf, nearMatches } from "../../contract/mod.ts"
+import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
 import { InvalidPlan } from "../errors.ts"
+import { readYaml } from "../yaml.ts"
 import { Plan, PlanEntry, type PlanPath } from "./format.ts"
 
 const LISTS = ["labels", "criteria", "verify", "after", "needs"]
@@ -51,38 +51,18 @@ export interface PlanFile {
   readonly placeOf: (path: PlanPath) => string
 }
 
-/** Reads YAML, and so JSON. Every scalar stays text, so that a key of `1.10` or a title of `no` means what it says. */
 export const parsePlan = (name: string, text: string): Either.Either<PlanFile, InvalidPlan> =>
   Either.gen(function* () {
-    const lineCounter = new LineCounter()
-    const document = parseDocument(text.replace(/\r\n?/g, "\n"), {
-      schema: "failsafe",
-      customTags: ["null"],
-      lineCounter,
-      prettyErrors: false,
-    })
-    const lineAt = (offset: number) => `${name}, line ${lineCounter.linePos(offset).line}`
-    const placeOf = (path: PlanPath): string => {
-      const node = document.getIn(path, true)
-      return isNode(node) && node.range
-        ? lineAt(node.range[0])
-        : path.length > 0
-          ? placeOf(path.slice(0, -1))
-          : lineAt(0)
-    }
     const invalid = (mistakes: ReadonlyArray<string>) =>
       new InvalidPlan({
         message: `${mistakes[0]}`,
         missing: mistakes.length > 1 ? mistakes.slice(0, MISTAKES_LISTED) : undefined,
         hint: command`task define plan`,
       })
-
-    const [syntax] = document.errors
-    if (syntax) return yield* Either.left(invalid([`${lineAt(syntax.pos[0])}: ${syntax.message}`]))
-    const raw: unknown = yield* Either.try({
-      try: () => document.toJS(),
-      catch: (error) => invalid([`${name}: ${messageOf(error)}`]),
-    })
+    const { value: raw, lineOf } = yield* Either.mapLeft(readYaml(text), ({ line, why }) =>
+      invalid([`${name}, line ${line}: ${why}`]),
+    )
+    const placeOf = (path: PlanPath): string => `${name}, line ${lineOf(path)}`
     const tidy = Predicate.isRecord(raw) && Array.isArray(raw.tasks) ? { ...raw, tasks: raw.tasks.map(tidyEntry) } : raw
     const plan = yield* Either.mapLeft(
       Schema.decodeUnknownEither(Plan, { errors: "all", onExcessProperty: "error" })(tidy),
@@ -95,6 +75,7 @@ export const parsePlan = (name: string, text: string): Either.Either<PlanFile, I
         for (const issue of issues) {
           const path = issue.path.filter((step) => typeof step !== "symbol")
           mistakes.delete(path.slice(0, -1).join())
+          if (mistakes.size > MISTAKES_LISTED) break
           if (!mistakes.has(path.join())) mistakes.set(path.join(), `${placeOf(path)}: ${describeIssue(issue)}`)
         }
         return invalid([...mistakes.values()])

@@ -6,6 +6,16 @@ import { INDEFINITELY } from "../task.ts"
 export const namesIn = (given: ReadonlyArray<string>): ReadonlyArray<string> =>
   unique(given.flatMap((names) => names.split(",").map(oneLine)).filter((name) => name !== ""))
 
+export const unixLines = (text: string): string => text.replace(/\r\n?/g, "\n")
+
+/** A body as it is stored, whichever editor saved it. The first line keeps its indent. */
+export const tidyBody = (text: string): string =>
+  unixLines(text)
+    .replace(/^\s*\n/, "")
+    .trimEnd()
+
+export const tidyType = (type: string): string => type.trim().toLowerCase()
+
 export const unlessNone = (text: string): string | null => (text.trim().toLowerCase() === "none" ? null : text.trim())
 
 export const parseDeferral = (text: string, now: number): Either.Either<string | null, BadUsage> => {

@@ -64,14 +64,11 @@ export const heldBy =
 
 /** Every word occurs in the id, title or body. `like` would need escapes, and a Durable Object limits its length. */
 export const mentioning = (words: string): ReadonlyArray<Filter> =>
-  searchable(words)
-    .trim()
-    .split(/\s+/)
-    .map(
-      (word) =>
-        ({ sql }) =>
-          sql`replace(search_text, ${word}, '') <> search_text`,
-    )
+  unique(searchable(words).trim().split(/\s+/)).map(
+    (word) =>
+      ({ sql }) =>
+        sql`replace(search_text, ${word}, '') <> search_text`,
+  )
 
 export const closedSince =
   (instant: number): Filter =>

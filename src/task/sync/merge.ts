@@ -4,7 +4,7 @@ import { type Disagreement, type IssueFields, same, type Task } from "../task.ts
 
 const FIELDS = ["title", "body", "labels", "state"] as const
 
-const MARKER = /\s*<!-- orlop:\S+ -->/g
+const MARKER = /(?<!\s)\s*<!-- orlop:\S+ -->/g
 
 /** Hidden in an issue that Orlop creates, so that a retry finds it. The time keeps a stranger from guessing it. */
 export const markerOf = (project: string, { id, created_at }: Task): string =>

@@ -2,21 +2,14 @@ import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
-import { LineCounter, parseDocument } from "yaml"
-import { keysOf, messageOf, NonBlank, oneLine, unique } from "../../contract/mod.ts"
+import { keysOf, NonBlank, oneLine, unique } from "../../contract/mod.ts"
 import type { InvalidImport } from "../errors.ts"
+import { maybe } from "../limits.ts"
+import { unixLines } from "../rules/fields.ts"
 import { foldId, INDEFINITELY } from "../task.ts"
-import {
-  criteriaIn,
-  decodeAt,
-  ForeignTime,
-  invalidAt,
-  maybe,
-  type Placed,
-  preambleIn,
-  requireDistinctIds,
-  unixLines,
-} from "./reading.ts"
+import { readYaml } from "../yaml.ts"
+import { checklistIn, FENCE } from "./checklist.ts"
+import { decodeAt, ForeignTime, invalidAt, type Placed, requireDistinctIds } from "./reading.ts"
 import type { ForeignTask, Shipment } from "./records.ts"
 
 export interface BacklogFile {
@@ -72,16 +65,24 @@ type Section = keyof typeof SECTIONS
 const sectionNamed = (name: string): Section | undefined =>
   keysOf(SECTIONS).find((section) => SECTIONS[section].some((each) => each.toLowerCase() === name.toLowerCase()))
 
+const headingIn = (line: string): string | undefined =>
+  line.startsWith("## ")
+    ? line
+        .slice(3)
+        .trim()
+        .replace(/(\(optional\))?:?$/i, "")
+        .trimEnd()
+    : undefined
+
 /** Sorts each line into its section. Text under any other heading joins the description, so that none is lost. */
 const sectionsIn = (body: string): ((section: Section) => string) => {
-  const lines = new Map<Section, Array<string>>()
+  const sorted: Array<{ readonly section: Section; readonly line: string }> = []
   let current: Section = "description"
   let marker: string | undefined
   let isFenced = false
   for (const line of body.split("\n")) {
     const [, name = "", edge] = /^\s*<!-- ([A-Z_:]+):(BEGIN|END) -->\s*$/.exec(line) ?? []
-    const heading =
-      marker === undefined && !isFenced ? /^## +(.*?)(?: *\(optional\))?:? *$/i.exec(line)?.[1] : undefined
+    const heading = marker === undefined && !isFenced ? headingIn(line) : undefined
     if (edge === "BEGIN" && marker === undefined) {
       marker = name
       current = sectionNamed(name) ?? "description"
@@ -90,27 +91,30 @@ const sectionsIn = (body: string): ((section: Section) => string) => {
       isFenced = false
     } else {
       if (heading !== undefined) current = sectionNamed(heading) ?? "description"
-      if (/^\s*(```|~~~)/.test(line)) isFenced = !isFenced
-      if (heading === undefined || !sectionNamed(heading))
-        lines
-          .set(current, lines.get(current) ?? [])
-          .get(current)
-          ?.push(line)
+      if (FENCE.test(line)) isFenced = !isFenced
+      if (heading === undefined || !sectionNamed(heading)) sorted.push({ section: current, line })
     }
   }
-  return (section) => (lines.get(section) ?? []).join("\n").trim()
+  return (wanted) =>
+    sorted
+      .flatMap(({ section, line }) => (section === wanted ? line : []))
+      .join("\n")
+      .trim()
 }
 
 const handle = (name: string | undefined): string | null => name?.trim().replace(/^@/, "") || null
 
-const COMMENT_HEADER = /^(?:author: *(.*)\n+)?created: *(.*)\n+---\n/m
+const COMMENT_HEADER = /^(?:author:(.*)\n+)?created:(.*)\n+--- *\n/gm
 
 const commentsIn = (text: string): ForeignTask["notes"] => {
-  const [before = "", ...parts] = `${text}\n`.split(new RegExp(COMMENT_HEADER, "gm"))
+  const [before = "", ...parts] = `${text}\n`.split(COMMENT_HEADER)
   const comments = Array.from({ length: parts.length / 3 }, (_, at) => ({
     actor: handle(parts[at * 3]),
-    at: Option.getOrNull(Schema.decodeUnknownOption(ForeignTime)(parts[at * 3 + 1])),
-    text: (parts[at * 3 + 2] ?? "").trim().replace(/\n*---$/, ""),
+    at: Option.getOrNull(Schema.decodeUnknownOption(ForeignTime)(parts[at * 3 + 1]?.trim())),
+    text: (parts[at * 3 + 2] ?? "")
+      .trim()
+      .replace(/(^|\n)---$/, "")
+      .trimEnd(),
   }))
   return [{ text: before.trim(), actor: null, at: null }, ...comments]
 }
@@ -124,28 +128,17 @@ const quoteHandles = (yaml: string): string =>
 const frontMatterOf = ({ name, text }: BacklogFile) =>
   Either.gen(function* () {
     const source = unixLines(text)
-    const [whole, opening = "", yaml = ""] = /^(\s*---[ \t]*\n)(.*?)^---[ \t]*$/ms.exec(source) ?? []
-    if (whole === undefined || !source.startsWith(whole)) {
+    const [whole, opening = "", yaml = ""] = /^(\s*---[ \t]*\n)(|.*?\n)---[ \t]*(?=\n|$)/s.exec(source) ?? []
+    if (whole === undefined) {
       return yield* Either.left(
         invalidAt(`${name}, line 1`, "a Backlog.md task begins with front matter between two --- lines"),
       )
     }
-    const lineCounter = new LineCounter()
-    const document = parseDocument(quoteHandles(yaml), {
-      schema: "failsafe",
-      customTags: ["null"],
-      lineCounter,
-      prettyErrors: false,
-    })
-    const placeAt = (offset: number) =>
-      `${name}, line ${opening.split("\n").length - 1 + lineCounter.linePos(offset).line}`
-    const [syntax] = document.errors
-    if (syntax) return yield* Either.left(invalidAt(placeAt(syntax.pos[0]), syntax.message))
-    const place = placeAt(0)
-    const raw: unknown = yield* Either.try({
-      try: () => document.toJS(),
-      catch: (error) => invalidAt(place, messageOf(error)),
-    })
+    const placeAt = (line: number) => `${name}, line ${opening.split("\n").length - 1 + line}`
+    const { value: raw } = yield* Either.mapLeft(readYaml(quoteHandles(yaml)), ({ line, why }) =>
+      invalidAt(placeAt(line), why),
+    )
+    const place = placeAt(1)
     const fields = yield* decodeAt(FrontMatter)({ place, value: raw })
     return { place, fields, raw: Predicate.isRecord(raw) ? raw : {}, body: source.slice(whole.length) }
   })
@@ -153,6 +146,7 @@ const frontMatterOf = ({ name, text }: BacklogFile) =>
 const taskIn = (file: BacklogFile): Either.Either<Placed<ForeignTask>, InvalidImport> =>
   Either.map(frontMatterOf(file), ({ place, fields, raw, body }) => {
     const section = sectionsIn(body)
+    const checklists = [section("criteria"), section("standing")].map(checklistIn)
     const [folder, above] = file.path.split(/[\\/]/).reverse().slice(1)
     const named = STATUSES.get((fields.status || "todo").toLowerCase().replace(/[\s_-]/g, ""))
     const status =
@@ -171,9 +165,7 @@ const taskIn = (file: BacklogFile): Either.Either<Placed<ForeignTask>, InvalidIm
     const value: ForeignTask = {
       id: fields.id.trim(),
       title: oneLine(fields.title),
-      body: [section("description"), ...[section("criteria"), section("standing")].map(preambleIn)]
-        .filter(Boolean)
-        .join("\n\n"),
+      body: [section("description"), ...checklists.map(({ remarks }) => remarks)].filter(Boolean).join("\n\n"),
       status,
       priority: priority ?? 2,
       type: fields.type?.toLowerCase() || "task",
@@ -187,7 +179,7 @@ const taskIn = (file: BacklogFile): Either.Either<Placed<ForeignTask>, InvalidIm
       references: fields.references ?? [],
       assignee: assignees[0] ?? null,
       defer_until: folder === "drafts" && status === "open" ? INDEFINITELY : null,
-      criteria: [section("criteria"), section("standing")].flatMap(criteriaIn),
+      criteria: checklists.flatMap(({ criteria }) => criteria),
       notes: [
         titled("Plan", section("plan")),
         titled("Notes", section("notes")),

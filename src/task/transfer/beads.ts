@@ -1,18 +1,12 @@
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { NonBlank, oneLine, unique, wholeNumber } from "../../contract/mod.ts"
+import { NonBlank, oneLine, unique } from "../../contract/mod.ts"
 import type { InvalidImport } from "../errors.ts"
+import { maybe, Priority } from "../limits.ts"
+import { unixLines } from "../rules/fields.ts"
 import { foldId, INDEFINITELY, type Link, LinkType } from "../task.ts"
-import {
-  criteriaIn,
-  decodeAt,
-  ForeignTime,
-  maybe,
-  type Placed,
-  preambleIn,
-  requireDistinctIds,
-  unixLines,
-} from "./reading.ts"
+import { checklistIn } from "./checklist.ts"
+import { decodeAt, ForeignTime, type Placed, requireDistinctIds } from "./reading.ts"
 import type { ForeignTask, Shipment } from "./records.ts"
 
 const Text = maybe(Schema.String)
@@ -27,7 +21,7 @@ const Issue = Schema.Struct({
   acceptance_criteria: Text,
   notes: Text,
   status: Text,
-  priority: maybe(wholeNumber(0, 4)),
+  priority: maybe(Priority),
   issue_type: Text,
   assignee: Text,
   labels: maybe(Schema.Array(Schema.String)),
@@ -72,17 +66,17 @@ const taskOf = (
   const targets = (kind: string) =>
     unique(edges.filter((edge) => kindOf(edge) === kind).map((edge) => edge.depends_on_id))
   const after = targets("blocks")
-  const [parent = null, ...otherParents] = targets("parent-child")
+  const [parent = null] = targets("parent-child")
   const links = edges.flatMap((edge): ReadonlyArray<Link> => {
     const [kind, target] = [kindOf(edge), edge.depends_on_id]
-    if (kind === "blocks" || (kind === "parent-child" && !otherParents.includes(target))) return []
+    if (kind === "blocks" || (kind === "parent-child" && target === parent)) return []
     return [{ target, type: Schema.is(LinkType)(kind) ? kind : "related" }]
   })
   const known = STATUSES.get(statusOf(issue))
   // Whatever beads held back stays held back, unless a date or a dependency already does that.
   const isHeldBack = known === undefined && !after.some((id) => unfinished.has(foldId(id)))
   const design = issue.design?.trim() && `## Design\n\n${issue.design}`
-  const preamble = preambleIn(issue.acceptance_criteria ?? "")
+  const { criteria, remarks } = checklistIn(issue.acceptance_criteria ?? "")
   const notes = [
     ...(issue.notes ? [{ text: issue.notes, actor: null, at: issue.updated_at ?? null }] : []),
     ...(issue.comments ?? []).map(({ text, author, created_at }) => ({
@@ -94,7 +88,7 @@ const taskOf = (
   return {
     id: issue.id.trim(),
     title: oneLine(issue.title),
-    body: unixLines([issue.description, design, preamble].filter(Boolean).join("\n\n")),
+    body: unixLines([issue.description, design, remarks].filter(Boolean).join("\n\n")),
     status: known ?? "open",
     priority: issue.priority ?? 2,
     type: issue.issue_type || "task",
@@ -105,7 +99,7 @@ const taskOf = (
     references: issue.external_ref ? [issue.external_ref] : [],
     assignee: issue.assignee?.trim() || null,
     defer_until: issue.defer_until ?? (isHeldBack ? INDEFINITELY : null),
-    criteria: criteriaIn(issue.acceptance_criteria ?? "").map(({ text, checked }) => ({
+    criteria: criteria.map(({ text, checked }) => ({
       text,
       checked: checked || known === "done",
     })),

@@ -49,7 +49,7 @@ const contentOf = (record: ForeignTask, { id, resolve, warn }: Landing): Patch =
     ...Struct.pick(record, "title", "body", "priority", "type", "labels", "assignee", "defer_until", "extra"),
     parent: record.parent === null ? null : (kept("its parent", record.parent)[0] ?? null),
     after: unique(record.after.flatMap((target) => kept("its dependency on", target))),
-    links: links.filter((link, at) => links.findIndex((other) => same(link, other)) === at),
+    links: [...new Map(links.map((link) => [`${link.type} ${link.target}`, link])).values()],
     criteria: record.criteria.map((criterion, index) => ({ index, ...criterion, verify: null })),
   }
 }

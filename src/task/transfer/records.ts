@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import { isoTime } from "../../contract/mod.ts"
+import { isoTime, LONGEST_DURATION_MS } from "../../contract/mod.ts"
 import { TaskEvent } from "../event.ts"
 import { isClosed, Link, Status, Task } from "../task.ts"
 
@@ -51,18 +51,17 @@ const inconsistencyIn = ({
   ]
   const indexes = task.criteria.map(({ index }) => index)
   if (!times.every((time) => typeof time !== "string" || isTime(time)))
-    return "every time must be written as 2026-05-31T14:00:00.000Z"
+    return "must write every time as 2026-05-31T14:00:00.000Z"
   if (events[0]?.type !== "created" || events.some((event) => event.task !== task.id))
-    return "its events must be its own, and begin with created"
+    return "must have its own events, beginning with created"
   if ((task.status === "in_progress") !== (task.claim !== null))
-    return "it must have a claim exactly when it is in_progress"
-  if (task.status === "in_review" && task.review === null) return "it is in_review, so it must have a review"
-  if (isClosed(task) !== (task.closed_at !== null))
-    return "it must have a closed_at exactly when it is done or cancelled"
-  if (task.superseded_by !== null && task.status !== "cancelled")
-    return "only a cancelled task can have a superseded_by"
+    return "must have a claim exactly when it is in_progress"
+  if (task.status === "in_review" && task.review === null) return "is in_review, so it must have a review"
+  if (isClosed(task) !== (task.closed_at !== null)) return "must have a closed_at exactly when it is done or cancelled"
+  if (task.superseded_by !== null && task.status !== "cancelled") return "must be cancelled to have a superseded_by"
+  if (task.lease_ms <= 0 || task.lease_ms > LONGEST_DURATION_MS) return "must have a lease_ms that --lease would take"
   if (new Set(indexes).size < indexes.length || indexes.some((index) => index >= task.next_criterion)) {
-    return "its criteria must have different indexes, all below next_criterion"
+    return "must have criteria with different indexes, all below next_criterion"
   }
   return undefined
 }

@@ -1,10 +1,11 @@
+import type { PlatformError } from "@effect/platform/Error"
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
-import { jsonLinesIn } from "../../contract/mod.ts"
+import { ioFailed, jsonLinesIn } from "../../contract/mod.ts"
 import { readUserText, resolvePath } from "../../project/mod.ts"
 import { InvalidImport } from "../errors.ts"
 import { readBacklog } from "./backlog.ts"
@@ -19,7 +20,7 @@ const jsonLines = (name: string, text: string): Either.Either<ReadonlyArray<Line
     jsonLinesIn(text).map(({ number, json }) => {
       const place = `${name}, line ${number}`
       return json.pipe(
-        Either.mapLeft((why) => invalidAt(place, `not JSON (${why})`)),
+        Either.mapLeft((why) => invalidAt(place, `it ${why}`)),
         Either.filterOrLeft(Predicate.isRecord, () => invalidAt(place, "each line must be one JSON object")),
         Either.map((value) => ({ place, value })),
       )
@@ -61,6 +62,9 @@ const readFile = (file: string) =>
 
 const BACKLOG_FOLDERS = ["tasks", "completed", "drafts", "archive/tasks", "archive/drafts"]
 
+const isAbsent = (error: PlatformError): boolean =>
+  error._tag === "SystemError" && (error.reason === "NotFound" || error.message.includes("ENOTDIR"))
+
 /** Takes the repository, its `backlog` or `.beads` folder, or one folder of task files. */
 const readFolder = (folder: string) =>
   Effect.gen(function* () {
@@ -68,8 +72,13 @@ const readFolder = (folder: string) =>
     const paths = yield* Path
     const filesIn = (relative: string, pattern: RegExp) =>
       Effect.gen(function* () {
-        const names = yield* Effect.option(fs.readDirectory(yield* resolvePath(paths.join(folder, relative))))
-        return Option.getOrElse(names, () => [])
+        const path = paths.join(folder, relative)
+        const names = yield* fs.readDirectory(yield* resolvePath(path)).pipe(
+          // A folder that is there and cannot be read must not pass for an empty one.
+          Effect.catchIf(isAbsent, () => Effect.succeed([])),
+          Effect.mapError(ioFailed(`read ${path}`)),
+        )
+        return names
           .filter((name) => pattern.test(name))
           .sort()
           .map((name) => paths.join(folder, relative, name))
@@ -87,14 +96,18 @@ const readFolder = (folder: string) =>
         readBacklog,
       )
 
-    for (const root of ["backlog", ".backlog", "."]) {
-      const names = yield* taskFiles(BACKLOG_FOLDERS.map((each) => paths.join(root, each)))
-      if (names.length > 0) return yield* backlogOf(names)
-    }
+    const under = (...roots: ReadonlyArray<string>) =>
+      roots.map((root) => BACKLOG_FOLDERS.map((each) => paths.join(root, each)))
+    const firstOf = (choices: ReadonlyArray<ReadonlyArray<string>>) =>
+      Effect.map(Effect.forEach(choices, taskFiles), (found) => found.find((names) => names.length > 0))
+
+    const backlog = yield* firstOf(under("backlog", ".backlog"))
+    if (backlog) return yield* backlogOf(backlog)
+    // Before any loose Markdown: a repository that uses beads may have a folder named tasks for other ends.
     const [beads] = [...(yield* filesIn(".", /^issues\.jsonl$/)), ...(yield* filesIn(".beads", /^issues\.jsonl$/))]
     if (beads !== undefined) return yield* readFile(beads)
-    const loose = yield* taskFiles(["."])
-    if (loose.length > 0) return yield* backlogOf(loose)
+    const loose = yield* firstOf([...under("."), ["."]])
+    if (loose) return yield* backlogOf(loose)
     return yield* new InvalidImport({ message: `${folder} holds neither Backlog.md tasks nor a beads issues.jsonl` })
   })
 
