@@ -22,7 +22,7 @@ const joined = (parts, separator, maxLength = 4) =>
 const json = fc.jsonValue({ maxDepth: 3 }).map((value) => JSON.parse(JSON.stringify(value)))
 
 it("JSON Lines give back their values and line numbers, whatever ends or pads a line", () =>
-  holds([fc.array(json), oneOf("\n", "\r\n", "\r"), oneOf("", " \t", "# note")], (values, end, filler) => {
+  holds(fc.array(json), oneOf("\n", "\r\n", "\r"), oneOf("", " \t", "# note"), (values, end, filler) => {
     const lines = jsonLinesIn(values.flatMap((value) => [filler, ` ${JSON.stringify(value)} `]).join(end))
     expect(lines.map((line) => [line.number, Either.getOrThrow(line.json)])).toEqual(
       values.map((value, at) => [2 * at + 2, value]),
@@ -30,7 +30,7 @@ it("JSON Lines give back their values and line numbers, whatever ends or pads a 
   }))
 
 it("a mistake in JSON is never quoted", () =>
-  holds([fc.nat(40), oneOf("'", "}", "x", "\u0000", '"')], (at, stray) => {
+  holds(fc.nat(40), oneOf("'", "}", "x", "\u0000", '"'), (at, stray) => {
     const text = '{"password": "hunter2", "n": [hunter2, 2]}'
     const why = Either.getOrThrow(Either.flip(jsonIn(text.slice(0, at) + stray + text.slice(at))))
     expect(why).toMatch(/^is not JSON(?!.*unter)/s)
@@ -39,7 +39,7 @@ it("a mistake in JSON is never quoted", () =>
 it("scope terms read back as written, in one argument or several", () => {
   const value = joined(["api", "a b", "src/x.ts", "c++", "支付", "x,y z"], "-")
   const scope = fc.record({ service: value, path: value, language: value }, { requiredKeys: [] })
-  holds([scope, oneOf(":", "=", " : "), oneOf(",", ", "), fc.boolean()], (wanted, sign, comma, isLoud) => {
+  holds(scope, oneOf(":", "=", " : "), oneOf(",", ", "), fc.boolean(), (wanted, sign, comma, isLoud) => {
     const terms = Object.entries(wanted).map(([key, each]) => `${isLoud ? key.toUpperCase() : key}${sign}${each}`)
     for (const given of [terms, [terms.join(comma)]])
       expect(Either.getOrThrow(parseTerms(given))).toEqual({ ...wanted })
@@ -47,26 +47,24 @@ it("scope terms read back as written, in one argument or several", () => {
 })
 
 it("a service's key is its own key, and depends on its words alone", () =>
-  holds([joined(["pay", "API", "支付", "café", "v2"], " "), oneOf("-", "_", ".")], (name, separator) => {
+  holds(joined(["pay", "API", "支付", "café", "v2"], " "), oneOf("-", "_", "."), (name, separator) => {
     const key = `service:${name.toLowerCase().replaceAll(" ", "-")}`
     expect([name.replaceAll(" ", separator), name.normalize("NFD"), key].map(serviceKey)).toEqual([key, key, key])
   }))
 
 it("a path is the same however its separators are written, and is found under each folder above it", () => {
   const [before, after] = [oneOf("", "./", "/", " "), oneOf("", "/", "/**", "/**/", "/**/*", "/*")]
-  holds(
-    [joined(["src", ".github", "a.ts"], "/"), oneOf("/", "\\", "//", "/./"), before, after],
-    (path, slash, a, b) => {
-      const typed = a + path.replaceAll("/", slash) + b
-      expect(cleanPath(typed)).toBe(path)
-      expect(enclosingPaths(`${path}/deep/er.ts`)).toContain(cleanPath(typed))
-    },
-  )
+  holds(joined(["src", ".github", "a.ts"], "/"), oneOf("/", "\\", "//", "/./"), before, after, (path, slash, a, b) => {
+    const typed = a + path.replaceAll("/", slash) + b
+    expect(cleanPath(typed)).toBe(path)
+    expect(enclosingPaths(`${path}/deep/er.ts`)).toContain(cleanPath(typed))
+  })
 })
 
 it("a pattern matches the paths that its regular expression does", () =>
   holds(
-    [joined(["a", "b", "ab", "aba"], "/"), joined(["a", "*", "**", "a*", "*b", "a*a", "*b*"], "/", 3)],
+    joined(["a", "b", "ab", "aba"], "/"),
+    joined(["a", "*", "**", "a*", "*b", "a*a", "*b*"], "/", 3),
     (path, glob) => {
       const names = (glob.includes("/") ? glob : `**/${glob}`).split("/")
       const model = names.map((name) => (name === "**" ? "([^/]+/)*" : `${name.replaceAll("*", "[^/]*")}/`)).join("")
@@ -77,7 +75,9 @@ it("a pattern matches the paths that its regular expression does", () =>
 it("a time reads as its instant, in any offset", () => {
   const instant = fc.integer({ min: 0, max: 4_000_000_000 }).map((seconds) => seconds * 1000)
   holds(
-    [instant, oneOf(["Z", 0], ["", 0], ["+05:30", 330], ["-0800", -480], [" +02", 120]), oneOf("T", " ")],
+    instant,
+    oneOf(["Z", 0], ["", 0], ["+05:30", 330], ["-0800", -480], [" +02", 120]),
+    oneOf("T", " "),
     (at, [zone, minutes], gap) => {
       const wall = new Date(at + minutes * 60_000).toISOString().slice(0, -1).replace("T", gap)
       expect(instantOf(wall + zone)).toBe(new Date(at).toISOString())
@@ -86,7 +86,7 @@ it("a time reads as its instant, in any offset", () => {
 })
 
 it("any text makes a valid key, which a text in other symbols does not share", () =>
-  holds([fc.string({ unit: "binary", maxLength: 100 }), oneOf("+", "连", "!", "é")], (text, symbol) => {
+  holds(fc.string({ unit: "binary", maxLength: 100 }), oneOf("+", "连", "!", "é"), (text, symbol) => {
     expect(keyBodyFor(text)).toMatch(/^[a-z0-9][a-z0-9-]{0,59}$/)
     expect(isEntityKey(`fix:${keyBodyFor(text)}`)).toBe(true)
     expect(keyBodyFor(text + symbol)).not.toBe(keyBodyFor(text))
@@ -101,14 +101,14 @@ it("claim keys are equal exactly when relation and source are, in any project", 
     environment: oneOf(null, "prod"),
     source: oneOf(undefined, "pr:1"),
   })
-  holds([stated, stated], (a, b) => {
+  holds(stated, stated, (a, b) => {
     const isSame = claimKeyIn("two", claimKey("one", a, a.source)) === claimKey("two", b, b.source)
     expect(isSame).toBe(JSON.stringify(a) === JSON.stringify(b))
   })
 })
 
 it("a query asks for the terms that its text would be stored under, however an identifier is cased", () =>
-  holds([fc.array(oneOf("max", "retries", "upload", "timeout"), { minLength: 2, maxLength: 4 })], (words) => {
+  holds(fc.array(oneOf("max", "retries", "upload", "timeout"), { minLength: 2, maxLength: 4 }), (words) => {
     const camel = words.join(" ").replace(/ (.)/g, (_, letter) => letter.toUpperCase())
     const stored = new Set(termsOf(words.join("_").toUpperCase()))
     expect(new Set(questionOf(`"${camel}" AND (*`).terms.keys())).toEqual(stored)
@@ -116,7 +116,7 @@ it("a query asks for the terms that its text would be stored under, however an i
   }))
 
 it("a view is found by each of its names, and only in its own subgraph", () =>
-  holds([oneOf(...Object.values(views)), oneOf(...Object.values(views))], (view, other) => {
+  holds(oneOf(...Object.values(views)), oneOf(...Object.values(views)), (view, other) => {
     for (const name of [view.name, view.include, fullName(view).toUpperCase()])
       expect(Either.getOrThrow(findView(undefined, name))).toBe(view)
     expect(Either.isRight(findView(other.subgraph, view.name))).toBe(other.subgraph === view.subgraph)
@@ -124,7 +124,7 @@ it("a view is found by each of its names, and only in its own subgraph", () =>
 
 it("chunks hold every operation once and in order, under its own batch's header", () => {
   const sizes = fc.array(fc.option(fc.nat(7)))
-  holds([sizes, fc.integer({ min: 1, max: 4 })], (lengths, size) => {
+  holds(sizes, fc.integer({ min: 1, max: 4 }), (lengths, size) => {
     let count = 0
     const op = (key) => ({ op: "upsert_entity", at: count++, key })
     const documents = lengths.map((length, at) =>
@@ -141,7 +141,7 @@ it("chunks hold every operation once and in order, under its own batch's header"
 })
 
 it("an operation means the same in each of Potpie's spellings", () =>
-  holds([fc.array(fc.boolean(), { minLength: 6, maxLength: 6 })], (flips) => {
+  holds(fc.array(fc.boolean(), { minLength: 6, maxLength: 6 }), (flips) => {
     const spelled = ([a, b, c, d, e, f]) => {
       const op = {
         [a ? "operation" : "op"]: b ? "ASSERT_CLAIM" : "assert_claim",
@@ -160,9 +160,9 @@ it("an operation means the same in each of Potpie's spellings", () =>
 it("a snapshot with any one field replaced is refused with a reason, or gives well-formed claims", () => {
   const entry = { subject_key: "service:a", predicate: "DEPENDS_ON", object_key: "service:b" }
   const fields = [...Object.keys(entry), "confidence", "valid_at", "evidence", "properties", "environment", "revision"]
-  holds([oneOf(...fields), fc.oneof(json, fc.string(), fc.integer())], (field, value) => {
+  holds(oneOf(...fields), fc.oneof(json, fc.string(), fc.integer()), (field, value) => {
     const read = decode({ format_version: "1", claims: [{ ...entry, [field]: value }] })
-    if (Either.isLeft(read)) return expect(read.left.missing[0]).toContain(field)
+    if (Either.isLeft(read)) return read.left.missing[0].includes(field)
     const { problems, claims, entities } = unpack(read.right, { project: "p", now: "2026-01-01T00:00:00.000Z" })
     if (problems.length > 0) return
     const { confidence, valid_at, subject_key, object_key } = claims[0].value

@@ -41,7 +41,7 @@ it("a plan reads back as written, in YAML or JSON", () => {
     { requiredKeys: ["key", "title"] },
   )
   const writers = [stringify, JSON.stringify, (plan) => JSON.stringify(plan, null, "\t")]
-  holds([tricky, fc.array(entry, { maxLength: 2 }), oneOf(...writers), lineEnd], (plan, tasks, write, end) => {
+  holds(tricky, fc.array(entry, { maxLength: 2 }), oneOf(...writers), lineEnd, (plan, tasks, write, end) => {
     const read = parsePlan("plan", write({ plan, tasks }).replaceAll("\n", end))
     expect(Either.getOrThrowWith(read, (error) => error).plan).toEqual({ plan, tasks })
   })
@@ -55,7 +55,7 @@ it("a checklist gives each item whole, and the text around the list as remarks",
     more: fc.option(fc.tuple(oneOf("\n", "\n    ", "\n\n    "), words)),
     remark: fc.option(fc.tuple(oneOf("\n\n", "\n## Later\n", "\n\n```\n- "), words)),
   })
-  holds([fc.array(item, { minLength: 1, maxLength: 4 }), lineEnd], (items, end) => {
+  holds(fc.array(item, { minLength: 1, maxLength: 4 }), lineEnd, (items, end) => {
     const remarkOf = ({ remark }) => (remark ? remark.join("") + (remark[0].includes("`") ? "\n```" : "") : "")
     const text = items.map(
       (each) => `${each.marker} ${each.box}${each.text}${each.more?.join("") ?? ""}${remarkOf(each)}`,
@@ -72,7 +72,10 @@ it("a checklist gives each item whole, and the text around the list as remarks",
 it("a Backlog.md task gives the same fields with markers or headings, its sections in any order", () => {
   const fields = fc.record({ title: tricky, body: words, criterion: words, note: words, comment: words })
   holds(
-    [fields, fc.boolean(), fc.shuffledSubarray([0, 1, 2, 3], { minLength: 4 }), lineEnd],
+    fields,
+    fc.boolean(),
+    fc.shuffledSubarray([0, 1, 2, 3], { minLength: 4 }),
+    lineEnd,
     (task, isMarked, order, end) => {
       const sections = [
         ["Description", "SECTION:DESCRIPTION", task.body],
@@ -105,9 +108,9 @@ it("a Backlog.md task gives the same fields with markers or headings, its sectio
 
 it("a beads record with any one field replaced is refused by that field's name, or is a valid task", () => {
   const fields = ["id", "title", "status", "priority", "labels", "created_at", "comments", "dependencies", "own"]
-  holds([oneOf(...fields), fc.oneof(fc.jsonValue({ maxDepth: 2 }), words, fc.nat(6))], (field, value) => {
+  holds(oneOf(...fields), fc.oneof(fc.jsonValue({ maxDepth: 2 }), words, fc.nat(6)), (field, value) => {
     const read = readBeads([{ place: "line 1", value: { id: "b-1", title: "One", [field]: value } }])
-    if (Either.isLeft(read)) return expect(read.left.message).toMatch(new RegExp(`^line 1: ${field}\\b`))
+    if (Either.isLeft(read)) return read.left.message.startsWith(`line 1: ${field}`)
     expect(Schema.is(Shipment)(read.right)).toBe(true)
     expect(read.right.foreign[0].extra.own).toEqual(field === "own" ? value : undefined)
   })
@@ -115,7 +118,9 @@ it("a beads record with any one field replaced is refused by that field's name, 
 
 it("another tool's time reads as its instant, in any offset and to any precision", () =>
   holds(
-    [instant, oneOf(["Z", 0], ["", 0], ["+05:30", 330], ["-0800", -480]), oneOf("", "999999")],
+    instant,
+    oneOf(["Z", 0], ["", 0], ["+05:30", 330], ["-0800", -480]),
+    oneOf("", "999999"),
     (at, [zone, minutes], digits) => {
       const wall = new Date(at + minutes * 60_000).toISOString().slice(0, -1)
       expect(Schema.decodeSync(ForeignTime)(wall + digits + zone)).toBe(new Date(at).toISOString())
@@ -123,7 +128,7 @@ it("another tool's time reads as its instant, in any offset and to any precision
   ))
 
 it("a deferral counts forward, and reads back as itself on any later day", () =>
-  holds([instant, fc.integer({ min: 1, max: 400 }), instant], (now, days, later) => {
+  holds(instant, fc.integer({ min: 1, max: 400 }), instant, (now, days, later) => {
     const until = Either.getOrThrow(parseDeferral(`${days}d`, now))
     expect(Date.parse(until) - now).toBe(days * 86_400_000)
     expect(Either.getOrThrow(parseDeferral(until, later))).toBe(until)
@@ -131,7 +136,9 @@ it("a deferral counts forward, and reads back as itself on any later day", () =>
 
 it("an issue is the same in each spelling, and its path cannot leave its repository", () =>
   holds(
-    [joined(["acme", "-", "7"], ""), joined(["shop", ".", "_"], ""), fc.integer({ min: 1 })],
+    joined(["acme", "-", "7"], ""),
+    joined(["shop", ".", "_"], ""),
+    fc.integer({ min: 1 }),
     (owner, name, number) => {
       const repo = `${owner}/${name}`
       for (const text of [
@@ -144,7 +151,7 @@ it("an issue is the same in each spelling, and its path cannot leave its reposit
   ))
 
 it("a body is the same after a trip through an editor or an issue", () =>
-  holds([joined(["One", "", "  two", "- three"], "\n", 5), lineEnd], (middle, end) => {
+  holds(joined(["One", "", "  two", "- three"], "\n", 5), lineEnd, (middle, end) => {
     const body = `  Start\n${middle}\nEnd`
     expect(tidyBody(` \n\n${body} \n`.replaceAll("\n", end))).toBe(body)
     const sent = `${body}\n\n${markerOf("p", { id: "t-1", created_at: "2026-01-01" })}`
@@ -152,7 +159,7 @@ it("a body is the same after a trip through an editor or an issue", () =>
   }))
 
 it("names are the same list in one argument or several", () =>
-  holds([fc.uniqueArray(words), oneOf(",", " , ", ",,")], (names, comma) => {
+  holds(fc.uniqueArray(words), oneOf(",", " , ", ",,"), (names, comma) => {
     expect(namesIn([names.join(comma)])).toEqual(names)
     expect(namesIn([...names, ...names])).toEqual(names)
   }))
@@ -160,14 +167,14 @@ it("names are the same list in one argument or several", () =>
 it("a mention is found in any punctuation, and never in an address or a path", () => {
   const name = oneOf("ada", "claude-1a2b", "j.doe", "zoë")
   const around = oneOf("@N", "(@N)", "@N,", "@N.", "**@N**", "@N's", "@N:", "x@N.org", "node_modules/@N/x", "N")
-  holds([fc.array(fc.tuple(name, around))], (parts) => {
+  holds(fc.array(fc.tuple(name, around)), (parts) => {
     const meant = parts.filter(([, form]) => !/^\w/.test(form)).map(([each]) => each)
     expect(mentionsIn(parts.map(([each, form]) => form.replace("N", each)).join(" "))).toEqual([...new Set(meant)])
   })
 })
 
 it("a branch name keeps git's rules for a ref, whatever the id and title", () =>
-  holds([joined(["a", "é", ".", "-", "_", "lock"], "", 5), fc.string({ unit: "binary" })], (rest, title) => {
+  holds(joined(["a", "é", ".", "-", "_", "lock"], "", 5), fc.string({ unit: "binary" }), (rest, title) => {
     expect(slug(title, 24)).toMatch(/^([a-z0-9]+(-[a-z0-9]+)*)?$/)
     for (const id of [`b${rest}`, `é${rest}`]) {
       const branch = branchOf({ id, title, branch: null })

@@ -1,11 +1,13 @@
 // The store's share of a sync. GitHub is asked on the caller's machine, and these run wherever the tasks are.
+
 import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import { isoTime, operation, wholeNumber } from "../../contract/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { Cycle, lookupErrors } from "../errors.ts"
-import { as, id, message, Name, Prose } from "../operations/shared.ts"
+import { Name, Prose } from "../limits.ts"
+import { as, id, message } from "../operations/shared.ts"
 import { withCriteria } from "../rules/criteria.ts"
 import { type Graph, waitsOn } from "../rules/graph.ts"
 import { definitionOfDone, requireReview } from "../settings.ts"
