@@ -5,11 +5,21 @@ import { messageOf } from "./problem.ts"
 /** Far above any real file, and low enough for code that walks a value by recursion. */
 const DEEPEST_JSON = 64
 
+/** A file that was pasted from a chat often keeps its fence. */
+export const isFenced = (text: string): boolean => text.trimStart().startsWith("```")
+export const FENCED = "has a Markdown code fence; remove the lines with ```"
+
 /** The parser's own message would quote the text, and with it any secret near the mistake. */
 const syntaxFault = (text: string, message: string): string => {
+  if (isFenced(text)) return FENCED
+  if (message.startsWith("Unexpected token '/'")) return "is not JSON, which has no comments"
   const position = /at position (\d+)/.exec(message)?.[1]
   const line = position && /[\r\n]/.test(text) && text.slice(0, Number(position)).split(/\r\n?|\n/).length
-  const why = message.replace(/(, )?(\.\.\.)?".* is not valid JSON$| (in|after) JSON at position.*/s, "")
+  const isTrailingComma =
+    position && text.slice(0, Number(position)).trimEnd().endsWith(",") && text[Number(position)] === "}"
+  const why = isTrailingComma
+    ? "a comma before }"
+    : message.replace(/(, )?(\.\.\.)?".* is not valid JSON$| (in|after) JSON at position.*/s, "")
   return `is not JSON${why && `: ${why}`}${line ? ` on line ${line}` : ""}`
 }
 

@@ -115,7 +115,7 @@ export const unpack = (snapshot: Snapshot, { project, now, mutation_id }: Arriva
       confidence,
       environment,
       code_scope: entry.code_scope ?? scopeAmong(entry.properties?.code_scope),
-      description: entry.description ?? (entry.revision === undefined ? (entry.fact ?? null) : null),
+      description: entry.description || (entry.revision === undefined && entry.fact) || null,
       evidence,
       source_system: entry.source_system ?? "agent",
       created_by: entry.created_by ?? {},

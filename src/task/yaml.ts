@@ -1,7 +1,7 @@
 // YAML as plans and Backlog.md's front matter hold it.
 import * as Either from "effect/Either"
-import { type Document, isNode, LineCounter, parseDocument, visit, type YAMLError } from "yaml"
-import { messageOf } from "../contract/mod.ts"
+import { type Document, isCollection, isNode, LineCounter, parseDocument, visit, type YAMLError } from "yaml"
+import { FENCED, isFenced, messageOf } from "../contract/mod.ts"
 import { unixLines } from "./rules/fields.ts"
 
 export type YamlPath = ReadonlyArray<string | number>
@@ -24,8 +24,11 @@ const TOO_DEEP = `it nests more than ${DEEPEST_YAML} levels deep`
 const SYNTAX: { readonly [Code in YAMLError["code"]]?: string } = {
   MULTIPLE_DOCS: "a second document begins here; keep one to a file",
   BLOCK_AS_IMPLICIT_KEY: "quote text that holds a colon",
+  MULTILINE_IMPLICIT_KEY: "expected a name, a colon, a plain space and a value; a comment begins with #",
   RESOURCE_EXHAUSTION: TOO_DEEP,
 }
+
+const isTooDeep = (around: ReadonlyArray<unknown>): boolean => around.filter(isCollection).length >= DEEPEST_YAML
 
 /** What is valid YAML, and would lose some of what was typed: `! grep x` is `grep x`, and `Fix #12` is `Fix`. */
 const lossIn = (document: Document): { readonly at: number; readonly why: string } | undefined => {
@@ -36,12 +39,12 @@ const lossIn = (document: Document): { readonly at: number; readonly why: string
   }
   visit(document, {
     Map: (_, map, around) => {
-      if (around.length > 2 * DEEPEST_YAML) return found(map, TOO_DEEP)
+      if (isTooDeep(around)) return found(map, TOO_DEEP)
       const seen = new Set<string>()
       const repeat = map.items.find(({ key }) => seen.size === seen.add(String(key)).size)
       return repeat && found(repeat.key, `${String(repeat.key)} is given twice`)
     },
-    Seq: (_, list, around) => (around.length > 2 * DEEPEST_YAML ? found(list, TOO_DEEP) : undefined),
+    Seq: (_, list, around) => (isTooDeep(around) ? found(list, TOO_DEEP) : undefined),
     Scalar: (_, scalar) => {
       if (scalar.tag?.startsWith("!")) return found(scalar, "quote text that begins with !")
       const isCut = scalar.type === "PLAIN" && /^\d/.test(scalar.comment ?? "")
@@ -53,6 +56,7 @@ const lossIn = (document: Document): { readonly at: number; readonly why: string
 
 /** Reads YAML, and so JSON. Every scalar stays text, so that a key of `1.10` or a title of `no` means what it says. */
 export const readYaml = (text: string): Either.Either<Yaml, YamlMistake> => {
+  if (isFenced(text)) return Either.left({ line: 1, why: `it ${FENCED}` })
   const lineCounter = new LineCounter()
   // A `---` after the last line begins no document that anyone meant.
   const document = parseDocument(

@@ -61,7 +61,7 @@ const generated = [
     .map(([noun, most]) => `${grouped(most)} ${noun}`)
     .join(
       ", ",
-    )}. An operation holds at most ${grouped(Ontology.LONGEST_OPERATION)} characters, and a key ${Ontology.LONGEST_KEY}.`,
+    )}. An operation holds at most ${grouped(Ontology.LONGEST_OPERATION)} characters in ${Ontology.DEEPEST_OPERATION} levels of nesting, and a key ${Ontology.LONGEST_KEY} characters.`,
   "## Views",
   table(["View", "Family", "Answers", "Needs one of", "Read for the intents"], views, (name, view) => [
     code(fullName(view)),

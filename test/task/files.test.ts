@@ -14,6 +14,8 @@ scenario("a plan is refused where YAML would drop some of what was typed, or pas
     ["title: A\nverify: ! grep TODO src", "line 5: quote text that begins with !"],
     ["title: Fix the crash in #12", "line 4: a # begins a comment"],
     ["title: A\ntitle: B", "line 5: title is given twice"],
+    ["title:", "line 4: title is empty"],
+    ["title:\u00a0A\nbody: B", "line 4: expected a name, a colon, a plain space"],
     ["title: Fix: the crash", "line 4: quote text that holds a colon"],
     [`title: A\nlabels: [${Array(1001).fill("x")}]`, "labels must hold at most 1,000 items"],
     [`title: A\nbody: ${"[".repeat(70)}${"]".repeat(70)}`, "more than 64 levels"],
@@ -78,4 +80,18 @@ scenario("a Backlog.md folder that cannot be read is not taken for an empty one"
   const file = yield* writeFile("backlog/tasks/task-1.md", "---\nid: task-1\ntitle: One\n---\n")
   symlinkSync("completed", join(dirname(file), "../completed"))
   expect((yield* failure("import backlog", "io_failed", 1)).message).toContain("completed")
+})
+
+scenario("a pasted fence, a stray comma and an empty file are each named", function* () {
+  const fenced = { stdin: "```json\n{}\n```" }
+  expect((yield* failure("apply -", "invalid_plan", 65, fenced)).message).toContain("code fence")
+  expect((yield* failure("import -", "invalid_import", 65, fenced)).message).toContain("code fence")
+  expect((yield* failure("import -", "invalid_import", 65, { stdin: '{"id":"a",}' })).message).toContain(
+    "a comma before }",
+  )
+  expect((yield* task("import -", { stdin: "\n" })).warnings).toEqual(["the file is empty"])
+
+  yield* task("add A --body kept")
+  yield* failure("edit t-1 --file -", "invalid_file", 65, { stdin: "" })
+  expect((yield* task("show t-1")).body).toBe("kept")
 })

@@ -127,7 +127,7 @@ describe("beads", () => {
 
   scenario("a malformed record names its line, and neither it nor a dry run writes", function* () {
     for (const [line, message] of [
-      ["{oops", "line 3: not JSON"],
+      ["{oops", "line 3: it is not JSON"],
       ["[1]", "line 3: each line must be one JSON object"],
       ['{"id":"b-2"}', "line 3: title is missing"],
       [JSON.stringify(bead("b-2", { priority: 7 })), "line 3: priority"],

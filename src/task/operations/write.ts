@@ -165,7 +165,13 @@ export const edit = operationWithLocalStep({
   local: {
     args: Schema.Struct({ ...editInput, file }),
     run: ({ file, ...args }, send) =>
-      Effect.flatMap(bodyOf({ ...args, file }), (body) => send({ ...args, body })).pipe(
+      bodyOf({ ...args, file }).pipe(
+        // What a failed command leaves in a pipe must not wipe a body.
+        Effect.filterOrFail(
+          (body) => file === undefined || body !== "",
+          () => new InvalidFile({ message: "the new body is empty; to clear it, give --body ''" }),
+        ),
+        Effect.flatMap((body) => send({ ...args, body })),
         Effect.tap(({ project_id }) => trustAsTyped(project_id, args.verify, args)),
       ),
   },

@@ -39,8 +39,9 @@ const describeIssue = ({ _tag, path, message }: ParseResult.ArrayFormatterIssue)
     return `unknown field ${field}${didYouMean(nearMatches(field, known, 1))}`
   }
   if (_tag !== "Type") return `${field} ${message}`
+  if (message === "Expected string, actual null") return `${field} is empty`
   if (message.startsWith("Expected string")) return `${field} must be text; quote it if it holds a colon`
-  if (message.startsWith("Expected number")) return `${field} must be a number`
+  if (message.startsWith("Expected number")) return `${field} must be a whole number`
   if (message.startsWith("Expected ReadonlyArray")) return `${field} must be a list`
   return path.length === 0 ? "a plan is a map with plan and tasks" : `each of ${field} must be a map of fields`
 }

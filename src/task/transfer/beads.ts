@@ -128,7 +128,7 @@ export const readBeads = (lines: ReadonlyArray<Placed<Raw>>): Either.Either<Ship
     yield* requireDistinctIds(issues)
 
     const edges = new Map(issues.map(({ value }): [string, Array<Dependency>] => [foldId(value.id), []]))
-    const warnings: Array<string> = []
+    const warnings: Array<string> = lines.length === 0 ? ["the file is empty"] : []
     for (const { value } of issues) {
       for (const edge of value.dependencies ?? []) {
         const owner = edges.get(foldId(edge.issue_id || value.id))

@@ -50,6 +50,7 @@ const inconsistencyIn = ({
     ...events.map(({ at }) => at),
   ]
   const indexes = task.criteria.map(({ index }) => index)
+  if (task.id.trim() === "" || task.title.trim() === "") return "must have an id and a title"
   if (!times.every((time) => typeof time !== "string" || isTime(time)))
     return "must write every time as 2026-05-31T14:00:00.000Z"
   if (events[0]?.type !== "created" || events.some((event) => event.task !== task.id))
