@@ -6,22 +6,13 @@ import { blankReceipts } from "../store/mod.ts"
 import * as Inbox from "./inbox.ts"
 import { bodyOf, isClaimKey } from "./keys.ts"
 import { type Claim, type Entity, firstLine, type Properties, type Revision, textIn } from "./model.ts"
+import { isOpen } from "./mutation/plan.ts"
 import { type EntityType, typeOf } from "./ontology.ts"
-import { isOpen } from "./plan.ts"
 import { deleteRevisions } from "./storage/erasures.ts"
+import { bumped, loadHead, saveHead, timeAfter } from "./storage/heads.ts"
 import { findPlans, savePlan } from "./storage/plans.ts"
-import {
-  bumped,
-  claimsAround,
-  findClaims,
-  findEntities,
-  insertRevisions,
-  loadHead,
-  type Revisions,
-  saveHead,
-  timeAfter,
-  valuesOf,
-} from "./storage/revisions.ts"
+import { insertRevisions } from "./storage/recording.ts"
+import { claimsAround, findClaims, findEntities, type Revisions, valuesOf } from "./storage/revisions.ts"
 import { claimPages, entityPages } from "./storage/scan.ts"
 import { SearchIndex } from "./storage/search-index.ts"
 import type { Query } from "./storage/sql.ts"

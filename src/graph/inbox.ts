@@ -14,9 +14,9 @@ import {
   PlanNotFound,
 } from "./errors.ts"
 import { digest } from "./keys.ts"
-import { isError, Strings, Text } from "./model.ts"
+import { isError, Strings, TextOrNull } from "./model.ts"
+import { invalidMutation, refusalOf } from "./mutation/plan.ts"
 import { validate } from "./mutation/validate.ts"
-import { invalidMutation, refusalOf } from "./plan.ts"
 import * as Plans from "./plans.ts"
 import { redactJson } from "./redaction.ts"
 import { findPlan } from "./storage/plans.ts"
@@ -29,12 +29,12 @@ export const Item = Schema.Struct({
   id: Schema.String,
   status: Status,
   /** What sort of item it is, for whoever adds many: `lesson`, say. */
-  kind: Text,
+  kind: TextOrNull,
   summary: Schema.String,
-  details: Text,
+  details: TextOrNull,
   evidence: Strings,
   source_refs: Strings,
-  subgraph: Text,
+  subgraph: TextOrNull,
   /** A batch that is ready to apply, or null. */
   mutation: Schema.Unknown,
   /** How many separate times it was reported. */
@@ -42,13 +42,13 @@ export const Item = Schema.Struct({
   created_by: Schema.String,
   created_at: Schema.String,
   last_seen_at: Schema.String,
-  claimed_by: Text,
-  claimed_at: Text,
-  settled_by: Text,
-  settled_at: Text,
-  reason: Text,
-  plan_id: Text,
-  mutation_id: Text,
+  claimed_by: TextOrNull,
+  claimed_at: TextOrNull,
+  settled_by: TextOrNull,
+  settled_at: TextOrNull,
+  reason: TextOrNull,
+  plan_id: TextOrNull,
+  mutation_id: TextOrNull,
 })
 export type Item = typeof Item.Type
 

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import { command, didYouMean, nearMatches } from "../contract/mod.ts"
 import { KeyNotFound } from "./errors.ts"
 import { bodyOf, isClaimKey } from "./keys.ts"
-import { survivorOf } from "./mutation/decide.ts"
+import { survivorOf } from "./model.ts"
 import { matchEntities, shortlist } from "./retrieval/matching.ts"
 import { entitiesIn, findEntities, loadEntities, type Vantage } from "./storage/revisions.ts"
 

@@ -3,7 +3,7 @@ import { keysOf, oneLine } from "../contract/mod.ts"
 import { bodyOf } from "./keys.ts"
 import { entityTypes, predicates, RISKS, truthClasses, typeOf } from "./ontology.ts"
 
-export const Text = Schema.NullOr(Schema.String)
+export const TextOrNull = Schema.NullOr(Schema.String)
 export const Strings = Schema.Array(Schema.String)
 export const Properties = Schema.Record({ key: Schema.String, value: Schema.Unknown })
 export type Properties = typeof Properties.Type
@@ -20,12 +20,12 @@ export const Entity = Schema.Struct({
   type: TypeName,
   /** Counts the entity's revisions, from 1. */
   version: Schema.Number,
-  name: Text,
-  summary: Text,
-  description: Text,
+  name: TextOrNull,
+  summary: TextOrNull,
+  description: TextOrNull,
   properties: Properties,
-  merged_into: Text,
-  invalid_at: Text,
+  merged_into: TextOrNull,
+  invalid_at: TextOrNull,
   created_at: Schema.String,
   mutation_id: Schema.String,
 })
@@ -46,21 +46,21 @@ export const Claim = Schema.Struct({
   subgraph: Schema.String,
   truth: TruthName,
   confidence: Schema.Number,
-  description: Text,
-  environment: Text,
+  description: TextOrNull,
+  environment: TextOrNull,
   code_scope: Labels,
   evidence: Schema.Array(Evidence),
   source_system: Schema.String,
   created_by: Labels,
   properties: Properties,
   valid_at: Schema.String,
-  valid_until: Text,
-  invalid_at: Text,
+  valid_until: TextOrNull,
+  invalid_at: TextOrNull,
   observed_at: Schema.String,
   created_at: Schema.String,
-  expired_at: Text,
-  superseded_by_object: Text,
-  supersession_reason: Text,
+  expired_at: TextOrNull,
+  superseded_by_object: TextOrNull,
+  supersession_reason: TextOrNull,
   mutation_id: Schema.String,
 })
 export type Claim = typeof Claim.Type
@@ -134,3 +134,14 @@ export const cleanPath = (path: string): string => {
 
 export const signatureOf = ({ properties }: Claim): string | undefined =>
   textIn(properties, "error_signature") ?? textIn(properties, "symptom_signature")
+
+/** The entity that a key stands for, once merges are followed. */
+export const survivorOf = (entities: ReadonlyMap<string, Entity>, key: string): string => {
+  const passed = new Set<string>()
+  let current = key
+  for (let next = entities.get(key)?.merged_into; next && !passed.has(next); next = entities.get(next)?.merged_into) {
+    passed.add(next)
+    current = next
+  }
+  return current
+}

@@ -1,4 +1,5 @@
 // Proposing and committing. Each function here is the body of one write transaction, so a plan is applied whole, and once.
+
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { command, didYouMean, HOUR_MS, isoTime, nearMatches } from "../contract/mod.ts"
@@ -7,22 +8,16 @@ import { Ids } from "../store/mod.ts"
 import { PlanNotFound } from "./errors.ts"
 import { isError, type Revision } from "./model.ts"
 import { claimsNeeded, decide, type Outcome } from "./mutation/decide.ts"
+import { type Conflict, type Diff, hasExpired, isOpen, type Plan, readyStatusFor } from "./mutation/plan.ts"
 import { entityKeysIn } from "./mutation/steps.ts"
 import { type Batch, validate } from "./mutation/validate.ts"
 import { WHOLE_GRAPH } from "./ontology.ts"
-import { type Conflict, type Diff, hasExpired, isOpen, type Plan, readyStatusFor } from "./plan.ts"
 import { hasText } from "./retrieval/documents.ts"
 import { countMemory } from "./storage/counts.ts"
+import { loadHead, timeAfter } from "./storage/heads.ts"
 import { findPlan, findPlans, type StoredPlan, savePlan } from "./storage/plans.ts"
-import {
-  claimsAround,
-  entitiesIn,
-  findClaims,
-  loadEntities,
-  loadHead,
-  recordChanges,
-  timeAfter,
-} from "./storage/revisions.ts"
+import { recordChanges } from "./storage/recording.ts"
+import { claimsAround, entitiesIn, findClaims, loadEntities } from "./storage/revisions.ts"
 
 /** What a batch would do to memory as it is now. */
 const rehearse = (project: string, batch: Batch) =>

@@ -8,7 +8,7 @@ const Patch: Schema.Schema<Patch> = Schema.suspend(() => Schema.partialWith(Task
   identifier: "Patch",
 })
 
-export const EventType = Schema.Literal(
+const EventType = Schema.Literal(
   "created",
   "edited",
   "transitioned",

@@ -129,7 +129,7 @@ describe("beads", () => {
     for (const [line, message] of [
       ["{oops", "line 3: it is not JSON"],
       ["[1]", "line 3: each line must be one JSON object"],
-      ['{"id":"b-2"}', "line 3: title is missing"],
+      ['{"id":"b-2"}', "line 3: title is required"],
       [JSON.stringify(bead("b-2", { priority: 7 })), "line 3: priority"],
       [JSON.stringify(bead("b-2", { created_at: "soon" })), "line 3: created_at"],
       [JSON.stringify(bead("B-1")), "line 3: the id B-1 is already used at standard input, line 1"],

@@ -2,7 +2,7 @@
 import * as Struct from "effect/Struct"
 import { DAY_MS, unique } from "../../contract/mod.ts"
 import { bodyOf, claimKey } from "../keys.ts"
-import { type Claim, displayName, type Entity, type Issue, textIn } from "../model.ts"
+import { type Claim, displayName, type Entity, type Issue, survivorOf, textIn } from "../model.ts"
 import { predicates, truthClasses, typeOf } from "../ontology.ts"
 import type { ClaimDraft, Ending, EntityDraft, Relation, Step } from "./steps.ts"
 
@@ -28,17 +28,6 @@ export interface Outcome {
   readonly asserted: ReadonlyArray<string>
   readonly ended: ReadonlyArray<string>
   readonly issues: ReadonlyArray<Issue>
-}
-
-/** The entity that a key stands for, once merges are followed. */
-export const survivorOf = (entities: Entities, key: string): string => {
-  const passed = new Set<string>()
-  let current = key
-  for (let next = entities.get(key)?.merged_into; next && !passed.has(next); next = entities.get(next)?.merged_into) {
-    passed.add(next)
-    current = next
-  }
-  return current
 }
 
 const redirected = <A extends Relation>(entities: Entities, relation: A): A => ({

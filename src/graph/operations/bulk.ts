@@ -20,14 +20,14 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { fileErrors, InvalidFile, resolvePath, writeAtomically, writeOrRehearse } from "../../project/mod.ts"
-import { missingClaims, verificationOf } from "../audit.ts"
 import { ApprovalRequired, InvalidMutation } from "../errors.ts"
 import { digest } from "../keys.ts"
-import { Counts, type Issue, isError, Strings, Text } from "../model.ts"
+import { Counts, type Issue, isError, Strings, TextOrNull } from "../model.ts"
 import { Chunk, chunksOf } from "../mutation/chunks.ts"
+import { invalidMutation, type Plan, readyStatusFor, refusalOf, Verification } from "../mutation/plan.ts"
 import { validate } from "../mutation/validate.ts"
-import { invalidMutation, type Plan, readyStatusFor, refusalOf, Verification } from "../plan.ts"
 import * as Plans from "../plans.ts"
+import { missingClaims, verificationOf } from "../quality/audit.ts"
 import { readMemory } from "../reading.ts"
 import { loadRedact, redactJson } from "../redaction.ts"
 import { findPlan } from "../storage/plans.ts"
@@ -41,7 +41,7 @@ const ChunkResult = Schema.Struct({
   chunk: Schema.Number,
   /** A plan's status, or `already_applied` for a chunk that an earlier run committed. */
   status: Schema.String,
-  plan_id: Text,
+  plan_id: TextOrNull,
   operations: Schema.Number,
   claims: Schema.Number,
   problems: Strings,

@@ -16,6 +16,7 @@ import {
 } from "../../contract/mod.ts"
 import { UnknownView } from "../errors.ts"
 import { Counts, Labels, Properties, Strings } from "../model.ts"
+import { batchOf, exampleClaim, templates } from "../mutation/templates.ts"
 import {
   authorities,
   endpointText,
@@ -31,7 +32,6 @@ import { termsOf } from "../retrieval/terms.ts"
 import { filterFlag, findView } from "../retrieval/view-read.ts"
 import { countMemory, firstValidAt, MemoryCounts } from "../storage/counts.ts"
 import { findClaims } from "../storage/revisions.ts"
-import { batchOf, exampleClaim, templates } from "../templates.ts"
 import { fullName, type View, views } from "../views.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
 import { Prose, readErrors, SubgraphName } from "./shared.ts"

@@ -2,8 +2,8 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { NonBlank, optional, type Style, toggle, withDefault } from "../../contract/mod.ts"
-import { audit, countsByReport } from "../audit.ts"
-import type { Verification } from "../plan.ts"
+import type { Verification } from "../mutation/plan.ts"
+import { audit, countsByReport } from "../quality/audit.ts"
 import { readMemory } from "../reading.ts"
 
 export const ttlField = withDefault(Schema.String, "1h", "how long a plan can wait to be committed")

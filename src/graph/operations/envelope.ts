@@ -2,10 +2,11 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { keysOf, type Style, unique } from "../../contract/mod.ts"
 import { Ids } from "../../store/mod.ts"
-import { Counts, type Issue, isError, issueText, Strings, Text } from "../model.ts"
+import { Counts, type Issue, isError, issueText, Strings, TextOrNull } from "../model.ts"
 import { CONTRACT_VERSION, ONTOLOGY_VERSION, subgraphs } from "../ontology.ts"
 import { NO_PROJECT } from "../reading.ts"
-import { loadHead, type Vantage } from "../storage/revisions.ts"
+import { loadHead } from "../storage/heads.ts"
+import type { Vantage } from "../storage/revisions.ts"
 import type { Query } from "../storage/sql.ts"
 
 /** What the answer of every `graph` command carries. */
@@ -14,7 +15,7 @@ export const envelopeFields = {
   command: Schema.String,
   /** Tells this answer from every other. */
   request_id: Schema.String,
-  project_id: Text,
+  project_id: TextOrNull,
   graph_contract_version: Schema.String,
   ontology_version: Schema.String,
   /** How often each subgraph has changed. A batch may expect these with `expected_subgraph_versions`. */

@@ -23,7 +23,7 @@ import {
   firstLine,
   PredicateName,
   Properties,
-  Text,
+  TextOrNull,
   TruthName,
   TypeName,
   tripleOf,
@@ -42,9 +42,9 @@ const Node = Schema.Struct({
   entity_type: TypeName,
   /** What a patch may expect with `expected_entity_version`. */
   version: Schema.Number,
-  summary: Text,
-  invalid_at: Text,
-  description: Schema.optional(Text),
+  summary: TextOrNull,
+  invalid_at: TextOrNull,
+  description: Schema.optional(TextOrNull),
   properties: Schema.optional(Properties),
 })
 

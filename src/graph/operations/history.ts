@@ -4,8 +4,8 @@ import { columns, command, counted, NonBlank, oneLine, operation, optional } fro
 import { KeyNotFound, PlanNotFound } from "../errors.ts"
 import { digest } from "../keys.ts"
 import { keyNotFound } from "../lookup.ts"
-import { Claim, displayName, Entity, firstLine, type Revision, Text } from "../model.ts"
-import { hasExpired, Plan } from "../plan.ts"
+import { Claim, displayName, Entity, firstLine, type Revision, TextOrNull } from "../model.ts"
+import { hasExpired, Plan } from "../mutation/plan.ts"
 import { requirePlan } from "../plans.ts"
 import { readMemory } from "../reading.ts"
 import { Erasure, loadErasures } from "../storage/erasures.ts"
@@ -21,7 +21,7 @@ const Entry = Schema.Struct({
   at: Schema.String,
   action: Schema.String,
   summary: Schema.String,
-  mutation_id: Text,
+  mutation_id: TextOrNull,
   plan: Schema.optional(Plan),
   claim: Schema.optional(Claim),
   entity: Schema.optional(Entity),

@@ -12,11 +12,11 @@ import {
   withDefault,
   wrap,
 } from "../../contract/mod.ts"
-import { type AuditOptions, audit, countsByReport } from "../audit.ts"
 import { Counts } from "../model.ts"
-import { Finding, healthOf, type Report, reports } from "../quality.ts"
+import { type AuditOptions, audit, countsByReport } from "../quality/audit.ts"
+import { Finding, healthOf, type Report, reports } from "../quality/findings.ts"
 import { readMemory, type Times } from "../reading.ts"
-import { loadHead } from "../storage/revisions.ts"
+import { loadHead } from "../storage/heads.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
 import { limitOf, readErrors, Share, SubgraphName, timeFields } from "./shared.ts"
 

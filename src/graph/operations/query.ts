@@ -26,8 +26,8 @@ import { confidenceOf, coverageOf } from "../retrieval/ranking.ts"
 import { type Mode, modes, recall } from "../retrieval/recall.ts"
 import { parseTerms } from "../retrieval/scope.ts"
 import { semanticRanking } from "../retrieval/semantic.ts"
+import { itemLines } from "../text/item.ts"
 import { fullName, intents, views } from "../views.ts"
-import { itemLines } from "./item-text.ts"
 import { limitOf, Prose, readErrors, scopeField, timeFields } from "./shared.ts"
 
 const Evidence = Schema.Struct({

@@ -29,9 +29,9 @@ import { parseTerms } from "../retrieval/scope.ts"
 import { type SemanticRanking, semanticRanking } from "../retrieval/semantic.ts"
 import { checkFilters, findView, readView } from "../retrieval/view-read.ts"
 import { DEEPEST_WALK, DIRECTIONS } from "../retrieval/walk.ts"
+import { itemLines } from "../text/item.ts"
 import { fullName, views } from "../views.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
-import { itemLines } from "./item-text.ts"
 import { boundsOf, limitOf, Prose, rangeFields, readErrors, Share, timeFields } from "./shared.ts"
 
 const timelineFields = {

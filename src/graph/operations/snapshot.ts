@@ -14,11 +14,11 @@ import {
 } from "../../contract/mod.ts"
 import { fileErrors, NoProject, Projects, resolvePath, writeAtomically } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
-import { cypherOf } from "../cypher.ts"
 import { ConfirmationRequired, FileExists, InvalidSnapshot } from "../errors.ts"
-import { Text } from "../model.ts"
+import { TextOrNull } from "../model.ts"
 import { redactBatch } from "../redaction.ts"
-import * as Snapshots from "../snapshots.ts"
+import { cypherOf } from "../transfer/cypher.ts"
+import * as Snapshots from "../transfer/snapshots.ts"
 import { confirmed } from "./confirmation.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
 import { nameOfFile, readJson } from "./files.ts"
@@ -56,7 +56,7 @@ export const exportGraph = operationWithLocalStep({
   input: Schema.Struct({ format }),
   cli: { positionals: ["file"] },
   output: Schema.Struct({
-    file: Text,
+    file: TextOrNull,
     entities: Schema.Number,
     claims: Schema.Number,
     snapshot: Schema.optional(Schema.Unknown),

@@ -1,10 +1,9 @@
 import * as Effect from "effect/Effect"
-import { staleness } from "../freshness.ts"
 import { authorities, isNameIn, predicates } from "../ontology.ts"
-import { findClaims, valuesOf } from "../storage/revisions.ts"
+import { staleness } from "../quality/freshness.ts"
+import { findClaims, type Moment, valuesOf } from "../storage/revisions.ts"
 import type { Query } from "../storage/sql.ts"
 import { verificationsIn } from "./ranking.ts"
-import type { Moment } from "./recall.ts"
 import type { Topic } from "./topics.ts"
 
 /** Reasons to check an answer before relying on it. */

@@ -3,8 +3,7 @@
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import { keysOf } from "../../contract/mod.ts"
-import { type Claim, type Entity, sourceRefsOf, topicOf } from "../model.ts"
-import { survivorOf } from "../mutation/decide.ts"
+import { type Claim, type Entity, sourceRefsOf, survivorOf, topicOf } from "../model.ts"
 import { entityTypes, prefixOf, typeOf } from "../ontology.ts"
 import {
   type ClaimFilter,
@@ -12,12 +11,12 @@ import {
   entitiesIn,
   findEntities,
   loadEntities,
+  type Moment,
   valuesOf,
 } from "../storage/revisions.ts"
 import type { SearchIndex } from "../storage/search-index.ts"
 import type { Query } from "../storage/sql.ts"
 import { type Match, matchClaims, matchEntities, newestClaims, shortlist } from "./matching.ts"
-import type { Moment } from "./recall.ts"
 import { fitOf, type Scope } from "./scope.ts"
 
 /** Conditions that one of an entity's claims must meet. */

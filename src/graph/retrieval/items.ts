@@ -2,7 +2,6 @@
 
 import * as Schema from "effect/Schema"
 import { unique } from "../../contract/mod.ts"
-import { staleness } from "../freshness.ts"
 import {
   type Claim,
   displayName,
@@ -14,13 +13,14 @@ import {
   Properties,
   Strings,
   sourceRefsOf,
-  Text,
+  TextOrNull,
   TruthName,
   TypeName,
   textIn,
   topicOf,
 } from "../model.ts"
 import { predicates, truthClasses, typeOf } from "../ontology.ts"
+import { staleness } from "../quality/freshness.ts"
 import { views } from "../views.ts"
 import { Breakdown, verificationsIn } from "./ranking.ts"
 import { scopeOf } from "./scope.ts"
@@ -35,7 +35,7 @@ export const Relation = Schema.Struct({
   truth: TruthName,
   evidence_strength: Schema.String,
   confidence: Schema.Number,
-  environment: Text,
+  environment: TextOrNull,
   valid_at: Schema.String,
   source_refs: Strings,
 })

@@ -2,8 +2,7 @@
 
 import * as Effect from "effect/Effect"
 import { unique } from "../../contract/mod.ts"
-import { type Claim, type Entity, type Revision, topicOf } from "../model.ts"
-import { survivorOf } from "../mutation/decide.ts"
+import { type Claim, type Entity, type Revision, survivorOf, topicOf } from "../model.ts"
 import { predicates, typeOf } from "../ontology.ts"
 import {
   type ClaimFilter,

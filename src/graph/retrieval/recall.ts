@@ -2,8 +2,7 @@
 
 import * as Effect from "effect/Effect"
 import { unique } from "../../contract/mod.ts"
-import { type Claim, sourceRefsOf } from "../model.ts"
-import { survivorOf } from "../mutation/decide.ts"
+import { type Claim, sourceRefsOf, survivorOf } from "../model.ts"
 import { typeOf } from "../ontology.ts"
 import {
   type ClaimFilter,
@@ -12,6 +11,7 @@ import {
   entitiesIn,
   findClaims,
   loadEntities,
+  type Moment,
   serviceKeysIn,
   type Vantage,
   valuesOf,
@@ -23,9 +23,6 @@ import { matchClaims, newestClaims, type Selection, shortlist } from "./matching
 import { fused } from "./ranking.ts"
 import { enclosingPaths, fitOf, type Scope, scopeKeys, serviceKey } from "./scope.ts"
 import { type Grouping, type Hit, type Topic, topicsOf } from "./topics.ts"
-
-/** A vantage on what is true at one time. */
-export type Moment = Vantage & { readonly asOf: string }
 
 /** How many claims each mode scores closely, and what more it does. */
 export const modes = {

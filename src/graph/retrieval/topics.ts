@@ -4,7 +4,15 @@ import * as Effect from "effect/Effect"
 import { unique } from "../../contract/mod.ts"
 import { type Claim, type Entity, textIn, topicOf } from "../model.ts"
 import { predicates, RETIRED_STATES } from "../ontology.ts"
-import { claimsAround, entitiesIn, findClaims, loadEntities, type Vantage, valuesOf } from "../storage/revisions.ts"
+import {
+  claimsAround,
+  entitiesIn,
+  findClaims,
+  loadEntities,
+  type Moment,
+  type Vantage,
+  valuesOf,
+} from "../storage/revisions.ts"
 import type { Query } from "../storage/sql.ts"
 import { type View, viewOf, views } from "../views.ts"
 import { type Breakdown, breakdownOf, scoreOf } from "./ranking.ts"
@@ -107,11 +115,7 @@ const overlapOf = (view: View, claims: ReadonlyArray<Claim>, scope: Scope): numb
 }
 
 /** The best topics among hits, which come best first. */
-export const topicsOf = (
-  vantage: Vantage & { readonly asOf: string },
-  hits: ReadonlyArray<Hit>,
-  grouping: Grouping,
-): Query<ReadonlyArray<Topic>> =>
+export const topicsOf = (vantage: Moment, hits: ReadonlyArray<Hit>, grouping: Grouping): Query<ReadonlyArray<Topic>> =>
   Effect.gen(function* () {
     const { limit, scope, keepOrder } = grouping
     const groups = groupsOf(hits, yield* bugsOfFixes(vantage, hits), grouping)

@@ -1,15 +1,24 @@
 // Reading one named view: which filters it takes, and how its claims are found.
+
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
 import { MissingScope, UnknownView, UnsupportedFilter } from "../errors.ts"
 import type { Claim } from "../model.ts"
-import { survivorOf } from "../mutation/decide.ts"
-import { entitiesIn, findClaims, findEntities, loadEntities, type Vantage, valuesOf } from "../storage/revisions.ts"
+import { survivorOf } from "../model.ts"
+import {
+  entitiesIn,
+  findClaims,
+  findEntities,
+  loadEntities,
+  type Moment,
+  type Vantage,
+  valuesOf,
+} from "../storage/revisions.ts"
 import type { SearchIndex } from "../storage/search-index.ts"
 import type { Query } from "../storage/sql.ts"
 import { fullName, type View, views } from "../views.ts"
-import { type Ask, type Moment, type Recalled, recall, selectionOf, survivingScope, unranked } from "./recall.ts"
+import { type Ask, type Recalled, recall, selectionOf, survivingScope, unranked } from "./recall.ts"
 import { enclosingPaths, fitOf, type Scope, sameRepository, scopeKeys } from "./scope.ts"
 import { topicsOf } from "./topics.ts"
 import { type Route, walk } from "./walk.ts"

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { blankReceipts } from "../../store/mod.ts"
-import { bumped, loadHead, saveHead } from "./revisions.ts"
+import { bumped, loadHead, saveHead } from "./heads.ts"
 import { SearchIndex } from "./search-index.ts"
 import { isAmong, type Query, query } from "./sql.ts"
 

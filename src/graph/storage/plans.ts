@@ -1,7 +1,7 @@
 import type { SqlClient } from "@effect/sql/SqlClient"
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
-import { isOpen, type Plan } from "../plan.ts"
+import { isOpen, type Plan } from "../mutation/plan.ts"
 import { type Query, query } from "./sql.ts"
 
 export interface StoredPlan {

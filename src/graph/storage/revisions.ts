@@ -1,16 +1,15 @@
-// Entities and claims in SQL. Every statement names its project.
+// Reading entities and claims. Every statement names its project.
+
 import type { SqlClient } from "@effect/sql/SqlClient"
 import type { Fragment } from "@effect/sql/Statement"
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { isoTime, unique } from "../../contract/mod.ts"
+import { unique } from "../../contract/mod.ts"
 import { keyNumber, signatureHash } from "../keys.ts"
-import { type Claim, type Counts, type Entity, pathOf, type Revision, signatureOf } from "../model.ts"
+import type { Claim, Entity, Revision } from "../model.ts"
 import type { Predicate } from "../ontology.ts"
-import { claimDocument, entityDocument } from "../retrieval/documents.ts"
-import { decodeClaim, decodeEntity, encodeClaim, encodeEntity } from "./bodies.ts"
-import { SearchIndex } from "./search-index.ts"
-import { insertAll, isAmong, mentions, type Query, query } from "./sql.ts"
+import { decodeClaim, decodeEntity } from "./bodies.ts"
+import { loadHead } from "./heads.ts"
+import { isAmong, mentions, type Query, query } from "./sql.ts"
 
 /** Where a read stands: in one project, on both axes of time. */
 export interface Vantage {
@@ -23,44 +22,8 @@ export interface Vantage {
   readonly history?: boolean
 }
 
-/** A project's latest revision id, when that was recorded, and how often each subgraph has changed. */
-export interface Head {
-  readonly last_id: number
-  readonly recorded_at: string
-  readonly versions: Counts
-}
-
-export const loadHead = (project: string): Query<Head> =>
-  query(
-    (sql) =>
-      sql<Omit<Head, "versions"> & { versions: string }>`
-        select last_id, recorded_at, versions from graph_heads where project_id = ${project}`,
-  ).pipe(
-    Effect.map(([row]) =>
-      row ? { ...row, versions: JSON.parse(row.versions) } : { last_id: 0, recorded_at: "", versions: {} },
-    ),
-  )
-
-/**
- * Now, for a project. It never goes back, whatever the clock does, or a read of the past could change. While the clock
- * is behind it still moves on, so that another copy can tell which of two changes is the later.
- */
-export const timeAfter = ({ recorded_at }: Head): Effect.Effect<string> =>
-  Effect.map(Clock.currentTimeMillis, (now) =>
-    isoTime(now < Date.parse(recorded_at) ? Date.parse(recorded_at) + 1 : now),
-  )
-
-export const saveHead = (project: string, head: Head): Query<void> =>
-  query((sql) => {
-    const row = { ...head, versions: JSON.stringify(head.versions) }
-    return sql`insert into graph_heads ${sql.insert({ project_id: project, ...row })}
-      on conflict (project_id) do update set ${sql.update(row)}`
-  })
-
-export const bumped = (versions: Counts, changed: Iterable<string>): Counts => ({
-  ...versions,
-  ...Object.fromEntries(Array.from(changed, (subgraph) => [subgraph, (versions[subgraph] ?? 0) + 1])),
-})
+/** A vantage on what is true at one time. */
+export type Moment = Vantage & { readonly asOf: string }
 
 const known = (sql: SqlClient, { project, knownAt, history }: Vantage): Fragment => {
   if (history) return sql`project_id = ${project}`
@@ -294,86 +257,3 @@ export interface Revisions {
   readonly entities: ReadonlyArray<Revision<Entity>>
   readonly claims: ReadonlyArray<Revision<Claim>>
 }
-
-/** The columns that repeat parts of a claim so that it can be looked up. */
-export const lookupColumns = (claim: Claim) => {
-  const [signature, path] = [signatureOf(claim), pathOf(claim)]
-  const { claim_key, subject_key, predicate, object_key, subgraph, valid_at, invalid_at } = claim
-  return {
-    key_number: keyNumber(claim_key),
-    subject_key,
-    predicate,
-    object_key,
-    subgraph,
-    valid_at,
-    invalid_at,
-    signature: signature === undefined ? null : signatureHash(signature),
-    // Patterns share one entry, which every look-up by path reads.
-    path: path?.includes("*") ? "*" : (path ?? null),
-  }
-}
-
-const REVISION_COLUMNS = ["project_id", "id", "recorded_at", "replaced_at", "body"]
-
-export const indexRevisions = (project: string, { entities, claims }: Revisions): Query<void, SearchIndex> =>
-  Effect.flatMap(SearchIndex, (index) =>
-    index.add(
-      project,
-      [
-        ...entities.map(({ id, value }) => [id, entityDocument(value)] as const),
-        ...claims.map(({ id, value }) => [id, claimDocument(value)] as const),
-      ].sort(([a], [b]) => a - b),
-    ),
-  )
-
-export const insertRevisions = (project: string, revisions: Revisions): Query<void, SearchIndex> =>
-  Effect.gen(function* () {
-    const { entities, claims } = revisions
-    const row = ({ id, recorded_at, replaced_at }: Revision<unknown>, body: string) => [
-      project,
-      id,
-      recorded_at,
-      replaced_at,
-      body,
-    ]
-    yield* insertAll(
-      "graph_entities",
-      [...REVISION_COLUMNS, "key", "type"],
-      entities.map((each) => row(each, encodeEntity(each.value)).concat(each.value.key, each.value.type)),
-    )
-    if (claims[0]) {
-      yield* insertAll(
-        "graph_claims",
-        [...REVISION_COLUMNS, ...Object.keys(lookupColumns(claims[0].value))],
-        claims.map((each) => row(each, encodeClaim(each.value)).concat(Object.values(lookupColumns(each.value)))),
-      )
-    }
-    yield* indexRevisions(project, revisions)
-  })
-
-/** New states of entities and claims, and the ids of the revisions that they replace. */
-export interface Changes {
-  readonly entities: ReadonlyArray<Entity>
-  readonly claims: ReadonlyArray<Claim>
-  readonly replacing: ReadonlyArray<number>
-}
-
-/** Records changes as of `now`, which must not be before the head's time, and gives the new head. */
-export const recordChanges = (project: string, head: Head, now: string, changes: Changes): Query<Head, SearchIndex> =>
-  Effect.gen(function* () {
-    const { entities, claims, replacing } = changes
-    if (entities.length + claims.length === 0) return head
-    for (const table of replacing.length === 0 ? [] : ["graph_entities", "graph_claims"]) {
-      yield* query(
-        (sql) =>
-          sql`update ${sql(table)} set replaced_at = ${now} where project_id = ${project} and ${isAmong(sql, "id", replacing)}`,
-      )
-    }
-    let last_id = head.last_id
-    const numbered = <A>(value: A): Revision<A> => ({ id: ++last_id, recorded_at: now, replaced_at: null, value })
-    yield* insertRevisions(project, { entities: entities.map(numbered), claims: claims.map(numbered) })
-    const versions = bumped(head.versions, new Set(claims.map(({ subgraph }) => subgraph)))
-    const next = { last_id, recorded_at: now, versions }
-    yield* saveHead(project, next)
-    return next
-  })

@@ -1,8 +1,11 @@
 // Reads all of a project's revisions a page at a time, so that memory use stays flat.
+
 import * as Effect from "effect/Effect"
 import type { Claim, Entity, Revision } from "../model.ts"
 import { decodeClaim } from "./bodies.ts"
-import { findClaims, findEntities, loadHead, lookupColumns, type Vantage } from "./revisions.ts"
+import { loadHead } from "./heads.ts"
+import { lookupColumns } from "./recording.ts"
+import { findClaims, findEntities, type Vantage } from "./revisions.ts"
 import { isAmong, type Query, query } from "./sql.ts"
 
 const PAGE = 2000

@@ -21,7 +21,7 @@ import { actingFor, reading } from "../storage/desk.ts"
 import { getTask } from "../storage/tasks.ts"
 import { TaskView } from "../storage/views.ts"
 import { Criterion } from "../task.ts"
-import { asFlag, criterionLines, withCriteria } from "../text/task.ts"
+import { asFlag, criterionLines, withChecklist } from "../text/task.ts"
 import { show } from "./observe.ts"
 import { as, changeTask, id, overridable, requestFor, short } from "./shared.ts"
 
@@ -45,7 +45,7 @@ export const check = operation({
     changeTask(input.id, requestFor("check", input, "id", "index"), (task, by) =>
       tick(task, by, input.index, !input.undo),
     ),
-  render: withCriteria,
+  render: withChecklist,
 })
 
 export const criteriaList = operation({
@@ -85,7 +85,7 @@ export const criteriaAdd = operationWithLocalStep({
     changeTask(input.id, requestFor("criteria add", input, "id", "text"), (task, by) =>
       addCriterion(task, by, { text: input.text.trim(), verify: input.verify ?? null }),
     ),
-  render: withCriteria,
+  render: withChecklist,
 })
 
 const EditInput = Schema.Struct({
@@ -121,7 +121,7 @@ export const criteriaEdit = operationWithLocalStep({
         })
       }),
     ),
-  render: withCriteria,
+  render: withChecklist,
 })
 
 export const criteriaRm = operation({
@@ -136,7 +136,7 @@ export const criteriaRm = operation({
     changeTask(input.id, requestFor("criteria rm", input, "id", "index"), (task, by) =>
       removeCriterion(task, by, input.index),
     ),
-  render: withCriteria,
+  render: withChecklist,
 })
 
 const trustInput = { id, index: repeated(Index, "the criteria's numbers (default: all that have a command)") }

@@ -39,7 +39,7 @@ export interface Obstacles {
   readonly children: ReadonlyArray<Obstacle>
 }
 
-export const describeObstacle = ({ id, status, through }: Obstacle): string =>
+const describeObstacle = ({ id, status, through }: Obstacle): string =>
   `${id} (${status}${through === undefined ? "" : `, through ${through}`})`
 
 const wayTo = (obstacles: ReadonlyArray<Obstacle>, by: Acting): string => {
@@ -187,7 +187,7 @@ export const release = (task: Task, by: Acting): Decision<WrongState | Claimed |
 }
 
 /** What `review` and `done` both ask of a task, verify commands aside. */
-export const unfinishedBusiness = (task: Task, obstacles: Obstacles, by: Acting) =>
+const unfinishedBusiness = (task: Task, obstacles: Obstacles, by: Acting) =>
   [
     heldByAnother(task, by),
     blocked(task, obstacles, by),

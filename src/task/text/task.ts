@@ -96,7 +96,7 @@ export const briefly =
     style.next(nextStep(task, as)),
   ]
 
-export const withCriteria = (task: TaskView, style: Style, { as }: { readonly as?: string | undefined }) => [
+export const withChecklist = (task: TaskView, style: Style, { as }: { readonly as?: string | undefined }) => [
   headline(style, task),
   ...criterionLines(style, task.criteria),
   style.next(nextStep(task, as)),

@@ -1,15 +1,15 @@
 // A project's graph as one JSON document, and reading one back.
 import * as Schema from "effect/Schema"
-import { claimKey, claimKeyIn, isEntityKey, KEY_RULE } from "./keys.ts"
-import { Claim, Counts, Entity, factOf, type Revision, Strings, sourceRefsOf, Text } from "./model.ts"
-import { instantOf } from "./mutation/fields.ts"
-import { entityTypes, isNameIn, predicates, truthClasses, typeOf } from "./ontology.ts"
-import type { Revisions } from "./storage/revisions.ts"
+import { claimKey, claimKeyIn, isEntityKey, KEY_RULE } from "../keys.ts"
+import { Claim, Counts, Entity, factOf, type Revision, Strings, sourceRefsOf, TextOrNull } from "../model.ts"
+import { instantOf } from "../mutation/fields.ts"
+import { entityTypes, isNameIn, predicates, truthClasses, typeOf } from "../ontology.ts"
+import type { Revisions } from "../storage/revisions.ts"
 
 const recording = {
   revision: Schema.Int.pipe(Schema.between(1, 10_000_000)),
   recorded_at: Schema.String,
-  replaced_at: Text,
+  replaced_at: TextOrNull,
 }
 const loosely = <Fields extends Schema.Struct.Fields>(fields: Fields) => Schema.partial(Schema.Struct(fields))
 

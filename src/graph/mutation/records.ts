@@ -1,11 +1,11 @@
 // `orlop record`: a few words in, a mutation batch out.
 import * as Either from "effect/Either"
-import { command, unique } from "../contract/mod.ts"
-import { InvalidRecord } from "./errors.ts"
-import { digest, keyBodyFor } from "./keys.ts"
-import { cleanPath, type Properties } from "./model.ts"
-import { isFailure } from "./retrieval/ranking.ts"
-import { repoKey, type Scope, serviceKey } from "./retrieval/scope.ts"
+import { command, unique } from "../../contract/mod.ts"
+import { InvalidRecord } from "../errors.ts"
+import { digest, keyBodyFor } from "../keys.ts"
+import { cleanPath, type Properties } from "../model.ts"
+import { isFailure } from "../retrieval/ranking.ts"
+import { repoKey, type Scope, serviceKey } from "../retrieval/scope.ts"
 
 const RULE = ["policy_kind", "prescription", "strength", "audience"] as const
 const NOTE = ["title"] as const

@@ -1,7 +1,14 @@
 import * as Schema from "effect/Schema"
-import { command, isoTime } from "../contract/mod.ts"
-import { ApprovalRequired, type CommitError, InvalidMutation, PlanClosed, PlanConflict, PlanExpired } from "./errors.ts"
-import { Counts, Issue, isError, issueText, RiskName, Strings, Text } from "./model.ts"
+import { command, isoTime } from "../../contract/mod.ts"
+import {
+  ApprovalRequired,
+  type CommitError,
+  InvalidMutation,
+  PlanClosed,
+  PlanConflict,
+  PlanExpired,
+} from "../errors.ts"
+import { Counts, Issue, isError, issueText, RiskName, Strings, TextOrNull } from "../model.ts"
 
 export const Diff = Schema.Struct({
   entity_upserts: Schema.Number,
@@ -32,9 +39,9 @@ export const Plan = Schema.Struct({
   created_by: Schema.String,
   created_at: Schema.String,
   expires_at: Schema.String,
-  approved_by: Text,
-  committed_at: Text,
-  mutation_id: Text,
+  approved_by: TextOrNull,
+  committed_at: TextOrNull,
+  mutation_id: TextOrNull,
 })
 export type Plan = typeof Plan.Type
 

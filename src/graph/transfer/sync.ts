@@ -3,14 +3,15 @@
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { claimKeyIn, digest } from "./keys.ts"
-import { mergeRevisions } from "./merging.ts"
-import { type Claim, factOf, Strings, textIn } from "./model.ts"
-import { conflictFindings, isSingleValued } from "./quality.ts"
-import { type Snapshot, unpack } from "./snapshot-format.ts"
+import { claimKeyIn, digest } from "../keys.ts"
+import { type Claim, factOf, Strings, textIn } from "../model.ts"
+import { conflictFindings, isSingleValued } from "../quality/findings.ts"
+import { type Erasure, loadErasures } from "../storage/erasures.ts"
+import { loadHead, timeAfter } from "../storage/heads.ts"
+import { findClaims, findEntities, type Revisions, valuesOf } from "../storage/revisions.ts"
+import { type Snapshot, unpack } from "./format.ts"
+import { mergeRevisions } from "./merge.ts"
 import { load } from "./snapshots.ts"
-import { type Erasure, loadErasures } from "./storage/erasures.ts"
-import { findClaims, findEntities, loadHead, type Revisions, timeAfter, valuesOf } from "./storage/revisions.ts"
 
 const sides = { kept: Schema.Literal("sender", "receiver"), sender: Schema.String, receiver: Schema.String }
 
@@ -39,7 +40,7 @@ const endsOf = (claims: ReadonlyArray<ClaimEntry>) =>
   new Set(claims.flatMap(({ subject_key, object_key }) => [subject_key, object_key]))
 
 /** A copy that was made before `graph forget` must not bring back what it erased. */
-export const withoutErased = (snapshot: Snapshot, project: string, erasures: ReadonlyArray<Erasure>): Snapshot => {
+const withoutErased = (snapshot: Snapshot, project: string, erasures: ReadonlyArray<Erasure>): Snapshot => {
   if (erasures.length === 0) return snapshot
   const erasedAt = new Map(erasures.toReversed().map(({ key_hash, erased_at }) => [key_hash, erased_at]))
   const wasErased = (key: string | null, made = "") => {

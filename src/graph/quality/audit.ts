@@ -1,8 +1,12 @@
 // Runs the quality rules over all of a project's memory.
 import * as Effect from "effect/Effect"
-import { command, counted, keysOf } from "../contract/mod.ts"
-import type { Claim, Counts } from "./model.ts"
-import type { Verification } from "./plan.ts"
+import { command, counted, keysOf } from "../../contract/mod.ts"
+import type { Claim, Counts } from "../model.ts"
+import type { Verification } from "../mutation/plan.ts"
+import { claimsAround, findClaims, type Moment } from "../storage/revisions.ts"
+import { claimPages, driftedClaimIds, entityPages, revisionIds } from "../storage/scan.ts"
+import { SearchIndex } from "../storage/search-index.ts"
+import type { Query } from "../storage/sql.ts"
 import {
   claimFindings,
   conflictFindings,
@@ -13,12 +17,7 @@ import {
   type Outline,
   outlineOf,
   reports,
-} from "./quality.ts"
-import type { Moment } from "./retrieval/recall.ts"
-import { claimsAround, findClaims } from "./storage/revisions.ts"
-import { claimPages, driftedClaimIds, entityPages, revisionIds } from "./storage/scan.ts"
-import { SearchIndex } from "./storage/search-index.ts"
-import type { Query } from "./storage/sql.ts"
+} from "./findings.ts"
 
 export interface AuditOptions {
   readonly subgraph?: string | undefined
@@ -30,7 +29,7 @@ export interface AuditOptions {
   readonly latest?: number | undefined
 }
 
-export const indexFindings = (project: string): Query<ReadonlyArray<Finding>, SearchIndex> =>
+const indexFindings = (project: string): Query<ReadonlyArray<Finding>, SearchIndex> =>
   Effect.gen(function* () {
     const indexed = new Set(yield* (yield* SearchIndex).ids(project))
     const stored = yield* revisionIds(project)

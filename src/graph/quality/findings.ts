@@ -1,10 +1,10 @@
 // What is wrong with memory. These rules only read.
 import * as Schema from "effect/Schema"
-import { command, groupBy, unique } from "../contract/mod.ts"
+import { command, groupBy, unique } from "../../contract/mod.ts"
+import { claimKeyIn, digest } from "../keys.ts"
+import { type Claim, displayName, type Entity, Strings, sourceRefsOf, tripleOf } from "../model.ts"
+import { allows, predicates, truthClasses, typeOf } from "../ontology.ts"
 import { staleness } from "./freshness.ts"
-import { claimKeyIn, digest } from "./keys.ts"
-import { type Claim, displayName, type Entity, Strings, sourceRefsOf, tripleOf } from "./model.ts"
-import { allows, predicates, truthClasses, typeOf } from "./ontology.ts"
 
 export const reports = {
   "duplicate-candidates": "find entities of one type that share a name",

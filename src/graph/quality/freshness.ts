@@ -1,6 +1,6 @@
-import { counted, DAY_MS } from "../contract/mod.ts"
-import { type Claim, topicOf } from "./model.ts"
-import { entityTypes, typeOf } from "./ontology.ts"
+import { counted, DAY_MS } from "../../contract/mod.ts"
+import { type Claim, topicOf } from "../model.ts"
+import { entityTypes, typeOf } from "../ontology.ts"
 
 /** Why a live claim may no longer hold, if there is cause to think so. An event that happened stays true. */
 export const staleness = (claim: Claim, now: string): string | undefined => {

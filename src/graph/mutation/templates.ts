@@ -1,6 +1,13 @@
 // Example batches. The keys in them come from the ontology, and a test commits each.
-import type { Properties } from "./model.ts"
-import { CONTRACT_VERSION, type EntityType, entityTypes, type Predicate, predicates, truthClasses } from "./ontology.ts"
+import type { Properties } from "../model.ts"
+import {
+  CONTRACT_VERSION,
+  type EntityType,
+  entityTypes,
+  type Predicate,
+  predicates,
+  truthClasses,
+} from "../ontology.ts"
 
 const keyOf = (type: EntityType, which = ""): string => entityTypes[type].key.replace(/<([^<]*)>$/, `<${which}$1>`)
 

@@ -1,21 +1,16 @@
 // Rebuilding what derives from the stored entities and claims. Each function is a transaction's body.
+
 import * as Effect from "effect/Effect"
-import { Ids } from "../store/mod.ts"
-import { displayName, type Entity, firstLine, type Revision } from "./model.ts"
-import { predicates, typeOf } from "./ontology.ts"
-import { deleteRevisions } from "./storage/erasures.ts"
-import {
-  findClaims,
-  findEntities,
-  indexRevisions,
-  insertRevisions,
-  loadHead,
-  recordChanges,
-  timeAfter,
-} from "./storage/revisions.ts"
-import { claimPages, driftedClaimIds, entityPages, idPages } from "./storage/scan.ts"
-import { SearchIndex } from "./storage/search-index.ts"
-import type { Query } from "./storage/sql.ts"
+import { Ids } from "../../store/mod.ts"
+import { displayName, type Entity, firstLine, type Revision } from "../model.ts"
+import { predicates, typeOf } from "../ontology.ts"
+import { deleteRevisions } from "../storage/erasures.ts"
+import { loadHead, timeAfter } from "../storage/heads.ts"
+import { indexRevisions, insertRevisions, recordChanges } from "../storage/recording.ts"
+import { findClaims, findEntities } from "../storage/revisions.ts"
+import { claimPages, driftedClaimIds, entityPages, idPages } from "../storage/scan.ts"
+import { SearchIndex } from "../storage/search-index.ts"
+import type { Query } from "../storage/sql.ts"
 
 /** Builds the search index and the look-up columns anew, and counts the revisions indexed. */
 export const reindex = (project: string): Query<number, SearchIndex> =>

@@ -1,5 +1,5 @@
 import * as Struct from "effect/Struct"
-import type { Snapshot } from "./snapshot-format.ts"
+import type { Snapshot } from "./format.ts"
 
 /** Cypher reads a JSON string, once its control characters are spelled in the ways that both dialects know. */
 const literal = (value: unknown): string => {

@@ -4,24 +4,17 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
-import { issueLine, nestsDeeperThan, plainIssues } from "../contract/mod.ts"
-import { Ids } from "../store/mod.ts"
-import { InvalidSnapshot } from "./errors.ts"
-import { mergeRevisions } from "./merging.ts"
-import { Strings } from "./model.ts"
-import { Snapshot, snapshotOf, unpack } from "./snapshot-format.ts"
-import { DEEPEST_OPERATION } from "./ontology.ts"
-import {
-  bumped,
-  findClaims,
-  findEntities,
-  insertRevisions,
-  loadHead,
-  recordChanges,
-  saveHead,
-  timeAfter,
-} from "./storage/revisions.ts"
-import type { Query } from "./storage/sql.ts"
+import { issueLine, nestsDeeperThan, plainIssues } from "../../contract/mod.ts"
+import { Ids } from "../../store/mod.ts"
+import { InvalidSnapshot } from "../errors.ts"
+import { Strings } from "../model.ts"
+import { DEEPEST_OPERATION } from "../ontology.ts"
+import { bumped, loadHead, saveHead, timeAfter } from "../storage/heads.ts"
+import { insertRevisions, recordChanges } from "../storage/recording.ts"
+import { findClaims, findEntities } from "../storage/revisions.ts"
+import type { Query } from "../storage/sql.ts"
+import { Snapshot, snapshotOf, unpack } from "./format.ts"
+import { mergeRevisions } from "./merge.ts"
 
 export const take = (project: string): Query<Snapshot> =>
   Effect.gen(function* () {

@@ -1,0 +1,94 @@
+// Writing revisions, with their look-up columns and search terms.
+
+import * as Effect from "effect/Effect"
+import { keyNumber, signatureHash } from "../keys.ts"
+import { type Claim, type Entity, pathOf, type Revision, signatureOf } from "../model.ts"
+import { claimDocument, entityDocument } from "../retrieval/documents.ts"
+import { encodeClaim, encodeEntity } from "./bodies.ts"
+import { bumped, type Head, saveHead } from "./heads.ts"
+import type { Revisions } from "./revisions.ts"
+import { SearchIndex } from "./search-index.ts"
+import { insertAll, isAmong, type Query, query } from "./sql.ts"
+
+/** The columns that repeat parts of a claim so that it can be looked up. */
+export const lookupColumns = (claim: Claim) => {
+  const [signature, path] = [signatureOf(claim), pathOf(claim)]
+  const { claim_key, subject_key, predicate, object_key, subgraph, valid_at, invalid_at } = claim
+  return {
+    key_number: keyNumber(claim_key),
+    subject_key,
+    predicate,
+    object_key,
+    subgraph,
+    valid_at,
+    invalid_at,
+    signature: signature === undefined ? null : signatureHash(signature),
+    // Patterns share one entry, which every look-up by path reads.
+    path: path?.includes("*") ? "*" : (path ?? null),
+  }
+}
+
+const REVISION_COLUMNS = ["project_id", "id", "recorded_at", "replaced_at", "body"]
+
+export const indexRevisions = (project: string, { entities, claims }: Revisions): Query<void, SearchIndex> =>
+  Effect.flatMap(SearchIndex, (index) =>
+    index.add(
+      project,
+      [
+        ...entities.map(({ id, value }) => [id, entityDocument(value)] as const),
+        ...claims.map(({ id, value }) => [id, claimDocument(value)] as const),
+      ].sort(([a], [b]) => a - b),
+    ),
+  )
+
+export const insertRevisions = (project: string, revisions: Revisions): Query<void, SearchIndex> =>
+  Effect.gen(function* () {
+    const { entities, claims } = revisions
+    const row = ({ id, recorded_at, replaced_at }: Revision<unknown>, body: string) => [
+      project,
+      id,
+      recorded_at,
+      replaced_at,
+      body,
+    ]
+    yield* insertAll(
+      "graph_entities",
+      [...REVISION_COLUMNS, "key", "type"],
+      entities.map((each) => row(each, encodeEntity(each.value)).concat(each.value.key, each.value.type)),
+    )
+    if (claims[0]) {
+      yield* insertAll(
+        "graph_claims",
+        [...REVISION_COLUMNS, ...Object.keys(lookupColumns(claims[0].value))],
+        claims.map((each) => row(each, encodeClaim(each.value)).concat(Object.values(lookupColumns(each.value)))),
+      )
+    }
+    yield* indexRevisions(project, revisions)
+  })
+
+/** New states of entities and claims, and the ids of the revisions that they replace. */
+export interface Changes {
+  readonly entities: ReadonlyArray<Entity>
+  readonly claims: ReadonlyArray<Claim>
+  readonly replacing: ReadonlyArray<number>
+}
+
+/** Records changes as of `now`, which must not be before the head's time, and gives the new head. */
+export const recordChanges = (project: string, head: Head, now: string, changes: Changes): Query<Head, SearchIndex> =>
+  Effect.gen(function* () {
+    const { entities, claims, replacing } = changes
+    if (entities.length + claims.length === 0) return head
+    for (const table of replacing.length === 0 ? [] : ["graph_entities", "graph_claims"]) {
+      yield* query(
+        (sql) =>
+          sql`update ${sql(table)} set replaced_at = ${now} where project_id = ${project} and ${isAmong(sql, "id", replacing)}`,
+      )
+    }
+    let last_id = head.last_id
+    const numbered = <A>(value: A): Revision<A> => ({ id: ++last_id, recorded_at: now, replaced_at: null, value })
+    yield* insertRevisions(project, { entities: entities.map(numbered), claims: claims.map(numbered) })
+    const versions = bumped(head.versions, new Set(claims.map(({ subgraph }) => subgraph)))
+    const next = { last_id, recorded_at: now, versions }
+    yield* saveHead(project, next)
+    return next
+  })
