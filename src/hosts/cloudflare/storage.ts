@@ -21,7 +21,7 @@ import {
   type Transaction,
 } from "../../store/mod.ts"
 import type { Storage } from "../http/worker.ts"
-import { sqlClientOn } from "../sql-client.ts"
+import { sqlClientOn } from "../sql/mod.ts"
 
 interface Cursor {
   toArray(): ReadonlyArray<unknown>

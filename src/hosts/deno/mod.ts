@@ -18,7 +18,7 @@ import {
   storeMigrations,
 } from "../../store/mod.ts"
 import type { Storage } from "../http/worker.ts"
-import { sqliteClientOn } from "../sqlite-client.ts"
+import { sqliteClientOn } from "../sql/mod.ts"
 
 /** `node:sqlite` gives SQLite's result codes as numbers, and `sqliteError` knows them by name. */
 const RESULT_CODES: Readonly<Record<number, string>> = {

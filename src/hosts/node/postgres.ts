@@ -9,7 +9,7 @@ import * as Exit from "effect/Exit"
 import type * as Scope from "effect/Scope"
 import pg from "pg"
 import { type Database, type Migration, postgresDatabase, postgresText } from "../../store/mod.ts"
-import { sqlClientOn } from "../sql-client.ts"
+import { sqlClientOn } from "../sql/mod.ts"
 
 const CONNECTIONS = { read: 6, write: 4 }
 const CONNECT_TIMEOUT_MS = 10_000

@@ -3,7 +3,7 @@ import type { SqlClient } from "@effect/sql/SqlClient"
 import Sqlite from "better-sqlite3"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { sqliteClientOn } from "../sqlite-client.ts"
+import { sqliteClientOn } from "../sql/mod.ts"
 
 const rowsOf = <Row>(statement: Sqlite.Statement<Array<unknown>, Row>, parameters: ReadonlyArray<unknown>) => {
   if (statement.reader) return statement.all(...parameters)

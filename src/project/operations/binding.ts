@@ -14,6 +14,12 @@ import { atomically, repoFolder, repositoryAt } from "./shared.ts"
 const Binding = Schema.Struct({ repository: Repository, project: Schema.NullOr(Project) })
 const errors = [...projectErrors, NoProject, NotARepository] as const
 
+/** The local step: a folder becomes the repository that it is in. */
+const inRepository = <Args extends { readonly repo?: string | undefined }, A, E>(
+  { repo, ...rest }: Args,
+  send: (input: Omit<Args, "repo"> & { readonly repository: Repository }) => Effect.Effect<A, E>,
+) => Effect.flatMap(repositoryAt(repo), (repository) => send({ ...rest, repository }))
+
 const bindingOf = (repository: Repository) =>
   Effect.gen(function* () {
     const [project = null] = linkedProjects(yield* (yield* Projects).registry, "default", repository)
@@ -34,10 +40,7 @@ export const defaultShow = operationWithLocalStep({
   input: Schema.Struct({ repository: Repository }),
   output: Binding,
   errors,
-  local: {
-    args: Schema.Struct({ repo: repoFolder }),
-    run: ({ repo }, send) => Effect.flatMap(repositoryAt(repo), (repository) => send({ repository })),
-  },
+  local: { args: Schema.Struct({ repo: repoFolder }), run: inRepository },
   run: ({ repository }) => bindingOf(repository),
   render: renderBinding,
 })
@@ -52,10 +55,7 @@ export const defaultSet = operationWithLocalStep({
   output: Binding,
   errors,
   cli: { positionals: ["ref"] },
-  local: {
-    args: Schema.Struct({ ref, repo: repoFolder }),
-    run: (args, send) => Effect.flatMap(repositoryAt(args.repo), (repository) => send({ ref: args.ref, repository })),
-  },
+  local: { args: Schema.Struct({ ref, repo: repoFolder }), run: inRepository },
   run: (input) =>
     Effect.gen(function* () {
       const projects = yield* Projects
@@ -74,10 +74,7 @@ export const defaultClear = operationWithLocalStep({
   input: Schema.Struct({ repository: Repository }),
   output: Binding,
   errors,
-  local: {
-    args: Schema.Struct({ repo: repoFolder }),
-    run: ({ repo }, send) => Effect.flatMap(repositoryAt(repo), (repository) => send({ repository })),
-  },
+  local: { args: Schema.Struct({ repo: repoFolder }), run: inRepository },
   run: ({ repository }) => Effect.as(atomically(clearDefault(repository)), { repository, project: null }),
   render: renderBinding,
 })
@@ -100,11 +97,7 @@ export const linked = operationWithLocalStep({
     ),
   }),
   errors,
-  local: {
-    args: Schema.Struct({ repo: repoFolder, summary }),
-    run: (args, send) =>
-      Effect.flatMap(repositoryAt(args.repo), (repository) => send({ repository, summary: args.summary })),
-  },
+  local: { args: Schema.Struct({ repo: repoFolder, summary }), run: inRepository },
   run: (input) =>
     Effect.gen(function* () {
       const store = yield* Store

@@ -3,7 +3,7 @@ import { SqlError } from "@effect/sql/SqlError"
 import * as Statement from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import { identity } from "effect/Function"
-import { sqlClientOn } from "./sql-client.ts"
+import { sqlClientOn } from "./client.ts"
 
 const MOST_PREPARED = 500
 

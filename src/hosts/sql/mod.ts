@@ -1,0 +1,2 @@
+export { sqlClientOn } from "./client.ts"
+export { sqliteClientOn } from "./sqlite.ts"
