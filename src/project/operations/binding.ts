@@ -15,7 +15,7 @@ const Binding = Schema.Struct({ repository: Repository, project: Schema.NullOr(P
 const errors = [...projectErrors, NoProject, NotARepository] as const
 
 /** The local step: a folder becomes the repository that it is in. */
-const inRepository = <Args extends { readonly repo?: string | undefined }, A, E>(
+const inRepository = <Args extends { readonly repo: string }, A, E>(
   { repo, ...rest }: Args,
   send: (input: Omit<Args, "repo"> & { readonly repository: Repository }) => Effect.Effect<A, E>,
 ) => Effect.flatMap(repositoryAt(repo), (repository) => send({ ...rest, repository }))
