@@ -126,6 +126,10 @@ describe.skipIf(!hasPostgres)("with PostgreSQL", () => {
       sessions: null,
     })
     expect(await home.titles()).toEqual(["Moves"])
+    await home.ok("task", "add", "Later")
+    const { set_aside } = await home.ok("restore", file, "--only", "store", "--force", "-m", "a test")
+    expect(await home.titles()).toEqual(["Moves"])
+    expect((await machine().ok("restore", set_aside[0])).store.rows.tasks).toBe(2)
   })
 })
 

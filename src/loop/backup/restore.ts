@@ -81,6 +81,11 @@ const loadStore = <E, R>(saved: Database, makeWay: Effect.Effect<unknown, E, R>)
     const store = yield* Store
     const load = Effect.gen(function* () {
       const [to, held] = [yield* SqlClient, yield* projectIds]
+      // Compressing a large store is a longer silence than PostgreSQL allows other writers.
+      yield* to.onDialectOrElse({
+        pg: () => to`set local idle_in_transaction_session_timeout = 0`,
+        orElse: () => Effect.void,
+      })
       if ((yield* tablesInUse(all)).length > 0) yield* makeWay
       // Going back to an earlier state of the same store must not let a revoked key in again.
       const keys_kept = held.some((id) => incoming.includes(id))
