@@ -6,6 +6,7 @@ import * as Option from "effect/Option"
 import * as ParseResult from "effect/ParseResult"
 import * as Schema from "effect/Schema"
 import { accessOf, type Description } from "./description.ts"
+import { nestsDeeperThan } from "./nesting.ts"
 import { BadUsage, type Fault, NeedsOperator, type Problem, type ProblemType } from "./problem.ts"
 import { activeRemote, type Remote } from "./remote.ts"
 import type { Style } from "./style.ts"
@@ -106,10 +107,15 @@ const spanFor =
 
 export class ServerMismatch extends NeedsOperator("server_mismatch") {}
 
+const DEEPEST_INPUT = 100
+
 const decoder =
   <A, I>(schema: Schema.Schema<A, I>) =>
   (value: unknown): Effect.Effect<A, BadUsage> =>
     Effect.mapError(Schema.decodeUnknown(schema, { errors: "all", onExcessProperty: "error" })(value), (error) => {
+      // Wording an issue prints the value, which takes a stack frame for each level.
+      if (nestsDeeperThan(DEEPEST_INPUT, value))
+        return new BadUsage({ message: `the input nests more than ${DEEPEST_INPUT} levels deep` })
       const issues = ParseResult.ArrayFormatter.formatErrorSync(error)
         // An optional field's schema is a union with `undefined`, which no caller meant.
         .filter(({ message }) => !message.startsWith("Expected undefined"))

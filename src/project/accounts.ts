@@ -2,10 +2,10 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { ioFailed } from "../contract/mod.ts"
 import { writeAtomically } from "./drafts.ts"
+import { InvalidConfig } from "./errors.ts"
 import { Machine } from "./machine.ts"
 
 /** A URL that a secret may be sent to: encrypted, or on this machine. */
@@ -23,17 +23,22 @@ export const isToken = (text: string): boolean => /^[!-~]{1,8000}$/.test(text)
 
 export const Token = Schema.Redacted(Schema.String.pipe(Schema.filter(isToken)))
 
-/** A small JSON file under `ORLOP_HOME` that only its owner can read. One that does not decode counts as absent. */
+/** A small JSON file under `ORLOP_HOME` that only its owner can read. */
 export const privateFile = <A, I>(name: string, schema: Schema.Schema<A, I>) => {
   const json = Schema.parseJson(schema)
   const place = Effect.map(Effect.all([Path, Machine]), ([paths, { home }]) => paths.join(home, name))
+  const read = Effect.gen(function* () {
+    const [fs, path] = [yield* FileSystem, yield* place]
+    if (!(yield* Effect.orElseSucceed(fs.exists(path), () => false))) return undefined
+    const text = yield* Effect.mapError(fs.readFileString(path), ioFailed(`read ${path}`))
+    // What the parser says would quote the secret.
+    const damaged = () => new InvalidConfig({ message: `${path} is damaged; delete it, and log in again` })
+    return yield* Effect.mapError(Schema.decode(json)(text), damaged)
+  })
   return {
-    read: Effect.gen(function* () {
-      const [fs, path] = [yield* FileSystem, yield* place]
-      if (!(yield* Effect.orElseSucceed(fs.exists(path), () => false))) return undefined
-      const text = yield* Effect.mapError(fs.readFileString(path), ioFailed(`read ${path}`))
-      return Option.getOrUndefined(Schema.decodeOption(json)(text))
-    }),
+    read,
+    /** For a command that replaces or removes the file, which damage must not stop. */
+    readIfSound: Effect.catchTag(read, "invalid_config", () => Effect.succeed(undefined)),
     write: (value: A) => Effect.flatMap(place, (path) => writeAtomically(path, `${Schema.encodeSync(json)(value)}\n`)),
     remove: Effect.gen(function* () {
       const path = yield* place

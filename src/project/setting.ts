@@ -24,7 +24,7 @@ const WORDS: Readonly<Record<string, unknown>> = {
   none: null,
 }
 
-/** What typed text could mean: JSON, a word for a switch, itself, or a comma-separated list. */
+/** What typed text could mean: JSON, a word for a switch, itself, a word in lower case, or a comma-separated list. */
 const meanings = (text: string): ReadonlyArray<unknown> => [
   ...Either.match(
     Either.try((): unknown => JSON.parse(text)),
@@ -32,6 +32,7 @@ const meanings = (text: string): ReadonlyArray<unknown> => [
   ),
   ...(Object.hasOwn(WORDS, text.toLowerCase()) ? [WORDS[text.toLowerCase()]] : []),
   text,
+  ...(/^[\w-]+$/.test(text) ? [text.toLowerCase()] : []),
   ...(/^[[{]/.test(text)
     ? []
     : [

@@ -27,7 +27,7 @@ export interface Exchange {
 /** Posts one request, and never follows a redirect: the key goes to its own server only. */
 export type Transport = (exchange: Exchange) => Promise<{ readonly status: number; readonly text: string }>
 
-export const fetchTransport: Transport = async ({ url, ...request }) => {
+const fetchTransport: Transport = async ({ url, ...request }) => {
   const response = await fetch(url, { ...request, method: "POST", redirect: "manual" })
   return { status: response.status, text: await response.text() }
 }
@@ -40,6 +40,11 @@ const claimsOf = ({ actor, session, via, project, repository }: Caller["Type"]):
     project_source: project?.source,
     repository: Option.getOrUndefined(found),
   }))
+
+const reasonIn = (error: unknown): string => {
+  const said = innerMessageOf(error).trim() || "no connection"
+  return said.includes("wrong version number") ? "it speaks plain HTTP, not https" : said
+}
 
 const answerIn = (url: string, status: number, text: string): Either.Either<unknown, Problem> => {
   const json = Either.getOrUndefined(Either.try((): unknown => JSON.parse(text)))
@@ -78,7 +83,7 @@ export const sendTo =
       const patienceMs = bulk || effect === "destroys" ? BULK_TIMEOUT_MS : TIMEOUT_MS
       return yield* Effect.tryPromise({
         try: (signal) => transport({ url: target, headers, body, signal }),
-        catch: (error) => unreachable(innerMessageOf(error) || "no connection"),
+        catch: (error) => unreachable(reasonIn(error)),
       }).pipe(
         Effect.flatMap(({ status, text }) => answerIn(url, status, text)),
         // Erasing has no receipt, since it erases those too, so a person decides whether to ask again.

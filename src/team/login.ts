@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, Feedback } from "../contract/mod.ts"
-import { isToken, Machine, privateFile, Settings, Token } from "../project/mod.ts"
+import { isToken, Machine, privateFile, readUserText, Settings, Token } from "../project/mod.ts"
 import { InvalidServer, NotLoggedIn } from "./errors.ts"
 import { allowHttp } from "./settings.ts"
 
@@ -13,7 +13,7 @@ export interface Login {
   readonly key: Redacted.Redacted
 }
 
-const loginFile = privateFile("login.json", Schema.Struct({ url: Schema.String, key: Token }))
+export const savedLogin = privateFile("login.json", Schema.Struct({ url: Schema.String, key: Token }))
 
 export const isLoopback = (hostname: string): boolean => /^(localhost|127(\.\d+){3}|\[?::1\]?)$/.test(hostname)
 
@@ -44,22 +44,22 @@ export const secretOf = (typed: string): Effect.Effect<Redacted.Redacted, NotLog
     ? Effect.succeed(Redacted.make(typed.trim()))
     : new NotLoggedIn({ message: "that is not an API key: one is a single word, as `orlop key create` printed it" })
 
+const LONGEST_INPUT_BYTES = 100_000
+
 /** Secrets are not flags, which other users of the machine can see. */
 export const secretFromStdin = (noun: string, variable: string) =>
   Effect.gen(function* () {
-    const { interactive, stdin } = yield* Machine
-    if (interactive) yield* (yield* Feedback).note(`Paste the ${noun}, then press Enter and Ctrl-D.`)
-    const text = new TextDecoder().decode(yield* stdin)
-    if (text.trim() !== "") return text
+    if ((yield* Machine).interactive) yield* (yield* Feedback).note(`Paste the ${noun}, then press Enter and Ctrl-D.`)
+    const text = (yield* Effect.catchTag(readUserText("-", LONGEST_INPUT_BYTES), "file_not_found", Effect.die)).trim()
+    // As `jq` prints it without `-r`.
+    if (text !== "") return text.replace(/^"(.+)"$/, "$1")
     return yield* new BadUsage({ message: `give the ${noun} on standard input, or in ${variable}` })
   })
-
-export const { read: savedLogin, write: saveLogin, remove: forgetLogin } = loginFile
 
 /** `ORLOP_URL` and `ORLOP_API_KEY`, else what `login` saved. A saved key goes only to the server it was saved for. */
 export const currentLogin = Effect.gen(function* () {
   const { ORLOP_URL, ORLOP_API_KEY } = (yield* Machine).env
-  const saved = ORLOP_URL && ORLOP_API_KEY ? undefined : yield* savedLogin
+  const saved = ORLOP_URL && ORLOP_API_KEY ? undefined : yield* savedLogin.read
   const typed = ORLOP_URL ?? saved?.url
   if (typed === undefined)
     return yield* new NotLoggedIn({ message: "you are not logged in to a server", hint: command`login --help` })

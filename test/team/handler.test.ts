@@ -190,3 +190,12 @@ it("orlop/worker serves every command that needs only a store, and bundles witho
   const imported = output.flatMap(({ imports = [], dynamicImports = [] }) => [...imports, ...dynamicImports])
   expect(imported.filter(external)).toEqual([])
 })
+
+scenario("an input that nests without end is refused, and is no fault", function* () {
+  const key = yield* newKey("ada")
+  const body = `{"title": ${"[".repeat(100_000)}${"]".repeat(100_000)}}`
+  expect(yield* (yield* served()).call("/v1/task/add", { key, body })).toMatchObject({
+    status: 400,
+    json: { message: expect.stringContaining("levels deep") },
+  })
+})

@@ -1,9 +1,13 @@
+import { join } from "node:path"
 import { expect } from "@effect/vitest"
 import * as Effect from "effect/Effect"
-import { ok } from "../graph/support.ts"
+import { runCli } from "../../src/hosts/testing/mod.ts"
+import { Machine } from "../../src/project/mod.ts"
+import { attempt, ok } from "../graph/support.ts"
 import { orlop } from "../support/cli.ts"
 import { jsonServer } from "../support/json-server.ts"
 import { newKey, scenario, testServer } from "../support/server.ts"
+import { put } from "../trace/fixtures.ts"
 
 const refusing = Effect.promise(() => jsonServer(() => [401, {}]))
 
@@ -37,3 +41,36 @@ for (const [away, back] of [
     yield* ok(back)
     expect((yield* ok("config get backend")).value).toBe("postgres")
   })
+
+scenario("a key is read as people save it, and what cannot be read is named", function* () {
+  const { url, there } = yield* testServer()
+  const key = yield* there(newKey("dev"))
+  const login = (stdin, at = url) => orlop(["cloud", "login", "--url", at], { stdin })
+  expect((yield* login(`\uFEFF "${key}"\r\n`)).json.actor).toBe("dev")
+  expect(yield* login(key.repeat(2000))).toMatchObject({
+    exitCode: 65,
+    json: { message: expect.stringContaining("limit") },
+  })
+  expect((yield* login(key, url.replace("http", "https"))).json.message).toContain("plain HTTP")
+  const overridden = yield* runCli(["login", "--url", url], { stdin: key, env: { ORLOP_BACKEND: "memory" } })
+  expect(overridden.stderr).toContain("ORLOP_BACKEND still chooses memory")
+})
+
+for (const [file, reading, leaving] of [
+  ["login.json", "cloud status", "logout"],
+  ["ledger.json", "ledger query", "ledger disconnect"],
+  ["accounts/linear.json", "linear ls", "linear logout"],
+])
+  scenario(`a damaged ${file} is named without its secret, and ${leaving} clears it`, function* () {
+    put(join((yield* Machine).home, file), '{"key": "hunter2",}')
+    const { exitCode, json } = yield* attempt(reading)
+    expect([exitCode, json.message]).toEqual([78, expect.stringContaining(`${file} is damaged`)])
+    expect(json.message).not.toContain("hunter2")
+    yield* ok(leaving)
+    expect((yield* attempt(reading)).exitCode).not.toBe(78)
+  })
+
+scenario("a setting that is one of a few words is read in any letter case, and other text is left alone", function* () {
+  expect((yield* ok("config set backend SQLite")).value).toBe("sqlite")
+  expect((yield* ok("config set server.hosts Orlop")).value).toEqual(["Orlop"])
+})

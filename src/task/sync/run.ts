@@ -23,8 +23,9 @@ interface Session {
 
 const connect = Effect.gen(function* () {
   const api = yield* (yield* Settings).get(githubApiUrl)
-  const saved = yield* savedAccount("github").read
-  const token = (yield* Machine).env.GITHUB_TOKEN?.trim() ?? (saved?.url === api ? Redacted.value(saved.token) : "")
+  const given = (yield* Machine).env.GITHUB_TOKEN?.trim()
+  const saved = given === undefined ? yield* savedAccount("github").read : undefined
+  const token = given ?? (saved?.url === api ? Redacted.value(saved.token) : "")
   if (isToken(token)) return yield* (yield* GitHub).connect(api, token)
   return yield* new GitHubDenied({
     message: `log in to ${api}, or set GITHUB_TOKEN, with a token that may read and write issues`,

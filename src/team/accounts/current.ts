@@ -51,4 +51,4 @@ export const selectionOf = ({ name }: Provider) =>
 
 /** A key selected on one site means nothing on another. */
 export const selectedKey = (provider: Provider, { url }: Account) =>
-  Effect.map(selectionOf(provider).read, (selection) => (selection?.url === url ? selection.key : null))
+  Effect.map(selectionOf(provider).readIfSound, (selection) => (selection?.url === url ? selection.key : null))

@@ -12,7 +12,7 @@ import {
   type Style,
   toggle,
 } from "../../contract/mod.ts"
-import { Machine, savedAccount } from "../../project/mod.ts"
+import { InvalidFile, Machine, savedAccount } from "../../project/mod.ts"
 import { confluence, jira, siteUrl } from "../accounts/atlassian.ts"
 import { checkedAccount, configuredPlace, findAccount, selectedKey, selectionOf } from "../accounts/current.ts"
 import { github } from "../accounts/github.ts"
@@ -41,7 +41,7 @@ const logIn = (
 ) =>
   Effect.gen(function* () {
     const { tokenVariable, name } = provider
-    const [configured, saved] = [yield* configuredPlace(provider), yield* savedAccount(name).read]
+    const [configured, saved] = [yield* configuredPlace(provider), yield* savedAccount(name).readIfSound]
     const url = given.url === undefined ? (configured.url ?? saved?.url) : siteUrl(given.url)
     const email = given.email?.trim() ?? configured.email ?? saved?.email
     if (url === undefined) return yield* new BadUsage({ message: "url: name your site, such as acme.atlassian.net" })
@@ -68,7 +68,7 @@ const loginOf = (provider: Provider, next: string) =>
     localOnly: true,
     grants: true,
     output: LoggedIn,
-    errors: [...accountErrors, BadUsage],
+    errors: [...accountErrors, BadUsage, InvalidFile],
     render: ({ url, user, from }: typeof LoggedIn.Type, style: Style) => [
       `Logged in to ${url} as ${style.bold(user)}, with the token from ${from}.`,
       style.next(next),
@@ -114,7 +114,7 @@ const logout = (path: string, description: string, leaving: ReadonlyArray<Provid
     run: () =>
       Effect.gen(function* () {
         const { env } = yield* Machine
-        const had = yield* Effect.filter(leaving, ({ name }) => Effect.map(savedAccount(name).read, Boolean))
+        const had = yield* Effect.filter(leaving, ({ name }) => Effect.map(savedAccount(name).readIfSound, Boolean))
         for (const each of leaving) yield* Effect.zipRight(savedAccount(each.name).remove, selectionOf(each).remove)
         return {
           logged_out: had.map(({ name }) => name),

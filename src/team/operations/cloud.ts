@@ -21,7 +21,7 @@ import { NoProject, ProjectNotFound, Projects, projectErrors } from "../../proje
 import { Store } from "../../store/mod.ts"
 import { onThisMachine, ownSnapshot, pairing } from "../cloud.ts"
 import { Forbidden, NotLoggedIn, ProjectsDiffer, Unauthenticated } from "../errors.ts"
-import { checkAndSave, Identity, identityLines, loginFields, whoami } from "./login.ts"
+import { checkAndSave, Identity, identityLines, loginErrors, loginFields, whoami } from "./login.ts"
 
 const errors = [
   ...projectErrors,
@@ -36,7 +36,7 @@ export const login = operation({
   input: loginFields,
   cli: { short: { url: "u", api_key: "k" } },
   output: Identity,
-  errors: [BadUsage, NotLoggedIn, Unauthenticated],
+  errors: loginErrors,
   run: checkAndSave,
   render: (identity, style) => ["Logged in.", ...identityLines(identity, style), style.next(command`cloud status`)],
 })

@@ -14,7 +14,7 @@ import {
   required,
   type Style,
 } from "../../contract/mod.ts"
-import { Machine } from "../../project/mod.ts"
+import { InvalidFile, Machine } from "../../project/mod.ts"
 import { type Binding, loginOf, savedBinding, through } from "../ledger/binding.ts"
 import { savedLogin, secretFromStdin, secretOf, serverUrl } from "../login.ts"
 import { ledgerErrors } from "./ledger-shared.ts"
@@ -76,7 +76,7 @@ const KEY_VARIABLE = "ORLOP_LEDGER_API_KEY"
 
 const selfHosted = (typed: string, org: string | null) =>
   Effect.gen(function* () {
-    const [url, login] = [yield* serverUrl(typed), yield* savedLogin]
+    const [url, login] = [yield* serverUrl(typed), yield* savedLogin.readIfSound]
     const given = (yield* Machine).env[KEY_VARIABLE]
     const key =
       given === undefined && login?.url === url
@@ -98,7 +98,7 @@ export const use = operation({
   }),
   cli: { positionals: ["kind", "url"] },
   output: Health,
-  errors: [...ledgerErrors, BadUsage],
+  errors: [...ledgerErrors, BadUsage, InvalidFile],
   run: ({ kind, url, org = null }) =>
     Effect.gen(function* () {
       if ((kind === "managed") !== (url === undefined))
@@ -117,7 +117,8 @@ export const disconnect = operation({
   input: NoArguments,
   output: Schema.Struct({ disconnected: Schema.Boolean }),
   errors: [],
-  run: () => Effect.zipWith(savedBinding.read, savedBinding.remove, (was) => ({ disconnected: was !== undefined })),
+  run: () =>
+    Effect.zipWith(savedBinding.readIfSound, savedBinding.remove, (was) => ({ disconnected: was !== undefined })),
   render: ({ disconnected }, style) => [
     `${disconnected ? "Disconnected." : "No ledger was connected."} Ledger commands use your own store.`,
     style.next(command`ledger status`),

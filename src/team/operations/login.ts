@@ -5,6 +5,7 @@ import {
   activeRemote,
   BadUsage,
   command,
+  Feedback,
   labelled,
   NoArguments,
   NonBlank,
@@ -13,11 +14,11 @@ import {
   optional,
   type Style,
 } from "../../contract/mod.ts"
-import { Caller, chooseHosted, Machine, Projects } from "../../project/mod.ts"
+import { Caller, chooseHosted, chosenBackend, InvalidFile, Machine, Projects } from "../../project/mod.ts"
 import { onServer } from "../client.ts"
 import { NotLoggedIn, Unauthenticated } from "../errors.ts"
 import { CurrentKey } from "../key.ts"
-import { forgetLogin, savedLogin, saveLogin, secretFromStdin, secretOf, serverUrl } from "../login.ts"
+import { savedLogin, secretFromStdin, secretOf, serverUrl } from "../login.ts"
 import { KeyView, reachOf, viewOf } from "./keys.ts"
 
 export const Identity = Schema.Struct({
@@ -66,10 +67,12 @@ export const loginFields = Schema.Struct({
   api_key: optional(NonBlank, "the key, which other users can see here (default: ORLOP_API_KEY, else standard input)"),
 })
 
+export const loginErrors = [BadUsage, InvalidFile, NotLoggedIn, Unauthenticated] as const
+
 export const checkAndSave = (input: typeof loginFields.Type) =>
   Effect.gen(function* () {
     const { env } = yield* Machine
-    const typed = input.url ?? env.ORLOP_URL ?? (yield* savedLogin)?.url
+    const typed = input.url ?? env.ORLOP_URL ?? (yield* savedLogin.readIfSound)?.url
     if (typed === undefined) return yield* new BadUsage({ message: "url: say which server to log in to" })
     const url = yield* serverUrl(typed)
     // Beside ORLOP_URL, the environment's key is that server's, and goes to no other.
@@ -89,7 +92,7 @@ export const checkAndSave = (input: typeof loginFields.Type) =>
       // A key is good or bad whichever folder it is tried in.
       Effect.updateService(Caller, (caller) => ({ ...caller, project: undefined, repository: Effect.succeedNone })),
     )
-    yield* saveLogin(attempt)
+    yield* savedLogin.write(attempt)
     return identity
   })
 
@@ -101,8 +104,15 @@ export const login = operation({
   input: loginFields,
   cli: { short: { url: "u", api_key: "k" } },
   output: Identity,
-  errors: [BadUsage, NotLoggedIn, Unauthenticated],
-  run: (input) => Effect.tap(checkAndSave(input), chooseHosted(true)),
+  errors: loginErrors,
+  run: (input) =>
+    Effect.gen(function* () {
+      const identity = yield* Effect.tap(checkAndSave(input), chooseHosted(true))
+      const { value, source } = yield* chosenBackend
+      if (value !== "hosted")
+        yield* (yield* Feedback).warn(`${source} still chooses ${value}; unset it to use the server`)
+      return identity
+    }),
   render: (identity, style) => [
     "Logged in. This machine's own tasks and memory stay as they are, and return when you log out.",
     ...identityLines(identity, style),
@@ -120,9 +130,9 @@ export const logout = operation({
   errors: [],
   run: () =>
     Effect.gen(function* () {
-      const saved = yield* savedLogin
+      const saved = yield* savedLogin.readIfSound
       yield* chooseHosted(false)
-      yield* forgetLogin
+      yield* savedLogin.remove
       return { server: saved?.url ?? null, still_set: (yield* Machine).env.ORLOP_URL !== undefined }
     }),
   render: ({ server, still_set }, style) => [

@@ -12,7 +12,7 @@ import { inRealTime } from "../../../store/mod.ts"
 import { daemonFiles, isRunning, readState } from "./home.ts"
 
 export class DaemonFailed extends NeedsOperator("daemon_failed") {}
-export class DaemonStuck extends Unavailable("daemon_stuck") {}
+class DaemonStuck extends Unavailable("daemon_stuck") {}
 
 const START_SECONDS = 45
 const STOP_SECONDS = 30
