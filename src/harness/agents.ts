@@ -1,11 +1,13 @@
 // The agents that Orlop can be set up in, and where each keeps its files.
-import { FileSystem } from "@effect/platform/FileSystem"
+
+import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { Machine, resolvePath } from "../project/mod.ts"
 import { HOOK_HARNESSES } from "./hooks/mod.ts"
+import { exists } from "./install/disk.ts"
 import { onPath } from "./installation.ts"
 
 export const Agent = Schema.Literal(...HOOK_HARNESSES)
@@ -41,9 +43,6 @@ export interface Places {
 }
 
 type Here<A> = Effect.Effect<A, never, Machine | FileSystem | Path>
-
-const exists = (path: string): Here<boolean> =>
-  Effect.flatMap(FileSystem, (fs) => Effect.orElseSucceed(fs.exists(path), () => false))
 
 const userFolder = (agent: Agent): Here<string> =>
   Effect.flatMap(Machine, ({ env }) =>

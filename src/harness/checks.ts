@@ -1,10 +1,11 @@
 // What `doctor` looks at. A check that cannot be made is a failed check, never a failed command.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { command, counted, isoTime, type Problem } from "../contract/mod.ts"
+import { command, counted, DAY_MS, isoTime, type Problem } from "../contract/mod.ts"
 import { BackendOperations, ConfigOperations, Machine } from "../project/mod.ts"
 import { TraceOperations } from "../trace/mod.ts"
 import { type Agent, agents, agentsFound, agentTitles } from "./agents.ts"
@@ -99,7 +100,7 @@ export const agentChecks = (root: string | undefined) =>
 const FAULT_DAYS = 7
 
 export const hookFaultCheck = Effect.gen(function* () {
-  const since = isoTime((yield* Clock.currentTimeMillis) - FAULT_DAYS * 86_400_000)
+  const since = isoTime((yield* Clock.currentTimeMillis) - FAULT_DAYS * DAY_MS)
   const faults = (yield* readHookFaults).filter(({ at }) => at >= since)
   const last = faults.at(-1)
   if (!last) return ok(`none in ${FAULT_DAYS} days`)

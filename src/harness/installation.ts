@@ -1,4 +1,4 @@
-import { FileSystem } from "@effect/platform/FileSystem"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -6,6 +6,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { Fault } from "../contract/mod.ts"
 import { Machine } from "../project/mod.ts"
+import { exists } from "./install/disk.ts"
 
 export const DaemonState = Schema.Struct({ running: Schema.Boolean, url: Schema.optional(Schema.String) })
 export type DaemonState = typeof DaemonState.Type
@@ -29,13 +30,13 @@ export class Installation extends Context.Tag("orlop/Installation")<
 /** Where a shell would find a program. Folders that `npx` and `npm run` add to `PATH` do not last, so do not count. */
 export const onPath = (program: string): Effect.Effect<Option.Option<string>, never, Machine | FileSystem | Path> =>
   Effect.gen(function* () {
-    const [{ env }, fs, path] = yield* Effect.all([Machine, FileSystem, Path])
+    const [{ env }, path] = yield* Effect.all([Machine, Path])
     const folders = (env.PATH ?? env.Path ?? "").split(path.sep === "/" ? ":" : ";")
     return yield* Effect.findFirst(
       folders
         .filter((folder) => path.isAbsolute(folder) && !folder.includes("node_modules"))
         .map((folder) => path.join(folder, program)),
-      (file) => Effect.orElseSucceed(fs.exists(file), () => false),
+      exists,
     )
   })
 

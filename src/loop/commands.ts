@@ -7,7 +7,7 @@ const unquoted = (command: string): string =>
   command
     .slice(0, LONGEST_COMMAND)
     .replace(/^\S*sh -l?c (['"])(.*)\1$/s, "$2")
-    .replace(/<<-?\s*['"]?(\w+)['"]?.*?(?:\n\s*\1\b|$)/gs, "<<")
+    .replace(/(?<!<)<<-?\s*['"]?(\w+)['"]?.*?(?:\n\s*\1\b|$)/gs, "<<")
     .replace(/"(?:[^"\\]|\\.)*"|'[^']*'/gs, '""')
 
 /** Where a program's name stands: first in a stage, or after something that runs it. */
@@ -40,8 +40,15 @@ export const isDeploy = (command: string): boolean => DEPLOY.test(unquoted(comma
 
 export const isTaskClaim = (command: string): boolean => CLAIM.test(unquoted(command))
 
-/** In `npm test | tail` and `npm test; echo done`, the exit code is not that of the tests. */
-const hidesExitCode = (command: string): boolean => /[|;]\s*\S/.test(unquoted(command).replace(/pipefail.*/s, ""))
+/** In `npm test | tail`, `npm test; echo done` and the same on two lines, the exit code is not that of the tests. */
+const hidesExitCode = (command: string): boolean => {
+  const bare = unquoted(command)
+    .replace(/(?:\\|(?<=&&) *)\r?\n/g, " ")
+    .replace(/pipefail.*/s, "")
+    .trim()
+  const aboveLastLine = bare.slice(0, bare.lastIndexOf("\n") + 1)
+  return /[|;]\s*\S/.test(bare) || (CHECK.test(aboveLastLine) && !/\bset -\w*e/.test(bare))
+}
 
 const FAILED =
   /\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|^(?:FAIL(?:ED)?\b|--- FAIL|not ok |Traceback |npm (?:ERR!|error) )|\berror(?:\[[\w-]+\]| TS\d+):|: command not found|^[\w.]*Error: /m

@@ -184,7 +184,13 @@ scenario("graph nudge takes a failure in words, starts a session, and names what
 })
 
 scenario("a fault is logged for doctor, and the agent sees none of it", function* (shop) {
-  for (const stdin of ["", "{not json sk-secret", "[]", '{"hook_event_name":"SessionStart"}'])
+  for (const stdin of [
+    "",
+    "{not json sk-secret",
+    "[]",
+    '{"hook_event_name":"Other"}'.padEnd(32_000_001),
+    '{"hook_event_name":"SessionStart"}',
+  ])
     expect(yield* runCli(["hook", "claude"], { stdin })).toEqual({ exitCode: 0, stdout: "", stderr: "" })
   expect(yield* shop.raw("codex", start("startup"), { ORLOP_PROJECT: "gone" })).toEqual({
     exitCode: 0,
@@ -192,6 +198,6 @@ scenario("a fault is logged for doctor, and the agent sees none of it", function
     stderr: "",
   })
   const faults = yield* readHookFaults
-  expect(faults.map(({ error }) => error)).toEqual([...Array(4).fill("bad_hook_input"), "project_not_found"])
+  expect(faults.map(({ error }) => error)).toEqual([...Array(5).fill("bad_hook_input"), "project_not_found"])
   expect(JSON.stringify(faults)).not.toContain("sk-secret")
 })

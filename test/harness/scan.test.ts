@@ -1,6 +1,6 @@
 import { symlinkSync } from "node:fs"
 import { expect, it } from "@effect/vitest"
-import * as Option from "effect/Option"
+import * as Either from "effect/Either"
 import { ruleFor, rulesIn } from "../../src/harness/scan/codeowners.ts"
 import { readManifest } from "../../src/harness/scan/manifests.ts"
 import { answer } from "../support/cli.ts"
@@ -26,7 +26,7 @@ it.each([
   ["composer.json", '{"name":"x/a","require":{"php":"8","x/b":"1"}}', "x/a", ["x/b"]],
   ["Gemfile", "gem 'rails'\ngroup :test do\n  gem 'rspec'\nend", undefined, ["rails"]],
 ])("%s gives its name and what it needs to run", (file, text, name, dependencies) => {
-  expect(Option.getOrThrow(readManifest(file, text))).toMatchObject({ name, dependencies })
+  expect(Either.getOrThrow(readManifest(file, text))).toMatchObject({ name, dependencies })
 })
 
 it.each([
@@ -38,9 +38,10 @@ it.each([
   ["docs", "@writer"],
   ["docs/api", "@all"],
   ["apps/free", undefined],
+  ["db", "@dba"],
 ])("CODEOWNERS gives the folder %j to %s", (folder, owner) => {
   const text =
-    "# teams\r\n* @all\r\n*.json @json\r\n[Section] @s\r\n/apps/ @acme/web # why\r\nlogs/ @ops\r\ndocs/* @writer\r\n/apps/free\r\n"
+    "# teams\r\n* @all\r\n*.json @json\r\n/apps/ @acme/web # why\r\nlogs/ @ops\r\ndocs/* @writer\r\n/apps/free\r\n[Data base][2] @dba\r\n/db/\r\n"
   expect(ruleFor(rulesIn(text), folder).owners[0]).toBe(owner)
 })
 
@@ -50,6 +51,7 @@ onMachine("--scan proposes a baseline that answers questions once committed, and
   files.write("work/apps/api/package.json", '{"name":"@acme/api","description":"Takes orders"}')
   files.write("work/test/fixtures/package.json", '{"name":"fixture"}')
   files.write("work/broken/package.json", "{")
+  files.write("work/requirements.txt", Buffer.from("\uFEFFrich", "utf16le"))
   symlinkSync(files.write("home/Gemfile", "gem 'private'"), files.at("work/Gemfile"))
   files.write("work/.github/CODEOWNERS", "* @acme/core\n/apps/web/ @acme/front @lead\n/docs/ writer@example.com\n")
   git(files.at("work"), "add", ".")
@@ -58,7 +60,11 @@ onMachine("--scan proposes a baseline that answers questions once committed, and
 
   expect((yield* answer([...scan, "--dry-run"])).scan).toMatchObject({
     manifests: ["apps/api/package.json", "apps/web/package.json"],
-    skipped: ["Gemfile, which could not be read", "broken/package.json, which could not be read"],
+    skipped: [
+      "Gemfile, which leads out of the repository",
+      "requirements.txt, which is not UTF-8 text; save it as UTF-8",
+      expect.stringContaining("broken/package.json, which is not valid JSON"),
+    ],
     commits: 2,
     plan_id: null,
   })
@@ -91,4 +97,13 @@ onMachine("--scan proposes a baseline that answers questions once committed, and
   yield* answer(["graph", "commit", (yield* answer(scan)).scan.plan_id])
   expect(yield* claims()).toBe(first)
   expect((yield* answer(["graph", "quality", "conflicting-claims"])).findings).toEqual([])
+})
+
+onMachine("--scan says so when it cannot read the CODEOWNERS that counts", function* (files) {
+  files.write("work/.github/CODEOWNERS", Buffer.from("\uFEFF* @acme/core", "utf16le"))
+  files.write("work/docs/CODEOWNERS", "* @acme/old")
+  expect((yield* answer(["setup", "--agent", "claude", "--scan", "--dry-run"])).scan).toMatchObject({
+    codeowners: null,
+    skipped: [".github/CODEOWNERS, which is not UTF-8 text; save it as UTF-8"],
+  })
 })

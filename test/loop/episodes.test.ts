@@ -25,11 +25,15 @@ describe("an episode", () => {
       [bad("make"), good("apply_patch <<'EOF'\n*** Update File: a.rs\n-x\n+y\nEOF"), good("make")],
       "Change a.rs",
     ],
-    ...["go get a.io/b", "export TZ=UTC", "composer require a/b", "dotnet restore", "rails db:create"].map((line) => [
-      line,
-      [bad("make"), good(line), good("make")],
-      `Run \`${line}\``,
-    ]),
+    ...[
+      "sed -i 's/a/b/; s/c|d/e/' a.c",
+      "export PYTHONPATH=$(pwd)",
+      "go get a.io/b",
+      "export TZ=UTC",
+      "composer require a/b",
+      "dotnet restore",
+      "rails db:create",
+    ].map((line) => [line, [bad("make"), good(line), good("make")], `Run \`${line}\``]),
     ...[
       ["npm test", "npm run test"],
       ["pytest tests/test_a.py", "pytest"],
@@ -37,6 +41,7 @@ describe("an episode", () => {
     ].map(([failed, passed]) => [`an edit, then ${passed}`, [bad(failed), edit("a.c"), good(passed)], "Change a.c"]),
     ["another package manager", [bad("npm test"), good("pnpm test")], "Run it as `pnpm test`"],
     ["a setting", [bad("npm test"), good("TZ=UTC npm test")], "Run it as `TZ=UTC npm test`"],
+    ["a step that may fail", [bad("make"), good("rm a.lock || true; make")], "Run it as `rm a.lock || true && make`"],
     ["a runner", [bad("pytest -x"), good("uv run pytest")], "Run it as `uv run pytest`"],
     [
       "a step before",
@@ -171,6 +176,8 @@ it.each([
   ["npm test | tail", 0, "1 failed | 4 passed", "failed"],
   ["npm test | tail", 0, "5 passed, 0 failed", "passed"],
   ["npm test | tail", 0, "", "unknown"],
+  ["npm test\necho done", 0, "1 failed", "failed"],
+  ["cd api\ntsc &&\necho done", 0, "", "passed"],
   ["cat log | tail", 0, "1 failed", "unknown"],
 ])("%s with exit %d printing %j has %s", (line, code, output, outcome) =>
   expect(outcomeOf(line, code, output)).toBe(outcome),

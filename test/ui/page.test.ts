@@ -1,7 +1,9 @@
+import * as fc from "effect/FastCheck"
 import { expect, it } from "vitest"
 import { periodsOf, unitFor } from "../../src/hosts/ui/page/overview/periods.ts"
 import { editIn, patchedFiles } from "../../src/hosts/ui/page/sessions/edits.ts"
 import { withoutShortcuts } from "../../src/hosts/ui/page/tasks/reduction.ts"
+import { holds } from "../support/property.ts"
 
 const days = (...keys: Array<string>) => keys.map((key) => ({ key }))
 const spans = (periods) => periods.map(({ from, until, rows }) => `${from} ${until} ${rows.length}`)
@@ -56,4 +58,20 @@ it("a dependency graph drops the arrows that others imply, and no more", () => {
     withoutShortcuts(pairs.map(([from, to]) => ({ from, to }))).map(({ from, to }) => from + to)
   expect(kept("ab", "ad", "ae", "bc", "cd")).toEqual(["ab", "ae", "bc", "cd"])
   expect(kept("ab", "ba")).toEqual(["ab", "ba"])
+})
+
+it("the lines of an edit give back the text before it and after it", () => {
+  const lines = fc.array(fc.constantFrom("a", "b", "+c", "-d", " e"), { minLength: 1 })
+  holds(lines, lines, fc.constantFrom("\n", "\r\n"), (before, after, end) => {
+    const patch = [
+      "*** Begin Patch",
+      ...before.map((each) => `-${each}`),
+      ...after.map((each) => `+${each}`),
+      "*** End Patch",
+    ]
+    for (const input of [{ old_string: before.join(end), new_string: after.join(end) }, { input: patch.join(end) }]) {
+      const without = (left) => editIn(input).flatMap(({ kind, text }) => (kind === left ? [] : text))
+      expect([without("added"), without("removed")]).toEqual([before, after])
+    }
+  })
 })

@@ -3,7 +3,7 @@ import * as Either from "effect/Either"
 import type { ParseError } from "effect/ParseResult"
 import * as Schema from "effect/Schema"
 import type { ParseOptions } from "effect/SchemaAST"
-import { messageOf, nestsDeeperThan, plainIssues } from "../../contract/mod.ts"
+import { jsonIn, nestsDeeperThan, plainIssues } from "../../contract/mod.ts"
 
 /** Conditions, JSON Schemas and fingerprints all recurse, so nothing deeper reaches them. */
 const DEEPEST_JSON = 64
@@ -18,7 +18,8 @@ export const issuesOf = ({ issue }: ParseError): ReadonlyArray<string> =>
     .map(({ path, message }) => (path === "$" ? `it ${message}` : `${path.slice(0, 200)} ${message}`))
 
 export const decodeJson = <A, I>(schema: Schema.Schema<A, I>, text: string, options?: ParseOptions): Decoded<A> =>
-  Either.try({ try: (): unknown => JSON.parse(text), catch: (cause) => [`it is not JSON (${messageOf(cause)})`] }).pipe(
+  jsonIn(text).pipe(
+    Either.mapLeft((why) => [`it is not JSON (${why})`]),
     Either.filterOrLeft(
       (json) => !nestsDeeperThan(DEEPEST_JSON, json),
       () => [`it nests more than ${DEEPEST_JSON} levels deep`],

@@ -22,9 +22,8 @@ import type { Query } from "../storage/sql.ts"
 import { HAS_TEXT } from "./documents.ts"
 import { type Question, questionOf, relevanceOf, type Statistics, worthOf } from "./relevance.ts"
 
-/** Ids read from the index for one question, shared among its terms. */
+/** Ids read from the index for one question, shared among its terms. Each term gets a tenth at least. */
 const POSTINGS_BUDGET = 20_000
-const FEWEST_POSTINGS = 2000
 /** A filter that leaves no more claims than this is applied before the ranking, and a wider one after. */
 const FEW_CLAIMS = 1000
 /** The same, where an index lists them and no claim has to be read. */
@@ -39,24 +38,25 @@ interface Shortlist {
   readonly ids: Uint32Array
 }
 
-export const shortlist = (vantage: Vantage, text: string): Query<Shortlist, SearchIndex> =>
+export const shortlist = (vantage: Vantage, text: string, budget = POSTINGS_BUDGET): Query<Shortlist, SearchIndex> =>
   Effect.gen(function* () {
     const index = yield* SearchIndex
     const question = questionOf(text)
     const terms = [...question.terms.keys()]
     const lastId = yield* lastIdAt(vantage)
-    const limit = Math.max(FEWEST_POSTINGS, Math.floor(POSTINGS_BUDGET / Math.max(1, terms.length)))
+    const fewest = Math.ceil(budget / 10)
+    const limit = Math.max(fewest, Math.floor(budget / Math.max(1, terms.length)))
     const lists = yield* index.postings(
       vantage.project,
       terms.map((term) => [term]),
       { lastId, limit },
     )
-    const [written] = yield* index.postings(vantage.project, [[HAS_TEXT]], { lastId, limit: FEWEST_POSTINGS })
+    const [written] = yield* index.postings(vantage.project, [[HAS_TEXT]], { lastId, limit: fewest })
     // A list that was cut short shows how densely its term occurs.
     const frequency = (ids: ReadonlyArray<number> = [], most = limit) =>
       ids.length < most ? ids.length : (most * lastId) / (lastId - (ids.at(-1) ?? 0) + 1)
     const statistics = {
-      documents: frequency(written, FEWEST_POSTINGS),
+      documents: frequency(written, fewest),
       holding: new Map(terms.map((term, at) => [term, frequency(lists[at])])),
     }
     const worth = [...worthOf(question, statistics).values()]
@@ -74,7 +74,7 @@ export const shortlist = (vantage: Vantage, text: string): Query<Shortlist, Sear
     // An old document is missing from the lists that were cut, so ask for those that hold every term.
     if (terms.length > 1 && lists.some((ids) => ids.length === limit)) {
       const present = terms.filter((_, at) => lists[at]?.length)
-      const [complete = []] = yield* index.postings(vantage.project, [present], { lastId, limit: FEWEST_POSTINGS })
+      const [complete = []] = yield* index.postings(vantage.project, [present], { lastId, limit: fewest })
       const total = worth.reduce((sum, value, at) => sum + (lists[at]?.length ? value : 0), 0)
       credit(complete, total)
     }

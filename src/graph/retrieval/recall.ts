@@ -45,6 +45,8 @@ export interface Ask extends Grouping {
   readonly semantic?: ReadonlyMap<string, number> | undefined
   /** Beside what matches the query, show the rules, owners and topology of the scope. */
   readonly withStanding?: boolean
+  /** How many ids to read from the index, for a caller that wants near-exact matches only and needs fewer. */
+  readonly postings?: number
 }
 
 export interface Recalled {
@@ -130,7 +132,7 @@ const byText = (
   selection: Selection,
 ): Query<ReadonlyArray<Hit>, SearchIndex> =>
   Effect.gen(function* () {
-    const matches = yield* matchClaims(vantage, yield* shortlist(vantage, query), selection)
+    const matches = yield* matchClaims(vantage, yield* shortlist(vantage, query, ask.postings), selection)
     const hits = new Map(matches.map(({ value, relevance }) => [value.claim_key, { claim: value, relevance }]))
     const suggested = yield* findClaims(vantage, { ...selection.filter, keys: [...(ask.semantic?.keys() ?? [])] })
     for (const claim of valuesOf(suggested).filter(selection.accept)) {

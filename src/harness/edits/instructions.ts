@@ -8,7 +8,7 @@ const END = "<!-- orlop:end -->"
 /** A marker counts only on a line of its own, so that prose may mention one. */
 const alone = (marker: string): string => `(?<=^\\uFEFF?)${marker}(?=[ \\t]*$)`
 
-const BLOCK = new RegExp(`${alone(START)}[^]*?${alone(END)}`, "m")
+const BLOCK = new RegExp(`${alone(START)}[^]*?${alone(END)}[ \\t]*`, "m")
 
 const requireOnePair = (file: FileState): Edited => {
   const markers = file.text?.match(new RegExp(`${alone(START)}|${alone(END)}`, "gm"))?.join("") ?? ""

@@ -2,7 +2,15 @@
 // neighbouring lines, and its removal takes comments with it, so only its syntax tree is used.
 import * as Either from "effect/Either"
 import * as Record from "effect/Record"
-import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode, visit } from "jsonc-parser"
+import {
+  createScanner,
+  getNodeValue,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+  visit,
+} from "jsonc-parser"
 import { type Edited, type FileState, lineEndOf, type Memo, splice } from "./edit.ts"
 
 export type JsonPath = ReadonlyArray<string | number>
@@ -10,11 +18,38 @@ export type JsonPath = ReadonlyArray<string | number>
 /** The memo's key for a file that held no JSON value. Its other keys are the paths of containers that were empty. */
 const BLANK = "blank"
 const NEW_DOCUMENT = "{}"
+const DEEPEST_JSON = 200
 
 const withoutMark = (text: string): string => text.replace(/^\uFEFF/, " ")
 
-const treeOf = (text: string, errors: Array<ParseError> = []): Node | undefined =>
-  parseTree(withoutMark(text), errors, { allowTrailingComma: true, allowEmptyContent: true })
+const parse = (text: string) => {
+  const errors: Array<ParseError> = []
+  return {
+    text,
+    errors,
+    tree: parseTree(withoutMark(text), errors, { allowTrailingComma: true, allowEmptyContent: true }),
+  }
+}
+
+// One edit looks at the same text many times, and `.claude.json` grows to megabytes.
+let latest: ReturnType<typeof parse> | undefined
+const parsed = (text: string) => {
+  if (latest?.text !== text) latest = parse(text)
+  return latest
+}
+
+/** The parser recurses, so this is asked of the tokens first. */
+const nestsTooDeeply = (text: string): boolean => {
+  const scanner = createScanner(text, true)
+  let depth = 0
+  while (depth <= DEEPEST_JSON && scanner.getPosition() < text.length) {
+    scanner.scan()
+    const first = text[scanner.getTokenOffset()]
+    if (first === "[" || first === "{") depth++
+    if (first === "]" || first === "}") depth = Math.max(0, depth - 1)
+  }
+  return depth > DEEPEST_JSON
+}
 
 const endOf = ({ offset, length }: Node): number => offset + length
 
@@ -24,7 +59,7 @@ const nodeAt = (text: string, path: JsonPath): Node | undefined =>
     if (typeof step === "number") return node?.type === "array" ? node.children?.[step] : undefined
     const properties = node?.type === "object" ? node.children : undefined
     return properties?.findLast(({ children }) => children?.[0]?.value === step)?.children?.[1]
-  }, treeOf(text))
+  }, parsed(text).tree)
 
 export const valueAt = ({ text = "" }: FileState, path: JsonPath): unknown => {
   const node = nodeAt(text, path)
@@ -33,13 +68,13 @@ export const valueAt = ({ text = "" }: FileState, path: JsonPath): unknown => {
 
 /** The same text with spaces for its comments, so that any comma between two values is a real one. */
 const withoutComments = (text: string): string => {
-  let bare = text
+  let bare = ""
   visit(withoutMark(text), {
     onComment: (offset, length) => {
-      bare = splice(bare, offset, offset + length, " ".repeat(length))
+      bare += text.slice(bare.length, offset) + " ".repeat(length)
     },
   })
-  return bare
+  return bare + text.slice(bare.length)
 }
 
 const indentAt = (text: string, offset: number): string =>
@@ -48,14 +83,13 @@ const indentAt = (text: string, offset: number): string =>
 /** Refuses a file that does not parse, or in which something on the way to `path` is of the wrong kind. */
 export const requireJson = (file: FileState, path: ReadonlyArray<string>, kind: "object" | "array"): Edited => {
   const { text = "" } = file
-  const errors: Array<ParseError> = []
-  treeOf(text, errors)
-  const [first] = errors
+  if (nestsTooDeeply(text)) return Either.left(`nests more than ${DEEPEST_JSON} levels deep`)
+  const [first] = parsed(text).errors
   if (first) {
     const why = printParseErrorCode(first.error)
       .replace(/\B[A-Z]/g, " $&")
       .toLowerCase()
-    return Either.left(`is not valid JSON (line ${text.slice(0, first.offset).split("\n").length}: ${why})`)
+    return Either.left(`is not valid JSON (line ${text.slice(0, first.offset).split(/\r\n?|\n/).length}: ${why})`)
   }
   for (let depth = 0; depth <= path.length; depth++) {
     const wanted = depth === path.length ? kind : "object"
@@ -84,7 +118,7 @@ const withMember = (text: string, container: Node, key: string | undefined, valu
     isBroken(container.offset, last.offset) || isBroken(endOf(last), close)
       ? onItsOwnLine(isBroken(container.offset, last.offset) ? indentAt(text, last.offset) : outer + unit)
       : ` ${label}${JSON.stringify(value)}`
-  return withoutComments(text).slice(endOf(last), close).includes(",")
+  return withoutComments(text.slice(endOf(last), close)).includes(",")
     ? splice(text, at, at, `${member},`)
     : splice(splice(text, at, at, member), endOf(last), endOf(last), ",")
 }

@@ -2,8 +2,8 @@ import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
-import { parse as parseToml, TomlError } from "smol-toml"
 import type { Agent } from "../agents.ts"
+import { tomlIn } from "../toml.ts"
 import type { Edit, FileState } from "./edit.ts"
 import { insert, remove, requireJson, valueAt } from "./json.ts"
 import { withoutPassage, withPassage } from "./passage.ts"
@@ -40,16 +40,12 @@ const inJson = (key: string, server: typeof Server.Type, words: ReadonlyArray<st
 }
 
 /** No markers: Codex adds its own tables above a closing comment, which would put them between the two. */
-const TABLE = /^\[mcp_servers\.orlop\]\r?\ncommand = .*\r?\nargs = \[.*\]$/m
+const TABLE = /^\[mcp_servers\.orlop\]\s+command *= *".*"\s+args *= *\[(?:\s*"(?:[^"\\\n]|\\.)*",?)+\s*\][ \t]*$/m
 
 const serverInToml = ({ text = "" }: FileState): Either.Either<unknown, string> =>
-  Either.try({
-    try: () => {
-      const servers = parseToml(text.replace(/^\uFEFF/, ""), { integersAsBigInt: true }).mcp_servers
-      return Predicate.hasProperty(servers, NAME) ? servers[NAME] : undefined
-    },
-    catch: (cause) => `is not valid TOML${cause instanceof TomlError ? ` (line ${cause.line})` : ""}`,
-  })
+  Either.map(tomlIn(text), ({ mcp_servers: servers }) =>
+    Predicate.hasProperty(servers, NAME) ? servers[NAME] : undefined,
+  )
 
 const inToml = (words: ReadonlyArray<string>): Edit => {
   const [command, ...args] = words.map((word) => JSON.stringify(word))
@@ -57,7 +53,9 @@ const inToml = (words: ReadonlyArray<string>): Edit => {
   return {
     add: (file) =>
       Either.flatMap(serverInToml(file), (found) => {
-        const edited = needsWriting(found, words) ? withPassage(file, TABLE, table) : file
+        // A table that is spelt in another way, or has comments, is its owner's.
+        const isOurs = found === undefined || TABLE.test(file.text ?? "")
+        const edited = isOurs && needsWriting(found, words) ? withPassage(file, TABLE, table) : file
         return Either.mapBoth(serverInToml(edited), {
           onLeft: () => "defines mcp_servers in a form that a table cannot be added to",
           onRight: () => edited,

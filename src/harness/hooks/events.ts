@@ -93,7 +93,7 @@ const occasionOf = (harness: HookHarness, event: string, payload: unknown): Occa
 
 /** Nothing, for an event that needs no look-up. It throws on what is not a hook's JSON. */
 export const readHookCall = (registered: HookHarness, json: string): HookCall | undefined => {
-  const payload: unknown = JSON.parse(json)
+  const payload: unknown = JSON.parse(json.trimStart())
   const event = textField(payload, "hook_event_name")
   if (event === undefined) throw new Error("it has no hook_event_name")
   const harness = field(payload, "cursor_version") === undefined ? registered : "cursor"

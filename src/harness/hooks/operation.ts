@@ -1,4 +1,4 @@
-import { FileSystem } from "@effect/platform/FileSystem"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { identity } from "effect/Function"
@@ -7,6 +7,7 @@ import * as Schema from "effect/Schema"
 import {
   activeRemote,
   BadUsage,
+  byteSize,
   InvalidData,
   messageOf,
   operation,
@@ -19,9 +20,10 @@ import { type Redact, Redactor } from "../../model/mod.ts"
 import { Caller, Machine } from "../../project/mod.ts"
 import { Store, waitAtMost } from "../../store/mod.ts"
 import { claimedTask, isRefusal } from "../../trace/mod.ts"
+import { destinationOf } from "../install/disk.ts"
 import { type HookCall, type Occasion, readHookCall, replyTo } from "./events.ts"
 import { logHookFault } from "./fault-log.ts"
-import { HOOK_HARNESSES, type HookHarness } from "./registration.ts"
+import { HOOK_HARNESSES, type HookHarness, LARGEST_EVENT_BYTES } from "./registration.ts"
 
 class BadHookInput extends InvalidData("bad_hook_input") {}
 class HookTimedOut extends Unavailable("hook_timed_out") {}
@@ -43,14 +45,11 @@ const SESSION_VARIABLES: Partial<Record<HookHarness, string>> = {
 
 type Asking = Omit<NudgeInput, "session">
 
-/** The real path of a file that may not exist yet, since a repository is known by its real path. */
+/** A repository is known by its real path. A link within it goes by its own name. */
 const realPathOf = (file: string): Effect.Effect<string, never, FileSystem | Path> =>
-  Effect.gen(function* () {
-    const { dirname, basename, join } = yield* Path
-    const real = yield* Effect.option((yield* FileSystem).realPath(dirname(file)))
-    if (dirname(file) === file) return file
-    return join(Option.isSome(real) ? real.value : yield* realPathOf(dirname(file)), basename(file))
-  })
+  Effect.flatMap(Path, ({ dirname, basename, join }) =>
+    Effect.map(destinationOf(dirname(file)), (folder) => join(folder, basename(file))),
+  )
 
 const ends = (text: string): string =>
   text.length > 2 * END_LENGTH ? `${text.slice(0, END_LENGTH)}\n${text.slice(-END_LENGTH)}` : text
@@ -84,11 +83,12 @@ const askingsFor = (occasion: Occasion, cwd: string) =>
     if (!("command" in occasion)) return asking(occasion.kind === "stop" ? { event: "stop" } : { fresh: true })
     if (occasion.kind === "claimed" || ("output" in occasion && isRefusal(occasion.output))) return asking()
     const output = "output" in occasion ? ends(occasion.output) : ""
-    const redact = yield* redactorFor(failureIn(output, occasion.command).text)
+    const asPrinted = failureIn(output, occasion.command.slice(0, LONGEST_COMMAND))
+    const redact = yield* redactorFor(asPrinted.text)
     const command = redact(occasion.command).slice(0, LONGEST_COMMAND)
     if (occasion.kind !== "failed")
       return asking({ event: occasion.kind === "deploy" ? "pre_deploy" : "test_passed", command })
-    const { signatures, text } = failureIn(redact(output), command)
+    const { signatures, text } = redact === identity ? asPrinted : failureIn(redact(output), command)
     const file = /[\w./-]+\.\w+(?=:\d|\(\d)/.exec(text)?.[0]
     return asking({
       event: "test_failed",
@@ -116,7 +116,10 @@ const contextFor = ({ occasion, subagent }: HookCall, session: string, cwd: stri
 const respond = (registered: HookHarness) =>
   Effect.gen(function* () {
     const machine = yield* Machine
-    const json = new TextDecoder().decode(yield* machine.stdin)
+    const bytes = yield* machine.stdin
+    if (bytes.length > LARGEST_EVENT_BYTES)
+      return yield* new BadHookInput({ message: `the event is over the limit of ${byteSize(LARGEST_EVENT_BYTES)}` })
+    const json = new TextDecoder().decode(bytes)
     const call = yield* Effect.try({
       try: () => readHookCall(registered, json),
       // The parser's own message quotes the input.

@@ -40,3 +40,5 @@ export const hookArguments = (harness: HookHarness): ReadonlyArray<string> => ["
 
 /** What to allow a hook. It gives up by itself before that. */
 export const HOOK_TIMEOUT_SECONDS = 10
+
+export const LARGEST_EVENT_BYTES = 32_000_000

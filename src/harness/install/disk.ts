@@ -11,6 +11,10 @@ import { InvalidSettingsFile, ProtectedFile } from "../errors.ts"
 const LARGEST_FILE_BYTES = 50_000_000
 const MOST_LINKS = 40
 
+/** What cannot be looked at is not there. */
+export const exists = (path: string): Effect.Effect<boolean, never, FileSystem> =>
+  Effect.flatMap(FileSystem, (fs) => Effect.orElseSucceed(fs.exists(path), () => false))
+
 /** Where a path leads once every link is followed, whether or not anything is there yet. */
 export const destinationOf = (file: string, links = 0): Effect.Effect<string, never, FileSystem | Path> =>
   Effect.gen(function* () {
@@ -49,8 +53,8 @@ export const readText = (file: string): Effect.Effect<string | undefined, Invali
 export const missingFolders = (file: string): Effect.Effect<ReadonlyArray<string>, never, FileSystem | Path> =>
   Effect.gen(function* () {
     const folder = (yield* Path).dirname(file)
-    const exists = yield* Effect.orElseSucceed((yield* FileSystem).exists(folder), () => true)
-    return exists || folder === file ? [] : [...(yield* missingFolders(folder)), folder]
+    const isThere = yield* Effect.orElseSucceed((yield* FileSystem).exists(folder), () => true)
+    return isThere || folder === file ? [] : [...(yield* missingFolders(folder)), folder]
   })
 
 /** Replacing a file would get round its being read-only, so that is asked first. */

@@ -3,11 +3,10 @@ import { Path } from "@effect/platform/Path"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
-import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
 import { type Fault, type IoFailed, ioFailed } from "../../contract/mod.ts"
 import { type Machine, writeAtomically } from "../../project/mod.ts"
-import { type Ids, LocalDatabases } from "../../store/mod.ts"
+import { awaitLock, type Ids, type LocalDatabases } from "../../store/mod.ts"
 import { Agent, type Target } from "../agents.ts"
 import type { Edited, FileState } from "../edits/edit.ts"
 import { FileChanged, InvalidSettingsFile, ProtectedFile } from "../errors.ts"
@@ -79,15 +78,6 @@ const modeFor = (purpose: Purpose | undefined): number => {
   return purpose?.target.root ? 0o666 : 0o600
 }
 
-const holdLock = Effect.gen(function* () {
-  const file = `${yield* receiptFile}.lock`
-  yield* Effect.retry((yield* LocalDatabases).lock(file), {
-    while: ({ _tag }) => _tag === "store_busy",
-    schedule: Schedule.spaced("20 millis"),
-    times: 500,
-  })
-})
-
 /** The folders between a file and the folder of Orlop's own that holds it, that one included. */
 const ownFoldersOf = ([file, { purpose }]: readonly [string, Entry]) =>
   Effect.gen(function* () {
@@ -102,7 +92,7 @@ const ownFoldersOf = ([file, { purpose }]: readonly [string, Entry]) =>
 const commitEntries = (changed: ReadonlyArray<readonly [string, Entry]>, amend: (receipt: Receipt) => Receipt) =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
-    yield* holdLock
+    yield* awaitLock(`${yield* receiptFile}.lock`, 10_000)
     for (const [file, { before, now }] of changed) {
       // Agents rewrite their own settings, perhaps while a person reads the preview.
       if (![before, now.text].includes(yield* readText(file)))

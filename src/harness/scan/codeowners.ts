@@ -9,17 +9,25 @@ export interface OwnerRule {
   readonly owners: ReadonlyArray<string>
 }
 
-export const rulesIn = (text: string): ReadonlyArray<OwnerRule> =>
-  text.split("\n").flatMap((line) => {
-    const [pattern, ...owners] = line
-      .replace(/(^|\s)#.*/s, "")
-      .trim()
-      .split(/(?<!\\)\s+/)
-    const isSection = /^\^?\[/.test(pattern ?? "")
-    return !pattern || isSection
-      ? []
-      : [{ pattern: pattern.replaceAll("\\ ", " "), owners: owners.filter((owner) => owner.includes("@")) }]
+/** GitLab's `[Name][2] @owner`, whose owners stand in wherever a rule below it names none. */
+const SECTION = /^\^?\[[^\]]*\](?:\[\d+\])?/
+
+const wordsIn = (line: string): ReadonlyArray<string> => line.match(/(?:\\ |\S)+/g) ?? []
+const isOwner = (word: string): boolean => word.includes("@")
+
+export const rulesIn = (text: string): ReadonlyArray<OwnerRule> => {
+  let sectionOwners: ReadonlyArray<string> = []
+  return text.split(/\r\n?|\n/).flatMap((whole) => {
+    const line = whole.replace(/(^|\s)#.*/s, "").trim()
+    if (SECTION.test(line)) {
+      sectionOwners = wordsIn(line.replace(SECTION, "")).filter(isOwner)
+      return []
+    }
+    const [pattern, ...rest] = wordsIn(line)
+    const owners = rest.some(isOwner) ? rest.filter(isOwner) : sectionOwners
+    return pattern === undefined ? [] : [{ pattern: pattern.replace(/\\([ #])/g, "$1"), owners }]
   })
+}
 
 /** Whether a pattern takes in any file directly in a folder, whatever its name. */
 const covers = (pattern: string, folder: string): boolean => {

@@ -1,7 +1,8 @@
 // What a package's manifest says of it.
-import * as Option from "effect/Option"
+import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { parse as parseToml } from "smol-toml"
+import { jsonIn, plainIssues } from "../../contract/mod.ts"
+import { tomlIn } from "../toml.ts"
 
 export interface Package {
   readonly ecosystem: string
@@ -12,7 +13,7 @@ export interface Package {
   readonly scripts: Readonly<Record<string, string>>
 }
 
-const Text = Schema.optional(Schema.String)
+const Text = Schema.optionalWith(Schema.String, { nullable: true })
 const Table = Schema.optional(Schema.Record({ key: Schema.String, value: Schema.Unknown }))
 /** Cargo lets a field be `{ workspace = true }`. */
 const About = { name: Text, description: Schema.optional(Schema.Unknown) }
@@ -49,50 +50,75 @@ const captures = (text: string, pattern: RegExp): ReadonlyArray<string> =>
 const requirementNames = (lines: string): ReadonlyArray<string> =>
   captures(lines.toLowerCase(), /^[ \t]*([a-z0-9][\w.-]*)[ \t]*(?=[[<>=!~;@#(]|$)/gm)
 
-/** By file name. A reader throws on a file that is not what its name says, and gives nothing for a mere workspace. */
-const readers: Readonly<Record<string, (text: string) => Package | undefined>> = {
-  "package.json": (text) => {
-    const { dependencies = {}, scripts = {}, ...about } = Schema.decodeSync(Schema.parseJson(Npm))(text)
-    const everyday = EVERYDAY_SCRIPTS.flatMap((name) => (scripts[name] ? [[name, String(scripts[name])]] : []))
-    return { ...packageOf("npm", about, Object.keys(dependencies)), scripts: Object.fromEntries(everyday) }
-  },
-  "composer.json": (text) => {
-    const { require: needs = {}, ...about } = Schema.decodeSync(Schema.parseJson(Composer))(text)
-    return packageOf(
-      "composer",
-      about,
-      Object.keys(needs).filter((name) => name.includes("/")),
+type Read<A> = Either.Either<A, string>
+
+const shaped = <A, I>(schema: Schema.Schema<A, I>, document: Read<unknown>): Read<A> =>
+  Either.flatMap(document, (value) =>
+    Either.mapLeft(Schema.decodeUnknownEither(schema)(value), ({ issue }) => {
+      const [first] = plainIssues(issue)
+      return `is not a manifest (${first?.path} ${first?.message})`
+    }),
+  )
+
+const json = (text: string): Read<unknown> => Either.mapLeft(jsonIn(text), (why) => `is not valid JSON (${why})`)
+
+/** Blocks of `replace` and `exclude` list modules in the same way as those of `require`. */
+const goRequirements = (text: string): ReadonlyArray<string> =>
+  text
+    .split(/^(?=(?:require|replace|exclude)[ \t(])/m)
+    .filter((directive) => directive.startsWith("require"))
+    .flatMap((directive) =>
+      captures(
+        directive.slice("require".length),
+        /^[ \t]*"?([\w-]+\.[^\s"]+)"?[ \t]+v\S+(?=\s|$)(?![ \t]*\/\/ indirect)/gm,
+      ),
     )
-  },
-  "Cargo.toml": (text) => {
-    const cargo = Schema.decodeUnknownSync(Cargo)(parseToml(text))
-    return cargo.package && packageOf("cargo", cargo.package, Object.keys(cargo.dependencies ?? {}))
-  },
-  "pyproject.toml": (text) => {
-    const { project, tool } = Schema.decodeUnknownSync(Python)(parseToml(text))
-    const needs = [...(project?.dependencies ?? []), ...Object.keys(tool?.poetry?.dependencies ?? {})]
-    const about = project ?? tool?.poetry
-    return (
-      about &&
+
+/** A gem in a group, by a block or an option, is taken to be a development tool. */
+const gems = (text: string): ReadonlyArray<string> =>
+  captures(text, /^gem[ \t(]+["']([^"'\s]+)["'](?![^#\n]*\bgroups?\b)/gm)
+
+/** By file name. A reader gives nothing for a mere workspace. */
+const readers: Readonly<Record<string, (text: string) => Read<Package | undefined>>> = {
+  "package.json": (text) =>
+    Either.map(shaped(Npm, json(text)), ({ dependencies = {}, scripts = {}, ...about }) => {
+      const everyday = EVERYDAY_SCRIPTS.flatMap((name) => (scripts[name] ? [[name, String(scripts[name])]] : []))
+      return { ...packageOf("npm", about, Object.keys(dependencies)), scripts: Object.fromEntries(everyday) }
+    }),
+  "composer.json": (text) =>
+    Either.map(shaped(Composer, json(text)), ({ require: needs = {}, ...about }) =>
       packageOf(
-        "pypi",
+        "composer",
         about,
-        requirementNames(needs.join("\n")).filter((name) => name !== "python"),
-      )
-    )
-  },
-  "requirements.txt": (text) => packageOf("pypi", undefined, requirementNames(text)),
-  "go.mod": (text) =>
-    packageOf(
-      "go",
-      { name: captures(text, /^module\s+(\S+)/gm)[0] },
-      captures(text, /^(?:require)?[ \t]+(\S+\.\S+) v[^\s]+(?!.*\/\/ indirect)(?=\s|$)/gm),
+        Object.keys(needs).filter((name) => name.includes("/")),
+      ),
     ),
-  Gemfile: (text) => packageOf("gem", undefined, captures(text, /^gem\s+["']([^"']+)/gm)),
+  "Cargo.toml": (text) =>
+    Either.map(
+      shaped(Cargo, tomlIn(text)),
+      ({ package: about, dependencies = {} }) => about && packageOf("cargo", about, Object.keys(dependencies)),
+    ),
+  "pyproject.toml": (text) =>
+    Either.map(shaped(Python, tomlIn(text)), ({ project, tool }) => {
+      const needs = [...(project?.dependencies ?? []), ...Object.keys(tool?.poetry?.dependencies ?? {})]
+      const about = project ?? tool?.poetry
+      return (
+        about &&
+        packageOf(
+          "pypi",
+          about,
+          requirementNames(needs.join("\n")).filter((name) => name !== "python"),
+        )
+      )
+    }),
+  "requirements.txt": (text) => Either.right(packageOf("pypi", undefined, requirementNames(text))),
+  "go.mod": (text) =>
+    Either.right(packageOf("go", { name: captures(text, /^module[ \t]+"?([^\s"]+)/gm)[0] }, goRequirements(text))),
+  Gemfile: (text) => Either.right(packageOf("gem", undefined, gems(text))),
 }
 
 export const MANIFEST_NAMES: ReadonlyArray<string> = Object.keys(readers)
 
-/** None if the file cannot be understood. */
-export const readManifest = (name: string, text: string): Option.Option<Package | undefined> =>
-  Option.liftThrowable(() => readers[name]?.(text))()
+/** The left side says what is wrong with the file, in words that follow its name. */
+export const readManifest = (name: string, text: string): Read<Package | undefined> =>
+  readers[name]?.(text) ?? Either.right(undefined)

@@ -1,9 +1,10 @@
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import { type Repository, readUserText } from "../../project/mod.ts"
 import { askGit, git } from "../../task/mod.ts"
-import { destinationOf, isWithin } from "../install/disk.ts"
+import { destinationOf, exists, isWithin } from "../install/disk.ts"
 import type { Commit, FoundPackage, Survey } from "./baseline.ts"
 import { CODEOWNERS_PATHS, rulesIn } from "./codeowners.ts"
 import { MANIFEST_NAMES, readManifest } from "./manifests.ts"
@@ -31,13 +32,18 @@ const commitsIn = (log: string): ReadonlyArray<Commit> =>
 export const surveyRepository = ({ root, name, remote }: Repository) =>
   Effect.gen(function* () {
     const { join } = yield* Path
-    const textOf = (file: string) =>
+    const skipped: Array<string> = []
+    /** What a file says, unless it is not there or is skipped. */
+    const readWith = <A>(file: string, read: (text: string) => Either.Either<A, string>) =>
       Effect.gen(function* () {
         const real = yield* destinationOf(join(root, file))
-        return (yield* isWithin(root, real))
-          ? yield* Effect.option(readUserText(real, LARGEST_FILE_BYTES))
-          : Option.none()
-      })
+        if (!(yield* exists(real))) return undefined
+        if (!(yield* isWithin(root, real))) return yield* Effect.fail("leads out of the repository")
+        const text = yield* Effect.mapError(readUserText(real, LARGEST_FILE_BYTES), ({ message }) =>
+          message.startsWith(real) ? message.slice(real.length + 1) : "could not be read",
+        )
+        return yield* read(text)
+      }).pipe(Effect.catchAll((why) => Effect.sync(() => void skipped.push(`${file}, which ${why}`))))
 
     const globs = MANIFEST_NAMES.map((manifest) => `:(glob)**/${manifest}`)
     const listed = yield* git(root, ...SAFELY, "ls-files", "-z", "-co", "--exclude-standard", "--", ...globs)
@@ -47,27 +53,28 @@ export const surveyRepository = ({ root, name, remote }: Repository) =>
 
     const packages: Array<FoundPackage> = []
     const beyond = files.length - MOST_PACKAGES
-    const skipped = beyond > 0 ? [`${beyond} manifests beyond the first ${MOST_PACKAGES}`] : []
+    if (beyond > 0) skipped.push(`${beyond} manifests beyond the first ${MOST_PACKAGES}`)
     for (const file of files.slice(0, MOST_PACKAGES)) {
       const slash = file.lastIndexOf("/")
-      const read = Option.flatMap(yield* textOf(file), (text) => readManifest(file.slice(slash + 1), text))
-      if (Option.isNone(read)) skipped.push(`${file}, which could not be read`)
-      else if (read.value) packages.push({ ...read.value, file, folder: file.slice(0, Math.max(0, slash)) })
+      const found = yield* readWith(file, (text) => readManifest(file.slice(slash + 1), text))
+      if (found) packages.push({ ...found, file, folder: file.slice(0, Math.max(0, slash)) })
     }
 
-    const ownerFiles = yield* Effect.forEach(CODEOWNERS_PATHS, (file) =>
-      Effect.map(
-        textOf(file),
-        Option.map((text) => ({ file, rules: rulesIn(text) })),
-      ),
+    const ownersFile = Option.getOrUndefined(
+      yield* Effect.findFirst(CODEOWNERS_PATHS, (file) => exists(join(root, file))),
     )
+    const codeowners =
+      ownersFile === undefined
+        ? undefined
+        : yield* readWith(ownersFile, (text) => Either.right({ file: ownersFile, rules: rulesIn(text) }))
+
     const format = "--format=%x1e%H%x1f%aI%x1f%aN%x1f%s%x1f"
     const log = yield* askGit(root, ...SAFELY, "log", `-${MOST_COMMITS}`, "--no-merges", "--dirstat=files,0", format)
     const survey: Survey = {
       name,
       remote,
       packages,
-      codeowners: Option.getOrUndefined(Option.firstSomeOf(ownerFiles)),
+      codeowners,
       commits: commitsIn(log ?? ""),
     }
     return { survey, skipped }

@@ -8,7 +8,7 @@ import { byteSize, command, didYouMean, type IoFailed, ioFailed, nearMatches } f
 import { FileNotFound, Machine, resolvePath, stagingBeside } from "../../project/mod.ts"
 import { git } from "../../task/mod.ts"
 import { InvalidSkill, SkillNotFound } from "../errors.ts"
-import { readText, replaceText } from "../install/disk.ts"
+import { exists, readText, replaceText } from "../install/disk.ts"
 import { asset } from "../installation.ts"
 import { SKILL_FILE, type Skill, type SkillFile, SkillPath, skillOf } from "./skill.ts"
 
@@ -82,8 +82,6 @@ const skillsIn = (folder: string): Reading<ReadonlyArray<Skill>> =>
 export const shippedSkills = Effect.flatMap(asset("skills"), skillsIn)
 
 const libraryFolder = Effect.zipWith(Machine, Path, ({ home }, path) => path.join(home, "skills"))
-
-const exists = (path: string) => Effect.flatMap(FileSystem, (fs) => Effect.orElseSucceed(fs.exists(path), () => false))
 
 /** The skills that were added on this machine. */
 export const addedSkills = Effect.gen(function* () {

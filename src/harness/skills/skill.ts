@@ -2,10 +2,11 @@ import { sha256 } from "@noble/hashes/sha2.js"
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { parse as parseYaml } from "yaml"
-import { oneLine } from "../../contract/mod.ts"
+import { parse as parseYaml, YAMLError } from "yaml"
+import { grouped, oneLine } from "../../contract/mod.ts"
 
 export const SKILL_FILE = "SKILL.md"
+const LONGEST_FRONT_MATTER = 20_000
 
 /** Also the name of its folder. */
 export const SkillId = Schema.String.pipe(Schema.pattern(/^(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*$/))
@@ -39,12 +40,20 @@ export const skillOf = (files: ReadonlyArray<SkillFile>): Either.Either<Skill, s
   Either.gen(function* () {
     const text = files.find(({ path }) => path === SKILL_FILE)?.text
     if (text === undefined) return yield* Either.left("is missing, or is not UTF-8 text")
-    const yaml = /^\s*---[ \t]*\r?\n(.*?)\r?\n---/s.exec(text)?.[1]
+    // The blank lines above are kept, so that an error's line is that of the file.
+    const yaml = /^(\s*---[ \t]*\r?\n.*?)\r?\n---[ \t]*(?:\r?\n|$)/s
+      .exec(text)?.[1]
+      ?.replace(/^\s*---/, (opening) => opening.replace(/[^\n]/g, ""))
     if (yaml === undefined) return yield* Either.left("must start with front matter between two --- lines")
+    if (yaml.length > LONGEST_FRONT_MATTER)
+      return yield* Either.left(`has over ${grouped(LONGEST_FRONT_MATTER)} characters of front matter`)
     const fields = yield* Either.try({
       // Every value as text, so that version 1.10 is not 1.1.
       try: (): unknown => parseYaml(yaml, { schema: "failsafe", logLevel: "error" }),
-      catch: () => "has front matter that is not valid YAML",
+      catch: (cause) => {
+        const line = cause instanceof YAMLError ? cause.linePos?.[0].line : undefined
+        return `has front matter that is not valid YAML${line ? ` (line ${line}); a value that holds ": " needs quotes` : ""}`
+      },
     })
     const {
       name,
@@ -66,6 +75,7 @@ export const commandsIn = ({ files }: Skill): ReadonlyArray<string> =>
     .flatMap(({ text }) => [
       ...text.replace(/\\\r?\n/g, " ").matchAll(/^ *```(?:sh|bash|zsh|shell|console)\s(.*?)```/gms),
     ])
-    .flatMap(([, block = ""]) => block.split("\n").filter((line) => !/^\s*#/.test(line)))
-    .flatMap((line) => Array.from(line.matchAll(/(?<=^\s*|^\$ |[|&;] *|[$<]\(|^\w+=\S+ )(?=(orlop .*))/g)))
+    .flatMap(([, block = ""]) => block.split("\n").map((line) => line.trim()))
+    .filter((line) => !line.startsWith("#"))
+    .flatMap((line) => Array.from(line.matchAll(/(?:^(?:\$ )?(?:\w+=\S+ )*|[|&;] *|[$<]\()(?=(orlop .*))/g)))
     .map(([, found = ""]) => found.trim())

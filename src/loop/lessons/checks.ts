@@ -5,16 +5,30 @@ import { type Edit, editsIn } from "../edits.ts"
 
 type Stage = ReadonlyArray<string>
 
+/** A comment, an operator, or a word with all that is quoted or substituted in it. */
+const TOKEN = /#[^\n]*|&&|\|\||[;\n|()]|(?:"(?:[^"\\]|\\.)*"|'[^']*'|[$<]\([^()]*\)|\\.|&(?!&)|[^\s;|&()])+/gs
+const ENDS_STAGE = ["&&", "||", ";", "\n"]
+
 /** The parts of `a && b; c` as words, without filters, redirections and commit messages. */
-export const stagesOf = (command: string): ReadonlyArray<Stage> =>
-  command
+const partsOf = (command: string): ReadonlyArray<{ readonly after: string; readonly words: Stage }> => {
+  const line = command
     .replace(/^\S*sh -l?c (['"]?)(.*)\1$/s, "$2")
     .replace(/(\bgit commit\b[^"']*?) -(a?)m .*/s, "$1")
-    .replaceAll("\\\n", " ")
+    .replace(/\\\r?\n/g, " ")
     .replace(/ \d?>(?:&\d| ?\/dev\/null)/g, "")
-    .split(/&&|\|\||[;\n]/)
-    .map((stage) => stage.replace(/ \|.*|^\s*\(|\)\s*$/g, "").match(/"[^"]*"|'[^']*'|\S+/g) ?? [])
-    .filter((words) => words.length > 0)
+  const parts: Array<{ after: string; words: Array<string> }> = [{ after: "", words: [] }]
+  let isFilter = false
+  for (const token of line.match(TOKEN) ?? []) {
+    if (ENDS_STAGE.includes(token)) {
+      parts.push({ after: token, words: [] })
+      isFilter = false
+    } else if (token === "|") isFilter = true
+    else if (!isFilter && !/^[#()]/.test(token)) parts.at(-1)?.words.push(token)
+  }
+  return parts.filter(({ words }) => words.length > 0)
+}
+
+export const stagesOf = (command: string): ReadonlyArray<Stage> => partsOf(command).map(({ words }) => words)
 
 const SETTING = /^\w+=/
 const RUNNER = /^(?:sudo|env|time|npx|bunx|uvx|(?:uv|poetry|pipenv) run|(?:bundle|pnpm|npm) exec|python3? -m) /
@@ -130,7 +144,7 @@ export const editsBy = (command: string): ReadonlyArray<Edit> => {
 
 /** A command on one line, as it would be told to someone. */
 export const spoken = (command: string): string =>
-  stagesOf(command)
-    .map(textOf)
-    .filter((stage, at, all) => !(stage.startsWith("git add") && at < all.length - 1))
-    .join(" && ")
+  partsOf(command)
+    .filter(({ words }, at, all) => !(textOf(words).startsWith("git add") && at < all.length - 1))
+    .map(({ after, words }, at) => (at === 0 ? "" : after === "||" ? " || " : " && ") + textOf(words))
+    .join("")

@@ -26,7 +26,7 @@ const isAnnouncement = (sentence: string): boolean =>
   !/\b(?:because|since|by|instead)\b/i.test(sentence)
 
 /** The agent's own account of the cause: the first remark that gives a reason, without its chatter. */
-export const causeIn = (remarks: ReadonlyArray<string>): string | undefined => {
+const causeIn = (remarks: ReadonlyArray<string>): string | undefined => {
   const accounts = remarks.map((remark) =>
     oneLine(remark.replace(/```.*?(?:```|$)/gs, " ").replaceAll("’", "'"))
       .split(/(?<=[.!?]) (?=[A-Z`])/)

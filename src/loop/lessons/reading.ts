@@ -35,7 +35,7 @@ const HAPPENINGS = `
   select session_id, source_id, step_id, tool_use_id, 'ran', command[:4000],
     case when length(error_text) > 100000 then error_text[:50000] || chr(10) || error_text[-50000:]
       when is_error then error_text
-      when regexp_matches(command, '[|;]') then content[-8000:] end,
+      when regexp_matches(command, '[|;\\n]') then content[-8000:] end,
     is_error, exit_code, epoch_ms(ts), piece, n
   from _results join _step_ids using (source_id, step_seq)
   where command is not null and interrupted is not true

@@ -21,6 +21,8 @@ import { bearsOn, covers } from "./relevance.ts"
 export const LEARNED = "learn"
 
 const PER_VIEW = 8
+/** A symptom must be all but quoted, so its rare words or all of them together find it. Common ones need no long list. */
+const FAILURE_POSTINGS = 5000
 const RECENT_MS = 7 * DAY_MS
 
 const topicsOf = (found: { readonly topics: ReadonlyArray<Topic> }) => found.topics
@@ -64,7 +66,14 @@ export const forFailure = (moment: Moment, failure: Failure, scope: Scope) =>
     const { path, ...wider } = scope
     const fits = ({ lead }: Topic) => !fitOf(lead, wider).contradicts
     const exact = (yield* bugsWithSignature(moment, failure.signatures)).filter(fits)
-    const ask = { views: [views.prior_bugs], scope: wider, query: failure.text, limit: 4, mode: "fast" } as const
+    const ask = {
+      views: [views.prior_bugs],
+      scope: wider,
+      query: failure.text,
+      limit: 4,
+      mode: "fast",
+      postings: FAILURE_POSTINGS,
+    } as const
     const alike = exact.length > 0 || failure.text === "" ? [] : topicsOf(yield* recall(moment, ask))
     const changes =
       path === undefined ? [] : yield* topicsForPath(moment, { path }, { views: [views.timeline], limit: 2 })

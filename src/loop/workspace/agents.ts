@@ -10,7 +10,7 @@ import { branchOf, commitOf, TaskOperations, type TaskView, UNTRUSTED } from "..
 import { activeSince } from "./activity.ts"
 import { AgentHost, type AgentRun } from "./agent-host.ts"
 import type { Memory, Served } from "./memory.ts"
-import { ACTOR, acrossProjects, Item, inProject, isInside, type Work } from "./queue.ts"
+import { ACTOR, acrossProjects, asEngineIn, Item, isInside, type Work } from "./queue.ts"
 import type { Slot } from "./settings.ts"
 
 const LABEL = "agent"
@@ -29,7 +29,7 @@ export const Job = Schema.Struct({
 })
 export type Job = typeof Job.Type
 
-type Progress = Omit<Receipt, "idempotency_key">
+export type Progress = Omit<Receipt, "idempotency_key">
 
 const askedBy = ({ id, title, body, criteria, untrusted }: TaskView): ReadonlyArray<string> => [
   `${id}: ${title}`,
@@ -92,7 +92,7 @@ export const deal = (
   })
 
 const within = <A, E, R>({ project, repository }: Job, body: Effect.Effect<A, E, R>) =>
-  inProject({ project, root: repository }, body)
+  asEngineIn({ project, root: repository }, body)
 
 /** An agent can start without memory, so a look-up that fails leaves it out. */
 const memoryFor = (task: string) =>
@@ -129,7 +129,7 @@ const release = (id: string, why: string) =>
     yield* TaskOperations.release.call({ id, message: why })
   })
 
-export const running = (run: string): Progress => ({ status: "running", handle: run, poll_after_ms: POLL_MS })
+const running = (run: string): Progress => ({ status: "running", handle: run, poll_after_ms: POLL_MS })
 
 export const startAgent = (slot: Slot, job: Job, run: string, memory: Memory): Work<Progress> =>
   within(

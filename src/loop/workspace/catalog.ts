@@ -1,4 +1,5 @@
 // What the workspace plugin declares. Reading it loads none of the systems that the plugin works on.
+import { HOUR_MS } from "../../contract/mod.ts"
 import type { PluginApi } from "../../engine/mod.ts"
 
 export const PLUGIN = "orlop.workspace"
@@ -88,7 +89,6 @@ export const ROLES = {
   observer: "workspace.observer",
 } as const
 
-const HOUR_MS = 3_600_000
 const NOTHING = { type: "object", additionalProperties: false }
 
 const capability = (family: string, description: string) =>

@@ -63,7 +63,10 @@ export interface Chore {
 export const ACTOR = "engine"
 
 /** Runs `body` in a project as the actor `engine`. */
-export const inProject = <A, E, R>({ project, root }: Pick<Served, "project" | "root">, body: Effect.Effect<A, E, R>) =>
+export const asEngineIn = <A, E, R>(
+  { project, root }: Pick<Served, "project" | "root">,
+  body: Effect.Effect<A, E, R>,
+) =>
   Effect.flatMap(root === null ? Effect.succeedNone : findRepository(root), (repository) =>
     Effect.provideService(body, Caller, {
       project: { ref: project, source: "the engine" },
@@ -79,7 +82,7 @@ export const acrossProjects = <A, E, R>(
   body: (place: Served) => Effect.Effect<ReadonlyArray<A>, E, R>,
 ) =>
   Effect.map(
-    Effect.forEach(served, (place) => inProject(place, body(place))),
+    Effect.forEach(served, (place) => asEngineIn(place, body(place))),
     (lists) => lists.flat(),
   )
 
