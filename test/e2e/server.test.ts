@@ -3,11 +3,13 @@ import { cpSync, existsSync, readdirSync, readFileSync, renameSync, statSync, wr
 import { createServer } from "node:http"
 import { join } from "node:path"
 import { text } from "node:stream/consumers"
+import Database from "better-sqlite3"
 import { expect, it, onTestFinished } from "vitest"
 import { sandbox } from "../support/binary.ts"
 import { root } from "../support/data.ts"
 import { drain } from "../support/drain.mjs"
 import { jsonServer } from "../support/json-server.ts"
+import { claude, claudePath, put } from "../trace/fixtures.ts"
 
 const eventually = (check) => expect.poll(check, { timeout: 60_000, interval: 50 })
 
@@ -109,6 +111,23 @@ it("daemon stop returns only when the daemon has done its last writing", async (
   await eventually(() => existsSync(join(machine.env.ORLOP_HOME, "daemon/state.json"))).toBe(true)
   await machine.run(["daemon", "stop"])
   expect(existsSync(marker)).toBe(true)
+})
+
+it("the daemon indexes a long history before anyone searches it", async () => {
+  const machine = sandbox()
+  const long = `${"x".repeat(99)} `.repeat(1000)
+  put(
+    claudePath(machine.env, "long.jsonl"),
+    Array.from({ length: 85 }, (_, at) => claude.user(`word${at} ${long}`)),
+  )
+  await machine.run(["trace", "materialize"])
+  const daemon = machine.start(["daemon", "run", "--port", "0"])
+  await eventually(() => daemon.printed.stderr).toMatch(/Indexed 8\.\d MB for search/)
+  const index = new Database(join(machine.env.ORLOP_HOME, "trace/search.db"), { readonly: true })
+  expect(index.prepare("select count(*) from words where words match 'word84'").pluck().get()).toBe(1)
+  index.close()
+  await machine.run(["daemon", "stop"])
+  await daemon.done
 })
 
 it("a daemon that died is not mistaken for the process that has its pid now", async () => {

@@ -31,7 +31,7 @@ const roundTrip = (edit, text) => {
   return added.text
 }
 
-const gap = fc.constantFrom("", "", " ", "\n  ", "\r\n\t", " // a, } note\n", "/* ], */", "\n\n")
+const gap = fc.constantFrom("", "", " ", "\n  ", "\r\n\t", " // a, } note\n", "/* ], */", "\n\n", " // old\r")
 const container = (open, close, members) =>
   fc.tuple(members, fc.infiniteStream(gap), fc.boolean()).map(([texts, gaps, trailing]) => {
     const next = () => gaps.next().value

@@ -19,16 +19,16 @@ const name = fc.stringMatching(/^[a-z][a-z0-9]{0,5}$/)
 const fileOf = (text) => ({ text, memo: {} })
 
 /** Some of these lines, as one editor or another saves them. */
-const savedFrom = (lines) =>
+const savedFrom = (lines, ends = eol) =>
   fc
-    .tuple(mark, lines, eol, fc.nat(2))
+    .tuple(mark, lines, ends, fc.nat(2))
     .map(([first, some, end, last]) => ({ text: first + some.join(end) + end.repeat(last), end }))
 
 /** Adds to a file's end with its own line ends, does so once, and gives back every byte. */
 const addedTo = (edit, { text, end }) => {
   const added = Either.getOrThrow(edit.add(fileOf(text)))
   expect(added.text.startsWith(text)).toBe(true)
-  if (text.includes(end)) expect(new Set(added.text.match(/\r?\n/g))).toEqual(new Set([end]))
+  if (text.includes(end)) expect(new Set(added.text.match(/\r\n?|\n/g))).toEqual(new Set([end]))
   expect(edit.add(added)).toEqual(Either.right(added))
   expect(edit.remove(added)).toEqual(Either.right(fileOf(text)))
   return added.text
@@ -36,7 +36,7 @@ const addedTo = (edit, { text, end }) => {
 
 it("the managed block comes and goes from any Markdown", () => {
   const line = fc.constantFrom("", "  ", "# Rules", "```", "Not `<!-- orlop:end -->`", "<!-- orlop:start --> no", "é")
-  holds(savedFrom(fc.array(line)), (saved) => {
+  holds(savedFrom(fc.array(line), fc.constantFrom("\n", "\r\n", "\r")), (saved) => {
     expect(addedTo(instructionsEdit("body"), saved)).toMatch(/-->\s+body\s+<!--/)
   })
 })
@@ -85,7 +85,7 @@ describe("a skill", () => {
     }))
 
   it.each([
-    ["\n---\nname: a\ndescription: Use when: ever\n---\n", '(line 4); a value that holds ": " needs quotes'],
+    ["\n---\nname: a\ndescription: Use when: ever\n---\n", '(line 4: a value that holds ": " needs quotes)'],
     [`---\nname: a\n${"b: c\n".repeat(5000)}---\n`, "has over 20,000 characters of front matter"],
     [`---\nname: ${"[".repeat(19_000)}\n---\n`, "is not valid YAML"],
   ])("is refused with the reason: %#", (text, why) =>

@@ -6,7 +6,7 @@ import * as TestClock from "effect/TestClock"
 import { allCommands } from "../../src/hosts/cli/tree.ts"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
 import { makeAccess } from "../../src/hosts/ui/access.ts"
-import { issueTicket, READ_PATHS, TICKET_MINUTES } from "../../src/hosts/ui/mod.ts"
+import { isLinkWaiting, issueTicket, READ_PATHS, TICKET_MINUTES } from "../../src/hosts/ui/mod.ts"
 import { redeemTicket } from "../../src/hosts/ui/tickets.ts"
 import { scratchMachine } from "./support.ts"
 
@@ -22,7 +22,9 @@ it.effect("a ticket works until it expires, and for one of those who race for it
     yield* TestClock.adjust(TICKET_MINUTES * 60_000 - 1)
     const wins = yield* Effect.all(Array(8).fill(redeemTicket(raced.ticket)), { concurrency: "unbounded" })
     expect(wins.filter(Boolean)).toHaveLength(1)
+    expect(yield* isLinkWaiting).toBe(true)
     yield* TestClock.adjust(1)
+    expect(yield* isLinkWaiting).toBe(false)
     expect(yield* redeemTicket(late.ticket)).toBe(false)
   }).pipe(Effect.provide(layerTest())),
 )

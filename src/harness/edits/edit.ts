@@ -18,7 +18,8 @@ export interface Edit {
   readonly remove: (file: FileState) => Edited
 }
 
-export const lineEndOf = (text: string): string => (text.includes("\r\n") ? "\r\n" : "\n")
+export const lineEndOf = (text: string): string =>
+  text.includes("\r\n") ? "\r\n" : text.includes("\r") && !text.includes("\n") ? "\r" : "\n"
 
 export const splice = (text: string, from: number, to: number, inserted = ""): string =>
   text.slice(0, from) + inserted + text.slice(to)

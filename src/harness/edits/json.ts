@@ -78,7 +78,7 @@ const withoutComments = (text: string): string => {
 }
 
 const indentAt = (text: string, offset: number): string =>
-  /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", offset) + 1))?.[0] ?? ""
+  /^[ \t]*/.exec(text.slice(Math.max(text.lastIndexOf("\n", offset), text.lastIndexOf("\r", offset)) + 1))?.[0] ?? ""
 
 /** Refuses a file that does not parse, or in which something on the way to `path` is of the wrong kind. */
 export const requireJson = (file: FileState, path: ReadonlyArray<string>, kind: "object" | "array"): Edited => {
@@ -113,7 +113,7 @@ const withMember = (text: string, container: Node, key: string | undefined, valu
     `\n${label}${JSON.stringify(value, null, unit)}`.replaceAll("\n", eol + indent)
   if (!last) return splice(text, at, close, onItsOwnLine(outer + unit) + eol + outer)
 
-  const isBroken = (from: number, to: number) => text.slice(from, to).includes("\n")
+  const isBroken = (from: number, to: number) => /[\r\n]/.test(text.slice(from, to))
   const member =
     isBroken(container.offset, last.offset) || isBroken(endOf(last), close)
       ? onItsOwnLine(isBroken(container.offset, last.offset) ? indentAt(text, last.offset) : outer + unit)
@@ -139,7 +139,7 @@ export const insert = (file: FileState, path: ReadonlyArray<string>, value: unkn
     return insert(file, path.slice(0, -1), key === undefined ? [value] : { [key]: value }, path.at(-1))
 
   const eol = lineEndOf(text)
-  const started = `${text}${/(^\uFEFF?|\n)$/.test(text) ? "" : eol}${NEW_DOCUMENT}${eol}`
+  const started = `${text}${/(^\uFEFF?|[\r\n])$/.test(text) ? "" : eol}${NEW_DOCUMENT}${eol}`
   const filled = insert({ text: started, memo: { ...memo, [BLANK]: text } }, path, value, key)
   return file.text === undefined ? { text: filled.text, memo } : filled
 }
@@ -152,7 +152,7 @@ const withoutMember = (text: string, member: Node, container: Node): string => {
   const lineStart = text.slice(0, member.offset).trimEnd().length
   // Joining the lines must not pull code in behind a line comment.
   const followsComment = !withoutComments(`${text.slice(0, lineStart)}]`).endsWith("]")
-  const from = followsComment && !/^[ \t]*\r?\n/.test(rest.slice(end)) ? member.offset : lineStart
+  const from = followsComment && !/^[ \t]*[\r\n]/.test(rest.slice(end)) ? member.offset : lineStart
   const cut = splice(rest, from, end)
   if (nextComma !== undefined || container.children?.length === 1) return cut
   const previousComma = bare.lastIndexOf(",", member.offset)

@@ -11,7 +11,7 @@ export const withPassage = (file: FileState, pattern: RegExp, passage: string): 
   const own = passage.replaceAll("\n", eol)
   if (pattern.test(text)) return { text: text.replace(pattern, () => own), memo }
   if (text === "") return { text: own + eol, memo: file.text === undefined ? memo : { ...memo, [ENDING]: "empty" } }
-  return text.endsWith("\n")
+  return text.endsWith("\n") || text.endsWith(eol)
     ? { text: text + eol + own + eol, memo }
     : { text: text + eol + eol + own + eol, memo: { ...memo, [ENDING]: "open" } }
 }
@@ -20,8 +20,8 @@ export const withoutPassage = (file: FileState, pattern: RegExp): FileState => {
   const { text = "", memo } = file
   const found = pattern.exec(text)
   if (!found) return file
-  const after = splice(text, 0, found.index + found[0].length).replace(/^\r?\n/, "")
-  const before = text.slice(0, found.index).replace(/(?<=\n)\r?\n$/, "")
-  const rest = memo[ENDING] === "open" && after === "" ? before.replace(/\r?\n$/, "") : before + after
+  const after = splice(text, 0, found.index + found[0].length).replace(/^(\r\n?|\n)/, "")
+  const before = text.slice(0, found.index).replace(/(?<=\n)\r?\n$|(?<=\r)\r$/, "")
+  const rest = memo[ENDING] === "open" && after === "" ? before.replace(/(\r\n?|\n)$/, "") : before + after
   return { text: rest === "" && memo[ENDING] !== "empty" ? undefined : rest, memo: Record.remove(memo, ENDING) }
 }

@@ -35,6 +35,9 @@ const FrontMatter = Schema.Struct({
 export const fingerprint = (text: string): string =>
   bytesToHex(sha256(utf8ToBytes(text.replaceAll("\r\n", "\n")))).slice(0, 16)
 
+const whereAndWhy = ({ code, linePos, message }: YAMLError): string =>
+  ` (line ${linePos?.[0].line}: ${code === "BLOCK_AS_IMPLICIT_KEY" ? 'a value that holds ": " needs quotes' : message.replace(/ at line .*/s, "")})`
+
 /** The left side says what is wrong, in words that follow the name of its `SKILL.md`. */
 export const skillOf = (files: ReadonlyArray<SkillFile>): Either.Either<Skill, string> =>
   Either.gen(function* () {
@@ -50,10 +53,8 @@ export const skillOf = (files: ReadonlyArray<SkillFile>): Either.Either<Skill, s
     const fields = yield* Either.try({
       // Every value as text, so that version 1.10 is not 1.1.
       try: (): unknown => parseYaml(yaml, { schema: "failsafe", logLevel: "error" }),
-      catch: (cause) => {
-        const line = cause instanceof YAMLError ? cause.linePos?.[0].line : undefined
-        return `has front matter that is not valid YAML${line ? ` (line ${line}); a value that holds ": " needs quotes` : ""}`
-      },
+      catch: (cause) =>
+        `has front matter that is not valid YAML${cause instanceof YAMLError ? whereAndWhy(cause) : ""}`,
     })
     const {
       name,

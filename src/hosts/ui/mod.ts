@@ -3,7 +3,7 @@ import { makeAccess } from "./access.ts"
 import { assets, redirects } from "./assets.ts"
 
 export { READ_PATHS } from "./reads.ts"
-export { issueTicket, TICKET_MINUTES } from "./tickets.ts"
+export { isLinkWaiting, issueTicket, TICKET_MINUTES } from "./tickets.ts"
 
 /** What a server mounts to serve the explorer. */
 export const makeExplorer = Effect.map(makeAccess, ({ signIn, credentials }) => ({

@@ -30,6 +30,12 @@ export const issueTicket = Effect.gen(function* () {
   return { ticket, expiresAt }
 }).pipe(Effect.mapError(ioFailed("make a link to the explorer")))
 
+/** Whether someone holds a link that they have yet to open. */
+export const isLinkWaiting: Effect.Effect<boolean, never, FileSystem | Path | Machine> = Effect.gen(function* () {
+  const [fs, { join }, folder] = yield* Effect.all([FileSystem, Path, ticketFolder])
+  return yield* Effect.exists(yield* fs.readDirectory(folder), (name) => isLive(join(folder, name)))
+}).pipe(Effect.orElseSucceed(() => false))
+
 /** True for the one caller that takes a live ticket away. Of two that race, only one can rename it. */
 export const redeemTicket = (ticket: string): Effect.Effect<boolean, never, FileSystem | Path | Machine> =>
   Effect.gen(function* () {

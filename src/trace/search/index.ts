@@ -65,6 +65,15 @@ export const indexLag = (
     return { missing: live.filter(({ id }) => !stale.delete(id)), stale: [...stale] }
   })
 
+/** How much transcript the next search would have to index first. */
+export const unindexedBytes: Effect.Effect<number, Fault, Corpus | Path | LocalDatabases> = Effect.flatMap(
+  openSearchIndex,
+  indexLag,
+).pipe(
+  Effect.map(({ missing }) => missing.reduce((sum, { bytes }) => sum + bytes, 0)),
+  Effect.scoped,
+)
+
 export const dropPieces = (index: Database, pieces: ReadonlyArray<number>): Effect.Effect<void, Fault> =>
   index.write(
     Effect.gen(function* () {

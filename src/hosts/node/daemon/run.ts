@@ -14,6 +14,7 @@ import { makeExplorer } from "../../ui/mod.ts"
 import { version } from "../../version.ts"
 import * as Trace from "../groups/trace.ts"
 import { DEFAULT_ADDRESS, startServer } from "../server.ts"
+import { keepSearchIndexed, warmUpExplorer } from "./ahead.ts"
 import type { Wanted } from "./control.ts"
 import { DaemonRunning, daemonFiles, readState, type State } from "./home.ts"
 
@@ -78,6 +79,8 @@ export const runDaemon = (wanted: Wanted) =>
     yield* log(`listening on ${state.url}`)
     yield* writeAtomically(files.state, `${JSON.stringify(state)}\n`)
     yield* Effect.forkScoped(logged(watchTranscripts(log)))
+    yield* Effect.forkScoped(logged(keepSearchIndexed))
+    yield* Effect.forkScoped(withRemote(false)(warmUpExplorer))
     yield* Effect.repeat(Effect.zipRight(rotate(files.log), readState), {
       while: (found) => found?.pid === state.pid,
       schedule: Schedule.spaced("250 millis"),

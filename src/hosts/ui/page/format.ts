@@ -1,4 +1,4 @@
-import { compact, DAY_MS, dollars, oneLine, truncate } from "../../../contract/mod.ts"
+import { compact, DAY_MS, dollars, HOUR_MS, MINUTE_MS, oneLine, truncate } from "../../../contract/mod.ts"
 
 const formatter = (options: Intl.DateTimeFormatOptions) => {
   const { format } = new Intl.DateTimeFormat(undefined, options)
@@ -14,8 +14,8 @@ export const timezone: string = new Intl.DateTimeFormat().resolvedOptions().time
 const relative = new Intl.RelativeTimeFormat("en", { style: "short" })
 const UNITS = [
   ["day", DAY_MS],
-  ["hour", 3_600_000],
-  ["minute", 60_000],
+  ["hour", HOUR_MS],
+  ["minute", MINUTE_MS],
 ] as const
 
 /** "3 hr. ago" within a week of now, else the date. */

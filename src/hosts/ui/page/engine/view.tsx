@@ -1,11 +1,11 @@
 import { command, grouped } from "../../../../contract/mod.ts"
-import { type Goal, MODE_MEANS, type Proposal } from "../../../../engine/mod.ts"
+import { dispatches, type Goal, MODE_MEANS, type Proposal } from "../../../../engine/mod.ts"
 import type { Output } from "../../reads.ts"
 import { plainText, sentence, words } from "../format.ts"
 import { Command } from "../parts/command.tsx"
-import { More } from "../parts/controls.tsx"
 import { Badge, Card, Facts, Page, Stat, type Tone, When } from "../parts/layout.tsx"
 import { Empty, Loaded } from "../parts/states.tsx"
+import { Timeline } from "../parts/timeline.tsx"
 import { countParam, param, withParams } from "../router.ts"
 import { useRead } from "../use-read.ts"
 
@@ -114,22 +114,15 @@ const Trail = () => {
           events.length === 0 ? (
             <Empty title="Nothing is recorded">Every grant, proposal, decision, receipt and effect is kept here.</Empty>
           ) : (
-            <>
-              <ol class="timeline">
-                {events.toReversed().map((event) => (
-                  <li key={event.id}>
-                    <div class="row small quiet">
-                      <a href={trailOf(event.subject)}>{event.subject}</a>
-                      <span class="end">
-                        <When at={event.created_at} />
-                      </span>
-                    </div>
-                    <p>{event.message}</p>
-                  </li>
-                ))}
-              </ol>
-              {events.length === limit && <More shown={limit} />}
-            </>
+            <Timeline
+              limit={limit}
+              moments={events.map(({ id: key, created_at: at, subject, message }) => ({
+                key,
+                at,
+                heading: <a href={trailOf(subject)}>{subject}</a>,
+                body: <p>{message}</p>,
+              }))}
+            />
           )
         }
       </Loaded>
@@ -146,10 +139,9 @@ const obstaclesIn = ({
   routine_candidates,
 }: Status) => {
   const hasWork = goals.length > 0 || enrollments.some(({ state }) => state === "enabled")
-  const isIdle = mode === "observe" || mode === "paused"
   return [
     ...(hasWork && !lease ? [["The engine is not running.", command`engine run`]] : []),
-    ...(hasWork && isIdle
+    ...(hasWork && !dispatches(mode)
       ? [[`In ${mode} mode nothing is dispatched.`, command`engine autonomy mode supervised`]]
       : []),
     ...plugin_failures.map(({ plugin, reason }) => [

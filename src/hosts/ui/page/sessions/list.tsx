@@ -79,7 +79,7 @@ const Hits = ({ text }: { readonly text: string }) => {
   // By keywords, so that typing never calls a model.
   const found = useRead("trace search", { ...input, text, k, mode: "lexical" }, options)
   return (
-    <Loaded from={found} waiting="Searching… The first search builds an index, which takes a while in a long history.">
+    <Loaded from={found} waiting="Searching… In a long history, the daemon may still be building the index.">
       {({ hits }) =>
         hits.length === 0 ? (
           <Empty title="No message or tool call has these words">

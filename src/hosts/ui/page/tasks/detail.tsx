@@ -4,12 +4,12 @@ import { shortId } from "../../../../trace/mod.ts"
 import type { Output } from "../../reads.ts"
 import { minuteText, words } from "../format.ts"
 import { Command } from "../parts/command.tsx"
-import { More } from "../parts/controls.tsx"
 import { Icon } from "../parts/icon.tsx"
-import { Badge, Card, Facts, Page, When } from "../parts/layout.tsx"
+import { Badge, Card, Facts, Page } from "../parts/layout.tsx"
 import { Source } from "../parts/source.tsx"
 import { Loaded } from "../parts/states.tsx"
 import { LongText } from "../parts/text.tsx"
+import { Timeline } from "../parts/timeline.tsx"
 import { countParam, param, to } from "../router.ts"
 import { useRead } from "../use-read.ts"
 import { Cost } from "./cost.tsx"
@@ -80,39 +80,31 @@ const Evidence = ({ evidence }: Pick<Task, "evidence">) => (
   </Card>
 )
 
+const momentOf = (event: Output<"task log">["events"][number]) => ({
+  key: event.seq,
+  at: event.at,
+  heading: (
+    <>
+      <span>
+        <b>{event.actor}</b> {words(event.type)}
+      </span>
+      {event.session && <a href={to("session", { id: event.session })}>session {shortId(event.session)}</a>}
+    </>
+  ),
+  body: (
+    <LongText
+      text={event.type === "noted" ? (event.data.text ?? "") : describeEvent(event).replaceAll(" -> ", " → ")}
+      lines={8}
+    />
+  ),
+})
+
 const History = ({ id }: Pick<Task, "id">) => {
   const limit = countParam("limit") ?? 40
   return (
     <Card title="History">
       <Loaded from={useRead("task log", { id, limit })}>
-        {({ events }) => (
-          <>
-            <ol class="timeline">
-              {events.toReversed().map((event) => (
-                <li key={event.seq}>
-                  <div class="row small quiet">
-                    <span>
-                      <b>{event.actor}</b> {words(event.type)}
-                    </span>
-                    {event.session && (
-                      <a href={to("session", { id: event.session })}>session {shortId(event.session)}</a>
-                    )}
-                    <span class="end">
-                      <When at={event.at} />
-                    </span>
-                  </div>
-                  <LongText
-                    text={
-                      event.type === "noted" ? (event.data.text ?? "") : describeEvent(event).replaceAll(" -> ", " → ")
-                    }
-                    lines={8}
-                  />
-                </li>
-              ))}
-            </ol>
-            {events.length === limit && <More shown={limit} />}
-          </>
-        )}
+        {({ events }) => <Timeline limit={limit} moments={events.map(momentOf)} />}
       </Loaded>
     </Card>
   )

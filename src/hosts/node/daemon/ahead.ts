@@ -1,0 +1,70 @@
+// Work that the daemon does before it is asked, so that nobody waits for it.
+import { execFile } from "node:child_process"
+import { constants, setPriority } from "node:os"
+import { join } from "node:path"
+import * as Effect from "effect/Effect"
+import * as Schedule from "effect/Schedule"
+import { byteSize, Feedback, IoFailed, oneLine } from "../../../contract/mod.ts"
+import { Machine } from "../../../project/mod.ts"
+import { inCorpus, TraceOperations, unindexedBytes } from "../../../trace/mod.ts"
+import { isLinkWaiting } from "../../ui/mod.ts"
+import * as Trace from "../groups/trace.ts"
+
+/** A search indexes less than this by itself in a fifth of a second. */
+const WORTH_INDEXING_BYTES = 8_000_000
+
+/** Any search brings the index up to date. In a process of its own it holds no request up, and its memory goes with it. */
+const searchOnce = Effect.gen(function* () {
+  const { env, home, packageRoot } = yield* Machine
+  const args = [join(yield* packageRoot, "dist", "orlop.cjs"), "trace", "search", "orlop", "--mode=lexical"]
+  yield* Effect.async<void, IoFailed>((resume, signal) => {
+    const { pid } = execFile(
+      process.execPath,
+      args,
+      { cwd: home, env, signal, windowsHide: true },
+      (error, _, stderr) => resume(error ? new IoFailed({ message: oneLine(stderr || error.message) }) : Effect.void),
+    )
+    try {
+      if (pid !== undefined) setPriority(pid, constants.priority.PRIORITY_BELOW_NORMAL)
+    } catch {
+      // It has ended, or the daemon's own priority is lower still.
+    }
+  })
+})
+
+export const keepSearchIndexed = Effect.gen(function* () {
+  const bytes = yield* inCorpus(undefined)(unindexedBytes)
+  if (bytes < WORTH_INDEXING_BYTES) return
+  yield* searchOnce
+  yield* (yield* Feedback).note(`Indexed ${byteSize(bytes)} for search.`)
+}).pipe(
+  Effect.catchAll(({ message }) =>
+    Effect.flatMap(Feedback, ({ warn }) =>
+      warn(`cannot index for search, and will try again in an hour: ${message}`),
+    ).pipe(Effect.zipRight(Effect.sleep("1 hour"))),
+  ),
+  Effect.repeat(Schedule.spaced("1 minute")),
+  // The explorer's first page comes first.
+  Effect.delay("2 seconds"),
+)
+
+const untilLinkWaiting = (wanted: boolean) =>
+  Effect.repeat(isLinkWaiting, {
+    until: (is) => is === wanted,
+    schedule: Schedule.spaced(wanted ? "250 millis" : "50 millis"),
+  })
+
+/**
+ * Rehearses the explorer's first page while the browser starts, which loads DuckDB and the rules of redaction. They
+ * take 80 MB, so this waits for a link to be made, and it gives way as soon as that is opened.
+ */
+export const warmUpExplorer = Effect.zipRight(
+  untilLinkWaiting(true),
+  Effect.raceFirst(
+    Effect.all([TraceOperations.failures.serve({}), TraceOperations.usage.serve({ by: "day", split: "model" })]).pipe(
+      Effect.provide(Trace.layer),
+      Effect.ignore,
+    ),
+    untilLinkWaiting(false),
+  ),
+)
