@@ -19,13 +19,12 @@ export const field = (value: unknown, name: string): unknown =>
   typeof value === "object" && value !== null ? Reflect.get(value, name) : undefined
 
 const patchEdits = (patch: string): ReadonlyArray<Edit> =>
-  Array.from(patch.matchAll(/^\*\*\* (Update|Add|Delete) File: *(.+)((?:\r?\n(?!\*\*\* \w+ File:).*)*)/gm)).map(
-    ([, verb, path = "", body = ""]) => {
-      const marked = (mark: string) =>
-        verb === "Update" ? body.split(/\r?\n/).flatMap((line) => (line.startsWith(mark) ? line.slice(1) : [])) : []
-      return { path: path.trim(), before: marked("-").join("\n"), after: marked("+").join("\n") }
-    },
-  )
+  patch.split(/^(?=\*\*\* \w+ File:)/m).flatMap((part) => {
+    const [, verb, path] = /^\*\*\* (Update|Add|Delete) File: *(.+)/.exec(part) ?? []
+    const lines = verb === "Update" ? part.split(/\r?\n/) : []
+    const marked = (mark: string) => lines.flatMap((line) => (line.startsWith(mark) ? line.slice(1) : [])).join("\n")
+    return path === undefined ? [] : { path: path.trim(), before: marked("-"), after: marked("+") }
+  })
 
 /** The edits in the input of a file tool. */
 export const editsIn = (input: unknown): ReadonlyArray<Edit> => {

@@ -54,6 +54,7 @@ describe("a manifest", () => {
   it("past a limit is refused, and says which", () => {
     const deep = `${'{"op":"not","children":['.repeat(20_000)}${"]}".repeat(20_000)}`
     expect(faultsIn(`{"capabilities":[{"preconditions":[${deep}]}]}`)).toEqual(["it nests more than 64 levels deep"])
+    expect(faultsIn(JSON.stringify({ capabilities: Array(240_000).fill({}) }))).toHaveLength(1)
     const declarations = { entity_types: Array.from({ length: 1001 }, (_, at) => `type-${at}`) }
     expect(faultsIn(JSON.stringify({ ...warehouseManifest, declarations }))).toEqual([
       "declarations.entity_types may list 1,000 ids at most",

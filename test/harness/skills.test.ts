@@ -136,3 +136,13 @@ onMachine("add clones a git URL, and refuses a skill that is malformed or teache
     expect([exitCode, JSON.stringify(json)]).toEqual([65, expect.stringContaining(words)])
   }
 })
+
+onMachine("a skill with endless commands is refused before any is parsed", function* (files) {
+  for (const block of ["orlop task list;".repeat(50_000), `orlop task add ${"a".repeat(4000)}`]) {
+    const file = files.write("long/SKILL.md", `---\nname: long\ndescription: Long\n---\n\`\`\`sh\n${block}\n\`\`\``)
+    expect(yield* orlop(["skills", "add", file])).toMatchObject({
+      exitCode: 65,
+      json: { message: expect.stringContaining("over the limit") },
+    })
+  }
+})

@@ -72,6 +72,9 @@ it("a patch gives back the lines that it was made from", () => {
   })
 })
 
+it("a patch may add a file of millions of lines", () =>
+  expect(editsIn({ input: `*** Add File: a\n${"+x\n".repeat(5_000_000)}` })).toMatchObject([{ path: "a" }]))
+
 it("a failure's signature follows what is missing, and not where, in what colour or after what noise", () => {
   const noise = fc.array(fc.constantFrom("", "✓ adds", "warning: unused", "    at run (a.js:1:2)", "Exit code 1"))
   const printing = fc.tuple(name, noise, eol, fc.constantFrom("", "\x1b[31m"))

@@ -8,6 +8,8 @@ import { RiskClass, reasons } from "../rules/fields.ts"
 import { ENGINE_API, type Manifest, ManifestFile, mutates } from "./manifest.ts"
 
 const MOST_FAULTS = 20
+/** A longer manifest could hold a million faults of shape, and finding them all would take minutes. */
+const LONGEST_FULLY_REPORTED = 20_000
 const MUTATING_ROLES = ["providers", "controllers", "executors", "oracles"] as const
 
 const repeats = (what: string, ids: ReadonlyArray<string>): ReadonlyArray<string> =>
@@ -77,7 +79,10 @@ const inconsistencies = (manifest: Manifest): ReadonlyArray<string> => {
 }
 
 export const parseManifest = (source: string, text: string): Either.Either<Manifest, InvalidManifest> =>
-  decodeJson(ManifestFile, text, { errors: "all", onExcessProperty: "error" }).pipe(
+  decodeJson(ManifestFile, text, {
+    errors: text.length > LONGEST_FULLY_REPORTED ? "first" : "all",
+    onExcessProperty: "error",
+  }).pipe(
     Either.flatMap((manifest) => {
       const faults = inconsistencies(manifest)
       return faults.length === 0 ? Either.right(manifest) : Either.left(faults.slice(0, MOST_FAULTS))

@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
-import { counted, ioFailed } from "../../contract/mod.ts"
+import { counted, grouped, ioFailed } from "../../contract/mod.ts"
 import { Agent, agents, InstallScope, placesOf, scopeOf, type Target } from "../agents.ts"
 import { instructionsEdit } from "../edits/instructions.ts"
 import { InvalidSettingsFile, InvalidSkill } from "../errors.ts"
@@ -16,6 +16,8 @@ import { commandsIn, fingerprint, type Skill } from "./skill.ts"
 import { type Entry, fingerprintsOf, Manifest, SkillState, stateOf } from "./standing.ts"
 
 const MANIFEST_FILE = ".orlop-skills.json"
+const MOST_COMMANDS = 1000
+const LONGEST_COMMAND = 4000
 
 const Located = { agent: Agent, scope: InstallScope, id: Schema.String, path: Schema.String }
 
@@ -102,6 +104,10 @@ export const checkCommands = (skill: Skill): Effect.Effect<void, InvalidSkill, I
   Effect.gen(function* () {
     const { mistakeIn } = yield* Installation
     const lines = commandsIn(skill)
+    if (lines.length > MOST_COMMANDS || lines.some(({ length }) => length > LONGEST_COMMAND)) {
+      const limit = `${grouped(MOST_COMMANDS)} orlop commands of ${grouped(LONGEST_COMMAND)} characters each`
+      return yield* new InvalidSkill({ message: `skill ${skill.id} is over the limit of ${limit}` })
+    }
     const mistakes = yield* Effect.forEach(lines, mistakeIn)
     const missing = lines.flatMap((line, at) => (mistakes[at] === undefined ? [] : `${line}: ${mistakes[at]}`))
     if (missing.length === 0) return

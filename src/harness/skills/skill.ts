@@ -69,6 +69,8 @@ export const skillOf = (files: ReadonlyArray<SkillFile>): Either.Either<Skill, s
     return { id: name, version, description: oneLine(description), files }
   })
 
+const BEFORE_COMMAND = /(?:^(?:\$ )?(?:\w+=\S+ )*|[|&;] *|[$<]\()(?=orlop )/g
+
 /** The `orlop` commands in the shell blocks of a skill's Markdown, each to the end of its line. */
 export const commandsIn = ({ files }: Skill): ReadonlyArray<string> =>
   files
@@ -78,5 +80,4 @@ export const commandsIn = ({ files }: Skill): ReadonlyArray<string> =>
     ])
     .flatMap(([, block = ""]) => block.split("\n").map((line) => line.trim()))
     .filter((line) => !line.startsWith("#"))
-    .flatMap((line) => Array.from(line.matchAll(/(?:^(?:\$ )?(?:\w+=\S+ )*|[|&;] *|[$<]\()(?=(orlop .*))/g)))
-    .map(([, found = ""]) => found.trim())
+    .flatMap((line) => Array.from(line.matchAll(BEFORE_COMMAND), (found) => line.slice(found.index + found[0].length)))
