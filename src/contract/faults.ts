@@ -19,7 +19,9 @@ export const notPermitted = (attempt: string): NotPermitted =>
 
 // DuckDB, git and worker threads hand over only text, which holds the system's code or the system's words for it.
 const NO_SPACE = /(?:^|:? \(?)(ENOSPC|EDQUOT|EFBIG): |: (No space left on device|Disk quota exceeded|File too large)/
-const NO_PERMISSION = /(?:^|:? \(?)(EACCES|EPERM|EROFS): |: (Permission denied|Read-only file system)$/m
+// Node reports a folder that cannot be made on a read-only disk as ENOENT.
+const NO_PERMISSION =
+  /(?:^|:? \(?)(EACCES|EPERM|EROFS|ENOENT(?=: [\w ]+, mkdir)): |: (Permission denied|Read-only file system)$/m
 
 /** The fault that an error's message tells of, if it is the disk's. */
 export const diskFaultIn = (message: string): DiskFault | undefined => {

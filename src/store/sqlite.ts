@@ -31,7 +31,7 @@ export const sqliteError = (location: string, error: unknown, remedy = RESTORE):
   }
   if (/CORRUPT|NOTADB/.test(code)) return new StoreDamaged({ message: `${location} is damaged; ${remedy}` })
   if (/FULL|SHMSIZE|ENOSPC|EDQUOT/.test(code)) return diskFull(`cannot write ${location}`)
-  if (/READONLY|CANTOPEN|PERM|EACCES|EROFS/.test(code)) return notPermitted(`cannot write ${location}`)
+  if (/READONLY|CANTOPEN|PERM|EACCES|EROFS|ENOENT/.test(code)) return notPermitted(`cannot write ${location}`)
   if (/ENOTDIR|EEXIST/.test(code)) return unusable("cannot be made; check that ORLOP_HOME is a folder")
   // SQLite reports a quota, or a limit on the size of files, as it does a failing disk.
   if (/IOERR_(WRITE|FSYNC|TRUNCATE)/.test(code))

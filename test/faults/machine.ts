@@ -1,8 +1,18 @@
 // A scratch machine for the built binary that can be put back as it was, filled up and made read-only.
 import { execFileSync, spawn, spawnSync } from "node:child_process"
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, statfsSync, writeFileSync } from "node:fs"
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statfsSync,
+  writeFileSync,
+} from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
+import Sqlite from "better-sqlite3"
 
 /** Root obeys permission bits like anyone else once it gives these up. */
 export const UNPRIVILEGED =
@@ -15,6 +25,20 @@ const ROOMY = "size=256m"
 const PAGE_BYTES = 4096
 
 export const words = (line: string) => line.match(/'[^']*'|\S+/g).map((word) => word.replaceAll("'", ""))
+
+export const databasesIn = (home: string) =>
+  readdirSync(home, { recursive: true })
+    .filter((name) => name.endsWith(".db"))
+    .map((name) => join(home, name))
+
+export const whileLocked = async (home: string, body) => {
+  const holders = databasesIn(home).map((file) => new Sqlite(file).exec("begin immediate"))
+  try {
+    return await body()
+  } finally {
+    for (const holder of holders) holder.close()
+  }
+}
 
 export const makeMachine = () => {
   const outer = realpathSync(mkdtempSync(join(tmpdir(), "orlop-faults-")))

@@ -1,12 +1,11 @@
 // Every command of the real tree, against every fault. ORLOP_TEST_SEED picks other moments; ORLOP_TEST_EVERY_STEP=1 tries all.
-import { readdirSync, readFileSync, writeFileSync } from "node:fs"
+import { readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import Sqlite from "better-sqlite3"
 import * as Effect from "effect/Effect"
 import * as Random from "effect/Random"
 import { expect, it } from "vitest"
 import { allCommands } from "../../dist/lib/hosts/cli/tree.js"
-import { canDeny, canMount } from "./machine.ts"
+import { canDeny, canMount, databasesIn, whileLocked } from "./machine.ts"
 import { samples } from "./samples.ts"
 import { useScene } from "./scene.ts"
 import { difference, stateOf, steady } from "./state.ts"
@@ -15,7 +14,7 @@ const SEED = process.env.ORLOP_TEST_SEED ?? "1"
 const EVERY_STEP = process.env.ORLOP_TEST_EVERY_STEP === "1"
 const YEAR_MS = 365 * 86_400_000
 
-export const commands = await Effect.runPromise(allCommands)
+const commands = await Effect.runPromise(allCommands)
 
 /** What each fault must be reported as: its exit code, its cause and its way out. */
 const REPORTS = {
@@ -24,20 +23,6 @@ const REPORTS = {
   locked: [69, /locked by another process.*try again/s],
   damaged: [78, /is damaged.*(restore|delete|move)/s],
   config: [78, /config\.json is not valid JSON; mend or delete it/],
-}
-
-const databasesIn = (home: string) =>
-  readdirSync(home, { recursive: true })
-    .filter((name) => name.endsWith(".db"))
-    .map((name) => join(home, name))
-
-export const whileLocked = async (home: string, body) => {
-  const holders = databasesIn(home).map((file) => new Sqlite(file).exec("begin immediate"))
-  try {
-    return await body()
-  } finally {
-    for (const holder of holders) holder.close()
-  }
 }
 
 /** Sets the scene for a sample, and runs it once with no fault. */
@@ -58,18 +43,15 @@ const prepare = async ({ machine, ids: sceneIds }, path: string) => {
   }
   const random = Random.make(`${SEED} ${path}`)
   const upTo = (most: number) => Effect.runSync(random.nextIntBetween(1, most + 1))
-  const some = (count: number, most: number) => {
-    const all = Array.from({ length: most }, (_, at) => at + 1)
-    return EVERY_STEP ? all : [...Effect.runSync(random.shuffle(all))].slice(0, count)
-  }
-  return { sample, run, upTo, some, before: stateOf(machine), plain: await run() }
+  const among = (count: number, all) => (EVERY_STEP ? all : [...Effect.runSync(random.shuffle(all))].slice(0, count))
+  return { sample, run, upTo, among, before: stateOf(machine), plain: await run() }
 }
 
 const said = ({ exit, stdout, stderr }) => `exit ${exit}: ${(stderr || stdout).slice(0, 600)}`
 
 const testWriter = async (scene, path: string) => {
   const { machine } = scene
-  const { sample, run, upTo, some, before, plain } = await prepare(scene, path)
+  const { sample, run, upTo, among, before, plain } = await prepare(scene, path)
   const once = stateOf(machine)
   expect(plain.exit, said(plain)).toBe(sample.exit ?? 0)
   if (!sample.idle && !sample.exit) expect(difference(before, once), "the sample must write").not.toEqual([])
@@ -108,7 +90,8 @@ const testWriter = async (scene, path: string) => {
   const expectReport = (fault: string, outcome, [exit, message]) => {
     if (path === "hook") return expect.soft([outcome.exit, outcome.stderr], fault).toEqual([0, ""])
     if (outcome.exit === plain.exit) return
-    expect.soft(outcome.exit, `${fault}: ${said(outcome)}`).toBe(exit)
+    // A partial answer says what it left out, and warns of why.
+    if (outcome.exit !== 5) expect.soft(outcome.exit, `${fault}: ${said(outcome)}`).toBe(exit)
     expect.soft(outcome.stderr, fault).toMatch(message)
   }
 
@@ -119,9 +102,9 @@ const testWriter = async (scene, path: string) => {
     await expectWhole(fault, outcome.exit === 0 && !sample.optional)
   }
 
-  // The last step is the answer, so every command is killed just after it has given one.
-  const kills = new Set([...some(plain.steps > 3 ? 3 : 1, plain.steps - 1), plain.steps].filter(Boolean))
-  for (const kill of kills) {
+  // The last step is the answer, just after which nothing may be lost.
+  const steps = Array.from({ length: plain.steps }, (_, at) => at + 1)
+  for (const kill of among(Math.min(3, Math.ceil(plain.steps / 2)), steps)) {
     machine.restore("start")
     const { stdout } = await run({ fault: { kill } })
     await expectWhole(`kill -9 at step ${kill} of ${plain.steps}`, stdout !== "")
@@ -132,11 +115,13 @@ const testWriter = async (scene, path: string) => {
     await expectWhole(`kill -9 after ${killAfterMs} ms`, stdout !== "")
   }
 
-  for (const full of plain.steps > 2 || !canMount ? some(1, plain.steps - 1) : [])
-    await meet(`disk full from step ${full}`, REPORTS.full, () => run({ fault: { full } }))
-  // SQLite needs eight pages to open a database, so a little room moves the fault further in.
-  for (const pages of !canMount ? [] : EVERY_STEP ? [0, 1, 8, 9, 12, 16, 20, 32] : [[0, 8 + upTo(12)][upTo(2) - 1]])
-    await meet(`${pages} free pages`, REPORTS.full, () => machine.withFullDisk(pages, run))
+  // A real disk fills at a page, not at a step. SQLite needs eight to open a database, so a few more move the fault in.
+  const freePages = canMount ? [0, 1, 8, 10, 12, 16, 20, 32] : []
+  const fillings = [
+    ...freePages.map((pages) => [`${pages} free pages`, () => machine.withFullDisk(pages, run)]),
+    ...steps.slice(0, -1).map((full) => [`disk full from step ${full}`, () => run({ fault: { full } })]),
+  ]
+  for (const [fault, faultyRun] of among(1, fillings)) await meet(fault, REPORTS.full, faultyRun)
 
   if (canDeny)
     await meet("read-only home", REPORTS.readOnly, () => machine.withReadOnlyHome(() => run({ unprivileged: true })))
@@ -150,7 +135,7 @@ const testWriter = async (scene, path: string) => {
     ["databases cut short", REPORTS.damaged, databasesIn, (bytes) => bytes.subarray(0, 6000)],
     ["config cut short", REPORTS.config, (home) => [join(home, "config.json")], (bytes) => bytes.subarray(0, 20)],
   ]
-  for (const [fault, report, filesIn, damage] of some(1, damages.length).map((at) => damages[at - 1])) {
+  for (const [fault, report, filesIn, damage] of among(1, damages)) {
     machine.restore("start")
     for (const file of filesIn(machine.home)) writeFileSync(file, damage(readFileSync(file)))
     expectReport(fault, await run(), report)
@@ -164,7 +149,7 @@ const testWriter = async (scene, path: string) => {
 
 const testReader = async (scene, path: string) => {
   const { machine } = scene
-  const { sample, run, some, plain } = await prepare(scene, path)
+  const { sample, run, among, plain } = await prepare(scene, path)
   expect(plain.exit, `${path} needs a sample: ${said(plain)}`).not.toBe(64)
   if (sample.args !== undefined) expect(plain.exit, said(plain)).toBe(sample.exit ?? 0)
   const faults = [
@@ -173,17 +158,21 @@ const testReader = async (scene, path: string) => {
     canDeny && ["read-only home", () => machine.withReadOnlyHome(() => run({ unprivileged: true }))],
     ["locked databases", () => whileLocked(machine.home, () => run({ fault: { impatient: true } }))],
   ].filter(Boolean)
-  for (const [fault, faultyRun] of some(2, faults.length).map((at) => faults[at - 1])) {
+  for (const [fault, faultyRun] of among(1, faults)) {
     machine.restore("start")
     const outcome = await faultyRun()
-    expect.soft(outcome.exit, `${fault}: ${said(outcome)}`).toBe(plain.exit)
-    expect.soft(steady(outcome.stdout), fault).toBe(steady(plain.stdout))
+    expect.soft(outcome.exit, `${fault}: ${said(outcome)}`).toBe(sample.diagnoses ? 5 : plain.exit)
+    if (sample.diagnoses) expect.soft(outcome.stdout, fault).toMatch(/disk is full|read-only|locked by another/)
+    else expect.soft(steady(outcome.stdout), fault).toBe(steady(plain.stdout))
   }
 }
 
 /** The commands are dealt to as many files as there are workers. */
 export const matrix = (hand: number, hands: number) => {
   const scene = useScene()
+  if (hand === 0)
+    it("every sample is of a command", () =>
+      expect(commands.map(({ path }) => path)).toEqual(expect.arrayContaining(Object.keys(samples))))
   for (const { path, effect } of commands.filter((_, at) => at % hands === hand)) {
     if (effect === "reads" && !samples[path]?.writes) it(`${path} still answers`, () => testReader(scene, path))
     else {

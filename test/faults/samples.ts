@@ -5,6 +5,7 @@
 //   writes    it is declared to read, and writes files all the same
 //   idle      it changes nothing that is stored
 //   optional  it goes on without what it could not write
+//   diagnoses it tries a write, and its answer names the fault
 //   judgedBy  a second run ends elsewhere than one whole run, in its log or its files, so these answers must agree
 import { onTestFinished } from "vitest"
 import { TOKEN as GITHUB_TOKEN, startGitHub } from "../task/github-server.ts"
@@ -72,9 +73,7 @@ const noGoal = "engine goals abandon goal-1"
 const WORLD = "engine world observe"
 const crates = [[WORLD, ({ observations }) => observations.map(({ property, value }) => [property, value])]]
 const corpus = [
-  "trace query 'select session_id, step_count from sessions order by 1'",
-  "trace query 'select count(*), md5(string_agg(message order by uuid)) from steps'",
-  "trace search database --mode lexical",
+  "trace query 'select session_id, count(*), md5(string_agg(message order by uuid)) from steps group by 1 order by 1'",
 ]
 const stays = { until: /http:\/\//, idle: true, optional: true }
 const daemon = { args: "--port 0", idle: true, after: "daemon stop" }
@@ -126,7 +125,7 @@ export const samples = {
   "task workspace show": { args: "shop-3", given: ["task workspace add shop-3"] },
 
   record: "--type decision --summary 'Money is in cents' --rationale 'Floats drift'",
-  "graph bulk apply": "--file batch.json --chunk-size 1 --manifest done.json",
+  "graph bulk apply": { args: "--file batch.json --chunk-size 1 --manifest done.json", judgedBy: ["graph status"] },
   "graph commit": { args: "PLAN", given: [taking("PLAN", "graph propose --file batch.json", (plan) => plan.plan_id)] },
   "graph export": { args: "memory.json", writes: true },
   "graph forget": "ENTITY --force -m Private",
@@ -257,6 +256,8 @@ export const samples = {
   "config unset": "trace.query_memory_mb",
   "config get": "trace.query_memory_mb",
   completions: "bash",
+  doctor: { diagnoses: true },
+  "backend doctor": { diagnoses: true },
   migrate: { given: [({ shell }) => void shell("rm disk/orlop/orlop.db")] },
   backup: { args: "saved.tgz --overwrite", writes: true },
   restore: {

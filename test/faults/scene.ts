@@ -23,7 +23,7 @@ const setScene = async ({ orlop, shell, write, cwd }) => {
     `cp -R "$1"/examples/transcripts/* disk
     for file in disk/claude/projects/*/*; do sed "s#/srv/bookshop#$2#g" "$file" > edited; mv edited "$file"; done
     mv disk/claude/projects/*/7ceafd8b* later.jsonl
-    git init -q -b main "$2"
+    git init -q --template= -b main "$2"
     git -C "$2" -c user.name=dev -c user.email=dev@example.com commit -q --allow-empty -m Start`,
     root,
     cwd,

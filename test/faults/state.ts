@@ -7,7 +7,7 @@ import Sqlite from "better-sqlite3"
 
 /** Locks, logs and caches, the files of git, and the sample transcripts. */
 const NOT_DATA =
-  /(^|\/)(locks|code-cache|\.git|daemon|ui-tickets|projects|sessions)$|\.(lock|log)$|-(wal|shm)$|hook-faults/
+  /(^|\/)(locks?|code-cache|\.git|daemon|ui-tickets|projects|sessions)$|\.(lock|log)$|-(wal|shm)$|hook-faults|setup\.json\..*tmp/
 /** Full-text indexes, whose bytes depend on their history. */
 const INDEX_TABLE = /_(data|idx|docsize|config|content)$|^sqlite_/
 
@@ -60,7 +60,10 @@ const contentOf = (file: string, scratch: string) => {
       return ["cut short"]
     }
   }
-  const text = steady(bytes.toString())
+  // Setup's receipt may go on listing a folder that it has removed, until it is next written.
+  const text = steady(
+    file.endsWith("setup.json") ? bytes.toString().replace(/"folders": \[.*?\]/s, "") : bytes.toString(),
+  )
   return [text.length < 300 ? text : digest([...text].sort().join(""))]
 }
 

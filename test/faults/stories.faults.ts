@@ -1,8 +1,9 @@
 // Faults that take more than one command to show, and the ways out that the messages give.
 import { readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
+import { setTimeout } from "node:timers/promises"
 import { beforeEach, describe, expect, it } from "vitest"
-import { canDeny, canMount } from "./machine.ts"
+import { canDeny, canMount, whileLocked } from "./machine.ts"
 import { useScene, WAREHOUSE } from "./scene.ts"
 
 const scene = useScene()
@@ -14,6 +15,26 @@ const inHome = (...names) => join(scene.machine.home, ...names)
 const titles = async () => (await orlop("task list")).tasks.map(({ title }) => title)
 const STEPS = "trace query 'select count(*) as steps, md5(string_agg(message order by uuid)) as text from steps'"
 const START = JSON.stringify({ hook_event_name: "SessionStart", session_id: "one" })
+
+// The matrix leaves out what these two say that this machine cannot do.
+it.skipIf(!canMount)("this machine can fill a small disk", async () => {
+  const write = () => writeFileSync(inHome("more"), "more")
+  await expect(scene.machine.withFullDisk(0, write)).rejects.toThrow("ENOSPC")
+})
+
+it.skipIf(!canDeny)("this machine can deny a write", async () => {
+  expect((await scene.machine.withReadOnlyHome(() => run("task add One", { unprivileged: true }))).exit).toBe(78)
+})
+
+it("a write waits for a lock that is let go", async () => {
+  const { printed, done } = await whileLocked(inHome(), async () => {
+    const started = scene.machine.start("task add Patient --verbose")
+    while (!started.printed.stderr.includes("opening") && started.child.exitCode === null) await setTimeout(20)
+    await setTimeout(300)
+    return started
+  })
+  expect([(await done).exit, printed.stdout]).toEqual([0, expect.stringContaining("Patient")])
+})
 
 describe("a first run", () => {
   const firstRuns = ["task add One", "digest", "config set task.require_review true", "setup --agent claude"]
@@ -41,6 +62,20 @@ describe("a first run", () => {
     rmSync(inHome(), { recursive: true })
     expect(await scene.machine.withReadOnlyDisk(titles)).toEqual([])
   })
+})
+
+it("a setup that is killed while it edits an agent's files can still be undone", async () => {
+  const settings = join(scene.machine.env.CLAUDE_CONFIG_DIR, "settings.json")
+  const text = '{\r\n\t"model": "sonnet"\r\n}'
+  for (const kill of ["settings.json", "orlop-graph/SKILL"]) {
+    scene.machine.restore("scene")
+    writeFileSync(settings, text)
+    expect((await run("setup --agent claude", { fault: { kill } })).exit).toBe("SIGKILL")
+    await orlop("setup --agent claude")
+    await orlop("setup --agent claude --remove")
+    expect(readFileSync(settings, "utf8")).toBe(text)
+    expect(readdirSync(scene.machine.env.CLAUDE_CONFIG_DIR)).toEqual(["projects", "settings.json"])
+  }
 })
 
 describe("a home that cannot be written", () => {

@@ -64,7 +64,8 @@ export const scaffold = (name: string, template: Template, folder: string) =>
 
     // Half a plugin would make the next run refuse the folder.
     yield* fs.makeDirectory(paths.dirname(folder), { recursive: true })
-    const staged = Option.isSome(there) ? folder : (yield* stagingBeside(folder)).contents
+    const staged = Option.isSome(there) ? folder : paths.join((yield* stagingBeside(folder)).contents, name)
+    yield* fs.makeDirectory(staged, { recursive: true })
     for (const [file, text] of files) {
       yield* fs.writeFileString(paths.join(staged, file), text.replaceAll(EXAMPLE_NAME, name))
     }

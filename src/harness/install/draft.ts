@@ -103,8 +103,10 @@ const commitEntries = (changed: ReadonlyArray<readonly [string, Entry]>, amend: 
     const made = yield* Effect.forEach(written, ([file]) => missingFolders(file))
     const folders = [...new Set([...found.folders, ...made.flat()])]
     const memos = Record.fromEntries(changed.map(([file, { now }]) => [file, now.memo]))
-    const save = (receipt: Receipt) =>
-      Effect.flatMap(receiptFile, (file) => writeAtomically(file, `${JSON.stringify(receipt, null, 2)}\n`))
+    const save = (receipt: Receipt) => {
+      const kept = { ...receipt, memos: Record.filter(receipt.memos, (memo) => !Record.isEmptyReadonlyRecord(memo)) }
+      return Effect.flatMap(receiptFile, (file) => writeAtomically(file, `${JSON.stringify(kept, null, 2)}\n`))
+    }
 
     // Saved first with the old memos and the new, so that a run that is cut short can still be undone.
     yield* save({ ...found, folders, memos: Record.union(found.memos, memos, (old, next) => ({ ...old, ...next })) })
@@ -120,7 +122,7 @@ const commitEntries = (changed: ReadonlyArray<readonly [string, Entry]>, amend: 
       amend({
         ...found,
         folders: folders.filter((folder) => !gone.has(folder)),
-        memos: Record.filter({ ...found.memos, ...memos }, (memo) => !Record.isEmptyReadonlyRecord(memo)),
+        memos: { ...found.memos, ...memos },
       }),
     )
   }).pipe(Effect.scoped, Effect.uninterruptible)

@@ -107,8 +107,8 @@ const shelve = (id: string, files: Skill["files"]) =>
     const fs = yield* FileSystem
     const { join } = yield* Path
     const library = yield* libraryFolder
-    const { contents: fresh, draft: old } = yield* stagingBeside(library)
-    const folder = join(library, id)
+    const { contents, draft: old } = yield* stagingBeside(library)
+    const [folder, fresh] = [join(library, id), join(contents, id)]
     for (const { path, text, executable } of files)
       yield* replaceText(join(fresh, path), text, executable ? 0o700 : 0o600)
     yield* Effect.gen(function* () {

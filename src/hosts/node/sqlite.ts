@@ -123,7 +123,10 @@ export const openSqlite = (
           onFailure: (problem) => (isUnwritable(problem) ? readFrozen(problem)(body) : Effect.fail(problem)),
         }),
       )
-    return { ...database, read }
+    const pending = Effect.catchIf(database.pending, isUnwritable, (problem) =>
+      whileFrozen(path, problem, (connection) => Effect.flatMap(databaseOn(connection), (frozen) => frozen.pending)),
+    )
+    return { ...database, read, pending }
   })
 
 /** SQLite's own file lock, which the system drops when its holder dies. */

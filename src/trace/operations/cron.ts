@@ -8,6 +8,7 @@ import {
   command,
   ioFailed,
   isoTime,
+  isUnwritable,
   minuteIn,
   NoArguments,
   oneLine,
@@ -96,6 +97,10 @@ const tryLane = (name: string) =>
     Effect.catchTag("store_busy", () => Effect.succeed(false)),
   )
 
+/** No lane can run where its lock cannot be written. */
+const isLaneFree = (name: string) =>
+  Effect.catchIf(Effect.scoped(tryLane(name)), isUnwritable, () => Effect.succeed(true))
+
 export const cronRun = operation({
   path: "trace cron run",
   description: "run one lane as cron does: skip it if it is still running, and log the outcome",
@@ -148,7 +153,7 @@ export const cronStatus = operation({
         log.map((line) => line.split(" ")).findLast((words) => words[1] === lane && words[2] === outcome)?.[0] ?? null
       return {
         lanes: yield* Effect.forEach(lanes, ({ name, schedule }) =>
-          Effect.map(exists ? Effect.scoped(tryLane(name)) : Effect.succeed(true), (isFree) => ({
+          Effect.map(exists ? isLaneFree(name) : Effect.succeed(true), (isFree) => ({
             ...{ lane: name, schedule, running: !isFree },
             ...{ last_run: last(name, "ran"), last_skip: last(name, "skipped"), last_failure: last(name, "failed") },
           })),
