@@ -144,7 +144,7 @@ const testWriter = async (scene, path: string) => {
   machine.restore("start")
   const earlier = await run({ fault: { clockMs: -YEAR_MS } })
   expect.soft(earlier.exit, `clock set back: ${said(earlier)}`).toBe(plain.exit)
-  await expectWhole("clock set back", true)
+  await expectWhole("clock set back", !sample.waits)
 }
 
 const testReader = async (scene, path: string) => {

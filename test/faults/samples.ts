@@ -6,6 +6,7 @@
 //   idle      it changes nothing that is stored
 //   optional  it goes on without what it could not write
 //   diagnoses it tries a write, and its answer names the fault
+//   waits     it does nothing while its grant lies in the future
 //   judgedBy  a second run ends elsewhere than one whole run, in its log or its files, so these answers must agree
 import { onTestFinished } from "vitest"
 import { TOKEN as GITHUB_TOKEN, startGitHub } from "../task/github-server.ts"
@@ -17,7 +18,7 @@ const server = async () => {
   const remote = makeMachine()
   await remote.orlop("project create shop --use")
   await remote.orlop("record --type decision --summary 'Money is in cents' --rationale 'Floats drift'")
-  const { secret } = await remote.orlop("key create dev --role write --all-projects")
+  const { key } = await remote.orlop("key create dev --role write --all-projects")
   const { child, printed, done } = remote.start("serve --port 0", { killAfterMs: 3_600_000 })
   onTestFinished(async () => {
     child.kill("SIGKILL")
@@ -26,7 +27,7 @@ const server = async () => {
   })
   for (;;) {
     const url = /http:\/\/127\.0\.0\.1:\d+/.exec(printed.stdout + printed.stderr)?.[0]
-    if (url) return { SERVER: url, SECRET: secret }
+    if (url) return { SERVER: url, SECRET: key }
     if (child.exitCode !== null) throw new Error(printed.stderr)
     await new Promise((resolve) => setTimeout(resolve, 20))
   }
@@ -192,7 +193,7 @@ export const samples = {
   "engine routines approve": { args: "routine-1", exit: 3 },
   "engine routines reject": { args: "routine-1", exit: 3 },
   "engine routines rollback": { args: "routine-1", exit: 3 },
-  "engine run": { args: "--once", given: ["engine autonomy mode delegated"], judgedBy: crates },
+  "engine run": { args: "--once", given: ["engine autonomy mode delegated"], waits: true, judgedBy: crates },
   "engine setup": { args: "--workspace --activate", judgedBy: ["engine autonomy list"] },
   "engine store prune": { idle: true },
   "engine world observe": { judgedBy: crates },
