@@ -81,6 +81,7 @@ it.effect(
     const query = (stdin) => orlop(["trace", "query", "-"], { stdin })
     expect((yield* query("\ufeff-- a note\r\nselect 'é' as word;\r\n")).json).toEqual([{ word: "é" }])
     expect((yield* query("-- a note\nexplain select 1")).exitCode).toBe(0)
+    expect((yield* query("select 1\0 where false")).json.message).toContain("NUL")
     expect((yield* query(`select 1${" ".repeat(200_000)}`)).json.error).toBe("query_too_large")
   }),
 )

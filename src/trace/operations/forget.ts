@@ -28,8 +28,9 @@ const MOST_NAMED = 10
 
 const KEPT = [
   "The agents' own transcripts, and your exports and backups.",
-  `Lessons learned from them. ${command`learn list --all --status any --json`} gives each one's sessions and entity_key; ${command`graph forget ENTITY_KEY --force -m WHY`} erases an accepted one.`,
-  `A published copy, until the next ${command`trace publish DIR`}.`,
+  `Lessons learned from them. To see each one's sessions and entity_key: ${command`learn list --all --status any --json`}`,
+  `What accepted lessons put in memory. To erase one, with its lesson: ${command`graph forget ENTITY_KEY --force -m WHY`}`,
+  `A published copy, until the next run of: ${command`trace publish DIR`}`,
 ]
 
 export const traceForget = operation({

@@ -49,6 +49,8 @@ const firstCell = (connection: Connection, sql: string, parameter: string): Effe
 /** Fails unless the sandbox may run the statement. */
 const admit = (connection: Connection, sql: string): Effect.Effect<void, QueryError | EngineFailed> =>
   Effect.gen(function* () {
+    // DuckDB would run the text before it, and drop the rest without a word.
+    if (sql.includes("\0")) return yield* new SqlSyntax({ message: "the statement holds a NUL character" })
     const tree = yield* firstCell(connection, "select json_serialize_sql(?::VARCHAR)", withoutExplain(sql))
     const barred = yield* judge(parseJson(String(tree)) ?? { error: true })
     if (barred === undefined) return

@@ -45,7 +45,7 @@ export interface ModelRunOptions {
 }
 
 /** One stage's share of a run. */
-export interface Lane {
+export interface Share {
   readonly stage: Stage
   readonly costOf: CostOf | undefined
   readonly waiting: ReadonlyMap<string, PendingSession>
@@ -55,7 +55,7 @@ export interface Lane {
 
 /** One stage's work on one session. */
 export interface Job {
-  readonly lane: Lane
+  readonly share: Share
   readonly session: PendingSession
   /** The key of every item that the session now has. */
   readonly items: ReadonlySet<string>
@@ -63,7 +63,7 @@ export interface Job {
   readonly requestsFor: (keys: ReadonlyArray<string>) => ReadonlyArray<Request<unknown>>
 }
 
-export const openLane = (stage: Stage, options: ModelRunOptions) =>
+export const openShare = (stage: Stage, options: ModelRunOptions) =>
   Effect.gen(function* () {
     const { dryRun, sinceDays, limit, maxSessions, maxCostUsd, retryFailed } = options
     const described = (yield* LanguageModel).describe(stage.size)
@@ -75,7 +75,7 @@ export const openLane = (stage: Stage, options: ModelRunOptions) =>
     const now = yield* Clock.currentTimeMillis
     const pending = yield* (yield* Corpus).catalog.read(pendingSessions(stage.name, now - sinceDays * DAY_MS))
     const due = pending.filter((session) => retryFailed || isDue(session, now))
-    const lane: Lane = {
+    const share: Share = {
       stage,
       costOf: model?.costOf,
       waiting: new Map(due.map((session) => [session.id, session])),
@@ -99,16 +99,16 @@ export const openLane = (stage: Stage, options: ModelRunOptions) =>
         sessions_deferred: pending.length - due.length,
       },
     }
-    return lane
+    return share
   })
 
-export const hasRoom = ({ report }: Lane): boolean =>
+export const hasRoom = ({ report }: Share): boolean =>
   report.capped_candidates < Math.min(report.max_sessions_per_run, report.limit ?? Number.POSITIVE_INFINITY)
 
 /** Works out a session's calls and adds them to the estimate. One that needs none does not count against the cap. */
-export const planJob = (lane: Lane, session: PendingSession, turns: ReadonlyArray<Turn>, characters: number) =>
+export const planJob = (share: Share, session: PendingSession, turns: ReadonlyArray<Turn>, characters: number) =>
   Effect.gen(function* () {
-    const { stage, report, costOf } = lane
+    const { stage, report, costOf } = share
     const labelled = yield* (yield* Corpus).catalog.read(labelledItems(stage.name, session.id))
     const items = new Set<string>()
     const requests = stage.plan(turns, { characters, isPending: (key) => items.add(key) && !labelled.has(key) })
@@ -124,6 +124,6 @@ export const planJob = (lane: Lane, session: PendingSession, turns: ReadonlyArra
     }
     const requestsFor = (keys: ReadonlyArray<string>) =>
       stage.plan(turns, { characters, isPending: (key) => keys.includes(key) })
-    const job: Job = { lane, session, items, requests, requestsFor }
+    const job: Job = { share, session, items, requests, requestsFor }
     return job
   })

@@ -18,11 +18,11 @@ import { markFailed, markFinished, readNote, writeNote } from "../checkpoints.ts
 import {
   hasRoom,
   type Job,
-  type Lane,
   type ModelRunOptions,
   type ModelStageReport,
-  openLane,
+  openShare,
   planJob,
+  type Share,
 } from "./model-plan.ts"
 import { inGroups, openTurns } from "./reading.ts"
 import { classify, conflicts, perceived } from "./session-stages.ts"
@@ -54,7 +54,7 @@ const settle = (
   isLastTry = false,
 ): Effect.Effect<void, Fault, LanguageModel | Corpus> =>
   Effect.gen(function* () {
-    const { stage, report } = job.lane
+    const { stage, report } = job.share
     const found: Findings = yield* (yield* LanguageModel).ask({ ...stage, input: request.input, budget }).pipe(
       Effect.map(({ value }) => request.read(value)),
       Effect.catchTag("model_answer_refused", () => Effect.succeed(request.unanswered)),
@@ -68,7 +68,7 @@ const settle = (
   })
 
 /** Counts the runs in a row in which the ceiling let a stage do nothing, and says so from the third. */
-const starvation = ({ stage, report, isShortOfBudget }: Lane) =>
+const starvation = ({ stage, report, isShortOfBudget }: Share) =>
   Effect.gen(function* () {
     const name = `${stage.name} starved`
     const runs = isShortOfBudget && report.llm_calls === 0 ? Number((yield* readNote(name)) ?? 0) + 1 : 0
@@ -81,11 +81,11 @@ export const runModelStages = (
 ): Effect.Effect<ModelRun, Fault, Querying | LanguageModel | Redactor | Feedback> =>
   Effect.gen(function* () {
     const [{ catalog }, settings, feedback] = yield* Effect.all([Corpus, Settings, Feedback])
-    const lanes = yield* Effect.forEach(options.stages, (name) => openLane(STAGES[name], options))
+    const shares = yield* Effect.forEach(options.stages, (name) => openShare(STAGES[name], options))
     const budget = yield* makeBudget(options.maxCostUsd)
     const turn = yield* Effect.makeSemaphore(yield* settings.get(concurrentCalls))
     const characters = Math.min(LONGEST_TRANSCRIPT, (yield* settings.get(contextTokens)) * CHARACTERS_PER_CONTEXT_TOKEN)
-    const answered = () => lanes.reduce((sum, { report }) => sum + report.llm_calls, 0)
+    const answered = () => shares.reduce((sum, { report }) => sum + report.llm_calls, 0)
     const problems = new Set<string>()
     // Set by a fault that every later call would meet too. Calls under way still finish, since they are paid for.
     let stoppedBy: Fault | undefined
@@ -99,12 +99,12 @@ export const runModelStages = (
               Effect.as("settled"),
               Effect.catchAll((error) => {
                 if (error._tag === "budget_spent") {
-                  job.lane.isShortOfBudget = true
+                  job.share.isShortOfBudget = true
                   return Effect.succeed("unsent")
                 }
                 const isOwnFault = error._tag === "model_answer_malformed" || error._tag === "model_request_rejected"
                 if (!isOwnFault) stoppedBy ??= error
-                problems.add(isOwnFault ? `${job.lane.stage.name}: ${error.message}` : error.message)
+                problems.add(isOwnFault ? `${job.share.stage.name}: ${error.message}` : error.message)
                 return Effect.succeed(isOwnFault || error._tag === "model_unavailable" ? "failed" : "unsent")
               }),
             ),
@@ -112,21 +112,21 @@ export const runModelStages = (
 
     const runJob = (job: Job) =>
       Effect.gen(function* () {
-        const { lane, session, items } = job
-        const stage = lane.stage.name
+        const { share, session, items } = job
+        const stage = share.stage.name
         const ends = yield* Effect.forEach(job.requests, (each) => attempt(job, each), { concurrency: "unbounded" })
         const now = yield* Clock.currentTimeMillis
         if (ends.includes("failed")) {
-          lane.report.sessions_failed++
+          share.report.sessions_failed++
           yield* catalog.write(markFailed(stage, session, now))
         } else if (!ends.includes("unsent")) {
-          if (ends.length > 0) lane.report.sessions_finished++
+          if (ends.length > 0) share.report.sessions_finished++
           const prune = saveFindings({ stage, session: session.id, items }, new Map(), now)
           yield* catalog.write(Effect.zipRight(prune, markFinished(stage, [session])))
         }
       })
 
-    const wanting = (id: string) => lanes.filter((lane) => hasRoom(lane) && lane.waiting.has(id))
+    const wanting = (id: string) => shares.filter((share) => hasRoom(share) && share.waiting.has(id))
     const sessions = (yield* listSessions({})).flatMap(({ id }) => wanting(id)[0]?.waiting.get(id) ?? [])
     const readTurns = sessions.length === 0 ? undefined : yield* openTurns("whole")
     for (const group of inGroups(sessions, STEPS_AT_ONCE)) {
@@ -135,9 +135,9 @@ export const runModelStages = (
       const turns = yield* readTurns(wanted)
       const jobs: Array<Job> = []
       for (const session of wanted) {
-        for (const lane of wanting(session.id)) {
+        for (const share of wanting(session.id)) {
           jobs.push(
-            yield* planJob(lane, lane.waiting.get(session.id) ?? session, turns.get(session.id) ?? [], characters),
+            yield* planJob(share, share.waiting.get(session.id) ?? session, turns.get(session.id) ?? [], characters),
           )
         }
       }
@@ -145,11 +145,11 @@ export const runModelStages = (
     }
     if (stoppedBy && answered() === 0) return yield* Effect.fail(stoppedBy)
 
-    const starved = options.dryRun ? [] : yield* catalog.write(Effect.forEach(lanes, starvation))
+    const starved = options.dryRun ? [] : yield* catalog.write(Effect.forEach(shares, starvation))
     return {
-      stages: lanes.map(({ report }) => report),
+      stages: shares.map(({ report }) => report),
       spentUsd: yield* budget.spentUsd,
-      budgetExhausted: lanes.some(({ isShortOfBudget }) => isShortOfBudget),
+      budgetExhausted: shares.some(({ isShortOfBudget }) => isShortOfBudget),
       problems: [...[...problems].slice(-MOST_PROBLEMS), ...starved.flat()],
     }
   }).pipe(Effect.scoped)
