@@ -65,7 +65,7 @@ const savedStore = (file: string, path: string) =>
           ...problemJson(newer),
           message: `${file} was written by a newer Orlop; upgrade Orlop to restore it`,
         }),
-      store_unusable: (problem) => Effect.fail(/is damaged/.test(problem.message) ? invalid("is damaged") : problem),
+      store_damaged: () => invalid("is damaged"),
     })
     return applied.length === storeMigrations.length ? yield* invalid("is missing") : saved
   })
