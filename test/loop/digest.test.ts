@@ -74,6 +74,7 @@ it.effect(
     expect(Object.keys(yield* usageBy("project")).sort()).toEqual(["/srv/app", "shop"])
     expect(yield* answer(["trace", "forget", "--project", "shop", "--force", "-m", "done"])).toEqual({
       forgotten: ["here"],
+      kept: expect.any(Array),
     })
   }),
 )
