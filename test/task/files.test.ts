@@ -14,11 +14,12 @@ scenario("a plan is refused where YAML would drop some of what was typed, or pas
     ["title: A\nverify: ! grep TODO src", "line 5: quote text that begins with !"],
     ["title: Fix the crash in #12", "line 4: a # begins a comment"],
     ["title: A\ntitle: B", "line 5: title is given twice"],
+    ["title: A\u000d---\u000dplan: q", "line 5: a second document"],
     ["title:", "line 4: title is empty"],
     ["title:\u00a0A\nbody: B", "line 4: expected a name, a colon, a plain space"],
     ["title: Fix: the crash", "line 4: quote text that holds a colon"],
     [`title: A\nlabels: [${Array(1001).fill("x")}]`, "labels must hold at most 1,000 items"],
-    [`title: A\nbody: ${"[".repeat(70)}${"]".repeat(70)}`, "more than 64 levels"],
+    [`title: A\nbody: ${"[".repeat(1_000_000)}`, "more than 64 levels"],
   ]) {
     expect((yield* failure("apply -", "invalid_plan", 65, planWith(fields))).message).toContain(message)
   }
@@ -94,4 +95,17 @@ scenario("a pasted fence, a stray comma and an empty file are each named", funct
   yield* task("add A --body kept")
   yield* failure("edit t-1 --file -", "invalid_file", 65, { stdin: "" })
   expect((yield* task("show t-1")).body).toBe("kept")
+})
+
+scenario("a file may give a task 100 ancestors, and no more", function* () {
+  const chain = (length) =>
+    Array.from({ length }, (_, at) => ({ key: `k${at}`, title: "A", parent: at > 0 ? `k${at - 1}` : null }))
+  const plan = (length) => ({ stdin: JSON.stringify({ plan: "p", tasks: chain(length) }) })
+  const beads = chain(102).map(
+    ({ key, parent }) =>
+      bead({ id: key, dependencies: parent && [{ depends_on_id: parent, type: "parent-child" }] }).stdin,
+  )
+  expect((yield* failure("apply -", "invalid_plan", 65, plan(102))).message).toContain("100 ancestors")
+  expect((yield* failure("import -", "invalid_import", 65, { stdin: beads.join("\n") })).message).toContain("k101: ")
+  expect((yield* task("apply -", plan(101))).created).toHaveLength(101)
 })

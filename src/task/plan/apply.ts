@@ -6,6 +6,7 @@ import { differences, eventsFor, type Patch } from "../event.ts"
 import { type Acting, heldByAnother, unless } from "../rules/acting.ts"
 import { requireReasonToRelax, requireUnfinished, withCriteria } from "../rules/criteria.ts"
 import { parseDeferral, unlessNone } from "../rules/fields.ts"
+import { hasTooManyAncestors, MOST_ANCESTORS } from "../rules/graph.ts"
 import { query } from "../storage/desk.ts"
 import { allocateIds, loadTasks, tasksWith } from "../storage/tasks.ts"
 import { blankTask, foldId, type Task } from "../task.ts"
@@ -19,6 +20,17 @@ const referencesOf = ({ after = [], parent, from }: PlanEntry) => [...after, par
 const indexOfRepeat = (names: ReadonlyArray<string>): number => {
   const seen = new Set<string>()
   return names.findIndex((name) => seen.size === seen.add(name).size)
+}
+
+/** What is wrong with a plan's keys and parents, whatever the store holds. */
+const mistakeIn = ({ tasks }: Plan): InvalidPlan | undefined => {
+  const repeat = indexOfRepeat(tasks.map(({ key }) => key))
+  if (repeat >= 0) return mistake(["tasks", repeat, "key"], `the key ${tasks[repeat]?.key} is used twice`)
+  const parents = new Map(tasks.map(({ key, parent }) => [key, parent]))
+  const deep = tasks.findIndex(({ key }) => hasTooManyAncestors(key, (each) => parents.get(each)))
+  return deep < 0
+    ? undefined
+    : mistake(["tasks", deep, "parent"], `a task may have at most ${MOST_ANCESTORS} ancestors`)
 }
 
 const shown = (value: unknown): string => truncate(JSON.stringify(value), 200)
@@ -75,8 +87,8 @@ export const weighPlan = (plan: Plan, standing: ReadonlyArray<string>) =>
     Effect.gen(function* () {
       const name = plan.plan.trim()
       const keys = plan.tasks.map(({ key }) => key)
-      const repeat = indexOfRepeat(keys)
-      if (repeat >= 0) return yield* mistake(["tasks", repeat, "key"], `the key ${keys[repeat]} is used twice`)
+      const wrong = mistakeIn(plan)
+      if (wrong) return yield* wrong
       const own = new Map((yield* tasksWith("plan", [name])).map((task) => [task.plan?.key ?? "", task]))
       const named = new Map(
         (yield* loadTasks([...keys, ...plan.tasks.flatMap(referencesOf)])).map((task) => [foldId(task.id), task]),

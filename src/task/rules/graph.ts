@@ -75,6 +75,16 @@ export const findCycle = (
   return undefined
 }
 
+/** Every ancestor is read for each task that a file brings, so a chain of them costs the square of its length. */
+export const MOST_ANCESTORS = 100
+
+export const hasTooManyAncestors = (id: string, parentOf: (id: string) => string | null | undefined): boolean => {
+  const seen = new Set<string>()
+  for (let above = parentOf(id); above && !seen.has(above); above = parentOf(above))
+    if (seen.add(above).size > MOST_ANCESTORS) return true
+  return false
+}
+
 /** A reference that can be taken back: `task` waits for, or is a child of, `target`. */
 export interface Edge {
   readonly kind: "after" | "parent"

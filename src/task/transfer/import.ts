@@ -2,6 +2,7 @@ import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import { groupBy, keysOf, unique } from "../../contract/mod.ts"
 import { applyEvent, differences, type NewEvent, replay } from "../event.ts"
+import { hasTooManyAncestors, MOST_ANCESTORS } from "../rules/graph.ts"
 import { allActors, saveCapabilities } from "../storage/actors.ts"
 import { query } from "../storage/desk.ts"
 import { append, loadEvents } from "../storage/journal.ts"
@@ -11,6 +12,7 @@ import { importedEvent, landForeign } from "./foreign.ts"
 import { landHistory } from "./history.ts"
 import type { Arrival, Landing } from "./landing.ts"
 import { edgesToDrop, withoutEdge } from "./prune.ts"
+import { invalidAt } from "./reading.ts"
 import type { Shipment } from "./records.ts"
 
 /** An id that a command line can take as one plain word. */
@@ -100,6 +102,8 @@ export const importShipment = (shipment: Shipment) =>
         stored,
       )
       const arriving = new Set(drafts.filter(({ events }) => events.length > 0).map(({ id }) => id))
+      const deep = [...arriving].find((id) => hasTooManyAncestors(id, (each) => result.get(each)?.parent))
+      if (deep !== undefined) return yield* invalidAt(deep, `a task may have at most ${MOST_ANCESTORS} ancestors`)
       const removals = edgesToDrop(stored, result, arriving).flatMap((edge) => {
         const task = result.get(edge.task)
         if (!task) return []
