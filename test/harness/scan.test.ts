@@ -63,7 +63,7 @@ onMachine("--scan proposes a baseline that answers questions once committed, and
     skipped: [
       "Gemfile, which leads out of the repository",
       "requirements.txt, which is not UTF-8 text; save it as UTF-8",
-      expect.stringContaining("broken/package.json, which is not valid JSON"),
+      expect.stringContaining("broken/package.json, which is not JSON"),
     ],
     commits: 2,
     plan_id: null,

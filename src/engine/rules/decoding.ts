@@ -3,10 +3,8 @@ import * as Either from "effect/Either"
 import type { ParseError } from "effect/ParseResult"
 import * as Schema from "effect/Schema"
 import type { ParseOptions } from "effect/SchemaAST"
-import { jsonIn, nestsDeeperThan, plainIssues } from "../../contract/mod.ts"
+import { jsonIn, plainIssues } from "../../contract/mod.ts"
 
-/** Conditions, JSON Schemas and fingerprints all recurse, so nothing deeper reaches them. */
-const DEEPEST_JSON = 64
 const MOST_ISSUES = 10
 
 export type Decoded<A> = Either.Either<A, ReadonlyArray<string>>
@@ -19,10 +17,6 @@ export const issuesOf = ({ issue }: ParseError): ReadonlyArray<string> =>
 
 export const decodeJson = <A, I>(schema: Schema.Schema<A, I>, text: string, options?: ParseOptions): Decoded<A> =>
   jsonIn(text).pipe(
-    Either.mapLeft((why) => [`it is not JSON (${why})`]),
-    Either.filterOrLeft(
-      (json) => !nestsDeeperThan(DEEPEST_JSON, json),
-      () => [`it nests more than ${DEEPEST_JSON} levels deep`],
-    ),
+    Either.mapLeft((why) => [`it ${why}`]),
     Either.flatMap((json) => Either.mapLeft(Schema.decodeUnknownEither(schema, options)(json), issuesOf)),
   )

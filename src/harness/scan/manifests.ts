@@ -60,8 +60,6 @@ const shaped = <A, I>(schema: Schema.Schema<A, I>, document: Read<unknown>): Rea
     }),
   )
 
-const json = (text: string): Read<unknown> => Either.mapLeft(jsonIn(text), (why) => `is not valid JSON (${why})`)
-
 /** Blocks of `replace` and `exclude` list modules in the same way as those of `require`. */
 const goRequirements = (text: string): ReadonlyArray<string> =>
   text
@@ -81,12 +79,12 @@ const gems = (text: string): ReadonlyArray<string> =>
 /** By file name. A reader gives nothing for a mere workspace. */
 const readers: Readonly<Record<string, (text: string) => Read<Package | undefined>>> = {
   "package.json": (text) =>
-    Either.map(shaped(Npm, json(text)), ({ dependencies = {}, scripts = {}, ...about }) => {
+    Either.map(shaped(Npm, jsonIn(text)), ({ dependencies = {}, scripts = {}, ...about }) => {
       const everyday = EVERYDAY_SCRIPTS.flatMap((name) => (scripts[name] ? [[name, String(scripts[name])]] : []))
       return { ...packageOf("npm", about, Object.keys(dependencies)), scripts: Object.fromEntries(everyday) }
     }),
   "composer.json": (text) =>
-    Either.map(shaped(Composer, json(text)), ({ require: needs = {}, ...about }) =>
+    Either.map(shaped(Composer, jsonIn(text)), ({ require: needs = {}, ...about }) =>
       packageOf(
         "composer",
         about,
