@@ -17,9 +17,11 @@ const { dependencies, devDependencies } = readJson("package.json")
 const isInstalled = ([name, version]) =>
   existsSync(join(root, "node_modules", name, "package.json")) &&
   readJson("node_modules", name, "package.json").version === version
-const hasSqliteAddon = existsSync(join(root, "node_modules/better-sqlite3/build/Release/better_sqlite3.node"))
+// The addon is there but does not load once Node has been upgraded.
+const sqliteAddon = join(root, "node_modules/better-sqlite3/build/Release/better_sqlite3.node")
+const sqliteLoads = spawnSync(process.execPath, ["--require", sqliteAddon, "--eval", ""]).status === 0
 
-if (!hasSqliteAddon || !Object.entries({ ...dependencies, ...devDependencies }).every(isInstalled)) {
+if (!sqliteLoads || !Object.entries({ ...dependencies, ...devDependencies }).every(isInstalled)) {
   run("Installing dependencies. Where SQLite has to be compiled, this takes about two minutes.", "npm ci --include=dev")
 }
 if (!existsSync(buildStamp) || readFileSync(buildStamp, "utf8") !== sourceFingerprint()) {

@@ -26,6 +26,12 @@ export const sqliteError = (location: string, error: unknown, remedy = RESTORE):
   const cause = error instanceof SqlError ? error.cause : error
   const code = Predicate.hasProperty(cause, "code") ? String(cause.code) : ""
   const unusable = (why: string) => new StoreUnusable({ message: `${location} ${why} (${messageOf(cause)})` })
+  if (messageOf(cause).includes("better_sqlite3.node")) {
+    return new StoreUnusable({
+      message:
+        "SQLite's addon is missing, or was built for another version of Node; install Orlop again, which keeps your data",
+    })
+  }
   if (/BUSY|LOCKED|PROTOCOL/.test(code)) {
     return new StoreBusy({ message: `${location} is locked by another process; nothing was changed, so try again` })
   }

@@ -1,12 +1,14 @@
-import { mkdtempSync, readFileSync } from "node:fs"
+import { mkdtempSync, readFileSync, writeFileSync } from "node:fs"
+import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import { expect, it } from "@effect/vitest"
+import Sqlite from "better-sqlite3"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import { layerLocalDatabases, openSqlite } from "../../src/hosts/node/sqlite.ts"
-import { LocalDatabases } from "../../src/store/mod.ts"
+import { LocalDatabases, sqliteError } from "../../src/store/mod.ts"
 
 const notes = { name: "notes", statements: ["create table notes (text text primary key)"] }
 const newPath = () => join(mkdtempSync(join(process.env.HOME, "db-")), "test.db")
@@ -80,4 +82,13 @@ it.effect("a lock has one holder until its scope closes", () =>
     expect((yield* Effect.scoped(Effect.zipRight(lock, Effect.flip(lock))))._tag).toBe("store_busy")
     yield* Effect.scoped(lock)
   }).pipe(Effect.provide(layerLocalDatabases)),
+)
+
+it.effect("an addon that this Node cannot load is blamed on the installation, not on the database", () =>
+  Effect.gen(function* () {
+    const nativeBinding = join(mkdtempSync(join(tmpdir(), "addon-")), "better_sqlite3.node")
+    writeFileSync(nativeBinding, "built for another Node")
+    const { error } = yield* Effect.flip(Effect.try(() => new Sqlite(":memory:", { nativeBinding })))
+    expect(sqliteError("orlop.db", error).message).toMatch(/^SQLite's addon .* install Orlop again/)
+  }),
 )
