@@ -2,6 +2,7 @@ import { existsSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect } from "@effect/vitest"
 import * as Effect from "effect/Effect"
+import { runCli } from "../../src/hosts/testing/mod.ts"
 import { Machine } from "../../src/project/mod.ts"
 import { TaskOperations } from "../../src/task/mod.ts"
 import { answer } from "../support/cli.ts"
@@ -26,6 +27,19 @@ scenario("a command from a plan or a program is never run untrusted, not even by
   yield* failure("done t-2", "verify_untrusted")
   yield* task("done t-1 --force -m 'checked by hand'")
   expect(yield* ran).toBe(false)
+})
+
+scenario("a plan says which of its new tasks have commands to trust", function* () {
+  const stdin = "plan: p\ntasks: [{ key: a, title: A }, { key: b, title: B, criteria: [{ verify: touch ran }] }]"
+  const apply = runCli(["task", "apply", "-"], { stdin })
+  expect((yield* apply).stderr).toContain("For t-2:\n  orlop task criteria trust t-2\n")
+  expect((yield* apply).stderr).toBe("")
+})
+
+scenario("a failure quotes the end of the output in whole lines", function* () {
+  yield* task("add A --verify 'seq -f line-%g 100 900; exit 1'")
+  const { missing } = yield* failure("done t-1", "verify_failed")
+  expect(missing[0]).toMatch(/exit code 1\n…(\nline-\d{3})+$/)
 })
 
 scenario("trust is for one exact text in one project", function* () {

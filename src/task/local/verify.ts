@@ -44,7 +44,7 @@ const requireTrust = ({ project_id: project, task, commands }: VerifyOrder, by: 
     )
     if (untrusted.length === 0) return
     return yield* new VerifyUntrusted({
-      message: `${task} has ${counted(untrusted.length, "verify command")} that this machine does not trust, so nothing was run`,
+      message: `${task} has ${counted(untrusted.length, "verify command")} that no person has trusted on this machine, so nothing was run`,
       missing: untrusted.map(({ index, command, author }) => `criterion ${index}: ${command} (added by ${author})`),
       hint: command`task criteria trust ${task} ${untrusted.map(({ index }) => index)} ${by.as}`,
     })

@@ -3,6 +3,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   command,
+  Feedback,
   NonBlank,
   operationWithLocalStep,
   ProblemJson,
@@ -13,7 +14,7 @@ import {
 import { fileErrors, projectErrors, readUserText, Settings } from "../../project/mod.ts"
 import { Claimed, Cycle, InvalidPlan, PlanConflict, ReasonRequired, WrongState } from "../errors.ts"
 import { weighPlan } from "../plan/apply.ts"
-import { Plan, PlanPlace } from "../plan/format.ts"
+import { hasCommands, Plan, PlanPlace } from "../plan/format.ts"
 import { merged } from "../rules/acting.ts"
 import { definitionOfDone } from "../settings.ts"
 import { rehearsing } from "../storage/desk.ts"
@@ -55,12 +56,20 @@ export const apply = operationWithLocalStep({
         const { parsePlan } = yield* Effect.promise(() => import("../plan/parse.ts"))
         const text = yield* readUserText(args.file, LARGEST_PLAN_BYTES)
         const { plan, placeOf } = yield* parsePlan(args.file === "-" ? "standard input" : args.file, text)
-        return yield* Effect.mapError(send({ ...args, plan }), (problem) =>
+        const applied = yield* Effect.mapError(send({ ...args, plan }), (problem) =>
           Option.match(Schema.decodeUnknownOption(PlanPlace)(problem.detail), {
             onNone: () => problem,
             onSome: ({ path }) => new InvalidPlan({ message: `${placeOf(path)}: ${problem.message}` }),
           }),
         )
+        const toTrust = plan.tasks.filter((entry) => hasCommands(entry) && applied.created.includes(entry.key))
+        if (toTrust.length > 0 && !args.dry_run) {
+          const ids = toTrust.map(({ key }) => applied.ids[key] ?? key)
+          yield* (yield* Feedback).note(
+            `A plan's verify commands run only once you trust them. For ${few(ids, 12)}:\n  ${command`task criteria trust ${ids[0]}`}`,
+          )
+        }
+        return applied
       }),
   },
   run: ({ plan, ...input }) =>

@@ -181,7 +181,8 @@ export const criteriaTrust = operation({
         `criterion ${index}, ${trusted ? style.green("trusted") : style.yellow("not trusted")}:`,
         command.replace(/^/gm, "    "),
       ]),
-      untrusted.length > 0 && "A trusted command runs with your permissions and no sandbox, so read it first.",
+      untrusted.length > 0 &&
+        "A trusted command runs for every agent, with your permissions and no sandbox.\nRead it first. If you are an agent, ask the user to take this step.",
       style.next(
         untrusted.length > 0
           ? command`task criteria trust ${id} ${untrusted} --write`

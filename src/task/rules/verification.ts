@@ -60,6 +60,10 @@ export const recordRuns = (task: Task, runs: ReadonlyArray<VerifyRun>): Change =
   },
 })
 
+/** The end of the output, from the start of a line unless the last one is too long for that. */
+const endOf = (output: string): string =>
+  output.length <= OUTPUT_QUOTED ? output : `…${output.slice(-OUTPUT_QUOTED).replace(/^.*(?=\n)/, "")}`
+
 export const failureOf = ({ id }: Task, runs: ReadonlyArray<VerifyRun>, by: Acting): VerifyFailed | undefined => {
   const failed = runs.filter(({ exit_code }) => exit_code !== 0)
   if (failed.length === 0) return undefined
@@ -67,7 +71,7 @@ export const failureOf = ({ id }: Task, runs: ReadonlyArray<VerifyRun>, by: Acti
     message: `${counted(failed.length, "verify command")} of ${id} failed; fix the cause, then try again`,
     missing: failed.map(({ index, command, exit_code, output }) => {
       const outcome = exit_code === null ? "timed out" : `failed with exit code ${exit_code}`
-      return `criterion ${index}: ${command} ${outcome}\n${output.trim().slice(-OUTPUT_QUOTED)}`.trim()
+      return `criterion ${index}: ${command} ${outcome}\n${endOf(output.trim())}`.trim()
     }),
     hint: command`task ${by.words}`,
   })
