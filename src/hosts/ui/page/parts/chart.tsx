@@ -55,7 +55,8 @@ const plot = (into: HTMLElement, latest: () => ChartProps): uPlot => {
     {
       width: into.clientWidth,
       height,
-      padding: [10, 20, 0, 0],
+      // On the right, room for half of a date.
+      padding: [10, 40, 0, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: false, y: false }, points: { show: !isBars } },
       scales: {
