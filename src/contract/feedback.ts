@@ -14,7 +14,10 @@ export class Feedback extends Context.Tag("orlop/Feedback")<
     readonly note: (line: string) => Effect.Effect<void>
     /** Asks a yes-or-no question. With no terminal to ask on, the answer is no. */
     readonly confirm: (question: string) => Effect.Effect<boolean>
-    /** Asks for one of some words, which differ in their first letter. Anything else, or no terminal, gives none. */
+    /**
+     * Asks for one of some words, which differ in their first letter, and asks again after a mistyped answer. An empty
+     * answer, or no terminal, gives none.
+     */
     readonly choose: <const Word extends string>(
       question: string,
       words: ReadonlyArray<Word>,

@@ -36,6 +36,7 @@ it.each([
   [["x", "-m", "--help"], { title: "x", message: "--help" }],
   [["--dry-run", "no"], { title: "no", dry_run: true }],
   [["x", "--dry-run", "true"], 'unexpected argument "true"; quote text that has spaces'],
+  [["x", "already quoted"], 'unexpected argument "already quoted"'],
   [["x", "--dry-run=false"], "--dry-run takes no value"],
   [["x", "--no-dry-run"], { title: "x", dry_run: false }],
   [["x", "-m"], "-m needs a value"],

@@ -106,6 +106,7 @@ scenario("review needs a terminal, shows each lesson and does as it is told", fu
     runCli(["learn", "review"], { cwd: shop.cwd, terminalWidth: 100, stdin, env: { NO_COLOR: "1" } })
   for (const answer of ["s", "q", "", "what"])
     expect((yield* review(answer)).stdout).toContain("0 accepted, 0 rejected, 1 still")
+  expect((yield* review("y")).stderr.match(/\[a\]ccept/g)).toHaveLength(3)
   expect(yield* review("A")).toMatchObject({
     stderr: expect.stringContaining("await connect()"),
     stdout: expect.stringContaining("1 accepted"),

@@ -8,6 +8,7 @@ import {
   activeRemote,
   BadUsage,
   byteSize,
+  command,
   InvalidData,
   messageOf,
   operation,
@@ -158,7 +159,9 @@ export const hook = operation({
     Effect.gen(function* () {
       if ((yield* Machine).interactive)
         return yield* new BadUsage({
-          message: "a harness runs this, with its event as JSON on stdin; graph nudge is for people",
+          message:
+            "your agent runs this, with its event as JSON on stdin; to see what it would be told, use graph nudge",
+          hint: command`graph nudge --help`,
         })
       const reply = yield* respond(harness).pipe(
         Effect.timeoutFail({

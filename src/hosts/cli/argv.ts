@@ -79,7 +79,9 @@ export const readArguments = (
     for (const text of positionals.splice(0, parameter.repeated ? positionals.length : 1))
       assign(parameter, typedValue(parameter, text))
   }
-  if (positionals.length > 0) mistakes.push(`unexpected argument "${positionals[0]}"; quote text that has spaces`)
+  const [extra] = positionals
+  if (extra !== undefined)
+    mistakes.push(`unexpected argument "${extra}"${extra.includes(" ") ? "" : "; quote text that has spaces"}`)
   const absent = parameters.filter((parameter) => parameter.required && !attempted.has(parameter))
   if (absent.length > 0) mistakes.push(`missing ${absent.map(nameOf).join(" and ")}`)
   return { values, renamed: [...renamed], mistakes }

@@ -3,6 +3,7 @@ import { type Feedback, type Style, stripControls, truncate } from "../../contra
 import type { Terminal } from "./terminal.ts"
 
 const CLEAR_LINE = "\r\x1b[2K"
+const MOST_TRIES = 3
 
 /** Feedback on stderr. `clear` removes the progress line, and must run before the answer is printed. */
 export const terminalFeedback = (
@@ -17,6 +18,8 @@ export const terminalFeedback = (
       showingProgress = isProgress
       return erase + text === "" ? Effect.void : stderr.write(erase + text)
     })
+  const ask = (prompt: string) =>
+    Effect.map(Effect.zipRight(replaceLine(prompt), readLine), (answer) => answer.trim().toLowerCase())
   return {
     clear: replaceLine(""),
     progress: (line) =>
@@ -26,20 +29,20 @@ export const terminalFeedback = (
     warn: (line) => (json ? Effect.void : replaceLine(`${style.yellow("warning:")} ${stripControls(line)}\n`)),
     note: (line) => (json ? Effect.void : replaceLine(`${stripControls(line)}\n`)),
     choose: (question, words) =>
-      json || !interactive
-        ? Effect.succeed(undefined)
-        : replaceLine(
-            `${stripControls(question)}: ${words.map((word) => word.replace(/./, "[$&]")).join(", ")}? `,
-          ).pipe(
-            Effect.zipRight(readLine),
-            Effect.map((answer) => words.find((word) => word.startsWith(answer.trim().toLowerCase() || "\n"))),
-          ),
+      Effect.gen(function* () {
+        if (json || !interactive) return undefined
+        const prompt = `${stripControls(question)}: ${words.map((word) => word.replace(/./, "[$&]")).join(", ")}? `
+        for (let asked = 0; asked < MOST_TRIES; asked++) {
+          const answer = yield* ask(prompt)
+          if (answer === "") break
+          const chosen = words.find((word) => word.startsWith(answer))
+          if (chosen) return chosen
+        }
+        return undefined
+      }),
     confirm: (question) =>
       json || !interactive
         ? Effect.succeed(false)
-        : replaceLine(`${stripControls(question)} [y/N] `).pipe(
-            Effect.zipRight(readLine),
-            Effect.map((answer) => /^y(es)?$/i.test(answer.trim())),
-          ),
+        : Effect.map(ask(`${stripControls(question)} [y/N] `), (answer) => /^y(es)?$/.test(answer)),
   }
 }

@@ -20,7 +20,7 @@ export const troubleLines = (
 
 /** What a report with no rows says. */
 export const nothingFound = (what: string, style: Style, root: string | undefined): ReadonlyArray<string> => [
-  `No ${what} in the corpus match.`,
+  `No ${what} match in the transcripts read so far.`,
   style.next(command`trace materialize ${corpusFlag(root)}`),
 ]
 

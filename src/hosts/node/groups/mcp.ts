@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { operation, withDefault } from "../../../contract/mod.ts"
+import { command, Feedback, operation, withDefault } from "../../../contract/mod.ts"
+import { Machine } from "../../../project/mod.ts"
 import { allCommands, type Command } from "../../cli/tree.ts"
 import { serveStdio } from "../../mcp/stdio.ts"
 import { onThisMachine, toolSets, toolsOf } from "../../mcp/tools.ts"
@@ -18,6 +19,10 @@ const mcp = operation({
   run: (input) =>
     Effect.gen(function* () {
       const tools = toolsOf(yield* allCommands, input.tools, onThisMachine)
+      if ((yield* Machine).interactive)
+        yield* (yield* Feedback).note(
+          `Waiting for MCP messages on stdin; Ctrl-C stops it.\nYour agent starts this itself, after: ${command`setup --mcp`}`,
+        )
       yield* serveStdio(tools)
       return { tools: tools.length }
     }),
