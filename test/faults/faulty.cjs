@@ -3,14 +3,15 @@
 //   kill: N       SIGKILL at step N: half-way through a write, just after the answer, or just before any other step
 //   full: N       from step N on, nothing more fits on the disk
 //                 (in place of N, a pattern means the first step on a file whose path matches)
-//   clockMs: MS   added to the time of day
+//   at: MS        the time of day at which it starts
+//   stopped       the clock stays there, so that two answers can be compared
 //   impatient     waits 50 ms for a locked database, so that hundreds of commands can meet one
 //   count: FILE   gets the number of steps
 const childProcess = require("node:child_process")
 const fs = require("node:fs")
 const { join } = require("node:path")
 
-const { kill, full, clockMs = 0, impatient, count } = JSON.parse(process.argv[2])
+const { kill, full, at = Date.now(), stopped, impatient, count } = JSON.parse(process.argv[2])
 const real = { ...fs }
 const die = () => process.kill(process.pid, "SIGKILL")
 
@@ -93,10 +94,19 @@ process.dlopen = (addon, file, ...rest) => {
   if (database) database.prepare = faultyPrepare(database.prepare)
 }
 
+const { now: realNow } = Date
+const shiftMs = at - realNow()
+const now = () => (stopped ? at : realNow() + shiftMs)
 globalThis.Date = new Proxy(Date, {
-  construct: (RealDate, args) => new RealDate(...(args.length > 0 ? args : [RealDate.now() + clockMs])),
-  get: (RealDate, name) => (name === "now" ? () => RealDate.now() + clockMs : RealDate[name]),
+  construct: (RealDate, args) => new RealDate(...(args.length > 0 ? args : [now()])),
+  get: (RealDate, name) => (name === "now" ? now : RealDate[name]),
 })
+
+// A hook gives up after a few seconds, which a busy test machine must not be able to bring about.
+if (process.argv[3] === "hook") {
+  const { setTimeout } = globalThis
+  globalThis.setTimeout = (callback, ms, ...rest) => setTimeout(callback, ms > 1000 ? ms * 20 : ms, ...rest)
+}
 
 if (count) process.on("exit", () => real.writeFileSync(count, String(steps)))
 

@@ -1,6 +1,7 @@
 // A scratch machine for the built binary that can be put back as it was, filled up and made read-only.
 import { execFileSync, spawn, spawnSync } from "node:child_process"
 import {
+  existsSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
@@ -63,17 +64,17 @@ export const makeMachine = () => {
   let now = Date.parse("2026-04-01T09:00:00Z")
   const saved = new Map<string, number>()
 
-  /** A command that stays up is asked to stop once it has printed `until`. `killAfterMs` is on the real clock. */
+  /** `fault.clockMs` shifts its clock. A command that stays up is asked to stop once it has printed `until`. */
   const start = (line: string, { stdin = "", until, fault = {}, unprivileged, killAfterMs, ...options } = {}) => {
     now += 60_000
     const count = join(outer, "steps")
     rmSync(count, { force: true })
-    const injected = JSON.stringify({ ...fault, clockMs: now - Date.now() + (fault.clockMs ?? 0), count })
+    const injected = JSON.stringify({ ...fault, at: now + (fault.clockMs ?? 0), count })
     const faulty = [process.execPath, join(import.meta.dirname, "faulty.cjs"), injected, ...words(line)]
     const [program, ...args] = [...(unprivileged ? UNPRIVILEGED : []), ...faulty]
     const began = performance.now()
     const child = spawn(program, args, { cwd, env: { ...env, ...options.env } })
-    const timer = setTimeout(() => child.kill("SIGKILL"), killAfterMs ?? 90_000)
+    const timer = setTimeout(() => child.kill("SIGKILL"), killAfterMs ?? 300_000)
     const printed = { stdout: "", stderr: "" }
     let isUp = false
     for (const name of ["stdout", "stderr"]) {
@@ -89,10 +90,10 @@ export const makeMachine = () => {
       child.on("close", (code, signal) => {
         clearTimeout(timer)
         resolve({
-          exit: isUp && code === 143 ? 0 : (code ?? signal),
+          exit: isUp && (code === 143 || signal === "SIGTERM") ? 0 : (code ?? signal),
           ...printed,
           ms: performance.now() - began,
-          steps: () => Number(readFileSync(count, "utf8")),
+          steps: existsSync(count) ? Number(readFileSync(count, "utf8")) : 0,
           json: () => JSON.parse(printed.stdout || printed.stderr),
         })
       })

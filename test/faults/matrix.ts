@@ -12,6 +12,7 @@ import { difference, stateOf, steady } from "./state.ts"
 
 const SEED = process.env.ORLOP_TEST_SEED ?? "1"
 const EVERY_STEP = process.env.ORLOP_TEST_EVERY_STEP === "1"
+const PATIENT = { timeout: 900_000 }
 const YEAR_MS = 365 * 86_400_000
 
 const commands = await Effect.runPromise(allCommands)
@@ -26,7 +27,7 @@ const REPORTS = {
 }
 
 /** Sets the scene for a sample, and runs it once with no fault. */
-const prepare = async ({ machine, ids: sceneIds }, path: string) => {
+const prepare = async ({ machine, ids: sceneIds }, path: string, always = {}) => {
   const sample = typeof samples[path] === "string" ? { args: samples[path] } : (samples[path] ?? {})
   const ids = { ...sceneIds }
   const filled = (line: string) => line.replace(/\b[A-Z]{4,}\b/g, (name) => ids[name] ?? name)
@@ -36,10 +37,10 @@ const prepare = async ({ machine, ids: sceneIds }, path: string) => {
   machine.save("start")
   const run = async (options = {}) => {
     const { stdin, env, until } = sample
-    const outcome = await machine.run(filled(`${path} ${sample.args ?? ""}`), { stdin, env, until, ...options })
-    const steps = outcome.exit === "SIGKILL" ? 0 : outcome.steps()
+    const fault = { ...always, ...options.fault }
+    const outcome = await machine.run(filled(`${path} ${sample.args ?? ""}`), { stdin, env, until, ...options, fault })
     if (sample.after) await machine.run(sample.after)
-    return { ...outcome, steps }
+    return outcome
   }
   const random = Random.make(`${SEED} ${path}`)
   const upTo = (most: number) => Effect.runSync(random.nextIntBetween(1, most + 1))
@@ -59,7 +60,7 @@ const testWriter = async (scene, path: string) => {
   const result = async () => {
     if (!sample.judgedBy) return stateOf(machine)
     const answers = stateOf(machine).filter((line) => /\.tmp\b/.test(line))
-    if (sample.finishedBy) await machine.run(sample.finishedBy)
+    await sample.finishedBy?.(machine)
     for (const [line, pick = (all) => all] of sample.judgedBy.map((each) => [each].flat()))
       answers.push(steady(JSON.stringify(pick((await machine.run(`--json ${line}`)).json()))))
     return answers
@@ -143,13 +144,15 @@ const testWriter = async (scene, path: string) => {
 
   machine.restore("start")
   const earlier = await run({ fault: { clockMs: -YEAR_MS } })
+  if (sample.waits)
+    return expect.soft(earlier.stdout + earlier.stderr, "clock set back").toContain("is not valid until")
   expect.soft(earlier.exit, `clock set back: ${said(earlier)}`).toBe(plain.exit)
-  await expectWhole("clock set back", !sample.waits)
+  await expectWhole("clock set back", true)
 }
 
 const testReader = async (scene, path: string) => {
   const { machine } = scene
-  const { sample, run, among, plain } = await prepare(scene, path)
+  const { sample, run, among, plain } = await prepare(scene, path, { stopped: true })
   expect(plain.exit, `${path} needs a sample: ${said(plain)}`).not.toBe(64)
   if (sample.args !== undefined) expect(plain.exit, said(plain)).toBe(sample.exit ?? 0)
   const faults = [
@@ -174,9 +177,10 @@ export const matrix = (hand: number, hands: number) => {
     it("every sample is of a command", () =>
       expect(commands.map(({ path }) => path)).toEqual(expect.arrayContaining(Object.keys(samples))))
   for (const { path, effect } of commands.filter((_, at) => at % hands === hand)) {
-    if (effect === "reads" && !samples[path]?.writes) it(`${path} still answers`, () => testReader(scene, path))
+    if (effect === "reads" && !samples[path]?.writes)
+      it(`${path} still answers`, PATIENT, () => testReader(scene, path))
     else {
-      it(`${path} loses nothing, and says what is wrong`, { timeout: 900_000 }, () => {
+      it(`${path} loses nothing, and says what is wrong`, PATIENT, () => {
         expect(samples, `add a sample of ${path} to samples.ts`).toHaveProperty([path])
         return testWriter(scene, path)
       })

@@ -7,7 +7,8 @@
 //   optional  it goes on without what it could not write
 //   diagnoses it tries a write, and its answer names the fault
 //   waits     it does nothing while its grant lies in the future
-//   judgedBy  a second run ends elsewhere than one whole run, in its log or its files, so these answers must agree
+//   judgedBy  a second run ends elsewhere than one whole run, in its log or its files, so these answers must agree,
+//             after `finishedBy` if there is one
 import { onTestFinished } from "vitest"
 import { TOKEN as GITHUB_TOKEN, startGitHub } from "../task/github-server.ts"
 import { EMAIL, startProviders, TOKEN } from "../team/providers.ts"
@@ -71,13 +72,19 @@ const committed = taking("MUTATION", "graph mutate --file batch.json", (answer) 
 const proposed = ["engine autonomy mode supervised", "engine run --once"]
 const ENROLL = `${WAREHOUSE} --strategy warehouse.reserve-maintainer --instantiate-goal-templates`
 const noGoal = "engine goals abandon goal-1"
+/** The engine never repeats an action that may have happened. It looks for the effect, and tries anew after an hour. */
+const engineLater = async ({ orlop }) => {
+  await orlop("engine autonomy mode delegated")
+  for (const hours of [2, 4]) await orlop("engine run --once", { fault: { clockMs: hours * 3_600_000 } })
+}
 const WORLD = "engine world observe"
 const crates = [[WORLD, ({ observations }) => observations.map(({ property, value }) => [property, value])]]
 const corpus = [
   "trace query 'select session_id, count(*), md5(string_agg(message order by uuid)) from steps group by 1 order by 1'",
 ]
-const stays = { until: /http:\/\//, idle: true, optional: true }
-const daemon = { args: "--port 0", idle: true, after: "daemon stop" }
+// The daemon reads transcripts in its own time, so none is left for it.
+const stays = { given: ["trace materialize"], until: /http:\/\//, idle: true, optional: true }
+const daemon = { given: stays.given, args: "--port 0", idle: true, after: "daemon stop" }
 const call = { name: "task_add", arguments: { title: "From an agent" } }
 
 export const samples = {
@@ -181,19 +188,27 @@ export const samples = {
   "engine autonomy proposals approve": {
     args: "proposal-1",
     given: proposed,
-    finishedBy: "engine run --once",
+    waits: true,
+    finishedBy: engineLater,
     judgedBy: crates,
   },
   "engine autonomy proposals reject": { args: "proposal-1", given: proposed },
   "engine goals abandon": "goal-1",
-  "engine learning correct": { args: "--goal goal-1 --preference none --value 1", exit: 3 },
+  "engine learning correct":
+    "--goal goal-1 --preference engine.reference-world.preference.reserve-target-band/v1 --value 6",
   "engine learning rollback": { args: "--candidate candidate-1", exit: 3 },
   "engine plugins init": "depot",
   "engine plugins test": { args: "depot", given: ["engine plugins init depot"], idle: true },
   "engine routines approve": { args: "routine-1", exit: 3 },
   "engine routines reject": { args: "routine-1", exit: 3 },
   "engine routines rollback": { args: "routine-1", exit: 3 },
-  "engine run": { args: "--once", given: ["engine autonomy mode delegated"], waits: true, judgedBy: crates },
+  "engine run": {
+    args: "--once",
+    given: ["engine autonomy mode delegated"],
+    waits: true,
+    finishedBy: engineLater,
+    judgedBy: crates,
+  },
   "engine setup": { args: "--workspace --activate", judgedBy: ["engine autonomy list"] },
   "engine store prune": { idle: true },
   "engine world observe": { judgedBy: crates },

@@ -67,7 +67,7 @@ export const useScene = () => {
     scene.machine = makeMachine()
     scene.ids = await setScene(scene.machine)
     scene.machine.save("scene")
-  })
+  }, 600_000)
   afterAll(() => scene.machine.remove())
   return scene
 }
