@@ -25,6 +25,9 @@ export const canDeny = spawnSync(UNPRIVILEGED[0], [...UNPRIVILEGED.slice(1), "tr
 const ROOMY = "size=256m"
 const PAGE_BYTES = 4096
 
+/** Under a mapped root, the disk's present options name an owner that cannot be given again. */
+const remount = (option: string) => `mount --options-mode ignore -o remount,${option} disk`
+
 export const words = (line: string) => line.match(/'[^']*'|\S+/g).map((word) => word.replaceAll("'", ""))
 
 export const databasesIn = (home: string) =>
@@ -140,9 +143,9 @@ export const makeMachine = () => {
     withFullDisk: (freePages: number, body) => {
       const { blocks, bfree } = statfsSync(folder)
       const size = (blocks - bfree + freePages) * PAGE_BYTES
-      return during(`mount -o remount,size=${size} disk`, `mount -o remount,${ROOMY} disk`, body)
+      return during(remount(`size=${size}`), remount(ROOMY), body)
     },
-    withReadOnlyDisk: (body) => during("mount -o remount,ro disk", "mount -o remount,rw disk", body),
+    withReadOnlyDisk: (body) => during(remount("ro"), remount("rw"), body),
     /** Run the command `unprivileged`. */
     withReadOnlyHome: (body) => during("chmod -R a-w disk/orlop", "chmod -R u+w disk/orlop", body),
     remove: () => {

@@ -1,4 +1,5 @@
-// Every command of the real tree, against every fault. ORLOP_TEST_SEED picks other moments; ORLOP_TEST_EVERY_STEP=1 tries all.
+// Every command of the real tree, against faults that ORLOP_TEST_SEED picks: a writer is killed, meets a full disk, and
+// meets two of the other four; a reader meets one. ORLOP_TEST_EVERY_STEP=1 tries every fault at every moment.
 import { readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import * as Effect from "effect/Effect"
@@ -26,6 +27,12 @@ const REPORTS = {
   config: [78, /config\.json is not valid JSON; mend or delete it/],
 }
 
+const DAMAGES = [
+  ["damaged databases", REPORTS.damaged, databasesIn, (bytes) => Buffer.from(bytes).fill(0x55, 4096)],
+  ["databases cut short", REPORTS.damaged, databasesIn, (bytes) => bytes.subarray(0, 6000)],
+  ["config cut short", REPORTS.config, (home) => [join(home, "config.json")], (bytes) => bytes.subarray(0, 20)],
+]
+
 /** Sets the scene for a sample, and runs it once with no fault. */
 const prepare = async ({ machine, ids: sceneIds }, path: string, always = {}) => {
   const sample = typeof samples[path] === "string" ? { args: samples[path] } : (samples[path] ?? {})
@@ -44,7 +51,9 @@ const prepare = async ({ machine, ids: sceneIds }, path: string, always = {}) =>
   }
   const random = Random.make(`${SEED} ${path}`)
   const upTo = (most: number) => Effect.runSync(random.nextIntBetween(1, most + 1))
-  const among = (count: number, all) => (EVERY_STEP ? all : [...Effect.runSync(random.shuffle(all))].slice(0, count))
+  // A hook runs inside somebody else's agent, so it meets them all.
+  const among = (count: number, all) =>
+    EVERY_STEP || path === "hook" ? all : [...Effect.runSync(random.shuffle(all))].slice(0, count)
   return { sample, run, upTo, among, before: stateOf(machine), plain: await run() }
 }
 
@@ -105,7 +114,7 @@ const testWriter = async (scene, path: string) => {
 
   // The last step is the answer, just after which nothing may be lost.
   const steps = Array.from({ length: plain.steps }, (_, at) => at + 1)
-  for (const kill of among(Math.min(3, Math.ceil(plain.steps / 2)), steps)) {
+  for (const kill of among(plain.steps > 2 ? 2 : 1, steps)) {
     machine.restore("start")
     const { stdout } = await run({ fault: { kill } })
     await expectWhole(`kill -9 at step ${kill} of ${plain.steps}`, stdout !== "")
@@ -124,30 +133,30 @@ const testWriter = async (scene, path: string) => {
   ]
   for (const [fault, faultyRun] of among(1, fillings)) await meet(fault, REPORTS.full, faultyRun)
 
-  if (canDeny)
-    await meet("read-only home", REPORTS.readOnly, () => machine.withReadOnlyHome(() => run({ unprivileged: true })))
-  if (canMount && EVERY_STEP) await meet("read-only disk", REPORTS.readOnly, () => machine.withReadOnlyDisk(run))
-  await meet("locked databases", REPORTS.locked, () =>
-    whileLocked(machine.home, () => run({ fault: { impatient: true } })),
-  )
-
-  const damages = [
-    ["damaged databases", REPORTS.damaged, databasesIn, (bytes) => Buffer.from(bytes).fill(0x55, 4096)],
-    ["databases cut short", REPORTS.damaged, databasesIn, (bytes) => bytes.subarray(0, 6000)],
-    ["config cut short", REPORTS.config, (home) => [join(home, "config.json")], (bytes) => bytes.subarray(0, 20)],
-  ]
-  for (const [fault, report, filesIn, damage] of among(1, damages)) {
-    machine.restore("start")
-    for (const file of filesIn(machine.home)) writeFileSync(file, damage(readFileSync(file)))
-    expectReport(fault, await run(), report)
+  const readOnly = [
+    canDeny && ["read-only home", () => machine.withReadOnlyHome(() => run({ unprivileged: true }))],
+    canMount && ["read-only disk", () => machine.withReadOnlyDisk(run)],
+  ].filter(Boolean)
+  const meetReadOnly = async () => {
+    for (const [fault, faultyRun] of among(1, readOnly)) await meet(fault, REPORTS.readOnly, faultyRun)
   }
-
-  machine.restore("start")
-  const earlier = await run({ fault: { clockMs: -YEAR_MS } })
-  if (sample.waits)
-    return expect.soft(earlier.stdout + earlier.stderr, "clock set back").toContain("is not valid until")
-  expect.soft(earlier.exit, `clock set back: ${said(earlier)}`).toBe(plain.exit)
-  await expectWhole("clock set back", true)
+  const meetLock = () =>
+    meet("locked databases", REPORTS.locked, () => whileLocked(machine.home, () => run({ fault: { impatient: true } })))
+  const meetDamage = async () => {
+    for (const [fault, report, filesIn, damage] of among(1, DAMAGES)) {
+      machine.restore("start")
+      for (const file of filesIn(machine.home)) writeFileSync(file, damage(readFileSync(file)))
+      expectReport(fault, await run(), report)
+    }
+  }
+  const meetEarlierClock = async () => {
+    machine.restore("start")
+    const { exit, stdout, stderr } = await run({ fault: { clockMs: -YEAR_MS } })
+    if (sample.waits) return expect.soft(stdout + stderr, "clock set back").toContain("is not valid until")
+    expect.soft(exit, `clock set back: ${stderr}`).toBe(plain.exit)
+    await expectWhole("clock set back", true)
+  }
+  for (const meetOne of among(2, [meetReadOnly, meetLock, meetDamage, meetEarlierClock])) await meetOne()
 }
 
 const testReader = async (scene, path: string) => {
