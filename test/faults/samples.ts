@@ -75,7 +75,7 @@ const noGoal = "engine goals abandon goal-1"
 /** The engine never repeats an action that may have happened. It looks for the effect, and tries anew after an hour. */
 const engineLater = async ({ orlop }) => {
   await orlop("engine autonomy mode delegated")
-  for (const hours of [2, 4]) await orlop("engine run --once", { fault: { clockMs: hours * 3_600_000 } })
+  for (const hours of [2, 4, 6]) await orlop("engine run --once", { fault: { clockMs: hours * 3_600_000 } })
 }
 const WORLD = "engine world observe"
 const crates = [[WORLD, ({ observations }) => observations.map(({ property, value }) => [property, value])]]
