@@ -2,7 +2,7 @@
 
 import * as Effect from "effect/Effect"
 import { unique } from "../contract/mod.ts"
-import { blankReceipts } from "../store/mod.ts"
+import { blankReceipts, type Query } from "../store/mod.ts"
 import * as Inbox from "./inbox.ts"
 import { bodyOf, isClaimKey } from "./keys.ts"
 import { type Claim, type Entity, firstLine, type Properties, type Revision, textIn } from "./model.ts"
@@ -15,7 +15,6 @@ import { insertRevisions } from "./storage/recording.ts"
 import { claimsAround, findClaims, findEntities, type Revisions, valuesOf } from "./storage/revisions.ts"
 import { claimPages, entityPages } from "./storage/scan.ts"
 import { SearchIndex } from "./storage/search-index.ts"
-import type { Query } from "./storage/sql.ts"
 
 /** Entities that exist only to carry a claim's words, and go with their last claim. */
 const CARRIERS: ReadonlyArray<EntityType> = [
@@ -186,7 +185,7 @@ const scrubPlans = (
   })
 
 /** Erases the doomed revisions from the graph, its index, plans and the inbox. Scrub the store afterwards. */
-export const erase = (project: string, doomed: Revisions): Query<void, SearchIndex> =>
+export const erase = (project: string, doomed: Revisions): Query<void, never, SearchIndex> =>
   Effect.gen(function* () {
     const keys = new Set([
       ...doomed.entities.map(({ value }) => value.key),

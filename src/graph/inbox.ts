@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, didYouMean, isoTime, nearMatches, unique } from "../contract/mod.ts"
 import type { Redact } from "../model/mod.ts"
-import { Ids } from "../store/mod.ts"
+import { Ids, type Query, query } from "../store/mod.ts"
 import {
   InboxItemClaimed,
   InboxItemNotFound,
@@ -20,7 +20,7 @@ import { validate } from "./mutation/validate.ts"
 import * as Plans from "./plans.ts"
 import { redactJson } from "./redaction.ts"
 import { findPlan } from "./storage/plans.ts"
-import { isAmong, mentions, type Query, query } from "./storage/sql.ts"
+import { isAmong, mentions } from "./storage/sql.ts"
 
 export const Status = Schema.Literal("pending", "claimed", "applied", "rejected", "closed")
 export type Status = typeof Status.Type

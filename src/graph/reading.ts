@@ -2,10 +2,9 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { isoTime, parseTime } from "../contract/mod.ts"
 import { Projects } from "../project/mod.ts"
-import { Store } from "../store/mod.ts"
+import { type Query, Store } from "../store/mod.ts"
 import { loadHead, timeAfter } from "./storage/heads.ts"
 import type { Moment } from "./storage/revisions.ts"
-import type { Query } from "./storage/sql.ts"
 
 /** Stands for the project of a caller who has none yet. Nothing is stored under it, so every read is empty. */
 export const NO_PROJECT = ""

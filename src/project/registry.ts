@@ -1,7 +1,7 @@
 import { SqlClient } from "@effect/sql/SqlClient"
-import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import type { Query } from "../store/mod.ts"
 import type { Repository } from "./repository.ts"
 import { foldName, type Link, type Project, type Registry } from "./resolution.ts"
 
@@ -16,8 +16,6 @@ export const Source = Schema.Struct({
   created_at: Schema.String,
 })
 export type Source = typeof Source.Type
-
-type Query<A> = Effect.Effect<A, SqlError, SqlClient>
 
 export const loadRegistry: Query<Registry> = Effect.gen(function* () {
   const sql = yield* SqlClient

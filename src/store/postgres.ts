@@ -22,6 +22,8 @@ export const postgresError = (location: string, error: unknown): StoreError => {
   }
   if (/^(28|3D)/.test(code) || /SSL|SASL|certificate/.test(why))
     return unusable("cannot be signed in to; check ORLOP_DATABASE_URL")
+  if (Predicate.hasProperty(cause, "syscall") && cause.syscall === "open")
+    return unusable("names a certificate or key that cannot be read; check ORLOP_DATABASE_URL")
   if (/^(42501|25006)$/.test(code)) return unusable("does not let this user change it")
   if (code === "53100") return unusable("cannot grow; free some disk space")
   if (/^(08|57P|25P03|E[A-Z_]+$|$)/.test(code))

@@ -1,6 +1,5 @@
 // Where keys are kept. Only a hash of each secret is stored.
 import { SqlClient } from "@effect/sql/SqlClient"
-import type { SqlError } from "@effect/sql/SqlError"
 import { sha256 } from "@noble/hashes/sha2.js"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
@@ -8,11 +7,9 @@ import * as Encoding from "effect/Encoding"
 import * as Schema from "effect/Schema"
 import { command, isoTime } from "../contract/mod.ts"
 import { foldName } from "../project/mod.ts"
-import { Ids, jsonList } from "../store/mod.ts"
+import { Ids, jsonList, type Query } from "../store/mod.ts"
 import { KeyExists } from "./errors.ts"
 import { Key } from "./key.ts"
-
-type Query<A, E = never, R = never> = Effect.Effect<A, E | SqlError, SqlClient | R>
 
 /** A secret is 256 random bits, so a slow hash would add nothing. */
 export const hashOf = (text: string): string => Encoding.encodeHex(sha256(new TextEncoder().encode(text)))

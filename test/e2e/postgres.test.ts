@@ -21,6 +21,11 @@ it("a server that is down is one JSON error and exit 69, whatever the sslmode", 
   expect(json().message).toMatch(/^postgres:\/\/127\.0\.0\.1:1\/orlop does not answer/)
 })
 
+it("a certificate that is missing is for the operator to mend, not to retry", async () => {
+  const { exitCode, json } = await listing("postgres://orlop@127.0.0.1:1/orlop?sslrootcert=missing.pem")
+  expect([exitCode, json().message]).toEqual([78, expect.stringContaining("missing.pem")])
+})
+
 describe.skipIf(!hasPostgres)("on a real server", () => {
   it("a machine that is logged in elsewhere still has its own store in PostgreSQL", async () => {
     const machine = sandbox({ ORLOP_DATABASE_URL: await freshDatabase() })

@@ -149,7 +149,7 @@ it("a daemon that died is not mistaken for the process that has its pid now", as
 
   const taken = await onLoopback(() => {})
   expect(await machine.run(["daemon", "start", "--port", String(taken.port)])).toMatchObject({
-    exitCode: 2,
+    exitCode: 78,
     stderr: expect.stringContaining("the port is in use"),
   })
   const { url } = await json("daemon start --port 0")

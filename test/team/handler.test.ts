@@ -6,8 +6,10 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import * as Effect from "effect/Effect"
 import * as TestClock from "effect/TestClock"
 import { build } from "rolldown"
+import { vi } from "vitest"
 import { allCommands } from "../../src/hosts/cli/tree.ts"
-import { json, readText, workerOperations } from "../../src/hosts/http/mod.ts"
+import { createWorker, json, readText, workerOperations } from "../../src/hosts/http/mod.ts"
+import { layerTest } from "../../src/hosts/testing/mod.ts"
 import { SyncSteps } from "../../src/task/mod.ts"
 import { Forbidden, routeOf } from "../../src/team/mod.ts"
 import { bug, ok } from "../graph/support.ts"
@@ -179,7 +181,7 @@ it("orlop/worker serves every command that needs only a store, and bundles witho
   const portable = (list) => list.filter(({ localOnly }) => !localOnly).map(({ path }) => path)
   const nodeOnly = /^(trace|engine|cloud skills) |^(learn recurrences|task cost)$/
   expect(portable(workerOperations).sort()).toEqual(
-    portable(commands)
+    portable([...commands, ...Object.values(SyncSteps)])
       .filter((path) => !nodeOnly.test(path))
       .sort(),
   )
@@ -198,4 +200,16 @@ scenario("an input that nests without end is refused, and is no fault", function
     status: 400,
     json: { message: expect.stringContaining("levels deep") },
   })
+})
+
+it("a worker with a bad setting says so, and names it only in its log, without a secret's value", async () => {
+  const logged = vi.spyOn(console, "error").mockImplementation(() => {})
+  const worker = createWorker({ storage: layerTest(), env: { ORLOP_SERVER_ADMIN_KEY: "hunter2" } })
+  expect(await post(worker.fetch, "http://localhost/v1/whoami")).toMatchObject({
+    status: 412,
+    json: { error: "worker_not_set_up" },
+  })
+  await worker.dispose()
+  expect(logged.mock.calls).toEqual([[expect.stringMatching(/^ORLOP_SERVER_ADMIN_KEY(?!.*hunter2)/)]])
+  logged.mockRestore()
 })

@@ -1,13 +1,12 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { keysOf, type Style, unique } from "../../contract/mod.ts"
-import { Ids } from "../../store/mod.ts"
+import { Ids, type Query } from "../../store/mod.ts"
 import { Counts, type Issue, isError, issueText, Strings, TextOrNull } from "../model.ts"
 import { CONTRACT_VERSION, ONTOLOGY_VERSION, subgraphs } from "../ontology.ts"
 import { NO_PROJECT } from "../reading.ts"
 import { loadHead } from "../storage/heads.ts"
 import type { Vantage } from "../storage/revisions.ts"
-import type { Query } from "../storage/sql.ts"
 
 /** What the answer of every `graph` command carries. */
 export const envelopeFields = {
@@ -36,7 +35,7 @@ export const envelopeOf = (
   command: string,
   next: string,
   { warnings = [], unsupported = [] }: Remarks = {},
-): Query<Envelope, Ids> =>
+): Query<Envelope, never, Ids> =>
   Effect.gen(function* () {
     const { versions } = yield* loadHead(project)
     return {

@@ -1,12 +1,12 @@
 // Runs the quality rules over all of a project's memory.
 import * as Effect from "effect/Effect"
 import { command, counted, keysOf } from "../../contract/mod.ts"
+import type { Query } from "../../store/mod.ts"
 import type { Claim, Counts } from "../model.ts"
 import type { Verification } from "../mutation/plan.ts"
 import { claimsAround, findClaims, type Moment } from "../storage/revisions.ts"
 import { claimPages, driftedClaimIds, entityPages, revisionIds } from "../storage/scan.ts"
 import { SearchIndex } from "../storage/search-index.ts"
-import type { Query } from "../storage/sql.ts"
 import {
   claimFindings,
   conflictFindings,
@@ -29,7 +29,7 @@ export interface AuditOptions {
   readonly latest?: number | undefined
 }
 
-const indexFindings = (project: string): Query<ReadonlyArray<Finding>, SearchIndex> =>
+const indexFindings = (project: string): Query<ReadonlyArray<Finding>, never, SearchIndex> =>
   Effect.gen(function* () {
     const indexed = new Set(yield* (yield* SearchIndex).ids(project))
     const stored = yield* revisionIds(project)
@@ -50,7 +50,7 @@ const indexFindings = (project: string): Query<ReadonlyArray<Finding>, SearchInd
 export const audit = (
   moment: Moment,
   { subgraph, threshold = 0.5, indexes = false, latest }: AuditOptions = {},
-): Query<ReadonlyArray<Finding>, SearchIndex> =>
+): Query<ReadonlyArray<Finding>, never, SearchIndex> =>
   Effect.gen(function* () {
     const { project, knownAt, asOf } = moment
     const findings: Array<Finding> = []

@@ -1,7 +1,7 @@
 // Rebuilding what derives from the stored entities and claims. Each function is a transaction's body.
 
 import * as Effect from "effect/Effect"
-import { Ids } from "../../store/mod.ts"
+import { Ids, type Query } from "../../store/mod.ts"
 import { displayName, type Entity, firstLine, type Revision } from "../model.ts"
 import { predicates, typeOf } from "../ontology.ts"
 import { deleteRevisions } from "../storage/erasures.ts"
@@ -10,10 +10,9 @@ import { indexRevisions, insertRevisions, recordChanges } from "../storage/recor
 import { findClaims, findEntities } from "../storage/revisions.ts"
 import { claimPages, driftedClaimIds, entityPages, idPages } from "../storage/scan.ts"
 import { SearchIndex } from "../storage/search-index.ts"
-import type { Query } from "../storage/sql.ts"
 
 /** Builds the search index and the look-up columns anew, and counts the revisions indexed. */
-export const reindex = (project: string): Query<number, SearchIndex> =>
+export const reindex = (project: string): Query<number, never, SearchIndex> =>
   Effect.gen(function* () {
     const everything = { project, history: true }
     const drifted = yield* driftedClaimIds(project)
@@ -38,7 +37,7 @@ export const reindex = (project: string): Query<number, SearchIndex> =>
 const reviseEntities = (
   project: string,
   changesTo: (entity: Entity) => Partial<Entity> | false,
-): Query<number, SearchIndex | Ids> =>
+): Query<number, never, SearchIndex | Ids> =>
   Effect.gen(function* () {
     const mutation_id = `mutation:${yield* (yield* Ids).hex(12)}`
     const revised: Array<Revision<Entity>> = []
@@ -56,7 +55,7 @@ const reviseEntities = (
   })
 
 /** Gives each entity that has no text the first line of a claim about it. */
-export const summarise = (project: string): Query<number, SearchIndex | Ids> =>
+export const summarise = (project: string): Query<number, never, SearchIndex | Ids> =>
   Effect.gen(function* () {
     const lines = new Map<string, string>()
     yield* claimPages({ project }, (page) => {
@@ -73,5 +72,5 @@ export const summarise = (project: string): Query<number, SearchIndex | Ids> =>
   })
 
 /** Gives each entity the type that its key says. */
-export const relabel = (project: string): Query<number, SearchIndex | Ids> =>
+export const relabel = (project: string): Query<number, never, SearchIndex | Ids> =>
   reviseEntities(project, ({ key, type }) => type !== typeOf(key) && { type: typeOf(key) })

@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
+import type { Query } from "../../store/mod.ts"
 import { authorities, isNameIn, predicates } from "../ontology.ts"
 import { staleness } from "../quality/freshness.ts"
 import { findClaims, type Moment, valuesOf } from "../storage/revisions.ts"
-import type { Query } from "../storage/sql.ts"
 import { verificationsIn } from "./ranking.ts"
 import type { Topic } from "./topics.ts"
 

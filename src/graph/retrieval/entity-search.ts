@@ -3,6 +3,7 @@
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import { keysOf } from "../../contract/mod.ts"
+import type { Query } from "../../store/mod.ts"
 import { type Claim, type Entity, sourceRefsOf, survivorOf, topicOf } from "../model.ts"
 import { entityTypes, prefixOf, typeOf } from "../ontology.ts"
 import {
@@ -15,7 +16,6 @@ import {
   valuesOf,
 } from "../storage/revisions.ts"
 import type { SearchIndex } from "../storage/search-index.ts"
-import type { Query } from "../storage/sql.ts"
 import { type Match, matchClaims, matchEntities, newestClaims, shortlist } from "./matching.ts"
 import { fitOf, type Scope } from "./scope.ts"
 
@@ -78,7 +78,10 @@ const keysNamed = (name: string): ReadonlyArray<string> => [
 /** What the far end of a matching claim keeps of its relevance. */
 const FAR_END = 0.5
 
-export const searchEntities = (moment: Moment, asked: EntityQuery): Query<ReadonlyArray<FoundEntity>, SearchIndex> =>
+export const searchEntities = (
+  moment: Moment,
+  asked: EntityQuery,
+): Query<ReadonlyArray<FoundEntity>, never, SearchIndex> =>
   Effect.gen(function* () {
     const { query, type, external_id, limit, claims: conditions } = asked
     const { scope, source_refs, ...rest } = conditions

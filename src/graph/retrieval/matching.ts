@@ -2,6 +2,7 @@
 
 import * as Effect from "effect/Effect"
 import { unique } from "../../contract/mod.ts"
+import type { Query } from "../../store/mod.ts"
 import { type Claim, type Entity, type Revision, survivorOf, topicOf } from "../model.ts"
 import { predicates, typeOf } from "../ontology.ts"
 import {
@@ -18,7 +19,6 @@ import {
   type Vantage,
 } from "../storage/revisions.ts"
 import { SearchIndex } from "../storage/search-index.ts"
-import type { Query } from "../storage/sql.ts"
 import { HAS_TEXT } from "./documents.ts"
 import { type Question, questionOf, relevanceOf, type Statistics, worthOf } from "./relevance.ts"
 
@@ -38,7 +38,11 @@ interface Shortlist {
   readonly ids: Uint32Array
 }
 
-export const shortlist = (vantage: Vantage, text: string, budget = POSTINGS_BUDGET): Query<Shortlist, SearchIndex> =>
+export const shortlist = (
+  vantage: Vantage,
+  text: string,
+  budget = POSTINGS_BUDGET,
+): Query<Shortlist, never, SearchIndex> =>
   Effect.gen(function* () {
     const index = yield* SearchIndex
     const question = questionOf(text)
@@ -167,7 +171,7 @@ export const matchClaims = (
   vantage: Vantage,
   { question, statistics, ids }: Shortlist,
   { filter, accept, pool }: Selection,
-): Query<ReadonlyArray<Match<Claim>>, SearchIndex> =>
+): Query<ReadonlyArray<Match<Claim>>, never, SearchIndex> =>
   Effect.gen(function* () {
     if (ids.length === 0) return []
     const gatherAmong = (some: Uint32Array) =>
@@ -206,7 +210,7 @@ export const matchEntities = (
   vantage: Vantage,
   { question, statistics, ids }: Shortlist,
   { type, pool }: { readonly type: string | undefined; readonly pool: number },
-): Query<ReadonlyArray<Match<string>>, SearchIndex> =>
+): Query<ReadonlyArray<Match<string>>, never, SearchIndex> =>
   Effect.gen(function* () {
     const found = yield* gather<Entity>(
       pool,

@@ -2,6 +2,7 @@
 
 import * as Effect from "effect/Effect"
 import { unique } from "../../contract/mod.ts"
+import type { Query } from "../../store/mod.ts"
 import { type Claim, sourceRefsOf, survivorOf } from "../model.ts"
 import { typeOf } from "../ontology.ts"
 import {
@@ -17,7 +18,6 @@ import {
   valuesOf,
 } from "../storage/revisions.ts"
 import type { SearchIndex } from "../storage/search-index.ts"
-import type { Query } from "../storage/sql.ts"
 import { views } from "../views.ts"
 import { matchClaims, newestClaims, type Selection, shortlist } from "./matching.ts"
 import { fused } from "./ranking.ts"
@@ -130,7 +130,7 @@ const byText = (
   query: string,
   ask: Ask,
   selection: Selection,
-): Query<ReadonlyArray<Hit>, SearchIndex> =>
+): Query<ReadonlyArray<Hit>, never, SearchIndex> =>
   Effect.gen(function* () {
     const matches = yield* matchClaims(vantage, yield* shortlist(vantage, query, ask.postings), selection)
     const hits = new Map(matches.map(({ value, relevance }) => [value.claim_key, { claim: value, relevance }]))
@@ -176,7 +176,7 @@ export const unranked = (claims: ReadonlyArray<Claim>): ReadonlyArray<Hit> =>
   claims.map((claim) => ({ claim, relevance: null }))
 
 /** The topics that answer a query, or with no query those that apply to the scope. */
-export const recall = (moment: Moment, asked: Ask): Query<Recalled, SearchIndex> =>
+export const recall = (moment: Moment, asked: Ask): Query<Recalled, never, SearchIndex> =>
   Effect.gen(function* () {
     const scope = yield* survivingScope(moment, asked.scope)
     const ask = { ...asked, scope, filter: { ...(yield* ownServiceIn(moment, scope)), ...asked.filter } }

@@ -2,6 +2,7 @@
 
 import * as Effect from "effect/Effect"
 import { unique } from "../../contract/mod.ts"
+import type { Query } from "../../store/mod.ts"
 import { type Claim, type Entity, textIn, topicOf } from "../model.ts"
 import { predicates, RETIRED_STATES } from "../ontology.ts"
 import {
@@ -13,7 +14,6 @@ import {
   type Vantage,
   valuesOf,
 } from "../storage/revisions.ts"
-import type { Query } from "../storage/sql.ts"
 import { type View, viewOf, views } from "../views.ts"
 import { type Breakdown, breakdownOf, scoreOf } from "./ranking.ts"
 import { fitOf, type Scope } from "./scope.ts"

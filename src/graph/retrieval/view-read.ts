@@ -3,6 +3,7 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
+import type { Query } from "../../store/mod.ts"
 import { MissingScope, UnknownView, UnsupportedFilter } from "../errors.ts"
 import type { Claim } from "../model.ts"
 import { survivorOf } from "../model.ts"
@@ -16,7 +17,6 @@ import {
   valuesOf,
 } from "../storage/revisions.ts"
 import type { SearchIndex } from "../storage/search-index.ts"
-import type { Query } from "../storage/sql.ts"
 import { fullName, type View, views } from "../views.ts"
 import { type Ask, type Recalled, recall, selectionOf, survivingScope, unranked } from "./recall.ts"
 import { enclosingPaths, fitOf, type Scope, sameRepository, scopeKeys } from "./scope.ts"
@@ -111,7 +111,7 @@ const startsOf = (vantage: Vantage, scope: Scope, anchor: string | undefined): Q
     return keys.map((key) => survivorOf(entities, key))
   })
 
-export const readView = (moment: Moment, view: View, asked: ViewAsk): Query<Recalled, SearchIndex> =>
+export const readView = (moment: Moment, view: View, asked: ViewAsk): Query<Recalled, never, SearchIndex> =>
   Effect.gen(function* () {
     const { anchor, depth = 2, direction = "both", withUnqualified } = asked
     const isWalk = view === views.infra_topology || view === views.owners || anchor !== undefined

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
+import type { Query } from "../../store/mod.ts"
 import type { Claim, Revision } from "../model.ts"
 import { findClaims, type Vantage } from "../storage/revisions.ts"
-import type { Query } from "../storage/sql.ts"
 import type { Selection } from "./matching.ts"
 
 export const DIRECTIONS = ["out", "in", "both"] as const

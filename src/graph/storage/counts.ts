@@ -1,9 +1,9 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { keysOf } from "../../contract/mod.ts"
+import { type Query, query } from "../../store/mod.ts"
 import { Counts } from "../model.ts"
 import { predicates } from "../ontology.ts"
-import { type Query, query } from "./sql.ts"
 
 export const MemoryCounts = Schema.Struct({
   entities: Schema.Number,

@@ -1,9 +1,9 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { blankReceipts } from "../../store/mod.ts"
+import { blankReceipts, type Query, query } from "../../store/mod.ts"
 import { bumped, loadHead, saveHead } from "./heads.ts"
 import { SearchIndex } from "./search-index.ts"
-import { isAmong, type Query, query } from "./sql.ts"
+import { isAmong } from "./sql.ts"
 
 /** That something was erased, by whom and why. Of what it was, only a hash of its key is kept. */
 export const Erasure = Schema.Struct({
@@ -35,7 +35,7 @@ export const deleteRevisions = (project: string, ids: ReadonlyArray<number>): Qu
   )
 
 /** Deletes all of a project's memory. Its versions move on, so that no batch can expect the old state. */
-export const wipe = (project: string): Query<void, SearchIndex> =>
+export const wipe = (project: string): Query<void, never, SearchIndex> =>
   Effect.gen(function* () {
     for (const table of ["graph_entities", "graph_claims", "graph_plans", "graph_inbox", "graph_erasures"]) {
       yield* query((sql) => sql`delete from ${sql(table)} where project_id = ${project}`)

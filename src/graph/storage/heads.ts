@@ -1,8 +1,8 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { isoTime } from "../../contract/mod.ts"
+import { type Query, query } from "../../store/mod.ts"
 import type { Counts } from "../model.ts"
-import { type Query, query } from "./sql.ts"
 
 /** A project's latest revision id, when that was recorded, and how often each subgraph has changed. */
 export interface Head {

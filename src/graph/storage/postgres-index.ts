@@ -1,9 +1,9 @@
 // The search index on PostgreSQL: a GIN index on each document's terms. Its own text search would stem them again.
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { jsonRows, noteGrowth } from "../../store/mod.ts"
+import { jsonRows, noteGrowth, query } from "../../store/mod.ts"
 import type { SearchIndex } from "./search-index.ts"
-import { isAmong, query } from "./sql.ts"
+import { isAmong } from "./sql.ts"
 
 export const postgresIndex: SearchIndex["Type"] = {
   add: (project, documents) =>

@@ -1,6 +1,7 @@
 // Writing revisions, with their look-up columns and search terms.
 
 import * as Effect from "effect/Effect"
+import { type Query, query } from "../../store/mod.ts"
 import { keyNumber, signatureHash } from "../keys.ts"
 import { type Claim, type Entity, pathOf, type Revision, signatureOf } from "../model.ts"
 import { claimDocument, entityDocument } from "../retrieval/documents.ts"
@@ -8,7 +9,7 @@ import { encodeClaim, encodeEntity } from "./bodies.ts"
 import { bumped, type Head, saveHead } from "./heads.ts"
 import type { Revisions } from "./revisions.ts"
 import { SearchIndex } from "./search-index.ts"
-import { insertAll, isAmong, type Query, query } from "./sql.ts"
+import { insertAll, isAmong } from "./sql.ts"
 
 /** The columns that repeat parts of a claim so that it can be looked up. */
 export const lookupColumns = (claim: Claim) => {
@@ -30,7 +31,7 @@ export const lookupColumns = (claim: Claim) => {
 
 const REVISION_COLUMNS = ["project_id", "id", "recorded_at", "replaced_at", "body"]
 
-export const indexRevisions = (project: string, { entities, claims }: Revisions): Query<void, SearchIndex> =>
+export const indexRevisions = (project: string, { entities, claims }: Revisions): Query<void, never, SearchIndex> =>
   Effect.flatMap(SearchIndex, (index) =>
     index.add(
       project,
@@ -41,7 +42,7 @@ export const indexRevisions = (project: string, { entities, claims }: Revisions)
     ),
   )
 
-export const insertRevisions = (project: string, revisions: Revisions): Query<void, SearchIndex> =>
+export const insertRevisions = (project: string, revisions: Revisions): Query<void, never, SearchIndex> =>
   Effect.gen(function* () {
     const { entities, claims } = revisions
     const row = ({ id, recorded_at, replaced_at }: Revision<unknown>, body: string) => [
@@ -74,7 +75,12 @@ export interface Changes {
 }
 
 /** Records changes as of `now`, which must not be before the head's time, and gives the new head. */
-export const recordChanges = (project: string, head: Head, now: string, changes: Changes): Query<Head, SearchIndex> =>
+export const recordChanges = (
+  project: string,
+  head: Head,
+  now: string,
+  changes: Changes,
+): Query<Head, never, SearchIndex> =>
   Effect.gen(function* () {
     const { entities, claims, replacing } = changes
     if (entities.length + claims.length === 0) return head

@@ -4,12 +4,13 @@ import type { SqlClient } from "@effect/sql/SqlClient"
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import { unique } from "../../contract/mod.ts"
+import { type Query, query } from "../../store/mod.ts"
 import { keyNumber, signatureHash } from "../keys.ts"
 import type { Claim, Entity, Revision } from "../model.ts"
 import type { Predicate } from "../ontology.ts"
 import { decodeClaim, decodeEntity } from "./bodies.ts"
 import { loadHead } from "./heads.ts"
-import { isAmong, mentions, type Query, query } from "./sql.ts"
+import { isAmong, mentions } from "./sql.ts"
 
 /** Where a read stands: in one project, on both axes of time. */
 export interface Vantage {

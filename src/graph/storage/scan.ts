@@ -1,12 +1,13 @@
 // Reads all of a project's revisions a page at a time, so that memory use stays flat.
 
 import * as Effect from "effect/Effect"
+import { type Query, query } from "../../store/mod.ts"
 import type { Claim, Entity, Revision } from "../model.ts"
 import { decodeClaim } from "./bodies.ts"
 import { loadHead } from "./heads.ts"
 import { lookupColumns } from "./recording.ts"
 import { findClaims, findEntities, type Vantage } from "./revisions.ts"
-import { isAmong, type Query, query } from "./sql.ts"
+import { isAmong } from "./sql.ts"
 
 const PAGE = 2000
 

@@ -2,10 +2,10 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { jsonRows } from "../../store/mod.ts"
+import { jsonRows, type Query, query } from "../../store/mod.ts"
 import type { Document } from "../retrieval/terms.ts"
 import { postgresIndex } from "./postgres-index.ts"
-import { isAmong, type Query, query } from "./sql.ts"
+import { isAmong } from "./sql.ts"
 
 /**
  * Which revisions hold which terms. It does no ranking and no tokenizing, so every database gives the same results.

@@ -1,13 +1,7 @@
 import { SqlClient } from "@effect/sql/SqlClient"
-import type { SqlError } from "@effect/sql/SqlError"
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
-import { jsonList, noteGrowth } from "../../store/mod.ts"
-
-export type Query<A, R = never> = Effect.Effect<A, SqlError, SqlClient | R>
-
-export const query = <A>(build: (sql: SqlClient) => Effect.Effect<A, SqlError>): Query<A> =>
-  Effect.flatMap(SqlClient, build)
+import { jsonList, noteGrowth, type Query } from "../../store/mod.ts"
 
 /** `column in (…)` for a list of any length, bound as one parameter. */
 export const isAmong = (sql: SqlClient, column: string, values: ReadonlyArray<string | number>): Fragment =>

@@ -1,6 +1,7 @@
 // An embedder's vectors, one for each current claim. A row goes with its revision, so forgetting erases it too.
+
+import { type Query, query } from "../../store/mod.ts"
 import { decodeClaim } from "./bodies.ts"
-import { type Query, query } from "./sql.ts"
 
 export interface Unembedded {
   readonly id: number

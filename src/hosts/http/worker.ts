@@ -3,7 +3,7 @@ import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as ManagedRuntime from "effect/ManagedRuntime"
-import { Feedback, type ServedOn } from "../../contract/mod.ts"
+import { Feedback, NeedsOperator, type Problem, type ServedOn } from "../../contract/mod.ts"
 import * as Graph from "../../graph/mod.ts"
 import { contextShow, LearnOperations, layerHoldings, layerTaskMemoryLoaded, nudge, prime } from "../../loop/mod.ts"
 import { Redactor } from "../../model/mod.ts"
@@ -18,9 +18,10 @@ import {
   SourceOperations,
 } from "../../project/mod.ts"
 import { Ids, type Store } from "../../store/mod.ts"
-import { TaskOperations } from "../../task/mod.ts"
+import { SyncSteps, TaskOperations } from "../../task/mod.ts"
 import { CloudOperations, keyCreate, keyList, keyRm, LedgerOperations, whoami } from "../../team/mod.ts"
 import { type Handler, type HandlerOptions, makeHandler } from "./handler.ts"
+import { refusalOf, responseOf } from "./messages.ts"
 
 /** What a deployment brings: its database, and that database's full-text search. */
 export type Storage = Store | Graph.SearchIndex
@@ -45,6 +46,7 @@ export const workerOperations: ReadonlyArray<ServedOn<WorkerServices | Caller>> 
   ...Object.values(BindingOperations),
   ...Object.values(SourceOperations),
   ...Object.values(taskOperations),
+  ...Object.values(SyncSteps),
   ...Object.values(Graph.CatalogOperations),
   ...Object.values(Graph.ExploreOperations),
   ...Object.values(Graph.InboxOperations),
@@ -83,13 +85,23 @@ export interface Worker {
   readonly dispose: () => Promise<void>
 }
 
+class NotSetUp extends NeedsOperator("worker_not_set_up") {}
+
+/** A worker has no start at which to fail. Its log gets the cause, since no caller's key can be checked. */
+const refusing = ({ message }: Problem): Effect.Effect<Handler> =>
+  Effect.as(Console.error(message), async () =>
+    responseOf(refusalOf(new NotSetUp({ message: "one of this server's settings is not valid; its log says which" }))),
+  )
+
 /** A server that starts on its first request. */
 export const createWorker = ({ storage, env, ...options }: WorkerOptions): Worker => {
   const runtime = ManagedRuntime.make(Layer.provideMerge(layerWorker(env), storage))
   let handler: Promise<Handler> | undefined
   return {
     fetch: async (request) => {
-      handler ??= runtime.runPromise(makeHandler({ ...options, operations: workerOperations }))
+      handler ??= runtime.runPromise(
+        Effect.catchAll(makeHandler({ ...options, operations: workerOperations }), refusing),
+      )
       return (await handler)(request)
     },
     dispose: () => runtime.dispose(),

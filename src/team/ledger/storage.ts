@@ -1,17 +1,12 @@
 // The ledger's tables. Each function is a transaction's body.
 import { SqlClient } from "@effect/sql/SqlClient"
-import type { SqlError } from "@effect/sql/SqlError"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, didYouMean, isoTime, nearMatches } from "../../contract/mod.ts"
-import { Ids, jsonList, jsonRows } from "../../store/mod.ts"
+import { Ids, jsonList, jsonRows, type Query, query } from "../../store/mod.ts"
 import { LedgerSourceNotFound } from "../errors.ts"
 import { type LedgerEvent, type LedgerSource, type NewEvent, type Page, Payload } from "./event.ts"
-
-type Query<A, E = never, R = never> = Effect.Effect<A, E | SqlError, SqlClient | R>
-
-const query = <A>(body: (sql: SqlClient) => Effect.Effect<A, SqlError>): Query<A> => Effect.flatMap(SqlClient, body)
 
 export interface StoredSource extends Pick<LedgerSource, "source_id" | "provider" | "display_name" | "heard_at"> {
   readonly project_id: string

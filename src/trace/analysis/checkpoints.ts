@@ -2,7 +2,7 @@
 
 import * as Effect from "effect/Effect"
 import { MINUTE_MS } from "../../contract/mod.ts"
-import { type Query, query } from "../corpus/queries.ts"
+import { type Query, query } from "../../store/mod.ts"
 
 export interface SessionVersion {
   readonly id: string

@@ -4,11 +4,12 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { type Fault, type Feedback, ioFailed } from "../../contract/mod.ts"
 import type { LocalDatabases, StoreError } from "../../store/mod.ts"
+import { query } from "../../store/mod.ts"
 import { scrubSearchIndex } from "../search/index.ts"
 import type { Warehouse } from "../sql/warehouse.ts"
 import { Corpus, SPOOL_FOLDER } from "./corpus.ts"
 import { contestedKeys, settleOwnership } from "./ownership.ts"
-import { query, readCatalog } from "./queries.ts"
+import { readCatalog } from "./queries.ts"
 import { tidySegments } from "./segments.ts"
 
 export type Erasing = Corpus | FileSystem | Path | Warehouse | LocalDatabases | Feedback

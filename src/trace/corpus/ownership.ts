@@ -3,9 +3,8 @@
 
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { jsonList } from "../../store/mod.ts"
+import { jsonList, type Query } from "../../store/mod.ts"
 import { sumUsageOf } from "../usage/slices.ts"
-import type { Query } from "./queries.ts"
 
 /** Of two files with the same history, the original began no later and ended sooner. */
 export const SOURCE_SENIORITY = "sources.first_ts nulls last, sources.last_ts, sources.key"

@@ -1,14 +1,9 @@
-import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../store/mod.ts"
+import { query } from "../../store/mod.ts"
 import { Corpus } from "./corpus.ts"
-
-/** SQL for one of the corpus's SQLite files, to run inside a transaction. */
-export type Query<A = void> = Effect.Effect<A, SqlError, SqlClient>
-
-export const query = <A>(build: (sql: SqlClient) => Effect.Effect<A, SqlError>): Query<A> =>
-  Effect.flatMap(SqlClient, build)
 
 /** One statement on the catalog, in a transaction of its own. */
 export const readCatalog = <A>(

@@ -3,13 +3,13 @@ import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import type { Fault } from "../../contract/mod.ts"
-import { jsonList } from "../../store/mod.ts"
+import { jsonList, type Query } from "../../store/mod.ts"
 import { parquetFiles, UPKEEP_MEMORY_MB, Warehouse } from "../sql/warehouse.ts"
 import { saveSessions } from "./commit.ts"
 import { Corpus } from "./corpus.ts"
 import { segmentPath } from "./job.ts"
 import { contestedKeys, settleOwnership } from "./ownership.ts"
-import { type Query, readCatalog } from "./queries.ts"
+import { readCatalog } from "./queries.ts"
 
 /** Two files of one session that begin alike. The lesser has no more records, and no response of its own. */
 interface Pair {

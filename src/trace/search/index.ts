@@ -4,9 +4,9 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { Fault, Feedback } from "../../contract/mod.ts"
-import { type Database, jsonList, LocalDatabases, type Migration } from "../../store/mod.ts"
+import { type Database, jsonList, LocalDatabases, type Migration, query } from "../../store/mod.ts"
 import { Corpus, holdLock } from "../corpus/corpus.ts"
-import { query, readCatalog } from "../corpus/queries.ts"
+import { readCatalog } from "../corpus/queries.ts"
 
 /** The index holds words and where they are, not the texts. It can always be built again from the corpus. */
 const migrations: ReadonlyArray<Migration> = [

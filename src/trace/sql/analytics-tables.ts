@@ -1,9 +1,9 @@
 import * as Effect from "effect/Effect"
 import { isoTime } from "../../contract/mod.ts"
 import { rowOf } from "../../model/mod.ts"
+import { query } from "../../store/mod.ts"
 import { scanVectors, storedModel } from "../analysis/embeddings/store.ts"
 import { FRICTION_RULES } from "../analysis/labels/store.ts"
-import { query } from "../corpus/queries.ts"
 import { fromCatalog, type Loaded } from "./foundations.ts"
 import { columnsIn } from "./relation.ts"
 

@@ -2,9 +2,8 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import { MINUTE_MS, type Span } from "../../contract/mod.ts"
-import { jsonList } from "../../store/mod.ts"
+import { jsonList, type Query } from "../../store/mod.ts"
 import type { Usage } from "../convert/rows.ts"
-import type { Query } from "../corpus/queries.ts"
 import { ALL_TIME, isEverything, type Selection, selected } from "../corpus/selection.ts"
 
 /** Responses that share a price, a day in every time zone and, if asked for, a session. */

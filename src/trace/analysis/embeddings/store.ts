@@ -1,8 +1,7 @@
 import * as Effect from "effect/Effect"
 import { command } from "../../../contract/mod.ts"
 import { type Matrix, matrixOf, signedBytes } from "../../../model/mod.ts"
-import { jsonList } from "../../../store/mod.ts"
-import { type Query, query } from "../../corpus/queries.ts"
+import { jsonList, type Query, query } from "../../../store/mod.ts"
 import { EmbeddingMismatch } from "../../errors.ts"
 
 export interface StoredModel {

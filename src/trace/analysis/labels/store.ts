@@ -1,6 +1,5 @@
 import * as Effect from "effect/Effect"
-import { jsonList } from "../../../store/mod.ts"
-import { type Query, query } from "../../corpus/queries.ts"
+import { jsonList, type Query, query } from "../../../store/mod.ts"
 import type { Findings } from "./stage.ts"
 
 /** The stage under which the friction rules keep their rows. */
