@@ -45,6 +45,9 @@ const byForces = (group: CollectionReturnValue): void => {
       nodeOverlap: 20,
     })
     .run()
+  // The view is wider than it is tall, so a chain that came out upright is laid on its side.
+  const { w, h } = group.nodes().boundingBox()
+  if (h > 1.5 * w) group.nodes().positions((node) => ({ x: node.position("y"), y: node.position("x") }))
 }
 
 export const arrange = (network: Core, shape: "layers" | "forces"): void => {
