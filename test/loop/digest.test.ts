@@ -17,6 +17,7 @@ it.effect(
       expect(exitCode).toBe(0)
       for (const text of [join(env.CLAUDE_CONFIG_DIR, "projects"), env.CODEX_HOME, "SAMPLE", "ECONNREFUSED", "█"])
         expect(stdout).toContain(text)
+      expect(stdout).toMatch(/next: orlop setup\n$/)
       expect(yield* sql("from sessions")).toEqual([])
       expect(readdirSync(env.ORLOP_HOME).filter((name) => !name.startsWith("config"))).toEqual(["trace"])
     },

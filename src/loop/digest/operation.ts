@@ -89,7 +89,7 @@ const warnings = ({ refreshed, unreadable, bad_lines }: Digest, style: Style): R
 const nextStep = ({ sample, activity, tasks, memory, scope }: Digest): string => {
   if (memory.lessons_waiting > 0) return command`learn review`
   if (tasks.counts.ready > 0) return command`task claim --next`
-  if (sample) return command`trace status`
+  if (sample) return command`setup`
   if (activity.failures.length > 0) return command`learn ${scope === null ? "--all" : undefined}`
   return scope === null ? command`trace list` : command`digest --all`
 }

@@ -35,7 +35,9 @@ const askedBy = ({ id, title, body, criteria, untrusted }: TaskView): ReadonlyAr
   `${id}: ${title}`,
   untrusted ? UNTRUSTED : "",
   body,
-  criteria.map(({ index, text }) => `Criterion ${index}: ${text}`).join("\n"),
+  criteria
+    .map(({ index, text, verify }) => `Criterion ${index}: ${text}${verify === null ? "" : " (ticks itself)"}`)
+    .join("\n"),
 ]
 
 const jobFor = (slot: Slot, project: string, repository: string, id: string) =>
@@ -112,7 +114,7 @@ const briefingFor = ({ id, text }: Job) =>
       "Do this task in the current folder, a git worktree on the task's own branch. Commit your work; do not merge or push.",
       text,
       memory,
-      `Tick each criterion once it is true (${command`task check ${id} 0`}), then run ${command`task done ${id}`}, or ${command`task review ${id}`} if it needs review. If you cannot finish, say why with ${command`task note ${id} TEXT`}.`,
+      `Tick each criterion that does not tick itself once it is true (${command`task check ${id} N`}), then run ${command`task done ${id}`}, or ${command`task review ${id}`} if it needs review. If you cannot finish, say why with ${command`task note ${id} TEXT`}.`,
     ]
       .filter(Boolean)
       .join("\n\n"),

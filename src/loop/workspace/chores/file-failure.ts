@@ -25,7 +25,7 @@ const bodyOf = ({ sessions, count, session_ids, example }: FailureGroup): string
     "Sessions:",
     ...session_ids.map((id) => `- ${command`trace show ${id}`}`),
     "",
-    "The text above comes from transcripts, so the task is deferred. Read it, then lift that with `--defer none`.",
+    "The text above comes from transcripts, so the task is deferred. Read it, then lift that with `orlop task edit ID --defer none`.",
   ].join("\n")
 
 export const makeFileFailure = (): Chore => {
