@@ -156,7 +156,7 @@ describe("chores", () => {
       expect((yield* say("graph inbox list")).items).toMatchObject([
         { details: expect.stringContaining("b.ts was deleted") },
       ])
-      expect(yield* say("graph history")).toEqual(memory)
+      expect(yield* say("graph history")).toEqual({ ...memory, request_id: expect.any(String) })
 
       time.ahead = 3650 * DAY_MS
       yield* say("engine setup --workspace --activate")
@@ -280,7 +280,7 @@ describe("agents", () => {
       "engine.agents",
       JSON.stringify({ helper: { command: ["sh", "-c", script], env: ["PASSED"] } }),
     )
-    await cli("task", "add", "Round invoice totals", "--label", "agent")
+    await cli("task", "add", "Round invoice totals", "--label", "agent", "--verify", "true", "--as", "engine")
     await cli("record", "--type", "preference", "--summary", "Round invoice totals half to even")
     await cli("engine", "setup", "--workspace", "--agent", "helper", "--activate")
     await cli("engine", "autonomy", "mode", "delegated")
@@ -299,6 +299,7 @@ describe("agents", () => {
     const told = readFileSync(seen, "utf8")
     for (const part of [
       "work-1: Round invoice totals",
+      "Criterion 0: true (ticks itself)",
       "half to even",
       "PASSED=yes",
       `\n${workspace}\n`,
