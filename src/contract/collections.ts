@@ -1,3 +1,5 @@
+import * as Predicate from "effect/Predicate"
+
 /** `Map.groupBy`, which Node 20 lacks. */
 export const groupBy = <A, Key>(items: Iterable<A>, keyOf: (item: A) => Key): ReadonlyMap<Key, ReadonlyArray<A>> => {
   const groups = new Map<Key, Array<A>>()
@@ -14,3 +16,12 @@ export const unique = <A>(items: Iterable<A>): ReadonlyArray<A> => [...new Set(i
 /** `Object.keys`, typed as the names that they are. */
 export const keysOf = <A extends object>(record: A): ReadonlyArray<keyof A & string> =>
   Object.keys(record).filter((key): key is keyof A & string => key in record)
+
+/** Equality of JSON values, whatever the order of their keys. As in JSON, a field that is undefined is absent. */
+export const same = (a: unknown, b: unknown): boolean => {
+  if (a === b) return true
+  if (Array.isArray(a) || Array.isArray(b))
+    return Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, at) => same(item, b[at]))
+  if (!Predicate.isRecord(a) || !Predicate.isRecord(b)) return false
+  return unique([...Object.keys(a), ...Object.keys(b)]).every((key) => same(a[key], b[key]))
+}

@@ -98,6 +98,10 @@ export const labelled = (
   )
 }
 
+/** Lines under a heading, or nothing if there are none. */
+export const section = (style: Style, title: string, lines: ReadonlyArray<string>): ReadonlyArray<string> =>
+  lines.length === 0 ? [] : ["", style.bold(title), ...lines]
+
 /** 1234567 as "1,234,567". `Intl` would cost more than the rest of a short command. */
 export const grouped = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ",")
 

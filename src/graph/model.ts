@@ -31,7 +31,7 @@ export const Entity = Schema.Struct({
 })
 export type Entity = typeof Entity.Type
 
-export const Evidence = Schema.Struct({
+const Evidence = Schema.Struct({
   source_ref: Schema.String,
   authority: Schema.optional(Schema.String),
   metadata: Schema.optional(Properties),

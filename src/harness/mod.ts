@@ -1,4 +1,4 @@
-export { Agent, type Target } from "./agents.ts"
+export type { Target } from "./agents.ts"
 export * as Checks from "./checks.ts"
 export * from "./errors.ts"
 export * from "./hooks/mod.ts"

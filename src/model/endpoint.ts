@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Redacted from "effect/Redacted"
-import { command } from "../contract/mod.ts"
+import { command, isLoopback } from "../contract/mod.ts"
 import { type Environment, type Setting, type Settings, type SettingsError, variableOf } from "../project/mod.ts"
 import { ModelNotSet } from "./errors.ts"
 import type { EndpointSettings, Provider } from "./settings.ts"
@@ -28,8 +28,6 @@ const VENDORS = {
   anthropic: { url: "https://api.anthropic.com/v1", keyVariable: "ANTHROPIC_API_KEY" },
   bedrock: { url: undefined, keyVariable: "AWS_BEARER_TOKEN_BEDROCK" },
 } as const
-
-export const isLoopback = (url: string): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(url).hostname)
 
 /** People give a server's address with or without its `/v1`, and sometimes the whole route. */
 const apiRoot = (provider: Provider, given: string): string => {
@@ -75,7 +73,7 @@ export const readEndpoint = (
 
     const vendor = VENDORS[provider]
     const baseUrl = given.baseUrl === null ? vendor.url : apiRoot(provider, given.baseUrl)
-    const loopback = baseUrl !== undefined && isLoopback(baseUrl)
+    const loopback = baseUrl !== undefined && isLoopback(new URL(baseUrl).hostname)
     // A vendor's own variable is for that vendor's address only.
     const key = given.apiKey ?? (baseUrl === vendor.url ? env[vendor.keyVariable] : undefined)
     const keys = provider === "bedrock" ? awsKeysIn(env) : undefined

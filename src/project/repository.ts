@@ -27,7 +27,7 @@ export const normaliseRemote = (url: string): string | null => {
 }
 
 /** The URL of `origin`, else of the first remote, in the text of a git config file. */
-export const remoteUrlIn = (config: string): string | undefined => {
+const remoteUrlIn = (config: string): string | undefined => {
   const remotes = config.split(/^\s*(?=\[)/m).flatMap((section) => {
     const name = /^\[remote\s+"([^"]*)"\]/i.exec(section)?.[1]
     const url = /^\s*url\s*=\s*"?([^\s"]+)/im.exec(section)?.[1]

@@ -1,7 +1,7 @@
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
-import { isoTime, keysOf } from "../contract/mod.ts"
-import { blankTask, same, Task } from "./task.ts"
+import { isoTime, keysOf, same } from "../contract/mod.ts"
+import { blankTask, Task } from "./task.ts"
 
 export type Patch = Partial<Task>
 const Patch: Schema.Schema<Patch> = Schema.suspend(() => Schema.partialWith(Task, { exact: true })).annotations({

@@ -180,11 +180,3 @@ export const branchOf = ({ id, title, branch }: Pick<Task, "id" | "title" | "bra
     .filter(Boolean)
     .join("-")
     .replace(/^-+/, "task-")
-
-/** Equality of JSON values, whatever the order of their keys. */
-export const same = (a: unknown, b: unknown): boolean => {
-  if (a === b) return true
-  if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false
-  const [left, right] = [Object.entries(a), new Map(Object.entries(b))]
-  return left.length === right.size && left.every(([key, value]) => same(value, right.get(key)))
-}

@@ -1,8 +1,9 @@
 // Which server this machine uses, and with which key.
+
 import * as Effect from "effect/Effect"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
-import { BadUsage, command, Feedback } from "../contract/mod.ts"
+import { BadUsage, command, Feedback, isLoopback } from "../contract/mod.ts"
 import { isToken, Machine, privateFile, readUserText, Settings, Token } from "../project/mod.ts"
 import { InvalidServer, NotLoggedIn } from "./errors.ts"
 import { allowHttp } from "./settings.ts"
@@ -14,8 +15,6 @@ export interface Login {
 }
 
 export const savedLogin = privateFile("login.json", Schema.Struct({ url: Schema.String, key: Token }))
-
-export const isLoopback = (hostname: string): boolean => /^(localhost|127(\.\d+){3}|\[?::1\]?)$/.test(hostname)
 
 /** A server's URL as it was typed, in one spelling. Without a scheme it is https, or http on this machine. */
 export const serverUrl = (typed: string) =>

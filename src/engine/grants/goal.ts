@@ -1,12 +1,11 @@
 // A goal that an owner asks for: offered for a preview, then accepted.
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { HOUR_MS } from "../../contract/mod.ts"
+import { HOUR_MS, same } from "../../contract/mod.ts"
 import { InvalidParameters, OutOfScope, type Overlap, PluginRejected } from "../errors.ts"
 import { compileTemplate, confine } from "../plugin/compile.ts"
 import { fingerprintsFor, resourcesIn } from "../plugin/registry.ts"
 import type { PrivacyClass, Values } from "../rules/fields.ts"
-import { same } from "../rules/fingerprint.ts"
 import { assess } from "../rules/goal.ts"
 import { pick } from "../rules/pick.ts"
 import { project, withNeighbours } from "../rules/projection.ts"

@@ -1,13 +1,13 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, counted, isoTime, NoArguments, operation } from "../../contract/mod.ts"
+import { command, counted, isoTime, NoArguments, operation, section } from "../../contract/mod.ts"
 import { canonical } from "../rules/fingerprint.ts"
 import { PluginFailure } from "../rules/records.ts"
 import { droppedEntities, snapshotEntry, viewOf } from "../rules/world.ts"
 import { Entity, Snapshot, WorldView } from "../rules/world-records.ts"
 import { Session, withSession } from "../runtime/session.ts"
-import { failureLines, indented, section } from "./text.ts"
+import { failureLines, indented } from "./text.ts"
 
 const SHOWN_OBSERVATIONS = 40
 

@@ -11,6 +11,7 @@ import {
   operation,
   operationWithLocalStep,
   optional,
+  section,
 } from "../../contract/mod.ts"
 import { OwnerOnly, requireOwner } from "../../project/mod.ts"
 import { Superseded, UnknownId, WrongState } from "../errors.ts"
@@ -23,7 +24,7 @@ import * as State from "../storage/state.ts"
 import type { Sql } from "../storage/table.ts"
 import { Attempts, Goals, log, Proposals } from "../storage/tables.ts"
 import { idArgument, limitFlag, reading, writing } from "./shared.ts"
-import { approval, outcomeOf, pendingLines, section, tableOr, when } from "./text.ts"
+import { approval, outcomeOf, pendingLines, tableOr, when } from "./text.ts"
 
 export const list = operation({
   path: "engine autonomy proposals list",

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, Feedback, operation, toggle } from "../../contract/mod.ts"
+import { command, Feedback, operation, section, toggle } from "../../contract/mod.ts"
 import { OwnerOnly, requireOwner } from "../../project/mod.ts"
 import { MODE_MEANS } from "../rules/mode.ts"
 import { EngineEvent, Goal, Mode, PluginFailure, Proposal } from "../rules/records.ts"
@@ -8,7 +8,7 @@ import { loop, settleDown } from "../runtime/cycle.ts"
 import { Session, withSession } from "../runtime/session.ts"
 import * as State from "../storage/state.ts"
 import { Events, liveGoals, openProposals } from "../storage/tables.ts"
-import { failureLines, goalLines, idleNotice, pendingLines, section, when } from "./text.ts"
+import { failureLines, goalLines, idleNotice, pendingLines, when } from "./text.ts"
 
 /** Steps that a later event of the same action tells better. */
 const MINOR_EVENTS = ["attempt_prepared", "attempt_receipt_recorded", "strategy_evaluated"]

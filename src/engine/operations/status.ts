@@ -12,6 +12,7 @@ import {
   operation,
   operationWithLocalStep,
   optional,
+  section,
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
@@ -38,7 +39,7 @@ import * as State from "../storage/state.ts"
 import { Candidates, Events, liveGoals, Routines } from "../storage/tables.ts"
 import { AutonomyReport, autonomyReport } from "./autonomy-report.ts"
 import { reading } from "./shared.ts"
-import { activityLines, failureLines, goalLines, idleNotice, indented, section, tableOr, when } from "./text.ts"
+import { activityLines, failureLines, goalLines, idleNotice, indented, tableOr, when } from "./text.ts"
 
 const Status = Schema.Struct({
   store: Schema.String,

@@ -1,5 +1,5 @@
 // What several of the engine's commands print.
-import { columns, command, minuteIn, type Style, truncate } from "../../contract/mod.ts"
+import { columns, command, minuteIn, type Style, section, truncate } from "../../contract/mod.ts"
 import { dispatches } from "../rules/mode.ts"
 import type { Attempt, Enrollment, Goal, Mode, PluginFailure, Proposal } from "../rules/records.ts"
 import type { AutonomyReport } from "./autonomy-report.ts"
@@ -10,9 +10,6 @@ export type Lines = ReadonlyArray<string>
 
 export const tableOr = (style: Style, none: string, header: Lines, rows: ReadonlyArray<Lines>): Lines =>
   rows.length === 0 ? [none] : columns(style, rows, { header })
-
-export const section = (style: Style, title: string, lines: Lines): Lines =>
-  lines.length === 0 ? [] : ["", style.bold(title), ...lines]
 
 export const indented = (style: Style, rows: ReadonlyArray<Lines>): Lines => columns(style, rows, { indent: 2 })
 

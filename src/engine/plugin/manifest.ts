@@ -64,7 +64,7 @@ export const GoalTemplate = Schema.Struct({
 export type GoalTemplate = typeof GoalTemplate.Type
 
 /** Its gates may be stricter than the engine's, never looser. */
-export const RoutineTemplate = Schema.Struct({
+const RoutineTemplate = Schema.Struct({
   id: Id,
   family: Id,
   pattern_schema: Values,

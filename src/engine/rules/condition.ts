@@ -1,6 +1,7 @@
 import * as Predicate from "effect/Predicate"
+import { same } from "../../contract/mod.ts"
 import type { PrivacyClass, Values } from "./fields.ts"
-import { canonical, same } from "./fingerprint.ts"
+import { canonical } from "./fingerprint.ts"
 import type { Condition, Leaf, Selector } from "./records.ts"
 import { entityOf, isEvidence, isFresh, observationsOf, privacyOf, select, type World } from "./world.ts"
 import type { Entity } from "./world-records.ts"

@@ -7,7 +7,4 @@ const withSortedKeys = (_: string, value: unknown): unknown =>
 
 export const canonical = (value: unknown, indent?: number): string => JSON.stringify(value, withSortedKeys, indent)
 
-export const same = (a: unknown, b: unknown): boolean =>
-  a === b || (typeof a === "object" && typeof b === "object" && canonical(a) === canonical(b))
-
 export const fingerprint = (value: unknown): string => bytesToHex(sha256(utf8ToBytes(canonical(value))))

@@ -1,8 +1,8 @@
 import * as Arr from "effect/Array"
 import * as Either from "effect/Either"
-import { DAY_MS } from "../../contract/mod.ts"
+import { DAY_MS, same } from "../../contract/mod.ts"
 import { reasons } from "./fields.ts"
-import { canonical, same } from "./fingerprint.ts"
+import { canonical } from "./fingerprint.ts"
 import type { Example } from "./records.ts"
 
 const GATE = { examples: 5, days: 3, agreement: 0.8 }

@@ -1,6 +1,6 @@
 import * as Either from "effect/Either"
-import { isoTime } from "../../contract/mod.ts"
-import { fingerprint, same } from "./fingerprint.ts"
+import { isoTime, same } from "../../contract/mod.ts"
+import { fingerprint } from "./fingerprint.ts"
 import { isStale } from "./world.ts"
 import type { Content, Report, Target } from "./world-records.ts"
 

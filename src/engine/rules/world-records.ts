@@ -1,10 +1,10 @@
 import * as Schema from "effect/Schema"
 import { Id, listOf, orDefault, Strings, Time, Values } from "./fields.ts"
 
-export const Grade = Schema.Literal("OBSERVED", "DERIVED", "INFERRED", "UNKNOWN", "STALE", "CONFLICTING")
+const Grade = Schema.Literal("OBSERVED", "DERIVED", "INFERRED", "UNKNOWN", "STALE", "CONFLICTING")
 export type Grade = typeof Grade.Type
 
-export const Relation = Schema.Struct({ type: Id, from: Id, to: Id })
+const Relation = Schema.Struct({ type: Id, from: Id, to: Id })
 export type Relation = typeof Relation.Type
 
 const Coverage = Schema.Literal("complete", "partial")

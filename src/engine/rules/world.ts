@@ -1,5 +1,6 @@
+import { same } from "../../contract/mod.ts"
 import type { PrivacyClass } from "./fields.ts"
-import { canonical, same } from "./fingerprint.ts"
+import { canonical } from "./fingerprint.ts"
 import type { Selector } from "./records.ts"
 import type { Content, Entity, Observation, Snapshot, Target, WorldView } from "./world-records.ts"
 

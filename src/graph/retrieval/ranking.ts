@@ -18,7 +18,7 @@ const HALF_LIFE_MS = 30 * DAY_MS
 /** How far everything but relevance can move a score. */
 const STANDING_SHARE = 0.2
 
-export const outcomeOf = ({ properties }: Claim): string =>
+const outcomeOf = ({ properties }: Claim): string =>
   textIn(properties, "outcome") ?? textIn(properties, "verification_status") ?? "worked"
 
 export const isFailure = (outcome: string | undefined): boolean => outcome === "failed" || outcome === "didnt_work"

@@ -9,7 +9,7 @@ import { isoTime } from "../../contract/mod.ts"
 import { Redactor } from "../../model/mod.ts"
 import { Machine } from "../../project/mod.ts"
 
-export const HookFault = Schema.Struct({
+const HookFault = Schema.Struct({
   at: Schema.String,
   harness: Schema.String,
   error: Schema.String,

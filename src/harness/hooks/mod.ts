@@ -1,3 +1,3 @@
-export { HookFault, hookFaultLog, readHookFaults } from "./fault-log.ts"
+export { hookFaultLog, readHookFaults } from "./fault-log.ts"
 export { hook } from "./operation.ts"
 export * from "./registration.ts"

@@ -40,7 +40,7 @@ export interface InstallOptions {
 const inSkillsFolder = (target: Target, ...names: ReadonlyArray<string>) =>
   Effect.zipWith(Path, placesOf(target), (path, { skills }) => path.join(skills, ...names))
 
-export const readManifest = (target: Target) =>
+const readManifest = (target: Target) =>
   Effect.gen(function* () {
     const file = yield* inSkillsFolder(target, MANIFEST_FILE)
     const { text = "{}" } = yield* (yield* Draft).read(file)

@@ -13,7 +13,7 @@ import { allCommands, type Command } from "../cli/tree.ts"
 import { type Handler, type HandlerOptions, makeHandler } from "../http/handler.ts"
 import type { Core } from "./core.ts"
 
-export class CannotListen extends NeedsOperator("cannot_listen") {}
+class CannotListen extends NeedsOperator("cannot_listen") {}
 
 export interface Address {
   readonly host: string

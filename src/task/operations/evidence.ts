@@ -11,6 +11,7 @@ import {
   operationWithLocalStep,
   optional,
   required,
+  same,
 } from "../../contract/mod.ts"
 import { Caller, InvalidFile, Machine, resolvePath } from "../../project/mod.ts"
 import { CriterionNotFound, EvidenceNotFound, guardErrors, lookupErrors } from "../errors.ts"
@@ -20,7 +21,7 @@ import { sha256 } from "../local/trust.ts"
 import { heldByAnother, requireReason, unless } from "../rules/acting.ts"
 import { criterionAt } from "../rules/criteria.ts"
 import { TaskView } from "../storage/views.ts"
-import { type Evidence, same } from "../task.ts"
+import type { Evidence } from "../task.ts"
 import { briefly } from "../text/task.ts"
 import { as, changeTask, id, overridable, requestFor, short } from "./shared.ts"
 

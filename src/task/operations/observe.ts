@@ -12,6 +12,7 @@ import {
   optional,
   repeated,
   required,
+  section,
   wholeNumber,
 } from "../../contract/mod.ts"
 import { costText } from "../../model/mod.ts"
@@ -29,7 +30,7 @@ import { getTask, resolveId } from "../storage/tasks.ts"
 import { TaskView, viewOf } from "../storage/views.ts"
 import { branchOf } from "../task.ts"
 import { describeEvent } from "../text/event.ts"
-import { asFlag, detailLines, few, localTime, nextStep, ROWS_SHOWN, rowLines, section } from "../text/task.ts"
+import { asFlag, detailLines, few, localTime, nextStep, ROWS_SHOWN, rowLines } from "../text/task.ts"
 import { sessionList } from "./sessions.ts"
 import { as, id, limit } from "./shared.ts"
 

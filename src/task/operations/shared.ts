@@ -12,7 +12,7 @@ import type { Task } from "../task.ts"
 export const id = required(Name, "the task's id, such as shop-12")
 export const as = optional(Name, "act as this actor (default: ORLOP_ACTOR, else the harness session, else you)")
 export const message = optional(Prose, "the reason, which goes in the log")
-export const force = toggle("set the workflow's refusals aside; needs -m, and is logged")
+const force = toggle("set the workflow's refusals aside; needs -m, and is logged")
 export const limit = optional(wholeNumber(1), "the most to list (default: all with --json, else 20)")
 
 export const overridable = { as, force, message }

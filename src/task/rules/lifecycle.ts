@@ -218,7 +218,7 @@ export const reject = (task: Task, by: Acting): Decision<WrongState | ReasonRequ
   )
 }
 
-export const unreviewed = (task: Task, by: Acting) =>
+const unreviewed = (task: Task, by: Acting) =>
   (task.status !== "in_review" || task.review?.author === by.actor) &&
   new ReviewRequired({
     message: `${task.id} must be reviewed, and then closed by someone other than its author`,

@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { command, unique } from "../../contract/mod.ts"
+import { command, same, unique } from "../../contract/mod.ts"
 import { jsonList, jsonRows } from "../../store/mod.ts"
 import { Cycle } from "../errors.ts"
 import type { Acting } from "../rules/acting.ts"
@@ -15,7 +15,7 @@ import {
   successorOf,
   waitsOn,
 } from "../rules/graph.ts"
-import { isClosed, isDeferred, same, type Task } from "../task.ts"
+import { isClosed, isDeferred, type Task } from "../task.ts"
 import { Desk, type Query, type Querying, query } from "./desk.ts"
 import { listColumn, loadTasks, type TermKind, termsFor } from "./tasks.ts"
 

@@ -1,6 +1,6 @@
 import * as Struct from "effect/Struct"
-import { oneLine } from "../../contract/mod.ts"
-import { type Disagreement, type IssueFields, same, type Task } from "../task.ts"
+import { oneLine, same } from "../../contract/mod.ts"
+import type { Disagreement, IssueFields, Task } from "../task.ts"
 
 const FIELDS = ["title", "body", "labels", "state"] as const
 

@@ -1,6 +1,5 @@
-import { keysOf, oneLine, truncate } from "../../contract/mod.ts"
+import { keysOf, oneLine, same, truncate } from "../../contract/mod.ts"
 import type { TaskEvent } from "../event.ts"
-import { same } from "../task.ts"
 
 const BOOKKEEPING = ["claim", "lease_ms", "next_criterion", "planned", "synced", "updated_at"]
 

@@ -102,9 +102,6 @@ export const withChecklist = (task: TaskView, style: Style, { as }: { readonly a
   style.next(nextStep(task, as)),
 ]
 
-export const section = (style: Style, title: string, lines: ReadonlyArray<string>): ReadonlyArray<string> =>
-  lines.length === 0 ? [] : ["", style.bold(title), ...lines]
-
 const listed = (items: ReadonlyArray<string>, separator = ", "): string | false =>
   items.length > 0 && items.join(separator)
 

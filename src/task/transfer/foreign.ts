@@ -1,5 +1,5 @@
 import * as Struct from "effect/Struct"
-import { isoTime, keysOf, unique } from "../../contract/mod.ts"
+import { isoTime, keysOf, same, unique } from "../../contract/mod.ts"
 import {
   applyEvent,
   type Change,
@@ -10,7 +10,7 @@ import {
   replay,
   type Stamp,
 } from "../event.ts"
-import { blankTask, isClosed, type Link, same, type Task } from "../task.ts"
+import { blankTask, isClosed, type Link, type Task } from "../task.ts"
 import type { Arrival, Landing } from "./landing.ts"
 import type { ForeignTask } from "./records.ts"
 

@@ -6,7 +6,7 @@ const Text = Schema.NullOr(Schema.String)
 const Strings = Schema.Array(Schema.String)
 const Provider = Schema.Literal("github", "git")
 
-export const Instant = Schema.String.pipe(
+const Instant = Schema.String.pipe(
   Schema.filter((text) => new Date(text).toJSON() === text || "must be a time such as 2026-05-31T09:00:00.000Z"),
 )
 

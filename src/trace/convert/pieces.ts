@@ -14,7 +14,7 @@ export interface Checkpoint {
   readonly remembered: JsonObject
 }
 
-export const START: Checkpoint = { index: 0, offset: 0, line: 0, remembered: {} }
+const START: Checkpoint = { index: 0, offset: 0, line: 0, remembered: {} }
 
 export interface ConvertedPiece extends Converted {
   readonly checkpoint: Checkpoint

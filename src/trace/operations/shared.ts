@@ -29,7 +29,7 @@ export const agentField = {
   agent: optional(NonBlank, "only this agent: claude-code, codex, gemini-cli, opencode or an imported one"),
 }
 
-export const timeFields = {
+const timeFields = {
   since: optional(Schema.String, "from this date or time, or this long ago: 2026-05-31, 7d"),
   until: optional(Schema.String, "up to the end of this date, or this time"),
 }

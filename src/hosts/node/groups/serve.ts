@@ -1,8 +1,16 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, NonBlank, operation, wholeNumber, withDefault, withRemote } from "../../../contract/mod.ts"
+import {
+  command,
+  isLoopback,
+  NonBlank,
+  operation,
+  wholeNumber,
+  withDefault,
+  withRemote,
+} from "../../../contract/mod.ts"
 import { Store } from "../../../store/mod.ts"
-import { isLoopback, Keys } from "../../../team/mod.ts"
+import { Keys } from "../../../team/mod.ts"
 import type { Command } from "../../cli/tree.ts"
 import { DEFAULT_ADDRESS, startServer } from "../server.ts"
 
