@@ -3,7 +3,7 @@ import { same } from "../../contract/mod.ts"
 import type { PrivacyClass, Values } from "./fields.ts"
 import { canonical } from "./fingerprint.ts"
 import type { Condition, Leaf, Selector } from "./records.ts"
-import { entityOf, isEvidence, isFresh, observationsOf, privacyOf, select, type World } from "./world.ts"
+import { entityOf, isEvidence, isFresh, neverOverdue, observationsOf, privacyOf, select, type World } from "./world.ts"
 import type { Entity } from "./world-records.ts"
 
 export interface Verdict {
@@ -185,9 +185,10 @@ const judgeLeaf = (leaf: Leaf, selector: Selector, situation: Situation): Verdic
     return { truth, evidence, reason: `${label} has ${truth ? "" : "not "}changed` }
   }
 
-  // The earlier world is read as of its own time, when it was not yet overdue.
   const earlier =
-    op === "changed" && previous ? read(path, selector, { ...situation, world: previous, now: 0 }).filter(isValue) : []
+    op === "changed" && previous
+      ? read(path, selector, { ...situation, world: neverOverdue(previous) }).filter(isValue)
+      : []
   const before = new Map(earlier.map((each) => [each.label, each]))
   if (readings.length === 0) return unknown(`no entity is selected for ${path}`)
   return allOf(readings.map((reading) => (isValue(reading) ? judgeValue(reading) : unknown(reading.problem))))

@@ -16,6 +16,7 @@ export interface World {
   readonly targets: ReadonlyMap<string, Watched>
 }
 
+/** A report from the future, after a clock was set back, is as little to be trusted as an old one. */
 export const isStale = ({ available, confirmed_at, freshness_seconds }: Target, now: number): boolean =>
   !available || confirmed_at === null || Math.abs(now - Date.parse(confirmed_at)) > freshness_seconds * 1000
 
@@ -23,6 +24,17 @@ export const isFresh = (world: World, targetId: string, now: number): boolean =>
   const watched = world.targets.get(targetId)
   return watched !== undefined && !isStale(watched.target, now)
 }
+
+/** A world as of its own time, when none of its targets was yet overdue. */
+export const neverOverdue = ({ revision, targets }: World): World => ({
+  revision,
+  targets: new Map(
+    Array.from(targets, ([id, watched]) => [
+      id,
+      { ...watched, target: { ...watched.target, freshness_seconds: Number.POSITIVE_INFINITY } },
+    ]),
+  ),
+})
 
 export const snapshotEntry = (target: Target, now: number): Snapshot["targets"][number] => {
   const { id, revision, available, reason } = target

@@ -1,4 +1,14 @@
-import { columns, command, grouped, labelled, minuteIn, oneLine, type Style, wrap } from "../../contract/mod.ts"
+import {
+  columns,
+  command,
+  grouped,
+  labelled,
+  minuteIn,
+  oneLine,
+  type Style,
+  section,
+  wrap,
+} from "../../contract/mod.ts"
 import type { Page, Row } from "../storage/listing.ts"
 import type { Note, TaskView } from "../storage/views.ts"
 import { type Criterion, type Evidence, INDEFINITELY, isClosed } from "../task.ts"
