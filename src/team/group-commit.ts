@@ -23,13 +23,22 @@ export const groupCommit = <R>(store: Database): Commit<R> => {
   const atomically = <A>(body: Effect.Effect<A, Problem | SqlError, R | SqlClient>) =>
     store.writeShared(Effect.zipLeft(body, pruneReceipts))
 
-  const together = (writes: ReadonlyArray<Write<R>>) =>
-    atomically(Effect.forEach(writes, (write) => Effect.map(write, (answer) => [write, answer] as const))).pipe(
+  const together = (writes: ReadonlyArray<Write<R>>) => {
+    // A commit that failed may still have landed, so its writes must not run again.
+    let isCommitting = false
+    return Effect.forEach(writes, (write) => Effect.map(write, (answer) => [write, answer] as const)).pipe(
+      Effect.tap(() => {
+        isCommitting = true
+      }),
+      atomically,
       Effect.catchSomeCause((cause) =>
-        writes.length === 1 || isOutOfReach(problemIn(cause)) ? Option.none() : Option.some(Effect.succeed([])),
+        writes.length === 1 || isCommitting || isOutOfReach(problemIn(cause))
+          ? Option.none()
+          : Option.some(Effect.succeed([])),
       ),
       Effect.map((answers) => new Map(answers)),
     )
+  }
 
   const newLane = () => inBatches(Effect.yieldNow(), together)
   const lanes = new Map<string | undefined, ReturnType<typeof newLane>>()

@@ -3,7 +3,7 @@ import { expect, it } from "@effect/vitest"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
-import { Store, StoreBusy } from "../../src/store/mod.ts"
+import { Store, StoreBusy, StoreFailed } from "../../src/store/mod.ts"
 import { inBatches } from "../../src/team/batches.ts"
 import { groupCommit } from "../../src/team/mod.ts"
 import { ok } from "../graph/support.ts"
@@ -70,6 +70,22 @@ scenario("a busy store is waited for once, not once for each write of a batch", 
   const write = () => Effect.flip(commit(undefined, Effect.succeed({ status: 200, body: "" })))
   expect(yield* together([write(), write(), write()])).toMatchObject(Array(3).fill({ _tag: "store_busy" }))
   expect(waits).toBe(1)
+})
+
+scenario("a batch whose commit may have landed is not run again", function* () {
+  const store = yield* Store
+  const unanswered = new StoreFailed({ message: "the pooler lost its connection" })
+  const commit = groupCommit({ ...store, writeShared: (body) => Effect.zipRight(store.writeShared(body), unanswered) })
+  let runs = 0
+  const write = () =>
+    Effect.flip(
+      commit(
+        undefined,
+        Effect.sync(() => ({ status: 200, body: `${++runs}` })),
+      ),
+    )
+  expect(yield* together([write(), write()])).toEqual([unanswered, unanswered])
+  expect(runs).toBe(2)
 })
 
 scenario("requests that come together each keep their own key, project and answer", function* () {
