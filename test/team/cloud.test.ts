@@ -177,6 +177,18 @@ paired(
   },
 )
 
+paired("a field that one side alone changed is carried, though its clock is behind", function* ({ here, there }) {
+  const at = (minute, effect) => Effect.zipRight(TestClock.setTime(Date.UTC(2026, 2, 1, 0, minute)), effect)
+  yield* there(write(claim("service:web", "DEPENDS_ON", "service:db")))
+  yield* here(write(uses("db")))
+  yield* here(patch({ summary: "first" }))
+  yield* at(5, ok("cloud push"))
+  yield* at(3, patch({ summary: "second" }))
+  expect(yield* at(8, attempt("cloud push"))).toMatchObject({ exitCode: 0, json: { entities: 1 } })
+  yield* at(9, ok("cloud pull"))
+  for (const side of [here, there]) expect(yield* side(api)).toMatchObject({ summary: "second" })
+})
+
 paired("what one side alone changed is carried, even where its time of observation stays", function* ({ here, there }) {
   const seen = { observed_at: "2026-01-01T00:00:00Z", ...observed("https://example.com/a") }
   yield* here(write(uses("db", seen), uses("cache", seen), claim("service:old", "DEPENDS_ON", "service:queue")))

@@ -87,7 +87,13 @@ const heldSince = ({ current, all }: History<Entity>, aspect: (entity: Entity) =
   return (earlier < 0 ? all : all.slice(0, earlier)).at(-1)?.recorded_at ?? current.recorded_at
 }
 
-/** Each field goes to the side that changed it later. Neither side's text is lost to the other's blank. */
+const hasSeenAll = (one: History<Entity>, other: History<Entity>, aspect: (entity: Entity) => string | undefined) =>
+  other.all.every(({ value }) => aspect(value) === undefined || hasHeld(one, value, aspect))
+
+/**
+ * A text goes to the side that has held all of the other's, and any other field to the side that changed it later.
+ * Neither side's text is lost to the other's blank.
+ */
 const mergeEntity = (receiver: History<Entity> | undefined, sender: History<Entity>): EntityMerge => {
   const sent = sender.current.value
   if (!receiver) return { key: sent.key, own: undefined, taken: sent, conflicts: [] }
@@ -101,7 +107,8 @@ const mergeEntity = (receiver: History<Entity> | undefined, sender: History<Enti
     const aspect = (entity: Entity) => JSON.stringify(read(entity))
     if (read(own) === undefined || read(sent) === undefined) return read(read(own) === undefined ? sent : own)
     if (aspect(sent) === aspect(own)) return read(own)
-    const value = later(read)
+    const [isBehind, isAhead] = [hasSeenAll(sender, receiver, aspect), hasSeenAll(receiver, sender, aspect)]
+    const value = isBehind === isAhead ? later(read) : read(isBehind ? sent : own)
     const [kept, winner, lost] =
       value === read(sent) ? (["sender", sender, own] as const) : (["receiver", receiver, sent] as const)
     if (!hasHeld(winner, lost, aspect)) conflicts.push({ field, kept, sender: read(sent), receiver: read(own) })
