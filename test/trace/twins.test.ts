@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "@effect/vitest"
+import * as Effect from "effect/Effect"
 import { answer } from "../support/cli.ts"
 import { append, claude, codex, column, onMachine, orderedId, put, sql, sync, total } from "./fixtures.ts"
 
@@ -68,5 +69,25 @@ it.effect(
     yield* answer(["trace", "convert", session("s", opening), "--trajectory-out", "out/s.json"])
     yield* answer(["trace", "import", "out/s.json"])
     expect(yield* total).toMatchObject({ responses: 1, output: 5 })
+  }),
+)
+
+it.effect(
+  "a trajectory outlasts an older copy of its transcript, and gives way once that has caught up",
+  onMachine(function* ({ session }) {
+    const [early, rest] = [
+      [user("go"), assistant("m1", "x")],
+      [user("more"), assistant("m2", "y")],
+    ]
+    yield* answer(["trace", "convert", session("s", [...early, ...rest]), "--trajectory-out", "out/s.json"])
+    yield* answer(["trace", "import", "out/s.json"])
+    const file = session("s", early)
+    const expectWhole = Effect.gen(function* () {
+      expect(yield* total).toMatchObject({ responses: 2 })
+      expect(yield* column("select message from steps order by 1")).toEqual(["go", "more", "x", "y"])
+    })
+    yield* expectWhole
+    append(file, rest)
+    yield* expectWhole
   }),
 )

@@ -63,13 +63,15 @@ const contained = (pairs: ReadonlyArray<Pair>) =>
     return found
   }).pipe(Effect.scoped)
 
-/** Trajectories that were imported before their session's own transcript was read. */
-const outdatedTrajectories = readCatalog(
+/** An imported trajectory gives way to its session's own transcript, unless that is an older copy, which ends sooner. */
+const outdatedForms = readCatalog(
   (sql) => sql<{ id: number }>`
-    select id from sources trajectory
-    where agent = 'atif' and exists (select 1 from pieces where source_id = trajectory.id) and exists (
-      select 1 from sources own
-      where own.session_id = trajectory.session_id and agent <> 'atif' and subagent is null and first_ts is not null)`,
+    select distinct iif(
+      trajectory.last_ts > (select max(last_ts) from sources where session_id = own.session_id and agent <> 'atif'),
+      own.id, trajectory.id) as id
+    from sources trajectory join sources own using (session_id)
+    where trajectory.agent = 'atif' and exists (select 1 from pieces where source_id = trajectory.id)
+      and own.agent <> 'atif' and own.subagent is null and own.first_ts is not null`,
 )
 
 /** The files stay listed, so that they are read again only if they change, and then from their start. */
@@ -89,9 +91,6 @@ const dropRowsOf = (sources: ReadonlyArray<number>): Query =>
 /** Drops the rows of every file that another repeats. The caller holds the writer's lock. */
 export const dropTwins: Effect.Effect<void, Fault, Corpus | Path | Warehouse> = Effect.gen(function* () {
   const pairs = yield* likelyPairs
-  const twins = [
-    ...(pairs.length > 0 ? yield* contained(pairs) : []),
-    ...(yield* outdatedTrajectories).map(({ id }) => id),
-  ]
+  const twins = [...(pairs.length > 0 ? yield* contained(pairs) : []), ...(yield* outdatedForms).map(({ id }) => id)]
   if (twins.length > 0) yield* (yield* Corpus).catalog.write(dropRowsOf(twins))
 })

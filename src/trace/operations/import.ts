@@ -75,7 +75,8 @@ const heldNatively = (sessions: ReadonlyArray<string>) =>
     const rows = yield* readCatalog(
       (sql) => sql<{ session_id: string }>`
           select distinct session_id from sources join sessions on sessions.id = session_id
-          where sources.agent <> 'atif' and session_id in ${jsonList(sql, sessions)}`,
+          where sources.agent <> 'atif' and session_id in ${jsonList(sql, sessions)}
+            and exists (select 1 from pieces where source_id = sources.id)`,
     )
     return new Set(rows.map(({ session_id }) => session_id))
   })
