@@ -52,10 +52,13 @@ const IN_CODE = /\{[^}]*$|\w\([^)]*$/
 const ASSIGNED = /(?:\b(?:const|let|var|val) |[\w)]\.|\w, )\w*$/
 /** Where a value that stands alone ends. In prose, more of the sentence would follow. */
 const VALUE_END = /^(?:\s*$|["'`]|\s+(?:#|and\b|then\b|[\w-]+[:=]))/
+/** `first-pass: review` is a round of work. */
+const ROUND = /\b(?:first|second|third|last|final|next|single|one|two|multi)$/i
 const AFTER_USER_NAME = /\b(?:user(?: ?name)?|login|e-?mail)\**[:=]/i
 
 /** `password: hunter`, where only the line around it tells a password from a type, a variable or a sentence. */
-const isPlainPassword = ({ operator, value, before, after }: Bare): boolean => {
+const isPlainPassword = ({ name, operator, value, before, after }: Bare): boolean => {
+  if (/^.pass$/i.test(name) && ROUND.test(before)) return false
   const [written = "", ...laterLines] = value.split(/\\[rn]/)
   const word = written.replace(/[,.)]{1,3}$/, "")
   const isCode =

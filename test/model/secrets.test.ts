@@ -133,6 +133,7 @@ describe("redactSecrets", () => {
     "Password: required. Wrong password: retrying. Reset password: users get an email. Enter the password: again",
     "Use the --password flag, or --password and --user; password: `string`; `password:` and `user:`",
     "token: IdentifierExpression, token = nextSignificantToken, Unexpected token: identifier, f(token=previous)",
+    "first-pass: review\nSecond-pass: cleanup. single_pass: greedy",
     "PWD=/home/ada git@github.com:ada/shop.git task-ant-colony-simulation-benchmark",
   ])("leaves alone %s", (text) => expect(redactSecrets(text)).toBe(text))
 
