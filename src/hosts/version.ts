@@ -1,2 +1,2 @@
 /** A test keeps it equal to the one in package.json. */
-export const version = "0.1.0"
+export const version = "0.2.0"
