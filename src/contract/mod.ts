@@ -1,3 +1,4 @@
+export * from "./caller-zone.ts"
 export * from "./collections.ts"
 export * from "./description.ts"
 export * from "./faults.ts"

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { isoTime, parseTime } from "../contract/mod.ts"
+import { callerZone, isoTime, parseTime } from "../contract/mod.ts"
 import { Projects } from "../project/mod.ts"
 import { type Query, Store } from "../store/mod.ts"
 import { loadHead, timeAfter } from "./storage/heads.ts"
@@ -27,7 +27,10 @@ export const momentIn = (project: string, { as_of, known_at }: Times) =>
   Effect.gen(function* () {
     const present = yield* presentIn(project)
     const instant = (text: string) =>
-      Effect.map(parseTime(text, { now: Date.parse(present.asOf) }), ({ end }) => isoTime(end - 1))
+      callerZone.pipe(
+        Effect.flatMap((zone) => parseTime(text, { now: Date.parse(present.asOf), zone })),
+        Effect.map(({ end }) => isoTime(end - 1)),
+      )
     const knownAt = known_at === undefined ? undefined : yield* instant(known_at)
     const moment: Moment = {
       project,

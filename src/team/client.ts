@@ -1,10 +1,20 @@
+import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
-import { command, innerMessageOf, type Problem, ProblemJson, Remote, ServerMismatch } from "../contract/mod.ts"
+import {
+  command,
+  innerMessageOf,
+  ownZoneName,
+  type Problem,
+  ProblemJson,
+  Remote,
+  ServerMismatch,
+  TIME_FIELDS,
+} from "../contract/mod.ts"
 import { Caller } from "../project/mod.ts"
 import { inRealTime } from "../store/mod.ts"
 import { ServerUnreachable, TooLarge } from "./errors.ts"
@@ -41,6 +51,9 @@ const claimsOf = ({ actor, session, via, project, repository }: Caller["Type"]):
     repository: Option.getOrUndefined(found),
   }))
 
+/** Naming the zone loads `Intl`, which a request that holds no time should not wait for. */
+const HOLDS_A_TIME = new RegExp(`"(?:${TIME_FIELDS.join("|")})":`)
+
 const reasonIn = (error: unknown): string => {
   const said = innerMessageOf(error).trim() || "no connection"
   return said.includes("wrong version number") ? "it speaks plain HTTP, not https" : said
@@ -69,15 +82,19 @@ export const sendTo =
       const caller = Option.getOrUndefined(yield* Effect.serviceOption(Caller))
       const target = new URL(url + routeOf(path))
       if (caller?.project) target.searchParams.set("project", caller.project.ref)
+      const body = JSON.stringify(input)
+      const claims: Claims = {
+        ...(caller && (yield* claimsOf(caller))),
+        time_zone: HOLDS_A_TIME.test(body) ? ownZoneName(yield* Clock.currentTimeMillis) : undefined,
+      }
       const headers = {
         authorization: `Bearer ${Redacted.value(key)}`,
         "content-type": "application/json",
         [HEADERS.whole]: "1",
         // The server checks the claims, and says which one is wrong.
-        [HEADERS.caller]: encodeURIComponent(JSON.stringify(caller ? yield* claimsOf(caller) : {})),
+        [HEADERS.caller]: encodeURIComponent(JSON.stringify(claims)),
         ...(effect !== "reads" && { [HEADERS.requestId]: crypto.randomUUID() }),
       }
-      const body = JSON.stringify(input)
       const unreachable = (why: string) =>
         new ServerUnreachable({ message: `cannot reach ${url}: ${why}`, hint: command`backend status` })
       const patienceMs = bulk || effect === "destroys" ? BULK_TIMEOUT_MS : TIMEOUT_MS

@@ -5,7 +5,15 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { type Description, FOLDER_FIELDS, isoTime, type Problem, problemJson, type ServedOn } from "../contract/mod.ts"
+import {
+  CallerZone,
+  type Description,
+  FOLDER_FIELDS,
+  isoTime,
+  type Problem,
+  problemJson,
+  type ServedOn,
+} from "../contract/mod.ts"
 import {
   Caller,
   findProject,
@@ -127,8 +135,9 @@ export const serveAdmitted = Effect.fnUntraced(function* <R>(
   const overreach = overreachIn(admission, input)
   if (overreach) return yield* overreach
   const seen = operation.effect === "reads" ? registry : undefined
-  const services = Context.make(Caller, callerOf(visitor)).pipe(
+  const services: Context.Context<Caller | CurrentKey | Projects> = Context.make(Caller, callerOf(visitor)).pipe(
     Context.add(CurrentKey, key),
+    Context.add(CallerZone, visitor.time_zone),
     Context.add(Projects, keyedProjects(yield* Projects, yield* Store, { key, repository, seen })),
   )
   return yield* operation.serve(signedBy(key, operation, input)).pipe(

@@ -29,6 +29,7 @@ export const Claims = Schema.Struct({
   via: Schema.optional(Word),
   project_source: Schema.optional(Word),
   repository: Schema.optional(Repository),
+  time_zone: Schema.optional(Word),
 })
 export type Claims = typeof Claims.Type
 

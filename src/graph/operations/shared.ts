@@ -4,6 +4,7 @@ import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
+  callerZone,
   isoTime,
   keysOf,
   optional,
@@ -45,8 +46,8 @@ export const rangeFields = {
 
 /** `--since` and `--until` as stored times, the second not included. */
 export const boundsOf = (range: Period, now?: string): Effect.Effect<Period, BadUsage> =>
-  Effect.flatMap(Clock.currentTimeMillis, (clock) =>
-    Either.map(parseRange(range, { now: now === undefined ? clock : Date.parse(now) }), ({ start, end }) => ({
+  Effect.flatMap(Effect.zip(Clock.currentTimeMillis, callerZone), ([clock, zone]) =>
+    Either.map(parseRange(range, { now: now === undefined ? clock : Date.parse(now), zone }), ({ start, end }) => ({
       since: range.since === undefined ? undefined : isoTime(start),
       until: range.until === undefined ? undefined : isoTime(end),
     })),

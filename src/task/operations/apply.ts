@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
+  BadUsage,
   command,
   Feedback,
   NonBlank,
@@ -48,7 +49,17 @@ export const apply = operationWithLocalStep({
     dry_run: Schema.Boolean,
     refusals: Schema.Array(ProblemJson),
   }),
-  errors: [...projectErrors, ...fileErrors, InvalidPlan, PlanConflict, Cycle, Claimed, ReasonRequired, WrongState],
+  errors: [
+    ...projectErrors,
+    ...fileErrors,
+    BadUsage,
+    InvalidPlan,
+    PlanConflict,
+    Cycle,
+    Claimed,
+    ReasonRequired,
+    WrongState,
+  ],
   local: {
     args: Schema.Struct(options),
     run: (args, send) =>

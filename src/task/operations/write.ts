@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
+  callerZone,
   command,
   counted,
   isoTime,
@@ -69,7 +70,8 @@ const patchFor = (task: Task, given: Fields, by: Acting) =>
       after: unique([...task.after, ...(yield* Effect.forEach(namesIn(given.after), resolveId))]),
       parent: parent === null ? null : yield* resolveId(parent),
       assignee: given.assignee === undefined ? task.assignee : unlessNone(given.assignee),
-      defer_until: given.defer === undefined ? task.defer_until : yield* parseDeferral(given.defer, by.now),
+      defer_until:
+        given.defer === undefined ? task.defer_until : yield* parseDeferral(given.defer, by.now, yield* callerZone),
       links:
         origin === undefined || isLinked ? task.links : [...task.links, { target: origin, type: "discovered-from" }],
       ...withCriteria(task, [

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { command, didYouMean, isoTime, keysOf, nearMatches, truncate, unique } from "../../contract/mod.ts"
+import { callerZone, command, didYouMean, isoTime, keysOf, nearMatches, truncate, unique } from "../../contract/mod.ts"
 import { InvalidPlan, PlanConflict } from "../errors.ts"
 import { differences, eventsFor, type Patch } from "../event.ts"
 import { type Acting, heldByAnother, unless } from "../rules/acting.ts"
@@ -118,7 +118,7 @@ export const weighPlan = (plan: Plan, standing: ReadonlyArray<string>) =>
           const defer_until =
             task?.planned?.defer === defer
               ? task.planned.fields.defer_until
-              : yield* Either.mapLeft(parseDeferral(defer ?? "none", by.now), ({ message }) =>
+              : yield* Either.mapLeft(parseDeferral(defer ?? "none", by.now, yield* callerZone), ({ message }) =>
                   mistake(["tasks", at, "defer"], message),
                 )
           const parent =

@@ -1,5 +1,5 @@
 import * as Either from "effect/Either"
-import { type BadUsage, isoTime, oneLine, parseTime, unique } from "../../contract/mod.ts"
+import { type BadUsage, isoTime, oneLine, parseTime, unique, type Zone } from "../../contract/mod.ts"
 import { INDEFINITELY } from "../task.ts"
 
 /** `a,b` and `a`, `b` are the same list. */
@@ -18,8 +18,8 @@ export const tidyType = (type: string): string => type.trim().toLowerCase()
 
 export const unlessNone = (text: string): string | null => (text.trim().toLowerCase() === "none" ? null : text.trim())
 
-export const parseDeferral = (text: string, now: number): Either.Either<string | null, BadUsage> => {
+export const parseDeferral = (text: string, now: number, zone: Zone): Either.Either<string | null, BadUsage> => {
   if (unlessNone(text) === null) return Either.right(null)
   if (text.trim().toLowerCase() === "forever") return Either.right(INDEFINITELY)
-  return Either.map(parseTime(text, { now, ahead: true }), ({ start }) => isoTime(start))
+  return Either.map(parseTime(text, { now, zone, ahead: true }), ({ start }) => isoTime(start))
 }

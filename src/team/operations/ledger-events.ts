@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
+  callerZone,
   columns,
   command,
   counted,
@@ -45,7 +46,7 @@ const searchFields = Schema.Struct({
 
 const boundsOf = (range: { readonly since?: string | undefined; readonly until?: string | undefined }) =>
   Effect.gen(function* () {
-    const { start, end } = yield* parseRange(range, { now: yield* Clock.currentTimeMillis })
+    const { start, end } = yield* parseRange(range, { now: yield* Clock.currentTimeMillis, zone: yield* callerZone })
     return { since: range.since && isoTime(start), until: range.until && isoTime(end) }
   })
 
@@ -61,11 +62,7 @@ export const query = operationWithLocalStep({
   errors,
   local: {
     args: searchFields,
-    // A date is the caller's own day, whatever the server's time zone.
-    run: (args, send) =>
-      Effect.flatMap(boundsOf(args), ({ since, until }) =>
-        atLedger(send({ ...args, since, until: until && isoTime(Date.parse(until) - 1) })),
-      ),
+    run: (args, send) => atLedger(send(args)),
   },
   run: ({ source, type, filter, cursor, limit, ...range }) =>
     Effect.gen(function* () {
