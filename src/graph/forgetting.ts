@@ -4,11 +4,12 @@ import * as Effect from "effect/Effect"
 import { unique } from "../contract/mod.ts"
 import { blankReceipts, type Query } from "../store/mod.ts"
 import * as Inbox from "./inbox.ts"
-import { bodyOf, isClaimKey } from "./keys.ts"
+import { bodyOf, digest, isClaimKey } from "./keys.ts"
 import { type Claim, type Entity, firstLine, type Properties, type Revision, textIn } from "./model.ts"
 import { isOpen } from "./mutation/plan.ts"
 import { type EntityType, typeOf } from "./ontology.ts"
-import { deleteRevisions } from "./storage/erasures.ts"
+import { presentIn } from "./reading.ts"
+import { deleteRevisions, type Erasure, logErasure } from "./storage/erasures.ts"
 import { bumped, loadHead, saveHead, timeAfter } from "./storage/heads.ts"
 import { findPlans, savePlan } from "./storage/plans.ts"
 import { insertRevisions } from "./storage/recording.ts"
@@ -184,6 +185,18 @@ const scrubPlans = (
     return touched
   })
 
+/** An erased item stays, empty, so that a repeat of it is still known. */
+export const emptied = (item: Inbox.Item): Inbox.Item => ({
+  ...item,
+  summary: FORGOTTEN,
+  details: null,
+  evidence: [],
+  source_refs: [],
+  mutation: null,
+  reason: null,
+  status: Inbox.isOpen(item) ? "closed" : item.status,
+})
+
 /** Erases the doomed revisions from the graph, its index, plans and the inbox. Scrub the store afterwards. */
 export const erase = (project: string, doomed: Revisions): Query<void, never, SearchIndex> =>
   Effect.gen(function* () {
@@ -203,9 +216,7 @@ export const erase = (project: string, doomed: Revisions): Query<void, never, Se
     const { finds } = scrubber(keys, texts)
     for (const item of yield* Inbox.list(project)) {
       if (!finds(item) && !plans.has(item.plan_id ?? "")) continue
-      // The item stays, empty, so that a repeat of it is still known.
-      const blank = { summary: FORGOTTEN, details: null, evidence: [], source_refs: [], mutation: null, reason: null }
-      yield* Inbox.save(project, { ...item, ...blank, status: Inbox.isOpen(item) ? "closed" : item.status })
+      yield* Inbox.save(project, emptied(item))
     }
     const head = yield* loadHead(project)
     yield* saveHead(project, {
@@ -213,4 +224,30 @@ export const erase = (project: string, doomed: Revisions): Query<void, never, Se
       recorded_at: yield* timeAfter(head),
       versions: bumped(head.versions, new Set(doomed.claims.map(({ value }) => value.subgraph))),
     })
+  })
+
+const countsOf = ({ entities, claims }: Revisions): Pick<Erasure, "entities" | "claims"> => ({
+  entities: new Set(entities.map(({ value }) => value.key)).size,
+  claims: new Set(claims.map(({ value }) => value.claim_key)).size,
+})
+
+/** Erases what a key dooms, and logs who did so and why. Scrub the store afterwards. */
+export const eraseKey = (
+  project: string,
+  key: string,
+  doomed: Revisions,
+  { actor, reason }: Pick<Erasure, "actor" | "reason">,
+) =>
+  Effect.gen(function* () {
+    const counts = countsOf(doomed)
+    if (counts.entities + counts.claims === 0) return counts
+    yield* erase(project, doomed)
+    yield* logErasure(project, {
+      key_hash: digest(key, 32),
+      erased_at: (yield* presentIn(project)).asOf,
+      actor,
+      reason: reason.replaceAll(key, FORGOTTEN),
+      ...counts,
+    })
+    return counts
   })

@@ -1,4 +1,5 @@
 export * from "./errors.ts"
+export * as Forgetting from "./forgetting.ts"
 export * as Inbox from "./inbox.ts"
 export { claimKeyIn, digest as hashOf, keyBodyFor } from "./keys.ts"
 export { Claim, Entity, factOf, type Revision } from "./model.ts"

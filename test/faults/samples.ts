@@ -159,6 +159,7 @@ export const samples = {
   digest: { optional: true, judgedBy: corpus },
   learn: { judgedBy: [...corpus, "learn list"] },
   "learn accept": "LESSON",
+  "learn forget": "LESSON --force -m Private",
   "learn reject": "LESSON --reason Wrong",
   "learn review": { exit: 2 },
   "learn stats": { given: ["trace materialize"] },

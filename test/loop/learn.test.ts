@@ -130,3 +130,38 @@ scenario("stats count injections, and the failures since a lesson was accepted",
     { session_id: "two", despite_fix: false },
   ])
 })
+
+scenario("forgetting a session's lessons empties them, takes them out of memory, and leaves the others", function* () {
+  const [shop, blog] = [yield* repository(), yield* repository("blog")]
+  const rule = (text) => [person(`Always ${text}.`), says("Noted.")]
+  shop.transcript("private-1", [...poolEpisode(shop.cwd), ...rule("feed the zebras"), ...rule("comb the yaks")])
+  shop.transcript("private-2", rule("write dates in ISO form"))
+  const { lessons } = yield* shop.run("learn")
+  const idOf = (word) => lessons.find(({ summary }) => summary.includes(word)).id
+  yield* shop.run("learn", "accept", idOf("TypeError"))
+  yield* shop.run("learn", "reject", idOf("yaks"), "-m", "we have no yaks")
+  const held = Effect.map(
+    Effect.all([
+      shop.text("learn", "list", "--status", "any", "--json"),
+      shop.text("graph", "export", "-"),
+      shop.text("graph", "inbox", "show", idOf("yaks"), "--json"),
+    ]),
+    (texts) => ["zebras", "yaks", "awaited", "ISO form"].filter((word) => texts.join().includes(word)),
+  )
+  const refusal = (...argv) => Effect.map(orlop(["learn", "forget", ...argv], blog), ({ exitCode }) => exitCode)
+  expect(yield* refusal("--session", "private-1")).toBe(2)
+  expect(yield* refusal("--session", "private-1", "--force")).toBe(2)
+  expect(yield* refusal("--session", "private", "--force", "-m", "secret")).toBe(64)
+  expect(yield* refusal("absent", "--force", "-m", "secret")).toBe(3)
+  expect(yield* held).toHaveLength(4)
+
+  const forget = (...argv) => blog.run("learn", "forget", ...argv, "--force", "-m", "secret")
+  const { forgotten, claims } = yield* forget("--session", "private-1")
+  expect([forgotten.length, claims > 0]).toEqual([3, true])
+  expect(yield* held).toEqual(["ISO form"])
+  expect(yield* shop.told(failure("npm test", typeError("a.ts", 1)))).toBe("")
+  expect(yield* shop.run("learn")).toMatchObject({ lessons: [], waiting: 1 })
+  expect((yield* forget("--session", "private-1")).forgotten).toEqual([])
+  yield* forget(idOf("ISO"))
+  expect(yield* held).toEqual([])
+})

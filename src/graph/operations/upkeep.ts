@@ -14,15 +14,14 @@ import {
 import { Caller, NoProject, Projects } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { ConfirmationRequired, KeyNotFound } from "../errors.ts"
-import { doomedBy, erase } from "../forgetting.ts"
+import { doomedBy, eraseKey } from "../forgetting.ts"
 import { digest } from "../keys.ts"
 import { keyNotFound } from "../lookup.ts"
 import { tripleOf } from "../model.ts"
 import { reindex, relabel, summarise } from "../quality/repair.ts"
-import { presentIn } from "../reading.ts"
 import { loadRedact } from "../redaction.ts"
 import { catchUpRanker } from "../retrieval/semantic.ts"
-import { loadErasures, logErasure } from "../storage/erasures.ts"
+import { loadErasures } from "../storage/erasures.ts"
 import { confirmed } from "./confirmation.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
 import { readErrors } from "./shared.ts"
@@ -47,7 +46,7 @@ export const forget = operation({
         return yield* new BadUsage({ message: '--force needs -m "<why>"', missing: ["-m"] })
       const key = input.key.trim()
       const key_hash = digest(key, 32)
-      const reason = (yield* loadRedact)(message ?? "").replaceAll(key, "[forgotten]")
+      const reason = (yield* loadRedact)(message ?? "")
       const { actor } = yield* Caller
       const eraseIn = (project: string) =>
         Effect.gen(function* () {
@@ -71,15 +70,7 @@ export const forget = operation({
               hint: command`graph forget ${key} --force -m ${message ?? "it is wrong"}`,
             })
           }
-          yield* erase(project, doomed)
-          yield* logErasure(project, {
-            key_hash,
-            erased_at: (yield* presentIn(project)).asOf,
-            actor: actor.name,
-            reason,
-            ...counts,
-          })
-          return counts
+          return yield* eraseKey(project, key, doomed, { actor: actor.name, reason })
         })
       const erased = yield* (yield* Projects).write(({ id: project }) =>
         Effect.zipWith(

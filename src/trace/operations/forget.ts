@@ -26,10 +26,9 @@ import { agentField, corpusField, corpusFlag, filtersOf, flagsOf, inAskedCorpus 
 
 const MOST_NAMED = 10
 
-const KEPT = [
+const keptOf = (ids: ReadonlyArray<string>) => [
   "The agents' own transcripts, and your exports and backups.",
-  `Lessons learned from them. To see each one's sessions and entity_key: ${command`learn list --all --status any --json`}`,
-  `What accepted lessons put in memory. To erase one, with its lesson: ${command`graph forget ENTITY_KEY --force -m WHY`}`,
+  `Lessons learned from them, and what those put in memory, until: ${command`learn forget ${(ids.length > MOST_NAMED ? ["ID"] : ids).flatMap((id) => ["--session", id])} --force -m WHY`}`,
   `A published copy, until the next run of: ${command`trace publish DIR`}`,
 ]
 
@@ -93,7 +92,7 @@ export const traceForget = operation({
       const reason = (yield* (yield* Redactor).load)(message ?? "confirmed at the terminal")
       if (ids.length > 0) yield* removeSessions(ids, { at: isoTime(yield* Clock.currentTimeMillis), reason })
       yield* finishErasing
-      return { forgotten: ids, kept: ids.length > 0 ? KEPT : [] }
+      return { forgotten: ids, kept: ids.length > 0 ? keptOf(ids) : [] }
     }).pipe(inAskedCorpus(corpus_root, "write")),
   render: ({ forgotten, kept }, style, { corpus_root }) => [
     forgotten.length === 0

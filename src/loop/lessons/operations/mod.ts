@@ -1,3 +1,4 @@
+export { learnForget } from "./forget.ts"
 export { learn } from "./learn.ts"
 export { learnList } from "./list.ts"
 export { learnRecurrences } from "./recurrences.ts"

@@ -5,12 +5,9 @@ import {
   BadUsage,
   command,
   counted,
-  didYouMean,
   Feedback,
   makeStyle,
   NonBlank,
-  NotFound,
-  nearMatches,
   operation,
   operationWithLocalStep,
   optional,
@@ -31,11 +28,11 @@ import {
 import { Redactor } from "../../../model/mod.ts"
 import { Caller, Machine, Projects, projectErrors } from "../../../project/mod.ts"
 import { inProject } from "../../other-projects.ts"
-import { LESSON, Lesson, lessonOf, shortLessonId } from "../lesson.ts"
+import { LESSON, Lesson, lessonOf } from "../lesson.ts"
 import { lessonLines, lessonRows } from "../text.ts"
 import { allField, learnList } from "./list.ts"
+import { LessonNotFound, lessonNamed, notFound } from "./shared.ts"
 
-export class LessonNotFound extends NotFound("lesson_not_found") {}
 export class NoTerminal extends Refused("no_terminal") {}
 
 const errors = [
@@ -55,31 +52,17 @@ type Settled = typeof Settled.Type
 
 const ids = required(Schema.Array(NonBlank).pipe(Schema.minItems(1)), "the lessons")
 
-const notFound = (id: string, known: ReadonlyArray<Lesson>) =>
-  new LessonNotFound({
-    message: `there is no lesson ${id}${didYouMean(
-      nearMatches(
-        shortLessonId(id),
-        known.map((each) => shortLessonId(each.id)),
-        1,
-      ),
-    )}`,
-    hint: command`learn list`,
-  })
-
 /** `learn --all` shows lessons of many projects, so an id is looked for in the others too, unless one was named. */
 const inTheirProjects = <E extends Problem>(
   typed: ReadonlyArray<string>,
   send: (ids: ReadonlyArray<string>) => Effect.Effect<Settled, E>,
 ) =>
   Effect.gen(function* () {
-    const among = (lessons: ReadonlyArray<Lesson>, id: string) =>
-      lessons.find((each) => shortLessonId(each.id) === shortLessonId(id.trim().toLowerCase()))
     const own = (yield* learnList.call({ status: "any" })).lessons
-    const looksFurther = typed.some((id) => !among(own, id)) && (yield* Caller).project?.source !== "--project"
+    const looksFurther = typed.some((id) => !lessonNamed(own, id)) && (yield* Caller).project?.source !== "--project"
     const known = looksFurther ? (yield* learnList.call({ status: "any", all: true })).lessons : own
     const lessons = yield* Effect.forEach(typed, (id) =>
-      Effect.orElse(Effect.fromNullable(among(known, id)), () => notFound(id, known)),
+      Effect.orElse(Effect.fromNullable(lessonNamed(known, id)), () => notFound(id, known)),
     )
     const parts = yield* Effect.forEach(
       Object.entries(Arr.groupBy(lessons, ({ project }) => project)),

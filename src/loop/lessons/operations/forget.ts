@@ -1,0 +1,152 @@
+import * as Arr from "effect/Array"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import {
+  BadUsage,
+  command,
+  counted,
+  Feedback,
+  NonBlank,
+  operationWithLocalStep,
+  optional,
+  repeated,
+  toggle,
+  truncate,
+  unique,
+} from "../../../contract/mod.ts"
+import { ConfirmationRequired, Forgetting, Inbox, InboxItemNotFound } from "../../../graph/mod.ts"
+import { Redactor } from "../../../model/mod.ts"
+import { Caller, Projects, projectErrors } from "../../../project/mod.ts"
+import { blankReceipts, Store } from "../../../store/mod.ts"
+import { inProject } from "../../other-projects.ts"
+import { LESSON, type Lesson, lessonOf, shortLessonId } from "../lesson.ts"
+import { learnList } from "./list.ts"
+import { LessonNotFound, lessonNamed, notFound } from "./shared.ts"
+
+const MOST_NAMED = 10
+
+const fields = {
+  ids: repeated(NonBlank, "the lessons"),
+  force: toggle("erase them; without it, they are only named"),
+  message: optional(NonBlank, "why, which --force needs"),
+}
+
+const learnedFrom = (known: ReadonlyArray<Lesson>, typed: string) =>
+  Effect.gen(function* () {
+    const part = typed.trim().toLowerCase()
+    const near = unique(known.flatMap(({ sessions }) => sessions)).filter(
+      (id) => id.toLowerCase().startsWith(part) || id.toLowerCase().endsWith(part),
+    )
+    const exact = near.filter((id) => id.toLowerCase() === part)
+    const [session, ...others] = exact.length > 0 ? exact : near
+    if (others.length > 0) {
+      return yield* new BadUsage({
+        message: `${typed} could be any of the sessions ${near.slice(0, MOST_NAMED).join(", ")}; give more of the id`,
+      })
+    }
+    return known.filter(({ sessions }) => session !== undefined && sessions.includes(session))
+  })
+
+const unconfirmed = (what: string, ids: ReadonlyArray<string>, force: boolean, message: string | undefined) =>
+  new ConfirmationRequired({
+    message: `this would erase ${what}`,
+    missing: [...(force ? [] : ["--force"]), ...(message ? [] : ["-m WHY"])],
+    hint: command`learn forget ${ids.map(shortLessonId)} --force -m ${message ?? "no longer wanted"}`,
+  })
+
+const preview = (lessons: ReadonlyArray<Lesson>): string =>
+  [
+    `${counted(lessons.length, "lesson")} for good${lessons.some(({ status }) => status === "accepted") ? ", with all that memory holds about the accepted ones" : ""}:`,
+    ...lessons
+      .slice(0, MOST_NAMED)
+      .map(({ id, status, summary }) => `  ${shortLessonId(id)}  ${status}  ${truncate(summary, 80)}`),
+    ...(lessons.length > MOST_NAMED ? ["  …"] : []),
+  ].join("\n")
+
+/** All of them or none. Gives the number of claims that went with them. */
+const eraseLessons = (ids: ReadonlyArray<string>, message: string) =>
+  Effect.gen(function* () {
+    const reason = (yield* (yield* Redactor).load)(message)
+    const actor = (yield* Caller).actor.name
+    return yield* (yield* Projects).write((project) =>
+      Effect.gen(function* () {
+        const items = yield* Effect.forEach(ids, (id) => Inbox.get(project.id, id))
+        let claims = 0
+        for (const item of items) {
+          if (item.kind !== LESSON) return yield* notFound(item.id, [])
+          const { status, entity_key } = lessonOf(item, project.name)
+          if (status === "accepted" && entity_key !== null) {
+            const doomed = yield* Forgetting.doomedBy(project.id, entity_key)
+            claims += (yield* Forgetting.eraseKey(project.id, entity_key, doomed, { actor, reason })).claims
+          }
+          yield* Inbox.save(project.id, { ...Forgetting.emptied(item), reason })
+        }
+        yield* blankReceipts
+        return claims
+      }),
+    )
+  })
+
+export const learnForget = operationWithLocalStep({
+  path: "learn forget",
+  description: "erase lessons for good, by id or session, with what the accepted ones put in memory",
+  effect: "destroys",
+  input: Schema.Struct(fields),
+  cli: { positionals: ["ids"], short: { message: "m" } },
+  output: Schema.Struct({ forgotten: Schema.Array(Schema.String), claims: Schema.Int }),
+  errors: [...projectErrors, BadUsage, ConfirmationRequired, LessonNotFound, InboxItemNotFound],
+  local: {
+    args: Schema.Struct({
+      ...fields,
+      session: repeated(NonBlank, "every lesson that was found in this session; the start or end of its id will do"),
+    }),
+    run: ({ ids, session, force, message }, send) =>
+      Effect.gen(function* () {
+        if (ids.length + session.length === 0)
+          return yield* new BadUsage({
+            message: "name what to forget: lesson ids, or --session",
+            hint: command`learn list --all --status any`,
+          })
+        const all = (yield* Caller).project?.source !== "--project"
+        const known = (yield* learnList.call({ status: "any", all })).lessons
+        const named = yield* Effect.forEach(ids, (id) =>
+          Effect.orElse(Effect.fromNullable(lessonNamed(known, id)), () => notFound(id, known)),
+        )
+        const found = yield* Effect.forEach(session, (id) => learnedFrom(known, id))
+        const lessons = unique([...named, ...found.flat()])
+        const idsOf = (some: ReadonlyArray<Lesson>) => some.map(({ id }) => id)
+        if (
+          lessons.length > 0 &&
+          !(force && message) &&
+          !(yield* (yield* Feedback).confirm(`This erases ${preview(lessons)}\nGo on?`))
+        )
+          return yield* unconfirmed(preview(lessons), idsOf(lessons), force, message)
+
+        const agreed = { force: true, message: message ?? "confirmed at the terminal" }
+        // An earlier call may have been stopped before it had scrubbed the files.
+        if (lessons.length === 0) return force ? yield* send({ ids: [], ...agreed }) : { forgotten: [], claims: 0 }
+        const parts = yield* Effect.forEach(
+          Object.entries(Arr.groupBy(lessons, ({ project }) => project)),
+          ([project, some]) => inProject(project)(send({ ids: idsOf(some), ...agreed })),
+        )
+        return {
+          forgotten: parts.flatMap(({ forgotten }) => forgotten),
+          claims: parts.reduce((sum, { claims }) => sum + claims, 0),
+        }
+      }),
+  },
+  run: ({ ids, force, message }) =>
+    Effect.gen(function* () {
+      if (!(force && message))
+        return yield* unconfirmed(`${counted(ids.length, "lesson")} for good`, ids, force, message)
+      const claims = ids.length > 0 ? yield* eraseLessons(ids, message) : 0
+      yield* (yield* Store).scrub
+      return { forgotten: ids, claims }
+    }),
+  render: ({ forgotten, claims }, style) => [
+    forgotten.length === 0
+      ? "No lesson comes from such a session, so nothing was erased."
+      : `Erased ${counted(forgotten.length, "lesson")}${claims > 0 ? ` and ${counted(claims, "claim")}` : ""}. Earlier exports and backups still hold the text.`,
+    style.next(command`learn list`),
+  ],
+})
