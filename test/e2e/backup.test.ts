@@ -187,6 +187,44 @@ it("going back to a backup of the same store does not bring back a revoked key",
   expect(await Promise.all([home, other].map(names))).toEqual([["fresh"], ["leaked"]])
 })
 
+it("going back does not bring back a mandate or a mode, and going forward takes the later ones", async () => {
+  const [home, other] = [machine(), machine()]
+  const bin =
+    "--plugin engine.reference-world --target engine.reference-world.warehouse --entity warehouse:bin:reserve --capability warehouse.transfer-bin"
+  const engine = (line) => home.ok("engine", ...line.split(" "))
+  const grants = ({ database }) => Object.entries(contents(database)).filter(([name]) => name.startsWith("engine_"))
+  await engine(`setup ${bin} --template warehouse.reserve-minimum --params {"minimum_count":4} --activate`)
+  await engine("autonomy mode delegated")
+  const file = await home.backup()
+  const granted = grants(home)
+  expect((await other.run(["restore", file])).stdout).toContain(
+    "as they did at the time of the backup: engine mandates",
+  )
+  await engine("goals abandon goal-1")
+  await engine("autonomy mode paused")
+  const withdrawn = grants(home)
+  expect(await home.ok("restore", file, "--force", "-m", "a test")).toMatchObject({ engine_kept: true })
+  expect([grants(home), grants(other)]).toEqual([withdrawn, granted])
+  expect(await other.ok("restore", await home.backup(), "--force", "-m", "a test")).toMatchObject({
+    engine_kept: false,
+  })
+  expect(grants(other)).toEqual(withdrawn)
+})
+
+it("going back does not bring back the secret of a webhook that was rotated or removed", async () => {
+  const home = machine()
+  const add = (...argv) => home.ok("ledger", "sources", "add", ...argv)
+  await add("acme/blog")
+  await add("acme/shop")
+  const file = await home.backup()
+  const { secret } = await add("acme/shop", "--rotate")
+  withSqlite(home.database, (database) => database.exec("delete from ledger_sources where display_name = 'acme/blog'"))
+  expect((await home.ok("restore", file, "--force", "-m", "a test")).webhooks_stopped).toEqual(["acme/blog"])
+  const secrets = (database) =>
+    database.prepare("select secret from ledger_sources order by display_name").pluck().all()
+  expect(withSqlite(home.database, secrets)).toEqual([null, secret])
+})
+
 it("a restore that is killed changes nothing, and the next clears its unpacked copy away, but not a live one's", async () => {
   const [from, to] = [machine(), machine()]
   await from.ok("task", "add", "One")

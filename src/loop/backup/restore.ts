@@ -31,6 +31,7 @@ import {
 } from "../../store/mod.ts"
 import { corpusFolder, inCorpus, knownSessions, listSessions, replaceCorpus } from "../../trace/mod.ts"
 import { Archives, ENTRIES, InvalidBackup, Manifest, Part, WouldReplace } from "./archive.ts"
+import { authorityToKeep, grantsAmong } from "./authority.ts"
 import { contentsText, requireOwnStore, writeBackup } from "./backup.ts"
 import { adoptSettings } from "./settings.ts"
 
@@ -87,13 +88,21 @@ const loadStore = <E, R>(saved: Database, makeWay: Effect.Effect<unknown, E, R>)
         orElse: () => Effect.void,
       })
       if ((yield* tablesInUse(all)).length > 0) yield* makeWay
-      // Going back to an earlier state of the same store must not let a revoked key in again.
-      const keys_kept = held.some((id) => incoming.includes(id))
-      const tables = all.filter(({ name }) => !(keys_kept && name === "api_keys"))
       for (const id of held) yield* (yield* SearchIndex).erase(id, "all")
-      const rows = yield* saved.read(Effect.flatMap(SqlClient, (from) => copyTables(tables, { from, to })))
+      const sharesAProject = held.some((id) => incoming.includes(id))
+      const loaded = yield* saved.read(
+        Effect.gen(function* () {
+          const stores = { from: yield* SqlClient, to }
+          const { keepsTable, keepSecrets, ...kept } = yield* authorityToKeep(stores, sharesAProject)
+          const rows = yield* copyTables(
+            all.filter(({ name }) => !keepsTable(name)),
+            stores,
+          )
+          return { store: { location: store.location, rows }, ...kept, webhooks_stopped: yield* keepSecrets }
+        }),
+      )
       for (const id of incoming) yield* reindex(id)
-      return { store: { location: store.location, rows }, keys_kept }
+      return loaded
     })
     return yield* store.write(load)
   })
@@ -105,6 +114,10 @@ const corpusStanding = (saved: string) =>
     const lacking = (yield* inCorpus(saved)(listSessions({}))).filter(({ id }) => !here.has(id)).length
     return { isEmpty: here.size === 0, lacking }
   })
+
+const grantsLine = (grants: ReadonlyArray<string>) =>
+  grants.length > 0 &&
+  `These work as they did at the time of the backup: ${grants.join(", ")}. Revoke again any that you revoked since.`
 
 export const restore = operation({
   path: "restore",
@@ -122,8 +135,12 @@ export const restore = operation({
   output: Schema.Struct({
     created_at: Schema.String,
     store: Manifest.fields.store,
-    /** The backup is of this same store, whose API keys were left as they are. */
+    /** The backup is of this same store, whose API keys and webhook secrets were left as they are. */
     keys_kept: Schema.Boolean,
+    /** The engine's grants, approvals, mode and records were left as they are. */
+    engine_kept: Schema.Boolean,
+    /** Sources that came back without the secret that they had. */
+    webhooks_stopped: Schema.Array(Schema.String),
     /** Null where the corpus was left as it is. */
     sessions: Manifest.fields.sessions,
     settings: Schema.Array(Schema.String),
@@ -168,7 +185,7 @@ export const restore = operation({
       const loaded =
         only !== "transcripts" && manifest.store
           ? yield* loadStore(yield* savedStore(file, join(folder, ENTRIES.store)), makeWay)
-          : { store: null, keys_kept: false }
+          : { store: null, keys_kept: false, engine_kept: false, webhooks_stopped: [] }
 
       const takesCorpus = standing !== undefined && (standing.lacking > 0 || isForced)
       if (takesCorpus) set_aside.push(...(yield* replaceCorpus(savedCorpus, `${corpus}.${stamp}`)))
@@ -186,7 +203,13 @@ export const restore = operation({
       ? "This home already has all of the backup's sessions."
       : `Restored the backup of ${restored.created_at}.`,
     ...contentsText(restored, restored.settings, style),
-    restored.keys_kept && "API keys stay as they were, so none that was revoked works again.",
+    restored.keys_kept && "API keys and webhook secrets stay as they were, so none that was revoked works again.",
+    restored.engine_kept && "The engine stays as it was, with its mandates, enrollments, approvals and mode.",
+    ...restored.webhooks_stopped.map(
+      (name) =>
+        `The webhook of ${name} has no secret here, and is refused until: ${command`ledger sources add ${name}`}`,
+    ),
+    !restored.keys_kept && grantsLine(grantsAmong(restored.store?.rows ?? {})),
     ...restored.set_aside.map((path) => `What was here is in ${path}; delete it when you are sure.`),
     style.next(restored.store ? command`project list` : command`trace status`),
   ],
