@@ -94,6 +94,11 @@ onMachine("a manifest cannot name a file outside its skill", function* (files) {
   expect(files.read("work/README.md")).toBe("read me")
 })
 
+onMachine("a skill whose lines end in a lone CR is read as any other", function* (files) {
+  files.write("source/ship/SKILL.md", skillText("ship").replaceAll("\n", "\r"))
+  expect((yield* answer(skills("add", files.at("source")))).found).toMatchObject([{ id: "ship", version: "1.10" }])
+})
+
 onMachine("add previews a folder, and installs only what was previewed", function* (files) {
   files.write("source/ship/SKILL.md", `\uFEFF${skillText("ship").replaceAll("\n", "\r\n")}`)
   files.write("source/ship/scripts/go.sh", "echo go", 0o755)

@@ -84,3 +84,19 @@ it("a bad line gets an error, and what came before the end of input is still ans
     { id: 2, result: { structuredContent: { title: "Last" } } },
   ])
 })
+
+it("a line over the limit is refused, and the session goes on", async () => {
+  const ping = (id, bytes) => JSON.stringify({ jsonrpc: "2.0", id, method: "ping" }).padEnd(bytes)
+  const stdin = [ping(1, 16_000_001), ping(2, 16_000_000), ping(3, 0)].join("\n")
+  const { stdout } = await sandbox().run(["mcp"], { stdin })
+  expect(
+    stdout
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line)),
+  ).toMatchObject([
+    { id: null, error: { code: -32600, message: expect.stringContaining("16 MB") } },
+    { id: 2, result: {} },
+    { id: 3, result: {} },
+  ])
+})

@@ -35,6 +35,8 @@ const FrontMatter = Schema.Struct({
 export const fingerprint = (text: string): string =>
   bytesToHex(sha256(utf8ToBytes(text.replaceAll("\r\n", "\n")))).slice(0, 16)
 
+const withLineFeeds = (text: string): string => text.replace(/\r\n?/g, "\n")
+
 const whereAndWhy = ({ code, linePos, message }: YAMLError): string =>
   ` (line ${linePos?.[0].line}: ${code === "BLOCK_AS_IMPLICIT_KEY" ? 'a value that holds ": " needs quotes' : message.replace(/ at line .*/s, "")})`
 
@@ -44,8 +46,8 @@ export const skillOf = (files: ReadonlyArray<SkillFile>): Either.Either<Skill, s
     const text = files.find(({ path }) => path === SKILL_FILE)?.text
     if (text === undefined) return yield* Either.left("is missing, or is not UTF-8 text")
     // The blank lines above are kept, so that an error's line is that of the file.
-    const yaml = /^(\s*---[ \t]*\r?\n.*?)\r?\n---[ \t]*(?:\r?\n|$)/s
-      .exec(text)?.[1]
+    const yaml = /^(\s*---[ \t]*\n.*?)\n---[ \t]*(?:\n|$)/s
+      .exec(withLineFeeds(text))?.[1]
       ?.replace(/^\s*---/, (opening) => opening.replace(/[^\n]/g, ""))
     if (yaml === undefined) return yield* Either.left("must start with front matter between two --- lines")
     if (yaml.length > LONGEST_FRONT_MATTER)
@@ -76,7 +78,9 @@ export const commandsIn = ({ files }: Skill): ReadonlyArray<string> =>
   files
     .filter(({ path }) => path.endsWith(".md"))
     .flatMap(({ text }) => [
-      ...text.replace(/\\\r?\n/g, " ").matchAll(/^ *```(?:sh|bash|zsh|shell|console)\s(.*?)```/gms),
+      ...withLineFeeds(text)
+        .replace(/\\\n/g, " ")
+        .matchAll(/^ *```(?:sh|bash|zsh|shell|console)\s(.*?)```/gms),
     ])
     .flatMap(([, block = ""]) => block.split("\n").map((line) => line.trim()))
     .filter((line) => !line.startsWith("#"))

@@ -15,8 +15,8 @@ export class Terminal extends Context.Tag("orlop/Terminal")<
     readonly stdout: Stream
     readonly stderr: Stream
     readonly readLine: Effect.Effect<string>
-    /** The lines of stdin as they arrive, until it closes. */
-    readonly lines: Effect.Effect<AsyncIterator<string> | Iterator<string>>
+    /** The lines of stdin as they arrive, until it closes. Null stands for one that is over the limit. */
+    readonly lines: (mostBytes: number) => AsyncIterator<string | null> | Iterator<string | null>
   }
 >() {}
 

@@ -8,11 +8,19 @@ import { Terminal } from "../cli/terminal.ts"
 import { clientIn, type Reply, readMessage, replyTo } from "./protocol.ts"
 import type { Tool } from "./tools.ts"
 
+const LONGEST_LINE_BYTES = 16_000_000
+
+const TOO_LONG: Reply = {
+  jsonrpc: "2.0",
+  id: null,
+  error: { code: -32600, message: `the message is over the limit of ${LONGEST_LINE_BYTES / 1e6} MB for one line` },
+}
+
 /** Answers one message a line until stdin closes. Calls run side by side, so a long verify command holds up no other. */
 export const serveStdio = <R>(tools: ReadonlyArray<Tool<R>>) =>
   Effect.gen(function* () {
     const terminal = yield* Terminal
-    const lines = yield* terminal.lines
+    const lines = terminal.lines(LONGEST_LINE_BYTES)
     const running = yield* FiberMap.make<unknown, void, never>()
     const turn = yield* Effect.makeSemaphore(1)
     const write = (reply: Reply | undefined) =>
@@ -21,8 +29,8 @@ export const serveStdio = <R>(tools: ReadonlyArray<Tool<R>>) =>
 
     let caller: Caller["Type"] = { ...(yield* Caller), via: "mcp" }
     for (let line = yield* nextLine; !line.done; line = yield* nextLine) {
-      if (line.value.trim() === "") continue
-      const read = readMessage(line.value.trim())
+      if (line.value?.trim() === "") continue
+      const read = line.value === null ? Either.left(TOO_LONG) : readMessage(line.value.trim())
       if (Either.isLeft(read)) {
         yield* write(read.left)
         continue

@@ -35,12 +35,35 @@ const streamOf = (name: "stdout" | "stderr"): Stream => {
   }
 }
 
+/** Unlike `readline`, this holds no more of a line than the limit. */
+async function* stdinLines(mostBytes: number): AsyncGenerator<string | null> {
+  let [parts, size]: [Array<Buffer>, number] = [[], 0]
+  const add = (part: Buffer) => {
+    size += part.length
+    if (size <= mostBytes) parts.push(part)
+  }
+  const take = () => {
+    const line = size > mostBytes ? null : Buffer.concat(parts).toString()
+    parts = []
+    size = 0
+    return line
+  }
+  for await (const chunk of process.stdin) {
+    let rest: Buffer = chunk
+    for (let end = rest.indexOf("\n"); end >= 0; end = rest.indexOf("\n")) {
+      add(rest.subarray(0, end))
+      yield take()
+      rest = rest.subarray(end + 1)
+    }
+    add(rest)
+  }
+  yield take()
+}
+
 export const nodeTerminal = (): Terminal["Type"] => ({
   stdout: streamOf("stdout"),
   stderr: streamOf("stderr"),
-  lines: Effect.promise(async () =>
-    (await import("node:readline")).createInterface({ input: process.stdin })[Symbol.asyncIterator](),
-  ),
+  lines: stdinLines,
   readLine: Effect.promise(async () => {
     const lines = (await import("node:readline")).createInterface({ input: process.stdin })
     const { value = "" } = await lines[Symbol.asyncIterator]().next()

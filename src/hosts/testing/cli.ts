@@ -39,7 +39,11 @@ export const runCli = (
       Effect.provideService(Terminal, {
         stdout: capture("stdout"),
         stderr: capture("stderr"),
-        lines: Effect.sync(() => stdin.split("\n").values()),
+        lines: (mostBytes) =>
+          stdin
+            .split("\n")
+            .map((line) => (Buffer.byteLength(line) > mostBytes ? null : line))
+            .values(),
         readLine: Effect.succeed(stdin),
       }),
       Effect.provideService(Machine, {
