@@ -12,13 +12,13 @@ interface Batch<Item, Result, E> {
 
 /**
  * Lets callers that come together share one `run`, so the busier a server is, the less each request costs it.
- * A batch takes items until the one before it has ended and `gather` has passed, and so always runs after they came.
+ * A batch takes items until it has a `turn` and `gather` has passed, and so always runs after they came.
  */
 export const inBatches = <Item, Result, E, R>(
   gather: Effect.Effect<void>,
   run: (items: ReadonlyArray<Item>) => Effect.Effect<Result, E, R>,
+  turn: Effect.Semaphore = Effect.unsafeMakeSemaphore(1),
 ): ((item: Item) => Effect.Effect<Result, E, R>) => {
-  const turn = Effect.unsafeMakeSemaphore(1)
   let open: Batch<Item, Result, E> | undefined
 
   const lead = (batch: Batch<Item, Result, E>) =>

@@ -38,6 +38,9 @@ export interface Pass {
   readonly registry: Registry
 }
 
+/** More than one, so that a connection that hangs does not hold up every request. */
+const LOOK_UPS_AT_ONCE = 3
+
 /** Lets the server read the other requests that have arrived. No program's clock has a say in that. */
 const nextTurn = Effect.async<void>((resume) => void setTimeout(() => resume(Effect.void)))
 
@@ -47,8 +50,10 @@ export const makeGate: Effect.Effect<
   never,
   Store | Projects
 > = Effect.map(Effect.zip(Store, Projects), ([store, projects]) => {
-  const lookUp = inBatches(nextTurn, (hashes: ReadonlyArray<string>) =>
-    store.read(Effect.zip(Keys.withHashes(new Set(hashes)), projects.registry)),
+  const lookUp = inBatches(
+    nextTurn,
+    (hashes: ReadonlyArray<string>) => store.read(Effect.zip(Keys.withHashes(new Set(hashes)), projects.registry)),
+    Effect.unsafeMakeSemaphore(LOOK_UPS_AT_ONCE),
   )
   return Effect.fnUntraced(function* (credential) {
     if (typeof credential !== "string") return { key: credential, registry: (yield* lookUp(""))[1] }

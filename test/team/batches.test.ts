@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import { Store, StoreBusy, StoreFailed } from "../../src/store/mod.ts"
 import { inBatches } from "../../src/team/batches.ts"
-import { groupCommit } from "../../src/team/mod.ts"
+import { groupCommit, makeGate } from "../../src/team/mod.ts"
 import { ok } from "../graph/support.ts"
 import { newKey, scenario, served } from "../support/server.ts"
 
@@ -101,4 +101,19 @@ scenario("requests that come together each keep their own key, project and answe
   ])
   expect(answers.map(({ status, json }) => json.id ?? status)).toEqual(["shop-1", 401, 404, 403, "blog-1"])
   expect((yield* ok("task log --project blog")).events).toMatchObject([{ actor: "bo" }])
+})
+
+scenario("a look-up of keys that hangs holds up no later request", function* () {
+  const [key, store, hanging] = [yield* newKey("ada"), yield* Store, yield* Deferred.make()]
+  const release = yield* Deferred.make()
+  const read = (body) =>
+    Effect.flatMap(Deferred.succeed(hanging, true), (isFirst) =>
+      isFirst ? Effect.zipRight(release, store.read(body)) : store.read(body),
+    )
+  const gate = yield* Effect.provideService(makeGate, Store, { ...store, read })
+  const first = yield* Effect.fork(gate(key))
+  yield* hanging
+  expect((yield* gate(key)).key.name).toBe("ada")
+  yield* Deferred.succeed(release, true)
+  expect((yield* first).key.name).toBe("ada")
 })

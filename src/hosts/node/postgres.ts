@@ -98,6 +98,7 @@ const openPool = (url: string, max: number): Effect.Effect<pg.Pool, never, Scope
         connectionTimeoutMillis: QUEUE_TIMEOUT_MS,
         idleTimeoutMillis: 60_000,
         keepAlive: true,
+        keepAliveInitialDelayMillis: CONNECT_TIMEOUT_MS,
       }).on("error", ignore),
     ),
     (pool) => Effect.promise(() => pool.end()),
