@@ -20,11 +20,12 @@ import { type Projects, projectRegistry, Settings } from "../../project/mod.ts"
 import { type Ids, Store } from "../../store/mod.ts"
 import { groupCommit, serverHosts } from "../../team/mod.ts"
 import { version } from "../version.ts"
+import type { Reader, Serving } from "./calls.ts"
 import { type Credentials, hostnameIn, makeAuthenticator, strangerIn } from "./guards.ts"
 import { mcpRoute } from "./mcp-route.ts"
 import { answerOf, json, refusalOf, responseOf } from "./messages.ts"
 import { openApiOf } from "./openapi.ts"
-import { operationRoute, type Serving } from "./operation-route.ts"
+import { operationRoute } from "./operation-route.ts"
 import type { Route } from "./route.ts"
 import { webhookRoute } from "./webhook-route.ts"
 
@@ -38,6 +39,7 @@ export interface HandlerOptions<R, RouteR = never> {
   readonly operations: ReadonlyArray<ServedOn<R>>
   readonly routes?: ReadonlyArray<Route<RouteR>> | undefined
   readonly credentials?: Credentials | undefined
+  readonly reader?: Reader | undefined
   /** Names to answer to, besides those of the `server.hosts` setting. */
   readonly hosts?: ReadonlyArray<string> | undefined
 }
@@ -82,7 +84,9 @@ export const makeHandler = <R, RouteR = never>(
       openApi(served),
       mcpRoute(served),
       webhookRoute,
-      ...[projectRegistry, ...served].map((operation) => operationRoute<R | Projects>(operation, commit)),
+      ...[projectRegistry, ...served].map((operation) =>
+        operationRoute<R | Projects>(operation, commit, options.reader),
+      ),
       ...(options.routes ?? []),
     ]
     const routesAt = routerOf(routes)

@@ -1,17 +1,12 @@
 import { createServer, type Server } from "node:http"
 import { getRequestListener } from "@hono/node-server"
-import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
 import * as Predicate from "effect/Predicate"
-import type * as Scope from "effect/Scope"
-import { messageOf, NeedsOperator, SharedLayers, withRemote } from "../../contract/mod.ts"
-import { Machine, Settings } from "../../project/mod.ts"
+import { messageOf, NeedsOperator } from "../../contract/mod.ts"
 import { Store } from "../../store/mod.ts"
-import { SyncSteps } from "../../task/mod.ts"
-import { allCommands, type Command } from "../cli/tree.ts"
 import { type Handler, type HandlerOptions, makeHandler } from "../http/handler.ts"
 import type { Core } from "./core.ts"
+import { asServer, servedCommands } from "./serving.ts"
 
 class CannotListen extends NeedsOperator("cannot_listen") {}
 
@@ -60,34 +55,12 @@ export const listen = (handler: Handler, { host, port }: Address) =>
     }),
   )
 
-/** Builds each group's services on its first request, and keeps them until the scope closes. */
-const sharedLayers: Effect.Effect<SharedLayers["Type"], never, Scope.Scope> = Effect.gen(function* () {
-  const scope = yield* Effect.scope
-  const memo = yield* Layer.makeMemoMap
-  // The memo map alone would leave a finalizer on the scope for every request.
-  const built = new Map<unknown, Context.Context<unknown>>()
-  return (layer) =>
-    Effect.suspend(() => {
-      const known = built.get(layer)
-      if (known) return Effect.succeed(known)
-      return Effect.tap(Layer.buildWithMemoMap(layer, memo, scope), (own) =>
-        built.set(layer, Context.unsafeMake(own.unsafeMap)),
-      )
-    })
-})
-
-/** Every command that is not local only, on this machine's own store even if its user is logged in to another. */
+/** Every command that is not local only. */
 export const nodeHandler = (extras: Omit<HandlerOptions<never, Core>, "operations"> = {}) =>
   Effect.gen(function* () {
-    const { path, file } = yield* Settings
-    const settings = Settings.make((yield* Machine).env, path, yield* Effect.cachedWithTTL(file, "1 second"))
     yield* (yield* Store).migrate
-    const operations: ReadonlyArray<Command> = [...(yield* allCommands), ...Object.values(SyncSteps)]
-    return yield* makeHandler({ ...extras, operations }).pipe(
-      Effect.provideService(Settings, settings),
-      Effect.provideServiceEffect(SharedLayers, sharedLayers),
-    )
-  }).pipe(withRemote(false))
+    return yield* makeHandler({ ...extras, operations: yield* servedCommands })
+  }).pipe(asServer)
 
 /** Runs the server until the scope closes. `extras` mounts further routes and credentials. */
 export const startServer = (address: Address, extras: Parameters<typeof nodeHandler>[0] = {}) =>
