@@ -65,7 +65,8 @@ const questions = [
 ].map(words)
 const answers = questions.map((argv) => ({ argv, answer: orlop(...argv) }))
 
-writeFileSync(`${target}.json`, `${JSON.stringify(answers, null, 2)}\n`)
+const lasting = (field, value) => (field === "request_id" ? undefined : value)
+writeFileSync(`${target}.json`, `${JSON.stringify(answers, lasting, 2)}\n`)
 execFileSync("tar", [
   "czf",
   `${target}.tar.gz`,
