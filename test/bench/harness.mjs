@@ -6,10 +6,15 @@ import { join, resolve } from "node:path"
 export const root = resolve(import.meta.dirname, "../..")
 export const shared = process.env.ORLOP_BENCH_SHARED ?? join(root, "../shared")
 
+const scratchFolders = []
+process.once("exit", () => {
+  for (const folder of scratchFolders) rmSync(folder, { recursive: true, force: true })
+})
+
 /** A scratch machine, removed on exit. Orlop and its peers see nothing else of this one. */
 export const machine = (extraEnv = {}) => {
   const folder = mkdtempSync(join(tmpdir(), "orlop-bench-"))
-  process.once("exit", () => rmSync(folder, { recursive: true, force: true }))
+  scratchFolders.push(folder)
   const env = { PATH: process.env.PATH, TZ: "UTC" }
   for (const name of ["HOME", "ORLOP_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"]) {
     env[name] = join(folder, name.toLowerCase())
