@@ -26,21 +26,28 @@ for (const [words, urlVariable, tokenVariable] of [
     expect(own.requests).not.toEqual([])
   })
 
+/** These would override the setting, and are set when the tests run on PostgreSQL. */
+const NO_BACKEND_VARIABLES = { ORLOP_BACKEND: "", ORLOP_DATABASE_URL: "" }
+
 for (const [away, back] of [
   ["login", "logout"],
   ["login", "use default --local"],
   ["backend use hosted", "logout"],
 ])
-  scenario(`after ${away}, ${back} brings back the backend that was chosen before`, function* () {
-    const { url, there } = yield* testServer()
-    const key = yield* there(newKey("dev"))
-    yield* ok("task add Mine")
-    yield* ok("backend use postgres")
-    for (const _ of ["once", "again"]) yield* ok(away === "login" ? `login --url ${url}` : away, key)
-    expect((yield* ok("config get backend")).value).toBe("hosted")
-    yield* ok(back)
-    expect((yield* ok("config get backend")).value).toBe("postgres")
-  })
+  scenario(
+    `after ${away}, ${back} brings back the backend that was chosen before`,
+    function* () {
+      const { url, there } = yield* testServer()
+      const key = yield* there(newKey("dev"))
+      yield* ok("task add Mine")
+      yield* ok("backend use postgres")
+      for (const _ of ["once", "again"]) yield* ok(away === "login" ? `login --url ${url}` : away, key)
+      expect((yield* ok("config get backend")).value).toBe("hosted")
+      yield* ok(back)
+      expect((yield* ok("config get backend")).value).toBe("postgres")
+    },
+    NO_BACKEND_VARIABLES,
+  )
 
 scenario("a key is read as people save it, and what cannot be read is named", function* () {
   const { url, there } = yield* testServer()
@@ -70,7 +77,11 @@ for (const [file, reading, leaving] of [
     expect((yield* attempt(reading)).exitCode).not.toBe(78)
   })
 
-scenario("a setting that is one of a few words is read in any letter case, and other text is left alone", function* () {
-  expect((yield* ok("config set backend SQLite")).value).toBe("sqlite")
-  expect((yield* ok("config set server.hosts Orlop")).value).toEqual(["Orlop"])
-})
+scenario(
+  "a setting that is one of a few words is read in any letter case, and other text is left alone",
+  function* () {
+    expect((yield* ok("config set backend SQLite")).value).toBe("sqlite")
+    expect((yield* ok("config set server.hosts Orlop")).value).toEqual(["Orlop"])
+  },
+  NO_BACKEND_VARIABLES,
+)

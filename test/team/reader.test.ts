@@ -56,6 +56,10 @@ onDisk(
   },
 )
 
-scenario("a store in memory gets no reader, which would find it empty", function* () {
-  expect(yield* Effect.withTracerEnabled(readerWhenBusy, false)).toBeUndefined()
-})
+scenario(
+  "a store in memory gets no reader, which would find it empty",
+  function* () {
+    expect(yield* Effect.withTracerEnabled(readerWhenBusy, false)).toBeUndefined()
+  },
+  { ORLOP_BACKEND: "memory" },
+)
