@@ -17,11 +17,12 @@ export const notPermitted = (attempt: string): NotPermitted =>
     message: `${attempt}: it is read-only, or not yours to use; check its permissions and those of its folder`,
   })
 
-// DuckDB, git and worker threads hand over only text, which holds the system's code or the system's words for it.
-const NO_SPACE = /(?:^|:? \(?)(ENOSPC|EDQUOT|EFBIG): |: (No space left on device|Disk quota exceeded|File too large)/
+// DuckDB, git, threads and plugins hand over only text, which holds the system's code, or its words or ours for it.
+const NO_SPACE =
+  /(?:^|:? \(?)(ENOSPC|EDQUOT|EFBIG): |: (No space left on device|Disk quota exceeded|File too large|the disk is full; )/
 // Node reports a folder that cannot be made on a read-only disk as ENOENT.
 const NO_PERMISSION =
-  /(?:^|:? \(?)(EACCES|EPERM|EROFS|ENOENT(?=: [\w ]+, mkdir)): |: (Permission denied|Read-only file system)$/m
+  /(?:^|:? \(?)(EACCES|EPERM|EROFS|ENOENT(?=: [\w ]+, mkdir)): |: (Permission denied|Read-only file system|it is read-only, or not yours.*)$/m
 
 /** The fault that an error's message tells of, if it is the disk's. */
 export const diskFaultIn = (message: string): DiskFault | undefined => {

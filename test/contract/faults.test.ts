@@ -1,6 +1,6 @@
 import * as Cause from "effect/Cause"
 import { expect, it } from "vitest"
-import { BadUsage, IoFailed, problemIn } from "../../src/contract/mod.ts"
+import { BadUsage, diskFull, IoFailed, notPermitted, problemIn } from "../../src/contract/mod.ts"
 
 it.each([
   ["cannot write a: ENOSPC: no space left on device, write", "disk_full", "cannot write a: the disk is full"],
@@ -17,4 +17,9 @@ it.each([
 
 it("a caller's mistake keeps its class, whatever it quotes", () => {
   expect(problemIn(Cause.fail(new BadUsage({ message: "no task is named: ENOSPC: x" })))._tag).toBe("usage")
+})
+
+it.each([diskFull, notPermitted])("a fault that comes back from a plugin as text is the same fault", (fault) => {
+  const { _tag, message } = fault("cannot write a")
+  expect(problemIn(Cause.die(new Error(message)))).toMatchObject({ _tag, message })
 })

@@ -58,16 +58,16 @@ export const missingFolders = (file: string): Effect.Effect<ReadonlyArray<string
   })
 
 /** Replacing a file would get round its being read-only, so that is asked first. */
-export const requireWritable = (file: string): Effect.Effect<void, ProtectedFile, FileSystem | Path> =>
+export const requireWritable = (file: string): Effect.Effect<void, ProtectedFile | IoFailed, FileSystem | Path> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
     const folder = (yield* Path).dirname((yield* missingFolders(file))[0] ?? file)
     for (const each of [file, folder]) {
       const info = yield* Effect.option(fs.stat(each))
       if (Option.isNone(info)) continue
-      const isAllowed =
-        (info.value.mode & 0o222) !== 0 && (yield* Effect.isSuccess(fs.access(each, { writable: true })))
-      if (!isAllowed) return yield* new ProtectedFile({ message: `${each} is read-only, so nothing was changed` })
+      if ((info.value.mode & 0o222) === 0)
+        return yield* new ProtectedFile({ message: `${each} is read-only, so nothing was changed` })
+      yield* Effect.mapError(fs.access(each, { writable: true }), ioFailed(`write ${each}`))
     }
   })
 
