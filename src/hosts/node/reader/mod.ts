@@ -54,8 +54,9 @@ export const startReaderThread: Effect.Effect<ReaderThread, never, Machine | Sto
         Effect.async((resume) => {
           if (!isReady) return resume(Effect.succeed(undefined))
           waiting.set(++calls, resume)
-          // Calls that came together share their registry, which one message copies once.
-          if (unsent.push([calls, call]) === 1) process.nextTick(() => thread.postMessage(unsent.splice(0)))
+          // Calls that came together share their registry, which one message copies once. It leaves before their
+          // batch's writes begin, so that both threads work at the same time.
+          if (unsent.push([calls, call]) === 1) queueMicrotask(() => thread.postMessage(unsent.splice(0)))
         }),
       stop: Effect.promise(() => thread.terminate()),
     }
