@@ -8,8 +8,12 @@ const onPostgres = {
 export default defineConfig(({ mode }) => ({
   test: {
     include: mode === "faults" ? ["test/faults/*.faults.ts"] : ["test/**/*.test.ts", "examples/**/*.test.ts"],
-    // The drain takes minutes, so it runs with the rest of `npm run test:postgres`.
-    exclude: ["**/node_modules/**", ...(mode === "postgres" ? [] : ["test/e2e/drain.test.ts"])],
+    // These are slow, so `npm run test:postgres` and `npm run test:browser` have them.
+    exclude: [
+      "**/node_modules/**",
+      ...(mode === "postgres" ? [] : ["test/e2e/drain.test.ts"]),
+      ...(mode === "browser" ? [] : ["test/ui/browser.test.ts"]),
+    ],
     setupFiles: ["test/support/isolate.ts"],
     env: { ORLOP_TEST_MODE: mode },
     alias: mode === "postgres" ? [onPostgres] : [],

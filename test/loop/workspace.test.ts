@@ -288,7 +288,8 @@ describe("agents", () => {
     const first = start(["engine", "run"])
     const patiently = { timeout: 100_000 }
     await vi.waitFor(() => expect(first.printed.stderr).toContain("proposal-1  waits for approval"), patiently)
-    expect(await cli("engine", "autonomy", "proposals", "approve", "proposal-1")).toMatchObject({ attempt: null })
+    // The running engine may have made its attempt before this answers. That there is only one is checked at the end.
+    await cli("engine", "autonomy", "proposals", "approve", "proposal-1")
     await vi.waitFor(() => expect(existsSync(seen)).toBe(true), patiently)
     first.child.kill("SIGTERM")
     await first.done
