@@ -1,4 +1,5 @@
 // A scratch machine for the built binary that can be put back as it was, filled up and made read-only.
+
 import { execFileSync, spawn, spawnSync } from "node:child_process"
 import {
   existsSync,
@@ -14,6 +15,7 @@ import {
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import Sqlite from "better-sqlite3"
+import { scratchEnv } from "../support/binary.ts"
 
 /** Root obeys permission bits like anyone else once it gives these up. */
 export const UNPRIVILEGED =
@@ -51,15 +53,7 @@ export const makeMachine = () => {
     execFileSync("sh", ["-ec", script, "sh", ...args], { cwd: outer, env: { PATH: process.env.PATH } })
   mkdirSync(folder)
   if (canMount) shell(`mount -t tmpfs -o ${ROOMY} tmpfs disk`)
-  const env = {
-    PATH: process.env.PATH,
-    TZ: "UTC",
-    HOME: join(folder, "home"),
-    ORLOP_HOME: join(folder, "orlop"),
-    CLAUDE_CONFIG_DIR: join(folder, "claude"),
-    CODEX_HOME: join(folder, "codex"),
-    TMPDIR: join(outer, "tmp"),
-  }
+  const env = { ...scratchEnv(folder), TMPDIR: join(outer, "tmp") }
   const cwd = join(folder, "shop")
   for (const made of [cwd, env.HOME, env.TMPDIR]) mkdirSync(made)
 

@@ -7,20 +7,22 @@ import { root } from "./data.ts"
 
 export const bin = join(root, "dist/orlop.cjs")
 
+/** All that the binary inherits: every folder that it reads or writes is under `folder`. */
+export const scratchEnv = (folder: string) => ({
+  PATH: process.env.PATH,
+  TZ: "UTC",
+  HOME: join(folder, "home"),
+  ORLOP_HOME: join(folder, "orlop"),
+  CLAUDE_CONFIG_DIR: join(folder, "claude"),
+  CODEX_HOME: join(folder, "codex"),
+})
+
 /** A scratch machine for the built binary, removed when the test ends. */
 export const sandbox = (extraEnv: Record<string, string> = {}) => {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "orlop-e2e-")))
   onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 10 }))
   const cwd = join(folder, "work")
-  const env = {
-    PATH: process.env.PATH,
-    TZ: "UTC",
-    HOME: join(folder, "home"),
-    ORLOP_HOME: join(folder, "orlop"),
-    CLAUDE_CONFIG_DIR: join(folder, "claude"),
-    CODEX_HOME: join(folder, "codex"),
-    ...extraEnv,
-  }
+  const env = { ...scratchEnv(folder), ...extraEnv }
   for (const made of [cwd, env.HOME]) mkdirSync(made)
 
   /** Starts the binary. `done` resolves when it has exited. */
