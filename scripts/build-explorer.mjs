@@ -3,7 +3,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "no
 import { join } from "node:path"
 import { root } from "./fingerprint.mjs"
 
-const page = join(root, "src/hosts/ui/page")
+const page = join(root, "src/explorer")
 const dir = join(root, "dist/ui")
 
 const packageOf = (id) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(id.replaceAll("\\", "/"))?.[0] ?? []

@@ -83,7 +83,7 @@ const escapeNonAscii = (file) => {
 
 /** secretlint imports two of Node's modules for scanning files by name, which Orlop never asks and a worker lacks. */
 const freeRedactionOfNode = () => {
-  const file = join(dist, "lib", "contract", "redaction", "vendors.js")
+  const file = join(dist, "lib", "platform", "redaction", "vendors.js")
   const withoutNode = {
     name: "without-node",
     resolveId: (id) => (/^node:(fs|path)$/.test(id) ? "\0absent" : null),
@@ -127,7 +127,7 @@ await bundle("src/hosts/node/trace/query/main.ts", { file: join(dist, "trace-que
 const typescript = dirname(createRequire(import.meta.url).resolve("typescript/package.json"))
 execFileSync(process.execPath, [join(typescript, "bin", "tsc"), "--noCheck"], { cwd: root, stdio: "inherit" })
 // The explorer's page is no part of the library, and its packages are not installed with Orlop.
-rmSync(join(dist, "lib/hosts/ui/page"), { recursive: true })
+rmSync(join(dist, "lib/explorer"), { recursive: true })
 await buildExplorer(build)
 
 await freeRedactionOfNode()

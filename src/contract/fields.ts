@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import { grouped } from "./text.ts"
+import { grouped } from "../platform/text.ts"
 
 /** An argument that must be given. */
 export const required = <A, I>(schema: Schema.Schema<A, I>, description: string) =>

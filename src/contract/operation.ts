@@ -5,13 +5,13 @@ import type * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as ParseResult from "effect/ParseResult"
 import * as Schema from "effect/Schema"
+import type { Style } from "../platform/style.ts"
 import { accessOf, type Description, Lengthy } from "./description.ts"
 import { nestsDeeperThan } from "./nesting.ts"
 import { entering, leaving } from "./outbound.ts"
 import { CallerIsAgent, personOnlyPart, requirePerson } from "./person.ts"
 import { BadUsage, type Fault, NeedsOperator, type Problem, type ProblemType } from "./problem.ts"
 import { activeRemote, type Remote } from "./remote.ts"
-import type { Style } from "./style.ts"
 
 /** A rectangular answer, for `--format table` and `--format csv`. */
 export interface Table {

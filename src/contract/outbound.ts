@@ -2,10 +2,10 @@
 import type * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
+import { withoutSecrets } from "../platform/redaction/mod.ts"
 import type { Description } from "./description.ts"
 import { problemIn } from "./faults.ts"
 import { type Problem, problemJson } from "./problem.ts"
-import { withoutSecrets } from "./redaction/mod.ts"
 
 const safeProblem = <E extends Problem>(problem: E, except?: ReadonlyArray<string>): Effect.Effect<E> => {
   const { error: _, ...fields } = problemJson(problem)

@@ -1,7 +1,8 @@
 // Erasing for good: the one change that history does not keep.
 
 import * as Effect from "effect/Effect"
-import { CallerIsAgent, unique } from "../contract/mod.ts"
+import { CallerIsAgent } from "../contract/mod.ts"
+import { unique } from "../platform/mod.ts"
 import { FORGOTTEN, withoutQuotations } from "../project/mod.ts"
 import type { Query } from "../store/mod.ts"
 import * as Inbox from "./inbox.ts"

@@ -2,8 +2,8 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, didYouMean, isoTime, nearMatches, unique } from "../contract/mod.ts"
-import type { Redact } from "../model/mod.ts"
+import { command, didYouMean, nearMatches } from "../contract/mod.ts"
+import { isoTime, type Redact, unique } from "../platform/mod.ts"
 import { Ids, type Query, query } from "../store/mod.ts"
 import {
   InboxItemClaimed,

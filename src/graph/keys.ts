@@ -1,6 +1,6 @@
 import { sha256 } from "@noble/hashes/sha2.js"
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
-import { oneLine } from "../contract/mod.ts"
+import { oneLine } from "../platform/mod.ts"
 import { LONGEST_KEY } from "./ontology.ts"
 
 /** The first hex digits of the text's SHA-256. */

@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import { keysOf, oneLine } from "../contract/mod.ts"
+import { keysOf, oneLine } from "../platform/mod.ts"
 import { bodyOf } from "./keys.ts"
 import { entityTypes, predicates, RETIRED_STATES, RISKS, truthClasses, typeOf } from "./ontology.ts"
 

@@ -1,5 +1,5 @@
 // The vocabulary of project memory. Validation, the catalog, templates and the docs all derive from this file.
-import { keysOf } from "../contract/mod.ts"
+import { keysOf } from "../platform/mod.ts"
 
 export const CONTRACT_VERSION = "v1.5"
 export const ONTOLOGY_VERSION = "2026-06-graph"

@@ -2,7 +2,8 @@
 
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { command, didYouMean, HOUR_MS, isoTime, nearMatches } from "../contract/mod.ts"
+import { command, didYouMean, nearMatches } from "../contract/mod.ts"
+import { HOUR_MS, isoTime } from "../platform/mod.ts"
 import { Caller } from "../project/mod.ts"
 import { Ids } from "../store/mod.ts"
 import { PlanNotFound } from "./errors.ts"

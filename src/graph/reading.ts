@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { callerZone, isoTime, parseTime } from "../contract/mod.ts"
+import { callerZone, isoTime, parseTime } from "../platform/mod.ts"
 import { Projects } from "../project/mod.ts"
 import { type Query, Store } from "../store/mod.ts"
 import { loadHead, timeAfter } from "./storage/heads.ts"

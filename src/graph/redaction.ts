@@ -1,6 +1,5 @@
 import * as Effect from "effect/Effect"
-import { redactValue } from "../contract/mod.ts"
-import { type Redact, Redactor } from "../model/mod.ts"
+import { type Redact, Redactor, redactValue } from "../platform/mod.ts"
 import { DEEPEST_OPERATION, typeOf } from "./ontology.ts"
 
 /** Fields whose own field names are free, and so may say that a value is a secret: `{"password": "…"}`. */

@@ -1,4 +1,4 @@
-import { keysOf } from "../contract/mod.ts"
+import { keysOf } from "../platform/mod.ts"
 import { type Predicate, predicates, type Subgraph } from "./ontology.ts"
 
 /** A named way to read memory. */

@@ -1,10 +1,12 @@
 // What `doctor` says of each agent: whether it is connected, whether its hooks will run, and whether they have.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { command, counted, isoTime, minuteIn } from "../contract/mod.ts"
-import { Machine, type Repository } from "../project/mod.ts"
+import { command } from "../contract/mod.ts"
+import { counted, isoTime, Machine, minuteIn } from "../platform/mod.ts"
+import type { Repository } from "../project/mod.ts"
 import { inCorpus, listSessions, placeOfRepository } from "../trace/mod.ts"
 import { harnesses } from "./agents/mod.ts"
 import { check, failed, ok, warning } from "./checks.ts"

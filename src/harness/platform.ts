@@ -1,6 +1,6 @@
 // How to find and start a program on each platform.
 import { shellQuote } from "../contract/mod.ts"
-import type { Environment } from "../project/mod.ts"
+import type { Environment } from "../platform/mod.ts"
 
 export const isWindows = (env: Environment): boolean => env.OS === "Windows_NT"
 

@@ -1,8 +1,9 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { activeRemote, command, labelled, NoArguments, operationWithLocalStep, optional } from "../contract/mod.ts"
-import { Actor, Caller, Machine, Projects, projectErrors, Repository } from "../project/mod.ts"
+import { activeRemote, command, NoArguments, operationWithLocalStep, optional } from "../contract/mod.ts"
+import { labelled, Machine } from "../platform/mod.ts"
+import { Actor, Caller, Projects, projectErrors, Repository } from "../project/mod.ts"
 import { Store } from "../store/mod.ts"
 import { CurrentTask, callersBranch, currentTask } from "../task/mod.ts"
 

@@ -1,8 +1,8 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { isoTime } from "../contract/mod.ts"
 import { countMemory } from "../graph/mod.ts"
+import { isoTime } from "../platform/mod.ts"
 import { Holdings } from "../project/mod.ts"
 import { Store } from "../store/mod.ts"
 

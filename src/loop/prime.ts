@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, counted, NonBlank, operation, optional, wholeNumber, withDefault } from "../contract/mod.ts"
+import { command, NonBlank, operation, optional, wholeNumber, withDefault } from "../contract/mod.ts"
+import { counted } from "../platform/mod.ts"
 import { projectErrors } from "../project/mod.ts"
 import { type Briefing, briefing, type TaskView, UNTRUSTED } from "../task/mod.ts"
 import type { SessionMemory } from "./nudges/briefing.ts"

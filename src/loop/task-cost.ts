@@ -1,7 +1,7 @@
 // Tasks know who claimed them, and transcripts what that cost.
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { isoTime } from "../contract/mod.ts"
+import { isoTime } from "../platform/mod.ts"
 import { Caller, Projects, projectOfSession } from "../project/mod.ts"
 import { type Stint, sessionList, type TaskCost } from "../task/mod.ts"
 import { claimsSeen, inCorpus, inFreshCorpus, NO_TASK, usageByTask } from "../trace/mod.ts"

@@ -1,7 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Redacted from "effect/Redacted"
-import { command, isLoopback } from "../contract/mod.ts"
-import { type Environment, type Setting, type Settings, type SettingsError, variableOf } from "../project/mod.ts"
+import { command } from "../contract/mod.ts"
+import { type Environment, isLoopback } from "../platform/mod.ts"
+import { type Setting, type Settings, type SettingsError, variableOf } from "../project/mod.ts"
 import { ModelNotSet } from "./errors.ts"
 import type { EndpointSettings, Provider } from "./settings.ts"
 

@@ -1,11 +1,11 @@
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Layer from "effect/Layer"
-import type { Machine, Settings } from "../project/mod.ts"
+import type { Machine, Redactor } from "../platform/mod.ts"
+import type { Settings } from "../project/mod.ts"
 import { Embedder } from "./embedder.ts"
 import { LanguageModel } from "./language-model.ts"
 import { Prices } from "./prices/service.ts"
-import type { Redactor } from "./redactor.ts"
 
 /** Both models, as the settings describe them. Nothing is loaded or sent until one is called. */
 export const layerModels: Layer.Layer<

@@ -1,6 +1,7 @@
 // The built-in embedder. It hashes words, so it finds shared vocabulary and knows nothing of meaning.
+
+import { isTopical, stem, wordsOf } from "../platform/mod.ts"
 import { unitVector } from "./vectors.ts"
-import { isTopical, stem, wordsOf } from "./words.ts"
 
 const DIMENSIONS = 512
 /** Each word lands in two places, so one collision makes two words only half alike. */

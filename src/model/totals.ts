@@ -1,5 +1,6 @@
 import * as Schema from "effect/Schema"
-import { command, dollars, type Style } from "../contract/mod.ts"
+import { command } from "../contract/mod.ts"
+import { dollars, type Style } from "../platform/mod.ts"
 
 /** The tokens of some model responses, and what they cost. */
 export const Totals = Schema.Struct({

@@ -1,12 +1,13 @@
 // The tokens that `github login` and its kin save: one owner-only file each, apart from the settings and the store.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { ioFailed } from "../contract/mod.ts"
+import { Machine } from "../platform/mod.ts"
 import { writeAtomically } from "./drafts.ts"
 import { InvalidConfig } from "./errors.ts"
-import { Machine } from "./machine.ts"
 
 /** A URL that a secret may be sent to: encrypted, or on this machine. */
 export const PrivateUrl = Schema.String.pipe(

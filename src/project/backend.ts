@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { Machine } from "./machine.ts"
+import { Machine } from "../platform/mod.ts"
 import { type Setting, setting } from "./setting.ts"
 import { Settings } from "./settings.ts"
 

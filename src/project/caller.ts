@@ -7,9 +7,9 @@ import type * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Scope from "effect/Scope"
 import { CallerIsAgent } from "../contract/mod.ts"
+import { type Environment, Machine } from "../platform/mod.ts"
 import { AGENT_SESSIONS } from "./agent-sessions.ts"
 import { noteCheckout } from "./checkouts.ts"
-import { type Environment, Machine } from "./machine.ts"
 import type { Repository } from "./repository.ts"
 
 export const Actor = Schema.Struct({

@@ -1,10 +1,12 @@
 // Files are made under a draft's name and then renamed, so that a crash leaves the old or the new.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { type IoFailed, ioFailed, MINUTE_MS } from "../contract/mod.ts"
+import { type IoFailed, ioFailed } from "../contract/mod.ts"
+import { MINUTE_MS } from "../platform/mod.ts"
 import { Ids, inRealTime } from "../store/mod.ts"
 
 const DRAFT = /^(.+)\.[0-9a-f]{8}\.tmp$/

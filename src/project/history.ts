@@ -1,10 +1,11 @@
 // What a git directory's own files say of its history. Git is not started: that would double a command's time.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Encoding from "effect/Encoding"
 import * as Option from "effect/Option"
-import { unique } from "../contract/mod.ts"
+import { unique } from "../platform/mod.ts"
 
 export interface ReflogEntry {
   readonly hash: string

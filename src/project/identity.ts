@@ -1,4 +1,5 @@
 // Tells a git directory from another at the same path, and knows it again when it was moved, copied or cloned.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
@@ -6,7 +7,7 @@ import * as Effect from "effect/Effect"
 import * as Hash from "effect/Hash"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { isoTime, unique } from "../contract/mod.ts"
+import { isoTime, unique } from "../platform/mod.ts"
 import { commitsHeld, readHistory } from "./history.ts"
 import { type Noting, noteFiles, notePath, readNotes, saveNote } from "./notes.ts"
 import { findRepository, Identity, type Repository, remoteUrlOf } from "./repository.ts"

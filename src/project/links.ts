@@ -1,6 +1,6 @@
 // Whether a repository is the one that a project was bound to, and whose a path was at a given time. Pure rules.
 import * as Schema from "effect/Schema"
-import { folderKey } from "./folders.ts"
+import { folderKey } from "../platform/mod.ts"
 import { Identity, type Repository } from "./repository.ts"
 
 const Text = Schema.NullOr(Schema.String)

@@ -1,9 +1,10 @@
 // Small files under `ORLOP_HOME/checkouts`, about repositories that Orlop has run in.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { Machine } from "./machine.ts"
+import { Machine } from "../platform/mod.ts"
 
 export type Noting<A> = Effect.Effect<A, never, Machine | FileSystem | Path>
 

@@ -1,8 +1,9 @@
 // Finds erased text where something else has quoted it: in a log, an engine's record, an event of the ledger.
+
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
-import { groupBy, unique } from "../contract/mod.ts"
+import { groupBy, unique } from "../platform/mod.ts"
 import type { Query } from "../store/mod.ts"
 
 /** What stands in the place of erased text. */

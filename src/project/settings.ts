@@ -6,9 +6,9 @@ import * as Either from "effect/Either"
 import * as Layer from "effect/Layer"
 import * as Predicate from "effect/Predicate"
 import { command, type IoFailed, ioFailed } from "../contract/mod.ts"
+import { type Environment, Machine } from "../platform/mod.ts"
 import { type ConfigDocument, parseConfig, valueAt } from "./config-file.ts"
 import { InvalidConfig } from "./errors.ts"
-import { type Environment, Machine } from "./machine.ts"
 import { type Setting, variableOf } from "./setting.ts"
 
 export type SettingsError = InvalidConfig | IoFailed

@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, counted, operation, toggle } from "../contract/mod.ts"
+import { command, operation, toggle } from "../contract/mod.ts"
+import { counted } from "../platform/mod.ts"
 import { Store } from "./database.ts"
 import { Behind } from "./errors.ts"
 

@@ -1,6 +1,6 @@
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
-import { isoTime, keysOf, same } from "../contract/mod.ts"
+import { isoTime, keysOf, same } from "../platform/mod.ts"
 import { blankTask, Task } from "./task.ts"
 
 export type Patch = Partial<Task>

@@ -1,6 +1,7 @@
 // What callers may write into a task, from a command line or a plan.
 import * as Schema from "effect/Schema"
-import { stripControls, textUpTo, wholeNumber } from "../contract/mod.ts"
+import { textUpTo, wholeNumber } from "../contract/mod.ts"
+import { stripControls } from "../platform/mod.ts"
 
 export const LONGEST_TEXT = 200_000
 

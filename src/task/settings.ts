@@ -1,6 +1,7 @@
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { NonBlank, parseDuration } from "../contract/mod.ts"
+import { NonBlank } from "../contract/mod.ts"
+import { parseDuration } from "../platform/mod.ts"
 import { PrivateUrl, type Setting, setting } from "../project/mod.ts"
 
 export const requireReview: Setting<boolean> = setting({

@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import { redactByOwnRules } from "../contract/mod.ts"
+import { redactByOwnRules } from "../platform/mod.ts"
 
 const Text = Schema.String
 const Texts = Schema.Array(Text)

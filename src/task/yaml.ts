@@ -13,7 +13,8 @@ import {
   visit,
   type YAMLError,
 } from "yaml"
-import { FENCED, grouped, isFenced, messageOf } from "../contract/mod.ts"
+import { messageOf } from "../contract/mod.ts"
+import { FENCED, grouped, isFenced } from "../platform/mod.ts"
 import { unixLines } from "./rules/fields.ts"
 
 export type YamlPath = ReadonlyArray<string | number>

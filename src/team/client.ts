@@ -9,13 +9,12 @@ import {
   CallerIsAgent,
   command,
   innerMessageOf,
-  ownZoneName,
   type Problem,
   ProblemJson,
   Remote,
   ServerMismatch,
-  TIME_FIELDS,
 } from "../contract/mod.ts"
+import { ownZoneName, TIME_FIELDS } from "../platform/mod.ts"
 import { Caller } from "../project/mod.ts"
 import { inRealTime } from "../store/mod.ts"
 import { ServerUnreachable, TooLarge } from "./errors.ts"

@@ -7,14 +7,13 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   CallerIsAgent,
-  CallerZone,
   type Description,
   FOLDER_FIELDS,
-  isoTime,
   type Problem,
   problemJson,
   type ServedOn,
 } from "../contract/mod.ts"
+import { CallerZone, isoTime } from "../platform/mod.ts"
 import {
   Caller,
   findProject,

@@ -1,11 +1,13 @@
 // Where keys are kept. Only a hash of each secret is stored.
+
 import { SqlClient } from "@effect/sql/SqlClient"
 import { sha256 } from "@noble/hashes/sha2.js"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Encoding from "effect/Encoding"
 import * as Schema from "effect/Schema"
-import { command, isoTime } from "../contract/mod.ts"
+import { command } from "../contract/mod.ts"
+import { isoTime } from "../platform/mod.ts"
 import { foldName } from "../project/mod.ts"
 import { Ids, jsonList, type Query } from "../store/mod.ts"
 import { KeyExists } from "./errors.ts"

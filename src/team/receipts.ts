@@ -2,7 +2,7 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { isoTime } from "../contract/mod.ts"
+import { isoTime } from "../platform/mod.ts"
 import { AlreadyApplied, RequestIdReused } from "./errors.ts"
 
 export const RECEIPT_MS = 3_600_000

@@ -1,10 +1,11 @@
 // The lines of a crontab that run the lanes.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { shellQuote, unique } from "../contract/mod.ts"
-import { Machine } from "../project/mod.ts"
+import { shellQuote } from "../contract/mod.ts"
+import { Machine, unique } from "../platform/mod.ts"
 import { lanes } from "./lanes.ts"
 
 /** Cron starts with next to no environment, so each line carries the variables that say where things are. */

@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
-import { counted, dollars, type Fault } from "../contract/mod.ts"
+import type { Fault } from "../contract/mod.ts"
+import { counted, dollars } from "../platform/mod.ts"
 import { type Analysing, analyze } from "./analysis/analyze.ts"
 import { type Embedding, embedSteps } from "./analysis/embeddings/embed.ts"
 import { MODEL_STAGES } from "./analysis/labels/stage.ts"

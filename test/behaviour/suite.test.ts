@@ -1,4 +1,5 @@
 // What tasks and memory do wherever they live. Nothing here may know which backend it runs on.
+
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, it } from "@effect/vitest"
@@ -6,7 +7,7 @@ import * as Effect from "effect/Effect"
 import * as ManagedRuntime from "effect/ManagedRuntime"
 import * as TestClock from "effect/TestClock"
 import { afterAll } from "vitest"
-import { Machine } from "../../src/project/mod.ts"
+import { Machine } from "../../src/platform/machine.ts"
 import { attempt as attemptLine, bug, claim, found, ok, text, triples, write } from "../graph/support.ts"
 import { answer } from "../support/cli.ts"
 import { makeRepository } from "../support/git.ts"

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest"
-import { clients, geminiCli, machineWith, outgrowContext } from "./support/mod.ts"
+import { geminiCli } from "../../src/trace/agents/gemini-cli.ts"
+import { clients, machineWith, outgrowContext } from "./support/mod.ts"
 
 const RULE = "Write dates as ISO 8601"
 const TASK = "Round the totals"

@@ -2,7 +2,9 @@
 import { renameSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
-import { claudeCode, clients, codex, geminiCli, machineWith } from "./support/mod.ts"
+import { claudeCode } from "../../src/trace/agents/claude-code.ts"
+import { geminiCli } from "../../src/trace/agents/gemini-cli.ts"
+import { clients, codex, machineWith } from "./support/mod.ts"
 
 const findingOf = async (machine, client, how = {}) => {
   const { stdout } = await machine.exec("orlop", ["doctor", "--json"], how)

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest"
-import { claudeCode, codex, machineWith } from "./support/mod.ts"
+import { claudeCode } from "../../src/trace/agents/claude-code.ts"
+import { codex, machineWith } from "./support/mod.ts"
 
 const costOfSession = async (machine) => (await machine.orlop("trace", "usage")).total
 

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest"
-import { redactValue } from "../../src/contract/mod.ts"
 import { redactJson } from "../../src/graph/redaction.ts"
+import { redactValue } from "../../src/platform/redaction/values.ts"
 import { redactSecrets } from "../support/secrets.ts"
 
 it.each([

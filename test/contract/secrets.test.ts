@@ -2,7 +2,7 @@ import { createHash, generateKeyPairSync } from "node:crypto"
 import { rules } from "@secretlint/secretlint-rule-preset-recommend"
 import * as fc from "effect/FastCheck"
 import { describe, expect, it } from "vitest"
-import { SECRET_CLUE } from "../../src/contract/mod.ts"
+import { SECRET_CLUE } from "../../src/platform/redaction/text.ts"
 import { random, redactSecrets } from "../support/secrets.ts"
 
 const value = random(24)

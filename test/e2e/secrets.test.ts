@@ -1,4 +1,5 @@
 // Every command, tool and route is run over a home full of secrets, so that a new one cannot forget to redact.
+
 import { readdirSync, readFileSync, statSync } from "node:fs"
 import { join } from "node:path"
 import { SqlClient } from "@effect/sql/SqlClient"
@@ -6,9 +7,10 @@ import { it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as JSONSchema from "effect/JSONSchema"
 import { expect } from "vitest"
-import { accessOf, parametersOf, redactValue } from "../../src/contract/mod.ts"
+import { accessOf, parametersOf } from "../../src/contract/mod.ts"
 import { allCommands } from "../../src/hosts/cli/tree.ts"
 import { runCli } from "../../src/hosts/testing/mod.ts"
+import { redactValue } from "../../src/platform/redaction/values.ts"
 import { Store } from "../../src/store/mod.ts"
 import { exactCommands, SyncSteps } from "../../src/task/mod.ts"
 import { routeOf } from "../../src/team/mod.ts"

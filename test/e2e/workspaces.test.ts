@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeF
 import { join } from "node:path"
 import { expect } from "@effect/vitest"
 import * as Effect from "effect/Effect"
-import { Machine } from "../../src/project/mod.ts"
+import { Machine } from "../../src/platform/machine.ts"
 import { git, makeRepository } from "../support/git.ts"
 import { failure, scenario, task, writeFile } from "../task/support.ts"
 

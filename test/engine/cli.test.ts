@@ -4,7 +4,7 @@ import { expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import { PREFERENCE } from "../../src/engine/warehouse/manifest.ts"
 import { layerTest, runCli } from "../../src/hosts/testing/mod.ts"
-import { Machine } from "../../src/project/mod.ts"
+import { Machine } from "../../src/platform/machine.ts"
 import { answer, orlop } from "../support/cli.ts"
 
 const words = (line: string) => ["engine", ...line.split(" ")]

@@ -1,11 +1,12 @@
 // Includes the gates and exact rollback of invariant 13. Every tick is a new process, so all of it holds across restarts.
+
 import { describe, expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS } from "../../src/contract/mod.ts"
 import { LearningOperations as Learning, RoutineOperations, shadowReport } from "../../src/engine/mod.ts"
 import { gate } from "../../src/engine/rules/gate.ts"
 import { resolveConflicts } from "../../src/engine/rules/routine.ts"
+import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS } from "../../src/platform/time.ts"
 import { LEVEL } from "./lab.ts"
 import { failureOf, onRig, START, statesOf } from "./rig.ts"
 

@@ -1,16 +1,17 @@
 // Random schedules of faults. The test keeps its own account of what is allowed, and the executor checks each call by it.
+
 import { SqlClient } from "@effect/sql/SqlClient"
 import { expect, it } from "@effect/vitest"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import { PCGRandom } from "effect/Utils"
-import { HOUR_MS } from "../../src/contract/mod.ts"
 import * as Engine from "../../src/engine/mod.ts"
 import { cycle } from "../../src/engine/runtime/cycle.ts"
 import * as State from "../../src/engine/storage/state.ts"
 import { Attempts, openProposals } from "../../src/engine/storage/tables.ts"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
+import { HOUR_MS } from "../../src/platform/time.ts"
 import { labManifest, makeLab } from "./lab.ts"
 import { makeRig } from "./rig.ts"
 

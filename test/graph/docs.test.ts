@@ -2,11 +2,11 @@
 import { readFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
-import { grouped } from "../../src/contract/mod.ts"
 import { Ontology } from "../../src/graph/mod.ts"
 import { recordTypes } from "../../src/graph/mutation/records.ts"
 import { validate } from "../../src/graph/mutation/validate.ts"
 import { fullName, intents, views } from "../../src/graph/views.ts"
+import { grouped } from "../../src/platform/text.ts"
 import { root } from "../support/data.ts"
 
 const page = join(root, "docs/memory.md")

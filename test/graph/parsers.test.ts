@@ -1,7 +1,6 @@
 import * as Either from "effect/Either"
 import * as fc from "effect/FastCheck"
 import { expect, it } from "vitest"
-import { jsonIn, jsonLinesIn } from "../../src/contract/mod.ts"
 import { claimKey, claimKeyIn, isEntityKey, keyBodyFor } from "../../src/graph/keys.ts"
 import { cleanPath } from "../../src/graph/model.ts"
 import { chunksOf } from "../../src/graph/mutation/chunks.ts"
@@ -14,6 +13,7 @@ import { findView } from "../../src/graph/retrieval/view-read.ts"
 import { unpack } from "../../src/graph/transfer/format.ts"
 import { decode } from "../../src/graph/transfer/snapshots.ts"
 import { fullName, views } from "../../src/graph/views.ts"
+import { jsonIn, jsonLinesIn } from "../../src/platform/json.ts"
 import { holds } from "../support/property.ts"
 
 const oneOf = fc.constantFrom

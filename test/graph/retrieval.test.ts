@@ -6,7 +6,7 @@ import { expect, it } from "vitest"
 import { bugsWithSignature, readMemory, topicsForPath } from "../../src/graph/mod.ts"
 import { termsOf } from "../../src/graph/retrieval/terms.ts"
 import { runCli } from "../../src/hosts/testing/mod.ts"
-import { Machine } from "../../src/project/mod.ts"
+import { Machine } from "../../src/platform/machine.ts"
 import { makeRepository } from "../support/git.ts"
 import { attempt, bug, claim, found, keysIn, observed, ok, scenario, text, write } from "./support.ts"
 

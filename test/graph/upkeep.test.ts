@@ -4,7 +4,7 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as TestClock from "effect/TestClock"
 import { expect } from "vitest"
-import { Machine } from "../../src/project/mod.ts"
+import { Machine } from "../../src/platform/machine.ts"
 import { Store } from "../../src/store/mod.ts"
 import { attempt, bug, claim, found, ok, scenario, text, triples, write } from "./support.ts"
 

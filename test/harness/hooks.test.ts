@@ -4,7 +4,7 @@ import { expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import { readHookFaults } from "../../src/harness/mod.ts"
 import { layerTest, runCli } from "../../src/hosts/testing/mod.ts"
-import { Machine } from "../../src/project/mod.ts"
+import { Machine } from "../../src/platform/machine.ts"
 import { editing, failure, repository, success } from "../loop/support.ts"
 import { answer, orlop } from "../support/cli.ts"
 

@@ -1,4 +1,5 @@
 // What Orlop does outside a sandbox with the files that an agent, or the sandbox itself, leaves in a workspace.
+
 import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "@effect/vitest"
@@ -6,8 +7,9 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { onThisMachine } from "../../src/hosts/mcp/local.ts"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
-import { repositorySights } from "../../src/loop/workspace/providers.ts"
-import { Caller, findRepository, Machine } from "../../src/project/mod.ts"
+import { Machine } from "../../src/platform/machine.ts"
+import { Caller, findRepository } from "../../src/project/mod.ts"
+import { repositorySights } from "../../src/run/providers.ts"
 import { TaskOperations } from "../../src/task/mod.ts"
 import { answer } from "../support/cli.ts"
 import { git, makeRepository } from "../support/git.ts"

@@ -5,7 +5,7 @@ import { it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import { harnesses } from "../../src/harness/agents/mod.ts"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
-import { Machine } from "../../src/project/mod.ts"
+import { Machine } from "../../src/platform/machine.ts"
 import { makeRepository } from "../support/git.ts"
 
 /** Every file, link and folder under one, with its mode. Orlop's own home and git's files are left out. */

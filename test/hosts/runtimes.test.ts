@@ -1,9 +1,10 @@
 // What is particular to Deno and workerd. The behaviour suite covers what they share with the rest.
+
 import { SqlClient } from "@effect/sql/SqlClient"
 import { describe, expect, it } from "@effect/vitest"
 import Sqlite from "better-sqlite3"
 import * as Effect from "effect/Effect"
-import { layerDurableObject } from "../../src/hosts/cloudflare/mod.ts"
+import { layerDurableObject } from "../../src/hosts/cloudflare/storage.ts"
 import { workerOperations } from "../../src/hosts/http/mod.ts"
 import { Store } from "../../src/store/mod.ts"
 import { routeOf } from "../../src/team/mod.ts"

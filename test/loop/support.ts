@@ -1,7 +1,7 @@
 import { join } from "node:path"
 import * as Effect from "effect/Effect"
 import { runCli } from "../../src/hosts/testing/mod.ts"
-import { Machine } from "../../src/project/mod.ts"
+import { Machine } from "../../src/platform/machine.ts"
 import { answer } from "../support/cli.ts"
 import { makeRepository } from "../support/git.ts"
 import { writeTranscript } from "./transcript.ts"

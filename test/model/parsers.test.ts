@@ -1,7 +1,7 @@
 import * as fc from "effect/FastCheck"
 import { expect, it } from "vitest"
 import { jsonIn } from "../../src/model/language-model.ts"
-import { wordsOf } from "../../src/model/mod.ts"
+import { wordsOf } from "../../src/platform/words.ts"
 
 const holds = (...property) => fc.assert(fc.property(...property), { seed: 1, numRuns: 60 })
 

@@ -3,7 +3,8 @@ import { join } from "node:path"
 import { expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
-import { Machine, readUserText } from "../../src/project/mod.ts"
+import { readUserText } from "../../src/platform/files.ts"
+import { Machine } from "../../src/platform/machine.ts"
 
 it.effect("a user's file is read without its byte-order mark, or refused with the reason", () =>
   Effect.gen(function* () {

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import { openPostgres } from "../../src/hosts/node/postgres.ts"
 import { openSqlite } from "../../src/hosts/node/sqlite.ts"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
-import { Machine } from "../../src/project/mod.ts"
+import { Machine } from "../../src/platform/machine.ts"
 import { hasPostgres, scopedDatabase } from "./postgres.ts"
 
 /** Tests a migration on each database. `migrates` gets a way to open one store with any list of migrations. */

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto"
 import * as Effect from "effect/Effect"
-import { loadRedactor } from "../../src/contract/mod.ts"
+import { loadRedactor } from "../../src/platform/redaction/mod.ts"
 
 export const redactSecrets = await Effect.runPromise(loadRedactor)
 

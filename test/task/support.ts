@@ -3,7 +3,7 @@ import { dirname, join } from "node:path"
 import { expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
-import { Machine } from "../../src/project/mod.ts"
+import { Machine } from "../../src/platform/machine.ts"
 import { answer, argvOf, orlop } from "../support/cli.ts"
 
 /** Runs `orlop task …`, which must succeed. */

@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
 import * as Effect from "effect/Effect"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
-import { Machine } from "../../src/project/mod.ts"
+import { Machine } from "../../src/platform/machine.ts"
 import { answer } from "../support/cli.ts"
 
 export const SONNET = "claude-sonnet-4-20250514"

@@ -4,10 +4,10 @@ import { describe, expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as TestClock from "effect/TestClock"
 import { allCommands } from "../../src/hosts/cli/tree.ts"
+import { makeAccess } from "../../src/hosts/http/explorer/access.ts"
+import { isLinkWaiting, issueTicket, READ_PATHS, TICKET_MINUTES } from "../../src/hosts/http/explorer/mod.ts"
+import { redeemTicket } from "../../src/hosts/http/explorer/tickets.ts"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
-import { makeAccess } from "../../src/hosts/ui/access.ts"
-import { isLinkWaiting, issueTicket, READ_PATHS, TICKET_MINUTES } from "../../src/hosts/ui/mod.ts"
-import { redeemTicket } from "../../src/hosts/ui/tickets.ts"
 import { scratchMachine } from "./support.ts"
 
 const commands = await Effect.runPromise(allCommands)

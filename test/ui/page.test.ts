@@ -1,8 +1,8 @@
 import * as fc from "effect/FastCheck"
 import { expect, it } from "vitest"
-import { periodsOf, unitFor } from "../../src/hosts/ui/page/overview/periods.ts"
-import { editIn, patchedFiles } from "../../src/hosts/ui/page/sessions/edits.ts"
-import { withoutShortcuts } from "../../src/hosts/ui/page/tasks/reduction.ts"
+import { periodsOf, unitFor } from "../../src/explorer/overview/periods.ts"
+import { editIn, patchedFiles } from "../../src/explorer/sessions/edits.ts"
+import { withoutShortcuts } from "../../src/explorer/tasks/reduction.ts"
 import { holds } from "../support/property.ts"
 
 const days = (...keys: Array<string>) => keys.map((key) => ({ key }))

@@ -1,23 +1,22 @@
 // A goal that an owner asks for: offered for a preview, then accepted.
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { HOUR_MS, same } from "../../contract/mod.ts"
+import { HOUR_MS, same } from "../../platform/mod.ts"
 import { InvalidParameters, OutOfScope, type Overlap, PluginRejected } from "../errors.ts"
 import { compileTemplate, confine } from "../plugin/compile.ts"
 import { fingerprintsFor, resourcesIn } from "../plugin/registry.ts"
-import type { PrivacyClass, Values } from "../rules/fields.ts"
-import { isRecent } from "../rules/fields.ts"
+import { isRecent, type PrivacyClass, type Values } from "../rules/fields.ts"
 import { assess } from "../rules/goal.ts"
 import { pick } from "../rules/pick.ts"
 import { project, withNeighbours } from "../rules/projection.ts"
 import type { Budget, Goal, GoalSpec, Scope } from "../rules/records.ts"
 import { ModelBrain } from "../runtime/model-brain.ts"
-import type { Origin } from "../storage/authority.ts"
 import {
   aYearFrom,
   endGoal,
   grantGoal,
   LEARNING_PERMISSION,
+  type Origin,
   overlaps,
   requireUnenrolled,
   type Terms,

@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, counted, NoArguments, operation } from "../../contract/mod.ts"
+import { command, NoArguments, operation } from "../../contract/mod.ts"
+import { counted } from "../../platform/mod.ts"
 import { ExecutiveDecision } from "../plugin/protocol.ts"
 import { canonical } from "../rules/fingerprint.ts"
 import { ModelBrain } from "../runtime/model-brain.ts"

@@ -2,17 +2,16 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
   command,
-  labelled,
   NoArguments,
   NonBlank,
   operation,
   optional,
   repeated,
   required,
-  type Style,
   toggle,
   withDefault,
 } from "../../contract/mod.ts"
+import { labelled, type Style } from "../../platform/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { UnknownId } from "../errors.ts"
 import { acceptEnrollment, offerEnrollment } from "../grants/enrollment.ts"

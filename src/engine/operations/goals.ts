@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, labelled, NoArguments, NonBlank, operation, optional } from "../../contract/mod.ts"
+import { command, NoArguments, NonBlank, operation, optional } from "../../contract/mod.ts"
+import { labelled } from "../../platform/mod.ts"
 import { UnknownId } from "../errors.ts"
 import { leavesOf, resolve } from "../rules/condition.ts"
 import { canonical } from "../rules/fingerprint.ts"

@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, labelled, NoArguments, operation, required, requirePerson, type Style } from "../../contract/mod.ts"
+import { command, NoArguments, operation, required, requirePerson } from "../../contract/mod.ts"
+import { labelled, type Style } from "../../platform/mod.ts"
 import { dispatches, MODE_MEANS } from "../rules/mode.ts"
 import { Autonomy, Mode } from "../rules/records.ts"
 import * as State from "../storage/state.ts"

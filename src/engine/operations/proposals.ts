@@ -2,17 +2,8 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import {
-  activeRemote,
-  command,
-  isoTime,
-  labelled,
-  NonBlank,
-  operation,
-  operationWithLocalStep,
-  optional,
-  section,
-} from "../../contract/mod.ts"
+import { activeRemote, command, NonBlank, operation, operationWithLocalStep, optional } from "../../contract/mod.ts"
+import { isoTime, labelled, section } from "../../platform/mod.ts"
 import { Superseded, UnknownId, WrongState } from "../errors.ts"
 import { canonical } from "../rules/fingerprint.ts"
 import { dispatches } from "../rules/mode.ts"

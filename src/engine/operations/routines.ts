@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, labelled, NoArguments, operation, type Style } from "../../contract/mod.ts"
+import { command, NoArguments, operation } from "../../contract/mod.ts"
+import { labelled, type Style } from "../../platform/mod.ts"
 import { Overlap, UnknownId, WrongState } from "../errors.ts"
 import { canonical } from "../rules/fingerprint.ts"
 import { isIn, LIVE_ROUTINE_STATES, Routine } from "../rules/records.ts"

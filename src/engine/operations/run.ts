@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, Feedback, operation, section, toggle } from "../../contract/mod.ts"
+import { command, Feedback, operation, toggle } from "../../contract/mod.ts"
+import { section } from "../../platform/mod.ts"
 import { MODE_MEANS } from "../rules/mode.ts"
 import { EngineEvent, Goal, Mode, PluginFailure, Proposal } from "../rules/records.ts"
 import { loop, settleDown } from "../runtime/cycle.ts"

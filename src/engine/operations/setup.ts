@@ -1,16 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import {
-  BadUsage,
-  command,
-  labelled,
-  NonBlank,
-  operation,
-  optional,
-  personOnly,
-  repeated,
-  toggle,
-} from "../../contract/mod.ts"
+import { BadUsage, command, NonBlank, operation, optional, personOnly, repeated, toggle } from "../../contract/mod.ts"
+import { labelled } from "../../platform/mod.ts"
 import { Caller, NoProject, NotARepository, projectErrors } from "../../project/mod.ts"
 import { acceptEnrollment, offerEnrollment } from "../grants/enrollment.ts"
 import { acceptGoal, offerGoal } from "../grants/goal.ts"

@@ -5,17 +5,15 @@ import * as Schema from "effect/Schema"
 import {
   activeRemote,
   command,
-  counted,
-  labelled,
   NoArguments,
   NonBlank,
   operation,
   operationWithLocalStep,
   optional,
-  section,
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
+import { counted, labelled, section } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { UnknownId } from "../errors.ts"
 import { loadRegistry } from "../plugin/registry.ts"

@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, labelled, NoArguments, operation } from "../../contract/mod.ts"
+import { command, NoArguments, operation } from "../../contract/mod.ts"
+import { labelled } from "../../platform/mod.ts"
 import { UnknownId } from "../errors.ts"
 import { StrategySpec } from "../plugin/manifest.ts"
 import { installedPlugins } from "../plugin/sources.ts"

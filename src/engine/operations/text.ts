@@ -1,5 +1,7 @@
 // What several of the engine's commands print.
-import { columns, command, minuteIn, type Style, section, truncate } from "../../contract/mod.ts"
+
+import { command } from "../../contract/mod.ts"
+import { columns, minuteIn, type Style, section, truncate } from "../../platform/mod.ts"
 import { dispatches } from "../rules/mode.ts"
 import type { Attempt, Enrollment, Goal, Mode, PluginFailure, Proposal } from "../rules/records.ts"
 import type { AutonomyReport } from "./autonomy-report.ts"

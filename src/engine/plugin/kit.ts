@@ -1,7 +1,7 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { same } from "../../contract/mod.ts"
+import { same } from "../../platform/mod.ts"
 import { RoleFailed } from "../errors.ts"
 import { isRunning, toRequest } from "../rules/lifecycle.ts"
 import { Receipt } from "../rules/records.ts"

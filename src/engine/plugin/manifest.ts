@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import { DAY_MS } from "../../contract/mod.ts"
+import { DAY_MS } from "../../platform/mod.ts"
 import { DEFAULT_PRIVACY, Id, Limits, listOf, orDefault, PrivacyClass, RiskClass, Values } from "../rules/fields.ts"
 import { CognitionRoute, Condition } from "../rules/records.ts"
 

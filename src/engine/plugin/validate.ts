@@ -1,7 +1,7 @@
 import * as Either from "effect/Either"
 import satisfies from "semver/functions/satisfies.js"
 import validVersion from "semver/functions/valid.js"
-import { groupBy } from "../../contract/mod.ts"
+import { groupBy } from "../../platform/mod.ts"
 import { InvalidManifest } from "../errors.ts"
 import { decodeJson } from "../rules/decoding.ts"
 import { RiskClass, reasons } from "../rules/fields.ts"

@@ -1,4 +1,4 @@
-import { DAY_MS, HOUR_MS } from "../../contract/mod.ts"
+import { DAY_MS, HOUR_MS } from "../../platform/mod.ts"
 import { isRecent } from "./fields.ts"
 import type { Budget } from "./records.ts"
 

@@ -1,5 +1,5 @@
 import * as Predicate from "effect/Predicate"
-import { same } from "../../contract/mod.ts"
+import { same } from "../../platform/mod.ts"
 import type { PrivacyClass, Values } from "./fields.ts"
 import { canonical } from "./fingerprint.ts"
 import type { Condition, Leaf, Selector } from "./records.ts"

@@ -3,7 +3,8 @@ import * as Either from "effect/Either"
 import type { ParseError } from "effect/ParseResult"
 import * as Schema from "effect/Schema"
 import type { ParseOptions } from "effect/SchemaAST"
-import { jsonIn, plainIssues } from "../../contract/mod.ts"
+import { plainIssues } from "../../contract/mod.ts"
+import { jsonIn } from "../../platform/mod.ts"
 
 const MOST_ISSUES = 10
 

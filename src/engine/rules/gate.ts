@@ -1,6 +1,6 @@
 import * as Arr from "effect/Array"
 import * as Either from "effect/Either"
-import { DAY_MS, same } from "../../contract/mod.ts"
+import { DAY_MS, same } from "../../platform/mod.ts"
 import { reasons } from "./fields.ts"
 import { canonical } from "./fingerprint.ts"
 import type { Example } from "./records.ts"

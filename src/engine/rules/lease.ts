@@ -1,5 +1,6 @@
 import * as Either from "effect/Either"
-import { command, isoTime } from "../../contract/mod.ts"
+import { command } from "../../contract/mod.ts"
+import { isoTime } from "../../platform/mod.ts"
 import { LeaseHeld, LeaseLost } from "../errors.ts"
 import { hasPassed, isDue } from "./fields.ts"
 import type { Lease } from "./records.ts"

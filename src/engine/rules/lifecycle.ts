@@ -1,6 +1,6 @@
 import * as Brand from "effect/Brand"
 import * as Either from "effect/Either"
-import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS } from "../../contract/mod.ts"
+import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS } from "../../platform/mod.ts"
 import type { Capability } from "../plugin/manifest.ts"
 import type { Concretized } from "../plugin/protocol.ts"
 import { allOf, judge, type Situation } from "./condition.ts"

@@ -1,5 +1,5 @@
 import * as Either from "effect/Either"
-import { isoTime, same } from "../../contract/mod.ts"
+import { isoTime, same } from "../../platform/mod.ts"
 import { fingerprint } from "./fingerprint.ts"
 import { isStale } from "./world.ts"
 import type { Content, Report, Target } from "./world-records.ts"

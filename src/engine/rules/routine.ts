@@ -1,5 +1,5 @@
 import * as Either from "effect/Either"
-import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS, minuteIn, parseZone } from "../../contract/mod.ts"
+import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS, minuteIn, parseZone } from "../../platform/mod.ts"
 import { hasPassed } from "./fields.ts"
 import type { Recurrence, Routine } from "./records.ts"
 

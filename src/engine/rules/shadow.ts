@@ -1,4 +1,4 @@
-import { MINUTE_MS } from "../../contract/mod.ts"
+import { MINUTE_MS } from "../../platform/mod.ts"
 import type { Verdict } from "./condition.ts"
 import type { Shadow } from "./records.ts"
 

@@ -1,4 +1,4 @@
-import { same } from "../../contract/mod.ts"
+import { same } from "../../platform/mod.ts"
 import type { PrivacyClass } from "./fields.ts"
 import { canonical } from "./fingerprint.ts"
 import type { Selector } from "./records.ts"

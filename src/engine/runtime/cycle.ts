@@ -1,6 +1,6 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { HOUR_MS, MINUTE_MS } from "../../contract/mod.ts"
+import { HOUR_MS, MINUTE_MS } from "../../platform/mod.ts"
 import type { LifecycleObserver } from "../plugin/api.ts"
 import { invoke } from "../plugin/call.ts"
 import { judge } from "../rules/condition.ts"

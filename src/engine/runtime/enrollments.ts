@@ -1,7 +1,7 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
-import { isoTime, MINUTE_MS, same } from "../../contract/mod.ts"
+import { isoTime, MINUTE_MS, same } from "../../platform/mod.ts"
 import { RoleFailed } from "../errors.ts"
 import { ask } from "../plugin/call.ts"
 import { compileTemplate } from "../plugin/compile.ts"

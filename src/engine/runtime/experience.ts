@@ -1,7 +1,7 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { isoTime } from "../../contract/mod.ts"
+import { isoTime } from "../../platform/mod.ts"
 import type { ExperienceProvider } from "../plugin/api.ts"
 import { ask } from "../plugin/call.ts"
 import { SignalPage } from "../plugin/protocol.ts"

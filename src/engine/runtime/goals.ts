@@ -1,6 +1,7 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { isoTime, messageOf } from "../../contract/mod.ts"
+import { messageOf } from "../../contract/mod.ts"
+import { isoTime } from "../../platform/mod.ts"
 import { RoleFailed } from "../errors.ts"
 import { capabilityOf, findPlugin } from "../plugin/registry.ts"
 import type { Situation } from "../rules/condition.ts"

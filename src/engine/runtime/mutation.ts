@@ -2,7 +2,7 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { DAY_MS, HOUR_MS, isoTime, same } from "../../contract/mod.ts"
+import { DAY_MS, HOUR_MS, isoTime, same } from "../../platform/mod.ts"
 import { RoleFailed } from "../errors.ts"
 import { ask } from "../plugin/call.ts"
 import { Concretized } from "../plugin/protocol.ts"

@@ -1,7 +1,8 @@
 // Granting, editing and ending what the engine may do. Each runs inside its caller's write transaction.
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { command, DAY_MS, isoTime } from "../../contract/mod.ts"
+import { command } from "../../contract/mod.ts"
+import { DAY_MS, isoTime } from "../../platform/mod.ts"
 import { Overlap } from "../errors.ts"
 import { hasPassed } from "../rules/fields.ts"
 import {

@@ -1,7 +1,7 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
-import { DAY_MS, isoTime } from "../../contract/mod.ts"
+import { DAY_MS, isoTime } from "../../platform/mod.ts"
 import { jsonList } from "../../store/mod.ts"
 import { Content, Snapshot } from "../rules/world-records.ts"
 import * as State from "./state.ts"

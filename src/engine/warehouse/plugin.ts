@@ -1,7 +1,8 @@
 import * as Schema from "effect/Schema"
-import { counted } from "../../contract/mod.ts"
-import { type GoalDraft, observed, type PluginFactory, type Request, type WorldView } from "../plugin/api.ts"
-import { Receipt } from "../rules/records.ts"
+import { counted } from "../../platform/mod.ts"
+import { type GoalDraft, observed, type PluginFactory } from "../plugin/api.ts"
+import { Receipt, type Request } from "../rules/records.ts"
+import type { WorldView } from "../rules/world-records.ts"
 import { FAMILY, GRID, INCOMING, PREFERENCE, RESERVE, ROUTINE, STRATEGY, TARGET, TEMPLATE } from "./manifest.ts"
 
 /** One value, so that crates and the receipt that tells of them are stored together. */

@@ -1,7 +1,7 @@
 // The rules of writing: stored state and steps in, new revisions out.
 
 import * as Struct from "effect/Struct"
-import { DAY_MS, unique } from "../../contract/mod.ts"
+import { DAY_MS, unique } from "../../platform/mod.ts"
 import { endOf, isOver, startOf } from "../dates.ts"
 import { bodyOf, claimKey } from "../keys.ts"
 import { type Claim, displayName, type Entity, type Issue, survivorOf, textIn } from "../model.ts"

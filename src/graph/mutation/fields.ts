@@ -1,7 +1,8 @@
 // Checks of the fields that several operations share. Each reports what is wrong and carries on, so that one pass finds every problem.
 
 import * as Predicates from "effect/Predicate"
-import { didYouMean, isoTime, keysOf, nearMatches, unique } from "../../contract/mod.ts"
+import { didYouMean, nearMatches } from "../../contract/mod.ts"
+import { isoTime, keysOf, unique } from "../../platform/mod.ts"
 import { isEntityKey, KEY_RULE } from "../keys.ts"
 import { type Properties, textIn } from "../model.ts"
 import {

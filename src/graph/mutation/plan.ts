@@ -1,5 +1,6 @@
 import * as Schema from "effect/Schema"
-import { command, isoTime } from "../../contract/mod.ts"
+import { command } from "../../contract/mod.ts"
+import { isoTime } from "../../platform/mod.ts"
 import {
   ApprovalRequired,
   type CommitError,

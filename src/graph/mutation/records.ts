@@ -1,6 +1,7 @@
 // `orlop record`: a few words in, a mutation batch out.
 import * as Either from "effect/Either"
-import { command, unique } from "../../contract/mod.ts"
+import { command } from "../../contract/mod.ts"
+import { unique } from "../../platform/mod.ts"
 import { InvalidRecord } from "../errors.ts"
 import { digest, keyBodyFor } from "../keys.ts"
 import { type Claim, cleanPath, type Properties, textIn } from "../model.ts"

@@ -1,5 +1,5 @@
 import * as Either from "effect/Either"
-import { grouped, keysOf } from "../../contract/mod.ts"
+import { grouped, keysOf } from "../../platform/mod.ts"
 import type { Counts, Issue } from "../model.ts"
 import { BATCH_LIMITS, CONTRACT_VERSION, mutationOps, RISKS, type Risk, subgraphs, WHOLE_GRAPH } from "../ontology.ts"
 import { type Check, oneOf } from "./fields.ts"

@@ -4,22 +4,27 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
-  counted,
   Feedback,
-  grouped,
-  jsonIn,
-  jsonLinesIn,
   NonBlank,
   operationWithLocalStep,
   optional,
-  parseLifetime,
   toggle,
-  unique,
-  warningLines,
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
-import { fileErrors, InvalidFile, resolvePath, writeAtomically, writeOrRehearse } from "../../project/mod.ts"
+import {
+  counted,
+  fileErrors,
+  grouped,
+  InvalidFile,
+  jsonIn,
+  jsonLinesIn,
+  parseLifetime,
+  resolvePath,
+  unique,
+  warningLines,
+} from "../../platform/mod.ts"
+import { writeAtomically, writeOrRehearse } from "../../project/mod.ts"
 import { ApprovalRequired, InvalidMutation } from "../errors.ts"
 import { digest } from "../keys.ts"
 import { Counts, type Issue, isError, Strings, TextOrNull } from "../model.ts"

@@ -1,19 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import {
-  columns,
-  command,
-  grouped,
-  keysOf,
-  labelled,
-  NoArguments,
-  NonBlank,
-  operation,
-  optional,
-  type Style,
-  toggle,
-  withDefault,
-} from "../../contract/mod.ts"
+import { command, NoArguments, NonBlank, operation, optional, toggle, withDefault } from "../../contract/mod.ts"
+import { columns, grouped, keysOf, labelled, type Style } from "../../platform/mod.ts"
 import { UnknownView } from "../errors.ts"
 import { Counts, Labels, Properties, Strings } from "../model.ts"
 import { batchOf, exampleClaim, templates } from "../mutation/templates.ts"

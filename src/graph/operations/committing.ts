@@ -1,7 +1,8 @@
 // What the commands that commit plans have in common.
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { NonBlank, optional, personOnly, type Style, toggle, withDefault } from "../../contract/mod.ts"
+import { NonBlank, optional, personOnly, toggle, withDefault } from "../../contract/mod.ts"
+import type { Style } from "../../platform/mod.ts"
 import type { Verification } from "../mutation/plan.ts"
 import { audit, countsByReport } from "../quality/audit.ts"
 import { readMemory } from "../reading.ts"

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { keysOf, type Style, unique } from "../../contract/mod.ts"
+import { keysOf, type Style, unique } from "../../platform/mod.ts"
 import { Ids, type Query } from "../../store/mod.ts"
 import { Counts, type Issue, isError, issueText, Strings, TextOrNull } from "../model.ts"
 import { CONTRACT_VERSION, ONTOLOGY_VERSION, subgraphs } from "../ontology.ts"

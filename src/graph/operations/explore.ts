@@ -2,19 +2,16 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 import {
-  columns,
   command,
-  labelled,
   NonBlank,
-  oneLine,
   operation,
   optional,
   repeated,
   required,
   wholeNumber,
   withDefault,
-  wrap,
 } from "../../contract/mod.ts"
+import { columns, labelled, oneLine, wrap } from "../../platform/mod.ts"
 import { KeyNotFound } from "../errors.ts"
 import { requireEntity } from "../lookup.ts"
 import {

@@ -2,8 +2,8 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { BadUsage, command, jsonIn, optional } from "../../contract/mod.ts"
-import { InvalidFile, Machine, readUserText } from "../../project/mod.ts"
+import { BadUsage, command, optional } from "../../contract/mod.ts"
+import { InvalidFile, jsonIn, Machine, readUserText } from "../../platform/mod.ts"
 
 export const fileField = optional(Schema.String, "a JSON file (default: standard input)")
 

@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { columns, command, counted, NonBlank, oneLine, operation, optional } from "../../contract/mod.ts"
+import { command, NonBlank, operation, optional } from "../../contract/mod.ts"
+import { columns, counted, oneLine } from "../../platform/mod.ts"
 import { KeyNotFound, PlanNotFound } from "../errors.ts"
 import { digest } from "../keys.ts"
 import { keyNotFound } from "../lookup.ts"

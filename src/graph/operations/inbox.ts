@@ -2,20 +2,16 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
-  columns,
   command,
-  counted,
-  labelled,
   NonBlank,
-  oneLine,
   operation,
   operationWithLocalStep,
   optional,
   repeated,
   required,
-  type Style,
 } from "../../contract/mod.ts"
-import { Caller, fileErrors, Projects } from "../../project/mod.ts"
+import { columns, counted, fileErrors, labelled, oneLine, type Style } from "../../platform/mod.ts"
+import { Caller, Projects } from "../../project/mod.ts"
 import * as Doubts from "../doubts.ts"
 import {
   commitErrors,

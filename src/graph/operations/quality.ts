@@ -1,17 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import {
-  columns,
-  command,
-  counted,
-  grouped,
-  operation,
-  optional,
-  type Style,
-  wholeNumber,
-  withDefault,
-  wrap,
-} from "../../contract/mod.ts"
+import { command, operation, optional, wholeNumber, withDefault } from "../../contract/mod.ts"
+import { columns, counted, grouped, type Style, wrap } from "../../platform/mod.ts"
 import { Counts } from "../model.ts"
 import { type AuditOptions, audit, countsByReport } from "../quality/audit.ts"
 import { Finding, healthOf, type Report, reports } from "../quality/findings.ts"

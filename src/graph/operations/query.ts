@@ -2,20 +2,16 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
   command,
-  counted,
   didYouMean,
-  keysOf,
   nearMatches,
   operation,
   optional,
   repeated,
   required,
-  type Style,
-  unique,
-  warningLines,
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
+import { counted, keysOf, type Style, unique, warningLines } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { Strings } from "../model.ts"
 import { isNameIn } from "../ontology.ts"

@@ -4,21 +4,16 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
-  isoTime,
   NonBlank,
-  oneLine,
   operation,
   optional,
-  parseDuration,
   repeated,
   required,
-  type Style,
   toggle,
-  unique,
-  warningLines,
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
+import { isoTime, oneLine, parseDuration, type Style, unique, warningLines } from "../../platform/mod.ts"
 import { Caller, NotARepository } from "../../project/mod.ts"
 import { MissingScope, UnknownView, UnsupportedFilter } from "../errors.ts"
 import { type Claim, Strings, sourceRefsOf, topicOf, tripleOf } from "../model.ts"

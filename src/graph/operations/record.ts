@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, keysOf, NonBlank, operation, optional, repeated, required } from "../../contract/mod.ts"
+import { command, NonBlank, operation, optional, repeated, required } from "../../contract/mod.ts"
+import { keysOf } from "../../platform/mod.ts"
 import { Caller, Projects } from "../../project/mod.ts"
 import { commitErrors, InvalidRecord, KeyNotFound } from "../errors.ts"
 import { requireEntity } from "../lookup.ts"

@@ -1,7 +1,8 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, counted, isoTime, NonBlank, operationWithLocalStep, optional, toggle } from "../../contract/mod.ts"
+import { command, NonBlank, operationWithLocalStep, optional, toggle } from "../../contract/mod.ts"
+import { counted, isoTime } from "../../platform/mod.ts"
 import {
   clearingOwnHome,
   erasedTextsField,

@@ -1,17 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import {
-  BadUsage,
-  command,
-  counted,
-  NonBlank,
-  operation,
-  repeated,
-  type Style,
-  toggle,
-  wrap,
-} from "../../contract/mod.ts"
+import { BadUsage, command, NonBlank, operation, repeated, toggle } from "../../contract/mod.ts"
+import { counted, type Style, wrap } from "../../platform/mod.ts"
 import { Caller, Projects } from "../../project/mod.ts"
 import { KeyNotFound } from "../errors.ts"
 import { requireEntity } from "../lookup.ts"

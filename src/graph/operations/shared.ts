@@ -3,18 +3,8 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import {
-  BadUsage,
-  callerZone,
-  isoTime,
-  keysOf,
-  optional,
-  parseRange,
-  repeated,
-  textUpTo,
-  wholeNumber,
-  withDefault,
-} from "../../contract/mod.ts"
+import { BadUsage, optional, repeated, textUpTo, wholeNumber, withDefault } from "../../contract/mod.ts"
+import { callerZone, isoTime, keysOf, parseRange } from "../../platform/mod.ts"
 import { Caller, projectErrors } from "../../project/mod.ts"
 import { subgraphs } from "../ontology.ts"
 import { parseTerms } from "../retrieval/scope.ts"

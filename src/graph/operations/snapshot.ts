@@ -4,17 +4,15 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   command,
-  counted,
-  escapeControls,
   ioFailed,
   NonBlank,
   operationWithLocalStep,
   required,
   toggle,
   withDefault,
-  withoutSecrets,
 } from "../../contract/mod.ts"
-import { fileErrors, NoProject, Projects, resolvePath, writeAtomically } from "../../project/mod.ts"
+import { counted, escapeControls, fileErrors, resolvePath, withoutSecrets } from "../../platform/mod.ts"
+import { NoProject, Projects, writeAtomically } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { ConfirmationRequired, FileExists, InvalidSnapshot } from "../errors.ts"
 import { TextOrNull } from "../model.ts"

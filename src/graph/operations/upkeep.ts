@@ -1,16 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import {
-  BadUsage,
-  command,
-  counted,
-  NonBlank,
-  operationWithLocalStep,
-  optional,
-  required,
-  toggle,
-} from "../../contract/mod.ts"
+import { BadUsage, command, NonBlank, operationWithLocalStep, optional, required, toggle } from "../../contract/mod.ts"
+import { counted } from "../../platform/mod.ts"
 import {
   Caller,
   clearingOwnHome,

@@ -2,18 +2,15 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
   command,
-  counted,
   NonBlank,
   operation,
   operationWithLocalStep,
-  parseLifetime,
   personOnly,
   required,
-  type Style,
   toggle,
-  warningLines,
 } from "../../contract/mod.ts"
-import { Caller, fileErrors, Projects } from "../../project/mod.ts"
+import { counted, fileErrors, parseLifetime, type Style, warningLines } from "../../platform/mod.ts"
+import { Caller, Projects } from "../../project/mod.ts"
 import { commitErrors, KeyNotFound, PlanNotFound } from "../errors.ts"
 import { isClaimKey } from "../keys.ts"
 import { keyNotFound, requireEntity } from "../lookup.ts"

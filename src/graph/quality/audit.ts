@@ -1,7 +1,8 @@
 // Runs the quality rules over all of a project's memory.
 
 import * as Effect from "effect/Effect"
-import { command, counted, keysOf } from "../../contract/mod.ts"
+import { command } from "../../contract/mod.ts"
+import { counted, keysOf } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
 import { endOf, startOf } from "../dates.ts"
 import type { Claim, Counts } from "../model.ts"

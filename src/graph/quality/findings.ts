@@ -1,6 +1,7 @@
 // What is wrong with memory. These rules only read.
 import * as Schema from "effect/Schema"
-import { command, groupBy, unique } from "../../contract/mod.ts"
+import { command } from "../../contract/mod.ts"
+import { groupBy, unique } from "../../platform/mod.ts"
 import { claimKeyIn, digest } from "../keys.ts"
 import { type Claim, displayName, type Entity, Strings, sourceRefsOf, tripleOf } from "../model.ts"
 import { allows, predicates, truthClasses, typeOf } from "../ontology.ts"

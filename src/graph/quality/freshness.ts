@@ -1,4 +1,4 @@
-import { counted, DAY_MS } from "../../contract/mod.ts"
+import { counted, DAY_MS } from "../../platform/mod.ts"
 import { type Claim, topicOf } from "../model.ts"
 import { entityTypes, typeOf } from "../ontology.ts"
 

@@ -2,7 +2,7 @@
 
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
-import { keysOf } from "../../contract/mod.ts"
+import { keysOf } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
 import { type Claim, type Entity, sourceRefsOf, survivorOf, topicOf } from "../model.ts"
 import { entityTypes, prefixOf, typeOf } from "../ontology.ts"

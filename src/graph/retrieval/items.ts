@@ -2,7 +2,7 @@
 
 import * as Arr from "effect/Array"
 import * as Schema from "effect/Schema"
-import { unique } from "../../contract/mod.ts"
+import { unique } from "../../platform/mod.ts"
 import {
   type Claim,
   displayName,

@@ -1,7 +1,7 @@
 // Finds the claims and entities that match a text: candidates come cheaply from the index, and only those are scored.
 
 import * as Effect from "effect/Effect"
-import { unique } from "../../contract/mod.ts"
+import { unique } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
 import { type Claim, type Entity, type Revision, survivorOf, topicOf } from "../model.ts"
 import { predicates, typeOf } from "../ontology.ts"

@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import { DAY_MS } from "../../contract/mod.ts"
+import { DAY_MS } from "../../platform/mod.ts"
 import { type Claim, textIn } from "../model.ts"
 import { truthClasses } from "../ontology.ts"
 

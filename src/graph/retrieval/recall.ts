@@ -1,7 +1,7 @@
 // The ways into memory: by text, by scope, by error signature and by file. Each is the body of a read transaction.
 
 import * as Effect from "effect/Effect"
-import { unique } from "../../contract/mod.ts"
+import { unique } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
 import { type Claim, sourceRefsOf, survivorOf } from "../model.ts"
 import { typeOf } from "../ontology.ts"

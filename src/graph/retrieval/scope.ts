@@ -1,5 +1,6 @@
 import * as Either from "effect/Either"
-import { BadUsage, didYouMean, grouped, nearMatches, unique } from "../../contract/mod.ts"
+import { BadUsage, didYouMean, nearMatches } from "../../contract/mod.ts"
+import { grouped, unique } from "../../platform/mod.ts"
 import { normaliseRemote } from "../../project/mod.ts"
 import { bodyOf } from "../keys.ts"
 import { type Claim, cleanPath, pathOf } from "../model.ts"

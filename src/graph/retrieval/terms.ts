@@ -1,5 +1,5 @@
 // Text as search sees it. Documents and queries both pass through here, and what comes out is letters and digits only.
-import { stem } from "../../model/mod.ts"
+import { stem } from "../../platform/mod.ts"
 
 const STOP_WORDS = new Set(
   `a about after all also am an and any are as at be been before being both but by can could d did do does doing don each

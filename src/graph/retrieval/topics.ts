@@ -1,7 +1,7 @@
 // From matching claims to answers: one for each thing that they are about, with what the graph holds around it.
 
 import * as Effect from "effect/Effect"
-import { unique } from "../../contract/mod.ts"
+import { unique } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
 import { type Claim, type Entity, isRetired, topicOf } from "../model.ts"
 import { predicates } from "../ontology.ts"

@@ -1,6 +1,7 @@
 // An agent's rules wait for a person, and the accepted ones are out of its reach. Each function is a transaction's body.
 import * as Effect from "effect/Effect"
-import { CallerIsAgent, requirePerson, unique } from "../../contract/mod.ts"
+import { CallerIsAgent, requirePerson } from "../../contract/mod.ts"
+import { unique } from "../../platform/mod.ts"
 import { Ids } from "../../store/mod.ts"
 import { isOver } from "../dates.ts"
 import type { Claim, Entity } from "../model.ts"

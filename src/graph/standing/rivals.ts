@@ -1,6 +1,6 @@
 // Rules that contradict each other in one scope: which prevails, and so comes first.
 import * as Effect from "effect/Effect"
-import { groupBy } from "../../contract/mod.ts"
+import { groupBy } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
 import { type Claim, factOf, firstLine, isRetired, pathOf, textIn } from "../model.ts"
 import { enclosingPaths, scopeOf } from "../retrieval/scope.ts"

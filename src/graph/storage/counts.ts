@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { keysOf } from "../../contract/mod.ts"
+import { keysOf } from "../../platform/mod.ts"
 import { type Query, query } from "../../store/mod.ts"
 import { Counts } from "../model.ts"
 import { predicates } from "../ontology.ts"

@@ -1,6 +1,6 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { isoTime } from "../../contract/mod.ts"
+import { isoTime } from "../../platform/mod.ts"
 import { type Query, query } from "../../store/mod.ts"
 import type { Counts } from "../model.ts"
 

@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { unique } from "../../contract/mod.ts"
+import { unique } from "../../platform/mod.ts"
 import { type Query, query } from "../../store/mod.ts"
 import { pathOf } from "../model.ts"
 import { alternativesOf } from "../scope-paths.ts"

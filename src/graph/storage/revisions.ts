@@ -3,7 +3,7 @@
 import type { SqlClient } from "@effect/sql/SqlClient"
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
-import { unique } from "../../contract/mod.ts"
+import { unique } from "../../platform/mod.ts"
 import { type Query, query } from "../../store/mod.ts"
 import { keyNumber, signatureHash } from "../keys.ts"
 import type { Claim, Entity, Revision } from "../model.ts"

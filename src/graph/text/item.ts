@@ -1,4 +1,4 @@
-import { counted, oneLine, type Style, truncate, wrap } from "../../contract/mod.ts"
+import { counted, oneLine, type Style, truncate, wrap } from "../../platform/mod.ts"
 import { tripleOf } from "../model.ts"
 import { predicates } from "../ontology.ts"
 import { clipped, type Depth, type Item, placesOf } from "../retrieval/items.ts"

@@ -1,5 +1,5 @@
 import * as Struct from "effect/Struct"
-import { stripControls } from "../../contract/mod.ts"
+import { stripControls } from "../../platform/mod.ts"
 import type { Snapshot } from "./format.ts"
 
 /** Cypher reads a JSON string, once its control characters are spelled in the ways that both dialects know. */

@@ -1,6 +1,6 @@
 // The memories of another tool, each a text under a name. It is a transaction's body.
 import * as Effect from "effect/Effect"
-import { groupBy, oneLine, truncate, unique } from "../../contract/mod.ts"
+import { groupBy, oneLine, truncate, unique } from "../../platform/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { digest } from "../keys.ts"
 import { refusalOf } from "../mutation/plan.ts"

@@ -3,7 +3,7 @@
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
-import { same } from "../../contract/mod.ts"
+import { same } from "../../platform/mod.ts"
 import { type Edit, type Edited, type FileState, lineEndOf, splice } from "../edits/edit.ts"
 import { withoutPassage, withPassage } from "../edits/passage.ts"
 import { tomlIn, tomlList } from "../toml.ts"

@@ -1,11 +1,12 @@
 // What in Codex's own settings keeps it from Orlop. Trust is the user's to give, so it is only read here.
+
 import { sha256 } from "@noble/hashes/sha2.js"
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { command } from "../../contract/mod.ts"
 import { fitsGlob } from "../../graph/mod.ts"
-import type { Environment } from "../../project/mod.ts"
+import type { Environment } from "../../platform/mod.ts"
 import { type Handler, orlopHandlersIn } from "../edits/hooks.ts"
 import { fieldsOf, isStrictJson, listIn } from "../edits/json.ts"
 import { STORE_VARIABLES } from "../edits/mcp.ts"

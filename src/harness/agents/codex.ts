@@ -1,5 +1,4 @@
 import * as Effect from "effect/Effect"
-// biome-ignore lint/style/noRestrictedImports: the folder's mod.ts would bring Effect to the launcher
 import { field, parsed } from "../../loop/edits.ts"
 import { hooksEdit } from "../edits/hooks.ts"
 import { mcpTableEdit } from "../edits/mcp.ts"

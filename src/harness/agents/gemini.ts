@@ -1,6 +1,5 @@
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-// biome-ignore lint/style/noRestrictedImports: the folder's mod.ts would bring Effect to the launcher
 import { textField } from "../../loop/edits.ts"
 import { hooksEdit, inGroup, orlopHandlersIn } from "../edits/hooks.ts"
 import { fieldsOf, listIn, valueAt } from "../edits/json.ts"

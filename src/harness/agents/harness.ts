@@ -1,9 +1,10 @@
 // What a file in this folder declares about its agent. Nothing outside the folder asks which agent it has.
+
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import type * as Effect from "effect/Effect"
 import type { IoFailed } from "../../contract/mod.ts"
-import type { Environment, Machine } from "../../project/mod.ts"
+import type { Environment, Machine } from "../../platform/mod.ts"
 import type { Edit, FileState } from "../edits/edit.ts"
 import type { HookProtocol } from "../hooks/protocol.ts"
 

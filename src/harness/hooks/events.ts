@@ -1,10 +1,8 @@
 // What a harness's hook event means to Orlop. The launcher bundles this, to leave at once on the many that mean
 // nothing, so it imports no Effect and reads its JSON by hand.
-// biome-ignore-start lint/style/noRestrictedImports: the folder's mod.ts would bring Effect along
 import { isCheck, isDeploy, isTaskClaim, outcomeOf } from "../../loop/commands.ts"
 import { editsIn, field, isEditTool, parsed, textField } from "../../loop/edits.ts"
 import { filesReadBy, filesReadByTool, isReadTool, pathFrom } from "../../loop/reads.ts"
-// biome-ignore-end lint/style/noRestrictedImports: see above
 import { type AgentName, protocols } from "../agents/protocols.ts"
 import type { CommandResult, HookProtocol, Moment } from "./protocol.ts"
 

@@ -1,13 +1,12 @@
 // A hook must not disturb its agent, so what goes wrong in one is written down for `orlop doctor`.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { isoTime } from "../../contract/mod.ts"
-import { Redactor } from "../../model/mod.ts"
-import { Machine } from "../../project/mod.ts"
+import { isoTime, Machine, Redactor } from "../../platform/mod.ts"
 
 const HookFault = Schema.Struct({
   at: Schema.String,

@@ -7,19 +7,17 @@ import * as Schema from "effect/Schema"
 import {
   activeRemote,
   BadUsage,
-  byteSize,
   command,
   InvalidData,
   messageOf,
   operation,
   problemIn,
-  redactByOwnRules,
   required,
   Unavailable,
 } from "../../contract/mod.ts"
 import { failureIn, type NudgeInput, nudge, tokensIn } from "../../loop/mod.ts"
-import { type Redact, Redactor } from "../../model/mod.ts"
-import { AGENT_SESSIONS, Caller, Machine } from "../../project/mod.ts"
+import { byteSize, Machine, type Redact, Redactor, redactByOwnRules } from "../../platform/mod.ts"
+import { AGENT_SESSIONS, Caller } from "../../project/mod.ts"
 import { Store, waitAtMost } from "../../store/mod.ts"
 import { claimedTask, isRefusal } from "../../trace/mod.ts"
 import { AGENT_NAMES, type AgentName } from "../agents/protocols.ts"

@@ -1,9 +1,11 @@
 // Reading and replacing files that belong to someone else.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { byteSize, type IoFailed, ioFailed } from "../../contract/mod.ts"
+import { type IoFailed, ioFailed } from "../../contract/mod.ts"
+import { byteSize } from "../../platform/mod.ts"
 import { draftBeside } from "../../project/mod.ts"
 import type { Ids } from "../../store/mod.ts"
 import { InvalidSettingsFile, ProtectedFile } from "../errors.ts"

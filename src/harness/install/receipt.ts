@@ -1,7 +1,7 @@
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { Machine } from "../../project/mod.ts"
+import { Machine } from "../../platform/mod.ts"
 import { InvalidSettingsFile } from "../errors.ts"
 import { Target } from "../targets.ts"
 import { readText } from "./disk.ts"

@@ -1,6 +1,7 @@
 import * as Arr from "effect/Array"
 import * as Schema from "effect/Schema"
-import { command, counted, labelled, type Style, wrap } from "../../contract/mod.ts"
+import { command } from "../../contract/mod.ts"
+import { counted, labelled, type Style, wrap } from "../../platform/mod.ts"
 import { BackendName } from "../../project/mod.ts"
 import { Change } from "../install/draft.ts"
 import { ProjectStep } from "../install/project.ts"

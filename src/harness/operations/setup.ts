@@ -7,8 +7,6 @@ import {
   BadUsage,
   command,
   Feedback,
-  isoTime,
-  makeStyle,
   NonBlank,
   operation,
   optional,
@@ -16,13 +14,12 @@ import {
   toggle,
 } from "../../contract/mod.ts"
 import { commitErrors } from "../../graph/mod.ts"
+import { fileErrors, isoTime, Machine, makeStyle } from "../../platform/mod.ts"
 import {
   BackendName,
   BackendOperations,
   chosenBackend,
-  fileErrors,
   InvalidSetting,
-  Machine,
   NoProject,
   NotARepository,
   ProjectExists,

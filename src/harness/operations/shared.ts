@@ -1,8 +1,9 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { command, repeated, type Style } from "../../contract/mod.ts"
-import { FileNotFound, identifyRepository, resolvePath } from "../../project/mod.ts"
+import { command, repeated } from "../../contract/mod.ts"
+import { FileNotFound, resolvePath, type Style } from "../../platform/mod.ts"
+import { identifyRepository } from "../../project/mod.ts"
 import type { SkillOutcome } from "../skills/install.ts"
 import { AgentChoice } from "../targets.ts"
 

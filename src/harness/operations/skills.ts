@@ -3,9 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
-  columns,
   command,
-  counted,
   Feedback,
   NoArguments,
   NonBlank,
@@ -13,11 +11,9 @@ import {
   optional,
   personOnly,
   required,
-  type Style,
-  stripControls,
   toggle,
 } from "../../contract/mod.ts"
-import { FileNotFound } from "../../project/mod.ts"
+import { columns, counted, FileNotFound, type Style, stripControls } from "../../platform/mod.ts"
 import { GitRefused, ProgramMissing } from "../../task/mod.ts"
 import { editErrors, InvalidSkill, SkillChanged, SkillNotFound } from "../errors.ts"
 import { Draft, drafting } from "../install/draft.ts"

@@ -2,17 +2,9 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
-import {
-  activeRemote,
-  BadUsage,
-  command,
-  counted,
-  labelled,
-  operation,
-  optional,
-  repeated,
-} from "../../contract/mod.ts"
+import { activeRemote, BadUsage, command, operation, optional, repeated } from "../../contract/mod.ts"
 import { CatalogOperations, intents, MemoryCounts, views } from "../../graph/mod.ts"
+import { counted, labelled } from "../../platform/mod.ts"
 import { Caller, chosenBackend, Projects, projectErrors } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { InvalidSettingsFile, InvalidSkill } from "../errors.ts"

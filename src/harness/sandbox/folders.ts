@@ -1,10 +1,11 @@
 // A sandboxed agent can neither write Orlop's home nor open a socket. It leaves each call as a file in the one folder
 // that it may write, and a relay outside answers in a folder that it may only read.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { type IoFailed, ioFailed } from "../../contract/mod.ts"
-import { Machine } from "../../project/mod.ts"
+import { Machine } from "../../platform/mod.ts"
 
 export interface RelayFolders {
   readonly requests: string

@@ -1,7 +1,8 @@
 // What a package's manifest says of it.
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { jsonIn, plainIssues } from "../../contract/mod.ts"
+import { plainIssues } from "../../contract/mod.ts"
+import { jsonIn } from "../../platform/mod.ts"
 import { tomlIn } from "../toml.ts"
 
 export interface Package {

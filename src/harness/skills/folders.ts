@@ -1,11 +1,13 @@
 // Skills as folders: the shipped ones, the ones that a user has added, and those at a source.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { byteSize, command, didYouMean, type IoFailed, ioFailed, nearMatches } from "../../contract/mod.ts"
-import { FileNotFound, Machine, resolvePath, stagingBeside } from "../../project/mod.ts"
+import { command, didYouMean, type IoFailed, ioFailed, nearMatches } from "../../contract/mod.ts"
+import { byteSize, FileNotFound, Machine, resolvePath } from "../../platform/mod.ts"
+import { stagingBeside } from "../../project/mod.ts"
 import { git } from "../../task/mod.ts"
 import { InvalidSkill, SkillNotFound } from "../errors.ts"
 import { exists, readText, replaceText } from "../install/disk.ts"

@@ -1,11 +1,13 @@
 // Putting skills in an agent's folder and taking them out, on a `Draft`.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
-import { counted, grouped, ioFailed } from "../../contract/mod.ts"
+import { ioFailed } from "../../contract/mod.ts"
+import { counted, grouped } from "../../platform/mod.ts"
 import { instructionsEdit } from "../edits/instructions.ts"
 import { InvalidSettingsFile, InvalidSkill } from "../errors.ts"
 import { destinationOf } from "../install/disk.ts"

@@ -3,7 +3,7 @@ import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { parse as parseYaml, YAMLError } from "yaml"
-import { grouped, oneLine } from "../../contract/mod.ts"
+import { grouped, oneLine } from "../../platform/mod.ts"
 
 export const SKILL_FILE = "SKILL.md"
 const LONGEST_FRONT_MATTER = 20_000

@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import { identity } from "effect/Function"
-import { type Feedback, type Style, stripControls, truncate, withoutSecrets } from "../../contract/mod.ts"
+import type { Feedback } from "../../contract/mod.ts"
+import { type Style, stripControls, truncate, withoutSecrets } from "../../platform/mod.ts"
 import type { Terminal } from "./terminal.ts"
 
 const CLEAR_LINE = "\r\x1b[2K"

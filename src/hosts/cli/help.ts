@@ -1,4 +1,5 @@
-import { command, labelled, type Parameter, type Style, wrap } from "../../contract/mod.ts"
+import { command, type Parameter } from "../../contract/mod.ts"
+import { labelled, type Style, wrap } from "../../platform/mod.ts"
 import { commandParameters, globalFlags, nameOf, spellingsOf } from "./flags.ts"
 import { branches, type Command } from "./tree.ts"
 

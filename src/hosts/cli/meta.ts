@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { columns, NoArguments, operation, required } from "../../contract/mod.ts"
+import { NoArguments, operation, required } from "../../contract/mod.ts"
+import { columns } from "../../platform/mod.ts"
 import { summaryOf } from "./help.ts"
 import { allCommands, type Command } from "./tree.ts"
 

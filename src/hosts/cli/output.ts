@@ -1,12 +1,5 @@
-import {
-  escapeControls,
-  labelled,
-  type ProblemJson,
-  type Style,
-  stripControls,
-  stripControlsDeep,
-  type Table,
-} from "../../contract/mod.ts"
+import type { ProblemJson, Table } from "../../contract/mod.ts"
+import { escapeControls, labelled, type Style, stripControls, stripControlsDeep } from "../../platform/mod.ts"
 import type { Command } from "./tree.ts"
 
 export const jsonText = (value: unknown): string => `${escapeControls(JSON.stringify(value, null, 2))}\n`

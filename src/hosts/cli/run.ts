@@ -8,18 +8,16 @@ import {
   command,
   errorClasses,
   Feedback,
-  makeStyle,
   type NotRead,
   type Problem,
   partialOutcome,
   problemIn,
   problemJson,
-  redactByOwnRules,
   shellQuote,
   Unexpected,
-  withoutSecrets,
 } from "../../contract/mod.ts"
-import { Caller, Machine, Settings } from "../../project/mod.ts"
+import { Machine, makeStyle, redactByOwnRules, withoutSecrets } from "../../platform/mod.ts"
+import { Caller, Settings } from "../../project/mod.ts"
 import type { Core } from "../node/core.ts"
 import { version } from "../version.ts"
 import { fitForCaller } from "./agent-hints.ts"

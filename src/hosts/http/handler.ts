@@ -15,7 +15,7 @@ import {
   shownProblem,
   Usage,
 } from "../../contract/mod.ts"
-import { Redactor } from "../../model/mod.ts"
+import { Redactor } from "../../platform/mod.ts"
 import { type Caller, type Projects, projectRegistry, Settings } from "../../project/mod.ts"
 import { type Ids, Store } from "../../store/mod.ts"
 import { exactCommands, taskOverview } from "../../task/mod.ts"

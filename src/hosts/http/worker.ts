@@ -6,11 +6,10 @@ import * as ManagedRuntime from "effect/ManagedRuntime"
 import { Feedback, NeedsOperator, type Problem, type ServedOn } from "../../contract/mod.ts"
 import * as Graph from "../../graph/mod.ts"
 import { contextShow, LearnOperations, layerHoldings, layerTaskMemoryLoaded, nudge, prime } from "../../loop/mod.ts"
-import { Redactor } from "../../model/mod.ts"
+import { type Environment, Redactor } from "../../platform/mod.ts"
 import {
   BindingOperations,
   type Caller,
-  type Environment,
   type Holdings,
   ProjectOperations,
   Projects,

@@ -1,11 +1,13 @@
 // Who makes a call over stdio, and where. A connection starts outside the agent's shell and sandbox, in a folder of the
 // client's choosing, so neither can be taken from this process alone.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { accessOf, command, type Description, NeedsOperator } from "../../contract/mod.ts"
 import type { McpCaller } from "../../harness/mod.ts"
-import { Caller, Machine, resolvePath } from "../../project/mod.ts"
+import { Machine, resolvePath } from "../../platform/mod.ts"
+import { Caller } from "../../project/mod.ts"
 
 export class NoWorkspace extends NeedsOperator("no_workspace") {}
 

@@ -7,8 +7,8 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import { ioFailed } from "../../contract/mod.ts"
-import { AgentHost, type AgentRun } from "../../loop/mod.ts"
-import { Machine } from "../../project/mod.ts"
+import { Machine } from "../../platform/mod.ts"
+import { AgentHost, type AgentRun } from "../../run/mod.ts"
 
 const SUPERVISOR = "dist/lib/hosts/node/agent-supervisor.js"
 const PRIVATE = { mode: 0o600 }

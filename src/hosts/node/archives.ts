@@ -5,8 +5,8 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Predicate from "effect/Predicate"
 import * as tar from "tar"
+import { Archives, InvalidBackup } from "../../backup/mod.ts"
 import { diskFull, ioFailed, messageOf } from "../../contract/mod.ts"
-import { Archives, InvalidBackup } from "../../loop/mod.ts"
 
 export const layerArchives: Layer.Layer<Archives> = Layer.succeed(Archives, {
   pack: (folder, file) =>

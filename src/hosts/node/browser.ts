@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process"
 import * as Effect from "effect/Effect"
-import { Machine } from "../../project/mod.ts"
+import { Machine } from "../../platform/mod.ts"
 
 const OPENERS: Readonly<Record<string, readonly [string, ...ReadonlyArray<string>]>> = {
   darwin: ["open"],

@@ -13,7 +13,6 @@ import {
   writeFileSync,
 } from "node:fs"
 import { basename, dirname, join, resolve } from "node:path"
-// biome-ignore-start lint/style/noRestrictedImports: the folder's mod.ts would bring Effect along
 import { AGENT_NAMES } from "../../harness/agents/protocols.ts"
 import { type ExitCodeSearch, exitCodeSearch, occasionsOf, receive } from "../../harness/hooks/events.ts"
 import {
@@ -28,7 +27,6 @@ import {
 } from "../../harness/hooks/notes.ts"
 import { LARGEST_EVENT_BYTES } from "../../harness/hooks/protocol.ts"
 import { keepStdin } from "./kept-stdin.ts"
-// biome-ignore-end lint/style/noRestrictedImports: see above
 import { noteSession } from "./noted-sessions.ts"
 
 /** For work that only saves time or informs `doctor`, and so must not stop a hook. */

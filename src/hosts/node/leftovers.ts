@@ -1,10 +1,12 @@
 // Few commands erase anything, so what reaches the home's other files is loaded only then.
+
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import { Feedback } from "../../contract/mod.ts"
-import type { Leftovers, Machine } from "../../project/mod.ts"
+import type { Machine } from "../../platform/mod.ts"
+import type { Leftovers } from "../../project/mod.ts"
 import type { Ids, LocalDatabases } from "../../store/mod.ts"
 
 type Home = Machine | FileSystem | Path | Ids | LocalDatabases

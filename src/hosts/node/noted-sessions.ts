@@ -2,11 +2,8 @@
 // notes the session under that process, and a command looks among its own ancestors. The launcher bundles this.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { dirname, join, resolve } from "node:path"
-// biome-ignore-start lint/style/noRestrictedImports: the folder's mod.ts would bring Effect along
 import { NOTES_FOLDER } from "../../harness/hooks/notes.ts"
 import { AGENT_SESSIONS } from "../../project/agent-sessions.ts"
-
-// biome-ignore-end lint/style/noRestrictedImports: see above
 
 const KEPT_MS = 30 * 86_400_000
 const MOST_ANCESTORS = 32

@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { ioFailed } from "../../contract/mod.ts"
 import { type PluginApi, PluginHost } from "../../engine/mod.ts"
-import { Machine } from "../../project/mod.ts"
+import { Machine } from "../../platform/mod.ts"
 
 const TEST_TIMEOUT_MS = 600_000
 

@@ -7,7 +7,8 @@ import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
 import type { Remote } from "../../contract/mod.ts"
-import type { Machine, Settings } from "../../project/mod.ts"
+import type { Machine } from "../../platform/mod.ts"
+import type { Settings } from "../../project/mod.ts"
 
 const connection = Effect.flatMap(
   Effect.promise(() => import("./connection.ts")),

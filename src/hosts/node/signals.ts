@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import { FatalSignals } from "../../contract/mod.ts"
+import { FatalSignals } from "../../platform/mod.ts"
 
 const SIGNAL_EXITS = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 }
 

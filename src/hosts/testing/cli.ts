@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { type Environment, Machine } from "../../project/mod.ts"
+import { type Environment, Machine } from "../../platform/mod.ts"
 import { runCommandLine } from "../cli/run.ts"
 import { type Stream, Terminal } from "../cli/terminal.ts"
 import type { Platform } from "../node/core.ts"

@@ -1,5 +1,5 @@
-import { columns, compact, counted, DAY_MS, dollars, type Style } from "../../contract/mod.ts"
 import { costText, priceGapLines, type Totals } from "../../model/mod.ts"
+import { columns, compact, counted, DAY_MS, dollars, type Style } from "../../platform/mod.ts"
 import { folderName, shortId } from "../../trace/mod.ts"
 import type { Activity } from "./activity.ts"
 

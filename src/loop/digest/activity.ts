@@ -1,8 +1,8 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { DAY_MS, dateIn, isoTime, parseRange } from "../../contract/mod.ts"
 import { PriceGaps, Totals } from "../../model/mod.ts"
+import { DAY_MS, dateIn, isoTime, parseRange } from "../../platform/mod.ts"
 import {
   FailureGroup,
   FrictionSummary,

@@ -4,18 +4,16 @@ import * as Schema from "effect/Schema"
 import {
   activeRemote,
   command,
-  counted,
   isStale,
   notReadField,
   operation,
   refreshField,
-  type Style,
   toggle,
   wholeNumber,
   withDefault,
-  wrap,
 } from "../../contract/mod.ts"
 import { PendingProposal, pendingProposals } from "../../engine/mod.ts"
+import { counted, type Style, wrap } from "../../platform/mod.ts"
 import { Caller, projectErrors } from "../../project/mod.ts"
 import { Overview, taskOverview } from "../../task/mod.ts"
 import {

@@ -2,7 +2,8 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { ioFailed, isUnwritable, type Problem } from "../../contract/mod.ts"
-import { Machine, Settings } from "../../project/mod.ts"
+import { Machine } from "../../platform/mod.ts"
+import { Settings } from "../../project/mod.ts"
 import { inCorpus, materialize } from "../../trace/mod.ts"
 
 /**

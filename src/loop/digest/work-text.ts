@@ -1,5 +1,6 @@
-import { columns, command, type Style } from "../../contract/mod.ts"
+import { command } from "../../contract/mod.ts"
 import type { PendingProposal } from "../../engine/mod.ts"
+import { columns, type Style } from "../../platform/mod.ts"
 import type { Overview } from "../../task/mod.ts"
 
 /** The project's tasks in a line, then what is ready and what has gone stale. */

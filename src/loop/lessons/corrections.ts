@@ -1,5 +1,5 @@
 // What a person told an agent that should outlast the session: "use pnpm, not npm".
-import { oneLine } from "../../contract/mod.ts"
+import { oneLine } from "../../platform/mod.ts"
 import { programOf } from "./checks.ts"
 import type { Said, Thread } from "./thread.ts"
 

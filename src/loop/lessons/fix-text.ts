@@ -1,7 +1,7 @@
 // An episode in words that the next agent can act on.
-import { oneLine, truncate } from "../../contract/mod.ts"
+
 import { relativeTo } from "../../graph/mod.ts"
-import type { Redact } from "../../model/mod.ts"
+import { oneLine, type Redact, truncate } from "../../platform/mod.ts"
 import type { Diagnosis } from "../../trace/mod.ts"
 import { diagnoseCommand } from "../diagnosis.ts"
 import type { Edit } from "../edits.ts"

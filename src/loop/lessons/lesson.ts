@@ -3,8 +3,9 @@
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { NonBlank, truncate } from "../../contract/mod.ts"
+import { NonBlank } from "../../contract/mod.ts"
 import { Inbox, type Note, recordBatch } from "../../graph/mod.ts"
+import { truncate } from "../../platform/mod.ts"
 import { LEARNED } from "../nudges/lookups.ts"
 
 export const LESSON = "lesson"

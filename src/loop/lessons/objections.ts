@@ -1,5 +1,5 @@
 // What a language model saw a person object to, if `trace analyze` has asked one.
-import { oneLine } from "../../contract/mod.ts"
+import { oneLine } from "../../platform/mod.ts"
 import type { PerceivedError } from "../../trace/mod.ts"
 import type { Correction } from "./corrections.ts"
 import type { Thread } from "./thread.ts"

@@ -1,4 +1,4 @@
-import { columns, counted, type Style, wrap } from "../../contract/mod.ts"
+import { columns, counted, type Style, wrap } from "../../platform/mod.ts"
 import { type Lesson, shortLessonId } from "./lesson.ts"
 
 const WIDEST = 120

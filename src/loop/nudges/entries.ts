@@ -1,7 +1,7 @@
 // Memory as an agent is told it: a few bounded lines each.
 
-import { oneLine } from "../../contract/mod.ts"
 import { hashOf, type Item, isHard, itemOf, placesOf, type Topic } from "../../graph/mod.ts"
+import { oneLine } from "../../platform/mod.ts"
 import { quoted, tokensIn } from "./quoting.ts"
 
 export interface Entry {

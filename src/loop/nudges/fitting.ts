@@ -1,5 +1,6 @@
 // What a briefing has room for. Hard rules come first, and whatever is left out is counted.
-import { command, counted } from "../../contract/mod.ts"
+import { command } from "../../contract/mod.ts"
+import { counted } from "../../platform/mod.ts"
 import { tokensIn } from "./quoting.ts"
 
 /** Claude Code and Codex cut a hook's context at 10,000 characters or bytes. */

@@ -1,7 +1,7 @@
 // What memory holds for each moment of an agent's work. Each is the body of a read transaction.
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
-import { command, DAY_MS, isoTime } from "../../contract/mod.ts"
+import { command } from "../../contract/mod.ts"
 import {
   bugsWithSignature,
   type Claim,
@@ -16,6 +16,7 @@ import {
   topicsForPath,
   views,
 } from "../../graph/mod.ts"
+import { DAY_MS, isoTime } from "../../platform/mod.ts"
 import type { Omission } from "./fitting.ts"
 import { quoted } from "./quoting.ts"
 import { bearsOn, covers } from "./relevance.ts"

@@ -6,19 +6,17 @@ import * as Struct from "effect/Struct"
 import {
   BadUsage,
   command,
-  DAY_MS,
-  isoTime,
   NonBlank,
   operation,
   optional,
   repeated,
   required,
   toggle,
-  unique,
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
 import { type Moment, parseTerms, presentIn, type Scope, views } from "../../graph/mod.ts"
+import { DAY_MS, isoTime, unique } from "../../platform/mod.ts"
 import { Projects, projectErrors } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { isCheck } from "../commands.ts"

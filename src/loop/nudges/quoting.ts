@@ -1,4 +1,4 @@
-import { oneLine, stripControls, truncate } from "../../contract/mod.ts"
+import { oneLine, stripControls, truncate } from "../../platform/mod.ts"
 
 /** Stored text as one bounded line, so that it cannot pose as a part of the message around it. */
 export const quoted = (text: string, width = 100): string => truncate(oneLine(stripControls(text)), width)

@@ -1,5 +1,5 @@
 // Search always has a best match. These say whether it is good enough to interrupt an agent with.
-import { isTopical, stem, wordsOf } from "../../model/mod.ts"
+import { isTopical, stem, wordsOf } from "../../platform/mod.ts"
 import { agreementOf } from "../particulars.ts"
 
 const SAID_OF_ANY_FAILURE = new Set(["error", "fail", "failure", "fatal", "exception", "path", "test", "fix"].map(stem))

@@ -1,20 +1,13 @@
 // Fetches the package's current table, for `trace prices --update`.
+
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import {
-  byteSize,
-  type IoFailed,
-  innerMessageOf,
-  isoTime,
-  issueLine,
-  oneLine,
-  plainIssues,
-  truncate,
-} from "../../contract/mod.ts"
+import { type IoFailed, innerMessageOf, issueLine, plainIssues } from "../../contract/mod.ts"
+import { byteSize, isoTime, oneLine, truncate } from "../../platform/mod.ts"
 import { writeAtomically } from "../../project/mod.ts"
 import type { Ids } from "../../store/mod.ts"
 import { InvalidPriceTable, PriceTableUnavailable } from "../errors.ts"

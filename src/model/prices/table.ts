@@ -1,6 +1,6 @@
 // Reads a genai-prices table. The package's own calculator is not used: it gives an unknown model the price of one
 // whose name begins the same way, and a tier that it has no price for the standard one, and says neither.
-import { DAY_MS } from "../../contract/mod.ts"
+import { DAY_MS } from "../../platform/mod.ts"
 import type { Price, PricedCall, PriceSource } from "./price.ts"
 import { completeRates } from "./rates.ts"
 import type { Dated, ListedModel, ListedRates, Match, Providers, Stepped } from "./table-format.ts"

@@ -3,18 +3,8 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import {
-  activeRemote,
-  BadUsage,
-  columns,
-  command,
-  counted,
-  isSandboxed,
-  labelled,
-  NoArguments,
-  operation,
-  required,
-} from "../../contract/mod.ts"
+import { activeRemote, BadUsage, command, isSandboxed, NoArguments, operation, required } from "../../contract/mod.ts"
+import { columns, counted, labelled } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { BackendName, backendSetting, backends, chosenBackend } from "../backend.ts"
 import { InvalidSetting, SettingNotFound } from "../errors.ts"

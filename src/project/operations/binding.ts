@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { columns, command, NonBlank, operationWithLocalStep, optional, type Style, toggle } from "../../contract/mod.ts"
+import { command, NonBlank, operationWithLocalStep, optional, toggle } from "../../contract/mod.ts"
+import { columns, type Style } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { Caller } from "../caller.ts"
 import { NoProject, NotARepository, projectErrors } from "../errors.ts"

@@ -1,16 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import {
-  columns,
-  command,
-  didYouMean,
-  NoArguments,
-  nearMatches,
-  operation,
-  required,
-  toggle,
-} from "../../contract/mod.ts"
+import { command, didYouMean, NoArguments, nearMatches, operation, required, toggle } from "../../contract/mod.ts"
+import { columns } from "../../platform/mod.ts"
 import {
   foldKey,
   formatConfig,

@@ -4,21 +4,17 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
-  columns,
   command,
-  grouped,
-  isoTime,
-  labelled,
   NoArguments,
   NonBlank,
   operation,
   operationWithLocalStep,
   optional,
   required,
-  type Style,
   toggle,
   withRemote,
 } from "../../contract/mod.ts"
+import { columns, grouped, isoTime, labelled, type Style } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { Caller } from "../caller.ts"
 import { NoProject, NotARepository, ProjectExists, projectErrors } from "../errors.ts"

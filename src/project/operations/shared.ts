@@ -3,9 +3,9 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { withDefault } from "../../contract/mod.ts"
+import { resolvePath } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { NotARepository } from "../errors.ts"
-import { resolvePath } from "../files.ts"
 import { identifyRepository } from "../identity.ts"
 
 export const repoFolder = withDefault(Schema.String, ".", "a folder in the repository")

@@ -5,7 +5,6 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
-  columns,
   command,
   didYouMean,
   NoArguments,
@@ -16,10 +15,10 @@ import {
   optional,
   required,
 } from "../../contract/mod.ts"
+import { columns, resolvePath } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { Caller } from "../caller.ts"
 import { NotARepository, projectErrors, SourceNotFound } from "../errors.ts"
-import { resolvePath } from "../files.ts"
 import { type NewSource, Projects, repositorySource } from "../projects.ts"
 import { deleteSource, loadSources, Source, saveDefault } from "../registry.ts"
 import { normaliseRemote, Repository } from "../repository.ts"

@@ -1,8 +1,9 @@
 // What a worktree holds that its last commit does not.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { unique } from "../../contract/mod.ts"
+import { unique } from "../../platform/mod.ts"
 import { askGit, git } from "./git.ts"
 
 /** Git prints these as they are, where it would quote an unusual name in a line. */

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
 import { diskFaultIn, diskFull } from "../../contract/mod.ts"
-import { type Environment, Machine } from "../../project/mod.ts"
+import { type Environment, Machine } from "../../platform/mod.ts"
 import { inRealTime } from "../../store/mod.ts"
 import { GitRefused } from "../errors.ts"
 import { Shell } from "./shell.ts"

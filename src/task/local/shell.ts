@@ -1,7 +1,7 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type { Environment } from "../../project/mod.ts"
+import type { Environment } from "../../platform/mod.ts"
 import type { ProgramMissing } from "../errors.ts"
 
 export interface Running {

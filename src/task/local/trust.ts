@@ -3,7 +3,8 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Encoding from "effect/Encoding"
 import { CallerIsAgent, ioFailed, isSandboxed } from "../../contract/mod.ts"
-import { Caller, Machine, writeAtomically } from "../../project/mod.ts"
+import { Machine } from "../../platform/mod.ts"
+import { Caller, writeAtomically } from "../../project/mod.ts"
 import { actingFor, type Request } from "../storage/desk.ts"
 
 export const sha256 = (bytes: Uint8Array): Effect.Effect<string> =>

@@ -1,20 +1,9 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import {
-  CallerIsAgent,
-  command,
-  counted,
-  Feedback,
-  isSandboxed,
-  oneLine,
-  type Problem,
-  parseDuration,
-  REDACTED,
-  stripControls,
-} from "../../contract/mod.ts"
-import { Redactor } from "../../model/mod.ts"
-import { Caller, Machine, Settings } from "../../project/mod.ts"
+import { CallerIsAgent, command, Feedback, isSandboxed, type Problem } from "../../contract/mod.ts"
+import { counted, Machine, oneLine, parseDuration, REDACTED, Redactor, stripControls } from "../../platform/mod.ts"
+import { Caller, Settings } from "../../project/mod.ts"
 import { VerifyRedacted, VerifyRequired, VerifyUntrusted, WorkspaceMissing } from "../errors.ts"
 import type { Acting } from "../rules/acting.ts"
 import { OUTPUT_KEPT, VerifyOrder, type VerifyRun } from "../rules/verification.ts"

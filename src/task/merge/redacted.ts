@@ -1,4 +1,4 @@
-import { REDACTED } from "../../contract/mod.ts"
+import { REDACTED } from "../../platform/mod.ts"
 
 const hides = (shown: string, text: string): boolean => {
   const [first = "", ...rest] = shown.split(REDACTED)

@@ -1,6 +1,6 @@
 // The task that a history leads to. Each event makes the change that its maker meant, whatever came between.
 import * as Struct from "effect/Struct"
-import { keysOf, same } from "../../contract/mod.ts"
+import { keysOf, same } from "../../platform/mod.ts"
 import { applyEvent, differences, type NewEvent, type Patch } from "../event.ts"
 import { blankTask, type Evidence, isClosed, type NewCriterion, type Task } from "../task.ts"
 import { rebaseCriteria, type Wordings } from "./criteria.ts"

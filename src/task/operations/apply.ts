@@ -5,19 +5,17 @@ import {
   BadUsage,
   CallerIsAgent,
   command,
-  counted,
   Feedback,
   NonBlank,
-  oneLine,
   operationWithLocalStep,
   ProblemJson,
   personOnly,
   problemJson,
   required,
   toggle,
-  unique,
 } from "../../contract/mod.ts"
-import { fileErrors, projectErrors, readUserText, Settings } from "../../project/mod.ts"
+import { counted, fileErrors, oneLine, readUserText, unique } from "../../platform/mod.ts"
+import { projectErrors, Settings } from "../../project/mod.ts"
 import { Claimed, Cycle, InvalidPlan, PlanConflict, ReasonRequired, WrongState } from "../errors.ts"
 import { grantTrust } from "../local/trust.ts"
 import { weighPlan } from "../plan/apply.ts"

@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { BadUsage, command, operation, optional, parseLifetime, repeated, section, toggle } from "../../contract/mod.ts"
+import { BadUsage, command, operation, optional, repeated, toggle } from "../../contract/mod.ts"
+import { parseLifetime, section } from "../../platform/mod.ts"
 import { Blocked, Deferred, guardErrors, NotEligible, NothingReady, OpenChildren, WrongState } from "../errors.ts"
 import { joined, Remembered, TaskMemory } from "../joins.ts"
 import { Name } from "../limits.ts"

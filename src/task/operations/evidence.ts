@@ -3,18 +3,9 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import {
-  byteSize,
-  command,
-  ioFailed,
-  operation,
-  operationWithLocalStep,
-  optional,
-  required,
-  same,
-  standsFor,
-} from "../../contract/mod.ts"
-import { Caller, InvalidFile, Machine, resolvePath } from "../../project/mod.ts"
+import { command, ioFailed, operation, operationWithLocalStep, optional, required } from "../../contract/mod.ts"
+import { byteSize, InvalidFile, Machine, resolvePath, same, standsFor } from "../../platform/mod.ts"
+import { Caller } from "../../project/mod.ts"
 import { CriterionNotFound, EvidenceNotFound, guardErrors, lookupErrors } from "../errors.ts"
 import { Index, Line, Name } from "../limits.ts"
 import { commitOf } from "../local/git.ts"

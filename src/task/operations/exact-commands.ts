@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { operation, REDACTED } from "../../contract/mod.ts"
+import { operation } from "../../contract/mod.ts"
+import { REDACTED } from "../../platform/mod.ts"
 import { lookupErrors } from "../errors.ts"
 import { commandsOf } from "../rules/verification.ts"
 import { reading } from "../storage/desk.ts"

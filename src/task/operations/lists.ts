@@ -1,17 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
-import {
-  command,
-  DAY_MS,
-  grouped,
-  keysOf,
-  operation,
-  optional,
-  repeated,
-  toggle,
-  wholeNumber,
-} from "../../contract/mod.ts"
+import { command, operation, optional, repeated, toggle, wholeNumber } from "../../contract/mod.ts"
+import { DAY_MS, grouped, keysOf } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { lookupErrors } from "../errors.ts"
 import { Name } from "../limits.ts"

@@ -2,23 +2,19 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
-  columns,
   command,
-  compact,
-  counted,
   isStale,
   notReadField,
-  oneLine,
   operation,
   operationWithLocalStep,
   optional,
   refreshField,
   repeated,
   required,
-  section,
   wholeNumber,
 } from "../../contract/mod.ts"
 import { costInWords } from "../../model/mod.ts"
+import { columns, compact, counted, oneLine, section } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { lookupErrors } from "../errors.ts"
 import { TaskEvent } from "../event.ts"

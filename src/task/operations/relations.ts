@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { BadUsage, operation, optional, required, same, unique, withDefault } from "../../contract/mod.ts"
+import { BadUsage, operation, optional, required, withDefault } from "../../contract/mod.ts"
+import { same, unique } from "../../platform/mod.ts"
 import { Cycle, guardErrors, lookupErrors } from "../errors.ts"
 import { Line, Name } from "../limits.ts"
 import { heldByAnother, unless } from "../rules/acting.ts"

@@ -1,7 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
-  columns,
   command,
   isStale,
   notReadField,
@@ -12,6 +11,7 @@ import {
   repeated,
   required,
 } from "../../contract/mod.ts"
+import { columns } from "../../platform/mod.ts"
 import { lookupErrors } from "../errors.ts"
 import { joined, refreshed, TaskTranscripts } from "../joins.ts"
 import { Name } from "../limits.ts"

@@ -1,18 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import {
-  BadUsage,
-  command,
-  counted,
-  oneLine,
-  operation,
-  optional,
-  repeated,
-  required,
-  type Style,
-  toggle,
-  truncate,
-} from "../../contract/mod.ts"
+import { BadUsage, command, operation, optional, repeated, required, toggle } from "../../contract/mod.ts"
+import { counted, oneLine, type Style, truncate } from "../../platform/mod.ts"
 import {
   AlreadyBound,
   Cycle,

@@ -3,21 +3,16 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
-  counted,
-  grouped,
-  loadRedactor,
   NonBlank,
-  oneLine,
   operation,
   operationWithLocalStep,
   optional,
   required,
   toggle,
-  truncate,
-  warningLines,
   withDefault,
 } from "../../contract/mod.ts"
-import { fileErrors, projectErrors, Settings } from "../../project/mod.ts"
+import { counted, fileErrors, grouped, loadRedactor, oneLine, truncate, warningLines } from "../../platform/mod.ts"
+import { projectErrors, Settings } from "../../project/mod.ts"
 import { Cycle, InvalidImport, PlanNotFound } from "../errors.ts"
 import { Name } from "../limits.ts"
 import { definitionOfDone } from "../settings.ts"

@@ -10,8 +10,8 @@ import {
   personOnly,
   repeated,
   toggle,
-  unique,
 } from "../../contract/mod.ts"
+import { unique } from "../../platform/mod.ts"
 import { CriterionNotFound, lookupErrors, TaskNotFound } from "../errors.ts"
 import { Index, Name } from "../limits.ts"
 import { grantTrust, isTrusted } from "../local/trust.ts"

@@ -4,10 +4,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 import {
-  columns,
   command,
-  counted,
-  labelled,
   NoArguments,
   NonBlank,
   operation,
@@ -15,7 +12,8 @@ import {
   optional,
   toggle,
 } from "../../contract/mod.ts"
-import { Caller, Machine, NotARepository, noteCheckout, projectErrors, resolvePath } from "../../project/mod.ts"
+import { columns, counted, labelled, Machine, resolvePath } from "../../platform/mod.ts"
+import { Caller, NotARepository, noteCheckout, projectErrors } from "../../project/mod.ts"
 import { DirtyWorkspace, GitRefused, guardErrors, lookupErrors, WorkspaceNotFound } from "../errors.ts"
 import { Line } from "../limits.ts"
 import { ignoredIn } from "../local/changes.ts"

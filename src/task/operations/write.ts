@@ -2,23 +2,28 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
-  callerZone,
   command,
-  counted,
-  isoTime,
-  keysOf,
   NonBlank,
-  oneLine,
   operation,
   operationWithLocalStep,
   optional,
   repeated,
   required,
   textUpTo,
-  unique,
   wholeNumber,
 } from "../../contract/mod.ts"
-import { fileErrors, InvalidFile, readUserText, Settings } from "../../project/mod.ts"
+import {
+  callerZone,
+  counted,
+  fileErrors,
+  InvalidFile,
+  isoTime,
+  keysOf,
+  oneLine,
+  readUserText,
+  unique,
+} from "../../platform/mod.ts"
+import { Settings } from "../../project/mod.ts"
 import { Cycle, guardErrors, lookupErrors, VersionConflict, WrongState } from "../errors.ts"
 import { differences, type Patch } from "../event.ts"
 import { Line, LONGEST_TEXT, Name, Priority, Prose, ShellCommand } from "../limits.ts"

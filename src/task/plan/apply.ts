@@ -1,17 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import {
-  callerZone,
-  command,
-  didYouMean,
-  isoTime,
-  keysOf,
-  nearMatches,
-  redactByOwnRules,
-  redactValue,
-  truncate,
-  unique,
-} from "../../contract/mod.ts"
+import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
+import { callerZone, isoTime, keysOf, redactByOwnRules, redactValue, truncate, unique } from "../../platform/mod.ts"
 import { InvalidPlan, PlanConflict } from "../errors.ts"
 import { differences, eventsFor, type Patch } from "../event.ts"
 import { type Acting, heldByAnother, unless } from "../rules/acting.ts"

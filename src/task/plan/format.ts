@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import { grouped } from "../../contract/mod.ts"
+import { grouped } from "../../platform/mod.ts"
 import { Line, maybe, Name, Priority, Prose, ShellCommand } from "../limits.ts"
 
 const LONGEST_LIST = 1000

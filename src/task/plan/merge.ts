@@ -1,5 +1,5 @@
 import * as Struct from "effect/Struct"
-import { keysOf, oneLine, same, standsFor } from "../../contract/mod.ts"
+import { keysOf, oneLine, same, standsFor } from "../../platform/mod.ts"
 import type { Patch } from "../event.ts"
 import { isSameCriterion, withCriteria } from "../rules/criteria.ts"
 import { namesIn, tidyBody, tidyType, unlessNone } from "../rules/fields.ts"

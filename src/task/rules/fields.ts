@@ -1,5 +1,6 @@
 import * as Either from "effect/Either"
-import { type BadUsage, isoTime, oneLine, parseTime, unique, type Zone } from "../../contract/mod.ts"
+import type { BadUsage } from "../../contract/mod.ts"
+import { isoTime, oneLine, parseTime, unique, type Zone } from "../../platform/mod.ts"
 import { INDEFINITELY } from "../task.ts"
 
 /** `a,b` and `a`, `b` are the same list. */

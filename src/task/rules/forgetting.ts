@@ -1,8 +1,9 @@
 // What of a task is words, and what a forgotten one is known by. Pure rules.
+
 import { sha256 } from "@noble/hashes/sha2.js"
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
 import * as Struct from "effect/Struct"
-import { unique } from "../../contract/mod.ts"
+import { unique } from "../../platform/mod.ts"
 import { FORGOTTEN } from "../../project/mod.ts"
 import type { Change, Patch, TaskEvent } from "../event.ts"
 import { uidOfOrigin } from "../identity.ts"

@@ -1,4 +1,4 @@
-import { unique } from "../../contract/mod.ts"
+import { unique } from "../../platform/mod.ts"
 import { isClosed, type Task } from "../task.ts"
 
 /** What decides whether a task waits. */

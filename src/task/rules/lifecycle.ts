@@ -1,5 +1,6 @@
 import * as Either from "effect/Either"
-import { command, counted, isoTime } from "../../contract/mod.ts"
+import { command } from "../../contract/mod.ts"
+import { counted, isoTime } from "../../platform/mod.ts"
 import {
   Blocked,
   type Claimed,

@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import { unique } from "../../contract/mod.ts"
+import { unique } from "../../platform/mod.ts"
 import type { NewEvent } from "../event.ts"
 import type { Task } from "../task.ts"
 

@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import { groupBy, isoTime, MINUTE_MS } from "../../contract/mod.ts"
+import { groupBy, isoTime, MINUTE_MS } from "../../platform/mod.ts"
 
 const Instant = Schema.String.pipe(Schema.filter((text) => !Number.isNaN(Date.parse(text)) || "must be a time"))
 

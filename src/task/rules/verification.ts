@@ -1,5 +1,6 @@
 import * as Schema from "effect/Schema"
-import { command, counted } from "../../contract/mod.ts"
+import { command } from "../../contract/mod.ts"
+import { counted } from "../../platform/mod.ts"
 import { VerifyFailed } from "../errors.ts"
 import type { Change } from "../event.ts"
 import { type Task, Tested } from "../task.ts"

@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { same } from "../../contract/mod.ts"
+import { same } from "../../platform/mod.ts"
 import { replay } from "../event.ts"
 import type { Task } from "../task.ts"
 import { query, reading } from "./desk.ts"

@@ -1,6 +1,6 @@
 // Erasing a task: the one change that its log does not keep.
 import * as Effect from "effect/Effect"
-import { isoTime, unique } from "../../contract/mod.ts"
+import { isoTime, unique } from "../../platform/mod.ts"
 import { replay, type TaskEvent } from "../event.ts"
 import { marksOf, type Names, unlinking, withoutWords, wordsIn, wordsOfPatch } from "../rules/forgetting.ts"
 import type { Task } from "../task.ts"

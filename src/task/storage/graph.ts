@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
-import { command, same, unique } from "../../contract/mod.ts"
+import { command } from "../../contract/mod.ts"
+import { same, unique } from "../../platform/mod.ts"
 import { jsonList, jsonRows } from "../../store/mod.ts"
 import { Cycle } from "../errors.ts"
 import type { Acting } from "../rules/acting.ts"

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
-import { groupBy } from "../../contract/mod.ts"
+import { groupBy } from "../../platform/mod.ts"
 import type { TaskEvent } from "../event.ts"
 import { historyOf, type SharedEvent, type SharedHistory } from "../merge/history.ts"
 import { type Query, query } from "./desk.ts"

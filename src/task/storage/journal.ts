@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { DAY_MS, isoTime, keysOf, unique } from "../../contract/mod.ts"
+import { DAY_MS, isoTime, keysOf, unique } from "../../platform/mod.ts"
 import { jsonList, jsonRows, limitTo, noteGrowth } from "../../store/mod.ts"
 import type { Cycle } from "../errors.ts"
 import { applyEvent, type Change, eventsFor, type NewEvent, type TaskEvent } from "../event.ts"

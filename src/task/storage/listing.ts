@@ -1,7 +1,7 @@
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { DAY_MS, isoTime, unique } from "../../contract/mod.ts"
+import { DAY_MS, isoTime, unique } from "../../platform/mod.ts"
 import { jsonList, limitTo } from "../../store/mod.ts"
 import { CLOCK_SLACK_MS, Status } from "../task.ts"
 import { capabilitiesOf } from "./actors.ts"

@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { isoTime, unique } from "../../contract/mod.ts"
+import { isoTime, unique } from "../../platform/mod.ts"
 import { jsonList } from "../../store/mod.ts"
 import { type SessionClaim, type Stint, stintsOf } from "../rules/stints.ts"
 import { type Query, query } from "./desk.ts"

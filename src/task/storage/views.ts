@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
-import { isoTime, keysOf } from "../../contract/mod.ts"
+import { isoTime, keysOf } from "../../platform/mod.ts"
 import type { TaskEvent } from "../event.ts"
 import { blockersOf } from "../rules/graph.ts"
 import { ineligibility, type Obstacles } from "../rules/lifecycle.ts"

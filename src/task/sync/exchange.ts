@@ -1,7 +1,8 @@
 // What one task and its issue take from each other.
 import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
-import { command, keysOf, type Problem, REDACTED, withoutSecrets } from "../../contract/mod.ts"
+import { command, type Problem } from "../../contract/mod.ts"
+import { keysOf, REDACTED, withoutSecrets } from "../../platform/mod.ts"
 import { type GitHubRejected, HoldsSecret, NotBound } from "../errors.ts"
 import type { IssueFields } from "../task.ts"
 import { bindingOf, FORBIDDEN, type Issue, type IssueRef, type Issues, parseBinding } from "./github.ts"

@@ -1,5 +1,5 @@
 import * as Struct from "effect/Struct"
-import { oneLine, same } from "../../contract/mod.ts"
+import { oneLine, same } from "../../platform/mod.ts"
 import type { Disagreement, IssueFields, Task } from "../task.ts"
 
 const FIELDS = ["title", "body", "labels", "state"] as const

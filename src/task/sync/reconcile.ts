@@ -1,6 +1,6 @@
 import * as Either from "effect/Either"
 import type { Problem } from "../../contract/mod.ts"
-import { keysOf } from "../../contract/mod.ts"
+import { keysOf } from "../../platform/mod.ts"
 import type { Change } from "../event.ts"
 import type { Acting, Decision } from "../rules/acting.ts"
 import { cancel, closing, complete, type Obstacles, reopening } from "../rules/lifecycle.ts"

@@ -1,4 +1,4 @@
-import { keysOf, oneLine, same, truncate } from "../../contract/mod.ts"
+import { keysOf, oneLine, same, truncate } from "../../platform/mod.ts"
 import type { TaskEvent } from "../event.ts"
 
 const BOOKKEEPING = ["claim", "lease_ms", "next_criterion", "planned", "synced", "updated_at"]

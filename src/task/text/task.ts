@@ -1,14 +1,5 @@
-import {
-  columns,
-  command,
-  grouped,
-  labelled,
-  minuteIn,
-  oneLine,
-  type Style,
-  section,
-  wrap,
-} from "../../contract/mod.ts"
+import { command } from "../../contract/mod.ts"
+import { columns, grouped, labelled, minuteIn, oneLine, type Style, section, wrap } from "../../platform/mod.ts"
 import type { Remark } from "../storage/handover.ts"
 import type { Page, Row } from "../storage/listing.ts"
 import type { Note, TaskView } from "../storage/views.ts"

@@ -1,7 +1,7 @@
 // What `bd ready` means by each edge and state, as dependencies and deferrals.
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
-import { groupBy, jsonIn, unique } from "../../contract/mod.ts"
+import { groupBy, jsonIn, unique } from "../../platform/mod.ts"
 import { foldId, INDEFINITELY, type Link, LinkType } from "../task.ts"
 import type { ForeignTask } from "./records.ts"
 

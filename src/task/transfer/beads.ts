@@ -1,6 +1,7 @@
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { counted, groupBy, NonBlank, oneLine, unique } from "../../contract/mod.ts"
+import { NonBlank } from "../../contract/mod.ts"
+import { counted, groupBy, oneLine, unique } from "../../platform/mod.ts"
 import type { InvalidImport } from "../errors.ts"
 import { maybe, Priority } from "../limits.ts"
 import { unixLines } from "../rules/fields.ts"

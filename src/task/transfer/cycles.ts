@@ -1,5 +1,5 @@
 import * as Order from "effect/Order"
-import { groupBy, keysOf } from "../../contract/mod.ts"
+import { groupBy, keysOf } from "../../platform/mod.ts"
 import { differences, type NewEvent, type Stamp } from "../event.ts"
 import type { SharedHistory } from "../merge/history.ts"
 import { type Edge, hasEdge } from "../rules/graph.ts"

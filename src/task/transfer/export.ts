@@ -1,19 +1,17 @@
 import * as Effect from "effect/Effect"
 import { stringify } from "yaml"
+import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
 import {
-  command,
-  didYouMean,
   escapeControls,
   groupBy,
   mapInTurns,
-  nearMatches,
   oneLine,
   type Redact,
   redactValue,
   stripControls,
   stripControlsDeep,
   unique,
-} from "../../contract/mod.ts"
+} from "../../platform/mod.ts"
 import { PlanNotFound } from "../errors.ts"
 import type { TaskEvent } from "../event.ts"
 import { fieldsOfTask } from "../plan/merge.ts"

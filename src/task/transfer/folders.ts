@@ -1,12 +1,13 @@
 // Where other trackers keep their files.
+
 import type { PlatformError } from "@effect/platform/Error"
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
-import { counted, ioFailed } from "../../contract/mod.ts"
-import { readUserText, resolvePath } from "../../project/mod.ts"
+import { ioFailed } from "../../contract/mod.ts"
+import { counted, readUserText, resolvePath } from "../../platform/mod.ts"
 import { unixLines } from "../rules/fields.ts"
 import { readYaml } from "../yaml.ts"
 import { invalidAt } from "./reading.ts"

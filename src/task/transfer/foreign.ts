@@ -1,5 +1,5 @@
 import * as Struct from "effect/Struct"
-import { isoTime, keysOf, same, unique } from "../../contract/mod.ts"
+import { isoTime, keysOf, same, unique } from "../../platform/mod.ts"
 import { applyEvent, type Change, differences, eventsFor, type NewEvent, type Patch, type Stamp } from "../event.ts"
 import { derivedUid } from "../merge/history.ts"
 import { isSameText } from "../merge/redacted.ts"

@@ -1,6 +1,6 @@
 // Brings the copies of a task that other stores exported together with the one here.
 import * as Struct from "effect/Struct"
-import { isoTime, keysOf, same } from "../../contract/mod.ts"
+import { isoTime, keysOf, same } from "../../platform/mod.ts"
 import { applyEvent, type Change, differences, type NewEvent, type Patch, type Stamp } from "../event.ts"
 import {
   clockAfter,

@@ -2,7 +2,7 @@
 import * as Either from "effect/Either"
 import * as Order from "effect/Order"
 import * as Predicate from "effect/Predicate"
-import { groupBy, jsonIn, jsonLinesIn } from "../../contract/mod.ts"
+import { groupBy, jsonIn, jsonLinesIn } from "../../platform/mod.ts"
 import type { InvalidImport } from "../errors.ts"
 import { foldId } from "../task.ts"
 import { readBeads } from "./beads.ts"

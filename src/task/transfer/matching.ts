@@ -1,7 +1,7 @@
 // Which task here each record of an import is a copy of, and what the others will be called.
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
-import { groupBy, unique } from "../../contract/mod.ts"
+import { groupBy, unique } from "../../platform/mod.ts"
 import { isUidOfOrigin, uidOfOrigin } from "../identity.ts"
 import { derivedUid, type SharedHistory } from "../merge/history.ts"
 import { isSameText } from "../merge/redacted.ts"

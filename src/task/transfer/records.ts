@@ -1,5 +1,6 @@
 import * as Schema from "effect/Schema"
-import { isoTime, LONGEST_DURATION_MS, NonBlank, stripControls } from "../../contract/mod.ts"
+import { NonBlank } from "../../contract/mod.ts"
+import { isoTime, LONGEST_DURATION_MS, stripControls } from "../../platform/mod.ts"
 import { type Patch, TaskEvent } from "../event.ts"
 import { isClosed, Link, Status, Task } from "../task.ts"
 import { SourceFormat } from "./report.ts"

@@ -1,5 +1,5 @@
 // The tasks of an earlier import that their source no longer has.
-import { counted, groupBy } from "../../contract/mod.ts"
+import { counted, groupBy } from "../../platform/mod.ts"
 import { foldId, isClosed, type Task } from "../task.ts"
 import type { Shipment } from "./records.ts"
 

@@ -1,6 +1,5 @@
 import * as Schema from "effect/Schema"
-import { oneLine, stripControls, truncate } from "../../contract/mod.ts"
-import type { Redact } from "../../model/mod.ts"
+import { oneLine, type Redact, stripControls, truncate } from "../../platform/mod.ts"
 
 const Text = Schema.NullOr(Schema.String)
 const Strings = Schema.Array(Schema.String)

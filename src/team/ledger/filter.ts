@@ -1,7 +1,8 @@
 // `--filter`: comma-separated field=value terms. Terms on one field are alternatives, and every field must match.
 import * as Arr from "effect/Array"
 import * as Either from "effect/Either"
-import { BadUsage, grouped } from "../../contract/mod.ts"
+import { BadUsage } from "../../contract/mod.ts"
+import { grouped } from "../../platform/mod.ts"
 import type { LedgerEvent } from "./event.ts"
 
 const FIELDS: Readonly<Record<string, (event: LedgerEvent) => ReadonlyArray<string | number | null>>> = {

@@ -1,6 +1,7 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
-import { ioFailed, isoTime } from "../../contract/mod.ts"
+import { ioFailed } from "../../contract/mod.ts"
+import { isoTime } from "../../platform/mod.ts"
 import { git } from "../../task/mod.ts"
 import { blankPayload, type NewEvent, type Payload } from "./event.ts"
 

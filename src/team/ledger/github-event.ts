@@ -1,7 +1,7 @@
 // From a webhook's payload to an event: https://docs.github.com/en/webhooks/webhook-events-and-payloads
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { counted } from "../../contract/mod.ts"
+import { counted } from "../../platform/mod.ts"
 import type { NewEvent } from "./event.ts"
 
 /** GitHub has some seventy kinds of payload, so a field of another shape is taken as absent. */

@@ -1,9 +1,11 @@
 // The ledger's tables. Each function is a transaction's body.
+
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, didYouMean, isoTime, nearMatches } from "../../contract/mod.ts"
+import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
+import { isoTime } from "../../platform/mod.ts"
 import { Ids, jsonList, jsonRows, type Query, query } from "../../store/mod.ts"
 import { LedgerSourceNotFound } from "../errors.ts"
 import { type LedgerEvent, type LedgerSource, type NewEvent, type Page, Payload } from "./event.ts"

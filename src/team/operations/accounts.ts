@@ -1,18 +1,9 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import {
-  BadUsage,
-  columns,
-  command,
-  NoArguments,
-  NonBlank,
-  operation,
-  optional,
-  type Style,
-  toggle,
-} from "../../contract/mod.ts"
-import { InvalidFile, Machine, savedAccount } from "../../project/mod.ts"
+import { BadUsage, command, NoArguments, NonBlank, operation, optional, toggle } from "../../contract/mod.ts"
+import { columns, InvalidFile, Machine, type Style } from "../../platform/mod.ts"
+import { savedAccount } from "../../project/mod.ts"
 import { confluence, jira, siteUrl } from "../accounts/atlassian.ts"
 import { checkedAccount, configuredPlace, findAccount, selectedKey, selectionOf } from "../accounts/current.ts"
 import { verified } from "../accounts/gateway.ts"

@@ -2,7 +2,6 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
-  columns,
   command,
   didYouMean,
   NoArguments,
@@ -13,6 +12,7 @@ import {
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
+import { columns } from "../../platform/mod.ts"
 import { GitHubRepository } from "../../task/mod.ts"
 import { confluence, jira } from "../accounts/atlassian.ts"
 import { currentAccount, selectedKey, selectionOf } from "../accounts/current.ts"

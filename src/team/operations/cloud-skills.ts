@@ -1,15 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import {
-  BadUsage,
-  columns,
-  command,
-  NoArguments,
-  operation,
-  operationWithLocalStep,
-  toggle,
-} from "../../contract/mod.ts"
+import { BadUsage, command, NoArguments, operation, operationWithLocalStep, toggle } from "../../contract/mod.ts"
 import {
   editErrors,
   InvalidSkill,
@@ -25,7 +17,7 @@ import {
   skillOf,
   targetsOf,
 } from "../../harness/mod.ts"
-import { FileNotFound } from "../../project/mod.ts"
+import { columns, FileNotFound } from "../../platform/mod.ts"
 import { onServer } from "../client.ts"
 import { Forbidden, NotLoggedIn, Unauthenticated } from "../errors.ts"
 import { cloudLogin } from "../login.ts"

@@ -4,21 +4,16 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
-  counted,
-  labelled,
   NonBlank,
-  oneLine,
   operation,
   operationWithLocalStep,
   optional,
   required,
-  type Style,
   toggle,
-  truncate,
-  warningLines,
 } from "../../contract/mod.ts"
 import { FileExists, InvalidSnapshot, redactBatch, SnapshotOperations, Snapshots, Sync } from "../../graph/mod.ts"
-import { type Caller, fileErrors, NoProject, ProjectNotFound, Projects, projectErrors } from "../../project/mod.ts"
+import { counted, fileErrors, labelled, oneLine, type Style, truncate, warningLines } from "../../platform/mod.ts"
+import { type Caller, NoProject, ProjectNotFound, Projects, projectErrors } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { Cycle, copyTasks, ImportReport, InvalidImport, PlanNotFound } from "../../task/mod.ts"
 import { onThisMachine, ownSnapshot, pairing } from "../cloud.ts"

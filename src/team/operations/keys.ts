@@ -3,21 +3,19 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
-  columns,
   command,
   didYouMean,
-  isoTime,
   NoArguments,
   NonBlank,
   nearMatches,
   operation,
   optional,
-  parseDuration,
   repeated,
   required,
   toggle,
   withDefault,
 } from "../../contract/mod.ts"
+import { columns, isoTime, parseDuration } from "../../platform/mod.ts"
 import { Caller, foldName, NoProject, Projects, projectErrors, type Registry } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { ApiKeyNotFound, KeyExists } from "../errors.ts"

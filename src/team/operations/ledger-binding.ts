@@ -5,16 +5,13 @@ import {
   activeRemote,
   BadUsage,
   command,
-  counted,
-  labelled,
   NoArguments,
   NonBlank,
   operation,
   optional,
   required,
-  type Style,
 } from "../../contract/mod.ts"
-import { InvalidFile, Machine } from "../../project/mod.ts"
+import { counted, InvalidFile, labelled, Machine, type Style } from "../../platform/mod.ts"
 import { type Binding, loginOf, savedBinding, through } from "../ledger/binding.ts"
 import { savedLogin, secretFromStdin, secretOf, serverUrl } from "../login.ts"
 import { ledgerErrors } from "./ledger-shared.ts"

@@ -3,21 +3,16 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
-  callerZone,
-  columns,
   command,
-  counted,
-  isoTime,
   NonBlank,
   operationWithLocalStep,
   optional,
-  parseRange,
   required,
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
 import { Inbox, InvalidMutation } from "../../graph/mod.ts"
-import { Redactor } from "../../model/mod.ts"
+import { callerZone, columns, counted, isoTime, parseRange, Redactor } from "../../platform/mod.ts"
 import { Projects } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { LedgerSourceNotFound } from "../errors.ts"

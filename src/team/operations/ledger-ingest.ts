@@ -6,19 +6,15 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
-  counted,
   Feedback,
-  grouped,
-  isoTime,
   NonBlank,
   operationWithLocalStep,
   optional,
-  parseTime,
   required,
   withDefault,
 } from "../../contract/mod.ts"
-import { Redactor } from "../../model/mod.ts"
-import { findRepository, NotARepository, Projects, resolvePath } from "../../project/mod.ts"
+import { counted, grouped, isoTime, parseTime, Redactor, resolvePath } from "../../platform/mod.ts"
+import { findRepository, NotARepository, Projects } from "../../project/mod.ts"
 import { askGit, commitOf, GitRefused } from "../../task/mod.ts"
 import { atLedger } from "../ledger/binding.ts"
 import { fitToKeep, LedgerSource, NewEvent } from "../ledger/event.ts"

@@ -3,17 +3,14 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   activeRemote,
-  columns,
   command,
-  counted,
-  grouped,
-  labelled,
   NoArguments,
   NonBlank,
   operationWithLocalStep,
   required,
   toggle,
 } from "../../contract/mod.ts"
+import { columns, counted, grouped, labelled } from "../../platform/mod.ts"
 import { eraseForGood, normaliseRemote, Projects } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { LedgerSourceExists, LedgerSourceNotFound, WriteRequired } from "../errors.ts"

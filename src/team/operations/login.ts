@@ -6,15 +6,14 @@ import {
   BadUsage,
   command,
   Feedback,
-  labelled,
   NoArguments,
   NonBlank,
   operation,
   operationWithLocalStep,
   optional,
-  type Style,
 } from "../../contract/mod.ts"
-import { Caller, chooseHosted, chosenBackend, InvalidFile, Machine, Projects } from "../../project/mod.ts"
+import { InvalidFile, labelled, Machine, type Style } from "../../platform/mod.ts"
+import { Caller, chooseHosted, chosenBackend, Projects } from "../../project/mod.ts"
 import { onServer } from "../client.ts"
 import { NotLoggedIn, Unauthenticated } from "../errors.ts"
 import { CurrentKey } from "../key.ts"

@@ -1,7 +1,7 @@
 // How far each stage has got. A checkpoint only saves reading: what was paid for is known item by item.
 
 import * as Effect from "effect/Effect"
-import { MINUTE_MS } from "../../contract/mod.ts"
+import { MINUTE_MS } from "../../platform/mod.ts"
 import { type Query, query } from "../../store/mod.ts"
 
 export interface SessionVersion {

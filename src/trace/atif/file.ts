@@ -1,8 +1,16 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { counted, grouped, type IoFailed } from "../../contract/mod.ts"
-import { type FileNotFound, type InvalidFile, type Machine, readUserText, resolvePath } from "../../project/mod.ts"
+import type { IoFailed } from "../../contract/mod.ts"
+import {
+  counted,
+  type FileNotFound,
+  grouped,
+  type InvalidFile,
+  type Machine,
+  readUserText,
+  resolvePath,
+} from "../../platform/mod.ts"
 import { InvalidTrajectory } from "../errors.ts"
 import type { Trajectory } from "./schema.ts"
 

@@ -1,4 +1,3 @@
-// biome-ignore lint/style/noRestrictedImports: the folder's mod.ts would bring Effect into the workers
 import { nestsDeeperThan } from "../../contract/nesting.ts"
 import { parseJson } from "./json.ts"
 

@@ -1,7 +1,8 @@
 // Takes the words of forgotten sessions out of the sessions that copied their history. The rows stay, and what they cost.
+
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { unique } from "../../contract/mod.ts"
+import { unique } from "../../platform/mod.ts"
 import { jsonList, type Query } from "../../store/mod.ts"
 import { hashOf } from "../publish/plan.ts"
 import { type Connection, UPKEEP_MEMORY_MB, Warehouse } from "../sql/warehouse.ts"

@@ -1,9 +1,11 @@
 // Finding the files of a corpus that are not as they were written, and saying how to mend them.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { command, counted } from "../../contract/mod.ts"
+import { command } from "../../contract/mod.ts"
+import { counted } from "../../platform/mod.ts"
 import { type Database, jsonList, query, type StoreError } from "../../store/mod.ts"
 import { objectOf, parseJson } from "../convert/json.ts"
 import type { TableName } from "../convert/rows.ts"

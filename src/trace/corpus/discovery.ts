@@ -1,7 +1,7 @@
 import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { Machine, resolvePath } from "../../project/mod.ts"
+import { Machine, resolvePath } from "../../platform/mod.ts"
 import { agents, NOT_READ } from "../agents/mod.ts"
 import type { Agent, Folder } from "../convert/agent.ts"
 import { isDatabaseName } from "../convert/database.ts"

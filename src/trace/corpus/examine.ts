@@ -1,8 +1,10 @@
 // Opens the files that changed, as far as it takes to tell whose each is and whether it may be read.
+
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import type { Machine, Projects } from "../../project/mod.ts"
+import type { Machine } from "../../platform/mod.ts"
+import type { Projects } from "../../project/mod.ts"
 import { type Candidate, confirmed, identified, sourceFile, underTopSession, workingFolderOf } from "./candidates.ts"
 import type { Discovery, Where } from "./discovery.ts"
 import { excludedAmong } from "./exclusion.ts"

@@ -1,7 +1,7 @@
 // `trace.exclude`: the folders whose sessions are never kept.
 import * as Effect from "effect/Effect"
-import { unique } from "../../contract/mod.ts"
-import { realFolder, resolvePath, Settings } from "../../project/mod.ts"
+import { realFolder, resolvePath, unique } from "../../platform/mod.ts"
+import { Settings } from "../../project/mod.ts"
 import type { Started } from "../places/within.ts"
 import { excludeSetting } from "../settings.ts"
 import { Corpus } from "./corpus.ts"

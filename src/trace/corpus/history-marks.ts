@@ -1,8 +1,9 @@
 // Resuming or forking copies a session's history into another. A forgotten session leaves hashes of its rows, by which
 // those copies are known, now and whenever they are read again.
+
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { groupBy, unique } from "../../contract/mod.ts"
+import { groupBy, unique } from "../../platform/mod.ts"
 import { FORGOTTEN } from "../../project/mod.ts"
 import { jsonList } from "../../store/mod.ts"
 import type { TableName } from "../convert/rows.ts"

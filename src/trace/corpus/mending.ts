@@ -1,9 +1,11 @@
 // What a pass does about checksums and damaged files. The caller holds the writer's lock.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { counted, type Fault, Feedback, ioFailed } from "../../contract/mod.ts"
+import { type Fault, Feedback, ioFailed } from "../../contract/mod.ts"
+import { counted } from "../../platform/mod.ts"
 import { jsonList, query } from "../../store/mod.ts"
 import { Corpus, DAMAGED_FOLDER } from "./corpus.ts"
 import {

@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { command, didYouMean, isoTime, nearMatches, type Span } from "../../contract/mod.ts"
+import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
+import { isoTime, type Span } from "../../platform/mod.ts"
 import type { StoreError } from "../../store/mod.ts"
 import { isUuid } from "../convert/agent.ts"
 import { AmbiguousSession, SessionNotFound } from "../errors.ts"

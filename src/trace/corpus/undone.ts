@@ -2,7 +2,7 @@
 // They have no step any more, so their rows get a negative `seq`.
 
 import * as Effect from "effect/Effect"
-import { groupBy } from "../../contract/mod.ts"
+import { groupBy } from "../../platform/mod.ts"
 import { jsonList, type Query, query } from "../../store/mod.ts"
 import { agentNamed } from "../agents/mod.ts"
 import type { ResponseRow } from "../convert/rows.ts"

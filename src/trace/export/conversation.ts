@@ -1,6 +1,6 @@
 import * as Schema from "effect/Schema"
-import { isoTime } from "../../contract/mod.ts"
 import type { PriceList } from "../../model/mod.ts"
+import { isoTime } from "../../platform/mod.ts"
 import { authorOf } from "../convert/authors.ts"
 import { objectOf, parseJson } from "../convert/json.ts"
 import type { ResultRow } from "../convert/rows.ts"

@@ -1,4 +1,4 @@
-import { oneLine } from "../../contract/mod.ts"
+import { oneLine } from "../../platform/mod.ts"
 import { speakerOf, type Turn } from "./conversation.ts"
 
 /** A fence longer than any run of backticks in the text, so that the text cannot end it. */

@@ -1,4 +1,4 @@
-import { groupBy } from "../../contract/mod.ts"
+import { groupBy } from "../../platform/mod.ts"
 import type { Facts } from "../convert/facts.ts"
 import type { JsonObject } from "../convert/json.ts"
 import type { CallRow, EdgeRow, EventRow, ResultRow, StepRow } from "../convert/rows.ts"

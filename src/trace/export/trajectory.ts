@@ -1,5 +1,5 @@
-import { groupBy } from "../../contract/mod.ts"
 import type { PriceList } from "../../model/mod.ts"
+import { groupBy } from "../../platform/mod.ts"
 import { LATEST_ATIF_VERSION } from "../atif/schema.ts"
 import { type JsonObject, objectOf, parseJson, present, textOf } from "../convert/json.ts"
 import type { ResultRow } from "../convert/rows.ts"

@@ -2,22 +2,16 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
-  columns,
   command,
-  compact,
-  counted,
-  dollars,
-  grouped,
   isStale,
   notReadField,
   operation,
   optional,
-  type Style,
   toggle,
   wholeNumber,
   withDefault,
-  wrap,
 } from "../../contract/mod.ts"
+import { columns, compact, counted, dollars, grouped, type Style, wrap } from "../../platform/mod.ts"
 import { AnalysisReport, analyze, DEFAULT_SINCE_DAYS } from "../analysis/analyze.ts"
 import { MODEL_STAGES } from "../analysis/labels/stage.ts"
 import { STRUCTURAL_STAGES } from "../analysis/structure/stages.ts"

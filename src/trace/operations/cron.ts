@@ -4,19 +4,16 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
-  columns,
   command,
   ioFailed,
-  isoTime,
   isUnwritable,
-  minuteIn,
   NoArguments,
-  oneLine,
   operation,
   required,
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
+import { columns, isoTime, minuteIn, oneLine } from "../../platform/mod.ts"
 import { Corpus, holdLock, inCorpus } from "../corpus/corpus.ts"
 import { crontab } from "../crontab.ts"
 import { lanes } from "../lanes.ts"

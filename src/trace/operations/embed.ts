@@ -3,17 +3,15 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
-  counted,
-  grouped,
   isStale,
   notReadField,
   operation,
   optional,
   toggle,
   wholeNumber,
-  wrap,
 } from "../../contract/mod.ts"
 import { BUILT_IN_EMBEDDER } from "../../model/mod.ts"
+import { counted, grouped, wrap } from "../../platform/mod.ts"
 import { EmbedReport, embedSteps } from "../analysis/embeddings/embed.ts"
 import { EmbeddingMismatch } from "../errors.ts"
 import { answering, ceilingField, corpusFlag, readerFields } from "./shared.ts"

@@ -5,8 +5,6 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
-  counted,
-  escapeControls,
   Feedback,
   ioFailed,
   isStale,
@@ -14,15 +12,22 @@ import {
   notReadField,
   operation,
   optional,
-  redactValue,
   required,
+  withDefault,
+} from "../../contract/mod.ts"
+import { costInWords, Prices } from "../../model/mod.ts"
+import {
+  counted,
+  escapeControls,
+  fileErrors,
+  Redactor,
+  redactValue,
+  resolvePath,
   type Style,
   stripControls,
   stripControlsDeep,
-  withDefault,
-} from "../../contract/mod.ts"
-import { costInWords, Prices, Redactor } from "../../model/mod.ts"
-import { fileErrors, resolvePath, writeAtomically } from "../../project/mod.ts"
+} from "../../platform/mod.ts"
+import { writeAtomically } from "../../project/mod.ts"
 import { readTrajectory } from "../atif/file.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { namedFiles } from "../corpus/named-files.ts"

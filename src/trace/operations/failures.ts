@@ -1,16 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import {
-  BadUsage,
-  columns,
-  command,
-  counted,
-  isStale,
-  notReadField,
-  operation,
-  optional,
-  wholeNumber,
-} from "../../contract/mod.ts"
+import { BadUsage, command, isStale, notReadField, operation, optional, wholeNumber } from "../../contract/mod.ts"
+import { columns, counted } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { shortId } from "../corpus/sessions.ts"
 import { FailureGroup, failureGroups } from "../failures/groups.ts"

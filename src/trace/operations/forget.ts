@@ -5,22 +5,26 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
-  counted,
   Feedback,
-  isoTime,
   isStale,
   NonBlank,
   notReadField,
   operation,
   optional,
-  parseTime,
   repeated,
   toggle,
+} from "../../contract/mod.ts"
+import {
+  counted,
+  isAbsoluteFolder,
+  isoTime,
+  parseTime,
+  Redactor,
+  resolvePath,
   unique,
   wrap,
-} from "../../contract/mod.ts"
-import { Redactor } from "../../model/mod.ts"
-import { isAbsoluteFolder, projectErrors, resolvePath } from "../../project/mod.ts"
+} from "../../platform/mod.ts"
+import { projectErrors } from "../../project/mod.ts"
 import { Corpus, holdLock, inCorpus, WRITER_LOCK } from "../corpus/corpus.ts"
 import { finishErasing } from "../corpus/erasure.ts"
 import { forgetSessions, forgottenWithoutMarks, originalsOf, type Why } from "../corpus/forgetting.ts"

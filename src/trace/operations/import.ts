@@ -2,19 +2,8 @@ import { sha256 } from "@noble/hashes/sha2.js"
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import {
-  BadUsage,
-  command,
-  counted,
-  NonBlank,
-  operation,
-  optional,
-  required,
-  toggle,
-  unique,
-  withDefault,
-} from "../../contract/mod.ts"
-import { fileErrors, InvalidFile } from "../../project/mod.ts"
+import { BadUsage, command, NonBlank, operation, optional, required, toggle, withDefault } from "../../contract/mod.ts"
+import { counted, fileErrors, InvalidFile, unique } from "../../platform/mod.ts"
 import { jsonList } from "../../store/mod.ts"
 import { NOT_READ } from "../agents/mod.ts"
 import { readTrajectory } from "../atif/file.ts"

@@ -2,11 +2,8 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
-  columns,
   command,
-  grouped,
   isStale,
-  minuteIn,
   notReadField,
   operation,
   optional,
@@ -14,6 +11,7 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { costLegend, costText } from "../../model/mod.ts"
+import { columns, grouped, minuteIn } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { listSessions, shortId } from "../corpus/sessions.ts"
 import { costliestFirst } from "../usage/report.ts"

@@ -1,18 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import {
-  BadUsage,
-  byteSize,
-  command,
-  counted,
-  Feedback,
-  NonBlank,
-  operation,
-  optional,
-  toggle,
-  wholeNumber,
-} from "../../contract/mod.ts"
-import { fileErrors } from "../../project/mod.ts"
+import { BadUsage, command, Feedback, NonBlank, operation, optional, toggle, wholeNumber } from "../../contract/mod.ts"
+import { byteSize, counted, fileErrors } from "../../platform/mod.ts"
 import { askedSessions, checkSourceRoot, refuseUnknownFormats } from "../corpus/asked.ts"
 import { inCorpus } from "../corpus/corpus.ts"
 import { follow } from "../corpus/following.ts"

@@ -1,19 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import {
-  BadUsage,
-  columns,
-  command,
-  groupBy,
-  grouped,
-  isStale,
-  notReadField,
-  operation,
-  type Style,
-  toggle,
-  wrap,
-} from "../../contract/mod.ts"
+import { BadUsage, command, isStale, notReadField, operation, toggle } from "../../contract/mod.ts"
 import { InvalidPriceTable, nameOnTier, PriceSource, Prices, PriceTableUnavailable } from "../../model/mod.ts"
+import { columns, groupBy, grouped, type Style, wrap } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { RateInUse, ratesInUse } from "../usage/rates-in-use.ts"
 import { answering, corpusFlag, filterFields, filtersOf } from "./shared.ts"

@@ -1,17 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import {
-  BadUsage,
-  command,
-  counted,
-  isStale,
-  NonBlank,
-  notReadField,
-  operation,
-  required,
-  toggle,
-} from "../../contract/mod.ts"
-import { projectErrors, resolvePath } from "../../project/mod.ts"
+import { BadUsage, command, isStale, NonBlank, notReadField, operation, required, toggle } from "../../contract/mod.ts"
+import { counted, resolvePath } from "../../platform/mod.ts"
+import { projectErrors } from "../../project/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { NothingToPublish, queryErrors, TrinoDenied } from "../errors.ts"
 import { notePublished } from "../publish/withdrawal.ts"

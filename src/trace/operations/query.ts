@@ -2,9 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
-  columns,
   command,
-  counted,
   isStale,
   NonBlank,
   notReadField,
@@ -12,9 +10,9 @@ import {
   optional,
   toggle,
   withDefault,
-  withoutSecrets,
 } from "../../contract/mod.ts"
-import { Caller, fileErrors, projectErrors, readUserText } from "../../project/mod.ts"
+import { columns, counted, fileErrors, readUserText, withoutSecrets } from "../../platform/mod.ts"
+import { Caller, projectErrors } from "../../project/mod.ts"
 import { selectedIds } from "../corpus/sessions.ts"
 import { queryErrors, TrinoDenied } from "../errors.ts"
 import { userQuery } from "../sql/user-query.ts"

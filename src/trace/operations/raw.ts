@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import { identity } from "effect/Function"
 import { personOnly, toggle } from "../../contract/mod.ts"
-import { Redactor } from "../../model/mod.ts"
+import { Redactor } from "../../platform/mod.ts"
 
 export const rawField = { raw: personOnly(toggle("leave secrets in")) }
 

@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, operation, optional, type Style, wrap } from "../../contract/mod.ts"
+import { command, operation, optional } from "../../contract/mod.ts"
+import { type Style, wrap } from "../../platform/mod.ts"
 import { definitions, exampleOf, signatureOf } from "../sql/definitions.ts"
 import { tableOf } from "./text.ts"
 

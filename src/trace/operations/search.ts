@@ -4,9 +4,7 @@ import {
   BadUsage,
   command,
   Feedback,
-  grouped,
   isStale,
-  minuteIn,
   NonBlank,
   notReadField,
   operation,
@@ -14,8 +12,8 @@ import {
   required,
   wholeNumber,
   withDefault,
-  wrap,
 } from "../../contract/mod.ts"
+import { grouped, minuteIn, wrap } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { findSession, selectedIds, shortId } from "../corpus/sessions.ts"
 import { EmbeddingMismatch, NoEmbeddings, sessionErrors } from "../errors.ts"

@@ -9,15 +9,12 @@ import {
   nearMatches,
   optional,
   type Problem,
-  parseRange,
-  parseZone,
   refreshField,
   required,
-  type Span,
   shellQuote,
   withDefault,
-  type Zone,
 } from "../../contract/mod.ts"
+import { parseRange, parseZone, type Span, type Zone } from "../../platform/mod.ts"
 import type { Caller, ProjectError, Projects } from "../../project/mod.ts"
 import { agentName, agents } from "../agents/mod.ts"
 import { type Corpus, inCorpus } from "../corpus/corpus.ts"

@@ -2,22 +2,16 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
   command,
-  counted,
   isStale,
-  labelled,
-  minuteIn,
   NonBlank,
   notReadField,
-  oneLine,
   operation,
   optional,
-  type Style,
   toggle,
-  truncate,
   wholeNumber,
-  wrap,
 } from "../../contract/mod.ts"
 import { costInWords, Prices } from "../../model/mod.ts"
+import { counted, labelled, minuteIn, oneLine, type Style, truncate, wrap } from "../../platform/mod.ts"
 import { findSession, shortId } from "../corpus/sessions.ts"
 import { sessionErrors } from "../errors.ts"
 import { gistOf, speakerOf, Turn, turnOf } from "../export/conversation.ts"

@@ -2,17 +2,8 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import {
-  BadUsage,
-  byteSize,
-  command,
-  counted,
-  grouped,
-  isoTime,
-  labelled,
-  minuteIn,
-  operation,
-} from "../../contract/mod.ts"
+import { BadUsage, command, operation } from "../../contract/mod.ts"
+import { byteSize, counted, grouped, isoTime, labelled, minuteIn } from "../../platform/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { BadLineAt, SearchedFolder, Skipped, UnreadableFile } from "../corpus/materialize.ts"
 import { planPass, workIn } from "../corpus/plan.ts"

@@ -1,5 +1,6 @@
-import { command, counted, dollars, type Style } from "../../contract/mod.ts"
+import { command } from "../../contract/mod.ts"
 import type { Totals } from "../../model/mod.ts"
+import { counted, dollars, type Style } from "../../platform/mod.ts"
 import type { Stored } from "../corpus/materialize.ts"
 import { corpusFlag } from "./shared.ts"
 

@@ -1,21 +1,9 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import {
-  BadUsage,
-  columns,
-  command,
-  grouped,
-  isoTime,
-  isStale,
-  minuteIn,
-  notReadField,
-  operation,
-  optional,
-  parseZone,
-  withDefault,
-} from "../../contract/mod.ts"
+import { BadUsage, command, isStale, notReadField, operation, optional, withDefault } from "../../contract/mod.ts"
 import { costText, PriceGaps, priceGapLines, Totals } from "../../model/mod.ts"
+import { columns, grouped, isoTime, minuteIn, parseZone } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { Freshness } from "../corpus/freshness.ts"
 import { lastMaterialized, shortId } from "../corpus/sessions.ts"

@@ -1,6 +1,5 @@
 // Strays of a repository that is not on this machine are still one project. Nothing joins two that name different remotes.
-import { groupBy } from "../../contract/mod.ts"
-import { folderKey, foldersUpFrom } from "../../project/mod.ts"
+import { folderKey, foldersUpFrom, groupBy } from "../../platform/mod.ts"
 import {
   isBranchFolderOf,
   isHome,

@@ -1,10 +1,12 @@
 // Gathers, from this machine, what is known of the folders that repositories have had.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { unique, withRemote } from "../../contract/mod.ts"
-import { findRepository, type Link, Machine, notedCheckouts, Projects, realFolder } from "../../project/mod.ts"
+import { withRemote } from "../../contract/mod.ts"
+import { Machine, realFolder, unique } from "../../platform/mod.ts"
+import { findRepository, type Link, notedCheckouts, Projects } from "../../project/mod.ts"
 import { type GitRecords, readGitRecords } from "./git-records.ts"
 import type { Checkout, Evidence } from "./known.ts"
 import { isTrunk, lastName, originOf, rootOf, workspacesFolderOf } from "./naming.ts"

@@ -1,9 +1,10 @@
 // What a repository still records of its worktrees, branches and commits. Its files are read, and git is not started:
 // a transcript may name any folder, and a repository's settings can make git run programs.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { unique } from "../../contract/mod.ts"
+import { unique } from "../../platform/mod.ts"
 import { reflogIn } from "../../project/mod.ts"
 import { HASH_LENGTH } from "../convert/git-clues.ts"
 

@@ -1,6 +1,5 @@
 // Which of the repositories that Orlop has seen a stray folder was a part of. Evidence that fits two fits none.
-import { DAY_MS, groupBy } from "../../contract/mod.ts"
-import { folderKey, foldersUpFrom, tidyFolder } from "../../project/mod.ts"
+import { DAY_MS, folderKey, foldersUpFrom, groupBy, tidyFolder } from "../../platform/mod.ts"
 import type { GitRecords } from "./git-records.ts"
 import {
   isBranchFolderOf,

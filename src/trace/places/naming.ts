@@ -1,5 +1,5 @@
 // What the names of folders and branches say, by the habits of the tools that make worktrees. Folders here are tidy.
-import { folderKey } from "../../project/mod.ts"
+import { folderKey } from "../../platform/mod.ts"
 
 export const lastName = (folder: string): string => folder.slice(folder.lastIndexOf("/") + 1).toLowerCase()
 

@@ -1,20 +1,12 @@
 // The step of a pass that gives every session its repository. One that was seen on disk, or found by evidence that may
 // not last, is kept for good. One that is only presumed is worked out again whenever more is known.
+
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { unique } from "../../contract/mod.ts"
-import {
-  commonDirOf,
-  countCheckouts,
-  folderKey,
-  isAbsoluteFolder,
-  type Link,
-  Machine,
-  type Projects,
-  realFolder,
-} from "../../project/mod.ts"
+import { folderKey, isAbsoluteFolder, Machine, realFolder, unique } from "../../platform/mod.ts"
+import { commonDirOf, countCheckouts, type Link, type Projects } from "../../project/mod.ts"
 import type { StoreError } from "../../store/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { readCatalog } from "../corpus/queries.ts"

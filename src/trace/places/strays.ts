@@ -1,6 +1,6 @@
 // A stray is a folder that sessions ran in, and that was in no repository when they were read.
-import { groupBy, unique } from "../../contract/mod.ts"
-import { folderKey, isAbsoluteFolder, isInFolder, normaliseRemote, tidyFolder } from "../../project/mod.ts"
+import { folderKey, groupBy, isAbsoluteFolder, isInFolder, tidyFolder, unique } from "../../platform/mod.ts"
+import { normaliseRemote } from "../../project/mod.ts"
 import { type GitClue, HASH_LENGTH } from "../convert/git-clues.ts"
 
 /** What a transcript says of where its session ran. */

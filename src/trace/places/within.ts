@@ -1,19 +1,19 @@
 // What naming a folder means for sessions: a repository's worktrees count as the repository, wherever they are or were.
+
 import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { unique } from "../../contract/mod.ts"
 import {
   folderKey,
   foldersUpFrom,
   isAbsoluteFolder,
   isInFolder,
   type Machine,
-  noteCheckout,
-  type Projects,
   realFolder,
-} from "../../project/mod.ts"
+  unique,
+} from "../../platform/mod.ts"
+import { noteCheckout, type Projects } from "../../project/mod.ts"
 import { gatherEvidence, isOnDisk, localLinks, repositoryAbove } from "./evidence.ts"
 import { type Checkout, repositoryFinder } from "./known.ts"
 import { rootOf } from "./naming.ts"

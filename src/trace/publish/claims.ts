@@ -1,7 +1,7 @@
 // Transcripts get copied between machines, whole or as the history of a resumed session. No machine can change
 // another's files, so what one has published stays its own, and the others publish what is left. Pure rules.
 import * as Arr from "effect/Array"
-import { groupBy } from "../../contract/mod.ts"
+import { groupBy } from "../../platform/mod.ts"
 import { hashOf } from "./plan.ts"
 
 export const COUNTS = ["input", "output", "cache_read", "cache_creation", "cache_creation_1h", "searches"] as const

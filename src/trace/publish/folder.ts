@@ -1,11 +1,13 @@
 // One machine's part of a published folder. It writes under its own name only, so machines need no lock between them.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { ioFailed } from "../../contract/mod.ts"
-import { Machine, privateFile } from "../../project/mod.ts"
+import { Machine } from "../../platform/mod.ts"
+import { privateFile } from "../../project/mod.ts"
 import { Ids } from "../../store/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { hashOf, Manifest } from "./plan.ts"

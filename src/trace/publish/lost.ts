@@ -2,7 +2,8 @@
 // have no other copy than the published one.
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { counted, DAY_MS, NeedsOperator } from "../../contract/mod.ts"
+import { NeedsOperator } from "../../contract/mod.ts"
+import { counted, DAY_MS } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { readCatalog } from "../corpus/queries.ts"
 import { keepDaysSetting } from "../settings.ts"

@@ -1,6 +1,6 @@
 // Reading back what machines have published.
 import * as Effect from "effect/Effect"
-import { groupBy } from "../../contract/mod.ts"
+import { groupBy } from "../../platform/mod.ts"
 import { connect, viewsOn } from "../sql/views.ts"
 import { type Parameters, parquetFiles, sqlText } from "../sql/warehouse.ts"
 import type { Folder } from "./folder.ts"

@@ -1,4 +1,4 @@
-import { type Redact, redactJsonText } from "../../contract/mod.ts"
+import { type Redact, redactJsonText } from "../../platform/mod.ts"
 import { isIdentifier } from "../sql/redaction.ts"
 import type { Column } from "../sql/relation.ts"
 

@@ -1,7 +1,7 @@
 // What is left for this machine to publish, given what the others have.
 import * as Effect from "effect/Effect"
-import { groupBy } from "../../contract/mod.ts"
 import { Prices } from "../../model/mod.ts"
+import { groupBy } from "../../platform/mod.ts"
 import { readCatalog } from "../corpus/queries.ts"
 import type { Views } from "../sql/views.ts"
 import { totalOf } from "../usage/sums.ts"

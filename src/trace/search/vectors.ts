@@ -1,8 +1,9 @@
 // Search by the stored vectors. It reads the catalog only: there is no time to open DuckDB.
 
 import * as Effect from "effect/Effect"
-import { command, type Fault, isoTime, type Span } from "../../contract/mod.ts"
+import { command, type Fault } from "../../contract/mod.ts"
 import { cosineWith, type EmbeddingModel } from "../../model/mod.ts"
+import { isoTime, type Span } from "../../platform/mod.ts"
 import { jsonList, query } from "../../store/mod.ts"
 import { requireSameModel, scanVectors, storedModel } from "../analysis/embeddings/store.ts"
 import { Corpus } from "../corpus/corpus.ts"

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
-import { isoTime } from "../../contract/mod.ts"
 import { rowOf } from "../../model/mod.ts"
+import { isoTime } from "../../platform/mod.ts"
 import { query } from "../../store/mod.ts"
 import { scanVectors, storedModel } from "../analysis/embeddings/store.ts"
 import { FRICTION_RULES } from "../analysis/labels/store.ts"

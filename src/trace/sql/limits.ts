@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
-import { byteSize, command, counted, type Fault, grouped } from "../../contract/mod.ts"
+import { command, type Fault } from "../../contract/mod.ts"
+import { byteSize, counted, grouped } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { inRealTime } from "../../store/mod.ts"
 import { QueryTooLarge, QueryTooSlow } from "../errors.ts"

@@ -1,4 +1,4 @@
-import { SECRET_CLUE } from "../../contract/mod.ts"
+import { SECRET_CLUE } from "../../platform/mod.ts"
 import { sqlText } from "./warehouse.ts"
 
 /** Tables are joined on these, and they hold nothing that a person or a tool wrote. */

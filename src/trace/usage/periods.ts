@@ -1,4 +1,4 @@
-import { DAY_MS, dateIn, HOUR_MS, isoTime, type Zone } from "../../contract/mod.ts"
+import { DAY_MS, dateIn, HOUR_MS, isoTime, type Zone } from "../../platform/mod.ts"
 import { UNKNOWN } from "./charge.ts"
 import { SLOT_MS, type Slice } from "./slices.ts"
 

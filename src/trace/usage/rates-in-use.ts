@@ -1,8 +1,9 @@
 // The rates that the corpus's responses are charged at.
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { type Fault, groupBy, isoTime, type Span } from "../../contract/mod.ts"
+import type { Fault } from "../../contract/mod.ts"
 import { type PriceList, PriceSource, specialTier } from "../../model/mod.ts"
+import { groupBy, isoTime, type Span } from "../../platform/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import type { Selection } from "../corpus/selection.ts"
 import { chargeOf, UNKNOWN } from "./charge.ts"

@@ -1,6 +1,7 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
-import type { BadUsage, Fault, Span } from "../../contract/mod.ts"
+import type { BadUsage, Fault } from "../../contract/mod.ts"
+import type { Span } from "../../platform/mod.ts"
 import type { ProjectError } from "../../project/mod.ts"
 import type { Corpus } from "../corpus/corpus.ts"
 

@@ -1,8 +1,9 @@
 // What tasks cost: the responses of their sessions, during the time that each session worked on them.
 
 import * as Effect from "effect/Effect"
-import { type Fault, groupBy, type Span } from "../../contract/mod.ts"
+import type { Fault } from "../../contract/mod.ts"
 import { Prices } from "../../model/mod.ts"
+import { groupBy, type Span } from "../../platform/mod.ts"
 import type { Projects } from "../../project/mod.ts"
 import type { TaskClaim } from "../convert/task-claims.ts"
 import { Corpus } from "../corpus/corpus.ts"

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync } from "node:fs"
 import { join } from "node:path"
 import * as Effect from "effect/Effect"
-import { Machine } from "../../../src/project/mod.ts"
+import { Machine } from "../../../src/platform/machine.ts"
 import { answer } from "../../support/cli.ts"
 import { chatReply } from "../../support/model-server.ts"
 

@@ -7,7 +7,7 @@ import { waitForUpdate } from "@pydantic/genai-prices"
 import * as Effect from "effect/Effect"
 import * as TestClock from "effect/TestClock"
 import { runCli } from "../../../src/hosts/testing/mod.ts"
-import { Machine } from "../../../src/project/mod.ts"
+import { Machine } from "../../../src/platform/machine.ts"
 import { answer, orlop } from "../../support/cli.ts"
 import { claude, onMachine, SONNET, usageBy } from "../fixtures.ts"
 

@@ -1,13 +1,14 @@
 // Work that the daemon does before it is asked, so that nobody waits for it.
+
 import { execFile } from "node:child_process"
 import { constants, setPriority } from "node:os"
 import { join } from "node:path"
 import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
-import { byteSize, Feedback, IoFailed, oneLine } from "../../../contract/mod.ts"
-import { Machine } from "../../../project/mod.ts"
+import { Feedback, IoFailed } from "../../../contract/mod.ts"
+import { byteSize, Machine, oneLine } from "../../../platform/mod.ts"
 import { inCorpus, TraceOperations, unindexedBytes } from "../../../trace/mod.ts"
-import { isLinkWaiting } from "../../ui/mod.ts"
+import { isLinkWaiting } from "../../http/explorer/mod.ts"
 import * as Trace from "../groups/trace.ts"
 
 /** A search indexes less than this by itself in a fifth of a second. */

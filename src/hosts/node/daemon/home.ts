@@ -1,11 +1,12 @@
 // The daemon's files under ORLOP_HOME, and what they say about it.
+
 import { mkdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { ioFailed, Refused } from "../../../contract/mod.ts"
-import { Machine } from "../../../project/mod.ts"
+import { Machine } from "../../../platform/mod.ts"
 import { awaitLock, LocalDatabases } from "../../../store/mod.ts"
 
 export class DaemonRunning extends Refused("daemon_running") {}

@@ -1,7 +1,7 @@
 import { createReadStream, statSync } from "node:fs"
 import { buffer } from "node:stream/consumers"
 import * as Effect from "effect/Effect"
-import { stripControls } from "../../../contract/mod.ts"
+import { stripControls } from "../../../platform/mod.ts"
 import { inRealTime } from "../../../store/mod.ts"
 import { daemonFiles } from "./home.ts"
 

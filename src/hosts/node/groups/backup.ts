@@ -1,6 +1,6 @@
 import * as Layer from "effect/Layer"
+import { type Archives, backup, restore } from "../../../backup/mod.ts"
 import { provideAll } from "../../../contract/mod.ts"
-import { type Archives, backup, restore } from "../../../loop/mod.ts"
 import type { KnownSettings } from "../../../project/mod.ts"
 import type { Command } from "../../cli/tree.ts"
 import { layerArchives } from "../archives.ts"

@@ -1,7 +1,6 @@
 import * as Layer from "effect/Layer"
 import { provideAll } from "../../../contract/mod.ts"
 import { engineSettings } from "../../../engine/mod.ts"
-import { agentsSetting } from "../../../loop/mod.ts"
 import { modelSettings, priceSettings } from "../../../model/mod.ts"
 import {
   BackendOperations,
@@ -12,6 +11,7 @@ import {
   localBackendSetting,
   type Setting,
 } from "../../../project/mod.ts"
+import { agentsSetting } from "../../../run/mod.ts"
 import { taskSettings } from "../../../task/mod.ts"
 import { teamSettings } from "../../../team/mod.ts"
 import { traceSettings } from "../../../trace/mod.ts"

@@ -4,17 +4,15 @@ import {
   BadUsage,
   command,
   isUnwritable,
-  labelled,
   NoArguments,
   NonBlank,
   operation,
   optional,
-  type Style,
   toggle,
   wholeNumber,
   withDefault,
-  withoutSecrets,
 } from "../../../contract/mod.ts"
+import { labelled, type Style, withoutSecrets } from "../../../platform/mod.ts"
 import { linesText } from "../../cli/output.ts"
 import { Terminal, WantsJson } from "../../cli/terminal.ts"
 import type { Command } from "../../cli/tree.ts"

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, Feedback, operation, optional, toggle, withDefault } from "../../../contract/mod.ts"
-import { Machine } from "../../../project/mod.ts"
+import { Machine } from "../../../platform/mod.ts"
 import { allCommands, type Command } from "../../cli/tree.ts"
 import { inWorkspace, requireWorkspace, workspaceAt } from "../../mcp/callers.ts"
 import { onThisMachine } from "../../mcp/local.ts"

@@ -1,14 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import {
-  command,
-  isLoopback,
-  NonBlank,
-  operation,
-  wholeNumber,
-  withDefault,
-  withRemote,
-} from "../../../contract/mod.ts"
+import { command, NonBlank, operation, wholeNumber, withDefault, withRemote } from "../../../contract/mod.ts"
+import { isLoopback } from "../../../platform/mod.ts"
 import { Store } from "../../../store/mod.ts"
 import { Keys } from "../../../team/mod.ts"
 import type { Command } from "../../cli/tree.ts"

@@ -1,5 +1,5 @@
 // What a server and its reader thread say to each other.
-import type { Environment } from "../../../project/mod.ts"
+import type { Environment } from "../../../platform/mod.ts"
 import type { Answer } from "../../../team/mod.ts"
 import type { Call } from "../../http/calls.ts"
 

@@ -1,4 +1,5 @@
 // A busy server hands its reads to a second thread, which leaves its own for requests and writes.
+
 import { availableParallelism } from "node:os"
 import { join } from "node:path"
 import { Worker } from "node:worker_threads"
@@ -6,7 +7,7 @@ import * as Effect from "effect/Effect"
 import * as FiberRef from "effect/FiberRef"
 import type * as Scope from "effect/Scope"
 import { Feedback, messageOf } from "../../../contract/mod.ts"
-import { Machine } from "../../../project/mod.ts"
+import { Machine } from "../../../platform/mod.ts"
 import { Store } from "../../../store/mod.ts"
 import type { Answer } from "../../../team/mod.ts"
 import type { Reader } from "../../http/calls.ts"

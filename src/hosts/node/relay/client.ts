@@ -1,4 +1,5 @@
 // The relay, from inside the sandbox.
+
 import { randomUUID } from "node:crypto"
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
@@ -9,7 +10,8 @@ import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
 import { command, ioFailed, NeedsOperator, type Remote, Unavailable } from "../../../contract/mod.ts"
 import { RelayAnswer, type RelayCall, relayFolders } from "../../../harness/mod.ts"
-import { Caller, type Machine, type Settings } from "../../../project/mod.ts"
+import type { Machine } from "../../../platform/mod.ts"
+import { Caller, type Settings } from "../../../project/mod.ts"
 import { inRealTime } from "../../../store/mod.ts"
 import { problemFrom, zoneFor } from "../../../team/mod.ts"
 import { acknowledgementOf, storeAddress, TAKEN_WITHIN_MS } from "./address.ts"

@@ -1,5 +1,6 @@
 // The relay's side of its two folders. Anything in `requests` may be a link, a pipe or a folder, put there to make this
 // process touch a file outside the sandbox or hang. So no link is followed, and nothing is ever written there.
+
 import {
   closeSync,
   constants,
@@ -18,7 +19,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
 import type { RelayFolders } from "../../../harness/mod.ts"
-import { MAX_INPUT_BYTES } from "../../../project/mod.ts"
+import { MAX_INPUT_BYTES } from "../../../platform/mod.ts"
 import { ABANDONED_AFTER_MS, acknowledgementOf, REQUEST_NAME } from "./address.ts"
 
 const attempt = <A>(work: () => A): Option.Option<A> => Option.liftThrowable(work)()

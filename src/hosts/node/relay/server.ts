@@ -2,18 +2,10 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import {
-  BadUsage,
-  byteSize,
-  CallerIsAgent,
-  CallerZone,
-  Feedback,
-  problemIn,
-  problemJson,
-  ServerMismatch,
-} from "../../../contract/mod.ts"
+import { BadUsage, CallerIsAgent, Feedback, problemIn, problemJson, ServerMismatch } from "../../../contract/mod.ts"
 import { makeRelayFolders, type RelayAnswer, RelayCall, sandboxDenial, vouchedFor } from "../../../harness/mod.ts"
-import { Caller, MAX_INPUT_BYTES, Projects, projectRegistry, type Repository, Settings } from "../../../project/mod.ts"
+import { byteSize, CallerZone, MAX_INPUT_BYTES } from "../../../platform/mod.ts"
+import { Caller, Projects, projectRegistry, type Repository, Settings } from "../../../project/mod.ts"
 import { exactCommands, taskOverview } from "../../../task/mod.ts"
 import { statusOf, TooLarge } from "../../../team/mod.ts"
 import { branches, type Command, commandsOf } from "../../cli/tree.ts"

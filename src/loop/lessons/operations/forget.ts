@@ -5,18 +5,15 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
-  counted,
   Feedback,
   NonBlank,
   operationWithLocalStep,
   optional,
   repeated,
   toggle,
-  truncate,
-  unique,
 } from "../../../contract/mod.ts"
 import { ConfirmationRequired, Inbox, InboxItemNotFound } from "../../../graph/mod.ts"
-import { Redactor } from "../../../model/mod.ts"
+import { counted, Redactor, truncate, unique } from "../../../platform/mod.ts"
 import {
   Caller,
   clearingOwnHome,

@@ -5,18 +5,16 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
-  counted,
   Feedback,
   notReadField,
   operationWithLocalStep,
   optional,
-  parseRange,
   refreshField,
   required,
   toggle,
 } from "../../../contract/mod.ts"
 import { Inbox, InvalidMutation } from "../../../graph/mod.ts"
-import { Redactor } from "../../../model/mod.ts"
+import { counted, parseRange, Redactor } from "../../../platform/mod.ts"
 import { Caller, Projects, projectErrors } from "../../../project/mod.ts"
 import { Freshness, inFreshCorpus, listSessions } from "../../../trace/mod.ts"
 import { asCaller } from "../../other-projects.ts"

@@ -1,15 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import {
-  columns,
-  command,
-  isoTime,
-  isStale,
-  minuteIn,
-  notReadField,
-  operation,
-  refreshField,
-} from "../../../contract/mod.ts"
+import { command, isStale, notReadField, operation, refreshField } from "../../../contract/mod.ts"
+import { columns, isoTime, minuteIn } from "../../../platform/mod.ts"
 import { projectErrors } from "../../../project/mod.ts"
 import { inFreshCorpus, shortId } from "../../../trace/mod.ts"
 import { shortLessonId } from "../lesson.ts"

@@ -4,9 +4,7 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
-  counted,
   Feedback,
-  makeStyle,
   NonBlank,
   operation,
   operationWithLocalStep,
@@ -14,7 +12,6 @@ import {
   type Problem,
   Refused,
   required,
-  type Style,
 } from "../../../contract/mod.ts"
 import {
   commitErrors,
@@ -25,8 +22,8 @@ import {
   NothingToApply,
   PlanNotFound,
 } from "../../../graph/mod.ts"
-import { Redactor } from "../../../model/mod.ts"
-import { Caller, Machine, Projects, projectErrors } from "../../../project/mod.ts"
+import { counted, Machine, makeStyle, Redactor, type Style } from "../../../platform/mod.ts"
+import { Caller, Projects, projectErrors } from "../../../project/mod.ts"
 import { inProject } from "../../other-projects.ts"
 import { LESSON, Lesson, lessonOf } from "../lesson.ts"
 import { lessonLines, lessonRows } from "../text.ts"

@@ -2,7 +2,6 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
-  columns,
   command,
   isStale,
   NoArguments,
@@ -10,6 +9,7 @@ import {
   operationWithLocalStep,
   refreshField,
 } from "../../../contract/mod.ts"
+import { columns } from "../../../platform/mod.ts"
 import { Projects, projectErrors } from "../../../project/mod.ts"
 import { Store } from "../../../store/mod.ts"
 import { inFreshCorpus, listSessions } from "../../../trace/mod.ts"

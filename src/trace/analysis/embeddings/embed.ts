@@ -2,7 +2,7 @@ import * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { counted, type Fault, Feedback, type Problem } from "../../../contract/mod.ts"
+import { type Fault, Feedback, type Problem } from "../../../contract/mod.ts"
 import {
   concurrentCalls,
   costCeiling,
@@ -10,10 +10,10 @@ import {
   likelyTokensIn,
   makeBudget,
   packVector,
-  Redactor,
   stackVectors,
   unpriced,
 } from "../../../model/mod.ts"
+import { counted, Redactor } from "../../../platform/mod.ts"
 import { Settings } from "../../../project/mod.ts"
 import type { LocalDatabases } from "../../../store/mod.ts"
 import { authorOf } from "../../convert/authors.ts"

@@ -1,15 +1,9 @@
 // Runs the model stages together, newest session first, so that each is read once and all share the ceiling alike.
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { counted, type Fault, Feedback } from "../../../contract/mod.ts"
-import {
-  type Budget,
-  concurrentCalls,
-  contextTokens,
-  LanguageModel,
-  makeBudget,
-  type Redactor,
-} from "../../../model/mod.ts"
+import { type Fault, Feedback } from "../../../contract/mod.ts"
+import { type Budget, concurrentCalls, contextTokens, LanguageModel, makeBudget } from "../../../model/mod.ts"
+import { counted, type Redactor } from "../../../platform/mod.ts"
 import { Settings } from "../../../project/mod.ts"
 import { Corpus } from "../../corpus/corpus.ts"
 import { listSessions } from "../../corpus/sessions.ts"

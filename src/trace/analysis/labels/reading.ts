@@ -1,8 +1,8 @@
 // Sessions' main chains, read from the corpus and redacted. History copied from another session is left to that one.
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { type Fault, groupBy, redactValue } from "../../../contract/mod.ts"
-import { type Redact, Redactor } from "../../../model/mod.ts"
+import type { Fault } from "../../../contract/mod.ts"
+import { groupBy, type Redact, Redactor, redactValue } from "../../../platform/mod.ts"
 import { authorOf } from "../../convert/authors.ts"
 import { objectOf, parseJson } from "../../convert/json.ts"
 import { openViews, type Querying } from "../../sql/views.ts"

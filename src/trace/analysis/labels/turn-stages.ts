@@ -1,7 +1,7 @@
 // The stages that judge a session turn by turn, so that one which grows pays only for its new turns.
 import * as Arr from "effect/Array"
 import * as Schema from "effect/Schema"
-import { isoTime } from "../../../contract/mod.ts"
+import { isoTime } from "../../../platform/mod.ts"
 import { clip, escapeHeaders, headerOf, type Turn } from "./conversation.ts"
 import { FRICTION_LABELS, shortTurns, type Verdict } from "./friction-rules.ts"
 import { Confidence, type Findings, type Row, type Stage, stage } from "./stage.ts"

@@ -1,5 +1,5 @@
-import { groupBy } from "../../../contract/mod.ts"
 import { cosineWith, type Matrix, rowOf, stackVectors } from "../../../model/mod.ts"
+import { groupBy } from "../../../platform/mod.ts"
 import { indexes, seededDraws } from "./random.ts"
 
 /** Each vector once, and the rows that hold it. One that is much repeated would fill its neighbours' lists by itself. */

@@ -1,7 +1,7 @@
 // The Leiden method (Traag, Waltman and van Eck, 2019), with greedy refinement. It maximises the weight inside
 // communities less `resolution` times the product of the masses of each pair in one. With masses of 1 that is the
 // constant Potts model; with degrees for masses it is modularity.
-import { groupBy } from "../../../contract/mod.ts"
+import { groupBy } from "../../../platform/mod.ts"
 import { type Draw, indexes, shuffledIndexes } from "./random.ts"
 
 export interface Edge {

@@ -1,8 +1,9 @@
 // The stages that need only the stored vectors. Each runs again only when its input has changed.
 
 import * as Effect from "effect/Effect"
-import { counted, type Fault, Feedback, groupBy, inOneStretch } from "../../../contract/mod.ts"
+import { type Fault, Feedback } from "../../../contract/mod.ts"
 import { type Matrix, packVector, stackVectors, sumOfRows } from "../../../model/mod.ts"
+import { counted, groupBy, inOneStretch } from "../../../platform/mod.ts"
 import { type Query, query } from "../../../store/mod.ts"
 import { Corpus } from "../../corpus/corpus.ts"
 import { readNote, writeNote } from "../checkpoints.ts"

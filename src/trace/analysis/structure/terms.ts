@@ -1,5 +1,5 @@
 // Class-based TF-IDF: each cluster is one document.
-import { isTopical, stem, wordsOf } from "../../../model/mod.ts"
+import { isTopical, stem, wordsOf } from "../../../platform/mod.ts"
 
 const TOP_TERMS = 10
 const MOST_CLUSTERS = 0.95

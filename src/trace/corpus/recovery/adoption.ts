@@ -1,8 +1,10 @@
 // Takes into a catalog the segments that it does not list.
+
 import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { type Fault, groupBy } from "../../../contract/mod.ts"
+import type { Fault } from "../../../contract/mod.ts"
+import { groupBy } from "../../../platform/mod.ts"
 import { jsonList } from "../../../store/mod.ts"
 import { tableNames } from "../../convert/rows.ts"
 import { addSegments, committer, resettle } from "../commit.ts"

@@ -1,10 +1,11 @@
 // What a segment's Parquet files say of each piece in them.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { type Fault, groupBy } from "../../../contract/mod.ts"
-import type { StepRow, TableName } from "../../convert/rows.ts"
-import { tableNames } from "../../convert/rows.ts"
+import type { Fault } from "../../../contract/mod.ts"
+import { groupBy } from "../../../platform/mod.ts"
+import { type StepRow, type TableName, tableNames } from "../../convert/rows.ts"
 import { storedView, viewsOn } from "../../sql/views.ts"
 import { UPKEEP_MEMORY_MB, Warehouse } from "../../sql/warehouse.ts"
 import { Corpus } from "../corpus.ts"

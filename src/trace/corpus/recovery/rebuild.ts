@@ -1,10 +1,12 @@
 // Makes a new catalog from the best that is left: its spare copy, else what it still holds, and then the Parquet
 // files that neither knows. It is built apart and put in place in one step, so a rebuild can be killed and run again.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { counted, type Fault, Feedback, ioFailed } from "../../../contract/mod.ts"
+import { type Fault, Feedback, ioFailed } from "../../../contract/mod.ts"
+import { counted } from "../../../platform/mod.ts"
 import { databaseFiles, LocalDatabases, removeDatabase } from "../../../store/mod.ts"
 import { scrubSearchIndex } from "../../search/index.ts"
 import { catalogMigrations } from "../catalog.ts"

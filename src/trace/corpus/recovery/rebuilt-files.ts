@@ -1,5 +1,5 @@
 // Parquet does not say which file a piece was of, nor what was billed. Both are worked out from its steps. Pure rules.
-import { groupBy } from "../../../contract/mod.ts"
+import { groupBy } from "../../../platform/mod.ts"
 import { type Facts, noFacts, noteSteps } from "../../convert/facts.ts"
 import { listOf, objectOf, objectsOf, parseJson, tokensOf } from "../../convert/json.ts"
 import { blobPath } from "../../convert/media.ts"

@@ -1,8 +1,8 @@
 // These are imported past `mod.ts`, which would bring Effect into the query's process.
 import type * as DuckDb from "@duckdb/node-api"
-import { redactorWith } from "../../../../contract/redaction/text.ts"
-import { redactJsonText, redactValue } from "../../../../contract/redaction/values.ts"
-import { redactVendorTokens } from "../../../../contract/redaction/vendors.ts"
+import { redactorWith } from "../../../../platform/redaction/text.ts"
+import { redactJsonText, redactValue } from "../../../../platform/redaction/values.ts"
+import { redactVendorTokens } from "../../../../platform/redaction/vendors.ts"
 
 const redact = redactorWith(redactVendorTokens)
 

@@ -1,0 +1,5 @@
+export { Archives, ENTRIES, InvalidBackup } from "./archive.ts"
+export { backup } from "./backup.ts"
+export { inCopies } from "./leftovers/copies.ts"
+export { clearFiles } from "./leftovers/files.ts"
+export { restore } from "./restore.ts"

@@ -1,0 +1,222 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import {
+  BadUsage,
+  command,
+  Feedback,
+  NonBlank,
+  operation,
+  optional,
+  problemJson,
+  required,
+  toggle,
+} from "../contract/mod.ts"
+import { reindex, SearchIndex } from "../graph/mod.ts"
+import { counted, FileNotFound, isoTime, Machine, resolvePath } from "../platform/mod.ts"
+import { SET_ASIDE, stagingBeside } from "../project/mod.ts"
+import {
+  copyTables,
+  type Database,
+  dataTables,
+  LocalDatabases,
+  Store,
+  StoreNewer,
+  storeMigrations,
+  tablesInUse,
+} from "../store/mod.ts"
+import { corpusFolder, inCorpus, knownSessions, listSessions, needsRebuild, replaceCorpus } from "../trace/mod.ts"
+import { Archives, ENTRIES, InvalidBackup, Manifest, Part, WouldReplace } from "./archive.ts"
+import { authorityToKeep, grantsAmong } from "./authority.ts"
+import { contentsText, requireOwnStore, writeBackup } from "./backup.ts"
+import { adoptSettings } from "./settings.ts"
+
+/** Unpacks a backup into a folder, and checks that it holds what its manifest says. */
+const unpacked = (file: string, folder: string) =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem
+    const { join } = yield* Path
+    const path = yield* resolvePath(file)
+    const { type } = yield* Effect.mapError(
+      fs.stat(path),
+      () => new FileNotFound({ message: `${file} does not exist` }),
+    )
+    if (type === "Directory") return yield* new InvalidBackup({ message: `${file} is a folder, not a backup` })
+    yield* (yield* Archives).unpack(path, folder)
+    return yield* fs.readFileString(join(folder, ENTRIES.manifest)).pipe(
+      Effect.flatMap(Schema.decode(Schema.parseJson(Manifest))),
+      Effect.tap(({ store }) => store && fs.access(join(folder, ENTRIES.store))),
+      Effect.tap(({ sessions }) => (sessions ? fs.access(join(folder, ENTRIES.corpus)) : Effect.void)),
+      Effect.mapError(() => new InvalidBackup({ message: `${file} is not a backup that this Orlop can read` })),
+    )
+  })
+
+/** Opening migrates the copy, so an older backup loads and a newer one is refused. */
+const savedStore = (file: string, path: string) =>
+  Effect.gen(function* () {
+    const saved = yield* (yield* LocalDatabases).open(path, storeMigrations)
+    const invalid = (why: string) => new InvalidBackup({ message: `the store in ${file} ${why}` })
+    const applied = yield* Effect.catchTags(saved.migrate, {
+      store_newer: (newer) =>
+        new StoreNewer({
+          ...problemJson(newer),
+          message: `${file} was written by a newer Orlop; upgrade Orlop to restore it`,
+        }),
+      store_damaged: () => invalid("is damaged"),
+    })
+    return applied.length === storeMigrations.length ? yield* invalid("is missing") : saved
+  })
+
+const projectIds = Effect.flatMap(SqlClient, (sql) =>
+  Effect.map(sql<{ id: string }>`select id from projects`, (rows) => rows.map(({ id }) => id)),
+)
+
+/** Replaces the tables in one transaction. If they hold anything, `makeWay` runs first, and no write comes between. */
+const loadStore = <E, R>(saved: Database, makeWay: Effect.Effect<unknown, E, R>) =>
+  Effect.gen(function* () {
+    const [all, incoming] = yield* saved.read(Effect.all([dataTables(storeMigrations), projectIds]))
+    const store = yield* Store
+    const load = Effect.gen(function* () {
+      const [to, held] = [yield* SqlClient, yield* projectIds]
+      // Compressing a large store is a longer silence than PostgreSQL allows other writers.
+      yield* to.onDialectOrElse({
+        pg: () => to`set local idle_in_transaction_session_timeout = 0`,
+        orElse: () => Effect.void,
+      })
+      if ((yield* tablesInUse(all)).length > 0) yield* makeWay
+      for (const id of held) yield* (yield* SearchIndex).erase(id, "all")
+      const sharesAProject = held.some((id) => incoming.includes(id))
+      const loaded = yield* saved.read(
+        Effect.gen(function* () {
+          const stores = { from: yield* SqlClient, to }
+          const { keepsTable, keepSecrets, ...kept } = yield* authorityToKeep(stores, sharesAProject)
+          const rows = yield* copyTables(
+            all.filter(({ name }) => !keepsTable(name)),
+            stores,
+          )
+          return { store: { location: store.location, rows }, ...kept, webhooks_stopped: yield* keepSecrets }
+        }),
+      )
+      for (const id of incoming) yield* reindex(id)
+      return loaded
+    })
+    return yield* store.write(load)
+  })
+
+/** What is to become of this home's corpus: it stays if it has all that the backup has, as after a change of backend. */
+const corpusStanding = (saved: string) =>
+  Effect.gen(function* () {
+    // Without a catalog in order, nothing shows that the corpus has what the backup has.
+    const here = yield* Effect.catchIf(inCorpus(undefined)(knownSessions), needsRebuild, () =>
+      Effect.succeed(undefined),
+    )
+    const lacking = (yield* inCorpus(saved)(listSessions({}))).filter(({ id }) => !here?.has(id)).length
+    return { isEmpty: here?.size === 0, lacking }
+  })
+
+const grantsLine = (grants: ReadonlyArray<string>) =>
+  grants.length > 0 &&
+  `These work as they did at the time of the backup: ${grants.join(", ")}. Revoke again any that you revoked since.`
+
+export const restore = operation({
+  path: "restore",
+  description: "load a backup into this home and its backend",
+  effect: "destroys",
+  localOnly: true,
+  grants: true,
+  input: Schema.Struct({
+    file: required(NonBlank, "a file that `backup` wrote"),
+    only: optional(Part, "leave the other part as it is"),
+    force: toggle("replace what is here, which is first set aside"),
+    message: optional(NonBlank, "why, which --force needs"),
+  }),
+  cli: { positionals: ["file"], short: { message: "m" } },
+  output: Schema.Struct({
+    created_at: Schema.String,
+    store: Manifest.fields.store,
+    /** The backup is of this same store, whose API keys and webhook secrets were left as they are. */
+    keys_kept: Schema.Boolean,
+    /** The engine's grants, approvals, mode and records were left as they are. */
+    engine_kept: Schema.Boolean,
+    /** Sources that came back without the secret that they had. */
+    webhooks_stopped: Schema.Array(Schema.String),
+    /** Null where the corpus was left as it is. */
+    sessions: Manifest.fields.sessions,
+    settings: Schema.Array(Schema.String),
+    set_aside: Schema.Array(Schema.String),
+  }),
+  errors: [BadUsage, FileNotFound, InvalidBackup, WouldReplace],
+  run: ({ file, only, force, message }) =>
+    Effect.gen(function* () {
+      const { join } = yield* Path
+      const { home } = yield* Machine
+      const { progress } = yield* Feedback
+      const isForced = force && message !== undefined
+      const refuse = (why: string) =>
+        new WouldReplace({
+          message: `${why}; a restore replaces, and does not merge`,
+          missing: [...(force ? [] : ["--force"]), ...(message ? [] : ["-m WHY"])],
+          hint: command`restore ${file} ${only ? ["--only", only] : []} --force -m ${message ?? "going back to the backup"}`,
+        })
+
+      yield* requireOwnStore(only, command`restore ${file} --only transcripts`)
+      const corpus = yield* corpusFolder(undefined)
+      const { contents: folder } = yield* stagingBeside(corpus)
+      yield* progress("unpacking")
+      const manifest = yield* unpacked(file, folder)
+      if (only && (only === "store" ? manifest.store : manifest.sessions) === null)
+        return yield* new InvalidBackup({ message: `${file} was written without the ${only}` })
+
+      const savedCorpus = join(folder, ENTRIES.corpus)
+      const standing = only !== "store" && manifest.sessions ? yield* corpusStanding(savedCorpus) : undefined
+      if (standing && !standing.isEmpty && standing.lacking > 0 && !isForced)
+        return yield* refuse(
+          `this home has transcripts of its own, without ${counted(standing.lacking, "session")} of the backup (--only store leaves them be)`,
+        )
+
+      const hadSessions = yield* Effect.match(inCorpus(undefined)(knownSessions), {
+        onSuccess: ({ size }) => size > 0,
+        onFailure: () => true,
+      })
+      const stamp = `${SET_ASIDE}${isoTime(yield* Clock.currentTimeMillis).replaceAll(":", "")}`
+      const set_aside: Array<string> = []
+      const makeWay = Effect.gen(function* () {
+        if (!isForced) return yield* refuse(`${(yield* Store).location} is not empty`)
+        set_aside.push((yield* writeBackup(join(home, `${stamp}.tgz`), { only: "store", note: message })).file)
+      })
+      yield* progress("loading")
+      const loaded =
+        only !== "transcripts" && manifest.store
+          ? yield* loadStore(yield* savedStore(file, join(folder, ENTRIES.store)), makeWay)
+          : { store: null, keys_kept: false, engine_kept: false, webhooks_stopped: [] }
+
+      const takesCorpus = standing !== undefined && (standing.lacking > 0 || isForced)
+      if (takesCorpus) set_aside.push(...(yield* replaceCorpus(savedCorpus, `${corpus}.${stamp}`)))
+      const settings = yield* adoptSettings(manifest.settings, hadSessions)
+      return {
+        created_at: manifest.created_at,
+        ...loaded,
+        sessions: takesCorpus ? manifest.sessions : null,
+        settings,
+        set_aside,
+      }
+    }).pipe(Effect.scoped),
+  render: (restored, style) => [
+    restored.store === null && restored.sessions === null
+      ? "This home already has all of the backup's sessions."
+      : `Restored the backup of ${restored.created_at}.`,
+    ...contentsText(restored, restored.settings, style),
+    restored.keys_kept && "API keys and webhook secrets stay as they were, so none that was revoked works again.",
+    restored.engine_kept && "The engine stays as it was, with its mandates, enrollments, approvals and mode.",
+    ...restored.webhooks_stopped.map(
+      (name) =>
+        `The webhook of ${name} has no secret here, and is refused until: ${command`ledger sources add ${name}`}`,
+    ),
+    !restored.keys_kept && grantsLine(grantsAmong(restored.store?.rows ?? {})),
+    ...restored.set_aside.map((path) => `What was here is in ${path}; delete it when you are sure.`),
+    style.next(restored.store ? command`project list` : command`trace status`),
+  ],
+})

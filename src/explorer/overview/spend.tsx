@@ -1,0 +1,197 @@
+import { useMemo, useState } from "preact/hooks"
+import type { Output } from "../../hosts/http/explorer/reads.ts"
+import { costText, type Totals } from "../../model/mod.ts"
+import { compact, counted, dollars, grouped } from "../../platform/mod.ts"
+import { axisDollars, percent } from "../format.ts"
+import { Chart } from "../parts/chart.tsx"
+import { Segments, Select } from "../parts/controls.tsx"
+import { Card, Stat } from "../parts/layout.tsx"
+import { Swatch } from "../parts/network.tsx"
+import { choice, go, to } from "../router.ts"
+import { filterParams } from "../sessions/filters.tsx"
+import { SERIES_COLOURS } from "../theme.ts"
+import { periodName, periodsOf, tickText, unitFor } from "./periods.ts"
+
+type Report = Output<"trace usage">
+type Days = Report["rows"]
+
+const sumOf = <A,>(items: ReadonlyArray<A>, valueIn: (item: A) => number) =>
+  items.reduce((sum, item) => sum + valueIn(item), 0)
+
+const promptOf = ({ input, cache_creation, cache_read }: Totals) => input + cache_creation + cache_read
+
+/** The share of prompt tokens that were read from the cache. */
+const hitRate = (days: Days): number | null => {
+  const prompt = sumOf(days, promptOf)
+  return prompt > 0 ? sumOf(days, ({ cache_read }) => cache_read) / prompt : null
+}
+
+const costOf = (days: Days, keys: ReadonlyArray<string>) =>
+  sumOf(days, ({ parts = [] }) =>
+    sumOf(parts, ({ key, priced_cost_usd }) => (keys.includes(key) ? priced_cost_usd : 0)),
+  )
+
+/** Costliest first. Those past the last colour share one band. */
+const bandsOf = (days: Days) => {
+  const keys = [...new Set(days.flatMap(({ parts = [] }) => parts.map(({ key }) => key)))]
+    .map((key) => ({ key, cost: costOf(days, [key]) }))
+    .filter(({ cost }) => cost > 0)
+    .sort((a, b) => b.cost - a.cost)
+    .map(({ key }) => key)
+  const rest = keys.slice(SERIES_COLOURS)
+  return [
+    ...keys.slice(0, SERIES_COLOURS).map((key, at) => ({ name: key, keys: [key], colour: `series-${at + 1}` })),
+    ...(rest.length > 0 ? [{ name: counted(rest.length, "other"), keys: rest, colour: "wire" }] : []),
+  ]
+}
+
+export const Headlines = ({
+  report: { rows, total },
+  sessions,
+}: {
+  readonly report: Report
+  readonly sessions: number | undefined
+}) => (
+  <dl class="stats">
+    <Stat label="Spend" value={costText(total)} note="at API prices" />
+    <Stat
+      label="Sessions"
+      value={sessions === undefined ? "…" : grouped(sessions)}
+      note={sessions ? `${dollars(total.priced_cost_usd / sessions)} on average` : undefined}
+    />
+    <Stat label="Tokens" value={compact(promptOf(total) + total.output)} note={`${compact(total.output)} output`} />
+    <Stat label="Cache hit rate" value={percent(hitRate(rows))} note="of prompt tokens" />
+  </dl>
+)
+
+/** The chart's key, with what each band cost on some days. */
+const Key = ({
+  title,
+  bands,
+  days,
+}: {
+  readonly title: string
+  readonly bands: ReturnType<typeof bandsOf>
+  readonly days: Days
+}) => {
+  const whole = sumOf(days, ({ priced_cost_usd }) => priced_cost_usd)
+  return (
+    <table class="key">
+      <thead>
+        <tr>
+          <th>{title}</th>
+          <th class="number">{dollars(whole)}</th>
+          <th class="number">Share</th>
+        </tr>
+      </thead>
+      <tbody>
+        {bands.map(({ name, keys, colour }) => (
+          <tr key={name}>
+            <td class="main">
+              <span class="clip" title={keys.join(", ")}>
+                <Swatch colour={colour} />
+                {name}
+              </span>
+            </td>
+            <td class="number">{dollars(costOf(days, keys))}</td>
+            <td class="number quiet">{percent(whole > 0 ? costOf(days, keys) / whole : null)}</td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  )
+}
+
+const UNITS = [
+  ["day", "Daily"],
+  ["week", "Weekly"],
+  ["month", "Monthly"],
+] as const
+
+export const Spend = ({ report: { rows, unpriced_models, recorded_models } }: { readonly report: Report }) => {
+  const [point, setPoint] = useState<number>()
+  const usual = unitFor(rows)
+  const unit = choice("by", [usual, "day", "week", "month"])
+  const { periods, bands } = useMemo(() => {
+    const periods = periodsOf(rows, unit)
+    return {
+      periods,
+      bands: bandsOf(rows).map((band) => ({
+        ...band,
+        values: periods.map((period) => costOf(period.rows, band.keys)),
+      })),
+    }
+  }, [rows, unit])
+  const hovered = point === undefined ? undefined : periods[point]
+  const axes = {
+    xText: tickText(periods, unit),
+    onHover: setPoint,
+    onPick: (at: number) =>
+      go(
+        to("sessions", {
+          ...filterParams(),
+          days: undefined,
+          from: periods[at]?.from,
+          until: periods[at]?.until,
+          sort: "cost",
+        }),
+      ),
+  }
+  const tools = (
+    <>
+      <Segments
+        name="split"
+        label="Split by"
+        options={[
+          ["model", "Model"],
+          ["agent", "Agent"],
+          ["project", "Project"],
+        ]}
+      />
+      <Select name="by" label="One bar for each" options={UNITS} usual={usual} />
+    </>
+  )
+  return (
+    <Card title="Spend over time" tools={tools}>
+      <div class="spend">
+        {periods.length === 0 ? (
+          <p class="quiet">None of this use has a date.</p>
+        ) : (
+          <div>
+            <Chart
+              {...axes}
+              label={`Spend by ${unit}`}
+              kind="stacked bars"
+              height={190}
+              series={bands}
+              yText={axisDollars}
+            />
+            <p class="caption">
+              Cache hit rate <b>{percent(hitRate(hovered?.rows ?? rows))}</b>
+            </p>
+            <Chart
+              {...axes}
+              label={`Cache hit rate by ${unit}`}
+              kind="line"
+              height={60}
+              most={1}
+              xText={undefined}
+              series={[{ colour: "accent", values: periods.map((period) => hitRate(period.rows)) }]}
+              yText={percent}
+            />
+          </div>
+        )}
+        <Key title={hovered ? periodName(hovered, unit) : "Whole period"} bands={bands} days={hovered?.rows ?? rows} />
+      </div>
+      {unpriced_models.length > 0 && (
+        <p class="notice">
+          No price is known for {unpriced_models.join(", ")}, so the spend is more than shown. See{" "}
+          <code>orlop trace prices</code>.
+        </p>
+      )}
+      {recorded_models.length > 0 && (
+        <p class="notice">The cost of {recorded_models.join(", ")} is as the agent recorded it, for want of a price.</p>
+      )}
+    </Card>
+  )
+}

@@ -1,0 +1,117 @@
+import { command } from "../../contract/mod.ts"
+import type { Output } from "../../hosts/http/explorer/reads.ts"
+import { counted, grouped } from "../../platform/mod.ts"
+import type { TaskRow } from "../../task/mod.ts"
+import { Command } from "../parts/command.tsx"
+import { Badge, Count, Page } from "../parts/layout.tsx"
+import { Swatch } from "../parts/network.tsx"
+import { Empty, Loaded } from "../parts/states.tsx"
+import { countParam, to, withParams } from "../router.ts"
+import { useRead } from "../use-read.ts"
+import { NoTasks, Priority, TASK_TABS } from "./shared.tsx"
+
+const COLUMNS = [
+  { section: "blocked", name: "Waiting", colour: "warn", none: "Nothing is blocked or deferred" },
+  { section: "ready", name: "Ready", colour: "quiet", none: "Nothing can be claimed" },
+  { section: "in_progress", name: "In progress", colour: "busy", none: "Nobody holds a task" },
+  { section: "in_review", name: "In review", colour: "odd", none: "No review is due" },
+  { section: "recently_done", name: "Done", colour: "good", none: "Nothing in the last 7 days" },
+] as const
+
+const TaskCard = ({ task, isStale }: { readonly task: TaskRow; readonly isStale: boolean }) => (
+  <li class="task-card">
+    <div class="row small quiet tight">
+      <code class="clip">{task.id}</code>
+      <span class="end">
+        <Priority of={task.priority} />
+      </span>
+    </div>
+    <a data-row class="covers clamp" href={to("task", { id: task.id })}>
+      {task.title}
+    </a>
+    <div class="row tight">
+      {task.holder && <Badge tone="busy">{task.holder}</Badge>}
+      {isStale && <Badge tone="bad">claim expired</Badge>}
+      {task.blocked_by && (
+        <Badge tone="warn">
+          waits for {task.blocked_by.length === 1 ? task.blocked_by[0] : counted(task.blocked_by.length, "task")}
+        </Badge>
+      )}
+      {task.defer_until && <Badge tone="warn">deferred</Badge>}
+      {task.labels?.slice(0, 2).map((label) => (
+        <Badge key={label}>{label}</Badge>
+      ))}
+    </div>
+  </li>
+)
+
+const Quiet = () => (
+  <Loaded from={useRead("task list", { limit: 1 })}>
+    {({ total }) =>
+      total === 0 ? (
+        <NoTasks />
+      ) : (
+        <Empty title="No task is open, and none was finished in the last 7 days">
+          <a href={to("tasks/list")}>See all {counted(total, "task")}</a>
+        </Empty>
+      )
+    }
+  </Loaded>
+)
+
+const Board = ({ board: sections }: { readonly board: Output<"task board"> }) => {
+  // A task whose claim is stale has no column of its own.
+  const { in_progress, stale_claims, totals } = sections
+  const board: typeof sections = {
+    ...sections,
+    in_progress: [...in_progress, ...stale_claims],
+    totals: { ...totals, in_progress: (totals.in_progress ?? 0) + (totals.stale_claims ?? 0) },
+  }
+  if (COLUMNS.every(({ section }) => board[section].length === 0))
+    return (
+      <div class="card">
+        <Quiet />
+      </div>
+    )
+  const stale = new Set(board.stale_claims.map(({ id }) => id))
+  return (
+    <div class="board">
+      {COLUMNS.map(({ section, name, colour, none }) => {
+        const [tasks, total = 0] = [board[section], board.totals[section]]
+        return (
+          <section key={section} class="column" aria-label={name}>
+            <h2>
+              <Swatch colour={colour} />
+              {name} <Count of={total} />
+            </h2>
+            {total === 0 && <p class="quiet small">{none}</p>}
+            <ul class="bare">
+              {tasks.map((task) => (
+                <TaskCard key={task.id} task={task} isStale={stale.has(task.id)} />
+              ))}
+            </ul>
+            {total > tasks.length && (
+              <a class="small" href={withParams({ limit: tasks.length * 2 })}>
+                {grouped(total - tasks.length)} more
+              </a>
+            )}
+          </section>
+        )
+      })}
+    </div>
+  )
+}
+
+export const BoardView = () => {
+  // Nobody in particular is asking, so a task is ready if it is ready for anyone.
+  const board = useRead("task board", { anyone: true, limit: countParam("limit") ?? 20 })
+  return (
+    <Page
+      title="Tasks"
+      tabs={TASK_TABS}
+      tools={board.data?.ready.length ? <Command line={command`task claim --next`} /> : undefined}
+    >
+      <Loaded from={board}>{(data) => <Board board={data} />}</Loaded>
+    </Page>
+  )
+}

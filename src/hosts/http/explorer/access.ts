@@ -1,0 +1,57 @@
+// The page's credential. It is a bearer token, not a cookie, which a browser would also send to other local ports.
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import { command } from "../../../contract/mod.ts"
+import { DAY_MS } from "../../../platform/mod.ts"
+import { Forbidden, type Key, Keys, routeOf, Unauthenticated } from "../../../team/mod.ts"
+import { type Credentials, json, type Route, readText } from "../mod.ts"
+import { READ_PATHS } from "./reads.ts"
+import { redeemTicket } from "./tickets.ts"
+
+const PREFIX = "page_"
+const LONGEST_TICKET = 200
+const OPEN_ROUTES = new Set(READ_PATHS.map(routeOf))
+
+const READER: Key = {
+  id: "key_explorer",
+  name: "explorer",
+  role: "read",
+  projects: null,
+  transcripts: true,
+  any_actor: false,
+  active_project: null,
+  created_at: "1970-01-01T00:00:00.000Z",
+  expires_at: null,
+}
+
+/** Tokens live in memory for a day, so stopping the daemon signs every page out. */
+export const makeAccess = Effect.sync(() => {
+  const expiries = new Map<string, number>()
+
+  const signIn: Route<Effect.Effect.Context<ReturnType<typeof redeemTicket>>> = {
+    method: "POST",
+    path: "/ui/sign-in",
+    handle: ({ request }) =>
+      Effect.gen(function* () {
+        if (!(yield* redeemTicket(yield* readText(request, LONGEST_TICKET))))
+          return yield* new Unauthenticated({ message: "this link has been used, or has expired", hint: command`ui` })
+        const now = yield* Clock.currentTimeMillis
+        for (const [hash, expiry] of expiries) if (expiry <= now) expiries.delete(hash)
+        const token = PREFIX + (yield* Keys.newSecret)
+        expiries.set(Keys.hashOf(token), now + DAY_MS)
+        return json({ token })
+      }),
+  }
+
+  const credentials: Credentials = (request) =>
+    Effect.gen(function* () {
+      const token = request.headers.get("authorization")?.replace(/^Bearer /, "")
+      if (!token?.startsWith(PREFIX)) return undefined
+      if ((expiries.get(Keys.hashOf(token)) ?? 0) <= (yield* Clock.currentTimeMillis))
+        return yield* new Unauthenticated({ message: "this page's sign-in has ended", hint: command`ui` })
+      if (OPEN_ROUTES.has(new URL(request.url).pathname)) return READER
+      return yield* new Forbidden({ message: "the explorer may only read what it shows" })
+    })
+
+  return { signIn, credentials }
+})

@@ -1,0 +1,52 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import { InvalidData, type IoFailed, ioFailed, NotFound } from "../contract/mod.ts"
+import { MAX_INPUT_BYTES, Machine } from "./machine.ts"
+import { byteSize } from "./text.ts"
+
+export class FileNotFound extends NotFound("file_not_found") {}
+export class InvalidFile extends InvalidData("invalid_file") {}
+
+export const fileErrors = [FileNotFound, InvalidFile] as const
+
+/** A path as the user gave it, made absolute. */
+export const resolvePath = (path: string): Effect.Effect<string, never, Machine | Path> =>
+  Effect.map(Effect.all([Machine, Path]), ([{ cwd, userHome }, paths]) =>
+    paths.resolve(
+      cwd,
+      path.replace(/^~(?=$|\/)/, () => userHome),
+    ),
+  )
+
+/** The UTF-8 text of a file that the user named, or of stdin for `-`, without its byte-order mark. */
+export const readUserText = (
+  file: string,
+  fileLimit = MAX_INPUT_BYTES,
+): Effect.Effect<string, FileNotFound | InvalidFile | IoFailed, Machine | FileSystem | Path> =>
+  Effect.gen(function* () {
+    const limitBytes = file === "-" ? Math.min(fileLimit, MAX_INPUT_BYTES) : fileLimit
+    const name = file === "-" ? "standard input" : file
+    const tooLarge = () => new InvalidFile({ message: `${name} is over the limit of ${byteSize(limitBytes)}` })
+    const fromDisk = Effect.gen(function* () {
+      const fs = yield* FileSystem
+      const path = yield* resolvePath(file)
+      const { size, type } = yield* fs.stat(path)
+      if (type === "Directory") return yield* new InvalidFile({ message: `${file} is a folder, not a file` })
+      return size > limitBytes ? yield* tooLarge() : yield* fs.readFile(path)
+    }).pipe(
+      Effect.catchTag("SystemError", "BadArgument", (error) =>
+        Effect.fail(
+          error._tag === "SystemError" && error.reason === "NotFound"
+            ? new FileNotFound({ message: `${file} does not exist` })
+            : ioFailed(`read ${file}`)(error),
+        ),
+      ),
+    )
+    const bytes = file === "-" ? yield* (yield* Machine).stdin : yield* fromDisk
+    if (bytes.length > limitBytes) return yield* tooLarge()
+    return yield* Effect.try({
+      try: () => new TextDecoder("utf-8", { fatal: true }).decode(bytes),
+      catch: () => new InvalidFile({ message: `${name} is not UTF-8 text; save it as UTF-8` }),
+    })
+  })

@@ -1,0 +1,25 @@
+import * as Effect from "effect/Effect"
+import { inCorpus, listSessions, planPass, workingFolderOf } from "../trace/mod.ts"
+
+export interface Activity {
+  readonly session: string
+  readonly cwd: string | null
+  readonly branch: string | null
+}
+
+/** The sessions whose transcripts have grown since a time, whether or not the corpus has read that yet. */
+export const activeSince = (since: number) =>
+  Effect.gen(function* () {
+    const unread = (yield* planPass({})).pending.flat().filter(({ mtime }) => mtime >= since)
+    const known = [
+      ...(yield* listSessions({}, { span: { start: since, end: Number.MAX_SAFE_INTEGER } })),
+      ...(yield* listSessions({ sessions: unread.map(({ session }) => session) })),
+    ]
+    const growing = yield* Effect.forEach(unread, (file) =>
+      Effect.map(
+        Effect.orElseSucceed(workingFolderOf(file), () => null),
+        (cwd): Activity => ({ session: file.session, cwd, branch: null }),
+      ),
+    )
+    return [...known.map(({ id, cwd, git_branch }): Activity => ({ session: id, cwd, branch: git_branch })), ...growing]
+  }).pipe(inCorpus(undefined))

@@ -1,0 +1,227 @@
+// Starting an agent on a task, and seeing it through.
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { command, shellQuote } from "../contract/mod.ts"
+import { fingerprint, type Receipt } from "../engine/mod.ts"
+import { QueryOperations } from "../graph/mod.ts"
+import { Machine, MINUTE_MS, makeStyle, oneLine } from "../platform/mod.ts"
+import { branchOf, commitOf, TaskOperations, type TaskView, UNTRUSTED } from "../task/mod.ts"
+import { activeSince } from "./activity.ts"
+import { AgentHost, type AgentRun } from "./agent-host.ts"
+import type { Memory, Served } from "./memory.ts"
+import { ACTOR, acrossProjects, asEngineIn, Item, isInside, type Work } from "./queue.ts"
+import type { Slot } from "./settings.ts"
+
+const LABEL = "agent"
+const HANDOVER_TOLD = 10
+const POLL_MS = 2000
+const RENEW_WITHIN_MS = 15 * MINUTE_MS
+
+/** All that an approval binds. */
+export const Job = Schema.Struct({
+  ...Item.fields,
+  project: Schema.String,
+  repository: Schema.String,
+  task_version: Schema.Number,
+  text: Schema.String,
+  command: Schema.Array(Schema.String),
+  base: Schema.String,
+})
+export type Job = typeof Job.Type
+
+export type Progress = Omit<Receipt, "idempotency_key">
+
+const askedBy = ({ id, title, body, criteria, untrusted }: TaskView): ReadonlyArray<string> => [
+  `${id}: ${title}`,
+  untrusted ? UNTRUSTED : "",
+  body,
+  criteria
+    .map(({ index, text, verify }) => `Criterion ${index}: ${text}${verify === null ? "" : " (ticks itself)"}`)
+    .join("\n"),
+]
+
+const jobFor = (slot: Slot, project: string, repository: string, id: string) =>
+  Effect.gen(function* () {
+    const task = yield* TaskOperations.show.call({ id, refresh: false })
+    const base = (yield* commitOf(repository, `refs/heads/${branchOf(task)}`)) ?? (yield* commitOf(repository, "HEAD"))
+    if (base === null) return undefined
+    const notes = task.notes.slice(-3).map(({ actor, text }) => `Note from ${actor}: ${text}`)
+    const handover = (task.handover ?? [])
+      .filter(({ text }) => !task.notes.some((note) => note.text === text))
+      .slice(-HANDOVER_TOLD)
+      .map(({ task, step, actor, text }) => `${task} was ${step} by ${actor}: ${text}`)
+    const job: Job = {
+      id,
+      // Its own claims and notes do not make a task new, so one that fails twice stays parked until it is edited.
+      version: fingerprint(askedBy(task)).slice(0, 12),
+      summary: `run \`${slot.command.map(shellQuote).join(" ")}\` on ${id}: ${oneLine(task.title).slice(0, 100)}`,
+      project,
+      repository,
+      task_version: task.version,
+      text: [...askedBy(task), ...handover, ...notes].filter(Boolean).join("\n\n"),
+      command: slot.command,
+      base,
+    }
+    return job
+  })
+
+/** Each free slot's next job, which is the one approved for it, else the first that is ready. No task goes to two slots. */
+export const deal = (
+  slots: ReadonlyArray<Slot>,
+  served: ReadonlyArray<Served>,
+  memory: Memory,
+  isParked: (item: Item) => boolean,
+  isApprovedFor: (slot: Slot) => (item: Pick<Item, "id" | "project">) => boolean,
+): Work<ReadonlyMap<Slot, Job>> =>
+  Effect.gen(function* () {
+    const dealt = new Map<Slot, Job>()
+    const runs = served.length > 0 ? yield* memory.runs.get : {}
+    const free = yield* Effect.filter(slots, ({ number }) =>
+      Effect.gen(function* () {
+        const last = runs[number]
+        const run = last === undefined ? undefined : yield* (yield* AgentHost).inspect(last)
+        return !run || run.ending !== undefined
+      }),
+    )
+    const ready = yield* acrossProjects(
+      served.filter(({ agent }) => free.some((slot) => slot.agent === agent)),
+      ({ project, root, agent }) =>
+        Effect.map(TaskOperations.ready.call({ label: [LABEL] }), ({ tasks }) =>
+          root === null ? [] : tasks.map(({ id }) => ({ id, project, root, agent })),
+        ),
+    )
+    const dealFrom = (slot: Slot, tasks: typeof ready) =>
+      Effect.gen(function* () {
+        for (const { id, project, root, agent } of tasks) {
+          if (dealt.has(slot)) return
+          if (agent !== slot.agent || [...dealt.values()].some((each) => each.id === id && each.project === project))
+            continue
+          const job = yield* asEngineIn({ project, root }, jobFor(slot, project, root, id))
+          if (job && !isParked(job)) dealt.set(slot, job)
+        }
+      })
+    for (const slot of free) yield* dealFrom(slot, ready.filter(isApprovedFor(slot)))
+    for (const slot of free) yield* dealFrom(slot, ready)
+    return dealt
+  })
+
+const within = <A, E, R>({ project, repository }: Job, body: Effect.Effect<A, E, R>) =>
+  asEngineIn({ project, root: repository }, body)
+
+/** An agent can start without memory, so a look-up that fails leaves it out. */
+const memoryFor = (task: string) =>
+  QueryOperations.resolve.execute({ task: task.slice(0, 2000), budget: 1500 }).pipe(
+    Effect.map(({ output, args }) => {
+      const style = { ...makeStyle({ width: Number.POSITIVE_INFINITY, colour: false }), next: () => "" }
+      const lines =
+        output.items.length > 0 ? ["Project memory:", QueryOperations.resolve.render(output, style, args)] : []
+      return lines.flat().filter(Boolean).join("\n")
+    }),
+    Effect.orElseSucceed(() => ""),
+  )
+
+const briefingFor = ({ id, text }: Job) =>
+  Effect.map(memoryFor(text), (memory) =>
+    [
+      "Do this task in the current folder, a git worktree on the task's own branch. Commit your work; do not merge or push.",
+      text,
+      memory,
+      `Tick each criterion that does not tick itself once it is true (${command`task check ${id} N`}), then run ${command`task done ${id}`}, or ${command`task review ${id}`} if it needs review. If you cannot finish, say why with ${command`task note ${id} TEXT`}.`,
+    ]
+      .filter(Boolean)
+      .join("\n\n"),
+  )
+
+/** What any program needs to run and to find its harness's folders. Keys come only by being named in `env`. */
+const ALWAYS_PASSED = ["PATH", "HOME", "USER", "LANG", "TMPDIR", "TZ", "CLAUDE_CONFIG_DIR", "CODEX_HOME"]
+
+const release = (id: string, why: string) =>
+  Effect.gen(function* () {
+    const task = yield* TaskOperations.show.call({ id, refresh: false })
+    if (task.claim?.actor !== ACTOR) return
+    yield* TaskOperations.note.call({ id, text: why })
+    yield* TaskOperations.release.call({ id, message: why })
+  })
+
+const running = (run: string): Progress => ({ status: "running", handle: run, poll_after_ms: POLL_MS })
+
+export const startAgent = (slot: Slot, job: Job, run: string, memory: Memory): Work<Progress> =>
+  within(
+    job,
+    Effect.gen(function* () {
+      const [host, { env, home }] = yield* Effect.all([AgentHost, Machine])
+      const { id } = job
+      const current = yield* jobFor(slot, job.project, job.repository, id)
+      if (fingerprint(current ?? null) !== fingerprint(job))
+        return { status: "failed", message: `${id} has changed` } as const
+      // The run may outlive the engine, which would then not be there to renew the claim.
+      yield* TaskOperations.claim.call({
+        id,
+        lease: `${Math.ceil((slot.timeoutMs + 2 * RENEW_WITHIN_MS) / MINUTE_MS)}m`,
+      })
+      yield* Effect.gen(function* () {
+        const { workspace } = yield* TaskOperations.workspaceAdd.call({ id, base: job.base })
+        const passed = Object.fromEntries([...ALWAYS_PASSED, ...slot.env].map((name) => [name, env[name]]))
+        yield* memory.runs.update((runs) => ({ ...runs, [slot.number]: run }))
+        yield* host.start(run, {
+          command: job.command,
+          cwd: yield* Effect.orDie(Effect.fromNullable(workspace)),
+          env: { ...passed, ORLOP_HOME: home, ORLOP_PROJECT: job.project, ORLOP_ACTOR: ACTOR, ORLOP_ENGINE_RUN: run },
+          stdin: yield* briefingFor(job),
+          timeoutMs: slot.timeoutMs,
+        })
+      }).pipe(Effect.tapError(({ message }) => release(id, `The agent could not be started: ${message}`)))
+      return running(run)
+    }),
+  )
+
+const isFinished = ({ status }: Pick<TaskView, "status">): boolean => status === "in_review" || status === "done"
+
+export const isAchieved = (job: Job): Work<boolean> =>
+  within(job, Effect.map(TaskOperations.show.call({ id: job.id, refresh: false }), isFinished))
+
+const sessionsIn = (workspace: string | null, since: number) =>
+  Effect.map(
+    activeSince(since),
+    (active) => new Set(active.filter(({ cwd }) => isInside(cwd, workspace)).map(({ session }) => session)),
+  )
+
+/** Only the task's state counts: an exit status of 0 proves nothing. */
+const conclude = (task: TaskView, { ending, log, startedAt }: AgentRun) =>
+  Effect.gen(function* () {
+    const { id, workspace } = task
+    for (const session of yield* sessionsIn(workspace, startedAt)) {
+      yield* TaskOperations.link.call({ id, target: `session:${session}` })
+    }
+    if (isFinished(task)) return { status: "succeeded", message: `${id} is ${task.status}`, result: { log } } as const
+    yield* release(
+      id,
+      `The agent ${ending} before the task was finished. Its worktree is kept, and its output is in ${log}.`,
+    )
+    return { status: "failed", message: `the agent ${ending}`, result: { log } } as const
+  })
+
+/** One look at a run: renews its claim, stops it if it should end, and concludes it once it has. */
+export const followAgent = (slot: Slot | undefined, job: Job, run: string, cancelled: boolean): Work<Progress> =>
+  within(
+    job,
+    Effect.gen(function* () {
+      const host = yield* AgentHost
+      const state = yield* host.inspect(run)
+      if (!state) return { status: "unknown", message: `nothing is left of run ${run}` } as const
+      const task = yield* TaskOperations.show.call({ id: job.id, refresh: false })
+      if (state.ending !== undefined) return yield* conclude(task, state)
+
+      const now = yield* Clock.currentTimeMillis
+      const quietSince = now - (slot?.stallMs ?? Number.POSITIVE_INFINITY)
+      if (cancelled || task.status === "cancelled") yield* host.stop(run, "was cancelled")
+      else if (task.claim && task.claim.actor !== ACTOR) yield* host.stop(run, `lost its claim to ${task.claim.actor}`)
+      else if (state.printedAt < quietSince && (yield* sessionsIn(task.workspace, quietSince)).size === 0) {
+        yield* host.stop(run, "stalled")
+      } else if (task.claim && Date.parse(task.claim.expires_at) - now < RENEW_WITHIN_MS) {
+        yield* TaskOperations.claim.call({ id: job.id })
+      }
+      return running(run)
+    }),
+  )

@@ -1,0 +1,39 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { type PluginApi, Receipt } from "../engine/mod.ts"
+
+/** A project that the workspace serves, and its checkout on this machine. */
+export const Served = Schema.Struct({
+  project: Schema.String,
+  root: Schema.NullOr(Schema.String),
+  /** Null for the chores. */
+  agent: Schema.NullOr(Schema.String),
+})
+export type Served = typeof Served.Type
+
+const byName = <A>(value: Schema.Schema<A>) => Schema.Record({ key: Schema.String, value })
+
+/** What the plugin keeps in its private store. */
+export const memoryIn = (store: PluginApi.PluginStore) => {
+  const cell = <A>(name: string, schema: Schema.Schema<A>, initial: NoInfer<A>) => {
+    const decode = Schema.decodeUnknownSync(schema)
+    const get = Effect.promise(async () => decode((await store.get(name)) ?? initial))
+    const update = (change: (value: A) => A) =>
+      Effect.flatMap(get, (value) => Effect.promise(() => store.set(name, change(value))))
+    return { get, update }
+  }
+  return {
+    served: cell("served", Schema.Array(Served), []),
+    /** The goals' preferences, by id. */
+    preferences: cell("preferences", byName(Schema.Number), {}),
+    /** The events at which an item failed or was rejected, by item. */
+    strikes: cell("strikes", byName(Schema.Struct({ events: Schema.Array(Schema.String), at: Schema.String })), {}),
+    receipts: cell("receipts", Schema.Array(Receipt), []),
+    /** When each project was last searched for lessons, and the states of the corpus that this covered. */
+    learned: cell("learned", byName(Schema.Struct({ at: Schema.Number, stamps: Schema.Array(Schema.String) })), {}),
+    /** Each slot's latest run, by slot. */
+    runs: cell("runs", byName(Schema.String), {}),
+  }
+}
+
+export type Memory = ReturnType<typeof memoryIn>

@@ -1,0 +1,206 @@
+import * as Arr from "effect/Array"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Runtime from "effect/Runtime"
+import * as Schema from "effect/Schema"
+import { Feedback } from "../contract/mod.ts"
+import { approvedRequests, fingerprint, observed, type PluginApi } from "../engine/mod.ts"
+import { MINUTE_MS } from "../platform/mod.ts"
+import { Projects, Settings } from "../project/mod.ts"
+import { deal } from "./agents.ts"
+import { choreSpecs, PLUGIN, preferenceOf, ROLES, START_AGENT, slotEntity, TARGETS, THRESHOLDS } from "./catalog.ts"
+import { makeFileFailure } from "./chores/file-failure.ts"
+import { makeFlagFact } from "./chores/flag-fact.ts"
+import { makeLearn } from "./chores/learn.ts"
+import { refreshTraces } from "./chores/refresh-traces.ts"
+import { releaseClaim } from "./chores/release-claim.ts"
+import { makeExecutor } from "./executor.ts"
+import { memoryIn } from "./memory.ts"
+import { isParked, strikesAgainst, withEvent } from "./parking.ts"
+import { merged, queueSight, repositorySights, type Sight } from "./providers.ts"
+import { Item, type Scene, type Work, type WorkspaceServices } from "./queue.ts"
+import { agentsSetting, type Slot, slotsOf } from "./settings.ts"
+
+const families = [...choreSpecs.map(({ family }) => family), START_AGENT]
+
+const ownGoal = Schema.decodeUnknownOption(
+  Schema.Struct({
+    goal: Schema.Struct({
+      scope: Schema.Struct({ plugin_id: Schema.Literal(PLUGIN) }),
+      preferences: Schema.Record({ key: Schema.String, value: Schema.Number }),
+    }),
+  }),
+)
+
+const preferencesIn = (events: ReadonlyArray<PluginApi.EngineEvent>) =>
+  events
+    .flatMap(({ type, data }) => (type === "goal_saved" ? Option.toArray(ownGoal(data)) : []))
+    .map(({ goal }) => goal.preferences)
+
+const makePlugin = (
+  store: PluginApi.PluginStore,
+  slots: ReadonlyArray<Slot>,
+  run: <A>(work: Work<A>) => Promise<A>,
+): PluginApi.Plugin => {
+  const memory = memoryIn(store)
+  const chores = [refreshTraces, releaseClaim, makeFileFailure(), makeFlagFact(), makeLearn(memory)]
+  const listeners = new Set<() => void>()
+
+  const servedNow = Effect.gen(function* () {
+    const all = yield* memory.served.get
+    if (all.length === 0) return all
+    const { projects } = yield* (yield* Projects).registry
+    return all.filter(({ project }) => projects.some(({ id, archived_at }) => id === project && archived_at === null))
+  })
+
+  const scene: Work<Scene> = Effect.map(
+    Effect.all([servedNow, memory.preferences.get, Clock.currentTimeMillis]),
+    ([served, preferences, now]) => ({
+      served: served.filter(({ agent }) => agent === null),
+      threshold: (name) => preferences[preferenceOf(name)] ?? THRESHOLDS[name].fallback,
+      now,
+    }),
+  )
+
+  const look = (target: string): Work<ReadonlyArray<Sight>> =>
+    Effect.gen(function* () {
+      const served = yield* servedNow
+      if (target === TARGETS.git) return yield* repositorySights(served)
+      const [current, strikes] = yield* Effect.all([scene, memory.strikes.get])
+      const parked = (family: string) => (item: Item) => isParked(strikes, family, item, current.now)
+      const approvals = served.length > 0 ? yield* approvedRequests : []
+      // What a person has approved stays first in its queue, whatever has come before it since.
+      const isApproved =
+        (entity: string) =>
+        ({ id, project }: Pick<Item, "id" | "project">) =>
+          approvals.some(
+            ({ entity_id, parameters }) =>
+              entity_id === entity && parameters.id === id && parameters.project === project,
+          )
+      const sights: Array<Sight> = []
+      for (const { spec, backlog } of chores.filter((each) => each.spec.target === target)) {
+        const items = current.served.length > 0 ? yield* backlog(current) : []
+        const open = items.filter((item) => !parked(spec.family)(item))
+        const [others, approved] = Arr.partition(open, isApproved(spec.entity))
+        sights.push(queueSight(spec.entity, [...approved, ...others]))
+      }
+      if (target !== TARGETS.tasks) return sights
+      const dealt = yield* deal(slots, served, memory, parked(START_AGENT), ({ number }) =>
+        isApproved(slotEntity(number)),
+      )
+      return [
+        ...sights,
+        ...slots.map((slot) =>
+          queueSight(slotEntity(slot.number), Option.toArray(Option.fromNullable(dealt.get(slot)))),
+        ),
+      ]
+    })
+
+  const executor = makeExecutor(chores, slots, memory, scene)
+
+  return {
+    configuration: { [START_AGENT]: slots },
+    providers: Object.values(TARGETS).map((target_id) => ({
+      id: target_id,
+      target_id,
+      poll_seconds: 30,
+      freshness_seconds: 120,
+      discover: () => [
+        ...choreSpecs.filter(({ target }) => target === target_id).map(({ family }) => family),
+        ...(target_id === TARGETS.tasks ? [START_AGENT] : []),
+      ],
+      observe: async () => ({ target_id, coverage: "complete", ...merged(await run(look(target_id))) }),
+      subscribe: (changed) => {
+        listeners.add(changed)
+        return () => void listeners.delete(changed)
+      },
+    })),
+    controllers: [
+      {
+        id: ROLES.controller,
+        families,
+        concretize: async ({ proposal: { family, entity_id }, world }) => {
+          const item = Schema.decodeUnknownSync(Item, { onExcessProperty: "preserve" })(
+            observed(world, entity_id, "next"),
+          )
+          const [strikes, now] = await run(Effect.all([memory.strikes.get, Clock.currentTimeMillis]))
+          const slot = slots.find(({ number }) => slotEntity(number) === entity_id)
+          return {
+            parameters: item,
+            summary: item.summary,
+            // A retry after a failure is new work; any other repeat is not.
+            idempotency_key: fingerprint([family, item, strikesAgainst(strikes, family, item, now)]).slice(0, 24),
+            deadline_ms: slot && slot.timeoutMs + MINUTE_MS,
+          }
+        },
+      },
+    ],
+    executors: [
+      {
+        id: ROLES.executor,
+        families,
+        dispatch: (request) => run(executor.dispatch(request)),
+        poll: (_, request) => run(executor.follow(request, false)),
+        cancel: (_, request) => run(executor.follow(request, true)),
+      },
+    ],
+    oracles: [
+      {
+        id: ROLES.oracle,
+        families,
+        reconcile: async ({ request }) => ({ achieved: await run(executor.isAchieved(request)) }),
+      },
+    ],
+    // The candidate stands even when the queue is empty, so that its goal and thresholds are there to be seen and set.
+    strategies: choreSpecs.map(({ family, entity }) => ({
+      id: family,
+      evaluate: () => ({
+        kind: "PROPOSE_GOAL_CANDIDATE",
+        candidate: { template: family, entity_id: entity, parameters: {} },
+      }),
+    })),
+    goal_compilers: [
+      {
+        id: ROLES.compiler,
+        templates: families,
+        compile: async ({ template: family, entity_id }) => {
+          const spec = choreSpecs.find((each) => each.family === family)
+          const slot = slots.find(({ number }) => slotEntity(number) === entity_id)
+          if (spec ? spec.entity !== entity_id : !slot) throw new Error(`${family} does not apply to ${entity_id}`)
+          const { threshold } = await run(scene)
+          const condition = { op: "eq", path: "observation:backlog", value: 0 } as const
+          return {
+            intent: spec?.intent ?? `Offer ready tasks to ${slot?.agent} (slot ${slot?.number})`,
+            preferences: Object.fromEntries(
+              (spec?.thresholds ?? []).map((name) => [preferenceOf(name), threshold(name)]),
+            ),
+            desired_effects: [
+              { id: "empty", family, selector: { entity_ids: [entity_id] }, condition, parameters: {} },
+            ],
+          }
+        },
+      },
+    ],
+    lifecycle_observers: [
+      {
+        id: ROLES.observer,
+        notify: (events) =>
+          Effect.gen(function* () {
+            const before = yield* memory.strikes.get
+            const [strikes, preferences] = [events.reduce(withEvent, before), preferencesIn(events)]
+            if (strikes === before && preferences.length === 0) return
+            yield* memory.strikes.update(() => strikes)
+            yield* memory.preferences.update((known) => Object.assign({}, known, ...preferences))
+            for (const changed of listeners) changed()
+          }).pipe(run),
+      },
+    ],
+  }
+}
+
+export const workspaceFactory: Work<PluginApi.PluginFactory> = Effect.gen(function* () {
+  const slots = slotsOf(yield* (yield* Settings).get(agentsSetting))
+  const runPromise = Runtime.runPromise(yield* Effect.runtime<WorkspaceServices>())
+  return ({ store }) => makePlugin(store, slots, (work) => runPromise(Effect.provide(work, Feedback.layerSilent)))
+})

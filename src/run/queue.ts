@@ -1,0 +1,107 @@
+import type { FileSystem } from "@effect/platform/FileSystem"
+import type { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import type { Feedback, Problem } from "../contract/mod.ts"
+import type { SearchIndex, SemanticRanker } from "../graph/mod.ts"
+import type { Prices } from "../model/mod.ts"
+import type { Machine, Redactor } from "../platform/mod.ts"
+import { Caller, identifyRepository, type Projects, type Settings } from "../project/mod.ts"
+import type { Ids, LocalDatabases, Store } from "../store/mod.ts"
+import type { Shell } from "../task/mod.ts"
+import type { Transcripts, Warehouse } from "../trace/mod.ts"
+import type { AgentHost } from "./agent-host.ts"
+import type { ChoreSpec, Threshold } from "./catalog.ts"
+import type { Served } from "./memory.ts"
+
+export type WorkspaceServices =
+  | Machine
+  | FileSystem
+  | Path
+  | Ids
+  | Store
+  | LocalDatabases
+  | Projects
+  | Redactor
+  | Settings
+  | Feedback
+  | Shell
+  | Transcripts
+  | Warehouse
+  | Prices
+  | SearchIndex
+  | SemanticRanker
+  | AgentHost
+
+export type Work<A> = Effect.Effect<A, Problem, WorkspaceServices>
+
+/** A piece of work. It is a queue's `next` and, copied as it stands, a request's parameters. */
+export const Item = Schema.Struct({
+  id: Schema.String,
+  /** A new version of a parked item is offered again. */
+  version: Schema.String,
+  summary: Schema.String,
+  project: Schema.optional(Schema.String),
+})
+export type Item = typeof Item.Type
+
+export interface Scene {
+  readonly served: ReadonlyArray<Served>
+  readonly threshold: (name: Threshold) => number
+  readonly now: number
+}
+
+export interface Chore {
+  readonly spec: ChoreSpec
+  /** Oldest first. */
+  readonly backlog: (scene: Scene) => Work<ReadonlyArray<Item>>
+  /** Checks the item again as it writes. Says what it did, or nothing if the item no longer needs it. */
+  readonly act: (item: Item, scene: Scene) => Work<string | undefined>
+  /** Looks at that item, not at the count. */
+  readonly isDone: (item: Item, scene: Scene) => Work<boolean>
+}
+
+export const ACTOR = "engine"
+
+/** Runs `body` in a project as the actor `engine`. */
+export const asEngineIn = <A, E, R>(
+  { project, root }: Pick<Served, "project" | "root">,
+  body: Effect.Effect<A, E, R>,
+) =>
+  Effect.flatMap(root === null ? Effect.succeedNone : identifyRepository(root), (repository) =>
+    Effect.provideService(body, Caller, {
+      project: { ref: project, source: "the engine" },
+      repository: Effect.succeed(repository),
+      actor: { name: ACTOR, named: true, source: "the engine" },
+      session: undefined,
+      via: "engine",
+    }),
+  )
+
+export const acrossProjects = <A, E, R>(
+  served: ReadonlyArray<Served>,
+  body: (place: Served) => Effect.Effect<ReadonlyArray<A>, E, R>,
+) =>
+  Effect.map(
+    Effect.forEach(served, (place) => asEngineIn(place, body(place))),
+    (lists) => lists.flat(),
+  )
+
+/** The served project that an item belongs to, as a list that is empty once it has left. */
+export const homeOf = (item: Item, { served }: Scene): ReadonlyArray<Served> =>
+  served.filter(({ project }) => project === item.project)
+
+/** Keeps one answer for each name, and works it out again only when its stamp changes. */
+export const memo = <A>() => {
+  const known = new Map<string, { readonly stamp: string; readonly value: A }>()
+  return <E, R>(name: string, parts: ReadonlyArray<unknown>, work: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> => {
+    const stamp = JSON.stringify(parts)
+    const last = known.get(name)
+    return last?.stamp === stamp
+      ? Effect.succeed(last.value)
+      : Effect.tap(work, (value) => known.set(name, { stamp, value }))
+  }
+}
+
+export const isInside = (path: string | null, folder: string | null): boolean =>
+  path !== null && folder !== null && `${path}/`.startsWith(`${folder}/`)
