@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import type { PluginApi } from "../engine/mod.ts"
-import { askGit, commitOf, currentBranch } from "../task/mod.ts"
+import { askGit, commitOf, currentBranch } from "../platform/mod.ts"
 import type { Served } from "./memory.ts"
 import type { Item, Work } from "./queue.ts"
 

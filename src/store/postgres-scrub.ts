@@ -2,11 +2,11 @@ import type { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
+import { inRealTime } from "../platform/mod.ts"
 import type { Database } from "./database.ts"
 import { StoreBusy, type StoreError } from "./errors.ts"
 import { POSTGRES_SCHEMA } from "./migrator.ts"
 import { query } from "./query.ts"
-import { inRealTime } from "./waiting.ts"
 
 interface Scrubbed extends Pick<Database, "location" | "read" | "write"> {
   readonly patienceMs: number

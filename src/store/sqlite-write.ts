@@ -1,10 +1,11 @@
 // SQLite's own wait for the write lock blocks the process, with its signals and its other requests. This one does not.
+
 import type { SqlClient } from "@effect/sql/SqlClient"
 import { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
+import { inRealTime } from "../platform/mod.ts"
 import { bracketed } from "./transactions.ts"
-import { inRealTime } from "./waiting.ts"
 
 const LONGEST_PAUSE_MS = 20
 

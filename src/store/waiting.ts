@@ -1,12 +1,8 @@
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
+import { inRealTime } from "../platform/mod.ts"
 import { LocalDatabases } from "./database.ts"
 import type { StoreError } from "./errors.ts"
-
-/** Time as it passes for other processes, whatever clock the program runs on. */
-export const inRealTime = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
-  Effect.suspend(() => Effect.withClock(effect, Clock.make()))
 
 const POLL_MS = 25
 

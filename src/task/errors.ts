@@ -1,4 +1,4 @@
-import { Denied, InvalidData, NeedsOperator, NotFound, Refused, Unavailable } from "../contract/mod.ts"
+import { Denied, InvalidData, NotFound, Refused, Unavailable } from "../contract/mod.ts"
 import { projectErrors } from "../project/mod.ts"
 
 export class TaskNotFound extends NotFound("task_not_found") {}
@@ -32,14 +32,12 @@ export class VerifyRedacted extends Refused("verify_redacted") {}
 export class HoldsSecret extends Refused("holds_secret") {}
 export class DirtyWorkspace extends Refused("dirty_workspace") {}
 export class WorkspaceMissing extends Refused("workspace_missing") {}
-export class GitRefused extends Refused("git_refused") {}
 export class TaskNotForgotten extends Refused("task_not_forgotten") {}
 export class PlanConflict extends Refused("plan_conflict") {}
 
 export class GitHubDenied extends Denied("github_denied") {}
 export class GitHubRejected extends InvalidData("github_rejected") {}
 export class GitHubUnavailable extends Unavailable("github_unavailable") {}
-export class ProgramMissing extends NeedsOperator("program_missing") {}
 
 export class InvalidPlan extends InvalidData("invalid_plan") {}
 export class InvalidImport extends InvalidData("invalid_import") {}

@@ -1,8 +1,6 @@
 export * from "./errors.ts"
 export { replay, TaskEvent } from "./event.ts"
 export { type TaskCost, TaskMemory, TaskTranscripts } from "./joins.ts"
-export { askGit, commitOf, currentBranch, git } from "./local/git.ts"
-export * from "./local/shell.ts"
 export { exactCommands } from "./operations/exact-commands.ts"
 export { loadTaskOperations } from "./operations/load.ts"
 export * as TaskOperations from "./operations/mod.ts"

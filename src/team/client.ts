@@ -14,9 +14,8 @@ import {
   Remote,
   ServerMismatch,
 } from "../contract/mod.ts"
-import { ownZoneName, TIME_FIELDS } from "../platform/mod.ts"
+import { inRealTime, ownZoneName, TIME_FIELDS } from "../platform/mod.ts"
 import { Caller } from "../project/mod.ts"
-import { inRealTime } from "../store/mod.ts"
 import { ServerUnreachable, TooLarge } from "./errors.ts"
 import type { Login } from "./login.ts"
 import { type Claims, HEADERS, problemFrom, routeOf } from "./wire.ts"

@@ -8,7 +8,8 @@ import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import { layerLocalDatabases, openSqlite } from "../../src/hosts/node/sqlite.ts"
-import { inRealTime, LocalDatabases, sqliteError, waitAtMost } from "../../src/store/mod.ts"
+import { inRealTime } from "../../src/platform/real-time.ts"
+import { LocalDatabases, sqliteError, waitAtMost } from "../../src/store/mod.ts"
 
 const notes = { name: "notes", statements: ["create table notes (text text primary key)"] }
 const newPath = () => join(mkdtempSync(join(process.env.HOME, "db-")), "test.db")

@@ -14,7 +14,7 @@ import {
   toggle,
 } from "../../contract/mod.ts"
 import { commitErrors } from "../../graph/mod.ts"
-import { fileErrors, isoTime, Machine, makeStyle } from "../../platform/mod.ts"
+import { fileErrors, GitRefused, isoTime, Machine, makeStyle } from "../../platform/mod.ts"
 import {
   BackendName,
   BackendOperations,
@@ -27,7 +27,6 @@ import {
   type Repository,
   SettingNotFound,
 } from "../../project/mod.ts"
-import { GitRefused } from "../../task/mod.ts"
 import { Declined, editErrors, InvalidSkill } from "../errors.ts"
 import { type Change, Draft, drafting } from "../install/draft.ts"
 import { obstaclesOf } from "../install/obstacles.ts"

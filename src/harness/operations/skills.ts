@@ -13,8 +13,15 @@ import {
   required,
   toggle,
 } from "../../contract/mod.ts"
-import { columns, counted, FileNotFound, type Style, stripControls } from "../../platform/mod.ts"
-import { GitRefused, ProgramMissing } from "../../task/mod.ts"
+import {
+  columns,
+  counted,
+  FileNotFound,
+  GitRefused,
+  ProgramMissing,
+  type Style,
+  stripControls,
+} from "../../platform/mod.ts"
 import { editErrors, InvalidSkill, SkillChanged, SkillNotFound } from "../errors.ts"
 import { Draft, drafting } from "../install/draft.ts"
 import {

@@ -4,8 +4,7 @@ import { win32 } from "node:path"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { messageOf } from "../../contract/mod.ts"
-import type { Environment } from "../../platform/mod.ts"
-import { ProgramMissing, Shell } from "../../task/mod.ts"
+import { type Environment, ProgramMissing, Shell } from "../../platform/mod.ts"
 
 const KEPT_CHARACTERS = 256_000
 /** How long to wait for the last output, which a process that left the group can hold open for ever. */

@@ -12,9 +12,8 @@ import {
   presentIn,
   staleness,
 } from "../../graph/mod.ts"
-import { DAY_MS, HOUR_MS, isoTime, oneLine, Redactor } from "../../platform/mod.ts"
+import { askGit, DAY_MS, HOUR_MS, isoTime, oneLine, Redactor } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
-import { askGit } from "../../task/mod.ts"
 import { CHORES } from "../catalog.ts"
 import type { Served } from "../memory.ts"
 import { ACTOR, acrossProjects, type Chore, homeOf, type Item, memo, type Scene } from "../queue.ts"

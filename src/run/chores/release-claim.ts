@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
-import { MINUTE_MS } from "../../platform/mod.ts"
-import { askGit, releaseStaleClaim, staleClaims, type Task, TaskOperations } from "../../task/mod.ts"
+import { askGit, MINUTE_MS } from "../../platform/mod.ts"
+import { releaseStaleClaim, staleClaims, type Task, TaskOperations } from "../../task/mod.ts"
 import { type Activity, activeSince } from "../activity.ts"
 import { CHORES } from "../catalog.ts"
 import type { Served } from "../memory.ts"

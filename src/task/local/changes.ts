@@ -3,8 +3,7 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { unique } from "../../platform/mod.ts"
-import { askGit, git } from "./git.ts"
+import { askGit, git, unique } from "../../platform/mod.ts"
 
 /** Git prints these as they are, where it would quote an unusual name in a line. */
 export const pathsIn = (printed: string): ReadonlyArray<string> => printed.split("\0").filter(Boolean)

@@ -5,10 +5,9 @@ import { Path } from "@effect/platform/Path"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { unique } from "../../platform/mod.ts"
+import { askGit, commitOf, git, gitWith, unique } from "../../platform/mod.ts"
 import type { Tested } from "../task.ts"
 import { pathsIn, uncommittedIn } from "./changes.ts"
-import { askGit, commitOf, git, gitWith } from "./git.ts"
 
 const FILES_NAMED = 20
 const FILES_AT_ONCE = 200

@@ -1,13 +1,13 @@
 // Tasks' worktrees on this machine.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { ioFailed } from "../../contract/mod.ts"
+import { askGit, commitOf, GitRefused, git } from "../../platform/mod.ts"
 import { Caller, findRepository } from "../../project/mod.ts"
-import { GitRefused } from "../errors.ts"
 import { uncommittedIn } from "./changes.ts"
-import { askGit, commitOf, git } from "./git.ts"
 
 export const exists = (path: string) =>
   Effect.flatMap(FileSystem, (fs) => Effect.orElseSucceed(fs.exists(path), () => false))

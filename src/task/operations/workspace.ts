@@ -12,12 +12,21 @@ import {
   optional,
   toggle,
 } from "../../contract/mod.ts"
-import { columns, counted, labelled, Machine, resolvePath } from "../../platform/mod.ts"
+import {
+  askGit,
+  columns,
+  commitOf,
+  counted,
+  GitRefused,
+  git,
+  labelled,
+  Machine,
+  resolvePath,
+} from "../../platform/mod.ts"
 import { Caller, NotARepository, noteCheckout, projectErrors } from "../../project/mod.ts"
-import { DirtyWorkspace, GitRefused, guardErrors, lookupErrors, WorkspaceNotFound } from "../errors.ts"
+import { DirtyWorkspace, guardErrors, lookupErrors, WorkspaceNotFound } from "../errors.ts"
 import { Line } from "../limits.ts"
 import { ignoredIn } from "../local/changes.ts"
-import { askGit, commitOf, git } from "../local/git.ts"
 import { createWorktree, exists, locateWorkspace, unsavedIn, worktreesOf } from "../local/worktrees.ts"
 import { heldByAnother, unless } from "../rules/acting.ts"
 import { reading } from "../storage/desk.ts"

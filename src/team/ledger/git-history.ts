@@ -1,8 +1,7 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import { ioFailed } from "../../contract/mod.ts"
-import { isoTime } from "../../platform/mod.ts"
-import { git } from "../../task/mod.ts"
+import { git, isoTime } from "../../platform/mod.ts"
 import { blankPayload, type NewEvent, type Payload } from "./event.ts"
 
 /** git takes any number for a commit's time, and times past this one no longer sort as text. */

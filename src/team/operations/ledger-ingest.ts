@@ -13,9 +13,18 @@ import {
   required,
   withDefault,
 } from "../../contract/mod.ts"
-import { counted, grouped, isoTime, parseTime, Redactor, resolvePath } from "../../platform/mod.ts"
+import {
+  askGit,
+  commitOf,
+  counted,
+  GitRefused,
+  grouped,
+  isoTime,
+  parseTime,
+  Redactor,
+  resolvePath,
+} from "../../platform/mod.ts"
 import { findRepository, NotARepository, Projects } from "../../project/mod.ts"
-import { askGit, commitOf, GitRefused } from "../../task/mod.ts"
 import { atLedger } from "../ledger/binding.ts"
 import { fitToKeep, LedgerSource, NewEvent } from "../ledger/event.ts"
 import { commitsIn } from "../ledger/git-history.ts"

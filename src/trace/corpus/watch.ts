@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { type Fault, Feedback } from "../../contract/mod.ts"
-import { inRealTime } from "../../store/mod.ts"
+import { inRealTime } from "../../platform/mod.ts"
 import { Corpus, type CorpusPlace, inCorpus } from "./corpus.ts"
 import { type Materializing, materialize, type PassOptions, type PassReport } from "./materialize.ts"
 

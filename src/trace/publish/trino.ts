@@ -4,9 +4,8 @@ import * as Effect from "effect/Effect"
 import * as Encoding from "effect/Encoding"
 import * as Schema from "effect/Schema"
 import { command, messageOf, type Table } from "../../contract/mod.ts"
-import { Machine, oneLine, truncate } from "../../platform/mod.ts"
+import { inRealTime, Machine, oneLine, truncate } from "../../platform/mod.ts"
 import { PrivateUrl, Settings } from "../../project/mod.ts"
-import { inRealTime } from "../../store/mod.ts"
 import {
   QueryTooLarge,
   SandboxRefused,

@@ -1,8 +1,7 @@
 import * as Effect from "effect/Effect"
 import { command, type Fault } from "../../contract/mod.ts"
-import { byteSize, counted, grouped } from "../../platform/mod.ts"
+import { byteSize, counted, grouped, inRealTime } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
-import { inRealTime } from "../../store/mod.ts"
 import { QueryTooLarge, QueryTooSlow } from "../errors.ts"
 import { queryMemorySetting, queryTimeSetting } from "../settings.ts"
 

@@ -7,8 +7,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
 import { command, ioFailed, NeedsOperator, Unavailable } from "../../../contract/mod.ts"
-import { isoTime, Machine } from "../../../platform/mod.ts"
-import { inRealTime } from "../../../store/mod.ts"
+import { inRealTime, isoTime, Machine } from "../../../platform/mod.ts"
 import { daemonFiles, isRunning, readState } from "./home.ts"
 
 export class DaemonFailed extends NeedsOperator("daemon_failed") {}

@@ -1,8 +1,7 @@
 import { createReadStream, statSync } from "node:fs"
 import { buffer } from "node:stream/consumers"
 import * as Effect from "effect/Effect"
-import { stripControls } from "../../../platform/mod.ts"
-import { inRealTime } from "../../../store/mod.ts"
+import { inRealTime, stripControls } from "../../../platform/mod.ts"
 import { daemonFiles } from "./home.ts"
 
 /** The whole lines from a byte on, and where the next begins. A log that was cut short is read from its start. */

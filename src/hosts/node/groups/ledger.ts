@@ -1,5 +1,5 @@
 import { provideAll } from "../../../contract/mod.ts"
-import type { Shell } from "../../../task/mod.ts"
+import type { Shell } from "../../../platform/mod.ts"
 import { LedgerOperations } from "../../../team/mod.ts"
 import type { Command } from "../../cli/tree.ts"
 import type { Core } from "../core.ts"

@@ -1,8 +1,10 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type { Environment } from "../../platform/mod.ts"
-import type { ProgramMissing } from "../errors.ts"
+import { NeedsOperator } from "../contract/mod.ts"
+import type { Environment } from "./machine.ts"
+
+export class ProgramMissing extends NeedsOperator("program_missing") {}
 
 export interface Running {
   /** Waits for the program to end, and stops whatever it left running. */
@@ -12,7 +14,7 @@ export interface Running {
 }
 
 /** Programs on the caller's machine. */
-export class Shell extends Context.Tag("orlop/task/Shell")<
+export class Shell extends Context.Tag("orlop/Shell")<
   Shell,
   {
     /** Starts a program with stdin closed. Its whole process group is killed when the scope closes. */

@@ -1,10 +1,11 @@
 import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
-import { diskFaultIn, diskFull } from "../../contract/mod.ts"
-import { type Environment, Machine } from "../../platform/mod.ts"
-import { inRealTime } from "../../store/mod.ts"
-import { GitRefused } from "../errors.ts"
+import { diskFaultIn, diskFull, Refused } from "../contract/mod.ts"
+import { type Environment, Machine } from "./machine.ts"
+import { inRealTime } from "./real-time.ts"
 import { Shell } from "./shell.ts"
+
+export class GitRefused extends Refused("git_refused") {}
 
 /** Enough to clone or check out a large repository. A remote or a hook that says nothing could take for ever. */
 const LONGEST_MINUTES = 10
