@@ -14,7 +14,7 @@ import { firedNote, NOTES_FOLDER } from "./hooks/notes.ts"
 import { drafting } from "./install/draft.ts"
 import { obstaclesOf } from "./install/obstacles.ts"
 import { readReceipt } from "./install/receipt.ts"
-import { isSetUp, needsSetup, type Standing, standingsOf, standingText } from "./install/standing.ts"
+import { isSetUp, needsSetup, type Standing, standingsOf, standingText } from "./install/setup-state.ts"
 import { shippedSkills } from "./skills/folders.ts"
 import { type Agent, agents, agentsFound, isSameTarget, type Target, titleOf } from "./targets.ts"
 

@@ -17,10 +17,10 @@ import { refreshTraces } from "./chores/refresh-traces.ts"
 import { releaseClaim } from "./chores/release-claim.ts"
 import { makeExecutor } from "./executor.ts"
 import { memoryIn } from "./memory.ts"
-import { isParked, strikesAgainst, withEvent } from "./parking.ts"
 import { merged, queueSight, repositorySights, type Sight } from "./providers.ts"
 import { Item, type Scene, type Work, type WorkspaceServices } from "./queue.ts"
 import { agentsSetting, type Slot, slotsOf } from "./settings.ts"
+import { isParked, strikesAgainst, withEvent } from "./strikes.ts"
 
 const families = [...choreSpecs.map(({ family }) => family), START_AGENT]
 

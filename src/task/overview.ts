@@ -5,7 +5,6 @@ import { operation, required, wholeNumber } from "../contract/mod.ts"
 import { currentBranch } from "../platform/mod.ts"
 import { Caller, projectErrors } from "../project/mod.ts"
 import { unreadItems } from "./storage/actors.ts"
-import { query, type Request, reading } from "./storage/desk.ts"
 import {
   claimable,
   countRows,
@@ -19,6 +18,7 @@ import {
   withTerm,
 } from "./storage/listing.ts"
 import { byId, loadTasks } from "./storage/tasks.ts"
+import { query, type Request, reading } from "./storage/transaction.ts"
 import { viewOf } from "./storage/views.ts"
 
 export const Overview = Schema.Struct({

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest"
-import { redactJson } from "../../src/graph/redaction.ts"
+import { redactJson } from "../../src/graph/operations/redaction.ts"
 import { redactValue } from "../../src/platform/redaction/values.ts"
 import { redactSecrets } from "../support/secrets.ts"
 

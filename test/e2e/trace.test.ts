@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process"
 import { existsSync, readdirSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it, vi } from "vitest"
-import { JOB_BYTES } from "../../src/trace/corpus/plan.ts"
+import { JOB_BYTES } from "../../src/trace/corpus/planning/plan.ts"
 import { sandbox } from "../support/binary.ts"
 import { append, claude, claudePath, put } from "../trace/fixtures.ts"
 

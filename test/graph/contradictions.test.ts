@@ -1,7 +1,7 @@
 import { it } from "@effect/vitest"
 import * as TestClock from "effect/TestClock"
 import { expect } from "vitest"
-import { contradict, stanceOf } from "../../src/graph/standing/stances.ts"
+import { contradict, stanceOf } from "../../src/graph/rules/stances.ts"
 import { ok, scenario, text } from "./support.ts"
 
 const [NPM, PNPM] = ["Use npm to install packages", "Use pnpm to install packages, never npm"]

@@ -1,6 +1,6 @@
 import * as TestClock from "effect/TestClock"
 import { expect } from "vitest"
-import { templates } from "../../src/graph/mutation/templates.ts"
+import { templates } from "../../src/graph/rules/mutation/templates.ts"
 import { attempt, claim, found, keysIn, observed, ok, scenario, text, triples, write } from "./support.ts"
 
 const link = claim("service:a", "DEPENDS_ON", "service:b")

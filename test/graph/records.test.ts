@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as TestClock from "effect/TestClock"
 import { expect } from "vitest"
-import { recordTypes } from "../../src/graph/mutation/records.ts"
+import { recordTypes } from "../../src/graph/rules/mutation/records.ts"
 import { claim, found, ok, scenario, text, write } from "./support.ts"
 
 const payloads = (query: string, flags = "") =>

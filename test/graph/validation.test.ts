@@ -1,7 +1,7 @@
 import * as FastCheck from "effect/FastCheck"
 import { expect, it } from "vitest"
-import { validate } from "../../src/graph/mutation/validate.ts"
-import { mutationOps } from "../../src/graph/ontology.ts"
+import { validate } from "../../src/graph/rules/mutation/validate.ts"
+import { mutationOps } from "../../src/graph/rules/ontology.ts"
 import { attempt, claim, ok, scenario, triples } from "./support.ts"
 
 const link = claim("service:a", "DEPENDS_ON", "service:b")

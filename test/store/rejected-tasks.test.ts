@@ -3,7 +3,7 @@ import { expect } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import { rejectedTasks } from "../../src/store/migrations/rejected-tasks.ts"
 import { storeMigrations } from "../../src/store/mod.ts"
-import { replay } from "../../src/task/event.ts"
+import { replay } from "../../src/task/rules/event.ts"
 import { onBothDatabases } from "../support/migrations.ts"
 
 const AT = "2026-01-01T00:00:00.000Z"

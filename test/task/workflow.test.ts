@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as TestClock from "effect/TestClock"
 import { layerTest, runCli } from "../../src/hosts/testing/mod.ts"
 import { releaseStaleClaim, staleClaims, taskOverview } from "../../src/task/mod.ts"
-import { branchOf } from "../../src/task/task.ts"
+import { branchOf } from "../../src/task/rules/task.ts"
 import { answer } from "../support/cli.ts"
 import { failure, ids, scenario, task, tasks, writeFile } from "./support.ts"
 

@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from "node:crypto"
 import { join } from "node:path"
 import { expect, it } from "@effect/vitest"
-import { outcomeOf } from "../../src/trace/agents/gemini-content.ts"
+import { outcomeOf } from "../../src/trace/agents/gemini-cli/content.ts"
 import { Piece } from "../../src/trace/convert/piece.ts"
 import { answer } from "../support/cli.ts"
 import { at, column, onMachine, put, sql, sync, total, usageBy } from "./fixtures.ts"

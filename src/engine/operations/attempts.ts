@@ -7,8 +7,8 @@ import { UnknownId, WrongState } from "../errors.ts"
 import { Attempt } from "../rules/records.ts"
 import { saveAttempt } from "../runtime/attempts.ts"
 import { Attempts } from "../storage/tables.ts"
+import { outcomeOf, tableOr, when } from "../text/records.ts"
 import { idArgument, limitFlag, reading, writing } from "./shared.ts"
-import { outcomeOf, tableOr, when } from "./text.ts"
 
 export const list = operation({
   path: "engine autonomy attempts list",

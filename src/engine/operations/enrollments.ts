@@ -21,8 +21,8 @@ import { canonical } from "../rules/fingerprint.ts"
 import { Budget, CognitionRoute, Enrollment } from "../rules/records.ts"
 import { endEnrollment } from "../storage/authority.ts"
 import { Enrollments } from "../storage/tables.ts"
+import { tableOr, when } from "../text/records.ts"
 import { budgetFlag, grantErrors, idArgument, jsonFlag, reading, writing } from "./shared.ts"
-import { tableOr, when } from "./text.ts"
 
 const describe = (each: Enrollment, style: Style) => [
   ...labelled(style, [

@@ -9,8 +9,8 @@ import { Goal, Mandate } from "../rules/records.ts"
 import { closeRoutine } from "../runtime/routines.ts"
 import { endGoal } from "../storage/authority.ts"
 import { Goals, Mandates, Routines } from "../storage/tables.ts"
+import { tableOr, when } from "../text/records.ts"
 import { idArgument, reading, writing } from "./shared.ts"
-import { tableOr, when } from "./text.ts"
 
 export const list = operation({
   path: "engine goals list",

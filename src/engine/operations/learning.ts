@@ -6,8 +6,8 @@ import { canonical } from "../rules/fingerprint.ts"
 import { Candidate, Goal } from "../rules/records.ts"
 import { correct as correctPreference, rollBack } from "../runtime/learning.ts"
 import { Candidates } from "../storage/tables.ts"
+import { tableOr } from "../text/records.ts"
 import { jsonFlag, reading, writing } from "./shared.ts"
-import { tableOr } from "./text.ts"
 
 export const status = operation({
   path: "engine learning status",

@@ -6,9 +6,9 @@ import { dispatches, MODE_MEANS } from "../rules/mode.ts"
 import { Autonomy, Mode } from "../rules/records.ts"
 import * as State from "../storage/state.ts"
 import { log } from "../storage/tables.ts"
+import { activityLines } from "../text/records.ts"
 import { AutonomyReport, autonomyReport } from "./autonomy-report.ts"
 import { reading, writing } from "./shared.ts"
-import { activityLines } from "./text.ts"
 
 const changeMode = (mode: Mode) =>
   writing((by) =>

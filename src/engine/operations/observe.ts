@@ -8,7 +8,7 @@ import { PluginFailure } from "../rules/records.ts"
 import { droppedEntities, snapshotEntry, viewOf } from "../rules/world.ts"
 import { Entity, Snapshot, WorldView } from "../rules/world-records.ts"
 import { Session, withSession } from "../runtime/session.ts"
-import { failureLines, indented } from "./text.ts"
+import { failureLines, indented } from "../text/records.ts"
 
 const SHOWN_OBSERVATIONS = 40
 

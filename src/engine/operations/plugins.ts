@@ -16,7 +16,7 @@ import { canonical } from "../rules/fingerprint.ts"
 import { pick } from "../rules/pick.ts"
 import { PluginFailure } from "../rules/records.ts"
 import { pluginSources } from "../settings.ts"
-import { failureLines, tableOr } from "./text.ts"
+import { failureLines, tableOr } from "../text/records.ts"
 
 export const list = operation({
   path: "engine plugins list",

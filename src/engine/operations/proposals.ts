@@ -13,8 +13,8 @@ import { withSession } from "../runtime/session.ts"
 import * as State from "../storage/state.ts"
 import type { Sql } from "../storage/table.ts"
 import { Attempts, Goals, log, Proposals } from "../storage/tables.ts"
+import { approval, outcomeOf, pendingLines, tableOr, when } from "../text/records.ts"
 import { idArgument, limitFlag, reading, writing } from "./shared.ts"
-import { approval, outcomeOf, pendingLines, tableOr, when } from "./text.ts"
 
 export const list = operation({
   path: "engine autonomy proposals list",

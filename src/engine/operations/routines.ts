@@ -8,8 +8,8 @@ import { isIn, LIVE_ROUTINE_STATES, Routine } from "../rules/records.ts"
 import { closeRoutine, promoteRoutine } from "../runtime/routines.ts"
 import { requireUnenrolled } from "../storage/authority.ts"
 import { Routines } from "../storage/tables.ts"
+import { tableOr } from "../text/records.ts"
 import { idArgument, reading, writing } from "./shared.ts"
-import { tableOr } from "./text.ts"
 
 export const list = operation({
   path: "engine routines list",

@@ -8,7 +8,7 @@ import { loop, settleDown } from "../runtime/cycle.ts"
 import { Session, withSession } from "../runtime/session.ts"
 import * as State from "../storage/state.ts"
 import { Events, liveGoals, openProposals } from "../storage/tables.ts"
-import { failureLines, goalLines, idleNotice, pendingLines, when } from "./text.ts"
+import { failureLines, goalLines, idleNotice, pendingLines, when } from "../text/records.ts"
 
 /** Steps that a later event of the same action tells better. */
 const MINOR_EVENTS = ["attempt_prepared", "attempt_receipt_recorded", "strategy_evaluated"]

@@ -6,14 +6,14 @@ import { Caller, NoProject, NotARepository, projectErrors } from "../../project/
 import { acceptEnrollment, offerEnrollment } from "../grants/enrollment.ts"
 import { acceptGoal, offerGoal } from "../grants/goal.ts"
 import { rememberManifests, survey } from "../grants/survey.ts"
+import { type WorkspaceAsk, WorkspaceSetup } from "../needs.ts"
 import { PrivacyClass, Strings, Values } from "../rules/fields.ts"
 import { Budget, Enrollment, Goal, GoalSpec, Mode, Scope } from "../rules/records.ts"
 import { endEnrollment, overlaps } from "../storage/authority.ts"
 import * as State from "../storage/state.ts"
 import { enabledEnrollments } from "../storage/tables.ts"
-import { type WorkspaceAsk, WorkspaceSetup } from "../workspace.ts"
+import { idleNotice, when } from "../text/records.ts"
 import { budgetFlag, grantErrors, jsonFlag, reading, writing } from "./shared.ts"
-import { idleNotice, when } from "./text.ts"
 
 const Input = Schema.Struct({
   workspace: toggle("let the built-in chores keep this project in order"),

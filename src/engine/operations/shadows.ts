@@ -4,8 +4,8 @@ import * as Schema from "effect/Schema"
 import { command, NoArguments, operation } from "../../contract/mod.ts"
 import { Shadow } from "../rules/records.ts"
 import { Shadows } from "../storage/tables.ts"
+import { tableOr } from "../text/records.ts"
 import { reading } from "./shared.ts"
-import { tableOr } from "./text.ts"
 
 export const shadowReport = operation({
   path: "engine autonomy shadow-report",

@@ -35,9 +35,9 @@ import { Snapshot, Target } from "../rules/world-records.ts"
 import { latestSnapshot } from "../storage/snapshots.ts"
 import * as State from "../storage/state.ts"
 import { Candidates, Events, liveGoals, Routines } from "../storage/tables.ts"
+import { activityLines, failureLines, goalLines, idleNotice, indented, tableOr, when } from "../text/records.ts"
 import { AutonomyReport, autonomyReport } from "./autonomy-report.ts"
 import { reading } from "./shared.ts"
-import { activityLines, failureLines, goalLines, idleNotice, indented, tableOr, when } from "./text.ts"
 
 const Status = Schema.Struct({
   store: Schema.String,

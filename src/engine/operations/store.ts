@@ -6,8 +6,8 @@ import { command, NoArguments, operation } from "../../contract/mod.ts"
 import { byteSize, counted, grouped } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { pruneSnapshots } from "../storage/snapshots.ts"
+import { tableOr } from "../text/records.ts"
 import { reading, writing } from "./shared.ts"
-import { tableOr } from "./text.ts"
 
 const TABLES =
   "snapshots target_revisions goals mandates enrollments proposals attempts brain_calls shadows signals examples candidates routines events plugin_values".split(

@@ -6,8 +6,8 @@ import { UnknownId } from "../errors.ts"
 import { StrategySpec } from "../plugin/manifest.ts"
 import { installedPlugins } from "../plugin/sources.ts"
 import { pick } from "../rules/pick.ts"
+import { tableOr } from "../text/records.ts"
 import { idArgument } from "./shared.ts"
-import { tableOr } from "./text.ts"
 
 const Strategy = Schema.typeSchema(Schema.Struct({ ...StrategySpec.fields, plugin_id: Schema.String }))
 

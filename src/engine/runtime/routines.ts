@@ -17,7 +17,7 @@ import { type Enrollment, isIn, LIVE_ROUTINE_STATES, type Routine } from "../rul
 import { isInWindow, liveStep, resolveConflicts, type Sight, shadowStep } from "../rules/routine.ts"
 import { entityOf } from "../rules/world.ts"
 import { aYearFrom, endGoal, grantGoal, type Terms, termsUnder } from "../storage/authority.ts"
-import type { Ledger } from "../storage/ledger.ts"
+import type { Ledger } from "../storage/open-work.ts"
 import * as State from "../storage/state.ts"
 import type { Sql } from "../storage/table.ts"
 import { Attempts, log, Routines } from "../storage/tables.ts"

@@ -11,7 +11,7 @@ import { Ids, Store, type StoreError, type Transaction } from "../../store/mod.t
 import { type LeaseLost, StoreElsewhere } from "../errors.ts"
 import { loadRegistry, type Registry } from "../plugin/registry.ts"
 import { acquire, hold, RELEASED, RENEW_MS } from "../rules/lease.ts"
-import { type Ledger, loadLedger } from "../storage/ledger.ts"
+import { type Ledger, loadLedger } from "../storage/open-work.ts"
 import * as State from "../storage/state.ts"
 import { ModelBrain } from "./model-brain.ts"
 import { makeWatch, type Watch } from "./watch.ts"

@@ -3,8 +3,10 @@ import * as Schema from "effect/Schema"
 import { command, NoArguments, NonBlank, operation, optional, toggle, withDefault } from "../../contract/mod.ts"
 import { columns, grouped, keysOf, labelled, type Style } from "../../platform/mod.ts"
 import { UnknownView } from "../errors.ts"
-import { Counts, Labels, Properties, Strings } from "../model.ts"
-import { batchOf, exampleClaim, templates } from "../mutation/templates.ts"
+import { termsOf } from "../retrieval/terms.ts"
+import { filterFlag, findView } from "../retrieval/view-read.ts"
+import { Counts, Labels, Properties, Strings } from "../rules/model.ts"
+import { batchOf, exampleClaim, templates } from "../rules/mutation/templates.ts"
 import {
   authorities,
   endpointText,
@@ -14,14 +16,12 @@ import {
   type Subgraph,
   subgraphs,
   truthClasses,
-} from "../ontology.ts"
-import { readMemory } from "../reading.ts"
-import { termsOf } from "../retrieval/terms.ts"
-import { filterFlag, findView } from "../retrieval/view-read.ts"
+} from "../rules/ontology.ts"
+import { fullName, type View, views } from "../rules/views.ts"
 import { countWaiting } from "../standing/listing.ts"
 import { countMemory, firstValidAt, MemoryCounts } from "../storage/counts.ts"
+import { readMemory } from "../storage/reading.ts"
 import { findClaims } from "../storage/revisions.ts"
-import { fullName, type View, views } from "../views.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
 import { Prose, readErrors, SubgraphName } from "./shared.ts"
 

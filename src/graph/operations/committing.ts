@@ -3,9 +3,9 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { NonBlank, optional, personOnly, toggle, withDefault } from "../../contract/mod.ts"
 import type { Style } from "../../platform/mod.ts"
-import type { Verification } from "../mutation/plan.ts"
 import { audit, countsByReport } from "../quality/audit.ts"
-import { readMemory } from "../reading.ts"
+import type { Verification } from "../rules/mutation/plan.ts"
+import { readMemory } from "../storage/reading.ts"
 
 export const ttlField = withDefault(Schema.String, "1h", "how long a plan can wait to be committed")
 export const approvedByField = personOnly(optional(NonBlank, "who approved it; needed for medium and high risk"))

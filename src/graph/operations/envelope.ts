@@ -2,10 +2,10 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { keysOf, type Style, unique } from "../../platform/mod.ts"
 import { Ids, type Query } from "../../store/mod.ts"
-import { Counts, type Issue, isError, issueText, Strings, TextOrNull } from "../model.ts"
-import { CONTRACT_VERSION, ONTOLOGY_VERSION, subgraphs } from "../ontology.ts"
-import { NO_PROJECT } from "../reading.ts"
+import { Counts, type Issue, isError, issueText, Strings, TextOrNull } from "../rules/model.ts"
+import { CONTRACT_VERSION, ONTOLOGY_VERSION, subgraphs } from "../rules/ontology.ts"
 import { loadHead } from "../storage/heads.ts"
+import { NO_PROJECT } from "../storage/reading.ts"
 import type { Vantage } from "../storage/revisions.ts"
 
 /** What the answer of every `graph` command carries. */

@@ -13,7 +13,9 @@ import {
 } from "../../contract/mod.ts"
 import { columns, labelled, oneLine, wrap } from "../../platform/mod.ts"
 import { KeyNotFound } from "../errors.ts"
-import { requireEntity } from "../lookup.ts"
+import { searchEntities } from "../retrieval/entity-search.ts"
+import { clipped, Relation, relationOf, rounded } from "../retrieval/items.ts"
+import { DEEPEST_WALK, DIRECTIONS, walk } from "../retrieval/walk.ts"
 import {
   displayName,
   type Entity,
@@ -24,11 +26,9 @@ import {
   TruthName,
   TypeName,
   tripleOf,
-} from "../model.ts"
-import { readMemory } from "../reading.ts"
-import { searchEntities } from "../retrieval/entity-search.ts"
-import { clipped, Relation, relationOf, rounded } from "../retrieval/items.ts"
-import { DEEPEST_WALK, DIRECTIONS, walk } from "../retrieval/walk.ts"
+} from "../rules/model.ts"
+import { requireEntity } from "../storage/lookup.ts"
+import { readMemory } from "../storage/reading.ts"
 import { findEntities, valuesOf } from "../storage/revisions.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
 import {

@@ -12,7 +12,6 @@ import {
 } from "../../contract/mod.ts"
 import { columns, counted, fileErrors, labelled, oneLine, type Style } from "../../platform/mod.ts"
 import { Caller, Projects } from "../../project/mod.ts"
-import * as Doubts from "../doubts.ts"
 import {
   commitErrors,
   InboxItemClaimed,
@@ -23,11 +22,12 @@ import {
   NothingToApply,
   PlanNotFound,
 } from "../errors.ts"
-import * as Inbox from "../inbox.ts"
-import { readMemory } from "../reading.ts"
-import { loadRedact } from "../redaction.ts"
+import * as Doubts from "../storage/doubts.ts"
+import * as Inbox from "../storage/inbox.ts"
+import { readMemory } from "../storage/reading.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
 import { LARGEST_BATCH_BYTES, readJson } from "./files.ts"
+import { loadRedact } from "./redaction.ts"
 import { boundsOf, limitOf, Prose, rangeFields, readErrors, SubgraphName } from "./shared.ts"
 
 const One = Schema.Struct({ item: Inbox.Item, ...envelopeFields })

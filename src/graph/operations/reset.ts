@@ -17,8 +17,8 @@ import {
 } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { ConfirmationRequired } from "../errors.ts"
-import { doomedMemory, guardErasing } from "../forgetting.ts"
 import { countMemory, MemoryCounts } from "../storage/counts.ts"
+import { doomedMemory, guardErasing } from "../storage/forgetting.ts"
 import { confirmed } from "./confirmation.ts"
 
 const contents = ({ entities, claims, inbox }: MemoryCounts): string =>

@@ -6,9 +6,9 @@ import * as Schema from "effect/Schema"
 import { BadUsage, optional, repeated, textUpTo, wholeNumber, withDefault } from "../../contract/mod.ts"
 import { callerZone, isoTime, keysOf, parseRange } from "../../platform/mod.ts"
 import { Caller, projectErrors } from "../../project/mod.ts"
-import { subgraphs } from "../ontology.ts"
 import { parseTerms } from "../retrieval/scope.ts"
-import { relativeTo } from "../scope-paths.ts"
+import { subgraphs } from "../rules/ontology.ts"
+import { relativeTo } from "../rules/scope-paths.ts"
 import type { Period } from "../storage/revisions.ts"
 
 export const readErrors = [...projectErrors, BadUsage] as const

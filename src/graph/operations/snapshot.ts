@@ -15,13 +15,13 @@ import { counted, escapeControls, fileErrors, resolvePath, withoutSecrets } from
 import { NoProject, Projects, writeAtomically } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { ConfirmationRequired, FileExists, InvalidSnapshot } from "../errors.ts"
-import { TextOrNull } from "../model.ts"
-import { redactBatch } from "../redaction.ts"
+import { TextOrNull } from "../rules/model.ts"
 import { cypherOf } from "../transfer/cypher.ts"
 import * as Snapshots from "../transfer/snapshots.ts"
 import { confirmed } from "./confirmation.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
 import { nameOfFile, readJson } from "./files.ts"
+import { redactBatch } from "./redaction.ts"
 import { readErrors } from "./shared.ts"
 
 const LARGEST_SNAPSHOT_BYTES = 500_000_000

@@ -4,12 +4,7 @@ import * as Effect from "effect/Effect"
 import { command } from "../../contract/mod.ts"
 import { counted, keysOf } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
-import { endOf, startOf } from "../dates.ts"
-import type { Claim, Counts } from "../model.ts"
-import type { Verification } from "../mutation/plan.ts"
-import { claimsAround, findClaims, type Moment } from "../storage/revisions.ts"
-import { claimPages, driftedClaimIds, entityPages, revisionIds } from "../storage/scan.ts"
-import { SearchIndex } from "../storage/search-index.ts"
+import { endOf, startOf } from "../rules/dates.ts"
 import {
   claimFindings,
   conflictFindings,
@@ -20,7 +15,12 @@ import {
   type Outline,
   outlineOf,
   reports,
-} from "./findings.ts"
+} from "../rules/findings.ts"
+import type { Claim, Counts } from "../rules/model.ts"
+import type { Verification } from "../rules/mutation/plan.ts"
+import { claimsAround, findClaims, type Moment } from "../storage/revisions.ts"
+import { claimPages, driftedClaimIds, entityPages, revisionIds } from "../storage/scan.ts"
+import { SearchIndex } from "../storage/search-index.ts"
 
 export interface AuditOptions {
   readonly subgraph?: string | undefined

@@ -2,9 +2,9 @@
 
 import * as Effect from "effect/Effect"
 import { Ids, type Query } from "../../store/mod.ts"
-import { displayName, type Entity, firstLine, type Revision } from "../model.ts"
-import { predicates, typeOf } from "../ontology.ts"
-import { isWaiting } from "../standing/marks.ts"
+import { displayName, type Entity, firstLine, type Revision } from "../rules/model.ts"
+import { predicates, typeOf } from "../rules/ontology.ts"
+import { isWaiting } from "../rules/standing.ts"
 import { deleteRevisions } from "../storage/erasures.ts"
 import { loadHead, timeAfter } from "../storage/heads.ts"
 import { indexRevisions, insertRevisions, recordChanges } from "../storage/recording.ts"

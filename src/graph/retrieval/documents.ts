@@ -1,5 +1,5 @@
-import { bodyOf } from "../keys.ts"
-import { type Claim, displayName, type Entity, type Properties } from "../model.ts"
+import { bodyOf } from "../rules/keys.ts"
+import { type Claim, displayName, type Entity, type Properties } from "../rules/model.ts"
 import { type Document, documentOf, termsOf } from "./terms.ts"
 
 /** Properties that classify or link, and so would match for the wrong reason. */

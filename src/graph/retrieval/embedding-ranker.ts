@@ -16,7 +16,7 @@ import {
 } from "../../model/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
-import { factOf } from "../model.ts"
+import { factOf } from "../rules/model.ts"
 import { decodeClaim } from "../storage/bodies.ts"
 import { dropOtherSizes, loadVectors, saveVector, type Unembedded, unembeddedClaims } from "../storage/vectors.ts"
 import { SemanticRanker, type SemanticRanking } from "./semantic.ts"

@@ -4,8 +4,8 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import { keysOf } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
-import { type Claim, type Entity, sourceRefsOf, survivorOf, topicOf } from "../model.ts"
-import { entityTypes, prefixOf, typeOf } from "../ontology.ts"
+import { type Claim, type Entity, sourceRefsOf, survivorOf, topicOf } from "../rules/model.ts"
+import { entityTypes, prefixOf, typeOf } from "../rules/ontology.ts"
 import {
   type ClaimFilter,
   claimsAround,

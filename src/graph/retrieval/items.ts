@@ -3,6 +3,7 @@
 import * as Arr from "effect/Array"
 import * as Schema from "effect/Schema"
 import { unique } from "../../platform/mod.ts"
+import { staleness } from "../rules/freshness.ts"
 import {
   type Claim,
   displayName,
@@ -19,12 +20,11 @@ import {
   TypeName,
   textIn,
   topicOf,
-} from "../model.ts"
-import { predicates, truthClasses, typeOf } from "../ontology.ts"
-import { staleness } from "../quality/freshness.ts"
-import { isRule, isWaiting } from "../standing/marks.ts"
+} from "../rules/model.ts"
+import { predicates, truthClasses, typeOf } from "../rules/ontology.ts"
+import { isRule, isWaiting } from "../rules/standing.ts"
+import { views } from "../rules/views.ts"
 import { prescriptionOf } from "../standing/rivals.ts"
-import { views } from "../views.ts"
 import { Breakdown, verificationsIn } from "./ranking.ts"
 import { type Scope, scopeOf, termsOfScope } from "./scope.ts"
 import { wordingOf } from "./statements.ts"

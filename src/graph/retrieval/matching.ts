@@ -3,8 +3,8 @@
 import * as Effect from "effect/Effect"
 import { unique } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
-import { type Claim, type Entity, type Revision, survivorOf, topicOf } from "../model.ts"
-import { predicates, typeOf } from "../ontology.ts"
+import { type Claim, type Entity, type Revision, survivorOf, topicOf } from "../rules/model.ts"
+import { predicates, typeOf } from "../rules/ontology.ts"
 import {
   type ClaimFilter,
   claimIdsIfFew,

@@ -1,7 +1,7 @@
 import * as Schema from "effect/Schema"
 import { DAY_MS } from "../../platform/mod.ts"
-import { type Claim, textIn } from "../model.ts"
-import { truthClasses } from "../ontology.ts"
+import { type Claim, textIn } from "../rules/model.ts"
+import { truthClasses } from "../rules/ontology.ts"
 
 /** The parts of a score, each from 0 to 1. */
 export const Breakdown = Schema.Struct({

@@ -3,8 +3,9 @@
 import * as Effect from "effect/Effect"
 import { unique } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
-import { type Claim, sourceRefsOf, survivorOf } from "../model.ts"
-import { typeOf } from "../ontology.ts"
+import { type Claim, sourceRefsOf, survivorOf } from "../rules/model.ts"
+import { typeOf } from "../rules/ontology.ts"
+import { views } from "../rules/views.ts"
 import {
   type ClaimFilter,
   claimsAround,
@@ -18,7 +19,6 @@ import {
   valuesOf,
 } from "../storage/revisions.ts"
 import type { SearchIndex } from "../storage/search-index.ts"
-import { views } from "../views.ts"
 import { matchClaims, newestClaims, type Selection, shortlist } from "./matching.ts"
 import { fused } from "./ranking.ts"
 import { enclosingPaths, fitOf, type Scope, scopeKeys, serviceKey } from "./scope.ts"

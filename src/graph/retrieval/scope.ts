@@ -2,10 +2,10 @@ import * as Either from "effect/Either"
 import { BadUsage, didYouMean, nearMatches } from "../../contract/mod.ts"
 import { grouped, unique } from "../../platform/mod.ts"
 import { normaliseRemote } from "../../project/mod.ts"
-import { bodyOf } from "../keys.ts"
-import { type Claim, cleanPath, pathOf } from "../model.ts"
-import { typeOf } from "../ontology.ts"
-import { alternativesOf } from "../scope-paths.ts"
+import { bodyOf } from "../rules/keys.ts"
+import { type Claim, cleanPath, pathOf } from "../rules/model.ts"
+import { typeOf } from "../rules/ontology.ts"
+import { alternativesOf } from "../rules/scope-paths.ts"
 
 const DIMENSIONS = ["repo", "service", "path", "language", "framework", "audience", "environment"] as const
 type Dimension = (typeof DIMENSIONS)[number]

@@ -1,6 +1,6 @@
 // Several records can be about one entity, each in words of its own. None may be shown under another's.
-import { type Claim, topicOf } from "../model.ts"
-import { isHard, isStanding, isWaiting } from "../standing/marks.ts"
+import { type Claim, topicOf } from "../rules/model.ts"
+import { isHard, isStanding, isWaiting } from "../rules/standing.ts"
 
 /** All that a record's claim says in words. */
 export const wordingOf = ({ description, properties }: Pick<Claim, "description" | "properties">): string =>

@@ -3,9 +3,10 @@
 import * as Effect from "effect/Effect"
 import { unique } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
-import { type Claim, type Entity, isRetired, topicOf } from "../model.ts"
-import { predicates } from "../ontology.ts"
-import { isRule } from "../standing/marks.ts"
+import { type Claim, type Entity, isRetired, topicOf } from "../rules/model.ts"
+import { predicates } from "../rules/ontology.ts"
+import { isRule } from "../rules/standing.ts"
+import { type View, viewOf, views } from "../rules/views.ts"
 import { prevailingFirst, type Rival, rivalsInMemory, rivalsOf } from "../standing/rivals.ts"
 import {
   claimsAround,
@@ -16,7 +17,6 @@ import {
   type Vantage,
   valuesOf,
 } from "../storage/revisions.ts"
-import { type View, viewOf, views } from "../views.ts"
 import { type Breakdown, breakdownOf, scoreOf } from "./ranking.ts"
 import { fitOf, type Scope } from "./scope.ts"
 import { byStatement } from "./statements.ts"

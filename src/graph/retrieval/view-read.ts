@@ -5,8 +5,9 @@ import * as Either from "effect/Either"
 import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
 import type { Query } from "../../store/mod.ts"
 import { MissingScope, UnknownView, UnsupportedFilter } from "../errors.ts"
-import type { Claim } from "../model.ts"
-import { survivorOf } from "../model.ts"
+import type { Claim } from "../rules/model.ts"
+import { survivorOf } from "../rules/model.ts"
+import { fullName, type View, views } from "../rules/views.ts"
 import {
   entitiesIn,
   findClaims,
@@ -17,7 +18,6 @@ import {
   valuesOf,
 } from "../storage/revisions.ts"
 import type { SearchIndex } from "../storage/search-index.ts"
-import { fullName, type View, views } from "../views.ts"
 import { type Ask, type Recalled, recall, selectionOf, survivingScope, unranked } from "./recall.ts"
 import { enclosingPaths, fitOf, type Scope, sameRepository, scopeKeys } from "./scope.ts"
 import { topicsOf } from "./topics.ts"

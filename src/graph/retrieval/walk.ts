@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import type { Query } from "../../store/mod.ts"
-import type { Claim, Revision } from "../model.ts"
+import type { Claim, Revision } from "../rules/model.ts"
 import { findClaims, type Vantage } from "../storage/revisions.ts"
 import type { Selection } from "./matching.ts"
 

@@ -1,13 +1,13 @@
 // The rules and decisions that hold somewhere. Each function is the body of a read transaction, and searches no text.
 import * as Effect from "effect/Effect"
 import type { Query } from "../../store/mod.ts"
-import type { Claim } from "../model.ts"
 import { unranked } from "../retrieval/recall.ts"
 import { enclosingPaths, fitOf, type Scope, scopeOf } from "../retrieval/scope.ts"
 import { type Topic, topicsOf } from "../retrieval/topics.ts"
+import type { Claim } from "../rules/model.ts"
+import { isHard, isWaiting } from "../rules/standing.ts"
+import { type View, views } from "../rules/views.ts"
 import { type ClaimFilter, countSubjects, findClaims, type Moment, valuesOf } from "../storage/revisions.ts"
-import { type View, views } from "../views.ts"
-import { isHard, isWaiting } from "./marks.ts"
 
 export const STANDING_VIEWS: ReadonlyArray<View> = [views.coding_preferences, views.decisions]
 

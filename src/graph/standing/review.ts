@@ -3,13 +3,13 @@ import * as Effect from "effect/Effect"
 import { CallerIsAgent, requirePerson } from "../../contract/mod.ts"
 import { unique } from "../../platform/mod.ts"
 import { Ids } from "../../store/mod.ts"
-import { isOver } from "../dates.ts"
-import type { Claim, Entity } from "../model.ts"
-import { same } from "../mutation/decide.ts"
+import { isOver } from "../rules/dates.ts"
+import type { Claim, Entity } from "../rules/model.ts"
+import { same } from "../rules/mutation/decide.ts"
+import { isStanding, isStandingKey, isWaiting, STANDING, withWaiting } from "../rules/standing.ts"
 import { loadHead, timeAfter } from "../storage/heads.ts"
 import { recordChanges } from "../storage/recording.ts"
 import { findClaims, valuesOf } from "../storage/revisions.ts"
-import { isStanding, isStandingKey, isWaiting, STANDING, withWaiting } from "./marks.ts"
 
 interface Written {
   readonly entities: ReadonlyArray<Entity>

@@ -2,11 +2,11 @@
 import * as Effect from "effect/Effect"
 import { groupBy } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
-import { type Claim, factOf, firstLine, isRetired, pathOf, textIn } from "../model.ts"
 import { enclosingPaths, scopeOf } from "../retrieval/scope.ts"
+import { type Claim, factOf, firstLine, isRetired, pathOf, textIn } from "../rules/model.ts"
+import { contradict, stanceOf } from "../rules/stances.ts"
+import { isRule, isWaiting } from "../rules/standing.ts"
 import { findClaims, loadEntities, type Moment, valuesOf } from "../storage/revisions.ts"
-import { isRule, isWaiting } from "./marks.ts"
-import { contradict, stanceOf } from "./stances.ts"
 
 export interface Rival {
   readonly claim: Claim

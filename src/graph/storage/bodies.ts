@@ -1,6 +1,6 @@
 // A revision's JSON leaves out each field that has its usual value, which makes a typical row a third smaller.
 import * as Predicate from "effect/Predicate"
-import type { Claim, Entity, Properties } from "../model.ts"
+import type { Claim, Entity, Properties } from "../rules/model.ts"
 
 const USUAL_CLAIM = {
   truth: "agent_claim",

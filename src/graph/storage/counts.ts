@@ -2,8 +2,8 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { keysOf } from "../../platform/mod.ts"
 import { type Query, query } from "../../store/mod.ts"
-import { Counts } from "../model.ts"
-import { predicates } from "../ontology.ts"
+import { Counts } from "../rules/model.ts"
+import { predicates } from "../rules/ontology.ts"
 import { holds } from "./revisions.ts"
 
 export const MemoryCounts = Schema.Struct({

@@ -2,7 +2,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { isoTime } from "../../platform/mod.ts"
 import { type Query, query } from "../../store/mod.ts"
-import type { Counts } from "../model.ts"
+import type { Counts } from "../rules/model.ts"
 
 /** A project's latest revision id, the latest time at which any was recorded, and how often each subgraph has changed. */
 export interface Head {

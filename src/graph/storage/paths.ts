@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
 import { unique } from "../../platform/mod.ts"
 import { type Query, query } from "../../store/mod.ts"
-import { pathOf } from "../model.ts"
-import { alternativesOf } from "../scope-paths.ts"
+import { pathOf } from "../rules/model.ts"
+import { alternativesOf } from "../rules/scope-paths.ts"
 import { findClaims, valuesOf } from "./revisions.ts"
 
 /** Every file, folder and pattern that a claim is tied to, in any project of the store. */

@@ -2,7 +2,7 @@ import type { SqlClient } from "@effect/sql/SqlClient"
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import { type Query, query } from "../../store/mod.ts"
-import { isOpen, type Plan } from "../mutation/plan.ts"
+import { isOpen, type Plan } from "../rules/mutation/plan.ts"
 
 export interface StoredPlan {
   readonly plan: Plan

@@ -2,7 +2,7 @@
 
 import * as Effect from "effect/Effect"
 import { type Query, query } from "../../store/mod.ts"
-import type { Claim, Entity, Revision } from "../model.ts"
+import type { Claim, Entity, Revision } from "../rules/model.ts"
 import { decodeClaim } from "./bodies.ts"
 import { loadHead } from "./heads.ts"
 import { lookupColumns } from "./recording.ts"

@@ -1,7 +1,7 @@
 import { counted, oneLine, type Style, truncate, wrap } from "../../platform/mod.ts"
-import { tripleOf } from "../model.ts"
-import { predicates } from "../ontology.ts"
 import { clipped, type Depth, type Item, placesOf } from "../retrieval/items.ts"
+import { tripleOf } from "../rules/model.ts"
+import { predicates } from "../rules/ontology.ts"
 
 const FIX_LABELS = { resolved: "fix", disputed: "disputed fix", failed: "did not work" } as const
 const LONGEST_GLIMPSE = 240

@@ -1,5 +1,5 @@
-import { claimKeyIn, digest } from "../keys.ts"
-import { textIn } from "../model.ts"
+import { claimKeyIn, digest } from "../rules/keys.ts"
+import { textIn } from "../rules/model.ts"
 import type { Erasure } from "../storage/erasures.ts"
 import type { Snapshot } from "./format.ts"
 

@@ -1,9 +1,9 @@
 // A project's graph as one JSON document, and reading one back.
 import * as Schema from "effect/Schema"
-import { claimKey, claimKeyIn, isEntityKey, KEY_RULE } from "../keys.ts"
-import { Claim, Counts, Entity, factOf, type Revision, Strings, sourceRefsOf, TextOrNull } from "../model.ts"
-import { instantOf } from "../mutation/fields.ts"
-import { entityTypes, isNameIn, predicates, truthClasses, typeOf } from "../ontology.ts"
+import { claimKey, claimKeyIn, isEntityKey, KEY_RULE } from "../rules/keys.ts"
+import { Claim, Counts, Entity, factOf, type Revision, Strings, sourceRefsOf, TextOrNull } from "../rules/model.ts"
+import { instantOf } from "../rules/mutation/fields.ts"
+import { entityTypes, isNameIn, predicates, truthClasses, typeOf } from "../rules/ontology.ts"
 import type { Revisions } from "../storage/revisions.ts"
 
 const recording = {

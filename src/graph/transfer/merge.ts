@@ -1,6 +1,6 @@
 // Which of two copies of a claim, or of an entity's field, a merge keeps. Pure rules.
 import { groupBy, unique } from "../../platform/mod.ts"
-import type { Claim, Entity, Revision } from "../model.ts"
+import type { Claim, Entity, Revision } from "../rules/model.ts"
 import type { Revisions } from "../storage/revisions.ts"
 
 /** What one side holds under a key. */

@@ -9,7 +9,7 @@ import { Caller, chosenBackend, Projects, projectErrors } from "../../project/mo
 import { Store } from "../../store/mod.ts"
 import { InvalidSettingsFile, InvalidSkill } from "../errors.ts"
 import { drafting } from "../install/draft.ts"
-import { needsSetup, Standing, standingsOf, standingText } from "../install/standing.ts"
+import { needsSetup, Standing, standingsOf, standingText } from "../install/setup-state.ts"
 import { DaemonState, Installation } from "../installation.ts"
 import { shippedSkills } from "../skills/folders.ts"
 import { AgentChoice, chooseAgents, titleOf } from "../targets.ts"

@@ -14,8 +14,8 @@ import { destinationOf } from "../install/disk.ts"
 import { Draft, drafting } from "../install/draft.ts"
 import { asset, Installation } from "../installation.ts"
 import { Agent, agents, InstallScope, placesOf, scopeOf, sharersOf, type Target } from "../targets.ts"
+import { type Entry, fingerprintsOf, Manifest, SkillState, stateOf } from "./manifest.ts"
 import { commandsIn, fingerprint, type Skill } from "./skill.ts"
-import { type Entry, fingerprintsOf, Manifest, SkillState, stateOf } from "./standing.ts"
 
 const MANIFEST_FILE = ".orlop-skills.json"
 const MOST_COMMANDS = 1000

@@ -5,7 +5,7 @@ import * as Encoding from "effect/Encoding"
 import { CallerIsAgent, ioFailed, isSandboxed } from "../../contract/mod.ts"
 import { Machine } from "../../platform/mod.ts"
 import { Caller, writeAtomically } from "../../project/mod.ts"
-import { actingFor, type Request } from "../storage/desk.ts"
+import { actingFor, type Request } from "../storage/transaction.ts"
 
 export const sha256 = (bytes: Uint8Array): Effect.Effect<string> =>
   Effect.promise(async () => Encoding.encodeHex(new Uint8Array(await crypto.subtle.digest("SHA-256", bytes.slice()))))

@@ -2,22 +2,13 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { CallerIsAgent, command, Feedback, isSandboxed, type Problem } from "../../contract/mod.ts"
-import {
-  counted,
-  Machine,
-  oneLine,
-  parseDuration,
-  REDACTED,
-  Redactor,
-  Shell,
-  stripControls,
-} from "../../platform/mod.ts"
+import { counted, Machine, oneLine, parseDuration, REDACTED, Redactor, Shell, stripControls } from "../../platform/mod.ts"
 import { Caller, Settings } from "../../project/mod.ts"
 import { VerifyRedacted, VerifyRequired, VerifyUntrusted, WorkspaceMissing } from "../errors.ts"
 import type { Acting } from "../rules/acting.ts"
 import { OUTPUT_KEPT, VerifyOrder, type VerifyRun } from "../rules/verification.ts"
 import { verifyTimeout } from "../settings.ts"
-import { actingFor, type Request } from "../storage/desk.ts"
+import { actingFor, type Request } from "../storage/transaction.ts"
 import { withTested } from "./tested.ts"
 import { isTrusted } from "./trust.ts"
 import { locateWorkspace } from "./worktrees.ts"

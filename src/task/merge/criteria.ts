@@ -1,7 +1,8 @@
 // Two sides may give one index to different criteria, so a change finds its criterion by the wording that it saw.
-import type { NewEvent } from "../event.ts"
+
 import { isSameCriterion } from "../rules/criteria.ts"
-import type { Criterion, NewCriterion, Task } from "../task.ts"
+import type { NewEvent } from "../rules/event.ts"
+import type { Criterion, NewCriterion, Task } from "../rules/task.ts"
 import { isSameText } from "./redacted.ts"
 
 type Criteria = Pick<Task, "criteria" | "next_criterion">

@@ -2,7 +2,7 @@
 import { sha256 } from "@noble/hashes/sha2.js"
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
 import * as Order from "effect/Order"
-import type { NewEvent } from "../event.ts"
+import type { NewEvent } from "../rules/event.ts"
 
 export interface SharedEvent extends NewEvent {
   readonly uid: string

@@ -1,8 +1,8 @@
 // The task that a history leads to. Each event makes the change that its maker meant, whatever came between.
 import * as Struct from "effect/Struct"
 import { keysOf, same } from "../../platform/mod.ts"
-import { applyEvent, differences, type NewEvent, type Patch } from "../event.ts"
-import { blankTask, type Evidence, isClosed, type NewCriterion, type Task } from "../task.ts"
+import { applyEvent, differences, type NewEvent, type Patch } from "../rules/event.ts"
+import { blankTask, type Evidence, isClosed, type NewCriterion, type Task } from "../rules/task.ts"
 import { rebaseCriteria, type Wordings } from "./criteria.ts"
 import type { SharedEvent, SharedHistory } from "./history.ts"
 

@@ -4,8 +4,8 @@ import { operation } from "../../contract/mod.ts"
 import { REDACTED } from "../../platform/mod.ts"
 import { lookupErrors } from "../errors.ts"
 import { commandsOf } from "../rules/verification.ts"
-import { reading } from "../storage/desk.ts"
 import { getTask } from "../storage/tasks.ts"
+import { reading } from "../storage/transaction.ts"
 import { id } from "./shared.ts"
 
 export const exactCommands = operation({

@@ -2,9 +2,9 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { deferralOf, ineligibility } from "../rules/lifecycle.ts"
 import { capabilitiesOf } from "../storage/actors.ts"
-import { type Query, query } from "../storage/desk.ts"
 import { Row } from "../storage/listing.ts"
 import { byId, loadTasks } from "../storage/tasks.ts"
+import { type Query, query } from "../storage/transaction.ts"
 import { few } from "../text/task.ts"
 
 export const Excluded = Schema.Struct({ ...Row.fields, reasons: Schema.Array(Schema.String) })

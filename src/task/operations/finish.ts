@@ -17,18 +17,18 @@ import {
   WorkspaceMissing,
   WrongState,
 } from "../errors.ts"
-import { type Change, eventsFor } from "../event.ts"
-import { Name, Prose } from "../limits.ts"
 import { withVerification } from "../local/verify.ts"
+import { type Change, eventsFor } from "../rules/event.ts"
 import * as Lifecycle from "../rules/lifecycle.ts"
+import { Name, Prose } from "../rules/limits.ts"
+import type { Task } from "../rules/task.ts"
 import { commandsOf, failureOf, matchingRuns, recordRuns, type VerifyOrder, VerifyRun } from "../rules/verification.ts"
 import { requireReview } from "../settings.ts"
-import { query, writing } from "../storage/desk.ts"
 import { withDescendants } from "../storage/graph.ts"
 import { amend, append, loadEvents } from "../storage/journal.ts"
 import { getTask, loadTasks, resolveId } from "../storage/tasks.ts"
+import { query, writing } from "../storage/transaction.ts"
 import { NO_OBSTACLES, obstaclesOf, TaskView, viewOf } from "../storage/views.ts"
-import type { Task } from "../task.ts"
 import { asFlag, briefly, few, headline, uncommittedLine } from "../text/task.ts"
 import { id, overridable, rearrangeTask, requestFor, short } from "./shared.ts"
 

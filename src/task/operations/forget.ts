@@ -16,10 +16,10 @@ import {
 } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { lookupErrors, TaskNotForgotten } from "../errors.ts"
-import { atDesk, query, reading } from "../storage/desk.ts"
+import { foldId } from "../rules/task.ts"
 import { type Copy, copiesOf, eraseTask, eraseWords, ownWordsOf, wasForgotten } from "../storage/forgetting.ts"
 import { getTask } from "../storage/tasks.ts"
-import { foldId } from "../task.ts"
+import { atDesk, query, reading } from "../storage/transaction.ts"
 import { as, id, message, short } from "./shared.ts"
 
 const uidOf = (taskId: string) =>

@@ -5,9 +5,9 @@ import { command, operation, optional, repeated, toggle, wholeNumber } from "../
 import { DAY_MS, grouped, keysOf } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { lookupErrors } from "../errors.ts"
-import { Name } from "../limits.ts"
 import { namesIn } from "../rules/fields.ts"
-import { reading } from "../storage/desk.ts"
+import { Name } from "../rules/limits.ts"
+import { Status } from "../rules/task.ts"
 import { loadEvents } from "../storage/journal.ts"
 import {
   claimable,
@@ -24,7 +24,7 @@ import {
   withTerm,
 } from "../storage/listing.ts"
 import { byId, loadTasks, resolveId } from "../storage/tasks.ts"
-import { Status } from "../task.ts"
+import { reading } from "../storage/transaction.ts"
 import { asFlag, localTime, ROWS_SHOWN, restLine, rowLines } from "../text/task.ts"
 import { Excluded, whyNotReady } from "./explain.ts"
 import { limit } from "./shared.ts"

@@ -1,13 +1,13 @@
 import * as Effect from "effect/Effect"
 import { optional, required, toggle, wholeNumber } from "../../contract/mod.ts"
-import type { Change } from "../event.ts"
-import { Name, Prose } from "../limits.ts"
 import type { Acting } from "../rules/acting.ts"
-import { type Desk, type Request, writing } from "../storage/desk.ts"
+import type { Change } from "../rules/event.ts"
+import { Name, Prose } from "../rules/limits.ts"
+import type { Task } from "../rules/task.ts"
 import { amend, commit } from "../storage/journal.ts"
 import { getTask } from "../storage/tasks.ts"
+import { type Desk, type Request, writing } from "../storage/transaction.ts"
 import { viewOf } from "../storage/views.ts"
-import type { Task } from "../task.ts"
 
 export const id = required(Name, "the task's id, such as shop-12")
 export const as = optional(Name, "act as this actor (default: ORLOP_ACTOR, else the harness session, else you)")

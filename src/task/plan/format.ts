@@ -1,6 +1,6 @@
 import * as Schema from "effect/Schema"
 import { grouped } from "../../platform/mod.ts"
-import { Line, maybe, Name, Priority, Prose, ShellCommand } from "../limits.ts"
+import { Line, maybe, Name, Priority, Prose, ShellCommand } from "../rules/limits.ts"
 
 const LONGEST_LIST = 1000
 

@@ -1,9 +1,9 @@
 import * as Struct from "effect/Struct"
 import { keysOf, oneLine, same, standsFor } from "../../platform/mod.ts"
-import type { Patch } from "../event.ts"
 import { isSameCriterion, withCriteria } from "../rules/criteria.ts"
+import type { Patch } from "../rules/event.ts"
 import { namesIn, tidyBody, tidyType, unlessNone } from "../rules/fields.ts"
-import type { NewCriterion, PlanFields, Task } from "../task.ts"
+import type { NewCriterion, PlanFields, Task } from "../rules/task.ts"
 import type { PlanEntry } from "./format.ts"
 
 const distinct = (criteria: ReadonlyArray<NewCriterion>): ReadonlyArray<NewCriterion> =>

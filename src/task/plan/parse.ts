@@ -4,8 +4,8 @@ import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
 import { InvalidPlan } from "../errors.ts"
-import { readYaml } from "../yaml.ts"
 import { Plan, PlanEntry, type PlanPath } from "./format.ts"
+import { readYaml } from "./yaml.ts"
 
 const LISTS = ["labels", "criteria", "verify", "after", "needs"]
 const FLAG_NAMES = new Map([

@@ -1,8 +1,8 @@
 import * as Either from "effect/Either"
 import { command, type Problem } from "../../contract/mod.ts"
 import { Claimed, ReasonRequired } from "../errors.ts"
-import type { Change, Stamp } from "../event.ts"
-import { isStale, type Task } from "../task.ts"
+import type { Change, Stamp } from "./event.ts"
+import { isStale, type Task } from "./task.ts"
 
 /** Who asks for something, and how hard. */
 export interface Acting extends Stamp {

@@ -1,9 +1,9 @@
 import * as Either from "effect/Either"
 import { command } from "../../contract/mod.ts"
 import { CriterionNotFound, VerifyOnly, WrongState } from "../errors.ts"
-import type { Change, Patch } from "../event.ts"
-import { type Criterion, isClosed, type NewCriterion, type Task } from "../task.ts"
 import { type Acting, heldByAnother, noChange, requireReason, unless } from "./acting.ts"
+import type { Change, Patch } from "./event.ts"
+import { type Criterion, isClosed, type NewCriterion, type Task } from "./task.ts"
 
 export const criterionAt = (
   { id, criteria }: Pick<Task, "id" | "criteria">,

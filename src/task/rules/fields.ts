@@ -1,7 +1,7 @@
 import * as Either from "effect/Either"
 import type { BadUsage } from "../../contract/mod.ts"
 import { isoTime, oneLine, parseTime, unique, type Zone } from "../../platform/mod.ts"
-import { INDEFINITELY } from "../task.ts"
+import { INDEFINITELY } from "./task.ts"
 
 /** `a,b` and `a`, `b` are the same list. */
 export const namesIn = (given: ReadonlyArray<string>): ReadonlyArray<string> =>

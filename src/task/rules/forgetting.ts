@@ -5,9 +5,9 @@ import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
 import * as Struct from "effect/Struct"
 import { unique } from "../../platform/mod.ts"
 import { FORGOTTEN } from "../../project/mod.ts"
-import type { Change, Patch, TaskEvent } from "../event.ts"
-import { uidOfOrigin } from "../identity.ts"
-import { foldId, type Task } from "../task.ts"
+import { uidOfOrigin } from "../storage/uids.ts"
+import type { Change, Patch, TaskEvent } from "./event.ts"
+import { foldId, type Task } from "./task.ts"
 
 /** All that stays of a task that is kept. A field that is not listed here is taken to be words. */
 const STATE = [

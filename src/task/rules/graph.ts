@@ -1,5 +1,5 @@
 import { unique } from "../../platform/mod.ts"
-import { isClosed, type Task } from "../task.ts"
+import { isClosed, type Task } from "./task.ts"
 
 /** What decides whether a task waits. */
 export interface Node extends Pick<Task, "id" | "status" | "parent" | "after" | "superseded_by"> {

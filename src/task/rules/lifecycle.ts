@@ -12,7 +12,8 @@ import {
   UncheckedCriteria,
   WrongState,
 } from "../errors.ts"
-import type { Change, Patch } from "../event.ts"
+import { type Acting, claimedBy, type Decision, heldByAnother, noChange, requireReason, unless } from "./acting.ts"
+import type { Change, Patch } from "./event.ts"
 import {
   branchOf,
   DEFAULT_LEASE_MS,
@@ -22,8 +23,7 @@ import {
   isStale,
   type Status,
   type Task,
-} from "../task.ts"
-import { type Acting, claimedBy, type Decision, heldByAnother, noChange, requireReason, unless } from "./acting.ts"
+} from "./task.ts"
 
 export interface Obstacle {
   readonly id: string

@@ -1,7 +1,7 @@
 import * as Schema from "effect/Schema"
 import { unique } from "../../platform/mod.ts"
-import type { NewEvent } from "../event.ts"
-import type { Task } from "../task.ts"
+import type { NewEvent } from "./event.ts"
+import type { Task } from "./task.ts"
 
 export const NoticeKind = Schema.Literal("mention", "assignment", "review", "rejection", "lost_claim", "divergence")
 export type NoticeKind = typeof NoticeKind.Type

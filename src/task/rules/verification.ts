@@ -2,9 +2,9 @@ import * as Schema from "effect/Schema"
 import { command } from "../../contract/mod.ts"
 import { counted } from "../../platform/mod.ts"
 import { VerifyFailed } from "../errors.ts"
-import type { Change } from "../event.ts"
-import { type Task, Tested } from "../task.ts"
 import type { Acting } from "./acting.ts"
+import type { Change } from "./event.ts"
+import { type Task, Tested } from "./task.ts"
 
 export const OUTPUT_KEPT = 4096
 const OUTPUT_QUOTED = 1000

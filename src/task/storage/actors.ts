@@ -1,9 +1,9 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { ANYONE, NoticeKind } from "../rules/notices.ts"
-import { type Query, query } from "./desk.ts"
 import { type EventRow, eventOf, lastSeq } from "./journal.ts"
 import { listIn } from "./tasks.ts"
+import { type Query, query } from "./transaction.ts"
 
 export const ActorProfile = Schema.Struct({
   name: Schema.String,

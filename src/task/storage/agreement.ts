@@ -1,10 +1,10 @@
 import * as Effect from "effect/Effect"
 import { same } from "../../platform/mod.ts"
-import { replay } from "../event.ts"
-import type { Task } from "../task.ts"
-import { query, reading } from "./desk.ts"
+import { replay } from "../rules/event.ts"
+import type { Task } from "../rules/task.ts"
 import { loadEvents } from "./journal.ts"
 import { allTasks, byId } from "./tasks.ts"
+import { query, reading } from "./transaction.ts"
 
 const COMPARED = [
   ...(["title", "body", "status", "priority", "type", "labels", "criteria"] as const),

@@ -1,8 +1,8 @@
 // The part of the dependency graph that is worth drawing.
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { type Query, query } from "./desk.ts"
 import { among, Row, selectRows } from "./listing.ts"
+import { type Query, query } from "./transaction.ts"
 
 /** `to` cannot finish before `from`: it comes `after` it, or is its `parent`. */
 const Dependency = Schema.Struct({ from: Schema.String, to: Schema.String, kind: Schema.Literal("after", "parent") })

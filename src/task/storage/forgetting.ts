@@ -1,12 +1,12 @@
 // Erasing a task: the one change that its log does not keep.
 import * as Effect from "effect/Effect"
 import { isoTime, unique } from "../../platform/mod.ts"
-import { replay, type TaskEvent } from "../event.ts"
+import { replay, type TaskEvent } from "../rules/event.ts"
 import { marksOf, type Names, unlinking, withoutWords, wordsIn, wordsOfPatch } from "../rules/forgetting.ts"
-import type { Task } from "../task.ts"
-import { Desk, type Query, query } from "./desk.ts"
+import type { Task } from "../rules/task.ts"
 import { amend, lastSeq, loadEvents, saveRevisions } from "./journal.ts"
 import { allTasks, loadTasks } from "./tasks.ts"
+import { Desk, type Query, query } from "./transaction.ts"
 
 export interface Copy {
   readonly uid: string

@@ -16,9 +16,9 @@ import {
   successorOf,
   waitsOn,
 } from "../rules/graph.ts"
-import { isClosed, isDeferred, type Task } from "../task.ts"
-import { Desk, type Query, type Querying, query } from "./desk.ts"
+import { isClosed, isDeferred, type Task } from "../rules/task.ts"
 import { listColumn, loadTasks, type TermKind, termsFor } from "./tasks.ts"
+import { Desk, type Query, type Querying, query } from "./transaction.ts"
 
 /** Collects everything that can be reached from some ids, one query a step. */
 const reach = Effect.fnUntraced(function* (

@@ -1,12 +1,12 @@
 // What those who came before said as they moved a task on, for whoever takes it up.
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import type { TaskEvent } from "../event.ts"
-import { isClosed, type Task } from "../task.ts"
-import type { Querying } from "./desk.ts"
+import type { TaskEvent } from "../rules/event.ts"
+import { isClosed, type Task } from "../rules/task.ts"
 import { surroundingsOf } from "./graph.ts"
 import { loadEvents } from "./journal.ts"
 import { byId, loadTasks, termsFor } from "./tasks.ts"
+import type { Querying } from "./transaction.ts"
 
 export const Remark = Schema.Struct({
   task: Schema.String,

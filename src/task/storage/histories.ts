@@ -1,10 +1,10 @@
 import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
 import { groupBy } from "../../platform/mod.ts"
-import type { TaskEvent } from "../event.ts"
 import { historyOf, type SharedEvent, type SharedHistory } from "../merge/history.ts"
-import { type Query, query } from "./desk.ts"
+import type { TaskEvent } from "../rules/event.ts"
 import { type EventRow, eventOf } from "./journal.ts"
+import { type Query, query } from "./transaction.ts"
 
 type Row = EventRow & { readonly uid: string | null; readonly clock: number | null }
 

@@ -3,11 +3,11 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { DAY_MS, isoTime, unique } from "../../platform/mod.ts"
 import { jsonList, limitTo } from "../../store/mod.ts"
-import { CLOCK_SLACK_MS, Status } from "../task.ts"
+import { CLOCK_SLACK_MS, Status } from "../rules/task.ts"
 import { capabilitiesOf } from "./actors.ts"
-import { type Desk, type Query, query } from "./desk.ts"
 import { searchable } from "./journal.ts"
 import { listIn, type TermKind } from "./tasks.ts"
+import { type Desk, type Query, query } from "./transaction.ts"
 
 const Texts = Schema.Array(Schema.String)
 

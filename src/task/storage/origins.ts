@@ -3,10 +3,10 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { foldName, loadRegistry } from "../../project/mod.ts"
 import { jsonList } from "../../store/mod.ts"
-import type { NewEvent } from "../event.ts"
 import { derivedUid } from "../merge/history.ts"
-import { Desk, type Query } from "./desk.ts"
+import type { NewEvent } from "../rules/event.ts"
 import { forgottenTest } from "./forgetting.ts"
+import { Desk, type Query } from "./transaction.ts"
 
 /** By id, what each new task is made from. */
 type Origins = ReadonlyMap<string, ReadonlyArray<string>>

@@ -2,8 +2,8 @@ import * as Effect from "effect/Effect"
 import { isoTime, unique } from "../../platform/mod.ts"
 import { jsonList } from "../../store/mod.ts"
 import { type SessionClaim, type Stint, stintsOf } from "../rules/stints.ts"
-import { type Query, query } from "./desk.ts"
 import { type EventRow, eventOf } from "./journal.ts"
+import { type Query, query } from "./transaction.ts"
 
 export const linkSession = (task: string, session: string): Query<unknown> =>
   query(

@@ -2,8 +2,8 @@ import * as Effect from "effect/Effect"
 import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
 import { jsonList } from "../../store/mod.ts"
 import { TaskNotFound } from "../errors.ts"
-import { foldId, slug, type Task } from "../task.ts"
-import { Desk, type Query, type Querying, query } from "./desk.ts"
+import { foldId, slug, type Task } from "../rules/task.ts"
+import { Desk, type Query, type Querying, query } from "./transaction.ts"
 
 const parse = ({ document }: { readonly document: string }): Task => JSON.parse(document)
 

@@ -10,7 +10,7 @@ import * as Schema from "effect/Schema"
 import { command, innerMessageOf } from "../../contract/mod.ts"
 import { isoTime } from "../../platform/mod.ts"
 import { GitHubDenied, GitHubRejected, GitHubUnavailable, IssueNotFound } from "../errors.ts"
-import type { IssueFields } from "../task.ts"
+import type { IssueFields } from "../rules/task.ts"
 import {
   bindingOf,
   FORBIDDEN,

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import type { GitHubDenied, GitHubRejected, GitHubUnavailable, IssueNotFound } from "../errors.ts"
-import type { IssueFields } from "../task.ts"
+import type { IssueFields } from "../rules/task.ts"
 
 export interface IssueRef {
   /** `owner/name` */

@@ -1,6 +1,6 @@
 import * as Struct from "effect/Struct"
 import { oneLine, same } from "../../platform/mod.ts"
-import type { Disagreement, IssueFields, Task } from "../task.ts"
+import type { Disagreement, IssueFields, Task } from "../rules/task.ts"
 
 const FIELDS = ["title", "body", "labels", "state"] as const
 

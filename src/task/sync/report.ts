@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import { Disagreement } from "../task.ts"
+import { Disagreement } from "../rules/task.ts"
 
 /** How one task fared in a sync. In a dry run, a task or issue that does not exist yet is null. */
 export const SyncEntry = Schema.Struct({

@@ -1,5 +1,5 @@
 import { keysOf, oneLine, same, truncate } from "../../platform/mod.ts"
-import type { TaskEvent } from "../event.ts"
+import type { TaskEvent } from "../rules/event.ts"
 
 const BOOKKEEPING = ["claim", "lease_ms", "next_criterion", "planned", "synced", "updated_at"]
 

@@ -1,9 +1,9 @@
 import { command } from "../../contract/mod.ts"
 import { columns, grouped, labelled, minuteIn, oneLine, type Style, section, wrap } from "../../platform/mod.ts"
+import { type Criterion, type Evidence, INDEFINITELY, isClosed, type Tested } from "../rules/task.ts"
 import type { Remark } from "../storage/handover.ts"
 import type { Page, Row } from "../storage/listing.ts"
 import type { Note, TaskView } from "../storage/views.ts"
-import { type Criterion, type Evidence, INDEFINITELY, isClosed, type Tested } from "../task.ts"
 
 export const ROWS_SHOWN = 20
 

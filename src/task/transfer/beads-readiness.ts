@@ -2,7 +2,7 @@
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import { groupBy, jsonIn, unique } from "../../platform/mod.ts"
-import { foldId, INDEFINITELY, type Link, LinkType } from "../task.ts"
+import { foldId, INDEFINITELY, type Link, LinkType } from "../rules/task.ts"
 import type { ForeignTask } from "./records.ts"
 
 export interface BeadEdge {

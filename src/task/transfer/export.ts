@@ -13,14 +13,14 @@ import {
   unique,
 } from "../../platform/mod.ts"
 import { PlanNotFound } from "../errors.ts"
-import type { TaskEvent } from "../event.ts"
 import { fieldsOfTask } from "../plan/merge.ts"
+import type { TaskEvent } from "../rules/event.ts"
+import { INDEFINITELY, type Task } from "../rules/task.ts"
 import { allActors } from "../storage/actors.ts"
-import { query } from "../storage/desk.ts"
 import { loadHistories } from "../storage/histories.ts"
 import { loadEvents } from "../storage/journal.ts"
 import { allTasks, taskUids } from "../storage/tasks.ts"
-import { INDEFINITELY, type Task } from "../task.ts"
+import { query } from "../storage/transaction.ts"
 import { ACTOR_LINE, TASK_LINE } from "./records.ts"
 import { referencesIn } from "./references.ts"
 

@@ -8,8 +8,8 @@ import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import { ioFailed } from "../../contract/mod.ts"
 import { counted, readUserText, resolvePath } from "../../platform/mod.ts"
+import { readYaml } from "../plan/yaml.ts"
 import { unixLines } from "../rules/fields.ts"
-import { readYaml } from "../yaml.ts"
 import { invalidAt } from "./reading.ts"
 
 const isAbsent = (error: PlatformError): boolean =>

@@ -1,11 +1,19 @@
 import * as Struct from "effect/Struct"
 import { isoTime, keysOf, same, unique } from "../../platform/mod.ts"
-import { applyEvent, type Change, differences, eventsFor, type NewEvent, type Patch, type Stamp } from "../event.ts"
 import { derivedUid } from "../merge/history.ts"
 import { isSameText } from "../merge/redacted.ts"
 import { settle } from "../merge/settle.ts"
-import { blankTask, INDEFINITELY, isClosed, type Link, type Task } from "../task.ts"
-import type { Arrival, Landing } from "./landing.ts"
+import {
+  applyEvent,
+  type Change,
+  differences,
+  eventsFor,
+  type NewEvent,
+  type Patch,
+  type Stamp,
+} from "../rules/event.ts"
+import { blankTask, INDEFINITELY, isClosed, type Link, type Task } from "../rules/task.ts"
+import type { Arrival, Landing } from "./destination.ts"
 import type { ForeignTask } from "./records.ts"
 
 const isImported = ({ source }: NewEvent): boolean => source === "import"

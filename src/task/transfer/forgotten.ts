@@ -1,9 +1,9 @@
 // A file that was written before `task forget` must not bring back what it erased.
 import * as Effect from "effect/Effect"
-import type { Query } from "../storage/desk.ts"
+import { foldId } from "../rules/task.ts"
 import { forgottenTest } from "../storage/forgetting.ts"
 import { termsFor } from "../storage/tasks.ts"
-import { foldId } from "../task.ts"
+import type { Query } from "../storage/transaction.ts"
 import { type Incoming, uidOf } from "./matching.ts"
 import type { ForeignTask, Shipment } from "./records.ts"
 

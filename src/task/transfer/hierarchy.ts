@@ -1,6 +1,6 @@
 // In Orlop a parent waits for its children, and they for its dependencies. Other trackers have neither rule, or one.
 import { MOST_ANCESTORS } from "../rules/graph.ts"
-import { foldId, isClosed } from "../task.ts"
+import { foldId, isClosed } from "../rules/task.ts"
 import type { ForeignTask } from "./records.ts"
 
 /**

@@ -1,7 +1,6 @@
 // Brings the copies of a task that other stores exported together with the one here.
 import * as Struct from "effect/Struct"
 import { isoTime, keysOf, same } from "../../platform/mod.ts"
-import { applyEvent, type Change, differences, type NewEvent, type Patch, type Stamp } from "../event.ts"
 import {
   clockAfter,
   derivedUid,
@@ -12,9 +11,10 @@ import {
   unite,
 } from "../merge/history.ts"
 import { settle } from "../merge/settle.ts"
-import type { Task } from "../task.ts"
+import { applyEvent, type Change, differences, type NewEvent, type Patch, type Stamp } from "../rules/event.ts"
+import type { Task } from "../rules/task.ts"
+import type { Arrival, Landing } from "./destination.ts"
 import { importedEvent } from "./foreign.ts"
-import type { Arrival, Landing } from "./landing.ts"
 import type { History } from "./records.ts"
 import { absentTask, absentUid, type Rename, renamed, withoutAbsent } from "./references.ts"
 

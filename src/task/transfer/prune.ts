@@ -1,5 +1,5 @@
 import { describeCycle, type Edge, edgesOn, findCycle, type Node, successorOf } from "../rules/graph.ts"
-import { foldId, INDEFINITELY, isClosed, type Task } from "../task.ts"
+import { foldId, INDEFINITELY, isClosed, type Task } from "../rules/task.ts"
 import type { Shipment } from "./records.ts"
 
 export interface Dropped extends Edge {

@@ -5,7 +5,7 @@ import * as Schema from "effect/Schema"
 import { issueLine, plainIssues } from "../../contract/mod.ts"
 import { isoTime, parseTime, truncate } from "../../platform/mod.ts"
 import { InvalidImport } from "../errors.ts"
-import { foldId } from "../task.ts"
+import { foldId } from "../rules/task.ts"
 
 /** A record, and where it stands in its file. */
 export interface Placed<A> {

@@ -1,8 +1,8 @@
 import * as Schema from "effect/Schema"
 import { NonBlank } from "../../contract/mod.ts"
 import { isoTime, LONGEST_DURATION_MS, stripControls } from "../../platform/mod.ts"
-import { type Patch, TaskEvent } from "../event.ts"
-import { isClosed, Link, Status, Task } from "../task.ts"
+import { type Patch, TaskEvent } from "../rules/event.ts"
+import { isClosed, Link, Status, Task } from "../rules/task.ts"
 import { SourceFormat } from "./report.ts"
 
 const Text = Schema.String

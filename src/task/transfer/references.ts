@@ -1,6 +1,6 @@
 // A short id means something only in its own store, so every reference is renamed as it crosses.
-import type { NewEvent, Patch } from "../event.ts"
-import type { Task } from "../task.ts"
+import type { NewEvent, Patch } from "../rules/event.ts"
+import type { Task } from "../rules/task.ts"
 
 /** A link may name something that is no task, such as a URL. */
 export type Rename = (reference: string, kind: "task" | "link") => string

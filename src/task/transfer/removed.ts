@@ -1,6 +1,6 @@
 // The tasks of an earlier import that their source no longer has.
 import { counted, groupBy } from "../../platform/mod.ts"
-import { foldId, isClosed, type Task } from "../task.ts"
+import { foldId, isClosed, type Task } from "../rules/task.ts"
 import type { Shipment } from "./records.ts"
 
 const sourceIdOf = ({ source_id }: Task): string => foldId(source_id ?? "")

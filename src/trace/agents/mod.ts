@@ -1,11 +1,11 @@
 import type { Agent } from "../convert/agent.ts"
 import type { JsonObject } from "../convert/json.ts"
 import { atif } from "./atif.ts"
-import { claudeCode } from "./claude-code.ts"
-import { withClaudeFiles } from "./claude-files.ts"
-import { codex } from "./codex.ts"
-import { geminiCli } from "./gemini-cli.ts"
-import { opencode } from "./opencode.ts"
+import { withClaudeFiles } from "./claude-code/files.ts"
+import { claudeCode } from "./claude-code/mod.ts"
+import { codex } from "./codex/mod.ts"
+import { geminiCli } from "./gemini-cli/mod.ts"
+import { opencode } from "./opencode/mod.ts"
 
 /** Every transcript format, in the order in which a file is tried against them. */
 export const agents: ReadonlyArray<Agent> = [atif, opencode, geminiCli, codex, withClaudeFiles(claudeCode)]

@@ -4,8 +4,8 @@ import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { StoreError } from "../../store/mod.ts"
 import type { Corpus } from "../corpus/corpus.ts"
-import { readCatalog } from "../corpus/queries.ts"
-import { ALL_TIME, type Selection, selected } from "../corpus/selection.ts"
+import { readCatalog } from "../storage/queries.ts"
+import { ALL_TIME, type Selection, selected } from "../storage/selection.ts"
 import { FRICTION_RULES } from "./labels/store.ts"
 
 type Found<A> = Effect.Effect<ReadonlyArray<A>, StoreError, Corpus>

@@ -9,10 +9,10 @@ import { Settings, type SettingsError } from "../../project/mod.ts"
 import { awaitLock, type Database, LocalDatabases, query, type StoreError } from "../../store/mod.ts"
 import { CorpusChanged } from "../errors.ts"
 import { corpusRootSetting } from "../settings.ts"
-import { EngineFailed } from "../sql/warehouse.ts"
-import { catalogMigrations } from "./catalog.ts"
-import { mayBeDamage, requireWhole } from "./damage.ts"
-import { CATALOG_FILE, type CatalogLost, catalogCheck, hintingAtRebuild, REBUILDING } from "./standing.ts"
+import { EngineFailed } from "../sql/duckdb.ts"
+import { catalogMigrations } from "../storage/migrations/mod.ts"
+import { CATALOG_FILE, type CatalogLost, catalogCheck, hintingAtRebuild, REBUILDING } from "./catalog-version.ts"
+import { mayBeDamage, requireWhole } from "./recovery/damage.ts"
 
 /** One folder of converted transcripts. Any operation may name another, so `inCorpus` provides it, not a layer. */
 export class Corpus extends Context.Tag("orlop/Corpus")<

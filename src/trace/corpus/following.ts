@@ -9,7 +9,7 @@ import { type Fault, ioFailed } from "../../contract/mod.ts"
 import { privateFile } from "../../project/mod.ts"
 import { Ids } from "../../store/mod.ts"
 import { Corpus, type CorpusPlace, corpusFolder } from "./corpus.ts"
-import type { Where } from "./discovery.ts"
+import type { Where } from "./planning/discovery.ts"
 
 const MARKERS = "follows"
 const EVERY_AGENT = "all"

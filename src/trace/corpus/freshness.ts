@@ -9,11 +9,11 @@ import * as Schema from "effect/Schema"
 import { type Fault, Feedback, type NotRead, problemIn } from "../../contract/mod.ts"
 import { byteSize, counted, inRealTime } from "../../platform/mod.ts"
 import { Corpus, type CorpusPlace, inCorpus } from "./corpus.ts"
-import type { Where } from "./discovery.ts"
 import { followed } from "./following.ts"
 import type { Unreadable } from "./job.ts"
 import { type Materializing, materialize, PassReport, type Survey, survey } from "./materialize.ts"
-import { type Plan, workIn } from "./plan.ts"
+import type { Where } from "./planning/discovery.ts"
+import { type Plan, workIn } from "./planning/plan.ts"
 import { outsideSandbox } from "./relayed.ts"
 
 export interface Refreshing {

@@ -4,9 +4,9 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { Feedback } from "../../contract/mod.ts"
 import { SET_ASIDE, sweepStaging } from "../../project/mod.ts"
+import { readCatalog } from "../storage/queries.ts"
 import { Corpus, holdLock, inCorpus, WRITER_LOCK } from "./corpus.ts"
-import { finishErasing, removeSessions } from "./erasure.ts"
-import { readCatalog } from "./queries.ts"
+import { finishErasing, removeSessions } from "./forgetting/erasure.ts"
 
 /** The folders of the corpora that restores have moved out of this one's place. */
 export const setAsideCorpora = Effect.gen(function* () {

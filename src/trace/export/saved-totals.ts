@@ -1,7 +1,7 @@
 // For files that are read alone, what `corpus/cost-states.ts` does in the catalog.
 import type { Facts } from "../convert/facts.ts"
 import type { ResponseRow } from "../convert/rows.ts"
-import { isInTotals, reconcile } from "../corpus/reconcile.ts"
+import { isInTotals, reconcile } from "../rules/reconcile.ts"
 import type { From } from "./session.ts"
 import type { BilledResponse } from "./step.ts"
 

@@ -1,5 +1,5 @@
 import type { PriceList } from "../../model/mod.ts"
-import { type Charge, chargeOf } from "../usage/charge.ts"
+import { type Charge, chargeOf } from "../rules/charge.ts"
 import type { BilledResponse, WholeStep } from "./step.ts"
 
 export const promptOf = ({ input, cache_read, cache_creation }: BilledResponse): number =>

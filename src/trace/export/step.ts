@@ -12,7 +12,7 @@ import {
   tierOf,
   type Usage,
 } from "../convert/rows.ts"
-import { roundedCost } from "../usage/charge.ts"
+import { roundedCost } from "../rules/charge.ts"
 import { stepCost } from "./step-cost.ts"
 
 /** What a step's cost depends on. */

@@ -15,8 +15,8 @@ import { columns, compact, counted, dollars, grouped, type Style, wrap } from ".
 import { AnalysisReport, analyze, DEFAULT_SINCE_DAYS } from "../analysis/analyze.ts"
 import { MODEL_STAGES } from "../analysis/labels/stage.ts"
 import { STRUCTURAL_STAGES } from "../analysis/structure/stages.ts"
+import { smallDollars } from "../text/reports.ts"
 import { answering, ceilingField, corpusFlag, flagsOf, readerFields } from "./shared.ts"
-import { smallDollars } from "./text.ts"
 
 const Input = Schema.Struct({
   dry_run: withDefault(Schema.Boolean, true, "only estimate the model stages; --no-dry-run sends them, and pays"),

@@ -15,9 +15,9 @@ import {
 } from "../../contract/mod.ts"
 import { columns, isoTime, minuteIn, oneLine } from "../../platform/mod.ts"
 import { Corpus, holdLock, inCorpus } from "../corpus/corpus.ts"
-import { crontab } from "../crontab.ts"
-import { lanes } from "../lanes.ts"
-import { tableOf } from "./text.ts"
+import { crontab } from "../cron/crontab.ts"
+import { lanes } from "../cron/jobs.ts"
+import { tableOf } from "../text/reports.ts"
 
 const MOST_LOG_LINES = 2000
 

@@ -14,8 +14,8 @@ import { BUILT_IN_EMBEDDER } from "../../model/mod.ts"
 import { counted, grouped, wrap } from "../../platform/mod.ts"
 import { EmbedReport, embedSteps } from "../analysis/embeddings/embed.ts"
 import { EmbeddingMismatch } from "../errors.ts"
+import { fieldTable, smallDollars } from "../text/reports.ts"
 import { answering, ceilingField, corpusFlag, readerFields } from "./shared.ts"
-import { fieldTable, smallDollars } from "./text.ts"
 
 export const traceEmbed = operation({
   path: "trace embed",

@@ -3,10 +3,10 @@ import * as Schema from "effect/Schema"
 import { BadUsage, command, isStale, notReadField, operation, optional, wholeNumber } from "../../contract/mod.ts"
 import { columns, counted } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
-import { shortId } from "../corpus/sessions.ts"
-import { FailureGroup, failureGroups } from "../failures/groups.ts"
+import { FailureGroup, failureGroups } from "../analysis/failure-groups.ts"
+import { shortId } from "../storage/sessions.ts"
+import { nothingFound, tableOf } from "../text/reports.ts"
 import { answering, corpusFlag, filterFields, filtersOf } from "./shared.ts"
-import { nothingFound, tableOf } from "./text.ts"
 
 export const traceFailures = operation({
   path: "trace failures",

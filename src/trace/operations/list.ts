@@ -13,11 +13,11 @@ import {
 import { costLegend, costText } from "../../model/mod.ts"
 import { columns, grouped, minuteIn } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
-import { listSessions, shortId } from "../corpus/sessions.ts"
+import { listSessions, shortId } from "../storage/sessions.ts"
+import { nothingFound, recordedColumn, tableOf } from "../text/reports.ts"
 import { costliestFirst } from "../usage/report.ts"
 import { folderName, SessionSummary, summarise } from "../usage/session-summaries.ts"
 import { answering, corpusFlag, filterFields, filtersOf } from "./shared.ts"
-import { nothingFound, recordedColumn, tableOf } from "./text.ts"
 
 export const traceList = operation({
   path: "trace list",

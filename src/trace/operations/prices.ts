@@ -4,9 +4,9 @@ import { BadUsage, command, isStale, notReadField, operation, toggle } from "../
 import { InvalidPriceTable, nameOnTier, PriceSource, Prices, PriceTableUnavailable } from "../../model/mod.ts"
 import { columns, groupBy, grouped, type Style, wrap } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
+import { tableOf } from "../text/reports.ts"
 import { RateInUse, ratesInUse } from "../usage/rates-in-use.ts"
 import { answering, corpusFlag, filterFields, filtersOf } from "./shared.ts"
-import { tableOf } from "./text.ts"
 
 const RATES = ["input", "output", "cache_read", "cache_write", "cache_write_1h"] as const
 

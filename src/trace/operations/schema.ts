@@ -3,7 +3,7 @@ import * as Schema from "effect/Schema"
 import { command, operation, optional } from "../../contract/mod.ts"
 import { type Style, wrap } from "../../platform/mod.ts"
 import { definitions, exampleOf, signatureOf } from "../sql/definitions.ts"
-import { tableOf } from "./text.ts"
+import { tableOf } from "../text/reports.ts"
 
 const Category = Schema.Literal("view", "table-macro", "scalar-macro")
 const Requires = Schema.Literal("core", "analytics", "vss")

@@ -15,13 +15,13 @@ import {
 } from "../../contract/mod.ts"
 import { grouped, minuteIn, wrap } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
-import { findSession, selectedIds, shortId } from "../corpus/sessions.ts"
 import { EmbeddingMismatch, NoEmbeddings, sessionErrors } from "../errors.ts"
 import { Hit } from "../search/hits.ts"
 import { MATCH_MODES, searchCorpus } from "../search/search.ts"
+import { findSession, selectedIds, shortId } from "../storage/sessions.ts"
+import { nothingFound, tableOf } from "../text/reports.ts"
 import { rawField, rawIf } from "./raw.ts"
 import { answering, corpusFlag, filterFields, filtersOf, onCorpus } from "./shared.ts"
-import { nothingFound, tableOf } from "./text.ts"
 
 const MOST_CHARACTERS = 4000
 

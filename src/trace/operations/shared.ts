@@ -19,8 +19,8 @@ import type { Caller, ProjectError, Projects } from "../../project/mod.ts"
 import { agentName, agents } from "../agents/mod.ts"
 import { type Corpus, inCorpus } from "../corpus/corpus.ts"
 import { inFreshCorpus, type Refreshing } from "../corpus/freshness.ts"
-import { readCatalog } from "../corpus/queries.ts"
-import { askedPlaces, type Selection } from "../corpus/selection.ts"
+import { readCatalog } from "../storage/queries.ts"
+import { askedPlaces, type Selection } from "../storage/selection.ts"
 
 export const corpusField = { corpus_root: optional(NonBlank, "another corpus folder than your own") }
 

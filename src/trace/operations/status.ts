@@ -6,10 +6,10 @@ import { BadUsage, command, operation } from "../../contract/mod.ts"
 import { byteSize, counted, grouped, isoTime, labelled, minuteIn } from "../../platform/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { BadLineAt, SearchedFolder, Skipped, UnreadableFile } from "../corpus/materialize.ts"
-import { planPass, workIn } from "../corpus/plan.ts"
-import { selected } from "../corpus/selection.ts"
+import { planPass, workIn } from "../corpus/planning/plan.ts"
+import { selected } from "../storage/selection.ts"
+import { fieldTable, troubleLines } from "../text/reports.ts"
 import { corpusFlag, flagsOf, inAskedCorpus, readableAgent, sourceFields } from "./shared.ts"
-import { fieldTable, troubleLines } from "./text.ts"
 
 const Holdings = Schema.Struct({ agent: Schema.String, sessions: Schema.Number, steps: Schema.Number })
 

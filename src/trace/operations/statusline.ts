@@ -6,10 +6,10 @@ import { costText, Prices, Totals } from "../../model/mod.ts"
 import { DAY_MS, dateIn, inRealTime, isoTime, Machine, MINUTE_MS, oneLine } from "../../platform/mod.ts"
 import { objectOf, parseJson, textOf } from "../convert/json.ts"
 import { Corpus } from "../corpus/corpus.ts"
-import { BLOCK_MS, blockKey, periodKey } from "../usage/periods.ts"
+import { BLOCK_MS, blockKey, periodKey } from "../rules/periods.ts"
+import { totalOf } from "../rules/sums.ts"
 import { totalsIn } from "../usage/report.ts"
 import { SLOT_MS, usageSlices } from "../usage/slices.ts"
-import { totalOf } from "../usage/sums.ts"
 import { answering, readerFields } from "./shared.ts"
 
 const STDIN_PATIENCE_MS = 300

@@ -6,12 +6,12 @@ import { costText, PriceGaps, priceGapLines, Totals } from "../../model/mod.ts"
 import { columns, grouped, isoTime, minuteIn, parseZone } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { Freshness } from "../corpus/freshness.ts"
-import { lastMaterialized, shortId } from "../corpus/sessions.ts"
+import { Stints } from "../needs.ts"
+import { lastMaterialized, shortId } from "../storage/sessions.ts"
+import { nothingFound, recordedColumn, tableOf } from "../text/reports.ts"
 import { GROUPINGS, SPLITS, SplitRow, usageReport } from "../usage/report.ts"
-import { Stints } from "../usage/stints.ts"
 import { usageByTask } from "../usage/tasks.ts"
 import { answering, corpusFlag, filterFields, filtersOf } from "./shared.ts"
-import { nothingFound, recordedColumn, tableOf } from "./text.ts"
 
 const FIGURES = ["input", "output", "cache_creation", "cache_read", "cost_usd"] as const
 

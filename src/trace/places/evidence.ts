@@ -7,10 +7,10 @@ import * as Option from "effect/Option"
 import { withRemote } from "../../contract/mod.ts"
 import { Machine, realFolder, unique } from "../../platform/mod.ts"
 import { findRepository, type Link, notedCheckouts, Projects } from "../../project/mod.ts"
+import type { Checkout, Evidence } from "../rules/places/known.ts"
+import { isTrunk, lastName, originOf, rootOf, workspacesFolderOf } from "../rules/places/naming.ts"
+import type { Stray } from "../rules/places/strays.ts"
 import { type GitRecords, readGitRecords } from "./git-records.ts"
-import type { Checkout, Evidence } from "./known.ts"
-import { isTrunk, lastName, originOf, rootOf, workspacesFolderOf } from "./naming.ts"
-import type { Stray } from "./strays.ts"
 
 type Looking<A> = Effect.Effect<A, never, FileSystem | Path | Machine>
 

@@ -9,11 +9,18 @@ import { folderKey, isAbsoluteFolder, Machine, realFolder, unique } from "../../
 import { commonDirOf, countCheckouts, type Link, type Projects } from "../../project/mod.ts"
 import type { StoreError } from "../../store/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
-import { readCatalog } from "../corpus/queries.ts"
-import { presumer } from "./absent.ts"
+import { presumer } from "../rules/places/absent.ts"
+import { type Checkout, type Known, repositoryFinder } from "../rules/places/known.ts"
+import {
+  type Stray,
+  strayAt,
+  straysOf,
+  type Whereabouts,
+  type Worktree,
+  worktreesNamedBy,
+} from "../rules/places/strays.ts"
+import { readCatalog } from "../storage/queries.ts"
 import { gatherEvidence, localLinks, repositoryAbove } from "./evidence.ts"
-import { type Checkout, type Known, repositoryFinder } from "./known.ts"
-import { type Stray, strayAt, straysOf, type Whereabouts, type Worktree, worktreesNamedBy } from "./strays.ts"
 
 type Placing<A> = Effect.Effect<A, StoreError, Corpus | Machine | FileSystem | Path | Projects>
 

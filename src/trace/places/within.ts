@@ -14,10 +14,10 @@ import {
   unique,
 } from "../../platform/mod.ts"
 import { noteCheckout, type Projects } from "../../project/mod.ts"
+import { type Checkout, repositoryFinder } from "../rules/places/known.ts"
+import { rootOf } from "../rules/places/naming.ts"
+import { strayAt } from "../rules/places/strays.ts"
 import { gatherEvidence, isOnDisk, localLinks, repositoryAbove } from "./evidence.ts"
-import { type Checkout, repositoryFinder } from "./known.ts"
-import { rootOf } from "./naming.ts"
-import { strayAt } from "./strays.ts"
 
 export interface Started {
   readonly cwd: string | null

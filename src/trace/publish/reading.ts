@@ -1,8 +1,8 @@
 // Reading back what machines have published.
 import * as Effect from "effect/Effect"
 import { groupBy } from "../../platform/mod.ts"
+import { type Parameters, parquetFiles, sqlText } from "../sql/duckdb.ts"
 import { connect, viewsOn } from "../sql/views.ts"
-import { type Parameters, parquetFiles, sqlText } from "../sql/warehouse.ts"
 import type { Folder } from "./folder.ts"
 
 /** Takes a JSON list as its parameter. */

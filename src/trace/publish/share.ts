@@ -2,9 +2,9 @@
 import * as Effect from "effect/Effect"
 import { Prices } from "../../model/mod.ts"
 import { groupBy } from "../../platform/mod.ts"
-import { readCatalog } from "../corpus/queries.ts"
+import { totalOf } from "../rules/sums.ts"
 import type { Views } from "../sql/views.ts"
-import { totalOf } from "../usage/sums.ts"
+import { readCatalog } from "../storage/queries.ts"
 import {
   type Amounts,
   type Claim,

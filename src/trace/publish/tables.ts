@@ -1,7 +1,7 @@
 // What a published folder holds, and how Trino is told of it.
 import { coreViews } from "../sql/core-views.ts"
+import { sqlText } from "../sql/duckdb.ts"
 import { type Column, columnsIn } from "../sql/relation.ts"
-import { sqlText } from "../sql/warehouse.ts"
 
 export interface PublishedTable {
   readonly name: string

@@ -6,7 +6,7 @@ import * as Schema from "effect/Schema"
 import { command } from "../../contract/mod.ts"
 import { privateFile } from "../../project/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
-import { storedIds } from "../corpus/sessions.ts"
+import { storedIds } from "../storage/sessions.ts"
 import { MANIFESTS, machineName, openFolder } from "./folder.ts"
 import { hashOf } from "./plan.ts"
 

@@ -14,7 +14,7 @@ import {
   StoreDamaged,
 } from "../../store/mod.ts"
 import { Corpus, holdLock } from "../corpus/corpus.ts"
-import { readCatalog } from "../corpus/queries.ts"
+import { readCatalog } from "../storage/queries.ts"
 
 /** The index holds words and where they are, not the texts. It can always be built again from the corpus. */
 const migrations: ReadonlyArray<Migration> = [

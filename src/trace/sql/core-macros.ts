@@ -1,6 +1,6 @@
 import { authorPrefixes } from "../convert/authors.ts"
+import { sqlText } from "./duckdb.ts"
 import { type Definition, definers } from "./relation.ts"
-import { sqlText } from "./warehouse.ts"
 
 const { scalarMacro, tableMacro } = definers("core")
 

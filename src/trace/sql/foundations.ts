@@ -5,9 +5,9 @@ import * as Effect from "effect/Effect"
 import type { PriceList } from "../../model/mod.ts"
 import type { Query } from "../../store/mod.ts"
 import { jsonText } from "../convert/json.ts"
-import { SOURCE_SENIORITY } from "../corpus/ownership.ts"
+import { SOURCE_SENIORITY } from "../corpus/committing/ownership.ts"
+import { sumBy } from "../rules/sums.ts"
 import { usageSlices } from "../usage/slices.ts"
-import { sumBy } from "../usage/sums.ts"
 import { type Column, columnsIn } from "./relation.ts"
 
 export interface Loading {

@@ -1,5 +1,5 @@
 import { SECRET_CLUE } from "../../platform/mod.ts"
-import { sqlText } from "./warehouse.ts"
+import { sqlText } from "./duckdb.ts"
 
 /** Tables are joined on these, and they hold nothing that a person or a tool wrote. */
 export const isIdentifier = (column: string): boolean => /(^|_)(id|uuid)s?$/.test(column)

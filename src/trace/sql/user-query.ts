@@ -2,10 +2,11 @@ import * as Effect from "effect/Effect"
 import { command, didYouMean, type Fault, nearMatches, type Table } from "../../contract/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { parseJson } from "../convert/json.ts"
-import { mayBeDamage } from "../corpus/damage.ts"
+import { mayBeDamage } from "../corpus/recovery/damage.ts"
 import { type QueryError, SqlInvalid, SqlSyntax } from "../errors.ts"
 import { queryMemorySetting, queryTimeSetting } from "../settings.ts"
 import { definitions } from "./definitions.ts"
+import { type Connection, type ConnectionApart, type EngineFailed, Warehouse } from "./duckdb.ts"
 import {
   answerTooLarge,
   cellSize,
@@ -16,7 +17,6 @@ import {
 } from "./limits.ts"
 import { judge, refusal, withoutExplain } from "./sandbox.ts"
 import { createViews, type Querying, type ViewOptions, whenCorpusChanged } from "./views.ts"
-import { type Connection, type ConnectionApart, type EngineFailed, Warehouse } from "./warehouse.ts"
 
 const publicNames = definitions.map(({ name }) => name)
 

@@ -14,9 +14,6 @@ import { CorpusChanged } from "../errors.ts"
 import { queryMemorySetting } from "../settings.ts"
 import { analyticsTables } from "./analytics-tables.ts"
 import { definitions } from "./definitions.ts"
-import { derivedRelations, type Loaded, loadedTables } from "./foundations.ts"
-import { REDACTING_MACRO, redactedCell } from "./redaction.ts"
-import { creationOf } from "./relation.ts"
 import {
   type Connection,
   type EngineFailed,
@@ -25,7 +22,10 @@ import {
   sqlText,
   UPKEEP_MEMORY_MB,
   Warehouse,
-} from "./warehouse.ts"
+} from "./duckdb.ts"
+import { derivedRelations, type Loaded, loadedTables } from "./foundations.ts"
+import { REDACTING_MACRO, redactedCell } from "./redaction.ts"
+import { creationOf } from "./relation.ts"
 
 export type Querying = Corpus | Warehouse | Prices | Settings | Path
 

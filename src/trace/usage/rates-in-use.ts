@@ -5,10 +5,10 @@ import type { Fault } from "../../contract/mod.ts"
 import { type PriceList, PriceSource, specialTier } from "../../model/mod.ts"
 import { groupBy, isoTime, type Span } from "../../platform/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
-import type { Selection } from "../corpus/selection.ts"
-import { chargeOf, UNKNOWN } from "./charge.ts"
+import { chargeOf, UNKNOWN } from "../rules/charge.ts"
+import { totalOf } from "../rules/sums.ts"
+import type { Selection } from "../storage/selection.ts"
 import { type Slice, usageSlices } from "./slices.ts"
-import { totalOf } from "./sums.ts"
 
 const Figure = Schema.NullOr(Schema.Number)
 const Text = Schema.NullOr(Schema.String)

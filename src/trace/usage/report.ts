@@ -5,12 +5,12 @@ import { type PriceGaps, Prices, Totals } from "../../model/mod.ts"
 import { groupBy, type Span, type Zone } from "../../platform/mod.ts"
 import { Projects, projectOfSession, type Registry } from "../../project/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
-import type { Selection } from "../corpus/selection.ts"
-import { listSessions, type SessionRecord } from "../corpus/sessions.ts"
-import { UNKNOWN } from "./charge.ts"
-import { blockKey, periodKey } from "./periods.ts"
+import { UNKNOWN } from "../rules/charge.ts"
+import { blockKey, periodKey } from "../rules/periods.ts"
+import { type Sum, sumBy, sumsWithTotal } from "../rules/sums.ts"
+import type { Selection } from "../storage/selection.ts"
+import { listSessions, type SessionRecord } from "../storage/sessions.ts"
 import { type Slice, usageSlices } from "./slices.ts"
-import { type Sum, sumBy, sumsWithTotal } from "./sums.ts"
 
 export const UsageRow = Schema.Struct({ key: Schema.String, ...Totals.fields })
 export type UsageRow = typeof UsageRow.Type

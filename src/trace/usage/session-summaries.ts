@@ -4,10 +4,10 @@ import type { Fault } from "../../contract/mod.ts"
 import { Prices, Totals } from "../../model/mod.ts"
 import { isoTime, oneLine, Redactor } from "../../platform/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
-import type { SessionRecord } from "../corpus/sessions.ts"
+import { sumBy, totalOf } from "../rules/sums.ts"
+import type { SessionRecord } from "../storage/sessions.ts"
 import { totalsIn } from "./report.ts"
 import { usageSlices } from "./slices.ts"
-import { sumBy, totalOf } from "./sums.ts"
 
 const Text = Schema.NullOr(Schema.String)
 

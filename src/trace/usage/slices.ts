@@ -4,8 +4,8 @@ import * as Effect from "effect/Effect"
 import type { PriceList } from "../../model/mod.ts"
 import { MINUTE_MS, type Span } from "../../platform/mod.ts"
 import { jsonList, type Query } from "../../store/mod.ts"
-import { ALL_TIME, isEverything, type Selection, selected } from "../corpus/selection.ts"
-import type { Chargeable } from "./charge.ts"
+import type { Chargeable } from "../rules/charge.ts"
+import { ALL_TIME, isEverything, type Selection, selected } from "../storage/selection.ts"
 
 /** Responses that share a price, a day in every time zone and, if asked for, a session. */
 export interface Slice extends Chargeable {

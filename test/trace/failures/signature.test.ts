@@ -1,6 +1,6 @@
 import * as fc from "effect/FastCheck"
 import { describe, expect, it } from "vitest"
-import { diagnose, isRefusal } from "../../../src/trace/failures/signature.ts"
+import { diagnose, isRefusal } from "../../../src/trace/rules/failure-signature.ts"
 
 const signature = (text, command = "make check") => diagnose({ tool: "Bash", text, command }).signature
 

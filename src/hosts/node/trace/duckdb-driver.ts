@@ -1,7 +1,7 @@
 // DuckDB behind plain promises. A query's process loads this too, and starts sooner without Effect.
 import { createRequire } from "node:module"
 import type * as DuckDb from "@duckdb/node-api"
-import type { Parameters } from "../../../trace/sql/warehouse.ts"
+import type { Parameters } from "../../../trace/sql/duckdb.ts"
 
 /** One connection to an empty database, in this process or in another. */
 export interface Driver {

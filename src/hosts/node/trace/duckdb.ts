@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { messageOf } from "../../../contract/mod.ts"
-import { type Connection, EngineFailed, Warehouse } from "../../../trace/sql/warehouse.ts"
+import { type Connection, EngineFailed, Warehouse } from "../../../trace/sql/duckdb.ts"
 import { type Driver, openDriver } from "./duckdb-driver.ts"
 
 const INTERRUPT_EVERY_MS = 20

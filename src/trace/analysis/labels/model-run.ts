@@ -6,8 +6,8 @@ import { type Budget, concurrentCalls, contextTokens, LanguageModel, makeBudget 
 import { counted, type Redactor } from "../../../platform/mod.ts"
 import { Settings } from "../../../project/mod.ts"
 import { Corpus } from "../../corpus/corpus.ts"
-import { listSessions } from "../../corpus/sessions.ts"
 import type { Querying } from "../../sql/views.ts"
+import { listSessions } from "../../storage/sessions.ts"
 import { markFailed, markFinished, readNote, writeNote } from "../checkpoints.ts"
 import {
   hasRoom,

@@ -3,8 +3,8 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { LocalDatabases, query, type StoreError } from "../../../store/mod.ts"
-import { catalogMigrations } from "../catalog.ts"
-import type { SegmentFolder, Standing } from "../standing.ts"
+import { catalogMigrations } from "../../storage/migrations/mod.ts"
+import type { SegmentFolder, Standing } from "../catalog-version.ts"
 
 export interface Remains extends Standing {
   readonly file: string

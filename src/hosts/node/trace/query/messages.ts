@@ -1,5 +1,5 @@
 // What a query's process and its parent say to each other, one JSON value a line. Each request gets one reply.
-import type { Parameters } from "../../../../trace/sql/warehouse.ts"
+import type { Parameters } from "../../../../trace/sql/duckdb.ts"
 
 export type Request =
   | { readonly call: "open"; readonly memoryMb: number }

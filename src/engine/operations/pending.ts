@@ -1,0 +1,22 @@
+import * as Effect from "effect/Effect"
+import * as Struct from "effect/Struct"
+import { Store, type StoreError } from "../../store/mod.ts"
+import { Proposal, type Request } from "../rules/records.ts"
+import { Proposals } from "../storage/tables.ts"
+
+const FIELDS = ["id", "summary", "risk", "created_at"] as const
+
+export const PendingProposal = Proposal.pick(...FIELDS)
+export type PendingProposal = typeof PendingProposal.Type
+
+/** What waits for a person, oldest first. */
+export const pendingProposals: Effect.Effect<ReadonlyArray<PendingProposal>, StoreError, Store> = Effect.map(
+  Effect.flatMap(Store, (store) => store.read(Proposals.list({ states: ["pending_approval"] }))),
+  (proposals) => proposals.map((each) => Struct.pick(each, ...FIELDS)),
+)
+
+/** The requests that a person has approved, and that the engine has yet to look at again. */
+export const approvedRequests: Effect.Effect<ReadonlyArray<Request>, StoreError, Store> = Effect.map(
+  Effect.flatMap(Store, (store) => store.read(Proposals.list({ states: ["approved"] }))),
+  (proposals) => proposals.flatMap(({ request }) => request ?? []),
+)

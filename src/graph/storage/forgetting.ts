@@ -1,0 +1,279 @@
+// Erasing for good: the one change that history does not keep.
+
+import * as Effect from "effect/Effect"
+import { CallerIsAgent } from "../../contract/mod.ts"
+import { unique } from "../../platform/mod.ts"
+import { FORGOTTEN, withoutQuotations } from "../../project/mod.ts"
+import type { Query } from "../../store/mod.ts"
+import { bodyOf, digest, isClaimKey } from "../rules/keys.ts"
+import { type Claim, type Entity, firstLine, type Properties, type Revision, textIn } from "../rules/model.ts"
+import { isOpen } from "../rules/mutation/plan.ts"
+import { type EntityType, typeOf } from "../rules/ontology.ts"
+import { STANDING } from "../rules/standing.ts"
+import { acceptedAmong, guardAccepted } from "../standing/review.ts"
+import { deleteRevisions, type Erasure, logErasure, wipe } from "./erasures.ts"
+import { bumped, loadHead, saveHead, timeAfter } from "./heads.ts"
+import * as Inbox from "./inbox.ts"
+import { findPlans, savePlan } from "./plans.ts"
+import { presentIn } from "./reading.ts"
+import { insertRevisions } from "./recording.ts"
+import { claimsAround, findClaims, findEntities, type Revisions, valuesOf } from "./revisions.ts"
+import { claimPages, entityPages } from "./scan.ts"
+import { SearchIndex } from "./search-index.ts"
+
+/** Entities that exist only to carry a claim's words, and go with their last claim. */
+const CARRIERS: ReadonlyArray<EntityType> = [
+  "BugPattern",
+  "Fix",
+  "Preference",
+  "Policy",
+  "Decision",
+  "Activity",
+  "Document",
+  "Observation",
+]
+
+const endsOf = (claims: ReadonlyArray<Revision<Claim>>): ReadonlyArray<string> =>
+  unique(claims.flatMap(({ value }) => [value.subject_key, value.object_key]))
+
+/** A key, and the keys that were merged into it. */
+const withMergedKeys = (project: string, key: string): Query<ReadonlyArray<string>> =>
+  Effect.gen(function* () {
+    const names = new Set([key])
+    for (const name of names) {
+      const mentioning = valuesOf(yield* findEntities({ project }, { mentioning: name }))
+      for (const entity of mentioning) if (entity.merged_into === name) names.add(entity.key)
+    }
+    return [...names]
+  })
+
+/**
+ * Every revision that forgetting a key erases. An entity takes its claims with it, and the rest of any record that
+ * made it. Entities that only carried the erased claims go too.
+ */
+export const doomedBy = (project: string, key: string): Query<Revisions> =>
+  Effect.gen(function* () {
+    const everything = { project, history: true }
+    const named = isClaimKey(key) ? [] : yield* withMergedKeys(project, key)
+    const own = isClaimKey(key)
+      ? yield* findClaims(everything, { keys: [key] })
+      : yield* claimsAround(everything, named)
+    const records = new Set(
+      valuesOf(own).flatMap(
+        ({ subject_key, properties }) => (named.includes(subject_key) && textIn(properties, "record_id")) || [],
+      ),
+    )
+    const carriers = (claims: typeof own) => endsOf(claims).filter((end) => CARRIERS.includes(typeOf(end)))
+    const siblings = (yield* claimsAround(everything, carriers(own))).filter(({ value }) =>
+      isClaimKey(key)
+        ? value.claim_key.startsWith(`${key}~`)
+        : records.has(textIn(value.properties, "record_id") ?? ""),
+    )
+    const keys = new Set([...own, ...siblings].map(({ value }) => value.claim_key))
+    const claims = yield* findClaims(everything, { keys: [...keys] })
+
+    const loose = carriers(claims)
+    const held = new Set(
+      endsOf((yield* claimsAround(everything, loose)).filter(({ value }) => !keys.has(value.claim_key))),
+    )
+    const entities = yield* findEntities(everything, { keys: [...named, ...loose.filter((end) => !held.has(end))] })
+    return { entities, claims }
+  })
+
+const textsOf = (value: Claim | Entity): ReadonlyArray<string> => {
+  const own = "claim_key" in value ? [value.description] : [value.name, value.summary, value.description]
+  return own.flatMap((text) => (text ? [text, firstLine(text)] : []))
+}
+
+const textsIn = ({ entities, claims }: Revisions): ReadonlyArray<string> =>
+  [...valuesOf(entities), ...valuesOf(claims)].flatMap(textsOf)
+
+/** Replaces erased keys wherever they stand as a word, and the given texts where they stand alone. */
+const scrubber = (keys: ReadonlySet<string>, texts: ReadonlySet<string>) => {
+  const text = (value: string): string =>
+    keys.has(value) || texts.has(value)
+      ? FORGOTTEN
+      : value.replace(/[^\s"'`(),;]+/g, (word) =>
+          keys.has(word) || keys.has(word.replace(/[.:!?]$/, "")) ? FORGOTTEN : word,
+        )
+  const json = (value: unknown): unknown => {
+    if (typeof value === "string") return text(value)
+    if (typeof value !== "object" || value === null) return value
+    return Array.isArray(value) ? value.map(json) : fields({ ...value })
+  }
+  const fields = (bag: Properties): Properties =>
+    Object.fromEntries(Object.entries(bag).map(([name, each]) => [name, json(each)]))
+  return {
+    text,
+    fields,
+    maybe: (value: string | null) => value && text(value),
+    finds: (value: unknown) => JSON.stringify(json(value)) !== JSON.stringify(value),
+  }
+}
+
+/** The revisions that stay but speak of what goes, rewritten without it. */
+const survivorsOf = (
+  project: string,
+  doomed: Revisions,
+  keys: ReadonlySet<string>,
+  texts: ReadonlySet<string>,
+): Query<Revisions> =>
+  Effect.gen(function* () {
+    const ofKeys = scrubber(keys, new Set())
+    const aliases = doomed.entities.flatMap(({ value }) => (value.merged_into ? bodyOf(value.key) : []))
+    const ofTexts = scrubber(keys, new Set([...texts, ...aliases]))
+    const neighbours = new Set(endsOf(doomed.claims))
+    const changed = <A>(revision: Revision<A>, changes: Partial<A>) => {
+      const value = { ...revision.value, ...changes }
+      return JSON.stringify(value) === JSON.stringify(revision.value) ? [] : [{ ...revision, value }]
+    }
+    const survivors = { entities: [] as Revision<Entity>[], claims: [] as Revision<Claim>[] }
+    yield* claimPages({ project, history: true }, (page) => {
+      for (const revision of page.filter(({ value }) => !keys.has(value.claim_key))) {
+        const { description, properties, superseded_by_object, supersession_reason } = revision.value
+        survivors.claims.push(
+          ...changed(revision, {
+            description: ofKeys.maybe(description),
+            properties: ofKeys.fields(properties),
+            superseded_by_object: ofKeys.maybe(superseded_by_object),
+            supersession_reason: ofKeys.maybe(supersession_reason),
+          }),
+        )
+      }
+    })
+    yield* entityPages({ project, history: true }, (page) => {
+      for (const revision of page.filter(({ value }) => !keys.has(value.key))) {
+        const { key, name, summary, description, properties } = revision.value
+        const { maybe, fields } = neighbours.has(key) ? ofTexts : ofKeys
+        const kept = (text: string | null) => (maybe(text) === FORGOTTEN ? null : maybe(text))
+        survivors.entities.push(
+          ...changed(revision, {
+            name: kept(name),
+            summary: kept(summary),
+            description: kept(description),
+            properties: fields(properties),
+          }),
+        )
+      }
+    })
+    return survivors
+  })
+
+/** Takes the keys and texts out of plans, and gives the ids of those that held any. An open one is abandoned. */
+const scrubPlans = (
+  project: string,
+  keys: ReadonlySet<string>,
+  texts: ReadonlySet<string>,
+): Query<ReadonlySet<string>> =>
+  Effect.gen(function* () {
+    const { text, finds } = scrubber(keys, texts)
+    const kept = (claimKeys: ReadonlyArray<string>) => claimKeys.filter((key) => !keys.has(key))
+    const touched = new Set<string>()
+    for (const stored of yield* findPlans(project, (sql) => sql`1 = 1`)) {
+      const { plan, batch } = stored
+      const { claim_keys, retracted_claim_keys } = plan.diff
+      const wasApplied = plan.status === "committed"
+      // A closed plan has no batch left to show whether its keys name what is erased.
+      if ((wasApplied || isOpen(plan)) && !finds([plan, batch])) continue
+      touched.add(plan.plan_id)
+      const diff = {
+        ...plan.diff,
+        claim_keys: wasApplied ? kept(claim_keys) : [],
+        retracted_claim_keys: wasApplied ? kept(retracted_claim_keys) : [],
+      }
+      const issues = plan.issues.map((issue) => ({ ...issue, message: text(issue.message) }))
+      yield* savePlan(project, {
+        ...stored,
+        plan: { ...plan, status: isOpen(plan) ? "abandoned" : plan.status, diff, issues, conflicts: [] },
+      })
+    }
+    return touched
+  })
+
+/** An erased item stays, empty, so that a repeat of it is still known. */
+export const emptied = (item: Inbox.Item): Inbox.Item => ({
+  ...item,
+  summary: FORGOTTEN,
+  details: null,
+  evidence: [],
+  source_refs: [],
+  mutation: null,
+  reason: null,
+  status: Inbox.isOpen(item) ? "closed" : item.status,
+})
+
+/** Erases the doomed revisions from the graph, its index, plans and the inbox. */
+const erase = (project: string, doomed: Revisions): Query<void, never, SearchIndex> =>
+  Effect.gen(function* () {
+    const keys = new Set([
+      ...doomed.entities.map(({ value }) => value.key),
+      ...doomed.claims.map(({ value }) => value.claim_key),
+    ])
+    const texts = new Set(textsIn(doomed))
+    const survivors = yield* survivorsOf(project, doomed, keys, texts)
+    const ids = [doomed, survivors].flatMap(({ entities, claims }) => [...entities, ...claims].map(({ id }) => id))
+    yield* deleteRevisions(project, ids)
+    yield* (yield* SearchIndex).erase(project, ids)
+    yield* insertRevisions(project, survivors)
+
+    const plans = yield* scrubPlans(project, keys, texts)
+    const { finds } = scrubber(keys, texts)
+    for (const item of yield* Inbox.list(project)) {
+      if (!finds(item) && !plans.has(item.plan_id ?? "")) continue
+      yield* Inbox.save(project, emptied(item))
+    }
+    const head = yield* loadHead(project)
+    yield* saveHead(project, {
+      ...head,
+      recorded_at: yield* timeAfter(head),
+      versions: bumped(head.versions, new Set(doomed.claims.map(({ value }) => value.subgraph))),
+    })
+  })
+
+const countsOf = ({ entities, claims }: Revisions): Pick<Erasure, "entities" | "claims"> => ({
+  entities: new Set(entities.map(({ value }) => value.key)).size,
+  claims: new Set(claims.map(({ value }) => value.claim_key)).size,
+})
+
+/** What a key dooms, if anything, for `eraseForGood`. Erasing it logs who did so and why. */
+export const doomedKey = (project: string, key: string, { actor, reason }: Pick<Erasure, "actor" | "reason">) =>
+  Effect.map(doomedBy(project, key), (doomed) => {
+    const counts = countsOf(doomed)
+    if (counts.entities + counts.claims === 0) return undefined
+    const texts = [...textsIn(doomed), ...doomed.entities.map(({ value }) => value.key)]
+    const erasing = Effect.gen(function* () {
+      yield* erase(project, doomed)
+      yield* logErasure(project, {
+        key_hash: digest(key, 32),
+        erased_at: (yield* presentIn(project)).asOf,
+        actor,
+        reason: withoutQuotations(texts)(reason.replaceAll(key, FORGOTTEN)),
+        ...counts,
+      })
+      return counts
+    })
+    return { texts, erase: erasing }
+  })
+
+/** All of a project's memory, for `eraseForGood`. */
+export const doomedMemory = (project: string) =>
+  Effect.gen(function* () {
+    const texts = new Set<string>()
+    const note = (page: ReadonlyArray<Revision<Claim | Entity>>) => {
+      for (const text of valuesOf(page).flatMap(textsOf)) texts.add(text)
+    }
+    yield* claimPages({ project, history: true }, note)
+    yield* entityPages({ project, history: true }, note)
+    const items = (yield* Inbox.list(project)).flatMap(({ summary, details }) => [summary, details ?? ""])
+    return { texts: [...texts, ...items], erase: wipe(project) }
+  })
+
+/** Turns away an agent that would erase an accepted rule or decision with this key, or with all of the project's memory. */
+export const guardErasing = (project: string, key?: string) =>
+  Effect.gen(function* () {
+    if (!(yield* CallerIsAgent)) return
+    const keys =
+      key === undefined ? undefined : (yield* doomedBy(project, key)).claims.map(({ value }) => value.claim_key)
+    const doomed = valuesOf(yield* findClaims({ project }, { keys, predicates: STANDING }))
+    yield* guardAccepted(acceptedAmong(doomed, (yield* presentIn(project)).asOf))
+  })

@@ -1,0 +1,276 @@
+// Work on memory that nobody has verified. No read of the graph ever sees it. Each function is a transaction's body.
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
+import { isoTime, type Redact, unique } from "../../platform/mod.ts"
+import { Ids, type Query, query } from "../../store/mod.ts"
+import {
+  InboxItemClaimed,
+  InboxItemNotFound,
+  InboxItemSettled,
+  LinkNotApplied,
+  NothingToApply,
+  PlanNotFound,
+} from "../errors.ts"
+import { redactJson } from "../operations/redaction.ts"
+import { digest } from "../rules/keys.ts"
+import { isError, Strings, TextOrNull } from "../rules/model.ts"
+import { invalidMutation, refusalOf } from "../rules/mutation/plan.ts"
+import { validate } from "../rules/mutation/validate.ts"
+import * as Plans from "./committing.ts"
+import { findPlan } from "./plans.ts"
+import { isAmong, mentions } from "./sql.ts"
+
+export const Status = Schema.Literal("pending", "claimed", "applied", "rejected", "closed")
+export type Status = typeof Status.Type
+
+export const Item = Schema.Struct({
+  id: Schema.String,
+  status: Status,
+  /** What sort of item it is, for whoever adds many: `lesson`, say. */
+  kind: TextOrNull,
+  summary: Schema.String,
+  details: TextOrNull,
+  evidence: Strings,
+  source_refs: Strings,
+  subgraph: TextOrNull,
+  /** A batch that is ready to apply, or null. */
+  mutation: Schema.Unknown,
+  /** How many separate times it was reported. */
+  occurrences: Schema.Number,
+  created_by: Schema.String,
+  created_at: Schema.String,
+  last_seen_at: Schema.String,
+  claimed_by: TextOrNull,
+  claimed_at: TextOrNull,
+  settled_by: TextOrNull,
+  settled_at: TextOrNull,
+  reason: TextOrNull,
+  plan_id: TextOrNull,
+  mutation_id: TextOrNull,
+})
+export type Item = typeof Item.Type
+
+export interface NewItem {
+  readonly summary: string
+  readonly created_by: string
+  readonly kind?: string | undefined
+  readonly details?: string | undefined
+  readonly evidence?: ReadonlyArray<string>
+  readonly source_refs?: ReadonlyArray<string>
+  readonly subgraph?: string | undefined
+  readonly mutation?: unknown
+  /** Items with the same key are one item. Only its hash is stored. */
+  readonly dedupe_key?: string | undefined
+}
+
+export interface Filter {
+  readonly statuses?: ReadonlyArray<Status> | undefined
+  readonly kind?: string | undefined
+  readonly claimed_by?: string | undefined
+  readonly subgraph?: string | undefined
+  readonly source_ref?: string | undefined
+  readonly since?: string | undefined
+  readonly until?: string | undefined
+  readonly mentioning?: string | undefined
+}
+
+const now = Effect.map(Clock.currentTimeMillis, isoTime)
+const itemsIn = (rows: ReadonlyArray<{ readonly body: string }>): ReadonlyArray<Item> =>
+  rows.map(({ body }) => JSON.parse(body))
+
+export const isOpen = ({ status }: Item): boolean => status === "pending" || status === "claimed"
+
+export const save = (project: string, item: Item, dedupe_hash: string | null = null): Query<Item> =>
+  query((sql) => {
+    const row = { status: item.status, body: JSON.stringify(item) }
+    const fixed = { project_id: project, id: item.id, dedupe_hash, created_at: item.created_at }
+    return sql`insert into graph_inbox ${sql.insert({ ...fixed, ...row })}
+      on conflict (project_id, id) do update set ${sql.update(row)}`
+  }).pipe(Effect.as(item))
+
+/** Newest first. */
+export const list = (project: string, filter: Filter = {}): Query<ReadonlyArray<Item>> =>
+  query((sql) => {
+    const conditions = [
+      sql`project_id = ${project}`,
+      filter.statuses && isAmong(sql, "status", filter.statuses),
+      filter.since !== undefined && sql`created_at >= ${filter.since}`,
+      filter.until !== undefined && sql`created_at < ${filter.until}`,
+      filter.mentioning !== undefined && mentions(sql, "body", filter.mentioning),
+    ].filter((condition) => typeof condition === "object")
+    return sql<{ body: string }>`select body from graph_inbox where ${sql.and(conditions)} order by created_at desc, id`
+  }).pipe(
+    Effect.map((rows) =>
+      itemsIn(rows).filter(
+        (item) =>
+          (["kind", "claimed_by", "subgraph"] as const).every(
+            (field) => (filter[field] ?? item[field]) === item[field],
+          ) &&
+          (filter.source_ref === undefined || item.source_refs.includes(filter.source_ref)),
+      ),
+    ),
+  )
+
+const findBy = (project: string, column: "id" | "dedupe_hash", value: string): Query<Item | undefined> =>
+  query(
+    (sql) =>
+      sql<{ body: string }>`select body from graph_inbox where project_id = ${project} and ${sql(column)} = ${value}`,
+  ).pipe(Effect.map((rows) => itemsIn(rows)[0]))
+
+/** By its id, with or without `graph-inbox:`. */
+export const get = (project: string, id: string) =>
+  Effect.gen(function* () {
+    const full = id.includes(":") ? id : `graph-inbox:${id}`
+    const item = yield* findBy(project, "id", full)
+    if (item) return item
+    const open = (yield* list(project, { statuses: ["pending", "claimed"] })).map((each) => each.id)
+    return yield* new InboxItemNotFound({
+      message: `this project has no inbox item ${id}${didYouMean(nearMatches(full, open, 1))}`,
+      hint: command`graph inbox list`,
+    })
+  })
+
+export const Addition = Schema.Literal("added", "corroborated", "unchanged")
+
+/**
+ * Adds an item, without its secrets. Under a known dedupe key, a new source corroborates the open item, and a
+ * settled one stays as it was settled.
+ */
+export const add = (project: string, draft: NewItem, redact: Redact) =>
+  Effect.gen(function* () {
+    const { evidence = [], source_refs = [], dedupe_key } = draft
+    const mutation = redactJson(redact, draft.mutation ?? null)
+    const issues = mutation === null ? [] : validate(mutation).issues
+    if (issues.some(isError)) return yield* invalidMutation(issues)
+    const result = (item: Item, outcome: typeof Addition.Type) => ({ item, outcome })
+    const hash = dedupe_key === undefined ? null : digest(dedupe_key, 32)
+    const known = hash === null ? undefined : yield* findBy(project, "dedupe_hash", hash)
+    const sources = unique([...(known?.source_refs ?? []), ...source_refs.map(redact)])
+    // A report in other words adds those. Items of a kind are worded by Orlop, anew each time.
+    const words = known && draft.kind === undefined ? [draft.summary, draft.details ?? []].flat().map(redact) : []
+    const news = words.filter((text) => ![known?.summary, known?.details, ...(known?.evidence ?? [])].includes(text))
+    const allEvidence = unique([...(known?.evidence ?? []), ...evidence.map(redact), ...news])
+    if (known) {
+      const isNewSource = sources.length > known.source_refs.length
+      if (!isOpen(known) || (!isNewSource && news.length === 0)) return result(known, "unchanged")
+      const repeat = { source_refs: sources, evidence: allEvidence, occurrences: known.occurrences + 1 }
+      return result(yield* save(project, { ...known, ...repeat, last_seen_at: yield* now }), "corroborated")
+    }
+    const item: Item = {
+      id: `graph-inbox:${yield* (yield* Ids).hex(12)}`,
+      status: "pending",
+      kind: draft.kind ?? null,
+      summary: redact(draft.summary),
+      details: draft.details === undefined ? null : redact(draft.details),
+      evidence: allEvidence,
+      source_refs: sources,
+      subgraph: draft.subgraph ?? null,
+      mutation,
+      occurrences: 1,
+      created_by: draft.created_by,
+      created_at: yield* now,
+      last_seen_at: yield* now,
+      claimed_by: null,
+      claimed_at: null,
+      settled_by: null,
+      settled_at: null,
+      reason: null,
+      plan_id: null,
+      mutation_id: null,
+    }
+    return result(yield* save(project, item, hash), "added")
+  })
+
+const getOpen = (project: string, id: string) =>
+  Effect.filterOrFail(
+    get(project, id),
+    isOpen,
+    (item) =>
+      new InboxItemSettled({
+        message: `${item.id} was already ${item.status} by ${item.settled_by}`,
+        hint: command`graph inbox show ${item.id}`,
+      }),
+  )
+
+/** Takes an item. Of several who race for it, one wins. */
+export const claim = (project: string, id: string, by: string) =>
+  Effect.gen(function* () {
+    const item = yield* getOpen(project, id)
+    if (item.claimed_by === null)
+      return yield* save(project, { ...item, status: "claimed", claimed_by: by, claimed_at: yield* now })
+    if (item.claimed_by === by) return item
+    return yield* new InboxItemClaimed({
+      message: `${item.id} is claimed by ${item.claimed_by}`,
+      hint: command`graph inbox list --status pending`,
+    })
+  })
+
+export interface Settlement {
+  readonly by: string
+  /** Stored as given, so redact it first. */
+  readonly reason?: string | undefined
+  readonly plan?: string | undefined
+  readonly mutation?: string | undefined
+}
+
+const linkedPlan = (project: string, { plan, mutation }: Settlement) =>
+  Effect.gen(function* () {
+    const named = plan === undefined ? undefined : (yield* Plans.requirePlan(project, plan)).plan
+    if (mutation === undefined) return named
+    const applied = (yield* findPlan(project, "mutation_id", mutation))?.plan
+    if (!applied) {
+      return yield* new PlanNotFound({
+        message: `this project has no mutation ${mutation}`,
+        hint: command`graph history`,
+      })
+    }
+    if (!named || named.plan_id === applied.plan_id) return applied
+    return yield* new LinkNotApplied({
+      message: `${mutation} came from ${applied.plan_id}, not from ${named.plan_id}`,
+      hint: command`graph history --mutation ${mutation}`,
+    })
+  })
+
+/** Ends an item for good. A plan or mutation that it names must exist, and for `applied` be committed. */
+export const settle = (
+  project: string,
+  id: string,
+  status: "applied" | "rejected" | "closed",
+  settlement: Settlement,
+) =>
+  Effect.gen(function* () {
+    const item = yield* getOpen(project, id)
+    const plan = yield* linkedPlan(project, settlement)
+    if (status === "applied" && plan && plan.status !== "committed") {
+      return yield* new LinkNotApplied({
+        message: `${plan.plan_id} is ${plan.status}, not committed`,
+        hint: command`graph commit ${plan.plan_id}`,
+      })
+    }
+    return yield* save(project, {
+      ...item,
+      status,
+      settled_by: settlement.by,
+      settled_at: yield* now,
+      reason: settlement.reason ?? null,
+      plan_id: plan?.plan_id ?? null,
+      mutation_id: plan?.mutation_id ?? null,
+    })
+  })
+
+/** Commits an item's ready mutation, with `by` as its approver, and marks the item applied. */
+export const accept = (project: string, id: string, by: string) =>
+  Effect.gen(function* () {
+    const item = yield* getOpen(project, id)
+    if (item.mutation === null) {
+      return yield* new NothingToApply({
+        message: `${item.id} has no ready mutation; propose and commit one, then mark the item applied`,
+        hint: command`graph mutation-template`,
+      })
+    }
+    const plan = yield* Plans.apply(project, item.mutation, { approvedBy: by })
+    if (plan.status !== "committed") return yield* refusalOf(plan)
+    return { item: yield* settle(project, item.id, "applied", { by, plan: plan.plan_id }), plan }
+  })

@@ -1,0 +1,48 @@
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { callerZone, isoTime, parseTime } from "../../platform/mod.ts"
+import { Projects } from "../../project/mod.ts"
+import { type Query, Store } from "../../store/mod.ts"
+import { loadHead, timeAfter } from "./heads.ts"
+import type { Moment } from "./revisions.ts"
+
+/** Stands for the project of a caller who has none yet. Nothing is stored under it, so every read is empty. */
+export const NO_PROJECT = ""
+
+export const currentProjectId = Effect.flatMap(Projects, ({ current }) =>
+  Effect.map(current, Option.match({ onNone: () => NO_PROJECT, onSome: ({ project }) => project.id })),
+)
+
+/** The present, as a project's memory sees it: after every write, whatever date that has. */
+export const presentIn = (project: string): Query<Moment> =>
+  Effect.flatMap(loadHead(project), (head) =>
+    Effect.map(timeAfter(head), (asOf) => ({ project, asOf, hasLaterWrites: head.recorded_at > asOf })),
+  )
+
+export interface Times {
+  readonly as_of?: string | undefined
+  readonly known_at?: string | undefined
+}
+
+/** A date stands for the end of that day. What was known at a time is read as of that time, unless told otherwise. */
+export const momentIn = (project: string, { as_of, known_at }: Times) =>
+  Effect.gen(function* () {
+    const present = yield* presentIn(project)
+    const instant = (text: string) =>
+      callerZone.pipe(
+        Effect.flatMap((zone) => parseTime(text, { now: Date.parse(present.asOf), zone })),
+        Effect.map(({ end }) => isoTime(end - 1)),
+      )
+    if (as_of === undefined && known_at === undefined) return present
+    const knownAt = known_at === undefined ? undefined : yield* instant(known_at)
+    const asOf = as_of === undefined ? (knownAt ?? present.asOf) : yield* instant(as_of)
+    const moment: Moment = { project, knownAt, asOf, wordedAt: asOf < (knownAt ?? present.asOf) ? asOf : undefined }
+    return moment
+  })
+
+/** Runs a read of the caller's project on one snapshot. */
+export const readMemory = <A, E, R>(times: Times, body: (moment: Moment) => Effect.Effect<A, E, R>) =>
+  Effect.gen(function* () {
+    const project = yield* currentProjectId
+    return yield* (yield* Store).read(Effect.flatMap(momentIn(project, times), body))
+  })

@@ -1,0 +1,67 @@
+// Only the tables named here are read: others in the same file hold credentials.
+import type { Folder, Places } from "../../convert/agent.ts"
+import { type DatabaseFormat, type DatabaseSchema, rowLine } from "../../convert/database.ts"
+import { integerOf, textOf } from "../../convert/json.ts"
+
+/** A schema in which `sessions` lists the threads, and `contents` hold their rows by `session_id`. */
+const schema = (sessions: string, contents: ReadonlyArray<string>, rows: DatabaseSchema["lines"]): DatabaseSchema => ({
+  tables: [sessions, ...contents],
+  *threads(select) {
+    const counts = contents.map(
+      (table) => `(select count(*) || '/' || ifnull(max(rowid), 0) from ${table} where session_id = listed.id)`,
+    )
+    const query = `select id, parent_id, time_updated, concat_ws(' ', time_updated, length(title), ${counts.join(", ")}) as outline
+      from ${sessions} listed`
+    for (const { id, parent_id, time_updated, outline } of select(query)) {
+      yield { id: String(id), parent: textOf(parent_id), outline: String(outline), recency: Number(time_updated) }
+    }
+  },
+  measure: (select, id) => {
+    // `octet_length` does not load the text.
+    const parts = [
+      `select octet_length(title) + octet_length(directory) as size, time_updated from ${sessions} where id = ?`,
+      ...contents.map((table) => `select octet_length(data), time_updated from ${table} where session_id = ?`),
+    ]
+    const query = `select sum(size) as size, max(time_updated) as mtime from (${parts.join(" union all ")})`
+    const [sums] = select(query, ...parts.map(() => id))
+    return { size: integerOf(sums?.size) ?? 0, mtime: integerOf(sums?.mtime) ?? 0 }
+  },
+  *lines(select, id) {
+    const query = `select id, parent_id, directory, title, version, time_created from ${sessions} where id = ?`
+    for (const { parent_id, time_created, ...fields } of select(query, id)) {
+      // As an export begins.
+      yield JSON.stringify({ info: { ...fields, parentID: parent_id, time: { created: time_created } }, messages: [] })
+    }
+    yield* rows(select, id)
+  },
+})
+
+const version1 = schema("session", ["message", "part"], function* (select, id) {
+  for (const message of select("select id, data from message where session_id = ? order by time_created, id", id)) {
+    yield rowLine("message", message)
+    for (const part of select(
+      "select id, message_id, data from part where message_id = ? order by id",
+      String(message.id),
+    )) {
+      yield rowLine("part", part)
+    }
+  }
+})
+
+/** 1.18 already has `session_message`, but empty, so it is `session_v2` that shows this version. */
+const version2 = schema("session_v2", ["session_message"], function* (select, id) {
+  for (const row of select("select id, type, data from session_message where session_id = ? order by seq", id)) {
+    yield rowLine("session_message", row)
+  }
+})
+
+const folders = ({ env, userHome }: Places): ReadonlyArray<Folder> => {
+  const path = `${env.XDG_DATA_HOME || `${userHome}/.local/share`}/opencode`
+  // Each release channel has a file of its own.
+  const usual: Folder = { path, leadsToFiles: (name) => /^opencode[^/]*\.db$/.test(name) }
+  const named = env.OPENCODE_DB
+  if (!named || named === ":memory:") return [usual]
+  return [{ path: /^(?:[a-z]:)?[\\/]/i.test(named) ? named : `${path}/${named}` }]
+}
+
+export const opencodeDatabase: DatabaseFormat = { folders, schemas: [version2, version1], lookalikes: /^kilo/i }

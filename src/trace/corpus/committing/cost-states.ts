@@ -1,0 +1,156 @@
+// Brings the catalog's responses in line with the totals that the agent saved. A session's files, and those of the
+// session that it was forked from, arrive in any order, so this is worked out again whenever one of them changes.
+// A request that has no record has no step either: its row has a negative `seq`.
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Effect from "effect/Effect"
+import { jsonList, type Query, query } from "../../../store/mod.ts"
+import type { CostState, ModelTotals } from "../../convert/cost-state.ts"
+import { jsonText } from "../../convert/json.ts"
+import { isInTotals, type Recorded, reconcile, tokensIn } from "../../rules/reconcile.ts"
+import { insertAll } from "../../storage/inserts.ts"
+
+interface StoredState extends CostState {
+  readonly piece: number
+  readonly session_id: string
+}
+
+interface StoredResponse extends Recorded {
+  readonly piece: number
+  readonly seq: number
+  readonly key: string
+  readonly recorded_usd: number | null
+  /** It is part of another session's history. */
+  readonly is_copy: number
+}
+
+const responsesOf = (session: string): Query<ReadonlyArray<StoredResponse>> =>
+  query(
+    (sql) => sql<StoredResponse>`
+      select piece, seq, responses.key, ts, model, tier, region, recorded_usd, input, output, cache_read, cache_creation,
+        cache_creation_1h, searches, is_outranked or (is_foreign and not is_sidechain) as is_copy
+      from sources cross join pieces on source_id = sources.id cross join responses on piece = pieces.id
+      where sources.session_id = ${session} and seq >= 0 and ts is not null and model is not null
+        and not (is_outranked and is_sidechain)
+      order by ts, responses.key`,
+  )
+
+interface Ancestry {
+  /** The sessions that made the responses which this one has copies of. Others that have the same copies are not among them. */
+  readonly ancestors: ReadonlyArray<string>
+  /** The one that made the last of them, if the transcript says. */
+  readonly parent: string | undefined
+}
+
+const ancestryOf = (session: string): Query<Ancestry> =>
+  query((sql) =>
+    Effect.map(
+      sql<{ id: string; is_parent: number }>`
+        select forked_from as id, true as is_parent from sources where session_id = ${session} and forked_from is not null
+        union
+        select original.session_id, false from sources cross join pieces on source_id = sources.id
+        cross join responses copy indexed by copied_responses on copy.piece = pieces.id
+          and (copy.is_outranked or copy.is_borrowed)
+        cross join responses original on original.key = copy.key and not original.is_outranked and not original.is_foreign
+        where sources.session_id = ${session} and original.session_id <> ${session}`,
+      (rows) => ({ ancestors: rows.map(({ id }) => id), parent: rows.find(({ is_parent }) => is_parent)?.id }),
+    ),
+  )
+
+/** These sessions' states, and all others of the same counters, oldest first. */
+const statesAround = (sessions: ReadonlyArray<string>): Query<ReadonlyArray<StoredState>> =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const rows = yield* sql<Omit<StoredState, "opening" | "totals"> & { opening: string; totals: string }>`
+      select * from cost_states where session_id in ${jsonList(sql, sessions)}
+        or started in (select started from cost_states where session_id in ${jsonList(sql, sessions)})`
+    return rows
+      .map((row): StoredState => ({ ...row, opening: JSON.parse(row.opening), totals: JSON.parse(row.totals) }))
+      .sort((a, b) => a.at - b.at || tokensIn(a.totals) - tokensIn(b.totals))
+  })
+
+/** What the counter stood at when a session began: nothing, or what the session that it goes on from had saved. */
+const startOf = (
+  first: StoredState,
+  others: ReadonlyArray<StoredState>,
+  { ancestors, parent }: Ancestry,
+  { own, copiedUntil }: { readonly own: ReadonlyArray<Recorded>; readonly copiedUntil: number | undefined },
+): ReadonlyArray<ModelTotals> | "unknown" => {
+  const began = Math.min(own[0]?.ts ?? first.at, first.at)
+  const room = tokensIn(first.totals) - tokensIn(own.filter(({ ts }) => ts <= first.at))
+  const isSameCounter = ({ started }: StoredState) => started !== null && started === first.started
+  const fitting = others.filter((state) => state.at <= began && tokensIn(state.totals) <= room)
+  // Of a counter that several forks share, the state that counts is the one where the copied history ends.
+  const isOnTheWay = (state: StoredState) =>
+    ancestors.includes(state.session_id) || (isSameCounter(state) && first.opening.includes(state.at))
+  // An earlier ancestor's totals lack what the parent went on to use.
+  const lacksParent = ({ session_id, at }: StoredState) =>
+    parent !== undefined && session_id !== parent && (at < (copiedUntil ?? at) || !first.opening.includes(at))
+  const isAncestors = (state: StoredState) => isOnTheWay(state) && !lacksParent(state)
+  const isFork = ancestors.length > 0 || copiedUntil !== undefined
+  const saved = fitting.findLast(isFork ? isAncestors : isSameCounter)
+  if (saved) return saved.totals
+  const hasOwnCounter = first.started !== null && first.started > (copiedUntil ?? began) && first.started <= first.at
+  return !isFork || hasOwnCounter ? [] : "unknown"
+}
+
+/** Gives the pieces whose responses it changed. */
+const settleSession = (session: string): Query<ReadonlyArray<number>> =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const responses = yield* responsesOf(session)
+    const ancestry = yield* ancestryOf(session)
+    const { ancestors } = ancestry
+    const around = yield* statesAround([session, ...ancestors])
+    const own = responses.filter(({ is_copy, key }) => !is_copy && isInTotals(key))
+    const copiedUntil = responses.findLast(({ is_copy, ts }) => is_copy && ts <= (own[0]?.ts ?? ts))?.ts
+    const others = around.filter(({ session_id }) => session_id !== session)
+    // A copy of a whole file has the original's states too.
+    const isCopy = ({ at, totals }: StoredState) =>
+      others.some(
+        (other) =>
+          other.at === at && ancestors.includes(other.session_id) && tokensIn(other.totals) === tokensIn(totals),
+      )
+    const states = around.filter((state) => state.session_id === session && !isCopy(state))
+    const start = states[0] ? startOf(states[0], others, ancestry, { own, copiedUntil }) : []
+    const { unrecorded, dollars } = reconcile(start, states, own)
+
+    const removed = yield* sql<{ piece: number }>`
+      delete from responses where piece in (select piece from cost_states where session_id = ${session}) and seq < 0
+      returning piece`
+    yield* insertAll(
+      "responses",
+      `piece, seq, session_id, key, ts, model, tier, region, recorded_usd, input, output, cache_read, cache_creation,
+        cache_creation_1h, searches, is_foreign, is_sidechain, is_inherited`,
+      unrecorded.map((request, at) => {
+        const { state, model, tier, region } = request
+        return [
+          ...[state.piece, -1 - at, session, `unrecorded:${at}@${session}`, state.at, model, tier, region],
+          ...[dollars.get(request), request.input, request.output, request.cache_read, request.cache_creation],
+          ...[request.cache_creation_1h, request.searches, false, false, false],
+        ]
+      }),
+    )
+    const costed = responses.filter((each) => (dollars.get(each) ?? each.recorded_usd) !== each.recorded_usd)
+    yield* sql`
+      update responses set recorded_usd = value ->> 2
+      from json_each(${jsonText(costed.map((each) => [each.piece, each.seq, dollars.get(each)]))})
+      where piece = value ->> 0 and seq = value ->> 1`
+    return [...removed, ...costed, ...unrecorded.map(({ state }) => state)].map(({ piece }) => piece)
+  })
+
+/** Settles these sessions, those of these pieces, and any that may go on from one of them. Gives the pieces that changed. */
+export const settleCostStates = (
+  sessions: ReadonlyArray<string>,
+  pieces: ReadonlyArray<number>,
+): Query<ReadonlyArray<number>> =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const due = yield* sql<{ session_id: string }>`
+      with changed (id) as (
+        select value from json_each(${jsonText(sessions)})
+        union select session_id from pieces join sources on sources.id = source_id where pieces.id in ${jsonList(sql, pieces)}
+      )
+      select distinct session_id from cost_states
+      where session_id in changed or started in (select started from cost_states where session_id in changed)`
+    return (yield* Effect.forEach(due, ({ session_id }) => settleSession(session_id))).flat()
+  })

@@ -1,0 +1,106 @@
+// One transcript may be read at several paths: it was moved, copied, or imported. A twin that adds nothing gives way.
+import { Path } from "@effect/platform/Path"
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Effect from "effect/Effect"
+import type { Fault } from "../../../contract/mod.ts"
+import { jsonList, type Query } from "../../../store/mod.ts"
+import { parquetFiles, UPKEEP_MEMORY_MB, Warehouse } from "../../sql/duckdb.ts"
+import type { Upkeep } from "../../sql/views.ts"
+import { readCatalog } from "../../storage/queries.ts"
+import { Corpus } from "../corpus.ts"
+import { RECOVERED, segmentPath } from "../job.ts"
+import { resettle } from "./commit.ts"
+
+/** Two files of one session that begin alike. The lesser has no more records, and no response of its own. */
+interface Pair {
+  readonly lesser: number
+  readonly greater: number
+}
+
+const likelyPairs = readCatalog(
+  (sql) => sql<Pair>`
+    with alike as materialized (
+      select sources.id, session_id, subagent, first_ts, size,
+        sum((facts ->> 'converted') + (facts ->> 'captured') + (facts ->> 'dropped')) as records
+      from sources join pieces on source_id = sources.id
+      where agent <> 'atif' and session_id in (
+        select session_id from sources where first_ts is not null group by session_id, subagent having count(*) > 1)
+      group by sources.id
+    )
+    select one.id as lesser, other.id as greater from alike one join alike other using (session_id, first_ts)
+    where one.subagent is other.subagent and (one.records, one.size, one.id) < (other.records, other.size, other.id)
+      and not exists (
+        select 1 from pieces join responses on piece = pieces.id 
+        where source_id = one.id and seq >= 0 and not is_contested)`,
+)
+
+/** The lesser files whose every record the greater has too. Copies that each went on in their own way both stay. */
+const contained = (pairs: ReadonlyArray<Pair>) =>
+  Effect.gen(function* () {
+    const { root } = yield* Corpus
+    const { join } = yield* Path
+    const sources = pairs.flatMap(({ lesser, greater }) => [lesser, greater])
+    const pieces = yield* readCatalog(
+      (sql) => sql<{ piece: number; source: number; segment: string }>`
+        select id as piece, source_id as source, segment from pieces join segments on name = segment
+        where source_id in ${jsonList(sql, sources)} and instr(tables, 'edges')`,
+    )
+    const files = new Set(pieces.map(({ segment }) => join(root, segmentPath(segment, "edges"))))
+    const found: Array<number> = []
+    yield* (yield* (yield* Warehouse).connect(UPKEEP_MEMORY_MB)).stream(
+      `with pairs as (select unnest(from_json(?, '[{"lesser": "BIGINT", "greater": "BIGINT"}]'), recursive := true)),
+      pieces as (select unnest(from_json(?, '[{"piece": "BIGINT", "source": "BIGINT"}]'), recursive := true)),
+      records as (
+        select source, hash(uuid, message_id, type, ts) as record from ${parquetFiles([...files])} join pieces using (piece)
+      ),
+      lacking as (
+        select lesser, greater, record from pairs join records on source = lesser
+        except select lesser, greater, record from pairs join records on source = greater
+      )
+      select distinct lesser from pairs anti join lacking using (lesser, greater)`,
+      [JSON.stringify(pairs), JSON.stringify(pieces)],
+      (rows) => Effect.sync(() => found.push(...rows.map(([id]) => Number(id)))),
+    )
+    return found
+  }).pipe(Effect.scoped)
+
+/** An imported trajectory gives way to its session's own transcript, unless that is an older copy, which ends sooner. */
+const outdatedForms = readCatalog(
+  (sql) => sql<{ id: number }>`
+    select distinct iif(
+      trajectory.last_ts > (select max(last_ts) from sources where session_id = own.session_id and agent <> 'atif'),
+      own.id, trajectory.id) as id
+    from sources trajectory join sources own using (session_id)
+    where trajectory.agent = 'atif' and exists (select 1 from pieces where source_id = trajectory.id)
+      and own.agent <> 'atif' and own.subagent is null and own.first_ts is not null`,
+)
+
+/** The files stay listed, so that they are read again only if they change, and then from their start. */
+export const dropRowsOf = (sources: ReadonlyArray<number>): Query =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const rows = yield* sql<{ session_id: string }>`
+      update sources set resume = null, first_ts = null, last_ts = null where id in ${jsonList(sql, sources)}
+      returning session_id`
+    const sessions = [...new Set(rows.map(({ session_id }) => session_id))]
+    yield* resettle(sessions, Effect.as(sql`delete from pieces where source_id in ${jsonList(sql, sources)}`, []))
+  })
+
+const rebuiltBesideOthers = (sessions: ReadonlyArray<string>) =>
+  readCatalog(
+    (sql) => sql<{ id: number; session_id: string }>`
+      select id, session_id from sources rebuilt
+      where session_id in ${jsonList(sql, sessions)} and key glob ${`${RECOVERED}*`}
+        and exists (select 1 from pieces where source_id = rebuilt.id)
+        and exists (select 1 from sources where session_id = rebuilt.session_id and key not glob ${`${RECOVERED}*`})`,
+  )
+
+/** Drops the rows of every file that another repeats, after these sessions were read. The caller holds the writer's lock. */
+export const dropTwins = (sessions: ReadonlyArray<string>): Effect.Effect<void, Fault, Upkeep> =>
+  Effect.gen(function* () {
+    const rebuilt = yield* rebuiltBesideOthers(sessions)
+    if (rebuilt.length > 0) yield* (yield* Effect.promise(() => import("../recovery/superseded.ts"))).giveWay(rebuilt)
+    const pairs = yield* likelyPairs
+    const twins = [...(pairs.length > 0 ? yield* contained(pairs) : []), ...(yield* outdatedForms).map(({ id }) => id)]
+    if (twins.length > 0) yield* (yield* Corpus).catalog.write(dropRowsOf(twins))
+  })

@@ -1,0 +1,79 @@
+// What was billed stays billed. If a transcript no longer holds all that was read from it, what was read stays, as a
+// file of its own that is gone. It is then one more copy of its session, and what two copies share counts once.
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Effect from "effect/Effect"
+import { jsonList, type Query } from "../../../store/mod.ts"
+import { agentNamed } from "../../agents/mod.ts"
+import { mergeFacts, noFacts } from "../../convert/facts.ts"
+import type { ReadFile } from "../job.ts"
+import { READER_EDITION } from "../planning/reader-edition.ts"
+
+interface Stored {
+  readonly id: number
+  readonly key: string
+  readonly session_id: string
+  readonly subagent: string | null
+  readonly size: number
+  readonly mtime: number
+  readonly edition: number
+  readonly first_ts: number | null
+  readonly last_ts: number | null
+  readonly steps: number
+}
+
+interface Billed {
+  readonly key: string
+  readonly seq: number
+  readonly ts: number | null
+  readonly output: number
+}
+
+/** A trajectory is replaced by importing it again, and an agent that deletes what is undone has a rule of its own. */
+const isReadAnew = ({ file, pieces }: ReadFile): boolean =>
+  pieces[0]?.ordinal === 0 && file.agent !== "atif" && agentNamed(file.agent)?.deletesUndone !== true
+
+/** Whether the file, as it now is, lacks something that was read from it. */
+const hasLost = (stored: Stored, billed: ReadonlyArray<Billed>, { file, pieces }: ReadFile): boolean => {
+  if (stored.size === file.size && stored.mtime === file.mtime) return false
+  const { steps, first_ts = null, last_ts } = pieces.map(({ facts }) => facts).reduce(mergeFacts, noFacts())
+  const beginsOtherwise = stored.first_ts !== null && (first_ts ?? Number.POSITIVE_INFINITY) > stored.first_ts
+  // Another edition made other steps and keys of the same lines.
+  if (stored.edition !== READER_EDITION) return beginsOtherwise || (last_ts ?? 0) < (stored.last_ts ?? 0)
+  if (
+    beginsOtherwise ||
+    steps < stored.steps ||
+    (stored.subagent ?? stored.session_id) !== (file.subagent ?? file.session)
+  )
+    return true
+  const responses = pieces.flatMap((piece) => piece.responses)
+  const outputs = new Map(responses.flatMap((each) => keysOf(each).map((key) => [key, each.output] as const)))
+  // Codex gives a response another key when its second report arrives.
+  const places = new Set(file.agent === "codex" ? responses.map(placeOf) : [])
+  return billed.some((each) => (outputs.get(each.key) ?? -1) < each.output && !places.has(placeOf(each)))
+}
+
+/** A key that proved not to be unique is stored with its instance. */
+const keysOf = ({ key, instance }: { readonly key: string; readonly instance: string | null }) => [
+  key,
+  `${key}#${instance}`,
+]
+const placeOf = ({ seq, ts, output }: Billed): string => `${seq} ${ts} ${output}`
+
+/** Sets apart what was read from each of these files, if the file has since lost some of it. */
+export const keepEarlierVersions = (files: ReadonlyArray<ReadFile>): Query =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const anew = new Map(files.filter(isReadAnew).map((read) => [read.file.key, read]))
+    const before = yield* sql<Stored>`
+      select sources.id, key, session_id, subagent, size, mtime, edition, first_ts, last_ts, sum(facts ->> 'steps') as steps
+      from sources join pieces on source_id = sources.id
+      where key in ${jsonList(sql, [...anew.keys()])} group by sources.id`
+    for (const stored of before) {
+      const read = anew.get(stored.key)
+      const billed = yield* sql<Billed>`
+        select key, seq, ts, output from pieces join responses on piece = id where source_id = ${stored.id} and seq >= 0`
+      if (!read || !hasLost(stored, billed, read)) continue
+      yield* sql`
+        update sources set key = 'earlier:' || id || ':' || key, is_gone = 1, resume = null where id = ${stored.id}`
+    }
+  })

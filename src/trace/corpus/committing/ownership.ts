@@ -1,0 +1,81 @@
+// Resuming or forking copies history into a new file. Each response is billed once, to the session that made it.
+// The choice depends on the files' content alone, never on the order in which they were read.
+
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Effect from "effect/Effect"
+import { jsonList, type Query } from "../../../store/mod.ts"
+import { sumUsageOf } from "../../usage/slices.ts"
+import { settleCostStates } from "./cost-states.ts"
+import { separateReusedKeys } from "./reused-keys.ts"
+
+/** Of two files with the same history, the original began no later, is no fork, and ended sooner. */
+export const SOURCE_SENIORITY =
+  "sources.first_ts nulls last, sources.forked_from is not null, sources.last_ts, sources.key"
+
+/** The keys that these sessions share with others. Ask before changing them, and settle those keys afterwards. */
+export const contestedKeys = (sessions: ReadonlyArray<string>): Query<ReadonlyArray<string>> =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const rows = yield* sql<{ key: string }>`
+      select responses.key from sources
+      join pieces on pieces.source_id = sources.id
+      join responses indexed by contested_responses on responses.piece = pieces.id and is_contested
+      where sources.session_id in ${jsonList(sql, sessions)}`
+    return rows.map(({ key }) => key)
+  })
+
+/** Decides again which copies count, after `sessions` changed and `newPieces` were added. */
+export const settleOwnership = (changes: {
+  readonly sessions: ReadonlyArray<string>
+  readonly newPieces: ReadonlyArray<number>
+  readonly contested: ReadonlyArray<string>
+}): Query =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const sessions = JSON.stringify(changes.sessions)
+    const repeated = yield* sql<{ key: string }>`
+      select distinct own.key from responses own
+      where own.piece in ${jsonList(sql, changes.newPieces)} and (own.key in (select key from reused_keys) or exists (
+        select 1 from responses other where other.key = own.key and (other.piece, other.seq) <> (own.piece, own.seq)))`
+    const keys = repeated.map(({ key }) => key)
+    const disputed = new Set([...changes.contested, ...keys, ...(yield* separateReusedKeys(keys))])
+    // An early line of a response holds a partial count, so the largest output comes first.
+    const ranked = yield* sql<{ piece: number }>`
+      with disputed (key) as (select value from json_each(${JSON.stringify([...disputed])})),
+      ranked as materialized (
+        select piece, seq, count(*) over (partition by responses.key) as copies,
+          row_number() over (
+            partition by responses.key
+            order by output desc, is_inherited, ts nulls last, is_foreign, is_sidechain,
+              ${sql.literal(SOURCE_SENIORITY)}, seq
+          ) as rank
+        from disputed
+        cross join responses on responses.key = disputed.key
+        cross join pieces on pieces.id = responses.piece
+        cross join sources on sources.id = pieces.source_id
+      )
+      update responses set is_contested = copies > 1, is_outranked = rank > 1
+      from ranked where responses.piece = ranked.piece and responses.seq = ranked.seq
+      returning piece`
+
+    // A fork's response is its parent's if the parent has it too. Without the parent, the fork's own turn ids decide.
+    const forked = yield* sql<{ piece: number }>`
+      update responses set is_borrowed = case
+        when parent_key is not null and has_parent then exists (
+          select 1 from responses original
+          where original.key >= responses.parent_key and original.key < responses.parent_key || '~')
+        else is_inherited end
+      from (
+        select pieces.id as piece,
+          forked_from in (select coalesce(subagent, session_id) from sources where first_ts is not null) as has_parent
+        from sources cross join pieces on pieces.source_id = sources.id
+        where forked_from is not null and (
+          sources.session_id in (select value from json_each(${sessions}))
+          or forked_from in (select value from json_each(${sessions}))
+          or forked_from in (select subagent from sources where session_id in (select value from json_each(${sessions}))))
+      ) forks
+      where responses.piece = forks.piece
+      returning piece`
+    const changed = [...new Set([...changes.newPieces, ...[...ranked, ...forked].map(({ piece }) => piece)])]
+    yield* sumUsageOf([...changed, ...(yield* settleCostStates(changes.sessions, changed))])
+  })

@@ -1,0 +1,83 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Effect from "effect/Effect"
+import { type Fault, type Feedback, ioFailed } from "../../../contract/mod.ts"
+import type { StoreError } from "../../../store/mod.ts"
+import { query } from "../../../store/mod.ts"
+import { scrubSearchIndex } from "../../search/index.ts"
+import { readCatalog } from "../../storage/queries.ts"
+import { contestedKeys, settleOwnership } from "../committing/ownership.ts"
+import { Corpus, DAMAGED_FOLDER, SPOOL_FOLDER } from "../corpus.ts"
+import { scrubSpare } from "../recovery/spare-catalog.ts"
+import { type Tidying, tidySegments } from "../segments.ts"
+import { checkHistory } from "./history-check.ts"
+
+export type Erasing = Tidying | Feedback
+
+/**
+ * Takes sessions out of every answer, at once; `finishErasing` then removes their bytes. A forgotten session is
+ * never read again. An expired one is, if it goes on or the time limit is raised, and an excluded one once it
+ * no longer is.
+ */
+export const removeSessions = (
+  sessions: ReadonlyArray<string>,
+  why: { readonly at: string; readonly reason: string } | "expired" | "excluded",
+): Effect.Effect<void, StoreError, Corpus> =>
+  Effect.flatMap(Corpus, ({ catalog }) =>
+    catalog.write(
+      Effect.gen(function* () {
+        const sql = yield* SqlClient
+        const ids = sql`select value from json_each(${JSON.stringify(sessions)})`
+        const sources = sql`select id from sources where session_id in (${ids})`
+        const contested = yield* contestedKeys(sessions)
+        yield* sql`delete from pieces where source_id in (${sources})`
+        yield* sql`delete from blobs where source_id in (${sources})`
+        yield* sql`
+          update sources set resume = null, meta = null,
+            expired_at = (select ended_at from sessions where sessions.id = session_id)
+          where id in (${sources})`
+        yield* sql`delete from sources where id in (${sources}) and (is_imported or is_gone or ${Number(why !== "expired")})`
+        yield* sql`delete from sessions where id in (${ids})`
+        if (typeof why === "object")
+          yield* sql`insert or ignore into forgotten (session_id, at, reason) select value, ${why.at}, ${why.reason} from (${ids})`
+        yield* settleOwnership({ sessions, contested, newPieces: [] })
+        yield* sql`update state set must_erase = 1`
+      }),
+    ),
+  )
+
+const sweepBlobs: Effect.Effect<void, Fault, Corpus | FileSystem | Path> = Effect.gen(function* () {
+  const { root } = yield* Corpus
+  const fs = yield* FileSystem
+  const { join, basename } = yield* Path
+  const rows = yield* readCatalog((sql) => sql<{ path: string }>`select path from blobs`)
+  const used = new Set(rows.map(({ path }) => basename(path)))
+  const folder = join(root, "blobs", "sha256")
+  for (const file of yield* Effect.orElseSucceed(fs.readDirectory(folder, { recursive: true }), () => [])) {
+    if (!/^[0-9a-f]{64}\./.test(basename(file)) || used.has(basename(file))) continue
+    yield* Effect.mapError(fs.remove(join(folder, file)), ioFailed(`delete ${join(folder, file)}`))
+  }
+})
+
+/** Removes the bytes of removed sessions, and of copies of forgotten ones, from every file. If it is killed, the next pass runs it again. */
+export const finishErasing: Effect.Effect<void, Fault, Erasing> = Effect.gen(function* () {
+  const { root, catalog } = yield* Corpus
+  yield* checkHistory
+  const owed = yield* readCatalog((sql) => sql`select 1 from state where must_erase`)
+  if (owed.length === 0) return
+  yield* tidySegments({ erasing: true })
+  yield* sweepBlobs
+  // A publish that was killed leaves rows in its spool.
+  for (const name of [SPOOL_FOLDER, DAMAGED_FOLDER]) {
+    const folder = (yield* Path).join(root, name)
+    yield* Effect.mapError(
+      (yield* FileSystem).remove(folder, { recursive: true, force: true }),
+      ioFailed(`delete ${folder}`),
+    )
+  }
+  yield* scrubSearchIndex
+  yield* scrubSpare
+  yield* catalog.scrub
+  yield* catalog.write(query((sql) => sql`update state set must_erase = 0`))
+})

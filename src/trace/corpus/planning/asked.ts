@@ -1,0 +1,72 @@
+// What the user asks a pass to read is checked first, since a pass over nothing would look like success.
+
+import { FileSystem } from "@effect/platform/FileSystem"
+import type { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { command } from "../../../contract/mod.ts"
+import { FileNotFound, InvalidFile, type Machine, resolvePath } from "../../../platform/mod.ts"
+import type { StoreError } from "../../../store/mod.ts"
+import { NOT_READ } from "../../agents/mod.ts"
+import { isDatabaseName } from "../../convert/database.ts"
+import { type AmbiguousSession, type SessionNotFound, UnknownFormat } from "../../errors.ts"
+import { readCatalog } from "../../storage/queries.ts"
+import { matchId, storedIds } from "../../storage/sessions.ts"
+import type { Corpus } from "../corpus.ts"
+import type { Unreadable } from "../job.ts"
+import type { Transcripts } from "../transcripts.ts"
+import { identified } from "./candidates.ts"
+import { discover, isWithin, type Where } from "./discovery.ts"
+
+const hasSourcesIn = (root: string) =>
+  Effect.map(
+    readCatalog((sql) => sql<{ path: string }>`select distinct path from sources`),
+    (sources) => sources.some(({ path }) => isWithin(path, root)),
+  )
+
+/** A folder that was read before may since have been deleted. Any other must exist. */
+export const checkSourceRoot = (
+  typed: string,
+): Effect.Effect<void, FileNotFound | InvalidFile | StoreError, Corpus | FileSystem | Path | Machine> =>
+  Effect.gen(function* () {
+    const root = yield* resolvePath(typed)
+    const found = Option.getOrUndefined(yield* Effect.option((yield* FileSystem).stat(root)))
+    if (found?.type === "File" && !isDatabaseName(root)) {
+      return yield* new InvalidFile({
+        message: `${typed} is neither a folder nor a database`,
+        hint: command`trace import ${typed}`,
+      })
+    }
+    if (found) return
+    if (yield* hasSourcesIn(root)) return
+    return yield* new FileNotFound({ message: `there is no folder ${typed}`, hint: command`trace status` })
+  })
+
+/** Fails if a pass over a named folder could read nothing, and found files in unknown formats. */
+export const refuseUnknownFormats = (
+  typed: string,
+  unreadable: ReadonlyArray<Unreadable>,
+): Effect.Effect<void, UnknownFormat | StoreError, Corpus | Path | Machine> =>
+  Effect.gen(function* () {
+    const [first] = unreadable
+    const areUnknown = unreadable.every(({ reason }) => reason.endsWith(NOT_READ))
+    if (!first || !areUnknown || (yield* hasSourcesIn(yield* resolvePath(typed)))) return
+    const others = unreadable.length > 1 ? `. The same goes for the rest of ${typed}` : ""
+    return yield* new UnknownFormat({ message: `${first.path} ${NOT_READ}${others}` })
+  })
+
+/** The whole ids of sessions that are stored or have a transcript, from a list with commas between. */
+export const askedSessions = (
+  typed: string,
+  where: Where,
+): Effect.Effect<
+  ReadonlyArray<string>,
+  SessionNotFound | AmbiguousSession | StoreError,
+  Corpus | Transcripts | Machine | Path
+> =>
+  Effect.gen(function* () {
+    const onDisk = yield* Effect.allSuccesses([...(yield* discover(where)).candidates.values()].map(identified))
+    const ids = [...new Set([...onDisk.map(({ session }) => session), ...(yield* storedIds)])]
+    const parts = typed.split(",").flatMap((part) => part.trim() || [])
+    return yield* Effect.forEach(parts, (part) => matchId(part, ids))
+  })

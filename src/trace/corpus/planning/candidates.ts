@@ -1,0 +1,152 @@
+// A file that was found becomes a source to read once its agent and its session are known.
+import * as Effect from "effect/Effect"
+import { agentNamed, agentThatWrote, NOT_READ } from "../../agents/mod.ts"
+import type { Agent, Recognised } from "../../convert/agent.ts"
+import type { JsonObject } from "../../convert/json.ts"
+import type { FoundFile, ListedThread, SourceFile, Unreadable } from "../job.ts"
+import { Transcripts } from "../transcripts.ts"
+
+export interface Candidate extends FoundFile {
+  readonly key: string
+  readonly agent: Agent
+  readonly recognised: Recognised
+}
+
+export const slashed = (path: string): string => path.replaceAll("\\", "/")
+
+const BY_ITS_RECORDS: Recognised = { role: "transcript", session: null }
+
+export const candidateOf = (agent: Agent, file: FoundFile, pathInFolder: string): Candidate | undefined => {
+  const recognised = agent.recognise(slashed(pathInFolder))
+  const { path, size, mtime } = file
+  return recognised && { path, size, mtime, key: recognised.key ?? path, agent, recognised }
+}
+
+/** A file that is known to be the agent's transcript, whatever it is called. The two folders above it may still tell. */
+export const renamedCandidate = (agent: Agent, file: FoundFile): Candidate => {
+  const byPath = candidateOf(agent, file, slashed(file.path).split("/").slice(-3).join("/"))
+  return byPath?.recognised.role === "transcript"
+    ? byPath
+    : { ...file, key: file.path, agent, recognised: BY_ITS_RECORDS }
+}
+
+/** A subagent's thread, however deep, belongs to the session at the top. */
+export const threadCandidates = (
+  agent: Agent,
+  path: string,
+  threads: ReadonlyArray<ListedThread>,
+): ReadonlyArray<Candidate> => {
+  const parents = new Map(threads.map(({ id, parent }) => [id, parent]))
+  const topOf = (id: string): string => {
+    const line = [id]
+    for (let up = parents.get(id); up && !line.includes(up); up = parents.get(up)) line.push(up)
+    return line.at(-1) ?? id
+  }
+  return threads.map(({ id, schema, size, mtime }) => {
+    const session = topOf(id)
+    const recognised: Recognised = { role: "transcript", session, subagent: session === id ? undefined : id }
+    return { path, size, mtime, thread: { id, schema }, key: `${agent.name}:${id}`, agent, recognised }
+  })
+}
+
+const holdsConversation = ({ messages, requests }: JsonObject): boolean => Array.isArray(messages ?? requests)
+
+/** The agent that a file's first records show, if it has any. */
+const agentShownIn = (file: FoundFile, isStray: boolean): Effect.Effect<Agent | undefined, Unreadable, Transcripts> =>
+  Effect.gen(function* () {
+    const opening = (yield* Transcripts).opening(file, (record) => agentThatWrote([record]) !== undefined)
+    const records = isStray
+      ? yield* Effect.match(opening, {
+          onFailure: () => [],
+          onSuccess: (found) => (found.isDocument ? found.records : []),
+        })
+      : (yield* opening).records
+    const agent = agentThatWrote(records)
+    // Trajectories are validated as they are imported, which a pass does not do.
+    if (agent?.name === "atif") {
+      return yield* Effect.fail({ path: file.path, reason: "it is an ATIF trajectory, which `trace import` reads" })
+    }
+    if (agent || !records.some((record) => !isStray || holdsConversation(record))) return agent
+    return yield* Effect.fail({ path: file.path, reason: `it ${NOT_READ}` })
+  })
+
+/** A candidate whose agent was guessed from its path, with the agent that wrote it. */
+export const confirmed = (guess: Candidate): Effect.Effect<Candidate, Unreadable, Transcripts> =>
+  guess.thread || guess.recognised.role !== "transcript"
+    ? Effect.succeed(guess)
+    : Effect.map(agentShownIn(guess, false), (agent) =>
+        !agent || agent === guess.agent ? guess : { ...renamedCandidate(agent, guess), key: guess.key },
+      )
+
+/** A document with no telling name, if it is a transcript after all. */
+export const strayCandidate = (file: FoundFile): Effect.Effect<Candidate | undefined, Unreadable, Transcripts> =>
+  Effect.map(agentShownIn(file, true), (agent) => agent && { ...renamedCandidate(agent, file), key: file.path })
+
+/** The folder that a transcript's agent worked in. */
+export const workingFolderOf = (file: SourceFile): Effect.Effect<string | null, Unreadable, Transcripts> => {
+  const agent = agentNamed(file.agent)
+  return agent ? Effect.flatMap(Transcripts, ({ workingFolder }) => workingFolder(file, agent)) : Effect.succeed(null)
+}
+
+export const sourceFile = (candidate: Candidate, session: string): SourceFile => {
+  const { path, size, mtime, thread, key, agent, recognised } = candidate
+  const inSessionFolder = slashed(path).lastIndexOf(`/${session}/`)
+  const isMainFile = recognised.role === "transcript" && recognised.subagent === undefined
+  const nameStart = (isMainFile || inSessionFolder < 0 ? slashed(path).lastIndexOf("/") : inSessionFolder) + 1
+  return {
+    path,
+    size,
+    mtime,
+    thread,
+    key,
+    agent: agent.name,
+    role: recognised.role,
+    session,
+    subagent: recognised.subagent ?? null,
+    name: thread?.id ?? slashed(path).slice(nameStart),
+    isDocument: path.endsWith(".json"),
+    isImported: false,
+  }
+}
+
+/** The session that a file names: by its path, else by its records, else one of its own. */
+const named = (candidate: Candidate): Effect.Effect<SourceFile, Unreadable, Transcripts> =>
+  Effect.gen(function* () {
+    const { agent, recognised, path } = candidate
+    if (recognised.session !== null) return sourceFile(candidate, recognised.session)
+    const { records } = yield* (yield* Transcripts).opening(candidate, (record) => agent.sessionIn(record) !== null)
+    const record = records.at(-1) ?? {}
+    const file = sourceFile(
+      candidate,
+      agent.sessionIn(record) ?? slashed(path).replace(/^.*\/|\.jsonl?(?:\.zst)?$/g, ""),
+    )
+    return { ...file, subagent: agent.identityIn?.(record).subagent ?? file.subagent }
+  })
+
+/** Finds the session that a file belongs to, which for a subagent's is its parent's. */
+export const identified = (candidate: Candidate): Effect.Effect<SourceFile, Unreadable, Transcripts> =>
+  Effect.gen(function* () {
+    const file = yield* named(candidate)
+    const { parentIn } = candidate.agent
+    if (!parentIn) return file
+    const { records } = yield* (yield* Transcripts).opening(candidate, () => true)
+    const parent = parentIn(records[0] ?? {})
+    return parent === null || parent === file.session ? file : { ...file, session: parent, subagent: file.session }
+  })
+
+const MOST_NESTING = 16
+
+/** Follows a subagent that names only its parent, which may be a subagent too, to the session at the top. */
+export const underTopSession = (
+  file: SourceFile,
+  candidates: ReadonlyMap<string, Candidate>,
+): Effect.Effect<SourceFile, never, Transcripts> =>
+  Effect.gen(function* () {
+    let { session, subagent } = file
+    for (let depth = 0; subagent !== null && depth < MOST_NESTING; depth++) {
+      const parent = candidates.get(`${file.agent}:${session}`)
+      if (!parent?.agent.parentIn) break
+      ;({ session, subagent } = yield* Effect.orElseSucceed(identified(parent), () => ({ session, subagent: null })))
+    }
+    return session === file.session ? file : { ...file, session }
+  })

@@ -1,0 +1,125 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
+import * as Option from "effect/Option"
+import { command, type IoFailed, ioFailed, messageOf } from "../../../contract/mod.ts"
+import { FileNotFound, InvalidFile, type Machine, readUserText, resolvePath } from "../../../platform/mod.ts"
+import { agentNamed, agents, agentThatWrote, NOT_READ } from "../../agents/mod.ts"
+import { type Agent, isUuid } from "../../convert/agent.ts"
+import { UnknownFormat } from "../../errors.ts"
+import type { FoundFile, SourceFile, Unreadable } from "../job.ts"
+import { Transcripts } from "../transcripts.ts"
+import { candidateOf, identified, renamedCandidate } from "./candidates.ts"
+
+export const unreadableFile = ({ path, reason }: Unreadable): InvalidFile =>
+  new InvalidFile({ message: `cannot read ${path}: ${reason}` })
+
+const foundFile = (typed: string) =>
+  Effect.gen(function* () {
+    const path = yield* resolvePath(typed)
+    const { size, mtime, type } = yield* Effect.mapError((yield* FileSystem).stat(path), (error) =>
+      error._tag === "SystemError" && error.reason === "NotFound"
+        ? new FileNotFound({ message: `${typed} does not exist` })
+        : ioFailed(`read ${typed}`)(error),
+    )
+    if (type !== "File") {
+      return yield* new InvalidFile({
+        message: `${typed} is not a file`,
+        hint: command`trace materialize --source-root ${typed}`,
+      })
+    }
+    return { path, size: Number(size), mtime: Option.getOrUndefined(mtime)?.getTime() ?? 0 } satisfies FoundFile
+  })
+
+/** The files of a session's subagents, which are in a folder named after it, or beside it. */
+const companionsOf = (agent: Agent, main: SourceFile, stem: string) =>
+  Effect.gen(function* () {
+    const { dirname, join, basename } = yield* Path
+    const transcripts = yield* Transcripts
+    const folder = dirname(main.path)
+    const beside = (yield* Effect.orElseSucceed((yield* FileSystem).readDirectory(folder), () => [])).filter(
+      (name) => agent.recognise(name)?.subagent !== undefined && name !== basename(main.path),
+    )
+    const files = [
+      ...(yield* transcripts.list(join(folder, stem))).files,
+      ...(yield* Effect.forEach(beside, (name) => Effect.option(foundFile(join(folder, name))))).flatMap(
+        Option.toArray,
+      ),
+    ]
+    const inProject = ({ path }: FoundFile) => join(basename(folder), path.slice(folder.length + 1))
+    const companions: Array<SourceFile> = []
+    const candidates = files.flatMap((file) => candidateOf(agent, file, inProject(file)) ?? [])
+    for (const candidate of candidates) {
+      const file = Option.getOrUndefined(yield* Effect.option(identified(candidate)))
+      if (file?.session === stem || file?.session === main.session) companions.push({ ...file, session: main.session })
+    }
+    return companions.sort((a, b) => (a.name < b.name ? -1 : 1))
+  })
+
+/** A document's own syntax error says most. */
+const whyNoRecords = (typed: string) =>
+  /\.json$/i.test(typed)
+    ? Effect.map(readUserText(typed), (text) =>
+        Either.match(Either.try({ try: (): unknown => JSON.parse(text), catch: messageOf }), {
+          onLeft: (reason) => `is not valid JSON: ${reason}`,
+          onRight: () => `is not one JSON object, and so ${NOT_READ}`,
+        }),
+      )
+    : Effect.succeed(`${NOT_READ}. A transcript is UTF-8 text with one JSON object on each line`)
+
+export const isDatabaseFile = (
+  typed: string,
+): Effect.Effect<boolean, NamingError, Transcripts | FileSystem | Path | Machine> =>
+  Effect.gen(function* () {
+    const file = yield* foundFile(typed)
+    if (/\.jsonl?$/i.test(file.path)) return false
+    const { isDatabase } = yield* Effect.mapError(
+      (yield* Transcripts).opening(file, () => true),
+      unreadableFile,
+    )
+    return isDatabase === true
+  })
+
+export type NamingError = FileNotFound | InvalidFile | UnknownFormat | IoFailed
+
+/** A transcript that the user named, in the format that its content shows, then the other files of its session. */
+export const namedFiles = (
+  typed: string,
+  { agent: given, subagents }: { readonly agent?: string | undefined; readonly subagents: boolean },
+): Effect.Effect<readonly [SourceFile, ...Array<SourceFile>], NamingError, Transcripts | FileSystem | Path | Machine> =>
+  Effect.gen(function* () {
+    const file = yield* foundFile(typed)
+    const { records, isDocument, isDatabase } = yield* Effect.mapError(
+      (yield* Transcripts).opening(file, (record) =>
+        agents.some((each) => each.wrote(record) && each.sessionIn(record) !== null),
+      ),
+      unreadableFile,
+    )
+    if (isDatabase) {
+      return yield* new UnknownFormat({
+        message: `${typed} is a database, and this reads one session's transcript, in a format of: ${agents.map(({ name }) => name).join(", ")}`,
+        hint: command`trace import ${typed}`,
+      })
+    }
+    const shown = agentThatWrote(records)
+    if (given !== undefined && shown && shown.name !== given) {
+      return yield* new UnknownFormat({ message: `${typed} is in ${shown.name}'s format, not ${given}'s` })
+    }
+    const isEmpty = file.size === 0 && (given !== undefined || /\.jsonl$/.test(file.path))
+    const agent = shown ?? (isEmpty ? agentNamed(given ?? "claude-code") : undefined)
+    if (!agent) {
+      return yield* new UnknownFormat({
+        message: `${typed} ${records.length > 0 ? NOT_READ : yield* whyNoRecords(typed)}`,
+      })
+    }
+
+    const found = yield* Effect.mapError(identified(renamedCandidate(agent, file)), unreadableFile)
+    // A copy may have any name, such as `transcript.jsonl`, and then only its records say which session it is.
+    const isNamedWell = isUuid(found.session) && (!isDocument || found.subagent !== null)
+    const [byRecords] = isNamedWell ? [] : records.flatMap((record) => agent.sessionIn(record) ?? [])
+    const key = agent.identityIn?.(records.at(-1) ?? {}).key ?? found.key
+    const main = { ...found, key, session: byRecords ?? found.session, isDocument }
+    const hasCompanions = subagents && main.subagent === null && ["claude-code", "gemini-cli"].includes(agent.name)
+    return [main, ...(hasCompanions ? yield* companionsOf(agent, main, found.session) : [])]
+  })

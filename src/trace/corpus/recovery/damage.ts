@@ -1,0 +1,165 @@
+// Finding the files of a corpus that are not as they were written, and saying how to mend them.
+
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { command } from "../../../contract/mod.ts"
+import { counted } from "../../../platform/mod.ts"
+import { type Database, jsonList, query, type StoreError } from "../../../store/mod.ts"
+import { objectOf, parseJson } from "../../convert/json.ts"
+import type { TableName } from "../../convert/rows.ts"
+import { CorpusDamaged } from "../../errors.ts"
+import { parquetFiles, UPKEEP_MEMORY_MB, Warehouse } from "../../sql/duckdb.ts"
+import { segmentPath, tablesIn } from "../job.ts"
+import { Transcripts } from "../transcripts.ts"
+
+export interface ListedSegment {
+  readonly name: string
+  readonly tables: string
+  readonly checksums: string | null
+  /** Its checksums were not taken when it was written, so they do not show that it was ever whole. */
+  readonly is_summed_late: number
+}
+
+/** A segment's file, or a blob. */
+export interface DamagedFile {
+  readonly path: string
+  readonly segment?: string
+  readonly table?: TableName
+  readonly blob?: string
+}
+
+interface Located {
+  readonly root: string
+  readonly catalog: Database
+}
+
+/** Whether DuckDB's message may tell of a Parquet file that is damaged or gone. It seldom says which. */
+export const mayBeDamage = (message: string): boolean =>
+  /\.parquet\b|Parquet|TProtocol|don't know what type|decompression|Invalid (Page|string encoding)|Out of buffer/.test(
+    message,
+  )
+
+export const filesOf = (root: string, segments: ReadonlyArray<ListedSegment>) =>
+  Effect.map(Path, ({ join }) =>
+    segments.flatMap(({ name, tables, checksums }) => {
+      const sums = objectOf(parseJson(checksums ?? "{}"))
+      return tablesIn(tables).map((table) => ({
+        ...{ segment: name, table, checksum: sums[table] },
+        path: join(root, segmentPath(name, table)),
+      }))
+    }),
+  )
+
+/** A file that is there but may not be read, as for its permissions, is not damaged. */
+const hasChanged = ({ path, checksum }: { readonly path: string; readonly checksum: unknown }) =>
+  Effect.matchEffect(
+    Effect.flatMap(Transcripts, (files) => files.checksum(path)),
+    {
+      onSuccess: (found) => Effect.succeed(found !== (checksum ?? found)),
+      onFailure: () =>
+        Effect.flatMap(FileSystem, (fs) =>
+          Effect.match(fs.exists(path), { onSuccess: (is) => !is, onFailure: () => false }),
+        ),
+    },
+  )
+
+type Summing<A, E = never> = Effect.Effect<A, E, Transcripts | FileSystem | Path>
+
+/** The files of these segments that are gone, or do not match their checksums. */
+export const changedFiles = (
+  root: string,
+  segments: ReadonlyArray<ListedSegment>,
+): Summing<ReadonlyArray<DamagedFile>> =>
+  Effect.flatMap(filesOf(root, segments), (files) => Effect.filter(files, hasChanged))
+
+/** A blob is named by its checksum. */
+export const changedBlobs = ({ root, catalog }: Located): Summing<ReadonlyArray<DamagedFile>, StoreError> =>
+  Effect.gen(function* () {
+    const { join } = yield* Path
+    const rows = yield* catalog.read(query((sql) => sql<{ path: string }>`select distinct path from blobs`))
+    return yield* Effect.filter(
+      rows.map(({ path }) => ({ blob: path, path: join(root, path), checksum: /[0-9a-f]{64}/.exec(path)?.[0] })),
+      hasChanged,
+    )
+  })
+
+/** The files of these segments that DuckDB cannot read to the end. */
+export const unreadableFiles = (
+  root: string,
+  segments: ReadonlyArray<ListedSegment>,
+): Effect.Effect<ReadonlyArray<DamagedFile>, never, Warehouse | Path> =>
+  Effect.gen(function* () {
+    if (segments.length === 0) return []
+    const connection = yield* (yield* Warehouse).connect(UPKEEP_MEMORY_MB)
+    return yield* Effect.filter(yield* filesOf(root, segments), ({ path }) =>
+      Effect.match(connection.run(`select max(hash(columns(*))), max(piece) from ${parquetFiles([path])}`), {
+        onSuccess: () => false,
+        onFailure: ({ message }) => !/Out of Memory|Permission denied/.test(message),
+      }),
+    )
+  }).pipe(Effect.scoped)
+
+export const liveSegments = ({ catalog }: Located): Effect.Effect<ReadonlyArray<ListedSegment>, StoreError> =>
+  catalog.read(query((sql) => sql<ListedSegment>`select * from segments where name in (select segment from pieces)`))
+
+export interface AffectedSource {
+  readonly id: number
+  readonly session_id: string
+  /** A pass finds its file in the agent's own folders. */
+  readonly is_there: number
+}
+
+/** The sources that still have rows in these files. */
+export const sourcesIn = (
+  { catalog }: Located,
+  files: ReadonlyArray<DamagedFile>,
+): Effect.Effect<ReadonlyArray<AffectedSource>, StoreError> => {
+  const segments = files.flatMap(({ segment }) => segment ?? [])
+  const blobs = files.flatMap(({ blob }) => blob ?? [])
+  return catalog.read(
+    query(
+      (sql) => sql<AffectedSource>`
+        select id, session_id, not is_gone and not is_imported and edition > 0 as is_there from sources
+        where id in (select source_id from pieces where segment in ${jsonList(sql, segments)})
+          or id in (select source_id from blobs where path in ${jsonList(sql, blobs)})
+        order by session_id`,
+    ),
+  )
+}
+
+/** Fails with the first of these files, if any is still in use, and with the way to mend them all. */
+export const refuseDamaged = (
+  corpus: Located,
+  files: ReadonlyArray<DamagedFile>,
+): Effect.Effect<void, CorpusDamaged | StoreError> =>
+  Effect.gen(function* () {
+    const sources = files.length > 0 ? yield* sourcesIn(corpus, files) : []
+    if (sources.length === 0) return
+    const others = new Set(files.map(({ path }) => path)).size - 1
+    const cause = `${files[0]?.path} is damaged or gone${others > 0 ? `, like ${counted(others, "other file")}` : ""}`
+    const alone = new Set(sources.flatMap(({ session_id, is_there }) => (is_there ? [] : session_id)))
+    return yield* alone.size === 0
+      ? new CorpusDamaged({ message: `${cause}; read the transcripts again`, hint: command`trace materialize --force` })
+      : new CorpusDamaged({
+          message: `${cause}, and ${counted(alone.size, "session")} there may have no transcript left; restore a backup with --force, or keep the costs and what can still be read`,
+          hint: command`trace materialize --salvage`,
+        })
+  })
+
+/** Reads every segment with DuckDB, if that is at hand, and fails if one is damaged. */
+export const requireWhole = (root: string, catalog: Database): Effect.Effect<void, CorpusDamaged | StoreError, Path> =>
+  Effect.gen(function* () {
+    const warehouse = yield* Effect.serviceOption(Warehouse)
+    if (Option.isNone(warehouse)) return
+    const probe = unreadableFiles(root, yield* liveSegments({ root, catalog }))
+    yield* refuseDamaged({ root, catalog }, yield* Effect.provideService(probe, Warehouse, warehouse.value))
+  })
+
+/** Fails if a segment does not match its checksums. */
+export const requireUnchanged = (corpus: Located): Summing<void, CorpusDamaged | StoreError> =>
+  liveSegments(corpus).pipe(
+    Effect.flatMap((segments) => changedFiles(corpus.root, segments)),
+    Effect.flatMap((files) => refuseDamaged(corpus, files)),
+  )

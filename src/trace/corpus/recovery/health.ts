@@ -1,0 +1,25 @@
+// What `doctor` asks of the corpus. It reads every file, and changes none.
+import * as Effect from "effect/Effect"
+import type { Fault } from "../../../contract/mod.ts"
+import { requireSoundIndex } from "../../search/index.ts"
+import { readCatalog } from "../../storage/queries.ts"
+import { Corpus } from "../corpus.ts"
+import type { Tidying } from "../segments.ts"
+import { refuseDamaged } from "./damage.ts"
+import { damagedFiles } from "./mending.ts"
+import { requireAgreement } from "./spare-catalog.ts"
+
+/** Fails with the first thing that is wrong and its cure. Otherwise it counts the files that match their checksums. */
+export const verifyCorpus: Effect.Effect<number, Fault, Tidying> = Effect.gen(function* () {
+  const corpus = yield* Corpus
+  if (!corpus.exists) return 0
+  yield* requireAgreement
+  yield* refuseDamaged(corpus, yield* damagedFiles)
+  yield* requireSoundIndex
+  const [count] = yield* readCatalog(
+    (sql) => sql<{ files: number }>`
+      select (select count(distinct path) from blobs) + count(*) as files
+      from segments, json_each(checksums) where name in (select segment from pieces)`,
+  )
+  return count?.files ?? 0
+})

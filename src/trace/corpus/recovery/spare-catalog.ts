@@ -1,0 +1,142 @@
+// Costs, folders and what was forgotten are in the catalog and in no Parquet file. So the segments' folder holds a
+// spare copy of those rows, which only a writer opens, and from which a lost catalog is rebuilt.
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import { SqlClient } from "@effect/sql/SqlClient"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import { command, type Fault, ioFailed } from "../../../contract/mod.ts"
+import { type Database, LocalDatabases, type Query, query, removeDatabase } from "../../../store/mod.ts"
+import { catalogMigrations } from "../../storage/migrations/mod.ts"
+import { attach, copyRows, differInPieces, differingTables } from "../../storage/mirror.ts"
+import { readCatalog } from "../../storage/queries.ts"
+import { catalogLost, IS_OLDER, markName, type Standing, segmentFolder, standingIn } from "../catalog-version.ts"
+import { Corpus } from "../corpus.ts"
+import { SEGMENTS_FOLDER } from "../job.ts"
+
+const SPARE_REMEDY = "it is only a spare copy of the catalog, so delete it"
+
+export const spareFile: Effect.Effect<string, never, Corpus | Path> = Effect.zipWith(
+  Corpus,
+  Path,
+  ({ root }, { join }) => join(root, SEGMENTS_FOLDER, "contents.sqlite"),
+)
+
+export const hasSpare: Effect.Effect<boolean, never, Corpus | Path | FileSystem> = Effect.flatMap(
+  Effect.all([FileSystem, spareFile]),
+  ([fs, file]) => Effect.orElseSucceed(fs.exists(file), () => true),
+)
+
+export const openSpare: Effect.Effect<Database, never, Corpus | Path | LocalDatabases | Scope.Scope> = Effect.flatMap(
+  Effect.all([LocalDatabases, spareFile]),
+  ([{ open }, file]) => open(file, catalogMigrations, SPARE_REMEDY),
+)
+
+export const isSpareBehind: Effect.Effect<boolean, Fault, Corpus | Path | FileSystem> = Effect.gen(function* () {
+  const [state] = yield* readCatalog(
+    (sql) =>
+      sql<{ saves: number; is_changed: number }>`select saves, exists (select 1 from unsaved) as is_changed from state`,
+  )
+  return state !== undefined && (state.is_changed === 1 || (state.saves > 0 && !(yield* hasSpare)))
+})
+
+/** The spare has the catalog's migrations, so that it stays alike, but needs no trigger and answers no question. */
+const makePlain: Query = Effect.gen(function* () {
+  const sql = yield* SqlClient
+  const triggers = yield* sql<{ name: string }>`select name from sqlite_master where type = 'trigger'`
+  for (const { name } of triggers) yield* sql`drop trigger main.${sql(name)}`
+  yield* sql`drop index if exists main.responses_by_key`
+})
+
+/** Runs while the catalog is locked, and sees it as last committed. A crash after it leaves the spare one save ahead. */
+const updateSpare = (standing: Standing) =>
+  Effect.gen(function* () {
+    const { location } = (yield* Corpus).catalog
+    yield* (yield* openSpare).write(
+      Effect.gen(function* () {
+        const sql = yield* SqlClient
+        const { saves = 0, corpus_id } = (yield* standingIn) ?? {}
+        const isOurs = corpus_id === standing.corpus_id
+        if (saves > (isOurs ? standing.saves + 1 : 0)) return yield* catalogLost(location, IS_OLDER)
+        yield* makePlain
+        yield* attach(location)
+        const isCurrent = isOurs && saves >= standing.saves
+        if (isCurrent && (yield* differInPieces)) return yield* catalogLost(location, "has lost some of its rows")
+        yield* copyRows(isCurrent ? "unsaved" : "all")
+        yield* sql`update main.state set saves = ${standing.saves + 1}`
+      }),
+    )
+  }).pipe(Effect.scoped)
+
+const leaveMark = (standing: Standing) =>
+  Effect.gen(function* () {
+    const [fs, { join }, { root }] = [yield* FileSystem, yield* Path, yield* Corpus]
+    const inFolder = (name: string) => join(root, SEGMENTS_FOLDER, name)
+    const { marks } = yield* segmentFolder(root)
+    yield* Effect.zipRight(
+      fs.writeFileString(inFolder(markName(standing)), "", { mode: 0o600 }),
+      Effect.forEach(marks, ({ name }) => (name === markName(standing) ? Effect.void : fs.remove(inFolder(name)))),
+    ).pipe(Effect.mapError(ioFailed(`write in ${inFolder("")}`)))
+  })
+
+type Saving = Effect.Effect<void, Fault, Corpus | FileSystem | Path | LocalDatabases>
+
+const removeSpare: Saving = Effect.flatMap(spareFile, removeDatabase)
+
+/** Brings the spare up to date, or fails if it knows more than the catalog. The caller holds the writer's lock. */
+export const saveSpare: Saving = Effect.gen(function* () {
+  const { catalog, check } = yield* Corpus
+  yield* check
+  const saved = yield* catalog.write(
+    Effect.gen(function* () {
+      const standing = yield* standingIn
+      if (!standing) return yield* catalogLost(catalog.location, "is empty")
+      yield* Effect.catchIf(
+        updateSpare(standing),
+        ({ message }) => message.endsWith(SPARE_REMEDY),
+        () => Effect.andThen(requireSound, Effect.zipRight(removeSpare, updateSpare(standing))),
+      )
+      yield* query((sql) => Effect.zipRight(sql`delete from unsaved`, sql`update state set saves = saves + 1`))
+      return { ...standing, saves: standing.saves + 1 }
+    }),
+  )
+  yield* leaveMark(saved)
+})
+
+/** An ordinary pass does not read enough to find the same, so the cure is one that does. */
+const foundByReading = (file: string, how: string) =>
+  Object.assign(catalogLost(file, how), { hint: command`trace materialize --force` })
+
+/** SQLite does not say which of two attached files is damaged, and the spare must not go for the catalog's fault. */
+export const requireSound: Effect.Effect<void, Fault, Corpus> = Effect.gen(function* () {
+  const [found] = yield* readCatalog((sql) => sql<{ quick_check: string }>`pragma quick_check(1)`)
+  if (found?.quick_check !== "ok") yield* foundByReading((yield* Corpus).catalog.location, "is damaged")
+})
+
+export const saveSpareIfBehind: Saving = Effect.asVoid(Effect.whenEffect(saveSpare, isSpareBehind))
+
+/** Removes the bytes of deleted rows from the spare. */
+export const scrubSpare: Saving = Effect.zipRight(
+  saveSpare,
+  Effect.scoped(Effect.flatMap(openSpare, ({ scrub }) => scrub)),
+)
+
+/** Reads all of the catalog and of its spare, and fails if the catalog is damaged or the two differ. */
+export const requireAgreement: Saving = Effect.gen(function* () {
+  const { catalog, exists } = yield* Corpus
+  if (!exists) return
+  yield* requireSound
+  if (!(yield* hasSpare)) return
+  const differing = yield* (yield* openSpare)
+    .read(
+      Effect.gen(function* () {
+        const sql = yield* SqlClient
+        yield* attach(catalog.location)
+        const alike = yield* sql`select 1 from main.state join other.state using (corpus_id, saves)`
+        return alike.length > 0 ? yield* differingTables : []
+      }),
+    )
+    .pipe(Effect.catchTag("store_damaged", () => Effect.succeed(["its pages"])))
+  if (differing.length > 0)
+    yield* foundByReading(catalog.location, `differs from its spare copy in ${differing.join(", ")}`)
+}).pipe(Effect.scoped)

@@ -1,0 +1,49 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { Machine } from "../../platform/mod.ts"
+import { countCheckouts, findRepository, noteCheckout, type Projects } from "../../project/mod.ts"
+import type { StoreError } from "../../store/mod.ts"
+import type { Corpus } from "../corpus/corpus.ts"
+import { readCatalog } from "../storage/queries.ts"
+import type { Place } from "../storage/selection.ts"
+
+type Placing<A> = Effect.Effect<A, StoreError, Corpus | Machine | FileSystem | Path | Projects>
+
+/** The repository that a session's folder is in. A folder that is gone is left to `settlePlaces`. */
+export const placeOf = (folder: string): Effect.Effect<Place, never, FileSystem | Path> =>
+  Effect.gen(function* () {
+    const isThere =
+      (yield* Path).isAbsolute(folder) && (yield* Effect.orElseSucceed((yield* FileSystem).exists(folder), () => false))
+    return (
+      (isThere ? Option.getOrUndefined(yield* findRepository(folder)) : undefined) ?? { git_dir: null, remote: null }
+    )
+  })
+
+/** Whether Orlop has been in a checkout, this one included, that the sessions without a repository were not tried against. */
+const hasNewCheckouts: Placing<boolean> = Effect.gen(function* () {
+  const [state] = yield* readCatalog(
+    (sql) => sql<{ checkouts_used: number }>`
+      select checkouts_used from state where exists (select 1 from sessions where presumed_root is not null)`,
+  )
+  if (!state) return false
+  yield* noteCheckout((yield* Machine).cwd)
+  return (yield* countCheckouts) !== state.checkouts_used
+})
+
+const hasUnplaced = Effect.map(
+  readCatalog((sql) => sql`select 1 from sessions where place_key is null limit 1`),
+  ({ length }) => length > 0,
+)
+
+export const needsPlacing: Placing<boolean> = Effect.zipWith(hasUnplaced, hasNewCheckouts, (a, b) => a || b)
+
+/** Gives each session its repository. Mostly they all have one, and nothing is loaded. */
+export const settlePlaces: Placing<void> = Effect.gen(function* () {
+  const isNew = yield* hasNewCheckouts
+  if (!isNew && !(yield* hasUnplaced)) return
+  const { placeSessions } = yield* Effect.promise(() => import("./placing.ts"))
+  yield* noteCheckout((yield* Machine).cwd)
+  yield* placeSessions(isNew)
+})

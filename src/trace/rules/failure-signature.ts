@@ -1,0 +1,191 @@
+/** What a failed tool call says went wrong. Hooks and the conversion worker bundle this, so it imports no Effect. */
+import { normalise } from "./failure-text.ts"
+
+export interface FailedCall {
+  readonly tool: string
+  readonly text: string
+  readonly command?: string | undefined
+}
+
+export interface Diagnosis {
+  /** One short line, the same whenever the same thing goes wrong. */
+  readonly signature: string
+  /** The lines that say so, as written. Like the signature, they may hold secrets. */
+  readonly lines: ReadonlyArray<string>
+  /** Where the signature starts with a test's name: the rest of it. */
+  readonly assertion?: string
+  /** No line gave a cause, so other failures of the same command may read alike. */
+  readonly isGuess?: true
+}
+
+/** Only this much of each end of an output, and of each line, is read. That bounds the time every pattern can take. */
+const END_LENGTH = 48_000
+const LINE_LENGTH = 400
+const SIGNATURE_LENGTH = 200
+const MAX_LINES = 5
+
+const REFUSAL =
+  /^(?:Error: |<tool_use_error>|Exit code \d+\s+)?(?:The user (?:doesn['’]t want to|(?:has )?(?:rejected|denied|declined))|User (?:rejected|denied|cancell?ed)|\[Request interrupted by user|Interrupted by user|Tool use (?:was )?rejected|Permission (?:for|to use) [^\n]* (?:was|has been) denied|Sibling tool call errored|Cancelled: parallel tool call|\[Operation Cancelled\]|(?:Wall time[^\n]*\n)?aborted(?: by user|$)|[\w ]{0,40}rejected by (?:the )?user|exec_command failed[^\n]*rejected by user)/i
+
+/** Whether the call was refused or cut short by the user, or cancelled with its siblings, and so did not itself fail. */
+export const isRefusal = (text: string): boolean => REFUSAL.test(text.slice(0, 2000).trim())
+
+/** What harnesses put around a tool's own output. */
+const ENVELOPE =
+  /^(?:(?:Error: )?Exit code:? -?\d+$|Process exited with code|Command: |Chunk ID:|Wall time|Original token count:|Total output lines:|Output:$|Script (?:failed|error:)$|\[(?:stdout|stderr|exit_code|interrupted|is_image|metadata)\]|\[error\] tool reported failure)/
+
+/** Lines that say nothing of the cause, whatever words they hold: banners, passes, warnings, frames and quoted source. */
+const NOISE =
+  /^(?:[^\p{L}]*$|[=_!*-]{3,} (?!FAIL)|(?:npm )?(?:warn(?:ing)?|hint|note|help|info|debug)\b|[✓✔✅]|ok |PASS|at \S|File "|>? ?\d+ ?[|│]|>? ?\d+: |Traceback )|\bPASSED\b|\b\w*[wW]arning: |level=(?:info|debug)/iu
+
+/** Tools print these after any failure. They are the signature only when nothing says more. */
+const SUMMARY =
+  /^(?:(?:Found|Total) (?:\d+ )?(?:errors?|problems?)|[✖×]? ?\d+ (?:errors?|problems?|failed|failing)|(?:Tests?|Test (?:Files|Suites)|test result):? |(?:\S*make(?:\[\d+\])?): \*\*\* \[|npm (?:ERR!|error) (?:404 Not Found|code|errno|syscall|path|A complete log|command|Lifecycle|workspace|location)|ELIFECYCLE|error:? (?:could not compile|aborting due|test failed|Command failed|Recipe|script "|failed to push)|Error: (?:Job|Command failed|Process completed)|FAIL(?:\s+\S+\s+(?:[\d.]+s|\[\w+ failed\]))?$|(?:FAILURE: )?BUILD FAIL|\[ERROR\] COMPILATION|Failed to compile|ERROR in \S+(?: [\d:-]+)?$|Failure\/Error: |error during build|tar: Exiting|Pre-commit|For (?:more|further) information)/i
+
+/** The kinds of line that name a cause, surest first. */
+const CAUSES: ReadonlyArray<RegExp> = [
+  // pytest's explanation of a failure
+  /^E {2,}(?:assert\b|fixture |Failed: |[\w.]*(?:Error|Exception|Exit|Exist)\b|(?:\w+\.)+[A-Z]\w+: )/,
+  // Compilers, type checkers and linters
+  /^(?:error(?:\[[\w-]+\]| TS\d+):|\S+(?::\d+|\(\d+,\d+\))(?::| -) ?(?:fatal )?error\b|\d+:\d+ +error |\S+:\d+:\d+:? (?:[A-Z]+\d+ |lint\/)|\S+\.go:\d+(?::\d+)?: |[A-Z]{1,5}\d{3,4} \S|\[ERROR\] \S+:\[\d|e: \S|\[\S+:[\d-]+\] - \w|\[[FRWDC]\] [→↗↘↑↓])|undefined reference to/,
+  // Exceptions and panics
+  /^(?:Uncaught |Caused by: |Exception in thread "[^"]*" )?(?:[\w.$:]*(?:Error|Exception)(?: \[\w+\])?: |(?:[a-z]\w*\.){2,}[A-Z]\w+: |Module not found: |Cannot find module |\S+\.rb:\d+:in .* \([A-Z][\w:]+\)$|\*\* \([\w.]+\) |panic: |thread '.*panicked at|expect\(.*\)\.\w)/,
+  // Shells, git, package managers and other programs
+  /^(?:(?:fatal|error)\b ?:|npm (?:ERR!|error) |ERR_PNPM_|E: |CONFLICT \(|! \[(?:remote )?rejected\]|×)|command not found|: not found$|No such file or directory|permission denied|is not recognized as|: unbound variable$|: \*\*\* .* Stop\.$/i,
+  /^(?:\S+:\d+:\d+: \S|\S+\.\w+:\d+:(?:\d+:)?[a-z_]+$|Would reformat: |[\w:]+Error:$)/,
+  /^(?:(?:FAILED|--- FAIL:|not ok|●|[✗✘✕]) |FAIL (?! *\S+(?: \(.*\))?$))/,
+  /^❌|\b(?:errors?|fail(?:ed|ure|s)?|fatal|cannot|can't|could not|couldn't|unable to|invalid|denied|refused|not found|no such|unknown|unrecognized|unexpected|missing|timed out|not formatted|are ignored)\b/i,
+]
+
+/** How test runners name a failed test: pytest, Go, cargo, vitest, jest, unittest, TAP, mocha and Node. */
+const FAILED_TEST =
+  /^(?:_+ (?!ERROR|_)(\S+) _+$|FAILED \S+?::([^\s[]+)|--- FAIL: (\S+)|---- (\S+) stdout|FAIL +\S+ > (.+)|● (?!Console|Test suite failed)(.+)|(?:FAIL|ERROR): (\w+) \(|not ok \d+ - (.+)|\d+\) (.+)|✖ (.+) \([\d.]+ms\)$)/
+
+/** These read alike in every test, so the test's name is what tells two of them apart. */
+const ASSERTION = /assert|\bexpect|panicked at|_test\.go:|DID NOT RAISE|^E +Failed: |Test timed out|^error: ['|]/i
+
+/** Lines whose point is on the line after them. */
+const CONTINUED = /(?::|: \|-|:\d+:[a-z_]+)$|^● /
+
+const ADVISES = /; to add(?: it)?:$/
+
+const linesOf = (text: string): ReadonlyArray<string> => {
+  const ends =
+    text.length > 2 * END_LENGTH
+      ? `${text.slice(0, END_LENGTH)}\n${text.slice(-END_LENGTH).replace(/^.*\n/, "")}`
+      : text
+  return ends
+    .split(/[\r\n]+|\\n\\n/)
+    .map((line) =>
+      line
+        .slice(0, LINE_LENGTH)
+        // biome-ignore lint/suspicious/noControlCharactersInRegex: colours are what it removes
+        .replace(/\x1b\[[\d;?]*[A-Za-z]|<\/?tool_use_error>/g, "")
+        .replace(/^(?:\[[^\]]+\] +\||[\s│┃├╰─▶])+/, "")
+        .trim(),
+    )
+    .filter((line) => line !== "" && !ENVELOPE.test(line))
+}
+
+const WRAPPER = /^(?:\w+=.*|-.*|\d+[smh]?|sudo|env|time|timeout|exec|npx|bunx|uvx|(?:ba|z)?sh)$/
+const PREPARATION = /^(?:cd|pushd|source|\.|export|set|echo|sleep)$/
+const HAS_SUBCOMMANDS = /^(?:git|gh|npm|pnpm|yarn|bun|uv|poetry|pip3?|cargo|go|make|just|mix|docker|kubectl)$/
+
+/** `git diff` for `cd app && git diff --quiet | head`. */
+const commandName = (command: string): string | undefined => {
+  const stages = command
+    .slice(0, LINE_LENGTH)
+    .replace(/\S*python3? -m /, "")
+    .split(/&&|[;|\n]/)
+    .map((stage) => stage.split(/[\s()'"]+/).map((word) => word.replace(/^[^=]*\//, "")))
+    .map((words) => words.filter((word) => word !== "" && !WRAPPER.test(word)))
+  const [program, ...rest] =
+    stages.find(([first]) => first !== undefined && !PREPARATION.test(first)) ?? stages[0] ?? []
+  if (program === undefined || !HAS_SUBCOMMANDS.test(program)) return program
+  const subcommand = rest.slice(0, rest[0] === "run" ? 2 : 1).filter((word) => /^[a-z][\w:-]*$/.test(word))
+  return [program, ...subcommand].join(" ")
+}
+
+/** Drops the shell's or pytest's prefix and any advice, so that the same error reads the same wherever it was caught. */
+const gist = (line: string): string =>
+  normalise(
+    line
+      .replace(/^E {2,}|^FAILED \S+ - /, "")
+      .replace(/^(\S+\.rb:\d+):in [`'].*?':/, "$1:")
+      .replace(/ \(imported by .*|; to add(?: it)?:$/, "")
+      .replace(/^(?:\S*\/)?(?:(?:ba|z|da)?sh|\(eval\)):(?: ?(?:eval|-c):)?(?:(\w+:)?\d+:| ?(?:line )?\d+:)? ?/, "$1 ")
+      .trim()
+      .replace(/^command not found: (\S+)$|^(\S+): not found$/, "$1$2: command not found")
+      .replace(/^\d+:\d+ +/, "")
+      .replace(/\\n.*/, (rest) => (/[A-Za-z]:\\/.test(line) ? rest : ""))
+      .replace(/(?<=[.?]) (?:Note:|Did you mean|To|Use|Run|Try|Please|Read it|For security,) .*/, ""),
+  )
+
+const shorten = (text: string): string =>
+  text.length > SIGNATURE_LENGTH ? `${text.slice(0, SIGNATURE_LENGTH - 1).toWellFormed()}…` : text
+
+const headed = (owner: string | undefined, said: string): string =>
+  shorten(owner === undefined || said.startsWith(`${owner}:`) ? said : `${owner}: ${said}`)
+
+/** The failed test that a line belongs to: the nearest named above it, else the first named at all. */
+const testAround = (lines: ReadonlyArray<string>, index: number): string | undefined => {
+  const names = (line: string) => FAILED_TEST.test(line)
+  const heading = lines.slice(0, index + 1).findLast(names) ?? lines.find(names)
+  const name = FAILED_TEST.exec(heading ?? "")
+    ?.slice(1)
+    .find(Boolean)
+  return name?.replaceAll("::", ".").replace(/\[.*\]$| \(?\d+ ?ms\)?$/, "")
+}
+
+/** In a chain of Python tracebacks, the last exception is the one that stopped the program. */
+const afterLastTraceback = (lines: ReadonlyArray<string>): ReadonlyArray<string> => {
+  const chained = lines.findLastIndex((line) => /^(?:During handling of|The above exception was)/.test(line))
+  return lines.some((line) => FAILED_TEST.test(line)) ? lines : lines.slice(chained + 1)
+}
+
+/** `permission denied` could come from anything. */
+const isVague = (said: string): boolean => said.split(" ").length < 4 && !/['"`\d]/.test(said)
+
+const isTelling = (line: string): boolean => !NOISE.test(line) && !SUMMARY.test(line)
+
+const fromCause = (lines: ReadonlyArray<string>, program: string): Diagnosis | undefined => {
+  const candidates = lines.filter(isTelling)
+  for (const cause of CAUSES) {
+    const found = candidates.filter((line) => cause.test(line))
+    const [first] = found
+    if (first === undefined) continue
+    const index = lines.indexOf(first)
+    const statement = lines.slice(index, index + (CONTINUED.test(first) && !ADVISES.test(first) ? 2 : 1))
+    // Jest heads a message with its test's name, which is no part of the cause.
+    const said = (first.startsWith("● ") ? statement.slice(-1) : statement).map(gist).join(": ")
+    const test = ASSERTION.test(first) ? testAround(lines, index) : undefined
+    const owner = (test?.includes("/") ? normalise(test) : test) ?? (isVague(said) ? program : undefined)
+    return {
+      signature: headed(owner, said),
+      ...(test !== undefined && { assertion: shorten(said) }),
+      lines: [...new Set([...statement, ...found])].slice(0, MAX_LINES),
+    }
+  }
+  return undefined
+}
+
+const SHELL_TOOL = /bash|shell|exec|terminal|command|write_stdin/i
+
+/** Names a failure by the first line that gives its cause. Where none does, the command's name keeps failures apart. */
+export const diagnose = ({ tool, text, command }: FailedCall): Diagnosis => {
+  const lines = linesOf(text)
+  const [first] = lines
+  // Other tools state the problem first, then quote the input, which may itself be about errors.
+  if (first !== undefined && !command && !SHELL_TOOL.test(tool) && /\p{L}/u.test(first)) {
+    return { signature: shorten(`${tool}: ${gist(first.replace(/^Error: /, ""))}`), lines: [first] }
+  }
+  const name = commandName(command ?? "") ?? tool
+  const diagnosis = fromCause(afterLastTraceback(lines), name)
+  if (diagnosis !== undefined) return diagnosis
+  const last =
+    lines.findLast((line) => isTelling(line) || /^=+ .* in \d/.test(line)) ??
+    lines.findLast((line) => /\p{L}/u.test(line))
+  return last === undefined
+    ? { signature: shorten(`${name} failed with no message`), lines: [], isGuess: true }
+    : { signature: headed(name, gist(last.replace(/^=+ | =+$/g, ""))), lines: [last], isGuess: true }
+}

@@ -1,0 +1,96 @@
+// Which of the repositories that Orlop has seen a stray folder was a part of. Evidence that fits two fits none.
+import { DAY_MS, folderKey, foldersUpFrom, groupBy, tidyFolder } from "../../../platform/mod.ts"
+import type { GitRecords } from "../../places/git-records.ts"
+import {
+  isBranchFolderOf,
+  isHome,
+  isNamedAfter,
+  isTrunk,
+  lastName,
+  mayBeOneRemote,
+  namesakeOf,
+  originOf,
+  rootOf,
+} from "./naming.ts"
+import { type Stray, sharesHistory } from "./strays.ts"
+
+export interface Known {
+  readonly git_dir: string
+  readonly remote: string | null
+}
+
+/** A folder that is or was in a repository. */
+export interface Checkout extends Known {
+  readonly root: string
+}
+
+export interface Evidence {
+  readonly userHome: string
+  readonly checkouts: ReadonlyArray<Checkout>
+  /** By git directory, for the repositories that are on this disk. */
+  readonly records: ReadonlyMap<string, GitRecords>
+}
+
+const distinct = (repositories: ReadonlyArray<Known>): ReadonlyArray<Known> => [
+  ...new Map(repositories.map((each) => [folderKey(each.git_dir), each])).values(),
+]
+
+/** Clones of one remote are one repository. */
+const theOnly = (repositories: ReadonlyArray<Known>): Known | undefined => {
+  const [first, ...others] = distinct(repositories)
+  return others.every(({ remote }) => remote !== null && remote === first?.remote) ? first : undefined
+}
+
+const rootOfKnown = ({ git_dir }: Known): string => tidyFolder(rootOf(git_dir))
+
+/**
+ * A branch's name alone proves nothing. The main checkout must have left it free, and either the folder is named
+ * after the repository or the branch, or the branch moved around the time of the sessions.
+ */
+const hadItsBranch = (stray: Stray, repository: Known, records: GitRecords | undefined): boolean =>
+  stray.branches.some((name) => {
+    const branch = isTrunk(name) ? undefined : records?.branches.get(name)
+    if (!branch || (branch.inMainCheckoutAt ?? Number.POSITIVE_INFINITY) <= stray.end) return false
+    const own = lastName(rootOfKnown(repository))
+    return (
+      foldersUpFrom(stray.folder).some((folder) => isNamedAfter(lastName(folder), name)) ||
+      ["-", "_", "."].some((mark) => lastName(stray.folder).startsWith(own + mark)) ||
+      branch.times.some((at) => at >= stray.start - DAY_MS && at <= stray.end + DAY_MS)
+    )
+  })
+
+/** Gives the function that finds a stray's repository. `above` is the one that its path now leads into, if any. */
+export const repositoryFinder = ({ userHome, checkouts, records }: Evidence) => {
+  const byRoot = groupBy(
+    checkouts.filter(({ root }) => !isHome(tidyFolder(root), userHome)),
+    ({ root }) => folderKey(root),
+  )
+  const repositories = distinct(checkouts)
+  return (stray: Stray, above: Checkout | undefined): Known | undefined => {
+    const fits = ({ remote }: Known) => stray.remote === null || remote === null || remote === stray.remote
+    const those = (has: (repository: Known) => boolean) =>
+      theOnly(repositories.filter((each) => fits(each) && has(each)))
+    const origin = originOf(stray.folder, userHome)
+    const nearest = [stray.key, ...(origin === undefined ? [] : [folderKey(origin)])]
+      .flatMap(foldersUpFrom)
+      .map((key) => byRoot.get(key))
+      .find(Boolean)
+    const byPath = theOnly(nearest?.filter(({ remote }) => mayBeOneRemote(remote, stray.remote)) ?? [])
+    // A repository that merely holds the folder may hold another's worktrees too, so it comes last.
+    const isOnlyAbove =
+      above && origin === undefined && byPath && folderKey(byPath.git_dir) === folderKey(above.git_dir)
+    if (byPath && (!isOnlyAbove || (stray.remote !== null && stray.remote === byPath.remote))) return byPath
+
+    const namesake = namesakeOf(stray.folder)
+    const matchesIn = ({ git_dir }: Known) => stray.commits.filter((hash) => records.get(git_dir)?.commits.has(hash))
+    return (
+      those(({ remote }) => remote !== null && remote === stray.remote) ??
+      those((each) => sharesHistory(stray, matchesIn(each).length)) ??
+      those((each) => namesake !== undefined && lastName(namesake) === lastName(rootOfKnown(each))) ??
+      those(({ remote }) => !above && stray.pushedTo.length === 1 && remote === stray.pushedTo[0]) ??
+      those((each) => isBranchFolderOf(rootOfKnown(each), stray.folder, stray.branches)) ??
+      those((each) => hadItsBranch(stray, each, records.get(each.git_dir))) ??
+      byPath
+    )
+  }
+}
