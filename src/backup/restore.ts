@@ -107,7 +107,7 @@ const loadStore = <E, R>(saved: Database, makeWay: Effect.Effect<unknown, E, R>)
   })
 
 /** What is to become of this home's corpus: it stays if it has all that the backup has, as after a change of backend. */
-const corpusStanding = (saved: string) =>
+const compareCorpus = (saved: string) =>
   Effect.gen(function* () {
     // Without a catalog in order, nothing shows that the corpus has what the backup has.
     const here = yield* Effect.catchIf(inCorpus(undefined)(knownSessions), needsRebuild, () =>
@@ -171,10 +171,10 @@ export const restore = operation({
         return yield* new InvalidBackup({ message: `${file} was written without the ${only}` })
 
       const savedCorpus = join(folder, ENTRIES.corpus)
-      const standing = only !== "store" && manifest.sessions ? yield* corpusStanding(savedCorpus) : undefined
-      if (standing && !standing.isEmpty && standing.lacking > 0 && !isForced)
+      const comparison = only !== "store" && manifest.sessions ? yield* compareCorpus(savedCorpus) : undefined
+      if (comparison && !comparison.isEmpty && comparison.lacking > 0 && !isForced)
         return yield* refuse(
-          `this home has transcripts of its own, without ${counted(standing.lacking, "session")} of the backup (--only store leaves them be)`,
+          `this home has transcripts of its own, without ${counted(comparison.lacking, "session")} of the backup (--only store leaves them be)`,
         )
 
       const hadSessions = yield* Effect.match(inCorpus(undefined)(knownSessions), {
@@ -193,7 +193,7 @@ export const restore = operation({
           ? yield* loadStore(yield* savedStore(file, join(folder, ENTRIES.store)), makeWay)
           : { store: null, keys_kept: false, engine_kept: false, webhooks_stopped: [] }
 
-      const takesCorpus = standing !== undefined && (standing.lacking > 0 || isForced)
+      const takesCorpus = comparison !== undefined && (comparison.lacking > 0 || isForced)
       if (takesCorpus) set_aside.push(...(yield* replaceCorpus(savedCorpus, `${corpus}.${stamp}`)))
       const settings = yield* adoptSettings(manifest.settings, hadSessions)
       return {

@@ -14,7 +14,7 @@ import { firedNote, NOTES_FOLDER } from "./hooks/notes.ts"
 import { drafting } from "./install/draft.ts"
 import { obstaclesOf } from "./install/obstacles.ts"
 import { readReceipt } from "./install/receipt.ts"
-import { isSetUp, needsSetup, type Standing, standingsOf, standingText } from "./install/setup-state.ts"
+import { isSetUp, needsSetup, type SetupState, setupStatesOf, setupText } from "./install/setup-state.ts"
 import { shippedSkills } from "./skills/folders.ts"
 import { type Agent, agents, agentsFound, isSameTarget, type Target, titleOf } from "./targets.ts"
 
@@ -46,24 +46,24 @@ const silenceOf = (target: Target, repository: Repository | undefined, fired: nu
     // The check of the transcripts says what is wrong with them.
   }).pipe(Effect.orElseSucceed(() => []))
 
-const judge = (standing: Standing, repository: Repository | undefined) =>
+const judge = (setup: SetupState, repository: Repository | undefined) =>
   Effect.gen(function* () {
-    const { agent, scope, connections } = standing
+    const { agent, scope, connections } = setup
     const problem = connections.find(({ part, problem }) => problem && part !== "mcp")?.problem
     if (problem !== undefined) return failed(problem)
     const here = repository?.root ?? (yield* Machine).cwd
     const target = { agent, root: scope === "project" ? here : null }
     const fired = yield* lastFired(agent)
-    const isInUse = yield* isSetUp(standing, repository?.root)
+    const isInUse = yield* isSetUp(setup, repository?.root)
     const faults = [
       ...connections.flatMap(({ problem }) => problem ?? []),
       ...(isInUse ? [...(yield* obstaclesOf(target, here)), ...(yield* silenceOf(target, repository, fired))] : []),
     ]
     const firing = fired === undefined ? "no hook has fired yet" : `a hook last fired at ${minuteIn(fired, undefined)}`
-    const state = standingText(standing) + (scope === "project" ? " (this repository)" : "")
+    const state = setupText(setup) + (scope === "project" ? " (this repository)" : "")
     const detail = [...faults, isInUse ? `${state}; ${firing}` : state].join("\n")
     const mend = command`setup --agent ${agent} ${scope === "project" ? ["--scope", "project"] : []}`
-    const finding = needsSetup(standing) ? warning(detail, mend) : faults.length > 0 ? warning(detail) : ok(detail)
+    const finding = needsSetup(setup) ? warning(detail, mend) : faults.length > 0 ? warning(detail) : ok(detail)
     return { ...finding, hook_fired_at: fired === undefined ? null : isoTime(fired) }
   })
 
@@ -72,11 +72,11 @@ export const agentChecks = (repository: Repository | undefined) =>
   Effect.gen(function* () {
     const [found, skills] = yield* Effect.all([agentsFound, shippedSkills])
     const findingsOf = (agent: Agent) =>
-      standingsOf(agent, repository?.root, skills).pipe(
+      setupStatesOf(agent, repository?.root, skills).pipe(
         Effect.flatMap(
           Effect.filter((each) => (found.includes(agent) ? Effect.succeed(true) : isSetUp(each, repository?.root))),
         ),
-        Effect.flatMap((standings) => Effect.forEach(standings, (standing) => judge(standing, repository))),
+        Effect.flatMap((setups) => Effect.forEach(setups, (setup) => judge(setup, repository))),
         drafting,
       )
     const checks = (yield* Effect.forEach(agents, (agent) => check(titleOf(agent), findingsOf(agent)))).flat()

@@ -3,11 +3,11 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { countMemory } from "../graph/mod.ts"
 import { isoTime } from "../platform/mod.ts"
-import { Holdings } from "../project/mod.ts"
+import { ProjectCounts } from "../project/mod.ts"
 import { Store } from "../store/mod.ts"
 
-export const layerHoldings: Layer.Layer<Holdings, never, Store> = Layer.effect(
-  Holdings,
+export const layerProjectCounts: Layer.Layer<ProjectCounts, never, Store> = Layer.effect(
+  ProjectCounts,
   Effect.map(Store, (store) => ({
     count: ({ id }) =>
       Effect.flatMap(Clock.currentTimeMillis, (now) => store.read(countMemory(id, isoTime(now)))).pipe(

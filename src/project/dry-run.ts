@@ -8,7 +8,7 @@ import type { Project } from "./resolution.ts"
 const ROLL_BACK = "roll back" as const
 
 /** As `Projects.write`. A dry run does all the same work and then rolls it back, so its preview cannot differ. */
-export const writeOrRehearse = <A, E extends Problem | SqlError, R>(
+export const writeOrPreview = <A, E extends Problem | SqlError, R>(
   dryRun: boolean,
   body: (project: Project) => Effect.Effect<A, E, R>,
 ) =>

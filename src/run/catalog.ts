@@ -109,7 +109,7 @@ const capability = (family: string, description: string) =>
 const template = (family: string, risk_class: "low" | "high") =>
   ({ id: family, mode: "maintain", families: [family], risk_class, parameter_schema: NOTHING }) as const
 
-export const workspaceManifest: PluginApi.Manifest = {
+export const choresManifest: PluginApi.Manifest = {
   id: PLUGIN,
   version: "1.0.0",
   description: "keeps Orlop's own tasks, traces and memory in order, and starts agents",

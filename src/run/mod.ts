@@ -1,3 +1,3 @@
 export * from "./agent-host.ts"
 export { agentsSetting } from "./settings.ts"
-export { layerWorkspaceSetup, workspacePlugin } from "./setup.ts"
+export { choresPlugin, layerChoresSetup } from "./setup.ts"

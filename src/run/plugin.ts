@@ -18,7 +18,7 @@ import { releaseClaim } from "./chores/release-claim.ts"
 import { makeExecutor } from "./executor.ts"
 import { memoryIn } from "./memory.ts"
 import { merged, queueSight, repositorySights, type Sight } from "./providers.ts"
-import { Item, type Scene, type Work, type WorkspaceServices } from "./queue.ts"
+import { type ChoresServices, Item, type Scene, type Work } from "./queue.ts"
 import { agentsSetting, type Slot, slotsOf } from "./settings.ts"
 import { isParked, strikesAgainst, withEvent } from "./strikes.ts"
 
@@ -199,8 +199,8 @@ const makePlugin = (
   }
 }
 
-export const workspaceFactory: Work<PluginApi.PluginFactory> = Effect.gen(function* () {
+export const choresFactory: Work<PluginApi.PluginFactory> = Effect.gen(function* () {
   const slots = slotsOf(yield* (yield* Settings).get(agentsSetting))
-  const runPromise = Runtime.runPromise(yield* Effect.runtime<WorkspaceServices>())
+  const runPromise = Runtime.runPromise(yield* Effect.runtime<ChoresServices>())
   return ({ store }) => makePlugin(store, slots, (work) => runPromise(Effect.provide(work, Feedback.layerSilent)))
 })

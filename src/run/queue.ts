@@ -8,12 +8,12 @@ import type { Prices } from "../model/mod.ts"
 import type { Machine, Redactor, Shell } from "../platform/mod.ts"
 import { Caller, identifyRepository, type Projects, type Settings } from "../project/mod.ts"
 import type { Ids, LocalDatabases, Store } from "../store/mod.ts"
-import type { Transcripts, Warehouse } from "../trace/mod.ts"
+import type { DuckDb, Transcripts } from "../trace/mod.ts"
 import type { AgentHost } from "./agent-host.ts"
 import type { ChoreSpec, Threshold } from "./catalog.ts"
 import type { Served } from "./memory.ts"
 
-export type WorkspaceServices =
+export type ChoresServices =
   | Machine
   | FileSystem
   | Path
@@ -26,13 +26,13 @@ export type WorkspaceServices =
   | Feedback
   | Shell
   | Transcripts
-  | Warehouse
+  | DuckDb
   | Prices
   | SearchIndex
   | SemanticRanker
   | AgentHost
 
-export type Work<A> = Effect.Effect<A, Problem, WorkspaceServices>
+export type Work<A> = Effect.Effect<A, Problem, ChoresServices>
 
 /** A piece of work. It is a queue's `next` and, copied as it stands, a request's parameters. */
 export const Item = Schema.Struct({

@@ -4,30 +4,30 @@ import * as Option from "effect/Option"
 import { command, didYouMean, nearMatches, shellQuote } from "../contract/mod.ts"
 import {
   builtIn,
+  ChoresSetup,
   type EnrollmentAsk,
   type GoalAsk,
   type Installed,
   pluginStore,
   UnknownId,
-  WorkspaceSetup,
 } from "../engine/mod.ts"
 import { Caller, NotARepository, Projects, Settings } from "../project/mod.ts"
 import type { Store } from "../store/mod.ts"
-import { type ChoreSpec, choreSpecs, PLUGIN, START_AGENT, slotEntity, TARGETS, workspaceManifest } from "./catalog.ts"
+import { type ChoreSpec, choreSpecs, choresManifest, PLUGIN, START_AGENT, slotEntity, TARGETS } from "./catalog.ts"
 import { memoryIn } from "./memory.ts"
-import type { WorkspaceServices } from "./queue.ts"
+import type { ChoresServices } from "./queue.ts"
 import { agentsSetting, type Slot, slotsOf } from "./settings.ts"
 
-const declared = () => builtIn(workspaceManifest, () => ({}))
+const declared = () => builtIn(choresManifest, () => ({}))
 
 /** Its code, and the systems that it calls, are loaded only when the engine runs. */
-export const workspacePlugin: Effect.Effect<Installed, never, WorkspaceServices> = Effect.map(
-  Effect.context<WorkspaceServices>(),
+export const choresPlugin: Effect.Effect<Installed, never, ChoresServices> = Effect.map(
+  Effect.context<ChoresServices>(),
   (services) => ({
     ...declared(),
     factory: Effect.flatMap(
       Effect.promise(() => import("./plugin.ts")),
-      ({ workspaceFactory }) => Effect.provide(workspaceFactory, services),
+      ({ choresFactory }) => Effect.provide(choresFactory, services),
     ),
   }),
 )
@@ -66,8 +66,8 @@ const goalFor = ({ number }: Slot): GoalAsk => ({
   budget: { actions_per_entity_per_hour: 30 },
 })
 
-export const layerWorkspaceSetup: Layer.Layer<WorkspaceSetup, never, Settings | Projects | Store> = Layer.effect(
-  WorkspaceSetup,
+export const layerChoresSetup: Layer.Layer<ChoresSetup, never, Settings | Projects | Store> = Layer.effect(
+  ChoresSetup,
   Effect.gen(function* () {
     const [settings, projects] = yield* Effect.all([Settings, Projects])
     const { served } = memoryIn(yield* pluginStore(declared().manifest))
@@ -96,7 +96,7 @@ export const layerWorkspaceSetup: Layer.Layer<WorkspaceSetup, never, Settings | 
         return { allows, enrollments: [], goals: slots.map(goalFor) }
       })
 
-    return WorkspaceSetup.of({
+    return ChoresSetup.of({
       ask: (agent) =>
         agent === undefined
           ? Effect.succeed({

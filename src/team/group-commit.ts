@@ -44,16 +44,16 @@ export const groupCommit = <R>(store: Database): Commit<R> => {
     )
   }
 
-  const newLane = () => inBatches(Effect.yieldNow(), together)
-  const lanes = new Map<string | undefined, ReturnType<typeof newLane>>()
+  const newQueue = () => inBatches(Effect.yieldNow(), together)
+  const queues = new Map<string | undefined, ReturnType<typeof newQueue>>()
 
   return (projectId, write) =>
     Effect.suspend(() => {
       // Where projects are locked one by one, two batches that each held several could wait for each other.
       const name = store.locksParts ? projectId : undefined
-      const lane = lanes.get(name) ?? newLane()
-      lanes.set(name, lane)
-      return Effect.flatMap(lane(write), (answers) => {
+      const queue = queues.get(name) ?? newQueue()
+      queues.set(name, queue)
+      return Effect.flatMap(queue(write), (answers) => {
         const answer = answers.get(write)
         return answer ? Effect.succeed(answer) : atomically(write)
       })

@@ -22,7 +22,7 @@ export const applyOnce = Effect.fnUntraced(function* <E, R>(
 ): Effect.fn.Return<Answer, E | AlreadyApplied | RequestIdReused | SqlError, R | SqlClient> {
   const sql = yield* SqlClient
   const now = yield* Clock.currentTimeMillis
-  // Taken before the write, so that a twin on another server waits here for this transaction to end.
+  // Taken before the write, so that a duplicate on another server waits here for this transaction to end.
   const taken = yield* sql`insert into receipts (id, fingerprint, created_at)
       values (${id}, ${fingerprint}, ${isoTime(now)}) on conflict (id) do nothing returning id`
   if (taken.length > 0) {

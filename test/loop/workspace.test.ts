@@ -9,7 +9,7 @@ import { parseManifest } from "../../src/engine/plugin/validate.ts"
 import { layerTest, runCli } from "../../src/hosts/testing/mod.ts"
 import { Machine } from "../../src/platform/machine.ts"
 import { DAY_MS, isoTime, MINUTE_MS } from "../../src/platform/time.ts"
-import { workspaceManifest } from "../../src/run/catalog.ts"
+import { choresManifest } from "../../src/run/catalog.ts"
 import { bin, sandbox } from "../support/binary.ts"
 import { answer, orlop } from "../support/cli.ts"
 import { git, makeRepository } from "../support/git.ts"
@@ -22,7 +22,7 @@ const done = Effect.map(say("engine autonomy attempts list"), ({ attempts }) =>
 )
 
 /** A repository in delegated mode, on the real clock, which a test may put forward. */
-const inWorkspace = (body) => () =>
+const inAgentFolder = (body) => () =>
   Effect.suspend(() => {
     const time = { ahead: 0, now: () => Date.now() + time.ahead }
     const clock = Object.assign(Clock.make(), { unsafeCurrentTimeMillis: time.now })
@@ -43,12 +43,12 @@ const inWorkspace = (body) => () =>
   })
 
 it("the workspace's manifest is valid", () =>
-  expect(parseManifest("workspace", JSON.stringify(workspaceManifest))._tag).toBe("Right"))
+  expect(parseManifest("workspace", JSON.stringify(choresManifest))._tag).toBe("Right"))
 
 describe("chores", () => {
   it.live(
     "do nothing until activated, read only transcripts that are quiet, and follow a changed threshold",
-    inWorkspace(function* ({ transcript }) {
+    inAgentFolder(function* ({ transcript }) {
       // Another project's, since looking for lessons in this one would read them all.
       transcript("old", [claude.user("hello")], 10 * MINUTE_MS, "/srv/other")
       transcript("live", [claude.user("hello")], MINUTE_MS, "/srv/other")
@@ -78,7 +78,7 @@ describe("chores", () => {
 
   it.live(
     "release an expired claim with a note, unless a transcript or a commit shows work on it",
-    inWorkspace(function* ({ time, transcript }) {
+    inAgentFolder(function* ({ time, transcript }) {
       yield* say("engine setup --workspace --activate")
       time.ahead = -60 * MINUTE_MS
       for (const holder of ["gone", "claude-0000beef", "committer", "patient"]) {
@@ -105,7 +105,7 @@ describe("chores", () => {
 
   it.live(
     "file one deferred, redacted task for a failure in three sessions, and count anew once it is closed",
-    inWorkspace(function* ({ time, transcript }) {
+    inAgentFolder(function* ({ time, transcript }) {
       const token = `ghp_${"a1B2".repeat(9)}`
       const failIn = (id, ...rest) =>
         transcript(id, claude.run(id, `TOKEN=${token} npm test`, "Error: Cannot find module 'left-pad'", true), ...rest)
@@ -137,7 +137,7 @@ describe("chores", () => {
 
   it.live(
     "flag a fact about a deleted file once, move past a rejected proposal, and end the fact only when told so",
-    inWorkspace(function* ({ cwd, time }) {
+    inAgentFolder(function* ({ cwd, time }) {
       const files = ["a.ts", "b.ts", "kept.ts"]
       for (const file of files) writeFileSync(join(cwd, file), "")
       git(cwd, "add", ".")
@@ -174,7 +174,7 @@ describe("chores", () => {
 
 it.live(
   "the engine fills the inbox with lessons, once, and accepts none",
-  inWorkspace(function* ({ cwd, transcript }) {
+  inAgentFolder(function* ({ cwd, transcript }) {
     const edit = { file_path: join(cwd, "src/total.ts"), old_string: "sum(items)", new_string: "sum(items ?? [])" }
     transcript("fixed", [
       claude.user("make the tests pass"),
@@ -210,7 +210,7 @@ describe("agents", () => {
 
   it.live(
     "that exit 0 without finishing have their claim released, and after two tries the next task is offered",
-    inWorkspace(function* ({ time }) {
+    inAgentFolder(function* ({ time }) {
       yield* offer({ command: ["true"] })
       expect(yield* pending).toEqual(["proposal-1 work-1"])
       yield* say("engine autonomy proposals approve proposal-1")
@@ -230,7 +230,7 @@ describe("agents", () => {
 
   it.live(
     "are dealt different tasks, cannot be enrolled, and are not started on a task or commit that has changed",
-    inWorkspace(function* ({ cwd }) {
+    inAgentFolder(function* ({ cwd }) {
       yield* offer({ command: ["true"], slots: 2 })
       expect(yield* pending).toEqual(["proposal-1 work-1", "proposal-2 work-2"])
       const refusal = (line) => Effect.map(orlop(line.split(" ")), ({ json }) => json.error)
@@ -247,7 +247,7 @@ describe("agents", () => {
 
   it.live(
     "start on the approved task, in its own slot, though a more urgent one has just become ready",
-    inWorkspace(function* () {
+    inAgentFolder(function* () {
       yield* offer({ command: ["true"], slots: 2 })
       yield* say("task add urgent --label agent --priority 0 --after work-3")
       expect(yield* pending).toEqual(["proposal-1 work-1", "proposal-2 work-2"])
@@ -265,7 +265,7 @@ describe("agents", () => {
     ["stalled", { stall: "0.1s" }],
     ["ran out of time", { timeout: "0.5s" }],
   ])("are stopped with all that they started when they have %s", ([ending, limits]) =>
-    inWorkspace(function* () {
+    inAgentFolder(function* () {
       yield* offer({
         command: ["sh", "-c", "(trap '' TERM; while :; do echo >>beats; sleep 0.05; done) & sleep 600"],
         ...limits,

@@ -3,7 +3,7 @@ import Sqlite from "better-sqlite3"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as fc from "effect/FastCheck"
-import { layerWarehouse } from "../../src/hosts/node/trace/duckdb.ts"
+import { layerDuckDb } from "../../src/hosts/node/trace/duckdb.ts"
 import { outcomeOf } from "../../src/trace/agents/codex/content.ts"
 import { agentNamed } from "../../src/trace/agents/mod.ts"
 import { findQuote } from "../../src/trace/analysis/labels/conversation.ts"
@@ -21,7 +21,7 @@ import { isReading, withExactIntegers } from "../../src/trace/publish/trino.ts"
 import { normalise } from "../../src/trace/rules/failure-text.ts"
 import { indexable, matchExpression, snippetOf, termsIn } from "../../src/trace/search/text.ts"
 import { definitions } from "../../src/trace/sql/definitions.ts"
-import { Warehouse } from "../../src/trace/sql/duckdb.ts"
+import { DuckDb } from "../../src/trace/sql/duckdb.ts"
 import { creationOf } from "../../src/trace/sql/relation.ts"
 import { judge, withoutExplain } from "../../src/trace/sql/sandbox.ts"
 import { matchId } from "../../src/trace/storage/sessions.ts"
@@ -256,13 +256,13 @@ describe("SQL", () => {
   /** What an expression in `text` gives for each of the texts, in DuckDB. */
   const evaluated = (expression, texts, preparation = "select 1") =>
     Effect.gen(function* () {
-      const connection = yield* (yield* Warehouse).connect(200)
+      const connection = yield* (yield* DuckDb).connect(200)
       const cells = []
       yield* connection.run(preparation)
       const query = `select ${expression} from (select unnest(from_json(?, '["VARCHAR"]')) as text)`
       yield* connection.stream(query, [JSON.stringify(texts)], (rows) => Effect.sync(() => cells.push(...rows.flat())))
       return cells
-    }).pipe(Effect.scoped, Effect.provide(layerWarehouse))
+    }).pipe(Effect.scoped, Effect.provide(layerDuckDb))
 
   it.effect("the sandbox finds a barred function at any depth, and passes a harmless one", () =>
     Effect.gen(function* () {

@@ -1,7 +1,7 @@
 import { expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
-import { layerWarehouse } from "../../src/hosts/node/trace/duckdb.ts"
-import { Warehouse } from "../../src/trace/mod.ts"
+import { layerDuckDb } from "../../src/hosts/node/trace/duckdb.ts"
+import { DuckDb } from "../../src/trace/mod.ts"
 import { cellSize } from "../../src/trace/sql/limits.ts"
 import { answer, orlop } from "../support/cli.ts"
 import { jsonServer } from "../support/json-server.ts"
@@ -51,19 +51,19 @@ it.effect(
 
 it.scoped("an answer is redacted in the query's own process, which its limits can stop", () =>
   Effect.gen(function* () {
-    const { streamRedacted } = yield* (yield* Warehouse).connectApart(64, 60_000)
+    const { streamRedacted } = yield* (yield* DuckDb).connectApart(64, 60_000)
     const rows: Array<unknown> = []
     yield* streamRedacted("select ['password=' || 'hunter2Abc9']", [], (batch) => Effect.succeed(rows.push(...batch)))
     expect(rows).toEqual([[["password=[redacted]"]]])
-  }).pipe(Effect.provide(layerWarehouse)),
+  }).pipe(Effect.provide(layerDuckDb)),
 )
 
 it.scoped("a fifth query waits for its turn, and no longer than its patience", () =>
   Effect.gen(function* () {
-    const { connectApart } = yield* Warehouse
+    const { connectApart } = yield* DuckDb
     const four = Effect.replicateEffect(connectApart(64, 60_000), 4, { concurrency: 4 })
     const refusal = yield* Effect.scoped(Effect.zipRight(four, Effect.flip(Effect.scoped(connectApart(64, 10)))))
     expect(refusal).toMatchObject({ _tag: "queries_busy", errorClass: "unavailable" })
     yield* (yield* connectApart(64, 60_000)).run("select 1")
-  }).pipe(Effect.provide(layerWarehouse)),
+  }).pipe(Effect.provide(layerDuckDb)),
 )

@@ -6,7 +6,7 @@ import { Caller, NoProject, NotARepository, projectErrors } from "../../project/
 import { acceptEnrollment, offerEnrollment } from "../grants/enrollment.ts"
 import { acceptGoal, offerGoal } from "../grants/goal.ts"
 import { rememberManifests, survey } from "../grants/survey.ts"
-import { type WorkspaceAsk, WorkspaceSetup } from "../needs.ts"
+import { type ChoresAsk, ChoresSetup } from "../needs.ts"
 import { PrivacyClass, Strings, Values } from "../rules/fields.ts"
 import { Budget, Enrollment, Goal, GoalSpec, Mode, Scope } from "../rules/records.ts"
 import { endEnrollment, overlaps } from "../storage/authority.ts"
@@ -56,7 +56,7 @@ const askOf = (input: Input) =>
       if (input.leave && input.activate) return yield* usage("--leave does not go with --activate")
       // Leaving asks for nothing, so it works for an agent that is no longer in the settings.
       if (input.leave) return undefined
-      return yield* (yield* WorkspaceSetup).ask(input.agent)
+      return yield* (yield* ChoresSetup).ask(input.agent)
     }
     if (input.agent !== undefined || input.leave) return yield* usage("--agent and --leave need --workspace")
     if (!plugin || !target || !entity || !capability || !(template ?? intent)) {
@@ -82,7 +82,7 @@ const askOf = (input: Input) =>
       privacy,
       budget,
     }
-    const asked: WorkspaceAsk = { goals: [goal], enrollments: [], allows: [] }
+    const asked: ChoresAsk = { goals: [goal], enrollments: [], allows: [] }
     return asked
   })
 
@@ -114,10 +114,10 @@ export const setup = operation({
   run: (input) =>
     Effect.gen(function* () {
       const asked = yield* askOf(input)
-      const workspace = yield* WorkspaceSetup
+      const chores = yield* ChoresSetup
       const { mode } = yield* reading(State.autonomy.get)
       const nothing = { activated: false, mode, project: null, allows: [], preview: [], goals: [], enrollments: [] }
-      if (!asked) return { ...nothing, project: yield* workspace.serve(input.agent, false) }
+      if (!asked) return { ...nothing, project: yield* chores.serve(input.agent, false) }
 
       const by = (yield* Caller).actor.name
       const seen = yield* survey
@@ -132,7 +132,7 @@ export const setup = operation({
       const shown = { ...nothing, allows: asked.allows, preview }
       if (!input.activate) return shown
 
-      const project = input.workspace ? yield* workspace.serve(input.agent, true) : null
+      const project = input.workspace ? yield* chores.serve(input.agent, true) : null
       const stored = yield* writing(() =>
         Effect.gen(function* () {
           yield* rememberManifests(seen.registry)

@@ -95,7 +95,7 @@ export const bindingOf = (request: Request, goal: Goal, manifestFingerprint: str
   fingerprint([{ ...request, idempotency_key: null, deadline_at: null }, goal.id, goal.version, manifestFingerprint])
 
 /** All that a dispatch depends on, read in one transaction. */
-export interface Standing extends Case {
+export interface Circumstances extends Case {
   readonly autonomy: Autonomy
   readonly goal: Goal
   readonly snapshotRevision: number
@@ -106,7 +106,7 @@ export interface Standing extends Case {
 
 /** Call it only on an ALLOW. It is bound to the snapshot and goal version that the proposal was made on. */
 export const authorize = (
-  { request, mandate, autonomy }: Standing,
+  { request, mandate, autonomy }: Circumstances,
   madeOn: Pick<Authorization, "snapshot_revision" | "goal_version">,
 ): Authorization => ({
   snapshot_revision: madeOn.snapshot_revision,
@@ -123,21 +123,24 @@ export const authorize = (
 export type Admitted = Request & Brand.Brand<"Admitted">
 const Admitted = Brand.nominal<Admitted>()
 
-export const admit = (granted: Authorization, standing: Standing): Either.Either<Admitted, ReadonlyArray<string>> => {
-  const { request, autonomy, goal, now } = standing
+export const admit = (
+  granted: Authorization,
+  circumstances: Circumstances,
+): Either.Either<Admitted, ReadonlyArray<string>> => {
+  const { request, autonomy, goal, now } = circumstances
   const faults = [
     ...reasons(
       granted.request_hash !== fingerprint(request) && "the authorization is for another request",
       hasPassed(granted.expires_at, now) && "the authorization has expired",
       !dispatches(autonomy.mode) && `the mode is ${autonomy.mode}`,
       granted.epoch !== autonomy.epoch && "the mode was changed",
-      granted.snapshot_revision !== standing.snapshotRevision && "there is a newer snapshot",
-      !standing.targetIsFresh && `${request.target_id} is stale`,
+      granted.snapshot_revision !== circumstances.snapshotRevision && "there is a newer snapshot",
+      !circumstances.targetIsFresh && `${request.target_id} is stale`,
       granted.goal_version !== goal.version && `${goal.id} was edited`,
       !isIn(LIVE_GOAL_STATES, goal) && `${goal.id} is ${goal.state}`,
-      standing.rival !== undefined && `${standing.rival} holds the resource`,
+      circumstances.rival !== undefined && `${circumstances.rival} holds the resource`,
     ),
-    ...decide(standing).reasons,
+    ...decide(circumstances).reasons,
   ]
   return faults.length > 0 ? Either.left(faults) : Either.right(Admitted(request))
 }

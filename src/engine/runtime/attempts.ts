@@ -145,8 +145,8 @@ const follow = (attempt: Attempt, handle: string): Step<void> =>
 
 /** Moves every open attempt on. Call it after observing. */
 export const tendAttempts: Step<void> = Effect.gen(function* () {
-  const { ledger, watch } = yield* Session
-  for (const attempt of (yield* ledger).attempts) {
+  const { openWork, watch } = yield* Session
+  for (const attempt of (yield* openWork).attempts) {
     const now = yield* Clock.currentTimeMillis
     const handle = isRunning(attempt.receipt) ? attempt.receipt?.handle : undefined
     if (handle !== undefined) {

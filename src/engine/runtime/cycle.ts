@@ -10,7 +10,7 @@ import { Attempt, type Goal, type Routine } from "../rules/records.ts"
 import { scoreShadow } from "../rules/shadow.ts"
 import type { World } from "../rules/world.ts"
 import { overlaps } from "../storage/authority.ts"
-import type { Ledger } from "../storage/open-work.ts"
+import type { OpenWork } from "../storage/open-work.ts"
 import { pruneSnapshots } from "../storage/snapshots.ts"
 import * as State from "../storage/state.ts"
 import { Attempts, Events, Shadows } from "../storage/tables.ts"
@@ -23,9 +23,9 @@ import { advanceLearning } from "./learning.ts"
 import { runRoutines } from "./routines.ts"
 import { Session, type Step } from "./session.ts"
 
-const driverOf = (goal: Goal, ledger: Ledger, routines: ReadonlyArray<Routine>): Driver | Idle => {
-  const under = ledger.mandates.get(goal.mandate_id)?.enrollment_id ?? null
-  const owner = ledger.enrollments.find(overlaps(goal.resources))
+const driverOf = (goal: Goal, openWork: OpenWork, routines: ReadonlyArray<Routine>): Driver | Idle => {
+  const under = openWork.mandates.get(goal.mandate_id)?.enrollment_id ?? null
+  const owner = openWork.enrollments.find(overlaps(goal.resources))
   if (goal.routine_id !== null) {
     const routine = routines.find(({ id }) => id === goal.routine_id)
     if (routine?.state !== "active") return { reason: `${goal.routine_id} is ${routine?.state ?? "not live"}` }
@@ -38,8 +38,8 @@ const driverOf = (goal: Goal, ledger: Ledger, routines: ReadonlyArray<Routine>):
 
 const scoreShadows = (round: Round): Step<void> =>
   Effect.gen(function* () {
-    const { read, write, ledger } = yield* Session
-    for (const shadow of (yield* ledger).shadows) {
+    const { read, write, openWork } = yield* Session
+    for (const shadow of (yield* openWork).shadows) {
       const situation = yield* situationOf(round, { preferences: shadow.preferences, privacy: PrivacyClass.literals })
       const verdict = judge(shadow.condition, { entity_ids: [shadow.entity_id] }, situation)
       const since = yield* read(
@@ -56,10 +56,10 @@ const EVENTS_AT_ONCE = 500
 /** The cursor moves only once the observer has taken the events, so a failed call is made again. */
 const notify = (pluginId: string, observer: LifecycleObserver): Step<void> =>
   Effect.gen(function* () {
-    const { read, write, health, ledger } = yield* Session
+    const { read, write, health, openWork } = yield* Session
     const name = `${pluginId} ${observer.id}`
     const role = `observer ${name}`
-    const { cursor, lastEventId } = yield* ledger
+    const { cursor, lastEventId } = yield* openWork
     if (cursor(role) === lastEventId) return
     const events = yield* read(Events.after(cursor(role), EVENTS_AT_ONCE))
     const last = events.at(-1)?.id ?? lastEventId
@@ -84,7 +84,7 @@ export interface Cycled {
 /** Observe, recover, import experience, advance learning, run enrollments, routines and goals, notify observers. */
 export const cycle = (previous: World | undefined, only?: string): Step<Cycled> =>
   Effect.gen(function* () {
-    const { registry, watch, forget, ledger: current } = yield* Session
+    const { registry, watch, forget, openWork: current } = yield* Session
     yield* forget
     const round: Round = { previous: previous ?? watch.world(), touched: new Set(), pursued: new Set(), only }
     const world = yield* watch.observe()
@@ -94,9 +94,9 @@ export const cycle = (previous: World | undefined, only?: string): Step<Cycled> 
 
     for (const enrollment of (yield* current).enrollments) yield* runEnrollment(enrollment, round)
     const routines = yield* runRoutines(round)
-    const ledger = yield* current
-    for (const goal of ledger.goals.toSorted((a, b) => b.priority - a.priority)) {
-      yield* pursue(goal, driverOf(goal, ledger, routines), ledger, round)
+    const openWork = yield* current
+    for (const goal of openWork.goals.toSorted((a, b) => b.priority - a.priority)) {
+      yield* pursue(goal, driverOf(goal, openWork, routines), openWork, round)
     }
     yield* scoreShadows(round)
     for (const { manifest, roles } of registry.plugins) {

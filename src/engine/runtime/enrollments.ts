@@ -15,7 +15,7 @@ import { CONTEXT_CAPS, meaningOf, project } from "../rules/projection.ts"
 import type { Enrollment, Goal } from "../rules/records.ts"
 import { entityOf, isEvidence, select } from "../rules/world.ts"
 import { editGoal, endEnrollment, grantGoal, termsUnder } from "../storage/authority.ts"
-import type { Ledger } from "../storage/open-work.ts"
+import type { OpenWork } from "../storage/open-work.ts"
 import { Enrollments, Goals, log } from "../storage/tables.ts"
 import { askExecutive, askSpecialist, planOf } from "./brains.ts"
 import { type Driver, pursue, type Round, situationOf } from "./goals.ts"
@@ -42,7 +42,7 @@ const mayDrive = (enrollment: Enrollment, goal: Goal): boolean =>
     goal.routine_id === null &&
     goal.resources.every((resource) => enrollment.resources.includes(resource)))
 
-const inputFor = (enrollment: Enrollment, situation: Situation, { goals }: Ledger) => {
+const inputFor = (enrollment: Enrollment, situation: Situation, { goals }: OpenWork) => {
   const { world } = situation
   const contextOf = (pluginId: string) => {
     const targets = [...world.targets.values()].filter(({ target }) => target.plugin_id === pluginId)
@@ -66,7 +66,7 @@ const goalFor = (
   enrollment: Enrollment,
   plugin: Loaded,
   candidate: { readonly template: string; readonly entity_id: string; readonly parameters: Values },
-  { goals }: Ledger,
+  { goals }: OpenWork,
 ): Step<string, RoleFailed> =>
   Effect.gen(function* () {
     const { write, watch } = yield* Session
@@ -117,7 +117,7 @@ const consultStrategy = (
   enrollment: Enrollment,
   plugin: Loaded,
   input: Input,
-  ledger: Ledger,
+  openWork: OpenWork,
 ): Step<Word, RoleFailed> =>
   Effect.gen(function* () {
     const strategy = plugin.roles.strategies?.find(({ id }) => id === enrollment.strategy_id)
@@ -143,7 +143,7 @@ const consultStrategy = (
     }
     const goal_id =
       "candidate" in decision && decision.candidate
-        ? yield* goalFor(enrollment, plugin, decision.candidate, ledger)
+        ? yield* goalFor(enrollment, plugin, decision.candidate, openWork)
         : input.goals.find(({ id }) => "goal_id" in decision && id === decision.goal_id)?.id
     if (goal_id === undefined) return yield* refused("it named no goal that it may drive")
     const parameters = decision.kind === "PROPOSE_EFFECT" ? (decision.parameters ?? null) : null
@@ -178,17 +178,17 @@ const hasDrifted = (enrollment: Enrollment, plugin: Loaded): boolean => {
 const RETRY_MS = MINUTE_MS
 
 /** Asks the strategy, unless it would be shown what it was shown last time. */
-const refreshed = (enrollment: Enrollment, plugin: Loaded, ledger: Ledger, round: Round): Step<Enrollment> =>
+const refreshed = (enrollment: Enrollment, plugin: Loaded, openWork: OpenWork, round: Round): Step<Enrollment> =>
   Effect.gen(function* () {
     const { write } = yield* Session
     const situation = yield* situationOf(round, { preferences: {}, privacy: enrollment.privacy })
-    const input = inputFor(enrollment, situation, ledger)
+    const input = inputFor(enrollment, situation, openWork)
     const meanings = [input.world, ...Object.values(input.context)].map(meaningOf)
-    const considered = fingerprint([meanings, input.goals, ledger.autonomy.epoch])
+    const considered = fingerprint([meanings, input.goals, openWork.autonomy.epoch])
     if (considered === enrollment.considered && !hasPassed(enrollment.wake_at, situation.now)) return enrollment
 
     const word = yield* Effect.catchTag(
-      consultStrategy(enrollment, plugin, input, ledger),
+      consultStrategy(enrollment, plugin, input, openWork),
       "RoleFailed",
       ({ message }) => Effect.succeed({ directive: null, reason: message, wake_at: isoTime(situation.now + RETRY_MS) }),
     )
@@ -202,8 +202,8 @@ const refreshed = (enrollment: Enrollment, plugin: Loaded, ledger: Ledger, round
 
 export const runEnrollment = (enrollment: Enrollment, round: Round): Step<void> =>
   Effect.gen(function* () {
-    const { registry, write, ledger: stored } = yield* Session
-    const ledger = yield* stored
+    const { registry, write, openWork: stored } = yield* Session
+    const openWork = yield* stored
     if (hasPassed(enrollment.expires_at, yield* Clock.currentTimeMillis)) {
       return yield* write(endEnrollment(enrollment.id, "expired", "its time ran out"))
     }
@@ -214,7 +214,8 @@ export const runEnrollment = (enrollment: Enrollment, round: Round): Step<void> 
         endEnrollment(enrollment.id, "drifted", `${enrollment.plugin_id} has changed; enroll it again`),
       )
     }
-    const current = ledger.autonomy.mode === "paused" ? enrollment : yield* refreshed(enrollment, plugin, ledger, round)
+    const current =
+      openWork.autonomy.mode === "paused" ? enrollment : yield* refreshed(enrollment, plugin, openWork, round)
     const latest = yield* stored
     const goal = latest.goals.find(({ id }) => id === current.directive?.goal_id)
     if (goal) yield* pursue(goal, driverFor(current, plugin), latest, round)

@@ -39,10 +39,10 @@ const absorb = ({ manifest }: Loaded, source: string, signal: Signal, now: numbe
 /** A page of signals commits with its cursor, and with whatever candidates it gives rise to. */
 const importFrom = (plugin: Loaded, provider: ExperienceProvider): Step<void> =>
   Effect.gen(function* () {
-    const { ledger, write, health } = yield* Session
+    const { openWork, write, health } = yield* Session
     const source = `${plugin.manifest.id} ${provider.id}`
     const role = `experience ${source}`
-    const from = (yield* ledger).cursor(role)
+    const from = (yield* openWork).cursor(role)
     const page = yield* ask(provider, from, (copy) => provider.read(copy, PAGE_SIZE), SignalPage).pipe(
       Effect.tap(() => health(source, undefined)),
       Effect.catchTag("RoleFailed", ({ message }) => Effect.as(health(source, message), undefined)),

@@ -14,7 +14,7 @@ import { meaningOf } from "../rules/projection.ts"
 import { type Enrollment, type Goal, isIn, LIVE_GOAL_STATES } from "../rules/records.ts"
 import { entityOf, type World } from "../rules/world.ts"
 import { endGoal, supersede } from "../storage/authority.ts"
-import type { Ledger } from "../storage/open-work.ts"
+import type { OpenWork } from "../storage/open-work.ts"
 import type { Sql } from "../storage/table.ts"
 import { Goals, openProposals } from "../storage/tables.ts"
 import { NoPlan, type Planning, planOf } from "./brains.ts"
@@ -61,11 +61,11 @@ interface Verdict extends Outcome {
 }
 
 /** The goal's turn, or what keeps it from having one. */
-const turnFor = (goal: Goal, driver: Driver | Idle, ledger: Ledger, round: Round, entityId?: string) =>
+const turnFor = (goal: Goal, driver: Driver | Idle, openWork: OpenWork, round: Round, entityId?: string) =>
   Effect.gen(function* () {
     const { registry } = yield* Session
     const waiting = (reason: string, wakeAt?: number): Verdict => ({ state: "waiting", reason, wakeAt })
-    const mandate = ledger.mandates.get(goal.mandate_id)
+    const mandate = openWork.mandates.get(goal.mandate_id)
     const granted = "plan" in driver ? driver.enrollment?.privacy : undefined
     const privacy = (mandate?.privacy ?? []).filter((each) => granted?.includes(each) ?? true)
     const situation = yield* situationOf(round, { preferences: goal.preferences, privacy })
@@ -77,12 +77,12 @@ const turnFor = (goal: Goal, driver: Driver | Idle, ledger: Ledger, round: Round
 
     const found = assess(goal, situation)
     if (found.state === "abandoned") return found
-    const attempt = ledger.attempts.find(({ goal_id }) => goal_id === goal.id)
+    const attempt = openWork.attempts.find(({ goal_id }) => goal_id === goal.id)
     if (attempt?.state === "recovery_required") return waiting(`the outcome of ${attempt.id} is unknown`)
     if (attempt) return { state: "active", reason: `${attempt.id} is under way` } as const
     if (found.state !== "active") return { ...found, keepsProposal: found.state === "uncertain" }
     if (!("plan" in driver)) return waiting(`${driver.reason}: ${found.reason}`)
-    if (ledger.autonomy.mode === "paused") return { ...waiting("the mode is paused"), keepsProposal: true }
+    if (openWork.autonomy.mode === "paused") return { ...waiting("the mode is paused"), keepsProposal: true }
 
     const chosen =
       entityId !== undefined && goal.scope.entity_ids.includes(entityId) && entityOf(situation.world, entityId)
@@ -98,7 +98,7 @@ const turnFor = (goal: Goal, driver: Driver | Idle, ledger: Ledger, round: Round
       return waiting("its last attempt had no effect, so it waits to try again", Date.parse(goal.retry_at))
     }
     const resource = resourceOf(entity.target_id, entity.id, capability.conflict_domain)
-    const rival = [...ledger.attempts, ...ledger.proposals].find(
+    const rival = [...openWork.attempts, ...openWork.proposals].find(
       (each) => each.resource === resource && each.goal_id !== goal.id,
     )
     if (rival) return waiting(`${rival.id} holds ${entity.id}`)
@@ -122,18 +122,18 @@ const turnFor = (goal: Goal, driver: Driver | Idle, ledger: Ledger, round: Round
   })
 
 /** All that a plan is made from. While it stays the same, there is nothing new to ask a brain. */
-const questionOf = (turn: Turn, { autonomy }: Ledger): string =>
+const questionOf = (turn: Turn, { autonomy }: OpenWork): string =>
   fingerprint([
     meaningOf(briefingFor(turn).world),
     turn.assessment.results.map(({ truth, reason }) => [truth, reason]),
     [turn.planKey, turn.goal.turns, autonomy.epoch, turn.enrollment?.directive],
   ])
 
-const act = (turn: Turn, driver: Driver, ledger: Ledger, round: Round): Step<Verdict, RoleFailed | NoPlan> =>
+const act = (turn: Turn, driver: Driver, openWork: OpenWork, round: Round): Step<Verdict, RoleFailed | NoPlan> =>
   Effect.gen(function* () {
     const { watch } = yield* Session
     const { goal } = turn
-    const approved = ledger.proposals.find(({ goal_id, state }) => goal_id === goal.id && state === "approved")
+    const approved = openWork.proposals.find(({ goal_id, state }) => goal_id === goal.id && state === "approved")
     const known = approved ?? (goal.plan?.key === turn.planKey ? goal.plan : undefined)
     const plan =
       known && driver.usesBrain
@@ -145,15 +145,15 @@ const act = (turn: Turn, driver: Driver, ledger: Ledger, round: Round): Step<Ver
 
     // A brain may take minutes. Its plan stands only if what it was asked is still what would be asked now.
     yield* watch.observe(approved?.target_id)
-    const again = yield* turnFor(goal, driver, ledger, round)
+    const again = yield* turnFor(goal, driver, openWork, round)
     if (!("planKey" in again)) return again
-    if (!approved && questionOf(again, ledger) !== questionOf(turn, ledger)) {
+    if (!approved && questionOf(again, openWork) !== questionOf(turn, openWork)) {
       return { state: "active", reason: "the world changed while it was planning", wakeAt: again.situation.now }
     }
     const current =
       plan.entity_id === again.assessment.entity.id
         ? again
-        : yield* turnFor(goal, driver, ledger, round, plan.entity_id)
+        : yield* turnFor(goal, driver, openWork, round, plan.entity_id)
     if (!("planKey" in current)) return current
     const { acted, ...outcome } = yield* submit(current, plan, approved?.id)
     if (acted) round.touched.add(current.resource)
@@ -178,21 +178,21 @@ const settle = (id: string, verdict: Verdict, next: Partial<Goal>): Sql<unknown>
   })
 
 /** One goal's turn. Whatever its plugin or brain does, only this goal is the worse for it. */
-export const pursue = (goal: Goal, driver: Driver | Idle, ledger: Ledger, round: Round): Step<void> =>
+export const pursue = (goal: Goal, driver: Driver | Idle, openWork: OpenWork, round: Round): Step<void> =>
   Effect.gen(function* () {
     if (round.pursued.has(goal.id) || (round.only ?? goal.id) !== goal.id) return
     round.pursued.add(goal.id)
     const { write } = yield* Session
-    const asked = ledger.proposals.find(({ goal_id }) => goal_id === goal.id)
+    const asked = openWork.proposals.find(({ goal_id }) => goal_id === goal.id)
 
     const verdict = yield* Effect.gen(function* () {
-      const turn = yield* turnFor(goal, driver, ledger, round)
+      const turn = yield* turnFor(goal, driver, openWork, round)
       if (!("planKey" in turn)) return turn
       if (!("plan" in driver)) return undefined
-      const considered = questionOf(turn, ledger)
+      const considered = questionOf(turn, openWork)
       const isWoken = isDue(goal.wake_at, turn.situation.now, LONGEST_WAIT_MS) || asked?.state === "approved"
       if (considered === goal.considered && !isWoken) return undefined
-      const result = yield* Effect.catchAll(act(turn, driver, ledger, round), (error) => {
+      const result = yield* Effect.catchAll(act(turn, driver, openWork, round), (error) => {
         if (error instanceof NoPlan) return Effect.succeed(error.outcome)
         return error instanceof RoleFailed ? faulted(goal, error.message) : Effect.fail(error)
       })

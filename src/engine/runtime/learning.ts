@@ -103,9 +103,9 @@ const judgeCandidate = (id: string, now: number): Sql<unknown> =>
 
 /** Promotes or rejects the candidates whose shadow is over. */
 export const advanceLearning: Step<void> = Effect.gen(function* () {
-  const { ledger, write } = yield* Session
+  const { openWork, write } = yield* Session
   const now = yield* Clock.currentTimeMillis
-  for (const { id, shadow_until } of (yield* ledger).candidates) {
+  for (const { id, shadow_until } of (yield* openWork).candidates) {
     if (hasPassed(shadow_until, now)) yield* write(judgeCandidate(id, now))
   }
 })

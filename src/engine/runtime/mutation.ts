@@ -10,13 +10,21 @@ import { serving } from "../plugin/registry.ts"
 import { actionBudgetsSpent } from "../rules/budget.ts"
 import { isRecent } from "../rules/fields.ts"
 import { canonical } from "../rules/fingerprint.ts"
-import { admit, authorize, bindingOf, type Draft, invalidities, type Standing, toRequest } from "../rules/lifecycle.ts"
+import {
+  admit,
+  authorize,
+  bindingOf,
+  type Circumstances,
+  type Draft,
+  invalidities,
+  toRequest,
+} from "../rules/lifecycle.ts"
 import { decide } from "../rules/policy.ts"
 import type { Attempt, Proposal, Request } from "../rules/records.ts"
 import { SHADOW_SPACING_MS } from "../rules/shadow.ts"
 import { isStale, viewOf } from "../rules/world.ts"
 import { supersede } from "../storage/authority.ts"
-import { type Ledger, loadLedger } from "../storage/open-work.ts"
+import { loadOpenWork, type OpenWork } from "../storage/open-work.ts"
 import type { Sql, Table } from "../storage/table.ts"
 import { Attempts, Enrollments, Goals, log, Mandates, Proposals, Shadows } from "../storage/tables.ts"
 import { dispatch } from "./attempts.ts"
@@ -28,25 +36,25 @@ import { type Outcome, payerOf, type Turn } from "./turn.ts"
 const QUIET_MS = DAY_MS
 const RECHECK_MS = 1000
 
-/** Everything that the request depends on, from a ledger read in this transaction. `own` is its attempt, if any. */
-const standingOf = (
-  ledger: Ledger,
+/** Everything that the request depends on, from the open work as read in this transaction. `own` is its attempt, if any. */
+const circumstancesOf = (
+  openWork: OpenWork,
   turn: Turn,
   draft: Draft,
   request: Request,
   approved: boolean,
   own?: string,
-): Sql<Standing> =>
+): Sql<Circumstances> =>
   Effect.gen(function* () {
     const now = yield* Clock.currentTimeMillis
-    const { autonomy, snapshotRevision } = ledger
+    const { autonomy, snapshotRevision } = openWork
     const current = <A extends { readonly id: string }>(open: Iterable<A>, table: Table<A>, id: string) => {
       const found = Array.from(open).find((each) => each.id === id)
       return found ? Effect.succeed(found) : table.load(id)
     }
-    const goal = yield* current(ledger.goals, Goals, turn.goal.id)
-    const enrollments = turn.enrollment ? [yield* current(ledger.enrollments, Enrollments, turn.enrollment.id)] : []
-    const target = ledger.targets.find(({ id }) => id === request.target_id)
+    const goal = yield* current(openWork.goals, Goals, turn.goal.id)
+    const enrollments = turn.enrollment ? [yield* current(openWork.enrollments, Enrollments, turn.enrollment.id)] : []
+    const target = openWork.targets.find(({ id }) => id === request.target_id)
     const payers = [goal, ...enrollments]
     const recent = yield* Attempts.list({ subjects: payers.map(({ id }) => id), since: now - HOUR_MS })
     const spentBy = ({ id, budget }: (typeof payers)[number]) => {
@@ -62,7 +70,7 @@ const standingOf = (
       proposed: draft.parameters,
       capability: turn.capability,
       fingerprint: turn.fingerprint,
-      mandate: yield* current(ledger.mandates.values(), Mandates, goal.mandate_id),
+      mandate: yield* current(openWork.mandates.values(), Mandates, goal.mandate_id),
       enrollments,
       mode: autonomy.mode,
       spent: payers.flatMap(spentBy),
@@ -72,7 +80,7 @@ const standingOf = (
       goal,
       snapshotRevision,
       targetIsFresh: target !== undefined && !isStale(target, now),
-      rival: ledger.attempts.find(({ id, resource }) => id !== own && resource === turn.resource)?.id,
+      rival: openWork.attempts.find(({ id, resource }) => id !== own && resource === turn.resource)?.id,
     }
   })
 
@@ -150,12 +158,12 @@ const rule = (
     const waiting = (reason: string, wakeAt?: number): Ruling => ({ state: "waiting", reason, wakeAt })
     const binding = bindingOf(request, turn.goal, turn.fingerprint)
     const subjects = [turn.resource]
-    const ledger = yield* loadLedger
-    const open = ledger.proposals.find(({ resource }) => resource === turn.resource)
-    const { epoch, mode } = ledger.autonomy
+    const openWork = yield* loadOpenWork
+    const open = openWork.proposals.find(({ resource }) => resource === turn.resource)
+    const { epoch, mode } = openWork.autonomy
     const approved = open?.state === "approved" && open.binding === binding && open.decision?.epoch === epoch
-    const standing = yield* standingOf(ledger, turn, draft, request, approved)
-    const { now } = standing
+    const circumstances = yield* circumstancesOf(openWork, turn, draft, request, approved)
+    const { now } = circumstances
     if (mode === "paused") return waiting("the mode is paused")
     // This request was made without knowing of the approval, so it says nothing against it.
     if (open?.state === "approved" && open.id !== approval && !approved) {
@@ -169,7 +177,7 @@ const rule = (
       return waiting(`${rejected.id} asked the same and was rejected`, Date.parse(rejected.decision.at) + QUIET_MS)
     }
 
-    const policy = decide(standing)
+    const policy = decide(circumstances)
     const fields = { ...undecided(turn, draft), request, binding, policy, ...(summary && { summary }) }
     const store = (state: Proposal["state"], why: ReadonlyArray<string>) =>
       Effect.gen(function* () {
@@ -190,8 +198,8 @@ const rule = (
     }
     if (policy.outcome === "DEFER") {
       const until = Math.max(
-        ...standing.spent.map((each) => each.until),
-        Date.parse(standing.mandate?.valid_from ?? ""),
+        ...circumstances.spent.map((each) => each.until),
+        Date.parse(circumstances.mandate?.valid_from ?? ""),
       )
       return waiting((yield* store("deferred", policy.reasons)).reason, Math.min(until, now + DAY_MS))
     }
@@ -200,8 +208,8 @@ const rule = (
       return waiting(`${(isAsked ? open : yield* store("pending_approval", policy.reasons)).id} waits for approval`)
     }
 
-    const authorization = authorize(standing, fields)
-    const admission = admit(authorization, standing)
+    const authorization = authorize(circumstances, fields)
+    const admission = admit(authorization, circumstances)
     if (Either.isLeft(admission)) return waiting((yield* store("deferred", admission.left)).reason, now + RECHECK_MS)
     const proposal = yield* store("dispatched", [])
     const attempt = yield* Attempts.add({
@@ -255,9 +263,9 @@ export const submit = (
     )
     if (admitted) {
       const { attempt, approved } = admitted
-      const recheck = loadLedger.pipe(
-        Effect.flatMap((ledger) => standingOf(ledger, turn, draft, attempt.request, approved, attempt.id)),
-        Effect.map((standing) => admit(attempt.authorization, standing)),
+      const recheck = loadOpenWork.pipe(
+        Effect.flatMap((openWork) => circumstancesOf(openWork, turn, draft, attempt.request, approved, attempt.id)),
+        Effect.map((circumstances) => admit(attempt.authorization, circumstances)),
       )
       yield* dispatch(attempt, recheck)
     }

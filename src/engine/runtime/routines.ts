@@ -17,7 +17,7 @@ import { type Enrollment, isIn, LIVE_ROUTINE_STATES, type Routine } from "../rul
 import { isInWindow, liveStep, resolveConflicts, type Sight, shadowStep } from "../rules/routine.ts"
 import { entityOf } from "../rules/world.ts"
 import { aYearFrom, endGoal, grantGoal, type Terms, termsUnder } from "../storage/authority.ts"
-import type { Ledger } from "../storage/open-work.ts"
+import type { OpenWork } from "../storage/open-work.ts"
 import * as State from "../storage/state.ts"
 import type { Sql } from "../storage/table.ts"
 import { Attempts, log, Routines } from "../storage/tables.ts"
@@ -107,18 +107,18 @@ const considerPattern = (noticed: State.Pattern): Step<void> =>
     const { template_id } = noticed
     const topic = topicOf(noticed.entity_id, template_id)
     const earlier = yield* read(Routines.list({ subjects: [topic] }))
-    const standing = earlier.find(({ decided_at }) => decided_at === null)
+    const undecided = earlier.find(({ decided_at }) => decided_at === null)
     const since = Math.max(now - EVIDENCE_MS, ...earlier.map((each) => Date.parse(each.decided_at ?? each.created_at)))
     const examples = yield* read(examplesSince(topic, since))
     const pattern = Either.getOrUndefined(gate(examples))
-    const isNew = !standing && Schema.is(Values)(pattern)
+    const isNew = !undecided && Schema.is(Values)(pattern)
     const compiled = isNew ? yield* Effect.either(compileRoutine(noticed, pattern)) : undefined
     if (compiled) yield* health(template_id, Either.getOrUndefined(Either.flip(compiled))?.message)
 
     yield* Effect.gen(function* () {
       yield* State.patterns.set((yield* State.patterns.get).filter((each) => !same(each, noticed)))
-      if (standing && examples.some(({ explicit, value }) => explicit && !same(value, standing.pattern))) {
-        const routine = yield* Routines.load(standing.id)
+      if (undecided && examples.some(({ explicit, value }) => explicit && !same(value, undecided.pattern))) {
+        const routine = yield* Routines.load(undecided.id)
         const state = routine.goal_id === null ? "rejected" : "rolled_back"
         if (routine.decided_at === null) yield* closeRoutine(routine, state, "the owner asked for something else")
       }
@@ -141,11 +141,11 @@ const considerPattern = (noticed: State.Pattern): Step<void> =>
     }).pipe(write)
   })
 
-const stepped = (routine: Routine, ledger: Ledger, round: Round): Step<Routine> =>
+const stepped = (routine: Routine, openWork: OpenWork, round: Round): Step<Routine> =>
   Effect.gen(function* () {
     const { read, registry } = yield* Session
-    const goal = ledger.goals.find(({ id }) => id === routine.goal_id)
-    const mandate = ledger.mandates.get(goal?.mandate_id ?? "")
+    const goal = openWork.goals.find(({ id }) => id === routine.goal_id)
+    const mandate = openWork.mandates.get(goal?.mandate_id ?? "")
     const { preferences, desired_effects } = goal ?? routine.goal
     const situation = yield* situationOf(round, { preferences, privacy: mandate?.privacy ?? DEFAULT_PRIVACY })
     const { now } = situation
@@ -161,7 +161,7 @@ const stepped = (routine: Routine, ledger: Ledger, round: Round): Step<Routine> 
     const [lapse] = [
       ...lapses(mandate, now),
       ...reasons(
-        under !== null && !ledger.enrollments.some(({ id }) => id === under) && `${under} has ended`,
+        under !== null && !openWork.enrollments.some(({ id }) => id === under) && `${under} has ended`,
         !(plugin && same(fingerprintsFor(plugin, routine.scope), routine.fingerprints)) && "its plugin has changed",
       ),
     ]
@@ -171,7 +171,7 @@ const stepped = (routine: Routine, ledger: Ledger, round: Round): Step<Routine> 
     return liveStep(routine, { ...sight, lapse, lastActionAt: last && Date.parse(last.created_at) }, now)
   })
 
-const promoterOf = (routine: Routine, { autonomy, enrollments }: Ledger): Enrollment | undefined =>
+const promoterOf = (routine: Routine, { autonomy, enrollments }: OpenWork): Enrollment | undefined =>
   enrollments.find(
     ({ promote_proven_routines, families, resources }) =>
       autonomy.mode === "delegated" &&
@@ -183,14 +183,14 @@ const promoterOf = (routine: Routine, { autonomy, enrollments }: Ledger): Enroll
 /** Moves every routine on, and gives those that are live. */
 export const runRoutines = (round: Round): Step<ReadonlyArray<Routine>> =>
   Effect.gen(function* () {
-    const { write, ledger: stored } = yield* Session
+    const { write, openWork: stored } = yield* Session
     for (const pattern of (yield* stored).patterns) yield* considerPattern(pattern)
-    const ledger = yield* stored
-    const { routines } = ledger
+    const openWork = yield* stored
+    const { routines } = openWork
 
-    const next = resolveConflicts(yield* Effect.forEach(routines, (routine) => stepped(routine, ledger, round)))
+    const next = resolveConflicts(yield* Effect.forEach(routines, (routine) => stepped(routine, openWork, round)))
     for (const [at, routine] of next.entries()) {
-      const promoter = routine.state === "ready_for_approval" ? promoterOf(routine, ledger) : undefined
+      const promoter = routine.state === "ready_for_approval" ? promoterOf(routine, openWork) : undefined
       if (same(routine, routines[at]) && !promoter) continue
       yield* Effect.gen(function* () {
         const stored = yield* Routines.load(routine.id)

@@ -11,7 +11,7 @@ import { Ids, Store, type StoreError, type Transaction } from "../../store/mod.t
 import { type LeaseLost, StoreElsewhere } from "../errors.ts"
 import { loadRegistry, type Registry } from "../plugin/registry.ts"
 import { acquire, hold, RELEASED, RENEW_MS } from "../rules/lease.ts"
-import { type Ledger, loadLedger } from "../storage/open-work.ts"
+import { loadOpenWork, type OpenWork } from "../storage/open-work.ts"
 import * as State from "../storage/state.ts"
 import { ModelBrain } from "./model-brain.ts"
 import { makeWatch, type Watch } from "./watch.ts"
@@ -30,7 +30,7 @@ export class Session extends Context.Tag("orlop/EngineSession")<
     readonly read: Transaction
     readonly write: Fenced
     /** Read again only after a write or a `forget`. No dispatch relies on it: admission reads for itself. */
-    readonly ledger: Effect.Effect<Ledger, StoreError>
+    readonly openWork: Effect.Effect<OpenWork, StoreError>
     readonly forget: Effect.Effect<void>
     readonly watch: Watch
     readonly nonce: Effect.Effect<string>
@@ -92,7 +92,7 @@ export const withSession = <A, E, R>(body: Effect.Effect<A, E, R>) =>
       const kept = yield* hold(held, generation, fencedAt)
       if (kept !== held) yield* State.lease.set(kept)
     })
-    const [ledger, forget] = remembered(store.read(loadLedger))
+    const [openWork, forget] = remembered(store.read(loadOpenWork))
     const write: Fenced = (transaction) => Effect.zipLeft(store.write(Effect.zipRight(fence, transaction)), forget)
 
     const failing = new Map<string, string>()
@@ -117,7 +117,7 @@ export const withSession = <A, E, R>(body: Effect.Effect<A, E, R>) =>
       generation,
       read: store.read,
       write,
-      ledger,
+      openWork,
       forget,
       watch: yield* makeWatch(registry, write),
       nonce: ids.hex(16),

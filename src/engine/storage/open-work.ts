@@ -7,7 +7,7 @@ import type { Row, Sql, Table } from "./table.ts"
 import { Attempts, Candidates, Enrollments, Events, Goals, Mandates, Proposals, Routines, Shadows } from "./tables.ts"
 
 /** Everything that is still open, as of one moment. Lists are oldest first. */
-export interface Ledger {
+export interface OpenWork {
   readonly autonomy: Records.Autonomy
   readonly goals: ReadonlyArray<Records.Goal>
   readonly mandates: ReadonlyMap<string, Records.Mandate>
@@ -45,7 +45,7 @@ const QUERY = `${[
   ),
 ].join(" union all ")} order by seq`
 
-export const loadLedger: Sql<Ledger> = Effect.map(
+export const loadOpenWork: Sql<OpenWork> = Effect.map(
   Effect.flatMap(SqlClient, (sql) => sql.unsafe<Row & { readonly kind: string; readonly seq: number }>(QUERY)),
   (rows) => {
     const rowOf = (name: string) => rows.find(({ kind }) => kind === name)

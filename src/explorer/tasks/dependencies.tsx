@@ -8,7 +8,7 @@ import { Empty, Loaded } from "../parts/states.tsx"
 import { countParam, go, param, to } from "../router.ts"
 import { useRead } from "../use-read.ts"
 import { withoutShortcuts } from "./reduction.ts"
-import { STANDINGS, standingOf, TASK_TABS, TaskRows } from "./shared.tsx"
+import { STATE_COLOURS, stateOf, TASK_TABS, TaskRows } from "./shared.tsx"
 
 export const DependenciesView = () => {
   const id = param("id")
@@ -45,7 +45,7 @@ export const DependenciesView = () => {
                   nodes={tasks.map((task) => ({
                     id: task.id,
                     label: labelOf(task.title, 38),
-                    colour: STANDINGS[standingOf(task)],
+                    colour: STATE_COLOURS[stateOf(task)],
                   }))}
                   edges={withoutShortcuts(edges).map(({ from, to, kind }) => ({
                     id: JSON.stringify([from, to, kind]),
@@ -57,7 +57,7 @@ export const DependenciesView = () => {
                   onNode={(task) => go(to("task", { id: task }))}
                 />
                 <footer class="row">
-                  <Legend of={[...new Set(tasks.map(standingOf))].map((name) => [words(name), STANDINGS[name]])} />
+                  <Legend of={[...new Set(tasks.map(stateOf))].map((name) => [words(name), STATE_COLOURS[name]])} />
                   <span class="end quiet small">Arrows point to what comes next; dashed ones to a parent.</span>
                 </footer>
               </div>

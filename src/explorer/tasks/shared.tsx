@@ -11,7 +11,7 @@ export const TASK_TABS = [
   ["Dependencies", "tasks/graph"],
 ] as const
 
-export const STANDINGS = {
+export const STATE_COLOURS = {
   open: "quiet",
   blocked: "warn",
   in_progress: "busy",
@@ -20,15 +20,15 @@ export const STANDINGS = {
   cancelled: "wire",
 } as const
 
-type Standing = Pick<TaskRow, "status" | "blocked_by">
+type Stated = Pick<TaskRow, "status" | "blocked_by">
 
-export const standingOf = ({ status, blocked_by }: Standing): keyof typeof STANDINGS =>
+export const stateOf = ({ status, blocked_by }: Stated): keyof typeof STATE_COLOURS =>
   status === "open" && blocked_by?.length ? "blocked" : status
 
-export const Status = ({ task }: { readonly task: Standing }) => {
-  const colour = STANDINGS[standingOf(task)]
+export const Status = ({ task }: { readonly task: Stated }) => {
+  const colour = STATE_COLOURS[stateOf(task)]
   const tone: Tone = colour === "quiet" || colour === "wire" ? "plain" : colour
-  return <Badge tone={tone}>{words(standingOf(task))}</Badge>
+  return <Badge tone={tone}>{words(stateOf(task))}</Badge>
 }
 
 export const Priority = ({ of }: { readonly of: number }) => (

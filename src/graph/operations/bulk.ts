@@ -24,7 +24,7 @@ import {
   unique,
   warningLines,
 } from "../../platform/mod.ts"
-import { writeAtomically, writeOrRehearse } from "../../project/mod.ts"
+import { writeAtomically, writeOrPreview } from "../../project/mod.ts"
 import { ApprovalRequired, InvalidMutation } from "../errors.ts"
 import { missingClaims, verificationOf } from "../quality/audit.ts"
 import { digest } from "../rules/keys.ts"
@@ -141,7 +141,7 @@ const applyChunks = (input: Input) =>
         }
         return { chunks, ...(yield* envelopeAfter(project, issues.flat())) }
       })
-    return yield* writeOrRehearse(input.dry_run, ({ id }) => indexingAtEnd(id, applyAll(id)))
+    return yield* writeOrPreview(input.dry_run, ({ id }) => indexingAtEnd(id, applyAll(id)))
   })
 
 /** One JSON document, or one to a line. */

@@ -103,11 +103,13 @@ export const record = operation({
       return yield* (yield* Projects).write(({ id, name }) =>
         Effect.gen(function* () {
           const author = { project: name, actor: actor.name, surface: via }
-          const { record_id, entity_key, batch, twin, states } = yield* placeRecord(id, note, author)
+          const { record_id, entity_key, batch, duplicate, states } = yield* placeRecord(id, note, author)
           if (note.target_ref !== undefined) yield* requireEntity({ project: id }, note.target_ref)
-          const isRepeat = twin !== undefined && !hasNews(yield* Plans.preview(id, observedAt(batch, twin.observed_at)))
+          const isRepeat =
+            duplicate !== undefined && !hasNews(yield* Plans.preview(id, observedAt(batch, duplicate.observed_at)))
           // Whoever repeats a rule that a newer one contradicts is going back to it, however soon.
-          const isReturn = twin !== undefined && (yield* rivalsOfRules(id, [twin])).some(({ prevails }) => prevails)
+          const isReturn =
+            duplicate !== undefined && (yield* rivalsOfRules(id, [duplicate])).some(({ prevails }) => prevails)
           const dated = isReturn ? observedAt(batch, (yield* presentIn(id)).asOf) : batch
           const plan = yield* Plans.apply(id, dated, { approvedBy: actor.name })
           if (plan.status !== "committed") return yield* refusalOf(plan)

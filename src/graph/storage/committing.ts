@@ -23,7 +23,7 @@ import { recordChanges } from "./recording.ts"
 import { claimsAround, entitiesIn, findClaims, loadEntities } from "./revisions.ts"
 
 /** What a batch would do to memory as it is now. */
-const rehearse = (project: string, batch: Batch) =>
+const simulate = (project: string, batch: Batch) =>
   Effect.gen(function* () {
     const head = yield* loadHead(project)
     const now = yield* timeAfter(head)
@@ -53,19 +53,19 @@ const rehearse = (project: string, batch: Batch) =>
     return { head, now, mutation_id, versions, outcome, replacedEntities, replacedClaims, changesAccepted }
   })
 
-type Rehearsal = Effect.Effect.Success<ReturnType<typeof rehearse>>
+type Simulation = Effect.Effect.Success<ReturnType<typeof simulate>>
 
 /** Versions that the batch itself expects, and whatever it would overwrite that was recorded after `basis`. */
-const conflictsOf = (batch: Batch, rehearsal: Rehearsal, basis: number): ReadonlyArray<Conflict> => {
+const conflictsOf = (batch: Batch, simulation: Simulation, basis: number): ReadonlyArray<Conflict> => {
   const since = (key: string, { id }: Revision<unknown>) => (id > basis ? [{ key, expected: basis, actual: id }] : [])
   return [
     ...Object.entries(batch.expectedVersions)
-      .map(([key, expected]) => ({ key, expected, actual: rehearsal.versions[key] ?? 0 }))
+      .map(([key, expected]) => ({ key, expected, actual: simulation.versions[key] ?? 0 }))
       .filter(({ expected, actual }) => expected !== actual),
-    ...rehearsal.replacedEntities
+    ...simulation.replacedEntities
       .filter(({ value }) => hasText(value) || value.version > 1)
       .flatMap((revision) => since(revision.value.key, revision)),
-    ...rehearsal.replacedClaims.flatMap((revision) => since(revision.value.claim_key, revision)),
+    ...simulation.replacedClaims.flatMap((revision) => since(revision.value.claim_key, revision)),
   ]
 }
 
@@ -95,10 +95,10 @@ export interface PlanOptions {
 const draft = (project: string, raw: unknown, { ttlMs = HOUR_MS, firstIndex }: PlanOptions) =>
   Effect.gen(function* () {
     const batch = validate(raw, firstIndex)
-    const rehearsal = yield* rehearse(project, batch)
-    const { head, now, outcome } = rehearsal
+    const simulation = yield* simulate(project, batch)
+    const { head, now, outcome } = simulation
     const issues = [...batch.issues, ...outcome.issues].sort((a, b) => (a.op_index ?? -1) - (b.op_index ?? -1))
-    const conflicts = conflictsOf(batch, rehearsal, head.last_id)
+    const conflicts = conflictsOf(batch, simulation, head.last_id)
     const plan: Plan = {
       plan_id: `mutation-plan:${yield* (yield* Ids).hex(12)}`,
       status: issues.some(isError) ? "invalid" : conflicts.length > 0 ? "conflict" : readyStatusFor(batch.risk),
@@ -114,7 +114,7 @@ const draft = (project: string, raw: unknown, { ttlMs = HOUR_MS, firstIndex }: P
       mutation_id: null,
     }
     const stored: StoredPlan = { plan, basis: head.last_id, batch: raw, digest: null }
-    return { stored, rehearsal }
+    return { stored, simulation }
   })
 
 const keep = (project: string, stored: StoredPlan) => Effect.as(savePlan(project, stored), stored.plan)
@@ -126,14 +126,14 @@ const waitingIn = ({ claims, asserted }: Outcome): ReadonlyArray<Issue> => {
     : []
 }
 
-/** Writes what was rehearsed, if the plan is open and has the approval that it needs. */
-const carryOut = (project: string, stored: StoredPlan, rehearsal: Rehearsal, { approvedBy, digest }: PlanOptions) =>
+/** Writes what was simulated, if the plan is open and has the approval that it needs. */
+const carryOut = (project: string, stored: StoredPlan, simulation: Simulation, { approvedBy, digest }: PlanOptions) =>
   Effect.gen(function* () {
     if (!isOpen(stored.plan) || (stored.plan.risk !== "low" && approvedBy === undefined)) {
       return yield* keep(project, stored)
     }
-    const { head, now, mutation_id, outcome, replacedEntities, replacedClaims } = rehearsal
-    yield* guardAccepted(rehearsal.changesAccepted)
+    const { head, now, mutation_id, outcome, replacedEntities, replacedClaims } = simulation
+    yield* guardAccepted(simulation.changesAccepted)
     const replacing = [...replacedEntities, ...replacedClaims].map(({ id }) => id)
     yield* recordChanges(project, head, now, { ...outcome, replacing })
     const plan: Plan = {
@@ -158,8 +158,8 @@ export const propose = (project: string, batch: unknown, options: PlanOptions = 
 
 /** Proposes and commits at once. The plan's status says whether it was applied. The batch must have been redacted. */
 export const apply = (project: string, batch: unknown, options: PlanOptions = {}) =>
-  Effect.flatMap(draft(project, batch, options), ({ stored, rehearsal }) =>
-    carryOut(project, stored, rehearsal, options),
+  Effect.flatMap(draft(project, batch, options), ({ stored, simulation }) =>
+    carryOut(project, stored, simulation, options),
   )
 
 export const requirePlan = (project: string, id: string) =>
@@ -184,12 +184,12 @@ export const commit = (project: string, id: string, options: PlanOptions = {}) =
     if (hasExpired(plan, yield* Clock.currentTimeMillis)) return outcome(yield* becomes({ status: "expired" }))
 
     const batch = validate(stored.batch)
-    const rehearsal = yield* rehearse(project, batch)
-    const conflicts = conflictsOf(batch, rehearsal, stored.basis)
-    const errors = rehearsal.outcome.issues.filter(isError)
+    const simulation = yield* simulate(project, batch)
+    const conflicts = conflictsOf(batch, simulation, stored.basis)
+    const errors = simulation.outcome.issues.filter(isError)
     return outcome(
       conflicts.length + errors.length > 0
         ? yield* becomes({ status: "conflict", conflicts, issues: [...plan.issues, ...errors] })
-        : yield* carryOut(project, stored, rehearsal, options),
+        : yield* carryOut(project, stored, simulation, options),
     )
   })

@@ -7,7 +7,7 @@ import { isHooked, Wiring, wiringsOf } from "./wiring.ts"
 
 const Ids = Schema.Array(Schema.String)
 
-export const Standing = Schema.Struct({
+export const SetupState = Schema.Struct({
   agent: Agent,
   scope: InstallScope,
   hooks: Wiring,
@@ -16,16 +16,16 @@ export const Standing = Schema.Struct({
   connections: Schema.Array(Wiring),
   skills: Schema.Struct({ installed: Ids, missing: Ids, outdated: Ids, modified: Ids }),
 })
-export type Standing = typeof Standing.Type
+export type SetupState = typeof SetupState.Type
 
-const standingAt = (target: Target, skills: ReadonlyArray<Skill>) =>
+const setupStateAt = (target: Target, skills: ReadonlyArray<Skill>) =>
   Effect.gen(function* () {
     const statuses = yield* skillStatuses(target, skills)
     const idsOf = (wanted: string) => statuses.filter(({ state }) => state === wanted).map(({ id }) => id)
     const connections = yield* wiringsOf(target)
     const partOf = (part: Wiring["part"]): Wiring =>
       connections.find((each) => each.part === part) ?? { part, path: "", state: "missing" }
-    const standing: Standing = {
+    const setup: SetupState = {
       agent: target.agent,
       scope: scopeOf(target),
       hooks: partOf("hooks"),
@@ -38,40 +38,38 @@ const standingAt = (target: Target, skills: ReadonlyArray<Skill>) =>
         modified: idsOf("modified"),
       },
     }
-    return standing
+    return setup
   })
 
-const hasOrlop = ({ hooks, skills }: Standing): boolean =>
+const hasOrlop = ({ hooks, skills }: SetupState): boolean =>
   hooks.state === "installed" ||
   hooks.state === "outdated" ||
   skills.installed.length + skills.outdated.length + skills.modified.length > 0
 
 /** Skills in a shared folder may be there only for another agent. */
-export const isSetUp = (standing: Standing, root: string | undefined) =>
+export const isSetUp = (setup: SetupState, root: string | undefined) =>
   Effect.gen(function* () {
-    const target = { agent: standing.agent, root: standing.scope === "project" ? (root ?? null) : null }
-    return (
-      hasOrlop(standing) && ((yield* isHooked(target)) || !(yield* Effect.exists(yield* sharersOf(target), isHooked)))
-    )
+    const target = { agent: setup.agent, root: setup.scope === "project" ? (root ?? null) : null }
+    return hasOrlop(setup) && ((yield* isHooked(target)) || !(yield* Effect.exists(yield* sharersOf(target), isHooked)))
   })
 
 /** How far an agent is set up in each scope that has anything of Orlop's, else in the user's own. */
-export const standingsOf = (agent: Agent, root: string | undefined, skills: ReadonlyArray<Skill>) =>
+export const setupStatesOf = (agent: Agent, root: string | undefined, skills: ReadonlyArray<Skill>) =>
   Effect.gen(function* () {
-    const own = yield* standingAt({ agent, root: null }, skills)
-    const shared = root === undefined ? undefined : yield* standingAt({ agent, root }, skills)
+    const own = yield* setupStateAt({ agent, root: null }, skills)
+    const shared = root === undefined ? undefined : yield* setupStateAt({ agent, root }, skills)
     // A home folder that is a repository has the same files in both scopes.
     if (!shared || !(yield* isSetUp(shared, root)) || shared.hooks.path === own.hooks.path) return [own]
     return (yield* isSetUp(own, root)) || own.hooks.state === "unreadable" ? [own, shared] : [shared]
   })
 
-export const needsSetup = ({ connections, skills }: Standing): boolean =>
+export const needsSetup = ({ connections, skills }: SetupState): boolean =>
   connections.some(({ part, state }) => (part === "mcp" ? state === "outdated" : state !== "installed")) ||
   skills.missing.length + skills.outdated.length > 0
 
-export const standingText = (standing: Standing): string => {
-  const { hooks, mcp, connections, skills } = standing
-  if (!hasOrlop(standing) && hooks.state === "missing") return "not set up"
+export const setupText = (setup: SetupState): string => {
+  const { hooks, mcp, connections, skills } = setup
+  if (!hasOrlop(setup) && hooks.state === "missing") return "not set up"
   const counts = Object.entries(skills).flatMap(([state, ids]) => (ids.length > 0 ? `${ids.length} ${state}` : []))
   const server = mcp.state === "installed" || mcp.state === "outdated" ? `; MCP server ${mcp.state}` : ""
   const parts = new Set(connections.flatMap(({ part, state }) => (part === "mcp" ? [] : `${part} ${state}`)))

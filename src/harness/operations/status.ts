@@ -9,7 +9,7 @@ import { Caller, chosenBackend, Projects, projectErrors } from "../../project/mo
 import { Store } from "../../store/mod.ts"
 import { InvalidSettingsFile, InvalidSkill } from "../errors.ts"
 import { drafting } from "../install/draft.ts"
-import { needsSetup, Standing, standingsOf, standingText } from "../install/setup-state.ts"
+import { needsSetup, SetupState, setupStatesOf, setupText } from "../install/setup-state.ts"
 import { DaemonState, Installation } from "../installation.ts"
 import { shippedSkills } from "../skills/folders.ts"
 import { AgentChoice, chooseAgents, titleOf } from "../targets.ts"
@@ -34,7 +34,7 @@ export const status = operation({
     coverage: Schema.Struct({ intent: Schema.NullOr(Schema.String), held: Families, empty: Families }),
     backend: Schema.Struct({ name: Schema.String, location: Schema.String }),
     daemon: DaemonState,
-    agents: Schema.Array(Standing),
+    agents: Schema.Array(SetupState),
   }),
   errors: [...projectErrors, BadUsage, InvalidSettingsFile, InvalidSkill],
   cli: { aliases: { harness: ["agent"] } },
@@ -45,8 +45,8 @@ export const status = operation({
       const wanted = input.intent ? intents[input.intent] : Record.keys(views).filter((name) => name !== "raw_graph")
       const root = Option.getOrUndefined(yield* (yield* Caller).repository)?.root
       const skills = yield* shippedSkills
-      const standings = yield* Effect.forEach(yield* chooseAgents(input.harness), (agent) =>
-        standingsOf(agent, root, skills),
+      const setups = yield* Effect.forEach(yield* chooseAgents(input.harness), (agent) =>
+        setupStatesOf(agent, root, skills),
       )
       const location = Option.getOrUndefined(yield* activeRemote)?.url ?? (yield* Store).location
       return {
@@ -59,7 +59,7 @@ export const status = operation({
         },
         backend: { name: (yield* chosenBackend).value, location },
         daemon: yield* (yield* Installation).daemon.status,
-        agents: standings.flat(),
+        agents: setups.flat(),
       }
     }).pipe(drafting),
   render: ({ project, memory, coverage, backend, daemon, agents }, style) => {
@@ -82,7 +82,7 @@ export const status = operation({
         ["  lacks", showsCoverage && coverage.empty.length > 0 && coverage.empty.join(", ")],
         ...agents.map(
           (each) =>
-            [titleOf(each.agent), standingText(each) + (each.scope === "project" ? " (this repository)" : "")] as const,
+            [titleOf(each.agent), setupText(each) + (each.scope === "project" ? " (this repository)" : "")] as const,
         ),
       ]),
       style.next(next()),

@@ -5,12 +5,19 @@ import * as Layer from "effect/Layer"
 import * as ManagedRuntime from "effect/ManagedRuntime"
 import { Feedback, NeedsOperator, type Problem, type ServedOn } from "../../contract/mod.ts"
 import * as Graph from "../../graph/mod.ts"
-import { contextShow, LearnOperations, layerHoldings, layerTaskMemoryLoaded, nudge, prime } from "../../loop/mod.ts"
+import {
+  contextShow,
+  LearnOperations,
+  layerProjectCounts,
+  layerTaskMemoryLoaded,
+  nudge,
+  prime,
+} from "../../loop/mod.ts"
 import { type Environment, Redactor } from "../../platform/mod.ts"
 import {
   BindingOperations,
   type Caller,
-  type Holdings,
+  type ProjectCounts,
   ProjectOperations,
   Projects,
   Settings,
@@ -25,7 +32,7 @@ import { refusalOf, responseOf } from "./messages.ts"
 /** What a deployment brings: its database, and that database's full-text search. */
 export type Storage = Store | Graph.SearchIndex
 
-export type WorkerServices = Storage | Ids | Projects | Holdings | Redactor | Settings | Feedback
+export type WorkerServices = Storage | Ids | Projects | ProjectCounts | Redactor | Settings | Feedback
 
 const { sync: _sync, syncAccept: _syncAccept, criteriaTrust: _trust, cost: _cost, ...taskOperations } = TaskOperations
 const { learnReview: _review, learnRecurrences: _recurrences, ...learnOperations } = LearnOperations
@@ -68,7 +75,7 @@ export const workerOperations: ReadonlyArray<ServedOn<WorkerServices | Caller>> 
 export const layerWorker = (env: Environment = {}): Layer.Layer<Exclude<WorkerServices, Storage>, never, Storage> =>
   Layer.mergeAll(
     Layer.provideMerge(Projects.layer, Ids.layerRandom),
-    layerHoldings,
+    layerProjectCounts,
     layerTaskMemoryLoaded,
     Redactor.layer,
     Layer.succeed(Settings, Settings.make(env, "the environment", Effect.succeed({ text: "", document: {} }))),

@@ -30,14 +30,16 @@ export const asAgent =
       })
     })
 
-export interface Workspace {
+export interface AgentFolder {
   readonly folder: string
   /** Why no project can be told from it, if none can. */
   readonly doubt: string | undefined
 }
 
 /** The folder that was named, else the current one. Clients start a global server in the home folder or above it. */
-export const workspaceAt = (named: string | undefined): Effect.Effect<Workspace, never, Machine | FileSystem | Path> =>
+export const agentFolderAt = (
+  named: string | undefined,
+): Effect.Effect<AgentFolder, never, Machine | FileSystem | Path> =>
   Effect.gen(function* () {
     const [{ cwd, userHome }, fs, { relative }] = yield* Effect.all([Machine, FileSystem, Path])
     const real = (path: string) => Effect.orElseSucceed(fs.realPath(path), () => undefined)
@@ -47,8 +49,8 @@ export const workspaceAt = (named: string | undefined): Effect.Effect<Workspace,
     return { folder, doubt: holdsHome ? `was started in ${folder}, which is not a project's folder` : undefined }
   })
 
-export const inWorkspace =
-  ({ folder }: Workspace) =>
+export const inAgentFolder =
+  ({ folder }: AgentFolder) =>
   <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R | Caller | Machine | FileSystem | Path> =>
     Effect.gen(function* () {
       const machine = { ...(yield* Machine), cwd: folder }
@@ -59,8 +61,8 @@ export const inWorkspace =
       )
     })
 
-export const requireWorkspace = (
-  { doubt }: Workspace,
+export const requireAgentFolder = (
+  { doubt }: AgentFolder,
   operation: Description,
 ): Effect.Effect<void, NoWorkspace, Caller> =>
   Effect.flatMap(Caller, ({ project }) =>

@@ -4,7 +4,7 @@ import { command, NonBlank, operationWithLocalStep, optional, toggle } from "../
 import { columns, type Style } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { Caller } from "../caller.ts"
-import { Holdings } from "../counts.ts"
+import { ProjectCounts } from "../counts.ts"
 import { NoProject, NotARepository, projectErrors } from "../errors.ts"
 import { Projects, requireOpen } from "../projects.ts"
 import { clearDefault, loadSources } from "../registry.ts"
@@ -111,7 +111,7 @@ export const linked = operationWithLocalStep({
             ? undefined
             : {
                 sources: (yield* store.read(loadSources(project))).length,
-                ...(yield* (yield* Holdings).count(project)),
+                ...(yield* (yield* ProjectCounts).count(project)),
               }
           return { ...project, default: defaults.includes(project), counts }
         }),

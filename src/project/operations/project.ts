@@ -17,7 +17,7 @@ import {
 import { columns, grouped, isoTime, labelled, type Style } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { Caller } from "../caller.ts"
-import { Holdings } from "../counts.ts"
+import { ProjectCounts } from "../counts.ts"
 import { NoProject, NotARepository, ProjectExists, projectErrors } from "../errors.ts"
 import { Projects, repositorySource, requireOpen } from "../projects.ts"
 import { loadSources, Source } from "../registry.ts"
@@ -106,7 +106,7 @@ export const info = operation({
       if (Option.isNone(resolved)) return { project: null, selected_by: null, sources: [], counts: {} }
       const { project, source } = resolved.value
       const sources = yield* (yield* Store).read(loadSources(project))
-      return { project, selected_by: source, sources, counts: yield* (yield* Holdings).count(project) }
+      return { project, selected_by: source, sources, counts: yield* (yield* ProjectCounts).count(project) }
     }),
   render: ({ project, selected_by, sources, counts }, style) =>
     project === null

@@ -1,10 +1,10 @@
 // Which files a verify command ran on.
 
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { FileSystem } from "@effect/platform/FileSystem"
-import { Path } from "@effect/platform/Path"
 import { askGit, commitOf, git, gitWith, unique } from "../../platform/mod.ts"
 import type { Tested } from "../rules/task.ts"
 import { pathsIn, uncommittedIn } from "./changes.ts"

@@ -2,7 +2,16 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { CallerIsAgent, command, Feedback, isSandboxed, type Problem } from "../../contract/mod.ts"
-import { counted, Machine, oneLine, parseDuration, REDACTED, Redactor, Shell, stripControls } from "../../platform/mod.ts"
+import {
+  counted,
+  Machine,
+  oneLine,
+  parseDuration,
+  REDACTED,
+  Redactor,
+  Shell,
+  stripControls,
+} from "../../platform/mod.ts"
 import { Caller, Settings } from "../../project/mod.ts"
 import { VerifyRedacted, VerifyRequired, VerifyUntrusted, WorkspaceMissing } from "../errors.ts"
 import type { Acting } from "../rules/acting.ts"

@@ -24,7 +24,7 @@ import { merged } from "../rules/acting.ts"
 import { definitionOfDone } from "../settings.ts"
 import { append } from "../storage/journal.ts"
 import { uidsOfPlanned } from "../storage/origins.ts"
-import { rehearsing } from "../storage/transaction.ts"
+import { writingOrPreviewing } from "../storage/transaction.ts"
 import { asFlag, few } from "../text/task.ts"
 import { show } from "./observe.ts"
 import { overridable, requestFor, short } from "./shared.ts"
@@ -120,10 +120,10 @@ export const apply = operationWithLocalStep({
   run: ({ plan, ...input }) =>
     Effect.gen(function* () {
       const { dry_run } = input
-      const standing = yield* (yield* Settings).get(definitionOfDone)
-      return yield* rehearsing(dry_run, { ...requestFor("apply", input, "file"), source: "apply" }, () =>
+      const doneCriteria = yield* (yield* Settings).get(definitionOfDone)
+      return yield* writingOrPreviewing(dry_run, { ...requestFor("apply", input, "file"), source: "apply" }, () =>
         Effect.gen(function* () {
-          const { events, refusals, summary } = yield* weighPlan(plan, standing)
+          const { events, refusals, summary } = yield* weighPlan(plan, doneCriteria)
           const keyOf = new Map(Object.entries(summary.ids).map(([key, id]) => [id, key]))
           // The ids of tasks that are about to be rolled back mean nothing to the reader.
           const inKeys = (line: string) => line.replace(/\S+/g, (word) => keyOf.get(word) ?? word)

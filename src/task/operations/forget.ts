@@ -19,7 +19,7 @@ import { lookupErrors, TaskNotForgotten } from "../errors.ts"
 import { foldId } from "../rules/task.ts"
 import { type Copy, copiesOf, eraseTask, eraseWords, ownWordsOf, wasForgotten } from "../storage/forgetting.ts"
 import { getTask } from "../storage/tasks.ts"
-import { atDesk, query, reading } from "../storage/transaction.ts"
+import { inTransaction, query, reading } from "../storage/transaction.ts"
 import { as, id, message, short } from "./shared.ts"
 
 const uidOf = (taskId: string) =>
@@ -84,7 +84,7 @@ export const forget = operationWithLocalStep({
       if (!why) {
         const named = yield* store.read(
           Effect.forEach(all, (project) =>
-            atDesk(project, {}, () =>
+            inTransaction(project, {}, () =>
               Effect.map(copiesIn, (copies) =>
                 copies.map(
                   ({ task, events }) => `  ${task.id} in ${project.name}, with ${counted(events.length, "event")}`,
@@ -104,7 +104,7 @@ export const forget = operationWithLocalStep({
 
       const redacted = (yield* (yield* Redactor).load)(why)
       const find = (project: Project) =>
-        atDesk(project, { as }, () =>
+        inTransaction(project, { as }, () =>
           Effect.gen(function* () {
             const copies = yield* copiesIn
             if (copies.length === 0) return undefined
@@ -119,7 +119,7 @@ export const forget = operationWithLocalStep({
                   kept: remainsOf(copy),
                 }),
               )
-            return { texts, erase: atDesk(project, { as }, () => Effect.forEach(copies, eraseOne)) }
+            return { texts, erase: inTransaction(project, { as }, () => Effect.forEach(copies, eraseOne)) }
           }),
         )
       const { here, inCopies, erased_texts } = yield* eraseForGood({

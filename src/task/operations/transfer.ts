@@ -83,13 +83,13 @@ export const exportTasks = operation({
       if (plan !== undefined && format !== "plan")
         return yield* new BadUsage({ message: "--plan goes with --format plan" })
       const { asJsonLines, asMarkdown, asPlan } = yield* Effect.promise(() => import("../transfer/export.ts"))
-      const standing = yield* (yield* Settings).get(definitionOfDone)
+      const doneCriteria = yield* (yield* Settings).get(definitionOfDone)
       const redact = yield* loadRedactor
       return {
         format,
         export: yield* reading({}, () =>
           format === "plan"
-            ? asPlan(plan, standing, redact)
+            ? asPlan(plan, doneCriteria, redact)
             : format === "jsonl"
               ? asJsonLines(redact)
               : asMarkdown(redact),

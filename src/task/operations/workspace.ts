@@ -1,20 +1,38 @@
+import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
-import { Path } from "@effect/platform/Path"
-import { command, NoArguments, NonBlank, operation, operationWithLocalStep, optional, toggle } from "../../contract/mod.ts"
-import { askGit, columns, commitOf, counted, GitRefused, git, labelled, Machine, resolvePath } from "../../platform/mod.ts"
+import {
+  command,
+  NoArguments,
+  NonBlank,
+  operation,
+  operationWithLocalStep,
+  optional,
+  toggle,
+} from "../../contract/mod.ts"
+import {
+  askGit,
+  columns,
+  commitOf,
+  counted,
+  GitRefused,
+  git,
+  labelled,
+  Machine,
+  resolvePath,
+} from "../../platform/mod.ts"
 import { Caller, NotARepository, noteCheckout, projectErrors } from "../../project/mod.ts"
 import { DirtyWorkspace, guardErrors, lookupErrors, WorkspaceNotFound } from "../errors.ts"
-import { Line } from "../rules/limits.ts"
 import { ignoredIn } from "../local/changes.ts"
 import { createWorktree, exists, locateWorkspace, unsavedIn, worktreesOf } from "../local/worktrees.ts"
 import { heldByAnother, unless } from "../rules/acting.ts"
-import { reading } from "../storage/transaction.ts"
-import { getTask, tasksWith } from "../storage/tasks.ts"
-import { TaskView } from "../storage/views.ts"
+import { Line } from "../rules/limits.ts"
 import { branchOf, Status, type Task } from "../rules/task.ts"
+import { getTask, tasksWith } from "../storage/tasks.ts"
+import { reading } from "../storage/transaction.ts"
+import { TaskView } from "../storage/views.ts"
 import { asFlag, few, headline, nextStep } from "../text/task.ts"
 import { as, changeTask, id, overridable, requestFor, short } from "./shared.ts"
 

@@ -121,7 +121,7 @@ export const add = operationWithLocalStep({
   },
   run: (input) =>
     Effect.gen(function* () {
-      const standing = (yield* (yield* Settings).get(definitionOfDone)).map((text) => ({ text, verify: null }))
+      const doneCriteria = (yield* (yield* Settings).get(definitionOfDone)).map((text) => ({ text, verify: null }))
       return yield* writing(input, (by) =>
         Effect.gen(function* () {
           const [first] = input.key === undefined ? [] : yield* tasksWith("key", [input.key])
@@ -129,7 +129,7 @@ export const add = operationWithLocalStep({
           const [fresh = ""] = yield* allocateIds(1)
           const blank = blankTask(fresh, isoTime(by.now))
           const patch = yield* patchFor(blank, input, by)
-          const set = { ...patch, ...withCriteria(patch, standing), key: input.key ?? null }
+          const set = { ...patch, ...withCriteria(patch, doneCriteria), key: input.key ?? null }
           return yield* viewOf((yield* commit(blank, [{ type: "created", set }])).task)
         }),
       )

@@ -48,19 +48,29 @@ const linksWith = ({ links }: Task, origin: string | undefined): Patch =>
     ? {}
     : { links: [...links, { target: origin, type: "discovered-from" }] }
 
-const creation = (blank: Task, { name, key, planned, origin }: Wanted, standing: ReadonlyArray<string>, by: Acting) => {
+const creation = (
+  blank: Task,
+  { name, key, planned, origin }: Wanted,
+  doneCriteria: ReadonlyArray<string>,
+  by: Acting,
+) => {
   const criteria = withCriteria(blank, [
     ...planned.fields.criteria,
-    ...standing.map((text) => ({ text, verify: null })),
+    ...doneCriteria.map((text) => ({ text, verify: null })),
   ])
   const set = { ...planned.fields, ...criteria, ...linksWith(blank, origin), plan: { name, key }, planned }
   return eventsFor(blank, [{ type: "created", set, reason: by.reason }], by)
 }
 
-const revision = (task: Task, { name, key, planned, origin }: Wanted, standing: ReadonlyArray<string>, by: Acting) =>
+const revision = (
+  task: Task,
+  { name, key, planned, origin }: Wanted,
+  doneCriteria: ReadonlyArray<string>,
+  by: Acting,
+) =>
   Either.gen(function* () {
     const isOwn = task.plan?.name === name
-    const merge = mergePlan(task, planned.fields, isOwn ? task.planned?.fields : undefined, standing)
+    const merge = mergePlan(task, planned.fields, isOwn ? task.planned?.fields : undefined, doneCriteria)
     const set = differences(task, { ...merge.set, ...linksWith(task, origin) })
     if (set.criteria) yield* requireUnfinished(task, by)
     if (merge.relaxes) yield* requireReasonToRelax(task, by)
@@ -83,7 +93,7 @@ const revision = (task: Task, { name, key, planned, origin }: Wanted, standing: 
   })
 
 /** Works out what a plan would do: its events, and the refusals that stand in the way. */
-export const weighPlan = (plan: Plan, standing: ReadonlyArray<string>) =>
+export const weighPlan = (plan: Plan, doneCriteria: ReadonlyArray<string>) =>
   query(({ by }) =>
     Effect.gen(function* () {
       const name = plan.plan.trim()
@@ -133,10 +143,10 @@ export const weighPlan = (plan: Plan, standing: ReadonlyArray<string>) =>
           const origin = entry.from === undefined ? undefined : yield* resolve("from")(entry.from)
           const wanted = { name, key: entry.key, planned: { fields, defer }, origin }
           if (!task) {
-            const events = creation(blankTask(ids.get(entry.key) ?? "", isoTime(by.now)), wanted, standing, by)
+            const events = creation(blankTask(ids.get(entry.key) ?? "", isoTime(by.now)), wanted, doneCriteria, by)
             return { key: entry.key, outcome: "created", events, refusals: [] }
           }
-          return Either.match(revision(task, wanted, standing, by), {
+          return Either.match(revision(task, wanted, doneCriteria, by), {
             onLeft: (refusal) => ({ key: entry.key, outcome: "refused", events: [], refusals: [refusal] }),
             onRight: ({ isUpdated, events }) => ({
               key: entry.key,

@@ -35,14 +35,14 @@ export const fieldsOfEntry = (
  * A task's side of the comparison, spelled as a plan would be read: an import keeps its source's spelling.
  * The definition of done is not the plan's to manage.
  */
-export const fieldsOfTask = (task: Task, standing: ReadonlyArray<string>): PlanFields => ({
+export const fieldsOfTask = (task: Task, doneCriteria: ReadonlyArray<string>): PlanFields => ({
   title: task.title,
   body: tidyBody(task.body),
   priority: task.priority,
   type: tidyType(task.type),
   labels: namesIn(task.labels),
   ...Struct.pick(task, "parent", "after", "assignee", "needs", "defer_until"),
-  criteria: distinct(task.criteria.filter(({ text, verify }) => verify !== null || !standing.includes(text))),
+  criteria: distinct(task.criteria.filter(({ text, verify }) => verify !== null || !doneCriteria.includes(text))),
 })
 
 /** An exported plan has its secrets redacted. Applying it keeps the texts that it stands for, commands and all. */
@@ -79,12 +79,12 @@ export const mergePlan = (
   task: Task,
   wanted: PlanFields,
   base: PlanFields | undefined,
-  standing: ReadonlyArray<string>,
+  doneCriteria: ReadonlyArray<string>,
 ): PlanMerge => {
   const listed = [...wanted.criteria, ...(base?.criteria ?? [])].map(({ text }) => text)
   const stored = fieldsOfTask(
     task,
-    standing.filter((text) => !listed.includes(text)),
+    doneCriteria.filter((text) => !listed.includes(text)),
   )
   const changed = keysOf(wanted).filter(
     (field) => !agree(wanted[field], stored[field]) && !(base && agree(wanted[field], base[field])),

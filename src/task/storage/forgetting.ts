@@ -6,7 +6,7 @@ import { marksOf, type Names, unlinking, withoutWords, wordsIn, wordsOfPatch } f
 import type { Task } from "../rules/task.ts"
 import { amend, lastSeq, loadEvents, saveRevisions } from "./journal.ts"
 import { allTasks, loadTasks } from "./tasks.ts"
-import { Desk, type Query, query } from "./transaction.ts"
+import { type Query, query, TaskTransaction } from "./transaction.ts"
 
 export interface Copy {
   readonly uid: string
@@ -17,7 +17,7 @@ export interface Copy {
 /** The task with this identity. Earlier releases could import it beside itself, under an identity that begins so. */
 export const copiesOf = (uid: string): Query<ReadonlyArray<Copy>> =>
   Effect.gen(function* () {
-    const { sql, project } = yield* Desk
+    const { sql, project } = yield* TaskTransaction
     const rows = yield* sql<{ id: string; uid: string }>`select id, uid from tasks
       where project_id = ${project.id} and substr(uid || '/', 1, ${sql.literal(String([...uid].length + 1))}) = ${`${uid}/`}`
     const copies: Array<Copy> = []
@@ -37,7 +37,7 @@ export const ownWordsOf = (copies: ReadonlyArray<Copy>): Query<ReadonlyArray<str
 
 const markForgotten = ({ uid, task, events }: Copy, reason: string) =>
   Effect.gen(function* () {
-    const { sql, project, by } = yield* Desk
+    const { sql, project, by } = yield* TaskTransaction
     const { id, source_id, created_at } = task
     const marks = [
       ...marksOf({ uid, id, created_at }),
@@ -55,7 +55,7 @@ const markForgotten = ({ uid, task, events }: Copy, reason: string) =>
 /** Keeps the task, with its state, its place in the graph and the shape of its history. */
 export const eraseWords = (copy: Copy, reason: string): Query<void> =>
   Effect.gen(function* () {
-    const { sql, project } = yield* Desk
+    const { sql, project } = yield* TaskTransaction
     yield* markForgotten(copy, reason)
     const events = copy.events.map(withoutWords)
     for (const event of events)
@@ -67,7 +67,7 @@ export const eraseWords = (copy: Copy, reason: string): Query<void> =>
 /** Gives the tasks that no longer wait for anything. */
 export const eraseTask = (copy: Copy, reason: string): Query<ReadonlyArray<string>> =>
   Effect.gen(function* () {
-    const { sql, project } = yield* Desk
+    const { sql, project } = yield* TaskTransaction
     const { id } = copy.task
     const unblocked: Array<string> = []
     for (const other of yield* allTasks)

@@ -18,7 +18,7 @@ import {
 } from "../rules/graph.ts"
 import { isClosed, isDeferred, type Task } from "../rules/task.ts"
 import { listColumn, loadTasks, type TermKind, termsFor } from "./tasks.ts"
-import { Desk, type Query, type Querying, query } from "./transaction.ts"
+import { type Query, type Querying, query, TaskTransaction } from "./transaction.ts"
 
 /** Collects everything that can be reached from some ids, one query a step. */
 const reach = Effect.fnUntraced(function* (
@@ -111,7 +111,7 @@ const recountDependents = (ids: Iterable<string>): Query<unknown> =>
 export const refreshReadiness = Effect.fnUntraced(function* (
   revisions: ReadonlyArray<Revision>,
 ): Querying<ReadonlyArray<string>> {
-  const { sql, project, by } = yield* Desk
+  const { sql, project, by } = yield* TaskTransaction
   const reshaped = revisions.filter(isReshaped).filter(({ before, after }) => before || neighbours(after).length > 0)
   if (reshaped.length === 0) return []
   const versions = reshaped.flatMap(({ before, after }) => (before ? [before, after] : [after]))
@@ -144,7 +144,7 @@ const undoing = ({ kind, task, target }: Edge, by: Acting): string =>
 
 /** Fails, and so rolls the revisions back, if they make unfinished tasks wait on each other. */
 export const refuseCycles = Effect.fnUntraced(function* (revisions: ReadonlyArray<Revision>): Querying<void, Cycle> {
-  const { by } = yield* Desk
+  const { by } = yield* TaskTransaction
   // Nothing waits on a lone new task but its parent.
   const isHarmless = ({ before, after }: Revision) => revisions.length === 1 && !before && after.parent === null
   const starts = revisions

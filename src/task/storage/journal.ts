@@ -7,7 +7,7 @@ import { noticesOf } from "../rules/notices.ts"
 import { foldId, type Task } from "../rules/task.ts"
 import { type Revision, refreshReadiness, refuseCycles } from "./graph.ts"
 import { byId, listColumn, loadTasks, termsOf } from "./tasks.ts"
-import { Desk, type Query, type Querying, query } from "./transaction.ts"
+import { type Query, type Querying, query, TaskTransaction } from "./transaction.ts"
 import { freshUid } from "./uids.ts"
 
 const text = "text"
@@ -19,7 +19,7 @@ const insertAll = Effect.fnUntraced(function* <Row>(
   rows: Iterable<Row>,
   orElse = "",
 ) {
-  const { sql, project } = yield* Desk
+  const { sql, project } = yield* TaskTransaction
   const into = sql.literal(`${table} (project_id, ${Object.keys(types).join(", ")})`)
   for (const batch of jsonRows(sql, types, rows)) {
     yield* sql`insert into ${into} select ${project.id}, * from (${batch}) as given where true ${sql.literal(orElse)}`
@@ -86,7 +86,7 @@ const termsOnlyIn = (task: Task | undefined, other: Task | undefined) => {
 }
 
 const saveTerms = Effect.fnUntraced(function* (revisions: ReadonlyArray<Revision>) {
-  const { sql, project } = yield* Desk
+  const { sql, project } = yield* TaskTransaction
   for (const { kind, term, task } of revisions.flatMap(({ before, after }) => termsOnlyIn(before, after))) {
     yield* sql`delete from task_terms
           where project_id = ${project.id} and kind = ${kind} and term = ${term} and task = ${task}`
@@ -188,9 +188,9 @@ export const append = Effect.fnUntraced(function* (
   yield* saveEvents(numbered)
   yield* saveTasks(revisions, uids)
   yield* saveTerms(revisions)
-  yield* saveActivity(numbered, (yield* Desk).by.now)
+  yield* saveActivity(numbered, (yield* TaskTransaction).by.now)
   yield* insertAll("task_notices", { recipient: text, seq: integer, kind: text }, notices)
-  const { sql } = yield* Desk
+  const { sql } = yield* TaskTransaction
   for (const table of ["task_events", "tasks", "task_terms"]) yield* noteGrowth(sql, table, revisions.length)
   yield* refuseCycles(revisions)
   return { revisions, unblocked: yield* refreshReadiness(revisions) }

@@ -7,7 +7,7 @@ import { CLOCK_SLACK_MS, Status } from "../rules/task.ts"
 import { capabilitiesOf } from "./actors.ts"
 import { searchable } from "./journal.ts"
 import { listIn, type TermKind } from "./tasks.ts"
-import { type Desk, type Query, query } from "./transaction.ts"
+import { type Query, query, type TaskTransaction } from "./transaction.ts"
 
 const Texts = Schema.Array(Schema.String)
 
@@ -40,7 +40,7 @@ const rowOf = ({ labels, holder, expires_at, blocked_by, defer_until, ...row }: 
 })
 
 /** A condition on the table `tasks`. */
-export type Filter = (desk: Desk["Type"]) => Fragment
+export type Filter = (tx: TaskTransaction["Type"]) => Fragment
 
 export const withStatus =
   (...statuses: ReadonlyArray<Status>): Filter =>
@@ -84,13 +84,13 @@ const hasClaimDatedAhead: Filter = ({ sql, by }) =>
     where e.project_id = tasks.project_id and e.task = tasks.id and e.actor = tasks.holder
     order by e.seq + 0 desc limit 1), '') > ${isoTime(by.now + CLOCK_SLACK_MS)}`
 
-export const hasStaleClaim: Filter = (desk) =>
-  desk.sql`status = 'in_progress' and (expires_at <= ${isoTime(desk.by.now)} or ${hasClaimDatedAhead(desk)})`
+export const hasStaleClaim: Filter = (tx) =>
+  tx.sql`status = 'in_progress' and (expires_at <= ${isoTime(tx.by.now)} or ${hasClaimDatedAhead(tx)})`
 
 export const not =
   (filter: Filter): Filter =>
-  (desk) =>
-    desk.sql`not (${filter(desk)})`
+  (tx) =>
+    tx.sql`not (${filter(tx)})`
 
 /** Ready, and open to the actor. */
 export const claimable: Query<Filter> = query(({ sql, project, by }) =>
@@ -98,8 +98,8 @@ export const claimable: Query<Filter> = query(({ sql, project, by }) =>
     ? Effect.map(
         capabilitiesOf(by.actor),
         (capabilities): Filter =>
-          (desk) =>
-            sql`${isReady(desk)} and (assignee is null or assignee = ${by.actor}) and (needs is null or id not in (
+          (tx) =>
+            sql`${isReady(tx)} and (assignee is null or assignee = ${by.actor}) and (needs is null or id not in (
               select task from task_terms
               where project_id = ${project.id} and kind = 'need' and term not in ${jsonList(sql, capabilities)}))`,
       )
@@ -118,28 +118,28 @@ export interface Selection {
   readonly limit?: number | undefined
 }
 
-const conditions = (desk: Desk["Type"], where: ReadonlyArray<Filter>): Fragment =>
-  desk.sql.and([desk.sql`project_id = ${desk.project.id}`, ...where.map((filter) => filter(desk))])
+const conditions = (tx: TaskTransaction["Type"], where: ReadonlyArray<Filter>): Fragment =>
+  tx.sql.and([tx.sql`project_id = ${tx.project.id}`, ...where.map((filter) => filter(tx))])
 
 export const selectRows = ({ where, order = "urgency", limit }: Selection): Query<ReadonlyArray<Row>> =>
-  query((desk) => {
-    const { sql, by } = desk
+  query((tx) => {
+    const { sql, by } = tx
     const now = isoTime(by.now)
     return Effect.map(
       sql<Stored>`select id, title, status, priority, labels, holder, blocked_by, defer_until,
-          case when ${hasClaimDatedAhead(desk)} then ${now} else expires_at end as expires_at from tasks
-        where ${conditions(desk, where)} order by ${sql.literal(ORDERS[order])}
+          case when ${hasClaimDatedAhead(tx)} then ${now} else expires_at end as expires_at from tasks
+        where ${conditions(tx, where)} order by ${sql.literal(ORDERS[order])}
         ${limitTo(sql, limit)}`,
       (rows) => rows.map((row) => rowOf(row, now)),
     )
   })
 
 export const countRows = (where: ReadonlyArray<Filter>): Query<number> =>
-  query((desk) =>
+  query((tx) =>
     Effect.map(
-      desk.sql<{
+      tx.sql<{
         total: number
-      }>`select cast(count(*) as integer) as total from tasks where ${conditions(desk, where)}`,
+      }>`select cast(count(*) as integer) as total from tasks where ${conditions(tx, where)}`,
       ([row]) => row?.total ?? 0,
     ),
   )

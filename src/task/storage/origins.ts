@@ -6,7 +6,7 @@ import { jsonList } from "../../store/mod.ts"
 import { derivedUid } from "../merge/history.ts"
 import type { NewEvent } from "../rules/event.ts"
 import { forgottenTest } from "./forgetting.ts"
-import { Desk, type Query } from "./transaction.ts"
+import { type Query, TaskTransaction } from "./transaction.ts"
 
 /** By id, what each new task is made from. */
 type Origins = ReadonlyMap<string, ReadonlyArray<string>>
@@ -18,7 +18,7 @@ type Origins = ReadonlyMap<string, ReadonlyArray<string>>
 const uidsFrom = (origins: Origins, round = 0): Query<ReadonlyMap<string, string>> =>
   Effect.gen(function* () {
     if (origins.size === 0) return new Map()
-    const { sql } = yield* Desk
+    const { sql } = yield* TaskTransaction
     const uids = new Map(Array.from(origins, ([id, origin]) => [id, derivedUid(...origin, round)]))
     const rows = yield* sql<{ uid: string }>`select uid from tasks
       where project_id in (select id from projects) and uid in ${jsonList(sql, [...uids.values()])}`
@@ -30,7 +30,7 @@ const uidsFrom = (origins: Origins, round = 0): Query<ReadonlyMap<string, string
 
 /** A project's id is one store's alone. Elsewhere it is known by its repository's remote, or else by its name. */
 const projectEverywhere: Query<string> = Effect.gen(function* () {
-  const { sql, project } = yield* Desk
+  const { sql, project } = yield* TaskTransaction
   const { links } = yield* Effect.provideService(loadRegistry, SqlClient, sql)
   const remotes = links.flatMap(({ kind, project_id, remote }) =>
     kind === "default" && project_id === project.id ? (remote ?? []) : [],

@@ -3,7 +3,7 @@ import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
 import { jsonList } from "../../store/mod.ts"
 import { TaskNotFound } from "../errors.ts"
 import { foldId, slug, type Task } from "../rules/task.ts"
-import { Desk, type Query, type Querying, query } from "./transaction.ts"
+import { type Query, type Querying, query, TaskTransaction } from "./transaction.ts"
 
 const parse = ({ document }: { readonly document: string }): Task => JSON.parse(document)
 
@@ -42,7 +42,7 @@ export const taskUids: Query<ReadonlyMap<string, string>> = query(({ sql, projec
 )
 
 export const getTask = Effect.fnUntraced(function* (id: string): Querying<Task, TaskNotFound> {
-  const { sql, project } = yield* Desk
+  const { sql, project } = yield* TaskTransaction
   const [task] = yield* loadTasks([id])
   if (task) return task
   const known = yield* sql<{ id: string }>`select id from tasks where project_id = ${project.id}`
@@ -103,7 +103,7 @@ export const allocateIds = (count: number): Query<ReadonlyArray<string>> =>
 
 /** Moves the counter past imported ids that look like the project's own. */
 export const reserveIds = Effect.fnUntraced(function* (ids: Iterable<string>): Querying<void> {
-  const { sql, project } = yield* Desk
+  const { sql, project } = yield* TaskTransaction
   const [row] = yield* sql<{ prefix: string; last_number: number }>`
         select prefix, last_number from task_numbers where project_id = ${project.id}`
   const prefix = row?.prefix ?? prefixFor(project)

@@ -5,13 +5,13 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { Problem } from "../../contract/mod.ts"
-import { Caller, type Project, Projects, writeOrRehearse } from "../../project/mod.ts"
+import { Caller, type Project, Projects, writeOrPreview } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import type { Acting } from "../rules/acting.ts"
 
 /** One transaction on one project's tasks, on behalf of one actor. */
-export class Desk extends Context.Tag("orlop/task/Desk")<
-  Desk,
+export class TaskTransaction extends Context.Tag("orlop/task/TaskTransaction")<
+  TaskTransaction,
   {
     readonly sql: SqlClient
     readonly project: Pick<Project, "id" | "name">
@@ -19,12 +19,13 @@ export class Desk extends Context.Tag("orlop/task/Desk")<
   }
 >() {}
 
-export type Query<A, E = never> = Effect.Effect<A, E | SqlError, Desk>
+export type Query<A, E = never> = Effect.Effect<A, E | SqlError, TaskTransaction>
 
-export type Querying<A, E = never> = Effect.fn.Return<A, E | SqlError, Desk>
+export type Querying<A, E = never> = Effect.fn.Return<A, E | SqlError, TaskTransaction>
 
-export const query = <A, E>(body: (desk: Desk["Type"]) => Effect.Effect<A, E, Desk>): Effect.Effect<A, E, Desk> =>
-  Effect.flatMap(Desk, body)
+export const query = <A, E>(
+  body: (tx: TaskTransaction["Type"]) => Effect.Effect<A, E, TaskTransaction>,
+): Effect.Effect<A, E, TaskTransaction> => Effect.flatMap(TaskTransaction, body)
 
 /** The arguments that say who is asking and why. */
 export interface Request {
@@ -59,13 +60,13 @@ export const actingFor = Effect.fnUntraced(function* ({
 })
 
 /** The clock is read inside the transaction, so that time spent waiting for a turn does not count as lease. */
-export const atDesk = Effect.fnUntraced(function* <A, E, R>(
-  project: Desk["Type"]["project"],
+export const inTransaction = Effect.fnUntraced(function* <A, E, R>(
+  project: TaskTransaction["Type"]["project"],
   request: Request,
   body: (by: Acting) => Effect.Effect<A, E, R>,
 ) {
   const by = yield* actingFor(request)
-  return yield* Effect.provideService(body(by), Desk, { sql: yield* SqlClient, project, by })
+  return yield* Effect.provideService(body(by), TaskTransaction, { sql: yield* SqlClient, project, by })
 })
 
 /** No row belongs to it, so every read of it is empty. */
@@ -73,18 +74,20 @@ const NO_PROJECT = { id: "", name: "" }
 
 export const reading = Effect.fnUntraced(function* <A, E>(
   request: Request,
-  body: (by: Acting) => Effect.Effect<A, E, Desk>,
+  body: (by: Acting) => Effect.Effect<A, E, TaskTransaction>,
 ) {
   const resolved = yield* (yield* Projects).current
-  return yield* (yield* Store).read(atDesk(Option.getOrUndefined(resolved)?.project ?? NO_PROJECT, request, body))
+  return yield* (yield* Store).read(
+    inTransaction(Option.getOrUndefined(resolved)?.project ?? NO_PROJECT, request, body),
+  )
 })
 
-export const writing = <A, E>(request: Request, body: (by: Acting) => Effect.Effect<A, E, Desk>) =>
-  Effect.flatMap(Projects, (projects) => projects.write((project) => atDesk(project, request, body)))
+export const writing = <A, E>(request: Request, body: (by: Acting) => Effect.Effect<A, E, TaskTransaction>) =>
+  Effect.flatMap(Projects, (projects) => projects.write((project) => inTransaction(project, request, body)))
 
 /** As `writing`, but a dry run is rolled back. */
-export const rehearsing = <A, E extends Problem | SqlError>(
+export const writingOrPreviewing = <A, E extends Problem | SqlError>(
   dryRun: boolean,
   request: Request,
-  body: (by: Acting) => Effect.Effect<A, E, Desk>,
-) => writeOrRehearse(dryRun, (project) => atDesk(project, request, body))
+  body: (by: Acting) => Effect.Effect<A, E, TaskTransaction>,
+) => writeOrPreview(dryRun, (project) => inTransaction(project, request, body))

@@ -11,7 +11,7 @@ import { surroundingsOf } from "./graph.ts"
 import { loadEvents } from "./journal.ts"
 import { among, claimable, selectRows } from "./listing.ts"
 import { listIn } from "./tasks.ts"
-import { Desk, type Query, type Querying, query } from "./transaction.ts"
+import { type Query, type Querying, query, TaskTransaction } from "./transaction.ts"
 
 export const Note = Schema.Struct({
   seq: Schema.Int,
@@ -52,7 +52,7 @@ const onceEach = (notes: ReadonlyArray<TaskEvent>): ReadonlyArray<TaskEvent> => 
 }
 
 export const viewOf = Effect.fnUntraced(function* (task: Task, notes: "latest" | "all" = "latest"): Querying<TaskView> {
-  const { project, by } = yield* Desk
+  const { project, by } = yield* TaskTransaction
   const blocked_by = yield* blockedBy(task)
   const noted = yield* loadEvents({
     tasks: [task.id],

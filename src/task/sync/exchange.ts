@@ -14,7 +14,7 @@ export interface Session {
   readonly issues: Issues
   readonly request: { readonly as?: string | undefined; readonly message?: string | undefined }
   /** Present in a dry run, with the tasks that it would have closed so far. */
-  readonly rehearsal: Array<string> | undefined
+  readonly dryRun: Array<string> | undefined
   /** Where the issues of bound tasks turned out to be, in lower case. A dry run does not tell the store. */
   readonly reached: Set<string>
 }
@@ -123,7 +123,7 @@ const pushTo = (
 /** No transaction is open while GitHub is asked, so the task is read anew, and the copy is updated only after a push. */
 export const exchange = (session: Session, { id, binding }: Steps.Paired, prefer?: Side) =>
   Effect.gen(function* () {
-    const { issues, request, rehearsal } = session
+    const { issues, request, dryRun } = session
     const bound = parseBinding(binding ?? "")
     if (!bound)
       return yield* new NotBound({ message: `${id} is bound to no issue`, hint: command`task sync --push ${id}` })
@@ -138,13 +138,13 @@ export const exchange = (session: Session, { id, binding }: Steps.Paired, prefer
       fields,
       comments: issue.comments > 0 ? yield* issues.comments(ref) : [],
       prefer,
-      rehearsal,
+      rehearsal: dryRun,
       ...request,
     })
-    if (closed) rehearsal?.push(id)
+    if (closed) dryRun?.push(id)
     yield* keepRedacted(id, fields, push)
     const { pushed, error } =
-      keysOf(push).length > 0 && !rehearsal
+      keysOf(push).length > 0 && !dryRun
         ? yield* pushTo(session, id, ref, fields, push)
         : { pushed: keysOf(push), error: null }
     const pulled = [...(hasMoved ? ["binding"] : []), ...settled.pulled]

@@ -40,15 +40,15 @@ const repositoryFor = (named: string | undefined, bound: ReadonlyArray<Steps.Pai
 
 type Survey = Effect.Effect.Success<ReturnType<typeof Steps.survey.serve>>
 
-const publish = ({ issues, request, rehearsal }: Session, repo: string, tasks: Survey["named"]) =>
+const publish = ({ issues, request, dryRun }: Session, repo: string, tasks: Survey["named"]) =>
   Effect.gen(function* () {
     const unbound = tasks.filter(({ binding }) => binding === null)
-    const existing = unbound.length > 0 && !rehearsal ? yield* issues.list(repo, { state: "all" }) : []
+    const existing = unbound.length > 0 && !dryRun ? yield* issues.list(repo, { state: "all" }) : []
     return yield* Effect.forEach(unbound, ({ id, fields: { title, body, labels }, marker }) =>
       failingAlone(
         { id, binding: null },
         Effect.gen(function* () {
-          if (rehearsal) return entryFor(id, null, "created")
+          if (dryRun) return entryFor(id, null, "created")
           const found = existing.findLast((issue) => issue.body.includes(marker))
           const marked = `${fitted(body, marker.length + 2)}\n\n${marker}`.trimStart()
           const issue = found ?? (yield* issues.create(repo, { title, labels, body: marked }))
@@ -60,13 +60,13 @@ const publish = ({ issues, request, rehearsal }: Session, repo: string, tasks: S
     )
   })
 
-const adopt = ({ request, rehearsal, reached }: Session, listed: ReadonlyArray<Issue>) =>
+const adopt = ({ request, dryRun, reached }: Session, listed: ReadonlyArray<Issue>) =>
   Effect.gen(function* () {
     const labelled = listed
       .filter((issue) => !reached.has(bindingOf(issue).toLowerCase()))
       .toSorted((a, b) => a.number - b.number)
       .map((issue) => ({ ref: refOf(issue), fields: Struct.pick(issue, "title", "body", "labels", "state") }))
-    return (yield* Steps.adopt.serve({ issues: labelled, dry_run: rehearsal !== undefined, ...request })).adopted
+    return (yield* Steps.adopt.serve({ issues: labelled, dry_run: dryRun !== undefined, ...request })).adopted
   })
 
 const exchangeAll = (session: Session, tasks: ReadonlyArray<Steps.Paired>) =>
@@ -91,7 +91,7 @@ export const syncAll = ({ pull, push, repo, dry_run, as }: SyncRequest) =>
     const isGrowing = pull !== undefined || push.length > 0
     if (before.bound.length === 0 && !isGrowing) return []
     const issues = yield* connect
-    const session: Session = { issues, request: { as }, rehearsal: dry_run ? [] : undefined, reached: new Set() }
+    const session: Session = { issues, request: { as }, dryRun: dry_run ? [] : undefined, reached: new Set() }
     const target = isGrowing ? yield* repositoryFor(repo, before.bound) : ""
     const listed = pull === undefined ? [] : yield* issues.list(target, { state: "open", labels: pull })
     const created = yield* publish(session, target, before.named)
@@ -117,5 +117,5 @@ export const syncAll = ({ pull, push, repo, dry_run, as }: SyncRequest) =>
 export const acceptSide = (id: string, side: Side, request: Session["request"]) =>
   Effect.gen(function* () {
     const [task = { id, binding: null }] = (yield* Steps.survey.serve({ ids: [id] })).named
-    return yield* exchange({ issues: yield* connect, request, rehearsal: undefined, reached: new Set() }, task, side)
+    return yield* exchange({ issues: yield* connect, request, dryRun: undefined, reached: new Set() }, task, side)
   })

@@ -19,7 +19,7 @@ import { upstreamOf } from "../storage/graph.ts"
 import { amend, append, commit, loadEvents } from "../storage/journal.ts"
 import { uidsOfAdopted } from "../storage/origins.ts"
 import { allocateIds, byId, getTask, tasksWith } from "../storage/tasks.ts"
-import { query, reading, rehearsing, writing } from "../storage/transaction.ts"
+import { query, reading, writing, writingOrPreviewing } from "../storage/transaction.ts"
 import { obstaclesOf } from "../storage/views.ts"
 import { bindingOf, isRepo } from "./github.ts"
 import { issueFieldsOf, markerOf, tidied } from "./merge.ts"
@@ -111,23 +111,26 @@ export const settle = operation({
     Effect.gen(function* () {
       const needsReview = yield* (yield* Settings).get(requireReview)
       const redact = yield* loadRedactor
-      return yield* rehearsing(rehearsal !== undefined, { as: given.as, message: given.message, source }, (by) =>
-        Effect.gen(function* () {
-          const task = yield* getTask(id)
-          if (task.binding !== bindingOf(ref)) return { pulled: [], push: {}, divergence: [], closed: false }
-          const move = moved_to ? [yield* following(task.id, bindingOf(moved_to))] : []
-          const notes = (yield* loadEvents({ tasks: [task.id], type: "noted" })).map(({ data }) => data)
-          const comments = unnoted(given.comments, redactValue(notes, redact))
-          const obstacles = Record.map(yield* obstaclesOf(task), (all) =>
-            all.filter((each) => !rehearsal?.includes(each.id)),
-          )
-          const { changes, ...outcome } = reconcile(
-            // The issue arrives redacted, and a task from an earlier release may not be.
-            { task: redactValue(task, redact), obstacles, remote: fields, comments, needsReview, prefer },
-            by,
-          )
-          return { ...outcome, closed: isClosed((yield* commit(task, [...move, ...changes])).task) }
-        }),
+      return yield* writingOrPreviewing(
+        rehearsal !== undefined,
+        { as: given.as, message: given.message, source },
+        (by) =>
+          Effect.gen(function* () {
+            const task = yield* getTask(id)
+            if (task.binding !== bindingOf(ref)) return { pulled: [], push: {}, divergence: [], closed: false }
+            const move = moved_to ? [yield* following(task.id, bindingOf(moved_to))] : []
+            const notes = (yield* loadEvents({ tasks: [task.id], type: "noted" })).map(({ data }) => data)
+            const comments = unnoted(given.comments, redactValue(notes, redact))
+            const obstacles = Record.map(yield* obstaclesOf(task), (all) =>
+              all.filter((each) => !rehearsal?.includes(each.id)),
+            )
+            const { changes, ...outcome } = reconcile(
+              // The issue arrives redacted, and a task from an earlier release may not be.
+              { task: redactValue(task, redact), obstacles, remote: fields, comments, needsReview, prefer },
+              by,
+            )
+            return { ...outcome, closed: isClosed((yield* commit(task, [...move, ...changes])).task) }
+          }),
       )
     }),
 })
@@ -174,8 +177,8 @@ export const adopt = operation({
   output: Schema.Struct({ adopted: Schema.Array(Paired) }),
   run: ({ issues, dry_run, as }) =>
     Effect.gen(function* () {
-      const standing = (yield* (yield* Settings).get(definitionOfDone)).map((text) => ({ text, verify: null }))
-      return yield* rehearsing(dry_run, { as, source }, (by) =>
+      const doneCriteria = (yield* (yield* Settings).get(definitionOfDone)).map((text) => ({ text, verify: null }))
+      return yield* writingOrPreviewing(dry_run, { as, source }, (by) =>
         query(({ project }) =>
           Effect.gen(function* () {
             const adopted: Array<Paired> = []
@@ -193,7 +196,15 @@ export const adopt = operation({
               const blank = blankTask(id, isoTime(by.now))
               const synced = tidied(fields)
               const { title, body, labels } = synced
-              const set = { title, body, labels, binding, synced, untrusted: true, ...withCriteria(blank, standing) }
+              const set = {
+                title,
+                body,
+                labels,
+                binding,
+                synced,
+                untrusted: true,
+                ...withCriteria(blank, doneCriteria),
+              }
               const events = eventsFor(blank, [{ type: "created", set }], by)
               const uids = yield* uidsOfAdopted(id, binding)
               yield* Effect.catchTag(append(events, { loaded: [], uids }), "cycle", Effect.die)

@@ -52,7 +52,7 @@ const foldStatus = (status: string): string => status.toLowerCase().replace(/[\s
 const SECTIONS = {
   description: ["SECTION:DESCRIPTION", "description"],
   criteria: ["AC", "acceptance criteria"],
-  standing: ["DOD", "definition of done"],
+  doneCriteria: ["DOD", "definition of done"],
   plan: ["SECTION:PLAN", "implementation plan", "plan"],
   notes: ["SECTION:NOTES", "implementation notes", "notes"],
   summary: ["SECTION:FINAL_SUMMARY", "final summary"],
@@ -145,7 +145,7 @@ const frontMatterOf = ({ name, text }: BacklogFile) =>
 const taskIn = (file: BacklogFile, finished: string): Either.Either<ForeignTask, InvalidImport> =>
   Either.map(frontMatterOf(file), ({ fields, raw, body }) => {
     const section = sectionsIn(body)
-    const checklists = [section("criteria"), section("standing")].map(checklistIn)
+    const checklists = [section("criteria"), section("doneCriteria")].map(checklistIn)
     const [folder, above] = file.path.split(/[\\/]/).reverse().slice(1)
     const column = foldStatus(fields.status || "todo")
     const named = column === finished ? "done" : STATUSES.get(column)

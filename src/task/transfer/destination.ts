@@ -4,7 +4,7 @@ import type { Task } from "../rules/task.ts"
 import type { FieldConflict } from "./report.ts"
 
 /** Where one record of an import goes. */
-export interface Landing {
+export interface Destination {
   readonly id: string
   /** The task that it is a copy of, and that task's history. */
   readonly known: Task | undefined

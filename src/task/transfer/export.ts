@@ -69,7 +69,7 @@ export const asJsonLines = Effect.fnUntraced(function* (redact: Redact) {
 const yamlOf = (value: object): string => stringify(stripControlsDeep(value), { lineWidth: 0 })
 
 /** One plan as the store now has it, or with none named every task. */
-export const asPlan = (wanted: string | undefined, standing: ReadonlyArray<string>, redact: Redact) =>
+export const asPlan = (wanted: string | undefined, doneCriteria: ReadonlyArray<string>, redact: Redact) =>
   query(({ project }) =>
     Effect.gen(function* () {
       const all = yield* allTasks
@@ -84,7 +84,7 @@ export const asPlan = (wanted: string | undefined, standing: ReadonlyArray<strin
       const keyOf = (id: string) => keys.get(id) ?? id
       const entries = yield* mapInTurns(tasks, (task) => {
         const { parent, after, criteria, defer_until, priority, type, ...rest } = redactValue(
-          fieldsOfTask(task, standing),
+          fieldsOfTask(task, doneCriteria),
           redact,
         )
         const entry = {

@@ -13,7 +13,7 @@ import {
   type Stamp,
 } from "../rules/event.ts"
 import { blankTask, INDEFINITELY, isClosed, type Link, type Task } from "../rules/task.ts"
-import type { Arrival, Landing } from "./destination.ts"
+import type { Arrival, Destination } from "./destination.ts"
 import type { ForeignTask } from "./records.ts"
 
 const isImported = ({ source }: NewEvent): boolean => source === "import"
@@ -37,7 +37,7 @@ export const importedEvent = (
 /** Whether, in the source, a dependency that leads to no other task here keeps a task from being ready. */
 type IsUnmet = (sourceId: string) => boolean
 
-const contentOf = (record: ForeignTask, { id, resolve, warn }: Landing, isUnmet: IsUnmet): Patch => {
+const contentOf = (record: ForeignTask, { id, resolve, warn }: Destination, isUnmet: IsUnmet): Patch => {
   const kept = (relation: string, target: string): ReadonlyArray<string> => {
     const found = resolve(target)
     if (found !== undefined && found !== id) return [found]
@@ -86,8 +86,8 @@ const transitionOf = (record: ForeignTask, task: Task, updated: string, { now }:
  * The events that bring a task in line with its record. What earlier imports wrote is the base of a three-way merge:
  * a field changes only if the source changed it and nobody here did.
  */
-export const landForeign = (record: ForeignTask, landing: Landing, stamp: Stamp, isUnmet: IsUnmet): Arrival => {
-  const { id, known, history, warn } = landing
+export const landForeign = (record: ForeignTask, destination: Destination, stamp: Stamp, isUnmet: IsUnmet): Arrival => {
+  const { id, known, history, warn } = destination
   const created = record.created_at ?? isoTime(stamp.now)
   const updated = record.updated_at ?? (known ? isoTime(stamp.now) : created)
   const imported = history.filter(isImported)
@@ -104,7 +104,7 @@ export const landForeign = (record: ForeignTask, landing: Landing, stamp: Stamp,
     }
   }
 
-  const content = contentOf(record, landing, isUnmet)
+  const content = contentOf(record, destination, isUnmet)
   const next_criterion = Math.max(task.next_criterion, record.criteria.length)
   const base = imported.length > 0 ? settle(id, imported).task : task
   const isOutdated =
@@ -147,7 +147,7 @@ export const landForeign = (record: ForeignTask, landing: Landing, stamp: Stamp,
 }
 
 /** Cancels a task that its source has deleted, unless someone here has moved it on. */
-export const landRemoval = (known: Task, { id, history, warn }: Landing, stamp: Stamp): Arrival => {
+export const landRemoval = (known: Task, { id, history, warn }: Destination, stamp: Stamp): Arrival => {
   const base = settle(id, history.filter(isImported)).task
   if (isClosed(base) || isClosed(known)) return { id, known, events: [] }
   if (known.status !== base.status || !same(known.claim, base.claim)) {

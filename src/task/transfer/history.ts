@@ -13,7 +13,7 @@ import {
 import { settle } from "../merge/settle.ts"
 import { applyEvent, type Change, differences, type NewEvent, type Patch, type Stamp } from "../rules/event.ts"
 import type { Task } from "../rules/task.ts"
-import type { Arrival, Landing } from "./destination.ts"
+import type { Arrival, Destination } from "./destination.ts"
 import { importedEvent } from "./foreign.ts"
 import type { History } from "./records.ts"
 import { absentTask, absentUid, type Rename, renamed, withoutAbsent } from "./references.ts"
@@ -60,7 +60,7 @@ const shown = (value: unknown): string => String(value ?? "none")
 
 export const landHistories = (
   copies: ReadonlyArray<History>,
-  { id, known, history, resolve, idOfUid, warn }: Landing,
+  { id, known, history, resolve, idOfUid, warn }: Destination,
   isHere: (id: string) => boolean,
   stamp: Stamp,
 ): Arrival & { readonly history: SharedHistory } => {

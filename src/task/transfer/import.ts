@@ -12,9 +12,9 @@ import { allActors, saveCapabilities } from "../storage/actors.ts"
 import { loadHistories } from "../storage/histories.ts"
 import { append } from "../storage/journal.ts"
 import { allTasks, byId, taskUids } from "../storage/tasks.ts"
-import { Desk, query, rehearsing } from "../storage/transaction.ts"
+import { query, TaskTransaction, writingOrPreviewing } from "../storage/transaction.ts"
 import { withoutCycles } from "./cycles.ts"
-import type { Arrival, Landing } from "./destination.ts"
+import type { Arrival, Destination } from "./destination.ts"
 import { landForeign, landRemoval } from "./foreign.ts"
 import { withoutForgotten } from "./forgotten.ts"
 import { landHistories } from "./history.ts"
@@ -52,7 +52,7 @@ const importTasks = (sent: Shipment) =>
       const warn = (line: string) => void warnings.push(line)
       const here = { tasks: byId(yield* allTasks), uids: yield* taskUids, historyOf: yield* loadHistories }
       const { idOf, idOfUid, resolve, uids } = yield* placeRecords(shipment, here, warn)
-      const landingAt = (id: string): Landing => ({
+      const destinationOf = (id: string): Destination => ({
         id,
         known: here.tasks.get(id),
         history: here.historyOf(id),
@@ -62,16 +62,16 @@ const importTasks = (sent: Shipment) =>
       })
       const isHere = (id: string) => here.tasks.has(id) || uids.has(id)
       const merges = yield* mapInTurns(groupBy(shipment.histories, idOf), ([id, copies]) =>
-        landHistories(copies, landingAt(id), isHere, by),
+        landHistories(copies, destinationOf(id), isHere, by),
       )
       const kept = new Set(shipment.foreign)
       const forgotten = new Set(sent.foreign.flatMap((each) => (kept.has(each) ? [] : foldId(each.id))))
       const isUnmet = (id: string) => shipment.format !== "beads" && !forgotten.has(foldId(id))
       const removals = removedFrom(sent, here.tasks, new Set(shipment.foreign.map(idOf)), warn)
-        .map((task) => landRemoval(task, landingAt(task.id), by))
+        .map((task) => landRemoval(task, destinationOf(task.id), by))
         .filter(({ events }) => events.length > 0)
       const drafts: ReadonlyArray<Arrival> = [
-        ...(yield* mapInTurns(shipment.foreign, (each) => landForeign(each, landingAt(idOf(each)), by, isUnmet))),
+        ...(yield* mapInTurns(shipment.foreign, (each) => landForeign(each, destinationOf(idOf(each)), by, isUnmet))),
         ...removals,
         ...merges,
       ]
@@ -124,9 +124,9 @@ export const importShipment = (shipment: Shipment, dry_run: boolean, as: string 
       ? []
       : shipment.memories.map(({ key }) => `the memory ${key}, with no memory to hold it`)
     const services = yield* Effect.context<Caller | Ids | Redactor>()
-    return yield* rehearsing(dry_run, { as, source: "import" }, () =>
+    return yield* writingOrPreviewing(dry_run, { as, source: "import" }, () =>
       Effect.gen(function* () {
-        const { sql, project } = yield* Desk
+        const { sql, project } = yield* TaskTransaction
         const report = yield* importTasks({
           ...withDeadlocksDeferred(shipment),
           left_behind: [...shipment.left_behind, ...homeless],

@@ -59,13 +59,13 @@ const matchHistory = (records: ReadonlyArray<History>, here: Here, byUid: (recor
   return (record: History): Task | undefined => {
     if (record.uid !== undefined && byUid(record)) return byUid(record)
     const [began] = record.events
-    const twins = (contemporaries.get(record.created_at) ?? []).filter(({ id }) => {
+    const alike = (contemporaries.get(record.created_at) ?? []).filter(({ id }) => {
       if (!isUidOfOrigin(uidOf(record)) && !isUidOfOrigin(here.uids.get(id) ?? "")) return false
       const [first] = here.historyOf(id)
       return first?.actor === began?.actor && isSameText(first?.data.new.title, began?.data.new.title)
     })
-    const free = twins.filter((task) => !spokenFor.has(task))
-    const found = twins.find(({ id }) => id === record.id && record.uid === undefined) ?? byUid(record) ?? free[0]
+    const free = alike.filter((task) => !spokenFor.has(task))
+    const found = alike.find(({ id }) => id === record.id && record.uid === undefined) ?? byUid(record) ?? free[0]
     spokenFor.add(found)
     return found
   }

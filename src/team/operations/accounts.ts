@@ -139,7 +139,7 @@ export const authLogout = logout(
   providers,
 )
 
-const Standing = Schema.Struct({
+const AccountState = Schema.Struct({
   provider: Schema.String,
   logged_in: Schema.Boolean,
   /** The variable that holds the token, or `saved`. */
@@ -151,11 +151,11 @@ const Standing = Schema.Struct({
   verified: Schema.NullOr(Schema.Boolean),
   problem: Text,
 })
-type Standing = typeof Standing.Type
+type AccountState = typeof AccountState.Type
 
-const standingWith = (provider: Provider, verify: boolean) =>
+const stateWith = (provider: Provider, verify: boolean) =>
   Effect.gen(function* () {
-    const none: Standing = {
+    const none: AccountState = {
       provider: provider.name,
       logged_in: false,
       ...{ source: null, url: null, user: null, selected: null, verified: null, problem: null },
@@ -167,8 +167,8 @@ const standingWith = (provider: Provider, verify: boolean) =>
     const known = { ...none, logged_in: true, source, url, user, selected: yield* selectedKey(provider, found.right) }
     if (!verify) return known
     return yield* Effect.match(verified(provider, found.right), {
-      onSuccess: ({ user }): Standing => ({ ...known, user, verified: true }),
-      onFailure: ({ message }): Standing => ({ ...known, verified: false, problem: message }),
+      onSuccess: ({ user }): AccountState => ({ ...known, user, verified: true }),
+      onFailure: ({ message }): AccountState => ({ ...known, verified: false, problem: message }),
     })
   })
 
@@ -178,16 +178,16 @@ export const authStatus = operation({
   effect: "reads",
   localOnly: true,
   input: Schema.Struct({ verify: toggle("ask each provider whether its token still works") }),
-  output: Schema.Struct({ accounts: Schema.Array(Standing) }),
+  output: Schema.Struct({ accounts: Schema.Array(AccountState) }),
   errors: [],
   run: ({ verify }) =>
     Effect.map(
-      Effect.forEach(providers, (provider) => standingWith(provider, verify), { concurrency: "unbounded" }),
+      Effect.forEach(providers, (provider) => stateWith(provider, verify), { concurrency: "unbounded" }),
       (accounts) => ({ accounts }),
     ),
   isPartial: ({ accounts }) => accounts.some(({ problem }) => problem !== null),
   render: ({ accounts }, style) => {
-    const stateOf = ({ logged_in, verified, problem }: Standing) =>
+    const stateOf = ({ logged_in, verified, problem }: AccountState) =>
       problem ? style.red("failed") : verified ? style.green("works") : logged_in ? "logged in" : "not logged in"
     const troubled = accounts.filter(({ problem }) => problem)
     const isUnchecked = accounts.some(({ logged_in, verified }) => logged_in && verified === null)

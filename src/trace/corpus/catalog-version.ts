@@ -14,23 +14,23 @@ export const CATALOG_FILE = "catalog.db"
 export const REBUILDING = "rebuild it from the segments beside it, which keeps every session"
 
 /** Which corpus a catalog is of, and how far it has come. */
-export interface Standing {
+export interface CatalogVersion {
   readonly corpus_id: string
   readonly saves: number
   readonly last_job: number
 }
 
-export const standingIn: Query<Standing | undefined> = Effect.map(
-  query((sql) => sql<Standing>`select corpus_id, saves, last_job from state`),
+export const versionIn: Query<CatalogVersion | undefined> = Effect.map(
+  query((sql) => sql<CatalogVersion>`select corpus_id, saves, last_job from state`),
   ([row]) => row,
 )
 
 /** An empty file, whose name is the least that the catalog may know. */
-export const markName = ({ corpus_id, saves }: Standing): string => `saved-${corpus_id}-${saves}`
+export const markName = ({ corpus_id, saves }: CatalogVersion): string => `saved-${corpus_id}-${saves}`
 
 export interface SegmentFolder {
   readonly files: ReadonlyArray<string>
-  readonly marks: ReadonlyArray<Omit<Standing, "last_job"> & { readonly name: string }>
+  readonly marks: ReadonlyArray<Omit<CatalogVersion, "last_job"> & { readonly name: string }>
   /** The highest job that wrote a segment, or 0. */
   readonly lastJob: number
 }
@@ -52,9 +52,9 @@ export const catalogLost = (file: string, how: string): CatalogLost =>
 
 export const IS_OLDER = "is older than the corpus's other files, or is of another corpus"
 
-export const isBehind = (standing: Standing, { marks, lastJob }: SegmentFolder): boolean =>
-  standing.last_job < lastJob ||
-  marks.some(({ corpus_id, saves }) => corpus_id !== standing.corpus_id || saves > standing.saves)
+export const isBehind = (version: CatalogVersion, { marks, lastJob }: SegmentFolder): boolean =>
+  version.last_job < lastJob ||
+  marks.some(({ corpus_id, saves }) => corpus_id !== version.corpus_id || saves > version.saves)
 
 /**
  * Gives the check that `catalog` is the one of the segments under `root`. A catalog takes its number before a file
@@ -75,8 +75,8 @@ export const catalogCheck = (
       const inode = Option.getOrUndefined(found.ino)
       opened ??= inode
       if (opened !== inode) return yield* new CatalogLost({ message: `${file} has just been replaced; try again` })
-      const standing = yield* catalog.read(standingIn)
-      if (!standing || isBehind(standing, folder)) return yield* catalogLost(file, IS_OLDER)
+      const version = yield* catalog.read(versionIn)
+      if (!version || isBehind(version, folder)) return yield* catalogLost(file, IS_OLDER)
     }).pipe(Effect.provide(context))
   })
 

@@ -12,7 +12,7 @@ import { mendSearchIndex, scrubSearchIndex } from "../search/index.ts"
 import { saveNotes } from "../storage/plan-notes.ts"
 import { readCatalog } from "../storage/queries.ts"
 import { committer } from "./committing/commit.ts"
-import { dropTwins } from "./committing/duplicates.ts"
+import { dropDuplicates } from "./committing/duplicates.ts"
 import { recountSteps } from "./committing/recount.ts"
 import { Corpus, holdLock, reserveJobs, WRITER_LOCK } from "./corpus.ts"
 import { type Erasing, finishErasing, removeSessions } from "./forgetting/erasure.ts"
@@ -101,7 +101,7 @@ export const storeSessions = (
         yield* feedback.progress(`reading transcripts: ${byteSize(sums.bytes_read)} of ${byteSize(total)}`)
       }),
     )
-    if (pending.length > 0) yield* Effect.zipRight(dropTwins([...sessions]), tidySegments({ erasing: false }))
+    if (pending.length > 0) yield* Effect.zipRight(dropDuplicates([...sessions]), tidySegments({ erasing: false }))
     yield* recountSteps
     yield* settlePlaces
     const convert_seconds = Math.round(sums.convert_seconds * 1000) / 1000

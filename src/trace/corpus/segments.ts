@@ -7,7 +7,7 @@ import { type Fault, ioFailed } from "../../contract/mod.ts"
 import { MINUTE_MS } from "../../platform/mod.ts"
 import type { LocalDatabases } from "../../store/mod.ts"
 import type { TableName } from "../convert/rows.ts"
-import { type Connection, parquetFiles, sqlText, UPKEEP_MEMORY_MB, Warehouse } from "../sql/duckdb.ts"
+import { type Connection, DuckDb, parquetFiles, sqlText, UPKEEP_MEMORY_MB } from "../sql/duckdb.ts"
 import { readCatalog } from "../storage/queries.ts"
 import { segmentFolder } from "./catalog-version.ts"
 import { addSegments } from "./committing/commit.ts"
@@ -46,7 +46,7 @@ const rewrites = (segments: ReadonlyArray<SegmentUse>, erasing: boolean): Readon
   return [...(merged.length > 0 ? [merged] : []), ...alone.map((segment) => [segment])]
 }
 
-export type Tidying = Corpus | FileSystem | Path | Warehouse | Transcripts | LocalDatabases
+export type Tidying = Corpus | FileSystem | Path | DuckDb | Transcripts | LocalDatabases
 
 /** Writes each table of a new segment from a query, durably. The catalog does not list it yet. */
 export const writeSegment = (
@@ -92,7 +92,7 @@ export const rewrite = (group: ReadonlyArray<SegmentUse>): Effect.Effect<void, F
 
     const name = `${yield* reserveJobs(1)}-0`
     const tables = tablesIn(group.map((segment) => segment.tables).join())
-    const connection = yield* (yield* Warehouse).connect(UPKEEP_MEMORY_MB)
+    const connection = yield* (yield* DuckDb).connect(UPKEEP_MEMORY_MB)
     const selects = tables.map((table) => {
       const inputs = group.filter((each) => tablesIn(each.tables).includes(table))
       const files = parquetFiles(inputs.map((each) => join(root, segmentPath(each.name, table))))

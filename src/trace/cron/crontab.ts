@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { shellQuote } from "../../contract/mod.ts"
 import { Machine, unique } from "../../platform/mod.ts"
-import { lanes } from "./jobs.ts"
+import { cronJobs } from "./jobs.ts"
 
 /** Cron starts with next to no environment, so each line carries the variables that say where things are. */
 const PLACE_VARIABLES = [
@@ -47,7 +47,7 @@ const inCommand = (value: string): string => shellQuote(value).replaceAll("%", "
 const inVariable = (value: string): string => (value.includes('"') ? `'${value}'` : `"${value}"`)
 
 const linesWith = (places: ReadonlyArray<string>, program: string): ReadonlyArray<string> =>
-  lanes.map(({ name, schedule }) => `${schedule} ${places.join(" ")} ${program} trace cron run ${name} >/dev/null`)
+  cronJobs.map(({ name, schedule }) => `${schedule} ${places.join(" ")} ${program} trace cron run ${name} >/dev/null`)
 
 export const crontab: Effect.Effect<string, never, Machine | FileSystem | Path> = Effect.gen(function* () {
   const { env, packageRoot } = yield* Machine

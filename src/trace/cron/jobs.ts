@@ -8,7 +8,7 @@ import { STRUCTURAL_STAGES } from "../analysis/structure/stages.ts"
 import { type Materializing, materialize } from "../corpus/materialize.ts"
 
 /** Work that cron runs on a schedule. */
-export interface Lane {
+export interface CronJob {
   readonly name: string
   readonly schedule: string
   readonly run: Effect.Effect<
@@ -18,7 +18,7 @@ export interface Lane {
   >
 }
 
-export const lanes: ReadonlyArray<Lane> = [
+export const cronJobs: ReadonlyArray<CronJob> = [
   {
     name: "materialize",
     schedule: "*/10 * * * *",

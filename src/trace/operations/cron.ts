@@ -16,7 +16,7 @@ import {
 import { columns, isoTime, minuteIn, oneLine } from "../../platform/mod.ts"
 import { Corpus, holdLock, inCorpus } from "../corpus/corpus.ts"
 import { crontab } from "../cron/crontab.ts"
-import { lanes } from "../cron/jobs.ts"
+import { cronJobs } from "../cron/jobs.ts"
 import { tableOf } from "../text/reports.ts"
 
 const MOST_LOG_LINES = 2000
@@ -70,13 +70,13 @@ export const cronRun = operation({
   description: "run one lane as cron does: skip it if it is still running, and log the outcome",
   effect: "writes",
   localOnly: true,
-  input: Schema.Struct({ lane: required(Schema.Literal(...lanes.map(({ name }) => name)), "the lane") }),
+  input: Schema.Struct({ lane: required(Schema.Literal(...cronJobs.map(({ name }) => name)), "the lane") }),
   cli: { positionals: ["lane"] },
   output: Schema.Struct({ lane: Schema.String, outcome: Schema.Literal("ran", "skipped"), note: Schema.String }),
   errors: [],
   run: ({ lane: name }) =>
     Effect.gen(function* () {
-      const lane = lanes.find((each) => each.name === name)
+      const lane = cronJobs.find((each) => each.name === name)
       const { outcome, note } =
         lane && (yield* tryLane(name))
           ? yield* Effect.tapError(lane.run, ({ message }) => addToLog(name, "failed", message))
@@ -116,7 +116,7 @@ export const cronStatus = operation({
       const last = (lane: string, outcome: string) =>
         log.map((line) => line.split(" ")).findLast((words) => words[1] === lane && words[2] === outcome)?.[0] ?? null
       return {
-        lanes: yield* Effect.forEach(lanes, ({ name, schedule }) =>
+        lanes: yield* Effect.forEach(cronJobs, ({ name, schedule }) =>
           Effect.map(exists ? isLaneFree(name) : Effect.succeed(true), (isFree) => ({
             ...{ lane: name, schedule, running: !isFree },
             ...{ last_run: last(name, "ran"), last_skip: last(name, "skipped"), last_failure: last(name, "failed") },

@@ -11,7 +11,7 @@ import { selected } from "../storage/selection.ts"
 import { fieldTable, troubleLines } from "../text/reports.ts"
 import { corpusFlag, flagsOf, inAskedCorpus, readableAgent, sourceFields } from "./shared.ts"
 
-const Holdings = Schema.Struct({ agent: Schema.String, sessions: Schema.Number, steps: Schema.Number })
+const AgentTotals = Schema.Struct({ agent: Schema.String, sessions: Schema.Number, steps: Schema.Number })
 
 const Erasure = Schema.Struct({ at: Schema.String, reason: Schema.String, sessions: Schema.Number })
 
@@ -31,7 +31,7 @@ const storedFigures = (agent: string | undefined) =>
     return {
       ...{ source_files: 0, source_bytes: 0, sources_gone: 0, ...sums },
       ...{ materialized_at: null, corpus_bytes: 0, bad_lines: 0, ...state },
-      agents: yield* sql<typeof Holdings.Type>`
+      agents: yield* sql<typeof AgentTotals.Type>`
         select agent, count(*) as sessions, sum(steps) as steps from sessions where ${selected(sql, { agent })} group by agent`,
       forgotten: yield* sql<typeof Erasure.Type>`select at, reason, count(*) as sessions from forgotten group by 1, 2`,
       unknown_records: yield* sql<typeof UnknownRecords.Type>`
@@ -55,7 +55,7 @@ export const traceStatus = operation({
     corpus_root: Schema.String,
     sessions: Schema.Number,
     steps: Schema.Number,
-    agents: Schema.Array(Holdings),
+    agents: Schema.Array(AgentTotals),
     source_files: Schema.Number,
     source_bytes: Schema.Number,
     /** Transcripts that have been deleted. Their sessions are kept. */

@@ -145,9 +145,9 @@ export const keywordMatches = ({
       const matches = yield* Effect.forEach(indexes, (index) => rankedIn(index, joiner))
       for (const match of matches.flat().sort((a, b) => b.score - a.score)) {
         const key = `${match.kind} ${match.identity ?? `${match.piece} ${match.n}`}`
-        const twin = found.get(key)
+        const duplicate = found.get(key)
         // Of copies, the earliest is the original.
-        if (!twin || (match.ts ?? 0) < (twin.ts ?? 0)) found.set(key, match)
+        if (!duplicate || (match.ts ?? 0) < (duplicate.ts ?? 0)) found.set(key, match)
       }
     }
     return [...found.values()].slice(0, limit)

@@ -25,8 +25,8 @@ export interface ConnectionApart extends Connection {
 }
 
 /** DuckDB, in memory. It holds no data of its own: each connection starts empty and reads Parquet files. */
-export class Warehouse extends Context.Tag("orlop/Warehouse")<
-  Warehouse,
+export class DuckDb extends Context.Tag("orlop/DuckDb")<
+  DuckDb,
   {
     /** For Orlop's own SQL. */
     readonly connect: (memoryMb: number) => Effect.Effect<Connection, never, Scope.Scope>

@@ -6,7 +6,7 @@ import { mayBeDamage } from "../corpus/recovery/damage.ts"
 import { type QueryError, SqlInvalid, SqlSyntax } from "../errors.ts"
 import { queryMemorySetting, queryTimeSetting } from "../settings.ts"
 import { definitions } from "./definitions.ts"
-import { type Connection, type ConnectionApart, type EngineFailed, Warehouse } from "./duckdb.ts"
+import { type Connection, type ConnectionApart, DuckDb, type EngineFailed } from "./duckdb.ts"
 import {
   answerTooLarge,
   cellSize,
@@ -97,7 +97,7 @@ export const userQuery = (sql: string, options?: ViewOptions): Effect.Effect<Tab
     yield* checkStatementSize(sql)
     const { get } = yield* Settings
     const memoryMb = yield* get(queryMemorySetting)
-    const connection = yield* (yield* Warehouse).connectApart(memoryMb, (yield* get(queryTimeSetting)) * 1000)
+    const connection = yield* (yield* DuckDb).connectApart(memoryMb, (yield* get(queryTimeSetting)) * 1000)
     return yield* Effect.mapError(withinTimeLimit(answerOn(connection, sql, options)), (problem) =>
       problem.message.startsWith("Out of Memory Error") ? outOfMemory(memoryMb) : problem,
     )

@@ -16,18 +16,18 @@ import { analyticsTables } from "./analytics-tables.ts"
 import { definitions } from "./definitions.ts"
 import {
   type Connection,
+  DuckDb,
   type EngineFailed,
   type Parameters,
   parquetFiles,
   sqlText,
   UPKEEP_MEMORY_MB,
-  Warehouse,
 } from "./duckdb.ts"
 import { derivedRelations, type Loaded, loadedTables } from "./foundations.ts"
 import { REDACTING_MACRO, redactedCell } from "./redaction.ts"
 import { creationOf } from "./relation.ts"
 
-export type Querying = Corpus | Warehouse | Prices | Settings | Path
+export type Querying = Corpus | DuckDb | Prices | Settings | Path
 
 const allLoaded = [...loadedTables, ...analyticsTables]
 
@@ -99,8 +99,8 @@ export interface ViewOptions {
 }
 
 /** Opens DuckDB, empty. */
-export const connect: Effect.Effect<Connection, Fault, Warehouse | Settings | Scope.Scope> = Effect.gen(function* () {
-  return yield* (yield* Warehouse).connect(yield* (yield* Settings).get(queryMemorySetting))
+export const connect: Effect.Effect<Connection, Fault, DuckDb | Settings | Scope.Scope> = Effect.gen(function* () {
+  return yield* (yield* DuckDb).connect(yield* (yield* Settings).get(queryMemorySetting))
 })
 
 /**
@@ -225,7 +225,7 @@ export const queryViews = <Row>(
 ): Effect.Effect<ReadonlyArray<Row>, Fault, Querying> =>
   Effect.scoped(Effect.flatMap(openViews([sql], options), (views) => views.rows<Row>(sql, parameters)))
 
-export type Upkeep = Corpus | Warehouse | Path
+export type Upkeep = Corpus | DuckDb | Path
 
 /** As `queryViews`, for a pass: it knows no prices, and the user's limits do not hold for it. */
 export const queryForUpkeep = <Row>(
@@ -234,7 +234,7 @@ export const queryForUpkeep = <Row>(
   options: ViewOptions,
 ): Effect.Effect<ReadonlyArray<Row>, Fault, Upkeep> =>
   Effect.gen(function* () {
-    const connection = yield* (yield* Warehouse).connect(UPKEEP_MEMORY_MB)
+    const connection = yield* (yield* DuckDb).connect(UPKEEP_MEMORY_MB)
     yield* createPricedViews(connection, wordsIn(sql), options, Effect.succeed(unpriced))
     return yield* viewsOn(connection).rows<Row>(sql, parameters)
   }).pipe(Effect.scoped)

@@ -139,14 +139,14 @@ export const decide = (steps: ReadonlyArray<Step>, stored: State, { project, now
     const rivals = alike(claim).filter(
       (other) => other.environment === claim.environment && other.object_key !== claim.object_key,
     )
-    const givingWayTo = (winner: Claim) => ({
+    const supersededBy = (winner: Claim) => ({
       at: startOf(winner, now),
       reason: "singleton_predicate",
       successor: winner.object_key,
     })
     for (const rival of rivals) {
-      if (startOf(rival, now) <= startOf(claim, now)) end(rival, givingWayTo(claim))
-      else if (displaces(rival)) end(claims.get(claim.claim_key) ?? claim, givingWayTo(rival))
+      if (startOf(rival, now) <= startOf(claim, now)) end(rival, supersededBy(claim))
+      else if (displaces(rival)) end(claims.get(claim.claim_key) ?? claim, supersededBy(rival))
     }
   }
 

@@ -80,7 +80,7 @@ export interface Placing {
   /** The usual key has other words, so the record's key is made of its own. */
   readonly isApart?: boolean
   /** The stored claim of the same record. */
-  readonly twin?: Claim | undefined
+  readonly duplicate?: Claim | undefined
 }
 
 type Fields = Properties & { readonly description: string; readonly extra?: Properties }
@@ -123,7 +123,7 @@ const detailProblems = (note: Note): InvalidRecord | undefined => {
 export const recordBatch = (
   note: Note,
   author: Author,
-  { isApart = false, twin }: Placing = {},
+  { isApart = false, duplicate }: Placing = {},
 ): Either.Either<Recorded, InvalidRecord> => {
   const problem = detailProblems(note)
   if (problem) return Either.left(problem)
@@ -132,7 +132,7 @@ export const recordBatch = (
   const outline = [type, summary, Object.entries(note.scope).sort(), sources, note.target_ref, note.outcome]
   const outline_id = `record:${digest(JSON.stringify([...outline, note.symptom_signature]))}`
   const words = WORDS.map((name) => paragraphs(...[note[name]].flat()))
-  const held = (name: string) => textIn(twin?.properties ?? {}, name)
+  const held = (name: string) => textIn(duplicate?.properties ?? {}, name)
   const record_id =
     held("record_id") ?? (words.some(Boolean) ? `record:${digest(JSON.stringify([outline_id, words]))}` : outline_id)
   const target = scope.service ? serviceKey(scope.service) : repoKey(scope.repo ?? author.project)
@@ -160,9 +160,9 @@ export const recordBatch = (
     stating: (subject: unknown) => ReturnType<typeof claim>,
     { before = [], after = [] }: Readonly<Record<string, ReadonlyArray<Properties>>> = {},
   ) => {
-    const statement = stating(twin ? key : { key, ...text })
+    const statement = stating(duplicate ? key : { key, ...text })
     const { predicate, description, extra } = statement
-    const created_by = twin?.created_by ?? { surface: author.surface, user: author.actor }
+    const created_by = duplicate?.created_by ?? { surface: author.surface, user: author.actor }
     return Either.right({
       record_id,
       entity_key: key,

@@ -3,7 +3,7 @@ import * as Layer from "effect/Layer"
 import { provideAll } from "../../../contract/mod.ts"
 import * as Engine from "../../../engine/mod.ts"
 import { layerModels } from "../../../model/mod.ts"
-import { layerWorkspaceSetup, workspacePlugin } from "../../../run/mod.ts"
+import { choresPlugin, layerChoresSetup } from "../../../run/mod.ts"
 import type { Command } from "../../cli/tree.ts"
 import { layerAgentHost } from "../agent-host.ts"
 import type { Core } from "../core.ts"
@@ -12,18 +12,18 @@ import { layerRanker } from "../ranker.ts"
 import { layerShell } from "../shell.ts"
 import * as Trace from "./trace.ts"
 
-type Own = Engine.PluginHost | Engine.ModelBrain | Engine.BuiltInPlugins | Engine.WorkspaceSetup
+type Own = Engine.PluginHost | Engine.ModelBrain | Engine.BuiltInPlugins | Engine.ChoresSetup
 
 const builtInPlugins = Layer.effect(
   Engine.BuiltInPlugins,
-  Effect.map(workspacePlugin, (workspace) => [Engine.referenceWarehouse, workspace]),
+  Effect.map(choresPlugin, (workspace) => [Engine.referenceWarehouse, workspace]),
 ).pipe(Layer.provide(Layer.mergeAll(layerShell, Trace.layer, layerRanker, layerAgentHost)))
 
 export const layer: Layer.Layer<Own, never, Core> = Layer.mergeAll(
   layerPluginHost,
   Layer.provide(Engine.ModelBrain.layer, layerModels),
   builtInPlugins,
-  layerWorkspaceSetup,
+  layerChoresSetup,
 )
 
 export const commands: ReadonlyArray<Command> = provideAll(layer, [

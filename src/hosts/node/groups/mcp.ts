@@ -3,7 +3,7 @@ import * as Schema from "effect/Schema"
 import { command, Feedback, operation, optional, toggle, withDefault } from "../../../contract/mod.ts"
 import { Machine } from "../../../platform/mod.ts"
 import { allCommands, type Command } from "../../cli/tree.ts"
-import { inWorkspace, requireWorkspace, workspaceAt } from "../../mcp/callers.ts"
+import { agentFolderAt, inAgentFolder, requireAgentFolder } from "../../mcp/callers.ts"
 import { onThisMachine } from "../../mcp/local.ts"
 import { serveStdio } from "../../mcp/stdio.ts"
 import { type ToolSet, toolSets, toolsOf } from "../../mcp/tools.ts"
@@ -11,12 +11,12 @@ import { serveRelay } from "../relay/server.ts"
 
 const serveTools = (set: ToolSet, folder: string | undefined) =>
   Effect.gen(function* () {
-    const workspace = yield* workspaceAt(folder)
+    const agentFolder = yield* agentFolderAt(folder)
     const tools = toolsOf(yield* allCommands, set, (offered) => {
       const { schema, run } = onThisMachine(offered)
-      return { schema, run: (args) => Effect.zipRight(requireWorkspace(workspace, offered), run(args)) }
+      return { schema, run: (args) => Effect.zipRight(requireAgentFolder(agentFolder, offered), run(args)) }
     })
-    yield* inWorkspace(workspace)(serveStdio(tools))
+    yield* inAgentFolder(agentFolder)(serveStdio(tools))
     return tools.length
   })
 

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { messageOf } from "../../../contract/mod.ts"
-import { type Connection, EngineFailed, Warehouse } from "../../../trace/sql/duckdb.ts"
+import { type Connection, DuckDb, EngineFailed } from "../../../trace/sql/duckdb.ts"
 import { type Driver, openDriver } from "./duckdb-driver.ts"
 
 const INTERRUPT_EVERY_MS = 20
@@ -39,7 +39,7 @@ const connectionOn = (driver: Driver): Connection => {
   }
 }
 
-export const layerWarehouse: Layer.Layer<Warehouse> = Layer.succeed(Warehouse, {
+export const layerDuckDb: Layer.Layer<DuckDb> = Layer.succeed(DuckDb, {
   connect: (memoryMb) =>
     Effect.acquireRelease(
       Effect.promise(() => openDriver(memoryMb)),

@@ -1,10 +1,10 @@
-// One transcript may be read at several paths: it was moved, copied, or imported. A twin that adds nothing gives way.
+// One transcript may be read at several paths: it was moved, copied, or imported. A duplicate that adds nothing gives way.
 import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import type { Fault } from "../../../contract/mod.ts"
 import { jsonList, type Query } from "../../../store/mod.ts"
-import { parquetFiles, UPKEEP_MEMORY_MB, Warehouse } from "../../sql/duckdb.ts"
+import { DuckDb, parquetFiles, UPKEEP_MEMORY_MB } from "../../sql/duckdb.ts"
 import type { Upkeep } from "../../sql/views.ts"
 import { readCatalog } from "../../storage/queries.ts"
 import { Corpus } from "../corpus.ts"
@@ -47,7 +47,7 @@ const contained = (pairs: ReadonlyArray<Pair>) =>
     )
     const files = new Set(pieces.map(({ segment }) => join(root, segmentPath(segment, "edges"))))
     const found: Array<number> = []
-    yield* (yield* (yield* Warehouse).connect(UPKEEP_MEMORY_MB)).stream(
+    yield* (yield* (yield* DuckDb).connect(UPKEEP_MEMORY_MB)).stream(
       `with pairs as (select unnest(from_json(?, '[{"lesser": "BIGINT", "greater": "BIGINT"}]'), recursive := true)),
       pieces as (select unnest(from_json(?, '[{"piece": "BIGINT", "source": "BIGINT"}]'), recursive := true)),
       records as (
@@ -96,11 +96,15 @@ const rebuiltBesideOthers = (sessions: ReadonlyArray<string>) =>
   )
 
 /** Drops the rows of every file that another repeats, after these sessions were read. The caller holds the writer's lock. */
-export const dropTwins = (sessions: ReadonlyArray<string>): Effect.Effect<void, Fault, Upkeep> =>
+export const dropDuplicates = (sessions: ReadonlyArray<string>): Effect.Effect<void, Fault, Upkeep> =>
   Effect.gen(function* () {
     const rebuilt = yield* rebuiltBesideOthers(sessions)
-    if (rebuilt.length > 0) yield* (yield* Effect.promise(() => import("../recovery/superseded.ts"))).giveWay(rebuilt)
+    if (rebuilt.length > 0)
+      yield* (yield* Effect.promise(() => import("../recovery/superseded.ts"))).dropSuperseded(rebuilt)
     const pairs = yield* likelyPairs
-    const twins = [...(pairs.length > 0 ? yield* contained(pairs) : []), ...(yield* outdatedForms).map(({ id }) => id)]
-    if (twins.length > 0) yield* (yield* Corpus).catalog.write(dropRowsOf(twins))
+    const duplicates = [
+      ...(pairs.length > 0 ? yield* contained(pairs) : []),
+      ...(yield* outdatedForms).map(({ id }) => id),
+    ]
+    if (duplicates.length > 0) yield* (yield* Corpus).catalog.write(dropRowsOf(duplicates))
   })

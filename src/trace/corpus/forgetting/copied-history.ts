@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import { unique } from "../../../platform/mod.ts"
 import { jsonList, type Query } from "../../../store/mod.ts"
 import { hashOf } from "../../publish/plan.ts"
-import { type Connection, UPKEEP_MEMORY_MB, Warehouse } from "../../sql/duckdb.ts"
+import { type Connection, DuckDb, UPKEEP_MEMORY_MB } from "../../sql/duckdb.ts"
 import { readCatalog } from "../../storage/queries.ts"
 import { addSegments, saveSessions } from "../committing/commit.ts"
 import { Corpus, reserveJobs } from "../corpus.ts"
@@ -138,7 +138,7 @@ export const eraseCopiedHistory = (suspects: ReadonlyArray<Suspect>) =>
     const likely = suspects.filter(({ forgotten, at }) => at === null || marks.get(forgotten)?.times.includes(at))
     if (likely.length === 0) return false
     const used = unique(likely.map(({ forgotten }) => forgotten)).flatMap((id) => marks.get(id) ?? [])
-    const connection = yield* (yield* Warehouse).connect(UPKEEP_MEMORY_MB)
+    const connection = yield* (yield* DuckDb).connect(UPKEEP_MEMORY_MB)
     yield* connection.run(`create table marks as select unnest(from_json(?, '["VARCHAR"]'))`, [
       JSON.stringify(used.flatMap(({ rows }) => rows)),
     ])

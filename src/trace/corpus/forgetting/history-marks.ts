@@ -8,7 +8,7 @@ import { FORGOTTEN } from "../../../project/mod.ts"
 import { jsonList } from "../../../store/mod.ts"
 import type { TableName } from "../../convert/rows.ts"
 import { hashOf } from "../../publish/plan.ts"
-import { type Connection, parquetFiles, sqlText, UPKEEP_MEMORY_MB, Warehouse } from "../../sql/duckdb.ts"
+import { type Connection, DuckDb, parquetFiles, sqlText, UPKEEP_MEMORY_MB } from "../../sql/duckdb.ts"
 import { readCatalog } from "../../storage/queries.ts"
 import { Corpus } from "../corpus.ts"
 import { segmentPath, tablesIn } from "../job.ts"
@@ -139,7 +139,7 @@ export const marksOfSessions = (sessions: ReadonlyArray<string>) =>
         select session_id, blobs.path from sources join blobs on source_id = id where session_id in ${jsonList(sql, sessions)}`,
     )
     const marks = new Map(sessions.map((id) => [id, { times: new Set<number>(), rows: new Set<string>() }]))
-    const connection = yield* (yield* Warehouse).connect(UPKEEP_MEMORY_MB)
+    const connection = yield* (yield* DuckDb).connect(UPKEEP_MEMORY_MB)
     for (const [table, worded] of WORDED) {
       const stored = yield* storedRows(pieces, table)
       if (stored === undefined) continue

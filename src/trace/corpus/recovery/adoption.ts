@@ -11,7 +11,7 @@ import { loadForgotten } from "../../storage/known.ts"
 import { readCatalog } from "../../storage/queries.ts"
 import type { SegmentFolder } from "../catalog-version.ts"
 import { addSegments, committer, resettle } from "../committing/commit.ts"
-import { dropTwins } from "../committing/duplicates.ts"
+import { dropDuplicates } from "../committing/duplicates.ts"
 import { Corpus } from "../corpus.ts"
 import { type Segment, segmentOfFile, segmentPath } from "../job.ts"
 import type { Materializing } from "../materialize.ts"
@@ -100,6 +100,6 @@ export const adoptSegments = (
       }),
     )
     const sessions = [...new Set(files.map(({ file }) => file.session))]
-    yield* dropTwins(sessions)
+    yield* dropDuplicates(sessions)
     return { recovered: sessions.length, unreadable }
   })

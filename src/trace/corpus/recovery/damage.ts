@@ -10,7 +10,7 @@ import { type Database, jsonList, query, type StoreError } from "../../../store/
 import { objectOf, parseJson } from "../../convert/json.ts"
 import type { TableName } from "../../convert/rows.ts"
 import { CorpusDamaged } from "../../errors.ts"
-import { parquetFiles, UPKEEP_MEMORY_MB, Warehouse } from "../../sql/duckdb.ts"
+import { DuckDb, parquetFiles, UPKEEP_MEMORY_MB } from "../../sql/duckdb.ts"
 import { segmentPath, tablesIn } from "../job.ts"
 import { Transcripts } from "../transcripts.ts"
 
@@ -89,10 +89,10 @@ export const changedBlobs = ({ root, catalog }: Located): Summing<ReadonlyArray<
 export const unreadableFiles = (
   root: string,
   segments: ReadonlyArray<ListedSegment>,
-): Effect.Effect<ReadonlyArray<DamagedFile>, never, Warehouse | Path> =>
+): Effect.Effect<ReadonlyArray<DamagedFile>, never, DuckDb | Path> =>
   Effect.gen(function* () {
     if (segments.length === 0) return []
-    const connection = yield* (yield* Warehouse).connect(UPKEEP_MEMORY_MB)
+    const connection = yield* (yield* DuckDb).connect(UPKEEP_MEMORY_MB)
     return yield* Effect.filter(yield* filesOf(root, segments), ({ path }) =>
       Effect.match(connection.run(`select max(hash(columns(*))), max(piece) from ${parquetFiles([path])}`), {
         onSuccess: () => false,
@@ -151,10 +151,10 @@ export const refuseDamaged = (
 /** Reads every segment with DuckDB, if that is at hand, and fails if one is damaged. */
 export const requireWhole = (root: string, catalog: Database): Effect.Effect<void, CorpusDamaged | StoreError, Path> =>
   Effect.gen(function* () {
-    const warehouse = yield* Effect.serviceOption(Warehouse)
-    if (Option.isNone(warehouse)) return
+    const duckDb = yield* Effect.serviceOption(DuckDb)
+    if (Option.isNone(duckDb)) return
     const probe = unreadableFiles(root, yield* liveSegments({ root, catalog }))
-    yield* refuseDamaged({ root, catalog }, yield* Effect.provideService(probe, Warehouse, warehouse.value))
+    yield* refuseDamaged({ root, catalog }, yield* Effect.provideService(probe, DuckDb, duckDb.value))
   })
 
 /** Fails if a segment does not match its checksums. */

@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import type { Fault } from "../../../contract/mod.ts"
 import { groupBy } from "../../../platform/mod.ts"
 import { type StepRow, type TableName, tableNames } from "../../convert/rows.ts"
-import { UPKEEP_MEMORY_MB, Warehouse } from "../../sql/duckdb.ts"
+import { DuckDb, UPKEEP_MEMORY_MB } from "../../sql/duckdb.ts"
 import { storedView, viewsOn } from "../../sql/views.ts"
 import { Corpus } from "../corpus.ts"
 import { segmentPath } from "../job.ts"
@@ -73,12 +73,12 @@ export const piecesIn = (
 ): Effect.Effect<
   { readonly pieces: ReadonlyArray<FoundPiece>; readonly count: number; readonly bytes: number },
   Fault,
-  Corpus | Path | FileSystem | Warehouse
+  Corpus | Path | FileSystem | DuckDb
 > =>
   Effect.gen(function* () {
     const [{ root }, { join }, fs] = [yield* Corpus, yield* Path, yield* FileSystem]
     const pathOf = (table: TableName) => join(root, segmentPath(segment, table))
-    const connection = yield* (yield* Warehouse).connect(UPKEEP_MEMORY_MB)
+    const connection = yield* (yield* DuckDb).connect(UPKEEP_MEMORY_MB)
     for (const table of tableNames)
       yield* connection.run(storedView(table, tables.includes(table) ? [pathOf(table)] : []))
     const { rows } = viewsOn(connection)

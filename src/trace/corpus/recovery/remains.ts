@@ -4,9 +4,9 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { LocalDatabases, query, type StoreError } from "../../../store/mod.ts"
 import { catalogMigrations } from "../../storage/migrations/mod.ts"
-import type { SegmentFolder, Standing } from "../catalog-version.ts"
+import type { CatalogVersion, SegmentFolder } from "../catalog-version.ts"
 
-export interface Remains extends Standing {
+export interface Remains extends CatalogVersion {
   readonly file: string
   /** Its roll-up of usage is the sum of its responses. */
   readonly adds_up: number

@@ -10,7 +10,7 @@ import { type Database, LocalDatabases, type Query, query, removeDatabase } from
 import { catalogMigrations } from "../../storage/migrations/mod.ts"
 import { attach, copyRows, differInPieces, differingTables } from "../../storage/mirror.ts"
 import { readCatalog } from "../../storage/queries.ts"
-import { catalogLost, IS_OLDER, markName, type Standing, segmentFolder, standingIn } from "../catalog-version.ts"
+import { type CatalogVersion, catalogLost, IS_OLDER, markName, segmentFolder, versionIn } from "../catalog-version.ts"
 import { Corpus } from "../corpus.ts"
 import { SEGMENTS_FOLDER } from "../job.ts"
 
@@ -49,33 +49,33 @@ const makePlain: Query = Effect.gen(function* () {
 })
 
 /** Runs while the catalog is locked, and sees it as last committed. A crash after it leaves the spare one save ahead. */
-const updateSpare = (standing: Standing) =>
+const updateSpare = (version: CatalogVersion) =>
   Effect.gen(function* () {
     const { location } = (yield* Corpus).catalog
     yield* (yield* openSpare).write(
       Effect.gen(function* () {
         const sql = yield* SqlClient
-        const { saves = 0, corpus_id } = (yield* standingIn) ?? {}
-        const isOurs = corpus_id === standing.corpus_id
-        if (saves > (isOurs ? standing.saves + 1 : 0)) return yield* catalogLost(location, IS_OLDER)
+        const { saves = 0, corpus_id } = (yield* versionIn) ?? {}
+        const isOurs = corpus_id === version.corpus_id
+        if (saves > (isOurs ? version.saves + 1 : 0)) return yield* catalogLost(location, IS_OLDER)
         yield* makePlain
         yield* attach(location)
-        const isCurrent = isOurs && saves >= standing.saves
+        const isCurrent = isOurs && saves >= version.saves
         if (isCurrent && (yield* differInPieces)) return yield* catalogLost(location, "has lost some of its rows")
         yield* copyRows(isCurrent ? "unsaved" : "all")
-        yield* sql`update main.state set saves = ${standing.saves + 1}`
+        yield* sql`update main.state set saves = ${version.saves + 1}`
       }),
     )
   }).pipe(Effect.scoped)
 
-const leaveMark = (standing: Standing) =>
+const leaveMark = (version: CatalogVersion) =>
   Effect.gen(function* () {
     const [fs, { join }, { root }] = [yield* FileSystem, yield* Path, yield* Corpus]
     const inFolder = (name: string) => join(root, SEGMENTS_FOLDER, name)
     const { marks } = yield* segmentFolder(root)
     yield* Effect.zipRight(
-      fs.writeFileString(inFolder(markName(standing)), "", { mode: 0o600 }),
-      Effect.forEach(marks, ({ name }) => (name === markName(standing) ? Effect.void : fs.remove(inFolder(name)))),
+      fs.writeFileString(inFolder(markName(version)), "", { mode: 0o600 }),
+      Effect.forEach(marks, ({ name }) => (name === markName(version) ? Effect.void : fs.remove(inFolder(name)))),
     ).pipe(Effect.mapError(ioFailed(`write in ${inFolder("")}`)))
   })
 
@@ -89,15 +89,15 @@ export const saveSpare: Saving = Effect.gen(function* () {
   yield* check
   const saved = yield* catalog.write(
     Effect.gen(function* () {
-      const standing = yield* standingIn
-      if (!standing) return yield* catalogLost(catalog.location, "is empty")
+      const version = yield* versionIn
+      if (!version) return yield* catalogLost(catalog.location, "is empty")
       yield* Effect.catchIf(
-        updateSpare(standing),
+        updateSpare(version),
         ({ message }) => message.endsWith(SPARE_REMEDY),
-        () => Effect.andThen(requireSound, Effect.zipRight(removeSpare, updateSpare(standing))),
+        () => Effect.andThen(requireSound, Effect.zipRight(removeSpare, updateSpare(version))),
       )
       yield* query((sql) => Effect.zipRight(sql`delete from unsaved`, sql`update state set saves = saves + 1`))
-      return { ...standing, saves: standing.saves + 1 }
+      return { ...version, saves: version.saves + 1 }
     }),
   )
   yield* leaveMark(saved)

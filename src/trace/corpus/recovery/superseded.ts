@@ -30,7 +30,7 @@ const OVERLAPS = `
   from (from listed where is_rebuilt) rebuilt left join (from listed where not is_rebuilt) original using (session_id, uuid)
   group by all`
 
-export const giveWay = (rebuilt: ReadonlyArray<RecoveredSource>): Effect.Effect<void, Fault, Upkeep> =>
+export const dropSuperseded = (rebuilt: ReadonlyArray<RecoveredSource>): Effect.Effect<void, Fault, Upkeep> =>
   Effect.gen(function* () {
     const sessions = [...new Set(rebuilt.map(({ session_id }) => session_id))]
     const overlaps = yield* queryForUpkeep<Overlap>(OVERLAPS, [JSON.stringify(rebuilt.map(({ id }) => id))], {
