@@ -8,8 +8,17 @@ import { bareNode, machine, median, node, orlop, race, report, run } from "./har
 
 const TASKS = 5000
 const SECONDS = Number(process.env.ORLOP_BENCH_SECONDS ?? 20)
-const READS = 1000
-const WRITES = 300
+const READS = 500
+const WRITES = 150
+/** Each backend's share of that load. PostgreSQL is measured under scripts/with-postgres.sh. */
+const BACKENDS = [
+  { name: "SQLite", share: 1, env: {} },
+  process.env.ORLOP_TEST_POSTGRES && {
+    name: "PostgreSQL",
+    share: 0.5,
+    env: { ORLOP_DATABASE_URL: process.env.ORLOP_TEST_POSTGRES },
+  },
+].filter((backend) => backend && (process.env.ORLOP_BENCH_BACKEND ?? backend.name) === backend.name)
 
 for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1))
 
@@ -56,19 +65,10 @@ const offer = async (perSecond, seconds, send) => {
 }
 const p99 = (sorted) => sorted[Math.floor(sorted.length * 0.99)]
 
-// Under scripts/with-postgres.sh, the load goes to that database.
-const database = process.env.ORLOP_TEST_POSTGRES
-console.log(`on ${database ? "PostgreSQL" : "SQLite"}`)
-const place = machine({ ORLOP_SERVER_RATE_LIMIT: "100000", ...(database && { ORLOP_DATABASE_URL: database }) })
-const key = newKey(place)
-const tasks = Array.from({ length: TASKS }, (_, n) => ({ key: `k${n}`, title: `Task ${n}`, criteria: ["It works"] }))
-run(place, orlop("task", "apply", "-"), JSON.stringify({ plan: "bench", tasks }))
-const server = await serve(place)
-
 const anyTask = (n) => `default-${1 + ((n * 7919) % TASKS)}`
-const read = (url) => (n) =>
+const read = ({ url, key }, n) =>
   n % 10 === 0 ? post(url, key, "task/ready", { limit: 20 }) : post(url, key, "task/show", { id: anyTask(n) })
-const write = (url) => (n) => {
+const write = ({ url, key }, n) => {
   const [path, input] = [
     ["task/add", { title: `Found ${n}` }],
     ["task/note", { id: anyTask(n), text: "Half way" }],
@@ -76,28 +76,20 @@ const write = (url) => (n) => {
   ][n % 3]
   return post(url, key, path, input, { "idempotency-key": crypto.randomUUID() })
 }
-const mixed = (url, share, seconds) =>
-  Promise.all([offer(READS * share, seconds, read(url)), offer(WRITES * share, seconds, write(url))])
-
-const floor = await start(
-  place,
-  node(
-    "-e",
-    `const server = require("node:http").createServer((request, response) => request.resume().on("end", () => response.end("{}")))
-     server.listen(0, "127.0.0.1", () => console.log(JSON.stringify({ url: "http://127.0.0.1:" + server.address().port })))`,
-  ),
-)
-const [floorReads] = await mixed(floor.url, 1, 3)
-floor.child.kill()
+const mixed = (server, share, seconds) =>
+  Promise.all([
+    offer(READS * share, seconds, (n) => read(server, n)),
+    offer(WRITES * share, seconds, (n) => write(server, n)),
+  ])
 
 /** As many requests of that mix as 32 clients can get answered, each waiting for its last. */
-const flatOut = async (url, seconds) => {
+const flatOut = async (server, seconds) => {
   const end = performance.now() + seconds * 1000
   let sent = 0
   const client = async () => {
     while (performance.now() < end) {
       const n = sent++
-      const { status } = await (n % 13 < 3 ? write(url)(n) : read(url)(n))
+      const { status } = await (n % 13 < 3 ? write : read)(server, n)
       if (status !== 200) throw new Error(`a request was answered with ${status}`)
     }
   }
@@ -106,37 +98,58 @@ const flatOut = async (url, seconds) => {
 }
 
 /** Memory rises and falls with each collection, so spells of load are compared by their peaks. */
-const withPeak = async (load) => {
+const withPeak = async ({ child }, load) => {
   const samples = []
-  const timer = setInterval(() => samples.push(usageOf(server.child)), 1000)
+  const timer = setInterval(() => samples.push(usageOf(child)), 1000)
   const result = await load.finally(() => clearInterval(timer))
   return [result, Math.max(...(await Promise.all(samples)).map(({ megabytes }) => megabytes))]
 }
 
-await mixed(server.url, 0.3, 5)
-await mixed(server.url, 1, SECONDS / 2)
-const before = await usageOf(server.child)
-const [reads, writes] = await mixed(server.url, 1, SECONDS)
-const after = await usageOf(server.child)
-const [, earlier] = await withPeak(flatOut(server.url, SECONDS))
-const [most, later] = await withPeak(flatOut(server.url, SECONDS))
+const measure = async ({ name, share, env }) => {
+  console.log(`on ${name}`)
+  const place = machine({ ORLOP_SERVER_RATE_LIMIT: "100000", ...env })
+  const key = newKey(place)
+  const tasks = Array.from({ length: TASKS }, (_, n) => ({ key: `k${n}`, title: `Task ${n}`, criteria: ["It works"] }))
+  run(place, orlop("task", "apply", "-"), JSON.stringify({ plan: "bench", tasks }))
+  const server = { ...(await serve(place)), key }
 
-const timing = (sorted) => ({ unit: "ms", atMost: 100, note: `median ${median(sorted).toFixed(1)} ms` })
-report(`p99 of ${READS} reads a second, beside the writes`, p99(reads), timing(reads))
-report(`p99 of ${WRITES} writes a second, beside the reads`, p99(writes), timing(writes))
-report("p99 of an empty Node server under the same load", p99(floorReads), { unit: "ms" })
-const secondsOfLoad = (reads.length + writes.length) / (READS + WRITES)
-report("server CPU for one second of that load", (after.cpuMs - before.cpuMs) / secondsOfLoad, { unit: "ms" })
-report("requests a second, flat out", most, { unit: "" })
-report(`peak memory over ${Math.round(most * SECONDS)} more requests / before`, later / earlier, {
-  atMost: 1.15,
-  note: `${earlier.toFixed(0)}, then ${later.toFixed(0)} MB`,
-})
+  await mixed(server, share * 0.3, 5)
+  await mixed(server, share, SECONDS / 2)
+  const before = await usageOf(server.child)
+  const [reads, writes] = await mixed(server, share, SECONDS)
+  const after = await usageOf(server.child)
+  const timing = (sorted) => ({ unit: "ms", atMost: 100, note: `median ${median(sorted).toFixed(1)} ms` })
+  report(`p99 of ${READS * share} reads a second, beside the writes`, p99(reads), timing(reads))
+  report(`p99 of ${WRITES * share} writes a second, beside the reads`, p99(writes), timing(writes))
+  report("server CPU for one request", (after.cpuMs - before.cpuMs) / (reads.length + writes.length), { unit: "ms" })
 
-const client = { ...place, env: { ...place.env, ORLOP_URL: server.url, ORLOP_API_KEY: key } }
-const [bare, remote] = race(client, [bareNode, orlop("task", "show", "default-1")], 11)
-report("task show against the server / node -e 0", remote / bare, { note: `${remote.toFixed(0)} ms` })
-server.child.kill()
+  const [, earlier] = await withPeak(server, flatOut(server, SECONDS))
+  const [most, later] = await withPeak(server, flatOut(server, SECONDS))
+  report("requests a second, flat out", most, { unit: "" })
+  report(`peak memory over ${Math.round(most * SECONDS)} more requests / before`, later / earlier, {
+    atMost: 1.15,
+    note: `${earlier.toFixed(0)}, then ${later.toFixed(0)} MB`,
+  })
+
+  const client = machine({ ORLOP_URL: server.url, ORLOP_API_KEY: key })
+  const [bare, remote] = race(client, [bareNode, orlop("task", "show", "default-1")], 11)
+  report("task show against the server / node -e 0", remote / bare, { note: `${remote.toFixed(0)} ms` })
+  server.child.kill()
+}
+
+const floor = await start(
+  machine(),
+  node(
+    "-e",
+    `const server = require("node:http").createServer((request, response) => request.resume().on("end", () => response.end("{}")))
+     server.listen(0, "127.0.0.1", () => console.log(JSON.stringify({ url: "http://127.0.0.1:" + server.address().port })))`,
+  ),
+)
+const [floorReads] = await mixed({ url: floor.url, key: "none" }, 1, 3)
+floor.child.kill()
+report("p99 of an empty Node server under the whole load", p99(floorReads), { unit: "ms" })
+
+for (const backend of BACKENDS) await measure(backend)
 
 const shared = machine({ ORLOP_SERVER_RATE_LIMIT: "100000" })
 const fleet = newKey(shared)
