@@ -21,7 +21,7 @@ import { type Ids, Store } from "../../store/mod.ts"
 import { exactCommands, taskOverview } from "../../task/mod.ts"
 import { groupCommit, serverHosts } from "../../team/mod.ts"
 import { version } from "../version.ts"
-import type { Reader, Serving } from "./calls.ts"
+import type { Serving } from "./calls.ts"
 import { type Credentials, hostnameIn, makeAuthenticator, strangerIn } from "./guards.ts"
 import { mcpRoute } from "./mcp-route.ts"
 import { answerOf, json, refusalOf, responseOf } from "./messages.ts"
@@ -40,7 +40,6 @@ export interface HandlerOptions<R, RouteR = never> {
   readonly operations: ReadonlyArray<ServedOn<R>>
   readonly routes?: ReadonlyArray<Route<RouteR>> | undefined
   readonly credentials?: Credentials | undefined
-  readonly reader?: Reader | undefined
   /** Names to answer to, besides those of the `server.hosts` setting. */
   readonly hosts?: ReadonlyArray<string> | undefined
 }
@@ -86,7 +85,7 @@ export const makeHandler = <R, RouteR = never>(
       mcpRoute(served),
       webhookRoute,
       ...[projectRegistry, taskOverview, exactCommands, ...served].map((operation) =>
-        operationRoute<R | Projects | Store | Caller>(operation, commit, options.reader),
+        operationRoute<R | Projects | Store | Caller>(operation, commit),
       ),
       ...(options.routes ?? []),
     ]

@@ -1,20 +1,15 @@
 import * as Effect from "effect/Effect"
-import { accessOf, BadUsage, type ServedOn } from "../../contract/mod.ts"
+import { BadUsage, type ServedOn } from "../../contract/mod.ts"
 import { admit, applyOnce, type Commit, HEADERS, Keys, projectIdOf, routeOf } from "../../team/mod.ts"
-import { answerTo, type Reader, type Serving } from "./calls.ts"
+import { answerTo, type Serving } from "./calls.ts"
 import { closingOf, isAbandonable, until } from "./leaving.ts"
 import { BODY_LIMIT, BULK_BODY_LIMIT, inputIn, readText, responseOf, visitorOf } from "./messages.ts"
 import type { Route } from "./route.ts"
 
 const LONGEST_REQUEST_ID = 200
 
-export const operationRoute = <R>(
-  operation: ServedOn<R>,
-  commit: Commit<Serving<R>>,
-  reader: Reader | undefined,
-): Route<Serving<R>> => {
+export const operationRoute = <R>(operation: ServedOn<R>, commit: Commit<Serving<R>>): Route<Serving<R>> => {
   const { path } = operation
-  const readsProject = operation.effect === "reads" && accessOf(operation).reach === "project"
   const abandonable = isAbandonable(operation)
   return {
     method: "POST",
@@ -23,10 +18,7 @@ export const operationRoute = <R>(
       const visitor = yield* visitorOf(request, url, yield* pass)
       const admission = yield* admit(visitor, operation)
       const text = yield* readText(request, operation.bulk ? BULK_BODY_LIMIT : BODY_LIMIT)
-      const call = { path, visitor, input: yield* inputIn(text), whole: request.headers.has(HEADERS.whole) }
-      const read = readsProject && reader && (yield* reader(call))
-      if (read) return responseOf(read)
-      const answer = answerTo(admission, call)
+      const answer = answerTo(admission, yield* inputIn(text), request.headers.has(HEADERS.whole))
       if (abandonable) return responseOf(yield* until(closingOf(request), answer))
       if (operation.effect !== "writes" || operation.idempotent) return responseOf(yield* answer)
       const requestId = request.headers.get(HEADERS.requestId)

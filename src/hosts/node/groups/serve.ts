@@ -5,7 +5,6 @@ import { isLoopback } from "../../../platform/mod.ts"
 import { Store } from "../../../store/mod.ts"
 import { Keys } from "../../../team/mod.ts"
 import type { Command } from "../../cli/tree.ts"
-import { readerWhenBusy } from "../reader/mod.ts"
 import { DEFAULT_ADDRESS, startServer } from "../server.ts"
 
 const serve = operation({
@@ -23,7 +22,7 @@ const serve = operation({
   run: (address) =>
     Effect.gen(function* () {
       const keys = yield* withRemote(false)((yield* Store).read(Keys.all))
-      return { ...(yield* startServer(address, { reader: yield* readerWhenBusy })), keys: keys.length }
+      return { ...(yield* startServer(address)), keys: keys.length }
     }),
   render: ({ url, host, keys }, style) => [
     `Listening on ${style.bold(url)}`,
