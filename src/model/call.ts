@@ -9,7 +9,7 @@ import * as Random from "effect/Random"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import { command, messageOf } from "../contract/mod.ts"
-import { oneLine } from "../platform/mod.ts"
+import { oneLine, utf8Length } from "../platform/mod.ts"
 import type { Budget } from "./budget.ts"
 import type { Billed } from "./clients.ts"
 import type { Endpoint } from "./endpoint.ts"
@@ -26,7 +26,7 @@ export type CostOf = (usage: Usage) => number
 export const likelyTokensIn = (characters: number): number => Math.ceil(characters / 4)
 
 /** No tokenizer makes more tokens than there are bytes. */
-export const mostTokensIn = (text: string): number => new TextEncoder().encode(text).length
+export const mostTokensIn = (text: string): number => utf8Length(text)
 
 interface Failure {
   readonly error: CallError

@@ -1,6 +1,6 @@
 // The built-in embedder. It hashes words, so it finds shared vocabulary and knows nothing of meaning.
 
-import { isTopical, stem, wordsOf } from "../platform/mod.ts"
+import { fnv1a, isTopical, stem, wordsOf } from "../platform/mod.ts"
 import { unitVector } from "./vectors.ts"
 
 const DIMENSIONS = 512
@@ -9,8 +9,7 @@ const PLACES = 2
 
 /** FNV-1a, with a final mix that spreads it over the low bits. */
 const hash = (word: string): number => {
-  let state = 0x811c9dc5
-  for (let at = 0; at < word.length; at++) state = Math.imul(state ^ word.charCodeAt(at), 0x01000193)
+  let state = fnv1a(word)
   state = Math.imul(state ^ (state >>> 16), 0x85ebca6b)
   return (state ^ (state >>> 13)) >>> 0
 }

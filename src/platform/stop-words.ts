@@ -1,13 +1,24 @@
-const STOP_WORDS: ReadonlySet<string> = new Set(
-  `about above after again against all already also am an and another any are aren as at be because been before being
-  below between both but by can cannot could couldn did didn do does doesn doing don done down during each either else
-  etc even ever every few first for from further get gets go going good got great had has hasn have haven having he her
-  here him his how however if in instead into is isn it its itself just let lets like ll look looks make many may me
-  might more most much must my need needs next no nor not now of off ok okay on once one only onto or other our out over
-  own per perfect please re really same see shall she should since so some still such sure than thank thanks that the
-  their them then there these they this those though through to too two under until up upon us use used uses using ve
-  very via want was wasn way we well were what when where whether which while who whom whose why will with within
-  without won would yes yet you your`.split(/\s+/),
+const setOf = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/))
+
+/** Memory's stored search index leaves these out, so a change here needs a migration that rebuilds it. */
+const GRAMMAR = /* @__PURE__ */ setOf(
+  `a about after all also am an and any are aren as at be been before being both but by can could couldn d did didn do
+  does doesn doing don each for from had has hasn have haven having he her here his how i if in into is isn it its
+  just ll m me more most my no nor not of on only or other our own re s same she should shouldn so some such t than
+  that the their them then there these they this those to too us ve very was wasn we were weren what when where which
+  while who whom why will with won would wouldn you your`,
 )
 
-export const isStopWord = (word: string): boolean => STOP_WORDS.has(word)
+/** Said in any conversation, yet worth finding in a fact: "use", "first", "without". */
+const FILLER = /* @__PURE__ */ setOf(
+  `above again against already another because below between cannot done down during either else etc even ever every
+  few first further get gets go going good got great him however instead itself let lets like look looks make many may
+  might much must need needs next now off ok okay once one onto out over per perfect please really see shall since
+  still sure thank thanks though through two under until up upon use used uses using via want way well whether whose
+  within without yes yet`,
+)
+
+export const isGrammar = (word: string): boolean => GRAMMAR.has(word)
+
+/** A single letter is none, since it may be a name. */
+export const isStopWord = (word: string): boolean => word.length > 1 && (GRAMMAR.has(word) || FILLER.has(word))

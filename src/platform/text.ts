@@ -28,6 +28,12 @@ export const truncate = (text: string, width: number): string => {
   return `${kept}…`
 }
 
+/** Cuts a text to `most` UTF-16 units, where the limit is on its size and not on its width. */
+export const clipped = (text: string, most: number): string =>
+  text.length <= most ? text : `${text.slice(0, Math.max(0, most - 1)).toWellFormed()}…`
+
+export const utf8Length = (text: string): number => new TextEncoder().encode(text).length
+
 export const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim()
 
 /** Breaks text at spaces. A word longer than the width gets a line of its own. */

@@ -10,22 +10,24 @@ const inPairs = (run: string): string => {
   return ` ${characters.map((character, at) => character + (characters[at + 1] ?? "")).join(" ")} `
 }
 
-const withoutAccents = (text: string): string =>
+export const withoutAccents = (text: string): string =>
   text
     .normalize("NFKD")
     .replace(/[\u0300-\u036f]/g, "")
     .normalize("NFC")
 
-/** Every run of letters and digits, in lower case and without accents. `parseHttpDate` is three. */
-export const wordsOf = (text: string): ReadonlyArray<string> => {
-  const spaced = text.replace(/([a-z])([A-Z])/g, "$1 $2").toLowerCase()
-  const words = /[\u00c0-\u1fff\u2e80-\ud7ff\uf900-\uffff]/.test(spaced)
-    ? withoutAccents(spaced)
-        .replace(UNSPACED, inPairs)
-        .match(/[\p{L}\p{M}\p{N}]+/gu)
-    : spaced.match(/[a-z0-9]+/g)
-  return words ?? []
-}
+/** The tokeniser: every run of letters, digits and underscores, without accents. Stored indexes are made of these. */
+export const writtenWords = (text: string): ReadonlyArray<string> =>
+  (/^[\t-~\u2010-\u2027]*$/.test(text) ? text.match(/\w+/g) : withoutAccents(text).match(/[\p{L}\p{M}\p{N}_]+/gu)) ?? []
+
+/** The words in lower case, with identifiers taken apart: `parseHttpDate` is three. */
+export const wordsOf = (text: string): ReadonlyArray<string> =>
+  writtenWords(
+    text
+      .replace(/([a-z])([A-Z])|_/g, "$1 $2")
+      .toLowerCase()
+      .replace(UNSPACED, inPairs),
+  )
 
 /** False for words that say nothing of a subject: grammar, pleasantries, numbers, hashes and ids. */
 export const isTopical = (word: string): boolean =>

@@ -3,7 +3,7 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
-import { groupBy, unique } from "../platform/mod.ts"
+import { groupBy, oneLine, unique } from "../platform/mod.ts"
 import type { Query } from "../store/mod.ts"
 
 /** What stands in the place of erased text. */
@@ -16,7 +16,7 @@ const SHORTEST_LINE = 12
 const SHORTEST_CUT = 60
 
 const spellingsOf = (text: string): ReadonlyArray<string> => {
-  const whole = [text.trim(), text.replace(/\s+/g, " ").trim()].filter(({ length }) => length >= SHORTEST_TEXT)
+  const whole = [text.trim(), oneLine(text)].filter(({ length }) => length >= SHORTEST_TEXT)
   const lines = text.split("\n").map((line) => line.trim())
   const plain = [...whole, ...lines.filter(({ length }) => length >= SHORTEST_LINE)]
   return [...plain, ...plain.map((each) => JSON.stringify(each).slice(1, -1))]

@@ -13,7 +13,7 @@ import {
   problemJson,
   type ServedOn,
 } from "../contract/mod.ts"
-import { CallerZone, isoTime } from "../platform/mod.ts"
+import { CallerZone, isoTime, sha256 } from "../platform/mod.ts"
 import {
   Caller,
   findProject,
@@ -57,7 +57,7 @@ export const makeGate: Effect.Effect<
   )
   return Effect.fnUntraced(function* (credential) {
     if (typeof credential !== "string") return { key: credential, registry: (yield* lookUp(""))[1] }
-    const hash = Keys.hashOf(credential)
+    const hash = sha256(credential)
     const [keys, registry] = yield* lookUp(hash)
     const key = keys.get(hash)
     if (!key)

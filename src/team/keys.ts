@@ -1,21 +1,18 @@
 // Where keys are kept. Only a hash of each secret is stored.
 
 import { SqlClient } from "@effect/sql/SqlClient"
-import { sha256 } from "@noble/hashes/sha2.js"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Encoding from "effect/Encoding"
 import * as Schema from "effect/Schema"
 import { command } from "../contract/mod.ts"
-import { isoTime } from "../platform/mod.ts"
+import { isoTime, sha256 } from "../platform/mod.ts"
 import { foldName } from "../project/mod.ts"
 import { Ids, jsonList, type Query } from "../store/mod.ts"
 import { KeyExists } from "./errors.ts"
 import { Key } from "./key.ts"
 
-/** A secret is 256 random bits, so a slow hash would add nothing. */
-export const hashOf = (text: string): string => Encoding.encodeHex(sha256(new TextEncoder().encode(text)))
-
+/** 256 random bits, so storing it under a slow hash would add nothing. */
 export const newSecret: Effect.Effect<string> = Effect.sync(
   () => `orlop_${Encoding.encodeHex(crypto.getRandomValues(new Uint8Array(32)))}`,
 )
@@ -52,7 +49,7 @@ export const issue = (grant: Grant): Query<{ readonly key: Key; readonly secret:
     const secret = yield* newSecret
     const id = `key_${yield* (yield* Ids).hex(12)}`
     const key = { id, ...grant, active_project: null, created_at: isoTime(yield* Clock.currentTimeMillis) }
-    const row = { ...Schema.encodeSync(Row)(key), folded_name: foldName(key.name), hash: hashOf(secret) }
+    const row = { ...Schema.encodeSync(Row)(key), folded_name: foldName(key.name), hash: sha256(secret) }
     const added = yield* sql`insert into api_keys ${sql.insert(row)} on conflict (folded_name) do nothing returning id`
     if (added.length > 0) return { key, secret }
     return yield* new KeyExists({ message: `a key named ${key.name} already exists`, hint: command`key list` })

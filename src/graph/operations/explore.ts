@@ -11,10 +11,10 @@ import {
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
-import { columns, labelled, oneLine, wrap } from "../../platform/mod.ts"
+import { clipped, columns, labelled, oneLine, wrap } from "../../platform/mod.ts"
 import { KeyNotFound } from "../errors.ts"
 import { searchEntities } from "../retrieval/entity-search.ts"
-import { clipped, Relation, relationOf, rounded } from "../retrieval/items.ts"
+import { Relation, relationOf, rounded } from "../retrieval/items.ts"
 import { DEEPEST_WALK, DIRECTIONS, walk } from "../retrieval/walk.ts"
 import {
   displayName,

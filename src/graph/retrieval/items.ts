@@ -2,7 +2,7 @@
 
 import * as Arr from "effect/Array"
 import * as Schema from "effect/Schema"
-import { unique } from "../../platform/mod.ts"
+import { clipped, unique } from "../../platform/mod.ts"
 import { staleness } from "../rules/freshness.ts"
 import {
   type Claim,
@@ -112,9 +112,6 @@ export const placesOf = ({ scope, scopes }: Item): ReadonlyArray<string> => {
   const each = scopes.map((one) => termsOfScope(one).join(","))
   return each.includes("") ? [] : [each.toSorted().join(" or ")]
 }
-
-export const clipped = (text: string, most: number): string =>
-  text.length <= most ? text : `${text.slice(0, most - 1).toWellFormed()}…`
 
 export const rounded = (value: number): number => Math.round(value * 10_000) / 10_000
 

@@ -1,13 +1,5 @@
 // Text as search sees it. Documents and queries both pass through here, and what comes out is letters and digits only.
-import { stem } from "../../platform/mod.ts"
-
-const STOP_WORDS = new Set(
-  `a about after all also am an and any are as at be been before being both but by can could d did do does doing don each
-  for from had has have having he her here his how i if in into is it its just ll m me more most my no nor not of on only or
-  other our own re s same she should so some such t than that the their them then there these they this those to too us ve
-  very was we were what when where which while who whom why will with would you your
-  aren couldn didn doesn hasn haven isn shouldn wasn weren won wouldn`.split(/\s+/),
-)
+import { isGrammar, stem, writtenWords } from "../../platform/mod.ts"
 
 const LONGEST_TERM = 48
 const REMEMBERED_WORDS = 50_000
@@ -16,7 +8,7 @@ const remembered = new Map<string, ReadonlyArray<string>>()
 const stems = (words: ReadonlyArray<string>): ReadonlyArray<string> =>
   words
     .map((word) => word.toLowerCase().slice(0, LONGEST_TERM))
-    .filter((word) => word !== "" && !STOP_WORDS.has(word))
+    .filter((word) => word !== "" && !isGrammar(word))
     .map(stem)
 
 /** An identifier is found by its parts and as a whole, however it is cased: `maxRetries` is `MAX_RETRIES`. */
@@ -43,19 +35,10 @@ const termsOfWord = (word: string): ReadonlyArray<string> => {
   return terms
 }
 
-const wordsOf = (text: string): ReadonlyArray<string> =>
-  (/^[\t-~]*$/.test(text)
-    ? text.match(/\w+/g)
-    : text
-        .normalize("NFKD")
-        .replace(/[\u0300-\u036f]/g, "")
-        .normalize("NFC")
-        .match(/[\p{L}\p{N}\p{M}_]+/gu)) ?? []
-
 /** The terms of a text, in order. Paths, dotted names and stack frames come apart at their punctuation. */
 export const termsOf = (text: string): Array<string> => {
   const terms: Array<string> = []
-  for (const word of wordsOf(text)) for (const term of termsOfWord(word)) terms.push(term)
+  for (const word of writtenWords(text)) for (const term of termsOfWord(word)) terms.push(term)
   return terms
 }
 

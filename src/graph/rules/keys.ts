@@ -1,10 +1,8 @@
-import { sha256 } from "@noble/hashes/sha2.js"
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
-import { oneLine } from "../../platform/mod.ts"
+import { oneLine, sha256 } from "../../platform/mod.ts"
 import { LONGEST_KEY } from "./ontology.ts"
 
-/** The first hex digits of the text's SHA-256. */
-export const digest = (text: string, digits = 12): string => bytesToHex(sha256(utf8ToBytes(text))).slice(0, digits)
+/** The hash in a key. */
+export const digest = (text: string, digits = 12): string => sha256(text, digits)
 
 const slug = (text: string): string =>
   text
@@ -51,10 +49,3 @@ export const claimKeyIn = (project: string, key: string): string => key.replace(
 
 /** What an error signature is looked up by. */
 export const signatureHash = (signature: string): string => digest(oneLine(signature), 16)
-
-/** FNV-1a. Claim keys are long, and an index of this number is a fifth the size. Two keys may share one. */
-export const keyNumber = (key: string): number => {
-  let hash = 0x811c9dc5
-  for (let at = 0; at < key.length; at++) hash = Math.imul(hash ^ key.charCodeAt(at), 0x01000193)
-  return hash
-}

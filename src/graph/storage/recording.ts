@@ -1,10 +1,11 @@
 // Writing revisions, with their look-up columns and search terms.
 
 import * as Effect from "effect/Effect"
+import { fnv1a } from "../../platform/mod.ts"
 import { type Query, query } from "../../store/mod.ts"
 import { claimDocument, entityDocument } from "../retrieval/documents.ts"
 import { endOf, startOf } from "../rules/dates.ts"
-import { keyNumber, signatureHash } from "../rules/keys.ts"
+import { signatureHash } from "../rules/keys.ts"
 import { type Claim, type Entity, pathOf, type Revision, signatureOf } from "../rules/model.ts"
 import { isPattern } from "../rules/scope-paths.ts"
 import { encodeClaim, encodeEntity } from "./bodies.ts"
@@ -18,7 +19,8 @@ export const lookupColumns = (claim: Claim, recordedAt: string) => {
   const [signature, path] = [signatureOf(claim), pathOf(claim)]
   const { claim_key, subject_key, predicate, object_key, subgraph } = claim
   return {
-    key_number: keyNumber(claim_key),
+    // Claim keys are long, and an index of this number is a fifth the size.
+    key_number: fnv1a(claim_key),
     subject_key,
     predicate,
     object_key,

@@ -3,9 +3,9 @@
 import type { SqlClient } from "@effect/sql/SqlClient"
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
-import { unique } from "../../platform/mod.ts"
+import { fnv1a, unique } from "../../platform/mod.ts"
 import { type Query, query } from "../../store/mod.ts"
-import { keyNumber, signatureHash } from "../rules/keys.ts"
+import { signatureHash } from "../rules/keys.ts"
 import type { Claim, Entity, Revision } from "../rules/model.ts"
 import type { Predicate } from "../rules/ontology.ts"
 import { decodeClaim, decodeEntity } from "./bodies.ts"
@@ -114,7 +114,7 @@ const claimConditions = (sql: SqlClient, vantage: Vantage, filter: ClaimFilter):
       known(sql, vantage),
       asOf !== undefined && holds(sql, { ...vantage, asOf }, start),
       ids && isAmong(sql, "id", ids),
-      keys && isAmong(sql, "key_number", keys.map(keyNumber)),
+      keys && isAmong(sql, "key_number", keys.map(fnv1a)),
       subjects && isAmong(sql, "subject_key", subjects),
       objects && isAmong(sql, "object_key", objects),
       signatures && isAmong(sql, "signature", signatures.map(signatureHash)),

@@ -1,5 +1,5 @@
-import { counted, oneLine, type Style, truncate, wrap } from "../../platform/mod.ts"
-import { clipped, type Depth, type Item, placesOf } from "../retrieval/items.ts"
+import { clipped, counted, oneLine, type Style, truncate, wrap } from "../../platform/mod.ts"
+import { type Depth, type Item, placesOf } from "../retrieval/items.ts"
 import { tripleOf } from "../rules/model.ts"
 import { predicates } from "../rules/ontology.ts"
 

@@ -1,12 +1,10 @@
 // What in Codex's own settings keeps it from Orlop. Trust is the user's to give, so it is only read here.
 
-import { sha256 } from "@noble/hashes/sha2.js"
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { command } from "../../contract/mod.ts"
-import { fitsGlob } from "../../graph/mod.ts"
 import type { Environment } from "../../platform/mod.ts"
+import { fitsGlob, sha256 } from "../../platform/mod.ts"
 import { type Handler, orlopHandlersIn } from "../edits/hooks.ts"
 import { fieldsOf, isStrictJson, listIn } from "../edits/json.ts"
 import { STORE_VARIABLES } from "../edits/mcp.ts"
@@ -27,7 +25,7 @@ const snakeCase = (event: string): string => event.replace(/\B[A-Z]/g, "_$&").to
 const hashOf = ({ event, matcher, command, fields }: Handler): string => {
   const { async = false, statusMessage, timeout = DEFAULT_TIMEOUT_SECONDS, additionalContextLimit } = fields
   const hook = { additionalContextLimit, async, command, statusMessage, timeout, type: "command" }
-  return `sha256:${bytesToHex(sha256(utf8ToBytes(JSON.stringify({ event_name: snakeCase(event), hooks: [hook], matcher }))))}`
+  return `sha256:${sha256(JSON.stringify({ event_name: snakeCase(event), hooks: [hook], matcher }))}`
 }
 
 const HOOK_FAULTS = {

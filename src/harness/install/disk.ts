@@ -5,7 +5,7 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { type IoFailed, ioFailed } from "../../contract/mod.ts"
-import { byteSize } from "../../platform/mod.ts"
+import { byteSize, utf8Length } from "../../platform/mod.ts"
 import { draftBeside } from "../../project/mod.ts"
 import type { Ids } from "../../store/mod.ts"
 import { InvalidSettingsFile, ProtectedFile } from "../errors.ts"
@@ -93,7 +93,7 @@ export const replaceText = (
       if (old && Option.exists(old.nlink, (names) => names > 1)) {
         yield* fs.remove(draft)
         yield* fs.writeFileString(file, text, { flag: "r+" })
-        return yield* fs.truncate(file, new TextEncoder().encode(text).length)
+        return yield* fs.truncate(file, utf8Length(text))
       }
       if (old) {
         yield* Effect.scoped(Effect.flatMap(fs.open(draft, { flag: "r+" }), (opened) => opened.sync))

@@ -1,4 +1,4 @@
-import { fitsGlob } from "../../graph/mod.ts"
+import { fitsGlob } from "../../platform/mod.ts"
 
 /** Where GitHub and GitLab look, in order. */
 export const CODEOWNERS_PATHS = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"]

@@ -1,9 +1,7 @@
-import { sha256 } from "@noble/hashes/sha2.js"
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { parse as parseYaml, YAMLError } from "yaml"
-import { grouped, oneLine } from "../../platform/mod.ts"
+import { grouped, oneLine, sha256 } from "../../platform/mod.ts"
 
 export const SKILL_FILE = "SKILL.md"
 const LONGEST_FRONT_MATTER = 20_000
@@ -32,8 +30,7 @@ const FrontMatter = Schema.Struct({
 })
 
 /** Blind to line ends, which git may change on checkout. */
-export const fingerprint = (text: string): string =>
-  bytesToHex(sha256(utf8ToBytes(text.replaceAll("\r\n", "\n")))).slice(0, 16)
+export const fingerprint = (text: string): string => sha256(text.replaceAll("\r\n", "\n"), 16)
 
 const withLineFeeds = (text: string): string => text.replace(/\r\n?/g, "\n")
 

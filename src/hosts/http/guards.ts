@@ -2,13 +2,13 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { command, type Problem } from "../../contract/mod.ts"
+import { sha256 } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import {
   adminKey,
   type Bucket,
   Forbidden,
   type Key,
-  Keys,
   makeGate,
   type Pass,
   RateLimited,
@@ -65,7 +65,7 @@ export const makeAuthenticator = (credentials: Credentials | undefined) =>
     const settings = yield* Settings
     const perSecond = yield* settings.get(rateLimit)
     const adminSecret = yield* settings.get(adminKey)
-    const adminHash = adminSecret && Keys.hashOf(adminSecret)
+    const adminHash = adminSecret && sha256(adminSecret)
     const gate = yield* makeGate
     const buckets = new Map<string, Bucket>()
 
@@ -84,7 +84,7 @@ export const makeAuthenticator = (credentials: Credentials | undefined) =>
           message: "send an API key as `Authorization: Bearer KEY`",
           hint: command`key create --help`,
         })
-      if (adminHash && Keys.hashOf(secret) === adminHash) return gate(ADMIN)
+      if (adminHash && sha256(secret) === adminHash) return gate(ADMIN)
       return Effect.tapErrorTag(gate(secret), "unauthenticated", () => charge("wrong keys"))
     }
 

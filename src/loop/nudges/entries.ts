@@ -1,7 +1,7 @@
 // Memory as an agent is told it: a few bounded lines each.
 
-import { hashOf, type Item, isHard, itemOf, placesOf, type Topic } from "../../graph/mod.ts"
-import { oneLine } from "../../platform/mod.ts"
+import { type Item, isHard, itemOf, placesOf, type Topic } from "../../graph/mod.ts"
+import { oneLine, sha256 } from "../../platform/mod.ts"
 import { quoted, tokensIn } from "./quoting.ts"
 
 export interface Entry {
@@ -35,7 +35,7 @@ const fixLines = ({ fixes = [] }: Item): ReadonlyArray<string> =>
     ])
 
 export const markOf = ({ key, isShared, lead }: Topic): string =>
-  isShared ? `${key} ${hashOf(lead.description ?? "")}${isHard(lead) ? " hard" : ""}` : key
+  isShared ? `${key} ${sha256(lead.description ?? "", 12)}${isHard(lead) ? " hard" : ""}` : key
 
 const noticeLines = ({ contradictions = [] }: Item): ReadonlyArray<string> =>
   contradictions.flatMap(({ summary, prevails }) =>

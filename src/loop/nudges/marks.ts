@@ -1,9 +1,10 @@
 // What each session has been told and has done. Keys are stored as hashes, so that erasing memory leaves no text here.
+
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { isUnwritable } from "../../contract/mod.ts"
-import { hashOf } from "../../graph/mod.ts"
+import { sha256 } from "../../platform/mod.ts"
 import { jsonList, lockPart, type Query, Store, StoreBusy, type StoreError } from "../../store/mod.ts"
 
 /** `told`: a piece of memory. `prompted`: an instruction. `failed`: a check. `edited`: a file. */
@@ -40,9 +41,9 @@ export const unmarked = ({ project, session }: Marking, kind: MarkKind, keys: Re
       where project_id = ${project} and session = ${session} and kind = ${kind} and forgotten_at = ''
         and key_hash in ${jsonList(
           sql,
-          keys.map((key) => hashOf(key)),
+          keys.map((key) => sha256(key, 12)),
         )}`
-    return keys.filter((key) => !rows.some(({ key_hash }) => key_hash === hashOf(key)))
+    return keys.filter((key) => !rows.some(({ key_hash }) => key_hash === sha256(key, 12)))
   })
 
 /** Marks the keys, and gives those that had no mark. Of two hooks that race, one gets the key. */
@@ -52,7 +53,7 @@ export const mark = (marking: Marking, kind: MarkKind, keys: ReadonlyArray<strin
     const fresh = yield* unmarked(marking, kind, [...new Set(keys)])
     for (const key of fresh) {
       yield* sql`insert into session_marks (project_id, session, kind, key_hash, marked_at)
-        values (${marking.project}, ${marking.session}, ${kind}, ${hashOf(key)}, ${at})`
+        values (${marking.project}, ${marking.session}, ${kind}, ${sha256(key, 12)}, ${at})`
     }
     return fresh
   })
@@ -88,6 +89,6 @@ export const injectionsOf = (project: string, key: string, since: string) =>
     SqlClient,
     (sql) => sql<typeof Injection.Type>`
       select session, marked_at as at from session_marks
-      where project_id = ${project} and kind = 'told' and key_hash = ${hashOf(key)} and marked_at >= ${since}
+      where project_id = ${project} and kind = 'told' and key_hash = ${sha256(key, 12)} and marked_at >= ${since}
       order by marked_at`,
   )

@@ -1,14 +1,10 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import * as Encoding from "effect/Encoding"
 import { CallerIsAgent, ioFailed, isSandboxed } from "../../contract/mod.ts"
-import { Machine } from "../../platform/mod.ts"
+import { Machine, sha256 } from "../../platform/mod.ts"
 import { Caller, writeAtomically } from "../../project/mod.ts"
 import { actingFor, type Request } from "../storage/transaction.ts"
-
-export const sha256 = (bytes: Uint8Array): Effect.Effect<string> =>
-  Effect.promise(async () => Encoding.encodeHex(new Uint8Array(await crypto.subtle.digest("SHA-256", bytes.slice()))))
 
 /** Leave to run one exact command in one project: for one actor, or with none for everyone. */
 export interface Trust {
@@ -21,8 +17,7 @@ export interface Trust {
 const recordOf = ({ project, command, actor }: Trust) =>
   Effect.gen(function* () {
     const text = JSON.stringify({ project, command, actor })
-    const name = yield* sha256(new TextEncoder().encode(text))
-    return { text, path: (yield* Path).join((yield* Machine).home, "trust", `${name}.json`) }
+    return { text, path: (yield* Path).join((yield* Machine).home, "trust", `${sha256(text)}.json`) }
   })
 
 export const grantTrust = (trust: Trust) =>

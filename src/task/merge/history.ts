@@ -1,7 +1,7 @@
 // A task's history is a set of events. Uniting two copies is the whole of a merge, and `settle` reads the result.
-import { sha256 } from "@noble/hashes/sha2.js"
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
+
 import * as Order from "effect/Order"
+import { sha256 } from "../../platform/mod.ts"
 import type { NewEvent } from "../rules/event.ts"
 
 export interface SharedEvent extends NewEvent {
@@ -14,8 +14,7 @@ export interface SharedEvent extends NewEvent {
 export type SharedHistory<Event extends SharedEvent = SharedEvent> = ReadonlyArray<Event>
 
 /** The same in every store that works it out from the same facts. */
-export const derivedUid = (...facts: ReadonlyArray<unknown>): string =>
-  bytesToHex(sha256(utf8ToBytes(JSON.stringify(facts)))).slice(0, 24)
+export const derivedUid = (...facts: ReadonlyArray<unknown>): string => sha256(JSON.stringify(facts), 24)
 
 /** Releases before 0.3 gave events no uid and drop those that they import, so an event also answers to this one. */
 const olderUids = (events: ReadonlyArray<NewEvent>): ReadonlyArray<() => string> => {

@@ -4,10 +4,9 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { command, ioFailed, operation, operationWithLocalStep, optional, required } from "../../contract/mod.ts"
-import { byteSize, commitOf, InvalidFile, Machine, resolvePath, same, standsFor } from "../../platform/mod.ts"
+import { byteSize, commitOf, InvalidFile, Machine, resolvePath, same, sha256, standsFor } from "../../platform/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { CriterionNotFound, EvidenceNotFound, guardErrors, lookupErrors } from "../errors.ts"
-import { sha256 } from "../local/trust.ts"
 import { heldByAnother, requireReason, unless } from "../rules/acting.ts"
 import { criterionAt } from "../rules/criteria.ts"
 import { Index, Line, Name } from "../rules/limits.ts"
@@ -30,7 +29,7 @@ const fileAt = (given: string) =>
     const root = Option.getOrUndefined(yield* (yield* Caller).repository)?.root ?? (yield* Machine).cwd
     const relative = (yield* Path).relative(root, path)
     const bytes = yield* Effect.mapError(fs.readFile(path), ioFailed(`read ${given}`))
-    return { kind: "file", ref: relative.startsWith("..") ? path : relative, sha256: yield* sha256(bytes) } as const
+    return { kind: "file", ref: relative.startsWith("..") ? path : relative, sha256: sha256(bytes) } as const
   })
 
 /** Works out what a reference is, and pins it: a file by its hash, a commit by its full id. */

@@ -1,9 +1,7 @@
 // What of a task is words, and what a forgotten one is known by. Pure rules.
 
-import { sha256 } from "@noble/hashes/sha2.js"
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
 import * as Struct from "effect/Struct"
-import { unique } from "../../platform/mod.ts"
+import { sha256, unique } from "../../platform/mod.ts"
 import { FORGOTTEN } from "../../project/mod.ts"
 import { uidOfOrigin } from "../storage/uids.ts"
 import type { Change, Patch, TaskEvent } from "./event.ts"
@@ -74,4 +72,4 @@ export const marksOf = ({ uid, id, created_at, title, binding }: Names): Readonl
     id && created_at && uidOfOrigin(created_at, id),
     id && title && `${foldId(id)}\n${title}`,
     binding?.toLowerCase(),
-  ].flatMap((name) => (name ? bytesToHex(sha256(utf8ToBytes(name))).slice(0, 32) : []))
+  ].flatMap((name) => (name ? sha256(name, 32) : []))

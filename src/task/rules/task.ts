@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import { redactByOwnRules } from "../../platform/mod.ts"
+import { redactByOwnRules, withoutAccents } from "../../platform/mod.ts"
 
 const Text = Schema.String
 const Texts = Schema.Array(Text)
@@ -196,9 +196,7 @@ export const foldId = (id: string): string => id.trim().toLowerCase()
 
 /** Lower-case ASCII words joined by hyphens, which is safe in an id, a git ref and a file name. */
 export const slug = (text: string, length: number): string =>
-  text
-    .normalize("NFKD")
-    .replace(/[\u0300-\u036f]/g, "")
+  withoutAccents(text)
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, "-")
     .replace(/^-/, "")

@@ -15,14 +15,14 @@ import {
   toggle,
   withDefault,
 } from "../../contract/mod.ts"
-import { columns, isoTime, parseDuration } from "../../platform/mod.ts"
+import { columns, DAY_MS, isoTime, parseDuration } from "../../platform/mod.ts"
 import { Caller, foldName, NoProject, Projects, projectErrors, type Registry } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { ApiKeyNotFound, KeyExists } from "../errors.ts"
 import { Key, readsTranscripts } from "../key.ts"
 import * as Keys from "../keys.ts"
 
-const LONGEST_LIFE_MS = 3650 * 86_400_000
+const LONGEST_LIFE_MS = 3650 * DAY_MS
 
 /** A key as people see it: its projects by name, and never its secret. */
 export const KeyView = Key.omit("active_project")

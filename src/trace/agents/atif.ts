@@ -1,5 +1,3 @@
-import { type Agent, type Origin, scopeOf } from "../convert/agent.ts"
-import { addOnce } from "../convert/facts.ts"
 import {
   instantOf,
   integerOf,
@@ -12,7 +10,9 @@ import {
   present,
   textOf,
   tokensOf,
-} from "../convert/json.ts"
+} from "../../platform/mod.ts"
+import { type Agent, type Origin, scopeOf } from "../convert/agent.ts"
+import { addOnce } from "../convert/facts.ts"
 import type { Billed, Draft, Piece } from "../convert/piece.ts"
 import { cacheWritesOf, dollarsOf, regionOf, searchesOf, tierOf } from "../convert/rows.ts"
 

@@ -1,5 +1,5 @@
+import type { JsonObject } from "../../platform/mod.ts"
 import type { Agent } from "../convert/agent.ts"
-import type { JsonObject } from "../convert/json.ts"
 import { atif } from "./atif.ts"
 import { withClaudeFiles } from "./claude-code/files.ts"
 import { claudeCode } from "./claude-code/mod.ts"

@@ -1,5 +1,5 @@
+import type { JsonObject } from "../../platform/mod.ts"
 import type { DatabaseFormat } from "./database.ts"
-import type { JsonObject } from "./json.ts"
 import type { Piece } from "./piece.ts"
 
 /** What a converter knows of the file that it reads. */
@@ -46,14 +46,6 @@ export interface Folder {
   readonly isRare?: boolean
 }
 
-/** What the host lends an agent to read the small files around a transcript. */
-export interface Surroundings {
-  /** Null if it cannot be read. */
-  textOf(path: string): string | null
-  /** In hexadecimal. */
-  sha256(text: string): string
-}
-
 /** One transcript format. To support another agent, write one of these and list it in `agents/mod.ts`. */
 export interface Agent {
   readonly name: string
@@ -75,8 +67,8 @@ export interface Agent {
   identityIn?(record: JsonObject): Pick<Recognised, "key" | "subagent">
   /** The working folder that a record names. Absent: its `cwd`, or its payload's. */
   folderIn?(record: JsonObject): string | null
-  /** The working folder, where the agent keeps it outside the transcript at `path`. */
-  folderAround?(path: string, surroundings: Surroundings): string | null
+  /** The working folder, where the agent keeps it outside the transcript at `path`. `textAt` reads a small file. */
+  folderAround?(path: string, textAt: (path: string) => string | null): string | null
   converter(piece: Piece, origin: Origin, remembered: JsonObject): Converter
 }
 

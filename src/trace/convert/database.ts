@@ -1,5 +1,5 @@
+import type { JsonObject } from "../../platform/mod.ts"
 import type { Folder, Places } from "./agent.ts"
-import type { JsonObject } from "./json.ts"
 
 /** Runs a `select` on an agent's database, and gives its rows one at a time. */
 export type Select = (sql: string, ...parameters: ReadonlyArray<string>) => Iterable<JsonObject>

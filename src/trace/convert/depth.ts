@@ -1,5 +1,5 @@
 import { nestsDeeperThan } from "../../contract/nesting.ts"
-import { parseJson } from "./json.ts"
+import { parseJson } from "../../platform/plain-json.ts"
 
 export const MOST_DEPTH = 500
 

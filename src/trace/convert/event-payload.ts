@@ -1,4 +1,4 @@
-import { isObject, jsonText } from "./json.ts"
+import { isObject, jsonText } from "../../platform/mod.ts"
 import type { EventRow } from "./rows.ts"
 
 const MOST_BYTES = 8192

@@ -1,7 +1,7 @@
+import type { JsonObject } from "../../platform/mod.ts"
 import { authorOf } from "./authors.ts"
 import type { CostState } from "./cost-state.ts"
 import { type GitClue, joinClues } from "./git-clues.ts"
-import type { JsonObject } from "./json.ts"
 import type { StepRow } from "./rows.ts"
 import type { TaskClaim } from "./task-claims.ts"
 

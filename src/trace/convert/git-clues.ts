@@ -1,5 +1,5 @@
 // What a session's own git commands say of its repository, for when its folder is gone.
-import { type JsonObject, textOf } from "./json.ts"
+import { type JsonObject, textOf } from "../../platform/mod.ts"
 
 /** Learned from one command, which ran in `folder` if it says so, else wherever the session was. */
 export interface GitClue {

@@ -1,6 +1,6 @@
+import type { JsonObject } from "../../platform/mod.ts"
 import type { Agent, Origin } from "./agent.ts"
 import { isTooDeep, MOST_DEPTH } from "./depth.ts"
-import type { JsonObject } from "./json.ts"
 import type { Line } from "./lines.ts"
 import type { KeepMedia } from "./media.ts"
 import { type Converted, type Handover, Piece } from "./piece.ts"

@@ -1,5 +1,5 @@
 // An agent that is killed as it writes leaves a line without its end, and its next record goes on the same line.
-import { isObject, type JsonObject, parseJson } from "./json.ts"
+import { isObject, type JsonObject, parseJson } from "../../platform/mod.ts"
 
 /** What a line holds: a record with its text, or why a stretch of it is not one. */
 export type Held = { readonly record: JsonObject; readonly text: string } | { readonly fault: string }

@@ -1,4 +1,4 @@
-import { type JsonObject, objectOf, textOf, tokensOf } from "./json.ts"
+import { type JsonObject, objectOf, textOf, tokensOf } from "../../platform/mod.ts"
 
 /** `time` is epoch milliseconds and `json` is JSON text. A `prose` column is long and rarely repeats. */
 export type ColumnType = "text" | "prose" | "json" | "integer" | "time" | "flag"

@@ -1,9 +1,9 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type { Fault, IoFailed } from "../../contract/mod.ts"
+import type { JsonObject } from "../../platform/mod.ts"
 import type { Agent, Folder } from "../convert/agent.ts"
 import type { DatabaseFormat } from "../convert/database.ts"
-import type { JsonObject } from "../convert/json.ts"
 import type { Converted } from "../convert/piece.ts"
 import type { FoundFile, Job, JobResult, SourceFile, ThreadListing, Unreadable } from "./job.ts"
 

@@ -5,7 +5,7 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { shellQuote } from "../../contract/mod.ts"
-import { Machine, unique } from "../../platform/mod.ts"
+import { Machine, unique, utf8Length } from "../../platform/mod.ts"
 import { cronJobs } from "./jobs.ts"
 
 /** Cron starts with next to no environment, so each line carries the variables that say where things are. */
@@ -25,15 +25,15 @@ const PLACE_VARIABLES = [
 const LINE_LIMIT = 1000
 const LONGEST_FOLDER = 200
 
-const bytesIn = (text: string): number => new TextEncoder().encode(text).length
-
 /**
  * Only the folders of the programs that a lane runs. Node's comes twice: as PATH names it, which outlasts an upgrade,
  * and as it really is, which outlasts the links that a version manager makes for one shell.
  */
 const shortPath = Effect.gen(function* () {
   const [{ env, runtime }, fs, path] = yield* Effect.all([Machine, FileSystem, Path])
-  const folders = (env.PATH ?? "").split(":").filter((each) => path.isAbsolute(each) && bytesIn(each) <= LONGEST_FOLDER)
+  const folders = (env.PATH ?? "")
+    .split(":")
+    .filter((each) => path.isAbsolute(each) && utf8Length(each) <= LONGEST_FOLDER)
   const folderOf = (program: string) =>
     Effect.findFirst(folders, (folder) => Effect.orElseSucceed(fs.exists(path.join(folder, program)), () => false))
   const [node, git] = yield* Effect.forEach(["node", "git"], (program) => Effect.map(folderOf(program), Option.toArray))
@@ -71,7 +71,7 @@ export const crontab: Effect.Effect<string, never, Machine | FileSystem | Path> 
   return [
     "# Orlop: add these lines with `crontab -e`.",
     "# The last two call the embedder and the language model, if the config file sets them, and may cost money.",
-    ...(inline.every((line) => bytesIn(`${line}\n`) < LINE_LIMIT) ? inline : apart),
+    ...(inline.every((line) => utf8Length(`${line}\n`) < LINE_LIMIT) ? inline : apart),
     "",
   ].join("\n")
 })

@@ -3,10 +3,9 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { type IoFailed, ioFailed } from "../../contract/mod.ts"
-import { escapeControls, isoTime, type Redact, Redactor, redactValue } from "../../platform/mod.ts"
+import { escapeControls, isoTime, jsonText, parseJson, type Redact, Redactor, redactValue } from "../../platform/mod.ts"
 import { writeAtomically } from "../../project/mod.ts"
 import type { Ids } from "../../store/mod.ts"
-import { jsonText, parseJson } from "../convert/json.ts"
 import type { WholeSession } from "./session.ts"
 
 export const LossReport = Schema.Struct({

@@ -1,6 +1,5 @@
-import { groupBy } from "../../platform/mod.ts"
+import { groupBy, type JsonObject } from "../../platform/mod.ts"
 import type { Facts } from "../convert/facts.ts"
-import type { JsonObject } from "../convert/json.ts"
 import type { CallRow, EdgeRow, EventRow, ResultRow, StepRow } from "../convert/rows.ts"
 import type { BilledResponse, WholeStep } from "./step.ts"
 

@@ -1,5 +1,5 @@
 import type { PriceList } from "../../model/mod.ts"
-import { isObject, type JsonObject, objectOf, objectsOf, parseJson, present } from "../convert/json.ts"
+import { isObject, isoTime, type JsonObject, objectOf, objectsOf, parseJson, present } from "../../platform/mod.ts"
 import { blobPath, type Media, placeholderOf } from "../convert/media.ts"
 import {
   type CallRow,
@@ -60,7 +60,7 @@ const contentOf = (
 
 const parsed = (json: string | null): unknown => (json === null ? undefined : parseJson(json))
 const unlessEmpty = <A>(list: ReadonlyArray<A>) => (list.length > 0 ? list : undefined)
-const timeOf = (instant: number | null) => (instant === null ? undefined : new Date(instant).toISOString())
+const timeOf = (instant: number | null) => (instant === null ? undefined : isoTime(instant))
 
 const resultOf = (result: ResultRow, step: WholeStep, context: StepContext): JsonObject | undefined => {
   const detail = objectOf(parsed(result.detail))

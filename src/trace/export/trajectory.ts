@@ -1,7 +1,6 @@
 import type { PriceList } from "../../model/mod.ts"
-import { groupBy } from "../../platform/mod.ts"
+import { groupBy, type JsonObject, objectOf, parseJson, present, textOf } from "../../platform/mod.ts"
 import { LATEST_ATIF_VERSION } from "../atif/schema.ts"
-import { type JsonObject, objectOf, parseJson, present, textOf } from "../convert/json.ts"
 import type { ResultRow } from "../convert/rows.ts"
 import { roundedCost } from "../rules/charge.ts"
 import type { WholeSession } from "./session.ts"

@@ -1,5 +1,5 @@
 // Some billed requests have no step in the corpus. A trajectory gives each one, so that it imports with the same figures.
-import { jsonText } from "../convert/json.ts"
+import { jsonText } from "../../platform/mod.ts"
 import type { BilledResponse, WholeStep } from "./step.ts"
 
 const stepFor = (response: BilledResponse, step_id: number): WholeStep => {

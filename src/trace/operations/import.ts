@@ -1,9 +1,7 @@
-import { sha256 } from "@noble/hashes/sha2.js"
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, NonBlank, operation, optional, required, toggle, withDefault } from "../../contract/mod.ts"
-import { counted, fileErrors, InvalidFile, unique } from "../../platform/mod.ts"
+import { counted, fileErrors, InvalidFile, sha256, unique } from "../../platform/mod.ts"
 import { jsonList } from "../../store/mod.ts"
 import { NOT_READ } from "../agents/mod.ts"
 import { readTrajectory } from "../atif/file.ts"
@@ -61,7 +59,7 @@ const identified = (file: SourceFile, { session_id, trajectory_id, agent, steps 
     steps[0],
     steps.find((step) => !step.is_copied_context && step.source === "agent"),
   ]
-  const mark = bytesToHex(sha256(utf8ToBytes(JSON.stringify(opening)))).slice(0, 16)
+  const mark = sha256(JSON.stringify(opening), 16)
   return { ...file, key: `atif:${mark}`, session: session_id || trajectory_id || `atif-${mark}`, isDocument: true }
 }
 

@@ -3,8 +3,18 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { notReadField, operation } from "../../contract/mod.ts"
 import { costText, Prices, Totals } from "../../model/mod.ts"
-import { DAY_MS, dateIn, inRealTime, isoTime, Machine, MINUTE_MS, oneLine } from "../../platform/mod.ts"
-import { objectOf, parseJson, textOf } from "../convert/json.ts"
+import {
+  DAY_MS,
+  dateIn,
+  inRealTime,
+  isoTime,
+  Machine,
+  MINUTE_MS,
+  objectOf,
+  oneLine,
+  parseJson,
+  textOf,
+} from "../../platform/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { BLOCK_MS, blockKey, periodKey } from "../rules/periods.ts"
 import { totalOf } from "../rules/sums.ts"

@@ -1,14 +1,12 @@
 // Which sessions a machine publishes, and which of its files that changes. Pure rules.
 
-import { sha256 } from "@noble/hashes/sha2.js"
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js"
 import * as Schema from "effect/Schema"
-import { groupBy } from "../../platform/mod.ts"
+import { groupBy, sha256 } from "../../platform/mod.ts"
 
 /** Raise it when the columns or the redaction rules change, so that every file is written again. */
 const EDITION = 4
 
-export const hashOf = (text: string): string => bytesToHex(sha256(utf8ToBytes(text))).slice(0, 24)
+export const hashOf = (text: string): string => sha256(text, 24)
 
 const Day = Schema.Struct({ day: Schema.String, fingerprint: Schema.String, tables: Schema.Array(Schema.String) })
 

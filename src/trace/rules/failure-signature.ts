@@ -1,4 +1,6 @@
 /** What a failed tool call says went wrong. Hooks and the conversion worker bundle this, so it imports no Effect. */
+
+import { clipped } from "../../platform/mod.ts"
 import { normalise } from "./failure-text.ts"
 
 export interface FailedCall {
@@ -121,8 +123,7 @@ const gist = (line: string): string =>
       .replace(/(?<=[.?]) (?:Note:|Did you mean|To|Use|Run|Try|Please|Read it|For security,) .*/, ""),
   )
 
-const shorten = (text: string): string =>
-  text.length > SIGNATURE_LENGTH ? `${text.slice(0, SIGNATURE_LENGTH - 1).toWellFormed()}…` : text
+const shorten = (text: string): string => clipped(text, SIGNATURE_LENGTH)
 
 const headed = (owner: string | undefined, said: string): string =>
   shorten(owner === undefined || said.startsWith(`${owner}:`) ? said : `${owner}: ${said}`)

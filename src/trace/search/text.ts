@@ -1,4 +1,4 @@
-import { parseJson } from "../convert/json.ts"
+import { oneLine, parseJson } from "../../platform/mod.ts"
 
 const BASE64_RUN = /[A-Za-z0-9+/]{200,}={0,2}/g
 const UNSPACED = /[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]/g
@@ -42,7 +42,7 @@ const termPattern = (term: string): string =>
 
 /** The stretch of `text` that holds the most of the terms, on one line. */
 export const snippetOf = (text: string, terms: ReadonlyArray<string>): string => {
-  const flat = text.replace(/\s+/g, " ").trim()
+  const flat = oneLine(text)
   const plain = folded(flat)
   const hits = terms.flatMap((term, which) => {
     const pattern = new RegExp(`${/^\w/.test(term) ? "(?<![a-z0-9])" : ""}${termPattern(term)}`, "giu")

@@ -1,6 +1,6 @@
 import * as Either from "effect/Either"
 import { command } from "../../contract/mod.ts"
-import { isObject, listOf, objectOf, textOf } from "../convert/json.ts"
+import { isObject, listOf, objectOf, textOf } from "../../platform/mod.ts"
 import { SandboxRefused, SqlSyntax } from "../errors.ts"
 import { definitions } from "./definitions.ts"
 

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import { command, didYouMean, type Fault, nearMatches, type Table } from "../../contract/mod.ts"
+import { parseJson } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
-import { parseJson } from "../convert/json.ts"
 import { mayBeDamage } from "../corpus/recovery/damage.ts"
 import { type QueryError, SqlInvalid, SqlSyntax } from "../errors.ts"
 import { queryMemorySetting, queryTimeSetting } from "../settings.ts"

@@ -1,7 +1,7 @@
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
+import { jsonText } from "../../platform/mod.ts"
 import { type Query, query } from "../../store/mod.ts"
-import { jsonText } from "../convert/json.ts"
 
 /** A long transcript has hundreds of thousands of responses, and SQLite copies a parameter several times over. */
 const ROWS_PER_STATEMENT = 5000

@@ -2,7 +2,7 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { command } from "../../../contract/mod.ts"
-import { DAY_MS } from "../../../platform/mod.ts"
+import { DAY_MS, sha256 } from "../../../platform/mod.ts"
 import { Forbidden, type Key, Keys, routeOf, Unauthenticated } from "../../../team/mod.ts"
 import { type Credentials, json, type Route, readText } from "../mod.ts"
 import { READ_PATHS } from "./reads.ts"
@@ -38,7 +38,7 @@ export const makeAccess = Effect.sync(() => {
         const now = yield* Clock.currentTimeMillis
         for (const [hash, expiry] of expiries) if (expiry <= now) expiries.delete(hash)
         const token = PREFIX + (yield* Keys.newSecret)
-        expiries.set(Keys.hashOf(token), now + DAY_MS)
+        expiries.set(sha256(token), now + DAY_MS)
         return json({ token })
       }),
   }
@@ -47,7 +47,7 @@ export const makeAccess = Effect.sync(() => {
     Effect.gen(function* () {
       const token = request.headers.get("authorization")?.replace(/^Bearer /, "")
       if (!token?.startsWith(PREFIX)) return undefined
-      if ((expiries.get(Keys.hashOf(token)) ?? 0) <= (yield* Clock.currentTimeMillis))
+      if ((expiries.get(sha256(token)) ?? 0) <= (yield* Clock.currentTimeMillis))
         return yield* new Unauthenticated({ message: "this page's sign-in has ended", hint: command`ui` })
       if (OPEN_ROUTES.has(new URL(request.url).pathname)) return READER
       return yield* new Forbidden({ message: "the explorer may only read what it shows" })

@@ -5,7 +5,7 @@ import { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { ioFailed } from "../../../contract/mod.ts"
-import { Machine, MINUTE_MS } from "../../../platform/mod.ts"
+import { Machine, MINUTE_MS, sha256 } from "../../../platform/mod.ts"
 import { Keys } from "../../../team/mod.ts"
 
 export const TICKET_MINUTES = 5
@@ -27,7 +27,7 @@ export const issueTicket = Effect.gen(function* () {
   yield* Effect.forEach(files, (file) => Effect.ignore(Effect.unlessEffect(fs.remove(file), isLive(file))))
   const ticket = yield* Keys.newSecret
   const expiresAt = (yield* Clock.currentTimeMillis) + TICKET_MINUTES * MINUTE_MS
-  yield* fs.writeFileString(join(folder, Keys.hashOf(ticket)), String(expiresAt), { mode: 0o600 })
+  yield* fs.writeFileString(join(folder, sha256(ticket)), String(expiresAt), { mode: 0o600 })
   return { ticket, expiresAt }
 }).pipe(Effect.mapError(ioFailed("make a link to the explorer")))
 
@@ -41,7 +41,7 @@ export const isLinkWaiting: Effect.Effect<boolean, never, FileSystem | Path | Ma
 export const redeemTicket = (ticket: string): Effect.Effect<boolean, never, FileSystem | Path | Machine> =>
   Effect.gen(function* () {
     const [fs, { join }, folder] = yield* Effect.all([FileSystem, Path, ticketFolder])
-    const file = join(folder, Keys.hashOf(ticket))
+    const file = join(folder, sha256(ticket))
     const taken = `${file}.taken`
     yield* fs.rename(file, taken)
     return yield* Effect.zipLeft(isLive(taken), fs.remove(taken))

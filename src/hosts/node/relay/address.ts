@@ -1,6 +1,5 @@
-import { createHash } from "node:crypto"
 import * as Effect from "effect/Effect"
-import { Machine } from "../../../platform/mod.ts"
+import { Machine, sha256 } from "../../../platform/mod.ts"
 import { chosenBackend, type Settings } from "../../../project/mod.ts"
 
 /** A request's file is named `STORE-ID.json`, and its answer's file likewise. */
@@ -13,10 +12,7 @@ export const acknowledgementOf = (name: string): string => `${name}.read`
 export const storeAddress: Effect.Effect<string, never, Machine | Settings> = Effect.gen(function* () {
   const { ORLOP_URL, ORLOP_DATABASE_URL } = (yield* Machine).env
   const backend = yield* Effect.orElseSucceed(chosenBackend, () => undefined)
-  return createHash("sha256")
-    .update(JSON.stringify([backend?.value, ORLOP_URL, ORLOP_DATABASE_URL]))
-    .digest("hex")
-    .slice(0, 12)
+  return sha256(JSON.stringify([backend?.value, ORLOP_URL, ORLOP_DATABASE_URL]), 12)
 })
 
 /** How long a request waits to be taken. A relay that has only just been started needs most of it on a busy machine. */

@@ -1,16 +1,14 @@
-import { createHash } from "node:crypto"
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { threadId } from "node:worker_threads"
 import { imageSize } from "image-size"
+import { sha256 } from "../../../platform/mod.ts"
 import { blobPath, extensionOf, type KeepMedia, type Media } from "../../../trace/convert/media.ts"
 
 /** The corpus could not be written. Unlike a source that cannot be read, this ends the pass. */
 export class WriteFailure extends Error {}
 
-export const sha256Of = (bytes: Uint8Array): string => createHash("sha256").update(bytes).digest("hex")
-
-export const checksumOf = (path: string): string => sha256Of(readFileSync(path))
+export const checksumOf = (path: string): string => sha256(readFileSync(path))
 
 /** Without a draft, it never writes over a file. */
 export const writeDurably = (path: string, bytes: Uint8Array, draft = path): void => {
@@ -29,7 +27,7 @@ export const keepBlob = (
   bytes: Uint8Array,
   extension: string,
 ): Pick<Media, "sha256" | "extension"> => {
-  const blob = { sha256: sha256Of(bytes), extension }
+  const blob = { sha256: sha256(bytes), extension }
   const path = root && join(root, blobPath(blob))
   if (path && !existsSync(path)) writeDurably(path, bytes, `${path}.${threadId}.tmp`)
   return blob
@@ -49,7 +47,7 @@ export const mediaKeeper =
   (base64, media_type) => {
     if (base64 === "" || /[^A-Za-z0-9+/=\r\n]/.test(base64)) return undefined
     const bytes = Buffer.from(base64, "base64")
-    const { sha256, extension } = keepBlob(root, bytes, extensionOf(media_type))
+    const blob = keepBlob(root, bytes, extensionOf(media_type))
     const size = media_type.startsWith("image/") ? dimensionsOf(bytes) : { width: null, height: null }
-    return { sha256, media_type, bytes: bytes.length, ...size, extension }
+    return { sha256: blob.sha256, media_type, bytes: bytes.length, ...size, extension: blob.extension }
   }

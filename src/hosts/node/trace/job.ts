@@ -1,8 +1,10 @@
 // Runs on worker threads, so nothing here imports Effect.
+
 import { closeSync, fsyncSync, openSync } from "node:fs"
 import { join } from "node:path"
+import { sha256 } from "../../../platform/mod.ts"
+import { isObject, jsonText, parseJson } from "../../../platform/plain-json.ts"
 import { agentNamed, agentThatWrote, NOT_READ } from "../../../trace/agents/mod.ts"
-import { isObject, jsonText, parseJson } from "../../../trace/convert/json.ts"
 import { linesOf } from "../../../trace/convert/lines.ts"
 import { blobPath } from "../../../trace/convert/media.ts"
 import { type Checkpoint, type ConvertedPiece, piecesOf } from "../../../trace/convert/pieces.ts"
@@ -19,7 +21,7 @@ import {
   segmentPath,
   type Unreadable,
 } from "../../../trace/corpus/job.ts"
-import { checksumOf, keepBlob, mediaKeeper, sha256Of, WriteFailure, writeDurably } from "./blobs.ts"
+import { checksumOf, keepBlob, mediaKeeper, WriteFailure, writeDurably } from "./blobs.ts"
 import { type DatabaseFiles, untilUndisturbed, withDatabaseFiles } from "./database-file.ts"
 import { reasonOf } from "./listing.ts"
 import { type PieceRows, parquetOf } from "./parquet.ts"
@@ -71,7 +73,7 @@ const segmentWriter = ({ id, corpusRoot }: Job) => {
       const parquet = parquetOf(table, held)
       if (!parquet) return false
       writeDurably(join(corpusRoot, segmentPath(name(), table)), parquet)
-      checksums[table] = sha256Of(parquet)
+      checksums[table] = sha256(parquet)
       bytes += parquet.length
       return true
     })

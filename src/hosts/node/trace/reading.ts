@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto"
 import { closeSync, openSync, readSync } from "node:fs"
 import { Decompress } from "fzstd"
-import { isObject, type JsonObject, parseJson } from "../../../trace/convert/json.ts"
+import { sha256 } from "../../../platform/mod.ts"
+import { isObject, type JsonObject, parseJson } from "../../../platform/plain-json.ts"
 import { concatenated, type Line, linesOf } from "../../../trace/convert/lines.ts"
 import { heldIn } from "../../../trace/convert/records.ts"
 import { type FoundFile, isCompressed } from "../../../trace/corpus/job.ts"
@@ -66,12 +66,12 @@ export const documentLines = (file: FoundFile): ReadonlyArray<Line> => {
 
 /** A hash of a file's first bytes and of those just before `offset`: enough to tell growth from a rewrite. */
 export const fingerprintOf = (file: FoundFile, offset: number): string => {
-  const hash = createHash("sha256")
+  const chunks: Array<Buffer> = []
   for (const from of [0, Math.max(0, offset - FINGERPRINT_BYTES)]) {
     const size = Math.min(offset, from + FINGERPRINT_BYTES)
-    for (const chunk of rawChunks({ ...file, size }, from, FINGERPRINT_BYTES)) hash.update(chunk)
+    for (const chunk of rawChunks({ ...file, size }, from, FINGERPRINT_BYTES)) chunks.push(Buffer.from(chunk))
   }
-  return hash.digest("base64")
+  return Buffer.from(sha256(Buffer.concat(chunks)), "hex").toString("base64")
 }
 
 export const openingOf = (file: FoundFile, enough: (record: JsonObject) => boolean): Opening => {

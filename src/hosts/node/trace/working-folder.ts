@@ -1,25 +1,21 @@
-import { createHash } from "node:crypto"
 import { readFileSync } from "node:fs"
-import type { Agent, Surroundings } from "../../../trace/convert/agent.ts"
-import { type JsonObject, objectOf, parseJson, textOf } from "../../../trace/convert/json.ts"
+import { type JsonObject, objectOf, parseJson, textOf } from "../../../platform/plain-json.ts"
+import type { Agent } from "../../../trace/convert/agent.ts"
 import type { FoundFile } from "../../../trace/corpus/job.ts"
 import { untilUndisturbed, withDatabaseFiles } from "./database-file.ts"
 import { openingOf } from "./reading.ts"
 import { threadLines } from "./threads.ts"
 
-const surroundings: Surroundings = {
-  textOf: (path) => {
-    try {
-      return new TextDecoder().decode(readFileSync(path))
-    } catch {
-      return null
-    }
-  },
-  sha256: (text) => createHash("sha256").update(text).digest("hex"),
+const textAt = (path: string): string | null => {
+  try {
+    return new TextDecoder().decode(readFileSync(path))
+  } catch {
+    return null
+  }
 }
 
 export const folderAround = ({ path }: FoundFile, agent: Agent): string | null =>
-  agent.folderAround?.(path.replaceAll("\\", "/"), surroundings) ?? null
+  agent.folderAround?.(path.replaceAll("\\", "/"), textAt) ?? null
 
 const cwdIn = (record: JsonObject): string | null => textOf(record.cwd) ?? textOf(objectOf(record.payload).cwd)
 

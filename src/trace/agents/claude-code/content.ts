@@ -9,7 +9,7 @@ import {
   present,
   textOf,
   tokensOf,
-} from "../../convert/json.ts"
+} from "../../../platform/mod.ts"
 import type { Media } from "../../convert/media.ts"
 import type { Outcome, Piece } from "../../convert/piece.ts"
 

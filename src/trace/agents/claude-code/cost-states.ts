@@ -1,4 +1,4 @@
-import { integerOf, type JsonObject, listOf } from "../../convert/json.ts"
+import { integerOf, type JsonObject, listOf } from "../../../platform/mod.ts"
 import type { Piece } from "../../convert/piece.ts"
 import { countersIn } from "./usage.ts"
 

@@ -1,6 +1,7 @@
 // Which files are Claude Code's, beyond its own folder and its own record types.
+
+import { type JsonObject, objectOf } from "../../../platform/mod.ts"
 import type { Agent, Folder, Places } from "../../convert/agent.ts"
-import { type JsonObject, objectOf } from "../../convert/json.ts"
 
 /**
  * Claude Desktop runs each task in `ORGANISATION/ACCOUNT/[agent/]local_ID/`, which has a `.claude` of its own.

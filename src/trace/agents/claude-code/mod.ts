@@ -1,7 +1,3 @@
-import { type Agent, type Converter, foldersIn, type Origin, type Recognised } from "../../convert/agent.ts"
-import { authorOf } from "../../convert/authors.ts"
-import { addOnce } from "../../convert/facts.ts"
-import { enteredWorktree } from "../../convert/git-clues.ts"
 import {
   instantOf,
   isObject,
@@ -12,7 +8,11 @@ import {
   objectsOf,
   present,
   textOf,
-} from "../../convert/json.ts"
+} from "../../../platform/mod.ts"
+import { type Agent, type Converter, foldersIn, type Origin, type Recognised } from "../../convert/agent.ts"
+import { authorOf } from "../../convert/authors.ts"
+import { addOnce } from "../../convert/facts.ts"
+import { enteredWorktree } from "../../convert/git-clues.ts"
 import type { Media } from "../../convert/media.ts"
 import type { Draft, Fate, Outcome, Piece } from "../../convert/piece.ts"
 import { dollarsOf } from "../../convert/rows.ts"

@@ -1,5 +1,5 @@
 // The kinds of record that Claude Code writes.
-import { type JsonObject, objectOf, textOf } from "../../convert/json.ts"
+import { type JsonObject, objectOf, textOf } from "../../../platform/mod.ts"
 
 export const MODE_TYPES: ReadonlySet<string> = new Set(["cost-state", "mode", "permission-mode"])
 

@@ -1,5 +1,5 @@
 // A response is written over several lines that share its id. Some relays give every response the same id.
-import { isObject, type JsonObject, listOf, objectOf, textOf, tokensOf } from "../../convert/json.ts"
+import { isObject, type JsonObject, listOf, objectOf, textOf, tokensOf } from "../../../platform/mod.ts"
 import type { Draft, Piece } from "../../convert/piece.ts"
 import { dollarsOf } from "../../convert/rows.ts"
 import { billedFor, separateIterations } from "./usage.ts"

@@ -1,5 +1,5 @@
 // Subagents whose records are in their session's own file.
-import { type JsonObject, objectOf, objectsOf, textOf } from "../../convert/json.ts"
+import { type JsonObject, objectOf, objectsOf, textOf } from "../../../platform/mod.ts"
 
 const MOST_REMEMBERED = 64
 

@@ -1,4 +1,3 @@
-import { parseInnerJson } from "../../convert/depth.ts"
 import {
   integerOf,
   isObject,
@@ -10,7 +9,8 @@ import {
   objectsOf,
   textOf,
   tokensOf,
-} from "../../convert/json.ts"
+} from "../../../platform/mod.ts"
+import { parseInnerJson } from "../../convert/depth.ts"
 import { dataUrlParts, type Media } from "../../convert/media.ts"
 import type { Outcome, Piece } from "../../convert/piece.ts"
 import type { Usage } from "../../convert/rows.ts"

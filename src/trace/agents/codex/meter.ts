@@ -1,5 +1,5 @@
 // Codex reports a response's tokens in a `token_usage_record`, in a `token_count` event, or in both.
-import { integerOf, type JsonObject, listOf, objectOf, present, textOf, tokensOf } from "../../convert/json.ts"
+import { integerOf, type JsonObject, listOf, objectOf, present, textOf, tokensOf } from "../../../platform/mod.ts"
 import type { Billed, Draft, Fate } from "../../convert/piece.ts"
 import { usageOf } from "./content.ts"
 import { MOST_REMEMBERED } from "./records.ts"

@@ -1,5 +1,3 @@
-import { type Agent, type Converter, foldersIn, isUuid, type Origin } from "../../convert/agent.ts"
-import { addOnce } from "../../convert/facts.ts"
 import {
   instantOf,
   integerOf,
@@ -11,7 +9,9 @@ import {
   objectsOf,
   present,
   textOf,
-} from "../../convert/json.ts"
+} from "../../../platform/mod.ts"
+import { type Agent, type Converter, foldersIn, isUuid, type Origin } from "../../convert/agent.ts"
+import { addOnce } from "../../convert/facts.ts"
 import { ranLocally } from "../../convert/local-models.ts"
 import type { Media } from "../../convert/media.ts"
 import type { Draft, Fate, Piece } from "../../convert/piece.ts"

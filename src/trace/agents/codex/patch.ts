@@ -1,4 +1,4 @@
-import { type JsonObject, objectOf, textOf } from "../../convert/json.ts"
+import { type JsonObject, objectOf, textOf } from "../../../platform/mod.ts"
 
 const linesOf = (text: unknown): ReadonlyArray<string> => textOf(text)?.replace(/\n$/, "").split("\n") ?? []
 

@@ -1,6 +1,7 @@
 // What a line of a rollout is, and the id that it is known by.
+
+import { isObject, type JsonObject, textOf } from "../../../platform/mod.ts"
 import { scopeOf } from "../../convert/agent.ts"
-import { isObject, type JsonObject, textOf } from "../../convert/json.ts"
 
 export const KNOWN_TYPES: ReadonlySet<string> = new Set([
   ...["session_meta", "turn_context", "response_item", "event_msg", "compacted", "token_usage_record"],

@@ -1,6 +1,7 @@
 // A rollout's tool calls and their results, which are spread over items and events.
+
+import { type JsonObject, objectOf, present, textOf } from "../../../platform/mod.ts"
 import { scopeOf } from "../../convert/agent.ts"
-import { type JsonObject, objectOf, present, textOf } from "../../convert/json.ts"
 import type { Draft, Fate, Piece } from "../../convert/piece.ts"
 import { argumentsOf, nestedCall, outcomeOf } from "./content.ts"
 import { latest } from "./records.ts"

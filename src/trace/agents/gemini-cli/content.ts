@@ -1,5 +1,5 @@
 // What is in the parts of a Gemini CLI message: a person's words, text that the CLI added, and tools' results.
-import { instantOf, isObject, type JsonObject, joined, jsonText, objectOf, textOf } from "../../convert/json.ts"
+import { instantOf, isObject, type JsonObject, joined, jsonText, objectOf, textOf } from "../../../platform/mod.ts"
 import type { Media } from "../../convert/media.ts"
 import type { Outcome, Piece } from "../../convert/piece.ts"
 

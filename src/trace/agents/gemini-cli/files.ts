@@ -1,6 +1,7 @@
 // Gemini CLI keeps `tmp/PROJECT/chats/session-….jsonl`, and each subagent in `chats/SESSION/ID.jsonl`.
+
+import { objectOf, parseJson, sha256 } from "../../../platform/mod.ts"
 import { type Agent, type Folder, foldersIn } from "../../convert/agent.ts"
-import { objectOf, parseJson } from "../../convert/json.ts"
 
 /** These hold many files, and no chat. */
 const BULKY = /^(?:tmp\/)?[^/]+\/(?:tool-outputs|checkpoints)$/
@@ -30,13 +31,13 @@ export const geminiFiles: Pick<Agent, "folders" | "recognise" | "folderAround"> 
     return /(?:^|\/)(?:chats\/.+|session-[^/]+)\.jsonl?$/.test(path) ? { role: "transcript", session: null } : undefined
   },
 
-  folderAround: (path, { textOf, sha256 }) => {
+  folderAround: (path, textAt) => {
     const [, tmp, project] = /^(.*)\/([^/]+)\/chats\//.exec(path) ?? []
     if (tmp === undefined) return null
-    const marked = textOf(`${tmp}/${project}/.project_root`)?.trim()
+    const marked = textAt(`${tmp}/${project}/.project_root`)?.trim()
     if (marked) return marked
     // Older versions named a project's folder by the hash of its path.
-    const registry = objectOf(objectOf(parseJson(textOf(`${tmp}/../projects.json`) ?? "")).projects)
+    const registry = objectOf(objectOf(parseJson(textAt(`${tmp}/../projects.json`) ?? "")).projects)
     return Object.keys(registry).find((folder) => registry[folder] === project || sha256(folder) === project) ?? null
   },
 }

@@ -1,5 +1,3 @@
-import { type Agent, type Converter, type Origin, scopeOf } from "../../convert/agent.ts"
-import { addOnce } from "../../convert/facts.ts"
 import {
   instantOf,
   isObject,
@@ -9,7 +7,9 @@ import {
   objectsOf,
   present,
   textOf,
-} from "../../convert/json.ts"
+} from "../../../platform/mod.ts"
+import { type Agent, type Converter, type Origin, scopeOf } from "../../convert/agent.ts"
+import { addOnce } from "../../convert/facts.ts"
 import type { Piece } from "../../convert/piece.ts"
 import { plainText } from "./content.ts"
 import { geminiFiles } from "./files.ts"

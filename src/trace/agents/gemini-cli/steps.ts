@@ -1,4 +1,3 @@
-import { type Origin, scopeOf } from "../../convert/agent.ts"
 import {
   instantOf,
   isObject,
@@ -9,7 +8,8 @@ import {
   present,
   textOf,
   tokensOf,
-} from "../../convert/json.ts"
+} from "../../../platform/mod.ts"
+import { type Origin, scopeOf } from "../../convert/agent.ts"
 import type { Media } from "../../convert/media.ts"
 import type { Billed, Draft, Piece } from "../../convert/piece.ts"
 import { outcomeOf, partsOf, partsText, plainText, typedAndInjected } from "./content.ts"

@@ -1,5 +1,3 @@
-import type { Agent, Converter, Origin } from "../../convert/agent.ts"
-import { addOnce } from "../../convert/facts.ts"
 import {
   instantOf,
   integerOf,
@@ -9,7 +7,9 @@ import {
   objectOf,
   objectsOf,
   textOf,
-} from "../../convert/json.ts"
+} from "../../../platform/mod.ts"
+import type { Agent, Converter, Origin } from "../../convert/agent.ts"
+import { addOnce } from "../../convert/facts.ts"
 import { dataUrlParts, type Media } from "../../convert/media.ts"
 import type { Draft, Piece } from "../../convert/piece.ts"
 import { opencodeDatabase } from "./database.ts"

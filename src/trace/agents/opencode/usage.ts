@@ -1,4 +1,4 @@
-import { type JsonObject, objectOf, present, tokensOf } from "../../convert/json.ts"
+import { type JsonObject, objectOf, present, tokensOf } from "../../../platform/mod.ts"
 import { ranLocally } from "../../convert/local-models.ts"
 import type { Billed } from "../../convert/piece.ts"
 

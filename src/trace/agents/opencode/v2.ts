@@ -1,5 +1,5 @@
 // OpenCode 2 keeps a message and its parts in one row. These give it the shape of version 1, which the converter reads.
-import { type JsonObject, joined, objectOf, objectsOf, textOf } from "../../convert/json.ts"
+import { type JsonObject, joined, objectOf, objectsOf, textOf } from "../../../platform/mod.ts"
 
 export interface Message {
   readonly info: JsonObject

@@ -1,3 +1,5 @@
+import { clipped, isoTime } from "../../../platform/mod.ts"
+
 /** One step of a session's main chain, with secrets already removed. */
 export interface Turn {
   readonly uuid: string
@@ -20,25 +22,21 @@ const LONGEST_INPUT = 400
 /** Tool results give way first when a session does not fit, since what was said matters more. */
 const RESULT_LENGTHS = [50_000, 5000, 500, 0]
 
-/** At most `length` UTF-16 units, never ending inside a character. */
-export const clip = (text: string, length: number): string =>
-  text.length <= length ? text : `${text.slice(0, Math.max(0, length - 1)).replace(/[\ud800-\udbff]$/, "")}…`
-
 /** Only Orlop starts a line with `[`, so text in a transcript cannot pass for another speaker's turn. */
 export const escapeHeaders = (text: string): string => text.replace(/^([^\S\n]*)\[/gm, "$1\\[")
 
 const ROLES = { human: "user", agent: "agent", harness: "system" } as const
 
 export const headerOf = ({ step, speaker, at }: Turn): string =>
-  `[turn ${step} ${ROLES[speaker]}${at === null ? "" : ` ${new Date(at).toISOString().slice(0, 19)}Z`}]`
+  `[turn ${step} ${ROLES[speaker]}${at === null ? "" : ` ${isoTime(at).slice(0, 19)}Z`}]`
 
 const renderTurn = (turn: Turn, longestResult: number, longestText: number): string =>
   [
     headerOf(turn),
-    escapeHeaders(clip(turn.text, turn.speaker === "harness" ? Math.min(longestResult, longestText) : longestText)),
+    escapeHeaders(clipped(turn.text, turn.speaker === "harness" ? Math.min(longestResult, longestText) : longestText)),
     ...turn.calls.flatMap(({ tool, input, result, failed }) => [
-      `[call] ${escapeHeaders(`${tool} ${clip(input, LONGEST_INPUT)}`)}`,
-      `[${failed ? "failed" : "result"}] ${escapeHeaders(clip(result, longestResult))}`,
+      `[call] ${escapeHeaders(`${tool} ${clipped(input, LONGEST_INPUT)}`)}`,
+      `[${failed ? "failed" : "result"}] ${escapeHeaders(clipped(result, longestResult))}`,
     ]),
   ]
     .filter((line) => line !== "")

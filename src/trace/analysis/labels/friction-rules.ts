@@ -1,3 +1,4 @@
+import { oneLine } from "../../../platform/mod.ts"
 import type { Turn } from "./conversation.ts"
 
 export const FRICTION_LABELS = [
@@ -32,7 +33,7 @@ const UNDO = /^(?:stop|redo|revert|roll ?back|undo|restart)\b/
 /** One word, or a nudge to go on, is said again and again in a session that is going well. */
 const ROUTINE = /^(?:\S+|go on|go ahead|keep going|do it|yes,? please|thank you|looks good)\W*$/
 
-const plain = (text: string): string => text.toLowerCase().replaceAll("’", "'").replace(/\s+/g, " ").trim()
+const plain = (text: string): string => oneLine(text).toLowerCase().replaceAll("’", "'")
 
 const judge = (text: string, earlier: ReadonlyArray<string>, before: Turn | undefined): Verdict | undefined => {
   const verdict = (label: Verdict["label"], source: Verdict["source"], confidence: number, rationale: string) => ({

@@ -1,7 +1,9 @@
 // The stages that read a whole session in one call.
+
 import * as Arr from "effect/Array"
 import * as Schema from "effect/Schema"
-import { clip, findQuote, renderTranscript, type Turn } from "./conversation.ts"
+import { clipped } from "../../../platform/mod.ts"
+import { findQuote, renderTranscript, type Turn } from "./conversation.ts"
 import { Confidence, LONGEST_TEXT, type Row, type Stage, stage } from "./stage.ts"
 
 interface WholeSession<A> {
@@ -56,7 +58,7 @@ The agent's own claim is weaker evidence than a passing check or the user's word
   maxOutputTokens: 4096,
   plan: wholeSession({
     applies: hasAgentTurn,
-    rows: (answer) => [{ ...answer, goal: clip(answer.goal, LONGEST_TEXT) }],
+    rows: (answer) => [{ ...answer, goal: clipped(answer.goal, LONGEST_TEXT) }],
     refused: [
       { goal: "[refused]", autonomy_tier: "unknown", work_category: "unknown", success: "unknown", confidence: 0 },
     ],
@@ -100,8 +102,8 @@ severity: low, medium if it changes the approach, high if it blocks the work or 
           return {
             turn_a_uuid: a.uuid,
             turn_b_uuid: b.uuid,
-            agent_position: clip(agent_position, LONGEST_TEXT),
-            user_position: clip(user_position, LONGEST_TEXT),
+            agent_position: clipped(agent_position, LONGEST_TEXT),
+            user_position: clipped(user_position, LONGEST_TEXT),
             ...labels,
           }
         }),
@@ -156,7 +158,7 @@ severity: minor (one nudge), moderate (work was redone), major (the session was 
           return {
             turn_uuid: turn.uuid,
             evidence: quote.slice(0, LONGEST_TEXT).toWellFormed(),
-            agent_error_summary: clip(agent_error_summary, LONGEST_TEXT),
+            agent_error_summary: clipped(agent_error_summary, LONGEST_TEXT),
             ...labels,
           }
         }),

@@ -1,8 +1,8 @@
 // The stages that judge a session turn by turn, so that one which grows pays only for its new turns.
 import * as Arr from "effect/Array"
 import * as Schema from "effect/Schema"
-import { isoTime } from "../../../platform/mod.ts"
-import { clip, escapeHeaders, headerOf, type Turn } from "./conversation.ts"
+import { clipped, isoTime } from "../../../platform/mod.ts"
+import { escapeHeaders, headerOf, type Turn } from "./conversation.ts"
 import { FRICTION_LABELS, shortTurns, type Verdict } from "./friction-rules.ts"
 import { Confidence, type Findings, type Row, type Stage, stage } from "./stage.ts"
 
@@ -10,7 +10,7 @@ const LONGEST_TURN = 2000
 const PAIRS_A_CALL = 16
 const LONGEST_SNIPPET = 200
 
-const shown = (turn: Turn, length: number): string => `${headerOf(turn)}\n${escapeHeaders(clip(turn.text, length))}`
+const shown = (turn: Turn, length: number): string => `${headerOf(turn)}\n${escapeHeaders(clipped(turn.text, length))}`
 
 const SENTIMENTS = ["negative", "neutral", "positive"] as const
 const Sentiment = Schema.Literal(...SENTIMENTS)
@@ -97,9 +97,9 @@ const frictionOf = (turn: Turn, verdict: Verdict): readonly [string, ReadonlyArr
     {
       uuid: turn.uuid,
       ts: turn.at === null ? null : isoTime(turn.at),
-      text_snippet: clip(turn.text.trim(), LONGEST_SNIPPET),
+      text_snippet: clipped(turn.text.trim(), LONGEST_SNIPPET),
       ...verdict,
-      rationale: clip(verdict.rationale, LONGEST_SNIPPET),
+      rationale: clipped(verdict.rationale, LONGEST_SNIPPET),
     },
   ],
 ]

@@ -1,11 +1,12 @@
 // Brings the catalog's responses in line with the totals that the agent saved. A session's files, and those of the
 // session that it was forked from, arrive in any order, so this is worked out again whenever one of them changes.
 // A request that has no record has no step either: its row has a negative `seq`.
+
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
+import { jsonText } from "../../../platform/mod.ts"
 import { jsonList, type Query, query } from "../../../store/mod.ts"
 import type { CostState, ModelTotals } from "../../convert/cost-state.ts"
-import { jsonText } from "../../convert/json.ts"
 import { isInTotals, type Recorded, reconcile, tokensIn } from "../../rules/reconcile.ts"
 import { insertAll } from "../../storage/inserts.ts"
 

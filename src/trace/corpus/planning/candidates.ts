@@ -1,8 +1,8 @@
 // A file that was found becomes a source to read once its agent and its session are known.
 import * as Effect from "effect/Effect"
+import type { JsonObject } from "../../../platform/mod.ts"
 import { agentNamed, agentThatWrote, NOT_READ } from "../../agents/mod.ts"
 import type { Agent, Recognised } from "../../convert/agent.ts"
-import type { JsonObject } from "../../convert/json.ts"
 import type { FoundFile, ListedThread, SourceFile, Unreadable } from "../job.ts"
 import { Transcripts } from "../transcripts.ts"
 

@@ -1,7 +1,6 @@
 // Parquet does not say which file a piece was of, nor what was billed. Both are worked out from its steps. Pure rules.
-import { groupBy } from "../../../platform/mod.ts"
+import { groupBy, listOf, objectOf, objectsOf, parseJson, tokensOf } from "../../../platform/mod.ts"
 import { type Facts, noFacts, noteSteps } from "../../convert/facts.ts"
-import { listOf, objectOf, objectsOf, parseJson, tokensOf } from "../../convert/json.ts"
 import { blobPath } from "../../convert/media.ts"
 import { dollarsOf, type ResponseRow, regionOf, searchesOf, tierOf } from "../../convert/rows.ts"
 import { RECOVERED, type ReadFile } from "../job.ts"
