@@ -25,7 +25,7 @@ const NODE_ONLY = /^(node:|better-sqlite3|pg$|@duckdb\/|@effect\/(platform-node|
 
 /** These are bundled apart, for threads and for the launcher, and a folder's mod.ts would bring Effect along. */
 const SKIPS_FACES =
-  /^(hosts\/node\/(trace\/|hook-gate|noted-sessions)|trace\/convert\/depth|harness\/(hooks\/events|agents\/))/
+  /^(hosts\/node\/(trace\/|hook-gate|noted-sessions)|trace\/convert\/depth|loop\/(edits|reads)|harness\/(hooks\/events|agents\/))/
 
 const specifiersIn = (node) =>
   typeof node !== "object" || node === null

@@ -1,4 +1,6 @@
-// What a file tool changes, in any harness's spelling. The launcher bundles this, so it imports nothing.
+// What a file tool changes, in any harness's spelling. The launcher bundles this, so it imports files directly.
+
+import { field, textField } from "../platform/plain-json.ts"
 
 export interface Edit {
   readonly path: string
@@ -14,22 +16,6 @@ export const PATH_FIELDS: ReadonlyArray<string> = ["file_path", "filePath", "not
 export const PATCH_FIELDS: ReadonlyArray<string> = ["input", "command", "patch", "patchText"]
 
 export const isEditTool = (tool: string): boolean => new RegExp(EDIT_TOOL).test(tool.toLowerCase())
-
-/** The first of these fields that is text. */
-export const textField = (value: unknown, ...names: ReadonlyArray<string>): string | undefined =>
-  names.map((name) => field(value, name)).find((found) => typeof found === "string")
-
-export const field = (value: unknown, name: string): unknown =>
-  typeof value === "object" && value !== null ? Reflect.get(value, name) : undefined
-
-/** An object that was sent as JSON text. Anything else stays as it is. */
-export const parsed = (value: unknown): unknown => {
-  try {
-    return typeof value === "string" && value.startsWith("{") ? JSON.parse(value) : value
-  } catch {
-    return value
-  }
-}
 
 const patchEdits = (patch: string): ReadonlyArray<Edit> =>
   patch.split(/^(?=\*\*\* \w+ File:)/m).flatMap((part) => {

@@ -1,5 +1,5 @@
-// Which files a tool or a shell command shows to an agent. The launcher bundles this, so it imports no Effect.
-import { field, textField } from "./edits.ts"
+// Which files a tool or a shell command shows to an agent. The launcher bundles this, so it imports files directly.
+import { field, textField } from "../platform/plain-json.ts"
 
 const LONGEST_COMMAND = 4000
 

@@ -8,21 +8,7 @@ export * from "./hash.ts"
 export * from "./json.ts"
 export * from "./loopback.ts"
 export * from "./machine.ts"
-export type { JsonObject } from "./plain-json.ts"
-export {
-  instantOf,
-  integerOf,
-  isObject,
-  joined,
-  jsonText,
-  listOf,
-  objectOf,
-  objectsOf,
-  parseJson,
-  present,
-  textOf,
-  tokensOf,
-} from "./plain-json.ts"
+export * from "./plain-json.ts"
 export * from "./real-time.ts"
 export * from "./redaction/mod.ts"
 export * from "./redaction/redactor.ts"

@@ -1,4 +1,5 @@
-// Transcripts have no stable schema and run to gigabytes, so converters take what they recognise from plain JSON.
+// Reading JSON that has no stable schema, such as transcripts and hook events. The launcher bundles this, so it
+// imports nothing.
 
 export type JsonObject = Readonly<Record<string, unknown>>
 
@@ -51,6 +52,23 @@ export const parseJson = (text: string): unknown => {
     return undefined
   }
 }
+
+export const field = (value: unknown, name: string): unknown =>
+  typeof value === "object" && value !== null ? Reflect.get(value, name) : undefined
+
+/** The first of these fields that is text. */
+export const textField = (value: unknown, ...names: ReadonlyArray<string>): string | undefined =>
+  names.map((name) => field(value, name)).find((found) => typeof found === "string")
+
+/** An object that was sent as JSON text. Anything else stays as it is. */
+export const unpacked = (value: unknown): unknown =>
+  typeof value === "string" && value.startsWith("{") ? (parseJson(value) ?? value) : value
+
+const withSortedKeys = (_: string, value: unknown): unknown =>
+  isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value
+
+/** JSON with its keys in one order, so that equal values give equal bytes. */
+export const canonical = (value: unknown, indent?: number): string => JSON.stringify(value, withSortedKeys, indent)
 
 /** JSON text that strict parsers accept: a lone surrogate becomes U+FFFD. */
 export const jsonText = (value: unknown): string => {

@@ -1,6 +1,7 @@
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import { messageOf } from "../contract/mod.ts"
+import { objectOf } from "../platform/mod.ts"
 import { InvalidConfig } from "./errors.ts"
 import type { Setting } from "./setting.ts"
 
@@ -50,7 +51,7 @@ export const withoutValue = (document: ConfigDocument, key: string): ConfigDocum
   )
 
 const nest = (document: unknown, [name, ...rest]: ReadonlyArray<string>, value: unknown): ConfigDocument => {
-  const parent = Predicate.isRecord(document) ? document : {}
+  const parent = objectOf(document)
   return name === undefined
     ? parent
     : { ...parent, [name]: rest.length === 0 ? value : nest(parent[name], rest, value) }

@@ -1,6 +1,7 @@
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { messageOf, plainIssues } from "../contract/mod.ts"
+import { parseJson } from "../platform/mod.ts"
 
 /** One setting. Each system defines its own; the host lists them all for `orlop config`. */
 export interface Setting<A = unknown> {
@@ -26,10 +27,7 @@ const WORDS: Readonly<Record<string, unknown>> = {
 
 /** What typed text could mean: JSON, a word for a switch, itself, a word in lower case, or a comma-separated list. */
 const meanings = (text: string): ReadonlyArray<unknown> => [
-  ...Either.match(
-    Either.try((): unknown => JSON.parse(text)),
-    { onLeft: () => [], onRight: (json) => [json] },
-  ),
+  ...[parseJson(text)].filter((json) => json !== undefined),
   ...(Object.hasOwn(WORDS, text.toLowerCase()) ? [WORDS[text.toLowerCase()]] : []),
   text,
   ...(/^[\w-]+$/.test(text) ? [text.toLowerCase()] : []),

@@ -1,9 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, NoArguments, operation } from "../../contract/mod.ts"
-import { counted } from "../../platform/mod.ts"
+import { canonical, counted } from "../../platform/mod.ts"
 import { ExecutiveDecision } from "../plugin/protocol.ts"
-import { canonical } from "../rules/fingerprint.ts"
 import { ModelBrain } from "../runtime/model-brain.ts"
 
 /** A made-up question, so that a canary sends nothing of the user's. */

@@ -11,13 +11,12 @@ import {
   toggle,
   withDefault,
 } from "../../contract/mod.ts"
-import { labelled, type Style } from "../../platform/mod.ts"
+import { canonical, labelled, type Style } from "../../platform/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { UnknownId } from "../errors.ts"
 import { acceptEnrollment, offerEnrollment } from "../grants/enrollment.ts"
 import { rememberManifests, survey } from "../grants/survey.ts"
 import { PrivacyClass, reasons, Values } from "../rules/fields.ts"
-import { canonical } from "../rules/fingerprint.ts"
 import { Budget, CognitionRoute, Enrollment } from "../rules/records.ts"
 import { endEnrollment } from "../storage/authority.ts"
 import { Enrollments } from "../storage/tables.ts"

@@ -1,7 +1,6 @@
 import * as Predicate from "effect/Predicate"
-import { same } from "../../platform/mod.ts"
+import { canonical, same } from "../../platform/mod.ts"
 import type { PrivacyClass, Values } from "./fields.ts"
-import { canonical } from "./fingerprint.ts"
 import type { Condition, Leaf, Selector } from "./records.ts"
 import { entityOf, isEvidence, isFresh, neverOverdue, observationsOf, privacyOf, select, type World } from "./world.ts"
 import type { Entity } from "./world-records.ts"

@@ -1,8 +1,7 @@
 import * as Arr from "effect/Array"
 import * as Either from "effect/Either"
-import { DAY_MS, same } from "../../platform/mod.ts"
+import { canonical, DAY_MS, same } from "../../platform/mod.ts"
 import { reasons } from "./fields.ts"
-import { canonical } from "./fingerprint.ts"
 import type { Example } from "./records.ts"
 
 const GATE = { examples: 5, days: 3, agreement: 0.8 }

@@ -1,6 +1,5 @@
-import { same } from "../../platform/mod.ts"
+import { canonical, same } from "../../platform/mod.ts"
 import type { PrivacyClass } from "./fields.ts"
-import { canonical } from "./fingerprint.ts"
 import type { Selector } from "./records.ts"
 import type { Content, Entity, Observation, Snapshot, Target, WorldView } from "./world-records.ts"
 

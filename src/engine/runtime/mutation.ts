@@ -2,14 +2,13 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { DAY_MS, HOUR_MS, isoTime, same } from "../../platform/mod.ts"
+import { canonical, DAY_MS, HOUR_MS, isoTime, same } from "../../platform/mod.ts"
 import { RoleFailed } from "../errors.ts"
 import { ask } from "../plugin/call.ts"
 import { Concretized } from "../plugin/protocol.ts"
 import { serving } from "../plugin/registry.ts"
 import { actionBudgetsSpent } from "../rules/budget.ts"
 import { isRecent } from "../rules/fields.ts"
-import { canonical } from "../rules/fingerprint.ts"
 import {
   admit,
   authorize,

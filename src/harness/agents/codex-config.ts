@@ -1,16 +1,15 @@
 // The two things in Codex's config.toml that let its sandbox reach Orlop: a folder that it may write, and the relay.
 // TOML has many spellings of one setting. So each edit is a list of guesses, and the parser says which one is right.
 import * as Either from "effect/Either"
-import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
-import { same } from "../../platform/mod.ts"
+import { objectOf, same } from "../../platform/mod.ts"
 import { type Edit, type Edited, type FileState, lineEndOf, splice } from "../edits/edit.ts"
 import { withoutPassage, withPassage } from "../edits/passage.ts"
 import { tomlIn, tomlList } from "../toml.ts"
 
 type Table = Readonly<Record<string, unknown>>
 
-const tableAt = (document: Table, key: string): Table => (Predicate.isRecord(document[key]) ? document[key] : {})
+const tableAt = (document: Table, key: string): Table => objectOf(document[key])
 const documentOf = ({ text = "" }: FileState): Either.Either<Table, string> => tomlIn(text)
 
 /** A document with one value in one table, or without it. An empty table or list counts as none. */

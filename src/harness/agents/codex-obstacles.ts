@@ -4,9 +4,9 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { command } from "../../contract/mod.ts"
 import type { Environment } from "../../platform/mod.ts"
-import { fitsGlob, sha256 } from "../../platform/mod.ts"
+import { fitsGlob, listOf, objectOf, sha256 } from "../../platform/mod.ts"
 import { type Handler, orlopHandlersIn } from "../edits/hooks.ts"
-import { fieldsOf, isStrictJson, listIn } from "../edits/json.ts"
+import { isStrictJson } from "../edits/json.ts"
 import { STORE_VARIABLES } from "../edits/mcp.ts"
 import { destinationOf } from "../install/disk.ts"
 import { relayFoldersIn } from "../sandbox/folders.ts"
@@ -17,7 +17,7 @@ import type { Inspection } from "./harness.ts"
 const DEFAULT_TIMEOUT_SECONDS = 600
 
 const at = (value: unknown, ...keys: ReadonlyArray<string>): unknown =>
-  keys.reduce((inner, key) => fieldsOf(inner)[key], value)
+  keys.reduce((inner, key) => objectOf(inner)[key], value)
 
 const snakeCase = (event: string): string => event.replace(/\B[A-Z]/g, "_$&").toLowerCase()
 
@@ -36,7 +36,7 @@ const HOOK_FAULTS = {
 
 const hookObstacles = (file: string, handlers: ReadonlyArray<Handler>, states: unknown): ReadonlyArray<string> => {
   const faultOf = (handler: Handler) => {
-    const { enabled, trusted_hash } = fieldsOf(
+    const { enabled, trusted_hash } = objectOf(
       at(states, [file, snakeCase(handler.event), ...handler.position].join(":")),
     )
     if (enabled === false) return "disabled"
@@ -50,18 +50,18 @@ const hookObstacles = (file: string, handlers: ReadonlyArray<Handler>, states: u
 
 /** Whether `shell_environment_policy` lets a variable through to the agent's commands. */
 const reachesShell = (policy: unknown, name: string): boolean => {
-  const { inherit = "all", exclude, include_only, ignore_default_excludes } = fieldsOf(policy)
-  const isAmong = (patterns: unknown) => listIn(patterns).some((each) => fitsGlob(name, String(each).toUpperCase()))
+  const { inherit = "all", exclude, include_only, ignore_default_excludes } = objectOf(policy)
+  const isAmong = (patterns: unknown) => listOf(patterns).some((each) => fitsGlob(name, String(each).toUpperCase()))
   const isDropped = isAmong(exclude) || (ignore_default_excludes === false && /KEY|SECRET|TOKEN/.test(name))
   const isThere = at(policy, "set", name) !== undefined || (inherit === "all" && !isDropped)
-  return isThere && (listIn(include_only).length === 0 || isAmong(include_only))
+  return isThere && (listOf(include_only).length === 0 || isAmong(include_only))
 }
 
 const variableObstacles = (env: Environment, policy: unknown, server: unknown): ReadonlyArray<string> => {
   const inUse = STORE_VARIABLES.filter((name) => env[name] !== undefined)
   const fromShell = inUse.filter((name) => !reachesShell(policy, name))
   const fromServer = inUse.filter(
-    (name) => !listIn(at(server, "env_vars")).includes(name) && at(server, "env", name) === undefined,
+    (name) => !listOf(at(server, "env_vars")).includes(name) && at(server, "env", name) === undefined,
   )
   return [
     fromShell.length > 0 &&
@@ -84,14 +84,14 @@ const sandboxObstacles = (
   const roots = setting("sandbox_workspace_write", "writable_roots")
   const relay = setting("mcp_servers", RELAY_SERVER)
   if (/danger-full-access$/.test(String((profile ?? setting("sandbox_mode"))?.value))) return []
-  const tooWide = listIn(roots?.value).find((folder) => join(home, "/").startsWith(join(String(folder), "/")))
+  const tooWide = listOf(roots?.value).find((folder) => join(home, "/").startsWith(join(String(folder), "/")))
   const shutOut = "Codex's sandbox cannot reach the store"
   const causeOf = () => {
     if (relay === undefined)
       return root !== null && `your own settings lack the relay: run ${command`setup --agent codex`}`
     if (at(relay.value, "enabled") === false) return `${relay.path} turns mcp_servers.${RELAY_SERVER} off`
     if (profile === undefined)
-      return roots && !listIn(roots.value).includes(requests) && `writable_roots in ${roots.path} lacks ${requests}`
+      return roots && !listOf(roots.value).includes(requests) && `writable_roots in ${roots.path} lacks ${requests}`
     const access = setting("permissions", String(profile.value), "filesystem", requests)?.value
     return (
       access !== "write" && `${profile.path} sets default_permissions, and that profile has to let it write ${requests}`

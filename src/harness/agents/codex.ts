@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { field, parsed } from "../../loop/edits.ts"
+import { field, unpacked } from "../../platform/plain-json.ts"
 import { hooksEdit } from "../edits/hooks.ts"
 import { mcpTableEdit } from "../edits/mcp.ts"
 import { additionalContext, type HookProtocol } from "../hooks/protocol.ts"
@@ -22,7 +22,7 @@ export const codexHooks: HookProtocol = {
     rolloutEnd
       .split("\n")
       .filter((line) => line.includes(callId))
-      .map((line) => field(parsed(line), "payload"))
+      .map((line) => field(unpacked(line), "payload"))
       .map((payload) => field(payload, "item") ?? payload)
       .filter((item) => (field(item, "call_id") ?? field(item, "id")) === callId)
       .map((item) => field(item, "exit_code"))

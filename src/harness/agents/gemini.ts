@@ -1,8 +1,8 @@
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { textField } from "../../loop/edits.ts"
+import { listOf, objectOf, textField } from "../../platform/plain-json.ts"
 import { hooksEdit, inGroup, orlopHandlersIn } from "../edits/hooks.ts"
-import { fieldsOf, listIn, valueAt } from "../edits/json.ts"
+import { valueAt } from "../edits/json.ts"
 import { mcpServersEdit, STORE_VARIABLES } from "../edits/mcp.ts"
 import { additionalContext, HOOK_TIMEOUT_SECONDS, type HookProtocol } from "../hooks/protocol.ts"
 import { destinationOf, isWithin } from "../install/disk.ts"
@@ -43,7 +43,7 @@ const isListedAsTrusted = ({ userFolder, here, machine, join, read }: Inspection
   Effect.gen(function* () {
     const { dirname } = yield* Path
     const list = yield* read(machine.env.GEMINI_CLI_TRUSTED_FOLDERS_PATH ?? join(userFolder, "trustedFolders.json"))
-    const rules = yield* Effect.filter(Object.entries(fieldsOf(valueAt(list, []))), ([folder, level]) =>
+    const rules = yield* Effect.filter(Object.entries(objectOf(valueAt(list, []))), ([folder, level]) =>
       Effect.flatMap(destinationOf(level === "TRUST_PARENT" ? dirname(folder) : folder), (top) => isWithin(top, here)),
     )
     const level = rules.sort(([one], [other]) => other.length - one.length)[0]?.[1]
@@ -82,7 +82,7 @@ const obstacles = (inspection: Inspection) =>
       ({ fields }) => fields.name ?? fields.command,
     )
     const disabling = settings("hooksConfig", "disabled").find(({ value }) =>
-      listIn(value).some((name) => names.includes(name)),
+      listOf(value).some((name) => names.includes(name)),
     )
     return [
       !isTrusted &&

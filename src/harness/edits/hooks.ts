@@ -1,9 +1,10 @@
 import * as Either from "effect/Either"
 import * as Record from "effect/Record"
+import { listOf, objectOf } from "../../platform/mod.ts"
 import { HOOK_TIMEOUT_SECONDS, type HookProtocol } from "../hooks/protocol.ts"
 import { type ShellKind, shellLine, withoutShell } from "../platform.ts"
 import type { Edit, FileState } from "./edit.ts"
-import { fieldsOf, insert, type JsonPath, listIn, remove, requireJson, valueAt } from "./json.ts"
+import { insert, type JsonPath, remove, requireJson, valueAt } from "./json.ts"
 
 /** A command as setup writes it, from this copy of Orlop or another. */
 const AS_WRITTEN = /^(?:(orlop(?:\.\w+)?)|(?:& )?('.*?'|[^\s=]+) ('.*orlop\.cjs'|\S*orlop\.cjs)) hook \w+$/
@@ -30,14 +31,14 @@ export interface Handler {
 
 /** An event lists its handlers in groups, or directly. */
 const handlersIn = (file: FileState): ReadonlyArray<Handler> =>
-  Object.entries(fieldsOf(valueAt(file, ["hooks"]))).flatMap(([event, entries]) =>
-    listIn(entries).flatMap((entry, index) => {
-      const { matcher, hooks = [entry] } = fieldsOf(entry)
-      return listIn(hooks).map((handler, inner, group) => ({
+  Object.entries(objectOf(valueAt(file, ["hooks"]))).flatMap(([event, entries]) =>
+    listOf(entries).flatMap((entry, index) => {
+      const { matcher, hooks = [entry] } = objectOf(entry)
+      return listOf(hooks).map((handler, inner, group) => ({
         event,
         matcher,
-        command: String(fieldsOf(handler).command),
-        fields: fieldsOf(handler),
+        command: String(objectOf(handler).command),
+        fields: objectOf(handler),
         position: [index, inner] as const,
         path: ["hooks", event, index, ...(group.length > 1 ? ["hooks", inner] : [])],
       }))
@@ -121,7 +122,7 @@ export const pluginEdit = (source: string, launcher: ReadonlyArray<string>): Edi
     remove: (file) => Either.right(isOurs(file) ? { ...file, text: undefined } : file),
     starts: (file) => {
       const words = /^const \[program, .*\] = (\[.*\])/m.exec(file.text ?? "")?.[1]
-      return listIn(valueAt({ text: words, memo: {} }, []))
+      return listOf(valueAt({ text: words, memo: {} }, []))
         .map(String)
         .filter((word) => word !== "cmd" && word !== "/c")
     },

@@ -1,7 +1,6 @@
 // Changes to JSON with comments that leave every other byte alone. jsonc-parser's own `modify` reformats the
 // neighbouring lines, and its removal takes comments with it, so only its syntax tree is used.
 import * as Either from "effect/Either"
-import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import {
   createScanner,
@@ -12,6 +11,7 @@ import {
   printParseErrorCode,
   visit,
 } from "jsonc-parser"
+import { parseJson } from "../../platform/mod.ts"
 import { type Edited, type FileState, lineEndOf, type Memo, splice } from "./edit.ts"
 
 export type JsonPath = ReadonlyArray<string | number>
@@ -68,11 +68,9 @@ export const valueAt = ({ text = "" }: FileState, path: JsonPath): unknown => {
 }
 
 /** Whether an agent that takes no comment or trailing comma can read it. */
-export const isStrictJson = (text: string): boolean => Either.isRight(Either.try(() => JSON.parse(text)))
+export const isStrictJson = (text: string): boolean => parseJson(text) !== undefined
 
 /** A value as a list or an object. One of any other kind is empty. */
-export const listIn = (value: unknown): ReadonlyArray<unknown> => (Array.isArray(value) ? value : [])
-export const fieldsOf = (value: unknown): Readonly<Record<string, unknown>> => (Predicate.isRecord(value) ? value : {})
 
 /** The same text with spaces for its comments, so that any comma between two values is a real one. */
 const withoutComments = (text: string): string => {

@@ -1,11 +1,13 @@
 // `orlop mcp` in an agent's list of servers. An entry that a person has changed is theirs, and is left alone.
+
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import * as Struct from "effect/Struct"
+import { listOf, objectOf } from "../../platform/mod.ts"
 import { withoutShell } from "../platform.ts"
 import { tomlIn, tomlList } from "../toml.ts"
 import type { Edit, FileState } from "./edit.ts"
-import { fieldsOf, insert, listIn, remove, requireJson, valueAt } from "./json.ts"
+import { insert, remove, requireJson, valueAt } from "./json.ts"
 import { withoutPassage, withPassage } from "./passage.ts"
 
 const NAME = "orlop"
@@ -26,10 +28,10 @@ type Server = Readonly<Record<string, unknown>>
 /** The words of a server, a line each, as setup writes them from this copy of Orlop or another. */
 const AS_WRITTEN = /^(?:cmd\n\/c\n)?(orlop(?:\.\w+)?|.+\n.*orlop\.cjs)\nmcp(?:\n--folder\n\$\{\w+\})?$/
 
-const wordsOf = ({ command, args }: Server): string => [command, ...listIn(args)].flat().join("\n")
+const wordsOf = ({ command, args }: Server): string => [command, ...listOf(args)].flat().join("\n")
 
 const isWithin = (part: unknown, whole: unknown): boolean => {
-  if (Array.isArray(part)) return part.every((each) => listIn(whole).includes(each))
+  if (Array.isArray(part)) return part.every((each) => listOf(whole).includes(each))
   if (!Predicate.isRecord(part)) return part === whole
   return Predicate.isRecord(whole) && Object.entries(part).every(([key, value]) => isWithin(value, whole[key]))
 }
@@ -48,7 +50,7 @@ const programsOf = (server: Server = {}): ReadonlyArray<string> =>
 const inJson = (key: string, wanted: Server): Edit => {
   const serverIn = (file: FileState) => {
     const found = valueAt(file, [key, NAME])
-    return found === undefined ? undefined : fieldsOf(found)
+    return found === undefined ? undefined : objectOf(found)
   }
   return {
     add: (file) =>
@@ -88,7 +90,7 @@ const withoutApprovals = (file: FileState): FileState =>
 
 const serverInToml = ({ text = "" }: FileState): Either.Either<Server | undefined, string> =>
   Either.map(tomlIn(text), ({ mcp_servers: servers }) =>
-    Predicate.hasProperty(servers, NAME) ? fieldsOf(servers[NAME]) : undefined,
+    Predicate.hasProperty(servers, NAME) ? objectOf(servers[NAME]) : undefined,
   )
 
 /** As a table of a TOML file, with the names of the variables that the server is to inherit. */

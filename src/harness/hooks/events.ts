@@ -1,8 +1,9 @@
 // What a harness's hook event means to Orlop. The launcher bundles this, to leave at once on the many that mean
 // nothing, so it imports no Effect and reads its JSON by hand.
 import { isCheck, isDeploy, isTaskClaim, outcomeOf } from "../../loop/commands.ts"
-import { editsIn, field, isEditTool, parsed, textField } from "../../loop/edits.ts"
+import { editsIn, isEditTool } from "../../loop/edits.ts"
 import { filesReadBy, filesReadByTool, isReadTool, pathFrom } from "../../loop/reads.ts"
+import { field, textField, unpacked } from "../../platform/plain-json.ts"
 import { type AgentName, protocols } from "../agents/protocols.ts"
 import type { CommandResult, HookProtocol, Moment } from "./protocol.ts"
 
@@ -60,7 +61,7 @@ export const receive = (registered: AgentName, json: string): Received => {
   }
 }
 
-const inputOf = ({ payload }: Received): unknown => parsed(field(payload, "tool_input"))
+const inputOf = ({ payload }: Received): unknown => unpacked(field(payload, "tool_input"))
 
 const commandOf = (received: Received): string | undefined => {
   const input = inputOf(received)
@@ -75,7 +76,7 @@ const responseOf = ({ payload }: Received): unknown => field(payload, "tool_resp
 const resultOf = (received: Received): CommandResult => {
   const raw = responseOf(received)
   // A response that comes with no exit code is the bare output, which may itself be JSON.
-  const response = received.protocol.exitCodeIn && typeof raw === "string" ? undefined : parsed(raw)
+  const response = received.protocol.exitCodeIn && typeof raw === "string" ? undefined : unpacked(raw)
   const streams = ["stdout", "stderr", "output", "aggregated_output"].flatMap((name) => textField(response, name) ?? [])
   const usual = {
     output: streams.length > 0 || typeof raw !== "string" ? streams.join("\n") : raw,
@@ -99,7 +100,7 @@ export const exitCodeSearch = (received: Received): ExitCodeSearch | undefined =
 }
 
 const afterCommand = (received: Received, command: string, foundExitCode: number | undefined): Occasion | undefined => {
-  if (field(parsed(responseOf(received)), "interrupted") === true) return undefined
+  if (field(unpacked(responseOf(received)), "interrupted") === true) return undefined
   const { output, exitCode } = resultOf(received)
   const printed = EXIT_CODE.exec(output.slice(0, 1000))?.[1]
   const outcome = outcomeOf(command, exitCode ?? foundExitCode ?? (printed ? Number(printed) : undefined), output)

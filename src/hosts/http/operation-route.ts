@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import { BadUsage, type ServedOn } from "../../contract/mod.ts"
-import { admit, applyOnce, type Commit, HEADERS, Keys, projectIdOf, routeOf } from "../../team/mod.ts"
+import { sha256 } from "../../platform/mod.ts"
+import { admit, applyOnce, type Commit, HEADERS, projectIdOf, routeOf } from "../../team/mod.ts"
 import { answerTo, type Serving } from "./calls.ts"
 import { closingOf, isAbandonable, until } from "./leaving.ts"
 import { BODY_LIMIT, BULK_BODY_LIMIT, inputIn, readText, responseOf, visitorOf } from "./messages.ts"
@@ -25,7 +26,7 @@ export const operationRoute = <R>(operation: ServedOn<R>, commit: Commit<Serving
       if (!requestId) return responseOf(yield* commit(projectIdOf(visitor), answer))
       if (requestId.length > LONGEST_REQUEST_ID)
         return yield* new BadUsage({ message: `an Idempotency-Key is at most ${LONGEST_REQUEST_ID} characters` })
-      const fingerprint = Keys.hashOf([url.pathname, url.search, visitor.actor, text].join("\n"))
+      const fingerprint = sha256([url.pathname, url.search, visitor.actor, text].join("\n"))
       const once = applyOnce({ id: `${visitor.key.id} ${requestId}`, fingerprint }, answer)
       return responseOf(yield* commit(projectIdOf(visitor), once))
     }),

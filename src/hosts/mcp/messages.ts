@@ -1,7 +1,9 @@
 // MCP's JSON-RPC messages, and which version of the protocol each one speaks.
+
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
+import { parseJson } from "../../platform/mod.ts"
 
 /** It has no handshake and no session: each request names its version and its client. */
 export const STATELESS_VERSION = "2026-07-28"
@@ -94,9 +96,8 @@ const memberIn = (value: unknown): Either.Either<Message, Reply> =>
   )
 
 export const receive = (text: string, version: string | undefined): Received => {
-  const parsed = Either.try((): unknown => JSON.parse(text))
-  if (Either.isLeft(parsed)) return { refusal: failing(null, { code: -32700, message: "not JSON" }) }
-  const value = parsed.right
+  const value = parseJson(text)
+  if (value === undefined) return { refusal: failing(null, { code: -32700, message: "not JSON" }) }
   if (!Array.isArray(value))
     return Either.match(messageIn(value), { onLeft: (refusal) => ({ refusal }), onRight: (message) => ({ message }) })
   if (version !== BATCHING_VERSION) return { refusal: invalid(`only version ${BATCHING_VERSION} has batches`) }

@@ -1,8 +1,8 @@
 // From the corpus to threads.
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
-import * as Either from "effect/Either"
 import type { Fault } from "../../contract/mod.ts"
+import { parseJson } from "../../platform/mod.ts"
 import { authorOf, openViews, type Querying, type SessionRecord } from "../../trace/mod.ts"
 import { outcomeOf } from "../commands.ts"
 import { EDIT_TOOL, editsIn, PATCH_FIELDS, PATH_FIELDS } from "../edits.ts"
@@ -76,8 +76,7 @@ const happeningsOf = ({
   const said = text ?? ""
   if (kind === "agent") return [{ kind, step, id, text: said }]
   if (kind === "user") return authorOf(said) === "human" ? [{ kind: "person", step, id, text: said }] : []
-  if (kind === "edited")
-    return [{ kind, step, id, edits: editsIn(Either.getOrNull(Either.try((): unknown => JSON.parse(said)))) }]
+  if (kind === "edited") return [{ kind, step, id, edits: editsIn(parseJson(said)) }]
   // With neither an exit code nor a verdict, the command was still running.
   const outcome = outcomeOf(command ?? "", is_error ? 1 : (exit_code ?? (is_error === false ? 0 : undefined)), said)
   const output = outcome === "failed" ? said : ""

@@ -1,4 +1,5 @@
 // Redaction of JSON values, where a field's name or the word before can be all that makes a secret of a text.
+import { parseJson } from "../plain-json.ts"
 import { NAME_CLUE, NAME_END, REDACTED, type Redact } from "./rule.ts"
 
 /** Any name that a rule could take for a secret's. */
@@ -22,17 +23,9 @@ const underName = (name: string, safe: string, redact: Redact): string => {
   return judged !== safe && safe.includes('"') ? underName(name, safe.replace(/["\\]/g, "_"), redact) : judged
 }
 
-const parsed = (text: string): unknown => {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
-}
-
 /** Each string is redacted as the text that it stands for, since escapes hide secrets, and the whole stays JSON. */
 export const redactJsonText = (text: string, redact: Redact): string => {
-  const value = parsed(text)
+  const value = parseJson(text)
   if (value === undefined) return redact(text)
   const safe = redactValue(value, redact)
   return safe === value ? text : JSON.stringify(safe)
@@ -47,8 +40,8 @@ const redactString = (name: string, text: string, redact: Redact): string => {
     return text.split(":").map(redact).join(":")
   // Redacted as text, JSON keeps its layout. That may miss a secret that escapes hide, or break the syntax.
   const isJson =
-    /^["[{]/.test(text) && (plain !== text || NAME_CLUE.test(text.toLowerCase())) && parsed(text) !== undefined
-  const safe = isJson ? redactJsonText(parsed(plain) === undefined ? text : plain, redact) : plain
+    /^["[{]/.test(text) && (plain !== text || NAME_CLUE.test(text.toLowerCase())) && parseJson(text) !== undefined
+  const safe = isJson ? redactJsonText(parseJson(plain) === undefined ? text : plain, redact) : plain
   return TELLING_NAME.test(name) ? underName(name, safe, redact) : safe
 }
 

@@ -1,9 +1,8 @@
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
-import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { NonBlank } from "../../contract/mod.ts"
-import { keysOf, oneLine, unique } from "../../platform/mod.ts"
+import { keysOf, objectOf, oneLine, unique } from "../../platform/mod.ts"
 import { InvalidImport } from "../errors.ts"
 import { readYaml } from "../plan/yaml.ts"
 import { unixLines } from "../rules/fields.ts"
@@ -138,7 +137,7 @@ const frontMatterOf = ({ name, text }: BacklogFile) =>
     )
     const place = placeAt(1)
     const fields = yield* decodeAt(FrontMatter)({ place, value: raw })
-    return { fields, raw: Predicate.isRecord(raw) ? raw : {}, body: source.slice(whole.length) }
+    return { fields, raw: objectOf(raw), body: source.slice(whole.length) }
   })
 
 /** `finished` is the board's last status, folded. */

@@ -3,7 +3,7 @@ import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { NonBlank } from "../../contract/mod.ts"
-import { oneLine, unique } from "../../platform/mod.ts"
+import { objectOf, oneLine, unique } from "../../platform/mod.ts"
 import type { InvalidImport } from "../errors.ts"
 import { unixLines } from "../rules/fields.ts"
 import { maybe } from "../rules/limits.ts"
@@ -67,7 +67,7 @@ const entriesOf = (
 ): Either.Either<ReadonlyArray<Read>, InvalidImport> =>
   Either.gen(function* () {
     const entry = yield* decodeAt(Entry)(given)
-    const raw = Predicate.isRecord(given.value) ? given.value : {}
+    const raw = objectOf(given.value)
     // Among subtasks, a number without a dot is a sibling's.
     const idOf = (id: string | number) => {
       const text = String(id).trim()

@@ -2,6 +2,7 @@ import * as Either from "effect/Either"
 import * as ParseResult from "effect/ParseResult"
 import { isNotNullable, isRecord } from "effect/Predicate"
 import { type Issue, issueAt, nestsDeeperThan, plainIssues } from "../../contract/mod.ts"
+import { objectOf } from "../../platform/mod.ts"
 import { Trajectory } from "./schema.ts"
 
 /** How deep objects and lists may nest, in embedded trajectories and free-form fields alike. */
@@ -101,7 +102,7 @@ const decode = ParseResult.decodeUnknownEither(Trajectory, { errors: "all", onEx
 
 /** Checks a parsed document against ATIF v1.0 to v1.8, and reports every error with its path. */
 export const validateTrajectory = (json: unknown): Validation => {
-  const root: Node = { fields: isRecord(json) ? json : {}, path: [], index: 0 }
+  const root: Node = { fields: objectOf(json), path: [], index: 0 }
   const version = root.fields.schema_version
   if (typeof version === "string" && version.startsWith("ATIF-v2.")) return rejected(V2_DRAFT)
   if (nestsDeeperThan(MAX_NESTING, json)) return rejected(issueAt([], `nests more than ${MAX_NESTING} levels deep`))

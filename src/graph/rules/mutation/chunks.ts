@@ -1,8 +1,8 @@
 // Cutting a bulk file into batches.
 
-import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
+import { objectOf } from "../../../platform/mod.ts"
 import { Properties } from "../model.ts"
 import { HEADER_FIELDS } from "./payload.ts"
 
@@ -25,7 +25,7 @@ const partsOf = (documents: ReadonlyArray<unknown>): ReadonlyArray<Part> => {
   const parts: Array<Part> = []
   let loose: Part | undefined
   for (const document of documents.flat()) {
-    const fields: Properties = Predicate.isRecord(document) ? document : {}
+    const fields: Properties = objectOf(document)
     const { operations, ...header } = fields
     const own = Struct.pick(fields, ...HEADER_FIELDS.filter((name) => fields[name]))
     if (Array.isArray(operations) || Object.keys(own).length > 0) {
