@@ -15,19 +15,21 @@ export const gitWith = (variables: Environment, cwd: string, ...args: ReadonlyAr
   Effect.gen(function* () {
     // Inside a git hook these point at the hook's repository, whatever the folder.
     const env = Struct.omit((yield* Machine).env, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-    const running = yield* (yield* Shell).start("git", args, { cwd, env: { ...env, ...variables } })
+    const { exitCode, stdout, output } = yield* (yield* Shell).run({
+      command: ["git", ...args],
+      cwd,
+      env: { ...env, ...variables },
+      limit: `${LONGEST_MINUTES} minutes`,
+    })
     const name = `git ${args.slice(0, 2).join(" ")}`
-    const exitCode = yield* Effect.timeoutFail(running.exitCode, {
-      duration: `${LONGEST_MINUTES} minutes`,
-      onTimeout: () => new GitRefused({ message: `${name} was stopped after ${LONGEST_MINUTES} minutes` }),
-    }).pipe(inRealTime)
-    const { stdout, output } = yield* running.printed
+    if (exitCode === null)
+      return yield* new GitRefused({ message: `${name} was stopped after ${LONGEST_MINUTES} minutes` })
     if (exitCode === 0) return stdout.trimEnd()
     const message = `${name} failed: ${output.trim()}`
     // git gives no cause when it has made a ref's file and cannot fill it, which is what a full disk does.
     if (/couldn't write '.*\.lock'$/m.test(output)) return yield* diskFull(`${name} failed`)
     return yield* diskFaultIn(message) ?? new GitRefused({ message })
-  }).pipe(Effect.scoped)
+  }).pipe(inRealTime)
 
 export const git = (cwd: string, ...args: ReadonlyArray<string>) => gitWith({}, cwd, ...args)
 

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest"
 import { occasionsOf, receive } from "../../src/harness/hooks/events.ts"
-import { invocationOn } from "../../src/hosts/node/shell.ts"
+import { commandOn } from "../../src/hosts/node/processes.ts"
 import { answer } from "../support/cli.ts"
 import { editOf, onMachine } from "./support.ts"
 
@@ -47,17 +47,14 @@ onMachine("npm's shim is found on the PATH, and started through cmd where there 
 })
 
 it("a verify command runs in git's sh, else in cmd", () => {
-  const asked = { program: "sh", args: ["-c", 'npm test -- "a b"'] }
-  const on = (platform, ...files) =>
-    invocationOn(platform, asked, { Path: ".;C:\\Git\\cmd", ComSpec: "C:\\cmd.exe" }, (file) => files.includes(file))
-  expect(on("linux")).toBe(asked)
-  expect(on("win32", "C:\\Git\\cmd\\git.exe", "C:\\Git\\bin\\sh.exe")).toEqual({
-    ...asked,
-    program: "C:\\Git\\bin\\sh.exe",
+  const line = 'npm test -- "a b"'
+  const program = { command: ["sh", "-c", line], env: { Path: ".;C:\\Git\\cmd", ComSpec: "C:\\cmd.exe" } }
+  const on = (platform, ...files) => commandOn(platform, program, (file) => files.includes(file))
+  expect(on("linux")).toMatchObject({ command: "sh", shell: false })
+  expect(on("win32", "C:\\Git\\cmd\\git.exe", "C:\\Git\\bin\\sh.exe")).toMatchObject({
+    command: "C:\\Git\\bin\\sh.exe",
+    args: ["-c", line],
+    shell: false,
   })
-  expect(on("win32", "sh.exe")).toEqual({
-    program: "C:\\cmd.exe",
-    args: ["/d", "/s", "/c", '"npm test -- "a b""'],
-    isVerbatim: true,
-  })
+  expect(on("win32", "sh.exe")).toMatchObject({ command: line, args: [], shell: "C:\\cmd.exe" })
 })

@@ -74,13 +74,13 @@ const runOne = (cwd: string, { index, command }: VerifyOrder["commands"][number]
   Effect.gen(function* () {
     const limit = yield* Effect.orDie(parseDuration(yield* (yield* Settings).get(verifyTimeout)))
     yield* (yield* Feedback).progress(`criterion ${index}: ${oneLine(command)}`)
-    const running = yield* (yield* Shell).start("sh", ["-c", command], { cwd, env: (yield* Machine).env })
-    const exitCode = yield* Effect.timeoutOption(running.exitCode, limit)
+    const { env } = yield* Machine
+    const ran = yield* (yield* Shell).run({ command: ["sh", "-c", command], cwd, env, limit })
     const redact = yield* (yield* Redactor).load
     // Cut last: half of a secret would no longer be recognised.
-    const output = redact(stripControls((yield* running.printed).output)).slice(-OUTPUT_KEPT)
-    return { index, command, exit_code: Option.getOrNull(exitCode), output }
-  }).pipe(Effect.scoped)
+    const output = redact(stripControls(ran.output)).slice(-OUTPUT_KEPT)
+    return { index, command, exit_code: ran.exitCode, output }
+  })
 
 /**
  * Asks the store, which says what to run if all else is in order; runs that with no transaction open; and asks again
