@@ -1,6 +1,7 @@
 // Going back to an earlier state of the same store must not bring back authority that was withdrawn since.
-import type { SqlClient } from "@effect/sql/SqlClient"
+import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
+import { findAll, Text } from "../store/mod.ts"
 
 /** The backup's store and this one, each in a transaction. */
 interface Stores {
@@ -28,8 +29,10 @@ const engineLogs = ({ from, to }: Stores) =>
   })
 
 const webhooksIn = (sql: SqlClient) =>
-  sql<{ source_id: string; display_name: string; secret: string }>`
-    select source_id, display_name, secret from ledger_sources where secret is not null order by display_name`
+  findAll({ source_id: Text, display_name: Text, secret: Text })`
+    select source_id, display_name, secret from ledger_sources where secret is not null order by display_name`.pipe(
+    Effect.provideService(SqlClient, sql),
+  )
 
 /**
  * What a restore leaves as it is. The engine stays whole: its grants, its mode, and its record of what it has already

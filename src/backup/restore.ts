@@ -22,10 +22,12 @@ import {
   copyTables,
   type Database,
   dataTables,
+  findColumn,
   LocalDatabases,
   Store,
   StoreNewer,
   storeMigrations,
+  Text,
   tablesInUse,
 } from "../store/mod.ts"
 import { corpusFolder, inCorpus, knownSessions, listSessions, needsRebuild, replaceCorpus } from "../trace/mod.ts"
@@ -70,9 +72,7 @@ const savedStore = (file: string, path: string) =>
     return applied.length === storeMigrations.length ? yield* invalid("is missing") : saved
   })
 
-const projectIds = Effect.flatMap(SqlClient, (sql) =>
-  Effect.map(sql<{ id: string }>`select id from projects`, (rows) => rows.map(({ id }) => id)),
-)
+const projectIds = findColumn(Text)`select id from projects`
 
 /** Replaces the tables in one transaction. If they hold anything, `makeWay` runs first, and no write comes between. */
 const loadStore = <E, R>(saved: Database, makeWay: Effect.Effect<unknown, E, R>) =>

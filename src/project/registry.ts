@@ -2,11 +2,12 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import * as Struct from "effect/Struct"
 import { isoTime } from "../platform/mod.ts"
-import { type Query, query } from "../store/mod.ts"
-import { isInPlace, isLinkOf, isSameDirectory, type Link } from "./links.ts"
+import { Flag, findAll, json, type Query, Text, trusted, upsert } from "../store/mod.ts"
+import { isInPlace, isLinkOf, isSameDirectory, Link } from "./links.ts"
 import type { Identity, Repository } from "./repository.ts"
-import { foldName, type Project, type Registry } from "./resolution.ts"
+import { foldName, Project, type Registry } from "./resolution.ts"
 
 export const Source = Schema.Struct({
   id: Schema.String,
@@ -23,22 +24,23 @@ export type Source = typeof Source.Type
 const stored = (identity: Identity | undefined): string =>
   identity ? JSON.stringify({ ...identity, earlier: [], siblings: undefined }) : ""
 
+const StoredLink = {
+  ...Struct.pick(Link.fields, "kind", "project_id", "git_dir", "remote"),
+  identity: Schema.NullOr(json(trusted<Identity>())),
+  bound_at: Text,
+}
+
 const loadLinks: Query<ReadonlyArray<Link>> = Effect.map(
-  query(
-    (sql) => sql<Omit<Link, "identity"> & { identity: string }>`
-      select 'default' as kind, project_id, git_dir, remote, identity, bound_at from repository_bindings
-      union all
-      select 'source', project_id, git_dir, remote, identity, created_at from project_sources where kind = 'repo'`,
-  ),
-  (rows) => rows.map((row) => ({ ...row, identity: row.identity === "" ? undefined : JSON.parse(row.identity) })),
+  findAll(StoredLink)`
+    select 'default' as kind, project_id, git_dir, remote, nullif(identity, '') as identity, bound_at from repository_bindings
+    union all
+    select 'source', project_id, git_dir, remote, nullif(identity, ''), created_at from project_sources where kind = 'repo'`,
+  (rows) => rows.map((row) => ({ ...row, identity: row.identity ?? undefined })),
 )
 
-export const loadRegistry: Query<Registry> = Effect.gen(function* () {
-  const sql = yield* SqlClient
-  const projects = yield* sql<Omit<Project, "active"> & { active: number }>`
-    select id, name, created_at, archived_at, active from projects order by folded_name`
-  const links = yield* loadLinks
-  return { projects: projects.map((project) => ({ ...project, active: project.active === 1 })), links }
+export const loadRegistry: Query<Registry> = Effect.all({
+  projects: findAll({ ...Project.fields, active: Flag })`select * from projects order by folded_name`,
+  links: loadLinks,
 })
 
 export const saveProject = (project: Project): Query<Project> =>
@@ -46,7 +48,7 @@ export const saveProject = (project: Project): Query<Project> =>
     const sql = yield* SqlClient
     const row = { ...project, folded_name: foldName(project.name), active: Number(project.active) }
     if (project.active) yield* sql`update projects set active = 0`
-    yield* sql`insert into projects ${sql.insert(row)} on conflict (id) do update set ${sql.update(row, ["id"])}`
+    yield* upsert("projects", "id", row)
     return project
   })
 
@@ -69,13 +71,11 @@ const isOwnLink = (link: Link, repository: Repository): boolean =>
 
 export const saveDefault = (repository: Repository, project: Project): Query<void> =>
   Effect.gen(function* () {
-    const sql = yield* SqlClient
     const { git_dir, remote, identity } = repository
     const bound_at = isoTime(yield* Clock.currentTimeMillis)
     const row = { git_dir, identity: stored(identity), remote, project_id: project.id, bound_at }
     yield* deleteDefaults((link) => isOwnLink(link, repository))
-    yield* sql`insert into repository_bindings ${sql.insert(row)}
-      on conflict (git_dir, identity) do update set ${sql.update(row)}`
+    yield* upsert("repository_bindings", "git_dir, identity", row)
   })
 
 /** Records how a bound repository has changed, so that a later move or clone still finds its project. */
@@ -98,17 +98,12 @@ export const refreshLinks = (links: ReadonlyArray<Link>, repository: Repository)
   })
 
 export const loadSources = (project: Project): Query<ReadonlyArray<Source>> =>
-  query(
-    (sql) => sql<Source>`select ${sql.literal(Object.keys(Source.fields).join(", "))} from project_sources
-      where project_id = ${project.id} order by created_at, id`,
-  )
+  findAll(Source.fields)`select * from project_sources
+      where project_id = ${project.id} order by created_at, id`
 
 /** A source that is saved without an identity keeps the one that it has. */
 export const saveSource = (source: Source, identity: Identity | undefined): Query<void> =>
-  query((sql) => {
-    const row = identity ? { ...source, identity: stored(identity) } : source
-    return sql`insert into project_sources ${sql.insert(row)} on conflict (id) do update set ${sql.update(row, ["id"])}`
-  })
+  upsert("project_sources", "id", identity ? { ...source, identity: stored(identity) } : source)
 
 export const deleteSource = ({ id, project_id, git_dir, remote }: Source): Query<void> =>
   Effect.gen(function* () {

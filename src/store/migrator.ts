@@ -2,6 +2,7 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import { StoreNewer, StoreUnusable } from "./errors.ts"
+import { findColumn, findValue, type Query, Text } from "./rows.ts"
 
 /** Once released, a migration never changes: a later one amends it. */
 export interface Migration {
@@ -35,12 +36,12 @@ const inDialect = (sql: SqlClient, statement: Migration["statements"][number]): 
     orElse: () => (typeof statement === "string" ? statement : statement.sqlite),
   })
 
-const preparePostgres = (sql: SqlClient): Effect.Effect<void, SqlError | StoreUnusable> =>
+const preparePostgres = (sql: SqlClient): Query<void, StoreUnusable> =>
   Effect.gen(function* () {
-    const [database] = yield* sql<{ encoding: string }>`select current_setting('server_encoding') as encoding`
-    if (database?.encoding !== "UTF8") {
+    const encoding = yield* findValue(Text)`select current_setting('server_encoding')`
+    if (encoding !== "UTF8") {
       return yield* new StoreUnusable({
-        message: `the database's encoding is ${database?.encoding}, which cannot hold all text; create one with ENCODING 'UTF8'`,
+        message: `the database's encoding is ${encoding}, which cannot hold all text; create one with ENCODING 'UTF8'`,
       })
     }
     // Creating a schema takes a right that the owner of one made for it need not have.
@@ -60,7 +61,7 @@ export const pendingMigrations = (known: ReadonlyArray<Migration>): Migrating<Re
       orElse: () => sql`select 1 from sqlite_master where name = 'migrations'`,
     })
     if (ledger.length === 0) return known
-    const applied = (yield* sql<{ name: string }>`select name from migrations`).map(({ name }) => name)
+    const applied = yield* findColumn(Text)`select name from migrations`
     const unknown = applied.filter((name) => !known.some((migration) => migration.name === name))
     if (unknown.length > 0) {
       return yield* new StoreNewer({

@@ -6,7 +6,7 @@ import { inRealTime } from "../platform/mod.ts"
 import type { Database } from "./database.ts"
 import { StoreBusy, type StoreError } from "./errors.ts"
 import { POSTGRES_SCHEMA } from "./migrator.ts"
-import { query } from "./query.ts"
+import { findColumn, query, Text } from "./rows.ts"
 
 interface Scrubbed extends Pick<Database, "location" | "read" | "write"> {
   readonly patienceMs: number
@@ -16,17 +16,13 @@ interface Scrubbed extends Pick<Database, "location" | "read" | "write"> {
   ) => Effect.Effect<unknown, StoreError>
 }
 
-const tables = query(
-  (sql) => sql<{ tablename: string }>`select tablename from pg_tables where schemaname = ${POSTGRES_SCHEMA}`,
-)
+const tables = findColumn(Text)`select tablename from pg_tables where schemaname = ${POSTGRES_SCHEMA}`
 
 /** The other transactions that can see rows of this database. Autovacuum, which has no user, is left out. */
-const openTransactions = query(
-  (sql) => sql<{ id: string }>`
+const openTransactions = findColumn(Text)`
     select distinct virtualtransaction as id from pg_locks join pg_stat_activity using (pid)
     where datname = current_database() and pid <> pg_backend_pid() and usesysid is not null
-      and (backend_xmin is not null or backend_xid is not null)`,
-).pipe(Effect.map((rows) => rows.map(({ id }) => id)))
+      and (backend_xmin is not null or backend_xid is not null)`
 
 /** Rewrites each table without its deleted rows, which PostgreSQL keeps while an earlier transaction could read them. */
 export const scrubPostgres = ({
@@ -45,7 +41,7 @@ export const scrubPostgres = ({
       return yield* new StoreBusy({
         message: `${location} has a transaction open from before, so its tables still hold old data; try again`,
       })
-    for (const { tablename } of yield* read(tables)) {
+    for (const tablename of yield* read(tables)) {
       const table = `${POSTGRES_SCHEMA}.${tablename}`
       // No limit can be set on VACUUM's own wait for this lock, and all who use the table would queue behind it.
       yield* write(query((sql) => sql`lock table ${sql(table)} in access exclusive mode`))

@@ -1,9 +1,4 @@
-import { SqlClient } from "@effect/sql/SqlClient"
-import type { SqlError } from "@effect/sql/SqlError"
-import * as Effect from "effect/Effect"
+import { type Query, query } from "./rows.ts"
 
 /** Receipts repeat the answers to recent writes, so whatever erases text for good must blank them too. */
-export const blankReceipts: Effect.Effect<void, SqlError, SqlClient> = Effect.flatMap(
-  SqlClient,
-  (sql) => sql`update receipts set body = null`,
-)
+export const blankReceipts: Query = query((sql) => sql`update receipts set body = null`)

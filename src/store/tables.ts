@@ -1,9 +1,10 @@
 // Copies whole stores, table by table, from what the schema says: a table that a later migration adds is covered.
-import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
+import { noteGrowth } from "./inserts.ts"
 import type { Migration } from "./migrator.ts"
-import { noteGrowth } from "./statistics.ts"
+import { findAll, hasRows, type Query, query, Text } from "./rows.ts"
 
 type Row = Record<string, unknown>
 
@@ -14,13 +15,10 @@ export interface StoreTable {
 }
 
 /** The tables of an SQLite store that hold data of their own, each after those that it refers to. */
-export const dataTables = (
-  migrations: ReadonlyArray<Migration>,
-): Effect.Effect<ReadonlyArray<StoreTable>, SqlError, SqlClient> =>
+export const dataTables = (migrations: ReadonlyArray<Migration>): Query<ReadonlyArray<StoreTable>> =>
   Effect.gen(function* () {
-    const sql = yield* SqlClient
     const leftOut = ["migrations", ...migrations.flatMap(({ indexTables = [] }) => indexTables)]
-    const rows = yield* sql<{ name: string; key: string }>`
+    const rows = yield* findAll({ name: Text, key: Text })`
       select made.name, iif(wr, (select group_concat(name order by pk) from pragma_table_info(made.name) where pk), 'rowid') as key
       from sqlite_master as made join pragma_table_list as listed using (name)
       where listed.type = 'table' and made.name not glob 'sqlite_*' order by made.rowid`
@@ -76,12 +74,10 @@ export const copyTables = (
   })
 
 /** The names of the tables that have a row. */
-export const tablesInUse = (
-  tables: ReadonlyArray<StoreTable>,
-): Effect.Effect<ReadonlyArray<string>, SqlError, SqlClient> =>
-  Effect.flatMap(SqlClient, (sql) =>
+export const tablesInUse = (tables: ReadonlyArray<StoreTable>): Query<ReadonlyArray<string>> =>
+  query((sql) =>
     Effect.filter(
       tables.map(({ name }) => name),
-      (name) => Effect.map(sql`select 1 from ${sql(name)} limit 1`, (rows) => rows.length > 0),
+      (name) => hasRows`select 1 from ${sql(name)} limit 1`,
     ),
   )

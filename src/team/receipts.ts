@@ -3,6 +3,7 @@ import type { SqlError } from "@effect/sql/SqlError"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { isoTime } from "../platform/mod.ts"
+import { findOne, Num, type Query, Text, TextOrNull } from "../store/mod.ts"
 import { AlreadyApplied, RequestIdReused } from "./errors.ts"
 
 export const RECEIPT_MS = 3_600_000
@@ -30,7 +31,7 @@ export const applyOnce = Effect.fnUntraced(function* <E, R>(
     yield* sql`update receipts set status = ${answer.status}, body = ${answer.body} where id = ${id}`
     return answer
   }
-  const [receipt] = yield* sql<{ fingerprint: string; status: number; body: string | null }>`
+  const receipt = yield* findOne({ fingerprint: Text, status: Num, body: TextOrNull })`
       select fingerprint, status, body from receipts where id = ${id}`
   if (receipt?.fingerprint !== fingerprint)
     return yield* new RequestIdReused({ message: "this Idempotency-Key was used for another request" })
@@ -38,7 +39,7 @@ export const applyOnce = Effect.fnUntraced(function* <E, R>(
   return yield* new AlreadyApplied({ message: "this request was carried out before, and its answer is gone" })
 })
 
-export const pruneReceipts: Effect.Effect<void, SqlError, SqlClient> = Effect.gen(function* () {
+export const pruneReceipts: Query = Effect.gen(function* () {
   const sql = yield* SqlClient
   yield* sql`delete from receipts where created_at < ${isoTime((yield* Clock.currentTimeMillis) - RECEIPT_MS)}`
 })

@@ -3,44 +3,54 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import * as Schema from "effect/Schema"
+import * as Struct from "effect/Struct"
 import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
 import { isoTime } from "../../platform/mod.ts"
-import { Ids, jsonList, jsonRows, type Query, query } from "../../store/mod.ts"
+import {
+  findAll,
+  findColumn,
+  findNumber,
+  findOne,
+  Ids,
+  insertAll,
+  json,
+  jsonList,
+  Num,
+  type Query,
+  query,
+  type RowOf,
+  Text,
+  TextOrNull,
+  upsert,
+} from "../../store/mod.ts"
 import { LedgerSourceNotFound } from "../errors.ts"
-import { type LedgerEvent, type LedgerSource, type NewEvent, type Page, Payload } from "./event.ts"
+import { type LedgerEvent, LedgerSource, type NewEvent, type Page, Payload } from "./event.ts"
 
-export interface StoredSource extends Pick<LedgerSource, "source_id" | "provider" | "display_name" | "heard_at"> {
-  readonly project_id: string
+const StoredSource = {
+  ...Struct.pick(LedgerSource.fields, "source_id", "provider", "display_name", "heard_at"),
+  project_id: Text,
   /** What GitHub signs with. A signature cannot be checked against a hash of it. */
-  readonly secret: string | null
+  secret: TextOrNull,
   /** The commit whose whole history is in the ledger. */
-  readonly head: string | null
+  head: TextOrNull,
 }
+export type StoredSource = RowOf<typeof StoredSource>
 
 export const sourceWithId = (id: string): Query<StoredSource | undefined> =>
-  Effect.map(
-    query((sql) => sql<StoredSource>`select * from ledger_sources where source_id = ${id}`),
-    (rows) => rows[0],
-  )
+  findOne(StoredSource)`select * from ledger_sources where source_id = ${id}`
 
 const sourcesOf = (project: string): Query<ReadonlyArray<StoredSource>> =>
-  query((sql) => sql`select * from ledger_sources where project_id = ${project} order by display_name, provider`)
+  findAll(StoredSource)`select * from ledger_sources where project_id = ${project} order by display_name, provider`
 
 export const viewOf = ({ source_id, provider, display_name, heard_at }: StoredSource): Query<LedgerSource> =>
-  Effect.map(
-    query(
-      (sql) => sql<{ events: number }>`select count(*) as events from ledger_events where source_id = ${source_id}`,
-    ),
-    ([row]) => ({
-      source_id,
-      provider,
-      display_name,
-      connected: heard_at !== null,
-      heard_at,
-      events: row?.events ?? 0,
-    }),
-  )
+  Effect.map(findNumber`select count(*) as events from ledger_events where source_id = ${source_id}`, (events) => ({
+    source_id,
+    provider,
+    display_name,
+    connected: heard_at !== null,
+    heard_at,
+    events,
+  }))
 
 export const listSources = (project: string): Query<ReadonlyArray<LedgerSource>> =>
   Effect.flatMap(sourcesOf(project), Effect.forEach(viewOf))
@@ -71,7 +81,7 @@ export const ensureSource = (
     if (known) return known
     const source_id = `lsrc_${yield* (yield* Ids).hex(12)}`
     const source = { source_id, project_id, provider, display_name, secret: null, head: null, heard_at: null }
-    yield* query((sql) => sql`insert into ledger_sources ${sql.insert(source)}`)
+    yield* insertAll("ledger_sources", [source])
     return source
   })
 
@@ -93,22 +103,16 @@ export const append = (source: StoredSource, events: ReadonlyArray<NewEvent>): Q
     const sql = yield* SqlClient
     const { project_id, source_id } = source
     const fresh = new Map(events.map((event) => [event.event_id, event]))
-    const known = yield* sql<{ event_id: string }>`
+    const known = yield* findColumn(Text)`
       select event_id from ledger_events where source_id = ${source_id} and event_id in ${jsonList(sql, fresh.keys())}`
-    for (const { event_id } of known) fresh.delete(event_id)
-    const [last] = yield* sql<{ seq: number | null }>`
-      select max(seq) as seq from ledger_events where project_id = ${project_id}`
+    for (const event_id of known) fresh.delete(event_id)
+    const last = yield* findNumber`select max(seq) from ledger_events where project_id = ${project_id}`
     const rows = Array.from(fresh.values(), (event, at) => ({
       ...{ ...event, project_id, source_id },
-      seq: (last?.seq ?? 0) + at + 1,
+      seq: last + at + 1,
       payload: JSON.stringify(event.payload),
     }))
-    const types = {
-      ...({ project_id: "text", seq: "integer", source_id: "text", event_id: "text" } as const),
-      ...({ kind: "text", occurred_at: "text", payload: "text" } as const),
-    }
-    for (const select of jsonRows(sql, types, rows))
-      yield* sql`insert into ledger_events (${sql.literal(Object.keys(types).join())}) ${select}`
+    yield* insertAll("ledger_events", rows)
     yield* updateSource(source, { heard_at: isoTime(yield* Clock.currentTimeMillis) })
     return rows.length
   })
@@ -123,7 +127,15 @@ export interface Search {
 }
 
 const SCAN = 500
-const payloadIn = Schema.decodeSync(Schema.parseJson(Payload))
+const StoredEvent = {
+  seq: Num,
+  event_id: Text,
+  source_id: Text,
+  provider: StoredSource.provider,
+  kind: Text,
+  occurred_at: Text,
+  payload: json(Payload),
+}
 
 /** In order of arrival, so that an event which comes late is never behind a cursor. */
 export const readPage = (project: string, { source_id, since, until, matches, limit, after }: Search): Query<Page> =>
@@ -143,12 +155,11 @@ export const readPage = (project: string, { source_id, since, until, matches, li
       has_more,
     })
     for (;;) {
-      const rows = yield* sql<Omit<LedgerEvent, "payload"> & { seq: number; payload: string }>`
+      const rows = yield* findAll(StoredEvent)`
         select seq, event_id, source_id, provider, kind, occurred_at, payload
         from ledger_events join ledger_sources using (source_id)
         where ${sql.and(conditions)} and seq > ${position} order by seq limit ${SCAN}`
-      for (const { seq, payload, ...row } of rows) {
-        const event = { ...row, payload: payloadIn(payload) }
+      for (const { seq, ...event } of rows) {
         if (matches(event)) {
           if (events.length === limit) return page(true)
           events.push(event)
@@ -167,16 +178,7 @@ export interface CursorName {
 }
 
 export const cursorAt = ({ project_id, source_id, terms }: CursorName): Query<number> =>
-  Effect.map(
-    query(
-      (sql) => sql<{ seq: number }>`
-        select seq from ledger_cursors where project_id = ${project_id} and source_id = ${source_id} and terms = ${terms}`,
-    ),
-    ([row]) => row?.seq ?? 0,
-  )
+  findNumber`select seq from ledger_cursors where project_id = ${project_id} and source_id = ${source_id} and terms = ${terms}`
 
 export const saveCursor = (name: CursorName, seq: number): Query<void> =>
-  query(
-    (sql) => sql`insert into ledger_cursors ${sql.insert({ ...name, seq })}
-      on conflict (project_id, source_id, terms) do update set seq = excluded.seq`,
-  )
+  upsert("ledger_cursors", "project_id, source_id, terms", { ...name, seq })
