@@ -3,10 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { activeRemote, isSandboxed } from "../contract/mod.ts"
-import { Leftovers } from "./erasure.ts"
-
-const ErasedTexts = Schema.Struct({ projects: Schema.Array(Schema.String), texts: Schema.Array(Schema.String) })
-export type ErasedTexts = typeof ErasedTexts.Type
+import { ErasedTexts, Leftovers } from "./erasure.ts"
 
 /** Only a client's local step asks, and it shows them to nobody. */
 export const withTextsField = { with_texts: Schema.optional(Schema.Boolean) }

@@ -1,13 +1,17 @@
 // The one way in which anything is erased from the store, and so from every other place under the home that has it.
+
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
 import type { Fault } from "../contract/mod.ts"
 import { blankReceipts, type Query, Store } from "../store/mod.ts"
-import type { ErasedTexts } from "./erased-texts.ts"
 import { clearEngineRecords, clearLedger, withoutQuotations } from "./quotations.ts"
 import { loadRegistry } from "./registry.ts"
 import { foldName, type Project } from "./resolution.ts"
+
+export const ErasedTexts = Schema.Struct({ projects: Schema.Array(Schema.String), texts: Schema.Array(Schema.String) })
+export type ErasedTexts = typeof ErasedTexts.Type
 
 /** What a home holds besides its store. A host that has no home provides none. */
 export class Leftovers extends Context.Tag("orlop/Leftovers")<

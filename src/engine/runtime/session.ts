@@ -1,5 +1,3 @@
-import type { SqlClient } from "@effect/sql/SqlClient"
-import type { SqlError } from "@effect/sql/SqlError"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -8,18 +6,13 @@ import * as Schedule from "effect/Schedule"
 import { activeRemote, command, type Fault } from "../../contract/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { Ids, Store, type StoreError, type Transaction } from "../../store/mod.ts"
-import { type LeaseLost, StoreElsewhere } from "../errors.ts"
+import { StoreElsewhere } from "../errors.ts"
 import { loadRegistry, type Registry } from "../plugin/registry.ts"
 import { acquire, hold, RELEASED, RENEW_MS } from "../rules/lease.ts"
 import { loadOpenWork, type OpenWork } from "../storage/open-work.ts"
 import * as State from "../storage/state.ts"
 import { ModelBrain } from "./model-brain.ts"
-import { makeWatch, type Watch } from "./watch.ts"
-
-/** A write that commits only while this process has the lease. */
-export type Fenced = <A, E, R>(
-  body: Effect.Effect<A, E, R>,
-) => Effect.Effect<A, Exclude<E, SqlError> | StoreError | LeaseLost, Exclude<R, SqlClient>>
+import { type Fenced, makeWatch, type Watch } from "./watch.ts"
 
 /** The engine while it holds the store's lease. */
 export class Session extends Context.Tag("orlop/EngineSession")<

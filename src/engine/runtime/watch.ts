@@ -1,3 +1,5 @@
+import type { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -5,6 +7,7 @@ import type * as Scope from "effect/Scope"
 import type { Fault } from "../../contract/mod.ts"
 import { isoTime, MINUTE_MS, same } from "../../platform/mod.ts"
 import { Store, type StoreError } from "../../store/mod.ts"
+import type { LeaseLost } from "../errors.ts"
 import type { Provider } from "../plugin/api.ts"
 import { ask, invoke, ROLE_TIMEOUT_MS } from "../plugin/call.ts"
 import type { Manifest } from "../plugin/manifest.ts"
@@ -15,7 +18,11 @@ import { snapshotEntry, type Watched, type World } from "../rules/world.ts"
 import { Report } from "../rules/world-records.ts"
 import { addContent, addSnapshot, latestSnapshot, loadContent } from "../storage/snapshots.ts"
 import * as State from "../storage/state.ts"
-import type { Fenced } from "./session.ts"
+
+/** A write that commits only while this process has the lease. */
+export type Fenced = <A, E, R>(
+  body: Effect.Effect<A, E, R>,
+) => Effect.Effect<A, Exclude<E, SqlError> | StoreError | LeaseLost, Exclude<R, SqlClient>>
 
 /** Keeps the world up to date. It alone writes snapshots. */
 export interface Watch {

@@ -1,11 +1,13 @@
 // The search index on PostgreSQL: a GIN index on each document's terms. Its own text search would stem them again.
+
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
 import { jsonRows, noteGrowth, query } from "../../store/mod.ts"
-import type { SearchIndex } from "./search-index.ts"
+import { SearchIndex } from "./search-index.ts"
 import { isAmong } from "./sql.ts"
 
-export const postgresIndex: SearchIndex["Type"] = {
+export const layerPostgresIndex: Layer.Layer<SearchIndex> = Layer.succeed(SearchIndex, {
   add: (project, documents) =>
     Effect.gen(function* () {
       const sql = yield* SqlClient
@@ -51,4 +53,4 @@ export const postgresIndex: SearchIndex["Type"] = {
       (sql) => sql`delete from graph_search
         where project_id = ${project} ${ids === "all" ? sql`` : sql`and ${isAmong(sql, "id", ids)}`}`,
     ),
-}
+})

@@ -4,7 +4,6 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { jsonRows, type Query, query } from "../../store/mod.ts"
 import type { Document } from "../retrieval/terms.ts"
-import { postgresIndex } from "./postgres-index.ts"
 import { isAmong } from "./sql.ts"
 
 /**
@@ -28,7 +27,6 @@ export class SearchIndex extends Context.Tag("orlop/SearchIndex")<
   }
 >() {
   static readonly layerFts5: Layer.Layer<SearchIndex> = Layer.sync(this, () => fts5)
-  static readonly layerPostgres: Layer.Layer<SearchIndex> = Layer.succeed(this, postgresIndex)
 }
 
 /** Holds back the additions of several writes to one project until the last is done. None of them may search. */

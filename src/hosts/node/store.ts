@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Layer from "effect/Layer"
 import { command, NotPermitted, problemJson, Remote } from "../../contract/mod.ts"
-import { SearchIndex } from "../../graph/mod.ts"
+import { layerPostgresIndex, SearchIndex } from "../../graph/mod.ts"
 import { Machine } from "../../platform/mod.ts"
 import { chosenBackend, databaseUrlSetting, ownBackend, Settings, unlessRemote } from "../../project/mod.ts"
 import { type Database, Store, StoreUnusable, storeMigrations, type Transaction } from "../../store/mod.ts"
@@ -54,7 +54,7 @@ const postgres = Effect.gen(function* () {
     })
   }
   const { openPostgres } = yield* Effect.promise(() => import("./postgres.ts"))
-  return { database: yield* openPostgres(url, storeMigrations), index: SearchIndex.layerPostgres }
+  return { database: yield* openPostgres(url, storeMigrations), index: layerPostgresIndex }
 })
 
 /** The store that the settings choose, or one at `path`, with its search index, and the server that `hosted` sends to. */

@@ -1,14 +1,13 @@
 import type { JsonObject } from "../../platform/mod.ts"
 import type { Agent } from "../convert/agent.ts"
 import { atif } from "./atif.ts"
-import { withClaudeFiles } from "./claude-code/files.ts"
 import { claudeCode } from "./claude-code/mod.ts"
 import { codex } from "./codex/mod.ts"
 import { geminiCli } from "./gemini-cli/mod.ts"
 import { opencode } from "./opencode/mod.ts"
 
 /** Every transcript format, in the order in which a file is tried against them. */
-export const agents: ReadonlyArray<Agent> = [atif, opencode, geminiCli, codex, withClaudeFiles(claudeCode)]
+export const agents: ReadonlyArray<Agent> = [atif, opencode, geminiCli, codex, claudeCode]
 
 /** What is said of a file in any other format, after its name. */
 export const NOT_READ = `is in no format that Orlop reads: ${agents.map(({ name }) => name).join(", ")}`

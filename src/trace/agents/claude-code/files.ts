@@ -1,7 +1,8 @@
-// Which files are Claude Code's, beyond its own folder and its own record types.
+// Where Claude Code and Claude Desktop keep transcripts, and which files only look like them.
 
-import { type JsonObject, objectOf } from "../../../platform/mod.ts"
-import type { Agent, Folder, Places } from "../../convert/agent.ts"
+import { isObject, type JsonObject, objectOf } from "../../../platform/mod.ts"
+import { type Agent, type Folder, foldersIn, type Places, type Recognised } from "../../convert/agent.ts"
+import { KNOWN_TYPES } from "./records.ts"
 
 /**
  * Claude Desktop runs each task in `ORGANISATION/ACCOUNT/[agent/]local_ID/`, which has a `.claude` of its own.
@@ -32,10 +33,27 @@ const isQwen = (record: JsonObject): boolean =>
 /** Claude Code leaves files with nothing but these, which name no session. */
 const isLeftover = ({ type }: JsonObject): boolean => type === "summary" || type === "file-history-snapshot"
 
-/** Adds Claude Desktop's sessions to Claude Code's, and leaves out the files that only look like them. */
-export const withClaudeFiles = (claudeCode: Agent): Agent => ({
-  ...claudeCode,
-  folders: (places) => [...claudeCode.folders(places), ...desktopFolders(places)],
-  recognise: (path) => (IN_DESKTOP_TASK.test(path) ? undefined : claudeCode.recognise(path)),
-  wrote: (record) => isLeftover(record) || (claudeCode.wrote(record) && !isQwen(record)),
-})
+const recognise = (path: string): Recognised | undefined => {
+  if (IN_DESKTOP_TASK.test(path)) return undefined
+  const parts = path.split("/")
+  const inner = parts.findIndex((part, at) => at > 0 && (part === "subagents" || part === "tool-results"))
+  const session = parts[inner - 1]
+  if (session && parts[inner] === "tool-results") return { role: "tool-output", session }
+  const [, name = "", extension] = /^(.+?)\.(jsonl|meta\.json)$/.exec(parts.at(-1) ?? "") ?? []
+  if (extension === undefined || name === "journal") return undefined
+  const subagent = session || name.startsWith("agent-") ? name.replace(/^agent-/, "") : undefined
+  if (extension === "jsonl") return { role: "transcript", session: session ?? (subagent ? null : name), subagent }
+  return session ? { role: "subagent-meta", session, subagent } : undefined
+}
+
+const ownFolders = ({ env, userHome }: Places): ReadonlyArray<string> =>
+  foldersIn(env.CLAUDE_CONFIG_DIR) ?? [`${userHome}/.claude`, `${env.XDG_CONFIG_HOME ?? `${userHome}/.config`}/claude`]
+
+const hasEnvelope = (record: JsonObject): boolean =>
+  KNOWN_TYPES.has(String(record.type)) && (isObject(record.message) || "sessionId" in record || "leafUuid" in record)
+
+export const claudeFiles: Pick<Agent, "folders" | "recognise" | "wrote"> = {
+  folders: (places) => [...ownFolders(places).map((folder) => `${folder}/projects`), ...desktopFolders(places)],
+  recognise,
+  wrote: (record) => isLeftover(record) || (hasEnvelope(record) && !isQwen(record)),
+}

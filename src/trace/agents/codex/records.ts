@@ -43,7 +43,3 @@ export const recordNamer = (session: string) => {
 }
 
 export const MOST_REMEMBERED = 64
-
-/** The last entries of a map, for the next piece to begin with. */
-export const latest = <A>(map: ReadonlyMap<string, A>): JsonObject =>
-  Object.fromEntries([...map].slice(-MOST_REMEMBERED))

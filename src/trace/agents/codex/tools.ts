@@ -2,20 +2,9 @@
 
 import { type JsonObject, objectOf, present, textOf } from "../../../platform/mod.ts"
 import { scopeOf } from "../../convert/agent.ts"
-import type { Draft, Fate, Piece } from "../../convert/piece.ts"
+import type { Fate } from "../../convert/piece.ts"
 import { argumentsOf, nestedCall, outcomeOf } from "./content.ts"
-import { latest } from "./records.ts"
-
-/** Where the converter stands as it reads a record. */
-interface Position {
-  uuid(): string
-  ts(): number | null
-  isReplay(): boolean
-  /** The session that made the call, which in a replay is the parent. */
-  owner(): string
-  /** The step that the model's output is being added to. */
-  output(): Draft
-}
+import { outputStep, type Rollout } from "./rollout.ts"
 
 const ENDED_AS = new Map([
   ["patch_apply_end", "FileChange"],
@@ -28,85 +17,71 @@ const inputOf = (item: JsonObject): JsonObject => {
   return present({ action_type, query, queries, url }) ?? {}
 }
 
-export const toolReader = (piece: Piece, stillRunning: JsonObject, at: Position) => {
-  /** The commands that are still running, by the id under which `write_stdin` asks after them. */
-  const running = new Map(Object.entries(stillRunning))
-  const polled = new Map<string, string>()
-  /** What events said of calls whose output is still to come. */
-  const reports = new Map<string, JsonObject>()
-  const seen = new Set<string>()
-  /** The subagents that calls started. */
-  const spawned = new Map<string, string>()
-  /** The latest `exec` call. Its script may go on after the call has been answered. */
-  let script: { readonly id: string; readonly step: Draft } | undefined
-  /** The call that is waiting for that script. */
-  let waiting: string | undefined
+/** A call in a replay was made by the parent. */
+const scopeOfCall = ({ isReplay, parent, thread }: Rollout, id: string) =>
+  scopeOf(id, isReplay ? (parent ?? thread) : thread)
 
-  /** What completes while a script runs, under an id that no call of the model's has, was called by the script. */
-  const isScripted = (id: string): boolean =>
-    !piece.openCall(id) && !seen.has(id) && (waiting !== undefined || id.startsWith("exec-"))
+/** What completes while a script runs, under an id that no call of the model's has, was called by the script. */
+const isScripted = ({ piece, tools }: Rollout, id: string): boolean =>
+  !piece.openCall(id) && !tools.seen.has(id) && (tools.waiting !== undefined || id.startsWith("exec-"))
 
-  const completed = (item: JsonObject): Fate => {
-    const id = textOf(item.id) ?? at.uuid()
-    if (item.kind === "started" && typeof item.agent_thread_id === "string") spawned.set(id, item.agent_thread_id)
-    const nested = nestedCall(item)
-    if (!nested) return "dropped"
-    if (script && isScripted(id)) {
-      seen.add(id)
-      const scope = scopeOf(id, at.owner())
-      const made = piece.call(script.step, { ...nested, id, scope, extra: { nested_in: script.id } })
-      piece.result(made, { ...outcomeOf(piece, nested.output, item, at.ts()), isForeign: at.isReplay() })
-    } else reports.set(id, item)
-    return "converted"
+export const addCall = (rollout: Rollout, item: JsonObject): Fate => {
+  const { piece, tools } = rollout
+  const id = textOf(item.call_id) ?? rollout.uuid
+  if (tools.seen.has(id)) return "dropped"
+  tools.seen.add(id)
+  const [step, tool, input] = [outputStep(rollout), textOf(item.name) ?? String(item.type), inputOf(item)]
+  piece.call(step, { id, scope: scopeOfCall(rollout, id), tool, input })
+  // Opening a page, or looking in one, is free.
+  if (tool === "web_search_call" && (input.action_type ?? "search") === "search" && item.status !== "failed")
+    step.searches = (step.searches ?? 0) + 1
+  if (tool === "exec" || (tool === "wait" && "cell_id" in input)) {
+    tools.script = tool === "exec" ? { id, step } : (tools.script ?? { id, step })
+    tools.waiting = id
   }
+  if (tool === "write_stdin") tools.polled.set(id, String(input.session_id))
+  return "converted"
+}
 
-  return {
-    call: (item: JsonObject): Fate => {
-      const id = textOf(item.call_id) ?? at.uuid()
-      if (seen.has(id)) return "dropped"
-      seen.add(id)
-      const [step, tool, input] = [at.output(), textOf(item.name) ?? String(item.type), inputOf(item)]
-      piece.call(step, { id, scope: scopeOf(id, at.owner()), tool, input })
-      // Opening a page, or looking in one, is free.
-      if (tool === "web_search_call" && (input.action_type ?? "search") === "search" && item.status !== "failed")
-        step.searches = (step.searches ?? 0) + 1
-      if (tool === "exec" || (tool === "wait" && "cell_id" in input)) {
-        script = tool === "exec" ? { id, step } : (script ?? { id, step })
-        waiting = id
-      }
-      if (tool === "write_stdin") polled.set(id, String(input.session_id))
-      return "converted"
-    },
+export const addAnswer = (rollout: Rollout, item: JsonObject): Fate => {
+  const { piece, tools, request } = rollout
+  const id = textOf(item.call_id) ?? rollout.uuid
+  const asked = piece.openCall(id)
+  if (!asked && tools.seen.has(id)) return "dropped"
+  tools.seen.add(id)
+  const outcome = outcomeOf(piece, item.output ?? item.tools, tools.reports.get(id), rollout.ts)
+  const command = asked?.command ?? textOf(tools.running.get(tools.polled.get(id) ?? ""))
+  if (outcome.runningAs !== undefined) tools.running.set(outcome.runningAs, command)
+  const named = asked?.tool === "spawn_agent" ? textOf(argumentsOf(outcome.content).agent_id) : null
+  piece.result(
+    { id, scope: scopeOfCall(rollout, id), ...asked, command },
+    { ...outcome, agentId: tools.spawned.get(id) ?? named, isForeign: rollout.isReplay },
+  )
+  if (tools.waiting === id) tools.waiting = undefined
+  if (request) Object.assign(request, { isAnswered: true, isOver: request.isOver || rollout.isBare })
+  return "converted"
+}
 
-    answer: (item: JsonObject): Fate => {
-      const id = textOf(item.call_id) ?? at.uuid()
-      const asked = piece.openCall(id)
-      if (!asked && seen.has(id)) return "dropped"
-      seen.add(id)
-      const outcome = outcomeOf(piece, item.output ?? item.tools, reports.get(id), at.ts())
-      const command = asked?.command ?? textOf(running.get(polled.get(id) ?? ""))
-      if (outcome.runningAs !== undefined) running.set(outcome.runningAs, command)
-      const named = asked?.tool === "spawn_agent" ? textOf(argumentsOf(outcome.content).agent_id) : null
-      piece.result(
-        { id, scope: scopeOf(id, at.owner()), ...asked, command },
-        { ...outcome, agentId: spawned.get(id) ?? named, isForeign: at.isReplay() },
-      )
-      if (waiting === id) waiting = undefined
-      return "converted"
-    },
+export const completedCall = (rollout: Rollout, item: JsonObject): Fate => {
+  const { piece, tools } = rollout
+  const id = textOf(item.id) ?? rollout.uuid
+  if (item.kind === "started" && typeof item.agent_thread_id === "string") tools.spawned.set(id, item.agent_thread_id)
+  const nested = nestedCall(item)
+  if (!nested) return "dropped"
+  if (tools.script && isScripted(rollout, id)) {
+    tools.seen.add(id)
+    const scope = scopeOfCall(rollout, id)
+    const made = piece.call(tools.script.step, { ...nested, id, scope, extra: { nested_in: tools.script.id } })
+    piece.result(made, { ...outcomeOf(piece, nested.output, item, rollout.ts), isForeign: rollout.isReplay })
+  } else tools.reports.set(id, item)
+  return "converted"
+}
 
-    completed,
-
-    /** Older versions report the end of a call in an event of its own kind. */
-    ended: (id: string, event: JsonObject): Fate => {
-      if (typeof event.new_thread_id === "string") spawned.set(id, event.new_thread_id)
-      const type = ENDED_AS.get(String(event.type))
-      if (type && isScripted(id)) return completed({ ...event, type, id })
-      reports.set(id, event)
-      return "dropped"
-    },
-
-    isInScript: (): boolean => waiting !== undefined,
-    running: (): JsonObject => latest(running),
-  }
+/** Older versions report the end of a call in an event of its own kind. */
+export const endedCall = (rollout: Rollout, id: string, event: JsonObject): Fate => {
+  if (typeof event.new_thread_id === "string") rollout.tools.spawned.set(id, event.new_thread_id)
+  const type = ENDED_AS.get(String(event.type))
+  if (type && isScripted(rollout, id)) return completedCall(rollout, { ...event, type, id })
+  rollout.tools.reports.set(id, event)
+  return "dropped"
 }

@@ -2,9 +2,9 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { jsonText, type Machine, textOf } from "../../../platform/mod.ts"
+import { groupBy, jsonText, type Machine, textOf } from "../../../platform/mod.ts"
 import { normaliseRemote } from "../../../project/mod.ts"
-import type { Query, StoreError } from "../../../store/mod.ts"
+import { jsonList, type Query, type StoreError } from "../../../store/mod.ts"
 import { agentName } from "../../agents/mod.ts"
 import { sessionFacts } from "../../convert/facts.ts"
 import { placeOf } from "../../places/settle.ts"
@@ -12,7 +12,6 @@ import { insertAll } from "../../storage/inserts.ts"
 import type { Place } from "../../storage/selection.ts"
 import { Corpus } from "../corpus.ts"
 import type { JobResult, ReadFile, Segment } from "../job.ts"
-import { bySession } from "../planning/plan.ts"
 import { READER_EDITION } from "../planning/reader-edition.ts"
 import { keepEarlierVersions } from "./earlier-versions.ts"
 import { contestedKeys, settleOwnership } from "./ownership.ts"
@@ -133,7 +132,7 @@ export const saveSessions = (sessions: ReadonlyArray<string>, places: ReadonlyMa
       select session_id as session, agent, subagent, ordinal, facts from sources join pieces on source_id = sources.id
       where session_id in (select value from json_each(${jsonText(sessions)}))
       order by subagent is not null, name, key, ordinal`
-    const rows = [...bySession(pieces)].flatMap(([id, own]) => {
+    const rows = [...groupBy(pieces, ({ session }) => session)].flatMap(([id, own]) => {
       const facts = sessionFacts(own.map(({ subagent, facts }) => ({ subagent, facts: JSON.parse(facts) })))
       if (facts.steps === 0) return []
       const place = places.get(facts.cwds[0] ?? "")
@@ -168,6 +167,17 @@ export const resettle = (
     const newPieces = yield* change
     yield* saveSessions(sessions, places)
     yield* settleOwnership({ sessions, contested, newPieces })
+  })
+
+/** The files stay listed, so that they are read again only if they change, and then from their start. */
+export const dropRowsOf = (sources: ReadonlyArray<number>): Query =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const rows = yield* sql<{ session_id: string }>`
+      update sources set resume = null, first_ts = null, last_ts = null where id in ${jsonList(sql, sources)}
+      returning session_id`
+    const sessions = [...new Set(rows.map(({ session_id }) => session_id))]
+    yield* resettle(sessions, Effect.as(sql`delete from pieces where source_id in ${jsonList(sql, sources)}`, []))
   })
 
 /** Gives the function that makes a job's sessions visible, all at once. */

@@ -1,15 +1,15 @@
 // One transcript may be read at several paths: it was moved, copied, or imported. A duplicate that adds nothing gives way.
+
 import { Path } from "@effect/platform/Path"
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import type { Fault } from "../../../contract/mod.ts"
-import { jsonList, type Query } from "../../../store/mod.ts"
+import { jsonList } from "../../../store/mod.ts"
 import { DuckDb, parquetFiles, UPKEEP_MEMORY_MB } from "../../sql/duckdb.ts"
 import type { Upkeep } from "../../sql/views.ts"
 import { readCatalog } from "../../storage/queries.ts"
 import { Corpus } from "../corpus.ts"
 import { RECOVERED, segmentPath } from "../job.ts"
-import { resettle } from "./commit.ts"
+import { dropRowsOf } from "./commit.ts"
 
 /** Two files of one session that begin alike. The lesser has no more records, and no response of its own. */
 interface Pair {
@@ -74,17 +74,6 @@ const outdatedForms = readCatalog(
     where trajectory.agent = 'atif' and exists (select 1 from pieces where source_id = trajectory.id)
       and own.agent <> 'atif' and own.subagent is null and own.first_ts is not null`,
 )
-
-/** The files stay listed, so that they are read again only if they change, and then from their start. */
-export const dropRowsOf = (sources: ReadonlyArray<number>): Query =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const rows = yield* sql<{ session_id: string }>`
-      update sources set resume = null, first_ts = null, last_ts = null where id in ${jsonList(sql, sources)}
-      returning session_id`
-    const sessions = [...new Set(rows.map(({ session_id }) => session_id))]
-    yield* resettle(sessions, Effect.as(sql`delete from pieces where source_id in ${jsonList(sql, sources)}`, []))
-  })
 
 const rebuiltBesideOthers = (sessions: ReadonlyArray<string>) =>
   readCatalog(

@@ -1,10 +1,10 @@
 // What was rebuilt from Parquet alone gives way to the session's transcript, as far as that has the same steps.
+
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import type { Fault } from "../../../contract/mod.ts"
 import { queryForUpkeep, type Upkeep } from "../../sql/views.ts"
-import { resettle } from "../committing/commit.ts"
-import { dropRowsOf } from "../committing/duplicates.ts"
+import { dropRowsOf, resettle } from "../committing/commit.ts"
 import { Corpus } from "../corpus.ts"
 
 export interface RecoveredSource {
