@@ -6,6 +6,23 @@ export type Role = (typeof roles)[number]
 /** What an operation can see or change: one project, every project in the store, or this machine's transcripts. */
 export type Reach = "project" | "store" | "transcripts"
 
+/** Who may call an operation from elsewhere. Whatever it does not say is denied. */
+export interface Access {
+  readonly reach: Reach
+  /** The least role that a key needs, where `accessOf` would say otherwise. */
+  readonly role?: Role
+  /**
+   * An agent in a sandbox may have the portable part run outside. So it must only read, or store text: not name a folder
+   * that Orlop would run git in, choose where data is sent, or settle a review. With `whole`, a tool also runs the local
+   * step, which must start no program that the agent could have chosen. `refreshes` updates the corpus or its index.
+   */
+  readonly sandbox?: true | "whole" | "refreshes"
+  /** The explorer's page calls it, so the page's credential opens it. */
+  readonly explorer?: true
+  /** It tells a key's holder what the key is for, so it works even in the repository of a project that the key lacks. */
+  readonly anyRepository?: true
+}
+
 /** What a host may know of an operation without running it. */
 export interface Description {
   /** The words that call it: `task claim`. */
@@ -13,6 +30,10 @@ export interface Description {
   /** One line that says what it does, in lower case and without a full stop. */
   readonly description: string
   readonly effect: "reads" | "writes" | "destroys"
+  /** Without this, only an admin's key for every project may call it, and it is no tool. */
+  readonly access?: Access
+  /** It is one of the tools that an agent is shown by default, with these fields. The other fields still work. */
+  readonly coreTool?: ReadonlyArray<string>
   /** It concerns the caller's own machine only, so no server offers it. */
   readonly localOnly?: boolean
   /** It is the store's share of another command: served, but neither a command nor a tool. */
@@ -24,10 +45,6 @@ export interface Description {
   readonly grants?: boolean | "sometimes"
   /** The fields of its answers and errors, at any depth, that leave without being redacted, each with the reason. */
   readonly unredacted?: Readonly<Record<string, string>>
-  /** The least role that a key needs, where `accessOf` would say otherwise. */
-  readonly role?: Role
-  /** Where `accessOf` would say otherwise. */
-  readonly reach?: Reach
   /** Running it twice does no more than running it once, so a server keeps no receipt for it. */
   readonly idempotent?: boolean
   /** Its input may be a whole file, so a server accepts a larger body. */
@@ -41,14 +58,11 @@ export interface Description {
 /** Whether the work under way is that of a `lengthy` operation. */
 export class Lengthy extends Context.Reference<Lengthy>()("orlop/Lengthy", { defaultValue: (): boolean => false }) {}
 
-/** By first word, so that a new command in one of these groups is guarded without anyone having to remember. */
-const GROUP_REACH: Readonly<Record<string, Reach>> = { trace: "transcripts", engine: "store", key: "store" }
-
-/** What a caller must be allowed. Destroying data, or changing what all projects share, takes an admin. */
-export const accessOf = ({ path, effect, ...given }: Description): { readonly role: Role; readonly reach: Reach } => {
-  const reach = given.reach ?? GROUP_REACH[path.replace(/ .*/, "")] ?? "project"
-  const role = effect === "reads" ? "read" : effect === "writes" && reach === "project" ? "write" : "admin"
-  return { role: given.role ?? role, reach }
+/** What a key must be allowed. Destroying data, or changing what all projects share, takes an admin. */
+export const accessOf = ({ effect, access }: Description): { readonly role: Role; readonly reach: Reach } => {
+  if (!access) return { role: "admin", reach: "store" }
+  const role = effect === "reads" ? "read" : effect === "writes" && access.reach === "project" ? "write" : "admin"
+  return { role: access.role ?? role, reach: access.reach }
 }
 
 /** Fields that name a folder on the machine that runs the operation. Only its own command line may give them. */

@@ -1,5 +1,6 @@
 import * as Schema from "effect/Schema"
 import { grouped } from "../platform/text.ts"
+import { marked } from "./marks.ts"
 
 /** An argument that must be given. */
 export const required = <A, I>(schema: Schema.Schema<A, I>, description: string) =>
@@ -26,6 +27,17 @@ export const repeated = <A, I>(schema: Schema.Schema<A, I>, description: string)
 export const NoArguments = Schema.Struct({})
 
 export const NonBlank = Schema.String.pipe(Schema.filter((text) => text.trim() !== "" || "must not be blank"))
+
+/** The name under which the caller acts. */
+export const actorField = (description: string, schema: Schema.Schema<string> = NonBlank) =>
+  marked("actor", optional(schema, description))
+
+/** A date, time or duration, as people type it. */
+export const timeField = (description: string, schema: Schema.Schema<string> = Schema.String) =>
+  marked("time", optional(schema, description))
+
+/** A folder on the machine that runs the portable part. */
+export const folderField = (description: string) => marked("folder", optional(NonBlank, description))
 
 export const textUpTo = (most: number, text: Schema.Schema<string> = NonBlank): Schema.Schema<string> =>
   text.pipe(Schema.filter((given) => given.length <= most || `must be at most ${grouped(most)} characters`))

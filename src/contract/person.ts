@@ -1,9 +1,8 @@
 // What only a person may do. It guards against an agent's mistakes, not against one that hides what it is.
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import type * as Schema from "effect/Schema"
-import * as AST from "effect/SchemaAST"
 import type { Description } from "./description.ts"
+import { fieldsMarked, givenMarked, marked, type Shaped } from "./marks.ts"
 import { Denied } from "./problem.ts"
 
 /** Whether an agent makes this call: from its shell, over MCP, through the relay or a server, or for the engine. */
@@ -23,31 +22,16 @@ export const requirePerson = (what: string): Effect.Effect<void, OwnerOnly> =>
       : Effect.void,
   )
 
-const PERSON_ONLY = Symbol.for("orlop/PersonOnly")
+/** Marks an argument that no agent may give: `write: personOnly(toggle("…"))`. Help says so, and no tool lists it. */
+export const personOnly = <Field>(field: Parameters<typeof marked<Field>>[1]): Field => marked("person", field)
 
-/** Marks an argument that no agent may give: `raw: personOnly(toggle("…"))`. Help says so, and no tool lists it. */
-export const personOnly = <Field>(field: {
-  annotations(added: Schema.PropertySignature.Annotations<never>): Field
-}): Field => field.annotations({ [PERSON_ONLY]: true })
+const FOR_A_PERSON = ["person", "approval", "secrets"] as const
 
-/** The fields of a Schema that are marked `personOnly`. */
-export const personOnlyFields = ({ ast }: { readonly ast: AST.AST }): ReadonlyArray<string> => {
-  if (AST.isRefinement(ast)) return personOnlyFields({ ast: ast.from })
-  if (AST.isTransformation(ast)) return personOnlyFields({ ast: ast.to })
-  const fields = AST.isTypeLiteral(ast) ? ast.propertySignatures : []
-  return fields.filter(({ annotations }) => PERSON_ONLY in annotations).map(({ name }) => String(name))
-}
-
-const isGiven = (value: unknown): boolean =>
-  value !== undefined && value !== false && !(Array.isArray(value) && value.length === 0)
+export const personOnlyFields = (schema: Shaped): ReadonlyArray<string> => fieldsMarked(schema, ...FOR_A_PERSON)
 
 /** The part of a call that is for a person only, as it is typed, if any is. */
-export const personOnlyPart = (
-  { path, grants }: Description,
-  schema: { readonly ast: AST.AST },
-  given: unknown,
-): string | undefined => {
+export const personOnlyPart = ({ path, grants }: Description, schema: Shaped, given: unknown): string | undefined => {
   if (grants === true) return path
-  const field = personOnlyFields(schema).find((name) => isGiven(Reflect.get(Object(given), name)))
-  return field && `${path} --${field.replaceAll("_", "-")}`
+  const [first] = givenMarked(schema, given, ...FOR_A_PERSON)
+  return first && `${path} --${first.field.replaceAll("_", "-")}`
 }

@@ -11,6 +11,7 @@ export const contextShow = operationWithLocalStep({
   path: "context show",
   description: "show the project, actor, store and task that commands would use here, and why",
   effect: "reads",
+  access: { reach: "project", sandbox: "whole" },
   input: Schema.Struct({
     branch: optional(Schema.NullOr(Schema.String), "the branch that the caller has checked out"),
   }),

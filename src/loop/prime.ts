@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, NonBlank, operation, optional, wholeNumber, withDefault } from "../contract/mod.ts"
+import { actorField, command, operation, wholeNumber, withDefault } from "../contract/mod.ts"
 import { counted } from "../platform/mod.ts"
 import { projectErrors } from "../project/mod.ts"
 import { type Briefing, briefing, type TaskView, UNTRUSTED } from "../task/mod.ts"
@@ -133,9 +133,11 @@ export const prime = operation({
   description:
     "brief an agent at the start of a session: hard rules, the work loop, its claims, memory and what is ready",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
+  coreTool: [],
   input: Schema.Struct({
     budget: withDefault(wholeNumber(50), 800, "the tokens to use, at four bytes each; only hard rules go beyond"),
-    as: optional(NonBlank, "the actor to brief (default: ORLOP_ACTOR, else the harness session, else you)"),
+    as: actorField("the actor to brief (default: ORLOP_ACTOR, else the harness session, else you)"),
   }),
   output: Schema.Struct({ prime: Schema.String }),
   errors: projectErrors,

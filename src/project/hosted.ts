@@ -13,6 +13,7 @@ export const projectRegistry = operation({
   path: "project registry",
   description: "list the projects that the caller may see, with the repositories that belong to each",
   effect: "reads",
+  access: { reach: "project", sandbox: true, anyRepository: true },
   input: NoArguments,
   output: Schema.Struct({
     projects: Schema.Array(Project),

@@ -3,6 +3,7 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import { mark } from "../contract/mod.ts"
 
 /** What tells one git directory from another that has had its path. */
 export const Identity = Schema.Struct({
@@ -34,7 +35,7 @@ export const Repository = Schema.Struct({
   /** The normalised remote, which survives a move or a new clone. */
   remote: Schema.NullOr(Schema.String),
   identity: Schema.optional(Identity),
-})
+}).annotations(mark("repository"))
 export type Repository = typeof Repository.Type
 
 /** `host/org/name` for every spelling of a remote, without its credentials or port. Null for a local path. */

@@ -59,6 +59,7 @@ export const taskOverview = operation({
   path: "task overview",
   description: "count the tasks in each state, and list the first that are ready or whose claim is stale",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
   isStep: true,
   input: Schema.Struct({ limit: required(wholeNumber(1, 100), "the most of each") }),
   output: Overview,

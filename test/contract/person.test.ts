@@ -47,6 +47,7 @@ scenario("a tool neither lists nor takes an argument that is for a person", func
     path: "peek",
     description: "look",
     effect: "reads",
+    access: { reach: "project" },
     input: Schema.Struct({ raw: personOnly(toggle("as it is")), wide: toggle("all of it") }),
     output: Schema.Boolean,
     errors: [],

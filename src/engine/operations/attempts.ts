@@ -14,6 +14,7 @@ export const list = operation({
   path: "engine autonomy attempts list",
   description: "list what was dispatched, with each receipt and observed effect",
   effect: "reads",
+  access: { reach: "store", sandbox: true },
   input: Schema.Struct({ state: optional(Attempt.fields.state, "only attempts in this state"), limit: limitFlag }),
   output: Schema.Struct({ attempts: Schema.Array(Attempt) }),
   errors: [],

@@ -13,6 +13,7 @@ export const status = operation({
   path: "engine learning status",
   description: "list the preferences that the engine is trying, has adopted or has dropped",
   effect: "reads",
+  access: { reach: "store", sandbox: true },
   input: NoArguments,
   output: Schema.Struct({ candidates: Schema.Array(Candidate) }),
   errors: [],

@@ -69,6 +69,7 @@ const reporting = (path: string, description: string) =>
     path,
     description,
     effect: "reads",
+    access: { reach: "store", sandbox: true },
     input: NoArguments,
     output: AutonomyReport,
     errors: [],

@@ -14,6 +14,7 @@ export const list = operation({
   path: "engine routines list",
   description: "list routines, and the candidates that are being tried in shadow",
   effect: "reads",
+  access: { reach: "store", sandbox: true },
   input: NoArguments,
   output: Schema.Struct({ routines: Schema.Array(Routine) }),
   errors: [],
@@ -65,6 +66,7 @@ export const inspect = operation({
   path: "engine routines inspect",
   description: "show one routine or candidate, and how its shadow went",
   effect: "reads",
+  access: { reach: "store", sandbox: true },
   errors: [UnknownId],
   run: ({ id }) => reading(Routines.get(id)),
 })

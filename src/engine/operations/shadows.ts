@@ -11,6 +11,7 @@ export const shadowReport = operation({
   path: "engine autonomy shadow-report",
   description: "say how often what the engine would have done in observe mode came about without it",
   effect: "reads",
+  access: { reach: "store", sandbox: true },
   input: NoArguments,
   output: Schema.Struct({
     families: Schema.Array(

@@ -78,6 +78,7 @@ export const status = operationWithLocalStep({
   path: "engine status",
   description: "show what the engine watches, what it did, and what waits for approval",
   effect: "reads",
+  access: { reach: "store", sandbox: "whole", explorer: true },
   input: NoArguments,
   output: Status,
   errors: [],
@@ -141,6 +142,7 @@ export const log = operation({
   path: "engine log",
   description: "show the audit trail: every grant, proposal, decision, receipt and effect",
   effect: "reads",
+  access: { reach: "store", sandbox: true, explorer: true },
   input: Schema.Struct({
     id: optional(NonBlank, "only the events of this goal, proposal, attempt or enrollment"),
     limit: withDefault(wholeNumber(1, 10_000), 30, "how many of the latest events to show"),

@@ -18,6 +18,7 @@ export const status = operation({
   path: "engine store status",
   description: "count what the engine has stored, table by table",
   effect: "reads",
+  access: { reach: "store", sandbox: true },
   input: NoArguments,
   output: Schema.Struct({
     store: Schema.String,

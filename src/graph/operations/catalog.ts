@@ -100,6 +100,7 @@ export const catalog = operation({
   path: "graph catalog",
   description: "list the views, entity types, predicates and operations; `graph describe` explains one part",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({
     task: optional(Prose, "put the views that suit this task first"),
     subgraph: optional(SubgraphName, "only this subgraph"),
@@ -185,6 +186,7 @@ export const describe = operation({
   path: "graph describe",
   description: "explain a subgraph: what its views take and which claims it holds",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({
     subgraph: optional(SubgraphName, "the subgraph (default: all)"),
     view: optional(NonBlank, "only this view"),
@@ -251,6 +253,7 @@ export const mutationTemplate = operation({
   path: "graph mutation-template",
   description: "print a mutation batch to fill in and give to `graph propose`",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({ kind: withDefault(Schema.Literal(...keysOf(templates)), "bug-fix", "what to write") }),
   output: Properties,
   errors: [],
@@ -269,6 +272,7 @@ export const status = operation({
   path: "graph status",
   description: "count what memory holds, and what is waiting for someone",
   effect: "reads",
+  access: { reach: "project", sandbox: true, explorer: true },
   input: NoArguments,
   output: Schema.Struct({
     counts: MemoryCounts,

@@ -1,14 +1,17 @@
 // What the commands that commit plans have in common.
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { NonBlank, optional, personOnly, toggle, withDefault } from "../../contract/mod.ts"
+import { marked, NonBlank, optional, toggle, withDefault } from "../../contract/mod.ts"
 import type { Style } from "../../platform/mod.ts"
 import { audit, countsByReport } from "../quality/audit.ts"
 import type { Verification } from "../rules/mutation/plan.ts"
 import { readMemory } from "../storage/reading.ts"
 
 export const ttlField = withDefault(Schema.String, "1h", "how long a plan can wait to be committed")
-export const approvedByField = personOnly(optional(NonBlank, "who approved it; needed for medium and high risk"))
+export const approvedByField = marked(
+  "approval",
+  optional(NonBlank, "who approved it; needed for medium and high risk"),
+)
 export const verifyField = toggle("read the claims back, and compare quality before and after")
 
 export const qualityCounts = readMemory({}, (moment) => Effect.map(audit(moment), countsByReport))

@@ -67,6 +67,7 @@ export const entitySearch = operation({
   path: "graph search-entities",
   description: "find the key that an entity already has, before you write about it; `search` finds facts",
   effect: "reads",
+  access: { reach: "project", sandbox: true, explorer: true },
   input: Schema.Struct({
     query: optional(Prose, "a name, a key or plain text"),
     type: optional(TypeName, "only entities of this type"),
@@ -127,6 +128,7 @@ export const neighborhood = operation({
   path: "graph neighborhood",
   description: "show an entity and the live claims around it",
   effect: "reads",
+  access: { reach: "project", sandbox: true, explorer: true },
   input: Schema.Struct({
     entity: required(NonBlank, "the entity's key"),
     predicate: repeated(PredicateName, "only follow this predicate"),

@@ -2,10 +2,10 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { BadUsage, command, optional } from "../../contract/mod.ts"
+import { BadUsage, command, marked, optional } from "../../contract/mod.ts"
 import { InvalidFile, jsonIn, Machine, readUserText } from "../../platform/mod.ts"
 
-export const fileField = optional(Schema.String, "a JSON file (default: standard input)")
+export const fileField = marked("file", optional(Schema.String, "a JSON file (default: standard input)"))
 
 export const nameOfFile = (file: string | undefined): string => ((file ?? "-") === "-" ? "standard input" : `${file}`)
 

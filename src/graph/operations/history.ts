@@ -83,6 +83,7 @@ export const history = operation({
   path: "graph history",
   description: "list plans and what they changed, newest first, ended claims included",
   effect: "reads",
+  access: { reach: "project", sandbox: true, explorer: true },
   input: Schema.Struct({
     entity: optional(NonBlank, "only this entity and its claims"),
     claim: optional(NonBlank, "only this claim"),

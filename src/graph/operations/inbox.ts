@@ -1,8 +1,10 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
+  actorField,
   BadUsage,
   command,
+  marked,
   NonBlank,
   operation,
   operationWithLocalStep,
@@ -32,7 +34,7 @@ import { boundsOf, limitOf, Prose, rangeFields, readErrors, SubgraphName } from 
 
 const One = Schema.Struct({ item: Inbox.Item, ...envelopeFields })
 const id = required(NonBlank, "the item")
-const by = optional(NonBlank, "who does this (default: you)")
+const by = actorField("who does this (default: you)")
 const errors = [...readErrors, InboxItemNotFound, InboxItemSettled] as const
 
 const actorOr = (name: string | undefined) => Effect.map(Caller, ({ actor }) => name ?? actor.name)
@@ -72,7 +74,7 @@ const newItem = {
   evidence: repeated(Prose, "what speaks for it"),
   source_ref: repeated(NonBlank, "where it comes from"),
   subgraph: optional(SubgraphName, "where it would belong"),
-  created_by: optional(NonBlank, "who reports it (default: you)"),
+  created_by: actorField("who reports it (default: you)"),
   dedupe_key: optional(NonBlank, "items with this key are one item, which each new source corroborates"),
 }
 
@@ -80,11 +82,18 @@ export const add = operationWithLocalStep({
   path: "graph inbox add",
   description: "note something unverified for later; no read of memory sees it",
   effect: "writes",
-  input: Schema.Struct({ ...newItem, mutation: optional(Schema.Unknown, "a batch that is ready to apply") }),
+  access: { reach: "project", sandbox: true },
+  input: marked(
+    "exact",
+    Schema.Struct({ ...newItem, mutation: optional(Schema.Unknown, "a batch that is ready to apply") }),
+  ),
   output: Schema.Struct({ ...One.fields, outcome: Inbox.Addition }),
   errors: [...readErrors, ...fileErrors, InvalidMutation],
   local: {
-    args: Schema.Struct({ ...newItem, file: optional(Schema.String, "a mutation batch that is ready to apply") }),
+    args: Schema.Struct({
+      ...newItem,
+      file: marked("file", optional(Schema.String, "a mutation batch that is ready to apply")),
+    }),
     run: ({ file, ...item }, send) =>
       file === undefined
         ? send(item)
@@ -107,6 +116,7 @@ export const list = operation({
   path: "graph inbox list",
   description: "list inbox items, newest first",
   effect: "reads",
+  access: { reach: "project", sandbox: true, explorer: true },
   input: Schema.Struct({
     status: repeated(Inbox.Status, "only items in this state"),
     claimed_by: optional(NonBlank, "only items that this actor claimed"),
@@ -142,6 +152,7 @@ export const show = operation({
   path: "graph inbox show",
   description: "show one inbox item in full",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({ id }),
   cli: { positionals: ["id"] },
   output: One,
@@ -176,6 +187,7 @@ export const claim = operation({
   path: "graph inbox claim",
   description: "take an inbox item, so that nobody else works on it",
   effect: "writes",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({ id, by }),
   cli: { positionals: ["id"] },
   output: One,
@@ -188,6 +200,7 @@ export const apply = operation({
   path: "graph inbox apply",
   description: "approve and commit an item's ready mutation; `mark-applied` links one that you committed yourself",
   effect: "writes",
+  access: { reach: "project" },
   grants: true,
   input: Schema.Struct({ id, by }),
   cli: { positionals: ["id"] },
@@ -216,6 +229,7 @@ const settling = (
     path: `graph inbox ${verb}`,
     description,
     effect: "writes",
+    access: { reach: "project" },
     input: Schema.Struct(settlement),
     cli: { positionals: ["id"], short: { reason: "m" } },
     output: One,

@@ -146,6 +146,8 @@ export const resolve = operation({
   path: "resolve",
   description: "gather what memory holds for a task, within a token budget; `search` looks up one thing",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
+  coreTool: ["task", "scope", "budget"],
   input: Schema.Struct({
     task: required(Prose, "what you are about to do"),
     intent: optional(Schema.Literal(...keysOf(intents)), "read only the families that suit this kind of work"),
@@ -166,6 +168,8 @@ export const search = operation({
   path: "search",
   description: "look up words or an error in all of memory; `resolve` briefs you for a task",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
+  coreTool: ["query", "scope", "limit"],
   input: Schema.Struct({ query: required(Prose, "plain text, with no search syntax"), ...common, limit: limitOf(10) }),
   cli: { positionals: ["query"] },
   output: Evidence,

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, NonBlank, operation, optional, repeated, required } from "../../contract/mod.ts"
+import { command, marked, NonBlank, operation, optional, repeated, required } from "../../contract/mod.ts"
 import { keysOf } from "../../platform/mod.ts"
 import { Caller, Projects } from "../../project/mod.ts"
 import { commitErrors, InvalidRecord, KeyNotFound } from "../errors.ts"
@@ -66,7 +66,9 @@ export const record = operation({
   path: "record",
   description: "remember a fix, bug, decision, rule or note at once; `graph propose` takes any other change",
   effect: "writes",
-  input: Input,
+  access: { reach: "project", sandbox: true },
+  coreTool: ["type", "summary", "details", "scope", "symptom_signature", "root_cause", "fix_steps", "rationale"],
+  input: marked("exact", Input),
   cli: {
     aliases: {
       symptom_signature: ["symptom"],

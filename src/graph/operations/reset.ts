@@ -1,7 +1,7 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, NonBlank, operationWithLocalStep, optional, toggle } from "../../contract/mod.ts"
+import { command, marked, NonBlank, operationWithLocalStep, optional, toggle } from "../../contract/mod.ts"
 import { counted, isoTime } from "../../platform/mod.ts"
 import {
   clearingOwnHome,
@@ -33,8 +33,9 @@ export const projectReset = operationWithLocalStep({
   path: "project reset",
   description: "erase all of a project's memory for good; its tasks and sources stay",
   effect: "destroys",
+  access: { reach: "project" },
   unredacted: exactErasedTexts,
-  input: Schema.Struct({ ...resetArgs, ...withTextsField }),
+  input: marked("exact", Schema.Struct({ ...resetArgs, ...withTextsField })),
   local: { args: Schema.Struct(resetArgs), run: (args, send) => clearingOwnHome(args, send) },
   cli: { positionals: ["ref"] },
   output: Schema.Struct({ project: Project, erased: MemoryCounts, ...erasedTextsField }),

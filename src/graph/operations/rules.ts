@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { BadUsage, command, NonBlank, operation, repeated, toggle } from "../../contract/mod.ts"
+import { BadUsage, command, marked, NonBlank, operation, repeated, toggle } from "../../contract/mod.ts"
 import { counted, type Style, wrap } from "../../platform/mod.ts"
 import { Caller, Projects } from "../../project/mod.ts"
 import { KeyNotFound } from "../errors.ts"
@@ -42,6 +42,7 @@ export const rules = operation({
   path: "graph rules",
   description: "list in full every rule and decision that agents are told, hard rules first",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({
     path: repeated(NonBlank, "only those tied to this file, from the repository's top"),
     hard: toggle("only hard rules"),
@@ -84,9 +85,10 @@ export const accept = operation({
   path: "graph accept",
   description: "accept rules and decisions that agents wrote, so that briefings carry them",
   effect: "writes",
+  access: { reach: "project" },
   grants: true,
   input: Schema.Struct({
-    keys: repeated(NonBlank, "their keys, from `graph rules --waiting`"),
+    keys: marked("exact", repeated(NonBlank, "their keys, from `graph rules --waiting`")),
     all: toggle("all that are waiting"),
   }),
   cli: { positionals: ["keys"] },

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { BadUsage, optional, repeated, textUpTo, wholeNumber, withDefault } from "../../contract/mod.ts"
+import { BadUsage, repeated, textUpTo, timeField, wholeNumber, withDefault } from "../../contract/mod.ts"
 import { callerZone, isoTime, keysOf, parseRange } from "../../platform/mod.ts"
 import { Caller, projectErrors } from "../../project/mod.ts"
 import { parseTerms } from "../retrieval/scope.ts"
@@ -37,13 +37,13 @@ export const scopeIn = <Extra extends string = never>(given: ReadonlyArray<strin
   })
 
 export const timeFields = {
-  as_of: optional(Schema.String, "read what was true at this time"),
-  known_at: optional(Schema.String, "read what had been recorded by this time"),
+  as_of: timeField("read what was true at this time"),
+  known_at: timeField("read what had been recorded by this time"),
 }
 
 export const rangeFields = {
-  since: optional(Schema.String, "from this time: a date, or a duration such as 7d"),
-  until: optional(Schema.String, "up to this time"),
+  since: timeField("from this time: a date, or a duration such as 7d"),
+  until: timeField("up to this time"),
 }
 
 /** `--since` and `--until` as stored times, the second not included. */

@@ -5,6 +5,7 @@ import * as Schema from "effect/Schema"
 import {
   command,
   ioFailed,
+  marked,
   NonBlank,
   operationWithLocalStep,
   required,
@@ -53,6 +54,7 @@ export const exportGraph = operationWithLocalStep({
   path: "graph export",
   description: "write every entity and claim, with its history, to a file",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({ format }),
   cli: { positionals: ["file"] },
   output: Schema.Struct({
@@ -65,7 +67,10 @@ export const exportGraph = operationWithLocalStep({
   }),
   errors: [...readErrors, NoProject, FileExists],
   local: {
-    args: Schema.Struct({ file: required(NonBlank, "where to write, or - for standard output"), format }),
+    args: Schema.Struct({
+      file: marked("file", required(NonBlank, "where to write, or - for standard output")),
+      format,
+    }),
     run: (args, send) =>
       Effect.gen(function* () {
         if (args.file === "-") return yield* send({ format: args.format })
@@ -107,13 +112,14 @@ export const importGraph = operationWithLocalStep({
   path: "graph import",
   description: "restore a snapshot into an empty project, or merge it by key into one that has memory",
   effect: "destroys",
+  access: { reach: "project" },
   bulk: true,
-  input: Schema.Struct({ snapshot: required(Schema.Unknown, "what `graph export` wrote") }),
+  input: marked("exact", Schema.Struct({ snapshot: required(Schema.Unknown, "what `graph export` wrote") })),
   cli: { positionals: ["file"], short: { yes: "y" } },
   output: Schema.Struct({ ...Snapshots.Imported.fields, ...envelopeFields }),
   errors: [...readErrors, ...fileErrors, InvalidSnapshot, ConfirmationRequired],
   local: {
-    args: Schema.Struct({ file: required(NonBlank, "the snapshot, or - for standard input"), yes }),
+    args: Schema.Struct({ file: marked("file", required(NonBlank, "the snapshot, or - for standard input")), yes }),
     run: ({ file, yes }, send) =>
       Effect.gen(function* () {
         yield* confirmed(yes, `writes ${nameOfFile(file)} into memory unreviewed`, command`graph import ${file} --yes`)

@@ -1,7 +1,16 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { BadUsage, command, NonBlank, operationWithLocalStep, optional, required, toggle } from "../../contract/mod.ts"
+import {
+  BadUsage,
+  command,
+  marked,
+  NonBlank,
+  operationWithLocalStep,
+  optional,
+  required,
+  toggle,
+} from "../../contract/mod.ts"
 import { counted } from "../../platform/mod.ts"
 import {
   Caller,
@@ -31,7 +40,7 @@ import { readErrors } from "./shared.ts"
 const MOST_NAMED = 20
 
 const forgetArgs = {
-  key: required(NonBlank, "the key of an entity or a claim"),
+  key: marked("exact", required(NonBlank, "the key of an entity or a claim")),
   force: toggle("erase it; without this, only name what would go"),
   message: optional(NonBlank, "why, for the log"),
 }
@@ -40,6 +49,7 @@ export const forget = operationWithLocalStep({
   path: "graph forget",
   description: "erase an entity or claim for good, from history and the files too; `graph retract` keeps history",
   effect: "destroys",
+  access: { reach: "project" },
   unredacted: exactErasedTexts,
   input: Schema.Struct({ ...forgetArgs, ...withTextsField }),
   local: { args: Schema.Struct(forgetArgs), run: (args, send) => clearingOwnHome(args, send) },
@@ -107,6 +117,7 @@ export const repair = operationWithLocalStep({
   path: "graph repair",
   description: "rebuild what derives from the claims: the search index, summaries and types",
   effect: "destroys",
+  access: { reach: "project" },
   input: Schema.Struct(repairs),
   cli: { short: { yes: "y" } },
   output: Schema.Struct({

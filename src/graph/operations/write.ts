@@ -1,14 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import {
-  command,
-  NonBlank,
-  operation,
-  operationWithLocalStep,
-  personOnly,
-  required,
-  toggle,
-} from "../../contract/mod.ts"
+import { command, marked, NonBlank, operation, operationWithLocalStep, required, toggle } from "../../contract/mod.ts"
 import { counted, fileErrors, parseLifetime, type Style, warningLines } from "../../platform/mod.ts"
 import { Caller, Projects } from "../../project/mod.ts"
 import { commitErrors, KeyNotFound, PlanNotFound } from "../errors.ts"
@@ -28,7 +20,7 @@ import { readErrors } from "./shared.ts"
 const PlanAnswer = Schema.Struct({ ...Plan.fields, ...envelopeFields })
 const errors = [...readErrors, ...commitErrors] as const
 
-const batchField = required(Schema.Unknown, "a mutation batch")
+const batchField = marked("exact", required(Schema.Unknown, "a mutation batch"))
 
 const nextFor = ({ plan_id, status, created_by }: Plan): string => {
   if (status === "validated") return command`graph commit ${plan_id}`
@@ -67,6 +59,7 @@ export const propose = operationWithLocalStep({
   path: "graph propose",
   description: "check a mutation batch and store it as a plan, without changing memory",
   effect: "writes",
+  access: { reach: "project", sandbox: true },
   bulk: true,
   input: Schema.Struct({ batch: batchField, ttl: ttlField }),
   output: PlanAnswer,
@@ -90,6 +83,7 @@ export const commit = operation({
   path: "graph commit",
   description: "apply a plan that `graph propose` stored; a second commit changes nothing",
   effect: "writes",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({ plan_id: required(NonBlank, "the plan"), approved_by: approvedByField, verify: verifyField }),
   cli: { positionals: ["plan_id"] },
   output: Schema.Struct({
@@ -128,7 +122,8 @@ export const commit = operation({
 
 const mutateFields = {
   dry_run: toggle("show what it would do, and store nothing"),
-  allow_review_required: personOnly(
+  allow_review_required: marked(
+    "approval",
     toggle("apply a batch of medium or high risk, approved by --approved-by or else by you"),
   ),
   approved_by: approvedByField,
@@ -138,6 +133,7 @@ export const mutate = operationWithLocalStep({
   path: "graph mutate",
   description: "propose and commit a mutation batch in one step",
   effect: "writes",
+  access: { reach: "project", sandbox: true },
   bulk: true,
   input: Schema.Struct({ batch: batchField, ...mutateFields }),
   output: PlanAnswer,
@@ -174,8 +170,9 @@ export const retract = operation({
   path: "graph retract",
   description: "end a claim, or all claims of an entity, and keep the history; `graph forget` erases it",
   effect: "writes",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({
-    key: required(NonBlank, "the key of a claim or an entity"),
+    key: marked("exact", required(NonBlank, "the key of a claim or an entity")),
     message: required(NonBlank, "why it is wrong or no longer true"),
   }),
   cli: { positionals: ["key"], short: { message: "m" } },

@@ -6,6 +6,7 @@ import * as Struct from "effect/Struct"
 import {
   BadUsage,
   command,
+  marked,
   NonBlank,
   operation,
   optional,
@@ -239,8 +240,9 @@ export const nudge = operation({
   description: "say what memory holds for one moment of an agent's work, or nothing; hooks call this",
   // It writes no claim, but it does record what the session was told.
   effect: "writes",
+  access: { reach: "project" },
   idempotent: true,
-  input: Input,
+  input: marked("exact", Input),
   output: Nudge,
   errors: [...projectErrors, BadUsage],
   run: (input) =>

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, NonBlank, operationWithLocalStep, optional, toggle } from "../../contract/mod.ts"
+import { command, marked, NonBlank, operationWithLocalStep, optional, toggle } from "../../contract/mod.ts"
 import { columns, type Style } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { Caller } from "../caller.ts"
@@ -38,6 +38,7 @@ export const defaultShow = operationWithLocalStep({
   path: "project default show",
   description: "show which project a repository uses by default",
   effect: "reads",
+  access: { reach: "project", sandbox: "whole" },
   input: Schema.Struct({ repository: Repository }),
   output: Binding,
   errors,
@@ -46,12 +47,13 @@ export const defaultShow = operationWithLocalStep({
   render: renderBinding,
 })
 
-const ref = optional(NonBlank, "the project's name or id; else --project, else the active project")
+const ref = marked("exact", optional(NonBlank, "the project's name or id; else --project, else the active project"))
 
 export const defaultSet = operationWithLocalStep({
   path: "project default set",
   description: "make a project the default of a repository and all its worktrees",
   effect: "writes",
+  access: { reach: "project" },
   input: Schema.Struct({ ref, repository: Repository }),
   output: Binding,
   errors,
@@ -72,6 +74,7 @@ export const defaultClear = operationWithLocalStep({
   path: "project default clear",
   description: "remove a repository's default; it stays a source of its projects",
   effect: "writes",
+  access: { reach: "project" },
   input: Schema.Struct({ repository: Repository }),
   output: Binding,
   errors,
@@ -86,6 +89,7 @@ export const linked = operationWithLocalStep({
   path: "project linked",
   description: "list the projects that a repository belongs to",
   effect: "reads",
+  access: { reach: "project", sandbox: "whole" },
   input: Schema.Struct({ repository: Repository, summary }),
   output: Schema.Struct({
     repository: Repository,

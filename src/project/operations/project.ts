@@ -5,6 +5,7 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
+  marked,
   NoArguments,
   NonBlank,
   operation,
@@ -34,7 +35,7 @@ const Name = NonBlank.pipe(
   ),
 )
 
-const ref = required(NonBlank, "the project's name or id")
+const ref = marked("exact", required(NonBlank, "the project's name or id"))
 const alsoDefault = toggle("also make it the default of the repository that you are in")
 const errors = [...projectErrors, NoProject, ProjectExists] as const
 
@@ -58,6 +59,7 @@ export const list = operationWithLocalStep({
   path: "project list",
   description: "list your projects",
   effect: "reads",
+  access: { reach: "project", sandbox: "whole", explorer: true, anyRepository: true },
   input: Schema.Struct({ all }),
   output: Schema.Struct({ projects: Schema.Array(Project) }),
   errors: [BadUsage],
@@ -92,6 +94,7 @@ export const info = operation({
   path: "project info",
   description: "show the selected project, why it is selected, its sources and what it holds",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
   input: NoArguments,
   output: Schema.Struct({
     project: Schema.NullOr(Project),
@@ -161,8 +164,7 @@ export const create = operationWithLocalStep({
   path: "project create",
   description: "create a project: a separate set of tasks and memory",
   effect: "writes",
-  role: "write",
-  reach: "store",
+  access: { reach: "store", role: "write" },
   input: Schema.Struct({
     ...creation,
     repository: Schema.optional(Repository),
@@ -205,6 +207,7 @@ const useOperation = (path: string, description: string) =>
     path,
     description,
     effect: "writes",
+    access: { reach: "project" },
     input: Schema.Struct({ ref, default_for: Schema.optional(Repository) }),
     output: Selection,
     errors: [...errors, NotARepository, BadUsage],
@@ -242,8 +245,8 @@ export const rename = operation({
   path: "project rename",
   description: "give a project another name; its id stays",
   effect: "writes",
-  role: "admin",
-  input: Schema.Struct({ ref, new_name: required(Name, "its new name") }),
+  access: { reach: "project", role: "admin" },
+  input: Schema.Struct({ ref, new_name: marked("exact", required(Name, "its new name")) }),
   cli: { positionals: ["ref", "new_name"] },
   output: Schema.Struct({ project: Project }),
   errors,
@@ -259,7 +262,7 @@ export const archive = operation({
   path: "project archive",
   description: "hide a project and stop writes to it; nothing is deleted",
   effect: "writes",
-  role: "admin",
+  access: { reach: "project", role: "admin" },
   input: Schema.Struct({ ref, undo: toggle("bring it back") }),
   cli: { positionals: ["ref"] },
   output: Schema.Struct({ project: Project }),

@@ -7,6 +7,7 @@ import {
   BadUsage,
   command,
   didYouMean,
+  marked,
   NoArguments,
   NonBlank,
   nearMatches,
@@ -56,13 +57,17 @@ export const add = operationWithLocalStep({
   path: "source add",
   description: "register a repository or other source with the project; nothing is read from it",
   effect: "writes",
-  input: Schema.Struct({
-    source: Schema.Struct({
-      ...Source.pick("kind", "location", "name", "git_dir", "remote").fields,
-      identity: Repository.fields.identity,
+  access: { reach: "project" },
+  input: marked(
+    "exact",
+    Schema.Struct({
+      source: Schema.Struct({
+        ...Source.pick("kind", "location", "name", "git_dir", "remote").fields,
+        identity: Repository.fields.identity,
+      }),
+      default_for: Schema.optional(Repository),
     }),
-    default_for: Schema.optional(Repository),
-  }),
+  ),
   output: Schema.Struct({ source: Source, project: Schema.String, default: Schema.Boolean }),
   errors: [...projectErrors, NotARepository, BadUsage],
   cli: { positionals: ["kind", "location"], negatable: ["default"] },
@@ -128,6 +133,7 @@ export const list = operation({
   path: "source list",
   description: "list the project's sources",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
   input: NoArguments,
   output: Schema.Struct({ sources: Schema.Array(Source) }),
   errors: projectErrors,
@@ -151,6 +157,7 @@ export const status = operationWithLocalStep({
   path: "source status",
   description: "say whether each source is still on this machine",
   effect: "reads",
+  access: { reach: "project", sandbox: "whole" },
   input: selection,
   output: Schema.Struct({
     sources: Schema.Array(Schema.Struct({ ...Source.fields, status: Schema.Literal("present", "missing", "remote") })),
@@ -194,6 +201,7 @@ export const remove = operation({
   path: "source remove",
   description: "unregister a source; its files and the project's data stay",
   effect: "writes",
+  access: { reach: "project" },
   input: Schema.Struct({ id: required(NonBlank, "the source's id or name") }),
   cli: { positionals: ["id"] },
   output: Schema.Struct({ removed: Source }),

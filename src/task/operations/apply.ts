@@ -6,6 +6,7 @@ import {
   CallerIsAgent,
   command,
   Feedback,
+  marked,
   NonBlank,
   operationWithLocalStep,
   ProblemJson,
@@ -74,6 +75,7 @@ export const apply = operationWithLocalStep({
   path: "task apply",
   description: "create and update many tasks from a plan file, all or nothing; a second run changes nothing",
   effect: "writes",
+  access: { reach: "project", sandbox: true },
   bulk: true,
   input: Schema.Struct({ ...options, plan: required(Plan, "the plan that the file holds") }),
   cli: { positionals: ["file"], alsoFlags: ["file"], short },
@@ -100,6 +102,7 @@ export const apply = operationWithLocalStep({
   local: {
     args: Schema.Struct({
       ...options,
+      file: marked("file", options.file),
       trust: personOnly(toggle("also trust the verify commands that the file gives")),
     }),
     run: ({ trust, ...args }, send) =>

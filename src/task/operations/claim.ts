@@ -52,6 +52,8 @@ export const claim = operation({
   path: "task claim",
   description: "take a task under a lease, or renew your own; of several who race, exactly one wins",
   effect: "writes",
+  access: { reach: "project", sandbox: true },
+  coreTool: ["id", "next", "label"],
   input: Schema.Struct({
     id: optional(Name, "the task's id; leave it out with --next"),
     next: toggle("take the first ready task that you are eligible for"),
@@ -102,6 +104,8 @@ export const release = operation({
   path: "task release",
   description: "give up a claim, keeping ticks and workspace; workspace release removes the worktree",
   effect: "writes",
+  access: { reach: "project", sandbox: true },
+  coreTool: ["id", "message"],
   input: Schema.Struct({ id, ...overridable }),
   cli: { positionals: ["id"], short },
   output: TaskView,

@@ -56,6 +56,7 @@ export const define = operation({
   path: "task define",
   description: "explain the tracker's words; define plan gives the format of a plan file",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({ term: optional(Name, "the word (default: all of them)") }),
   cli: { positionals: ["term"] },
   output: Schema.Struct({ term: Schema.NullOr(Schema.String), definition: Schema.String }),

@@ -59,6 +59,7 @@ export const evidence = operationWithLocalStep({
   path: "task evidence",
   description: "attach proof to a task: a commit, a file's hash, a URL or a session",
   effect: "writes",
+  access: { reach: "project", sandbox: "whole" },
   input: Schema.Struct({
     ...evidenceArgs,
     kind: required(Schema.Literal("commit", "file", "url", "session"), "what the reference is"),
@@ -90,6 +91,7 @@ export const unevidence = operation({
   path: "task unevidence",
   description: "withdraw a piece of proof, saying why",
   effect: "writes",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({
     id,
     ref: required(Line, "the reference as task show prints it, or the start of a commit"),

@@ -14,7 +14,7 @@ export const exactCommands = operation({
   effect: "reads",
   isStep: true,
   // A key that may finish the task is given them anyway.
-  role: "write",
+  access: { reach: "project", role: "write" },
   unredacted: { command: "trust is given to a command's exact text" },
   input: Schema.Struct({ id }),
   output: Schema.Struct({ commands: Schema.Array(Schema.Struct({ index: Schema.Int, command: Schema.String })) }),

@@ -1,7 +1,16 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { BadUsage, command, operation, operationWithLocalStep, optional, repeated, toggle } from "../../contract/mod.ts"
+import {
+  BadUsage,
+  command,
+  marked,
+  operation,
+  operationWithLocalStep,
+  optional,
+  repeated,
+  toggle,
+} from "../../contract/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import {
   Blocked,
@@ -32,7 +41,7 @@ import { NO_OBSTACLES, obstaclesOf, TaskView, viewOf } from "../storage/views.ts
 import { asFlag, briefly, few, headline, uncommittedLine } from "../text/task.ts"
 import { id, overridable, rearrangeTask, requestFor, short } from "./shared.ts"
 
-const runs = repeated(VerifyRun, "how each verify command went on the caller's machine")
+const runs = marked("report", repeated(VerifyRun, "how each verify command went on the caller's machine"))
 
 const finishErrors = [
   ...guardErrors,
@@ -101,6 +110,8 @@ export const done = operationWithLocalStep({
   unredacted: { commands: "the store tells the caller's machine exactly what to run" },
   description: "close a task once its criteria are met, running its verify commands first",
   effect: "writes",
+  access: { reach: "project", sandbox: true },
+  coreTool: ["id", "message"],
   input: Schema.Struct({ ...doneArgs, runs }),
   cli: { positionals: ["id"], short },
   output: Schema.Struct({ ...TaskView.fields, unblocked: Schema.Array(Schema.String) }),
@@ -109,14 +120,14 @@ export const done = operationWithLocalStep({
     args: Schema.Struct(doneArgs),
     run: (args, send) => withVerification(args, (runs) => send({ ...args, runs })),
   },
-  run: (input) =>
+  run: ({ runs, ...input }) =>
     Effect.gen(function* () {
       const needsReview = yield* (yield* Settings).get(requireReview)
       const outcome = yield* writing(requestFor("done", input, "id"), (by) =>
         Effect.gen(function* () {
           const task = yield* getTask(input.id)
           const changes = yield* Lifecycle.complete(task, yield* obstaclesOf(task), by, needsReview)
-          return yield* commitIfVerified(task, changes, input.runs)
+          return yield* commitIfVerified(task, changes, runs)
         }),
       )
       const { task, unblocked } = yield* outcome
@@ -144,6 +155,7 @@ export const review = operationWithLocalStep({
   unredacted: { commands: "the store tells the caller's machine exactly what to run" },
   description: "hand finished work to a reviewer, who then runs done, or sends it back with --reject",
   effect: "writes",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({ ...reviewArgs, runs }),
   cli: { positionals: ["id"], short },
   output: TaskView,
@@ -152,7 +164,7 @@ export const review = operationWithLocalStep({
     args: Schema.Struct(reviewArgs),
     run: (args, send) => withVerification(args, (runs) => send({ ...args, runs })),
   },
-  run: (input) =>
+  run: ({ runs, ...input }) =>
     Effect.gen(function* () {
       if (input.reject && input.to !== undefined)
         return yield* new BadUsage({ message: "give --to or --reject, not both" })
@@ -164,7 +176,7 @@ export const review = operationWithLocalStep({
             return Either.right({ task: yield* viewOf(rejected.task), unblocked: rejected.unblocked })
           }
           const changes = yield* Lifecycle.submit(task, yield* obstaclesOf(task), by, input.to?.trim())
-          return yield* commitIfVerified(task, changes, input.runs)
+          return yield* commitIfVerified(task, changes, runs)
         }),
       )
       return (yield* outcome).task
@@ -180,6 +192,7 @@ export const cancel = operation({
   path: "task cancel",
   description: "close a task without doing it, saying why or what replaces it; nothing is deleted",
   effect: "writes",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({
     id,
     superseded_by: optional(Name, "the task that replaces it, which its dependents then wait for"),
@@ -226,6 +239,7 @@ export const reopen = operation({
   path: "task reopen",
   description: "open a done or cancelled task again, clearing its ticks",
   effect: "writes",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({ id, as: overridable.as, message: overridable.message }),
   cli: { positionals: ["id"], short },
   output: TaskView,

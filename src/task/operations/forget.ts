@@ -53,6 +53,7 @@ export const forget = operationWithLocalStep({
   path: "task forget",
   description: "erase a task for good, with its history, links and copies; `task cancel` keeps them",
   effect: "destroys",
+  access: { reach: "project" },
   unredacted: exactErasedTexts,
   input: Schema.Struct({ ...forgetArgs, ...withTextsField }),
   local: { args: Schema.Struct(forgetArgs), run: (args, send) => clearingOwnHome(args, send) },

@@ -39,6 +39,8 @@ export const ready = operation({
   path: "task ready",
   description: "list the tasks that can be claimed now, most urgent first",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
+  coreTool: ["label", "limit"],
   input: Schema.Struct({
     as: eligibleAs,
     label,
@@ -88,6 +90,8 @@ export const list = operation({
   path: "task list",
   description: "find tasks in any state, unfinished first; board shows the position instead",
   effect: "reads",
+  access: { reach: "project", sandbox: true, explorer: true },
+  coreTool: ["status", "label", "search", "limit"],
   input: Schema.Struct({
     status: repeated(Status, "only tasks in this state"),
     label,
@@ -165,6 +169,7 @@ export const board = operation({
   path: "task board",
   description: "show the position: what is in hand, ready, blocked, stale and closed in the last 7 days",
   effect: "reads",
+  access: { reach: "project", sandbox: true, explorer: true },
   input: Schema.Struct({
     as: eligibleAs,
     anyone: toggle("count a task as ready whoever it is assigned to, and whatever it needs"),

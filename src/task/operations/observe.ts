@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
+  actorField,
   BadUsage,
   command,
   isStale,
@@ -34,7 +35,7 @@ import { asFlag, detailLines, few, localTime, nextStep, ROWS_SHOWN, rowLines } f
 import { sessionList } from "./sessions.ts"
 import { as, id, limit } from "./shared.ts"
 
-const Showing = Schema.Struct({ id, as: optional(Name, "the actor whose eligibility decides whether it is ready") })
+const Showing = Schema.Struct({ id, as: actorField("the actor whose eligibility decides whether it is ready", Name) })
 
 const stintsOn = (id: string) => Effect.map(sessionList.call({ id, refresh: false }), ({ stints }) => stints)
 
@@ -52,6 +53,8 @@ export const show = operationWithLocalStep({
   path: "task show",
   description: "show everything about one task; log shows how it got that way",
   effect: "reads",
+  access: { reach: "project", sandbox: "whole", explorer: true },
+  coreTool: ["id"],
   input: Showing,
   local: {
     args: Schema.Struct({ ...Showing.fields, ...refreshField }),
@@ -113,7 +116,7 @@ export const cost = operation({
   path: "task cost",
   description: "show what agents spent while they held a task, from this machine's transcripts",
   effect: "reads",
-  reach: "transcripts",
+  access: { reach: "transcripts", sandbox: true, explorer: true },
   input: Schema.Struct({ id, ...refreshField }),
   cli: { positionals: ["id"], negatable: ["refresh"] },
   output: Schema.Struct({ cost: Schema.NullOr(TaskCost), ...notReadField }),
@@ -130,6 +133,7 @@ export const branch = operation({
   path: "task branch",
   description: "print a task's git branch name, which its first claim fixes",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({ id }),
   cli: { positionals: ["id"] },
   output: Schema.Struct({ branch: Schema.String }),
@@ -142,6 +146,7 @@ export const log = operation({
   path: "task log",
   description: "list who changed what and why, in order, for one task or the whole project",
   effect: "reads",
+  access: { reach: "project", sandbox: true, explorer: true },
   input: Schema.Struct({
     id: optional(Name, "only this task's events"),
     since: optional(wholeNumber(0), "only events after this sequence number"),
@@ -184,6 +189,7 @@ export const inbox = operation({
   path: "task inbox",
   description: "list your mentions, assignments, reviews, lost claims and divergences",
   effect: "writes",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({
     as,
     ack: optional(wholeNumber(0), "first mark everything up to this sequence number as read"),
@@ -223,6 +229,7 @@ export const actors = operation({
   path: "task actors",
   description: "list who has worked here, with their capabilities, claims and last activity",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({ limit }),
   cli: { textDefaults: { limit: ROWS_SHOWN } },
   output: Schema.Struct({ actors: Schema.Array(ActorProfile), total: Schema.Int }),
@@ -251,6 +258,7 @@ export const actorsSet = operation({
   path: "task actors set",
   description: "say what an actor can do, replacing the earlier list; a task's needs are matched against it",
   effect: "writes",
+  access: { reach: "project" },
   grants: true,
   input: Schema.Struct({
     name: required(Name, "the actor"),

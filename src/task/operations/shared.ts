@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { optional, required, toggle, wholeNumber } from "../../contract/mod.ts"
+import { actorField, optional, required, toggle, wholeNumber } from "../../contract/mod.ts"
 import type { Acting } from "../rules/acting.ts"
 import type { Change } from "../rules/event.ts"
 import { Name, Prose } from "../rules/limits.ts"
@@ -10,7 +10,7 @@ import { type Request, type TaskTransaction, writing } from "../storage/transact
 import { viewOf } from "../storage/views.ts"
 
 export const id = required(Name, "the task's id, such as shop-12")
-export const as = optional(Name, "act as this actor (default: ORLOP_ACTOR, else the harness session, else you)")
+export const as = actorField("act as this actor (default: ORLOP_ACTOR, else the harness session, else you)", Name)
 export const message = optional(Prose, "the reason, which goes in the log")
 const force = toggle("set the workflow's refusals aside; needs -m, and is logged")
 export const limit = optional(wholeNumber(1), "the most to list (default: all with --json, else 20)")
@@ -24,7 +24,7 @@ export const requestFor = <Args extends Request>(
   args: Args,
   ...positionals: ReadonlyArray<keyof Args & string>
 ): Request => {
-  const given = new Map(Object.entries(args).filter(([field]) => field !== "runs"))
+  const given = new Map(Object.entries(args))
   const values = (field: string) => [given.get(field)].flat().filter((value) => value !== undefined && value !== false)
   const flags = [...given.keys()]
     .filter((field) => !positionals.some((positional) => positional === field))

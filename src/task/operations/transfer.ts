@@ -3,6 +3,7 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
+  marked,
   NonBlank,
   operation,
   operationWithLocalStep,
@@ -28,6 +29,7 @@ export const importTasks = operationWithLocalStep({
   description:
     "bring in tasks from beads, Backlog.md, task-master or task export; a repeat adds nothing, and edits merge",
   effect: "writes",
+  access: { reach: "project" },
   idempotent: true,
   bulk: true,
   lengthy: true,
@@ -37,7 +39,10 @@ export const importTasks = operationWithLocalStep({
   errors: [...projectErrors, ...fileErrors, InvalidImport, Cycle],
   local: {
     args: Schema.Struct({
-      file: required(NonBlank, "a JSONL file, a tasks.json, a Backlog.md task, a tracker's folder, or - for stdin"),
+      file: marked(
+        "file",
+        required(NonBlank, "a JSONL file, a tasks.json, a Backlog.md task, a tracker's folder, or - for stdin"),
+      ),
       ...options,
     }),
     run: ({ file, ...args }, send) =>
@@ -70,6 +75,7 @@ export const exportTasks = operation({
   path: "task export",
   description: "print every task: as JSONL with its events for task import, as a plan, or as Markdown",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({
     format: withDefault(Format, "jsonl", "what to print"),
     plan: optional(Name, "with --format plan, only the tasks of this plan"),

@@ -55,6 +55,7 @@ export const criteriaTrust = operation({
   path: "task criteria trust",
   description: "show the verify commands of a task or a plan, and with --write let anyone run them on this machine",
   effect: "writes",
+  access: { reach: "project" },
   localOnly: true,
   unredacted: { command: "a person must read all that they trust; an agent is shown it redacted" },
   input: Schema.Struct({

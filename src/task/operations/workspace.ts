@@ -46,6 +46,7 @@ export const workspaceAdd = operationWithLocalStep({
   path: "task workspace add",
   description: "make a git worktree on a task's branch, where its verify commands then run",
   effect: "writes",
+  access: { reach: "project" },
   input: Schema.Struct({
     id,
     as,
@@ -121,6 +122,7 @@ export const workspaceList = operation({
   path: "task workspace list",
   description: "list the tasks that have a worktree",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
   input: NoArguments,
   output: Schema.Struct({ workspaces: Schema.Array(Workspace) }),
   errors: projectErrors,
@@ -139,6 +141,7 @@ export const workspaceShow = operationWithLocalStep({
   path: "task workspace show",
   description: "show where a task's worktree is, and what in it is not committed",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({ id }),
   cli: { positionals: ["id"] },
   output: Schema.Struct({
@@ -237,7 +240,7 @@ export const workspaceRelease = operationWithLocalStep({
   path: "task workspace release",
   description: "remove a task's worktree, keeping its branch and claim; release gives up the claim",
   effect: "destroys",
-  role: "write",
+  access: { reach: "project", role: "write" },
   input: Schema.Struct({
     id,
     ...overridable,

@@ -3,6 +3,7 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
+  marked,
   NonBlank,
   operation,
   operationWithLocalStep,
@@ -10,6 +11,7 @@ import {
   repeated,
   required,
   textUpTo,
+  timeField,
   wholeNumber,
 } from "../../contract/mod.ts"
 import {
@@ -52,12 +54,12 @@ const fields = {
   parent: optional(Name, "the task that it is a part of, or none"),
   assignee: optional(Name, "the only actor that may claim it, or none"),
   needs: repeated(Name, "add a capability that whoever claims it must have"),
-  defer: optional(Name, "keep it from being ready until a date, for a duration, forever, or none"),
+  defer: timeField("keep it from being ready until a date, for a duration, forever, or none", Name),
   from: optional(Name, "the task during which it was discovered"),
 }
 type Fields = Schema.Struct.Type<typeof fields> & { readonly title?: string | undefined }
 
-const file = optional(NonBlank, "read the body from a file, or from stdin for -")
+const file = marked("file", optional(NonBlank, "read the body from a file, or from stdin for -"))
 
 /** The fields given, laid over a task. Lists are added to. */
 const patchFor = (task: Task, given: Fields, by: Acting) =>
@@ -100,7 +102,7 @@ const bodyOf = ({ body, file }: { readonly body?: string | undefined; readonly f
 const addInput = {
   title: required(Line, "what is to be done"),
   ...fields,
-  key: optional(Name, "makes a retry safe: a second add with this key returns the first task"),
+  key: marked("exact", optional(Name, "makes a retry safe: a second add with this key returns the first task")),
   as,
 }
 
@@ -108,6 +110,8 @@ export const add = operationWithLocalStep({
   path: "task add",
   description: "create a task; apply creates many from a plan",
   effect: "writes",
+  access: { reach: "project", sandbox: true },
+  coreTool: ["title", "body", "priority", "label", "criterion", "after", "parent", "from"],
   input: Schema.Struct(addInput),
   cli: { positionals: ["title"] },
   output: TaskView,
@@ -165,6 +169,7 @@ export const edit = operationWithLocalStep({
   path: "task edit",
   description: "change a task's fields; its status changes only through claim, done and the like",
   effect: "writes",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct(editInput),
   cli: { positionals: ["id"], short },
   output: TaskView,
@@ -208,6 +213,8 @@ export const note = operation({
   path: "task note",
   description: "append a note to a task in any state; @name puts it in that actor's inbox",
   effect: "writes",
+  access: { reach: "project", sandbox: true },
+  coreTool: ["id", "text"],
   input: Schema.Struct({ id, text: required(textUpTo(LONGEST_TEXT), "what the next reader should know"), as }),
   cli: { positionals: ["id", "text"] },
   output: TaskView,

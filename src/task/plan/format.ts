@@ -1,4 +1,5 @@
 import * as Schema from "effect/Schema"
+import { marked } from "../../contract/mod.ts"
 import { grouped } from "../../platform/mod.ts"
 import { Line, maybe, Name, Priority, Prose, ShellCommand } from "../rules/limits.ts"
 
@@ -14,7 +15,7 @@ const list = <A, I>(item: Schema.Schema<A, I>) =>
 const PlanCriterion = Schema.Union(Line, Schema.Struct({ text: maybe(Line), verify: maybe(ShellCommand) }))
 
 export const PlanEntry = Schema.Struct({
-  key: Name,
+  key: marked("exact", Name),
   title: Line,
   body: maybe(Prose),
   priority: maybe(Priority),
@@ -27,7 +28,7 @@ export const PlanEntry = Schema.Struct({
   from: maybe(Name),
   assignee: maybe(Name),
   needs: list(Name),
-  defer: maybe(Name),
+  defer: marked("time", maybe(Name)),
 })
 export type PlanEntry = typeof PlanEntry.Type
 

@@ -1,6 +1,6 @@
 // What callers may write into a task, from a command line or a plan.
 import * as Schema from "effect/Schema"
-import { textUpTo, wholeNumber } from "../../contract/mod.ts"
+import { marked, textUpTo, wholeNumber } from "../../contract/mod.ts"
 import { stripControls } from "../../platform/mod.ts"
 
 export const LONGEST_TEXT = 200_000
@@ -12,7 +12,7 @@ export const Priority = wholeNumber(0, 4)
 export const Index = wholeNumber(0)
 
 /** What a person is shown before trusting a command must be all that runs. */
-export const ShellCommand = Line.pipe(
+export const ShellCommand = marked("exact", Line).pipe(
   Schema.filter((text) => stripControls(text) === text || "must not hold control characters"),
 )
 

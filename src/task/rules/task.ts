@@ -1,4 +1,5 @@
 import * as Schema from "effect/Schema"
+import { marked } from "../../contract/mod.ts"
 import { redactByOwnRules, withoutAccents } from "../../platform/mod.ts"
 
 const Text = Schema.String
@@ -8,7 +9,12 @@ const TextOrNull = Schema.NullOr(Text)
 export const Status = Schema.Literal("open", "in_progress", "in_review", "done", "cancelled")
 export type Status = typeof Status.Type
 
-export const Criterion = Schema.Struct({ index: Schema.Int, text: Text, checked: Schema.Boolean, verify: TextOrNull })
+export const Criterion = Schema.Struct({
+  index: Schema.Int,
+  text: Text,
+  checked: Schema.Boolean,
+  verify: marked("exact", TextOrNull),
+})
 export type Criterion = typeof Criterion.Type
 
 export const NewCriterion = Schema.Struct({ text: Text, verify: TextOrNull })
@@ -119,7 +125,7 @@ export const taskFields = {
 
 export const Task = Schema.Struct({
   ...taskFields,
-  key: TextOrNull,
+  key: marked("exact", TextOrNull),
   /** Its id in the file that it was imported from. */
   source_id: TextOrNull,
   next_criterion: Schema.Int,

@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import { command } from "../../contract/mod.ts"
+import { command, marked } from "../../contract/mod.ts"
 import { counted } from "../../platform/mod.ts"
 import { VerifyFailed } from "../errors.ts"
 import type { Acting } from "./acting.ts"
@@ -23,7 +23,7 @@ export type VerifyOrder = typeof VerifyOrder.Type
 /** The caller's word for how one command went. */
 export const VerifyRun = Schema.Struct({
   index: Schema.Int,
-  command: Schema.String,
+  command: marked("exact", Schema.String),
   exit_code: Schema.NullOr(Schema.Int),
   commit: Schema.NullOr(Schema.String),
   tested: Schema.optional(Tested),

@@ -49,6 +49,7 @@ export const survey = operation({
   path: "task sync survey",
   description: "list the bound tasks in the order to sync them in, and what an issue for each named task would say",
   effect: "reads",
+  access: { reach: "project", sandbox: true },
   input: Schema.Struct({ ids: Schema.Array(Name) }),
   output: Schema.Struct({
     bound: Schema.Array(Paired),
@@ -91,6 +92,7 @@ export const settle = operation({
   path: "task sync settle",
   description: "give a task what changed in its issue, and say what the issue lacks",
   effect: "writes",
+  access: { reach: "project" },
   input: Schema.Struct({
     ...{ id, ref: Ref, fields: Fields, as, message },
     /** Where the issue is now, if it has moved. */
@@ -140,6 +142,7 @@ export const record = operation({
   path: "task sync record",
   description: "save what an issue holds after it was written to, and bind the task to it if it was made for that",
   effect: "writes",
+  access: { reach: "project" },
   input: Schema.Struct({
     id,
     ref: Ref,
@@ -169,6 +172,7 @@ export const adopt = operation({
   path: "task sync adopt",
   description: "make a task of each issue that has none",
   effect: "writes",
+  access: { reach: "project" },
   input: Schema.Struct({
     issues: Schema.Array(Schema.Struct({ ref: Ref, fields: Fields })),
     dry_run: Schema.Boolean,

@@ -28,6 +28,7 @@ export const list = operationWithLocalStep({
   path: "cloud skills list",
   description: "list the server's skills; --json has their text",
   effect: "reads",
+  access: { reach: "project", sandbox: "whole" },
   unredacted: { skills: "their files are installed as the server has them" },
   input: NoArguments,
   output: Schema.Struct({ skills: Schema.Array(Skill) }),

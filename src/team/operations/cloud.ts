@@ -4,6 +4,7 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
+  marked,
   NonBlank,
   operation,
   operationWithLocalStep,
@@ -149,11 +150,12 @@ export const push = operationWithLocalStep({
   path: "cloud push",
   description: "merge this machine's tasks and memory of a project into the server's",
   effect: "writes",
+  access: { reach: "project" },
   bulk: true,
   lengthy: true,
   // Its snapshot says which rules are accepted, so no tool may hand one in.
   grants: "sometimes",
-  input: Schema.Struct({ snapshot: required(Schema.Unknown, "what `graph export` wrote"), dry_run }),
+  input: marked("exact", Schema.Struct({ snapshot: required(Schema.Unknown, "what `graph export` wrote"), dry_run })),
   output: Synced,
   errors,
   local: {

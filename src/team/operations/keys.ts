@@ -39,10 +39,8 @@ export const reachOf = ({ projects, transcripts, any_actor }: KeyView): string =
     .filter(Boolean)
     .join("; ")
 
-const administering = { role: "admin", grants: true } as const
-
 export const create = operation({
-  ...administering,
+  grants: true,
   path: "key create",
   description: "create an API key for a server, and print it once",
   effect: "writes",
@@ -104,7 +102,7 @@ const views = Effect.gen(function* () {
 })
 
 export const list = operation({
-  ...administering,
+  grants: true,
   path: "key list",
   description: "list the API keys and what each allows; no secret is shown",
   effect: "reads",
@@ -129,7 +127,7 @@ export const list = operation({
 })
 
 export const rm = operation({
-  ...administering,
+  grants: true,
   path: "key rm",
   description: "revoke an API key at once; what it did stays in the logs",
   effect: "writes",

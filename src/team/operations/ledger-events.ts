@@ -4,10 +4,12 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
+  marked,
   NonBlank,
   operationWithLocalStep,
   optional,
   required,
+  timeField,
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
@@ -32,8 +34,8 @@ const limit = withDefault(wholeNumber(1, 1000), 100, "the most events")
 const searchFields = Schema.Struct({
   source: optional(NonBlank, "only this source: its id or name"),
   type: optional(NonBlank, "only this kind, such as commit, issues or pull_request.merged"),
-  since: optional(NonBlank, "from this date or time, or this long ago: 7d"),
-  until: optional(NonBlank, "up to the end of this date, or this time"),
+  since: timeField("from this date or time, or this long ago: 7d", NonBlank),
+  until: timeField("up to the end of this date, or this time", NonBlank),
   filter,
   cursor: optional(Token, "go on after the page that gave this token"),
   limit,
@@ -52,6 +54,7 @@ export const query = operationWithLocalStep({
   path: "ledger query",
   description: "list the ledger's events in the order that they arrived; no cursor moves",
   effect: "reads",
+  access: { reach: "project", sandbox: "whole" },
   input: searchFields,
   output: Page,
   errors,
@@ -117,8 +120,9 @@ export const pull = operationWithLocalStep({
   path: "ledger pull",
   description: "put a source's new events in the project's inbox, and move its cursor past them",
   effect: "writes",
+  access: { reach: "project" },
   bulk: true,
-  input: Schema.Struct({ ...pullFields, page: optional(Page, "events from another server's ledger") }),
+  input: marked("exact", Schema.Struct({ ...pullFields, page: optional(Page, "events from another server's ledger") })),
   output: Schema.Struct({ ...Page.fields, added: Schema.Array(Schema.String) }),
   errors: [...errors, InvalidMutation],
   local: {

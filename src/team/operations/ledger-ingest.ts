@@ -7,10 +7,12 @@ import {
   BadUsage,
   command,
   Feedback,
+  marked,
   NonBlank,
   operationWithLocalStep,
   optional,
   required,
+  timeField,
   withDefault,
 } from "../../contract/mod.ts"
 import {
@@ -38,12 +40,16 @@ export const ingest = operationWithLocalStep({
   path: "ledger ingest",
   description: "add a repository's commits to the ledger; later runs add only what is new",
   effect: "writes",
+  access: { reach: "project" },
   bulk: true,
-  input: Schema.Struct({
-    name: required(SourceName, "the repository"),
-    events: required(Schema.Array(NewEvent).pipe(Schema.maxItems(BATCH)), "its commits, oldest first"),
-    head: optional(Commit, "a commit whose whole history has now been sent"),
-  }),
+  input: marked(
+    "exact",
+    Schema.Struct({
+      name: required(SourceName, "the repository"),
+      events: required(Schema.Array(NewEvent).pipe(Schema.maxItems(BATCH)), "its commits, oldest first"),
+      head: optional(Commit, "a commit whose whole history has now been sent"),
+    }),
+  ),
   cli: { positionals: ["repo"], alsoFlags: ["repo"] },
   output: Schema.Struct({ source: LedgerSource, added: Schema.Int, head: Schema.NullOr(Commit) }),
   errors: [...ledgerErrors, NotARepository, GitRefused, BadUsage],
@@ -51,7 +57,7 @@ export const ingest = operationWithLocalStep({
     args: Schema.Struct({
       repo: withDefault(NonBlank, ".", "a folder in the repository"),
       ref: withDefault(NonBlank, "HEAD", "the branch or commit whose history is read"),
-      since: optional(NonBlank, "only commits from this date on, or of this long: 90d"),
+      since: timeField("only commits from this date on, or of this long: 90d", NonBlank),
     }),
     run: ({ repo, ref, since }, send) =>
       Effect.gen(function* () {

@@ -25,6 +25,7 @@ export const sourcesList = operationWithLocalStep({
   path: "ledger sources list",
   description: "list where the ledger's events come from",
   effect: "reads",
+  access: { reach: "project", sandbox: "whole" },
   input: NoArguments,
   output: Schema.Struct({ project: Schema.NullOr(Schema.String), sources: Schema.Array(LedgerSource) }),
   errors: ledgerErrors,
@@ -60,7 +61,7 @@ export const sourcesAdd = operationWithLocalStep({
   description: "make an address and a secret for a GitHub webhook, and print the secret once",
   effect: "writes",
   // Whoever has the secret can speak as GitHub, and a new one silences the real webhook.
-  role: "admin",
+  access: { reach: "project", role: "admin" },
   grants: true,
   // A receipt would hold the secret.
   idempotent: true,
@@ -119,6 +120,7 @@ export const sourcesRm = operationWithLocalStep({
   path: "ledger sources rm",
   description: "delete a source and its events for good; what was pulled stays in the inbox",
   effect: "destroys",
+  access: { reach: "project" },
   input: removalFields,
   cli: { positionals: ["source"] },
   output: Schema.Struct({ removed: LedgerSource }),

@@ -41,6 +41,7 @@ export const whoami = operationWithLocalStep({
   path: "whoami",
   description: "show the name that you act under and, on a server, what your key allows",
   effect: "reads",
+  access: { reach: "project", sandbox: "whole", anyRepository: true },
   input: NoArguments,
   output: Identity,
   errors: [NotLoggedIn, Unauthenticated],

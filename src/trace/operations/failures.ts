@@ -12,6 +12,7 @@ export const traceFailures = operation({
   path: "trace failures",
   description: "group failed tool calls by what went wrong, those in the most sessions first",
   effect: "reads",
+  access: { reach: "transcripts", sandbox: true, explorer: true },
   input: Schema.Struct({
     limit: optional(wholeNumber(1), "the most groups to show (default: 20, or all as JSON)"),
     ...filterFields,

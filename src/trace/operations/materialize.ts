@@ -30,6 +30,7 @@ export const traceMaterialize = operation({
   path: "trace materialize",
   description: "read new transcripts into the corpus, after rebuilding its catalog if that is lost or damaged",
   effect: "writes",
+  access: { reach: "transcripts", sandbox: "refreshes" },
   localOnly: true,
   input: Schema.Struct({
     ...sourceFields,

@@ -42,6 +42,7 @@ export const traceQuery = operationWithLocalStep({
   path: "trace query",
   description: "run one reading SQL statement on the corpus, in a sandbox, or on what a team has published",
   effect: "reads",
+  access: { reach: "transcripts", sandbox: "whole" },
   input: Schema.Struct(queryFields),
   cli: { positionals: ["sql"], negatable: ["refresh"] },
   output: Schema.Union(Answer, Examples),

@@ -1,9 +1,9 @@
 import * as Effect from "effect/Effect"
 import { identity } from "effect/Function"
-import { personOnly, toggle } from "../../contract/mod.ts"
+import { marked, toggle } from "../../contract/mod.ts"
 import { Redactor } from "../../platform/mod.ts"
 
-export const rawField = { raw: personOnly(toggle("leave secrets in")) }
+export const rawField = { raw: marked("secrets", toggle("leave secrets in")) }
 
 /** With `raw`, nothing that `work` reads is redacted. */
 export const rawIf =

@@ -71,6 +71,7 @@ export const traceExamples = operation({
   path: "trace examples",
   description: "list an example query for each view and macro",
   effect: "reads",
+  access: { reach: "transcripts", sandbox: true },
   input: Schema.Struct(exampleFilters),
   output: Examples,
   errors: [],
@@ -86,6 +87,7 @@ export const traceSchema = operation({
   path: "trace schema",
   description: "list the SQL views with their columns, and the macros",
   effect: "reads",
+  access: { reach: "transcripts", sandbox: true },
   input: Schema.Struct({}),
   output: Schema.Struct({
     views: Schema.Array(Schema.Struct(described)),

@@ -5,6 +5,7 @@ import {
   BadUsage,
   didYouMean,
   type Fault,
+  folderField,
   NonBlank,
   nearMatches,
   optional,
@@ -12,6 +13,7 @@ import {
   refreshField,
   required,
   shellQuote,
+  timeField,
   withDefault,
 } from "../../contract/mod.ts"
 import { parseRange, parseZone, type Span, type Zone } from "../../platform/mod.ts"
@@ -22,7 +24,7 @@ import { inFreshCorpus, type Refreshing } from "../corpus/freshness.ts"
 import { readCatalog } from "../storage/queries.ts"
 import { askedPlaces, type Selection } from "../storage/selection.ts"
 
-export const corpusField = { corpus_root: optional(NonBlank, "another corpus folder than your own") }
+export const corpusField = { corpus_root: folderField("another corpus folder than your own") }
 
 /** For an operation that answers from the corpus. */
 export const readerFields = { ...corpusField, ...refreshField }
@@ -32,8 +34,8 @@ export const agentField = {
 }
 
 const timeFields = {
-  since: optional(Schema.String, "from this date or time, or this long ago: 2026-05-31, 7d"),
-  until: optional(Schema.String, "up to the end of this date, or this time"),
+  since: timeField("from this date or time, or this long ago: 2026-05-31, 7d"),
+  until: timeField("up to the end of this date, or this time"),
 }
 
 export const filterFields = { ...agentField, ...timeFields, ...readerFields }
@@ -85,7 +87,7 @@ export const answering =
 
 export const sourceFields = {
   ...agentField,
-  source_root: optional(NonBlank, "read transcripts under this folder, not the agents' own"),
+  source_root: folderField("read transcripts under this folder, not the agents' own"),
   ...corpusField,
   quiesce_seconds: withDefault(
     Schema.Number.pipe(Schema.nonNegative()),

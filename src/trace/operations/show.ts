@@ -65,6 +65,7 @@ export const traceShow = operation({
   path: "trace show",
   description: "read a session as a conversation, with secrets redacted",
   effect: "reads",
+  access: { reach: "transcripts", sandbox: true, explorer: true },
   input: Schema.Struct({
     ...sessionField,
     step: optional(wholeNumber(1), "only this step, whole, between its neighbours"),

@@ -19,6 +19,7 @@ export const traceUsage = operation({
   path: "trace usage",
   description: "report tokens and cost, counting each model response once",
   effect: "reads",
+  access: { reach: "transcripts", sandbox: true, explorer: true },
   input: Schema.Struct({
     by: withDefault(Schema.Literal(...GROUPINGS, "task"), "day", "what a row is; a block is a five-hour window"),
     split: optional(Schema.Literal(...SPLITS), "also break each row down by this"),

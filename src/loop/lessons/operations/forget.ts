@@ -90,6 +90,7 @@ export const learnForget = operationWithLocalStep({
   path: "learn forget",
   description: "erase lessons for good, by id or session, with what the accepted ones put in memory",
   effect: "destroys",
+  access: { reach: "project" },
   unredacted: exactErasedTexts,
   input: Schema.Struct({ ...fields, ...withTextsField }),
   cli: { positionals: ["ids"], short: { message: "m" } },

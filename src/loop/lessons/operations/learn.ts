@@ -6,11 +6,12 @@ import {
   BadUsage,
   command,
   Feedback,
+  marked,
   notReadField,
   operationWithLocalStep,
-  optional,
   refreshField,
   required,
+  timeField,
   toggle,
 } from "../../../contract/mod.ts"
 import { Inbox, InvalidMutation } from "../../../graph/mod.ts"
@@ -94,15 +95,19 @@ export const learn = operationWithLocalStep({
   path: "learn",
   description: "find fixes and lasting corrections in this project's transcripts, and hold them for review",
   effect: "writes",
+  access: { reach: "project" },
   bulk: true,
-  input: Schema.Struct({ candidates: required(Schema.Array(Candidate), "what transcripts were found to teach") }),
+  input: marked(
+    "exact",
+    Schema.Struct({ candidates: required(Schema.Array(Candidate), "what transcripts were found to teach") }),
+  ),
   cli: { negatable: ["refresh"] },
   output: Learned,
   errors: [...projectErrors, BadUsage, InvalidMutation],
   local: {
     args: Schema.Struct({
       all: toggle("every repository's transcripts, each lesson under its own project"),
-      since: optional(Schema.String, "only sessions since this date or time, or this long ago: 7d"),
+      since: timeField("only sessions since this date or time, or this long ago: 7d"),
       ...refreshField,
     }),
     run: ({ all, since, refresh }, send) =>

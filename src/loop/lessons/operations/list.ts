@@ -15,6 +15,7 @@ export const learnList = operationWithLocalStep({
   path: "learn list",
   description: "show lessons in full, newest first",
   effect: "reads",
+  access: { reach: "project", sandbox: "whole", explorer: true },
   input: Schema.Struct({ status }),
   output: Schema.Struct({ lessons: Schema.Array(Lesson) }),
   errors: projectErrors,

@@ -20,7 +20,7 @@ export const learnRecurrences = operation({
   path: "learn recurrences",
   description: "list each time that an accepted lesson's failure came back, from this machine's store and transcripts",
   effect: "reads",
-  reach: "transcripts",
+  access: { reach: "transcripts", sandbox: true, explorer: true },
   input: Schema.Struct(refreshField),
   cli: { negatable: ["refresh"] },
   output: Schema.Struct({ recurrences: Schema.Array(Recurrence), ...notReadField }),

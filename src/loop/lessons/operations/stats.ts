@@ -83,6 +83,7 @@ export const learnStats = operationWithLocalStep({
   path: "learn stats",
   description: "show how often each accepted lesson was told to an agent, and whether its failure came back",
   effect: "reads",
+  access: { reach: "project", sandbox: "whole", explorer: true },
   input: NoArguments,
   cli: { negatable: ["refresh"] },
   output: Schema.Struct({
