@@ -1,5 +1,6 @@
 export * from "./caller-zone.ts"
 export * from "./collections.ts"
+export * from "./drafts.ts"
 export * from "./files.ts"
 export * from "./folders.ts"
 export * from "./git.ts"

@@ -5,8 +5,7 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { ioFailed } from "../contract/mod.ts"
-import { Machine } from "../platform/mod.ts"
-import { writeAtomically } from "./drafts.ts"
+import { Machine, writeAtomically } from "../platform/mod.ts"
 import { InvalidConfig } from "./errors.ts"
 
 /** A URL that a secret may be sent to: encrypted, or on this machine. */

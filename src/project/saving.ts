@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
+import { writeAtomically } from "../platform/mod.ts"
 import { awaitLock } from "../store/mod.ts"
 import { backendSetting, localBackendSetting } from "./backend.ts"
 import { type ConfigDocument, formatConfig, valueAt, withoutValue, withValue } from "./config-file.ts"
-import { writeAtomically } from "./drafts.ts"
 import { Settings } from "./settings.ts"
 
 /** Rewrites the config file under a lock, so that two changes at once both survive. */

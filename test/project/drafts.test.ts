@@ -3,8 +3,8 @@ import { join } from "node:path"
 import { expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
+import { writeAtomically } from "../../src/platform/drafts.ts"
 import { Machine } from "../../src/platform/machine.ts"
-import { writeAtomically } from "../../src/project/mod.ts"
 
 it.effect("a write removes the drafts that a crash left of its file, and no other", () =>
   Effect.gen(function* () {

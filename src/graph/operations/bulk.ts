@@ -24,8 +24,9 @@ import {
   resolvePath,
   unique,
   warningLines,
+  writeAtomically,
 } from "../../platform/mod.ts"
-import { writeAtomically, writeOrPreview } from "../../project/mod.ts"
+import { writeOrPreview } from "../../project/mod.ts"
 import { ApprovalRequired, InvalidMutation } from "../errors.ts"
 import { missingClaims, verificationOf } from "../quality/audit.ts"
 import { digest } from "../rules/keys.ts"

@@ -12,8 +12,15 @@ import {
   toggle,
   withDefault,
 } from "../../contract/mod.ts"
-import { counted, escapeControls, fileErrors, resolvePath, withoutSecrets } from "../../platform/mod.ts"
-import { NoProject, Projects, writeAtomically } from "../../project/mod.ts"
+import {
+  counted,
+  escapeControls,
+  fileErrors,
+  resolvePath,
+  withoutSecrets,
+  writeAtomically,
+} from "../../platform/mod.ts"
+import { NoProject, Projects } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { ConfirmationRequired, FileExists, InvalidSnapshot } from "../errors.ts"
 import { TextOrNull } from "../rules/model.ts"

@@ -3,8 +3,16 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { type IoFailed, ioFailed } from "../../contract/mod.ts"
-import { escapeControls, isoTime, jsonText, parseJson, type Redact, Redactor, redactValue } from "../../platform/mod.ts"
-import { writeAtomically } from "../../project/mod.ts"
+import {
+  escapeControls,
+  isoTime,
+  jsonText,
+  parseJson,
+  type Redact,
+  Redactor,
+  redactValue,
+  writeAtomically,
+} from "../../platform/mod.ts"
 import type { Ids } from "../../store/mod.ts"
 import type { WholeSession } from "./session.ts"
 

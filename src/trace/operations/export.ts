@@ -26,8 +26,8 @@ import {
   type Style,
   stripControls,
   stripControlsDeep,
+  writeAtomically,
 } from "../../platform/mod.ts"
-import { writeAtomically } from "../../project/mod.ts"
 import { readTrajectory } from "../atif/file.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { namedFiles } from "../corpus/planning/named-files.ts"

@@ -6,8 +6,9 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { type IoFailed, ioFailed } from "../contract/mod.ts"
-import { inRealTime, MINUTE_MS } from "../platform/mod.ts"
 import { Ids } from "../store/mod.ts"
+import { inRealTime } from "./real-time.ts"
+import { MINUTE_MS } from "./time.ts"
 
 const DRAFT = /^(.+)\.[0-9a-f]{8}\.tmp$/
 
