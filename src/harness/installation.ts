@@ -5,8 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { Fault } from "../contract/mod.ts"
-import { Machine } from "../platform/mod.ts"
-import { exists } from "./install/disk.ts"
+import { exists, Machine } from "../platform/mod.ts"
 import { programFiles } from "./platform.ts"
 
 export const DaemonState = Schema.Struct({ running: Schema.Boolean, url: Schema.optional(Schema.String) })

@@ -5,9 +5,8 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { Machine, resolvePath } from "../platform/mod.ts"
+import { exists, Machine, resolvePath } from "../platform/mod.ts"
 import { AGENT_NAMES, DEFAULT_AGENT, harnesses, type Site } from "./agents/mod.ts"
-import { exists } from "./install/disk.ts"
 import { onPath } from "./installation.ts"
 
 export const Agent = Schema.Literal(...AGENT_NAMES)

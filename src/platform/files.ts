@@ -1,14 +1,37 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
 import { InvalidData, type IoFailed, ioFailed, NotFound } from "../contract/mod.ts"
 import { MAX_INPUT_BYTES, Machine } from "./machine.ts"
+import { parseJson } from "./plain-json.ts"
 import { byteSize } from "./text.ts"
 
 export class FileNotFound extends NotFound("file_not_found") {}
 export class InvalidFile extends InvalidData("invalid_file") {}
 
 export const fileErrors = [FileNotFound, InvalidFile] as const
+
+// For these four, what cannot be read is not there.
+
+export const exists = (path: string): Effect.Effect<boolean, never, FileSystem> =>
+  Effect.flatMap(FileSystem, (fs) => Effect.orElseSucceed(fs.exists(path), () => false))
+
+export const namesInFolder = (
+  folder: string,
+  options?: { readonly recursive: boolean },
+): Effect.Effect<ReadonlyArray<string>, never, FileSystem> =>
+  Effect.flatMap(FileSystem, (fs) => Effect.orElseSucceed(fs.readDirectory(folder, options), () => []))
+
+export const textOfFile = (file: string): Effect.Effect<string, never, FileSystem> =>
+  Effect.flatMap(FileSystem, (fs) => Effect.orElseSucceed(fs.readFileString(file), () => ""))
+
+export const jsonOfFile = <A, I>(
+  file: string,
+  schema: Schema.Schema<A, I>,
+): Effect.Effect<A | undefined, never, FileSystem> =>
+  Effect.map(textOfFile(file), (text) => Option.getOrUndefined(Schema.decodeUnknownOption(schema)(parseJson(text))))
 
 /** A path as the user gave it, made absolute. */
 export const resolvePath = (path: string): Effect.Effect<string, never, Machine | Path> =>

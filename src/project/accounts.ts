@@ -5,7 +5,7 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { ioFailed } from "../contract/mod.ts"
-import { Machine, writeAtomically } from "../platform/mod.ts"
+import { exists, Machine, writeAtomically } from "../platform/mod.ts"
 import { InvalidConfig } from "./errors.ts"
 
 /** A URL that a secret may be sent to: encrypted, or on this machine. */
@@ -29,7 +29,7 @@ export const privateFile = <A, I>(name: string, schema: Schema.Schema<A, I>) => 
   const place = Effect.map(Effect.all([Path, Machine]), ([paths, { home }]) => paths.join(home, name))
   const read = Effect.gen(function* () {
     const [fs, path] = [yield* FileSystem, yield* place]
-    if (!(yield* Effect.orElseSucceed(fs.exists(path), () => false))) return undefined
+    if (!(yield* exists(path))) return undefined
     const text = yield* Effect.mapError(fs.readFileString(path), ioFailed(`read ${path}`))
     // What the parser says would quote the secret.
     const damaged = () => new InvalidConfig({ message: `${path} is damaged; delete it, and log in again` })

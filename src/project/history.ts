@@ -5,7 +5,7 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Encoding from "effect/Encoding"
 import * as Option from "effect/Option"
-import { unique } from "../platform/mod.ts"
+import { exists, namesInFolder, textOfFile, unique } from "../platform/mod.ts"
 
 export interface ReflogEntry {
   readonly hash: string
@@ -36,9 +36,8 @@ export interface History {
 
 export const readHistory = (gitDir: string, madeAt = 0): Effect.Effect<History, never, FileSystem | Path> =>
   Effect.gen(function* () {
-    const fs = yield* FileSystem
     const { join } = yield* Path
-    const textOf = (name: string) => Effect.orElseSucceed(fs.readFileString(join(gitDir, name)), () => "")
+    const textOf = (name: string) => textOfFile(join(gitDir, name))
     const log = reflogIn(yield* textOf("logs/HEAD")).filter(({ hash }) => /[^0]/.test(hash))
     const logged = unique(log.map(({ hash }) => hash))
     const branch = /^ref: (refs\/heads\/\S+)/.exec(yield* textOf("HEAD"))?.[1]
@@ -87,13 +86,10 @@ export const commitsHeld = (
 ): Effect.Effect<ReadonlySet<string>, never, FileSystem | Path> =>
   Effect.gen(function* () {
     if (commits.length === 0) return new Set()
-    const fs = yield* FileSystem
     const { join } = yield* Path
     const objects = join(gitDir, "objects")
-    const loose = yield* Effect.filter(commits, (hash) =>
-      Effect.orElseSucceed(fs.exists(join(objects, hash.slice(0, 2), hash.slice(2))), () => false),
-    )
-    const packs = yield* Effect.orElseSucceed(fs.readDirectory(join(objects, "pack")), () => [])
+    const loose = yield* Effect.filter(commits, (hash) => exists(join(objects, hash.slice(0, 2), hash.slice(2))))
+    const packs = yield* namesInFolder(join(objects, "pack"))
     const packed = yield* Effect.forEach(
       packs.filter((name) => name.endsWith(".idx")),
       (name) => heldInPack(join(objects, "pack", name), commits),

@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 import * as Hash from "effect/Hash"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { isoTime, unique } from "../platform/mod.ts"
+import { isoTime, jsonOfFile, unique } from "../platform/mod.ts"
 import { commitsHeld, readHistory } from "./history.ts"
 import { type Noting, noteFiles, notePath, readNotes, saveNote } from "./notes.ts"
 import { findRepository, Identity, type Repository, remoteUrlOf } from "./repository.ts"
@@ -116,8 +116,6 @@ const freshNote = (repository: Repository, id: string, born: number | undefined,
     return note
   })
 
-const isNote = Schema.is(Note)
-
 const identified = (repository: Repository): Noting<Repository> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
@@ -129,8 +127,7 @@ const identified = (repository: Repository): Noting<Repository> =>
       onFailure: () => 0,
     })
     const file = yield* notePath(birth.id + EXTENSION)
-    const read = yield* Effect.option(Effect.tryMap(fs.readFileString(file), { try: JSON.parse, catch: () => null }))
-    const saved = Option.getOrUndefined(Option.filter(read, isNote))
+    const saved = yield* jsonOfFile(file, Note)
     const isCurrent = saved?.git_dir === git_dir && saved.remote === remote && saved.logged === logged
     const note = isCurrent ? saved : yield* freshNote(repository, birth.id, birth.at, logged, saved)
     if (!isCurrent) yield* saveNote(file, JSON.stringify(note))

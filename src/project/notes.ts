@@ -3,8 +3,8 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import * as Schema from "effect/Schema"
-import { Machine } from "../platform/mod.ts"
+import type * as Schema from "effect/Schema"
+import { jsonOfFile, Machine, namesInFolder, throughDraft } from "../platform/mod.ts"
 
 export type Noting<A> = Effect.Effect<A, never, Machine | FileSystem | Path>
 
@@ -16,15 +16,13 @@ export const saveNote = (file: string, text: string): Noting<void> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
     yield* Effect.ignore(fs.makeDirectory((yield* Path).dirname(file), { mode: 0o700 }))
-    yield* fs.writeFileString(`${file}.tmp`, text, { mode: 0o600 }).pipe(
-      Effect.zipRight(fs.rename(`${file}.tmp`, file)),
-      Effect.onError(() => Effect.ignore(fs.remove(`${file}.tmp`))),
-    )
+    const draft = `${file}.tmp`
+    yield* throughDraft({ draft, path: file }, fs.writeFileString(draft, text, { mode: 0o600 }))
   }).pipe(Effect.ignore)
 
 export const noteFiles = (extension: string): Noting<ReadonlyArray<string>> =>
   Effect.gen(function* () {
-    const names = yield* Effect.orElseSucceed((yield* FileSystem).readDirectory(yield* notePath("")), () => [])
+    const names = yield* namesInFolder(yield* notePath(""))
     return yield* Effect.forEach(
       names.filter((name) => name.endsWith(extension)),
       notePath,
@@ -33,10 +31,7 @@ export const noteFiles = (extension: string): Noting<ReadonlyArray<string>> =>
 
 /** Those of the notes that can be read. */
 export const readNotes = <A, I>(files: ReadonlyArray<string>, schema: Schema.Schema<A, I>): Noting<ReadonlyArray<A>> =>
-  Effect.flatMap(FileSystem, (fs) =>
-    Effect.allSuccesses(
-      files.map((file) =>
-        Effect.flatMap(fs.readFileString(file), (text) => Schema.decode(Schema.parseJson(schema))(text)),
-      ),
-    ),
+  Effect.map(
+    Effect.forEach(files, (file) => jsonOfFile(file, schema)),
+    (notes) => notes.filter((note) => note !== undefined),
   )

@@ -5,7 +5,7 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { Feedback, ioFailed } from "../../contract/mod.ts"
 import { SearchIndex } from "../../graph/mod.ts"
-import { Machine } from "../../platform/mod.ts"
+import { Machine, namesInFolder } from "../../platform/mod.ts"
 import { SET_ASIDE, stagingBeside, sweepStaging } from "../../project/mod.ts"
 import { LocalDatabases, type Query, storeMigrations } from "../../store/mod.ts"
 import { Archives, ENTRIES } from "../archive.ts"
@@ -32,7 +32,7 @@ export const inCopies = <A, R>(change: Query<ReadonlyArray<A>, never, R>) =>
   Effect.gen(function* () {
     const { home } = yield* Machine
     const { join } = yield* Path
-    const names = yield* Effect.orElseSucceed((yield* FileSystem).readDirectory(home), () => [])
+    const names = yield* namesInFolder(home)
     yield* sweepStaging(home)
     const results: Array<A> = []
     for (const name of names.filter((each) => each.startsWith(SET_ASIDE) && each.endsWith(".tgz"))) {

@@ -4,7 +4,7 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { ioFailed } from "../../contract/mod.ts"
-import { Machine } from "../../platform/mod.ts"
+import { Machine, namesInFolder } from "../../platform/mod.ts"
 import { withoutQuotations } from "../../project/mod.ts"
 
 /** The names in a folder of the home, as paths. */
@@ -12,7 +12,7 @@ const filesIn = (folder: string, name: RegExp, recursive = false) =>
   Effect.gen(function* () {
     const { join } = yield* Path
     const parent = join((yield* Machine).home, folder)
-    const names = yield* Effect.orElseSucceed((yield* FileSystem).readDirectory(parent, { recursive }), () => [])
+    const names = yield* namesInFolder(parent, { recursive })
     return names.filter((each) => name.test(each)).map((each) => join(parent, each))
   })
 

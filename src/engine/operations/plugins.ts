@@ -1,8 +1,7 @@
-import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, NoArguments, NonBlank, operation, optional, required, withDefault } from "../../contract/mod.ts"
-import { canonical, resolvePath } from "../../platform/mod.ts"
+import { canonical, exists, resolvePath } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { InvalidManifest, NotEmpty, PluginRejected, UnknownId } from "../errors.ts"
 import { checkRoles } from "../plugin/kit.ts"
@@ -55,7 +54,7 @@ export const inspect = operation({
   run: ({ plugin }) =>
     Effect.gen(function* () {
       const manifests = (yield* installedPlugins).plugins.map(({ manifest }) => manifest)
-      const isFolder = yield* Effect.orElseSucceed((yield* FileSystem).exists(yield* resolvePath(plugin)), () => false)
+      const isFolder = yield* exists(yield* resolvePath(plugin))
       if (isFolder && !manifests.some(({ id }) => id === plugin)) return (yield* readPlugin(plugin)).manifest
       return yield* pick("plugin", plugin, manifests, ({ id }) => id, command`engine plugins list`)
     }),

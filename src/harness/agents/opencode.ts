@@ -1,10 +1,10 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import { ioFailed } from "../../contract/mod.ts"
+import { exists } from "../../platform/mod.ts"
 import { pluginEdit } from "../edits/hooks.ts"
 import { mcpLocalEdit } from "../edits/mcp.ts"
 import type { HookProtocol } from "../hooks/protocol.ts"
-import { exists } from "../install/disk.ts"
 import { asset } from "../installation.ts"
 import type { Harness } from "./harness.ts"
 

@@ -6,7 +6,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { isoTime, Machine, Redactor } from "../../platform/mod.ts"
+import { isoTime, Machine, Redactor, textOfFile } from "../../platform/mod.ts"
 
 const HookFault = Schema.Struct({
   at: Schema.String,
@@ -29,7 +29,7 @@ export const hookFaultLog: Effect.Effect<string, never, Machine | Path> = Effect
 
 export const readHookFaults: Effect.Effect<ReadonlyArray<HookFault>, never, Machine | Path | FileSystem> = Effect.gen(
   function* () {
-    const text = yield* Effect.orElseSucceed((yield* FileSystem).readFileString(yield* hookFaultLog), () => "")
+    const text = yield* textOfFile(yield* hookFaultLog)
     const decode = Schema.decodeOption(Schema.parseJson(HookFault))
     return text.split("\n").flatMap((line) => Option.toArray(decode(line)))
   },

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { activeRemote } from "../../contract/mod.ts"
 import { pathsInMemory } from "../../graph/mod.ts"
-import { Machine, writeAtomically } from "../../platform/mod.ts"
+import { Machine, textOfFile, writeAtomically } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { NOTES_FOLDER, PATHS_NOTE, type PathsNote, STAMPED_FILES, stampOf } from "./notes.ts"
 
@@ -20,7 +20,7 @@ export const notePaths = Effect.gen(function* () {
   // Taken first, so that a write during the read leaves the note stale.
   const stamp = stampOf(yield* Effect.forEach(STAMPED_FILES, stateOf))
   const file = join(home, NOTES_FOLDER, PATHS_NOTE)
-  if ((yield* Effect.orElseSucceed(fs.readFileString(file), () => "")).includes(JSON.stringify(stamp))) return
+  if ((yield* textOfFile(file)).includes(JSON.stringify(stamp))) return
   const note: PathsNote = { stamp, paths: yield* store.read(pathsInMemory) }
   yield* writeAtomically(file, JSON.stringify(note))
 }).pipe(Effect.ignore)

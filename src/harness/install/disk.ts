@@ -5,16 +5,11 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { type IoFailed, ioFailed } from "../../contract/mod.ts"
-import { byteSize, draftBeside, utf8Length } from "../../platform/mod.ts"
-import type { Ids } from "../../store/mod.ts"
+import { byteSize, draftBeside, flushFile, throughDraft } from "../../platform/mod.ts"
 import { InvalidSettingsFile, ProtectedFile } from "../errors.ts"
 
 const LARGEST_FILE_BYTES = 50_000_000
 const MOST_LINKS = 40
-
-/** What cannot be looked at is not there. */
-export const exists = (path: string): Effect.Effect<boolean, never, FileSystem> =>
-  Effect.flatMap(FileSystem, (fs) => Effect.orElseSucceed(fs.exists(path), () => false))
 
 /** Where a path leads once every link is followed, whether or not anything is there yet. */
 export const destinationOf = (file: string, links = 0): Effect.Effect<string, never, FileSystem | Path> =>
@@ -80,27 +75,23 @@ export const replaceText = (
   file: string,
   text: string,
   newMode: number,
-): Effect.Effect<void, IoFailed, FileSystem | Path | Ids> =>
+): Effect.Effect<void, IoFailed, FileSystem | Path> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
     const old = Option.getOrUndefined(yield* Effect.option(fs.stat(file)))
     const draft = yield* draftBeside(file, () => Effect.succeed(true))
-    yield* Effect.gen(function* () {
-      yield* fs.makeDirectory((yield* Path).dirname(file), { recursive: true })
-      yield* fs.writeFileString(draft, text, { flag: "wx", mode: old ? 0o600 : newMode })
-      // A rename would part a file from its other names. The draft has shown that there is room to write it in place.
-      if (old && Option.exists(old.nlink, (names) => names > 1)) {
-        yield* fs.remove(draft)
-        yield* fs.writeFileString(file, text, { flag: "r+" })
-        return yield* fs.truncate(file, utf8Length(text))
-      }
-      if (old) {
-        yield* Effect.scoped(Effect.flatMap(fs.open(draft, { flag: "r+" }), (opened) => opened.sync))
-        yield* Effect.ignore(Effect.flatMap(Option.all([old.uid, old.gid]), ([uid, gid]) => fs.chown(draft, uid, gid)))
-        yield* fs.chmod(draft, old.mode & 0o7777)
-      }
-      yield* fs.rename(draft, file)
-    }).pipe(Effect.onError(() => Effect.ignore(fs.remove(draft))))
+    yield* fs.makeDirectory((yield* Path).dirname(file), { recursive: true })
+    const write = fs.writeFileString(draft, text, { flag: "wx", mode: old ? 0o600 : newMode })
+    if (!old) return yield* throughDraft({ draft, path: file }, write)
+    // A rename would part a file from its other names. The draft only shows that there is room to write it in place.
+    if (Option.exists(old.nlink, (names) => names > 1)) {
+      yield* Effect.ensuring(write, Effect.ignore(fs.remove(draft)))
+      yield* fs.writeFileString(file, text, { flag: "r+" })
+      return yield* fs.truncate(file, new TextEncoder().encode(text).length)
+    }
+    const chown = Effect.flatMap(Option.all([old.uid, old.gid]), ([uid, gid]) => fs.chown(draft, uid, gid))
+    const steps = [write, flushFile(draft), Effect.ignore(chown), fs.chmod(draft, old.mode & 0o7777)]
+    yield* throughDraft({ draft, path: file }, Effect.all(steps))
   }).pipe(Effect.mapError(ioFailed(`write ${file}`)))
 
 /** True if the folder is gone afterwards. */

@@ -1,14 +1,15 @@
 // What keeps an agent from Orlop although setup has connected it. `doctor` and setup's closing notes both say these.
+
 import { Path } from "@effect/platform/Path"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import { exists } from "../../platform/mod.ts"
 import { findRepository } from "../../project/mod.ts"
 import { harnesses, type Inspection } from "../agents/mod.ts"
 import { onPath } from "../installation.ts"
 import { isWindows } from "../platform.ts"
 import { siteOf, type Target } from "../targets.ts"
-import { exists } from "./disk.ts"
 import { Draft } from "./draft.ts"
 import { connectionsOf } from "./wiring.ts"
 

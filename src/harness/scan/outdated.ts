@@ -2,8 +2,8 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { Snapshot, SnapshotOperations, WriteOperations } from "../../graph/mod.ts"
+import { exists } from "../../platform/mod.ts"
 import type { Repository } from "../../project/mod.ts"
-import { exists } from "../install/disk.ts"
 
 export const SCANNER = { surface: "setup" }
 

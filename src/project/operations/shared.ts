@@ -1,9 +1,8 @@
-import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { withDefault } from "../../contract/mod.ts"
-import { resolvePath } from "../../platform/mod.ts"
+import { exists, resolvePath } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { NotARepository } from "../errors.ts"
 import { identifyRepository } from "../identity.ts"
@@ -14,10 +13,12 @@ export const repoFolder = withDefault(Schema.String, ".", "a folder in the repos
 export const repositoryAt = (folder: string) =>
   Effect.gen(function* () {
     const path = yield* resolvePath(folder)
-    const exists = yield* Effect.orElseSucceed((yield* FileSystem).exists(path), () => false)
-    const repository = exists ? yield* identifyRepository(path) : Option.none()
+    const isThere = yield* exists(path)
+    const repository = isThere ? yield* identifyRepository(path) : Option.none()
     if (Option.isSome(repository)) return repository.value
-    return yield* new NotARepository({ message: `${path} ${exists ? "is not in a git repository" : "does not exist"}` })
+    return yield* new NotARepository({
+      message: `${path} ${isThere ? "is not in a git repository" : "does not exist"}`,
+    })
   })
 
 /** Joins several calls of `Projects` into one transaction. */

@@ -1,9 +1,8 @@
 // What a worktree holds that its last commit does not.
 
-import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { askGit, git, unique } from "../../platform/mod.ts"
+import { askGit, exists, git, unique } from "../../platform/mod.ts"
 
 /** Git prints these as they are, where it would quote an unusual name in a line. */
 export const pathsIn = (printed: string): ReadonlyArray<string> => printed.split("\0").filter(Boolean)
@@ -17,13 +16,13 @@ const LIST_OVERLOOKED = "alias.overlooked=!git -c core.quotePath=false ls-files 
 /** Edited files that are marked `--assume-unchanged` or `--skip-worktree`, which `git status` passes over. */
 const overlookedIn = (cwd: string) =>
   Effect.gen(function* () {
-    const [fs, { join }] = [yield* FileSystem, yield* Path]
+    const { join } = yield* Path
     const listed = (yield* askGit(cwd, "-c", LIST_OVERLOOKED, "overlooked")) ?? ""
     const marked = Array.from(listed.matchAll(/^\w 100\d+ (\w+) 0\t(.+)$/gm), ([, id, file = ""]) => ({ id, file }))
     const edited = yield* Effect.filter(marked, ({ id, file }) =>
       Effect.gen(function* () {
         // A sparse checkout marks the files that it leaves out.
-        if (!(yield* Effect.orElseSucceed(fs.exists(join(cwd, file)), () => false))) return false
+        if (!(yield* exists(join(cwd, file)))) return false
         return (yield* askGit(cwd, "hash-object", "--", file)) !== id
       }),
     )

@@ -5,12 +5,9 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { ioFailed } from "../../contract/mod.ts"
-import { askGit, commitOf, GitRefused, git } from "../../platform/mod.ts"
+import { askGit, commitOf, exists, GitRefused, git } from "../../platform/mod.ts"
 import { Caller, findRepository } from "../../project/mod.ts"
 import { uncommittedIn } from "./changes.ts"
-
-export const exists = (path: string) =>
-  Effect.flatMap(FileSystem, (fs) => Effect.orElseSucceed(fs.exists(path), () => false))
 
 /** The worktrees that git has on record, the main one first. Their folders may be gone. */
 export const worktreesOf = (root: string) =>

@@ -17,6 +17,7 @@ import {
   columns,
   commitOf,
   counted,
+  exists,
   GitRefused,
   git,
   labelled,
@@ -26,7 +27,7 @@ import {
 import { Caller, NotARepository, noteCheckout, projectErrors } from "../../project/mod.ts"
 import { DirtyWorkspace, guardErrors, lookupErrors, WorkspaceNotFound } from "../errors.ts"
 import { ignoredIn } from "../local/changes.ts"
-import { createWorktree, exists, locateWorkspace, unsavedIn, worktreesOf } from "../local/worktrees.ts"
+import { createWorktree, locateWorkspace, unsavedIn, worktreesOf } from "../local/worktrees.ts"
 import { heldByAnother, unless } from "../rules/acting.ts"
 import { Line } from "../rules/limits.ts"
 import { branchOf, Status, type Task } from "../rules/task.ts"

@@ -1,9 +1,10 @@
-import { FileSystem } from "@effect/platform/FileSystem"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import type { IoFailed } from "../../contract/mod.ts"
 import {
   counted,
+  exists,
   type FileNotFound,
   grouped,
   type InvalidFile,
@@ -24,14 +25,11 @@ export const readTrajectory = (
   Effect.gen(function* () {
     const { validateTrajectoryText } = yield* Effect.promise(() => import("./validate.ts"))
     const { trajectory, issues, media } = validateTrajectoryText(yield* readUserText(file))
-    const fs = yield* FileSystem
     const { dirname, resolve } = yield* Path
     const folder = dirname(yield* resolvePath(file))
-    const absent = yield* Effect.filter(
-      mediaCheck ? media : [],
-      (each) => Effect.orElseSucceed(fs.exists(resolve(folder, each.file)), () => false),
-      { negate: true },
-    )
+    const absent = yield* Effect.filter(mediaCheck ? media : [], (each) => exists(resolve(folder, each.file)), {
+      negate: true,
+    })
     const errors = [
       ...issues,
       ...absent.map((each) => ({ path: each.path, message: `names a file that does not exist: ${each.file}` })),

@@ -1,10 +1,12 @@
 // A catalog that knows less than its segments must not be used: a pass would take them for leftovers, and a report
 // or a publish would leave their sessions out. The names in `segments/` tell, without a file being opened.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { command, NeedsOperator, type Problem } from "../../contract/mod.ts"
+import { namesInFolder } from "../../platform/mod.ts"
 import { type Database, type Query, query, StoreDamaged, type StoreError } from "../../store/mod.ts"
 import { SEGMENTS_FOLDER, segmentOfFile } from "./job.ts"
 
@@ -38,7 +40,7 @@ export interface SegmentFolder {
 export const segmentFolder = (root: string): Effect.Effect<SegmentFolder, never, FileSystem | Path> =>
   Effect.gen(function* () {
     const folder = (yield* Path).join(root, SEGMENTS_FOLDER)
-    const files = yield* Effect.orElseSucceed((yield* FileSystem).readDirectory(folder), () => [])
+    const files = yield* namesInFolder(folder)
     const marks = files.flatMap((name) => {
       const [, corpus_id, saves] = /^saved-(\w+)-(\d+)$/.exec(name) ?? []
       return corpus_id === undefined ? [] : [{ name, corpus_id, saves: Number(saves) }]

@@ -6,6 +6,7 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { type Fault, ioFailed } from "../../contract/mod.ts"
+import { namesInFolder } from "../../platform/mod.ts"
 import { privateFile } from "../../project/mod.ts"
 import { Ids } from "../../store/mod.ts"
 import { Corpus, type CorpusPlace, corpusFolder } from "./corpus.ts"
@@ -43,7 +44,7 @@ export const followed: Effect.Effect<ReadonlyArray<Where>, Fault, Corpus | Corpu
   const machine = yield* identity.readIfSound
   if (!machine) return []
   const folder = (yield* Path).join((yield* Corpus).root, MARKERS)
-  const markers = yield* Effect.orElseSucceed((yield* FileSystem).readDirectory(folder), () => [])
+  const markers = yield* namesInFolder(folder)
   const agents = markers.filter((name) => name.startsWith(`${machine.id}.`)).map((name) => name.replace(/^\w+\./, ""))
   return agents.includes(EVERY_AGENT) ? [{}] : agents.map((agent) => ({ agent }))
 })

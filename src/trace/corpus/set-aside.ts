@@ -1,8 +1,9 @@
 // The copies of a corpus that restores have set aside.
-import { FileSystem } from "@effect/platform/FileSystem"
+
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { Feedback } from "../../contract/mod.ts"
+import { namesInFolder } from "../../platform/mod.ts"
 import { SET_ASIDE, sweepStaging } from "../../project/mod.ts"
 import { readCatalog } from "../storage/queries.ts"
 import { Corpus, holdLock, inCorpus, WRITER_LOCK } from "./corpus.ts"
@@ -13,7 +14,7 @@ export const setAsideCorpora = Effect.gen(function* () {
   const { root } = yield* Corpus
   const { join, dirname, basename } = yield* Path
   yield* sweepStaging(dirname(root))
-  const names = yield* Effect.orElseSucceed((yield* FileSystem).readDirectory(dirname(root)), () => [])
+  const names = yield* namesInFolder(dirname(root))
   return names
     .filter((name) => name.startsWith(`${basename(root)}.${SET_ASIDE}`))
     .map((name) => join(dirname(root), name))

@@ -1,11 +1,11 @@
 // The lines of a crontab that run the lanes.
 
-import { FileSystem } from "@effect/platform/FileSystem"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { shellQuote } from "../../contract/mod.ts"
-import { Machine, unique, utf8Length } from "../../platform/mod.ts"
+import { exists, Machine, unique, utf8Length } from "../../platform/mod.ts"
 import { cronJobs } from "./jobs.ts"
 
 /** Cron starts with next to no environment, so each line carries the variables that say where things are. */
@@ -30,12 +30,11 @@ const LONGEST_FOLDER = 200
  * and as it really is, which outlasts the links that a version manager makes for one shell.
  */
 const shortPath = Effect.gen(function* () {
-  const [{ env, runtime }, fs, path] = yield* Effect.all([Machine, FileSystem, Path])
+  const [{ env, runtime }, path] = yield* Effect.all([Machine, Path])
   const folders = (env.PATH ?? "")
     .split(":")
     .filter((each) => path.isAbsolute(each) && utf8Length(each) <= LONGEST_FOLDER)
-  const folderOf = (program: string) =>
-    Effect.findFirst(folders, (folder) => Effect.orElseSucceed(fs.exists(path.join(folder, program)), () => false))
+  const folderOf = (program: string) => Effect.findFirst(folders, (folder) => exists(path.join(folder, program)))
   const [node, git] = yield* Effect.forEach(["node", "git"], (program) => Effect.map(folderOf(program), Option.toArray))
   return unique([...(node ?? []), path.dirname(runtime), ...(git ?? []), "/usr/bin", "/bin"]).join(":")
 })

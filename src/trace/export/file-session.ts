@@ -1,7 +1,7 @@
-import { FileSystem } from "@effect/platform/FileSystem"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import { command } from "../../contract/mod.ts"
-import { byteSize, InvalidFile, jsonText, objectOf, parseJson } from "../../platform/mod.ts"
+import { byteSize, InvalidFile, jsonText, objectOf, parseJson, textOfFile } from "../../platform/mod.ts"
 import { sessionFacts } from "../convert/facts.ts"
 import type { Converted } from "../convert/piece.ts"
 import type { SourceFile } from "../corpus/job.ts"
@@ -27,14 +27,12 @@ export const fileSession = (
       })
     }
     const transcripts = yield* Transcripts
-    const fs = yield* FileSystem
     const sources: Array<SourceInfo> = []
     const pieces: Array<From<Converted>> = []
     for (const [id, file] of files.entries()) {
       const own =
         file.role === "transcript" ? yield* Effect.mapError(transcripts.convert(file, blobRoot), unreadableFile) : []
-      const meta =
-        file.role === "subagent-meta" ? yield* Effect.orElseSucceed(fs.readFileString(file.path), () => "") : ""
+      const meta = file.role === "subagent-meta" ? yield* textOfFile(file.path) : ""
       pieces.push(...own.map((piece) => ({ ...piece, source_id: id })))
       sources.push({
         ...file,

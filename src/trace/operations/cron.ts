@@ -13,7 +13,7 @@ import {
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
-import { columns, isoTime, minuteIn, oneLine } from "../../platform/mod.ts"
+import { columns, isoTime, minuteIn, oneLine, textOfFile } from "../../platform/mod.ts"
 import { Corpus, holdLock, inCorpus } from "../corpus/corpus.ts"
 import { crontab } from "../cron/crontab.ts"
 import { cronJobs } from "../cron/jobs.ts"
@@ -37,7 +37,7 @@ export const cronInstall = operation({
 const logFile = Effect.map(Effect.all([Corpus, Path]), ([{ root }, { join }]) => join(root, "cron.log"))
 
 const readLog = Effect.gen(function* () {
-  const text = yield* Effect.orElseSucceed((yield* FileSystem).readFileString(yield* logFile), () => "")
+  const text = yield* textOfFile(yield* logFile)
   return text.split("\n").filter(Boolean)
 })
 

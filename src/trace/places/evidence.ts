@@ -1,11 +1,11 @@
 // Gathers, from this machine, what is known of the folders that repositories have had.
 
-import { FileSystem } from "@effect/platform/FileSystem"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { withRemote } from "../../contract/mod.ts"
-import { Machine, realFolder, unique } from "../../platform/mod.ts"
+import { exists, Machine, realFolder, unique } from "../../platform/mod.ts"
 import { findRepository, type Link, notedCheckouts, Projects } from "../../project/mod.ts"
 import type { Checkout, Evidence } from "../rules/places/known.ts"
 import { isTrunk, lastName, originOf, rootOf, workspacesFolderOf } from "../rules/places/naming.ts"
@@ -21,9 +21,7 @@ export const localLinks: Effect.Effect<ReadonlyArray<Link>, never, Projects> = E
 )
 
 export const isOnDisk = (path: string): Effect.Effect<boolean, never, FileSystem | Path> =>
-  Effect.flatMap(Effect.all([FileSystem, Path]), ([fs, { isAbsolute }]) =>
-    isAbsolute(path) ? Effect.orElseSucceed(fs.exists(path), () => false) : Effect.succeed(false),
-  )
+  Effect.flatMap(Path, ({ isAbsolute }) => (isAbsolute(path) ? exists(path) : Effect.succeed(false)))
 
 /** The repository that a path leads into, whether or not its end exists. */
 export const repositoryAbove = (folder: string): Looking<Checkout | undefined> =>

@@ -4,7 +4,7 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { unique } from "../../platform/mod.ts"
+import { textOfFile, unique } from "../../platform/mod.ts"
 import { reflogIn } from "../../project/mod.ts"
 import { HASH_LENGTH } from "../convert/git-clues.ts"
 
@@ -33,7 +33,7 @@ export const readGitRecords = (
   Effect.gen(function* () {
     const fs = yield* FileSystem
     const { join, resolve, dirname } = yield* Path
-    const textOf = (name: string) => Effect.orElseSucceed(fs.readFileString(join(gitDir, name)), () => "")
+    const textOf = (name: string) => textOfFile(join(gitDir, name))
     const namesIn = (name: string, recursive = false) =>
       fs.readDirectory(join(gitDir, name), { recursive }).pipe(
         Effect.map((names) => names.map((each) => `${name}/${each.replaceAll("\\", "/")}`)),

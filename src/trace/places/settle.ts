@@ -1,8 +1,8 @@
-import { FileSystem } from "@effect/platform/FileSystem"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { Machine } from "../../platform/mod.ts"
+import { exists, Machine } from "../../platform/mod.ts"
 import { countCheckouts, findRepository, noteCheckout, type Projects } from "../../project/mod.ts"
 import type { StoreError } from "../../store/mod.ts"
 import type { Corpus } from "../corpus/corpus.ts"
@@ -14,8 +14,7 @@ type Placing<A> = Effect.Effect<A, StoreError, Corpus | Machine | FileSystem | P
 /** The repository that a session's folder is in. A folder that is gone is left to `settlePlaces`. */
 export const placeOf = (folder: string): Effect.Effect<Place, never, FileSystem | Path> =>
   Effect.gen(function* () {
-    const isThere =
-      (yield* Path).isAbsolute(folder) && (yield* Effect.orElseSucceed((yield* FileSystem).exists(folder), () => false))
+    const isThere = (yield* Path).isAbsolute(folder) && (yield* exists(folder))
     return (
       (isThere ? Option.getOrUndefined(yield* findRepository(folder)) : undefined) ?? { git_dir: null, remote: null }
     )

@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { ioFailed } from "../../contract/mod.ts"
-import { Machine } from "../../platform/mod.ts"
+import { flushFile, Machine, throughDraft } from "../../platform/mod.ts"
 import { privateFile } from "../../project/mod.ts"
 import { Ids } from "../../store/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
@@ -41,14 +41,8 @@ export const openFolder = (root: string, machine: string) =>
     /** Readers skip a name that begins with a dot, so they never meet half a file. */
     const replace = <E>(path: string, write: (draft: string) => Effect.Effect<void, E>) => {
       const draft = join(dirname(path), `.${basename(path)}`)
-      return fs
-        .makeDirectory(dirname(path), { recursive: true })
-        .pipe(
-          Effect.zipRight(write(draft)),
-          Effect.zipRight(Effect.scoped(Effect.flatMap(fs.open(draft, { flag: "r+" }), (file) => file.sync))),
-          Effect.zipRight(fs.rename(draft, path)),
-          failing,
-        )
+      const written = Effect.all([fs.makeDirectory(dirname(path), { recursive: true }), write(draft), flushFile(draft)])
+      return failing(throughDraft({ draft, path }, written))
     }
 
     const ownManifest = join(root, MANIFESTS, `${machine}.json`)

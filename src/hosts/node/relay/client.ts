@@ -10,7 +10,7 @@ import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
 import { command, ioFailed, NeedsOperator, type Remote, Unavailable } from "../../../contract/mod.ts"
 import { RelayAnswer, type RelayCall, relayFolders } from "../../../harness/mod.ts"
-import { inRealTime, type Machine } from "../../../platform/mod.ts"
+import { inRealTime, type Machine, throughDraft } from "../../../platform/mod.ts"
 import { Caller, type Settings } from "../../../project/mod.ts"
 import { problemFrom, zoneFor } from "../../../team/mod.ts"
 import { acknowledgementOf, storeAddress, TAKEN_WITHIN_MS } from "./address.ts"
@@ -38,7 +38,7 @@ const exchange = (address: string, request: string, patienceMs = ANSWERED_WITHIN
     // Whoever removes the file has the request, so one that was withdrawn is never carried out.
     const withdraw = Effect.isSuccess(fs.remove(posted))
     yield* Effect.acquireRelease(
-      Effect.zipRight(fs.writeFileString(draft, request, { mode: 0o600 }), fs.rename(draft, posted)).pipe(
+      throughDraft({ draft, path: posted }, fs.writeFileString(draft, request, { mode: 0o600 })).pipe(
         Effect.mapError(ioFailed(`write ${requests}`)),
       ),
       () => withdraw,

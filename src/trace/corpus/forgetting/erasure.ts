@@ -3,6 +3,7 @@ import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { type Fault, type Feedback, ioFailed } from "../../../contract/mod.ts"
+import { namesInFolder } from "../../../platform/mod.ts"
 import type { StoreError } from "../../../store/mod.ts"
 import { query } from "../../../store/mod.ts"
 import { scrubSearchIndex } from "../../search/index.ts"
@@ -54,7 +55,7 @@ const sweepBlobs: Effect.Effect<void, Fault, Corpus | FileSystem | Path> = Effec
   const rows = yield* readCatalog((sql) => sql<{ path: string }>`select path from blobs`)
   const used = new Set(rows.map(({ path }) => basename(path)))
   const folder = join(root, "blobs", "sha256")
-  for (const file of yield* Effect.orElseSucceed(fs.readDirectory(folder, { recursive: true }), () => [])) {
+  for (const file of yield* namesInFolder(folder, { recursive: true })) {
     if (!/^[0-9a-f]{64}\./.test(basename(file)) || used.has(basename(file))) continue
     yield* Effect.mapError(fs.remove(join(folder, file)), ioFailed(`delete ${join(folder, file)}`))
   }

@@ -4,7 +4,14 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import { command, type IoFailed, ioFailed, messageOf } from "../../../contract/mod.ts"
-import { FileNotFound, InvalidFile, type Machine, readUserText, resolvePath } from "../../../platform/mod.ts"
+import {
+  FileNotFound,
+  InvalidFile,
+  type Machine,
+  namesInFolder,
+  readUserText,
+  resolvePath,
+} from "../../../platform/mod.ts"
 import { agentNamed, agents, agentThatWrote, NOT_READ } from "../../agents/mod.ts"
 import { type Agent, isUuid } from "../../convert/agent.ts"
 import { UnknownFormat } from "../../errors.ts"
@@ -38,7 +45,7 @@ const companionsOf = (agent: Agent, main: SourceFile, stem: string) =>
     const { dirname, join, basename } = yield* Path
     const transcripts = yield* Transcripts
     const folder = dirname(main.path)
-    const beside = (yield* Effect.orElseSucceed((yield* FileSystem).readDirectory(folder), () => [])).filter(
+    const beside = (yield* namesInFolder(folder)).filter(
       (name) => agent.recognise(name)?.subagent !== undefined && name !== basename(main.path),
     )
     const files = [
