@@ -27,6 +27,9 @@ const NODE_ONLY = /^(node:|better-sqlite3|pg$|@duckdb\/|@effect\/(platform-node|
 const SKIPS_FACES =
   /^(hosts\/node\/(trace\/|hook-gate|noted-sessions)|trace\/convert\/depth|loop\/(edits|reads)|harness\/(hooks\/events|agents\/))/
 
+/** What a file under a `rules/` folder must not import: rules are given their state and the time. */
+const IMPURE = /(^|\/)(storage|operations|store)\/|^effect\/Clock$|^@effect\/(platform|sql)/
+
 const specifiersIn = (node) =>
   typeof node !== "object" || node === null
     ? []
@@ -56,6 +59,8 @@ for (const found of readdirSync(source, { recursive: true }).filter((name) => /(
   const native = folderOf(file) === "hosts" ? [] : all.filter((each) => NODE_ONLY.test(each))
   faults.push(...native.map((each) => `${file} imports ${each}, which belongs under hosts/`))
   faults.push(...targets.flatMap((target) => faultOf(file, target) ?? []).map((fault) => `${file} ${fault}`))
+  const impure = file.includes("/rules/") ? all.filter((each) => IMPURE.test(each)) : []
+  faults.push(...impure.map((each) => `${file} imports ${each}, but rules are pure`))
   imports.set(file, new Set(targets))
 }
 

@@ -1,15 +1,13 @@
-import * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Runtime from "effect/Runtime"
 import * as Schema from "effect/Schema"
 import { Feedback } from "../contract/mod.ts"
-import { approvedRequests, fingerprint, observed, type PluginApi } from "../engine/mod.ts"
+import { fingerprint, observed, type PluginApi } from "../engine/mod.ts"
 import { MINUTE_MS } from "../platform/mod.ts"
-import { Projects, Settings } from "../project/mod.ts"
-import { deal } from "./agents.ts"
-import { choreSpecs, PLUGIN, preferenceOf, ROLES, START_AGENT, slotEntity, TARGETS, THRESHOLDS } from "./catalog.ts"
+import { Settings } from "../project/mod.ts"
+import { choreSpecs, PLUGIN, preferenceOf, ROLES, START_AGENT, slotEntity, TARGETS } from "./catalog.ts"
 import { makeFileFailure } from "./chores/file-failure.ts"
 import { makeFlagFact } from "./chores/flag-fact.ts"
 import { makeLearn } from "./chores/learn.ts"
@@ -17,10 +15,10 @@ import { refreshTraces } from "./chores/refresh-traces.ts"
 import { releaseClaim } from "./chores/release-claim.ts"
 import { makeExecutor } from "./executor.ts"
 import { memoryIn } from "./memory.ts"
-import { merged, queueSight, repositorySights, type Sight } from "./providers.ts"
+import { look, merged, sceneOf } from "./providers.ts"
 import { type ChoresServices, Item, type Scene, type Work } from "./queue.ts"
 import { agentsSetting, type Slot, slotsOf } from "./settings.ts"
-import { isParked, strikesAgainst, withEvent } from "./strikes.ts"
+import { strikesAgainst, withEvent } from "./strikes.ts"
 
 const families = [...choreSpecs.map(({ family }) => family), START_AGENT]
 
@@ -38,6 +36,24 @@ const preferencesIn = (events: ReadonlyArray<PluginApi.EngineEvent>) =>
     .flatMap(({ type, data }) => (type === "goal_saved" ? Option.toArray(ownGoal(data)) : []))
     .map(({ goal }) => goal.preferences)
 
+/** The goal of a chore, or of an agent's slot: that nothing waits in its queue. */
+const emptyQueueGoal = (
+  family: string,
+  entity_id: string,
+  slots: ReadonlyArray<Slot>,
+  { threshold }: Scene,
+): PluginApi.GoalDraft => {
+  const spec = choreSpecs.find((each) => each.family === family)
+  const slot = slots.find(({ number }) => slotEntity(number) === entity_id)
+  if (spec ? spec.entity !== entity_id : !slot) throw new Error(`${family} does not apply to ${entity_id}`)
+  const condition = { op: "eq", path: "observation:backlog", value: 0 } as const
+  return {
+    intent: spec?.intent ?? `Offer ready tasks to ${slot?.agent} (slot ${slot?.number})`,
+    preferences: Object.fromEntries((spec?.thresholds ?? []).map((name) => [preferenceOf(name), threshold(name)])),
+    desired_effects: [{ id: "empty", family, selector: { entity_ids: [entity_id] }, condition, parameters: {} }],
+  }
+}
+
 const makePlugin = (
   store: PluginApi.PluginStore,
   slots: ReadonlyArray<Slot>,
@@ -47,56 +63,7 @@ const makePlugin = (
   const chores = [refreshTraces, releaseClaim, makeFileFailure(), makeFlagFact(), makeLearn(memory)]
   const listeners = new Set<() => void>()
 
-  const servedNow = Effect.gen(function* () {
-    const all = yield* memory.served.get
-    if (all.length === 0) return all
-    const { projects } = yield* (yield* Projects).registry
-    return all.filter(({ project }) => projects.some(({ id, archived_at }) => id === project && archived_at === null))
-  })
-
-  const scene: Work<Scene> = Effect.map(
-    Effect.all([servedNow, memory.preferences.get, Clock.currentTimeMillis]),
-    ([served, preferences, now]) => ({
-      served: served.filter(({ agent }) => agent === null),
-      threshold: (name) => preferences[preferenceOf(name)] ?? THRESHOLDS[name].fallback,
-      now,
-    }),
-  )
-
-  const look = (target: string): Work<ReadonlyArray<Sight>> =>
-    Effect.gen(function* () {
-      const served = yield* servedNow
-      if (target === TARGETS.git) return yield* repositorySights(served)
-      const [current, strikes] = yield* Effect.all([scene, memory.strikes.get])
-      const parked = (family: string) => (item: Item) => isParked(strikes, family, item, current.now)
-      const approvals = served.length > 0 ? yield* approvedRequests : []
-      // What a person has approved stays first in its queue, whatever has come before it since.
-      const isApproved =
-        (entity: string) =>
-        ({ id, project }: Pick<Item, "id" | "project">) =>
-          approvals.some(
-            ({ entity_id, parameters }) =>
-              entity_id === entity && parameters.id === id && parameters.project === project,
-          )
-      const sights: Array<Sight> = []
-      for (const { spec, backlog } of chores.filter((each) => each.spec.target === target)) {
-        const items = current.served.length > 0 ? yield* backlog(current) : []
-        const open = items.filter((item) => !parked(spec.family)(item))
-        const [others, approved] = Arr.partition(open, isApproved(spec.entity))
-        sights.push(queueSight(spec.entity, [...approved, ...others]))
-      }
-      if (target !== TARGETS.tasks) return sights
-      const dealt = yield* deal(slots, served, memory, parked(START_AGENT), ({ number }) =>
-        isApproved(slotEntity(number)),
-      )
-      return [
-        ...sights,
-        ...slots.map((slot) =>
-          queueSight(slotEntity(slot.number), Option.toArray(Option.fromNullable(dealt.get(slot)))),
-        ),
-      ]
-    })
-
+  const scene = sceneOf(memory)
   const executor = makeExecutor(chores, slots, memory, scene)
 
   return {
@@ -110,7 +77,11 @@ const makePlugin = (
         ...choreSpecs.filter(({ target }) => target === target_id).map(({ family }) => family),
         ...(target_id === TARGETS.tasks ? [START_AGENT] : []),
       ],
-      observe: async () => ({ target_id, coverage: "complete", ...merged(await run(look(target_id))) }),
+      observe: async () => ({
+        target_id,
+        coverage: "complete",
+        ...merged(await run(look(target_id, chores, slots, memory))),
+      }),
       subscribe: (changed) => {
         listeners.add(changed)
         return () => void listeners.delete(changed)
@@ -164,22 +135,7 @@ const makePlugin = (
       {
         id: ROLES.compiler,
         templates: families,
-        compile: async ({ template: family, entity_id }) => {
-          const spec = choreSpecs.find((each) => each.family === family)
-          const slot = slots.find(({ number }) => slotEntity(number) === entity_id)
-          if (spec ? spec.entity !== entity_id : !slot) throw new Error(`${family} does not apply to ${entity_id}`)
-          const { threshold } = await run(scene)
-          const condition = { op: "eq", path: "observation:backlog", value: 0 } as const
-          return {
-            intent: spec?.intent ?? `Offer ready tasks to ${slot?.agent} (slot ${slot?.number})`,
-            preferences: Object.fromEntries(
-              (spec?.thresholds ?? []).map((name) => [preferenceOf(name), threshold(name)]),
-            ),
-            desired_effects: [
-              { id: "empty", family, selector: { entity_ids: [entity_id] }, condition, parameters: {} },
-            ],
-          }
-        },
+        compile: async ({ template, entity_id }) => emptyQueueGoal(template, entity_id, slots, await run(scene)),
       },
     ],
     lifecycle_observers: [

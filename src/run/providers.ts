@@ -1,8 +1,16 @@
+import * as Arr from "effect/Array"
+import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import type { PluginApi } from "../engine/mod.ts"
+import * as Option from "effect/Option"
+import { approvedRequests, type PluginApi } from "../engine/mod.ts"
 import { askGit, commitOf, currentBranch } from "../platform/mod.ts"
-import type { Served } from "./memory.ts"
-import type { Item, Work } from "./queue.ts"
+import { Projects } from "../project/mod.ts"
+import { deal } from "./agents.ts"
+import { preferenceOf, START_AGENT, slotEntity, TARGETS, THRESHOLDS } from "./catalog.ts"
+import type { Memory, Served } from "./memory.ts"
+import type { Chore, Item, Scene, Work } from "./queue.ts"
+import type { Slot } from "./settings.ts"
+import { isParked } from "./strikes.ts"
 
 export type Sight = Required<Pick<PluginApi.Report, "entities" | "observations">>
 
@@ -36,3 +44,58 @@ export const repositorySights = (served: ReadonlyArray<Served>): Work<ReadonlyAr
         })
       }),
   )
+
+/** The projects that are served, and not archived. */
+const servedNow = (memory: Memory) =>
+  Effect.gen(function* () {
+    const all = yield* memory.served.get
+    if (all.length === 0) return all
+    const { projects } = yield* (yield* Projects).registry
+    return all.filter(({ project }) => projects.some(({ id, archived_at }) => id === project && archived_at === null))
+  })
+
+export const sceneOf = (memory: Memory): Work<Scene> =>
+  Effect.map(
+    Effect.all([servedNow(memory), memory.preferences.get, Clock.currentTimeMillis]),
+    ([served, preferences, now]) => ({
+      served: served.filter(({ agent }) => agent === null),
+      threshold: (name) => preferences[preferenceOf(name)] ?? THRESHOLDS[name].fallback,
+      now,
+    }),
+  )
+
+export const look = (
+  target: string,
+  chores: ReadonlyArray<Chore>,
+  slots: ReadonlyArray<Slot>,
+  memory: Memory,
+): Work<ReadonlyArray<Sight>> =>
+  Effect.gen(function* () {
+    const served = yield* servedNow(memory)
+    if (target === TARGETS.git) return yield* repositorySights(served)
+    const [current, strikes] = yield* Effect.all([sceneOf(memory), memory.strikes.get])
+    const parked = (family: string) => (item: Item) => isParked(strikes, family, item, current.now)
+    const approvals = served.length > 0 ? yield* approvedRequests : []
+    // What a person has approved stays first in its queue, whatever has come before it since.
+    const isApproved =
+      (entity: string) =>
+      ({ id, project }: Pick<Item, "id" | "project">) =>
+        approvals.some(
+          ({ entity_id, parameters }) => entity_id === entity && parameters.id === id && parameters.project === project,
+        )
+    const sights: Array<Sight> = []
+    for (const { spec, backlog } of chores.filter((each) => each.spec.target === target)) {
+      const items = current.served.length > 0 ? yield* backlog(current) : []
+      const open = items.filter((item) => !parked(spec.family)(item))
+      const [others, approved] = Arr.partition(open, isApproved(spec.entity))
+      sights.push(queueSight(spec.entity, [...approved, ...others]))
+    }
+    if (target !== TARGETS.tasks) return sights
+    const dealt = yield* deal(slots, served, memory, parked(START_AGENT), ({ number }) =>
+      isApproved(slotEntity(number)),
+    )
+    return [
+      ...sights,
+      ...slots.map((slot) => queueSight(slotEntity(slot.number), Option.toArray(Option.fromNullable(dealt.get(slot))))),
+    ]
+  })

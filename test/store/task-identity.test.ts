@@ -3,7 +3,7 @@ import { expect } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import { taskIdentity } from "../../src/store/migrations/task-identity.ts"
 import { storeMigrations } from "../../src/store/mod.ts"
-import { uidOfOrigin } from "../../src/task/storage/uids.ts"
+import { uidOfOrigin } from "../../src/task/rules/task.ts"
 import { onBothDatabases } from "../support/migrations.ts"
 
 const AT = "2026-01-01T00:00:00.000Z"

@@ -1,6 +1,6 @@
 import * as Schema from "effect/Schema"
 import { counted } from "../../platform/mod.ts"
-import { type GoalDraft, observed, type PluginFactory } from "../plugin/api.ts"
+import { type GoalDraft, observed, type Plugin, type PluginFactory } from "../plugin/api.ts"
 import { Receipt, type Request } from "../rules/records.ts"
 import type { WorldView } from "../rules/world-records.ts"
 import { FAMILY, GRID, INCOMING, PREFERENCE, RESERVE, ROUTINE, STRATEGY, TARGET, TEMPLATE } from "./manifest.ts"
@@ -48,8 +48,63 @@ const moved = (floor: Floor, { parameters, idempotency_key }: Request): readonly
   ]
 }
 
+const families = [FAMILY]
+
+/** The roles that decide from what they are given, and never touch the store. */
+const advisers: Plugin = {
+  specialists: [
+    {
+      id: "warehouse.specialist",
+      families,
+      advise: ({ effect }) => ({ parameters: effect.parameters, reason: "top up to the minimum, and no further" }),
+    },
+  ],
+  strategies: [
+    {
+      id: STRATEGY,
+      evaluate: ({ entity_ids, limits, world, goals }) => {
+        const owners = goals.find(({ enrollment_id }) => enrollment_id === null)
+        if (owners) return { kind: "PROPOSE_EFFECT", goal_id: owners.id }
+        const minimum_count = limits.reserve_minimum_count ?? 4
+        // The limit is where a bin's goal starts. Once that is set, its owner may have corrected it.
+        const wantedIn = (bin: string) =>
+          goals.find(({ desired_effects }) =>
+            desired_effects.some(({ selector }) => selector.entity_ids?.includes(bin)),
+          )?.preferences[PREFERENCE] ?? minimum_count
+        const entity_id = entity_ids.find((id) => countIn(world, id) < Number(wantedIn(id)))
+        if (entity_id === undefined) return { kind: "NOOP", reason: "no enrolled bin is short" }
+        return {
+          kind: "PROPOSE_GOAL_CANDIDATE",
+          candidate: { template: TEMPLATE, entity_id, parameters: { minimum_count } },
+        }
+      },
+    },
+  ],
+  goal_compilers: [
+    {
+      id: "warehouse.goal-compiler",
+      templates: [TEMPLATE],
+      compile: ({ entity_id, parameters }) => keepAtLeast(entity_id, parameters.minimum_count),
+    },
+  ],
+  routine_compilers: [
+    {
+      id: "warehouse.routine-compiler",
+      templates: [ROUTINE],
+      compile: ({ entity_id, pattern: { minimum_count, hour } }) => ({
+        goal: {
+          ...keepAtLeast(entity_id, minimum_count),
+          intent: `Top up ${entity_id} daily at ${clock(Number(hour))}`,
+        },
+        guard: { op: "gte", path: "observation:bin.count", value: 1, selector: { entity_ids: [INCOMING] } },
+        recurrence: { from: clock(Number(hour)), until: clock(Number(hour) + 1) },
+        cooldown_seconds: 3600,
+      }),
+    },
+  ],
+}
+
 export const warehouse: PluginFactory = ({ store }) => {
-  const families = [FAMILY]
   const load = async () => readFloor((await store.get("floor")) ?? OPENING)
   const save = async ([floor, receipt]: readonly [Floor, Receipt]) => {
     await store.set("floor", { ...floor, transfers: { ...floor.transfers, [receipt.idempotency_key]: receipt } })
@@ -124,55 +179,6 @@ export const warehouse: PluginFactory = ({ store }) => {
         },
       },
     ],
-    specialists: [
-      {
-        id: "warehouse.specialist",
-        families,
-        advise: ({ effect }) => ({ parameters: effect.parameters, reason: "top up to the minimum, and no further" }),
-      },
-    ],
-    strategies: [
-      {
-        id: STRATEGY,
-        evaluate: ({ entity_ids, limits, world, goals }) => {
-          const owners = goals.find(({ enrollment_id }) => enrollment_id === null)
-          if (owners) return { kind: "PROPOSE_EFFECT", goal_id: owners.id }
-          const minimum_count = limits.reserve_minimum_count ?? 4
-          // The limit is where a bin's goal starts. Once that is set, its owner may have corrected it.
-          const wantedIn = (bin: string) =>
-            goals.find(({ desired_effects }) =>
-              desired_effects.some(({ selector }) => selector.entity_ids?.includes(bin)),
-            )?.preferences[PREFERENCE] ?? minimum_count
-          const entity_id = entity_ids.find((id) => countIn(world, id) < Number(wantedIn(id)))
-          if (entity_id === undefined) return { kind: "NOOP", reason: "no enrolled bin is short" }
-          return {
-            kind: "PROPOSE_GOAL_CANDIDATE",
-            candidate: { template: TEMPLATE, entity_id, parameters: { minimum_count } },
-          }
-        },
-      },
-    ],
-    goal_compilers: [
-      {
-        id: "warehouse.goal-compiler",
-        templates: [TEMPLATE],
-        compile: ({ entity_id, parameters }) => keepAtLeast(entity_id, parameters.minimum_count),
-      },
-    ],
-    routine_compilers: [
-      {
-        id: "warehouse.routine-compiler",
-        templates: [ROUTINE],
-        compile: ({ entity_id, pattern: { minimum_count, hour } }) => ({
-          goal: {
-            ...keepAtLeast(entity_id, minimum_count),
-            intent: `Top up ${entity_id} daily at ${clock(Number(hour))}`,
-          },
-          guard: { op: "gte", path: "observation:bin.count", value: 1, selector: { entity_ids: [INCOMING] } },
-          recurrence: { from: clock(Number(hour)), until: clock(Number(hour) + 1) },
-          cooldown_seconds: 3600,
-        }),
-      },
-    ],
+    ...advisers,
   }
 }

@@ -3,9 +3,8 @@
 import * as Struct from "effect/Struct"
 import { sha256, unique } from "../../platform/mod.ts"
 import { FORGOTTEN } from "../../project/mod.ts"
-import { uidOfOrigin } from "../storage/uids.ts"
 import type { Change, Patch, TaskEvent } from "./event.ts"
-import { foldId, type Task } from "./task.ts"
+import { foldId, type Task, uidOfOrigin } from "./task.ts"
 
 /** All that stays of a task that is kept. A field that is not listed here is taken to be words. */
 const STATE = [

@@ -215,3 +215,8 @@ export const branchOf = ({ id, title, branch }: Pick<Task, "id" | "title" | "bra
     .filter(Boolean)
     .join("-")
     .replace(/^-+/, "task-")
+
+/** For a task that came with no uid: every store that is given it works out the same one. */
+export const uidOfOrigin = (createdAt: string, firstId: string): string => `${createdAt}/${foldId(firstId)}`
+
+export const isUidOfOrigin = (uid: string): boolean => uid.includes("/")

@@ -4,9 +4,8 @@ import * as Effect from "effect/Effect"
 import { groupBy, unique } from "../../platform/mod.ts"
 import { derivedUid, type SharedHistory } from "../merge/history.ts"
 import { isSameText } from "../merge/redacted.ts"
-import { foldId, type Task } from "../rules/task.ts"
+import { foldId, isUidOfOrigin, type Task, uidOfOrigin } from "../rules/task.ts"
 import { allocateIds, reserveIds } from "../storage/tasks.ts"
-import { isUidOfOrigin, uidOfOrigin } from "../storage/uids.ts"
 import type { ForeignTask, History, Shipment } from "./records.ts"
 
 export type Incoming = ForeignTask | History

@@ -9,18 +9,16 @@ import { opencode } from "./opencode/mod.ts"
 /** Every transcript format, in the order in which a file is tried against them. */
 export const agents: ReadonlyArray<Agent> = [atif, opencode, geminiCli, codex, claudeCode]
 
+/** What a file is taken for when nothing tells. */
+export const usualAgent: Agent = claudeCode
+
 /** What is said of a file in any other format, after its name. */
 export const NOT_READ = `is in no format that Orlop reads: ${agents.map(({ name }) => name).join(", ")}`
-
-const SHORT_NAMES = new Map([
-  ["claude", claudeCode.name],
-  ["gemini", geminiCli.name],
-])
 
 /** An agent's name as the corpus has it, from any way of typing it. */
 export const agentName = (typed: string): string => {
   const name = typed.trim().toLowerCase()
-  return SHORT_NAMES.get(name) ?? name
+  return agents.find(({ shortName }) => shortName === name)?.name ?? name
 }
 
 export const agentNamed = (name: string): Agent | undefined => agents.find((agent) => agent.name === name)

@@ -1,6 +1,46 @@
 import type { JsonObject } from "../../platform/mod.ts"
-import type { DatabaseFormat } from "./database.ts"
 import type { Piece } from "./piece.ts"
+
+/** Runs a `select` on an agent's database, and gives its rows one at a time. */
+export type Select = (sql: string, ...parameters: ReadonlyArray<string>) => Iterable<JsonObject>
+
+/** One conversation in a database. It is read, stored and replaced as a transcript file is. */
+export interface Thread {
+  readonly id: string
+  /** The thread that started it as a subagent. */
+  readonly parent: string | null
+  /** Changes when it gains or loses a row. It is asked of every thread, so indexes alone should give it. */
+  readonly outline: string
+  /** Higher for the threads that were worked on later. */
+  readonly recency: number
+}
+
+/** The queries for one version of a database's schema. */
+export interface DatabaseSchema {
+  /** The tables that they read. */
+  readonly tables: ReadonlyArray<string>
+  threads(select: Select): Iterable<Thread>
+  /** The bytes in a thread's rows and the time of their last change, which show a row that changed in place. */
+  measure(select: Select, id: string): { readonly size: number; readonly mtime: number }
+  /** A thread as lines of JSON, for the agent's converter. */
+  lines(select: Select, id: string): Iterable<string>
+}
+
+/** How to read an agent's SQLite database. The host opens it, and finds what changed. */
+export interface DatabaseFormat {
+  /** Each file that these lead to is a database. */
+  folders(places: Places): ReadonlyArray<Folder>
+  /** Newest first. A database may have several, and a thread is read from the first that lists it. */
+  readonly schemas: ReadonlyArray<DatabaseSchema>
+  /** The file names of other agents that use the same tables. */
+  readonly lookalikes?: RegExp
+}
+
+export const isDatabaseName = (path: string): boolean => /\.(?:db|sqlite3?|vscdb)$/i.test(path)
+
+/** A row as a line. Its JSON column goes in as it is, under `data`, so that it is parsed only once. */
+export const rowLine = (table: string, { data, ...columns }: JsonObject): string =>
+  `${JSON.stringify({ table, ...columns }).slice(0, -1)},"data":${data ?? null}}`
 
 /** What a converter knows of the file that it reads. */
 export interface Origin {
@@ -46,9 +86,24 @@ export interface Folder {
   readonly isRare?: boolean
 }
 
+/** For rebuilding a lost catalog from Parquet, which names neither a session's format nor its responses' keys. */
+export interface Recovery {
+  wrote(session: string, recordTypes: ReadonlyArray<string>): boolean
+  /** Absent: a response is known by its provider's id. */
+  keyOf?(ts: number, model: string | null, counts: ReadonlyArray<number>): string
+  /** A response is known by its thread and that thread's running totals, which a fork's replay repeats. */
+  readonly keysByTotals?: boolean
+}
+
 /** One transcript format. To support another agent, write one of these and list it in `agents/mod.ts`. */
 export interface Agent {
   readonly name: string
+  /** Another name that users may type. */
+  readonly shortName?: string
+  /** The agent's own variables that `folders` reads, which a cron line must carry. */
+  readonly variables?: ReadonlyArray<string>
+  /** In a folder that the user named, a file's name and then its folders hint whose it is. Its records decide. */
+  readonly hints?: { readonly name?: RegExp; readonly folder?: RegExp }
   /** Folders that the agent writes transcripts under. With none, its files come in by `trace import`. */
   folders(places: Places): ReadonlyArray<string | Folder>
   /** From a path with `/` between its parts. Nothing: the file is not the agent's. */
@@ -57,6 +112,13 @@ export interface Agent {
   readonly database?: DatabaseFormat
   /** It deletes the messages that a person takes back. Responses that were counted by then stay counted. */
   readonly deletesUndone?: boolean
+  /** A response may get another key as its file grows. */
+  readonly rekeysResponses?: boolean
+  /** Its subagents' files are beside the session's own, or in a folder named after it. */
+  readonly keepsSubagentsBeside?: boolean
+  /** A session's files interleave, so its records are exported in order of time. */
+  readonly interleaves?: boolean
+  readonly recovery?: Recovery
   /** Whether a file that holds this record is in this format. */
   wrote(record: JsonObject): boolean
   /** The session that a record names. */

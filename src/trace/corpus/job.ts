@@ -1,5 +1,4 @@
-import type { Recognised } from "../convert/agent.ts"
-import type { Thread } from "../convert/database.ts"
+import type { Recognised, Thread } from "../convert/agent.ts"
 import type { Facts } from "../convert/facts.ts"
 import type { Checkpoint } from "../convert/pieces.ts"
 import { type ResponseRow, type TableName, tableNames } from "../convert/rows.ts"

@@ -14,6 +14,7 @@ import {
   writeAtomically,
 } from "../../platform/mod.ts"
 import type { Ids } from "../../store/mod.ts"
+import { agentNamed } from "../agents/mod.ts"
 import type { WholeSession } from "./session.ts"
 
 export const LossReport = Schema.Struct({
@@ -52,13 +53,11 @@ const jsonLines = (rows: ReadonlyArray<unknown>): string => rows.map((row) => `$
 const sideFiles = (session: WholeSession, redact: Redact): ReadonlyArray<readonly [name: string, text: string]> => {
   const names = new Map(session.sources.map(({ id, name }) => [id, name]))
   const timeOf = (ts: number | null) => (ts === null ? null : isoTime(ts))
-  // Claude Code's files interleave, so its records go in order of time. Other agents' keep the order of their file.
-  const edges =
-    session.agent === "claude-code"
-      ? session.edges.toSorted(
-          (a, b) => (a.ts ?? -1) - (b.ts ?? -1) || ((a.uuid ?? "") < (b.uuid ?? "") ? -1 : Number(a.uuid !== b.uuid)),
-        )
-      : session.edges
+  const edges = agentNamed(session.agent)?.interleaves
+    ? session.edges.toSorted(
+        (a, b) => (a.ts ?? -1) - (b.ts ?? -1) || ((a.uuid ?? "") < (b.uuid ?? "") ? -1 : Number(a.uuid !== b.uuid)),
+      )
+    : session.edges
   const edgeLines = edges.map(
     ({ uuid, parent_uuid, message_id, type, ts, is_sidechain, is_compact_summary, ...edge }) => ({
       ...{ uuid, parent_uuid, message_id, type, ts: timeOf(ts), is_sidechain, is_compact_summary },

@@ -3,8 +3,7 @@ import type { PriceList } from "../../model/mod.ts"
 import { isoTime, objectOf, parseJson } from "../../platform/mod.ts"
 import { authorOf } from "../convert/authors.ts"
 import type { ResultRow } from "../convert/rows.ts"
-import { resultText, type WholeStep } from "./step.ts"
-import { stepCharge, stepCost } from "./step-cost.ts"
+import { resultText, stepCharge, stepCost, type WholeStep } from "./step.ts"
 
 const Text = Schema.NullOr(Schema.String)
 

@@ -3,7 +3,7 @@ import * as Schema from "effect/Schema"
 import type { PriceList } from "../../model/mod.ts"
 import type { WholeSession } from "./session.ts"
 import type { WholeStep } from "./step.ts"
-import { responseCharge, stepCharge } from "./step-cost.ts"
+import { responseCharge, stepCharge } from "./step.ts"
 
 /** Where a page stands in its session. */
 export const Paging = Schema.Struct({

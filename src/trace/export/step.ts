@@ -12,8 +12,23 @@ import {
   tierOf,
   type Usage,
 } from "../convert/rows.ts"
-import { roundedCost } from "../rules/charge.ts"
-import { stepCost } from "./step-cost.ts"
+import { type Charge, chargeOf, roundedCost } from "../rules/charge.ts"
+
+export const promptOf = ({ input, cache_read, cache_creation }: BilledResponse): number =>
+  input + cache_read + cache_creation
+
+export const responseCharge = (response: BilledResponse, prices: PriceList): Charge =>
+  chargeOf({ ...response, at: response.ts, prompt: promptOf(response) }, prices)
+
+/** What a step was charged: nothing if it was not billed here. */
+export const stepCharge = ({ response, is_copy }: WholeStep, prices: PriceList): Charge =>
+  response && !is_copy ? responseCharge(response, prices) : { usd: 0 }
+
+/** What a step cost, or `undefined` if any of that is not known. */
+export const stepCost = (step: WholeStep, prices: PriceList): number | undefined => {
+  const { usd, unpriced } = stepCharge(step, prices)
+  return unpriced === undefined ? usd : undefined
+}
 
 /** What a step's cost depends on. */
 export type BilledResponse = Usage &

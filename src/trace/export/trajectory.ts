@@ -4,8 +4,7 @@ import { LATEST_ATIF_VERSION } from "../atif/schema.ts"
 import type { ResultRow } from "../convert/rows.ts"
 import { roundedCost } from "../rules/charge.ts"
 import type { WholeSession } from "./session.ts"
-import { atifStep, type StepContext, type WholeStep } from "./step.ts"
-import { promptOf, responseCharge } from "./step-cost.ts"
+import { atifStep, promptOf, responseCharge, type StepContext, type WholeStep } from "./step.ts"
 import { unrecordedSteps } from "./unrecorded.ts"
 
 const usageExtra = (step: WholeStep): JsonObject =>

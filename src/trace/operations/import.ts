@@ -3,7 +3,7 @@ import * as Schema from "effect/Schema"
 import { BadUsage, command, NonBlank, operation, optional, required, toggle, withDefault } from "../../contract/mod.ts"
 import { counted, fileErrors, InvalidFile, sha256, unique } from "../../platform/mod.ts"
 import { jsonList } from "../../store/mod.ts"
-import { NOT_READ } from "../agents/mod.ts"
+import { agentNamed, NOT_READ } from "../agents/mod.ts"
 import { readTrajectory } from "../atif/file.ts"
 import type { Trajectory } from "../atif/schema.ts"
 import { Corpus, holdLock, WRITER_LOCK } from "../corpus/corpus.ts"
@@ -80,8 +80,8 @@ const filesOf = (typed: string, agent: string | undefined) =>
     const [main, ...companions] = yield* namedFiles(typed, { agent, subagents: true })
     if (main.size === 0 && companions.length === 0) return yield* new InvalidFile({ message: `${typed} is empty` })
     if (main.agent === "atif") return [identified(main, yield* readTrajectory(typed, { mediaCheck: false }))]
-    // An export is the same session wherever it is saved. A transcript may be an old copy, so it replaces only itself.
-    return [{ ...main, key: main.agent === "opencode" ? main.key : main.path }, ...companions]
+    // An export from a database is one session wherever it is saved. A transcript may be an old copy, so it replaces only itself.
+    return [{ ...main, key: agentNamed(main.agent)?.database ? main.key : main.path }, ...companions]
   })
 
 /** The sessions that the corpus already has from their own transcripts, of which a trajectory would be a second copy. */

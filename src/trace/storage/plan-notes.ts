@@ -1,15 +1,11 @@
 // What one pass notes for the next, so that it need not open what has not changed. Losing a note only costs time.
+
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { type Migration, type Query, query } from "../../store/mod.ts"
+import { type Query, query } from "../../store/mod.ts"
 
 /** JSON text, by name. */
 export type PlanNotes = ReadonlyMap<string, string>
-
-export const planNotesTable: Migration = {
-  name: "0006_plan_notes",
-  statements: ["create table plan_notes (name text primary key, note text not null)"],
-}
 
 export const loadNotes: Query<PlanNotes> = Effect.gen(function* () {
   const sql = yield* SqlClient

@@ -3,7 +3,7 @@ import { closeSync, existsSync, openSync, readSync, realpathSync } from "node:fs
 import { pathToFileURL } from "node:url"
 import Sqlite from "better-sqlite3"
 import type { JsonObject } from "../../../platform/plain-json.ts"
-import type { Select } from "../../../trace/convert/database.ts"
+import type { Select } from "../../../trace/convert/agent.ts"
 import { stampOf } from "./listing.ts"
 
 const [LOG_HEADER_BYTES, FRAME_HEADER_BYTES] = [32, 24]

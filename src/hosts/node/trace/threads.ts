@@ -1,6 +1,6 @@
 // Lists and reads the threads in an agent's database, by the queries that the agent declares.
 import { NOT_READ } from "../../../trace/agents/mod.ts"
-import type { DatabaseFormat, DatabaseSchema, Select, Thread } from "../../../trace/convert/database.ts"
+import type { DatabaseFormat, DatabaseSchema, Select, Thread } from "../../../trace/convert/agent.ts"
 import type { Line } from "../../../trace/convert/lines.ts"
 import type { ListedThread, ThreadPlace } from "../../../trace/corpus/job.ts"
 import { type DatabaseFiles, untilUndisturbed, withDatabaseFiles } from "./database-file.ts"

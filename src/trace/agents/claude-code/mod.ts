@@ -52,6 +52,11 @@ const mayCutBefore = (file: Transcript, record: JsonObject): boolean =>
 
 export const claudeCode: Agent = {
   name: "claude-code",
+  shortName: "claude",
+  variables: ["CLAUDE_CONFIG_DIR"],
+  hints: { folder: /^(?:[^/]+\/)?projects\// },
+  keepsSubagentsBeside: true,
+  interleaves: true,
   ...claudeFiles,
   sessionIn: (record) => textOf(record.sessionId),
   converter: (piece, origin, remembered) => {

@@ -58,6 +58,15 @@ const ROLLOUT = /(?:^|\/)rollout-(?:\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-)?([^/]+)\.js
 
 export const codex: Agent = {
   name: "codex",
+  variables: ["CODEX_HOME"],
+  hints: { name: /^rollout-/ },
+  // It does so when the second report of a response's usage arrives.
+  rekeysResponses: true,
+  recovery: {
+    wrote: (_, types) =>
+      types.some((type) => /^(?:event:|(?:session_meta|turn_context|reasoning|function_call)$)/.test(type)),
+    keysByTotals: true,
+  },
   folders: ({ env, userHome }) =>
     (foldersIn(env.CODEX_HOME) ?? [`${userHome}/.codex`]).flatMap((folder) => [
       `${folder}/sessions`,

@@ -87,6 +87,11 @@ const converter = (piece: Piece, origin: Origin): Converter => {
 
 export const geminiCli: Agent = {
   name: "gemini-cli",
+  shortName: "gemini",
+  variables: ["GEMINI_CLI_HOME", "GEMINI_DATA_DIR"],
+  hints: { name: /^session-\d{4}-\d\d-\d\dT/, folder: /(?:^|\/)chats\// },
+  keepsSubagentsBeside: true,
+  recovery: { wrote: (_, types) => types.includes("header") || types.includes("gemini") },
   ...geminiFiles,
   // Other agents also write documents with a `sessionId` and `messages`, but their messages have a `role`.
   wrote: (record) =>

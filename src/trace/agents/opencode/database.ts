@@ -2,7 +2,7 @@
 
 import { integerOf, textOf } from "../../../platform/mod.ts"
 import type { Folder, Places } from "../../convert/agent.ts"
-import { type DatabaseFormat, type DatabaseSchema, rowLine } from "../../convert/database.ts"
+import { type DatabaseFormat, type DatabaseSchema, rowLine } from "../../convert/agent.ts"
 
 /** A schema in which `sessions` lists the threads, and `contents` hold their rows by `session_id`. */
 const schema = (sessions: string, contents: ReadonlyArray<string>, rows: DatabaseSchema["lines"]): DatabaseSchema => ({

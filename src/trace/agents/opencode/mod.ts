@@ -170,6 +170,12 @@ const folderIn = (record: JsonObject): string | null => {
 /** OpenCode's database, and the document that `opencode export` prints. */
 export const opencode: Agent = {
   name: "opencode",
+  variables: ["OPENCODE_DB"],
+  hints: { name: /^ses_\w+\.json$/ },
+  recovery: {
+    wrote: (session) => session.startsWith("ses_"),
+    keyOf: (ts, model, counts) => ["opencode", ts, model, ...counts].join(":"),
+  },
   folders: () => [],
   database: opencodeDatabase,
   deletesUndone: true,

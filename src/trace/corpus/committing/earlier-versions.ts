@@ -47,8 +47,7 @@ const hasLost = (stored: Stored, billed: ReadonlyArray<Billed>, { file, pieces }
     return true
   const responses = pieces.flatMap((piece) => piece.responses)
   const outputs = new Map(responses.flatMap((each) => keysOf(each).map((key) => [key, each.output] as const)))
-  // Codex gives a response another key when its second report arrives.
-  const places = new Set(file.agent === "codex" ? responses.map(placeOf) : [])
+  const places = new Set(agentNamed(file.agent)?.rekeysResponses ? responses.map(placeOf) : [])
   return billed.some((each) => (outputs.get(each.key) ?? -1) < each.output && !places.has(placeOf(each)))
 }
 

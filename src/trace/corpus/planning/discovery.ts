@@ -2,9 +2,8 @@ import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { Machine, resolvePath } from "../../../platform/mod.ts"
-import { agents, NOT_READ } from "../../agents/mod.ts"
-import type { Agent, Folder } from "../../convert/agent.ts"
-import { isDatabaseName } from "../../convert/database.ts"
+import { agents, NOT_READ, usualAgent } from "../../agents/mod.ts"
+import { type Agent, type Folder, isDatabaseName } from "../../convert/agent.ts"
 import type { PlanNotes } from "../../storage/plan-notes.ts"
 import { type FoundFile, isCompressed, type ThreadListing, type Unreadable } from "../job.ts"
 import { Transcripts } from "../transcripts.ts"
@@ -38,14 +37,6 @@ const isBetterForm = (one: FoundFile, other: FoundFile): boolean => {
   return isCompressed(one) === isCompressed(other) ? one.size > other.size : isCompressed(other)
 }
 
-/** In a folder that the user named, a file's path is the first sign of whose it is. Its records have the last word. */
-const TELLING_PATHS: ReadonlyArray<readonly [agent: string, path: RegExp]> = [
-  ["codex", /(?:^|\/)rollout-[^/]*$/],
-  ["opencode", /(?:^|\/)ses_\w+\.json$/],
-  ["gemini-cli", /(?:^|\/)(?:chats\/|session-\d{4}-\d\d-\d\dT[^/]*$)/],
-  ["claude-code", /^(?:[^/]+\/)?projects\//],
-]
-
 /** What agents keep beside their transcripts: lists of prompts and sessions, and Claude Desktop's copy. */
 const SIDE_FILE = /(?:^|\/)(?:history|session_index|audit)\.jsonl$/
 
@@ -53,8 +44,9 @@ const SESSIONS_DATABASE = /^(?:session|chat|conversation)s?\./i
 
 const fileNameOf = (path: string): string => slashed(path).replace(/^.*\//, "")
 
-const guessAgent = (pathInFolder: string, otherwise = "claude-code"): string =>
-  TELLING_PATHS.find(([, telling]) => telling.test(pathInFolder))?.[0] ?? otherwise
+const hintedAgent = (pathInFolder: string): Agent | undefined =>
+  agents.find(({ hints }) => hints?.name?.test(fileNameOf(pathInFolder))) ??
+  agents.find(({ hints }) => hints?.folder?.test(pathInFolder))
 
 /** Finds every transcript file and every thread of a database, once each. */
 export const discover = (
@@ -142,7 +134,7 @@ export const discover = (
         const owners: Array<Agent> = []
         for (const file of files) {
           const inner = inFolder(file)
-          const guess = guessAgent(inner, only)
+          const guess = hintedAgent(inner)?.name ?? only ?? usualAgent.name
           const agent = wanted.find(({ name }) => name === guess)
           if (agent && add(candidateOf(agent, file, inner))) owners.push(agent)
           else if (inner === "" || isDatabaseName(inner)) {

@@ -1,5 +1,9 @@
 // Parquet does not say which file a piece was of, nor what was billed. Both are worked out from its steps. Pure rules.
+
 import { groupBy, listOf, objectOf, objectsOf, parseJson, tokensOf } from "../../../platform/mod.ts"
+import { atif } from "../../agents/atif.ts"
+import { agents, usualAgent } from "../../agents/mod.ts"
+import type { Agent } from "../../convert/agent.ts"
 import { type Facts, noFacts, noteSteps } from "../../convert/facts.ts"
 import { blobPath } from "../../convert/media.ts"
 import { dollarsOf, type ResponseRow, regionOf, searchesOf, tierOf } from "../../convert/rows.ts"
@@ -40,21 +44,16 @@ const chained = (pieces: ReadonlyArray<FoundPiece>): ReadonlyArray<Chain> => {
 /** An imported trajectory's steps are named after its key. */
 const trajectoryKeyOf = ({ steps }: FoundPiece) => /step:\d+@(atif:\w+)$/.exec(steps[0]?.uuid ?? "")?.[1]
 
-const agentOf = (piece: FoundPiece): string => {
-  const has = (...types: ReadonlyArray<string>) => types.some((type) => type in piece.recordCounts)
-  if (trajectoryKeyOf(piece)) return "atif"
-  if (has("header", "gemini")) return "gemini-cli"
-  if (piece.session.startsWith("ses_")) return "opencode"
-  const hasEvents = Object.keys(piece.recordCounts).some((type) => type.startsWith("event:"))
-  return hasEvents || has("session_meta", "turn_context", "reasoning", "function_call") ? "codex" : "claude-code"
-}
+const agentOf = (piece: FoundPiece): Agent =>
+  trajectoryKeyOf(piece)
+    ? atif
+    : (agents.find(({ recovery }) => recovery?.wrote(piece.session, Object.keys(piece.recordCounts))) ?? usualAgent)
 
 const billedSteps = (chain: Chain) => chain.flatMap(({ steps }) => steps.filter((step) => step.prompt_tokens !== null))
 
 const countsOf = (step: FoundStep): ReadonlyArray<number> =>
   [step.prompt_tokens, step.cached_tokens, step.cache_creation, step.completion_tokens].map((count) => count ?? 0)
 
-/** Codex's responses are known by their thread and its running totals, which a fork's replay repeats. */
 const runningTotals = (chain: Chain): ReadonlyMap<FoundStep, string> => {
   let totals = [0, 0, 0, 0]
   return new Map(
@@ -80,8 +79,8 @@ const idsIn = (pieces: ReadonlyArray<FoundPiece>): ReadonlyMap<string, string> =
   )
 
 /** The same in every copy of a response. A relay's repeated ids are told apart when they are stored. */
-const keyOf = (agent: string, step: FoundStep, ids: ReadonlyMap<string, string>): string => {
-  if (agent === "opencode" && step.ts !== null) return [agent, step.ts, step.model_name, ...countsOf(step)].join(":")
+const keyOf = ({ recovery }: Agent, step: FoundStep, ids: ReadonlyMap<string, string>): string => {
+  if (recovery?.keyOf && step.ts !== null) return recovery.keyOf(step.ts, step.model_name, countsOf(step))
   const [first = "", ...inside] = step.uuid.split("+")
   return [[first, ...recordsOf(step)].map((uuid) => ids.get(uuid)).find(Boolean) ?? first, ...inside].join("+")
 }
@@ -123,7 +122,7 @@ const blobsOf = ({ images }: FoundPiece): ReadonlyArray<string> =>
 export const filesFrom = (found: ReadonlyArray<FoundPiece>): ReadonlyArray<ReadFile> => {
   const chains = [...groupBy(found, ({ session }) => session).values()].flatMap((own) => chained(unreplaced(own)))
   const totals = new Map(
-    chains.filter(([first]) => agentOf(first) === "codex").map((chain) => [chain, runningTotals(chain)]),
+    chains.filter(([first]) => agentOf(first).recovery?.keysByTotals).map((chain) => [chain, runningTotals(chain)]),
   )
   const ids = idsIn(found)
   const makers = new Map(
@@ -145,8 +144,8 @@ export const filesFrom = (found: ReadonlyArray<FoundPiece>): ReadonlyArray<ReadF
     const key = trajectoryKeyOf(first) ?? `${RECOVERED}${first.id}`
     return {
       file: {
-        ...{ key, agent, role: "transcript", session: first.session, subagent, path: key, name: thread },
-        ...{ size: 0, mtime: 0, isDocument: false, isImported: agent === "atif" },
+        ...{ key, agent: agent.name, role: "transcript", session: first.session, subagent, path: key, name: thread },
+        ...{ size: 0, mtime: 0, isDocument: false, isImported: agent === atif },
       },
       pieces: chain.map((piece, ordinal) => ({
         ...{ id: piece.id, ordinal, segment: piece.segment, bytes: piece.bytes, facts: factsOf(piece, parent) },

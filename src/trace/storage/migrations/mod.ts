@@ -1,11 +1,6 @@
 import type { Migration } from "../../../store/mod.ts"
-import { planNotesTable } from "../plan-notes.ts"
 import { analysisTables } from "./analysis.ts"
-import { usageCharges } from "./charges.ts"
-import { countingTables } from "./counting.ts"
-import { forgottenHistory } from "./history.ts"
-import { sessionPlaces } from "./places.ts"
-import { safetyTables } from "./safety.ts"
+import { laterMigrations } from "./later.ts"
 
 /**
  * The catalog says which Parquet rows count. A source file is converted in pieces; a segment is a set of Parquet
@@ -128,18 +123,5 @@ export const catalogMigrations: ReadonlyArray<Migration> = [
     ],
   },
   analysisTables,
-  {
-    name: "0003_charges",
-    statements: [
-      "alter table responses add column searches integer not null default 0",
-      "alter table responses add column region text",
-      "alter table responses add column recorded_usd real",
-    ],
-  },
-  usageCharges,
-  countingTables,
-  sessionPlaces,
-  planNotesTable,
-  safetyTables,
-  forgottenHistory,
+  ...laterMigrations,
 ]
