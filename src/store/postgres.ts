@@ -88,6 +88,9 @@ const BEGIN: Record<Kind, (limits: string) => string> = {
   writeShared: (limits) => `${WRITING}; ${limits}; ${SHARE_STORE}`,
 }
 
+/** After a fault that the body ignored, a bare `commit` would roll back and call that a success. The `select` fails. */
+const COMMIT = "select 1; commit"
+
 interface Enclosing extends PostgresConnection {
   readonly kind: Kind
   readonly limitMs: number
@@ -140,7 +143,7 @@ export const postgresDatabase = (driver: PostgresDriver, migrations: ReadonlyArr
           hasBegun = true
           return Effect.locally(body, enclosing, { sql, giveUpAfter, kind, limitMs })
         })
-        return bracketed(sql, [undefined, "commit", "rollback"], work)
+        return bracketed(sql, [undefined, COMMIT, "rollback"], work)
       })
       // A shared write takes its project's lock in its body, which may run again.
       return whileBusy(() => kind === "writeShared" || (kind === "write" && !hasBegun), attempt)

@@ -1,14 +1,14 @@
-import { SqlClient } from "@effect/sql/SqlClient"
+import { SafeIntegers, SqlClient } from "@effect/sql/SqlClient"
 import { SqlError } from "@effect/sql/SqlError"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as FiberRef from "effect/FiberRef"
 import * as Predicate from "effect/Predicate"
 import { diskFull, messageOf, notPermitted } from "../contract/mod.ts"
-import { inOneStretch } from "../platform/mod.ts"
+import { inOneStretch, inRealTime } from "../platform/mod.ts"
 import type { Database, Transaction } from "./database.ts"
 import { StoreBusy, StoreDamaged, type StoreError, StoreFailed, StoreUnusable } from "./errors.ts"
 import type { Migration } from "./migrator.ts"
-import { writeWhenFree } from "./sqlite-write.ts"
 import { bracketed, classified, migrating, once, SAVEPOINT } from "./transactions.ts"
 
 export const BUSY_TIMEOUT_MS = 10_000
@@ -56,46 +56,84 @@ export interface SqliteDriver {
   readonly connect: Effect.Effect<SqlClient, StoreError>
 }
 
+/** Shortens a transaction's wait for another process's lock, in milliseconds. */
+export class LockPatience extends Context.Reference<LockPatience>()("orlop/LockPatience", {
+  defaultValue: (): number => Number.POSITIVE_INFINITY,
+}) {}
+
+const LONGEST_PAUSE_MS = 20
+
+/**
+ * Each takes its lock at once, so that a body never meets a busy database. A write that began deferred would fail
+ * if another process wrote between its first read and its first change.
+ */
+const BEGIN = { read: ["begin", "pragma schema_version"], write: ["begin immediate"] }
+
 /** A `Database` on one SQLite connection. */
 export const sqliteDatabase = (driver: SqliteDriver, migrations: ReadonlyArray<Migration>): Database => {
   const { location, exists } = driver
-  const connection = once(driver.connect)
+  const asStore = classified((error) => sqliteError(location, error, driver.remedy))
   const turn = Effect.unsafeMakeSemaphore(1)
   const inTransaction = FiberRef.unsafeMake(false)
-  const asStore = classified((error) => sqliteError(location, error, driver.remedy))
+
+  // SQLite's own wait for a lock would block the process, with its signals and other requests. `outermost` waits instead.
+  const connection = once(
+    Effect.gen(function* () {
+      const sql = yield* driver.connect
+      const [busy] = yield* sql<{ timeout: number }>`pragma busy_timeout`
+      yield* sql`pragma busy_timeout = 0`
+      return { sql, patienceMs: Number(busy?.timeout) }
+    }).pipe(asStore),
+  )
+
+  /** It holds the connection's turn only while it tries to begin, so that reads go on while a write waits. */
+  const outermost = Effect.fnUntraced(function* <A, E, R>(kind: keyof typeof BEGIN, body: Effect.Effect<A, E, R>) {
+    const { sql, patienceMs } = yield* connection
+    let hasBegun = false
+    const work = Effect.flatMap(
+      Effect.forEach(BEGIN[kind], (statement) => sql.unsafe(statement)),
+      () => {
+        hasBegun = true
+        // An embedding app may have asked its own client for integers as `bigint`.
+        return Effect.locally(Effect.provideService(body, SafeIntegers, false), inTransaction, true)
+      },
+    )
+    const attempt = Effect.either(turn.withPermits(1)(asStore(bracketed(sql, [undefined, "commit", "rollback"], work))))
+    let giveUpAt: number | undefined
+    for (let tries = 1; ; tries++) {
+      const outcome = yield* attempt
+      if (outcome._tag === "Right" || hasBegun || !(outcome.left instanceof StoreBusy)) return yield* outcome
+      giveUpAt ??= performance.now() + Math.min(patienceMs, yield* LockPatience)
+      if (performance.now() >= giveUpAt) return yield* outcome
+      if (tries === 1) yield* Effect.logDebug("waiting for another process to finish its write")
+      yield* inRealTime(Effect.sleep(Math.min(tries, LONGEST_PAUSE_MS)))
+    }
+  })
 
   const transaction =
-    (kind: "read" | "write"): Transaction =>
+    (kind: keyof typeof BEGIN): Transaction =>
     (body) =>
-      FiberRef.getWith(inTransaction, (nested) =>
-        Effect.flatMap(connection, (sql) => {
-          if (nested && kind === "read") return asStore(Effect.provideService(body, SqlClient, sql))
-          if (nested) return asStore(bracketed(sql, SAVEPOINT, body))
-          const marked = Effect.locally(body, inTransaction, true)
-          // Begun deferred, a read followed by a write fails at once when another process wrote in between.
-          if (kind === "write") return asStore(writeWhenFree(sql, turn, marked))
-          return asStore(turn.withPermits(1)(bracketed(sql, ["begin", "commit", "rollback"], marked)))
-        }),
+      FiberRef.getWith(inTransaction, (isNested) =>
+        isNested
+          ? Effect.flatMap(connection, ({ sql }) =>
+              asStore(kind === "read" ? Effect.provideService(body, SqlClient, sql) : bracketed(sql, SAVEPOINT, body)),
+            )
+          : outermost(kind, body),
       )
 
-  const scrub = Effect.flatMap(connection, (sql) =>
+  const scrub = Effect.flatMap(connection, ({ sql, patienceMs }) =>
     Effect.gen(function* () {
+      yield* sql.unsafe(`pragma busy_timeout = ${patienceMs}`)
       yield* sql`vacuum`
       const [checkpoint] = yield* sql<{ busy: number }>`pragma wal_checkpoint(truncate)`
-      if (checkpoint?.busy === 1) {
+      if (Number(checkpoint?.busy) === 1) {
         yield* new StoreBusy({
           message: `${location} is being read by another process, so its log still holds old data; try again`,
         })
       }
-    }).pipe(asStore, inOneStretch, turn.withPermits(1)),
+    }).pipe(Effect.ensuring(Effect.ignore(sql`pragma busy_timeout = 0`)), asStore, inOneStretch, turn.withPermits(1)),
   )
 
   const write = transaction("write")
   return migrating({ location, exists, read: transaction("read"), write, writeShared: write, scrub }, migrations)
 }
-
-/** Shortens this connection's wait for its turn to write. */
-export const waitAtMost = (ms: number): Effect.Effect<unknown, SqlError, SqlClient> =>
-  Effect.flatMap(SqlClient, (sql) =>
-    sql.onDialectOrElse({ sqlite: () => sql.unsafe(`pragma busy_timeout = ${ms}`), orElse: () => Effect.void }),
-  )

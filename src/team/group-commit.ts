@@ -3,7 +3,7 @@ import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { type Problem, problemIn } from "../contract/mod.ts"
-import { type Database, query, StoreBusy, StoreDown } from "../store/mod.ts"
+import { type Database, StoreBusy, StoreDown } from "../store/mod.ts"
 import { inBatches } from "./batches.ts"
 import { type Answer, pruneReceipts } from "./receipts.ts"
 
@@ -11,9 +11,6 @@ type Write<R> = Effect.Effect<Answer, Problem | SqlError, R | SqlClient>
 
 /** Runs a served write atomically, and answers once it is on disk. */
 export type Commit<R> = (projectId: string | undefined, write: Write<R>) => Effect.Effect<Answer, Problem, R>
-
-/** PostgreSQL reports a change that failed with the next statement that gives rows. */
-const reportFaults = query((sql) => sql`select 1`)
 
 /** Waiting again, each in turn, would only multiply the wait. */
 const isOutOfReach = ({ _tag }: Problem): boolean => _tag === StoreBusy.code || _tag === StoreDown.code
@@ -30,7 +27,6 @@ export const groupCommit = <R>(store: Database): Commit<R> => {
     // A commit that failed may still have landed, so its writes must not run again.
     let isCommitting = false
     return Effect.forEach(writes, (write) => Effect.map(write, (answer) => [write, answer] as const)).pipe(
-      Effect.zipLeft(reportFaults),
       Effect.tap(() => {
         isCommitting = true
       }),

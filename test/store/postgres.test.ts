@@ -9,6 +9,7 @@ import { Lengthy } from "../../src/contract/mod.ts"
 import { openPostgres } from "../../src/hosts/node/postgres.ts"
 import { layerTest, runCli } from "../../src/hosts/testing/mod.ts"
 import { lockPart } from "../../src/store/mod.ts"
+import { keepsApartFromApp } from "../support/app-database.ts"
 import { answer, orlop } from "../support/cli.ts"
 import { hasPgBouncer, hasPostgres, pooled, queryPostgres, scopedDatabase } from "../support/postgres.ts"
 
@@ -96,10 +97,27 @@ const suite = (reach) => () => {
   })
 
   test("a write never seems to commit after a fault, even one that its body ignored", function* (db) {
-    const careless = Effect.all([insert("a"), insert("a"), Effect.ignore(texts)])
+    const careless = Effect.all([insert("a"), Effect.ignore(insert("a"))])
     expect((yield* Effect.flip(db.write(careless)))._tag).toBe("store_failed")
     const refused = db.write(Effect.all([insert("b"), insert("b"), Effect.fail("no")]))
     yield* db.write(Effect.all([insert("kept"), Effect.ignore(refused)]))
+    expect(yield* db.read(texts)).toEqual(["kept"])
+  })
+
+  test("a change that fails says so at once", function* (db) {
+    const twice = Effect.zipRight(insert("a"), Effect.isFailure(insert("a")))
+    expect(yield* Effect.flip(db.write(Effect.flatMap(twice, Effect.fail)))).toBe(true)
+  })
+
+  test("an app's transaction and Orlop's each keep their own statements", function* (db) {
+    yield* keepsApartFromApp(db, insert, texts)
+  })
+
+  test("writers that are interrupted while they wait for a connection lose none", function* (db) {
+    const busy = yield* Effect.forEach([1, 2, 3, 4], () => holding(db.writeShared, texts))
+    yield* Effect.replicateEffect(Effect.timeoutOption(db.writeShared(texts), "5 millis"), 4)
+    yield* Effect.forEach(busy, ({ finish }) => finish)
+    yield* db.write(insert("kept"))
     expect(yield* db.read(texts)).toEqual(["kept"])
   })
 
@@ -165,12 +183,6 @@ const suite = (reach) => () => {
     yield* untilSleeping(url, 0)
     yield* one.write(insert("kept"))
     expect(yield* two.read(texts)).toEqual(["kept"])
-  })
-
-  test("statements are prepared only where the session stays Orlop's own", function* (db, _, url) {
-    const count = db.read(run((sql) => sql`select count(*) as n from pg_prepared_statements`))
-    yield* count
-    expect((yield* count)[0].n > 0).toBe(reach(url) === url)
   })
 
   test("text sorts and numbers read as in SQLite, apart from the database's other tables", function* (db, _, url) {

@@ -1,7 +1,7 @@
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
-import { SqlClient } from "@effect/sql/SqlClient"
+import { SafeIntegers, SqlClient } from "@effect/sql/SqlClient"
 import { expect, it } from "@effect/vitest"
 import Sqlite from "better-sqlite3"
 import * as Deferred from "effect/Deferred"
@@ -9,7 +9,8 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import { layerLocalDatabases, openSqlite } from "../../src/hosts/node/sqlite.ts"
 import { inRealTime } from "../../src/platform/real-time.ts"
-import { LocalDatabases, sqliteError, waitAtMost } from "../../src/store/mod.ts"
+import { LocalDatabases, LockPatience, sqliteError } from "../../src/store/mod.ts"
+import { keepsApartFromApp } from "../support/app-database.ts"
 
 const notes = { name: "notes", statements: ["create table notes (text text primary key)"] }
 const newPath = () => join(mkdtempSync(join(process.env.HOME, "db-")), "test.db")
@@ -68,9 +69,25 @@ test("a write that waits for the lock holds up no read, can be interrupted, and 
   yield* Fiber.join(patient)
   expect(yield* db.read(texts)).toEqual(["old", "patient"])
   holder.exec("begin immediate")
-  yield* db.read(waitAtMost(20))
-  expect((yield* Effect.flip(db.write(insert("late"))))._tag).toBe("store_busy")
+  const late = Effect.provideService(db.write(insert("late")), LockPatience, 20)
+  expect((yield* Effect.flip(late))._tag).toBe("store_busy")
   holder.close()
+})
+
+test("a statement that could not be prepared works once its table is there", function* (db, path) {
+  const tags = Effect.flatMap(SqlClient, (sql) => sql`select name from tags`)
+  expect((yield* Effect.flip(db.read(tags))).message).toContain("no such table")
+  new Sqlite(path).exec("create table tags (name text); insert into tags values ('new')").close()
+  expect(yield* db.read(tags)).toEqual([{ name: "new" }])
+})
+
+test("an app's transaction and Orlop's each keep their own statements", function* (db) {
+  yield* keepsApartFromApp(db, insert, texts)
+})
+
+test("integers are numbers, whatever an app asked of its own client", function* (db) {
+  const one = db.read(Effect.flatMap(SqlClient, (sql) => sql`select 1 as one`))
+  expect(yield* Effect.provideService(one, SafeIntegers, true)).toEqual([{ one: 1 }])
 })
 
 test("an upgrade keeps the data, and one that fails changes nothing", function* (db, path) {

@@ -18,7 +18,7 @@ import {
 import { failureIn, type NudgeInput, nudge, tokensIn } from "../../loop/mod.ts"
 import { byteSize, Machine, type Redact, Redactor, redactByOwnRules } from "../../platform/mod.ts"
 import { AGENT_SESSIONS, Caller } from "../../project/mod.ts"
-import { Store, waitAtMost } from "../../store/mod.ts"
+import { LockPatience } from "../../store/mod.ts"
 import { claimedTask, isRefusal } from "../../trace/mod.ts"
 import { AGENT_NAMES, type AgentName } from "../agents/protocols.ts"
 import { destinationOf } from "../install/disk.ts"
@@ -118,7 +118,6 @@ const contextFor = ({ subagent }: Received, occasions: ReadonlyArray<Occasion>, 
     const caller = yield* Caller
     // Outside a repository the active project would be chosen, whose memory is about something else.
     if (caller.project === undefined && Option.isNone(yield* caller.repository)) return ""
-    if (Option.isNone(yield* activeRemote)) yield* (yield* Store).read(waitAtMost(STORE_PATIENCE_MS))
     const said: Array<string> = []
     for (const occasion of occasions) {
       const task = occasion.kind === "claimed" ? claimedTask(occasion.command, occasion.output) : undefined
@@ -161,6 +160,7 @@ const respond = (registered: AgentName) =>
     const { project } = yield* Caller
     const context = yield* contextFor(received, occasions, session, cwd).pipe(
       Effect.provide(Caller.layer({ via: "hook", project: project?.source === "--project" ? project.ref : undefined })),
+      Effect.provideService(LockPatience, STORE_PATIENCE_MS),
       Effect.provideService(Machine, {
         ...machine,
         cwd,

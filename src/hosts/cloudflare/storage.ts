@@ -1,6 +1,5 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import { SqlError } from "@effect/sql/SqlError"
-import * as Statement from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
@@ -21,7 +20,7 @@ import {
   type Transaction,
 } from "../../store/mod.ts"
 import type { Storage } from "../http/worker.ts"
-import { sqlClientOn } from "../sql/mod.ts"
+import { builtInSqlite } from "../sql/mod.ts"
 
 interface Cursor {
   toArray(): ReadonlyArray<unknown>
@@ -76,10 +75,10 @@ const objectDatabase = (storage: ObjectStorage): Effect.Effect<Database> => {
     <Row>(read: (cursor: Cursor) => ReadonlyArray<Row>) =>
     (text: string, parameters: ReadonlyArray<unknown>) =>
       Effect.try({ try: () => read(storage.sql.exec(text, ...parameters)), catch: (cause) => new SqlError({ cause }) })
-  const client = sqlClientOn(Statement.makeCompilerSqlite(), {
-    records: rows((cursor) => cursor.toArray()),
-    arrays: rows((cursor) => Array.from(cursor.raw())),
-  })
+  const client = builtInSqlite(
+    rows((cursor) => cursor.toArray()),
+    rows((cursor) => Array.from(cursor.raw())),
+  )
   return Effect.map(client, (sql) => {
     const transaction: Transaction = (body) =>
       classified(objectError)(atomically(storage, Effect.provideService(body, SqlClient, sql)))

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs"
 import { DatabaseSync, type StatementSync } from "node:sqlite"
 import type { SqlClient } from "@effect/sql/SqlClient"
+import { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Predicate from "effect/Predicate"
@@ -18,7 +19,7 @@ import {
 } from "../../store/mod.ts"
 import { createPrivately, unlessEmptied } from "../files/mod.ts"
 import type { Storage } from "../http/worker.ts"
-import { sqliteClientOn } from "../sql/mod.ts"
+import { builtInSqlite } from "../sql/mod.ts"
 
 /** `node:sqlite` gives SQLite's result codes as numbers, and `sqliteError` knows them by name. */
 const RESULT_CODES: Readonly<Record<number, string>> = {
@@ -49,13 +50,22 @@ const open = (path: string): DatabaseSync => {
   return database
 }
 
-const clientOn = (database: DatabaseSync): Effect.Effect<SqlClient> =>
-  sqliteClientOn<StatementSync>({
-    prepare: (text) => database.prepare(text),
-    records: (statement, parameters) => statement.all(...parameters),
-    arrays: (statement, parameters) => statement.all(...parameters).map(Object.values),
-    named,
-  })
+const MOST_PREPARED = 500
+
+const clientOn = (database: DatabaseSync): Effect.Effect<SqlClient> => {
+  const prepared = new Map<string, StatementSync>()
+  const records = (text: string, parameters: ReadonlyArray<unknown>) =>
+    Effect.try({
+      try: () => {
+        if (prepared.size > MOST_PREPARED) prepared.clear()
+        const statement = prepared.get(text) ?? database.prepare(text)
+        prepared.set(text, statement)
+        return statement.all(...parameters)
+      },
+      catch: (error) => new SqlError({ cause: named(error) }),
+    })
+  return builtInSqlite(records, (...given) => Effect.map(records(...given), (rows) => rows.map(Object.values)))
+}
 
 const connect = (path: string): Effect.Effect<SqlClient, StoreError, Scope.Scope> =>
   Effect.acquireRelease(

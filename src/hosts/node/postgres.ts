@@ -1,14 +1,12 @@
-// On `pg` itself, for prepared statements and for integers as numbers, neither of which @effect/sql-pg gives.
 import { setTimeout as delay } from "node:timers/promises"
 import { SqlError } from "@effect/sql/SqlError"
-import * as Cause from "effect/Cause"
-import * as Chunk from "effect/Chunk"
+import * as PgClient from "@effect/sql-pg/PgClient"
 import * as Effect from "effect/Effect"
-import * as Exit from "effect/Exit"
 import type * as Scope from "effect/Scope"
 import pg from "pg"
 import { type Database, type Migration, postgresDatabase } from "../../store/mod.ts"
-import { type Session, sessionOn } from "./postgres-session.ts"
+import { withReactivity } from "../sql/mod.ts"
+import { sessionOn } from "./postgres-session.ts"
 
 const CONNECTIONS = { read: 6, write: 4 }
 const CONNECT_TIMEOUT_MS = 10_000
@@ -20,10 +18,6 @@ types.setTypeParser(pg.types.builtins.INT8, Number)
 types.setTypeParser(pg.types.builtins.NUMERIC, Number)
 
 const ignore = () => {}
-
-/** After a fault, such as a `begin` that timed out on its lock, a connection may still be in a transaction. */
-const hasFaulted = (exit: Exit.Exit<unknown, unknown>): boolean =>
-  Exit.isFailure(exit) && Chunk.some(Cause.failures(exit.cause), (error) => error instanceof SqlError)
 
 /** The pool has one time limit for connecting and for queueing. A burst that timed out would only come back larger. */
 class Connection extends pg.Client {
@@ -69,19 +63,8 @@ const openPool = (url: string, max: number): Effect.Effect<pg.Pool, never, Scope
 const withPlainSslMode = (url: string): string =>
   url.includes("uselibpqcompat=") ? url : url.replace(/(?<=[?&]sslmode=)(prefer|require|verify-ca)\b/, "verify-full")
 
-/** A loan may end before its connection is ready, which then goes straight back. */
-const borrow = (pool: pg.Pool) => {
-  let lent: pg.PoolClient | undefined
-  const ready = (async () => {
-    lent = await pool.connect()
-    return lent
-  })()
-  const end = (isSpoilt: (connection: pg.PoolClient) => boolean): void => {
-    if (lent) lent.release(isSpoilt(lent))
-    else ready.then((late) => late.release(), ignore)
-  }
-  return { ready, end }
-}
+const openClient = (url: string, max: number): Effect.Effect<PgClient.PgClient, never, Scope.Scope> =>
+  Effect.orDie(withReactivity(PgClient.fromPool({ acquire: openPool(url, max) })))
 
 /** Connects on first use. */
 export const openPostgres = (
@@ -89,22 +72,16 @@ export const openPostgres = (
   migrations: ReadonlyArray<Migration>,
 ): Effect.Effect<Database, never, Scope.Scope> =>
   Effect.gen(function* () {
-    const pools = { read: yield* openPool(url, CONNECTIONS.read), write: yield* openPool(url, CONNECTIONS.write) }
-    const sessions = new WeakMap<pg.PoolClient, Session>()
-    const reserve = (purpose: keyof typeof pools) =>
-      Effect.gen(function* () {
-        const loan = yield* Effect.acquireRelease(
-          Effect.sync(() => borrow(pools[purpose])),
-          (own, exit) => Effect.sync(() => own.end((lent) => hasFaulted(exit) || !!sessions.get(lent)?.isCut())),
-        )
-        const connection = yield* Effect.tryPromise({
-          try: () => loan.ready,
-          catch: (cause) => new SqlError({ cause }),
-        })
-        const session = sessions.get(connection) ?? (yield* sessionOn(connection))
-        sessions.set(connection, session)
-        return session
-      })
+    const clients = { read: yield* openClient(url, CONNECTIONS.read), write: yield* openClient(url, CONNECTIONS.write) }
+    const reserve = (purpose: keyof typeof clients) =>
+      clients[purpose].reserve.pipe(
+        // `pg` throws if it cannot read a certificate.
+        Effect.catchAllDefect((cause) => new SqlError({ cause })),
+        // An interrupted `reserve` would lose the connection that comes later. Left to finish, it gives that back.
+        Effect.uninterruptible,
+        Effect.disconnect,
+        Effect.map((connection) => sessionOn(clients[purpose], connection)),
+      )
     const parsed = new URL(url)
     const location = `${parsed.protocol}//${parsed.host}${parsed.pathname}`
     return postgresDatabase({ location, stallMs: stallIn(parsed), reserve }, migrations)

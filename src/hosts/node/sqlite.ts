@@ -21,7 +21,7 @@ import {
   type Transaction,
 } from "../../store/mod.ts"
 import { createPrivately, unlessEmptied } from "../files/mod.ts"
-import { openClient } from "./sqlite-driver.ts"
+import { openClient } from "./sqlite-client.ts"
 
 export const IN_MEMORY = ":memory:"
 const RETRY_MS = 20
@@ -68,7 +68,7 @@ const configure = (path: string, sql: SqlClient, remedy?: string): Effect.Effect
   Effect.suspend(() => {
     const deadline = process.uptime() + BUSY_TIMEOUT_MS / 1000
     // Processes that race to switch a new file to WAL are refused at once, without the busy timeout.
-    return Effect.forEach(SQLITE_PRAGMAS, (pragma) => sql.unsafe(`pragma ${pragma}`).unprepared, {
+    return Effect.forEach(SQLITE_PRAGMAS, (pragma) => sql.unsafe(`pragma ${pragma}`), {
       discard: true,
     }).pipe(
       classified(path, remedy),

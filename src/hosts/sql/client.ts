@@ -1,26 +1,57 @@
 import * as Reactivity from "@effect/experimental/Reactivity"
 import * as SqlClient from "@effect/sql/SqlClient"
+import type { Connection } from "@effect/sql/SqlConnection"
 import type { SqlError } from "@effect/sql/SqlError"
-import type { Compiler } from "@effect/sql/Statement"
+import * as Statement from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
-import { direct } from "./direct.ts"
 
-type Rows<Row> = (text: string, parameters: ReadonlyArray<unknown>) => Effect.Effect<ReadonlyArray<Row>, SqlError>
+/** Every client needs this service, for live queries, which Orlop does not use. */
+export const withReactivity = Effect.provideServiceEffect(Reactivity.Reactivity, Reactivity.make)
 
-/** A client for one connection, from the two ways that its driver runs a statement. The `Store` adds transactions. */
-export const sqlClientOn = (
-  compiler: Compiler,
-  { records, arrays }: { readonly records: Rows<unknown>; readonly arrays: Rows<ReadonlyArray<unknown>> },
-): Effect.Effect<SqlClient.SqlClient> =>
-  SqlClient.make({
-    compiler,
+/**
+ * A client whose statements always run on one connection. All of `@effect/sql`'s clients share one slot for the open
+ * transaction, so otherwise an embedding app's transaction would take Orlop's statements, and Orlop's the app's.
+ */
+export const pinned = (
+  client: SqlClient.SqlClient,
+  connection: Connection,
+  compiler: Statement.Compiler = Statement.makeCompilerSqlite(),
+): SqlClient.SqlClient => {
+  const statements = Statement.make(Effect.succeed(connection), compiler, [], undefined)
+  return Object.assign(statements, { ...client, ...statements })
+}
+
+type Run<Row> = (text: string, parameters: ReadonlyArray<unknown>) => Effect.Effect<ReadonlyArray<Row>, SqlError>
+
+/** A connection, from the two ways that Orlop runs a statement. */
+const connectionOf = (records: Run<unknown>, arrays: Run<ReadonlyArray<unknown>>): Connection => ({
+  execute: records,
+  executeRaw: records,
+  executeUnprepared: records,
+  executeValues: arrays,
+  executeStream: (text, parameters) => Stream.fromIterableEffect(records(text, parameters)),
+})
+
+/** The same connection, with something done around each of its statements. */
+export const around = (connection: Connection, wrap: <Row>(run: Run<Row>) => Run<Row>): Connection =>
+  connectionOf(
+    wrap((text, parameters) => connection.execute(text, parameters, undefined)),
+    wrap((text, parameters) => connection.executeValues(text, parameters)),
+  )
+
+/** A client for the SQLite that is built into Deno, or into a Durable Object. */
+export const builtInSqlite = (
+  records: Run<unknown>,
+  arrays: Run<ReadonlyArray<unknown>>,
+): Effect.Effect<SqlClient.SqlClient> => {
+  const connection = connectionOf(records, arrays)
+  return SqlClient.make({
+    acquirer: Effect.succeed(connection),
+    compiler: Statement.makeCompilerSqlite(),
     spanAttributes: [],
-    acquirer: Effect.succeed({
-      execute: records,
-      executeRaw: records,
-      executeUnprepared: records,
-      executeValues: arrays,
-      executeStream: (text, parameters) => Stream.fromIterableEffect(records(text, parameters)),
-    }),
-  }).pipe(Effect.provideServiceEffect(Reactivity.Reactivity, Reactivity.make), Effect.flatMap(direct))
+  }).pipe(
+    Effect.map((client) => pinned(client, connection)),
+    withReactivity,
+  )
+}

@@ -1,2 +1,1 @@
-export { sqlClientOn } from "./client.ts"
-export { sqliteClientOn } from "./sqlite.ts"
+export * from "./client.ts"
