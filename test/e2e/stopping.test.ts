@@ -183,7 +183,7 @@ describe("a signal ends a command", () => {
     const program = `
       const Effect = (await import("node:module")).createRequire(${JSON.stringify(bin)})("effect/Effect")
       const { runAndExit } = await import(${lib("hosts/node/signals.js")})
-      const { inOneStretch } = await import(${lib("contract/stretch.js")})
+      const { inOneStretch } = await import(${lib("platform/stretch.js")})
       runAndExit(inOneStretch(Effect.sync(() => { console.log("begun"); for (;;); })))`
     const child = startOpen(sandbox(), ["--input-type=module", "--eval", program])
     await once(child.stdout, "data")
