@@ -1,4 +1,5 @@
 import * as Context from "effect/Context"
+import type { Shaped } from "./marks.ts"
 
 export const roles = ["read", "write", "admin"] as const
 export type Role = (typeof roles)[number]
@@ -30,6 +31,8 @@ export interface Description {
   /** One line that says what it does, in lower case and without a full stop. */
   readonly description: string
   readonly effect: "reads" | "writes" | "destroys"
+  /** Its fields' marks say which of them need guarding. */
+  readonly input: Shaped
   /** Without this, only an admin's key for every project may call it, and it is no tool. */
   readonly access?: Access
   /** It is one of the tools that an agent is shown by default, with these fields. The other fields still work. */
@@ -64,9 +67,3 @@ export const accessOf = ({ effect, access }: Description): { readonly role: Role
   const role = effect === "reads" ? "read" : effect === "writes" && access.reach === "project" ? "write" : "admin"
   return { role: access.role ?? role, reach: access.reach }
 }
-
-/** Fields that name a folder on the machine that runs the operation. Only its own command line may give them. */
-export const FOLDER_FIELDS: ReadonlyArray<string> = ["corpus_root", "source_root"]
-
-/** Fields with which an agent would approve its own change, or pick a folder. No tool or sandbox may give them. */
-export const PERSON_ONLY_FIELDS: ReadonlyArray<string> = ["approved_by", "allow_review_required", ...FOLDER_FIELDS]

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import { withoutSecrets } from "../platform/redaction/mod.ts"
 import type { Description } from "./description.ts"
 import { problemIn } from "./faults.ts"
-import { givenMarked, pathsMarked, type Shaped } from "./marks.ts"
+import { givenMarked, pathsMarked } from "./marks.ts"
 import { type Problem, problemJson } from "./problem.ts"
 
 const safeProblem = <E extends Problem>(problem: E, except?: ReadonlyArray<string>): Effect.Effect<E> => {
@@ -18,7 +18,7 @@ const safeProblem = <E extends Problem>(problem: E, except?: ReadonlyArray<strin
 export const shownProblem = (cause: Cause.Cause<Problem>): Effect.Effect<Problem> => safeProblem(problemIn(cause))
 
 /** Takes the secrets out of an operation's answer or error, but for the fields that it declares `unredacted`. */
-export const leaving = ({ unredacted = {}, input: schema }: Description & { readonly input: Shaped }) => {
+export const leaving = ({ unredacted = {}, input: schema }: Description) => {
   const isRaw = (input: unknown) => givenMarked(schema, input, "secrets").length > 0
   const except = Object.keys(unredacted)
   const onFailure = <E extends Problem>(problem: E) => Effect.flatMap(safeProblem(problem, except), Effect.fail)
@@ -32,7 +32,7 @@ export const leaving = ({ unredacted = {}, input: schema }: Description & { read
 
 /** Takes the secrets out of whatever is about to be stored in a project, but for what is marked `exact`. */
 export const entering = <Input, A, E, R>(
-  { effect, access, input: schema }: Description & { readonly input: Shaped },
+  { effect, access, input: schema }: Description,
   run: (input: Input) => Effect.Effect<A, E, R>,
 ): ((input: Input) => Effect.Effect<A, E, R>) => {
   if (effect === "reads" || access?.reach !== "project") return run

@@ -3,6 +3,9 @@ import * as AST from "effect/SchemaAST"
 import type { Operation } from "./operation.ts"
 import { personOnlyFields } from "./person.ts"
 
+/** An operation without the means to run it. */
+export type Offered = Omit<Operation<never>, "call" | "execute" | "serve">
+
 /** One argument of an operation, as a command line spells it. */
 export interface Parameter {
   readonly field: string

@@ -8,7 +8,7 @@ import * as Schema from "effect/Schema"
 import {
   CallerIsAgent,
   type Description,
-  FOLDER_FIELDS,
+  givenMarked,
   type Problem,
   problemJson,
   type ServedOn,
@@ -79,15 +79,13 @@ export interface Admission<Operation> {
 }
 
 /** A limited key gets the same answer whether or not the project exists, so it learns no names. */
-const trespassOf = ({ key, registry, project, repository }: Visitor, { path }: Description) => {
+const trespassOf = ({ key, registry, project, repository }: Visitor, { access }: Description) => {
   if (key.projects === null) return undefined
   if (project !== undefined) {
     const found = findProject(registryFor(key, registry, undefined).projects, project)
     return Either.isLeft(found) ? outOfReach(key, project) : undefined
   }
-  // These are how its holder finds out what the key is for.
-  const isOrienting = ["whoami", "project list", "project registry"].includes(path)
-  return repository && !isOrienting && belongsToOthers(key, registry, repository)
+  return repository && !access?.anyRepository && belongsToOthers(key, registry, repository)
     ? outOfReach(key, `the project of the repository ${repository.name}`)
     : undefined
 }
@@ -131,13 +129,15 @@ const overreachIn = (
   { operation, visitor: { key, registry } }: Admission<Description>,
   input: Readonly<Record<string, unknown>>,
 ) => {
-  const folder = FOLDER_FIELDS.find((field) => field in input)
-  if (folder) return new Forbidden({ message: `${folder} names a folder on the server, which no request may choose` })
-  if (input.raw === true)
-    return new Forbidden({ message: "raw shows secrets, so no server allows it; use its command line" })
-  const rebound = [input.repository, input.default_for]
-    .filter((value) => value !== undefined && isRepository(value))
-    .find((repository) => operation.effect !== "reads" && rebindsOthers(key, registry, repository))
+  const [folder] = givenMarked(operation.input, input, "folder")
+  if (folder)
+    return new Forbidden({ message: `${folder.field} names a folder on the server, which no request may choose` })
+  const [raw] = givenMarked(operation.input, input, "secrets")
+  if (raw) return new Forbidden({ message: `${raw.field} shows secrets, so no server allows it; use its command line` })
+  const rebound = (operation.effect === "reads" ? [] : givenMarked(operation.input, input, "repository"))
+    .map(({ value }) => value)
+    .filter((value) => isRepository(value))
+    .find((repository) => rebindsOthers(key, registry, repository))
   return rebound && outOfReach(key, `the project of the repository ${rebound.name}`)
 }
 

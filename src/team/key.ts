@@ -1,7 +1,7 @@
 // What a key allows. Pure rules.
 import * as Context from "effect/Context"
 import * as Schema from "effect/Schema"
-import { accessOf, type Description, roles } from "../contract/mod.ts"
+import { accessOf, type Description, mapMarked, roles } from "../contract/mod.ts"
 import { Forbidden } from "./errors.ts"
 
 export const Key = Schema.Struct({
@@ -47,16 +47,21 @@ export const actorUnder = (key: Key, wanted: string | undefined): string => {
   return key.any_actor || name === key.name || name.startsWith(`${key.name}/`) ? name : `${key.name}/${name}`
 }
 
-/** An operation's input, with every field that says who acts or approves made true to the key. */
-export const signedBy = (
-  key: Key,
-  { effect }: Description,
-  input: Readonly<Record<string, unknown>>,
-): Readonly<Record<string, unknown>> => {
-  const actors = effect === "reads" ? ["as"] : ["as", "by", "created_by"]
-  const signed = Object.entries(input).map(([field, value]) => {
-    if (typeof value !== "string" || value.trim() === "" || key.any_actor) return [field, value]
-    return [field, field === "approved_by" ? key.name : actors.includes(field) ? actorUnder(key, value) : value]
-  })
-  return Object.fromEntries(signed)
+/** An operation's input, with the key's name on every field that says who acts or approves. */
+export const signedBy = (key: Key, { input: schema }: Description, input: unknown): unknown => {
+  if (key.any_actor) return input
+  const sign = (nameFor: (given: string) => string) => (given: unknown) =>
+    typeof given === "string" && given.trim() !== "" ? nameFor(given) : given
+  const acted = mapMarked(
+    schema,
+    "actor",
+    input,
+    sign((given) => actorUnder(key, given)),
+  )
+  return mapMarked(
+    schema,
+    "approval",
+    acted,
+    sign(() => key.name),
+  )
 }

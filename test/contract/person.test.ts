@@ -4,6 +4,7 @@ import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import { CallerIsAgent, operation, personOnly, toggle } from "../../src/contract/mod.ts"
 import { allCommands } from "../../src/hosts/cli/tree.ts"
+import { definitionOf } from "../../src/hosts/mcp/protocol.ts"
 import { toolsOf } from "../../src/hosts/mcp/tools.ts"
 import { sendTo } from "../../src/team/client.ts"
 import { answer, orlop } from "../support/cli.ts"
@@ -55,7 +56,7 @@ scenario("a tool neither lists nor takes an argument that is for a person", func
     render: String,
   })
   const [tool] = toolsOf([peek], "all", ({ input, serve }) => ({ schema: input, run: serve }))
-  expect(Object.keys(tool.definition().inputSchema.properties)).toEqual(["wide"])
+  expect(Object.keys(definitionOf(tool).inputSchema.properties)).toEqual(["wide"])
   expect((yield* Effect.flip(tool.call({ raw: true })))._tag).toBe("owner_only")
   expect(yield* tool.call({ raw: false })).toBe(true)
   expect(yield* peek.call({ raw: true })).toBe(false)

@@ -52,12 +52,12 @@ scenario("transcripts need the grant, the engine needs every project, and no req
   const admin = yield* newKey("root", "--role", "admin")
   const { call } = yield* served()
   const status = (path, key, body?) => Effect.map(call(routeOf(path), { key, body }), ({ status }) => status)
-  for (const { path } of routes.filter(
+  for (const { path, input } of routes.filter(
     (each) => each.path.startsWith("trace ") || accessOf(each).reach === "transcripts",
   )) {
     expect(yield* status(path, writer), path).toBe(403)
     expect(yield* status(path, limitedAdmin), path).toBe(403)
-    expect(yield* status(path, admin, { corpus_root: "/" }), path).toBe(403)
+    if ("corpus_root" in input.fields) expect(yield* status(path, admin, { corpus_root: "/" }), path).toBe(403)
   }
   expect(yield* status("trace list", limited)).toBe(200)
   expect(yield* status("trace list", admin)).toBe(200)

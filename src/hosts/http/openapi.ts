@@ -1,12 +1,5 @@
 import * as Arr from "effect/Array"
-import {
-  accessOf,
-  errorClasses,
-  FOLDER_FIELDS,
-  ProblemJson,
-  partialOutcome,
-  type ServedOn,
-} from "../../contract/mod.ts"
+import { accessOf, errorClasses, fieldsMarked, ProblemJson, partialOutcome, type ServedOn } from "../../contract/mod.ts"
 import { routeOf } from "../../team/mod.ts"
 import { inputSchemaOf, type JsonSchema, jsonSchemaOf } from "../json-schema.ts"
 import { version } from "../version.ts"
@@ -19,7 +12,7 @@ const describe = (operation: ServedOn<unknown>) => {
   const { role, reach } = accessOf(operation)
   const answer = content(operation.json ? {} : jsonSchemaOf(operation.output))
   const byStatus = Arr.groupBy(Arr.dedupe(errors), ({ errorClass }) => String(errorClasses[errorClass].http))
-  const input = inputSchemaOf(operation.input, (field) => !FOLDER_FIELDS.includes(field))
+  const input = inputSchemaOf(operation.input, (field) => !fieldsMarked(operation.input, "folder").includes(field))
   return {
     operationId: path.replace(/[ -]/g, "_"),
     summary: description,

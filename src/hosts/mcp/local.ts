@@ -1,14 +1,9 @@
 import * as Effect from "effect/Effect"
-import { type Operation, type Problem, parametersOf } from "../../contract/mod.ts"
+import { fieldsMarked, type Operation, type Problem } from "../../contract/mod.ts"
 import { NotFromSandbox, sandboxDenial } from "../../harness/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { VerifyRequired } from "../../task/mod.ts"
 import type { Binding } from "./tools.ts"
-
-/** The operations whose local step runs verify commands. */
-const VERIFYING = ["task done", "task review"]
-/** Its local step runs git in a worktree whose settings, which can name programs, the agent may have written. */
-const RUNS_GIT = "task workspace show"
 
 /**
  * On the agent's own machine a tool includes the local step, so `task_done` runs verify commands. Where that step only
@@ -18,12 +13,13 @@ const RUNS_GIT = "task workspace show"
  * has to run verify commands from its shell: they run files that it can write.
  */
 export const onThisMachine = <R>(operation: Operation<never, unknown, Problem, R>): Binding<R | Caller> => {
-  const takesFile = parametersOf(operation).some(({ field }) => field === "file")
+  const { path, effect, access, input } = operation
+  const takesFile = fieldsMarked(operation.args, "file").length > 0
   const whole: Binding<R>["run"] = takesFile
     ? operation.serve
     : (args) => Effect.map(operation.execute(args), ({ output }) => output)
-  const withoutCommands: Binding<R>["run"] = (args) =>
-    Effect.mapError(operation.serve({ ...args, runs: [] }), (problem) =>
+  const withoutLocalStep: Binding<R>["run"] = (args) =>
+    Effect.mapError(operation.serve(args), (problem) =>
       problem._tag === VerifyRequired.code
         ? new VerifyRequired({
             message: "verify commands have to run inside your sandbox, so finish this task from your shell",
@@ -32,14 +28,18 @@ export const onThisMachine = <R>(operation: Operation<never, unknown, Problem, R
           })
         : problem,
     )
+  // A portable part that takes a report of the commands that ran refuses by itself where it needs one.
+  const standsAlone = takesFile || operation.args === input || fieldsMarked(input, "report").length > 0
   const fromSandbox: Binding<R>["run"] = (args) => {
-    if (operation.path === RUNS_GIT)
-      return new NotFromSandbox({ message: `${RUNS_GIT} runs git, so run it from your shell, inside your sandbox` })
-    if (operation.effect === "reads") return whole(args)
-    return sandboxDenial(operation, args) ?? (VERIFYING.includes(operation.path) ? withoutCommands : whole)(args)
+    // A tool may also read transcripts, which the relay leaves the sandbox to read by itself.
+    const denial = effect === "reads" && access?.sandbox ? undefined : sandboxDenial(operation, args)
+    if (denial) return denial
+    if (access?.sandbox === "whole") return whole(args)
+    if (standsAlone) return withoutLocalStep(args)
+    return new NotFromSandbox({ message: `${path} runs git, so run it from your shell, inside your sandbox` })
   }
   return {
-    schema: takesFile ? operation.input : operation.args,
+    schema: takesFile ? input : operation.args,
     run: (args) => Effect.flatMap(Caller, ({ via }) => (via === "sandbox" ? fromSandbox : whole)(args)),
   }
 }

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { didYouMean, nearMatches, problemJson, shownProblem } from "../../contract/mod.ts"
+import { inputSchemaOf } from "../json-schema.ts"
 import { version } from "../version.ts"
 import {
   agreedVersion,
@@ -29,6 +30,16 @@ const serverInfo = { name: "orlop", version }
 
 /** Which tools are listed depends on the key, so no cache may share the list. */
 const CACHING = { ttlMs: 300_000, cacheScope: "private" }
+
+/** What `tools/list` says of a tool. */
+export const definitionOf = ({ name, description, effect, schema, isShown }: Tool<unknown>) => ({
+  name,
+  description,
+  inputSchema: inputSchemaOf(schema, isShown),
+  // Without `openWorldHint: false`, Codex asks before every write, and cancels it when nobody is there to ask.
+  annotations:
+    effect === "reads" ? { readOnlyHint: true } : { destructiveHint: effect === "destroys", openWorldHint: false },
+})
 
 const resultOf = (value: unknown, isError: boolean) => ({
   content: [{ type: "text", text: JSON.stringify(value) }],
@@ -58,8 +69,7 @@ const outcomeOf = <R>(tools: ReadonlyArray<Tool<R>>, message: Message): Effect.E
   const stateless = isStateless(message)
   const offer = { capabilities: { tools: {} }, instructions: tools.length > 0 ? INSTRUCTIONS : undefined }
   if (method === "tools/call") return callTool(tools, params)
-  if (method === "tools/list")
-    return Effect.sync(() => ({ tools: tools.map(({ definition }) => definition()), ...(stateless && CACHING) }))
+  if (method === "tools/list") return Effect.sync(() => ({ tools: tools.map(definitionOf), ...(stateless && CACHING) }))
   if (method === "server/discover") return Effect.succeed({ supportedVersions: VERSIONS, ...offer, ...CACHING })
   if (method === "initialize" && !stateless)
     return Effect.succeed({ protocolVersion: agreedVersion(message), serverInfo, ...offer })

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
-import { command, operation, optional, repeated, toggle, wholeNumber } from "../../contract/mod.ts"
+import { actorField, command, operation, optional, repeated, toggle, wholeNumber } from "../../contract/mod.ts"
 import { DAY_MS, grouped, keysOf } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { lookupErrors } from "../errors.ts"
@@ -31,7 +31,7 @@ import { limit } from "./shared.ts"
 
 const textDefaults = { limit: ROWS_SHOWN }
 const label = repeated(Name, "only tasks with this label")
-const eligibleAs = optional(Name, "the actor whose eligibility decides what is ready; it does not filter by owner")
+const eligibleAs = actorField("the actor whose eligibility decides what is ready; it does not filter by owner", Name)
 
 const labelled = (labels: ReadonlyArray<string>) => namesIn(labels).map((each) => withTerm("label", each))
 

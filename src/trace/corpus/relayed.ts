@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
 import { activeRemote } from "../../contract/mod.ts"
 
 /**
@@ -12,6 +13,8 @@ export const outsideSandbox = (
 ): Effect.Effect<Option.Option<unknown>> =>
   Effect.flatMap(activeRemote, (remote) =>
     Option.isSome(remote) && remote.value.isRelay
-      ? Effect.option(remote.value.send({ path, description: "", effect: "writes", bulk: true }, input))
+      ? Effect.option(
+          remote.value.send({ path, description: "", effect: "writes", input: Schema.Object, bulk: true }, input),
+        )
       : Effect.succeedNone,
   )
