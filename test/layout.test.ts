@@ -24,7 +24,7 @@ it("the import check passes what keeps to the layout", () => {
 it("the import check names each way of breaking the layout", () => {
   const files = {
     "task/a.ts": 'import type { B } from "./b.ts"',
-    "task/b.ts": 'export const load = () => import("./a.ts")',
+    "task/b.ts": "export const load = () => import('./a.ts')",
     "store/downward.ts": 'export * from "../task/mod.ts"',
     "task/sibling.ts": 'import "../graph/mod.ts"',
     "task/inside.ts": 'import "../store/ids.ts"',
