@@ -1,6 +1,5 @@
 // Fitting the sections of a briefing to a budget.
-import { leftOutLines, type Omission, tokensInAll } from "./nudges/fitting.ts"
-import { tokensIn } from "./nudges/quoting.ts"
+import { leftOutLines, type Omission, tokensIn, tokensInAll } from "./nudges/fitting.ts"
 
 /** A part of the briefing. Its heading appears only if one of its lines does. */
 export interface Section {

@@ -2,10 +2,11 @@ import type { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
+import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
-import { command } from "../contract/mod.ts"
+import { command, type Problem } from "../contract/mod.ts"
 import { isoTime } from "../platform/mod.ts"
 import { Ids, lockPart, Store, type StoreError } from "../store/mod.ts"
 import { Caller } from "./caller.ts"
@@ -21,6 +22,32 @@ import {
   type Resolved,
   resolveProject,
 } from "./resolution.ts"
+
+const ROLL_BACK = "roll back" as const
+
+/** As `Projects.write`. A dry run does all the same work and then rolls it back, so its preview cannot differ. */
+export const writeOrPreview = <A, E extends Problem | SqlError, R>(
+  dryRun: boolean,
+  body: (project: Project) => Effect.Effect<A, E, R>,
+) =>
+  Effect.gen(function* () {
+    const projects = yield* Projects
+    if (!dryRun) return yield* projects.write(body)
+    const preview = yield* Deferred.make<A>()
+    const undone = (project: Project) =>
+      Effect.flatMap(body(project), (result) =>
+        Effect.zipRight(Deferred.succeed(preview, result), Effect.fail(ROLL_BACK)),
+      )
+    return yield* Effect.catchAll(projects.write(undone), (error) =>
+      typeof error === "string" ? Deferred.await(preview) : Effect.fail(error),
+    )
+  })
+
+/** How much of each thing a project holds, which only the systems know. The host provides it. */
+export class ProjectCounts extends Context.Tag("orlop/ProjectCounts")<
+  ProjectCounts,
+  { readonly count: (project: Project) => Effect.Effect<Readonly<Record<string, number>>, StoreError> }
+>() {}
 
 export type NewSource = Pick<Rows.Source, "kind" | "location" | "name" | "git_dir" | "remote"> &
   Pick<Repository, "identity">

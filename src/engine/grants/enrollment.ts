@@ -7,14 +7,13 @@ import { HOUR_MS, isoTime } from "../../platform/mod.ts"
 import { InvalidParameters, OutOfScope, Overlap } from "../errors.ts"
 import { capabilityOf, type Loaded, resourcesIn } from "../plugin/registry.ts"
 import { isAboveLow, Limits, reasons } from "../rules/fields.ts"
-import { pick } from "../rules/pick.ts"
 import { limitBreaches } from "../rules/policy.ts"
 import type { Enrollment, Goal, Scope } from "../rules/records.ts"
 import { enrollmentFingerprints } from "../runtime/enrollments.ts"
 import { overlaps, requireUnenrolled } from "../storage/authority.ts"
 import type { Sql } from "../storage/table.ts"
 import { Enrollments, liveGoals, log } from "../storage/tables.ts"
-import { byId, inspecting, pluginFor, privacyFrom, type Survey } from "./survey.ts"
+import { byId, inspecting, pick, pluginFor, privacyFrom, type Survey } from "./survey.ts"
 
 export interface EnrollmentAsk
   extends Scope,

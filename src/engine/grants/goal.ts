@@ -7,7 +7,6 @@ import { compileTemplate, confine } from "../plugin/compile.ts"
 import { fingerprintsFor, resourcesIn } from "../plugin/registry.ts"
 import { isRecent, type PrivacyClass, type Values } from "../rules/fields.ts"
 import { assess } from "../rules/goal.ts"
-import { pick } from "../rules/pick.ts"
 import { project, withNeighbours } from "../rules/projection.ts"
 import type { Budget, Goal, GoalSpec, Scope } from "../rules/records.ts"
 import { ModelBrain } from "../runtime/model-brain.ts"
@@ -23,7 +22,7 @@ import {
 } from "../storage/authority.ts"
 import type { Sql } from "../storage/table.ts"
 import { liveGoals, Mandates } from "../storage/tables.ts"
-import { byId, inspecting, pluginFor, privacyFrom, type Survey } from "./survey.ts"
+import { byId, inspecting, pick, pluginFor, privacyFrom, type Survey } from "./survey.ts"
 
 export interface GoalAsk {
   readonly plugin_id: string

@@ -2,18 +2,30 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { command } from "../../contract/mod.ts"
-import { NotFresh, OutOfScope, PluginRejected } from "../errors.ts"
+import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
+import { NotFresh, OutOfScope, PluginRejected, UnknownId } from "../errors.ts"
 import { mutates } from "../plugin/manifest.ts"
 import { capabilityOf, type Loaded, loadRegistry, type Registry } from "../plugin/registry.ts"
 import { DEFAULT_PRIVACY, type PrivacyClass } from "../rules/fields.ts"
-import { pick } from "../rules/pick.ts"
 import type { Scope } from "../rules/records.ts"
 import { isFresh, select, type World } from "../rules/world.ts"
 import { Session, withSession } from "../runtime/session.ts"
 import { storedWorld } from "../runtime/watch.ts"
 import * as State from "../storage/state.ts"
 import type { Sql } from "../storage/table.ts"
+
+/** The item that a caller named, or a refusal that names the nearest. */
+export const pick = <A>(
+  what: string,
+  id: string,
+  items: ReadonlyArray<A>,
+  idOf: (item: A) => string,
+  hint: string,
+): Either.Either<A, UnknownId> =>
+  Either.fromNullable(
+    items.find((item) => idOf(item) === id),
+    () => new UnknownId({ message: `there is no ${what} ${id}${didYouMean(nearMatches(id, items.map(idOf)))}`, hint }),
+  )
 
 export interface Survey {
   readonly registry: Registry

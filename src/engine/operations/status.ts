@@ -19,7 +19,7 @@ import { UnknownId } from "../errors.ts"
 import { loadRegistry } from "../plugin/registry.ts"
 import { Strings } from "../rules/fields.ts"
 import { isLive } from "../rules/lease.ts"
-import { MODE_MEANS } from "../rules/mode.ts"
+import { MODE_MEANS } from "../rules/policy.ts"
 import {
   Candidate,
   EngineEvent,

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { RoleFailed } from "../errors.ts"
-import { fingerprint } from "../rules/fingerprint.ts"
+import { fingerprint } from "../rules/fields.ts"
 import { resourceOf } from "../rules/goal.ts"
 import type { PluginFailure, Scope } from "../rules/records.ts"
 import type { FamilyRole, Plugin, PluginStore } from "./api.ts"

@@ -1,4 +1,7 @@
 import * as Schema from "effect/Schema"
+import { canonical, sha256 } from "../../platform/mod.ts"
+
+export const fingerprint = (value: unknown): string => sha256(canonical(value))
 
 export const Id = Schema.String.pipe(
   Schema.filter((id) => /^[^\s*?]{1,200}$/.test(id) || "must be an exact id, with no space or wildcard"),

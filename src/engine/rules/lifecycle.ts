@@ -4,11 +4,9 @@ import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS } from "../../platform/mod.ts"
 import type { Capability } from "../plugin/manifest.ts"
 import type { Concretized } from "../plugin/protocol.ts"
 import { allOf, judge, type Situation } from "./condition.ts"
-import { hasPassed, isRecent, reasons, type Values } from "./fields.ts"
-import { fingerprint } from "./fingerprint.ts"
-import { misfits } from "./json-schema.ts"
-import { dispatches } from "./mode.ts"
-import { type Case, decide } from "./policy.ts"
+import { misfits } from "./decoding.ts"
+import { fingerprint, hasPassed, isRecent, reasons, type Values } from "./fields.ts"
+import { type Case, decide, dispatches } from "./policy.ts"
 import {
   type Attempt,
   type Authorization,

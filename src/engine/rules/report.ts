@@ -1,6 +1,6 @@
 import * as Either from "effect/Either"
 import { isoTime, same } from "../../platform/mod.ts"
-import { fingerprint } from "./fingerprint.ts"
+import { fingerprint } from "./fields.ts"
 import { isStale } from "./world.ts"
 import type { Content, Report, Target } from "./world-records.ts"
 

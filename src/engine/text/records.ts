@@ -3,7 +3,7 @@
 import { command } from "../../contract/mod.ts"
 import { columns, minuteIn, type Style, section, truncate } from "../../platform/mod.ts"
 import type { AutonomyReport } from "../operations/autonomy-report.ts"
-import { dispatches } from "../rules/mode.ts"
+import { dispatches } from "../rules/policy.ts"
 import type { Attempt, Enrollment, Goal, Mode, PluginFailure, Proposal } from "../rules/records.ts"
 
 export const when = (time: string): string => minuteIn(Date.parse(time), undefined)

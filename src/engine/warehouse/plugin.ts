@@ -1,9 +1,21 @@
 import * as Schema from "effect/Schema"
 import { counted } from "../../platform/mod.ts"
 import { type GoalDraft, observed, type Plugin, type PluginFactory } from "../plugin/api.ts"
+import { builtIn, type Installed } from "../plugin/sources.ts"
 import { Receipt, type Request } from "../rules/records.ts"
 import type { WorldView } from "../rules/world-records.ts"
-import { FAMILY, GRID, INCOMING, PREFERENCE, RESERVE, ROUTINE, STRATEGY, TARGET, TEMPLATE } from "./manifest.ts"
+import {
+  FAMILY,
+  GRID,
+  INCOMING,
+  PREFERENCE,
+  RESERVE,
+  ROUTINE,
+  STRATEGY,
+  TARGET,
+  TEMPLATE,
+  warehouseManifest,
+} from "./manifest.ts"
 
 /** One value, so that crates and the receipt that tells of them are stored together. */
 const Floor = Schema.Struct({
@@ -182,3 +194,5 @@ export const warehouse: PluginFactory = ({ store }) => {
     ...advisers,
   }
 }
+
+export const referenceWarehouse: Installed = /* @__PURE__ */ builtIn(warehouseManifest, warehouse)

@@ -7,7 +7,7 @@ import { Empty, Loaded } from "../parts/states.tsx"
 import { Fold, LongText } from "../parts/text.tsx"
 import { withParams } from "../router.ts"
 import { useRead } from "../use-read.ts"
-import { entityUrl } from "./urls.ts"
+import { entityUrl } from "./shared.ts"
 
 export const ClaimPanel = ({ claimKey }: { readonly claimKey: string }) => (
   <Card

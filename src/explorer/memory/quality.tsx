@@ -7,8 +7,7 @@ import { Empty, Loaded } from "../parts/states.tsx"
 import { Fold } from "../parts/text.tsx"
 import { countParam, param, withParams } from "../router.ts"
 import { useRead } from "../use-read.ts"
-import { MEMORY_TABS } from "./shared.ts"
-import { memoryUrl } from "./urls.ts"
+import { MEMORY_TABS, memoryUrl } from "./shared.ts"
 
 /** Checking 100,000 claims takes seconds, so a large memory gets a quick look first. */
 const LATEST = 5000

@@ -12,8 +12,7 @@ import { countParam, go, param, withParams } from "../router.ts"
 import { useRead, useReads } from "../use-read.ts"
 import { AsOf } from "./as-of.tsx"
 import { ClaimPanel } from "./claim.tsx"
-import { type Entity, familyOf, MEMORY_TABS, type Relation, titleOf } from "./shared.ts"
-import { entityUrl, openedKeys } from "./urls.ts"
+import { type Entity, entityUrl, familyOf, MEMORY_TABS, openedKeys, type Relation, titleOf } from "./shared.ts"
 
 type Neighbourhood = Output<"graph neighborhood">
 

@@ -19,7 +19,7 @@ import { Store } from "../../store/mod.ts"
 import { ConfirmationRequired } from "../errors.ts"
 import { countMemory, MemoryCounts } from "../storage/counts.ts"
 import { doomedMemory, guardErasing } from "../storage/forgetting.ts"
-import { confirmed } from "./confirmation.ts"
+import { confirmed } from "./shared.ts"
 
 const contents = ({ entities, claims, inbox }: MemoryCounts): string =>
   `${counted(entities, "entity", "entities")}, ${counted(claims, "live claim")} and ${counted(inbox, "open inbox item")}`

@@ -3,13 +3,25 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { BadUsage, repeated, textUpTo, timeField, wholeNumber, withDefault } from "../../contract/mod.ts"
+import { BadUsage, Feedback, repeated, textUpTo, timeField, wholeNumber, withDefault } from "../../contract/mod.ts"
 import { callerZone, isoTime, keysOf, parseRange } from "../../platform/mod.ts"
 import { Caller, projectErrors } from "../../project/mod.ts"
+import { ConfirmationRequired } from "../errors.ts"
 import { parseTerms } from "../retrieval/scope.ts"
 import { subgraphs } from "../rules/ontology.ts"
 import { relativeTo } from "../rules/scope-paths.ts"
 import type { Period } from "../storage/revisions.ts"
+
+/** Passes if the flag was given, or if a person on a terminal says yes. `hint` is the command with its flag. */
+export const confirmed = (
+  flag: boolean,
+  what: string,
+  hint: string,
+): Effect.Effect<void, ConfirmationRequired, Feedback> =>
+  Effect.gen(function* () {
+    if (flag || (yield* (yield* Feedback).confirm(`This ${what}. Go on?`))) return
+    return yield* new ConfirmationRequired({ message: `this ${what}, so it must be confirmed`, hint })
+  })
 
 export const readErrors = [...projectErrors, BadUsage] as const
 

@@ -26,11 +26,10 @@ import { ConfirmationRequired, FileExists, InvalidSnapshot } from "../errors.ts"
 import { TextOrNull } from "../rules/model.ts"
 import { cypherOf } from "../transfer/cypher.ts"
 import * as Snapshots from "../transfer/snapshots.ts"
-import { confirmed } from "./confirmation.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
 import { nameOfFile, readJson } from "./files.ts"
 import { redactBatch } from "./redaction.ts"
-import { readErrors } from "./shared.ts"
+import { confirmed, readErrors } from "./shared.ts"
 
 const LARGEST_SNAPSHOT_BYTES = 500_000_000
 

@@ -32,10 +32,9 @@ import { tripleOf } from "../rules/model.ts"
 import { loadErasures } from "../storage/erasures.ts"
 import { doomedBy, doomedKey, guardErasing } from "../storage/forgetting.ts"
 import { keyNotFound } from "../storage/lookup.ts"
-import { confirmed } from "./confirmation.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
 import { loadRedact } from "./redaction.ts"
-import { readErrors } from "./shared.ts"
+import { confirmed, readErrors } from "./shared.ts"
 
 const MOST_NAMED = 20
 

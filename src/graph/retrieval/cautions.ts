@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import type { Query } from "../../store/mod.ts"
-import { staleness } from "../rules/freshness.ts"
+import { staleness } from "../rules/dates.ts"
 import { authorities, isNameIn, predicates } from "../rules/ontology.ts"
 import { findClaims, type Moment, valuesOf } from "../storage/revisions.ts"
 import { verificationsIn } from "./ranking.ts"

@@ -3,7 +3,7 @@
 import * as Arr from "effect/Array"
 import * as Schema from "effect/Schema"
 import { clipped, unique } from "../../platform/mod.ts"
-import { staleness } from "../rules/freshness.ts"
+import { staleness } from "../rules/dates.ts"
 import {
   type Claim,
   displayName,

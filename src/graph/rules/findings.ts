@@ -2,7 +2,7 @@
 import * as Schema from "effect/Schema"
 import { command } from "../../contract/mod.ts"
 import { groupBy, unique } from "../../platform/mod.ts"
-import { staleness } from "./freshness.ts"
+import { staleness } from "./dates.ts"
 import { claimKeyIn, digest } from "./keys.ts"
 import { type Claim, displayName, type Entity, Strings, sourceRefsOf, tripleOf } from "./model.ts"
 import { allows, predicates, truthClasses, typeOf } from "./ontology.ts"

@@ -13,7 +13,7 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { PendingProposal, pendingProposals } from "../../engine/mod.ts"
-import { counted, type Style, wrap } from "../../platform/mod.ts"
+import { columns, counted, type Style, wrap } from "../../platform/mod.ts"
 import { Caller, projectErrors } from "../../project/mod.ts"
 import { Overview, taskOverview } from "../../task/mod.ts"
 import {
@@ -29,7 +29,34 @@ import { Activity, activityOf } from "./activity.ts"
 import { activitySections, shortDate } from "./activity-text.ts"
 import { MemoryDigest, memoryDigest, memorySection } from "./memory.ts"
 import { onSample } from "./sample.ts"
-import { proposalSection, taskSection } from "./work-text.ts"
+
+/** The project's tasks in a line, then what is ready and what has gone stale. */
+export const taskSection = ({ counts, ready, stale }: Overview, style: Style): ReadonlyArray<string> => {
+  const tally = Object.entries(counts).flatMap(([state, count]) =>
+    count > 0 && state !== "cancelled" ? [`${count} ${state.replace("_", " ")}`] : [],
+  )
+  const rows = [
+    ...ready.map(({ id, title }) => [style.green("ready"), id, title]),
+    ...stale.map(({ id, title }) => [style.yellow("stale"), id, title]),
+  ]
+  return tally.length === 0
+    ? []
+    : [`${style.bold("Tasks")} ${style.dim(tally.join(", "))}`, ...columns(style, rows, { indent: 2 })]
+}
+
+const PROPOSALS_SHOWN = 3
+
+export const proposalSection = (proposals: ReadonlyArray<PendingProposal>, style: Style): ReadonlyArray<string> =>
+  proposals.length === 0
+    ? []
+    : [
+        `${style.bold("Waiting for your approval")} ${style.dim(`${proposals.length}; see ${command`engine status`}`)}`,
+        ...columns(
+          style,
+          proposals.slice(0, PROPOSALS_SHOWN).map(({ id, summary }) => [style.yellow(id), summary]),
+          { indent: 2 },
+        ),
+      ]
 
 const Digest = Schema.Struct({
   /** The repository or project that it is about; null for every session. */

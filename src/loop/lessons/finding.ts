@@ -2,15 +2,42 @@
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { groupBy, Machine, Redactor } from "../../platform/mod.ts"
+import { groupBy, Machine, oneLine, Redactor } from "../../platform/mod.ts"
 import { Caller, holderAt, identifyRepository, Projects, type Repository } from "../../project/mod.ts"
-import { type Place, perceivedErrors, placeOfRepository, placesOfProject, type SessionRecord } from "../../trace/mod.ts"
-import { correctionsIn } from "./corrections.ts"
+import {
+  type PerceivedError,
+  type Place,
+  perceivedErrors,
+  placeOfRepository,
+  placesOfProject,
+  type SessionRecord,
+} from "../../trace/mod.ts"
+import { type Correction, correctionsIn } from "./corrections.ts"
 import { episodesIn, nameOf } from "./episodes.ts"
 import { diagnosisOf, fixOf } from "./fix-text.ts"
 import type { Candidate } from "./lesson.ts"
-import { isWorthLearning, objectionsIn } from "./objections.ts"
 import { readThreads } from "./reading.ts"
+import type { Thread } from "./thread.ts"
+
+// What a language model saw a person object to, if `trace analyze` has asked one.
+
+/** The signals in which the person says what they want instead. */
+const INSTRUCTIVE = ["correction", "rejected_action", "persistent_misunderstanding"]
+const LEAST_CONFIDENCE = 0.8
+
+/** A nudge or a guess is not worth a person's review. */
+export const isWorthLearning = ({ signal, severity, confidence }: PerceivedError): boolean =>
+  INSTRUCTIVE.includes(signal) && severity !== "minor" && confidence >= LEAST_CONFIDENCE
+
+/** One rule for each turn of the thread that an error was noticed in. */
+export const objectionsIn = (thread: Thread, errors: ReadonlyArray<PerceivedError>): ReadonlyArray<Correction> =>
+  thread.flatMap((said) => {
+    if (said.kind !== "person") return []
+    const error = errors.find(({ turn_uuid }) => turn_uuid === said.id)
+    if (!error) return []
+    const mistake = error.agent_error_summary.replace(/[.\s]+$/, "")
+    return { said, rule: oneLine(`Avoid this mistake: ${mistake}. The user said: "${error.evidence}"`) }
+  })
 
 /** The project's repositories, and the place that the caller is in unless the project is known to be elsewhere. */
 export const placesOfCaller = Effect.gen(function* () {

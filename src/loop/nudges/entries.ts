@@ -2,7 +2,7 @@
 
 import { type Item, isHard, itemOf, placesOf, type Topic } from "../../graph/mod.ts"
 import { oneLine, sha256 } from "../../platform/mod.ts"
-import { quoted, tokensIn } from "./quoting.ts"
+import { quoted, tokensIn } from "./fitting.ts"
 
 export interface Entry {
   /** The entity that it is about. */

@@ -1,7 +1,12 @@
 // What a briefing has room for. Hard rules come first, and whatever is left out is counted.
 import { command } from "../../contract/mod.ts"
-import { counted } from "../../platform/mod.ts"
-import { tokensIn } from "./quoting.ts"
+import { counted, oneLine, stripControls, truncate, utf8Length } from "../../platform/mod.ts"
+
+/** Stored text as one bounded line, so that it cannot pose as a part of the message around it. */
+export const quoted = (text: string, width = 100): string => truncate(oneLine(stripControls(text)), width)
+
+/** Four bytes a token, which also covers scripts that take several bytes a character. */
+export const tokensIn = (line: string): number => (utf8Length(line) + 1) / 4
 
 /** Claude Code and Codex cut a hook's context at 10,000 characters or bytes. */
 export const MOST_HOOK_TOKENS = 2400

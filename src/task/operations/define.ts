@@ -2,7 +2,7 @@ import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { command, didYouMean, nearMatches, operation, optional } from "../../contract/mod.ts"
 import { TermNotFound } from "../errors.ts"
-import { Name } from "../rules/limits.ts"
+import { Name } from "../rules/fields.ts"
 
 const PLAN = `A YAML or JSON file of tasks that task apply creates or updates, all or nothing.
 

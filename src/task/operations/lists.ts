@@ -5,8 +5,7 @@ import { actorField, command, operation, optional, repeated, toggle, wholeNumber
 import { DAY_MS, grouped, keysOf } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { lookupErrors } from "../errors.ts"
-import { namesIn } from "../rules/fields.ts"
-import { Name } from "../rules/limits.ts"
+import { Name, namesIn } from "../rules/fields.ts"
 import { Status } from "../rules/task.ts"
 import { loadEvents } from "../storage/journal.ts"
 import {

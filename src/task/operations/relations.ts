@@ -4,7 +4,7 @@ import { BadUsage, operation, optional, required, withDefault } from "../../cont
 import { same, unique } from "../../platform/mod.ts"
 import { Cycle, guardErrors, lookupErrors } from "../errors.ts"
 import { heldByAnother, unless } from "../rules/acting.ts"
-import { Line, Name } from "../rules/limits.ts"
+import { Line, Name } from "../rules/fields.ts"
 import { LinkType } from "../rules/task.ts"
 import { resolveId } from "../storage/tasks.ts"
 import { TaskView } from "../storage/views.ts"

@@ -14,7 +14,7 @@ import {
 import { columns } from "../../platform/mod.ts"
 import { lookupErrors } from "../errors.ts"
 import { joined, refreshed, TaskTranscripts } from "../needs.ts"
-import { Name } from "../rules/limits.ts"
+import { Name } from "../rules/fields.ts"
 import { SessionClaim, Stint } from "../rules/stints.ts"
 import { linkSession, loadStints } from "../storage/sessions.ts"
 import { getTask } from "../storage/tasks.ts"

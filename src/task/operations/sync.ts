@@ -12,7 +12,7 @@ import {
   lookupErrors,
   NotBound,
 } from "../errors.ts"
-import { Line, Name } from "../rules/limits.ts"
+import { Line, Name } from "../rules/fields.ts"
 import { tasksWith } from "../storage/tasks.ts"
 import { TaskView } from "../storage/views.ts"
 import { bindingOf, isRepo, parseBinding } from "../sync/github.ts"

@@ -15,7 +15,7 @@ import {
 import { counted, fileErrors, grouped, loadRedactor, oneLine, truncate, warningLines } from "../../platform/mod.ts"
 import { projectErrors, Settings } from "../../project/mod.ts"
 import { Cycle, InvalidImport, PlanNotFound } from "../errors.ts"
-import { Name } from "../rules/limits.ts"
+import { Name } from "../rules/fields.ts"
 import { definitionOfDone } from "../settings.ts"
 import { reading } from "../storage/transaction.ts"
 import { Shipment } from "../transfer/records.ts"

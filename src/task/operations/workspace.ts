@@ -29,7 +29,7 @@ import { DirtyWorkspace, guardErrors, lookupErrors, WorkspaceNotFound } from "..
 import { ignoredIn } from "../local/changes.ts"
 import { createWorktree, locateWorkspace, unsavedIn, worktreesOf } from "../local/worktrees.ts"
 import { heldByAnother, unless } from "../rules/acting.ts"
-import { Line } from "../rules/limits.ts"
+import { Line } from "../rules/fields.ts"
 import { branchOf, Status, type Task } from "../rules/task.ts"
 import { getTask, tasksWith } from "../storage/tasks.ts"
 import { reading } from "../storage/transaction.ts"

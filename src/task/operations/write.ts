@@ -31,8 +31,19 @@ import { trustAsTyped } from "../local/trust.ts"
 import { type Acting, heldByAnother, unless } from "../rules/acting.ts"
 import { requireUnfinished, withCriteria } from "../rules/criteria.ts"
 import { differences, type Patch } from "../rules/event.ts"
-import { namesIn, parseDeferral, tidyBody, tidyType, unlessNone } from "../rules/fields.ts"
-import { Line, LONGEST_TEXT, Name, Priority, Prose, ShellCommand } from "../rules/limits.ts"
+import {
+  Line,
+  LONGEST_TEXT,
+  Name,
+  namesIn,
+  Priority,
+  Prose,
+  parseDeferral,
+  ShellCommand,
+  tidyBody,
+  tidyType,
+  unlessNone,
+} from "../rules/fields.ts"
 import { blankTask, type Task } from "../rules/task.ts"
 import { definitionOfDone } from "../settings.ts"
 import { commit, loadEvents } from "../storage/journal.ts"

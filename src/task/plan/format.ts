@@ -1,7 +1,7 @@
 import * as Schema from "effect/Schema"
 import { marked } from "../../contract/mod.ts"
 import { grouped } from "../../platform/mod.ts"
-import { Line, maybe, Name, Priority, Prose, ShellCommand } from "../rules/limits.ts"
+import { Line, maybe, Name, Priority, Prose, ShellCommand } from "../rules/fields.ts"
 
 const LONGEST_LIST = 1000
 

@@ -10,8 +10,8 @@ import { GitHubDenied } from "../errors.ts"
 import { githubApiUrl } from "../settings.ts"
 import { entryFor, exchange, failingAlone, refOf, type Session } from "./exchange.ts"
 import { bindingOf, GitHub, type Issue, parseBinding } from "./github.ts"
-import { fitted } from "./long-body.ts"
 import { type Side, tidied } from "./merge.ts"
+import { fitted } from "./reconcile.ts"
 import * as Steps from "./steps.ts"
 
 const connect = Effect.gen(function* () {

@@ -1,7 +1,7 @@
 import * as Struct from "effect/Struct"
 import { isoTime, keysOf, same, unique } from "../../platform/mod.ts"
+import { isSameText } from "../merge/criteria.ts"
 import { derivedUid } from "../merge/history.ts"
-import { isSameText } from "../merge/redacted.ts"
 import { settle } from "../merge/settle.ts"
 import {
   applyEvent,

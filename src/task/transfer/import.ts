@@ -9,21 +9,49 @@ import { type NewEvent, replay } from "../rules/event.ts"
 import { hasTooManyAncestors, MOST_ANCESTORS } from "../rules/graph.ts"
 import { foldId } from "../rules/task.ts"
 import { allActors, saveCapabilities } from "../storage/actors.ts"
+import { forgottenTest } from "../storage/forgetting.ts"
 import { loadHistories } from "../storage/histories.ts"
 import { append } from "../storage/journal.ts"
-import { allTasks, byId, taskUids } from "../storage/tasks.ts"
-import { query, TaskTransaction, writingOrPreviewing } from "../storage/transaction.ts"
+import { allTasks, byId, taskUids, termsFor } from "../storage/tasks.ts"
+import { type Query, query, TaskTransaction, writingOrPreviewing } from "../storage/transaction.ts"
 import { withoutCycles } from "./cycles.ts"
 import type { Arrival, Destination } from "./destination.ts"
 import { landForeign, landRemoval } from "./foreign.ts"
-import { withoutForgotten } from "./forgotten.ts"
 import { landHistories } from "./history.ts"
-import { placeRecords } from "./matching.ts"
+import { type Incoming, placeRecords, removedFrom, uidOf } from "./matching.ts"
 import { withDeadlocksDeferred } from "./prune.ts"
 import { invalidAt } from "./reading.ts"
-import type { Shipment } from "./records.ts"
-import { removedFrom } from "./removed.ts"
+import type { ForeignTask, Shipment } from "./records.ts"
 import type { FieldConflict } from "./report.ts"
+
+// A file that was written before `task forget` must not bring back what it erased.
+
+export const withoutForgotten = (shipment: Shipment): Query<Shipment> =>
+  Effect.gen(function* () {
+    const isForgotten = yield* forgottenTest
+    const stays = (record: Incoming) =>
+      !isForgotten({ uid: uidOf(record), ...(record.created_at === null && { id: record.id, title: record.title }) })
+    const gone = [...shipment.foreign, ...shipment.histories].filter((record) => !stays(record))
+    if (gone.length === 0) return shipment
+
+    // Nothing is to wait for a task that was erased whole.
+    const erased = new Set(gone.map(({ id }) => foldId(id)))
+    for (const { term } of yield* termsFor("source", erased)) erased.delete(term)
+    const isThere = (id: string) => !erased.has(foldId(id))
+    const unlinked = (record: ForeignTask): ForeignTask => ({
+      ...record,
+      parent: record.parent !== null && isThere(record.parent) ? record.parent : null,
+      after: record.after.filter(isThere),
+      links: record.links.filter(({ target }) => isThere(target)),
+    })
+    return {
+      ...shipment,
+      foreign: shipment.foreign.filter(stays).map(unlinked),
+      histories: shipment.histories.filter(stays),
+      skipped: shipment.skipped + gone.length,
+      warnings: [...shipment.warnings, ...gone.map(({ id }) => `${id}: left out, since it was forgotten here`)],
+    }
+  })
 
 /** Exported events keep their order among themselves, and the rest follow. Each task's own order always holds. */
 const inOrder = (arrivals: ReadonlyArray<Arrival>): ReadonlyArray<NewEvent> =>

@@ -1,9 +1,9 @@
 import { isObject, type JsonObject, jsonText, objectOf, present } from "../../platform/mod.ts"
-import { eventPayload } from "./event-payload.ts"
 import { addOnce, countType, type Facts, MOST_BAD_LINE_SAMPLES, noFacts, noteSteps } from "./facts.ts"
 import { folderArgumentIn, type GitClue, gitClueIn, joinClues } from "./git-clues.ts"
 import { type KeepMedia, type Media, placeholderOf } from "./media.ts"
 import type { CallRow, EdgeRow, EventRow, ResponseRow, ResultRow, Rows, StepRow, Usage } from "./rows.ts"
+import { eventPayload } from "./rows.ts"
 import { claimedTask } from "./task-claims.ts"
 
 /** A step that later records may still add to. */

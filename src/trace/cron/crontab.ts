@@ -6,6 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { shellQuote } from "../../contract/mod.ts"
 import { exists, Machine, unique, utf8Length } from "../../platform/mod.ts"
+import { agents } from "../agents/mod.ts"
 import { cronJobs } from "./jobs.ts"
 
 /** Cron starts with next to no environment, so each line carries the variables that say where things are. */
@@ -14,11 +15,7 @@ const PLACE_VARIABLES = [
   "XDG_DATA_HOME",
   "XDG_CONFIG_HOME",
   "ORLOP_TRACE_CORPUS_ROOT",
-  "CLAUDE_CONFIG_DIR",
-  "CODEX_HOME",
-  "GEMINI_CLI_HOME",
-  "GEMINI_DATA_DIR",
-  "OPENCODE_DB",
+  ...agents.flatMap(({ variables }) => variables ?? []).sort(),
 ]
 
 /** BSD's cron reads fewer bytes of a line than this. */

@@ -41,8 +41,7 @@ import { trajectoryOf } from "../export/trajectory.ts"
 import { readCatalog } from "../storage/queries.ts"
 import { findSession } from "../storage/sessions.ts"
 import { summarise } from "../usage/session-summaries.ts"
-import { rawField, rawIf } from "./raw.ts"
-import { answering, readableAgent, readerFields, sessionField } from "./shared.ts"
+import { answering, rawField, rawIf, readableAgent, readerFields, sessionField } from "./shared.ts"
 
 const Exported = Schema.Union(
   Schema.Struct({ trajectory: Schema.Unknown, ...notReadField }),

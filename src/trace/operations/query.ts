@@ -16,9 +16,8 @@ import { Caller, projectErrors } from "../../project/mod.ts"
 import { queryErrors, TrinoDenied } from "../errors.ts"
 import { userQuery } from "../sql/user-query.ts"
 import { selectedIds } from "../storage/sessions.ts"
-import { rawField } from "./raw.ts"
 import { Examples, exampleFilters, examplesFor, examplesTable, examplesText } from "./schema.ts"
-import { agentField, answering, filtersOf, readerFields } from "./shared.ts"
+import { agentField, answering, filtersOf, rawField, readerFields } from "./shared.ts"
 
 const Answer = Schema.Struct({
   columns: Schema.Array(Schema.String),

@@ -20,8 +20,7 @@ import { Hit } from "../search/hits.ts"
 import { MATCH_MODES, searchCorpus } from "../search/search.ts"
 import { findSession, selectedIds, shortId } from "../storage/sessions.ts"
 import { nothingFound, tableOf } from "../text/reports.ts"
-import { rawField, rawIf } from "./raw.ts"
-import { answering, corpusFlag, filterFields, filtersOf, onCorpus } from "./shared.ts"
+import { answering, corpusFlag, filterFields, filtersOf, onCorpus, rawField, rawIf } from "./shared.ts"
 
 const MOST_CHARACTERS = 4000
 

@@ -1,11 +1,13 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import { identity } from "effect/Function"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
   didYouMean,
   type Fault,
   folderField,
+  marked,
   NonBlank,
   nearMatches,
   optional,
@@ -14,15 +16,24 @@ import {
   required,
   shellQuote,
   timeField,
+  toggle,
   withDefault,
 } from "../../contract/mod.ts"
-import { parseRange, parseZone, type Span, type Zone } from "../../platform/mod.ts"
+import { parseRange, parseZone, Redactor, type Span, type Zone } from "../../platform/mod.ts"
 import type { Caller, ProjectError, Projects } from "../../project/mod.ts"
 import { agentName, agents } from "../agents/mod.ts"
 import { type Corpus, inCorpus } from "../corpus/corpus.ts"
 import { inFreshCorpus, type Refreshing } from "../corpus/freshness.ts"
 import { readCatalog } from "../storage/queries.ts"
 import { askedPlaces, type Selection } from "../storage/selection.ts"
+
+export const rawField = { raw: marked("secrets", toggle("leave secrets in")) }
+
+/** With `raw`, nothing that `work` reads is redacted. */
+export const rawIf =
+  (raw: boolean) =>
+  <A, E, R>(work: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+    raw ? Effect.provideService(work, Redactor, { load: Effect.succeed(identity) }) : work
 
 export const corpusField = { corpus_root: folderField("another corpus folder than your own") }
 

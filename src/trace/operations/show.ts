@@ -19,8 +19,7 @@ import { storedSession } from "../export/stored-session.ts"
 import { diagnose } from "../rules/failure-signature.ts"
 import { findSession, shortId } from "../storage/sessions.ts"
 import { SessionSummary, summarise } from "../usage/session-summaries.ts"
-import { rawField, rawIf } from "./raw.ts"
-import { answering, corpusFlag, readerFields, sessionField } from "./shared.ts"
+import { answering, corpusFlag, rawField, rawIf, readerFields, sessionField } from "./shared.ts"
 
 const NEIGHBOURS = 2
 const WIDEST = 160

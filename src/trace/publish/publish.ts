@@ -12,12 +12,11 @@ import { readCatalog } from "../storage/queries.ts"
 import type { Selection } from "../storage/selection.ts"
 import { listSessions } from "../storage/sessions.ts"
 import { type Folder, machineName, openFolder } from "./folder.ts"
-import { requireNoneLost } from "./lost.ts"
 import { type Candidate, type DayPlan, daysOf, emptyManifest, hashOf, type Manifest, notForgotten } from "./plan.ts"
-import { OF_SESSIONS } from "./reading.ts"
-import { cellRedactor } from "./redaction.ts"
+import { OF_SESSIONS, requireNoneLost } from "./reading.ts"
 import { type Row, type Share, shareOf } from "./share.ts"
 import {
+  cellRedactor,
   claimsTable,
   dayFile,
   type PublishedTable,

@@ -1,7 +1,20 @@
 // What a published folder holds, and how Trino is told of it.
+
+import { type Redact, redactJsonText } from "../../platform/mod.ts"
 import { coreViews } from "../sql/core-views.ts"
 import { sqlText } from "../sql/duckdb.ts"
+import { isIdentifier } from "../sql/redaction.ts"
 import { type Column, columnsIn } from "../sql/relation.ts"
+
+/** Makes one column's cells fit to share. */
+export const cellRedactor = (redact: Redact, { name, type }: Column): ((cell: unknown) => unknown) => {
+  if (isIdentifier(name) || (type !== "VARCHAR" && type !== "JSON")) return (cell) => cell
+  return (cell) => {
+    if (typeof cell !== "string") return cell
+    // A cut can halve a character, which Parquet would refuse.
+    return type === "JSON" ? redactJsonText(cell, redact) : redact(cell).replace(/\p{Cs}/gu, "\ufffd")
+  }
+}
 
 export interface PublishedTable {
   readonly name: string

@@ -1,6 +1,6 @@
 // Claude Code saves running totals that include requests which have no record: compactions, titles, searches.
 // What the totals grew by, less the responses that are recorded, is what those requests used.
-import type { CostState, ModelTotals } from "../convert/cost-state.ts"
+import type { CostState, ModelTotals } from "../convert/facts.ts"
 import type { Usage } from "../convert/rows.ts"
 
 export interface Counts extends Usage {

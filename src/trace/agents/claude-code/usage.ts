@@ -1,7 +1,7 @@
 // What Claude Code's records say was billed.
 
 import { instantOf, type JsonObject, objectOf, objectsOf, present, tokensOf } from "../../../platform/mod.ts"
-import type { CostState, ModelTotals } from "../../convert/cost-state.ts"
+import type { CostState, ModelTotals } from "../../convert/facts.ts"
 import type { Billed } from "../../convert/piece.ts"
 import { dollarsOf, regionOf, searchesOf, tierOf } from "../../convert/rows.ts"
 

@@ -1,7 +1,6 @@
 import { cosineWith, dot, type Matrix, sumOfRows } from "../../../model/mod.ts"
-import { distinctRows } from "./distinct.ts"
 import { graphOf, leiden, membersOf } from "./leiden.ts"
-import { edgesBetween, nearestNeighbours } from "./neighbours.ts"
+import { distinctRows, edgesBetween, nearestNeighbours } from "./neighbours.ts"
 import { seededDraws } from "./random.ts"
 
 export const NOISE = -1

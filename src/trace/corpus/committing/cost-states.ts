@@ -6,9 +6,9 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { jsonText } from "../../../platform/mod.ts"
 import { jsonList, type Query, query } from "../../../store/mod.ts"
-import type { CostState, ModelTotals } from "../../convert/cost-state.ts"
+import type { CostState, ModelTotals } from "../../convert/facts.ts"
 import { isInTotals, type Recorded, reconcile, tokensIn } from "../../rules/reconcile.ts"
-import { insertAll } from "../../storage/inserts.ts"
+import { insertAll } from "../../storage/queries.ts"
 
 interface StoredState extends CostState {
   readonly piece: number

@@ -12,7 +12,7 @@ import {
   readUserText,
   resolvePath,
 } from "../../../platform/mod.ts"
-import { agentNamed, agents, agentThatWrote, NOT_READ } from "../../agents/mod.ts"
+import { agentNamed, agents, agentThatWrote, NOT_READ, usualAgent } from "../../agents/mod.ts"
 import { type Agent, isUuid } from "../../convert/agent.ts"
 import { UnknownFormat } from "../../errors.ts"
 import type { FoundFile, SourceFile, Unreadable } from "../job.ts"
@@ -114,7 +114,7 @@ export const namedFiles = (
       return yield* new UnknownFormat({ message: `${typed} is in ${shown.name}'s format, not ${given}'s` })
     }
     const isEmpty = file.size === 0 && (given !== undefined || /\.jsonl$/.test(file.path))
-    const agent = shown ?? (isEmpty ? agentNamed(given ?? "claude-code") : undefined)
+    const agent = shown ?? (isEmpty ? agentNamed(given ?? usualAgent.name) : undefined)
     if (!agent) {
       return yield* new UnknownFormat({
         message: `${typed} ${records.length > 0 ? NOT_READ : yield* whyNoRecords(typed)}`,
@@ -127,6 +127,6 @@ export const namedFiles = (
     const [byRecords] = isNamedWell ? [] : records.flatMap((record) => agent.sessionIn(record) ?? [])
     const key = agent.identityIn?.(records.at(-1) ?? {}).key ?? found.key
     const main = { ...found, key, session: byRecords ?? found.session, isDocument }
-    const hasCompanions = subagents && main.subagent === null && ["claude-code", "gemini-cli"].includes(agent.name)
+    const hasCompanions = subagents && main.subagent === null && agent.keepsSubagentsBeside
     return [main, ...(hasCompanions ? yield* companionsOf(agent, main, found.session) : [])]
   })
