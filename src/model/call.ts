@@ -5,11 +5,10 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Option from "effect/Option"
 import * as Predicate from "effect/Predicate"
-import * as Random from "effect/Random"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import { command, messageOf } from "../contract/mod.ts"
-import { oneLine, utf8Length } from "../platform/mod.ts"
+import { backoff, MINUTE_MS, oneLine, retryAfterSeconds, utf8Length } from "../platform/mod.ts"
 import type { Budget } from "./budget.ts"
 import type { Billed } from "./clients.ts"
 import type { Endpoint } from "./endpoint.ts"
@@ -33,7 +32,7 @@ interface Failure {
   /** The provider may have done the work, and so may charge for it. */
   readonly maybeBilled: boolean
   readonly transient: boolean
-  readonly retryAfterMs?: number
+  readonly askedSeconds?: number | undefined
 }
 
 const HttpFailure = Schema.Struct({
@@ -69,18 +68,14 @@ const classify = (endpoint: Endpoint, thrown: unknown): Failure => {
   if (status < 300) return malformed()
   const message = `${describe(endpoint)} answered ${status}: ${said(messageOf(thrown))}`
   if (status === 408 || status === 429 || status >= 500) {
-    const retryAfterMs = Number.parseFloat(thrown.responseHeaders?.["retry-after"] ?? "") * 1000
     const error = new ModelUnavailable({ message })
-    return { error, maybeBilled: false, transient: true, ...(retryAfterMs >= 0 && { retryAfterMs }) }
+    return { error, maybeBilled: false, transient: true, askedSeconds: retryAfterSeconds(thrown.responseHeaders) }
   }
   const error = [400, 413, 422].includes(status)
     ? new RequestRejected({ message })
     : new ModelMisconfigured({ message, hint: command`config show` })
   return { error, maybeBilled: false, transient: false }
 }
-
-const FIRST_WAIT_MS = 1000
-const LONGEST_WAIT_MS = 60_000
 
 export interface Call<A> {
   readonly endpoint: Endpoint
@@ -115,26 +110,22 @@ export const call = <A extends Billed>({
       },
     })),
   )
-  const guarded =
-    guard?.budget.spend(
-      guard.costOf(atMost),
-      sent,
-      Exit.match({
-        onSuccess: ({ usage }) => guard.costOf(usage),
-        onFailure: (cause) =>
-          Option.exists(Cause.failureOption(cause), ({ maybeBilled }) => !maybeBilled) ? 0 : guard.costOf(atMost),
-      }),
-    ) ?? sent
+  const guarded: Effect.Effect<Effect.Effect.Success<typeof sent>, Failure | CallError> = guard?.budget.spend(
+    guard.costOf(atMost),
+    sent,
+    Exit.match({
+      onSuccess: ({ usage }) => guard.costOf(usage),
+      onFailure: (cause) =>
+        Option.exists(Cause.failureOption(cause), ({ maybeBilled }) => !maybeBilled) ? 0 : guard.costOf(atMost),
+    }),
+  ) ?? sent
 
-  const attempt = (number: number): Effect.Effect<Effect.Effect.Success<typeof sent>, CallError> =>
-    Effect.catchAll(guarded, (failure) => {
-      if (!("error" in failure)) return Effect.fail(failure)
-      if (!failure.transient || number >= attempts) return Effect.fail(failure.error)
-      return Random.nextRange(0.75, 1.25).pipe(
-        Effect.map((jitter) => failure.retryAfterMs ?? FIRST_WAIT_MS * 2 ** (number - 1) * jitter),
-        Effect.flatMap((wait) => Effect.sleep(Math.min(wait, LONGEST_WAIT_MS))),
-        Effect.zipRight(attempt(number + 1)),
-      )
-    })
-  return attempt(1)
+  const retries = backoff<Failure | CallError>({
+    attempts,
+    firstMs: 1000,
+    longestMs: MINUTE_MS,
+    isTransient: (failure) => "error" in failure && failure.transient,
+    askedSeconds: (failure) => ("error" in failure ? failure.askedSeconds : undefined),
+  })
+  return Effect.mapError(Effect.retry(guarded, retries), (failure) => ("error" in failure ? failure.error : failure))
 }

@@ -1,6 +1,6 @@
 import * as Brand from "effect/Brand"
 import * as Either from "effect/Either"
-import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS } from "../../platform/mod.ts"
+import { backoffMs, DAY_MS, HOUR_MS, isoTime, MINUTE_MS } from "../../platform/mod.ts"
 import type { Capability } from "../plugin/manifest.ts"
 import type { Concretized } from "../plugin/protocol.ts"
 import { allOf, judge, type Situation } from "./condition.ts"
@@ -225,7 +225,7 @@ export const withEffect = (
 }
 
 /** 10 s, doubling to 5 min. */
-export const retryDelay = (failures: number): number => Math.min(10_000 * 2 ** (failures - 1), 5 * MINUTE_MS)
+export const retryDelay = (failures: number): number => backoffMs(failures, 10_000, 5 * MINUTE_MS)
 
 /** What a closed attempt leaves its goal with. */
 export const afterAttempt = (goal: Goal, attempt: Attempt, now: number): Goal => {

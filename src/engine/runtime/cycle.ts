@@ -1,6 +1,7 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { HOUR_MS, MINUTE_MS } from "../../platform/mod.ts"
+import type { Problem } from "../../contract/mod.ts"
+import { backoff, HOUR_MS, MINUTE_MS } from "../../platform/mod.ts"
 import type { LifecycleObserver } from "../plugin/api.ts"
 import { invoke } from "../plugin/call.ts"
 import { judge } from "../rules/condition.ts"
@@ -155,7 +156,6 @@ export const loop = (afterEach: Step<void>, onFailure: (message: string) => Effe
     const prompted = yield* Effect.makeLatch()
     yield* watch.subscribe(prompted)
     let previous: World | undefined
-    let failures = 0
     let prunedAt = Number.NEGATIVE_INFINITY
 
     const turn = Effect.gen(function* () {
@@ -168,15 +168,13 @@ export const loop = (afterEach: Step<void>, onFailure: (message: string) => Effe
         yield* write(pruneSnapshots(now))
         prunedAt = now
       }
-      failures = 0
       const rest = Effect.ignore(Effect.timeout(prompted.await, Math.max(0, nextAt - now - SHORTEST_REST_MS)))
       yield* Effect.zipRight(Effect.sleep(SHORTEST_REST_MS), rest)
     })
-    return yield* Effect.forever(
-      Effect.catchIf(
-        turn,
-        ({ _tag, errorClass }) => _tag !== "lease_lost" && errorClass !== "needs_operator",
-        ({ message }) => Effect.zipRight(onFailure(message), Effect.sleep(Math.min(1000 * 2 ** failures++, MINUTE_MS))),
-      ),
+    const isTransient = ({ _tag, errorClass }: Problem) => _tag !== "lease_lost" && errorClass !== "needs_operator"
+    return yield* turn.pipe(
+      Effect.tapError((error) => (isTransient(error) ? onFailure(error.message) : Effect.void)),
+      Effect.retry(backoff({ attempts: Number.POSITIVE_INFINITY, firstMs: 1000, longestMs: MINUTE_MS, isTransient })),
+      Effect.forever,
     )
   }).pipe(Effect.scoped)

@@ -1,34 +1,21 @@
 // Fetches the package's current table, for `trace prices --update`.
 
-import type { FileSystem } from "@effect/platform/FileSystem"
-import type { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { type IoFailed, innerMessageOf, issueLine, plainIssues } from "../../contract/mod.ts"
-import { byteSize, isoTime, oneLine, truncate, writeAtomically } from "../../platform/mod.ts"
+import type { FileSystem } from "@effect/platform/FileSystem"
+import type { Path } from "@effect/platform/Path"
+import { type IoFailed, issueLine, plainIssues } from "../../contract/mod.ts"
+import { isoTime, oneLine, truncate, writeAtomically, callHttp } from "../../platform/mod.ts"
 import type { Ids } from "../../store/mod.ts"
 import { InvalidPriceTable, PriceTableUnavailable } from "../errors.ts"
 import { savedText } from "./saved.ts"
 import { isMaker } from "./table.ts"
 import { Providers } from "./table-format.ts"
 
-const TIMEOUT_SECONDS = 30
 /** Some twenty times the size of the table. */
 const MOST_BYTES = 16_000_000
-
-/** A body's text, or undefined as soon as it is too long. */
-const textWithinLimit = async ({ body }: Response): Promise<string | undefined> => {
-  const decoder = new TextDecoder()
-  let [text, bytes] = ["", 0]
-  for await (const chunk of body ?? []) {
-    bytes += chunk.length
-    if (bytes > MOST_BYTES) return undefined
-    text += decoder.decode(chunk, { stream: true })
-  }
-  return text + decoder.decode()
-}
 
 const UNCHANGED = "the prices in use have not changed"
 
@@ -38,20 +25,13 @@ const invalid = (url: string, why: string) =>
 const download = (url: string): Effect.Effect<string, PriceTableUnavailable | InvalidPriceTable> => {
   const unavailable = (why: string) =>
     new PriceTableUnavailable({ message: `cannot fetch ${url}: ${why}; ${UNCHANGED}` })
-  return Effect.tryPromise({
-    try: async (signal) => {
-      const response = await fetch(url, { signal })
-      if (response.ok) return textWithinLimit(response)
-      await response.body?.cancel()
-      throw new Error(`it answered ${response.status}`)
-    },
-    catch: (error) => unavailable(innerMessageOf(error)),
-  }).pipe(
-    Effect.timeoutFail({
-      duration: `${TIMEOUT_SECONDS} seconds`,
-      onTimeout: () => unavailable(`it took over ${TIMEOUT_SECONDS} s`),
-    }),
-    Effect.flatMap((text) => Either.fromNullable(text, () => invalid(url, `it is over ${byteSize(MOST_BYTES)}`))),
+  return callHttp({ url, mostBytes: MOST_BYTES, redirects: 20 }).pipe(
+    Effect.mapError(({ reason, why }) =>
+      reason === "large"
+        ? invalid(url, `it is over ${why}`)
+        : unavailable(reason === "slow" ? `it took over ${why}` : why),
+    ),
+    Effect.flatMap(({ status, text }) => (status < 300 ? Effect.succeed(text) : unavailable(`it answered ${status}`))),
   )
 }
 

@@ -1,14 +1,10 @@
-import * as FetchHttpClient from "@effect/platform/FetchHttpClient"
-import * as HttpClient from "@effect/platform/HttpClient"
-import * as HttpClientRequest from "@effect/platform/HttpClientRequest"
-import type { HttpClientResponse } from "@effect/platform/HttpClientResponse"
 import * as Clock from "effect/Clock"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { command, innerMessageOf } from "../../contract/mod.ts"
-import { isoTime } from "../../platform/mod.ts"
+import { command } from "../../contract/mod.ts"
+import { callHttp, type HttpAnswer, type HttpCall, isoTime } from "../../platform/mod.ts"
 import { GitHubDenied, GitHubRejected, GitHubUnavailable, IssueNotFound } from "../errors.ts"
 import type { IssueFields } from "../rules/task.ts"
 import {
@@ -75,7 +71,7 @@ const STATES = {
   cancelled: { state: "closed", state_reason: "not_planned" },
 }
 
-const refusalOf = (what: string, { status, headers }: HttpClientResponse, body: string) => {
+const refusalOf = (what: string, { status, headers }: HttpAnswer, body: string) => {
   const said = Option.getOrUndefined(Schema.decodeUnknownOption(ErrorJson)(body))
   const message = `GitHub answered ${status} for ${what}${said ? `: ${said.message}` : ""}`
   const isSpent = headers["x-ratelimit-remaining"] === "0"
@@ -104,111 +100,102 @@ const refusalOf = (what: string, { status, headers }: HttpClientResponse, body: 
 }
 
 /** GitHub's REST API. Requests go one at a time, as its documentation asks. */
-const makeClient = (api: string, token: string): Effect.Effect<Issues & Viewer, never, HttpClient.HttpClient> =>
-  Effect.map(HttpClient.HttpClient, (plain) => {
-    const { origin } = new URL(api)
-    const client = plain.pipe(
-      HttpClient.withTracerPropagation(false),
-      HttpClient.mapRequest(HttpClientRequest.bearerToken(token)),
-      HttpClient.mapRequest(
-        HttpClientRequest.setHeaders({
-          accept: "application/vnd.github+json",
-          "x-github-api-version": "2022-11-28",
-          "user-agent": "orlop",
-        }),
-      ),
+export const makeClient = (api: string, token: string): Issues & Viewer => {
+  const { origin } = new URL(api)
+  const headers = {
+    authorization: `Bearer ${token}`,
+    accept: "application/vnd.github+json",
+    "content-type": "application/json",
+    "x-github-api-version": "2022-11-28",
+    "user-agent": "orlop",
+  }
+  const unavailable = (why: string) => new GitHubUnavailable({ message: `${origin} ${why}; try again later` })
+
+  const send = <A, I>(what: string, schema: Schema.Schema<A, I>, call: HttpCall) =>
+    Effect.gen(function* () {
+      const answer = yield* callHttp({ ...call, headers, redirects: 20 })
+      if (answer.status >= 300)
+        return yield* Effect.fail(refusalOf(what, answer, answer.text.replaceAll(token, "[redacted]")))
+      const value = yield* Schema.decodeUnknown(Schema.parseJson(schema))(answer.text)
+      return { value, link: answer.headers.link ?? "" }
+    }).pipe(
+      Effect.catchTags({
+        NoAnswer: ({ reason, why }) =>
+          unavailable(
+            {
+              unreachable: `cannot be reached (${why})`,
+              broken: "broke off its answer",
+              slow: "did not answer in 30 seconds",
+              large: `sent over ${why}`,
+            }[reason],
+          ),
+        ParseError: () => unavailable(`did not answer for ${what} as GitHub does`),
+      }),
     )
-    const unavailable = (why: string) => new GitHubUnavailable({ message: `${origin} ${why}; try again later` })
 
-    const send = <A, I>(what: string, schema: Schema.Schema<A, I>, request: HttpClientRequest.HttpClientRequest) =>
-      Effect.gen(function* () {
-        const response = yield* client.execute(request)
-        const body = yield* response.text
-        if (response.status >= 300)
-          return yield* Effect.fail(refusalOf(what, response, body.replaceAll(token, "[redacted]")))
-        return { value: yield* Schema.decodeUnknown(Schema.parseJson(schema))(body), link: response.headers.link ?? "" }
-      }).pipe(
-        Effect.timeout("30 seconds"),
-        Effect.catchTags({
-          RequestError: ({ cause }) => unavailable(`cannot be reached (${innerMessageOf(cause)})`),
-          ResponseError: () => unavailable("broke off its answer"),
-          ParseError: () => unavailable(`did not answer for ${what} as GitHub does`),
-          TimeoutException: () => unavailable("did not answer in 30 seconds"),
-        }),
-      )
+  const pages = <A, I>(what: string, item: Schema.Schema<A, I>, first: string, enough = Number.POSITIVE_INFINITY) =>
+    Effect.gen(function* () {
+      const items: Array<A> = []
+      const visited = new Set<string>()
+      for (let url: string | undefined = first; url !== undefined && !visited.has(url) && items.length < enough; ) {
+        if (!url.startsWith(`${origin}/`))
+          return yield* unavailable("named a next page on another host, which gets no token")
+        visited.add(url)
+        const page: { value: ReadonlyArray<A>; link: string } = yield* send(what, Schema.Array(item), { url })
+        items.push(...page.value)
+        url = /<([^>]+)>;\s*rel="next"/.exec(page.link)?.[1]
+      }
+      return items
+    })
 
-    const pages = <A, I>(what: string, item: Schema.Schema<A, I>, first: string, enough = Number.POSITIVE_INFINITY) =>
-      Effect.gen(function* () {
-        const items: Array<A> = []
-        const visited = new Set<string>()
-        for (let url: string | undefined = first; url !== undefined && !visited.has(url) && items.length < enough; ) {
-          if (!url.startsWith(`${origin}/`))
-            return yield* unavailable("named a next page on another host, which gets no token")
-          visited.add(url)
-          const page: { value: ReadonlyArray<A>; link: string } = yield* send(
-            what,
-            Schema.Array(item),
-            HttpClientRequest.get(url),
-          )
-          items.push(...page.value)
-          url = /<([^>]+)>;\s*rel="next"/.exec(page.link)?.[1]
-        }
-        return items
-      })
+  let wroteAt = Number.NEGATIVE_INFINITY
+  const paced = <A, E>(write: Effect.Effect<A, E>): Effect.Effect<A, E> =>
+    Effect.gen(function* () {
+      const pause = Duration.toMillis(yield* PauseBetweenWrites)
+      const left = Math.min(pause, wroteAt + pause - (yield* Clock.currentTimeMillis))
+      if (left > 0) yield* Effect.sleep(left)
+      const outcome = yield* Effect.exit(write)
+      wroteAt = yield* Clock.currentTimeMillis
+      return yield* outcome
+    })
 
-    let wroteAt = Number.NEGATIVE_INFINITY
-    const paced = <A, E>(write: Effect.Effect<A, E>): Effect.Effect<A, E> =>
-      Effect.gen(function* () {
-        const pause = Duration.toMillis(yield* PauseBetweenWrites)
-        const left = Math.min(pause, wroteAt + pause - (yield* Clock.currentTimeMillis))
-        if (left > 0) yield* Effect.sleep(left)
-        const outcome = yield* Effect.exit(write)
-        wroteAt = yield* Clock.currentTimeMillis
-        return yield* outcome
-      })
+  const root = new URL(api).href.replace(/\/+$/, "")
+  const issuesAt = (repo: string) => `${root}/repos/${repo}/issues`
+  const issueAt = ({ repo, number }: IssueRef) => `${issuesAt(repo)}/${number}`
+  const payload = ({ state, ...fields }: Partial<IssueFields>) =>
+    JSON.stringify({ ...fields, ...(state && STATES[state]) })
+  const one = (ref: IssueRef, call: Omit<HttpCall, "url"> = {}) =>
+    Effect.flatMap(send(bindingOf(ref), IssueJson, { ...call, url: issueAt(ref) }), ({ value }) =>
+      value.pull_request
+        ? new IssueNotFound({ message: `${bindingOf(ref)} is a pull request, not an issue` })
+        : Effect.succeed(issueOf(ref.repo, value)),
+    )
 
-    const root = new URL(api).href.replace(/\/+$/, "")
-    const issuesAt = (repo: string) => `${root}/repos/${repo}/issues`
-    const issueAt = ({ repo, number }: IssueRef) => `${issuesAt(repo)}/${number}`
-    const payload = ({ state, ...fields }: Partial<IssueFields>) =>
-      HttpClientRequest.bodyUnsafeJson({ ...fields, ...(state && STATES[state]) })
-    const one = (ref: IssueRef, request: HttpClientRequest.HttpClientRequest) =>
-      Effect.flatMap(send(bindingOf(ref), IssueJson, request), ({ value }) =>
-        value.pull_request
-          ? new IssueNotFound({ message: `${bindingOf(ref)} is a pull request, not an issue` })
-          : Effect.succeed(issueOf(ref.repo, value)),
-      )
-
-    return {
-      user: Effect.map(
-        send("your account", Schema.Struct({ login: Schema.String }), HttpClientRequest.get(`${root}/user`)),
-        ({ value }) => value.login,
+  return {
+    user: Effect.map(
+      send("your account", Schema.Struct({ login: Schema.String }), { url: `${root}/user` }),
+      ({ value }) => value.login,
+    ),
+    repositories: (enough) =>
+      pages("your repositories", GitHubRepository, `${root}/user/repos?sort=pushed&per_page=100`, enough),
+    get: (ref) => one(ref),
+    update: (ref, fields) => paced(one(ref, { method: "PATCH", body: payload(fields) })),
+    create: (repo, fields) =>
+      Effect.map(paced(send(repo, IssueJson, { url: issuesAt(repo), body: payload(fields) })), ({ value }) =>
+        issueOf(repo, value),
       ),
-      repositories: (enough) =>
-        pages("your repositories", GitHubRepository, `${root}/user/repos?sort=pushed&per_page=100`, enough),
-      get: (ref) => one(ref, HttpClientRequest.get(issueAt(ref))),
-      update: (ref, fields) => paced(one(ref, HttpClientRequest.patch(issueAt(ref)).pipe(payload(fields)))),
-      create: (repo, fields) =>
-        Effect.map(
-          paced(send(repo, IssueJson, HttpClientRequest.post(issuesAt(repo)).pipe(payload(fields)))),
-          ({ value }) => issueOf(repo, value),
-        ),
-      list: (repo, filter) =>
-        Effect.map(
-          pages(repo, IssueJson, `${issuesAt(repo)}?${new URLSearchParams({ ...filter, per_page: "100" })}`),
-          (found) => found.filter(({ pull_request }) => !pull_request).map((json) => issueOf(repo, json)),
-        ),
-      comments: (ref) =>
-        Effect.map(pages(bindingOf(ref), CommentJson, `${issueAt(ref)}/comments?per_page=100`), (found) =>
-          found.map(({ id, body, user }) => ({
-            id: String(id),
-            author: user?.login ?? "ghost",
-            text: (body ?? "").replaceAll("\r\n", "\n"),
-          })),
-        ),
-    }
-  })
-
-/** The client on the platform's own `fetch`. */
-export const connectByFetch = (api: string, token: string): Effect.Effect<Issues & Viewer> =>
-  Effect.provide(makeClient(api, token), FetchHttpClient.layer)
+    list: (repo, filter) =>
+      Effect.map(
+        pages(repo, IssueJson, `${issuesAt(repo)}?${new URLSearchParams({ ...filter, per_page: "100" })}`),
+        (found) => found.filter(({ pull_request }) => !pull_request).map((json) => issueOf(repo, json)),
+      ),
+    comments: (ref) =>
+      Effect.map(pages(bindingOf(ref), CommentJson, `${issueAt(ref)}/comments?per_page=100`), (found) =>
+        found.map(({ id, body, user }) => ({
+          id: String(id),
+          author: user?.login ?? "ghost",
+          text: (body ?? "").replaceAll("\r\n", "\n"),
+        })),
+      ),
+  }
+}

@@ -4,6 +4,7 @@ import * as Encoding from "effect/Encoding"
 import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
+import type { HttpHeaders } from "../../platform/mod.ts"
 import { type Account, Area, type Asking, type Tracker } from "./provider.ts"
 import { type Api, allPages, ask, type Complaint, denied } from "./request.ts"
 
@@ -26,13 +27,13 @@ const errorIn = Schema.decodeOption(
 )
 
 /** Given a bad token, Jira answers as it would to a stranger, with an empty list, and says so only in a header. */
-const complaintIn = (text: string, headers: Headers): Complaint => {
+const complaintIn = (text: string, headers: HttpHeaders): Complaint => {
   const error = Option.getOrUndefined(errorIn(text))
-  const isStranger = /FAILED|DENIED/.test(headers.get("x-seraph-loginreason") ?? "")
+  const isStranger = /FAILED|DENIED/.test(headers["x-seraph-loginreason"] ?? "")
   return {
     message: error?.message ?? error?.errorMessages?.[0],
     status: isStranger ? 401 : undefined,
-    resetsAt: Date.parse(headers.get("x-ratelimit-reset") ?? ""),
+    resetsAt: Date.parse(headers["x-ratelimit-reset"] ?? ""),
   }
 }
 

@@ -1,8 +1,10 @@
 // Linear's GraphQL API: https://linear.app/developers/graphql
+
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
+import type { HttpHeaders } from "../../platform/mod.ts"
 import { linearApiUrl } from "../settings.ts"
 import { type Account, Area, type Tracker } from "./provider.ts"
 import { allPages, ask, type Complaint } from "./request.ts"
@@ -30,14 +32,14 @@ const STATUSES: Readonly<Record<string, number>> = {
 const LIMITS = ["requests", "endpoint-requests", "complexity"]
 
 /** When the limits that are spent end. A query can also cost more than is left, and then any of them may be the one. */
-const resetIn = (headers: Headers): number => {
-  const spent = LIMITS.filter((limit) => headers.get(`x-ratelimit-${limit}-remaining`) === "0")
-  const resets = (spent.length > 0 ? spent : LIMITS).map((limit) => Number(headers.get(`x-ratelimit-${limit}-reset`)))
+const resetIn = (headers: HttpHeaders): number => {
+  const spent = LIMITS.filter((limit) => headers[`x-ratelimit-${limit}-remaining`] === "0")
+  const resets = (spent.length > 0 ? spent : LIMITS).map((limit) => Number(headers[`x-ratelimit-${limit}-reset`]))
   return Math.max(...resets.filter((reset) => reset > 0))
 }
 
 /** Linear sends errors under 200 or 400, whatever their cause. */
-const complaintIn = (text: string, headers: Headers): Complaint => {
+const complaintIn = (text: string, headers: HttpHeaders): Complaint => {
   const error = Option.getOrUndefined(errorsIn(text))?.errors[0]
   const status = error && (STATUSES[error.extensions?.code ?? ""] ?? 400)
   return { message: error?.message, status, resetsAt: resetIn(headers) }

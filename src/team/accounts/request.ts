@@ -2,12 +2,18 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
-import { command, innerMessageOf } from "../../contract/mod.ts"
-import { inRealTime, oneLine, truncate } from "../../platform/mod.ts"
+import { command } from "../../contract/mod.ts"
+import {
+  callHttp,
+  type HttpAnswer,
+  type HttpHeaders,
+  oneLine,
+  retryAfterSeconds,
+  truncate,
+} from "../../platform/mod.ts"
 import { AccountDenied, ProviderRejected, ProviderUnavailable } from "../errors.ts"
 import type { Account, Asking, Provider } from "./provider.ts"
 
-const TIMEOUT_SECONDS = 30
 const MOST_PAGES = 200
 
 /** What a provider says of a refusal, where its status does not tell. */
@@ -23,13 +29,17 @@ export interface Api {
   readonly account: Account
   /** Absent where nobody needs to be known. */
   readonly authorization: string | undefined
-  readonly complaintIn: (text: string, headers: Headers) => Complaint | undefined
+  readonly complaintIn: (text: string, headers: HttpHeaders) => Complaint | undefined
 }
 
 export const denied = ({ name }: Pick<Provider, "name">, message: string): AccountDenied =>
   new AccountDenied({ message, hint: command`${name} login --help` })
 
-const refusalOf = ({ provider, account, authorization }: Api, response: Response, complaint: Complaint | undefined) => {
+const refusalOf = (
+  { provider, account, authorization }: Api,
+  response: HttpAnswer,
+  complaint: Complaint | undefined,
+) => {
   const status = complaint?.status ?? response.status
   const said = [authorization, Redacted.value(account.token)].reduce(
     (text: string, secret) => (secret ? text.replaceAll(secret, "[redacted]") : text),
@@ -39,7 +49,7 @@ const refusalOf = ({ provider, account, authorization }: Api, response: Response
   if (status === 401) return denied(provider, `${provider.title} does not accept the token${why}`)
   if (status === 403) return denied(provider, `${provider.title} does not let the token do that${why}`)
   if (status === 429) {
-    const wait = Number(response.headers.get("retry-after"))
+    const wait = retryAfterSeconds(response.headers) ?? 0
     const reset = new Date(complaint?.resetsAt ?? Number.NaN).toJSON()
     const when = wait > 0 || !reset ? `in ${wait || 60} s` : `after ${reset}`
     return new ProviderUnavailable({ message: `${provider.title}'s rate limit is reached; try again ${when}` })
@@ -55,34 +65,14 @@ const refusalOf = ({ provider, account, authorization }: Api, response: Response
 export const ask = <A, I>(api: Api, schema: Schema.Schema<A, I>, path: string, body?: unknown): Asking<A> =>
   Effect.gen(function* () {
     const url = api.account.gateway ?? api.account.url
-    const { response, text } = yield* Effect.tryPromise({
-      try: async (signal) => {
-        const response = await fetch(url + path, {
-          headers: {
-            ...(api.authorization && { authorization: api.authorization }),
-            accept: "application/json",
-            "content-type": "application/json",
-          },
-          ...(body !== undefined && { method: "POST", body: JSON.stringify(body) }),
-          redirect: "manual",
-          signal,
-        })
-        return { response, text: await response.text() }
-      },
-      catch: (error) =>
-        new ProviderUnavailable({
-          message: `cannot reach ${url}: ${innerMessageOf(error)}`,
-        }),
-    }).pipe(
-      Effect.timeoutFail({
-        duration: `${TIMEOUT_SECONDS} seconds`,
-        onTimeout: () => new ProviderUnavailable({ message: `${url} did not answer in ${TIMEOUT_SECONDS} s` }),
-      }),
-      inRealTime,
+    const headers = { authorization: api.authorization, accept: "application/json", "content-type": "application/json" }
+    const response = yield* Effect.mapError(
+      callHttp({ url: url + path, headers, body: JSON.stringify(body) }),
+      (failure) => new ProviderUnavailable({ message: failure.from(url) }),
     )
-    const complaint = api.complaintIn(text, response.headers)
-    if (!response.ok || complaint?.status) return yield* Effect.fail(refusalOf(api, response, complaint))
-    const answer = Schema.decodeOption(Schema.parseJson(schema))(text)
+    const complaint = api.complaintIn(response.text, response.headers)
+    if (response.status >= 300 || complaint?.status) return yield* Effect.fail(refusalOf(api, response, complaint))
+    const answer = Schema.decodeOption(Schema.parseJson(schema))(response.text)
     if (Option.isSome(answer)) return answer.value
     return yield* new ProviderRejected({
       message: `${url} did not answer as ${api.provider.title} does; check the URL`,

@@ -1,7 +1,7 @@
 // How far each stage has got. A checkpoint only saves reading: what was paid for is known item by item.
 
 import * as Effect from "effect/Effect"
-import { MINUTE_MS } from "../../platform/mod.ts"
+import { backoffMs, MINUTE_MS } from "../../platform/mod.ts"
 import { type Query, query } from "../../store/mod.ts"
 
 export interface SessionVersion {
@@ -55,7 +55,7 @@ const MOST_ATTEMPTS = 5
 
 /** The next attempt is after 2, 4, 8 and 16 minutes. */
 export const markFailed = (stage: string, session: PendingSession, now: number): Query =>
-  saveCheckpoints(stage, [session], session.failures + 1, now + 2 ** (session.failures + 1) * MINUTE_MS)
+  saveCheckpoints(stage, [session], session.failures + 1, now + backoffMs(session.failures + 1, 2 * MINUTE_MS))
 
 export const isDue = ({ failures, retry_at }: PendingSession, now: number): boolean =>
   failures < MOST_ATTEMPTS && (retry_at ?? now) <= now

@@ -2,9 +2,20 @@
 
 import * as Effect from "effect/Effect"
 import * as Encoding from "effect/Encoding"
+import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
-import { command, messageOf, type Table } from "../../contract/mod.ts"
-import { inRealTime, Machine, oneLine, truncate } from "../../platform/mod.ts"
+import { command, type Table } from "../../contract/mod.ts"
+import {
+  backoff,
+  callHttp,
+  type HttpAnswer,
+  type HttpCall,
+  inRealTime,
+  Machine,
+  oneLine,
+  retryAfterSeconds,
+  truncate,
+} from "../../platform/mod.ts"
 import { PrivateUrl, Settings } from "../../project/mod.ts"
 import {
   QueryTooLarge,
@@ -20,6 +31,20 @@ import { checkAnswerSize, checkStatementSize, withinTimeLimit } from "../sql/lim
 import { partitionSync, publishedTables } from "./tables.ts"
 
 const TIMEOUT_MS = 60_000
+
+/** A gateway in front of Trino asks in this way to be tried again shortly. */
+const isBusy = ({ status }: HttpAnswer): boolean => [429, 502, 503, 504].includes(status)
+
+const whileBusy = () =>
+  Schedule.passthrough(
+    backoff({
+      attempts: 6,
+      firstMs: 100,
+      longestMs: 1000,
+      isTransient: isBusy,
+      askedSeconds: ({ headers }) => retryAfterSeconds(headers),
+    }),
+  )
 
 const Failure = Schema.Struct({ message: Schema.String, errorName: Schema.String, errorType: Schema.String })
 
@@ -90,33 +115,15 @@ export const connectTrino = Effect.gen(function* () {
     "x-trino-time-zone": "UTC",
   }
 
-  const exchange = (target: string, request: RequestInit, timeoutMs = TIMEOUT_MS) =>
-    Effect.tryPromise({
-      try: async (signal) => {
-        const response = await fetch(target, { ...request, headers, signal, redirect: "manual" })
-        return { status: response.status, text: await response.text() }
-      },
-      catch: (error) =>
-        new TrinoUnavailable({
-          message: `cannot reach ${url}: ${messageOf(error instanceof Error ? (error.cause ?? error) : error)}`,
-        }),
-    }).pipe(
-      // Also as a finalizer, where the time limit could otherwise not interrupt it.
-      Effect.interruptible,
-      Effect.timeoutFail({
-        duration: timeoutMs,
-        onTimeout: () => new TrinoUnavailable({ message: `${url} did not answer in ${timeoutMs / 1000} s` }),
-      }),
-      inRealTime,
+  const exchange = (call: HttpCall) =>
+    Effect.mapError(
+      callHttp({ timeoutMs: TIMEOUT_MS, ...call, headers }),
+      (failure) => new TrinoUnavailable({ message: failure.from(url) }),
     )
 
-  const fetchResults = (target: string, request: RequestInit = {}) =>
+  const fetchResults = (call: HttpCall) =>
     Effect.gen(function* () {
-      // A gateway in front of Trino asks in this way to be tried again shortly.
-      const isBusy = ({ status }: { readonly status: number }) => [429, 502, 503, 504].includes(status)
-      let answer = yield* exchange(target, request)
-      for (let tries = 0; isBusy(answer) && tries < 20; tries++)
-        answer = yield* inRealTime(Effect.delay(exchange(target, request), "100 millis"))
+      const answer = yield* inRealTime(Effect.repeat(exchange(call), whileBusy()))
       const message = `${url} answered ${answer.status}`
       if (answer.status === 401 || answer.status === 403)
         return yield* new TrinoDenied({ message: `${message}; check ${trinoUser.key} and ${trinoPassword.key}` })
@@ -132,11 +139,13 @@ export const connectTrino = Effect.gen(function* () {
     Effect.gen(function* () {
       let next: string | undefined
       // A query that is left unread would go on running.
-      yield* Effect.addFinalizer(() => (next ? Effect.ignore(exchange(next, { method: "DELETE" }, 2000)) : Effect.void))
+      yield* Effect.addFinalizer(() =>
+        next ? Effect.ignore(exchange({ url: next, method: "DELETE", timeoutMs: 2000 })) : Effect.void,
+      )
       const rows: Array<ReadonlyArray<unknown>> = []
       let columns: NonNullable<(typeof Results.Type)["columns"]> = []
       let bytes = 0
-      let page = yield* fetchResults(`${url.replace(/\/+$/, "")}/v1/statement`, { method: "POST", body: sql })
+      let page = yield* fetchResults({ url: `${url.replace(/\/+$/, "")}/v1/statement`, body: sql })
       for (;;) {
         next = page.nextUri?.startsWith(`${new URL(url).origin}/`) ? page.nextUri : undefined
         if (page.error) return yield* Effect.fail(classified(page.error))
@@ -149,7 +158,7 @@ export const connectTrino = Effect.gen(function* () {
         bytes += page.bytes
         yield* checkAnswerSize(rows.length, bytes)
         if (next === undefined) return { columns: distinct(columns.map(({ name }) => name)), rows } satisfies Table
-        page = yield* fetchResults(next)
+        page = yield* fetchResults({ url: next })
       }
     }).pipe(Effect.scoped)
 

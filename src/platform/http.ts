@@ -1,0 +1,17 @@
+import * as Effect from "effect/Effect"
+import type { HttpAnswer, HttpCall, HttpHeaders, NoAnswer } from "./http-client.ts"
+
+export type { HttpAnswer, HttpCall, HttpHeaders }
+
+/** Makes one call and reads its answer, whatever the status. Commands that make none do not load `HttpClient`. */
+export const callHttp = (call: HttpCall): Effect.Effect<HttpAnswer, NoAnswer> =>
+  Effect.flatMap(
+    Effect.promise(() => import("./http-client.ts")),
+    ({ send }) => send(call),
+  )
+
+/** How many seconds a server asks to be left alone for, if it says. */
+export const retryAfterSeconds = (headers: HttpHeaders | undefined): number | undefined => {
+  const seconds = Number.parseFloat(headers?.["retry-after"] ?? "")
+  return seconds >= 0 ? seconds : undefined
+}
