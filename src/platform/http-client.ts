@@ -59,8 +59,8 @@ const textWithin = (mostBytes: number, response: HttpClientResponse) => {
       bytes += length
       return bytes > mostBytes ? new NoAnswer({ reason: "large", why: byteSize(mostBytes) }) : Effect.void
     }),
-    Stream.runCollect,
-    Effect.flatMap((chunks) => Effect.promise(() => new Blob(Array.from(chunks, (chunk) => chunk.slice())).text())),
+    Stream.decodeText(),
+    Stream.mkString,
   )
 }
 
@@ -69,7 +69,8 @@ const exchange = (call: HttpCall): Effect.Effect<HttpAnswer, NoAnswer> =>
     const { url, headers, body, method = body === undefined ? "GET" : "POST", redirects = 0 } = call
     // A span would hold the URL, with whatever was searched for, and its id would be sent to the other side.
     const client = HttpClient.withTracerDisabledWhen(yield* currentClient, () => true)
-    const content = body === undefined ? undefined : HttpBody.text(body, headers?.["content-type"])
+    const content =
+      body === undefined ? undefined : HttpBody.text(body, headers?.["content-type"] ?? "text/plain;charset=UTF-8")
     const response = yield* client.execute(HttpClientRequest.make(method)(url, { headers, body: content }))
     const text = yield* textWithin(call.mostBytes ?? 64_000_000, response)
     const { status, headers: answered } = response

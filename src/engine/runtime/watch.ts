@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type * as Scope from "effect/Scope"
 import type { Fault } from "../../contract/mod.ts"
-import { isoTime, MINUTE_MS, same } from "../../platform/mod.ts"
+import { backoffMs, isoTime, MINUTE_MS, same } from "../../platform/mod.ts"
 import { Store, type StoreError } from "../../store/mod.ts"
 import type { LeaseLost } from "../errors.ts"
 import type { Provider } from "../plugin/api.ts"
@@ -87,7 +87,7 @@ export const makeWatch = (registry: Registry, write: Fenced): Effect.Effect<Watc
         poll.discovered = Either.isRight(seen)
         poll.failures = poll.discovered ? 0 : poll.failures + 1
         if (poll.failures > 0) {
-          const backoff = Math.min(pollMs * 2 ** (poll.failures - 1), Math.max(pollMs, LONGEST_BACKOFF_MS))
+          const backoff = backoffMs(poll.failures, pollMs, Math.max(pollMs, LONGEST_BACKOFF_MS))
           poll.dueAt = (yield* Clock.currentTimeMillis) + backoff
         }
         return { ...last, ...Either.getOrElse(seen, (reason) => fail(last, reason)) }

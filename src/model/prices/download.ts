@@ -1,13 +1,13 @@
 // Fetches the package's current table, for `trace prices --update`.
 
+import type { FileSystem } from "@effect/platform/FileSystem"
+import type { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import type { FileSystem } from "@effect/platform/FileSystem"
-import type { Path } from "@effect/platform/Path"
 import { type IoFailed, issueLine, plainIssues } from "../../contract/mod.ts"
-import { isoTime, oneLine, truncate, writeAtomically, callHttp } from "../../platform/mod.ts"
+import { callHttp, isoTime, oneLine, truncate, writeAtomically } from "../../platform/mod.ts"
 import type { Ids } from "../../store/mod.ts"
 import { InvalidPriceTable, PriceTableUnavailable } from "../errors.ts"
 import { savedText } from "./saved.ts"

@@ -70,9 +70,9 @@ export class GitHub extends Context.Tag("orlop/task/GitHub")<
 >() {
   static readonly layerFetch: Layer.Layer<GitHub> = Layer.succeed(this, {
     connect: (api, token) =>
-      Effect.flatMap(
+      Effect.map(
         Effect.promise(() => import("./client.ts")),
-        ({ connectByFetch }) => connectByFetch(api, token),
+        ({ makeClient }) => makeClient(api, token),
       ),
   })
 }
