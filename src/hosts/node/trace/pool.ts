@@ -6,8 +6,8 @@ import { IoFailed, messageOf } from "../../../contract/mod.ts"
 import type { Job, JobResult } from "../../../trace/corpus/job.ts"
 import { workIn } from "../../../trace/corpus/planning/plan.ts"
 import type { Transcripts } from "../../../trace/corpus/transcripts.ts"
+import { runJob } from "../../../trace/reader/run-job.ts"
 import { packageRoot } from "../machine.ts"
-import { runJob } from "./job.ts"
 
 /** Below this, starting a thread takes longer than the work. */
 const WORTH_A_THREAD_BYTES = 8_000_000

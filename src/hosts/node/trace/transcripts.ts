@@ -5,7 +5,7 @@ import { Transcripts } from "../../../trace/corpus/transcripts.ts"
 import { listFiles, reasonOf, stampOf } from "./listing.ts"
 
 /** Loaded on first use: a pass that finds nothing new needs none of it. */
-const converters = Effect.promise(() => import("./job.ts"))
+const converters = Effect.promise(() => import("../../../trace/reader/run-job.ts"))
 
 const reading = <A>({ path }: Pick<FoundFile, "path">, read: () => A): Effect.Effect<A, Unreadable> =>
   Effect.try({ try: read, catch: (error) => ({ path, reason: reasonOf(error) }) })
@@ -16,7 +16,7 @@ export const layerTranscripts: Layer.Layer<Transcripts> = Layer.succeed(Transcri
     Effect.gen(function* () {
       const { text, isSettled } = yield* reading({ path }, () => stampOf(path))
       if (before?.stamp === text) return before
-      const { listThreads } = yield* Effect.promise(() => import("./threads.ts"))
+      const { listThreads } = yield* Effect.promise(() => import("../../../trace/reader/threads.ts"))
       const threads = yield* reading({ path }, () => listThreads(path, format, before?.threads ?? []))
       return { stamp: isSettled ? text : null, threads }
     }),

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs"
-import { type JsonObject, objectOf, parseJson, textOf } from "../../../platform/plain-json.ts"
-import type { Agent } from "../../../trace/convert/agent.ts"
-import type { FoundFile } from "../../../trace/corpus/job.ts"
-import { untilUndisturbed, withDatabaseFiles } from "./database-file.ts"
-import { openingOf } from "./reading.ts"
+import { untilUndisturbed, withDatabaseFiles } from "../../hosts/node/trace/database-file.ts"
+import { type JsonObject, objectOf, parseJson, textOf } from "../../platform/mod.ts"
+import type { Agent } from "../convert/agent.ts"
+import type { FoundFile } from "../corpus/job.ts"
+import { openingOf } from "./bytes.ts"
 import { threadLines } from "./threads.ts"
 
 const textAt = (path: string): string | null => {

@@ -1,11 +1,10 @@
 import { closeSync, openSync, readSync } from "node:fs"
 import { Decompress } from "fzstd"
-import { sha256 } from "../../../platform/mod.ts"
-import { isObject, type JsonObject, parseJson } from "../../../platform/plain-json.ts"
-import { concatenated, type Line, linesOf } from "../../../trace/convert/lines.ts"
-import { heldIn } from "../../../trace/convert/records.ts"
-import { type FoundFile, isCompressed } from "../../../trace/corpus/job.ts"
-import type { Opening } from "../../../trace/corpus/transcripts.ts"
+import { isObject, type JsonObject, parseJson, sha256 } from "../../platform/mod.ts"
+import { concatenated, type Line, linesOf } from "../convert/lines.ts"
+import { heldIn } from "../convert/records.ts"
+import { type FoundFile, isCompressed } from "../corpus/job.ts"
+import type { Opening } from "../corpus/transcripts.ts"
 
 const CHUNK_BYTES = 1 << 20
 const OPENING_CHUNK_BYTES = 1 << 14

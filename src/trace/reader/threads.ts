@@ -1,9 +1,10 @@
 // Lists and reads the threads in an agent's database, by the queries that the agent declares.
-import { NOT_READ } from "../../../trace/agents/mod.ts"
+
+import { NOT_READ } from "../agents/mod.ts"
 import type { DatabaseFormat, DatabaseSchema, Select, Thread } from "../../../trace/convert/agent.ts"
-import type { Line } from "../../../trace/convert/lines.ts"
-import type { ListedThread, ThreadPlace } from "../../../trace/corpus/job.ts"
-import { type DatabaseFiles, untilUndisturbed, withDatabaseFiles } from "./database-file.ts"
+import type { Line } from "../convert/lines.ts"
+import type { ListedThread, ThreadPlace } from "../corpus/job.ts"
+import { type DatabaseFiles, untilUndisturbed, withDatabaseFiles } from "../../hosts/node/trace/database-file.ts"
 
 /**
  * Measuring a thread loads its rows, so one with the same outline as before is not measured again. Rows change in

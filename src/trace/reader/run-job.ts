@@ -2,13 +2,16 @@
 
 import { closeSync, fsyncSync, openSync } from "node:fs"
 import { join } from "node:path"
-import { sha256 } from "../../../platform/mod.ts"
-import { isObject, jsonText, parseJson } from "../../../platform/plain-json.ts"
-import { agentNamed, agentThatWrote, NOT_READ } from "../../../trace/agents/mod.ts"
-import { linesOf } from "../../../trace/convert/lines.ts"
-import { blobPath } from "../../../trace/convert/media.ts"
-import { type Checkpoint, type ConvertedPiece, piecesOf } from "../../../trace/convert/pieces.ts"
-import { type TableName, tableNames } from "../../../trace/convert/rows.ts"
+import { checksumOf, keepBlob, mediaKeeper, WriteFailure, writeDurably } from "../../hosts/node/trace/blobs.ts"
+import { type DatabaseFiles, untilUndisturbed, withDatabaseFiles } from "../../hosts/node/trace/database-file.ts"
+import { reasonOf } from "../../hosts/node/trace/listing.ts"
+import { type PieceRows, parquetOf } from "../../hosts/node/trace/parquet.ts"
+import { isObject, jsonText, parseJson, sha256 } from "../../platform/mod.ts"
+import { agentNamed, agentThatWrote, NOT_READ } from "../agents/mod.ts"
+import { linesOf } from "../convert/lines.ts"
+import { blobPath } from "../convert/media.ts"
+import { type Checkpoint, type ConvertedPiece, piecesOf } from "../convert/pieces.ts"
+import { type TableName, tableNames } from "../convert/rows.ts"
 import {
   isCompressed,
   type Job,
@@ -20,12 +23,8 @@ import {
   type StoredPiece,
   segmentPath,
   type Unreadable,
-} from "../../../trace/corpus/job.ts"
-import { checksumOf, keepBlob, mediaKeeper, WriteFailure, writeDurably } from "./blobs.ts"
-import { type DatabaseFiles, untilUndisturbed, withDatabaseFiles } from "./database-file.ts"
-import { reasonOf } from "./listing.ts"
-import { type PieceRows, parquetOf } from "./parquet.ts"
-import { chunksOf, documentLines, documentText, fingerprintOf, openingOf, wholeFile } from "./reading.ts"
+} from "../corpus/job.ts"
+import { chunksOf, documentLines, documentText, fingerprintOf, openingOf, wholeFile } from "./bytes.ts"
 import { threadLines } from "./threads.ts"
 import { folderAround, workingFolderOf } from "./working-folder.ts"
 
