@@ -35,6 +35,10 @@ export interface Unreadable {
   readonly reason: string
 }
 
+/** Why a file could not be read, without the path that Node's message repeats. */
+export const reasonOf = (error: unknown): string =>
+  (error instanceof Error ? error.message : String(error)).replace(/^E[A-Z]+: |, \w+(?: '.*)?$/gs, "")
+
 /** Where to pick a file up again, if its fingerprint shows that it only grew. */
 export interface Resume {
   readonly checkpoint: Checkpoint

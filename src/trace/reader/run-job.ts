@@ -1,40 +1,30 @@
-// Runs on worker threads, so nothing here imports Effect.
-
-import { closeSync, fsyncSync, openSync } from "node:fs"
-import { join } from "node:path"
-import { checksumOf, keepBlob, mediaKeeper, WriteFailure, writeDurably } from "../../hosts/node/trace/blobs.ts"
-import { type DatabaseFiles, untilUndisturbed, withDatabaseFiles } from "../../hosts/node/trace/database-file.ts"
-import { reasonOf } from "../../hosts/node/trace/listing.ts"
-import { type PieceRows, parquetOf } from "../../hosts/node/trace/parquet.ts"
-import { isObject, jsonText, parseJson, sha256 } from "../../platform/mod.ts"
+import { isObject, jsonText, parseJson } from "../../platform/mod.ts"
 import { agentNamed, agentThatWrote, NOT_READ } from "../agents/mod.ts"
 import { linesOf } from "../convert/lines.ts"
 import { blobPath } from "../convert/media.ts"
 import { type Checkpoint, type ConvertedPiece, piecesOf } from "../convert/pieces.ts"
-import { type TableName, tableNames } from "../convert/rows.ts"
 import {
   isCompressed,
   type Job,
   type JobResult,
   pieceId,
   type ReadFile,
+  reasonOf,
   type Segment,
   type SourceFile,
   type StoredPiece,
-  segmentPath,
   type Unreadable,
 } from "../corpus/job.ts"
 import { chunksOf, documentLines, documentText, fingerprintOf, openingOf, wholeFile } from "./bytes.ts"
+import { type Disk, type PieceRows, WriteFailure } from "./disk.ts"
 import { threadLines } from "./threads.ts"
-import { folderAround, workingFolderOf } from "./working-folder.ts"
-
-export { checksumOf, openingOf, workingFolderOf }
+import { folderAround } from "./working-folder.ts"
 
 /** Source bytes whose rows are held in memory before they are written. */
 const SEGMENT_BYTES = 32_000_000
 
 const convertFile = (
-  databases: DatabaseFiles,
+  disk: Disk,
   file: SourceFile,
   blobRoot: string | undefined,
   options: { readonly from?: Checkpoint | undefined; readonly pieceBytes?: number } = {},
@@ -43,21 +33,22 @@ const convertFile = (
   if (!agent) throw new Error(`there is no converter for ${file.agent}`)
   const offset = options.from?.offset ?? 0
   const lines = file.thread
-    ? threadLines(databases, file.path, agent.database, file.thread)
+    ? threadLines(disk.databases, file.path, agent.database, file.thread)
     : file.isDocument
-      ? documentLines(file)
-      : linesOf(chunksOf(file, offset), offset)
-  const origin = { ...file, folder: folderAround(file, agent) }
-  return piecesOf(lines, { agent, origin, keepMedia: mediaKeeper(blobRoot), ...options })
+      ? documentLines(disk, file)
+      : linesOf(chunksOf(disk, file, offset), offset)
+  const origin = { ...file, folder: folderAround(disk, file, agent) }
+  return piecesOf(lines, { agent, origin, keepMedia: disk.mediaKeeper(blobRoot), ...options })
 }
 
-export const convertWhole = (file: SourceFile, blobRoot: string | undefined): ReadonlyArray<ConvertedPiece> =>
-  withDatabaseFiles((databases) => [
-    ...convertFile(databases, file, blobRoot, { pieceBytes: Number.POSITIVE_INFINITY }),
-  ])
+export const convertWhole = (
+  disk: Disk,
+  file: SourceFile,
+  blobRoot: string | undefined,
+): ReadonlyArray<ConvertedPiece> => [...convertFile(disk, file, blobRoot, { pieceBytes: Number.POSITIVE_INFINITY })]
 
 /** Gathers pieces into segments, and writes each when it is full. */
-const segmentWriter = ({ id, corpusRoot }: Job) => {
+const segmentWriter = (disk: Disk, { id, corpusRoot }: Job) => {
   const written: Array<Segment> = []
   let held: Array<PieceRows> = []
   let heldBytes = 0
@@ -66,23 +57,8 @@ const segmentWriter = ({ id, corpusRoot }: Job) => {
 
   const flush = () => {
     if (held.length === 0) return
-    let bytes = 0
-    const checksums: Partial<Record<TableName, string>> = {}
-    const tables = tableNames.filter((table) => {
-      const parquet = parquetOf(table, held)
-      if (!parquet) return false
-      writeDurably(join(corpusRoot, segmentPath(name(), table)), parquet)
-      checksums[table] = sha256(parquet)
-      bytes += parquet.length
-      return true
-    })
-    // The new names must be on disk before the catalog points at them. Windows cannot flush a folder.
-    if (tables.length > 0 && process.platform !== "win32") {
-      const folder = openSync(join(corpusRoot, "segments"), "r")
-      fsyncSync(folder)
-      closeSync(folder)
-    }
-    written.push({ name: name(), tables, checksums, bytes, pieces: held.length, source_bytes: heldBytes })
+    const files = disk.writeSegment(corpusRoot, name(), held)
+    written.push({ name: name(), ...files, pieces: held.length, source_bytes: heldBytes })
     ;[held, heldBytes] = [[], 0]
   }
 
@@ -99,58 +75,64 @@ const segmentWriter = ({ id, corpusRoot }: Job) => {
 }
 
 /** What to say of a file in an agent's folder that is not that agent's. */
-const otherFormat = (file: SourceFile): string => {
-  const shown = agentThatWrote(openingOf(file, (record) => agentThatWrote([record]) !== undefined).records)
+const otherFormat = (disk: Disk, file: SourceFile): string => {
+  const shown = agentThatWrote(openingOf(disk, file, (record) => agentThatWrote([record]) !== undefined).records)
   return shown ? `is in ${shown.name}'s format, not ${file.agent}'s` : NOT_READ
 }
 
 const readFile = (
-  databases: DatabaseFiles,
+  disk: Disk,
   file: SourceFile,
   corpusRoot: string,
   writer: ReturnType<typeof segmentWriter>,
 ): ReadFile => {
   const nothing = { file, pieces: [], blobs: [], resume: null, meta: null }
   if (file.role === "tool-output") {
-    return { ...nothing, blobs: [{ ordinal: 0, path: blobPath(keepBlob(corpusRoot, wholeFile(file), "bin")) }] }
+    return {
+      ...nothing,
+      blobs: [{ ordinal: 0, path: blobPath(disk.keepBlob(corpusRoot, wholeFile(disk, file), "bin")) }],
+    }
   }
   if (file.role === "subagent-meta") {
-    const meta = parseJson(documentText(file))
+    const meta = parseJson(documentText(disk, file))
     return { ...nothing, meta: isObject(meta) ? jsonText(meta) : null }
   }
 
   const { resume } = file
   const mayResume = !isCompressed(file) && !file.thread
-  const onlyGrew = resume && mayResume && fingerprintOf(file, resume.checkpoint.offset) === resume.fingerprint
+  const onlyGrew = resume && mayResume && fingerprintOf(disk, file, resume.checkpoint.offset) === resume.fingerprint
   const pieces: Array<StoredPiece> = []
   const blobs: Array<ReadFile["blobs"][number]> = []
   let last: Checkpoint | undefined
-  for (const piece of convertFile(databases, file, corpusRoot, { from: onlyGrew ? resume.checkpoint : undefined })) {
-    if (piece.isOtherFormat) throw new Error(`it ${otherFormat(file)}`)
+  for (const piece of convertFile(disk, file, corpusRoot, { from: onlyGrew ? resume.checkpoint : undefined })) {
+    if (piece.isOtherFormat) throw new Error(`it ${otherFormat(disk, file)}`)
     last = piece.checkpoint
     if (piece.edges.length + piece.facts.bad_lines > 0) pieces.push(writer.add(file.session, piece))
     for (const media of piece.media) blobs.push({ ordinal: last.index, path: blobPath(media) })
   }
   if (!last || last.offset === 0 || !mayResume) return { ...nothing, pieces, blobs }
-  return { ...nothing, pieces, blobs, resume: { checkpoint: last, fingerprint: fingerprintOf(file, last.offset) } }
+  return {
+    ...nothing,
+    pieces,
+    blobs,
+    resume: { checkpoint: last, fingerprint: fingerprintOf(disk, file, last.offset) },
+  }
 }
 
 /** Converts a job's files to Parquet. A file that cannot be read costs only itself. */
-export const runJob = (job: Job): JobResult => {
+export const runJob = (disk: Disk, job: Job): JobResult => {
   const started = performance.now()
-  const writer = segmentWriter(job)
+  const writer = segmentWriter(disk, job)
   const files: Array<ReadFile> = []
   const unreadable: Array<Unreadable> = []
-  withDatabaseFiles((databases) => {
-    for (const file of job.files) {
-      try {
-        files.push(untilUndisturbed(() => readFile(databases, file, job.corpusRoot, writer)))
-      } catch (error) {
-        if (error instanceof WriteFailure) throw error
-        unreadable.push({ path: file.path, reason: reasonOf(error) })
-      }
+  for (const file of job.files) {
+    try {
+      files.push(disk.databases.untilUndisturbed(() => readFile(disk, file, job.corpusRoot, writer)))
+    } catch (error) {
+      if (error instanceof WriteFailure) throw error
+      unreadable.push({ path: file.path, reason: reasonOf(error) })
     }
-  })
+  }
   writer.flush()
   return { id: job.id, segments: writer.written, files, unreadable, seconds: (performance.now() - started) / 1000 }
 }

@@ -1,10 +1,10 @@
 // Lists and reads the threads in an agent's database, by the queries that the agent declares.
 
 import { NOT_READ } from "../agents/mod.ts"
-import type { DatabaseFormat, DatabaseSchema, Select, Thread } from "../../../trace/convert/agent.ts"
+import type { DatabaseFormat, DatabaseSchema, Select, Thread } from "../convert/agent.ts"
 import type { Line } from "../convert/lines.ts"
 import type { ListedThread, ThreadPlace } from "../corpus/job.ts"
-import { type DatabaseFiles, untilUndisturbed, withDatabaseFiles } from "../../hosts/node/trace/database-file.ts"
+import type { Databases } from "./disk.ts"
 
 /**
  * Measuring a thread loads its rows, so one with the same outline as before is not measured again. Rows change in
@@ -40,14 +40,13 @@ function* measured(
 }
 
 export const listThreads = (
+  files: Databases,
   path: string,
   format: DatabaseFormat,
   before: ReadonlyArray<ListedThread>,
 ): ReadonlyArray<ListedThread> => {
   try {
-    return withDatabaseFiles((files) =>
-      untilUndisturbed(() => [...files.read(path, (select) => measured(select, format, before))]),
-    )
+    return files.untilUndisturbed(() => [...files.read(path, (select) => measured(select, format, before))])
   } catch (error) {
     const lack = error instanceof Error && /^no such column: \S+/.exec(error.message)?.[0]
     throw lack ? new Error(`its tables are of a version that Orlop does not read (${lack})`) : error
@@ -55,7 +54,7 @@ export const listThreads = (
 }
 
 export function* threadLines(
-  files: DatabaseFiles,
+  files: Databases,
   path: string,
   format: DatabaseFormat | undefined,
   { id, schema }: ThreadPlace,

@@ -1,14 +1,10 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs"
+import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { threadId } from "node:worker_threads"
 import { imageSize } from "image-size"
 import { sha256 } from "../../../platform/mod.ts"
 import { blobPath, extensionOf, type KeepMedia, type Media } from "../../../trace/convert/media.ts"
-
-/** The corpus could not be written. Unlike a source that cannot be read, this ends the pass. */
-export class WriteFailure extends Error {}
-
-export const checksumOf = (path: string): string => sha256(readFileSync(path))
+import { type Disk, WriteFailure } from "../../../trace/reader/disk.ts"
 
 /** Without a draft, it never writes over a file. */
 export const writeDurably = (path: string, bytes: Uint8Array, draft = path): void => {
@@ -21,12 +17,7 @@ export const writeDurably = (path: string, bytes: Uint8Array, draft = path): voi
   }
 }
 
-/** Keeps bytes under their hash, or with no `root` only names them. */
-export const keepBlob = (
-  root: string | undefined,
-  bytes: Uint8Array,
-  extension: string,
-): Pick<Media, "sha256" | "extension"> => {
+export const keepBlob: Disk["keepBlob"] = (root, bytes, extension) => {
   const blob = { sha256: sha256(bytes), extension }
   const path = root && join(root, blobPath(blob))
   if (path && !existsSync(path)) writeDurably(path, bytes, `${path}.${threadId}.tmp`)

@@ -1,9 +1,11 @@
 // Opens another program's SQLite file without a lock that could stop it, and without a new file in its folder.
+
 import { closeSync, existsSync, openSync, readSync, realpathSync } from "node:fs"
 import { pathToFileURL } from "node:url"
 import Sqlite from "better-sqlite3"
 import type { JsonObject } from "../../../platform/plain-json.ts"
 import type { Select } from "../../../trace/convert/agent.ts"
+import type { Databases } from "../../../trace/reader/disk.ts"
 import { stampOf } from "./listing.ts"
 
 const [LOG_HEADER_BYTES, FRAME_HEADER_BYTES] = [32, 24]
@@ -71,7 +73,8 @@ class ChangedMeanwhile extends Error {
 }
 
 /** Connections that stay open from one read to the next, until `close`. */
-export class DatabaseFiles {
+class DatabaseFiles implements Databases {
+  readonly untilUndisturbed = untilUndisturbed
   private readonly open = new Map<string, Connection>()
 
   close(): void {
@@ -79,7 +82,6 @@ export class DatabaseFiles {
     this.open.clear()
   }
 
-  /** Gives what `read` finds in one state of the file. */
   *read<A>(path: string, read: (select: Select) => Iterable<A>): Generator<A> {
     const isStale = ({ stamp }: Connection) => stamp !== undefined && stamp !== stampOf(path).text
     const kept = this.open.get(path)
@@ -100,7 +102,7 @@ export class DatabaseFiles {
   }
 }
 
-export const withDatabaseFiles = <A>(use: (files: DatabaseFiles) => A): A => {
+export const withDatabaseFiles = <A>(use: (files: Databases) => A): A => {
   const files = new DatabaseFiles()
   try {
     return use(files)
@@ -111,8 +113,7 @@ export const withDatabaseFiles = <A>(use: (files: DatabaseFiles) => A): A => {
 
 const MOST_ATTEMPTS = 3
 
-/** Runs `read` again if a database changed under it. */
-export const untilUndisturbed = <A>(read: () => A): A => {
+const untilUndisturbed = <A>(read: () => A): A => {
   for (let attempt = 1; ; attempt++) {
     try {
       return read()

@@ -1,10 +1,6 @@
 import { readdirSync, realpathSync, statSync } from "node:fs"
 import { sep } from "node:path"
-import type { FoundFile, Unreadable } from "../../../trace/corpus/job.ts"
-
-/** Why a file could not be read, without the path that Node's message repeats. */
-export const reasonOf = (error: unknown): string =>
-  (error instanceof Error ? error.message : String(error)).replace(/^E[A-Z]+: |, \w+(?: '.*)?$/gs, "")
+import { type FoundFile, reasonOf, type Unreadable } from "../../../trace/corpus/job.ts"
 
 const isMissing = (error: unknown): boolean => error instanceof Error && "code" in error && error.code === "ENOENT"
 

@@ -1,11 +1,6 @@
 import { type ColumnSource, parquetWriteBuffer } from "hyparquet-writer"
-import { type ColumnType, type Rows, type TableName, tables } from "../../../trace/convert/rows.ts"
-
-export interface PieceRows {
-  readonly id: number
-  readonly session: string
-  readonly rows: Rows
-}
+import { type ColumnType, type TableName, tables } from "../../../trace/convert/rows.ts"
+import type { PieceRows } from "../../../trace/reader/disk.ts"
 
 type Cell = string | number | boolean | null
 

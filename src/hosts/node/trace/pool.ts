@@ -8,6 +8,7 @@ import { workIn } from "../../../trace/corpus/planning/plan.ts"
 import type { Transcripts } from "../../../trace/corpus/transcripts.ts"
 import { runJob } from "../../../trace/reader/run-job.ts"
 import { packageRoot } from "../machine.ts"
+import { withDisk } from "./disk.ts"
 
 /** Below this, starting a thread takes longer than the work. */
 const WORTH_A_THREAD_BYTES = 8_000_000
@@ -38,7 +39,8 @@ const send = (worker: Worker, job: Job): Effect.Effect<JobResult, IoFailed> => {
 export const runJobs: Transcripts["Type"]["run"] = (jobs, wanted, commit) =>
   Effect.gen(function* () {
     if (workIn(jobs.flatMap(({ files }) => files)) < WORTH_A_THREAD_BYTES) {
-      for (const job of jobs) yield* commit(yield* Effect.try({ try: () => runJob(job), catch: failed }))
+      for (const job of jobs)
+        yield* commit(yield* Effect.try({ try: () => withDisk((disk) => runJob(disk, job)), catch: failed }))
       return { workers: 1 }
     }
     const queue = jobs.toReversed()
