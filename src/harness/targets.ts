@@ -11,7 +11,7 @@ import { onPath } from "./installation.ts"
 
 export const Agent = Schema.Literal(...AGENT_NAMES)
 export type Agent = typeof Agent.Type
-export const agents: ReadonlyArray<Agent> = Agent.literals
+export const agents: ReadonlyArray<Agent> = AGENT_NAMES
 
 export const titleOf = (agent: Agent): string => harnesses[agent].title
 

@@ -1,5 +1,6 @@
 // How an agent's commands know its session. Every command needs this, so it is apart from the agent's own file in
-// `harness/agents/`. The launcher bundles it, so it imports nothing.
+// `harness/agents/`. The launcher bundles it, so it imports only types.
+import type { Machine } from "../platform/mod.ts"
 
 export interface SessionVariables {
   /** Holds the session's id. */
@@ -21,3 +22,16 @@ export const AGENT_SESSIONS: Readonly<Record<string, SessionVariables>> = {
   // Only hooks get it. To rewrite a command so that it does would break the user's rules for what may run.
   gemini: { variable: "GEMINI_SESSION_ID", marker: "GEMINI_CLI" },
 }
+
+/** Each is set only in the commands that an agent runs. */
+const agentMarks = (): ReadonlyArray<string> => [
+  ...Object.values(AGENT_SESSIONS).flatMap(({ variable, parentVariable, marker }) =>
+    [variable, parentVariable ?? [], marker ?? []].flat(),
+  ),
+  ...["CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CURSOR_AGENT", "ORLOP_ENGINE_RUN"],
+]
+
+export const isAgentOn = (machine: Machine["Type"]): boolean =>
+  agentMarks().some((name) => machine.env[name]) ||
+  // Claude Code's editor extensions set this one in a person's terminals too.
+  (machine.env.CLAUDECODE !== undefined && !machine.interactive)

@@ -8,7 +8,7 @@ import * as Schema from "effect/Schema"
 import * as Scope from "effect/Scope"
 import { CallerIsAgent } from "../contract/mod.ts"
 import { type Environment, Machine } from "../platform/mod.ts"
-import { AGENT_SESSIONS } from "./agent-sessions.ts"
+import { AGENT_SESSIONS, isAgentOn } from "./agent-sessions.ts"
 import { noteCheckout } from "./checkouts.ts"
 import type { Repository } from "./repository.ts"
 
@@ -36,19 +36,6 @@ const actorIn = (env: Environment, userName: string): Actor => {
   if (session) return { name: `${session.harness}-${session.id.slice(-8)}`, named: true, source: session.variable }
   return { name: userName, named: false, source: "local user" }
 }
-
-/** Each is set only in the commands that an agent runs. */
-const AGENT_MARKS: ReadonlyArray<string> = [
-  ...Object.values(AGENT_SESSIONS).flatMap(({ variable, parentVariable, marker }) =>
-    [variable, parentVariable ?? [], marker ?? []].flat(),
-  ),
-  ...["CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CURSOR_AGENT", "ORLOP_ENGINE_RUN"],
-]
-
-const isAgentOn = (machine: Machine["Type"]): boolean =>
-  AGENT_MARKS.some((name) => machine.env[name]) ||
-  // Claude Code's editor extensions set this one in a person's terminals too.
-  (machine.env.CLAUDECODE !== undefined && !machine.interactive)
 
 /** Who is calling, and from where. It is all that an operation's portable part knows of the caller. */
 export class Caller extends Context.Tag("orlop/Caller")<

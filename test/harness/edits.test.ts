@@ -3,7 +3,7 @@ import * as fc from "effect/FastCheck"
 import { parse } from "jsonc-parser"
 import { parse as parseToml } from "smol-toml"
 import { describe, expect, it } from "vitest"
-import { protocols } from "../../src/harness/agents/protocols.ts"
+import { protocols } from "../../src/harness/agents/mod.ts"
 import { instructionsEdit } from "../../src/harness/edits/instructions.ts"
 import { editOf } from "./support.ts"
 

@@ -1,6 +1,6 @@
 import { readFileSync, symlinkSync } from "node:fs"
 import { expect, it } from "vitest"
-import { ancestorKeys, fromListing } from "../../src/hosts/node/noted-sessions.ts"
+import { ancestorKeys, fromListing } from "../../src/harness/hooks/ancestors.ts"
 import { bin, sandbox } from "../support/binary.ts"
 import { makeRepository } from "../support/git.ts"
 import { filesIn } from "./support.ts"

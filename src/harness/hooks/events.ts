@@ -4,7 +4,7 @@ import { isCheck, isDeploy, isTaskClaim, outcomeOf } from "../../loop/commands.t
 import { editsIn, isEditTool } from "../../loop/edits.ts"
 import { filesReadBy, filesReadByTool, isReadTool, pathFrom } from "../../loop/reads.ts"
 import { field, textField, unpacked } from "../../platform/plain-json.ts"
-import { type AgentName, protocols } from "../agents/protocols.ts"
+import { type AgentName, protocols } from "../agents/mod.ts"
 import type { CommandResult, HookProtocol, Moment } from "./protocol.ts"
 
 export interface Received {

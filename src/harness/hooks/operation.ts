@@ -20,7 +20,7 @@ import { byteSize, Machine, type Redact, Redactor, redactByOwnRules } from "../.
 import { AGENT_SESSIONS, Caller } from "../../project/mod.ts"
 import { LockPatience } from "../../store/mod.ts"
 import { claimedTask, isRefusal } from "../../trace/mod.ts"
-import { AGENT_NAMES, type AgentName } from "../agents/protocols.ts"
+import { AGENT_NAMES, type AgentName } from "../agents/mod.ts"
 import { destinationOf } from "../install/disk.ts"
 import { type ExitCodeSearch, exitCodeSearch, type Occasion, occasionsOf, type Received, receive } from "./events.ts"
 import { logHookFault } from "./fault-log.ts"

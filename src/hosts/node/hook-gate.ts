@@ -1,4 +1,4 @@
-// Most events that reach a hook mean nothing to Orlop. The launcher asks here before it loads anything else.
+// The launcher's side of `harness/hooks/gate.ts`: it reads the event, and the few files that the gate asks about.
 import {
   closeSync,
   existsSync,
@@ -13,12 +13,12 @@ import {
   writeFileSync,
 } from "node:fs"
 import { basename, dirname, join, resolve } from "node:path"
-import { AGENT_NAMES } from "../../harness/agents/protocols.ts"
-import { type ExitCodeSearch, exitCodeSearch, occasionsOf, receive } from "../../harness/hooks/events.ts"
+import { AGENT_NAMES } from "../../harness/agents/mod.ts"
+import type { ExitCodeSearch } from "../../harness/hooks/events.ts"
+import { attempt, isIdleEvent } from "../../harness/hooks/gate.ts"
 import {
   choosesStore,
   firedNote,
-  mayBeAbout,
   NOTES_FOLDER,
   PATHS_NOTE,
   type PathsNote,
@@ -28,15 +28,6 @@ import {
 import { LARGEST_EVENT_BYTES } from "../../harness/hooks/protocol.ts"
 import { keepStdin } from "./kept-stdin.ts"
 import { noteSession } from "./noted-sessions.ts"
-
-/** For work that only saves time or informs `doctor`, and so must not stop a hook. */
-const attempt = <A>(work: () => A): A | undefined => {
-  try {
-    return work()
-  } catch {
-    return undefined
-  }
-}
 
 /** Stops once past the limit, so an endless pipe is refused like a large event. */
 const readEvent = (): Buffer => {
@@ -76,12 +67,15 @@ const findExitCode = ({ transcript, lengths, findIn }: ExitCodeSearch): number |
   return found
 }
 
-/** Whether the note of memory's paths is up to date, and has nothing for any of these files. */
-const areUnknown = (home: string, files: ReadonlyArray<string>): boolean => {
+const currentPathsNote = (home: string): PathsNote | undefined => {
   const note: PathsNote = JSON.parse(readFileSync(join(home, NOTES_FOLDER, PATHS_NOTE), "utf8"))
   const stamp = stampOf(STAMPED_FILES.map((name) => statSync(join(home, name), { throwIfNoEntry: false })))
-  const real = (file: string) => attempt(() => join(realpathSync.native(dirname(file)), basename(file))) ?? file
-  return !choosesStore(process.env) && note.stamp === stamp && !files.some((file) => mayBeAbout(note, real(file)))
+  return !choosesStore(process.env) && note.stamp === stamp ? note : undefined
+}
+
+const realPath = (cwd: string, path: string): string => {
+  const file = resolve(cwd, path)
+  return attempt(() => join(realpathSync.native(dirname(file)), basename(file))) ?? file
 }
 
 /** Whether this is a hook with nothing to do. If it is a hook at all, it exits 0 whatever follows. */
@@ -96,23 +90,13 @@ export const isIdleHook = ([verb, name, ...rest]: ReadonlyArray<string>, home: s
     const bytes = readEvent()
     keepStdin(bytes)
     if (bytes.length > LARGEST_EVENT_BYTES) return false
-    const received = receive(agent, bytes.toString())
-    const { protocol, moment, session, cwd = "." } = received
-    attempt(() => noteFiring(join(home, NOTES_FOLDER), protocol.name))
-    if (session && (moment === "start" || moment === "before_tool"))
-      attempt(() => noteSession(home, protocol.name, session, cwd))
-    const search = exitCodeSearch(received)
-    const occasions = occasionsOf(received, search && attempt(() => findExitCode(search)))
-    return occasions.every(
-      (each) =>
-        each.kind === "read" &&
-        attempt(() =>
-          areUnknown(
-            home,
-            each.paths.map((path) => resolve(cwd, path)),
-          ),
-        ),
-    )
+    return isIdleEvent(agent, bytes.toString(), {
+      noteFiring: (name) => noteFiring(join(home, NOTES_FOLDER), name),
+      noteSession: (...noted) => noteSession(home, ...noted),
+      findExitCode,
+      pathsNote: () => currentPathsNote(home),
+      realPath,
+    })
   } catch {
     // The command itself meets the same trouble, and logs it.
     return false

@@ -1,21 +1,11 @@
-// Some agents tell their hooks the session, and not their commands. Both descend from the agent's process, so a hook
-// notes the session under that process, and a command looks among its own ancestors. The launcher bundles this.
+// The notes by which a command finds its session, as `harness/hooks/ancestors.ts` describes. The launcher bundles this.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { dirname, join, resolve } from "node:path"
+import { ancestorKeys, fromListing, type Processes } from "../../harness/hooks/ancestors.ts"
 import { NOTES_FOLDER } from "../../harness/hooks/notes.ts"
 import { AGENT_SESSIONS } from "../../project/agent-sessions.ts"
 
 const KEPT_MS = 30 * 86_400_000
-const MOST_ANCESTORS = 32
-
-interface Process {
-  readonly parent: number
-  /** With the process id, this names a process for good: an id alone is used again. */
-  readonly started: string
-  readonly command: string
-}
-
-type Processes = (id: number) => Process | undefined
 
 const fromProc: Processes = (id) => {
   if (!existsSync(`/proc/${id}/stat`)) return undefined
@@ -27,15 +17,7 @@ const fromProc: Processes = (id) => {
   return { parent: Number(fields[1]), started: fields[19] ?? "", command }
 }
 
-/** Reads what `ps -A -o pid=,ppid=,lstart=,command=` prints. */
-export const fromListing =
-  (listing: string): Processes =>
-  (id) => {
-    const [, parent, started = "", command = ""] =
-      new RegExp(`^ *${id} +(\\d+) +(.{24}) +(.*)`, "m").exec(listing) ?? []
-    return parent === undefined ? undefined : { parent: Number(parent), started: started.replace(/\W/g, ""), command }
-  }
-
+/** The launcher has no Effect, and so no `Shell`. */
 const processes = (): Processes =>
   process.platform === "linux"
     ? fromProc
@@ -48,14 +30,6 @@ const processes = (): Processes =>
             maxBuffer: 64_000_000,
           }),
       )
-
-/** Nearest first, without the shells and shims that only start a hook. */
-export const ancestorKeys = (parent: number, find: Processes, left = MOST_ANCESTORS): ReadonlyArray<string> => {
-  const found = left > 0 ? find(parent) : undefined
-  if (!found) return []
-  const own = /orlop\S* hook \w+["'\s]*$/.test(found.command) ? [] : [`${parent}-${found.started}`]
-  return [...own, ...ancestorKeys(found.parent, find, left - 1)]
-}
 
 const folderKeys = (folder: string): ReadonlyArray<string> => [
   encodeURIComponent(folder.toLowerCase()),
