@@ -45,33 +45,39 @@ type Place = readonly [mark: unknown, path: Path]
 const markOn = ({ annotations }: AST.Annotated, path: Path): ReadonlyArray<Place> =>
   MARK in annotations ? [[annotations[MARK], path]] : []
 
-const placesIn = (ast: AST.AST, path: Path): ReadonlyArray<Place> => [...markOn(ast, path), ...placesBeneath(ast, path)]
-
-const placesBeneath = (ast: AST.AST, path: Path): ReadonlyArray<Place> => {
+const partsOf = (ast: AST.AST): ReadonlyArray<AST.AST> => {
   switch (ast._tag) {
     case "Refinement":
-      return placesIn(ast.from, path)
+      return [ast.from]
     case "Transformation":
-      return [ast.from, ast.to].flatMap((side) => placesIn(side, path))
+      return [ast.from, ast.to]
     case "Union":
-      return ast.types.flatMap((type) => placesIn(type, path))
+      return ast.types
     case "TupleType":
-      return [...ast.elements, ...ast.rest].flatMap(({ type }) => placesIn(type, path))
-    case "TypeLiteral":
-      return ast.propertySignatures.flatMap((field) => {
-        const inner = [...path, String(field.name)]
-        return [...markOn(field, inner), ...placesIn(field.type, inner)]
-      })
+      return [...ast.elements, ...ast.rest].map(({ type }) => type)
+    case "Suspend":
+      return [ast.f()]
     default:
       return []
   }
+}
+
+/** Marks are not found in a Record's values, or where a type holds itself. A test says so if an input has one there. */
+const placesIn = (ast: AST.AST, path: Path, within: ReadonlyArray<AST.AST>): ReadonlyArray<Place> => {
+  if (within.includes(ast)) return []
+  const trail = [...within, ast]
+  const fields = (ast._tag === "TypeLiteral" ? ast.propertySignatures : []).flatMap((field) => {
+    const inner = [...path, String(field.name)]
+    return [...markOn(field, inner), ...placesIn(field.type, inner, trail)]
+  })
+  return [...markOn(ast, path), ...fields, ...partsOf(ast).flatMap((part) => placesIn(part, path, trail))]
 }
 
 const known = new WeakMap<AST.AST, ReadonlyArray<Place>>()
 
 /** Where a Schema has any of some marks. */
 export const pathsMarked = ({ ast }: Shaped, ...marks: ReadonlyArray<Mark>): ReadonlyArray<Path> => {
-  const places = known.get(ast) ?? [...new Map(placesIn(ast, []).map((place) => [String(place), place])).values()]
+  const places = known.get(ast) ?? [...new Map(placesIn(ast, [], []).map((place) => [String(place), place])).values()]
   known.set(ast, places)
   return places.filter(([found]) => marks.some((each) => each === found)).map(([, path]) => path)
 }

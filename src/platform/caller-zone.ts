@@ -6,9 +6,6 @@ import * as Either from "effect/Either"
 import type { BadUsage } from "../contract/mod.ts"
 import { MINUTE_MS, parseZone, wallClock, type Zone } from "./time.ts"
 
-/** Fields, at any depth of an input, that hold a time as people type it. */
-export const TIME_FIELDS: ReadonlyArray<string> = ["since", "until", "as_of", "known_at", "defer"]
-
 /** The zone that a caller on another machine named. It stays text until a time is read, since zones are slow to load. */
 export class CallerZone extends Context.Reference<CallerZone>()("orlop/CallerZone", {
   defaultValue: (): string | undefined => undefined,

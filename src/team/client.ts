@@ -8,13 +8,15 @@ import * as Schema from "effect/Schema"
 import {
   CallerIsAgent,
   command,
+  type Description,
+  givenMarked,
   innerMessageOf,
   type Problem,
   ProblemJson,
   Remote,
   ServerMismatch,
 } from "../contract/mod.ts"
-import { inRealTime, ownZoneName, TIME_FIELDS } from "../platform/mod.ts"
+import { inRealTime, ownZoneName } from "../platform/mod.ts"
 import { Caller } from "../project/mod.ts"
 import { ServerUnreachable, TooLarge } from "./errors.ts"
 import type { Login } from "./login.ts"
@@ -51,12 +53,9 @@ const claimsOf = ({ actor, session, via, project, repository }: Caller["Type"]):
     repository: Option.getOrUndefined(found),
   }))
 
-/** Naming the zone loads `Intl`, which a request that holds no time should not wait for. */
-const HOLDS_A_TIME = new RegExp(`"(?:${TIME_FIELDS.join("|")})":`)
-
-/** This machine's zone, if the JSON of an input holds a time. */
-export const zoneFor = (json: string, now: number): string | undefined =>
-  HOLDS_A_TIME.test(json) ? ownZoneName(now) : undefined
+/** This machine's zone, if an input holds a time. Naming it loads `Intl`, which no other request should wait for. */
+export const zoneFor = (operation: Description, input: unknown, now: number): string | undefined =>
+  givenMarked(operation.input, input, "time").length > 0 ? ownZoneName(now) : undefined
 
 const reasonIn = (error: unknown): string => {
   const said = innerMessageOf(error).trim() || "no connection"
@@ -81,8 +80,9 @@ const answerIn = (url: string, status: number, text: string): Either.Either<unkn
 /** Sends operations to one server, on behalf of the caller. */
 export const sendTo =
   ({ url, key }: Login, transport: Transport = fetchTransport): Remote["Type"]["send"] =>
-  ({ path, effect, bulk }, input) =>
+  (operation, input) =>
     Effect.gen(function* () {
+      const { path, effect, bulk } = operation
       const caller = Option.getOrUndefined(yield* Effect.serviceOption(Caller))
       const target = new URL(url + routeOf(path))
       if (caller?.project) target.searchParams.set("project", caller.project.ref)
@@ -90,7 +90,7 @@ export const sendTo =
       const claims: Claims = {
         ...(caller && (yield* claimsOf(caller))),
         agent: (yield* CallerIsAgent) || undefined,
-        time_zone: zoneFor(body, yield* Clock.currentTimeMillis),
+        time_zone: zoneFor(operation, input, yield* Clock.currentTimeMillis),
       }
       const headers = {
         authorization: `Bearer ${Redacted.value(key)}`,

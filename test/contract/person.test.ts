@@ -65,7 +65,10 @@ scenario("a tool neither lists nor takes an argument that is for a person", func
 scenario("a client tells its server that an agent calls, and the server refuses by itself", function* () {
   const { url, there } = yield* testServer()
   const key = Redacted.make(yield* there(newKey("dev", "--role", "admin")))
-  const call = sendTo({ url, key })({ path: "task actors set", effect: "writes" }, { name: "ada", can: ["gpu"] })
+  const call = sendTo({ url, key })(
+    { path: "task actors set", effect: "writes", input: Schema.Object },
+    { name: "ada", can: ["gpu"] },
+  )
   expect(yield* Effect.flip(Effect.provideService(call, CallerIsAgent, true))).toMatchObject({ _tag: "owner_only" })
   expect(yield* call).toEqual({ name: "ada", capabilities: ["gpu"] })
 })

@@ -5,10 +5,10 @@ import {
   BadUsage,
   CallerIsAgent,
   fieldsMarked,
+  givenMarked,
   type Offered,
   type Problem,
   personOnlyFields,
-  type Shaped,
 } from "../../contract/mod.ts"
 
 /** An agent pays for every definition in every request, so `core` shows only the operations that have a `coreTool`. */
@@ -35,7 +35,7 @@ export interface Tool<R> extends Pick<Offered, "description" | "effect"> {
 const isTool = (operation: Offered): boolean =>
   !operation.localOnly && !operation.isStep && !operation.grants && accessOf(operation).role !== "admin"
 
-const withheldIn = (input: Shaped) => fieldsMarked(input, "approval", "folder", "report")
+const WITHHELD = ["approval", "folder", "report"] as const
 
 /** An agent follows the hints that it is given, so one that needs a withheld field becomes advice to ask the person. */
 const withoutPersonsHint =
@@ -44,7 +44,7 @@ const withoutPersonsHint =
     const hint = `${problem.hint} `
     const isForPerson = operations
       .filter(({ path }) => hint.startsWith(`orlop ${path} `))
-      .flatMap(({ input }) => withheldIn(input))
+      .flatMap(({ input }) => fieldsMarked(input, ...WITHHELD))
       .some((field) => hint.includes(` --${field.replaceAll("_", "-")} `))
     return isForPerson
       ? Object.assign(problem, { message: `${problem.message}; ask the person`, hint: undefined })
@@ -67,13 +67,14 @@ export const toolsOf = <Each extends Offered, R>(
         effect,
         schema,
         isShown: (field) =>
-          ![...withheldIn(input), ...personOnlyFields(schema)].includes(field) &&
+          ![...fieldsMarked(input, ...WITHHELD), ...personOnlyFields(schema)].includes(field) &&
           (set === "all" || [...coreTool, ...(showsActor ? fieldsMarked(schema, "actor") : [])].includes(field)),
         call: (given) => {
           // Models often write null for a field that they mean to leave out.
           const args = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null))
-          const withheld = withheldIn(input).find((field) => field in args)
-          if (withheld) return new BadUsage({ message: `${withheld}: cannot be given through a tool; ask a person` })
+          const [withheld] = givenMarked(input, args, ...WITHHELD)
+          if (withheld)
+            return new BadUsage({ message: `${withheld.field}: cannot be given through a tool; ask a person` })
           // As in text output, a list is cut short unless more is asked for.
           return Effect.mapBoth(
             Effect.provideService(run({ ...operation.cli?.textDefaults, ...args }), CallerIsAgent, true),

@@ -8,7 +8,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
-import { command, ioFailed, NeedsOperator, type Remote, Unavailable } from "../../../contract/mod.ts"
+import { command, type Description, ioFailed, NeedsOperator, type Remote, Unavailable } from "../../../contract/mod.ts"
 import { RelayAnswer, type RelayCall, relayFolders } from "../../../harness/mod.ts"
 import { inRealTime, type Machine, throughDraft } from "../../../platform/mod.ts"
 import { Caller, type Settings } from "../../../project/mod.ts"
@@ -59,17 +59,17 @@ const exchange = (address: string, request: string, patienceMs = ANSWERED_WITHIN
     return yield* new RelayLost({ message: "the call was taken and never answered; see whether it was carried out" })
   }).pipe(Effect.scoped, inRealTime)
 
-const callOf = (path: string, input: unknown) =>
+const callOf = (operation: Description, input: unknown) =>
   Effect.gen(function* () {
     const caller = Option.getOrUndefined(yield* Effect.serviceOption(Caller))
     const call: Record<keyof RelayCall, unknown> = {
-      path,
+      path: operation.path,
       input,
       actor: caller?.actor,
       session: caller?.session,
       project: caller?.project,
       repository: caller && Option.getOrUndefined(yield* caller.repository),
-      time_zone: zoneFor(JSON.stringify(input), yield* Clock.currentTimeMillis),
+      time_zone: zoneFor(operation, input, yield* Clock.currentTimeMillis),
     }
     return JSON.stringify(call)
   })
@@ -82,10 +82,10 @@ export const reachRelay: Effect.Effect<
 > = Effect.gen(function* () {
   const address = yield* storeAddress
   const files = yield* Effect.context<Machine | FileSystem | Path>()
-  const send: Remote["Type"]["send"] = ({ path, bulk }, input) =>
+  const send: Remote["Type"]["send"] = (operation, input) =>
     Effect.gen(function* () {
-      const patienceMs = bulk ? BULK_ANSWERED_WITHIN_MS : ANSWERED_WITHIN_MS
-      const text = yield* Effect.provide(exchange(address, yield* callOf(path, input), patienceMs), files)
+      const patienceMs = operation.bulk ? BULK_ANSWERED_WITHIN_MS : ANSWERED_WITHIN_MS
+      const text = yield* Effect.provide(exchange(address, yield* callOf(operation, input), patienceMs), files)
       const answer = yield* Effect.orDie(Schema.decode(Schema.parseJson(RelayAnswer))(text))
       return "problem" in answer ? yield* problemFrom(answer.status, answer.problem) : answer.output
     })
