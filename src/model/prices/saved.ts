@@ -1,23 +1,10 @@
 // The file under ORLOP_HOME that holds a fetched table.
-
-import * as Effect from "effect/Effect"
 import * as Hash from "effect/Hash"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import { BUNDLED } from "./bundled.ts"
 import { stepsIn, type Table } from "./table.ts"
 import type { Providers } from "./table-format.ts"
-
-/** The release of the package that Orlop is built with. A test holds it to `package.json`. */
-export const BUNDLED = { name: "genai-prices", version: "0.1.13", published: "2026-10-15" } as const
-
-export const bundledTable: Effect.Effect<Table> = Effect.promise(async () => {
-  const { waitForUpdate } = await import("@pydantic/genai-prices")
-  return {
-    // Nothing asks the package to update itself, so this is the table that it ships.
-    providers: (await waitForUpdate()) ?? [],
-    source: { kind: "package", reference: `${BUNDLED.name} ${BUNDLED.version}`, date: BUNDLED.published },
-  }
-})
 
 const Saved = Schema.parseJson(
   Schema.Struct({

@@ -8,8 +8,8 @@ import { Settings, type SettingsError } from "../../project/mod.ts"
 import type { Ids } from "../../store/mod.ts"
 import type { InvalidPriceTable, PriceTableUnavailable } from "../errors.ts"
 import { pricesSetting, pricesUrl } from "../settings.ts"
+import { bundledTable } from "./bundled.ts"
 import type { PriceList, PriceSource } from "./price.ts"
-import { bundledTable } from "./saved.ts"
 
 export interface LoadedPrices extends PriceList {
   /** The package's table that is asked first. */
