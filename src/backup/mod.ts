@@ -1,5 +1,4 @@
 export { Archives, ENTRIES, InvalidBackup } from "./archive.ts"
-export { backup } from "./backup.ts"
 export { inCopies } from "./leftovers/copies.ts"
 export { clearFiles } from "./leftovers/files.ts"
-export { restore } from "./restore.ts"
+export * from "./service.ts"

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { type Fault, messageOf } from "../contract/mod.ts"
-import { ConfigOperations, KnownSettings, Settings } from "../project/mod.ts"
+import { KnownSettings, ProjectService, Settings } from "../project/mod.ts"
 import { InvalidBackup, type Manifest } from "./archive.ts"
 
 /** The settings that are rules for the data. The others name places, keys or code, which no file may choose. */
@@ -33,7 +33,7 @@ export const adoptSettings = (saved: Manifest["settings"], hadSessions: boolean)
     const keys = (yield* carried)
       .filter(({ key, source }) => source === "default" && key in saved && !(hadSessions && key === "trace.keep_days"))
       .map(({ key }) => key)
-    for (const key of keys) yield* ConfigOperations.set.call({ key, value: JSON.stringify(saved[key]) })
+    for (const key of keys) yield* ProjectService.configSet({ key, value: JSON.stringify(saved[key]) })
     return keys
   }).pipe(
     Effect.catchTag("usage", "setting_not_found", "invalid_setting", (problem) =>

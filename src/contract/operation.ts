@@ -1,12 +1,11 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as FiberRef from "effect/FiberRef"
-import type * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as ParseResult from "effect/ParseResult"
 import * as Schema from "effect/Schema"
 import type { Style } from "../platform/style.ts"
-import { accessOf, type Description, Lengthy } from "./description.ts"
+import { accessOf, type Description, Lengthy, type Reach } from "./description.ts"
 import { nestsDeeperThan } from "./nesting.ts"
 import { entering, leaving } from "./outbound.ts"
 import { CallerIsAgent, personOnlyPart, requirePerson } from "./person.ts"
@@ -88,6 +87,9 @@ export interface Operation<Call = unknown, Output = unknown, E = Problem, R = un
   serve(input: unknown): Effect.Effect<Output, E | BadUsage, PortableR>
 }
 
+/** Whether it runs on the caller's machine even where the store is on a server. Transcripts are the caller's own. */
+type StaysHere<LocalOnly, Reaches> = LocalOnly extends true ? true : Reaches extends "transcripts" ? true : false
+
 /** Any operation that can run on the services `R`. */
 export type OperationOn<R> = Operation<never, unknown, Problem, R>
 
@@ -168,20 +170,25 @@ export const operationWithLocalStep = <
   const Errors extends ReadonlyArray<ProblemType>,
   R = never,
   LocalR = never,
+  const LocalOnly extends boolean = false,
+  const Reaches extends Reach = "project",
 >(
   definition: Definition<Input, Encoded, Output, Errors, R> &
     Presentation<NoInfer<Output>, NoInfer<Args>> & {
+      readonly localOnly?: LocalOnly
+      readonly access?: { readonly reach: Reaches }
       readonly cli?: Spelling<NoInfer<keyof ArgsEncoded & string>>
       readonly local: LocalStep<Args, ArgsEncoded, NoInfer<Input>, NoInfer<Output>, NoInfer<Raises<Errors>>, LocalR>
     },
-): Operation<ArgsEncoded, Output, Raises<Errors>, R | LocalR, R> => {
+): Operation<ArgsEncoded, Output, Raises<Errors>, R | LocalR, R> & {
+  readonly staysHere: StaysHere<LocalOnly, Reaches>
+} => {
   const { local } = definition
   const isLengthy = definition.lengthy || definition.effect === "destroys"
   const storing = entering(definition, definition.run)
   const run = isLengthy ? (input: Input) => Effect.provideService(storing(input), Lengthy, true) : storing
   const leave = leaving(definition)
-  // Transcripts are the caller's own, wherever tasks and memory are.
-  const staysHere = definition.localOnly || accessOf(definition).reach === "transcripts"
+  const staysHere = definition.localOnly === true || accessOf(definition).reach === "transcripts"
   const send = (input: Input): Effect.Effect<Output, Raises<Errors>, R> =>
     Effect.flatMap(activeRemote, (remote) =>
       staysHere || Option.isNone(remote) ? run(input) : runRemotely(remote.value, definition, input),
@@ -203,6 +210,7 @@ export const operationWithLocalStep = <
   return {
     ...definition,
     args: local.args,
+    staysHere: staysHere as StaysHere<LocalOnly, Reaches>,
     execute,
     call: (args) => Effect.map(execute(args), ({ output }) => output),
     serve: (input) => Effect.flatMap(admitter(definition, definition.input)(input), send).pipe(leave(input), traced),
@@ -210,34 +218,23 @@ export const operationWithLocalStep = <
 }
 
 /** Defines an operation whose arguments are its input. */
-export const operation = <Input, Encoded, Output, const Errors extends ReadonlyArray<ProblemType>, R = never>(
+export const operation = <
+  Input,
+  Encoded,
+  Output,
+  const Errors extends ReadonlyArray<ProblemType>,
+  R = never,
+  const LocalOnly extends boolean = false,
+  const Reaches extends Reach = "project",
+>(
   definition: Definition<Input, Encoded, Output, Errors, R> &
-    Presentation<NoInfer<Output>, NoInfer<Input>> & { readonly cli?: Spelling<NoInfer<keyof Encoded & string>> },
-): Operation<Encoded, Output, Raises<Errors>, R> =>
-  operationWithLocalStep<Input, Encoded, Input, Encoded, Output, Errors, R>({
+    Presentation<NoInfer<Output>, NoInfer<Input>> & {
+      readonly localOnly?: LocalOnly
+      readonly access?: { readonly reach: Reaches }
+      readonly cli?: Spelling<NoInfer<keyof Encoded & string>>
+    },
+): Operation<Encoded, Output, Raises<Errors>, R> & { readonly staysHere: StaysHere<LocalOnly, Reaches> } =>
+  operationWithLocalStep<Input, Encoded, Input, Encoded, Output, Errors, R, never, LocalOnly, Reaches>({
     ...definition,
     local: { args: definition.input, run: passOn },
   })
-
-/** A host that answers many calls provides this, to build each group's services once and not for every call. */
-export class SharedLayers extends Context.Tag("orlop/SharedLayers")<
-  SharedLayers,
-  <Own, Host>(layer: Layer.Layer<Own, Fault, Host>) => Effect.Effect<Context.Context<Own>, Fault, Host>
->() {}
-
-/** Gives operations the services that are their own, leaving only those of the host to provide. */
-export const provideAll = <Own, Host>(
-  layer: Layer.Layer<Own, Fault, Host>,
-  operations: ReadonlyArray<OperationOn<NoInfer<Own> | NoInfer<Host>>>,
-): ReadonlyArray<OperationOn<Host>> =>
-  operations.map((each) => ({
-    ...each,
-    call: (args) => Effect.provide(each.call(args), layer),
-    execute: (args) => Effect.provide(each.execute(args), layer),
-    serve: (input) =>
-      Effect.flatMap(Effect.serviceOption(SharedLayers), (shared) =>
-        Option.isNone(shared)
-          ? Effect.provide(each.serve(input), layer)
-          : Effect.flatMap(shared.value(layer), (own) => Effect.provide(each.serve(input), own)),
-      ),
-  }))

@@ -5,27 +5,16 @@ import * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import * as Schema from "effect/Schema"
 import { activeRemote, command, type Problem } from "../contract/mod.ts"
-import { QualityOperations } from "../graph/mod.ts"
+import { Graph } from "../graph/mod.ts"
 import { counted, DAY_MS, grouped, isoTime, Machine } from "../platform/mod.ts"
-import { BackendOperations, ConfigOperations, Projects } from "../project/mod.ts"
+import { ProjectService, Projects } from "../project/mod.ts"
 import { tasksAtOddsWithLog } from "../task/mod.ts"
-import { inCorpus, TraceOperations, verifyCorpus } from "../trace/mod.ts"
+import { inCorpus, Trace, verifyCorpus } from "../trace/mod.ts"
 import { hookFaultLog, readHookFaults } from "./hooks/mod.ts"
 import { destinationOf } from "./install/disk.ts"
-import { Installation, onPath } from "./installation.ts"
+import { type Check, Installation, onPath } from "./installation.ts"
 import { isWindows } from "./platform.ts"
-
-export const Check = Schema.Struct({
-  name: Schema.String,
-  status: Schema.Literal("ok", "warning", "failed"),
-  detail: Schema.String,
-  hint: Schema.optional(Schema.String),
-  /** For an agent: when it last ran one of Orlop's hooks. */
-  hook_fired_at: Schema.optional(Schema.NullOr(Schema.String)),
-})
-export type Check = typeof Check.Type
 
 export type Finding = Omit<Check, "name">
 
@@ -62,13 +51,13 @@ export const homeCheck = Effect.gen(function* () {
   return isShared ? warning(`other users can write to ${home}; give it mode 700`) : ok(home)
 })
 
-export const configCheck = Effect.map(ConfigOperations.show.call({}), ({ path, unknown_keys }) =>
+export const configCheck = Effect.map(ProjectService.configShow(), ({ path, unknown_keys }) =>
   unknown_keys.length === 0
     ? ok("every setting is valid")
     : warning(`${path} has keys that are not settings: ${unknown_keys.join(", ")}`, command`config show`),
 )
 
-export const backendCheck = Effect.map(BackendOperations.doctor.call({}), ({ backend, durable, checks }) => {
+export const backendCheck = Effect.map(ProjectService.backendDoctor(), ({ backend, durable, checks }) => {
   const fault = checks.find((each) => !each.ok)
   if (fault) return failed(`${backend}: ${fault.detail}`, command`backend doctor`)
   return durable
@@ -102,7 +91,7 @@ const unknownRecords = (
   })
 
 export const transcriptCheck = Effect.map(
-  TraceOperations.status.call({}),
+  Trace.status(),
   ({ sessions, pending_sessions, unknown_records, unreadable: [first, ...more] }) => {
     const warnings = [
       ...(first
@@ -143,7 +132,7 @@ export const taskLogCheck = Effect.gen(function* () {
 /** Of the project that is in use here, if there is one. */
 export const memoryIndexCheck = Effect.gen(function* () {
   if (!(yield* hasProject)) return []
-  const [drift] = (yield* QualityOperations.projectionDrift.call({})).findings
+  const [drift] = (yield* Graph.qualityProjectionDrift()).findings
   return drift ? failed(drift.message, drift.suggested_action) : ok("its indexes agree with its claims")
 })
 

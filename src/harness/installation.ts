@@ -8,6 +8,17 @@ import type { Fault } from "../contract/mod.ts"
 import { exists, Machine } from "../platform/mod.ts"
 import { programFiles } from "./platform.ts"
 
+/** One line of what `doctor` finds. */
+export const Check = Schema.Struct({
+  name: Schema.String,
+  status: Schema.Literal("ok", "warning", "failed"),
+  detail: Schema.String,
+  hint: Schema.optional(Schema.String),
+  /** For an agent: when it last ran one of Orlop's hooks. */
+  hook_fired_at: Schema.optional(Schema.NullOr(Schema.String)),
+})
+export type Check = typeof Check.Type
+
 export const DaemonState = Schema.Struct({ running: Schema.Boolean, url: Schema.optional(Schema.String) })
 export type DaemonState = typeof DaemonState.Type
 
@@ -23,6 +34,8 @@ export class Installation extends Context.Tag("orlop/Installation")<
     readonly mistakeIn: (line: string) => Effect.Effect<string | undefined>
     /** Runs an effect on another backend than the one that this process opened. */
     readonly onBackend: (backend: string) => <A, E, R>(effect: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>
+    /** For `doctor`: the checks of what this machine shares with a team. */
+    readonly teamChecks: Effect.Effect<ReadonlyArray<Check>>
     readonly daemon: Readonly<Record<"status" | "start" | "stop", Effect.Effect<DaemonState, Fault>>>
   }
 >() {}

@@ -8,12 +8,13 @@ import { Link } from "./links.ts"
 import { lookupsIn, Projects } from "./projects.ts"
 import { Project } from "./resolution.ts"
 
-/** Served, but not a command: it lets a client work out its project as the server would. */
+/** It lets a client work out its project as the server would. */
 export const projectRegistry = operation({
   path: "project registry",
   description: "list the projects that the caller may see, with the repositories that belong to each",
   effect: "reads",
   access: { reach: "project", sandbox: true, anyRepository: true },
+  isStep: true,
   input: NoArguments,
   output: Schema.Struct({
     projects: Schema.Array(Project),

@@ -4,9 +4,9 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, shellQuote } from "../contract/mod.ts"
 import { fingerprint, type Receipt } from "../engine/mod.ts"
-import { QueryOperations } from "../graph/mod.ts"
+import { resolve } from "../graph/mod.ts"
 import { commitOf, Machine, MINUTE_MS, makeStyle, oneLine } from "../platform/mod.ts"
-import { branchOf, TaskOperations, type TaskView, UNTRUSTED } from "../task/mod.ts"
+import { branchOf, TaskService, type TaskView, UNTRUSTED } from "../task/mod.ts"
 import { activeSince } from "./activity.ts"
 import { AgentHost, type AgentRun } from "./agent-host.ts"
 import type { Memory, Served } from "./memory.ts"
@@ -43,7 +43,7 @@ const askedBy = ({ id, title, body, criteria, untrusted }: TaskView): ReadonlyAr
 
 const jobFor = (slot: Slot, project: string, repository: string, id: string) =>
   Effect.gen(function* () {
-    const task = yield* TaskOperations.show.call({ id, refresh: false })
+    const task = yield* TaskService.show({ id, refresh: false })
     const base = (yield* commitOf(repository, `refs/heads/${branchOf(task)}`)) ?? (yield* commitOf(repository, "HEAD"))
     if (base === null) return undefined
     const notes = task.notes.slice(-3).map(({ actor, text }) => `Note from ${actor}: ${text}`)
@@ -87,7 +87,7 @@ export const deal = (
     const ready = yield* acrossProjects(
       served.filter(({ agent }) => free.some((slot) => slot.agent === agent)),
       ({ project, root, agent }) =>
-        Effect.map(TaskOperations.ready.call({ label: [LABEL] }), ({ tasks }) =>
+        Effect.map(TaskService.ready({ label: [LABEL] }), ({ tasks }) =>
           root === null ? [] : tasks.map(({ id }) => ({ id, project, root, agent })),
         ),
     )
@@ -111,11 +111,10 @@ const within = <A, E, R>({ project, repository }: Job, body: Effect.Effect<A, E,
 
 /** An agent can start without memory, so a look-up that fails leaves it out. */
 const memoryFor = (task: string) =>
-  QueryOperations.resolve.execute({ task: task.slice(0, 2000), budget: 1500 }).pipe(
+  resolve.execute({ task: task.slice(0, 2000), budget: 1500 }).pipe(
     Effect.map(({ output, args }) => {
       const style = { ...makeStyle({ width: Number.POSITIVE_INFINITY, colour: false }), next: () => "" }
-      const lines =
-        output.items.length > 0 ? ["Project memory:", QueryOperations.resolve.render(output, style, args)] : []
+      const lines = output.items.length > 0 ? ["Project memory:", resolve.render(output, style, args)] : []
       return lines.flat().filter(Boolean).join("\n")
     }),
     Effect.orElseSucceed(() => ""),
@@ -138,10 +137,10 @@ const ALWAYS_PASSED = ["PATH", "HOME", "USER", "LANG", "TMPDIR", "TZ", "CLAUDE_C
 
 const release = (id: string, why: string) =>
   Effect.gen(function* () {
-    const task = yield* TaskOperations.show.call({ id, refresh: false })
+    const task = yield* TaskService.show({ id, refresh: false })
     if (task.claim?.actor !== ACTOR) return
-    yield* TaskOperations.note.call({ id, text: why })
-    yield* TaskOperations.release.call({ id, message: why })
+    yield* TaskService.note({ id, text: why })
+    yield* TaskService.release({ id, message: why })
   })
 
 const running = (run: string): Progress => ({ status: "running", handle: run, poll_after_ms: POLL_MS })
@@ -156,12 +155,12 @@ export const startAgent = (slot: Slot, job: Job, run: string, memory: Memory): W
       if (fingerprint(current ?? null) !== fingerprint(job))
         return { status: "failed", message: `${id} has changed` } as const
       // The run may outlive the engine, which would then not be there to renew the claim.
-      yield* TaskOperations.claim.call({
+      yield* TaskService.claim({
         id,
         lease: `${Math.ceil((slot.timeoutMs + 2 * RENEW_WITHIN_MS) / MINUTE_MS)}m`,
       })
       yield* Effect.gen(function* () {
-        const { workspace } = yield* TaskOperations.workspaceAdd.call({ id, base: job.base })
+        const { workspace } = yield* TaskService.workspaceAdd({ id, base: job.base })
         const passed = Object.fromEntries([...ALWAYS_PASSED, ...slot.env].map((name) => [name, env[name]]))
         yield* memory.runs.update((runs) => ({ ...runs, [slot.number]: run }))
         yield* host.start(run, {
@@ -179,7 +178,7 @@ export const startAgent = (slot: Slot, job: Job, run: string, memory: Memory): W
 const isFinished = ({ status }: Pick<TaskView, "status">): boolean => status === "in_review" || status === "done"
 
 export const isAchieved = (job: Job): Work<boolean> =>
-  within(job, Effect.map(TaskOperations.show.call({ id: job.id, refresh: false }), isFinished))
+  within(job, Effect.map(TaskService.show({ id: job.id, refresh: false }), isFinished))
 
 const sessionsIn = (workspace: string | null, since: number) =>
   Effect.map(
@@ -192,7 +191,7 @@ const conclude = (task: TaskView, { ending, log, startedAt }: AgentRun) =>
   Effect.gen(function* () {
     const { id, workspace } = task
     for (const session of yield* sessionsIn(workspace, startedAt)) {
-      yield* TaskOperations.link.call({ id, target: `session:${session}` })
+      yield* TaskService.link({ id, target: `session:${session}` })
     }
     if (isFinished(task)) return { status: "succeeded", message: `${id} is ${task.status}`, result: { log } } as const
     yield* release(
@@ -210,7 +209,7 @@ export const followAgent = (slot: Slot | undefined, job: Job, run: string, cance
       const host = yield* AgentHost
       const state = yield* host.inspect(run)
       if (!state) return { status: "unknown", message: `nothing is left of run ${run}` } as const
-      const task = yield* TaskOperations.show.call({ id: job.id, refresh: false })
+      const task = yield* TaskService.show({ id: job.id, refresh: false })
       if (state.ending !== undefined) return yield* conclude(task, state)
 
       const now = yield* Clock.currentTimeMillis
@@ -220,7 +219,7 @@ export const followAgent = (slot: Slot | undefined, job: Job, run: string, cance
       else if (state.printedAt < quietSince && (yield* sessionsIn(task.workspace, quietSince)).size === 0) {
         yield* host.stop(run, "stalled")
       } else if (task.claim && Date.parse(task.claim.expires_at) - now < RENEW_WITHIN_MS) {
-        yield* TaskOperations.claim.call({ id: job.id })
+        yield* TaskService.claim({ id: job.id })
       }
       return running(run)
     }),

@@ -4,10 +4,12 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { Feedback, Problem } from "../contract/mod.ts"
 import type { SearchIndex, SemanticRanker } from "../graph/mod.ts"
+import type { Loop } from "../loop/mod.ts"
 import type { Prices } from "../model/mod.ts"
 import type { Machine, Redactor, Shell } from "../platform/mod.ts"
 import { Caller, identifyRepository, type Projects, type Settings } from "../project/mod.ts"
 import type { Ids, LocalDatabases, Store } from "../store/mod.ts"
+import type { TaskService } from "../task/mod.ts"
 import type { DuckDb, Transcripts } from "../trace/mod.ts"
 import type { AgentHost } from "./agent-host.ts"
 import type { ChoreSpec, Threshold } from "./catalog.ts"
@@ -31,6 +33,8 @@ export type ChoresServices =
   | SearchIndex
   | SemanticRanker
   | AgentHost
+  | TaskService
+  | Loop
 
 export type Work<A> = Effect.Effect<A, Problem, ChoresServices>
 

@@ -15,13 +15,7 @@ export { copyCorpus, knownSessions, replaceCorpus } from "./corpus/backup.ts"
 export { needsRebuild } from "./corpus/catalog-version.ts"
 export { Corpus, type CorpusPlace, corpusFolder, inCorpus } from "./corpus/corpus.ts"
 export { Freshness, inFreshCorpus } from "./corpus/freshness.ts"
-export {
-  type Materializing,
-  materialize,
-  PassReport,
-  SearchedFolder,
-  UnreadableFile,
-} from "./corpus/materialize.ts"
+export { type Materializing, materialize, PassReport, SearchedFolder, UnreadableFile } from "./corpus/materialize.ts"
 export { workingFolderOf } from "./corpus/planning/candidates.ts"
 export { planPass } from "./corpus/planning/plan.ts"
 export { verifyCorpus } from "./corpus/recovery/health.ts"
@@ -29,10 +23,9 @@ export { Transcripts } from "./corpus/transcripts.ts"
 export * from "./errors.ts"
 export { gistOf, speakerOf, Turn } from "./export/conversation.ts"
 export { SessionLessons, Stints } from "./needs.ts"
-export { loadTraceOperations } from "./operations/load.ts"
-export * as TraceOperations from "./operations/mod.ts"
 export { type Diagnosis, diagnose, isRefusal } from "./rules/failure-signature.ts"
 export { unindexedBytes } from "./search/index.ts"
+export * from "./service.ts"
 export { traceSettings } from "./settings.ts"
 export { DuckDb } from "./sql/duckdb.ts"
 export { openViews, type Querying } from "./sql/views.ts"

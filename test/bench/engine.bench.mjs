@@ -129,7 +129,12 @@ const cycleMs = async (entities, goals) => {
     ...{ plugin: "field", target: "field", entity: `sensor:${zone}`, capability: "field.nudge" },
     ...{ template: "watch", params: JSON.stringify({ zone }), activate: true },
   }))
-  await Effect.runPromise(Effect.provide(Effect.forEach(asks, Engine.setup.call), layerNode(place)))
+  await Effect.runPromise(
+    Effect.provide(
+      Effect.forEach(asks, (ask) => Engine.setup(ask)),
+      layerNode(place),
+    ),
+  )
 
   place.env.ENTITIES = String(entities)
   writeFileSync(join(plugin, "cpu"), "")

@@ -3,11 +3,11 @@ import * as Effect from "effect/Effect"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import { CallerIsAgent, operation, personOnly, toggle } from "../../src/contract/mod.ts"
-import { allCommands } from "../../src/hosts/cli/tree.ts"
 import { definitionOf } from "../../src/hosts/mcp/protocol.ts"
 import { toolsOf } from "../../src/hosts/mcp/tools.ts"
 import { sendTo } from "../../src/team/client.ts"
 import { answer, orlop } from "../support/cli.ts"
+import { allCommands } from "../support/commands.ts"
 import { newKey, scenario, testServer } from "../support/server.ts"
 
 const SESSIONS = [

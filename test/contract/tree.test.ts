@@ -2,12 +2,13 @@ import { readdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
 import { assert, describe, expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
+import { isUnder } from "../../src/hosts/cli/commands.ts"
 import { commandParameters, globalFlags, spellingsOf } from "../../src/hosts/cli/flags.ts"
 import { renames } from "../../src/hosts/cli/renames.ts"
-import { allCommands, branches, isUnder } from "../../src/hosts/cli/tree.ts"
 import { layerTest, runCli } from "../../src/hosts/testing/mod.ts"
 import { version } from "../../src/hosts/version.ts"
 import { answer, mistakeIn, orlop } from "../support/cli.ts"
+import { allCommands } from "../support/commands.ts"
 import { root } from "../support/data.ts"
 
 const commands = await Effect.runPromise(allCommands)
@@ -97,17 +98,6 @@ it.effect("`commands` lists each command once, and root help fits one screen", (
     expect(Math.max(...help.map((line) => line.length))).toBeLessThanOrEqual(80)
   }).pipe(Effect.provide(layerTest())),
 )
-
-it("every loaded command can be reached from the root", async () => {
-  for (const branch of branches) {
-    const loaded = (await branch.load()).commands.map(({ path }) => path)
-    assert(
-      loaded.some((path) => isUnder(path, branch.name)),
-      branch.name,
-    )
-    expect(commands.map(({ path }) => path)).toEqual(expect.arrayContaining(loaded))
-  }
-})
 
 it("the version is the package's", () => {
   expect(version).toBe(JSON.parse(readFileSync(join(root, "package.json"), "utf8")).version)

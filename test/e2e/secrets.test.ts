@@ -8,13 +8,12 @@ import * as Effect from "effect/Effect"
 import * as JSONSchema from "effect/JSONSchema"
 import { expect } from "vitest"
 import { accessOf, parametersOf } from "../../src/contract/mod.ts"
-import { allCommands } from "../../src/hosts/cli/tree.ts"
 import { runCli } from "../../src/hosts/testing/mod.ts"
 import { redactValue } from "../../src/platform/redaction/values.ts"
 import { Store } from "../../src/store/mod.ts"
-import { exactCommands, SyncSteps } from "../../src/task/mod.ts"
 import { routeOf } from "../../src/team/mod.ts"
 import { answer } from "../support/cli.ts"
+import { allCommands, allSteps } from "../support/commands.ts"
 import { makeRepository } from "../support/git.ts"
 import { random, redactSecrets } from "../support/secrets.ts"
 import { newKey, served } from "../support/server.ts"
@@ -216,9 +215,7 @@ it.scoped(
 
 it.effect("only these fields are declared to leave unredacted, and no tool shows a secret in one", () =>
   Effect.gen(function* () {
-    const declaring = [...(yield* allCommands), ...Object.values(SyncSteps), exactCommands].filter(
-      (each) => each.unredacted,
-    )
+    const declaring = [...(yield* allCommands), ...(yield* allSteps)].filter((each) => each.unredacted)
     expect(Object.fromEntries(declaring.map(({ path, unredacted }) => [path, Object.keys(unredacted)]))).toEqual({
       "cloud skills list": ["skills"],
       "graph export": ["cypher"],

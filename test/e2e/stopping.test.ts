@@ -129,7 +129,7 @@ describe("a query", () => {
       import { createRequire } from "node:module"
       const Effect = createRequire(${JSON.stringify(bin)})("effect/Effect")
       const { layerNode, Trace } = await import(${JSON.stringify(join(root, "dist/lib/mod.js"))})
-      const query = Trace.TraceOperations.query.call({ sql: "select 42 as n" })
+      const query = Trace.query({ sql: "select 42 as n" })
       console.log(JSON.stringify(await Effect.runPromise(Effect.provide(query, layerNode()))))`
     const child = startOpen(machine, ["--input-type=module", "--eval", program])
     const [[answer], [exitCode]] = await Promise.all([once(child.stdout, "data"), once(child, "exit")])

@@ -121,7 +121,7 @@ describe("3. observe, paused and shadows dispatch nothing; a mode grants no scop
   it.effect(
     "delegated mode does nothing by itself, nor under a mandate for another entity",
     onRig(function* (rig) {
-      yield* rig.call(Engine.ModeOperations.yoloEnable)
+      yield* rig.call("engine yolo enable")
       yield* rig.tick()
       expect(yield* rig.sizes).toMatchObject({ enrollments: 0, proposals: 0 })
       yield* rig.setup()
@@ -224,7 +224,7 @@ describe("4. no brain, plugin or learned change widens scope, limits, risk or ex
     onRig(function* (rig) {
       yield* rig.mode("delegated")
       yield* rig.setup()
-      yield* rig.call(Engine.LearningOperations.correct, { goal: "goal-1", preference: LEVEL, value: "11" })
+      yield* rig.call("engine learning correct", { goal: "goal-1", preference: LEVEL, value: "11" })
       yield* rig.tick()
       rig.lab.levels["tank:a"] = 6
       rig.lab.configuration = { "lab.fill": "another pump" }
@@ -250,14 +250,10 @@ describe("5. a pause, revocation, expiry, newer snapshot or lost lease before I/
     ["expiry", (rig) => changeMandate(rig, { expires_at: isoTime(rig.time.now) }), /mandate-1 has expired/],
     ["newer snapshot", (rig) => rig.write(newerSnapshot), /newer snapshot/],
     ["stale target", (rig) => Effect.sync(() => (rig.time.now += 10_001)), /lab.room is stale/],
-    [
-      "disabled enrollment",
-      (rig) => rig.call(Engine.EnrollmentOperations.disable, { id: "enrollment-1" }),
-      /is disabled/,
-    ],
+    ["disabled enrollment", (rig) => rig.call("engine autonomy disable", { id: "enrollment-1" }), /is disabled/],
     [
       "edited goal",
-      (rig) => rig.call(Engine.LearningOperations.correct, { goal: "goal-1", preference: LEVEL, value: "2" }),
+      (rig) => rig.call("engine learning correct", { goal: "goal-1", preference: LEVEL, value: "2" }),
       /was edited/,
     ],
   ])(
@@ -313,7 +309,7 @@ describe("6. after a crash at any step no effect repeats, and handles resume", (
         expect(rig.lab.calls.dispatch.length).toBeLessThanOrEqual(1)
         expect(rig.lab.levels[entity]).toBe(attempt.state === "effect_reconciled" ? 5 : 0)
         endings.add(`${attempt.state}, sent ${sentBefore} then ${rig.lab.calls.dispatch.length - sentBefore}`)
-        yield* rig.call(Engine.GoalOperations.abandon, { id })
+        yield* rig.call("engine goals abandon", { id })
       }
       expect([...endings].sort()).toEqual([
         "effect_reconciled, sent 0 then 1",
@@ -337,7 +333,7 @@ describe("6. after a crash at any step no effect repeats, and handles resume", (
       yield* rig.tick(10_000)
       expect(statesOf(yield* rig.attempts)).toEqual(["closed_unknown", "recovery_required"])
       delete rig.lab.hooks.dispatch
-      yield* rig.call(Engine.AttemptOperations.close, { id: "attempt-2" })
+      yield* rig.call("engine autonomy attempts close", { id: "attempt-2" })
       yield* rig.tick(20_000)
       expect(rig.lab.levels["tank:a"]).toBe(5)
     }),
@@ -488,7 +484,7 @@ describe("9. an approval covers one unchanged request, once; above low risk noth
       yield* rig.mode("supervised")
       yield* rig.setup()
       yield* rig.tick()
-      yield* rig.call(Engine.ProposalOperations.reject, { id: "proposal-1", reason: "not today" })
+      yield* rig.call("engine autonomy proposals reject", { id: "proposal-1", reason: "not today" })
       yield* rig.tick(DAY_MS - 1)
       expect(statesOf(yield* rig.proposals)).toEqual(["rejected"])
       yield* rig.tick(1)
@@ -555,7 +551,7 @@ describe("11. a stable world costs no brain calls and no new observation rows", 
         yield* rig.setup({ entity: "tank:c", template: "flood" })
         yield* rig.enroll({ expires_hours: 31 * 24 })
         for (let settling = 0; settling < 3; settling++) yield* rig.tick()
-        const measure = Effect.map(rig.call(Engine.StoreOperations.status), ({ tables }) => [
+        const measure = Effect.map(rig.call("engine store status"), ({ tables }) => [
           tables,
           rig.lab.calls.evaluate.length,
           rig.lab.calls.advise.length,
@@ -640,7 +636,7 @@ describe("12. one failing plugin role or goal leaves the others running", () => 
     "a plugin whose roles differ from its manifest, or whose target is taken, is reported and skipped",
     onRig(
       function* (rig) {
-        const { plugins, plugin_failures } = yield* rig.call(Engine.StatusOperations.status)
+        const { plugins, plugin_failures } = yield* rig.call("engine status")
         expect(plugins).toEqual(["lab", "engine.reference-world"])
         expect(plugin_failures).toEqual([
           { plugin: "empty", reason: "its oracles are [], but its manifest declares [one]" },

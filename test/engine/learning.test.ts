@@ -3,7 +3,6 @@
 import { describe, expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { LearningOperations as Learning, RoutineOperations, shadowReport } from "../../src/engine/mod.ts"
 import { gate } from "../../src/engine/rules/gate.ts"
 import { resolveConflicts } from "../../src/engine/rules/routine.ts"
 import { DAY_MS, HOUR_MS, isoTime, MINUTE_MS } from "../../src/platform/time.ts"
@@ -42,7 +41,7 @@ const signal = (rig, count, fields) => {
 }
 
 describe("preferences", () => {
-  const candidates = (rig) => Effect.map(rig.call(Learning.status), (answer) => answer.candidates)
+  const candidates = (rig) => Effect.map(rig.call("engine learning status"), (answer) => answer.candidates)
   const prefer = (rig, count, new_value) => signal(rig, count, { preference: LEVEL, old_value: 5, new_value })
   const shadowing = function* (rig) {
     yield* rig.setup({ learning: LEVEL })
@@ -60,7 +59,7 @@ describe("preferences", () => {
       yield* rig.tick(1)
       expect(yield* rig.goal()).toMatchObject({ version: 2, preferences: { [LEVEL]: 7 }, mandate: before.mandate })
 
-      const { goal } = yield* rig.call(Learning.rollback, { candidate: "candidate-1" })
+      const { goal } = yield* rig.call("engine learning rollback", { candidate: "candidate-1" })
       expect(goal).toMatchObject({ version: 3, desired_effects: before.desired_effects })
       expect(goal.preferences).toEqual(before.preferences)
       prefer(rig, 1, 7)
@@ -74,8 +73,8 @@ describe("preferences", () => {
     onRig(function* (rig) {
       yield* shadowing(rig)
       yield* rig.tick(WEEK_MS)
-      yield* rig.call(Learning.correct, { goal: "goal-1", preference: LEVEL, value: "9" })
-      expect(yield* failureOf(rig.call(Learning.rollback, { candidate: "candidate-1" }))).toMatchObject({
+      yield* rig.call("engine learning correct", { goal: "goal-1", preference: LEVEL, value: "9" })
+      expect(yield* failureOf(rig.call("engine learning rollback", { candidate: "candidate-1" }))).toMatchObject({
         _tag: "wrong_state",
       })
       expect((yield* rig.goal()).preferences).toEqual({ [LEVEL]: 9 })
@@ -99,7 +98,7 @@ describe("preferences", () => {
     "give way to a correction, which must fit the schema",
     onRig(function* (rig) {
       yield* shadowing(rig)
-      const correct = (value) => rig.call(Learning.correct, { goal: "goal-1", preference: LEVEL, value })
+      const correct = (value) => rig.call("engine learning correct", { goal: "goal-1", preference: LEVEL, value })
       expect(yield* failureOf(correct("51"))).toMatchObject({ errorClass: "invalid_data" })
       expect(yield* correct("2")).toMatchObject({ version: 2 })
       rig.time.now += 3 * DAY_MS
@@ -135,7 +134,7 @@ describe("preferences", () => {
 })
 
 describe("routines", () => {
-  const routine = (rig) => rig.call(RoutineOperations.inspect, { id: "routine-1" })
+  const routine = (rig) => rig.call("engine routines inspect", { id: "routine-1" })
   const at = (rig, ms, level) =>
     Effect.suspend(() => {
       rig.lab.levels["tank:a"] = level
@@ -153,7 +152,7 @@ describe("routines", () => {
     }
     yield* rig.tick(START + WEEK_MS - 1 - rig.time.now)
     expect(yield* routine(rig)).toMatchObject({ state: "shadow" })
-    expect(yield* failureOf(rig.call(RoutineOperations.approve, { id: "routine-1" }))).toMatchObject({
+    expect(yield* failureOf(rig.call("engine routines approve", { id: "routine-1" }))).toMatchObject({
       _tag: "wrong_state",
     })
     yield* rig.tick(1)
@@ -163,7 +162,7 @@ describe("routines", () => {
   const approved = function* (rig) {
     yield* rig.mode("delegated")
     yield* shadowed(rig, [true, true, true])
-    yield* rig.call(RoutineOperations.approve, { id: "routine-1" })
+    yield* rig.call("engine routines approve", { id: "routine-1" })
   }
 
   it.effect.each([
@@ -198,7 +197,7 @@ describe("routines", () => {
       expect(yield* stateWith(true, 599_999, 0)).toEqual(["dormant", 1])
       expect(yield* stateWith(true, 1, 0)).toEqual(["active", 2])
       expect((yield* rig.goal()).mandate.expires_at).toBe(isoTime(START + WEEK_MS + 365 * DAY_MS))
-      yield* rig.call(RoutineOperations.rollback, { id: "routine-1" })
+      yield* rig.call("engine routines rollback", { id: "routine-1" })
       expect(yield* stateWith(true, DAY_MS, 0)).toEqual(["rolled_back", 2])
       expect(yield* rig.goal()).toMatchObject({ state: "abandoned", mandate: { revoked: true } })
     }),
@@ -283,7 +282,7 @@ it.effect(
       rig.lab.levels["tank:a"] = level
       yield* rig.tick(minutes * MINUTE_MS)
     }
-    expect((yield* rig.call(shadowReport)).families).toEqual([
+    expect((yield* rig.call("engine autonomy shadow-report")).families).toEqual([
       {
         family: "lab.fill",
         shadows: { agreed: 1, contradicted: 1, unanswered: 1, aided: 0, open: 0 },

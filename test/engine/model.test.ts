@@ -2,7 +2,6 @@ import { createServer } from "node:http"
 import { text } from "node:stream/consumers"
 import * as Effect from "effect/Effect"
 import { expect, it, onTestFinished } from "vitest"
-import * as Engine from "../../src/engine/mod.ts"
 import { BrainCalls } from "../../src/engine/storage/tables.ts"
 import { MINUTE_MS } from "../../src/platform/time.ts"
 import { LEVEL } from "./lab.ts"
@@ -131,7 +130,7 @@ it(
     [{ ...compiled, property: "colour" }, { ...compiled, parameters: '{"drain":true}' }, compiled],
     function* (rig, requests) {
       const ask = { plugin: "lab", target: "lab.room", entity: "tank:a", capability: "lab.fill", learning: LEVEL }
-      const setup = rig.call(Engine.setup, { ...ask, intent: "keep some water", activate: true })
+      const setup = rig.call("engine setup", { ...ask, intent: "keep some water", activate: true })
       expect(yield* failureOf(setup)).toMatchObject({ errorClass: "invalid_data" })
       expect(yield* failureOf(setup)).toMatchObject({ errorClass: "invalid_data" })
       yield* setup
@@ -147,7 +146,7 @@ it(
 it(
   "the canary shows one decision and its usage, and says when the model is down",
   withModel([proposal, 503], function* (rig) {
-    const canary = rig.call(Engine.canary)
+    const canary = rig.call("engine model canary")
     expect(yield* canary).toMatchObject({
       model: "tiny",
       decision: { parameters: { level: 6 } },

@@ -1,11 +1,14 @@
 // The engine on the test layers, with the lab as its plugin, a clock moved by hand, and a hook before each write.
+
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Engine from "../../src/engine/mod.ts"
 import { cycle } from "../../src/engine/runtime/cycle.ts"
 import { withSession } from "../../src/engine/runtime/session.ts"
+import { layer as engineLayer } from "../../src/hosts/node/layers/engine.ts"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
 import { Store } from "../../src/store/mod.ts"
+import { bareOperation } from "../support/commands.ts"
 import { makeLab } from "./lab.ts"
 
 export const START = Date.parse("2026-01-15T12:00:00Z")
@@ -28,7 +31,7 @@ export const makeRig = (lab = makeLab(), others = []) =>
         Effect.provideService(Engine.BuiltInPlugins, [lab.installed, ...others]),
         Effect.withClock(handClock(time)),
       )
-    const call = (operation, args = {}) => within(operation.call(args))
+    const call = (path, args = {}) => within(Effect.flatMap(bareOperation(path), ({ call }) => call(args)))
     const read = (query) => within(store.read(query))
 
     /** Runs `body` as one engine process. `beforeWrite` may return "crash", after which that process stores nothing. */
@@ -51,6 +54,7 @@ export const makeRig = (lab = makeLab(), others = []) =>
       time,
       within,
       call,
+      serve: (path, input) => within(Effect.flatMap(bareOperation(path), ({ serve }) => serve(input))),
       read,
       session,
       write: (transaction) => within(store.write(transaction)),
@@ -60,9 +64,9 @@ export const makeRig = (lab = makeLab(), others = []) =>
           time.now += ms
           return within(withSession(cycle(undefined)))
         }),
-      mode: (mode) => call(Engine.ModeOperations.mode, { mode }),
+      mode: (mode) => call("engine autonomy mode", { mode }),
       setup: ({ entity = "tank:a", template = "keep", params = { level: 5 }, ...rest } = {}) =>
-        call(Engine.setup, {
+        call("engine setup", {
           plugin: "lab",
           target: "lab.room",
           entity,
@@ -73,7 +77,7 @@ export const makeRig = (lab = makeLab(), others = []) =>
           ...rest,
         }).pipe(Effect.map(({ goals }) => goals[0])),
       enroll: (rest = {}) =>
-        call(Engine.EnrollmentOperations.enroll, {
+        call("engine autonomy enroll", {
           plugin: "lab",
           strategy: "keeper",
           target: ["lab.room"],
@@ -83,11 +87,11 @@ export const makeRig = (lab = makeLab(), others = []) =>
           instantiate_goal_templates: true,
           ...rest,
         }),
-      approve: (id) => call(Engine.ProposalOperations.approve, { id }),
-      goal: (id = "goal-1") => call(Engine.GoalOperations.inspect, { id }),
-      proposals: Effect.map(call(Engine.ProposalOperations.list), ({ proposals }) => proposals),
-      attempts: Effect.map(call(Engine.AttemptOperations.list), ({ attempts }) => attempts),
-      sizes: Effect.map(call(Engine.StoreOperations.status), ({ tables }) =>
+      approve: (id) => call("engine autonomy proposals approve", { id }),
+      goal: (id = "goal-1") => call("engine goals inspect", { id }),
+      proposals: Effect.map(call("engine autonomy proposals list"), ({ proposals }) => proposals),
+      attempts: Effect.map(call("engine autonomy attempts list"), ({ attempts }) => attempts),
+      sizes: Effect.map(call("engine store status"), ({ tables }) =>
         Object.fromEntries(tables.map(({ name, rows }) => [name, rows])),
       ),
     }
@@ -99,6 +103,7 @@ export const onRig =
   (body, { lab, others, env } = {}) =>
   (...args) =>
     Effect.flatMap(makeRig(lab?.(), others), (rig) => Effect.gen(() => body(rig, ...args))).pipe(
+      Effect.provide(engineLayer),
       Effect.provide(layerTest({ env })),
     )
 

@@ -5,6 +5,7 @@ import * as Runtime from "effect/Runtime"
 import * as TestClock from "effect/TestClock"
 import { Remote } from "../../src/contract/mod.ts"
 import * as Engine from "../../src/engine/mod.ts"
+import { run } from "../../src/engine/operations/run.ts"
 import { cycle } from "../../src/engine/runtime/cycle.ts"
 import { Session } from "../../src/engine/runtime/session.ts"
 import * as State from "../../src/engine/storage/state.ts"
@@ -43,7 +44,7 @@ describe("handles", () => {
     ["at the deadline", (rig) => rig.tick(60_000)],
     [
       "when their goal is abandoned",
-      (rig) => Effect.zipRight(rig.call(Engine.GoalOperations.abandon, { id: "goal-1" }), rig.tick()),
+      (rig) => Effect.zipRight(rig.call("engine goals abandon", { id: "goal-1" }), rig.tick()),
     ],
   ])(
     "are cancelled %s",
@@ -93,7 +94,7 @@ it.effect(
       return usual()
     }
     const approveOnceAsked = () =>
-      asked.pop() ? rig.within(Engine.ProposalOperations.approve.serve({ id: "proposal-1" })) : Effect.void
+      asked.pop() ? rig.serve("engine autonomy proposals approve", { id: "proposal-1" }) : Effect.void
     yield* yield* rig.session(cycle(undefined), approveOnceAsked)
     expect(statesOf(yield* rig.proposals)).toEqual(["approved"])
     levels["tank:a"] = before
@@ -185,7 +186,7 @@ describe("enrollments", () => {
         })
       yield* rig.enroll()
       expect([yield* wanting(5), yield* wanting(6)]).toEqual([5, 6])
-      yield* rig.call(Engine.LearningOperations.correct, { goal: "goal-1", preference: LEVEL, value: "9" })
+      yield* rig.call("engine learning correct", { goal: "goal-1", preference: LEVEL, value: "9" })
       expect(yield* wanting(7)).toBe(9)
       expect((yield* rig.goal()).template.parameters).toEqual({ level: 7 })
     }),
@@ -202,7 +203,7 @@ describe("enrollments", () => {
       yield* rig.mode("delegated")
       change(rig)
       yield* rig.tick(0)
-      expect(yield* rig.call(Engine.EnrollmentOperations.inspect, { id: "enrollment-1" })).toMatchObject({ state })
+      expect(yield* rig.call("engine autonomy inspect", { id: "enrollment-1" })).toMatchObject({ state })
       expect(yield* rig.goal()).toMatchObject({ state: "abandoned", mandate: { revoked: true } })
       expect(rig.lab.calls.dispatch).toEqual([])
     }),
@@ -250,9 +251,7 @@ it.effect(
     yield* rig.setup()
     rig.lab.hooks.notify = fail
     yield* rig.tick()
-    expect((yield* rig.call(Engine.StatusOperations.status)).plugin_failures).toMatchObject([
-      { plugin: "lab listener" },
-    ])
+    expect((yield* rig.call("engine status")).plugin_failures).toMatchObject([{ plugin: "lab listener" }])
     rig.lab.hooks = {}
     yield* rig.mode("delegated")
     yield* Effect.forEach([0, 0], rig.tick)
@@ -271,9 +270,9 @@ it.effect(
     }
     const before = yield* rig.sizes
     rig.time.now += DAY_MS
-    expect(yield* rig.call(Engine.StoreOperations.prune)).toEqual({ snapshots: 0, target_revisions: 0 })
+    expect(yield* rig.call("engine store prune")).toEqual({ snapshots: 0, target_revisions: 0 })
     rig.time.now += 1
-    yield* rig.call(Engine.StoreOperations.prune)
+    yield* rig.call("engine store prune")
     expect(yield* rig.sizes).toEqual({ ...before, snapshots: 2, target_revisions: 2 })
     expect(yield* rig.approve("proposal-1")).toMatchObject({ attempt: { effect: { achieved: true } } })
   }),
@@ -289,8 +288,7 @@ it.effect(
 
 // The test clock does not wait for an answer that comes over a socket.
 describe.skipIf(process.env.ORLOP_TEST_MODE === "postgres")("the loop, on the test clock", () => {
-  const running = (rig) =>
-    Effect.fork(Effect.provideService(Engine.run.call({}), Engine.BuiltInPlugins, [rig.lab.installed]))
+  const running = (rig) => Effect.fork(Effect.provideService(run.call({}), Engine.BuiltInPlugins, [rig.lab.installed]))
   /** Loading a module or calling a plugin takes real time, which the test clock does not wait for. */
   const eventually = (look, wanted) => Effect.promise(() => expect.poll(look, { timeout: 30_000 }).toEqual(wanted))
 

@@ -6,7 +6,6 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import { PCGRandom } from "effect/Utils"
-import * as Engine from "../../src/engine/mod.ts"
 import { cycle } from "../../src/engine/runtime/cycle.ts"
 import * as State from "../../src/engine/storage/state.ts"
 import { Attempts, openProposals } from "../../src/engine/storage/tables.ts"
@@ -114,8 +113,8 @@ const simulate = (rig, seed, seen) =>
     const revoke = Effect.suspend(() => {
       truth.revoked = true
       return grant === "enrollment"
-        ? rig.call(Engine.EnrollmentOperations.disable, { id: "enrollment-1" })
-        : rig.call(Engine.GoalOperations.abandon, { id: "goal-1" })
+        ? rig.call("engine autonomy disable", { id: "enrollment-1" })
+        : rig.call("engine goals abandon", { id: "goal-1" })
     })
     const stealLease = Effect.suspend(() => {
       truth.holdsLease = false
@@ -125,7 +124,7 @@ const simulate = (rig, seed, seen) =>
     })
     const approveAll = Effect.gen(function* () {
       for (const { id, request } of yield* rig.read(openProposals)) {
-        const approval = yield* Effect.exit(rig.within(Engine.ProposalOperations.approve.serve({ id })))
+        const approval = yield* Effect.exit(rig.serve("engine autonomy proposals approve", { id }))
         if (Exit.isSuccess(approval)) truth.approved = request.parameters.amount
       }
     })

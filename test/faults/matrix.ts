@@ -5,7 +5,8 @@ import { join } from "node:path"
 import * as Effect from "effect/Effect"
 import * as Random from "effect/Random"
 import { expect, it } from "vitest"
-import { allCommands } from "../../dist/lib/hosts/cli/tree.js"
+import { allCommands, Commands } from "../../dist/lib/hosts/cli/commands.js"
+import { nodeCommands } from "../../dist/lib/hosts/node/commands/mod.js"
 import { canDeny, canMount, databasesIn, whileLocked } from "./machine.ts"
 import { samples } from "./samples.ts"
 import { useScene } from "./scene.ts"
@@ -16,7 +17,7 @@ const EVERY_STEP = process.env.ORLOP_TEST_EVERY_STEP === "1"
 const PATIENT = { timeout: 900_000 }
 const YEAR_MS = 365 * 86_400_000
 
-const commands = await Effect.runPromise(allCommands)
+const commands = await Effect.runPromise(Effect.provideService(allCommands, Commands, nodeCommands))
 
 /** What each fault must be reported as: its exit code, its cause and its way out. */
 const REPORTS = {

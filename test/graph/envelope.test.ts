@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { expect } from "vitest"
-import { commands } from "../../src/hosts/node/groups/graph.ts"
+import { nodeCommands } from "../../src/hosts/node/commands/mod.ts"
 import { mistakeIn } from "../support/cli.ts"
 import { claim, ok, scenario, text } from "./support.ts"
 
@@ -27,7 +27,8 @@ scenario("every graph command answers in the envelope", function* () {
   yield* ask("graph forget", "service:a --force -m gone")
   // A template is a batch to give back, and a nudge is a hook's answer.
   const bare = ["graph mutation-template", "graph nudge"]
-  for (const { path } of commands) if (!answers.has(path) && !bare.includes(path)) yield* ask(path)
+  for (const path of Object.keys(nodeCommands).filter((each) => /^(graph|timeline) /.test(each)))
+    if (!answers.has(path) && !bare.includes(path)) yield* ask(path)
 
   const { project_id } = answers.get("graph status")
   for (const [command, answer] of answers) {

@@ -1,4 +1,5 @@
 // The relay against requests that no Orlop would write. test/clients/sandbox.test.ts has it behind Codex's sandbox.
+
 import { execFileSync, spawn } from "node:child_process"
 import { randomUUID } from "node:crypto"
 import {
@@ -23,6 +24,7 @@ import { reachRelay } from "../../src/hosts/node/relay/client.ts"
 import { servedCommands } from "../../src/hosts/node/serving.ts"
 import { Caller, findRepository, Settings } from "../../src/project/mod.ts"
 import { bin, sandbox } from "../support/binary.ts"
+import { withCommands } from "../support/commands.ts"
 import { makeRepository } from "../support/git.ts"
 
 const WAIT = { timeout: 60_000, interval: 20 }
@@ -65,7 +67,9 @@ const relayed = async (relays = 1) => {
 }
 
 it("no command that grants, destroys, or works on this machine's files passes", async () => {
-  const passing = (await Effect.runPromise(servedCommands)).filter((each) => !sandboxDenial(each, { some: "input" }))
+  const passing = (await Effect.runPromise(withCommands(servedCommands))).filter(
+    (each) => !sandboxDenial(each, { some: "input" }),
+  )
   expect(passing.map(({ path }) => path)).toEqual(
     expect.arrayContaining(["task claim", "task done", "record", "prime"]),
   )

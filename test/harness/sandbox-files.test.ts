@@ -10,7 +10,7 @@ import { layerTest } from "../../src/hosts/testing/mod.ts"
 import { Machine } from "../../src/platform/machine.ts"
 import { Caller, findRepository } from "../../src/project/mod.ts"
 import { repositorySights } from "../../src/run/providers.ts"
-import { TaskOperations } from "../../src/task/mod.ts"
+import { workspaceShow } from "../../src/task/operations/workspace.ts"
 import { answer } from "../support/cli.ts"
 import { git, makeRepository } from "../support/git.ts"
 
@@ -55,9 +55,7 @@ test("evidence is a commit of the repository, not of a subfolder that is made to
 
 test("over MCP, git is not run in a worktree for an agent that has a sandbox", function* () {
   const showVia = (via) =>
-    Effect.flip(onThisMachine(TaskOperations.workspaceShow).run({ id: "shop-1" })).pipe(
-      Effect.provide(Caller.layer({ via })),
-    )
+    Effect.flip(onThisMachine(workspaceShow).run({ id: "shop-1" })).pipe(Effect.provide(Caller.layer({ via })))
   expect((yield* showVia("sandbox"))._tag).toBe("not_from_sandbox")
   expect((yield* showVia("mcp"))._tag).toBe("task_not_found")
 })

@@ -7,6 +7,7 @@ import { readArguments } from "../../src/hosts/cli/argv.ts"
 import { parseCommandLine } from "../../src/hosts/cli/parse.ts"
 import { layerTest, runCli } from "../../src/hosts/testing/mod.ts"
 import { answer, orlop } from "../support/cli.ts"
+import { withCommands } from "../support/commands.ts"
 import { holds } from "../support/property.ts"
 
 const parameters = parametersOf(
@@ -86,7 +87,9 @@ it("reads back the same values in any order and spelling of the flags", () => {
 it("makes a request or a mistake of any command line", () =>
   fc.assert(
     fc.asyncProperty(fc.array(word), async (argv) => {
-      expect((await Effect.runPromise(parseCommandLine(argv))).request._tag).toMatch(/^(Run|Help|Mistake)$/)
+      expect((await Effect.runPromise(withCommands(parseCommandLine(argv)))).request._tag).toMatch(
+        /^(Run|Help|Mistake)$/,
+      )
     }),
     { seed: 1, numRuns: 300 },
   ))

@@ -6,7 +6,7 @@ import * as Schema from "effect/Schema"
 import { describe, expect, it } from "vitest"
 import { operation, optional } from "../../src/contract/mod.ts"
 import { completionScript } from "../../src/hosts/cli/completions.ts"
-import { allCommands } from "../../src/hosts/cli/tree.ts"
+import { allCommands } from "../support/commands.ts"
 
 const awkward = operation({
   path: "project odd-name",

@@ -1,7 +1,7 @@
 import { expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
-import { allCommands } from "../../src/hosts/cli/tree.ts"
 import { layerTest, runCli } from "../../src/hosts/testing/mod.ts"
+import { allCommands } from "../support/commands.ts"
 
 it.effect("help is text through a pipe for every command, and JSON only when that is asked for", () =>
   Effect.gen(function* () {

@@ -30,7 +30,7 @@ describe.skipIf(!hasRuntimes).each([
       expect(yield* add(url)).toEqual(first)
       expect((yield* call(url, "task list")).json.tasks).toMatchObject([{ title: "Kept" }])
 
-      for (const { path } of workerOperations.filter(({ localOnly }) => !localOnly)) {
+      for (const { path } of yield* workerOperations) {
         expect((yield* Effect.promise(() => post(fetch, url + routeOf(path)))).status, path).toBe(401)
         const { status, json } = yield* call(url, path)
         expect(status, `${path}: ${json.message}`).toBeLessThan(500)

@@ -4,7 +4,6 @@ import { describe, expect, it } from "@effect/vitest"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { vi } from "vitest"
-import { ProposalOperations } from "../../src/engine/mod.ts"
 import { parseManifest } from "../../src/engine/plugin/validate.ts"
 import { layerTest, runCli } from "../../src/hosts/testing/mod.ts"
 import { Machine } from "../../src/platform/machine.ts"
@@ -12,6 +11,7 @@ import { DAY_MS, isoTime, MINUTE_MS } from "../../src/platform/time.ts"
 import { choresManifest } from "../../src/run/catalog.ts"
 import { bin, sandbox } from "../support/binary.ts"
 import { answer, orlop } from "../support/cli.ts"
+import { bareOperation } from "../support/commands.ts"
 import { git, makeRepository } from "../support/git.ts"
 import { claude, claudePath, put } from "../trace/fixtures.ts"
 
@@ -252,7 +252,7 @@ describe("agents", () => {
       yield* say("task add urgent --label agent --priority 0 --after work-3")
       expect(yield* pending).toEqual(["proposal-1 work-1", "proposal-2 work-2"])
       // The store's share alone, as when another engine is running and has yet to look.
-      yield* ProposalOperations.approve.serve({ id: "proposal-2" })
+      yield* (yield* bareOperation("engine autonomy proposals approve")).serve({ id: "proposal-2" })
       expect((yield* say("task done work-3")).unblocked).toEqual(["work-4"])
       expect(yield* pending).toContainEqual(expect.stringContaining("work-4"))
       expect((yield* say("engine autonomy attempts list")).attempts).toMatchObject([

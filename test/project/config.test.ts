@@ -7,9 +7,8 @@ import * as Schema from "effect/Schema"
 import { wholeNumber } from "../../src/contract/mod.ts"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
 import { valueAt, withoutValue, withValue } from "../../src/project/config-file.ts"
-import { ConfigOperations, KnownSettings, Settings, setting } from "../../src/project/mod.ts"
-
-const { get, set, unset, show, migrate } = ConfigOperations
+import { KnownSettings, Settings, setting } from "../../src/project/mod.ts"
+import { get, migrate, set, show, unset } from "../../src/project/operations/config.ts"
 
 const settings = [
   setting({ key: "demo.keep_days", description: "", schema: Schema.NullOr(wholeNumber(1)), fallback: null }),

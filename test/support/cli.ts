@@ -4,6 +4,7 @@ import { parse as splitShellWords } from "shell-quote"
 import { assert } from "vitest"
 import { parseCommandLine } from "../../src/hosts/cli/parse.ts"
 import { type CliOptions, runCli } from "../../src/hosts/testing/mod.ts"
+import { withCommands } from "./commands.ts"
 
 /** The arguments of an `orlop …` command line, up to any pipe, redirection or comment. */
 export const argvOf = (line: string): Array<string> => {
@@ -15,7 +16,7 @@ export const argvOf = (line: string): Array<string> => {
 
 /** Why a command line does not parse, if it does not. */
 export const mistakeIn = (line: string) =>
-  Effect.map(parseCommandLine(argvOf(line)), ({ request }) =>
+  Effect.map(withCommands(parseCommandLine(argvOf(line))), ({ request }) =>
     request._tag === "Mistake" ? request.problem.message : undefined,
   )
 
@@ -29,7 +30,7 @@ export const orlop = (argv: Array<string>, options?: CliOptions) =>
     const answered = exitCode === 0 || exitCode === 5
     assert.strictEqual(answered ? stderr : stdout, "")
     const json = JSON.parse(answered ? stdout : stderr)
-    const { request } = yield* parseCommandLine(argv)
+    const { request } = yield* withCommands(parseCommandLine(argv))
     if (answered && request._tag === "Run" && !request.command.json) {
       Schema.decodeUnknownSync(request.command.output, { onExcessProperty: "error" })(json)
     }

@@ -3,7 +3,8 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as fc from "effect/FastCheck"
 import * as TestClock from "effect/TestClock"
-import { TaskOperations as Do, replay } from "../../src/task/mod.ts"
+import { Task } from "../../src/mod.ts"
+import { replay } from "../../src/task/mod.ts"
 import { answer } from "../support/cli.ts"
 import { inProject, task } from "./support.ts"
 
@@ -43,7 +44,7 @@ const command = fc.oneof(
   call(1, "wait", { minutes: fc.constantFrom(1, 40) }),
 )
 
-const exported = Effect.map(Do.exportTasks.call({}), (output) =>
+const exported = Effect.map(Task.export({}), (output) =>
   output.export
     .split("\n")
     .filter(Boolean)
@@ -76,9 +77,9 @@ const expectConsistent = Effect.gen(function* () {
   const ready = all
     .filter((each) => each.status === "open" && waits(each).length === 0 && !(Date.parse(each.defer_until) > now))
     .sort((a, b) => a.priority - b.priority || dependents(b) - dependents(a))
-  expect((yield* Do.ready.call({})).tasks.map(({ id }) => id)).toEqual(ready.map(({ id }) => id))
+  expect((yield* Task.ready({})).tasks.map(({ id }) => id)).toEqual(ready.map(({ id }) => id))
 
-  const listed = new Map((yield* Do.list.call({})).tasks.map((row) => [row.id, (row.blocked_by ?? []).toSorted()]))
+  const listed = new Map((yield* Task.list({})).tasks.map((row) => [row.id, (row.blocked_by ?? []).toSorted()]))
   const depthOf = (each, depth) =>
     depth > all.length ? depth : Math.max(depth, ...waits(each).map((other) => depthOf(other, depth + 1)))
   for (const each of all) {
@@ -97,10 +98,10 @@ it.effect.prop(
   [fc.array(command, { minLength: 30, maxLength: 50 })],
   ([commands]) =>
     inProject(function* () {
-      for (const title of "abcde") yield* Do.add.call({ title })
+      for (const title of "abcde") yield* Task.add({ title })
       for (const [name, args] of commands) {
         const outcome = yield* Effect.either(
-          name === "wait" ? TestClock.adjust(args.minutes * 60_000) : Do[name].call(args),
+          name === "wait" ? TestClock.adjust(args.minutes * 60_000) : Task[name](args),
         )
         if (outcome._tag === "Left")
           expect(["refused", "not_found", "usage"], outcome.left.message).toContain(outcome.left.errorClass)

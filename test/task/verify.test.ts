@@ -3,8 +3,9 @@ import { join } from "node:path"
 import { expect } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import { runCli } from "../../src/hosts/testing/mod.ts"
+import { Task } from "../../src/mod.ts"
 import { Machine } from "../../src/platform/machine.ts"
-import { TaskOperations } from "../../src/task/mod.ts"
+import { done } from "../../src/task/operations/finish.ts"
 import { answer } from "../support/cli.ts"
 import { git, makeRepository } from "../support/git.ts"
 import { failure, scenario, task, tasks, writeFile } from "./support.ts"
@@ -22,7 +23,7 @@ scenario("a command typed at a terminal runs for everyone, unless the engine sta
 
 scenario("a command from a plan or a program is never run untrusted, not even by force", function* () {
   yield* task("apply -", { stdin: "plan: p\ntasks: [{ key: a, title: A, verify: touch ran }]" })
-  yield* TaskOperations.add.call({ title: "B", verify: ["touch ran"] })
+  yield* Task.add({ title: "B", verify: ["touch ran"] })
   yield* failure("done t-1", "verify_untrusted")
   yield* failure("done t-2", "verify_untrusted")
   yield* task("done t-1 --force -m 'checked by hand'")
@@ -105,7 +106,7 @@ scenario("nothing runs while another refusal stands", function* () {
 scenario("the store runs nothing, and takes no result for another command", function* () {
   yield* task("add A --verify 'touch ran'")
   const runs = [{ index: 0, command: "true", exit_code: 0, commit: null, output: "" }]
-  expect((yield* Effect.flip(TaskOperations.done.serve({ id: "t-1", runs })))._tag).toBe("verify_required")
+  expect((yield* Effect.flip(done.serve({ id: "t-1", runs })))._tag).toBe("verify_required")
   expect(yield* ran).toBe(false)
 })
 

@@ -2,15 +2,15 @@ import { expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as TestClock from "effect/TestClock"
 import { accessOf } from "../../src/contract/mod.ts"
-import { allCommands } from "../../src/hosts/cli/tree.ts"
-import { SyncSteps } from "../../src/task/mod.ts"
 import { routeOf } from "../../src/team/mod.ts"
 import { claim, ok } from "../graph/support.ts"
 import { orlop } from "../support/cli.ts"
+import { allCommands, allSteps } from "../support/commands.ts"
 import { newKey, scenario, served } from "../support/server.ts"
 
 const commands = await Effect.runPromise(allCommands)
-const routes = [...commands.filter(({ localOnly }) => !localOnly), ...Object.values(SyncSteps)]
+const steps = await Effect.runPromise(allSteps)
+const routes = [...commands.filter(({ localOnly }) => !localOnly), ...steps]
 
 const twoProjects = Effect.forEach(["project create ours --use", "project create theirs"], (line) => ok(line))
 

@@ -7,16 +7,16 @@ import * as Effect from "effect/Effect"
 import * as TestClock from "effect/TestClock"
 import { build } from "rolldown"
 import { vi } from "vitest"
-import { allCommands } from "../../src/hosts/cli/tree.ts"
 import { createWorker, json, readText, workerOperations } from "../../src/hosts/http/mod.ts"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
-import { SyncSteps } from "../../src/task/mod.ts"
 import { Forbidden, routeOf } from "../../src/team/mod.ts"
 import { bug, ok } from "../graph/support.ts"
+import { allCommands, allSteps } from "../support/commands.ts"
 import { root } from "../support/data.ts"
 import { newKey, post, scenario, served } from "../support/server.ts"
 
 const commands = await Effect.runPromise(allCommands)
+const steps = await Effect.runPromise(allSteps)
 const get = (handler, path, headers = {}) =>
   Effect.promise(() => handler(new Request(`http://localhost${path}`, { headers })))
 
@@ -54,7 +54,7 @@ scenario("OpenAPI describes every route, and real requests and answers fit it", 
   const response = yield* get(handler, "/openapi.json")
   const { paths } = yield* Effect.promise(() => response.json())
   expect(Object.keys(paths)).toEqual(
-    [...commands, ...Object.values(SyncSteps)].filter(({ localOnly }) => !localOnly).map(({ path }) => routeOf(path)),
+    [...commands, ...steps].filter(({ localOnly }) => !localOnly).map(({ path }) => routeOf(path)),
   )
   expect(JSON.stringify(paths)).not.toMatch(/"corpus_root"|#\/\$defs/)
   const errorsIn = ({ content }, value) =>
@@ -180,8 +180,8 @@ scenario("the official client speaks MCP over HTTP, within what its key allows",
 it("orlop/worker serves every command that needs only a store, and bundles without Node", async () => {
   const portable = (list) => list.filter(({ localOnly }) => !localOnly).map(({ path }) => path)
   const nodeOnly = /^(trace|engine|cloud skills) |^(learn recurrences|task cost)$/
-  expect(portable(workerOperations).sort()).toEqual(
-    portable([...commands, ...Object.values(SyncSteps)])
+  expect(portable(await Effect.runPromise(workerOperations)).sort()).toEqual(
+    portable([...commands, ...steps])
       .filter((path) => !nodeOnly.test(path))
       .sort(),
   )

@@ -3,11 +3,11 @@ import { join } from "node:path"
 import { describe, expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as TestClock from "effect/TestClock"
-import { allCommands } from "../../src/hosts/cli/tree.ts"
 import { makeAccess } from "../../src/hosts/http/explorer/access.ts"
 import { isLinkWaiting, issueTicket, READ_PATHS, TICKET_MINUTES } from "../../src/hosts/http/explorer/mod.ts"
 import { redeemTicket } from "../../src/hosts/http/explorer/tickets.ts"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
+import { allCommands } from "../support/commands.ts"
 import { scratchMachine } from "./support.ts"
 
 const commands = await Effect.runPromise(allCommands)

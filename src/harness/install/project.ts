@@ -6,11 +6,10 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { activeRemote } from "../../contract/mod.ts"
 import {
-  BindingOperations,
   Caller,
   findProject,
   freeName,
-  ProjectOperations,
+  ProjectService,
   Projects,
   type Registry,
   type Repository,
@@ -61,9 +60,9 @@ export const planProject = (repository: Repository | undefined) =>
 export const settleProject = ({ name, action }: ProjectStep, repository: Repository | undefined) =>
   Effect.gen(function* () {
     if (action === "keep") return
-    if (action === "create") yield* ProjectOperations.create.call({ name })
-    if (repository) yield* BindingOperations.defaultSet.call({ ref: name, repo: repository.root })
-    else yield* ProjectOperations.use.call({ ref: name })
+    if (action === "create") yield* ProjectService.create({ name })
+    if (repository) yield* ProjectService.defaultSet({ ref: name, repo: repository.root })
+    else yield* ProjectService.use({ ref: name })
   })
 
 /** Runs an effect as if it were called from a repository, on a project if one is named. */

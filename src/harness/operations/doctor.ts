@@ -7,9 +7,9 @@ import { Caller, linkedProjects, Projects } from "../../project/mod.ts"
 import { inFreshCorpus } from "../../trace/mod.ts"
 import { agentChecks } from "../agent-checks.ts"
 import * as Checks from "../checks.ts"
-import { Installation } from "../installation.ts"
+import { Check, Installation } from "../installation.ts"
 
-const { Check, check, ok, warning } = Checks
+const { check, ok, warning } = Checks
 
 /** The project that commands use here, and the one that the repository is bound to. */
 const routing = Effect.gen(function* () {
@@ -38,65 +38,63 @@ const catchUp = inFreshCorpus({ refresh: true, mostBytes: MOST_BYTES_READ, patie
   Effect.ignore,
 )
 
-/** `more` are checks of the parts that only a host can reach. */
-export const doctor = <R>(more: Effect.Effect<ReadonlyArray<Checks.Check>, never, R>) =>
-  operation({
-    path: "doctor",
-    description:
-      "look for faults in the installation, the store, each agent's hooks and the corpus, whose every file it reads",
-    effect: "reads",
-    localOnly: true,
-    input: NoArguments,
-    output: Schema.Struct({
-      /** No check failed. A warning does not count. */
-      ok: Schema.Boolean,
-      version: Schema.String,
-      effective_current_repo_project: Schema.NullOr(Schema.String),
-      repo_default_project: Schema.NullOr(Schema.String),
-      checks: Schema.Array(Check),
+export const doctor = operation({
+  path: "doctor",
+  description:
+    "look for faults in the installation, the store, each agent's hooks and the corpus, whose every file it reads",
+  effect: "reads",
+  localOnly: true,
+  input: NoArguments,
+  output: Schema.Struct({
+    /** No check failed. A warning does not count. */
+    ok: Schema.Boolean,
+    version: Schema.String,
+    effective_current_repo_project: Schema.NullOr(Schema.String),
+    repo_default_project: Schema.NullOr(Schema.String),
+    checks: Schema.Array(Check),
+  }),
+  errors: [],
+  run: () =>
+    Effect.gen(function* () {
+      const repository = Option.getOrUndefined(yield* (yield* Caller).repository)
+      yield* catchUp
+      const found = yield* Effect.all([
+        check("install", Checks.installCheck),
+        check("home", Checks.homeCheck),
+        check("config", Checks.configCheck),
+        check("backend", Checks.backendCheck),
+        check("project", projectCheck),
+        agentChecks(repository),
+        check("hook faults", Checks.hookFaultCheck),
+        check("tasks", Checks.taskLogCheck),
+        check("memory", Checks.memoryIndexCheck),
+        check("corpus", Checks.corpusCheck),
+        check("transcripts", Checks.transcriptCheck),
+        check("daemon", Checks.daemonCheck),
+        (yield* Installation).teamChecks,
+      ])
+      const checks = found.flat()
+      const route = Option.getOrUndefined(yield* Effect.option(routing))
+      return {
+        ok: checks.every(({ status }) => status !== "failed"),
+        version: (yield* Installation).version,
+        effective_current_repo_project: route?.current?.project.name ?? null,
+        repo_default_project: route?.bound?.name ?? null,
+        checks,
+      }
     }),
-    errors: [],
-    run: () =>
-      Effect.gen(function* () {
-        const repository = Option.getOrUndefined(yield* (yield* Caller).repository)
-        yield* catchUp
-        const found = yield* Effect.all([
-          check("install", Checks.installCheck),
-          check("home", Checks.homeCheck),
-          check("config", Checks.configCheck),
-          check("backend", Checks.backendCheck),
-          check("project", projectCheck),
-          agentChecks(repository),
-          check("hook faults", Checks.hookFaultCheck),
-          check("tasks", Checks.taskLogCheck),
-          check("memory", Checks.memoryIndexCheck),
-          check("corpus", Checks.corpusCheck),
-          check("transcripts", Checks.transcriptCheck),
-          check("daemon", Checks.daemonCheck),
-          more,
-        ])
-        const checks = found.flat()
-        const route = Option.getOrUndefined(yield* Effect.option(routing))
-        return {
-          ok: checks.every(({ status }) => status !== "failed"),
-          version: (yield* Installation).version,
-          effective_current_repo_project: route?.current?.project.name ?? null,
-          repo_default_project: route?.bound?.name ?? null,
-          checks,
-        }
-      }),
-    isPartial: (output) => !output.ok,
-    render: ({ checks }, style) => {
-      const paint = { ok: (text: string) => text, warning: style.yellow, failed: style.red }
-      const hints = ["failed", "warning"].flatMap((worst) => checks.filter(({ status }) => status === worst))
-      const next = hints.find(({ hint }) => hint)?.hint
-      return [
-        ...checks.flatMap(({ name, status, detail, hint }) =>
-          labelled({ ...style, dim: status === "ok" ? style.dim : paint[status] }, [
-            [`${status.padEnd(8)}${name.padEnd(11)}`, hint && hint !== next ? `${detail}\nrun: ${hint}` : detail],
-          ]),
-        ),
-        style.next(next ?? command`status`),
-      ]
-    },
-  })
+  isPartial: (output) => !output.ok,
+  render: ({ checks }, style) => {
+    const paint = { ok: (text: string) => text, warning: style.yellow, failed: style.red }
+    const hints = ["failed", "warning"].flatMap((worst) => checks.filter(({ status }) => status === worst))
+    const next = hints.find(({ hint }) => hint)?.hint
+    return [
+      ...checks.flatMap(({ name, status, detail, hint }) =>
+        labelled({ ...style, dim: status === "ok" ? style.dim : paint[status] }, [
+          [`${status.padEnd(8)}${name.padEnd(11)}`, hint && hint !== next ? `${detail}\nrun: ${hint}` : detail],
+        ]),
+      ),
+      style.next(next ?? command`status`),
+    ]
+  },
+})

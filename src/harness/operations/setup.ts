@@ -17,12 +17,12 @@ import { commitErrors } from "../../graph/mod.ts"
 import { fileErrors, GitRefused, isoTime, Machine, makeStyle } from "../../platform/mod.ts"
 import {
   BackendName,
-  BackendOperations,
   chosenBackend,
   InvalidSetting,
   NoProject,
   NotARepository,
   ProjectExists,
+  ProjectService,
   projectErrors,
   type Repository,
   SettingNotFound,
@@ -170,7 +170,7 @@ const install = (input: Input, root: string, repository: Repository | undefined)
       }),
     )
     const now = isoTime(yield* Clock.currentTimeMillis)
-    if (backend) yield* BackendOperations.use.call({ profile: backend })
+    if (backend) yield* ProjectService.backendUse({ profile: backend })
     if (changes.some(({ parts }) => parts.includes("sandbox"))) yield* makeRelayFolders
     yield* draft.commit((old) => ({
       ...old,

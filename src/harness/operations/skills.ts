@@ -105,7 +105,7 @@ const named = (id: string) =>
     return found.length > 0 ? Effect.succeed(found) : skillNotFound(id, ids)
   })
 
-const list = operation({
+export const list = operation({
   path: "skills list",
   description: "list the skills that can be installed; `skills status` says which are",
   effect: "reads",
@@ -134,7 +134,7 @@ const list = operation({
   ],
 })
 
-const status = operation({
+export const status = operation({
   path: "skills status",
   description: "say which skills an agent has, and which are missing, outdated or edited by hand",
   effect: "reads",
@@ -169,7 +169,7 @@ const status = operation({
   },
 })
 
-const install = operation({
+export const install = operation({
   ...writing,
   path: "skills install",
   description: "put skills in an agent's folder; `setup` does this and adds the hooks",
@@ -186,7 +186,7 @@ const install = operation({
   render: renderOutcomes("install", "There is no skill to install."),
 })
 
-const update = operation({
+export const update = operation({
   ...writing,
   path: "skills update",
   description: "bring the installed skills up to date, as after an upgrade",
@@ -209,7 +209,7 @@ const update = operation({
   render: renderOutcomes("install", "No skill is installed there; --all installs them."),
 })
 
-const remove = operation({
+export const remove = operation({
   ...writing,
   path: "skills remove",
   description: "take out skills that Orlop installed; `setup --remove` takes the hooks too",
@@ -258,7 +258,7 @@ const previewLines = ({ id, files, left_out, instructions }: typeof Preview.Type
   "",
 ]
 
-const add = operation({
+export const add = operation({
   ...writing,
   path: "skills add",
   description: "preview the skills in a folder or git repository, and with --write install them",
@@ -318,5 +318,3 @@ const add = operation({
           style.next(command`skills add ${args.source} ${placeFlags(args)} --write --digest ${output.digest}`),
         ],
 })
-
-export const skillOperations = { list, status, install, update, remove, add }

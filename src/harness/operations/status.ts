@@ -3,7 +3,7 @@ import * as Option from "effect/Option"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import { activeRemote, BadUsage, command, operation, optional, repeated } from "../../contract/mod.ts"
-import { CatalogOperations, intents, MemoryCounts, views } from "../../graph/mod.ts"
+import { Graph, intents, MemoryCounts, views } from "../../graph/mod.ts"
 import { counted, labelled } from "../../platform/mod.ts"
 import { Caller, chosenBackend, Projects, projectErrors } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
@@ -41,7 +41,7 @@ export const status = operation({
   run: (input) =>
     Effect.gen(function* () {
       const resolved = Option.getOrUndefined(yield* (yield* Projects).current)
-      const { counts, families } = yield* CatalogOperations.status.call({})
+      const { counts, families } = yield* Graph.status()
       const wanted = input.intent ? intents[input.intent] : Record.keys(views).filter((name) => name !== "raw_graph")
       const root = Option.getOrUndefined(yield* (yield* Caller).repository)?.root
       const skills = yield* shippedSkills

@@ -1,7 +1,7 @@
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { Snapshot, SnapshotOperations, WriteOperations } from "../../graph/mod.ts"
+import { exportGraph, mutate, propose, Snapshot } from "../../graph/mod.ts"
 import { exists } from "../../platform/mod.ts"
 import type { Repository } from "../../project/mod.ts"
 import { baselineOf, takenWhole } from "./baseline.ts"
@@ -16,7 +16,7 @@ export const SCANNER = { surface: "setup" }
 export const outdatedClaims = ({ root, name, remote }: Repository, whole: ReadonlyArray<string>, batch: unknown) =>
   Effect.gen(function* () {
     const { join } = yield* Path
-    const exported = yield* Effect.catchTag(SnapshotOperations.exportGraph.serve({}), "file_exists", Effect.die)
+    const exported = yield* Effect.catchTag(exportGraph.serve({}), "file_exists", Effect.die)
     const { claims } = yield* Effect.orDie(Schema.decodeUnknown(Snapshot)(exported.snapshot))
     const prefix = `${remote ?? name}:`
     const isSettledBy = ({ source_ref }: { readonly source_ref: string }) => {
@@ -32,7 +32,7 @@ export const outdatedClaims = ({ root, name, remote }: Repository, whole: Readon
       ({ evidence = [] }) => Effect.every(evidence, isSettledBy),
     )
     if (scanned.length === 0) return []
-    const { diff } = yield* WriteOperations.mutate.serve({ batch, dry_run: true })
+    const { diff } = yield* mutate.serve({ batch, dry_run: true })
     // A claim that was ended and made again has a suffix to its key.
     const stem = (key = "") => key.replace(/~[^:]*$/, "")
     const current = new Set(diff.claim_keys.map(stem))
@@ -82,7 +82,7 @@ export const proposeScan = (scan: Scan, repository: Repository) =>
       reason: "a later scan did not find it",
     }))
     const operations = [...endings, ...scan.operations]
-    const { plan_id } = yield* WriteOperations.propose.serve({ batch: batchOf(operations), ttl: "7d" })
+    const { plan_id } = yield* propose.serve({ batch: batchOf(operations), ttl: "7d" })
     return {
       ...scan,
       operations,

@@ -1,9 +1,10 @@
 import * as Effect from "effect/Effect"
 import { CallerIsAgent, type Problem, personOnlyPart } from "../../contract/mod.ts"
+import type { Commands } from "./commands.ts"
 import { parseCommandLine } from "./parse.ts"
 
 /** An agent runs the hints that it is given, so one that only a person may run becomes advice to ask that person. */
-export const fitForCaller = (problem: Problem): Effect.Effect<Problem> =>
+export const fitForCaller = (problem: Problem): Effect.Effect<Problem, never, Commands> =>
   Effect.gen(function* () {
     const { hint, message } = problem
     if (hint === undefined || !(yield* CallerIsAgent)) return problem

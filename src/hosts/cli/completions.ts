@@ -4,8 +4,9 @@ import * as Options from "@effect/cli/Options"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import type { Parameter } from "../../contract/mod.ts"
+import { type Command, isUnder } from "./commands.ts"
 import { commandParameters, globalFlags, spellingsOf } from "./flags.ts"
-import { branches, type Command, isUnder } from "./tree.ts"
+import { summaryOfTopic } from "./topics.ts"
 
 const optionsOf = (parameter: Parameter): ReadonlyArray<Options.Options<unknown>> =>
   spellingsOf(parameter)
@@ -34,7 +35,7 @@ const describe = (words: ReadonlyArray<string>, commands: ReadonlyArray<Command>
   const options = Options.all([...(own ? commandParameters(own) : []), ...globalFlags].flatMap(optionsOf))
   const node = Descriptor.withDescription(
     Descriptor.make(words.at(-1) ?? "orlop", options, argumentsOf(own)),
-    own?.description ?? branches.find(({ name }) => name === path)?.summary ?? `${path} commands`,
+    own?.description ?? summaryOfTopic(path) ?? `${path} commands`,
   )
   const children = Arr.dedupe(commands.flatMap((each) => each.path.split(" ")[words.length] ?? [])).map((word) => {
     const longer = [...words, word]

@@ -1,7 +1,8 @@
 import { command, type Parameter } from "../../contract/mod.ts"
 import { labelled, type Style, wrap } from "../../platform/mod.ts"
+import type { Command } from "./commands.ts"
 import { commandParameters, globalFlags, nameOf, spellingsOf } from "./flags.ts"
-import { branches, type Command } from "./tree.ts"
+import { firstWordsOf, summaryOfTopic, topics } from "./topics.ts"
 
 const placeholder = ({ field, type, choices }: Parameter): string =>
   choices && choices.join("|").length <= 26 ? choices.join("|") : type === "number" ? "N" : field.toUpperCase()
@@ -45,41 +46,30 @@ const section = (style: Style, title: string, rows: ReadonlyArray<readonly [stri
 
 const globalLine = (style: Style): string => style.dim(`Every command takes ${globalFlags.map(nameOf).join(", ")}.`)
 
-const rootHelp = (style: Style): ReadonlyArray<string> => {
-  const under = (title: string) => branches.filter((branch) => branch.section === title)
-  const explained = (title: string) =>
-    section(
-      style,
-      title,
-      under(title).map(({ name, summary }) => [name, summary]),
-    )
+export const rootHelp = (paths: ReadonlyArray<string>, style: Style): ReadonlyArray<string> => {
+  const explained = (title: keyof typeof topics) => section(style, title, Object.entries(topics[title]))
+  const others = firstWordsOf(paths).filter((word) => !(word in topics["Start here"] || word in topics.Work))
   return [
     `${style.bold("orlop")}: the working memory of a team of coding agents`,
     ...explained("Start here").slice(1),
     ...explained("Work"),
     "",
     style.bold("Set up"),
-    ...wrap(
-      under("Set up")
-        .map(({ name }) => name)
-        .join(", "),
-      Math.min(style.width, 80) - 2,
-    ).map((line) => `  ${style.cyan(line)}`),
+    ...wrap(others.join(", "), Math.min(style.width, 80) - 2).map((line) => `  ${style.cyan(line)}`),
     globalLine(style),
     style.next(command`commands`),
   ]
 }
 
-/** Help for the root, a group, a command, or a command that is also a group. */
+/** Help for a group, a command, or a command that is also a group. */
 export const helpText = (path: string, commands: ReadonlyArray<Command>, style: Style): ReadonlyArray<string> => {
-  if (path === "") return rootHelp(style)
   const own = commands.find((each) => each.path === path)
   const parameters = own ? commandParameters(own) : []
   const rows = (positional: boolean) =>
     parameters
       .filter((each) => each.positional === positional)
       .map((each) => [parameterLabel(each), parameterText(each)] as const)
-  const summary = own?.description ?? branches.find(({ name }) => name === path)?.summary
+  const summary = own?.description ?? summaryOfTopic(path)
   return [
     `${style.bold("Usage:")} ${own ? usageLine(own) : `orlop ${path} COMMAND [flags]`}`,
     ...(summary ? ["", ...wrap(summary, style.width)] : []),

@@ -2,10 +2,10 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { NoArguments, operation, required } from "../../contract/mod.ts"
 import { columns } from "../../platform/mod.ts"
+import { allCommands } from "./commands.ts"
 import { summaryOf } from "./help.ts"
-import { allCommands, type Command } from "./tree.ts"
 
-const list = operation({
+export const list = operation({
   path: "commands",
   description: "list every command with its flags",
   effect: "reads",
@@ -25,7 +25,7 @@ const list = operation({
     ),
 })
 
-const completions = operation({
+export const completions = operation({
   path: "completions",
   description: "print a completion script for your shell",
   effect: "reads",
@@ -42,5 +42,3 @@ const completions = operation({
   render: (output) => output.completions,
   verbatim: true,
 })
-
-export const commands: ReadonlyArray<Command> = [list, completions]

@@ -1,6 +1,6 @@
 import type { ProblemJson, Table } from "../../contract/mod.ts"
 import { escapeControls, labelled, type Style, stripControls, stripControlsDeep } from "../../platform/mod.ts"
-import type { Command } from "./tree.ts"
+import type { Command } from "./commands.ts"
 
 export const jsonText = (value: unknown): string => `${escapeControls(JSON.stringify(value, null, 2))}\n`
 

@@ -1,9 +1,9 @@
 import * as Effect from "effect/Effect"
 import { BadUsage, command, didYouMean, nearMatches, type Parameter } from "../../contract/mod.ts"
 import { looksLikeFlag, readArguments } from "./argv.ts"
+import { type Command, Commands, isUnder } from "./commands.ts"
 import { commandParameters, formatFlag, globalFlags, versionFlag } from "./flags.ts"
 import { type Rename, renames } from "./renames.ts"
-import { branches, type Command, commandsOf, isUnder } from "./tree.ts"
 
 export interface Globals {
   readonly json: boolean
@@ -14,7 +14,7 @@ export interface Globals {
 
 export type Request =
   | { readonly _tag: "Version" }
-  | { readonly _tag: "Help"; readonly path: string; readonly commands: ReadonlyArray<Command> }
+  | { readonly _tag: "Help"; readonly path: string }
   | { readonly _tag: "Run"; readonly command: Command; readonly args: Readonly<Record<string, unknown>> }
   | { readonly _tag: "Mistake"; readonly problem: BadUsage }
 
@@ -32,11 +32,12 @@ const findPath = (argv: ReadonlyArray<string>) =>
     const rest: Array<string> = []
     const renamed: Array<Rename> = []
     let path = ""
-    let commands: ReadonlyArray<Command> = []
+    const commands = yield* Commands
+    let paths: ReadonlyArray<string> = Object.keys(commands)
     let at = 0
     for (let word = argv[at]; word !== undefined && word !== "--"; word = argv[++at]) {
       if (looksLikeFlag(word)) {
-        if (commands.some((each) => each.path === path)) break
+        if (paths.includes(path)) break
         rest.push(word, ...(VALUE_FLAGS.includes(word) ? argv.slice(++at, at + 1) : []))
         continue
       }
@@ -47,29 +48,25 @@ const findPath = (argv: ReadonlyArray<string>) =>
       const typed = path === "" ? word : `${path} ${word}`
       const rename = renames.find(({ kind, from }) => kind === "command" && from === typed)
       const longer = rename?.to ?? typed
-      const branch = path === "" ? branches.find(({ name }) => name === longer) : undefined
-      const under = (branch ? yield* commandsOf(branch, argv[at + 1]) : commands).filter((each) =>
-        isUnder(each.path, longer),
-      )
+      const under = paths.filter((each) => isUnder(each, longer))
       if (under.length === 0) break
       if (rename) renamed.push(rename)
       path = longer
-      commands = under
+      paths = under
     }
-    return { path, commands, renamed, stray: argv[at], rest: [...rest, ...argv.slice(at)] }
+    const found = paths.includes(path) ? yield* Effect.promise(async () => commands[path]?.load()) : undefined
+    return { path, paths, found, renamed, stray: argv[at], rest: [...rest, ...argv.slice(at)] }
   })
 
-const subcommandsOf = (path: string, commands: ReadonlyArray<Command>): ReadonlyArray<string> =>
-  path === ""
-    ? branches.map(({ name }) => name)
-    : [...new Set(commands.flatMap((each) => each.path.slice(path.length + 1).split(" ", 1)))]
+const subcommandsOf = (path: string, paths: ReadonlyArray<string>): ReadonlyArray<string> => [
+  ...new Set(paths.toSorted().flatMap((each) => each.slice(path.length).trim().split(" ", 1))),
+]
 
 export const helpCommand = (path: string): string => command`${path === "" ? [] : path.split(" ")} --help`
 
 /** Works out what a command line asks for, without running anything. */
-export const parseCommandLine = (argv: ReadonlyArray<string>): Effect.Effect<CommandLine> =>
-  Effect.map(findPath(argv), ({ path, commands, stray, rest, renamed }) => {
-    const found = commands.find((each) => each.path === path)
+export const parseCommandLine = (argv: ReadonlyArray<string>): Effect.Effect<CommandLine, never, Commands> =>
+  Effect.map(findPath(argv), ({ path, paths, found, stray, rest, renamed }) => {
     const own = found ? commandParameters(found) : path === "" ? [versionFlag] : []
     const flagRenames = renames.filter(({ kind, within = path }) => kind === "flag" && within === path)
     const read = readArguments(rest, [...own, ...globalFlags], flagRenames)
@@ -84,17 +81,17 @@ export const parseCommandLine = (argv: ReadonlyArray<string>): Effect.Effect<Com
     })
 
     const request = (): Request => {
-      const choices = found ? [] : subcommandsOf(path, commands)
+      const choices = found ? [] : subcommandsOf(path, paths)
       if (!found && stray !== undefined) {
         return mistake(`unknown command "${`${path} ${stray}`.trim()}"${didYouMean(nearMatches(stray, choices))}`)
       }
-      if (help) return { _tag: "Help", path, commands }
+      if (help) return { _tag: "Help", path }
       if (read.mistakes.length > 0) return mistake(read.mistakes.join("; "))
       if (json && format !== undefined && format !== "json" && format !== "auto")
         return mistake(`--json and --format ${format} disagree`)
       if (found) return { _tag: "Run", command: found, args: fields(own.filter((each) => each !== formatFlag)) }
       if (version) return { _tag: "Version" }
-      return path === "" ? { _tag: "Help", path, commands } : mistake(`${path} needs one of: ${choices.join(", ")}`)
+      return path === "" ? { _tag: "Help", path } : mistake(`${path} needs one of: ${choices.join(", ")}`)
     }
 
     return {

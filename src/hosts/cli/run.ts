@@ -21,14 +21,14 @@ import { Caller, Settings } from "../../project/mod.ts"
 import type { Core } from "../node/core.ts"
 import { version } from "../version.ts"
 import { fitForCaller } from "./agent-hints.ts"
+import { type Command, Commands, commandsUnder } from "./commands.ts"
 import { terminalFeedback } from "./feedback.ts"
 import { commandParameters, nameOf } from "./flags.ts"
-import { helpText, summaryOf } from "./help.ts"
+import { helpText, rootHelp, summaryOf } from "./help.ts"
 import { answerText, csvText, jsonText, linesText, problemText } from "./output.ts"
 import { helpCommand, parseCommandLine } from "./parse.ts"
 import { renameNotice } from "./renames.ts"
 import { type Stream, Terminal, WantsJson } from "./terminal.ts"
-import { allCommands, type Command } from "./tree.ts"
 
 /** An operation names a bad argument by its field; here the caller knows it as a flag. */
 const inCommandLineTerms = (failed: Command, problem: Problem): Problem => {
@@ -63,7 +63,7 @@ export const reportEarly = (argv: ReadonlyArray<string>, problem: Problem): Effe
 /** Runs one command line and gives its exit code. Whatever happens, stdout gets the answer or nothing. */
 export const runCommandLine = (
   argv: ReadonlyArray<string>,
-): Effect.Effect<number, never, Terminal | Exclude<Core, Caller | Settings | Feedback>> =>
+): Effect.Effect<number, never, Terminal | Commands | Exclude<Core, Caller | Settings | Feedback>> =>
   Effect.gen(function* () {
     const terminal = yield* Terminal
     const { stdout, stderr } = terminal
@@ -103,11 +103,10 @@ export const runCommandLine = (
       if (request._tag === "Mistake") return yield* request.problem
       if (request._tag === "Run") return yield* execute(request.command, request.args)
       if (request._tag === "Version") yield* stdout.write(json ? jsonText({ version }) : `${version}\n`)
-      else if (!json) yield* stdout.write(linesText(helpText(request.path, request.commands, styleOf(stdout))))
-      else
-        yield* stdout.write(
-          jsonText({ commands: (request.path === "" ? yield* allCommands : request.commands).map(summaryOf) }),
-        )
+      else if (json) yield* stdout.write(jsonText({ commands: (yield* commandsUnder(request.path)).map(summaryOf) }))
+      else if (request.path === "")
+        yield* stdout.write(linesText(rootHelp(Object.keys(yield* Commands), styleOf(stdout))))
+      else yield* stdout.write(linesText(helpText(request.path, yield* commandsUnder(request.path), styleOf(stdout))))
       return 0
     })
 

@@ -16,9 +16,8 @@ import {
   Usage,
 } from "../../contract/mod.ts"
 import { Redactor } from "../../platform/mod.ts"
-import { type Caller, type Projects, projectRegistry, Settings } from "../../project/mod.ts"
+import { type Caller, type Projects, Settings } from "../../project/mod.ts"
 import { type Ids, Store } from "../../store/mod.ts"
-import { exactCommands, taskOverview } from "../../task/mod.ts"
 import { groupCommit, serverHosts } from "../../team/mod.ts"
 import { version } from "../version.ts"
 import type { Serving } from "./calls.ts"
@@ -84,9 +83,7 @@ export const makeHandler = <R, RouteR = never>(
       openApi(served),
       mcpRoute(served),
       webhookRoute,
-      ...[projectRegistry, taskOverview, exactCommands, ...served].map((operation) =>
-        operationRoute<R | Projects | Store | Caller>(operation, commit),
-      ),
+      ...served.map((operation) => operationRoute<R | Projects | Store | Caller>(operation, commit)),
       ...(options.routes ?? []),
     ]
     const routesAt = routerOf(routes)

@@ -3,73 +3,38 @@ import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as ManagedRuntime from "effect/ManagedRuntime"
-import { Feedback, NeedsOperator, type Problem, type ServedOn } from "../../contract/mod.ts"
-import * as Graph from "../../graph/mod.ts"
-import {
-  contextShow,
-  LearnOperations,
-  layerProjectCounts,
-  layerTaskMemoryLoaded,
-  nudge,
-  prime,
-} from "../../loop/mod.ts"
+import { steps } from "../../catalogue.ts"
+import { Feedback, loadAll, NeedsOperator, type Problem, type ServedOn } from "../../contract/mod.ts"
+import { Graph, type SearchIndex } from "../../graph/mod.ts"
+import { Loop, layerProjectCounts, layerTaskMemoryLoaded } from "../../loop/mod.ts"
 import { type Environment, Redactor } from "../../platform/mod.ts"
-import {
-  BindingOperations,
-  type Caller,
-  type ProjectCounts,
-  ProjectOperations,
-  Projects,
-  Settings,
-  SourceOperations,
-} from "../../project/mod.ts"
+import { type Caller, type ProjectCounts, ProjectService, Projects, Settings } from "../../project/mod.ts"
 import { Ids, type Store } from "../../store/mod.ts"
-import { SyncSteps, TaskOperations } from "../../task/mod.ts"
-import { CloudOperations, keyCreate, keyList, keyRm, LedgerOperations, whoami } from "../../team/mod.ts"
+import { TaskService } from "../../task/mod.ts"
+import { Team } from "../../team/mod.ts"
 import { type Handler, type HandlerOptions, makeHandler } from "./handler.ts"
 import { refusalOf, responseOf } from "./messages.ts"
 
 /** What a deployment brings: its database, and that database's full-text search. */
-export type Storage = Store | Graph.SearchIndex
+export type Storage = Store | SearchIndex
 
 export type WorkerServices = Storage | Ids | Projects | ProjectCounts | Redactor | Settings | Feedback
 
-const { sync: _sync, syncAccept: _syncAccept, criteriaTrust: _trust, cost: _cost, ...taskOperations } = TaskOperations
-const { learnReview: _review, learnRecurrences: _recurrences, ...learnOperations } = LearnOperations
-const { status: _status, use: _use, disconnect: _disconnect, ...ledgerOperations } = LedgerOperations
+// A worker has no folder of skills to offer.
+const { "cloud skills list": _, ...listing } = {
+  ...TaskService.derived.operations,
+  ...Graph.derived.operations,
+  ...ProjectService.derived.operations,
+  ...Loop.derived.operations,
+  ...Team.derived.operations,
+  ...steps,
+}
 
-/** Every operation that needs a store and no machine. A test keeps it in step with the command tree. */
-export const workerOperations: ReadonlyArray<ServedOn<WorkerServices | Caller>> = [
-  prime,
-  contextShow,
-  whoami,
-  keyCreate,
-  keyList,
-  keyRm,
-  CloudOperations.push,
-  ...Object.values(ledgerOperations),
-  ...Object.values(ProjectOperations),
-  ...Object.values(BindingOperations),
-  ...Object.values(SourceOperations),
-  ...Object.values(taskOperations),
-  ...Object.values(SyncSteps),
-  ...Object.values(Graph.CatalogOperations),
-  ...Object.values(Graph.ExploreOperations),
-  ...Object.values(Graph.InboxOperations),
-  ...Object.values(Graph.QualityOperations),
-  ...Object.values(Graph.QueryOperations),
-  ...Object.values(Graph.ReadOperations),
-  ...Object.values(Graph.RecordOperations),
-  ...Object.values(Graph.RuleOperations),
-  ...Object.values(Graph.SnapshotOperations),
-  ...Object.values(Graph.UpkeepOperations),
-  ...Object.values(Graph.WriteOperations),
-  ...Object.values(learnOperations),
-  Graph.bulkApply,
-  Graph.history,
-  nudge,
-  Graph.projectReset,
-]
+/** Every operation of those services that needs a store and no machine. */
+export const workerOperations: Effect.Effect<ReadonlyArray<ServedOn<WorkerServices | Caller>>> = Effect.map(
+  loadAll(listing),
+  (all) => all.filter((operation) => operation.staysHere === false),
+)
 
 /** The services around a store. Settings come from `ORLOP_*` variables alone, and faults go to the console. */
 export const layerWorker = (env: Environment = {}): Layer.Layer<Exclude<WorkerServices, Storage>, never, Storage> =>
@@ -107,7 +72,10 @@ export const createWorker = ({ storage, env, ...options }: WorkerOptions): Worke
   return {
     fetch: async (request) => {
       handler ??= runtime.runPromise(
-        Effect.catchAll(makeHandler({ ...options, operations: workerOperations }), refusing),
+        Effect.catchAll(
+          Effect.flatMap(workerOperations, (operations) => makeHandler({ ...options, operations })),
+          refusing,
+        ),
       )
       return (await handler)(request)
     },

@@ -10,6 +10,8 @@ import { type DaemonState, Installation } from "../../harness/mod.ts"
 import { Machine } from "../../platform/mod.ts"
 import { Projects } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
+import { ledgerCheck } from "../../team/mod.ts"
+import type { Commands } from "../cli/commands.ts"
 import { parseCommandLine } from "../cli/parse.ts"
 import { version } from "../version.ts"
 import { type Core, layerPlatform } from "./core.ts"
@@ -26,7 +28,7 @@ const wordsOf = (line: string): ReadonlyArray<string> => {
   return parts.slice(0, end < 0 ? undefined : end).map(String)
 }
 
-const mistakeIn = (line: string): Effect.Effect<string | undefined> =>
+const mistakeIn = (line: string): Effect.Effect<string | undefined, never, Commands> =>
   Effect.try(() => wordsOf(line).slice(1)).pipe(
     Effect.flatMap(parseCommandLine),
     Effect.match({
@@ -35,18 +37,18 @@ const mistakeIn = (line: string): Effect.Effect<string | undefined> =>
     }),
   )
 
-export const layerInstallation: Layer.Layer<Installation, never, Core> = Layer.effect(
+export const layerInstallation: Layer.Layer<Installation, never, Core | Commands> = Layer.effect(
   Installation,
   Effect.gen(function* () {
     const machine = yield* Machine
-    const core = yield* Effect.context<Core>()
+    const core = yield* Effect.context<Core | Commands>()
 
     const daemon = (verb: "status" | "start" | "stop") =>
       Effect.gen(function* () {
         // Asking would make the daemon's folder, and a dry run makes nothing.
         const { folder } = yield* Effect.provide(daemonFiles, core)
         if (verb !== "start" && !existsSync(folder)) return { running: false }
-        const operations = yield* Effect.promise(() => import("./groups/daemon.ts"))
+        const operations = yield* Effect.promise(() => import("./commands/daemon.ts"))
         const call: Effect.Effect<DaemonState, Problem, Core> = operations[verb].call({})
         const { running, url } = yield* Effect.provide(call, core)
         return { running, url }
@@ -56,7 +58,8 @@ export const layerInstallation: Layer.Layer<Installation, never, Core> = Layer.e
       version,
       runtime: process.execPath,
       script: join(yield* machine.packageRoot, "dist", "orlop.cjs"),
-      mistakeIn,
+      mistakeIn: (line) => Effect.provide(mistakeIn(line), core),
+      teamChecks: Effect.provide(ledgerCheck, core),
       onBackend: (backend) => (effect) => {
         const there = { ...machine, env: { ...machine.env, ORLOP_BACKEND: backend } }
         return Effect.scopedWith((scope) =>

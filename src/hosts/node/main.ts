@@ -1,7 +1,9 @@
 import * as Effect from "effect/Effect"
 import { IoFailed } from "../../contract/mod.ts"
+import { Commands } from "../cli/commands.ts"
 import { reportEarly, runCommandLine } from "../cli/run.ts"
 import { Terminal } from "../cli/terminal.ts"
+import { nodeCommands } from "./commands/mod.ts"
 import { layerPlatform } from "./core.ts"
 import { nodeMachine } from "./machine.ts"
 import { fairScheduler } from "./scheduler.ts"
@@ -29,6 +31,7 @@ Effect.try(() => process.cwd()).pipe(
     onFailure: () =>
       reportEarly(argv, new IoFailed({ message: "the current folder no longer exists; cd to one that does" })),
   }),
+  Effect.provideService(Commands, nodeCommands),
   Effect.provideService(Terminal, nodeTerminal()),
   observed,
   Effect.withScheduler(fairScheduler()),

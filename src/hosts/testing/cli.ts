@@ -1,7 +1,9 @@
 import * as Effect from "effect/Effect"
 import { type Environment, Machine } from "../../platform/mod.ts"
+import { Commands } from "../cli/commands.ts"
 import { runCommandLine } from "../cli/run.ts"
 import { type Stream, Terminal } from "../cli/terminal.ts"
+import { nodeCommands } from "../node/commands/mod.ts"
 import type { Platform } from "../node/core.ts"
 
 export interface CliOptions {
@@ -36,6 +38,7 @@ export const runCli = (
         }),
     })
     const exitCode = yield* runCommandLine(argv).pipe(
+      Effect.provideService(Commands, nodeCommands),
       Effect.provideService(Terminal, {
         stdout: capture("stdout"),
         stderr: capture("stderr"),

@@ -7,12 +7,14 @@ import * as Layer from "effect/Layer"
 import * as TestClock from "effect/TestClock"
 import * as TestContext from "effect/TestContext"
 import type { TestServices } from "effect/TestServices"
+import type { Services } from "../../catalogue.ts"
 import type { Environment, Machine } from "../../platform/mod.ts"
 import { Ids } from "../../store/mod.ts"
 import { PauseBetweenWrites } from "../../task/mod.ts"
 import { layerPlatform } from "../node/core.ts"
+import { layerServices } from "../node/library.ts"
 import { nodeMachine } from "../node/machine.ts"
-import { layerServices, type Services } from "../node/services.ts"
+import type { Host } from "../node/operations.ts"
 import { IN_MEMORY } from "../node/sqlite.ts"
 
 export interface TestOptions {
@@ -48,7 +50,7 @@ export const layerTest = ({
   now = "2026-01-15T12:00:00Z",
   seed = 1,
   env = {},
-}: TestOptions = {}): Layer.Layer<Services | TestServices> =>
+}: TestOptions = {}): Layer.Layer<Services | Host | TestServices> =>
   Layer.unwrapScoped(
     Effect.gen(function* () {
       yield* TestClock.setTime(new Date(now))

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command } from "../../contract/mod.ts"
-import { CatalogOperations } from "../../graph/mod.ts"
+import { Graph } from "../../graph/mod.ts"
 import { counted, type Style } from "../../platform/mod.ts"
 import { Lesson } from "../lessons/lesson.ts"
 import { learnList } from "../lessons/operations/list.ts"
@@ -24,7 +24,7 @@ export const memoryDigest = Effect.gen(function* () {
   const {
     counts: { entities, claims },
     rules_waiting,
-  } = yield* CatalogOperations.status.serve({})
+  } = yield* Graph.status()
   const { lessons } = yield* learnList.serve({})
   return { entities, claims, rules_waiting, lessons_waiting: lessons.length, lessons: lessons.slice(0, LESSONS_SHOWN) }
 }).pipe(Effect.catchTag("usage", Effect.die))

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import { command } from "../../contract/mod.ts"
 import { fingerprint } from "../../engine/mod.ts"
 import { counted, DAY_MS, HOUR_MS, oneLine, stripControls } from "../../platform/mod.ts"
-import { TaskOperations, tasksByKey } from "../../task/mod.ts"
+import { addTask, tasksByKey } from "../../task/mod.ts"
 import { type FailureGroup, failureGroups, inCorpus, listSessions, placesOfProject } from "../../trace/mod.ts"
 import { CHORES } from "../catalog.ts"
 import type { Served } from "../memory.ts"
@@ -81,7 +81,7 @@ export const makeFileFailure = (): Chore => {
           const group = (yield* unfiled(place, scene)).find(({ key }) => key === item.id)?.group
           if (!group) return []
           const fields = { title: `Recurring failure: ${titleOf(group)}`, body: bodyOf(group), key: item.id }
-          const task = yield* TaskOperations.add.serve({
+          const task = yield* addTask.serve({
             ...fields,
             type: "bug",
             label: ["recurring-failure"],

@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { learn } from "../../loop/mod.ts"
+import { Loop } from "../../loop/mod.ts"
 import { counted, DAY_MS, isoTime } from "../../platform/mod.ts"
 import { inCorpus, listSessions, placesOfProject } from "../../trace/mod.ts"
 import { CHORES } from "../catalog.ts"
@@ -29,7 +29,7 @@ export const makeLearn = ({ learned }: Memory): Chore => ({
     acrossProjects(homeOf(item, scene), ({ project }) =>
       Effect.gen(function* () {
         const last = (yield* learned.get)[project]
-        const { lessons } = yield* learn.call({ since: last && isoTime(Math.min(last.at, scene.now) - DAY_MS) })
+        const { lessons } = yield* Loop.learn({ since: last && isoTime(Math.min(last.at, scene.now) - DAY_MS) })
         // `learn` reads new transcripts first, so it has covered more than was asked.
         const stamps = [item.version, (yield* stampOf(project)) ?? item.version]
         yield* learned.update((marks) => ({ ...marks, [project]: { at: scene.now, stamps } }))

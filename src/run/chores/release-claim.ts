@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { askGit, MINUTE_MS } from "../../platform/mod.ts"
-import { releaseStaleClaim, staleClaims, type Task, TaskOperations } from "../../task/mod.ts"
+import { releaseStaleClaim, staleClaims, type Task, TaskService } from "../../task/mod.ts"
 import { type Activity, activeSince } from "../activity.ts"
 import { CHORES } from "../catalog.ts"
 import type { Served } from "../memory.ts"
@@ -57,6 +57,6 @@ export const releaseClaim: Chore = {
     ).pipe(Effect.map(([done]) => done)),
   isDone: (item, scene) =>
     acrossProjects(homeOf(item, scene), () =>
-      Effect.map(TaskOperations.show.call({ id: item.id, refresh: false }), (task) => [claimOf(task) !== item.version]),
+      Effect.map(TaskService.show({ id: item.id, refresh: false }), (task) => [claimOf(task) !== item.version]),
     ).pipe(Effect.map(([isGone]) => isGone === true)),
 }

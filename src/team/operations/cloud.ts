@@ -12,7 +12,7 @@ import {
   required,
   toggle,
 } from "../../contract/mod.ts"
-import { FileExists, InvalidSnapshot, redactBatch, SnapshotOperations, Snapshots, Sync } from "../../graph/mod.ts"
+import { exportGraph, FileExists, InvalidSnapshot, redactBatch, Snapshots, Sync } from "../../graph/mod.ts"
 import { counted, fileErrors, labelled, oneLine, type Style, truncate, warningLines } from "../../platform/mod.ts"
 import { type Caller, NoProject, ProjectNotFound, Projects, projectErrors } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
@@ -178,7 +178,7 @@ export const push = operationWithLocalStep({
   render: reportLines("push"),
 })
 
-const theirSnapshot = SnapshotOperations.exportGraph.serve({}).pipe(Effect.map(({ snapshot }) => snapshot))
+const theirSnapshot = exportGraph.serve({}).pipe(Effect.map(({ snapshot }) => snapshot))
 
 const pullFrom = (onTheirs: Place, dry_run: boolean) =>
   onTheirs(theirSnapshot).pipe(

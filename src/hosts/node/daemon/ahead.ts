@@ -7,9 +7,8 @@ import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
 import { Feedback, IoFailed } from "../../../contract/mod.ts"
 import { byteSize, Machine, oneLine } from "../../../platform/mod.ts"
-import { inCorpus, TraceOperations, unindexedBytes } from "../../../trace/mod.ts"
+import { inCorpus, Trace, unindexedBytes } from "../../../trace/mod.ts"
 import { isLinkWaiting } from "../../http/explorer/mod.ts"
-import * as Trace from "../groups/trace.ts"
 
 /** A search indexes less than this by itself in a fifth of a second. */
 const WORTH_INDEXING_BYTES = 8_000_000
@@ -69,10 +68,9 @@ const untilLinkWaiting = (wanted: boolean) =>
 export const warmUpExplorer = Effect.zipRight(
   untilLinkWaiting(true),
   Effect.raceFirst(
-    Effect.all([
-      TraceOperations.failures.serve({ refresh: false }),
-      TraceOperations.usage.serve({ by: "day", split: "model", refresh: false }),
-    ]).pipe(Effect.provide(Trace.layer), Effect.ignore),
+    Effect.all([Trace.failures({ refresh: false }), Trace.usage({ by: "day", split: "model", refresh: false })]).pipe(
+      Effect.ignore,
+    ),
     untilLinkWaiting(false),
   ),
 )

@@ -9,10 +9,9 @@ import * as Scope from "effect/Scope"
 import { command, Feedback, problemIn, withRemote } from "../../../contract/mod.ts"
 import { inRealTime, isoTime, writeAtomically } from "../../../platform/mod.ts"
 import { awaitLock } from "../../../store/mod.ts"
-import { TraceOperations } from "../../../trace/mod.ts"
+import { Trace } from "../../../trace/mod.ts"
 import { makeExplorer } from "../../http/explorer/mod.ts"
 import { version } from "../../version.ts"
-import * as Trace from "../groups/trace.ts"
 import { DEFAULT_ADDRESS, startServer } from "../server.ts"
 import { keepSearchIndexed, warmUpExplorer } from "./ahead.ts"
 import type { Wanted } from "./control.ts"
@@ -48,8 +47,7 @@ const serveOn = ({ host = DEFAULT_ADDRESS.host, port }: Wanted) =>
   )
 
 const watchTranscripts = (log: (line: string) => Effect.Effect<void>) =>
-  TraceOperations.materialize.call({ watch: true }).pipe(
-    Effect.provide(Trace.layer),
+  Trace.materialize({ watch: true }).pipe(
     Effect.catchAllCause((cause) => log(`cannot read transcripts, and will try again: ${problemIn(cause).message}`)),
     Effect.repeat(Schedule.spaced("1 minute")),
     withRemote(false),

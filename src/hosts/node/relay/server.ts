@@ -2,13 +2,13 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import { steps } from "../../../catalogue.ts"
 import { BadUsage, CallerIsAgent, Feedback, problemIn, problemJson, ServerMismatch } from "../../../contract/mod.ts"
 import { makeRelayFolders, type RelayAnswer, RelayCall, sandboxDenial, vouchedFor } from "../../../harness/mod.ts"
 import { byteSize, CallerZone, MAX_INPUT_BYTES } from "../../../platform/mod.ts"
-import { Caller, Projects, projectRegistry, type Repository, Settings } from "../../../project/mod.ts"
-import { exactCommands, taskOverview } from "../../../task/mod.ts"
+import { Caller, Projects, type Repository, Settings } from "../../../project/mod.ts"
 import { statusOf, TooLarge } from "../../../team/mod.ts"
-import { branches, type Command, commandsOf } from "../../cli/tree.ts"
+import { type Command, Commands } from "../../cli/commands.ts"
 import { storeAddress } from "./address.ts"
 import { leaveAnswer, readRequest, sweep, take, waiting, watchRequests } from "./mailbox.ts"
 
@@ -22,14 +22,12 @@ const callIn = (text: string) =>
         () => new BadUsage({ message: "the call is malformed; names of actors and projects are one short line" }),
       )
 
-const operationAt = (path: string): Effect.Effect<Command, ServerMismatch> =>
-  Effect.gen(function* () {
-    const step = [projectRegistry, taskOverview, exactCommands].find((each) => each.path === path)
-    if (step) return step
-    const [first, verb] = path.split(" ")
-    const branch = branches.find(({ name }) => name === first)
-    const found = branch && (yield* commandsOf(branch, verb)).find((each) => each.path === path)
-    return found ?? (yield* new ServerMismatch({ message: `${path} cannot be done from a sandbox by this Orlop` }))
+const operationAt = (path: string): Effect.Effect<Command, ServerMismatch, Commands> =>
+  Effect.flatMap(Commands, (commands) => {
+    const found = new Map(Object.entries({ ...commands, ...steps })).get(path)
+    return found
+      ? Effect.promise<Command>(found.load)
+      : new ServerMismatch({ message: `${path} cannot be done from a sandbox by this Orlop` })
   })
 
 /** The work that a request asks for. Nothing, where it is for a repository that only another session's relay knows. */

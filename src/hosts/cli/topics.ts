@@ -1,0 +1,60 @@
+/** The first words of commands, under the headings of the root help. A word that is not here goes last, unexplained. */
+export const topics = {
+  "Start here": {
+    digest: "show what your agents did, cost and got wrong",
+    ui: "explore it all in your browser",
+    setup: "connect your coding agents",
+    prime: "brief an agent on its work",
+    learn: "turn past failures into lessons for the next agent",
+  },
+  Work: {
+    task: "plan, claim and finish work",
+    resolve: "gather what memory holds for a task",
+    search: "look something up in memory",
+    record: "remember a fix, decision, rule or note",
+    graph: "read, change and check project memory",
+    timeline: "list what changed lately",
+    trace: "see what agents did and what it cost",
+    engine: "keep the workspace in order, within limits you set",
+  },
+  "Set up": {
+    status: "say whether memory and agents are ready",
+    doctor: "look for faults in the installation",
+    skills: "install and update agents' skills",
+    project: "create, list and bind projects",
+    source: "register a project's repositories",
+    use: "choose the active project",
+    context: "show the project, actor and store in use",
+    config: "read and change settings",
+    backend: "choose and check the store",
+    hook: "answer an agent harness's hook event",
+    mcp: "offer Orlop to an agent as MCP tools",
+    serve: "serve the store to a team",
+    daemon: "serve and watch transcripts in the background",
+    key: "create and revoke a server's API keys",
+    login: "use a server's tasks and memory",
+    logout: "go back to this machine's store",
+    whoami: "show who you act as",
+    backup: "write everything to one file",
+    restore: "load a backup",
+    cloud: "merge memory and skills with a server's",
+    ledger: "bring commits and GitHub's events to the inbox",
+    auth: "check and forget your provider accounts",
+    github: "log in to GitHub",
+    linear: "log in to Linear and read its issues",
+    jira: "log in to Jira and read its issues",
+    confluence: "log in to Confluence and list its pages",
+    migrate: "upgrade the database",
+    commands: "list every command",
+    completions: "print shell completions",
+  },
+}
+
+const summaries: Readonly<Record<string, string>> = Object.assign({}, ...Object.values(topics))
+
+export const summaryOfTopic = (word: string): string | undefined => summaries[word]
+
+/** The first words of some paths, in the order of the root help. */
+export const firstWordsOf = (paths: ReadonlyArray<string>): ReadonlyArray<string> => [
+  ...new Set([...Object.keys(summaries), ...paths.flatMap((path) => path.split(" ", 1))]),
+]

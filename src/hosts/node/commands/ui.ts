@@ -1,0 +1,66 @@
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import * as Schema from "effect/Schema"
+import { activeRemote, command, Feedback, operation, optional, withRemote } from "../../../contract/mod.ts"
+import { isoTime, Machine } from "../../../platform/mod.ts"
+import { Projects, projectErrors } from "../../../project/mod.ts"
+import { issueTicket, TICKET_MINUTES } from "../../http/explorer/mod.ts"
+import { version } from "../../version.ts"
+import { openInBrowser } from "../browser.ts"
+import * as Control from "../daemon/control.ts"
+import { inControl } from "../daemon/home.ts"
+
+/** A daemon of another version would serve that version's page, or none. */
+const runningDaemon = Effect.gen(function* () {
+  const running = yield* Control.current
+  if (running?.version === version) return { daemon: running, started: false }
+  if (running) yield* Control.stop
+  return { daemon: yield* Control.start({ host: running?.host, port: running?.port }), started: true }
+}).pipe(inControl)
+
+export const ui = operation({
+  path: "ui",
+  description: "open the explorer, a read-only page of spend, sessions, tasks, memory and the engine",
+  effect: "writes",
+  localOnly: true,
+  unredacted: { url: "its ticket has just been made, and works once" },
+  input: Schema.Struct({
+    open: optional(Schema.Boolean, "open the link in your browser (default: when run from a terminal)"),
+  }),
+  cli: { negatable: ["open"] },
+  output: Schema.Struct({
+    /** It works once. */
+    url: Schema.String,
+    expires_at: Schema.String,
+    opened: Schema.Boolean,
+    daemon_started: Schema.Boolean,
+  }),
+  errors: [Control.DaemonFailed, ...projectErrors],
+  run: ({ open }) =>
+    Effect.gen(function* () {
+      const { warn } = yield* Feedback
+      const resolved = yield* withRemote(false)(Effect.flatMap(Projects, ({ current }) => current))
+      if (Option.isSome(yield* activeRemote))
+        yield* warn("the explorer shows this machine's own store, not the server that you are logged in to")
+      const { daemon, started } = yield* runningDaemon
+      const { ticket, expiresAt } = yield* issueTicket
+
+      const link = new URL("/ui/", daemon.url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:"))
+      if (Option.isSome(resolved)) link.searchParams.set("project", resolved.value.project.name)
+      // A browser sends the fragment to nobody, so the ticket stays out of logs and Referer headers.
+      link.hash = `ticket=${ticket}`
+
+      const isWanted = open ?? (yield* Machine).interactive
+      const opened = isWanted && (yield* openInBrowser(link.href))
+      if (isWanted && !opened) yield* warn("found no program to open a browser with")
+      return { url: link.href, expires_at: isoTime(expiresAt), opened, daemon_started: started }
+    }),
+  render: ({ url, opened, daemon_started }, style) => [
+    opened ? "Opening the explorer. If nothing appears, use this link:" : "Open the explorer with this link:",
+    "",
+    `  ${style.cyan(url)}`,
+    "",
+    style.dim(`It works once, within ${TICKET_MINUTES} minutes.`),
+    daemon_started && style.dim(`The daemon that serves it runs until \`${command`daemon stop`}\`.`),
+  ],
+})

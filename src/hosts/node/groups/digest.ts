@@ -1,6 +1,0 @@
-import { provideAll } from "../../../contract/mod.ts"
-import { digest } from "../../../loop/mod.ts"
-import type { Command } from "../../cli/tree.ts"
-import * as Trace from "./trace.ts"
-
-export const commands: ReadonlyArray<Command> = provideAll(Trace.layer, [digest])

@@ -1,4 +1,0 @@
-import { hook } from "../../../harness/mod.ts"
-import type { Command } from "../../cli/tree.ts"
-
-export const commands: ReadonlyArray<Command> = [hook]

@@ -1,4 +1,0 @@
-import { RecordOperations } from "../../../graph/mod.ts"
-import type { Command } from "../../cli/tree.ts"
-
-export const commands: ReadonlyArray<Command> = Object.values(RecordOperations)

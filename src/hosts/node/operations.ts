@@ -1,0 +1,118 @@
+// The catalogue on Node: each operation with the layers that it needs, which load with it.
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
+import * as Record from "effect/Record"
+import type { Scope } from "effect/Scope"
+import {
+  type CommandPath,
+  type ListingOf,
+  type OperationAt,
+  type ServiceName,
+  type Services,
+  services,
+} from "../../catalogue.ts"
+import type { Call, Fault, Listed, Listing, Operation, OperationOn } from "../../contract/mod.ts"
+import type { Commands } from "../cli/commands.ts"
+import type { Core } from "./core.ts"
+
+/** What a host gives to every operation. */
+export type Host = Core | Commands
+
+type NeedsOf<Each> = Each extends { call(args: never): Effect.Effect<unknown, unknown, infer R> } ? R : never
+
+/** Loads a layer that has all that some operations lack. If it does not, this file does not compile. */
+type LayerFor<Each> = () => Promise<{
+  readonly layer: Layer.Layer<Exclude<NeedsOf<Each>, Host | Services>, Fault, Host | Services>
+}>
+
+const layers: { readonly [Name in ServiceName]: LayerFor<Listed<ListingOf<Name>>> } = {
+  Task: () => import("./layers/task.ts"),
+  Graph: () => import("./layers/graph.ts"),
+  Trace: () => import("./layers/trace.ts"),
+  Engine: () => import("./layers/engine.ts"),
+  Project: () => import("./layers/project.ts"),
+  Loop: () => import("./layers/loop.ts"),
+  Harness: () => import("./layers/harness.ts"),
+  Team: () => import("./layers/team.ts"),
+  Backup: () => import("./layers/backup.ts"),
+}
+
+const none = async () => ({ layer: Layer.empty })
+
+/** Agents call these all day, so they get less than the rest of their service. None of them waits for a model. */
+const lighter: Readonly<Record<string, () => Promise<{ readonly layer: Layer.Layer<never, Fault, Host> }>>> = {
+  hook: none,
+  record: none,
+  prime: async () => ({ layer: (await import("./shell.ts")).layerShell }),
+} satisfies { readonly [Path in CommandPath]?: LayerFor<OperationAt<Path>> }
+
+type AnyLayer = Layer.Layer<never, Fault, Host | Services>
+
+/** A host that answers many calls provides this, to build each service's layer once and not for every call. */
+export class SharedLayers extends Context.Tag("orlop/SharedLayers")<
+  SharedLayers,
+  (layer: AnyLayer) => Effect.Effect<Context.Context<never>, Fault, Host | Services>
+>() {
+  static readonly make: Effect.Effect<SharedLayers["Type"], never, Scope> = Effect.gen(function* () {
+    const scope = yield* Effect.scope
+    const memo = yield* Layer.makeMemoMap
+    // The memo map alone would leave a finalizer on the scope for every call.
+    const built = new Map<AnyLayer, Context.Context<never>>()
+    return (layer) =>
+      Effect.orElse(Effect.fromNullable(built.get(layer)), () =>
+        Effect.tap(Layer.buildWithMemoMap(layer, memo, scope), (own) => built.set(layer, own)),
+      )
+  })
+}
+
+/** Every service, with its operations run by `run`. */
+export const servicesOn = (
+  run: (work: Effect.Effect<unknown, unknown, Host>) => Effect.Effect<unknown, unknown>,
+): Context.Context<Services> => {
+  const call: Call = (path, args) =>
+    Effect.flatMap(
+      Effect.promise(async () => operations[path]?.load()),
+      (found) =>
+        found ? run(Effect.map(found.execute(args), ({ output }) => output)) : Effect.dieMessage(`no ${path}`),
+    )
+  return Context.unsafeMake(new Map(Object.values(services).map(({ key, derived }) => [key, derived.implement(call)])))
+}
+
+/** An operation's calls to other services keep what it has changed around them, such as the caller or the store. */
+export const withServices = <A, E, R>(work: Effect.Effect<A, E, R>): Effect.Effect<A, E, Host | Exclude<R, Services>> =>
+  Effect.flatMap(Effect.context<Host>(), (host) =>
+    Effect.provide(
+      work,
+      servicesOn(Effect.mapInputContext((changed: Context.Context<never>) => Context.merge(host, changed))),
+    ),
+  )
+
+/** Gives an operation a layer and the other services, which leaves it needing only what a host gives. */
+const providing = (operation: Operation<never>, layer: AnyLayer): OperationOn<Host> => {
+  const provided = <A, E>(work: Effect.Effect<A, E, unknown>) =>
+    Effect.flatMap(Effect.serviceOption(SharedLayers), (shared) => {
+      // The tables above prove, for each operation, that this is all that it lacks.
+      const needing = work as Effect.Effect<A, E, Host | Services>
+      return Option.isNone(shared)
+        ? Effect.provide(needing, layer)
+        : Effect.flatMap(shared.value(layer), (own) => Effect.provide(needing, own))
+    }).pipe(withServices)
+  return {
+    ...operation,
+    call: (args) => provided(operation.call(args)),
+    execute: (args) => provided(operation.execute(args)),
+    serve: (input) => provided(operation.serve(input)),
+  }
+}
+
+/** The operations of every service, by path. */
+export const operations: Listing<OperationOn<Host>> = Object.assign(
+  {},
+  ...Record.keys(services).map((name) =>
+    Record.map<string, Listing[string], Listing[string]>(services[name].derived.operations, ({ load }, path) => ({
+      load: async () => providing(await load(), (await (lighter[path] ?? layers[name])()).layer),
+    })),
+  ),
+)

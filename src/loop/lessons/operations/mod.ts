@@ -1,6 +1,0 @@
-export { learnForget } from "./forget.ts"
-export { learn } from "./learn.ts"
-export { learnList } from "./list.ts"
-export { learnRecurrences } from "./recurrences.ts"
-export { learnAccept, learnReject, learnReview } from "./settle.ts"
-export { learnStats } from "./stats.ts"

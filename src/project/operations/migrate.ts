@@ -1,0 +1,28 @@
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { command, operation, toggle } from "../../contract/mod.ts"
+import { counted } from "../../platform/mod.ts"
+import { Behind, Store } from "../../store/mod.ts"
+
+export const migrate = operation({
+  path: "migrate",
+  description: "upgrade the database now, which any other command does on first use",
+  effect: "writes",
+  localOnly: true,
+  input: Schema.Struct({ check: toggle("change nothing, and exit 2 if the database is behind") }),
+  output: Schema.Struct({ store: Schema.String, applied: Schema.Array(Schema.String) }),
+  errors: [Behind],
+  run: ({ check }) =>
+    Effect.gen(function* () {
+      const store = yield* Store
+      if (!check) return { store: store.location, applied: yield* store.migrate }
+      const pending = yield* store.pending
+      if (pending.length === 0) return { store: store.location, applied: [] }
+      return yield* new Behind({
+        message: `${store.location} is ${counted(pending.length, "migration")} behind`,
+        missing: pending,
+        hint: command`migrate`,
+      })
+    }),
+  render: ({ store, applied }) => [...applied.map((name) => `applied ${name}`), `${store} is up to date`],
+})

@@ -1,4 +1,0 @@
-export * from "./ledger-binding.ts"
-export * from "./ledger-events.ts"
-export * from "./ledger-ingest.ts"
-export * from "./ledger-sources.ts"
