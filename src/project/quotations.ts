@@ -3,8 +3,9 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
 import { groupBy, oneLine, unique } from "../platform/mod.ts"
-import type { Query } from "../store/mod.ts"
+import { findAll, type Query, Text } from "../store/mod.ts"
 
 /** What stands in the place of erased text. */
 export const FORGOTTEN = "[forgotten]"
@@ -91,7 +92,8 @@ const clearColumn = (
     const order = sql.literal(key.join())
     const scope = project === undefined ? sql`true` : sql`project_id = ${project}`
     const keyOf = (row: Readonly<Record<string, unknown>>) => sql.in(key.map((name) => row[name]))
-    const after = (last?: Readonly<Record<string, unknown>>) => sql<{ json: string }>`
+    const columns = { ...Object.fromEntries(key.map((name) => [name, Schema.Unknown])), json: Text }
+    const after = (last?: Readonly<Record<string, unknown>>) => findAll(columns)`
       select ${order}, ${sql(column)} as json from ${sql(table)}
       where ${scope} and ${last ? sql`(${order}) > ${keyOf(last)}` : sql`true`} order by ${order} limit ${PAGE}`
     for (let rows = yield* after(); rows.length > 0; rows = yield* after(rows.at(-1))) {

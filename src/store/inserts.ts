@@ -10,10 +10,10 @@ export class MostParameters extends Context.Reference<MostParameters>()("orlop/M
   defaultValue: () => 4000,
 }) {}
 
-type Row = Readonly<Record<string, string | number | null | undefined | ReadonlyArray<string>>>
+export type NewRow = Readonly<Record<string, string | number | null | undefined | ReadonlyArray<string>>>
 
 /** Gives `write` as many rows at a time as one statement can bind, with a value to spare. Counts the rows. */
-export const inBatches = Effect.fnUntraced(function* <A extends Row>(
+export const inBatches = Effect.fnUntraced(function* <A extends NewRow>(
   rows: Iterable<A>,
   write: (batch: ReadonlyArray<A>) => Query<unknown>,
 ) {
@@ -31,11 +31,11 @@ export const inBatches = Effect.fnUntraced(function* <A extends Row>(
 })
 
 /** Inserts any number of rows that have the same columns. If it fails, the caller must let the transaction fail. */
-export const insertAll = (table: string, rows: Iterable<Row>, onConflict = ""): Query =>
+export const insertAll = (table: string, rows: Iterable<NewRow>, onConflict = ""): Query =>
   query((sql) => {
     // SQLite copies aside each page that a statement changes, unless told that the caller will roll back.
     const insert = sql.literal(sql.onDialectOrElse({ sqlite: () => "insert or fail", orElse: () => "insert" }))
-    const write = (batch: ReadonlyArray<Row>) =>
+    const write = (batch: ReadonlyArray<NewRow>) =>
       sql`${insert} into ${sql(table)} ${sql.insert(batch)} ${sql.literal(onConflict)}`
     return Effect.flatMap(inBatches(rows, write), (added) => noteGrowth(sql, table, added))
   })
@@ -45,7 +45,7 @@ export const replacing = (key: string, columns: Iterable<string>): string =>
   `on conflict (${key}) do update set ${Array.from(columns, (name) => `${name} = excluded.${name}`).join(", ")}`
 
 /** Inserts a row, or updates the one that has the same `key`. */
-export const upsert = (table: string, key: string, row: Row): Query => {
+export const upsert = (table: string, key: string, row: NewRow): Query => {
   const others = Object.keys(row).filter((name) => !key.split(", ").includes(name))
   return insertAll(table, [row], replacing(key, others))
 }

@@ -8,7 +8,7 @@ import * as Schema from "effect/Schema"
 import { command } from "../contract/mod.ts"
 import { isoTime, sha256 } from "../platform/mod.ts"
 import { foldName } from "../project/mod.ts"
-import { Ids, jsonList, type Query } from "../store/mod.ts"
+import { Flag, findAll, hasRows, Ids, json, jsonList, type Query, query, Text } from "../store/mod.ts"
 import { KeyExists } from "./errors.ts"
 import { Key } from "./key.ts"
 
@@ -17,27 +17,22 @@ export const newSecret: Effect.Effect<string> = Effect.sync(
   () => `orlop_${Encoding.encodeHex(crypto.getRandomValues(new Uint8Array(32)))}`,
 )
 
-const Flag = Schema.transform(Schema.Number, Schema.Boolean, { decode: (bit) => bit === 1, encode: Number })
-
-const Row = Schema.Struct({
+const StoredKey = {
   ...Key.fields,
-  projects: Schema.NullOr(Schema.parseJson(Schema.Array(Schema.String))),
+  projects: Schema.NullOr(json(Schema.Array(Text))),
   transcripts: Flag,
   any_actor: Flag,
-})
-const keyIn = Schema.decodeUnknownSync(Row)
+}
 
-export const all: Query<ReadonlyArray<Key>> = Effect.flatMap(SqlClient, (sql) =>
-  Effect.map(sql`select * from api_keys order by folded_name`, (rows) => rows.map((row) => keyIn(row))),
-)
+export const all: Query<ReadonlyArray<Key>> = findAll(StoredKey)`select * from api_keys order by folded_name`
 
 /** The keys that some hashes belong to, by hash. */
 export const withHashes = (hashes: Iterable<string>): Query<ReadonlyMap<string, Key>> =>
-  Effect.flatMap(SqlClient, (sql) =>
-    Effect.map(
-      sql<{ hash: string }>`select * from api_keys where hash in ${jsonList(sql, hashes)}`,
-      (rows) => new Map(rows.map((row) => [row.hash, keyIn(row)])),
+  Effect.map(
+    query(
+      (sql) => findAll({ ...StoredKey, hash: Text })`select * from api_keys where hash in ${jsonList(sql, hashes)}`,
     ),
+    (rows) => new Map(rows.map(({ hash, ...key }) => [hash, key])),
   )
 
 export type Grant = Omit<Key, "id" | "created_at" | "active_project">
@@ -49,20 +44,19 @@ export const issue = (grant: Grant): Query<{ readonly key: Key; readonly secret:
     const secret = yield* newSecret
     const id = `key_${yield* (yield* Ids).hex(12)}`
     const key = { id, ...grant, active_project: null, created_at: isoTime(yield* Clock.currentTimeMillis) }
-    const row = { ...Schema.encodeSync(Row)(key), folded_name: foldName(key.name), hash: sha256(secret) }
+    const row = {
+      ...Schema.encodeSync(Schema.Struct(StoredKey))(key),
+      folded_name: foldName(key.name),
+      hash: sha256(secret),
+    }
     const added = yield* sql`insert into api_keys ${sql.insert(row)} on conflict (folded_name) do nothing returning id`
     if (added.length > 0) return { key, secret }
     return yield* new KeyExists({ message: `a key named ${key.name} already exists`, hint: command`key list` })
   })
 
 export const revoke = ({ id }: Pick<Key, "id">): Query<void> =>
-  Effect.flatMap(SqlClient, (sql) => sql`delete from api_keys where id = ${id}`)
+  query((sql) => sql`delete from api_keys where id = ${id}`)
 
 /** Says whether the key is a stored one, which alone can have an active project of its own. */
 export const setActiveProject = ({ id }: Key, projectId: string): Query<boolean> =>
-  Effect.flatMap(SqlClient, (sql) =>
-    Effect.map(
-      sql`update api_keys set active_project = ${projectId} where id = ${id} returning id`,
-      (rows) => rows.length > 0,
-    ),
-  )
+  hasRows`update api_keys set active_project = ${projectId} where id = ${id} returning id`

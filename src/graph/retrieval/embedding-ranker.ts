@@ -17,7 +17,6 @@ import {
 import { Settings } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { factOf } from "../rules/model.ts"
-import { decodeClaim } from "../storage/bodies.ts"
 import { dropOtherSizes, loadVectors, saveVector, type Unembedded, unembeddedClaims } from "../storage/vectors.ts"
 import { SemanticRanker, type SemanticRanking } from "./semantic.ts"
 
@@ -36,7 +35,7 @@ const YARDSTICKS = [
   "A note about the weather, food and travel.",
 ]
 
-const textOf = ({ body }: Unembedded): string => factOf(decodeClaim(body)).slice(0, LONGEST_CLAIM)
+const textOf = ({ claim }: Unembedded): string => factOf(claim).slice(0, LONGEST_CLAIM)
 
 /** Ranks claims by meaning when an embedding model is set. The built-in one would only repeat the keywords. */
 export const layerEmbeddingRanker: Layer.Layer<SemanticRanker, never, Embedder | Store | Settings> = Layer.effect(

@@ -1,5 +1,8 @@
 // A revision's JSON leaves out each field that has its usual value, which makes a typical row a third smaller.
+import { identity } from "effect/Function"
 import * as Predicate from "effect/Predicate"
+import * as Schema from "effect/Schema"
+import { json, trusted } from "../../store/mod.ts"
 import type { Claim, Entity, Properties } from "../rules/model.ts"
 
 const USUAL_CLAIM = {
@@ -42,5 +45,12 @@ const encode = (usual: Properties, value: Properties): string => {
 export const encodeClaim = (claim: Claim): string => encode(USUAL_CLAIM, claim)
 export const encodeEntity = (entity: Entity): string => encode(USUAL_ENTITY, entity)
 
-export const decodeClaim = (body: string): Claim => ({ ...USUAL_CLAIM, ...JSON.parse(body) })
-export const decodeEntity = (body: string): Entity => ({ ...USUAL_ENTITY, ...JSON.parse(body) })
+/** A search reads thousands of bodies, and a scan all of them. */
+const bodyWith = <A>(usual: Partial<A>): Schema.Schema<A, string> =>
+  Schema.transform(json(trusted<A>()), trusted<A>(), {
+    decode: (unusual) => ({ ...usual, ...unusual }),
+    encode: identity,
+  })
+
+export const ClaimBody = bodyWith<Claim>(USUAL_CLAIM)
+export const EntityBody = bodyWith<Entity>(USUAL_ENTITY)

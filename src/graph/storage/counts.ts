@@ -1,8 +1,21 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { keysOf } from "../../platform/mod.ts"
-import { type Query, query } from "../../store/mod.ts"
+import {
+  findAll,
+  findColumn,
+  findValue,
+  hasRows,
+  json,
+  Num,
+  type Query,
+  query,
+  Text,
+  TextOrNull,
+  trusted,
+} from "../../store/mod.ts"
 import { Counts } from "../rules/model.ts"
+import type { Plan } from "../rules/mutation/plan.ts"
 import { predicates } from "../rules/ontology.ts"
 import { holds } from "./revisions.ts"
 
@@ -20,26 +33,24 @@ export type MemoryCounts = typeof MemoryCounts.Type
 export const countMemory = (project: string, now: string): Query<MemoryCounts> =>
   Effect.gen(function* () {
     const rows = yield* query(
-      (sql) => sql<{ kind: string; name: string; count: number }>`
-        select 'claims' as kind, subgraph as name, cast(count(*) as integer) as count from graph_claims
+      (sql) => findAll({ kind: Text, name: Text, count: Num })`
+        select 'claims' as kind, subgraph as name, count(*) as count from graph_claims
           where project_id = ${project} and replaced_at is null
             and ${holds(sql, { project, asOf: now, hasLaterWrites: true })}
           group by subgraph
-        union all select 'entities', '', cast(count(distinct key) as integer) from graph_entities where project_id = ${project}
-        union all select 'inbox', '', cast(count(*) as integer) from graph_inbox
+        union all select 'entities', '', count(distinct key) from graph_entities where project_id = ${project}
+        union all select 'inbox', '', count(*) from graph_inbox
           where project_id = ${project} and status in ('pending', 'claimed')`,
     )
-    const open = yield* query(
-      (sql) => sql<{ body: string }>`
-        select body from graph_plans where project_id = ${project} and status in ('validated', 'review_required')`,
-    )
+    const open = yield* findColumn(json(trusted<Plan>()))`
+      select body from graph_plans where project_id = ${project} and status in ('validated', 'review_required')`
     const of = (kind: string) => rows.filter((row) => row.kind === kind)
     const total = (kind: string) => of(kind).reduce((sum, { count }) => sum + count, 0)
     return {
       entities: total("entities"),
       claims: total("claims"),
       claims_by_subgraph: Object.fromEntries(of("claims").map(({ name, count }) => [name, count])),
-      open_plans: open.filter(({ body }) => JSON.parse(body).expires_at > now).length,
+      open_plans: open.filter(({ expires_at }) => expires_at > now).length,
       inbox: total("inbox"),
     }
   })
@@ -47,18 +58,15 @@ export const countMemory = (project: string, now: string): Query<MemoryCounts> =
 /** When the oldest claim became true. Asked predicate by predicate, the index answers without reading a claim. */
 export const firstValidAt = (project: string): Query<string | null> =>
   Effect.map(
-    Effect.forEach(keysOf(predicates), (predicate) =>
-      query(
-        (sql) => sql<{ first: string | null }>`
-          select min(valid_at) as first from graph_claims where project_id = ${project} and predicate = ${predicate}`,
-      ),
+    Effect.forEach(
+      keysOf(predicates),
+      (predicate) =>
+        findValue(TextOrNull)`
+          select min(valid_at) from graph_claims where project_id = ${project} and predicate = ${predicate}`,
     ),
-    (rows) => rows.flatMap(([row]) => row?.first ?? []).sort()[0] ?? null,
+    (times) => times.flatMap((time) => time ?? []).sort()[0] ?? null,
   )
 
 /** Whether anything was ever written to the project's memory. */
 export const hasMemory = (project: string): Query<boolean> =>
-  Effect.map(
-    query((sql) => sql`select 1 as found from graph_heads where project_id = ${project}`),
-    (rows) => rows.length > 0,
-  )
+  hasRows`select 1 from graph_heads where project_id = ${project}`

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { type Query, query } from "../../store/mod.ts"
+import { findAll, insertAll, type Query, query } from "../../store/mod.ts"
 import { bumped, loadHead, saveHead } from "./heads.ts"
 import { SearchIndex } from "./search-index.ts"
 import { isAmong } from "./sql.ts"
@@ -17,13 +17,10 @@ export const Erasure = Schema.Struct({
 export type Erasure = typeof Erasure.Type
 
 export const logErasure = (project: string, erasure: Erasure): Query<void> =>
-  query((sql) => sql`insert into graph_erasures ${sql.insert({ project_id: project, ...erasure })}`)
+  insertAll("graph_erasures", [{ project_id: project, ...erasure }])
 
 export const loadErasures = (project: string): Query<ReadonlyArray<Erasure>> =>
-  query(
-    (sql) => sql<Erasure>`select key_hash, erased_at, actor, reason, entities, claims from graph_erasures
-      where project_id = ${project} order by erased_at desc`,
-  )
+  findAll(Erasure.fields)`select * from graph_erasures where project_id = ${project} order by erased_at desc`
 
 /** Deletes revisions, and leaves the search index to the caller. */
 export const deleteRevisions = (project: string, ids: ReadonlyArray<number>): Query<void> =>

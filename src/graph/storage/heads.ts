@@ -1,25 +1,17 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { isoTime } from "../../platform/mod.ts"
-import { type Query, query } from "../../store/mod.ts"
+import { findOne, json, Num, type Query, query, type RowOf, Text, trusted } from "../../store/mod.ts"
 import type { Counts } from "../rules/model.ts"
 
 /** A project's latest revision id, the latest time at which any was recorded, and how often each subgraph has changed. */
-export interface Head {
-  readonly last_id: number
-  readonly recorded_at: string
-  readonly versions: Counts
-}
+const Head = { last_id: Num, recorded_at: Text, versions: json(trusted<Counts>()) }
+export type Head = RowOf<typeof Head>
 
 export const loadHead = (project: string): Query<Head> =>
-  query(
-    (sql) =>
-      sql<Omit<Head, "versions"> & { versions: string }>`
-        select last_id, recorded_at, versions from graph_heads where project_id = ${project}`,
-  ).pipe(
-    Effect.map(([row]) =>
-      row ? { ...row, versions: JSON.parse(row.versions) } : { last_id: 0, recorded_at: "", versions: {} },
-    ),
+  Effect.map(
+    findOne(Head)`select * from graph_heads where project_id = ${project}`,
+    (head) => head ?? { last_id: 0, recorded_at: "", versions: {} },
   )
 
 /** Clocks that work differ by less than this. */

@@ -2,9 +2,10 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import * as Struct from "effect/Struct"
 import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
 import { isoTime, type Redact, unique } from "../../platform/mod.ts"
-import { Ids, type Query, query } from "../../store/mod.ts"
+import { findColumn, findValue, Ids, insertAll, json, type Query, query, replacing } from "../../store/mod.ts"
 import {
   InboxItemClaimed,
   InboxItemNotFound,
@@ -77,18 +78,23 @@ export interface Filter {
 }
 
 const now = Effect.map(Clock.currentTimeMillis, isoTime)
-const itemsIn = (rows: ReadonlyArray<{ readonly body: string }>): ReadonlyArray<Item> =>
-  rows.map(({ body }) => JSON.parse(body))
+const Body = json(Item)
 
 export const isOpen = ({ status }: Item): boolean => status === "pending" || status === "claimed"
 
 export const save = (project: string, item: Item, dedupe_hash: string | null = null): Query<Item> =>
-  query((sql) => {
-    const row = { status: item.status, body: JSON.stringify(item) }
-    const fixed = { project_id: project, id: item.id, dedupe_hash, created_at: item.created_at }
-    return sql`insert into graph_inbox ${sql.insert({ ...fixed, ...row })}
-      on conflict (project_id, id) do update set ${sql.update(row)}`
-  }).pipe(Effect.as(item))
+  insertAll(
+    "graph_inbox",
+    [
+      {
+        project_id: project,
+        dedupe_hash,
+        body: JSON.stringify(item),
+        ...Struct.pick(item, "id", "status", "created_at"),
+      },
+    ],
+    replacing("project_id, id", ["status", "body"]),
+  ).pipe(Effect.as(item))
 
 /** Newest first. */
 export const list = (project: string, filter: Filter = {}): Query<ReadonlyArray<Item>> =>
@@ -100,10 +106,10 @@ export const list = (project: string, filter: Filter = {}): Query<ReadonlyArray<
       filter.until !== undefined && sql`created_at < ${filter.until}`,
       filter.mentioning !== undefined && mentions(sql, "body", filter.mentioning),
     ].filter((condition) => typeof condition === "object")
-    return sql<{ body: string }>`select body from graph_inbox where ${sql.and(conditions)} order by created_at desc, id`
+    return findColumn(Body)`select body from graph_inbox where ${sql.and(conditions)} order by created_at desc, id`
   }).pipe(
-    Effect.map((rows) =>
-      itemsIn(rows).filter(
+    Effect.map((items) =>
+      items.filter(
         (item) =>
           (["kind", "claimed_by", "subgraph"] as const).every(
             (field) => (filter[field] ?? item[field]) === item[field],
@@ -115,9 +121,8 @@ export const list = (project: string, filter: Filter = {}): Query<ReadonlyArray<
 
 const findBy = (project: string, column: "id" | "dedupe_hash", value: string): Query<Item | undefined> =>
   query(
-    (sql) =>
-      sql<{ body: string }>`select body from graph_inbox where project_id = ${project} and ${sql(column)} = ${value}`,
-  ).pipe(Effect.map((rows) => itemsIn(rows)[0]))
+    (sql) => findValue(Body)`select body from graph_inbox where project_id = ${project} and ${sql(column)} = ${value}`,
+  )
 
 /** By its id, with or without `graph-inbox:`. */
 export const get = (project: string, id: string) =>

@@ -1,16 +1,14 @@
 import * as Effect from "effect/Effect"
 import { unique } from "../../platform/mod.ts"
-import { type Query, query } from "../../store/mod.ts"
+import { findAll, type Query, Text } from "../../store/mod.ts"
 import { pathOf } from "../rules/model.ts"
 import { alternativesOf } from "../rules/scope-paths.ts"
 import { findClaims, valuesOf } from "./revisions.ts"
 
 /** Every file, folder and pattern that a claim is tied to, in any project of the store. */
 export const pathsInMemory: Query<ReadonlyArray<string>> = Effect.gen(function* () {
-  const rows = yield* query(
-    (sql) => sql<{ project_id: string; path: string }>`
-      select distinct project_id, path from graph_claims where path is not null and replaced_at is null`,
-  )
+  const rows = yield* findAll({ project_id: Text, path: Text })`
+      select distinct project_id, path from graph_claims where path is not null and replaced_at is null`
   // Patterns share one entry in that column.
   const patterns = yield* Effect.forEach(
     rows.filter(({ path }) => path === "*"),

@@ -1,8 +1,9 @@
 // Writing revisions, with their look-up columns and search terms.
 
 import * as Effect from "effect/Effect"
+import * as Struct from "effect/Struct"
 import { fnv1a } from "../../platform/mod.ts"
-import { type Query, query } from "../../store/mod.ts"
+import { insertAll, type NewRow, type Query, query } from "../../store/mod.ts"
 import { claimDocument, entityDocument } from "../retrieval/documents.ts"
 import { endOf, startOf } from "../rules/dates.ts"
 import { signatureHash } from "../rules/keys.ts"
@@ -12,7 +13,7 @@ import { encodeClaim, encodeEntity } from "./bodies.ts"
 import { bumped, type Head, saveHead } from "./heads.ts"
 import { findClaims, findEntities, type Revisions } from "./revisions.ts"
 import { SearchIndex } from "./search-index.ts"
-import { insertAll, isAmong } from "./sql.ts"
+import { isAmong } from "./sql.ts"
 
 /** The columns that repeat parts of a claim so that it can be looked up. */
 export const lookupColumns = (claim: Claim, recordedAt: string) => {
@@ -33,8 +34,6 @@ export const lookupColumns = (claim: Claim, recordedAt: string) => {
   }
 }
 
-const REVISION_COLUMNS = ["project_id", "id", "recorded_at", "replaced_at", "body"]
-
 export const indexRevisions = (project: string, { entities, claims }: Revisions): Query<void, never, SearchIndex> =>
   Effect.flatMap(SearchIndex, (index) =>
     index.add(
@@ -49,27 +48,22 @@ export const indexRevisions = (project: string, { entities, claims }: Revisions)
 export const insertRevisions = (project: string, revisions: Revisions): Query<void, never, SearchIndex> =>
   Effect.gen(function* () {
     const { entities, claims } = revisions
-    const row = ({ id, recorded_at, replaced_at }: Revision<unknown>, body: string) => [
-      project,
+    const row = ({ id, recorded_at, replaced_at }: Revision<unknown>, body: string, lookups: NewRow) => ({
+      project_id: project,
       id,
       recorded_at,
       replaced_at,
       body,
-    ]
+      ...lookups,
+    })
     yield* insertAll(
       "graph_entities",
-      [...REVISION_COLUMNS, "key", "type"],
-      entities.map((each) => row(each, encodeEntity(each.value)).concat(each.value.key, each.value.type)),
+      entities.map((each) => row(each, encodeEntity(each.value), Struct.pick(each.value, "key", "type"))),
     )
-    if (claims[0]) {
-      yield* insertAll(
-        "graph_claims",
-        [...REVISION_COLUMNS, ...Object.keys(lookupColumns(claims[0].value, claims[0].recorded_at))],
-        claims.map((each) =>
-          row(each, encodeClaim(each.value)).concat(Object.values(lookupColumns(each.value, each.recorded_at))),
-        ),
-      )
-    }
+    yield* insertAll(
+      "graph_claims",
+      claims.map((each) => row(each, encodeClaim(each.value), lookupColumns(each.value, each.recorded_at))),
+    )
     yield* indexRevisions(project, revisions)
   })
 

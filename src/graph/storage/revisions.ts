@@ -4,11 +4,11 @@ import type { SqlClient } from "@effect/sql/SqlClient"
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import { fnv1a, unique } from "../../platform/mod.ts"
-import { type Query, query } from "../../store/mod.ts"
+import { findAll, findColumn, findNumber, Num, type Query, query, Text, TextOrNull } from "../../store/mod.ts"
 import { signatureHash } from "../rules/keys.ts"
 import type { Claim, Entity, Revision } from "../rules/model.ts"
 import type { Predicate } from "../rules/ontology.ts"
-import { decodeClaim, decodeEntity } from "./bodies.ts"
+import { ClaimBody, EntityBody } from "./bodies.ts"
 import { loadHead } from "./heads.ts"
 import { isAmong, mentions } from "./sql.ts"
 
@@ -56,8 +56,8 @@ export const lastIdAt = ({ project, knownAt }: Vantage): Query<number> =>
     : query((sql) => {
         const latest = (table: string) => sql`coalesce((select id from ${sql(table)}
           where project_id = ${project} and recorded_at <= ${knownAt} order by id desc limit 1), 0)`
-        return sql<{ a: number; b: number }>`select ${latest("graph_claims")} as a, ${latest("graph_entities")} as b`
-      }).pipe(Effect.map(([row]) => Math.max(row?.a ?? 0, row?.b ?? 0)))
+        return findColumn(Num)`select ${latest("graph_claims")} union all select ${latest("graph_entities")}`
+      }).pipe(Effect.map((ids) => Math.max(...ids)))
 
 /** Stored times: the first is included, the second not. */
 export interface Period {
@@ -147,12 +147,7 @@ export interface Page {
   readonly order?: "newest" | "latest"
 }
 
-type Row = Omit<Revision<unknown>, "value"> & { readonly body: string }
-
-const revisionsIn =
-  <A>(decode: (body: string) => A) =>
-  (rows: ReadonlyArray<Row>): ReadonlyArray<Revision<A>> =>
-    rows.map(({ id, recorded_at, replaced_at, body }) => ({ id, recorded_at, replaced_at, value: decode(body) }))
+const REVISION = { id: Num, recorded_at: Text, replaced_at: TextOrNull }
 
 export const valuesOf = <A>(revisions: ReadonlyArray<Revision<A>>): ReadonlyArray<A> =>
   revisions.map(({ value }) => value)
@@ -179,19 +174,21 @@ export const findClaims = (
   isVoid(filter)
     ? Effect.succeed([])
     : query(
-        (sql) => sql<Row>`select id, recorded_at, replaced_at, body from graph_claims
+        (sql) => findAll({
+          ...REVISION,
+          value: ClaimBody,
+        })`select id, recorded_at, replaced_at, body as value from graph_claims
           where ${claimConditions(sql, vantage, filter)} ${paged(sql, page)}`,
-      ).pipe(Effect.map(revisionsIn(decodeClaim)), Effect.map(withKeyAmong(filter.keys)))
+      ).pipe(Effect.map(withKeyAmong(filter.keys)))
 
 /** How many entities the claims that match are about. */
 export const countSubjects = (vantage: Vantage, filter: ClaimFilter): Query<number> =>
   query(
-    (sql) => sql<{ count: number }>`select cast(count(distinct subject_key) as integer) as count from graph_claims
+    (sql) => findNumber`select count(distinct subject_key) from graph_claims
       where ${claimConditions(sql, vantage, filter)}`,
-  ).pipe(Effect.map(([row]) => row?.count ?? 0))
+  )
 
-const idsIfAtMost = (most: number) => (rows: ReadonlyArray<ReadonlyArray<unknown>>) =>
-  rows.length > most ? undefined : rows.map(([id]) => Number(id))
+const idsIfAtMost = (most: number) => (ids: ReadonlyArray<number>) => (ids.length > most ? undefined : ids)
 
 /** The ids of all claims that match, or nothing if there are more than `most`. */
 export const claimIdsIfFew = (
@@ -200,7 +197,8 @@ export const claimIdsIfFew = (
   most: number,
 ): Query<ReadonlyArray<number> | undefined> =>
   query(
-    (sql) => sql`select id from graph_claims where ${claimConditions(sql, vantage, filter)} limit ${most + 1}`.values,
+    (sql) =>
+      findColumn(Num)`select id from graph_claims where ${claimConditions(sql, vantage, filter)} limit ${most + 1}`,
   ).pipe(Effect.map(idsIfAtMost(most)))
 
 /** Keys are compared byte by byte on every database, and `;` follows `:`. */
@@ -210,8 +208,10 @@ const isService = (sql: SqlClient, column: string): Fragment =>
 export const serviceKeysIn = (project: string): Query<ReadonlyArray<string>> =>
   query(
     (sql) =>
-      sql`select distinct key from graph_entities where project_id = ${project} and ${isService(sql, "key")}`.values,
-  ).pipe(Effect.map((rows) => rows.map(([key]) => String(key))))
+      findColumn(
+        Text,
+      )`select distinct key from graph_entities where project_id = ${project} and ${isService(sql, "key")}`,
+  )
 
 /** The ids of all revisions that `ownService` lets through, or nothing if there are more than `most`. It reads only indexes. */
 export const ownServiceIdsIfFew = (
@@ -222,9 +222,9 @@ export const ownServiceIdsIfFew = (
   query((sql) => {
     const where = (condition: Fragment) =>
       sql`select id from graph_claims where project_id = ${project} and ${condition}`
-    return sql`${where(isAmong(sql, "object_key", keys))} union all ${where(isService(sql, "subject_key"))}
+    return findColumn(Num)`${where(isAmong(sql, "object_key", keys))} union all ${where(isService(sql, "subject_key"))}
       union all ${where(sql`object_key < 'service:'`)} union all ${where(sql`object_key >= 'service;'`)}
-      limit ${most + 1}`.values
+      limit ${most + 1}`
   }).pipe(Effect.map(idsIfAtMost(most)))
 
 export const distinctRevisions = <A>(revisions: ReadonlyArray<Revision<A>>): ReadonlyArray<Revision<A>> => [
@@ -268,9 +268,12 @@ const entityRevisions = (
           filter.recorded && recordedIn(sql, filter.recorded),
           filter.mentioning !== undefined && mentions(sql, "body", filter.mentioning),
         ].filter((condition) => typeof condition === "object")
-        return sql<Row>`select id, recorded_at, replaced_at, body from graph_entities
+        return findAll({
+          ...REVISION,
+          value: EntityBody,
+        })`select id, recorded_at, replaced_at, body as value from graph_entities
           where ${sql.and(conditions)} ${paged(sql, page, (filter.ids ?? filter.keys) ? "id + 0" : "id")}`
-      }).pipe(Effect.map(revisionsIn(decodeEntity)))
+      })
 
 export const findEntities = (
   vantage: Vantage,

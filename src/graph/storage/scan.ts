@@ -1,9 +1,10 @@
 // Reads all of a project's revisions a page at a time, so that memory use stays flat.
 
 import * as Effect from "effect/Effect"
-import { type Query, query } from "../../store/mod.ts"
+import { keysOf } from "../../platform/mod.ts"
+import { findAll, findColumn, Num, type Query, query, Text, TextOrNull } from "../../store/mod.ts"
 import type { Claim, Entity, Revision } from "../rules/model.ts"
-import { decodeClaim } from "./bodies.ts"
+import { ClaimBody } from "./bodies.ts"
 import { loadHead } from "./heads.ts"
 import { lookupColumns } from "./recording.ts"
 import { findClaims, findEntities, type Vantage } from "./revisions.ts"
@@ -36,10 +37,21 @@ export const entityPages = (
 ): Query<void> => idPages(vantage.project, (ids) => Effect.map(findEntities(vantage, { ids }), visit), latest)
 
 export const revisionIds = (project: string): Query<ReadonlyArray<number>> =>
-  query(
-    (sql) => sql<{ id: number }>`select id from graph_claims where project_id = ${project}
-      union all select id from graph_entities where project_id = ${project}`,
-  ).pipe(Effect.map((rows) => rows.map(({ id }) => id)))
+  findColumn(Num)`select id from graph_claims where project_id = ${project}
+      union all select id from graph_entities where project_id = ${project}`
+
+const WHOLE_CLAIM = {
+  ...{
+    id: Num,
+    body: ClaimBody,
+    recorded_at: Text,
+    key_number: Num,
+    subject_key: Text,
+    predicate: Text,
+    object_key: Text,
+  },
+  ...{ subgraph: Text, valid_at: Text, invalid_at: TextOrNull, signature: TextOrNull, path: TextOrNull },
+}
 
 /** Claims whose look-up columns disagree with their bodies. */
 export const driftedClaimIds = (project: string): Query<ReadonlyArray<number>> =>
@@ -47,13 +59,13 @@ export const driftedClaimIds = (project: string): Query<ReadonlyArray<number>> =
     const drifted: Array<number> = []
     yield* idPages(project, (ids) =>
       query(
-        (sql) => sql<{ id: number; body: string; recorded_at: string } & Record<string, unknown>>`
+        (sql) => findAll(WHOLE_CLAIM)`
           select * from graph_claims where project_id = ${project} and ${isAmong(sql, "id", ids)}`,
       ).pipe(
         Effect.andThen((rows) => {
           for (const row of rows) {
-            const expected = Object.entries(lookupColumns(decodeClaim(row.body), row.recorded_at))
-            if (expected.some(([column, value]) => row[column] !== value)) drifted.push(row.id)
+            const expected = lookupColumns(row.body, row.recorded_at)
+            if (keysOf(expected).some((column) => row[column] !== expected[column])) drifted.push(row.id)
           }
         }),
       ),

@@ -1,8 +1,18 @@
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { jsonRows, type Query, query } from "../../store/mod.ts"
+import {
+  findAll,
+  findColumn,
+  findNumber,
+  insertAll,
+  json,
+  Num,
+  type Query,
+  query,
+  Text,
+  trusted,
+} from "../../store/mod.ts"
 import type { Document } from "../retrieval/terms.ts"
 import { isAmong } from "./sql.ts"
 
@@ -45,10 +55,12 @@ export const indexingAtEnd = <A, E, R>(project: string, writes: Effect.Effect<A,
 /** Each project has a range of row ids to itself, which FTS5 can seek to. */
 const RANGE = 2 ** 32
 const FIELD_BREAK = "|"
+const PostedIds = json(trusted<ReadonlyArray<number>>())
 
 const rangeStart = (project: string): Query<number> =>
-  query((sql) => sql<{ number: number }>`select number from graph_search_ranges where project_id = ${project}`).pipe(
-    Effect.map(([range]) => (range?.number ?? 0) * RANGE),
+  Effect.map(
+    findNumber`select number from graph_search_ranges where project_id = ${project}`,
+    (number) => number * RANGE,
   )
 
 const words = (field = ""): ReadonlyArray<string> => (field === "" ? [] : field.split(" "))
@@ -59,14 +71,10 @@ const fts5: SearchIndex["Type"] = {
       yield* query((sql) => sql`insert or ignore into graph_search_ranges (project_id) values (${project})`)
       const start = yield* rangeStart(project)
       const rows = documents.map(([id, { title, body }]) => ({
-        id: start + id,
+        rowid: start + id,
         terms: title.join(" ") + FIELD_BREAK + body.join(" "),
       }))
-      const sql = yield* SqlClient
-      // FTS5 writes a segment for each statement, so the fewer the better.
-      for (const some of jsonRows(sql, { id: "integer", terms: "text" }, rows)) {
-        yield* sql`insert into graph_search (rowid, terms) ${some}`
-      }
+      yield* insertAll("graph_search", rows)
     }),
 
   postings: (project, groups, { lastId, limit }) =>
@@ -74,8 +82,8 @@ const fts5: SearchIndex["Type"] = {
       const start = yield* rangeStart(project)
       const matches = groups.map((terms) => terms.map((term) => `"${term.replaceAll('"', '""')}"`).join(" "))
       // The casts matter: FTS5 ignores a bound on rowid that is not an integer, and JavaScript binds floats.
-      const rows = yield* query(
-        (sql) => sql<{ ids: string }>`
+      return yield* query(
+        (sql) => findColumn(PostedIds)`
           select (
             select json_group_array(id) from (
               select rowid & ${sql.literal(String(RANGE - 1))} as id from graph_search
@@ -86,7 +94,6 @@ const fts5: SearchIndex["Type"] = {
           ) as ids
           from json_each(${JSON.stringify(matches)}) as wanted order by wanted.key`,
       )
-      return rows.map(({ ids }): ReadonlyArray<number> => JSON.parse(ids))
     }),
 
   documents: (project, ids) =>
@@ -95,10 +102,10 @@ const fts5: SearchIndex["Type"] = {
       const rowids = ids.map((id) => start + id)
       const rows = yield* query(
         (sql) =>
-          sql<{
-            id: number
-            terms: string
-          }>`select rowid as id, terms from graph_search where ${isAmong(sql, "rowid", rowids)}`,
+          findAll({
+            id: Num,
+            terms: Text,
+          })`select rowid as id, terms from graph_search where ${isAmong(sql, "rowid", rowids)}`,
       )
       return new Map(
         rows.map(({ id, terms }) => {
@@ -111,13 +118,10 @@ const fts5: SearchIndex["Type"] = {
   ids: (project) =>
     Effect.gen(function* () {
       const start = yield* rangeStart(project)
-      const rows = yield* query(
-        (sql) =>
-          sql<{
-            id: number
-          }>`select rowid as id from graph_search where rowid between ${start} and ${start + RANGE - 1}`,
-      )
-      return rows.map(({ id }) => id - start)
+      const rows = yield* findColumn(
+        Num,
+      )`select rowid from graph_search where rowid between ${start} and ${start + RANGE - 1}`
+      return rows.map((id) => id - start)
     }),
 
   erase: (project, ids) =>

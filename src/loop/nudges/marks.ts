@@ -5,7 +5,20 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { isUnwritable } from "../../contract/mod.ts"
 import { sha256 } from "../../platform/mod.ts"
-import { jsonList, lockPart, type Query, Store, StoreBusy, type StoreError } from "../../store/mod.ts"
+import {
+  findAll,
+  findColumn,
+  findNumber,
+  insertAll,
+  jsonList,
+  lockPart,
+  type Query,
+  query,
+  Store,
+  StoreBusy,
+  type StoreError,
+  Text,
+} from "../../store/mod.ts"
 
 /** `told`: a piece of memory. `prompted`: an instruction. `failed`: a check. `edited`: a file. */
 export type MarkKind = "told" | "prompted" | "failed" | "edited"
@@ -36,48 +49,42 @@ export const ifWritable = <A>(
 export const unmarked = ({ project, session }: Marking, kind: MarkKind, keys: ReadonlyArray<string>) =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
-    const rows = yield* sql<{ key_hash: string }>`
+    const marked = yield* findColumn(Text)`
       select key_hash from session_marks
       where project_id = ${project} and session = ${session} and kind = ${kind} and forgotten_at = ''
         and key_hash in ${jsonList(
           sql,
           keys.map((key) => sha256(key, 12)),
         )}`
-    return keys.filter((key) => !rows.some(({ key_hash }) => key_hash === sha256(key, 12)))
+    return keys.filter((key) => !marked.includes(sha256(key, 12)))
   })
 
 /** Marks the keys, and gives those that had no mark. Of two hooks that race, one gets the key. */
 export const mark = (marking: Marking, kind: MarkKind, keys: ReadonlyArray<string>, at: string) =>
   Effect.gen(function* () {
-    const sql = yield* SqlClient
     const fresh = yield* unmarked(marking, kind, [...new Set(keys)])
-    for (const key of fresh) {
-      yield* sql`insert into session_marks (project_id, session, kind, key_hash, marked_at)
-        values (${marking.project}, ${marking.session}, ${kind}, ${sha256(key, 12)}, ${at})`
-    }
+    const row = { project_id: marking.project, session: marking.session, kind, marked_at: at }
+    yield* insertAll(
+      "session_marks",
+      fresh.map((key) => ({ ...row, key_hash: sha256(key, 12) })),
+    )
     return fresh
   })
 
 export const countMarks = ({ project, session }: Marking, kind: MarkKind) =>
-  Effect.flatMap(
-    SqlClient,
-    (sql) => sql<{ count: number }>`
-      select cast(count(*) as integer) as count from session_marks
-      where project_id = ${project} and session = ${session} and kind = ${kind}`,
-  ).pipe(Effect.map(([row]) => row?.count ?? 0))
+  findNumber`select count(*) from session_marks
+      where project_id = ${project} and session = ${session} and kind = ${kind}`
 
 /** The session no longer has what it was told, so all of that may be said again. */
 export const forgetTold = ({ project, session }: Marking, at: string) =>
-  Effect.flatMap(
-    SqlClient,
+  query(
     (sql) => sql`update session_marks set forgotten_at = ${at}
       where project_id = ${project} and session = ${session} and kind = 'told' and forgotten_at = ''`,
   )
 
 /** What was told is kept, for `learn stats`. */
 export const dropMarksBefore = (project: string, at: string) =>
-  Effect.flatMap(
-    SqlClient,
+  query(
     (sql) => sql`delete from session_marks
       where project_id = ${project} and kind in ('prompted', 'failed', 'edited') and marked_at < ${at}`,
   )
@@ -85,10 +92,7 @@ export const dropMarksBefore = (project: string, at: string) =>
 export const Injection = Schema.Struct({ session: Schema.String, at: Schema.String })
 
 export const injectionsOf = (project: string, key: string, since: string) =>
-  Effect.flatMap(
-    SqlClient,
-    (sql) => sql<typeof Injection.Type>`
+  findAll(Injection.fields)`
       select session, marked_at as at from session_marks
       where project_id = ${project} and kind = 'told' and key_hash = ${sha256(key, 12)} and marked_at >= ${since}
-      order by marked_at`,
-  )
+      order by marked_at`

@@ -14,7 +14,7 @@ import {
   withoutQuotations,
   withTextsField,
 } from "../../project/mod.ts"
-import { Store } from "../../store/mod.ts"
+import { findValue, Store, Text } from "../../store/mod.ts"
 import { lookupErrors, TaskNotForgotten } from "../errors.ts"
 import { foldId } from "../rules/task.ts"
 import { type Copy, copiesOf, eraseTask, eraseWords, ownWordsOf, wasForgotten } from "../storage/forgetting.ts"
@@ -23,11 +23,9 @@ import { inTransaction, query, reading } from "../storage/transaction.ts"
 import { as, id, message, short } from "./shared.ts"
 
 const uidOf = (taskId: string) =>
-  query(({ sql, project }) =>
-    Effect.map(
-      sql<{ uid: string }>`select uid from tasks where project_id = ${project.id} and folded_id = ${foldId(taskId)}`,
-      ([row]) => row?.uid,
-    ),
+  query(({ project }) =>
+    findValue(Text)`select uid from tasks where project_id = ${project.id} and folded_id = ${foldId(taskId)}`,
+      ,
   )
 
 const Forgotten = Schema.Struct({ project: Schema.String, id: Schema.String })

@@ -6,7 +6,7 @@ import { Name, Prose } from "../rules/fields.ts"
 import type { Task } from "../rules/task.ts"
 import { amend, commit } from "../storage/journal.ts"
 import { getTask } from "../storage/tasks.ts"
-import { type Request, type TaskTransaction, writing } from "../storage/transaction.ts"
+import { type InTransaction, type Request, writing } from "../storage/transaction.ts"
 import { viewOf } from "../storage/views.ts"
 
 export const id = required(Name, "the task's id, such as shop-12")
@@ -36,7 +36,7 @@ export const requestFor = <Args extends Request>(
   return { ...args, words: [...verb.split(" "), ...positionals.flatMap(values), ...flags].map(String) }
 }
 
-type Rule<E> = (task: Task, by: Acting) => Effect.Effect<ReadonlyArray<Change>, E, TaskTransaction>
+type Rule<E> = (task: Task, by: Acting) => Effect.Effect<ReadonlyArray<Change>, E, InTransaction>
 
 /** Loads a task, asks a rule, and records its answer, all in one transaction. */
 export const changeTask = <E>(taskId: string, request: Request, rule: Rule<E>) =>

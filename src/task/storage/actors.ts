@@ -1,8 +1,9 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import { findAll, findValue, Text, TextOrNull, upsert } from "../../store/mod.ts"
 import { ANYONE, NoticeKind } from "../rules/notices.ts"
-import { type EventRow, eventOf, lastSeq } from "./journal.ts"
-import { listIn } from "./tasks.ts"
+import { EventRow, lastSeq } from "./journal.ts"
+import { List } from "./tasks.ts"
 import { type Query, query } from "./transaction.ts"
 
 export const ActorProfile = Schema.Struct({
@@ -14,32 +15,32 @@ export const ActorProfile = Schema.Struct({
 export type ActorProfile = typeof ActorProfile.Type
 
 export const capabilitiesOf = (name: string): Query<ReadonlyArray<string>> =>
-  query(({ sql, project }) =>
+  query(({ project }) =>
     Effect.map(
-      sql<{
-        capabilities: string
-      }>`select capabilities from task_actors where project_id = ${project.id} and name = ${name}`,
-      ([row]) => listIn(row?.capabilities ?? null),
+      findValue(List)`select capabilities from task_actors where project_id = ${project.id} and name = ${name}`,
+      (capabilities) => capabilities ?? [],
     ),
   )
 
 export const saveCapabilities = (name: string, capabilities: ReadonlyArray<string>): Query<unknown> =>
-  query(
-    ({ sql, project }) => sql`insert into task_actors (project_id, name, capabilities)
-      values (${project.id}, ${name}, ${JSON.stringify(capabilities)})
-      on conflict (project_id, name) do update set capabilities = excluded.capabilities`,
+  query(({ project }) =>
+    upsert("task_actors", "project_id, name", {
+      project_id: project.id,
+      name,
+      capabilities: JSON.stringify(capabilities),
+    }),
   )
 
-export const allActors: Query<ReadonlyArray<ActorProfile>> = query(({ sql, project }) =>
+export const allActors: Query<ReadonlyArray<ActorProfile>> = query(({ project }) =>
   Effect.gen(function* () {
-    const actors = yield* sql<{ name: string; capabilities: string; last_active_at: string | null }>`
+    const actors = yield* findAll({ name: Text, capabilities: List, last_active_at: TextOrNull })`
       select name, capabilities, last_active_at from task_actors where project_id = ${project.id}
       order by coalesce(last_active_at, '') desc, name`
-    const held = yield* sql<{ id: string; holder: string }>`
+    const held = yield* findAll({ id: Text, holder: TextOrNull })`
       select id, holder from tasks where project_id = ${project.id} and status = 'in_progress'`
     return actors.map(({ name, capabilities, last_active_at }) => ({
       name,
-      capabilities: listIn(capabilities),
+      capabilities,
       claims: held.filter(({ holder }) => holder === name).map(({ id }) => id),
       last_active_at,
     }))
@@ -58,9 +59,9 @@ export const InboxItem = Schema.Struct({
 export type InboxItem = typeof InboxItem.Type
 
 /** What the actor has not acknowledged, oldest first. A review leaves once it is no longer wanted. */
-export const unreadItems: Query<ReadonlyArray<InboxItem>> = query(({ sql, project, by }) =>
+export const unreadItems: Query<ReadonlyArray<InboxItem>> = query(({ project, by }) =>
   Effect.map(
-    sql<EventRow & Pick<InboxItem, "kind" | "title">>`
+    findAll({ ...EventRow, kind: NoticeKind, title: Text })`
       select e.*, n.kind, t.title from task_notices n cross join task_events e cross join tasks t
       where n.project_id = ${project.id} and n.recipient in (${by.actor}, ${ANYONE})
         and n.seq > coalesce((select acknowledged from task_actors where project_id = ${project.id} and name = ${by.actor}), 0)
@@ -68,10 +69,15 @@ export const unreadItems: Query<ReadonlyArray<InboxItem>> = query(({ sql, projec
         and (n.kind <> 'review' or (t.status = 'in_review' and e.actor <> ${by.actor}))
       order by n.seq, n.kind`,
     (rows) =>
-      rows.map((row) => {
-        const { seq, at, task, actor, data, reason } = eventOf(row)
-        return { seq, at, kind: row.kind, task, title: row.title, from: actor, text: data.text ?? reason }
-      }),
+      rows.map(({ seq, at, kind, task, title, actor, data, reason }) => ({
+        seq,
+        at,
+        kind,
+        task,
+        title,
+        from: actor,
+        text: data.text ?? reason,
+      })),
   ),
 )
 

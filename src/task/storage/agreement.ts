@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import { same } from "../../platform/mod.ts"
+import { findAll, Text } from "../../store/mod.ts"
 import { replay } from "../rules/event.ts"
 import type { Task } from "../rules/task.ts"
 import { loadEvents } from "./journal.ts"
@@ -13,10 +14,10 @@ const COMPARED = [
 
 /** A task is stored as it stands, and again as its events. Gives the ids of those whose two copies differ. */
 export const tasksAtOddsWithLog = reading({}, () =>
-  query(({ sql, project }) =>
+  query(({ project }) =>
     Effect.gen(function* () {
       const [stored, logged] = [byId(yield* allTasks), replay(yield* loadEvents({}))]
-      const rows = yield* sql<Pick<Task, "id" | "title" | "status">>`
+      const rows = yield* findAll({ id: Text, title: Text, status: Text })`
         select id, title, status from tasks where project_id = ${project.id}`
       const listed = byId(rows)
       const agrees = (id: string) => {

@@ -1,7 +1,10 @@
 // The part of the dependency graph that is worth drawing.
+
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import { findAll } from "../../store/mod.ts"
 import { among, Row, selectRows } from "./listing.ts"
+import { TermRow } from "./tasks.ts"
 import { type Query, query } from "./transaction.ts"
 
 /** `to` cannot finish before `from`: it comes `after` it, or is its `parent`. */
@@ -20,7 +23,7 @@ export type DependencyGraph = typeof DependencyGraph.Type
 const dependencies = (scope: "all" | "unfinished"): Query<ReadonlyArray<Dependency>> =>
   query(({ sql, project }) =>
     Effect.map(
-      sql<{ kind: Dependency["kind"]; task: string; term: string }>`
+      findAll({ ...TermRow, kind: Dependency.fields.kind })`
         select r.kind, r.task, r.term from task_terms r cross join tasks t cross join tasks other
         where r.project_id = ${project.id} and r.kind in ('after', 'parent')
           and t.project_id = r.project_id and t.id = r.task and other.project_id = r.project_id and other.id = r.term

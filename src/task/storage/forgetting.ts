@@ -1,6 +1,7 @@
 // Erasing a task: the one change that its log does not keep.
 import * as Effect from "effect/Effect"
 import { isoTime, unique } from "../../platform/mod.ts"
+import { findAll, findColumn, hasRows, insertAll, replacing, Text } from "../../store/mod.ts"
 import { replay, type TaskEvent } from "../rules/event.ts"
 import { marksOf, type Names, unlinking, withoutWords, wordsIn, wordsOfPatch } from "../rules/forgetting.ts"
 import type { Task } from "../rules/task.ts"
@@ -18,7 +19,7 @@ export interface Copy {
 export const copiesOf = (uid: string): Query<ReadonlyArray<Copy>> =>
   Effect.gen(function* () {
     const { sql, project } = yield* TaskTransaction
-    const rows = yield* sql<{ id: string; uid: string }>`select id, uid from tasks
+    const rows = yield* findAll({ id: Text, uid: Text })`select id, uid from tasks
       where project_id = ${project.id} and substr(uid || '/', 1, ${sql.literal(String([...uid].length + 1))}) = ${`${uid}/`}`
     const copies: Array<Copy> = []
     for (const row of rows)
@@ -37,7 +38,7 @@ export const ownWordsOf = (copies: ReadonlyArray<Copy>): Query<ReadonlyArray<str
 
 const markForgotten = ({ uid, task, events }: Copy, reason: string) =>
   Effect.gen(function* () {
-    const { sql, project, by } = yield* TaskTransaction
+    const { project, by } = yield* TaskTransaction
     const { id, source_id, created_at } = task
     const marks = [
       ...marksOf({ uid, id, created_at }),
@@ -47,9 +48,8 @@ const markForgotten = ({ uid, task, events }: Copy, reason: string) =>
       ),
     ]
     const row = { project_id: project.id, task: id, seq: yield* lastSeq, at: isoTime(by.now), actor: by.actor, reason }
-    for (const mark of unique(marks))
-      yield* sql`insert into forgotten_tasks ${sql.insert({ ...row, mark })}
-        on conflict (project_id, mark) do update set seq = excluded.seq`
+    const rows = unique(marks).map((mark) => ({ ...row, mark }))
+    yield* insertAll("forgotten_tasks", rows, replacing("project_id, mark", ["seq"]))
   })
 
 /** Keeps the task, with its state, its place in the graph and the shape of its history. */
@@ -86,17 +86,15 @@ export const eraseTask = (copy: Copy, reason: string): Query<ReadonlyArray<strin
   })
 
 /** Gives the function that says whether a file's task, or an issue, is one that was forgotten here. */
-export const forgottenTest: Query<(names: Names) => boolean> = query(({ sql, project }) =>
-  Effect.map(sql<{ mark: string }>`select mark from forgotten_tasks where project_id = ${project.id}`, (rows) => {
-    const marks = new Set(rows.map(({ mark }) => mark))
+export const forgottenTest: Query<(names: Names) => boolean> = query(({ project }) =>
+  Effect.map(findColumn(Text)`select mark from forgotten_tasks where project_id = ${project.id}`, (rows) => {
+    const marks = new Set(rows)
     return (names) => marks.size > 0 && marksOf(names).some((mark) => marks.has(mark))
   }),
 )
 
 export const wasForgotten = (id: string): Query<boolean> =>
-  query(({ sql, project }) =>
-    Effect.map(
-      sql`select 1 from forgotten_tasks where project_id = ${project.id} and lower(task) = ${id.trim().toLowerCase()}`,
-      ({ length }) => length > 0,
-    ),
+  query(
+    ({ project }) =>
+      hasRows`select 1 from forgotten_tasks where project_id = ${project.id} and lower(task) = ${id.trim().toLowerCase()}`,
   )

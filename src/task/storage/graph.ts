@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import { command } from "../../contract/mod.ts"
 import { same, unique } from "../../platform/mod.ts"
-import { jsonList, jsonRows } from "../../store/mod.ts"
+import { findAll, inBatches, jsonList, Text, TextOrNull } from "../../store/mod.ts"
 import { Cycle } from "../errors.ts"
 import type { Acting } from "../rules/acting.ts"
 import {
@@ -16,8 +16,8 @@ import {
   successorOf,
   waitsOn,
 } from "../rules/graph.ts"
-import { isClosed, isDeferred, type Task } from "../rules/task.ts"
-import { listColumn, loadTasks, type TermKind, termsFor } from "./tasks.ts"
+import { isClosed, isDeferred, Status, type Task } from "../rules/task.ts"
+import { listColumn, loadTasks, type TermKind, TermRow, termsFor } from "./tasks.ts"
 import { type Query, type Querying, query, TaskTransaction } from "./transaction.ts"
 
 /** Collects everything that can be reached from some ids, one query a step. */
@@ -37,7 +37,7 @@ const reach = Effect.fnUntraced(function* (
 const unfinishedWith = (kind: TermKind, ids: Iterable<string>) =>
   query(
     // `cross join` fixes the order: SQLite would otherwise walk every unfinished task.
-    ({ sql, project }) => sql<{ term: string; task: string }>`
+    ({ sql, project }) => findAll(TermRow)`
       select r.term, r.task from task_terms r cross join tasks t
       where r.project_id = ${project.id} and r.kind = ${kind} and r.term in ${jsonList(sql, ids)}
         and t.project_id = r.project_id and t.id = r.task and t.closed_at is null
@@ -128,14 +128,15 @@ export const refreshReadiness = Effect.fnUntraced(function* (
   const rows = Array.from(affected, (id) => ({ id, blocked_by: listColumn(waitsOn(graph, id)) }))
 
   const freed = rows.flatMap(({ id, blocked_by }) => (blocked_by === null ? [id] : []))
-  const wereBlocked = yield* sql<Pick<Task, "id" | "status" | "defer_until">>`
+  const wereBlocked = yield* findAll({ id: Text, status: Status, defer_until: TextOrNull })`
         select id, status, defer_until from tasks
         where project_id = ${project.id} and id in ${jsonList(sql, freed)} and blocked_by is not null`
-  for (const batch of jsonRows(sql, { id: "text", blocked_by: "text" }, rows)) {
-    yield* sql`with fresh as materialized (${batch})
-          update tasks set blocked_by = fresh.blocked_by from fresh
-          where tasks.project_id = ${project.id} and tasks.id = fresh.id and tasks.id in (select id from fresh)`
-  }
+  yield* inBatches(rows, (batch) => {
+    const values = sql.csv(batch.map(({ id, blocked_by }) => sql`(${id}, ${blocked_by})`))
+    return sql`with fresh (id, blocked_by) as materialized (values ${values})
+      update tasks set blocked_by = fresh.blocked_by from fresh
+      where tasks.project_id = ${project.id} and tasks.id = fresh.id and tasks.id in (select id from fresh)`
+  })
   return wereBlocked.filter((task) => task.status === "open" && !isDeferred(task, by.now)).map(({ id }) => id)
 })
 

@@ -1,8 +1,21 @@
 import * as Effect from "effect/Effect"
+import * as Iterable from "effect/Iterable"
+import * as Struct from "effect/Struct"
 import { DAY_MS, isoTime, keysOf, unique } from "../../platform/mod.ts"
-import { jsonList, jsonRows, limitTo, noteGrowth } from "../../store/mod.ts"
+import {
+  Flag,
+  findAll,
+  findNumber,
+  insertAll,
+  json,
+  jsonList,
+  limitTo,
+  type NewRow,
+  replacing,
+  trusted,
+} from "../../store/mod.ts"
 import type { Cycle } from "../errors.ts"
-import { applyEvent, type Change, eventsFor, type NewEvent, type TaskEvent } from "../rules/event.ts"
+import { applyEvent, type Change, eventsFor, type NewEvent, TaskEvent } from "../rules/event.ts"
 import { noticesOf } from "../rules/notices.ts"
 import { foldId, type Task } from "../rules/task.ts"
 import { type Revision, refreshReadiness, refuseCycles } from "./graph.ts"
@@ -10,49 +23,24 @@ import { byId, listColumn, loadTasks, termsOf } from "./tasks.ts"
 import { type Query, type Querying, query, TaskTransaction } from "./transaction.ts"
 import { freshUid } from "./uids.ts"
 
-const text = "text"
-const integer = "integer"
+const MUTABLE_COLUMNS = `status priority title labels assignee needs defer_until holder expires_at created_at closed_at
+  search_text document`.split(/\s+/)
 
-const insertAll = Effect.fnUntraced(function* <Row>(
-  table: string,
-  types: Parameters<typeof jsonRows<Row>>[1],
-  rows: Iterable<Row>,
-  orElse = "",
-) {
-  const { sql, project } = yield* TaskTransaction
-  const into = sql.literal(`${table} (project_id, ${Object.keys(types).join(", ")})`)
-  for (const batch of jsonRows(sql, types, rows)) {
-    yield* sql`insert into ${into} select ${project.id}, * from (${batch}) as given where true ${sql.literal(orElse)}`
-  }
-})
-
-function* mapped<A, B>(items: Iterable<A>, transform: (item: A) => B): Generator<B> {
-  for (const item of items) yield transform(item)
-}
-
-const MUTABLE_COLUMNS = {
-  status: text,
-  priority: integer,
-  title: text,
-  labels: text,
-  assignee: text,
-  needs: text,
-  defer_until: text,
-  holder: text,
-  expires_at: text,
-  created_at: text,
-  closed_at: text,
-  search_text: text,
-  document: text,
-} as const
+const insertInProject = (table: string, rows: Iterable<NewRow>, onConflict?: string) =>
+  query(({ project }) =>
+    insertAll(
+      table,
+      Iterable.map(rows, (row) => ({ project_id: project.id, ...row })),
+      onConflict,
+    ),
+  )
 
 export const searchable = (words: string): string => words.normalize("NFC").toLowerCase()
 
 const saveTasks = (revisions: ReadonlyArray<Revision>, uids: ReadonlyMap<string, string> | undefined) =>
-  insertAll(
+  insertInProject(
     "tasks",
-    { id: text, uid: text, folded_id: text, dependents: integer, ...MUTABLE_COLUMNS },
-    mapped(revisions, ({ after: task }) => ({
+    Iterable.map(revisions, ({ after: task }) => ({
       id: task.id,
       uid: uids?.get(task.id) ?? freshUid(),
       folded_id: foldId(task.id),
@@ -71,7 +59,7 @@ const saveTasks = (revisions: ReadonlyArray<Revision>, uids: ReadonlyMap<string,
       search_text: searchable(`${task.id}\n${task.title}\n${task.body}`),
       document: JSON.stringify(task),
     })),
-    `on conflict (project_id, folded_id) do update set ${keysOf(MUTABLE_COLUMNS).map((name) => `${name} = excluded.${name}`)}`,
+    replacing("project_id, folded_id", MUTABLE_COLUMNS),
   )
 
 /** The terms that one version of a task has and another lacks. */
@@ -92,7 +80,7 @@ const saveTerms = Effect.fnUntraced(function* (revisions: ReadonlyArray<Revision
           where project_id = ${project.id} and kind = ${kind} and term = ${term} and task = ${task}`
   }
   const added = revisions.flatMap(({ before, after }) => termsOnlyIn(after, before))
-  yield* insertAll("task_terms", { kind: text, term: text, task: text }, added)
+  yield* insertInProject("task_terms", added)
 })
 
 /** Stores tasks whose past events were rewritten, which only forgetting does. */
@@ -106,28 +94,14 @@ interface Provenance {
 }
 
 const saveEvents = (events: ReadonlyArray<TaskEvent & Provenance>) =>
-  insertAll(
+  insertInProject(
     "task_events",
-    {
-      seq: integer,
-      task: text,
-      at: text,
-      actor: text,
-      type: text,
-      reason: text,
-      forced: integer,
-      source: text,
-      session: text,
-      data: text,
-      uid: text,
-      clock: integer,
-    },
-    mapped(events, (event) => ({
-      uid: freshUid(),
-      clock: null,
-      ...event,
-      forced: Number(event.forced),
-      data: JSON.stringify(event.data),
+    Iterable.map(events, ({ uid = freshUid(), clock, forced, data, ...event }) => ({
+      ...Struct.pick(event, "seq", "task", "at", "actor", "type", "reason", "source", "session"),
+      uid,
+      clock,
+      forced: Number(forced),
+      data: JSON.stringify(data),
     })),
   )
 
@@ -135,10 +109,9 @@ const saveEvents = (events: ReadonlyArray<TaskEvent & Provenance>) =>
 const saveActivity = (events: ReadonlyArray<TaskEvent>, now: number) => {
   const latest = new Map<string, string>()
   for (const { actor, at } of events) if (at > (latest.get(actor) ?? "")) latest.set(actor, at)
-  return insertAll(
+  return insertInProject(
     "task_actors",
-    { name: text, last_active_at: text },
-    mapped(latest, ([name, last_active_at]) => ({ name, last_active_at })),
+    Iterable.map(latest, ([name, last_active_at]) => ({ name, last_active_at })),
     `on conflict (project_id, name) do update set last_active_at = excluded.last_active_at
       where coalesce(task_actors.last_active_at, '') < excluded.last_active_at
         or task_actors.last_active_at > '${isoTime(now + 2 * DAY_MS).slice(0, 10)}'`,
@@ -146,13 +119,11 @@ const saveActivity = (events: ReadonlyArray<TaskEvent>, now: number) => {
 }
 
 /** A forgotten task's numbers are not given out again, since readers of the log go on from the last that they saw. */
-export const lastSeq: Query<number> = query(({ sql, project }) =>
-  Effect.map(
-    sql<{ seq: number | null }>`select max(seq) as seq from (
+export const lastSeq: Query<number> = query(
+  ({ project }) =>
+    findNumber`select max(seq) from (
       select max(seq) as seq from task_events where project_id = ${project.id}
       union all select max(seq) from forgotten_tasks where project_id = ${project.id}) as both_logs`,
-    ([row]) => row?.seq ?? 0,
-  ),
 )
 
 export interface Appended {
@@ -189,9 +160,8 @@ export const append = Effect.fnUntraced(function* (
   yield* saveTasks(revisions, uids)
   yield* saveTerms(revisions)
   yield* saveActivity(numbered, (yield* TaskTransaction).by.now)
-  yield* insertAll("task_notices", { recipient: text, seq: integer, kind: text }, notices)
-  const { sql } = yield* TaskTransaction
-  for (const table of ["task_events", "tasks", "task_terms"]) yield* noteGrowth(sql, table, revisions.length)
+  yield* insertInProject("task_notices", notices)
+
   yield* refuseCycles(revisions)
   return { revisions, unblocked: yield* refreshReadiness(revisions) }
 })
@@ -217,31 +187,7 @@ interface EventFilter {
   readonly limit?: number | undefined
 }
 
-export type EventRow = Omit<TaskEvent, "data" | "forced"> & { readonly data: string; readonly forced: number }
-
-export const eventOf = ({
-  seq,
-  at,
-  actor,
-  task,
-  type,
-  data,
-  reason,
-  forced,
-  source,
-  session,
-}: EventRow): TaskEvent => ({
-  seq,
-  at,
-  actor,
-  task,
-  type,
-  data: JSON.parse(data),
-  reason,
-  forced: forced === 1,
-  source,
-  session,
-})
+export const EventRow = { ...TaskEvent.fields, data: json(trusted<TaskEvent["data"]>()), forced: Flag }
 
 /** Events in order. */
 export const loadEvents = ({ tasks, type, since, limit }: EventFilter): Query<ReadonlyArray<TaskEvent>> =>
@@ -250,9 +196,9 @@ export const loadEvents = ({ tasks, type, since, limit }: EventFilter): Query<Re
     // `seq + 0` keeps SQLite from walking the whole log in order when a few tasks are wanted.
     const seq = sql.literal(tasks ? "seq + 0" : "seq")
     return Effect.map(
-      sql<EventRow>`select * from task_events where project_id = ${project.id} and ${seq} > ${since ?? 0}
+      findAll(EventRow)`select * from task_events where project_id = ${project.id} and ${seq} > ${since ?? 0}
         ${tasks ? sql`and task in ${jsonList(sql, tasks)}` : sql``} ${type ? sql`and type = ${type}` : sql``}
         order by ${seq} ${sql.literal(isTail ? "desc" : "asc")} ${limitTo(sql, limit)}`,
-      (rows) => (isTail ? rows.toReversed() : rows).map(eventOf),
+      (rows) => (isTail ? rows.toReversed() : rows),
     )
   })

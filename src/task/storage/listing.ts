@@ -1,12 +1,13 @@
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import * as Struct from "effect/Struct"
 import { DAY_MS, isoTime, unique } from "../../platform/mod.ts"
-import { jsonList, limitTo } from "../../store/mod.ts"
+import { findAll, findNumber, jsonList, limitTo, type RowOf, TextOrNull } from "../../store/mod.ts"
 import { CLOCK_SLACK_MS, Status } from "../rules/task.ts"
 import { capabilitiesOf } from "./actors.ts"
 import { searchable } from "./journal.ts"
-import { listIn, type TermKind } from "./tasks.ts"
+import { ListOrNull, type TermKind } from "./tasks.ts"
 import { type Query, query, type TaskTransaction } from "./transaction.ts"
 
 const Texts = Schema.Array(Schema.String)
@@ -28,14 +29,23 @@ export type Row = typeof Row.Type
 export const Page = Schema.Struct({ tasks: Schema.Array(Row), total: Schema.Int })
 export type Page = typeof Page.Type
 
-type Stored = Pick<Row, "id" | "title" | "status" | "priority"> &
-  Record<"labels" | "holder" | "expires_at" | "blocked_by" | "defer_until", string | null>
+const Stored = {
+  ...Struct.pick(Row.fields, "id", "title", "status", "priority"),
+  labels: ListOrNull,
+  holder: TextOrNull,
+  expires_at: TextOrNull,
+  blocked_by: ListOrNull,
+  defer_until: TextOrNull,
+}
 
-const rowOf = ({ labels, holder, expires_at, blocked_by, defer_until, ...row }: Stored, now: string): Row => ({
+const rowOf = (
+  { labels, holder, expires_at, blocked_by, defer_until, ...row }: RowOf<typeof Stored>,
+  now: string,
+): Row => ({
   ...row,
-  ...(labels !== null && { labels: listIn(labels) }),
+  ...(labels !== null && { labels }),
   ...(holder !== null && expires_at !== null && { holder, expires_at }),
-  ...(blocked_by !== null && { blocked_by: listIn(blocked_by) }),
+  ...(blocked_by !== null && { blocked_by }),
   ...(defer_until !== null && defer_until > now && { defer_until }),
 })
 
@@ -126,7 +136,7 @@ export const selectRows = ({ where, order = "urgency", limit }: Selection): Quer
     const { sql, by } = tx
     const now = isoTime(by.now)
     return Effect.map(
-      sql<Stored>`select id, title, status, priority, labels, holder, blocked_by, defer_until,
+      findAll(Stored)`select id, title, status, priority, labels, holder, blocked_by, defer_until,
           case when ${hasClaimDatedAhead(tx)} then ${now} else expires_at end as expires_at from tasks
         where ${conditions(tx, where)} order by ${sql.literal(ORDERS[order])}
         ${limitTo(sql, limit)}`,
@@ -135,14 +145,7 @@ export const selectRows = ({ where, order = "urgency", limit }: Selection): Quer
   })
 
 export const countRows = (where: ReadonlyArray<Filter>): Query<number> =>
-  query((tx) =>
-    Effect.map(
-      tx.sql<{
-        total: number
-      }>`select cast(count(*) as integer) as total from tasks where ${conditions(tx, where)}`,
-      ([row]) => row?.total ?? 0,
-    ),
-  )
+  query((tx) => findNumber`select count(*) from tasks where ${conditions(tx, where)}`)
 
 export const selectPage = (selection: Selection): Query<Page> =>
   Effect.gen(function* () {

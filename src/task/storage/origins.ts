@@ -1,8 +1,7 @@
 // A task that several stores may each make from one source gets the same uid in all, so that their copies merge.
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { foldName, loadRegistry } from "../../project/mod.ts"
-import { jsonList } from "../../store/mod.ts"
+import { findColumn, jsonList, Text } from "../../store/mod.ts"
 import { derivedUid } from "../merge/history.ts"
 import type { NewEvent } from "../rules/event.ts"
 import { forgottenTest } from "./forgetting.ts"
@@ -20,9 +19,9 @@ const uidsFrom = (origins: Origins, round = 0): Query<ReadonlyMap<string, string
     if (origins.size === 0) return new Map()
     const { sql } = yield* TaskTransaction
     const uids = new Map(Array.from(origins, ([id, origin]) => [id, derivedUid(...origin, round)]))
-    const rows = yield* sql<{ uid: string }>`select uid from tasks
+    const rows = yield* findColumn(Text)`select uid from tasks
       where project_id in (select id from projects) and uid in ${jsonList(sql, [...uids.values()])}`
-    const [used, isForgotten] = [new Set(rows.map(({ uid }) => uid)), yield* forgottenTest]
+    const [used, isForgotten] = [new Set(rows), yield* forgottenTest]
     const isSpent = (uid = "") => used.has(uid) || isForgotten({ uid })
     const again = new Map([...origins].filter(([id]) => isSpent(uids.get(id))))
     return new Map([...uids, ...(yield* uidsFrom(again, round + 1))])
@@ -30,8 +29,8 @@ const uidsFrom = (origins: Origins, round = 0): Query<ReadonlyMap<string, string
 
 /** A project's id is one store's alone. Elsewhere it is known by its repository's remote, or else by its name. */
 const projectEverywhere: Query<string> = Effect.gen(function* () {
-  const { sql, project } = yield* TaskTransaction
-  const { links } = yield* Effect.provideService(loadRegistry, SqlClient, sql)
+  const { project } = yield* TaskTransaction
+  const { links } = yield* loadRegistry
   const remotes = links.flatMap(({ kind, project_id, remote }) =>
     kind === "default" && project_id === project.id ? (remote ?? []) : [],
   )

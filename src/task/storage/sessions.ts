@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
 import { isoTime, unique } from "../../platform/mod.ts"
-import { jsonList } from "../../store/mod.ts"
+import { findAll, findColumn, jsonList, Text } from "../../store/mod.ts"
 import { type SessionClaim, type Stint, stintsOf } from "../rules/stints.ts"
-import { type EventRow, eventOf } from "./journal.ts"
+import { EventRow } from "./journal.ts"
 import { type Query, query } from "./transaction.ts"
 
 export const linkSession = (task: string, session: string): Query<unknown> =>
@@ -18,10 +18,10 @@ interface Among {
 
 const moves = ({ tasks, sessions }: Among) =>
   query(
-    ({ sql, project }) => sql<EventRow>`select * from task_events
+    ({ sql, project }) => findAll(EventRow)`select * from task_events
       where project_id = ${project.id} and type in ('transitioned', 'claim_taken')
         and ${tasks ? sql`task in ${jsonList(sql, tasks)}` : sessions ? sql`session in ${jsonList(sql, sessions)}` : sql`session is not null`}`,
-  ).pipe(Effect.map((rows) => rows.map(eventOf)))
+  )
 
 /** Claims that named their session, that a hook reported, or that were `seen` in a transcript. */
 const claimsAmong = (among: Among, seen: ReadonlyArray<SessionClaim>): Query<ReadonlyArray<SessionClaim>> =>
@@ -31,18 +31,18 @@ const claimsAmong = (among: Among, seen: ReadonlyArray<SessionClaim>): Query<Rea
       const logged = (yield* moves(among)).flatMap(({ task, session, at, data }) =>
         session !== null && data.new.claim ? { task, session, at } : [],
       )
-      const linked = yield* sql<SessionClaim>`
+      const linked = yield* findAll({ task: Text, session: Text, at: Text })`
         select task_id as task, session, claimed_at as at from task_sessions where project_id = ${project.id}
           and ${tasks ? sql`task_id in ${jsonList(sql, tasks)}` : sessions ? sql`session in ${jsonList(sql, sessions)}` : sql`true`}`
       const wanted = seen.filter(
         ({ task, session }) => (tasks?.includes(task) ?? true) && (sessions?.includes(session) ?? true),
       )
-      const real = yield* sql<{ id: string }>`
+      const real = yield* findColumn(Text)`
         select id from tasks where project_id = ${project.id} and id in ${jsonList(
           sql,
           wanted.map(({ task }) => task),
         )}`
-      const ids = new Set(real.map(({ id }) => id))
+      const ids = new Set(real)
       return [...logged, ...linked, ...wanted.filter(({ task }) => ids.has(task))]
     }),
   )

@@ -1,13 +1,15 @@
 import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
 import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
-import { jsonList } from "../../store/mod.ts"
+import { findAll, findColumn, findOne, json, jsonList, Num, Text, trusted, upsert } from "../../store/mod.ts"
 import { TaskNotFound } from "../errors.ts"
 import { foldId, slug, type Task } from "../rules/task.ts"
 import { type Query, type Querying, query, TaskTransaction } from "./transaction.ts"
 
-const parse = ({ document }: { readonly document: string }): Task => JSON.parse(document)
-
-export const listIn = (column: string | null): ReadonlyArray<string> => (column === null ? [] : JSON.parse(column))
+const TaskJson = json(trusted<Task>())
+export const List = json(Schema.Array(Text))
+/** An empty list is stored as null. */
+export const ListOrNull = Schema.NullOr(List)
 export const listColumn = (items: ReadonlyArray<string>): string | null =>
   items.length === 0 ? null : JSON.stringify(items)
 
@@ -16,37 +18,32 @@ export const byId = <A extends { readonly id: string }>(items: Iterable<A>): Map
 
 /** Those of the ids that name a task, in any letter case, oldest first. */
 export const loadTasks = (ids: Iterable<string>): Query<ReadonlyArray<Task>> =>
-  query(({ sql, project }) =>
-    Effect.map(
-      sql<{ document: string }>`select document from tasks
+  query(
+    ({ sql, project }) =>
+      findColumn(TaskJson)`select document from tasks
         where project_id = ${project.id} and folded_id in ${jsonList(sql, Array.from(ids, foldId))}
         order by created_at, length(id), id`,
-      (rows) => rows.map(parse),
-    ),
   )
 
-export const allTasks: Query<ReadonlyArray<Task>> = query(({ sql, project }) =>
-  Effect.map(
-    sql<{ document: string }>`select document from tasks where project_id = ${project.id}
+export const allTasks: Query<ReadonlyArray<Task>> = query(
+  ({ project }) =>
+    findColumn(TaskJson)`select document from tasks where project_id = ${project.id}
       order by created_at, length(id), id`,
-    (rows) => rows.map(parse),
-  ),
 )
 
 /** By id, what names each task in every store that it is copied to. */
-export const taskUids: Query<ReadonlyMap<string, string>> = query(({ sql, project }) =>
+export const taskUids: Query<ReadonlyMap<string, string>> = query(({ project }) =>
   Effect.map(
-    sql<{ id: string; uid: string }>`select id, uid from tasks where project_id = ${project.id}`,
+    findAll({ id: Text, uid: Text })`select id, uid from tasks where project_id = ${project.id}`,
     (rows) => new Map(rows.map(({ id, uid }) => [id, uid])),
   ),
 )
 
 export const getTask = Effect.fnUntraced(function* (id: string): Querying<Task, TaskNotFound> {
-  const { sql, project } = yield* TaskTransaction
+  const { project } = yield* TaskTransaction
   const [task] = yield* loadTasks([id])
   if (task) return task
-  const known = yield* sql<{ id: string }>`select id from tasks where project_id = ${project.id}`
-  const ids = known.map((row) => row.id)
+  const ids = yield* findColumn(Text)`select id from tasks where project_id = ${project.id}`
   const numbered = ids.filter((each) => each.endsWith(`-${id}`))
   const near = numbered.length > 0 ? numbered.slice(0, 3) : nearMatches(id, ids)
   return yield* new TaskNotFound({
@@ -74,9 +71,11 @@ export const termsOf = (task: Task) => ({
 })
 export type TermKind = keyof ReturnType<typeof termsOf>
 
+export const TermRow = { term: Text, task: Text }
+
 export const termsFor = (kind: TermKind, terms?: Iterable<string>) =>
   query(
-    ({ sql, project }) => sql<{ term: string; task: string }>`select term, task from task_terms
+    ({ sql, project }) => findAll(TermRow)`select term, task from task_terms
       where project_id = ${project.id} and kind = ${kind} ${terms ? sql`and term in ${jsonList(sql, terms)}` : sql``}`,
   )
 
@@ -88,9 +87,9 @@ const prefixFor = ({ name }: { readonly name: string }): string => slug(name, 24
 
 /** Ids that no task has ever had. The prefix is the project's name when its first id is made. */
 export const allocateIds = (count: number): Query<ReadonlyArray<string>> =>
-  query(({ sql, project }) =>
+  query(({ project }) =>
     Effect.map(
-      sql<{ prefix: string; last_number: number }>`
+      findAll({ prefix: Text, last_number: Num })`
         insert into task_numbers (project_id, prefix, last_number) values (${project.id}, ${prefixFor(project)}, ${count})
         on conflict (project_id) do update set last_number = task_numbers.last_number + excluded.last_number
         returning prefix, last_number`,
@@ -103,13 +102,12 @@ export const allocateIds = (count: number): Query<ReadonlyArray<string>> =>
 
 /** Moves the counter past imported ids that look like the project's own. */
 export const reserveIds = Effect.fnUntraced(function* (ids: Iterable<string>): Querying<void> {
-  const { sql, project } = yield* TaskTransaction
-  const [row] = yield* sql<{ prefix: string; last_number: number }>`
+  const { project } = yield* TaskTransaction
+  const row = yield* findOne({ prefix: Text, last_number: Num })`
         select prefix, last_number from task_numbers where project_id = ${project.id}`
   const prefix = row?.prefix ?? prefixFor(project)
   const own = new RegExp(`^${prefix}-([1-9]\\d{0,8})$`, "i")
   let last = row?.last_number ?? 0
   for (const id of ids) last = Math.max(last, Number(own.exec(id)?.[1] ?? 0))
-  yield* sql`insert into task_numbers (project_id, prefix, last_number) values (${project.id}, ${prefix}, ${last})
-        on conflict (project_id) do update set last_number = excluded.last_number`
+  yield* upsert("task_numbers", "project_id", { project_id: project.id, prefix, last_number: last })
 })

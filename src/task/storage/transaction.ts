@@ -19,13 +19,15 @@ export class TaskTransaction extends Context.Tag("orlop/task/TaskTransaction")<
   }
 >() {}
 
-export type Query<A, E = never> = Effect.Effect<A, E | SqlError, TaskTransaction>
+export type InTransaction = TaskTransaction | SqlClient
 
-export type Querying<A, E = never> = Effect.fn.Return<A, E | SqlError, TaskTransaction>
+export type Query<A, E = never> = Effect.Effect<A, E | SqlError, InTransaction>
+
+export type Querying<A, E = never> = Effect.fn.Return<A, E | SqlError, InTransaction>
 
 export const query = <A, E>(
-  body: (tx: TaskTransaction["Type"]) => Effect.Effect<A, E, TaskTransaction>,
-): Effect.Effect<A, E, TaskTransaction> => Effect.flatMap(TaskTransaction, body)
+  body: (tx: TaskTransaction["Type"]) => Effect.Effect<A, E, InTransaction>,
+): Effect.Effect<A, E, InTransaction> => Effect.flatMap(TaskTransaction, body)
 
 /** The arguments that say who is asking and why. */
 export interface Request {
@@ -74,7 +76,7 @@ const NO_PROJECT = { id: "", name: "" }
 
 export const reading = Effect.fnUntraced(function* <A, E>(
   request: Request,
-  body: (by: Acting) => Effect.Effect<A, E, TaskTransaction>,
+  body: (by: Acting) => Effect.Effect<A, E, InTransaction>,
 ) {
   const resolved = yield* (yield* Projects).current
   return yield* (yield* Store).read(
@@ -82,12 +84,12 @@ export const reading = Effect.fnUntraced(function* <A, E>(
   )
 })
 
-export const writing = <A, E>(request: Request, body: (by: Acting) => Effect.Effect<A, E, TaskTransaction>) =>
+export const writing = <A, E>(request: Request, body: (by: Acting) => Effect.Effect<A, E, InTransaction>) =>
   Effect.flatMap(Projects, (projects) => projects.write((project) => inTransaction(project, request, body)))
 
 /** As `writing`, but a dry run is rolled back. */
 export const writingOrPreviewing = <A, E extends Problem | SqlError>(
   dryRun: boolean,
   request: Request,
-  body: (by: Acting) => Effect.Effect<A, E, TaskTransaction>,
+  body: (by: Acting) => Effect.Effect<A, E, InTransaction>,
 ) => writeOrPreview(dryRun, (project) => inTransaction(project, request, body))

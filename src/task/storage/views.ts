@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 import { isoTime, keysOf } from "../../platform/mod.ts"
+import { findValue } from "../../store/mod.ts"
 import type { TaskEvent } from "../rules/event.ts"
 import { blockersOf } from "../rules/graph.ts"
 import { ineligibility, type Obstacles } from "../rules/lifecycle.ts"
@@ -10,7 +11,7 @@ import { capabilitiesOf } from "./actors.ts"
 import { surroundingsOf } from "./graph.ts"
 import { loadEvents } from "./journal.ts"
 import { among, claimable, selectRows } from "./listing.ts"
-import { listIn } from "./tasks.ts"
+import { ListOrNull } from "./tasks.ts"
 import { type Query, type Querying, query, TaskTransaction } from "./transaction.ts"
 
 export const Note = Schema.Struct({
@@ -38,10 +39,10 @@ const LATEST_NOTES = 3
 const VIEW_FIELDS = keysOf(taskFields)
 
 const blockedBy = ({ id }: Task): Query<ReadonlyArray<string>> =>
-  query(({ sql, project }) =>
+  query(({ project }) =>
     Effect.map(
-      sql<{ blocked_by: string | null }>`select blocked_by from tasks where project_id = ${project.id} and id = ${id}`,
-      ([row]) => listIn(row?.blocked_by ?? null),
+      findValue(ListOrNull)`select blocked_by from tasks where project_id = ${project.id} and id = ${id}`,
+      (ids) => ids ?? [],
     ),
   )
 
