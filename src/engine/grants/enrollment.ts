@@ -4,6 +4,7 @@ import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { command } from "../../contract/mod.ts"
 import { HOUR_MS, isoTime } from "../../platform/mod.ts"
+import type { Query } from "../../store/mod.ts"
 import { InvalidParameters, OutOfScope, Overlap } from "../errors.ts"
 import { capabilityOf, type Loaded, resourcesIn } from "../plugin/registry.ts"
 import { isAboveLow, Limits, reasons } from "../rules/fields.ts"
@@ -11,7 +12,6 @@ import { limitBreaches } from "../rules/policy.ts"
 import type { Enrollment, Goal, Scope } from "../rules/records.ts"
 import { enrollmentFingerprints } from "../runtime/enrollments.ts"
 import { overlaps, requireUnenrolled } from "../storage/authority.ts"
-import type { Sql } from "../storage/table.ts"
 import { Enrollments, liveGoals, log } from "../storage/tables.ts"
 import { byId, inspecting, pick, pluginFor, privacyFrom, type Survey } from "./survey.ts"
 
@@ -115,7 +115,7 @@ export const offerEnrollment = ({ hours, ...asked }: EnrollmentAsk, seen: Survey
     return offer
   })
 
-export const acceptEnrollment = (offer: EnrollmentOffer): Sql<Enrollment, Overlap> =>
+export const acceptEnrollment = (offer: EnrollmentOffer): Query<Enrollment, Overlap> =>
   Effect.gen(function* () {
     yield* requireUnenrolled(offer.resources)
     const isTakenOver = ({ routine_id, resources }: Goal) =>

@@ -2,6 +2,7 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { HOUR_MS, same } from "../../platform/mod.ts"
+import type { Query } from "../../store/mod.ts"
 import { InvalidParameters, OutOfScope, type Overlap, PluginRejected } from "../errors.ts"
 import { compileTemplate, confine } from "../plugin/compile.ts"
 import { fingerprintsFor, resourcesIn } from "../plugin/registry.ts"
@@ -20,7 +21,6 @@ import {
   requireUnenrolled,
   type Terms,
 } from "../storage/authority.ts"
-import type { Sql } from "../storage/table.ts"
 import { liveGoals, Mandates } from "../storage/tables.ts"
 import { byId, inspecting, pick, pluginFor, privacyFrom, type Survey } from "./survey.ts"
 
@@ -113,7 +113,7 @@ export const offerGoal = (asked: GoalAsk, seen: Survey, by: string) =>
   })
 
 /** Setting the same template up again replaces the earlier goal, unless nothing at all differs. */
-export const acceptGoal = ({ spec, scope, origin, terms }: GoalOffer): Sql<Goal, Overlap> =>
+export const acceptGoal = ({ spec, scope, origin, terms }: GoalOffer): Query<Goal, Overlap> =>
   Effect.gen(function* () {
     yield* requireUnenrolled(origin.resources)
     const now = yield* Clock.currentTimeMillis

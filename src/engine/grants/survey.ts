@@ -3,6 +3,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
+import type { Query } from "../../store/mod.ts"
 import { NotFresh, OutOfScope, PluginRejected, UnknownId } from "../errors.ts"
 import { mutates } from "../plugin/manifest.ts"
 import { capabilityOf, type Loaded, loadRegistry, type Registry } from "../plugin/registry.ts"
@@ -12,7 +13,6 @@ import { isFresh, select, type World } from "../rules/world.ts"
 import { Session, withSession } from "../runtime/session.ts"
 import { storedWorld } from "../runtime/watch.ts"
 import * as State from "../storage/state.ts"
-import type { Sql } from "../storage/table.ts"
 
 /** The item that a caller named, or a refusal that names the nearest. */
 export const pick = <A>(
@@ -99,5 +99,5 @@ export const privacyFrom = (asked: ReadonlyArray<PrivacyClass>): ReadonlyArray<P
     : [...new Set([...DEFAULT_PRIVACY, ...asked])]
 
 /** A running engine may have other plugins loaded than its caller, whose manifests later commands rely on. */
-export const rememberManifests = ({ plugins }: Registry): Sql<void> =>
+export const rememberManifests = ({ plugins }: Registry): Query =>
   State.manifests.set(plugins.map(({ manifest }) => manifest))

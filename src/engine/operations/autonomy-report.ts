@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import type { Query } from "../../store/mod.ts"
 import { Attempt, Autonomy, Enrollment, Proposal } from "../rules/records.ts"
 import * as State from "../storage/state.ts"
-import type { Sql } from "../storage/table.ts"
 import { Attempts, Enrollments, openAttempts, openProposals, Proposals } from "../storage/tables.ts"
 
 const RECENT = 10
@@ -16,13 +16,13 @@ export const AutonomyReport = Schema.Struct({
 })
 export type AutonomyReport = typeof AutonomyReport.Type
 
-const merged = <A extends { readonly id: string }>(open: Sql<ReadonlyArray<A>>, recent: Sql<ReadonlyArray<A>>) =>
+const merged = <A extends { readonly id: string }>(open: Query<ReadonlyArray<A>>, recent: Query<ReadonlyArray<A>>) =>
   Effect.zipWith(open, recent, (older, latest) => [
     ...older.filter(({ id }) => !latest.some((each) => each.id === id)),
     ...latest,
   ])
 
-export const autonomyReport: Sql<AutonomyReport> = Effect.zipWith(
+export const autonomyReport: Query<AutonomyReport> = Effect.zipWith(
   State.autonomy.get,
   Effect.all({
     enrollments: merged(Enrollments.list({ states: ["enabled"] }), Enrollments.list({ last: RECENT })),

@@ -4,13 +4,13 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { activeRemote, command, NonBlank, operation, operationWithLocalStep, optional } from "../../contract/mod.ts"
 import { canonical, isoTime, labelled, section } from "../../platform/mod.ts"
+import type { Query } from "../../store/mod.ts"
 import { Superseded, UnknownId, WrongState } from "../errors.ts"
 import { dispatches } from "../rules/policy.ts"
 import { Attempt, isIn, OPEN_PROPOSAL_STATES, Proposal } from "../rules/records.ts"
 import { settleDown } from "../runtime/cycle.ts"
 import { withSession } from "../runtime/session.ts"
 import * as State from "../storage/state.ts"
-import type { Sql } from "../storage/table.ts"
 import { Attempts, Goals, log, Proposals } from "../storage/tables.ts"
 import { approval, outcomeOf, pendingLines, tableOr, when } from "../text/records.ts"
 import { idArgument, limitFlag, reading, writing } from "./shared.ts"
@@ -39,7 +39,7 @@ export const list = operation({
 const Detailed = Schema.Struct({ ...Proposal.fields, attempt: Schema.NullOr(Attempt) })
 type Detailed = typeof Detailed.Type
 
-const detailed = (proposal: Proposal): Sql<Detailed> =>
+const detailed = (proposal: Proposal): Query<Detailed> =>
   Effect.map(
     Attempts.list({ subjects: [proposal.enrollment_id ?? proposal.goal_id], since: Date.parse(proposal.created_at) }),
     (attempts) => ({ ...proposal, attempt: attempts.find(({ proposal_id }) => proposal_id === proposal.id) ?? null }),

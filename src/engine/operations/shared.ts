@@ -2,15 +2,14 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { NonBlank, optional, required, wholeNumber, withDefault } from "../../contract/mod.ts"
 import { Caller } from "../../project/mod.ts"
-import { Store } from "../../store/mod.ts"
+import { type Query, Store } from "../../store/mod.ts"
 import { InvalidParameters, OutOfScope, Overlap, PluginRejected, UnknownId } from "../errors.ts"
 import { decodeJson } from "../rules/decoding.ts"
-import type { Sql } from "../storage/table.ts"
 
-export const reading = <A, E>(body: Sql<A, E>) => Effect.flatMap(Store, (store) => store.read(body))
+export const reading = <A, E>(body: Query<A, E>) => Effect.flatMap(Store, (store) => store.read(body))
 
 /** A write on behalf of the caller, whose name goes into the audit trail. */
-export const writing = <A, E>(body: (by: string) => Sql<A, E>) =>
+export const writing = <A, E>(body: (by: string) => Query<A, E>) =>
   Effect.flatMap(Effect.all([Store, Caller]), ([store, { actor }]) => store.write(body(actor.name)))
 
 export const idArgument = (what: string) => Schema.Struct({ id: required(NonBlank, `the ${what}'s id`) })

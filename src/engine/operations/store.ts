@@ -1,10 +1,9 @@
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, NoArguments, operation } from "../../contract/mod.ts"
 import { byteSize, counted, grouped } from "../../platform/mod.ts"
-import { Store } from "../../store/mod.ts"
+import { findOne, Num, query, Store } from "../../store/mod.ts"
 import { pruneSnapshots } from "../storage/snapshots.ts"
 import { tableOr } from "../text/records.ts"
 import { reading, writing } from "./shared.ts"
@@ -28,11 +27,11 @@ export const status = operation({
   run: () =>
     Effect.gen(function* () {
       const measure = (name: string) =>
-        Effect.flatMap(SqlClient, (sql) =>
+        query((sql) =>
           Effect.map(
-            sql<{ held: unknown; size: unknown }>`
-              select count(*) as held, coalesce(sum(length(data)), 0) as size from ${sql(`engine_${name}`)}`,
-            ([row]) => ({ name, rows: Number(row?.held), bytes: Number(row?.size) }),
+            findOne({ rows: Num, bytes: Num })`
+              select count(*) as "rows", coalesce(sum(length(data)), 0) as bytes from ${sql(`engine_${name}`)}`,
+            (sizes) => ({ name, rows: 0, bytes: 0, ...sizes }),
           ),
         )
       return { store: (yield* Store).location, tables: yield* reading(Effect.forEach(TABLES, measure)) }

@@ -1,7 +1,7 @@
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Runtime from "effect/Runtime"
-import { Store } from "../../store/mod.ts"
+import * as Schema from "effect/Schema"
+import { findOne, json, Num, Store, upsert } from "../../store/mod.ts"
 import type { PluginStore } from "./api.ts"
 import type { Manifest } from "./manifest.ts"
 
@@ -17,19 +17,16 @@ export const pluginStore = ({ id, store: declared }: Manifest): Effect.Effect<Pl
     return {
       get: async (name) => {
         const known = version()
-        const query = (sql: SqlClient) =>
-          sql<{ schema_version: number; data: string }>`
-            select schema_version, data from engine_plugin_values where owner = ${owner} and name = ${name}`
-        const [row] = await run(store.read(Effect.flatMap(SqlClient, query)))
+        const row = await run(
+          store.read(findOne({ schema_version: Num, data: json(Schema.Unknown) })`
+          select schema_version, data from engine_plugin_values where owner = ${owner} and name = ${name}`),
+        )
         if (row && row.schema_version > known) throw new Error(`${name} was stored by a newer version of ${id}`)
-        return row && JSON.parse(row.data)
+        return row?.data
       },
       set: async (name, value) => {
         const row = { owner, name, schema_version: version(), data: JSON.stringify(value ?? null) }
-        const query = (sql: SqlClient) =>
-          sql`insert into engine_plugin_values ${sql.insert(row)}
-            on conflict (owner, name) do update set schema_version = excluded.schema_version, data = excluded.data`
-        await run(store.write(Effect.flatMap(SqlClient, query)))
+        await run(store.write(upsert("engine_plugin_values", "owner, name", row)))
       },
     }
   })

@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Fiber from "effect/Fiber"
 import { isoTime } from "../../platform/mod.ts"
+import type { Query } from "../../store/mod.ts"
 import type { RoleFailed } from "../errors.ts"
 import type { Executor } from "../plugin/api.ts"
 import { ask, ROLE_TIMEOUT_MS } from "../plugin/call.ts"
@@ -23,7 +24,6 @@ import {
 import { type Attempt, isIn, ObservedEffect, OPEN_ATTEMPT_STATES, Receipt, type Request } from "../rules/records.ts"
 import { isFresh, viewOf } from "../rules/world.ts"
 import { contentAt } from "../storage/snapshots.ts"
-import type { Sql } from "../storage/table.ts"
 import { Attempts, Goals, log } from "../storage/tables.ts"
 import { Session, type Step } from "./session.ts"
 
@@ -38,7 +38,7 @@ const headline = ({ state, effect, receipt, reason, summary }: Attempt): string 
 }
 
 /** Stores an attempt's next state, unless a person has closed it meanwhile. */
-export const saveAttempt = (next: Attempt): Sql<Attempt> =>
+export const saveAttempt = (next: Attempt): Query<Attempt> =>
   Effect.gen(function* () {
     const stored = yield* Attempts.load(next.id)
     if (!isIn(OPEN_ATTEMPT_STATES, stored)) return stored
@@ -109,7 +109,10 @@ const afterReceipt = (attempt: Attempt): Step<void> =>
       )
 
 /** Checks once more, then sends. This is the only call of an executor's `dispatch`, and no attempt comes here twice. */
-export const dispatch = (attempt: Attempt, recheck: Sql<Either.Either<Admitted, ReadonlyArray<string>>>): Step<void> =>
+export const dispatch = (
+  attempt: Attempt,
+  recheck: Query<Either.Either<Admitted, ReadonlyArray<string>>>,
+): Step<void> =>
   Effect.gen(function* () {
     const { write } = yield* Session
     const admission = yield* write(recheck)

@@ -2,6 +2,7 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { isoTime } from "../../platform/mod.ts"
+import type { Query } from "../../store/mod.ts"
 import type { ExperienceProvider } from "../plugin/api.ts"
 import { ask } from "../plugin/call.ts"
 import { SignalPage } from "../plugin/protocol.ts"
@@ -9,7 +10,6 @@ import type { Loaded } from "../plugin/registry.ts"
 import { topicOf } from "../rules/gate.ts"
 import type { Signal } from "../rules/records.ts"
 import * as State from "../storage/state.ts"
-import type { Sql } from "../storage/table.ts"
 import { Examples } from "../storage/tables.ts"
 import { considerPreference } from "./learning.ts"
 import { Session, type Step } from "./session.ts"
@@ -17,7 +17,7 @@ import { Session, type Step } from "./session.ts"
 const PAGE_SIZE = 200
 
 /** A plugin teaches only its own preferences and routines, and nothing from the future. */
-const absorb = ({ manifest }: Loaded, source: string, signal: Signal, now: number): Sql<void> =>
+const absorb = ({ manifest }: Loaded, source: string, signal: Signal, now: number): Query =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
     const stored = yield* sql`insert into engine_signals (id, data)

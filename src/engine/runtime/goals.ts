@@ -2,6 +2,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { messageOf } from "../../contract/mod.ts"
 import { isoTime } from "../../platform/mod.ts"
+import type { Query } from "../../store/mod.ts"
 import { RoleFailed } from "../errors.ts"
 import { capabilityOf, findPlugin } from "../plugin/registry.ts"
 import type { Situation } from "../rules/condition.ts"
@@ -14,7 +15,6 @@ import { type Enrollment, type Goal, isIn, LIVE_GOAL_STATES } from "../rules/rec
 import { entityOf, type World } from "../rules/world.ts"
 import { endGoal, supersede } from "../storage/authority.ts"
 import type { OpenWork } from "../storage/open-work.ts"
-import type { Sql } from "../storage/table.ts"
 import { Goals, openProposals } from "../storage/tables.ts"
 import { NoPlan, type Planning, planOf } from "./brains.ts"
 import { submit } from "./mutation.ts"
@@ -167,7 +167,7 @@ const faulted = (goal: Goal, reason: string): Effect.Effect<Verdict> =>
     faulted: true,
   }))
 
-const settle = (id: string, verdict: Verdict, next: Partial<Goal>): Sql<unknown> =>
+const settle = (id: string, verdict: Verdict, next: Partial<Goal>): Query<unknown> =>
   Effect.gen(function* () {
     const { state, reason } = verdict
     if (state === "completed" || state === "abandoned") return yield* endGoal(id, state, reason)

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { command } from "../../contract/mod.ts"
 import { canonical, DAY_MS, isoTime, same } from "../../platform/mod.ts"
+import type { Query } from "../../store/mod.ts"
 import { InvalidParameters, WrongState } from "../errors.ts"
 import { preferenceMisfits } from "../plugin/compile.ts"
 import type { Manifest, Preference } from "../plugin/manifest.ts"
@@ -12,11 +13,10 @@ import { lapses } from "../rules/policy.ts"
 import { type Candidate, type Example, type Goal, isIn, LIVE_GOAL_STATES } from "../rules/records.ts"
 import { editGoal, LEARNING_PERMISSION } from "../storage/authority.ts"
 import * as State from "../storage/state.ts"
-import type { Sql } from "../storage/table.ts"
 import { Candidates, Examples, Goals, liveGoals, log, Mandates } from "../storage/tables.ts"
 import { Session, type Step } from "./session.ts"
 
-export const examplesSince = (topic: string, since: number): Sql<ReadonlyArray<Example>> =>
+export const examplesSince = (topic: string, since: number): Query<ReadonlyArray<Example>> =>
   Effect.map(Examples.list({ subjects: [topic], since }), (all) => all.filter(({ at }) => Date.parse(at) >= since))
 
 /** Why a goal may not take on this value by itself. */
@@ -40,7 +40,7 @@ const candidatesFor = (goal: Goal, preference: string) =>
   Effect.map(Candidates.list({ subjects: [goal.id] }), (all) => all.filter((each) => each.preference === preference))
 
 /** Starts a shadow for each goal whose examples now pass the gate. Examples that were already ruled on do not count. */
-export const considerPreference = (manifest: Manifest, { id }: Preference, entityId: string, now: number): Sql<void> =>
+export const considerPreference = (manifest: Manifest, { id }: Preference, entityId: string, now: number): Query =>
   Effect.gen(function* () {
     for (const goal of yield* liveGoals) {
       if (!Object.hasOwn(goal.preferences, id) || !goal.scope.entity_ids.includes(entityId)) continue
@@ -68,19 +68,19 @@ export const considerPreference = (manifest: Manifest, { id }: Preference, entit
     }
   })
 
-const close = (candidate: Candidate, state: Candidate["state"], reason: string): Sql<Candidate> =>
+const close = (candidate: Candidate, state: Candidate["state"], reason: string): Query<Candidate> =>
   Effect.gen(function* () {
     yield* log(`candidate_${state}`, candidate.id, `${state.replace("_", " ")}: ${reason}`)
     return yield* Candidates.save({ ...candidate, state, reason, decided_at: isoTime(yield* Clock.currentTimeMillis) })
   })
 
-const withPreference = (goal: Goal, id: string, value: unknown, why: string): Sql<Goal> =>
+const withPreference = (goal: Goal, id: string, value: unknown, why: string): Query<Goal> =>
   editGoal(goal, { preferences: { ...goal.preferences, [id]: value } }, `${id} = ${canonical(value)}, ${why}`)
 
 const manifestOf = ({ scope }: Goal) =>
   Effect.map(State.manifests.get, (all) => all.find(({ id }) => id === scope.plugin_id))
 
-const judgeCandidate = (id: string, now: number): Sql<unknown> =>
+const judgeCandidate = (id: string, now: number): Query<unknown> =>
   Effect.gen(function* () {
     const candidate = yield* Candidates.load(id)
     if (candidate.state !== "shadow") return
@@ -139,7 +139,7 @@ export const correct = (goalId: string, preference: string, value: unknown, by: 
   })
 
 /** The preferences that stand as the owner last gave them for this goal, which no strategy may change back. */
-export const correctedPreferences = ({ preferences, scope, created_at }: Goal): Sql<Goal["preferences"]> =>
+export const correctedPreferences = ({ preferences, scope, created_at }: Goal): Query<Goal["preferences"]> =>
   Effect.map(
     Effect.filter(Object.entries(preferences), ([id, value]) =>
       Effect.map(

@@ -3,6 +3,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { canonical, DAY_MS, HOUR_MS, isoTime, same } from "../../platform/mod.ts"
+import type { Query } from "../../store/mod.ts"
 import { RoleFailed } from "../errors.ts"
 import { ask } from "../plugin/call.ts"
 import { Concretized } from "../plugin/protocol.ts"
@@ -24,7 +25,7 @@ import { SHADOW_SPACING_MS } from "../rules/shadow.ts"
 import { isStale, viewOf } from "../rules/world.ts"
 import { supersede } from "../storage/authority.ts"
 import { loadOpenWork, type OpenWork } from "../storage/open-work.ts"
-import type { Sql, Table } from "../storage/table.ts"
+import type { Table } from "../storage/table.ts"
 import { Attempts, Enrollments, Goals, log, Mandates, Proposals, Shadows } from "../storage/tables.ts"
 import { dispatch } from "./attempts.ts"
 import type { Plan } from "./brains.ts"
@@ -43,7 +44,7 @@ const circumstancesOf = (
   request: Request,
   approved: boolean,
   own?: string,
-): Sql<Circumstances> =>
+): Query<Circumstances> =>
   Effect.gen(function* () {
     const now = yield* Clock.currentTimeMillis
     const { autonomy, snapshotRevision } = openWork
@@ -109,7 +110,7 @@ const VERBS: Readonly<Partial<Record<Proposal["state"], string>>> = {
   dispatched: "authorized",
 }
 
-const record = (proposal: Proposal): Sql<void> =>
+const record = (proposal: Proposal): Query =>
   log(
     `proposal_${proposal.state === "rejected" ? "denied" : proposal.state}`,
     proposal.id,
@@ -126,7 +127,7 @@ const refuse = (turn: Turn, draft: Draft, faults: ReadonlyArray<string>): Step<n
     return yield* new RoleFailed({ message: `an invalid proposal was refused: ${reason}` })
   })
 
-const addShadow = ({ goal, assessment: { unmet } }: Turn, proposal: Proposal, now: number): Sql<unknown> =>
+const addShadow = ({ goal, assessment: { unmet } }: Turn, proposal: Proposal, now: number): Query<unknown> =>
   Effect.gen(function* () {
     const recent = yield* Shadows.list({ subjects: [proposal.resource], since: now - SHADOW_SPACING_MS + 1 })
     if (recent.some(({ parameters }) => same(parameters, proposal.parameters))) return
@@ -152,7 +153,7 @@ const rule = (
   summary: string | undefined,
   generation: number,
   approval: string | undefined,
-): Sql<Ruling> =>
+): Query<Ruling> =>
   Effect.gen(function* () {
     const waiting = (reason: string, wakeAt?: number): Ruling => ({ state: "waiting", reason, wakeAt })
     const binding = bindingOf(request, turn.goal, turn.fingerprint)

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { isoTime, parseZone, same } from "../../platform/mod.ts"
+import type { Query } from "../../store/mod.ts"
 import { RoleFailed } from "../errors.ts"
 import { ask } from "../plugin/call.ts"
 import { confine } from "../plugin/compile.ts"
@@ -19,13 +20,12 @@ import { entityOf } from "../rules/world.ts"
 import { aYearFrom, endGoal, grantGoal, type Terms, termsUnder } from "../storage/authority.ts"
 import type { OpenWork } from "../storage/open-work.ts"
 import * as State from "../storage/state.ts"
-import type { Sql } from "../storage/table.ts"
 import { Attempts, log, Routines } from "../storage/tables.ts"
 import { type Round, situationOf } from "./goals.ts"
 import { examplesSince } from "./learning.ts"
 import { Session, type Step } from "./session.ts"
 
-export const closeRoutine = (routine: Routine, state: "rejected" | "rolled_back", reason: string): Sql<Routine> =>
+export const closeRoutine = (routine: Routine, state: "rejected" | "rolled_back", reason: string): Query<Routine> =>
   Effect.gen(function* () {
     if (routine.goal_id !== null) yield* endGoal(routine.goal_id, "abandoned", `${routine.id} was rolled back`)
     yield* log(`routine_${state}`, routine.id, `${state.replace("_", " ")}: ${reason}`)
@@ -33,7 +33,7 @@ export const closeRoutine = (routine: Routine, state: "rejected" | "rolled_back"
   })
 
 /** Writes the routine, its goal and its mandate together: a person's for a year, an enrollment's until that ends. */
-export const promoteRoutine = (routine: Routine, by: string | Enrollment): Sql<Routine> =>
+export const promoteRoutine = (routine: Routine, by: string | Enrollment): Query<Routine> =>
   Effect.gen(function* () {
     const { fingerprints, resources } = routine
     const expires_at = aYearFrom(yield* Clock.currentTimeMillis)

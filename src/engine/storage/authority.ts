@@ -3,6 +3,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { command } from "../../contract/mod.ts"
 import { DAY_MS, isoTime } from "../../platform/mod.ts"
+import type { Query } from "../../store/mod.ts"
 import { Overlap } from "../errors.ts"
 import { hasPassed } from "../rules/fields.ts"
 import {
@@ -15,7 +16,6 @@ import {
   type Proposal,
   type Scope,
 } from "../rules/records.ts"
-import type { Sql } from "./table.ts"
 import { Enrollments, enabledEnrollments, Goals, liveGoals, log, Mandates, openProposals, Proposals } from "./tables.ts"
 
 export const LEARNING_PERMISSION = "learning.low-risk"
@@ -41,7 +41,7 @@ export const termsUnder = (enrollment: Enrollment, fingerprints: Terms["fingerpr
 export type Origin = Pick<Goal, "resources" | "budget" | "template" | "enrollment_id" | "routine_id">
 
 /** Stores a goal with the mandate that covers exactly its scope. */
-export const grantGoal = (spec: GoalSpec, scope: Scope, origin: Origin, terms: Terms): Sql<Goal> =>
+export const grantGoal = (spec: GoalSpec, scope: Scope, origin: Origin, terms: Terms): Query<Goal> =>
   Effect.gen(function* () {
     const valid_from = isoTime(yield* Clock.currentTimeMillis)
     const mandate = yield* Mandates.add({ ...scope, ...terms, valid_from, revoked: false })
@@ -67,19 +67,19 @@ export const grantGoal = (spec: GoalSpec, scope: Scope, origin: Origin, terms: T
     return goal
   })
 
-export const editGoal = (goal: Goal, changes: Partial<GoalSpec & Pick<Goal, "template">>, why: string): Sql<Goal> =>
+export const editGoal = (goal: Goal, changes: Partial<GoalSpec & Pick<Goal, "template">>, why: string): Query<Goal> =>
   Effect.tap(Goals.save({ ...goal, ...changes, version: goal.version + 1, failures: 0, retry_at: null }), (edited) =>
     log("goal_saved", goal.id, `version ${edited.version}: ${why}`, { goal: edited }),
   )
 
-export const supersede = (proposal: Proposal, reason: string, by: string | null = null): Sql<Proposal> =>
+export const supersede = (proposal: Proposal, reason: string, by: string | null = null): Query<Proposal> =>
   Effect.zipLeft(
     Proposals.save({ ...proposal, state: "superseded", reason, superseded_by: by }),
     log("proposal_superseded", proposal.id, `superseded: ${reason}`),
   )
 
 /** Ends a goal for good, with its mandate and whatever of it waits for approval. */
-export const endGoal = (id: string, state: "completed" | "abandoned", reason: string): Sql<Goal> =>
+export const endGoal = (id: string, state: "completed" | "abandoned", reason: string): Query<Goal> =>
   Effect.gen(function* () {
     const goal = yield* Goals.load(id)
     if (!isIn(LIVE_GOAL_STATES, goal)) return goal
@@ -110,7 +110,7 @@ export const overlaps = (resources: ReadonlyArray<string>) => (owner: { readonly
   owner.resources.some((resource) => resources.includes(resource))
 
 /** An enrollment owns its resources. */
-export const requireUnenrolled = (resources: ReadonlyArray<string>): Sql<void, Overlap> =>
+export const requireUnenrolled = (resources: ReadonlyArray<string>): Query<void, Overlap> =>
   Effect.gen(function* () {
     const now = yield* Clock.currentTimeMillis
     for (const owner of (yield* enabledEnrollments).filter(overlaps(resources))) {

@@ -1,9 +1,9 @@
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
+import { decoding, findAll, Num, type Query, query, Text } from "../../store/mod.ts"
 import * as Records from "../rules/records.ts"
 import type { Target } from "../rules/world-records.ts"
 import * as State from "./state.ts"
-import type { Row, Sql, Table } from "./table.ts"
+import type { Table } from "./table.ts"
 import { Attempts, Candidates, Enrollments, Events, Goals, Mandates, Proposals, Routines, Shadows } from "./tables.ts"
 
 /** Everything that is still open, as of one moment. Lists are oldest first. */
@@ -45,28 +45,30 @@ const QUERY = `${[
   ),
 ].join(" union all ")} order by seq`
 
-export const loadOpenWork: Sql<OpenWork> = Effect.map(
-  Effect.flatMap(SqlClient, (sql) => sql.unsafe<Row & { readonly kind: string; readonly seq: number }>(QUERY)),
-  (rows) => {
-    const rowOf = (name: string) => rows.find(({ kind }) => kind === name)
-    const value = <A>({ name, read }: State.Cell<A>) => read(rowOf(name))
-    const records = <A>({ name, read }: Table<A>) => rows.filter(({ kind }) => kind === name).map(read)
-    const lastEvent = rowOf("event")?.seq
-    return {
-      autonomy: value(State.autonomy),
-      goals: records(Goals),
-      mandates: new Map(records(Mandates).map((each) => [each.id, each])),
-      enrollments: records(Enrollments),
-      attempts: records(Attempts),
-      proposals: records(Proposals),
-      candidates: records(Candidates),
-      routines: records(Routines),
-      shadows: records(Shadows),
-      targets: value(State.targets),
-      patterns: value(State.patterns),
-      snapshotRevision: rowOf("snapshot")?.seq ?? 0,
-      lastEventId: lastEvent ? `event-${lastEvent}` : null,
-      cursor: (role) => value(State.cursor(role)),
-    }
-  },
+export const loadOpenWork: Query<OpenWork> = Effect.flatMap(
+  query((sql) => findAll({ kind: Text, seq: Num, data: Text })`${sql.literal(QUERY)}`),
+  (rows) =>
+    decoding(() => {
+      const rowOf = (name: string) => rows.find(({ kind }) => kind === name)
+      const value = <A>({ name, read }: State.Cell<A>) => read(rowOf(name)?.data)
+      const records = <A>({ name, read }: Table<A>) =>
+        rows.filter(({ kind }) => kind === name).map(({ data }) => read(data))
+      const lastEvent = rowOf("event")?.seq
+      return {
+        autonomy: value(State.autonomy),
+        goals: records(Goals),
+        mandates: new Map(records(Mandates).map((each) => [each.id, each])),
+        enrollments: records(Enrollments),
+        attempts: records(Attempts),
+        proposals: records(Proposals),
+        candidates: records(Candidates),
+        routines: records(Routines),
+        shadows: records(Shadows),
+        targets: value(State.targets),
+        patterns: value(State.patterns),
+        snapshotRevision: rowOf("snapshot")?.seq ?? 0,
+        lastEventId: lastEvent ? `event-${lastEvent}` : null,
+        cursor: (role) => value(State.cursor(role)),
+      }
+    }),
 )

@@ -1,39 +1,36 @@
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import { decoding, findValue, insertAll, type Query, replacing, Text, TextOrNull } from "../../store/mod.ts"
 import { Manifest } from "../plugin/manifest.ts"
 import { Autonomy, Lease, PluginFailure } from "../rules/records.ts"
 import { Target } from "../rules/world-records.ts"
-import { cachingReader, type Row, type Sql } from "./table.ts"
+import { cachingReader } from "./table.ts"
 
 /** One stored value. */
 export interface Cell<A> {
   readonly name: string
-  readonly read: (row: Row | undefined) => A
-  readonly get: Sql<A>
-  readonly set: (value: A) => Sql<void>
+  readonly read: (data: string | undefined) => A
+  readonly get: Query<A>
+  readonly set: (value: A) => Query
 }
 
 const cell = <A>(name: string, schema: Schema.Schema<A>, initial: NoInfer<A>): Cell<A> => {
-  const decode = cachingReader(schema)
-  const read = (row: Row | undefined) => (row ? decode(row) : initial)
+  const decode = cachingReader("engine_state", schema)
+  const read = (data: string | undefined) => (data === undefined ? initial : decode(data))
   return {
     name,
     read,
-    get: Effect.map(
-      Effect.flatMap(SqlClient, (sql) => sql<Row>`select data from engine_state where name = ${name}`),
-      ([row]) => read(row),
+    get: Effect.flatMap(findValue(Text)`select data from engine_state where name = ${name}`, (data) =>
+      decoding(() => read(data)),
     ),
     set: (value) =>
-      Effect.flatMap(
-        SqlClient,
-        (sql) => sql`insert into engine_state (name, data) values (${name}, ${JSON.stringify(value)})
-          on conflict (name) do update set data = excluded.data where engine_state.data <> excluded.data`,
-      ).pipe(Effect.asVoid),
+      insertAll(
+        "engine_state",
+        [{ name, data: JSON.stringify(value) }],
+        `${replacing("name", ["data"])} where engine_state.data <> excluded.data`,
+      ),
   }
 }
-
-const MaybeText = Schema.NullOr(Schema.String)
 
 export const autonomy = cell("autonomy", Autonomy, { mode: "observe", epoch: 0 })
 export const lease = cell("lease", Schema.NullOr(Lease), null)
@@ -50,4 +47,4 @@ export type Pattern = typeof Pattern.Type
 /** Routine patterns that have new examples, which the gate has yet to see. */
 export const patterns = cell("patterns", Schema.Array(Pattern), [])
 
-export const cursor = (role: string): Cell<string | null> => cell(`cursor ${role}`, MaybeText, null)
+export const cursor = (role: string): Cell<string | null> => cell(`cursor ${role}`, TextOrNull, null)

@@ -1,34 +1,35 @@
 import { SqlClient } from "@effect/sql/SqlClient"
-import type { SqlError } from "@effect/sql/SqlError"
+import type { Fragment } from "@effect/sql/Statement"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { didYouMean, nearMatches } from "../../contract/mod.ts"
 import { isoTime } from "../../platform/mod.ts"
-import { limitTo } from "../../store/mod.ts"
+import {
+  cellReader,
+  decoding,
+  findColumn,
+  findNumber,
+  insertAll,
+  json,
+  limitTo,
+  type Query,
+  query,
+  replacing,
+  Text,
+} from "../../store/mod.ts"
 import { UnknownId } from "../errors.ts"
-
-export type Sql<A, E = never> = Effect.Effect<A, E | SqlError, SqlClient>
-
-export interface Row {
-  readonly data: string
-}
-
-export const reader = <A>(schema: Schema.Schema<A>): ((row: Row) => A) => {
-  const decode = Schema.decodeUnknownSync(schema)
-  return ({ data }) => decode(JSON.parse(data))
-}
 
 const MOST_REMEMBERED = 1000
 
-/** As `reader`, for small records that are read every cycle and seldom change. */
-export const cachingReader = <A>(schema: Schema.Schema<A>): ((row: Row) => A) => {
-  const read = reader(schema)
+/** Decodes the small records that are read every cycle and seldom change, each only once. */
+export const cachingReader = <A>(table: string, schema: Schema.Schema<A>): ((data: string) => A) => {
+  const read = cellReader(json(schema), () => `a row of ${table}`)
   const known = new Map<string, A>()
-  return (row) => {
+  return (data) => {
     if (known.size > MOST_REMEMBERED) known.clear()
-    const record = known.get(row.data) ?? read(row)
-    known.set(row.data, record)
+    const record = known.get(data) ?? read(data)
+    known.set(data, record)
     return record
   }
 }
@@ -45,16 +46,16 @@ interface Filter {
 /** Records whose ids count up: `goal-1`, `goal-2`. Lists are oldest first. */
 export interface Table<A> {
   readonly name: string
-  readonly read: (row: Row) => A
-  readonly add: (fields: Omit<A, "id" | "created_at">) => Sql<A>
-  readonly save: (record: A) => Sql<A>
-  readonly find: (id: string | null) => Sql<A | undefined>
+  readonly read: (data: string) => A
+  readonly add: (fields: Omit<A, "id" | "created_at">) => Query<A>
+  readonly save: (record: A) => Query<A>
+  readonly find: (id: string | null) => Query<A | undefined>
   /** For an id that a caller gave. */
-  readonly get: (id: string) => Sql<A, UnknownId>
+  readonly get: (id: string) => Query<A, UnknownId>
   /** For an id that another record holds. Records are never deleted, so its absence is a defect. */
-  readonly load: (id: string) => Sql<A>
-  readonly list: (filter?: Filter) => Sql<ReadonlyArray<A>>
-  readonly after: (id: string | null, limit: number) => Sql<ReadonlyArray<A>>
+  readonly load: (id: string) => Query<A>
+  readonly list: (filter?: Filter) => Query<ReadonlyArray<A>>
+  readonly after: (id: string | null, limit: number) => Query<ReadonlyArray<A>>
 }
 
 export const table = <A extends { readonly id: string; readonly created_at: string }>(definition: {
@@ -65,27 +66,34 @@ export const table = <A extends { readonly id: string; readonly created_at: stri
   readonly listing: string
 }): Table<A> => {
   const { name, prefix, schema, keys } = definition
-  const read = cachingReader(schema)
+  const read = cachingReader(name, schema)
   const decode = Schema.decodeUnknownSync(schema)
   const idPattern = new RegExp(`^${prefix}-(\\d{1,9})$`, "i")
   const numberOf = (id: string | null) => Number(idPattern.exec(id?.trim() ?? "")?.[1] ?? 0)
 
-  const save = (record: A) =>
-    Effect.flatMap(SqlClient, (sql) => {
-      const [state, subject] = keys(record)
-      return sql`insert into ${sql(name)} (seq, state, subject, created_at, data)
-        values (${numberOf(record.id)}, ${state}, ${subject}, ${record.created_at}, ${JSON.stringify(record)})
-        on conflict (seq) do update set state = excluded.state, data = excluded.data`
-    }).pipe(Effect.as(record))
+  const save = (record: A) => {
+    const [state, subject] = keys(record)
+    const row = {
+      seq: numberOf(record.id),
+      state,
+      subject,
+      created_at: record.created_at,
+      data: JSON.stringify(record),
+    }
+    return Effect.as(insertAll(name, [row], replacing("seq", ["state", "data"])), record)
+  }
 
-  const where = (build: (sql: SqlClient) => Sql<ReadonlyArray<Row>>) =>
-    Effect.map(Effect.flatMap(SqlClient, build), (rows) => rows.map(read))
+  const where = (build: (sql: SqlClient) => Fragment) =>
+    Effect.flatMap(
+      query((sql) => findColumn(Text)`select data from ${sql(name)} where ${build(sql)}`),
+      (rows) => decoding(() => rows.map(read)),
+    )
 
   const find = (id: string | null) =>
     id === null
       ? Effect.succeed(undefined)
       : Effect.map(
-          where((sql) => sql<Row>`select data from ${sql(name)} where seq = ${numberOf(id)}`),
+          where((sql) => sql`seq = ${numberOf(id)}`),
           ([record]) => record,
         )
 
@@ -97,7 +105,7 @@ export const table = <A extends { readonly id: string; readonly created_at: stri
         ...(since === undefined ? [] : [sql`created_at >= ${isoTime(since)}`]),
       ])
 
-      return sql<Row>`select data from ${sql(name)} where ${conditions} order by seq desc ${limitTo(sql, last)}`
+      return sql`${conditions} order by seq desc ${limitTo(sql, last)}`
     }).pipe(Effect.map((records) => records.reverse()))
 
   const get = (id: string) =>
@@ -119,13 +127,12 @@ export const table = <A extends { readonly id: string; readonly created_at: stri
     list,
     load: (id) => Effect.catchTag(get(id), "unknown_id", Effect.die),
     save,
-    after: (id, limit) =>
-      where((sql) => sql<Row>`select data from ${sql(name)} where seq > ${numberOf(id)} order by seq limit ${limit}`),
+    after: (id, limit) => where((sql) => sql`seq > ${numberOf(id)} order by seq limit ${limit}`),
     add: (fields) =>
       Effect.gen(function* () {
         const sql = yield* SqlClient
-        const [last] = yield* sql<{ seq: number | null }>`select max(seq) as seq from ${sql(name)}`
-        const id = `${prefix}-${(last?.seq ?? 0) + 1}`
+        const last = yield* findNumber`select max(seq) from ${sql(name)}`
+        const id = `${prefix}-${last + 1}`
         return yield* save(decode({ ...fields, id, created_at: isoTime(yield* Clock.currentTimeMillis) }))
       }),
   }

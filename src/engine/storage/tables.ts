@@ -1,8 +1,9 @@
 import * as Effect from "effect/Effect"
 import { command } from "../../contract/mod.ts"
+import type { Query } from "../../store/mod.ts"
 import type { Values } from "../rules/fields.ts"
 import * as Records from "../rules/records.ts"
-import { type Sql, table } from "./table.ts"
+import { table } from "./table.ts"
 
 export const Goals = table({
   name: "engine_goals",
@@ -93,7 +94,7 @@ export const Events = table({
 })
 
 /** Appends to the audit trail, in the transaction that makes the change. */
-export const log = (type: string, subject: string, message: string, data: Values = {}): Sql<void> =>
+export const log = (type: string, subject: string, message: string, data: Values = {}): Query =>
   Effect.asVoid(Events.add({ type, subject, message, data }))
 
 export const liveGoals = Goals.list({ states: Records.LIVE_GOAL_STATES })

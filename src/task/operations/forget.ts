@@ -23,9 +23,9 @@ import { inTransaction, query, reading } from "../storage/transaction.ts"
 import { as, id, message, short } from "./shared.ts"
 
 const uidOf = (taskId: string) =>
-  query(({ project }) =>
-    findValue(Text)`select uid from tasks where project_id = ${project.id} and folded_id = ${foldId(taskId)}`,
-      ,
+  query(
+    ({ project }) =>
+      findValue(Text)`select uid from tasks where project_id = ${project.id} and folded_id = ${foldId(taskId)}`,
   )
 
 const Forgotten = Schema.Struct({ project: Schema.String, id: Schema.String })
