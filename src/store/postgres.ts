@@ -11,11 +11,13 @@ import { OverStoreLimit, StoreBusy, StoreDown, type StoreError, StoreFailed, Sto
 import { LOCK_STORE, SHARE_STORE } from "./locks.ts"
 import { type Migration, POSTGRES_SCHEMA } from "./migrator.ts"
 import { scrubPostgres } from "./postgres-scrub.ts"
+import { DamagedRow } from "./rows.ts"
 import { bracketed, classified, migrating, SAVEPOINT } from "./transactions.ts"
 
 /** Names what PostgreSQL (by SQLSTATE) or the network reported, and the way out. */
 export const postgresError = (location: string, error: unknown): StoreError => {
   const cause = error instanceof SqlError ? error.cause : error
+  if (cause instanceof DamagedRow) return cause.in(location, "load a backup with `orlop restore FILE`")
   const code = Predicate.hasProperty(cause, "code") ? String(cause.code) : ""
   const why = messageOf(cause) || code
   const unusable = (what: string) => new StoreUnusable({ message: `${location} ${what} (${why})` })

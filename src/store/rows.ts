@@ -1,4 +1,5 @@
 // How every system reads rows: a statement is tagged with the Schemas of its columns, and each cell is decoded.
+
 import { SqlClient } from "@effect/sql/SqlClient"
 import { SqlError } from "@effect/sql/SqlError"
 import type { Statement } from "@effect/sql/Statement"
@@ -6,6 +7,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as ParseResult from "effect/ParseResult"
 import * as Schema from "effect/Schema"
+import { StoreDamaged } from "./errors.ts"
 
 /** SQL that is still to be run in a transaction. */
 export type Query<A = void, E = never, R = never> = Effect.Effect<A, E | SqlError, SqlClient | R>
@@ -35,7 +37,11 @@ type Columns = Readonly<Record<string, Schema.Schema.AnyNoContext>>
 export type RowOf<C extends Columns> = { readonly [Name in keyof C]: Schema.Schema.Type<C[Name]> }
 
 /** The cause of an `SqlError` that a transaction reports as `store_damaged`. It never quotes the cell. */
-export class DamagedRow extends Error {}
+export class DamagedRow extends Error {
+  in(location: string, remedy: string): StoreDamaged {
+    return new StoreDamaged({ message: `${location} is damaged (${this.message}); ${remedy}` })
+  }
+}
 
 /** Decodes a cell, or throws a `DamagedRow` that says where it is. */
 export const cellReader = <A, I>(schema: Schema.Schema<A, I>, where: () => string): ((cell: unknown) => A) => {

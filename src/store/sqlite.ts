@@ -9,6 +9,7 @@ import { inOneStretch, inRealTime } from "../platform/mod.ts"
 import type { Database, Transaction } from "./database.ts"
 import { StoreBusy, StoreDamaged, type StoreError, StoreFailed, StoreUnusable } from "./errors.ts"
 import type { Migration } from "./migrator.ts"
+import { DamagedRow } from "./rows.ts"
 import { bracketed, classified, migrating, once, SAVEPOINT } from "./transactions.ts"
 
 export const BUSY_TIMEOUT_MS = 10_000
@@ -26,6 +27,7 @@ export const RESTORE = "move it away, then load a backup with `orlop restore FIL
 /** Names what SQLite or the file system reported, and the way out. `remedy` is for a file that is damaged. */
 export const sqliteError = (location: string, error: unknown, remedy = RESTORE): StoreError => {
   const cause = error instanceof SqlError ? error.cause : error
+  if (cause instanceof DamagedRow) return cause.in(location, remedy)
   const code = Predicate.hasProperty(cause, "code") ? String(cause.code) : ""
   const unusable = (why: string) => new StoreUnusable({ message: `${location} ${why} (${messageOf(cause)})` })
   if (messageOf(cause).includes("better_sqlite3.node")) {

@@ -39,19 +39,21 @@ export type Overview = typeof Overview.Type
 /** The project's position in a few numbers, with the first ready tasks and stale claims, whoever is asking. */
 const overview = (limit: number) =>
   reading({}, () =>
-    Effect.all({
-      counts: Effect.all({
-        ready: countRows([isReady]),
-        blocked: countRows([withStatus("open"), not(isReady)]),
-        in_progress: countRows([withStatus("in_progress")]),
-        in_review: countRows([withStatus("in_review")]),
-        done: countRows([withStatus("done")]),
-        cancelled: countRows([withStatus("cancelled")]),
-        stale: countRows([hasStaleClaim]),
+    Effect.flatMap(hasStaleClaim, (stale) =>
+      Effect.all({
+        counts: Effect.all({
+          ready: countRows([isReady]),
+          blocked: countRows([withStatus("open"), not(isReady)]),
+          in_progress: countRows([withStatus("in_progress")]),
+          in_review: countRows([withStatus("in_review")]),
+          done: countRows([withStatus("done")]),
+          cancelled: countRows([withStatus("cancelled")]),
+          stale: countRows([stale]),
+        }),
+        ready: selectRows({ where: [isReady], limit }),
+        stale: selectRows({ where: [stale], limit }),
       }),
-      ready: selectRows({ where: [isReady], limit }),
-      stale: selectRows({ where: [hasStaleClaim], limit }),
-    }),
+    ),
   )
 
 /** Served, but not a command: it is the digest's share of the tasks. */
@@ -86,7 +88,7 @@ export const briefing = (request: Pick<Request, "as">, limit: number) =>
           inbox: yield* unreadItems,
           ready: yield* tasksOf(yield* selectRows({ where: [free], limit })),
           readyTotal: yield* countRows([free]),
-          stale: yield* selectRows({ where: [hasStaleClaim, not(heldBy(by.actor))] }),
+          stale: yield* selectRows({ where: [yield* hasStaleClaim, not(heldBy(by.actor))] }),
         }
       }),
     ),

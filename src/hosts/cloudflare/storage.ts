@@ -9,7 +9,9 @@ import { messageOf } from "../../contract/mod.ts"
 import { SearchIndex } from "../../graph/mod.ts"
 import {
   classified,
+  DamagedRow,
   type Database,
+  MostParameters,
   migrating,
   OverStoreLimit,
   Store,
@@ -36,7 +38,9 @@ export interface ObjectStorage {
 const LOCATION = "a Durable Object"
 
 const objectError = (error: unknown): StoreError => {
-  const why = messageOf(error instanceof SqlError ? error.cause : error)
+  const cause = error instanceof SqlError ? error.cause : error
+  if (cause instanceof DamagedRow) return cause.in(LOCATION, "put the object back to an earlier time")
+  const why = messageOf(cause)
   if (why.includes("SQLITE_FULL")) return new StoreUnusable({ message: `${LOCATION} can grow no further (${why})` })
   return why.includes("SQLITE_TOOBIG")
     ? new OverStoreLimit({ message: `${LOCATION} keeps at most 2 MB in one task, batch or answer; send less at once` })
@@ -81,7 +85,12 @@ const objectDatabase = (storage: ObjectStorage): Effect.Effect<Database> => {
   )
   return Effect.map(client, (sql) => {
     const transaction: Transaction = (body) =>
-      classified(objectError)(atomically(storage, Effect.provideService(body, SqlClient, sql)))
+      classified(objectError)(
+        atomically(
+          storage,
+          body.pipe(Effect.provideService(SqlClient, sql), Effect.provideService(MostParameters, 100)),
+        ),
+      )
     return migrating(
       {
         location: LOCATION,

@@ -26,7 +26,7 @@ const nothingReady = (labelled: ReadonlyArray<Filter>, by: Acting) =>
     const waiting = yield* whyNotReady(
       yield* selectRows({ where: [withStatus("open"), ...labelled], limit: REASONS_SHOWN }),
     )
-    const stale = yield* selectRows({ where: [hasStaleClaim, ...labelled], limit: REASONS_SHOWN })
+    const stale = yield* selectRows({ where: [yield* hasStaleClaim, ...labelled], limit: REASONS_SHOWN })
     const [takeable] = (yield* loadTasks(stale.filter(({ blocked_by }) => !blocked_by).map((row) => row.id))).filter(
       (task) => Lifecycle.ineligibility(task, by, capabilities).length === 0,
     )

@@ -190,15 +190,16 @@ export const board = operation({
     reading(input, (by) =>
       Effect.gen(function* () {
         const free = input.anyone ? isReady : yield* claimable
+        const stale = yield* hasStaleClaim
         const recent = closedSince(by.now - RECENT_MS)
         const sections = {
-          in_progress: [withStatus("in_progress"), not(hasStaleClaim)],
+          in_progress: [withStatus("in_progress"), not(stale)],
           in_review: [withStatus("in_review")],
           ready: [free],
           blocked: [withStatus("open"), not(free)],
           recently_done: [withStatus("done"), recent],
           recently_cancelled: [withStatus("cancelled"), recent],
-          stale_claims: [hasStaleClaim],
+          stale_claims: [stale],
         }
         const pages = yield* Effect.all(
           Record.map(sections, (where) =>

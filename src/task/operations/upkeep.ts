@@ -8,7 +8,10 @@ import { reading, writing } from "../storage/transaction.ts"
 
 /** Every task whose lease has run out, oldest first. */
 export const staleClaims = reading({}, () =>
-  Effect.flatMap(selectRows({ where: [hasStaleClaim] }), (rows) => loadTasks(rows.map(({ id }) => id))),
+  Effect.flatMap(
+    Effect.flatMap(hasStaleClaim, (stale) => selectRows({ where: [stale] })),
+    (rows) => loadTasks(rows.map(({ id }) => id)),
+  ),
 )
 
 /**

@@ -189,7 +189,7 @@ export const isDeferred = ({ defer_until }: Pick<Task, "defer_until">, now: numb
   defer_until !== null && Date.parse(defer_until) > now
 
 /** How far apart the clocks of two machines that share a store may be. */
-export const CLOCK_SLACK_MS = 15 * 60_000
+const CLOCK_SLACK_MS = 15 * 60_000
 
 /** A claim that was last renewed while the clock was ahead would otherwise last until that date. */
 export const isDatedAhead = ({ claim, lease_ms }: Pick<Task, "claim" | "lease_ms">, now: number): boolean =>

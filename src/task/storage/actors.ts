@@ -3,7 +3,7 @@ import * as Schema from "effect/Schema"
 import { findAll, findValue, Text, TextOrNull, upsert } from "../../store/mod.ts"
 import { ANYONE, NoticeKind } from "../rules/notices.ts"
 import { EventRow, lastSeq } from "./journal.ts"
-import { List } from "./tasks.ts"
+import { heldTasks, List } from "./tasks.ts"
 import { type Query, query } from "./transaction.ts"
 
 export const ActorProfile = Schema.Struct({
@@ -36,12 +36,11 @@ export const allActors: Query<ReadonlyArray<ActorProfile>> = query(({ project })
     const actors = yield* findAll({ name: Text, capabilities: List, last_active_at: TextOrNull })`
       select name, capabilities, last_active_at from task_actors where project_id = ${project.id}
       order by coalesce(last_active_at, '') desc, name`
-    const held = yield* findAll({ id: Text, holder: TextOrNull })`
-      select id, holder from tasks where project_id = ${project.id} and status = 'in_progress'`
+    const held = yield* heldTasks
     return actors.map(({ name, capabilities, last_active_at }) => ({
       name,
       capabilities,
-      claims: held.filter(({ holder }) => holder === name).map(({ id }) => id),
+      claims: held.filter(({ claim }) => claim?.actor === name).map(({ id }) => id),
       last_active_at,
     }))
   }),

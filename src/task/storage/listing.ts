@@ -4,11 +4,11 @@ import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 import { DAY_MS, isoTime, unique } from "../../platform/mod.ts"
 import { findAll, findNumber, jsonList, limitTo, type RowOf, TextOrNull } from "../../store/mod.ts"
-import { CLOCK_SLACK_MS, Status } from "../rules/task.ts"
+import { isDatedAhead, isStale, Status } from "../rules/task.ts"
 import { capabilitiesOf } from "./actors.ts"
 import { searchable } from "./journal.ts"
-import { ListOrNull, type TermKind } from "./tasks.ts"
-import { type Query, query, type TaskTransaction } from "./transaction.ts"
+import { byId, heldTasks, ListOrNull, loadTasks, type TermKind } from "./tasks.ts"
+import { type Query, type Querying, query, TaskTransaction } from "./transaction.ts"
 
 const Texts = Schema.Array(Schema.String)
 
@@ -88,14 +88,9 @@ export const closedSince =
 export const isReady: Filter = ({ sql, by }) =>
   sql`status = 'open' and blocked_by is null and (defer_until is null or defer_until <= ${isoTime(by.now)})`
 
-/** As `isDatedAhead`: the holder's last write, which is what renews a lease, is dated in the future. */
-const hasClaimDatedAhead: Filter = ({ sql, by }) =>
-  sql`holder is not null and coalesce((select e.at from task_events e
-    where e.project_id = tasks.project_id and e.task = tasks.id and e.actor = tasks.holder
-    order by e.seq + 0 desc limit 1), '') > ${isoTime(by.now + CLOCK_SLACK_MS)}`
-
-export const hasStaleClaim: Filter = (tx) =>
-  tx.sql`status = 'in_progress' and (expires_at <= ${isoTime(tx.by.now)} or ${hasClaimDatedAhead(tx)})`
+export const hasStaleClaim: Query<Filter> = query(({ by }) =>
+  Effect.map(heldTasks, (tasks) => among(tasks.filter((task) => isStale(task, by.now)).map(({ id }) => id))),
+)
 
 export const not =
   (filter: Filter): Filter =>
@@ -131,18 +126,21 @@ export interface Selection {
 const conditions = (tx: TaskTransaction["Type"], where: ReadonlyArray<Filter>): Fragment =>
   tx.sql.and([tx.sql`project_id = ${tx.project.id}`, ...where.map((filter) => filter(tx))])
 
-export const selectRows = ({ where, order = "urgency", limit }: Selection): Query<ReadonlyArray<Row>> =>
-  query((tx) => {
-    const { sql, by } = tx
-    const now = isoTime(by.now)
-    return Effect.map(
-      findAll(Stored)`select id, title, status, priority, labels, holder, blocked_by, defer_until,
-          case when ${hasClaimDatedAhead(tx)} then ${now} else expires_at end as expires_at from tasks
-        where ${conditions(tx, where)} order by ${sql.literal(ORDERS[order])}
-        ${limitTo(sql, limit)}`,
-      (rows) => rows.map((row) => rowOf(row, now)),
-    )
-  })
+export const selectRows = Effect.fnUntraced(function* ({
+  where,
+  order = "urgency",
+  limit,
+}: Selection): Querying<ReadonlyArray<Row>> {
+  const tx = yield* TaskTransaction
+  const { sql, by } = tx
+  const rows = yield* findAll(Stored)`
+    select id, title, status, priority, labels, holder, expires_at, blocked_by, defer_until from tasks
+    where ${conditions(tx, where)} order by ${sql.literal(ORDERS[order])} ${limitTo(sql, limit)}`
+  const held = rows.flatMap(({ id, holder }) => (holder === null ? [] : id))
+  const ahead = byId(held.length > 0 ? (yield* loadTasks(held)).filter((task) => isDatedAhead(task, by.now)) : [])
+  const now = isoTime(by.now)
+  return rows.map((row) => rowOf(ahead.has(row.id) ? { ...row, expires_at: now } : row, now))
+})
 
 export const countRows = (where: ReadonlyArray<Filter>): Query<number> =>
   query((tx) => findNumber`select count(*) from tasks where ${conditions(tx, where)}`)

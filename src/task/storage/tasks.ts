@@ -31,6 +31,11 @@ export const allTasks: Query<ReadonlyArray<Task>> = query(
       order by created_at, length(id), id`,
 )
 
+export const heldTasks: Query<ReadonlyArray<Task>> = query(
+  ({ project }) =>
+    findColumn(TaskJson)`select document from tasks where project_id = ${project.id} and status = 'in_progress'`,
+)
+
 /** By id, what names each task in every store that it is copied to. */
 export const taskUids: Query<ReadonlyMap<string, string>> = query(({ project }) =>
   Effect.map(

@@ -1,4 +1,3 @@
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { groupBy, mapInTurns, oneLine, type Redactor, truncate } from "../../platform/mod.ts"
@@ -154,13 +153,13 @@ export const importShipment = (shipment: Shipment, dry_run: boolean, as: string 
     const services = yield* Effect.context<Caller | Ids | Redactor>()
     return yield* writingOrPreviewing(dry_run, { as, source: "import" }, () =>
       Effect.gen(function* () {
-        const { sql, project } = yield* TaskTransaction
+        const { project } = yield* TaskTransaction
         const report = yield* importTasks({
           ...withDeadlocksDeferred(shipment),
           left_behind: [...shipment.left_behind, ...homeless],
         })
         const remembering = importMemories?.(project, shipment.format, shipment.memories) ?? Effect.succeed(0)
-        const memories = yield* remembering.pipe(Effect.provideService(SqlClient, sql), Effect.provide(services))
+        const memories = yield* Effect.provide(remembering, services)
         return { ...report, memories, dry_run }
       }),
     )
