@@ -1,4 +1,5 @@
 // Fitting the sections of a briefing to a budget.
+import { sumOf } from "../platform/mod.ts"
 import { leftOutLines, type Omission, tokensIn, tokensInAll } from "./nudges/fitting.ts"
 
 /** A part of the briefing. Its heading appears only if one of its lines does. */
@@ -29,8 +30,7 @@ const filled = (sections: ReadonlyArray<Section>, budget: number): ReadonlyArray
 const linesOf = (parts: ReadonlyArray<Filled>): ReadonlyArray<string> =>
   parts.flatMap(({ heading, lines, shown }) => (shown === 0 ? [] : ["", heading, ...lines.slice(0, shown)]))
 
-const cutIn = (parts: ReadonlyArray<Filled>): number =>
-  parts.reduce((sum, { lines, shown }) => sum + lines.length - shown, 0)
+const cutIn = (parts: ReadonlyArray<Filled>): number => sumOf(parts, ({ lines, shown }) => lines.length - shown)
 
 /** The lines that fit, then a count of the rest. `larger` is the command for a briefing with room for so many tokens. */
 export const fitted = (

@@ -1,7 +1,7 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { Machine, Redactor } from "../platform/mod.ts"
+import { Machine, Redactor, sumOf } from "../platform/mod.ts"
 import { Settings, type SettingsError } from "../project/mod.ts"
 import type { Budget } from "./budget.ts"
 import { type CostOf, call, mostTokensIn } from "./call.ts"
@@ -74,7 +74,7 @@ const served = (endpoint: Endpoint, redactor: Redactor["Type"], prices: Prices["
         endpoint,
         send: (signal) => embed(endpoint, texts, purpose, signal),
         // Each text gains a few marker tokens.
-        atMost: { inputTokens: texts.reduce((sum, text) => sum + mostTokensIn(text) + 8, 0), outputTokens: 0 },
+        atMost: { inputTokens: sumOf(texts, (text) => mostTokensIn(text) + 8), outputTokens: 0 },
         guard: yield* guardOf(tariff, endpoint, budget),
         attempts: hurried ? 1 : 5,
         timeout: hurried ? "10 seconds" : "120 seconds",

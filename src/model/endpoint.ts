@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Redacted from "effect/Redacted"
 import { command } from "../contract/mod.ts"
-import { type Environment, isLoopback } from "../platform/mod.ts"
+import { type Environment, isLoopback, withoutEndSlash } from "../platform/mod.ts"
 import { type Setting, type Settings, type SettingsError, variableOf } from "../project/mod.ts"
 import { ModelNotSet } from "./errors.ts"
 import type { EndpointSettings, Provider } from "./settings.ts"
@@ -33,7 +33,7 @@ const VENDORS = {
 /** People give a server's address with or without its `/v1`, and sometimes the whole route. */
 const apiRoot = (provider: Provider, given: string): string => {
   const { origin, pathname } = new URL(given)
-  const path = pathname.replace(/\/+$/, "").replace(/\/(chat\/completions|embeddings|messages)$/, "")
+  const path = withoutEndSlash(pathname).replace(/\/(chat\/completions|embeddings|messages)$/, "")
   return origin + (path === "" && provider !== "bedrock" ? "/v1" : path)
 }
 

@@ -1,3 +1,5 @@
+import { sumOf } from "../platform/mod.ts"
+
 /** The vector scaled to length 1, so that a dot product is a cosine. The zero vector stays as it is. */
 export const unitVector = (values: ArrayLike<number>): Float32Array => {
   const vector = new Float32Array(values)
@@ -57,7 +59,7 @@ export const matrixOf = (values: Int8Array, dimensions: number): Matrix => {
 }
 
 export const stackVectors = (parts: ReadonlyArray<Int8Array>, dimensions: number): Matrix => {
-  const values = new Int8Array(parts.reduce((sum, { length }) => sum + length, 0))
+  const values = new Int8Array(sumOf(parts, ({ length }) => length))
   let end = 0
   for (const part of parts) {
     values.set(part, end)

@@ -10,6 +10,12 @@ export const groupBy = <A, Key>(items: Iterable<A>, keyOf: (item: A) => Key): Re
   return groups
 }
 
+export const sumOf = <A>(items: Iterable<A>, amountOf: (item: A) => number): number => {
+  let sum = 0
+  for (const item of items) sum += amountOf(item)
+  return sum
+}
+
 /** The items in order, each once. `Arr.dedupe` compares every pair. */
 export const unique = <A>(items: Iterable<A>): ReadonlyArray<A> => [...new Set(items)]
 

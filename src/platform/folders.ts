@@ -6,14 +6,21 @@ import * as Option from "effect/Option"
 
 const ON_WINDOWS = /^(?:\/?[a-z]:(?:[\\/]|$)|\\\\|\/\/[^/])/i
 
+export const slashed = (path: string): string => path.replaceAll("\\", "/")
+
+export const withoutEndSlash = (path: string): string => path.replace(/\/+$/, "")
+
+/** Compares the spellings only, for paths that came from one source. Otherwise use `isInFolder`. */
+export const isUnder = (path: string, folder: string): boolean => `${path}/`.startsWith(`${withoutEndSlash(folder)}/`)
+
 export const isAbsoluteFolder = (path: string): boolean => path.startsWith("/") || ON_WINDOWS.test(path)
 
 /** An absolute path with single forward slashes, none at its end, no `.` or `..`, and a capital drive letter. */
 export const tidyFolder = (path: string): string => {
-  const slashed = ON_WINDOWS.test(path) ? path.replaceAll("\\", "/").replace(/^(?:\/\/\?)?\/(?=[a-z]:)/i, "") : path
-  const start = /^(?:[a-z]:|\/(?=\/[^/]))?/i.exec(slashed)?.[0] ?? ""
+  const plain = ON_WINDOWS.test(path) ? slashed(path).replace(/^(?:\/\/\?)?\/(?=[a-z]:)/i, "") : path
+  const start = /^(?:[a-z]:|\/(?=\/[^/]))?/i.exec(plain)?.[0] ?? ""
   const names: Array<string> = []
-  for (const name of slashed.slice(start.length).split("/")) {
+  for (const name of plain.slice(start.length).split("/")) {
     if (name === "..") names.pop()
     else if (name !== "" && name !== ".") names.push(name)
   }
@@ -34,8 +41,7 @@ export const foldersUpFrom = (folder: string): ReadonlyArray<string> =>
     .map((_, at, names) => names.slice(0, names.length - at).join("/"))
     .filter((each) => /[^/:]$/.test(each))
 
-export const isInFolder = (path: string, folder: string): boolean =>
-  `${folderKey(path)}/`.startsWith(folderKey(folder).replace(/\/?$/, "/"))
+export const isInFolder = (path: string, folder: string): boolean => isUnder(folderKey(path), folderKey(folder))
 
 /** The tidy path without symbolic links, as far down as it still exists. */
 export const realFolder = (path: string): Effect.Effect<string, never, FileSystem | Path> =>

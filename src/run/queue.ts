@@ -7,6 +7,7 @@ import type { SearchIndex, SemanticRanker } from "../graph/mod.ts"
 import type { Loop } from "../loop/mod.ts"
 import type { Prices } from "../model/mod.ts"
 import type { Machine, Redactor, Shell } from "../platform/mod.ts"
+import { isUnder } from "../platform/mod.ts"
 import { Caller, identifyRepository, type Projects, type Settings } from "../project/mod.ts"
 import type { Ids, LocalDatabases, Store } from "../store/mod.ts"
 import type { TaskService } from "../task/mod.ts"
@@ -107,4 +108,4 @@ export const memo = <A>() => {
 }
 
 export const isInside = (path: string | null, folder: string | null): boolean =>
-  path !== null && folder !== null && `${path}/`.startsWith(`${folder}/`)
+  path !== null && folder !== null && isUnder(path, folder)

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, Feedback } from "../contract/mod.ts"
-import { isLoopback, Machine, readUserText } from "../platform/mod.ts"
+import { isLoopback, Machine, readUserText, withoutEndSlash } from "../platform/mod.ts"
 import { isToken, privateFile, Settings, Token } from "../project/mod.ts"
 import { InvalidServer, NotLoggedIn } from "./errors.ts"
 import { allowHttp } from "./settings.ts"
@@ -35,7 +35,7 @@ export const serverUrl = (typed: string) =>
         hint: command`config set allow_http true`,
       })
     }
-    return url.origin + url.pathname.replace(/\/+$/, "")
+    return url.origin + withoutEndSlash(url.pathname)
   })
 
 /** Checked here, since an HTTP library would print a bad header in its error. */

@@ -1,7 +1,7 @@
 import { useMemo, useState } from "preact/hooks"
 import type { Output } from "../../hosts/http/explorer/reads.ts"
 import { costText, type Totals } from "../../model/mod.ts"
-import { compact, counted, dollars, grouped } from "../../platform/mod.ts"
+import { compact, counted, dollars, grouped, sumOf } from "../../platform/mod.ts"
 import { axisDollars, percent } from "../format.ts"
 import { Chart } from "../parts/chart.tsx"
 import { Segments, Select } from "../parts/controls.tsx"
@@ -14,9 +14,6 @@ import { periodName, periodsOf, tickText, unitFor } from "./periods.ts"
 
 type Report = Output<"trace usage">
 type Days = Report["rows"]
-
-const sumOf = <A,>(items: ReadonlyArray<A>, valueIn: (item: A) => number) =>
-  items.reduce((sum, item) => sum + valueIn(item), 0)
 
 const promptOf = ({ input, cache_creation, cache_read }: Totals) => input + cache_creation + cache_read
 

@@ -1,6 +1,8 @@
 // Where the nodes of a graph go. Each connected group is laid out alone, and the groups are packed in rows.
+
 import { Graph, layout } from "@dagrejs/dagre"
 import type { CollectionReturnValue, Core, NodeSingular } from "cytoscape"
+import { sumOf } from "../../platform/mod.ts"
 
 const GAP = 36
 
@@ -59,7 +61,7 @@ export const arrange = (network: Core, shape: "layers" | "forces"): void => {
     else byForces(group)
   }
   const boxes = groups.map((group) => ({ group, box: group.nodes().boundingBox() })).sort((a, b) => b.box.h - a.box.h)
-  const area = boxes.reduce((sum, { box }) => sum + (box.w + GAP) * (box.h + GAP), 0)
+  const area = sumOf(boxes, ({ box }) => (box.w + GAP) * (box.h + GAP))
   const width = 1.1 * Math.sqrt((area * network.width()) / Math.max(1, network.height()))
   let [x, y, rowHeight] = [0, 0, 0]
   for (const { group, box } of boxes) {

@@ -1,4 +1,4 @@
-import { counted, oneLine } from "../../platform/mod.ts"
+import { counted, oneLine, sumOf } from "../../platform/mod.ts"
 import { speakerOf, type Turn } from "../../trace/mod.ts"
 import { clockText, fineDollars, minuteText } from "../format.ts"
 import { Badge } from "../parts/layout.tsx"
@@ -91,7 +91,7 @@ const Subagent = ({ steps, ...rest }: StepsProps) => {
       <span class="clip">{oneLine(steps[0]?.message.slice(0, 300) ?? "") || steps[0]?.subagent}</span>
       {failures > 0 && <Badge tone="bad">{failures} failed</Badge>}
       <span class="quiet tally">
-        {counted(steps.length, "step")} · {fineDollars(steps.reduce((sum, { cost_usd }) => sum + (cost_usd ?? 0), 0))}
+        {counted(steps.length, "step")} · {fineDollars(sumOf(steps, ({ cost_usd }) => cost_usd ?? 0))}
       </span>
     </>
   )

@@ -22,6 +22,7 @@ import {
   jsonLinesIn,
   parseLifetime,
   resolvePath,
+  sumOf,
   unique,
   warningLines,
   writeAtomically,
@@ -264,7 +265,7 @@ export const bulkApply = operationWithLocalStep({
     const skipped = chunks.filter(({ status }) => status === "already_applied")
     const applied = chunks.filter((chunk) => !hasFailed(chunk) && chunk.status !== "already_applied")
     const claims = counted(
-      applied.reduce((sum, chunk) => sum + chunk.claims, 0),
+      sumOf(applied, (chunk) => chunk.claims),
       "claim",
     )
     const last = chunks.at(-1)?.chunk ?? 0

@@ -1,4 +1,5 @@
 // How well a document answers a query: BM25F over a title and a body, with credit for words that stand together.
+import { sumAll } from "effect/Number"
 import { type Document, documentOf, termsOf } from "./terms.ts"
 
 // The textbook values of BM25 and of sequential dependence. None is fitted to a data set.
@@ -51,12 +52,6 @@ export const worthOf = ({ terms }: Question, { documents, holding }: Statistics)
     }),
   )
 
-const sum = (values: Iterable<number>): number => {
-  let total = 0
-  for (const value of values) total += value
-  return total
-}
-
 /** Words of nearly every programming task. They help to rank, but do not make two texts related. */
 const EVERYDAY = `add bug change code create error fail failure file fix get issue make need new problem run set support
   test update use work`
@@ -68,12 +63,12 @@ const VOCABULARY_SETTLES = 300
 const relatedness = (worth: ReadonlyMap<string, number>, { documents, holding }: Statistics) => {
   const everyday = new Set(termsOf(EVERYDAY))
   const unseenWeight = 0.15 + (0.85 * documents) / (documents + VOCABULARY_SETTLES)
-  const seen = sum(Array.from(worth, ([term, value]) => (holding.get(term) ? value : 0)))
-  const unseen = sum(worth.values()) - seen
+  const seen = sumAll(Array.from(worth, ([term, value]) => (holding.get(term) ? value : 0)))
+  const unseen = sumAll(worth.values()) - seen
   // The longer a question, the less of it any one answer repeats.
   const enough = Math.min(0.34, 0.9 / Math.sqrt(worth.size))
   return (matched: ReadonlyArray<string>, titleShare: number): boolean => {
-    const found = sum(matched.map((term) => worth.get(term) ?? 0))
+    const found = sumAll(matched.map((term) => worth.get(term) ?? 0))
     if (matched.every((term) => everyday.has(term))) return found >= 0.6 * (seen + unseen)
     const share = found / (seen + unseen * unseenWeight)
     // One word in passing is chance, unless it is most of the question.
@@ -99,10 +94,10 @@ export const relevanceOf = (
   const isRelated = relatedness(worth, statistics)
   const pairWorth = (first: string, second: string) => ((worth.get(first) ?? 0) + (worth.get(second) ?? 0)) / 2
   const pairsWorth = Array.from(question.followers, ([term, next]) =>
-    sum(Array.from(next, (to) => pairWorth(term, to))),
+    sumAll(Array.from(next, (to) => pairWorth(term, to))),
   )
-  const best = sum(worth.values()) + PAIR_WEIGHT * sum(pairsWorth)
-  const usualLength = sum(candidates.map(lengthOf)) / candidates.length
+  const best = sumAll(worth.values()) + PAIR_WEIGHT * sumAll(pairsWorth)
+  const usualLength = sumAll(candidates.map(lengthOf)) / candidates.length
 
   return candidates.map((candidate) => {
     const lengthNorm = 1 - B + (B * lengthOf(candidate)) / usualLength
@@ -127,7 +122,7 @@ export const relevanceOf = (
       for (const [term, count] of counts) strength.set(term, Math.max(count, strength.get(term) ?? 0))
     }
     if (strength.size === 0 || !isRelated([...strength.keys()], titleShare)) return 0
-    const words = sum(Array.from(strength, ([term, count]) => (worth.get(term) ?? 0) * saturated(count, lengthNorm)))
-    return (words + PAIR_WEIGHT * sum(pairs.values())) / best
+    const words = sumAll(Array.from(strength, ([term, count]) => (worth.get(term) ?? 0) * saturated(count, lengthNorm)))
+    return (words + PAIR_WEIGHT * sumAll(pairs.values())) / best
   })
 }

@@ -1,4 +1,5 @@
 // The path of a scope. It starts at the repository's top, and may have `*` and alternatives such as `{ts,tsx}`.
+import { slashed } from "../../platform/mod.ts"
 import { cleanPath } from "./model.ts"
 
 const ALTERNATIVES = /\{([^{},]*,[^{}]*)\}/
@@ -22,7 +23,7 @@ export const alternativesOf = (pattern: string): ReadonlyArray<string> => {
 
 /** A path as the repository at `root` knows it. One that is outside stays as it is. */
 export const relativeTo = (root: string, path: string): string => {
-  const [folder = "", file = ""] = [root, path].map((each) => each.replaceAll("\\", "/").replace(/\/$/, ""))
+  const [folder = "", file = ""] = [root, path].map((each) => slashed(each).replace(/\/$/, ""))
   if (folder !== "" && file === folder) return "."
   return folder !== "" && file.startsWith(`${folder}/`) ? file.slice(folder.length + 1) : file
 }

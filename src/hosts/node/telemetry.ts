@@ -1,4 +1,5 @@
 // Spans and metrics over OTLP. Loaded only when one of the standard endpoint variables is set.
+
 import * as OtlpMetrics from "@effect/opentelemetry/OtlpMetrics"
 import * as OtlpSerialization from "@effect/opentelemetry/OtlpSerialization"
 import * as OtlpTracer from "@effect/opentelemetry/OtlpTracer"
@@ -16,6 +17,7 @@ import * as Predicate from "effect/Predicate"
 import * as Tracer from "effect/Tracer"
 import { OPERATION_ATTRIBUTE } from "../../contract/mod.ts"
 import type { Environment } from "../../platform/mod.ts"
+import { withoutEndSlash } from "../../platform/mod.ts"
 import { version } from "../version.ts"
 import { fetchByGrpc } from "./grpc.ts"
 import { makeDeltas } from "./metric-deltas.ts"
@@ -101,7 +103,7 @@ const exporterIn = (env: Environment, signal: "traces" | "metrics") => {
   const base = env.OTEL_EXPORTER_OTLP_ENDPOINT
   const protocol = (own("PROTOCOL") ?? env.OTEL_EXPORTER_OTLP_PROTOCOL)?.trim().toLowerCase()
   const isGrpc = protocol === "grpc"
-  const endpoint = own("ENDPOINT") ?? (isGrpc ? base : base && `${base.replace(/\/+$/, "")}/v1/${signal}`)
+  const endpoint = own("ENDPOINT") ?? (isGrpc ? base : base && `${withoutEndSlash(base)}/v1/${signal}`)
   const isOff =
     env.OTEL_SDK_DISABLED?.toLowerCase() === "true" ||
     !(env[`OTEL_${signal.toUpperCase()}_EXPORTER`] || "otlp").includes("otlp")

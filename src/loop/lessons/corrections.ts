@@ -1,4 +1,5 @@
 // What a person told an agent that should outlast the session: "use pnpm, not npm".
+import { capitalize } from "effect/String"
 import { oneLine } from "../../platform/mod.ts"
 import { programOf } from "./checks.ts"
 import type { Said, Thread } from "./thread.ts"
@@ -65,7 +66,7 @@ const choiceIn = (sentence: string, ranBefore: ReadonlyArray<string>, ranAfter: 
 
 const standingIn = (sentence: string): string | undefined =>
   STANDING.test(sentence) && !POINTS.test(sentence) && sentence.length <= LONGEST_RULE
-    ? `${sentence.charAt(0).toUpperCase()}${sentence.slice(1)}.`
+    ? `${capitalize(sentence)}.`
     : undefined
 
 export const correctionsIn = (thread: Thread): ReadonlyArray<Correction> =>

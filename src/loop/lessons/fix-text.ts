@@ -1,5 +1,6 @@
 // An episode in words that the next agent can act on.
 
+import { capitalize } from "effect/String"
 import { relativeTo } from "../../graph/mod.ts"
 import { oneLine, type Redact, truncate } from "../../platform/mod.ts"
 import type { Diagnosis } from "../../trace/mod.ts"
@@ -38,7 +39,7 @@ const causeIn = (remarks: ReadonlyArray<string>): string | undefined => {
   const givesReason = (sentence: string) => reason.test(sentence)
   const sentences = accounts.find((each) => each.some(givesReason))
   const account = sentences?.slice(sentences.findIndex(givesReason)).join(" ")
-  return account && truncate(account.charAt(0).toUpperCase() + account.slice(1), LONGEST_CAUSE)
+  return account && truncate(capitalize(account), LONGEST_CAUSE)
 }
 
 /** No rule knows every secret, so nothing is quoted from the files that are made to hold them. */
@@ -128,7 +129,7 @@ export const fixOf = (episode: Episode, root: string, redact: Redact): Fix | und
     signature,
     lines: lines.slice(0, 3).map((line) => truncate(oneLine(clean(line)), LONGEST_LINE)),
     command: truncate(failed, LONGEST_LINE),
-    fix: actions.charAt(0).toUpperCase() + actions.slice(1),
+    fix: capitalize(actions),
     cause: causeIn(episode.remarks.map(clean)),
     steps: [...new Set(edits.flatMap((edit) => editStep(edit, files.length > 1) ?? []))].slice(0, EDITS_QUOTED),
   }

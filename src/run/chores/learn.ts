@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { Loop } from "../../loop/mod.ts"
-import { counted, DAY_MS, isoTime } from "../../platform/mod.ts"
+import { counted, DAY_MS, isoTime, sumOf } from "../../platform/mod.ts"
 import { inCorpus, listSessions, placesOfProject } from "../../trace/mod.ts"
 import { CHORES } from "../catalog.ts"
 import type { Memory } from "../memory.ts"
@@ -10,7 +10,7 @@ import { acrossProjects, type Chore, homeOf } from "../queue.ts"
 const stampOf = (project: string) =>
   Effect.gen(function* () {
     const sessions = yield* listSessions({ places: yield* placesOfProject(project) })
-    const steps = sessions.reduce((sum, each) => sum + each.steps, 0)
+    const steps = sumOf(sessions, (each) => each.steps)
     return steps === 0 ? null : `${steps} steps in ${counted(sessions.length, "session")}`
   }).pipe(inCorpus(undefined))
 

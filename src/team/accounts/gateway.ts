@@ -1,7 +1,9 @@
 // An Atlassian token with scopes looks like any other, but only Atlassian's gateway takes it, and no site does.
+
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import { withoutEndSlash } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { atlassianApiUrl } from "../settings.ts"
 import type { Account, Provider } from "./provider.ts"
@@ -12,7 +14,7 @@ const Tenant = Schema.Struct({ cloudId: Schema.String.pipe(Schema.pattern(/^[\w-
 /** None for a site that is not in Atlassian's cloud, whose token is no business of Atlassian's. */
 const gatewayOf = (provider: Provider, account: Account) =>
   Effect.gen(function* () {
-    const root = (yield* (yield* Settings).get(atlassianApiUrl)).replace(/\/+$/, "")
+    const root = withoutEndSlash(yield* (yield* Settings).get(atlassianApiUrl))
     if (new URL(root).protocol !== new URL(account.url).protocol) return undefined
     const api = { provider, account, authorization: undefined, complaintIn: () => undefined }
     const tenant = Option.getOrUndefined(yield* Effect.option(ask(api, Tenant, "/_edge/tenant_info")))

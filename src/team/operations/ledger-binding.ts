@@ -11,7 +11,7 @@ import {
   optional,
   required,
 } from "../../contract/mod.ts"
-import { counted, InvalidFile, labelled, Machine, type Style } from "../../platform/mod.ts"
+import { counted, InvalidFile, labelled, Machine, type Style, sumOf } from "../../platform/mod.ts"
 import { type Binding, loginOf, savedBinding, through } from "../ledger/binding.ts"
 import { savedLogin, secretFromStdin, secretOf, serverUrl } from "../login.ts"
 import { ledgerErrors } from "./ledger-shared.ts"
@@ -31,7 +31,7 @@ const healthOf = (binding: Binding | undefined) =>
   Effect.gen(function* () {
     const url = binding ? (yield* loginOf(binding)).url : (Option.getOrUndefined(yield* activeRemote)?.url ?? null)
     const { sources, project } = yield* through(binding)(sourcesList.serve({}))
-    const events = sources.reduce((sum, source) => sum + source.events, 0)
+    const events = sumOf(sources, (source) => source.events)
     const detail = `${counted(sources.length, "source")}, ${counted(events, "event")}`
     return { available: true, binding: binding?.kind ?? "none", detail, url, project } satisfies Health
   })

@@ -8,6 +8,7 @@ import {
   objectOf,
   objectsOf,
   present,
+  sumOf,
   textOf,
   tokensOf,
 } from "../../platform/mod.ts"
@@ -137,7 +138,7 @@ const shareCost = (steps: ReadonlyArray<Draft>, total: number | null): void => {
   const isAlike = new Set(used.map(({ model }) => model)).size === 1
   if (!total || !isAlike || steps.some(({ billed }) => billed?.recordedUsd)) return
   const tokensOfStep = ({ billed }: Draft) => Object.values(billed?.usage ?? {}).reduce((sum, count) => sum + count, 0)
-  const all = used.reduce((sum, step) => sum + tokensOfStep(step), 0)
+  const all = sumOf(used, tokensOfStep)
   for (const step of used) step.billed &&= { ...step.billed, recordedUsd: (total * tokensOfStep(step)) / all }
 }
 

@@ -4,7 +4,7 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { textOfFile, unique } from "../../platform/mod.ts"
+import { slashed, textOfFile, unique } from "../../platform/mod.ts"
 import { reflogIn } from "../../project/mod.ts"
 import { HASH_LENGTH } from "../convert/git-clues.ts"
 
@@ -36,7 +36,7 @@ export const readGitRecords = (
     const textOf = (name: string) => textOfFile(join(gitDir, name))
     const namesIn = (name: string, recursive = false) =>
       fs.readDirectory(join(gitDir, name), { recursive }).pipe(
-        Effect.map((names) => names.map((each) => `${name}/${each.replaceAll("\\", "/")}`)),
+        Effect.map((names) => names.map((each) => `${name}/${slashed(each)}`)),
         Effect.orElseSucceed(() => []),
       )
     const reflogOf = (ref: string) => Effect.map(textOf(`logs/${ref}`), reflogIn)

@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { ioFailed } from "../../contract/mod.ts"
-import { flushFile, Machine, throughDraft } from "../../platform/mod.ts"
+import { flushFile, Machine, slashed, throughDraft } from "../../platform/mod.ts"
 import { privateFile } from "../../project/mod.ts"
 import { Ids } from "../../store/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
@@ -63,7 +63,7 @@ export const openFolder = (root: string, machine: string) =>
       /** This machine's files of a table, with any drafts that a killed run left. */
       files: (table: string) =>
         fs.readDirectory(pathOf(table), { recursive: true }).pipe(
-          Effect.map((files) => files.map((file) => file.replaceAll("\\", "/")).filter((file) => OWN_FILE.test(file))),
+          Effect.map((files) => files.map((file) => slashed(file)).filter((file) => OWN_FILE.test(file))),
           failing,
         ),
       /** Every machine's files of a table. */

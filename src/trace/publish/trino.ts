@@ -15,6 +15,7 @@ import {
   oneLine,
   retryAfterSeconds,
   truncate,
+  withoutEndSlash,
 } from "../../platform/mod.ts"
 import { PrivateUrl, Settings } from "../../project/mod.ts"
 import {
@@ -145,7 +146,7 @@ export const connectTrino = Effect.gen(function* () {
       const rows: Array<ReadonlyArray<unknown>> = []
       let columns: NonNullable<(typeof Results.Type)["columns"]> = []
       let bytes = 0
-      let page = yield* fetchResults({ url: `${url.replace(/\/+$/, "")}/v1/statement`, body: sql })
+      let page = yield* fetchResults({ url: `${withoutEndSlash(url)}/v1/statement`, body: sql })
       for (;;) {
         next = page.nextUri?.startsWith(`${new URL(url).origin}/`) ? page.nextUri : undefined
         if (page.error) return yield* Effect.fail(classified(page.error))

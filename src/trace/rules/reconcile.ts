@@ -1,5 +1,6 @@
 // Claude Code saves running totals that include requests which have no record: compactions, titles, searches.
 // What the totals grew by, less the responses that are recorded, is what those requests used.
+import { sumOf } from "../../platform/mod.ts"
 import type { CostState, ModelTotals } from "../convert/facts.ts"
 import type { Usage } from "../convert/rows.ts"
 
@@ -37,13 +38,11 @@ const countsBy = (count: (field: keyof Counts) => number): Counts => ({
   searches: count("searches"),
 })
 
-const sumOf = (all: ReadonlyArray<Counts>): Counts =>
-  countsBy((field) => all.reduce((sum, each) => sum + each[field], 0))
+const summed = (all: ReadonlyArray<Counts>): Counts => countsBy((field) => sumOf(all, (each) => each[field]))
 const less = (from: Counts, taken: Counts): Counts => countsBy((field) => Math.max(0, from[field] - taken[field]))
 const promptOf = ({ input, cache_read, cache_creation }: Usage): number => input + cache_read + cache_creation
 
-export const tokensIn = (all: ReadonlyArray<Usage>): number =>
-  all.reduce((sum, each) => sum + promptOf(each) + each.output, 0)
+export const tokensIn = (all: ReadonlyArray<Usage>): number => sumOf(all, (each) => promptOf(each) + each.output)
 
 /** Tokens in proportion to what Anthropic charges for them. */
 const weightOf = ({ input, output, cache_read, cache_creation }: Usage): number =>
@@ -61,7 +60,7 @@ interface Share<Response> {
   readonly responses: Array<Response>
 }
 
-const leftIn = ({ grown, responses }: Share<Recorded>): Counts => less(grown, sumOf(responses))
+const leftIn = ({ grown, responses }: Share<Recorded>): Counts => less(grown, summed(responses))
 
 const mostLeftFirst = <Response extends Recorded>(shares: Iterable<Share<Response>>): Array<Share<Response>> =>
   [...shares].sort((a, b) => tokensIn([leftIn(b)]) - tokensIn([leftIn(a)]))
@@ -75,11 +74,11 @@ const sharesOf = <Response extends Recorded>(
   for (const { model } of after) {
     const isAlike = (totals: ModelTotals) => familyOf(totals.model) === familyOf(model)
     const [from, to] = [before.filter(isAlike), after.filter(isAlike)]
-    const dollars = (all: ReadonlyArray<ModelTotals>) => all.reduce((sum, { usd }) => sum + (usd ?? Number.NaN), 0)
+    const dollars = (all: ReadonlyArray<ModelTotals>) => sumOf(all, ({ usd }) => usd ?? Number.NaN)
     const usd = dollars(to) - dollars(from)
     shares.set(familyOf(model), {
       model,
-      grown: less(sumOf(to), sumOf(from)),
+      grown: less(summed(to), summed(from)),
       usd: usd >= 0 ? usd : null,
       responses: [],
     })
@@ -129,7 +128,7 @@ export const reconcile = <State extends CostState, Response extends Recorded>(
   const longestPrompt = responses.reduce((most, each) => Math.max(most, promptOf(each)), 0)
   let next = 0
   /** A response that was under way when a state was saved is in the next one's totals. */
-  let early = sumOf([])
+  let early = summed([])
 
   for (const [index, state] of states.entries()) {
     const previous = states[index - 1]
@@ -144,9 +143,9 @@ export const reconcile = <State extends CostState, Response extends Recorded>(
     const began = before.length === 0 && tokensIn(inStretch) > tokensIn(state.totals) ? (state.started ?? 0) : 0
     const counted = inStretch.filter(({ ts }) => ts >= began || began > state.at)
     const shares = sharesOf(before, state.totals, counted)
-    const [grown, recorded] = [sumOf(shares.map((share) => share.grown)), sumOf(counted)]
+    const [grown, recorded] = [summed(shares.map((share) => share.grown)), summed(counted)]
     // Whichever model the totals put a count under, it is not added to what the responses already have.
-    let allowed = isUnknown ? sumOf([]) : less(less(grown, recorded), early)
+    let allowed = isUnknown ? summed([]) : less(less(grown, recorded), early)
     early = less(recorded, grown)
 
     for (const share of shares.toReversed()) {
@@ -160,7 +159,7 @@ export const reconcile = <State extends CostState, Response extends Recorded>(
       unrecorded.push(...requests)
       if (share.usd === null) continue
       const sum = spent.get(familyOf(share.model)) ?? { usd: 0, requests: [] }
-      const part = isUnknown ? Math.min(1, weightOf(sumOf(share.responses)) / (weightOf(share.grown) || 1)) : 1
+      const part = isUnknown ? Math.min(1, weightOf(summed(share.responses)) / (weightOf(share.grown) || 1)) : 1
       sum.usd += share.usd * part
       for (const request of [...share.responses, ...requests]) sum.requests.push(request)
       spent.set(familyOf(share.model), sum)
@@ -168,7 +167,7 @@ export const reconcile = <State extends CostState, Response extends Recorded>(
   }
 
   const dollars = [...spent.values()].flatMap(({ usd, requests }) => {
-    const weight = weightOf(sumOf(requests))
+    const weight = weightOf(summed(requests))
     return requests.map((each) => [each, usd * (weight > 0 ? weightOf(each) / weight : 1 / requests.length)] as const)
   })
   return { unrecorded, dollars: new Map(dollars) }

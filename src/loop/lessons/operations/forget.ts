@@ -13,7 +13,7 @@ import {
   toggle,
 } from "../../../contract/mod.ts"
 import { ConfirmationRequired, Inbox, InboxItemNotFound } from "../../../graph/mod.ts"
-import { counted, Redactor, truncate, unique } from "../../../platform/mod.ts"
+import { counted, Redactor, sumOf, truncate, unique } from "../../../platform/mod.ts"
 import {
   Caller,
   clearingOwnHome,
@@ -83,7 +83,7 @@ const eraseNamed = (ids: ReadonlyArray<string>, message: string) =>
       ({ id }) => items.some((item) => item.id === id),
       reason,
     )
-    return { claims: lessons.reduce((sum, { claims }) => sum + claims, 0), erased_texts }
+    return { claims: sumOf(lessons, ({ claims }) => claims), erased_texts }
   })
 
 export const learnForget = operationWithLocalStep({
@@ -132,7 +132,7 @@ export const learnForget = operationWithLocalStep({
         )
         return {
           forgotten: parts.flatMap(({ forgotten }) => forgotten),
-          claims: parts.reduce((sum, { claims }) => sum + claims, 0),
+          claims: sumOf(parts, ({ claims }) => claims),
         }
       }),
   },

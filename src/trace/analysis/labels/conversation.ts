@@ -1,4 +1,4 @@
-import { clipped, isoTime } from "../../../platform/mod.ts"
+import { clipped, isoTime, sumOf } from "../../../platform/mod.ts"
 
 /** One step of a session's main chain, with secrets already removed. */
 export interface Turn {
@@ -42,7 +42,7 @@ const renderTurn = (turn: Turn, longestResult: number, longestText: number): str
     .filter((line) => line !== "")
     .join("\n")
 
-const lengthOf = (blocks: ReadonlyArray<string>): number => blocks.reduce((sum, { length }) => sum + length + 1, 0)
+const lengthOf = (blocks: ReadonlyArray<string>): number => sumOf(blocks, ({ length }) => length + 1)
 
 const firstWithin = (blocks: ReadonlyArray<string>, room: number): ReadonlyArray<string> => {
   let used = 0

@@ -1,4 +1,5 @@
 import { cosineWith, dot, type Matrix, sumOfRows } from "../../../model/mod.ts"
+import { sumOf } from "../../../platform/mod.ts"
 import { NOISE } from "./clusters.ts"
 import { graphOf, leiden, membersOf } from "./leiden.ts"
 import { distinctRows, edgesBetween, nearestNeighbours } from "./neighbours.ts"
@@ -55,7 +56,7 @@ const plateausOf = (trials: ReadonlyArray<Trial>): ReadonlyArray<Trial & { reado
 }
 
 const pairsWithin = (groups: ReadonlyArray<ReadonlyArray<number>>): number =>
-  groups.reduce((sum, { length }) => sum + (length * (length - 1)) / 2, 0)
+  sumOf(groups, ({ length }) => (length * (length - 1)) / 2)
 
 /** Groups sessions, one a row, at the resolution where most of them are grouped most stably. */
 export const findCommunities = (
@@ -73,7 +74,7 @@ export const findCommunities = (
     const gamma = at / GAMMA_UNIT
     const groups = leiden(graph, gamma, seededDraws())
     const members = membersOf(groups).map((nodes) => nodes.flatMap((node) => copies[node] ?? []))
-    const inside = edges.reduce((sum, { from, to, weight }) => sum + (groups[from] === groups[to] ? weight : 0), 0)
+    const inside = sumOf(edges, ({ from, to, weight }) => (groups[from] === groups[to] ? weight : 0))
     const communities = members.filter(({ length }) => length >= SMALLEST_COMMUNITY).sort((a, b) => b.length - a.length)
     return { at, communities, quality: 2 * (inside + amongCopies - gamma * pairsWithin(members)) }
   }

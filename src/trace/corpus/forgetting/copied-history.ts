@@ -2,7 +2,7 @@
 
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { unique } from "../../../platform/mod.ts"
+import { sumOf, unique } from "../../../platform/mod.ts"
 import { jsonList, type Query } from "../../../store/mod.ts"
 import { hashOf } from "../../publish/plan.ts"
 import { type Connection, DuckDb, UPKEEP_MEMORY_MB } from "../../sql/duckdb.ts"
@@ -84,7 +84,7 @@ const writeWithoutWords = (connection: Connection, pieces: ReadonlyArray<PlacedP
       }),
     )
     const name = `${job}-0`
-    const source_bytes = pieces.reduce((sum, { bytes }) => sum + bytes, 0)
+    const source_bytes = sumOf(pieces, ({ bytes }) => bytes)
     const written = yield* writeSegment(connection, name, selects)
     return { renumbered, segment: { name, tables, ...written, pieces: pieces.length, source_bytes } }
   })

@@ -1,6 +1,8 @@
 // A file that was found becomes a source to read once its agent and its session are known.
+
 import * as Effect from "effect/Effect"
 import type { JsonObject } from "../../../platform/mod.ts"
+import { slashed } from "../../../platform/mod.ts"
 import { agentNamed, agentThatWrote, NOT_READ } from "../../agents/mod.ts"
 import type { Agent, Recognised } from "../../convert/agent.ts"
 import type { FoundFile, ListedThread, SourceFile, Unreadable } from "../job.ts"
@@ -11,8 +13,6 @@ export interface Candidate extends FoundFile {
   readonly agent: Agent
   readonly recognised: Recognised
 }
-
-export const slashed = (path: string): string => path.replaceAll("\\", "/")
 
 const BY_ITS_RECORDS: Recognised = { role: "transcript", session: null }
 

@@ -1,13 +1,13 @@
 import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { Machine, resolvePath } from "../../../platform/mod.ts"
+import { isUnder, Machine, resolvePath, slashed } from "../../../platform/mod.ts"
 import { agents, NOT_READ, usualAgent } from "../../agents/mod.ts"
 import { type Agent, type Folder, isDatabaseName } from "../../convert/agent.ts"
 import type { PlanNotes } from "../../storage/plan-notes.ts"
 import { type FoundFile, isCompressed, type ThreadListing, type Unreadable } from "../job.ts"
 import { Transcripts } from "../transcripts.ts"
-import { type Candidate, candidateOf, slashed, threadCandidates } from "./candidates.ts"
+import { type Candidate, candidateOf, threadCandidates } from "./candidates.ts"
 
 export interface Discovery {
   readonly folders: ReadonlyArray<{ readonly agent: string; readonly path: string; readonly files: number }>
@@ -28,8 +28,7 @@ export interface Where {
   readonly sourceRoot?: string | undefined
 }
 
-export const isWithin = (path: string, folder: string): boolean =>
-  `${slashed(path)}/`.startsWith(`${slashed(folder).replace(/\/+$/, "")}/`)
+export const isWithin = (path: string, folder: string): boolean => isUnder(slashed(path), slashed(folder))
 
 /** Of a transcript's several forms, a database's or the plain one is still written to, and the longer holds more. */
 const isBetterForm = (one: FoundFile, other: FoundFile): boolean => {
