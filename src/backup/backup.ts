@@ -19,7 +19,7 @@ import {
 import { byteSize, counted, isoTime, labelled, resolvePath, type Style } from "../platform/mod.ts"
 import { chosenBackend, stagingBeside } from "../project/mod.ts"
 import { copyTables, dataTables, LocalDatabases, Store, storeMigrations } from "../store/mod.ts"
-import { copyCorpus, inCorpus } from "../trace/mod.ts"
+import { copyCorpus, corpusErrors, inCorpus } from "../trace/mod.ts"
 import { Archives, ENTRIES, Manifest, Part, WouldReplace } from "./archive.ts"
 import { savedSettings } from "./settings.ts"
 
@@ -110,7 +110,7 @@ export const backup = operation({
   }),
   cli: { positionals: ["file"] },
   output: Schema.Struct({ file: Schema.String, bytes: Schema.Int, ...Manifest.fields }),
-  errors: [BadUsage, WouldReplace],
+  errors: [...corpusErrors, BadUsage, WouldReplace],
   run: ({ file, only, overwrite }) =>
     Effect.gen(function* () {
       yield* requireOwnStore(only, command`backup ${file} --only transcripts`)

@@ -13,6 +13,7 @@ import {
   optional,
   problemJson,
   required,
+  StoreNewer,
   toggle,
 } from "../contract/mod.ts"
 import { reindex, SearchIndex } from "../graph/mod.ts"
@@ -25,12 +26,19 @@ import {
   findColumn,
   LocalDatabases,
   Store,
-  StoreNewer,
   storeMigrations,
   Text,
   tablesInUse,
 } from "../store/mod.ts"
-import { corpusFolder, inCorpus, knownSessions, listSessions, needsRebuild, replaceCorpus } from "../trace/mod.ts"
+import {
+  corpusErrors,
+  corpusFolder,
+  inCorpus,
+  knownSessions,
+  listSessions,
+  needsRebuild,
+  replaceCorpus,
+} from "../trace/mod.ts"
 import { Archives, ENTRIES, InvalidBackup, Manifest, Part, WouldReplace } from "./archive.ts"
 import { authorityToKeep, grantsAmong } from "./authority.ts"
 import { contentsText, requireOwnStore, writeBackup } from "./backup.ts"
@@ -148,7 +156,7 @@ export const restore = operation({
     settings: Schema.Array(Schema.String),
     set_aside: Schema.Array(Schema.String),
   }),
-  errors: [BadUsage, FileNotFound, InvalidBackup, WouldReplace],
+  errors: [...corpusErrors, BadUsage, FileNotFound, InvalidBackup, WouldReplace],
   run: ({ file, only, force, message }) =>
     Effect.gen(function* () {
       const { join } = yield* Path

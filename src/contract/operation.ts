@@ -6,11 +6,12 @@ import * as ParseResult from "effect/ParseResult"
 import * as Schema from "effect/Schema"
 import type { Style } from "../platform/style.ts"
 import { accessOf, type Description, Lengthy, type Reach } from "./description.ts"
+import { type Fault, faults, ServerMismatch } from "./faults.ts"
 import { nestsDeeperThan } from "./nesting.ts"
 import { entering, leaving } from "./outbound.ts"
 import { CallerIsAgent, personOnlyPart, requirePerson } from "./person.ts"
-import { BadUsage, type Fault, NeedsOperator, type Problem, type ProblemType } from "./problem.ts"
-import { activeRemote, type Remote } from "./remote.ts"
+import { BadUsage, type ErrorOf, type Problem, type ProblemType } from "./problem.ts"
+import { activeRemote, type Remote, recognized } from "./remote.ts"
 
 /** A rectangular answer, for `--format table` and `--format csv`. */
 export interface Table {
@@ -48,7 +49,7 @@ interface Presentation<Output, Args> {
   readonly verbatim?: boolean
 }
 
-type Raises<Errors extends ReadonlyArray<ProblemType>> = InstanceType<Errors[number]> | Fault
+type Raises<Errors extends ReadonlyArray<ProblemType>> = ErrorOf<Errors> | Fault
 
 interface Definition<Input, Encoded, Output, Errors extends ReadonlyArray<ProblemType>, R> extends Description {
   readonly input: Schema.Schema<Input, Encoded>
@@ -109,8 +110,6 @@ const spanFor =
         : work,
     )
 
-export class ServerMismatch extends NeedsOperator("server_mismatch") {}
-
 const DEEPEST_INPUT = 100
 
 const decoder =
@@ -148,7 +147,10 @@ const runRemotely = <Input, Encoded, Output, Errors extends ReadonlyArray<Proble
 ): Effect.Effect<Output, Raises<Errors>> =>
   Effect.gen(function* () {
     const encoded = yield* Effect.orDie(Schema.encode(definition.input)(input))
-    const answer = yield* remote.send(definition, encoded) as Effect.Effect<unknown, Raises<Errors>>
+    const answer = yield* Effect.mapError(
+      remote.send(definition, encoded),
+      recognized([...definition.errors, ...faults]),
+    )
     return yield* Effect.mapError(
       Schema.decodeUnknown(definition.output, { onExcessProperty: "preserve", propertyOrder: "original" })(answer),
       () =>

@@ -5,10 +5,11 @@ import { withoutSecrets } from "../platform/redaction/mod.ts"
 import type { Description } from "./description.ts"
 import { problemIn } from "./faults.ts"
 import { givenMarked, pathsMarked } from "./marks.ts"
-import { type Problem, problemJson } from "./problem.ts"
+import { factsOf, type Problem } from "./problem.ts"
 
 const safeProblem = <E extends Problem>(problem: E, except?: ReadonlyArray<string>): Effect.Effect<E> => {
-  const { error: _, ...fields } = problemJson(problem)
+  const { message, missing, hint } = problem
+  const fields = { ...factsOf(problem), message, missing, hint }
   return Effect.map(withoutSecrets(fields, except), (safe) =>
     safe === fields ? problem : Reflect.construct(problem.constructor, [{ ...problem, ...safe }]),
   )

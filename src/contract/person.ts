@@ -1,16 +1,15 @@
 // What only a person may do. It guards against an agent's mistakes, not against one that hides what it is.
+
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type { Description } from "./description.ts"
+import { OwnerOnly } from "./faults.ts"
 import { fieldsMarked, givenMarked, marked, type Shaped } from "./marks.ts"
-import { Denied } from "./problem.ts"
 
 /** Whether an agent makes this call: from its shell, over MCP, through the relay or a server, or for the engine. */
 export class CallerIsAgent extends Context.Reference<CallerIsAgent>()("orlop/CallerIsAgent", {
   defaultValue: (): boolean => false,
 }) {}
-
-export class OwnerOnly extends Denied("owner_only") {}
 
 /** Turns an agent away. `what` is the command or flag, as it is typed. */
 export const requirePerson = (what: string): Effect.Effect<void, OwnerOnly> =>

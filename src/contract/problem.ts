@@ -1,5 +1,6 @@
 import type * as Cause from "effect/Cause"
 import * as Data from "effect/Data"
+import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 
 /** The one map from an error's class to its exit code and HTTP status. */
@@ -19,48 +20,60 @@ export type ErrorClass = keyof typeof errorClasses
 /** Not an error: the answer is delivered, and names what it left out. */
 export const partialOutcome = { exit: 5, http: 207 } as const
 
-/** An error as callers see it under `--json`. */
-export const ProblemJson = Schema.Struct({
-  error: Schema.String,
+/** What every error may tell a person. */
+const wording = {
   message: Schema.String,
   missing: Schema.optional(Schema.Array(Schema.String)),
   hint: Schema.optional(Schema.String),
-  detail: Schema.optional(Schema.Unknown),
-})
+}
+type Wording = Schema.Struct.Type<typeof wording>
+
+/** An error as callers see it under `--json`. */
+export const ProblemJson = Schema.Struct({ error: Schema.String, ...wording, detail: Schema.optional(Schema.Unknown) })
 export type ProblemJson = typeof ProblemJson.Type
 
-export type ProblemFields = Omit<ProblemJson, "error">
-
-/** An error that belongs to a class. Its tag is its `error` code on the wire. */
+/** Any error that has a class, for code that only reports it. Its tag is its `error` code on the wire. */
 export interface Problem<Class extends ErrorClass = ErrorClass, Code extends string = string>
-  extends Cause.YieldableError {
+  extends Cause.YieldableError,
+    Wording {
+  readonly message: string
   readonly _tag: Code
   readonly errorClass: Class
-  readonly missing?: ReadonlyArray<string> | undefined
-  readonly hint?: string | undefined
-  readonly detail?: unknown
 }
 
-export interface ProblemType<Class extends ErrorClass = ErrorClass, Code extends string = string> {
-  new (fields: ProblemFields): Problem<Class, Code>
-  readonly code: Code
-  readonly errorClass: Class
+/** The facts that an error gives a program, by name. Of these, `--json` prints only the one named `detail`. */
+type Facts = { readonly [name: string]: Schema.Schema.AnyNoContext | Schema.optional<Schema.Schema.AnyNoContext> }
+
+export interface ProblemType<Instance extends Problem = Problem, Fields = never> {
+  new (fields: Fields): Instance
+  readonly code: Instance["_tag"]
+  readonly errorClass: Instance["errorClass"]
+  /** An error of this type, if `fields` are what it declares. */
+  decode(fields: unknown): Option.Option<Problem>
 }
 
-/** What any operation may meet and none has to list: the machine's faults, the store's size limit, an agent's bounds. */
-export type Fault =
-  | Problem<"failed" | "unavailable" | "needs_operator">
-  | Problem<"invalid_data", "over_store_limit">
-  | Problem<"denied", "owner_only">
+/** The union of the errors that a list of types makes. */
+export type ErrorOf<Types extends ReadonlyArray<ProblemType>> = InstanceType<Types[number]>
 
-export const problemOfClass =
-  <Class extends ErrorClass>(errorClass: Class) =>
-  <const Code extends string>(code: Code): ProblemType<Class, Code> =>
-    class extends Data.TaggedError(code)<ProblemFields> {
+const problemOfClass = <Class extends ErrorClass>(errorClass: Class) => {
+  function define<const Code extends string, Declared extends Facts = Record<never, never>>(
+    code: Code,
+    facts?: Declared,
+  ): ProblemType<Problem<Class, Code> & Schema.Struct.Type<Declared>, Wording & Schema.Struct.Type<Declared>>
+  function define(code: string, facts: Facts = {}): ProblemType<Problem, Wording> {
+    return class extends Data.TaggedError(code)<Wording> {
       static readonly code = code
       static readonly errorClass = errorClass
       readonly errorClass = errorClass
+      // The Schema is made only here, since every command defines dozens of errors and few decode one.
+      static decode(fields: unknown) {
+        const decoded = Schema.decodeUnknownOption(Schema.Struct({ ...facts, ...wording }))(fields)
+        return Option.map(decoded, (known) => new this(known))
+      }
     }
+  }
+  return define
+}
 
 export const Failed = /* @__PURE__ */ problemOfClass("failed")
 export const Refused = /* @__PURE__ */ problemOfClass("refused")
@@ -71,17 +84,29 @@ export const InvalidData = /* @__PURE__ */ problemOfClass("invalid_data")
 export const Unavailable = /* @__PURE__ */ problemOfClass("unavailable")
 export const NeedsOperator = /* @__PURE__ */ problemOfClass("needs_operator")
 
-export class BadUsage extends Usage("usage") {}
+const Issues = Schema.Struct({ issues: Schema.Array(Schema.Struct({ field: Schema.String, message: Schema.String })) })
+
+export class BadUsage extends Usage("usage", { detail: Schema.optional(Issues) }) {}
 export class Unexpected extends Failed("unexpected") {}
 export class IoFailed extends Failed("io_failed") {}
 
-export const problemJson = ({ _tag, message, missing, hint, detail }: Problem): ProblemJson => ({
-  error: _tag,
-  message,
-  missing,
-  hint,
-  detail,
-})
+/** An error that a server reported and this Orlop has no type for, as when their versions differ. */
+export class Unrecognized extends Data.TaggedError("unrecognized")<
+  Wording & {
+    readonly code: string
+    readonly errorClass: ErrorClass
+    readonly detail?: unknown
+    readonly facts?: object
+  }
+> {}
+
+export const problemJson = (problem: Problem & { readonly detail?: unknown }): ProblemJson => {
+  const { _tag, message, missing, hint, detail } = problem
+  return { error: problem instanceof Unrecognized ? problem.code : _tag, message, missing, hint, detail }
+}
+
+/** What an error holds beside its tag, its class and its wording. */
+export const factsOf = ({ _tag, errorClass, message, missing, hint, ...facts }: Problem): object => facts
 
 export const messageOf = (cause: unknown): string => (cause instanceof Error ? cause.message : String(cause))
 

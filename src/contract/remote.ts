@@ -1,8 +1,10 @@
+import * as Arr from "effect/Array"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { Description } from "./description.ts"
-import type { Problem } from "./problem.ts"
+import type { Fault } from "./faults.ts"
+import { type ErrorOf, type Problem, type ProblemType, Unrecognized } from "./problem.ts"
 
 /** The Orlop server that this machine can reach. While it is active, the portable part of an operation runs there. */
 export class Remote extends Context.Tag("orlop/Remote")<
@@ -13,7 +15,7 @@ export class Remote extends Context.Tag("orlop/Remote")<
     readonly url: string | undefined
     /** This process is in an agent's sandbox, and `send` reaches the user's usual store through a relay outside. */
     readonly isRelay?: boolean
-    readonly send: (operation: Description, input: unknown) => Effect.Effect<unknown, Problem>
+    readonly send: (operation: Description, input: unknown) => Effect.Effect<unknown, Fault>
   }
 >() {}
 
@@ -37,3 +39,16 @@ export const withRemote =
         onSome: (remote) => Effect.provideService(effect, Remote, { ...remote, active }),
       }),
     )
+
+/** Makes what a server reported an instance of the one of `types` whose code and facts it has, if any is. */
+export const recognized =
+  <Types extends ReadonlyArray<ProblemType>>(types: Types) =>
+  (fault: Fault): ErrorOf<Types> | Fault => {
+    if (!(fault instanceof Unrecognized)) return fault
+    const { code, facts, message, missing, hint, detail } = fault
+    const isListed = (problem: Problem): problem is ErrorOf<Types> => types.some((type) => problem instanceof type)
+    const decoded = Arr.findFirst(types, (type) =>
+      type.code === code ? type.decode({ ...facts, message, missing, hint, detail }) : Option.none(),
+    )
+    return Option.getOrElse(Option.filter(decoded, isListed), () => fault)
+  }

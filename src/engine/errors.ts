@@ -15,5 +15,8 @@ export class LeaseLost extends Unavailable("lease_lost") {}
 export class StoreElsewhere extends NeedsOperator("store_elsewhere") {}
 export class NotFresh extends Unavailable("not_fresh") {}
 
+/** What taking the engine's lease, and working under it, can fail with. */
+export const leaseErrors = [LeaseHeld, LeaseLost, StoreElsewhere] as const
+
 /** A plugin role or a brain threw, timed out or answered nonsense. It never ends more than its own goal's turn. */
 export class RoleFailed extends Data.TaggedError("RoleFailed")<{ readonly message: string }> {}

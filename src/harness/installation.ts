@@ -4,8 +4,8 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import type { Fault } from "../contract/mod.ts"
 import { exists, Machine } from "../platform/mod.ts"
+import type { DaemonUnusable } from "./errors.ts"
 import { programFiles } from "./platform.ts"
 
 /** One line of what `doctor` finds. */
@@ -36,7 +36,7 @@ export class Installation extends Context.Tag("orlop/Installation")<
     readonly onBackend: (backend: string) => <A, E, R>(effect: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>
     /** For `doctor`: the checks of what this machine shares with a team. */
     readonly teamChecks: Effect.Effect<ReadonlyArray<Check>>
-    readonly daemon: Readonly<Record<"status" | "start" | "stop", Effect.Effect<DaemonState, Fault>>>
+    readonly daemon: Readonly<Record<"status" | "start" | "stop", Effect.Effect<DaemonState, DaemonUnusable>>>
   }
 >() {}
 

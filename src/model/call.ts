@@ -1,4 +1,5 @@
 // One paid call to a provider: its reservation, time limit, back-off and errors.
+
 import * as Cause from "effect/Cause"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
@@ -12,12 +13,14 @@ import { backoff, MINUTE_MS, oneLine, retryAfterSeconds, utf8Length } from "../p
 import type { Budget } from "./budget.ts"
 import type { Billed } from "./clients.ts"
 import type { Endpoint } from "./endpoint.ts"
-import { AnswerMalformed, type CallError, ModelMisconfigured, ModelUnavailable, RequestRejected } from "./errors.ts"
-
-export interface Usage {
-  readonly inputTokens: number
-  readonly outputTokens: number
-}
+import {
+  AnswerMalformed,
+  type CallError,
+  ModelMisconfigured,
+  ModelUnavailable,
+  RequestRejected,
+  type Usage,
+} from "./errors.ts"
 
 export type CostOf = (usage: Usage) => number
 

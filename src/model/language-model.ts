@@ -9,16 +9,17 @@ import { command } from "../contract/mod.ts"
 import { Machine, Redactor } from "../platform/mod.ts"
 import { Settings, type SettingsError } from "../project/mod.ts"
 import type { Budget } from "./budget.ts"
-import { type CostOf, call, mostTokensIn, type Usage } from "./call.ts"
+import { type CostOf, call, mostTokensIn } from "./call.ts"
 import { type Completion, complete } from "./clients.ts"
 import { type Endpoint, readEndpoint } from "./endpoint.ts"
 import {
   AnswerMalformed,
   AnswerRefused,
   type CallError,
+  type ModelError,
   ModelNotSet,
-  type ModelUnpriced,
   RequestRejected,
+  type Usage,
 } from "./errors.ts"
 import { type Habits, habitsAfter, habitsOf, mayBeReadInPart } from "./habits.ts"
 import { Prices } from "./prices/service.ts"
@@ -49,7 +50,7 @@ export interface Answer<A> {
   readonly usage: Usage
 }
 
-export type AskError = CallError | AnswerRefused | ModelNotSet | ModelUnpriced | SettingsError
+export type AskError = ModelError | SettingsError
 
 /** Allows for what a provider adds to a request: role markers and its own instructions for JSON. */
 const FRAMING_TOKENS = 1000
@@ -106,7 +107,6 @@ export class LanguageModel extends Context.Tag("orlop/LanguageModel")<
     readonly describe: (
       size: ModelSize,
     ) => Effect.Effect<{ readonly id: string; readonly costOf: CostOf | undefined }, ModelNotSet | SettingsError>
-    /** An `AnswerMalformed` or `AnswerRefused` that was paid for has its `Usage` as `detail`. */
     readonly ask: <A, I>(question: Question<A, I>) => Effect.Effect<Answer<A>, AskError>
   }
 >() {

@@ -4,9 +4,8 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { ioFailed } from "../contract/mod.ts"
+import { InvalidConfig, ioFailed } from "../contract/mod.ts"
 import { exists, Machine, writeAtomically } from "../platform/mod.ts"
-import { InvalidConfig } from "./errors.ts"
 
 /** A URL that a secret may be sent to: encrypted, or on this machine. */
 export const PrivateUrl = Schema.String.pipe(

@@ -1,8 +1,7 @@
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
-import { messageOf } from "../contract/mod.ts"
+import { InvalidConfig, messageOf } from "../contract/mod.ts"
 import { objectOf } from "../platform/mod.ts"
-import { InvalidConfig } from "./errors.ts"
 import type { Setting } from "./setting.ts"
 
 const CONFIG_VERSION = 1

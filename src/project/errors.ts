@@ -1,4 +1,4 @@
-import { InvalidData, NeedsOperator, NotFound, Refused } from "../contract/mod.ts"
+import { type ErrorOf, InvalidData, NotFound, Refused } from "../contract/mod.ts"
 
 export class ProjectNotFound extends NotFound("project_not_found") {}
 export class AmbiguousProject extends Refused("ambiguous_project") {}
@@ -9,8 +9,7 @@ export class NotARepository extends NotFound("not_a_repository") {}
 export class SourceNotFound extends NotFound("source_not_found") {}
 export class SettingNotFound extends NotFound("setting_not_found") {}
 export class InvalidSetting extends InvalidData("invalid_setting") {}
-export class InvalidConfig extends NeedsOperator("invalid_config") {}
 
 /** What finding the caller's project can fail with: spread it into an operation's `errors`. */
 export const projectErrors = [ProjectNotFound, AmbiguousProject, ProjectArchived] as const
-export type ProjectError = InstanceType<(typeof projectErrors)[number]>
+export type ProjectError = ErrorOf<typeof projectErrors>

@@ -2,8 +2,16 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { activeRemote, command, NoArguments, operation, problemJson } from "../contract/mod.ts"
-import { type Database, StoreBusy, StoreUnusable } from "../store/mod.ts"
+import {
+  activeRemote,
+  command,
+  NoArguments,
+  operation,
+  problemJson,
+  StoreBusy,
+  StoreUnusable,
+} from "../contract/mod.ts"
+import type { Database } from "../store/mod.ts"
 import { Link } from "./links.ts"
 import { lookupsIn, Projects } from "./projects.ts"
 import { Project } from "./resolution.ts"

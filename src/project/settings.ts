@@ -5,10 +5,9 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Layer from "effect/Layer"
 import * as Predicate from "effect/Predicate"
-import { command, type IoFailed, ioFailed } from "../contract/mod.ts"
+import { command, InvalidConfig, type IoFailed, ioFailed } from "../contract/mod.ts"
 import { type Environment, Machine } from "../platform/mod.ts"
 import { type ConfigDocument, parseConfig, valueAt } from "./config-file.ts"
-import { InvalidConfig } from "./errors.ts"
 import { type Setting, variableOf } from "./setting.ts"
 
 export type SettingsError = InvalidConfig | IoFailed

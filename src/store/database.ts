@@ -3,7 +3,7 @@ import type { SqlError } from "@effect/sql/SqlError"
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type { StoreError } from "./errors.ts"
+import type { StoreError } from "../contract/mod.ts"
 import type { Migration } from "./migrator.ts"
 
 /**

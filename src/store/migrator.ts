@@ -1,7 +1,7 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
-import { StoreNewer, StoreUnusable } from "./errors.ts"
+import { StoreNewer, StoreUnusable } from "../contract/mod.ts"
 import { findColumn, findValue, type Query, Text } from "./rows.ts"
 
 /** Once released, a migration never changes: a later one amends it. */

@@ -1,5 +1,4 @@
 export * from "./database.ts"
-export * from "./errors.ts"
 export * from "./files.ts"
 export * from "./ids.ts"
 export * from "./inserts.ts"

@@ -4,10 +4,18 @@ import * as Effect from "effect/Effect"
 import * as FiberRef from "effect/FiberRef"
 import * as Predicate from "effect/Predicate"
 import * as Scope from "effect/Scope"
-import { Lengthy, messageOf } from "../contract/mod.ts"
+import {
+  Lengthy,
+  messageOf,
+  OverStoreLimit,
+  StoreBusy,
+  StoreDown,
+  type StoreError,
+  StoreFailed,
+  StoreUnusable,
+} from "../contract/mod.ts"
 import { inRealTime } from "../platform/mod.ts"
 import type { Database, Transaction } from "./database.ts"
-import { OverStoreLimit, StoreBusy, StoreDown, type StoreError, StoreFailed, StoreUnusable } from "./errors.ts"
 import { LOCK_STORE, SHARE_STORE } from "./locks.ts"
 import { type Migration, POSTGRES_SCHEMA } from "./migrator.ts"
 import { scrubPostgres } from "./postgres-scrub.ts"

@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as ParseResult from "effect/ParseResult"
 import * as Schema from "effect/Schema"
-import { StoreDamaged } from "./errors.ts"
+import { StoreDamaged } from "../contract/mod.ts"
 
 /** SQL that is still to be run in a transaction. */
 export type Query<A = void, E = never, R = never> = Effect.Effect<A, E | SqlError, SqlClient | R>

@@ -4,10 +4,18 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as FiberRef from "effect/FiberRef"
 import * as Predicate from "effect/Predicate"
-import { diskFull, messageOf, notPermitted } from "../contract/mod.ts"
+import {
+  diskFull,
+  messageOf,
+  notPermitted,
+  StoreBusy,
+  StoreDamaged,
+  type StoreError,
+  StoreFailed,
+  StoreUnusable,
+} from "../contract/mod.ts"
 import { inOneStretch, inRealTime } from "../platform/mod.ts"
 import type { Database, Transaction } from "./database.ts"
-import { StoreBusy, StoreDamaged, type StoreError, StoreFailed, StoreUnusable } from "./errors.ts"
 import type { Migration } from "./migrator.ts"
 import { DamagedRow } from "./rows.ts"
 import { bracketed, classified, migrating, once, SAVEPOINT } from "./transactions.ts"

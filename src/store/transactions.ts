@@ -1,11 +1,11 @@
 // What the databases have in common: how a transaction ends, how its faults are named, and migrating on first use.
+
 import { SqlClient } from "@effect/sql/SqlClient"
 import { SqlError } from "@effect/sql/SqlError"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
-import { Lengthy } from "../contract/mod.ts"
+import { Lengthy, type StoreError } from "../contract/mod.ts"
 import type { Database, Transaction } from "./database.ts"
-import type { StoreError } from "./errors.ts"
 import { applyMigrations, type Migration, pendingMigrations } from "./migrator.ts"
 
 /** Keeps the first success and retries after a failure, which `Effect.cached` would remember for good. */

@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
+import type { StoreError } from "../contract/mod.ts"
 import { inRealTime } from "../platform/mod.ts"
 import { LocalDatabases } from "./database.ts"
-import type { StoreError } from "./errors.ts"
 
 const POLL_MS = 25
 

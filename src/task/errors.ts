@@ -1,5 +1,17 @@
+import * as Schema from "effect/Schema"
 import { Denied, InvalidData, NotFound, Refused, Unavailable } from "../contract/mod.ts"
 import { projectErrors } from "../project/mod.ts"
+
+/** What the store asks a caller to run. */
+export const VerifyOrder = Schema.Struct({
+  project_id: Schema.String,
+  task: Schema.String,
+  workspace: Schema.NullOr(Schema.String),
+  /** The caller as the store names it, and so as an `author` would be: a server puts the key's name in front. */
+  actor: Schema.optional(Schema.String),
+  commands: Schema.Array(Schema.Struct({ index: Schema.Int, command: Schema.String, author: Schema.String })),
+})
+export type VerifyOrder = typeof VerifyOrder.Type
 
 export class TaskNotFound extends NotFound("task_not_found") {}
 export class CriterionNotFound extends NotFound("criterion_not_found") {}
@@ -14,7 +26,7 @@ export class VerifyFailed extends Refused("verify_failed") {}
 export class VerifyUntrusted extends Refused("verify_untrusted") {}
 export class VerifyOnly extends Refused("verify_only") {}
 /** The store's answer to a caller that has not run a task's commands. Its detail says what to run. */
-export class VerifyRequired extends Refused("verify_required") {}
+export class VerifyRequired extends Refused("verify_required", { detail: VerifyOrder }) {}
 export class Blocked extends Refused("blocked") {}
 export class OpenChildren extends Refused("open_children") {}
 export class Deferred extends Refused("deferred") {}
@@ -35,11 +47,15 @@ export class WorkspaceMissing extends Refused("workspace_missing") {}
 export class TaskNotForgotten extends Refused("task_not_forgotten") {}
 export class PlanConflict extends Refused("plan_conflict") {}
 
-export class GitHubDenied extends Denied("github_denied") {}
+/** It has a `detail` where it is about one request, and not about the token. */
+export class GitHubDenied extends Denied("github_denied", {
+  detail: Schema.optional(Schema.Struct({ status: Schema.Int })),
+}) {}
 export class GitHubRejected extends InvalidData("github_rejected") {}
 export class GitHubUnavailable extends Unavailable("github_unavailable") {}
 
-export class InvalidPlan extends InvalidData("invalid_plan") {}
+export const PlanPlace = Schema.Struct({ path: Schema.Array(Schema.Union(Schema.String, Schema.Number)) })
+export class InvalidPlan extends InvalidData("invalid_plan", { detail: Schema.optional(PlanPlace) }) {}
 export class InvalidImport extends InvalidData("invalid_import") {}
 
 /** What naming a task can fail with. */

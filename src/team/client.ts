@@ -5,22 +5,22 @@ import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
+import type { Fault } from "../contract/mod.ts"
 import {
   CallerIsAgent,
   command,
   type Description,
   givenMarked,
   innerMessageOf,
-  type Problem,
-  ProblemJson,
   Remote,
   ServerMismatch,
+  ServerUnreachable,
+  TooLarge,
 } from "../contract/mod.ts"
 import { inRealTime, ownZoneName } from "../platform/mod.ts"
 import { Caller } from "../project/mod.ts"
-import { ServerUnreachable, TooLarge } from "./errors.ts"
 import type { Login } from "./login.ts"
-import { type Claims, HEADERS, problemFrom, routeOf } from "./wire.ts"
+import { type Claims, HEADERS, problemFrom, Reported, routeOf } from "./wire.ts"
 
 const TIMEOUT_MS = 60_000
 const BULK_TIMEOUT_MS = 600_000
@@ -62,10 +62,10 @@ const reasonIn = (error: unknown): string => {
   return said.includes("wrong version number") ? "it speaks plain HTTP, not https" : said
 }
 
-const answerIn = (url: string, status: number, text: string): Either.Either<unknown, Problem> => {
+const answerIn = (url: string, status: number, text: string): Either.Either<unknown, Fault> => {
   const json = Either.getOrUndefined(Either.try((): unknown => JSON.parse(text)))
   if (status < 300 && json !== undefined) return Either.right(json)
-  if (Schema.is(ProblemJson)(json)) return Either.left(problemFrom(status, json))
+  if (Schema.is(Reported)(json)) return Either.left(problemFrom(status, json))
   if (status === 413)
     return Either.left(
       new TooLarge({ message: `something in front of ${url} refuses a request of this size; raise its limit` }),

@@ -8,10 +8,13 @@ import * as Schema from "effect/Schema"
 import {
   CallerIsAgent,
   type Description,
+  Forbidden,
   givenMarked,
   type Problem,
   problemJson,
   type ServedOn,
+  type StoreError,
+  Unauthenticated,
 } from "../contract/mod.ts"
 import { CallerZone, isoTime, sha256 } from "../platform/mod.ts"
 import {
@@ -23,9 +26,8 @@ import {
   Repository,
   resolveProject,
 } from "../project/mod.ts"
-import { Store, type StoreError } from "../store/mod.ts"
+import { Store } from "../store/mod.ts"
 import { inBatches } from "./batches.ts"
-import { Forbidden, Unauthenticated } from "./errors.ts"
 import { actorUnder, CurrentKey, denialOf, type Key, signedBy } from "./key.ts"
 import { keyedProjects } from "./keyed-projects.ts"
 import * as Keys from "./keys.ts"

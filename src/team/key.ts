@@ -1,8 +1,7 @@
 // What a key allows. Pure rules.
 import * as Context from "effect/Context"
 import * as Schema from "effect/Schema"
-import { accessOf, type Description, mapMarked, roles } from "../contract/mod.ts"
-import { Forbidden } from "./errors.ts"
+import { accessOf, type Description, Forbidden, mapMarked, roles } from "../contract/mod.ts"
 
 export const Key = Schema.Struct({
   id: Schema.String,

@@ -3,10 +3,9 @@
 import * as Effect from "effect/Effect"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
-import { BadUsage, command, Feedback } from "../contract/mod.ts"
+import { BadUsage, command, Feedback, InvalidServer, NotLoggedIn } from "../contract/mod.ts"
 import { isLoopback, Machine, readUserText, withoutEndSlash } from "../platform/mod.ts"
 import { isToken, privateFile, Settings, Token } from "../project/mod.ts"
-import { InvalidServer, NotLoggedIn } from "./errors.ts"
 import { allowHttp } from "./settings.ts"
 
 export interface Login {

@@ -2,9 +2,10 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import { AlreadyApplied } from "../contract/mod.ts"
 import { isoTime } from "../platform/mod.ts"
 import { findOne, Num, type Query, Text, TextOrNull } from "../store/mod.ts"
-import { AlreadyApplied, RequestIdReused } from "./errors.ts"
+import { RequestIdReused } from "./errors.ts"
 
 export const RECEIPT_MS = 3_600_000
 

@@ -1,7 +1,6 @@
 // The projects as one key sees them. Pure rules.
-import { command } from "../contract/mod.ts"
+import { command, Forbidden } from "../contract/mod.ts"
 import { isLinkOf, type Link, linkedProjects, type Registry, type Repository } from "../project/mod.ts"
-import { Forbidden } from "./errors.ts"
 import { covers, type Key } from "./key.ts"
 
 /** Machines reuse paths, such as /app, so on a server two different remotes are two repositories. */

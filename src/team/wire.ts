@@ -1,15 +1,18 @@
 // What a client and a server agree on, beyond the operations themselves.
 import * as Schema from "effect/Schema"
 import {
-  BadUsage,
   type ErrorClass,
   errorClasses,
+  factsOf,
   type Problem,
-  type ProblemJson,
-  problemOfClass,
+  ProblemJson,
+  problemJson,
+  RateLimited,
+  TooLarge,
+  Unauthenticated,
+  Unrecognized,
 } from "../contract/mod.ts"
 import { Repository } from "../project/mod.ts"
-import { RateLimited, TooLarge, Unauthenticated } from "./errors.ts"
 
 export const routeOf = (path: string): string => `/v1/${path.replaceAll(" ", "/")}`
 
@@ -49,13 +52,20 @@ export const statusOf = ({ _tag, errorClass }: Problem): number =>
 
 const isErrorClass = (name: string): name is ErrorClass => name in errorClasses
 
-/** The error that a server reported, as it was there. */
-export const problemFrom = (status: number, { error, ...fields }: ProblemJson): Problem => {
-  if (error === BadUsage.code) return new BadUsage(fields)
+/** An error as a client of Orlop's own is told it: with the facts that plain callers are not given. */
+export const Reported = Schema.Struct({ ...ProblemJson.fields, facts: Schema.optional(Schema.Object) })
+
+export const reportOf = (problem: Problem): typeof Reported.Type => ({
+  ...problemJson(problem),
+  facts: factsOf(problem),
+})
+
+/** What a server reported. Only the operation knows which errors it may be, so `recognized` comes later. */
+export const problemFrom = (status: number, { error, ...fields }: typeof Reported.Type): Unrecognized => {
   const errorClass =
     CLOSER.find((closer) => closer.status === status)?.type.errorClass ??
     Object.keys(errorClasses)
       .filter(isErrorClass)
       .find((name) => errorClasses[name].http === status)
-  return new (problemOfClass(errorClass ?? "failed")(error))(fields)
+  return new Unrecognized({ ...fields, code: error, errorClass: errorClass ?? "failed" })
 }

@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, NoArguments, operation } from "../../contract/mod.ts"
+import { modelErrors } from "../../model/mod.ts"
 import { canonical, counted } from "../../platform/mod.ts"
 import { ExecutiveDecision } from "../plugin/protocol.ts"
 import { ModelBrain } from "../runtime/model-brain.ts"
@@ -37,7 +38,7 @@ export const canary = operation({
     decision: ExecutiveDecision,
     usage: Schema.Struct({ input_tokens: Schema.Number, output_tokens: Schema.Number }),
   }),
-  errors: [],
+  errors: modelErrors,
   run: () =>
     Effect.map(
       Effect.flatMap(ModelBrain, (brain) => brain.decide(CANARY, undefined)),

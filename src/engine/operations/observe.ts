@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, NoArguments, operation } from "../../contract/mod.ts"
 import { canonical, counted, isoTime, section } from "../../platform/mod.ts"
+import { leaseErrors } from "../errors.ts"
 import { PluginFailure } from "../rules/records.ts"
 import { droppedEntities, snapshotEntry, viewOf } from "../rules/world.ts"
 import { Entity, Snapshot, WorldView } from "../rules/world-records.ts"
@@ -26,7 +27,7 @@ export const observe = operation({
     dropped: Schema.Array(Entity),
     plugin_failures: Schema.Array(PluginFailure),
   }),
-  errors: [],
+  errors: leaseErrors,
   run: () =>
     Effect.gen(function* () {
       const { watch, registry } = yield* Session

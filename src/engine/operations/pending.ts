@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
-import { Store, type StoreError } from "../../store/mod.ts"
+import type { StoreError } from "../../contract/mod.ts"
+import { Store } from "../../store/mod.ts"
 import { Proposal, type Request } from "../rules/records.ts"
 import { Proposals } from "../storage/tables.ts"
 

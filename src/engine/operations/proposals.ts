@@ -5,7 +5,7 @@ import * as Schema from "effect/Schema"
 import { activeRemote, command, NonBlank, operation, operationWithLocalStep, optional } from "../../contract/mod.ts"
 import { canonical, isoTime, labelled, section } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
-import { Superseded, UnknownId, WrongState } from "../errors.ts"
+import { leaseErrors, Superseded, UnknownId, WrongState } from "../errors.ts"
 import { dispatches } from "../rules/policy.ts"
 import { Attempt, isIn, OPEN_PROPOSAL_STATES, Proposal } from "../rules/records.ts"
 import { settleDown } from "../runtime/cycle.ts"
@@ -108,7 +108,7 @@ export const approve = operationWithLocalStep({
   input: idArgument("proposal"),
   cli: { positionals: ["id"] },
   output: Detailed,
-  errors: [UnknownId, WrongState, Superseded],
+  errors: [...leaseErrors, UnknownId, WrongState, Superseded],
   local: {
     args: idArgument("proposal"),
     run: (args, send) =>

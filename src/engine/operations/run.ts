@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, Feedback, operation, toggle } from "../../contract/mod.ts"
 import { section } from "../../platform/mod.ts"
+import { leaseErrors } from "../errors.ts"
 import { MODE_MEANS } from "../rules/policy.ts"
 import { EngineEvent, Goal, Mode, PluginFailure, Proposal } from "../rules/records.ts"
 import { loop, settleDown } from "../runtime/cycle.ts"
@@ -66,7 +67,7 @@ export const run = operation({
     proposals: Schema.Array(Proposal),
     plugin_failures: Schema.Array(PluginFailure),
   }),
-  errors: [],
+  errors: leaseErrors,
   run: ({ once }) => withSession(once ? runOnce : runForever),
   render: ({ mode, events, goals, proposals, plugin_failures }, style) => {
     const told = events.filter(isNotable).filter(({ type }) => type !== "proposal_pending_approval")

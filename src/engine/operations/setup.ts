@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, NonBlank, operation, optional, personOnly, repeated, toggle } from "../../contract/mod.ts"
+import { modelErrors } from "../../model/mod.ts"
 import { labelled } from "../../platform/mod.ts"
 import { Caller, NoProject, NotARepository, projectErrors } from "../../project/mod.ts"
 import { acceptEnrollment, offerEnrollment } from "../grants/enrollment.ts"
@@ -110,7 +111,7 @@ export const setup = operation({
     goals: Schema.Array(Goal),
     enrollments: Schema.Array(Enrollment),
   }),
-  errors: [...grantErrors, ...projectErrors, NotARepository, NoProject, BadUsage],
+  errors: [...grantErrors, ...modelErrors, ...projectErrors, NotARepository, NoProject, BadUsage],
   run: (input) =>
     Effect.gen(function* () {
       const asked = yield* askOf(input)

@@ -3,7 +3,7 @@ import * as Schema from "effect/Schema"
 import { NonBlank, optional, required, wholeNumber, withDefault } from "../../contract/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { type Query, Store } from "../../store/mod.ts"
-import { InvalidParameters, OutOfScope, Overlap, PluginRejected, UnknownId } from "../errors.ts"
+import { InvalidParameters, leaseErrors, NotFresh, OutOfScope, Overlap, PluginRejected, UnknownId } from "../errors.ts"
 import { decodeJson } from "../rules/decoding.ts"
 
 export const reading = <A, E>(body: Query<A, E>) => Effect.flatMap(Store, (store) => store.read(body))
@@ -24,7 +24,15 @@ export const jsonFlag = <A, I>(
     (issues) => new InvalidParameters({ message: `${flag} is not valid: ${issues.join("; ")}` }),
   )
 
-export const grantErrors = [UnknownId, OutOfScope, Overlap, InvalidParameters, PluginRejected] as const
+export const grantErrors = [
+  ...leaseErrors,
+  NotFresh,
+  UnknownId,
+  OutOfScope,
+  Overlap,
+  InvalidParameters,
+  PluginRejected,
+] as const
 
 export const budgetFlag = optional(
   NonBlank,

@@ -2,9 +2,7 @@ import * as Clock from "effect/Clock"
 import * as Data from "effect/Data"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import * as Option from "effect/Option"
-import * as Schema from "effect/Schema"
-import type { Problem } from "../../contract/mod.ts"
+import type { AskError } from "../../model/mod.ts"
 import { DAY_MS, MINUTE_MS } from "../../platform/mod.ts"
 import type { RoleFailed } from "../errors.ts"
 import type { Briefing } from "../plugin/api.ts"
@@ -113,16 +111,14 @@ export const askSpecialist = (turn: Turn, id: string | undefined): Planning =>
     return yield* advice ? following(briefing, advice) : waiting(`no specialist serves ${turn.capability.family}`)
   })
 
-const paidUsage = Schema.decodeUnknownOption(Schema.Struct({ inputTokens: Schema.Number, outputTokens: Schema.Number }))
-
 const askModel = (turn: Turn, briefing: Briefing, advice: Advice | undefined): Step<ExecutiveDecision, NoPlan> =>
   Effect.gen(function* () {
     const { brain } = yield* Session
     const now = yield* Clock.currentTimeMillis
-    const failed = ({ message, detail }: Problem): Cost => ({
+    const failed = (error: AskError): Cost => ({
       model: null,
-      outcome: message,
-      tokens: Option.match(paidUsage(detail), { onNone: () => 0, onSome: (u) => u.inputTokens + u.outputTokens }),
+      outcome: error.message,
+      tokens: "detail" in error && error.detail ? error.detail.inputTokens + error.detail.outputTokens : 0,
     })
     const call = Effect.either(brain.decide(briefing, advice))
     const answer = yield* metered(turn, "model", [briefing, advice], call, (result) =>

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import type { Fault } from "../../contract/mod.ts"
-import { LanguageModel } from "../../model/mod.ts"
+import { type AskError, LanguageModel } from "../../model/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import type { Advice, Briefing } from "../plugin/api.ts"
 import type { Capability, Preference } from "../plugin/manifest.ts"
@@ -69,8 +69,8 @@ export class ModelBrain extends Context.Tag("orlop/ModelBrain")<
     readonly decide: (
       briefing: Briefing,
       advice: Advice | undefined,
-    ) => Effect.Effect<Thought<ExecutiveDecision>, Fault>
-    readonly compile: (wish: Wish) => Effect.Effect<Thought<GoalSpec>, Fault>
+    ) => Effect.Effect<Thought<ExecutiveDecision>, AskError>
+    readonly compile: (wish: Wish) => Effect.Effect<Thought<GoalSpec>, AskError>
   }
 >() {
   static readonly layer: Layer.Layer<ModelBrain, never, LanguageModel | Settings> = Layer.effect(

@@ -3,10 +3,10 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schedule from "effect/Schedule"
-import { activeRemote, command, type Fault } from "../../contract/mod.ts"
+import { activeRemote, command, type Fault, type StoreError } from "../../contract/mod.ts"
 import { Caller } from "../../project/mod.ts"
-import { Ids, Store, type StoreError, type Transaction } from "../../store/mod.ts"
-import { StoreElsewhere } from "../errors.ts"
+import { Ids, Store, type Transaction } from "../../store/mod.ts"
+import { type LeaseLost, StoreElsewhere } from "../errors.ts"
 import { loadRegistry, type Registry } from "../plugin/registry.ts"
 import { acquire, hold, RELEASED, RENEW_MS } from "../rules/lease.ts"
 import { loadOpenWork, type OpenWork } from "../storage/open-work.ts"
@@ -30,11 +30,11 @@ export class Session extends Context.Tag("orlop/EngineSession")<
     readonly executive: "deterministic" | "model"
     readonly brain: ModelBrain["Type"]
     /** Shows a failing role in `engine status` until it works again. */
-    readonly health: (role: string, failure: string | undefined) => Effect.Effect<void, Fault>
+    readonly health: (role: string, failure: string | undefined) => Effect.Effect<void, LeaseLost | Fault>
   }
 >() {}
 
-export type Step<A, E = never> = Effect.Effect<A, E | Fault, Session>
+export type Step<A, E = never> = Effect.Effect<A, E | LeaseLost | Fault, Session>
 
 const remembered = <A, E>(load: Effect.Effect<A, E>): readonly [Effect.Effect<A, E>, Effect.Effect<void>] => {
   let known: Effect.Effect<A> | undefined

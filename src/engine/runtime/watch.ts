@@ -4,9 +4,9 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import type * as Scope from "effect/Scope"
-import type { Fault } from "../../contract/mod.ts"
+import type { Fault, StoreError } from "../../contract/mod.ts"
 import { backoffMs, isoTime, MINUTE_MS, same } from "../../platform/mod.ts"
-import { Store, type StoreError } from "../../store/mod.ts"
+import { Store } from "../../store/mod.ts"
 import type { LeaseLost } from "../errors.ts"
 import type { Provider } from "../plugin/api.ts"
 import { ask, invoke, ROLE_TIMEOUT_MS } from "../plugin/call.ts"
@@ -28,7 +28,7 @@ export type Fenced = <A, E, R>(
 export interface Watch {
   readonly world: () => World
   /** Asks the targets that are due, and the one named whether it is due or not. */
-  readonly observe: (targetId?: string) => Effect.Effect<World, Fault>
+  readonly observe: (targetId?: string) => Effect.Effect<World, LeaseLost | Fault>
   readonly nextPollAt: () => number
   /** Subscribes to providers for as long as the scope lasts. An event makes its target due and opens the latch. */
   readonly subscribe: (prompted: Effect.Latch) => Effect.Effect<void, never, Scope.Scope>

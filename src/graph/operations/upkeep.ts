@@ -11,6 +11,7 @@ import {
   required,
   toggle,
 } from "../../contract/mod.ts"
+import { modelErrors } from "../../model/mod.ts"
 import { counted } from "../../platform/mod.ts"
 import {
   Caller,
@@ -126,7 +127,7 @@ export const repair = operationWithLocalStep({
     relabelled: Schema.NullOr(Schema.Number),
     ...envelopeFields,
   }),
-  errors: [...readErrors, NoProject, ConfirmationRequired],
+  errors: [...readErrors, ...modelErrors, NoProject, ConfirmationRequired],
   local: {
     args: Schema.Struct({ ...repairs, yes: toggle("confirm the repair") }),
     run: ({ yes, ...wanted }, send) => {

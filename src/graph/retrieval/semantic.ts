@@ -2,6 +2,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { Fault } from "../../contract/mod.ts"
+import type { ModelError } from "../../model/mod.ts"
 
 export interface SemanticRanking {
   /** Relevance from 0 to 1 by claim key, for related claims only. Absent when the ranker could not answer. */
@@ -16,7 +17,7 @@ export class SemanticRanker extends Context.Tag("orlop/SemanticRanker")<
     /** Called outside any transaction. It never fails: it says what went wrong, and keywords answer alone. */
     readonly rank: (project: string, query: string) => Effect.Effect<SemanticRanking>
     /** Takes in every claim that it has not seen, and counts them. `null` when it has nothing to rank with. */
-    readonly catchUp: (project: string) => Effect.Effect<number | null, Fault>
+    readonly catchUp: (project: string) => Effect.Effect<number | null, ModelError | Fault>
   }
 >() {}
 
@@ -26,7 +27,7 @@ export const semanticRanking = (project: string, query: string): Effect.Effect<S
     Option.match({ onNone: () => Effect.succeed({ warnings: [] }), onSome: ({ rank }) => rank(project, query) }),
   )
 
-export const catchUpRanker = (project: string): Effect.Effect<number | null, Fault> =>
+export const catchUpRanker = (project: string): Effect.Effect<number | null, ModelError | Fault> =>
   Effect.flatMap(
     Effect.serviceOption(SemanticRanker),
     Option.match({ onNone: () => Effect.succeed(null), onSome: ({ catchUp }) => catchUp(project) }),

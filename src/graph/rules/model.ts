@@ -81,6 +81,9 @@ export const Issue = Schema.Struct({
 })
 export type Issue = typeof Issue.Type
 
+export const Conflict = Schema.Struct({ key: Schema.String, expected: Schema.Number, actual: Schema.Number })
+export type Conflict = typeof Conflict.Type
+
 export const isError = ({ severity }: Issue): boolean => severity === "error"
 
 export const issueText = ({ code, message, op_index }: Issue): string =>

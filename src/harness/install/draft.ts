@@ -73,7 +73,7 @@ export class Draft extends Context.Tag("orlop/harness/Draft")<
     /** Writes the changes, and `amend`s the receipt with whatever else the caller has to remember. */
     readonly commit: (
       amend?: (receipt: Receipt) => Receipt,
-    ) => Effect.Effect<void, InvalidSettingsFile | Fault, Disk | Ids | LocalDatabases>
+    ) => Effect.Effect<void, InvalidSettingsFile | FileChanged | Fault, Disk | Ids | LocalDatabases>
   }
 >() {}
 

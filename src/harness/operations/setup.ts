@@ -14,7 +14,7 @@ import {
   toggle,
 } from "../../contract/mod.ts"
 import { commitErrors } from "../../graph/mod.ts"
-import { fileErrors, GitRefused, isoTime, Machine, makeStyle } from "../../platform/mod.ts"
+import { fileErrors, GitRefused, isoTime, Machine, makeStyle, ProgramMissing } from "../../platform/mod.ts"
 import {
   BackendName,
   chosenBackend,
@@ -27,7 +27,7 @@ import {
   type Repository,
   SettingNotFound,
 } from "../../project/mod.ts"
-import { Declined, editErrors, InvalidSkill } from "../errors.ts"
+import { DaemonUnusable, Declined, editErrors, InvalidSkill } from "../errors.ts"
 import { type Change, Draft, drafting } from "../install/draft.ts"
 import { obstaclesOf } from "../install/obstacles.ts"
 import { asCalledFrom, planProject, settleProject } from "../install/project.ts"
@@ -239,12 +239,14 @@ export const setup = operation({
     ...projectErrors,
     ...commitErrors,
     BadUsage,
+    DaemonUnusable,
     Declined,
     GitRefused,
     InvalidSetting,
     InvalidSkill,
     NoProject,
     NotARepository,
+    ProgramMissing,
     ProjectExists,
     SettingNotFound,
   ],

@@ -7,7 +7,7 @@ import { Graph, intents, MemoryCounts, views } from "../../graph/mod.ts"
 import { counted, labelled } from "../../platform/mod.ts"
 import { Caller, chosenBackend, Projects, projectErrors } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
-import { InvalidSettingsFile, InvalidSkill } from "../errors.ts"
+import { DaemonUnusable, InvalidSettingsFile, InvalidSkill } from "../errors.ts"
 import { drafting } from "../install/draft.ts"
 import { needsSetup, SetupState, setupStatesOf, setupText } from "../install/setup-state.ts"
 import { DaemonState, Installation } from "../installation.ts"
@@ -36,7 +36,7 @@ export const status = operation({
     daemon: DaemonState,
     agents: Schema.Array(SetupState),
   }),
-  errors: [...projectErrors, BadUsage, InvalidSettingsFile, InvalidSkill],
+  errors: [...projectErrors, BadUsage, DaemonUnusable, InvalidSettingsFile, InvalidSkill],
   cli: { aliases: { harness: ["agent"] } },
   run: (input) =>
     Effect.gen(function* () {

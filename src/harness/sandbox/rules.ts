@@ -1,8 +1,6 @@
 // What an agent in a sandbox may have done outside it. Pure rules: everything in a request is that agent's word.
-import { Denied, type Description, givenMarked } from "../../contract/mod.ts"
+import { type Description, givenMarked, NotFromSandbox } from "../../contract/mod.ts"
 import type { Registry, Repository } from "../../project/mod.ts"
-
-export class NotFromSandbox extends Denied("not_from_sandbox") {}
 
 const isRelayed = ({ access, effect, localOnly }: Description, input: object): boolean =>
   access?.sandbox === "refreshes"

@@ -37,7 +37,7 @@ const inCommandLineTerms = (failed: Command, problem: Problem): Problem => {
     (text, parameter) => text.replace(new RegExp(`(^|; )${parameter.field}: `, "g"), `$1${nameOf(parameter)}: `),
     problem.message,
   )
-  return new BadUsage({ ...problemJson(problem), message, hint: problem.hint ?? helpCommand(failed.path) })
+  return new BadUsage({ ...problem, message, hint: problem.hint ?? helpCommand(failed.path) })
 }
 
 /** A hint must work when run as it stands, so it keeps the caller's `--project`. */

@@ -5,7 +5,8 @@ import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
 import * as Runtime from "effect/Runtime"
 import * as Scheduler from "effect/Scheduler"
-import { messageOf } from "../../contract/mod.ts"
+import type { StoreError } from "../../contract/mod.ts"
+import { messageOf, OverStoreLimit, StoreFailed, StoreUnusable } from "../../contract/mod.ts"
 import { SearchIndex } from "../../graph/mod.ts"
 import {
   classified,
@@ -13,11 +14,7 @@ import {
   type Database,
   MostParameters,
   migrating,
-  OverStoreLimit,
   Store,
-  type StoreError,
-  StoreFailed,
-  StoreUnusable,
   storeMigrations,
   type Transaction,
 } from "../../store/mod.ts"

@@ -1,4 +1,5 @@
 // Tasks and memory on Deno, in one SQLite file. It needs no native addon.
+
 import { existsSync } from "node:fs"
 import { DatabaseSync, type StatementSync } from "node:sqlite"
 import type { SqlClient } from "@effect/sql/SqlClient"
@@ -7,16 +8,9 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Predicate from "effect/Predicate"
 import * as Scope from "effect/Scope"
-import { messageOf } from "../../contract/mod.ts"
+import { messageOf, type StoreError } from "../../contract/mod.ts"
 import { SearchIndex } from "../../graph/mod.ts"
-import {
-  SQLITE_PRAGMAS,
-  Store,
-  type StoreError,
-  sqliteDatabase,
-  sqliteError,
-  storeMigrations,
-} from "../../store/mod.ts"
+import { SQLITE_PRAGMAS, Store, sqliteDatabase, sqliteError, storeMigrations } from "../../store/mod.ts"
 import { createPrivately, unlessEmptied } from "../files/mod.ts"
 import type { Storage } from "../http/worker.ts"
 import { builtInSqlite } from "../sql/mod.ts"

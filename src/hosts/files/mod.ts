@@ -1,9 +1,11 @@
 // A database's file, for the hosts that have a disk.
+
 import { closeSync, existsSync, mkdirSync, openSync, rmSync, statSync } from "node:fs"
 import { dirname } from "node:path"
 import type { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { MIGRATIONS_TABLE, RESTORE, StoreDamaged, type StoreError, sqliteError } from "../../store/mod.ts"
+import { StoreDamaged, type StoreError } from "../../contract/mod.ts"
+import { MIGRATIONS_TABLE, RESTORE, sqliteError } from "../../store/mod.ts"
 
 /** So that it is private from its first moment. SQLite gives its log the same mode. */
 export const createPrivately = (path: string): void => {

@@ -1,21 +1,10 @@
 // What a request must pass before any route sees it, and before its key is believed.
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { command, type Problem } from "../../contract/mod.ts"
+import { command, Forbidden, type Problem, RateLimited, Unauthenticated } from "../../contract/mod.ts"
 import { sha256 } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
-import {
-  adminKey,
-  type Bucket,
-  Forbidden,
-  type Key,
-  makeGate,
-  type Pass,
-  RateLimited,
-  rateLimit,
-  spend,
-  Unauthenticated,
-} from "../../team/mod.ts"
+import { adminKey, type Bucket, type Key, makeGate, type Pass, rateLimit, spend } from "../../team/mod.ts"
 
 const parsed = (text: string): URL | undefined => (URL.canParse(text) ? new URL(text) : undefined)
 

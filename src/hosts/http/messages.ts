@@ -3,9 +3,9 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
-import { BadUsage, messageOf, type Problem, plainIssues, problemJson } from "../../contract/mod.ts"
+import { BadUsage, messageOf, type Problem, plainIssues, problemJson, TooLarge } from "../../contract/mod.ts"
 import { byteSize } from "../../platform/mod.ts"
-import { type Answer, ClaimsHeader, HEADERS, type Pass, statusOf, TooLarge, type Visitor } from "../../team/mod.ts"
+import { type Answer, ClaimsHeader, HEADERS, type Pass, statusOf, type Visitor } from "../../team/mod.ts"
 
 export const BODY_LIMIT = 1_000_000
 export const BULK_BODY_LIMIT = 64_000_000

@@ -1,9 +1,11 @@
 import * as Effect from "effect/Effect"
-import { fieldsMarked, type Operation, type Problem } from "../../contract/mod.ts"
-import { NotFromSandbox, sandboxDenial } from "../../harness/mod.ts"
+import { fieldsMarked, NotFromSandbox, type Operation, type Problem, Refused } from "../../contract/mod.ts"
+import { sandboxDenial } from "../../harness/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { VerifyRequired } from "../../task/mod.ts"
 import type { Binding } from "./tools.ts"
+
+class VerifyInSandbox extends Refused(VerifyRequired.code) {}
 
 /**
  * On the agent's own machine a tool includes the local step, so `task_done` runs verify commands. Where that step only
@@ -21,7 +23,7 @@ export const onThisMachine = <R>(operation: Operation<never, unknown, Problem, R
   const withoutLocalStep: Binding<R>["run"] = (args) =>
     Effect.mapError(operation.serve(args), (problem) =>
       problem._tag === VerifyRequired.code
-        ? new VerifyRequired({
+        ? new VerifyInSandbox({
             message: "verify commands have to run inside your sandbox, so finish this task from your shell",
             missing: problem.missing,
             hint: problem.hint,

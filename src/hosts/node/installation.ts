@@ -4,9 +4,9 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { parse as splitShellWords } from "shell-quote"
-import { Failed, type Problem, problemJson, Remote } from "../../contract/mod.ts"
+import { type Problem, problemJson, Remote } from "../../contract/mod.ts"
 import { SearchIndex } from "../../graph/mod.ts"
-import { type DaemonState, Installation } from "../../harness/mod.ts"
+import { type DaemonState, DaemonUnusable, Installation } from "../../harness/mod.ts"
 import { Machine } from "../../platform/mod.ts"
 import { Projects } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
@@ -16,8 +16,6 @@ import { parseCommandLine } from "../cli/parse.ts"
 import { version } from "../version.ts"
 import { type Core, layerPlatform } from "./core.ts"
 import { daemonFiles } from "./daemon/home.ts"
-
-class DaemonUnusable extends Failed("daemon_unusable") {}
 
 /** The words of a shell line, up to its first pipe, redirection or comment. */
 const wordsOf = (line: string): ReadonlyArray<string> => {

@@ -8,7 +8,7 @@ import { type Handler, type HandlerOptions, makeHandler } from "../http/handler.
 import type { Core } from "./core.ts"
 import { asServer, servedCommands } from "./serving.ts"
 
-class CannotListen extends NeedsOperator("cannot_listen") {}
+export class CannotListen extends NeedsOperator("cannot_listen") {}
 
 export interface Address {
   readonly host: string

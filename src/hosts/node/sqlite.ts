@@ -7,15 +7,13 @@ import * as ExecutionStrategy from "effect/ExecutionStrategy"
 import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
 import * as Scope from "effect/Scope"
-import { isUnwritable } from "../../contract/mod.ts"
+import { isUnwritable, StoreBusy, type StoreError } from "../../contract/mod.ts"
 import {
   BUSY_TIMEOUT_MS,
   type Database,
   LocalDatabases,
   type Migration,
   SQLITE_PRAGMAS,
-  StoreBusy,
-  type StoreError,
   sqliteDatabase,
   sqliteError,
   type Transaction,

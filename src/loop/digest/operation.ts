@@ -18,6 +18,7 @@ import { Caller, projectErrors } from "../../project/mod.ts"
 import { Overview, taskOverview } from "../../task/mod.ts"
 import {
   askedPlaces,
+  corpusErrors,
   Freshness,
   inFreshCorpus,
   listSessions,
@@ -144,7 +145,7 @@ export const digest = operation({
   }),
   cli: { negatable: ["refresh"] },
   output: Digest,
-  errors: projectErrors,
+  errors: [...corpusErrors, ...projectErrors],
   run: ({ all, days, refresh }) =>
     Effect.gen(function* () {
       const { at, sources, unreadable, badLines } = yield* Freshness

@@ -1,9 +1,9 @@
 // From the corpus to threads.
+
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
-import type { Fault } from "../../contract/mod.ts"
 import { parseJson } from "../../platform/mod.ts"
-import { authorOf, openViews, type Querying, type SessionRecord } from "../../trace/mod.ts"
+import { authorOf, type CorpusFault, openViews, type Querying, type SessionRecord } from "../../trace/mod.ts"
 import { outcomeOf } from "../commands.ts"
 import { EDIT_TOOL, editsIn, PATCH_FIELDS, PATH_FIELDS } from "../edits.ts"
 import type { Happening, Thread } from "./thread.ts"
@@ -91,7 +91,7 @@ const happeningsOf = ({
 export const readThreads = <A>(
   sessions: ReadonlyArray<SessionRecord>,
   read: (thread: Thread, session: SessionRecord) => ReadonlyArray<A>,
-): Effect.Effect<ReadonlyArray<A>, Fault, Querying> =>
+): Effect.Effect<ReadonlyArray<A>, CorpusFault, Querying> =>
   Effect.forEach(Arr.chunksOf(sessions, SESSIONS_AT_ONCE), (some) =>
     Effect.gen(function* () {
       const views = yield* openViews([HAPPENINGS], { sessions: some.map(({ id }) => id) })

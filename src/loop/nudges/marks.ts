@@ -3,7 +3,8 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { isUnwritable } from "../../contract/mod.ts"
+import type { StoreError } from "../../contract/mod.ts"
+import { isUnwritable, StoreBusy } from "../../contract/mod.ts"
 import { sha256 } from "../../platform/mod.ts"
 import {
   findAll,
@@ -15,8 +16,6 @@ import {
   type Query,
   query,
   Store,
-  StoreBusy,
-  type StoreError,
   Text,
 } from "../../store/mod.ts"
 

@@ -1,8 +1,10 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, operation, toggle } from "../../contract/mod.ts"
+import { command, operation, Refused, toggle } from "../../contract/mod.ts"
 import { counted } from "../../platform/mod.ts"
-import { Behind, Store } from "../../store/mod.ts"
+import { Store } from "../../store/mod.ts"
+
+class Behind extends Refused("behind") {}
 
 export const migrate = operation({
   path: "migrate",

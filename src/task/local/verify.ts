@@ -1,6 +1,5 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import * as Schema from "effect/Schema"
 import { CallerIsAgent, command, Feedback, isSandboxed, type Problem } from "../../contract/mod.ts"
 import {
   counted,
@@ -13,9 +12,9 @@ import {
   stripControls,
 } from "../../platform/mod.ts"
 import { Caller, Settings } from "../../project/mod.ts"
-import { VerifyRedacted, VerifyRequired, VerifyUntrusted, WorkspaceMissing } from "../errors.ts"
+import { type VerifyOrder, VerifyRedacted, VerifyRequired, VerifyUntrusted, WorkspaceMissing } from "../errors.ts"
 import type { Acting } from "../rules/acting.ts"
-import { OUTPUT_KEPT, VerifyOrder, type VerifyRun } from "../rules/verification.ts"
+import { OUTPUT_KEPT, type VerifyRun } from "../rules/verification.ts"
 import { verifyTimeout } from "../settings.ts"
 import { actingFor, type Request } from "../storage/transaction.ts"
 import { withTested } from "./tested.ts"
@@ -92,10 +91,9 @@ export const withVerification = <A, E extends Problem>(
 ) =>
   Effect.catchIf(
     send([]),
-    ({ _tag }) => _tag === VerifyRequired.code,
-    ({ detail }) =>
+    (error) => error instanceof VerifyRequired,
+    ({ detail: order }) =>
       Effect.gen(function* () {
-        const order = yield* Effect.orDie(Schema.decodeUnknown(VerifyOrder)(detail))
         const by = yield* actingFor(request)
         yield* requireWhole(order, by)
         yield* requireTrust(order, by)

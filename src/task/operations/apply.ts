@@ -1,5 +1,4 @@
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
@@ -20,7 +19,7 @@ import { projectErrors, Settings } from "../../project/mod.ts"
 import { Claimed, Cycle, InvalidPlan, PlanConflict, ReasonRequired, WrongState } from "../errors.ts"
 import { grantTrust } from "../local/trust.ts"
 import { weighPlan } from "../plan/apply.ts"
-import { commandsIn, Plan, PlanPlace } from "../plan/format.ts"
+import { commandsIn, Plan } from "../plan/format.ts"
 import { merged } from "../rules/acting.ts"
 import { definitionOfDone } from "../settings.ts"
 import { append } from "../storage/journal.ts"
@@ -111,10 +110,9 @@ export const apply = operationWithLocalStep({
         const text = yield* readUserText(args.file, LARGEST_PLAN_BYTES)
         const { plan, placeOf } = yield* parsePlan(args.file === "-" ? "standard input" : args.file, text)
         const applied = yield* Effect.mapError(send({ ...args, plan }), (problem) =>
-          Option.match(Schema.decodeUnknownOption(PlanPlace)(problem.detail), {
-            onNone: () => problem,
-            onSome: ({ path }) => new InvalidPlan({ message: `${placeOf(path)}: ${problem.message}` }),
-          }),
+          problem._tag === "invalid_plan" && problem.detail
+            ? new InvalidPlan({ message: `${placeOf(problem.detail.path)}: ${problem.message}` })
+            : problem,
         )
         if (!args.dry_run) yield* trust ? trustCommands(plan, applied.ids) : noteUntrusted(plan, applied)
         return applied

@@ -11,6 +11,7 @@ import {
   repeated,
   toggle,
 } from "../../contract/mod.ts"
+import { ProgramMissing } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import {
   Blocked,
@@ -31,7 +32,7 @@ import { type Change, eventsFor } from "../rules/event.ts"
 import { Name, Prose } from "../rules/fields.ts"
 import * as Lifecycle from "../rules/lifecycle.ts"
 import type { Task } from "../rules/task.ts"
-import { commandsOf, failureOf, matchingRuns, recordRuns, type VerifyOrder, VerifyRun } from "../rules/verification.ts"
+import { commandsOf, failureOf, matchingRuns, recordRuns, VerifyRun } from "../rules/verification.ts"
 import { requireReview } from "../settings.ts"
 import { withDescendants } from "../storage/graph.ts"
 import { amend, append, loadEvents } from "../storage/journal.ts"
@@ -44,6 +45,7 @@ import { id, overridable, rearrangeTask, requestFor, short } from "./shared.ts"
 const runs = marked("report", repeated(VerifyRun, "how each verify command went on the caller's machine"))
 
 const finishErrors = [
+  ProgramMissing,
   ...guardErrors,
   WrongState,
   Blocked,
@@ -75,7 +77,7 @@ const askToVerify = (task: Task) =>
           workspace: task.workspace,
           actor: by.actor,
           commands,
-        } satisfies VerifyOrder,
+        },
       })
     }),
   )

@@ -7,6 +7,7 @@ import {
   Cycle,
   GitHubDenied,
   GitHubRejected,
+  GitHubUnavailable,
   HoldsSecret,
   IssueNotFound,
   lookupErrors,
@@ -70,6 +71,7 @@ export const unbind = operation({
 })
 
 const syncErrors = [
+  GitHubUnavailable,
   ...lookupErrors,
   GitHubDenied,
   GitHubRejected,

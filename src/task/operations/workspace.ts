@@ -22,6 +22,7 @@ import {
   git,
   labelled,
   Machine,
+  ProgramMissing,
   resolvePath,
 } from "../../platform/mod.ts"
 import { Caller, NotARepository, noteCheckout, projectErrors } from "../../project/mod.ts"
@@ -55,7 +56,7 @@ export const workspaceAdd = operationWithLocalStep({
   }),
   cli: { positionals: ["id"] },
   output: TaskView,
-  errors: [...guardErrors, NotARepository, GitRefused],
+  errors: [...guardErrors, NotARepository, GitRefused, ProgramMissing],
   local: {
     args: Schema.Struct({
       id,
@@ -152,7 +153,7 @@ export const workspaceShow = operationWithLocalStep({
     unsaved: Paths,
     ignored: Paths,
   }),
-  errors: [...lookupErrors, WorkspaceNotFound, GitRefused],
+  errors: [...lookupErrors, WorkspaceNotFound, GitRefused, ProgramMissing],
   local: {
     args: Schema.Struct({ id }),
     run: (args, send) =>
@@ -250,7 +251,7 @@ export const workspaceRelease = operationWithLocalStep({
   }),
   cli: { positionals: ["id"], short },
   output: Schema.Struct({ ...TaskView.fields, ...Removal.fields }),
-  errors: [...guardErrors, DirtyWorkspace, GitRefused],
+  errors: [...guardErrors, DirtyWorkspace, GitRefused, ProgramMissing],
   local: {
     args: Schema.Struct(releaseArgs),
     run: (args, send) =>

@@ -1,6 +1,7 @@
 import * as Schema from "effect/Schema"
 import { marked } from "../../contract/mod.ts"
 import { grouped } from "../../platform/mod.ts"
+import type { PlanPlace } from "../errors.ts"
 import { Line, maybe, Name, Priority, Prose, ShellCommand } from "../rules/fields.ts"
 
 const LONGEST_LIST = 1000
@@ -41,5 +42,4 @@ export const Plan = Schema.Struct({ plan: Name, tasks: Schema.Array(PlanEntry) }
 export type Plan = typeof Plan.Type
 
 /** Where in a plan a mistake is, for whoever holds the file to turn into a line. */
-export const PlanPlace = Schema.Struct({ path: Schema.Array(Schema.Union(Schema.String, Schema.Number)) })
 export type PlanPath = typeof PlanPlace.Type.path

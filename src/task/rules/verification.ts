@@ -9,17 +9,6 @@ import { type Task, Tested } from "./task.ts"
 export const OUTPUT_KEPT = 4096
 const OUTPUT_QUOTED = 1000
 
-/** What the store asks a caller to run. */
-export const VerifyOrder = Schema.Struct({
-  project_id: Schema.String,
-  task: Schema.String,
-  workspace: Schema.NullOr(Schema.String),
-  /** The caller as the store names it, and so as an `author` would be: a server puts the key's name in front. */
-  actor: Schema.optional(Schema.String),
-  commands: Schema.Array(Schema.Struct({ index: Schema.Int, command: Schema.String, author: Schema.String })),
-})
-export type VerifyOrder = typeof VerifyOrder.Type
-
 /** The caller's word for how one command went. */
 export const VerifyRun = Schema.Struct({
   index: Schema.Int,

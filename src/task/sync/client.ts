@@ -9,7 +9,6 @@ import { GitHubDenied, GitHubRejected, GitHubUnavailable, IssueNotFound } from "
 import type { IssueFields } from "../rules/task.ts"
 import {
   bindingOf,
-  FORBIDDEN,
   GitHubRepository,
   type Issue,
   type IssueRef,
@@ -92,7 +91,7 @@ const refusalOf = (what: string, { status, headers }: HttpAnswer, body: string) 
   const hint = command`github login --help`
   if (status === 401) return new GitHubDenied({ message: `${message}; the token is wrong or has expired`, hint })
   if (status === 403)
-    return new GitHubDenied({ message: `${message}; the token may not do that there`, hint, detail: FORBIDDEN })
+    return new GitHubDenied({ message: `${message}; the token may not do that there`, hint, detail: { status } })
   if (status === 404 || status === 410)
     return new IssueNotFound({ message: `${message}; it is gone, or the token may not see it` })
   if (status >= 500) return new GitHubUnavailable({ message: `${message}; try again later` })

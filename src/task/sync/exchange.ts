@@ -1,11 +1,12 @@
 // What one task and its issue take from each other.
+
 import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
 import { command, type Problem } from "../../contract/mod.ts"
 import { keysOf, REDACTED, withoutSecrets } from "../../platform/mod.ts"
-import { type GitHubRejected, HoldsSecret, NotBound } from "../errors.ts"
+import { GitHubDenied, type GitHubRejected, HoldsSecret, NotBound } from "../errors.ts"
 import type { IssueFields } from "../rules/task.ts"
-import { bindingOf, FORBIDDEN, type Issue, type IssueRef, type Issues, parseBinding } from "./github.ts"
+import { bindingOf, type Issue, type IssueRef, type Issues, parseBinding } from "./github.ts"
 import { labelsLacking, type Side, sameLabels, tidied } from "./merge.ts"
 import type { SyncEntry } from "./report.ts"
 import * as Steps from "./steps.ts"
@@ -62,7 +63,7 @@ export const failingAlone = <E extends Problem, R>(
 ) =>
   Effect.catchIf(
     work,
-    ({ _tag, detail }) => OWN_ERRORS.includes(_tag) || detail === FORBIDDEN,
+    (error) => OWN_ERRORS.includes(error._tag) || (error instanceof GitHubDenied && error.detail !== undefined),
     ({ message }) => Effect.succeed<SyncEntry>({ ...entryFor(id, binding, "failed"), error: message }),
   )
 

@@ -58,9 +58,6 @@ export class PauseBetweenWrites extends Context.Reference<PauseBetweenWrites>()(
   defaultValue: (): Duration.Duration => Duration.seconds(1),
 }) {}
 
-/** The `detail` of a `GitHubDenied` that is about one request, and not about the token. */
-export const FORBIDDEN = { status: 403 } as const
-
 export class GitHub extends Context.Tag("orlop/task/GitHub")<
   GitHub,
   {

@@ -1,10 +1,10 @@
 import type * as Effect from "effect/Effect"
 import type * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
-import type { Fault } from "../../contract/mod.ts"
+import type { ErrorOf, Fault } from "../../contract/mod.ts"
 import type { Setting } from "../../project/mod.ts"
 import type { GitHub } from "../../task/mod.ts"
-import type { AccountDenied, ProviderRejected } from "../errors.ts"
+import type { accountErrors } from "../errors.ts"
 
 export interface Account {
   /** The only place that the token is sent, unless there is a gateway. */
@@ -15,7 +15,7 @@ export interface Account {
   readonly email?: string | undefined
 }
 
-export type Asking<A> = Effect.Effect<A, AccountDenied | ProviderRejected | Fault, GitHub>
+export type Asking<A> = Effect.Effect<A, ErrorOf<typeof accountErrors> | Fault, GitHub>
 
 export interface Provider {
   readonly name: "github" | "linear" | "jira" | "confluence"

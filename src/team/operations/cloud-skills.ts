@@ -1,7 +1,17 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { BadUsage, command, NoArguments, operation, operationWithLocalStep, toggle } from "../../contract/mod.ts"
+import {
+  BadUsage,
+  command,
+  Forbidden,
+  NoArguments,
+  NotLoggedIn,
+  operation,
+  operationWithLocalStep,
+  toggle,
+  Unauthenticated,
+} from "../../contract/mod.ts"
 import {
   editErrors,
   InvalidSkill,
@@ -19,7 +29,6 @@ import {
 } from "../../harness/mod.ts"
 import { columns, FileNotFound } from "../../platform/mod.ts"
 import { onServer } from "../client.ts"
-import { Forbidden, NotLoggedIn, Unauthenticated } from "../errors.ts"
 import { cloudLogin } from "../login.ts"
 
 const errors = [NotLoggedIn, Unauthenticated, Forbidden, InvalidSkill] as const

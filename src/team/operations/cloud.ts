@@ -4,13 +4,16 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
+  Forbidden,
   marked,
   NonBlank,
+  NotLoggedIn,
   operation,
   operationWithLocalStep,
   optional,
   required,
   toggle,
+  Unauthenticated,
 } from "../../contract/mod.ts"
 import { exportGraph, FileExists, InvalidSnapshot, redactBatch, Snapshots, Sync } from "../../graph/mod.ts"
 import { counted, fileErrors, labelled, oneLine, type Style, truncate, warningLines } from "../../platform/mod.ts"
@@ -18,7 +21,7 @@ import { type Caller, NoProject, ProjectNotFound, Projects, projectErrors } from
 import { Store } from "../../store/mod.ts"
 import { Cycle, copyTasks, ImportReport, InvalidImport, PlanNotFound } from "../../task/mod.ts"
 import { onThisMachine, ownSnapshot, pairing } from "../cloud.ts"
-import { Forbidden, NotLoggedIn, ProjectsDiffer, Unauthenticated } from "../errors.ts"
+import { ProjectsDiffer } from "../errors.ts"
 import { checkAndSave, Identity, identityLines, loginErrors, loginFields, whoami } from "./login.ts"
 
 const errors = [

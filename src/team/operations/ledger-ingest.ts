@@ -22,6 +22,7 @@ import {
   GitRefused,
   grouped,
   isoTime,
+  ProgramMissing,
   parseTime,
   Redactor,
   resolvePath,
@@ -52,7 +53,7 @@ export const ingest = operationWithLocalStep({
   ),
   cli: { positionals: ["repo"], alsoFlags: ["repo"] },
   output: Schema.Struct({ source: LedgerSource, added: Schema.Int, head: Schema.NullOr(Commit) }),
-  errors: [...ledgerErrors, NotARepository, GitRefused, BadUsage],
+  errors: [...ledgerErrors, NotARepository, GitRefused, ProgramMissing, BadUsage],
   local: {
     args: Schema.Struct({
       repo: withDefault(NonBlank, ".", "a folder in the repository"),

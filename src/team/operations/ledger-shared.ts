@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import { Forbidden, NotLoggedIn, Unauthenticated } from "../../contract/mod.ts"
 import { Projects, projectErrors } from "../../project/mod.ts"
-import { Forbidden, NotLoggedIn, Unauthenticated } from "../errors.ts"
 
 /** What reaching a ledger, wherever it is, can fail with. */
 export const ledgerErrors = [...projectErrors, NotLoggedIn, Unauthenticated, Forbidden] as const

@@ -8,14 +8,15 @@ import {
   Feedback,
   NoArguments,
   NonBlank,
+  NotLoggedIn,
   operation,
   operationWithLocalStep,
   optional,
+  Unauthenticated,
 } from "../../contract/mod.ts"
 import { InvalidFile, labelled, Machine, type Style } from "../../platform/mod.ts"
 import { Caller, chooseHosted, chosenBackend, Projects } from "../../project/mod.ts"
 import { onServer } from "../client.ts"
-import { NotLoggedIn, Unauthenticated } from "../errors.ts"
 import { CurrentKey } from "../key.ts"
 import { savedLogin, secretFromStdin, secretOf, serverUrl } from "../login.ts"
 import { KeyView, reachOf, viewOf } from "./keys.ts"

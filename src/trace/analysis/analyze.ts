@@ -1,11 +1,12 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import type { Fault, Feedback } from "../../contract/mod.ts"
-import { costCeiling, type LanguageModel } from "../../model/mod.ts"
+import type { Feedback } from "../../contract/mod.ts"
+import { costCeiling, type LanguageModel, type ModelError } from "../../model/mod.ts"
 import type { Redactor } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import type { LocalDatabases } from "../../store/mod.ts"
 import { Corpus, holdLock } from "../corpus/corpus.ts"
+import type { CorpusFault } from "../errors.ts"
 import { maxSessionsSetting } from "../settings.ts"
 import type { Querying } from "../sql/views.ts"
 import { ModelStageReport } from "./labels/model-plan.ts"
@@ -55,7 +56,7 @@ export const analyze = ({
   modelStages = [],
   dryRun,
   ...options
-}: AnalysisOptions): Effect.Effect<AnalysisReport, Fault, Analysing> =>
+}: AnalysisOptions): Effect.Effect<AnalysisReport, ModelError | CorpusFault, Analysing> =>
   Effect.gen(function* () {
     const [{ exists }, settings] = yield* Effect.all([Corpus, Settings])
     const holding = <A, E, R>(lock: string, isNeeded: boolean, work: Effect.Effect<A, E, R>) =>

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import type { Fault } from "../../contract/mod.ts"
 import { type Redact, Redactor, type Span } from "../../platform/mod.ts"
+import type { CorpusFault } from "../errors.ts"
 import { diagnose, isRefusal } from "../rules/failure-signature.ts"
 import { type Querying, queryViews } from "../sql/views.ts"
 import { ALL_TIME, type Selection } from "../storage/selection.ts"
@@ -91,7 +91,7 @@ const FAILED_RESULTS = `
 export const failureGroups = (
   selection: Selection,
   span: Span = ALL_TIME,
-): Effect.Effect<ReadonlyArray<FailureGroup>, Fault, Querying | Redactor> =>
+): Effect.Effect<ReadonlyArray<FailureGroup>, CorpusFault, Querying | Redactor> =>
   Effect.gen(function* () {
     const failures = yield* queryViews<FailedResult>(FAILED_RESULTS, [String(span.start), String(span.end)])
     const ids = yield* selectedIds(selection)

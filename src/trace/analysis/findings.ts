@@ -2,7 +2,7 @@
 
 import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import type { StoreError } from "../../store/mod.ts"
+import type { StoreError } from "../../contract/mod.ts"
 import type { Corpus } from "../corpus/corpus.ts"
 import { readCatalog } from "../storage/queries.ts"
 import { ALL_TIME, type Selection, selected } from "../storage/selection.ts"

@@ -3,8 +3,9 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { type Fault, type Feedback, ioFailed } from "../../contract/mod.ts"
-import { LocalDatabases, type StoreError } from "../../store/mod.ts"
+import { type Feedback, ioFailed, type StoreError } from "../../contract/mod.ts"
+import { LocalDatabases } from "../../store/mod.ts"
+import type { CorpusFault } from "../errors.ts"
 import { readCatalog } from "../storage/queries.ts"
 import { listSessions } from "../storage/sessions.ts"
 import { Corpus, type CorpusPlace, corpusFolder, holdLock, inCorpus, WRITER_LOCK } from "./corpus.ts"
@@ -15,7 +16,7 @@ const LEFT_OUT = /^(locks\b|damaged\b|cron\.log$|search\.db$)|\.(db|sqlite)-(wal
 /** Copies the corpus, as it stands between two passes, into a new folder, and counts its sessions. */
 export const copyCorpus = (
   target: string,
-): Effect.Effect<number, Fault, Corpus | FileSystem | Path | LocalDatabases | Feedback> =>
+): Effect.Effect<number, CorpusFault, Corpus | FileSystem | Path | LocalDatabases | Feedback> =>
   Effect.gen(function* () {
     const { root, exists } = yield* Corpus
     if (!exists) return 0
@@ -44,7 +45,7 @@ export const knownSessions: Effect.Effect<ReadonlySet<string>, StoreError, Corpu
 export const replaceCorpus = (
   folder: string,
   aside: string,
-): Effect.Effect<ReadonlyArray<string>, Fault, CorpusPlace | Feedback> =>
+): Effect.Effect<ReadonlyArray<string>, CorpusFault, CorpusPlace | Feedback> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
     const { join } = yield* Path

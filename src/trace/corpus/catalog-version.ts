@@ -5,12 +5,11 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { command, NeedsOperator, type Problem } from "../../contract/mod.ts"
+import { command, type Problem, StoreDamaged, type StoreError } from "../../contract/mod.ts"
 import { namesInFolder } from "../../platform/mod.ts"
-import { type Database, type Query, query, StoreDamaged, type StoreError } from "../../store/mod.ts"
+import { type Database, type Query, query } from "../../store/mod.ts"
+import { CatalogLost } from "../errors.ts"
 import { SEGMENTS_FOLDER, segmentOfFile } from "./job.ts"
-
-export class CatalogLost extends NeedsOperator("catalog_lost") {}
 
 export const CATALOG_FILE = "catalog.db"
 export const REBUILDING = "rebuild it from the segments beside it, which keeps every session"

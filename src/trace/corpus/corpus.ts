@@ -3,15 +3,14 @@ import { Path } from "@effect/platform/Path"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { type Fault, Feedback } from "../../contract/mod.ts"
+import { Feedback, type StoreError } from "../../contract/mod.ts"
 import { Machine, resolvePath } from "../../platform/mod.ts"
 import { Settings, type SettingsError } from "../../project/mod.ts"
-import { awaitLock, type Database, LocalDatabases, query, type StoreError } from "../../store/mod.ts"
-import { CorpusChanged } from "../errors.ts"
+import { awaitLock, type Database, LocalDatabases, query } from "../../store/mod.ts"
+import { type CatalogLost, CorpusChanged, type CorpusFault, EngineFailed } from "../errors.ts"
 import { corpusRootSetting } from "../settings.ts"
-import { EngineFailed } from "../sql/duckdb.ts"
 import { catalogMigrations } from "../storage/migrations/mod.ts"
-import { CATALOG_FILE, type CatalogLost, catalogCheck, hintingAtRebuild, REBUILDING } from "./catalog-version.ts"
+import { CATALOG_FILE, catalogCheck, hintingAtRebuild, REBUILDING } from "./catalog-version.ts"
 import { mayBeDamage, requireWhole } from "./recovery/damage.ts"
 
 /** One folder of converted transcripts. Any operation may name another, so `inCorpus` provides it, not a layer. */
@@ -43,7 +42,7 @@ export const inCorpus =
   (root: string | undefined, access: "read" | "write" | "mend" = "read") =>
   <A, E, R>(
     body: Effect.Effect<A, E, R>,
-  ): Effect.Effect<A, E | Fault, Exclude<Exclude<R, Corpus>, Scope.Scope> | CorpusPlace> =>
+  ): Effect.Effect<A, E | CorpusFault, Exclude<Exclude<R, Corpus>, Scope.Scope> | CorpusPlace> =>
     Effect.scoped(
       Effect.gen(function* () {
         const { join } = yield* Path
@@ -86,7 +85,7 @@ export const holdLock = (
   })
 
 /** Numbers for jobs, taken for good before any file is named by one, so that no segment is ever written twice. */
-export const reserveJobs = (count: number): Effect.Effect<number, Fault, Corpus> =>
+export const reserveJobs = (count: number): Effect.Effect<number, CorpusFault, Corpus> =>
   Effect.gen(function* () {
     const { catalog, check } = yield* Corpus
     yield* check

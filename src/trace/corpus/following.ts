@@ -5,10 +5,11 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { type Fault, ioFailed } from "../../contract/mod.ts"
+import { ioFailed } from "../../contract/mod.ts"
 import { namesInFolder } from "../../platform/mod.ts"
 import { privateFile } from "../../project/mod.ts"
 import { Ids } from "../../store/mod.ts"
+import type { CorpusFault } from "../errors.ts"
 import { Corpus, type CorpusPlace, corpusFolder } from "./corpus.ts"
 import type { Where } from "./planning/discovery.ts"
 
@@ -21,7 +22,7 @@ const identity = privateFile("machine.json", Schema.Struct({ id: Schema.String }
 const isOwn = Effect.zipWith(Corpus, corpusFolder(undefined), ({ root }, own) => root === own)
 
 /** From now on, readers bring this corpus up to date with one agent's transcripts, or with all. */
-export const follow = (agent: string | undefined): Effect.Effect<void, Fault, Corpus | CorpusPlace | Ids> =>
+export const follow = (agent: string | undefined): Effect.Effect<void, CorpusFault, Corpus | CorpusPlace | Ids> =>
   Effect.gen(function* () {
     if (yield* isOwn) return
     const saved = yield* identity.readIfSound
@@ -39,12 +40,14 @@ export const follow = (agent: string | undefined): Effect.Effect<void, Fault, Co
   })
 
 /** The passes that bring this corpus up to date. There are none for one that does not follow this machine. */
-export const followed: Effect.Effect<ReadonlyArray<Where>, Fault, Corpus | CorpusPlace> = Effect.gen(function* () {
-  if (yield* isOwn) return [{}]
-  const machine = yield* identity.readIfSound
-  if (!machine) return []
-  const folder = (yield* Path).join((yield* Corpus).root, MARKERS)
-  const markers = yield* namesInFolder(folder)
-  const agents = markers.filter((name) => name.startsWith(`${machine.id}.`)).map((name) => name.replace(/^\w+\./, ""))
-  return agents.includes(EVERY_AGENT) ? [{}] : agents.map((agent) => ({ agent }))
-})
+export const followed: Effect.Effect<ReadonlyArray<Where>, CorpusFault, Corpus | CorpusPlace> = Effect.gen(
+  function* () {
+    if (yield* isOwn) return [{}]
+    const machine = yield* identity.readIfSound
+    if (!machine) return []
+    const folder = (yield* Path).join((yield* Corpus).root, MARKERS)
+    const markers = yield* namesInFolder(folder)
+    const agents = markers.filter((name) => name.startsWith(`${machine.id}.`)).map((name) => name.replace(/^\w+\./, ""))
+    return agents.includes(EVERY_AGENT) ? [{}] : agents.map((agent) => ({ agent }))
+  },
+)

@@ -6,8 +6,9 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { type Fault, Feedback, type NotRead, problemIn } from "../../contract/mod.ts"
+import { Feedback, type NotRead, problemIn } from "../../contract/mod.ts"
 import { byteSize, counted, inRealTime } from "../../platform/mod.ts"
+import type { CorpusFault } from "../errors.ts"
 import { Corpus, type CorpusPlace, inCorpus } from "./corpus.ts"
 import { followed } from "./following.ts"
 import type { Unreadable } from "./job.ts"
@@ -51,7 +52,7 @@ const MOST_NAMED = 10
 
 const UNCHECKED: Freshness["Type"] = { at: null, sources: [], unreadable: [], badLines: 0, notRead: [] }
 
-const whyNot = (problem: Fault): string =>
+const whyNot = (problem: CorpusFault): string =>
   problem._tag === "store_busy"
     ? "the corpus is locked by another process; try again"
     : problemIn(Cause.fail(problem)).message
@@ -94,7 +95,7 @@ const catchUpWith = (where: Where, options: Refreshing) =>
     return { ...asSurveyed, behind: pending.map(([first]) => ({ session: first?.session ?? "", reason: pass.left })) }
   })
 
-const catchUp = (options: Refreshing): Effect.Effect<Freshness["Type"], Fault, Materializing | CorpusPlace> =>
+const catchUp = (options: Refreshing): Effect.Effect<Freshness["Type"], CorpusFault, Materializing | CorpusPlace> =>
   Effect.gen(function* () {
     const now = yield* Clock.currentTimeMillis
     const passes = yield* Effect.forEach(yield* followed, (where) => catchUpWith(where, options))

@@ -2,11 +2,12 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { type Fault, Feedback } from "../../contract/mod.ts"
+import { Feedback } from "../../contract/mod.ts"
 import { byteSize, type Machine } from "../../platform/mod.ts"
 import type { Projects, Settings } from "../../project/mod.ts"
 import { jsonList } from "../../store/mod.ts"
 import { MOST_BAD_LINE_SAMPLES } from "../convert/facts.ts"
+import type { CorpusFault } from "../errors.ts"
 import { needsPlacing, settlePlaces } from "../places/settle.ts"
 import { mendSearchIndex, scrubSearchIndex } from "../search/index.ts"
 import { saveNotes } from "../storage/plan-notes.ts"
@@ -64,7 +65,7 @@ const MOST_BAD_LINES_LISTED = 5 * MOST_BAD_LINE_SAMPLES
 export const storeSessions = (
   pending: Plan["pending"],
   workers?: number,
-): Effect.Effect<Stored, Fault, Materializing> =>
+): Effect.Effect<Stored, CorpusFault, Materializing> =>
   Effect.gen(function* () {
     const { root } = yield* Corpus
     const feedback = yield* Feedback
@@ -144,7 +145,7 @@ const catalogVersion = Effect.map(
   ([row]) => row?.data_version,
 )
 
-export const survey = (options: PlanOptions): Effect.Effect<Survey, Fault, Materializing> =>
+export const survey = (options: PlanOptions): Effect.Effect<Survey, CorpusFault, Materializing> =>
   Effect.gen(function* () {
     const version = yield* catalogVersion
     const plan = yield* planPass(options)
@@ -165,7 +166,7 @@ export const survey = (options: PlanOptions): Effect.Effect<Survey, Fault, Mater
 export const materialize = (
   options: PassOptions = {},
   surveyed?: Survey,
-): Effect.Effect<PassReport, Fault, Materializing> =>
+): Effect.Effect<PassReport, CorpusFault, Materializing> =>
   Effect.gen(function* () {
     const started = performance.now()
     const { root, catalog, check } = yield* Corpus

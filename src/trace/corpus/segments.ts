@@ -3,10 +3,11 @@ import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { type Fault, ioFailed } from "../../contract/mod.ts"
+import { ioFailed } from "../../contract/mod.ts"
 import { MINUTE_MS } from "../../platform/mod.ts"
 import type { LocalDatabases } from "../../store/mod.ts"
 import type { TableName } from "../convert/rows.ts"
+import type { CorpusFault } from "../errors.ts"
 import { type Connection, DuckDb, parquetFiles, sqlText, UPKEEP_MEMORY_MB } from "../sql/duckdb.ts"
 import { readCatalog } from "../storage/queries.ts"
 import { segmentFolder } from "./catalog-version.ts"
@@ -81,7 +82,7 @@ export const writeSegment = (
   })
 
 /** Writes the rows that count, of these segments' listed tables, as one new segment. */
-export const rewrite = (group: ReadonlyArray<SegmentUse>): Effect.Effect<void, Fault, Tidying> =>
+export const rewrite = (group: ReadonlyArray<SegmentUse>): Effect.Effect<void, CorpusFault, Tidying> =>
   Effect.gen(function* () {
     const { root, catalog } = yield* Corpus
     const { join } = yield* Path
@@ -114,7 +115,7 @@ export const rewrite = (group: ReadonlyArray<SegmentUse>): Effect.Effect<void, F
   }).pipe(Effect.scoped)
 
 /** Deletes the Parquet files that the catalog does not list: replaced ones, and any that a killed pass left. */
-export const sweep = (graceMs: number): Effect.Effect<void, Fault, Tidying> =>
+export const sweep = (graceMs: number): Effect.Effect<void, CorpusFault, Tidying> =>
   Effect.gen(function* () {
     const { root, catalog } = yield* Corpus
     const fs = yield* FileSystem
@@ -140,7 +141,7 @@ export const sweep = (graceMs: number): Effect.Effect<void, Fault, Tidying> =>
       yield* Effect.mapError(fs.remove(path, { force: true }), ioFailed(`delete ${path}`))
   })
 
-export const segmentsInUse: Effect.Effect<ReadonlyArray<SegmentUse>, Fault, Corpus> = readCatalog(
+export const segmentsInUse: Effect.Effect<ReadonlyArray<SegmentUse>, CorpusFault, Corpus> = readCatalog(
   (sql) => sql<SegmentUse>`
     select name, tables, checksums, is_summed_late, segments.bytes, segments.pieces, source_bytes,
       count(*) as live_pieces, sum(pieces.bytes) as live_bytes
@@ -148,7 +149,7 @@ export const segmentsInUse: Effect.Effect<ReadonlyArray<SegmentUse>, Fault, Corp
 )
 
 /** Keeps the Parquet files few and full. The caller holds the writer's lock. */
-export const tidySegments = ({ erasing }: { readonly erasing: boolean }): Effect.Effect<void, Fault, Tidying> =>
+export const tidySegments = ({ erasing }: { readonly erasing: boolean }): Effect.Effect<void, CorpusFault, Tidying> =>
   Effect.gen(function* () {
     const corpus = yield* Corpus
     const segments = yield* segmentsInUse

@@ -1,9 +1,10 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
-import type { Fault, IoFailed } from "../../contract/mod.ts"
+import type { IoFailed } from "../../contract/mod.ts"
 import type { JsonObject } from "../../platform/mod.ts"
 import type { Agent, DatabaseFormat, Folder } from "../convert/agent.ts"
 import type { Converted } from "../convert/piece.ts"
+import type { CorpusFault } from "../errors.ts"
 import type { FoundFile, Job, JobResult, SourceFile, ThreadListing, Unreadable } from "./job.ts"
 
 /** The first records of a file, which tell its format, its session and its folder. */
@@ -41,7 +42,7 @@ export class Transcripts extends Context.Tag("orlop/Transcripts")<
     /** The SHA-256 of a file of the corpus. */
     readonly checksum: (path: string) => Effect.Effect<string, Unreadable>
     /** Writes each job's segments durably, on up to `workers` threads, then hands its result to `commit`. */
-    readonly run: <E extends Fault, R>(
+    readonly run: <E extends CorpusFault, R>(
       jobs: ReadonlyArray<Job>,
       workers: number | undefined,
       commit: (result: JobResult) => Effect.Effect<void, E, R>,

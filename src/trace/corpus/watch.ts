@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
-import { type Fault, Feedback } from "../../contract/mod.ts"
+import { Feedback } from "../../contract/mod.ts"
 import { inRealTime } from "../../platform/mod.ts"
+import type { CorpusFault } from "../errors.ts"
 import { Corpus, type CorpusPlace, inCorpus } from "./corpus.ts"
 import { type Materializing, materialize, type PassOptions, type PassReport } from "./materialize.ts"
 
@@ -23,7 +24,7 @@ export const watchTranscripts = (
     const pass = inCorpus((yield* Corpus).root, "write")(materialize(options))
     let pause = SHORTEST_PAUSE_MS
     let lastFault: string | undefined
-    const failed = ({ message }: Fault) => {
+    const failed = ({ message }: CorpusFault) => {
       const isNew = message !== lastFault
       lastFault = message
       return isNew ? warn(message) : Effect.void

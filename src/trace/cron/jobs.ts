@@ -1,11 +1,12 @@
 import * as Effect from "effect/Effect"
-import type { Fault } from "../../contract/mod.ts"
+import type { ModelError } from "../../model/mod.ts"
 import { counted, dollars } from "../../platform/mod.ts"
 import { type Analysing, analyze } from "../analysis/analyze.ts"
 import { type Embedding, embedSteps } from "../analysis/embeddings/embed.ts"
 import { MODEL_STAGES } from "../analysis/labels/stage.ts"
 import { STRUCTURAL_STAGES } from "../analysis/structure/stages.ts"
 import { type Materializing, materialize } from "../corpus/materialize.ts"
+import type { CorpusFault } from "../errors.ts"
 
 /** Work that cron runs on a schedule. */
 export interface CronJob {
@@ -13,7 +14,7 @@ export interface CronJob {
   readonly schedule: string
   readonly run: Effect.Effect<
     { readonly outcome: "ran" | "skipped"; readonly note: string },
-    Fault,
+    ModelError | CorpusFault,
     Materializing | Embedding | Analysing
   >
 }

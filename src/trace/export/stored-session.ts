@@ -1,10 +1,10 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import type { Fault } from "../../contract/mod.ts"
 import { objectOf, parseJson } from "../../platform/mod.ts"
 import { type Facts, noFacts } from "../convert/facts.ts"
 import type { CallRow, EdgeRow, EventRow, ResultRow } from "../convert/rows.ts"
 import { Corpus } from "../corpus/corpus.ts"
+import type { CorpusFault } from "../errors.ts"
 import { openViews, type Querying } from "../sql/views.ts"
 import { readCatalog } from "../storage/queries.ts"
 import type { SessionRecord } from "../storage/sessions.ts"
@@ -33,7 +33,7 @@ const responsesOf = (session: string) =>
 export const storedSession = (
   { id, agent }: SessionRecord,
   extent: "steps" | "everything",
-): Effect.Effect<WholeSession, Fault, Querying> =>
+): Effect.Effect<WholeSession, CorpusFault, Querying> =>
   Effect.gen(function* () {
     const { facts, sources, pieces, kin } = yield* (yield* Corpus).catalog.read(
       Effect.gen(function* () {

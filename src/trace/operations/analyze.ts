@@ -11,10 +11,12 @@ import {
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
+import { modelErrors } from "../../model/mod.ts"
 import { columns, compact, counted, dollars, grouped, type Style, wrap } from "../../platform/mod.ts"
 import { AnalysisReport, analyze, DEFAULT_SINCE_DAYS } from "../analysis/analyze.ts"
 import { MODEL_STAGES } from "../analysis/labels/stage.ts"
 import { STRUCTURAL_STAGES } from "../analysis/structure/stages.ts"
+import { corpusErrors } from "../errors.ts"
 import { smallDollars } from "../text/reports.ts"
 import { answering, ceilingField, corpusFlag, flagsOf, readerFields } from "./shared.ts"
 
@@ -130,7 +132,7 @@ export const traceAnalyze = operation({
   input: Input,
   cli: { negatable: ["dry_run", "refresh"] },
   output: Schema.Struct({ ...AnalysisReport.fields, ...notReadField }),
-  errors: [BadUsage],
+  errors: [...corpusErrors, ...modelErrors, BadUsage],
   run,
   isPartial: (report) => report.problems.length > 0 || report.budget_exhausted || isStale(report),
   table: ({ free_stages, model_stages }) => {

@@ -13,10 +13,12 @@ import {
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
+import { modelErrors } from "../../model/mod.ts"
 import { columns, isoTime, minuteIn, oneLine, textOfFile } from "../../platform/mod.ts"
 import { Corpus, holdLock, inCorpus } from "../corpus/corpus.ts"
 import { crontab } from "../cron/crontab.ts"
 import { cronJobs } from "../cron/jobs.ts"
+import { corpusErrors } from "../errors.ts"
 import { tableOf } from "../text/reports.ts"
 
 const MOST_LOG_LINES = 2000
@@ -73,7 +75,7 @@ export const cronRun = operation({
   input: Schema.Struct({ lane: required(Schema.Literal(...cronJobs.map(({ name }) => name)), "the lane") }),
   cli: { positionals: ["lane"] },
   output: Schema.Struct({ lane: Schema.String, outcome: Schema.Literal("ran", "skipped"), note: Schema.String }),
-  errors: [],
+  errors: [...corpusErrors, ...modelErrors],
   run: ({ lane: name }) =>
     Effect.gen(function* () {
       const lane = cronJobs.find((each) => each.name === name)
@@ -108,7 +110,7 @@ export const cronStatus = operation({
     ),
     log: Schema.Array(Schema.String),
   }),
-  errors: [],
+  errors: corpusErrors,
   run: ({ tail }) =>
     Effect.gen(function* () {
       const { exists } = yield* Corpus

@@ -10,10 +10,10 @@ import {
   toggle,
   wholeNumber,
 } from "../../contract/mod.ts"
-import { BUILT_IN_EMBEDDER } from "../../model/mod.ts"
+import { BUILT_IN_EMBEDDER, modelErrors } from "../../model/mod.ts"
 import { counted, grouped, wrap } from "../../platform/mod.ts"
 import { EmbedReport, embedSteps } from "../analysis/embeddings/embed.ts"
-import { EmbeddingMismatch } from "../errors.ts"
+import { corpusErrors, EmbeddingMismatch } from "../errors.ts"
 import { fieldTable, smallDollars } from "../text/reports.ts"
 import { answering, ceilingField, corpusFlag, readerFields } from "./shared.ts"
 
@@ -32,7 +32,7 @@ export const traceEmbed = operation({
   }),
   cli: { negatable: ["refresh"] },
   output: Schema.Struct({ ...EmbedReport.fields, ...notReadField }),
-  errors: [BadUsage, EmbeddingMismatch],
+  errors: [...corpusErrors, ...modelErrors, BadUsage, EmbeddingMismatch],
   run: ({ all, limit, dry_run: dryRun, rebuild, max_cost_usd: maxCostUsd, corpus_root, refresh }) =>
     Effect.gen(function* () {
       if (all ? limit !== undefined : limit === undefined && !dryRun) {

@@ -31,7 +31,7 @@ import {
 import { readTrajectory } from "../atif/file.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { namedFiles } from "../corpus/planning/named-files.ts"
-import { EmptySession, InvalidTrajectory, sessionErrors, UnknownFormat } from "../errors.ts"
+import { corpusErrors, EmptySession, InvalidTrajectory, sessionErrors, UnknownFormat } from "../errors.ts"
 import { LossReport, lossReportOf, writeArtifacts } from "../export/artifacts.ts"
 import { turnOf } from "../export/conversation.ts"
 import { fileSession } from "../export/file-session.ts"
@@ -94,7 +94,7 @@ export const traceConvert = operation({
     negatable: ["subagents"],
   },
   output: Exported,
-  errors: [BadUsage, ...fileErrors, UnknownFormat, InvalidTrajectory, EmptySession],
+  errors: [...corpusErrors, BadUsage, ...fileErrors, UnknownFormat, InvalidTrajectory, EmptySession],
   run: ({ file, agent, subagents, trajectory_out, raw }) =>
     Effect.gen(function* () {
       const files = yield* namedFiles(file, { agent: yield* readableAgent(agent), subagents })
@@ -164,7 +164,7 @@ export const traceExport = operation({
   }),
   cli: { positionals: ["session"], negatable: ["refresh"] },
   output: Exported,
-  errors: sessionErrors,
+  errors: [...corpusErrors, ...sessionErrors],
   run: ({ session: typed, format, out, raw, ...input }) =>
     Effect.gen(function* () {
       const record = yield* findSession(typed)

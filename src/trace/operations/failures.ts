@@ -4,6 +4,7 @@ import { BadUsage, command, isStale, notReadField, operation, optional, wholeNum
 import { columns, counted } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { FailureGroup, failureGroups } from "../analysis/failure-groups.ts"
+import { corpusErrors } from "../errors.ts"
 import { shortId } from "../storage/sessions.ts"
 import { nothingFound, tableOf } from "../text/reports.ts"
 import { answering, corpusFlag, filterFields, filtersOf } from "./shared.ts"
@@ -24,7 +25,7 @@ export const traceFailures = operation({
     failed_calls: Schema.Number,
     ...notReadField,
   }),
-  errors: [BadUsage, ...projectErrors],
+  errors: [...corpusErrors, BadUsage, ...projectErrors],
   run: (input) =>
     Effect.gen(function* () {
       const { selection, span } = yield* filtersOf(input)

@@ -30,7 +30,7 @@ import { finishErasing } from "../corpus/forgetting/erasure.ts"
 import { forgetSessions, forgottenWithoutMarks, originalsOf, type Why } from "../corpus/forgetting/forget.ts"
 import { materialize } from "../corpus/materialize.ts"
 import { setAsideCorpora } from "../corpus/set-aside.ts"
-import { NotForgotten, SessionNotFound, sessionErrors } from "../errors.ts"
+import { corpusErrors, NotForgotten, SessionNotFound, sessionErrors } from "../errors.ts"
 import { SessionLessons } from "../needs.ts"
 import { settlePlaces } from "../places/settle.ts"
 import { noteFolders, startedWithin } from "../places/within.ts"
@@ -123,7 +123,7 @@ export const traceForget = operation({
     missed: Schema.Array(Schema.String),
     ...notReadField,
   }),
-  errors: [BadUsage, NotForgotten, ...sessionErrors, ...projectErrors],
+  errors: [...corpusErrors, BadUsage, NotForgotten, ...sessionErrors, ...projectErrors],
   run: ({ sessions, folder, before, agent, force, message, corpus_root, refresh }) =>
     Effect.gen(function* () {
       const { selection } = yield* filtersOf({ agent })

@@ -13,7 +13,7 @@ import { Stored, storeSessions } from "../corpus/materialize.ts"
 import { isDatabaseFile, namedFiles, unreadableFile } from "../corpus/planning/named-files.ts"
 import { bySession, planPass } from "../corpus/planning/plan.ts"
 import { saveSpareIfBehind } from "../corpus/recovery/spare-catalog.ts"
-import { InvalidTrajectory, UnknownFormat } from "../errors.ts"
+import { corpusErrors, InvalidTrajectory, UnknownFormat } from "../errors.ts"
 import { loadForgotten } from "../storage/known.ts"
 import { readCatalog } from "../storage/queries.ts"
 import { listSessions, shortId } from "../storage/sessions.ts"
@@ -36,7 +36,7 @@ export const traceValidate = operation({
     agent: Schema.String,
     steps: Schema.Number,
   }),
-  errors: [...fileErrors, InvalidTrajectory],
+  errors: [...corpusErrors, ...fileErrors, InvalidTrajectory],
   run: ({ file, media_check }) =>
     Effect.map(readTrajectory(file, { mediaCheck: media_check }), ({ agent, steps }) => ({
       valid: true as const,
@@ -116,7 +116,7 @@ export const traceImport = operation({
     forgotten: Schema.Array(Schema.String),
     ...Stored.pick("bad_lines", "bad_line_locations", "unreadable").fields,
   }),
-  errors: [BadUsage, ...fileErrors, UnknownFormat, InvalidTrajectory],
+  errors: [...corpusErrors, BadUsage, ...fileErrors, UnknownFormat, InvalidTrajectory],
   run: (input) =>
     Effect.gen(function* () {
       const agent = yield* readableAgent(input.agent)

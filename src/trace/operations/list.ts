@@ -13,6 +13,7 @@ import {
 import { costLegend, costText } from "../../model/mod.ts"
 import { columns, grouped, minuteIn } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
+import { corpusErrors } from "../errors.ts"
 import { listSessions, shortId } from "../storage/sessions.ts"
 import { nothingFound, recordedColumn, tableOf } from "../text/reports.ts"
 import { costliestFirst } from "../usage/report.ts"
@@ -31,7 +32,7 @@ export const traceList = operation({
   }),
   cli: { textDefaults: { limit: 20 }, negatable: ["refresh"] },
   output: Schema.Struct({ sessions: Schema.Array(SessionSummary), total: Schema.Number, ...notReadField }),
-  errors: [BadUsage, ...projectErrors],
+  errors: [...corpusErrors, BadUsage, ...projectErrors],
   run: (input) =>
     Effect.gen(function* () {
       const { selection, span } = yield* filtersOf(input)

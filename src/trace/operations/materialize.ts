@@ -9,7 +9,7 @@ import { materialize, PassReport } from "../corpus/materialize.ts"
 import { askedSessions, checkSourceRoot, refuseUnknownFormats } from "../corpus/planning/asked.ts"
 import { requireAgreement } from "../corpus/recovery/spare-catalog.ts"
 import { watchTranscripts } from "../corpus/watch.ts"
-import { sessionErrors, UnknownFormat } from "../errors.ts"
+import { corpusErrors, sessionErrors, UnknownFormat } from "../errors.ts"
 import { fieldTable, troubleLines } from "../text/reports.ts"
 import { corpusFlag, inAskedCorpus, readableAgent, sourceFields } from "./shared.ts"
 
@@ -49,7 +49,7 @@ export const traceMaterialize = operation({
     /** What a rebuild or a salvage did, and what it could not bring back. */
     warnings: Schema.optional(Schema.Array(Schema.String)),
   }),
-  errors: [BadUsage, ...fileErrors, ...sessionErrors, UnknownFormat],
+  errors: [...corpusErrors, BadUsage, ...fileErrors, ...sessionErrors, UnknownFormat],
   run: ({ corpus_root, source_root, quiesce_seconds, force, salvage, workers, watch, ...input }) => {
     const mend = salvage ? "salvage" : force && input.sessions === undefined ? "reread" : undefined
     const pass = Effect.gen(function* () {

@@ -4,6 +4,7 @@ import { BadUsage, command, isStale, notReadField, operation, toggle } from "../
 import { InvalidPriceTable, nameOnTier, PriceSource, Prices, PriceTableUnavailable } from "../../model/mod.ts"
 import { columns, groupBy, grouped, type Style, wrap } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
+import { corpusErrors } from "../errors.ts"
 import { tableOf } from "../text/reports.ts"
 import { RateInUse, ratesInUse } from "../usage/rates-in-use.ts"
 import { answering, corpusFlag, filterFields, filtersOf } from "./shared.ts"
@@ -72,7 +73,7 @@ export const tracePrices = operation({
     damaged: Schema.NullOr(Schema.String),
     ...notReadField,
   }),
-  errors: [BadUsage, PriceTableUnavailable, InvalidPriceTable, ...projectErrors],
+  errors: [...corpusErrors, BadUsage, PriceTableUnavailable, InvalidPriceTable, ...projectErrors],
   run: (input) =>
     Effect.gen(function* () {
       const filters = yield* filtersOf(input)

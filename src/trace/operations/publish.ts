@@ -4,7 +4,8 @@ import { BadUsage, command, isStale, NonBlank, notReadField, operation, required
 import { counted, resolvePath } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
-import { NothingToPublish, queryErrors, TrinoDenied } from "../errors.ts"
+import { corpusErrors, NothingToPublish, queryErrors, trinoErrors } from "../errors.ts"
+import { SessionsLost } from "../publish/reading.ts"
 import { notePublished } from "../publish/withdrawal.ts"
 import { agentField, answering, filtersOf, readerFields } from "./shared.ts"
 
@@ -39,7 +40,7 @@ export const tracePublish = operation({
     days_written: Schema.Int,
     ...notReadField,
   }),
-  errors: [BadUsage, NothingToPublish, ...projectErrors],
+  errors: [...corpusErrors, BadUsage, NothingToPublish, SessionsLost, ...projectErrors],
   run: ({ dir, agent, ...input }) =>
     Effect.gen(function* () {
       if (!(yield* Corpus).exists)
@@ -74,7 +75,7 @@ export const traceDdl = operation({
   }),
   cli: { positionals: ["location"] },
   output: Schema.Struct({ statements: Schema.Array(Schema.String), trino: Schema.NullOr(Schema.String) }),
-  errors: [...queryErrors, TrinoDenied],
+  errors: [...corpusErrors, ...queryErrors, ...trinoErrors],
   run: ({ location, create }) =>
     Effect.gen(function* () {
       const { connectTrino, trinoPlace } = yield* Effect.promise(() => import("../publish/trino.ts"))

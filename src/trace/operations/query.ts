@@ -13,7 +13,7 @@ import {
 } from "../../contract/mod.ts"
 import { columns, counted, fileErrors, readUserText, withoutSecrets } from "../../platform/mod.ts"
 import { Caller, projectErrors } from "../../project/mod.ts"
-import { queryErrors, TrinoDenied } from "../errors.ts"
+import { corpusErrors, queryErrors, trinoErrors } from "../errors.ts"
 import { userQuery } from "../sql/user-query.ts"
 import { selectedIds } from "../storage/sessions.ts"
 import { Examples, exampleFilters, examplesFor, examplesTable, examplesText } from "./schema.ts"
@@ -45,7 +45,7 @@ export const traceQuery = operationWithLocalStep({
   input: Schema.Struct(queryFields),
   cli: { positionals: ["sql"], negatable: ["refresh"] },
   output: Schema.Union(Answer, Examples),
-  errors: [BadUsage, ...queryErrors, TrinoDenied, ...fileErrors, ...projectErrors],
+  errors: [...corpusErrors, BadUsage, ...queryErrors, ...trinoErrors, ...fileErrors, ...projectErrors],
   unredacted: { rows: "the query's own process has redacted them, and Trino's are redacted as they arrive" },
   // Trino is asked from here, so that a server never lends its own access to a caller.
   local: {

@@ -13,9 +13,10 @@ import {
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
+import { modelErrors } from "../../model/mod.ts"
 import { grouped, minuteIn, wrap } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
-import { EmbeddingMismatch, NoEmbeddings, sessionErrors } from "../errors.ts"
+import { corpusErrors, EmbeddingMismatch, NoEmbeddings, sessionErrors } from "../errors.ts"
 import { Hit } from "../search/hits.ts"
 import { MATCH_MODES, searchCorpus } from "../search/search.ts"
 import { findSession, selectedIds, shortId } from "../storage/sessions.ts"
@@ -53,7 +54,15 @@ export const traceSearch = operation({
     warning: Schema.optional(Schema.String),
     ...notReadField,
   }),
-  errors: [BadUsage, NoEmbeddings, EmbeddingMismatch, ...sessionErrors, ...projectErrors],
+  errors: [
+    ...corpusErrors,
+    ...modelErrors,
+    BadUsage,
+    NoEmbeddings,
+    EmbeddingMismatch,
+    ...sessionErrors,
+    ...projectErrors,
+  ],
   run: (input) =>
     Effect.gen(function* () {
       const { span, ...filters } = yield* filtersOf(input)

@@ -5,7 +5,6 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   didYouMean,
-  type Fault,
   folderField,
   marked,
   NonBlank,
@@ -24,6 +23,7 @@ import type { Caller, ProjectError, Projects } from "../../project/mod.ts"
 import { agentName, agents } from "../agents/mod.ts"
 import { type Corpus, inCorpus } from "../corpus/corpus.ts"
 import { inFreshCorpus, type Refreshing } from "../corpus/freshness.ts"
+import type { CorpusFault } from "../errors.ts"
 import { readCatalog } from "../storage/queries.ts"
 import { askedPlaces, type Selection } from "../storage/selection.ts"
 
@@ -142,7 +142,7 @@ export const filtersOf = (input: {
   readonly since?: string | undefined
   readonly until?: string | undefined
   readonly timezone?: string | undefined
-}): Effect.Effect<Filters, BadUsage | ProjectError | Fault, Corpus | Projects | Caller> =>
+}): Effect.Effect<Filters, BadUsage | ProjectError | CorpusFault, Corpus | Projects | Caller> =>
   Effect.gen(function* () {
     const zone = yield* parseZone(input.timezone)
     const now = yield* Clock.currentTimeMillis

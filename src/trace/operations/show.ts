@@ -12,7 +12,7 @@ import {
 } from "../../contract/mod.ts"
 import { costInWords, Prices } from "../../model/mod.ts"
 import { counted, labelled, minuteIn, oneLine, type Style, truncate, wrap } from "../../platform/mod.ts"
-import { sessionErrors } from "../errors.ts"
+import { corpusErrors, sessionErrors } from "../errors.ts"
 import { gistOf, speakerOf, Turn, turnOf } from "../export/conversation.ts"
 import { hasFailure, Paging, pageOf } from "../export/paging.ts"
 import { storedSession } from "../export/stored-session.ts"
@@ -83,7 +83,7 @@ export const traceShow = operation({
     paging: Schema.optional(Paging),
     ...notReadField,
   }),
-  errors: sessionErrors,
+  errors: [...corpusErrors, ...sessionErrors],
   run: ({ session: typed, step, errors, limit, page, at, raw, ...input }) =>
     Effect.gen(function* () {
       const record = yield* findSession(typed)

@@ -7,6 +7,7 @@ import { byteSize, counted, grouped, isoTime, labelled, minuteIn } from "../../p
 import { Corpus } from "../corpus/corpus.ts"
 import { BadLineAt, SearchedFolder, Skipped, UnreadableFile } from "../corpus/materialize.ts"
 import { planPass, workIn } from "../corpus/planning/plan.ts"
+import { corpusErrors } from "../errors.ts"
 import { selected } from "../storage/selection.ts"
 import { fieldTable, troubleLines } from "../text/reports.ts"
 import { corpusFlag, flagsOf, inAskedCorpus, readableAgent, sourceFields } from "./shared.ts"
@@ -76,7 +77,7 @@ export const traceStatus = operation({
     /** Record types that this version does not know, and so left out. */
     unknown_records: Schema.Array(UnknownRecords),
   }),
-  errors: [BadUsage],
+  errors: [...corpusErrors, BadUsage],
   run: ({ corpus_root, source_root, quiesce_seconds, ...input }) =>
     Effect.gen(function* () {
       const { root, catalog } = yield* Corpus

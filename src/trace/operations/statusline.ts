@@ -16,6 +16,7 @@ import {
   textOf,
 } from "../../platform/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
+import { corpusErrors } from "../errors.ts"
 import { BLOCK_MS, blockKey, periodKey } from "../rules/periods.ts"
 import { totalOf } from "../rules/sums.ts"
 import { totalsIn } from "../usage/report.ts"
@@ -51,7 +52,7 @@ export const traceStatusline = operation({
     block: Schema.NullOr(Schema.Struct({ ...Totals.fields, ends_at: Schema.String, minutes_left: Schema.Number })),
     ...notReadField,
   }),
-  errors: [],
+  errors: [...corpusErrors],
   run: (input) =>
     Effect.gen(function* () {
       const { session_id, model } = yield* harnessInput

@@ -6,6 +6,7 @@ import { costText, PriceGaps, priceGapLines, Totals } from "../../model/mod.ts"
 import { columns, grouped, isoTime, minuteIn, parseZone } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { Freshness } from "../corpus/freshness.ts"
+import { corpusErrors } from "../errors.ts"
 import { Stints } from "../needs.ts"
 import { lastMaterialized, shortId } from "../storage/sessions.ts"
 import { nothingFound, recordedColumn, tableOf } from "../text/reports.ts"
@@ -35,7 +36,7 @@ export const traceUsage = operation({
     as_of: Schema.NullOr(Schema.String),
     ...notReadField,
   }),
-  errors: [BadUsage, ...projectErrors],
+  errors: [...corpusErrors, BadUsage, ...projectErrors],
   run: (input) =>
     Effect.gen(function* () {
       const filters = { split: input.split, ...(yield* filtersOf(input)) }

@@ -15,7 +15,7 @@ import { hashOf, type Manifest } from "./plan.ts"
 // A session that leaves the corpus is withdrawn. One that the corpus lost, with its folder or to an older backup, may
 // have no other copy than the published one.
 
-class SessionsLost extends NeedsOperator("sessions_lost") {}
+export class SessionsLost extends NeedsOperator("sessions_lost") {}
 
 /** Fails if the corpus cannot account for a session that was published from here. */
 export const requireNoneLost = (published: Manifest, folder: Folder) =>

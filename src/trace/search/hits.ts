@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import type { Fault } from "../../contract/mod.ts"
 import { isoTime, jsonText, objectOf, parseJson, type Redact, Redactor, redactValue } from "../../platform/mod.ts"
+import type { CorpusFault } from "../errors.ts"
 import { type Querying, queryViews } from "../sql/views.ts"
 import { listSessions } from "../storage/sessions.ts"
 import { type Kind, type Match, TEXTS } from "./keywords.ts"
@@ -41,7 +41,7 @@ const safeText = ({ kind, text }: Found, redact: Redact): string =>
 export const hitsOf = (
   matches: ReadonlyArray<Match>,
   terms: ReadonlyArray<string>,
-): Effect.Effect<ReadonlyArray<Hit>, Fault, Querying | Redactor> =>
+): Effect.Effect<ReadonlyArray<Hit>, CorpusFault, Querying | Redactor> =>
   Effect.gen(function* () {
     if (matches.length === 0) return []
     const sessions = [...new Set(matches.map(({ session_id }) => session_id))]

@@ -3,17 +3,10 @@ import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { command, type Fault, type Feedback } from "../../contract/mod.ts"
-import {
-  type Database,
-  jsonList,
-  LocalDatabases,
-  type Migration,
-  query,
-  removeDatabase,
-  StoreDamaged,
-} from "../../store/mod.ts"
+import { command, type Feedback, StoreDamaged } from "../../contract/mod.ts"
+import { type Database, jsonList, LocalDatabases, type Migration, query, removeDatabase } from "../../store/mod.ts"
 import { Corpus, holdLock } from "../corpus/corpus.ts"
+import type { CorpusFault } from "../errors.ts"
 import { readCatalog } from "../storage/queries.ts"
 
 /** The index holds words and where they are, not the texts. It can always be built again from the corpus. */
@@ -68,7 +61,7 @@ export const indexLag = (
   index: Database,
 ): Effect.Effect<
   { readonly missing: ReadonlyArray<LivePiece>; readonly stale: ReadonlyArray<number> },
-  Fault,
+  CorpusFault,
   Corpus
 > =>
   Effect.gen(function* () {
@@ -82,7 +75,7 @@ export const indexLag = (
   })
 
 /** How much transcript the next search would have to index first. */
-export const unindexedBytes: Effect.Effect<number, Fault, Corpus | Path | LocalDatabases> = Effect.flatMap(
+export const unindexedBytes: Effect.Effect<number, CorpusFault, Corpus | Path | LocalDatabases> = Effect.flatMap(
   openSearchIndex,
   indexLag,
 ).pipe(
@@ -90,7 +83,7 @@ export const unindexedBytes: Effect.Effect<number, Fault, Corpus | Path | LocalD
   Effect.scoped,
 )
 
-export const dropPieces = (index: Database, pieces: ReadonlyArray<number>): Effect.Effect<void, Fault> =>
+export const dropPieces = (index: Database, pieces: ReadonlyArray<number>): Effect.Effect<void, CorpusFault> =>
   index.write(
     Effect.gen(function* () {
       const sql = yield* SqlClient
@@ -101,15 +94,15 @@ export const dropPieces = (index: Database, pieces: ReadonlyArray<number>): Effe
     }),
   )
 
-type Mending = Effect.Effect<void, Fault, Corpus | Path | FileSystem | LocalDatabases | Feedback>
+type Mending = Effect.Effect<void, CorpusFault, Corpus | Path | FileSystem | LocalDatabases | Feedback>
 
 const hasIndex = Effect.flatMap(Effect.all([FileSystem, indexFile]), ([fs, file]) =>
   Effect.orElseSucceed(fs.exists(file), () => true),
 )
 
 /** Fails if the index is damaged, or has a piece as another session's than the catalog has. One that is behind is sound. */
-export const requireSoundIndex: Effect.Effect<void, Fault, Corpus | Path | FileSystem | LocalDatabases> = Effect.gen(
-  function* () {
+export const requireSoundIndex: Effect.Effect<void, CorpusFault, Corpus | Path | FileSystem | LocalDatabases> =
+  Effect.gen(function* () {
     if (!(yield* hasIndex)) return
     const index = yield* openSearchIndex
     const [[verdict], indexed] = yield* index.read(
@@ -126,13 +119,12 @@ export const requireSoundIndex: Effect.Effect<void, Fault, Corpus | Path | FileS
     if (verdict?.quick_check === "ok" && misplaced.length === 0) return
     const how = misplaced.length > 0 ? "is of another corpus" : "is damaged"
     return yield* new StoreDamaged({ message: `${index.location} ${how}; ${REMEDY}` })
-  },
-).pipe(
-  Effect.scoped,
-  Effect.mapError((error) =>
-    error.message.endsWith(REMEDY) ? Object.assign(error, { hint: command`trace materialize --force` }) : error,
-  ),
-)
+  }).pipe(
+    Effect.scoped,
+    Effect.mapError((error) =>
+      error.message.endsWith(REMEDY) ? Object.assign(error, { hint: command`trace materialize --force` }) : error,
+    ),
+  )
 
 const removeIndex = Effect.flatMap(indexFile, removeDatabase)
 

@@ -1,11 +1,12 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { type Fault, Feedback, isUnwritable } from "../../contract/mod.ts"
+import { Feedback, isUnwritable } from "../../contract/mod.ts"
 import { byteSize, type Span } from "../../platform/mod.ts"
 import { type Database, jsonList, type LocalDatabases, query } from "../../store/mod.ts"
 import { holdLock } from "../corpus/corpus.ts"
 import { outsideSandbox } from "../corpus/relayed.ts"
+import type { CorpusFault } from "../errors.ts"
 import { openViews, type Querying } from "../sql/views.ts"
 import { dropPieces, INDEX_LOCK, indexLag, type LivePiece, openScratchIndex, openSearchIndex } from "./index.ts"
 import { indexable, matchExpression, readableText } from "./text.ts"
@@ -120,7 +121,7 @@ export const keywordMatches = ({
   limit,
   sessions,
   span,
-}: KeywordQuery): Effect.Effect<ReadonlyArray<Match>, Fault, Querying | LocalDatabases | Feedback> =>
+}: KeywordQuery): Effect.Effect<ReadonlyArray<Match>, CorpusFault, Querying | LocalDatabases | Feedback> =>
   Effect.gen(function* () {
     const { indexes, stale } = yield* currentIndexes
     const rankedIn = (index: Database, joiner: "AND" | "OR") =>

@@ -1,12 +1,12 @@
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
-import type { Fault, Feedback, Problem } from "../../contract/mod.ts"
-import { Embedder, fuseRankings } from "../../model/mod.ts"
+import type { Feedback, Problem } from "../../contract/mod.ts"
+import { Embedder, fuseRankings, type ModelError } from "../../model/mod.ts"
 import { isStopWord, type Redactor } from "../../platform/mod.ts"
 import type { LocalDatabases } from "../../store/mod.ts"
 import { storedModel } from "../analysis/embeddings/store.ts"
 import { Corpus } from "../corpus/corpus.ts"
-import type { EmbeddingMismatch, NoEmbeddings } from "../errors.ts"
+import type { CorpusFault, EmbeddingMismatch, NoEmbeddings } from "../errors.ts"
 import type { Querying } from "../sql/views.ts"
 import { type Hit, hitsOf } from "./hits.ts"
 import { keywordMatches } from "./keywords.ts"
@@ -47,7 +47,7 @@ export const searchCorpus = (
   mode: MatchMode | undefined,
 ): Effect.Effect<
   Results,
-  NoEmbeddings | EmbeddingMismatch | Fault,
+  NoEmbeddings | EmbeddingMismatch | ModelError | CorpusFault,
   Querying | Embedder | Redactor | LocalDatabases | Feedback
 > =>
   Effect.gen(function* () {

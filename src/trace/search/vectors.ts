@@ -1,13 +1,13 @@
 // Search by the stored vectors. It reads the catalog only: there is no time to open DuckDB.
 
 import * as Effect from "effect/Effect"
-import { command, type Fault } from "../../contract/mod.ts"
-import { cosineWith, type EmbeddingModel } from "../../model/mod.ts"
+import { command } from "../../contract/mod.ts"
+import { cosineWith, type EmbeddingModel, type ModelError } from "../../model/mod.ts"
 import { isoTime, type Span } from "../../platform/mod.ts"
 import { jsonList, query } from "../../store/mod.ts"
 import { requireSameModel, scanVectors, storedModel } from "../analysis/embeddings/store.ts"
 import { Corpus } from "../corpus/corpus.ts"
-import { type EmbeddingMismatch, NoEmbeddings } from "../errors.ts"
+import { type CorpusFault, type EmbeddingMismatch, NoEmbeddings } from "../errors.ts"
 import type { Hit } from "./hits.ts"
 import { snippetOf, termsIn } from "./text.ts"
 
@@ -54,7 +54,7 @@ const usableStore = (name: string, dimensions?: number) =>
 export const vectorHits = (
   model: EmbeddingModel,
   wanted: VectorQuery,
-): Effect.Effect<ReadonlyArray<Hit>, NoEmbeddings | EmbeddingMismatch | Fault, Corpus> =>
+): Effect.Effect<ReadonlyArray<Hit>, NoEmbeddings | EmbeddingMismatch | ModelError | CorpusFault, Corpus> =>
   Effect.gen(function* () {
     const { catalog } = yield* Corpus
     yield* catalog.read(usableStore(model.name))

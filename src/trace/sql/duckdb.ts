@@ -1,11 +1,7 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { Failed } from "../../contract/mod.ts"
-import type { QueriesBusy } from "../errors.ts"
-
-/** DuckDB's own message, which begins with the kind of error: `Binder Error: …`. */
-export class EngineFailed extends Failed("duckdb_failed") {}
+import type { EngineFailed, QueriesBusy } from "../errors.ts"
 
 export type Parameters = ReadonlyArray<string | number | null>
 

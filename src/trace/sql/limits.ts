@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
-import { command, type Fault } from "../../contract/mod.ts"
+import { command } from "../../contract/mod.ts"
 import { byteSize, counted, grouped, inRealTime } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
-import { QueryTooLarge, QueryTooSlow } from "../errors.ts"
+import { type CorpusFault, QueryTooLarge, QueryTooSlow } from "../errors.ts"
 import { queryMemorySetting, queryTimeSetting } from "../settings.ts"
 
 const MOST_ROWS = 1_000_000
@@ -33,7 +33,7 @@ export const outOfMemory = (memoryMb: number): QueryTooLarge =>
 /** Interrupts a user's query once its time is up. */
 export const withinTimeLimit = <A, E, R>(
   query: Effect.Effect<A, E, R>,
-): Effect.Effect<A, E | QueryTooSlow | Fault, R | Settings> =>
+): Effect.Effect<A, E | QueryTooSlow | CorpusFault, R | Settings> =>
   Effect.gen(function* () {
     const seconds = yield* (yield* Settings).get(queryTimeSetting)
     const tooSlow = new QueryTooSlow({

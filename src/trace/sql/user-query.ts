@@ -1,12 +1,12 @@
 import * as Effect from "effect/Effect"
-import { command, didYouMean, type Fault, nearMatches, type Table } from "../../contract/mod.ts"
+import { command, didYouMean, nearMatches, type Table } from "../../contract/mod.ts"
 import { parseJson } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { mayBeDamage } from "../corpus/recovery/damage.ts"
-import { type QueryError, SqlInvalid, SqlSyntax } from "../errors.ts"
+import { type CorpusFault, type EngineFailed, type QueryError, SqlInvalid, SqlSyntax } from "../errors.ts"
 import { queryMemorySetting, queryTimeSetting } from "../settings.ts"
 import { definitions } from "./definitions.ts"
-import { type Connection, type ConnectionApart, DuckDb, type EngineFailed } from "./duckdb.ts"
+import { type Connection, type ConnectionApart, DuckDb } from "./duckdb.ts"
 import {
   answerTooLarge,
   cellSize,
@@ -29,7 +29,7 @@ const unknownName = (name: string): SqlInvalid =>
     hint: command`trace schema`,
   })
 
-const classified = (error: EngineFailed): QueryError | Fault => {
+const classified = (error: EngineFailed): QueryError | CorpusFault => {
   const [, kind = "", rest = error.message] = /([A-Z][\w ]*?) Error: (.*)/s.exec(error.message) ?? []
   const message = rest.trim()
   const unknown = /^(?:Table|Table Function|Scalar Function) with name (.+?) does not exist/.exec(message)?.[1]
@@ -68,7 +68,7 @@ const answerOn = (
   connection: ConnectionApart,
   sql: string,
   options: ViewOptions | undefined,
-): Effect.Effect<Table, QueryError | Fault, Querying> =>
+): Effect.Effect<Table, QueryError | CorpusFault, Querying> =>
   Effect.gen(function* () {
     yield* admit(connection, sql)
 
@@ -92,7 +92,10 @@ const answerOn = (
   })
 
 /** Runs a user's SQL in the sandbox, within the limits of time and memory. */
-export const userQuery = (sql: string, options?: ViewOptions): Effect.Effect<Table, QueryError | Fault, Querying> =>
+export const userQuery = (
+  sql: string,
+  options?: ViewOptions,
+): Effect.Effect<Table, QueryError | CorpusFault, Querying> =>
   Effect.gen(function* () {
     yield* checkStatementSize(sql)
     const { get } = yield* Settings

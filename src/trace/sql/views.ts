@@ -3,26 +3,17 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type { Fault } from "../../contract/mod.ts"
 import { type PriceList, Prices } from "../../model/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { jsonList } from "../../store/mod.ts"
 import { type ColumnType, type TableName, tableNames, tables } from "../convert/rows.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { segmentPath } from "../corpus/job.ts"
-import { CorpusChanged } from "../errors.ts"
+import { CorpusChanged, type CorpusFault, type EngineFailed } from "../errors.ts"
 import { queryMemorySetting } from "../settings.ts"
 import { analyticsTables } from "./analytics-tables.ts"
 import { definitions } from "./definitions.ts"
-import {
-  type Connection,
-  DuckDb,
-  type EngineFailed,
-  type Parameters,
-  parquetFiles,
-  sqlText,
-  UPKEEP_MEMORY_MB,
-} from "./duckdb.ts"
+import { type Connection, DuckDb, type Parameters, parquetFiles, sqlText, UPKEEP_MEMORY_MB } from "./duckdb.ts"
 import { derivedRelations, type Loaded, loadedTables } from "./foundations.ts"
 import { REDACTING_MACRO, redactedCell } from "./redaction.ts"
 import { creationOf } from "./relation.ts"
@@ -99,9 +90,11 @@ export interface ViewOptions {
 }
 
 /** Opens DuckDB, empty. */
-export const connect: Effect.Effect<Connection, Fault, DuckDb | Settings | Scope.Scope> = Effect.gen(function* () {
-  return yield* (yield* DuckDb).connect(yield* (yield* Settings).get(queryMemorySetting))
-})
+export const connect: Effect.Effect<Connection, CorpusFault, DuckDb | Settings | Scope.Scope> = Effect.gen(
+  function* () {
+    return yield* (yield* DuckDb).connect(yield* (yield* Settings).get(queryMemorySetting))
+  },
+)
 
 /**
  * Creates the views and macros that `words` name, on one snapshot of the corpus, then seals the connection: from
@@ -111,7 +104,7 @@ export const createViews = (
   connection: Connection,
   words: Iterable<string>,
   options: ViewOptions = {},
-): Effect.Effect<void, Fault, Querying> =>
+): Effect.Effect<void, CorpusFault, Querying> =>
   createPricedViews(
     connection,
     words,
@@ -123,8 +116,8 @@ const createPricedViews = <R>(
   connection: Connection,
   words: Iterable<string>,
   { sessions, redacted = false }: ViewOptions,
-  loadPrices: Effect.Effect<PriceList, Fault, R>,
-): Effect.Effect<void, Fault, Corpus | Path | R> =>
+  loadPrices: Effect.Effect<PriceList, CorpusFault, R>,
+): Effect.Effect<void, CorpusFault, Corpus | Path | R> =>
   Effect.gen(function* () {
     const { root, catalog } = yield* Corpus
     const { join, basename } = yield* Path
@@ -175,13 +168,13 @@ const createPricedViews = <R>(
 
 /** Orlop's own queries on the views. A row's type is the caller's word for what its SQL selects. */
 export interface Views {
-  readonly rows: <Row>(sql: string, parameters?: Parameters) => Effect.Effect<ReadonlyArray<Row>, Fault>
+  readonly rows: <Row>(sql: string, parameters?: Parameters) => Effect.Effect<ReadonlyArray<Row>, CorpusFault>
   /** As `rows`, some two thousand at a time. */
   readonly batches: <Row, E, R>(
     sql: string,
     parameters: Parameters,
     each: (rows: ReadonlyArray<Row>) => Effect.Effect<unknown, E, R>,
-  ) => Effect.Effect<void, Fault | E, R>
+  ) => Effect.Effect<void, CorpusFault | E, R>
 }
 
 export const viewsOn = (connection: Connection): Views => {
@@ -210,7 +203,7 @@ export const viewsOn = (connection: Connection): Views => {
 export const openViews = (
   queries: ReadonlyArray<string>,
   options?: ViewOptions,
-): Effect.Effect<Views, Fault, Querying | Scope.Scope> =>
+): Effect.Effect<Views, CorpusFault, Querying | Scope.Scope> =>
   Effect.gen(function* () {
     const connection = yield* connect
     yield* createViews(connection, queries.flatMap(wordsIn), options)
@@ -222,7 +215,7 @@ export const queryViews = <Row>(
   sql: string,
   parameters?: Parameters,
   options?: ViewOptions,
-): Effect.Effect<ReadonlyArray<Row>, Fault, Querying> =>
+): Effect.Effect<ReadonlyArray<Row>, CorpusFault, Querying> =>
   Effect.scoped(Effect.flatMap(openViews([sql], options), (views) => views.rows<Row>(sql, parameters)))
 
 export type Upkeep = Corpus | DuckDb | Path
@@ -232,7 +225,7 @@ export const queryForUpkeep = <Row>(
   sql: string,
   parameters: Parameters,
   options: ViewOptions,
-): Effect.Effect<ReadonlyArray<Row>, Fault, Upkeep> =>
+): Effect.Effect<ReadonlyArray<Row>, CorpusFault, Upkeep> =>
   Effect.gen(function* () {
     const connection = yield* (yield* DuckDb).connect(UPKEEP_MEMORY_MB)
     yield* createPricedViews(connection, wordsIn(sql), options, Effect.succeed(unpriced))

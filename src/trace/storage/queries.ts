@@ -2,8 +2,9 @@ import type { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
+import type { StoreError } from "../../contract/mod.ts"
 import { jsonText } from "../../platform/mod.ts"
-import { type Query, query, type StoreError } from "../../store/mod.ts"
+import { type Query, query } from "../../store/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 
 /** A long transcript has hundreds of thousands of responses, and SQLite copies a parameter several times over. */

@@ -2,9 +2,10 @@ import type { SqlClient } from "@effect/sql/SqlClient"
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import type { StoreError } from "../../contract/mod.ts"
 import { folderKey, type Span } from "../../platform/mod.ts"
 import { Caller, type ProjectError, Projects, type Repository, tenureOf } from "../../project/mod.ts"
-import { jsonList, type StoreError } from "../../store/mod.ts"
+import { jsonList } from "../../store/mod.ts"
 import { agentName } from "../agents/mod.ts"
 
 /** A repository, by either identity. `root` also takes in the sessions under a folder that are in no repository. */

@@ -1,10 +1,11 @@
 // The rates that the corpus's responses are charged at.
+
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import type { Fault } from "../../contract/mod.ts"
 import { type PriceList, PriceSource, specialTier } from "../../model/mod.ts"
 import { groupBy, isoTime, type Span } from "../../platform/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
+import type { CorpusFault } from "../errors.ts"
 import { chargeOf, UNKNOWN } from "../rules/charge.ts"
 import { totalOf } from "../rules/sums.ts"
 import type { Selection } from "../storage/selection.ts"
@@ -65,7 +66,7 @@ const wasUsed = ({ prompt, output, searches, recorded_usd }: Slice): boolean =>
 export const ratesInUse = (
   prices: PriceList,
   filters: { readonly selection: Selection; readonly span: Span | undefined },
-): Effect.Effect<ReadonlyArray<RateInUse>, Fault, Corpus> =>
+): Effect.Effect<ReadonlyArray<RateInUse>, CorpusFault, Corpus> =>
   Effect.gen(function* () {
     const slices = yield* (yield* Corpus).catalog.read(usageSlices({ ...filters, perSession: false, prices }))
     const inOrder = slices.filter(wasUsed).sort((a, b) => (a.at ?? 0) - (b.at ?? 0))

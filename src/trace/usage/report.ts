@@ -1,10 +1,10 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import type { Fault } from "../../contract/mod.ts"
 import { type PriceGaps, Prices, Totals } from "../../model/mod.ts"
 import { groupBy, type Span, type Zone } from "../../platform/mod.ts"
 import { Projects, projectOfSession, type Registry } from "../../project/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
+import type { CorpusFault } from "../errors.ts"
 import { UNKNOWN } from "../rules/charge.ts"
 import { blockKey, periodKey } from "../rules/periods.ts"
 import { type Sum, sumBy, sumsWithTotal } from "../rules/sums.ts"
@@ -85,7 +85,7 @@ export const usageReport = (request: {
   readonly selection: Selection
   readonly span?: Span | undefined
   readonly zone?: Zone
-}): Effect.Effect<UsageReport, Fault, Corpus | Prices | Projects> =>
+}): Effect.Effect<UsageReport, CorpusFault, Corpus | Prices | Projects> =>
   Effect.gen(function* () {
     const { by, split, selection, span, zone } = request
     const { catalog } = yield* Corpus

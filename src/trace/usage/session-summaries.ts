@@ -1,9 +1,9 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import type { Fault } from "../../contract/mod.ts"
 import { Prices, Totals } from "../../model/mod.ts"
 import { isoTime, oneLine, Redactor } from "../../platform/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
+import type { CorpusFault } from "../errors.ts"
 import { sumBy, totalOf } from "../rules/sums.ts"
 import type { SessionRecord } from "../storage/sessions.ts"
 import { totalsIn } from "./report.ts"
@@ -31,7 +31,7 @@ const TITLE_CHARACTERS = 120
 /** Sessions with what each has cost in all. */
 export const summarise = (
   sessions: ReadonlyArray<SessionRecord>,
-): Effect.Effect<ReadonlyArray<SessionSummary>, Fault, Corpus | Prices | Redactor> =>
+): Effect.Effect<ReadonlyArray<SessionSummary>, CorpusFault, Corpus | Prices | Redactor> =>
   Effect.gen(function* () {
     if (sessions.length === 0) return []
     const prices = yield* (yield* Prices).load

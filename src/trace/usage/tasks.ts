@@ -1,12 +1,12 @@
 // What tasks cost: the responses of their sessions, during the time that each session worked on them.
 
 import * as Effect from "effect/Effect"
-import type { Fault } from "../../contract/mod.ts"
 import { Prices } from "../../model/mod.ts"
 import { groupBy, type Span } from "../../platform/mod.ts"
 import type { Projects } from "../../project/mod.ts"
 import type { TaskClaim } from "../convert/task-claims.ts"
 import { Corpus } from "../corpus/corpus.ts"
+import type { CorpusFault } from "../errors.ts"
 import type { Stint } from "../needs.ts"
 import { sumBy, totalOf } from "../rules/sums.ts"
 import { readCatalog } from "../storage/queries.ts"
@@ -48,7 +48,7 @@ export const usageByTask = (
     readonly span?: Span | undefined
     readonly split?: (typeof SPLITS)[number] | undefined
   },
-): Effect.Effect<UsageReport, Fault, Corpus | Prices | Projects> =>
+): Effect.Effect<UsageReport, CorpusFault, Corpus | Prices | Projects> =>
   Effect.gen(function* () {
     const prices = yield* (yield* Prices).load
     const slices = yield* (yield* Corpus).catalog.read(

@@ -9,7 +9,7 @@ import {
   PlanConflict,
   PlanExpired,
 } from "../../errors.ts"
-import { Counts, Issue, isError, issueText, RiskName, Strings, TextOrNull } from "../model.ts"
+import { Conflict, Counts, Issue, isError, issueText, RiskName, Strings, TextOrNull } from "../model.ts"
 
 export const Diff = Schema.Struct({
   entity_upserts: Schema.Number,
@@ -25,9 +25,6 @@ export const Diff = Schema.Struct({
   retracted_claim_keys: Strings,
 })
 export type Diff = typeof Diff.Type
-
-export const Conflict = Schema.Struct({ key: Schema.String, expected: Schema.Number, actual: Schema.Number })
-export type Conflict = typeof Conflict.Type
 
 /** A batch that was checked against memory, and what became of it. */
 export const Plan = Schema.Struct({

@@ -1,9 +1,9 @@
 // The page's credential. It is a bearer token, not a cookie, which a browser would also send to other local ports.
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { command } from "../../../contract/mod.ts"
+import { command, Forbidden, Unauthenticated } from "../../../contract/mod.ts"
 import { DAY_MS, sha256 } from "../../../platform/mod.ts"
-import { Forbidden, type Key, Keys, routeOf, Unauthenticated } from "../../../team/mod.ts"
+import { type Key, Keys, routeOf } from "../../../team/mod.ts"
 import { type Credentials, json, type Route, readText } from "../mod.ts"
 import { READ_PATHS } from "./reads.ts"
 import { redeemTicket } from "./tickets.ts"

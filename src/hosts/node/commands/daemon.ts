@@ -20,6 +20,7 @@ import * as Control from "../daemon/control.ts"
 import { DaemonRunning, daemonFiles, inControl, readState, State } from "../daemon/home.ts"
 import { followFrom, linesFrom } from "../daemon/logs.ts"
 import { withServices } from "../operations.ts"
+import { CannotListen } from "../server.ts"
 
 const Address = Schema.Struct({
   host: optional(NonBlank, "the address to listen on (default: 127.0.0.1)"),
@@ -106,7 +107,7 @@ export const stop = operation({
   description: "stop this home's daemon, after giving the requests under way two seconds",
   input: NoArguments,
   output: Schema.Struct({ running: Schema.Boolean, stopped: Schema.Boolean }),
-  errors: [],
+  errors: [Control.DaemonStuck],
   run: () => Effect.map(inControl(Control.stop), ({ stopped }) => ({ running: false, stopped })),
   render: ({ stopped }) => (stopped ? "Stopped the daemon." : "The daemon was not running."),
 })
@@ -117,7 +118,7 @@ export const restart = operation({
   description: "stop the daemon and start it again, on the same address unless you give another",
   input: Address,
   output: Status,
-  errors: [Control.DaemonFailed],
+  errors: [Control.DaemonFailed, Control.DaemonStuck],
   run: ({ host, port }) =>
     Control.stop.pipe(
       Effect.flatMap(({ was }) => Control.start({ host: host ?? was?.host, port: port ?? was?.port })),
@@ -133,7 +134,7 @@ export const run = operation({
   description: "run the daemon in the foreground, for a service manager",
   input: Address,
   output: State,
-  errors: [DaemonRunning],
+  errors: [DaemonRunning, CannotListen],
   run: (wanted) =>
     Effect.flatMap(
       Effect.promise(() => import("../daemon/run.ts")),

@@ -4,7 +4,7 @@ import { command, NonBlank, operation, wholeNumber, withDefault, withRemote } fr
 import { isLoopback } from "../../../platform/mod.ts"
 import { Store } from "../../../store/mod.ts"
 import { Keys } from "../../../team/mod.ts"
-import { DEFAULT_ADDRESS, startServer } from "../server.ts"
+import { CannotListen, DEFAULT_ADDRESS, startServer } from "../server.ts"
 
 export const serve = operation({
   path: "serve",
@@ -17,7 +17,7 @@ export const serve = operation({
     port: withDefault(wholeNumber(0, 65_535), DEFAULT_ADDRESS.port, "the port; 0 takes any free one"),
   }),
   output: Schema.Struct({ url: Schema.String, host: Schema.String, port: Schema.Int, keys: Schema.Int }),
-  errors: [],
+  errors: [CannotListen],
   run: (address) =>
     Effect.gen(function* () {
       const keys = yield* withRemote(false)((yield* Store).read(Keys.all))

@@ -35,7 +35,7 @@ export const ui = operation({
     opened: Schema.Boolean,
     daemon_started: Schema.Boolean,
   }),
-  errors: [Control.DaemonFailed, ...projectErrors],
+  errors: [Control.DaemonFailed, Control.DaemonStuck, ...projectErrors],
   run: ({ open }) =>
     Effect.gen(function* () {
       const { warn } = yield* Feedback

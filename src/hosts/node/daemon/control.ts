@@ -11,7 +11,7 @@ import { inRealTime, isoTime, Machine } from "../../../platform/mod.ts"
 import { daemonFiles, isRunning, readState } from "./home.ts"
 
 export class DaemonFailed extends NeedsOperator("daemon_failed") {}
-class DaemonStuck extends Unavailable("daemon_stuck") {}
+export class DaemonStuck extends Unavailable("daemon_stuck") {}
 
 const START_SECONDS = 45
 const STOP_SECONDS = 30

@@ -8,15 +8,12 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
-import { command, type Description, ioFailed, NeedsOperator, type Remote, Unavailable } from "../../../contract/mod.ts"
+import { command, type Description, ioFailed, NoRelay, RelayLost, type Remote } from "../../../contract/mod.ts"
 import { RelayAnswer, type RelayCall, relayFolders } from "../../../harness/mod.ts"
 import { inRealTime, type Machine, throughDraft } from "../../../platform/mod.ts"
 import { Caller, type Settings } from "../../../project/mod.ts"
 import { problemFrom, zoneFor } from "../../../team/mod.ts"
 import { acknowledgementOf, storeAddress, TAKEN_WITHIN_MS } from "./address.ts"
-
-class NoRelay extends NeedsOperator("no_relay") {}
-class RelayLost extends Unavailable("relay_lost") {}
 
 const ANSWERED_WITHIN_MS = 60_000
 const BULK_ANSWERED_WITHIN_MS = 600_000

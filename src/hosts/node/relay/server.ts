@@ -1,13 +1,22 @@
 // The relay, outside the sandbox. It runs only portable parts, which touch nothing but the store.
+
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { steps } from "../../../catalogue.ts"
-import { BadUsage, CallerIsAgent, Feedback, problemIn, problemJson, ServerMismatch } from "../../../contract/mod.ts"
+import {
+  BadUsage,
+  CallerIsAgent,
+  Feedback,
+  problemIn,
+  problemJson,
+  ServerMismatch,
+  TooLarge,
+} from "../../../contract/mod.ts"
 import { makeRelayFolders, type RelayAnswer, RelayCall, sandboxDenial, vouchedFor } from "../../../harness/mod.ts"
 import { byteSize, CallerZone, MAX_INPUT_BYTES } from "../../../platform/mod.ts"
 import { Caller, Projects, type Repository, Settings } from "../../../project/mod.ts"
-import { statusOf, TooLarge } from "../../../team/mod.ts"
+import { statusOf } from "../../../team/mod.ts"
 import { type Command, Commands } from "../../cli/commands.ts"
 import { storeAddress } from "./address.ts"
 import { leaveAnswer, readRequest, sweep, take, waiting, watchRequests } from "./mailbox.ts"

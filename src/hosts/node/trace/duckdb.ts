@@ -1,7 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { messageOf } from "../../../contract/mod.ts"
-import { type Connection, DuckDb, EngineFailed } from "../../../trace/sql/duckdb.ts"
+import { EngineFailed } from "../../../trace/mod.ts"
+import { type Connection, DuckDb } from "../../../trace/sql/duckdb.ts"
 import { type Driver, openDriver } from "./duckdb-driver.ts"
 
 const INTERRUPT_EVERY_MS = 20

@@ -17,7 +17,7 @@ import {
 import { Inbox, InvalidMutation } from "../../../graph/mod.ts"
 import { counted, parseRange, Redactor } from "../../../platform/mod.ts"
 import { Caller, Projects, projectErrors } from "../../../project/mod.ts"
-import { Freshness, inFreshCorpus, listSessions } from "../../../trace/mod.ts"
+import { corpusErrors, Freshness, inFreshCorpus, listSessions } from "../../../trace/mod.ts"
 import { asCaller } from "../../other-projects.ts"
 import { byRepository, type Found, findCandidates, placesOfCaller } from "../finding.ts"
 import { Candidate, inboxItemOf, Lesson, lessonOf, shortLessonId } from "../lesson.ts"
@@ -103,7 +103,7 @@ export const learn = operationWithLocalStep({
   ),
   cli: { negatable: ["refresh"] },
   output: Learned,
-  errors: [...projectErrors, BadUsage, InvalidMutation],
+  errors: [...corpusErrors, ...projectErrors, BadUsage, InvalidMutation],
   local: {
     args: Schema.Struct({
       all: toggle("every repository's transcripts, each lesson under its own project"),

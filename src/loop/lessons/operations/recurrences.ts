@@ -3,7 +3,7 @@ import * as Schema from "effect/Schema"
 import { command, isStale, notReadField, operation, refreshField } from "../../../contract/mod.ts"
 import { columns, isoTime, minuteIn } from "../../../platform/mod.ts"
 import { projectErrors } from "../../../project/mod.ts"
-import { inFreshCorpus, shortId } from "../../../trace/mod.ts"
+import { corpusErrors, inFreshCorpus, shortId } from "../../../trace/mod.ts"
 import { shortLessonId } from "../lesson.ts"
 import { failuresSince, recurrencesOf, storedStats } from "./stats.ts"
 
@@ -24,7 +24,7 @@ export const learnRecurrences = operation({
   input: Schema.Struct(refreshField),
   cli: { negatable: ["refresh"] },
   output: Schema.Struct({ recurrences: Schema.Array(Recurrence), ...notReadField }),
-  errors: projectErrors,
+  errors: [...corpusErrors, ...projectErrors],
   run: (input) =>
     Effect.gen(function* () {
       const { lessons } = yield* storedStats

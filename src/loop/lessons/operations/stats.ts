@@ -12,7 +12,7 @@ import {
 import { columns } from "../../../platform/mod.ts"
 import { Projects, projectErrors } from "../../../project/mod.ts"
 import { Store } from "../../../store/mod.ts"
-import { inFreshCorpus, listSessions } from "../../../trace/mod.ts"
+import { corpusErrors, inFreshCorpus, listSessions } from "../../../trace/mod.ts"
 import { Injection, injectionsOf } from "../../nudges/marks.ts"
 import { findFailures, placesOfCaller, type SeenFailure } from "../finding.ts"
 import { shortLessonId } from "../lesson.ts"
@@ -92,7 +92,7 @@ export const learnStats = operationWithLocalStep({
     rejected: Schema.Number,
     ...notReadField,
   }),
-  errors: projectErrors,
+  errors: [...corpusErrors, ...projectErrors],
   local: {
     args: Schema.Struct(refreshField),
     run: ({ refresh }, send) =>

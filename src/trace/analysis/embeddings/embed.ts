@@ -2,12 +2,13 @@ import * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { type Fault, Feedback, type Problem } from "../../../contract/mod.ts"
+import { Feedback, type Problem } from "../../../contract/mod.ts"
 import {
   concurrentCalls,
   costCeiling,
   Embedder,
   likelyTokensIn,
+  type ModelError,
   makeBudget,
   packVector,
   stackVectors,
@@ -18,7 +19,7 @@ import { Settings } from "../../../project/mod.ts"
 import type { LocalDatabases } from "../../../store/mod.ts"
 import { authorOf } from "../../convert/authors.ts"
 import { Corpus, holdLock } from "../../corpus/corpus.ts"
-import type { EmbeddingMismatch } from "../../errors.ts"
+import type { CorpusFault, EmbeddingMismatch } from "../../errors.ts"
 import type { Querying } from "../../sql/views.ts"
 import { markFinished, pendingSessions } from "../checkpoints.ts"
 import { type Step, scanPendingSteps } from "./pending.ts"
@@ -64,7 +65,7 @@ export const embedSteps = ({
   dryRun = false,
   maxCostUsd,
   ...asked
-}: EmbedOptions): Effect.Effect<EmbedReport, EmbeddingMismatch | Fault, Embedding> =>
+}: EmbedOptions): Effect.Effect<EmbedReport, EmbeddingMismatch | ModelError | CorpusFault, Embedding> =>
   Effect.gen(function* () {
     const [{ catalog }, settings, feedback] = yield* Effect.all([Corpus, Settings, Feedback])
     const model = yield* (yield* Embedder).load
@@ -84,7 +85,7 @@ export const embedSteps = ({
     const count = ({ session_id }: Step, change: number) =>
       unfinished.set(session_id, (unfinished.get(session_id) ?? 0) + change)
     const problems = new Set<string>()
-    let stoppedBy: EmbeddingMismatch | Fault | undefined
+    let stoppedBy: EmbeddingMismatch | ModelError | CorpusFault | undefined
     let mustDrop = rebuild
 
     const save = (steps: ReadonlyArray<Step>, vectors: ReadonlyArray<Float32Array>, longest: number) =>

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
-import type { Fault } from "../../../contract/mod.ts"
 import { Corpus } from "../../corpus/corpus.ts"
+import type { CorpusFault } from "../../errors.ts"
 import { openViews, type Querying } from "../../sql/views.ts"
 import type { SessionVersion } from "../checkpoints.ts"
 import { type StepKey, storedSteps } from "./store.ts"
@@ -29,7 +29,7 @@ export const scanPendingSteps = (
   sessions: ReadonlyArray<SessionVersion>,
   { all, newestFirst }: { readonly all: boolean; readonly newestFirst: boolean },
   each: (steps: ReadonlyArray<Step>) => Effect.Effect<unknown>,
-): Effect.Effect<Changes, Fault, Querying> =>
+): Effect.Effect<Changes, CorpusFault, Querying> =>
   Effect.gen(function* () {
     if (sessions.length === 0) return { gone: [], moved: [] }
     const ids = sessions.map(({ id }) => id)

@@ -1,11 +1,20 @@
 // Runs the model stages together, newest session first, so that each is read once and all share the ceiling alike.
+
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { type Fault, Feedback } from "../../../contract/mod.ts"
-import { type Budget, concurrentCalls, contextTokens, LanguageModel, makeBudget } from "../../../model/mod.ts"
+import { Feedback } from "../../../contract/mod.ts"
+import {
+  type Budget,
+  concurrentCalls,
+  contextTokens,
+  LanguageModel,
+  type ModelError,
+  makeBudget,
+} from "../../../model/mod.ts"
 import { counted, type Redactor } from "../../../platform/mod.ts"
 import { Settings } from "../../../project/mod.ts"
 import { Corpus } from "../../corpus/corpus.ts"
+import type { CorpusFault } from "../../errors.ts"
 import type { Querying } from "../../sql/views.ts"
 import { listSessions } from "../../storage/sessions.ts"
 import { markFailed, markFinished, readNote, writeNote } from "../checkpoints.ts"
@@ -46,7 +55,7 @@ const settle = (
   request: Request<unknown>,
   budget: Budget,
   isLastTry = false,
-): Effect.Effect<void, Fault, LanguageModel | Corpus> =>
+): Effect.Effect<void, ModelError | CorpusFault, LanguageModel | Corpus> =>
   Effect.gen(function* () {
     const { stage, report } = job.share
     const found: Findings = yield* (yield* LanguageModel).ask({ ...stage, input: request.input, budget }).pipe(
@@ -72,7 +81,7 @@ const starvation = ({ stage, report, isShortOfBudget }: Share) =>
 
 export const runModelStages = (
   options: ModelRunOptions,
-): Effect.Effect<ModelRun, Fault, Querying | LanguageModel | Redactor | Feedback> =>
+): Effect.Effect<ModelRun, ModelError | CorpusFault, Querying | LanguageModel | Redactor | Feedback> =>
   Effect.gen(function* () {
     const [{ catalog }, settings, feedback] = yield* Effect.all([Corpus, Settings, Feedback])
     const shares = yield* Effect.forEach(options.stages, (name) => openShare(STAGES[name], options))
@@ -82,7 +91,7 @@ export const runModelStages = (
     const answered = () => shares.reduce((sum, { report }) => sum + report.llm_calls, 0)
     const problems = new Set<string>()
     // Set by a fault that every later call would meet too. Calls under way still finish, since they are paid for.
-    let stoppedBy: Fault | undefined
+    let stoppedBy: ModelError | CorpusFault | undefined
 
     const attempt = (job: Job, request: Request<unknown>) =>
       Effect.suspend(() =>

@@ -1,9 +1,10 @@
 // Sessions' main chains, read from the corpus and redacted. History copied from another session is left to that one.
+
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type { Fault } from "../../../contract/mod.ts"
 import { groupBy, objectOf, parseJson, type Redact, Redactor, redactValue } from "../../../platform/mod.ts"
 import { authorOf } from "../../convert/authors.ts"
+import type { CorpusFault } from "../../errors.ts"
 import { openViews, type Querying } from "../../sql/views.ts"
 import type { SessionVersion } from "../checkpoints.ts"
 import type { Call, Turn } from "./conversation.ts"
@@ -77,11 +78,11 @@ const speakerOf = ({ source, is_compact_summary, text }: StepRow): Turn["speaker
 
 export type ReadTurns = (
   sessions: ReadonlyArray<SessionVersion>,
-) => Effect.Effect<ReadonlyMap<string, ReadonlyArray<Turn>>, Fault>
+) => Effect.Effect<ReadonlyMap<string, ReadonlyArray<Turn>>, CorpusFault>
 
 export const openTurns = (
   depth: keyof typeof QUERIES,
-): Effect.Effect<ReadTurns, Fault, Querying | Redactor | Scope.Scope> =>
+): Effect.Effect<ReadTurns, CorpusFault, Querying | Redactor | Scope.Scope> =>
   Effect.gen(function* () {
     const queries = QUERIES[depth]
     const views = yield* openViews([queries.steps, queries.calls])

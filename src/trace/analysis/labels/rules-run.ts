@@ -1,8 +1,8 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import type { Fault } from "../../../contract/mod.ts"
 import { counted, type Redactor } from "../../../platform/mod.ts"
 import { Corpus } from "../../corpus/corpus.ts"
+import type { CorpusFault } from "../../errors.ts"
 import type { Querying } from "../../sql/views.ts"
 import { readCatalog } from "../../storage/queries.ts"
 import { markFinished, pendingSessions } from "../checkpoints.ts"
@@ -14,7 +14,7 @@ import { frictionByRules } from "./turn-stages.ts"
 const STEPS_AT_ONCE = 100_000
 
 /** Labels friction by rule in every session that changed. It is free, so no window or cap applies. */
-export const runFrictionRules: Effect.Effect<Outcome, Fault, Querying | Redactor> = Effect.gen(function* () {
+export const runFrictionRules: Effect.Effect<Outcome, CorpusFault, Querying | Redactor> = Effect.gen(function* () {
   const { catalog } = yield* Corpus
   const sessions = yield* catalog.read(pendingSessions(FRICTION_RULES))
   if (sessions.length > 0) {

@@ -1,11 +1,12 @@
 // The stages that need only the stored vectors. Each runs again only when its input has changed.
 
 import * as Effect from "effect/Effect"
-import { type Fault, Feedback } from "../../../contract/mod.ts"
+import { Feedback } from "../../../contract/mod.ts"
 import { type Matrix, packVector, stackVectors, sumOfRows } from "../../../model/mod.ts"
 import { counted, groupBy, inOneStretch } from "../../../platform/mod.ts"
 import { type Query, query } from "../../../store/mod.ts"
 import { Corpus } from "../../corpus/corpus.ts"
+import type { CorpusFault } from "../../errors.ts"
 import { readNote, writeNote } from "../checkpoints.ts"
 import { type StoredModel, scanVectors, storedModel } from "../embeddings/store.ts"
 import { clusterRows, NOISE } from "./clusters.ts"
@@ -138,7 +139,7 @@ export interface Outcome {
 export const runStructuralStage = (
   name: StructuralStage,
   force: boolean,
-): Effect.Effect<Outcome, Fault, Corpus | Feedback> =>
+): Effect.Effect<Outcome, CorpusFault, Corpus | Feedback> =>
   Effect.gen(function* () {
     const { catalog } = yield* Corpus
     const stage = { cluster, terms, community }[name]

@@ -2,8 +2,8 @@
 
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import type { Fault } from "../../../contract/mod.ts"
 import { jsonList } from "../../../store/mod.ts"
+import type { CorpusFault } from "../../errors.ts"
 import { DuckDb, parquetFiles, UPKEEP_MEMORY_MB } from "../../sql/duckdb.ts"
 import type { Upkeep } from "../../sql/views.ts"
 import { readCatalog } from "../../storage/queries.ts"
@@ -85,7 +85,7 @@ const rebuiltBesideOthers = (sessions: ReadonlyArray<string>) =>
   )
 
 /** Drops the rows of every file that another repeats, after these sessions were read. The caller holds the writer's lock. */
-export const dropDuplicates = (sessions: ReadonlyArray<string>): Effect.Effect<void, Fault, Upkeep> =>
+export const dropDuplicates = (sessions: ReadonlyArray<string>): Effect.Effect<void, CorpusFault, Upkeep> =>
   Effect.gen(function* () {
     const rebuilt = yield* rebuiltBesideOthers(sessions)
     if (rebuilt.length > 0)

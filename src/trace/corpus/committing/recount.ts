@@ -1,7 +1,8 @@
 // A session's steps are summed from its pieces. Where two of them may hold the same step, the steps are compared.
+
 import * as Effect from "effect/Effect"
-import type { Fault } from "../../../contract/mod.ts"
 import { query } from "../../../store/mod.ts"
+import type { CorpusFault } from "../../errors.ts"
 import type { Upkeep } from "../../sql/views.ts"
 import { readCatalog } from "../../storage/queries.ts"
 import { Corpus } from "../corpus.ts"
@@ -9,7 +10,7 @@ import { Corpus } from "../corpus.ts"
 const COUNTS = "select session_id as id, count(*) as steps from _order group by all"
 
 /** Makes such a session's count of steps that of the `steps` view. The caller holds the writer's lock. */
-export const recountSteps: Effect.Effect<void, Fault, Upkeep> = Effect.gen(function* () {
+export const recountSteps: Effect.Effect<void, CorpusFault, Upkeep> = Effect.gen(function* () {
   const due = yield* readCatalog((sql) => sql<{ id: string }>`select id from sessions where must_recount`)
   if (due.length === 0) return
   const sessions = due.map(({ id }) => id)

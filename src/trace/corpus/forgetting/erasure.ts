@@ -2,10 +2,10 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { type Fault, type Feedback, ioFailed } from "../../../contract/mod.ts"
+import { type Feedback, ioFailed, type StoreError } from "../../../contract/mod.ts"
 import { namesInFolder } from "../../../platform/mod.ts"
-import type { StoreError } from "../../../store/mod.ts"
 import { query } from "../../../store/mod.ts"
+import type { CorpusFault } from "../../errors.ts"
 import { scrubSearchIndex } from "../../search/index.ts"
 import { readCatalog } from "../../storage/queries.ts"
 import { contestedKeys, settleOwnership } from "../committing/ownership.ts"
@@ -48,7 +48,7 @@ export const removeSessions = (
     ),
   )
 
-const sweepBlobs: Effect.Effect<void, Fault, Corpus | FileSystem | Path> = Effect.gen(function* () {
+const sweepBlobs: Effect.Effect<void, CorpusFault, Corpus | FileSystem | Path> = Effect.gen(function* () {
   const { root } = yield* Corpus
   const fs = yield* FileSystem
   const { join, basename } = yield* Path
@@ -62,7 +62,7 @@ const sweepBlobs: Effect.Effect<void, Fault, Corpus | FileSystem | Path> = Effec
 })
 
 /** Removes the bytes of removed sessions, and of copies of forgotten ones, from every file. If it is killed, the next pass runs it again. */
-export const finishErasing: Effect.Effect<void, Fault, Erasing> = Effect.gen(function* () {
+export const finishErasing: Effect.Effect<void, CorpusFault, Erasing> = Effect.gen(function* () {
   const { root, catalog } = yield* Corpus
   yield* checkHistory
   const owed = yield* readCatalog((sql) => sql`select 1 from state where must_erase`)

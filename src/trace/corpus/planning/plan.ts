@@ -2,10 +2,10 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import type { Fault } from "../../../contract/mod.ts"
 import { DAY_MS, groupBy, isInFolder, type Machine } from "../../../platform/mod.ts"
 import { type Projects, Settings } from "../../../project/mod.ts"
 import { NOT_READ } from "../../agents/mod.ts"
+import type { CorpusFault } from "../../errors.ts"
 import { keepDaysSetting } from "../../settings.ts"
 import { hasChanged, type Known, loadForgotten, loadKnown, withResumePoints } from "../../storage/known.ts"
 import { loadNotes, type PlanNotes } from "../../storage/plan-notes.ts"
@@ -74,7 +74,7 @@ const comingsAndGoings = (
 /** Works out what a pass would read. It writes nothing. */
 export const planPass = (
   options: PlanOptions,
-): Effect.Effect<Plan, Fault, Corpus | Transcripts | FileSystem | Machine | Path | Settings | Projects> =>
+): Effect.Effect<Plan, CorpusFault, Corpus | Transcripts | FileSystem | Machine | Path | Settings | Projects> =>
   Effect.gen(function* () {
     const { catalog } = yield* Corpus
     const settings = yield* Settings

@@ -1,6 +1,6 @@
 // A release that reads transcripts differently reads again those that still exist.
 import * as Effect from "effect/Effect"
-import type { StoreError } from "../../../store/mod.ts"
+import type { StoreError } from "../../../contract/mod.ts"
 import { agentNamed } from "../../agents/mod.ts"
 import { readCatalog } from "../../storage/queries.ts"
 import type { Corpus } from "../corpus.ts"

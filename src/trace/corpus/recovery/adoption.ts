@@ -3,10 +3,10 @@
 import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import type { Fault } from "../../../contract/mod.ts"
 import { groupBy } from "../../../platform/mod.ts"
 import { jsonList } from "../../../store/mod.ts"
 import { tableNames } from "../../convert/rows.ts"
+import type { CorpusFault } from "../../errors.ts"
 import { loadForgotten } from "../../storage/known.ts"
 import { readCatalog } from "../../storage/queries.ts"
 import type { SegmentFolder } from "../catalog-version.ts"
@@ -59,7 +59,11 @@ const followMerges = (segments: ReadonlyArray<Segment>, pieces: ReadonlyArray<Fo
 /** Counts the sessions that came from Parquet alone, and names the files that are of no use. */
 export const adoptSegments = (
   folder: SegmentFolder,
-): Effect.Effect<{ readonly recovered: number; readonly unreadable: ReadonlyArray<string> }, Fault, Materializing> =>
+): Effect.Effect<
+  { readonly recovered: number; readonly unreadable: ReadonlyArray<string> },
+  CorpusFault,
+  Materializing
+> =>
   Effect.gen(function* () {
     const { root, catalog } = yield* Corpus
     const { join } = yield* Path

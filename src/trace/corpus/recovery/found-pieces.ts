@@ -3,9 +3,9 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import type { Fault } from "../../../contract/mod.ts"
 import { groupBy } from "../../../platform/mod.ts"
 import { type StepRow, type TableName, tableNames } from "../../convert/rows.ts"
+import type { CorpusFault } from "../../errors.ts"
 import { DuckDb, UPKEEP_MEMORY_MB } from "../../sql/duckdb.ts"
 import { storedView, viewsOn } from "../../sql/views.ts"
 import { Corpus } from "../corpus.ts"
@@ -72,7 +72,7 @@ export const piecesIn = (
   tables: ReadonlyArray<TableName>,
 ): Effect.Effect<
   { readonly pieces: ReadonlyArray<FoundPiece>; readonly count: number; readonly bytes: number },
-  Fault,
+  CorpusFault,
   Corpus | Path | FileSystem | DuckDb
 > =>
   Effect.gen(function* () {

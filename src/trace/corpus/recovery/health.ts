@@ -1,6 +1,7 @@
 // What `doctor` asks of the corpus. It reads every file, and changes none.
+
 import * as Effect from "effect/Effect"
-import type { Fault } from "../../../contract/mod.ts"
+import type { CorpusFault } from "../../errors.ts"
 import { requireSoundIndex } from "../../search/index.ts"
 import { readCatalog } from "../../storage/queries.ts"
 import { Corpus } from "../corpus.ts"
@@ -10,7 +11,7 @@ import { damagedFiles } from "./mending.ts"
 import { requireAgreement } from "./spare-catalog.ts"
 
 /** Fails with the first thing that is wrong and its cure. Otherwise it counts the files that match their checksums. */
-export const verifyCorpus: Effect.Effect<number, Fault, Tidying> = Effect.gen(function* () {
+export const verifyCorpus: Effect.Effect<number, CorpusFault, Tidying> = Effect.gen(function* () {
   const corpus = yield* Corpus
   if (!corpus.exists) return 0
   yield* requireAgreement

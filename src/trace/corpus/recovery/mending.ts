@@ -4,9 +4,10 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { type Fault, Feedback, ioFailed } from "../../../contract/mod.ts"
+import { Feedback, ioFailed } from "../../../contract/mod.ts"
 import { counted } from "../../../platform/mod.ts"
 import { jsonList, query } from "../../../store/mod.ts"
+import type { CorpusFault } from "../../errors.ts"
 import { readCatalog } from "../../storage/queries.ts"
 import { Corpus, DAMAGED_FOLDER } from "../corpus.ts"
 import { tablesIn } from "../job.ts"
@@ -24,7 +25,7 @@ import {
 } from "./damage.ts"
 
 /** Takes the checksums of the segments that an earlier release wrote. */
-export const addChecksums: Effect.Effect<void, Fault, Tidying> = Effect.gen(function* () {
+export const addChecksums: Effect.Effect<void, CorpusFault, Tidying> = Effect.gen(function* () {
   const { root, catalog } = yield* Corpus
   const { checksum } = yield* Transcripts
   const unsummed = yield* readCatalog((sql) => sql<ListedSegment>`select * from segments where checksums is null`)
@@ -47,7 +48,7 @@ export const addChecksums: Effect.Effect<void, Fault, Tidying> = Effect.gen(func
 })
 
 /** Every file in use that is gone, has changed, or could not be read even when its checksum was taken. */
-export const damagedFiles: Effect.Effect<ReadonlyArray<DamagedFile>, Fault, Tidying> = Effect.gen(function* () {
+export const damagedFiles: Effect.Effect<ReadonlyArray<DamagedFile>, CorpusFault, Tidying> = Effect.gen(function* () {
   const corpus = yield* Corpus
   const segments = yield* liveSegments(corpus)
   const unproven = segments.filter(({ checksums, is_summed_late }) => checksums === null || is_summed_late)
@@ -59,7 +60,9 @@ export const damagedFiles: Effect.Effect<ReadonlyArray<DamagedFile>, Fault, Tidy
 })
 
 /** Moves those of these files that exist to the folder for damaged ones, and names that folder. */
-export const setAside = (paths: ReadonlyArray<string>): Effect.Effect<string, Fault, Corpus | FileSystem | Path> =>
+export const setAside = (
+  paths: ReadonlyArray<string>,
+): Effect.Effect<string, CorpusFault, Corpus | FileSystem | Path> =>
   Effect.gen(function* () {
     const [fs, { join, basename }] = [yield* FileSystem, yield* Path]
     const folder = join((yield* Corpus).root, DAMAGED_FOLDER)
@@ -73,7 +76,7 @@ export const setAside = (paths: ReadonlyArray<string>): Effect.Effect<string, Fa
   })
 
 /** Has the next plan read again, from its start and wherever it is, each file that has rows in a damaged one. */
-export const markDamagedForReading: Effect.Effect<void, Fault, Tidying> = Effect.gen(function* () {
+export const markDamagedForReading: Effect.Effect<void, CorpusFault, Tidying> = Effect.gen(function* () {
   const corpus = yield* Corpus
   const damaged = yield* damagedFiles
   if (damaged.length === 0) return
@@ -89,7 +92,7 @@ export const markDamagedForReading: Effect.Effect<void, Fault, Tidying> = Effect
 })
 
 /** Keeps, of each damaged segment, the tables that can be read. Costs are in the catalog, so they all stay. */
-export const salvage: Effect.Effect<void, Fault, Tidying | Feedback> = Effect.gen(function* () {
+export const salvage: Effect.Effect<void, CorpusFault, Tidying | Feedback> = Effect.gen(function* () {
   const corpus = yield* Corpus
   const damaged = yield* damagedFiles
   if (damaged.length === 0) return

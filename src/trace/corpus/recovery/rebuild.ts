@@ -5,9 +5,10 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { type Fault, Feedback, ioFailed } from "../../../contract/mod.ts"
+import { Feedback, ioFailed } from "../../../contract/mod.ts"
 import { counted } from "../../../platform/mod.ts"
 import { databaseFiles, LocalDatabases, removeDatabase } from "../../../store/mod.ts"
+import type { CorpusFault } from "../../errors.ts"
 import { scrubSearchIndex } from "../../search/index.ts"
 import { catalogMigrations } from "../../storage/migrations/mod.ts"
 import { attach, copyRows } from "../../storage/mirror.ts"
@@ -45,7 +46,7 @@ const buildDraft = (draft: string, base: Remains | undefined, folder: SegmentFol
   }).pipe(Effect.scoped)
 
 /** Rebuilds the catalog, unless another process has just done so. */
-export const rebuildCatalog: Effect.Effect<void, Fault, Materializing | CorpusPlace> = Effect.gen(function* () {
+export const rebuildCatalog: Effect.Effect<void, CorpusFault, Materializing | CorpusPlace> = Effect.gen(function* () {
   const { root } = yield* Corpus
   const [fs, { join }, { warn }] = [yield* FileSystem, yield* Path, yield* Feedback]
   yield* holdLock(WRITER_LOCK)

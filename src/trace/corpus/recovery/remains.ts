@@ -1,8 +1,10 @@
 // Which of a catalog and its spare a new catalog is best made from.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { LocalDatabases, query, type StoreError } from "../../../store/mod.ts"
+import type { StoreError } from "../../../contract/mod.ts"
+import { LocalDatabases, query } from "../../../store/mod.ts"
 import { catalogMigrations } from "../../storage/migrations/mod.ts"
 import type { CatalogVersion, SegmentFolder } from "../catalog-version.ts"
 

@@ -1,12 +1,14 @@
 // Costs, folders and what was forgotten are in the catalog and in no Parquet file. So the segments' folder holds a
 // spare copy of those rows, which only a writer opens, and from which a lost catalog is rebuilt.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { command, type Fault, ioFailed } from "../../../contract/mod.ts"
+import { command, ioFailed } from "../../../contract/mod.ts"
 import { type Database, LocalDatabases, type Query, query, removeDatabase } from "../../../store/mod.ts"
+import type { CorpusFault } from "../../errors.ts"
 import { catalogMigrations } from "../../storage/migrations/mod.ts"
 import { attach, copyRows, differInPieces, differingTables } from "../../storage/mirror.ts"
 import { readCatalog } from "../../storage/queries.ts"
@@ -32,7 +34,7 @@ export const openSpare: Effect.Effect<Database, never, Corpus | Path | LocalData
   ([{ open }, file]) => open(file, catalogMigrations, SPARE_REMEDY),
 )
 
-export const isSpareBehind: Effect.Effect<boolean, Fault, Corpus | Path | FileSystem> = Effect.gen(function* () {
+export const isSpareBehind: Effect.Effect<boolean, CorpusFault, Corpus | Path | FileSystem> = Effect.gen(function* () {
   const [state] = yield* readCatalog(
     (sql) =>
       sql<{ saves: number; is_changed: number }>`select saves, exists (select 1 from unsaved) as is_changed from state`,
@@ -79,7 +81,7 @@ const leaveMark = (version: CatalogVersion) =>
     ).pipe(Effect.mapError(ioFailed(`write in ${inFolder("")}`)))
   })
 
-type Saving = Effect.Effect<void, Fault, Corpus | FileSystem | Path | LocalDatabases>
+type Saving = Effect.Effect<void, CorpusFault, Corpus | FileSystem | Path | LocalDatabases>
 
 const removeSpare: Saving = Effect.flatMap(spareFile, removeDatabase)
 
@@ -108,7 +110,7 @@ const foundByReading = (file: string, how: string) =>
   Object.assign(catalogLost(file, how), { hint: command`trace materialize --force` })
 
 /** SQLite does not say which of two attached files is damaged, and the spare must not go for the catalog's fault. */
-export const requireSound: Effect.Effect<void, Fault, Corpus> = Effect.gen(function* () {
+export const requireSound: Effect.Effect<void, CorpusFault, Corpus> = Effect.gen(function* () {
   const [found] = yield* readCatalog((sql) => sql<{ quick_check: string }>`pragma quick_check(1)`)
   if (found?.quick_check !== "ok") yield* foundByReading((yield* Corpus).catalog.location, "is damaged")
 })

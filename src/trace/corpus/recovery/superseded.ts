@@ -2,7 +2,7 @@
 
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import type { Fault } from "../../../contract/mod.ts"
+import type { CorpusFault } from "../../errors.ts"
 import { queryForUpkeep, type Upkeep } from "../../sql/views.ts"
 import { dropRowsOf, resettle } from "../committing/commit.ts"
 import { Corpus } from "../corpus.ts"
@@ -30,7 +30,7 @@ const OVERLAPS = `
   from (from listed where is_rebuilt) rebuilt left join (from listed where not is_rebuilt) original using (session_id, uuid)
   group by all`
 
-export const dropSuperseded = (rebuilt: ReadonlyArray<RecoveredSource>): Effect.Effect<void, Fault, Upkeep> =>
+export const dropSuperseded = (rebuilt: ReadonlyArray<RecoveredSource>): Effect.Effect<void, CorpusFault, Upkeep> =>
   Effect.gen(function* () {
     const sessions = [...new Set(rebuilt.map(({ session_id }) => session_id))]
     const overlaps = yield* queryForUpkeep<Overlap>(OVERLAPS, [JSON.stringify(rebuilt.map(({ id }) => id))], {

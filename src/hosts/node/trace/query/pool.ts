@@ -5,7 +5,7 @@ import type * as Scope from "effect/Scope"
 import { messageOf } from "../../../../contract/mod.ts"
 import { inRealTime } from "../../../../platform/mod.ts"
 import { QueriesBusy } from "../../../../trace/errors.ts"
-import { EngineFailed } from "../../../../trace/sql/duckdb.ts"
+import { EngineFailed } from "../../../../trace/mod.ts"
 import type { Driver } from "../duckdb-driver.ts"
 import { type Child, startChild } from "./child.ts"
 
