@@ -15,9 +15,9 @@ import {
   pathsMarked,
   timeField,
 } from "../../src/contract/mod.ts"
+import { toolsOf } from "../../src/harness/mcp/tools.ts"
 import { sandboxDenial } from "../../src/harness/mod.ts"
 import { onThisMachine } from "../../src/hosts/mcp/local.ts"
-import { toolsOf } from "../../src/hosts/mcp/tools.ts"
 import { servedCommands } from "../../src/hosts/node/serving.ts"
 import { projectRegistry } from "../../src/project/mod.ts"
 import { exactCommands, taskOverview } from "../../src/task/mod.ts"

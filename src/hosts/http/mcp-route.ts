@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { BadUsage, type ServedOn } from "../../contract/mod.ts"
+import { toolSets, toolsOf } from "../../harness/mod.ts"
 import { Ids } from "../../store/mod.ts"
 import { admit, denialOf, serveAdmitted } from "../../team/mod.ts"
 import {
@@ -15,7 +16,6 @@ import {
   unsupported,
 } from "../mcp/messages.ts"
 import { replyTo } from "../mcp/protocol.ts"
-import { toolSets, toolsOf } from "../mcp/tools.ts"
 import type { Serving } from "./calls.ts"
 import { closingOf, isAbandonable, makeCancellations, until } from "./leaving.ts"
 import { requestFailure, VERSION_HEADER } from "./mcp-headers.ts"

@@ -3,7 +3,6 @@ import { fieldsMarked, NotFromSandbox, type Operation, type Problem, Refused } f
 import { sandboxDenial } from "../../harness/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { VerifyRequired } from "../../task/mod.ts"
-import type { Binding } from "./tools.ts"
 
 class VerifyInSandbox extends Refused(VerifyRequired.code) {}
 

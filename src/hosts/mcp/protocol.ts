@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { didYouMean, nearMatches, problemJson, shownProblem } from "../../contract/mod.ts"
+import type { Tool } from "../../harness/mod.ts"
 import { inputSchemaOf } from "../json-schema.ts"
 import { version } from "../version.ts"
 import {
@@ -17,7 +18,6 @@ import {
   VERSIONS,
   versionFailure,
 } from "./messages.ts"
-import type { Tool } from "./tools.ts"
 
 const INSTRUCTIONS =
   "Orlop holds this project's tasks and memory. Call prime first. Call resolve before a piece of work, and record " +

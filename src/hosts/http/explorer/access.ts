@@ -1,12 +1,12 @@
 // The page's credential. It is a bearer token, not a cookie, which a browser would also send to other local ports.
+
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { command, Forbidden, Unauthenticated } from "../../../contract/mod.ts"
 import { DAY_MS, sha256 } from "../../../platform/mod.ts"
-import { type Key, Keys, routeOf } from "../../../team/mod.ts"
+import { type Key, Keys, redeemTicket, routeOf } from "../../../team/mod.ts"
 import { type Credentials, json, type Route, readText } from "../mod.ts"
 import { READ_PATHS } from "./reads.ts"
-import { redeemTicket } from "./tickets.ts"
 
 const PREFIX = "page_"
 const LONGEST_TICKET = 200

@@ -3,7 +3,6 @@ import { makeAccess } from "./access.ts"
 import { assets, redirects } from "./assets.ts"
 
 export { READ_PATHS } from "./reads.ts"
-export { isLinkWaiting, issueTicket, TICKET_MINUTES } from "./tickets.ts"
 
 /** What a server mounts to serve the explorer. */
 export const makeExplorer = Effect.map(makeAccess, ({ signIn, credentials }) => ({

@@ -1,12 +1,18 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, Feedback, operation, optional, toggle, withDefault } from "../../../contract/mod.ts"
+import {
+  agentFolderAt,
+  inAgentFolder,
+  requireAgentFolder,
+  type ToolSet,
+  toolSets,
+  toolsOf,
+} from "../../../harness/mod.ts"
 import { Machine } from "../../../platform/mod.ts"
 import { allCommands } from "../../cli/commands.ts"
-import { agentFolderAt, inAgentFolder, requireAgentFolder } from "../../mcp/callers.ts"
 import { onThisMachine } from "../../mcp/local.ts"
 import { serveStdio } from "../../mcp/stdio.ts"
-import { type ToolSet, toolSets, toolsOf } from "../../mcp/tools.ts"
 import { serveRelay } from "../relay/server.ts"
 
 const serveTools = (set: ToolSet, folder: string | undefined) =>

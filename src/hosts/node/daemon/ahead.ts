@@ -7,8 +7,8 @@ import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
 import { Feedback, IoFailed } from "../../../contract/mod.ts"
 import { byteSize, Machine, oneLine } from "../../../platform/mod.ts"
+import { isLinkWaiting } from "../../../team/mod.ts"
 import { inCorpus, Trace, unindexedBytes } from "../../../trace/mod.ts"
-import { isLinkWaiting } from "../../http/explorer/mod.ts"
 
 /** A search indexes less than this by itself in a fifth of a second. */
 const WORTH_INDEXING_BYTES = 8_000_000

@@ -4,9 +4,9 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { ioFailed } from "../../../contract/mod.ts"
-import { Machine, MINUTE_MS, sha256 } from "../../../platform/mod.ts"
-import { Keys } from "../../../team/mod.ts"
+import { ioFailed } from "../contract/mod.ts"
+import { Machine, MINUTE_MS, sha256 } from "../platform/mod.ts"
+import { newSecret } from "./keys.ts"
 
 export const TICKET_MINUTES = 5
 
@@ -25,7 +25,7 @@ export const issueTicket = Effect.gen(function* () {
   yield* fs.makeDirectory(folder, { recursive: true, mode: 0o700 })
   const files = (yield* fs.readDirectory(folder)).map((name) => join(folder, name))
   yield* Effect.forEach(files, (file) => Effect.ignore(Effect.unlessEffect(fs.remove(file), isLive(file))))
-  const ticket = yield* Keys.newSecret
+  const ticket = yield* newSecret
   const expiresAt = (yield* Clock.currentTimeMillis) + TICKET_MINUTES * MINUTE_MS
   yield* fs.writeFileString(join(folder, sha256(ticket)), String(expiresAt), { mode: 0o600 })
   return { ticket, expiresAt }

@@ -5,9 +5,14 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { accessOf, command, type Description, NeedsOperator } from "../../contract/mod.ts"
-import type { McpCaller } from "../../harness/mod.ts"
 import { Machine, resolvePath } from "../../platform/mod.ts"
 import { Caller } from "../../project/mod.ts"
+import type { McpCaller } from "../agents/harness.ts"
+import { harnesses } from "../agents/mod.ts"
+
+/** The agent that a call's `_meta` names, if it names one. */
+export const mcpCallerIn = (meta: unknown): McpCaller | undefined =>
+  Object.values(harnesses).flatMap(({ mcpCaller }) => mcpCaller?.(meta) ?? [])[0]
 
 export class NoWorkspace extends NeedsOperator("no_workspace") {}
 

@@ -1,10 +1,17 @@
 // What a request must pass before any route sees it, and before its key is believed.
+
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { command, Forbidden, type Problem, RateLimited, Unauthenticated } from "../../contract/mod.ts"
-import { sha256 } from "../../platform/mod.ts"
-import { Settings } from "../../project/mod.ts"
-import { adminKey, type Bucket, type Key, makeGate, type Pass, rateLimit, spend } from "../../team/mod.ts"
+import type { Problem } from "../contract/mod.ts"
+import { command, Forbidden, RateLimited, Unauthenticated } from "../contract/mod.ts"
+import { sha256 } from "../platform/mod.ts"
+import { Settings } from "../project/mod.ts"
+import type { Pass } from "./gate.ts"
+import { makeGate } from "./gate.ts"
+import type { Key } from "./key.ts"
+import type { Bucket } from "./rate.ts"
+import { spend } from "./rate.ts"
+import { adminKey, rateLimit } from "./settings.ts"
 
 const parsed = (text: string): URL | undefined => (URL.canParse(text) ? new URL(text) : undefined)
 
