@@ -1,4 +1,4 @@
-import { type Operation, type Parameter, parametersOf } from "../../contract/mod.ts"
+import { command, type Operation, type Parameter, parametersOf } from "../../contract/mod.ts"
 
 const hostFlag = (field: string, description: string, rest: Partial<Parameter> = {}): Parameter => ({
   field,
@@ -42,3 +42,5 @@ export const spellingsOf = ({ flags, negation }: Parameter): ReadonlyArray<strin
 /** How help and errors name a parameter. */
 export const nameOf = (parameter: Parameter): string =>
   parameter.positional ? parameter.field.toUpperCase() : (parameter.flags[0] ?? parameter.field)
+
+export const helpCommand = (path: string): string => command`${path === "" ? [] : path.split(" ")} --help`
