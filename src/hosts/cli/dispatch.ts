@@ -52,7 +52,14 @@ const argvOf = (call: Call): ReadonlyArray<string> => {
         return text === "true" ? flag : (parameter.negation ?? [])
       })
     })
-  return ["orlop", ...call.path.split(" "), ...wordsOf(false), "--", ...wordsOf(true), ...left.map((text) => `"${text}"`)]
+  return [
+    "orlop",
+    ...call.path.split(" "),
+    ...wordsOf(false),
+    "--",
+    ...wordsOf(true),
+    ...left.map((text) => `"${text}"`),
+  ]
 }
 
 /** The library stops early and does not say whose value it refused. An agent needs every mistake at once, by name. */
@@ -68,9 +75,7 @@ const mistakesIn = (call: Call) =>
     }
     for (const extra of left.slice(0, 1))
       mistakes.push(`unexpected argument "${extra}"${extra.includes(" ") ? "" : "; quote text that has spaces"}`)
-    const absent = places.filter(
-      ({ parameter, texts }) => parameter.required && texts.length === 0,
-    )
+    const absent = places.filter(({ parameter, texts }) => parameter.required && texts.length === 0)
     if (absent.length > 0) mistakes.push(`missing ${absent.map(({ parameter }) => nameOf(parameter)).join(" and ")}`)
     return new BadUsage({ message: mistakes.join("; "), hint: helpCommand(call.path) })
   })
