@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { fieldsMarked, NotFromSandbox, type Operation, type Problem, Refused } from "../../contract/mod.ts"
-import { sandboxDenial } from "../../harness/mod.ts"
+import { type Binding, sandboxDenial } from "../../harness/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { VerifyRequired } from "../../task/mod.ts"
 
