@@ -1,17 +1,16 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as FiberRef from "effect/FiberRef"
-import * as Option from "effect/Option"
 import * as ParseResult from "effect/ParseResult"
 import * as Schema from "effect/Schema"
 import type { Style } from "../platform/style.ts"
 import { accessOf, type Description, Lengthy, type Reach } from "./description.ts"
-import { type Fault, faults, ServerMismatch } from "./faults.ts"
+import { Dispatcher, type Portable, type Raises } from "./dispatcher.ts"
+import type { Fault } from "./faults.ts"
 import { nestsDeeperThan } from "./nesting.ts"
 import { entering, leaving } from "./outbound.ts"
 import { CallerIsAgent, personOnlyPart, requirePerson } from "./person.ts"
-import { BadUsage, type ErrorOf, type Problem, type ProblemType } from "./problem.ts"
-import { activeRemote, type Remote, recognized } from "./remote.ts"
+import { BadUsage, type Problem, type ProblemType } from "./problem.ts"
 
 /** A rectangular answer, for `--format table` and `--format csv`. */
 export interface Table {
@@ -47,17 +46,6 @@ interface Presentation<Output, Args> {
   isPartial?(output: Output): boolean
   /** The text is a document for another program, so it is left untouched unless stdout is a terminal. */
   readonly verbatim?: boolean
-}
-
-type Raises<Errors extends ReadonlyArray<ProblemType>> = ErrorOf<Errors> | Fault
-
-interface Definition<Input, Encoded, Output, Errors extends ReadonlyArray<ProblemType>, R> extends Description {
-  readonly input: Schema.Schema<Input, Encoded>
-  /** Plain JSON: what `run` returns is what `--json` prints. */
-  readonly output: Schema.Schema<Output>
-  /** Every error that the caller can cause. Failing with one that is not listed does not compile. */
-  readonly errors: Errors
-  run(input: NoInfer<Input>): Effect.Effect<NoInfer<Output>, NoInfer<Raises<Errors>>, R>
 }
 
 /** The part of an operation that needs the caller's machine: its files, git, a shell. */
@@ -139,27 +127,6 @@ const admitter =
       return withheld === undefined ? decoded : Effect.zipRight(requirePerson(withheld), decoded)
     })
 
-/** Runs a portable part on a server, which runs the same definition and so fails with the same errors. */
-const runRemotely = <Input, Encoded, Output, Errors extends ReadonlyArray<ProblemType>, R>(
-  remote: Remote["Type"],
-  definition: Definition<Input, Encoded, Output, Errors, R>,
-  input: Input,
-): Effect.Effect<Output, Raises<Errors>> =>
-  Effect.gen(function* () {
-    const encoded = yield* Effect.orDie(Schema.encode(definition.input)(input))
-    const answer = yield* Effect.mapError(
-      remote.send(definition, encoded),
-      recognized([...definition.errors, ...faults]),
-    )
-    return yield* Effect.mapError(
-      Schema.decodeUnknown(definition.output, { onExcessProperty: "preserve", propertyOrder: "original" })(answer),
-      () =>
-        new ServerMismatch({
-          message: `the server's answer to ${definition.path} is not what this Orlop expects; run the same version on both`,
-        }),
-    )
-  })
-
 const passOn = <Input, Answer>(input: Input, send: (input: Input) => Answer): Answer => send(input)
 
 /** Defines an operation that has a step on the caller's machine. */
@@ -175,7 +142,7 @@ export const operationWithLocalStep = <
   const LocalOnly extends boolean = false,
   const Reaches extends Reach = "project",
 >(
-  definition: Definition<Input, Encoded, Output, Errors, R> &
+  definition: Portable<Input, Encoded, Output, Errors, R> &
     Presentation<NoInfer<Output>, NoInfer<Args>> & {
       readonly localOnly?: LocalOnly
       readonly access?: { readonly reach: Reaches }
@@ -191,10 +158,9 @@ export const operationWithLocalStep = <
   const run = isLengthy ? (input: Input) => Effect.provideService(storing(input), Lengthy, true) : storing
   const leave = leaving(definition)
   const staysHere = definition.localOnly === true || accessOf(definition).reach === "transcripts"
+  const portable = { ...definition, run }
   const send = (input: Input): Effect.Effect<Output, Raises<Errors>, R> =>
-    Effect.flatMap(activeRemote, (remote) =>
-      staysHere || Option.isNone(remote) ? run(input) : runRemotely(remote.value, definition, input),
-    )
+    staysHere ? run(input) : Effect.flatMap(Dispatcher, (dispatch) => dispatch(portable, input))
   // A local step may write what it is given to a file, so that has left already, as it would have from a server.
   const sendForStep = local.run === passOn ? send : (input: Input) => leave(input)(send(input))
   const traced = spanFor(definition)
@@ -229,7 +195,7 @@ export const operation = <
   const LocalOnly extends boolean = false,
   const Reaches extends Reach = "project",
 >(
-  definition: Definition<Input, Encoded, Output, Errors, R> &
+  definition: Portable<Input, Encoded, Output, Errors, R> &
     Presentation<NoInfer<Output>, NoInfer<Input>> & {
       readonly localOnly?: LocalOnly
       readonly access?: { readonly reach: Reaches }

@@ -5,10 +5,11 @@ import * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { activeRemote, command, type Problem } from "../contract/mod.ts"
+import { command, type Problem } from "../contract/mod.ts"
 import { Graph } from "../graph/mod.ts"
 import { counted, DAY_MS, grouped, isoTime, Machine } from "../platform/mod.ts"
 import { ProjectService, Projects } from "../project/mod.ts"
+import { isOnServer } from "../store/mod.ts"
 import { tasksAtOddsWithLog } from "../task/mod.ts"
 import { inCorpus, Trace, verifyCorpus } from "../trace/mod.ts"
 import { hookFaultLog, readHookFaults } from "./hooks/mod.ts"
@@ -119,7 +120,7 @@ const MOST_TASKS_NAMED = 10
 
 /** Of the project that is in use here, unless it is on a server. */
 export const taskLogCheck = Effect.gen(function* () {
-  if (Option.isSome(yield* activeRemote) || !(yield* hasProject)) return []
+  if ((yield* isOnServer) || !(yield* hasProject)) return []
   const ids = yield* tasksAtOddsWithLog
   if (ids[0] === undefined) return ok("each agrees with its log")
   const named = ids.slice(0, MOST_TASKS_NAMED).join(", ")

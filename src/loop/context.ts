@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { activeRemote, command, NoArguments, operationWithLocalStep, optional } from "../contract/mod.ts"
+import { command, NoArguments, operationWithLocalStep, optional } from "../contract/mod.ts"
 import { labelled, Machine } from "../platform/mod.ts"
 import { Actor, Caller, Projects, projectErrors, Repository } from "../project/mod.ts"
 import { Store } from "../store/mod.ts"
@@ -29,10 +29,10 @@ export const contextShow = operationWithLocalStep({
       Effect.gen(function* () {
         const context = yield* send({ branch: yield* callersBranch })
         const { env } = yield* Machine
-        const url = Option.getOrUndefined(yield* activeRemote)?.url
-        const store = url
-          ? { location: url, source: env.ORLOP_URL ? "ORLOP_URL" : "login" }
-          : { location: (yield* Store).location, source: env.ORLOP_HOME ? "ORLOP_HOME" : "default" }
+        const { location, server } = yield* Store
+        const store = server?.url
+          ? { location, source: env.ORLOP_URL ? "ORLOP_URL" : "login" }
+          : { location, source: env.ORLOP_HOME ? "ORLOP_HOME" : "default" }
         return { ...context, store }
       }),
   },

@@ -1,8 +1,9 @@
 // A server erases from its own home. Its client has logs and trust records too, and must be told what to look for.
+
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { activeRemote, isSandboxed } from "../contract/mod.ts"
+import { isOnServer, isSandboxed } from "../store/mod.ts"
 import { ErasedTexts, Leftovers } from "./erasure.ts"
 
 /** Only a client's local step asks, and it shows them to nobody. */
@@ -17,7 +18,7 @@ export const clearingOwnHome = <Args, Output extends { readonly erased_texts?: E
 ) =>
   Effect.gen(function* () {
     const leftovers = Option.getOrUndefined(yield* Effect.serviceOption(Leftovers))
-    const isClient = Option.isSome(yield* activeRemote) && !(yield* isSandboxed)
+    const isClient = (yield* isOnServer) && !(yield* isSandboxed)
     const { erased_texts, ...answer } = yield* send({ ...args, ...(leftovers && isClient && { with_texts: true }) })
     if (leftovers && erased_texts) yield* leftovers.clearFiles(erased_texts.texts, erased_texts.projects)
     return answer

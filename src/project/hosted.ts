@@ -1,17 +1,19 @@
-// The `hosted` backend: the store is on a server, and only operations reach it.
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
+import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import {
-  activeRemote,
   command,
+  Dispatcher,
+  inProcess,
   NoArguments,
   operation,
   problemJson,
   StoreBusy,
   StoreUnusable,
+  sendingBy,
 } from "../contract/mod.ts"
-import type { Database } from "../store/mod.ts"
+import { type Server, Store, unusable } from "../store/mod.ts"
 import { Link } from "./links.ts"
 import { lookupsIn, Projects } from "./projects.ts"
 import { Project } from "./resolution.ts"
@@ -33,42 +35,42 @@ export const projectRegistry = operation({
   render: () => "",
 })
 
-/** Projects are looked up on the server while it is active. */
-export const followingRemote = (own: Projects["Type"]): Projects["Type"] => {
-  const theirs = projectRegistry.serve({}).pipe(
-    Effect.provideService(Projects, own),
-    Effect.mapError(
-      (problem) => new (problem.errorClass === "unavailable" ? StoreBusy : StoreUnusable)(problemJson(problem)),
-    ),
-  )
-  return {
-    ...own,
-    ...lookupsIn(Effect.flatMap(activeRemote, (remote) => (Option.isSome(remote) ? theirs : own.registry))),
-  }
-}
+/** The server that this machine is logged in to, whether or not its commands go there. */
+export class LoggedInServer extends Context.Tag("orlop/LoggedInServer")<LoggedInServer, Effect.Effect<Server>>() {}
 
-/** While a server is active this machine's database refuses, so that no command mixes the two up. */
-export const unlessRemote = (own: Database): Database => {
-  const guarded = <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E | StoreUnusable, R> =>
-    Effect.flatMap(
-      activeRemote,
-      (remote): Effect.Effect<A, E | StoreUnusable, R> =>
-        Option.isNone(remote)
-          ? effect
-          : new StoreUnusable({
-              message: remote.value.isRelay
-                ? "this command needs the database itself, which an agent's sandbox keeps out of reach; run it outside"
-                : "this command needs the database itself, and yours is on a server; run it on that machine",
-              hint: command`backend status`,
-            }),
-    )
-  return {
-    ...own,
-    read: (body) => guarded(own.read(body)),
-    write: (body) => guarded(own.write(body)),
-    writeShared: (body) => guarded(own.writeShared(body)),
-    pending: guarded(own.pending),
-    migrate: guarded(own.migrate),
-    scrub: guarded(own.scrub),
-  }
-}
+/**
+ * Sends every operation to a server, and looks projects up there. Transactions fail, so that no command reads this
+ * machine's database by mistake; `onOwnStore` reaches that on purpose.
+ */
+export const layerOnServer = (server: Server): Layer.Layer<Store | Projects, never, Store | Projects> =>
+  Layer.effectContext(
+    Effect.zipWith(Store, Projects, (own, projects) => {
+      const dispatch = sendingBy(server.send)
+      const refusal = Effect.failSync(
+        () =>
+          new StoreUnusable({
+            message: server.isRelay
+              ? "this command needs the database itself, which an agent's sandbox keeps out of reach; run it outside"
+              : "this command needs the database itself, and yours is on a server; run it on that machine",
+            hint: command`backend status`,
+          }),
+      )
+      const replaced =
+        own.server?.replaced ??
+        Context.make(Store, own).pipe(Context.add(Projects, projects), Context.add(Dispatcher, inProcess))
+      const store = { ...unusable(refusal), location: server.url ?? own.location, server: { ...server, replaced } }
+      const registry = projectRegistry.serve({}).pipe(
+        Effect.provideService(Projects, projects),
+        Effect.provideService(Dispatcher, dispatch),
+        Effect.mapError(
+          (problem) => new (problem.errorClass === "unavailable" ? StoreBusy : StoreUnusable)(problemJson(problem)),
+        ),
+      )
+      const refuse = () => refusal
+      const writes = { write: refuse, create: refuse, update: refuse, addSource: refuse, bind: refuse }
+      return Context.make(Store, store).pipe(
+        Context.add(Projects, { ...lookupsIn(registry), ...writes }),
+        Context.add(Dispatcher, dispatch),
+      )
+    }),
+  )

@@ -3,7 +3,7 @@ import type { SqlError } from "@effect/sql/SqlError"
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import type { StoreError } from "../contract/mod.ts"
+import type { Send, StoreError } from "../contract/mod.ts"
 import type { Migration } from "./migrator.ts"
 
 /**
@@ -36,8 +36,33 @@ export interface Database {
   readonly scrub: Effect.Effect<void, StoreError>
 }
 
+/** Fails on use and not before, so that the commands that need no database still run. */
+export const unusable = (failure: Effect.Effect<never, StoreError>): Database => ({
+  location: "none",
+  read: () => failure,
+  write: () => failure,
+  writeShared: () => failure,
+  pending: failure,
+  migrate: failure,
+  scrub: failure,
+})
+
+/** An Orlop server, or the relay that leads out of an agent's sandbox. */
+export interface Server {
+  /** Absent without a login. */
+  readonly url: string | undefined
+  readonly isRelay?: boolean
+  readonly send: Send
+}
+
 /** The database of projects, tasks and memory. */
-export class Store extends Context.Tag("orlop/Store")<Store, Database>() {}
+export class Store extends Context.Tag("orlop/Store")<
+  Store,
+  Database & {
+    /** Where a server has the data, so that transactions fail: that server, and the services that it stands in for. */
+    readonly server?: Server & { readonly replaced: Context.Context<never> }
+  }
+>() {}
 
 /** Databases and locks that are files on this machine. */
 export class LocalDatabases extends Context.Tag("orlop/LocalDatabases")<

@@ -3,7 +3,6 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
-import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
 import type { Fault } from "../contract/mod.ts"
 import {
@@ -11,37 +10,19 @@ import {
   command,
   type Description,
   givenMarked,
-  innerMessageOf,
-  Remote,
+  type Send,
   ServerMismatch,
   ServerUnreachable,
   TooLarge,
 } from "../contract/mod.ts"
-import { inRealTime, ownZoneName } from "../platform/mod.ts"
-import { Caller } from "../project/mod.ts"
+import { backoff, callHttp, inRealTime, ownZoneName } from "../platform/mod.ts"
+import { Caller, layerOnServer, type Projects } from "../project/mod.ts"
+import type { Store } from "../store/mod.ts"
 import type { Login } from "./login.ts"
 import { type Claims, HEADERS, problemFrom, Reported, routeOf } from "./wire.ts"
 
 const TIMEOUT_MS = 60_000
 const BULK_TIMEOUT_MS = 600_000
-
-/** Four more tries within a second or so. Each carries the same request id, so a write applies once. */
-const retries = Schedule.intersect(Schedule.jittered(Schedule.exponential("60 millis")), Schedule.recurs(4))
-
-export interface Exchange {
-  readonly url: URL
-  readonly headers: Readonly<Record<string, string>>
-  readonly body: string
-  readonly signal: AbortSignal
-}
-
-/** Posts one request, and never follows a redirect: the key goes to its own server only. */
-export type Transport = (exchange: Exchange) => Promise<{ readonly status: number; readonly text: string }>
-
-const fetchTransport: Transport = async ({ url, ...request }) => {
-  const response = await fetch(url, { ...request, method: "POST", redirect: "manual" })
-  return { status: response.status, text: await response.text() }
-}
 
 const claimsOf = ({ actor, session, via, project, repository }: Caller["Type"]): Effect.Effect<Claims> =>
   Effect.map(repository, (found) => ({
@@ -56,11 +37,6 @@ const claimsOf = ({ actor, session, via, project, repository }: Caller["Type"]):
 /** This machine's zone, if an input holds a time. Naming it loads `Intl`, which no other request should wait for. */
 export const zoneFor = (operation: Description, input: unknown, now: number): string | undefined =>
   givenMarked(operation.input, input, "time").length > 0 ? ownZoneName(now) : undefined
-
-const reasonIn = (error: unknown): string => {
-  const said = innerMessageOf(error).trim() || "no connection"
-  return said.includes("wrong version number") ? "it speaks plain HTTP, not https" : said
-}
 
 const answerIn = (url: string, status: number, text: string): Either.Either<unknown, Fault> => {
   const json = Either.getOrUndefined(Either.try((): unknown => JSON.parse(text)))
@@ -79,7 +55,7 @@ const answerIn = (url: string, status: number, text: string): Either.Either<unkn
 
 /** Sends operations to one server, on behalf of the caller. */
 export const sendTo =
-  ({ url, key }: Login, transport: Transport = fetchTransport): Remote["Type"]["send"] =>
+  ({ url, key }: Login): Send =>
   (operation, input) =>
     Effect.gen(function* () {
       const { path, effect, bulk } = operation
@@ -103,16 +79,20 @@ export const sendTo =
       const unreachable = (why: string) =>
         new ServerUnreachable({ message: `cannot reach ${url}: ${why}`, hint: command`backend status` })
       const patienceMs = bulk || effect === "destroys" ? BULK_TIMEOUT_MS : TIMEOUT_MS
-      return yield* Effect.tryPromise({
-        try: (signal) => transport({ url: target, headers, body, signal }),
-        catch: (error) => unreachable(reasonIn(error)),
-      }).pipe(
+      return yield* callHttp({ url: target.href, headers, body, timeoutMs: Infinity, mostBytes: Infinity }).pipe(
+        Effect.mapError(({ why }) =>
+          unreachable(why.includes("wrong version number") ? "it speaks plain HTTP, not https" : why),
+        ),
         Effect.flatMap(({ status, text }) => answerIn(url, status, text)),
-        // Erasing has no receipt, since it erases those too, so a person decides whether to ask again.
-        Effect.retry({
-          schedule: retries,
-          while: ({ errorClass }) => errorClass === "unavailable" && effect !== "destroys",
-        }),
+        // Each try carries the same request id, so a write applies once. Erasing also erases those ids, so it is tried once.
+        Effect.retry(
+          backoff<Fault>({
+            attempts: effect === "destroys" ? 1 : 5,
+            firstMs: 60,
+            longestMs: 1000,
+            isTransient: ({ errorClass }) => errorClass === "unavailable",
+          }),
+        ),
         Effect.timeoutFail({
           duration: patienceMs,
           onTimeout: () => unreachable(`no answer in ${patienceMs / 1000} s`),
@@ -124,9 +104,9 @@ export const sendTo =
 /** Sends an effect's operations to one server, whatever the settings say: to a given project, else the caller's. */
 export const onServer =
   (login: Login, project?: string) =>
-  <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R | Caller> =>
+  <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R | Caller | Store | Projects> =>
     effect.pipe(
-      Effect.provideService(Remote, { active: true, url: login.url, send: sendTo(login) }),
+      Effect.provide(layerOnServer({ url: login.url, send: sendTo(login) })),
       Effect.updateService(Caller, (caller) =>
         project === undefined
           ? caller

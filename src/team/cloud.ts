@@ -1,7 +1,8 @@
 // Pairing a project on this machine with one on the server.
+
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { command, withRemote } from "../contract/mod.ts"
+import { command } from "../contract/mod.ts"
 import { Snapshots } from "../graph/mod.ts"
 import {
   Caller,
@@ -13,13 +14,10 @@ import {
   type Registry,
   resolveProject,
 } from "../project/mod.ts"
-import { Store } from "../store/mod.ts"
+import { onOwnStore, Store } from "../store/mod.ts"
 import { onServer } from "./client.ts"
 import { ProjectsDiffer } from "./errors.ts"
 import { cloudLogin } from "./login.ts"
-
-/** On this machine's own store, even while its user's commands go to a server. */
-export const onThisMachine = withRemote(false)
 
 const remotesOf = ({ links }: Registry, project: Project): ReadonlyArray<string> =>
   links.flatMap(({ project_id, remote }) => (project_id === project.id && remote) || [])
@@ -39,8 +37,8 @@ const namesake = (here: Registry, there: Registry, own: Project) => {
 /** Either side may have no project yet. The server's is the one named, else the repository's, else the namesake. */
 export const pairing = (named: string | undefined) =>
   Effect.gen(function* () {
-    const [login, caller, projects] = [yield* cloudLogin, yield* Caller, yield* Projects]
-    const own = Option.getOrUndefined(yield* onThisMachine(projects.current))?.project
+    const [login, caller, projects] = [yield* cloudLogin, yield* Caller, yield* onOwnStore(Projects)]
+    const own = Option.getOrUndefined(yield* projects.current)?.project
     const repository = caller.project ? Option.none() : yield* caller.repository
     const visitor = { ...caller, project: undefined, repository: Effect.succeed(repository) }
     const visiting = <A, E, R>(effect: Effect.Effect<A, E, R>) =>
@@ -50,7 +48,7 @@ export const pairing = (named: string | undefined) =>
       if (named !== undefined) return yield* findProject(there.projects, named)
       const resolved = Option.getOrUndefined(yield* resolveProject(there, undefined, repository))?.project
       if (!own || (resolved && Option.isSome(repository))) return resolved
-      return yield* namesake(yield* onThisMachine(projects.registry), there, own)
+      return yield* namesake(yield* projects.registry, there, own)
     })
     return {
       server: login.url,
@@ -64,4 +62,4 @@ export const pairing = (named: string | undefined) =>
   })
 
 export const ownSnapshot = ({ id }: Project) =>
-  onThisMachine(Effect.flatMap(Store, (store) => store.read(Snapshots.take(id))))
+  onOwnStore(Effect.flatMap(Store, (store) => store.read(Snapshots.take(id))))

@@ -3,7 +3,6 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Runtime from "effect/Runtime"
 import * as TestClock from "effect/TestClock"
-import { Remote } from "../../src/contract/mod.ts"
 import * as Engine from "../../src/engine/mod.ts"
 import { run } from "../../src/engine/operations/run.ts"
 import { cycle } from "../../src/engine/runtime/cycle.ts"
@@ -11,6 +10,7 @@ import { Session } from "../../src/engine/runtime/session.ts"
 import * as State from "../../src/engine/storage/state.ts"
 import { BrainCalls, Events } from "../../src/engine/storage/tables.ts"
 import { DAY_MS, HOUR_MS } from "../../src/platform/time.ts"
+import { layerOnServer } from "../../src/project/mod.ts"
 import { LEVEL, labManifest, makeLab } from "./lab.ts"
 import { failureOf, onRig, statesOf } from "./rig.ts"
 
@@ -281,7 +281,7 @@ it.effect(
 it.effect(
   "the engine does not run on this machine's store while commands go to a server",
   onRig(function* (rig) {
-    const elsewhere = Effect.provideService(rig.tick(), Remote, { active: true })
+    const elsewhere = Effect.provide(rig.tick(), layerOnServer({ url: "http://127.0.0.1", send: Effect.die }))
     expect(yield* failureOf(elsewhere)).toMatchObject({ _tag: "store_elsewhere", errorClass: "needs_operator" })
   }),
 )

@@ -1,10 +1,10 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { activeRemote, command, NonBlank, operation, operationWithLocalStep, optional } from "../../contract/mod.ts"
+import { command, NonBlank, operation, operationWithLocalStep, optional } from "../../contract/mod.ts"
 import { canonical, isoTime, labelled, section } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
+import { isOnServer } from "../../store/mod.ts"
 import { leaseErrors, Superseded, UnknownId, WrongState } from "../errors.ts"
 import { dispatches } from "../rules/policy.ts"
 import { Attempt, isIn, OPEN_PROPOSAL_STATES, Proposal } from "../rules/records.ts"
@@ -116,7 +116,7 @@ export const approve = operationWithLocalStep({
         const approved = yield* send(args)
         const current = reading(Effect.flatMap(Proposals.load(approved.id), detailed))
         // An approval that went to a server is for that server's engine to act on.
-        if (Option.isSome(yield* activeRemote)) return approved
+        if (yield* isOnServer) return approved
         yield* Effect.catchIf(
           withSession(settleDown(Effect.void, { only: approved.goal_id, patienceMs: PATIENCE_MS })),
           ({ _tag }) => _tag === "lease_held",

@@ -1,9 +1,7 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
-  activeRemote,
   command,
   NoArguments,
   NonBlank,
@@ -14,7 +12,7 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { counted, labelled, section } from "../../platform/mod.ts"
-import { Store } from "../../store/mod.ts"
+import { isOnServer, Store } from "../../store/mod.ts"
 import { UnknownId } from "../errors.ts"
 import { loadRegistry } from "../plugin/registry.ts"
 import { Strings } from "../rules/fields.ts"
@@ -88,7 +86,7 @@ export const status = operationWithLocalStep({
     run: (args, send) =>
       Effect.gen(function* () {
         const stored = yield* send(args)
-        if (stored.lease || Option.isSome(yield* activeRemote)) return stored
+        if (stored.lease || (yield* isOnServer)) return stored
         const { plugins, failures } = yield* loadRegistry
         const ids = plugins.map(({ manifest }) => manifest.id)
         const ofRoles = stored.plugin_failures.filter(({ plugin }) => ids.some((id) => plugin.startsWith(`${id} `)))

@@ -1,11 +1,10 @@
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schedule from "effect/Schedule"
-import { activeRemote, command, type Fault, type StoreError } from "../../contract/mod.ts"
+import { command, type Fault, type StoreError } from "../../contract/mod.ts"
 import { Caller } from "../../project/mod.ts"
-import { Ids, Store, type Transaction } from "../../store/mod.ts"
+import { Ids, isOnServer, Store, type Transaction } from "../../store/mod.ts"
 import { type LeaseLost, StoreElsewhere } from "../errors.ts"
 import { loadRegistry, type Registry } from "../plugin/registry.ts"
 import { acquire, hold, RELEASED, RENEW_MS } from "../rules/lease.ts"
@@ -68,7 +67,7 @@ export const withSession = <A, E, R>(body: Effect.Effect<A, E, R>) =>
   Effect.gen(function* () {
     const [store, ids, brain, caller] = yield* Effect.all([Store, Ids, ModelBrain, Caller])
     // Otherwise `autonomy mode paused` would go to the server, and this engine would carry on.
-    if (Option.isSome(yield* activeRemote)) {
+    if (yield* isOnServer) {
       return yield* new StoreElsewhere({
         message: "commands here go to an Orlop server, and the engine must run where its store is",
         hint: command`backend status`,

@@ -5,7 +5,6 @@ import { identity } from "effect/Function"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
-  activeRemote,
   BadUsage,
   command,
   InvalidData,
@@ -18,7 +17,7 @@ import {
 import { failureIn, type NudgeInput, nudge, tokensIn } from "../../loop/mod.ts"
 import { byteSize, Machine, type Redact, Redactor, redactByOwnRules } from "../../platform/mod.ts"
 import { AGENT_SESSIONS, Caller } from "../../project/mod.ts"
-import { LockPatience } from "../../store/mod.ts"
+import { isOnServer, LockPatience, type Store } from "../../store/mod.ts"
 import { claimedTask, isRefusal } from "../../trace/mod.ts"
 import { AGENT_NAMES, type AgentName } from "../agents/mod.ts"
 import { destinationOf } from "../install/disk.ts"
@@ -54,9 +53,9 @@ const ends = (text: string): string =>
  * Nothing goes to a server unredacted. On this machine nothing of it is stored, and redacting matters only to match a
  * lesson whose signature was redacted, so the whole output is redacted only if its telling lines need it.
  */
-const redactorFor = (telling: string): Effect.Effect<Redact, never, Redactor> =>
-  Effect.flatMap(activeRemote, (remote) =>
-    Option.isSome(remote) || redactByOwnRules(telling) !== telling
+const redactorFor = (telling: string): Effect.Effect<Redact, never, Redactor | Store> =>
+  Effect.flatMap(isOnServer, (isSent) =>
+    isSent || redactByOwnRules(telling) !== telling
       ? Effect.flatMap(Redactor, ({ load }) => load)
       : Effect.succeed(identity),
   )

@@ -1,8 +1,6 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
-import { activeRemote } from "../../contract/mod.ts"
 import { pathsInMemory } from "../../graph/mod.ts"
 import { Machine, textOfFile, writeAtomically } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
@@ -11,7 +9,7 @@ import { NOTES_FOLDER, PATHS_NOTE, type PathsNote, STAMPED_FILES, stampOf } from
 /** Brings the launcher's note up to date, if the store is the file in Orlop's home. Without it, reads only cost more. */
 export const notePaths = Effect.gen(function* () {
   const [fs, { join }, { home }, store] = yield* Effect.all([FileSystem, Path, Machine, Store])
-  if (Option.isSome(yield* activeRemote) || store.location !== join(home, STAMPED_FILES[0])) return
+  if (store.server || store.location !== join(home, STAMPED_FILES[0])) return
   const stateOf = (name: string) =>
     fs.stat(join(home, name)).pipe(
       Effect.flatMap(({ size, mtime }) => Effect.map(mtime, (mtime) => ({ size: Number(size), mtime }))),

@@ -4,7 +4,6 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { activeRemote } from "../../contract/mod.ts"
 import {
   Caller,
   findProject,
@@ -48,8 +47,8 @@ const stepFor = (registry: Registry, asked: Caller["Type"]["project"], repositor
 
 export const planProject = (repository: Repository | undefined) =>
   Effect.gen(function* () {
-    const { location } = yield* Store
-    const isFile = Option.isNone(yield* activeRemote) && (yield* Path).isAbsolute(location)
+    const { location, server } = yield* Store
+    const isFile = !server && (yield* Path).isAbsolute(location)
     // Reading would create the database, and a dry run makes nothing.
     const isNew = isFile && !(yield* Effect.orElseSucceed((yield* FileSystem).exists(location), () => true))
     const registry = isNew ? { projects: [], links: [] } : yield* (yield* Projects).registry

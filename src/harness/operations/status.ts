@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
-import { activeRemote, BadUsage, command, operation, optional, repeated } from "../../contract/mod.ts"
+import { BadUsage, command, operation, optional, repeated } from "../../contract/mod.ts"
 import { Graph, intents, MemoryCounts, views } from "../../graph/mod.ts"
 import { counted, labelled } from "../../platform/mod.ts"
 import { Caller, chosenBackend, Projects, projectErrors } from "../../project/mod.ts"
@@ -48,7 +48,7 @@ export const status = operation({
       const setups = yield* Effect.forEach(yield* chooseAgents(input.harness), (agent) =>
         setupStatesOf(agent, root, skills),
       )
-      const location = Option.getOrUndefined(yield* activeRemote)?.url ?? (yield* Store).location
+      const { location } = yield* Store
       return {
         project: resolved ? { id: resolved.project.id, name: resolved.project.name, source: resolved.source } : null,
         memory: counts,

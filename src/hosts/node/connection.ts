@@ -1,17 +1,19 @@
-import { text } from "node:stream/consumers"
+import * as http from "node:http"
+import * as https from "node:https"
+import { HttpClient } from "@effect/platform/HttpClient"
+import * as NodeHttpClient from "@effect/platform-node/NodeHttpClient"
 import * as Effect from "effect/Effect"
-import { currentLogin, sendTo, type Transport } from "../../team/mod.ts"
+import type { Send } from "../../contract/mod.ts"
+import { currentLogin, sendTo } from "../../team/mod.ts"
 
-/** Node's `fetch` takes longer to load than a whole command takes to run. */
-const nodeTransport: Transport = async ({ url, headers, body, signal }) => {
-  const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"))
-  return new Promise((resolve, reject) => {
-    request(url, { method: "POST", headers, signal }, (response) =>
-      text(response).then((read) => resolve({ status: response.statusCode ?? 0, text: read }), reject),
-    )
-      .on("error", reject)
-      .end(body)
-  })
-}
+/** Node's `fetch` takes longer to load than a whole command takes to run, so this client is on `node:http`. */
+const client = Effect.provideService(NodeHttpClient.make, NodeHttpClient.HttpAgent, {
+  [NodeHttpClient.HttpAgentTypeId]: NodeHttpClient.HttpAgentTypeId,
+  http: http.globalAgent,
+  https: https.globalAgent,
+})
 
-export const connect = Effect.map(currentLogin, (login) => ({ url: login.url, send: sendTo(login, nodeTransport) }))
+export const connect = Effect.zipWith(currentLogin, client, (login, client) => {
+  const send: Send = (operation, input) => Effect.provideService(sendTo(login)(operation, input), HttpClient, client)
+  return { url: login.url, send }
+})

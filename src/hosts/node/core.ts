@@ -6,18 +6,17 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { Scope } from "effect/Scope"
-import type { Feedback, Remote } from "../../contract/mod.ts"
+import type { Feedback } from "../../contract/mod.ts"
 import type { SearchIndex } from "../../graph/mod.ts"
 import { Machine, Redactor } from "../../platform/mod.ts"
-import { type Caller, followingRemote, Leftovers, Projects, type Settings } from "../../project/mod.ts"
+import { type Caller, Leftovers, type Projects, type Settings } from "../../project/mod.ts"
 import { Ids, type LocalDatabases, type Store } from "../../store/mod.ts"
 import { leftoversIn } from "./leftovers.ts"
 import { layerLocalDatabases } from "./sqlite.ts"
 import { layerChosenStore } from "./store.ts"
 
 /** What stays the same from one call to the next. */
-export type Platform =
-  Machine | FileSystem | Path | Ids | Store | Remote | SearchIndex | LocalDatabases | Projects | Redactor
+export type Platform = Machine | FileSystem | Path | Ids | Store | SearchIndex | LocalDatabases | Projects | Redactor
 
 /** What every command may use. A group of commands adds its own services on top. */
 export type Core = Platform | Caller | Settings | Feedback
@@ -43,7 +42,6 @@ export const layerPlatform = (
     adding(layerLocalDatabases),
     adding(Redactor.layer),
     adding(layerChosenStore(database)),
-    adding(Layer.effect(Projects, Effect.map(Projects.make, followingRemote))),
     Effect.map((has) => Context.add(has, Leftovers, leftoversIn(has))),
     Layer.scopedContext,
   )

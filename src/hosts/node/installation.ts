@@ -4,7 +4,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { parse as splitShellWords } from "shell-quote"
-import { type Problem, problemJson, Remote } from "../../contract/mod.ts"
+import { Dispatcher, type Problem, problemJson } from "../../contract/mod.ts"
 import { SearchIndex } from "../../graph/mod.ts"
 import { type DaemonState, DaemonUnusable, Installation } from "../../harness/mod.ts"
 import { Machine } from "../../platform/mod.ts"
@@ -62,7 +62,7 @@ export const layerInstallation: Layer.Layer<Installation, never, Core | Commands
         const there = { ...machine, env: { ...machine.env, ORLOP_BACKEND: backend } }
         return Effect.scopedWith((scope) =>
           Effect.flatMap(Layer.buildWithScope(Layer.fresh(layerPlatform(there)), scope), (platform) =>
-            Effect.provide(effect, Context.pick(Store, Remote, Projects, SearchIndex)(platform)),
+            Effect.provide(effect, Context.pick(Store, Dispatcher, Projects, SearchIndex)(platform)),
           ),
         )
       },

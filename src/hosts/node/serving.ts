@@ -1,8 +1,9 @@
 import * as Effect from "effect/Effect"
 import { steps } from "../../catalogue.ts"
-import { loadAll, withRemote } from "../../contract/mod.ts"
+import { loadAll } from "../../contract/mod.ts"
 import { Machine } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
+import { onOwnStore } from "../../store/mod.ts"
 import { allCommands, type Command, type Commands } from "../cli/commands.ts"
 import { SharedLayers } from "./operations.ts"
 
@@ -22,5 +23,5 @@ export const asServer = <A, E, R>(effect: Effect.Effect<A, E, R>) =>
   effect.pipe(
     Effect.provideServiceEffect(Settings, recentSettings),
     Effect.provideServiceEffect(SharedLayers, SharedLayers.make),
-    withRemote(false),
+    onOwnStore,
   )

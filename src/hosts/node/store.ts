@@ -4,24 +4,13 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Layer from "effect/Layer"
-import { command, NotPermitted, problemJson, Remote, StoreUnusable } from "../../contract/mod.ts"
+import { command, NotPermitted, problemJson, StoreUnusable } from "../../contract/mod.ts"
 import { layerPostgresIndex, SearchIndex } from "../../graph/mod.ts"
 import { Machine } from "../../platform/mod.ts"
-import { chosenBackend, databaseUrlSetting, ownBackend, Settings, unlessRemote } from "../../project/mod.ts"
-import { type Database, Store, storeMigrations, type Transaction } from "../../store/mod.ts"
-import { isHomeReadOnly, nodeRemote, relayRemote } from "./remote.ts"
+import { chosenBackend, databaseUrlSetting, layerOnServer, ownBackend, Projects, Settings } from "../../project/mod.ts"
+import { type Database, type Ids, Store, storeMigrations, type Transaction, unusable } from "../../store/mod.ts"
+import { isHomeReadOnly, loggedInServer, relayOut } from "./remote.ts"
 import { IN_MEMORY, openSqlite } from "./sqlite.ts"
-
-/** Fails on use and not before, so that the commands that mend a setting still run. */
-const unusable = (problem: StoreUnusable): Database => ({
-  location: "none",
-  read: () => problem,
-  write: () => problem,
-  writeShared: () => problem,
-  pending: problem,
-  migrate: problem,
-  scrub: problem,
-})
 
 /** A home that cannot be written is most often one that an agent sees from its sandbox. */
 const namingSandbox = (database: Database): Database => {
@@ -57,10 +46,10 @@ const postgres = Effect.gen(function* () {
   return { database: yield* openPostgres(url, storeMigrations), index: layerPostgresIndex }
 })
 
-/** The store that the settings choose, or one at `path`, with its search index, and the server that `hosted` sends to. */
+/** The store that the settings choose, or one at `path`, with its search index and its projects; or a server in their place. */
 export const layerChosenStore = (
   path?: string,
-): Layer.Layer<Store | SearchIndex | Remote, never, Machine | FileSystem | Path> =>
+): Layer.Layer<Store | SearchIndex | Projects, never, Machine | FileSystem | Path | Ids> =>
   Layer.scopedContext(
     Effect.gen(function* () {
       const file = (yield* Path).join((yield* Machine).home, "orlop.db")
@@ -71,14 +60,12 @@ export const layerChosenStore = (
         Effect.succeed({ database: unusable(new StoreUnusable(problemJson(problem))), index: SearchIndex.layerFts5 }),
       )
       const backend = Either.getOrUndefined(yield* Effect.either(chosenBackend))?.value
-      const own = yield* nodeRemote(backend === "hosted")
       const isShutOut = path === undefined && backend !== "memory" && isHomeReadOnly((yield* Machine).home)
-      const relay = isShutOut ? yield* relayRemote : undefined
-      const remote = relay ? { ...relay, url: own.url } : own
-      return Context.add(
-        Context.add(yield* Layer.build(index), Store, unlessRemote(isShutOut ? namingSandbox(database) : database)),
-        Remote,
-        remote,
-      )
+      const store = Context.add(yield* Layer.build(index), Store, isShutOut ? namingSandbox(database) : database)
+      const own = Context.add(store, Projects, yield* Effect.provide(Projects.make, store))
+      const hosted = backend === "hosted" ? yield* loggedInServer : undefined
+      const relay = isShutOut ? yield* relayOut : undefined
+      const server = relay ? { url: hosted?.url, isRelay: true, send: relay } : hosted
+      return server ? Context.merge(own, yield* Effect.provide(Layer.build(layerOnServer(server)), own)) : own
     }).pipe(Effect.provide(Settings.layer)),
   )

@@ -2,7 +2,6 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
-  activeRemote,
   command,
   isStale,
   notReadField,
@@ -15,6 +14,7 @@ import {
 import { PendingProposal, pendingProposals } from "../../engine/mod.ts"
 import { columns, counted, type Style, wrap } from "../../platform/mod.ts"
 import { Caller, projectErrors } from "../../project/mod.ts"
+import { isOnServer } from "../../store/mod.ts"
 import { Overview, taskOverview } from "../../task/mod.ts"
 import {
   askedPlaces,
@@ -165,7 +165,7 @@ export const digest = operation({
         tasks: yield* Effect.catchTag(taskOverview.serve({ limit: TASKS_SHOWN }), "usage", Effect.die),
         memory: yield* memoryDigest,
         // The engine asks whoever is at its own machine.
-        proposals: Option.isSome(yield* activeRemote) ? [] : yield* pendingProposals,
+        proposals: (yield* isOnServer) ? [] : yield* pendingProposals,
       }
     }).pipe(inFreshCorpus({ refresh })),
   isPartial: isStale,

@@ -1,8 +1,8 @@
 // A lesson is worded by the first session that it was found in, and goes when that is forgotten.
+
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
-import { activeRemote, withRemote } from "../../contract/mod.ts"
 import { Projects } from "../../project/mod.ts"
+import { isOnServer, onOwnStore } from "../../store/mod.ts"
 import { asCaller } from "../other-projects.ts"
 import { eraseLessons } from "./forgetting.ts"
 import type { Lesson } from "./lesson.ts"
@@ -26,9 +26,9 @@ export const eraseLessonsOfSessions = (sessions: ReadonlyArray<string>, reason: 
   Effect.gen(function* () {
     const here = yield* Effect.flatMap(Projects, ({ registry }) => registry).pipe(
       Effect.flatMap(({ projects }) => eraseLessons(projects, wordedBy(sessions), reason)),
-      withRemote(false),
+      onOwnStore,
     )
-    const ids = Option.isSome(yield* activeRemote) ? (yield* lessonsOfSessions(sessions)).map(({ id }) => id) : []
+    const ids = (yield* isOnServer) ? (yield* lessonsOfSessions(sessions)).map(({ id }) => id) : []
     if (ids.length > 0) yield* anywhere(learnForget.call({ ids, force: true, message: reason }))
     return here.lessons.length + ids.length
   })

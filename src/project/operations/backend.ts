@@ -1,9 +1,8 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { activeRemote, BadUsage, command, isSandboxed, NoArguments, operation, required } from "../../contract/mod.ts"
+import { BadUsage, command, NoArguments, operation, required } from "../../contract/mod.ts"
 import { columns, counted, labelled } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { BackendName, backendSetting, backends, chosenBackend } from "../backend.ts"
@@ -57,10 +56,9 @@ export const status = operation({
   errors: [],
   run: () =>
     Effect.gen(function* () {
-      const remote = Option.getOrUndefined(yield* activeRemote)
-      const { location, pending } = yield* Store
-      if (remote) {
-        const elsewhere = remote.url ?? (remote.isRelay ? location : "not logged in")
+      const { location, pending, server } = yield* Store
+      if (server) {
+        const elsewhere = server.url || server.isRelay ? location : "not logged in"
         return { ...(yield* chosen), location: elsewhere, pending_migrations: [] }
       }
       return { ...(yield* chosen), location, pending_migrations: yield* pending }
@@ -142,10 +140,10 @@ export const doctor = operation({
           return { name, ok: found.length === 0, detail: found.join("; ") }
         })
       const checks = yield* Effect.all(
-        Option.isSome(yield* activeRemote)
+        store.server
           ? [
               check(
-                (yield* isSandboxed) ? "answers through the relay" : "answers, and takes your key",
+                store.server.isRelay ? "answers through the relay" : "answers, and takes your key",
                 Effect.as((yield* Projects).registry, []),
               ),
             ]

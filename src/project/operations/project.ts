@@ -13,12 +13,12 @@ import {
   optional,
   required,
   toggle,
-  withRemote,
 } from "../../contract/mod.ts"
 import { columns, grouped, isoTime, labelled, type Style } from "../../platform/mod.ts"
-import { Store } from "../../store/mod.ts"
+import { isOnServer, onOwnStore, Store } from "../../store/mod.ts"
 import { Caller } from "../caller.ts"
 import { NoProject, NotARepository, ProjectExists, projectErrors } from "../errors.ts"
+import { LoggedInServer, layerOnServer } from "../hosted.ts"
 import { ProjectCounts, Projects, repositorySource, requireOpen } from "../projects.ts"
 import { loadSources, Source } from "../registry.ts"
 import { Repository } from "../repository.ts"
@@ -47,10 +47,12 @@ const places = {
 const at = <A, E>(
   { local, managed }: { readonly local: boolean; readonly managed: boolean },
   send: Effect.Effect<A, E>,
-): Effect.Effect<A, E | BadUsage> => {
-  if (local && managed) return new BadUsage({ message: "give --local or --managed, not both" })
-  return local || managed ? withRemote(managed)(send) : send
-}
+) =>
+  Effect.gen(function* () {
+    if (local && managed) return yield* new BadUsage({ message: "give --local or --managed, not both" })
+    if (!managed || (yield* isOnServer)) return yield* local ? onOwnStore(send) : send
+    return yield* Effect.provide(send, layerOnServer(yield* Effect.flatten(LoggedInServer)))
+  })
 
 const all = toggle("include archived projects")
 

@@ -1,9 +1,10 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { CallerIsAgent, ioFailed, isSandboxed } from "../../contract/mod.ts"
+import { CallerIsAgent, ioFailed } from "../../contract/mod.ts"
 import { Machine, sha256, writeAtomically } from "../../platform/mod.ts"
 import { Caller } from "../../project/mod.ts"
+import { isSandboxed } from "../../store/mod.ts"
 import { actingFor, type Request } from "../storage/transaction.ts"
 
 /** Leave to run one exact command in one project: for one actor, or with none for everyone. */

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { CallerIsAgent, command, Feedback, isSandboxed, type Problem } from "../../contract/mod.ts"
+import { CallerIsAgent, command, Feedback, type Problem } from "../../contract/mod.ts"
 import {
   counted,
   Machine,
@@ -12,6 +12,7 @@ import {
   stripControls,
 } from "../../platform/mod.ts"
 import { Caller, Settings } from "../../project/mod.ts"
+import { isSandboxed } from "../../store/mod.ts"
 import { type VerifyOrder, VerifyRedacted, VerifyRequired, VerifyUntrusted, WorkspaceMissing } from "../errors.ts"
 import type { Acting } from "../rules/acting.ts"
 import { OUTPUT_KEPT, type VerifyRun } from "../rules/verification.ts"

@@ -18,9 +18,9 @@ import {
 import { exportGraph, FileExists, InvalidSnapshot, redactBatch, Snapshots, Sync } from "../../graph/mod.ts"
 import { counted, fileErrors, labelled, oneLine, type Style, truncate, warningLines } from "../../platform/mod.ts"
 import { type Caller, NoProject, ProjectNotFound, Projects, projectErrors } from "../../project/mod.ts"
-import { Store } from "../../store/mod.ts"
+import { onOwnStore, Store } from "../../store/mod.ts"
 import { Cycle, copyTasks, ImportReport, InvalidImport, PlanNotFound } from "../../task/mod.ts"
-import { onThisMachine, ownSnapshot, pairing } from "../cloud.ts"
+import { ownSnapshot, pairing } from "../cloud.ts"
 import { ProjectsDiffer } from "../errors.ts"
 import { checkAndSave, Identity, identityLines, loginErrors, loginFields, whoami } from "./login.ts"
 
@@ -75,7 +75,7 @@ const receive = (input: { readonly snapshot: unknown; readonly dry_run: boolean 
     return { project: project?.name ?? null, dry_run, ...report }
   })
 
-type Place = <A, E, R>(effect: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R | Caller>
+type Place = <A, E, R>(effect: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R | Caller | Store | Projects>
 
 /** Adds the merge of one store's tasks into another's to the report on their memory. */
 const withTasks = (from: Place, to: Place) => (report: Synced) =>
@@ -173,7 +173,7 @@ export const push = operationWithLocalStep({
           })
         if (!theirs && !isInRepository) return yield* noCounterpart(own.name)
         const memory = yield* onTheirs(send({ snapshot: yield* ownSnapshot(own), dry_run }))
-        return yield* withTasks(onThisMachine, onTheirs)(memory)
+        return yield* withTasks(onOwnStore, onTheirs)(memory)
       }),
   },
   run: receive,
@@ -185,8 +185,8 @@ const theirSnapshot = exportGraph.serve({}).pipe(Effect.map(({ snapshot }) => sn
 
 const pullFrom = (onTheirs: Place, dry_run: boolean) =>
   onTheirs(theirSnapshot).pipe(
-    Effect.flatMap((snapshot) => onThisMachine(receive({ snapshot, dry_run }))),
-    Effect.flatMap(withTasks(onTheirs, onThisMachine)),
+    Effect.flatMap((snapshot) => onOwnStore(receive({ snapshot, dry_run }))),
+    Effect.flatMap(withTasks(onTheirs, onOwnStore)),
   )
 
 export const pull = operation({
@@ -235,7 +235,7 @@ export const status = operation({
         push: canPush
           ? yield* Effect.flatMap(
               onTheirs(push.serve({ snapshot: yield* ownSnapshot(own), dry_run: true })),
-              withTasks(onThisMachine, onTheirs),
+              withTasks(onOwnStore, onTheirs),
             )
           : null,
         pull: theirs ? yield* pullFrom(onTheirs, true) : null,

@@ -1,17 +1,8 @@
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import {
-  activeRemote,
-  BadUsage,
-  command,
-  NoArguments,
-  NonBlank,
-  operation,
-  optional,
-  required,
-} from "../../contract/mod.ts"
+import { BadUsage, command, NoArguments, NonBlank, operation, optional, required } from "../../contract/mod.ts"
 import { counted, InvalidFile, labelled, Machine, type Style, sumOf } from "../../platform/mod.ts"
+import { storeUrl } from "../../store/mod.ts"
 import { type Binding, loginOf, savedBinding, through } from "../ledger/binding.ts"
 import { savedLogin, secretFromStdin, secretOf, serverUrl } from "../login.ts"
 import { ledgerErrors } from "./ledger-shared.ts"
@@ -29,7 +20,7 @@ type Health = typeof Health.Type
 
 const healthOf = (binding: Binding | undefined) =>
   Effect.gen(function* () {
-    const url = binding ? (yield* loginOf(binding)).url : (Option.getOrUndefined(yield* activeRemote)?.url ?? null)
+    const url = binding ? (yield* loginOf(binding)).url : yield* storeUrl
     const { sources, project } = yield* through(binding)(sourcesList.serve({}))
     const events = sumOf(sources, (source) => source.events)
     const detail = `${counted(sources.length, "source")}, ${counted(events, "event")}`

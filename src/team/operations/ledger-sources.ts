@@ -1,18 +1,9 @@
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import {
-  activeRemote,
-  command,
-  NoArguments,
-  NonBlank,
-  operationWithLocalStep,
-  required,
-  toggle,
-} from "../../contract/mod.ts"
+import { command, NoArguments, NonBlank, operationWithLocalStep, required, toggle } from "../../contract/mod.ts"
 import { columns, counted, grouped, labelled } from "../../platform/mod.ts"
 import { eraseForGood, normaliseRemote, Projects } from "../../project/mod.ts"
-import { Store } from "../../store/mod.ts"
+import { Store, storeUrl } from "../../store/mod.ts"
 import { LedgerSourceExists, LedgerSourceNotFound, WriteRequired } from "../errors.ts"
 import { newSecret } from "../keys.ts"
 import { atLedger } from "../ledger/binding.ts"
@@ -74,9 +65,9 @@ export const sourcesAdd = operationWithLocalStep({
     args: webhookFields,
     run: (args, send) =>
       atLedger(
-        Effect.zipWith(send(args), activeRemote, (added, remote) => ({
+        Effect.zipWith(send(args), storeUrl, (added, url) => ({
           ...added,
-          webhook_url: (Option.getOrUndefined(remote)?.url ?? "") + added.webhook_url,
+          webhook_url: (url ?? "") + added.webhook_url,
         })),
       ),
   },

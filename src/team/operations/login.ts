@@ -2,7 +2,6 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
-  activeRemote,
   BadUsage,
   command,
   Feedback,
@@ -16,6 +15,7 @@ import {
 } from "../../contract/mod.ts"
 import { InvalidFile, labelled, Machine, type Style } from "../../platform/mod.ts"
 import { Caller, chooseHosted, chosenBackend, Projects } from "../../project/mod.ts"
+import { storeUrl } from "../../store/mod.ts"
 import { onServer } from "../client.ts"
 import { CurrentKey } from "../key.ts"
 import { savedLogin, secretFromStdin, secretOf, serverUrl } from "../login.ts"
@@ -48,11 +48,7 @@ export const whoami = operationWithLocalStep({
   errors: [NotLoggedIn, Unauthenticated],
   local: {
     args: NoArguments,
-    run: (args, send) =>
-      Effect.zipWith(send(args), activeRemote, (identity, remote) => ({
-        ...identity,
-        server: Option.getOrUndefined(remote)?.url ?? null,
-      })),
+    run: (args, send) => Effect.zipWith(send(args), storeUrl, (identity, server) => ({ ...identity, server })),
   },
   run: () =>
     Effect.gen(function* () {

@@ -5,6 +5,7 @@ import * as Schema from "effect/Schema"
 import { Feedback } from "../../contract/mod.ts"
 import { byteSize, type Machine } from "../../platform/mod.ts"
 import type { Projects, Settings } from "../../project/mod.ts"
+import type { Store } from "../../store/mod.ts"
 import { jsonList } from "../../store/mod.ts"
 import { MOST_BAD_LINE_SAMPLES } from "../convert/facts.ts"
 import type { CorpusFault } from "../errors.ts"
@@ -57,7 +58,7 @@ export const PassReport = Schema.Struct({
 })
 export type PassReport = typeof PassReport.Type
 
-export type Materializing = Erasing | Transcripts | Machine | Settings | Projects
+export type Materializing = Erasing | Transcripts | Machine | Settings | Projects | Store
 
 const MOST_BAD_LINES_LISTED = 5 * MOST_BAD_LINE_SAMPLES
 

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
+import type * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { activeRemote } from "../../contract/mod.ts"
+import { Store } from "../../store/mod.ts"
 
 /**
  * An agent's sandbox cannot write the corpus or its index, so the relay outside is asked to run the command that does.
@@ -10,11 +10,9 @@ import { activeRemote } from "../../contract/mod.ts"
 export const outsideSandbox = (
   path: "trace materialize" | "trace search",
   input: object,
-): Effect.Effect<Option.Option<unknown>> =>
-  Effect.flatMap(activeRemote, (remote) =>
-    Option.isSome(remote) && remote.value.isRelay
-      ? Effect.option(
-          remote.value.send({ path, description: "", effect: "writes", input: Schema.Object, bulk: true }, input),
-        )
+): Effect.Effect<Option.Option<unknown>, never, Store> =>
+  Effect.flatMap(Store, ({ server }) =>
+    server?.isRelay
+      ? Effect.option(server.send({ path, description: "", effect: "writes", input: Schema.Object, bulk: true }, input))
       : Effect.succeedNone,
   )

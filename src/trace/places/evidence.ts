@@ -4,9 +4,9 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { withRemote } from "../../contract/mod.ts"
 import { exists, Machine, realFolder, unique } from "../../platform/mod.ts"
 import { findRepository, type Link, notedCheckouts, Projects } from "../../project/mod.ts"
+import { onOwnStore, type Store } from "../../store/mod.ts"
 import type { Checkout, Evidence } from "../rules/places/known.ts"
 import { isTrunk, lastName, originOf, rootOf, workspacesFolderOf } from "../rules/places/naming.ts"
 import type { Stray } from "../rules/places/strays.ts"
@@ -15,9 +15,10 @@ import { type GitRecords, readGitRecords } from "./git-records.ts"
 type Looking<A> = Effect.Effect<A, never, FileSystem | Path | Machine>
 
 /** Projects only add evidence, so a store that is out of reach does not stop transcripts from being read. */
-export const localLinks: Effect.Effect<ReadonlyArray<Link>, never, Projects> = Effect.flatMap(
-  Projects,
-  ({ registry }) => withRemote(false)(Effect.match(registry, { onSuccess: ({ links }) => links, onFailure: () => [] })),
+export const localLinks: Effect.Effect<ReadonlyArray<Link>, never, Projects | Store> = onOwnStore(
+  Effect.flatMap(Projects, ({ registry }) =>
+    Effect.match(registry, { onSuccess: ({ links }) => links, onFailure: () => [] }),
+  ),
 )
 
 export const isOnDisk = (path: string): Effect.Effect<boolean, never, FileSystem | Path> =>

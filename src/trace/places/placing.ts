@@ -8,6 +8,7 @@ import * as Effect from "effect/Effect"
 import type { StoreError } from "../../contract/mod.ts"
 import { folderKey, isAbsoluteFolder, Machine, realFolder, unique } from "../../platform/mod.ts"
 import { commonDirOf, countCheckouts, type Link, type Projects } from "../../project/mod.ts"
+import type { Store } from "../../store/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { presumer } from "../rules/places/absent.ts"
 import { type Checkout, type Known, repositoryFinder } from "../rules/places/known.ts"
@@ -22,7 +23,7 @@ import {
 import { readCatalog } from "../storage/queries.ts"
 import { gatherEvidence, localLinks, repositoryAbove } from "./evidence.ts"
 
-type Placing<A> = Effect.Effect<A, StoreError, Corpus | Machine | FileSystem | Path | Projects>
+type Placing<A> = Effect.Effect<A, StoreError, Corpus | Machine | FileSystem | Path | Projects | Store>
 
 interface Row {
   readonly id: string

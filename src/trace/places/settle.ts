@@ -5,11 +5,12 @@ import * as Option from "effect/Option"
 import type { StoreError } from "../../contract/mod.ts"
 import { exists, Machine } from "../../platform/mod.ts"
 import { countCheckouts, findRepository, noteCheckout, type Projects } from "../../project/mod.ts"
+import type { Store } from "../../store/mod.ts"
 import type { Corpus } from "../corpus/corpus.ts"
 import { readCatalog } from "../storage/queries.ts"
 import type { Place } from "../storage/selection.ts"
 
-type Placing<A> = Effect.Effect<A, StoreError, Corpus | Machine | FileSystem | Path | Projects>
+type Placing<A> = Effect.Effect<A, StoreError, Corpus | Machine | FileSystem | Path | Projects | Store>
 
 /** The repository that a session's folder is in. A folder that is gone is left to `settlePlaces`. */
 export const placeOf = (folder: string): Effect.Effect<Place, never, FileSystem | Path> =>

@@ -14,6 +14,7 @@ import {
   unique,
 } from "../../platform/mod.ts"
 import { noteCheckout, type Projects } from "../../project/mod.ts"
+import type { Store } from "../../store/mod.ts"
 import { type Checkout, repositoryFinder } from "../rules/places/known.ts"
 import { rootOf } from "../rules/places/naming.ts"
 import { strayAt } from "../rules/places/strays.ts"
@@ -26,7 +27,7 @@ export interface Started {
   readonly remote?: string | null
 }
 
-type Looking<A> = Effect.Effect<A, never, FileSystem | Path | Machine | Projects>
+type Looking<A> = Effect.Effect<A, never, FileSystem | Path | Machine | Projects | Store>
 
 /** The repositories that hold the folders. They are noted, so that their removed worktrees are looked for. */
 export const noteFolders = (folders: ReadonlyArray<string>): Looking<ReadonlyArray<Checkout>> =>

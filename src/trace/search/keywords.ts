@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { Feedback, isUnwritable } from "../../contract/mod.ts"
 import { byteSize, type Span } from "../../platform/mod.ts"
+import type { Store } from "../../store/mod.ts"
 import { type Database, jsonList, type LocalDatabases, query } from "../../store/mod.ts"
 import { holdLock } from "../corpus/corpus.ts"
 import { outsideSandbox } from "../corpus/relayed.ts"
@@ -121,7 +122,7 @@ export const keywordMatches = ({
   limit,
   sessions,
   span,
-}: KeywordQuery): Effect.Effect<ReadonlyArray<Match>, CorpusFault, Querying | LocalDatabases | Feedback> =>
+}: KeywordQuery): Effect.Effect<ReadonlyArray<Match>, CorpusFault, Querying | LocalDatabases | Feedback | Store> =>
   Effect.gen(function* () {
     const { indexes, stale } = yield* currentIndexes
     const rankedIn = (index: Database, joiner: "AND" | "OR") =>

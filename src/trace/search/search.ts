@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import type { Feedback, Problem } from "../../contract/mod.ts"
 import { Embedder, fuseRankings, type ModelError } from "../../model/mod.ts"
 import { isStopWord, type Redactor } from "../../platform/mod.ts"
-import type { LocalDatabases } from "../../store/mod.ts"
+import type { LocalDatabases, Store } from "../../store/mod.ts"
 import { storedModel } from "../analysis/embeddings/store.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import type { CorpusFault, EmbeddingMismatch, NoEmbeddings } from "../errors.ts"
@@ -48,7 +48,7 @@ export const searchCorpus = (
 ): Effect.Effect<
   Results,
   NoEmbeddings | EmbeddingMismatch | ModelError | CorpusFault,
-  Querying | Embedder | Redactor | LocalDatabases | Feedback
+  Querying | Embedder | Redactor | LocalDatabases | Feedback | Store
 > =>
   Effect.gen(function* () {
     const lexical = Effect.map(keywordHits(wanted), (hits): Results => ({ hits, match_mode: "lexical" }))

@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, NonBlank, operation, wholeNumber, withDefault, withRemote } from "../../../contract/mod.ts"
+import { command, NonBlank, operation, wholeNumber, withDefault } from "../../../contract/mod.ts"
 import { isLoopback } from "../../../platform/mod.ts"
-import { Store } from "../../../store/mod.ts"
+import { onOwnStore, Store } from "../../../store/mod.ts"
 import { Keys } from "../../../team/mod.ts"
 import { CannotListen, DEFAULT_ADDRESS, startServer } from "../server.ts"
 
@@ -20,7 +20,7 @@ export const serve = operation({
   errors: [CannotListen],
   run: (address) =>
     Effect.gen(function* () {
-      const keys = yield* withRemote(false)((yield* Store).read(Keys.all))
+      const keys = yield* onOwnStore((yield* Store).read(Keys.all))
       return { ...(yield* startServer(address)), keys: keys.length }
     }),
   render: ({ url, host, keys }, style) => [

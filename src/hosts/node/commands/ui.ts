@@ -1,9 +1,10 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { activeRemote, command, Feedback, operation, optional, withRemote } from "../../../contract/mod.ts"
+import { command, Feedback, operation, optional } from "../../../contract/mod.ts"
 import { isoTime, Machine } from "../../../platform/mod.ts"
 import { Projects, projectErrors } from "../../../project/mod.ts"
+import { isOnServer, onOwnStore } from "../../../store/mod.ts"
 import { issueTicket, TICKET_MINUTES } from "../../../team/mod.ts"
 import { version } from "../../version.ts"
 import { openInBrowser } from "../browser.ts"
@@ -39,8 +40,8 @@ export const ui = operation({
   run: ({ open }) =>
     Effect.gen(function* () {
       const { warn } = yield* Feedback
-      const resolved = yield* withRemote(false)(Effect.flatMap(Projects, ({ current }) => current))
-      if (Option.isSome(yield* activeRemote))
+      const resolved = yield* onOwnStore(Effect.flatMap(Projects, ({ current }) => current))
+      if (yield* isOnServer)
         yield* warn("the explorer shows this machine's own store, not the server that you are logged in to")
       const { daemon, started } = yield* runningDaemon
       const { ticket, expiresAt } = yield* issueTicket

@@ -6,9 +6,9 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Schedule from "effect/Schedule"
 import * as Scope from "effect/Scope"
-import { command, Feedback, problemIn, withRemote } from "../../../contract/mod.ts"
+import { command, Feedback, problemIn } from "../../../contract/mod.ts"
 import { inRealTime, isoTime, writeAtomically } from "../../../platform/mod.ts"
-import { awaitLock } from "../../../store/mod.ts"
+import { awaitLock, onOwnStore } from "../../../store/mod.ts"
 import { Trace } from "../../../trace/mod.ts"
 import { makeExplorer } from "../../http/explorer/mod.ts"
 import { version } from "../../version.ts"
@@ -50,7 +50,7 @@ const watchTranscripts = (log: (line: string) => Effect.Effect<void>) =>
   Trace.materialize({ watch: true }).pipe(
     Effect.catchAllCause((cause) => log(`cannot read transcripts, and will try again: ${problemIn(cause).message}`)),
     Effect.repeat(Schedule.spaced("1 minute")),
-    withRemote(false),
+    onOwnStore,
   )
 
 /** Runs until its state file is removed or names another process, which also ends it if its home is deleted. */
@@ -78,7 +78,7 @@ export const runDaemon = (wanted: Wanted) =>
     yield* writeAtomically(files.state, `${JSON.stringify(state)}\n`)
     yield* Effect.forkScoped(logged(watchTranscripts(log)))
     yield* Effect.forkScoped(logged(keepSearchIndexed))
-    yield* Effect.forkScoped(withRemote(false)(warmUpExplorer))
+    yield* Effect.forkScoped(onOwnStore(warmUpExplorer))
     yield* Effect.repeat(Effect.zipRight(rotate(files.log), readState), {
       while: (found) => found?.pid === state.pid,
       schedule: Schedule.spaced("250 millis"),

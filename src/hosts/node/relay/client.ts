@@ -8,7 +8,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
-import { command, type Description, ioFailed, NoRelay, RelayLost, type Remote } from "../../../contract/mod.ts"
+import { command, type Description, ioFailed, NoRelay, RelayLost, type Send } from "../../../contract/mod.ts"
 import { RelayAnswer, type RelayCall, relayFolders } from "../../../harness/mod.ts"
 import { inRealTime, type Machine, throughDraft } from "../../../platform/mod.ts"
 import { Caller, type Settings } from "../../../project/mod.ts"
@@ -72,19 +72,17 @@ const callOf = (operation: Description, input: unknown) =>
   })
 
 /** The way to send operations out of this sandbox, if a relay answers. */
-export const reachRelay: Effect.Effect<
-  Option.Option<Remote["Type"]["send"]>,
-  never,
-  Machine | Settings | FileSystem | Path
-> = Effect.gen(function* () {
-  const address = yield* storeAddress
-  const files = yield* Effect.context<Machine | FileSystem | Path>()
-  const send: Remote["Type"]["send"] = (operation, input) =>
-    Effect.gen(function* () {
-      const patienceMs = operation.bulk ? BULK_ANSWERED_WITHIN_MS : ANSWERED_WITHIN_MS
-      const text = yield* Effect.provide(exchange(address, yield* callOf(operation, input), patienceMs), files)
-      const answer = yield* Effect.orDie(Schema.decode(Schema.parseJson(RelayAnswer))(text))
-      return "problem" in answer ? yield* problemFrom(answer.status, answer.problem) : answer.output
-    })
-  return yield* Effect.option(Effect.as(exchange(address, ""), send))
-})
+export const reachRelay: Effect.Effect<Option.Option<Send>, never, Machine | Settings | FileSystem | Path> = Effect.gen(
+  function* () {
+    const address = yield* storeAddress
+    const files = yield* Effect.context<Machine | FileSystem | Path>()
+    const send: Send = (operation, input) =>
+      Effect.gen(function* () {
+        const patienceMs = operation.bulk ? BULK_ANSWERED_WITHIN_MS : ANSWERED_WITHIN_MS
+        const text = yield* Effect.provide(exchange(address, yield* callOf(operation, input), patienceMs), files)
+        const answer = yield* Effect.orDie(Schema.decode(Schema.parseJson(RelayAnswer))(text))
+        return "problem" in answer ? yield* problemFrom(answer.status, answer.problem) : answer.output
+      })
+    return yield* Effect.option(Effect.as(exchange(address, ""), send))
+  },
+)

@@ -5,6 +5,7 @@ import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import type { Machine } from "../../../platform/mod.ts"
 import type { Projects } from "../../../project/mod.ts"
+import type { Store } from "../../../store/mod.ts"
 import { excludedAmong } from "../forgetting/exclusion.ts"
 import type { SourceFile, Unreadable } from "../job.ts"
 import type { Transcripts } from "../transcripts.ts"
@@ -45,7 +46,7 @@ const examineOne = (candidate: Candidate, { where, candidates, forgotten, exclud
 export const examine = (
   changed: ReadonlyArray<Candidate>,
   examining: Examining,
-): Effect.Effect<Examined, never, Transcripts | FileSystem | Path | Machine | Projects> =>
+): Effect.Effect<Examined, never, Transcripts | FileSystem | Path | Machine | Projects | Store> =>
   Effect.gen(function* () {
     const { where, forgotten, excluded } = examining
     const [unreadable, all] = yield* Effect.partition(changed, (candidate) => examineOne(candidate, examining))

@@ -4,6 +4,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { DAY_MS, groupBy, isInFolder, type Machine } from "../../../platform/mod.ts"
 import { type Projects, Settings } from "../../../project/mod.ts"
+import type { Store } from "../../../store/mod.ts"
 import { NOT_READ } from "../../agents/mod.ts"
 import type { CorpusFault } from "../../errors.ts"
 import { keepDaysSetting } from "../../settings.ts"
@@ -74,7 +75,7 @@ const comingsAndGoings = (
 /** Works out what a pass would read. It writes nothing. */
 export const planPass = (
   options: PlanOptions,
-): Effect.Effect<Plan, CorpusFault, Corpus | Transcripts | FileSystem | Machine | Path | Settings | Projects> =>
+): Effect.Effect<Plan, CorpusFault, Corpus | Transcripts | FileSystem | Machine | Path | Settings | Projects | Store> =>
   Effect.gen(function* () {
     const { catalog } = yield* Corpus
     const settings = yield* Settings
