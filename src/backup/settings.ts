@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import { type Fault, messageOf } from "../contract/mod.ts"
-import { KnownSettings, ProjectService, Settings } from "../project/mod.ts"
+import { ProjectService } from "../loop/mod.ts"
+import { KnownSettings, Settings } from "../project/mod.ts"
 import { InvalidBackup, type Manifest } from "./archive.ts"
 
 /** The settings that are rules for the data. The others name places, keys or code, which no file may choose. */

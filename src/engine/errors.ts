@@ -1,4 +1,5 @@
 import * as Data from "effect/Data"
+import * as Schema from "effect/Schema"
 import { InvalidData, NeedsOperator, NotFound, Refused, Unavailable } from "../contract/mod.ts"
 
 export class UnknownId extends NotFound("unknown_id") {}
@@ -7,10 +8,10 @@ export class InvalidParameters extends InvalidData("invalid_parameters") {}
 export class OutOfScope extends Refused("out_of_scope") {}
 export class Overlap extends Refused("overlap") {}
 export class WrongState extends Refused("wrong_state") {}
-export class Superseded extends Refused("superseded") {}
+export class Superseded extends Refused("superseded", { by: Schema.NullOr(Schema.String) }) {}
 export class NotEmpty extends Refused("not_empty") {}
 export class PluginRejected extends Refused("plugin_rejected") {}
-export class LeaseHeld extends Unavailable("lease_held") {}
+export class LeaseHeld extends Unavailable("lease_held", { holder: Schema.String }) {}
 export class LeaseLost extends Unavailable("lease_lost") {}
 export class StoreElsewhere extends NeedsOperator("store_elsewhere") {}
 export class NotFresh extends Unavailable("not_fresh") {}

@@ -20,15 +20,15 @@ export class PlanConflict extends Refused("plan_conflict", {
 export class ApprovalRequired extends Refused("approval_required", {
   detail: Schema.optional(Schema.Struct({ plan_id: Schema.String, status: Schema.String, risk: RiskName })),
 }) {}
-export class KeyNotFound extends NotFound("key_not_found") {}
+export class KeyNotFound extends NotFound("key_not_found", { key: Schema.String }) {}
 export class UnknownView extends NotFound("unknown_view", { detail: Schema.Struct({ did_you_mean: Strings }) }) {}
 export class MissingScope extends Usage("missing_required_scope") {}
 export class UnsupportedFilter extends Usage("unsupported_filter", {
   detail: Schema.Struct({ unsupported: Strings }),
 }) {}
 export class InboxItemNotFound extends NotFound("inbox_item_not_found") {}
-export class InboxItemClaimed extends Refused("inbox_item_claimed") {}
-export class InboxItemSettled extends Refused("inbox_item_settled") {}
+export class InboxItemClaimed extends Refused("inbox_item_claimed", { item: Schema.String, holder: Schema.String }) {}
+export class InboxItemSettled extends Refused("inbox_item_settled", { item: Schema.String, status: Schema.String }) {}
 export class LinkNotApplied extends Refused("link_not_applied") {}
 export class NothingToApply extends Refused("nothing_to_apply") {}
 export class FileExists extends Refused("file_exists") {}

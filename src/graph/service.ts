@@ -36,7 +36,6 @@ const operations = {
   "graph rules": lazy(() => import("./operations/rules.ts"), "rules"),
   "graph search-entities": lazy(() => import("./operations/explore.ts"), "entitySearch"),
   "graph status": lazy(() => import("./operations/catalog.ts"), "status"),
-  "project reset": lazy(() => import("./operations/reset.ts"), "projectReset"),
   record: lazy(() => import("./operations/record.ts"), "record"),
   resolve: lazy(() => import("./operations/query.ts"), "resolve"),
   search: lazy(() => import("./operations/query.ts"), "search"),
@@ -45,3 +44,6 @@ const operations = {
 
 /** Project memory. `orlop graph inbox list` is `Graph.inboxList({ … })`, and `orlop search` is `Graph.search({ … })`. */
 export class Graph extends Service("Graph", operations)<Graph>() {}
+
+/** It is a method of `Project`, as its name says. */
+export const resetOperation = { "project reset": lazy(() => import("./operations/reset.ts"), "projectReset") }

@@ -1,4 +1,6 @@
 import { lazy, Service } from "../contract/mod.ts"
+import { resetOperation } from "../graph/mod.ts"
+import { projectOperations } from "../project/mod.ts"
 
 const operations = {
   "context show": lazy(() => import("./context.ts"), "contextShow"),
@@ -17,3 +19,6 @@ const operations = {
 
 /** What joins the systems for an agent. `orlop prime` is `Loop.prime({ … })`. */
 export class Loop extends Service("Loop", operations)<Loop>() {}
+
+/** Projects, their sources, and settings. `orlop project create` is `Project.create({ … })`. */
+export class Project extends Service("Project", { ...projectOperations, ...resetOperation })<Project>() {}

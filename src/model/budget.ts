@@ -25,7 +25,10 @@ export const makeBudget = (ceilingUsd: number): Effect.Effect<Budget> =>
     const reserve = (share: { readonly usd: number }): Effect.Effect<void, BudgetSpent> =>
       Effect.suspend(() => {
         if (spent + share.usd > ceilingUsd) {
-          return new BudgetSpent({ message: `the next call could pass the cost ceiling of $${ceilingUsd}` })
+          return new BudgetSpent({
+            ceiling_usd: ceilingUsd,
+            message: `the next call could pass the cost ceiling of $${ceilingUsd}`,
+          })
         }
         const promised = Array.from(held).reduce((sum, { usd }) => sum + usd, spent)
         if (promised + share.usd > ceilingUsd) {

@@ -13,7 +13,7 @@ export class ModelNotSet extends NeedsOperator("model_not_set") {}
 export class ModelMisconfigured extends NeedsOperator("model_misconfigured") {}
 export class ModelUnpriced extends NeedsOperator("model_unpriced") {}
 /** The next call could pass the cost ceiling, so it was not made. */
-export class BudgetSpent extends NeedsOperator("budget_spent") {}
+export class BudgetSpent extends NeedsOperator("budget_spent", { ceiling_usd: Schema.Number }) {}
 /** Down, overloaded or too slow, even after backing off. */
 export class ModelUnavailable extends Unavailable("model_unavailable") {}
 /** The provider will not take this one request, most often for its length. */

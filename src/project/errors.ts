@@ -1,9 +1,10 @@
+import * as Schema from "effect/Schema"
 import { type ErrorOf, InvalidData, NotFound, Refused } from "../contract/mod.ts"
 
 export class ProjectNotFound extends NotFound("project_not_found") {}
-export class AmbiguousProject extends Refused("ambiguous_project") {}
-export class ProjectArchived extends Refused("project_archived") {}
-export class ProjectExists extends Refused("project_exists") {}
+export class AmbiguousProject extends Refused("ambiguous_project", { projects: Schema.Array(Schema.String) }) {}
+export class ProjectArchived extends Refused("project_archived", { project: Schema.String }) {}
+export class ProjectExists extends Refused("project_exists", { project: Schema.String }) {}
 export class NoProject extends NotFound("no_project") {}
 export class NotARepository extends NotFound("not_a_repository") {}
 export class SourceNotFound extends NotFound("source_not_found") {}

@@ -66,6 +66,7 @@ export const requireOpen = (project: Project): Effect.Effect<Project, ProjectArc
   project.archived_at === null
     ? Effect.succeed(project)
     : new ProjectArchived({
+        project: project.name,
         message: `project ${project.name} is archived, so it can be read but not changed`,
         hint: command`project archive ${project.name} --undo`,
       })
@@ -129,6 +130,7 @@ export class Projects extends Context.Tag("orlop/Projects")<
         const holder = projects.find(({ id, name }) => id !== project.id && foldName(name) === foldName(project.name))
         if (!holder) return yield* Rows.saveProject(project)
         return yield* new ProjectExists({
+          project: holder.name,
           message: `a project named ${holder.name} already exists`,
           hint: command`project info --project ${holder.name}`,
         })

@@ -83,6 +83,7 @@ export const resolveProject = (
   if (candidates.length > 1 && !winner) {
     return Either.left(
       new AmbiguousProject({
+        projects: candidates.map(({ name }) => name),
         message: `repository ${repository.value.name} belongs to ${candidates.length} projects; choose its default`,
         missing: candidates.map(({ name }) => name),
         hint: command`project default set ${candidates[0]?.name}`,

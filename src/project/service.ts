@@ -1,6 +1,7 @@
-import { lazy, Service } from "../contract/mod.ts"
+import { lazy } from "../contract/mod.ts"
 
-const operations = {
+/** `loop/` makes the `Project` service of these and of `project reset`, which erases memory. */
+export const projectOperations = {
   "backend doctor": lazy(() => import("./operations/backend.ts"), "doctor"),
   "backend list": lazy(() => import("./operations/backend.ts"), "list"),
   "backend status": lazy(() => import("./operations/backend.ts"), "status"),
@@ -27,9 +28,6 @@ const operations = {
   "source status": lazy(() => import("./operations/source.ts"), "status"),
   use: lazy(() => import("./operations/project.ts"), "useShortcut"),
 }
-
-/** Projects, their sources, and settings. `orlop project create` is `Project.create({ … })`. */
-export class ProjectService extends Service("Project", operations)<ProjectService>() {}
 
 export const projectSteps = {
   "project registry": lazy(() => import("./hosted.ts"), "projectRegistry"),

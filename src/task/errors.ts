@@ -1,6 +1,7 @@
 import * as Schema from "effect/Schema"
 import { Denied, InvalidData, NotFound, Refused, Unavailable } from "../contract/mod.ts"
 import { projectErrors } from "../project/mod.ts"
+import { Status } from "./rules/task.ts"
 
 /** What the store asks a caller to run. */
 export const VerifyOrder = Schema.Struct({
@@ -13,31 +14,36 @@ export const VerifyOrder = Schema.Struct({
 })
 export type VerifyOrder = typeof VerifyOrder.Type
 
-export class TaskNotFound extends NotFound("task_not_found") {}
-export class CriterionNotFound extends NotFound("criterion_not_found") {}
+const task = Schema.String
+const Ids = Schema.Array(Schema.String)
+/** Criteria, by their numbers. */
+const criteria = Schema.Array(Schema.Int)
+
+export class TaskNotFound extends NotFound("task_not_found", { near: Ids }) {}
+export class CriterionNotFound extends NotFound("criterion_not_found", { task, index: Schema.Int }) {}
 export class EvidenceNotFound extends NotFound("evidence_not_found") {}
-export class WorkspaceNotFound extends NotFound("workspace_not_found") {}
+export class WorkspaceNotFound extends NotFound("workspace_not_found", { task }) {}
 export class PlanNotFound extends NotFound("plan_not_found") {}
 export class TermNotFound extends NotFound("term_not_found") {}
 export class IssueNotFound extends NotFound("issue_not_found") {}
 
-export class UncheckedCriteria extends Refused("unchecked_criteria") {}
-export class VerifyFailed extends Refused("verify_failed") {}
-export class VerifyUntrusted extends Refused("verify_untrusted") {}
+export class UncheckedCriteria extends Refused("unchecked_criteria", { task, criteria }) {}
+export class VerifyFailed extends Refused("verify_failed", { task, criteria }) {}
+export class VerifyUntrusted extends Refused("verify_untrusted", { task, criteria }) {}
 export class VerifyOnly extends Refused("verify_only") {}
 /** The store's answer to a caller that has not run a task's commands. Its detail says what to run. */
 export class VerifyRequired extends Refused("verify_required", { detail: VerifyOrder }) {}
-export class Blocked extends Refused("blocked") {}
-export class OpenChildren extends Refused("open_children") {}
-export class Deferred extends Refused("deferred") {}
-export class Claimed extends Refused("claimed") {}
-export class NotEligible extends Refused("not_eligible") {}
+export class Blocked extends Refused("blocked", { task, blockers: Ids }) {}
+export class OpenChildren extends Refused("open_children", { task, children: Ids }) {}
+export class Deferred extends Refused("deferred", { task, until: Schema.String }) {}
+export class Claimed extends Refused("claimed", { task, holder: Schema.String, until: Schema.String }) {}
+export class NotEligible extends Refused("not_eligible", { task, actor: Schema.String }) {}
 export class NothingReady extends Refused("nothing_ready") {}
-export class WrongState extends Refused("wrong_state") {}
+export class WrongState extends Refused("wrong_state", { task, status: Status }) {}
 export class ReviewRequired extends Refused("review_required") {}
 export class ReasonRequired extends Refused("reason_required") {}
-export class Cycle extends Refused("cycle") {}
-export class VersionConflict extends Refused("version_conflict") {}
+export class Cycle extends Refused("cycle", { tasks: Ids }) {}
+export class VersionConflict extends Refused("version_conflict", { task, version: Schema.Int }) {}
 export class AlreadyBound extends Refused("already_bound") {}
 export class NotBound extends Refused("not_bound") {}
 export class VerifyRedacted extends Refused("verify_redacted") {}

@@ -51,7 +51,7 @@ const operations = {
 }
 
 /** The task tracker. `orlop task claim` is `Task.claim({ … })`. */
-export class TaskService extends Service("Task", operations)<TaskService>() {}
+export class Task extends Service("Task", operations)<Task>() {}
 
 export const taskSteps = {
   "task criteria commands": lazy(() => import("./operations/exact-commands.ts"), "exactCommands"),

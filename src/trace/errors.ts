@@ -12,7 +12,7 @@ import {
   Usage,
 } from "../contract/mod.ts"
 
-export class SessionNotFound extends NotFound("session_not_found") {}
+export class SessionNotFound extends NotFound("session_not_found", { session: Schema.String }) {}
 export class AmbiguousSession extends Usage("ambiguous_session") {}
 export class EmptySession extends Refused("empty_session") {}
 export class NotForgotten extends Refused("force_required") {}

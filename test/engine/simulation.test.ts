@@ -9,6 +9,7 @@ import { PCGRandom } from "effect/Utils"
 import { cycle } from "../../src/engine/runtime/cycle.ts"
 import * as State from "../../src/engine/storage/state.ts"
 import { Attempts, openProposals } from "../../src/engine/storage/tables.ts"
+import { layer as engineLayer } from "../../src/hosts/node/layers/engine.ts"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
 import { HOUR_MS } from "../../src/platform/time.ts"
 import { labManifest, makeLab } from "./lab.ts"
@@ -200,6 +201,6 @@ it.effect(
       ]
       const endings = ["effect_reconciled", "aborted_before_io", "recovery_required", "closed_unknown"]
       if (!ONLY) for (const what of [...outcomes, ...endings]) expect(seen.get(what), what).toBeGreaterThan(20)
-    }).pipe(Effect.provide(layerTest())),
+    }).pipe(Effect.provide(engineLayer), Effect.provide(layerTest())),
   600_000,
 )

@@ -14,8 +14,9 @@ import {
 } from "node:fs"
 import { join } from "node:path"
 import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
 import { expect, it, onTestFinished } from "vitest"
-import { accessOf } from "../../src/contract/mod.ts"
+import { accessOf, problemJson } from "../../src/contract/mod.ts"
 import { sandboxDenial } from "../../src/harness/mod.ts"
 import { layerPlatform } from "../../src/hosts/node/core.ts"
 import { nodeMachine } from "../../src/hosts/node/machine.ts"
@@ -128,11 +129,11 @@ it("with two relays each call is carried out once, one claim wins, and no answer
       const send = yield* Effect.flatten(reachRelay)
       const names = Array.from({ length: 12 }, (_, at) => `agent-${at}`)
       const atOnce = (call) => Effect.forEach(names, call, { concurrency: "unbounded" })
-      yield* atOnce((title) => send({ path: "task add" }, { title }))
+      yield* atOnce((title) => send({ path: "task add", input: Schema.Object }, { title }))
       return yield* atOnce((as) =>
-        Effect.match(send({ path: "task claim" }, { id: "shop-1", as }), {
+        Effect.match(send({ path: "task claim", input: Schema.Object }, { id: "shop-1", as }), {
           onSuccess: () => "won",
-          onFailure: ({ _tag, errorClass }) => `${errorClass} ${_tag}`,
+          onFailure: (problem) => `${problem.errorClass} ${problemJson(problem).error}`,
         }),
       )
     }),

@@ -1,10 +1,11 @@
 import { assert, describe, expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
+import * as Layer from "effect/Layer"
 import * as Schema from "effect/Schema"
 import * as TestClock from "effect/TestClock"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
-import { dot, Embedder, LanguageModel, makeBudget } from "../../src/model/mod.ts"
+import { dot, Embedder, LanguageModel, layerModels, makeBudget } from "../../src/model/mod.ts"
 import { chatReply, embeddingsReply, errorReply, modelServer } from "../support/model-server.ts"
 
 const SECRET = `ghp_${"aB3xK9mQ2".repeat(4)}`
@@ -21,7 +22,7 @@ const question = {
 
 const ask = (changes = {}) => Effect.flatMap(LanguageModel, (model) => model.ask({ ...question, ...changes }))
 const embedder = Effect.flatMap(Embedder, ({ load }) => load)
-const using = (env) => Effect.provide(layerTest({ env }))
+const using = (env) => Effect.provide(Layer.provideMerge(layerModels, layerTest({ env })))
 const modelAt = (url, env = {}) => using({ ORLOP_MODEL_BASE_URL: url, ORLOP_MODEL_ID: "local", ...env })
 
 const retryNow = { "retry-after": "0" }

@@ -84,6 +84,7 @@ export const inspect = operation({
 const notOpen = ({ id, state, reason, superseded_by }: Proposal) =>
   state === "superseded"
     ? new Superseded({
+        by: superseded_by ?? null,
         message: superseded_by
           ? `${id} was not run: the request is no longer the same, and ${superseded_by} takes its place`
           : `${id} was not run: ${reason}`,

@@ -18,6 +18,7 @@ export const acquire = (held: Lease | null, owner: string, now: number): Either.
   held && isLive(held, now)
     ? Either.left(
         new LeaseHeld({
+          holder: held.owner,
           message: `another engine is running on this store (${held.owner}); if it was killed, its lease ends within 15 s`,
           hint: command`engine status`,
         }),

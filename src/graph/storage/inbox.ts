@@ -194,6 +194,8 @@ const getOpen = (project: string, id: string) =>
     isOpen,
     (item) =>
       new InboxItemSettled({
+        item: item.id,
+        status: item.status,
         message: `${item.id} was already ${item.status} by ${item.settled_by}`,
         hint: command`graph inbox show ${item.id}`,
       }),
@@ -207,6 +209,8 @@ export const claim = (project: string, id: string, by: string) =>
       return yield* save(project, { ...item, status: "claimed", claimed_by: by, claimed_at: yield* now })
     if (item.claimed_by === by) return item
     return yield* new InboxItemClaimed({
+      item: item.id,
+      holder: item.claimed_by,
       message: `${item.id} is claimed by ${item.claimed_by}`,
       hint: command`graph inbox list --status pending`,
     })

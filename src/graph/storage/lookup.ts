@@ -10,7 +10,7 @@ import { entitiesIn, findEntities, loadEntities, type Vantage } from "./revision
 export const keyNotFound = (vantage: Vantage, key: string) =>
   Effect.gen(function* () {
     if (isClaimKey(key))
-      return yield* new KeyNotFound({ message: `no claim has the key ${key}`, hint: command`graph history` })
+      return yield* new KeyNotFound({ key, message: `no claim has the key ${key}`, hint: command`graph history` })
     const alike = yield* matchEntities(vantage, yield* shortlist(vantage, bodyOf(key)), { type: undefined, pool: 50 })
     const recent = yield* findEntities(vantage, {}, { order: "latest", limit: 500 })
     const near = nearMatches(
@@ -18,6 +18,7 @@ export const keyNotFound = (vantage: Vantage, key: string) =>
       new Set([...alike.map(({ value }) => value), ...recent.map(({ value }) => value.key)]),
     )
     return yield* new KeyNotFound({
+      key,
       message: `no entity has the key ${key}${didYouMean(near)}`,
       hint: command`graph search-entities --query ${bodyOf(key) || key}`,
     })

@@ -4,11 +4,11 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import { ProjectService } from "../../loop/mod.ts"
 import {
   Caller,
   findProject,
   freeName,
-  ProjectService,
   Projects,
   type Registry,
   type Repository,

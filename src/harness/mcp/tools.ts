@@ -72,9 +72,10 @@ export const toolsOf = <Each extends Offered, R>(
         call: (given) => {
           // Models often write null for a field that they mean to leave out.
           const args = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null))
-          const [withheld] = givenMarked(input, args, ...WITHHELD)
-          if (withheld)
-            return new BadUsage({ message: `${withheld.field}: cannot be given through a tool; ask a person` })
+          const withheld =
+            fieldsMarked(input, ...WITHHELD).find((field) => field in args) ??
+            givenMarked(input, args, ...WITHHELD)[0]?.field
+          if (withheld) return new BadUsage({ message: `${withheld}: cannot be given through a tool; ask a person` })
           // As in text output, a list is cut short unless more is asked for.
           return Effect.mapBoth(
             Effect.provideService(run({ ...operation.cli?.textDefaults, ...args }), CallerIsAgent, true),

@@ -14,6 +14,7 @@ import {
   toggle,
 } from "../../contract/mod.ts"
 import { commitErrors } from "../../graph/mod.ts"
+import { ProjectService } from "../../loop/mod.ts"
 import { fileErrors, GitRefused, isoTime, Machine, makeStyle, ProgramMissing } from "../../platform/mod.ts"
 import {
   BackendName,
@@ -22,7 +23,6 @@ import {
   NoProject,
   NotARepository,
   ProjectExists,
-  ProjectService,
   projectErrors,
   type Repository,
   SettingNotFound,

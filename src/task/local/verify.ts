@@ -62,6 +62,8 @@ const requireTrust = ({ project_id: project, task, actor, commands }: VerifyOrde
     const isAgent = yield* CallerIsAgent
     const why = `${task} has ${counted(untrusted.length, "verify command")} that no person has trusted on this machine, so nothing was run`
     return yield* new VerifyUntrusted({
+      task,
+      criteria: untrusted.map(({ index }) => index),
       message: isAgent ? `${why}; ask the person to read and trust what is listed, in their own terminal` : why,
       missing: untrusted.map(({ index, command, author }) => `criterion ${index}: ${command} (added by ${author})`),
       hint: isAgent

@@ -130,8 +130,8 @@ export const apply = operationWithLocalStep({
           const inKeys = (line: string) => line.replace(/\S+/g, (word) => keyOf.get(word) ?? word)
           const cycles = yield* append(events, { uids: yield* uidsOfPlanned(events) }).pipe(
             Effect.as([]),
-            Effect.catchTag("cycle", ({ message, missing, hint }) =>
-              Effect.succeed([new Cycle({ message, missing: missing?.map(inKeys), hint })]),
+            Effect.catchTag("cycle", ({ tasks, message, missing, hint }) =>
+              Effect.succeed([new Cycle({ tasks: tasks.map(inKeys), message, missing: missing?.map(inKeys), hint })]),
             ),
           )
           const [first, ...rest] = [...refusals, ...cycles]

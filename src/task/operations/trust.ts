@@ -43,7 +43,7 @@ const ofMany = (plan: string | undefined) =>
     const [first] = tasks
     if (!first) {
       const message = plan === undefined ? "no task is unfinished" : `no task belongs to a plan named ${plan}`
-      return yield* new TaskNotFound({ message, hint: command`task list` })
+      return yield* new TaskNotFound({ near: [], message, hint: command`task list` })
     }
     const commands = yield* Effect.forEach(tasks, ({ id }) =>
       Effect.map(criteriaList.call({ id }), (task) => commandsOf(task).map((each) => ({ task: id, ...each }))),

@@ -178,6 +178,7 @@ export const workspaceShow = operationWithLocalStep({
         const [found] = workspaceOf(task)
         if (found) return { ...found, present: false, head: null, unsaved: [], ignored: [] }
         return yield* new WorkspaceNotFound({
+          task: task.id,
           message: `${task.id} has no workspace`,
           hint: command`task workspace add ${task.id}`,
         })

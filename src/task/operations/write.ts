@@ -167,6 +167,8 @@ const outdated = (task: Task, version: number, by: Acting) =>
     loadEvents({ tasks: [task.id] }),
     (events) =>
       new VersionConflict({
+        task: task.id,
+        version: task.version,
         message: `${task.id} is at version ${task.version}, not ${version}`,
         missing: version > task.version ? ["version"] : unique(events.slice(version).flatMap(fieldsChangedBy)),
         hint: command`task show ${task.id} ${by.as}`,

@@ -33,15 +33,22 @@ export const requireReason = (by: Acting, what: string, sample: string): Either.
       }),
   )
 
-export const claimedBy = ({ id, claim }: Task, by: Acting): Claimed =>
+export const claimedBy = (id: string, claim: NonNullable<Task["claim"]>, by: Acting): Claimed =>
   new Claimed({
-    message: `${id} is claimed by ${claim?.actor}`,
-    missing: [`claim: ${claim?.actor} holds ${id} until ${claim?.expires_at}`],
+    task: id,
+    holder: claim.actor,
+    until: claim.expires_at,
+    message: `${id} is claimed by ${claim.actor}`,
+    missing: [`claim: ${claim.actor} holds ${id} until ${claim.expires_at}`],
     hint: command`task claim --next ${by.as}`,
   })
 
 export const heldByAnother = (task: Task, by: Acting): Claimed | false =>
-  by.named && task.claim !== null && task.claim.actor !== by.actor && !isStale(task, by.now) && claimedBy(task, by)
+  by.named &&
+  task.claim !== null &&
+  task.claim.actor !== by.actor &&
+  !isStale(task, by.now) &&
+  claimedBy(task.id, task.claim, by)
 
 /** The first refusal, listing what all of them miss, so that one attempt tells the caller everything. */
 export const merged = <E extends Problem>(first: E, rest: ReadonlyArray<Problem>): E =>

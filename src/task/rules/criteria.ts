@@ -13,6 +13,8 @@ export const criterionAt = (
     criteria.find((criterion) => criterion.index === index),
     () =>
       new CriterionNotFound({
+        task: id,
+        index,
         message: `${id} has no criterion ${index}; it has ${criteria.map((each) => each.index).join(", ") || "none"}`,
         hint: command`task criteria list ${id}`,
       }),
@@ -40,6 +42,8 @@ export const requireUnfinished = (task: Task, by: Acting): Either.Either<void, W
   isClosed(task)
     ? Either.left(
         new WrongState({
+          task: task.id,
+          status: task.status,
           message: `cannot change the criteria of ${task.id}: it is ${task.status}`,
           missing: [`status: ${task.id} is ${task.status}, and must be open or in_progress or in_review`],
           hint: command`task reopen ${task.id} -m "more to do" ${by.as}`,

@@ -51,6 +51,8 @@ const wayTo = (obstacles: ReadonlyArray<Obstacle>, by: Acting): string => {
 const blocked = ({ id }: Task, { blockers }: Obstacles, by: Acting) =>
   blockers.length > 0 &&
   new Blocked({
+    task: id,
+    blockers: blockers.map((blocker) => blocker.id),
     message: `${id} waits for ${counted(blockers.length, "unfinished task")}`,
     missing: blockers.map((blocker) => `blocker ${describeObstacle(blocker)}`),
     hint: wayTo(blockers, by),
@@ -59,6 +61,8 @@ const blocked = ({ id }: Task, { blockers }: Obstacles, by: Acting) =>
 const openChildren = ({ id }: Task, { children }: Obstacles, by: Acting, hint?: string) =>
   children.length > 0 &&
   new OpenChildren({
+    task: id,
+    children: children.map((child) => child.id),
     message: `${id} has ${counted(children.length, "unfinished child", "unfinished children")}`,
     missing: children.map((child) => `child ${describeObstacle(child)}`),
     hint: hint ?? wayTo(children, by),
@@ -69,6 +73,8 @@ const unchecked = ({ id, criteria }: Task, by: Acting) => {
   return (
     unmet.length > 0 &&
     new UncheckedCriteria({
+      task: id,
+      criteria: unmet.map(({ index }) => index),
       message: `${id} has ${counted(unmet.length, "unchecked criterion", "unchecked criteria")}; tick each only once it is true`,
       missing: unmet.map(({ index, text }) => `criterion ${index}: ${text}`),
       hint: command`task check ${id} ${unmet.map(({ index }) => index)} ${by.as}`,
@@ -88,6 +94,8 @@ const wayOn = ({ id, status }: Task, by: Acting): string =>
 const wrongState = (task: Task, verb: string, allowed: ReadonlyArray<Status>, hint: string) =>
   Either.left(
     new WrongState({
+      task: task.id,
+      status: task.status,
       message: `cannot ${verb} ${task.id}: it is ${task.status}`,
       missing: [`status: ${task.id} is ${task.status}, and must be ${allowed.join(" or ")}`],
       hint,
@@ -148,18 +156,22 @@ export const claim = (task: Task, obstacles: Obstacles, by: Acting, { leaseMs, c
   const lacking = ineligibility(task, by, capabilities)
   return unless(
     [
-      isLive && claimedBy(task, by),
+      isLive && claimedBy(task.id, task.claim, by),
       blocked(task, obstacles, by),
       openChildren(task, obstacles, by),
       task.defer_until !== null &&
         isDeferred(task, by.now) &&
         new Deferred({
+          task: task.id,
+          until: task.defer_until,
           message: `${task.id} is deferred ${deferralOf(task.defer_until)}`,
           missing: [`deferred ${deferralOf(task.defer_until)}`],
           hint: command`task edit ${task.id} --defer none ${by.as}`,
         }),
       lacking.length > 0 &&
         new NotEligible({
+          task: task.id,
+          actor: by.actor,
           message: `${by.actor} is not eligible for ${task.id}`,
           missing: lacking,
           hint: command`task claim --next ${by.as}`,

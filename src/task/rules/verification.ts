@@ -61,6 +61,8 @@ export const failureOf = ({ id }: Task, runs: ReadonlyArray<VerifyRun>, by: Acti
   const failed = runs.filter(({ exit_code }) => exit_code !== 0)
   if (failed.length === 0) return undefined
   return new VerifyFailed({
+    task: id,
+    criteria: failed.map(({ index }) => index),
     message: `${counted(failed.length, "verify command")} of ${id} failed; fix the cause, then try again`,
     missing: failed.map(({ index, command, exit_code, output }) => {
       const outcome = exit_code === null ? "timed out" : `failed with exit code ${exit_code}`

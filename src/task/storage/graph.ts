@@ -162,6 +162,7 @@ export const refuseCycles = Effect.fnUntraced(function* (revisions: ReadonlyArra
   const edge = edgesOn(graph, cycle).find((each) => !earlier.has(each.task) || hasEdge(earlier.get(each.task), each))
   const stored = cycle.find((id) => !earlier.has(id) || earlier.get(id))
   return yield* new Cycle({
+    tasks: cycle,
     message: "these tasks would wait on each other for ever",
     missing: [`cycle: ${describeCycle(cycle)}`],
     hint: edge ? undoing(edge, by) : stored ? command`task show ${stored} ${by.as}` : command`task define dependency`,

@@ -52,6 +52,7 @@ export const getTask = Effect.fnUntraced(function* (id: string): Querying<Task, 
   const numbered = ids.filter((each) => each.endsWith(`-${id}`))
   const near = numbered.length > 0 ? numbered.slice(0, 3) : nearMatches(id, ids)
   return yield* new TaskNotFound({
+    near,
     message: `no task has the id ${id}${didYouMean(near)}`,
     hint: command`task list`,
   })

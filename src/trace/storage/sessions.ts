@@ -70,6 +70,7 @@ export const matchId = (
   return Either.fromNullable(matches[0], () => {
     const near = nearMatches(part, new Set(ids.map((id) => id.slice(0, Math.max(8, part.length)))))
     return new SessionNotFound({
+      session: typed,
       message: `no session has the id ${typed}${didYouMean(near)}`,
       hint: ids.length === 0 ? command`trace status` : command`trace list`,
     })
@@ -88,7 +89,7 @@ export const findSession = (
   Effect.gen(function* () {
     const id = yield* matchId(typed, yield* storedIds)
     const [session] = yield* listSessions({ sessions: [id] })
-    return session ?? (yield* new SessionNotFound({ message: `session ${id} has just been erased` }))
+    return session ?? (yield* new SessionNotFound({ session: id, message: `session ${id} has just been erased` }))
   })
 
 /** Enough of an id to find it again. Time-ordered ids need their first thirteen characters. */
