@@ -1,11 +1,38 @@
+// The public API. docs/embedding.md describes every name here.
 export { Backup } from "./backup/mod.ts"
 export type { Services } from "./catalogue.ts"
+export {
+  type AnswerOf,
+  type ArgsOf,
+  BadUsage,
+  type ErrorClass,
+  errorClasses,
+  type FailureOf,
+  type Fault,
+  type Problem,
+  ProblemJson,
+  problemJson,
+  ServerUnreachable,
+  StoreBusy,
+} from "./contract/mod.ts"
 export { Engine } from "./engine/mod.ts"
-export { Graph } from "./graph/mod.ts"
+export { Claim, Entity, Graph, Snapshot } from "./graph/mod.ts"
 export { Harness } from "./harness/mod.ts"
-export { layerNode, type NodeOptions } from "./hosts/node/library.ts"
+export { layerNode, layerRemote, type NodeOptions, type RemoteOptions } from "./hosts/node/library.ts"
 export { version } from "./hosts/version.ts"
 export { Loop, ProjectService as Project } from "./loop/mod.ts"
-export { TaskService as Task } from "./task/mod.ts"
+export { Project as ProjectRecord, ProjectNotFound } from "./project/mod.ts"
+export {
+  Blocked,
+  Claimed,
+  NothingReady,
+  TaskEvent,
+  TaskNotFound,
+  TaskRow,
+  TaskService as Task,
+  TaskView,
+  UncheckedCriteria,
+  VerifyFailed,
+} from "./task/mod.ts"
 export { Team } from "./team/mod.ts"
 export { Trace } from "./trace/mod.ts"

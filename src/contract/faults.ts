@@ -22,6 +22,7 @@ export class DiskFull extends NeedsOperator("disk_full") {}
 export class NotPermitted extends NeedsOperator("not_permitted") {}
 export type DiskFault = DiskFull | NotPermitted
 
+/** Another writer kept the store for too long. Nothing was changed, so try again. */
 export class StoreBusy extends Unavailable("store_busy") {}
 export class StoreDown extends Unavailable("store_down") {}
 export class StoreFailed extends Failed("store_failed") {}
@@ -54,6 +55,7 @@ const agentErrors = [OwnerOnly, NotFromSandbox, NoRelay, RelayLost] as const
 
 export class NotLoggedIn extends Denied("not_logged_in") {}
 export class InvalidServer extends NeedsOperator("invalid_server") {}
+/** The server did not answer, even after retries. */
 export class ServerUnreachable extends Unavailable("server_unreachable") {}
 export class ServerMismatch extends NeedsOperator("server_mismatch") {}
 export class Unauthenticated extends Denied("unauthenticated") {}

@@ -1,5 +1,4 @@
 import * as Schema from "effect/Schema"
-import { grouped } from "../platform/text.ts"
 import { marked } from "./marks.ts"
 
 /** An argument that must be given. */
@@ -40,7 +39,9 @@ export const timeField = (description: string, schema: Schema.Schema<string> = S
 export const folderField = (description: string) => marked("folder", optional(NonBlank, description))
 
 export const textUpTo = (most: number, text: Schema.Schema<string> = NonBlank): Schema.Schema<string> =>
-  text.pipe(Schema.filter((given) => given.length <= most || `must be at most ${grouped(most)} characters`))
+  text.pipe(
+    Schema.filter((given) => given.length <= most || `must be at most ${most.toLocaleString("en-US")} characters`),
+  )
 
 export const wholeNumber = (least: number, most = Number.MAX_SAFE_INTEGER): Schema.Schema<number> =>
   Schema.Number.pipe(

@@ -3,7 +3,6 @@ import * as Effect from "effect/Effect"
 import * as FiberRef from "effect/FiberRef"
 import * as ParseResult from "effect/ParseResult"
 import * as Schema from "effect/Schema"
-import type { Style } from "../platform/style.ts"
 import { accessOf, type Description, Lengthy, type Reach } from "./description.ts"
 import { Dispatcher, type Portable, type Raises } from "./dispatcher.ts"
 import type { Fault } from "./faults.ts"
@@ -11,6 +10,8 @@ import { nestsDeeperThan } from "./nesting.ts"
 import { entering, leaving } from "./outbound.ts"
 import { CallerIsAgent, personOnlyPart, requirePerson } from "./person.ts"
 import { BadUsage, type Problem, type ProblemType } from "./problem.ts"
+import type { Redactor } from "./redactor.ts"
+import type { Style } from "./style.ts"
 
 /** A rectangular answer, for `--format table` and `--format csv`. */
 export interface Table {
@@ -69,11 +70,11 @@ export interface Operation<Call = unknown, Output = unknown, E = Problem, R = un
   readonly errors: ReadonlyArray<ProblemType>
   readonly cli?: Spelling
   /** Validates the arguments, then runs the local step and the portable part. */
-  call(args: Call): Effect.Effect<Output, E | BadUsage, R>
+  call(args: Call): Effect.Effect<Output, E | BadUsage, R | Redactor>
   /** As `call`, for a host, which needs the decoded arguments again to render the answer. */
-  execute(args: unknown): Effect.Effect<{ readonly output: Output; readonly args: unknown }, E | BadUsage, R>
+  execute(args: unknown): Effect.Effect<{ readonly output: Output; readonly args: unknown }, E | BadUsage, R | Redactor>
   /** Validates a portable input and runs the portable part alone, wherever the store is. */
-  serve(input: unknown): Effect.Effect<Output, E | BadUsage, PortableR>
+  serve(input: unknown): Effect.Effect<Output, E | BadUsage, PortableR | Redactor>
 }
 
 /** Whether it runs on the caller's machine even where the store is on a server. Transcripts are the caller's own. */
@@ -159,7 +160,7 @@ export const operationWithLocalStep = <
   const leave = leaving(definition)
   const staysHere = definition.localOnly === true || accessOf(definition).reach === "transcripts"
   const portable = { ...definition, run }
-  const send = (input: Input): Effect.Effect<Output, Raises<Errors>, R> =>
+  const send = (input: Input): Effect.Effect<Output, Raises<Errors>, R | Redactor> =>
     staysHere ? run(input) : Effect.flatMap(Dispatcher, (dispatch) => dispatch(portable, input))
   // A local step may write what it is given to a file, so that has left already, as it would have from a server.
   const sendForStep = local.run === passOn ? send : (input: Input) => leave(input)(send(input))
@@ -167,7 +168,7 @@ export const operationWithLocalStep = <
   const execute = (raw: unknown) =>
     Effect.gen(function* () {
       const args = yield* admitter(definition, local.args)(raw)
-      const services = yield* Effect.context<R>()
+      const services = yield* Effect.context<R | Redactor>()
       return yield* Effect.map(
         local.run(args, (input) =>
           Effect.mapInputContext(sendForStep(input), (inner: Context.Context<never>) => Context.merge(services, inner)),

@@ -15,6 +15,7 @@ export const errorClasses = {
   needs_operator: { exit: 78, http: 412 },
 } as const
 
+/** What kind of failure an error is, which decides its exit code and HTTP status. */
 export type ErrorClass = keyof typeof errorClasses
 
 /** Not an error: the answer is delivered, and names what it left out. */
@@ -86,6 +87,7 @@ export const NeedsOperator = /* @__PURE__ */ problemOfClass("needs_operator")
 
 const Issues = Schema.Struct({ issues: Schema.Array(Schema.Struct({ field: Schema.String, message: Schema.String })) })
 
+/** The arguments are not valid. `detail.issues` names each field at fault. */
 export class BadUsage extends Usage("usage", { detail: Schema.optional(Issues) }) {}
 export class Unexpected extends Failed("unexpected") {}
 export class IoFailed extends Failed("io_failed") {}
@@ -100,6 +102,7 @@ export class Unrecognized extends Data.TaggedError("unrecognized")<
   }
 > {}
 
+/** An error as `--json` prints it. */
 export const problemJson = (problem: Problem & { readonly detail?: unknown }): ProblemJson => {
   const { _tag, message, missing, hint, detail } = problem
   return { error: problem instanceof Unrecognized ? problem.code : _tag, message, missing, hint, detail }

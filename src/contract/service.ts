@@ -48,6 +48,17 @@ export type Methods<Name extends string, List extends Listing, R = never> = {
   readonly [Path in keyof List as MethodName<Name, Path>]: Method<Listed<List, Path>, R>
 }
 
+type AnyMethod = (args: never) => Effect.Effect<unknown, unknown, unknown>
+
+/** What a method takes: `ArgsOf<typeof Task.add>`. */
+export type ArgsOf<Each extends AnyMethod> = NonNullable<Parameters<Each>[0]>
+
+/** What a method succeeds with: `AnswerOf<typeof Task.add>`. */
+export type AnswerOf<Each extends AnyMethod> = Effect.Effect.Success<ReturnType<Each>>
+
+/** The union of the errors that a method can fail with: `FailureOf<typeof Task.claim>`. */
+export type FailureOf<Each extends AnyMethod> = Effect.Effect.Error<ReturnType<Each>>
+
 /** Runs the operation at a path. */
 export type Call = (path: string, args: unknown) => Effect.Effect<unknown, unknown>
 

@@ -1,6 +1,7 @@
 import * as Schema from "effect/Schema"
 import { type ErrorOf, InvalidData, NotFound, Refused } from "../contract/mod.ts"
 
+/** No project has the name or id that was asked for. */
 export class ProjectNotFound extends NotFound("project_not_found") {}
 export class AmbiguousProject extends Refused("ambiguous_project", { projects: Schema.Array(Schema.String) }) {}
 export class ProjectArchived extends Refused("project_archived", { project: Schema.String }) {}

@@ -18,8 +18,7 @@ import { Link } from "./links.ts"
 import { lookupsIn, Projects } from "./projects.ts"
 import { Project } from "./resolution.ts"
 
-/** It lets a client work out its project as the server would. */
-export const projectRegistry = operation({
+const registryStep = {
   path: "project registry",
   description: "list the projects that the caller may see, with the repositories that belong to each",
   effect: "reads",
@@ -32,8 +31,10 @@ export const projectRegistry = operation({
   }),
   errors: [],
   run: () => Effect.flatMap(Projects, ({ registry }) => registry),
-  render: () => "",
-})
+} as const
+
+/** It lets a client work out its project as the server would. */
+export const projectRegistry = operation({ ...registryStep, render: () => "" })
 
 /** The server that this machine is logged in to, whether or not its commands go there. */
 export class LoggedInServer extends Context.Tag("orlop/LoggedInServer")<LoggedInServer, Effect.Effect<Server>>() {}
@@ -59,9 +60,8 @@ export const layerOnServer = (server: Server): Layer.Layer<Store | Projects, nev
         own.server?.replaced ??
         Context.make(Store, own).pipe(Context.add(Projects, projects), Context.add(Dispatcher, inProcess))
       const store = { ...unusable(refusal), location: server.url ?? own.location, server: { ...server, replaced } }
-      const registry = projectRegistry.serve({}).pipe(
+      const registry = dispatch(registryStep, {}).pipe(
         Effect.provideService(Projects, projects),
-        Effect.provideService(Dispatcher, dispatch),
         Effect.mapError(
           (problem) => new (problem.errorClass === "unavailable" ? StoreBusy : StoreUnusable)(problemJson(problem)),
         ),

@@ -6,6 +6,7 @@ import { AmbiguousProject, ProjectNotFound } from "./errors.ts"
 import { closestLinks, holderAt, type Link, type Recognisable } from "./links.ts"
 import type { Repository } from "./repository.ts"
 
+/** A project: the tasks and memory that some repositories share. */
 export const Project = Schema.Struct({
   id: Schema.String,
   name: Schema.String,

@@ -19,6 +19,7 @@ const Ids = Schema.Array(Schema.String)
 /** Criteria, by their numbers. */
 const criteria = Schema.Array(Schema.Int)
 
+/** `near` holds the ids that may have been meant. */
 export class TaskNotFound extends NotFound("task_not_found", { near: Ids }) {}
 export class CriterionNotFound extends NotFound("criterion_not_found", { task, index: Schema.Int }) {}
 export class EvidenceNotFound extends NotFound("evidence_not_found") {}
@@ -27,17 +28,22 @@ export class PlanNotFound extends NotFound("plan_not_found") {}
 export class TermNotFound extends NotFound("term_not_found") {}
 export class IssueNotFound extends NotFound("issue_not_found") {}
 
+/** The task cannot be finished until these criteria are ticked. */
 export class UncheckedCriteria extends Refused("unchecked_criteria", { task, criteria }) {}
+/** The verify commands of these criteria failed. `missing` holds the end of their output. */
 export class VerifyFailed extends Refused("verify_failed", { task, criteria }) {}
 export class VerifyUntrusted extends Refused("verify_untrusted", { task, criteria }) {}
 export class VerifyOnly extends Refused("verify_only") {}
 /** The store's answer to a caller that has not run a task's commands. Its detail says what to run. */
 export class VerifyRequired extends Refused("verify_required", { detail: VerifyOrder }) {}
+/** The task waits for `blockers`, which are unfinished. */
 export class Blocked extends Refused("blocked", { task, blockers: Ids }) {}
 export class OpenChildren extends Refused("open_children", { task, children: Ids }) {}
 export class Deferred extends Refused("deferred", { task, until: Schema.String }) {}
+/** `holder` has the task, with a lease that ends at `until`. */
 export class Claimed extends Refused("claimed", { task, holder: Schema.String, until: Schema.String }) {}
 export class NotEligible extends Refused("not_eligible", { task, actor: Schema.String }) {}
+/** No task that the caller could claim is ready. */
 export class NothingReady extends Refused("nothing_ready") {}
 export class WrongState extends Refused("wrong_state", { task, status: Status }) {}
 export class ReviewRequired extends Refused("review_required") {}

@@ -1,10 +1,12 @@
 // From a secret and a request to an operation's answer: what every way into a server has in common.
+
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
+import type { Redactor } from "../contract/mod.ts"
 import {
   CallerIsAgent,
   type Description,
@@ -147,7 +149,7 @@ const overreachIn = (
 export const serveAdmitted = Effect.fnUntraced(function* <R>(
   admission: Admission<ServedOn<R>>,
   input: Readonly<Record<string, unknown>>,
-): Effect.fn.Return<unknown, Problem, Exclude<R, Caller | Projects | CurrentKey> | Projects | Store> {
+): Effect.fn.Return<unknown, Problem, Exclude<R, Caller | Projects | CurrentKey> | Projects | Store | Redactor> {
   const { operation, visitor } = admission
   const { key, registry, repository } = visitor
   const overreach = overreachIn(admission, input)

@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
-import { type Redact, Redactor, redactValue } from "../../platform/mod.ts"
+import { Redactor } from "../../contract/mod.ts"
+import { type Redact, redactValue } from "../../platform/mod.ts"
 import { DEEPEST_OPERATION, typeOf } from "../rules/ontology.ts"
 
 /** Fields whose own field names are free, and so may say that a value is a secret: `{"password": "…"}`. */

@@ -15,6 +15,7 @@ export const PredicateName = Schema.Literal(...keysOf(predicates))
 export const TruthName = Schema.Literal(...keysOf(truthClasses))
 export const TypeName = Schema.Literal(...keysOf(entityTypes))
 
+/** A thing that memory knows of, such as a service, a rule or a bug. */
 export const Entity = Schema.Struct({
   key: Schema.String,
   type: TypeName,
@@ -38,6 +39,7 @@ const Evidence = Schema.Struct({
 })
 export type Evidence = typeof Evidence.Type
 
+/** One statement in memory, which joins two entities. */
 export const Claim = Schema.Struct({
   claim_key: Schema.String,
   subject_key: Schema.String,

@@ -22,6 +22,7 @@ const ClaimEntry = Schema.extend(
 )
 const EntityEntry = Schema.Struct({ ...Entity.fields, ...recording })
 
+/** A project's memory as `graph export` writes it and `graph import` reads it. */
 export const Snapshot = Schema.Struct({
   format_version: Schema.Literal("1"),
   pot_id: Schema.optional(Schema.String),

@@ -6,7 +6,8 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { isoTime, Machine, Redactor, textOfFile } from "../../platform/mod.ts"
+import { Redactor } from "../../contract/mod.ts"
+import { isoTime, Machine, textOfFile } from "../../platform/mod.ts"
 
 const HookFault = Schema.Struct({
   at: Schema.String,

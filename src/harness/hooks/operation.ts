@@ -11,11 +11,12 @@ import {
   messageOf,
   operation,
   problemIn,
+  Redactor,
   required,
   Unavailable,
 } from "../../contract/mod.ts"
 import { failureIn, type NudgeInput, nudge, tokensIn } from "../../loop/mod.ts"
-import { byteSize, Machine, type Redact, Redactor, redactByOwnRules } from "../../platform/mod.ts"
+import { byteSize, Machine, type Redact, redactByOwnRules } from "../../platform/mod.ts"
 import { AGENT_SESSIONS, Caller } from "../../project/mod.ts"
 import { isOnServer, LockPatience, type Store } from "../../store/mod.ts"
 import { claimedTask, isRefusal } from "../../trace/mod.ts"

@@ -1,4 +1,5 @@
 import * as Effect from "effect/Effect"
+import type { Redactor } from "../../contract/mod.ts"
 import { errorClasses, type Problem, partialOutcome, type ServedOn } from "../../contract/mod.ts"
 import type { Caller, Projects } from "../../project/mod.ts"
 import type { Store } from "../../store/mod.ts"
@@ -6,7 +7,7 @@ import { type Admission, type Answer, type CurrentKey, serveAdmitted } from "../
 import { answerOf, refusalOf } from "./messages.ts"
 
 /** What a server must hold for operations that need `R`: the rest comes with each request. */
-export type Serving<R> = Exclude<R, Caller | Projects | CurrentKey> | Projects | Store
+export type Serving<R> = Exclude<R, Caller | Projects | CurrentKey> | Projects | Store | Redactor
 
 /** A refusal can follow a change that stands, such as the evidence of a failed verify command. A fault undoes all. */
 const isRefusal = ({ errorClass }: Problem): boolean =>

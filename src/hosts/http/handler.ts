@@ -11,11 +11,11 @@ import {
   nearMatches,
   type Problem,
   problemJson,
+  Redactor,
   type ServedOn,
   shownProblem,
   Usage,
 } from "../../contract/mod.ts"
-import { Redactor } from "../../platform/mod.ts"
 import { type Caller, type Projects, Settings } from "../../project/mod.ts"
 import { type Ids, Store } from "../../store/mod.ts"
 import type { Credentials } from "../../team/mod.ts"
@@ -124,13 +124,11 @@ export const makeHandler = <R, RouteR = never>(
     }
 
     // A write with a receipt runs inside one transaction, which cannot wait for the rules to load.
-    const redact = yield* (yield* Redactor).load
+    yield* (yield* Redactor).load
     // Each request begins a trace of its own, and does not join that of the command which started the server.
     const apart = Effect.locallyWith(FiberRef.currentContext, Context.omit(ParentSpan))
     const runtime = yield* apart(Effect.runtime<Serving<R> | RouteR | Own>())
-    const forRequests = Context.make(Redactor, { load: Effect.succeed(redact) }).pipe(
-      Context.add(Feedback, Feedback.silent),
-    )
+    const forRequests = Context.make(Feedback, Feedback.silent)
     const run = Runtime.runPromise(Runtime.updateContext(runtime, (context) => Context.merge(context, forRequests)))
     return (request) => run(respond(request))
   })

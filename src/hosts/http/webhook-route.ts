@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import type { Redactor } from "../../platform/mod.ts"
+import type { Redactor } from "../../contract/mod.ts"
 import type { Projects } from "../../project/mod.ts"
 import type { Store } from "../../store/mod.ts"
 import { receiveWebhook, WEBHOOK_PATH } from "../../team/mod.ts"

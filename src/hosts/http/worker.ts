@@ -1,13 +1,16 @@
 // Tasks and memory as a fetch handler, for any runtime. Nothing here may import `node:*`.
+
 import * as Console from "effect/Console"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as ManagedRuntime from "effect/ManagedRuntime"
 import { steps } from "../../catalogue.ts"
+import type { Redactor } from "../../contract/mod.ts"
 import { Feedback, loadAll, NeedsOperator, type Problem, type ServedOn } from "../../contract/mod.ts"
 import { Graph, type SearchIndex } from "../../graph/mod.ts"
 import { Loop, layerProjectCounts, layerTaskMemoryLoaded, ProjectService } from "../../loop/mod.ts"
-import { type Environment, Redactor } from "../../platform/mod.ts"
+import type { Environment } from "../../platform/mod.ts"
+import { layerRedactor } from "../../platform/mod.ts"
 import { type Caller, type ProjectCounts, Projects, Settings } from "../../project/mod.ts"
 import { Ids, type Store } from "../../store/mod.ts"
 import { TaskService } from "../../task/mod.ts"
@@ -42,7 +45,7 @@ export const layerWorker = (env: Environment = {}): Layer.Layer<Exclude<WorkerSe
     Layer.provideMerge(Projects.layer, Ids.layerRandom),
     layerProjectCounts,
     layerTaskMemoryLoaded,
-    Redactor.layer,
+    layerRedactor,
     Layer.succeed(Settings, Settings.make(env, "the environment", Effect.succeed({ text: "", document: {} }))),
     Layer.succeed(Feedback, { ...Feedback.silent, warn: Console.error }),
   )

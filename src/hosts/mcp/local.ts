@@ -1,4 +1,5 @@
 import * as Effect from "effect/Effect"
+import type { Redactor } from "../../contract/mod.ts"
 import { fieldsMarked, NotFromSandbox, type Operation, type Problem, Refused } from "../../contract/mod.ts"
 import { type Binding, sandboxDenial } from "../../harness/mod.ts"
 import { Caller } from "../../project/mod.ts"
@@ -13,13 +14,13 @@ class VerifyInSandbox extends Refused(VerifyRequired.code) {}
  * This process is outside the agent's sandbox, if it has one. Such an agent gets only what the relay would give it, and
  * has to run verify commands from its shell: they run files that it can write.
  */
-export const onThisMachine = <R>(operation: Operation<never, unknown, Problem, R>): Binding<R | Caller> => {
+export const onThisMachine = <R>(operation: Operation<never, unknown, Problem, R>): Binding<R | Caller | Redactor> => {
   const { path, effect, access, input } = operation
   const takesFile = fieldsMarked(operation.args, "file").length > 0
-  const whole: Binding<R>["run"] = takesFile
+  const whole: Binding<R | Redactor>["run"] = takesFile
     ? operation.serve
     : (args) => Effect.map(operation.execute(args), ({ output }) => output)
-  const withoutLocalStep: Binding<R>["run"] = (args) =>
+  const withoutLocalStep: Binding<R | Redactor>["run"] = (args) =>
     Effect.mapError(operation.serve(args), (problem) =>
       problem._tag === VerifyRequired.code
         ? new VerifyInSandbox({
@@ -31,7 +32,7 @@ export const onThisMachine = <R>(operation: Operation<never, unknown, Problem, R
     )
   // A portable part that takes a report of the commands that ran refuses by itself where it needs one.
   const standsAlone = takesFile || operation.args === input || fieldsMarked(input, "report").length > 0
-  const fromSandbox: Binding<R>["run"] = (args) => {
+  const fromSandbox: Binding<R | Redactor>["run"] = (args) => {
     // A tool may also read transcripts, which the relay leaves the sandbox to read by itself.
     const denial = effect === "reads" && access?.sandbox ? undefined : sandboxDenial(operation, args)
     if (denial) return denial

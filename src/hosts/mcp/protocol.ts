@@ -1,7 +1,9 @@
 // The Model Context Protocol, for a server that has tools and nothing else. Transports frame the messages.
+
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
+import type { Redactor } from "../../contract/mod.ts"
 import { didYouMean, nearMatches, problemJson, shownProblem } from "../../contract/mod.ts"
 import type { Tool } from "../../harness/mod.ts"
 import { inputSchemaOf } from "../json-schema.ts"
@@ -47,7 +49,7 @@ const resultOf = (value: unknown, isError: boolean) => ({
   isError,
 })
 
-const callTool = <R>(tools: ReadonlyArray<Tool<R>>, params: unknown): Effect.Effect<object, Failure, R> => {
+const callTool = <R>(tools: ReadonlyArray<Tool<R>>, params: unknown): Effect.Effect<object, Failure, R | Redactor> => {
   if (!Schema.is(Schema.encodedSchema(Call))(params))
     return Effect.fail({ code: -32602, message: "give a tool's name, and its arguments as an object" })
   const tool = tools.find(({ name }) => name === params.name)
@@ -64,7 +66,10 @@ const callTool = <R>(tools: ReadonlyArray<Tool<R>>, params: unknown): Effect.Eff
   })
 }
 
-const outcomeOf = <R>(tools: ReadonlyArray<Tool<R>>, message: Message): Effect.Effect<object, Failure, R> => {
+const outcomeOf = <R>(
+  tools: ReadonlyArray<Tool<R>>,
+  message: Message,
+): Effect.Effect<object, Failure, R | Redactor> => {
   const { method, params } = message
   const stateless = isStateless(message)
   const offer = { capabilities: { tools: {} }, instructions: tools.length > 0 ? INSTRUCTIONS : undefined }
@@ -83,7 +88,7 @@ const STATELESS_RESULT = { resultType: "complete", _meta: { "io.modelcontextprot
 export const replyTo = <R>(
   tools: ReadonlyArray<Tool<R>>,
   message: Message,
-): Effect.Effect<Reply | undefined, never, R> => {
+): Effect.Effect<Reply | undefined, never, R | Redactor> => {
   const { id } = message
   if (id === undefined) return Effect.succeed(undefined)
   const failure = versionFailure(message)

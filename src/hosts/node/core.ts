@@ -6,9 +6,9 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { Scope } from "effect/Scope"
-import type { Feedback } from "../../contract/mod.ts"
+import type { Feedback, Redactor } from "../../contract/mod.ts"
 import type { SearchIndex } from "../../graph/mod.ts"
-import { Machine, Redactor } from "../../platform/mod.ts"
+import { layerRedactor, Machine } from "../../platform/mod.ts"
 import { type Caller, Leftovers, type Projects, type Settings } from "../../project/mod.ts"
 import { Ids, type LocalDatabases, type Store } from "../../store/mod.ts"
 import { leftoversIn } from "./leftovers.ts"
@@ -40,7 +40,7 @@ export const layerPlatform = (
     adding(NodePath.layer),
     adding(ids),
     adding(layerLocalDatabases),
-    adding(Redactor.layer),
+    adding(layerRedactor),
     adding(layerChosenStore(database)),
     Effect.map((has) => Context.add(has, Leftovers, leftoversIn(has))),
     Layer.scopedContext,

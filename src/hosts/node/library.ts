@@ -1,6 +1,7 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import * as Redacted from "effect/Redacted"
 import { ParentSpan } from "effect/Tracer"
 import type { Services } from "../../catalogue.ts"
 import { Feedback } from "../../contract/mod.ts"
@@ -13,7 +14,7 @@ import { nodeMachine } from "./machine.ts"
 import { type Host, SharedLayers, servicesOn } from "./operations.ts"
 
 /** Of the context that a method is called in, only the span reaches Orlop: an app's services stay the app's. */
-const sealedServices: Layer.Layer<Services, never, Host> = Layer.scopedContext(
+export const layerServices: Layer.Layer<Services, never, Host> = Layer.scopedContext(
   Effect.zipWith(Effect.context<Host>(), SharedLayers.make, (host, shared) => {
     const own = Context.add(host, SharedLayers, shared)
     return servicesOn(
@@ -22,36 +23,49 @@ const sealedServices: Layer.Layer<Services, never, Host> = Layer.scopedContext(
   }),
 )
 
-export const layerServices = (
-  project: string | undefined,
-): Layer.Layer<Services | Exclude<Host, Platform>, never, Platform> =>
-  Layer.provideMerge(
-    sealedServices,
-    Layer.mergeAll(
-      Caller.layer({ via: "library", project }),
-      Settings.layer,
-      Feedback.layerSilent,
-      Layer.succeed(Commands, nodeCommands),
-    ),
+export const layerCaller = (project: string | undefined): Layer.Layer<Exclude<Host, Platform>, never, Platform> =>
+  Layer.mergeAll(
+    Caller.layer({ via: "library", project }),
+    Settings.layer,
+    Feedback.layerSilent,
+    Layer.succeed(Commands, nodeCommands),
   )
 
+/** Where Orlop keeps its data, and as whom it acts. */
 export interface NodeOptions {
   /** Where Orlop stores its data. Default: `ORLOP_HOME`, else the user's data folder. */
   readonly home?: string
   /** The project's name or id. Default: resolved from `cwd`, as the CLI does. */
   readonly project?: string
+  /** Default: the process's. */
   readonly cwd?: string
+  /** Supplies `ORLOP_ACTOR` and settings. Default: the process's. */
   readonly env?: Environment
 }
 
-/** Orlop on Node and SQLite, for use inside another Effect program. */
+/** Orlop on this machine, on the store that the `orlop` command uses. */
 export const layerNode = ({
   home,
   project,
   cwd = process.cwd(),
   env = process.env,
-}: NodeOptions = {}): Layer.Layer<Services | Host> =>
-  Layer.provideMerge(
-    layerServices(project),
-    layerPlatform(nodeMachine({ ...env, ORLOP_HOME: home ?? env.ORLOP_HOME }, cwd)),
+}: NodeOptions = {}): Layer.Layer<Services> =>
+  layerServices.pipe(
+    Layer.provide(layerCaller(project)),
+    Layer.provide(layerPlatform(nodeMachine({ ...env, ORLOP_HOME: home ?? env.ORLOP_HOME }, cwd))),
+    // Layers are shared by identity, and two stores in one app must not share their parts.
+    Layer.fresh,
   )
+
+/** Which server to use, and the options of `layerNode` for what stays on this machine. */
+export interface RemoteOptions extends NodeOptions {
+  readonly url: string
+  /** As `orlop key create` printed it. */
+  readonly apiKey: string | Redacted.Redacted
+}
+
+/** Orlop with its tasks and memory on a server. Transcripts, files and verify commands stay on this machine. */
+export const layerRemote = ({ url, apiKey, env = process.env, ...options }: RemoteOptions): Layer.Layer<Services> => {
+  const key = typeof apiKey === "string" ? apiKey : Redacted.value(apiKey)
+  return layerNode({ ...options, env: { ...env, ORLOP_BACKEND: "hosted", ORLOP_URL: url, ORLOP_API_KEY: key } })
+}

@@ -12,7 +12,7 @@ import type { Environment, Machine } from "../../platform/mod.ts"
 import { Ids } from "../../store/mod.ts"
 import { PauseBetweenWrites } from "../../task/mod.ts"
 import { layerPlatform } from "../node/core.ts"
-import { layerServices } from "../node/library.ts"
+import { layerCaller, layerServices } from "../node/library.ts"
 import { nodeMachine } from "../node/machine.ts"
 import type { Host } from "../node/operations.ts"
 import { IN_MEMORY } from "../node/sqlite.ts"
@@ -55,16 +55,15 @@ export const layerTest = ({
     Effect.gen(function* () {
       yield* TestClock.setTime(new Date(now))
       const machine = isolatedMachine(yield* scratchFolder, env)
-      return Layer.provideMerge(
-        layerServices(undefined),
-        layerPlatform(machine, {
-          ...(env.ORLOP_BACKEND === undefined && { database: IN_MEMORY }),
-          ids: Ids.layerSeeded(seed),
-        }),
+      const database = env.ORLOP_BACKEND === undefined ? IN_MEMORY : undefined
+      return layerServices.pipe(
+        Layer.provideMerge(layerCaller(undefined)),
+        Layer.provideMerge(layerPlatform(machine, { database, ids: Ids.layerSeeded(seed) })),
+        Layer.fresh,
       )
     }),
   ).pipe(
     // On a test clock, a pause would never end.
-    Layer.merge(Layer.succeed(PauseBetweenWrites, Duration.zero)),
+    Layer.provideMerge(Layer.succeed(PauseBetweenWrites, Duration.zero)),
     Layer.provideMerge(TestContext.TestContext),
   )

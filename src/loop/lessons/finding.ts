@@ -2,7 +2,8 @@
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { groupBy, Machine, oneLine, Redactor } from "../../platform/mod.ts"
+import { Redactor } from "../../contract/mod.ts"
+import { groupBy, Machine, oneLine } from "../../platform/mod.ts"
 import { Caller, holderAt, identifyRepository, Projects, type Repository } from "../../project/mod.ts"
 import {
   type PerceivedError,

@@ -1,4 +1,6 @@
 import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import { Redactor } from "../../contract/mod.ts"
 import type { Redact } from "./rule.ts"
 import { redactorWith } from "./text.ts"
 import { redactValue } from "./values.ts"
@@ -38,3 +40,5 @@ export const redacting = <A>(work: (redact: Redact) => A): Effect.Effect<A> =>
 /** A text or a JSON value without its secrets. Fields named in `except` are left alone. */
 export const withoutSecrets = <A>(value: A, except?: ReadonlyArray<string>): Effect.Effect<A> =>
   redacting((redact) => redactValue(value, redact, except))
+
+export const layerRedactor: Layer.Layer<Redactor> = Layer.succeed(Redactor, { load: loadRedactor, withoutSecrets })

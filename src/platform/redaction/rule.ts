@@ -1,8 +1,9 @@
+import type { Redact } from "../../contract/mod.ts"
 import { isPlaceholder } from "./secret-values.ts"
 
 export const REDACTED = "[redacted]"
 
-export type Redact = (text: string) => string
+export type { Redact }
 
 /** One way of finding secrets. */
 export interface Rule {

@@ -1,6 +1,7 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
+import { Redactor } from "../../contract/mod.ts"
 import {
   type Claim,
   claimPages,
@@ -12,7 +13,7 @@ import {
   presentIn,
   staleness,
 } from "../../graph/mod.ts"
-import { askGit, DAY_MS, HOUR_MS, isoTime, oneLine, Redactor } from "../../platform/mod.ts"
+import { askGit, DAY_MS, HOUR_MS, isoTime, oneLine } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { CHORES } from "../catalog.ts"
 import type { Served } from "../memory.ts"

@@ -1,16 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { CallerIsAgent, command, Feedback, type Problem } from "../../contract/mod.ts"
-import {
-  counted,
-  Machine,
-  oneLine,
-  parseDuration,
-  REDACTED,
-  Redactor,
-  Shell,
-  stripControls,
-} from "../../platform/mod.ts"
+import { CallerIsAgent, command, Feedback, type Problem, Redactor } from "../../contract/mod.ts"
+import { counted, Machine, oneLine, parseDuration, REDACTED, Shell, stripControls } from "../../platform/mod.ts"
 import { Caller, Settings } from "../../project/mod.ts"
 import { isSandboxed } from "../../store/mod.ts"
 import { type VerifyOrder, VerifyRedacted, VerifyRequired, VerifyUntrusted, WorkspaceMissing } from "../errors.ts"

@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { command, operationWithLocalStep, toggle } from "../../contract/mod.ts"
-import { counted, Redactor, unique } from "../../platform/mod.ts"
+import { command, operationWithLocalStep, Redactor, toggle } from "../../contract/mod.ts"
+import { counted, unique } from "../../platform/mod.ts"
 import {
   clearingOwnHome,
   erasedTextsField,

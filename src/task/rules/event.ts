@@ -41,6 +41,7 @@ const EventData = Schema.Struct({
   imported: Schema.optional(Schema.Literal(true)),
 })
 
+/** One change in a task's log. */
 export const TaskEvent = Schema.Struct({
   seq: Schema.Int,
   at: Schema.String,

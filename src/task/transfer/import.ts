@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { groupBy, mapInTurns, oneLine, type Redactor, truncate } from "../../platform/mod.ts"
+import type { Redactor } from "../../contract/mod.ts"
+import { groupBy, mapInTurns, oneLine, truncate } from "../../platform/mod.ts"
 import type { Caller } from "../../project/mod.ts"
 import type { Ids } from "../../store/mod.ts"
 import { TaskMemory } from "../needs.ts"

@@ -8,13 +8,14 @@ import {
   NonBlank,
   operationWithLocalStep,
   optional,
+  Redactor,
   required,
   timeField,
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
 import { Inbox, InvalidMutation } from "../../graph/mod.ts"
-import { callerZone, columns, counted, isoTime, parseRange, Redactor } from "../../platform/mod.ts"
+import { callerZone, columns, counted, isoTime, parseRange } from "../../platform/mod.ts"
 import { Projects } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { LedgerSourceNotFound } from "../errors.ts"

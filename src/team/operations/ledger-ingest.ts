@@ -11,6 +11,7 @@ import {
   NonBlank,
   operationWithLocalStep,
   optional,
+  Redactor,
   required,
   timeField,
   withDefault,
@@ -24,7 +25,6 @@ import {
   isoTime,
   ProgramMissing,
   parseTime,
-  Redactor,
   resolvePath,
 } from "../../platform/mod.ts"
 import { findRepository, NotARepository, Projects } from "../../project/mod.ts"

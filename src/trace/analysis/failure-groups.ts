@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { type Redact, Redactor, type Span } from "../../platform/mod.ts"
+import { Redactor } from "../../contract/mod.ts"
+import type { Redact, Span } from "../../platform/mod.ts"
 import type { CorpusFault } from "../errors.ts"
 import { diagnose, isRefusal } from "../rules/failure-signature.ts"
 import { type Querying, queryViews } from "../sql/views.ts"

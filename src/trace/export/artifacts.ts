@@ -2,14 +2,13 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { type IoFailed, ioFailed } from "../../contract/mod.ts"
+import { type IoFailed, ioFailed, Redactor } from "../../contract/mod.ts"
 import {
   escapeControls,
   isoTime,
   jsonText,
   parseJson,
   type Redact,
-  Redactor,
   redactValue,
   writeAtomically,
 } from "../../platform/mod.ts"

@@ -12,6 +12,7 @@ import {
   notReadField,
   operation,
   optional,
+  Redactor,
   required,
   withDefault,
 } from "../../contract/mod.ts"
@@ -20,7 +21,6 @@ import {
   counted,
   escapeControls,
   fileErrors,
-  Redactor,
   redactValue,
   resolvePath,
   type Style,

@@ -11,19 +11,11 @@ import {
   notReadField,
   operation,
   optional,
+  Redactor,
   repeated,
   toggle,
 } from "../../contract/mod.ts"
-import {
-  counted,
-  isAbsoluteFolder,
-  isoTime,
-  parseTime,
-  Redactor,
-  resolvePath,
-  unique,
-  wrap,
-} from "../../platform/mod.ts"
+import { counted, isAbsoluteFolder, isoTime, parseTime, resolvePath, unique, wrap } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { Corpus, holdLock, inCorpus, WRITER_LOCK } from "../corpus/corpus.ts"
 import { finishErasing } from "../corpus/forgetting/erasure.ts"

@@ -11,6 +11,7 @@ import {
   nearMatches,
   optional,
   type Problem,
+  Redactor,
   refreshField,
   required,
   shellQuote,
@@ -18,7 +19,7 @@ import {
   toggle,
   withDefault,
 } from "../../contract/mod.ts"
-import { parseRange, parseZone, Redactor, type Span, type Zone } from "../../platform/mod.ts"
+import { parseRange, parseZone, type Span, type Zone } from "../../platform/mod.ts"
 import type { Caller, ProjectError, Projects } from "../../project/mod.ts"
 import { agentName, agents } from "../agents/mod.ts"
 import { type Corpus, inCorpus } from "../corpus/corpus.ts"
@@ -32,8 +33,8 @@ export const rawField = { raw: marked("secrets", toggle("leave secrets in")) }
 /** With `raw`, nothing that `work` reads is redacted. */
 export const rawIf =
   (raw: boolean) =>
-  <A, E, R>(work: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
-    raw ? Effect.provideService(work, Redactor, { load: Effect.succeed(identity) }) : work
+  <A, E, R>(work: Effect.Effect<A, E, R>): Effect.Effect<A, E, R | Redactor> =>
+    raw ? Effect.updateService(work, Redactor, (own) => ({ ...own, load: Effect.succeed(identity) })) : work
 
 export const corpusField = { corpus_root: folderField("another corpus folder than your own") }
 

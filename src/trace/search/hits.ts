@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { isoTime, jsonText, objectOf, parseJson, type Redact, Redactor, redactValue } from "../../platform/mod.ts"
+import { Redactor } from "../../contract/mod.ts"
+import { isoTime, jsonText, objectOf, parseJson, type Redact, redactValue } from "../../platform/mod.ts"
 import type { CorpusFault } from "../errors.ts"
 import { type Querying, queryViews } from "../sql/views.ts"
 import { listSessions } from "../storage/sessions.ts"

@@ -9,11 +9,12 @@ import {
   NonBlank,
   operationWithLocalStep,
   optional,
+  Redactor,
   repeated,
   toggle,
 } from "../../../contract/mod.ts"
 import { ConfirmationRequired, Inbox, InboxItemNotFound } from "../../../graph/mod.ts"
-import { counted, Redactor, sumOf, truncate, unique } from "../../../platform/mod.ts"
+import { counted, sumOf, truncate, unique } from "../../../platform/mod.ts"
 import {
   Caller,
   clearingOwnHome,

@@ -9,13 +9,14 @@ import {
   marked,
   notReadField,
   operationWithLocalStep,
+  Redactor,
   refreshField,
   required,
   timeField,
   toggle,
 } from "../../../contract/mod.ts"
 import { Inbox, InvalidMutation } from "../../../graph/mod.ts"
-import { counted, parseRange, Redactor } from "../../../platform/mod.ts"
+import { counted, parseRange } from "../../../platform/mod.ts"
 import { Caller, Projects, projectErrors } from "../../../project/mod.ts"
 import { corpusErrors, Freshness, inFreshCorpus, listSessions } from "../../../trace/mod.ts"
 import { asCaller } from "../../other-projects.ts"

@@ -10,6 +10,7 @@ import {
   operationWithLocalStep,
   optional,
   type Problem,
+  Redactor,
   Refused,
   required,
 } from "../../../contract/mod.ts"
@@ -22,7 +23,7 @@ import {
   NothingToApply,
   PlanNotFound,
 } from "../../../graph/mod.ts"
-import { counted, Machine, makeStyle, Redactor, type Style } from "../../../platform/mod.ts"
+import { counted, Machine, makeStyle, type Style } from "../../../platform/mod.ts"
 import { Caller, Projects, projectErrors } from "../../../project/mod.ts"
 import { inProject } from "../../other-projects.ts"
 import { LESSON, Lesson, lessonOf } from "../lesson.ts"

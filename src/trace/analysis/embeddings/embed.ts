@@ -2,7 +2,7 @@ import * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { Feedback, type Problem } from "../../../contract/mod.ts"
+import { Feedback, type Problem, Redactor } from "../../../contract/mod.ts"
 import {
   concurrentCalls,
   costCeiling,
@@ -14,7 +14,7 @@ import {
   stackVectors,
   unpriced,
 } from "../../../model/mod.ts"
-import { counted, Redactor } from "../../../platform/mod.ts"
+import { counted } from "../../../platform/mod.ts"
 import { Settings } from "../../../project/mod.ts"
 import type { LocalDatabases } from "../../../store/mod.ts"
 import { authorOf } from "../../convert/authors.ts"

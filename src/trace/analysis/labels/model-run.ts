@@ -2,6 +2,7 @@
 
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import type { Redactor } from "../../../contract/mod.ts"
 import { Feedback } from "../../../contract/mod.ts"
 import {
   type Budget,
@@ -11,7 +12,7 @@ import {
   type ModelError,
   makeBudget,
 } from "../../../model/mod.ts"
-import { counted, type Redactor } from "../../../platform/mod.ts"
+import { counted } from "../../../platform/mod.ts"
 import { Settings } from "../../../project/mod.ts"
 import { Corpus } from "../../corpus/corpus.ts"
 import type { CorpusFault } from "../../errors.ts"

@@ -2,7 +2,8 @@
 
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { groupBy, objectOf, parseJson, type Redact, Redactor, redactValue } from "../../../platform/mod.ts"
+import { Redactor } from "../../../contract/mod.ts"
+import { groupBy, objectOf, parseJson, type Redact, redactValue } from "../../../platform/mod.ts"
 import { authorOf } from "../../convert/authors.ts"
 import type { CorpusFault } from "../../errors.ts"
 import { openViews, type Querying } from "../../sql/views.ts"

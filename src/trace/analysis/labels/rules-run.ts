@@ -1,6 +1,7 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { counted, type Redactor } from "../../../platform/mod.ts"
+import type { Redactor } from "../../../contract/mod.ts"
+import { counted } from "../../../platform/mod.ts"
 import { Corpus } from "../../corpus/corpus.ts"
 import type { CorpusFault } from "../../errors.ts"
 import type { Querying } from "../../sql/views.ts"
