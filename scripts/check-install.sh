@@ -41,4 +41,13 @@ npm install "git+file://$scratch/orlop.git"
 check_bin node_modules/.bin/orlop
 cp "$root"/examples/embed/*.mjs .
 isolated node main.mjs
-"$root/node_modules/.bin/tsc" --noEmit --allowJs --checkJs --strict --skipLibCheck --module nodenext main.mjs
+
+echo "== npm pack, as a library"
+mkdir "$scratch/library"
+cd "$scratch/library"
+echo '{ "private": true, "type": "module", "allowScripts": { "better-sqlite3": true } }' >package.json
+npm install "$scratch"/orlop-*.tgz effect
+[ "$(find node_modules -type d -path '*node_modules/effect' | wc -l)" = 1 ]
+cp "$root"/test/types/*.ts .
+"$root/node_modules/.bin/tsc" --strict --skipLibCheck --module nodenext --target es2023 ./*.ts
+isolated node first-program.js | grep -x ada

@@ -9,3 +9,14 @@ export const fileAlert = (alert) => Task.add({ title: alert.summary, key: `alert
 export const takeAlert = Task.claim({ next: true, label: ["alert"], lease: "10m" }).pipe(
   Effect.catchTag("nothing_ready", () => Effect.succeed(undefined)),
 )
+
+/**
+ * Gives an alert to someone, and says who has it now: whoever had it first keeps it.
+ * @param {string} id
+ * @param {string} responder
+ */
+export const assign = (id, responder) =>
+  Task.claim({ id, as: responder }).pipe(
+    Effect.as(responder),
+    Effect.catchTag("claimed", ({ holder }) => Effect.succeed(holder)),
+  )

@@ -1,4 +1,5 @@
 import { lazy } from "../contract/mod.ts"
+import { projectRegistry } from "./hosted.ts"
 
 /** `loop/` makes the `Project` service of these and of `project reset`, which erases memory. */
 export const projectOperations = {
@@ -30,5 +31,5 @@ export const projectOperations = {
 }
 
 export const projectSteps = {
-  "project registry": lazy(() => import("./hosted.ts"), "projectRegistry"),
+  "project registry": { load: async () => projectRegistry },
 }

@@ -19,11 +19,10 @@ import { toolsOf } from "../../src/harness/mcp/tools.ts"
 import { sandboxDenial } from "../../src/harness/mod.ts"
 import { onThisMachine } from "../../src/hosts/mcp/local.ts"
 import { servedCommands } from "../../src/hosts/node/serving.ts"
-import { projectRegistry } from "../../src/project/mod.ts"
-import { exactCommands, taskOverview } from "../../src/task/mod.ts"
 import { denialOf, signedBy, zoneFor } from "../../src/team/mod.ts"
+import { withCommands } from "../support/commands.ts"
 
-const everything = [...(await Effect.runPromise(servedCommands)), projectRegistry, exactCommands, taskOverview]
+const everything = await Effect.runPromise(withCommands(servedCommands))
 const reachable = everything
   .filter(({ localOnly, access }) => !localOnly || access?.sandbox)
   .sort((a, b) => (a.path < b.path ? -1 : 1))

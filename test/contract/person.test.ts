@@ -69,7 +69,7 @@ scenario("a client tells its server that an agent calls, and the server refuses 
     { path: "task actors set", effect: "writes", input: Schema.Object },
     { name: "ada", can: ["gpu"] },
   )
-  expect(yield* Effect.flip(Effect.provideService(call, CallerIsAgent, true))).toMatchObject({ _tag: "owner_only" })
+  expect(yield* Effect.flip(Effect.provideService(call, CallerIsAgent, true))).toMatchObject({ code: "owner_only" })
   expect(yield* call).toEqual({ name: "ada", capabilities: ["gpu"] })
 })
 

@@ -2,11 +2,21 @@ import { execFileSync } from "node:child_process"
 import * as Either from "effect/Either"
 import * as fc from "effect/FastCheck"
 import { describe, expect, it } from "vitest"
-import * as Contract from "../../src/contract/mod.ts"
+import { command } from "../../src/contract/mod.ts"
 import { csvText, jsonText } from "../../src/hosts/cli/output.ts"
-
-const { byteSize, columns, command, compact, displayWidth, dollars, makeStyle, stripControls } = Contract
-const { parseDuration, parseRange, parseTime, parseZone } = Contract
+import {
+  byteSize,
+  columns,
+  compact,
+  displayWidth,
+  dollars,
+  makeStyle,
+  parseDuration,
+  parseRange,
+  parseTime,
+  parseZone,
+  stripControls,
+} from "../../src/platform/mod.ts"
 
 const holds = (...property) => fc.assert(fc.property(...property), { seed: 1, numRuns: 200 })
 

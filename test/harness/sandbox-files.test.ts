@@ -6,6 +6,7 @@ import { expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { onThisMachine } from "../../src/hosts/mcp/local.ts"
+import { layerShell } from "../../src/hosts/node/shell.ts"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
 import { Machine } from "../../src/platform/machine.ts"
 import { Caller, findRepository } from "../../src/project/mod.ts"
@@ -20,7 +21,7 @@ const test = (name, body) =>
     Effect.gen(function* () {
       const { cwd } = yield* Machine
       yield* body(makeRepository(join(cwd, "shop")), cwd)
-    }).pipe(Effect.provide(layerTest())),
+    }).pipe(Effect.provide(layerShell), Effect.provide(layerTest())),
   )
 
 test("an empty .git, as a folder or a file, is no repository", function* (shop, beside) {

@@ -3,6 +3,7 @@ import { join } from "node:path"
 import { expect, it } from "@effect/vitest"
 import * as Either from "effect/Either"
 import * as fc from "effect/FastCheck"
+import { layerShell } from "../../src/hosts/node/shell.ts"
 import { Machine } from "../../src/platform/machine.ts"
 import { normaliseRemote } from "../../src/project/mod.ts"
 import { siteUrl } from "../../src/team/accounts/atlassian.ts"
@@ -88,7 +89,7 @@ scenario("any history is read back as it was committed, and pages of any size gi
   ])
   execFileSync("git", ["fast-import", "--quiet"], { cwd, input: script.join("") })
 
-  const read = yield* commitsIn(cwd, ["made"], { repo: "shop", branch: null })
+  const read = yield* Effect.provide(commitsIn(cwd, ["made"], { repo: "shop", branch: null }), layerShell)
   expect(read.map(({ payload: { title, body, paths } }) => [title, body, paths.toSorted()])).toEqual(
     commits.map(({ title, body, paths }) => [title, body ?? "", paths.toSorted()]),
   )
