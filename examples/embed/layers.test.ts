@@ -14,7 +14,7 @@ import { assign, fileAlert } from "./backlog.mjs"
 const program = Effect.gen(function* () {
   const { id } = yield* fileAlert({ id: "disk-1", summary: "The disk on db-1 is nearly full" })
   yield* assign(id, "ada")
-  yield* Graph.record({ type: "runbook_note", summary: "Vacuum db-1 when its disk fills", scope: "service:db-1" })
+  yield* Graph.record({ type: "runbook_note", summary: "Vacuum db-1 when its disk fills", scope: ["service:db-1"] })
   return {
     holder: yield* assign(id, "bo"),
     working: (yield* Task.list({ status: ["in_progress"] })).tasks.length,

@@ -111,6 +111,14 @@ export const problemJson = (problem: Problem & { readonly detail?: unknown }): P
 /** What an error holds beside its tag, its class and its wording. */
 export const factsOf = ({ _tag, errorClass, message, missing, hint, ...facts }: Problem): object => facts
 
+/** An error as a client of Orlop's own is told it: with the facts that plain callers are not given. */
+export const Reported = Schema.Struct({ ...ProblemJson.fields, facts: Schema.optional(Schema.Object) })
+
+export const reportOf = (problem: Problem): typeof Reported.Type => ({
+  ...problemJson(problem),
+  facts: factsOf(problem),
+})
+
 export const messageOf = (cause: unknown): string => (cause instanceof Error ? cause.message : String(cause))
 
 /** As `messageOf`, for an error that only wraps the real one, as `fetch` and the file system's do. */

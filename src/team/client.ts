@@ -10,6 +10,7 @@ import {
   command,
   type Description,
   givenMarked,
+  Reported,
   type Send,
   ServerMismatch,
   ServerUnreachable,
@@ -19,7 +20,7 @@ import { backoff, callHttp, inRealTime, ownZoneName } from "../platform/mod.ts"
 import { Caller, layerOnServer, type Projects } from "../project/mod.ts"
 import type { Store } from "../store/mod.ts"
 import type { Login } from "./login.ts"
-import { type Claims, HEADERS, problemFrom, Reported, routeOf } from "./wire.ts"
+import { type Claims, HEADERS, problemFrom, routeOf } from "./wire.ts"
 
 const TIMEOUT_MS = 60_000
 const BULK_TIMEOUT_MS = 600_000

@@ -3,11 +3,9 @@ import * as Schema from "effect/Schema"
 import {
   type ErrorClass,
   errorClasses,
-  factsOf,
   type Problem,
-  ProblemJson,
-  problemJson,
   RateLimited,
+  type Reported,
   TooLarge,
   Unauthenticated,
   Unrecognized,
@@ -18,7 +16,7 @@ export const routeOf = (path: string): string => `/v1/${path.replaceAll(" ", "/"
 
 export const HEADERS = {
   caller: "orlop-caller",
-  /** Asks for the operation's whole output, where `--json` prints only a part of it. */
+  /** Asks for the operation's whole output, where `--json` prints only a part of it, and for an error's facts. */
   whole: "orlop-whole-output",
   requestId: "idempotency-key",
 } as const
@@ -51,14 +49,6 @@ export const statusOf = ({ _tag, errorClass }: Problem): number =>
   CLOSER.find(({ type }) => type.code === _tag)?.status ?? errorClasses[errorClass].http
 
 const isErrorClass = (name: string): name is ErrorClass => name in errorClasses
-
-/** An error as a client of Orlop's own is told it: with the facts that plain callers are not given. */
-export const Reported = Schema.Struct({ ...ProblemJson.fields, facts: Schema.optional(Schema.Object) })
-
-export const reportOf = (problem: Problem): typeof Reported.Type => ({
-  ...problemJson(problem),
-  facts: factsOf(problem),
-})
 
 /** What a server reported. Only the operation knows which errors it may be, so `recognized` comes later. */
 export const problemFrom = (status: number, { error, ...fields }: typeof Reported.Type): Unrecognized => {

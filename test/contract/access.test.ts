@@ -19,6 +19,7 @@ import { toolsOf } from "../../src/harness/mcp/tools.ts"
 import { sandboxDenial } from "../../src/harness/mod.ts"
 import { onThisMachine } from "../../src/hosts/mcp/local.ts"
 import { servedCommands } from "../../src/hosts/node/serving.ts"
+import { layerRedactor } from "../../src/platform/mod.ts"
 import { denialOf, signedBy, zoneFor } from "../../src/team/mod.ts"
 import { withCommands } from "../support/commands.ts"
 
@@ -201,7 +202,7 @@ it.effect("a write to a project is given no secret, but in a field that is marke
       input: Schema.Struct({ why: Schema.String, line: marked("exact", Schema.String) }),
       run: (input) => Effect.sync(() => seen.push(input)),
     })
-    yield* write.call({ why: text, line: text })
+    yield* Effect.provide(write.call({ why: text, line: text }), layerRedactor)
     expect(seen).toEqual([{ why: expect.not.stringContaining("ghp_"), line: text }])
   }),
 )

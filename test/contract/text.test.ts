@@ -2,14 +2,17 @@ import { execFileSync } from "node:child_process"
 import * as Either from "effect/Either"
 import * as fc from "effect/FastCheck"
 import { describe, expect, it } from "vitest"
-import { command } from "../../src/contract/mod.ts"
+import { command, errorClasses } from "../../src/contract/mod.ts"
 import { csvText, jsonText } from "../../src/hosts/cli/output.ts"
 import {
   byteSize,
   columns,
   compact,
+  dateIn,
   displayWidth,
   dollars,
+  HOUR_MS,
+  isoTime,
   makeStyle,
   parseDuration,
   parseRange,
@@ -21,7 +24,7 @@ import {
 const holds = (...property) => fc.assert(fc.property(...property), { seed: 1, numRuns: 200 })
 
 it("gives each class of error its own exit code", () => {
-  expect(Object.values(Contract.errorClasses).map(({ exit }) => exit)).toEqual([1, 2, 3, 4, 64, 65, 69, 78])
+  expect(Object.values(errorClasses).map(({ exit }) => exit)).toEqual([1, 2, 3, 4, 64, 65, 69, 78])
 })
 
 it("quotes a hint's values so that a shell reads them back unchanged", () => {
@@ -94,12 +97,12 @@ describe("times", () => {
 
   it("takes in the whole of a day that the clocks shorten", () => {
     const span = Either.getOrThrow(parseRange({ since: "today", until: "today" }, context))
-    expect(span.end - span.start).toBe(23 * Contract.HOUR_MS)
+    expect(span.end - span.start).toBe(23 * HOUR_MS)
     expect(Either.isLeft(parseRange({ since: "today", until: "yesterday" }, context))).toBe(true)
   })
 
   it("reads back any instant and any duration", () => {
-    holds(fc.integer({ min: 0, max: 4e12 }), (at) => start(Contract.isoTime(at)) === Contract.isoTime(at))
+    holds(fc.integer({ min: 0, max: 4e12 }), (at) => start(isoTime(at)) === isoTime(at))
     holds(fc.nat(999), fc.nat(59), (h, m) => Either.getOrThrow(parseDuration(`${h}h${m}m`)) === (h * 60 + m) * 60_000)
   })
 
@@ -108,7 +111,7 @@ describe("times", () => {
       const iso = date.toISOString().slice(0, 10)
       const [year, month, day] = iso.split("-").map(Number)
       const name = date.toLocaleString("en", { month: "long", timeZone: "UTC" })
-      const dayOf = (text) => Contract.dateIn(Date.parse(start(text)), context.zone)
+      const dayOf = (text) => dateIn(Date.parse(start(text)), context.zone)
       for (const text of [
         iso,
         iso.replaceAll("-", ""),

@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import { ProblemJson } from "../../contract/mod.ts"
+import { Reported } from "../../contract/mod.ts"
 import { Repository } from "../../project/mod.ts"
 
 const Word = Schema.String.pipe(Schema.pattern(/^\P{Cc}{1,200}$/u))
@@ -17,7 +17,7 @@ export const RelayCall = Schema.Struct({
 export type RelayCall = typeof RelayCall.Type
 
 export const RelayAnswer = Schema.Union(
-  Schema.Struct({ status: Schema.Int, problem: ProblemJson }),
+  Schema.Struct({ status: Schema.Int, problem: Reported }),
   Schema.Struct({ output: Schema.Unknown }),
 )
 export type RelayAnswer = typeof RelayAnswer.Type

@@ -13,7 +13,7 @@ export type Serving<R> = Exclude<R, Caller | Projects | CurrentKey> | Projects |
 const isRefusal = ({ errorClass }: Problem): boolean =>
   errorClass !== "needs_operator" && errorClasses[errorClass].http < 500
 
-/** With `whole`, the answer is all of the output, where `--json` prints only a part. */
+/** With `whole`, the answer is all of the output, where `--json` prints only a part, and an error has its facts. */
 export const answerTo = <R>(
   admission: Admission<ServedOn<R>>,
   input: Readonly<Record<string, unknown>>,
@@ -27,6 +27,6 @@ export const answerTo = <R>(
         operation.isPartial?.(output) ? partialOutcome.http : 200,
       ),
     ),
-    Effect.catchIf(isRefusal, (problem) => Effect.succeed(refusalOf(problem))),
+    Effect.catchIf(isRefusal, (problem) => Effect.succeed(refusalOf(problem, whole))),
   )
 }

@@ -19,7 +19,7 @@ import {
 import { type Caller, type Projects, Settings } from "../../project/mod.ts"
 import { type Ids, Store } from "../../store/mod.ts"
 import type { Credentials } from "../../team/mod.ts"
-import { groupCommit, hostnameIn, makeAuthenticator, serverHosts, strangerIn } from "../../team/mod.ts"
+import { groupCommit, HEADERS, hostnameIn, makeAuthenticator, serverHosts, strangerIn } from "../../team/mod.ts"
 import { version } from "../version.ts"
 import type { Serving } from "./calls.ts"
 import { mcpRoute } from "./mcp-route.ts"
@@ -118,7 +118,7 @@ export const makeHandler = <R, RouteR = never>(
         (cause) =>
           Effect.flatMap(shownProblem(cause), (problem) => {
             const logged = problem.errorClass === "failed" ? warn(`${url.pathname}: ${problem.message}`) : Effect.void
-            return Effect.as(logged, responseOf(refusalOf(problem)))
+            return Effect.as(logged, responseOf(refusalOf(problem, request.headers.has(HEADERS.whole))))
           }),
       )
     }

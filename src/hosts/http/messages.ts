@@ -1,9 +1,10 @@
 // Reading requests and writing responses.
+
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
-import { BadUsage, messageOf, type Problem, plainIssues, problemJson, TooLarge } from "../../contract/mod.ts"
+import { BadUsage, messageOf, type Problem, plainIssues, problemJson, reportOf, TooLarge } from "../../contract/mod.ts"
 import { byteSize } from "../../platform/mod.ts"
 import { type Answer, ClaimsHeader, HEADERS, type Pass, statusOf, type Visitor } from "../../team/mod.ts"
 
@@ -87,6 +88,7 @@ export const responseOf = ({ status, body }: Answer, headers: Readonly<Record<st
 
 export const answerOf = (value: unknown, status = 200): Answer => ({ status, body: JSON.stringify(value) })
 
-export const refusalOf = (problem: Problem): Answer => answerOf(problemJson(problem), statusOf(problem))
+export const refusalOf = (problem: Problem, isWhole = false): Answer =>
+  answerOf(isWhole ? reportOf(problem) : problemJson(problem), statusOf(problem))
 
 export const json = (value: unknown, status = 200): Response => responseOf(answerOf(value, status))

@@ -9,7 +9,7 @@ import {
   CallerIsAgent,
   Feedback,
   problemIn,
-  problemJson,
+  reportOf,
   ServerMismatch,
   TooLarge,
 } from "../../../contract/mod.ts"
@@ -80,7 +80,7 @@ export const serveRelay = Effect.gen(function* () {
       if (Option.isNone(work) || !take(folders, name)) return
       const reply: RelayAnswer = yield* Effect.matchCause(Effect.scoped(work.value), {
         onSuccess: (output) => ({ output }),
-        onFailure: (cause) => ({ status: statusOf(problemIn(cause)), problem: problemJson(problemIn(cause)) }),
+        onFailure: (cause) => ({ status: statusOf(problemIn(cause)), problem: reportOf(problemIn(cause)) }),
       })
       leaveAnswer(folders, name, JSON.stringify(reply))
     }).pipe(Effect.provide(Settings.layer), Effect.provide(Feedback.layerSilent))
