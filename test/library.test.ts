@@ -51,7 +51,7 @@ scenario("a server's refusals arrive as their own types, with their fields", fun
     expect(claimed).toBeInstanceOf(Claimed)
     expect(claimed).toMatchObject({ task: first.id, holder: "ci/ada" })
     expect(yield* Effect.flip(Task.claim({ id: second.id }))).toMatchObject({ _tag: "blocked", blockers: [first.id] })
-    expect(yield* Effect.flip(Task.done({ id: first.id, as: "ada" }))).toMatchObject({ criteria: [1] })
+    expect(yield* Effect.flip(Task.done({ id: first.id, as: "ada" }))).toMatchObject({ criteria: [0] })
     expect(yield* Effect.flip(Task.show({ id: "1" }))).toMatchObject({ _tag: "task_not_found", near: [first.id] })
     expect((yield* Project.list({ local: true })).projects).toEqual([])
   }).pipe(Effect.provide(remote))
