@@ -19,8 +19,8 @@ export { Engine } from "./engine/mod.ts"
 export { Claim, Entity, Graph, Snapshot } from "./graph/mod.ts"
 export { Harness } from "./harness/mod.ts"
 export { layerNode, layerRemote, type NodeOptions, type RemoteOptions } from "./hosts/node/library.ts"
-export { version } from "./hosts/version.ts"
 export { Loop, ProjectService as Project } from "./loop/mod.ts"
+export { version } from "./platform/mod.ts"
 export { Project as ProjectRecord, ProjectNotFound } from "./project/mod.ts"
 export {
   Blocked,

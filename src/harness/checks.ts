@@ -8,7 +8,7 @@ import * as Option from "effect/Option"
 import { command, type Problem } from "../contract/mod.ts"
 import { Graph } from "../graph/mod.ts"
 import { ProjectService } from "../loop/mod.ts"
-import { counted, DAY_MS, grouped, isoTime, Machine } from "../platform/mod.ts"
+import { binFile, counted, DAY_MS, grouped, isoTime, Machine, version } from "../platform/mod.ts"
 import { Projects } from "../project/mod.ts"
 import { isOnServer } from "../store/mod.ts"
 import { tasksAtOddsWithLog } from "../task/mod.ts"
@@ -34,7 +34,7 @@ export const check = <R>(
   )
 
 export const installCheck = Effect.gen(function* () {
-  const { version, script } = yield* Installation
+  const script = yield* binFile
   const found = yield* onPath("orlop")
   if (Option.isNone(found)) return warning(`Orlop ${version} is not on your PATH, where skills tell agents to find it`)
   const real = yield* destinationOf(found.value)

@@ -4,7 +4,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { exists, Machine } from "../platform/mod.ts"
+import { binFile, exists, Machine } from "../platform/mod.ts"
 import type { DaemonUnusable } from "./errors.ts"
 import { programFiles } from "./platform.ts"
 
@@ -26,10 +26,6 @@ export type DaemonState = typeof DaemonState.Type
 export class Installation extends Context.Tag("orlop/Installation")<
   Installation,
   {
-    readonly version: string
-    /** The runtime and the script that start it, by their full paths. */
-    readonly runtime: string
-    readonly script: string
     /** Why a shell line that starts with `orlop` would not parse, if it would not. */
     readonly mistakeIn: (line: string) => Effect.Effect<string | undefined>
     /** Runs an effect on another backend than the one that this process opened. */
@@ -57,12 +53,9 @@ export const onPath = (program: string): Effect.Effect<Option.Option<string>, ne
  * The words that start Orlop from an agent. A bare name is preferred, since it outlives an upgrade. On Windows it keeps
  * its ending, or PowerShell would pick npm's `orlop.ps1`, which by default it refuses to run.
  */
-export const launcher: Effect.Effect<
-  ReadonlyArray<string>,
-  never,
-  Installation | Machine | FileSystem | Path
-> = Effect.map(Effect.all([Installation, Path, onPath("orlop")]), ([{ runtime, script }, path, found]) =>
-  Option.isSome(found) ? [path.basename(found.value)] : [runtime, script],
+export const launcher: Effect.Effect<ReadonlyArray<string>, never, Machine | FileSystem | Path> = Effect.map(
+  Effect.all([Machine, binFile, Path, onPath("orlop")]),
+  ([{ runtime }, script, path, found]) => (Option.isSome(found) ? [path.basename(found.value)] : [runtime, script]),
 )
 
 /** A file or folder that ships with the package. */

@@ -33,6 +33,11 @@ export const jsonOfFile = <A, I>(
 ): Effect.Effect<A | undefined, never, FileSystem> =>
   Effect.map(textOfFile(file), (text) => Option.getOrUndefined(Schema.decodeUnknownOption(schema)(parseJson(text))))
 
+/** The `orlop` bin of this installation, which `Machine.runtime` runs. */
+export const binFile: Effect.Effect<string, never, Machine | Path> = Effect.gen(function* () {
+  return (yield* Path).join(yield* (yield* Machine).packageRoot, "dist", "orlop.cjs")
+})
+
 /** A path as the user gave it, made absolute. */
 export const resolvePath = (path: string): Effect.Effect<string, never, Machine | Path> =>
   Effect.map(Effect.all([Machine, Path]), ([{ cwd, userHome }, paths]) =>

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { command, Feedback, NoArguments, operation } from "../../contract/mod.ts"
-import { labelled } from "../../platform/mod.ts"
+import { labelled, version } from "../../platform/mod.ts"
 import { Caller, linkedProjects, Projects } from "../../project/mod.ts"
 import { inFreshCorpus } from "../../trace/mod.ts"
 import { agentChecks } from "../agent-checks.ts"
@@ -77,7 +77,7 @@ export const doctor = operation({
       const route = Option.getOrUndefined(yield* Effect.option(routing))
       return {
         ok: checks.every(({ status }) => status !== "failed"),
-        version: (yield* Installation).version,
+        version,
         effective_current_repo_project: route?.current?.project.name ?? null,
         repo_default_project: route?.bound?.name ?? null,
         checks,

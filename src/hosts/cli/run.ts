@@ -16,10 +16,9 @@ import {
   shellQuote,
   Unexpected,
 } from "../../contract/mod.ts"
-import { Machine, makeStyle, redactByOwnRules, withoutSecrets } from "../../platform/mod.ts"
+import { Machine, makeStyle, redactByOwnRules, version, withoutSecrets } from "../../platform/mod.ts"
 import { Caller, Settings } from "../../project/mod.ts"
 import type { Core } from "../node/core.ts"
-import { version } from "../version.ts"
 import { fitForCaller } from "./agent-hints.ts"
 import { type Command, Commands, commandsUnder } from "./commands.ts"
 import { terminalFeedback } from "./feedback.ts"

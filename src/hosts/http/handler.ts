@@ -16,11 +16,11 @@ import {
   shownProblem,
   Usage,
 } from "../../contract/mod.ts"
+import { version } from "../../platform/mod.ts"
 import { type Caller, type Projects, Settings } from "../../project/mod.ts"
 import { type Ids, Store } from "../../store/mod.ts"
 import type { Credentials } from "../../team/mod.ts"
 import { groupCommit, HEADERS, hostnameIn, makeAuthenticator, serverHosts, strangerIn } from "../../team/mod.ts"
-import { version } from "../version.ts"
 import type { Serving } from "./calls.ts"
 import { mcpRoute } from "./mcp-route.ts"
 import { answerOf, json, refusalOf, responseOf } from "./messages.ts"

@@ -1,8 +1,8 @@
 import * as Arr from "effect/Array"
 import { accessOf, errorClasses, fieldsMarked, ProblemJson, partialOutcome, type ServedOn } from "../../contract/mod.ts"
+import { version } from "../../platform/mod.ts"
 import { routeOf } from "../../team/mod.ts"
 import { inputSchemaOf, type JsonSchema, jsonSchemaOf } from "../json-schema.ts"
-import { version } from "../version.ts"
 
 const content = (schema: JsonSchema) => ({ "application/json": { schema } })
 const problem = (description: string) => ({ description, content: content({ $ref: "#/components/schemas/Problem" }) })

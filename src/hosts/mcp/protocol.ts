@@ -6,8 +6,8 @@ import * as Schema from "effect/Schema"
 import type { Redactor } from "../../contract/mod.ts"
 import { didYouMean, nearMatches, problemJson, shownProblem } from "../../contract/mod.ts"
 import type { Tool } from "../../harness/mod.ts"
+import { version } from "../../platform/mod.ts"
 import { inputSchemaOf } from "../json-schema.ts"
-import { version } from "../version.ts"
 import {
   agreedVersion,
   type Failure,

@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs"
-import { join } from "node:path"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -13,7 +12,6 @@ import { Store } from "../../store/mod.ts"
 import { ledgerCheck } from "../../team/mod.ts"
 import type { Commands } from "../cli/commands.ts"
 import { parseCommandLine } from "../cli/parse.ts"
-import { version } from "../version.ts"
 import { type Core, layerPlatform } from "./core.ts"
 import { daemonFiles } from "./daemon/home.ts"
 
@@ -53,9 +51,6 @@ export const layerInstallation: Layer.Layer<Installation, never, Core | Commands
       }).pipe(Effect.mapError((problem) => new DaemonUnusable(problemJson(problem))))
 
     return {
-      version,
-      runtime: process.execPath,
-      script: join(yield* machine.packageRoot, "dist", "orlop.cjs"),
       mistakeIn: (line) => Effect.provide(mistakeIn(line), core),
       teamChecks: Effect.provide(ledgerCheck, core),
       onBackend: (backend) => (effect) => {

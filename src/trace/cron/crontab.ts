@@ -5,7 +5,7 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { shellQuote } from "../../contract/mod.ts"
-import { exists, Machine, unique, utf8Length } from "../../platform/mod.ts"
+import { binFile, exists, Machine, unique, utf8Length } from "../../platform/mod.ts"
 import { agents } from "../agents/mod.ts"
 import { cronJobs } from "./jobs.ts"
 
@@ -46,8 +46,8 @@ const linesWith = (places: ReadonlyArray<string>, program: string): ReadonlyArra
   cronJobs.map(({ name, schedule }) => `${schedule} ${places.join(" ")} ${program} trace cron run ${name} >/dev/null`)
 
 export const crontab: Effect.Effect<string, never, Machine | FileSystem | Path> = Effect.gen(function* () {
-  const { env, packageRoot } = yield* Machine
-  const program = inCommand((yield* Path).join(yield* packageRoot, "dist", "orlop.cjs"))
+  const { env } = yield* Machine
+  const program = inCommand(yield* binFile)
   const places = [
     { name: "PATH", value: yield* shortPath },
     ...PLACE_VARIABLES.flatMap((name) => (env[name] ? { name, value: env[name].replaceAll("\n", " ") } : [])),

@@ -12,10 +12,9 @@ import {
   wholeNumber,
   withDefault,
 } from "../../../contract/mod.ts"
-import { labelled, type Style, withoutSecrets } from "../../../platform/mod.ts"
+import { labelled, type Style, version, withoutSecrets } from "../../../platform/mod.ts"
 import { linesText } from "../../cli/output.ts"
 import { Terminal, WantsJson } from "../../cli/terminal.ts"
-import { version } from "../../version.ts"
 import * as Control from "../daemon/control.ts"
 import { DaemonRunning, daemonFiles, inControl, readState, State } from "../daemon/home.ts"
 import { followFrom, linesFrom } from "../daemon/logs.ts"
