@@ -1,6 +1,7 @@
 // The one list of operations, from which every host and the library derive. Each is loaded when it is first needed.
 import { Backup } from "./backup/mod.ts"
 import type { Listed } from "./contract/mod.ts"
+import { Daemon } from "./daemon/mod.ts"
 import { Engine } from "./engine/mod.ts"
 import { Graph } from "./graph/mod.ts"
 import { Harness } from "./harness/mod.ts"
@@ -21,6 +22,7 @@ export const services = {
   Harness,
   Team,
   Backup,
+  Daemon,
 }
 
 export type ServiceName = keyof typeof services

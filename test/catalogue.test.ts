@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import { services, steps } from "../src/catalogue.ts"
 import { methodName } from "../src/contract/mod.ts"
 import { topics } from "../src/hosts/cli/topics.ts"
-import { nodeCommands } from "../src/hosts/node/commands/mod.ts"
+import { nodeCommands } from "../src/hosts/node/operations.ts"
 
 it("each line loads the operation of its path, and only a step is marked as one", async () => {
   for (const [path, { load }] of Object.entries({ ...nodeCommands, ...steps })) {

@@ -3,6 +3,7 @@ import { lazy, Service } from "../contract/mod.ts"
 const operations = {
   doctor: lazy(() => import("./operations/doctor.ts"), "doctor"),
   hook: lazy(() => import("./hooks/operation.ts"), "hook"),
+  mcp: lazy(() => import("./mcp/operation.ts"), "mcp"),
   setup: lazy(() => import("./operations/setup.ts"), "setup"),
   "skills add": lazy(() => import("./operations/skills.ts"), "add"),
   "skills install": lazy(() => import("./operations/skills.ts"), "install"),

@@ -9,7 +9,7 @@ import { commandsUnder } from "../../src/hosts/cli/commands.ts"
 import { commandParameters } from "../../src/hosts/cli/flags.ts"
 import { parameterLabel, parameterText, usageLine } from "../../src/hosts/cli/help.ts"
 import { firstWordsOf } from "../../src/hosts/cli/topics.ts"
-import { nodeCommands } from "../../src/hosts/node/commands/mod.ts"
+import { nodeCommands } from "../../src/hosts/node/operations.ts"
 import { withCommands } from "../support/commands.ts"
 import { root } from "../support/data.ts"
 

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { expect } from "vitest"
-import { nodeCommands } from "../../src/hosts/node/commands/mod.ts"
+import { nodeCommands } from "../../src/hosts/node/operations.ts"
 import { mistakeIn } from "../support/cli.ts"
 import { claim, ok, scenario, text } from "./support.ts"
 

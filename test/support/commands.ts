@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import { services, steps } from "../../src/catalogue.ts"
 import { loadAll } from "../../src/contract/mod.ts"
 import { Commands, commandsUnder } from "../../src/hosts/cli/commands.ts"
-import { nodeCommands } from "../../src/hosts/node/commands/mod.ts"
+import { nodeCommands } from "../../src/hosts/node/operations.ts"
 
 export const withCommands = Effect.provideService(Commands, nodeCommands)
 

@@ -3,11 +3,10 @@ import * as Effect from "effect/Effect"
 import type { Scope } from "effect/Scope"
 import type { Listing, OperationOn } from "../../contract/mod.ts"
 import type { Core } from "../node/core.ts"
-import type { Terminal } from "./terminal.ts"
 import { firstWordsOf } from "./topics.ts"
 
-/** An operation with its own services provided, so that it needs only those of the command line. */
-export type Command = OperationOn<Core | Commands | Terminal | Scope>
+/** An operation with its own services provided, so that it needs only those of its host. */
+export type Command = OperationOn<Core | Commands | Scope>
 
 /** Every command by its path: the catalogue's, and the host's own. */
 export class Commands extends Context.Tag("orlop/Commands")<Commands, Listing<Command>>() {}

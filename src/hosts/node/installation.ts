@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { parse as splitShellWords } from "shell-quote"
 import { Dispatcher, type Problem, problemJson } from "../../contract/mod.ts"
+import { Daemon } from "../../daemon/mod.ts"
 import { SearchIndex } from "../../graph/mod.ts"
 import { type DaemonState, DaemonUnusable, Installation } from "../../harness/mod.ts"
 import { Machine } from "../../platform/mod.ts"
@@ -13,7 +13,6 @@ import { ledgerCheck } from "../../team/mod.ts"
 import type { Commands } from "../cli/commands.ts"
 import { parseCommandLine } from "../cli/parse.ts"
 import { type Core, layerPlatform } from "./core.ts"
-import { daemonFiles } from "./daemon/home.ts"
 
 /** The words of a shell line, up to its first pipe, redirection or comment. */
 const wordsOf = (line: string): ReadonlyArray<string> => {
@@ -33,22 +32,17 @@ const mistakeIn = (line: string): Effect.Effect<string | undefined, never, Comma
     }),
   )
 
-export const layerInstallation: Layer.Layer<Installation, never, Core | Commands> = Layer.effect(
+export const layerInstallation: Layer.Layer<Installation, never, Core | Commands | Daemon> = Layer.effect(
   Installation,
   Effect.gen(function* () {
     const machine = yield* Machine
-    const core = yield* Effect.context<Core | Commands>()
+    const core = yield* Effect.context<Core | Commands | Daemon>()
 
-    const daemon = (verb: "status" | "start" | "stop") =>
-      Effect.gen(function* () {
-        // Asking would make the daemon's folder, and a dry run makes nothing.
-        const { folder } = yield* Effect.provide(daemonFiles, core)
-        if (verb !== "start" && !existsSync(folder)) return { running: false }
-        const operations = yield* Effect.promise(() => import("./commands/daemon.ts"))
-        const call: Effect.Effect<DaemonState, Problem, Core> = operations[verb].call({})
-        const { running, url } = yield* Effect.provide(call, core)
-        return { running, url }
-      }).pipe(Effect.mapError((problem) => new DaemonUnusable(problemJson(problem))))
+    const ask = (call: Effect.Effect<DaemonState, Problem, Daemon>) =>
+      Effect.mapBoth(Effect.provide(call, core), {
+        onSuccess: ({ running, url }) => ({ running, url }),
+        onFailure: (problem) => new DaemonUnusable(problemJson(problem)),
+      })
 
     return {
       mistakeIn: (line) => Effect.provide(mistakeIn(line), core),
@@ -61,7 +55,7 @@ export const layerInstallation: Layer.Layer<Installation, never, Core | Commands
           ),
         )
       },
-      daemon: { status: daemon("status"), start: daemon("start"), stop: daemon("stop") },
+      daemon: { status: ask(Daemon.status()), start: ask(Daemon.start()), stop: ask(Daemon.stop()) },
     }
   }),
 )

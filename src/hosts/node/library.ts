@@ -2,20 +2,21 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Redacted from "effect/Redacted"
+import type { Scope } from "effect/Scope"
 import { ParentSpan } from "effect/Tracer"
 import type { Services } from "../../catalogue.ts"
 import { Feedback } from "../../contract/mod.ts"
 import type { Environment } from "../../platform/mod.ts"
 import { Caller, Settings } from "../../project/mod.ts"
 import { Commands } from "../cli/commands.ts"
-import { nodeCommands } from "./commands/mod.ts"
 import { layerPlatform, type Platform } from "./core.ts"
 import { nodeMachine } from "./machine.ts"
-import { type Host, SharedLayers, servicesOn } from "./operations.ts"
+import { type Host, nodeCommands, servicesOn } from "./operations.ts"
+import { SharedLayers } from "./shared-layers.ts"
 
 /** Of the context that a method is called in, only the span reaches Orlop: an app's services stay the app's. */
 export const layerServices: Layer.Layer<Services, never, Host> = Layer.scopedContext(
-  Effect.zipWith(Effect.context<Host>(), SharedLayers.make, (host, shared) => {
+  Effect.zipWith(Effect.context<Host | Scope>(), SharedLayers.make, (host, shared) => {
     const own = Context.add(host, SharedLayers, shared)
     return servicesOn(
       Effect.mapInputContext((app: Context.Context<never>) => Context.merge(own, Context.pick(ParentSpan)(app))),

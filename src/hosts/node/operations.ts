@@ -13,9 +13,10 @@ import {
   type Services,
   services,
 } from "../../catalogue.ts"
-import type { Call, Fault, Listed, Listing, Operation, OperationOn } from "../../contract/mod.ts"
-import type { Commands } from "../cli/commands.ts"
+import { type Call, type Fault, type Listed, type Listing, lazy, type Operation } from "../../contract/mod.ts"
+import type { Command, Commands } from "../cli/commands.ts"
 import type { Core } from "./core.ts"
+import { type AnyLayer, SharedLayers } from "./shared-layers.ts"
 
 /** What a host gives to every operation. */
 export type Host = Core | Commands
@@ -24,7 +25,7 @@ type NeedsOf<Each> = Each extends { call(args: never): Effect.Effect<unknown, un
 
 /** Loads a layer that has all that some operations lack. If it does not, this file does not compile. */
 type LayerFor<Each> = () => Promise<{
-  readonly layer: Layer.Layer<Exclude<NeedsOf<Each>, Host | Services>, Fault, Host | Services>
+  readonly layer: Layer.Layer<Exclude<NeedsOf<Each>, Host | Services | Scope>, Fault, Host | Services>
 }>
 
 const layers: { readonly [Name in ServiceName]: LayerFor<Listed<ListingOf<Name>>> } = {
@@ -37,6 +38,7 @@ const layers: { readonly [Name in ServiceName]: LayerFor<Listed<ListingOf<Name>>
   Harness: () => import("./layers/harness.ts"),
   Team: () => import("./layers/team.ts"),
   Backup: () => import("./layers/backup.ts"),
+  Daemon: () => import("./layers/daemon.ts"),
 }
 
 const none = async () => ({ layer: Layer.empty })
@@ -45,31 +47,13 @@ const none = async () => ({ layer: Layer.empty })
 const lighter: Readonly<Record<string, () => Promise<{ readonly layer: Layer.Layer<never, Fault, Host> }>>> = {
   hook: none,
   record: none,
+  mcp: () => import("./layers/mcp.ts"),
   prime: async () => ({ layer: (await import("./shell.ts")).layerShell }),
 } satisfies { readonly [Path in CommandPath]?: LayerFor<OperationAt<Path>> }
 
-type AnyLayer = Layer.Layer<never, Fault, Host | Services>
-
-/** A host that answers many calls provides this, to build each service's layer once and not for every call. */
-export class SharedLayers extends Context.Tag("orlop/SharedLayers")<
-  SharedLayers,
-  (layer: AnyLayer) => Effect.Effect<Context.Context<never>, Fault, Host | Services>
->() {
-  static readonly make: Effect.Effect<SharedLayers["Type"], never, Scope> = Effect.gen(function* () {
-    const scope = yield* Effect.scope
-    const memo = yield* Layer.makeMemoMap
-    // The memo map alone would leave a finalizer on the scope for every call.
-    const built = new Map<AnyLayer, Context.Context<never>>()
-    return (layer) =>
-      Effect.orElse(Effect.fromNullable(built.get(layer)), () =>
-        Effect.tap(Layer.buildWithMemoMap(layer, memo, scope), (own) => built.set(layer, own)),
-      )
-  })
-}
-
 /** Every service, with its operations run by `run`. */
 export const servicesOn = (
-  run: (work: Effect.Effect<unknown, unknown, Host>) => Effect.Effect<unknown, unknown>,
+  run: (work: Effect.Effect<unknown, unknown, Host | Scope>) => Effect.Effect<unknown, unknown>,
 ): Context.Context<Services> => {
   const call: Call = (path, args) =>
     Effect.flatMap(
@@ -81,8 +65,10 @@ export const servicesOn = (
 }
 
 /** An operation's calls to other services keep what it has changed around them, such as the caller or the store. */
-export const withServices = <A, E, R>(work: Effect.Effect<A, E, R>): Effect.Effect<A, E, Host | Exclude<R, Services>> =>
-  Effect.flatMap(Effect.context<Host>(), (host) =>
+const withServices = <A, E, R>(
+  work: Effect.Effect<A, E, R>,
+): Effect.Effect<A, E, Host | Scope | Exclude<R, Services>> =>
+  Effect.flatMap(Effect.context<Host | Scope>(), (host) =>
     Effect.provide(
       work,
       servicesOn(Effect.mapInputContext((changed: Context.Context<never>) => Context.merge(host, changed))),
@@ -90,11 +76,11 @@ export const withServices = <A, E, R>(work: Effect.Effect<A, E, R>): Effect.Effe
   )
 
 /** Gives an operation a layer and the other services, which leaves it needing only what a host gives. */
-const providing = (operation: Operation<never>, layer: AnyLayer): OperationOn<Host> => {
+const providing = (operation: Operation<never>, layer: AnyLayer): Command => {
   const provided = <A, E>(work: Effect.Effect<A, E, unknown>) =>
     Effect.flatMap(Effect.serviceOption(SharedLayers), (shared) => {
       // The tables above prove, for each operation, that this is all that it lacks.
-      const needing = work as Effect.Effect<A, E, Host | Services>
+      const needing = work as Effect.Effect<A, E, Host | Services | Scope>
       return Option.isNone(shared)
         ? Effect.provide(needing, layer)
         : Effect.flatMap(shared.value(layer), (own) => Effect.provide(needing, own))
@@ -108,7 +94,7 @@ const providing = (operation: Operation<never>, layer: AnyLayer): OperationOn<Ho
 }
 
 /** The operations of every service, by path. */
-export const operations: Listing<OperationOn<Host>> = Object.assign(
+const operations: Listing<Command> = Object.assign(
   {},
   ...Record.keys(services).map((name) =>
     Record.map<string, Listing[string], Listing[string]>(services[name].derived.operations, ({ load }, path) => ({
@@ -116,3 +102,10 @@ export const operations: Listing<OperationOn<Host>> = Object.assign(
     })),
   ),
 )
+
+/** The catalogue, and the commands that describe the command line itself. */
+export const nodeCommands: Listing<Command> = {
+  ...operations,
+  commands: lazy(() => import("../cli/meta.ts"), "list"),
+  completions: lazy(() => import("../cli/meta.ts"), "completions"),
+}

@@ -112,7 +112,9 @@ export const detach: Shell["Type"]["detach"] = ({ command: [program = "", ...arg
   Effect.tryPromise(async () => {
     const started_at = Date.now()
     const output = log === undefined ? "ignore" : openSync(log, "a", 0o600)
-    const child = spawn(program, args, { cwd, env, detached: true, stdio: ["ignore", output, output] })
+    // A program without a log may be a browser, whose window must show.
+    const windowsHide = log !== undefined
+    const child = spawn(program, args, { cwd, env, detached: true, stdio: ["ignore", output, output], windowsHide })
     if (output !== "ignore") closeSync(output)
     await once(child, "spawn")
     child.unref()

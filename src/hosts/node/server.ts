@@ -2,21 +2,12 @@ import { createServer, type Server } from "node:http"
 import { getRequestListener } from "@hono/node-server"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
-import { messageOf, NeedsOperator } from "../../contract/mod.ts"
+import { messageOf } from "../../contract/mod.ts"
+import { type Address, CannotListen } from "../../daemon/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { type Handler, type HandlerOptions, makeHandler } from "../http/handler.ts"
 import type { Core } from "./core.ts"
 import { asServer, servedCommands } from "./serving.ts"
-
-export class CannotListen extends NeedsOperator("cannot_listen") {}
-
-export interface Address {
-  readonly host: string
-  /** 0 takes any free port. */
-  readonly port: number
-}
-
-export const DEFAULT_ADDRESS: Address = { host: "127.0.0.1", port: 7433 }
 
 /** Within the time that a stopped command has to tidy up. */
 const DRAIN_MS = 2000

@@ -5,7 +5,7 @@ import { Machine } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { onOwnStore } from "../../store/mod.ts"
 import { allCommands, type Command, type Commands } from "../cli/commands.ts"
-import { SharedLayers } from "./operations.ts"
+import { SharedLayers } from "./shared-layers.ts"
 
 export const servedCommands: Effect.Effect<ReadonlyArray<Command>, never, Commands> = Effect.zipWith(
   allCommands,

@@ -3,8 +3,8 @@ import { type Environment, Machine } from "../../platform/mod.ts"
 import { Commands } from "../cli/commands.ts"
 import { runCommandLine } from "../cli/run.ts"
 import { type Stream, Terminal } from "../cli/terminal.ts"
-import { nodeCommands } from "../node/commands/mod.ts"
 import type { Platform } from "../node/core.ts"
+import { nodeCommands } from "../node/operations.ts"
 
 export interface CliOptions {
   readonly cwd?: string

@@ -1,4 +1,5 @@
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
@@ -11,15 +12,13 @@ import {
   toggle,
   wholeNumber,
   withDefault,
-} from "../../../contract/mod.ts"
-import { labelled, type Style, version, withoutSecrets } from "../../../platform/mod.ts"
-import { linesText } from "../../cli/output.ts"
-import { Terminal, WantsJson } from "../../cli/terminal.ts"
-import * as Control from "../daemon/control.ts"
-import { DaemonRunning, daemonFiles, inControl, readState, State } from "../daemon/home.ts"
-import { followFrom, linesFrom } from "../daemon/logs.ts"
-import { withServices } from "../operations.ts"
-import { CannotListen } from "../server.ts"
+} from "../../contract/mod.ts"
+import { exists, labelled, type Style, version, withoutSecrets } from "../../platform/mod.ts"
+import * as Control from "../control.ts"
+import { CannotListen, DaemonFailed, DaemonRunning, DaemonStuck } from "../errors.ts"
+import { daemonFiles, inControl, readState, State } from "../home.ts"
+import { DaemonHost } from "../host.ts"
+import { followFrom, linesFrom } from "../logs.ts"
 
 const Address = Schema.Struct({
   host: optional(NonBlank, "the address to listen on (default: 127.0.0.1)"),
@@ -61,7 +60,7 @@ export const start = operation({
   description: "run the server and the transcript watcher in the background, unless this home has them running",
   input: Address,
   output: Schema.Struct({ ...Status.fields, started: Schema.Boolean }),
-  errors: [Control.DaemonFailed, DaemonRunning],
+  errors: [DaemonFailed, DaemonRunning],
   run: (wanted) =>
     Effect.gen(function* () {
       const running = yield* Control.current
@@ -87,6 +86,9 @@ export const status = operation({
   errors: [],
   run: () =>
     inControl(Control.current).pipe(
+      // Looking would make the daemon's folder, and a read makes nothing.
+      Effect.whenEffect(Effect.flatMap(daemonFiles, ({ folder }) => exists(folder))),
+      Effect.map(Option.getOrUndefined),
       // Locks cannot be tried where nothing can be written, but with no state file there is no daemon.
       Effect.catchIf(isUnwritable, (problem) =>
         Effect.filterOrFail(
@@ -106,7 +108,7 @@ export const stop = operation({
   description: "stop this home's daemon, after giving the requests under way two seconds",
   input: NoArguments,
   output: Schema.Struct({ running: Schema.Boolean, stopped: Schema.Boolean }),
-  errors: [Control.DaemonStuck],
+  errors: [DaemonStuck],
   run: () => Effect.map(inControl(Control.stop), ({ stopped }) => ({ running: false, stopped })),
   render: ({ stopped }) => (stopped ? "Stopped the daemon." : "The daemon was not running."),
 })
@@ -117,7 +119,7 @@ export const restart = operation({
   description: "stop the daemon and start it again, on the same address unless you give another",
   input: Address,
   output: Status,
-  errors: [Control.DaemonFailed, Control.DaemonStuck],
+  errors: [DaemonFailed, DaemonStuck],
   run: ({ host, port }) =>
     Control.stop.pipe(
       Effect.flatMap(({ was }) => Control.start({ host: host ?? was?.host, port: port ?? was?.port })),
@@ -136,8 +138,8 @@ export const run = operation({
   errors: [DaemonRunning, CannotListen],
   run: (wanted) =>
     Effect.flatMap(
-      Effect.promise(() => import("../daemon/run.ts")),
-      ({ runDaemon }) => withServices(runDaemon(wanted)),
+      Effect.promise(() => import("../run.ts")),
+      ({ runDaemon }) => runDaemon(wanted),
     ),
   render: () => "",
 })
@@ -158,9 +160,10 @@ export const logs = operation({
     Effect.gen(function* () {
       const { lines, next } = yield* linesFrom(0)
       if (!follow) return { log: (yield* daemonFiles).log, lines: lines.slice(-limit) }
-      if (yield* WantsJson) return yield* new BadUsage({ message: "--follow never ends, so it has no JSON value" })
-      const { stdout } = yield* Terminal
-      const print = (some: ReadonlyArray<string>) => Effect.flatMap(withoutSecrets(linesText(some)), stdout.write)
+      const write = yield* (yield* DaemonHost).printer
+      if (!write) return yield* new BadUsage({ message: "--follow never ends, so it has no JSON value" })
+      const print = (some: ReadonlyArray<string>) =>
+        Effect.flatMap(withoutSecrets(some.map((line) => `${line}\n`).join("")), write)
       yield* print(lines.slice(-limit))
       return yield* followFrom(next, print)
     }),

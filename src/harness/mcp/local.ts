@@ -1,9 +1,10 @@
 import * as Effect from "effect/Effect"
-import type { Redactor } from "../../contract/mod.ts"
-import { fieldsMarked, NotFromSandbox, type Operation, type Problem, Refused } from "../../contract/mod.ts"
-import { type Binding, sandboxDenial } from "../../harness/mod.ts"
+import { fieldsMarked, NotFromSandbox, type OperationOn, type Redactor, Refused } from "../../contract/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { VerifyRequired } from "../../task/mod.ts"
+import { sandboxDenial } from "../sandbox/rules.ts"
+import { type AgentFolder, requireAgentFolder } from "./callers.ts"
+import { type Binding, type Tool, type ToolSet, toolsOf } from "./tools.ts"
 
 class VerifyInSandbox extends Refused(VerifyRequired.code) {}
 
@@ -14,7 +15,7 @@ class VerifyInSandbox extends Refused(VerifyRequired.code) {}
  * This process is outside the agent's sandbox, if it has one. Such an agent gets only what the relay would give it, and
  * has to run verify commands from its shell: they run files that it can write.
  */
-export const onThisMachine = <R>(operation: Operation<never, unknown, Problem, R>): Binding<R | Caller | Redactor> => {
+export const onThisMachine = <R>(operation: OperationOn<R>): Binding<R | Caller | Redactor> => {
   const { path, effect, access, input } = operation
   const takesFile = fieldsMarked(operation.args, "file").length > 0
   const whole: Binding<R | Redactor>["run"] = takesFile
@@ -45,3 +46,13 @@ export const onThisMachine = <R>(operation: Operation<never, unknown, Problem, R
     run: (args) => Effect.flatMap(Caller, ({ via }) => (via === "sandbox" ? fromSandbox : whole)(args)),
   }
 }
+
+export const localTools = <R>(
+  operations: ReadonlyArray<OperationOn<R>>,
+  set: ToolSet,
+  folder: AgentFolder,
+): ReadonlyArray<Tool<R | Caller | Redactor>> =>
+  toolsOf(operations, set, (operation) => {
+    const { schema, run } = onThisMachine(operation)
+    return { schema, run: (args) => Effect.zipRight(requireAgentFolder(folder, operation), run(args)) }
+  })

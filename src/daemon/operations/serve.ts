@@ -1,10 +1,11 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, NonBlank, operation, wholeNumber, withDefault } from "../../../contract/mod.ts"
-import { isLoopback } from "../../../platform/mod.ts"
-import { onOwnStore, Store } from "../../../store/mod.ts"
-import { Keys } from "../../../team/mod.ts"
-import { CannotListen, DEFAULT_ADDRESS, startServer } from "../server.ts"
+import { command, NonBlank, operation, wholeNumber, withDefault } from "../../contract/mod.ts"
+import { isLoopback } from "../../platform/mod.ts"
+import { onOwnStore, Store } from "../../store/mod.ts"
+import { Keys } from "../../team/mod.ts"
+import { CannotListen } from "../errors.ts"
+import { DaemonHost, DEFAULT_ADDRESS } from "../host.ts"
 
 export const serve = operation({
   path: "serve",
@@ -21,7 +22,7 @@ export const serve = operation({
   run: (address) =>
     Effect.gen(function* () {
       const keys = yield* onOwnStore((yield* Store).read(Keys.all))
-      return { ...(yield* startServer(address)), keys: keys.length }
+      return { ...(yield* (yield* DaemonHost).listen(address)), keys: keys.length }
     }),
   render: ({ url, host, keys }, style) => [
     `Listening on ${style.bold(url)}`,

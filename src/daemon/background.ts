@@ -1,42 +1,36 @@
 // Work that the daemon does before it is asked, so that nobody waits for it.
 
-import { execFile } from "node:child_process"
-import { constants, setPriority } from "node:os"
-import { join } from "node:path"
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
-import { Feedback, IoFailed } from "../../../contract/mod.ts"
-import { byteSize, Machine, oneLine } from "../../../platform/mod.ts"
-import { isLinkWaiting } from "../../../team/mod.ts"
-import { inCorpus, Trace, unindexedBytes } from "../../../trace/mod.ts"
+import { Feedback, IoFailed, problemIn } from "../contract/mod.ts"
+import { binFile, byteSize, Machine, oneLine, Shell } from "../platform/mod.ts"
+import { isLinkWaiting } from "../team/mod.ts"
+import { inCorpus, Trace, unindexedBytes } from "../trace/mod.ts"
 
 /** A search indexes less than this by itself in a fifth of a second. */
 const WORTH_INDEXING_BYTES = 8_000_000
 
+export const watchTranscripts = Trace.materialize({ watch: true }).pipe(
+  Effect.catchAllCause((cause) =>
+    Effect.flatMap(Feedback, ({ warn }) =>
+      warn(`cannot read transcripts, and will try again: ${problemIn(cause).message}`),
+    ),
+  ),
+  Effect.repeat(Schedule.spaced("1 minute")),
+)
+
 /** Any search brings the index up to date. In a process of its own it holds no request up, and its memory goes with it. */
 const searchOnce = Effect.gen(function* () {
-  const { env, home, packageRoot } = yield* Machine
-  const args = [
-    join(yield* packageRoot, "dist", "orlop.cjs"),
-    "trace",
-    "search",
-    "orlop",
-    "--mode=lexical",
-    "--no-refresh",
-  ]
-  yield* Effect.async<void, IoFailed>((resume, signal) => {
-    const { pid } = execFile(
-      process.execPath,
-      args,
-      { cwd: home, env, signal, windowsHide: true },
-      (error, _, stderr) => resume(error ? new IoFailed({ message: oneLine(stderr || error.message) }) : Effect.void),
-    )
-    try {
-      if (pid !== undefined) setPriority(pid, constants.priority.PRIORITY_BELOW_NORMAL)
-    } catch {
-      // It has ended, or the daemon's own priority is lower still.
-    }
+  const { env, home, runtime } = yield* Machine
+  const { exitCode, output } = yield* (yield* Shell).run({
+    command: [runtime, yield* binFile, "trace", "search", "orlop", "--mode=lexical", "--no-refresh"],
+    cwd: home,
+    env,
+    limit: Duration.infinity,
+    isLowPriority: true,
   })
+  if (exitCode !== 0) return yield* new IoFailed({ message: oneLine(output) || `it ended with status ${exitCode}` })
 })
 
 export const keepSearchIndexed = Effect.gen(function* () {
@@ -62,7 +56,7 @@ const untilLinkWaiting = (wanted: boolean) =>
   })
 
 /**
- * Rehearses the explorer's first page while the browser starts, which loads DuckDB and the rules of redaction. They
+ * Runs the reads of the explorer's first page while the browser starts, which loads DuckDB and the rules of redaction. They
  * take 80 MB, so this waits for a link to be made, and it gives way as soon as that is opened.
  */
 export const warmUpExplorer = Effect.zipRight(

@@ -1,14 +1,21 @@
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { command, Feedback, operation, optional } from "../../../contract/mod.ts"
-import { isoTime, Machine, version } from "../../../platform/mod.ts"
-import { Projects, projectErrors } from "../../../project/mod.ts"
-import { isOnServer, onOwnStore } from "../../../store/mod.ts"
-import { issueTicket, TICKET_MINUTES } from "../../../team/mod.ts"
-import { openInBrowser } from "../browser.ts"
-import * as Control from "../daemon/control.ts"
-import { inControl } from "../daemon/home.ts"
+import { command, Feedback, operation, optional } from "../../contract/mod.ts"
+import { isoTime, Machine, Shell, version } from "../../platform/mod.ts"
+import { Projects, projectErrors } from "../../project/mod.ts"
+import { isOnServer, onOwnStore } from "../../store/mod.ts"
+import { issueTicket, TICKET_MINUTES } from "../../team/mod.ts"
+import * as Control from "../control.ts"
+import { DaemonFailed, DaemonStuck } from "../errors.ts"
+import { inControl } from "../home.ts"
+import { DaemonHost } from "../host.ts"
+
+/** Says whether there was a program to hand the link to. */
+const openInBrowser = (url: string) =>
+  Effect.flatMap(Effect.all([Shell, DaemonHost, Machine]), ([{ detach }, { browser }, { cwd, env }]) =>
+    Effect.isSuccess(detach({ command: [...browser, url], cwd, env })),
+  )
 
 /** A daemon of another version would serve that version's page, or none. */
 const runningDaemon = Effect.gen(function* () {
@@ -35,7 +42,7 @@ export const ui = operation({
     opened: Schema.Boolean,
     daemon_started: Schema.Boolean,
   }),
-  errors: [Control.DaemonFailed, Control.DaemonStuck, ...projectErrors],
+  errors: [DaemonFailed, DaemonStuck, ...projectErrors],
   run: ({ open }) =>
     Effect.gen(function* () {
       const { warn } = yield* Feedback

@@ -1,17 +1,14 @@
 // The daemon's files under ORLOP_HOME, and what they say about it.
 
-import { mkdirSync, readFileSync } from "node:fs"
-import { join } from "node:path"
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { ioFailed, Refused } from "../../../contract/mod.ts"
-import { Machine } from "../../../platform/mod.ts"
-import { awaitLock, LocalDatabases } from "../../../store/mod.ts"
+import { ioFailed } from "../contract/mod.ts"
+import { jsonOfFile, Machine } from "../platform/mod.ts"
+import { awaitLock, LocalDatabases } from "../store/mod.ts"
 
-export class DaemonRunning extends Refused("daemon_running") {}
-
-export const daemonFiles = Effect.map(Machine, ({ home }) => {
+export const daemonFiles = Effect.zipWith(Machine, Path, ({ home }, { join }) => {
   const folder = join(home, "daemon")
   return {
     folder,
@@ -35,22 +32,14 @@ export const State = Schema.Struct({
 })
 export type State = typeof State.Type
 
-export const readState: Effect.Effect<State | undefined, never, Machine> = Effect.flatMap(daemonFiles, ({ state }) =>
-  Effect.try(() => readFileSync(state, "utf8")).pipe(
-    Effect.flatMap(Schema.decode(Schema.parseJson(State))),
-    Effect.option,
-    Effect.map(Option.getOrUndefined),
-  ),
-)
+export const readState = Effect.flatMap(daemonFiles, ({ state }) => jsonOfFile(state, State))
 
 /** Runs while no other command looks at the daemon, whose own probing of the lock would pass for a daemon's. */
 export const inControl = <A, E, R>(body: Effect.Effect<A, E, R>) =>
   Effect.gen(function* () {
     const { folder, control } = yield* daemonFiles
-    yield* Effect.try({
-      try: () => mkdirSync(folder, { recursive: true, mode: 0o700 }),
-      catch: ioFailed(`create ${folder}`),
-    })
+    const make = (yield* FileSystem).makeDirectory(folder, { recursive: true, mode: 0o700 })
+    yield* Effect.mapError(make, ioFailed(`create ${folder}`))
     yield* awaitLock(control, 90_000)
     return yield* body
   }).pipe(Effect.scoped)

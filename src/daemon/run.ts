@@ -1,0 +1,55 @@
+// The daemon itself: the server, the explorer and the trace watcher.
+
+import { FileSystem } from "@effect/platform/FileSystem"
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Schedule from "effect/Schedule"
+import * as Scope from "effect/Scope"
+import { command, Feedback } from "../contract/mod.ts"
+import { inRealTime, isoTime, version, writeAtomically } from "../platform/mod.ts"
+import { awaitLock, onOwnStore } from "../store/mod.ts"
+import { keepSearchIndexed, warmUpExplorer, watchTranscripts } from "./background.ts"
+import type { Wanted } from "./control.ts"
+import { DaemonRunning } from "./errors.ts"
+import { daemonFiles, readState, type State } from "./home.ts"
+import { DaemonHost, DEFAULT_ADDRESS } from "./host.ts"
+import { rotateLog } from "./logs.ts"
+
+/** Several homes may each have a daemon, so without a port of its own it takes any free one if it must. */
+const serveOn = ({ host = DEFAULT_ADDRESS.host, port }: Wanted) =>
+  Effect.flatMap(DaemonHost, ({ listen }) =>
+    Effect.catchIf(
+      listen({ host, port: port ?? DEFAULT_ADDRESS.port }, { withExplorer: true }),
+      ({ _tag }) => _tag === "cannot_listen" && port === undefined,
+      () => listen({ host, port: 0 }, { withExplorer: true }),
+    ),
+  )
+
+/** Runs until its state file is removed or names another process, which also ends it if its home is deleted. */
+export const runDaemon = (wanted: Wanted) =>
+  Effect.gen(function* () {
+    const [files, fs, { pid, untilExit }] = yield* Effect.all([daemonFiles, FileSystem, DaemonHost])
+    const { note } = yield* Feedback
+    const log = (line: string) => Effect.flatMap(Clock.currentTimeMillis, (now) => note(`${isoTime(now)} ${line}`))
+    const logged = Effect.provideService(Feedback, { ...Feedback.silent, warn: log, note: log })
+
+    // `stop` waits for the lock, so it must outlast all else that the process writes, its code cache included.
+    yield* Effect.catchTag(
+      Scope.extend(awaitLock(files.running, 1000), yield* untilExit),
+      "store_busy",
+      () => new DaemonRunning({ message: "this home already has a daemon", hint: command`daemon status` }),
+    )
+    const address = yield* logged(serveOn(wanted))
+    const state: State = { pid, ...address, version, started_at: isoTime(yield* Clock.currentTimeMillis) }
+    yield* Effect.addFinalizer(() => Effect.zipRight(Effect.ignore(fs.remove(files.state)), log("stopping")))
+    yield* log(`listening on ${state.url}`)
+    yield* writeAtomically(files.state, `${JSON.stringify(state)}\n`)
+    yield* Effect.forkScoped(logged(onOwnStore(watchTranscripts)))
+    yield* Effect.forkScoped(logged(keepSearchIndexed))
+    yield* Effect.forkScoped(onOwnStore(warmUpExplorer))
+    yield* Effect.repeat(Effect.zipRight(rotateLog, readState), {
+      while: (found) => found?.pid === pid,
+      schedule: Schedule.spaced("250 millis"),
+    })
+    return state
+  }).pipe(Effect.scoped, inRealTime)

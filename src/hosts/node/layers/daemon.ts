@@ -1,0 +1,40 @@
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
+import * as Scope from "effect/Scope"
+import { DaemonHost } from "../../../daemon/mod.ts"
+import { lazilyOn, type Shell } from "../../../platform/mod.ts"
+import type { Commands } from "../../cli/commands.ts"
+import { Terminal, WantsJson } from "../../cli/terminal.ts"
+import type { Core } from "../core.ts"
+import { layerShell } from "../shell.ts"
+
+const BROWSERS: Readonly<Record<string, ReadonlyArray<string>>> = {
+  darwin: ["open"],
+  win32: ["rundll32", "url.dll,FileProtocolHandler"],
+}
+
+const loadServer = () => Promise.all([import("../server.ts"), import("../../http/explorer/mod.ts")])
+
+const daemonHost = Effect.map(Effect.context<Core | Commands>(), (host): DaemonHost["Type"] => ({
+  listen: (address, options) =>
+    lazilyOn(host)(loadServer, ([{ startServer }, { makeExplorer }]) =>
+      Effect.gen(function* () {
+        return yield* startServer(address, options?.withExplorer ? yield* makeExplorer : {})
+      }),
+    ),
+  pid: process.pid,
+  untilExit: Effect.tap(Scope.make(), (scope) => {
+    process.once("exit", () => Effect.runFork(Scope.close(scope, Exit.void)))
+  }),
+  printer: Effect.zipWith(WantsJson, Effect.serviceOption(Terminal), (wantsJson, terminal) =>
+    wantsJson ? undefined : Option.getOrUndefined(terminal)?.stdout.write,
+  ),
+  browser: BROWSERS[process.platform] ?? ["xdg-open"],
+}))
+
+export const layer: Layer.Layer<DaemonHost | Shell, never, Core | Commands> = Layer.merge(
+  Layer.effect(DaemonHost, daemonHost),
+  layerShell,
+)
