@@ -1,4 +1,3 @@
 export { Archives, ENTRIES, InvalidBackup } from "./archive.ts"
-export { inCopies } from "./leftovers/copies.ts"
-export { clearFiles } from "./leftovers/files.ts"
+export { leftoversIn } from "./leftovers/mod.ts"
 export * from "./service.ts"

@@ -1,6 +1,7 @@
 // Tasks know who claimed them, and transcripts what that cost.
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import { Prices } from "../model/mod.ts"
 import { isoTime } from "../platform/mod.ts"
 import { Caller, Projects, projectOfSession } from "../project/mod.ts"
 import { type Stint, sessionList, type TaskCost } from "../task/mod.ts"
@@ -43,7 +44,7 @@ export const costOfStints = (stints: ReadonlyArray<Stint>) =>
       ({ key, ...totals }): Array<TaskCost> => (key === NO_TASK ? [] : [{ sessions, ...totals }]),
     )
     return cost
-  }).pipe(inCorpus(undefined))
+  }).pipe(inCorpus(undefined), Effect.provide(Prices.layer))
 
 /** The stints of the project that was asked for, else of all. */
 export const allStints = Effect.gen(function* () {

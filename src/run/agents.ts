@@ -8,10 +8,10 @@ import { resolve } from "../graph/mod.ts"
 import { commitOf, Machine, MINUTE_MS, makeStyle, oneLine } from "../platform/mod.ts"
 import { branchOf, TaskService, type TaskView, UNTRUSTED } from "../task/mod.ts"
 import { activeSince } from "./activity.ts"
-import { AgentHost, type AgentRun } from "./agent-host.ts"
 import type { Memory, Served } from "./memory.ts"
 import { ACTOR, acrossProjects, asEngineIn, Item, isInside, type Work } from "./queue.ts"
 import type { Slot } from "./settings.ts"
+import { type AgentRun, inspectRun, startRun, stopRun } from "./supervised.ts"
 
 const LABEL = "agent"
 const HANDOVER_TOLD = 10
@@ -80,7 +80,7 @@ export const deal = (
     const free = yield* Effect.filter(slots, ({ number }) =>
       Effect.gen(function* () {
         const last = runs[number]
-        const run = last === undefined ? undefined : yield* (yield* AgentHost).inspect(last)
+        const run = last === undefined ? undefined : yield* inspectRun(last)
         return !run || run.ending !== undefined
       }),
     )
@@ -149,7 +149,7 @@ export const startAgent = (slot: Slot, job: Job, run: string, memory: Memory): W
   within(
     job,
     Effect.gen(function* () {
-      const [host, { env, home }] = yield* Effect.all([AgentHost, Machine])
+      const { env, home } = yield* Machine
       const { id } = job
       const current = yield* jobFor(slot, job.project, job.repository, id)
       if (fingerprint(current ?? null) !== fingerprint(job))
@@ -163,7 +163,7 @@ export const startAgent = (slot: Slot, job: Job, run: string, memory: Memory): W
         const { workspace } = yield* TaskService.workspaceAdd({ id, base: job.base })
         const passed = Object.fromEntries([...ALWAYS_PASSED, ...slot.env].map((name) => [name, env[name]]))
         yield* memory.runs.update((runs) => ({ ...runs, [slot.number]: run }))
-        yield* host.start(run, {
+        yield* startRun(run, {
           command: job.command,
           cwd: yield* Effect.orDie(Effect.fromNullable(workspace)),
           env: { ...passed, ORLOP_HOME: home, ORLOP_PROJECT: job.project, ORLOP_ACTOR: ACTOR, ORLOP_ENGINE_RUN: run },
@@ -206,18 +206,17 @@ export const followAgent = (slot: Slot | undefined, job: Job, run: string, cance
   within(
     job,
     Effect.gen(function* () {
-      const host = yield* AgentHost
-      const state = yield* host.inspect(run)
+      const state = yield* inspectRun(run)
       if (!state) return { status: "unknown", message: `nothing is left of run ${run}` } as const
       const task = yield* TaskService.show({ id: job.id, refresh: false })
       if (state.ending !== undefined) return yield* conclude(task, state)
 
       const now = yield* Clock.currentTimeMillis
       const quietSince = now - (slot?.stallMs ?? Number.POSITIVE_INFINITY)
-      if (cancelled || task.status === "cancelled") yield* host.stop(run, "was cancelled")
-      else if (task.claim && task.claim.actor !== ACTOR) yield* host.stop(run, `lost its claim to ${task.claim.actor}`)
+      if (cancelled || task.status === "cancelled") yield* stopRun(run, "was cancelled")
+      else if (task.claim && task.claim.actor !== ACTOR) yield* stopRun(run, `lost its claim to ${task.claim.actor}`)
       else if (state.printedAt < quietSince && (yield* sessionsIn(task.workspace, quietSince)).size === 0) {
-        yield* host.stop(run, "stalled")
+        yield* stopRun(run, "stalled")
       } else if (task.claim && Date.parse(task.claim.expires_at) - now < RENEW_WITHIN_MS) {
         yield* TaskService.claim({ id: job.id })
       }

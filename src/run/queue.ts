@@ -12,7 +12,6 @@ import { Caller, identifyRepository, type Projects, type Settings } from "../pro
 import type { Ids, LocalDatabases, Store } from "../store/mod.ts"
 import type { TaskService } from "../task/mod.ts"
 import type { DuckDb, Transcripts } from "../trace/mod.ts"
-import type { AgentHost } from "./agent-host.ts"
 import type { ChoreSpec, Threshold } from "./catalog.ts"
 import type { Served } from "./memory.ts"
 
@@ -33,7 +32,6 @@ export type ChoresServices =
   | Prices
   | SearchIndex
   | SemanticRanker
-  | AgentHost
   | TaskService
   | Loop
 

@@ -17,7 +17,7 @@ import {
 } from "../../src/contract/mod.ts"
 import { onThisMachine } from "../../src/harness/mcp/local.ts"
 import { toolsOf } from "../../src/harness/mcp/tools.ts"
-import { sandboxDenial } from "../../src/harness/mod.ts"
+import { sandboxDenial } from "../../src/harness/sandbox/rules.ts"
 import { servedCommands } from "../../src/hosts/node/serving.ts"
 import { layerRedactor } from "../../src/platform/mod.ts"
 import { denialOf, signedBy, zoneFor } from "../../src/team/mod.ts"

@@ -1,7 +1,16 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, NoArguments, NonBlank, operation, optional, required, withDefault } from "../../contract/mod.ts"
-import { canonical, exists, resolvePath } from "../../platform/mod.ts"
+import {
+  command,
+  ioFailed,
+  NoArguments,
+  NonBlank,
+  operation,
+  optional,
+  required,
+  withDefault,
+} from "../../contract/mod.ts"
+import { canonical, exists, inRealTime, Machine, resolvePath, Shell } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { InvalidManifest, NotEmpty, PluginRejected, UnknownId } from "../errors.ts"
 import { pick } from "../grants/survey.ts"
@@ -9,7 +18,7 @@ import { checkRoles } from "../plugin/kit.ts"
 import { Manifest, PluginId } from "../plugin/manifest.ts"
 import { loadPlugin } from "../plugin/registry.ts"
 import { scaffold } from "../plugin/scaffold.ts"
-import { installedPlugins, PluginHost, readPlugin } from "../plugin/sources.ts"
+import { installedPlugins, readPlugin } from "../plugin/sources.ts"
 import { scratchStore } from "../plugin/store.ts"
 import { Strings } from "../rules/fields.ts"
 import { PluginFailure } from "../rules/records.ts"
@@ -110,6 +119,11 @@ export const validate = operation({
   ],
 })
 
+const runTestsIn = (cwd: string) =>
+  Effect.flatMap(Effect.all([Shell, Machine]), ([{ run }, { runtime, env }]) =>
+    run({ command: [runtime, "--test", "--test-reporter=spec"], cwd, env, limit: "10 minutes" }),
+  ).pipe(inRealTime, Effect.mapError(ioFailed("run the plugin's tests")))
+
 export const test = operation({
   ...inFolder,
   path: "engine plugins test",
@@ -125,8 +139,8 @@ export const test = operation({
         Effect.flatMap(loadPlugin(installed, scratchStore()), checkRoles),
         ({ message }) => new PluginRejected({ message: `${id} failed a check: ${message}` }),
       )
-      const { passed, output } = yield* (yield* PluginHost).runTests(installed.source)
-      if (!passed) return yield* new PluginRejected({ message: `the tests of ${id} failed:\n${output}` })
+      const { exitCode, output } = yield* runTestsIn(installed.source)
+      if (exitCode !== 0) return yield* new PluginRejected({ message: `the tests of ${id} failed:\n${output}` })
       const sources = [...new Set([...(yield* (yield* Settings).get(pluginSources)), installed.source])]
       const install = command`config set engine.plugins ${JSON.stringify(sources)}`
       const count = /^\S+ pass (\d+)/m.exec(output)?.[1] ?? "0"

@@ -3,9 +3,10 @@ import { Path } from "@effect/platform/Path"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
+import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { IoFailed, Problem } from "../../contract/mod.ts"
-import { type Machine, readUserText, resolvePath } from "../../platform/mod.ts"
+import { exists, Machine, readUserText, resolvePath } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { InvalidManifest } from "../errors.ts"
 import type { PluginFailure } from "../rules/records.ts"
@@ -31,17 +32,10 @@ export const builtIn = (manifest: typeof ManifestFile.Encoded, factory: PluginFa
 /** The plugins that come with Orlop. */
 export class BuiltInPlugins extends Context.Tag("orlop/BuiltInPlugins")<BuiltInPlugins, ReadonlyArray<Installed>>() {}
 
-/** How this machine finds and runs a plugin's code. */
+/** How this machine loads a plugin's code. */
 export class PluginHost extends Context.Tag("orlop/PluginHost")<
   PluginHost,
-  {
-    /** The folder of an npm package that is installed under `ORLOP_HOME`, or beside Orlop. */
-    readonly findPackage: (name: string) => Effect.Effect<string | undefined>
-    readonly importFactory: (file: string) => Effect.Effect<PluginFactory, IoFailed>
-    readonly runTests: (
-      folder: string,
-    ) => Effect.Effect<{ readonly passed: boolean; readonly output: string }, IoFailed>
-  }
+  { readonly importFactory: (file: string) => Effect.Effect<PluginFactory, IoFailed> }
 >() {}
 
 const MANIFEST_LIMIT_BYTES = 1_000_000
@@ -64,11 +58,20 @@ export const readPlugin = (
     return { manifest, source: folder, factory: (yield* PluginHost).importFactory(paths.join(folder, manifest.entry)) }
   })
 
+/** The folder of an npm package that is installed under `ORLOP_HOME`, or beside Orlop. */
+const findPackage = (name: string) =>
+  Effect.gen(function* () {
+    const [{ join }, { home, packageRoot }] = yield* Effect.all([Path, Machine])
+    const root = yield* packageRoot
+    const folders = [join(home, "node_modules", name), join(root, "node_modules", name), join(root, "..", name)]
+    return Option.getOrUndefined(yield* Effect.findFirst(folders, (folder) => exists(join(folder, "package.json"))))
+  })
+
 const folderOf = (source: string) =>
   Effect.gen(function* () {
     if (source.startsWith("~") || (yield* Path).isAbsolute(source)) return source
     // A relative folder would let whichever repository the engine is started in supply the code.
-    const folder = source.startsWith(".") ? undefined : yield* (yield* PluginHost).findPackage(source)
+    const folder = source.startsWith(".") ? undefined : yield* findPackage(source)
     return (
       folder ?? (yield* new InvalidManifest({ message: "it is neither an absolute folder nor an installed package" }))
     )

@@ -1,5 +1,6 @@
 // Runs one agent, as the leader of a process group that holds the agent and whatever it starts. It outlives the
 // engine, and they talk only through the files of the run's folder. It is started by path, so it imports nothing of ours.
+// It spawns by itself because the executor would give the agent a group of its own, and cannot hand it files.
 import { spawn } from "node:child_process"
 import { existsSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs"
 import { join } from "node:path"

@@ -6,12 +6,12 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import type { Scope } from "effect/Scope"
+import { leftoversIn } from "../../backup/mod.ts"
 import type { Feedback, Redactor } from "../../contract/mod.ts"
 import type { SearchIndex } from "../../graph/mod.ts"
 import { layerRedactor, Machine } from "../../platform/mod.ts"
 import { type Caller, Leftovers, type Projects, type Settings } from "../../project/mod.ts"
 import { Ids, type LocalDatabases, type Store } from "../../store/mod.ts"
-import { leftoversIn } from "./leftovers.ts"
 import { layerLocalDatabases } from "./sqlite.ts"
 import { layerChosenStore } from "./store.ts"
 
@@ -31,6 +31,8 @@ const adding =
       Effect.map(Effect.provide(Layer.build(layer), has), (added) => Context.merge(has, added)),
     )
 
+const loadArchives = () => import("./archives.ts")
+
 export const layerPlatform = (
   machine: Machine["Type"],
   { database, ids = Ids.layerRandom }: { readonly database?: string; readonly ids?: Layer.Layer<Ids> } = {},
@@ -42,6 +44,6 @@ export const layerPlatform = (
     adding(layerLocalDatabases),
     adding(layerRedactor),
     adding(layerChosenStore(database)),
-    Effect.map((has) => Context.add(has, Leftovers, leftoversIn(has))),
+    Effect.map((has) => Context.add(has, Leftovers, leftoversIn(has, loadArchives))),
     Layer.scopedContext,
   )

@@ -9,11 +9,17 @@ import * as Option from "effect/Option"
 import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
 import { command, type Description, ioFailed, NoRelay, RelayLost, type Send } from "../../../contract/mod.ts"
-import { RelayAnswer, type RelayCall, relayFolders } from "../../../harness/mod.ts"
+import {
+  acknowledgementOf,
+  RelayAnswer,
+  type RelayCall,
+  relayFolders,
+  storeAddress,
+  TAKEN_WITHIN_MS,
+} from "../../../harness/mod.ts"
 import { inRealTime, type Machine, throughDraft } from "../../../platform/mod.ts"
 import { Caller, type Settings } from "../../../project/mod.ts"
 import { problemFrom, zoneFor } from "../../../team/mod.ts"
-import { acknowledgementOf, storeAddress, TAKEN_WITHIN_MS } from "./address.ts"
 
 const ANSWERED_WITHIN_MS = 60_000
 const BULK_ANSWERED_WITHIN_MS = 600_000

@@ -18,9 +18,8 @@ import { join } from "node:path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type * as Scope from "effect/Scope"
-import type { RelayFolders } from "../../../harness/mod.ts"
+import { ABANDONED_AFTER_MS, acknowledgementOf, REQUEST_NAME, type RelayFolders } from "../../../harness/mod.ts"
 import { MAX_INPUT_BYTES } from "../../../platform/mod.ts"
-import { ABANDONED_AFTER_MS, acknowledgementOf, REQUEST_NAME } from "./address.ts"
 
 const attempt = <A>(work: () => A): Option.Option<A> => Option.liftThrowable(work)()
 

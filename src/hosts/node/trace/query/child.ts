@@ -1,4 +1,5 @@
-// A query's process, as its parent sees it.
+// A query's process, as its parent sees it. The executor cannot give it a fourth pipe, or leave it idle without
+// keeping the parent up.
 import { spawn } from "node:child_process"
 import { readdirSync } from "node:fs"
 import { Socket } from "node:net"

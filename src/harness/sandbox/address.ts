@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
-import { Machine, sha256 } from "../../../platform/mod.ts"
-import { chosenBackend, type Settings } from "../../../project/mod.ts"
+import { Machine, sha256 } from "../../platform/mod.ts"
+import { chosenBackend, type Settings } from "../../project/mod.ts"
 
 /** A request's file is named `STORE-ID.json`, and its answer's file likewise. */
 export const REQUEST_NAME = /^[0-9a-f]{12}-[0-9a-f-]{36}\.json$/
