@@ -1,6 +1,11 @@
 // The page's side of the HTTP API.
+
+import type * as Effect from "effect/Effect"
+import type { CommandPath, OperationAt } from "../catalogue.ts"
 import type { ProblemJson } from "../contract/mod.ts"
-import type { Input, Output, ReadPath } from "../hosts/http/explorer/reads.ts"
+
+export type Input<Path extends CommandPath> = Parameters<OperationAt<Path>["call"]>[0]
+export type Output<Path extends CommandPath> = Effect.Effect.Success<ReturnType<OperationAt<Path>["call"]>>
 
 const TOKEN = "orlop.token"
 
@@ -34,7 +39,7 @@ export const signInFromLink = async (): Promise<void> => {
   refusedLink = trouble
 }
 
-export const read = async <Path extends ReadPath>(
+export const read = async <Path extends CommandPath>(
   path: Path,
   input: Input<Path>,
   { project, signal }: { readonly project: string | undefined; readonly signal: AbortSignal },

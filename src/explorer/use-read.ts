@@ -1,6 +1,7 @@
 import { createContext } from "preact"
 import { useContext, useEffect, useState } from "preact/hooks"
-import type { Input, Output, ReadPath } from "../hosts/http/explorer/reads.ts"
+import type { CommandPath } from "../catalogue.ts"
+import type { Input, Output } from "./client.ts"
 import { type Outcome, read, type Trouble } from "./client.ts"
 
 /** The name of the project on show. There is none in a new home. */
@@ -22,7 +23,7 @@ interface Options {
 }
 
 /** Runs an operation on each input whenever they change, and again when the reader comes back to the window. */
-export const useReads = <Path extends ReadPath>(
+export const useReads = <Path extends CommandPath>(
   path: Path,
   inputs: ReadonlyArray<Input<Path>>,
   { everywhere = false, once = false }: Options = {},
@@ -58,7 +59,7 @@ export const useReads = <Path extends ReadPath>(
   return { data, trouble: isLoading ? undefined : trouble, isLoading, retry }
 }
 
-export const useRead = <Path extends ReadPath>(
+export const useRead = <Path extends CommandPath>(
   path: Path,
   input: Input<Path>,
   options?: Options,

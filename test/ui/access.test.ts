@@ -4,16 +4,23 @@ import { describe, expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as TestClock from "effect/TestClock"
 import { makeAccess } from "../../src/hosts/http/explorer/access.ts"
-import { READ_PATHS } from "../../src/hosts/http/explorer/mod.ts"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
 import { isLinkWaiting, issueTicket, redeemTicket, TICKET_MINUTES } from "../../src/team/explorer.ts"
 import { allCommands } from "../support/commands.ts"
 import { scratchMachine } from "./support.ts"
 
 const commands = await Effect.runPromise(allCommands)
+const opened = commands.filter(({ access }) => access?.explorer)
+const READ_PATHS = opened.map(({ path }) => path)
 
-it("the page calls only operations that read", () => {
-  for (const path of READ_PATHS) expect(commands.find((each) => each.path === path)?.effect, path).toBe("reads")
+it("the page's credential opens just the operations that the page calls, and those only read", () => {
+  const page = join(import.meta.dirname, "../../src/explorer")
+  const called = readdirSync(page, { recursive: true, encoding: "utf8" })
+    .filter((file) => /\.tsx?$/.test(file))
+    .flatMap((file) => [...readFileSync(join(page, file), "utf8").matchAll(/\b(?:useReads?|read)\(\s*"([^"]+)"/g)])
+    .map(([, path]) => path)
+  expect(new Set(called)).toEqual(new Set(READ_PATHS))
+  for (const { path, effect } of opened) expect(effect, path).toBe("reads")
 })
 
 it.effect("a ticket works until it expires, and for one of those who race for it", () =>

@@ -1,7 +1,7 @@
 import { command } from "../../contract/mod.ts"
 import { dispatches, type Goal, MODE_MEANS, type Proposal } from "../../engine/mod.ts"
-import type { Output } from "../../hosts/http/explorer/reads.ts"
 import { grouped } from "../../platform/mod.ts"
+import type { Output } from "../client.ts"
 import { plainText, sentence, words } from "../format.ts"
 import { Command } from "../parts/command.tsx"
 import { Badge, Card, Facts, Page, Stat, type Tone, When } from "../parts/layout.tsx"

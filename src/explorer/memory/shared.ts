@@ -1,4 +1,4 @@
-import type { Output } from "../../hosts/http/explorer/reads.ts"
+import type { Output } from "../client.ts"
 import { param, to, withParams } from "../router.ts"
 
 /** The entities that were opened, oldest first. A key has no line break. */

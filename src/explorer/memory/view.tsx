@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact"
 import { command } from "../../contract/mod.ts"
-import type { Output } from "../../hosts/http/explorer/reads.ts"
 import { counted } from "../../platform/mod.ts"
+import type { Output } from "../client.ts"
 import { labelOf, plainText, words } from "../format.ts"
 import { More, Search } from "../parts/controls.tsx"
 import { Badge, Card, Facts, Page } from "../parts/layout.tsx"

@@ -1,7 +1,7 @@
 import { command } from "../../contract/mod.ts"
-import type { Output } from "../../hosts/http/explorer/reads.ts"
 import { type Lesson, shortLessonId } from "../../loop/mod.ts"
 import { counted, grouped } from "../../platform/mod.ts"
+import type { Output } from "../client.ts"
 import { Command } from "../parts/command.tsx"
 import { Badge, Card } from "../parts/layout.tsx"
 import { Sources } from "../parts/source.tsx"

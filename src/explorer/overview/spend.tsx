@@ -1,7 +1,7 @@
 import { useMemo, useState } from "preact/hooks"
-import type { Output } from "../../hosts/http/explorer/reads.ts"
 import { costText, type Totals } from "../../model/mod.ts"
 import { compact, counted, dollars, grouped, sumOf } from "../../platform/mod.ts"
+import type { Output } from "../client.ts"
 import { axisDollars, percent } from "../format.ts"
 import { Chart } from "../parts/chart.tsx"
 import { Segments, Select } from "../parts/controls.tsx"

@@ -1,7 +1,7 @@
 import { command } from "../../contract/mod.ts"
-import type { Output } from "../../hosts/http/explorer/reads.ts"
 import { counted, grouped } from "../../platform/mod.ts"
 import type { TaskRow } from "../../task/mod.ts"
+import type { Output } from "../client.ts"
 import { Command } from "../parts/command.tsx"
 import { Badge, Count, Page } from "../parts/layout.tsx"
 import { Swatch } from "../parts/network.tsx"

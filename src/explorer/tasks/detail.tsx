@@ -1,7 +1,7 @@
-import type { Output } from "../../hosts/http/explorer/reads.ts"
 import { counted } from "../../platform/mod.ts"
 import { describeEvent, nextStep, type TaskRow, testedText } from "../../task/mod.ts"
 import { shortId } from "../../trace/mod.ts"
+import type { Output } from "../client.ts"
 import { minuteText, words } from "../format.ts"
 import { Command } from "../parts/command.tsx"
 import { Icon } from "../parts/icon.tsx"

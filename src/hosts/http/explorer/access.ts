@@ -5,12 +5,11 @@ import * as Effect from "effect/Effect"
 import { command, Forbidden, Unauthenticated } from "../../../contract/mod.ts"
 import { DAY_MS, sha256 } from "../../../platform/mod.ts"
 import { type Key, Keys, redeemTicket, routeOf } from "../../../team/mod.ts"
+import { allCommands } from "../../cli/commands.ts"
 import { type Credentials, json, type Route, readText } from "../mod.ts"
-import { READ_PATHS } from "./reads.ts"
 
 const PREFIX = "page_"
 const LONGEST_TICKET = 200
-const OPEN_ROUTES = new Set(READ_PATHS.map(routeOf))
 
 const READER: Key = {
   id: "key_explorer",
@@ -25,7 +24,8 @@ const READER: Key = {
 }
 
 /** Tokens live in memory for a day, so stopping the daemon signs every page out. */
-export const makeAccess = Effect.sync(() => {
+export const makeAccess = Effect.map(allCommands, (commands) => {
+  const openRoutes = new Set(commands.filter(({ access }) => access?.explorer).map(({ path }) => routeOf(path)))
   const expiries = new Map<string, number>()
 
   const signIn: Route<Effect.Effect.Context<ReturnType<typeof redeemTicket>>> = {
@@ -49,7 +49,7 @@ export const makeAccess = Effect.sync(() => {
       if (!token?.startsWith(PREFIX)) return undefined
       if ((expiries.get(sha256(token)) ?? 0) <= (yield* Clock.currentTimeMillis))
         return yield* new Unauthenticated({ message: "this page's sign-in has ended", hint: command`ui` })
-      if (OPEN_ROUTES.has(new URL(request.url).pathname)) return READER
+      if (openRoutes.has(new URL(request.url).pathname)) return READER
       return yield* new Forbidden({ message: "the explorer may only read what it shows" })
     })
 
