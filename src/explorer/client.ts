@@ -1,4 +1,4 @@
-// The page's side of the HTTP API.
+// The page's side of the HTTP API. It calls `fetch` itself, since the page's bundle has no Effect.
 
 import type * as Effect from "effect/Effect"
 import type { CommandPath, OperationAt } from "../catalogue.ts"

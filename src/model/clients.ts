@@ -10,7 +10,7 @@ const NO_KEY = "none"
 
 const keyOf = ({ apiKey }: Endpoint): string | undefined => apiKey && Redacted.value(apiKey)
 
-/** A redirect would carry the text, and some keys, to an address that the user did not set. */
+/** The AI SDK takes a `fetch`. A redirect would carry the text, and some keys, to an address that the user did not set. */
 const fetchInPlace: typeof fetch = (input, init) => fetch(input, { ...init, redirect: "manual" })
 
 const withNewerLimit = ({ max_tokens, ...rest }: Record<string, unknown>): Record<string, unknown> => ({
