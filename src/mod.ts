@@ -15,6 +15,7 @@ export {
   ServerUnreachable,
   StoreBusy,
 } from "./contract/mod.ts"
+export { Daemon } from "./daemon/mod.ts"
 export { Engine } from "./engine/mod.ts"
 export { Claim, Entity, Graph, Snapshot } from "./graph/mod.ts"
 export { Harness } from "./harness/mod.ts"

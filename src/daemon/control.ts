@@ -8,6 +8,7 @@ import { command, ioFailed } from "../contract/mod.ts"
 import { binFile, inRealTime, isoTime, Machine, Shell } from "../platform/mod.ts"
 import { DaemonFailed, DaemonStuck } from "./errors.ts"
 import { daemonFiles, isRunning, readState } from "./home.ts"
+import type { Address } from "./host.ts"
 import { linesFrom } from "./logs.ts"
 
 const START_SECONDS = 45
@@ -18,12 +19,7 @@ const pollFor = (seconds: number) => Schedule.upTo(Schedule.spaced("30 millis"),
 /** The daemon's state, if one is running. */
 export const current = Effect.flatMap(isRunning, (running) => (running ? readState : Effect.succeed(undefined)))
 
-export interface Wanted {
-  readonly host?: string | undefined
-  readonly port?: number | undefined
-}
-
-const launch = ({ host, port }: Wanted) =>
+const launch = ({ host, port }: Partial<Address>) =>
   Effect.gen(function* () {
     const [{ env, home, runtime }, fs, { log }] = yield* Effect.all([Machine, FileSystem, daemonFiles])
     const flags = [...(host === undefined ? [] : [`--host=${host}`]), ...(port === undefined ? [] : [`--port=${port}`])]
@@ -42,7 +38,7 @@ const launch = ({ host, port }: Wanted) =>
   }).pipe(Effect.mapError(ioFailed("start the daemon")))
 
 /** Starts a daemon, and waits until it answers. */
-export const start = (wanted: Wanted) =>
+export const start = (wanted: Partial<Address>) =>
   Effect.gen(function* () {
     const { isAlive, killGroup } = yield* Shell
     const { child, logged } = yield* launch(wanted)

@@ -9,14 +9,13 @@ import { command, Feedback } from "../contract/mod.ts"
 import { inRealTime, isoTime, version, writeAtomically } from "../platform/mod.ts"
 import { awaitLock, onOwnStore } from "../store/mod.ts"
 import { keepSearchIndexed, warmUpExplorer, watchTranscripts } from "./background.ts"
-import type { Wanted } from "./control.ts"
 import { DaemonRunning } from "./errors.ts"
 import { daemonFiles, readState, type State } from "./home.ts"
-import { DaemonHost, DEFAULT_ADDRESS } from "./host.ts"
+import { type Address, DaemonHost, DEFAULT_ADDRESS } from "./host.ts"
 import { rotateLog } from "./logs.ts"
 
 /** Several homes may each have a daemon, so without a port of its own it takes any free one if it must. */
-const serveOn = ({ host = DEFAULT_ADDRESS.host, port }: Wanted) =>
+const serveOn = ({ host = DEFAULT_ADDRESS.host, port }: Partial<Address>) =>
   Effect.flatMap(DaemonHost, ({ listen }) =>
     Effect.catchIf(
       listen({ host, port: port ?? DEFAULT_ADDRESS.port }, { withExplorer: true }),
@@ -26,7 +25,7 @@ const serveOn = ({ host = DEFAULT_ADDRESS.host, port }: Wanted) =>
   )
 
 /** Runs until its state file is removed or names another process, which also ends it if its home is deleted. */
-export const runDaemon = (wanted: Wanted) =>
+export const runDaemon = (wanted: Partial<Address>) =>
   Effect.gen(function* () {
     const [files, fs, { pid, untilExit }] = yield* Effect.all([daemonFiles, FileSystem, DaemonHost])
     const { note } = yield* Feedback

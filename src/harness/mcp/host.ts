@@ -8,7 +8,7 @@ import type { ToolSet } from "./tools.ts"
 export class McpHost extends Context.Tag("orlop/McpHost")<
   McpHost,
   {
-    /** Offers the catalogue's tools, and gives their number. */
+    /** Offers the catalogue's tools to an agent that works in a folder, and gives their number. */
     readonly serveTools: (set: ToolSet, folder: AgentFolder) => Effect.Effect<number>
     /** Offers no tools, and answers the calls that an agent leaves from its sandbox. */
     readonly serveRelay: Effect.Effect<void, Fault>

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, Feedback, operation, optional, toggle, withDefault } from "../../contract/mod.ts"
 import { Machine } from "../../platform/mod.ts"
-import { agentFolderAt, inAgentFolder } from "./callers.ts"
+import { agentFolderAt } from "./callers.ts"
 import { McpHost } from "./host.ts"
 import { toolSets } from "./tools.ts"
 
@@ -26,8 +26,7 @@ export const mcp = operation({
         )
       const { serveTools, serveRelay } = yield* McpHost
       if (input.relay) return yield* Effect.as(serveRelay, { tools: 0 })
-      const folder = yield* agentFolderAt(input.folder)
-      return { tools: yield* inAgentFolder(folder)(serveTools(input.tools, folder)) }
+      return { tools: yield* serveTools(input.tools, yield* agentFolderAt(input.folder)) }
     }),
   render: () => "",
 })

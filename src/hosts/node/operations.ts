@@ -28,7 +28,11 @@ type LayerFor<Each> = () => Promise<{
   readonly layer: Layer.Layer<Exclude<NeedsOf<Each>, Host | Services | Scope>, Fault, Host | Services>
 }>
 
-const layers: { readonly [Name in ServiceName]: LayerFor<Listed<ListingOf<Name>>> } = {
+const layers: {
+  readonly [Name in ServiceName]: LayerFor<
+    Listed<ListingOf<Name>, Exclude<keyof ListingOf<Name>, keyof typeof ownLayers>>
+  >
+} = {
   Task: () => import("./layers/task.ts"),
   Graph: () => import("./layers/graph.ts"),
   Trace: () => import("./layers/trace.ts"),
@@ -43,13 +47,15 @@ const layers: { readonly [Name in ServiceName]: LayerFor<Listed<ListingOf<Name>>
 
 const none = async () => ({ layer: Layer.empty })
 
-/** Agents call these all day, so they get less than the rest of their service. None of them waits for a model. */
-const lighter: Readonly<Record<string, () => Promise<{ readonly layer: Layer.Layer<never, Fault, Host> }>>> = {
+/** Agents start these all day, so each gets only what it needs, in place of its service's layer. None waits for a model. */
+const ownLayers = {
   hook: none,
   record: none,
   mcp: () => import("./layers/mcp.ts"),
   prime: async () => ({ layer: (await import("./shell.ts")).layerShell }),
 } satisfies { readonly [Path in CommandPath]?: LayerFor<OperationAt<Path>> }
+
+const lighter: Readonly<Record<string, () => Promise<{ readonly layer: AnyLayer }>>> = ownLayers
 
 /** Every service, with its operations run by `run`. */
 export const servicesOn = (

@@ -1,8 +1,7 @@
 import * as Layer from "effect/Layer"
 import { layerInstallation } from "../installation.ts"
 import { layerShell } from "../shell.ts"
-import * as Mcp from "./mcp.ts"
 import { layerKnownSettings } from "./settings.ts"
 import * as Trace from "./trace.ts"
 
-export const layer = Layer.mergeAll(layerInstallation, layerShell, layerKnownSettings, Trace.layer, Mcp.layer)
+export const layer = Layer.mergeAll(layerInstallation, layerShell, layerKnownSettings, Trace.layer)
