@@ -99,6 +99,8 @@ export const run: Shell["Type"]["run"] = ({ command, cwd, env, limit, isLowPrior
       [keep(child.stdout, "stdout", "output"), keep(child.stderr, "output")],
       (reader) => Effect.forkScoped(Effect.interruptible(reader)),
     )
+    // Before the readers close its pipes: a program that printed as it tidied up would die of SIGPIPE.
+    yield* Effect.addFinalizer(() => stop(child))
     yield* Effect.forkScoped(Effect.interruptible(Stream.run(Stream.empty, child.stdin)))
     if (isLowPriority) Option.liftThrowable(() => setPriority(child.pid, constants.priority.PRIORITY_BELOW_NORMAL))()
 
