@@ -1,10 +1,14 @@
 import { expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as fc from "effect/FastCheck"
+import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import { operation, optional, parametersOf, repeated, required, toggle } from "../../src/contract/mod.ts"
-import { readArguments } from "../../src/hosts/cli/argv.ts"
-import { parseCommandLine } from "../../src/hosts/cli/parse.ts"
+import { Commands } from "../../src/hosts/cli/commands.ts"
+import { dispatch } from "../../src/hosts/cli/dispatch.ts"
+import { sortWords } from "../../src/hosts/cli/guard.ts"
+import { parseCommandLine } from "../../src/hosts/cli/request.ts"
+import { nodeCommands } from "../../src/hosts/node/commands/mod.ts"
 import { layerTest, runCli } from "../../src/hosts/testing/mod.ts"
 import { answer, orlop } from "../support/cli.ts"
 import { withCommands } from "../support/commands.ts"
@@ -25,13 +29,14 @@ const parameters = parametersOf(
   }),
 )
 
-const read = (...words) => {
-  const { values, mistakes } = readArguments(words, parameters, [])
-  return mistakes[0] ?? Object.fromEntries([...values].map(([{ field }, value]) => [field, value]))
-}
+const read = (...words) =>
+  dispatch({ path: "sample add", parameters, words: sortWords(words, parameters, []) }, Effect.succeed).pipe(
+    Effect.catchAll(({ message }) => Effect.succeed(message)),
+    Effect.runSync,
+  )
 
 it.each([
-  [["--bogus"], "unknown flag --bogus"],
+  [["--bogus"], "unknown flag --bogus; missing TITLE"],
   [["x", "---dry-run"], "unknown flag ---dry-run; did you mean --dry-run?"],
   [["x", "--DRY-RUN"], "unknown flag --DRY-RUN; did you mean --dry-run?"],
   [["x", "-m", "--help"], { title: "x", message: "--help" }],
@@ -48,7 +53,52 @@ it.each([
   [["x", "--label", "a", "--label=b=c"], { title: "x", label: ["a", "b=c"] }],
   [["- a bullet"], { title: "- a bullet" }],
   [[], "missing TITLE"],
+  [["x", "--wizard"], "unknown flag --wizard"],
+  [["x", "--log-level=debug"], "unknown flag --log-level"],
+  [["x", "--label", " a ", "--label", "", "--label", "--limit"], { title: "x", label: [" a ", "", "--limit"] }],
+  [["x", "--label", "a", "--label", "a"], { title: "x", label: ["a", "a"] }],
+  [["-12", "--limit", "-12"], { title: "-12", limit: -12 }],
+  [["add", "-k", "1", "--limit=1.0"], { title: "add", limit: 1 }],
+  [['"x"', "--message="], { title: '"x"', message: "" }],
+  [["x", "--dry-run", "--no-dry-run"], "--dry-run is given twice, with different values"],
+  [["x", "-k", "many", "-k", "5"], '--limit must be a number, not "many"'],
+  [
+    ["-k", "1e3", "--bogus", "--kind", ""],
+    '--limit must be a number, not "1e3"; unknown flag --bogus; --kind must be one of bug, chore, not ""; missing TITLE',
+  ],
 ])("reads %j", (words, outcome) => expect(read(...words)).toEqual(outcome))
+
+const parse = (line) =>
+  Effect.match(parseCommandLine(line.split(" ")), {
+    onFailure: ({ message }) => message,
+    onSuccess: ({ command, args }) => [command.path, args],
+  })
+
+it.each([
+  ["task criteria edit a-1 0 --text b", ["task criteria edit", { id: "a-1", index: 0, text: "b" }]],
+  ["task criteria edit a-1 --text 3", "missing INDEX"],
+  ["task import a --file a", ["task import", { file: "a" }]],
+  ["task import a --file b", "FILE is given twice, with different values"],
+  ["task import --file", "--file needs a value"],
+  ["trace forget a --session b", ["trace forget", { sessions: ["b", "a"] }]],
+  ["task check a-1 0 x 2", 'INDEX must be a number, not "x"'],
+  ["trace search --k 3 a", ["trace search", { text: "a", k: 3 }]],
+  ["completions ZSH --json --project a", ["completions", { shell: "zsh" }]],
+  ["task export --format plan", ["task export", { format: "plan" }]],
+  ["trace usage --format csv", ["trace usage", {}]],
+  ["trace usage --format csv --json", "--json and --format csv disagree"],
+  ["task ready --version", "unknown flag --version"],
+  ["--project a task --project b", "--project is given twice, with different values"],
+])("parses orlop %s", async (line, outcome) =>
+  expect(await Effect.runPromise(withCommands(parse(line)))).toEqual(outcome),
+)
+
+it("loads only the command that is called", async () => {
+  const loaded = []
+  const watched = Record.map(nodeCommands, ({ load }, path) => ({ load: () => loaded.push(path) && load() }))
+  await Effect.runPromise(Effect.provideService(parse("--json task add a"), Commands, watched))
+  expect(loaded).toEqual(["task add"])
+})
 
 const word = fc.oneof(fc.string(), fc.constantFrom("--", "-m", "--json", "--project", "project", "default", "help"))
 
@@ -87,9 +137,8 @@ it("reads back the same values in any order and spelling of the flags", () => {
 it("makes a request or a mistake of any command line", () =>
   fc.assert(
     fc.asyncProperty(fc.array(word), async (argv) => {
-      expect((await Effect.runPromise(withCommands(parseCommandLine(argv)))).request._tag).toMatch(
-        /^(Run|Help|Mistake)$/,
-      )
+      const mistake = Effect.match(parseCommandLine(argv), { onFailure: ({ message }) => message, onSuccess: () => {} })
+      expect(await Effect.runPromise(withCommands(mistake))).not.toBe("")
     }),
     { seed: 1, numRuns: 300 },
   ))

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { parse as splitShellWords } from "shell-quote"
 import { assert } from "vitest"
-import { parseCommandLine } from "../../src/hosts/cli/parse.ts"
+import { parseCommandLine } from "../../src/hosts/cli/request.ts"
 import { type CliOptions, runCli } from "../../src/hosts/testing/mod.ts"
 import { withCommands } from "./commands.ts"
 
@@ -16,9 +16,10 @@ export const argvOf = (line: string): Array<string> => {
 
 /** Why a command line does not parse, if it does not. */
 export const mistakeIn = (line: string) =>
-  Effect.map(withCommands(parseCommandLine(argvOf(line))), ({ request }) =>
-    request._tag === "Mistake" ? request.problem.message : undefined,
-  )
+  Effect.match(withCommands(parseCommandLine(argvOf(line))), {
+    onFailure: ({ message }) => message,
+    onSuccess: () => undefined,
+  })
 
 /**
  * Runs a command in process with `--json`. Every call also checks the contract: one JSON value on one stream,
@@ -30,9 +31,9 @@ export const orlop = (argv: Array<string>, options?: CliOptions) =>
     const answered = exitCode === 0 || exitCode === 5
     assert.strictEqual(answered ? stderr : stdout, "")
     const json = JSON.parse(answered ? stdout : stderr)
-    const { request } = yield* withCommands(parseCommandLine(argv))
-    if (answered && request._tag === "Run" && !request.command.json) {
-      Schema.decodeUnknownSync(request.command.output, { onExcessProperty: "error" })(json)
+    const call = answered && (yield* withCommands(parseCommandLine(argv)))
+    if (call && !call.command.json) {
+      Schema.decodeUnknownSync(call.command.output, { onExcessProperty: "error" })(json)
     }
     if (!answered && json.hint) assert.isUndefined(yield* mistakeIn(json.hint), json.hint)
     return { exitCode, json }

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import { CallerIsAgent, type Problem, personOnlyPart } from "../../contract/mod.ts"
 import type { Commands } from "./commands.ts"
-import { parseCommandLine } from "./parse.ts"
+import { parseCommandLine } from "./request.ts"
 
 /** An agent runs the hints that it is given, so one that only a person may run becomes advice to ask that person. */
 export const fitForCaller = (problem: Problem): Effect.Effect<Problem, never, Commands> =>
@@ -10,8 +10,8 @@ export const fitForCaller = (problem: Problem): Effect.Effect<Problem, never, Co
     if (hint === undefined || !(yield* CallerIsAgent)) return problem
     const { parse } = yield* Effect.promise(() => import("shell-quote"))
     const [, ...argv] = parse(hint).filter((word) => typeof word === "string")
-    const { request } = yield* parseCommandLine(argv)
-    const withheld = request._tag === "Run" && personOnlyPart(request.command, request.command.args, request.args)
+    const call = yield* Effect.orElseSucceed(parseCommandLine(argv), () => undefined)
+    const withheld = call && personOnlyPart(call.command, call.command.args, call.args)
     if (!withheld) return problem
     return Object.assign(problem, {
       message: `${message}; ask the person, since ${withheld} is theirs to run`,

@@ -1,60 +1,26 @@
-import * as Args from "@effect/cli/Args"
-import * as Descriptor from "@effect/cli/CommandDescriptor"
-import * as Options from "@effect/cli/Options"
-import * as Arr from "effect/Array"
+import * as Cli from "@effect/cli/Command"
 import * as Effect from "effect/Effect"
 import type { Parameter } from "../../contract/mod.ts"
-import { type Command, isUnder } from "./commands.ts"
-import { commandParameters, globalFlags, spellingsOf } from "./flags.ts"
+import { commandTree, type Node } from "./command-tree.ts"
+import type { Command } from "./commands.ts"
+import { commandParameters, globalFlags } from "./flags.ts"
 import { summaryOfTopic } from "./topics.ts"
 
-const optionsOf = (parameter: Parameter): ReadonlyArray<Options.Options<unknown>> =>
-  spellingsOf(parameter)
-    .filter((flag) => flag.startsWith("--") && flag !== "--help")
-    .map((flag) => {
-      const name = flag.slice(2)
-      // A text option would pass for a switch in zsh, so any other value completes as a file.
-      const option: Options.Options<unknown> =
-        parameter.type === "boolean"
-          ? Options.boolean(name)
-          : parameter.choices
-            ? Options.choice(name, parameter.choices)
-            : Options.file(name)
-      return Options.withDescription(option, parameter.description)
-    })
-
-const argumentsOf = (command: Command | undefined): Args.Args<unknown> => {
-  const first = command && commandParameters(command).find(({ positional }) => positional)
-  if (first === undefined) return Args.none
-  return first.choices ? Args.choice(first.choices.map((choice) => [choice, choice])) : Args.repeated(Args.file())
+/** An argument that is also a flag is offered as both. A number goes as text, or zsh would take its flag for a switch. */
+const offered = (parameter: Parameter): ReadonlyArray<Parameter> => {
+  const each: Parameter = parameter.type === "number" ? { ...parameter, type: "string" } : parameter
+  return each.positional && each.flags.length > 0 ? [each, { ...each, positional: false }] : [each]
 }
 
-const describe = (words: ReadonlyArray<string>, commands: ReadonlyArray<Command>): Descriptor.Command<unknown> => {
-  const path = words.join(" ")
-  const own = commands.find((each) => each.path === path)
-  const options = Options.all([...(own ? commandParameters(own) : []), ...globalFlags].flatMap(optionsOf))
-  const node = Descriptor.withDescription(
-    Descriptor.make(words.at(-1) ?? "orlop", options, argumentsOf(own)),
-    own?.description ?? summaryOfTopic(path) ?? `${path} commands`,
-  )
-  const children = Arr.dedupe(commands.flatMap((each) => each.path.split(" ")[words.length] ?? [])).map((word) => {
-    const longer = [...words, word]
-    return [
-      word,
-      describe(
-        longer,
-        commands.filter((each) => isUnder(each.path, longer.join(" "))),
-      ),
-    ] as const
-  })
-  return Arr.isNonEmptyArray(children) ? Descriptor.withSubcommands(node, children) : node
-}
+const nodeOf = (path: string, own: Command | undefined): Node<never, never> => ({
+  description: own?.description ?? summaryOfTopic(path) ?? `${path} commands`,
+  // The library adds `--help` itself.
+  parameters: [...(own ? commandParameters(own) : []), ...globalFlags.filter(({ field }) => field !== "help")].flatMap(
+    offered,
+  ),
+})
 
-const generators = {
-  bash: Descriptor.getBashCompletions,
-  zsh: Descriptor.getZshCompletions,
-  fish: Descriptor.getFishCompletions,
-}
+const generators = { bash: Cli.getBashCompletions, zsh: Cli.getZshCompletions, fish: Cli.getFishCompletions }
 
 /** `@effect/cli` offers its own built-in flags everywhere, and Orlop has none of them. */
 const withoutBuiltIns = (line: string): ReadonlyArray<string> =>
@@ -74,7 +40,10 @@ const mendedForBash = (line: string): string =>
 export const completionScript = (
   shell: keyof typeof generators,
   commands: ReadonlyArray<Command>,
-): Effect.Effect<string> =>
-  Effect.map(generators[shell](describe([], commands), "orlop"), (lines) =>
+): Effect.Effect<string> => {
+  const byPath = new Map(commands.map((each) => [each.path, each]))
+  const tree = commandTree([...byPath.keys()], (path) => nodeOf(path, byPath.get(path)))
+  return Effect.map(generators[shell](tree, "orlop"), (lines) =>
     lines.flatMap(withoutBuiltIns).map(mendedForBash).join("\n"),
   )
+}

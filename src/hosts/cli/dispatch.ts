@@ -7,13 +7,12 @@ import * as FileSystem from "@effect/platform/FileSystem"
 import * as Context from "effect/Context"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
-import * as Record from "effect/Record"
 import { BadUsage, type Parameter } from "../../contract/mod.ts"
 import { argumentOf, commandTree, type Values } from "./command-tree.ts"
-import { formatFlag, helpCommand, nameOf } from "./flags.ts"
-import { spelled, type Words } from "./guard.ts"
+import { helpCommand, nameOf } from "./flags.ts"
+import { type Given, valuesOf, type Words } from "./guard.ts"
 
-/** A command, and the words that follow its name. */
+/** A command or a group, and the words that follow its name. */
 export interface Call {
   readonly path: string
   readonly parameters: ReadonlyArray<Parameter>
@@ -28,57 +27,66 @@ const environment = Context.unsafeMake<CliApp.Environment>(
   new Map([[FileSystem.FileSystem.key, FileSystem.makeNoop({})]]),
 )
 
-/** The parameters that matter to this line, each with the words that stand in its place, and the words left over. */
+/** Every flag and then every positional, with the parameter that it is for, and the words left over. */
 const placed = ({ parameters, words }: Call) => {
   const left = [...words.positionals]
-  const places = parameters.flatMap((parameter) => {
-    const flagged = words.flags.get(parameter)
-    if (flagged) return [{ parameter: { ...parameter, positional: false, required: false }, texts: flagged }]
-    if (parameter.positional) return [{ parameter, texts: left.splice(0, parameter.repeated ? left.length : 1) }]
-    return parameter.required ? [{ parameter, texts: [] }] : []
-  })
-  return { places, left }
-}
-
-const argvOf = (call: Call): ReadonlyArray<string> => {
-  const { places, left } = placed(call)
-  const wordsOf = (positional: boolean) =>
-    places.flatMap(({ parameter, texts }) => {
-      if (parameter.positional !== positional) return []
-      // The library gives a name of one letter one dash.
-      const flag = positional ? [] : [nameOf(parameter).replace(/^-(?=-.$)/, "")]
-      return texts.flatMap((text) => {
-        if (parameter.type !== "boolean") return [...flag, spelled(parameter, text)]
-        return text === "true" ? flag : (parameter.negation ?? [])
-      })
-    })
-  return [
-    "orlop",
-    ...call.path.split(" "),
-    ...wordsOf(false),
-    "--",
-    ...wordsOf(true),
-    ...left.map((text) => `"${text}"`),
-  ]
+  const take = (parameter: Parameter) =>
+    left.splice(0, parameter.repeated ? left.length : 1).map((text): Given => ({ parameter, text }))
+  return { given: [...words.flags, ...parameters.filter(({ positional }) => positional).flatMap(take)], left }
 }
 
 /** The library stops early and does not say whose value it refused. An agent needs every mistake at once, by name. */
-const mistakesIn = (call: Call) =>
+export const mistakesIn = (call: Call): Effect.Effect<string> =>
   Effect.gen(function* () {
-    const { places, left } = placed(call)
-    const mistakes = [...call.words.mistakes]
-    for (const { parameter, texts } of places.filter(({ parameter }) => parameter.type !== "boolean")) {
+    const { given, left } = placed(call)
+    const mistakes: Array<string> = []
+    const accepted: Array<Given> = []
+    for (const each of given) {
+      if ("mistake" in each) {
+        mistakes.push(each.mistake)
+        continue
+      }
+      const { parameter, text } = each
       const expected = parameter.choices ? `one of ${parameter.choices.join(", ")}` : "a number"
-      for (const text of texts)
-        if (yield* Effect.isFailure(Args.validate(argumentOf(parameter), [spelled(parameter, text)], config)))
-          mistakes.push(`${nameOf(parameter)} must be ${expected}, not "${text}"`)
+      if (yield* Effect.isFailure(Args.validate(argumentOf(parameter), valuesOf(parameter, [each]), config)))
+        mistakes.push(`${nameOf(parameter)} must be ${expected}, not "${text}"`)
+      else if (!parameter.repeated && valuesOf(parameter, [...accepted, each]).length > 1)
+        mistakes.push(`${nameOf(parameter)} is given twice, with different values`)
+      else accepted.push(each)
     }
     for (const extra of left.slice(0, 1))
       mistakes.push(`unexpected argument "${extra}"${extra.includes(" ") ? "" : "; quote text that has spaces"}`)
-    const absent = places.filter(({ parameter, texts }) => parameter.required && texts.length === 0)
-    if (absent.length > 0) mistakes.push(`missing ${absent.map(({ parameter }) => nameOf(parameter)).join(" and ")}`)
-    return new BadUsage({ message: mistakes.join("; "), hint: helpCommand(call.path) })
-  })
+    const absent = call.parameters.filter((each) => each.required && !given.some(({ parameter }) => parameter === each))
+    if (absent.length > 0) mistakes.push(`missing ${absent.map(nameOf).join(" and ")}`)
+    return mistakes.join("; ")
+  }).pipe(Effect.provide(environment))
+
+export const badUsage = (path: string, message: string): BadUsage => new BadUsage({ message, hint: helpCommand(path) })
+
+/** A call as the library gets it: the parameters that are given or required, and the words in their one spelling. */
+const forLibrary = (call: Call) => {
+  const { given, left } = placed(call)
+  const parameters: Array<Parameter> = []
+  const flags: Array<string> = []
+  const positionals: Array<string> = []
+  let isStopped = given.some((each) => "mistake" in each)
+  for (const parameter of call.parameters) {
+    const values = valuesOf(parameter, given)
+    // The library has no argument that is also a flag. Once given as a flag, it is one.
+    const positional = parameter.positional && !call.words.flags.some((each) => each.parameter === parameter)
+    // It gives a name of one letter one dash.
+    const flag = parameter.flags[0]?.replace(/^-(?=-.$)/, "") ?? ""
+    isStopped ||= values.length > 1 && !parameter.repeated
+    if (values.length > 0 || parameter.required) parameters.push({ ...parameter, positional })
+    for (const value of values) {
+      if (positional) positionals.push(value)
+      else if (parameter.type !== "boolean") flags.push(flag, value)
+      else flags.push(value === "true" ? flag : (parameter.negation ?? flag))
+    }
+  }
+  const argv = ["orlop", ...call.path.split(" "), ...flags, "--", ...positionals, ...left.map((text) => `"${text}"`)]
+  return { parameters, argv, isStopped }
+}
 
 /** Has `@effect/cli` parse a call and run its handler. The tree holds only that command, so start-up pays for no other. */
 export const dispatch = <A, E, R>(
@@ -86,15 +94,15 @@ export const dispatch = <A, E, R>(
   handle: (values: Values) => Effect.Effect<A, E, R>,
 ): Effect.Effect<A, E | BadUsage, R> =>
   Effect.gen(function* () {
+    const { parameters, argv, isStopped } = forLibrary(call)
+    // A handler of the library's gives nothing back.
     const answer = yield* Deferred.make<A>()
-    const own = (values: Values) => (call.parameters.includes(formatFlag) ? Record.remove(values, "format") : values)
-    const run = (values: Values) => Effect.flatMap(handle(own(values)), (value) => Deferred.succeed(answer, value))
-    const parameters = placed(call).places.map(({ parameter }) => parameter)
+    const run = (values: Values) => Effect.flatMap(handle(values), (value) => Deferred.succeed(answer, value))
     const tree = commandTree([call.path], (path) => (path === call.path ? { parameters, run } : {}))
-    const parsed = yield* Descriptor.parse(tree.descriptor, argvOf(call), config).pipe(
+    const parsed = yield* Descriptor.parse(tree.descriptor, argv, config).pipe(
       Effect.filterOrFail(CommandDirective.isUserDefined),
-      Effect.filterOrFail(({ leftover }) => leftover.length + call.words.mistakes.length === 0),
-      Effect.catchAll(() => Effect.flatMap(mistakesIn(call), Effect.fail)),
+      Effect.filterOrFail(({ leftover }) => leftover.length === 0 && !isStopped),
+      Effect.catchAll(() => Effect.flatMap(mistakesIn(call), (mistakes) => badUsage(call.path, mistakes))),
       Effect.provide(environment),
     )
     yield* tree.handler(parsed.value)

@@ -22,11 +22,11 @@ import type { Core } from "../node/core.ts"
 import { fitForCaller } from "./agent-hints.ts"
 import { type Command, Commands, commandsUnder } from "./commands.ts"
 import { terminalFeedback } from "./feedback.ts"
-import { commandParameters, nameOf } from "./flags.ts"
+import { commandParameters, helpCommand, nameOf } from "./flags.ts"
 import { helpText, rootHelp, summaryOf } from "./help.ts"
 import { answerText, csvText, jsonText, linesText, problemText } from "./output.ts"
-import { helpCommand, parseCommandLine } from "./parse.ts"
 import { renameNotice } from "./renames.ts"
+import { readCommandLine } from "./request.ts"
 import { type Stream, Terminal, WantsJson } from "./terminal.ts"
 
 /** An operation names a bad argument by its field; here the caller knows it as a flag. */
@@ -67,9 +67,9 @@ export const runCommandLine = (
     const terminal = yield* Terminal
     const { stdout, stderr } = terminal
     const { env, interactive } = yield* Machine
-    const { request, globals, renamed } = yield* parseCommandLine(argv)
+    const { globals, renamed, dispatch } = yield* readCommandLine(argv)
     // Only an answer turns to JSON in a pipe. Help is for reading, by a person or an agent.
-    const isPiped = globals.format === "auto" && !stdout.isTerminal && request._tag !== "Help"
+    const isPiped = globals.format === "auto" && !stdout.isTerminal && !globals.help
     const json = globals.json || globals.format === "json" || isPiped
     const styleOf = ({ isTerminal, width }: Stream) =>
       makeStyle({ width, colour: isTerminal && !env.NO_COLOR && env.TERM !== "dumb" })
@@ -97,17 +97,18 @@ export const runCommandLine = (
         return called.isPartial?.(output) ? partialOutcome.exit : 0
       }).pipe(Effect.scoped)
 
-    const respond = Effect.gen(function* () {
-      for (const rename of renamed) yield* feedback.warn(renameNotice(rename))
-      if (request._tag === "Mistake") return yield* request.problem
-      if (request._tag === "Run") return yield* execute(request.command, request.args)
-      if (request._tag === "Version") yield* stdout.write(json ? jsonText({ version }) : `${version}\n`)
-      else if (json) yield* stdout.write(jsonText({ commands: (yield* commandsUnder(request.path)).map(summaryOf) }))
-      else if (request.path === "")
-        yield* stdout.write(linesText(rootHelp(Object.keys(yield* Commands), styleOf(stdout))))
-      else yield* stdout.write(linesText(helpText(request.path, yield* commandsUnder(request.path), styleOf(stdout))))
-      return 0
-    })
+    const print = (text: string) => Effect.as(stdout.write(text), 0)
+    const help = (path: string) =>
+      Effect.gen(function* () {
+        if (json) return jsonText({ commands: (yield* commandsUnder(path)).map(summaryOf) })
+        if (path === "") return linesText(rootHelp(Object.keys(yield* Commands), styleOf(stdout)))
+        return linesText(helpText(path, yield* commandsUnder(path), styleOf(stdout)))
+      }).pipe(Effect.flatMap(print))
+
+    const respond = Effect.zipRight(
+      Effect.forEach(renamed, (rename) => feedback.warn(renameNotice(rename))),
+      dispatch({ run: execute, help, version: print(json ? jsonText({ version }) : `${version}\n`) }),
+    )
 
     const report = (cause: Cause.Cause<Problem>) =>
       Effect.gen(function* () {

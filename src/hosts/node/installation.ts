@@ -2,7 +2,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { parse as splitShellWords } from "shell-quote"
-import { Dispatcher, type Problem, problemJson } from "../../contract/mod.ts"
+import { BadUsage, Dispatcher, type Problem, problemJson } from "../../contract/mod.ts"
 import { Daemon } from "../../daemon/mod.ts"
 import { SearchIndex } from "../../graph/mod.ts"
 import { type DaemonState, DaemonUnusable, Installation } from "../../harness/mod.ts"
@@ -11,7 +11,7 @@ import { Projects } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { ledgerCheck } from "../../team/mod.ts"
 import type { Commands } from "../cli/commands.ts"
-import { parseCommandLine } from "../cli/parse.ts"
+import { parseCommandLine } from "../cli/request.ts"
 import { type Core, layerPlatform } from "./core.ts"
 
 /** The words of a shell line, up to its first pipe, redirection or comment. */
@@ -27,8 +27,8 @@ const mistakeIn = (line: string): Effect.Effect<string | undefined, never, Comma
   Effect.try(() => wordsOf(line).slice(1)).pipe(
     Effect.flatMap(parseCommandLine),
     Effect.match({
-      onFailure: () => "it is not a valid shell line",
-      onSuccess: ({ request }) => (request._tag === "Mistake" ? request.problem.message : undefined),
+      onFailure: (problem) => (problem instanceof BadUsage ? problem.message : "it is not a valid shell line"),
+      onSuccess: () => undefined,
     }),
   )
 
