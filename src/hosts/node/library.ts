@@ -14,13 +14,19 @@ import { nodeMachine } from "./machine.ts"
 import { type Host, nodeCommands, servicesOn } from "./operations.ts"
 import { SharedLayers } from "./shared-layers.ts"
 
+/** The Orlop that a layer opened. Only `orlop/cli` uses it, to run a command line there. */
+export class OrlopHost extends Context.Tag("orlop/Host")<
+  OrlopHost,
+  <A, E>(work: Effect.Effect<A, E, Host | Scope>) => Effect.Effect<A, E>
+>() {}
+
 /** Of the context that a method is called in, only the span reaches Orlop: an app's services stay the app's. */
-export const layerServices: Layer.Layer<Services, never, Host> = Layer.scopedContext(
+export const layerServices: Layer.Layer<Services | OrlopHost, never, Host> = Layer.scopedContext(
   Effect.zipWith(Effect.context<Host | Scope>(), SharedLayers.make, (host, shared) => {
-    const own = Context.add(host, SharedLayers, shared)
-    return servicesOn(
-      Effect.mapInputContext((app: Context.Context<never>) => Context.merge(own, Context.pick(ParentSpan)(app))),
-    )
+    const within = (own: Context.Context<Host | Scope>) =>
+      Effect.mapInputContext((app: Context.Context<never>) => Context.merge(own, Context.pick(ParentSpan)(app)))
+    // A command line has settings of its own, so it shares no layer with the methods.
+    return Context.add(servicesOn(within(Context.add(host, SharedLayers, shared))), OrlopHost, within(host))
   }),
 )
 
@@ -50,7 +56,7 @@ export const layerNode = ({
   project,
   cwd = process.cwd(),
   env = process.env,
-}: NodeOptions = {}): Layer.Layer<Services> =>
+}: NodeOptions = {}): Layer.Layer<Services | OrlopHost> =>
   layerServices.pipe(
     Layer.provide(layerCaller(project)),
     Layer.provide(layerPlatform(nodeMachine({ ...env, ORLOP_HOME: home ?? env.ORLOP_HOME }, cwd))),
@@ -66,7 +72,12 @@ export interface RemoteOptions extends NodeOptions {
 }
 
 /** Orlop with its tasks and memory on a server. Transcripts, files and verify commands stay on this machine. */
-export const layerRemote = ({ url, apiKey, env = process.env, ...options }: RemoteOptions): Layer.Layer<Services> => {
+export const layerRemote = ({
+  url,
+  apiKey,
+  env = process.env,
+  ...options
+}: RemoteOptions): Layer.Layer<Services | OrlopHost> => {
   const key = typeof apiKey === "string" ? apiKey : Redacted.value(apiKey)
   return layerNode({ ...options, env: { ...env, ORLOP_BACKEND: "hosted", ORLOP_URL: url, ORLOP_API_KEY: key } })
 }

@@ -2,27 +2,35 @@
 import * as Args from "@effect/cli/Args"
 import * as Command from "@effect/cli/Command"
 import * as Effect from "effect/Effect"
+import * as FiberRef from "effect/FiberRef"
 import * as HashMap from "effect/HashMap"
+import * as HashSet from "effect/HashSet"
+import * as Logger from "effect/Logger"
 import { Machine } from "../../platform/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { runCommandLine } from "../cli/run.ts"
 import { Terminal } from "../cli/terminal.ts"
-import type { Host } from "./operations.ts"
+import { OrlopHost } from "./library.ts"
 import { nodeTerminal } from "./terminal.ts"
+
+export type { OrlopHost }
 
 /** Marks a word that `guardOrlop` has hidden. No word from a shell can hold it. */
 const HIDDEN = "\0"
 
-const run = (words: ReadonlyArray<string>) =>
+const unhidden = (word: string): string => (word.startsWith(HIDDEN) ? word.slice(1) : word)
+
+const run = (argv: ReadonlyArray<string>) =>
   Effect.gen(function* () {
     const machine = yield* Machine
     const { project } = yield* Caller
-    const argv = words.map((word) => (word.startsWith(HIDDEN) ? word.slice(1) : word))
     // The layer's project holds unless the line names another.
     const env = project ? { ...machine.env, ORLOP_PROJECT: project.ref } : machine.env
     process.exitCode = yield* runCommandLine(argv).pipe(
       Effect.provideService(Machine, { ...machine, env }),
       Effect.provideService(Terminal, nodeTerminal()),
+      // The app's loggers may write on stdout, which carries only the answer.
+      Effect.locally(FiberRef.currentLoggers, HashSet.make(Logger.defaultLogger)),
     )
   })
 
@@ -30,10 +38,10 @@ const run = (words: ReadonlyArray<string>) =>
  * All of Orlop's commands, for `Command.withSubcommands`. Each is loaded when it is called, prints what the `orlop` bin
  * prints, and leaves its exit code in `process.exitCode`. Run the app's arguments through `guardOrlop`.
  */
-export const orlop: Command.Command<"orlop", Host, never, { readonly words: Array<string> }> = Command.make(
+export const orlop: Command.Command<"orlop", OrlopHost, never, { readonly words: Array<string> }> = Command.make(
   "orlop",
   { words: Args.repeated(Args.text({ name: "command" })) },
-  ({ words }) => run(words),
+  ({ words }) => Effect.flatMap(OrlopHost, (within) => within(run(words.map(unhidden)))),
 ).pipe(Command.withDescription("Tasks, project memory and transcript analytics. `orlop help` lists its commands."))
 
 /**

@@ -12,7 +12,7 @@ import type { Environment, Machine } from "../../platform/mod.ts"
 import { Ids } from "../../store/mod.ts"
 import { PauseBetweenWrites } from "../../task/mod.ts"
 import { layerPlatform } from "../node/core.ts"
-import { layerCaller, layerServices } from "../node/library.ts"
+import { layerCaller, layerServices, type OrlopHost } from "../node/library.ts"
 import { nodeMachine } from "../node/machine.ts"
 import type { Host } from "../node/operations.ts"
 import { IN_MEMORY } from "../node/sqlite.ts"
@@ -50,7 +50,7 @@ export const layerTest = ({
   now = "2026-01-15T12:00:00Z",
   seed = 1,
   env = {},
-}: TestOptions = {}): Layer.Layer<Services | Host | TestServices> =>
+}: TestOptions = {}): Layer.Layer<Services | OrlopHost | Host | TestServices> =>
   Layer.unwrapScoped(
     Effect.gen(function* () {
       yield* TestClock.setTime(new Date(now))
