@@ -26,8 +26,6 @@ export interface Database {
    * If the body comes to a `write`, it may be undone and run again as one.
    */
   readonly writeShared: Transaction
-  /** Whether shared writes do run side by side, so that `lockPart` can make one wait for another. */
-  readonly locksParts?: boolean
   /** Names of the migrations not yet applied. Changes nothing. */
   readonly pending: Effect.Effect<ReadonlyArray<string>, StoreError>
   /** Applies the pending migrations and names them. */

@@ -193,7 +193,6 @@ export const postgresDatabase = (driver: PostgresDriver, migrations: ReadonlyArr
   return migrating(
     {
       location,
-      locksParts: true,
       exists: Effect.succeed(true),
       read: transaction("read"),
       write: transaction("write"),

@@ -72,7 +72,6 @@ export const migrating = (bare: BareDatabase, migrations: ReadonlyArray<Migratio
       Effect.zipRight(migrated, transaction(body))
   return {
     location: bare.location,
-    locksParts: bare.locksParts ?? false,
     read: afterMigrating(bare.read),
     write: afterMigrating(bare.write),
     writeShared: afterMigrating(bare.writeShared),

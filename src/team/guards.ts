@@ -2,15 +2,12 @@
 
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import type { Problem } from "../contract/mod.ts"
-import { command, Forbidden, RateLimited, Unauthenticated } from "../contract/mod.ts"
+import { command, Forbidden, type Problem, RateLimited, Unauthenticated } from "../contract/mod.ts"
 import { sha256 } from "../platform/mod.ts"
 import { Settings } from "../project/mod.ts"
-import type { Pass } from "./gate.ts"
-import { makeGate } from "./gate.ts"
+import { makeGate, type Pass } from "./gate.ts"
 import type { Key } from "./key.ts"
-import type { Bucket } from "./rate.ts"
-import { spend } from "./rate.ts"
+import { type Bucket, spend } from "./rate.ts"
 import { adminKey, rateLimit } from "./settings.ts"
 
 const parsed = (text: string): URL | undefined => (URL.canParse(text) ? new URL(text) : undefined)

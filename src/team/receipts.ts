@@ -4,7 +4,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { AlreadyApplied } from "../contract/mod.ts"
 import { isoTime } from "../platform/mod.ts"
-import { findOne, Num, type Query, Text, TextOrNull } from "../store/mod.ts"
+import { findOne, Num, query, Store, Text, TextOrNull } from "../store/mod.ts"
 import { RequestIdReused } from "./errors.ts"
 
 export const RECEIPT_MS = 3_600_000
@@ -40,7 +40,9 @@ export const applyOnce = Effect.fnUntraced(function* <E, R>(
   return yield* new AlreadyApplied({ message: "this request was carried out before, and its answer is gone" })
 })
 
-export const pruneReceipts: Query = Effect.gen(function* () {
-  const sql = yield* SqlClient
-  yield* sql`delete from receipts where created_at < ${isoTime((yield* Clock.currentTimeMillis) - RECEIPT_MS)}`
+/** Runs a served write in one transaction, which also drops the receipts that have expired. */
+export const commit = Effect.fnUntraced(function* <E, R>(write: Effect.Effect<Answer, E, R>) {
+  const expiry = isoTime((yield* Clock.currentTimeMillis) - RECEIPT_MS)
+  const prune = query((sql) => sql`delete from receipts where created_at < ${expiry}`)
+  return yield* (yield* Store).writeShared(Effect.zipLeft(write, prune))
 })

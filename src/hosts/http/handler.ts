@@ -20,7 +20,7 @@ import { version } from "../../platform/mod.ts"
 import { type Caller, type Projects, Settings } from "../../project/mod.ts"
 import { type Ids, Store } from "../../store/mod.ts"
 import type { Credentials } from "../../team/mod.ts"
-import { groupCommit, HEADERS, hostnameIn, makeAuthenticator, serverHosts, strangerIn } from "../../team/mod.ts"
+import { HEADERS, hostnameIn, makeAuthenticator, serverHosts, strangerIn } from "../../team/mod.ts"
 import type { Serving } from "./calls.ts"
 import { mcpRoute } from "./mcp-route.ts"
 import { answerOf, json, refusalOf, responseOf } from "./messages.ts"
@@ -77,13 +77,12 @@ export const makeHandler = <R, RouteR = never>(
 ): Effect.Effect<Handler, Fault, Serving<R> | RouteR | Own> =>
   Effect.gen(function* () {
     const served = options.operations.filter(({ localOnly }) => !localOnly)
-    const commit = groupCommit<Serving<R | Projects | Store | Caller>>(yield* Store)
     const routes: ReadonlyArray<Route<Serving<R> | RouteR | Own>> = [
       health,
       openApi(served),
       mcpRoute(served),
       webhookRoute,
-      ...served.map((operation) => operationRoute<R | Projects | Store | Caller>(operation, commit)),
+      ...served.map(operationRoute),
       ...(options.routes ?? []),
     ]
     const routesAt = routerOf(routes)

@@ -1,4 +1,4 @@
-// Work that only reads is given up when its caller leaves. A write goes on, since it may share its transaction.
+// Work that only reads is given up when its caller leaves. A write goes on, so that a retry finds its receipt.
 import * as Effect from "effect/Effect"
 import { accessOf, type ServedOn, Unavailable } from "../../contract/mod.ts"
 

@@ -62,7 +62,7 @@ export const visitorOf = (request: Request, url: URL, pass: Pass): Either.Either
   if (stray) return Either.left(new BadUsage({ message: `${stray} belongs in the JSON body, not in the URL` }))
   const header = request.headers.get(HEADERS.caller)
   return Either.mapBoth(header === null ? Either.right({}) : decodeClaims(header), {
-    onRight: (claims) => ({ project: url.searchParams.get("project") ?? undefined, ...claims, ...pass }),
+    onRight: (claims) => ({ ...claims, ...pass, project: url.searchParams.get("project") ?? undefined }),
     onLeft: ({ issue }) =>
       new BadUsage({ message: `the caller's ${plainIssues(issue)[0]?.path.replace("$", "header")} is not valid` }),
   })

@@ -1,7 +1,6 @@
 export { SearchIndex } from "../../graph/mod.ts"
 export { type Database, type SqliteDriver, Store, sqliteDatabase, storeMigrations } from "../../store/mod.ts"
-export type { Credentials } from "../../team/guards.ts"
-export type { Key } from "../../team/mod.ts"
+export type { Credentials, Key } from "../../team/mod.ts"
 export * from "./handler.ts"
 export { json, readBytes, readText } from "./messages.ts"
 export type * from "./route.ts"

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import { BadUsage, type ServedOn } from "../../contract/mod.ts"
 import { sha256 } from "../../platform/mod.ts"
-import { admit, applyOnce, type Commit, HEADERS, projectIdOf, routeOf } from "../../team/mod.ts"
+import { admit, applyOnce, commit, HEADERS, routeOf } from "../../team/mod.ts"
 import { answerTo, type Serving } from "./calls.ts"
 import { closingOf, isAbandonable, until } from "./leaving.ts"
 import { BODY_LIMIT, BULK_BODY_LIMIT, inputIn, readText, responseOf, visitorOf } from "./messages.ts"
@@ -9,26 +9,22 @@ import type { Route } from "./route.ts"
 
 const LONGEST_REQUEST_ID = 200
 
-export const operationRoute = <R>(operation: ServedOn<R>, commit: Commit<Serving<R>>): Route<Serving<R>> => {
-  const { path } = operation
-  const abandonable = isAbandonable(operation)
-  return {
-    method: "POST",
-    path: routeOf(path),
-    handle: Effect.fnUntraced(function* ({ request, url, pass }) {
-      const visitor = yield* visitorOf(request, url, yield* pass)
-      const admission = yield* admit(visitor, operation)
-      const text = yield* readText(request, operation.bulk ? BULK_BODY_LIMIT : BODY_LIMIT)
-      const answer = answerTo(admission, yield* inputIn(text), request.headers.has(HEADERS.whole))
-      if (abandonable) return responseOf(yield* until(closingOf(request), answer))
-      if (operation.effect !== "writes" || operation.idempotent) return responseOf(yield* answer)
-      const requestId = request.headers.get(HEADERS.requestId)
-      if (!requestId) return responseOf(yield* commit(projectIdOf(visitor), answer))
-      if (requestId.length > LONGEST_REQUEST_ID)
-        return yield* new BadUsage({ message: `an Idempotency-Key is at most ${LONGEST_REQUEST_ID} characters` })
-      const fingerprint = sha256([url.pathname, url.search, visitor.actor, text].join("\n"))
-      const once = applyOnce({ id: `${visitor.key.id} ${requestId}`, fingerprint }, answer)
-      return responseOf(yield* commit(projectIdOf(visitor), once))
-    }),
-  }
-}
+export const operationRoute = <R>(operation: ServedOn<R>): Route<Serving<R>> => ({
+  method: "POST",
+  path: routeOf(operation.path),
+  handle: Effect.fnUntraced(function* ({ request, url, pass }) {
+    const visitor = yield* visitorOf(request, url, yield* pass)
+    const admission = yield* admit(visitor, operation)
+    const text = yield* readText(request, operation.bulk ? BULK_BODY_LIMIT : BODY_LIMIT)
+    const answer = answerTo(admission, yield* inputIn(text), request.headers.has(HEADERS.whole))
+    if (isAbandonable(operation)) return responseOf(yield* until(closingOf(request), answer))
+    if (operation.effect !== "writes" || operation.idempotent) return responseOf(yield* answer)
+    const requestId = request.headers.get(HEADERS.requestId)
+    if (!requestId) return responseOf(yield* commit(answer))
+    if (requestId.length > LONGEST_REQUEST_ID)
+      return yield* new BadUsage({ message: `an Idempotency-Key is at most ${LONGEST_REQUEST_ID} characters` })
+    const fingerprint = sha256([url.pathname, url.search, visitor.actor, text].join("\n"))
+    const once = applyOnce({ id: `${visitor.key.id} ${requestId}`, fingerprint }, answer)
+    return responseOf(yield* commit(once))
+  }),
+})

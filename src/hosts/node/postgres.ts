@@ -22,7 +22,7 @@ const ignore = () => {}
 /** The pool has one time limit for connecting and for queueing. A burst that timed out would only come back larger. */
 class Connection extends pg.Client {
   constructor(config?: pg.ClientConfig) {
-    super({ ...config, pipeline: true, connectionTimeoutMillis: CONNECT_TIMEOUT_MS })
+    super({ ...config, connectionTimeoutMillis: CONNECT_TIMEOUT_MS })
     // A lost connection fails its next statement. Unheard, the event would end the process.
     this.on("error", ignore)
   }

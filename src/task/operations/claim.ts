@@ -80,7 +80,7 @@ export const claim = operation({
           const capabilities = task.needs.length > 0 ? yield* capabilitiesOf(by.actor) : []
           const changes = yield* Lifecycle.claim(task, yield* obstaclesOf(task), by, { leaseMs, capabilities })
           const handover = yield* handoverOf(task)
-          return Object.assign(yield* viewOf((yield* amend(task, changes)).task), handover)
+          return { ...(yield* viewOf((yield* amend(task, changes)).task)), ...handover }
         }),
       )
       const { entries = [], notices = [] } =

@@ -81,10 +81,12 @@ export const show = operationWithLocalStep({
     reading(input, () =>
       Effect.gen(function* () {
         const task = yield* getTask(input.id)
-        return Object.assign(yield* viewOf(task, "all"), yield* handoverOf(task), {
+        return {
+          ...(yield* viewOf(task, "all")),
+          ...(yield* handoverOf(task)),
           children: yield* selectRows({ where: [withTerm("parent", task.id)], order: "age" }),
           dependents: yield* selectRows({ where: [withTerm("after", task.id)], order: "age" }),
-        })
+        }
       }),
     ),
   render: (task, style, { as }) => [

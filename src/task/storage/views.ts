@@ -62,8 +62,8 @@ export const viewOf = Effect.fnUntraced(function* (task: Task, notes: "latest" |
   })
   const isFree = task.status === "open" && blocked_by.length === 0 && !isDeferred(task, by.now)
   const capabilities = isFree && task.needs.length > 0 ? yield* capabilitiesOf(by.actor) : []
-  // Assigned, since V8 makes new hidden classes each time that fields follow a spread.
-  return Object.assign(Struct.pick(task, ...VIEW_FIELDS), {
+  return {
+    ...Struct.pick(task, ...VIEW_FIELDS),
     project_id: project.id,
     claim: task.claim && isDatedAhead(task, by.now) ? { ...task.claim, expires_at: isoTime(by.now) } : task.claim,
     ready: isFree && ineligibility(task, by, capabilities).length === 0,
@@ -76,7 +76,7 @@ export const viewOf = Effect.fnUntraced(function* (task: Task, notes: "latest" |
       text: data.text ?? "",
       untrusted: data.comment !== undefined,
     })),
-  })
+  }
 })
 
 export const NO_OBSTACLES: Obstacles = { blockers: [], children: [] }
