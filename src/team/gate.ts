@@ -56,8 +56,12 @@ export interface Visitor extends Claims, Pass {
   readonly project: string | undefined
 }
 
+/** Not exported, so no other file can write an `Admission` of its own. */
+const ADMITTED = Symbol("admitted")
+
 /** A visitor who may call one operation. Only `admit` makes one, and no operation is served without it. */
 export interface Admission<Operation> {
+  readonly [ADMITTED]: true
   readonly operation: Operation
   readonly visitor: Visitor
 }
@@ -79,7 +83,7 @@ export const admit = <Operation extends Description>(
   operation: Operation,
 ): Either.Either<Admission<Operation>, Forbidden> => {
   const refusal = denialOf(visitor.key, operation) ?? trespassOf(visitor, operation)
-  return refusal ? Either.left(refusal) : Either.right({ operation, visitor })
+  return refusal ? Either.left(refusal) : Either.right({ [ADMITTED]: true, operation, visitor })
 }
 
 const callerOf = ({
