@@ -20,6 +20,7 @@ import { LOCK_STORE, SHARE_STORE } from "./locks.ts"
 import { type Migration, POSTGRES_SCHEMA } from "./migrator.ts"
 import { scrubPostgres } from "./postgres-scrub.ts"
 import { DamagedRow } from "./rows.ts"
+import type { StoreClient } from "./transactions.ts"
 import { bracketed, classified, migrating, SAVEPOINT } from "./transactions.ts"
 
 /** Names what PostgreSQL (by SQLSTATE) or the network reported, and the way out. */
@@ -61,7 +62,7 @@ type Kind = "read" | "write" | "writeShared"
 
 export interface PostgresConnection {
   /** A statement that is interrupted is cancelled, and ends the connection. */
-  readonly sql: SqlClient
+  readonly sql: StoreClient
   /** From now on, a server that says nothing for this long is taken to be down. */
   readonly giveUpAfter: (silenceMs: number) => void
 }

@@ -18,7 +18,7 @@ import { inOneStretch, inRealTime } from "../platform/mod.ts"
 import type { Database, Transaction } from "./database.ts"
 import type { Migration } from "./migrator.ts"
 import { DamagedRow } from "./rows.ts"
-import { bracketed, classified, migrating, once, SAVEPOINT } from "./transactions.ts"
+import { bracketed, classified, migrating, once, SAVEPOINT, type StoreClient } from "./transactions.ts"
 
 export const BUSY_TIMEOUT_MS = 10_000
 
@@ -63,7 +63,7 @@ export interface SqliteDriver {
   readonly remedy?: string | undefined
   readonly exists: Effect.Effect<boolean>
   /** Opens the one connection. Called again only after it failed. */
-  readonly connect: Effect.Effect<SqlClient, StoreError>
+  readonly connect: Effect.Effect<StoreClient, StoreError>
 }
 
 /** Shortens a transaction's wait for another process's lock, in milliseconds. */
@@ -90,8 +90,8 @@ export const sqliteDatabase = (driver: SqliteDriver, migrations: ReadonlyArray<M
   const connection = once(
     Effect.gen(function* () {
       const sql = yield* driver.connect
-      const [busy] = yield* sql<{ timeout: number }>`pragma busy_timeout`
-      yield* sql`pragma busy_timeout = 0`
+      const [busy] = yield* sql.control("pragma busy_timeout")
+      yield* sql.control("pragma busy_timeout = 0")
       return { sql, patienceMs: Number(busy?.timeout) }
     }).pipe(asStore),
   )
@@ -100,14 +100,11 @@ export const sqliteDatabase = (driver: SqliteDriver, migrations: ReadonlyArray<M
   const outermost = Effect.fnUntraced(function* <A, E, R>(kind: keyof typeof BEGIN, body: Effect.Effect<A, E, R>) {
     const { sql, patienceMs } = yield* connection
     let hasBegun = false
-    const work = Effect.flatMap(
-      Effect.forEach(BEGIN[kind], (statement) => sql.unsafe(statement)),
-      () => {
-        hasBegun = true
-        // An embedding app may have asked its own client for integers as `bigint`.
-        return Effect.locally(Effect.provideService(body, SafeIntegers, false), inTransaction, true)
-      },
-    )
+    const work = Effect.flatMap(Effect.forEach(BEGIN[kind], sql.control), () => {
+      hasBegun = true
+      // An embedding app may have asked its own client for integers as `bigint`.
+      return Effect.locally(Effect.provideService(body, SafeIntegers, false), inTransaction, true)
+    })
     const attempt = Effect.either(turn.withPermits(1)(asStore(bracketed(sql, [undefined, "commit", "rollback"], work))))
     let giveUpAt: number | undefined
     for (let tries = 1; ; tries++) {
@@ -133,7 +130,7 @@ export const sqliteDatabase = (driver: SqliteDriver, migrations: ReadonlyArray<M
 
   const scrub = Effect.flatMap(connection, ({ sql, patienceMs }) =>
     Effect.gen(function* () {
-      yield* sql.unsafe(`pragma busy_timeout = ${patienceMs}`)
+      yield* sql.control(`pragma busy_timeout = ${patienceMs}`)
       yield* sql`vacuum`
       const [checkpoint] = yield* sql<{ busy: number }>`pragma wal_checkpoint(truncate)`
       if (Number(checkpoint?.busy) === 1) {
@@ -141,7 +138,12 @@ export const sqliteDatabase = (driver: SqliteDriver, migrations: ReadonlyArray<M
           message: `${location} is being read by another process, so its log still holds old data; try again`,
         })
       }
-    }).pipe(Effect.ensuring(Effect.ignore(sql`pragma busy_timeout = 0`)), asStore, inOneStretch, turn.withPermits(1)),
+    }).pipe(
+      Effect.ensuring(Effect.ignore(sql.control("pragma busy_timeout = 0"))),
+      asStore,
+      inOneStretch,
+      turn.withPermits(1),
+    ),
   )
 
   const write = transaction("write")

@@ -2,7 +2,6 @@
 
 import { existsSync } from "node:fs"
 import { DatabaseSync, type StatementSync } from "node:sqlite"
-import type { SqlClient } from "@effect/sql/SqlClient"
 import { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -10,6 +9,7 @@ import * as Predicate from "effect/Predicate"
 import * as Scope from "effect/Scope"
 import { messageOf, type StoreError } from "../../contract/mod.ts"
 import { SearchIndex } from "../../graph/mod.ts"
+import type { StoreClient } from "../../store/mod.ts"
 import { SQLITE_PRAGMAS, Store, sqliteDatabase, sqliteError, storeMigrations } from "../../store/mod.ts"
 import { createPrivately, unlessEmptied } from "../files/mod.ts"
 import type { Storage } from "../http/worker.ts"
@@ -46,7 +46,7 @@ const open = (path: string): DatabaseSync => {
 
 const MOST_PREPARED = 500
 
-const clientOn = (database: DatabaseSync): Effect.Effect<SqlClient> => {
+const clientOn = (database: DatabaseSync): Effect.Effect<StoreClient> => {
   const prepared = new Map<string, StatementSync>()
   const records = (text: string, parameters: ReadonlyArray<unknown>) =>
     Effect.try({
@@ -61,7 +61,7 @@ const clientOn = (database: DatabaseSync): Effect.Effect<SqlClient> => {
   return builtInSqlite(records, (...given) => Effect.map(records(...given), (rows) => rows.map(Object.values)))
 }
 
-const connect = (path: string): Effect.Effect<SqlClient, StoreError, Scope.Scope> =>
+const connect = (path: string): Effect.Effect<StoreClient, StoreError, Scope.Scope> =>
   Effect.acquireRelease(
     Effect.try({ try: () => open(path), catch: (error) => sqliteError(path, named(error)) }),
     (database) => Effect.sync(() => database.close()),

@@ -2,9 +2,9 @@
 
 import { closeSync, existsSync, mkdirSync, openSync, rmSync, statSync } from "node:fs"
 import { dirname } from "node:path"
-import type { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { StoreDamaged, type StoreError } from "../../contract/mod.ts"
+import type { StoreClient } from "../../store/mod.ts"
 import { MIGRATIONS_TABLE, RESTORE, sqliteError } from "../../store/mod.ts"
 
 /** So that it is private from its first moment. SQLite gives its log the same mode. */
@@ -20,8 +20,8 @@ export const createPrivately = (path: string): void => {
  */
 export const unlessEmptied = <R>(
   path: string,
-  connect: Effect.Effect<SqlClient, StoreError, R>,
-): Effect.Effect<SqlClient, StoreError, R> =>
+  connect: Effect.Effect<StoreClient, StoreError, R>,
+): Effect.Effect<StoreClient, StoreError, R> =>
   Effect.gen(function* () {
     const note = `${path}-new`
     const emptied = () => new StoreDamaged({ message: `${path} has been emptied; ${RESTORE}` })
@@ -32,7 +32,7 @@ export const unlessEmptied = <R>(
     // The file is measured after the note is looked for, which goes only once there is a table. One byte is as none.
     if (!isNew && (yield* onDisk(() => statSync(path).size)) <= 1) return yield* emptied()
     const sql = yield* connect
-    const run = (statement: string) => Effect.mapError(sql.unsafe(statement), (error) => sqliteError(path, error))
+    const run = (statement: string) => Effect.mapError(sql.control(statement), (error) => sqliteError(path, error))
     if (isNew) {
       yield* run(MIGRATIONS_TABLE)
       yield* onDisk(() => rmSync(note, { force: true }))

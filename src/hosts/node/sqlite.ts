@@ -1,6 +1,5 @@
 import { existsSync, statSync } from "node:fs"
 import { pathToFileURL } from "node:url"
-import type { SqlClient } from "@effect/sql/SqlClient"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as ExecutionStrategy from "effect/ExecutionStrategy"
@@ -8,6 +7,7 @@ import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
 import * as Scope from "effect/Scope"
 import { isUnwritable, StoreBusy, type StoreError } from "../../contract/mod.ts"
+import type { StoreClient } from "../../store/mod.ts"
 import {
   BUSY_TIMEOUT_MS,
   type Database,
@@ -24,7 +24,7 @@ import { openClient } from "./sqlite-client.ts"
 export const IN_MEMORY = ":memory:"
 const RETRY_MS = 20
 
-type Connecting = Effect.Effect<SqlClient, StoreError, Scope.Scope>
+type Connecting = Effect.Effect<StoreClient, StoreError, Scope.Scope>
 
 const classified =
   (path: string, remedy?: string) =>
@@ -62,11 +62,11 @@ const whileFrozen = <A, E, R>(
 /** A pause on the real clock: another process is being waited for, whatever clock the program runs on. */
 const pause = Effect.promise(() => new Promise((resolve) => setTimeout(resolve, RETRY_MS)))
 
-const configure = (path: string, sql: SqlClient, remedy?: string): Effect.Effect<void, StoreError> =>
+const configure = (path: string, sql: StoreClient, remedy?: string): Effect.Effect<void, StoreError> =>
   Effect.suspend(() => {
     const deadline = process.uptime() + BUSY_TIMEOUT_MS / 1000
     // Processes that race to switch a new file to WAL are refused at once, without the busy timeout.
-    return Effect.forEach(SQLITE_PRAGMAS, (pragma) => sql.unsafe(`pragma ${pragma}`), {
+    return Effect.forEach(SQLITE_PRAGMAS, (pragma) => sql.control(`pragma ${pragma}`), {
       discard: true,
     }).pipe(
       classified(path, remedy),
@@ -128,7 +128,7 @@ const lock = (path: string): Effect.Effect<void, StoreError, Scope.Scope> =>
   Effect.flatMap(connect(path), (sql) =>
     Effect.forEach(
       ["pragma busy_timeout = 0", "pragma journal_mode = memory", "begin immediate"],
-      (statement) => sql.unsafe(statement),
+      (statement) => sql.control(statement),
       { discard: true },
     ).pipe(classified(path, "it is only a lock, so delete it")),
   )

@@ -5,6 +5,7 @@ import type { SqlError } from "@effect/sql/SqlError"
 import * as Statement from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
+import type { StoreClient } from "../../store/mod.ts"
 
 /** Every client needs this service, for live queries, which Orlop does not use. */
 export const withReactivity = Effect.provideServiceEffect(Reactivity.Reactivity, Reactivity.make)
@@ -17,9 +18,10 @@ export const pinned = (
   client: SqlClient.SqlClient,
   connection: Connection,
   compiler: Statement.Compiler = Statement.makeCompilerSqlite(),
-): SqlClient.SqlClient => {
+): StoreClient => {
   const statements = Statement.make(Effect.succeed(connection), compiler, [], undefined)
-  return Object.assign(statements, { ...client, ...statements })
+  const control = (text: string) => connection.executeUnprepared(text, [], undefined)
+  return Object.assign(statements, { ...client, ...statements, control, safe: client.safe })
 }
 
 type Run<Row> = (text: string, parameters: ReadonlyArray<unknown>) => Effect.Effect<ReadonlyArray<Row>, SqlError>
@@ -44,7 +46,7 @@ export const around = (connection: Connection, wrap: <Row>(run: Run<Row>) => Run
 export const builtInSqlite = (
   records: Run<unknown>,
   arrays: Run<ReadonlyArray<unknown>>,
-): Effect.Effect<SqlClient.SqlClient> => {
+): Effect.Effect<StoreClient> => {
   const connection = connectionOf(records, arrays)
   return SqlClient.make({
     acquirer: Effect.succeed(connection),
