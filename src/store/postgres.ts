@@ -60,9 +60,8 @@ export const postgresError = (location: string, error: unknown): StoreError => {
 
 type Kind = "read" | "write" | "writeShared"
 
-export interface PostgresConnection {
-  /** A statement that is interrupted is cancelled, and ends the connection. */
-  readonly sql: StoreClient
+/** A statement that is interrupted is cancelled, and ends the connection. */
+export interface PostgresConnection extends StoreClient {
   /** From now on, a server that says nothing for this long is taken to be down. */
   readonly giveUpAfter: (silenceMs: number) => void
 }
@@ -149,12 +148,12 @@ export const postgresDatabase = (driver: PostgresDriver, migrations: ReadonlyArr
   const outermost = <A, E, R>(kind: Kind, body: Effect.Effect<A, E, R>) =>
     Effect.flatMap(limitFor(kind), (limitMs) => {
       let hasBegun = false
-      const attempt = reserved(kind, limitMs, ({ sql, giveUpAfter }) => {
-        const work = Effect.flatMap(sql.unsafe(BEGIN[kind](limitsOf(limitMs))), () => {
+      const attempt = reserved(kind, limitMs, (connection) => {
+        const work = Effect.flatMap(connection.control(BEGIN[kind](limitsOf(limitMs))), () => {
           hasBegun = true
-          return Effect.locally(body, enclosing, { sql, giveUpAfter, kind, limitMs })
+          return Effect.locally(body, enclosing, { ...connection, kind, limitMs })
         })
-        return bracketed(sql, [undefined, COMMIT, "rollback"], work)
+        return bracketed(connection, [undefined, COMMIT, "rollback"], work)
       })
       // A shared write takes its project's lock in its body, which may run again.
       return whileBusy(() => kind === "writeShared" || (kind === "write" && !hasBegun), attempt)
@@ -165,7 +164,7 @@ export const postgresDatabase = (driver: PostgresDriver, migrations: ReadonlyArr
     Effect.flatMap(limitFor(outer.kind), (limitMs) => {
       if (limitMs <= outer.limitMs) return Effect.void
       outer.giveUpAfter(limitMs + MARGIN_MS)
-      return outer.sql.unsafe(limitsOf(limitMs))
+      return outer.control(limitsOf(limitMs))
     })
 
   const transaction =
@@ -180,7 +179,7 @@ export const postgresDatabase = (driver: PostgresDriver, migrations: ReadonlyArr
         if (kind === "write" && outer.kind === "writeShared") return Effect.die(NEEDS_WHOLE_STORE)
         return kind === "read"
           ? asStore(Effect.provideService(body, SqlClient, outer.sql))
-          : asStore(Effect.zipRight(extend(outer), bracketed(outer.sql, SAVEPOINT, body)))
+          : asStore(Effect.zipRight(extend(outer), bracketed(outer, SAVEPOINT, body)))
       })
 
   const scrub = scrubPostgres({

@@ -89,28 +89,30 @@ export const sqliteDatabase = (driver: SqliteDriver, migrations: ReadonlyArray<M
   // SQLite's own wait for a lock would block the process, with its signals and other requests. `outermost` waits instead.
   const connection = once(
     Effect.gen(function* () {
-      const sql = yield* driver.connect
-      const [busy] = yield* sql.control("pragma busy_timeout")
-      yield* sql.control("pragma busy_timeout = 0")
-      return { sql, patienceMs: Number(busy?.timeout) }
+      const client = yield* driver.connect
+      const [busy] = yield* client.control("pragma busy_timeout")
+      yield* client.control("pragma busy_timeout = 0")
+      return { ...client, patienceMs: Number(busy?.timeout) }
     }).pipe(asStore),
   )
 
   /** It holds the connection's turn only while it tries to begin, so that reads go on while a write waits. */
   const outermost = Effect.fnUntraced(function* <A, E, R>(kind: keyof typeof BEGIN, body: Effect.Effect<A, E, R>) {
-    const { sql, patienceMs } = yield* connection
+    const client = yield* connection
     let hasBegun = false
-    const work = Effect.flatMap(Effect.forEach(BEGIN[kind], sql.control), () => {
+    const work = Effect.flatMap(Effect.forEach(BEGIN[kind], client.control), () => {
       hasBegun = true
       // An embedding app may have asked its own client for integers as `bigint`.
       return Effect.locally(Effect.provideService(body, SafeIntegers, false), inTransaction, true)
     })
-    const attempt = Effect.either(turn.withPermits(1)(asStore(bracketed(sql, [undefined, "commit", "rollback"], work))))
+    const attempt = Effect.either(
+      turn.withPermits(1)(asStore(bracketed(client, [undefined, "commit", "rollback"], work))),
+    )
     let giveUpAt: number | undefined
     for (let tries = 1; ; tries++) {
       const outcome = yield* attempt
       if (outcome._tag === "Right" || hasBegun || !(outcome.left instanceof StoreBusy)) return yield* outcome
-      giveUpAt ??= performance.now() + Math.min(patienceMs, yield* LockPatience)
+      giveUpAt ??= performance.now() + Math.min(client.patienceMs, yield* LockPatience)
       if (performance.now() >= giveUpAt) return yield* outcome
       if (tries === 1) yield* Effect.logDebug("waiting for another process to finish its write")
       yield* inRealTime(Effect.sleep(Math.min(tries, LONGEST_PAUSE_MS)))
@@ -122,15 +124,19 @@ export const sqliteDatabase = (driver: SqliteDriver, migrations: ReadonlyArray<M
     (body) =>
       FiberRef.getWith(inTransaction, (isNested) =>
         isNested
-          ? Effect.flatMap(connection, ({ sql }) =>
-              asStore(kind === "read" ? Effect.provideService(body, SqlClient, sql) : bracketed(sql, SAVEPOINT, body)),
+          ? Effect.flatMap(connection, (client) =>
+              asStore(
+                kind === "read"
+                  ? Effect.provideService(body, SqlClient, client.sql)
+                  : bracketed(client, SAVEPOINT, body),
+              ),
             )
           : outermost(kind, body),
       )
 
-  const scrub = Effect.flatMap(connection, ({ sql, patienceMs }) =>
+  const scrub = Effect.flatMap(connection, ({ sql, control, patienceMs }) =>
     Effect.gen(function* () {
-      yield* sql.control(`pragma busy_timeout = ${patienceMs}`)
+      yield* control(`pragma busy_timeout = ${patienceMs}`)
       yield* sql`vacuum`
       const [checkpoint] = yield* sql<{ busy: number }>`pragma wal_checkpoint(truncate)`
       if (Number(checkpoint?.busy) === 1) {
@@ -139,7 +145,7 @@ export const sqliteDatabase = (driver: SqliteDriver, migrations: ReadonlyArray<M
         })
       }
     }).pipe(
-      Effect.ensuring(Effect.ignore(sql.control("pragma busy_timeout = 0"))),
+      Effect.ensuring(Effect.ignore(control("pragma busy_timeout = 0"))),
       asStore,
       inOneStretch,
       turn.withPermits(1),

@@ -8,8 +8,9 @@ import { Lengthy, type StoreError } from "../contract/mod.ts"
 import type { Database, Transaction } from "./database.ts"
 import { applyMigrations, type Migration, pendingMigrations } from "./migrator.ts"
 
-/** A client on one connection. */
-export interface StoreClient extends SqlClient {
+/** One connection to a database. */
+export interface StoreClient {
+  readonly sql: SqlClient
   /**
    * Runs a pragma, a `begin` or the like straight on the connection. These are half of a short command's statements, and
    * the client's span, scope and cache for each would cost more than the command's own work.
@@ -47,16 +48,16 @@ export const SAVEPOINT: Bracket = ["savepoint nested", "release nested", "rollba
  * writes alike, and it turns a failed commit into a defect.
  */
 export const bracketed = <A, E, R>(
-  sql: StoreClient,
+  { sql, control }: StoreClient,
   [open, commit, ...undo]: Bracket,
   body: Effect.Effect<A, E, R>,
 ): Effect.Effect<A, E | SqlError, Exclude<R, SqlClient>> =>
   Effect.uninterruptibleMask((restore) =>
-    Effect.flatMap(open === undefined ? Effect.void : sql.control(open), () =>
+    Effect.flatMap(open === undefined ? Effect.void : control(open), () =>
       restore(Effect.provideService(body, SqlClient, sql)).pipe(
-        Effect.flatMap((result) => Effect.as(sql.control(commit), result)),
+        Effect.flatMap((result) => Effect.as(control(commit), result)),
         // A database has already rolled back after some faults, and then refuses to do so again.
-        Effect.tapErrorCause(() => Effect.forEach(undo, (statement) => Effect.ignore(sql.control(statement)))),
+        Effect.tapErrorCause(() => Effect.forEach(undo, (statement) => Effect.ignore(control(statement)))),
       ),
     ),
   )

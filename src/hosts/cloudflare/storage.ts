@@ -80,7 +80,7 @@ const objectDatabase = (storage: ObjectStorage): Effect.Effect<Database> => {
     rows((cursor) => cursor.toArray()),
     rows((cursor) => Array.from(cursor.raw())),
   )
-  return Effect.map(client, (sql) => {
+  return Effect.map(client, ({ sql }) => {
     const transaction: Transaction = (body) =>
       classified(objectError)(
         atomically(

@@ -31,11 +31,11 @@ export const unlessEmptied = <R>(
     const isNew = isAbsent || existsSync(note)
     // The file is measured after the note is looked for, which goes only once there is a table. One byte is as none.
     if (!isNew && (yield* onDisk(() => statSync(path).size)) <= 1) return yield* emptied()
-    const sql = yield* connect
-    const run = (statement: string) => Effect.mapError(sql.control(statement), (error) => sqliteError(path, error))
+    const client = yield* connect
+    const run = (statement: string) => Effect.mapError(client.control(statement), (error) => sqliteError(path, error))
     if (isNew) {
       yield* run(MIGRATIONS_TABLE)
       yield* onDisk(() => rmSync(note, { force: true }))
     } else if ((yield* run("select 1 from sqlite_master limit 1")).length === 0) return yield* emptied()
-    return sql
+    return client
   })

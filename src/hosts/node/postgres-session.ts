@@ -65,7 +65,7 @@ export const sessionOn = (client: SqlClient, connection: Connection): PostgresCo
   )
 
   return {
-    sql: pinned(client, watched, compiler),
+    ...pinned(client, watched, compiler),
     giveUpAfter: (ms) => {
       silenceMs = ms
     },

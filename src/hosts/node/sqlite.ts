@@ -62,11 +62,11 @@ const whileFrozen = <A, E, R>(
 /** A pause on the real clock: another process is being waited for, whatever clock the program runs on. */
 const pause = Effect.promise(() => new Promise((resolve) => setTimeout(resolve, RETRY_MS)))
 
-const configure = (path: string, sql: StoreClient, remedy?: string): Effect.Effect<void, StoreError> =>
+const configure = (path: string, client: StoreClient, remedy?: string): Effect.Effect<void, StoreError> =>
   Effect.suspend(() => {
     const deadline = process.uptime() + BUSY_TIMEOUT_MS / 1000
     // Processes that race to switch a new file to WAL are refused at once, without the busy timeout.
-    return Effect.forEach(SQLITE_PRAGMAS, (pragma) => sql.control(`pragma ${pragma}`), {
+    return Effect.forEach(SQLITE_PRAGMAS, (pragma) => client.control(`pragma ${pragma}`), {
       discard: true,
     }).pipe(
       classified(path, remedy),
@@ -91,7 +91,7 @@ export const openSqlite = (
         )
         return sqliteDatabase({ location: path, remedy, exists, connect }, migrations)
       })
-    const plain = Effect.tap(connect(path), (sql) => configure(path, sql, remedy))
+    const plain = Effect.tap(connect(path), (client) => configure(path, client, remedy))
     const connection = isOnlyCopy && path !== IN_MEMORY ? unlessEmptied(path, plain) : plain
     const database = yield* databaseOn(Effect.zipRight(Effect.logDebug(`opening ${path}`), connection))
     const readFrozen =
@@ -125,17 +125,17 @@ export const openSqlite = (
 
 /** SQLite's own file lock, which the system drops when its holder dies. */
 const lock = (path: string): Effect.Effect<void, StoreError, Scope.Scope> =>
-  Effect.flatMap(connect(path), (sql) =>
+  Effect.flatMap(connect(path), (client) =>
     Effect.forEach(
       ["pragma busy_timeout = 0", "pragma journal_mode = memory", "begin immediate"],
-      (statement) => sql.control(statement),
+      (statement) => client.control(statement),
       { discard: true },
     ).pipe(classified(path, "it is only a lock, so delete it")),
   )
 
 const snapshot = (path: string, copy: string): Effect.Effect<void, StoreError> => {
   const copyFrom = (connection: Connecting) =>
-    Effect.flatMap(connection, (sql) =>
+    Effect.flatMap(connection, ({ sql }) =>
       Effect.mapError(sql`vacuum into ${copy}`, (error) => {
         const problem = sqliteError(path, error)
         return problem._tag === "disk_full" ? sqliteError(copy, error) : problem

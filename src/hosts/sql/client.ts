@@ -21,7 +21,7 @@ export const pinned = (
 ): StoreClient => {
   const statements = Statement.make(Effect.succeed(connection), compiler, [], undefined)
   const control = (text: string) => connection.executeUnprepared(text, [], undefined)
-  return Object.assign(statements, { ...client, ...statements, control, safe: client.safe })
+  return { sql: Object.assign(statements, { ...client, ...statements }), control }
 }
 
 type Run<Row> = (text: string, parameters: ReadonlyArray<unknown>) => Effect.Effect<ReadonlyArray<Row>, SqlError>
