@@ -1,7 +1,6 @@
 import * as Context from "effect/Context"
 import * as Duration from "effect/Duration"
-import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
+import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { GitHubDenied, GitHubRejected, GitHubUnavailable, IssueNotFound } from "../errors.ts"
 import type { IssueFields } from "../rules/task.ts"
@@ -64,15 +63,7 @@ export class GitHub extends Context.Tag("orlop/task/GitHub")<
     /** Sends nothing yet. */
     readonly connect: (api: string, token: string) => Effect.Effect<Issues & Viewer>
   }
->() {
-  static readonly layerFetch: Layer.Layer<GitHub> = Layer.succeed(this, {
-    connect: (api, token) =>
-      Effect.map(
-        Effect.promise(() => import("./client.ts")),
-        ({ makeClient }) => makeClient(api, token),
-      ),
-  })
-}
+>() {}
 
 const REPO = String.raw`[\w-]+/(?!\.\.?(?:[#/]|$))[\w.-]+`
 
