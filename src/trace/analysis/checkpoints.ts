@@ -1,8 +1,7 @@
 // How far each stage has got. A checkpoint only saves reading: what was paid for is known item by item.
 
-import * as Effect from "effect/Effect"
 import { backoffMs, MINUTE_MS } from "../../platform/mod.ts"
-import { type Query, query } from "../../store/mod.ts"
+import { findAll, findValue, Num, NumOrNull, type Query, query, type RowOf, Text } from "../../store/mod.ts"
 
 export interface SessionVersion {
   readonly id: string
@@ -11,19 +10,16 @@ export interface SessionVersion {
   readonly version: string
 }
 
-export interface PendingSession extends SessionVersion {
-  /** Failed runs on this version. */
-  readonly failures: number
-  readonly retry_at: number | null
-}
+/** `failures` counts the failed runs on this version. */
+const Pending = { id: Text, steps: Num, version: Text, failures: Num, retry_at: NumOrNull }
+export type PendingSession = RowOf<typeof Pending>
 
 /** The sessions that a stage has not finished as they now are, newest first. With no stage, all of them. */
 export const pendingSessions = (
   stage: string | null,
   endedSince = Number.MIN_SAFE_INTEGER,
 ): Query<ReadonlyArray<PendingSession>> =>
-  query(
-    (sql) => sql<PendingSession>`
+  findAll(Pending)`
       select id, steps, latest.version, coalesce(failures, 0) as failures, retry_at
       from sessions
       join (
@@ -32,8 +28,7 @@ export const pendingSessions = (
       ) latest on latest.session_id = id
       left join checkpoints on checkpoints.session_id = id and stage = ${stage} and checkpoints.version = latest.version
       where failures is not 0 and coalesce(ended_at, ${Number.MAX_SAFE_INTEGER}) >= ${endedSince}
-      order by ended_at desc, id`,
-  )
+      order by ended_at desc, id`
 
 const saveCheckpoints = (
   stage: string,
@@ -61,9 +56,7 @@ export const isDue = ({ failures, retry_at }: PendingSession, now: number): bool
   failures < MOST_ATTEMPTS && (retry_at ?? now) <= now
 
 export const readNote = (name: string): Query<string | undefined> =>
-  query((sql) => sql<{ note: string }>`select note from stage_notes where name = ${name}`).pipe(
-    Effect.map(([row]) => row?.note),
-  )
+  findValue(Text)`select note from stage_notes where name = ${name}`
 
 export const writeNote = (name: string, note: string): Query =>
   query((sql) => sql`insert or replace into stage_notes values (${name}, ${note})`)

@@ -3,6 +3,7 @@
 import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { StoreError } from "../../contract/mod.ts"
+import { findAll } from "../../store/mod.ts"
 import type { Corpus } from "../corpus/corpus.ts"
 import { readCatalog } from "../storage/queries.ts"
 import { ALL_TIME, type Selection, selected } from "../storage/selection.ts"
@@ -23,7 +24,7 @@ export type TopicSummary = typeof TopicSummary.Type
 /** What the sessions were most about. */
 export const leadingTopics = (selection: Selection, span = ALL_TIME, limit = 5): Found<TopicSummary> =>
   readCatalog(
-    (sql) => sql<TopicSummary>`
+    (sql) => findAll(TopicSummary.fields)`
           select cluster_id, terms, count(distinct session_id) as sessions, count(*) as steps
           from (
             select cluster_id, group_concat(term, ', ' order by rank) as terms from topic_terms
@@ -46,7 +47,7 @@ export type FrictionSummary = typeof FrictionSummary.Type
 /** The kinds of friction that people met, the commonest first. */
 export const frictionSummary = (selection: Selection, span = ALL_TIME): Found<FrictionSummary> =>
   readCatalog(
-    (sql) => sql<FrictionSummary>`
+    (sql) => findAll(FrictionSummary.fields)`
           select label, turns, sessions, example from (
             select label, count(*) as turns, count(distinct session_id) as sessions, example, max(at) from (
               select session_id, found ->> '$[0].label' as label, found ->> '$[0].text_snippet' as example,

@@ -4,7 +4,7 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { type Feedback, ioFailed, type StoreError } from "../../contract/mod.ts"
-import { LocalDatabases } from "../../store/mod.ts"
+import { findColumn, LocalDatabases, Text } from "../../store/mod.ts"
 import type { CorpusFault } from "../errors.ts"
 import { readCatalog } from "../storage/queries.ts"
 import { listSessions } from "../storage/sessions.ts"
@@ -38,8 +38,8 @@ export const copyCorpus = (
 
 /** The ids of the sessions that the corpus holds, or was told to forget. */
 export const knownSessions: Effect.Effect<ReadonlySet<string>, StoreError, Corpus> = readCatalog(
-  (sql) => sql<{ id: string }>`select id from sessions union select session_id from forgotten`,
-).pipe(Effect.map((rows) => new Set(rows.map(({ id }) => id))))
+  () => findColumn(Text)`select id from sessions union select session_id from forgotten`,
+).pipe(Effect.map((ids) => new Set(ids)))
 
 /** Makes a folder the user's corpus. The one that was there moves to `aside`, which is then named. */
 export const replaceCorpus = (

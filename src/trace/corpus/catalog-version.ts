@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { command, type Problem, StoreDamaged, type StoreError } from "../../contract/mod.ts"
 import { namesInFolder } from "../../platform/mod.ts"
-import { type Database, type Query, query } from "../../store/mod.ts"
+import { type Database, findOne, Num, type RowOf, Text } from "../../store/mod.ts"
 import { CatalogLost } from "../errors.ts"
 import { SEGMENTS_FOLDER, segmentOfFile } from "./job.ts"
 
@@ -15,16 +15,10 @@ export const CATALOG_FILE = "catalog.db"
 export const REBUILDING = "rebuild it from the segments beside it, which keeps every session"
 
 /** Which corpus a catalog is of, and how far it has come. */
-export interface CatalogVersion {
-  readonly corpus_id: string
-  readonly saves: number
-  readonly last_job: number
-}
+export const CatalogVersion = { corpus_id: Text, saves: Num, last_job: Num }
+export type CatalogVersion = RowOf<typeof CatalogVersion>
 
-export const versionIn: Query<CatalogVersion | undefined> = Effect.map(
-  query((sql) => sql<CatalogVersion>`select corpus_id, saves, last_job from state`),
-  ([row]) => row,
-)
+export const versionIn = findOne(CatalogVersion)`select corpus_id, saves, last_job from state`
 
 /** An empty file, whose name is the least that the catalog may know. */
 export const markName = ({ corpus_id, saves }: CatalogVersion): string => `saved-${corpus_id}-${saves}`

@@ -6,7 +6,7 @@ import type * as Scope from "effect/Scope"
 import { Feedback, type StoreError } from "../../contract/mod.ts"
 import { Machine, resolvePath } from "../../platform/mod.ts"
 import { Settings, type SettingsError } from "../../project/mod.ts"
-import { awaitLock, type Database, LocalDatabases, query } from "../../store/mod.ts"
+import { awaitLock, type Database, findValue, LocalDatabases, Num } from "../../store/mod.ts"
 import { type CatalogLost, CorpusChanged, type CorpusFault, EngineFailed } from "../errors.ts"
 import { corpusRootSetting } from "../settings.ts"
 import { catalogMigrations } from "../storage/migrations/mod.ts"
@@ -89,8 +89,8 @@ export const reserveJobs = (count: number): Effect.Effect<number, CorpusFault, C
   Effect.gen(function* () {
     const { catalog, check } = yield* Corpus
     yield* check
-    const [state] = yield* catalog.write(
-      query((sql) => sql<{ last_job: number }>`update state set last_job = last_job + ${count} returning last_job`),
+    const last = yield* catalog.write(
+      findValue(Num)`update state set last_job = last_job + ${count} returning last_job`,
     )
-    return (state?.last_job ?? count) - count + 1
+    return (last ?? count) - count + 1
   })

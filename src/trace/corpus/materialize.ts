@@ -5,14 +5,14 @@ import * as Schema from "effect/Schema"
 import { Feedback } from "../../contract/mod.ts"
 import { byteSize, type Machine } from "../../platform/mod.ts"
 import type { Projects, Settings } from "../../project/mod.ts"
-import type { Store } from "../../store/mod.ts"
-import { jsonList } from "../../store/mod.ts"
+import { findNumber, jsonList, type Store } from "../../store/mod.ts"
 import { MOST_BAD_LINE_SAMPLES } from "../convert/facts.ts"
 import type { CorpusFault } from "../errors.ts"
 import { needsPlacing, settlePlaces } from "../places/settle.ts"
 import { mendSearchIndex, scrubSearchIndex } from "../search/index.ts"
 import { saveNotes } from "../storage/plan-notes.ts"
 import { readCatalog } from "../storage/queries.ts"
+import { endedBefore, sessionCount } from "../storage/sessions.ts"
 import { committer } from "./committing/commit.ts"
 import { dropDuplicates } from "./committing/duplicates.ts"
 import { recountSteps } from "./committing/recount.ts"
@@ -116,13 +116,12 @@ const closePass = ({ vanished, returned, keepSince }: Plan, now: number) =>
     yield* sql`update sources set is_gone = 1 where key in ${jsonList(sql, vanished)}`
     yield* sql`update sources set is_gone = 0 where key in ${jsonList(sql, returned)}`
     yield* sql`update state set materialized_at = ${now}`
-    const old = keepSince > 0 ? yield* sql<{ id: string }>`select id from sessions where ended_at < ${keepSince}` : []
+    const old = keepSince > 0 ? yield* endedBefore(keepSince) : []
     if (old.length > 0) yield* sql`update state set expired_before = max(expired_before, ${keepSince})`
     // A session that expired and then went on gets back the files that did not change.
     yield* sql`
       update sources set mtime = -1 where expired_at is not null and session_id in (select id from sessions where ended_at >= ${keepSince})`
-    const [count] = yield* sql<{ sessions: number }>`select count(*) as sessions from sessions`
-    return { expired: old.map(({ id }) => id), sessions: (count?.sessions ?? 0) - old.length }
+    return { expired: old, sessions: (yield* sessionCount) - old.length }
   })
 
 export interface PassOptions extends PlanOptions {
@@ -137,14 +136,11 @@ export interface PassOptions extends PlanOptions {
 export interface Survey {
   readonly plan: Plan
   readonly hasWork: boolean
-  readonly version: number | undefined
+  readonly version: number
 }
 
 /** It changes whenever another connection writes to the catalog. */
-const catalogVersion = Effect.map(
-  readCatalog((sql) => sql<{ data_version: number }>`select data_version from pragma_data_version`),
-  ([row]) => row?.data_version,
-)
+const catalogVersion = readCatalog(() => findNumber`select data_version from pragma_data_version`)
 
 export const survey = (options: PlanOptions): Effect.Effect<Survey, CorpusFault, Materializing> =>
   Effect.gen(function* () {

@@ -6,25 +6,21 @@ import * as Effect from "effect/Effect"
 import { ioFailed } from "../../contract/mod.ts"
 import { MINUTE_MS } from "../../platform/mod.ts"
 import type { LocalDatabases } from "../../store/mod.ts"
+import { findAll, findColumn, jsonList, Num, type RowOf, Text } from "../../store/mod.ts"
 import type { TableName } from "../convert/rows.ts"
 import type { CorpusFault } from "../errors.ts"
-import { type Connection, DuckDb, parquetFiles, sqlText, UPKEEP_MEMORY_MB } from "../sql/duckdb.ts"
+import { type Connection, connectForUpkeep, type DuckDb, parquetFiles, sqlText } from "../sql/duckdb.ts"
 import { readCatalog } from "../storage/queries.ts"
 import { segmentFolder } from "./catalog-version.ts"
 import { addSegments } from "./committing/commit.ts"
 import { Corpus, reserveJobs } from "./corpus.ts"
 import { SEGMENTS_FOLDER, segmentOfFile, segmentPath, tablesIn } from "./job.ts"
-import { changedFiles, type ListedSegment, refuseDamaged } from "./recovery/damage.ts"
+import { changedFiles, ListedSegment, refuseDamaged } from "./recovery/damage.ts"
 import { saveSpare } from "./recovery/spare-catalog.ts"
 import { Transcripts } from "./transcripts.ts"
 
-export interface SegmentUse extends ListedSegment {
-  readonly bytes: number
-  readonly pieces: number
-  readonly source_bytes: number
-  readonly live_pieces: number
-  readonly live_bytes: number
-}
+const SegmentUse = { ...ListedSegment, bytes: Num, pieces: Num, source_bytes: Num, live_pieces: Num, live_bytes: Num }
+type SegmentUse = RowOf<typeof SegmentUse>
 
 const SMALL_SEGMENT_BYTES = 1_000_000
 const MOST_SMALL_SEGMENTS = 12
@@ -86,21 +82,18 @@ export const rewrite = (group: ReadonlyArray<SegmentUse>): Effect.Effect<void, C
   Effect.gen(function* () {
     const { root, catalog } = yield* Corpus
     const { join } = yield* Path
-    const names = JSON.stringify(group.map(({ name }) => name))
+    const names = group.map(({ name }) => name)
     const pieces = yield* readCatalog(
-      (sql) => sql<{ id: number }>`select id from pieces where segment in (select value from json_each(${names}))`,
+      (sql) => findColumn(Num)`select id from pieces where segment in ${jsonList(sql, names)}`,
     )
 
     const name = `${yield* reserveJobs(1)}-0`
     const tables = tablesIn(group.map((segment) => segment.tables).join())
-    const connection = yield* (yield* DuckDb).connect(UPKEEP_MEMORY_MB)
+    const connection = yield* connectForUpkeep
     const selects = tables.map((table) => {
       const inputs = group.filter((each) => tablesIn(each.tables).includes(table))
       const files = parquetFiles(inputs.map((each) => join(root, segmentPath(each.name, table))))
-      return [
-        table,
-        `select * from ${files} where piece in (select unnest([${pieces.map(({ id }) => id).join()}]))`,
-      ] as const
+      return [table, `select * from ${files} where piece in (select unnest([${pieces.join()}]))`] as const
     })
     const { checksums, bytes } = yield* writeSegment(connection, name, selects)
 
@@ -109,7 +102,7 @@ export const rewrite = (group: ReadonlyArray<SegmentUse>): Effect.Effect<void, C
       Effect.gen(function* () {
         const sql = yield* SqlClient
         yield* addSegments([{ name, tables, checksums, bytes, pieces: pieces.length, source_bytes }])
-        yield* sql`update pieces set segment = ${name} where segment in (select value from json_each(${names}))`
+        yield* sql`update pieces set segment = ${name} where segment in ${jsonList(sql, names)}`
       }),
     )
   }).pipe(Effect.scoped)
@@ -128,7 +121,7 @@ export const sweep = (graceMs: number): Effect.Effect<void, CorpusFault, Tidying
           update segments set retired_at = ${now}
           where retired_at is null and not exists (select 1 from pieces where segment = name)`
         yield* sql`delete from segments where abs(${now} - retired_at) >= ${graceMs}`
-        return new Set((yield* sql<{ name: string }>`select name from segments`).map(({ name }) => name))
+        return new Set(yield* findColumn(Text)`select name from segments`)
       }),
     )
     const unlisted = (yield* segmentFolder(root)).files.filter((file) => {
@@ -142,7 +135,7 @@ export const sweep = (graceMs: number): Effect.Effect<void, CorpusFault, Tidying
   })
 
 export const segmentsInUse: Effect.Effect<ReadonlyArray<SegmentUse>, CorpusFault, Corpus> = readCatalog(
-  (sql) => sql<SegmentUse>`
+  () => findAll(SegmentUse)`
     select name, tables, checksums, is_summed_late, segments.bytes, segments.pieces, source_bytes,
       count(*) as live_pieces, sum(pieces.bytes) as live_bytes
     from segments join pieces on segment = name group by name`,

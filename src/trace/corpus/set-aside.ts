@@ -6,6 +6,7 @@ import { Feedback } from "../../contract/mod.ts"
 import { namesInFolder } from "../../platform/mod.ts"
 import { SET_ASIDE, sweepStaging } from "../../project/mod.ts"
 import { readCatalog } from "../storage/queries.ts"
+import { endedBefore } from "../storage/sessions.ts"
 import { Corpus, holdLock, inCorpus, WRITER_LOCK } from "./corpus.ts"
 import { finishErasing, removeSessions } from "./forgetting/erasure.ts"
 
@@ -26,10 +27,7 @@ export const expireSetAside = (keepSince: number) =>
     const { warn } = yield* Feedback
     const expire = Effect.gen(function* () {
       yield* holdLock(WRITER_LOCK)
-      const old = yield* readCatalog(
-        (sql) => sql<{ id: string }>`select id from sessions where ended_at < ${keepSince}`,
-      )
-      const ids = old.map(({ id }) => id)
+      const ids = yield* readCatalog(() => endedBefore(keepSince))
       if (ids.length > 0) yield* removeSessions(ids, "expired")
       yield* finishErasing
     })

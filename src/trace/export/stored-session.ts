@@ -1,9 +1,19 @@
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { objectOf, parseJson } from "../../platform/mod.ts"
+import {
+  findAll,
+  findColumn,
+  findNumber,
+  findValue,
+  json,
+  Num,
+  NumOrNull,
+  Text,
+  TextOrNull,
+  trusted,
+} from "../../store/mod.ts"
 import { type Facts, noFacts } from "../convert/facts.ts"
 import type { CallRow, EdgeRow, EventRow, ResultRow } from "../convert/rows.ts"
-import { Corpus } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
 import { openViews, type Querying } from "../sql/views.ts"
 import { readCatalog } from "../storage/queries.ts"
@@ -11,14 +21,7 @@ import type { SessionRecord } from "../storage/sessions.ts"
 import { type From, type PlacedStep, type WholeSession, withTools } from "./session.ts"
 import type { BilledResponse } from "./step.ts"
 
-interface SourceRecord {
-  readonly id: number
-  readonly name: string
-  readonly role: string
-  readonly subagent: string | null
-  readonly meta: string | null
-  readonly first_ts: number | null
-}
+const Source = { id: Num, name: Text, role: Text, subagent: TextOrNull, meta: TextOrNull, first_ts: NumOrNull }
 
 const responsesOf = (session: string) =>
   readCatalog(
@@ -35,30 +38,28 @@ export const storedSession = (
   extent: "steps" | "everything",
 ): Effect.Effect<WholeSession, CorpusFault, Querying> =>
   Effect.gen(function* () {
-    const { facts, sources, pieces, kin } = yield* (yield* Corpus).catalog.read(
-      Effect.gen(function* () {
-        const sql = yield* SqlClient
-        const [session] = yield* sql<{ facts: string }>`select facts from sessions where id = ${id}`
-        const facts: Facts = session ? JSON.parse(session.facts) : noFacts()
-        return {
-          facts,
-          sources:
-            yield* sql<SourceRecord>`select id, name, role, subagent, meta, first_ts from sources where session_id = ${id}`,
-          pieces: yield* sql<{ first: number | null }>`
-            select min(pieces.id) as first from pieces join sources on sources.id = source_id where session_id = ${id}`,
-          // History is copied with its responses, so only sessions that share one can say what here is a copy.
-          kin: yield* sql<{ session_id: string }>`
-            select distinct other.session_id from sources
-            join pieces on source_id = sources.id
-            join responses own on own.piece = pieces.id and own.is_contested
-            join responses other on other.key = own.key
-            where sources.session_id = ${id}`,
-        }
+    const {
+      facts = noFacts(),
+      sources,
+      first,
+      kin,
+    } = yield* readCatalog(() =>
+      Effect.all({
+        facts: findValue(json(trusted<Facts>()))`select facts from sessions where id = ${id}`,
+        sources: findAll(Source)`select * from sources where session_id = ${id}`,
+        first: findNumber`select min(pieces.id) from pieces join sources on sources.id = source_id where session_id = ${id}`,
+        // History is copied with its responses, so only sessions that share one can say what here is a copy.
+        kin: findColumn(Text)`
+          select distinct other.session_id from sources
+          join pieces on source_id = sources.id
+          join responses own on own.piece = pieces.id and own.is_contested
+          join responses other on other.key = own.key
+          where sources.session_id = ${id}`,
       }),
     )
 
     // The bound on `piece` lets DuckDB skip row groups; it holds even if the session has grown since.
-    const own = `session_id = ? and piece >= ${pieces[0]?.first ?? 0}`
+    const own = `session_id = ? and piece >= ${first}`
     const stored = (table: string, times: string, order: string) =>
       `select * replace (${times}) from _stored_${table} join _pieces using (piece) join _sources using (source_id, session_id)
       where ${own} order by subagent is not null, source_file, ${order}`
@@ -72,7 +73,7 @@ export const storedSession = (
     }
     const views = yield* openViews(
       Object.values(queries).flatMap((query) => query ?? []),
-      { sessions: [id, ...kin.map(({ session_id }) => session_id)] },
+      { sessions: [id, ...kin] },
     )
     const rows = <Row>(query: string | undefined) => (query ? views.rows<Row>(query, [id]) : Effect.succeed([]))
     const responses = yield* responsesOf(id)

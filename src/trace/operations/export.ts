@@ -28,6 +28,7 @@ import {
   stripControlsDeep,
   writeAtomically,
 } from "../../platform/mod.ts"
+import { findAll, Text } from "../../store/mod.ts"
 import { readTrajectory } from "../atif/file.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { namedFiles } from "../corpus/planning/named-files.ts"
@@ -132,7 +133,7 @@ const copyBlobs = (session: string, folder: string, raw: boolean) =>
     const fs = yield* FileSystem
     const { join, dirname, basename } = yield* Path
     const blobs = yield* readCatalog(
-      (sql) => sql<{ path: string; role: string; name: string }>`
+      () => findAll({ path: Text, role: Text, name: Text })`
           select distinct blobs.path, role, name from sources join blobs on source_id = id where session_id = ${session}`,
     )
     for (const { path, role, name } of blobs) {

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, NonBlank, operation, optional, required, toggle, withDefault } from "../../contract/mod.ts"
 import { counted, fileErrors, InvalidFile, sha256, unique } from "../../platform/mod.ts"
-import { jsonList } from "../../store/mod.ts"
+import { findColumn, jsonList, Text } from "../../store/mod.ts"
 import { agentNamed, NOT_READ } from "../agents/mod.ts"
 import { readTrajectory } from "../atif/file.ts"
 import type { Trajectory } from "../atif/schema.ts"
@@ -86,15 +86,12 @@ const filesOf = (typed: string, agent: string | undefined) =>
 
 /** The sessions that the corpus already has from their own transcripts, of which a trajectory would be a second copy. */
 const heldNatively = (sessions: ReadonlyArray<string>) =>
-  Effect.gen(function* () {
-    const rows = yield* readCatalog(
-      (sql) => sql<{ session_id: string }>`
-          select distinct session_id from sources join sessions on sessions.id = session_id
+  readCatalog(
+    (sql) => findColumn(Text)`
+      select distinct session_id from sources join sessions on sessions.id = session_id
           where sources.agent <> 'atif' and session_id in ${jsonList(sql, sessions)}
             and exists (select 1 from pieces where source_id = sources.id)`,
-    )
-    return new Set(rows.map(({ session_id }) => session_id))
-  })
+  )
 
 export const traceImport = operation({
   path: "trace import",
@@ -127,7 +124,7 @@ export const traceImport = operation({
       const erased = input.forgotten ? new Set<string>() : yield* (yield* Corpus).catalog.read(loadForgotten)
       const forgotten = unique(files.flatMap(({ session }) => (erased.has(session) ? session : [])))
       const sessions = bySession(
-        files.filter(({ agent, session }) => !erased.has(session) && (agent !== "atif" || !held.has(session))),
+        files.filter(({ agent, session }) => !erased.has(session) && (agent !== "atif" || !held.includes(session))),
       )
       const { bad_lines, bad_line_locations, unreadable } = yield* storeSessions([...sessions.values()])
       yield* saveSpareIfBehind
@@ -137,7 +134,7 @@ export const traceImport = operation({
         agent,
         steps,
       }))
-      return { imported, already_held: [...held], forgotten, bad_lines, bad_line_locations, unreadable }
+      return { imported, already_held: held, forgotten, bad_lines, bad_line_locations, unreadable }
     }).pipe(inAskedCorpus(input.corpus_root, "write")),
   isPartial: ({ unreadable }) => unreadable.length > 0,
   render: (report, style, { corpus_root }) => [

@@ -21,6 +21,7 @@ import {
 } from "../../contract/mod.ts"
 import { parseRange, parseZone, type Span, type Zone } from "../../platform/mod.ts"
 import type { Caller, ProjectError, Projects } from "../../project/mod.ts"
+import { findColumn, Text } from "../../store/mod.ts"
 import { agentName, agents } from "../agents/mod.ts"
 import { type Corpus, inCorpus } from "../corpus/corpus.ts"
 import { inFreshCorpus, type Refreshing } from "../corpus/freshness.ts"
@@ -126,8 +127,8 @@ export const readableAgent = (typed: string | undefined): Effect.Effect<string |
 const storedAgent = (typed: string) =>
   Effect.gen(function* () {
     if (agents.some(({ name }) => name === agentName(typed))) return agentName(typed)
-    const rows = yield* readCatalog((sql) => sql<{ agent: string }>`select distinct agent from sessions`)
-    const known = [...new Set([...agents.map(({ name }) => name), ...rows.map(({ agent }) => agent)])]
+    const stored = yield* readCatalog(() => findColumn(Text)`select distinct agent from sessions`)
+    const known = [...new Set([...agents.map(({ name }) => name), ...stored])]
     return known.includes(agentName(typed)) ? agentName(typed) : yield* unknownAgent(typed, known)
   })
 

@@ -8,7 +8,7 @@ import * as Effect from "effect/Effect"
 import type { StoreError } from "../../contract/mod.ts"
 import { folderKey, isAbsoluteFolder, Machine, realFolder, unique } from "../../platform/mod.ts"
 import { commonDirOf, countCheckouts, type Link, type Projects } from "../../project/mod.ts"
-import type { Store } from "../../store/mod.ts"
+import { findAll, findColumn, json, type RowOf, type Store, Text, TextOrNull, trusted } from "../../store/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { presumer } from "../rules/places/absent.ts"
 import { type Checkout, type Known, repositoryFinder } from "../rules/places/known.ts"
@@ -25,21 +25,22 @@ import { gatherEvidence, localLinks, repositoryAbove } from "./evidence.ts"
 
 type Placing<A> = Effect.Effect<A, StoreError, Corpus | Machine | FileSystem | Path | Projects | Store>
 
-interface Row {
-  readonly id: string
-  readonly cwd: string | null
-  readonly git_dir: string | null
-  readonly remote: string | null
-  readonly presumed_root: string | null
-  readonly place_key: string | null
+const Row = {
+  id: Text,
+  cwd: TextOrNull,
+  git_dir: TextOrNull,
+  remote: TextOrNull,
+  presumed_root: TextOrNull,
+  place_key: TextOrNull,
 }
+type Row = RowOf<typeof Row>
 
 type Placed = Pick<Row, "git_dir" | "remote" | "presumed_root">
 
 /** Of the sessions with no repository, and of those that may name other folders' repository. */
 const loadWhereabouts = Effect.map(
   readCatalog(
-    (sql) => sql<{ session: string }>`
+    () => findColumn(json(trusted<Whereabouts>()))`
       select json_object(
         'id', id, 'cwd', cwd, 'remote', remote, 'started_at', started_at, 'ended_at', ended_at,
         'cwds', facts -> 'cwds', 'branches', facts -> 'branches',
@@ -47,7 +48,7 @@ const loadWhereabouts = Effect.map(
         'clues', json(coalesce(facts -> 'git_clues', '[]'))) as session
       from sessions where cwd is not null and (git_dir is null or instr(facts, '"worktrees":')) order by id`,
   ),
-  (rows) => rows.map(({ session }): Whereabouts => JSON.parse(session)).filter(({ cwd }) => isAbsoluteFolder(cwd)),
+  (rows) => rows.filter(({ cwd }) => isAbsoluteFolder(cwd)),
 )
 
 /** The repositories of the strays that are found to be of a known one. Each that is found may tell of another. */
@@ -131,7 +132,7 @@ export const placeSessions = (hasNewCheckouts: boolean): Placing<void> =>
   Effect.gen(function* () {
     const checkouts = yield* countCheckouts
     const stored = yield* readCatalog(
-      (sql) => sql<Row>`select id, cwd, git_dir, remote, presumed_root, place_key from sessions`,
+      () => findAll(Row)`select id, cwd, git_dir, remote, presumed_root, place_key from sessions`,
     )
     // A worktree that outlived its repository was once taken for a repository of its own.
     const rows = stored.map((row) => ({ ...row, git_dir: row.git_dir && commonDirOf(row.git_dir) }))

@@ -5,7 +5,7 @@ import * as Option from "effect/Option"
 import type { StoreError } from "../../contract/mod.ts"
 import { exists, Machine } from "../../platform/mod.ts"
 import { countCheckouts, findRepository, noteCheckout, type Projects } from "../../project/mod.ts"
-import type { Store } from "../../store/mod.ts"
+import { findValue, hasRows, Num, type Store } from "../../store/mod.ts"
 import type { Corpus } from "../corpus/corpus.ts"
 import { readCatalog } from "../storage/queries.ts"
 import type { Place } from "../storage/selection.ts"
@@ -23,19 +23,16 @@ export const placeOf = (folder: string): Effect.Effect<Place, never, FileSystem 
 
 /** Whether Orlop has been in a checkout, this one included, that the sessions without a repository were not tried against. */
 const hasNewCheckouts: Placing<boolean> = Effect.gen(function* () {
-  const [state] = yield* readCatalog(
-    (sql) => sql<{ checkouts_used: number }>`
+  const used = yield* readCatalog(
+    () => findValue(Num)`
       select checkouts_used from state where exists (select 1 from sessions where presumed_root is not null)`,
   )
-  if (!state) return false
+  if (used === undefined) return false
   yield* noteCheckout((yield* Machine).cwd)
-  return (yield* countCheckouts) !== state.checkouts_used
+  return (yield* countCheckouts) !== used
 })
 
-const hasUnplaced = Effect.map(
-  readCatalog((sql) => sql`select 1 from sessions where place_key is null limit 1`),
-  ({ length }) => length > 0,
-)
+const hasUnplaced = readCatalog(() => hasRows`select 1 from sessions where place_key is null limit 1`)
 
 export const needsPlacing: Placing<boolean> = Effect.zipWith(hasUnplaced, hasNewCheckouts, (a, b) => a || b)
 

@@ -8,6 +8,7 @@ import { requireUnchanged } from "../corpus/recovery/damage.ts"
 import { saveSpare } from "../corpus/recovery/spare-catalog.ts"
 import { sqlText } from "../sql/duckdb.ts"
 import { connect, openViews, type Views } from "../sql/views.ts"
+import { loadForgotten } from "../storage/known.ts"
 import { readCatalog } from "../storage/queries.ts"
 import type { Selection } from "../storage/selection.ts"
 import { listSessions } from "../storage/sessions.ts"
@@ -102,8 +103,6 @@ const writeTable = (
     return filled
   }).pipe(Effect.scoped)
 
-const forgottenSessions = readCatalog((sql) => sql<{ session_id: string }>`select session_id from forgotten`)
-
 /** Makes this machine's part of a folder hold the selected sessions as they now are, and no others. */
 export const publish = (root: string, selection: Selection) =>
   Effect.gen(function* () {
@@ -136,7 +135,7 @@ export const publish = (root: string, selection: Selection) =>
     const manifest: Manifest = {
       days: intact,
       sessions: Object.fromEntries(share.sessions.map(({ session_id, steps }) => [hashOf(session_id), steps])),
-      forgotten: (yield* forgottenSessions).map(({ session_id }) => hashOf(session_id)),
+      forgotten: Array.from(yield* readCatalog(() => loadForgotten), (id) => hashOf(id)),
     }
     // First, so that after a crash no file is trusted that may have been replaced.
     if (intact.length < before.days.length) yield* folder.saveManifest({ ...before, days: intact })

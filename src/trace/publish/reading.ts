@@ -5,6 +5,7 @@ import * as Effect from "effect/Effect"
 import { NeedsOperator } from "../../contract/mod.ts"
 import { counted, DAY_MS, groupBy } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
+import { findColumn, findNumber, Text } from "../../store/mod.ts"
 import { keepDaysSetting } from "../settings.ts"
 import { type Parameters, parquetFiles, sqlText } from "../sql/duckdb.ts"
 import { connect, viewsOn } from "../sql/views.ts"
@@ -20,24 +21,24 @@ export class SessionsLost extends NeedsOperator("sessions_lost") {}
 /** Fails if the corpus cannot account for a session that was published from here. */
 export const requireNoneLost = (published: Manifest, folder: Folder) =>
   Effect.gen(function* () {
-    const rows = yield* readCatalog(
-      (sql) => sql<{ id: string }>`
+    const ids = yield* readCatalog(
+      () => findColumn(Text)`
         select session_id as id from sources union select subagent from sources where subagent is not null
         union select session_id from forgotten`,
     )
-    const known = new Set(rows.map((row) => hashOf(row.id)))
+    const known = new Set(ids.map((id) => hashOf(id)))
     const missing = Object.keys(published.sessions).filter((hash) => !known.has(hash))
     if (missing.length === 0) return
 
     // Nothing is kept of a session that expired after its transcript had gone, so its published end must tell.
-    const [state] = yield* readCatalog((sql) => sql<{ expired_before: number }>`select expired_before from state`)
+    const expiredBefore = yield* readCatalog(() => findNumber`select expired_before from state`)
     const keepDays = yield* (yield* Settings).get(keepDaysSetting)
     const keepSince = keepDays === null ? 0 : (yield* Clock.currentTimeMillis) - keepDays * DAY_MS
     const current = yield* readPublished<{ session_id: string }>(
       folder,
       "sessions",
       (files) => `select session_id from ${files} where not coalesce(epoch_ms(ended_at) < ?, false)`,
-      [Math.max(state?.expired_before ?? 0, keepSince)],
+      [Math.max(expiredBefore, keepSince)],
       (machine) => machine === folder.machine,
     )
     const unexpired = new Set(current.map(({ session_id }) => hashOf(session_id)))

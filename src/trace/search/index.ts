@@ -4,7 +4,20 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { command, type Feedback, StoreDamaged } from "../../contract/mod.ts"
-import { type Database, jsonList, LocalDatabases, type Migration, query, removeDatabase } from "../../store/mod.ts"
+import {
+  type Database,
+  findAll,
+  findColumn,
+  findValue,
+  jsonList,
+  LocalDatabases,
+  type Migration,
+  Num,
+  query,
+  type RowOf,
+  removeDatabase,
+  Text,
+} from "../../store/mod.ts"
 import { Corpus, holdLock } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
 import { readCatalog } from "../storage/queries.ts"
@@ -50,11 +63,8 @@ export const openScratchIndex: Effect.Effect<Database, never, LocalDatabases | S
   ({ open }) => open(":memory:", migrations),
 )
 
-export interface LivePiece {
-  readonly id: number
-  readonly session_id: string
-  readonly bytes: number
-}
+const LivePiece = { id: Num, session_id: Text, bytes: Num }
+export type LivePiece = RowOf<typeof LivePiece>
 
 /** The pieces that the index lacks, and those that it still has although they were replaced or removed. */
 export const indexLag = (
@@ -66,11 +76,10 @@ export const indexLag = (
 > =>
   Effect.gen(function* () {
     const live = yield* readCatalog(
-      (sql) => sql<LivePiece>`
+      () => findAll(LivePiece)`
           select pieces.id, session_id, bytes from pieces join sources on sources.id = source_id order by pieces.id`,
     )
-    const rows = yield* index.read(query((sql) => sql`select piece from indexed_pieces`.values))
-    const stale = new Set(rows.map(([piece]) => Number(piece)))
+    const stale = new Set(yield* index.read(findColumn(Num)`select piece from indexed_pieces`))
     return { missing: live.filter(({ id }) => !stale.delete(id)), stale: [...stale] }
   })
 
@@ -105,9 +114,9 @@ export const requireSoundIndex: Effect.Effect<void, CorpusFault, Corpus | Path |
   Effect.gen(function* () {
     if (!(yield* hasIndex)) return
     const index = yield* openSearchIndex
-    const [[verdict], indexed] = yield* index.read(
+    const [verdict, indexed] = yield* index.read(
       Effect.all([
-        query((sql) => sql<{ quick_check: string }>`pragma quick_check(1)`),
+        findValue(Text)`pragma quick_check(1)`,
         query((sql) => sql`select piece, session_id from indexed_pieces`.values),
       ]),
     )
@@ -116,7 +125,7 @@ export const requireSoundIndex: Effect.Effect<void, CorpusFault, Corpus | Path |
       select 1 from json_each(${JSON.stringify(indexed)}) cross join pieces on pieces.id = value ->> 0
       join sources on sources.id = source_id where session_id <> value ->> 1 limit 1`,
     )
-    if (verdict?.quick_check === "ok" && misplaced.length === 0) return
+    if (verdict === "ok" && misplaced.length === 0) return
     const how = misplaced.length > 0 ? "is of another corpus" : "is damaged"
     return yield* new StoreDamaged({ message: `${index.location} ${how}; ${REMEDY}` })
   }).pipe(

@@ -3,8 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { Feedback, isUnwritable } from "../../contract/mod.ts"
 import { byteSize, type Span } from "../../platform/mod.ts"
-import type { Store } from "../../store/mod.ts"
-import { type Database, jsonList, type LocalDatabases, query } from "../../store/mod.ts"
+import { type Database, findNumber, jsonList, type LocalDatabases, query, type Store } from "../../store/mod.ts"
 import { holdLock } from "../corpus/corpus.ts"
 import { outsideSandbox } from "../corpus/relayed.ts"
 import type { CorpusFault } from "../errors.ts"
@@ -64,8 +63,7 @@ const addPieces = (index: Database, missing: ReadonlyArray<LivePiece>) =>
       yield* index.write(
         Effect.gen(function* () {
           const sql = yield* SqlClient
-          const [last] = yield* sql<{ id: number }>`select coalesce(max(id), 0) as id from documents`
-          const first = (last?.id ?? 0) + 1
+          const first = (yield* findNumber`select max(id) from documents`) + 1
           const places = documents.map(({ piece, kind, n, identity, ts }) => [piece, kind, n, identity, ts])
           const texts = documents.map(({ kind, text }) => indexable(readableText(kind, text)))
           yield* sql`

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import { command } from "../../contract/mod.ts"
 import { cosineWith, type EmbeddingModel, type ModelError } from "../../model/mod.ts"
 import { isoTime, type Span } from "../../platform/mod.ts"
-import { jsonList, query } from "../../store/mod.ts"
+import { findAll, findColumn, jsonList, Num, NumOrNull, query, Text } from "../../store/mod.ts"
 import { requireSameModel, scanVectors, storedModel } from "../analysis/embeddings/store.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { type CorpusFault, type EmbeddingMismatch, NoEmbeddings } from "../errors.ts"
@@ -18,15 +18,15 @@ export interface VectorQuery {
   readonly span: Span | undefined
 }
 
-interface Found {
-  readonly place: number
-  readonly uuid: string
-  readonly session_id: string
-  readonly step_id: number
-  readonly ts: number | null
-  readonly agent: string
-  readonly source: string
-  readonly opening: string
+const Found = {
+  place: Num,
+  uuid: Text,
+  session_id: Text,
+  step_id: Num,
+  ts: NumOrNull,
+  agent: Text,
+  source: Text,
+  opening: Text,
 }
 
 const eligibleSteps = ({ sessions, span }: VectorQuery) =>
@@ -37,9 +37,7 @@ const eligibleSteps = ({ sessions, span }: VectorQuery) =>
     ]
     return conditions.length === 0
       ? Effect.succeed(undefined)
-      : Effect.map(sql<{ id: number }>`select id from embedded_steps where ${sql.and(conditions)}`, (rows) =>
-          rows.map(({ id }) => id),
-        )
+      : findColumn(Num)`select id from embedded_steps where ${sql.and(conditions)}`
   })
 
 const usableStore = (name: string, dimensions?: number) =>
@@ -72,13 +70,11 @@ export const vectorHits = (
           }
           best = best.sort((a, b) => b.sim - a.sim).slice(0, wanted.limit)
         })
-        return yield* query(
-          (sql) => sql<Found>`
+        return yield* findAll(Found)`
             select wanted.key as place, uuid, session_id, step_id, ts, agent, source, opening
             from json_each(${JSON.stringify(best.map(({ id }) => id))}) wanted
             cross join embedded_steps on embedded_steps.id = wanted.value cross join sessions on sessions.id = session_id
-            order by place`,
-        )
+            order by place`
       }),
     )
     return found.map(({ place, uuid, session_id, step_id, ts, agent, source, opening }): Hit => {

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import { rowOf } from "../../model/mod.ts"
 import { isoTime } from "../../platform/mod.ts"
-import { query } from "../../store/mod.ts"
+import { findAll, Num, Text } from "../../store/mod.ts"
 import { scanVectors, storedModel } from "../analysis/embeddings/store.ts"
 import { FRICTION_RULES } from "../analysis/labels/store.ts"
 import { fromCatalog, type Loaded } from "./foundations.ts"
@@ -52,10 +52,8 @@ const embeddings: Loaded = {
   rows: ({ sessions }) =>
     Effect.gen(function* () {
       const model = yield* storedModel
-      const all = yield* query(
-        (sql) => sql<{ id: number; session_id: string; uuid: string; embedded_at: number }>`
-          select id, session_id, uuid, embedded_at from embedded_steps`,
-      )
+      const all = yield* findAll({ id: Num, session_id: Text, uuid: Text, embedded_at: Num })`
+          select id, session_id, uuid, embedded_at from embedded_steps`
       const wanted = sessions && new Set(sessions)
       const steps = new Map(
         all.filter(({ session_id }) => wanted?.has(session_id) ?? true).map((step) => [step.id, step]),

@@ -1,5 +1,5 @@
 import * as Context from "effect/Context"
-import type * as Effect from "effect/Effect"
+import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import type { EngineFailed, QueriesBusy } from "../errors.ts"
 
@@ -37,8 +37,18 @@ export class DuckDb extends Context.Tag("orlop/DuckDb")<
   }
 >() {}
 
+const UPKEEP_MEMORY_MB = 1000
+
 /** For work on the corpus's own files, which must not fail because a user allows queries little. */
-export const UPKEEP_MEMORY_MB = 1000
+export const connectForUpkeep = Effect.flatMap(DuckDb, ({ connect }) => connect(UPKEEP_MEMORY_MB))
+
+/** All of a query's rows. */
+export const rowsOf = (connection: Connection, sql: string, parameters: Parameters = []) =>
+  Effect.suspend(() => {
+    const found: Array<ReadonlyArray<unknown>> = []
+    const keep = (rows: Readonly<typeof found>) => Effect.sync(() => found.push(...rows))
+    return Effect.as(connection.stream(sql, parameters, keep), found)
+  })
 
 /** A string literal, for the places where DuckDB takes no parameter. */
 export const sqlText = (text: string): string => `'${text.replaceAll("'", "''")}'`

@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { type PriceList, Prices } from "../../model/mod.ts"
 import { Settings } from "../../project/mod.ts"
-import { jsonList } from "../../store/mod.ts"
+import { findAll, jsonList, Text } from "../../store/mod.ts"
 import { type ColumnType, type TableName, tableNames, tables } from "../convert/rows.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { segmentPath } from "../corpus/job.ts"
@@ -13,7 +13,7 @@ import { CorpusChanged, type CorpusFault, type EngineFailed } from "../errors.ts
 import { queryMemorySetting } from "../settings.ts"
 import { analyticsTables } from "./analytics-tables.ts"
 import { definitions } from "./definitions.ts"
-import { type Connection, DuckDb, type Parameters, parquetFiles, sqlText, UPKEEP_MEMORY_MB } from "./duckdb.ts"
+import { type Connection, connectForUpkeep, DuckDb, type Parameters, parquetFiles, sqlText } from "./duckdb.ts"
 import { derivedRelations, type Loaded, loadedTables } from "./foundations.ts"
 import { REDACTING_MACRO, redactedCell } from "./redaction.ts"
 import { creationOf } from "./relation.ts"
@@ -133,7 +133,7 @@ const createPricedViews = <R>(
             where session_id in ${jsonList(sql, sessions)}`
           : sql``
         return {
-          segments: yield* sql<{ name: string; tables: string }>`
+          segments: yield* findAll({ name: Text, tables: Text })`
             select name, tables from segments where name in (select segment from pieces ${inScope})`,
           rows: yield* Effect.forEach(wanted, (table) => table.rows({ sessions, prices })),
         }
@@ -227,7 +227,7 @@ export const queryForUpkeep = <Row>(
   options: ViewOptions,
 ): Effect.Effect<ReadonlyArray<Row>, CorpusFault, Upkeep> =>
   Effect.gen(function* () {
-    const connection = yield* (yield* DuckDb).connect(UPKEEP_MEMORY_MB)
+    const connection = yield* connectForUpkeep
     yield* createPricedViews(connection, wordsIn(sql), options, Effect.succeed(unpriced))
     return yield* viewsOn(connection).rows<Row>(sql, parameters)
   }).pipe(Effect.scoped)

@@ -1,7 +1,7 @@
 // What the catalog has of each source, to be compared with what is on disk.
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { jsonList, type Query } from "../../store/mod.ts"
+import { findAll, findColumn, jsonList, Num, type Query, Text } from "../../store/mod.ts"
 import { type FoundFile, isCompressed, type SourceFile } from "../corpus/job.ts"
 import { READER_EDITION } from "../corpus/planning/reader-edition.ts"
 
@@ -40,11 +40,10 @@ export const loadKnown: Query<ReadonlyMap<string, Known>> = Effect.gen(function*
   return known
 })
 
-export const loadForgotten: Query<ReadonlySet<string>> = Effect.gen(function* () {
-  const sql = yield* SqlClient
-  const rows = yield* sql<{ session_id: string }>`select session_id from forgotten`
-  return new Set(rows.map(({ session_id }) => session_id))
-})
+export const loadForgotten: Query<ReadonlySet<string>> = Effect.map(
+  findColumn(Text)`select session_id from forgotten`,
+  (ids) => new Set(ids),
+)
 
 export const hasChanged = (file: FoundFile, known: Known | undefined): boolean => {
   if (!known) return true
@@ -59,7 +58,7 @@ export const hasChanged = (file: FoundFile, known: Known | undefined): boolean =
 export const withResumePoints = (files: ReadonlyArray<SourceFile>): Query<ReadonlyArray<SourceFile>> =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
-    const rows = yield* sql<{ key: string; size: number; resume: string }>`
+    const rows = yield* findAll({ key: Text, size: Num, resume: Text })`
       select key, size, resume from sources
       where resume is not null and edition = ${READER_EDITION} and key in ${jsonList(
         sql,

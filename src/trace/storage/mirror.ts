@@ -1,7 +1,7 @@
 // Copying and comparing the rows of two catalogs. The other one is attached as `other` to this one's connection.
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { type Query, query } from "../../store/mod.ts"
+import { findColumn, hasRows, type Query, query, Text } from "../../store/mod.ts"
 
 /** The large tables, each with the kind of note in `unsaved` that names its changed rows, and by which column. */
 const NOTED = new Map<string, readonly [kind: string, column: string]>([
@@ -24,10 +24,8 @@ const LEFT_OUT = new Set([
 ])
 
 const copiedTables: Query<ReadonlyArray<string>> = Effect.map(
-  query(
-    (sql) => sql<{ name: string }>`select name from sqlite_master where type = 'table' and name not glob 'sqlite_*'`,
-  ),
-  (rows) => rows.flatMap(({ name }) => (LEFT_OUT.has(name) ? [] : name)),
+  findColumn(Text)`select name from sqlite_master where type = 'table' and name not glob 'sqlite_*'`,
+  (names) => names.filter((name) => !LEFT_OUT.has(name)),
 )
 
 /** It stays attached until the connection closes. */
@@ -52,15 +50,12 @@ export const copyRows = (extent: "all" | "unsaved"): Query =>
   })
 
 /** Whether the two list different pieces, apart from those that the other notes as unsaved. */
-export const differInPieces: Query<boolean> = Effect.map(
-  query((sql) => {
-    const summary = (schema: string) =>
-      sql.literal(`select count(*), total(id) from ${schema}.pieces indexed by pieces_by_source
+export const differInPieces: Query<boolean> = query((sql) => {
+  const summary = (schema: string) =>
+    sql.literal(`select count(*), total(id) from ${schema}.pieces indexed by pieces_by_source
         where id not in (select id from other.unsaved where kind = 'piece')`)
-    return sql`${summary("main")} except ${summary("other")}`
-  }),
-  ({ length }) => length > 0,
-)
+  return hasRows`${summary("main")} except ${summary("other")}`
+})
 
 /** The large tables in which the two differ, apart from the rows that the other notes as unsaved. */
 export const differingTables: Query<ReadonlyArray<string>> = Effect.map(

@@ -1,5 +1,4 @@
 import type { SqlClient } from "@effect/sql/SqlClient"
-import type { SqlError } from "@effect/sql/SqlError"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../contract/mod.ts"
@@ -26,7 +25,10 @@ export const insertAll = (
   )
 }
 
-/** One statement on the catalog, in a transaction of its own. */
-export const readCatalog = <A>(
-  build: (sql: SqlClient) => Effect.Effect<A, SqlError>,
-): Effect.Effect<A, StoreError, Corpus> => Effect.flatMap(Corpus, ({ catalog }) => catalog.read(query(build)))
+/** Reads the catalog, in a transaction of its own. */
+export const readCatalog = <A>(build: (sql: SqlClient) => Query<A>): Effect.Effect<A, StoreError, Corpus> =>
+  Effect.flatMap(Corpus, ({ catalog }) => catalog.read(query(build)))
+
+/** Changes the catalog, in a transaction of its own. */
+export const writeCatalog = <A>(build: (sql: SqlClient) => Query<A>): Effect.Effect<A, StoreError, Corpus> =>
+  Effect.flatMap(Corpus, ({ catalog }) => catalog.write(query(build)))

@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { command, didYouMean, nearMatches, type StoreError } from "../../contract/mod.ts"
 import { isoTime, type Span } from "../../platform/mod.ts"
+import { findColumn, findNumber, NumOrNull, Text } from "../../store/mod.ts"
 import { isUuid } from "../convert/agent.ts"
 import type { Corpus } from "../corpus/corpus.ts"
 import { AmbiguousSession, SessionNotFound } from "../errors.ts"
@@ -77,10 +78,13 @@ export const matchId = (
   })
 }
 
-export const storedIds: Effect.Effect<ReadonlyArray<string>, StoreError, Corpus> = Effect.map(
-  readCatalog((sql) => sql<{ id: string }>`select id from sessions`),
-  (rows) => rows.map(({ id }) => id),
+export const storedIds: Effect.Effect<ReadonlyArray<string>, StoreError, Corpus> = readCatalog(
+  () => findColumn(Text)`select id from sessions`,
 )
+
+export const sessionCount = findNumber`select count(*) from sessions`
+
+export const endedBefore = (instant: number) => findColumn(Text)`select id from sessions where ended_at < ${instant}`
 
 /** The stored session that `matchId` finds. */
 export const findSession = (
@@ -99,9 +103,7 @@ export const shortId = (id: string): string => {
 }
 
 /** When transcripts were last read, if ever. */
-export const lastMaterialized: Effect.Effect<string | null, StoreError, Corpus> = Effect.gen(function* () {
-  const [state] = yield* readCatalog(
-    (sql) => sql<{ at: number }>`select materialized_at as at from state where materialized_at is not null`,
-  )
-  return state ? isoTime(state.at) : null
-})
+export const lastMaterialized: Effect.Effect<string | null, StoreError, Corpus> = Effect.map(
+  readCatalog(() => findColumn(NumOrNull)`select materialized_at from state`),
+  ([at = null]) => (at === null ? null : isoTime(at)),
+)

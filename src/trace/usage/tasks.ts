@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import { Prices } from "../../model/mod.ts"
 import { groupBy, type Span } from "../../platform/mod.ts"
 import type { Projects } from "../../project/mod.ts"
-import type { TaskClaim } from "../convert/task-claims.ts"
+import { findAll, Num, Text, TextOrNull } from "../../store/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
 import type { Stint } from "../needs.ts"
@@ -18,7 +18,7 @@ export const NO_TASK = "(no task)"
 
 /** The calls of `orlop task claim` that transcripts show. */
 export const claimsSeen = readCatalog(
-  (sql) => sql<TaskClaim & { session: string; git_dir: string | null; remote: string | null }>`
+  () => findAll({ session: Text, git_dir: TextOrNull, remote: TextOrNull, task: Text, at: Num })`
         select sessions.id as session, git_dir, remote, value ->> 'task' as task, value ->> 'at' as at
         from sessions, json_each(facts, '$.task_claims') where instr(facts, '"task_claims"')`,
 )

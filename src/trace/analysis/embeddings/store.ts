@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import { command } from "../../../contract/mod.ts"
 import { BUILT_IN_EMBEDDER, type Matrix, matrixOf, signedBytes } from "../../../model/mod.ts"
-import { jsonList, type Query, query } from "../../../store/mod.ts"
+import { findOne, jsonList, Num, type Query, query, Text } from "../../../store/mod.ts"
 import { EmbeddingMismatch } from "../../errors.ts"
 
 export interface StoredModel {
@@ -15,16 +15,14 @@ export interface StoredModel {
 const BUILT_IN_EDITION = `${BUILT_IN_EMBEDDER}@2`
 
 /** The model that made the stored vectors, unless there are none. */
-export const storedModel: Query<StoredModel | undefined> = query((sql) =>
-  Effect.map(
-    sql<Omit<StoredModel, "isOutdated">>`select * from embedding_model where exists (select 1 from vectors)`,
-    ([row]) =>
-      row && {
-        name: row.name === BUILT_IN_EDITION ? BUILT_IN_EMBEDDER : row.name,
-        dimensions: row.dimensions,
-        isOutdated: row.name === BUILT_IN_EMBEDDER,
-      },
-  ),
+export const storedModel: Query<StoredModel | undefined> = Effect.map(
+  findOne({ name: Text, dimensions: Num })`select * from embedding_model where exists (select 1 from vectors)`,
+  (row) =>
+    row && {
+      name: row.name === BUILT_IN_EDITION ? BUILT_IN_EMBEDDER : row.name,
+      dimensions: row.dimensions,
+      isOutdated: row.name === BUILT_IN_EMBEDDER,
+    },
 )
 
 /** Vectors of different models cannot be compared. A model's size is known only once it has answered. */

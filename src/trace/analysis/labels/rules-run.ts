@@ -2,10 +2,10 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type { Redactor } from "../../../contract/mod.ts"
 import { counted } from "../../../platform/mod.ts"
+import { findNumber } from "../../../store/mod.ts"
 import { Corpus } from "../../corpus/corpus.ts"
 import type { CorpusFault } from "../../errors.ts"
 import type { Querying } from "../../sql/views.ts"
-import { readCatalog } from "../../storage/queries.ts"
 import { markFinished, pendingSessions } from "../checkpoints.ts"
 import type { Outcome } from "../structure/stages.ts"
 import { inGroups, openTurns } from "./reading.ts"
@@ -30,9 +30,7 @@ export const runFrictionRules: Effect.Effect<Outcome, CorpusFault, Querying | Re
       yield* catalog.write(Effect.zipRight(save, markFinished(FRICTION_RULES, group)))
     }
   }
-  const [found] = yield* readCatalog(
-    (sql) => sql<{ turns: number }>`select count(*) as turns from labels where stage = ${FRICTION_RULES}`,
-  )
-  const note = `friction in ${counted(found?.turns ?? 0, "turn")}`
+  const found = yield* catalog.read(findNumber`select count(*) from labels where stage = ${FRICTION_RULES}`)
+  const note = `friction in ${counted(found, "turn")}`
   return { status: sessions.length > 0 ? ("ran" as const) : ("unchanged" as const), note }
 }).pipe(Effect.scoped)

@@ -1,14 +1,15 @@
 import * as Effect from "effect/Effect"
-import { jsonList, type Query, query } from "../../../store/mod.ts"
+import { findColumn, jsonList, type Query, query, Text } from "../../../store/mod.ts"
 import type { Findings } from "./stage.ts"
 
 /** The stage under which the friction rules keep their rows. */
 export const FRICTION_RULES = "friction-rules"
 
 export const labelledItems = (stage: string, session: string): Query<ReadonlySet<string>> =>
-  query(
-    (sql) => sql<{ item: string }>`select item from labels where session_id = ${session} and stage = ${stage}`,
-  ).pipe(Effect.map((rows) => new Set(rows.map(({ item }) => item))))
+  Effect.map(
+    findColumn(Text)`select item from labels where session_id = ${session} and stage = ${stage}`,
+    (items) => new Set(items),
+  )
 
 /** Adds findings, unless their session was erased meanwhile, and drops those of items that it no longer has. */
 export const saveFindings = (

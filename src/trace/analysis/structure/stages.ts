@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import { Feedback } from "../../../contract/mod.ts"
 import { type Matrix, packVector, stackVectors, sumOfRows } from "../../../model/mod.ts"
 import { counted, groupBy, inOneStretch } from "../../../platform/mod.ts"
-import { type Query, query } from "../../../store/mod.ts"
+import { findAll, findNumber, Num, type Query, query, Text } from "../../../store/mod.ts"
 import { Corpus } from "../../corpus/corpus.ts"
 import type { CorpusFault } from "../../errors.ts"
 import { readNote, writeNote } from "../checkpoints.ts"
@@ -24,21 +24,15 @@ interface Definition {
   readonly summary: Query<string>
 }
 
-const numberOf = (select: string): Query<number> =>
-  query((sql) => Effect.map(sql.unsafe(select).values, ([row]) => Number(row?.[0] ?? 0)))
-
-const vectorsVersion = Effect.map(
-  Effect.all([numberOf("select count(*) from embedded_steps"), numberOf("select max(id) from embedded_steps")]),
-  (figures) => figures.join(":"),
-)
+const stepCount = findNumber`select count(*) from embedded_steps`
+const lastStep = findNumber`select max(id) from embedded_steps`
+const vectorsVersion = Effect.zipWith(stepCount, lastStep, (count, last) => `${count}:${last}`)
 
 /** The steps that people and agents wrote, in an order that does not depend on when each was embedded. */
 const spokenSteps = (model: StoredModel) =>
   Effect.gen(function* () {
-    const steps = yield* query(
-      (sql) => sql<{ id: number; session_id: string }>`
-        select id, session_id from embedded_steps where not is_boilerplate order by session_id, uuid`,
-    )
+    const steps = yield* findAll({ id: Num, session_id: Text })`
+        select id, session_id from embedded_steps where not is_boilerplate order by session_id, uuid`
     const pages: Array<Matrix> = []
     const ids = steps.map(({ id }) => id)
     yield* scanVectors(model, ids, (_, page) => pages.push(page))
@@ -56,7 +50,7 @@ const replaceRows = (table: string, rows: ReadonlyArray<ReadonlyArray<unknown>>,
     ])
   })
 
-const topicCount = numberOf(`select count(distinct cluster_id) from step_topics where cluster_id <> ${NOISE}`)
+const topicCount = findNumber`select count(distinct cluster_id) from step_topics where cluster_id <> ${NOISE}`
 
 const cluster: Definition = {
   input: vectorsVersion,
@@ -74,7 +68,7 @@ const cluster: Definition = {
     }),
   summary: Effect.zipWith(
     topicCount,
-    numberOf(`select count(*) from step_topics where cluster_id <> ${NOISE}`),
+    findNumber`select count(*) from step_topics where cluster_id <> ${NOISE}`,
     (topics, steps) => `${counted(steps, "step")} in ${counted(topics, "topic")}`,
   ),
 }
@@ -86,15 +80,12 @@ const terms: Definition = {
   input: readNote("cluster"),
   work: () =>
     Effect.gen(function* () {
-      const steps = yield* numberOf("select count(*) from embedded_steps")
-      const last = yield* numberOf("select max(id) from embedded_steps")
-      const topics = yield* query(
-        (sql) => sql<{ cluster_id: number; openings: string }>`
+      const [steps, last] = [yield* stepCount, yield* lastStep]
+      const topics = yield* findAll({ cluster_id: Num, openings: Text })`
           select cluster_id, json_group_array(opening) as openings from (
             select cluster_id, min(id) as id, row_number() over (partition by cluster_id order by text_hash) as place
             from step_topics join embedded_steps using (id) where cluster_id <> ${NOISE} group by cluster_id, text_hash
-          ) join embedded_steps using (id) where place <= ${MESSAGES_A_TOPIC} group by cluster_id`,
-      )
+          ) join embedded_steps using (id) where place <= ${MESSAGES_A_TOPIC} group by cluster_id`
       const rows = topTerms(topics.map(({ openings }) => JSON.parse(openings))).flatMap((best, at) =>
         best.map(({ term, weight, rank }) => [topics[at]?.cluster_id, term, weight, rank]),
       )
@@ -102,7 +93,7 @@ const terms: Definition = {
       return replaceRows("topic_terms", rows, `(select count(*) from embedded_steps where id <= ${last}) = ${steps}`)
     }),
   summary: Effect.map(
-    numberOf("select count(distinct cluster_id) from topic_terms"),
+    findNumber`select count(distinct cluster_id) from topic_terms`,
     (topics) => `${counted(topics, "topic")} named`,
   ),
 }
@@ -125,8 +116,8 @@ const community: Definition = {
       ])
     }),
   summary: Effect.zipWith(
-    numberOf(`select count(*) from communities where community_id <> ${NOISE}`),
-    numberOf(`select count(distinct community_id) from communities where community_id <> ${NOISE}`),
+    findNumber`select count(*) from communities where community_id <> ${NOISE}`,
+    findNumber`select count(distinct community_id) from communities where community_id <> ${NOISE}`,
     (sessions, groups) => `${counted(sessions, "session")} in ${counted(groups, "community", "communities")}`,
   ),
 }

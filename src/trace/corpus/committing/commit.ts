@@ -3,11 +3,22 @@ import type { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../../contract/mod.ts"
-import { groupBy, jsonText, type Machine, textOf } from "../../../platform/mod.ts"
+import { groupBy, jsonText, type Machine, textOf, unique } from "../../../platform/mod.ts"
 import { normaliseRemote } from "../../../project/mod.ts"
-import { jsonList, type Query } from "../../../store/mod.ts"
+import {
+  findAll,
+  findColumn,
+  json,
+  jsonList,
+  Num,
+  type Query,
+  replacing,
+  Text,
+  TextOrNull,
+  trusted,
+} from "../../../store/mod.ts"
 import { agentName } from "../../agents/mod.ts"
-import { sessionFacts } from "../../convert/facts.ts"
+import { type Facts, sessionFacts } from "../../convert/facts.ts"
 import { placeOf } from "../../places/settle.ts"
 import { insertAll } from "../../storage/queries.ts"
 import type { Place } from "../../storage/selection.ts"
@@ -17,12 +28,6 @@ import { READER_EDITION } from "../planning/reader-edition.ts"
 import { keepEarlierVersions } from "./earlier-versions.ts"
 import { contestedKeys, settleOwnership } from "./ownership.ts"
 import { withUndoneResponses } from "./undone-responses.ts"
-
-const replacing = (columns: string): string =>
-  columns
-    .split(", ")
-    .map((column) => `${column} = excluded.${column}`)
-    .join(", ")
 
 export const addSegments = (segments: ReadonlyArray<Segment>): Query =>
   insertAll(
@@ -38,14 +43,13 @@ const SOURCE_COLUMNS = "agent, role, session_id, subagent, path, name, size, mti
 /** Stores the files, and gives each one's id by its key. */
 const saveSources = (files: ReadonlyArray<ReadFile>): Query<ReadonlyMap<string, number>> =>
   Effect.gen(function* () {
-    const sql = yield* SqlClient
     const rows = files.map(({ file, resume, meta }) => [
       ...[file.key, file.agent, file.role, file.session, file.subagent, file.path, file.name, file.size, file.mtime],
       ...[resume && jsonText(resume), meta, file.isImported, READER_EDITION],
     ])
-    const update = `${replacing(SOURCE_COLUMNS)}, is_gone = 0, expired_at = null`
-    yield* insertAll("sources", `key, ${SOURCE_COLUMNS}`, rows, `on conflict (key) do update set ${update}`)
-    const saved = yield* sql<{ id: number; key: string }>`
+    const update = `${replacing("key", SOURCE_COLUMNS.split(", "))}, is_gone = 0, expired_at = null`
+    yield* insertAll("sources", `key, ${SOURCE_COLUMNS}`, rows, update)
+    const saved = yield* findAll({ id: Num, key: Text })`
       select id, key from sources where key in (select value from json_each(${jsonText(rows.map(([key]) => key))}))`
     return new Map(saved.map(({ id, key }) => [key, id]))
   })
@@ -123,18 +127,18 @@ const SESSION_COLUMNS =
 export const saveSessions = (sessions: ReadonlyArray<string>, places: ReadonlyMap<string, Place> = new Map()): Query =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
-    const pieces = yield* sql<{
-      session: string
-      agent: string
-      subagent: string | null
-      ordinal: number
-      facts: string
-    }>`
+    const pieces = yield* findAll({
+      session: Text,
+      agent: Text,
+      subagent: TextOrNull,
+      ordinal: Num,
+      facts: json(trusted<Facts>()),
+    })`
       select session_id as session, agent, subagent, ordinal, facts from sources join pieces on source_id = sources.id
       where session_id in (select value from json_each(${jsonText(sessions)}))
       order by subagent is not null, name, key, ordinal`
     const rows = [...groupBy(pieces, ({ session }) => session)].flatMap(([id, own]) => {
-      const facts = sessionFacts(own.map(({ subagent, facts }) => ({ subagent, facts: JSON.parse(facts) })))
+      const facts = sessionFacts(own)
       if (facts.steps === 0) return []
       const place = places.get(facts.cwds[0] ?? "")
       const remote = place?.remote ?? (facts.remote && normaliseRemote(facts.remote))
@@ -153,7 +157,7 @@ export const saveSessions = (sessions: ReadonlyArray<string>, places: ReadonlyMa
     const emptied = sessions.filter((session) => !filled.has(session))
     yield* sql`delete from sessions where id in (select value from json_each(${jsonText(emptied)}))`
     const keepPlace = "git_dir = coalesce(git_dir, excluded.git_dir), remote = coalesce(remote, excluded.remote)"
-    const update = `on conflict (id) do update set ${replacing(SESSION_COLUMNS)}, ${keepPlace}`
+    const update = `${replacing("id", SESSION_COLUMNS.split(", "))}, ${keepPlace}`
     yield* insertAll("sessions", `id, git_dir, remote, ${SESSION_COLUMNS}`, rows, update)
   })
 
@@ -174,11 +178,13 @@ export const resettle = (
 export const dropRowsOf = (sources: ReadonlyArray<number>): Query =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
-    const rows = yield* sql<{ session_id: string }>`
+    const sessions = yield* findColumn(Text)`
       update sources set resume = null, first_ts = null, last_ts = null where id in ${jsonList(sql, sources)}
       returning session_id`
-    const sessions = [...new Set(rows.map(({ session_id }) => session_id))]
-    yield* resettle(sessions, Effect.as(sql`delete from pieces where source_id in ${jsonList(sql, sources)}`, []))
+    yield* resettle(
+      unique(sessions),
+      Effect.as(sql`delete from pieces where source_id in ${jsonList(sql, sources)}`, []),
+    )
   })
 
 /** Gives the function that makes a job's sessions visible, all at once. */
@@ -196,11 +202,11 @@ export const committer = (): ((
         Effect.gen(function* () {
           const sql = yield* SqlClient
           // A file that was rewritten may name another session than before.
-          const before = yield* sql<{ session_id: string }>`
+          const before = yield* findColumn(Text)`
             select session_id from sources
             where key in (select value from json_each(${jsonText(files.map(({ file }) => file.key))}))`
           const current = files.map(({ file }) => file.session)
-          const sessions = [...new Set([...current, ...before.map(({ session_id }) => session_id)])]
+          const sessions = unique([...current, ...before])
           const change = Effect.gen(function* () {
             yield* addSegments(segments)
             yield* keepEarlierVersions(files)

@@ -5,7 +5,7 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { jsonText } from "../../../platform/mod.ts"
-import { jsonList, type Query, query } from "../../../store/mod.ts"
+import { Flag, findAll, findColumn, jsonList, Num, type Query, query, Text } from "../../../store/mod.ts"
 import type { CostState, ModelTotals } from "../../convert/facts.ts"
 import { isInTotals, type Recorded, reconcile, tokensIn } from "../../rules/reconcile.ts"
 import { insertAll } from "../../storage/queries.ts"
@@ -43,9 +43,8 @@ interface Ancestry {
 }
 
 const ancestryOf = (session: string): Query<Ancestry> =>
-  query((sql) =>
-    Effect.map(
-      sql<{ id: string; is_parent: number }>`
+  Effect.map(
+    findAll({ id: Text, is_parent: Flag })`
         select forked_from as id, true as is_parent from sources where session_id = ${session} and forked_from is not null
         union
         select original.session_id, false from sources cross join pieces on source_id = sources.id
@@ -53,8 +52,7 @@ const ancestryOf = (session: string): Query<Ancestry> =>
           and (copy.is_outranked or copy.is_borrowed)
         cross join responses original on original.key = copy.key and not original.is_outranked and not original.is_foreign
         where sources.session_id = ${session} and original.session_id <> ${session}`,
-      (rows) => ({ ancestors: rows.map(({ id }) => id), parent: rows.find(({ is_parent }) => is_parent)?.id }),
-    ),
+    (rows) => ({ ancestors: rows.map(({ id }) => id), parent: rows.find(({ is_parent }) => is_parent)?.id }),
   )
 
 /** These sessions' states, and all others of the same counters, oldest first. */
@@ -115,7 +113,7 @@ const settleSession = (session: string): Query<ReadonlyArray<number>> =>
     const start = states[0] ? startOf(states[0], others, ancestry, { own, copiedUntil }) : []
     const { unrecorded, dollars } = reconcile(start, states, own)
 
-    const removed = yield* sql<{ piece: number }>`
+    const removed = yield* findColumn(Num)`
       delete from responses where piece in (select piece from cost_states where session_id = ${session}) and seq < 0
       returning piece`
     yield* insertAll(
@@ -136,7 +134,7 @@ const settleSession = (session: string): Query<ReadonlyArray<number>> =>
       update responses set recorded_usd = value ->> 2
       from json_each(${jsonText(costed.map((each) => [each.piece, each.seq, dollars.get(each)]))})
       where piece = value ->> 0 and seq = value ->> 1`
-    return [...removed, ...costed, ...unrecorded.map(({ state }) => state)].map(({ piece }) => piece)
+    return [...removed, ...costed.map(({ piece }) => piece), ...unrecorded.map(({ state }) => state.piece)]
   })
 
 /** Settles these sessions, those of these pieces, and any that may go on from one of them. Gives the pieces that changed. */
@@ -146,12 +144,12 @@ export const settleCostStates = (
 ): Query<ReadonlyArray<number>> =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
-    const due = yield* sql<{ session_id: string }>`
+    const due = yield* findColumn(Text)`
       with changed (id) as (
         select value from json_each(${jsonText(sessions)})
         union select session_id from pieces join sources on sources.id = source_id where pieces.id in ${jsonList(sql, pieces)}
       )
       select distinct session_id from cost_states
       where session_id in changed or started in (select started from cost_states where session_id in changed)`
-    return (yield* Effect.forEach(due, ({ session_id }) => settleSession(session_id))).flat()
+    return (yield* Effect.forEach(due, settleSession)).flat()
   })

@@ -2,9 +2,9 @@
 
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { jsonList } from "../../../store/mod.ts"
+import { findAll, findColumn, jsonList, Num, type RowOf, Text } from "../../../store/mod.ts"
 import type { CorpusFault } from "../../errors.ts"
-import { DuckDb, parquetFiles, UPKEEP_MEMORY_MB } from "../../sql/duckdb.ts"
+import { connectForUpkeep, parquetFiles, rowsOf } from "../../sql/duckdb.ts"
 import type { Upkeep } from "../../sql/views.ts"
 import { readCatalog } from "../../storage/queries.ts"
 import { Corpus } from "../corpus.ts"
@@ -12,13 +12,10 @@ import { RECOVERED, segmentPath } from "../job.ts"
 import { dropRowsOf } from "./commit.ts"
 
 /** Two files of one session that begin alike. The lesser has no more records, and no response of its own. */
-interface Pair {
-  readonly lesser: number
-  readonly greater: number
-}
+const Pair = { lesser: Num, greater: Num }
 
 const likelyPairs = readCatalog(
-  (sql) => sql<Pair>`
+  () => findAll(Pair)`
     with alike as materialized (
       select sources.id, session_id, subagent, first_ts, size,
         sum((facts ->> 'converted') + (facts ->> 'captured') + (facts ->> 'dropped')) as records
@@ -35,19 +32,19 @@ const likelyPairs = readCatalog(
 )
 
 /** The lesser files whose every record the greater has too. Copies that each went on in their own way both stay. */
-const contained = (pairs: ReadonlyArray<Pair>) =>
+const contained = (pairs: ReadonlyArray<RowOf<typeof Pair>>) =>
   Effect.gen(function* () {
     const { root } = yield* Corpus
     const { join } = yield* Path
     const sources = pairs.flatMap(({ lesser, greater }) => [lesser, greater])
     const pieces = yield* readCatalog(
-      (sql) => sql<{ piece: number; source: number; segment: string }>`
+      (sql) => findAll({ piece: Num, source: Num, segment: Text })`
         select id as piece, source_id as source, segment from pieces join segments on name = segment
         where source_id in ${jsonList(sql, sources)} and instr(tables, 'edges')`,
     )
     const files = new Set(pieces.map(({ segment }) => join(root, segmentPath(segment, "edges"))))
-    const found: Array<number> = []
-    yield* (yield* (yield* DuckDb).connect(UPKEEP_MEMORY_MB)).stream(
+    const found = yield* rowsOf(
+      yield* connectForUpkeep,
       `with pairs as (select unnest(from_json(?, '[{"lesser": "BIGINT", "greater": "BIGINT"}]'), recursive := true)),
       pieces as (select unnest(from_json(?, '[{"piece": "BIGINT", "source": "BIGINT"}]'), recursive := true)),
       records as (
@@ -59,14 +56,13 @@ const contained = (pairs: ReadonlyArray<Pair>) =>
       )
       select distinct lesser from pairs anti join lacking using (lesser, greater)`,
       [JSON.stringify(pairs), JSON.stringify(pieces)],
-      (rows) => Effect.sync(() => found.push(...rows.map(([id]) => Number(id)))),
     )
-    return found
+    return found.map(([id]) => Number(id))
   }).pipe(Effect.scoped)
 
 /** An imported trajectory gives way to its session's own transcript, unless that is an older copy, which ends sooner. */
 const outdatedForms = readCatalog(
-  (sql) => sql<{ id: number }>`
+  () => findColumn(Num)`
     select distinct iif(
       trajectory.last_ts > (select max(last_ts) from sources where session_id = own.session_id and agent <> 'atif'),
       own.id, trajectory.id) as id
@@ -77,7 +73,7 @@ const outdatedForms = readCatalog(
 
 const rebuiltBesideOthers = (sessions: ReadonlyArray<string>) =>
   readCatalog(
-    (sql) => sql<{ id: number; session_id: string }>`
+    (sql) => findAll({ id: Num, session_id: Text })`
       select id, session_id from sources rebuilt
       where session_id in ${jsonList(sql, sessions)} and key glob ${`${RECOVERED}*`}
         and exists (select 1 from pieces where source_id = rebuilt.id)
@@ -91,9 +87,6 @@ export const dropDuplicates = (sessions: ReadonlyArray<string>): Effect.Effect<v
     if (rebuilt.length > 0)
       yield* (yield* Effect.promise(() => import("../recovery/superseded.ts"))).dropSuperseded(rebuilt)
     const pairs = yield* likelyPairs
-    const duplicates = [
-      ...(pairs.length > 0 ? yield* contained(pairs) : []),
-      ...(yield* outdatedForms).map(({ id }) => id),
-    ]
+    const duplicates = [...(pairs.length > 0 ? yield* contained(pairs) : []), ...(yield* outdatedForms)]
     if (duplicates.length > 0) yield* (yield* Corpus).catalog.write(dropRowsOf(duplicates))
   })

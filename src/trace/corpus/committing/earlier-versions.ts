@@ -2,38 +2,34 @@
 // file of its own that is gone. It is then one more copy of its session, and what two copies share counts once.
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { jsonList, type Query } from "../../../store/mod.ts"
+import { findAll, jsonList, Num, NumOrNull, type Query, type RowOf, Text, TextOrNull } from "../../../store/mod.ts"
 import { agentNamed } from "../../agents/mod.ts"
 import { mergeFacts, noFacts } from "../../convert/facts.ts"
 import type { ReadFile } from "../job.ts"
 import { READER_EDITION } from "../planning/reader-edition.ts"
 
-interface Stored {
-  readonly id: number
-  readonly key: string
-  readonly session_id: string
-  readonly subagent: string | null
-  readonly size: number
-  readonly mtime: number
-  readonly edition: number
-  readonly first_ts: number | null
-  readonly last_ts: number | null
-  readonly steps: number
+const Stored = {
+  id: Num,
+  key: Text,
+  session_id: Text,
+  subagent: TextOrNull,
+  size: Num,
+  mtime: Num,
+  edition: Num,
+  first_ts: NumOrNull,
+  last_ts: NumOrNull,
+  steps: Num,
 }
 
-interface Billed {
-  readonly key: string
-  readonly seq: number
-  readonly ts: number | null
-  readonly output: number
-}
+const Billed = { key: Text, seq: Num, ts: NumOrNull, output: Num }
+type Billed = RowOf<typeof Billed>
 
 /** A trajectory is replaced by importing it again, and an agent that deletes what is undone has a rule of its own. */
 const isReadAnew = ({ file, pieces }: ReadFile): boolean =>
   pieces[0]?.ordinal === 0 && file.agent !== "atif" && agentNamed(file.agent)?.deletesUndone !== true
 
 /** Whether the file, as it now is, lacks something that was read from it. */
-const hasLost = (stored: Stored, billed: ReadonlyArray<Billed>, { file, pieces }: ReadFile): boolean => {
+const hasLost = (stored: RowOf<typeof Stored>, billed: ReadonlyArray<Billed>, { file, pieces }: ReadFile): boolean => {
   if (stored.size === file.size && stored.mtime === file.mtime) return false
   const { steps, first_ts = null, last_ts } = pieces.map(({ facts }) => facts).reduce(mergeFacts, noFacts())
   const beginsOtherwise = stored.first_ts !== null && (first_ts ?? Number.POSITIVE_INFINITY) > stored.first_ts
@@ -63,13 +59,13 @@ export const keepEarlierVersions = (files: ReadonlyArray<ReadFile>): Query =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
     const anew = new Map(files.filter(isReadAnew).map((read) => [read.file.key, read]))
-    const before = yield* sql<Stored>`
+    const before = yield* findAll(Stored)`
       select sources.id, key, session_id, subagent, size, mtime, edition, first_ts, last_ts, sum(facts ->> 'steps') as steps
       from sources join pieces on source_id = sources.id
       where key in ${jsonList(sql, [...anew.keys()])} group by sources.id`
     for (const stored of before) {
       const read = anew.get(stored.key)
-      const billed = yield* sql<Billed>`
+      const billed = yield* findAll(Billed)`
         select key, seq, ts, output from pieces join responses on piece = id where source_id = ${stored.id} and seq >= 0`
       if (!read || !hasLost(stored, billed, read)) continue
       yield* sql`

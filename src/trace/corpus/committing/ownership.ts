@@ -3,7 +3,8 @@
 
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { jsonList, type Query } from "../../../store/mod.ts"
+import { unique } from "../../../platform/mod.ts"
+import { findColumn, jsonList, Num, type Query, query, Text } from "../../../store/mod.ts"
 import { sumUsageOf } from "../../usage/slices.ts"
 import { settleCostStates } from "./cost-states.ts"
 import { separateReusedKeys } from "./reused-keys.ts"
@@ -14,15 +15,13 @@ export const SOURCE_SENIORITY =
 
 /** The keys that these sessions share with others. Ask before changing them, and settle those keys afterwards. */
 export const contestedKeys = (sessions: ReadonlyArray<string>): Query<ReadonlyArray<string>> =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const rows = yield* sql<{ key: string }>`
+  query(
+    (sql) => findColumn(Text)`
       select responses.key from sources
       join pieces on pieces.source_id = sources.id
       join responses indexed by contested_responses on responses.piece = pieces.id and is_contested
-      where sources.session_id in ${jsonList(sql, sessions)}`
-    return rows.map(({ key }) => key)
-  })
+      where sources.session_id in ${jsonList(sql, sessions)}`,
+  )
 
 /** Decides again which copies count, after `sessions` changed and `newPieces` were added. */
 export const settleOwnership = (changes: {
@@ -33,14 +32,14 @@ export const settleOwnership = (changes: {
   Effect.gen(function* () {
     const sql = yield* SqlClient
     const sessions = JSON.stringify(changes.sessions)
-    const repeated = yield* sql<{ key: string }>`
+    const keys = yield* findColumn(Text)`
       select distinct own.key from responses own
       where own.piece in ${jsonList(sql, changes.newPieces)} and (own.key in (select key from reused_keys) or exists (
         select 1 from responses other where other.key = own.key and (other.piece, other.seq) <> (own.piece, own.seq)))`
-    const keys = repeated.map(({ key }) => key)
+
     const disputed = new Set([...changes.contested, ...keys, ...(yield* separateReusedKeys(keys))])
     // An early line of a response holds a partial count, so the largest output comes first.
-    const ranked = yield* sql<{ piece: number }>`
+    const ranked = yield* findColumn(Num)`
       with disputed (key) as (select value from json_each(${JSON.stringify([...disputed])})),
       ranked as materialized (
         select piece, seq, count(*) over (partition by responses.key) as copies,
@@ -59,7 +58,7 @@ export const settleOwnership = (changes: {
       returning piece`
 
     // A fork's response is its parent's if the parent has it too. Without the parent, the fork's own turn ids decide.
-    const forked = yield* sql<{ piece: number }>`
+    const forked = yield* findColumn(Num)`
       update responses set is_borrowed = case
         when parent_key is not null and has_parent then exists (
           select 1 from responses original
@@ -76,6 +75,6 @@ export const settleOwnership = (changes: {
       ) forks
       where responses.piece = forks.piece
       returning piece`
-    const changed = [...new Set([...changes.newPieces, ...[...ranked, ...forked].map(({ piece }) => piece)])]
+    const changed = unique([...changes.newPieces, ...ranked, ...forked])
     yield* sumUsageOf([...changed, ...(yield* settleCostStates(changes.sessions, changed))])
   })

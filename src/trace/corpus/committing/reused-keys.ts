@@ -1,7 +1,7 @@
 // A response is known by the id that its provider gave it, but some relays give one id to many.
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { jsonList, type Query } from "../../../store/mod.ts"
+import { findColumn, jsonList, type Query, Text } from "../../../store/mod.ts"
 
 const promptOf = (table: string): string => `(${table}.input + ${table}.cache_read + ${table}.cache_creation)`
 
@@ -23,21 +23,18 @@ const ARE_TWO = `other.instance <> own.instance and other.ts <> own.ts and (
 export const separateReusedKeys = (suspects: ReadonlyArray<string>): Query<ReadonlyArray<string>> =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
-    const found = yield* sql<{ key: string }>`
+    const found = yield* findColumn(Text)`
       select value as key from json_each(${JSON.stringify(suspects)})
       where value in (select key from reused_keys) or exists (
         select 1 from responses own where own.key = value and not instr(value, '#' || instance) and (
           is_key_reused or exists (select 1 from responses other where other.key = own.key and ${sql.literal(ARE_TWO)})))`
     if (found.length === 0) return []
-    const keys = jsonList(
-      sql,
-      found.map(({ key }) => key),
-    )
+    const keys = jsonList(sql, found)
     yield* sql`insert or ignore into reused_keys select key from responses where key in ${keys}`
-    const separated = yield* sql<{ key: string }>`
+    const separated = yield* findColumn(Text)`
       update responses set key = key || '#' || instance where key in ${keys} and instance is not null returning key`
     // An earlier version stored one response for the id in each file, at the time of the first. Its transcript is gone.
-    const older = yield* sql<{ key: string }>`
+    const older = yield* findColumn(Text)`
       update responses set key = coalesce(
         (select min(other.key) from responses other
           where other.key > responses.key || '#' and other.key < responses.key || '$'
@@ -47,5 +44,5 @@ export const separateReusedKeys = (suspects: ReadonlyArray<string>): Query<Reado
               where first.key > responses.key || '#' and first.key < responses.key || '$' and first.ts = responses.ts)),
         key || '#' || coalesce(ts, piece))
       where key in ${keys} returning key`
-    return [...separated, ...older].map(({ key }) => key)
+    return [...separated, ...older]
   })

@@ -3,9 +3,9 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { sumOf, unique } from "../../../platform/mod.ts"
-import { jsonList, type Query } from "../../../store/mod.ts"
+import { findAll, findColumn, jsonList, type Query, Text } from "../../../store/mod.ts"
 import { hashOf } from "../../publish/plan.ts"
-import { type Connection, DuckDb, UPKEEP_MEMORY_MB } from "../../sql/duckdb.ts"
+import { type Connection, connectForUpkeep, rowsOf } from "../../sql/duckdb.ts"
 import { readCatalog } from "../../storage/queries.ts"
 import { addSegments, saveSessions } from "../committing/commit.ts"
 import { Corpus, reserveJobs } from "../corpus.ts"
@@ -19,7 +19,6 @@ import {
   markOfText,
   type PlacedPiece,
   piecesOfSessions,
-  rowsOf,
   storedRows,
   WORDED,
   type Worded,
@@ -116,21 +115,19 @@ const clearCatalog = (
       yield* sql`update pieces set facts = json_remove(facts, '$.title', ${isCopied(first_prompt ?? "") ? "$.first_prompt" : "$.title"})
         where id = ${id}`
     const sources = sql`select id from sources where session_id in ${sessions}`
-    const blobs = yield* sql<{ path: string }>`select path from blobs where source_id in (${sources})`
-    const paths = blobs.flatMap(({ path }) => (names.has(hashOf(path)) ? path : []))
+    const blobs = yield* findColumn(Text)`select path from blobs where source_id in (${sources})`
+    const paths = blobs.filter((path) => names.has(hashOf(path)))
     yield* sql`delete from blobs where source_id in (${sources}) and path in ${jsonList(sql, paths)}`
     yield* sql`update sources set resume = null where session_id in ${sessions}`
-    yield* sql`delete from embedded_steps where session_id in ${sessions} and uuid in ${jsonList(
-      sql,
-      copied.map(({ id }) => id),
-    )}`
+    const steps = copied.map(({ id }) => id)
+    yield* sql`delete from embedded_steps where session_id in ${sessions} and uuid in ${jsonList(sql, steps)}`
   })
 
 /** Says whether it found any. The caller holds the writer's lock, and then removes the old pieces' bytes. */
 export const eraseCopiedHistory = (suspects: ReadonlyArray<Suspect>) =>
   Effect.gen(function* () {
     const rows = yield* readCatalog(
-      (sql) => sql<{ session_id: string; marks: string; kin: string }>`
+      (sql) => findAll({ session_id: Text, marks: Text, kin: Text })`
         select session_id, marks, kin from forgotten
         where session_id in ${jsonList(sql, unique(suspects.map(({ forgotten }) => forgotten)))}`,
     )
@@ -138,7 +135,7 @@ export const eraseCopiedHistory = (suspects: ReadonlyArray<Suspect>) =>
     const likely = suspects.filter(({ forgotten, at }) => at === null || marks.get(forgotten)?.times.includes(at))
     if (likely.length === 0) return false
     const used = unique(likely.map(({ forgotten }) => forgotten)).flatMap((id) => marks.get(id) ?? [])
-    const connection = yield* (yield* DuckDb).connect(UPKEEP_MEMORY_MB)
+    const connection = yield* connectForUpkeep
     yield* connection.run(`create table marks as select unnest(from_json(?, '["VARCHAR"]'))`, [
       JSON.stringify(used.flatMap(({ rows }) => rows)),
     ])

@@ -4,7 +4,7 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { type Feedback, ioFailed, type StoreError } from "../../../contract/mod.ts"
 import { namesInFolder } from "../../../platform/mod.ts"
-import { query } from "../../../store/mod.ts"
+import { findColumn, hasRows, query, Text } from "../../../store/mod.ts"
 import type { CorpusFault } from "../../errors.ts"
 import { scrubSearchIndex } from "../../search/index.ts"
 import { readCatalog } from "../../storage/queries.ts"
@@ -52,8 +52,8 @@ const sweepBlobs: Effect.Effect<void, CorpusFault, Corpus | FileSystem | Path> =
   const { root } = yield* Corpus
   const fs = yield* FileSystem
   const { join, basename } = yield* Path
-  const rows = yield* readCatalog((sql) => sql<{ path: string }>`select path from blobs`)
-  const used = new Set(rows.map(({ path }) => basename(path)))
+  const paths = yield* readCatalog(() => findColumn(Text)`select path from blobs`)
+  const used = new Set(paths.map((path) => basename(path)))
   const folder = join(root, "blobs", "sha256")
   for (const file of yield* namesInFolder(folder, { recursive: true })) {
     if (!/^[0-9a-f]{64}\./.test(basename(file)) || used.has(basename(file))) continue
@@ -65,8 +65,7 @@ const sweepBlobs: Effect.Effect<void, CorpusFault, Corpus | FileSystem | Path> =
 export const finishErasing: Effect.Effect<void, CorpusFault, Erasing> = Effect.gen(function* () {
   const { root, catalog } = yield* Corpus
   yield* checkHistory
-  const owed = yield* readCatalog((sql) => sql`select 1 from state where must_erase`)
-  if (owed.length === 0) return
+  if (!(yield* catalog.read(hasRows`select 1 from state where must_erase`))) return
   yield* tidySegments({ erasing: true })
   yield* sweepBlobs
   // A publish that was killed leaves rows in its spool.

@@ -2,7 +2,7 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { Feedback } from "../../../contract/mod.ts"
-import { jsonList } from "../../../store/mod.ts"
+import { findAll, findColumn, jsonList, NumOrNull, Text } from "../../../store/mod.ts"
 import { readCatalog } from "../../storage/queries.ts"
 import { Corpus, holdLock, WRITER_LOCK } from "../corpus.ts"
 import { finishErasing, removeSessions } from "./erasure.ts"
@@ -19,7 +19,7 @@ export const forgetSessions = (sessions: ReadonlyArray<string>, why: Why) =>
     yield* holdLock(WRITER_LOCK)
     const { warn } = yield* Feedback
     const stored = yield* readCatalog(
-      (sql) => sql<{ id: string; began: number | null; ended: number | null; kin: string }>`
+      (sql) => findAll({ id: Text, began: NumOrNull, ended: NumOrNull, kin: Text })`
         select sessions.id, started_at as began, ended_at as ended,
           json_group_array(distinct coalesce(subagent, session_id)) as kin
         from sessions join sources on session_id = sessions.id where sessions.id in ${jsonList(sql, sessions)} group by sessions.id`,
@@ -43,24 +43,21 @@ export const forgetSessions = (sessions: ReadonlyArray<string>, why: Why) =>
 
 /** Those that an earlier release forgot, which left nothing to know their copies by. */
 export const forgottenWithoutMarks = (sessions: ReadonlyArray<string>) =>
-  Effect.map(
-    readCatalog(
-      (sql) => sql<{ id: string }>`
-        select session_id as id from forgotten where marks is null and session_id in ${jsonList(sql, sessions)}`,
-    ),
-    (rows) => rows.map(({ id }) => id),
+  readCatalog(
+    (sql) => findColumn(Text)`
+      select session_id from forgotten where marks is null and session_id in ${jsonList(sql, sessions)}`,
   )
 
 /** The other sessions that these copied history from, or that made it at the same time. It stays there. */
 export const originalsOf = (sessions: ReadonlyArray<string>) =>
   Effect.map(
     readCatalog(
-      (sql) => sql<{ id: string }>`
+      (sql) => findColumn(Text)`
         select distinct first.session_id as id from responses copy indexed by copied_responses
         join responses first on first.key = copy.key and not first.is_outranked
         where (copy.is_outranked or copy.is_borrowed) and copy.session_id in ${jsonList(sql, sessions)}
         union select forked_from from sources
         where session_id in ${jsonList(sql, sessions)} and forked_from in (select id from sessions)`,
     ),
-    (rows) => rows.flatMap(({ id }) => (sessions.includes(id) ? [] : id)),
+    (ids) => ids.filter((id) => !sessions.includes(id)),
   )

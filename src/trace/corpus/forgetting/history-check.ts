@@ -1,18 +1,17 @@
 // Whether anything read since the last look may hold a forgotten session's history. Mostly the catalog alone says no.
 import * as Effect from "effect/Effect"
-import { query } from "../../../store/mod.ts"
-import { readCatalog } from "../../storage/queries.ts"
-import { Corpus } from "../corpus.ts"
+import { findAll, NumOrNull, Text, TextOrNull } from "../../../store/mod.ts"
+import { readCatalog, writeCatalog } from "../../storage/queries.ts"
 import type { Suspect } from "./copied-history.ts"
 
 const loadSuspects = Effect.gen(function* () {
   const forgotten = yield* readCatalog(
-    (sql) => sql<{ id: string; began: number | null; ended: number | null; kin: string }>`
+    () => findAll({ id: Text, began: NumOrNull, ended: NumOrNull, kin: Text })`
       select session_id as id, began, ended, kin from forgotten where kin is not null`,
   )
   if (forgotten.length === 0) return undefined
   const unchecked = yield* readCatalog(
-    (sql) => sql<{ session: string; at: number | null; parent: string | null }>`
+    () => findAll({ session: Text, at: NumOrNull, parent: TextOrNull })`
       select distinct session_id as session, first_ts as at, forked_from as parent
       from pieces cross join sources on sources.id = source_id where pieces.id > (select history_checked from state)`,
   )
@@ -33,8 +32,6 @@ export const checkHistory = Effect.gen(function* () {
       const { eraseCopiedHistory } = yield* Effect.promise(() => import("./copied-history.ts"))
       if (yield* eraseCopiedHistory(suspects)) continue
     }
-    yield* (yield* Corpus).catalog.write(
-      query((sql) => sql`update state set history_checked = (select coalesce(max(id), 0) from pieces)`),
-    )
+    yield* writeCatalog((sql) => sql`update state set history_checked = (select coalesce(max(id), 0) from pieces)`)
   }
 })

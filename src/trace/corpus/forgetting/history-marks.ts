@@ -5,10 +5,10 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { groupBy, unique } from "../../../platform/mod.ts"
 import { FORGOTTEN } from "../../../project/mod.ts"
-import { jsonList } from "../../../store/mod.ts"
+import { findAll, jsonList, Num, NumOrNull, type RowOf, Text, TextOrNull } from "../../../store/mod.ts"
 import type { TableName } from "../../convert/rows.ts"
 import { hashOf } from "../../publish/plan.ts"
-import { type Connection, DuckDb, parquetFiles, sqlText, UPKEEP_MEMORY_MB } from "../../sql/duckdb.ts"
+import { connectForUpkeep, parquetFiles, sqlText } from "../../sql/duckdb.ts"
 import { readCatalog } from "../../storage/queries.ts"
 import { Corpus } from "../corpus.ts"
 import { segmentPath, tablesIn } from "../job.ts"
@@ -77,18 +77,20 @@ export const hasWords = ({ text }: Worded): string => `${text} not in ('', '{}',
 export const markOfText = ({ text }: Worded): string => `left(md5(${text}), 16)`
 export const markOfRow = ({ id, text }: Worded): string => `left(md5(concat(${id}, ' ', ${text})), 16)`
 
-export interface PlacedPiece {
-  readonly id: number
-  readonly session_id: string
-  readonly segment: string
-  readonly tables: string
-  readonly bytes: number
-  readonly first_prompt: string | null
+const PlacedPiece = {
+  id: Num,
+  source_id: Num,
+  session_id: Text,
+  segment: Text,
+  tables: Text,
+  bytes: Num,
+  first_prompt: TextOrNull,
 }
+export type PlacedPiece = RowOf<typeof PlacedPiece>
 
 export const piecesOfSessions = (sessions: ReadonlyArray<string>) =>
   readCatalog(
-    (sql) => sql<PlacedPiece & { readonly source_id: number }>`
+    (sql) => findAll(PlacedPiece)`
       select pieces.id, source_id, session_id, segment, tables, pieces.bytes,
         facts ->> 'first_prompt' as first_prompt
       from sources join pieces on source_id = sources.id join segments on segments.name = segment
@@ -104,19 +106,10 @@ export const storedRows = (pieces: ReadonlyArray<PlacedPiece>, table: TableName)
       : parquetFiles(segments.map((name) => join(root, segmentPath(name, table))))
   })
 
-export const rowsOf = (connection: Connection, sql: string, parameters: ReadonlyArray<string> = []) =>
-  Effect.suspend(() => {
-    const found: Array<ReadonlyArray<unknown>> = []
-    return Effect.as(
-      connection.stream(sql, parameters, (rows) => Effect.sync(() => found.push(...rows))),
-      found,
-    )
-  })
-
 /** Where a file's own history begins: after the last response that it copied from another session. */
 const copiedParts = (sessions: ReadonlyArray<string>) =>
   readCatalog(
-    (sql) => sql<{ source_id: number; seq: number; ts: number | null }>`
+    (sql) => findAll({ source_id: Num, seq: Num, ts: NumOrNull })`
       select source_id, max(seq) as seq, max(ts) as ts
       from sources join pieces on source_id = sources.id join responses copy on piece = pieces.id
       where sources.session_id in ${jsonList(sql, sessions)} and (is_borrowed or (is_outranked and exists (
@@ -135,11 +128,11 @@ export const marksOfSessions = (sessions: ReadonlyArray<string>) =>
       return { piece: id, after_seq: seq, after_ts: ts }
     })
     const blobs = yield* readCatalog(
-      (sql) => sql<{ session_id: string; path: string }>`
+      (sql) => findAll({ session_id: Text, path: Text })`
         select session_id, blobs.path from sources join blobs on source_id = id where session_id in ${jsonList(sql, sessions)}`,
     )
     const marks = new Map(sessions.map((id) => [id, { times: new Set<number>(), rows: new Set<string>() }]))
-    const connection = yield* (yield* DuckDb).connect(UPKEEP_MEMORY_MB)
+    const connection = yield* connectForUpkeep
     for (const [table, worded] of WORDED) {
       const stored = yield* storedRows(pieces, table)
       if (stored === undefined) continue

@@ -6,6 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { command, type StoreError } from "../../../contract/mod.ts"
 import { FileNotFound, InvalidFile, type Machine, resolvePath } from "../../../platform/mod.ts"
+import { findColumn, Text } from "../../../store/mod.ts"
 import { NOT_READ } from "../../agents/mod.ts"
 import { isDatabaseName } from "../../convert/agent.ts"
 import { type AmbiguousSession, type SessionNotFound, UnknownFormat } from "../../errors.ts"
@@ -19,8 +20,8 @@ import { discover, isWithin, type Where } from "./discovery.ts"
 
 const hasSourcesIn = (root: string) =>
   Effect.map(
-    readCatalog((sql) => sql<{ path: string }>`select distinct path from sources`),
-    (sources) => sources.some(({ path }) => isWithin(path, root)),
+    readCatalog(() => findColumn(Text)`select distinct path from sources`),
+    (paths) => paths.some((path) => isWithin(path, root)),
   )
 
 /** A folder that was read before may since have been deleted. Any other must exist. */

@@ -1,6 +1,7 @@
 // A release that reads transcripts differently reads again those that still exist.
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../../contract/mod.ts"
+import { Flag, findAll, Num, type RowOf, Text, TextOrNull } from "../../../store/mod.ts"
 import { agentNamed } from "../../agents/mod.ts"
 import { readCatalog } from "../../storage/queries.ts"
 import type { Corpus } from "../corpus.ts"
@@ -11,13 +12,20 @@ import { identified, renamedCandidate } from "./candidates.ts"
 /** Raise this when converters give other rows than before. */
 export const READER_EDITION = 1
 
-interface Outdated
-  extends Pick<SourceFile, "key" | "agent" | "session" | "subagent" | "path" | "name" | "size" | "mtime"> {
-  readonly is_imported: number
+const Outdated = {
+  key: Text,
+  agent: Text,
+  session: Text,
+  subagent: TextOrNull,
+  path: Text,
+  name: Text,
+  size: Num,
+  mtime: Num,
+  is_imported: Flag,
 }
 
 /** The stored file, if it is just as it was read. Any other file at its path may be another session's. */
-const unchanged = ({ is_imported, ...stored }: Outdated) =>
+const unchanged = ({ is_imported, ...stored }: RowOf<typeof Outdated>) =>
   Effect.gen(function* () {
     const transcripts = yield* Transcripts
     const { files } = yield* transcripts.list(stored.path, () => false)
@@ -31,7 +39,7 @@ const unchanged = ({ is_imported, ...stored }: Outdated) =>
     const { session, subagent } = stored.subagent === null && now.subagent !== null ? now : stored
     const file: SourceFile = {
       ...{ ...stored, role: "transcript", session, subagent },
-      ...{ isDocument: isDocument || agent.name === "atif", isImported: is_imported === 1 },
+      ...{ isDocument: isDocument || agent.name === "atif", isImported: is_imported },
     }
     return [file]
   }).pipe(Effect.orElseSucceed(() => []))
@@ -42,7 +50,7 @@ export const outdatedElsewhere = (
 ): Effect.Effect<ReadonlyArray<SourceFile>, StoreError, Corpus | Transcripts> =>
   Effect.gen(function* () {
     const outdated = yield* readCatalog(
-      (sql) => sql<Outdated>`
+      () => findAll(Outdated)`
         select key, agent, session_id as session, subagent, path, name, size, mtime, is_imported from sources
         where edition < ${READER_EDITION} and role = 'transcript' and not is_gone and expired_at is null`,
     )

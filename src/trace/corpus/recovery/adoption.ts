@@ -4,7 +4,7 @@ import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { groupBy } from "../../../platform/mod.ts"
-import { jsonList } from "../../../store/mod.ts"
+import { findAll, findColumn, jsonList, Num, Text } from "../../../store/mod.ts"
 import { tableNames } from "../../convert/rows.ts"
 import type { CorpusFault } from "../../errors.ts"
 import { loadForgotten } from "../../storage/known.ts"
@@ -21,7 +21,7 @@ import { filesFrom } from "./rebuilt-files.ts"
 
 const unlistedIn = ({ files }: SegmentFolder) =>
   Effect.gen(function* () {
-    const listed = new Set((yield* readCatalog((sql) => sql`select name from segments`.values)).flat())
+    const listed = new Set(yield* readCatalog(() => findColumn(Text)`select name from segments`))
     return [...groupBy(files, (file) => segmentOfFile(file) ?? "")]
       .filter(([name]) => name !== "" && !listed.has(name))
       .map(([name, own]) => ({ name, tables: tableNames.filter((table) => own.some((file) => file.includes(table))) }))
@@ -33,27 +33,20 @@ const followMerges = (segments: ReadonlyArray<Segment>, pieces: ReadonlyArray<Fo
   Effect.gen(function* () {
     const sql = yield* SqlClient
     yield* addSegments(segments)
-    const moved = yield* sql<{ id: number }>`
+    const moved = yield* findColumn(Num)`
       update pieces set segment = value ->> 1
       from json_each(${JSON.stringify(pieces.map(({ id, segment }) => [id, segment]))})
       where pieces.id = value ->> 0 returning pieces.id`
     const present = folder.files.flatMap((file) => segmentOfFile(file) ?? [])
-    const gone = yield* sql<{ id: number; source_id: number }>`
-      select id, source_id from pieces where segment not in ${jsonList(sql, present)}`
+    const gone = sql`segment not in ${jsonList(sql, present)}`
     const sessions = new Set(pieces.map(({ session }) => session))
-    const sources = yield* sql<{ id: number; session_id: string }>`
-      select id, session_id from sources where id in ${jsonList(
-        sql,
-        gone.map(({ source_id }) => source_id),
-      )}`
+    const sources = yield* findAll({ id: Num, session_id: Text })`
+      select id, session_id from sources where id in (select source_id from pieces where ${gone})`
     const replaced = sources.filter(({ session_id }) => sessions.has(session_id)).map(({ id }) => id)
-    const drop = sql`delete from pieces where source_id in ${jsonList(sql, replaced)} and id in ${jsonList(
-      sql,
-      gone.map(({ id }) => id),
-    )}`
+    const drop = sql`delete from pieces where source_id in ${jsonList(sql, replaced)} and ${gone}`
     yield* sql`update sources set edition = 0 where id in ${jsonList(sql, replaced)}`
     yield* resettle([...new Set(sources.map(({ session_id }) => session_id))], Effect.as(drop, []))
-    return new Set(moved.map(({ id }) => id))
+    return new Set(moved)
   })
 
 /** Counts the sessions that came from Parquet alone, and names the files that are of no use. */

@@ -6,20 +6,27 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { command, type StoreError } from "../../../contract/mod.ts"
 import { counted, objectOf, parseJson } from "../../../platform/mod.ts"
-import { type Database, jsonList, query } from "../../../store/mod.ts"
+import {
+  type Database,
+  Flag,
+  findAll,
+  findColumn,
+  jsonList,
+  Num,
+  query,
+  type RowOf,
+  Text,
+  TextOrNull,
+} from "../../../store/mod.ts"
 import type { TableName } from "../../convert/rows.ts"
 import { CorpusDamaged } from "../../errors.ts"
-import { DuckDb, parquetFiles, UPKEEP_MEMORY_MB } from "../../sql/duckdb.ts"
+import { connectForUpkeep, DuckDb, parquetFiles } from "../../sql/duckdb.ts"
 import { segmentPath, tablesIn } from "../job.ts"
 import { Transcripts } from "../transcripts.ts"
 
-export interface ListedSegment {
-  readonly name: string
-  readonly tables: string
-  readonly checksums: string | null
-  /** Its checksums were not taken when it was written, so they do not show that it was ever whole. */
-  readonly is_summed_late: number
-}
+/** With `is_summed_late`, its checksums were not taken when it was written, so they do not show that it was ever whole. */
+export const ListedSegment = { name: Text, tables: Text, checksums: TextOrNull, is_summed_late: Num }
+export type ListedSegment = RowOf<typeof ListedSegment>
 
 /** A segment's file, or a blob. */
 export interface DamagedFile {
@@ -77,9 +84,9 @@ export const changedFiles = (
 export const changedBlobs = ({ root, catalog }: Located): Summing<ReadonlyArray<DamagedFile>, StoreError> =>
   Effect.gen(function* () {
     const { join } = yield* Path
-    const rows = yield* catalog.read(query((sql) => sql<{ path: string }>`select distinct path from blobs`))
+    const blobs = yield* catalog.read(findColumn(Text)`select distinct path from blobs`)
     return yield* Effect.filter(
-      rows.map(({ path }) => ({ blob: path, path: join(root, path), checksum: /[0-9a-f]{64}/.exec(path)?.[0] })),
+      blobs.map((path) => ({ blob: path, path: join(root, path), checksum: /[0-9a-f]{64}/.exec(path)?.[0] })),
       hasChanged,
     )
   })
@@ -91,7 +98,7 @@ export const unreadableFiles = (
 ): Effect.Effect<ReadonlyArray<DamagedFile>, never, DuckDb | Path> =>
   Effect.gen(function* () {
     if (segments.length === 0) return []
-    const connection = yield* (yield* DuckDb).connect(UPKEEP_MEMORY_MB)
+    const connection = yield* connectForUpkeep
     return yield* Effect.filter(yield* filesOf(root, segments), ({ path }) =>
       Effect.match(connection.run(`select max(hash(columns(*))), max(piece) from ${parquetFiles([path])}`), {
         onSuccess: () => false,
@@ -101,25 +108,15 @@ export const unreadableFiles = (
   }).pipe(Effect.scoped)
 
 export const liveSegments = ({ catalog }: Located): Effect.Effect<ReadonlyArray<ListedSegment>, StoreError> =>
-  catalog.read(query((sql) => sql<ListedSegment>`select * from segments where name in (select segment from pieces)`))
+  catalog.read(findAll(ListedSegment)`select * from segments where name in (select segment from pieces)`)
 
-export interface AffectedSource {
-  readonly id: number
-  readonly session_id: string
-  /** A pass finds its file in the agent's own folders. */
-  readonly is_there: number
-}
-
-/** The sources that still have rows in these files. */
-export const sourcesIn = (
-  { catalog }: Located,
-  files: ReadonlyArray<DamagedFile>,
-): Effect.Effect<ReadonlyArray<AffectedSource>, StoreError> => {
+/** The sources that still have rows in these files. `is_there` if a pass finds its file in the agent's own folders. */
+export const sourcesIn = ({ catalog }: Located, files: ReadonlyArray<DamagedFile>) => {
   const segments = files.flatMap(({ segment }) => segment ?? [])
   const blobs = files.flatMap(({ blob }) => blob ?? [])
   return catalog.read(
     query(
-      (sql) => sql<AffectedSource>`
+      (sql) => findAll({ id: Num, session_id: Text, is_there: Flag })`
         select id, session_id, not is_gone and not is_imported and edition > 0 as is_there from sources
         where id in (select source_id from pieces where segment in ${jsonList(sql, segments)})
           or id in (select source_id from blobs where path in ${jsonList(sql, blobs)})

@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import { groupBy } from "../../../platform/mod.ts"
 import { type StepRow, type TableName, tableNames } from "../../convert/rows.ts"
 import type { CorpusFault } from "../../errors.ts"
-import { DuckDb, UPKEEP_MEMORY_MB } from "../../sql/duckdb.ts"
+import { connectForUpkeep, type DuckDb } from "../../sql/duckdb.ts"
 import { storedView, viewsOn } from "../../sql/views.ts"
 import { Corpus } from "../corpus.ts"
 import { segmentPath } from "../job.ts"
@@ -78,7 +78,7 @@ export const piecesIn = (
   Effect.gen(function* () {
     const [{ root }, { join }, fs] = [yield* Corpus, yield* Path, yield* FileSystem]
     const pathOf = (table: TableName) => join(root, segmentPath(segment, table))
-    const connection = yield* (yield* DuckDb).connect(UPKEEP_MEMORY_MB)
+    const connection = yield* connectForUpkeep
     for (const table of tableNames)
       yield* connection.run(storedView(table, tables.includes(table) ? [pathOf(table)] : []))
     const { rows } = viewsOn(connection)

@@ -1,9 +1,9 @@
 // What `doctor` asks of the corpus. It reads every file, and changes none.
 
 import * as Effect from "effect/Effect"
+import { findNumber } from "../../../store/mod.ts"
 import type { CorpusFault } from "../../errors.ts"
 import { requireSoundIndex } from "../../search/index.ts"
-import { readCatalog } from "../../storage/queries.ts"
 import { Corpus } from "../corpus.ts"
 import type { Tidying } from "../segments.ts"
 import { refuseDamaged } from "./damage.ts"
@@ -17,10 +17,7 @@ export const verifyCorpus: Effect.Effect<number, CorpusFault, Tidying> = Effect.
   yield* requireAgreement
   yield* refuseDamaged(corpus, yield* damagedFiles)
   yield* requireSoundIndex
-  const [count] = yield* readCatalog(
-    (sql) => sql<{ files: number }>`
-      select (select count(distinct path) from blobs) + count(*) as files
-      from segments, json_each(checksums) where name in (select segment from pieces)`,
-  )
-  return count?.files ?? 0
+  return yield* corpus.catalog.read(findNumber`
+    select (select count(distinct path) from blobs) + count(*) as files
+      from segments, json_each(checksums) where name in (select segment from pieces)`)
 })

@@ -6,7 +6,7 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { Feedback, ioFailed } from "../../../contract/mod.ts"
 import { counted } from "../../../platform/mod.ts"
-import { jsonList, query } from "../../../store/mod.ts"
+import { findAll, jsonList, query } from "../../../store/mod.ts"
 import type { CorpusFault } from "../../errors.ts"
 import { readCatalog } from "../../storage/queries.ts"
 import { Corpus, DAMAGED_FOLDER } from "../corpus.ts"
@@ -18,7 +18,7 @@ import {
   changedFiles,
   type DamagedFile,
   filesOf,
-  type ListedSegment,
+  ListedSegment,
   liveSegments,
   sourcesIn,
   unreadableFiles,
@@ -28,7 +28,7 @@ import {
 export const addChecksums: Effect.Effect<void, CorpusFault, Tidying> = Effect.gen(function* () {
   const { root, catalog } = yield* Corpus
   const { checksum } = yield* Transcripts
-  const unsummed = yield* readCatalog((sql) => sql<ListedSegment>`select * from segments where checksums is null`)
+  const unsummed = yield* readCatalog(() => findAll(ListedSegment)`select * from segments where checksums is null`)
   if (unsummed.length === 0) return
   const found = yield* Effect.forEach(unsummed, (segment) =>
     Effect.gen(function* () {

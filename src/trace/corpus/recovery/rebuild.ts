@@ -3,16 +3,16 @@
 
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { Feedback, ioFailed } from "../../../contract/mod.ts"
 import { counted } from "../../../platform/mod.ts"
-import { databaseFiles, LocalDatabases, removeDatabase } from "../../../store/mod.ts"
+import { databaseFiles, LocalDatabases, query, removeDatabase } from "../../../store/mod.ts"
 import type { CorpusFault } from "../../errors.ts"
 import { scrubSearchIndex } from "../../search/index.ts"
 import { catalogMigrations } from "../../storage/migrations/mod.ts"
 import { attach, copyRows } from "../../storage/mirror.ts"
 import { readCatalog } from "../../storage/queries.ts"
+import { sessionCount } from "../../storage/sessions.ts"
 import { CATALOG_FILE, isBehind, needsRebuild, type SegmentFolder, segmentFolder } from "../catalog-version.ts"
 import { Corpus, type CorpusPlace, holdLock, inCorpus, WRITER_LOCK } from "../corpus.ts"
 import type { Materializing } from "../materialize.ts"
@@ -33,14 +33,13 @@ const buildDraft = (draft: string, base: Remains | undefined, folder: SegmentFol
     const corpus = { ...(yield* Corpus), exists: true, catalog, check: Effect.void }
     const adopted = yield* Effect.provideService(adoptSegments(folder), Corpus, corpus)
     const saves = Math.max(base?.saves ?? 0, ...folder.marks.map((mark) => mark.saves))
+    const [id, job] = [folder.marks.at(-1)?.corpus_id ?? null, folder.lastJob]
+    // Further on than the spare can be, so that it is written anew.
     yield* catalog.write(
-      Effect.gen(function* () {
-        const sql = yield* SqlClient
-        const [id, job] = [folder.marks.at(-1)?.corpus_id ?? null, folder.lastJob]
-        // Further on than the spare can be, so that it is written anew.
-        yield* sql`
-          update state set corpus_id = coalesce(${id}, corpus_id), saves = ${saves + 2}, last_job = max(last_job, ${job})`
-      }),
+      query(
+        (sql) => sql`
+        update state set corpus_id = coalesce(${id}, corpus_id), saves = ${saves + 2}, last_job = max(last_job, ${job})`,
+      ),
     )
     return adopted
   }).pipe(Effect.scoped)
@@ -78,13 +77,13 @@ export const rebuildCatalog: Effect.Effect<void, CorpusFault, Materializing | Co
     fs.rename(draft, file),
   ).pipe(Effect.mapError(ioFailed(`write ${file}`)))
 
-  const [count] = yield* Effect.gen(function* () {
+  const count = yield* Effect.gen(function* () {
     if (base?.file !== spare) yield* removeDatabase(spare)
     yield* saveSpare
     yield* scrubSearchIndex
-    return yield* readCatalog((sql) => sql<{ sessions: number }>`select count(*) as sessions from sessions`)
+    return yield* readCatalog(() => sessionCount)
   }).pipe(inCorpus(root, "write"))
-  yield* warn(`rebuilt ${file} from the segments, with ${counted(count?.sessions ?? 0, "session")}`)
+  yield* warn(`rebuilt ${file} from the segments, with ${counted(count, "session")}`)
   if (recovered > 0) {
     yield* warn(
       `${counted(recovered, "session")} came from the Parquet files alone, since no copy of the catalog knew them. If its transcript is gone too, such a session lacks its folder, its title and any cost that only its agent recorded`,

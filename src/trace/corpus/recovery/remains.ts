@@ -1,12 +1,13 @@
 // Which of a catalog and its spare a new catalog is best made from.
 
 import { FileSystem } from "@effect/platform/FileSystem"
+import { unsafeFragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import type { StoreError } from "../../../contract/mod.ts"
-import { LocalDatabases, query } from "../../../store/mod.ts"
+import { findAll, LocalDatabases, Num } from "../../../store/mod.ts"
 import { catalogMigrations } from "../../storage/migrations/mod.ts"
-import type { CatalogVersion, SegmentFolder } from "../catalog-version.ts"
+import { CatalogVersion, type SegmentFolder } from "../catalog-version.ts"
 
 export interface Remains extends CatalogVersion {
   readonly file: string
@@ -16,9 +17,9 @@ export interface Remains extends CatalogVersion {
   readonly rows: number
 }
 
-const TOKENS = ["input", "output", "cache_read", "cache_creation"].map((name) => `total(${name})`).join(", ")
+const TOKENS = unsafeFragment("total(input), total(output), total(cache_read), total(cache_creation)")
 
-const SOUND_STATE = `
+const soundState = findAll({ ...CatalogVersion, adds_up: Num, rows: Num })`
   select corpus_id, saves, last_job,
     (select ${TOKENS} from usage) = (select ${TOKENS} from responses where not is_outranked and not is_borrowed) as adds_up,
     (select count(*) from pieces where id not in (select id from unsaved))
@@ -35,7 +36,7 @@ export const remainsIn = (
     const found = yield* Effect.option((yield* FileSystem).stat(file))
     if (Option.isNone(found) || Number(found.value.size) === 0) return []
     const database = yield* (yield* LocalDatabases).open(file, catalogMigrations)
-    const rows = yield* database.read(query((sql) => sql.unsafe<Omit<Remains, "file">>(SOUND_STATE)))
+    const rows = yield* database.read(soundState)
     return rows.map((row) => ({ ...row, file }))
   }).pipe(
     Effect.scoped,

@@ -7,7 +7,20 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { command, ioFailed } from "../../../contract/mod.ts"
-import { type Database, LocalDatabases, type Query, query, removeDatabase } from "../../../store/mod.ts"
+import {
+  type Database,
+  Flag,
+  findColumn,
+  findOne,
+  findValue,
+  hasRows,
+  LocalDatabases,
+  Num,
+  type Query,
+  query,
+  removeDatabase,
+  Text,
+} from "../../../store/mod.ts"
 import type { CorpusFault } from "../../errors.ts"
 import { catalogMigrations } from "../../storage/migrations/mod.ts"
 import { attach, copyRows, differInPieces, differingTables } from "../../storage/mirror.ts"
@@ -35,18 +48,18 @@ export const openSpare: Effect.Effect<Database, never, Corpus | Path | LocalData
 )
 
 export const isSpareBehind: Effect.Effect<boolean, CorpusFault, Corpus | Path | FileSystem> = Effect.gen(function* () {
-  const [state] = yield* readCatalog(
-    (sql) =>
-      sql<{ saves: number; is_changed: number }>`select saves, exists (select 1 from unsaved) as is_changed from state`,
+  const state = yield* readCatalog(
+    () =>
+      findOne({ saves: Num, is_changed: Flag })`select saves, exists (select 1 from unsaved) as is_changed from state`,
   )
-  return state !== undefined && (state.is_changed === 1 || (state.saves > 0 && !(yield* hasSpare)))
+  return state !== undefined && (state.is_changed || (state.saves > 0 && !(yield* hasSpare)))
 })
 
 /** The spare has the catalog's migrations, so that it stays alike, but needs no trigger and answers no question. */
 const makePlain: Query = Effect.gen(function* () {
   const sql = yield* SqlClient
-  const triggers = yield* sql<{ name: string }>`select name from sqlite_master where type = 'trigger'`
-  for (const { name } of triggers) yield* sql`drop trigger main.${sql(name)}`
+  const triggers = yield* findColumn(Text)`select name from sqlite_master where type = 'trigger'`
+  for (const name of triggers) yield* sql`drop trigger main.${sql(name)}`
   yield* sql`drop index if exists main.responses_by_key`
 })
 
@@ -111,8 +124,8 @@ const foundByReading = (file: string, how: string) =>
 
 /** SQLite does not say which of two attached files is damaged, and the spare must not go for the catalog's fault. */
 export const requireSound: Effect.Effect<void, CorpusFault, Corpus> = Effect.gen(function* () {
-  const [found] = yield* readCatalog((sql) => sql<{ quick_check: string }>`pragma quick_check(1)`)
-  if (found?.quick_check !== "ok") yield* foundByReading((yield* Corpus).catalog.location, "is damaged")
+  const verdict = yield* readCatalog(() => findValue(Text)`pragma quick_check(1)`)
+  if (verdict !== "ok") yield* foundByReading((yield* Corpus).catalog.location, "is damaged")
 })
 
 export const saveSpareIfBehind: Saving = Effect.asVoid(Effect.whenEffect(saveSpare, isSpareBehind))
@@ -132,10 +145,9 @@ export const requireAgreement: Saving = Effect.gen(function* () {
   const differing = yield* (yield* openSpare)
     .read(
       Effect.gen(function* () {
-        const sql = yield* SqlClient
         yield* attach(catalog.location)
-        const alike = yield* sql`select 1 from main.state join other.state using (corpus_id, saves)`
-        return alike.length > 0 ? yield* differingTables : []
+        const alike = yield* hasRows`select 1 from main.state join other.state using (corpus_id, saves)`
+        return alike ? yield* differingTables : []
       }),
     )
     .pipe(Effect.catchTag("store_damaged", () => Effect.succeed(["its pages"])))

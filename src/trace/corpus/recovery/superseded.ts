@@ -1,7 +1,8 @@
 // What was rebuilt from Parquet alone gives way to the session's transcript, as far as that has the same steps.
 
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
+import { unique } from "../../../platform/mod.ts"
+import { findColumn, Num } from "../../../store/mod.ts"
 import type { CorpusFault } from "../../errors.ts"
 import { queryForUpkeep, type Upkeep } from "../../sql/views.ts"
 import { dropRowsOf, resettle } from "../committing/commit.ts"
@@ -38,19 +39,18 @@ export const dropSuperseded = (rebuilt: ReadonlyArray<RecoveredSource>): Effect.
     })
     yield* (yield* Corpus).catalog.write(
       Effect.gen(function* () {
-        const sql = yield* SqlClient
         yield* dropRowsOf(overlaps.flatMap(({ source_id, is_contained }) => (is_contained ? source_id : [])))
         // With the keys that the transcript gives them, the responses that both have count once.
         const rekeyed = Effect.forEach(
           overlaps.filter(({ is_contained }) => !is_contained),
-          ({ shared }) => sql<{ piece: number }>`
+          ({ shared }) => findColumn(Num)`
             update responses set key = original.key, instance = original.instance
             from json_each(${shared}) cross join responses original on original.piece = value ->> 2 and original.seq = value ->> 3
             where responses.piece = value ->> 0 and responses.seq = value ->> 1 returning piece`,
         )
         yield* resettle(
           sessions,
-          Effect.map(rekeyed, (rows) => [...new Set(rows.flat().map(({ piece }) => piece))]),
+          Effect.map(rekeyed, (pieces) => unique(pieces.flat())),
         )
       }),
     )
