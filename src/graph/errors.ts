@@ -1,6 +1,7 @@
 import * as Schema from "effect/Schema"
 import { type ErrorOf, InvalidData, NotFound, Refused, Usage } from "../contract/mod.ts"
-import { Conflict, Issue, RiskName, Strings } from "./rules/model.ts"
+import { Strings } from "../platform/mod.ts"
+import { Conflict, Issue, RiskName } from "./rules/model.ts"
 
 export class InvalidMutation extends InvalidData("invalid_mutation", {
   detail: Schema.Struct({

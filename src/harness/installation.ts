@@ -4,7 +4,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { binFile, exists, Machine } from "../platform/mod.ts"
+import { binFile, exists, Machine, StringOrNull } from "../platform/mod.ts"
 import type { DaemonUnusable } from "./errors.ts"
 import { programFiles } from "./platform.ts"
 
@@ -15,7 +15,7 @@ export const Check = Schema.Struct({
   detail: Schema.String,
   hint: Schema.optional(Schema.String),
   /** For an agent: when it last ran one of Orlop's hooks. */
-  hook_fired_at: Schema.optional(Schema.NullOr(Schema.String)),
+  hook_fired_at: Schema.optional(StringOrNull),
 })
 export type Check = typeof Check.Type
 

@@ -5,7 +5,7 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { exists, Machine, resolvePath } from "../platform/mod.ts"
+import { exists, Machine, resolvePath, StringOrNull } from "../platform/mod.ts"
 import { AGENT_NAMES, DEFAULT_AGENT, harnesses, type Site } from "./agents/mod.ts"
 import { onPath } from "./installation.ts"
 
@@ -21,7 +21,7 @@ export const AgentChoice = Schema.Literal(...agents, ...agents.flatMap((agent) =
 export const InstallScope = Schema.Literal("global", "project")
 
 /** One agent's files: the user's own, or with a `root`, those of a repository. */
-export const Target = Schema.Struct({ agent: Agent, root: Schema.NullOr(Schema.String) })
+export const Target = Schema.Struct({ agent: Agent, root: StringOrNull })
 export type Target = typeof Target.Type
 
 export const scopeOf = ({ root }: Target): typeof InstallScope.Type => (root === null ? "global" : "project")

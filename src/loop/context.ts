@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { command, NoArguments, operationWithLocalStep, optional } from "../contract/mod.ts"
-import { labelled, Machine } from "../platform/mod.ts"
+import { labelled, Machine, StringOrNull } from "../platform/mod.ts"
 import { Actor, Caller, Projects, projectErrors, Repository } from "../project/mod.ts"
 import { Store } from "../store/mod.ts"
 import { CurrentTask, callersBranch, currentTask } from "../task/mod.ts"
@@ -13,7 +13,7 @@ export const contextShow = operationWithLocalStep({
   effect: "reads",
   access: { reach: "project", sandbox: "whole" },
   input: Schema.Struct({
-    branch: optional(Schema.NullOr(Schema.String), "the branch that the caller has checked out"),
+    branch: optional(StringOrNull, "the branch that the caller has checked out"),
   }),
   output: Schema.Struct({
     project: Schema.NullOr(Schema.Struct({ id: Schema.String, name: Schema.String, source: Schema.String })),

@@ -9,7 +9,7 @@ import * as Predicate from "effect/Predicate"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import { command, messageOf } from "../contract/mod.ts"
-import { backoff, MINUTE_MS, oneLine, retryAfterSeconds, utf8Length } from "../platform/mod.ts"
+import { backoff, MINUTE_MS, oneLine, recordOf, retryAfterSeconds, utf8Length } from "../platform/mod.ts"
 import type { Budget } from "./budget.ts"
 import type { Billed } from "./clients.ts"
 import type { Endpoint } from "./endpoint.ts"
@@ -40,7 +40,7 @@ interface Failure {
 
 const HttpFailure = Schema.Struct({
   statusCode: Schema.Number,
-  responseHeaders: Schema.optional(Schema.Record({ key: Schema.String, value: Schema.String })),
+  responseHeaders: Schema.optional(recordOf(Schema.String)),
 })
 
 const causesOf = (error: unknown): ReadonlyArray<unknown> =>

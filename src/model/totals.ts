@@ -1,6 +1,6 @@
 import * as Schema from "effect/Schema"
 import { command } from "../contract/mod.ts"
-import { dollars, type Style } from "../platform/mod.ts"
+import { dollars, NumberOrNull, Strings, type Style } from "../platform/mod.ts"
 
 /** The tokens of some model responses, and what they cost. */
 export const Totals = Schema.Struct({
@@ -9,7 +9,7 @@ export const Totals = Schema.Struct({
   cache_creation: Schema.Number,
   cache_read: Schema.Number,
   /** Null if any of the cost is not known; `priced_cost_usd` is then what the rest cost. */
-  cost_usd: Schema.NullOr(Schema.Number),
+  cost_usd: NumberOrNull,
   priced_cost_usd: Schema.Number,
   /** The part of `priced_cost_usd` that is the agents' own figures, for models that have no known price. */
   recorded_cost_usd: Schema.Number,
@@ -36,9 +36,9 @@ export const costInWords = (cost: Cost): string => {
 /** What a report's costs leave out or take on trust, by model. */
 export const PriceGaps = Schema.Struct({
   /** A tier or a fee that alone has no price is named too: `gpt-5.4 (flex)`. */
-  unpriced_models: Schema.Array(Schema.String),
+  unpriced_models: Strings,
   /** These have no known price either, but the agent recorded a cost, which is used. */
-  recorded_models: Schema.Array(Schema.String),
+  recorded_models: Strings,
 })
 export type PriceGaps = typeof PriceGaps.Type
 

@@ -5,12 +5,13 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { Fault } from "../contract/mod.ts"
+import { Strings } from "../platform/mod.ts"
 import { blankReceipts, type Query, Store } from "../store/mod.ts"
 import { clearEngineRecords, clearLedger, withoutQuotations } from "./quotations.ts"
 import { loadRegistry } from "./registry.ts"
 import { foldName, type Project } from "./resolution.ts"
 
-export const ErasedTexts = Schema.Struct({ projects: Schema.Array(Schema.String), texts: Schema.Array(Schema.String) })
+export const ErasedTexts = Schema.Struct({ projects: Strings, texts: Strings })
 export type ErasedTexts = typeof ErasedTexts.Type
 
 /** What a home holds besides its store. A host that has no home provides none. */

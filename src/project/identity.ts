@@ -7,20 +7,19 @@ import * as Effect from "effect/Effect"
 import * as Hash from "effect/Hash"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { isoTime, jsonOfFile, unique } from "../platform/mod.ts"
+import { isoTime, jsonOfFile, StringOrNull, Strings, unique } from "../platform/mod.ts"
 import { commitsHeld, readHistory } from "./history.ts"
 import { type Noting, noteFiles, notePath, readNotes, saveNote } from "./notes.ts"
 import { findRepository, Identity, type Repository, remoteUrlOf } from "./repository.ts"
 
 const EXTENSION = ".identity"
-const Text = Schema.NullOr(Schema.String)
 
 const Seen = Schema.Struct({
   id: Schema.String,
   git_dir: Schema.String,
-  remote: Text,
+  remote: StringOrNull,
   /** The folder that it was cloned from, if its remote is one. */
-  origin: Text,
+  origin: StringOrNull,
 })
 type Seen = typeof Seen.Type
 
@@ -35,8 +34,8 @@ const Note = Schema.Struct({
   ...Seen.fields,
   /** The size of its log, which grows with each commit. */
   logged: Schema.Number,
-  commits: Schema.Array(Schema.String),
-  gained: Schema.Array(Schema.String),
+  commits: Strings,
+  gained: Strings,
   /** The git directories with the same history that were seen before it. */
   relatives: Schema.Array(Relative),
   identity: Identity,

@@ -1,16 +1,14 @@
 // Whether a repository is the one that a project was bound to, and whose a path was at a given time. Pure rules.
 import * as Schema from "effect/Schema"
-import { folderKey } from "../platform/mod.ts"
+import { folderKey, StringOrNull } from "../platform/mod.ts"
 import { Identity, type Repository } from "./repository.ts"
-
-const Text = Schema.NullOr(Schema.String)
 
 /** A repository tied to a project: as its default, or as one of the project's sources. */
 export const Link = Schema.Struct({
   kind: Schema.Literal("default", "source"),
   project_id: Schema.String,
-  git_dir: Text,
-  remote: Text,
+  git_dir: StringOrNull,
+  remote: StringOrNull,
   /** Absent where only a path is known: the link is from 0.2.0 or before, or its repository was never on this disk. */
   identity: Schema.optional(Identity),
   bound_at: Schema.optional(Schema.String),

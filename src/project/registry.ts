@@ -3,7 +3,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
-import { isoTime } from "../platform/mod.ts"
+import { isoTime, StringOrNull } from "../platform/mod.ts"
 import { Flag, findAll, json, type Query, Text, trusted, upsert } from "../store/mod.ts"
 import { isInPlace, isLinkOf, isSameDirectory, Link } from "./links.ts"
 import type { Identity, Repository } from "./repository.ts"
@@ -15,8 +15,8 @@ export const Source = Schema.Struct({
   kind: Schema.String,
   location: Schema.String,
   name: Schema.String,
-  git_dir: Schema.NullOr(Schema.String),
-  remote: Schema.NullOr(Schema.String),
+  git_dir: StringOrNull,
+  remote: StringOrNull,
   created_at: Schema.String,
 })
 export type Source = typeof Source.Type

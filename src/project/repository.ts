@@ -4,23 +4,24 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { mark } from "../contract/mod.ts"
+import { StringOrNull, Strings } from "../platform/mod.ts"
 
 /** What tells one git directory from another that has had its path. */
 export const Identity = Schema.Struct({
   /** Stays the same when the directory is renamed. */
   id: Schema.String,
   /** The ids of the directories that it is a clone of, or a copy that has taken their place. */
-  earlier: Schema.Array(Schema.String),
+  earlier: Strings,
   /** The ids of those that only started from the same template. */
-  siblings: Schema.optional(Schema.Array(Schema.String)),
+  siblings: Schema.optional(Strings),
   /** The first in its log. */
-  first_commit: Schema.NullOr(Schema.String),
+  first_commit: StringOrNull,
   made_at: Schema.String,
   /** When Orlop first ran in it at this path. */
   seen_at: Schema.String,
   configured_at: Schema.String,
   /** When its history began. Null if that was elsewhere. */
-  begun_at: Schema.NullOr(Schema.String),
+  begun_at: StringOrNull,
 })
 export type Identity = typeof Identity.Type
 
@@ -33,7 +34,7 @@ export const Repository = Schema.Struct({
   /** The git common directory. */
   git_dir: Schema.String,
   /** The normalised remote, which survives a move or a new clone. */
-  remote: Schema.NullOr(Schema.String),
+  remote: StringOrNull,
   identity: Schema.optional(Identity),
 }).annotations(mark("repository"))
 export type Repository = typeof Repository.Type

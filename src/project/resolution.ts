@@ -2,6 +2,7 @@ import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { command, didYouMean, nearMatches } from "../contract/mod.ts"
+import { StringOrNull } from "../platform/mod.ts"
 import { AmbiguousProject, ProjectNotFound } from "./errors.ts"
 import { closestLinks, holderAt, type Link, type Recognisable } from "./links.ts"
 import type { Repository } from "./repository.ts"
@@ -11,7 +12,7 @@ export const Project = Schema.Struct({
   id: Schema.String,
   name: Schema.String,
   created_at: Schema.String,
-  archived_at: Schema.NullOr(Schema.String),
+  archived_at: StringOrNull,
   /** The project used outside any repository. */
   active: Schema.Boolean,
 })

@@ -5,7 +5,7 @@ import * as Schema from "effect/Schema"
 import { command, shellQuote } from "../contract/mod.ts"
 import { fingerprint, type Receipt } from "../engine/mod.ts"
 import { resolve } from "../graph/mod.ts"
-import { commitOf, Machine, MINUTE_MS, makeStyle, oneLine } from "../platform/mod.ts"
+import { commitOf, Machine, MINUTE_MS, makeStyle, oneLine, Strings } from "../platform/mod.ts"
 import { branchOf, TaskService, type TaskView, UNTRUSTED } from "../task/mod.ts"
 import { activeSince } from "./activity.ts"
 import type { Memory, Served } from "./memory.ts"
@@ -25,7 +25,7 @@ export const Job = Schema.Struct({
   repository: Schema.String,
   task_version: Schema.Number,
   text: Schema.String,
-  command: Schema.Array(Schema.String),
+  command: Strings,
   base: Schema.String,
 })
 export type Job = typeof Job.Type

@@ -1,13 +1,14 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { type PluginApi, Receipt } from "../engine/mod.ts"
+import { StringOrNull, Strings } from "../platform/mod.ts"
 
 /** A project that the workspace serves, and its checkout on this machine. */
 export const Served = Schema.Struct({
   project: Schema.String,
-  root: Schema.NullOr(Schema.String),
+  root: StringOrNull,
   /** Null for the chores. */
-  agent: Schema.NullOr(Schema.String),
+  agent: StringOrNull,
 })
 export type Served = typeof Served.Type
 
@@ -27,10 +28,10 @@ export const memoryIn = (store: PluginApi.PluginStore) => {
     /** The goals' preferences, by id. */
     preferences: cell("preferences", byName(Schema.Number), {}),
     /** The events at which an item failed or was rejected, by item. */
-    strikes: cell("strikes", byName(Schema.Struct({ events: Schema.Array(Schema.String), at: Schema.String })), {}),
+    strikes: cell("strikes", byName(Schema.Struct({ events: Strings, at: Schema.String })), {}),
     receipts: cell("receipts", Schema.Array(Receipt), []),
     /** When each project was last searched for lessons, and the states of the corpus that this covered. */
-    learned: cell("learned", byName(Schema.Struct({ at: Schema.Number, stamps: Schema.Array(Schema.String) })), {}),
+    learned: cell("learned", byName(Schema.Struct({ at: Schema.Number, stamps: Strings })), {}),
     /** Each slot's latest run, by slot. */
     runs: cell("runs", byName(Schema.String), {}),
   }

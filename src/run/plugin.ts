@@ -5,7 +5,7 @@ import * as Runtime from "effect/Runtime"
 import * as Schema from "effect/Schema"
 import { Feedback } from "../contract/mod.ts"
 import { fingerprint, observed, type PluginApi } from "../engine/mod.ts"
-import { MINUTE_MS } from "../platform/mod.ts"
+import { MINUTE_MS, recordOf } from "../platform/mod.ts"
 import { Settings } from "../project/mod.ts"
 import { choreSpecs, PLUGIN, preferenceOf, ROLES, START_AGENT, slotEntity, TARGETS } from "./catalog.ts"
 import { makeFileFailure } from "./chores/file-failure.ts"
@@ -26,7 +26,7 @@ const ownGoal = Schema.decodeUnknownOption(
   Schema.Struct({
     goal: Schema.Struct({
       scope: Schema.Struct({ plugin_id: Schema.Literal(PLUGIN) }),
-      preferences: Schema.Record({ key: Schema.String, value: Schema.Number }),
+      preferences: recordOf(Schema.Number),
     }),
   }),
 )

@@ -1,7 +1,7 @@
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { NonBlank, wholeNumber } from "../contract/mod.ts"
-import { DAY_MS, parseDuration } from "../platform/mod.ts"
+import { DAY_MS, parseDuration, recordOf } from "../platform/mod.ts"
 import { setting } from "../project/mod.ts"
 
 const Duration = Schema.String.pipe(
@@ -24,7 +24,7 @@ export const agentsSetting = setting({
   key: "engine.agents",
   description:
     'agents that the engine may ask to start, by name: {"NAME":{"command":[…],"env":[…],"slots":1,"timeout":"60m","stall":"5m"}}',
-  schema: Schema.Record({ key: Schema.String, value: Agent }),
+  schema: recordOf(Agent),
   fallback: {},
 })
 

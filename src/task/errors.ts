@@ -1,5 +1,6 @@
 import * as Schema from "effect/Schema"
 import { Denied, InvalidData, NotFound, Refused, Unavailable } from "../contract/mod.ts"
+import { StringOrNull } from "../platform/mod.ts"
 import { projectErrors } from "../project/mod.ts"
 import { Status } from "./rules/task.ts"
 
@@ -7,7 +8,7 @@ import { Status } from "./rules/task.ts"
 export const VerifyOrder = Schema.Struct({
   project_id: Schema.String,
   task: Schema.String,
-  workspace: Schema.NullOr(Schema.String),
+  workspace: StringOrNull,
   /** The caller as the store names it, and so as an `author` would be: a server puts the key's name in front. */
   actor: Schema.optional(Schema.String),
   commands: Schema.Array(Schema.Struct({ index: Schema.Int, command: Schema.String, author: Schema.String })),

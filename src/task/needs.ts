@@ -6,9 +6,9 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import type { Redactor } from "../contract/mod.ts"
-import { Feedback, type NotRead, type Problem } from "../contract/mod.ts"
+import { Feedback, type NotRead, type Problem, type Redactor } from "../contract/mod.ts"
 import { Totals } from "../model/mod.ts"
+import { Strings } from "../platform/mod.ts"
 import type { Caller, Project, Projects } from "../project/mod.ts"
 import type { Ids, Store } from "../store/mod.ts"
 import type { InvalidImport } from "./errors.ts"
@@ -40,7 +40,7 @@ export class TaskMemory extends Context.Tag("orlop/TaskMemory")<
   }
 >() {}
 
-export const TaskCost = Schema.Struct({ sessions: Schema.Array(Schema.String), ...Totals.fields })
+export const TaskCost = Schema.Struct({ sessions: Strings, ...Totals.fields })
 export type TaskCost = typeof TaskCost.Type
 
 /** This machine's transcripts. `claims` and `costOf` answer from what has been read. */

@@ -10,7 +10,7 @@ import {
   required,
   withDefault,
 } from "../../contract/mod.ts"
-import { canonical, exists, inRealTime, Machine, resolvePath, Shell } from "../../platform/mod.ts"
+import { canonical, exists, inRealTime, Machine, resolvePath, Shell, Strings } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { InvalidManifest, NotEmpty, PluginRejected, UnknownId } from "../errors.ts"
 import { pick } from "../grants/survey.ts"
@@ -20,7 +20,6 @@ import { loadPlugin } from "../plugin/registry.ts"
 import { scaffold } from "../plugin/scaffold.ts"
 import { installedPlugins, readPlugin } from "../plugin/sources.ts"
 import { scratchStore } from "../plugin/store.ts"
-import { Strings } from "../rules/fields.ts"
 import { PluginFailure } from "../rules/records.ts"
 import { pluginSources } from "../settings.ts"
 import { failureLines, tableOr } from "../text/records.ts"

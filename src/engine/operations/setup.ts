@@ -2,13 +2,13 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, NonBlank, operation, optional, personOnly, repeated, toggle } from "../../contract/mod.ts"
 import { modelErrors } from "../../model/mod.ts"
-import { labelled } from "../../platform/mod.ts"
+import { labelled, StringOrNull, Strings } from "../../platform/mod.ts"
 import { Caller, NoProject, NotARepository, projectErrors } from "../../project/mod.ts"
 import { acceptEnrollment, offerEnrollment } from "../grants/enrollment.ts"
 import { acceptGoal, offerGoal } from "../grants/goal.ts"
 import { rememberManifests, survey } from "../grants/survey.ts"
 import { type ChoresAsk, ChoresSetup } from "../needs.ts"
-import { PrivacyClass, Strings, Values } from "../rules/fields.ts"
+import { PrivacyClass, Values } from "../rules/fields.ts"
 import { Budget, Enrollment, Goal, GoalSpec, Mode, Scope } from "../rules/records.ts"
 import { endEnrollment, overlaps } from "../storage/authority.ts"
 import * as State from "../storage/state.ts"
@@ -103,7 +103,7 @@ export const setup = operation({
     activated: Schema.Boolean,
     mode: Mode,
     /** The project that joined or left the workspace. */
-    project: Schema.NullOr(Schema.String),
+    project: StringOrNull,
     allows: Strings,
     preview: Schema.Array(
       Schema.Struct({ goal: GoalSpec, scope: Scope, finding: Schema.String, expires_at: Schema.String }),

@@ -2,6 +2,7 @@ import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, NoArguments, operation } from "../../contract/mod.ts"
+import { NumberOrNull } from "../../platform/mod.ts"
 import { Shadow } from "../rules/records.ts"
 import { Shadows } from "../storage/tables.ts"
 import { tableOr } from "../text/records.ts"
@@ -19,7 +20,7 @@ export const shadowReport = operation({
         family: Schema.String,
         shadows: Schema.Record({ key: Shadow.fields.state, value: Schema.Number }),
         /** Of those that were scored; null if none was. */
-        agreement: Schema.NullOr(Schema.Number),
+        agreement: NumberOrNull,
       }),
     ),
   }),

@@ -11,11 +11,10 @@ import {
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
-import { counted, labelled, section } from "../../platform/mod.ts"
+import { counted, labelled, Strings, section } from "../../platform/mod.ts"
 import { isOnServer, Store } from "../../store/mod.ts"
 import { UnknownId } from "../errors.ts"
 import { loadRegistry } from "../plugin/registry.ts"
-import { Strings } from "../rules/fields.ts"
 import { isLive } from "../rules/lease.ts"
 import { MODE_MEANS } from "../rules/policy.ts"
 import {

@@ -1,5 +1,6 @@
 // What roles answer. The engine decodes every answer, so a plugin's mistake stays that plugin's.
 import * as Schema from "effect/Schema"
+import { StringOrNull, Strings } from "../../platform/mod.ts"
 import { Id, listOf, orDefault, Values } from "../rules/fields.ts"
 import { Condition, DesiredEffect, Recurrence, Signal } from "../rules/records.ts"
 
@@ -22,7 +23,7 @@ export type Concretized = typeof Concretized.Type
 export const Advice = Schema.Struct({
   /** Null declines to advise. */
   parameters: Schema.NullOr(Values),
-  evidence: Schema.optional(Schema.Array(Schema.String)),
+  evidence: Schema.optional(Strings),
   reason: Text,
 })
 export type Advice = typeof Advice.Type
@@ -68,14 +69,14 @@ export const StrategyDecision = Schema.Union(
 )
 export type StrategyDecision = typeof StrategyDecision.Type
 
-export const SignalPage = Schema.Struct({ signals: Schema.Array(Signal), cursor: Schema.NullOr(Schema.String) })
+export const SignalPage = Schema.Struct({ signals: Schema.Array(Signal), cursor: StringOrNull })
 
 /** Every field is always there, as a model's strict output format demands. */
 export const ExecutiveDecision = Schema.Struct({
   action: Schema.Literal("propose_effect", "consult_specialist", "query_world", "wait", "complete", "abandon"),
-  entity_id: Schema.NullOr(Schema.String),
+  entity_id: StringOrNull,
   parameters: Schema.NullOr(Values),
-  evidence: Schema.Array(Schema.String),
+  evidence: Strings,
   reason: Schema.String,
 })
 export type ExecutiveDecision = typeof ExecutiveDecision.Type

@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import { canonical, sha256 } from "../../platform/mod.ts"
+import { canonical, recordOf, sha256 } from "../../platform/mod.ts"
 
 export const fingerprint = (value: unknown): string => sha256(canonical(value))
 
@@ -10,9 +10,7 @@ export const Id = Schema.String.pipe(
 /** UTC, as `isoTime` writes it. */
 export const Time = Schema.String
 
-export const Strings = Schema.Array(Schema.String)
-
-export const Values = Schema.Record({ key: Schema.String, value: Schema.Unknown })
+export const Values = recordOf(Schema.Unknown)
 export type Values = typeof Values.Type
 
 export const PrivacyClass = Schema.Literal("public", "local", "sensitive", "camera")

@@ -1,10 +1,10 @@
 // What the engine stores. Every record is plain JSON, and is printed as it stands under `--json`.
 import * as Schema from "effect/Schema"
-import { Id, Limits, PrivacyClass, RiskClass, Strings, Time, Values } from "./fields.ts"
+import { recordOf, StringOrNull, Strings } from "../../platform/mod.ts"
+import { Id, Limits, PrivacyClass, RiskClass, Time, Values } from "./fields.ts"
 
 const Text = Schema.String
 const Count = Schema.Number
-const MaybeText = Schema.NullOr(Text)
 const MaybeTime = Schema.NullOr(Time)
 
 export const Mode = Schema.Literal("observe", "supervised", "delegated", "paused")
@@ -80,7 +80,7 @@ export const Scope = Schema.Struct({ plugin_id: Text, target_ids: Strings, entit
 export type Scope = typeof Scope.Type
 
 /** What was last put to a brain or strategy, and when to ask again although nothing has changed. */
-const Memo = { considered: MaybeText, wake_at: MaybeTime }
+const Memo = { considered: StringOrNull, wake_at: MaybeTime }
 
 export const LIVE_GOAL_STATES = ["active", "monitoring", "uncertain", "waiting", "degraded"] as const
 
@@ -96,8 +96,8 @@ export const Goal = Schema.Struct({
   mandate_id: Text,
   template: Schema.NullOr(Schema.Struct({ id: Text, parameters: Values })),
   /** The enrollment whose strategy made it, and alone drives it. */
-  enrollment_id: MaybeText,
-  routine_id: MaybeText,
+  enrollment_id: StringOrNull,
+  routine_id: StringOrNull,
   created_at: Time,
   ...Memo,
   /** Rises whenever one of its proposals or attempts is settled. */
@@ -118,8 +118,8 @@ export const Mandate = Schema.Struct({
   valid_from: Time,
   expires_at: Time,
   /** Of the plugin's manifest, by family. */
-  fingerprints: Schema.Record({ key: Text, value: Text }),
-  enrollment_id: MaybeText,
+  fingerprints: recordOf(Text),
+  enrollment_id: StringOrNull,
   granted_by: Text,
   created_at: Time,
   revoked: Schema.Boolean,
@@ -187,7 +187,7 @@ export const Proposal = Schema.Struct({
   goal_id: Text,
   goal_version: Count,
   effect_id: Text,
-  enrollment_id: MaybeText,
+  enrollment_id: StringOrNull,
   family: Text,
   target_id: Text,
   entity_id: Text,
@@ -201,11 +201,11 @@ export const Proposal = Schema.Struct({
   request: Schema.NullOr(Request),
   summary: Text,
   /** What an approval covers: the request's identities and parameters, and the goal and manifest behind them. */
-  binding: MaybeText,
+  binding: StringOrNull,
   policy: PolicyDecision,
   created_at: Time,
   decision: Schema.NullOr(Schema.Struct({ by: Text, at: Time, epoch: Count })),
-  superseded_by: MaybeText,
+  superseded_by: StringOrNull,
 })
 export type Proposal = typeof Proposal.Type
 
@@ -261,7 +261,7 @@ export const BrainCall = Schema.Struct({
   id: Text,
   payer: Text,
   brain: Text,
-  model: MaybeText,
+  model: StringOrNull,
   input_hash: Text,
   outcome: Text,
   tokens: Count,
@@ -360,7 +360,7 @@ export const Routine = Schema.Struct({
   decided_at: MaybeTime,
   /** `opened_at` is the open opportunity; `spent` keeps one lasting stretch from counting twice. */
   trial: Schema.Struct({ opened_at: MaybeTime, spent: Schema.Boolean, agreed: Count, missed: Count }),
-  goal_id: MaybeText,
+  goal_id: StringOrNull,
   /** The effect held, under a true guard, when it was last looked at. */
   held: Schema.Boolean,
   rest_until: MaybeTime,

@@ -1,5 +1,6 @@
 import * as Schema from "effect/Schema"
-import { Id, listOf, orDefault, Strings, Time, Values } from "./fields.ts"
+import { NumberOrNull, StringOrNull, Strings } from "../../platform/mod.ts"
+import { Id, listOf, orDefault, Time, Values } from "./fields.ts"
 
 const Grade = Schema.Literal("OBSERVED", "DERIVED", "INFERRED", "UNKNOWN", "STALE", "CONFLICTING")
 export type Grade = typeof Grade.Type
@@ -46,7 +47,7 @@ export const Observation = Schema.Struct({
   entity_id: Schema.String,
   property: Schema.String,
   value: Schema.Unknown,
-  unit: Schema.NullOr(Schema.String),
+  unit: StringOrNull,
   source: Schema.String,
   observed_at: Schema.NullOr(Time),
   grade: Grade,
@@ -69,11 +70,11 @@ export const Target = Schema.Struct({
   plugin_id: Schema.String,
   /** Null if it has never answered. */
   available: Schema.NullOr(Schema.Boolean),
-  reason: Schema.NullOr(Schema.String),
+  reason: StringOrNull,
   /** The stored revision, which moves only when the meaning does. */
-  revision: Schema.NullOr(Schema.Number),
-  reported_revision: Schema.NullOr(Schema.Number),
-  fingerprint: Schema.NullOr(Schema.String),
+  revision: NumberOrNull,
+  reported_revision: NumberOrNull,
+  fingerprint: StringOrNull,
   confirmed_at: Schema.NullOr(Time),
   /** Since when it has been observed without a gap. */
   watched_since: Schema.NullOr(Time),

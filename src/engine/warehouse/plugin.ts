@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import { counted } from "../../platform/mod.ts"
+import { counted, recordOf } from "../../platform/mod.ts"
 import { type GoalDraft, observed, type Plugin, type PluginFactory } from "../plugin/api.ts"
 import { builtIn, type Installed } from "../plugin/sources.ts"
 import { Receipt, type Request } from "../rules/records.ts"
@@ -20,8 +20,8 @@ import {
 /** One value, so that crates and the receipt that tells of them are stored together. */
 const Floor = Schema.Struct({
   revision: Schema.Number,
-  bins: Schema.Record({ key: Schema.String, value: Schema.Number }),
-  transfers: Schema.Record({ key: Schema.String, value: Receipt }),
+  bins: recordOf(Schema.Number),
+  transfers: recordOf(Receipt),
 })
 type Floor = typeof Floor.Type
 

@@ -22,6 +22,8 @@ import {
   jsonLinesIn,
   parseLifetime,
   resolvePath,
+  StringOrNull,
+  Strings,
   sumOf,
   unique,
   warningLines,
@@ -31,7 +33,7 @@ import { writeOrPreview } from "../../project/mod.ts"
 import { ApprovalRequired, InvalidMutation } from "../errors.ts"
 import { missingClaims, verificationOf } from "../quality/audit.ts"
 import { digest } from "../rules/keys.ts"
-import { Counts, type Issue, isError, Strings, TextOrNull } from "../rules/model.ts"
+import { Counts, type Issue, isError } from "../rules/model.ts"
 import { Chunk, chunksOf } from "../rules/mutation/chunks.ts"
 import { invalidMutation, type Plan, readyStatusFor, refusalOf, Verification } from "../rules/mutation/plan.ts"
 import { validate } from "../rules/mutation/validate.ts"
@@ -49,7 +51,7 @@ const ChunkResult = Schema.Struct({
   chunk: Schema.Number,
   /** A plan's status, or `already_applied` for a chunk that an earlier run committed. */
   status: Schema.String,
-  plan_id: TextOrNull,
+  plan_id: StringOrNull,
   operations: Schema.Number,
   claims: Schema.Number,
   problems: Strings,

@@ -1,11 +1,11 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, NoArguments, NonBlank, operation, optional, toggle, withDefault } from "../../contract/mod.ts"
-import { columns, grouped, keysOf, labelled, type Style } from "../../platform/mod.ts"
+import { columns, grouped, keysOf, labelled, StringOrNull, Strings, type Style } from "../../platform/mod.ts"
 import { UnknownView } from "../errors.ts"
 import { termsOf } from "../retrieval/terms.ts"
 import { filterFlag, findView } from "../retrieval/view-read.ts"
-import { Counts, Labels, Properties, Strings } from "../rules/model.ts"
+import { Counts, Labels, Properties } from "../rules/model.ts"
 import { batchOf, exampleClaim, templates } from "../rules/mutation/templates.ts"
 import {
   authorities,
@@ -277,8 +277,8 @@ export const status = operation({
   output: Schema.Struct({
     counts: MemoryCounts,
     /** The families, as `--include` names them, that have a live claim. */
-    families: Schema.Array(Schema.String),
-    first_valid_at: Schema.NullOr(Schema.String),
+    families: Strings,
+    first_valid_at: StringOrNull,
     /** Rules and decisions that agents wrote, and no person has accepted. */
     rules_waiting: Schema.Number,
     ...envelopeFields,

@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { keysOf, type Style, unique } from "../../platform/mod.ts"
+import { keysOf, StringOrNull, Strings, type Style, unique } from "../../platform/mod.ts"
 import { Ids, type Query } from "../../store/mod.ts"
-import { Counts, type Issue, isError, issueText, Strings, TextOrNull } from "../rules/model.ts"
+import { Counts, type Issue, isError, issueText } from "../rules/model.ts"
 import { CONTRACT_VERSION, ONTOLOGY_VERSION, subgraphs } from "../rules/ontology.ts"
 import { loadHead } from "../storage/heads.ts"
 import { NO_PROJECT } from "../storage/reading.ts"
@@ -14,7 +14,7 @@ export const envelopeFields = {
   command: Schema.String,
   /** Tells this answer from every other. */
   request_id: Schema.String,
-  project_id: TextOrNull,
+  project_id: StringOrNull,
   graph_contract_version: Schema.String,
   ontology_version: Schema.String,
   /** How often each subgraph has changed. A batch may expect these with `expected_subgraph_versions`. */

@@ -11,7 +11,7 @@ import {
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
-import { clipped, columns, labelled, oneLine, wrap } from "../../platform/mod.ts"
+import { clipped, columns, labelled, NumberOrNull, oneLine, StringOrNull, wrap } from "../../platform/mod.ts"
 import { KeyNotFound } from "../errors.ts"
 import { searchEntities } from "../retrieval/entity-search.ts"
 import { Relation, relationOf, rounded } from "../retrieval/items.ts"
@@ -22,7 +22,6 @@ import {
   firstLine,
   PredicateName,
   Properties,
-  TextOrNull,
   TruthName,
   TypeName,
   tripleOf,
@@ -48,9 +47,9 @@ const Node = Schema.Struct({
   entity_type: TypeName,
   /** What a patch may expect with `expected_entity_version`. */
   version: Schema.Number,
-  summary: TextOrNull,
-  invalid_at: TextOrNull,
-  description: Schema.optional(TextOrNull),
+  summary: StringOrNull,
+  invalid_at: StringOrNull,
+  description: Schema.optional(StringOrNull),
   properties: Schema.optional(Properties),
 })
 
@@ -88,7 +87,7 @@ export const entitySearch = operation({
   cli: { positionals: ["query"], alsoFlags: ["query"] },
   output: Schema.Struct({
     entities: Schema.Array(
-      Schema.Struct({ ...Node.fields, score: Schema.NullOr(Schema.Number), supporting_claims: Schema.Array(Relation) }),
+      Schema.Struct({ ...Node.fields, score: NumberOrNull, supporting_claims: Schema.Array(Relation) }),
     ),
     ...envelopeFields,
   }),

@@ -1,10 +1,10 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, NonBlank, operation, optional } from "../../contract/mod.ts"
-import { columns, counted, oneLine } from "../../platform/mod.ts"
+import { columns, counted, oneLine, StringOrNull } from "../../platform/mod.ts"
 import { KeyNotFound, PlanNotFound } from "../errors.ts"
 import { digest } from "../rules/keys.ts"
-import { Claim, displayName, Entity, firstLine, type Revision, TextOrNull } from "../rules/model.ts"
+import { Claim, displayName, Entity, firstLine, type Revision } from "../rules/model.ts"
 import { hasExpired, Plan } from "../rules/mutation/plan.ts"
 import { requirePlan } from "../storage/committing.ts"
 import { Erasure, loadErasures } from "../storage/erasures.ts"
@@ -22,7 +22,7 @@ const Entry = Schema.Struct({
   at: Schema.String,
   action: Schema.String,
   summary: Schema.String,
-  mutation_id: TextOrNull,
+  mutation_id: StringOrNull,
   plan: Schema.optional(Plan),
   claim: Schema.optional(Claim),
   entity: Schema.optional(Entity),

@@ -11,14 +11,13 @@ import {
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
-import { counted, keysOf, type Style, unique, warningLines } from "../../platform/mod.ts"
+import { counted, keysOf, Strings, type Style, unique, warningLines } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { cautionsOf } from "../retrieval/cautions.ts"
 import { Item, itemOf } from "../retrieval/items.ts"
 import { confidenceOf, coverageOf } from "../retrieval/ranking.ts"
 import { type Mode, modes, recall } from "../retrieval/recall.ts"
 import { semanticRanking } from "../retrieval/semantic.ts"
-import { Strings } from "../rules/model.ts"
 import { isNameIn } from "../rules/ontology.ts"
 import { fullName, intents, views } from "../rules/views.ts"
 import { currentProjectId, momentIn, type Times } from "../storage/reading.ts"

@@ -13,7 +13,16 @@ import {
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
-import { isoTime, oneLine, parseDuration, type Style, unique, warningLines } from "../../platform/mod.ts"
+import {
+  isoTime,
+  oneLine,
+  parseDuration,
+  StringOrNull,
+  Strings,
+  type Style,
+  unique,
+  warningLines,
+} from "../../platform/mod.ts"
 import { Caller, NotARepository } from "../../project/mod.ts"
 import { MissingScope, UnknownView, UnsupportedFilter } from "../errors.ts"
 import { Item, itemOf } from "../retrieval/items.ts"
@@ -21,7 +30,7 @@ import { confidenceOf, coverageOf } from "../retrieval/ranking.ts"
 import { type SemanticRanking, semanticRanking } from "../retrieval/semantic.ts"
 import { checkFilters, findView, readView } from "../retrieval/view-read.ts"
 import { DEEPEST_WALK, DIRECTIONS } from "../retrieval/walk.ts"
-import { type Claim, Strings, sourceRefsOf, topicOf, tripleOf } from "../rules/model.ts"
+import { type Claim, sourceRefsOf, topicOf, tripleOf } from "../rules/model.ts"
 import { fullName, views } from "../rules/views.ts"
 import { currentProjectId, readMemory } from "../storage/reading.ts"
 import { itemLines } from "../text/item.ts"
@@ -79,7 +88,7 @@ const Answer = Schema.Struct({
   read_shape: Schema.String,
   items: Schema.Array(Item),
   coverage: Schema.Array(Schema.Struct({ view: Schema.String, status: Schema.String, candidate_pool: Schema.Number })),
-  freshness: Schema.Struct({ newest: Schema.NullOr(Schema.String), stale_items: Schema.Number }),
+  freshness: Schema.Struct({ newest: StringOrNull, stale_items: Schema.Number }),
   quality: Schema.Struct({ confidence: Schema.Literal("high", "medium", "low") }),
   source_refs: Strings,
   as_of: Schema.String,

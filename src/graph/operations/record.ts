@@ -1,10 +1,10 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, marked, NonBlank, operation, optional, repeated, required } from "../../contract/mod.ts"
-import { keysOf } from "../../platform/mod.ts"
+import { keysOf, StringOrNull, Strings } from "../../platform/mod.ts"
 import { Caller, Projects } from "../../project/mod.ts"
 import { commitErrors, InvalidRecord, KeyNotFound } from "../errors.ts"
-import { type Claim, type Properties, Strings } from "../rules/model.ts"
+import type { Claim, Properties } from "../rules/model.ts"
 import { type Plan, refusalOf } from "../rules/mutation/plan.ts"
 import { type Recorded, recordTypes } from "../rules/mutation/records.ts"
 import { isRule, isWaiting, STANDING } from "../rules/standing.ts"
@@ -84,7 +84,7 @@ export const record = operation({
     record_id: Schema.String,
     entity_key: Schema.String,
     claim_keys: Strings,
-    mutation_id: Schema.NullOr(Schema.String),
+    mutation_id: StringOrNull,
     /** False when memory already held all of it. */
     changed: Schema.Boolean,
     /** True when a secret was taken out. */

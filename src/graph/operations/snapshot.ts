@@ -17,13 +17,13 @@ import {
   escapeControls,
   fileErrors,
   resolvePath,
+  StringOrNull,
   withoutSecrets,
   writeAtomically,
 } from "../../platform/mod.ts"
 import { NoProject, Projects } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { ConfirmationRequired, FileExists, InvalidSnapshot } from "../errors.ts"
-import { TextOrNull } from "../rules/model.ts"
 import { cypherOf } from "../transfer/cypher.ts"
 import * as Snapshots from "../transfer/snapshots.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
@@ -64,7 +64,7 @@ export const exportGraph = operationWithLocalStep({
   input: Schema.Struct({ format }),
   cli: { positionals: ["file"] },
   output: Schema.Struct({
-    file: TextOrNull,
+    file: StringOrNull,
     entities: Schema.Number,
     claims: Schema.Number,
     snapshot: Schema.optional(Schema.Unknown),

@@ -12,7 +12,7 @@ import {
   toggle,
 } from "../../contract/mod.ts"
 import { modelErrors } from "../../model/mod.ts"
-import { counted } from "../../platform/mod.ts"
+import { counted, NumberOrNull } from "../../platform/mod.ts"
 import {
   Caller,
   clearingOwnHome,
@@ -121,10 +121,10 @@ export const repair = operationWithLocalStep({
   input: Schema.Struct(repairs),
   cli: { short: { yes: "y" } },
   output: Schema.Struct({
-    reindexed: Schema.NullOr(Schema.Number),
-    embedded: Schema.NullOr(Schema.Number),
-    summarised: Schema.NullOr(Schema.Number),
-    relabelled: Schema.NullOr(Schema.Number),
+    reindexed: NumberOrNull,
+    embedded: NumberOrNull,
+    summarised: NumberOrNull,
+    relabelled: NumberOrNull,
     ...envelopeFields,
   }),
   errors: [...readErrors, ...modelErrors, NoProject, ConfirmationRequired],

@@ -2,7 +2,7 @@
 
 import * as Arr from "effect/Array"
 import * as Schema from "effect/Schema"
-import { clipped, unique } from "../../platform/mod.ts"
+import { clipped, StringOrNull, Strings, unique } from "../../platform/mod.ts"
 import { staleness } from "../rules/dates.ts"
 import {
   type Claim,
@@ -13,9 +13,7 @@ import {
   Labels,
   PredicateName,
   Properties,
-  Strings,
   sourceRefsOf,
-  TextOrNull,
   TruthName,
   TypeName,
   textIn,
@@ -39,7 +37,7 @@ export const Relation = Schema.Struct({
   truth: TruthName,
   evidence_strength: Schema.String,
   confidence: Schema.Number,
-  environment: TextOrNull,
+  environment: StringOrNull,
   valid_at: Schema.String,
   source_refs: Strings,
 })

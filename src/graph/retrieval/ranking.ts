@@ -1,11 +1,11 @@
 import * as Schema from "effect/Schema"
-import { DAY_MS } from "../../platform/mod.ts"
+import { DAY_MS, NumberOrNull } from "../../platform/mod.ts"
 import { type Claim, textIn } from "../rules/model.ts"
 import { truthClasses } from "../rules/ontology.ts"
 
 /** The parts of a score, each from 0 to 1. */
 export const Breakdown = Schema.Struct({
-  semantic_similarity: Schema.NullOr(Schema.Number),
+  semantic_similarity: NumberOrNull,
   strength: Schema.Number,
   scope_overlap: Schema.Number,
   recency: Schema.Number,

@@ -1,10 +1,10 @@
 // What is wrong with memory. These rules only read.
 import * as Schema from "effect/Schema"
 import { command } from "../../contract/mod.ts"
-import { groupBy, unique } from "../../platform/mod.ts"
+import { groupBy, Strings, unique } from "../../platform/mod.ts"
 import { staleness } from "./dates.ts"
 import { claimKeyIn, digest } from "./keys.ts"
-import { type Claim, displayName, type Entity, Strings, sourceRefsOf, tripleOf } from "./model.ts"
+import { type Claim, displayName, type Entity, sourceRefsOf, tripleOf } from "./model.ts"
 import { allows, predicates, truthClasses, typeOf } from "./ontology.ts"
 
 export const reports = {

@@ -1,14 +1,12 @@
 import * as Schema from "effect/Schema"
-import { keysOf, oneLine } from "../../platform/mod.ts"
+import { keysOf, NumberOrNull, oneLine, recordOf, StringOrNull } from "../../platform/mod.ts"
 import { bodyOf } from "./keys.ts"
 import { entityTypes, predicates, RETIRED_STATES, RISKS, truthClasses, typeOf } from "./ontology.ts"
 
-export const TextOrNull = Schema.NullOr(Schema.String)
-export const Strings = Schema.Array(Schema.String)
-export const Properties = Schema.Record({ key: Schema.String, value: Schema.Unknown })
+export const Properties = recordOf(Schema.Unknown)
 export type Properties = typeof Properties.Type
-export const Labels = Schema.Record({ key: Schema.String, value: Schema.String })
-export const Counts = Schema.Record({ key: Schema.String, value: Schema.Number })
+export const Labels = recordOf(Schema.String)
+export const Counts = recordOf(Schema.Number)
 export type Counts = typeof Counts.Type
 
 export const PredicateName = Schema.Literal(...keysOf(predicates))
@@ -21,12 +19,12 @@ export const Entity = Schema.Struct({
   type: TypeName,
   /** Counts the entity's revisions, from 1. */
   version: Schema.Number,
-  name: TextOrNull,
-  summary: TextOrNull,
-  description: TextOrNull,
+  name: StringOrNull,
+  summary: StringOrNull,
+  description: StringOrNull,
   properties: Properties,
-  merged_into: TextOrNull,
-  invalid_at: TextOrNull,
+  merged_into: StringOrNull,
+  invalid_at: StringOrNull,
   created_at: Schema.String,
   mutation_id: Schema.String,
 })
@@ -48,21 +46,21 @@ export const Claim = Schema.Struct({
   subgraph: Schema.String,
   truth: TruthName,
   confidence: Schema.Number,
-  description: TextOrNull,
-  environment: TextOrNull,
+  description: StringOrNull,
+  environment: StringOrNull,
   code_scope: Labels,
   evidence: Schema.Array(Evidence),
   source_system: Schema.String,
   created_by: Labels,
   properties: Properties,
   valid_at: Schema.String,
-  valid_until: TextOrNull,
-  invalid_at: TextOrNull,
+  valid_until: StringOrNull,
+  invalid_at: StringOrNull,
   observed_at: Schema.String,
   created_at: Schema.String,
-  expired_at: TextOrNull,
-  superseded_by_object: TextOrNull,
-  supersession_reason: TextOrNull,
+  expired_at: StringOrNull,
+  superseded_by_object: StringOrNull,
+  supersession_reason: StringOrNull,
   mutation_id: Schema.String,
 })
 export type Claim = typeof Claim.Type
@@ -79,7 +77,7 @@ export const Issue = Schema.Struct({
   code: Schema.String,
   message: Schema.String,
   severity: Schema.Literal("error", "warning"),
-  op_index: Schema.NullOr(Schema.Number),
+  op_index: NumberOrNull,
 })
 export type Issue = typeof Issue.Type
 

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
-import { isoTime, type Redact, unique } from "../../platform/mod.ts"
+import { isoTime, type Redact, StringOrNull, Strings, unique } from "../../platform/mod.ts"
 import { findColumn, findValue, Ids, insertAll, json, type Query, query, replacing } from "../../store/mod.ts"
 import {
   InboxItemClaimed,
@@ -16,7 +16,7 @@ import {
 } from "../errors.ts"
 import { redactJson } from "../operations/redaction.ts"
 import { digest } from "../rules/keys.ts"
-import { isError, Strings, TextOrNull } from "../rules/model.ts"
+import { isError } from "../rules/model.ts"
 import { invalidMutation, refusalOf } from "../rules/mutation/plan.ts"
 import { validate } from "../rules/mutation/validate.ts"
 import * as Plans from "./committing.ts"
@@ -30,12 +30,12 @@ export const Item = Schema.Struct({
   id: Schema.String,
   status: Status,
   /** What sort of item it is, for whoever adds many: `lesson`, say. */
-  kind: TextOrNull,
+  kind: StringOrNull,
   summary: Schema.String,
-  details: TextOrNull,
+  details: StringOrNull,
   evidence: Strings,
   source_refs: Strings,
-  subgraph: TextOrNull,
+  subgraph: StringOrNull,
   /** A batch that is ready to apply, or null. */
   mutation: Schema.Unknown,
   /** How many separate times it was reported. */
@@ -43,13 +43,13 @@ export const Item = Schema.Struct({
   created_by: Schema.String,
   created_at: Schema.String,
   last_seen_at: Schema.String,
-  claimed_by: TextOrNull,
-  claimed_at: TextOrNull,
-  settled_by: TextOrNull,
-  settled_at: TextOrNull,
-  reason: TextOrNull,
-  plan_id: TextOrNull,
-  mutation_id: TextOrNull,
+  claimed_by: StringOrNull,
+  claimed_at: StringOrNull,
+  settled_by: StringOrNull,
+  settled_at: StringOrNull,
+  reason: StringOrNull,
+  plan_id: StringOrNull,
+  mutation_id: StringOrNull,
 })
 export type Item = typeof Item.Type
 

@@ -2,8 +2,8 @@
 
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import { Strings } from "../../platform/mod.ts"
 import { findAll, findColumn, insertAll, Num, query, trusted } from "../../store/mod.ts"
-import { Strings } from "../rules/model.ts"
 import { SearchIndex } from "./search-index.ts"
 import { isAmong } from "./sql.ts"
 

@@ -1,7 +1,8 @@
 // A project's graph as one JSON document, and reading one back.
 import * as Schema from "effect/Schema"
+import { recordOf, StringOrNull, Strings } from "../../platform/mod.ts"
 import { claimKey, claimKeyIn, isEntityKey, KEY_RULE } from "../rules/keys.ts"
-import { Claim, Counts, Entity, factOf, type Revision, Strings, sourceRefsOf, TextOrNull } from "../rules/model.ts"
+import { Claim, Counts, Entity, factOf, type Revision, sourceRefsOf } from "../rules/model.ts"
 import { instantOf } from "../rules/mutation/fields.ts"
 import { entityTypes, isNameIn, predicates, truthClasses, typeOf } from "../rules/ontology.ts"
 import type { Revisions } from "../storage/revisions.ts"
@@ -9,7 +10,7 @@ import type { Revisions } from "../storage/revisions.ts"
 const recording = {
   revision: Schema.Int.pipe(Schema.between(1, 10_000_000)),
   recorded_at: Schema.String,
-  replaced_at: TextOrNull,
+  replaced_at: StringOrNull,
 }
 const loosely = <Fields extends Schema.Struct.Fields>(fields: Fields) => Schema.partial(Schema.Struct(fields))
 
@@ -27,7 +28,7 @@ export const Snapshot = Schema.Struct({
   format_version: Schema.Literal("1"),
   pot_id: Schema.optional(Schema.String),
   claims: Schema.Array(ClaimEntry),
-  labels: Schema.optional(Schema.Record({ key: Schema.String, value: Strings })),
+  labels: Schema.optional(recordOf(Strings)),
   entities: Schema.optional(Schema.Array(EntityEntry)),
   /** Earlier revisions, for history and reads of the past. */
   replaced_claims: Schema.optional(Schema.Array(ClaimEntry)),

@@ -1,7 +1,7 @@
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { Machine } from "../../platform/mod.ts"
+import { Machine, recordOf, Strings } from "../../platform/mod.ts"
 import { InvalidSettingsFile } from "../errors.ts"
 import { Target } from "../targets.ts"
 import { readText } from "./disk.ts"
@@ -16,9 +16,9 @@ export const Receipt = Schema.Struct({
     }),
   ),
   /** By the file's real path. */
-  memos: Schema.Record({ key: Schema.String, value: Schema.Record({ key: Schema.String, value: Schema.String }) }),
+  memos: Schema.Record({ key: Schema.String, value: recordOf(Schema.String) }),
   /** Those that Orlop made, and so removes once they are empty. */
-  folders: Schema.Array(Schema.String),
+  folders: Strings,
   started_daemon: Schema.Boolean,
 })
 export type Receipt = typeof Receipt.Type

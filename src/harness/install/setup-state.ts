@@ -1,11 +1,10 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import { Strings } from "../../platform/mod.ts"
 import { skillStatuses } from "../skills/install.ts"
 import type { Skill } from "../skills/skill.ts"
 import { Agent, InstallScope, scopeOf, sharersOf, type Target } from "../targets.ts"
 import { isHooked, Wiring, wiringsOf } from "./wiring.ts"
-
-const Ids = Schema.Array(Schema.String)
 
 export const SetupState = Schema.Struct({
   agent: Agent,
@@ -14,7 +13,7 @@ export const SetupState = Schema.Struct({
   mcp: Wiring,
   /** Those two, and whatever else setup connects for this agent. */
   connections: Schema.Array(Wiring),
-  skills: Schema.Struct({ installed: Ids, missing: Ids, outdated: Ids, modified: Ids }),
+  skills: Schema.Struct({ installed: Strings, missing: Strings, outdated: Strings, modified: Strings }),
 })
 export type SetupState = typeof SetupState.Type
 

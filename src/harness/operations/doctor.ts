@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { command, Feedback, NoArguments, operation } from "../../contract/mod.ts"
-import { labelled, version } from "../../platform/mod.ts"
+import { labelled, StringOrNull, version } from "../../platform/mod.ts"
 import { Caller, linkedProjects, Projects } from "../../project/mod.ts"
 import { inFreshCorpus } from "../../trace/mod.ts"
 import { agentChecks } from "../agent-checks.ts"
@@ -49,8 +49,8 @@ export const doctor = operation({
     /** No check failed. A warning does not count. */
     ok: Schema.Boolean,
     version: Schema.String,
-    effective_current_repo_project: Schema.NullOr(Schema.String),
-    repo_default_project: Schema.NullOr(Schema.String),
+    effective_current_repo_project: StringOrNull,
+    repo_default_project: StringOrNull,
     checks: Schema.Array(Check),
   }),
   errors: [],

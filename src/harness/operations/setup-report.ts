@@ -1,7 +1,7 @@
 import * as Arr from "effect/Array"
 import * as Schema from "effect/Schema"
 import { command } from "../../contract/mod.ts"
-import { counted, labelled, type Style, wrap } from "../../platform/mod.ts"
+import { counted, labelled, Strings, type Style, wrap } from "../../platform/mod.ts"
 import { BackendName } from "../../project/mod.ts"
 import { Change } from "../install/draft.ts"
 import { ProjectStep } from "../install/project.ts"
@@ -25,7 +25,7 @@ export const SetupReport = Schema.Struct({
   daemon: Schema.optional(Schema.Literal("start", "stop", "keep")),
   scan: Schema.optional(Scan),
   /** What is left for a person to do. */
-  notes: Schema.Array(Schema.String),
+  notes: Strings,
 })
 export type SetupReport = typeof SetupReport.Type
 

@@ -19,6 +19,7 @@ import {
   FileNotFound,
   GitRefused,
   ProgramMissing,
+  Strings,
   type Style,
   stripControls,
 } from "../../platform/mod.ts"
@@ -245,7 +246,7 @@ const Preview = Schema.Struct({
   ...Skill.omit("files").fields,
   instructions: Schema.String,
   files: Schema.Array(Schema.Struct({ path: Schema.String, executable: Schema.Boolean })),
-  left_out: Schema.Array(Schema.String),
+  left_out: Strings,
 })
 
 const previewLines = ({ id, files, left_out, instructions }: typeof Preview.Type): ReadonlyArray<string> => [

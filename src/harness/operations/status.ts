@@ -4,7 +4,7 @@ import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, operation, optional, repeated } from "../../contract/mod.ts"
 import { Graph, intents, MemoryCounts, views } from "../../graph/mod.ts"
-import { counted, labelled } from "../../platform/mod.ts"
+import { counted, labelled, StringOrNull, Strings } from "../../platform/mod.ts"
 import { Caller, chosenBackend, Projects, projectErrors } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { DaemonUnusable, InvalidSettingsFile, InvalidSkill } from "../errors.ts"
@@ -15,8 +15,6 @@ import { shippedSkills } from "../skills/folders.ts"
 import { AgentChoice, chooseAgents, titleOf } from "../targets.ts"
 
 const intent = optional(Schema.Literal(...Record.keys(intents)), "say whether memory has what this kind of work reads")
-
-const Families = Schema.Array(Schema.String)
 
 export const status = operation({
   path: "status",
@@ -31,7 +29,7 @@ export const status = operation({
     project: Schema.NullOr(Schema.Struct({ id: Schema.String, name: Schema.String, source: Schema.String })),
     memory: MemoryCounts,
     /** The families of memory that the intent reads, else all of them. */
-    coverage: Schema.Struct({ intent: Schema.NullOr(Schema.String), held: Families, empty: Families }),
+    coverage: Schema.Struct({ intent: StringOrNull, held: Strings, empty: Strings }),
     backend: Schema.Struct({ name: Schema.String, location: Schema.String }),
     daemon: DaemonState,
     agents: Schema.Array(SetupState),

@@ -1,5 +1,6 @@
 import * as Schema from "effect/Schema"
 import { Reported } from "../../contract/mod.ts"
+import { recordOf } from "../../platform/mod.ts"
 import { Repository } from "../../project/mod.ts"
 
 const Word = Schema.String.pipe(Schema.pattern(/^\P{Cc}{1,200}$/u))
@@ -7,7 +8,7 @@ const Word = Schema.String.pipe(Schema.pattern(/^\P{Cc}{1,200}$/u))
 /** The portable part of one operation, and who asks for it. */
 export const RelayCall = Schema.Struct({
   path: Word,
-  input: Schema.Record({ key: Schema.String, value: Schema.Unknown }),
+  input: recordOf(Schema.Unknown),
   actor: Schema.Struct({ name: Word, named: Schema.Boolean, source: Word }),
   session: Schema.optional(Word),
   project: Schema.optional(Schema.Struct({ ref: Word, source: Word })),

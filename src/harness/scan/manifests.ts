@@ -2,7 +2,7 @@
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { plainIssues } from "../../contract/mod.ts"
-import { jsonIn } from "../../platform/mod.ts"
+import { jsonIn, recordOf, Strings } from "../../platform/mod.ts"
 import { tomlIn } from "../toml.ts"
 
 export interface Package {
@@ -15,19 +15,19 @@ export interface Package {
 }
 
 const Text = Schema.optionalWith(Schema.String, { nullable: true })
-const Table = Schema.optional(Schema.Record({ key: Schema.String, value: Schema.Unknown }))
+const Table = Schema.optional(recordOf(Schema.Unknown))
 /** Cargo lets a field be `{ workspace = true }`. */
 const About = { name: Text, description: Schema.optional(Schema.Unknown) }
 
 const Npm = Schema.Struct({
   ...About,
   dependencies: Table,
-  scripts: Schema.optional(Schema.Record({ key: Schema.String, value: Schema.Unknown })),
+  scripts: Schema.optional(recordOf(Schema.Unknown)),
 })
 const Composer = Schema.Struct({ ...About, require: Table })
 const Cargo = Schema.Struct({ package: Schema.optional(Schema.Struct(About)), dependencies: Table })
 const Python = Schema.Struct({
-  project: Schema.optional(Schema.Struct({ ...About, dependencies: Schema.optional(Schema.Array(Schema.String)) })),
+  project: Schema.optional(Schema.Struct({ ...About, dependencies: Schema.optional(Strings) })),
   tool: Schema.optional(Schema.Struct({ poetry: Schema.optional(Schema.Struct({ ...About, dependencies: Table })) })),
 })
 

@@ -2,7 +2,7 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { exportGraph, mutate, propose, Snapshot } from "../../graph/mod.ts"
-import { exists } from "../../platform/mod.ts"
+import { exists, recordOf, StringOrNull, Strings } from "../../platform/mod.ts"
 import type { Repository } from "../../project/mod.ts"
 import { baselineOf, takenWhole } from "./baseline.ts"
 import { surveyRepository } from "./survey.ts"
@@ -40,18 +40,18 @@ export const outdatedClaims = ({ root, name, remote }: Repository, whole: Readon
   })
 
 export const Scan = Schema.Struct({
-  manifests: Schema.Array(Schema.String),
-  codeowners: Schema.NullOr(Schema.String),
+  manifests: Strings,
+  codeowners: StringOrNull,
   commits: Schema.Number,
-  skipped: Schema.Array(Schema.String),
+  skipped: Strings,
   /** The files of which nothing was left out. */
-  whole: Schema.Array(Schema.String),
+  whole: Strings,
   /** What an earlier scan found and the plan ends. A dry run does not look. */
-  outdated: Schema.Array(Schema.String),
+  outdated: Strings,
   /** The mutation batch's. */
-  operations: Schema.Array(Schema.Record({ key: Schema.String, value: Schema.Unknown })),
+  operations: Schema.Array(recordOf(Schema.Unknown)),
   /** Null in a dry run, and where nothing was found. */
-  plan_id: Schema.NullOr(Schema.String),
+  plan_id: StringOrNull,
 })
 export type Scan = typeof Scan.Type
 

@@ -2,7 +2,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { PriceGaps, Totals } from "../../model/mod.ts"
-import { DAY_MS, dateIn, isoTime, parseRange } from "../../platform/mod.ts"
+import { DAY_MS, dateIn, isoTime, NumberOrNull, parseRange } from "../../platform/mod.ts"
 import {
   FailureGroup,
   FrictionSummary,
@@ -26,7 +26,7 @@ export const Activity = Schema.Struct({
   sessions: Schema.Number,
   total: Totals,
   /** The share of input tokens that were read from the cache. */
-  cache_hit_rate: Schema.NullOr(Schema.Number),
+  cache_hit_rate: NumberOrNull,
   ...PriceGaps.fields,
   by_day: Schema.Array(UsageRow),
   by_model: Schema.Array(UsageRow),

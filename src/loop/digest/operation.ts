@@ -12,7 +12,7 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { PendingProposal, pendingProposals } from "../../engine/mod.ts"
-import { columns, counted, type Style, wrap } from "../../platform/mod.ts"
+import { columns, counted, StringOrNull, type Style, wrap } from "../../platform/mod.ts"
 import { Caller, projectErrors } from "../../project/mod.ts"
 import { isOnServer } from "../../store/mod.ts"
 import { Overview, taskOverview } from "../../task/mod.ts"
@@ -61,7 +61,7 @@ export const proposalSection = (proposals: ReadonlyArray<PendingProposal>, style
 
 const Digest = Schema.Struct({
   /** The repository or project that it is about; null for every session. */
-  scope: Schema.NullOr(Schema.String),
+  scope: StringOrNull,
   /** The activity is that of the sample that Orlop ships, because the user has none. */
   sample: Schema.Boolean,
   /** False if the latest may be missing: with `--no-refresh`, or for the reason in `not_read`. */

@@ -5,7 +5,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { NonBlank } from "../../contract/mod.ts"
 import { Inbox, type Note, recordBatch } from "../../graph/mod.ts"
-import { truncate } from "../../platform/mod.ts"
+import { StringOrNull, Strings, truncate } from "../../platform/mod.ts"
 import { LEARNED } from "../nudges/lookups.ts"
 
 export const LESSON = "lesson"
@@ -50,15 +50,15 @@ export const Lesson = Schema.Struct({
   kind: Schema.Literal("fix", "rule"),
   status: Schema.Literal("waiting", "accepted", "rejected"),
   /** The error that a fix is offered for. */
-  signature: Schema.NullOr(Schema.String),
+  signature: StringOrNull,
   /** All that an agent would be told, and what it was learned from. */
   details: Schema.String,
   /** The bug or preference that it is in memory, once accepted. */
-  entity_key: Schema.NullOr(Schema.String),
+  entity_key: StringOrNull,
   occurrences: Schema.Number,
-  sessions: Schema.Array(Schema.String),
-  evidence: Schema.Array(Schema.String),
-  settled_at: Schema.NullOr(Schema.String),
+  sessions: Strings,
+  evidence: Strings,
+  settled_at: StringOrNull,
 })
 export type Lesson = typeof Lesson.Type
 

@@ -17,7 +17,7 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { type Moment, parseTerms, presentIn, type Scope, views } from "../../graph/mod.ts"
-import { DAY_MS, isoTime, unique } from "../../platform/mod.ts"
+import { DAY_MS, isoTime, StringOrNull, Strings, unique } from "../../platform/mod.ts"
 import { Projects, projectErrors } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { isCheck } from "../commands.ts"
@@ -71,12 +71,12 @@ export type NudgeInput = typeof Input.Encoded
 const Nudge = Schema.Struct({
   silent: Schema.Boolean,
   event: Schema.NullOr(Event),
-  inject_context: Schema.NullOr(Schema.String),
-  instruction: Schema.NullOr(Schema.String),
-  injected_keys: Schema.Array(Schema.String),
-  views_read: Schema.Array(Schema.String),
+  inject_context: StringOrNull,
+  instruction: StringOrNull,
+  injected_keys: Strings,
+  views_read: Strings,
   /** Why it is silent. */
-  detail: Schema.NullOr(Schema.String),
+  detail: StringOrNull,
 })
 type Nudge = typeof Nudge.Type
 

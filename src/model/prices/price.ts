@@ -1,4 +1,5 @@
 import * as Schema from "effect/Schema"
+import { StringOrNull } from "../../platform/mod.ts"
 import type { Rates } from "./rates.ts"
 
 /** All that a price depends on. */
@@ -18,7 +19,7 @@ export const PriceSource = Schema.Struct({
   /** A page, a program and its version, or a setting. */
   reference: Schema.String,
   /** The day on which the figure was published, fetched or checked. */
-  date: Schema.NullOr(Schema.String),
+  date: StringOrNull,
 })
 export type PriceSource = typeof PriceSource.Type
 

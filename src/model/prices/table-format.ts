@@ -1,5 +1,6 @@
 // The parts of a genai-prices table that Orlop reads. Decoding drops the rest.
 import * as Schema from "effect/Schema"
+import { recordOf } from "../../platform/mod.ts"
 
 const Rate = Schema.Number.pipe(Schema.nonNegative(), Schema.finite())
 
@@ -69,9 +70,7 @@ const ListedModel = Schema.Struct({
     Schema.Array(Dated),
     Schema.Struct({ ...ListedRates.fields, length: Schema.optional(Schema.Never) }),
   ),
-  price_variants: maybe(
-    Schema.Array(Schema.Struct({ ...Dated.fields, when: Schema.Record({ key: Schema.String, value: Schema.String }) })),
-  ),
+  price_variants: maybe(Schema.Array(Schema.Struct({ ...Dated.fields, when: recordOf(Schema.String) }))),
 })
 export type ListedModel = typeof ListedModel.Type
 

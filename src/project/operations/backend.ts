@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, NoArguments, operation, required } from "../../contract/mod.ts"
-import { columns, counted, labelled } from "../../platform/mod.ts"
+import { columns, counted, labelled, Strings } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { BackendName, backendSetting, backends, chosenBackend } from "../backend.ts"
 import { InvalidSetting, SettingNotFound } from "../errors.ts"
@@ -52,7 +52,7 @@ export const status = operation({
   effect: "reads",
   localOnly: true,
   input: NoArguments,
-  output: Schema.Struct({ ...Choice.fields, location: Schema.String, pending_migrations: Schema.Array(Schema.String) }),
+  output: Schema.Struct({ ...Choice.fields, location: Schema.String, pending_migrations: Strings }),
   errors: [],
   run: () =>
     Effect.gen(function* () {

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, marked, NonBlank, operationWithLocalStep, optional, toggle } from "../../contract/mod.ts"
-import { columns, type Style } from "../../platform/mod.ts"
+import { columns, recordOf, type Style } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { Caller } from "../caller.ts"
 import { NoProject, NotARepository, projectErrors } from "../errors.ts"
@@ -96,7 +96,7 @@ export const linked = operationWithLocalStep({
       Schema.Struct({
         ...Project.fields,
         default: Schema.Boolean,
-        counts: Schema.optional(Schema.Record({ key: Schema.String, value: Schema.Number })),
+        counts: Schema.optional(recordOf(Schema.Number)),
       }),
     ),
   }),

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { command, didYouMean, NoArguments, nearMatches, operation, required, toggle } from "../../contract/mod.ts"
-import { columns } from "../../platform/mod.ts"
+import { columns, Strings } from "../../platform/mod.ts"
 import {
   foldKey,
   formatConfig,
@@ -124,7 +124,7 @@ export const show = operation({
   output: Schema.Struct({
     path: Schema.String,
     settings: Schema.Array(Entry),
-    unknown_keys: Schema.Array(Schema.String),
+    unknown_keys: Strings,
   }),
   errors: [],
   run: () =>
@@ -158,7 +158,7 @@ export const migrate = operation({
     path: Schema.String,
     changed: Schema.Boolean,
     written: Schema.Boolean,
-    diff: Schema.Array(Schema.String),
+    diff: Strings,
   }),
   errors: [],
   run: ({ write }) =>

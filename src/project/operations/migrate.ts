@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, operation, Refused, toggle } from "../../contract/mod.ts"
-import { counted } from "../../platform/mod.ts"
+import { counted, Strings } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 
 class Behind extends Refused("behind") {}
@@ -12,7 +12,7 @@ export const migrate = operation({
   effect: "writes",
   localOnly: true,
   input: Schema.Struct({ check: toggle("change nothing, and exit 2 if the database is behind") }),
-  output: Schema.Struct({ store: Schema.String, applied: Schema.Array(Schema.String) }),
+  output: Schema.Struct({ store: Schema.String, applied: Strings }),
   errors: [Behind],
   run: ({ check }) =>
     Effect.gen(function* () {

@@ -14,7 +14,7 @@ import {
   required,
   toggle,
 } from "../../contract/mod.ts"
-import { columns, grouped, isoTime, labelled, type Style } from "../../platform/mod.ts"
+import { columns, grouped, isoTime, labelled, recordOf, StringOrNull, type Style } from "../../platform/mod.ts"
 import { isOnServer, onOwnStore, Store } from "../../store/mod.ts"
 import { Caller } from "../caller.ts"
 import { NoProject, NotARepository, ProjectExists, projectErrors } from "../errors.ts"
@@ -99,9 +99,9 @@ export const info = operation({
   input: NoArguments,
   output: Schema.Struct({
     project: Schema.NullOr(Project),
-    selected_by: Schema.NullOr(Schema.String),
+    selected_by: StringOrNull,
     sources: Schema.Array(Source),
-    counts: Schema.Record({ key: Schema.String, value: Schema.Number }),
+    counts: recordOf(Schema.Number),
   }),
   errors: projectErrors,
   run: () =>
@@ -132,7 +132,7 @@ export const info = operation({
 const Selection = Schema.Struct({
   project: Project,
   repository_differs: Schema.Boolean,
-  repository_uses: Schema.NullOr(Schema.String),
+  repository_uses: StringOrNull,
 })
 
 const selectionOf = (project: Project) =>

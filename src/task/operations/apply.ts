@@ -14,7 +14,7 @@ import {
   required,
   toggle,
 } from "../../contract/mod.ts"
-import { counted, fileErrors, oneLine, readUserText, unique } from "../../platform/mod.ts"
+import { counted, fileErrors, oneLine, readUserText, recordOf, Strings, unique } from "../../platform/mod.ts"
 import { projectErrors, Settings } from "../../project/mod.ts"
 import { Claimed, Cycle, InvalidPlan, PlanConflict, ReasonRequired, WrongState } from "../errors.ts"
 import { grantTrust } from "../local/trust.ts"
@@ -30,8 +30,6 @@ import { show } from "./observe.ts"
 import { overridable, requestFor, short } from "./shared.ts"
 
 const LARGEST_PLAN_BYTES = 10_000_000
-
-const Keys = Schema.Array(Schema.String)
 
 const options = {
   file: required(NonBlank, "the plan, in YAML or JSON, or - for stdin"),
@@ -79,11 +77,11 @@ export const apply = operationWithLocalStep({
   input: Schema.Struct({ ...options, plan: required(Plan, "the plan that the file holds") }),
   cli: { positionals: ["file"], alsoFlags: ["file"], short },
   output: Schema.Struct({
-    created: Keys,
-    updated: Keys,
-    unchanged: Keys,
-    orphaned: Keys,
-    ids: Schema.Record({ key: Schema.String, value: Schema.String }),
+    created: Strings,
+    updated: Strings,
+    unchanged: Strings,
+    orphaned: Strings,
+    ids: recordOf(Schema.String),
     dry_run: Schema.Boolean,
     refusals: Schema.Array(ProblemJson),
   }),

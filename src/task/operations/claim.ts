@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, operation, optional, repeated, toggle } from "../../contract/mod.ts"
-import { parseLifetime, section } from "../../platform/mod.ts"
+import { parseLifetime, Strings, section } from "../../platform/mod.ts"
 import { Blocked, Deferred, guardErrors, NotEligible, NothingReady, OpenChildren, WrongState } from "../errors.ts"
 import { joined, Remembered, TaskMemory } from "../needs.ts"
 import type { Acting } from "../rules/acting.ts"
@@ -65,7 +65,7 @@ export const claim = operation({
     ...TaskView.fields,
     ...handoverField,
     memory: Schema.optional(Schema.Array(Remembered)),
-    memory_left_out: Schema.optional(Schema.Array(Schema.String)),
+    memory_left_out: Schema.optional(Strings),
   }),
   errors: [...guardErrors, BadUsage, WrongState, Blocked, OpenChildren, Deferred, NotEligible, NothingReady],
   run: (input) =>

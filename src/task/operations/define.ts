@@ -1,6 +1,7 @@
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { command, didYouMean, nearMatches, operation, optional } from "../../contract/mod.ts"
+import { StringOrNull } from "../../platform/mod.ts"
 import { TermNotFound } from "../errors.ts"
 import { Name } from "../rules/fields.ts"
 
@@ -59,7 +60,7 @@ export const define = operation({
   access: { reach: "project", sandbox: true },
   input: Schema.Struct({ term: optional(Name, "the word (default: all of them)") }),
   cli: { positionals: ["term"] },
-  output: Schema.Struct({ term: Schema.NullOr(Schema.String), definition: Schema.String }),
+  output: Schema.Struct({ term: StringOrNull, definition: Schema.String }),
   errors: [TermNotFound],
   run: ({ term }) => {
     const entries = Object.entries(GLOSSARY)

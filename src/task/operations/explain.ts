@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import { Strings } from "../../platform/mod.ts"
 import { deferralOf, ineligibility } from "../rules/lifecycle.ts"
 import { capabilitiesOf } from "../storage/actors.ts"
 import { Row } from "../storage/listing.ts"
@@ -7,7 +8,7 @@ import { byId, loadTasks } from "../storage/tasks.ts"
 import { type Query, query } from "../storage/transaction.ts"
 import { few } from "../text/task.ts"
 
-export const Excluded = Schema.Struct({ ...Row.fields, reasons: Schema.Array(Schema.String) })
+export const Excluded = Schema.Struct({ ...Row.fields, reasons: Strings })
 
 /** Says of open tasks why the actor cannot claim them. */
 export const whyNotReady = (rows: ReadonlyArray<Row>): Query<ReadonlyArray<typeof Excluded.Type>> =>

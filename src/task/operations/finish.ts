@@ -11,7 +11,7 @@ import {
   repeated,
   toggle,
 } from "../../contract/mod.ts"
-import { ProgramMissing } from "../../platform/mod.ts"
+import { ProgramMissing, Strings } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import {
   Blocked,
@@ -116,7 +116,7 @@ export const done = operationWithLocalStep({
   coreTool: ["id", "message"],
   input: Schema.Struct({ ...doneArgs, runs }),
   cli: { positionals: ["id"], short },
-  output: Schema.Struct({ ...TaskView.fields, unblocked: Schema.Array(Schema.String) }),
+  output: Schema.Struct({ ...TaskView.fields, unblocked: Strings }),
   errors: [...finishErrors, ReviewRequired],
   local: {
     args: Schema.Struct(doneArgs),
@@ -202,7 +202,7 @@ export const cancel = operation({
     ...overridable,
   }),
   cli: { positionals: ["id"], short },
-  output: Schema.Struct({ ...TaskView.fields, cascaded: Schema.Array(Schema.String) }),
+  output: Schema.Struct({ ...TaskView.fields, cascaded: Strings }),
   errors: [...guardErrors, BadUsage, WrongState, OpenChildren, Cycle],
   run: (input) =>
     writing(requestFor("cancel", input, "id"), (by) =>

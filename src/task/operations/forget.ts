@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { command, operationWithLocalStep, Redactor, toggle } from "../../contract/mod.ts"
-import { counted, unique } from "../../platform/mod.ts"
+import { counted, Strings, unique } from "../../platform/mod.ts"
 import {
   clearingOwnHome,
   erasedTextsField,
@@ -59,9 +59,9 @@ export const forget = operationWithLocalStep({
   output: Schema.Struct({
     /** The task, and its copies in other projects. */
     forgotten: Schema.Array(Forgotten),
-    unblocked: Schema.Array(Schema.String),
+    unblocked: Strings,
     /** What may still hold its words. */
-    kept: Schema.Array(Schema.String),
+    kept: Strings,
     ...erasedTextsField,
   }),
   errors: [...lookupErrors, TaskNotForgotten],

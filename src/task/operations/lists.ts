@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import { actorField, command, operation, optional, repeated, toggle, wholeNumber } from "../../contract/mod.ts"
-import { DAY_MS, grouped, keysOf } from "../../platform/mod.ts"
+import { DAY_MS, grouped, keysOf, recordOf, StringOrNull } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { lookupErrors } from "../errors.ts"
 import { Name, namesIn } from "../rules/fields.ts"
@@ -134,8 +134,8 @@ const RECENT_MS = 7 * DAY_MS
 
 const Cancelled = Schema.Struct({
   ...Row.fields,
-  reason: Schema.NullOr(Schema.String),
-  superseded_by: Schema.NullOr(Schema.String),
+  reason: StringOrNull,
+  superseded_by: StringOrNull,
 })
 
 /** The reason is read from the latest transition, so it stands exactly as it was written. */
@@ -183,7 +183,7 @@ export const board = operation({
     recently_done: Rows,
     recently_cancelled: Schema.Array(Cancelled),
     stale_claims: Rows,
-    totals: Schema.Record({ key: Schema.String, value: Schema.Int }),
+    totals: recordOf(Schema.Int),
   }),
   errors: projectErrors,
   run: (input) =>

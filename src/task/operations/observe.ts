@@ -15,7 +15,7 @@ import {
   wholeNumber,
 } from "../../contract/mod.ts"
 import { costInWords } from "../../model/mod.ts"
-import { columns, compact, counted, oneLine, section } from "../../platform/mod.ts"
+import { columns, compact, counted, oneLine, Strings, section } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { lookupErrors } from "../errors.ts"
 import { joined, refreshed, TaskCost, TaskTranscripts } from "../needs.ts"
@@ -266,7 +266,7 @@ export const actorsSet = operation({
     can: repeated(Name, "a capability; give none to clear the list"),
   }),
   cli: { positionals: ["name"] },
-  output: Schema.Struct({ name: Schema.String, capabilities: Schema.Array(Schema.String) }),
+  output: Schema.Struct({ name: Schema.String, capabilities: Strings }),
   errors: projectErrors,
   run: (input) => {
     const [name, capabilities] = [input.name.trim(), namesIn(input.can)]

@@ -11,7 +11,7 @@ import {
   repeated,
   toggle,
 } from "../../contract/mod.ts"
-import { unique } from "../../platform/mod.ts"
+import { StringOrNull, unique } from "../../platform/mod.ts"
 import { CriterionNotFound, lookupErrors, TaskNotFound } from "../errors.ts"
 import { grantTrust, isTrusted } from "../local/trust.ts"
 import { criterionAt } from "../rules/criteria.ts"
@@ -68,7 +68,7 @@ export const criteriaTrust = operation({
   }),
   cli: { positionals: ["id", "index"] },
   output: Schema.Struct({
-    id: Schema.NullOr(Schema.String),
+    id: StringOrNull,
     project_id: Schema.String,
     commands: Schema.Array(
       Schema.Struct({

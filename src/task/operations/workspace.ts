@@ -24,6 +24,8 @@ import {
   Machine,
   ProgramMissing,
   resolvePath,
+  StringOrNull,
+  Strings,
 } from "../../platform/mod.ts"
 import { Caller, NotARepository, noteCheckout, projectErrors } from "../../project/mod.ts"
 import { DirtyWorkspace, guardErrors, lookupErrors, WorkspaceNotFound } from "../errors.ts"
@@ -105,8 +107,6 @@ export const workspaceAdd = operationWithLocalStep({
   render: ({ workspace }) => workspace ?? "",
 })
 
-const Paths = Schema.Array(Schema.String)
-
 const Workspace = Schema.Struct({
   id: Schema.String,
   title: Schema.String,
@@ -149,9 +149,9 @@ export const workspaceShow = operationWithLocalStep({
   output: Schema.Struct({
     ...Workspace.fields,
     present: Schema.Boolean,
-    head: Schema.NullOr(Schema.String),
-    unsaved: Paths,
-    ignored: Paths,
+    head: StringOrNull,
+    unsaved: Strings,
+    ignored: Strings,
   }),
   errors: [...lookupErrors, WorkspaceNotFound, GitRefused, ProgramMissing],
   local: {
@@ -202,10 +202,10 @@ const releaseArgs = {
 
 const Removal = Schema.Struct({
   /** The folder that was deleted, and what went with it that git does not have. */
-  removed: Schema.NullOr(Schema.String),
-  deleted: Paths,
+  removed: StringOrNull,
+  deleted: Strings,
   /** A folder that was left as it is, since it is no worktree of this repository. */
-  left: Schema.NullOr(Schema.String),
+  left: StringOrNull,
 })
 type Removal = typeof Removal.Type
 
@@ -248,7 +248,7 @@ export const workspaceRelease = operationWithLocalStep({
     id,
     ...overridable,
     removed: toggle("the worktree is gone; without it, only checks that the caller may remove it"),
-    lost: Paths,
+    lost: Strings,
   }),
   cli: { positionals: ["id"], short },
   output: Schema.Struct({ ...TaskView.fields, ...Removal.fields }),

@@ -1,6 +1,6 @@
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
-import { isoTime, keysOf, same } from "../../platform/mod.ts"
+import { isoTime, keysOf, StringOrNull, Strings, same } from "../../platform/mod.ts"
 import { blankTask, Task } from "./task.ts"
 
 export type Patch = Partial<Task>
@@ -36,7 +36,7 @@ const EventData = Schema.Struct({
   /** Whose claim the task was under, if not the actor's. */
   holder: Schema.optional(Schema.String),
   /** The refusals that force set aside. */
-  overridden: Schema.optional(Schema.Array(Schema.String)),
+  overridden: Schema.optional(Strings),
   /** It came in an import, so its actor and source are only the file's word. */
   imported: Schema.optional(Schema.Literal(true)),
 })
@@ -49,10 +49,10 @@ export const TaskEvent = Schema.Struct({
   task: Schema.String,
   type: EventType,
   data: EventData,
-  reason: Schema.NullOr(Schema.String),
+  reason: StringOrNull,
   forced: Schema.Boolean,
   source: Schema.String,
-  session: Schema.NullOr(Schema.String),
+  session: StringOrNull,
 })
 export type TaskEvent = typeof TaskEvent.Type
 

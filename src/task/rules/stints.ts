@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import { groupBy, isoTime, MINUTE_MS } from "../../platform/mod.ts"
+import { groupBy, isoTime, MINUTE_MS, StringOrNull } from "../../platform/mod.ts"
 
 const Instant = Schema.String.pipe(Schema.filter((text) => !Number.isNaN(Date.parse(text)) || "must be a time"))
 
@@ -11,7 +11,7 @@ export const Stint = Schema.Struct({
   session: Schema.String,
   from: Schema.String,
   /** Null while it goes on. */
-  until: Schema.NullOr(Schema.String),
+  until: StringOrNull,
 })
 export type Stint = typeof Stint.Type
 

@@ -1,10 +1,8 @@
 import * as Schema from "effect/Schema"
 import { marked } from "../../contract/mod.ts"
-import { redactByOwnRules, withoutAccents } from "../../platform/mod.ts"
+import { recordOf, redactByOwnRules, StringOrNull, Strings, withoutAccents } from "../../platform/mod.ts"
 
 const Text = Schema.String
-const Texts = Schema.Array(Text)
-const TextOrNull = Schema.NullOr(Text)
 
 export const Status = Schema.Literal("open", "in_progress", "in_review", "done", "cancelled")
 export type Status = typeof Status.Type
@@ -13,11 +11,11 @@ export const Criterion = Schema.Struct({
   index: Schema.Int,
   text: Text,
   checked: Schema.Boolean,
-  verify: marked("exact", TextOrNull),
+  verify: marked("exact", StringOrNull),
 })
 export type Criterion = typeof Criterion.Type
 
-export const NewCriterion = Schema.Struct({ text: Text, verify: TextOrNull })
+export const NewCriterion = Schema.Struct({ text: Text, verify: StringOrNull })
 export type NewCriterion = typeof NewCriterion.Type
 
 export const LinkType = Schema.Literal("related", "discovered-from", "duplicates", "supersedes")
@@ -25,14 +23,14 @@ export const Link = Schema.Struct({ target: Text, type: LinkType })
 export type Link = typeof Link.Type
 
 /** The first few of some files, and how many there are. */
-const Files = Schema.Struct({ files: Texts, total: Schema.Int })
+const Files = Schema.Struct({ files: Strings, total: Schema.Int })
 
 /** What a verify command ran on, where that was no commit. */
 export const Tested = Schema.Struct({
   /** The commit that was checked out when it began. */
-  base: TextOrNull,
+  base: StringOrNull,
   /** Git's id for the files as they were then, if some were not committed. A commit of just those has this tree. */
-  tree: TextOrNull,
+  tree: StringOrNull,
   uncommitted: Files,
   changed_meanwhile: Files,
 })
@@ -46,7 +44,7 @@ export const Evidence = Schema.Struct({
   /** Null when the command was stopped before it ended. */
   exit_code: Schema.optional(Schema.NullOr(Schema.Int)),
   /** Only if the command ran on exactly the files of this commit. */
-  commit: Schema.optional(TextOrNull),
+  commit: Schema.optional(StringOrNull),
   tested: Schema.optional(Tested),
   output: Schema.optional(Text),
 })
@@ -58,12 +56,12 @@ export const PlanFields = Schema.Struct({
   body: Text,
   priority: Schema.Int,
   type: Text,
-  labels: Texts,
-  parent: TextOrNull,
-  after: Texts,
-  assignee: TextOrNull,
-  needs: Texts,
-  defer_until: TextOrNull,
+  labels: Strings,
+  parent: StringOrNull,
+  after: Strings,
+  assignee: StringOrNull,
+  needs: Strings,
+  defer_until: StringOrNull,
   criteria: Schema.Array(NewCriterion),
 })
 export type PlanFields = typeof PlanFields.Type
@@ -72,7 +70,7 @@ export type PlanFields = typeof PlanFields.Type
 export const IssueFields = Schema.Struct({
   title: Text,
   body: Text,
-  labels: Texts,
+  labels: Strings,
   state: Schema.Literal("open", "done", "cancelled"),
 })
 export type IssueFields = typeof IssueFields.Type
@@ -81,7 +79,7 @@ export type IssueFields = typeof IssueFields.Type
 export const Synced = Schema.Struct({
   ...IssueFields.fields,
   /** The task's labels, if GitHub would not take them. They are not offered again until they change. */
-  labels_here: Schema.optional(Texts),
+  labels_here: Schema.optional(Strings),
 })
 
 export const Disagreement = Schema.Struct({ field: Text, local: Text, remote: Text })
@@ -95,43 +93,43 @@ export const taskFields = {
   status: Status,
   priority: Schema.Int.pipe(Schema.between(0, 4)),
   type: Text,
-  labels: Texts,
-  parent: TextOrNull,
-  after: Texts,
-  assignee: TextOrNull,
-  needs: Texts,
-  defer_until: TextOrNull,
+  labels: Strings,
+  parent: StringOrNull,
+  after: Strings,
+  assignee: StringOrNull,
+  needs: Strings,
+  defer_until: StringOrNull,
   criteria: Schema.Array(Criterion),
   claim: Schema.NullOr(Schema.Struct({ actor: Text, expires_at: Text })),
-  review: Schema.NullOr(Schema.Struct({ author: Text, reviewer: TextOrNull })),
-  superseded_by: TextOrNull,
+  review: Schema.NullOr(Schema.Struct({ author: Text, reviewer: StringOrNull })),
+  superseded_by: StringOrNull,
   links: Schema.Array(Link),
   evidence: Schema.Array(Evidence),
-  branch: TextOrNull,
-  workspace: TextOrNull,
-  binding: TextOrNull,
+  branch: StringOrNull,
+  workspace: StringOrNull,
+  binding: StringOrNull,
   divergence: Schema.Array(Disagreement),
   plan: Schema.NullOr(Schema.Struct({ name: Text, key: Text })),
   /** Some of its text came from an issue, which anyone may have written. */
   untrusted: Schema.Boolean,
-  extra: Schema.Record({ key: Text, value: Schema.Unknown }),
+  extra: recordOf(Schema.Unknown),
   /** How many events it has. */
   version: Schema.Int,
   created_at: Text,
   updated_at: Text,
-  started_at: TextOrNull,
-  closed_at: TextOrNull,
+  started_at: StringOrNull,
+  closed_at: StringOrNull,
 }
 
 export const Task = Schema.Struct({
   ...taskFields,
-  key: marked("exact", TextOrNull),
+  key: marked("exact", StringOrNull),
   /** Its id in the file that it was imported from. */
-  source_id: TextOrNull,
+  source_id: StringOrNull,
   next_criterion: Schema.Int,
   lease_ms: Schema.Int,
   /** What its plan said at the last apply, with the deferral as it was spelled. */
-  planned: Schema.NullOr(Schema.Struct({ fields: PlanFields, defer: TextOrNull })),
+  planned: Schema.NullOr(Schema.Struct({ fields: PlanFields, defer: StringOrNull })),
   /** What it and its issue agreed on at the last sync. */
   synced: Schema.NullOr(Synced),
 })

@@ -1,6 +1,6 @@
 import * as Schema from "effect/Schema"
 import { command, marked } from "../../contract/mod.ts"
-import { counted } from "../../platform/mod.ts"
+import { counted, StringOrNull } from "../../platform/mod.ts"
 import { VerifyFailed } from "../errors.ts"
 import type { Acting } from "./acting.ts"
 import type { Change } from "./event.ts"
@@ -14,7 +14,7 @@ export const VerifyRun = Schema.Struct({
   index: Schema.Int,
   command: marked("exact", Schema.String),
   exit_code: Schema.NullOr(Schema.Int),
-  commit: Schema.NullOr(Schema.String),
+  commit: StringOrNull,
   tested: Schema.optional(Tested),
   output: Schema.String.pipe(Schema.maxLength(OUTPUT_KEPT)),
 })

@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import { StringOrNull, Strings } from "../../platform/mod.ts"
 import { findAll, findValue, Text, TextOrNull, upsert } from "../../store/mod.ts"
 import { ANYONE, NoticeKind } from "../rules/notices.ts"
 import { EventRow, lastSeq } from "./journal.ts"
@@ -8,9 +9,9 @@ import { type Query, query } from "./transaction.ts"
 
 export const ActorProfile = Schema.Struct({
   name: Schema.String,
-  capabilities: Schema.Array(Schema.String),
-  claims: Schema.Array(Schema.String),
-  last_active_at: Schema.NullOr(Schema.String),
+  capabilities: Strings,
+  claims: Strings,
+  last_active_at: StringOrNull,
 })
 export type ActorProfile = typeof ActorProfile.Type
 
@@ -53,7 +54,7 @@ export const InboxItem = Schema.Struct({
   task: Schema.String,
   title: Schema.String,
   from: Schema.String,
-  text: Schema.NullOr(Schema.String),
+  text: StringOrNull,
 })
 export type InboxItem = typeof InboxItem.Type
 

@@ -2,7 +2,7 @@ import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
-import { DAY_MS, isoTime, unique } from "../../platform/mod.ts"
+import { DAY_MS, isoTime, Strings, unique } from "../../platform/mod.ts"
 import { findAll, findNumber, jsonList, limitTo, type RowOf, TextOrNull } from "../../store/mod.ts"
 import { isDatedAhead, isStale, Status } from "../rules/task.ts"
 import { capabilitiesOf } from "./actors.ts"
@@ -10,18 +10,16 @@ import { searchable } from "./journal.ts"
 import { byId, heldTasks, ListOrNull, loadTasks, type TermKind } from "./tasks.ts"
 import { type Query, type Querying, query, TaskTransaction } from "./transaction.ts"
 
-const Texts = Schema.Array(Schema.String)
-
 /** A task in a list. Empty fields are left out. */
 export const Row = Schema.Struct({
   id: Schema.String,
   title: Schema.String,
   status: Status,
   priority: Schema.Int,
-  labels: Schema.optional(Texts),
+  labels: Schema.optional(Strings),
   holder: Schema.optional(Schema.String),
   expires_at: Schema.optional(Schema.String),
-  blocked_by: Schema.optional(Texts),
+  blocked_by: Schema.optional(Strings),
   defer_until: Schema.optional(Schema.String),
 })
 export type Row = typeof Row.Type

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
-import { isoTime, keysOf } from "../../platform/mod.ts"
+import { isoTime, keysOf, Strings } from "../../platform/mod.ts"
 import { findValue } from "../../store/mod.ts"
 import type { TaskEvent } from "../rules/event.ts"
 import { blockersOf } from "../rules/graph.ts"
@@ -30,7 +30,7 @@ export const TaskView = Schema.Struct({
   /** The caller could claim it now. */
   ready: Schema.Boolean,
   stale: Schema.Boolean,
-  blocked_by: Schema.Array(Schema.String),
+  blocked_by: Strings,
   notes: Schema.Array(Note),
 })
 export type TaskView = typeof TaskView.Type

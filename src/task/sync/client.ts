@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { command } from "../../contract/mod.ts"
-import { callHttp, type HttpAnswer, type HttpCall, isoTime } from "../../platform/mod.ts"
+import { callHttp, type HttpAnswer, type HttpCall, isoTime, StringOrNull } from "../../platform/mod.ts"
 import { GitHubDenied, GitHubRejected, GitHubUnavailable, IssueNotFound } from "../errors.ts"
 import type { IssueFields } from "../rules/task.ts"
 import {
@@ -18,7 +18,7 @@ import {
   type Viewer,
 } from "./github.ts"
 
-const TextOrAbsent = Schema.optional(Schema.NullOr(Schema.String))
+const TextOrAbsent = Schema.optional(StringOrNull)
 
 const IssueJson = Schema.Struct({
   number: Schema.Int,

@@ -2,6 +2,7 @@ import * as Context from "effect/Context"
 import * as Duration from "effect/Duration"
 import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import { StringOrNull } from "../../platform/mod.ts"
 import type { GitHubDenied, GitHubRejected, GitHubUnavailable, IssueNotFound } from "../errors.ts"
 import type { IssueFields } from "../rules/task.ts"
 
@@ -40,9 +41,9 @@ export interface Issues {
 export const GitHubRepository = Schema.Struct({
   full_name: Schema.String,
   private: Schema.Boolean,
-  description: Schema.NullOr(Schema.String),
+  description: StringOrNull,
   html_url: Schema.String,
-  pushed_at: Schema.NullOr(Schema.String),
+  pushed_at: StringOrNull,
 })
 
 /** The token's owner. */

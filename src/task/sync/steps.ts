@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import { command, operation, wholeNumber } from "../../contract/mod.ts"
-import { isoTime, loadRedactor, redactValue } from "../../platform/mod.ts"
+import { isoTime, loadRedactor, redactValue, StringOrNull, Strings } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { AlreadyBound, Cycle, lookupErrors } from "../errors.ts"
 import { as, id, message } from "../operations/shared.ts"
@@ -30,7 +30,7 @@ const source = "sync"
 
 const Ref = Schema.Struct({ repo: Name.pipe(Schema.filter(isRepo)), number: wholeNumber(1) })
 const Fields = Schema.Struct({ ...IssueFields.fields, title: Prose, body: Prose, labels: Schema.Array(Name) })
-const Paired = Schema.Struct({ id: Schema.String, binding: Schema.NullOr(Schema.String) })
+const Paired = Schema.Struct({ id: Schema.String, binding: StringOrNull })
 export type Paired = typeof Paired.Type
 
 /** Blockers and children first, so that issues closed together close their tasks together. */
@@ -103,7 +103,7 @@ export const settle = operation({
     rehearsal: Schema.optional(Schema.Array(Name)),
   }),
   output: Schema.Struct({
-    pulled: Schema.Array(Schema.String),
+    pulled: Strings,
     push: Schema.partialWith(IssueFields, { exact: true }),
     divergence: Schema.Array(Disagreement),
     closed: Schema.Boolean,

@@ -1,7 +1,7 @@
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { NonBlank } from "../../contract/mod.ts"
-import { counted, groupBy, oneLine, unique } from "../../platform/mod.ts"
+import { counted, groupBy, oneLine, Strings, unique } from "../../platform/mod.ts"
 import type { InvalidImport } from "../errors.ts"
 import { maybe, Priority, unixLines } from "../rules/fields.ts"
 import { foldId } from "../rules/task.ts"
@@ -31,7 +31,7 @@ const Issue = Schema.Struct({
   priority: maybe(Priority),
   issue_type: Text,
   assignee: Text,
-  labels: maybe(Schema.Array(Schema.String)),
+  labels: maybe(Strings),
   external_ref: Text,
   created_by: Text,
   close_reason: Text,

@@ -3,7 +3,7 @@ import * as Either from "effect/Either"
 import * as ParseResult from "effect/ParseResult"
 import * as Schema from "effect/Schema"
 import { issueLine, plainIssues } from "../../contract/mod.ts"
-import { isoTime, parseTime, truncate } from "../../platform/mod.ts"
+import { isoTime, parseTime, StringOrNull, truncate } from "../../platform/mod.ts"
 import { InvalidImport } from "../errors.ts"
 import { foldId } from "../rules/task.ts"
 
@@ -37,7 +37,7 @@ export const decodeAt = <A, I>(schema: Schema.Schema<A, I>) => {
 const UTC = DateTime.zoneMakeOffset(0)
 
 /** A time as another tool wrote it. One with no offset is UTC, and Go's zero time is no time. */
-export const ForeignTime = Schema.transformOrFail(Schema.String, Schema.NullOr(Schema.String), {
+export const ForeignTime = Schema.transformOrFail(Schema.String, StringOrNull, {
   decode: (text, _, ast) => {
     if (text.trim() === "" || text.startsWith("0001-01-01")) return ParseResult.succeed(null)
     if (!/\d{4}/.test(text))

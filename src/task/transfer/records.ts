@@ -1,13 +1,11 @@
 import * as Schema from "effect/Schema"
 import { NonBlank } from "../../contract/mod.ts"
-import { isoTime, LONGEST_DURATION_MS, stripControls } from "../../platform/mod.ts"
+import { isoTime, LONGEST_DURATION_MS, StringOrNull, Strings, stripControls } from "../../platform/mod.ts"
 import { type Patch, TaskEvent } from "../rules/event.ts"
 import { isClosed, Link, Status, Task } from "../rules/task.ts"
 import { SourceFormat } from "./report.ts"
 
 const Text = Schema.String
-const Texts = Schema.Array(Text)
-const TextOrNull = Schema.NullOr(Text)
 
 const isTime = (text: string): boolean => !Number.isNaN(Date.parse(text)) && isoTime(Date.parse(text)) === text
 const TimeOrNull = Schema.NullOr(Text.pipe(Schema.filter((text) => isTime(text) || "must be a UTC time")))
@@ -20,22 +18,22 @@ export const ForeignTask = Schema.Struct({
   status: Status,
   priority: Task.fields.priority,
   type: Text,
-  labels: Texts,
-  parent: TextOrNull,
-  after: Texts,
+  labels: Strings,
+  parent: StringOrNull,
+  after: Strings,
   links: Schema.Array(Link),
   /** Links to things outside the tracker. */
-  references: Texts,
-  assignee: TextOrNull,
+  references: Strings,
+  assignee: StringOrNull,
   defer_until: TimeOrNull,
   criteria: Schema.Array(Schema.Struct({ text: Text, checked: Schema.Boolean })),
-  notes: Schema.Array(Schema.Struct({ text: Text, actor: TextOrNull, at: TimeOrNull })),
+  notes: Schema.Array(Schema.Struct({ text: Text, actor: StringOrNull, at: TimeOrNull })),
   extra: Task.fields.extra,
-  created_by: TextOrNull,
+  created_by: StringOrNull,
   created_at: TimeOrNull,
   updated_at: TimeOrNull,
   closed_at: TimeOrNull,
-  close_reason: TextOrNull,
+  close_reason: StringOrNull,
 })
 export type ForeignTask = typeof ForeignTask.Type
 
@@ -98,7 +96,7 @@ export const History = Schema.Struct({
 }).pipe(Schema.filter(inconsistencyIn))
 export type History = typeof History.Type
 
-export const Capabilities = Schema.Struct({ name: Text, capabilities: Texts })
+export const Capabilities = Schema.Struct({ name: Text, capabilities: Strings })
 
 export const Memory = Schema.Struct({ key: NonBlank, value: NonBlank })
 export type Memory = typeof Memory.Type
@@ -114,10 +112,10 @@ export const Shipment = Schema.Struct({
   deleted: Schema.optionalWith(Schema.Array(ForeignTask.pick("id", "created_at")), { default: () => [] }),
   skipped: Schema.Int,
   /** What the source holds that is not imported, and why. */
-  left_behind: Schema.optionalWith(Texts, { default: () => [] }),
+  left_behind: Schema.optionalWith(Strings, { default: () => [] }),
   /** The files that should have been imported and could not be read. */
-  unreadable: Schema.optionalWith(Texts, { default: () => [] }),
-  warnings: Texts,
+  unreadable: Schema.optionalWith(Strings, { default: () => [] }),
+  warnings: Strings,
 })
 export type Shipment = typeof Shipment.Type
 

@@ -1,4 +1,5 @@
 import * as Schema from "effect/Schema"
+import { Strings } from "../../platform/mod.ts"
 
 const Text = Schema.String
 
@@ -17,10 +18,10 @@ export const ImportReport = Schema.Struct({
   memories: Schema.Int,
   /** Where both sides set one field. Each is among the warnings too. */
   conflicts: Schema.Array(FieldConflict),
-  left_behind: Schema.Array(Text),
+  left_behind: Strings,
   /** How many files could not be read. The warnings begin with them. */
   unreadable: Schema.Int,
-  warnings: Schema.Array(Text),
+  warnings: Strings,
   dry_run: Schema.Boolean,
 })
 export type ImportReport = typeof ImportReport.Type

@@ -3,7 +3,7 @@ import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { NonBlank } from "../../contract/mod.ts"
-import { objectOf, oneLine, unique } from "../../platform/mod.ts"
+import { objectOf, oneLine, Strings, unique } from "../../platform/mod.ts"
 import type { InvalidImport } from "../errors.ts"
 import { maybe, unixLines } from "../rules/fields.ts"
 import { foldId, INDEFINITELY, isClosed, slug } from "../rules/task.ts"
@@ -23,7 +23,7 @@ const Entry = Schema.Struct({
   status: Text,
   priority: Text,
   assignee: Text,
-  tags: maybe(Schema.Array(Schema.String)),
+  tags: maybe(Strings),
   dependencies: maybe(Schema.Array(Id)),
   subtasks: maybe(Schema.Array(Schema.Unknown)),
 })

@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { Feedback, Redactor } from "../../contract/mod.ts"
 import { costCeiling, type LanguageModel, type ModelError } from "../../model/mod.ts"
+import { Strings } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import type { LocalDatabases } from "../../store/mod.ts"
 import { Corpus, holdLock } from "../corpus/corpus.ts"
@@ -28,7 +29,7 @@ export const AnalysisReport = Schema.Struct({
   model_stages: Schema.Array(ModelStageReport),
   budget_exhausted: Schema.Boolean,
   llm_spent_usd: Schema.Number,
-  problems: Schema.Array(Schema.String),
+  problems: Strings,
 })
 export type AnalysisReport = typeof AnalysisReport.Type
 

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { Redactor } from "../../contract/mod.ts"
-import type { Redact, Span } from "../../platform/mod.ts"
+import { type Redact, type Span, StringOrNull, Strings } from "../../platform/mod.ts"
 import type { CorpusFault } from "../errors.ts"
 import { diagnose, isRefusal } from "../rules/failure-signature.ts"
 import { type Querying, queryViews } from "../sql/views.ts"
@@ -12,17 +12,17 @@ export const FailureGroup = Schema.Struct({
   signature: Schema.String,
   sessions: Schema.Number,
   /** The latest few of them. */
-  session_ids: Schema.Array(Schema.String),
+  session_ids: Strings,
   count: Schema.Number,
-  tools: Schema.Array(Schema.String),
-  first_seen: Schema.NullOr(Schema.String),
-  last_seen: Schema.NullOr(Schema.String),
+  tools: Strings,
+  first_seen: StringOrNull,
+  last_seen: StringOrNull,
   /** The latest time that it happened. */
   example: Schema.Struct({
     session_id: Schema.String,
-    tool_use_id: Schema.NullOr(Schema.String),
-    command: Schema.NullOr(Schema.String),
-    lines: Schema.Array(Schema.String),
+    tool_use_id: StringOrNull,
+    command: StringOrNull,
+    lines: Strings,
   }),
 })
 export type FailureGroup = typeof FailureGroup.Type

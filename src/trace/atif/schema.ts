@@ -1,12 +1,13 @@
 /** The Agent Trajectory Interchange Format, v1.0 to v1.8. Rules that span several fields are in validate.ts. */
 import * as Schema from "effect/Schema"
+import { recordOf } from "../../platform/mod.ts"
 
 export const LATEST_ATIF_VERSION = "ATIF-v1.8"
 
 /** ATIF lets a writer spell an absent field as null. Decoding drops it. */
 const optional = <A, I>(schema: Schema.Schema<A, I>) => Schema.optionalWith(schema, { nullable: true })
 
-const FreeForm = Schema.Record({ key: Schema.String, value: Schema.Unknown })
+const FreeForm = recordOf(Schema.Unknown)
 const extra = optional(FreeForm)
 const text = optional(Schema.String)
 const Whole = Schema.Number.pipe(Schema.filter(Number.isInteger, { description: "a whole number" }))

@@ -9,7 +9,9 @@ import {
   jsonText,
   parseJson,
   type Redact,
+  recordOf,
   redactValue,
+  Strings,
   writeAtomically,
 } from "../../platform/mod.ts"
 import type { Ids } from "../../store/mod.ts"
@@ -21,8 +23,8 @@ export const LossReport = Schema.Struct({
   records_converted: Schema.Number,
   records_captured: Schema.Number,
   records_dropped: Schema.Number,
-  gaps_observed: Schema.Array(Schema.String),
-  record_counts: Schema.Record({ key: Schema.String, value: Schema.Number }),
+  gaps_observed: Strings,
+  record_counts: recordOf(Schema.Number),
   subagent_files_found: Schema.Number,
   subagent_files_convertible: Schema.Number,
   workflow_subagent_files_found: Schema.Number,

@@ -1,44 +1,42 @@
 import * as Schema from "effect/Schema"
 import type { PriceList } from "../../model/mod.ts"
-import { isoTime, objectOf, parseJson } from "../../platform/mod.ts"
+import { isoTime, NumberOrNull, objectOf, parseJson, recordOf, StringOrNull } from "../../platform/mod.ts"
 import { authorOf } from "../convert/authors.ts"
 import type { ResultRow } from "../convert/rows.ts"
 import { resultText, stepCharge, stepCost, type WholeStep } from "./step.ts"
 
-const Text = Schema.NullOr(Schema.String)
-
 const Result = Schema.Struct({
   content: Schema.String,
   is_error: Schema.Boolean,
-  exit_code: Schema.NullOr(Schema.Number),
-  duration_ms: Schema.NullOr(Schema.Number),
+  exit_code: NumberOrNull,
+  duration_ms: NumberOrNull,
 })
 
 /** A step as a reader wants it: each call with its result. */
 export const Turn = Schema.Struct({
   step_id: Schema.Number,
   uuid: Schema.String,
-  ts: Text,
+  ts: StringOrNull,
   source: Schema.String,
   /** Who really wrote a user step: `human`, `harness` and so on. */
-  author: Text,
-  model: Text,
+  author: StringOrNull,
+  model: StringOrNull,
   /** Set on a subagent's steps. */
-  subagent: Text,
+  subagent: StringOrNull,
   message: Schema.String,
-  reasoning: Text,
+  reasoning: StringOrNull,
   calls: Schema.Array(
     Schema.Struct({
       id: Schema.String,
       tool: Schema.String,
-      input: Schema.Record({ key: Schema.String, value: Schema.Unknown }),
+      input: recordOf(Schema.Unknown),
       result: Schema.NullOr(Result),
     }),
   ),
   /** Results that answer no call. */
   observations: Schema.Array(Result),
   /** Null where the model has no price. */
-  cost_usd: Schema.NullOr(Schema.Number),
+  cost_usd: NumberOrNull,
   /** The cost is the agent's own figure, since the model has no known price. */
   is_cost_recorded: Schema.Boolean,
   is_compact_summary: Schema.Boolean,

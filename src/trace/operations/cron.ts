@@ -14,7 +14,7 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { modelErrors } from "../../model/mod.ts"
-import { columns, isoTime, minuteIn, oneLine, textOfFile } from "../../platform/mod.ts"
+import { columns, isoTime, minuteIn, oneLine, StringOrNull, Strings, textOfFile } from "../../platform/mod.ts"
 import { Corpus, holdLock, inCorpus } from "../corpus/corpus.ts"
 import { crontab } from "../cron/crontab.ts"
 import { cronJobs } from "../cron/jobs.ts"
@@ -89,8 +89,6 @@ export const cronRun = operation({
   render: ({ lane, outcome, note }) => `${lane} ${outcome}: ${note}`,
 })
 
-const Time = Schema.NullOr(Schema.String)
-
 export const cronStatus = operation({
   path: "trace cron status",
   description: "show whether each cron lane is running, and when it last ran, was skipped and failed",
@@ -103,12 +101,12 @@ export const cronStatus = operation({
         lane: Schema.String,
         schedule: Schema.String,
         running: Schema.Boolean,
-        last_run: Time,
-        last_skip: Time,
-        last_failure: Time,
+        last_run: StringOrNull,
+        last_skip: StringOrNull,
+        last_failure: StringOrNull,
       }),
     ),
-    log: Schema.Array(Schema.String),
+    log: Strings,
   }),
   errors: corpusErrors,
   run: ({ tail }) =>

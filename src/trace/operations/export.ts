@@ -23,6 +23,7 @@ import {
   fileErrors,
   redactValue,
   resolvePath,
+  Strings,
   type Style,
   stripControls,
   stripControlsDeep,
@@ -50,7 +51,7 @@ const Exported = Schema.Union(
   Schema.Struct({
     session_id: Schema.String,
     steps: Schema.Number,
-    files: Schema.Array(Schema.String),
+    files: Strings,
     loss_report: LossReport,
     ...notReadField,
   }),

@@ -15,7 +15,16 @@ import {
   repeated,
   toggle,
 } from "../../contract/mod.ts"
-import { counted, isAbsoluteFolder, isoTime, parseTime, resolvePath, unique, wrap } from "../../platform/mod.ts"
+import {
+  counted,
+  isAbsoluteFolder,
+  isoTime,
+  parseTime,
+  resolvePath,
+  Strings,
+  unique,
+  wrap,
+} from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { Corpus, holdLock, inCorpus, WRITER_LOCK } from "../corpus/corpus.ts"
 import { finishErasing } from "../corpus/forgetting/erasure.ts"
@@ -107,12 +116,12 @@ export const traceForget = operation({
     negatable: ["refresh"],
   },
   output: Schema.Struct({
-    forgotten: Schema.Array(Schema.String),
+    forgotten: Strings,
     lessons: Schema.Int,
     /** What still holds their words, and is not Orlop's to erase or not theirs. */
-    kept: Schema.Array(Schema.String),
+    kept: Strings,
     /** What it should have reached and could not. */
-    missed: Schema.Array(Schema.String),
+    missed: Strings,
     ...notReadField,
   }),
   errors: [...corpusErrors, BadUsage, NotForgotten, ...sessionErrors, ...projectErrors],

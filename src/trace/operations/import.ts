@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, NonBlank, operation, optional, required, toggle, withDefault } from "../../contract/mod.ts"
-import { counted, fileErrors, InvalidFile, sha256, unique } from "../../platform/mod.ts"
+import { counted, fileErrors, InvalidFile, Strings, sha256, unique } from "../../platform/mod.ts"
 import { findColumn, jsonList, Text } from "../../store/mod.ts"
 import { agentNamed, NOT_READ } from "../agents/mod.ts"
 import { readTrajectory } from "../atif/file.ts"
@@ -108,9 +108,9 @@ export const traceImport = operation({
   output: Schema.Struct({
     imported: Schema.Array(Schema.Struct({ session_id: Schema.String, agent: Schema.String, steps: Schema.Number })),
     /** Already in the corpus from their own transcripts. */
-    already_held: Schema.Array(Schema.String),
+    already_held: Strings,
     /** Left out, since `trace forget` erased them. */
-    forgotten: Schema.Array(Schema.String),
+    forgotten: Strings,
     ...Stored.pick("bad_lines", "bad_line_locations", "unreadable").fields,
   }),
   errors: [...corpusErrors, BadUsage, ...fileErrors, UnknownFormat, InvalidTrajectory],

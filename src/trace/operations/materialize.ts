@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, Feedback, NonBlank, operation, optional, toggle, wholeNumber } from "../../contract/mod.ts"
-import { byteSize, counted, fileErrors } from "../../platform/mod.ts"
+import { byteSize, counted, fileErrors, Strings } from "../../platform/mod.ts"
 import { needsRebuild } from "../corpus/catalog-version.ts"
 import { inCorpus } from "../corpus/corpus.ts"
 import { follow } from "../corpus/following.ts"
@@ -47,7 +47,7 @@ export const traceMaterialize = operation({
   output: Schema.Struct({
     ...PassReport.fields,
     /** What a rebuild or a salvage did, and what it could not bring back. */
-    warnings: Schema.optional(Schema.Array(Schema.String)),
+    warnings: Schema.optional(Strings),
   }),
   errors: [...corpusErrors, BadUsage, ...fileErrors, ...sessionErrors, UnknownFormat],
   run: ({ corpus_root, source_root, quiesce_seconds, force, salvage, workers, watch, ...input }) => {

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, isStale, notReadField, operation, toggle } from "../../contract/mod.ts"
 import { InvalidPriceTable, nameOnTier, PriceSource, Prices, PriceTableUnavailable } from "../../model/mod.ts"
-import { columns, groupBy, grouped, type Style, wrap } from "../../platform/mod.ts"
+import { columns, groupBy, grouped, StringOrNull, type Style, wrap } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { corpusErrors } from "../errors.ts"
 import { tableOf } from "../text/reports.ts"
@@ -70,7 +70,7 @@ export const tracePrices = operation({
     table: PriceSource,
     updated: Schema.Boolean,
     /** The path of a fetched table that cannot be read, and so is not used. */
-    damaged: Schema.NullOr(Schema.String),
+    damaged: StringOrNull,
     ...notReadField,
   }),
   errors: [...corpusErrors, BadUsage, PriceTableUnavailable, InvalidPriceTable, ...projectErrors],

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, isStale, NonBlank, notReadField, operation, required, toggle } from "../../contract/mod.ts"
-import { counted, resolvePath } from "../../platform/mod.ts"
+import { counted, resolvePath, StringOrNull, Strings } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { corpusErrors, NothingToPublish, queryErrors, trinoErrors } from "../errors.ts"
@@ -74,7 +74,7 @@ export const traceDdl = operation({
     create: toggle("run them on the Trino at trino.url"),
   }),
   cli: { positionals: ["location"] },
-  output: Schema.Struct({ statements: Schema.Array(Schema.String), trino: Schema.NullOr(Schema.String) }),
+  output: Schema.Struct({ statements: Strings, trino: StringOrNull }),
   errors: [...corpusErrors, ...queryErrors, ...trinoErrors],
   run: ({ location, create }) =>
     Effect.gen(function* () {

@@ -11,7 +11,7 @@ import {
   toggle,
   withDefault,
 } from "../../contract/mod.ts"
-import { columns, counted, fileErrors, readUserText, withoutSecrets } from "../../platform/mod.ts"
+import { columns, counted, fileErrors, readUserText, Strings, withoutSecrets } from "../../platform/mod.ts"
 import { Caller, projectErrors } from "../../project/mod.ts"
 import { corpusErrors, queryErrors, trinoErrors } from "../errors.ts"
 import { userQuery } from "../sql/user-query.ts"
@@ -20,7 +20,7 @@ import { Examples, exampleFilters, examplesFor, examplesTable, examplesText } fr
 import { agentField, answering, filtersOf, rawField, readerFields } from "./shared.ts"
 
 const Answer = Schema.Struct({
-  columns: Schema.Array(Schema.String),
+  columns: Strings,
   rows: Schema.Array(Schema.Array(Schema.Unknown)),
   ...notReadField,
 })

@@ -3,7 +3,16 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, operation } from "../../contract/mod.ts"
-import { byteSize, counted, grouped, isoTime, labelled, minuteIn } from "../../platform/mod.ts"
+import {
+  byteSize,
+  counted,
+  grouped,
+  isoTime,
+  labelled,
+  minuteIn,
+  NumberOrNull,
+  StringOrNull,
+} from "../../platform/mod.ts"
 import { findAll, Num, NumOrNull } from "../../store/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { BadLineAt, SearchedFolder, Skipped, UnreadableFile } from "../corpus/materialize.ts"
@@ -64,8 +73,8 @@ export const traceStatus = operation({
     sources_gone: Schema.Number,
     /** Of the Parquet files. */
     corpus_bytes: Schema.Number,
-    materialized_at: Schema.NullOr(Schema.String),
-    age_seconds: Schema.NullOr(Schema.Number),
+    materialized_at: StringOrNull,
+    age_seconds: NumberOrNull,
     stale: Schema.Boolean,
     pending_sessions: Schema.Number,
     pending_bytes: Schema.Number,

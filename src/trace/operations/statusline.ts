@@ -13,6 +13,7 @@ import {
   objectOf,
   oneLine,
   parseJson,
+  StringOrNull,
   textOf,
 } from "../../platform/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
@@ -46,7 +47,7 @@ export const traceStatusline = operation({
   input: Schema.Struct(readerFields),
   cli: { negatable: ["refresh"] },
   output: Schema.Struct({
-    model: Schema.NullOr(Schema.String),
+    model: StringOrNull,
     session: Schema.NullOr(Totals),
     today: Totals,
     block: Schema.NullOr(Schema.Struct({ ...Totals.fields, ends_at: Schema.String, minutes_left: Schema.Number })),

@@ -3,7 +3,7 @@ import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, isStale, notReadField, operation, optional, withDefault } from "../../contract/mod.ts"
 import { costText, PriceGaps, priceGapLines, Totals } from "../../model/mod.ts"
-import { columns, grouped, isoTime, minuteIn, parseZone } from "../../platform/mod.ts"
+import { columns, grouped, isoTime, minuteIn, parseZone, StringOrNull } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { Freshness } from "../corpus/freshness.ts"
 import { corpusErrors } from "../errors.ts"
@@ -33,7 +33,7 @@ export const traceUsage = operation({
     total: Totals,
     ...PriceGaps.fields,
     /** When the corpus was last known to be up to date. */
-    as_of: Schema.NullOr(Schema.String),
+    as_of: StringOrNull,
     ...notReadField,
   }),
   errors: [...corpusErrors, BadUsage, ...projectErrors],

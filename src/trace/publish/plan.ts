@@ -1,21 +1,21 @@
 // Which sessions a machine publishes, and which of its files that changes. Pure rules.
 
 import * as Schema from "effect/Schema"
-import { groupBy, sha256 } from "../../platform/mod.ts"
+import { groupBy, recordOf, Strings, sha256 } from "../../platform/mod.ts"
 
 /** Raise it when the columns or the redaction rules change, so that every file is written again. */
 const EDITION = 4
 
 export const hashOf = (text: string): string => sha256(text, 24)
 
-const Day = Schema.Struct({ day: Schema.String, fingerprint: Schema.String, tables: Schema.Array(Schema.String) })
+const Day = Schema.Struct({ day: Schema.String, fingerprint: Schema.String, tables: Strings })
 
 /** What one machine has in the folder. Sessions are named by the hash of their id. */
 export const Manifest = Schema.Struct({
   days: Schema.Array(Day),
   /** How many steps of each. */
-  sessions: Schema.Record({ key: Schema.String, value: Schema.Number }),
-  forgotten: Schema.Array(Schema.String),
+  sessions: recordOf(Schema.Number),
+  forgotten: Strings,
 })
 export type Manifest = typeof Manifest.Type
 

@@ -1,7 +1,16 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { Redactor } from "../../contract/mod.ts"
-import { isoTime, jsonText, objectOf, parseJson, type Redact, redactValue } from "../../platform/mod.ts"
+import {
+  isoTime,
+  jsonText,
+  NumberOrNull,
+  objectOf,
+  parseJson,
+  type Redact,
+  redactValue,
+  StringOrNull,
+} from "../../platform/mod.ts"
 import type { CorpusFault } from "../errors.ts"
 import { type Querying, queryViews } from "../sql/views.ts"
 import { listSessions } from "../storage/sessions.ts"
@@ -10,18 +19,18 @@ import { readableText, snippetOf } from "./text.ts"
 
 export const Hit = Schema.Struct({
   /** The step's. */
-  uuid: Schema.NullOr(Schema.String),
+  uuid: StringOrNull,
   session_id: Schema.String,
   snippet: Schema.String,
   /** Its cosine with the query, if it was found by vector. */
-  sim: Schema.NullOr(Schema.Number),
+  sim: NumberOrNull,
   score: Schema.Number,
-  step_id: Schema.NullOr(Schema.Number),
-  ts: Schema.NullOr(Schema.String),
+  step_id: NumberOrNull,
+  ts: StringOrNull,
   agent: Schema.String,
   kind: Schema.Literal("message", "tool_call", "tool_result"),
   /** A message's source, or a tool's name. */
-  origin: Schema.NullOr(Schema.String),
+  origin: StringOrNull,
 })
 export type Hit = typeof Hit.Type
 

@@ -3,7 +3,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { type PriceList, PriceSource, specialTier } from "../../model/mod.ts"
-import { groupBy, isoTime, type Span } from "../../platform/mod.ts"
+import { groupBy, isoTime, NumberOrNull, type Span, StringOrNull } from "../../platform/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
 import { chargeOf, UNKNOWN } from "../rules/charge.ts"
@@ -11,33 +11,30 @@ import { totalOf } from "../rules/sums.ts"
 import type { Selection } from "../storage/selection.ts"
 import { type Slice, usageSlices } from "./slices.ts"
 
-const Figure = Schema.NullOr(Schema.Number)
-const Text = Schema.NullOr(Schema.String)
-
 /** Rates are dollars per million tokens, and null where `source` is `agent` or `unknown`. */
 export const RateInUse = Schema.Struct({
   model: Schema.String,
   /** Null for the usual tier. */
-  tier: Text,
-  region: Text,
+  tier: StringOrNull,
+  region: StringOrNull,
   /** Set on the rates of long prompts. */
-  prompt_over: Figure,
-  input: Figure,
-  output: Figure,
-  cache_read: Figure,
-  cache_write: Figure,
-  cache_write_1h: Figure,
+  prompt_over: NumberOrNull,
+  input: NumberOrNull,
+  output: NumberOrNull,
+  cache_read: NumberOrNull,
+  cache_write: NumberOrNull,
+  cache_write_1h: NumberOrNull,
   /** Dollars per thousand searches. */
-  web_search: Figure,
+  web_search: NumberOrNull,
   source: Schema.Literal(...PriceSource.fields.kind.literals, "agent", "unknown"),
   /** Where the model's rates came from, then each premium or discount. */
   sources: Schema.Array(PriceSource),
   responses: Schema.Number,
   searches: Schema.Number,
   /** The first and last use, to within a quarter of an hour. */
-  first_used: Text,
-  last_used: Text,
-  cost_usd: Figure,
+  first_used: StringOrNull,
+  last_used: StringOrNull,
+  cost_usd: NumberOrNull,
 })
 export type RateInUse = typeof RateInUse.Type
 

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { Redactor } from "../../contract/mod.ts"
 import { Prices, Totals } from "../../model/mod.ts"
-import { isoTime, oneLine } from "../../platform/mod.ts"
+import { isoTime, oneLine, StringOrNull } from "../../platform/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
 import { sumBy, totalOf } from "../rules/sums.ts"
@@ -10,18 +10,16 @@ import type { SessionRecord } from "../storage/sessions.ts"
 import { totalsIn } from "./report.ts"
 import { usageSlices } from "./slices.ts"
 
-const Text = Schema.NullOr(Schema.String)
-
 export const SessionSummary = Schema.Struct({
   session_id: Schema.String,
   agent: Schema.String,
   /** The name that the agent gave it, else its first prompt; redacted. */
-  title: Text,
-  cwd: Text,
-  git_branch: Text,
-  model: Text,
-  started_at: Text,
-  ended_at: Text,
+  title: StringOrNull,
+  cwd: StringOrNull,
+  git_branch: StringOrNull,
+  model: StringOrNull,
+  started_at: StringOrNull,
+  ended_at: StringOrNull,
   steps: Schema.Number,
   ...Totals.fields,
 })

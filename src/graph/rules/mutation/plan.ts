@@ -1,6 +1,6 @@
 import * as Schema from "effect/Schema"
 import { command } from "../../../contract/mod.ts"
-import { isoTime } from "../../../platform/mod.ts"
+import { isoTime, StringOrNull, Strings } from "../../../platform/mod.ts"
 import {
   ApprovalRequired,
   type CommitError,
@@ -9,7 +9,7 @@ import {
   PlanConflict,
   PlanExpired,
 } from "../../errors.ts"
-import { Conflict, Counts, Issue, isError, issueText, RiskName, Strings, TextOrNull } from "../model.ts"
+import { Conflict, Counts, Issue, isError, issueText, RiskName } from "../model.ts"
 
 export const Diff = Schema.Struct({
   entity_upserts: Schema.Number,
@@ -37,9 +37,9 @@ export const Plan = Schema.Struct({
   created_by: Schema.String,
   created_at: Schema.String,
   expires_at: Schema.String,
-  approved_by: TextOrNull,
-  committed_at: TextOrNull,
-  mutation_id: TextOrNull,
+  approved_by: StringOrNull,
+  committed_at: StringOrNull,
+  mutation_id: StringOrNull,
 })
 export type Plan = typeof Plan.Type
 

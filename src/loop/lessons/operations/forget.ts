@@ -14,7 +14,7 @@ import {
   toggle,
 } from "../../../contract/mod.ts"
 import { ConfirmationRequired, Inbox, InboxItemNotFound } from "../../../graph/mod.ts"
-import { counted, sumOf, truncate, unique } from "../../../platform/mod.ts"
+import { counted, Strings, sumOf, truncate, unique } from "../../../platform/mod.ts"
 import {
   Caller,
   clearingOwnHome,
@@ -95,7 +95,7 @@ export const learnForget = operationWithLocalStep({
   unredacted: exactErasedTexts,
   input: Schema.Struct({ ...fields, ...withTextsField }),
   cli: { positionals: ["ids"], short: { message: "m" } },
-  output: Schema.Struct({ forgotten: Schema.Array(Schema.String), claims: Schema.Int, ...erasedTextsField }),
+  output: Schema.Struct({ forgotten: Strings, claims: Schema.Int, ...erasedTextsField }),
   errors: [...projectErrors, BadUsage, ConfirmationRequired, LessonNotFound, InboxItemNotFound],
   local: {
     args: Schema.Struct({

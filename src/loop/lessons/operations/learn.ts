@@ -16,7 +16,7 @@ import {
   toggle,
 } from "../../../contract/mod.ts"
 import { Inbox, InvalidMutation } from "../../../graph/mod.ts"
-import { counted, parseRange } from "../../../platform/mod.ts"
+import { counted, parseRange, Strings } from "../../../platform/mod.ts"
 import { Caller, Projects, projectErrors } from "../../../project/mod.ts"
 import { corpusErrors, Freshness, inFreshCorpus, listSessions } from "../../../trace/mod.ts"
 import { asCaller } from "../../other-projects.ts"
@@ -33,7 +33,7 @@ const Learned = Schema.Struct({
   waiting: Schema.Number,
   sessions: Schema.Number,
   /** Transcripts and projects that were left out, and why. */
-  skipped: Schema.Array(Schema.String),
+  skipped: Strings,
   ...notReadField,
 })
 type Learned = typeof Learned.Type

@@ -23,7 +23,7 @@ import {
   NothingToApply,
   PlanNotFound,
 } from "../../../graph/mod.ts"
-import { counted, Machine, makeStyle, type Style } from "../../../platform/mod.ts"
+import { counted, Machine, makeStyle, Strings, type Style } from "../../../platform/mod.ts"
 import { Caller, Projects, projectErrors } from "../../../project/mod.ts"
 import { inProject } from "../../other-projects.ts"
 import { LESSON, Lesson, lessonOf } from "../lesson.ts"
@@ -144,8 +144,8 @@ export const learnReview = operation({
   grants: true,
   input: Schema.Struct({ all: allField }),
   output: Schema.Struct({
-    accepted: Schema.Array(Schema.String),
-    rejected: Schema.Array(Schema.String),
+    accepted: Strings,
+    rejected: Strings,
     waiting: Schema.Number,
   }),
   errors: [...errors, NoTerminal],

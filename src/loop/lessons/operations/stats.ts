@@ -9,7 +9,7 @@ import {
   operationWithLocalStep,
   refreshField,
 } from "../../../contract/mod.ts"
-import { columns } from "../../../platform/mod.ts"
+import { columns, NumberOrNull, StringOrNull } from "../../../platform/mod.ts"
 import { Projects, projectErrors } from "../../../project/mod.ts"
 import { Store } from "../../../store/mod.ts"
 import { corpusErrors, inFreshCorpus, listSessions } from "../../../trace/mod.ts"
@@ -18,19 +18,17 @@ import { findFailures, placesOfCaller, type SeenFailure } from "../finding.ts"
 import { shortLessonId } from "../lesson.ts"
 import { storedLessons } from "./shared.ts"
 
-const Count = Schema.NullOr(Schema.Number)
-
 const LessonStats = Schema.Struct({
   id: Schema.String,
   summary: Schema.String,
-  signature: Schema.NullOr(Schema.String),
+  signature: StringOrNull,
   accepted_at: Schema.String,
   injected: Schema.Number,
   injections: Schema.Array(Injection),
   /** Failures with its signature since it was accepted. Null for a rule, and where transcripts are out of reach. */
-  came_back: Count,
+  came_back: NumberOrNull,
   /** Those of them in a session that had already been told the fix. */
-  despite_fix: Count,
+  despite_fix: NumberOrNull,
 })
 type LessonStats = typeof LessonStats.Type
 

@@ -14,7 +14,7 @@ import {
   stackVectors,
   unpriced,
 } from "../../../model/mod.ts"
-import { counted } from "../../../platform/mod.ts"
+import { counted, NumberOrNull, Strings } from "../../../platform/mod.ts"
 import { Settings } from "../../../project/mod.ts"
 import type { LocalDatabases } from "../../../store/mod.ts"
 import { authorOf } from "../../convert/authors.ts"
@@ -33,15 +33,15 @@ export const EmbedReport = Schema.Struct({
   batches: Schema.Number,
   batch_size: Schema.Number,
   concurrency: Schema.Number,
-  limit: Schema.NullOr(Schema.Number),
+  limit: NumberOrNull,
   dry_run: Schema.Boolean,
-  estimated_cost_usd: Schema.NullOr(Schema.Number),
+  estimated_cost_usd: NumberOrNull,
   embedded: Schema.Number,
   /** Steps that still have no vector. */
   pending: Schema.Number,
   spent_usd: Schema.Number,
   /** Why some candidates were not embedded. */
-  problems: Schema.Array(Schema.String),
+  problems: Strings,
 })
 export type EmbedReport = typeof EmbedReport.Type
 

@@ -3,7 +3,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { type CostOf, LanguageModel, likelyTokensIn, unpriced } from "../../../model/mod.ts"
-import { DAY_MS } from "../../../platform/mod.ts"
+import { DAY_MS, NumberOrNull, StringOrNull } from "../../../platform/mod.ts"
 import { Corpus } from "../../corpus/corpus.ts"
 import { isDue, type PendingSession, pendingSessions } from "../checkpoints.ts"
 import type { Turn } from "./conversation.ts"
@@ -12,7 +12,7 @@ import { labelledItems } from "./store.ts"
 
 export const ModelStageReport = Schema.Struct({
   pipeline: Schema.Literal(...MODEL_STAGES),
-  model: Schema.NullOr(Schema.String),
+  model: StringOrNull,
   /** Sessions that wait for this stage (some beyond the cap may need no call), and those that this run takes on. */
   candidates: Schema.Number,
   capped_candidates: Schema.Number,
@@ -20,11 +20,11 @@ export const ModelStageReport = Schema.Struct({
   llm_calls: Schema.Number,
   estimated_input_tokens: Schema.Number,
   estimated_output_tokens: Schema.Number,
-  estimated_cost_usd: Schema.NullOr(Schema.Number),
+  estimated_cost_usd: NumberOrNull,
   max_sessions_per_run: Schema.Number,
   max_cost_usd_per_run: Schema.Number,
   since_days: Schema.Number,
-  limit: Schema.NullOr(Schema.Number),
+  limit: NumberOrNull,
   dry_run: Schema.Boolean,
   sessions_finished: Schema.Number,
   sessions_failed: Schema.Number,
