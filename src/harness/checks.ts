@@ -9,7 +9,7 @@ import { command, type Problem } from "../contract/mod.ts"
 import { Graph } from "../graph/mod.ts"
 import { ProjectService } from "../loop/mod.ts"
 import { binFile, counted, DAY_MS, grouped, isoTime, Machine, version } from "../platform/mod.ts"
-import { Projects } from "../project/mod.ts"
+import { currentProject } from "../project/mod.ts"
 import { isOnServer } from "../store/mod.ts"
 import { tasksAtOddsWithLog } from "../task/mod.ts"
 import { inCorpus, Trace, verifyCorpus } from "../trace/mod.ts"
@@ -113,9 +113,7 @@ export const corpusCheck = Effect.map(inCorpus(undefined)(verifyCorpus), (files)
   ),
 )
 
-const hasProject = Effect.flatMap(Projects, ({ current }) =>
-  Effect.match(current, { onFailure: () => false, onSuccess: Option.isSome }),
-)
+const hasProject = Effect.match(currentProject, { onFailure: () => false, onSuccess: Boolean })
 
 const MOST_TASKS_NAMED = 10
 

@@ -1,8 +1,7 @@
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { countMemory } from "../graph/mod.ts"
-import { isoTime } from "../platform/mod.ts"
+import { isoNow } from "../platform/mod.ts"
 import { ProjectCounts } from "../project/mod.ts"
 import { Store } from "../store/mod.ts"
 
@@ -10,7 +9,7 @@ export const layerProjectCounts: Layer.Layer<ProjectCounts, never, Store> = Laye
   ProjectCounts,
   Effect.map(Store, (store) => ({
     count: ({ id }) =>
-      Effect.flatMap(Clock.currentTimeMillis, (now) => store.read(countMemory(id, isoTime(now)))).pipe(
+      Effect.flatMap(isoNow, (now) => store.read(countMemory(id, now))).pipe(
         Effect.map(({ entities, claims, inbox }) => ({ entities, claims, inbox })),
       ),
   })),

@@ -1,9 +1,8 @@
 // Tasks know who claimed them, and transcripts what that cost.
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import { Prices } from "../model/mod.ts"
 import { isoTime } from "../platform/mod.ts"
-import { Caller, Projects, projectOfSession } from "../project/mod.ts"
+import { Caller, currentProject, Projects, projectOfSession } from "../project/mod.ts"
 import { type Stint, sessionList, type TaskCost } from "../task/mod.ts"
 import { claimsSeen, inCorpus, inFreshCorpus, NO_TASK, usageByTask } from "../trace/mod.ts"
 import { inEveryProject } from "./other-projects.ts"
@@ -12,9 +11,8 @@ import { inEveryProject } from "./other-projects.ts"
 const claimsHere = Effect.gen(function* () {
   const seen = yield* claimsSeen
   if (seen.length === 0) return []
-  const projects = yield* Projects
-  const registry = yield* projects.registry
-  const own = Option.getOrUndefined(yield* projects.current)?.project.id
+  const registry = yield* (yield* Projects).registry
+  const own = (yield* currentProject)?.id
   return seen.flatMap(({ task, session, at, git_dir, remote }) => {
     const theirs = projectOfSession(registry, { git_dir, remote }, at)?.id
     return (theirs ?? own) === own ? { task, session, at: isoTime(at) } : []

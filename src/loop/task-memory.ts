@@ -1,8 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import * as Option from "effect/Option"
 import { hasMemory, SearchIndex } from "../graph/mod.ts"
-import { Projects } from "../project/mod.ts"
+import { currentProject } from "../project/mod.ts"
 import { Store } from "../store/mod.ts"
 import { TaskMemory } from "../task/mod.ts"
 import type * as Briefing from "./nudges/briefing.ts"
@@ -16,7 +15,7 @@ export const fromMemory = Effect.fnUntraced(function* <A, E, R>(
   load: Effect.Effect<typeof Briefing> = loadBriefing,
 ) {
   const store = yield* Store
-  const project = Option.getOrUndefined(yield* (yield* Projects).current)?.project.id
+  const project = (yield* currentProject)?.id
   if (project === undefined || !(yield* store.read(hasMemory(project)))) return undefined
   return yield* store.read(read(yield* load, project))
 })

@@ -7,7 +7,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { type IoFailed, ioFailed } from "../contract/mod.ts"
-import { namesInFolder } from "./files.ts"
+import { namesInFolder, statOf } from "./files.ts"
 import { inRealTime } from "./real-time.ts"
 import { MINUTE_MS } from "./time.ts"
 
@@ -54,8 +54,8 @@ export const writeAtomically = (path: string, text: string): Effect.Effect<void,
   Effect.gen(function* () {
     const fs = yield* FileSystem
     // A rename would put a file in the place of a pipe or a device.
-    const there = yield* Effect.option(fs.stat(path))
-    if (Option.exists(there, ({ type }) => type !== "File")) return yield* fs.writeFileString(path, text)
+    const there = yield* statOf(path)
+    if (there && there.type !== "File") return yield* fs.writeFileString(path, text)
     // Writing to the link's target keeps a symbolic link in place.
     const target = yield* Effect.orElseSucceed(fs.realPath(path), () => path)
     const draft = yield* draftBeside(target, isUntouched)

@@ -1,4 +1,4 @@
-import { FileSystem } from "@effect/platform/FileSystem"
+import { type File, FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -13,7 +13,20 @@ export class InvalidFile extends InvalidData("invalid_file") {}
 
 export const fileErrors = [FileNotFound, InvalidFile] as const
 
-// For these four, what cannot be read is not there.
+/** For a caller that goes on to open the path, which then says why it cannot be looked at. */
+export const mayExist = (path: string): Effect.Effect<boolean, never, FileSystem> =>
+  Effect.flatMap(FileSystem, (fs) => Effect.orElseSucceed(fs.exists(path), () => true))
+
+/** Removes a file or a whole folder, if it is there. */
+export const deletePath = (path: string): Effect.Effect<void, IoFailed, FileSystem> =>
+  Effect.flatMap(FileSystem, (fs) =>
+    Effect.mapError(fs.remove(path, { recursive: true, force: true }), ioFailed(`delete ${path}`)),
+  )
+
+// For these five, what cannot be read is not there.
+
+export const statOf = (path: string): Effect.Effect<File.Info | undefined, never, FileSystem> =>
+  Effect.flatMap(FileSystem, (fs) => Effect.orElseSucceed(fs.stat(path), () => undefined))
 
 export const exists = (path: string): Effect.Effect<boolean, never, FileSystem> =>
   Effect.flatMap(FileSystem, (fs) => Effect.orElseSucceed(fs.exists(path), () => false))

@@ -1,4 +1,6 @@
+import * as Clock from "effect/Clock"
 import * as DateTime from "effect/DateTime"
+import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import { BadUsage } from "../contract/mod.ts"
@@ -66,6 +68,8 @@ const fromWallClock = (wall: number, zone: Zone): number =>
     : DateTime.unsafeMakeZoned(wall, { timeZone: zone, adjustForTimeZone: true }).epochMillis
 
 export const isoTime = (instant: number): string => new Date(instant).toISOString()
+
+export const isoNow: Effect.Effect<string> = Effect.map(Clock.currentTimeMillis, isoTime)
 
 /** `2026-05-31`, on the zone's calendar. */
 export const dateIn = (instant: number, zone: Zone): string => wallClock(instant, zone).toISOString().slice(0, 10)

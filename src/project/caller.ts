@@ -3,7 +3,7 @@ import type { Path } from "@effect/platform/Path"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import type * as Option from "effect/Option"
+import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Scope from "effect/Scope"
 import { CallerIsAgent } from "../contract/mod.ts"
@@ -79,3 +79,9 @@ export class Caller extends Context.Tag("orlop/Caller")<
       }),
     )
 }
+
+/** The repository that the caller is in, if any. */
+export const callerRepository: Effect.Effect<Repository | undefined, never, Caller> = Effect.map(
+  Effect.flatMap(Caller, ({ repository }) => repository),
+  Option.getOrUndefined,
+)

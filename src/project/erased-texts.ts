@@ -6,10 +6,7 @@ import * as Schema from "effect/Schema"
 import { isOnServer, isSandboxed } from "../store/mod.ts"
 import { ErasedTexts, Leftovers } from "./erasure.ts"
 
-/** Only a client's local step asks, and it shows them to nobody. */
-export const withTextsField = { with_texts: Schema.optional(Schema.Boolean) }
 export const erasedTextsField = { erased_texts: Schema.optional(ErasedTexts) }
-export const exactErasedTexts = { erased_texts: "a client finds its own copies by their exact text" }
 
 /** The local step of an operation that erases. */
 export const clearingOwnHome = <Args, Output extends { readonly erased_texts?: ErasedTexts | undefined }, E>(
@@ -23,3 +20,14 @@ export const clearingOwnHome = <Args, Output extends { readonly erased_texts?: E
     if (leftovers && erased_texts) yield* leftovers.clearFiles(erased_texts.texts, erased_texts.projects)
     return answer
   })
+
+/** What every operation that erases has in common, given its arguments. */
+export const erasing = <Fields extends Schema.Struct.Fields>(fields: Fields) =>
+  ({
+    effect: "destroys",
+    access: { reach: "project" },
+    unredacted: { erased_texts: "a client finds its own copies by their exact text" },
+    // Only a client's local step gives `with_texts`, and it shows them to nobody.
+    input: Schema.Struct({ ...fields, with_texts: Schema.optional(Schema.Boolean) }),
+    local: { args: Schema.Struct(fields), run: clearingOwnHome },
+  }) as const

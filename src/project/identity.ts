@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 import * as Hash from "effect/Hash"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { isoTime, jsonOfFile, StringOrNull, Strings, unique } from "../platform/mod.ts"
+import { isoTime, jsonOfFile, StringOrNull, Strings, statOf, unique } from "../platform/mod.ts"
 import { commitsHeld, readHistory } from "./history.ts"
 import { type Noting, noteFiles, notePath, readNotes, saveNote } from "./notes.ts"
 import { findRepository, Identity, type Repository, remoteUrlOf } from "./repository.ts"
@@ -72,9 +72,15 @@ const relativesOf = (own: Seen) =>
     const holdsAny = (hashes: ReadonlyArray<string>) => hashes.some((hash) => held.has(hash))
     return others
       .filter(({ commits }) => holdsAny(commits))
-      .map(({ id, git_dir, remote, origin, gained }): Relative => {
-        return { id, git_dir, remote, origin, has_diverged: gained.length > 0 && !holdsAny(gained) }
-      })
+      .map(
+        ({ id, git_dir, remote, origin, gained }): Relative => ({
+          id,
+          git_dir,
+          remote,
+          origin,
+          has_diverged: gained.length > 0 && !holdsAny(gained),
+        }),
+      )
   })
 
 /** A copy beside its original may be another start from one template. It goes on from it only once that is gone. */
@@ -96,8 +102,8 @@ const freshNote = (repository: Repository, id: string, born: number | undefined,
     const now = yield* Clock.currentTimeMillis
     const own: Seen = { id, git_dir, remote, origin: yield* originOf(repository) }
     const { first, commits, gained } = yield* readHistory(git_dir, born)
-    const config = yield* Effect.option((yield* FileSystem).stat((yield* Path).join(git_dir, "config")))
-    const configured = Option.getOrUndefined(Option.flatMap(config, ({ mtime }) => mtime))?.getTime()
+    const config = yield* statOf((yield* Path).join(git_dir, "config"))
+    const configured = config && Option.getOrUndefined(config.mtime)?.getTime()
     const made = born ?? first?.at ?? 0
     // The log counts whole seconds.
     const begun = commits.length === 0 ? made : first?.what.startsWith("commit (initial)") ? first.at + 999 : undefined
@@ -117,14 +123,10 @@ const freshNote = (repository: Repository, id: string, born: number | undefined,
 
 const identified = (repository: Repository): Noting<Repository> =>
   Effect.gen(function* () {
-    const fs = yield* FileSystem
     const { git_dir, remote } = repository
     const birth = yield* birthOf(git_dir)
     if (!birth) return repository
-    const logged = yield* Effect.match(fs.stat((yield* Path).join(git_dir, "logs", "HEAD")), {
-      onSuccess: ({ size }) => Number(size),
-      onFailure: () => 0,
-    })
+    const logged = Number((yield* statOf((yield* Path).join(git_dir, "logs", "HEAD")))?.size ?? 0)
     const file = yield* notePath(birth.id + EXTENSION)
     const saved = yield* jsonOfFile(file, Note)
     const isCurrent = saved?.git_dir === git_dir && saved.remote === remote && saved.logged === logged

@@ -1,6 +1,5 @@
 import type { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
-import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
@@ -8,7 +7,7 @@ import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import type { StoreError } from "../contract/mod.ts"
 import { command, type Problem } from "../contract/mod.ts"
-import { isoTime } from "../platform/mod.ts"
+import { isoNow } from "../platform/mod.ts"
 import { Ids, lockPart, Store } from "../store/mod.ts"
 import { Caller } from "./caller.ts"
 import { NoProject, ProjectArchived, type ProjectError, ProjectExists } from "./errors.ts"
@@ -122,7 +121,6 @@ export class Projects extends Context.Tag("orlop/Projects")<
   static readonly make: Effect.Effect<Projects["Type"], never, Store | Ids> = Effect.gen(function* () {
     const store = yield* Store
     const ids = yield* Ids
-    const now = Effect.map(Clock.currentTimeMillis, isoTime)
 
     const saveUnique = (project: Project) =>
       Effect.gen(function* () {
@@ -138,7 +136,7 @@ export class Projects extends Context.Tag("orlop/Projects")<
 
     const fresh = (name: string) =>
       Effect.map(
-        Effect.all([ids.hex(12), now]),
+        Effect.all([ids.hex(12), isoNow]),
         ([hex, created_at]): Project => ({
           id: `proj_${hex}`,
           name: name.trim(),
@@ -156,7 +154,7 @@ export class Projects extends Context.Tag("orlop/Projects")<
           ofKind.find(({ git_dir }) => git_dir !== null && git_dir === added.git_dir)
         const source = known
           ? { ...known, ...added, git_dir: added.git_dir ?? known.git_dir }
-          : { id: `src_${yield* ids.hex(12)}`, project_id: project.id, ...added, created_at: yield* now }
+          : { id: `src_${yield* ids.hex(12)}`, project_id: project.id, ...added, created_at: yield* isoNow }
         yield* Rows.saveSource(source, identity)
         return source
       }).pipe(store.write)
@@ -201,3 +199,9 @@ export class Projects extends Context.Tag("orlop/Projects")<
 
   static readonly layer: Layer.Layer<Projects, never, Store | Ids> = Layer.effect(this, this.make)
 }
+
+/** The caller's project, if there is one yet. */
+export const currentProject: Outcome<Project | undefined, ProjectError, Projects | Caller> = Effect.map(
+  Effect.flatMap(Projects, ({ current }) => current),
+  (resolved) => Option.getOrUndefined(resolved)?.project,
+)

@@ -1,9 +1,8 @@
 import { SqlClient } from "@effect/sql/SqlClient"
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
-import { isoTime, StringOrNull } from "../platform/mod.ts"
+import { isoNow, StringOrNull } from "../platform/mod.ts"
 import { Flag, findAll, json, type Query, Text, trusted, upsert } from "../store/mod.ts"
 import { isInPlace, isLinkOf, isSameDirectory, Link } from "./links.ts"
 import type { Identity, Repository } from "./repository.ts"
@@ -72,7 +71,7 @@ const isOwnLink = (link: Link, repository: Repository): boolean =>
 export const saveDefault = (repository: Repository, project: Project): Query<void> =>
   Effect.gen(function* () {
     const { git_dir, remote, identity } = repository
-    const bound_at = isoTime(yield* Clock.currentTimeMillis)
+    const bound_at = yield* isoNow
     const row = { git_dir, identity: stored(identity), remote, project_id: project.id, bound_at }
     yield* deleteDefaults((link) => isOwnLink(link, repository))
     yield* upsert("repository_bindings", "git_dir, identity", row)

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { mark } from "../contract/mod.ts"
-import { StringOrNull, Strings } from "../platform/mod.ts"
+import { StringOrNull, Strings, statOf, textOfFile } from "../platform/mod.ts"
 
 /** What tells one git directory from another that has had its path. */
 export const Identity = Schema.Struct({
@@ -60,9 +60,7 @@ const remoteUrlIn = (config: string): string | undefined => {
 }
 
 export const remoteUrlOf = (gitDir: string): Effect.Effect<string | undefined, never, FileSystem | Path> =>
-  Effect.flatMap(Effect.all([FileSystem, Path]), ([fs, { join }]) =>
-    Effect.match(fs.readFileString(join(gitDir, "config")), { onSuccess: remoteUrlIn, onFailure: () => undefined }),
-  )
+  Effect.flatMap(Path, ({ join }) => Effect.map(textOfFile(join(gitDir, "config")), remoteUrlIn))
 
 /** The git directory that a worktree's own is kept in. It is told by the path, since the repository may be gone. */
 export const commonDirOf = (gitDir: string): string =>
@@ -73,20 +71,18 @@ export const findRepository = (folder: string): Effect.Effect<Option.Option<Repo
   Effect.gen(function* () {
     const fs = yield* FileSystem
     const path = yield* Path
-    const textOf = (file: string) => Effect.orElseSucceed(fs.readFileString(file), () => "")
-    const typeOf = (file: string) =>
-      Effect.match(fs.stat(file), { onFailure: () => undefined, onSuccess: ({ type }) => type })
+
     const real = (file: string) => Effect.orElseSucceed(fs.realPath(file), () => file)
 
     for (let root = yield* real(folder); ; root = path.dirname(root)) {
       const marker = path.join(root, ".git")
-      const type = yield* typeOf(marker)
-      const linked = type === "File" ? /^gitdir: *(.+)$/m.exec(yield* textOf(marker))?.[1] : undefined
+      const type = (yield* statOf(marker))?.type
+      const linked = type === "File" ? /^gitdir: *(.+)$/m.exec(yield* textOfFile(marker))?.[1] : undefined
       // As for git, an empty `.git` is no repository. Codex's sandbox puts one in each folder that it may write.
-      if (linked || (type === "Directory" && (yield* typeOf(path.join(marker, "HEAD"))))) {
+      if (linked || (type === "Directory" && (yield* statOf(path.join(marker, "HEAD"))))) {
         const own = linked ? path.resolve(root, linked.trim()) : marker
         const common = linked
-          ? path.resolve(own, (yield* textOf(path.join(own, "commondir"))).trim() || commonDirOf(own))
+          ? path.resolve(own, (yield* textOfFile(path.join(own, "commondir"))).trim() || commonDirOf(own))
           : own
         const gitDir = yield* real(common)
         const url = yield* remoteUrlOf(gitDir)

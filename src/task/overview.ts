@@ -1,9 +1,8 @@
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { operation, required, wholeNumber } from "../contract/mod.ts"
 import { currentBranch } from "../platform/mod.ts"
-import { Caller, projectErrors } from "../project/mod.ts"
+import { callerRepository, projectErrors } from "../project/mod.ts"
 import { unreadItems } from "./storage/actors.ts"
 import {
   claimable,
@@ -99,14 +98,14 @@ export const CurrentTask = Schema.Struct({ id: Schema.String, title: Schema.Stri
 
 /** The branch that the caller has checked out. It asks git, so it belongs in a local step. */
 export const callersBranch = Effect.gen(function* () {
-  const root = Option.getOrUndefined(yield* (yield* Caller).repository)?.root
+  const root = (yield* callerRepository)?.root
   return root === undefined ? null : yield* currentBranch(root)
 })
 
 /** The task that the caller is working on: by this worktree, else by its branch, else by the caller's claim. */
 export const currentTask = (branch: string | null) =>
   Effect.gen(function* () {
-    const root = Option.getOrUndefined(yield* (yield* Caller).repository)?.root
+    const root = (yield* callerRepository)?.root
     return yield* reading({}, (by) =>
       Effect.gen(function* () {
         const clues = [

@@ -1,8 +1,7 @@
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, operation, optional } from "../../contract/mod.ts"
-import { isoTime } from "../../platform/mod.ts"
+import { isoNow } from "../../platform/mod.ts"
 import { UnknownId, WrongState } from "../errors.ts"
 import { Attempt } from "../rules/records.ts"
 import { saveAttempt } from "../runtime/attempts.ts"
@@ -50,7 +49,7 @@ export const close = operation({
             hint: command`engine autonomy attempts list`,
           })
         }
-        const since = isoTime(yield* Clock.currentTimeMillis)
+        const since = yield* isoNow
         return yield* saveAttempt({ ...attempt, state: "closed_unknown", reason: `closed by ${by}`, since })
       }),
     ),

@@ -2,7 +2,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { command } from "../../contract/mod.ts"
-import { canonical, DAY_MS, isoTime, same } from "../../platform/mod.ts"
+import { canonical, DAY_MS, isoNow, isoTime, same } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
 import { InvalidParameters, WrongState } from "../errors.ts"
 import { preferenceMisfits } from "../plugin/compile.ts"
@@ -71,7 +71,7 @@ export const considerPreference = (manifest: Manifest, { id }: Preference, entit
 const close = (candidate: Candidate, state: Candidate["state"], reason: string): Query<Candidate> =>
   Effect.gen(function* () {
     yield* log(`candidate_${state}`, candidate.id, `${state.replace("_", " ")}: ${reason}`)
-    return yield* Candidates.save({ ...candidate, state, reason, decided_at: isoTime(yield* Clock.currentTimeMillis) })
+    return yield* Candidates.save({ ...candidate, state, reason, decided_at: yield* isoNow })
   })
 
 const withPreference = (goal: Goal, id: string, value: unknown, why: string): Query<Goal> =>
@@ -129,7 +129,7 @@ export const correct = (goalId: string, preference: string, value: unknown, by: 
     for (const rival of yield* candidatesFor(goal, preference)) {
       if (rival.state === "shadow") yield* close(rival, "rejected", `${by} set the value`)
     }
-    const at = isoTime(yield* Clock.currentTimeMillis)
+    const at = yield* isoNow
     for (const entityId of goal.scope.entity_ids) {
       yield* Examples.add({ topic: topicOf(entityId, preference), value, context: {}, explicit: true, at })
     }

@@ -2,7 +2,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { isoTime, parseZone, same } from "../../platform/mod.ts"
+import { isoNow, parseZone, same } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
 import { RoleFailed } from "../errors.ts"
 import { ask } from "../plugin/call.ts"
@@ -29,7 +29,7 @@ export const closeRoutine = (routine: Routine, state: "rejected" | "rolled_back"
   Effect.gen(function* () {
     if (routine.goal_id !== null) yield* endGoal(routine.goal_id, "abandoned", `${routine.id} was rolled back`)
     yield* log(`routine_${state}`, routine.id, `${state.replace("_", " ")}: ${reason}`)
-    return yield* Routines.save({ ...routine, state, reason, decided_at: isoTime(yield* Clock.currentTimeMillis) })
+    return yield* Routines.save({ ...routine, state, reason, decided_at: yield* isoNow })
   })
 
 /** Writes the routine, its goal and its mandate together: a person's for a year, an enrollment's until that ends. */

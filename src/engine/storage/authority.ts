@@ -2,7 +2,7 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { command } from "../../contract/mod.ts"
-import { DAY_MS, isoTime } from "../../platform/mod.ts"
+import { DAY_MS, isoNow, isoTime } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
 import { Overlap } from "../errors.ts"
 import { hasPassed } from "../rules/fields.ts"
@@ -43,7 +43,7 @@ export type Origin = Pick<Goal, "resources" | "budget" | "template" | "enrollmen
 /** Stores a goal with the mandate that covers exactly its scope. */
 export const grantGoal = (spec: GoalSpec, scope: Scope, origin: Origin, terms: Terms): Query<Goal> =>
   Effect.gen(function* () {
-    const valid_from = isoTime(yield* Clock.currentTimeMillis)
+    const valid_from = yield* isoNow
     const mandate = yield* Mandates.add({ ...scope, ...terms, valid_from, revoked: false })
     const goal = yield* Goals.add({
       ...spec,

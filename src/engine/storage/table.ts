@@ -1,10 +1,9 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import type { Fragment } from "@effect/sql/Statement"
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { didYouMean, nearMatches } from "../../contract/mod.ts"
-import { isoTime } from "../../platform/mod.ts"
+import { isoNow, isoTime } from "../../platform/mod.ts"
 import {
   cellReader,
   decoding,
@@ -133,7 +132,7 @@ export const table = <A extends { readonly id: string; readonly created_at: stri
         const sql = yield* SqlClient
         const last = yield* findNumber`select max(seq) from ${sql(name)}`
         const id = `${prefix}-${last + 1}`
-        return yield* save(decode({ ...fields, id, created_at: isoTime(yield* Clock.currentTimeMillis) }))
+        return yield* save(decode({ ...fields, id, created_at: yield* isoNow }))
       }),
   }
 }

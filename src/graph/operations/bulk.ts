@@ -20,6 +20,7 @@ import {
   InvalidFile,
   jsonIn,
   jsonLinesIn,
+  loadRedact,
   parseLifetime,
   resolvePath,
   StringOrNull,
@@ -44,7 +45,7 @@ import { indexingAtEnd } from "../storage/search-index.ts"
 import { approvedByField, qualityCounts, ttlField, verificationLines, verifyField } from "./committing.ts"
 import { envelopeFields, envelopeOf, nextLine, remarksOn } from "./envelope.ts"
 import { fileField, nameOfFile, readText } from "./files.ts"
-import { loadRedact, redactJson } from "./redaction.ts"
+import { redactJson } from "./redaction.ts"
 import { readErrors } from "./shared.ts"
 
 const ChunkResult = Schema.Struct({

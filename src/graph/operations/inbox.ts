@@ -12,7 +12,7 @@ import {
   repeated,
   required,
 } from "../../contract/mod.ts"
-import { columns, counted, fileErrors, labelled, oneLine, type Style } from "../../platform/mod.ts"
+import { columns, counted, fileErrors, labelled, loadRedact, oneLine, type Style } from "../../platform/mod.ts"
 import { Caller, Projects } from "../../project/mod.ts"
 import {
   commitErrors,
@@ -29,7 +29,6 @@ import * as Inbox from "../storage/inbox.ts"
 import { readMemory } from "../storage/reading.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
 import { LARGEST_BATCH_BYTES, readJson } from "./files.ts"
-import { loadRedact } from "./redaction.ts"
 import { boundsOf, limitOf, Prose, rangeFields, readErrors, SubgraphName } from "./shared.ts"
 
 const One = Schema.Struct({ item: Inbox.Item, ...envelopeFields })

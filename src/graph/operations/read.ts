@@ -1,5 +1,4 @@
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
@@ -23,7 +22,7 @@ import {
   unique,
   warningLines,
 } from "../../platform/mod.ts"
-import { Caller, NotARepository } from "../../project/mod.ts"
+import { callerRepository, NotARepository } from "../../project/mod.ts"
 import { MissingScope, UnknownView, UnsupportedFilter } from "../errors.ts"
 import { Item, itemOf } from "../retrieval/items.ts"
 import { confidenceOf, coverageOf } from "../retrieval/ranking.ts"
@@ -102,14 +101,10 @@ const GROUPINGS = {
   activity: topicOf,
 }
 
-const currentRepository = Effect.flatMap(Caller, ({ repository }) =>
-  Effect.flatMap(
-    repository,
-    Option.match({
-      onNone: () => new NotARepository({ message: "--current needs a git repository, and this folder is in none" }),
-      onSome: ({ remote, name }) => Effect.succeed(remote ?? name),
-    }),
-  ),
+const currentRepository = Effect.flatMap(callerRepository, (repository) =>
+  repository
+    ? Effect.succeed(repository.remote ?? repository.name)
+    : new NotARepository({ message: "--current needs a git repository, and this folder is in none" }),
 )
 
 const windowOf = (input: Input, now: string) =>

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, marked, NonBlank, operation, optional, repeated, required } from "../../contract/mod.ts"
-import { keysOf, StringOrNull, Strings } from "../../platform/mod.ts"
+import { keysOf, loadRedact, StringOrNull, Strings } from "../../platform/mod.ts"
 import { Caller, Projects } from "../../project/mod.ts"
 import { commitErrors, InvalidRecord, KeyNotFound } from "../errors.ts"
 import type { Claim, Properties } from "../rules/model.ts"
@@ -14,7 +14,7 @@ import { requireEntity } from "../storage/lookup.ts"
 import { placeRecord } from "../storage/placing.ts"
 import { presentIn } from "../storage/reading.ts"
 import { findClaims, valuesOf } from "../storage/revisions.ts"
-import { loadRedact, redactJson } from "./redaction.ts"
+import { redactJson } from "./redaction.ts"
 import { Prose, readErrors, scopeField, scopeIn } from "./shared.ts"
 
 const Input = Schema.Struct({

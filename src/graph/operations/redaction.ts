@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
-import { Redactor } from "../../contract/mod.ts"
-import { type Redact, redactValue } from "../../platform/mod.ts"
+import type { Redactor } from "../../contract/mod.ts"
+import { loadRedact, type Redact, redactValue } from "../../platform/mod.ts"
 import { DEEPEST_OPERATION, typeOf } from "../rules/ontology.ts"
 
 /** Fields whose own field names are free, and so may say that a value is a secret: `{"password": "…"}`. */
@@ -45,5 +45,3 @@ export const redactJson = (redact: Redact, json: unknown): unknown => {
 /** A batch without its secrets. Call it before the transaction that stores the batch. */
 export const redactBatch = (batch: unknown): Effect.Effect<unknown, never, Redactor> =>
   Effect.map(loadRedact, (redact) => redactJson(redact, batch))
-
-export const loadRedact: Effect.Effect<Redact, never, Redactor> = Effect.flatMap(Redactor, ({ load }) => load)

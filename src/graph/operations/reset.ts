@@ -1,19 +1,16 @@
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, marked, NonBlank, operationWithLocalStep, optional, toggle } from "../../contract/mod.ts"
-import { counted, isoTime } from "../../platform/mod.ts"
+import { counted, isoNow } from "../../platform/mod.ts"
 import {
-  clearingOwnHome,
   erasedTextsField,
   eraseForGood,
-  exactErasedTexts,
+  erasing,
   NoProject,
   Project,
   Projects,
   projectErrors,
   requireOpen,
-  withTextsField,
 } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { ConfirmationRequired } from "../errors.ts"
@@ -25,18 +22,15 @@ const contents = ({ entities, claims, inbox }: MemoryCounts): string =>
   `${counted(entities, "entity", "entities")}, ${counted(claims, "live claim")} and ${counted(inbox, "open inbox item")}`
 
 const resetArgs = {
-  ref: optional(NonBlank, "the project's name or id (default: the selected one)"),
+  ref: marked("exact", optional(NonBlank, "the project's name or id (default: the selected one)")),
   confirm: toggle("confirm the reset"),
 }
 
 export const projectReset = operationWithLocalStep({
+  ...erasing(resetArgs),
   path: "project reset",
   description: "erase all of a project's memory for good; its tasks and sources stay",
-  effect: "destroys",
-  access: { reach: "project" },
-  unredacted: exactErasedTexts,
-  input: marked("exact", Schema.Struct({ ...resetArgs, ...withTextsField })),
-  local: { args: Schema.Struct(resetArgs), run: (args, send) => clearingOwnHome(args, send) },
+
   cli: { positionals: ["ref"] },
   output: Schema.Struct({ project: Project, erased: MemoryCounts, ...erasedTextsField }),
   errors: [...projectErrors, NoProject, ConfirmationRequired],
@@ -44,7 +38,7 @@ export const projectReset = operationWithLocalStep({
     Effect.gen(function* () {
       const store = yield* Store
       const project = yield* requireOpen(yield* (yield* Projects).get(ref))
-      const count = countMemory(project.id, isoTime(yield* Clock.currentTimeMillis))
+      const count = countMemory(project.id, yield* isoNow)
       const erased = yield* store.read(count)
       yield* store.read(guardErasing(project.id))
       const what = `erases the memory of ${project.name} (${contents(erased)})`

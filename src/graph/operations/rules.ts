@@ -1,9 +1,8 @@
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, marked, NonBlank, operation, repeated, toggle } from "../../contract/mod.ts"
 import { counted, type Style, wrap } from "../../platform/mod.ts"
-import { Caller, Projects } from "../../project/mod.ts"
+import { Caller, callerRepository, Projects } from "../../project/mod.ts"
 import { KeyNotFound } from "../errors.ts"
 import { Item, itemOf, placesOf } from "../retrieval/items.ts"
 import type { Topic } from "../retrieval/topics.ts"
@@ -52,7 +51,7 @@ export const rules = operation({
   errors: readErrors,
   run: ({ path, hard, waiting }) =>
     Effect.gen(function* () {
-      const repository = Option.getOrUndefined(yield* (yield* Caller).repository)
+      const repository = yield* callerRepository
       const here = { views: STANDING_VIEWS, files: path.length > 0 ? path : undefined }
       const scope = repository ? { repo: repository.remote ?? repository.name } : {}
       return yield* readMemory({}, (moment) =>

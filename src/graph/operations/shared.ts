@@ -1,11 +1,10 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { BadUsage, Feedback, repeated, textUpTo, timeField, wholeNumber, withDefault } from "../../contract/mod.ts"
 import { callerZone, isoTime, keysOf, parseRange } from "../../platform/mod.ts"
-import { Caller, projectErrors } from "../../project/mod.ts"
+import { callerRepository, projectErrors } from "../../project/mod.ts"
 import { ConfirmationRequired } from "../errors.ts"
 import { parseTerms } from "../retrieval/scope.ts"
 import { subgraphs } from "../rules/ontology.ts"
@@ -44,7 +43,7 @@ export const scopeIn = <Extra extends string = never>(given: ReadonlyArray<strin
   Effect.gen(function* () {
     const terms = yield* parseTerms(given, extras)
     if (terms.path === undefined) return terms
-    const repository = Option.getOrUndefined(yield* (yield* Caller).repository)
+    const repository = yield* callerRepository
     return { ...terms, path: relativeTo(repository?.root ?? "", terms.path) }
   })
 

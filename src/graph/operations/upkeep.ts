@@ -1,5 +1,4 @@
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
@@ -12,17 +11,16 @@ import {
   toggle,
 } from "../../contract/mod.ts"
 import { modelErrors } from "../../model/mod.ts"
-import { counted, NumberOrNull } from "../../platform/mod.ts"
+import { counted, loadRedact, NumberOrNull } from "../../platform/mod.ts"
 import {
   Caller,
-  clearingOwnHome,
+  currentProject,
   erasedTextsField,
   eraseForGood,
-  exactErasedTexts,
+  erasing,
   NoProject,
   OUT_OF_REACH,
   Projects,
-  withTextsField,
 } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { ConfirmationRequired, KeyNotFound } from "../errors.ts"
@@ -34,7 +32,6 @@ import { loadErasures } from "../storage/erasures.ts"
 import { doomedBy, doomedKey, guardErasing } from "../storage/forgetting.ts"
 import { keyNotFound } from "../storage/lookup.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
-import { loadRedact } from "./redaction.ts"
 import { confirmed, readErrors } from "./shared.ts"
 
 const MOST_NAMED = 20
@@ -46,13 +43,9 @@ const forgetArgs = {
 }
 
 export const forget = operationWithLocalStep({
+  ...erasing(forgetArgs),
   path: "graph forget",
   description: "erase an entity or claim for good, from history and the files too; `graph retract` keeps history",
-  effect: "destroys",
-  access: { reach: "project" },
-  unredacted: exactErasedTexts,
-  input: Schema.Struct({ ...forgetArgs, ...withTextsField }),
-  local: { args: Schema.Struct(forgetArgs), run: (args, send) => clearingOwnHome(args, send) },
   cli: { positionals: ["key"], short: { message: "m" } },
   output: Schema.Struct({ entities: Schema.Number, claims: Schema.Number, ...envelopeFields, ...erasedTextsField }),
   errors: [...readErrors, KeyNotFound, ConfirmationRequired],
@@ -65,7 +58,7 @@ export const forget = operationWithLocalStep({
       const reason = (yield* loadRedact)(message ?? "")
       const { actor } = yield* Caller
       const store = yield* Store
-      const own = Option.getOrUndefined(yield* (yield* Projects).current)?.project
+      const own = yield* currentProject
       const project = own?.id ?? ""
       const notFound = store.read(keyNotFound({ project }, key))
       if (!own) return yield* notFound

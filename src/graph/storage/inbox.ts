@@ -1,10 +1,8 @@
-// Work on memory that nobody has verified. No read of the graph ever sees it. Each function is a transaction's body.
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
-import { isoTime, type Redact, StringOrNull, Strings, unique } from "../../platform/mod.ts"
+import { isoNow, type Redact, StringOrNull, Strings, unique } from "../../platform/mod.ts"
 import { findColumn, findValue, Ids, insertAll, json, type Query, query, replacing } from "../../store/mod.ts"
 import {
   InboxItemClaimed,
@@ -77,7 +75,6 @@ export interface Filter {
   readonly mentioning?: string | undefined
 }
 
-const now = Effect.map(Clock.currentTimeMillis, isoTime)
 const Body = json(Item)
 
 export const isOpen = ({ status }: Item): boolean => status === "pending" || status === "claimed"
@@ -161,7 +158,7 @@ export const add = (project: string, draft: NewItem, redact: Redact) =>
       const isNewSource = sources.length > known.source_refs.length
       if (!isOpen(known) || (!isNewSource && news.length === 0)) return result(known, "unchanged")
       const repeat = { source_refs: sources, evidence: allEvidence, occurrences: known.occurrences + 1 }
-      return result(yield* save(project, { ...known, ...repeat, last_seen_at: yield* now }), "corroborated")
+      return result(yield* save(project, { ...known, ...repeat, last_seen_at: yield* isoNow }), "corroborated")
     }
     const item: Item = {
       id: `graph-inbox:${yield* (yield* Ids).hex(12)}`,
@@ -175,8 +172,8 @@ export const add = (project: string, draft: NewItem, redact: Redact) =>
       mutation,
       occurrences: 1,
       created_by: draft.created_by,
-      created_at: yield* now,
-      last_seen_at: yield* now,
+      created_at: yield* isoNow,
+      last_seen_at: yield* isoNow,
       claimed_by: null,
       claimed_at: null,
       settled_by: null,
@@ -206,7 +203,7 @@ export const claim = (project: string, id: string, by: string) =>
   Effect.gen(function* () {
     const item = yield* getOpen(project, id)
     if (item.claimed_by === null)
-      return yield* save(project, { ...item, status: "claimed", claimed_by: by, claimed_at: yield* now })
+      return yield* save(project, { ...item, status: "claimed", claimed_by: by, claimed_at: yield* isoNow })
     if (item.claimed_by === by) return item
     return yield* new InboxItemClaimed({
       item: item.id,
@@ -262,7 +259,7 @@ export const settle = (
       ...item,
       status,
       settled_by: settlement.by,
-      settled_at: yield* now,
+      settled_at: yield* isoNow,
       reason: settlement.reason ?? null,
       plan_id: plan?.plan_id ?? null,
       mutation_id: plan?.mutation_id ?? null,

@@ -1,7 +1,6 @@
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import { callerZone, isoTime, parseTime } from "../../platform/mod.ts"
-import { Projects } from "../../project/mod.ts"
+import { currentProject } from "../../project/mod.ts"
 import { type Query, Store } from "../../store/mod.ts"
 import { loadHead, timeAfter } from "./heads.ts"
 import type { Moment } from "./revisions.ts"
@@ -9,9 +8,7 @@ import type { Moment } from "./revisions.ts"
 /** Stands for the project of a caller who has none yet. Nothing is stored under it, so every read is empty. */
 export const NO_PROJECT = ""
 
-export const currentProjectId = Effect.flatMap(Projects, ({ current }) =>
-  Effect.map(current, Option.match({ onNone: () => NO_PROJECT, onSome: ({ project }) => project.id })),
-)
+export const currentProjectId = Effect.map(currentProject, (project) => project?.id ?? NO_PROJECT)
 
 /** The present, as a project's memory sees it: after every write, whatever date that has. */
 export const presentIn = (project: string): Query<Moment> =>

@@ -1,8 +1,7 @@
 // The memories of another tool, each a text under a name. It is a transaction's body.
 import * as Effect from "effect/Effect"
-import { groupBy, oneLine, truncate, unique } from "../../platform/mod.ts"
+import { groupBy, loadRedact, oneLine, truncate, unique } from "../../platform/mod.ts"
 import { Caller } from "../../project/mod.ts"
-import { loadRedact } from "../operations/redaction.ts"
 import { digest } from "../rules/keys.ts"
 import { refusalOf } from "../rules/mutation/plan.ts"
 import { recordBatch } from "../rules/mutation/records.ts"

@@ -2,12 +2,11 @@
 
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { Redactor } from "../../contract/mod.ts"
-import { isoTime, Machine, textOfFile } from "../../platform/mod.ts"
+import type { Redactor } from "../../contract/mod.ts"
+import { isoNow, loadRedact, Machine, textOfFile } from "../../platform/mod.ts"
 
 const HookFault = Schema.Struct({
   at: Schema.String,
@@ -43,10 +42,10 @@ export const logHookFault = (
   Effect.gen(function* () {
     const fs = yield* FileSystem
     const file = yield* hookFaultLog
-    const message = (yield* (yield* Redactor).load)(fault.message).slice(0, LONGEST_MESSAGE)
+    const message = (yield* loadRedact)(fault.message).slice(0, LONGEST_MESSAGE)
     const lines = (faults: ReadonlyArray<HookFault>) => faults.map((each) => `${JSON.stringify(each)}\n`).join("")
     yield* fs.makeDirectory((yield* Machine).home, { recursive: true, mode: 0o700 })
-    const at = isoTime(yield* Clock.currentTimeMillis)
+    const at = yield* isoNow
     yield* fs.writeFileString(file, lines([{ at, ...fault, message }]), { flag: "a", mode: 0o600 })
     if ((yield* fs.stat(file)).size > LARGEST_LOG_BYTES)
       yield* fs.writeFileString(file, lines((yield* readHookFaults).slice(-FAULTS_KEPT)))

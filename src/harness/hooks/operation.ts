@@ -11,12 +11,12 @@ import {
   messageOf,
   operation,
   problemIn,
-  Redactor,
+  type Redactor,
   required,
   Unavailable,
 } from "../../contract/mod.ts"
 import { failureIn, type NudgeInput, nudge, tokensIn } from "../../loop/mod.ts"
-import { byteSize, Machine, type Redact, redactByOwnRules } from "../../platform/mod.ts"
+import { byteSize, loadRedact, Machine, type Redact, redactByOwnRules } from "../../platform/mod.ts"
 import { AGENT_SESSIONS, Caller } from "../../project/mod.ts"
 import { isOnServer, LockPatience, type Store } from "../../store/mod.ts"
 import { claimedTask, isRefusal } from "../../trace/mod.ts"
@@ -56,9 +56,7 @@ const ends = (text: string): string =>
  */
 const redactorFor = (telling: string): Effect.Effect<Redact, never, Redactor | Store> =>
   Effect.flatMap(isOnServer, (isSent) =>
-    isSent || redactByOwnRules(telling) !== telling
-      ? Effect.flatMap(Redactor, ({ load }) => load)
-      : Effect.succeed(identity),
+    isSent || redactByOwnRules(telling) !== telling ? loadRedact : Effect.succeed(identity),
   )
 
 const askingsFor = (occasion: Occasion, cwd: string) =>

@@ -5,7 +5,7 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { type IoFailed, ioFailed } from "../../contract/mod.ts"
-import { byteSize, draftBeside, flushFile, throughDraft } from "../../platform/mod.ts"
+import { byteSize, draftBeside, flushFile, mayExist, statOf, throughDraft } from "../../platform/mod.ts"
 import { InvalidSettingsFile, ProtectedFile } from "../errors.ts"
 
 const LARGEST_FILE_BYTES = 50_000_000
@@ -49,7 +49,7 @@ export const readText = (file: string): Effect.Effect<string | undefined, Invali
 export const missingFolders = (file: string): Effect.Effect<ReadonlyArray<string>, never, FileSystem | Path> =>
   Effect.gen(function* () {
     const folder = (yield* Path).dirname(file)
-    const isThere = yield* Effect.orElseSucceed((yield* FileSystem).exists(folder), () => true)
+    const isThere = yield* mayExist(folder)
     return isThere || folder === file ? [] : [...(yield* missingFolders(folder)), folder]
   })
 
@@ -78,7 +78,7 @@ export const replaceText = (
 ): Effect.Effect<void, IoFailed, FileSystem | Path> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
-    const old = Option.getOrUndefined(yield* Effect.option(fs.stat(file)))
+    const old = yield* statOf(file)
     const draft = yield* draftBeside(file, () => Effect.succeed(true))
     yield* fs.makeDirectory((yield* Path).dirname(file), { recursive: true })
     const write = fs.writeFileString(draft, text, { flag: "wx", mode: old ? 0o600 : newMode })

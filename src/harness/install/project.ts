@@ -1,10 +1,10 @@
-import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { ProjectService } from "../../loop/mod.ts"
+import { mayExist } from "../../platform/mod.ts"
 import {
   Caller,
   findProject,
@@ -50,7 +50,7 @@ export const planProject = (repository: Repository | undefined) =>
     const { location, server } = yield* Store
     const isFile = !server && (yield* Path).isAbsolute(location)
     // Reading would create the database, and a dry run makes nothing.
-    const isNew = isFile && !(yield* Effect.orElseSucceed((yield* FileSystem).exists(location), () => true))
+    const isNew = isFile && !(yield* mayExist(location))
     const registry = isNew ? { projects: [], links: [] } : yield* (yield* Projects).registry
     return yield* stepFor(registry, (yield* Caller).project, repository)
   })

@@ -3,7 +3,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { command, Feedback, NoArguments, operation } from "../../contract/mod.ts"
 import { labelled, StringOrNull, version } from "../../platform/mod.ts"
-import { Caller, linkedProjects, Projects } from "../../project/mod.ts"
+import { callerRepository, linkedProjects, Projects } from "../../project/mod.ts"
 import { inFreshCorpus } from "../../trace/mod.ts"
 import { agentChecks } from "../agent-checks.ts"
 import * as Checks from "../checks.ts"
@@ -14,7 +14,7 @@ const { check, ok, warning } = Checks
 /** The project that commands use here, and the one that the repository is bound to. */
 const routing = Effect.gen(function* () {
   const projects = yield* Projects
-  const repository = Option.getOrUndefined(yield* (yield* Caller).repository)
+  const repository = yield* callerRepository
   const [bound] = repository ? linkedProjects(yield* projects.registry, "default", repository) : []
   return { repository, bound, current: Option.getOrUndefined(yield* projects.current) }
 })
@@ -56,7 +56,7 @@ export const doctor = operation({
   errors: [],
   run: () =>
     Effect.gen(function* () {
-      const repository = Option.getOrUndefined(yield* (yield* Caller).repository)
+      const repository = yield* callerRepository
       yield* catchUp
       const found = yield* Effect.all([
         check("install", Checks.installCheck),

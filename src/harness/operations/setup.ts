@@ -1,5 +1,4 @@
 import * as Arr from "effect/Array"
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
@@ -15,7 +14,7 @@ import {
 } from "../../contract/mod.ts"
 import { commitErrors } from "../../graph/mod.ts"
 import { ProjectService } from "../../loop/mod.ts"
-import { fileErrors, GitRefused, isoTime, Machine, makeStyle, ProgramMissing } from "../../platform/mod.ts"
+import { fileErrors, GitRefused, isoNow, Machine, makeStyle, ProgramMissing } from "../../platform/mod.ts"
 import {
   BackendName,
   chosenBackend,
@@ -169,7 +168,7 @@ const install = (input: Input, root: string, repository: Repository | undefined)
         )
       }),
     )
-    const now = isoTime(yield* Clock.currentTimeMillis)
+    const now = yield* isoNow
     if (backend) yield* ProjectService.backendUse({ profile: backend })
     if (changes.some(({ parts }) => parts.includes("sandbox"))) yield* makeRelayFolders
     yield* draft.commit((old) => ({

@@ -5,7 +5,7 @@ import * as Schema from "effect/Schema"
 import { BadUsage, command, operation, optional, repeated } from "../../contract/mod.ts"
 import { Graph, intents, MemoryCounts, views } from "../../graph/mod.ts"
 import { counted, labelled, StringOrNull, Strings } from "../../platform/mod.ts"
-import { Caller, chosenBackend, Projects, projectErrors } from "../../project/mod.ts"
+import { callerRepository, chosenBackend, Projects, projectErrors } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { DaemonUnusable, InvalidSettingsFile, InvalidSkill } from "../errors.ts"
 import { drafting } from "../install/draft.ts"
@@ -41,7 +41,7 @@ export const status = operation({
       const resolved = Option.getOrUndefined(yield* (yield* Projects).current)
       const { counts, families } = yield* Graph.status()
       const wanted = input.intent ? intents[input.intent] : Record.keys(views).filter((name) => name !== "raw_graph")
-      const root = Option.getOrUndefined(yield* (yield* Caller).repository)?.root
+      const root = (yield* callerRepository)?.root
       const skills = yield* shippedSkills
       const setups = yield* Effect.forEach(yield* chooseAgents(input.harness), (agent) =>
         setupStatesOf(agent, root, skills),

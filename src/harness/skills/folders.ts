@@ -3,10 +3,9 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { command, didYouMean, type IoFailed, ioFailed, nearMatches } from "../../contract/mod.ts"
-import { byteSize, exists, FileNotFound, git, Machine, resolvePath } from "../../platform/mod.ts"
+import { byteSize, exists, FileNotFound, git, Machine, resolvePath, statOf } from "../../platform/mod.ts"
 import { stagingBeside } from "../../project/mod.ts"
 import { InvalidSkill, SkillNotFound } from "../errors.ts"
 import { readText, replaceText } from "../install/disk.ts"
@@ -138,9 +137,9 @@ export const skillsAt = (source: string) =>
     }
     const named = yield* resolvePath(source)
     const folder = path.basename(named) === SKILL_FILE ? path.dirname(named) : named
-    const info = yield* Effect.option(fs.stat(folder))
-    if (Option.isNone(info)) return yield* new FileNotFound({ message: `${source} does not exist` })
-    if (info.value.type !== "Directory")
+    const info = yield* statOf(folder)
+    if (!info) return yield* new FileNotFound({ message: `${source} does not exist` })
+    if (info.type !== "Directory")
       return yield* new InvalidSkill({ message: `${source} is not a folder, a ${SKILL_FILE} or a git URL` })
     return yield* skillsUnder(folder)
   }).pipe(Effect.scoped)

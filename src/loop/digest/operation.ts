@@ -1,5 +1,4 @@
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   command,
@@ -13,7 +12,7 @@ import {
 } from "../../contract/mod.ts"
 import { PendingProposal, pendingProposals } from "../../engine/mod.ts"
 import { columns, counted, StringOrNull, type Style, wrap } from "../../platform/mod.ts"
-import { Caller, projectErrors } from "../../project/mod.ts"
+import { Caller, callerRepository, projectErrors } from "../../project/mod.ts"
 import { isOnServer } from "../../store/mod.ts"
 import { Overview, taskOverview } from "../../task/mod.ts"
 import {
@@ -89,7 +88,7 @@ const scopeFor = (all: boolean) =>
     const caller = yield* Caller
     const asked = yield* askedPlaces
     if (asked) return { scope: caller.project?.ref ?? null, selection: { places: asked } }
-    const repository = Option.getOrUndefined(yield* caller.repository)
+    const repository = yield* callerRepository
     if (!repository) return everything
     const selection = { places: [yield* placeOfRepository(repository)] }
     return (yield* listSessions(selection, { limit: 1 })).length > 0

@@ -2,9 +2,16 @@
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { Redactor } from "../../contract/mod.ts"
-import { groupBy, Machine, oneLine } from "../../platform/mod.ts"
-import { Caller, holderAt, identifyRepository, Projects, type Repository } from "../../project/mod.ts"
+import { groupBy, loadRedact, Machine, oneLine } from "../../platform/mod.ts"
+import {
+  Caller,
+  callerRepository,
+  currentProject,
+  holderAt,
+  identifyRepository,
+  Projects,
+  type Repository,
+} from "../../project/mod.ts"
 import {
   type PerceivedError,
   type Place,
@@ -43,9 +50,9 @@ export const objectionsIn = (thread: Thread, errors: ReadonlyArray<PerceivedErro
 /** The project's repositories, and the place that the caller is in unless the project is known to be elsewhere. */
 export const placesOfCaller = Effect.gen(function* () {
   const caller = yield* Caller
-  const resolved = Option.getOrUndefined(yield* (yield* Projects).current)
-  const linked = resolved ? yield* placesOfProject(resolved.project.id) : []
-  const repository = Option.getOrUndefined(yield* caller.repository)
+  const project = yield* currentProject
+  const linked = project ? yield* placesOfProject(project.id) : []
+  const repository = yield* callerRepository
   const here: Place = repository
     ? yield* placeOfRepository(repository)
     : { git_dir: null, remote: null, root: (yield* Machine).cwd }
@@ -80,7 +87,7 @@ export const byRepository = (found: ReadonlyArray<Found>) =>
 /** What the sessions teach, oldest first and redacted. A resumed session's copy of its history teaches nothing new. */
 export const findCandidates = (sessions: ReadonlyArray<SessionRecord>) =>
   Effect.gen(function* () {
-    const redact = yield* (yield* Redactor).load
+    const redact = yield* loadRedact
     const noticed = (yield* perceivedErrors({ sessions: sessions.map(({ id }) => id) })).filter(isWorthLearning)
     const found = yield* readThreads(sessions, (thread, session): ReadonlyArray<Found> => {
       const fixes = episodesIn(thread).flatMap((episode) => {
@@ -121,16 +128,14 @@ export interface SeenFailure {
 
 /** Every command of the sessions that failed, by the signature that a lesson would have for it. */
 export const findFailures = (sessions: ReadonlyArray<SessionRecord>) =>
-  Effect.flatMap(
-    Effect.flatMap(Redactor, ({ load }) => load),
-    (redact) =>
-      readThreads(
-        sessions,
-        (thread, { id }): ReadonlyArray<SeenFailure> =>
-          thread.flatMap((each) =>
-            each.kind === "ran" && each.outcome === "failed"
-              ? { session: id, at: each.at, signature: diagnosisOf(each, redact).signature }
-              : [],
-          ),
-      ),
+  Effect.flatMap(loadRedact, (redact) =>
+    readThreads(
+      sessions,
+      (thread, { id }): ReadonlyArray<SeenFailure> =>
+        thread.flatMap((each) =>
+          each.kind === "ran" && each.outcome === "failed"
+            ? { session: id, at: each.at, signature: diagnosisOf(each, redact).signature }
+            : [],
+        ),
+    ),
   )

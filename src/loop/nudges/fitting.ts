@@ -1,6 +1,6 @@
 // What a briefing has room for. Hard rules come first, and whatever is left out is counted.
 import { command } from "../../contract/mod.ts"
-import { counted, oneLine, stripControls, truncate, utf8Length } from "../../platform/mod.ts"
+import { counted, oneLine, stripControls, sumOf, truncate, utf8Length } from "../../platform/mod.ts"
 
 /** Stored text as one bounded line, so that it cannot pose as a part of the message around it. */
 export const quoted = (text: string, width = 100): string => truncate(oneLine(stripControls(text)), width)
@@ -25,8 +25,7 @@ export const leftOutLines = (omissions: ReadonlyArray<Omission>): ReadonlyArray<
   return parts.length === 0 ? [] : [`Not shown: ${parts.join(", ")}.`]
 }
 
-export const tokensInAll = (lines: ReadonlyArray<string>): number =>
-  lines.reduce((sum, line) => sum + tokensIn(line), 0)
+export const tokensInAll = (lines: ReadonlyArray<string>): number => sumOf(lines, (line) => tokensIn(line))
 
 /** Kept free under a ceiling, for the lines that count what is left out. */
 const NOTICE_TOKENS = 150

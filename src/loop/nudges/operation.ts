@@ -1,6 +1,5 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 import {
@@ -17,8 +16,8 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { type Moment, parseTerms, presentIn, type Scope, views } from "../../graph/mod.ts"
-import { DAY_MS, isoTime, StringOrNull, Strings, unique } from "../../platform/mod.ts"
-import { Projects, projectErrors } from "../../project/mod.ts"
+import { DAY_MS, isoNow, isoTime, StringOrNull, Strings, unique } from "../../platform/mod.ts"
+import { currentProject, projectErrors } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { isCheck } from "../commands.ts"
 import { markOf } from "./entries.ts"
@@ -106,7 +105,6 @@ interface Place {
   readonly files: ReadonlyArray<string>
 }
 
-const now = Effect.map(Clock.currentTimeMillis, isoTime)
 const silence = (detail: string): Partial<Nudge> => ({ detail })
 
 const lookUp = (
@@ -156,7 +154,7 @@ const tell = (marking: Marking, event: Telling, input: Input, place: Place) =>
         }
       }),
     )
-    const at = yield* now
+    const at = yield* isoNow
     const marks = entries.map((entry) => entry.mark)
     // Where nothing fits, the count of it is itself news, once.
     const news = marks.length > 0 ? marks : yield* store.read(unmarked(marking, "told", notices))
@@ -204,7 +202,7 @@ const prompt = (marking: Marking, event: Prompting, line: string | undefined) =>
   Effect.gen(function* () {
     const store = yield* Store
     const due = yield* store.read(isDue(marking, event, line))
-    const instruction = due ? yield* ifWritable(marking, takeInstruction(marking, event, yield* now), null) : null
+    const instruction = due ? yield* ifWritable(marking, takeInstruction(marking, event, yield* isoNow), null) : null
     return instruction === null ? silence("there is nothing new to record") : { instruction }
   })
 
@@ -222,10 +220,10 @@ const respond = (input: Input) =>
     const scope = { ...(yield* scopeOfCaller(input.path ?? given.path)), ...named }
     const mistake = mistakeIn(input, scope)
     if (mistake) return yield* new BadUsage({ message: mistake })
-    const project = Option.getOrUndefined(yield* (yield* Projects).current)?.project
+    const project = yield* currentProject
     if (!project || project.archived_at !== null) return silence("there is no open project here")
     const marking = { project: project.id, session }
-    if (fresh) yield* ifWritable(marking, forgetTold(marking, yield* now), [])
+    if (fresh) yield* ifWritable(marking, forgetTold(marking, yield* isoNow), [])
     if (event === undefined) return silence("the session may be told everything again")
     if (event === "test_passed" || event === "stop") return yield* prompt(marking, event, input.command)
     if (input.brief) return yield* brief(marking, input)

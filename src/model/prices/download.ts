@@ -2,12 +2,11 @@
 
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { type IoFailed, issueLine, plainIssues } from "../../contract/mod.ts"
-import { callHttp, isoTime, oneLine, truncate, writeAtomically } from "../../platform/mod.ts"
+import { callHttp, isoNow, oneLine, truncate, writeAtomically } from "../../platform/mod.ts"
 import type { Ids } from "../../store/mod.ts"
 import { InvalidPriceTable, PriceTableUnavailable } from "../errors.ts"
 import { savedText } from "./saved.ts"
@@ -55,5 +54,5 @@ export const fetchTable = (
     )
     const providers = all.filter(isMaker)
     if (providers.every(({ models }) => models.length === 0)) return yield* invalid(url, "it lists no maker's models")
-    yield* writeAtomically(path, savedText(providers, url, isoTime(yield* Clock.currentTimeMillis)))
+    yield* writeAtomically(path, savedText(providers, url, yield* isoNow))
   })

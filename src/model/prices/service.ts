@@ -64,3 +64,5 @@ export class Prices extends Context.Tag("orlop/Prices")<
     }),
   )
 }
+
+export const loadPrices = Effect.flatMap(Prices, ({ load }) => load)

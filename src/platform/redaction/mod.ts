@@ -42,3 +42,6 @@ export const withoutSecrets = <A>(value: A, except?: ReadonlyArray<string>): Eff
   redacting((redact) => redactValue(value, redact, except))
 
 export const layerRedactor: Layer.Layer<Redactor> = Layer.succeed(Redactor, { load: loadRedactor, withoutSecrets })
+
+/** The redactor in force, which `--raw` replaces. */
+export const loadRedact: Effect.Effect<Redact, never, Redactor> = Effect.flatMap(Redactor, ({ load }) => load)

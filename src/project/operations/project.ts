@@ -1,4 +1,3 @@
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
@@ -14,7 +13,7 @@ import {
   required,
   toggle,
 } from "../../contract/mod.ts"
-import { columns, grouped, isoTime, labelled, recordOf, StringOrNull, type Style } from "../../platform/mod.ts"
+import { columns, grouped, isoNow, labelled, recordOf, StringOrNull, type Style } from "../../platform/mod.ts"
 import { isOnServer, onOwnStore, Store } from "../../store/mod.ts"
 import { Caller } from "../caller.ts"
 import { NoProject, NotARepository, ProjectExists, projectErrors } from "../errors.ts"
@@ -272,7 +271,7 @@ export const archive = operation({
     Effect.gen(function* () {
       const projects = yield* Projects
       const project = yield* projects.get(input.ref)
-      const archived_at = project.archived_at ?? isoTime(yield* Clock.currentTimeMillis)
+      const archived_at = project.archived_at ?? (yield* isoNow)
       return {
         project: yield* projects.update(project, input.undo ? { archived_at: null } : { archived_at, active: false }),
       }

@@ -16,18 +16,18 @@ import {
   optional,
   required,
 } from "../../contract/mod.ts"
-import { columns, resolvePath } from "../../platform/mod.ts"
+import { columns, exists, resolvePath } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { Caller } from "../caller.ts"
 import { NotARepository, projectErrors, SourceNotFound } from "../errors.ts"
-import { type NewSource, Projects, repositorySource } from "../projects.ts"
+import { currentProject, type NewSource, Projects, repositorySource } from "../projects.ts"
 import { deleteSource, loadSources, Source, saveDefault } from "../registry.ts"
 import { normaliseRemote, Repository } from "../repository.ts"
 import { repositoryAt } from "./shared.ts"
 
 const currentSources = Effect.gen(function* () {
-  const resolved = yield* (yield* Projects).current
-  return Option.isNone(resolved) ? [] : yield* (yield* Store).read(loadSources(resolved.value.project))
+  const project = yield* currentProject
+  return project ? yield* (yield* Store).read(loadSources(project)) : []
 })
 
 const findSource = (sources: ReadonlyArray<Source>, ref: string): Effect.Effect<Source, SourceNotFound> => {
@@ -93,7 +93,7 @@ export const add = operationWithLocalStep({
         if (args.default)
           return yield* new BadUsage({ message: "default: needs a repository's folder on this machine" })
         const path = yield* resolvePath(args.location)
-        const isLocal = yield* Effect.orElseSucceed((yield* FileSystem).exists(path), () => false)
+        const isLocal = yield* exists(path)
         const location = remote ?? (isLocal ? path : withoutCredentials(args.location))
         const lastPart = location.split("/").findLast((part) => part !== "") ?? location
         return yield* send({ source: named({ kind: sourceKind, location, name: lastPart, git_dir: null, remote }) })

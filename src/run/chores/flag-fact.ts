@@ -1,7 +1,5 @@
-import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { Redactor } from "../../contract/mod.ts"
 import {
   type Claim,
   claimPages,
@@ -13,7 +11,7 @@ import {
   presentIn,
   staleness,
 } from "../../graph/mod.ts"
-import { askGit, DAY_MS, HOUR_MS, isoTime, oneLine } from "../../platform/mod.ts"
+import { askGit, DAY_MS, HOUR_MS, isoTime, loadRedact, mayExist, oneLine } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { CHORES } from "../catalog.ts"
 import type { Served } from "../memory.ts"
@@ -30,7 +28,7 @@ const filesCitedBy = ({ code_scope, evidence }: Claim): ReadonlyArray<string> =>
 /** Gone from the checkout although its history has it. A file that only another branch has is not deleted. */
 const isDeleted = (root: string, path: string) =>
   Effect.gen(function* () {
-    const exists = yield* Effect.orElseSucceed((yield* FileSystem).exists((yield* Path).join(root, path)), () => true)
+    const exists = yield* mayExist((yield* Path).join(root, path))
     return !exists && Boolean(yield* askGit(root, "log", "-1", "--format=%h", "HEAD", "--", `:(literal)${path}`))
   })
 
@@ -108,7 +106,7 @@ export const makeFlagFact = (): Chore => {
             dedupe_key: reference,
             created_by: ACTOR,
           }
-          const { item } = yield* (yield* Store).write(Inbox.add(place.project, draft, yield* (yield* Redactor).load))
+          const { item } = yield* (yield* Store).write(Inbox.add(place.project, draft, yield* loadRedact))
           return [`added ${item.id}`]
         }),
       ).pipe(Effect.map(([done]) => done)),

@@ -5,7 +5,7 @@ import { Path } from "@effect/platform/Path"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { askGit, commitOf, git, gitWith, unique } from "../../platform/mod.ts"
+import { askGit, commitOf, git, gitWith, statOf, unique } from "../../platform/mod.ts"
 import type { Tested } from "../rules/task.ts"
 import { pathsIn, uncommittedIn } from "./changes.ts"
 
@@ -34,11 +34,8 @@ const treeOf = (cwd: string, head: string | null, files: ReadonlyArray<string>) 
   )
 
 const stampOf = (file: string) =>
-  Effect.flatMap(FileSystem, (fs) =>
-    Effect.match(fs.stat(file), {
-      onFailure: () => "gone",
-      onSuccess: ({ size, mode, mtime }) => `${size} ${mode} ${Option.getOrUndefined(mtime)?.getTime()}`,
-    }),
+  Effect.map(statOf(file), (info) =>
+    info ? `${info.size} ${info.mode} ${Option.getOrUndefined(info.mtime)?.getTime()}` : "gone",
   )
 
 const lookAt = (cwd: string, alsoAt: Iterable<string> = []) =>

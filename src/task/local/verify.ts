@@ -1,8 +1,16 @@
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
-import { CallerIsAgent, command, Feedback, type Problem, Redactor } from "../../contract/mod.ts"
-import { counted, Machine, oneLine, parseDuration, REDACTED, Shell, stripControls } from "../../platform/mod.ts"
-import { Caller, Settings } from "../../project/mod.ts"
+import { CallerIsAgent, command, Feedback, type Problem } from "../../contract/mod.ts"
+import {
+  counted,
+  loadRedact,
+  Machine,
+  oneLine,
+  parseDuration,
+  REDACTED,
+  Shell,
+  stripControls,
+} from "../../platform/mod.ts"
+import { callerRepository, Settings } from "../../project/mod.ts"
 import { isSandboxed } from "../../store/mod.ts"
 import { type VerifyOrder, VerifyRedacted, VerifyRequired, VerifyUntrusted, WorkspaceMissing } from "../errors.ts"
 import type { Acting } from "../rules/acting.ts"
@@ -15,8 +23,7 @@ import { locateWorkspace } from "./worktrees.ts"
 
 const folderFor = ({ task, workspace }: VerifyOrder, by: Acting) =>
   Effect.gen(function* () {
-    if (workspace === null)
-      return Option.getOrUndefined(yield* (yield* Caller).repository)?.root ?? (yield* Machine).cwd
+    if (workspace === null) return (yield* callerRepository)?.root ?? (yield* Machine).cwd
     const found = yield* locateWorkspace(workspace)
     if (found !== undefined) return found
     return yield* new WorkspaceMissing({
@@ -69,7 +76,7 @@ const runOne = (cwd: string, { index, command }: VerifyOrder["commands"][number]
     yield* (yield* Feedback).progress(`criterion ${index}: ${oneLine(command)}`)
     const { env } = yield* Machine
     const ran = yield* (yield* Shell).run({ command: ["sh", "-c", command], cwd, env, limit })
-    const redact = yield* (yield* Redactor).load
+    const redact = yield* loadRedact
     // Cut last: half of a secret would no longer be recognised.
     const output = redact(stripControls(ran.output)).slice(-OUTPUT_KEPT)
     return { index, command, exit_code: ran.exitCode, output }

@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { ioFailed } from "../../contract/mod.ts"
 import { askGit, commitOf, exists, GitRefused, git } from "../../platform/mod.ts"
-import { Caller, findRepository } from "../../project/mod.ts"
+import { callerRepository, findRepository } from "../../project/mod.ts"
 import { uncommittedIn } from "./changes.ts"
 
 /** The worktrees that git has on record, the main one first. Their folders may be gone. */
@@ -45,7 +45,7 @@ const placesAfterMove = (path: string, root: string) =>
  */
 export const locateWorkspace = (path: string) =>
   Effect.gen(function* () {
-    const own = Option.getOrUndefined(yield* (yield* Caller).repository)
+    const own = yield* callerRepository
     const isUsable = (folder: string) =>
       Effect.flatMap(gitDirAt(folder), (gitDir) =>
         gitDir === undefined || gitDir !== (own?.git_dir ?? gitDir) ? Effect.succeed(false) : exists(gitDir),

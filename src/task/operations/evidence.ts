@@ -1,11 +1,20 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { command, ioFailed, operation, operationWithLocalStep, optional, required } from "../../contract/mod.ts"
-import { byteSize, commitOf, InvalidFile, Machine, resolvePath, same, sha256, standsFor } from "../../platform/mod.ts"
-import { Caller } from "../../project/mod.ts"
+import {
+  byteSize,
+  commitOf,
+  InvalidFile,
+  Machine,
+  resolvePath,
+  same,
+  sha256,
+  standsFor,
+  statOf,
+} from "../../platform/mod.ts"
+import { callerRepository } from "../../project/mod.ts"
 import { CriterionNotFound, EvidenceNotFound, guardErrors, lookupErrors } from "../errors.ts"
 import { heldByAnother, requireReason, unless } from "../rules/acting.ts"
 import { criterionAt } from "../rules/criteria.ts"
@@ -19,16 +28,15 @@ const LARGEST_FILE_BYTES = 256_000_000
 
 const fileAt = (given: string) =>
   Effect.gen(function* () {
-    const fs = yield* FileSystem
     const path = yield* resolvePath(given)
-    const info = Option.getOrUndefined(yield* Effect.option(fs.stat(path)))
+    const info = yield* statOf(path)
     if (info?.type !== "File") return undefined
     if (info.size > LARGEST_FILE_BYTES) {
       return yield* new InvalidFile({ message: `${given} is over the limit of ${byteSize(LARGEST_FILE_BYTES)}` })
     }
-    const root = Option.getOrUndefined(yield* (yield* Caller).repository)?.root ?? (yield* Machine).cwd
+    const root = (yield* callerRepository)?.root ?? (yield* Machine).cwd
     const relative = (yield* Path).relative(root, path)
-    const bytes = yield* Effect.mapError(fs.readFile(path), ioFailed(`read ${given}`))
+    const bytes = yield* Effect.mapError((yield* FileSystem).readFile(path), ioFailed(`read ${given}`))
     return { kind: "file", ref: relative.startsWith("..") ? path : relative, sha256: sha256(bytes) } as const
   })
 
@@ -40,7 +48,7 @@ const identify = (ref: string) =>
     const file = yield* fileAt(ref)
     if (file) return file
     // At the top, since a sandboxed agent can make any folder beneath it pass for a repository with its own settings.
-    const repository = Option.getOrUndefined(yield* (yield* Caller).repository)
+    const repository = yield* callerRepository
     const commit = repository ? yield* commitOf(repository.root, ref.replace(/^commit:/, "")) : null
     if (commit !== null) return { kind: "commit", ref: commit } as const
     return yield* new EvidenceNotFound({

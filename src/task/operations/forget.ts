@@ -1,18 +1,16 @@
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { command, operationWithLocalStep, Redactor, toggle } from "../../contract/mod.ts"
-import { counted, Strings, unique } from "../../platform/mod.ts"
+import { command, operationWithLocalStep, toggle } from "../../contract/mod.ts"
+import { counted, loadRedact, Strings, unique } from "../../platform/mod.ts"
 import {
-  clearingOwnHome,
+  currentProject,
   erasedTextsField,
   eraseForGood,
-  exactErasedTexts,
+  erasing,
   OUT_OF_REACH,
   type Project,
   Projects,
   withoutQuotations,
-  withTextsField,
 } from "../../project/mod.ts"
 import { findValue, Store, Text } from "../../store/mod.ts"
 import { lookupErrors, TaskNotForgotten } from "../errors.ts"
@@ -48,13 +46,10 @@ const forgetArgs = {
 }
 
 export const forget = operationWithLocalStep({
+  ...erasing(forgetArgs),
   path: "task forget",
   description: "erase a task for good, with its history, links and copies; `task cancel` keeps them",
-  effect: "destroys",
-  access: { reach: "project" },
-  unredacted: exactErasedTexts,
-  input: Schema.Struct({ ...forgetArgs, ...withTextsField }),
-  local: { args: Schema.Struct(forgetArgs), run: (args, send) => clearingOwnHome(args, send) },
+
   cli: { positionals: ["id"], short },
   output: Schema.Struct({
     /** The task, and its copies in other projects. */
@@ -67,9 +62,8 @@ export const forget = operationWithLocalStep({
   errors: [...lookupErrors, TaskNotForgotten],
   run: ({ id, text_only, force, message, as, with_texts }) =>
     Effect.gen(function* () {
-      const [projects, store] = [yield* Projects, yield* Store]
-      const own = Option.getOrUndefined(yield* projects.current)?.project
-      const all = (yield* projects.registry).projects
+      const [store, own] = [yield* Store, yield* currentProject]
+      const all = (yield* (yield* Projects).registry).projects
       const uid = yield* reading({}, () => uidOf(id))
       const why = force ? message?.trim() : undefined
       const missing = reading({}, () => getTask(id))
@@ -101,7 +95,7 @@ export const forget = operationWithLocalStep({
         })
       }
 
-      const redacted = (yield* (yield* Redactor).load)(why)
+      const redacted = (yield* loadRedact)(why)
       const find = (project: Project) =>
         inTransaction(project, { as }, () =>
           Effect.gen(function* () {

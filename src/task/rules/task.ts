@@ -1,6 +1,6 @@
 import * as Schema from "effect/Schema"
 import { marked } from "../../contract/mod.ts"
-import { recordOf, redactByOwnRules, StringOrNull, Strings, withoutAccents } from "../../platform/mod.ts"
+import { isoTime, recordOf, redactByOwnRules, StringOrNull, Strings, withoutAccents } from "../../platform/mod.ts"
 
 const Text = Schema.String
 
@@ -189,12 +189,18 @@ export const isDeferred = ({ defer_until }: Pick<Task, "defer_until">, now: numb
 /** How far apart the clocks of two machines that share a store may be. */
 const CLOCK_SLACK_MS = 15 * 60_000
 
-/** A claim that was last renewed while the clock was ahead would otherwise last until that date. */
-export const isDatedAhead = ({ claim, lease_ms }: Pick<Task, "claim" | "lease_ms">, now: number): boolean =>
-  claim !== null && Date.parse(claim.expires_at) - lease_ms > now + CLOCK_SLACK_MS
+type Held = Pick<Task, "claim" | "lease_ms">
 
-export const isStale = (task: Pick<Task, "claim" | "lease_ms">, now: number): boolean =>
-  task.claim !== null && (Date.parse(task.claim.expires_at) <= now || isDatedAhead(task, now))
+/** A task's claim. One that was renewed under a clock set in the future ends now, or it would last until that date. */
+export const claimAt = ({ claim, lease_ms }: Held, now: number): Task["claim"] =>
+  claim !== null && Date.parse(claim.expires_at) - lease_ms > now + CLOCK_SLACK_MS
+    ? { ...claim, expires_at: isoTime(now) }
+    : claim
+
+export const isStale = (task: Held, now: number): boolean => {
+  const claim = claimAt(task, now)
+  return claim !== null && Date.parse(claim.expires_at) <= now
+}
 
 export const foldId = (id: string): string => id.trim().toLowerCase()
 

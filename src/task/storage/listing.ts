@@ -4,10 +4,10 @@ import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 import { DAY_MS, isoTime, Strings, unique } from "../../platform/mod.ts"
 import { findAll, findNumber, jsonList, limitTo, type RowOf, TextOrNull } from "../../store/mod.ts"
-import { isDatedAhead, isStale, Status } from "../rules/task.ts"
+import { claimAt, isStale, Status } from "../rules/task.ts"
 import { capabilitiesOf } from "./actors.ts"
 import { searchable } from "./journal.ts"
-import { byId, heldTasks, ListOrNull, loadTasks, type TermKind } from "./tasks.ts"
+import { heldTasks, ListOrNull, loadTasks, type TermKind } from "./tasks.ts"
 import { type Query, type Querying, query, TaskTransaction } from "./transaction.ts"
 
 /** A task in a list. Empty fields are left out. */
@@ -135,9 +135,10 @@ export const selectRows = Effect.fnUntraced(function* ({
     select id, title, status, priority, labels, holder, expires_at, blocked_by, defer_until from tasks
     where ${conditions(tx, where)} order by ${sql.literal(ORDERS[order])} ${limitTo(sql, limit)}`
   const held = rows.flatMap(({ id, holder }) => (holder === null ? [] : id))
-  const ahead = byId(held.length > 0 ? (yield* loadTasks(held)).filter((task) => isDatedAhead(task, by.now)) : [])
+  const tasks = held.length > 0 ? yield* loadTasks(held) : []
+  const expiries = new Map(tasks.map((task) => [task.id, claimAt(task, by.now)?.expires_at]))
   const now = isoTime(by.now)
-  return rows.map((row) => rowOf(ahead.has(row.id) ? { ...row, expires_at: now } : row, now))
+  return rows.map((row) => rowOf({ ...row, expires_at: expiries.get(row.id) ?? row.expires_at }, now))
 })
 
 export const countRows = (where: ReadonlyArray<Filter>): Query<number> =>

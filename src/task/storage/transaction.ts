@@ -3,9 +3,8 @@ import type { SqlError } from "@effect/sql/SqlError"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import type { Problem } from "../../contract/mod.ts"
-import { Caller, type Project, Projects, writeOrPreview } from "../../project/mod.ts"
+import { Caller, currentProject, type Project, Projects, writeOrPreview } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import type { Acting } from "../rules/acting.ts"
 
@@ -78,10 +77,8 @@ export const reading = Effect.fnUntraced(function* <A, E>(
   request: Request,
   body: (by: Acting) => Effect.Effect<A, E, InTransaction>,
 ) {
-  const resolved = yield* (yield* Projects).current
-  return yield* (yield* Store).read(
-    inTransaction(Option.getOrUndefined(resolved)?.project ?? NO_PROJECT, request, body),
-  )
+  const project = (yield* currentProject) ?? NO_PROJECT
+  return yield* (yield* Store).read(inTransaction(project, request, body))
 })
 
 export const writing = <A, E>(request: Request, body: (by: Acting) => Effect.Effect<A, E, InTransaction>) =>

@@ -1,12 +1,12 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
-import { isoTime, keysOf, Strings } from "../../platform/mod.ts"
+import { keysOf, Strings } from "../../platform/mod.ts"
 import { findValue } from "../../store/mod.ts"
 import type { TaskEvent } from "../rules/event.ts"
 import { blockersOf } from "../rules/graph.ts"
 import { ineligibility, type Obstacles } from "../rules/lifecycle.ts"
-import { isDatedAhead, isDeferred, isStale, type Task, taskFields } from "../rules/task.ts"
+import { claimAt, isDeferred, isStale, type Task, taskFields } from "../rules/task.ts"
 import { capabilitiesOf } from "./actors.ts"
 import { surroundingsOf } from "./graph.ts"
 import { loadEvents } from "./journal.ts"
@@ -65,7 +65,7 @@ export const viewOf = Effect.fnUntraced(function* (task: Task, notes: "latest" |
   return {
     ...Struct.pick(task, ...VIEW_FIELDS),
     project_id: project.id,
-    claim: task.claim && isDatedAhead(task, by.now) ? { ...task.claim, expires_at: isoTime(by.now) } : task.claim,
+    claim: claimAt(task, by.now),
     ready: isFree && ineligibility(task, by, capabilities).length === 0,
     stale: isStale(task, by.now),
     blocked_by,

@@ -1,11 +1,10 @@
 // The caller's share of a sync: asking GitHub, between the steps that run at the store.
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Struct from "effect/Struct"
 import { BadUsage, command, Feedback } from "../../contract/mod.ts"
 import { Machine, unique } from "../../platform/mod.ts"
-import { Caller, isToken, Settings, savedAccount } from "../../project/mod.ts"
+import { callerRepository, isToken, Settings, savedAccount } from "../../project/mod.ts"
 import { GitHubDenied } from "../errors.ts"
 import { githubApiUrl } from "../settings.ts"
 import { entryFor, exchange, failingAlone, refOf, type Session } from "./exchange.ts"
@@ -31,7 +30,7 @@ const repositoryFor = (named: string | undefined, bound: ReadonlyArray<Steps.Pai
   Effect.gen(function* () {
     if (named !== undefined) return named
     const api = new URL(yield* (yield* Settings).get(githubApiUrl)).hostname
-    const [host = "", ...path] = Option.getOrUndefined(yield* (yield* Caller).repository)?.remote?.split("/") ?? []
+    const [host = "", ...path] = (yield* callerRepository)?.remote?.split("/") ?? []
     if (["github.com", api].includes(host) && path.length === 2) return path.join("/")
     const [only, other] = unique(bound.flatMap(({ binding }) => parseBinding(binding ?? "")?.repo.toLowerCase() ?? []))
     if (only !== undefined && other === undefined) return only

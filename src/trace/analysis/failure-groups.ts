@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { Redactor } from "../../contract/mod.ts"
-import { type Redact, type Span, StringOrNull, Strings } from "../../platform/mod.ts"
+import type { Redactor } from "../../contract/mod.ts"
+import { loadRedact, type Redact, type Span, StringOrNull, Strings } from "../../platform/mod.ts"
 import type { CorpusFault } from "../errors.ts"
 import { diagnose, isRefusal } from "../rules/failure-signature.ts"
 import { type Querying, queryViews } from "../sql/views.ts"
@@ -99,6 +99,6 @@ export const failureGroups = (
     const wanted = ids && new Set(ids)
     return groupFailures(
       failures.filter(({ session_id }) => wanted?.has(session_id) ?? true),
-      yield* (yield* Redactor).load,
+      yield* loadRedact,
     )
   })

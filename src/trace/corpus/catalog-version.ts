@@ -1,12 +1,12 @@
 // A catalog that knows less than its segments must not be used: a pass would take them for leftovers, and a report
 // or a publish would leave their sessions out. The names in `segments/` tell, without a file being opened.
 
-import { FileSystem } from "@effect/platform/FileSystem"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { command, type Problem, StoreDamaged, type StoreError } from "../../contract/mod.ts"
-import { namesInFolder } from "../../platform/mod.ts"
+import { namesInFolder, statOf } from "../../platform/mod.ts"
 import { type Database, findOne, Num, type RowOf, Text } from "../../store/mod.ts"
 import { CatalogLost } from "../errors.ts"
 import { SEGMENTS_FOLDER, segmentOfFile } from "./job.ts"
@@ -65,7 +65,7 @@ export const catalogCheck = (
       const folder = yield* segmentFolder(root)
       if (folder.lastJob === 0 && folder.marks.length === 0) return
       const file = (yield* Path).join(root, CATALOG_FILE)
-      const found = Option.getOrUndefined(yield* Effect.option((yield* FileSystem).stat(file)))
+      const found = yield* statOf(file)
       if (!found || Number(found.size) === 0) return yield* catalogLost(file, found ? "is empty" : "is missing")
       const inode = Option.getOrUndefined(found.ino)
       opened ??= inode

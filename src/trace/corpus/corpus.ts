@@ -1,10 +1,10 @@
-import { FileSystem } from "@effect/platform/FileSystem"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { Feedback, type StoreError } from "../../contract/mod.ts"
-import { Machine, resolvePath } from "../../platform/mod.ts"
+import { Machine, mayExist, resolvePath } from "../../platform/mod.ts"
 import { Settings, type SettingsError } from "../../project/mod.ts"
 import { awaitLock, type Database, findValue, LocalDatabases, Num } from "../../store/mod.ts"
 import { type CatalogLost, CorpusChanged, type CorpusFault, EngineFailed } from "../errors.ts"
@@ -49,7 +49,7 @@ export const inCorpus =
         const folder = yield* corpusFolder(root)
         const file = join(folder, CATALOG_FILE)
         // A folder that cannot be looked into is opened all the same, which reports why.
-        const exists = access === "write" || (yield* Effect.orElseSucceed((yield* FileSystem).exists(file), () => true))
+        const exists = access === "write" || (yield* mayExist(file))
         const catalog = yield* (yield* LocalDatabases).open(exists ? file : ":memory:", catalogMigrations, REBUILDING)
         const check = yield* catalogCheck(folder, catalog)
         const checked = access === "mend" ? body : Effect.zipRight(check, body)

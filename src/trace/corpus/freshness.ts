@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { Feedback, type NotRead, problemIn } from "../../contract/mod.ts"
-import { byteSize, counted, inRealTime } from "../../platform/mod.ts"
+import { byteSize, counted, inRealTime, sumOf } from "../../platform/mod.ts"
 import type { CorpusFault } from "../errors.ts"
 import { Corpus, type CorpusPlace, inCorpus } from "./corpus.ts"
 import { followed } from "./following.ts"
@@ -107,7 +107,7 @@ const catchUp = (options: Refreshing): Effect.Effect<Freshness["Type"], CorpusFa
       at: passes.length === 0 || behind.length > 0 ? null : now,
       sources: passes.flatMap(({ sources }) => sources),
       unreadable,
-      badLines: passes.reduce((sum, { badLines }) => sum + badLines, 0),
+      badLines: sumOf(passes, ({ badLines }) => badLines),
       notRead: [
         ...(behind[0]
           ? [`the answer is stale, without the latest of ${counted(behind.length, "session")}: ${behind[0].reason}`]

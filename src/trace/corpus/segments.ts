@@ -4,7 +4,7 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { ioFailed } from "../../contract/mod.ts"
-import { MINUTE_MS } from "../../platform/mod.ts"
+import { deletePath, MINUTE_MS, sumOf } from "../../platform/mod.ts"
 import type { LocalDatabases } from "../../store/mod.ts"
 import { findAll, findColumn, jsonList, Num, type RowOf, Text } from "../../store/mod.ts"
 import type { TableName } from "../convert/rows.ts"
@@ -97,7 +97,7 @@ export const rewrite = (group: ReadonlyArray<SegmentUse>): Effect.Effect<void, C
     })
     const { checksums, bytes } = yield* writeSegment(connection, name, selects)
 
-    const source_bytes = group.reduce((sum, { live_bytes }) => sum + live_bytes, 0)
+    const source_bytes = sumOf(group, ({ live_bytes }) => live_bytes)
     yield* catalog.write(
       Effect.gen(function* () {
         const sql = yield* SqlClient
@@ -111,7 +111,6 @@ export const rewrite = (group: ReadonlyArray<SegmentUse>): Effect.Effect<void, C
 export const sweep = (graceMs: number): Effect.Effect<void, CorpusFault, Tidying> =>
   Effect.gen(function* () {
     const { root, catalog } = yield* Corpus
-    const fs = yield* FileSystem
     const { join } = yield* Path
     const now = yield* Clock.currentTimeMillis
     const listed = yield* catalog.write(
@@ -130,8 +129,7 @@ export const sweep = (graceMs: number): Effect.Effect<void, CorpusFault, Tidying
     })
     // The spare must agree that they are not needed, and must not go on naming them.
     if (unlisted.length > 0) yield* saveSpare
-    for (const path of unlisted.map((file) => join(root, SEGMENTS_FOLDER, file)))
-      yield* Effect.mapError(fs.remove(path, { force: true }), ioFailed(`delete ${path}`))
+    for (const file of unlisted) yield* deletePath(join(root, SEGMENTS_FOLDER, file))
   })
 
 export const segmentsInUse: Effect.Effect<ReadonlyArray<SegmentUse>, CorpusFault, Corpus> = readCatalog(

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import type { ModelError } from "../../model/mod.ts"
-import { counted, dollars } from "../../platform/mod.ts"
+import { counted, dollars, sumOf } from "../../platform/mod.ts"
 import { type Analysing, analyze } from "../analysis/analyze.ts"
 import { type Embedding, embedSteps } from "../analysis/embeddings/embed.ts"
 import { MODEL_STAGES } from "../analysis/labels/stage.ts"
@@ -49,7 +49,7 @@ export const cronJobs: ReadonlyArray<CronJob> = [
     schedule: "20 10 * * *",
     run: analyze({ modelStages: MODEL_STAGES, dryRun: false }).pipe(
       Effect.map(({ model_stages, llm_spent_usd, budget_exhausted, problems }) => {
-        const calls = model_stages.reduce((sum, { llm_calls }) => sum + llm_calls, 0)
+        const calls = sumOf(model_stages, ({ llm_calls }) => llm_calls)
         const spent = `${counted(calls, "answer")} for ${dollars(llm_spent_usd)}`
         const note = [spent, ...(budget_exhausted ? ["reached the cost ceiling"] : []), ...problems].join("; ")
         return { outcome: "ran" as const, note }

@@ -2,11 +2,12 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { type IoFailed, ioFailed, Redactor } from "../../contract/mod.ts"
+import { type IoFailed, ioFailed, type Redactor } from "../../contract/mod.ts"
 import {
   escapeControls,
   isoTime,
   jsonText,
+  loadRedact,
   parseJson,
   type Redact,
   recordOf,
@@ -98,7 +99,7 @@ export const writeArtifacts = (
   Effect.gen(function* () {
     const fs = yield* FileSystem
     const { dirname, join } = yield* Path
-    const redact = yield* (yield* Redactor).load
+    const redact = yield* loadRedact
     const folder = dirname(trajectoryPath)
     const files = [
       [trajectoryPath, `${JSON.stringify(redactValue(trajectory, redact), null, 2)}\n`] as const,

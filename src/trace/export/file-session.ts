@@ -1,7 +1,7 @@
 import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import { command } from "../../contract/mod.ts"
-import { byteSize, InvalidFile, jsonText, objectOf, parseJson, textOfFile } from "../../platform/mod.ts"
+import { byteSize, InvalidFile, jsonText, objectOf, parseJson, sumOf, textOfFile } from "../../platform/mod.ts"
 import { type Facts, sessionFacts } from "../convert/facts.ts"
 import type { Converted } from "../convert/piece.ts"
 import type { ResponseRow } from "../convert/rows.ts"
@@ -46,7 +46,7 @@ export const fileSession = (
 ): Effect.Effect<WholeSession, InvalidFile, Transcripts | FileSystem> =>
   Effect.gen(function* () {
     const [main] = files
-    if (files.reduce((sum, { size }) => sum + size, 0) > MOST_CONVERTED_BYTES) {
+    if (sumOf(files, ({ size }) => size) > MOST_CONVERTED_BYTES) {
       return yield* new InvalidFile({
         message: `${main.path} is over the limit of ${byteSize(MOST_CONVERTED_BYTES)} for one trajectory; the corpus has no such limit`,
         hint: command`trace import ${main.path}`,

@@ -1,5 +1,5 @@
 import type { PriceList } from "../../model/mod.ts"
-import { groupBy, type JsonObject, jsonText, objectOf, parseJson, present, textOf } from "../../platform/mod.ts"
+import { groupBy, type JsonObject, jsonText, objectOf, parseJson, present, sumOf, textOf } from "../../platform/mod.ts"
 import { LATEST_ATIF_VERSION } from "../atif/schema.ts"
 import type { ResultRow } from "../convert/rows.ts"
 import { roundedCost } from "../rules/charge.ts"
@@ -28,9 +28,6 @@ export const unrecordedSteps = (stepless: ReadonlyArray<BilledResponse>, after: 
 
 const usageExtra = (step: WholeStep): JsonObject =>
   objectOf(objectOf(objectOf(parseJson(step.detail ?? "{}")).metrics).extra)
-
-const sumOf = <A>(all: ReadonlyArray<A>, count: (each: A) => number): number =>
-  all.reduce((sum, each) => sum + count(each), 0)
 
 const finalMetrics = (
   { steps, stepless }: Pick<WholeSession, "steps" | "stepless">,

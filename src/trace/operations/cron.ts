@@ -1,6 +1,5 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
@@ -14,7 +13,7 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { modelErrors } from "../../model/mod.ts"
-import { columns, isoTime, minuteIn, oneLine, StringOrNull, Strings, textOfFile } from "../../platform/mod.ts"
+import { columns, isoNow, minuteIn, oneLine, StringOrNull, Strings, textOfFile } from "../../platform/mod.ts"
 import { Corpus, holdLock, inCorpus } from "../corpus/corpus.ts"
 import { crontab } from "../cron/crontab.ts"
 import { cronJobs } from "../cron/jobs.ts"
@@ -48,7 +47,7 @@ const addToLog = (lane: string, outcome: string, note: string) =>
     const fs = yield* FileSystem
     const file = yield* logFile
     const lines = yield* readLog
-    const line = `${isoTime(yield* Clock.currentTimeMillis)} ${lane} ${outcome} ${oneLine(note)}\n`
+    const line = `${yield* isoNow} ${lane} ${outcome} ${oneLine(note)}\n`
     const trimmed = lines.length > MOST_LOG_LINES ? `${lines.slice(-MOST_LOG_LINES / 2).join("\n")}\n` : undefined
     yield* Effect.mapError(
       fs.writeFileString(file, (trimmed ?? "") + line, { flag: trimmed ? "w" : "a", mode: 0o600 }),

@@ -12,15 +12,15 @@ import {
   notReadField,
   operation,
   optional,
-  Redactor,
   required,
   withDefault,
 } from "../../contract/mod.ts"
-import { costInWords, Prices } from "../../model/mod.ts"
+import { costInWords, loadPrices } from "../../model/mod.ts"
 import {
   counted,
   escapeControls,
   fileErrors,
+  loadRedact,
   redactValue,
   resolvePath,
   Strings,
@@ -116,7 +116,7 @@ export const traceConvert = operation({
         yield* (yield* Feedback).warn(
           `skipped ${counted(bad_lines, "bad line")}, the first at line ${bad_line_samples[0]?.line}`,
         )
-      const trajectory = trajectoryOf(session, yield* (yield* Prices).load, target && "")
+      const trajectory = trajectoryOf(session, yield* loadPrices, target && "")
       if (target === undefined) return { trajectory }
       const written = yield* writeArtifacts(target, trajectory, session)
       return { session_id: session.id, steps: session.steps.length, files: written, loss_report: lossReportOf(session) }
@@ -129,7 +129,7 @@ const BINARY = /\.(?:pdf|png|jpe?g|gif|webp|zip|docx|xlsx|pptx|bin)$/i
 /** Copies a session's pictures to where its trajectory names them, and its archived tool outputs, as plain text, under their own names. */
 const copyBlobs = (session: string, folder: string, raw: boolean) =>
   Effect.gen(function* () {
-    const redact = yield* (yield* Redactor).load
+    const redact = yield* loadRedact
     const { root } = yield* Corpus
     const fs = yield* FileSystem
     const { join, dirname, basename } = yield* Path
@@ -170,7 +170,7 @@ export const traceExport = operation({
   run: ({ session: typed, format, out, raw, ...input }) =>
     Effect.gen(function* () {
       const record = yield* findSession(typed)
-      const prices = yield* (yield* Prices).load
+      const prices = yield* loadPrices
       const folder = out === undefined ? undefined : yield* resolvePath(out)
       const { join } = yield* Path
       const session = yield* storedSession(record, folder === undefined ? "steps" : "everything")
@@ -201,7 +201,7 @@ export const traceExport = operation({
         facts,
         turns: session.steps.map((step) => turnOf(step, prices)),
       }
-      const shown = stripControlsDeep(redactValue(page, yield* (yield* Redactor).load))
+      const shown = stripControlsDeep(redactValue(page, yield* loadRedact))
       const markdown = markdownOf(shown.title, shown.facts, shown.turns)
       if (folder === undefined) return { markdown }
       const file = join(folder, "session.md")

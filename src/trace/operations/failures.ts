@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, isStale, notReadField, operation, optional, wholeNumber } from "../../contract/mod.ts"
-import { columns, counted } from "../../platform/mod.ts"
+import { columns, counted, sumOf } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { FailureGroup, failureGroups } from "../analysis/failure-groups.ts"
 import { corpusErrors } from "../errors.ts"
@@ -33,7 +33,7 @@ export const traceFailures = operation({
       return {
         failures: groups.slice(0, input.limit),
         groups: groups.length,
-        failed_calls: groups.reduce((sum, { count }) => sum + count, 0),
+        failed_calls: sumOf(groups, ({ count }) => count),
       }
     }).pipe(answering(input)),
   isPartial: isStale,

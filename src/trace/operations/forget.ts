@@ -11,14 +11,14 @@ import {
   notReadField,
   operation,
   optional,
-  Redactor,
   repeated,
   toggle,
 } from "../../contract/mod.ts"
 import {
   counted,
   isAbsoluteFolder,
-  isoTime,
+  isoNow,
+  loadRedact,
   parseTime,
   resolvePath,
   Strings,
@@ -173,12 +173,12 @@ export const traceForget = operation({
           })
         }
       }
-      const reason = (yield* (yield* Redactor).load)(message ?? "confirmed at the terminal")
+      const reason = (yield* loadRedact)(message ?? "confirmed at the terminal")
       // Only their transcripts can still tell what was copied from them.
       const unmarked = yield* forgottenWithoutMarks(ids)
       if (unmarked.length > 0) yield* materialize({ force: true, sessions: unmarked })
       const originals = yield* originalsOf(ids)
-      const erased = yield* eraseEverywhere(ids, copies, { at: isoTime(yield* Clock.currentTimeMillis), reason })
+      const erased = yield* eraseEverywhere(ids, copies, { at: yield* isoNow, reason })
       const kept = [
         "The agents' own transcripts, and your exports and backups.",
         ...(originals.length > 0 ? [`History that was copied from other sessions, in those: ${named(originals)}`] : []),

@@ -10,7 +10,7 @@ import {
   toggle,
   wholeNumber,
 } from "../../contract/mod.ts"
-import { costInWords, Prices } from "../../model/mod.ts"
+import { costInWords, loadPrices } from "../../model/mod.ts"
 import { counted, labelled, minuteIn, oneLine, type Style, truncate, wrap } from "../../platform/mod.ts"
 import { corpusErrors, sessionErrors } from "../errors.ts"
 import { gistOf, speakerOf, Turn, turnOf } from "../export/conversation.ts"
@@ -88,7 +88,7 @@ export const traceShow = operation({
     Effect.gen(function* () {
       const record = yield* findSession(typed)
       const { steps, stepless } = yield* storedSession(record, "steps")
-      const prices = yield* (yield* Prices).load
+      const prices = yield* loadPrices
       const session = yield* Effect.orDie(Effect.head(summarise([record])))
       const matching = steps
         .filter(({ step_id }) => step === undefined || Math.abs(step_id - step) <= NEIGHBOURS)

@@ -12,6 +12,7 @@ import {
   minuteIn,
   NumberOrNull,
   StringOrNull,
+  sumOf,
 } from "../../platform/mod.ts"
 import { findAll, Num, NumOrNull } from "../../store/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
@@ -97,8 +98,8 @@ export const traceStatus = operation({
       const now = yield* Clock.currentTimeMillis
       return {
         corpus_root: root,
-        sessions: stored.agents.reduce((sum, { sessions }) => sum + sessions, 0),
-        steps: stored.agents.reduce((sum, { steps }) => sum + steps, 0),
+        sessions: sumOf(stored.agents, ({ sessions }) => sessions),
+        steps: sumOf(stored.agents, ({ steps }) => steps),
         ...stored,
         sources_gone: stored.sources_gone + plan.vanished.length - plan.returned.length,
         materialized_at: materialized_at === null ? null : isoTime(materialized_at),

@@ -2,7 +2,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { notReadField, operation } from "../../contract/mod.ts"
-import { costText, Prices, Totals } from "../../model/mod.ts"
+import { costText, loadPrices, Totals } from "../../model/mod.ts"
 import {
   DAY_MS,
   dateIn,
@@ -58,7 +58,7 @@ export const traceStatusline = operation({
     Effect.gen(function* () {
       const { session_id, model } = yield* harnessInput
       const { catalog } = yield* Corpus
-      const prices = yield* (yield* Prices).load
+      const prices = yield* loadPrices
       const now = yield* Clock.currentTimeMillis
       const session = textOf(session_id)
       const span = { start: now - HISTORY_MS - (now % SLOT_MS), end: now - (now % SLOT_MS) + SLOT_MS }

@@ -1,8 +1,8 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { Feedback, ioFailed, Redactor } from "../../contract/mod.ts"
-import { groupBy, grouped } from "../../platform/mod.ts"
+import { Feedback, ioFailed } from "../../contract/mod.ts"
+import { groupBy, grouped, loadRedact } from "../../platform/mod.ts"
 import { Corpus, holdLock, SPOOL_FOLDER, WRITER_LOCK } from "../corpus/corpus.ts"
 import { requireUnchanged } from "../corpus/recovery/damage.ts"
 import { saveSpare } from "../corpus/recovery/spare-catalog.ts"
@@ -56,7 +56,7 @@ const writeTable = (
     const fs = yield* FileSystem
     const { join } = yield* Path
     const { progress } = yield* Feedback
-    const redact = yield* (yield* Redactor).load
+    const redact = yield* loadRedact
     const cleaners = columns.map((column) => [column.name, cellRedactor(redact, column)] as const)
     const dayOf = new Map(days.flatMap(({ day, sessions }) => sessions.map((id) => [id, day] as const)))
 

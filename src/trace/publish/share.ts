@@ -1,6 +1,6 @@
 // What is left for this machine to publish, given what the others have.
 import * as Effect from "effect/Effect"
-import { Prices } from "../../model/mod.ts"
+import { loadPrices } from "../../model/mod.ts"
 import { groupBy } from "../../platform/mod.ts"
 import { totalOf } from "../rules/sums.ts"
 import type { Views } from "../sql/views.ts"
@@ -162,7 +162,7 @@ export const shareOf = (views: Views, folder: Folder, candidates: ReadonlyArray<
     })
     const billedIn = groupBy(billed, ({ session }) => session)
     const stepsIn = groupBy(steps, ({ session_id }) => session_id)
-    const prices = yield* (yield* Prices).load
+    const prices = yield* loadPrices
     const summaryOf = (session: string) => {
       const { cost_usd, recorded_cost_usd } = totalOf(billedIn.get(session) ?? [], prices)
       const all = stepsIn.get(session) ?? []

@@ -1,9 +1,10 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { Redactor } from "../../contract/mod.ts"
+import type { Redactor } from "../../contract/mod.ts"
 import {
   isoTime,
   jsonText,
+  loadRedact,
   NumberOrNull,
   objectOf,
   parseJson,
@@ -66,7 +67,7 @@ export const hitsOf = (
     )
     const byPlace = new Map(found.map((row) => [`${row.piece} ${row.kind} ${row.n}`, row]))
     const agents = new Map((yield* listSessions({ sessions })).map(({ id, agent }) => [id, agent]))
-    const redact = yield* (yield* Redactor).load
+    const redact = yield* loadRedact
     return matches.flatMap(({ piece, kind, n, session_id, score, ts }) => {
       const row = byPlace.get(`${piece} ${kind} ${n}`)
       if (!row) return []

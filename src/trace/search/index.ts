@@ -1,9 +1,10 @@
-import { FileSystem } from "@effect/platform/FileSystem"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { command, type Feedback, StoreDamaged } from "../../contract/mod.ts"
+import { mayExist, sumOf } from "../../platform/mod.ts"
 import {
   type Database,
   findAll,
@@ -88,7 +89,7 @@ export const unindexedBytes: Effect.Effect<number, CorpusFault, Corpus | Path | 
   openSearchIndex,
   indexLag,
 ).pipe(
-  Effect.map(({ missing }) => missing.reduce((sum, { bytes }) => sum + bytes, 0)),
+  Effect.map(({ missing }) => sumOf(missing, ({ bytes }) => bytes)),
   Effect.scoped,
 )
 
@@ -105,9 +106,7 @@ export const dropPieces = (index: Database, pieces: ReadonlyArray<number>): Effe
 
 type Mending = Effect.Effect<void, CorpusFault, Corpus | Path | FileSystem | LocalDatabases | Feedback>
 
-const hasIndex = Effect.flatMap(Effect.all([FileSystem, indexFile]), ([fs, file]) =>
-  Effect.orElseSucceed(fs.exists(file), () => true),
-)
+const hasIndex = Effect.flatMap(indexFile, mayExist)
 
 /** Fails if the index is damaged, or has a piece as another session's than the catalog has. One that is behind is sound. */
 export const requireSoundIndex: Effect.Effect<void, CorpusFault, Corpus | Path | FileSystem | LocalDatabases> =

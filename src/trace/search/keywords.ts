@@ -2,7 +2,7 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { Feedback, isUnwritable } from "../../contract/mod.ts"
-import { byteSize, type Span } from "../../platform/mod.ts"
+import { byteSize, type Span, sumOf } from "../../platform/mod.ts"
 import { type Database, findNumber, jsonList, type LocalDatabases, query, type Store } from "../../store/mod.ts"
 import { holdLock } from "../corpus/corpus.ts"
 import { outsideSandbox } from "../corpus/relayed.ts"
@@ -47,7 +47,7 @@ const addPieces = (index: Database, missing: ReadonlyArray<LivePiece>) =>
     const sessions = missing.length < 100 ? missing.map(({ session_id }) => session_id) : undefined
     const views = yield* openViews([TEXTS], { sessions })
     const feedback = yield* Feedback
-    const total = missing.reduce((sum, { bytes }) => sum + bytes, 0)
+    const total = sumOf(missing, ({ bytes }) => bytes)
     let done = 0
     for (let next = 0; next < missing.length; ) {
       yield* feedback.progress(`indexing for search: ${byteSize(done)} of ${byteSize(total)}`)

@@ -3,7 +3,7 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { type PriceList, Prices } from "../../model/mod.ts"
+import { loadPrices, type PriceList, type Prices } from "../../model/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { findAll, jsonList, Text } from "../../store/mod.ts"
 import { type ColumnType, type TableName, tableNames, tables } from "../convert/rows.ts"
@@ -104,26 +104,20 @@ export const createViews = (
   connection: Connection,
   words: Iterable<string>,
   options: ViewOptions = {},
-): Effect.Effect<void, CorpusFault, Querying> =>
-  createPricedViews(
-    connection,
-    words,
-    options,
-    Effect.flatMap(Prices, ({ load }) => load),
-  )
+): Effect.Effect<void, CorpusFault, Querying> => createPricedViews(connection, words, options, loadPrices)
 
 const createPricedViews = <R>(
   connection: Connection,
   words: Iterable<string>,
   { sessions, redacted = false }: ViewOptions,
-  loadPrices: Effect.Effect<PriceList, CorpusFault, R>,
+  priceList: Effect.Effect<PriceList, CorpusFault, R>,
 ): Effect.Effect<void, CorpusFault, Corpus | Path | R> =>
   Effect.gen(function* () {
     const { root, catalog } = yield* Corpus
     const { join, basename } = yield* Path
     const needed = closureOf(words)
     const wanted = allLoaded.filter(({ name }) => needed.includes(name))
-    const prices = wanted.some(({ needsPrices }) => needsPrices) ? yield* loadPrices : unpriced
+    const prices = wanted.some(({ needsPrices }) => needsPrices) ? yield* priceList : unpriced
 
     const snapshot = yield* catalog.read(
       Effect.gen(function* () {

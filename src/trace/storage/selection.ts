@@ -1,10 +1,17 @@
 import type { SqlClient } from "@effect/sql/SqlClient"
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import type { StoreError } from "../../contract/mod.ts"
 import { folderKey, type Span } from "../../platform/mod.ts"
-import { Caller, type ProjectError, Projects, type Repository, tenureOf } from "../../project/mod.ts"
+import {
+  Caller,
+  callerRepository,
+  currentProject,
+  type ProjectError,
+  Projects,
+  type Repository,
+  tenureOf,
+} from "../../project/mod.ts"
 import { jsonList } from "../../store/mod.ts"
 import { agentName } from "../agents/mod.ts"
 
@@ -73,7 +80,7 @@ export const placesOfProject = (
 ): Effect.Effect<ReadonlyArray<Place>, StoreError, Projects | Caller> =>
   Effect.gen(function* () {
     const { links } = yield* (yield* Projects).registry
-    const current = Option.getOrUndefined(yield* (yield* Caller).repository)
+    const current = yield* callerRepository
     return links
       .filter(({ project_id }) => project_id === projectId)
       .map((link) => ({ git_dir: link.git_dir, remote: link.remote, ...tenureOf(links, link, current) }))
@@ -87,6 +94,6 @@ export const askedPlaces: Effect.Effect<
 > = Effect.gen(function* () {
   const { project } = yield* Caller
   if (project === undefined || project.source === "ORLOP_PROJECT") return undefined
-  const resolved = yield* (yield* Projects).current
-  return resolved._tag === "Some" ? yield* placesOfProject(resolved.value.project.id) : []
+  const own = yield* currentProject
+  return own ? yield* placesOfProject(own.id) : []
 })

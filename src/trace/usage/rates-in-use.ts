@@ -3,7 +3,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { type PriceList, PriceSource, specialTier } from "../../model/mod.ts"
-import { groupBy, isoTime, NumberOrNull, type Span, StringOrNull } from "../../platform/mod.ts"
+import { groupBy, isoTime, NumberOrNull, type Span, StringOrNull, sumOf } from "../../platform/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
 import { chargeOf, UNKNOWN } from "../rules/charge.ts"
@@ -74,7 +74,7 @@ export const ratesInUse = (
       return group.slice(0, 1).map((first) => ({
         ...rateOf(first, prices),
         responses,
-        searches: group.reduce((sum, { searches }) => sum + searches, 0),
+        searches: sumOf(group, ({ searches }) => searches),
         first_used: times[0] ?? null,
         last_used: times.at(-1) ?? null,
         cost_usd,

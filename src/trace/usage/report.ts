@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { type PriceGaps, Prices, Totals } from "../../model/mod.ts"
+import { loadPrices, type PriceGaps, type Prices, Totals } from "../../model/mod.ts"
 import { groupBy, type Span, type Zone } from "../../platform/mod.ts"
 import { Projects, projectOfSession, type Registry } from "../../project/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
@@ -89,7 +89,7 @@ export const usageReport = (request: {
   Effect.gen(function* () {
     const { by, split, selection, span, zone } = request
     const { catalog } = yield* Corpus
-    const prices = yield* (yield* Prices).load
+    const prices = yield* loadPrices
     const perSession = isBySession(by) || isBySession(split)
     const slices = yield* catalog.read(usageSlices({ selection, span, perSession, prices }))
     // Where a window opens depends on the use before it, in the span or not.

@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { Redactor } from "../../contract/mod.ts"
-import { Prices, Totals } from "../../model/mod.ts"
-import { isoTime, oneLine, StringOrNull } from "../../platform/mod.ts"
+import type { Redactor } from "../../contract/mod.ts"
+import { loadPrices, type Prices, Totals } from "../../model/mod.ts"
+import { isoTime, loadRedact, oneLine, StringOrNull } from "../../platform/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
 import { sumBy, totalOf } from "../rules/sums.ts"
@@ -33,8 +33,8 @@ export const summarise = (
 ): Effect.Effect<ReadonlyArray<SessionSummary>, CorpusFault, Corpus | Prices | Redactor> =>
   Effect.gen(function* () {
     if (sessions.length === 0) return []
-    const prices = yield* (yield* Prices).load
-    const redact = yield* (yield* Redactor).load
+    const prices = yield* loadPrices
+    const redact = yield* loadRedact
     const selection = { sessions: sessions.map(({ id }) => id) }
     const slices = yield* (yield* Corpus).catalog.read(usageSlices({ selection, perSession: true, prices }))
     const sums = new Map(sumBy(slices, prices, ({ session }) => session).map((sum) => [sum.key, sum]))

@@ -1,7 +1,7 @@
 // What tasks cost: the responses of their sessions, during the time that each session worked on them.
 
 import * as Effect from "effect/Effect"
-import { Prices } from "../../model/mod.ts"
+import { loadPrices, type Prices } from "../../model/mod.ts"
 import { groupBy, type Span } from "../../platform/mod.ts"
 import type { Projects } from "../../project/mod.ts"
 import { findAll, Num, Text, TextOrNull } from "../../store/mod.ts"
@@ -50,7 +50,7 @@ export const usageByTask = (
   },
 ): Effect.Effect<UsageReport, CorpusFault, Corpus | Prices | Projects> =>
   Effect.gen(function* () {
-    const prices = yield* (yield* Prices).load
+    const prices = yield* loadPrices
     const slices = yield* (yield* Corpus).catalog.read(
       Effect.gen(function* () {
         const whole = yield* usageSlices({ selection, span, perSession: true, prices })

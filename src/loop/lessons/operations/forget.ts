@@ -1,6 +1,5 @@
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
@@ -9,28 +8,26 @@ import {
   NonBlank,
   operationWithLocalStep,
   optional,
-  Redactor,
   repeated,
   toggle,
 } from "../../../contract/mod.ts"
 import { ConfirmationRequired, Inbox, InboxItemNotFound } from "../../../graph/mod.ts"
-import { counted, Strings, sumOf, truncate, unique } from "../../../platform/mod.ts"
+import { counted, loadRedact, Strings, sumOf, truncate, unique } from "../../../platform/mod.ts"
 import {
   Caller,
   clearingOwnHome,
+  currentProject,
   erasedTextsField,
-  exactErasedTexts,
+  erasing,
   OUT_OF_REACH,
-  Projects,
   projectErrors,
-  withTextsField,
 } from "../../../project/mod.ts"
 import { Store } from "../../../store/mod.ts"
 import { inProject } from "../../other-projects.ts"
 import { eraseLessons } from "../forgetting.ts"
 import { LESSON, type Lesson, shortLessonId } from "../lesson.ts"
 import { learnList } from "./list.ts"
-import { LessonNotFound, lessonNamed, notFound } from "./shared.ts"
+import { LessonNotFound, lessonsNamed, notFound } from "./shared.ts"
 
 const MOST_NAMED = 10
 
@@ -75,8 +72,8 @@ const preview = (lessons: ReadonlyArray<Lesson>): string =>
 /** All of them or none. Gives the number of claims that went with them, and their texts. */
 const eraseNamed = (ids: ReadonlyArray<string>, message: string) =>
   Effect.gen(function* () {
-    const reason = (yield* (yield* Redactor).load)(message)
-    const project = Option.getOrUndefined(yield* (yield* Projects).current)?.project
+    const reason = (yield* loadRedact)(message)
+    const project = yield* currentProject
     const items = yield* (yield* Store).read(Effect.forEach(ids, (id) => Inbox.get(project?.id ?? "", id)))
     for (const item of items) if (item.kind !== LESSON) return yield* notFound(item.id, [])
     const { lessons, erased_texts } = yield* eraseLessons(
@@ -88,12 +85,10 @@ const eraseNamed = (ids: ReadonlyArray<string>, message: string) =>
   })
 
 export const learnForget = operationWithLocalStep({
+  ...erasing(fields),
   path: "learn forget",
   description: "erase lessons for good, by id or session, with what the accepted ones put in memory",
-  effect: "destroys",
-  access: { reach: "project" },
-  unredacted: exactErasedTexts,
-  input: Schema.Struct({ ...fields, ...withTextsField }),
+
   cli: { positionals: ["ids"], short: { message: "m" } },
   output: Schema.Struct({ forgotten: Strings, claims: Schema.Int, ...erasedTextsField }),
   errors: [...projectErrors, BadUsage, ConfirmationRequired, LessonNotFound, InboxItemNotFound],
@@ -111,9 +106,7 @@ export const learnForget = operationWithLocalStep({
           })
         const all = (yield* Caller).project?.source !== "--project"
         const known = (yield* learnList.call({ status: "any", all })).lessons
-        const named = yield* Effect.forEach(ids, (id) =>
-          Effect.orElse(Effect.fromNullable(lessonNamed(known, id)), () => notFound(id, known)),
-        )
+        const named = yield* lessonsNamed(known, ids)
         const found = yield* Effect.forEach(session, (id) => learnedFrom(known, id))
         const lessons = unique([...named, ...found.flat()])
         const idsOf = (some: ReadonlyArray<Lesson>) => some.map(({ id }) => id)

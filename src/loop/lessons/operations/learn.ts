@@ -9,14 +9,13 @@ import {
   marked,
   notReadField,
   operationWithLocalStep,
-  Redactor,
   refreshField,
   required,
   timeField,
   toggle,
 } from "../../../contract/mod.ts"
 import { Inbox, InvalidMutation } from "../../../graph/mod.ts"
-import { counted, parseRange, Strings } from "../../../platform/mod.ts"
+import { counted, loadRedact, parseRange, Strings, sumOf } from "../../../platform/mod.ts"
 import { Caller, Projects, projectErrors } from "../../../project/mod.ts"
 import { corpusErrors, Freshness, inFreshCorpus, listSessions } from "../../../trace/mod.ts"
 import { asCaller } from "../../other-projects.ts"
@@ -43,7 +42,7 @@ const SHOWN_IN_FULL = 5
 
 const propose = (candidates: ReadonlyArray<Candidate>) =>
   Effect.gen(function* () {
-    const redact = yield* (yield* Redactor).load
+    const redact = yield* loadRedact
     const actor = (yield* Caller).actor.name
     return yield* (yield* Projects).write((project) =>
       Effect.forEach(candidates, (candidate) =>
@@ -68,7 +67,7 @@ const candidatesOf = (found: ReadonlyArray<Found>) => ({ candidates: found.map((
 const together = (parts: ReadonlyArray<Learned & { readonly project: string }>): Learned => ({
   ...NOTHING,
   lessons: parts.flatMap(({ lessons }) => lessons),
-  corroborated: parts.reduce((sum, { corroborated }) => sum + corroborated, 0),
+  corroborated: sumOf(parts, ({ corroborated }) => corroborated),
   waiting: [...new Map(parts.map(({ project, waiting }) => [project, waiting])).values()].reduce((a, b) => a + b, 0),
   skipped: parts.flatMap(({ skipped }) => skipped),
 })

@@ -10,7 +10,6 @@ import {
   operationWithLocalStep,
   optional,
   type Problem,
-  Redactor,
   Refused,
   required,
 } from "../../../contract/mod.ts"
@@ -23,13 +22,13 @@ import {
   NothingToApply,
   PlanNotFound,
 } from "../../../graph/mod.ts"
-import { counted, Machine, makeStyle, Strings, type Style } from "../../../platform/mod.ts"
+import { counted, loadRedact, Machine, makeStyle, Strings, type Style } from "../../../platform/mod.ts"
 import { Caller, Projects, projectErrors } from "../../../project/mod.ts"
 import { inProject } from "../../other-projects.ts"
 import { LESSON, Lesson, lessonOf } from "../lesson.ts"
 import { lessonLines, lessonRows } from "../text.ts"
 import { allField, learnList } from "./list.ts"
-import { LessonNotFound, lessonNamed, notFound } from "./shared.ts"
+import { LessonNotFound, lessonNamed, lessonsNamed, notFound } from "./shared.ts"
 
 export class NoTerminal extends Refused("no_terminal") {}
 
@@ -59,9 +58,7 @@ const inTheirProjects = <E extends Problem>(
     const own = (yield* learnList.call({ status: "any" })).lessons
     const looksFurther = typed.some((id) => !lessonNamed(own, id)) && (yield* Caller).project?.source !== "--project"
     const known = looksFurther ? (yield* learnList.call({ status: "any", all: true })).lessons : own
-    const lessons = yield* Effect.forEach(typed, (id) =>
-      Effect.orElse(Effect.fromNullable(lessonNamed(known, id)), () => notFound(id, known)),
-    )
+    const lessons = yield* lessonsNamed(known, typed)
     const parts = yield* Effect.forEach(
       Object.entries(Arr.groupBy(lessons, ({ project }) => project)),
       ([project, some]) => inProject(project)(send([...new Set(some.map(({ id }) => id))])),
@@ -126,7 +123,7 @@ export const learnReject = operationWithLocalStep({
   local: { args: Rejection, run: (args, send) => inTheirProjects(args.ids, (ids) => send({ ...args, ids })) },
   run: (input) =>
     Effect.gen(function* () {
-      const reason = input.reason && (yield* (yield* Redactor).load)(input.reason)
+      const reason = input.reason && (yield* loadRedact)(input.reason)
       return yield* settleEach(input.ids, "rejected", (project, id, by) =>
         Inbox.settle(project, id, "rejected", { by, reason }),
       )

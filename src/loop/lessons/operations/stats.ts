@@ -1,5 +1,4 @@
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   command,
@@ -10,7 +9,7 @@ import {
   refreshField,
 } from "../../../contract/mod.ts"
 import { columns, NumberOrNull, StringOrNull } from "../../../platform/mod.ts"
-import { Projects, projectErrors } from "../../../project/mod.ts"
+import { currentProject, projectErrors } from "../../../project/mod.ts"
 import { Store } from "../../../store/mod.ts"
 import { corpusErrors, inFreshCorpus, listSessions } from "../../../trace/mod.ts"
 import { Injection, injectionsOf } from "../../nudges/marks.ts"
@@ -61,7 +60,7 @@ export const failuresSince = (lessons: ReadonlyArray<LessonStats>) =>
 
 /** All that can be said without transcripts. */
 export const storedStats = Effect.gen(function* () {
-  const project = Option.getOrUndefined(yield* (yield* Projects).current)?.project.id ?? ""
+  const project = (yield* currentProject)?.id ?? ""
   const known = yield* storedLessons()
   const having = (wanted: string) => known.filter(({ status }) => status === wanted)
   const lessons = yield* Effect.forEach(having("accepted"), ({ id, summary, signature, entity_key, settled_at }) =>

@@ -2,7 +2,7 @@ import * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { Feedback, type Problem, Redactor } from "../../../contract/mod.ts"
+import { Feedback, type Problem, type Redactor } from "../../../contract/mod.ts"
 import {
   concurrentCalls,
   costCeiling,
@@ -14,7 +14,7 @@ import {
   stackVectors,
   unpriced,
 } from "../../../model/mod.ts"
-import { counted, NumberOrNull, Strings } from "../../../platform/mod.ts"
+import { counted, loadRedact, NumberOrNull, Strings } from "../../../platform/mod.ts"
 import { Settings } from "../../../project/mod.ts"
 import type { LocalDatabases } from "../../../store/mod.ts"
 import { authorOf } from "../../convert/authors.ts"
@@ -78,7 +78,7 @@ export const embedSteps = ({
     if (!rebuild) yield* requireSameModel(stored, model.name)
     const budget = yield* makeBudget(maxCostUsd ?? (yield* settings.get(costCeiling)))
     const concurrency = model.builtIn ? 1 : yield* settings.get(concurrentCalls)
-    const redact = yield* (yield* Redactor).load
+    const redact = yield* loadRedact
 
     const tally = { candidates: 0, characters: 0, embedded: 0, rejected: 0 }
     const unfinished = new Map<string, number>()

@@ -2,8 +2,7 @@
 
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import type { Redactor } from "../../../contract/mod.ts"
-import { Feedback } from "../../../contract/mod.ts"
+import { Feedback, type Redactor } from "../../../contract/mod.ts"
 import {
   type Budget,
   concurrentCalls,
@@ -12,7 +11,7 @@ import {
   type ModelError,
   makeBudget,
 } from "../../../model/mod.ts"
-import { counted } from "../../../platform/mod.ts"
+import { counted, sumOf } from "../../../platform/mod.ts"
 import { Settings } from "../../../project/mod.ts"
 import { Corpus } from "../../corpus/corpus.ts"
 import type { CorpusFault } from "../../errors.ts"
@@ -89,7 +88,7 @@ export const runModelStages = (
     const budget = yield* makeBudget(options.maxCostUsd)
     const turn = yield* Effect.makeSemaphore(yield* settings.get(concurrentCalls))
     const characters = Math.min(LONGEST_TRANSCRIPT, (yield* settings.get(contextTokens)) * CHARACTERS_PER_CONTEXT_TOKEN)
-    const answered = () => shares.reduce((sum, { report }) => sum + report.llm_calls, 0)
+    const answered = () => sumOf(shares, ({ report }) => report.llm_calls)
     const problems = new Set<string>()
     // Set by a fault that every later call would meet too. Calls under way still finish, since they are paid for.
     let stoppedBy: ModelError | CorpusFault | undefined

@@ -2,8 +2,8 @@
 
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
-import { Redactor } from "../../../contract/mod.ts"
-import { groupBy, objectOf, parseJson, type Redact, redactValue } from "../../../platform/mod.ts"
+import type { Redactor } from "../../../contract/mod.ts"
+import { groupBy, loadRedact, objectOf, parseJson, type Redact, redactValue } from "../../../platform/mod.ts"
 import { authorOf } from "../../convert/authors.ts"
 import type { CorpusFault } from "../../errors.ts"
 import { openViews, type Querying } from "../../sql/views.ts"
@@ -87,7 +87,7 @@ export const openTurns = (
   Effect.gen(function* () {
     const queries = QUERIES[depth]
     const views = yield* openViews([queries.steps, queries.calls])
-    const redact = yield* (yield* Redactor).load
+    const redact = yield* loadRedact
     return (sessions) =>
       Effect.gen(function* () {
         const ids = JSON.stringify(sessions.map(({ id }) => id))

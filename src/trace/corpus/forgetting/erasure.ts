@@ -1,9 +1,9 @@
-import { FileSystem } from "@effect/platform/FileSystem"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { type Feedback, ioFailed, type StoreError } from "../../../contract/mod.ts"
-import { namesInFolder } from "../../../platform/mod.ts"
+import type { Feedback, StoreError } from "../../../contract/mod.ts"
+import { deletePath, namesInFolder } from "../../../platform/mod.ts"
 import { findColumn, hasRows, query, Text } from "../../../store/mod.ts"
 import type { CorpusFault } from "../../errors.ts"
 import { scrubSearchIndex } from "../../search/index.ts"
@@ -50,14 +50,14 @@ export const removeSessions = (
 
 const sweepBlobs: Effect.Effect<void, CorpusFault, Corpus | FileSystem | Path> = Effect.gen(function* () {
   const { root } = yield* Corpus
-  const fs = yield* FileSystem
+
   const { join, basename } = yield* Path
   const paths = yield* readCatalog(() => findColumn(Text)`select path from blobs`)
   const used = new Set(paths.map((path) => basename(path)))
   const folder = join(root, "blobs", "sha256")
   for (const file of yield* namesInFolder(folder, { recursive: true })) {
     if (!/^[0-9a-f]{64}\./.test(basename(file)) || used.has(basename(file))) continue
-    yield* Effect.mapError(fs.remove(join(folder, file)), ioFailed(`delete ${join(folder, file)}`))
+    yield* deletePath(join(folder, file))
   }
 })
 
@@ -69,13 +69,7 @@ export const finishErasing: Effect.Effect<void, CorpusFault, Erasing> = Effect.g
   yield* tidySegments({ erasing: true })
   yield* sweepBlobs
   // A publish that was killed leaves rows in its spool.
-  for (const name of [SPOOL_FOLDER, DAMAGED_FOLDER]) {
-    const folder = (yield* Path).join(root, name)
-    yield* Effect.mapError(
-      (yield* FileSystem).remove(folder, { recursive: true, force: true }),
-      ioFailed(`delete ${folder}`),
-    )
-  }
+  for (const name of [SPOOL_FOLDER, DAMAGED_FOLDER]) yield* deletePath((yield* Path).join(root, name))
   yield* scrubSearchIndex
   yield* scrubSpare
   yield* catalog.scrub

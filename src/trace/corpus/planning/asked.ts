@@ -1,11 +1,10 @@
 // What the user asks a pass to read is checked first, since a pass over nothing would look like success.
 
-import { FileSystem } from "@effect/platform/FileSystem"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import { command, type StoreError } from "../../../contract/mod.ts"
-import { FileNotFound, InvalidFile, type Machine, resolvePath } from "../../../platform/mod.ts"
+import { FileNotFound, InvalidFile, type Machine, resolvePath, statOf } from "../../../platform/mod.ts"
 import { findColumn, Text } from "../../../store/mod.ts"
 import { NOT_READ } from "../../agents/mod.ts"
 import { isDatabaseName } from "../../convert/agent.ts"
@@ -30,7 +29,7 @@ export const checkSourceRoot = (
 ): Effect.Effect<void, FileNotFound | InvalidFile | StoreError, Corpus | FileSystem | Path | Machine> =>
   Effect.gen(function* () {
     const root = yield* resolvePath(typed)
-    const found = Option.getOrUndefined(yield* Effect.option((yield* FileSystem).stat(root)))
+    const found = yield* statOf(root)
     if (found?.type === "File" && !isDatabaseName(root)) {
       return yield* new InvalidFile({
         message: `${typed} is neither a folder nor a database`,

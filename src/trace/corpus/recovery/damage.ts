@@ -1,11 +1,11 @@
 // Finding the files of a corpus that are not as they were written, and saying how to mend them.
 
-import { FileSystem } from "@effect/platform/FileSystem"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { command, type StoreError } from "../../../contract/mod.ts"
-import { counted, objectOf, parseJson } from "../../../platform/mod.ts"
+import { counted, mayExist, objectOf, parseJson } from "../../../platform/mod.ts"
 import {
   type Database,
   Flag,
@@ -64,10 +64,7 @@ const hasChanged = ({ path, checksum }: { readonly path: string; readonly checks
     Effect.flatMap(Transcripts, (files) => files.checksum(path)),
     {
       onSuccess: (found) => Effect.succeed(found !== (checksum ?? found)),
-      onFailure: () =>
-        Effect.flatMap(FileSystem, (fs) =>
-          Effect.match(fs.exists(path), { onSuccess: (is) => !is, onFailure: () => false }),
-        ),
+      onFailure: () => Effect.negate(mayExist(path)),
     },
   )
 

@@ -3,7 +3,7 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { groupBy } from "../../../platform/mod.ts"
+import { groupBy, sumOf } from "../../../platform/mod.ts"
 import { type StepRow, type TableName, tableNames } from "../../convert/rows.ts"
 import type { CorpusFault } from "../../errors.ts"
 import { connectForUpkeep, type DuckDb } from "../../sql/duckdb.ts"
@@ -84,7 +84,7 @@ export const piecesIn = (
     const { rows } = viewsOn(connection)
     const tallies = groupBy(yield* rows<Tally>(TALLIES), ({ piece }) => piece)
     const sizes = yield* Effect.allSuccesses(tables.map((table) => fs.stat(pathOf(table))))
-    const bytes = sizes.reduce((sum, { size }) => sum + Number(size), 0)
+    const bytes = sumOf(sizes, ({ size }) => Number(size))
     const all = yield* rows<FoundStep>(STEPS)
     const pieces = Array.from(
       groupBy(all, ({ piece }) => piece),

@@ -1,10 +1,10 @@
 // Which of a catalog and its spare a new catalog is best made from.
 
-import { FileSystem } from "@effect/platform/FileSystem"
+import type { FileSystem } from "@effect/platform/FileSystem"
 import { unsafeFragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import type { StoreError } from "../../../contract/mod.ts"
+import { statOf } from "../../../platform/mod.ts"
 import { findAll, LocalDatabases, Num } from "../../../store/mod.ts"
 import { catalogMigrations } from "../../storage/migrations/mod.ts"
 import { CatalogVersion, type SegmentFolder } from "../catalog-version.ts"
@@ -33,8 +33,7 @@ export const remainsIn = (
   file: string,
 ): Effect.Effect<ReadonlyArray<Remains>, StoreError, FileSystem | LocalDatabases> =>
   Effect.gen(function* () {
-    const found = yield* Effect.option((yield* FileSystem).stat(file))
-    if (Option.isNone(found) || Number(found.value.size) === 0) return []
+    if (Number((yield* statOf(file))?.size ?? 0) === 0) return []
     const database = yield* (yield* LocalDatabases).open(file, catalogMigrations)
     const rows = yield* database.read(soundState)
     return rows.map((row) => ({ ...row, file }))

@@ -7,6 +7,7 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { command, ioFailed } from "../../../contract/mod.ts"
+import { mayExist } from "../../../platform/mod.ts"
 import {
   type Database,
   Flag,
@@ -37,10 +38,7 @@ export const spareFile: Effect.Effect<string, never, Corpus | Path> = Effect.zip
   ({ root }, { join }) => join(root, SEGMENTS_FOLDER, "contents.sqlite"),
 )
 
-export const hasSpare: Effect.Effect<boolean, never, Corpus | Path | FileSystem> = Effect.flatMap(
-  Effect.all([FileSystem, spareFile]),
-  ([fs, file]) => Effect.orElseSucceed(fs.exists(file), () => true),
-)
+const hasSpare = Effect.flatMap(spareFile, mayExist)
 
 export const openSpare: Effect.Effect<Database, never, Corpus | Path | LocalDatabases | Scope.Scope> = Effect.flatMap(
   Effect.all([LocalDatabases, spareFile]),
