@@ -64,6 +64,9 @@ export const textField = (value: unknown, ...names: ReadonlyArray<string>): stri
 export const unpacked = (value: unknown): unknown =>
   typeof value === "string" && value.startsWith("{") ? (parseJson(value) ?? value) : value
 
+/** A text as it is, and anything else as JSON. */
+export const asText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value))
+
 const withSortedKeys = (_: string, value: unknown): unknown =>
   isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value
 

@@ -69,7 +69,7 @@ const fromWallClock = (wall: number, zone: Zone): number =>
 
 export const isoTime = (instant: number): string => new Date(instant).toISOString()
 
-export const isoNow: Effect.Effect<string> = Effect.map(Clock.currentTimeMillis, isoTime)
+export const isoNow: Effect.Effect<string> = /* @__PURE__ */ Effect.map(Clock.currentTimeMillis, isoTime)
 
 /** `2026-05-31`, on the zone's calendar. */
 export const dateIn = (instant: number, zone: Zone): string => wallClock(instant, zone).toISOString().slice(0, 10)
@@ -77,6 +77,9 @@ export const dateIn = (instant: number, zone: Zone): string => wallClock(instant
 /** `2026-05-31 14:05`, on the zone's clock. */
 export const minuteIn = (instant: number, zone: Zone): string =>
   wallClock(instant, zone).toISOString().slice(0, 16).replace("T", " ")
+
+/** A stored time, as `minuteIn` gives it for this machine. */
+export const localTime = (iso: string): string => minuteIn(Date.parse(iso), undefined)
 
 const MONTHS = "january february march april may june july august september october november december".split(" ")
 const monthNumber = (name = ""): number => MONTHS.findIndex((month) => name.length > 2 && month.startsWith(name)) + 1
@@ -115,7 +118,7 @@ const offsetZone = (offset: string): DateTime.TimeZone => {
  */
 export const parseTime = (
   text: string,
-  { now, zone, ahead = false }: { readonly now: number; readonly zone?: Zone; readonly ahead?: boolean },
+  { now, zone, isDeadline = false }: { readonly now: number; readonly zone?: Zone; readonly isDeadline?: boolean },
 ): Either.Either<Span, BadUsage> => {
   const spelled = text.trim().toLowerCase().slice(0, 100)
   const instant = (at: number) => Either.right({ start: at, end: at + 1 })
@@ -132,7 +135,7 @@ export const parseTime = (
   const duration = /^\d{4}-/.test(spelled)
     ? Option.none()
     : Either.getRight(parseDuration(spelled.replace(/ ago$/, "")))
-  if (Option.isSome(duration)) return instant(now + (ahead && !spelled.endsWith("ago") ? 1 : -1) * duration.value)
+  if (Option.isSome(duration)) return instant(now + (isDeadline && !spelled.endsWith("ago") ? 1 : -1) * duration.value)
   const [, year, month] = /^([1-8]\d{3})[-/](0?[1-9]|1[0-2])$/.exec(spelled) ?? []
   if (year) return between(Date.UTC(Number(year), Number(month) - 1), Date.UTC(Number(year), Number(month)))
 

@@ -1,4 +1,4 @@
-// What the workspace plugin declares. Reading it loads none of the systems that the plugin works on.
+// What the chores' plugin, `orlop.workspace`, declares. Reading it loads none of the systems that the plugin works on.
 
 import type { PluginApi } from "../engine/mod.ts"
 import { HOUR_MS } from "../platform/mod.ts"

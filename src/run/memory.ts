@@ -3,7 +3,7 @@ import * as Schema from "effect/Schema"
 import { type PluginApi, Receipt } from "../engine/mod.ts"
 import { StringOrNull, Strings } from "../platform/mod.ts"
 
-/** A project that the workspace serves, and its checkout on this machine. */
+/** A project that the chores serve, and its checkout on this machine. */
 export const Served = Schema.Struct({
   project: Schema.String,
   root: StringOrNull,

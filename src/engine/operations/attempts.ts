@@ -1,12 +1,12 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, operation, optional } from "../../contract/mod.ts"
-import { isoNow } from "../../platform/mod.ts"
+import { isoNow, localTime } from "../../platform/mod.ts"
 import { UnknownId, WrongState } from "../errors.ts"
 import { Attempt } from "../rules/records.ts"
 import { saveAttempt } from "../runtime/attempts.ts"
 import { Attempts } from "../storage/tables.ts"
-import { outcomeOf, tableOr, when } from "../text/records.ts"
+import { outcomeOf, tableOr } from "../text/records.ts"
 import { idArgument, limitFlag, reading, writing } from "./shared.ts"
 
 export const list = operation({
@@ -23,7 +23,7 @@ export const list = operation({
       style,
       "Nothing was dispatched.",
       ["id", "time", "outcome", "action"],
-      attempts.map((each) => [each.id, when(each.created_at), outcomeOf(each), each.summary]),
+      attempts.map((each) => [each.id, localTime(each.created_at), outcomeOf(each), each.summary]),
     ),
     style.next(command`engine log`),
   ],

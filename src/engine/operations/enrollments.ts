@@ -11,7 +11,7 @@ import {
   toggle,
   withDefault,
 } from "../../contract/mod.ts"
-import { canonical, labelled, type Style } from "../../platform/mod.ts"
+import { canonical, labelled, localTime, type Style } from "../../platform/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { UnknownId } from "../errors.ts"
 import { acceptEnrollment, offerEnrollment } from "../grants/enrollment.ts"
@@ -20,7 +20,7 @@ import { PrivacyClass, reasons, Values } from "../rules/fields.ts"
 import { Budget, CognitionRoute, Enrollment } from "../rules/records.ts"
 import { endEnrollment } from "../storage/authority.ts"
 import { Enrollments } from "../storage/tables.ts"
-import { tableOr, when } from "../text/records.ts"
+import { tableOr } from "../text/records.ts"
 import { budgetFlag, grantErrors, idArgument, jsonFlag, reading, writing } from "./shared.ts"
 
 const describe = (each: Enrollment, style: Style) => [
@@ -39,7 +39,7 @@ const describe = (each: Enrollment, style: Style) => [
     ["sees", [...each.privacy, ...each.context_plugin_ids].join(", ")],
     ["limits", Object.keys(each.limits).length > 0 && canonical(each.limits)],
     ["budget", Object.keys(each.budget).length > 0 && canonical(each.budget)],
-    ["until", `${when(each.expires_at)}, from ${each.granted_by}`],
+    ["until", `${localTime(each.expires_at)}, from ${each.granted_by}`],
   ]),
   style.next(command`engine status`),
 ]
@@ -118,7 +118,7 @@ export const list = operation({
       style,
       "Nothing is enrolled.",
       ["id", "state", "strategy", "until", "last word"],
-      enrollments.map((each) => [each.id, each.state, each.strategy_id, when(each.expires_at), each.reason]),
+      enrollments.map((each) => [each.id, each.state, each.strategy_id, localTime(each.expires_at), each.reason]),
     ),
     style.next(command`engine autonomy strategies list`),
   ],

@@ -1,14 +1,14 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, NoArguments, NonBlank, operation, optional } from "../../contract/mod.ts"
-import { canonical, labelled } from "../../platform/mod.ts"
+import { canonical, labelled, localTime } from "../../platform/mod.ts"
 import { UnknownId } from "../errors.ts"
 import { leavesOf, resolve } from "../rules/condition.ts"
 import { Goal, Mandate } from "../rules/records.ts"
 import { closeRoutine } from "../runtime/routines.ts"
 import { endGoal } from "../storage/authority.ts"
 import { Goals, Mandates, Routines } from "../storage/tables.ts"
-import { tableOr, when } from "../text/records.ts"
+import { tableOr } from "../text/records.ts"
 import { idArgument, reading, writing } from "./shared.ts"
 
 export const list = operation({
@@ -62,7 +62,7 @@ export const inspect = operation({
       ["scope", mandate.entity_ids.join(", ")],
       [
         "mandate",
-        `${mandate.id} from ${mandate.granted_by}, ${mandate.revoked ? "revoked" : `until ${when(mandate.expires_at)}`}`,
+        `${mandate.id} from ${mandate.granted_by}, ${mandate.revoked ? "revoked" : `until ${localTime(mandate.expires_at)}`}`,
       ],
     ]),
     style.next(command`engine log ${id}`),

@@ -2,9 +2,8 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, NonBlank, operation, operationWithLocalStep, optional } from "../../contract/mod.ts"
-import { canonical, isoTime, labelled, section } from "../../platform/mod.ts"
-import type { Query } from "../../store/mod.ts"
-import { isOnServer } from "../../store/mod.ts"
+import { canonical, isoTime, labelled, localTime, section } from "../../platform/mod.ts"
+import { isOnServer, type Query } from "../../store/mod.ts"
 import { leaseErrors, Superseded, UnknownId, WrongState } from "../errors.ts"
 import { dispatches } from "../rules/policy.ts"
 import { Attempt, isIn, OPEN_PROPOSAL_STATES, Proposal } from "../rules/records.ts"
@@ -12,7 +11,7 @@ import { settleDown } from "../runtime/cycle.ts"
 import { withSession } from "../runtime/session.ts"
 import * as State from "../storage/state.ts"
 import { Attempts, Goals, log, Proposals } from "../storage/tables.ts"
-import { approval, outcomeOf, pendingLines, tableOr, when } from "../text/records.ts"
+import { approval, outcomeOf, pendingLines, tableOr } from "../text/records.ts"
 import { idArgument, limitFlag, reading, writing } from "./shared.ts"
 
 export const list = operation({
@@ -30,7 +29,7 @@ export const list = operation({
       style,
       "There is no proposal.",
       ["id", "time", "state", "action"],
-      proposals.map((each) => [each.id, when(each.created_at), each.state, each.summary]),
+      proposals.map((each) => [each.id, localTime(each.created_at), each.state, each.summary]),
     ),
     ...pendingLines(style, proposals),
   ],
@@ -62,7 +61,7 @@ export const inspect = operation({
       ["for", `${each.goal_id}, proposed by ${each.proposed_by}`],
       ["uses", `${each.family} (${each.risk} risk) on ${each.entity_id}`],
       ["evidence", each.evidence.join(", ") || undefined],
-      ["decided", each.decision && `by ${each.decision.by}, ${when(each.decision.at)}`],
+      ["decided", each.decision && `by ${each.decision.by}, ${localTime(each.decision.at)}`],
       ["attempt", each.attempt && `${each.attempt.id}, ${outcomeOf(each.attempt)}: ${each.attempt.reason}`],
     ]),
     ...section(

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, Feedback, operation, toggle } from "../../contract/mod.ts"
-import { section } from "../../platform/mod.ts"
+import { localTime, section } from "../../platform/mod.ts"
 import { leaseErrors } from "../errors.ts"
 import { MODE_MEANS } from "../rules/policy.ts"
 import { EngineEvent, Goal, Mode, PluginFailure, Proposal } from "../rules/records.ts"
@@ -9,7 +9,7 @@ import { loop, settleDown } from "../runtime/cycle.ts"
 import { Session, withSession } from "../runtime/session.ts"
 import * as State from "../storage/state.ts"
 import { Events, liveGoals, openProposals } from "../storage/tables.ts"
-import { failureLines, goalLines, idleNotice, pendingLines, when } from "../text/records.ts"
+import { failureLines, goalLines, idleNotice, pendingLines } from "../text/records.ts"
 
 /** Steps that a later event of the same action tells better. */
 const MINOR_EVENTS = ["attempt_prepared", "attempt_receipt_recorded", "strategy_evaluated"]
@@ -37,7 +37,7 @@ const runForever = Effect.gen(function* () {
   for (const { plugin, reason } of registry.failures) yield* warn(`${plugin} did not load: ${reason}`)
   const tell = Effect.flatMap(news, (events) =>
     Effect.forEach(events.filter(isNotable), (each) =>
-      note(`${when(each.created_at)}  ${each.subject}  ${each.message}`),
+      note(`${localTime(each.created_at)}  ${each.subject}  ${each.message}`),
     ),
   )
   return yield* loop(Effect.asVoid(tell), (message) => warn(`a cycle failed, and will be tried again: ${message}`))

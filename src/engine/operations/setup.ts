@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, NonBlank, operation, optional, personOnly, repeated, toggle } from "../../contract/mod.ts"
 import { modelErrors } from "../../model/mod.ts"
-import { labelled, StringOrNull, Strings } from "../../platform/mod.ts"
+import { labelled, localTime, StringOrNull, Strings } from "../../platform/mod.ts"
 import { Caller, NoProject, NotARepository, projectErrors } from "../../project/mod.ts"
 import { acceptEnrollment, offerEnrollment } from "../grants/enrollment.ts"
 import { acceptGoal, offerGoal } from "../grants/goal.ts"
@@ -13,7 +13,7 @@ import { Budget, Enrollment, Goal, GoalSpec, Mode, Scope } from "../rules/record
 import { endEnrollment, overlaps } from "../storage/authority.ts"
 import * as State from "../storage/state.ts"
 import { enabledEnrollments } from "../storage/tables.ts"
-import { idleNotice, when } from "../text/records.ts"
+import { idleNotice } from "../text/records.ts"
 import { budgetFlag, grantErrors, jsonFlag, reading, writing } from "./shared.ts"
 
 const Input = Schema.Struct({
@@ -102,7 +102,7 @@ export const setup = operation({
   output: Schema.Struct({
     activated: Schema.Boolean,
     mode: Mode,
-    /** The project that joined or left the workspace. */
+    /** The project that the chores now serve, or no longer do. */
     project: StringOrNull,
     allows: Strings,
     preview: Schema.Array(
@@ -170,10 +170,10 @@ export const setup = operation({
               [goals[at]?.id ?? "goal", `${goal.intent} (${goal.mode})`],
               ["now", finding],
               ["may use", `${scope.families.join(", ")} on ${scope.entity_ids.join(", ")}`],
-              ["until", when(expires_at)],
+              ["until", localTime(expires_at)],
             ]),
           )),
-      until !== undefined && `This lasts until ${when(until)}; run the same command to renew it.`,
+      until !== undefined && `This lasts until ${localTime(until)}; run the same command to renew it.`,
       "",
       ...(activated
         ? [...notice, style.next(command`engine run --once`)]

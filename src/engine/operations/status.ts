@@ -11,7 +11,7 @@ import {
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
-import { counted, labelled, Strings, section } from "../../platform/mod.ts"
+import { counted, labelled, localTime, Strings, section } from "../../platform/mod.ts"
 import { isOnServer, Store } from "../../store/mod.ts"
 import { UnknownId } from "../errors.ts"
 import { loadRegistry } from "../plugin/registry.ts"
@@ -32,7 +32,7 @@ import { Snapshot, Target } from "../rules/world-records.ts"
 import { latestSnapshot } from "../storage/snapshots.ts"
 import * as State from "../storage/state.ts"
 import { Candidates, Events, liveGoals, Routines } from "../storage/tables.ts"
-import { activityLines, failureLines, goalLines, idleNotice, indented, tableOr, when } from "../text/records.ts"
+import { activityLines, failureLines, goalLines, idleNotice, indented, tableOr } from "../text/records.ts"
 import { AutonomyReport, autonomyReport } from "./autonomy-report.ts"
 import { reading } from "./shared.ts"
 
@@ -99,7 +99,7 @@ export const status = operationWithLocalStep({
     const inUse = [...goals.flatMap(({ scope }) => scope.target_ids), ...enrollments.flatMap((each) => each.target_ids)]
     const sight = ({ id, available, confirmed_at, reason }: Target) => [
       id,
-      available && confirmed_at ? `seen ${when(confirmed_at)}` : style.red(`unavailable: ${reason}`),
+      available && confirmed_at ? `seen ${localTime(confirmed_at)}` : style.red(`unavailable: ${reason}`),
     ]
     const ready = routine_candidates.filter(({ state }) => state === "ready_for_approval")
     const trials = [...learning_candidates, ...routine_candidates].filter(({ state }) => state === "shadow")
@@ -159,7 +159,7 @@ export const log = operation({
       style,
       "Nothing is recorded.",
       ["time", "about", "event"],
-      events.map((each) => [when(each.created_at), each.subject, each.message]),
+      events.map((each) => [localTime(each.created_at), each.subject, each.message]),
     ),
     style.next(command`engine status`),
   ],

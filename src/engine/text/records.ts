@@ -1,12 +1,10 @@
 // What several of the engine's commands print.
 
 import { command } from "../../contract/mod.ts"
-import { columns, minuteIn, type Style, section, truncate } from "../../platform/mod.ts"
+import { columns, localTime, type Style, section, truncate } from "../../platform/mod.ts"
 import type { AutonomyReport } from "../operations/autonomy-report.ts"
 import { dispatches } from "../rules/policy.ts"
 import type { Attempt, Enrollment, Goal, Mode, PluginFailure, Proposal } from "../rules/records.ts"
-
-export const when = (time: string): string => minuteIn(Date.parse(time), undefined)
 
 export type Lines = ReadonlyArray<string>
 
@@ -76,7 +74,7 @@ export const activityLines = (style: Style, { mode, enrollments, proposals, atte
         shown.map(({ id, state, strategy_id, expires_at, reason }) => [
           id,
           strategy_id,
-          state === "enabled" ? `until ${when(expires_at)}` : `${state}: ${reason}`,
+          state === "enabled" ? `until ${localTime(expires_at)}` : `${state}: ${reason}`,
         ]),
       ),
     ),
@@ -85,7 +83,7 @@ export const activityLines = (style: Style, { mode, enrollments, proposals, atte
       "Did",
       indented(
         style,
-        attempts.slice(-5).map((each) => [when(each.created_at), outcomeOf(each), each.summary]),
+        attempts.slice(-5).map((each) => [localTime(each.created_at), outcomeOf(each), each.summary]),
       ),
     ),
     ...section(
@@ -93,7 +91,7 @@ export const activityLines = (style: Style, { mode, enrollments, proposals, atte
       "Would have done",
       indented(
         style,
-        shadows.slice(-5).map((each) => [when(each.created_at), each.summary]),
+        shadows.slice(-5).map((each) => [localTime(each.created_at), each.summary]),
       ),
     ),
     ...section(

@@ -11,7 +11,7 @@ import {
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
-import { clipped, columns, labelled, NumberOrNull, oneLine, StringOrNull, wrap } from "../../platform/mod.ts"
+import { asText, clipped, columns, labelled, NumberOrNull, oneLine, StringOrNull, wrap } from "../../platform/mod.ts"
 import { KeyNotFound } from "../errors.ts"
 import { searchEntities } from "../retrieval/entity-search.ts"
 import { Relation, relationOf, rounded } from "../retrieval/items.ts"
@@ -191,9 +191,7 @@ export const neighborhood = operation({
         ["summary", entity.summary],
         ["description", entity.description !== entity.summary && entity.description],
         ["retracted", entity.invalid_at],
-        ...Object.entries(entity.properties ?? {}).map(
-          ([name, value]) => [name, typeof value === "string" ? value : JSON.stringify(value)] as const,
-        ),
+        ...Object.entries(entity.properties ?? {}).map(([name, value]) => [name, asText(value)] as const),
       ],
       2,
     ),

@@ -1,12 +1,12 @@
 import * as Struct from "effect/Struct"
-import { stripControls } from "../../platform/mod.ts"
+import { asText, stripControls } from "../../platform/mod.ts"
 import type { Snapshot } from "./format.ts"
 
 /** Cypher reads a JSON string, once its control characters are spelled in the ways that both dialects know. */
 const literal = (value: unknown): string => {
   if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`
   if (typeof value === "number") return String(value)
-  const text = typeof value === "string" ? value : JSON.stringify(value)
+  const text = asText(value)
   return JSON.stringify(stripControls(text.replace(/[^\P{Cc}\n\t]/gu, " ")))
 }
 

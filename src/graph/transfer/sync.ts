@@ -4,7 +4,7 @@ import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { CallerIsAgent } from "../../contract/mod.ts"
-import { Strings } from "../../platform/mod.ts"
+import { asText, Strings } from "../../platform/mod.ts"
 import { conflictFindings, isSingleValued } from "../rules/findings.ts"
 import { type Claim, factOf } from "../rules/model.ts"
 import { loadErasures } from "../storage/erasures.ts"
@@ -39,8 +39,6 @@ export type SyncReport = typeof SyncReport.Type
 const hasEnded = ({ invalid_at }: Claim): boolean => invalid_at !== null
 
 const shown = (claim: Claim): string => `${factOf(claim)}${hasEnded(claim) ? " (ended)" : ""}`
-
-const asText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value))
 
 const contradictionsIn = (claims: Iterable<Claim>) =>
   conflictFindings([...claims].filter((claim) => isSingleValued(claim) && !hasEnded(claim))).map(

@@ -22,7 +22,7 @@ const About = { name: Text, description: Schema.optional(Schema.Unknown) }
 const Npm = Schema.Struct({
   ...About,
   dependencies: Table,
-  scripts: Schema.optional(recordOf(Schema.Unknown)),
+  scripts: Table,
 })
 const Composer = Schema.Struct({ ...About, require: Table })
 const Cargo = Schema.Struct({ package: Schema.optional(Schema.Struct(About)), dependencies: Table })

@@ -11,6 +11,7 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { PendingProposal, pendingProposals } from "../../engine/mod.ts"
+import { Graph } from "../../graph/mod.ts"
 import { columns, counted, StringOrNull, type Style, wrap } from "../../platform/mod.ts"
 import { Caller, callerRepository, projectErrors } from "../../project/mod.ts"
 import { isOnServer } from "../../store/mod.ts"
@@ -25,10 +26,52 @@ import {
   SearchedFolder,
   UnreadableFile,
 } from "../../trace/mod.ts"
+import { Lesson } from "../lessons/lesson.ts"
+import { learnList } from "../lessons/operations/list.ts"
+import { lessonRows } from "../lessons/text.ts"
 import { Activity, activityOf } from "./activity.ts"
 import { activitySections, shortDate } from "./activity-text.ts"
-import { MemoryDigest, memoryDigest, memorySection } from "./memory.ts"
 import { onSample } from "./sample.ts"
+
+export const MemoryDigest = Schema.Struct({
+  entities: Schema.Number,
+  claims: Schema.Number,
+  /** Rules and decisions that agents wrote, and no person has accepted. */
+  rules_waiting: Schema.Number,
+  lessons_waiting: Schema.Number,
+  /** The newest of them. */
+  lessons: Schema.Array(Lesson),
+})
+type MemoryDigest = typeof MemoryDigest.Type
+
+const LESSONS_SHOWN = 3
+
+export const memoryDigest = Effect.gen(function* () {
+  const {
+    counts: { entities, claims },
+    rules_waiting,
+  } = yield* Graph.status()
+  const { lessons } = yield* learnList.serve({})
+  return { entities, claims, rules_waiting, lessons_waiting: lessons.length, lessons: lessons.slice(0, LESSONS_SHOWN) }
+}).pipe(Effect.catchTag("usage", Effect.die))
+
+export const memorySection = (
+  { entities, claims, rules_waiting, lessons_waiting, lessons }: MemoryDigest,
+  style: Style,
+): ReadonlyArray<string> => {
+  const tally = [
+    ...(claims > 0 ? [`${counted(claims, "claim")} about ${counted(entities, "entity", "entities")}`] : []),
+    ...(lessons_waiting > 0 ? [`${counted(lessons_waiting, "lesson")} waiting for review`] : []),
+  ]
+  const waiting = `${counted(rules_waiting, "rule or decision from an agent waits", "rules and decisions from agents wait")} for you`
+  return tally.length === 0
+    ? []
+    : [
+        `${style.bold("Memory")} ${style.dim(tally.join(", "))}`,
+        ...lessonRows(lessons, style),
+        ...(rules_waiting > 0 ? [`  ${waiting}: ${command`graph rules --waiting`}`] : []),
+      ]
+}
 
 /** The project's tasks in a line, then what is ready and what has gone stale. */
 export const taskSection = ({ counts, ready, stale }: Overview, style: Style): ReadonlyArray<string> => {

@@ -27,9 +27,7 @@ import type { Candidate } from "./lesson.ts"
 import { readThreads } from "./reading.ts"
 import type { Thread } from "./thread.ts"
 
-// What a language model saw a person object to, if `trace analyze` has asked one.
-
-/** The signals in which the person says what they want instead. */
+/** Of the objections that a model saw for `trace analyze`, those in which the person says what they want instead. */
 const INSTRUCTIVE = ["correction", "rejected_action", "persistent_misunderstanding"]
 const LEAST_CONFIDENCE = 0.8
 

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { command, didYouMean, NoArguments, nearMatches, operation, required, toggle } from "../../contract/mod.ts"
-import { columns, Strings } from "../../platform/mod.ts"
+import { asText, columns, Strings } from "../../platform/mod.ts"
 import {
   foldKey,
   formatConfig,
@@ -55,10 +55,8 @@ const entryOf = (setting: Setting) =>
     }),
   )
 
-const shown = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value))
-
 const renderChange = ({ key, value, source, variable }: Entry): string =>
-  source === variable ? `saved, but ${variable} overrides it: ${key} = ${shown(value)}` : `${key} = ${shown(value)}`
+  source === variable ? `saved, but ${variable} overrides it: ${key} = ${asText(value)}` : `${key} = ${asText(value)}`
 
 export const get = operation({
   path: "config get",
@@ -70,7 +68,7 @@ export const get = operation({
   output: Entry,
   errors: [SettingNotFound],
   run: (input) => Effect.flatMap(lookUp(input.key), entryOf),
-  render: ({ value }) => shown(value),
+  render: ({ value }) => asText(value),
 })
 
 export const set = operation({
@@ -140,7 +138,7 @@ export const show = operation({
   render: ({ path, settings, unknown_keys }, style) => [
     ...columns(
       style,
-      settings.map(({ key, value, source, description }) => [key, shown(value), source, description]),
+      settings.map(({ key, value, source, description }) => [key, asText(value), source, description]),
       { header: ["setting", "value", "from", "meaning"] },
     ),
     ...unknown_keys.map((name) => style.yellow(`${name} is not a setting, and is ignored`)),

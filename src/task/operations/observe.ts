@@ -15,7 +15,7 @@ import {
   wholeNumber,
 } from "../../contract/mod.ts"
 import { costInWords } from "../../model/mod.ts"
-import { columns, compact, counted, oneLine, Strings, section } from "../../platform/mod.ts"
+import { columns, compact, counted, localTime, oneLine, Strings, section } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { lookupErrors } from "../errors.ts"
 import { joined, refreshed, TaskCost, TaskTranscripts } from "../needs.ts"
@@ -30,7 +30,7 @@ import { getTask, resolveId } from "../storage/tasks.ts"
 import { reading, writing } from "../storage/transaction.ts"
 import { TaskView, viewOf } from "../storage/views.ts"
 import { describeEvent } from "../text/event.ts"
-import { asFlag, detailLines, few, localTime, nextStep, ROWS_SHOWN, rowLines } from "../text/task.ts"
+import { asFlag, detailLines, few, nextStep, ROWS_SHOWN, rowLines } from "../text/task.ts"
 import { sessionList } from "./sessions.ts"
 import { as, id, limit } from "./shared.ts"
 

@@ -11,7 +11,7 @@ import {
   repeated,
   required,
 } from "../../contract/mod.ts"
-import { columns } from "../../platform/mod.ts"
+import { columns, localTime } from "../../platform/mod.ts"
 import { lookupErrors } from "../errors.ts"
 import { joined, refreshed, TaskTranscripts } from "../needs.ts"
 import { Name } from "../rules/fields.ts"
@@ -19,7 +19,6 @@ import { SessionClaim, Stint } from "../rules/stints.ts"
 import { linkSession, loadStints } from "../storage/sessions.ts"
 import { getTask } from "../storage/tasks.ts"
 import { reading, writing } from "../storage/transaction.ts"
-import { localTime } from "../text/task.ts"
 import { id } from "./shared.ts"
 
 export const sessionAdd = operation({

@@ -104,3 +104,12 @@ export const exportTasks = operation({
     }),
   render: (output) => output.export,
 })
+
+/** The two halves of merging one store's tasks into another's, each to be run at its own store. */
+export const copyTasks = {
+  take: Effect.gen(function* () {
+    const { readExport } = yield* Effect.promise(() => import("../transfer/json.ts"))
+    return yield* readExport("the export of tasks", (yield* exportTasks.serve({ format: "jsonl" })).export)
+  }),
+  merge: importTasks.serve,
+}

@@ -41,5 +41,5 @@ export const unlessNone = (text: string): string | null => (text.trim().toLowerC
 export const parseDeferral = (text: string, now: number, zone: Zone): Either.Either<string | null, BadUsage> => {
   if (unlessNone(text) === null) return Either.right(null)
   if (text.trim().toLowerCase() === "forever") return Either.right(INDEFINITELY)
-  return Either.map(parseTime(text, { now, zone, ahead: true }), ({ start }) => isoTime(start))
+  return Either.map(parseTime(text, { now, zone, isDeadline: true }), ({ start }) => isoTime(start))
 }

@@ -21,7 +21,16 @@ import { foldId, type Task } from "../rules/task.ts"
 import { type Revision, refreshReadiness, refuseCycles } from "./graph.ts"
 import { byId, listColumn, loadTasks, termsOf } from "./tasks.ts"
 import { type Query, type Querying, query, TaskTransaction } from "./transaction.ts"
-import { freshUid } from "./uids.ts"
+
+// What names a task or an event wherever it is copied. A short id does so only in one project of one store.
+
+const randomDigits = (): string =>
+  Math.floor(Math.random() * 2 ** 48)
+    .toString(16)
+    .padStart(12, "0")
+
+/** Unique, and no secret. Web Crypto would cost each write the time to load it. */
+export const freshUid = (): string => randomDigits() + randomDigits()
 
 const MUTABLE_COLUMNS = `status priority title labels assignee needs defer_until holder expires_at created_at closed_at
   search_text document`.split(/\s+/)
@@ -105,7 +114,7 @@ const saveEvents = (events: ReadonlyArray<TaskEvent & Provenance>) =>
     })),
   )
 
-/** The latest time stands, unless it is days ahead and so came from a wrong clock. */
+/** Keeps each actor's latest time. A stored time that is days in the future came from a wrong clock, and is replaced. */
 const saveActivity = (events: ReadonlyArray<TaskEvent>, now: number) => {
   const latest = new Map<string, string>()
   for (const { actor, at } of events) if (at > (latest.get(actor) ?? "")) latest.set(actor, at)

@@ -1,13 +1,11 @@
 import { command } from "../../contract/mod.ts"
-import { columns, grouped, labelled, minuteIn, oneLine, type Style, section, wrap } from "../../platform/mod.ts"
+import { columns, grouped, labelled, localTime, oneLine, type Style, section, wrap } from "../../platform/mod.ts"
 import { type Criterion, type Evidence, INDEFINITELY, isClosed, type Tested } from "../rules/task.ts"
 import type { Remark } from "../storage/handover.ts"
 import type { Page, Row } from "../storage/listing.ts"
 import type { Note, TaskView } from "../storage/views.ts"
 
 export const ROWS_SHOWN = 20
-
-export const localTime = (iso: string): string => minuteIn(Date.parse(iso), undefined)
 
 export const asFlag = (as: string | undefined): ReadonlyArray<string> => (as === undefined ? [] : ["--as", as])
 

@@ -1,20 +1,46 @@
+import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { Feedback, Redactor } from "../../contract/mod.ts"
 import { costCeiling, type LanguageModel, type ModelError } from "../../model/mod.ts"
-import { Strings } from "../../platform/mod.ts"
+import { counted, Strings } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
-import type { LocalDatabases } from "../../store/mod.ts"
+import { findNumber, type LocalDatabases } from "../../store/mod.ts"
 import { Corpus, holdLock } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
 import { maxSessionsSetting } from "../settings.ts"
 import type { Querying } from "../sql/views.ts"
+import { markFinished, pendingSessions } from "./checkpoints.ts"
 import { ModelStageReport } from "./labels/model-plan.ts"
 import { runModelStages } from "./labels/model-run.ts"
-import { runFrictionRules } from "./labels/rules-run.ts"
+import { inGroups, openTurns } from "./labels/reading.ts"
 import type { StageName } from "./labels/stage.ts"
-import { FRICTION_RULES } from "./labels/store.ts"
-import { runStructuralStage, type StructuralStage } from "./structure/stages.ts"
+import { FRICTION_RULES, saveFindings } from "./labels/store.ts"
+import { frictionByRules } from "./labels/turn-stages.ts"
+import { type Outcome, runStructuralStage, type StructuralStage } from "./structure/stages.ts"
+
+const STEPS_AT_ONCE = 100_000
+
+/** Labels friction by rule in every session that changed. It is free, so no window or cap applies. */
+export const runFrictionRules: Effect.Effect<Outcome, CorpusFault, Querying | Redactor> = Effect.gen(function* () {
+  const { catalog } = yield* Corpus
+  const sessions = yield* catalog.read(pendingSessions(FRICTION_RULES))
+  if (sessions.length > 0) {
+    const readTurns = yield* openTurns("outline")
+    const now = yield* Clock.currentTimeMillis
+    for (const group of inGroups(sessions, STEPS_AT_ONCE)) {
+      const turns = yield* readTurns(group)
+      const save = Effect.forEach(group, ({ id }) => {
+        const findings = frictionByRules(turns.get(id) ?? [])
+        return saveFindings({ stage: FRICTION_RULES, session: id, items: findings.keys() }, findings, now)
+      })
+      yield* catalog.write(Effect.zipRight(save, markFinished(FRICTION_RULES, group)))
+    }
+  }
+  const found = yield* catalog.read(findNumber`select count(*) from labels where stage = ${FRICTION_RULES}`)
+  const note = `friction in ${counted(found, "turn")}`
+  return { status: sessions.length > 0 ? ("ran" as const) : ("unchanged" as const), note }
+}).pipe(Effect.scoped)
 
 export const AnalysisReport = Schema.Struct({
   dry_run: Schema.Boolean,

@@ -1,4 +1,4 @@
-// The lines of a crontab that run the lanes.
+// The lines of a crontab that run the cron jobs, which the commands call lanes.
 
 import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"

@@ -12,7 +12,7 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { modelErrors } from "../../model/mod.ts"
-import { columns, compact, counted, dollars, grouped, type Style, wrap } from "../../platform/mod.ts"
+import { columns, compact, counted, dollars, grouped, type Style, sumOf, wrap } from "../../platform/mod.ts"
 import { AnalysisReport, analyze, DEFAULT_SINCE_DAYS } from "../analysis/analyze.ts"
 import { MODEL_STAGES } from "../analysis/labels/stage.ts"
 import { STRUCTURAL_STAGES } from "../analysis/structure/stages.ts"
@@ -74,8 +74,6 @@ const realRun = ({ since_days, refresh, ...input }: Input): string => {
   return command`trace analyze --no-dry-run ${flags} ${refresh ? undefined : "--no-refresh"}`
 }
 
-const total = (figures: ReadonlyArray<number>): number => figures.reduce((sum, figure) => sum + figure, 0)
-
 const modelLines = (report: AnalysisReport, style: Style): ReadonlyArray<string> => {
   const { dry_run, model_stages: stages } = report
   const [first] = stages
@@ -100,7 +98,7 @@ const modelLines = (report: AnalysisReport, style: Style): ReadonlyArray<string>
   const costs = stages.flatMap(({ estimated_cost_usd }) => estimated_cost_usd ?? [])
   const estimate =
     costs.length === stages.length
-      ? `A real run would cost about ${smallDollars(total(costs))}, and never over ${ceiling}.`
+      ? `A real run would cost about ${smallDollars(sumOf(costs, Number))}, and never over ${ceiling}.`
       : `A real run needs ${first.model === null ? "a language model: the settings model.base_url and model.id" : "each model's price, in the setting prices"}.`
   const spent = `Spent ${smallDollars(report.llm_spent_usd)} of at most ${ceiling}.`
   const closing = dry_run

@@ -13,7 +13,7 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { modelErrors } from "../../model/mod.ts"
-import { columns, isoNow, minuteIn, oneLine, StringOrNull, Strings, textOfFile } from "../../platform/mod.ts"
+import { columns, isoNow, localTime, oneLine, StringOrNull, Strings, textOfFile } from "../../platform/mod.ts"
 import { Corpus, holdLock, inCorpus } from "../corpus/corpus.ts"
 import { crontab } from "../cron/crontab.ts"
 import { cronJobs } from "../cron/jobs.ts"
@@ -56,15 +56,14 @@ const addToLog = (lane: string, outcome: string, note: string) =>
   })
 
 /** Takes a lane's lock until the scope closes, or says that it is held. */
-const tryLane = (name: string) =>
+const tryLock = (name: string) =>
   holdLock(`cron-${name}`, 0).pipe(
     Effect.as(true),
     Effect.catchTag("store_busy", () => Effect.succeed(false)),
   )
 
 /** No lane can run where its lock cannot be written. */
-const isLaneFree = (name: string) =>
-  Effect.catchIf(Effect.scoped(tryLane(name)), isUnwritable, () => Effect.succeed(true))
+const isIdle = (name: string) => Effect.catchIf(Effect.scoped(tryLock(name)), isUnwritable, () => Effect.succeed(true))
 
 export const cronRun = operation({
   path: "trace cron run",
@@ -79,7 +78,7 @@ export const cronRun = operation({
     Effect.gen(function* () {
       const lane = cronJobs.find((each) => each.name === name)
       const { outcome, note } =
-        lane && (yield* tryLane(name))
+        lane && (yield* tryLock(name))
           ? yield* Effect.tapError(lane.run, ({ message }) => addToLog(name, "failed", message))
           : { outcome: "skipped" as const, note: "the last run has not ended" }
       yield* addToLog(name, outcome, note)
@@ -116,7 +115,7 @@ export const cronStatus = operation({
         log.map((line) => line.split(" ")).findLast((words) => words[1] === lane && words[2] === outcome)?.[0] ?? null
       return {
         lanes: yield* Effect.forEach(cronJobs, ({ name, schedule }) =>
-          Effect.map(exists ? isLaneFree(name) : Effect.succeed(true), (isFree) => ({
+          Effect.map(exists ? isIdle(name) : Effect.succeed(true), (isFree) => ({
             ...{ lane: name, schedule, running: !isFree },
             ...{ last_run: last(name, "ran"), last_skip: last(name, "skipped"), last_failure: last(name, "failed") },
           })),
@@ -126,7 +125,7 @@ export const cronStatus = operation({
     }).pipe(inCorpus(undefined)),
   table: (status) => tableOf(status.lanes, ["lane", "schedule", "running", "last_run", "last_skip", "last_failure"]),
   render: (status, style) => {
-    const when = (time: string | null) => (time === null ? "never" : minuteIn(Date.parse(time), undefined))
+    const when = (time: string | null) => (time === null ? "never" : localTime(time))
     return [
       ...columns(
         style,

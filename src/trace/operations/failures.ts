@@ -44,13 +44,11 @@ export const traceFailures = operation({
           ...columns(
             style,
             failures.map(({ sessions, count, last_seen, example, signature }) => [
-              ...[
-                String(sessions),
-                String(count),
-                last_seen?.slice(0, 10) ?? "",
-                shortId(example.session_id),
-                signature,
-              ],
+              String(sessions),
+              String(count),
+              last_seen?.slice(0, 10) ?? "",
+              shortId(example.session_id),
+              signature,
             ]),
             { header: ["sessions", "times", "last", "in", "failure"], right: [0, 1] },
           ),

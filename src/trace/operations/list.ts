@@ -11,7 +11,7 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { costLegend, costText } from "../../model/mod.ts"
-import { columns, grouped, minuteIn } from "../../platform/mod.ts"
+import { columns, grouped, localTime } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { corpusErrors } from "../errors.ts"
 import { listSessions, shortId } from "../storage/sessions.ts"
@@ -63,11 +63,7 @@ export const traceList = operation({
           ...columns(
             style,
             sessions.map((each) => [
-              ...[
-                shortId(each.session_id),
-                each.ended_at ? minuteIn(Date.parse(each.ended_at), undefined) : "",
-                each.agent,
-              ],
+              ...[shortId(each.session_id), each.ended_at ? localTime(each.ended_at) : "", each.agent],
               ...[grouped(each.steps), costText(each), folderName(each.cwd), each.title ?? ""],
             ]),
             { header: ["session", "last step", "agent", "steps", "cost", "folder", "title"], right: [3, 4] },

@@ -11,7 +11,7 @@ import {
   toggle,
   withDefault,
 } from "../../contract/mod.ts"
-import { columns, counted, fileErrors, readUserText, Strings, withoutSecrets } from "../../platform/mod.ts"
+import { asText, columns, counted, fileErrors, readUserText, Strings, withoutSecrets } from "../../platform/mod.ts"
 import { Caller, projectErrors } from "../../project/mod.ts"
 import { corpusErrors, queryErrors, trinoErrors } from "../errors.ts"
 import { userQuery } from "../sql/user-query.ts"
@@ -25,8 +25,7 @@ const Answer = Schema.Struct({
   ...notReadField,
 })
 
-const cellText = (cell: unknown): string =>
-  cell === null ? "" : typeof cell === "string" ? cell : JSON.stringify(cell)
+const cellText = (cell: unknown): string => (cell === null ? "" : asText(cell))
 
 const queryFields = {
   sql: optional(NonBlank, "a statement over the views that `trace schema` lists, or - for standard input"),

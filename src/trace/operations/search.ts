@@ -14,7 +14,7 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { modelErrors } from "../../model/mod.ts"
-import { grouped, minuteIn, wrap } from "../../platform/mod.ts"
+import { grouped, localTime, wrap } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { corpusErrors, EmbeddingMismatch, NoEmbeddings, sessionErrors } from "../errors.ts"
 import { Hit } from "../search/hits.ts"
@@ -87,7 +87,7 @@ export const traceSearch = operation({
     hits[0]
       ? [
           ...hits.flatMap(({ session_id, step_id, ts, kind, origin, snippet }) => [
-            `${style.bold(shortId(session_id))} ${style.dim([step_id && `step ${step_id}`, ts && minuteIn(Date.parse(ts), undefined), `${origin ?? "tool"}${{ message: "", tool_call: " call", tool_result: " result" }[kind]}`].filter(Boolean).join("  "))}`,
+            `${style.bold(shortId(session_id))} ${style.dim([step_id && `step ${step_id}`, ts && localTime(ts), `${origin ?? "tool"}${{ message: "", tool_call: " call", tool_result: " result" }[kind]}`].filter(Boolean).join("  "))}`,
             ...wrap(snippet, style.width - 2).map((line) => `  ${line}`),
           ]),
           style.next(

@@ -11,7 +11,7 @@ import {
   wholeNumber,
 } from "../../contract/mod.ts"
 import { costInWords, loadPrices } from "../../model/mod.ts"
-import { counted, labelled, minuteIn, oneLine, type Style, truncate, wrap } from "../../platform/mod.ts"
+import { counted, labelled, localTime, oneLine, type Style, truncate, wrap } from "../../platform/mod.ts"
 import { corpusErrors, sessionErrors } from "../errors.ts"
 import { gistOf, speakerOf, Turn, turnOf } from "../export/conversation.ts"
 import { hasFailure, Paging, pageOf } from "../export/paging.ts"
@@ -35,7 +35,7 @@ const turnLines = (turn: Turn, style: Style, whole: boolean): ReadonlyArray<stri
   const message = turn.message.trim()
   const paint = turn.author === "human" && !turn.subagent ? style.green : isSaid ? style.cyan : style.dim
   return [
-    `${paint(style.bold(speakerOf(turn)))} ${style.dim(`#${turn.step_id}${turn.ts ? ` ${minuteIn(Date.parse(turn.ts), undefined).slice(11)}` : ""}`)}`,
+    `${paint(style.bold(speakerOf(turn)))} ${style.dim(`#${turn.step_id}${turn.ts ? ` ${localTime(turn.ts).slice(11)}` : ""}`)}`,
     ...(whole && turn.reasoning ? indented(turn.reasoning, 2).map(style.dim) : []),
     ...(message === ""
       ? []
@@ -106,7 +106,7 @@ export const traceShow = operation({
       ["session", session.session_id],
       ["agent", [session.agent, session.model].filter(Boolean).join(", ")],
       ["folder", session.cwd && `${session.cwd}${session.git_branch ? ` (${session.git_branch})` : ""}`],
-      ["started", session.started_at && minuteIn(Date.parse(session.started_at), undefined)],
+      ["started", session.started_at && localTime(session.started_at)],
       ["cost", `${costInWords(session)} for ${counted(session.steps, "step")}`],
     ]),
     ...(steps.length === 0

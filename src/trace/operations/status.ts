@@ -9,7 +9,7 @@ import {
   grouped,
   isoTime,
   labelled,
-  minuteIn,
+  localTime,
   NumberOrNull,
   StringOrNull,
   sumOf,
@@ -136,7 +136,7 @@ export const traceStatus = operation({
           .map(({ agent, type, count }) => `${counted(count, "record")} of type ${type} from ${agent}`)
           .join("\n") || false,
       ],
-      ["last read", status.materialized_at ? minuteIn(Date.parse(status.materialized_at), undefined) : "never"],
+      ["last read", status.materialized_at ? localTime(status.materialized_at) : "never"],
       [
         "to read",
         status.stale

@@ -13,6 +13,7 @@ import {
   objectOf,
   oneLine,
   parseJson,
+  type Span,
   StringOrNull,
   textOf,
 } from "../../platform/mod.ts"
@@ -20,6 +21,7 @@ import { Corpus } from "../corpus/corpus.ts"
 import { corpusErrors } from "../errors.ts"
 import { BLOCK_MS, blockKey, periodKey } from "../rules/periods.ts"
 import { totalOf } from "../rules/sums.ts"
+import type { Selection } from "../storage/selection.ts"
 import { totalsIn } from "../usage/report.ts"
 import { SLOT_MS, usageSlices } from "../usage/slices.ts"
 import { answering, readerFields } from "./shared.ts"
@@ -62,28 +64,23 @@ export const traceStatusline = operation({
       const now = yield* Clock.currentTimeMillis
       const session = textOf(session_id)
       const span = { start: now - HISTORY_MS - (now % SLOT_MS), end: now - (now % SLOT_MS) + SLOT_MS }
-      const recent = yield* catalog.read(usageSlices({ selection: {}, span, perSession: false, prices }))
-      const own =
-        session && (yield* catalog.read(usageSlices({ selection: { sessions: [session] }, perSession: false, prices })))
+      const slicesOf = (selection: Selection, span?: Span) =>
+        catalog.read(usageSlices({ selection, span, perSession: false, prices }))
+      const recent = yield* slicesOf({}, span)
+      const own = session && (yield* slicesOf({ sessions: [session] }))
       // The window is a limit of Claude's plans, so only its use counts.
-      const claude = yield* catalog.read(
-        usageSlices({ selection: { agent: "claude-code" }, span, perSession: false, prices }),
-      )
+      const claude = yield* slicesOf({ agent: "claude-code" }, span)
       const [dayOf, blockOf] = [periodKey("day", undefined), blockKey(claude)]
       const open = claude.filter((slice) => Date.parse(blockOf(slice)) + BLOCK_MS > now)
       const end = open[0] && Date.parse(blockOf(open[0])) + BLOCK_MS
+      const spent = (slices: typeof recent) => totalsIn(totalOf(slices, prices))
       return {
         model: textOf(objectOf(model).display_name),
-        session: own ? totalsIn(totalOf(own, prices)) : null,
-        today: totalsIn(
-          totalOf(
-            recent.filter((slice) => dayOf(slice) === dateIn(now, undefined)),
-            prices,
-          ),
-        ),
+        session: own ? spent(own) : null,
+        today: spent(recent.filter((slice) => dayOf(slice) === dateIn(now, undefined))),
         block: end
           ? {
-              ...totalsIn(totalOf(open, prices)),
+              ...spent(open),
               ends_at: isoTime(end),
               minutes_left: Math.ceil((end - now) / MINUTE_MS),
             }

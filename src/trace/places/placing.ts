@@ -1,14 +1,11 @@
 // The step of a pass that gives every session its repository. One that was seen on disk, or found by evidence that may
 // not last, is kept for good. One that is only presumed is worked out again whenever more is known.
 
-import type { FileSystem } from "@effect/platform/FileSystem"
-import type { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import type { StoreError } from "../../contract/mod.ts"
 import { folderKey, isAbsoluteFolder, Machine, realFolder, unique } from "../../platform/mod.ts"
-import { commonDirOf, countCheckouts, type Link, type Projects } from "../../project/mod.ts"
-import { findAll, findColumn, json, type RowOf, type Store, Text, TextOrNull, trusted } from "../../store/mod.ts"
+import { commonDirOf, countCheckouts, type Link } from "../../project/mod.ts"
+import { findAll, findColumn, json, type RowOf, Text, TextOrNull, trusted } from "../../store/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { presumer } from "../rules/places/absent.ts"
 import { type Checkout, type Known, repositoryFinder } from "../rules/places/known.ts"
@@ -22,8 +19,6 @@ import {
 } from "../rules/places/strays.ts"
 import { readCatalog } from "../storage/queries.ts"
 import { gatherEvidence, localLinks, repositoryAbove } from "./evidence.ts"
-
-type Placing<A> = Effect.Effect<A, StoreError, Corpus | Machine | FileSystem | Path | Projects | Store>
 
 const Row = {
   id: Text,
@@ -128,7 +123,7 @@ const keyOf = ({ git_dir, presumed_root }: Placed): string =>
   git_dir !== null ? folderKey(git_dir) : presumed_root !== null ? folderKey(`${presumed_root}/.git`) : ""
 
 /** Places the sessions that have no place, and every presumed one again if there is a new checkout to try. */
-export const placeSessions = (hasNewCheckouts: boolean): Placing<void> =>
+export const placeSessions = (hasNewCheckouts: boolean) =>
   Effect.gen(function* () {
     const checkouts = yield* countCheckouts
     const stored = yield* readCatalog(

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, isStale, notReadField, operation, refreshField } from "../../../contract/mod.ts"
-import { columns, isoTime, minuteIn } from "../../../platform/mod.ts"
+import { columns, isoTime, localTime } from "../../../platform/mod.ts"
 import { projectErrors } from "../../../project/mod.ts"
 import { corpusErrors, inFreshCorpus, shortId } from "../../../trace/mod.ts"
 import { shortLessonId } from "../lesson.ts"
@@ -42,7 +42,7 @@ export const learnRecurrences = operation({
           ...columns(
             style,
             recurrences.map(({ lesson, session_id, at, despite_fix, signature }) => [
-              minuteIn(Date.parse(at), undefined),
+              localTime(at),
               style.cyan(shortLessonId(lesson)),
               shortId(session_id),
               despite_fix ? "yes" : "no",

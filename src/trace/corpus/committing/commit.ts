@@ -25,9 +25,8 @@ import type { Place } from "../../storage/selection.ts"
 import { Corpus } from "../corpus.ts"
 import type { JobResult, ReadFile, Segment } from "../job.ts"
 import { READER_EDITION } from "../planning/reader-edition.ts"
-import { keepEarlierVersions } from "./earlier-versions.ts"
+import { keepEarlierVersions, withUndoneResponses } from "./earlier-versions.ts"
 import { contestedKeys, settleOwnership } from "./ownership.ts"
-import { withUndoneResponses } from "./undone-responses.ts"
 
 export const addSegments = (segments: ReadonlyArray<Segment>): Query =>
   insertAll(

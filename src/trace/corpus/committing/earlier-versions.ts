@@ -2,9 +2,21 @@
 // file of its own that is gone. It is then one more copy of its session, and what two copies share counts once.
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import { findAll, jsonList, Num, NumOrNull, type Query, type RowOf, Text, TextOrNull } from "../../../store/mod.ts"
+import { groupBy } from "../../../platform/mod.ts"
+import {
+  findAll,
+  jsonList,
+  Num,
+  NumOrNull,
+  type Query,
+  query,
+  type RowOf,
+  Text,
+  TextOrNull,
+} from "../../../store/mod.ts"
 import { agentNamed } from "../../agents/mod.ts"
 import { mergeFacts, noFacts } from "../../convert/facts.ts"
+import type { ResponseRow } from "../../convert/rows.ts"
 import type { ReadFile } from "../job.ts"
 import { READER_EDITION } from "../planning/reader-edition.ts"
 
@@ -71,4 +83,49 @@ export const keepEarlierVersions = (files: ReadonlyArray<ReadFile>): Query =>
       yield* sql`
         update sources set key = 'earlier:' || id || ':' || key, is_gone = 1, resume = null where id = ${stored.id}`
     }
+  })
+
+// Some agents delete the messages that a person takes back. Their responses were billed, so they stay counted.
+// They have no step any more, so their rows get a negative `seq`.
+
+type StoredResponse = Omit<ResponseRow, Flags> & Record<Flags, number> & { readonly source: string }
+type Flags = "is_key_reused" | "is_foreign" | "is_sidechain" | "is_inherited"
+
+const mayHaveLostSome = ({ file, pieces }: ReadFile): boolean =>
+  pieces[0]?.ordinal === 0 && agentNamed(file.agent)?.deletesUndone === true
+
+/** A response is known by when it began, since its key changes until it is complete. */
+const withMissing = (read: ReadFile, stored: ReadonlyArray<StoredResponse>): ReadFile => {
+  const [first, ...rest] = read.pieces
+  if (!first || stored.length === 0) return read
+  const present = new Set(read.pieces.flatMap(({ responses }) => responses.map(({ ts }) => ts)))
+  const undone = stored
+    .filter(({ ts }) => !present.has(ts))
+    .map(
+      (row, at): ResponseRow => ({
+        ...row,
+        seq: -1 - at,
+        is_key_reused: row.is_key_reused === 1,
+        is_foreign: row.is_foreign === 1,
+        is_sidechain: row.is_sidechain === 1,
+        is_inherited: row.is_inherited === 1,
+      }),
+    )
+  return { ...read, pieces: [{ ...first, responses: [...first.responses, ...undone] }, ...rest] }
+}
+
+/** Adds to each file the responses that the catalog has from it and that it no longer holds. */
+export const withUndoneResponses = (files: ReadonlyArray<ReadFile>): Query<ReadonlyArray<ReadFile>> =>
+  Effect.gen(function* () {
+    const keys = files.filter(mayHaveLostSome).map(({ file }) => file.key)
+    if (keys.length === 0) return files
+    const stored = yield* query(
+      (sql) => sql<StoredResponse>`
+        select sources.key as source, responses.*
+        from sources cross join pieces on source_id = sources.id cross join responses on piece = pieces.id
+        where sources.key in ${jsonList(sql, keys)} and ts is not null
+        order by ts`,
+    )
+    const bySource = groupBy(stored, ({ source }) => source)
+    return files.map((read) => withMissing(read, bySource.get(read.file.key) ?? []))
   })
