@@ -9,7 +9,7 @@ export { BuiltInPlugins, builtIn, type Installed, PluginHost } from "./plugin/so
 export { pluginStore } from "./plugin/store.ts"
 export { fingerprint } from "./rules/fields.ts"
 export { dispatches, MODE_MEANS } from "./rules/policy.ts"
-export { Attempt, EngineEvent, Enrollment, Goal, Mode, Proposal, Receipt, Request } from "./rules/records.ts"
+export { Goal, Proposal, Receipt, Request } from "./rules/records.ts"
 export { ModelBrain } from "./runtime/model-brain.ts"
 export * from "./service.ts"
 export { engineSettings } from "./settings.ts"

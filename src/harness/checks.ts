@@ -18,7 +18,7 @@ import { destinationOf } from "./install/disk.ts"
 import { type Check, Installation, onPath } from "./installation.ts"
 import { isWindows } from "./platform.ts"
 
-export type Finding = Omit<Check, "name">
+type Finding = Omit<Check, "name">
 
 export const ok = (detail: string): Finding => ({ status: "ok", detail })
 export const warning = (detail: string, hint?: string): Finding => ({ status: "warning", detail, hint })

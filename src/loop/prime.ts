@@ -97,7 +97,7 @@ interface Request {
   readonly budget: number
   /** The most tokens, even for hard rules. */
   readonly ceiling?: number
-  readonly as?: string | undefined
+  readonly as?: string
 }
 
 /** The briefing, and the memory that found room in it. */

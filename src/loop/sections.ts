@@ -7,7 +7,7 @@ export interface Section {
   readonly heading: string
   readonly lines: ReadonlyArray<string>
   /** What it leaves out when so many lines are shown. Default: its other lines, which a larger budget shows. */
-  readonly omitting?: ((shown: number) => ReadonlyArray<Omission>) | undefined
+  readonly omitting?: (shown: number) => ReadonlyArray<Omission>
 }
 
 type Filled = Section & { readonly shown: number }

@@ -35,7 +35,7 @@ interface Failure {
   /** The provider may have done the work, and so may charge for it. */
   readonly maybeBilled: boolean
   readonly transient: boolean
-  readonly askedSeconds?: number | undefined
+  readonly askedSeconds?: number
 }
 
 const HttpFailure = Schema.Struct({

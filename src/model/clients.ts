@@ -77,7 +77,7 @@ export interface Completion extends Billed {
   readonly ending: "complete" | "cut" | "refused"
 }
 
-export interface CompletionRequest {
+interface CompletionRequest {
   readonly name: string
   readonly instructions: string
   readonly input: string
@@ -118,7 +118,7 @@ export const complete = async (
   }
 }
 
-export interface Embeddings extends Billed {
+interface Embeddings extends Billed {
   readonly vectors: ReadonlyArray<ReadonlyArray<number>>
 }
 

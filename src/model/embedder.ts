@@ -15,7 +15,7 @@ import { embedderSettings } from "./settings.ts"
 import { guardOf, tariffOf } from "./tariff.ts"
 import { unitVector } from "./vectors.ts"
 
-export type EmbedError = CallError | ModelUnpriced | SettingsError
+type EmbedError = CallError | ModelUnpriced | SettingsError
 
 /** Turns text into vectors of length 1. Vectors of models with different names cannot be compared. */
 export interface EmbeddingModel {

@@ -6,7 +6,7 @@ import { type Setting, type Settings, type SettingsError, variableOf } from "../
 import { ModelNotSet } from "./errors.ts"
 import type { EndpointSettings, Provider } from "./settings.ts"
 
-export interface AwsKeys {
+interface AwsKeys {
   readonly accessKeyId: string
   readonly secretAccessKey: string
   readonly sessionToken: string | undefined

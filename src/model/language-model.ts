@@ -28,7 +28,7 @@ import { guardOf, tariffOf } from "./tariff.ts"
 
 export type ModelSize = "small" | "medium" | "large"
 
-export interface Question<A, I> {
+interface Question<A, I> {
   /** Names the answer's schema to the provider: letters, digits and underscores. */
   readonly name: string
   readonly size: ModelSize
@@ -44,7 +44,7 @@ export interface Question<A, I> {
   readonly attempts?: number
 }
 
-export interface Answer<A> {
+interface Answer<A> {
   readonly value: A
   readonly model: string
   readonly usage: Usage

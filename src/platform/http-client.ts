@@ -20,7 +20,7 @@ export interface HttpCall {
   /** A GET by default, or a POST if there is a body. */
   readonly method?: HttpMethod
   readonly headers?: HttpHeaders
-  readonly body?: string | undefined
+  readonly body?: string
   readonly timeoutMs?: number
   readonly mostBytes?: number
   /** How many to follow; none by default. A call with headers may hold a key, so it never leaves its own origin. */

@@ -31,7 +31,7 @@ export const jsonIn = (text: string): Either.Either<unknown, string> =>
     ),
   )
 
-export interface JsonLine {
+interface JsonLine {
   /** From 1. */
   readonly number: number
   readonly json: Either.Either<unknown, string>

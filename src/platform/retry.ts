@@ -6,7 +6,7 @@ import * as Schedule from "effect/Schedule"
 export const backoffMs = (failures: number, firstMs: number, longestMs = Number.POSITIVE_INFINITY): number =>
   Math.min(firstMs * 2 ** (failures - 1), longestMs)
 
-export interface Retries<E> {
+interface Retries<E> {
   /** The first one counts. */
   readonly attempts: number
   readonly firstMs: number

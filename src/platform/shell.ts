@@ -14,7 +14,7 @@ export interface Program {
   readonly env: Environment
 }
 
-export interface Finished {
+interface Finished {
   /** 128 plus the signal's number if one killed it, and null if it ran out of time. */
   readonly exitCode: number | null
   /** The end of what it printed: on stdout alone, and on both streams. */

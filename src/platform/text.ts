@@ -12,7 +12,7 @@ const characterWidth = (character: string): number => {
 }
 
 /** Terminal columns that one line takes, colours aside. */
-export const displayWidth = (text: string): number =>
+const displayWidth = (text: string): number =>
   isPlainAscii(text) ? text.length : Array.from(stripControls(text)).reduce((sum, c) => sum + characterWidth(c), 0)
 
 /** Cuts a line to `width` columns. A line that is cut loses its colours. */
@@ -50,7 +50,7 @@ export const wrap = (text: string, width: number): ReadonlyArray<string> =>
     return lines
   })
 
-export interface Layout {
+interface Layout {
   readonly header?: ReadonlyArray<string>
   /** Indexes of the columns that align right, and are never cut. */
   readonly right?: ReadonlyArray<number>

@@ -157,7 +157,7 @@ export const parseTime = (
 
 /** `--since` and `--until` as one span. Both ends take in the whole day that they name. */
 export const parseRange = (
-  { since, until }: { readonly since?: string | undefined; readonly until?: string | undefined },
+  { since, until }: { readonly since?: string; readonly until?: string },
   context: { readonly now: number; readonly zone?: Zone },
 ): Either.Either<Span, BadUsage> =>
   Either.gen(function* () {

@@ -2,7 +2,7 @@
 // `harness/agents/`. The launcher bundles it, so it imports only types.
 import type { Machine } from "../platform/mod.ts"
 
-export interface SessionVariables {
+interface SessionVariables {
   /** Holds the session's id. */
   readonly variable: string
   /** Where a subagent has an id of its own in the first, this holds the session that it is a part of. */

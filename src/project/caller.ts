@@ -54,7 +54,7 @@ export class Caller extends Context.Tag("orlop/Caller")<
   /** The caller on this machine, and whether that is an agent. */
   static readonly layer = (options: {
     readonly via: string
-    readonly project?: string | undefined
+    readonly project?: string
   }): Layer.Layer<Caller, never, Machine | FileSystem | Path> =>
     Layer.scopedContext(
       Effect.gen(function* () {

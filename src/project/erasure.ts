@@ -26,13 +26,13 @@ export class Leftovers extends Context.Tag("orlop/Leftovers")<
 >() {}
 
 /** What one project holds of the thing to erase. */
-export interface Doomed<A, R> {
+interface Doomed<A, R> {
   /** As they may have been quoted elsewhere. */
   readonly texts: ReadonlyArray<string>
   readonly erase: Query<A, never, R>
 }
 
-export interface Erasure<A, R> {
+interface Erasure<A, R> {
   readonly projects: ReadonlyArray<Project>
   /** Nothing, if the project does not hold it. It is asked of every copy of the store too. */
   readonly find: (project: Project) => Query<Doomed<A, R> | undefined, never, R>
@@ -40,7 +40,7 @@ export interface Erasure<A, R> {
   readonly sparesLedger?: boolean
 }
 
-export interface Erased<A> {
+interface Erased<A> {
   readonly here: ReadonlyArray<A>
   readonly inCopies: ReadonlyArray<A>
   readonly erased_texts: ErasedTexts

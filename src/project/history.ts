@@ -7,7 +7,7 @@ import * as Encoding from "effect/Encoding"
 import * as Option from "effect/Option"
 import { exists, namesInFolder, textOfFile, unique } from "../platform/mod.ts"
 
-export interface ReflogEntry {
+interface ReflogEntry {
   readonly hash: string
   readonly at: number
   readonly what: string
@@ -26,7 +26,7 @@ const COMMITS_KEPT = 4
 const fewOf = (hashes: ReadonlyArray<string>): ReadonlyArray<string> =>
   unique([...hashes.slice(0, COMMITS_KEPT), ...hashes.slice(-COMMITS_KEPT)])
 
-export interface History {
+interface History {
   readonly first: ReflogEntry | undefined
   /** A few of its commits, by which a clone or a copy of it is known. */
   readonly commits: ReadonlyArray<string>

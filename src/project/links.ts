@@ -82,7 +82,7 @@ export const closestLinks = (links: ReadonlyArray<Link>, repository: Recognisabl
   return []
 }
 
-export interface Tenure {
+interface Tenure {
   readonly since: number
   readonly until: number
 }

@@ -11,9 +11,8 @@ export * from "./hosted.ts"
 export { identifyRepository } from "./identity.ts"
 export { holderAt, isLinkOf, type Link, tenureOf } from "./links.ts"
 export * from "./projects.ts"
-export { lookupsIn, Projects, repositorySource, requireOpen } from "./projects.ts"
 export { FORGOTTEN, withoutQuotations } from "./quotations.ts"
-export { loadRegistry, Source } from "./registry.ts"
+export { loadRegistry } from "./registry.ts"
 export { commonDirOf, findRepository, normaliseRemote, Repository } from "./repository.ts"
 export {
   findProject,
@@ -23,7 +22,6 @@ export {
   Project,
   projectOfSession,
   type Registry,
-  type Resolved,
   resolveProject,
 } from "./resolution.ts"
 export { chooseHosted } from "./saving.ts"

@@ -12,7 +12,7 @@ import type { Chore, Item, Scene, Work } from "./queue.ts"
 import type { Slot } from "./settings.ts"
 import { isParked } from "./strikes.ts"
 
-export type Sight = Required<Pick<PluginApi.Report, "entities" | "observations">>
+type Sight = Required<Pick<PluginApi.Report, "entities" | "observations">>
 
 export const merged = (sights: ReadonlyArray<Sight>): Sight => ({
   entities: sights.flatMap(({ entities }) => entities),
@@ -24,7 +24,7 @@ const sightOf = (id: string, type: string, grade: "OBSERVED" | "DERIVED", values
   observations: Object.entries(values).map(([property, value]) => ({ entity_id: id, property, value, grade })),
 })
 
-export const queueSight = (entity: string, items: ReadonlyArray<Item>): Sight =>
+const queueSight = (entity: string, items: ReadonlyArray<Item>): Sight =>
   sightOf(entity, "queue", "DERIVED", { backlog: items.length, next: items[0] ?? null })
 
 export const repositorySights = (served: ReadonlyArray<Served>): Work<ReadonlyArray<Sight>> =>

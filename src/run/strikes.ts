@@ -5,7 +5,7 @@ import { DAY_MS } from "../platform/mod.ts"
 import { PLUGIN } from "./catalog.ts"
 import { Item } from "./queue.ts"
 
-export type Strikes = Readonly<Record<string, { readonly events: ReadonlyArray<string>; readonly at: string }>>
+type Strikes = Readonly<Record<string, { readonly events: ReadonlyArray<string>; readonly at: string }>>
 
 const PARKED_AT = 2
 const FORGIVEN_AFTER_MS = 30 * DAY_MS

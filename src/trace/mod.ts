@@ -7,15 +7,13 @@ export {
   perceivedErrors,
   TopicSummary,
 } from "./analysis/findings.ts"
-export { Trajectory } from "./atif/schema.ts"
-export { validateTrajectory } from "./atif/validate.ts"
 export { authorOf } from "./convert/authors.ts"
 export { claimedTask } from "./convert/task-claims.ts"
 export { copyCorpus, knownSessions, replaceCorpus } from "./corpus/backup.ts"
 export { needsRebuild } from "./corpus/catalog-version.ts"
-export { Corpus, type CorpusPlace, corpusFolder, inCorpus } from "./corpus/corpus.ts"
+export { Corpus, corpusFolder, inCorpus } from "./corpus/corpus.ts"
 export { Freshness, inFreshCorpus } from "./corpus/freshness.ts"
-export { type Materializing, materialize, PassReport, SearchedFolder, UnreadableFile } from "./corpus/materialize.ts"
+export { materialize, SearchedFolder, UnreadableFile } from "./corpus/materialize.ts"
 export { workingFolderOf } from "./corpus/planning/candidates.ts"
 export { planPass } from "./corpus/planning/plan.ts"
 export { verifyCorpus } from "./corpus/recovery/health.ts"

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as fc from "effect/FastCheck"
 import * as TestClock from "effect/TestClock"
 import { Task } from "../../src/mod.ts"
-import { replay } from "../../src/task/mod.ts"
+import { replay } from "../../src/task/rules/event.ts"
 import { answer } from "../support/cli.ts"
 import { inProject, task } from "./support.ts"
 

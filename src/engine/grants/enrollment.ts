@@ -33,7 +33,7 @@ export interface EnrollmentAsk
   readonly hours: number
 }
 
-export type EnrollmentOffer = Omit<Enrollment, "id" | "created_at">
+type EnrollmentOffer = Omit<Enrollment, "id" | "created_at">
 
 const isRange = Schema.is(Limits.value, { onExcessProperty: "error" })
 

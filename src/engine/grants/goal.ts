@@ -36,7 +36,7 @@ export interface GoalAsk {
   readonly budget: Budget
 }
 
-export interface GoalOffer {
+interface GoalOffer {
   readonly spec: GoalSpec
   readonly scope: Scope
   readonly origin: Origin

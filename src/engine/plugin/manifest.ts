@@ -73,7 +73,6 @@ const RoutineTemplate = Schema.Struct({
   opportunities: orDefault(Schema.Int.pipe(Schema.greaterThanOrEqualTo(3)), 3),
   agreement: orDefault(Schema.Finite.pipe(Schema.between(0.8, 1)), 0.8),
 })
-export type RoutineTemplate = typeof RoutineTemplate.Type
 
 export const StrategySpec = Schema.Struct({
   id: Id,
@@ -85,7 +84,6 @@ export const StrategySpec = Schema.Struct({
   privacy_classes: orDefault(Schema.Array(PrivacyClass), DEFAULT_PRIVACY),
   specialist: Schema.optional(Id),
 })
-export type StrategySpec = typeof StrategySpec.Type
 
 const roles = {
   providers: Ids,

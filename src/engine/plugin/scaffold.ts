@@ -8,7 +8,7 @@ import { stagingBeside } from "../../project/mod.ts"
 import { NotEmpty } from "../errors.ts"
 import { MANIFEST_FILE } from "./manifest.ts"
 
-export type Template = "world" | "specialist" | "full"
+type Template = "world" | "specialist" | "full"
 
 /** The name that the shipped examples go by, replaced with the new plugin's. */
 const EXAMPLE_NAME = "my-depot"

@@ -11,7 +11,7 @@ export interface Verdict {
   readonly evidence: ReadonlyArray<string>
   readonly reason: string
   /** How far a number is from satisfying a false comparison. */
-  readonly gap?: number | undefined
+  readonly gap?: number
 }
 
 export interface Situation {

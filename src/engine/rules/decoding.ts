@@ -26,7 +26,7 @@ export const misfits = (schema: Values, value: unknown): ReadonlyArray<string> =
 
 const MOST_ISSUES = 10
 
-export type Decoded<A> = Either.Either<A, ReadonlyArray<string>>
+type Decoded<A> = Either.Either<A, ReadonlyArray<string>>
 
 /** A decoding failure as short lines, each with its path. */
 export const issuesOf = ({ issue }: ParseError): ReadonlyArray<string> =>

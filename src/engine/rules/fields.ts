@@ -27,7 +27,6 @@ export const Limits = Schema.Record({
   key: Schema.String,
   value: Schema.Struct({ min: Schema.optional(Schema.Finite), max: Schema.optional(Schema.Finite) }),
 })
-export type Limits = typeof Limits.Type
 
 /** A list that may be left out. */
 export const listOf = <A, I>(item: Schema.Schema<A, I>) =>

@@ -4,11 +4,11 @@ import type { DesiredEffect, GoalSpec, Scope } from "./records.ts"
 import { select } from "./world.ts"
 import type { Entity } from "./world-records.ts"
 
-export interface EffectResult extends Verdict {
+interface EffectResult extends Verdict {
   readonly effect: DesiredEffect
 }
 
-export type Assessment = { readonly reason: string; readonly results: ReadonlyArray<EffectResult> } & (
+type Assessment = { readonly reason: string; readonly results: ReadonlyArray<EffectResult> } & (
   | { readonly state: "abandoned" | "completed" | "monitoring" | "uncertain" | "waiting" }
   | { readonly state: "active"; readonly unmet: EffectResult; readonly entity: Entity }
 )

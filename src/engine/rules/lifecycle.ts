@@ -55,7 +55,7 @@ export const invalidities = (
   ]
 }
 
-export type Identity = Pick<Request, "plugin_id" | "family" | "target_id" | "entity_id">
+type Identity = Pick<Request, "plugin_id" | "family" | "target_id" | "entity_id">
 
 /** The controller's answer as a request. It may shorten the deadline, and change no identity. */
 export const toRequest = (

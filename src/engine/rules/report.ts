@@ -9,7 +9,7 @@ export interface Seen {
   readonly content: Content | undefined
 }
 
-export interface DeclaredTypes {
+interface DeclaredTypes {
   readonly entity_types: ReadonlyArray<string>
   readonly relation_types: ReadonlyArray<string>
   readonly observation_types: ReadonlyArray<string>

@@ -46,7 +46,7 @@ export const shadowStep = (routine: Routine, sight: Sight, now: number): Routine
     : { ...routine, trial, reason, state: "rejected", decided_at: isoTime(now) }
 }
 
-export interface LiveSight extends Sight {
+interface LiveSight extends Sight {
   /** Why its authority is gone, if it is. */
   readonly lapse: string | undefined
   readonly lastActionAt: number | undefined

@@ -3,10 +3,8 @@ import { NumberOrNull, StringOrNull, Strings } from "../../platform/mod.ts"
 import { Id, listOf, orDefault, Time, Values } from "./fields.ts"
 
 const Grade = Schema.Literal("OBSERVED", "DERIVED", "INFERRED", "UNKNOWN", "STALE", "CONFLICTING")
-export type Grade = typeof Grade.Type
 
 const Relation = Schema.Struct({ type: Id, from: Id, to: Id })
-export type Relation = typeof Relation.Type
 
 const Coverage = Schema.Literal("complete", "partial")
 

@@ -73,7 +73,7 @@ const notify = (pluginId: string, observer: LifecycleObserver): Step<void> =>
     )
   })
 
-export interface Cycled {
+interface Cycled {
   /** The world that it began with. */
   readonly world: World
   readonly acted: boolean

@@ -13,13 +13,13 @@ import type { Projection } from "../rules/projection.ts"
 import type { GoalSpec } from "../rules/records.ts"
 import { executiveKind } from "../settings.ts"
 
-export interface Thought<A> {
+interface Thought<A> {
   readonly value: A
   readonly model: string
   readonly usage: { readonly input_tokens: number; readonly output_tokens: number }
 }
 
-export interface Wish {
+interface Wish {
   readonly intent: string
   readonly entity_id: string
   readonly capability: Capability

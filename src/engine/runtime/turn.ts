@@ -25,7 +25,7 @@ export interface Turn {
 export interface Outcome {
   readonly state: Goal["state"]
   readonly reason: string
-  readonly wakeAt?: number | undefined
+  readonly wakeAt?: number
 }
 
 export const payerOf = ({ enrollment, goal }: Pick<Turn, "enrollment" | "goal">): string => enrollment?.id ?? goal.id

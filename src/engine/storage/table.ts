@@ -34,7 +34,7 @@ export const cachingReader = <A>(table: string, schema: Schema.Schema<A>): ((dat
 }
 
 interface Filter {
-  readonly states?: ReadonlyArray<string> | undefined
+  readonly states?: ReadonlyArray<string>
   readonly subjects?: ReadonlyArray<string>
   /** Created at this instant or later. */
   readonly since?: number

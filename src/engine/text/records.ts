@@ -6,7 +6,7 @@ import type { AutonomyReport } from "../operations/autonomy-report.ts"
 import { dispatches } from "../rules/policy.ts"
 import type { Attempt, Enrollment, Goal, Mode, PluginFailure, Proposal } from "../rules/records.ts"
 
-export type Lines = ReadonlyArray<string>
+type Lines = ReadonlyArray<string>
 
 export const tableOr = (style: Style, none: string, header: Lines, rows: ReadonlyArray<Lines>): Lines =>
   rows.length === 0 ? [none] : columns(style, rows, { header })

@@ -1,9 +1,9 @@
 // A usage report has a row for each day with use. A chart needs the quiet days too, and wider bars for a long span.
 import { DAY_MS, groupBy } from "../../platform/mod.ts"
 
-export type Unit = "day" | "week" | "month"
+type Unit = "day" | "week" | "month"
 
-export interface Period<Row> {
+interface Period<Row> {
   /** Its first and last dates. */
   readonly from: string
   readonly until: string

@@ -2,7 +2,7 @@ import { useLayoutEffect, useRef } from "preact/hooks"
 import uPlot from "uplot"
 import { colour, useTheme } from "../theme.ts"
 
-export interface Series {
+interface Series {
   /** The name of a colour of the style sheet. */
   readonly colour: string
   readonly values: ReadonlyArray<number | null>

@@ -83,7 +83,7 @@ export const Search = ({ label, resets }: { readonly label: string; readonly res
 }
 
 /** Doubles the `limit` parameter. Without a total, all that is known is that the list was cut. */
-export const More = ({ shown, total }: { readonly shown: number; readonly total?: number | undefined }) =>
+export const More = ({ shown, total }: { readonly shown: number; readonly total?: number }) =>
   total !== undefined && shown >= total ? null : (
     <p class="more">
       {total !== undefined && (

@@ -46,7 +46,7 @@ export const Page = ({ title, under, tabs, tools, children }: PageProps) => {
 
 interface CardProps {
   readonly title: string
-  readonly count?: number | undefined
+  readonly count?: number
   readonly tools?: ComponentChildren
   readonly children: ComponentChildren
 }
@@ -73,7 +73,7 @@ export const Stat = ({
 }: {
   readonly label: string
   readonly value: string
-  readonly note?: string | undefined
+  readonly note?: string
 }) => (
   <div class="stat">
     <dt>{label}</dt>
@@ -100,13 +100,9 @@ export const Facts = ({ of }: { readonly of: ReadonlyArray<readonly [string, Com
 
 export type Tone = "plain" | "good" | "warn" | "bad" | "busy" | "odd"
 
-export const Badge = ({
-  tone = "plain",
-  children,
-}: {
-  readonly tone?: Tone | undefined
-  readonly children: ComponentChildren
-}) => <span class={`badge ${tone}`}>{children}</span>
+export const Badge = ({ tone = "plain", children }: { readonly tone?: Tone; readonly children: ComponentChildren }) => (
+  <span class={`badge ${tone}`}>{children}</span>
+)
 
 export const When = ({ at }: { readonly at: string | null }) =>
   at === null ? null : (

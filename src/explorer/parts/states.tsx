@@ -7,7 +7,7 @@ import { Command } from "./command.tsx"
 
 interface EmptyProps {
   readonly title: string
-  readonly command?: string | undefined
+  readonly command?: string
   readonly children?: ComponentChildren
 }
 

@@ -25,7 +25,7 @@ export const envelopeFields = {
   /** A command line. */
   recommended_next_action: Schema.String,
 }
-export type Envelope = Schema.Struct.Type<typeof envelopeFields>
+type Envelope = Schema.Struct.Type<typeof envelopeFields>
 
 type Remarks = Partial<Pick<Envelope, "warnings" | "unsupported">>
 

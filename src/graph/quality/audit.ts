@@ -23,13 +23,13 @@ import { claimPages, driftedClaimIds, entityPages, revisionIds } from "../storag
 import { SearchIndex } from "../storage/search-index.ts"
 
 export interface AuditOptions {
-  readonly subgraph?: string | undefined
+  readonly subgraph?: string
   /** The confidence below which a claim is reported. */
   readonly threshold?: number
   /** Also compare the indexes with the claims, which reads every revision. */
   readonly indexes?: boolean
   /** Examine only so many of the latest revisions. */
-  readonly latest?: number | undefined
+  readonly latest?: number
 }
 
 const indexFindings = (project: string): Query<ReadonlyArray<Finding>, never, SearchIndex> =>

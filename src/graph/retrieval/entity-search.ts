@@ -20,26 +20,26 @@ import { type Match, matchClaims, matchEntities, newestClaims, shortlist } from 
 import { fitOf, type Scope } from "./scope.ts"
 
 /** Conditions that one of an entity's claims must meet. */
-export interface ClaimConditions extends Pick<ClaimFilter, "predicates" | "subgraph" | "since" | "until"> {
+interface ClaimConditions extends Pick<ClaimFilter, "predicates" | "subgraph" | "since" | "until"> {
   readonly scope: Scope
-  readonly truth?: string | undefined
-  readonly source_system?: string | undefined
+  readonly truth?: string
+  readonly source_system?: string
   /** What a source reference starts with, such as `github`. */
-  readonly source_family?: string | undefined
-  readonly environment?: string | undefined
+  readonly source_family?: string
+  readonly environment?: string
   readonly source_refs: ReadonlyArray<string>
 }
 
-export interface EntityQuery {
-  readonly query?: string | undefined
-  readonly type?: string | undefined
-  readonly external_id?: string | undefined
+interface EntityQuery {
+  readonly query?: string
+  readonly type?: string
+  readonly external_id?: string
   readonly claims: ClaimConditions
   readonly limit: number
   readonly supporting: number
 }
 
-export interface FoundEntity {
+interface FoundEntity {
   readonly entity: Entity
   readonly score: number | null
   readonly supporting: ReadonlyArray<Claim>

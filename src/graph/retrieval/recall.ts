@@ -34,15 +34,15 @@ export const modes = {
 export type Mode = keyof typeof modes
 
 export interface Ask extends Grouping {
-  readonly query?: string | undefined
+  readonly query?: string
   readonly mode?: Mode
   /** The least relevance to show. Default: whatever is related and not far behind the best. */
-  readonly threshold?: number | undefined
+  readonly threshold?: number
   readonly filter?: ClaimFilter
   readonly sourceRefs?: ReadonlyArray<string>
   readonly accept?: (claim: Claim) => boolean
   /** Another ranker's relevance, by claim key. */
-  readonly semantic?: ReadonlyMap<string, number> | undefined
+  readonly semantic?: ReadonlyMap<string, number>
   /** Beside what matches the query, show the rules, owners and topology of the scope. */
   readonly withStanding?: boolean
   /** How many ids to read from the index, for a caller that wants near-exact matches only and needs fewer. */

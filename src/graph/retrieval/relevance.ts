@@ -79,7 +79,7 @@ const relatedness = (worth: ReadonlyMap<string, number>, { documents, holding }:
 }
 
 /** A claim's document with those of its entities. Text that they repeat counts once. */
-export type Candidate = ReadonlyArray<Document>
+type Candidate = ReadonlyArray<Document>
 
 const lengthOf = (candidate: Candidate): number =>
   Math.max(1, ...candidate.map(({ title, body }) => title.length + body.length))

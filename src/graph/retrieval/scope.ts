@@ -124,7 +124,7 @@ const agree = (dimension: Dimension, asked: string, own: string): boolean => {
   return dimension === "repo" ? sameRepository(asked, own) : asked.toLowerCase() === own.toLowerCase()
 }
 
-export interface Fit {
+interface Fit {
   /** The claim belongs somewhere else. */
   readonly contradicts: boolean
   /** The claim names a part of the scope. */

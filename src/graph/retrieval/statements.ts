@@ -11,7 +11,7 @@ const isRecordsOwn = ({ predicate, properties: { record_type } }: Claim): boolea
   record_type !== undefined && record_type !== "fix" && record_type !== "verification" && predicate !== "AFFECTS"
 
 /** What tells the statements about one entity apart. A claim that has none belongs to each of them. */
-export const statementIn = (claim: Claim): string | undefined => {
+const statementIn = (claim: Claim): string | undefined => {
   const force = `${isWaiting(claim)} ${isHard(claim)}`
   if (isRecordsOwn(claim)) return `${force} ${wordingOf(claim)}`
   return isStanding(claim) && claim.predicate !== "AFFECTS" ? force : undefined

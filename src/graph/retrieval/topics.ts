@@ -54,9 +54,9 @@ export interface Grouping {
   /** Keeps topics in the order of their hits. Otherwise the best score comes first. */
   readonly keepOrder?: boolean
   /** Claims that are no part of any answer. */
-  readonly leaveOut?: ((claim: Claim) => boolean) | undefined
+  readonly leaveOut?: (claim: Claim) => boolean
   /** Claims that share this are one answer. Default: those about one entity. */
-  readonly groupBy?: ((claim: Claim) => string) | undefined
+  readonly groupBy?: (claim: Claim) => string
 }
 
 interface Group {

@@ -75,7 +75,7 @@ export const checkFilters = (
   return Either.left(new MissingScope({ message: `${fullName(view)} needs something to start from`, missing, hint }))
 }
 
-export interface ViewAsk extends Omit<Ask, "views"> {
+interface ViewAsk extends Omit<Ask, "views"> {
   readonly anchor: string | undefined
   readonly depth: number | undefined
   readonly direction: Route["direction"] | undefined

@@ -13,7 +13,7 @@ export interface Route {
   readonly direction: (typeof DIRECTIONS)[number]
 }
 
-export interface Stride extends Revision<Claim> {
+interface Stride extends Revision<Claim> {
   /** 1 for a claim that touches the start. */
   readonly depth: number
 }

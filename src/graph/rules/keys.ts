@@ -28,7 +28,7 @@ export const isEntityKey = (key: string): boolean =>
 
 export const bodyOf = (key: string): string => key.slice(key.indexOf(":") + 1)
 
-export interface Identity {
+interface Identity {
   readonly subgraph: string
   readonly subject_key: string
   readonly predicate: string

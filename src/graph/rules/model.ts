@@ -35,7 +35,6 @@ const Evidence = Schema.Struct({
   authority: Schema.optional(Schema.String),
   metadata: Schema.optional(Properties),
 })
-export type Evidence = typeof Evidence.Type
 
 /** One statement in memory, which joins two entities. */
 export const Claim = Schema.Struct({

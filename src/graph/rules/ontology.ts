@@ -7,7 +7,7 @@ export const ONTOLOGY_VERSION = "2026-06-graph"
 export const isNameIn = <Name extends string>(table: Readonly<Record<Name, unknown>>, name: string): name is Name =>
   Object.hasOwn(table, name)
 
-export interface EntityKind {
+interface EntityKind {
   /** What its keys look like. The prefix decides the type; the body is a convention. */
   readonly key: string
   /** How long a claim about it stays fresh after it was last observed. */
@@ -80,9 +80,9 @@ export const subgraphs = {
 } as const
 export type Subgraph = keyof typeof subgraphs
 
-export type Endpoint = ReadonlyArray<EntityType> | "any"
+type Endpoint = ReadonlyArray<EntityType> | "any"
 
-export interface PredicateKind {
+interface PredicateKind {
   readonly subgraph: Subgraph
   readonly from: Endpoint
   readonly to: Endpoint

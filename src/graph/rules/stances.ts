@@ -4,7 +4,7 @@ import { termsOf } from "../retrieval/terms.ts"
 
 type Phrase = ReadonlyArray<string>
 
-export interface Stance {
+interface Stance {
   readonly wanted: Phrase
   readonly forbidden: ReadonlyArray<Phrase>
   /** What it picks among alternatives: the word after "use" or "with", and a number that sets a size. */

@@ -128,7 +128,7 @@ const byInclude = {
   },
 } as const satisfies Record<string, View>
 
-export type Include = keyof typeof byInclude
+type Include = keyof typeof byInclude
 export const views: Readonly<Record<Include, View>> = byInclude
 
 export const fullName = ({ subgraph, name }: View): string => `${subgraph}.${name}`

@@ -11,14 +11,14 @@ import { type ClaimFilter, countSubjects, findClaims, type Moment, valuesOf } fr
 
 export const STANDING_VIEWS: ReadonlyArray<View> = [views.coding_preferences, views.decisions]
 
-export interface Listing {
+interface Listing {
   readonly views: ReadonlyArray<View>
   readonly scope: Scope
   /** Only what is tied to one of these files, by its path, a folder above it or a pattern. */
-  readonly files?: ReadonlyArray<string> | undefined
+  readonly files?: ReadonlyArray<string>
   /** Leaves out what is tied to any path. It goes with one view. */
   readonly everywhere?: boolean
-  readonly only?: "hard" | "waiting" | undefined
+  readonly only?: "hard" | "waiting"
   /** Reads no more than this many of the newest claims. */
   readonly most?: number
 }
@@ -30,7 +30,7 @@ const filterFor = ({ views: among, files, everywhere, only }: Listing): ClaimFil
   marked: only ?? (everywhere ? (among.includes(views.decisions) ? "acceptedDecision" : "accepted") : undefined),
 })
 
-export interface Listed {
+interface Listed {
   /** The best first. */
   readonly topics: ReadonlyArray<Topic>
   /** How many older ones were not read. Those are counted without a look at their scope or state. */

@@ -16,7 +16,7 @@ interface Written {
   readonly claims: ReadonlyArray<Claim>
 }
 
-export interface Reviewed {
+interface Reviewed {
   /** The claims to write. */
   readonly claims: ReadonlyArray<Claim>
   /** The accepted rules and decisions that the write would change. */

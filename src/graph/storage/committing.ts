@@ -83,9 +83,9 @@ const diffOf = ({ entities, claims, asserted, ended }: Outcome): Diff => {
   }
 }
 
-export interface PlanOptions {
-  readonly ttlMs?: number | undefined
-  readonly approvedBy?: string | undefined
+interface PlanOptions {
+  readonly ttlMs?: number
+  readonly approvedBy?: string
   /** The index of the batch's first operation, where it is part of a file. */
   readonly firstIndex?: number
   /** Marks the plan once it is committed. A later batch with the same mark is not applied again. */

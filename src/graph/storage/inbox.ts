@@ -54,25 +54,25 @@ export type Item = typeof Item.Type
 export interface NewItem {
   readonly summary: string
   readonly created_by: string
-  readonly kind?: string | undefined
-  readonly details?: string | undefined
+  readonly kind?: string
+  readonly details?: string
   readonly evidence?: ReadonlyArray<string>
   readonly source_refs?: ReadonlyArray<string>
-  readonly subgraph?: string | undefined
+  readonly subgraph?: string
   readonly mutation?: unknown
   /** Items with the same key are one item. Only its hash is stored. */
-  readonly dedupe_key?: string | undefined
+  readonly dedupe_key?: string
 }
 
-export interface Filter {
-  readonly statuses?: ReadonlyArray<Status> | undefined
-  readonly kind?: string | undefined
-  readonly claimed_by?: string | undefined
-  readonly subgraph?: string | undefined
-  readonly source_ref?: string | undefined
-  readonly since?: string | undefined
-  readonly until?: string | undefined
-  readonly mentioning?: string | undefined
+interface Filter {
+  readonly statuses?: ReadonlyArray<Status>
+  readonly kind?: string
+  readonly claimed_by?: string
+  readonly subgraph?: string
+  readonly source_ref?: string
+  readonly since?: string
+  readonly until?: string
+  readonly mentioning?: string
 }
 
 const Body = json(Item)
@@ -216,9 +216,9 @@ export const claim = (project: string, id: string, by: string) =>
 export interface Settlement {
   readonly by: string
   /** Stored as given, so redact it first. */
-  readonly reason?: string | undefined
-  readonly plan?: string | undefined
-  readonly mutation?: string | undefined
+  readonly reason?: string
+  readonly plan?: string
+  readonly mutation?: string
 }
 
 const linkedPlan = (project: string, { plan, mutation }: Settlement) =>

@@ -17,8 +17,8 @@ export const presentIn = (project: string): Query<Moment> =>
   )
 
 export interface Times {
-  readonly as_of?: string | undefined
-  readonly known_at?: string | undefined
+  readonly as_of?: string
+  readonly known_at?: string
 }
 
 /** A date stands for the end of that day. What was known at a time is read as of that time, unless told otherwise. */

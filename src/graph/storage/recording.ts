@@ -68,7 +68,7 @@ export const insertRevisions = (project: string, revisions: Revisions): Query<vo
   })
 
 /** New states of entities and claims, and the ids of the revisions that they replace. */
-export interface Changes {
+interface Changes {
   readonly entities: ReadonlyArray<Entity>
   readonly claims: ReadonlyArray<Claim>
   readonly replacing: ReadonlyArray<number>

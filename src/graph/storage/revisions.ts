@@ -16,13 +16,13 @@ import { isAmong, mentions } from "./sql.ts"
 export interface Vantage {
   readonly project: string
   /** Sees the claims that were true at this time. Without it, ended claims too. */
-  readonly asOf?: string | undefined
+  readonly asOf?: string
   /** Sees what had been recorded by this time. Without it, the latest. */
-  readonly knownAt?: string | undefined
+  readonly knownAt?: string
   /** Some revisions are dated after `asOf`, which is the present, so a clock was wrong. Each is read at its own date. */
   readonly hasLaterWrites?: boolean
   /** Sees each entity's text as it was at this time, or its first text if it had none yet. */
-  readonly wordedAt?: string | undefined
+  readonly wordedAt?: string
   /** Sees replaced revisions too. */
   readonly history?: boolean
 }
@@ -61,8 +61,8 @@ export const lastIdAt = ({ project, knownAt }: Vantage): Query<number> =>
 
 /** Stored times: the first is included, the second not. */
 export interface Period {
-  readonly since?: string | undefined
-  readonly until?: string | undefined
+  readonly since?: string
+  readonly until?: string
 }
 
 const recordedIn = (sql: SqlClient, { since = "0", until = "9999" }: Period): Fragment =>
@@ -78,23 +78,23 @@ const MARKS = {
 
 /** Conditions on claims, all of which must hold. Its period bounds `valid_at`. */
 export interface ClaimFilter extends Period {
-  readonly ids?: ReadonlyArray<number> | undefined
-  readonly keys?: ReadonlyArray<string> | undefined
-  readonly subjects?: ReadonlyArray<string> | undefined
-  readonly objects?: ReadonlyArray<string> | undefined
-  readonly signatures?: ReadonlyArray<string> | undefined
-  readonly paths?: ReadonlyArray<string> | undefined
-  readonly predicates?: ReadonlyArray<Predicate> | undefined
-  readonly subgraph?: string | undefined
+  readonly ids?: ReadonlyArray<number>
+  readonly keys?: ReadonlyArray<string>
+  readonly subjects?: ReadonlyArray<string>
+  readonly objects?: ReadonlyArray<string>
+  readonly signatures?: ReadonlyArray<string>
+  readonly paths?: ReadonlyArray<string>
+  readonly predicates?: ReadonlyArray<Predicate>
+  readonly subgraph?: string
   readonly recorded?: Period
   /** Only rules that are tied to no path. */
-  readonly isStandingRule?: true | undefined
+  readonly isStandingRule?: true
   /** Only claims whose text has this mark. It narrows a scan; the caller checks the decoded rows. */
-  readonly marked?: keyof typeof MARKS | undefined
+  readonly marked?: keyof typeof MARKS
   /** Leaves out what is placed in a service that has none of these keys. */
-  readonly ownService?: ReadonlyArray<string> | undefined
+  readonly ownService?: ReadonlyArray<string>
   /** The claim holds one of these texts somewhere. */
-  readonly mentioning?: ReadonlyArray<string> | undefined
+  readonly mentioning?: ReadonlyArray<string>
 }
 
 const notInAnotherService = (sql: SqlClient, keys: ReadonlyArray<string>): Fragment =>
@@ -140,7 +140,7 @@ const claimConditions = (sql: SqlClient, vantage: Vantage, filter: ClaimFilter):
   )
 }
 
-export interface Page {
+interface Page {
   readonly limit?: number
   readonly offset?: number
   /** `newest`: by when it became true. `latest`: by when it was recorded. Default: as recorded, oldest first. */
@@ -244,11 +244,11 @@ export const claimsAround = (
     (outgoing, incoming) => distinctRevisions([...outgoing, ...incoming]),
   )
 
-export interface EntityFilter {
-  readonly ids?: ReadonlyArray<number> | undefined
-  readonly keys?: ReadonlyArray<string> | undefined
-  readonly type?: string | undefined
-  readonly mentioning?: string | undefined
+interface EntityFilter {
+  readonly ids?: ReadonlyArray<number>
+  readonly keys?: ReadonlyArray<string>
+  readonly type?: string
+  readonly mentioning?: string
   readonly recorded?: Period
 }
 
@@ -294,7 +294,7 @@ export const findEntities = (
         }))
       })
 
-export type EntityRevisions = ReadonlyMap<string, Revision<Entity>>
+type EntityRevisions = ReadonlyMap<string, Revision<Entity>>
 
 export const entitiesIn = (revisions: EntityRevisions): ReadonlyMap<string, Entity> =>
   new Map(Array.from(revisions, ([key, { value }]) => [key, value]))

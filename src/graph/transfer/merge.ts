@@ -41,7 +41,7 @@ const claimVersion = (claim: Claim): string =>
 const lastChange = ({ value: { observed_at, expired_at }, recorded_at }: Revision<Claim>): string =>
   `${expired_at !== null && expired_at >= observed_at ? `${expired_at} ended` : observed_at} ${recorded_at}`
 
-export interface ClaimMerge {
+interface ClaimMerge {
   readonly own: Revision<Claim> | undefined
   readonly sent: Claim
   readonly verdict: "take" | "keep" | "same"
@@ -66,14 +66,14 @@ const mergeClaim = (receiver: History<Claim> | undefined, sender: History<Claim>
   return { own, sent, verdict: takes ? "take" : "keep", isConflict: !wasSeen && !bothEnded }
 }
 
-export interface FieldConflict {
+interface FieldConflict {
   readonly field: string
   readonly kept: "sender" | "receiver"
   readonly sender: unknown
   readonly receiver: unknown
 }
 
-export interface EntityMerge {
+interface EntityMerge {
   readonly key: string
   readonly own: Revision<Entity> | undefined
   /** What the receiver is to hold, if that is news to it. */

@@ -9,7 +9,7 @@ import * as Plans from "../storage/committing.ts"
 import { loadErasures } from "../storage/erasures.ts"
 import { findClaims, valuesOf } from "../storage/revisions.ts"
 
-export interface NamedText {
+interface NamedText {
   readonly key: string
   readonly value: string
 }

@@ -70,7 +70,6 @@ export const Imported = Schema.Struct({
   /** Claims that were left out because the project has erased them. */
   forgotten: Schema.Number,
 })
-export type Imported = typeof Imported.Type
 
 /**
  * Restores a redacted snapshot into an empty project, or merges it by key into one that has memory. An agent could have

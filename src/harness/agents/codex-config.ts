@@ -112,7 +112,7 @@ const RELAY_TABLE = new RegExp(
   "m",
 )
 
-export interface RelayServer {
+interface RelayServer {
   /** The words that start the relay. */
   readonly words: ReadonlyArray<string>
   readonly home: string

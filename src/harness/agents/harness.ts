@@ -10,7 +10,7 @@ import type { HookProtocol } from "../hooks/protocol.ts"
 
 /** What connects an agent to Orlop. Setup makes every part but `mcp`, which has to be asked for. */
 export const CONNECTION_PARTS = ["hooks", "sandbox", "mcp"] as const
-export type ConnectionPart = (typeof CONNECTION_PARTS)[number]
+type ConnectionPart = (typeof CONNECTION_PARTS)[number]
 
 /** Something of Orlop's in one of the agent's files. A part may take several, and a file may hold several. */
 export interface Connection {

@@ -53,7 +53,7 @@ const withoutHandlers = (file: FileState, isUnwanted: (handler: Handler) => bool
   return found ? withoutHandlers(remove(file, found.path), isUnwanted) : file
 }
 
-export interface HooksLayout {
+interface HooksLayout {
   /** What runs the command. Default: sh. */
   readonly shell?: ShellKind
   /** What goes in an event's list. Default: a group of one, with its timeout in seconds. */

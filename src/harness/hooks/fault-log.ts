@@ -14,7 +14,7 @@ const HookFault = Schema.Struct({
   error: Schema.String,
   message: Schema.String,
 })
-export type HookFault = typeof HookFault.Type
+type HookFault = typeof HookFault.Type
 
 const LARGEST_LOG_BYTES = 200_000
 const FAULTS_KEPT = 100

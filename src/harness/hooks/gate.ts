@@ -5,7 +5,7 @@ import { type ExitCodeSearch, exitCodeSearch, occasionsOf, receive } from "./eve
 import { mayBeAbout, type PathsNote } from "./notes.ts"
 
 /** The launcher's files. Any of these may throw. */
-export interface GateFiles {
+interface GateFiles {
   readonly noteFiring: (agent: string) => void
   readonly noteSession: (agent: string, session: string, cwd: string) => void
   readonly findExitCode: (search: ExitCodeSearch) => number | undefined

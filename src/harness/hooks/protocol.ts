@@ -2,7 +2,7 @@
 
 export type Moment = "start" | "before_tool" | "after_tool" | "tool_failed" | "compact"
 
-export interface HookEvent {
+interface HookEvent {
   /** As the agent's settings spell it. */
   readonly event: string
   readonly moment: Moment

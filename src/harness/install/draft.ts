@@ -37,7 +37,7 @@ export const Change = Schema.Struct({
 export type Change = typeof Change.Type
 
 /** Whose file it is, and what for. */
-export interface Purpose {
+interface Purpose {
   readonly target: Target
   readonly part: Change["part"]
   readonly executable?: boolean

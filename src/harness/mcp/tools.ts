@@ -21,7 +21,7 @@ type Run<R> = (args: Readonly<Record<string, unknown>>) => Effect.Effect<unknown
 export interface Binding<R> {
   readonly schema: Offered["input"]
   /** Shows the actor's field too, to agents that cannot be told apart without it. */
-  readonly showsActor?: boolean | undefined
+  readonly showsActor?: boolean
   readonly run: Run<R>
 }
 

@@ -56,8 +56,8 @@ export const placeFields = {
 
 interface Place {
   readonly agent: ReadonlyArray<typeof AgentChoice.Type>
-  readonly scope?: typeof InstallScope.Type | undefined
-  readonly path?: string | undefined
+  readonly scope?: typeof InstallScope.Type
+  readonly path?: string
 }
 
 export const targetsOf = ({ agent, scope, path }: Place) =>

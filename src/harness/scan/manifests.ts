@@ -35,7 +35,7 @@ const EVERYDAY_SCRIPTS = ["build", "test", "lint", "typecheck", "format", "dev",
 
 const packageOf = (
   ecosystem: string,
-  about: { readonly name?: string | undefined; readonly description?: unknown } | undefined,
+  about: { readonly name?: string; readonly description?: unknown } | undefined,
   dependencies: ReadonlyArray<string>,
 ): Package => ({
   ecosystem,

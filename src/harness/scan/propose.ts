@@ -7,13 +7,13 @@ import type { Repository } from "../../project/mod.ts"
 import { baselineOf, takenWhole } from "./baseline.ts"
 import { surveyRepository } from "./survey.ts"
 
-export const SCANNER = { surface: "setup" }
+const SCANNER = { surface: "setup" }
 
 /**
  * The live claims that an earlier scan made and this one does not. A file that is there but is not among those read
  * `whole` proves nothing, and a claim that has other evidence too is left alone.
  */
-export const outdatedClaims = ({ root, name, remote }: Repository, whole: ReadonlyArray<string>, batch: unknown) =>
+const outdatedClaims = ({ root, name, remote }: Repository, whole: ReadonlyArray<string>, batch: unknown) =>
   Effect.gen(function* () {
     const { join } = yield* Path
     const exported = yield* Effect.catchTag(exportGraph.serve({}), "file_exists", Effect.die)

@@ -17,7 +17,7 @@ const LARGEST_FILE_BYTES = 1_000_000
 /** Deep enough for `.claude/skills/NAME` and `plugins/NAME/skills/NAME`. */
 const DEEPEST_SKILL = 4
 
-export interface Found {
+interface Found {
   readonly skill: Skill
   /** Links, which could lead anywhere, and files that are not text. */
   readonly left_out: ReadonlyArray<string>

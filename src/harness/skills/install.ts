@@ -55,7 +55,7 @@ export const SkillOutcome = Schema.Struct({
 })
 export type SkillOutcome = typeof SkillOutcome.Type
 
-export interface InstallOptions {
+interface InstallOptions {
   /** Replace or remove a skill even if it was edited by hand. */
   readonly overwrite?: boolean
   readonly bySetup?: boolean

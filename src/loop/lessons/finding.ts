@@ -32,11 +32,11 @@ const INSTRUCTIVE = ["correction", "rejected_action", "persistent_misunderstandi
 const LEAST_CONFIDENCE = 0.8
 
 /** A nudge or a guess is not worth a person's review. */
-export const isWorthLearning = ({ signal, severity, confidence }: PerceivedError): boolean =>
+const isWorthLearning = ({ signal, severity, confidence }: PerceivedError): boolean =>
   INSTRUCTIVE.includes(signal) && severity !== "minor" && confidence >= LEAST_CONFIDENCE
 
 /** One rule for each turn of the thread that an error was noticed in. */
-export const objectionsIn = (thread: Thread, errors: ReadonlyArray<PerceivedError>): ReadonlyArray<Correction> =>
+const objectionsIn = (thread: Thread, errors: ReadonlyArray<PerceivedError>): ReadonlyArray<Correction> =>
   thread.flatMap((said) => {
     if (said.kind !== "person") return []
     const error = errors.find(({ turn_uuid }) => turn_uuid === said.id)

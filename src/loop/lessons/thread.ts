@@ -18,7 +18,7 @@ export interface Ran extends Step {
   readonly output: string
 }
 
-export interface Edited extends Step {
+interface Edited extends Step {
   readonly kind: "edited"
   readonly edits: ReadonlyArray<Edit>
 }

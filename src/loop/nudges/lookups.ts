@@ -44,7 +44,7 @@ const sharedBy = (one: ReadonlySet<string>, other: ReadonlySet<string>): number 
  * Whether `text` says what `phrase` does: all of its words but one in every `slack`, and every name that it quotes,
  * with no other port or code. `No module named 'yaml'` is most of `No module named 'requests'`, and another failure.
  */
-export const covers = (text: string, phrase: string, slack = 5): boolean => {
+const covers = (text: string, phrase: string, slack = 5): boolean => {
   const [has, wanted] = [termsIn(text), termsIn(phrase)]
   const names = termsIn(phrase.match(/(?<!\w)(['"`])[^\s'"`]+\1/g)?.join(" ") ?? "")
   const shared = sharedBy(wanted, has)
@@ -59,7 +59,7 @@ export const covers = (text: string, phrase: string, slack = 5): boolean => {
 }
 
 /** Whether a piece of memory is about a task: it shares two words with the title, or the title's only one. */
-export const bearsOn = (title: string, text: string): boolean => {
+const bearsOn = (title: string, text: string): boolean => {
   const wanted = termsIn(title)
   return wanted.size > 0 && sharedBy(wanted, termsIn(text)) >= Math.min(2, wanted.size)
 }

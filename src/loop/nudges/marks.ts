@@ -20,7 +20,7 @@ import {
 } from "../../store/mod.ts"
 
 /** `told`: a piece of memory. `prompted`: an instruction. `failed`: a check. `edited`: a file. */
-export type MarkKind = "told" | "prompted" | "failed" | "edited"
+type MarkKind = "told" | "prompted" | "failed" | "edited"
 
 export interface Marking {
   readonly project: string

@@ -19,7 +19,7 @@ export const rulesOmitted = (count: number, files: ReadonlyArray<string> = []): 
   shownBy: command`graph rules ${files.flatMap((file) => ["--path", file])}`,
 })
 
-export interface Room {
+interface Room {
   readonly budget: number
   /** The most entries, beside hard rules. */
   readonly limit: number
@@ -27,7 +27,7 @@ export interface Room {
   readonly ceiling: number
 }
 
-export interface Told {
+interface Told {
   readonly entries: ReadonlyArray<Entry>
   /** The lines that count the rest. */
   readonly notices: ReadonlyArray<string>

@@ -8,9 +8,9 @@ export interface PricedCall {
   readonly at: number
   /** All input tokens of the one request, since long prompts cost more. */
   readonly prompt: number
-  readonly tier?: string | null | undefined
+  readonly tier?: string | null
   /** Where the request asked for inference to stay. A model's name may say so too. */
-  readonly region?: string | null | undefined
+  readonly region?: string | null
 }
 
 /** Where a figure came from. */

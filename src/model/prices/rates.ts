@@ -10,7 +10,7 @@ export interface Rates {
 }
 
 /** The first four do not overlap. `cache_creation_1h` is the part of `cache_creation` that is kept for an hour. */
-export interface Tokens {
+interface Tokens {
   readonly input: number
   readonly output: number
   readonly cache_read?: number

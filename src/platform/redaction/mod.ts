@@ -26,7 +26,7 @@ export const loadRedactor: Effect.Effect<Redact> = Effect.suspend(() =>
 )
 
 /** Does pure work that redacts. The vendors' rules are loaded, and the work done again, only if a text calls for them. */
-export const redacting = <A>(work: (redact: Redact) => A): Effect.Effect<A> =>
+const redacting = <A>(work: (redact: Redact) => A): Effect.Effect<A> =>
   Effect.suspend(() => {
     let needsVendors = false
     const noting: Redact = (text) => {

@@ -46,7 +46,7 @@ export const couldBePassword = (word: string): boolean =>
   !namesSecret(word)
 
 /** A value without quotes, and some of its line on each side. */
-export interface Bare {
+interface Bare {
   readonly name: string
   readonly operator: string
   readonly value: string

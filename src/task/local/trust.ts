@@ -8,7 +8,7 @@ import { isSandboxed } from "../../store/mod.ts"
 import { actingFor, type Request } from "../storage/transaction.ts"
 
 /** Leave to run one exact command in one project: for one actor, or with none for everyone. */
-export interface Trust {
+interface Trust {
   readonly project: string
   readonly command: string
   readonly actor: string | null

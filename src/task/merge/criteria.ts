@@ -28,7 +28,7 @@ type Criteria = Pick<Task, "criteria" | "next_criterion">
 export type Wordings = Map<number, ReadonlyArray<NewCriterion>>
 
 /** A wording that was replaced by one who had not seen it. */
-export interface Overwritten {
+interface Overwritten {
   readonly index: number
   readonly wording: NewCriterion
 }

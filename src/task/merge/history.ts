@@ -40,8 +40,8 @@ export const clockAfter = (history: SharedHistory, at: string): number =>
   Math.max(Date.parse(at), (history.at(-1)?.clock ?? Number.NEGATIVE_INFINITY) + 1)
 
 interface Logged extends NewEvent {
-  readonly uid?: string | null | undefined
-  readonly clock?: number | null | undefined
+  readonly uid?: string | null
+  readonly clock?: number | null
 }
 
 /** A task's history, from its events in the order of one store's log. A `merged` event is that store's alone. */

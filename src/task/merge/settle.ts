@@ -7,7 +7,7 @@ import { rebaseCriteria, type Wordings } from "./criteria.ts"
 import type { SharedEvent, SharedHistory } from "./history.ts"
 
 /** Two sides set one field, neither knowing of the other. */
-export interface Conflict {
+interface Conflict {
   readonly field: string
   readonly kept: unknown
   readonly lost: unknown
@@ -15,7 +15,7 @@ export interface Conflict {
   readonly event: string
 }
 
-export interface Settled {
+interface Settled {
   readonly task: Task
   readonly conflicts: ReadonlyArray<Conflict>
 }

@@ -68,7 +68,7 @@ const fields = {
   defer: timeField("keep it from being ready until a date, for a duration, forever, or none", Name),
   from: optional(Name, "the task during which it was discovered"),
 }
-type Fields = Schema.Struct.Type<typeof fields> & { readonly title?: string | undefined }
+type Fields = Schema.Struct.Type<typeof fields> & { readonly title?: string }
 
 const file = marked("file", optional(NonBlank, "read the body from a file, or from stdin for -"))
 
@@ -101,7 +101,7 @@ const patchFor = (task: Task, given: Fields, by: Acting) =>
 
 const MOST_BYTES_A_CHARACTER = 4
 
-const bodyOf = ({ body, file }: { readonly body?: string | undefined; readonly file?: string | undefined }) =>
+const bodyOf = ({ body, file }: { readonly body?: string; readonly file?: string }) =>
   Effect.gen(function* () {
     if (file === undefined) return body
     if (body !== undefined) return yield* new BadUsage({ message: "give --body or --file, not both" })

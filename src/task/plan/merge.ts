@@ -66,7 +66,7 @@ const agree = (a: unknown, b: unknown): boolean =>
     ? a.length === b.length && a.every((item) => b.some((other) => same(item, other)))
     : same(a, b)
 
-export interface PlanMerge {
+interface PlanMerge {
   readonly set: Patch
   /** Fields that both sides changed. `set` holds the plan's value for them. */
   readonly conflicts: ReadonlyArray<{ readonly field: string; readonly plan: unknown; readonly store: unknown }>

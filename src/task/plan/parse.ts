@@ -46,7 +46,7 @@ const describeIssue = ({ _tag, path, message }: ParseResult.ArrayFormatterIssue)
   return path.length === 0 ? "a plan is a map with plan and tasks" : `each of ${field} must be a map of fields`
 }
 
-export interface PlanFile {
+interface PlanFile {
   readonly plan: Plan
   /** "plan.yaml, line 7" */
   readonly placeOf: (path: PlanPath) => string

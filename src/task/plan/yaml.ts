@@ -17,15 +17,15 @@ import { messageOf } from "../../contract/mod.ts"
 import { FENCED, grouped, isFenced } from "../../platform/mod.ts"
 import { unixLines } from "../rules/fields.ts"
 
-export type YamlPath = ReadonlyArray<string | number>
+type YamlPath = ReadonlyArray<string | number>
 
-export interface Yaml {
+interface Yaml {
   readonly value: unknown
   /** The line of what is at a path, or else of the nearest thing around it. */
   readonly lineOf: (path: YamlPath) => number
 }
 
-export interface YamlMistake {
+interface YamlMistake {
   readonly line: number
   readonly why: string
 }

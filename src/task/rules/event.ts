@@ -63,7 +63,7 @@ export type NewEvent = Omit<TaskEvent, "seq">
 export interface Change extends Pick<TaskEvent["data"], "text" | "comment" | "overridden"> {
   readonly type: TaskEvent["type"]
   readonly set: Patch
-  readonly reason?: string | undefined
+  readonly reason?: string
 }
 
 /** Who makes a change, when, and through what. */

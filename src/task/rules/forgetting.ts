@@ -57,11 +57,11 @@ export const unlinking = ({ after, parent, superseded_by, links }: Task, id: str
 
 /** Whichever of these a file or an issue gives. */
 export interface Names {
-  readonly uid?: string | null | undefined
-  readonly id?: string | null | undefined
-  readonly created_at?: string | null | undefined
-  readonly title?: string | undefined
-  readonly binding?: string | null | undefined
+  readonly uid?: string | null
+  readonly id?: string | null
+  readonly created_at?: string | null
+  readonly title?: string
+  readonly binding?: string | null
 }
 
 /** Hashes, since a title is among them: a file that gives no time has nothing else to tell its task by. */

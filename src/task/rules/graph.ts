@@ -25,7 +25,7 @@ export const successorOf = (graph: Graph, id: string): Node | undefined =>
   chain(graph, id, (node) => node.superseded_by).at(-1)
 
 /** One reason to wait: `owner`, the task or an ancestor, depends on `declared`, for which `blocker` now stands. */
-export interface Wait {
+interface Wait {
   readonly blocker: Node
   readonly owner: string
   readonly declared: string

@@ -25,11 +25,11 @@ import {
   type Task,
 } from "./task.ts"
 
-export interface Obstacle {
+interface Obstacle {
   readonly id: string
   readonly status: Status
   /** The ancestor that the dependency is inherited from. */
-  readonly through?: string | undefined
+  readonly through?: string
   /** The caller could claim it now. */
   readonly claimable: boolean
 }
@@ -135,7 +135,7 @@ export const ineligibility = (
       ]
     : []
 
-export interface ClaimRequest {
+interface ClaimRequest {
   readonly leaseMs: number | undefined
   readonly capabilities: ReadonlyArray<string>
 }

@@ -30,7 +30,7 @@ const randomDigits = (): string =>
     .padStart(12, "0")
 
 /** Unique, and no secret. Web Crypto would cost each write the time to load it. */
-export const freshUid = (): string => randomDigits() + randomDigits()
+const freshUid = (): string => randomDigits() + randomDigits()
 
 const MUTABLE_COLUMNS = `status priority title labels assignee needs defer_until holder expires_at created_at closed_at
   search_text document`.split(/\s+/)
@@ -135,7 +135,7 @@ export const lastSeq: Query<number> = query(
       union all select max(seq) from forgotten_tasks where project_id = ${project.id}) as both_logs`,
 )
 
-export interface Appended {
+interface Appended {
   readonly revisions: ReadonlyArray<Revision>
   /** The ids that became ready. */
   readonly unblocked: ReadonlyArray<string>
@@ -189,11 +189,11 @@ export const amend = (task: Task, changes: ReadonlyArray<Change>): Query<Appende
   Effect.catchTag(commit(task, changes), "cycle", Effect.die)
 
 interface EventFilter {
-  readonly tasks?: Iterable<string> | undefined
+  readonly tasks?: Iterable<string>
   readonly type?: TaskEvent["type"]
-  readonly since?: number | undefined
+  readonly since?: number
   /** Keeps this many: the earliest after `since` if that is given, else the latest. */
-  readonly limit?: number | undefined
+  readonly limit?: number
 }
 
 export const EventRow = { ...TaskEvent.fields, data: json(trusted<TaskEvent["data"]>()), forced: Flag }

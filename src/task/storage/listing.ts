@@ -115,10 +115,10 @@ const ORDERS = {
   closing: "closed_at desc, length(id), id",
 }
 
-export interface Selection {
+interface Selection {
   readonly where: ReadonlyArray<Filter>
   readonly order?: keyof typeof ORDERS
-  readonly limit?: number | undefined
+  readonly limit?: number
 }
 
 const conditions = (tx: TaskTransaction["Type"], where: ReadonlyArray<Filter>): Fragment =>

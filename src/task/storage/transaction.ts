@@ -30,9 +30,9 @@ export const query = <A, E>(
 
 /** The arguments that say who is asking and why. */
 export interface Request {
-  readonly as?: string | undefined
+  readonly as?: string
   readonly force?: boolean
-  readonly message?: string | undefined
+  readonly message?: string
   readonly words?: ReadonlyArray<string>
   /** The entry point to log, where that is not the caller's own. */
   readonly source?: string

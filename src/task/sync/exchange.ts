@@ -13,7 +13,7 @@ import * as Steps from "./steps.ts"
 
 export interface Session {
   readonly issues: Issues
-  readonly request: { readonly as?: string | undefined; readonly message?: string | undefined }
+  readonly request: { readonly as?: string; readonly message?: string }
   /** Present in a dry run, with the tasks that it would have closed so far. */
   readonly dryRun: Array<string> | undefined
   /** Where the issues of bound tasks turned out to be, in lower case. A dry run does not tell the store. */

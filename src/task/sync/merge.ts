@@ -33,7 +33,7 @@ export const labelsLacking = (labels: ReadonlyArray<string>, among: ReadonlyArra
 
 export type Side = "local" | "remote"
 
-export interface IssueMerge {
+interface IssueMerge {
   readonly pull: Partial<IssueFields>
   readonly push: Partial<IssueFields>
   readonly disagreements: ReadonlyArray<Disagreement>

@@ -23,12 +23,12 @@ export const fitted = (body: string, reserved = 0): string =>
   Array.from(body).length + reserved > LONGEST_BODY ? headOf(body) + NOTICE : body
 
 /** What was made of a cut copy on GitHub, with the part that was never sent put back. */
-export const withRest = (edited: string, whole: string): string => {
+const withRest = (edited: string, whole: string): string => {
   const rest = whole.slice(headOf(whole).length)
   return edited.includes(NOTICE) ? edited.replace(NOTICE, () => rest) : `${edited}\n\n${rest}`
 }
 
-export interface Situation {
+interface Situation {
   readonly task: Task
   readonly obstacles: Obstacles
   readonly remote: IssueFields
@@ -38,7 +38,7 @@ export interface Situation {
   readonly prefer: Side | undefined
 }
 
-export interface Reconciled {
+interface Reconciled {
   readonly changes: ReadonlyArray<Change>
   readonly pulled: ReadonlyArray<string>
   readonly push: Partial<IssueFields>

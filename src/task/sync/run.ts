@@ -77,11 +77,11 @@ const exchangeAll = (session: Session, tasks: ReadonlyArray<Steps.Paired>) =>
   )
 
 interface SyncRequest {
-  readonly pull?: string | undefined
+  readonly pull?: string
   readonly push: ReadonlyArray<string>
-  readonly repo?: string | undefined
+  readonly repo?: string
   readonly dry_run: boolean
-  readonly as?: string | undefined
+  readonly as?: string
 }
 
 export const syncAll = ({ pull, push, repo, dry_run, as }: SyncRequest) =>

@@ -130,12 +130,12 @@ export const headline = (style: Style, { id, title }: Pick<TaskView, "id" | "tit
 /** Renders a change as one line, and the next step. */
 export const briefly =
   (verb: string) =>
-  (task: TaskView, style: Style, { as }: { readonly as?: string | undefined }): ReadonlyArray<string> => [
+  (task: TaskView, style: Style, { as }: { readonly as?: string }): ReadonlyArray<string> => [
     `${verb} ${headline(style, task)}`,
     style.next(nextStep(task, as)),
   ]
 
-export const withChecklist = (task: TaskView, style: Style, { as }: { readonly as?: string | undefined }) => [
+export const withChecklist = (task: TaskView, style: Style, { as }: { readonly as?: string }) => [
   headline(style, task),
   ...criterionLines(style, task.criteria),
   style.next(nextStep(task, as)),
@@ -146,7 +146,7 @@ const listed = (items: ReadonlyArray<string>, separator = ", "): string | false 
 
 export const detailLines = (
   style: Style,
-  task: TaskView & { readonly handover?: ReadonlyArray<Remark> | undefined },
+  task: TaskView & { readonly handover?: ReadonlyArray<Remark> },
   more: Parameters<typeof labelled>[1] = [],
 ): ReadonlyArray<string> => [
   headline(style, task),

@@ -12,7 +12,7 @@ import { withSourceReadiness } from "./hierarchy.ts"
 import { decodeAt, ForeignTime, faultIn, invalidAt, PRIORITIES } from "./reading.ts"
 import { type ForeignTask, type Shipment, shipmentOf } from "./records.ts"
 
-export interface BacklogFile {
+interface BacklogFile {
   readonly name: string
   /** Its path from the root of the file system, which says whether it is a draft or archived. */
   readonly path: string

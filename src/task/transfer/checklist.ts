@@ -1,7 +1,7 @@
 // Acceptance criteria as people write them: a Markdown list, perhaps with text around it.
 import { unixLines } from "../rules/fields.ts"
 
-export interface Checklist {
+interface Checklist {
   readonly criteria: ReadonlyArray<{ readonly text: string; readonly checked: boolean }>
   /** What stands outside the list is no criterion, and may say how to read them, so the body keeps it. */
   readonly remarks: string

@@ -26,7 +26,7 @@ import type { FieldConflict } from "./report.ts"
 
 // A file that was written before `task forget` must not bring back what it erased.
 
-export const withoutForgotten = (shipment: Shipment): Query<Shipment> =>
+const withoutForgotten = (shipment: Shipment): Query<Shipment> =>
   Effect.gen(function* () {
     const isForgotten = yield* forgottenTest
     const stays = (record: Incoming) =>

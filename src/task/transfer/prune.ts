@@ -2,7 +2,7 @@ import { describeCycle, type Edge, edgesOn, findCycle, type Node, successorOf } 
 import { foldId, INDEFINITELY, isClosed, type Task } from "../rules/task.ts"
 import type { Shipment } from "./records.ts"
 
-export interface Dropped extends Edge {
+interface Dropped extends Edge {
   readonly why: string
 }
 

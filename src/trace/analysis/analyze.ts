@@ -22,7 +22,7 @@ import { type Outcome, runStructuralStage, type StructuralStage } from "./struct
 const STEPS_AT_ONCE = 100_000
 
 /** Labels friction by rule in every session that changed. It is free, so no window or cap applies. */
-export const runFrictionRules: Effect.Effect<Outcome, CorpusFault, Querying | Redactor> = Effect.gen(function* () {
+const runFrictionRules: Effect.Effect<Outcome, CorpusFault, Querying | Redactor> = Effect.gen(function* () {
   const { catalog } = yield* Corpus
   const sessions = yield* catalog.read(pendingSessions(FRICTION_RULES))
   if (sessions.length > 0) {
@@ -59,16 +59,16 @@ export const AnalysisReport = Schema.Struct({
 })
 export type AnalysisReport = typeof AnalysisReport.Type
 
-export interface AnalysisOptions {
+interface AnalysisOptions {
   readonly structural?: ReadonlyArray<StructuralStage>
   readonly forced?: ReadonlyArray<StructuralStage>
   readonly frictionRules?: boolean
   readonly modelStages?: ReadonlyArray<StageName>
   readonly dryRun: boolean
   readonly sinceDays?: number
-  readonly limit?: number | undefined
-  readonly maxSessions?: number | undefined
-  readonly maxCostUsd?: number | undefined
+  readonly limit?: number
+  readonly maxSessions?: number
+  readonly maxCostUsd?: number
   readonly retryFailed?: boolean
 }
 

@@ -27,7 +27,7 @@ export const FailureGroup = Schema.Struct({
 })
 export type FailureGroup = typeof FailureGroup.Type
 
-export interface FailedResult {
+interface FailedResult {
   readonly session_id: string
   readonly tool_use_id: string | null
   readonly ts: string | null

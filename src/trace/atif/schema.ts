@@ -160,11 +160,11 @@ const ownFields = {
 }
 
 export interface Trajectory extends Schema.Struct.Type<typeof ownFields> {
-  readonly subagent_trajectories?: ReadonlyArray<Trajectory> | undefined
+  readonly subagent_trajectories?: ReadonlyArray<Trajectory>
 }
 
-export interface TrajectoryJson extends Schema.Struct.Encoded<typeof ownFields> {
-  readonly subagent_trajectories?: ReadonlyArray<TrajectoryJson> | null | undefined
+interface TrajectoryJson extends Schema.Struct.Encoded<typeof ownFields> {
+  readonly subagent_trajectories?: ReadonlyArray<TrajectoryJson> | null
 }
 
 export const Trajectory: Schema.Schema<Trajectory, TrajectoryJson> = Schema.Struct({

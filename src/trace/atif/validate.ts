@@ -9,12 +9,12 @@ import { Trajectory } from "./schema.ts"
 export const MAX_NESTING = 128
 
 /** A media file that a trajectory names: `file` is relative to the trajectory's own, `path` is where it is named. */
-export interface MediaFile {
+interface MediaFile {
   readonly path: string
   readonly file: string
 }
 
-export interface Validation {
+interface Validation {
   /** Set only when there are no issues. */
   readonly trajectory: Trajectory | undefined
   readonly issues: ReadonlyArray<Issue>

@@ -67,7 +67,7 @@ export interface Recognised {
   readonly role: "transcript" | "subagent-meta" | "tool-output"
   /** Null where only the file's records say. */
   readonly session: string | null
-  readonly subagent?: string | undefined
+  readonly subagent?: string
   /** Where one transcript may be at several paths. The default is its absolute path. */
   readonly key?: string
 }
@@ -87,7 +87,7 @@ export interface Folder {
 }
 
 /** For rebuilding a lost catalog from Parquet, which names neither a session's format nor its responses' keys. */
-export interface Recovery {
+interface Recovery {
   wrote(session: string, recordTypes: ReadonlyArray<string>): boolean
   /** Absent: a response is known by its provider's id. */
   keyOf?(ts: number, model: string | null, counts: ReadonlyArray<number>): string

@@ -24,41 +24,41 @@ export interface CostState {
   readonly totals: ReadonlyArray<ModelTotals>
 }
 
-export interface BadLine {
+interface BadLine {
   readonly line: number
   readonly reason: string
 }
 
 /** What a stretch of transcript says about its session, and what became of its records. */
 export interface Facts {
-  version?: string | undefined
-  model?: string | undefined
-  title?: string | undefined
-  first_prompt?: string | undefined
-  forked_from?: string | undefined
+  version?: string
+  model?: string
+  title?: string
+  first_prompt?: string
+  forked_from?: string
   /** The repository's remote, where the transcript names it. */
-  remote?: string | undefined
-  reported_cost_usd?: number | undefined
+  remote?: string
+  reported_cost_usd?: number
   /** ATIF fields to give back on export. */
-  agent?: JsonObject | undefined
-  trajectory?: JsonObject | undefined
-  task_claims?: ReadonlyArray<TaskClaim> | undefined
+  agent?: JsonObject
+  trajectory?: JsonObject
+  task_claims?: ReadonlyArray<TaskClaim>
   /** These two are a piece's alone: a session's facts leave them out. */
-  cost_states?: Array<CostState> | undefined
+  cost_states?: Array<CostState>
   /** How many steps of each subagent its progress records gave. */
-  relayed_steps?: Record<string, number> | undefined
-  git_clues?: ReadonlyArray<GitClue> | undefined
+  relayed_steps?: Record<string, number>
+  git_clues?: ReadonlyArray<GitClue>
   cwds: Array<string>
   branches: Array<string>
-  first_ts?: number | undefined
-  last_ts?: number | undefined
+  first_ts?: number
+  last_ts?: number
   steps: number
   converted: number
   captured: number
   dropped: number
   record_counts: Record<string, number>
   /** The records whose type this version does not know, by type. */
-  unknown_records?: Record<string, number> | undefined
+  unknown_records?: Record<string, number>
   gaps: Array<string>
   bad_lines: number
   /** The first few of them. */

@@ -3,7 +3,7 @@ import { type JsonObject, textOf } from "../../platform/mod.ts"
 
 /** Learned from one command, which ran in `folder` if it says so, else wherever the session was. */
 export interface GitClue {
-  readonly folder?: string | undefined
+  readonly folder?: string
   /** The starts of the hashes of commits that it made or listed. */
   readonly commits?: ReadonlyArray<string>
   /** Where it pushed to. */

@@ -35,8 +35,8 @@ export interface Draft {
   /** Web searches that its tool calls ran. The response's usage may report the same ones. */
   searches?: number
   /** ATIF fields that have no column. */
-  detail?: JsonObject | undefined
-  extra?: JsonObject | undefined
+  detail?: JsonObject
+  extra?: JsonObject
 }
 
 export interface Billed {
@@ -51,11 +51,11 @@ export interface Billed {
   /** What the agent itself says that this response cost, in dollars. */
   readonly recordedUsd?: number | null
   /** ATIF metrics that have no column. */
-  readonly metrics?: JsonObject | undefined
+  readonly metrics?: JsonObject
 }
 
 /** What a result needs to know of its call, which may be in an earlier piece. */
-export interface OpenCall {
+interface OpenCall {
   readonly id: string
   readonly scope: string | null
   readonly step_seq: number
@@ -63,7 +63,7 @@ export interface OpenCall {
   readonly tool: string
   readonly command: string | null
   /** Where the command was told to run. */
-  readonly folder?: string | undefined
+  readonly folder?: string
 }
 
 export interface Outcome {
@@ -75,7 +75,7 @@ export interface Outcome {
   readonly isForeign?: boolean
   readonly agentId?: string | null
   readonly media?: ReadonlyArray<Media>
-  readonly detail?: JsonObject | undefined
+  readonly detail?: JsonObject
 }
 
 /** What one piece hands to the next. */

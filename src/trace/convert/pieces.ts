@@ -32,12 +32,12 @@ const LONGEST_PIECE = 8
 
 const isConversation = (record: JsonObject): boolean => "message" in record || "messages" in record || "role" in record
 
-export interface Reading {
+interface Reading {
   readonly agent: Agent
   readonly origin: Origin
   readonly keepMedia: KeepMedia
-  readonly from?: Checkpoint | undefined
-  readonly pieceBytes?: number | undefined
+  readonly from?: Checkpoint
+  readonly pieceBytes?: number
 }
 
 /**

@@ -2,7 +2,7 @@
 import { isObject, type JsonObject, parseJson } from "../../platform/mod.ts"
 
 /** What a line holds: a record with its text, or why a stretch of it is not one. */
-export type Held = { readonly record: JsonObject; readonly text: string } | { readonly fault: string }
+type Held = { readonly record: JsonObject; readonly text: string } | { readonly fault: string }
 
 const NOT_JSON: Held = { fault: "not JSON" }
 /** Each failed attempt may scan the rest of the line, so this keeps the search linear. */

@@ -18,11 +18,11 @@ import { type Plan, workIn } from "./planning/plan.ts"
 import { outsideSandbox } from "./relayed.ts"
 
 export interface Refreshing {
-  readonly corpus_root?: string | undefined
+  readonly corpus_root?: string
   /** False answers from the corpus as it is. */
   readonly refresh: boolean
   /** The answer is about one session, given by a part of its id, so other sessions' files cannot spoil it. */
-  readonly session?: string | undefined
+  readonly session?: string
   /** For an answer that must come at once: how long it may wait for another pass, and how much it may read. */
   readonly patienceMs?: number
   readonly mostBytes?: number

@@ -25,7 +25,7 @@ export interface FoundFile {
   readonly path: string
   readonly size: number
   readonly mtime: number
-  readonly thread?: ThreadPlace | undefined
+  readonly thread?: ThreadPlace
 }
 
 export const isCompressed = ({ path }: Pick<FoundFile, "path">): boolean => path.endsWith(".zst")
@@ -40,7 +40,7 @@ export const reasonOf = (error: unknown): string =>
   (error instanceof Error ? error.message : String(error)).replace(/^E[A-Z]+: |, \w+(?: '.*)?$/gs, "")
 
 /** Where to pick a file up again, if its fingerprint shows that it only grew. */
-export interface Resume {
+interface Resume {
   readonly checkpoint: Checkpoint
   readonly fingerprint: string
 }
@@ -56,7 +56,7 @@ export interface SourceFile extends FoundFile {
   /** One JSON value, not lines of them. */
   readonly isDocument: boolean
   readonly isImported: boolean
-  readonly resume?: Resume | undefined
+  readonly resume?: Resume
 }
 
 /** Whole sessions, converted by one worker and committed in one transaction. */

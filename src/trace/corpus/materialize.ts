@@ -125,11 +125,11 @@ const closePass = ({ vanished, returned, keepSince }: Plan, now: number) =>
   })
 
 export interface PassOptions extends PlanOptions {
-  readonly workers?: number | undefined
+  readonly workers?: number
   /** Also read again the transcripts of damaged files, and with `salvage` keep what is readable of the others. */
-  readonly mend?: "reread" | "salvage" | undefined
+  readonly mend?: "reread" | "salvage"
   /** How long to wait for another pass. The default is until it ends. */
-  readonly patienceMs?: number | undefined
+  readonly patienceMs?: number
 }
 
 /** What a pass would do, worked out without its lock. */

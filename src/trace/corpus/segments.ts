@@ -108,7 +108,7 @@ export const rewrite = (group: ReadonlyArray<SegmentUse>): Effect.Effect<void, C
   }).pipe(Effect.scoped)
 
 /** Deletes the Parquet files that the catalog does not list: replaced ones, and any that a killed pass left. */
-export const sweep = (graceMs: number): Effect.Effect<void, CorpusFault, Tidying> =>
+const sweep = (graceMs: number): Effect.Effect<void, CorpusFault, Tidying> =>
   Effect.gen(function* () {
     const { root, catalog } = yield* Corpus
     const { join } = yield* Path

@@ -9,7 +9,7 @@ import { type Materializing, materialize } from "../corpus/materialize.ts"
 import type { CorpusFault } from "../errors.ts"
 
 /** Work that cron runs on a schedule. */
-export interface CronJob {
+interface CronJob {
   readonly name: string
   readonly schedule: string
   readonly run: Effect.Effect<

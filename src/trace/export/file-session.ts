@@ -15,7 +15,7 @@ import type { BilledResponse } from "./step.ts"
 // For files that are read alone, what `corpus/committing/cost-states.ts` does in the catalog.
 
 /** Gives responses their part of the cost that the agent saved, and finds the requests that only its totals tell of. */
-export const withSavedTotals = (
+const withSavedTotals = (
   responses: ReadonlyArray<From<ResponseRow>>,
   { cost_states: states = [], forked_from }: Facts,
 ): { readonly responses: ReadonlyArray<From<ResponseRow>>; readonly stepless: ReadonlyArray<BilledResponse> } => {

@@ -23,7 +23,7 @@ const stepFor = (response: BilledResponse, step_id: number): WholeStep => {
 }
 
 /** They come last, so that every other step keeps the number that it has in the corpus. */
-export const unrecordedSteps = (stepless: ReadonlyArray<BilledResponse>, after: number): ReadonlyArray<WholeStep> =>
+const unrecordedSteps = (stepless: ReadonlyArray<BilledResponse>, after: number): ReadonlyArray<WholeStep> =>
   stepless.toSorted((a, b) => b.seq - a.seq).map((response, at) => stepFor(response, after + at + 1))
 
 const usageExtra = (step: WholeStep): JsonObject =>

@@ -30,10 +30,7 @@ export const Examples = Schema.Struct({
 })
 export type Examples = typeof Examples.Type
 
-export const examplesFor = (wanted: {
-  readonly category?: string | undefined
-  readonly requires?: string | undefined
-}): Examples => ({
+export const examplesFor = (wanted: { readonly category?: string; readonly requires?: string }): Examples => ({
   note: "Every example runs on any corpus. Those that require vss or analytics have no rows until trace embed or trace analyze has run.",
   examples: definitions
     .filter(

@@ -132,7 +132,7 @@ const storedAgent = (typed: string) =>
     return known.includes(agentName(typed)) ? agentName(typed) : yield* unknownAgent(typed, known)
   })
 
-export interface Filters {
+interface Filters {
   readonly selection: Selection
   readonly span: Span | undefined
   readonly zone: Zone
@@ -140,10 +140,10 @@ export interface Filters {
 
 /** What `--agent`, `--project`, `--since`, `--until` and `--timezone` ask for. */
 export const filtersOf = (input: {
-  readonly agent?: string | undefined
-  readonly since?: string | undefined
-  readonly until?: string | undefined
-  readonly timezone?: string | undefined
+  readonly agent?: string
+  readonly since?: string
+  readonly until?: string
+  readonly timezone?: string
 }): Effect.Effect<Filters, BadUsage | ProjectError | CorpusFault, Corpus | Projects | Caller> =>
   Effect.gen(function* () {
     const zone = yield* parseZone(input.timezone)

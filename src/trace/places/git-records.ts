@@ -8,7 +8,7 @@ import { slashed, textOfFile, unique } from "../../platform/mod.ts"
 import { reflogIn } from "../../project/mod.ts"
 import { HASH_LENGTH } from "../convert/git-clues.ts"
 
-export interface Branch {
+interface Branch {
   /** When it was made, moved, pushed or merged. */
   readonly times: Array<number>
   /** When the main checkout first switched to it, which no worktree then could. */

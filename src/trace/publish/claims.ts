@@ -4,7 +4,7 @@ import * as Arr from "effect/Array"
 import { groupBy } from "../../platform/mod.ts"
 import { hashOf } from "./plan.ts"
 
-export const COUNTS = ["input", "output", "cache_read", "cache_creation", "cache_creation_1h", "searches"] as const
+const COUNTS = ["input", "output", "cache_read", "cache_creation", "cache_creation_1h", "searches"] as const
 const AMOUNTS = [...COUNTS, "recorded_usd"] as const
 
 export type Amounts = Record<(typeof COUNTS)[number], number> & { recorded_usd: number | null }

@@ -50,7 +50,7 @@ export const machineFolder = (table: string, machine: string): string => `${tabl
 /** A session's rows are all under the day that it began, in UTC, so a change to it rewrites one file a table. */
 export const dayFile = (day: string): string => `month=${day.slice(0, 7)}/${day}.parquet`
 
-export interface TrinoPlace {
+interface TrinoPlace {
   readonly catalog: string
   readonly schema: string
 }

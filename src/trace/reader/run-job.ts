@@ -27,7 +27,7 @@ const convertFile = (
   disk: Disk,
   file: SourceFile,
   blobRoot: string | undefined,
-  options: { readonly from?: Checkpoint | undefined; readonly pieceBytes?: number } = {},
+  options: { readonly from?: Checkpoint; readonly pieceBytes?: number } = {},
 ): Iterable<ConvertedPiece> => {
   const agent = agentNamed(file.agent)
   if (!agent) throw new Error(`there is no converter for ${file.agent}`)

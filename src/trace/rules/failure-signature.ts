@@ -46,10 +46,10 @@ export const normalise = (line: string): string =>
     .replace(/[\s:.]+$/, "")
     .trim()
 
-export interface FailedCall {
+interface FailedCall {
   readonly tool: string
   readonly text: string
-  readonly command?: string | undefined
+  readonly command?: string
 }
 
 export interface Diagnosis {

@@ -2,7 +2,7 @@ import { DAY_MS, dateIn, HOUR_MS, isoTime, type Zone } from "../../platform/mod.
 import { SLOT_MS, type Slice } from "../usage/slices.ts"
 import { UNKNOWN } from "./charge.ts"
 
-export type Period = "day" | "week" | "month"
+type Period = "day" | "week" | "month"
 
 const mondayOf = (date: string): string => {
   const midnight = Date.parse(date)

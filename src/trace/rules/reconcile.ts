@@ -4,7 +4,7 @@ import { sumOf } from "../../platform/mod.ts"
 import type { CostState, ModelTotals } from "../convert/facts.ts"
 import type { Usage } from "../convert/rows.ts"
 
-export interface Counts extends Usage {
+interface Counts extends Usage {
   readonly searches: number
 }
 
@@ -23,7 +23,7 @@ export interface Recorded extends Request {
 export const isInTotals = (responseKey: string): boolean => !responseKey.includes("+compaction:")
 
 /** A request that only a state tells of. */
-export interface Unrecorded<State> extends Request {
+interface Unrecorded<State> extends Request {
   readonly state: State
 }
 
@@ -111,7 +111,7 @@ const isRestart = (before: CostState, state: CostState, recorded: number): boole
   return growth < 0 || (state.started !== before.started && growth < recorded)
 }
 
-export interface Reconciled<State, Response> {
+interface Reconciled<State, Response> {
   readonly unrecorded: ReadonlyArray<Unrecorded<State>>
   /** Each request's part of the cost that the agent recorded. */
   readonly dollars: ReadonlyMap<Response | Unrecorded<State>, number>

@@ -14,7 +14,7 @@ import { indexable, matchExpression, readableText } from "./text.ts"
 export type Kind = "message" | "tool_call" | "tool_result"
 
 /** Where a searchable text is: `n` is a step's `seq`, or a call's or a result's `n`. */
-export interface Document {
+interface Document {
   readonly piece: number
   readonly kind: Kind
   readonly n: number
@@ -104,7 +104,7 @@ const currentIndexes = Effect.gen(function* () {
   return yield* Effect.catchIf(Effect.as(catchUp(index), { indexes: [index], stale: [] }), isUnwritable, () => inMemory)
 })
 
-export interface KeywordQuery {
+interface KeywordQuery {
   readonly terms: ReadonlyArray<string>
   readonly limit: number
   readonly sessions: ReadonlyArray<string> | undefined

@@ -14,9 +14,9 @@ import { termsIn } from "./text.ts"
 import { type VectorQuery, vectorHits } from "./vectors.ts"
 
 export const MATCH_MODES = ["lexical", "vector", "hybrid"] as const
-export type MatchMode = (typeof MATCH_MODES)[number]
+type MatchMode = (typeof MATCH_MODES)[number]
 
-export interface Results {
+interface Results {
   readonly hits: ReadonlyArray<Hit>
   readonly match_mode: MatchMode
   /** Why keywords answered alone although an embedding model is set. */

@@ -10,7 +10,7 @@ import { sumBy } from "../rules/sums.ts"
 import { usageSlices } from "../usage/slices.ts"
 import { type Column, columnsIn } from "./relation.ts"
 
-export interface Loading {
+interface Loading {
   /** Only these sessions' rows are wanted. */
   readonly sessions: ReadonlyArray<string> | undefined
   readonly prices: PriceList
@@ -25,7 +25,7 @@ export interface Loaded {
 }
 
 /** A relation that DuckDB works out. A table is for narrow rows that several views would each work out again. */
-export interface Derived {
+interface Derived {
   readonly name: string
   readonly as: "view" | "table"
   readonly sql: string

@@ -3,7 +3,7 @@ export interface Column {
   readonly type: string
 }
 
-export type Requirement = "core" | "analytics" | "vss"
+type Requirement = "core" | "analytics" | "vss"
 
 /** A view or a macro that users may query. Its SQL may name any other, and any relation in `foundations.ts`. */
 export interface Definition {

@@ -84,7 +84,7 @@ export const whenCorpusChanged = (error: EngineFailed): EngineFailed | CorpusCha
 
 export interface ViewOptions {
   /** Leave out every other session. It is quicker, but history copied from those is then not known to be a copy. */
-  readonly sessions?: ReadonlyArray<string> | undefined
+  readonly sessions?: ReadonlyArray<string>
   /** Every text is redacted before the query sees it, so no function can show a part of a secret. */
   readonly redacted?: boolean
 }

@@ -27,9 +27,9 @@ export interface Place {
 
 /** Which sessions a report is about. Each field that is set narrows it. */
 export interface Selection {
-  readonly agent?: string | undefined
-  readonly sessions?: ReadonlyArray<string> | undefined
-  readonly places?: ReadonlyArray<Place> | undefined
+  readonly agent?: string
+  readonly sessions?: ReadonlyArray<string>
+  readonly places?: ReadonlyArray<Place>
 }
 
 export const ALL_TIME: Span = { start: 0, end: Number.MAX_SAFE_INTEGER }

@@ -32,7 +32,7 @@ const COLUMNS = `id, agent, agent_version, title, cwd, git_branch, model, starte
 /** Newest first. With a span, those that were under way during it. */
 export const listSessions = (
   selection: Selection,
-  { span, limit = -1 }: { readonly span?: Span | undefined; readonly limit?: number | undefined } = {},
+  { span, limit = -1 }: { readonly span?: Span; readonly limit?: number } = {},
 ): Effect.Effect<ReadonlyArray<SessionRecord>, StoreError, Corpus> =>
   readCatalog(
     (sql) => sql<SessionRecord>`

@@ -41,7 +41,7 @@ export const costliestFirst = <A extends Totals>(rows: ReadonlyArray<A>): Readon
   rows.toSorted((a, b) => b.priced_cost_usd - a.priced_cost_usd || b.output - a.output)
 
 export const GROUPINGS = ["day", "week", "month", "block", "model", "agent", "project", "session"] as const
-export type Grouping = (typeof GROUPINGS)[number]
+type Grouping = (typeof GROUPINGS)[number]
 
 /** The name of a session's project, else its repository, else the folder that it ran in. */
 const projectKey = (registry: Registry, { git_dir, remote, cwd, ended_at }: SessionRecord): string =>
@@ -81,9 +81,9 @@ export interface UsageReport extends PriceGaps {
 /** Tokens and cost, in order of time or else costliest first. */
 export const usageReport = (request: {
   readonly by: Grouping
-  readonly split?: (typeof SPLITS)[number] | undefined
+  readonly split?: (typeof SPLITS)[number]
   readonly selection: Selection
-  readonly span?: Span | undefined
+  readonly span?: Span
   readonly zone?: Zone
 }): Effect.Effect<UsageReport, CorpusFault, Corpus | Prices | Projects> =>
   Effect.gen(function* () {

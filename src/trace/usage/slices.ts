@@ -80,7 +80,7 @@ export const usageSlices = ({
   prices,
 }: {
   readonly selection: Selection
-  readonly span?: Span | undefined
+  readonly span?: Span
   readonly perSession: boolean
   readonly prices: PriceList
 }): Query<ReadonlyArray<Slice>> =>

@@ -45,8 +45,8 @@ export const usageByTask = (
     split,
   }: {
     readonly selection: Selection
-    readonly span?: Span | undefined
-    readonly split?: (typeof SPLITS)[number] | undefined
+    readonly span?: Span
+    readonly split?: (typeof SPLITS)[number]
   },
 ): Effect.Effect<UsageReport, CorpusFault, Corpus | Prices | Projects> =>
   Effect.gen(function* () {

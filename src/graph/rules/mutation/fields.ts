@@ -122,12 +122,7 @@ const textsOf = (entries: ReadonlyArray<[string, unknown]>): Record<string, stri
 const occurrenceIn = (bag: unknown): string | undefined =>
   Predicates.isRecord(bag) && typeof bag.occurred_at === "string" ? instantOf(bag.occurred_at) : undefined
 
-export type Drafter = (
-  subject: EntityDraft,
-  predicate: Predicate,
-  object: EntityDraft,
-  properties?: Properties,
-) => ClaimDraft
+type Drafter = (subject: EntityDraft, predicate: Predicate, object: EntityDraft, properties?: Properties) => ClaimDraft
 
 /** Checks what an operation says of all its claims, and gives the function that drafts each. */
 export const drafterIn = (check: Check, usualTruth: Truth = "agent_claim"): Drafter => {

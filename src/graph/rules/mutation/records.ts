@@ -30,12 +30,12 @@ export const recordTypes = {
   doc_reference: NOTE,
   diagnostic_signal: NOTE,
 } as const
-export type RecordType = keyof typeof recordTypes
+type RecordType = keyof typeof recordTypes
 
 type Detail = (typeof recordTypes)[RecordType][number]
 type ListDetail =
   "fix_steps" | "attempted_failed_fixes" | "reproduction_steps" | "alternatives_rejected" | "affects_refs"
-export type Details = {
+type Details = {
   readonly [Name in Detail]?: (Name extends ListDetail ? ReadonlyArray<string> : string) | undefined
 }
 
@@ -47,7 +47,7 @@ const NO_DEFAULT: { readonly [Type in RecordType]?: ReadonlyArray<Detail> } = {
 export interface Note extends Details {
   readonly type: RecordType
   readonly summary: string
-  readonly details?: string | undefined
+  readonly details?: string
   readonly scope: Scope
   readonly sources: ReadonlyArray<string>
 }
@@ -72,15 +72,15 @@ export interface Recorded {
 
 export interface Statement extends Pick<Claim, "description" | "properties"> {
   readonly predicate: Predicate
-  readonly name?: string | undefined
-  readonly summary?: string | undefined
+  readonly name?: string
+  readonly summary?: string
 }
 
-export interface Placing {
+interface Placing {
   /** The usual key has other words, so the record's key is made of its own. */
   readonly isApart?: boolean
   /** The stored claim of the same record. */
-  readonly duplicate?: Claim | undefined
+  readonly duplicate?: Claim
 }
 
 type Fields = Properties & { readonly description: string; readonly extra?: Properties }
@@ -156,7 +156,7 @@ export const recordBatch = (
   const own = (usualKey: string) => (isApart ? `${usualKey}-${digest(JSON.stringify([summary, words]), 8)}` : usualKey)
   /** A repeat leaves the entity's text alone, which someone may have corrected. */
   const recorded = (
-    { key, ...text }: { readonly key: string; readonly name?: string | undefined; readonly summary?: string },
+    { key, ...text }: { readonly key: string; readonly name?: string; readonly summary?: string },
     stating: (subject: unknown) => ReturnType<typeof claim>,
     { before = [], after = [] }: Readonly<Record<string, ReadonlyArray<Properties>>> = {},
   ) => {

@@ -4,10 +4,10 @@ import type { Predicate } from "../ontology.ts"
 /** What a batch says of an entity. What it leaves out stays as stored. */
 export interface EntityDraft {
   readonly key: string
-  readonly name?: string | undefined
-  readonly summary?: string | undefined
-  readonly description?: string | undefined
-  readonly properties?: Properties | undefined
+  readonly name?: string
+  readonly summary?: string
+  readonly description?: string
+  readonly properties?: Properties
 }
 
 /** A claim as a batch states it, before it has a key and a place in time. */
@@ -39,7 +39,7 @@ export interface Ending {
   /** When it stopped being true. Default: now. */
   readonly at: string | undefined
   readonly reason: string | null
-  readonly successor?: string | undefined
+  readonly successor?: string
 }
 
 export interface Relation {

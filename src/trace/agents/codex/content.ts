@@ -28,7 +28,7 @@ const partFor = (path: string, { type, content, unified_diff, move_path }: JsonO
 }
 
 /** The changes that Codex reports, as the patch that `apply_patch` takes, so that all its edits have one form. */
-export const patchFor = (changes: JsonObject): string =>
+const patchFor = (changes: JsonObject): string =>
   [
     "*** Begin Patch",
     ...Object.entries(changes).flatMap(([path, change]) => partFor(path, objectOf(change))),
@@ -75,7 +75,7 @@ const headerOf = (text: string): string => {
   return text.slice(0, opensWithHeader ? end : Math.min(end, HEADER_CHARACTERS))
 }
 
-export interface CodexOutcome extends Outcome {
+interface CodexOutcome extends Outcome {
   /** The id under which a command that is still running reports later. */
   readonly runningAs: string | undefined
 }

@@ -32,7 +32,7 @@ interface Tools {
   /** The latest `exec` call. Its script may go on after the call has been answered. */
   script?: { readonly id: string; readonly step: Draft }
   /** The call that is waiting for that script. */
-  waiting?: string | undefined
+  waiting?: string
 }
 
 export interface Rollout {

@@ -45,12 +45,12 @@ export const EmbedReport = Schema.Struct({
 })
 export type EmbedReport = typeof EmbedReport.Type
 
-export interface EmbedOptions {
-  readonly limit?: number | undefined
+interface EmbedOptions {
+  readonly limit?: number
   readonly dryRun?: boolean
   /** Replace every stored vector, whatever model made it. */
   readonly rebuild?: boolean
-  readonly maxCostUsd?: number | undefined
+  readonly maxCostUsd?: number
 }
 
 export type Embedding = Querying | Embedder | Redactor | Feedback | LocalDatabases

@@ -19,7 +19,7 @@ const STEPS = `
     and session_id in (select unnest(from_json(?, '["VARCHAR"]')))`
 
 /** Stored steps that their sessions no longer have, and those whose text is the same under another number. */
-export interface Changes {
+interface Changes {
   readonly gone: ReadonlyArray<number>
   readonly moved: ReadonlyArray<readonly [id: number, step_id: number]>
 }

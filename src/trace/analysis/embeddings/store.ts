@@ -48,7 +48,7 @@ export interface StepKey {
   readonly text_hash: string
 }
 
-export interface EmbeddedStep extends StepKey {
+interface EmbeddedStep extends StepKey {
   readonly ts: number | null
   readonly source: string
   /** Written by a harness, so it says nothing of what the session was about. */

@@ -58,7 +58,7 @@ const judge = (text: string, earlier: ReadonlyArray<string>, before: Turn | unde
   return undefined
 }
 
-export interface ShortTurn {
+interface ShortTurn {
   readonly turn: Turn
   /** The agent's last step before it, if it has answered since the person last spoke. */
   readonly before: Turn | undefined

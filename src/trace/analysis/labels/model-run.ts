@@ -33,7 +33,7 @@ import type { Findings, Request, Stage, StageName } from "./stage.ts"
 import { saveFindings } from "./store.ts"
 import { friction, trajectory } from "./turn-stages.ts"
 
-export interface ModelRun {
+interface ModelRun {
   readonly stages: ReadonlyArray<ModelStageReport>
   readonly spentUsd: number
   readonly budgetExhausted: boolean

@@ -77,7 +77,7 @@ const speakerOf = ({ source, is_compact_summary, text }: StepRow): Turn["speaker
   return source === "user" && !is_compact_summary && authorOf(text) === "human" ? "human" : "harness"
 }
 
-export type ReadTurns = (
+type ReadTurns = (
   sessions: ReadonlyArray<SessionVersion>,
 ) => Effect.Effect<ReadonlyMap<string, ReadonlyArray<Turn>>, CorpusFault>
 

@@ -12,7 +12,7 @@ const SMALLEST_COMMUNITY = 3
 const [LOWEST, HIGHEST, FINEST_STEP] = [500, 9500, 100]
 const GAMMA_UNIT = 10_000
 
-export interface Membership {
+interface Membership {
   readonly community_id: number
   readonly size: number
   readonly is_medoid: boolean
@@ -20,7 +20,7 @@ export interface Membership {
   readonly gamma_used: number
 }
 
-export interface Plateau {
+interface Plateau {
   readonly gamma: number
   readonly n_communities: number
   readonly quality: number

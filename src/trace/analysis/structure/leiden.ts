@@ -11,7 +11,7 @@ export interface Edge {
 }
 
 /** Undirected. The edges of node `n` are at `starts[n]` up to `starts[n + 1]` in `targets` and `weights`. */
-export interface Graph {
+interface Graph {
   readonly masses: Float64Array
   readonly starts: Int32Array
   readonly targets: ArrayLike<number>

@@ -19,7 +19,7 @@ export const distinctRows = (
   return { distinct: stackVectors(firsts, matrix.dimensions), copies }
 }
 
-export interface Neighbour {
+interface Neighbour {
   readonly row: number
   readonly cosine: number
 }

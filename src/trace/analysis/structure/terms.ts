@@ -6,7 +6,7 @@ const MOST_CLUSTERS = 0.95
 /** A phrase stands for a word in it if it accounts for this much of the word's use. */
 const ABSORBED_AT = 0.7
 
-export interface Term {
+interface Term {
   readonly term: string
   readonly weight: number
   readonly rank: number

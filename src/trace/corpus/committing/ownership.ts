@@ -27,7 +27,7 @@ const ARE_TWO = `other.instance <> own.instance and other.ts <> own.ts and (
  * Of keys that are shared or were reused before, finds those that are not unique. Gives each of their responses a key
  * of its own, and names the new keys.
  */
-export const separateReusedKeys = (suspects: ReadonlyArray<string>): Query<ReadonlyArray<string>> =>
+const separateReusedKeys = (suspects: ReadonlyArray<string>): Query<ReadonlyArray<string>> =>
   Effect.gen(function* () {
     const sql = yield* SqlClient
     const found = yield* findColumn(Text)`

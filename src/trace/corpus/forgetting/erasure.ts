@@ -38,7 +38,7 @@ const loadSuspects = Effect.gen(function* () {
 })
 
 /** Erases such history, and looks again for forks of the sessions that had it. The caller holds the writer's lock. */
-export const checkHistory = Effect.gen(function* () {
+const checkHistory = Effect.gen(function* () {
   for (let suspects = yield* loadSuspects; suspects; suspects = yield* loadSuspects) {
     if (suspects.length > 0) {
       const { eraseCopiedHistory } = yield* Effect.promise(() => import("./copied-history.ts"))

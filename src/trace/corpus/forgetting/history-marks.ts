@@ -31,7 +31,7 @@ export interface Worded {
   readonly blank: Readonly<Record<string, string>>
 }
 
-export const BLANK = sqlText(FORGOTTEN)
+const BLANK = sqlText(FORGOTTEN)
 
 /** The tables that hold words, as DuckDB's expressions. */
 export const WORDED: ReadonlyMap<TableName, Worded> = new Map<TableName, Worded>([

@@ -23,9 +23,9 @@ export interface Discovery {
 }
 
 export interface Where {
-  readonly agent?: string | undefined
+  readonly agent?: string
   /** A folder or a database, in place of the agents' own. */
-  readonly sourceRoot?: string | undefined
+  readonly sourceRoot?: string
 }
 
 export const isWithin = (path: string, folder: string): boolean => isUnder(slashed(path), slashed(folder))

@@ -13,7 +13,7 @@ import { type Candidate, confirmed, identified, sourceFile, underTopSession, wor
 import type { Discovery, Where } from "./discovery.ts"
 import { markOf, type Verdict } from "./left-out.ts"
 
-export interface Examining {
+interface Examining {
   readonly where: Where
   readonly candidates: Discovery["candidates"]
   readonly forgotten: ReadonlySet<string>
@@ -22,7 +22,7 @@ export interface Examining {
   readonly lastVerdicts: ReadonlyMap<string, Verdict>
 }
 
-export interface Examined {
+interface Examined {
   readonly files: ReadonlyArray<SourceFile>
   /** The sessions that ran in an excluded folder. */
   readonly barred: ReadonlySet<string>

@@ -88,12 +88,12 @@ export const isDatabaseFile = (
     return isDatabase === true
   })
 
-export type NamingError = FileNotFound | InvalidFile | UnknownFormat | IoFailed
+type NamingError = FileNotFound | InvalidFile | UnknownFormat | IoFailed
 
 /** A transcript that the user named, in the format that its content shows, then the other files of its session. */
 export const namedFiles = (
   typed: string,
-  { agent: given, subagents }: { readonly agent?: string | undefined; readonly subagents: boolean },
+  { agent: given, subagents }: { readonly agent?: string; readonly subagents: boolean },
 ): Effect.Effect<readonly [SourceFile, ...Array<SourceFile>], NamingError, Transcripts | FileSystem | Path | Machine> =>
   Effect.gen(function* () {
     const file = yield* foundFile(typed)

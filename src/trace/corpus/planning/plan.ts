@@ -22,11 +22,11 @@ import { outdatedElsewhere } from "./reader-edition.ts"
 
 export interface PlanOptions extends Where {
   /** Read files again although they have not changed. */
-  readonly force?: boolean | undefined
+  readonly force?: boolean
   /** Leave a session alone until its files have been quiet this long. */
-  readonly quiesceSeconds?: number | undefined
+  readonly quiesceSeconds?: number
   /** Only these. With `force`, they are read even if they were forgotten. */
-  readonly sessions?: ReadonlyArray<string> | undefined
+  readonly sessions?: ReadonlyArray<string>
 }
 
 export interface Plan {

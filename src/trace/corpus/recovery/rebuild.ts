@@ -30,7 +30,7 @@ import { requireAgreement, saveSpare, spareFile } from "./spare-catalog.ts"
 
 // Which of a catalog and its spare a new catalog is best made from.
 
-export interface Remains extends CatalogVersion {
+interface Remains extends CatalogVersion {
   readonly file: string
   /** Its roll-up of usage is the sum of its responses. */
   readonly adds_up: number
@@ -50,9 +50,7 @@ const soundState = findAll({ ...CatalogVersion, adds_up: Num, rows: Num })`
   where last_job > 0 and (select * from pragma_integrity_check) = 'ok' and not exists (select 1 from pragma_foreign_key_check)`
 
 /** A catalog or its spare, if it is there, is sound, and has ever been used. */
-export const remainsIn = (
-  file: string,
-): Effect.Effect<ReadonlyArray<Remains>, StoreError, FileSystem | LocalDatabases> =>
+const remainsIn = (file: string): Effect.Effect<ReadonlyArray<Remains>, StoreError, FileSystem | LocalDatabases> =>
   Effect.gen(function* () {
     if (Number((yield* statOf(file))?.size ?? 0) === 0) return []
     const database = yield* (yield* LocalDatabases).open(file, catalogMigrations)
@@ -64,7 +62,7 @@ export const remainsIn = (
   )
 
 /** The furthest on of those that are of this corpus, then the one that has lost least. Of two alike, the last. */
-export const bestOf = (remains: ReadonlyArray<Remains>, { marks }: SegmentFolder): Remains | undefined => {
+const bestOf = (remains: ReadonlyArray<Remains>, { marks }: SegmentFolder): Remains | undefined => {
   const own = marks.at(-1)?.corpus_id ?? remains[0]?.corpus_id
   // One from before there were spares gets a new id as it is opened.
   return remains

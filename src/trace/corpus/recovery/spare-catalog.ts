@@ -40,7 +40,7 @@ export const spareFile: Effect.Effect<string, never, Corpus | Path> = Effect.zip
 
 const hasSpare = Effect.flatMap(spareFile, mayExist)
 
-export const openSpare: Effect.Effect<Database, never, Corpus | Path | LocalDatabases | Scope.Scope> = Effect.flatMap(
+const openSpare: Effect.Effect<Database, never, Corpus | Path | LocalDatabases | Scope.Scope> = Effect.flatMap(
   Effect.all([LocalDatabases, spareFile]),
   ([{ open }, file]) => open(file, catalogMigrations, SPARE_REMEDY),
 )
@@ -121,7 +121,7 @@ const foundByReading = (file: string, how: string) =>
   Object.assign(catalogLost(file, how), { hint: command`trace materialize --force` })
 
 /** SQLite does not say which of two attached files is damaged, and the spare must not go for the catalog's fault. */
-export const requireSound: Effect.Effect<void, CorpusFault, Corpus> = Effect.gen(function* () {
+const requireSound: Effect.Effect<void, CorpusFault, Corpus> = Effect.gen(function* () {
   const verdict = yield* readCatalog(() => findValue(Text)`pragma quick_check(1)`)
   if (verdict !== "ok") yield* foundByReading((yield* Corpus).catalog.location, "is damaged")
 })

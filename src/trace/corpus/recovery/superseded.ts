@@ -8,7 +8,7 @@ import { queryForUpkeep, type Upkeep } from "../../sql/views.ts"
 import { dropRowsOf, resettle } from "../committing/commit.ts"
 import { Corpus } from "../corpus.ts"
 
-export interface RecoveredSource {
+interface RecoveredSource {
   readonly id: number
   readonly session_id: string
 }

@@ -13,7 +13,7 @@ import {
 } from "./naming.ts"
 import { type Stray, sharesHistory, type Worktree } from "./strays.ts"
 
-export interface Presumed {
+interface Presumed {
   readonly root: string
   readonly remote: string | null
 }
@@ -76,7 +76,7 @@ const sharing = (strays: ReadonlyArray<Stray>, marks: (stray: Stray) => Readonly
 const wasCheckout = ({ remote, branches, commits }: Stray): boolean =>
   remote !== null || branches.length + commits.length > 0
 
-export interface Surroundings {
+interface Surroundings {
   readonly userHome: string
   readonly worktrees: ReadonlyArray<Worktree>
   /** A folder that a project is bound to stays its repository's root, so that the project keeps its sessions. */

@@ -9,7 +9,7 @@ const noting = (table: string, kind: string, column: string, events: ReadonlyArr
 const ANY_CHANGE = ["insert", "update", "delete"]
 
 /** `unsaved` names what changed since the spare copy was last brought up to date, and `saves` counts those times. */
-export const safetyTables: Migration = {
+const safetyTables: Migration = {
   name: "0008_safety",
   statements: [
     "alter table state add column corpus_id text",
