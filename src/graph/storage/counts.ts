@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { keysOf } from "../../platform/mod.ts"
+import { keysOf, sumOf } from "../../platform/mod.ts"
 import {
   findAll,
   findColumn,
@@ -45,7 +45,7 @@ export const countMemory = (project: string, now: string): Query<MemoryCounts> =
     const open = yield* findColumn(json(trusted<Plan>()))`
       select body from graph_plans where project_id = ${project} and status in ('validated', 'review_required')`
     const of = (kind: string) => rows.filter((row) => row.kind === kind)
-    const total = (kind: string) => of(kind).reduce((sum, { count }) => sum + count, 0)
+    const total = (kind: string) => sumOf(of(kind), ({ count }) => count)
     return {
       entities: total("entities"),
       claims: total("claims"),

@@ -3,6 +3,7 @@
 import type { SqlClient } from "@effect/sql/SqlClient"
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
+import type * as Schema from "effect/Schema"
 import { fnv1a, unique } from "../../platform/mod.ts"
 import { findAll, findColumn, findNumber, Num, type Query, query, Text, TextOrNull } from "../../store/mod.ts"
 import { signatureHash } from "../rules/keys.ts"
@@ -147,7 +148,8 @@ interface Page {
   readonly order?: "newest" | "latest"
 }
 
-const REVISION = { id: Num, recorded_at: Text, replaced_at: TextOrNull }
+const findRevisions = <A>(value: Schema.Schema<A, string>) =>
+  findAll({ id: Num, recorded_at: Text, replaced_at: TextOrNull, value })
 
 export const valuesOf = <A>(revisions: ReadonlyArray<Revision<A>>): ReadonlyArray<A> =>
   revisions.map(({ value }) => value)
@@ -174,10 +176,7 @@ export const findClaims = (
   isVoid(filter)
     ? Effect.succeed([])
     : query(
-        (sql) => findAll({
-          ...REVISION,
-          value: ClaimBody,
-        })`select id, recorded_at, replaced_at, body as value from graph_claims
+        (sql) => findRevisions(ClaimBody)`select id, recorded_at, replaced_at, body as value from graph_claims
           where ${claimConditions(sql, vantage, filter)} ${paged(sql, page)}`,
       ).pipe(Effect.map(withKeyAmong(filter.keys)))
 
@@ -208,9 +207,8 @@ const isService = (sql: SqlClient, column: string): Fragment =>
 export const serviceKeysIn = (project: string): Query<ReadonlyArray<string>> =>
   query(
     (sql) =>
-      findColumn(
-        Text,
-      )`select distinct key from graph_entities where project_id = ${project} and ${isService(sql, "key")}`,
+      findColumn(Text)`select distinct key from graph_entities
+    where project_id = ${project} and ${isService(sql, "key")}`,
   )
 
 /** The ids of all revisions that `ownService` lets through, or nothing if there are more than `most`. It reads only indexes. */
@@ -268,10 +266,7 @@ const entityRevisions = (
           filter.recorded && recordedIn(sql, filter.recorded),
           filter.mentioning !== undefined && mentions(sql, "body", filter.mentioning),
         ].filter((condition) => typeof condition === "object")
-        return findAll({
-          ...REVISION,
-          value: EntityBody,
-        })`select id, recorded_at, replaced_at, body as value from graph_entities
+        return findRevisions(EntityBody)`select id, recorded_at, replaced_at, body as value from graph_entities
           where ${sql.and(conditions)} ${paged(sql, page, (filter.ids ?? filter.keys) ? "id + 0" : "id")}`
       })
 

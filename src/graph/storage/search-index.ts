@@ -102,10 +102,8 @@ const fts5: SearchIndex["Type"] = {
       const rowids = ids.map((id) => start + id)
       const rows = yield* query(
         (sql) =>
-          findAll({
-            id: Num,
-            terms: Text,
-          })`select rowid as id, terms from graph_search where ${isAmong(sql, "rowid", rowids)}`,
+          findAll({ id: Num, terms: Text })`
+          select rowid as id, terms from graph_search where ${isAmong(sql, "rowid", rowids)}`,
       )
       return new Map(
         rows.map(({ id, terms }) => {
@@ -118,9 +116,8 @@ const fts5: SearchIndex["Type"] = {
   ids: (project) =>
     Effect.gen(function* () {
       const start = yield* rangeStart(project)
-      const rows = yield* findColumn(
-        Num,
-      )`select rowid from graph_search where rowid between ${start} and ${start + RANGE - 1}`
+      const rows = yield* findColumn(Num)`
+        select rowid from graph_search where rowid between ${start} and ${start + RANGE - 1}`
       return rows.map((id) => id - start)
     }),
 

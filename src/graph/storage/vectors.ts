@@ -27,10 +27,8 @@ export const saveVector = (
       on conflict (project_id, id) do update set model = excluded.model, vector = excluded.vector`,
   )
 
-export const loadVectors = (project: string, model: string) => findAll({
-  claim_key: Text,
-  vector: Bytes,
-})`select claim_key, vector from graph_vectors join graph_claims using (project_id, id)
+export const loadVectors = (project: string, model: string) => findAll({ claim_key: Text, vector: Bytes })`
+    select claim_key, vector from graph_vectors join graph_claims using (project_id, id)
       where project_id = ${project} and model = ${model} and replaced_at is null`
 
 /** Drops the vectors of a model that had this name and another size. */

@@ -22,14 +22,15 @@ import { type Revision, refreshReadiness, refuseCycles } from "./graph.ts"
 import { byId, listColumn, loadTasks, termsOf } from "./tasks.ts"
 import { type Query, type Querying, query, TaskTransaction } from "./transaction.ts"
 
-// What names a task or an event wherever it is copied. A short id does so only in one project of one store.
-
 const randomDigits = (): string =>
   Math.floor(Math.random() * 2 ** 48)
     .toString(16)
     .padStart(12, "0")
 
-/** Unique, and no secret. Web Crypto would cost each write the time to load it. */
+/**
+ * What names a task or an event wherever it is copied; a short id does so only in one project of one store. It is
+ * unique and no secret, and Web Crypto would cost each write the time to load it.
+ */
 const freshUid = (): string => randomDigits() + randomDigits()
 
 const MUTABLE_COLUMNS = `status priority title labels assignee needs defer_until holder expires_at created_at closed_at

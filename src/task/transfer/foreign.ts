@@ -86,7 +86,12 @@ const transitionOf = (record: ForeignTask, task: Task, updated: string, { now }:
  * The events that bring a task in line with its record. What earlier imports wrote is the base of a three-way merge:
  * a field changes only if the source changed it and nobody here did.
  */
-export const landForeign = (record: ForeignTask, destination: Destination, stamp: Stamp, isUnmet: IsUnmet): Arrival => {
+export const arrivalOfForeign = (
+  record: ForeignTask,
+  destination: Destination,
+  stamp: Stamp,
+  isUnmet: IsUnmet,
+): Arrival => {
   const { id, known, history, warn } = destination
   const created = record.created_at ?? isoTime(stamp.now)
   const updated = record.updated_at ?? (known ? isoTime(stamp.now) : created)
@@ -147,7 +152,7 @@ export const landForeign = (record: ForeignTask, destination: Destination, stamp
 }
 
 /** Cancels a task that its source has deleted, unless someone here has moved it on. */
-export const landRemoval = (known: Task, { id, history, warn }: Destination, stamp: Stamp): Arrival => {
+export const arrivalOfRemoval = (known: Task, { id, history, warn }: Destination, stamp: Stamp): Arrival => {
   const base = settle(id, history.filter(isImported)).task
   if (isClosed(base) || isClosed(known)) return { id, known, events: [] }
   if (known.status !== base.status || !same(known.claim, base.claim)) {

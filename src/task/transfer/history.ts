@@ -58,7 +58,7 @@ const reconciling = (logged: Task, merged: Task, stamp: Stamp): ReadonlyArray<Ne
 
 const shown = (value: unknown): string => String(value ?? "none")
 
-export const landHistories = (
+export const arrivalOfHistories = (
   copies: ReadonlyArray<History>,
   { id, known, history, resolve, idOfUid, warn }: Destination,
   isHere: (id: string) => boolean,

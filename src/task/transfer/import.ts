@@ -16,8 +16,8 @@ import { allTasks, byId, taskUids, termsFor } from "../storage/tasks.ts"
 import { type Query, query, TaskTransaction, writingOrPreviewing } from "../storage/transaction.ts"
 import { withoutCycles } from "./cycles.ts"
 import type { Arrival, Destination } from "./destination.ts"
-import { landForeign, landRemoval } from "./foreign.ts"
-import { landHistories } from "./history.ts"
+import { arrivalOfForeign, arrivalOfRemoval } from "./foreign.ts"
+import { arrivalOfHistories } from "./history.ts"
 import { type Incoming, placeRecords, removedFrom, uidOf } from "./matching.ts"
 import { withDeadlocksDeferred } from "./prune.ts"
 import { invalidAt } from "./reading.ts"
@@ -90,16 +90,18 @@ const importTasks = (sent: Shipment) =>
       })
       const isHere = (id: string) => here.tasks.has(id) || uids.has(id)
       const merges = yield* mapInTurns(groupBy(shipment.histories, idOf), ([id, copies]) =>
-        landHistories(copies, destinationOf(id), isHere, by),
+        arrivalOfHistories(copies, destinationOf(id), isHere, by),
       )
       const kept = new Set(shipment.foreign)
       const forgotten = new Set(sent.foreign.flatMap((each) => (kept.has(each) ? [] : foldId(each.id))))
       const isUnmet = (id: string) => shipment.format !== "beads" && !forgotten.has(foldId(id))
       const removals = removedFrom(sent, here.tasks, new Set(shipment.foreign.map(idOf)), warn)
-        .map((task) => landRemoval(task, destinationOf(task.id), by))
+        .map((task) => arrivalOfRemoval(task, destinationOf(task.id), by))
         .filter(({ events }) => events.length > 0)
       const drafts: ReadonlyArray<Arrival> = [
-        ...(yield* mapInTurns(shipment.foreign, (each) => landForeign(each, destinationOf(idOf(each)), by, isUnmet))),
+        ...(yield* mapInTurns(shipment.foreign, (each) =>
+          arrivalOfForeign(each, destinationOf(idOf(each)), by, isUnmet),
+        )),
         ...removals,
         ...merges,
       ]

@@ -1,7 +1,5 @@
-import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
-import { inOneStretch, readUserText, resolvePath } from "../../platform/mod.ts"
+import { inOneStretch, readUserText, resolvePath, statOf } from "../../platform/mod.ts"
 import { InvalidImport } from "../errors.ts"
 import { readBacklog } from "./backlog.ts"
 import { backlogAt, backlogPlaces, filesIn, filesUnder, MARKDOWN, statusesFor } from "./folders.ts"
@@ -58,6 +56,6 @@ const readFolder = (folder: string) =>
 /** Reads a file or folder in any of the formats that can be imported. */
 export const readShipment = (file: string) =>
   Effect.gen(function* () {
-    const info = file === "-" ? Option.none() : yield* Effect.option((yield* FileSystem).stat(yield* resolvePath(file)))
-    return Option.getOrUndefined(info)?.type === "Directory" ? yield* readFolder(file) : yield* readFile(file)
+    const info = file === "-" ? undefined : yield* statOf(yield* resolvePath(file))
+    return info?.type === "Directory" ? yield* readFolder(file) : yield* readFile(file)
   })

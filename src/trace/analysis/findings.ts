@@ -3,7 +3,7 @@
 import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { StoreError } from "../../contract/mod.ts"
-import { findAll } from "../../store/mod.ts"
+import { findAll, Num, type RowOf, Text } from "../../store/mod.ts"
 import type { Corpus } from "../corpus/corpus.ts"
 import { readCatalog } from "../storage/queries.ts"
 import { ALL_TIME, type Selection, selected } from "../storage/selection.ts"
@@ -59,20 +59,21 @@ export const frictionSummary = (selection: Selection, span = ALL_TIME): Found<Fr
   )
 
 /** An error that a person noticed. Its text comes from a transcript and a model, so it is not to be trusted. */
-export interface PerceivedError {
-  readonly session_id: string
-  readonly turn_uuid: string
-  readonly signal: string
-  readonly severity: string
+const PerceivedError = {
+  session_id: Text,
+  turn_uuid: Text,
+  signal: Text,
+  severity: Text,
   /** The person's own words, redacted. */
-  readonly evidence: string
-  readonly agent_error_summary: string
-  readonly confidence: number
+  evidence: Text,
+  agent_error_summary: Text,
+  confidence: Num,
 }
+export type PerceivedError = RowOf<typeof PerceivedError>
 
 export const perceivedErrors = (selection: Selection): Found<PerceivedError> =>
   readCatalog(
-    (sql) => sql<PerceivedError>`
+    (sql) => findAll(PerceivedError)`
           select session_id, value ->> 'turn_uuid' as turn_uuid, value ->> 'signal' as signal,
             value ->> 'severity' as severity, value ->> 'evidence' as evidence,
             value ->> 'agent_error_summary' as agent_error_summary, value ->> 'confidence' as confidence

@@ -1,7 +1,8 @@
 import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
 import { command } from "../../../contract/mod.ts"
 import { BUILT_IN_EMBEDDER, type Matrix, matrixOf, signedBytes } from "../../../model/mod.ts"
-import { findOne, jsonList, Num, type Query, query, Text } from "../../../store/mod.ts"
+import { Bytes, findAll, findOne, json, jsonList, Num, type Query, query, Text, trusted } from "../../../store/mod.ts"
 import { EmbeddingMismatch } from "../../errors.ts"
 
 export interface StoredModel {
@@ -60,7 +61,8 @@ interface EmbeddedStep extends StepKey {
 
 export const storedSteps = (sessions: ReadonlyArray<string>): Query<ReadonlyArray<StepKey & { readonly id: number }>> =>
   query(
-    (sql) => sql`select id, session_id, uuid, step_id, text_hash from embedded_steps
+    (sql) => findAll({ id: Num, session_id: Text, uuid: Text, step_id: Num, text_hash: Text })`
+      select id, session_id, uuid, step_id, text_hash from embedded_steps
       where session_id in ${jsonList(sql, sessions)}`,
   )
 
@@ -112,12 +114,11 @@ export const scanVectors = (
           ? sql`json_each(${JSON.stringify(among.slice(offset, offset + PAGE_ROWS))}) wanted
               cross join vectors on vectors.id = wanted.value`
           : sql`(select * from vectors where id > ${last} order by id limit ${PAGE_ROWS}) vectors`
-        const [page] = yield* sql<{ ids: string; packed: Uint8Array | null }>`
+        const page = yield* findOne({ ids: json(trusted<ReadonlyArray<number>>()), packed: Schema.NullOr(Bytes) })`
           select json_group_array(vectors.id) as ids, cast(group_concat(vector, '') as blob) as packed from ${wanted}`
         if (!page?.packed) return
-        const ids: ReadonlyArray<number> = JSON.parse(page.ids)
-        visit(ids, matrixOf(signedBytes(page.packed), dimensions))
-        last = ids.at(-1) ?? last
+        visit(page.ids, matrixOf(signedBytes(page.packed), dimensions))
+        last = page.ids.at(-1) ?? last
       }
     }),
   )

@@ -5,15 +5,34 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { jsonText } from "../../../platform/mod.ts"
-import { Flag, findAll, findColumn, jsonList, Num, type Query, query, Text } from "../../../store/mod.ts"
+import {
+  Flag,
+  findAll,
+  findColumn,
+  json,
+  jsonList,
+  Num,
+  NumOrNull,
+  type Query,
+  query,
+  type RowOf,
+  Text,
+  trusted,
+} from "../../../store/mod.ts"
 import type { CostState, ModelTotals } from "../../convert/facts.ts"
 import { isInTotals, type Recorded, reconcile, tokensIn } from "../../rules/reconcile.ts"
 import { insertAll } from "../../storage/queries.ts"
 
-interface StoredState extends CostState {
-  readonly piece: number
-  readonly session_id: string
+const STORED_STATE = {
+  piece: Num,
+  session_id: Text,
+  started: NumOrNull,
+  at: Num,
+  until: NumOrNull,
+  opening: json(trusted<CostState["opening"]>()),
+  totals: json(trusted<CostState["totals"]>()),
 }
+type StoredState = RowOf<typeof STORED_STATE>
 
 interface StoredResponse extends Recorded {
   readonly piece: number
@@ -57,15 +76,11 @@ const ancestryOf = (session: string): Query<Ancestry> =>
 
 /** These sessions' states, and all others of the same counters, oldest first. */
 const statesAround = (sessions: ReadonlyArray<string>): Query<ReadonlyArray<StoredState>> =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const rows = yield* sql<Omit<StoredState, "opening" | "totals"> & { opening: string; totals: string }>`
+  query(
+    (sql) => findAll(STORED_STATE)`
       select * from cost_states where session_id in ${jsonList(sql, sessions)}
-        or started in (select started from cost_states where session_id in ${jsonList(sql, sessions)})`
-    return rows
-      .map((row): StoredState => ({ ...row, opening: JSON.parse(row.opening), totals: JSON.parse(row.totals) }))
-      .sort((a, b) => a.at - b.at || tokensIn(a.totals) - tokensIn(b.totals))
-  })
+        or started in (select started from cost_states where session_id in ${jsonList(sql, sessions)})`,
+  ).pipe(Effect.map((states) => states.toSorted((a, b) => a.at - b.at || tokensIn(a.totals) - tokensIn(b.totals))))
 
 /** What the counter stood at when a session began: nothing, or what the session that it goes on from had saved. */
 const startOf = (

@@ -28,8 +28,6 @@ import { adoptSegments } from "./adoption.ts"
 import { setAside } from "./mending.ts"
 import { requireAgreement, saveSpare, spareFile } from "./spare-catalog.ts"
 
-// Which of a catalog and its spare a new catalog is best made from.
-
 interface Remains extends CatalogVersion {
   readonly file: string
   /** Its roll-up of usage is the sum of its responses. */
