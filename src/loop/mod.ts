@@ -1,7 +1,7 @@
 export * from "./context.ts"
 export * from "./joins.ts"
-export { Candidate, Lesson, shortLessonId } from "./lessons/lesson.ts"
-export { learn } from "./lessons/operations/learn.ts"
+export { Lesson, shortLessonId } from "./lessons/lesson.ts"
+
 export { failureIn } from "./nudges/failure.ts"
 export { tokensIn } from "./nudges/fitting.ts"
 export { type NudgeInput, nudge } from "./nudges/operation.ts"

@@ -58,14 +58,6 @@ export class PauseBetweenWrites extends Context.Reference<PauseBetweenWrites>()(
   defaultValue: (): Duration.Duration => Duration.seconds(1),
 }) {}
 
-export class GitHub extends Context.Tag("orlop/task/GitHub")<
-  GitHub,
-  {
-    /** Sends nothing yet. */
-    readonly connect: (api: string, token: string) => Effect.Effect<Issues & Viewer>
-  }
->() {}
-
 const REPO = String.raw`[\w-]+/(?!\.\.?(?:[#/]|$))[\w.-]+`
 
 export const isRepo = (text: string): boolean => new RegExp(`^${REPO}$`).test(text)

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { layerTaskMemory, layerTaskTranscripts } from "../../../loop/mod.ts"
 import type { Shell } from "../../../platform/mod.ts"
-import { type GitHub, layerGitHub, type TaskMemory, type TaskTranscripts } from "../../../task/mod.ts"
+import { GitHub, type TaskMemory, type TaskTranscripts } from "../../../task/mod.ts"
 import type { Core } from "../core.ts"
 import { layerShell } from "../shell.ts"
 
@@ -15,7 +15,7 @@ const transcriptReaders = Effect.promise(() =>
 
 export const layer: Layer.Layer<Shell | GitHub | TaskMemory | TaskTranscripts, never, Core> = Layer.mergeAll(
   layerShell,
-  layerGitHub,
+  GitHub.layerFetch,
   layerTaskMemory,
   layerTaskTranscripts(transcriptReaders),
 )

@@ -1,6 +1,6 @@
 import * as Layer from "effect/Layer"
-import { layerGitHub } from "../../../task/mod.ts"
+import { GitHub } from "../../../task/mod.ts"
 import { layerInstallation } from "../installation.ts"
 import { layerShell } from "../shell.ts"
 
-export const layer = Layer.mergeAll(layerGitHub, layerInstallation, layerShell)
+export const layer = Layer.mergeAll(GitHub.layerFetch, layerInstallation, layerShell)
