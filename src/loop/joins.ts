@@ -9,7 +9,7 @@ import type { SearchIndex } from "../graph/mod.ts"
 import { lazilyOn, type Machine } from "../platform/mod.ts"
 import type { Caller, Projects, Settings } from "../project/mod.ts"
 import type { Ids, LocalDatabases, Store } from "../store/mod.ts"
-import { TaskTranscripts } from "../task/mod.ts"
+import type { TaskTranscripts } from "../task/mod.ts"
 import { Corpus, type DuckDb, SessionLessons, Stints, type Transcripts } from "../trace/mod.ts"
 
 type Home = Machine | FileSystem | Path | Ids | Store | SearchIndex | LocalDatabases | Projects | Redactor
@@ -21,17 +21,14 @@ const loadLessons = () => import("./lessons/of-sessions.ts")
 const lazily = Effect.map(Effect.context<Needs>(), lazilyOn)
 
 /** `readers` is built only to read new transcripts. */
-export const layerTaskTranscripts = (
+export const makeTaskTranscripts = (
   readers: Layer.Layer<Transcripts | DuckDb>,
-): Layer.Layer<TaskTranscripts, never, Needs> =>
-  Layer.effect(
-    TaskTranscripts,
-    Effect.map(lazily, (ask): TaskTranscripts["Type"] => ({
-      refresh: (how) => ask(loadCost, ({ readNewTranscripts }) => Effect.provide(readNewTranscripts(how), readers)),
-      claims: ask(loadCost, ({ claimsInTranscripts }) => claimsInTranscripts),
-      costOf: (stints) => ask(loadCost, ({ costOfStints }) => costOfStints(stints)),
-    })),
-  )
+): Effect.Effect<TaskTranscripts["Type"], never, Needs> =>
+  Effect.map(lazily, (ask) => ({
+    refresh: (how) => ask(loadCost, ({ readNewTranscripts }) => Effect.provide(readNewTranscripts(how), readers)),
+    claims: ask(loadCost, ({ claimsInTranscripts }) => claimsInTranscripts),
+    costOf: (stints) => ask(loadCost, ({ costOfStints }) => costOfStints(stints)),
+  }))
 
 /** One layer for both, since each costs every command of the group some time. */
 export const layerTraceJoins: Layer.Layer<Stints | SessionLessons, never, Needs> = Layer.effectContext(

@@ -2,6 +2,7 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import { flow } from "effect/Function"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
@@ -52,32 +53,32 @@ export class Caller extends Context.Tag("orlop/Caller")<
   }
 >() {
   /** The caller on this machine, and whether that is an agent. */
-  static readonly layer = (options: {
+  static readonly here = (options: {
     readonly via: string
     readonly project?: string
-  }): Layer.Layer<Caller, never, Machine | FileSystem | Path> =>
-    Layer.scopedContext(
-      Effect.gen(function* () {
-        const machine = yield* Machine
-        const { env: own, notedSession, cwd, userName } = machine
-        const env = notedSession && !harnessSession(own) ? { ...own, ...(yield* notedSession) } : own
-        const files = yield* Effect.context<Machine | FileSystem | Path>()
-        const scope = yield* Effect.scope
-        const noted = Effect.provide(noteCheckout(cwd), files)
-        // The first command makes the home, and only then can its repository be noted there.
-        const notedInTheEnd = Effect.catchAll(Context.get(files, FileSystem).access(machine.home), () =>
-          Scope.addFinalizer(scope, noted),
-        )
-        const ref = options.project ?? env.ORLOP_PROJECT
-        return Context.make(Caller, {
-          project: ref === undefined ? undefined : { ref, source: options.project ? "--project" : "ORLOP_PROJECT" },
-          repository: yield* Effect.cached(Effect.zipRight(notedInTheEnd, noted)),
-          actor: actorIn(env, userName),
-          session: harnessSession(env)?.sessionId,
-          via: options.via,
-        }).pipe(Context.add(CallerIsAgent, isAgentOn(machine)))
-      }),
-    )
+  }): Effect.Effect<Context.Context<Caller>, never, Machine | FileSystem | Path | Scope.Scope> =>
+    Effect.gen(function* () {
+      const machine = yield* Machine
+      const { env: own, notedSession, cwd, userName } = machine
+      const env = notedSession && !harnessSession(own) ? { ...own, ...(yield* notedSession) } : own
+      const files = yield* Effect.context<Machine | FileSystem | Path>()
+      const scope = yield* Effect.scope
+      const noted = Effect.provide(noteCheckout(cwd), files)
+      // The first command makes the home, and only then can its repository be noted there.
+      const notedInTheEnd = Effect.catchAll(Context.get(files, FileSystem).access(machine.home), () =>
+        Scope.addFinalizer(scope, noted),
+      )
+      const ref = options.project ?? env.ORLOP_PROJECT
+      return Context.make(Caller, {
+        project: ref === undefined ? undefined : { ref, source: options.project ? "--project" : "ORLOP_PROJECT" },
+        repository: yield* Effect.cached(Effect.zipRight(notedInTheEnd, noted)),
+        actor: actorIn(env, userName),
+        session: harnessSession(env)?.sessionId,
+        via: options.via,
+      }).pipe(Context.add(CallerIsAgent, isAgentOn(machine)))
+    })
+
+  static readonly layer = flow(this.here, Layer.scopedContext)
 }
 
 /** The repository that the caller is in, if any. */

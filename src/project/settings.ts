@@ -45,9 +45,8 @@ export class Settings extends Context.Tag("orlop/Settings")<
     return { path, file, explain, get: (setting) => Effect.map(explain(setting), ({ value }) => value) }
   }
 
-  static readonly layer: Layer.Layer<Settings, never, Machine | FileSystem | Path> = Layer.effect(
-    this,
-    Effect.gen(function* () {
+  static readonly fromFile: Effect.Effect<Settings["Type"], never, Machine | FileSystem | Path> = Effect.gen(
+    function* () {
       const { env, home } = yield* Machine
       const fs = yield* FileSystem
       const path = (yield* Path).join(home, "config.json")
@@ -63,8 +62,10 @@ export class Settings extends Context.Tag("orlop/Settings")<
       )
 
       return Settings.make(env, path, file)
-    }),
+    },
   )
+
+  static readonly layer: Layer.Layer<Settings, never, Machine | FileSystem | Path> = Layer.effect(this, this.fromFile)
 }
 
 /** Every setting of every system, which only a host can know. */

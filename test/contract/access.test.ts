@@ -13,13 +13,14 @@ import {
   optional,
   parametersOf,
   pathsMarked,
+  Redactor,
   timeField,
 } from "../../src/contract/mod.ts"
 import { onThisMachine } from "../../src/harness/mcp/local.ts"
 import { toolsOf } from "../../src/harness/mcp/tools.ts"
 import { sandboxDenial } from "../../src/harness/sandbox/rules.ts"
 import { servedCommands } from "../../src/hosts/node/serving.ts"
-import { layerRedactor } from "../../src/platform/mod.ts"
+import { redactor } from "../../src/platform/mod.ts"
 import { denialOf, signedBy, zoneFor } from "../../src/team/mod.ts"
 import { withCommands } from "../support/commands.ts"
 
@@ -202,7 +203,7 @@ it.effect("a write to a project is given no secret, but in a field that is marke
       input: Schema.Struct({ why: Schema.String, line: marked("exact", Schema.String) }),
       run: (input) => Effect.sync(() => seen.push(input)),
     })
-    yield* Effect.provide(write.call({ why: text, line: text }), layerRedactor)
+    yield* Effect.provideService(write.call({ why: text, line: text }), Redactor, redactor)
     expect(seen).toEqual([{ why: expect.not.stringContaining("ghp_"), line: text }])
   }),
 )

@@ -7,7 +7,7 @@ import Sqlite from "better-sqlite3"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
-import { layerLocalDatabases, openSqlite } from "../../src/hosts/node/sqlite.ts"
+import { localDatabases, openSqlite } from "../../src/hosts/node/sqlite.ts"
 import { inRealTime } from "../../src/platform/real-time.ts"
 import { LocalDatabases, LockPatience, sqliteError } from "../../src/store/mod.ts"
 import { keepsApartFromApp } from "../support/app-database.ts"
@@ -115,7 +115,7 @@ it.effect("a lock has one holder until its scope closes", () =>
     const lock = (yield* LocalDatabases).lock(newPath())
     expect((yield* Effect.scoped(Effect.zipRight(lock, Effect.flip(lock))))._tag).toBe("store_busy")
     yield* Effect.scoped(lock)
-  }).pipe(Effect.provide(layerLocalDatabases)),
+  }).pipe(Effect.provideService(LocalDatabases, localDatabases)),
 )
 
 it.effect("an addon that this Node cannot load is blamed on the installation, not on the database", () =>

@@ -1,13 +1,12 @@
 // The search index on PostgreSQL: a GIN index on each document's terms. Its own text search would stem them again.
 
 import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
 import { Strings } from "../../platform/mod.ts"
 import { findAll, findColumn, insertAll, Num, query, trusted } from "../../store/mod.ts"
-import { SearchIndex } from "./search-index.ts"
+import type { SearchIndex } from "./search-index.ts"
 import { isAmong } from "./sql.ts"
 
-export const layerPostgresIndex: Layer.Layer<SearchIndex> = Layer.succeed(SearchIndex, {
+export const postgresIndex: SearchIndex["Type"] = {
   add: (project, documents) =>
     insertAll(
       "graph_search",
@@ -44,4 +43,4 @@ export const layerPostgresIndex: Layer.Layer<SearchIndex> = Layer.succeed(Search
       (sql) => sql`delete from graph_search
         where project_id = ${project} ${ids === "all" ? sql`` : sql`and ${isAmong(sql, "id", ids)}`}`,
     ),
-})
+}

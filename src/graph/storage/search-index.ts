@@ -36,7 +36,7 @@ export class SearchIndex extends Context.Tag("orlop/SearchIndex")<
     readonly erase: (project: string, ids: ReadonlyArray<number> | "all") => Query<void>
   }
 >() {
-  static readonly layerFts5: Layer.Layer<SearchIndex> = Layer.sync(this, () => fts5)
+  static readonly layerFts5: Layer.Layer<SearchIndex> = Layer.sync(this, () => fts5Index)
 }
 
 /** Holds back the additions of several writes to one project until the last is done. None of them may search. */
@@ -65,7 +65,7 @@ const rangeStart = (project: string): Query<number> =>
 
 const words = (field = ""): ReadonlyArray<string> => (field === "" ? [] : field.split(" "))
 
-const fts5: SearchIndex["Type"] = {
+export const fts5Index: SearchIndex["Type"] = {
   add: (project, documents) =>
     Effect.gen(function* () {
       yield* query((sql) => sql`insert or ignore into graph_search_ranges (project_id) values (${project})`)

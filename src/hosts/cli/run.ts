@@ -78,10 +78,11 @@ export const runCommandLine = (
     const execute = (called: Command, given: Readonly<Record<string, unknown>>) =>
       Effect.gen(function* () {
         const args = json ? given : { ...called.cli?.textDefaults, ...given }
+        const caller = yield* Caller.here({ via: "cli", project: globals.project })
         const answer = yield* called.execute(args).pipe(
           Effect.catchAll((problem) => Effect.flatMap(fitForCaller(problem), Effect.fail)),
-          Effect.provide(Caller.layer({ via: "cli", project: globals.project })),
-          Effect.provide(Settings.layer),
+          Effect.provide(caller),
+          Effect.provideServiceEffect(Settings, Settings.fromFile),
           Effect.provideService(Feedback, feedback),
           Effect.provideService(WantsJson, json),
           Effect.mapError((problem) => inCommandLineTerms(called, problem)),

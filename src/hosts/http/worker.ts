@@ -5,12 +5,11 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as ManagedRuntime from "effect/ManagedRuntime"
 import { steps } from "../../catalogue.ts"
-import type { Redactor } from "../../contract/mod.ts"
-import { Feedback, loadAll, NeedsOperator, type Problem, type ServedOn } from "../../contract/mod.ts"
+import { Feedback, loadAll, NeedsOperator, type Problem, Redactor, type ServedOn } from "../../contract/mod.ts"
 import { Graph, type SearchIndex } from "../../graph/mod.ts"
 import { Loop, layerProjectCounts, layerTaskMemoryLoaded, ProjectService } from "../../loop/mod.ts"
 import type { Environment } from "../../platform/mod.ts"
-import { layerRedactor } from "../../platform/mod.ts"
+import { redactor } from "../../platform/mod.ts"
 import { type Caller, type ProjectCounts, Projects, Settings } from "../../project/mod.ts"
 import { Ids, type Store } from "../../store/mod.ts"
 import { TaskService } from "../../task/mod.ts"
@@ -42,10 +41,10 @@ export const workerOperations: Effect.Effect<ReadonlyArray<ServedOn<WorkerServic
 /** The services around a store. Settings come from `ORLOP_*` variables alone, and faults go to the console. */
 export const layerWorker = (env: Environment = {}): Layer.Layer<Exclude<WorkerServices, Storage>, never, Storage> =>
   Layer.mergeAll(
-    Layer.provideMerge(Projects.layer, Ids.layerRandom),
+    Layer.provideMerge(Projects.layer, Layer.succeed(Ids, Ids.random)),
     layerProjectCounts,
     layerTaskMemoryLoaded,
-    layerRedactor,
+    Layer.succeed(Redactor, redactor),
     Layer.succeed(Settings, Settings.make(env, "the environment", Effect.succeed({ text: "", document: {} }))),
     Layer.succeed(Feedback, { ...Feedback.silent, warn: Console.error }),
   )

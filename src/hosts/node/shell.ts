@@ -5,9 +5,11 @@ import { Shell } from "../../platform/mod.ts"
 /** Most commands start no process, so the code for that loads with the first one. */
 const processes = Effect.promise(() => import("./processes.ts"))
 
-export const layerShell: Layer.Layer<Shell> = Layer.succeed(Shell, {
+export const nodeShell: Shell["Type"] = {
   run: (program) => Effect.flatMap(processes, ({ run }) => run(program)),
   detach: (program) => Effect.flatMap(processes, ({ detach }) => detach(program)),
   isAlive: (detached) => Effect.map(processes, ({ isAlive }) => isAlive(detached)),
   killGroup: (detached) => Effect.map(processes, ({ killGroup }) => killGroup(detached)),
-})
+}
+
+export const layerShell: Layer.Layer<Shell> = Layer.succeed(Shell, nodeShell)

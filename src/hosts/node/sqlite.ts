@@ -4,14 +4,13 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as ExecutionStrategy from "effect/ExecutionStrategy"
 import * as Exit from "effect/Exit"
-import * as Layer from "effect/Layer"
 import * as Scope from "effect/Scope"
 import { isUnwritable, StoreBusy, type StoreError } from "../../contract/mod.ts"
 import type { StoreClient } from "../../store/mod.ts"
 import {
   BUSY_TIMEOUT_MS,
   type Database,
-  LocalDatabases,
+  type LocalDatabases,
   type Migration,
   SQLITE_PRAGMAS,
   sqliteDatabase,
@@ -146,8 +145,4 @@ const snapshot = (path: string, copy: string): Effect.Effect<void, StoreError> =
   )
 }
 
-export const layerLocalDatabases: Layer.Layer<LocalDatabases> = Layer.succeed(LocalDatabases, {
-  open: openSqlite,
-  snapshot,
-  lock,
-})
+export const localDatabases: LocalDatabases["Type"] = { open: openSqlite, snapshot, lock }

@@ -4,8 +4,9 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Layer from "effect/Layer"
+import type { Scope } from "effect/Scope"
 import { command, NotPermitted, problemJson, StoreUnusable } from "../../contract/mod.ts"
-import { layerPostgresIndex, SearchIndex } from "../../graph/mod.ts"
+import { fts5Index, postgresIndex, SearchIndex } from "../../graph/mod.ts"
 import { Machine } from "../../platform/mod.ts"
 import { chosenBackend, databaseUrlSetting, layerOnServer, ownBackend, Projects, Settings } from "../../project/mod.ts"
 import { type Database, type Ids, Store, storeMigrations, type Transaction, unusable } from "../../store/mod.ts"
@@ -31,7 +32,7 @@ const namingSandbox = (database: Database): Database => {
 const sqliteAt = (path: string) =>
   Effect.map(openSqlite(path, storeMigrations, undefined, { isOnlyCopy: true }), (database) => ({
     database,
-    index: SearchIndex.layerFts5,
+    index: fts5Index,
   }))
 
 const postgres = Effect.gen(function* () {
@@ -43,29 +44,27 @@ const postgres = Effect.gen(function* () {
     })
   }
   const { openPostgres } = yield* Effect.promise(() => import("./postgres.ts"))
-  return { database: yield* openPostgres(url, storeMigrations), index: layerPostgresIndex }
+  return { database: yield* openPostgres(url, storeMigrations), index: postgresIndex }
 })
 
 /** The store that the settings choose, or one at `path`, with its search index and its projects; or a server in their place. */
-export const layerChosenStore = (
+export const openChosenStore = (
   path?: string,
-): Layer.Layer<Store | SearchIndex | Projects, never, Machine | FileSystem | Path | Ids> =>
-  Layer.scopedContext(
-    Effect.gen(function* () {
-      const file = (yield* Path).join((yield* Machine).home, "orlop.db")
-      const chosen = Effect.flatMap(ownBackend, (name) =>
-        name === "postgres" ? postgres : sqliteAt(name === "memory" ? IN_MEMORY : file),
-      )
-      const { database, index } = yield* Effect.catchAll(path === undefined ? chosen : sqliteAt(path), (problem) =>
-        Effect.succeed({ database: unusable(new StoreUnusable(problemJson(problem))), index: SearchIndex.layerFts5 }),
-      )
-      const backend = Either.getOrUndefined(yield* Effect.either(chosenBackend))?.value
-      const isShutOut = path === undefined && backend !== "memory" && isHomeReadOnly((yield* Machine).home)
-      const store = Context.add(yield* Layer.build(index), Store, isShutOut ? namingSandbox(database) : database)
-      const own = Context.add(store, Projects, yield* Effect.provide(Projects.make, store))
-      const hosted = backend === "hosted" ? yield* loggedInServer : undefined
-      const relay = isShutOut ? yield* relayOut : undefined
-      const server = relay ? { url: hosted?.url, isRelay: true, send: relay } : hosted
-      return server ? Context.merge(own, yield* Effect.provide(Layer.build(layerOnServer(server)), own)) : own
-    }).pipe(Effect.provide(Settings.layer)),
-  )
+): Effect.Effect<Context.Context<Store | SearchIndex | Projects>, never, Machine | FileSystem | Path | Ids | Scope> =>
+  Effect.gen(function* () {
+    const file = (yield* Path).join((yield* Machine).home, "orlop.db")
+    const chosen = Effect.flatMap(ownBackend, (name) =>
+      name === "postgres" ? postgres : sqliteAt(name === "memory" ? IN_MEMORY : file),
+    )
+    const { database, index } = yield* Effect.catchAll(path === undefined ? chosen : sqliteAt(path), (problem) =>
+      Effect.succeed({ database: unusable(new StoreUnusable(problemJson(problem))), index: fts5Index }),
+    )
+    const backend = Either.getOrUndefined(yield* Effect.either(chosenBackend))?.value
+    const isShutOut = path === undefined && backend !== "memory" && isHomeReadOnly((yield* Machine).home)
+    const store = Context.add(Context.make(SearchIndex, index), Store, isShutOut ? namingSandbox(database) : database)
+    const own = Context.add(store, Projects, yield* Effect.provide(Projects.make, store))
+    const hosted = backend === "hosted" ? yield* loggedInServer : undefined
+    const relay = isShutOut ? yield* relayOut : undefined
+    const server = relay ? { url: hosted?.url, isRelay: true, send: relay } : hosted
+    return server ? Context.merge(own, yield* Effect.provide(Layer.build(layerOnServer(server)), own)) : own
+  }).pipe(Effect.provideServiceEffect(Settings, Settings.fromFile))

@@ -58,7 +58,7 @@ export const layerTest = ({
       const database = env.ORLOP_BACKEND === undefined ? IN_MEMORY : undefined
       return layerServices.pipe(
         Layer.provideMerge(layerCaller(undefined)),
-        Layer.provideMerge(layerPlatform(machine, { database, ids: Ids.layerSeeded(seed) })),
+        Layer.provideMerge(layerPlatform(machine, { database, ids: Ids.seeded(seed) })),
         Layer.fresh,
       )
     }),

@@ -1,5 +1,4 @@
 import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
 import { Redactor } from "../../contract/mod.ts"
 import type { Redact } from "./rule.ts"
 import { redactorWith } from "./text.ts"
@@ -41,7 +40,7 @@ const redacting = <A>(work: (redact: Redact) => A): Effect.Effect<A> =>
 export const withoutSecrets = <A>(value: A, except?: ReadonlyArray<string>): Effect.Effect<A> =>
   redacting((redact) => redactValue(value, redact, except))
 
-export const layerRedactor: Layer.Layer<Redactor> = Layer.succeed(Redactor, { load: loadRedactor, withoutSecrets })
+export const redactor: Redactor["Type"] = { load: loadRedactor, withoutSecrets }
 
 /** The redactor in force, which `--raw` replaces. */
 export const loadRedact: Effect.Effect<Redact, never, Redactor> = Effect.flatMap(Redactor, ({ load }) => load)

@@ -1,6 +1,5 @@
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
 import type { Issues, Viewer } from "./github.ts"
 
 export class GitHub extends Context.Tag("orlop/task/GitHub")<
@@ -11,7 +10,7 @@ export class GitHub extends Context.Tag("orlop/task/GitHub")<
   }
 >() {
   /** The client's code is loaded only by a command that connects. */
-  static readonly layerFetch: Layer.Layer<GitHub> = Layer.succeed(this, {
+  static readonly overHttp: GitHub["Type"] = {
     connect: (api, token) => Effect.promise(async () => (await import("./client.ts")).makeClient(api, token)),
-  })
+  }
 }

@@ -1,10 +1,11 @@
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import { layerTaskMemory, layerTaskTranscripts } from "../../../loop/mod.ts"
-import type { Shell } from "../../../platform/mod.ts"
-import { GitHub, type TaskMemory, type TaskTranscripts } from "../../../task/mod.ts"
+import { makeTaskMemory, makeTaskTranscripts } from "../../../loop/mod.ts"
+import { Shell } from "../../../platform/mod.ts"
+import { GitHub, TaskMemory, TaskTranscripts } from "../../../task/mod.ts"
 import type { Core } from "../core.ts"
-import { layerShell } from "../shell.ts"
+import { nodeShell } from "../shell.ts"
 
 const transcriptReaders = Effect.promise(() =>
   Promise.all([import("../trace/transcripts.ts"), import("../trace/duckdb.ts")]),
@@ -13,9 +14,13 @@ const transcriptReaders = Effect.promise(() =>
   Layer.unwrapEffect,
 )
 
-export const layer: Layer.Layer<Shell | GitHub | TaskMemory | TaskTranscripts, never, Core> = Layer.mergeAll(
-  layerShell,
-  GitHub.layerFetch,
-  layerTaskMemory,
-  layerTaskTranscripts(transcriptReaders),
+/** One layer for all four, since each would cost every task command a millisecond. */
+export const layer: Layer.Layer<Shell | GitHub | TaskMemory | TaskTranscripts, never, Core> = Layer.effectContext(
+  Effect.zipWith(makeTaskMemory, makeTaskTranscripts(transcriptReaders), (memory, transcripts) =>
+    Context.make(Shell, nodeShell).pipe(
+      Context.add(GitHub, GitHub.overHttp),
+      Context.add(TaskMemory, memory),
+      Context.add(TaskTranscripts, transcripts),
+    ),
+  ),
 )
