@@ -20,7 +20,7 @@ export default defineConfig(({ mode }) => ({
       "**/node_modules/**",
       ...(mode === "postgres" ? [] : ["test/e2e/drain.test.ts"]),
       ...(mode === "e2e" || mode === "postgres" ? [] : ["test/e2e/**", "test/stored/**"]),
-      ...(mode === "browser" ? [] : ["test/ui/browser.test.ts"]),
+      ...(mode === "browser" ? [] : ["test/explorer/browser.test.ts"]),
       ...(mode === "clients" ? [] : ["test/clients/**"]),
       ...(mode === "falkordb" ? [] : ["test/falkordb/**"]),
     ],

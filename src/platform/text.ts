@@ -12,7 +12,7 @@ const characterWidth = (character: string): number => {
 }
 
 /** Terminal columns that one line takes, colours aside. */
-const displayWidth = (text: string): number =>
+export const displayWidth = (text: string): number =>
   isPlainAscii(text) ? text.length : Array.from(stripControls(text)).reduce((sum, c) => sum + characterWidth(c), 0)
 
 /** Cuts a line to `width` columns. A line that is cut loses its colours. */
