@@ -22,15 +22,17 @@ const contents = ({ entities, claims, inbox }: MemoryCounts): string =>
   `${counted(entities, "entity", "entities")}, ${counted(claims, "live claim")} and ${counted(inbox, "open inbox item")}`
 
 const resetArgs = {
-  ref: marked("exact", optional(NonBlank, "the project's name or id (default: the selected one)")),
+  ref: optional(NonBlank, "the project's name or id (default: the selected one)"),
   confirm: toggle("confirm the reset"),
 }
 
+const resetting = erasing(resetArgs)
+
 export const projectReset = operationWithLocalStep({
-  ...erasing(resetArgs),
+  ...resetting,
   path: "project reset",
   description: "erase all of a project's memory for good; its tasks and sources stay",
-
+  input: marked("exact", resetting.input),
   cli: { positionals: ["ref"] },
   output: Schema.Struct({ project: Project, erased: MemoryCounts, ...erasedTextsField }),
   errors: [...projectErrors, NoProject, ConfirmationRequired],

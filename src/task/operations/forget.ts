@@ -49,7 +49,6 @@ export const forget = operationWithLocalStep({
   ...erasing(forgetArgs),
   path: "task forget",
   description: "erase a task for good, with its history, links and copies; `task cancel` keeps them",
-
   cli: { positionals: ["id"], short },
   output: Schema.Struct({
     /** The task, and its copies in other projects. */

@@ -88,7 +88,6 @@ export const learnForget = operationWithLocalStep({
   ...erasing(fields),
   path: "learn forget",
   description: "erase lessons for good, by id or session, with what the accepted ones put in memory",
-
   cli: { positionals: ["ids"], short: { message: "m" } },
   output: Schema.Struct({ forgotten: Strings, claims: Schema.Int, ...erasedTextsField }),
   errors: [...projectErrors, BadUsage, ConfirmationRequired, LessonNotFound, InboxItemNotFound],
