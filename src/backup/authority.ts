@@ -10,23 +10,22 @@ interface Stores {
 }
 
 /** The engine's log only grows, so it tells whether two stores share a past, and which of them has gone further. */
-const engineLogs = ({ from, to }: Stores) =>
-  Effect.gen(function* () {
-    const [first] = yield* to<{ seq: number; data: string }>`select seq, data from engine_events order by seq limit 1`
-    const [last] = yield* to<{
-      seq: number
-      data: string
-    }>`select seq, data from engine_events order by seq desc limit 1`
-    const isSaved = (event: typeof first) =>
-      event
-        ? Effect.map(
-            from`select 1 from engine_events where seq = ${event.seq} and data = ${event.data}`,
-            (rows) => rows.length > 0,
-          )
-        : Effect.succeed(false)
-    const later = yield* from`select 1 from engine_events where seq > ${last?.seq ?? 0} limit 1`
-    return { beginAlike: yield* isSaved(first), backupIsAhead: !last || (later.length > 0 && (yield* isSaved(last))) }
-  })
+const engineLogs = Effect.fnUntraced(function* ({ from, to }: Stores) {
+  const [first] = yield* to<{ seq: number; data: string }>`select seq, data from engine_events order by seq limit 1`
+  const [last] = yield* to<{
+    seq: number
+    data: string
+  }>`select seq, data from engine_events order by seq desc limit 1`
+  const isSaved = (event: typeof first) =>
+    event
+      ? Effect.map(
+          from`select 1 from engine_events where seq = ${event.seq} and data = ${event.data}`,
+          (rows) => rows.length > 0,
+        )
+      : Effect.succeed(false)
+  const later = yield* from`select 1 from engine_events where seq > ${last?.seq ?? 0} limit 1`
+  return { beginAlike: yield* isSaved(first), backupIsAhead: !last || (later.length > 0 && (yield* isSaved(last))) }
+})
 
 const webhooksIn = (sql: SqlClient) =>
   findAll({ source_id: Text, display_name: Text, secret: Text })`
@@ -38,26 +37,25 @@ const webhooksIn = (sql: SqlClient) =>
  * What a restore leaves as it is. The engine stays whole: its grants, its mode, and its record of what it has already
  * done to a world that no restore takes back.
  */
-export const authorityToKeep = (stores: Stores, sharesAProject: boolean) =>
-  Effect.gen(function* () {
-    const { beginAlike, backupIsAhead } = yield* engineLogs(stores)
-    const keys_kept = sharesAProject || beginAlike
-    const engine_kept = keys_kept && !backupIsAhead
-    const { to } = stores
-    const secrets = new Map((yield* webhooksIn(to)).map(({ source_id, secret }) => [source_id, secret]))
-    return {
-      keys_kept,
-      engine_kept,
-      keepsTable: (name: string) => (keys_kept && name === "api_keys") || (engine_kept && name.startsWith("engine_")),
-      /** Run after loading. Names the webhooks that are left with no secret, since theirs was withdrawn. */
-      keepSecrets: Effect.gen(function* () {
-        const loaded = keys_kept ? yield* webhooksIn(to) : []
-        for (const { source_id } of loaded)
-          yield* to`update ledger_sources set secret = ${secrets.get(source_id) ?? null} where source_id = ${source_id}`
-        return loaded.flatMap(({ source_id, display_name }) => (secrets.has(source_id) ? [] : display_name))
-      }),
-    }
-  })
+export const authorityToKeep = Effect.fnUntraced(function* (stores: Stores, sharesAProject: boolean) {
+  const { beginAlike, backupIsAhead } = yield* engineLogs(stores)
+  const keys_kept = sharesAProject || beginAlike
+  const engine_kept = keys_kept && !backupIsAhead
+  const { to } = stores
+  const secrets = new Map((yield* webhooksIn(to)).map(({ source_id, secret }) => [source_id, secret]))
+  return {
+    keys_kept,
+    engine_kept,
+    keepsTable: (name: string) => (keys_kept && name === "api_keys") || (engine_kept && name.startsWith("engine_")),
+    /** Run after loading. Names the webhooks that are left with no secret, since theirs was withdrawn. */
+    keepSecrets: Effect.gen(function* () {
+      const loaded = keys_kept ? yield* webhooksIn(to) : []
+      for (const { source_id } of loaded)
+        yield* to`update ledger_sources set secret = ${secrets.get(source_id) ?? null} where source_id = ${source_id}`
+      return loaded.flatMap(({ source_id, display_name }) => (secrets.has(source_id) ? [] : display_name))
+    }),
+  }
+})
 
 const GRANTS = {
   api_keys: "API keys",

@@ -65,18 +65,17 @@ export const writeBackup = (
   }).pipe(Effect.scoped)
 
 /** Nobody should think that their data is safe, or restored, when it is on a server or is kept nowhere. */
-export const requireOwnStore = (only: Part | undefined, instead: string) =>
-  Effect.gen(function* () {
-    const backend = only === "transcripts" ? undefined : (yield* chosenBackend).value
-    if (backend === "memory")
-      yield* new BadUsage({ message: "the memory backend keeps nothing", hint: command`backend use sqlite` })
-    if (backend === "hosted") {
-      yield* new BadUsage({
-        message: "your tasks and memory are on a server; run this there, or log out to use this machine's own store",
-        hint: instead,
-      })
-    }
-  })
+export const requireOwnStore = Effect.fnUntraced(function* (only: Part | undefined, instead: string) {
+  const backend = only === "transcripts" ? undefined : (yield* chosenBackend).value
+  if (backend === "memory")
+    yield* new BadUsage({ message: "the memory backend keeps nothing", hint: command`backend use sqlite` })
+  if (backend === "hosted") {
+    yield* new BadUsage({
+      message: "your tasks and memory are on a server; run this there, or log out to use this machine's own store",
+      hint: instead,
+    })
+  }
+})
 
 export const contentsText = (
   { store, sessions }: Pick<Manifest, "store" | "sessions">,

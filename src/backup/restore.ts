@@ -45,85 +45,76 @@ import { contentsText, requireOwnStore, writeBackup } from "./backup.ts"
 import { adoptSettings } from "./settings.ts"
 
 /** Unpacks a backup into a folder, and checks that it holds what its manifest says. */
-const unpacked = (file: string, folder: string) =>
-  Effect.gen(function* () {
-    const fs = yield* FileSystem
-    const { join } = yield* Path
-    const path = yield* resolvePath(file)
-    const { type } = yield* Effect.mapError(
-      fs.stat(path),
-      () => new FileNotFound({ message: `${file} does not exist` }),
-    )
-    if (type === "Directory") return yield* new InvalidBackup({ message: `${file} is a folder, not a backup` })
-    yield* (yield* Archives).unpack(path, folder)
-    return yield* fs.readFileString(join(folder, ENTRIES.manifest)).pipe(
-      Effect.flatMap(Schema.decode(Schema.parseJson(Manifest))),
-      Effect.tap(({ store }) => store && fs.access(join(folder, ENTRIES.store))),
-      Effect.tap(({ sessions }) => (sessions ? fs.access(join(folder, ENTRIES.corpus)) : Effect.void)),
-      Effect.mapError(() => new InvalidBackup({ message: `${file} is not a backup that this Orlop can read` })),
-    )
-  })
+const unpacked = Effect.fnUntraced(function* (file: string, folder: string) {
+  const fs = yield* FileSystem
+  const { join } = yield* Path
+  const path = yield* resolvePath(file)
+  const { type } = yield* Effect.mapError(fs.stat(path), () => new FileNotFound({ message: `${file} does not exist` }))
+  if (type === "Directory") return yield* new InvalidBackup({ message: `${file} is a folder, not a backup` })
+  yield* (yield* Archives).unpack(path, folder)
+  return yield* fs.readFileString(join(folder, ENTRIES.manifest)).pipe(
+    Effect.flatMap(Schema.decode(Schema.parseJson(Manifest))),
+    Effect.tap(({ store }) => store && fs.access(join(folder, ENTRIES.store))),
+    Effect.tap(({ sessions }) => (sessions ? fs.access(join(folder, ENTRIES.corpus)) : Effect.void)),
+    Effect.mapError(() => new InvalidBackup({ message: `${file} is not a backup that this Orlop can read` })),
+  )
+})
 
 /** Opening migrates the copy, so an older backup loads and a newer one is refused. */
-const savedStore = (file: string, path: string) =>
-  Effect.gen(function* () {
-    const saved = yield* (yield* LocalDatabases).open(path, storeMigrations)
-    const invalid = (why: string) => new InvalidBackup({ message: `the store in ${file} ${why}` })
-    const applied = yield* Effect.catchTags(saved.migrate, {
-      store_newer: (newer) =>
-        new StoreNewer({
-          ...problemJson(newer),
-          message: `${file} was written by a newer Orlop; upgrade Orlop to restore it`,
-        }),
-      store_damaged: () => invalid("is damaged"),
-    })
-    return applied.length === storeMigrations.length ? yield* invalid("is missing") : saved
+const savedStore = Effect.fnUntraced(function* (file: string, path: string) {
+  const saved = yield* (yield* LocalDatabases).open(path, storeMigrations)
+  const invalid = (why: string) => new InvalidBackup({ message: `the store in ${file} ${why}` })
+  const applied = yield* Effect.catchTags(saved.migrate, {
+    store_newer: (newer) =>
+      new StoreNewer({
+        ...problemJson(newer),
+        message: `${file} was written by a newer Orlop; upgrade Orlop to restore it`,
+      }),
+    store_damaged: () => invalid("is damaged"),
   })
+  return applied.length === storeMigrations.length ? yield* invalid("is missing") : saved
+})
 
 const projectIds = findColumn(Text)`select id from projects`
 
 /** Replaces the tables in one transaction. If they hold anything, `makeWay` runs first, and no write comes between. */
-const loadStore = <E, R>(saved: Database, makeWay: Effect.Effect<unknown, E, R>) =>
-  Effect.gen(function* () {
-    const [all, incoming] = yield* saved.read(Effect.all([dataTables(storeMigrations), projectIds]))
-    const store = yield* Store
-    const load = Effect.gen(function* () {
-      const [to, held] = [yield* SqlClient, yield* projectIds]
-      // Compressing a large store is a longer silence than PostgreSQL allows other writers.
-      yield* to.onDialectOrElse({
-        pg: () => to`set local idle_in_transaction_session_timeout = 0`,
-        orElse: () => Effect.void,
-      })
-      if ((yield* tablesInUse(all)).length > 0) yield* makeWay
-      for (const id of held) yield* (yield* SearchIndex).erase(id, "all")
-      const sharesAProject = held.some((id) => incoming.includes(id))
-      const loaded = yield* saved.read(
-        Effect.gen(function* () {
-          const stores = { from: yield* SqlClient, to }
-          const { keepsTable, keepSecrets, ...kept } = yield* authorityToKeep(stores, sharesAProject)
-          const rows = yield* copyTables(
-            all.filter(({ name }) => !keepsTable(name)),
-            stores,
-          )
-          return { store: { location: store.location, rows }, ...kept, webhooks_stopped: yield* keepSecrets }
-        }),
-      )
-      for (const id of incoming) yield* reindex(id)
-      return loaded
+const loadStore = Effect.fnUntraced(function* <E, R>(saved: Database, makeWay: Effect.Effect<unknown, E, R>) {
+  const [all, incoming] = yield* saved.read(Effect.all([dataTables(storeMigrations), projectIds]))
+  const store = yield* Store
+  const load = Effect.gen(function* () {
+    const [to, held] = [yield* SqlClient, yield* projectIds]
+    // Compressing a large store is a longer silence than PostgreSQL allows other writers.
+    yield* to.onDialectOrElse({
+      pg: () => to`set local idle_in_transaction_session_timeout = 0`,
+      orElse: () => Effect.void,
     })
-    return yield* store.write(load)
+    if ((yield* tablesInUse(all)).length > 0) yield* makeWay
+    for (const id of held) yield* (yield* SearchIndex).erase(id, "all")
+    const sharesAProject = held.some((id) => incoming.includes(id))
+    const loaded = yield* saved.read(
+      Effect.gen(function* () {
+        const stores = { from: yield* SqlClient, to }
+        const { keepsTable, keepSecrets, ...kept } = yield* authorityToKeep(stores, sharesAProject)
+        const rows = yield* copyTables(
+          all.filter(({ name }) => !keepsTable(name)),
+          stores,
+        )
+        return { store: { location: store.location, rows }, ...kept, webhooks_stopped: yield* keepSecrets }
+      }),
+    )
+    for (const id of incoming) yield* reindex(id)
+    return loaded
   })
+  return yield* store.write(load)
+})
 
 /** What is to become of this home's corpus: it stays if it has all that the backup has, as after a change of backend. */
-const compareCorpus = (saved: string) =>
-  Effect.gen(function* () {
-    // Without a catalog in order, nothing shows that the corpus has what the backup has.
-    const here = yield* Effect.catchIf(inCorpus(undefined)(knownSessions), needsRebuild, () =>
-      Effect.succeed(undefined),
-    )
-    const lacking = (yield* inCorpus(saved)(listSessions({}))).filter(({ id }) => !here?.has(id)).length
-    return { isEmpty: here?.size === 0, lacking }
-  })
+const compareCorpus = Effect.fnUntraced(function* (saved: string) {
+  // Without a catalog in order, nothing shows that the corpus has what the backup has.
+  const here = yield* Effect.catchIf(inCorpus(undefined)(knownSessions), needsRebuild, () => Effect.succeed(undefined))
+  const lacking = (yield* inCorpus(saved)(listSessions({}))).filter(({ id }) => !here?.has(id)).length
+  return { isEmpty: here?.size === 0, lacking }
+})
 
 const grantsLine = (grants: ReadonlyArray<string>) =>
   grants.length > 0 &&

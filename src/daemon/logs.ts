@@ -33,12 +33,14 @@ export const linesFrom = (from: number) =>
     Effect.orElseSucceed(() => ({ lines: [], next: 0 })),
   )
 
-export const followFrom = (from: number, print: (lines: ReadonlyArray<string>) => Effect.Effect<void>) =>
-  Effect.gen(function* () {
-    for (let at = from; ; ) {
-      yield* inRealTime(Effect.sleep("250 millis"))
-      const { lines, next } = yield* linesFrom(at)
-      yield* print(lines)
-      at = next
-    }
-  })
+export const followFrom = Effect.fnUntraced(function* (
+  from: number,
+  print: (lines: ReadonlyArray<string>) => Effect.Effect<void>,
+) {
+  for (let at = from; ; ) {
+    yield* inRealTime(Effect.sleep("250 millis"))
+    const { lines, next } = yield* linesFrom(at)
+    yield* print(lines)
+    at = next
+  }
+})

@@ -21,12 +21,11 @@ import { type Agent, agents, agentsFound, isSameTarget, type Target, titleOf } f
 /** A session's first record can be later than its first hook, so after one has fired it takes several to be sure. */
 const SESSIONS_AFTER_LAST_HOOK = 3
 
-const lastFired = (agent: Agent) =>
-  Effect.gen(function* () {
-    const note = (yield* Path).join((yield* Machine).home, NOTES_FOLDER, firedNote(agent))
-    const time = yield* Effect.option(Effect.flatMap((yield* FileSystem).stat(note), ({ mtime }) => mtime))
-    return Option.getOrUndefined(time)?.getTime()
-  })
+const lastFired = Effect.fnUntraced(function* (agent: Agent) {
+  const note = (yield* Path).join((yield* Machine).home, NOTES_FOLDER, firedNote(agent))
+  const time = yield* Effect.option(Effect.flatMap((yield* FileSystem).stat(note), ({ mtime }) => mtime))
+  return Option.getOrUndefined(time)?.getTime()
+})
 
 /** Says so if the agent has had sessions in which no hook reached this home. */
 const silenceOf = (target: Target, repository: Repository | undefined, fired: number | undefined) =>
@@ -46,26 +45,25 @@ const silenceOf = (target: Target, repository: Repository | undefined, fired: nu
     // The check of the transcripts says what is wrong with them.
   }).pipe(Effect.orElseSucceed(() => []))
 
-const judge = (setup: SetupState, repository: Repository | undefined) =>
-  Effect.gen(function* () {
-    const { agent, scope, connections } = setup
-    const problem = connections.find(({ part, problem }) => problem && part !== "mcp")?.problem
-    if (problem !== undefined) return failed(problem)
-    const here = repository?.root ?? (yield* Machine).cwd
-    const target = { agent, root: scope === "project" ? here : null }
-    const fired = yield* lastFired(agent)
-    const isInUse = yield* isSetUp(setup, repository?.root)
-    const faults = [
-      ...connections.flatMap(({ problem }) => problem ?? []),
-      ...(isInUse ? [...(yield* obstaclesOf(target, here)), ...(yield* silenceOf(target, repository, fired))] : []),
-    ]
-    const firing = fired === undefined ? "no hook has fired yet" : `a hook last fired at ${minuteIn(fired, undefined)}`
-    const state = setupText(setup) + (scope === "project" ? " (this repository)" : "")
-    const detail = [...faults, isInUse ? `${state}; ${firing}` : state].join("\n")
-    const mend = command`setup --agent ${agent} ${scope === "project" ? ["--scope", "project"] : []}`
-    const finding = needsSetup(setup) ? warning(detail, mend) : faults.length > 0 ? warning(detail) : ok(detail)
-    return { ...finding, hook_fired_at: fired === undefined ? null : isoTime(fired) }
-  })
+const judge = Effect.fnUntraced(function* (setup: SetupState, repository: Repository | undefined) {
+  const { agent, scope, connections } = setup
+  const problem = connections.find(({ part, problem }) => problem && part !== "mcp")?.problem
+  if (problem !== undefined) return failed(problem)
+  const here = repository?.root ?? (yield* Machine).cwd
+  const target = { agent, root: scope === "project" ? here : null }
+  const fired = yield* lastFired(agent)
+  const isInUse = yield* isSetUp(setup, repository?.root)
+  const faults = [
+    ...connections.flatMap(({ problem }) => problem ?? []),
+    ...(isInUse ? [...(yield* obstaclesOf(target, here)), ...(yield* silenceOf(target, repository, fired))] : []),
+  ]
+  const firing = fired === undefined ? "no hook has fired yet" : `a hook last fired at ${minuteIn(fired, undefined)}`
+  const state = setupText(setup) + (scope === "project" ? " (this repository)" : "")
+  const detail = [...faults, isInUse ? `${state}; ${firing}` : state].join("\n")
+  const mend = command`setup --agent ${agent} ${scope === "project" ? ["--scope", "project"] : []}`
+  const finding = needsSetup(setup) ? warning(detail, mend) : faults.length > 0 ? warning(detail) : ok(detail)
+  return { ...finding, hook_fired_at: fired === undefined ? null : isoTime(fired) }
+})
 
 /** One check for each agent that is on this machine or has been set up. */
 export const agentChecks = (repository: Repository | undefined) =>

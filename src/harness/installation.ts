@@ -37,17 +37,18 @@ export class Installation extends Context.Tag("orlop/Installation")<
 >() {}
 
 /** Where a shell would find a program. Folders that `npx` and `npm run` add to `PATH` do not last, so do not count. */
-export const onPath = (program: string): Effect.Effect<Option.Option<string>, never, Machine | FileSystem | Path> =>
-  Effect.gen(function* () {
-    const [{ env }, path] = yield* Effect.all([Machine, Path])
-    const folders = (env.PATH ?? env.Path ?? "").split(path.sep === "/" ? ":" : ";")
-    return yield* Effect.findFirst(
-      folders
-        .filter((folder) => path.isAbsolute(folder) && !folder.includes("node_modules"))
-        .flatMap((folder) => programFiles(program, env).map((file) => path.join(folder, file))),
-      exists,
-    )
-  })
+export const onPath = Effect.fnUntraced(function* (
+  program: string,
+): Effect.fn.Return<Option.Option<string>, never, Machine | FileSystem | Path> {
+  const [{ env }, path] = yield* Effect.all([Machine, Path])
+  const folders = (env.PATH ?? env.Path ?? "").split(path.sep === "/" ? ":" : ";")
+  return yield* Effect.findFirst(
+    folders
+      .filter((folder) => path.isAbsolute(folder) && !folder.includes("node_modules"))
+      .flatMap((folder) => programFiles(program, env).map((file) => path.join(folder, file))),
+    exists,
+  )
+})
 
 /**
  * The words that start Orlop from an agent. A bare name is preferred, since it outlives an upgrade. On Windows it keeps
@@ -59,7 +60,6 @@ export const launcher: Effect.Effect<ReadonlyArray<string>, never, Machine | Fil
 )
 
 /** A file or folder that ships with the package. */
-export const asset = (name: string): Effect.Effect<string, never, Machine | Path> =>
-  Effect.gen(function* () {
-    return (yield* Path).join(yield* (yield* Machine).packageRoot, "src", "harness", "assets", name)
-  })
+export const asset = Effect.fnUntraced(function* (name: string): Effect.fn.Return<string, never, Machine | Path> {
+  return (yield* Path).join(yield* (yield* Machine).packageRoot, "src", "harness", "assets", name)
+})

@@ -101,31 +101,28 @@ interface Request {
 }
 
 /** The briefing, and the memory that found room in it. */
-export const briefingText = ({ budget, ceiling = Number.POSITIVE_INFINITY, as }: Request) =>
-  Effect.gen(function* () {
-    const found = yield* briefing({ as }, ITEMS_PER_SECTION)
-    const scope = yield* scopeOfCaller()
-    const titles = found.claims.map(({ title }) => title)
-    const memory = yield* fromMemory(({ memoryForSession }, project) =>
-      memoryForSession(project, scope, titles, budget),
-    )
-    const asFlag = as === undefined ? [] : ["--as", as]
-    const opening = openingOf(found)
-    const hard = hardRulesWithin(memory?.hard ?? [], ceiling - tokensIn(opening))
-    const hardLines = [...hard.kept.map(({ text }) => text), ...hard.notice]
-    const head = [opening, ...(hardLines.length > 0 ? ["", "## Hard rules", ...hardLines] : [])]
-    // However many hard rules there are, an agent still needs its claims and the work loop.
-    const room = Math.max(budget - tokensInAll(head), hardLines.length > 0 ? budget / 2 : 0)
-    const lines = fitted(
-      sectionsOf(found, memory, asFlag),
-      Math.min(room, ceiling - tokensInAll(head)),
-      (tokens) => command`prime --budget ${Math.ceil((tokensInAll(head) + tokens) / 100) * 100 + 100} ${asFlag}`,
-    )
-    return {
-      text: [...head, ...lines].join("\n"),
-      entries: [...hard.kept, ...(memory?.others ?? []).filter(({ text }) => lines.includes(text))],
-    }
-  })
+export const briefingText = Effect.fnUntraced(function* ({ budget, ceiling = Number.POSITIVE_INFINITY, as }: Request) {
+  const found = yield* briefing({ as }, ITEMS_PER_SECTION)
+  const scope = yield* scopeOfCaller()
+  const titles = found.claims.map(({ title }) => title)
+  const memory = yield* fromMemory(({ memoryForSession }, project) => memoryForSession(project, scope, titles, budget))
+  const asFlag = as === undefined ? [] : ["--as", as]
+  const opening = openingOf(found)
+  const hard = hardRulesWithin(memory?.hard ?? [], ceiling - tokensIn(opening))
+  const hardLines = [...hard.kept.map(({ text }) => text), ...hard.notice]
+  const head = [opening, ...(hardLines.length > 0 ? ["", "## Hard rules", ...hardLines] : [])]
+  // However many hard rules there are, an agent still needs its claims and the work loop.
+  const room = Math.max(budget - tokensInAll(head), hardLines.length > 0 ? budget / 2 : 0)
+  const lines = fitted(
+    sectionsOf(found, memory, asFlag),
+    Math.min(room, ceiling - tokensInAll(head)),
+    (tokens) => command`prime --budget ${Math.ceil((tokensInAll(head) + tokens) / 100) * 100 + 100} ${asFlag}`,
+  )
+  return {
+    text: [...head, ...lines].join("\n"),
+    entries: [...hard.kept, ...(memory?.others ?? []).filter(({ text }) => lines.includes(text))],
+  }
+})
 
 export const prime = operation({
   path: "prime",

@@ -27,20 +27,19 @@ export const throughDraft = <E, R>(
   )
 
 /** A new name beside a path. Its earlier drafts, which may hold secrets, go if a crash left them. */
-export const draftBeside = <R>(
+export const draftBeside = Effect.fnUntraced(function* <R>(
   path: string,
   isAbandoned: (draft: string) => Effect.Effect<boolean, unknown, R>,
-): Effect.Effect<string, never, FileSystem | Path | R> =>
-  Effect.gen(function* () {
-    const fs = yield* FileSystem
-    const { basename, dirname, join } = yield* Path
-    for (const name of yield* namesInFolder(dirname(path))) {
-      if (DRAFT.exec(name)?.[1] !== basename(path)) continue
-      const draft = join(dirname(path), name)
-      yield* Effect.ignore(Effect.whenEffect(fs.remove(draft), isAbandoned(draft)))
-    }
-    return `${path}.${crypto.randomUUID().slice(0, 8)}.tmp`
-  })
+): Effect.fn.Return<string, never, FileSystem | Path | R> {
+  const fs = yield* FileSystem
+  const { basename, dirname, join } = yield* Path
+  for (const name of yield* namesInFolder(dirname(path))) {
+    if (DRAFT.exec(name)?.[1] !== basename(path)) continue
+    const draft = join(dirname(path), name)
+    yield* Effect.ignore(Effect.whenEffect(fs.remove(draft), isAbandoned(draft)))
+  }
+  return `${path}.${crypto.randomUUID().slice(0, 8)}.tmp`
+})
 
 const isUntouched = (draft: string) =>
   Effect.zipWith(

@@ -44,13 +44,14 @@ export const foldersUpFrom = (folder: string): ReadonlyArray<string> =>
 export const isInFolder = (path: string, folder: string): boolean => isUnder(folderKey(path), folderKey(folder))
 
 /** The tidy path without symbolic links, as far down as it still exists. */
-export const realFolder = (path: string): Effect.Effect<string, never, FileSystem | Path> =>
-  Effect.gen(function* () {
-    const fs = yield* FileSystem
-    const tidy = tidyFolder(path)
-    for (const above of (yield* Path).isAbsolute(tidy) ? foldersUpFrom(tidy) : []) {
-      const real = yield* Effect.option(fs.realPath(above))
-      if (Option.isSome(real)) return tidyFolder(real.value + tidy.slice(above.length))
-    }
-    return tidy
-  })
+export const realFolder = Effect.fnUntraced(function* (
+  path: string,
+): Effect.fn.Return<string, never, FileSystem | Path> {
+  const fs = yield* FileSystem
+  const tidy = tidyFolder(path)
+  for (const above of (yield* Path).isAbsolute(tidy) ? foldersUpFrom(tidy) : []) {
+    const real = yield* Effect.option(fs.realPath(above))
+    if (Option.isSome(real)) return tidyFolder(real.value + tidy.slice(above.length))
+  }
+  return tidy
+})

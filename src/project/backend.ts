@@ -41,13 +41,12 @@ export const databaseUrlSetting: Setting<string | null> = setting({
 })
 
 /** With no choice saved, `ORLOP_DATABASE_URL` chooses `postgres`, so that no server quietly keeps its data in a file. */
-const choiceIn = <Name>(choice: Setting<Name>) =>
-  Effect.gen(function* () {
-    const saved = yield* (yield* Settings).explain(choice)
-    return saved.source === "default" && (yield* Machine).env.ORLOP_DATABASE_URL !== undefined
-      ? { value: "postgres" as const, source: "ORLOP_DATABASE_URL" }
-      : saved
-  })
+const choiceIn = Effect.fnUntraced(function* <Name>(choice: Setting<Name>) {
+  const saved = yield* (yield* Settings).explain(choice)
+  return saved.source === "default" && (yield* Machine).env.ORLOP_DATABASE_URL !== undefined
+    ? { value: "postgres" as const, source: "ORLOP_DATABASE_URL" }
+    : saved
+})
 
 /** The backend and what chose it. `ORLOP_URL` chooses `hosted`, unless `ORLOP_BACKEND` says otherwise. */
 export const chosenBackend = Effect.gen(function* () {

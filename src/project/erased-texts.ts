@@ -9,17 +9,17 @@ import { ErasedTexts, Leftovers } from "./erasure.ts"
 export const erasedTextsField = { erased_texts: Schema.optional(ErasedTexts) }
 
 /** The local step of an operation that erases. */
-export const clearingOwnHome = <Args, Output extends { readonly erased_texts?: ErasedTexts | undefined }, E>(
-  args: Args,
-  send: (input: Args & { readonly with_texts?: boolean }) => Effect.Effect<Output, E>,
-) =>
-  Effect.gen(function* () {
-    const leftovers = Option.getOrUndefined(yield* Effect.serviceOption(Leftovers))
-    const isClient = (yield* isOnServer) && !(yield* isSandboxed)
-    const { erased_texts, ...answer } = yield* send({ ...args, ...(leftovers && isClient && { with_texts: true }) })
-    if (leftovers && erased_texts) yield* leftovers.clearFiles(erased_texts.texts, erased_texts.projects)
-    return answer
-  })
+export const clearingOwnHome = Effect.fnUntraced(function* <
+  Args,
+  Output extends { readonly erased_texts?: ErasedTexts | undefined },
+  E,
+>(args: Args, send: (input: Args & { readonly with_texts?: boolean }) => Effect.Effect<Output, E>) {
+  const leftovers = Option.getOrUndefined(yield* Effect.serviceOption(Leftovers))
+  const isClient = (yield* isOnServer) && !(yield* isSandboxed)
+  const { erased_texts, ...answer } = yield* send({ ...args, ...(leftovers && isClient && { with_texts: true }) })
+  if (leftovers && erased_texts) yield* leftovers.clearFiles(erased_texts.texts, erased_texts.projects)
+  return answer
+})
 
 /** What every operation that erases has in common, given its arguments. */
 export const erasing = <Fields extends Schema.Struct.Fields>(fields: Fields) =>

@@ -47,51 +47,50 @@ interface Erased<A> {
 }
 
 /** Gives what `erase` gave wherever something was found. The store itself comes last, so a killed run can be run again. */
-export const eraseForGood = <A, R>({
+export const eraseForGood = Effect.fnUntraced(function* <A, R>({
   projects,
   find,
   sparesLedger = false,
-}: Erasure<A, R>): Effect.Effect<Erased<A>, Fault, R | Store> =>
-  Effect.gen(function* () {
-    const store = yield* Store
-    const leftovers = Option.getOrUndefined(yield* Effect.serviceOption(Leftovers))
-    // In a copy from before another home's backup was restored, the same project has another id.
-    const isMeant = ({ id, name }: Project) =>
-      projects.some((project) => project.id === id || foldName(project.name) === foldName(name))
-    const findAll = Effect.gen(function* () {
-      const found: Array<Doomed<A, R> & { readonly project: string }> = []
-      for (const project of (yield* loadRegistry).projects.filter(isMeant)) {
-        const doomed = yield* find(project)
-        if (doomed) found.push({ ...doomed, project: project.id })
-      }
-      return found
-    })
-    const eraseAll = Effect.gen(function* () {
-      const erased: Array<{ readonly result: A; readonly texts: ReadonlyArray<string> }> = []
-      for (const { project, texts, erase } of yield* findAll) {
-        erased.push({ result: yield* erase, texts })
-        if (!sparesLedger) yield* clearLedger(project, withoutQuotations(texts))
-      }
-      if (erased.length === 0) return erased
-      yield* clearEngineRecords(withoutQuotations(erased.flatMap(({ texts }) => texts)))
-      yield* blankReceipts
-      return erased
-    })
-
-    const ids = projects.map(({ id }) => id)
-    const inCopies = leftovers ? yield* leftovers.inCopies(eraseAll) : []
-    if (leftovers) {
-      const texts = [...inCopies, ...(yield* store.read(findAll))].flatMap(({ texts }) => texts)
-      yield* leftovers.clearFiles(texts, ids)
+}: Erasure<A, R>): Effect.fn.Return<Erased<A>, Fault, R | Store> {
+  const store = yield* Store
+  const leftovers = Option.getOrUndefined(yield* Effect.serviceOption(Leftovers))
+  // In a copy from before another home's backup was restored, the same project has another id.
+  const isMeant = ({ id, name }: Project) =>
+    projects.some((project) => project.id === id || foldName(project.name) === foldName(name))
+  const findAll = Effect.gen(function* () {
+    const found: Array<Doomed<A, R> & { readonly project: string }> = []
+    for (const project of (yield* loadRegistry).projects.filter(isMeant)) {
+      const doomed = yield* find(project)
+      if (doomed) found.push({ ...doomed, project: project.id })
     }
-    const here = yield* store.write(eraseAll)
-    yield* store.scrub
-    return {
-      here: here.map(({ result }) => result),
-      inCopies: inCopies.map(({ result }) => result),
-      erased_texts: { projects: ids, texts: here.flatMap(({ texts }) => texts) },
-    }
+    return found
   })
+  const eraseAll = Effect.gen(function* () {
+    const erased: Array<{ readonly result: A; readonly texts: ReadonlyArray<string> }> = []
+    for (const { project, texts, erase } of yield* findAll) {
+      erased.push({ result: yield* erase, texts })
+      if (!sparesLedger) yield* clearLedger(project, withoutQuotations(texts))
+    }
+    if (erased.length === 0) return erased
+    yield* clearEngineRecords(withoutQuotations(erased.flatMap(({ texts }) => texts)))
+    yield* blankReceipts
+    return erased
+  })
+
+  const ids = projects.map(({ id }) => id)
+  const inCopies = leftovers ? yield* leftovers.inCopies(eraseAll) : []
+  if (leftovers) {
+    const texts = [...inCopies, ...(yield* store.read(findAll))].flatMap(({ texts }) => texts)
+    yield* leftovers.clearFiles(texts, ids)
+  }
+  const here = yield* store.write(eraseAll)
+  yield* store.scrub
+  return {
+    here: here.map(({ result }) => result),
+    inCopies: inCopies.map(({ result }) => result),
+    erased_texts: { projects: ids, texts: here.flatMap(({ texts }) => texts) },
+  }
+})
 
 /** What no forget can reach, for its answer to say. */
 export const OUT_OF_REACH =

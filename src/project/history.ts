@@ -34,21 +34,23 @@ interface History {
   readonly gained: ReadonlyArray<string>
 }
 
-export const readHistory = (gitDir: string, madeAt = 0): Effect.Effect<History, never, FileSystem | Path> =>
-  Effect.gen(function* () {
-    const { join } = yield* Path
-    const textOf = (name: string) => textOfFile(join(gitDir, name))
-    const log = reflogIn(yield* textOf("logs/HEAD")).filter(({ hash }) => /[^0]/.test(hash))
-    const logged = unique(log.map(({ hash }) => hash))
-    const branch = /^ref: (refs\/heads\/\S+)/.exec(yield* textOf("HEAD"))?.[1]
-    const refs = logged.length > 0 ? "" : (branch && (yield* textOf(branch))) || (yield* textOf("packed-refs"))
-    const known = [...logged, ...(refs.match(/^[0-9a-f]{40,64}\b/gm) ?? [])]
-    // The log counts whole seconds.
-    const given = new Set(
-      log.flatMap(({ hash, at, what }) => (what.startsWith("clone") || at + 999 < madeAt ? hash : [])),
-    )
-    return { first: log[0], commits: fewOf(known), gained: fewOf(logged.filter((hash) => !given.has(hash))) }
-  })
+export const readHistory = Effect.fnUntraced(function* (
+  gitDir: string,
+  madeAt = 0,
+): Effect.fn.Return<History, never, FileSystem | Path> {
+  const { join } = yield* Path
+  const textOf = (name: string) => textOfFile(join(gitDir, name))
+  const log = reflogIn(yield* textOf("logs/HEAD")).filter(({ hash }) => /[^0]/.test(hash))
+  const logged = unique(log.map(({ hash }) => hash))
+  const branch = /^ref: (refs\/heads\/\S+)/.exec(yield* textOf("HEAD"))?.[1]
+  const refs = logged.length > 0 ? "" : (branch && (yield* textOf(branch))) || (yield* textOf("packed-refs"))
+  const known = [...logged, ...(refs.match(/^[0-9a-f]{40,64}\b/gm) ?? [])]
+  // The log counts whole seconds.
+  const given = new Set(
+    log.flatMap(({ hash, at, what }) => (what.startsWith("clone") || at + 999 < madeAt ? hash : [])),
+  )
+  return { first: log[0], commits: fewOf(known), gained: fewOf(logged.filter((hash) => !given.has(hash))) }
+})
 
 /** A pack's index begins with a header, then how many of its sorted hashes start with each byte or a lower one. */
 const FANOUT_START = 8
@@ -80,19 +82,18 @@ const heldInPack = (index: string, commits: ReadonlyArray<string>) =>
   )
 
 /** Those of the commits that a git directory has. */
-export const commitsHeld = (
+export const commitsHeld = Effect.fnUntraced(function* (
   gitDir: string,
   commits: ReadonlyArray<string>,
-): Effect.Effect<ReadonlySet<string>, never, FileSystem | Path> =>
-  Effect.gen(function* () {
-    if (commits.length === 0) return new Set()
-    const { join } = yield* Path
-    const objects = join(gitDir, "objects")
-    const loose = yield* Effect.filter(commits, (hash) => exists(join(objects, hash.slice(0, 2), hash.slice(2))))
-    const packs = yield* namesInFolder(join(objects, "pack"))
-    const packed = yield* Effect.forEach(
-      packs.filter((name) => name.endsWith(".idx")),
-      (name) => heldInPack(join(objects, "pack", name), commits),
-    )
-    return new Set([...loose, ...packed.flat()])
-  })
+): Effect.fn.Return<ReadonlySet<string>, never, FileSystem | Path> {
+  if (commits.length === 0) return new Set()
+  const { join } = yield* Path
+  const objects = join(gitDir, "objects")
+  const loose = yield* Effect.filter(commits, (hash) => exists(join(objects, hash.slice(0, 2), hash.slice(2))))
+  const packs = yield* namesInFolder(join(objects, "pack"))
+  const packed = yield* Effect.forEach(
+    packs.filter((name) => name.endsWith(".idx")),
+    (name) => heldInPack(join(objects, "pack", name), commits),
+  )
+  return new Set([...loose, ...packed.flat()])
+})

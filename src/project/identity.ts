@@ -51,75 +51,72 @@ const birthOf = (gitDir: string) =>
     return { id: `${Option.getOrElse(ino, () => 0).toString(36)}-${born.toString(36)}`, at }
   }).pipe(Effect.orElseSucceed(() => undefined))
 
-const originOf = ({ git_dir, remote }: Repository) =>
-  Effect.gen(function* () {
-    const url = remote === null ? yield* remoteUrlOf(git_dir) : undefined
-    if (url === undefined) return null
-    const path = (yield* Path).resolve(git_dir, "..", url.replace(/^file:\/\//, ""))
-    return yield* Effect.orElseSucceed((yield* FileSystem).realPath(path), () => path)
-  })
+const originOf = Effect.fnUntraced(function* ({ git_dir, remote }: Repository) {
+  const url = remote === null ? yield* remoteUrlOf(git_dir) : undefined
+  if (url === undefined) return null
+  const path = (yield* Path).resolve(git_dir, "..", url.replace(/^file:\/\//, ""))
+  return yield* Effect.orElseSucceed((yield* FileSystem).realPath(path), () => path)
+})
 
 /** Forks share a history, so between two remotes only the same path makes relatives. */
-const relativesOf = (own: Seen) =>
-  Effect.gen(function* () {
-    const others = (yield* readNotes(yield* noteFiles(EXTENSION), Note)).filter(
-      ({ id, git_dir, remote }) => id !== own.id && (git_dir === own.git_dir || remote === null || own.remote === null),
+const relativesOf = Effect.fnUntraced(function* (own: Seen) {
+  const others = (yield* readNotes(yield* noteFiles(EXTENSION), Note)).filter(
+    ({ id, git_dir, remote }) => id !== own.id && (git_dir === own.git_dir || remote === null || own.remote === null),
+  )
+  const held = yield* commitsHeld(own.git_dir, unique(others.flatMap(({ commits, gained }) => [...commits, ...gained])))
+  const holdsAny = (hashes: ReadonlyArray<string>) => hashes.some((hash) => held.has(hash))
+  return others
+    .filter(({ commits }) => holdsAny(commits))
+    .map(
+      ({ id, git_dir, remote, origin, gained }): Relative => ({
+        id,
+        git_dir,
+        remote,
+        origin,
+        has_diverged: gained.length > 0 && !holdsAny(gained),
+      }),
     )
-    const held = yield* commitsHeld(
-      own.git_dir,
-      unique(others.flatMap(({ commits, gained }) => [...commits, ...gained])),
-    )
-    const holdsAny = (hashes: ReadonlyArray<string>) => hashes.some((hash) => held.has(hash))
-    return others
-      .filter(({ commits }) => holdsAny(commits))
-      .map(
-        ({ id, git_dir, remote, origin, gained }): Relative => ({
-          id,
-          git_dir,
-          remote,
-          origin,
-          has_diverged: gained.length > 0 && !holdsAny(gained),
-        }),
-      )
-  })
+})
 
 /** A copy beside its original may be another start from one template. It goes on from it only once that is gone. */
-const goesOnFrom = (own: Seen, relative: Relative) =>
-  Effect.gen(function* () {
-    const isClone = [relative.origin, relative.git_dir, relative.git_dir.replace(/[\\/]\.git$/, "")].includes(
-      own.origin,
-    )
-    if (own.origin !== null && isClone) return true
-    if (relative.has_diverged || (yield* birthOf(relative.git_dir))?.id === relative.id) return false
-    // It may only have moved, and have been seen there since.
-    const [latest = relative] = yield* readNotes([yield* notePath(relative.id + EXTENSION)], Note)
-    return (yield* birthOf(latest.git_dir))?.id !== relative.id
-  })
+const goesOnFrom = Effect.fnUntraced(function* (own: Seen, relative: Relative) {
+  const isClone = [relative.origin, relative.git_dir, relative.git_dir.replace(/[\\/]\.git$/, "")].includes(own.origin)
+  if (own.origin !== null && isClone) return true
+  if (relative.has_diverged || (yield* birthOf(relative.git_dir))?.id === relative.id) return false
+  // It may only have moved, and have been seen there since.
+  const [latest = relative] = yield* readNotes([yield* notePath(relative.id + EXTENSION)], Note)
+  return (yield* birthOf(latest.git_dir))?.id !== relative.id
+})
 
-const freshNote = (repository: Repository, id: string, born: number | undefined, logged: number, before?: Note) =>
-  Effect.gen(function* () {
-    const { git_dir, remote } = repository
-    const now = yield* Clock.currentTimeMillis
-    const own: Seen = { id, git_dir, remote, origin: yield* originOf(repository) }
-    const { first, commits, gained } = yield* readHistory(git_dir, born)
-    const config = yield* statOf((yield* Path).join(git_dir, "config"))
-    const configured = config && Option.getOrUndefined(config.mtime)?.getTime()
-    const made = born ?? first?.at ?? 0
-    // The log counts whole seconds.
-    const begun = commits.length === 0 ? made : first?.what.startsWith("commit (initial)") ? first.at + 999 : undefined
-    const identity: Identity = {
-      id,
-      earlier: [],
-      first_commit: commits[0] ?? null,
-      made_at: isoTime(made),
-      seen_at: before?.git_dir === git_dir ? before.identity.seen_at : isoTime(now),
-      configured_at: isoTime(configured ?? made),
-      begun_at: begun === undefined ? null : isoTime(begun),
-    }
-    const relatives = before?.commits.length ? before.relatives : yield* relativesOf(own)
-    const note: Note = { ...own, logged, commits, gained, relatives, identity }
-    return note
-  })
+const freshNote = Effect.fnUntraced(function* (
+  repository: Repository,
+  id: string,
+  born: number | undefined,
+  logged: number,
+  before?: Note,
+) {
+  const { git_dir, remote } = repository
+  const now = yield* Clock.currentTimeMillis
+  const own: Seen = { id, git_dir, remote, origin: yield* originOf(repository) }
+  const { first, commits, gained } = yield* readHistory(git_dir, born)
+  const config = yield* statOf((yield* Path).join(git_dir, "config"))
+  const configured = config && Option.getOrUndefined(config.mtime)?.getTime()
+  const made = born ?? first?.at ?? 0
+  // The log counts whole seconds.
+  const begun = commits.length === 0 ? made : first?.what.startsWith("commit (initial)") ? first.at + 999 : undefined
+  const identity: Identity = {
+    id,
+    earlier: [],
+    first_commit: commits[0] ?? null,
+    made_at: isoTime(made),
+    seen_at: before?.git_dir === git_dir ? before.identity.seen_at : isoTime(now),
+    configured_at: isoTime(configured ?? made),
+    begun_at: begun === undefined ? null : isoTime(begun),
+  }
+  const relatives = before?.commits.length ? before.relatives : yield* relativesOf(own)
+  const note: Note = { ...own, logged, commits, gained, relatives, identity }
+  return note
+})
 
 const identified = (repository: Repository): Noting<Repository> =>
   Effect.gen(function* () {

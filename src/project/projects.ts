@@ -26,22 +26,21 @@ import {
 const ROLL_BACK = "roll back" as const
 
 /** As `Projects.write`. A dry run does all the same work and then rolls it back, so its preview cannot differ. */
-export const writeOrPreview = <A, E extends Problem | SqlError, R>(
+export const writeOrPreview = Effect.fnUntraced(function* <A, E extends Problem | SqlError, R>(
   dryRun: boolean,
   body: (project: Project) => Effect.Effect<A, E, R>,
-) =>
-  Effect.gen(function* () {
-    const projects = yield* Projects
-    if (!dryRun) return yield* projects.write(body)
-    const preview = yield* Deferred.make<A>()
-    const undone = (project: Project) =>
-      Effect.flatMap(body(project), (result) =>
-        Effect.zipRight(Deferred.succeed(preview, result), Effect.fail(ROLL_BACK)),
-      )
-    return yield* Effect.catchAll(projects.write(undone), (error) =>
-      typeof error === "string" ? Deferred.await(preview) : Effect.fail(error),
+) {
+  const projects = yield* Projects
+  if (!dryRun) return yield* projects.write(body)
+  const preview = yield* Deferred.make<A>()
+  const undone = (project: Project) =>
+    Effect.flatMap(body(project), (result) =>
+      Effect.zipRight(Deferred.succeed(preview, result), Effect.fail(ROLL_BACK)),
     )
-  })
+  return yield* Effect.catchAll(projects.write(undone), (error) =>
+    typeof error === "string" ? Deferred.await(preview) : Effect.fail(error),
+  )
+})
 
 /** How much of each thing a project holds, which only the systems know. The host provides it. */
 export class ProjectCounts extends Context.Tag("orlop/ProjectCounts")<

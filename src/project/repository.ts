@@ -67,33 +67,34 @@ export const commonDirOf = (gitDir: string): string =>
   gitDir.replace(/(?<=\.git|\.bare)[\\/]worktrees[\\/][^\\/]+$/, "")
 
 /** The repository that holds a folder. It reads git's files, since starting git would double a command's time. */
-export const findRepository = (folder: string): Effect.Effect<Option.Option<Repository>, never, FileSystem | Path> =>
-  Effect.gen(function* () {
-    const fs = yield* FileSystem
-    const path = yield* Path
+export const findRepository = Effect.fnUntraced(function* (
+  folder: string,
+): Effect.fn.Return<Option.Option<Repository>, never, FileSystem | Path> {
+  const fs = yield* FileSystem
+  const path = yield* Path
 
-    const real = (file: string) => Effect.orElseSucceed(fs.realPath(file), () => file)
+  const real = (file: string) => Effect.orElseSucceed(fs.realPath(file), () => file)
 
-    for (let root = yield* real(folder); ; root = path.dirname(root)) {
-      const marker = path.join(root, ".git")
-      const type = (yield* statOf(marker))?.type
-      const linked = type === "File" ? /^gitdir: *(.+)$/m.exec(yield* textOfFile(marker))?.[1] : undefined
-      // As for git, an empty `.git` is no repository. Codex's sandbox puts one in each folder that it may write.
-      if (linked || (type === "Directory" && (yield* statOf(path.join(marker, "HEAD"))))) {
-        const own = linked ? path.resolve(root, linked.trim()) : marker
-        const common = linked
-          ? path.resolve(own, (yield* textOfFile(path.join(own, "commondir"))).trim() || commonDirOf(own))
-          : own
-        const gitDir = yield* real(common)
-        const url = yield* remoteUrlOf(gitDir)
-        const folderName = path.basename(gitDir)
-        return Option.some({
-          name: folderName.startsWith(".") ? path.basename(path.dirname(gitDir)) : folderName.replace(/\.git$/, ""),
-          root,
-          git_dir: gitDir,
-          remote: url === undefined ? null : normaliseRemote(url),
-        })
-      }
-      if (path.dirname(root) === root) return Option.none()
+  for (let root = yield* real(folder); ; root = path.dirname(root)) {
+    const marker = path.join(root, ".git")
+    const type = (yield* statOf(marker))?.type
+    const linked = type === "File" ? /^gitdir: *(.+)$/m.exec(yield* textOfFile(marker))?.[1] : undefined
+    // As for git, an empty `.git` is no repository. Codex's sandbox puts one in each folder that it may write.
+    if (linked || (type === "Directory" && (yield* statOf(path.join(marker, "HEAD"))))) {
+      const own = linked ? path.resolve(root, linked.trim()) : marker
+      const common = linked
+        ? path.resolve(own, (yield* textOfFile(path.join(own, "commondir"))).trim() || commonDirOf(own))
+        : own
+      const gitDir = yield* real(common)
+      const url = yield* remoteUrlOf(gitDir)
+      const folderName = path.basename(gitDir)
+      return Option.some({
+        name: folderName.startsWith(".") ? path.basename(path.dirname(gitDir)) : folderName.replace(/\.git$/, ""),
+        root,
+        git_dir: gitDir,
+        remote: url === undefined ? null : normaliseRemote(url),
+      })
     }
-  })
+    if (path.dirname(root) === root) return Option.none()
+  }
+})

@@ -19,13 +19,12 @@ const moved = (document: ConfigDocument, from: string, to: string): ConfigDocume
 }
 
 /** Saves `hosted` as the backend, or goes back from it to the one that it replaced. */
-export const chooseHosted = (hosted: boolean) =>
-  Effect.gen(function* () {
-    const [backend, local] = [backendSetting.key, localBackendSetting.key]
-    const isSettled = (document: ConfigDocument) => (valueAt(document, backend) === "hosted") === hosted
-    if (isSettled((yield* (yield* Settings).file).document)) return
-    yield* change((document) => {
-      if (isSettled(document)) return document
-      return hosted ? withValue(moved(document, backend, local), backend, "hosted") : moved(document, local, backend)
-    })
+export const chooseHosted = Effect.fnUntraced(function* (hosted: boolean) {
+  const [backend, local] = [backendSetting.key, localBackendSetting.key]
+  const isSettled = (document: ConfigDocument) => (valueAt(document, backend) === "hosted") === hosted
+  if (isSettled((yield* (yield* Settings).file).document)) return
+  yield* change((document) => {
+    if (isSettled(document)) return document
+    return hosted ? withValue(moved(document, backend, local), backend, "hosted") : moved(document, local, backend)
   })
+})

@@ -27,17 +27,16 @@ export const sweepStaging = (parent: string) =>
   }).pipe(Effect.ignore)
 
 /** A private folder beside a path, so that what is made in it can be renamed there. It goes with the scope. */
-export const stagingBeside = (path: string) =>
-  Effect.gen(function* () {
-    const [fs, { join, dirname }] = [yield* FileSystem, yield* Path]
-    const folder = join(dirname(path), `orlop-staging-${yield* (yield* Ids).hex(8)}.tmp`)
-    const written = Effect.mapError(ioFailed(`write beside ${path}`))
-    yield* Effect.acquireRelease(written(fs.makeDirectory(folder, { recursive: true, mode: 0o700 })), () =>
-      Effect.ignore(fs.remove(folder, { recursive: true })),
-    )
-    yield* awaitLock(join(folder, "lock"), 0)
-    yield* sweepStaging(dirname(path))
-    const contents = join(folder, "contents")
-    yield* written(fs.makeDirectory(contents))
-    return { contents, draft: join(folder, "draft") }
-  })
+export const stagingBeside = Effect.fnUntraced(function* (path: string) {
+  const [fs, { join, dirname }] = [yield* FileSystem, yield* Path]
+  const folder = join(dirname(path), `orlop-staging-${yield* (yield* Ids).hex(8)}.tmp`)
+  const written = Effect.mapError(ioFailed(`write beside ${path}`))
+  yield* Effect.acquireRelease(written(fs.makeDirectory(folder, { recursive: true, mode: 0o700 })), () =>
+    Effect.ignore(fs.remove(folder, { recursive: true })),
+  )
+  yield* awaitLock(join(folder, "lock"), 0)
+  yield* sweepStaging(dirname(path))
+  const contents = join(folder, "contents")
+  yield* written(fs.makeDirectory(contents))
+  return { contents, draft: join(folder, "draft") }
+})

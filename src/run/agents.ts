@@ -41,30 +41,29 @@ const askedBy = ({ id, title, body, criteria, untrusted }: TaskView): ReadonlyAr
     .join("\n"),
 ]
 
-const jobFor = (slot: Slot, project: string, repository: string, id: string) =>
-  Effect.gen(function* () {
-    const task = yield* TaskService.show({ id, refresh: false })
-    const base = (yield* commitOf(repository, `refs/heads/${branchOf(task)}`)) ?? (yield* commitOf(repository, "HEAD"))
-    if (base === null) return undefined
-    const notes = task.notes.slice(-3).map(({ actor, text }) => `Note from ${actor}: ${text}`)
-    const handover = (task.handover ?? [])
-      .filter(({ text }) => !task.notes.some((note) => note.text === text))
-      .slice(-HANDOVER_TOLD)
-      .map(({ task, step, actor, text }) => `${task} was ${step} by ${actor}: ${text}`)
-    const job: Job = {
-      id,
-      // Its own claims and notes do not make a task new, so one that fails twice stays parked until it is edited.
-      version: fingerprint(askedBy(task)).slice(0, 12),
-      summary: `run \`${slot.command.map(shellQuote).join(" ")}\` on ${id}: ${oneLine(task.title).slice(0, 100)}`,
-      project,
-      repository,
-      task_version: task.version,
-      text: [...askedBy(task), ...handover, ...notes].filter(Boolean).join("\n\n"),
-      command: slot.command,
-      base,
-    }
-    return job
-  })
+const jobFor = Effect.fnUntraced(function* (slot: Slot, project: string, repository: string, id: string) {
+  const task = yield* TaskService.show({ id, refresh: false })
+  const base = (yield* commitOf(repository, `refs/heads/${branchOf(task)}`)) ?? (yield* commitOf(repository, "HEAD"))
+  if (base === null) return undefined
+  const notes = task.notes.slice(-3).map(({ actor, text }) => `Note from ${actor}: ${text}`)
+  const handover = (task.handover ?? [])
+    .filter(({ text }) => !task.notes.some((note) => note.text === text))
+    .slice(-HANDOVER_TOLD)
+    .map(({ task, step, actor, text }) => `${task} was ${step} by ${actor}: ${text}`)
+  const job: Job = {
+    id,
+    // Its own claims and notes do not make a task new, so one that fails twice stays parked until it is edited.
+    version: fingerprint(askedBy(task)).slice(0, 12),
+    summary: `run \`${slot.command.map(shellQuote).join(" ")}\` on ${id}: ${oneLine(task.title).slice(0, 100)}`,
+    project,
+    repository,
+    task_version: task.version,
+    text: [...askedBy(task), ...handover, ...notes].filter(Boolean).join("\n\n"),
+    command: slot.command,
+    base,
+  }
+  return job
+})
 
 /** Each free slot's next job, which is the one approved for it, else the first that is ready. No task goes to two slots. */
 export const deal = (
@@ -187,19 +186,18 @@ const sessionsIn = (workspace: string | null, since: number) =>
   )
 
 /** Only the task's state counts: an exit status of 0 proves nothing. */
-const conclude = (task: TaskView, { ending, log, startedAt }: AgentRun) =>
-  Effect.gen(function* () {
-    const { id, workspace } = task
-    for (const session of yield* sessionsIn(workspace, startedAt)) {
-      yield* TaskService.link({ id, target: `session:${session}` })
-    }
-    if (isFinished(task)) return { status: "succeeded", message: `${id} is ${task.status}`, result: { log } } as const
-    yield* release(
-      id,
-      `The agent ${ending} before the task was finished. Its worktree is kept, and its output is in ${log}.`,
-    )
-    return { status: "failed", message: `the agent ${ending}`, result: { log } } as const
-  })
+const conclude = Effect.fnUntraced(function* (task: TaskView, { ending, log, startedAt }: AgentRun) {
+  const { id, workspace } = task
+  for (const session of yield* sessionsIn(workspace, startedAt)) {
+    yield* TaskService.link({ id, target: `session:${session}` })
+  }
+  if (isFinished(task)) return { status: "succeeded", message: `${id} is ${task.status}`, result: { log } } as const
+  yield* release(
+    id,
+    `The agent ${ending} before the task was finished. Its worktree is kept, and its output is in ${log}.`,
+  )
+  return { status: "failed", message: `the agent ${ending}`, result: { log } } as const
+})
 
 /** One look at a run: renews its claim, stops it if it should end, and concludes it once it has. */
 export const followAgent = (slot: Slot | undefined, job: Job, run: string, cancelled: boolean): Work<Progress> =>

@@ -46,13 +46,12 @@ export const repositorySights = (served: ReadonlyArray<Served>): Work<ReadonlyAr
   )
 
 /** The projects that are served, and not archived. */
-const servedNow = (memory: Memory) =>
-  Effect.gen(function* () {
-    const all = yield* memory.served.get
-    if (all.length === 0) return all
-    const { projects } = yield* (yield* Projects).registry
-    return all.filter(({ project }) => projects.some(({ id, archived_at }) => id === project && archived_at === null))
-  })
+const servedNow = Effect.fnUntraced(function* (memory: Memory) {
+  const all = yield* memory.served.get
+  if (all.length === 0) return all
+  const { projects } = yield* (yield* Projects).registry
+  return all.filter(({ project }) => projects.some(({ id, archived_at }) => id === project && archived_at === null))
+})
 
 export const sceneOf = (memory: Memory): Work<Scene> =>
   Effect.map(

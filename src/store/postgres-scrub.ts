@@ -25,26 +25,25 @@ const openTransactions = findColumn(Text)`
       and (backend_xmin is not null or backend_xid is not null)`
 
 /** Rewrites each table without its deleted rows, which PostgreSQL keeps while an earlier transaction could read them. */
-export const scrubPostgres = ({
+export const scrubPostgres = Effect.fnUntraced(function* ({
   location,
   read,
   write,
   patienceMs,
   alone,
-}: Scrubbed): Effect.Effect<void, StoreError> =>
-  Effect.gen(function* () {
-    const earlier = yield* read(openTransactions)
-    const isAnyOpen = Effect.map(read(openTransactions), (open) => open.some((id) => earlier.includes(id)))
-    const schedule = Schedule.upTo(Schedule.spaced("50 millis"), patienceMs)
-    yield* inRealTime(Effect.repeat(isAnyOpen, { while: (is) => is, schedule }))
-    if (yield* isAnyOpen)
-      return yield* new StoreBusy({
-        message: `${location} has a transaction open from before, so its tables still hold old data; try again`,
-      })
-    for (const tablename of yield* read(tables)) {
-      const table = `${POSTGRES_SCHEMA}.${tablename}`
-      // No limit can be set on VACUUM's own wait for this lock, and all who use the table would queue behind it.
-      yield* write(query((sql) => sql`lock table ${sql(table)} in access exclusive mode`))
-      yield* alone((sql) => sql`vacuum (full, analyze) ${sql(table)}`)
-    }
-  })
+}: Scrubbed): Effect.fn.Return<void, StoreError> {
+  const earlier = yield* read(openTransactions)
+  const isAnyOpen = Effect.map(read(openTransactions), (open) => open.some((id) => earlier.includes(id)))
+  const schedule = Schedule.upTo(Schedule.spaced("50 millis"), patienceMs)
+  yield* inRealTime(Effect.repeat(isAnyOpen, { while: (is) => is, schedule }))
+  if (yield* isAnyOpen)
+    return yield* new StoreBusy({
+      message: `${location} has a transaction open from before, so its tables still hold old data; try again`,
+    })
+  for (const tablename of yield* read(tables)) {
+    const table = `${POSTGRES_SCHEMA}.${tablename}`
+    // No limit can be set on VACUUM's own wait for this lock, and all who use the table would queue behind it.
+    yield* write(query((sql) => sql`lock table ${sql(table)} in access exclusive mode`))
+    yield* alone((sql) => sql`vacuum (full, analyze) ${sql(table)}`)
+  }
+})

@@ -56,22 +56,21 @@ const eachPage = (
   })
 
 /** Makes `to` hold exactly what `from` does, and counts each table's rows. Both must be in a transaction. */
-export const copyTables = (
+export const copyTables = Effect.fnUntraced(function* (
   tables: ReadonlyArray<StoreTable>,
   { from, to }: { readonly from: SqlClient; readonly to: SqlClient },
-): Effect.Effect<Readonly<Record<string, number>>, SqlError> =>
-  Effect.gen(function* () {
-    for (const { name } of tables.toReversed()) yield* to`delete from ${to(name)}`
-    const counts: Record<string, number> = {}
-    for (const table of tables) {
-      yield* eachPage(from, table, (rows) => {
-        counts[table.name] = (counts[table.name] ?? 0) + rows.length
-        return to`insert into ${to(table.name)} ${to.insert(rows)}`
-      })
-      yield* noteGrowth(to, table.name, counts[table.name] ?? 0)
-    }
-    return counts
-  })
+): Effect.fn.Return<Readonly<Record<string, number>>, SqlError> {
+  for (const { name } of tables.toReversed()) yield* to`delete from ${to(name)}`
+  const counts: Record<string, number> = {}
+  for (const table of tables) {
+    yield* eachPage(from, table, (rows) => {
+      counts[table.name] = (counts[table.name] ?? 0) + rows.length
+      return to`insert into ${to(table.name)} ${to.insert(rows)}`
+    })
+    yield* noteGrowth(to, table.name, counts[table.name] ?? 0)
+  }
+  return counts
+})
 
 /** The names of the tables that have a row. */
 export const tablesInUse = (tables: ReadonlyArray<StoreTable>): Query<ReadonlyArray<string>> =>

@@ -103,21 +103,20 @@ export const callersBranch = Effect.gen(function* () {
 })
 
 /** The task that the caller is working on: by this worktree, else by its branch, else by the caller's claim. */
-export const currentTask = (branch: string | null) =>
-  Effect.gen(function* () {
-    const root = (yield* callerRepository)?.root
-    return yield* reading({}, (by) =>
-      Effect.gen(function* () {
-        const clues = [
-          { source: "workspace", filter: root && withTerm("workspace", root) },
-          { source: "branch", filter: branch && withTerm("branch", branch) },
-          { source: "your claim", filter: heldBy(by.actor) },
-        ]
-        for (const { source, filter } of clues) {
-          const [found] = filter ? yield* selectRows({ where: [filter], limit: 1 }) : []
-          if (found) return { id: found.id, title: found.title, source }
-        }
-        return null
-      }),
-    )
-  })
+export const currentTask = Effect.fnUntraced(function* (branch: string | null) {
+  const root = (yield* callerRepository)?.root
+  return yield* reading({}, (by) =>
+    Effect.gen(function* () {
+      const clues = [
+        { source: "workspace", filter: root && withTerm("workspace", root) },
+        { source: "branch", filter: branch && withTerm("branch", branch) },
+        { source: "your claim", filter: heldBy(by.actor) },
+      ]
+      for (const { source, filter } of clues) {
+        const [found] = filter ? yield* selectRows({ where: [filter], limit: 1 }) : []
+        if (found) return { id: found.id, title: found.title, source }
+      }
+      return null
+    }),
+  )
+})

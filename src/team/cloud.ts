@@ -35,31 +35,30 @@ const namesake = (here: Registry, there: Registry, own: Project) => {
 }
 
 /** Either side may have no project yet. The server's is the one named, else the repository's, else the namesake. */
-export const pairing = (named: string | undefined) =>
-  Effect.gen(function* () {
-    const [login, caller, projects] = [yield* cloudLogin, yield* Caller, yield* onOwnStore(Projects)]
-    const own = Option.getOrUndefined(yield* projects.current)?.project
-    const repository = caller.project ? Option.none() : yield* caller.repository
-    const visitor = { ...caller, project: undefined, repository: Effect.succeed(repository) }
-    const visiting = <A, E, R>(effect: Effect.Effect<A, E, R>) =>
-      Effect.provideService(onServer(login)(effect), Caller, visitor)
-    const there = yield* visiting(projectRegistry.serve({}))
-    const theirs = yield* Effect.gen(function* () {
-      if (named !== undefined) return yield* findProject(there.projects, named)
-      const resolved = Option.getOrUndefined(yield* resolveProject(there, undefined, repository))?.project
-      if (!own || (resolved && Option.isSome(repository))) return resolved
-      return yield* namesake(yield* projects.registry, there, own)
-    })
-    return {
-      server: login.url,
-      own,
-      theirs,
-      isInRepository: Option.isSome(repository),
-      /** With no project there, a write in a repository makes one. */
-      onTheirs: <A, E, R>(effect: Effect.Effect<A, E, R>) =>
-        theirs ? onServer(login, theirs.id)(effect) : visiting(effect),
-    }
+export const pairing = Effect.fnUntraced(function* (named: string | undefined) {
+  const [login, caller, projects] = [yield* cloudLogin, yield* Caller, yield* onOwnStore(Projects)]
+  const own = Option.getOrUndefined(yield* projects.current)?.project
+  const repository = caller.project ? Option.none() : yield* caller.repository
+  const visitor = { ...caller, project: undefined, repository: Effect.succeed(repository) }
+  const visiting = <A, E, R>(effect: Effect.Effect<A, E, R>) =>
+    Effect.provideService(onServer(login)(effect), Caller, visitor)
+  const there = yield* visiting(projectRegistry.serve({}))
+  const theirs = yield* Effect.gen(function* () {
+    if (named !== undefined) return yield* findProject(there.projects, named)
+    const resolved = Option.getOrUndefined(yield* resolveProject(there, undefined, repository))?.project
+    if (!own || (resolved && Option.isSome(repository))) return resolved
+    return yield* namesake(yield* projects.registry, there, own)
   })
+  return {
+    server: login.url,
+    own,
+    theirs,
+    isInRepository: Option.isSome(repository),
+    /** With no project there, a write in a repository makes one. */
+    onTheirs: <A, E, R>(effect: Effect.Effect<A, E, R>) =>
+      theirs ? onServer(login, theirs.id)(effect) : visiting(effect),
+  }
+})
 
 export const ownSnapshot = ({ id }: Project) =>
   onOwnStore(Effect.flatMap(Store, (store) => store.read(Snapshots.take(id))))

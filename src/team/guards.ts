@@ -53,37 +53,36 @@ const ADMIN: Key = {
 export type Credentials = (request: Request) => Effect.Effect<Key | undefined, Problem>
 
 /** Finds each request's key, and holds it to its rate. Wrong keys share one allowance. */
-export const makeAuthenticator = (credentials: Credentials | undefined) =>
-  Effect.gen(function* () {
-    const settings = yield* Settings
-    const perSecond = yield* settings.get(rateLimit)
-    const adminSecret = yield* settings.get(adminKey)
-    const adminHash = adminSecret && sha256(adminSecret)
-    const gate = yield* makeGate
-    const buckets = new Map<string, Bucket>()
+export const makeAuthenticator = Effect.fnUntraced(function* (credentials: Credentials | undefined) {
+  const settings = yield* Settings
+  const perSecond = yield* settings.get(rateLimit)
+  const adminSecret = yield* settings.get(adminKey)
+  const adminHash = adminSecret && sha256(adminSecret)
+  const gate = yield* makeGate
+  const buckets = new Map<string, Bucket>()
 
-    const charge = (holder: string) =>
-      Effect.flatMap(Clock.currentTimeMillis, (now) => {
-        const bucket = spend(buckets.get(holder), perSecond, now)
-        if (!bucket) return new RateLimited({ message: `over the limit of ${perSecond} requests a second; try again` })
-        buckets.set(holder, bucket)
-        return Effect.void
+  const charge = (holder: string) =>
+    Effect.flatMap(Clock.currentTimeMillis, (now) => {
+      const bucket = spend(buckets.get(holder), perSecond, now)
+      if (!bucket) return new RateLimited({ message: `over the limit of ${perSecond} requests a second; try again` })
+      buckets.set(holder, bucket)
+      return Effect.void
+    })
+
+  const bearer = (request: Request): Effect.Effect<Pass, Problem> => {
+    const secret = request.headers.get("authorization")?.match(/^bearer +(\S+)$/i)?.[1]
+    if (secret === undefined)
+      return new Unauthenticated({
+        message: "send an API key as `Authorization: Bearer KEY`",
+        hint: command`key create --help`,
       })
+    if (adminHash && sha256(secret) === adminHash) return gate(ADMIN)
+    return Effect.tapErrorTag(gate(secret), "unauthenticated", () => charge("wrong keys"))
+  }
 
-    const bearer = (request: Request): Effect.Effect<Pass, Problem> => {
-      const secret = request.headers.get("authorization")?.match(/^bearer +(\S+)$/i)?.[1]
-      if (secret === undefined)
-        return new Unauthenticated({
-          message: "send an API key as `Authorization: Bearer KEY`",
-          hint: command`key create --help`,
-        })
-      if (adminHash && sha256(secret) === adminHash) return gate(ADMIN)
-      return Effect.tapErrorTag(gate(secret), "unauthenticated", () => charge("wrong keys"))
-    }
-
-    return (request: Request): Effect.Effect<Pass, Problem> =>
-      (credentials?.(request) ?? Effect.succeed(undefined)).pipe(
-        Effect.flatMap((key) => (key ? gate(key) : bearer(request))),
-        Effect.tap(({ key }) => charge(key.id)),
-      )
-  })
+  return (request: Request): Effect.Effect<Pass, Problem> =>
+    (credentials?.(request) ?? Effect.succeed(undefined)).pipe(
+      Effect.flatMap((key) => (key ? gate(key) : bearer(request))),
+      Effect.tap(({ key }) => charge(key.id)),
+    )
+})

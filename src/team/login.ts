@@ -17,25 +17,24 @@ export interface Login {
 export const savedLogin = privateFile("login.json", Schema.Struct({ url: Schema.String, key: Token }))
 
 /** A server's URL as it was typed, in one spelling. Without a scheme it is https, or http on this machine. */
-export const serverUrl = (typed: string) =>
-  Effect.gen(function* () {
-    const hasScheme = typed.includes("://")
-    const text = hasScheme ? typed.trim() : `https://${typed.trim()}`
-    const url = URL.canParse(text) ? new URL(text) : undefined
-    if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
-      return yield* new InvalidServer({
-        message: "a server's URL looks like https://orlop.example.com, with no password or query in it",
-      })
-    }
-    if (!hasScheme && isLoopback(url.hostname)) url.protocol = "http:"
-    if (url.protocol === "http:" && !isLoopback(url.hostname) && !(yield* (yield* Settings).get(allowHttp))) {
-      return yield* new InvalidServer({
-        message: `${url.origin} is not https, so your key would cross the network unencrypted; allow that only on a network that you trust`,
-        hint: command`config set allow_http true`,
-      })
-    }
-    return url.origin + withoutEndSlash(url.pathname)
-  })
+export const serverUrl = Effect.fnUntraced(function* (typed: string) {
+  const hasScheme = typed.includes("://")
+  const text = hasScheme ? typed.trim() : `https://${typed.trim()}`
+  const url = URL.canParse(text) ? new URL(text) : undefined
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
+    return yield* new InvalidServer({
+      message: "a server's URL looks like https://orlop.example.com, with no password or query in it",
+    })
+  }
+  if (!hasScheme && isLoopback(url.hostname)) url.protocol = "http:"
+  if (url.protocol === "http:" && !isLoopback(url.hostname) && !(yield* (yield* Settings).get(allowHttp))) {
+    return yield* new InvalidServer({
+      message: `${url.origin} is not https, so your key would cross the network unencrypted; allow that only on a network that you trust`,
+      hint: command`config set allow_http true`,
+    })
+  }
+  return url.origin + withoutEndSlash(url.pathname)
+})
 
 /** Checked here, since an HTTP library would print a bad header in its error. */
 export const secretOf = (typed: string): Effect.Effect<Redacted.Redacted, NotLoggedIn> =>
@@ -46,14 +45,13 @@ export const secretOf = (typed: string): Effect.Effect<Redacted.Redacted, NotLog
 const LONGEST_INPUT_BYTES = 100_000
 
 /** Secrets are not flags, which other users of the machine can see. */
-export const secretFromStdin = (noun: string, variable: string) =>
-  Effect.gen(function* () {
-    if ((yield* Machine).interactive) yield* (yield* Feedback).note(`Paste the ${noun}, then press Enter and Ctrl-D.`)
-    const text = (yield* Effect.catchTag(readUserText("-", LONGEST_INPUT_BYTES), "file_not_found", Effect.die)).trim()
-    // As `jq` prints it without `-r`.
-    if (text !== "") return text.replace(/^"(.+)"$/, "$1")
-    return yield* new BadUsage({ message: `give the ${noun} on standard input, or in ${variable}` })
-  })
+export const secretFromStdin = Effect.fnUntraced(function* (noun: string, variable: string) {
+  if ((yield* Machine).interactive) yield* (yield* Feedback).note(`Paste the ${noun}, then press Enter and Ctrl-D.`)
+  const text = (yield* Effect.catchTag(readUserText("-", LONGEST_INPUT_BYTES), "file_not_found", Effect.die)).trim()
+  // As `jq` prints it without `-r`.
+  if (text !== "") return text.replace(/^"(.+)"$/, "$1")
+  return yield* new BadUsage({ message: `give the ${noun} on standard input, or in ${variable}` })
+})
 
 /** `ORLOP_URL` and `ORLOP_API_KEY`, else what `login` saved. A saved key goes only to the server it was saved for. */
 export const currentLogin = Effect.gen(function* () {

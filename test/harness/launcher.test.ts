@@ -5,6 +5,10 @@ import { bin, sandbox } from "../support/binary.ts"
 import { makeRepository } from "../support/git.ts"
 import { filesIn } from "./support.ts"
 
+it("the launcher holds none of Effect, which every idle hook would wait for", () => {
+  expect(readFileSync(bin, "utf8")).not.toContain("effect/")
+})
+
 it("the launcher leaves by itself when a file that memory says nothing of is read", async () => {
   const { run, folder, cwd } = sandbox()
   const files = filesIn(folder)

@@ -28,22 +28,21 @@ const inCopy = <A, R>(file: string, change: Query<ReadonlyArray<A>, never, R>) =
     return changed
   }).pipe(Effect.scoped)
 
-export const inCopies = <A, R>(change: Query<ReadonlyArray<A>, never, R>) =>
-  Effect.gen(function* () {
-    const { home } = yield* Machine
-    const { join } = yield* Path
-    const names = yield* namesInFolder(home)
-    yield* sweepStaging(home)
-    const results: Array<A> = []
-    for (const name of names.filter((each) => each.startsWith(SET_ASIDE) && each.endsWith(".tgz"))) {
-      const unreadable = Effect.flatMap(Feedback, ({ warn }) =>
-        Effect.as(warn(`${join(home, name)} is damaged, so nothing was erased from it; delete it`), []),
-      )
-      results.push(
-        ...(yield* inCopy(join(home, name), change).pipe(
-          Effect.catchTags({ invalid_backup: () => unreadable, store_damaged: () => unreadable }),
-        )),
-      )
-    }
-    return results
-  })
+export const inCopies = Effect.fnUntraced(function* <A, R>(change: Query<ReadonlyArray<A>, never, R>) {
+  const { home } = yield* Machine
+  const { join } = yield* Path
+  const names = yield* namesInFolder(home)
+  yield* sweepStaging(home)
+  const results: Array<A> = []
+  for (const name of names.filter((each) => each.startsWith(SET_ASIDE) && each.endsWith(".tgz"))) {
+    const unreadable = Effect.flatMap(Feedback, ({ warn }) =>
+      Effect.as(warn(`${join(home, name)} is damaged, so nothing was erased from it; delete it`), []),
+    )
+    results.push(
+      ...(yield* inCopy(join(home, name), change).pipe(
+        Effect.catchTags({ invalid_backup: () => unreadable, store_damaged: () => unreadable }),
+      )),
+    )
+  }
+  return results
+})

@@ -8,45 +8,43 @@ import { Machine, namesInFolder } from "../../platform/mod.ts"
 import { withoutQuotations } from "../../project/mod.ts"
 
 /** The names in a folder of the home, as paths. */
-const filesIn = (folder: string, name: RegExp, recursive = false) =>
-  Effect.gen(function* () {
-    const { join } = yield* Path
-    const parent = join((yield* Machine).home, folder)
-    const names = yield* namesInFolder(parent, { recursive })
-    return names.filter((each) => name.test(each)).map((each) => join(parent, each))
-  })
+const filesIn = Effect.fnUntraced(function* (folder: string, name: RegExp, recursive = false) {
+  const { join } = yield* Path
+  const parent = join((yield* Machine).home, folder)
+  const names = yield* namesInFolder(parent, { recursive })
+  return names.filter((each) => name.test(each)).map((each) => join(parent, each))
+})
 
-export const clearFiles = (texts: ReadonlyArray<string>, projects: ReadonlyArray<string>) =>
-  Effect.gen(function* () {
-    if (texts.length === 0) return
-    const fs = yield* FileSystem
-    const clear = withoutQuotations(texts)
-    const textOf = (file: string) => Effect.mapError(fs.readFileString(file), ioFailed(`read ${file}`))
-    const remove = (file: string) => Effect.mapError(fs.remove(file, { force: true }), ioFailed(`delete ${file}`))
+export const clearFiles = Effect.fnUntraced(function* (texts: ReadonlyArray<string>, projects: ReadonlyArray<string>) {
+  if (texts.length === 0) return
+  const fs = yield* FileSystem
+  const clear = withoutQuotations(texts)
+  const textOf = (file: string) => Effect.mapError(fs.readFileString(file), ioFailed(`read ${file}`))
+  const remove = (file: string) => Effect.mapError(fs.remove(file, { force: true }), ioFailed(`delete ${file}`))
 
-    const logs = yield* Effect.all([
-      filesIn("", /\.(?:jsonl|log)$/),
-      filesIn("daemon", /\.log$/),
-      filesIn("trace", /\.log$/),
-      filesIn("engine/runs", /\.(?:md|log)$/, true),
-    ])
-    for (const file of logs.flat()) {
-      const text = yield* textOf(file)
-      const cleared = clear(text)
-      // In place, since a process may still be adding to it.
-      if (cleared !== text) yield* Effect.mapError(fs.writeFileString(file, cleared), ioFailed(`write ${file}`))
-    }
+  const logs = yield* Effect.all([
+    filesIn("", /\.(?:jsonl|log)$/),
+    filesIn("daemon", /\.log$/),
+    filesIn("trace", /\.log$/),
+    filesIn("engine/runs", /\.(?:md|log)$/, true),
+  ])
+  for (const file of logs.flat()) {
+    const text = yield* textOf(file)
+    const cleared = clear(text)
+    // In place, since a process may still be adding to it.
+    if (cleared !== text) yield* Effect.mapError(fs.writeFileString(file, cleared), ioFailed(`write ${file}`))
+  }
 
-    // A workspace is named after its task's title. Both kinds of note are made again when they are needed.
-    for (const file of yield* filesIn("checkouts", /\.json$/)) {
-      const text = yield* textOf(file)
-      if (text.includes("workspaces") && clear(text) !== text) yield* remove(file)
-    }
-    for (const file of yield* filesIn("hooks", /^paths\.json$/)) yield* remove(file)
+  // A workspace is named after its task's title. Both kinds of note are made again when they are needed.
+  for (const file of yield* filesIn("checkouts", /\.json$/)) {
+    const text = yield* textOf(file)
+    if (text.includes("workspaces") && clear(text) !== text) yield* remove(file)
+  }
+  for (const file of yield* filesIn("hooks", /^paths\.json$/)) yield* remove(file)
 
-    const commands = texts.map((text) => `"command":${JSON.stringify(text)}`)
-    for (const file of yield* filesIn("trust", /\.json$/)) {
-      const text = yield* textOf(file)
-      if ([projects, commands].every((parts) => parts.some((part) => text.includes(part)))) yield* remove(file)
-    }
-  })
+  const commands = texts.map((text) => `"command":${JSON.stringify(text)}`)
+  for (const file of yield* filesIn("trust", /\.json$/)) {
+    const text = yield* textOf(file)
+    if ([projects, commands].every((parts) => parts.some((part) => text.includes(part)))) yield* remove(file)
+  }
+})

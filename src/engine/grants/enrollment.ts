@@ -56,64 +56,67 @@ const limitFaults = (plugin: Loaded, { families, limits }: EnrollmentAsk): Reado
   )
 }
 
-export const offerEnrollment = ({ hours, ...asked }: EnrollmentAsk, seen: Survey, by: string) =>
-  Effect.gen(function* () {
-    const plugin = yield* pluginFor(asked, seen)
-    const { manifest } = plugin
-    const strategy = yield* pick(
-      "strategy",
-      asked.strategy_id,
-      manifest.strategies,
-      byId,
-      command`engine autonomy strategies list`,
-    )
-    yield* Either.all(
-      asked.template_ids.map((id) => pick("template", id, manifest.goal_templates, byId, inspecting(plugin))),
-    )
-    const template_ids =
-      asked.template_ids.length === 0 && asked.instantiate_goal_templates ? strategy.templates : asked.template_ids
-    const beyond = (what: string, wanted: ReadonlyArray<string>, declared: ReadonlyArray<string>) =>
-      wanted.filter((id) => !declared.includes(id)).map((id) => `${strategy.id} does not declare the ${what} ${id}`)
-    const risky = [
-      ...manifest.capabilities.filter(({ family }) => asked.families.includes(family)),
-      ...manifest.goal_templates.filter(({ id }) => template_ids.includes(id)),
-    ].filter(({ risk_class }) => isAboveLow(risk_class))
-    const missing = [
-      ...risky.map(({ id, risk_class }) => `${id} is ${risk_class} risk, and only low risk can be enrolled`),
-      ...beyond("capability", asked.families, strategy.families),
-      ...beyond("template", template_ids, strategy.templates),
-      ...beyond("context plugin", asked.context_plugin_ids, strategy.context_plugins),
-      ...beyond("privacy class", asked.privacy, strategy.privacy_classes),
-      ...beyond("route", asked.cognition_route ? [asked.cognition_route] : [], [strategy.cognition_route]),
-      ...reasons(
-        !(asked.control_existing_goals || asked.instantiate_goal_templates || asked.promote_proven_routines) &&
-          "a privilege: --instantiate-goal-templates, --control-existing-goals or --promote-proven-routines",
-      ),
-    ]
-    if (missing.length > 0) {
-      const hint = command`engine autonomy strategies inspect ${strategy.id}`
-      return yield* new OutOfScope({ message: `${strategy.id} cannot be enrolled like this`, missing, hint })
-    }
-    const faults = limitFaults(plugin, { ...asked, hours })
-    if (faults.length > 0) return yield* new InvalidParameters({ message: "the limits are not valid", missing: faults })
+export const offerEnrollment = Effect.fnUntraced(function* (
+  { hours, ...asked }: EnrollmentAsk,
+  seen: Survey,
+  by: string,
+) {
+  const plugin = yield* pluginFor(asked, seen)
+  const { manifest } = plugin
+  const strategy = yield* pick(
+    "strategy",
+    asked.strategy_id,
+    manifest.strategies,
+    byId,
+    command`engine autonomy strategies list`,
+  )
+  yield* Either.all(
+    asked.template_ids.map((id) => pick("template", id, manifest.goal_templates, byId, inspecting(plugin))),
+  )
+  const template_ids =
+    asked.template_ids.length === 0 && asked.instantiate_goal_templates ? strategy.templates : asked.template_ids
+  const beyond = (what: string, wanted: ReadonlyArray<string>, declared: ReadonlyArray<string>) =>
+    wanted.filter((id) => !declared.includes(id)).map((id) => `${strategy.id} does not declare the ${what} ${id}`)
+  const risky = [
+    ...manifest.capabilities.filter(({ family }) => asked.families.includes(family)),
+    ...manifest.goal_templates.filter(({ id }) => template_ids.includes(id)),
+  ].filter(({ risk_class }) => isAboveLow(risk_class))
+  const missing = [
+    ...risky.map(({ id, risk_class }) => `${id} is ${risk_class} risk, and only low risk can be enrolled`),
+    ...beyond("capability", asked.families, strategy.families),
+    ...beyond("template", template_ids, strategy.templates),
+    ...beyond("context plugin", asked.context_plugin_ids, strategy.context_plugins),
+    ...beyond("privacy class", asked.privacy, strategy.privacy_classes),
+    ...beyond("route", asked.cognition_route ? [asked.cognition_route] : [], [strategy.cognition_route]),
+    ...reasons(
+      !(asked.control_existing_goals || asked.instantiate_goal_templates || asked.promote_proven_routines) &&
+        "a privilege: --instantiate-goal-templates, --control-existing-goals or --promote-proven-routines",
+    ),
+  ]
+  if (missing.length > 0) {
+    const hint = command`engine autonomy strategies inspect ${strategy.id}`
+    return yield* new OutOfScope({ message: `${strategy.id} cannot be enrolled like this`, missing, hint })
+  }
+  const faults = limitFaults(plugin, { ...asked, hours })
+  if (faults.length > 0) return yield* new InvalidParameters({ message: "the limits are not valid", missing: faults })
 
-    const offer: EnrollmentOffer = {
-      ...asked,
-      template_ids,
-      privacy: privacyFrom(asked.privacy).filter((each) => strategy.privacy_classes.includes(each)),
-      cognition_route: strategy.cognition_route,
-      state: "enabled",
-      reason: "not yet asked",
-      resources: resourcesIn(plugin, asked),
-      fingerprints: enrollmentFingerprints(plugin, { ...asked, template_ids }),
-      granted_by: by,
-      expires_at: isoTime(seen.now + hours * HOUR_MS),
-      considered: null,
-      wake_at: null,
-      directive: null,
-    }
-    return offer
-  })
+  const offer: EnrollmentOffer = {
+    ...asked,
+    template_ids,
+    privacy: privacyFrom(asked.privacy).filter((each) => strategy.privacy_classes.includes(each)),
+    cognition_route: strategy.cognition_route,
+    state: "enabled",
+    reason: "not yet asked",
+    resources: resourcesIn(plugin, asked),
+    fingerprints: enrollmentFingerprints(plugin, { ...asked, template_ids }),
+    granted_by: by,
+    expires_at: isoTime(seen.now + hours * HOUR_MS),
+    considered: null,
+    wake_at: null,
+    directive: null,
+  }
+  return offer
+})
 
 export const acceptEnrollment = (offer: EnrollmentOffer): Query<Enrollment, Overlap> =>
   Effect.gen(function* () {

@@ -45,72 +45,65 @@ interface GoalOffer {
   readonly finding: string
 }
 
-export const offerGoal = (asked: GoalAsk, seen: Survey, by: string) =>
-  Effect.gen(function* () {
-    const { plugin_id, target_id, entity_id, family, from, intent, learning } = asked
-    const scope = { plugin_id, target_ids: [target_id], entity_ids: [entity_id], families: [family] }
-    const plugin = yield* pluginFor(scope, seen)
-    const { manifest } = plugin
-    const capability = yield* pick(
-      "capability",
-      family,
-      manifest.capabilities,
-      (each) => each.family,
-      inspecting(plugin),
-    )
-    const bound = manifest.preferences.filter((each) => each.family === family)
-    const preference =
-      learning === undefined ? undefined : yield* pick("preference", learning, bound, byId, inspecting(plugin))
-    const privacy = privacyFrom(asked.privacy)
-    const situation = { world: seen.world, previous: seen.world, now: seen.now, privacy, preferences: {} }
+export const offerGoal = Effect.fnUntraced(function* (asked: GoalAsk, seen: Survey, by: string) {
+  const { plugin_id, target_id, entity_id, family, from, intent, learning } = asked
+  const scope = { plugin_id, target_ids: [target_id], entity_ids: [entity_id], families: [family] }
+  const plugin = yield* pluginFor(scope, seen)
+  const { manifest } = plugin
+  const capability = yield* pick("capability", family, manifest.capabilities, (each) => each.family, inspecting(plugin))
+  const bound = manifest.preferences.filter((each) => each.family === family)
+  const preference =
+    learning === undefined ? undefined : yield* pick("preference", learning, bound, byId, inspecting(plugin))
+  const privacy = privacyFrom(asked.privacy)
+  const situation = { world: seen.world, previous: seen.world, now: seen.now, privacy, preferences: {} }
 
-    const compile = Effect.gen(function* () {
-      if (from) {
-        const template = yield* pick("template", from.template, manifest.goal_templates, byId, inspecting(plugin))
-        return yield* compileTemplate(plugin, template, entity_id, from.parameters, scope)
-      }
-      const world = project(withNeighbours([entity_id], situation), situation)
-      const { value } = yield* (yield* ModelBrain).compile({
-        intent: intent ?? "",
-        entity_id,
-        capability,
-        preference,
-        world,
-      })
-      return yield* confine(value, scope, plugin)
+  const compile = Effect.gen(function* () {
+    if (from) {
+      const template = yield* pick("template", from.template, manifest.goal_templates, byId, inspecting(plugin))
+      return yield* compileTemplate(plugin, template, entity_id, from.parameters, scope)
+    }
+    const world = project(withNeighbours([entity_id], situation), situation)
+    const { value } = yield* (yield* ModelBrain).compile({
+      intent: intent ?? "",
+      entity_id,
+      capability,
+      preference,
+      world,
     })
-    const compiled = yield* Effect.catchTag(compile, "RoleFailed", ({ message }) => new PluginRejected({ message }))
-    const spec = { ...compiled, intent: intent ?? compiled.intent }
-    if (preference && !Object.hasOwn(spec.preferences, preference.id)) {
-      return yield* new OutOfScope({ message: `the goal does not use ${preference.id}, so there is nothing to learn` })
-    }
-    const { state, reason } = assess({ ...spec, scope }, { ...situation, preferences: spec.preferences })
-    if (state === "uncertain" && !from) {
-      return yield* new InvalidParameters({ message: `the model's goal cannot be observed: ${reason}` })
-    }
-    const offer: GoalOffer = {
-      spec,
-      scope,
-      finding: reason,
-      origin: {
-        resources: resourcesIn(plugin, scope),
-        budget: asked.budget,
-        template: from ? { id: from.template, parameters: from.parameters } : null,
-        enrollment_id: null,
-        routine_id: null,
-      },
-      terms: {
-        limits: capability.limits,
-        privacy,
-        permissions: preference ? [LEARNING_PERMISSION] : [],
-        expires_at: aYearFrom(seen.now),
-        fingerprints: fingerprintsFor(plugin, scope),
-        enrollment_id: null,
-        granted_by: by,
-      },
-    }
-    return offer
+    return yield* confine(value, scope, plugin)
   })
+  const compiled = yield* Effect.catchTag(compile, "RoleFailed", ({ message }) => new PluginRejected({ message }))
+  const spec = { ...compiled, intent: intent ?? compiled.intent }
+  if (preference && !Object.hasOwn(spec.preferences, preference.id)) {
+    return yield* new OutOfScope({ message: `the goal does not use ${preference.id}, so there is nothing to learn` })
+  }
+  const { state, reason } = assess({ ...spec, scope }, { ...situation, preferences: spec.preferences })
+  if (state === "uncertain" && !from) {
+    return yield* new InvalidParameters({ message: `the model's goal cannot be observed: ${reason}` })
+  }
+  const offer: GoalOffer = {
+    spec,
+    scope,
+    finding: reason,
+    origin: {
+      resources: resourcesIn(plugin, scope),
+      budget: asked.budget,
+      template: from ? { id: from.template, parameters: from.parameters } : null,
+      enrollment_id: null,
+      routine_id: null,
+    },
+    terms: {
+      limits: capability.limits,
+      privacy,
+      permissions: preference ? [LEARNING_PERMISSION] : [],
+      expires_at: aYearFrom(seen.now),
+      fingerprints: fingerprintsFor(plugin, scope),
+      enrollment_id: null,
+      granted_by: by,
+    },
+  }
+  return offer
+})
 
 /** Setting the same template up again replaces the earlier goal, unless nothing at all differs. */
 export const acceptGoal = ({ spec, scope, origin, terms }: GoalOffer): Query<Goal, Overlap> =>

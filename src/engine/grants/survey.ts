@@ -52,45 +52,44 @@ export const byId = ({ id }: { readonly id: string }): string => id
 export const inspecting = ({ manifest }: Loaded): string => command`engine plugins inspect ${manifest.id}`
 
 /** The plugin, if every part of the scope is its own, exact, offered and freshly seen. */
-export const pluginFor = (scope: Scope, { registry, world, now }: Survey) =>
-  Effect.gen(function* () {
-    const wild = [...scope.target_ids, ...scope.entity_ids, ...scope.families].filter((id) => /[*?]/.test(id))
-    if (wild.length > 0) return yield* new OutOfScope({ message: `a grant needs exact ids, not ${wild.join(", ")}` })
-    const broken = registry.failures.find(({ plugin }) => plugin === scope.plugin_id)
-    if (broken) return yield* new PluginRejected({ message: `${broken.plugin} did not load: ${broken.reason}` })
-    const plugin = yield* pick(
-      "plugin",
-      scope.plugin_id,
-      registry.plugins,
-      (each) => each.manifest.id,
-      command`engine plugins list`,
-    )
-    const observe = command`engine world observe`
-    const own = [...world.targets.values()]
-      .map(({ target }) => target)
-      .filter(({ plugin_id }) => plugin_id === scope.plugin_id)
-    const targets = yield* Either.all(
-      scope.target_ids.map((id) => pick(`target of ${scope.plugin_id} named`, id, own, byId, observe)),
-    )
-    const stale = targets.find(({ id }) => !isFresh(world, id, now))
-    if (stale)
-      return yield* new NotFresh({
-        message: `${stale.id} is not fresh: ${stale.reason ?? "it is overdue"}`,
-        hint: observe,
-      })
-    const entities = select(world, { target_ids: scope.target_ids })
-    yield* Either.all(scope.entity_ids.map((id) => pick("entity", id, entities, byId, observe)))
-    const offered = targets.flatMap(({ families }) => families)
-    for (const family of scope.families) {
-      yield* pick("capability", family, offered, String, inspecting(plugin))
-      const capability = capabilityOf(plugin, family)
-      if (!capability || !mutates(capability)) {
-        const message = `${family} is ${capability ? "read-only" : "opaque: its manifest does not declare it"}`
-        return yield* new OutOfScope({ message, hint: inspecting(plugin) })
-      }
+export const pluginFor = Effect.fnUntraced(function* (scope: Scope, { registry, world, now }: Survey) {
+  const wild = [...scope.target_ids, ...scope.entity_ids, ...scope.families].filter((id) => /[*?]/.test(id))
+  if (wild.length > 0) return yield* new OutOfScope({ message: `a grant needs exact ids, not ${wild.join(", ")}` })
+  const broken = registry.failures.find(({ plugin }) => plugin === scope.plugin_id)
+  if (broken) return yield* new PluginRejected({ message: `${broken.plugin} did not load: ${broken.reason}` })
+  const plugin = yield* pick(
+    "plugin",
+    scope.plugin_id,
+    registry.plugins,
+    (each) => each.manifest.id,
+    command`engine plugins list`,
+  )
+  const observe = command`engine world observe`
+  const own = [...world.targets.values()]
+    .map(({ target }) => target)
+    .filter(({ plugin_id }) => plugin_id === scope.plugin_id)
+  const targets = yield* Either.all(
+    scope.target_ids.map((id) => pick(`target of ${scope.plugin_id} named`, id, own, byId, observe)),
+  )
+  const stale = targets.find(({ id }) => !isFresh(world, id, now))
+  if (stale)
+    return yield* new NotFresh({
+      message: `${stale.id} is not fresh: ${stale.reason ?? "it is overdue"}`,
+      hint: observe,
+    })
+  const entities = select(world, { target_ids: scope.target_ids })
+  yield* Either.all(scope.entity_ids.map((id) => pick("entity", id, entities, byId, observe)))
+  const offered = targets.flatMap(({ families }) => families)
+  for (const family of scope.families) {
+    yield* pick("capability", family, offered, String, inspecting(plugin))
+    const capability = capabilityOf(plugin, family)
+    if (!capability || !mutates(capability)) {
+      const message = `${family} is ${capability ? "read-only" : "opaque: its manifest does not declare it"}`
+      return yield* new OutOfScope({ message, hint: inspecting(plugin) })
     }
-    return plugin
-  })
+  }
+  return plugin
+})
 
 /** Public and local observations come with any wider grant. */
 export const privacyFrom = (asked: ReadonlyArray<PrivacyClass>): ReadonlyArray<PrivacyClass> =>

@@ -48,44 +48,43 @@ const GOAL_FLAGS = [
 
 const usage = (message: string, missing?: ReadonlyArray<string>) => new BadUsage({ message, missing })
 
-const askOf = (input: Input) =>
-  Effect.gen(function* () {
-    const { plugin, target, entity, capability, template, intent, learning, privacy } = input
-    if (input.workspace) {
-      const stray = GOAL_FLAGS.find((flag) => input[flag] !== undefined) ?? (privacy.length > 0 ? "privacy" : undefined)
-      if (stray) return yield* usage(`--${stray} does not go with --workspace`)
-      if (input.leave && input.activate) return yield* usage("--leave does not go with --activate")
-      // Leaving asks for nothing, so it works for an agent that is no longer in the settings.
-      if (input.leave) return undefined
-      return yield* (yield* ChoresSetup).ask(input.agent)
-    }
-    if (input.agent !== undefined || input.leave) return yield* usage("--agent and --leave need --workspace")
-    if (!plugin || !target || !entity || !capability || !(template ?? intent)) {
-      const absent = GOAL_FLAGS.slice(0, 4).flatMap((flag) => (input[flag] ? [] : [`--${flag}`]))
-      return yield* usage("give --workspace, or say which goal to set", [
-        ...absent,
-        ...((template ?? intent) ? [] : ["--template or --intent"]),
-      ])
-    }
-    if (input.params !== undefined && !template) return yield* usage("--params needs --template")
-    const from = template
-      ? { template, parameters: yield* jsonFlag("--params", Values, input.params ?? "{}") }
-      : undefined
-    const budget = yield* jsonFlag("--budget", Budget, input.budget ?? "{}")
-    const goal = {
-      plugin_id: plugin,
-      target_id: target,
-      entity_id: entity,
-      family: capability,
-      from,
-      intent,
-      learning,
-      privacy,
-      budget,
-    }
-    const asked: ChoresAsk = { goals: [goal], enrollments: [], allows: [] }
-    return asked
-  })
+const askOf = Effect.fnUntraced(function* (input: Input) {
+  const { plugin, target, entity, capability, template, intent, learning, privacy } = input
+  if (input.workspace) {
+    const stray = GOAL_FLAGS.find((flag) => input[flag] !== undefined) ?? (privacy.length > 0 ? "privacy" : undefined)
+    if (stray) return yield* usage(`--${stray} does not go with --workspace`)
+    if (input.leave && input.activate) return yield* usage("--leave does not go with --activate")
+    // Leaving asks for nothing, so it works for an agent that is no longer in the settings.
+    if (input.leave) return undefined
+    return yield* (yield* ChoresSetup).ask(input.agent)
+  }
+  if (input.agent !== undefined || input.leave) return yield* usage("--agent and --leave need --workspace")
+  if (!plugin || !target || !entity || !capability || !(template ?? intent)) {
+    const absent = GOAL_FLAGS.slice(0, 4).flatMap((flag) => (input[flag] ? [] : [`--${flag}`]))
+    return yield* usage("give --workspace, or say which goal to set", [
+      ...absent,
+      ...((template ?? intent) ? [] : ["--template or --intent"]),
+    ])
+  }
+  if (input.params !== undefined && !template) return yield* usage("--params needs --template")
+  const from = template
+    ? { template, parameters: yield* jsonFlag("--params", Values, input.params ?? "{}") }
+    : undefined
+  const budget = yield* jsonFlag("--budget", Budget, input.budget ?? "{}")
+  const goal = {
+    plugin_id: plugin,
+    target_id: target,
+    entity_id: entity,
+    family: capability,
+    from,
+    intent,
+    learning,
+    privacy,
+    budget,
+  }
+  const asked: ChoresAsk = { goals: [goal], enrollments: [], allows: [] }
+  return asked
+})
 
 const flagsOf = (input: Input): ReadonlyArray<string> =>
   Object.entries(input).flatMap(([name, given]) =>

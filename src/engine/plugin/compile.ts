@@ -41,22 +41,21 @@ export const confine = (
     : Effect.succeed(spec)
 }
 
-export const compileTemplate = (
+export const compileTemplate = Effect.fnUntraced(function* (
   plugin: Loaded,
   template: GoalTemplate,
   entity_id: string,
   parameters: Values,
   scope: Scope,
-): Effect.Effect<GoalSpec, RoleFailed | OutOfScope | InvalidParameters> =>
-  Effect.gen(function* () {
-    const faults = misfits(template.parameter_schema, parameters)
-    if (faults.length > 0) {
-      return yield* new InvalidParameters({ message: `the parameters do not fit ${template.id}`, missing: faults })
-    }
-    const compiler = plugin.roles.goal_compilers?.find(({ templates }) => templates.includes(template.id))
-    if (!compiler) return yield* new RoleFailed({ message: `no compiler serves ${template.id}` })
-    const input = { template: template.id, entity_id, parameters }
-    const draft = yield* ask(compiler, input, (copy) => compiler.compile(copy), GoalDraft)
-    const families = scope.families.filter((family) => template.families.includes(family))
-    return yield* confine({ ...draft, mode: template.mode }, { ...scope, families }, plugin)
-  })
+): Effect.fn.Return<GoalSpec, RoleFailed | OutOfScope | InvalidParameters> {
+  const faults = misfits(template.parameter_schema, parameters)
+  if (faults.length > 0) {
+    return yield* new InvalidParameters({ message: `the parameters do not fit ${template.id}`, missing: faults })
+  }
+  const compiler = plugin.roles.goal_compilers?.find(({ templates }) => templates.includes(template.id))
+  if (!compiler) return yield* new RoleFailed({ message: `no compiler serves ${template.id}` })
+  const input = { template: template.id, entity_id, parameters }
+  const draft = yield* ask(compiler, input, (copy) => compiler.compile(copy), GoalDraft)
+  const families = scope.families.filter((family) => template.families.includes(family))
+  return yield* confine({ ...draft, mode: template.mode }, { ...scope, families }, plugin)
+})

@@ -23,20 +23,22 @@ export interface Registry {
   readonly failures: ReadonlyArray<PluginFailure>
 }
 
-export const loadPlugin = ({ manifest, factory }: Installed, store: PluginStore): Effect.Effect<Loaded, RoleFailed> =>
-  Effect.gen(function* () {
-    const make = yield* Effect.mapError(factory, (problem) => new RoleFailed({ message: describeProblem(problem) }))
-    const roles = yield* invoke({ id: "its factory" }, () => make({ store }))
-    const faults = yield* invoke({ id: "its roles" }, () => mismatches(manifest, roles))
-    if (faults.length > 0) return yield* new RoleFailed({ message: faults.join("; ") })
-    const whole = fingerprint(manifest)
-    const fingerprints = yield* invoke({ id: "its configuration" }, () =>
-      Object.fromEntries(
-        manifest.capabilities.map(({ family }) => [family, fingerprint([whole, roles.configuration?.[family]])]),
-      ),
-    )
-    return { manifest, roles, fingerprints }
-  })
+export const loadPlugin = Effect.fnUntraced(function* (
+  { manifest, factory }: Installed,
+  store: PluginStore,
+): Effect.fn.Return<Loaded, RoleFailed> {
+  const make = yield* Effect.mapError(factory, (problem) => new RoleFailed({ message: describeProblem(problem) }))
+  const roles = yield* invoke({ id: "its factory" }, () => make({ store }))
+  const faults = yield* invoke({ id: "its roles" }, () => mismatches(manifest, roles))
+  if (faults.length > 0) return yield* new RoleFailed({ message: faults.join("; ") })
+  const whole = fingerprint(manifest)
+  const fingerprints = yield* invoke({ id: "its configuration" }, () =>
+    Object.fromEntries(
+      manifest.capabilities.map(({ family }) => [family, fingerprint([whole, roles.configuration?.[family]])]),
+    ),
+  )
+  return { manifest, roles, fingerprints }
+})
 
 const targetsOf = ({ roles }: Loaded): ReadonlyArray<string> =>
   (roles.providers ?? []).map(({ target_id }) => target_id)

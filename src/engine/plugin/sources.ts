@@ -40,42 +40,39 @@ export class PluginHost extends Context.Tag("orlop/PluginHost")<
 
 const MANIFEST_LIMIT_BYTES = 1_000_000
 
-export const readPlugin = (
+export const readPlugin = Effect.fnUntraced(function* (
   path: string,
-): Effect.Effect<Installed, InvalidManifest | IoFailed, PluginHost | Machine | FileSystem | Path> =>
-  Effect.gen(function* () {
-    const paths = yield* Path
-    const given = yield* resolvePath(path)
-    const folder = paths.basename(given) === MANIFEST_FILE ? paths.dirname(given) : given
-    const file = paths.join(folder, MANIFEST_FILE)
-    const text = yield* Effect.catchTag(
-      readUserText(file, MANIFEST_LIMIT_BYTES),
-      "file_not_found",
-      "invalid_file",
-      ({ message }) => new InvalidManifest({ message }),
-    )
-    const manifest = yield* parseManifest(file, text)
-    return { manifest, source: folder, factory: (yield* PluginHost).importFactory(paths.join(folder, manifest.entry)) }
-  })
+): Effect.fn.Return<Installed, InvalidManifest | IoFailed, PluginHost | Machine | FileSystem | Path> {
+  const paths = yield* Path
+  const given = yield* resolvePath(path)
+  const folder = paths.basename(given) === MANIFEST_FILE ? paths.dirname(given) : given
+  const file = paths.join(folder, MANIFEST_FILE)
+  const text = yield* Effect.catchTag(
+    readUserText(file, MANIFEST_LIMIT_BYTES),
+    "file_not_found",
+    "invalid_file",
+    ({ message }) => new InvalidManifest({ message }),
+  )
+  const manifest = yield* parseManifest(file, text)
+  return { manifest, source: folder, factory: (yield* PluginHost).importFactory(paths.join(folder, manifest.entry)) }
+})
 
 /** The folder of an npm package that is installed under `ORLOP_HOME`, or beside Orlop. */
-const findPackage = (name: string) =>
-  Effect.gen(function* () {
-    const [{ join }, { home, packageRoot }] = yield* Effect.all([Path, Machine])
-    const root = yield* packageRoot
-    const folders = [join(home, "node_modules", name), join(root, "node_modules", name), join(root, "..", name)]
-    return Option.getOrUndefined(yield* Effect.findFirst(folders, (folder) => exists(join(folder, "package.json"))))
-  })
+const findPackage = Effect.fnUntraced(function* (name: string) {
+  const [{ join }, { home, packageRoot }] = yield* Effect.all([Path, Machine])
+  const root = yield* packageRoot
+  const folders = [join(home, "node_modules", name), join(root, "node_modules", name), join(root, "..", name)]
+  return Option.getOrUndefined(yield* Effect.findFirst(folders, (folder) => exists(join(folder, "package.json"))))
+})
 
-const folderOf = (source: string) =>
-  Effect.gen(function* () {
-    if (source.startsWith("~") || (yield* Path).isAbsolute(source)) return source
-    // A relative folder would let whichever repository the engine is started in supply the code.
-    const folder = source.startsWith(".") ? undefined : yield* findPackage(source)
-    return (
-      folder ?? (yield* new InvalidManifest({ message: "it is neither an absolute folder nor an installed package" }))
-    )
-  })
+const folderOf = Effect.fnUntraced(function* (source: string) {
+  if (source.startsWith("~") || (yield* Path).isAbsolute(source)) return source
+  // A relative folder would let whichever repository the engine is started in supply the code.
+  const folder = source.startsWith(".") ? undefined : yield* findPackage(source)
+  return (
+    folder ?? (yield* new InvalidManifest({ message: "it is neither an absolute folder nor an installed package" }))
+  )
+})
 
 export const describeProblem = ({ message, missing }: Problem): string =>
   missing ? `${message}: ${missing.join("; ")}` : message

@@ -85,18 +85,17 @@ const specialistFor = (turn: Turn, id?: string) =>
       .findLast((each) => each.families.includes(turn.capability.family) && (id ?? each.id) === each.id),
   )
 
-const consult = (turn: Turn, briefing: Briefing, id?: string) =>
-  Effect.gen(function* () {
-    const specialist = yield* specialistFor(turn, id)
-    if (!specialist) return undefined
-    const call = ask(specialist, briefing, (copy) => specialist.advise(copy), Advice)
-    const advice = yield* metered(turn, specialist.id, briefing, call, (result) => ({
-      model: null,
-      tokens: 0,
-      outcome: Either.match(result, { onLeft: ({ message }) => message, onRight: () => "advised" }),
-    }))
-    return { ...advice, by: specialist.id }
-  })
+const consult = Effect.fnUntraced(function* (turn: Turn, briefing: Briefing, id?: string) {
+  const specialist = yield* specialistFor(turn, id)
+  if (!specialist) return undefined
+  const call = ask(specialist, briefing, (copy) => specialist.advise(copy), Advice)
+  const advice = yield* metered(turn, specialist.id, briefing, call, (result) => ({
+    model: null,
+    tokens: 0,
+    outcome: Either.match(result, { onLeft: ({ message }) => message, onRight: () => "advised" }),
+  }))
+  return { ...advice, by: specialist.id }
+})
 
 const following = (briefing: Briefing, advice: Advice & { readonly by: string }): Effect.Effect<Plan, NoPlan> => {
   if (!advice.parameters) return waiting(`${advice.by} advises nothing: ${advice.reason ?? "no reason given"}`)

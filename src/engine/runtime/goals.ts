@@ -60,65 +60,70 @@ interface Verdict extends Outcome {
 }
 
 /** The goal's turn, or what keeps it from having one. */
-const turnFor = (goal: Goal, driver: Driver | Idle, openWork: OpenWork, round: Round, entityId?: string) =>
-  Effect.gen(function* () {
-    const { registry } = yield* Session
-    const waiting = (reason: string, wakeAt?: number): Verdict => ({ state: "waiting", reason, wakeAt })
-    const mandate = openWork.mandates.get(goal.mandate_id)
-    const granted = "plan" in driver ? driver.enrollment?.privacy : undefined
-    const privacy = (mandate?.privacy ?? []).filter((each) => granted?.includes(each) ?? true)
-    const situation = yield* situationOf(round, { preferences: goal.preferences, privacy })
-    const [lapse] = lapses(mandate, situation.now)
-    if (lapse) return waiting(lapse)
-    const plugin = findPlugin(registry, goal.scope.plugin_id)
-    if (!plugin)
-      return { state: "degraded", reason: `${goal.scope.plugin_id} is not loaded`, keepsProposal: true } as const
+const turnFor = Effect.fnUntraced(function* (
+  goal: Goal,
+  driver: Driver | Idle,
+  openWork: OpenWork,
+  round: Round,
+  entityId?: string,
+) {
+  const { registry } = yield* Session
+  const waiting = (reason: string, wakeAt?: number): Verdict => ({ state: "waiting", reason, wakeAt })
+  const mandate = openWork.mandates.get(goal.mandate_id)
+  const granted = "plan" in driver ? driver.enrollment?.privacy : undefined
+  const privacy = (mandate?.privacy ?? []).filter((each) => granted?.includes(each) ?? true)
+  const situation = yield* situationOf(round, { preferences: goal.preferences, privacy })
+  const [lapse] = lapses(mandate, situation.now)
+  if (lapse) return waiting(lapse)
+  const plugin = findPlugin(registry, goal.scope.plugin_id)
+  if (!plugin)
+    return { state: "degraded", reason: `${goal.scope.plugin_id} is not loaded`, keepsProposal: true } as const
 
-    const found = assess(goal, situation)
-    if (found.state === "abandoned") return found
-    const attempt = openWork.attempts.find(({ goal_id }) => goal_id === goal.id)
-    if (attempt?.state === "recovery_required") return waiting(`the outcome of ${attempt.id} is unknown`)
-    if (attempt) return { state: "active", reason: `${attempt.id} is under way` } as const
-    if (found.state !== "active") return { ...found, keepsProposal: found.state === "uncertain" }
-    if (!("plan" in driver)) return waiting(`${driver.reason}: ${found.reason}`)
-    if (openWork.autonomy.mode === "paused") return { ...waiting("the mode is paused"), keepsProposal: true }
+  const found = assess(goal, situation)
+  if (found.state === "abandoned") return found
+  const attempt = openWork.attempts.find(({ goal_id }) => goal_id === goal.id)
+  if (attempt?.state === "recovery_required") return waiting(`the outcome of ${attempt.id} is unknown`)
+  if (attempt) return { state: "active", reason: `${attempt.id} is under way` } as const
+  if (found.state !== "active") return { ...found, keepsProposal: found.state === "uncertain" }
+  if (!("plan" in driver)) return waiting(`${driver.reason}: ${found.reason}`)
+  if (openWork.autonomy.mode === "paused") return { ...waiting("the mode is paused"), keepsProposal: true }
 
-    const chosen =
-      entityId !== undefined && goal.scope.entity_ids.includes(entityId) && entityOf(situation.world, entityId)
-    const assessment = chosen ? { ...found, entity: chosen } : found
-    const { entity, unmet } = assessment
-    const { family } = unmet.effect
-    const capability = capabilityOf(plugin, family)
-    const isOffered = situation.world.targets.get(entity.target_id)?.target.families.includes(family)
-    if (!capability || !isOffered) return waiting(`${entity.target_id} does not offer ${family}`)
-    const blocked = unmetPrecondition(capability, entity.id, situation)
-    if (blocked) return waiting(blocked)
-    if (goal.retry_at !== null && !isDue(goal.retry_at, situation.now, LONGEST_WAIT_MS)) {
-      return waiting("its last attempt had no effect, so it waits to try again", Date.parse(goal.retry_at))
-    }
-    const resource = resourceOf(entity.target_id, entity.id, capability.conflict_domain)
-    const rival = [...openWork.attempts, ...openWork.proposals].find(
-      (each) => each.resource === resource && each.goal_id !== goal.id,
-    )
-    if (rival) return waiting(`${rival.id} holds ${entity.id}`)
-    if (round.touched.has(resource)) return waiting(`${entity.id} was just changed`)
+  const chosen =
+    entityId !== undefined && goal.scope.entity_ids.includes(entityId) && entityOf(situation.world, entityId)
+  const assessment = chosen ? { ...found, entity: chosen } : found
+  const { entity, unmet } = assessment
+  const { family } = unmet.effect
+  const capability = capabilityOf(plugin, family)
+  const isOffered = situation.world.targets.get(entity.target_id)?.target.families.includes(family)
+  if (!capability || !isOffered) return waiting(`${entity.target_id} does not offer ${family}`)
+  const blocked = unmetPrecondition(capability, entity.id, situation)
+  if (blocked) return waiting(blocked)
+  if (goal.retry_at !== null && !isDue(goal.retry_at, situation.now, LONGEST_WAIT_MS)) {
+    return waiting("its last attempt had no effect, so it waits to try again", Date.parse(goal.retry_at))
+  }
+  const resource = resourceOf(entity.target_id, entity.id, capability.conflict_domain)
+  const rival = [...openWork.attempts, ...openWork.proposals].find(
+    (each) => each.resource === resource && each.goal_id !== goal.id,
+  )
+  if (rival) return waiting(`${rival.id} holds ${entity.id}`)
+  if (round.touched.has(resource)) return waiting(`${entity.id} was just changed`)
 
-    const manifest = plugin.fingerprints[family] ?? ""
-    const planKey = fingerprint([goal.version, unmet.effect.id, entity.id, manifest, goal.mandate_id])
-    const { enrollment } = driver
-    const turn: Turn = {
-      goal,
-      assessment,
-      situation,
-      plugin,
-      capability,
-      fingerprint: manifest,
-      resource,
-      enrollment,
-      planKey,
-    }
-    return turn
-  })
+  const manifest = plugin.fingerprints[family] ?? ""
+  const planKey = fingerprint([goal.version, unmet.effect.id, entity.id, manifest, goal.mandate_id])
+  const { enrollment } = driver
+  const turn: Turn = {
+    goal,
+    assessment,
+    situation,
+    plugin,
+    capability,
+    fingerprint: manifest,
+    resource,
+    enrollment,
+    planKey,
+  }
+  return turn
+})
 
 /** All that a plan is made from. While it stays the same, there is nothing new to ask a brain. */
 const questionOf = (turn: Turn, { autonomy }: OpenWork): string =>

@@ -115,28 +115,27 @@ const requireLive = (goal: Goal): Effect.Effect<void, WrongState> =>
     : new WrongState({ message: `${goal.id} is ${goal.state}`, hint: command`engine goals list` })
 
 /** The owner's word: it applies at once, and counts against any other value. */
-export const correct = (goalId: string, preference: string, value: unknown, by: string) =>
-  Effect.gen(function* () {
-    const goal = yield* Goals.get(goalId)
-    yield* requireLive(goal)
-    const missing = Object.hasOwn(goal.preferences, preference)
-      ? preferenceMisfits(yield* manifestOf(goal), preference, value)
-      : [`one of its preferences: ${Object.keys(goal.preferences).join(", ") || "it has none"}`]
-    if (missing.length > 0) {
-      const hint = command`engine goals inspect ${goal.id}`
-      return yield* new InvalidParameters({ message: `${goal.id} cannot take that ${preference}`, missing, hint })
-    }
-    for (const rival of yield* candidatesFor(goal, preference)) {
-      if (rival.state === "shadow") yield* close(rival, "rejected", `${by} set the value`)
-    }
-    const at = yield* isoNow
-    for (const entityId of goal.scope.entity_ids) {
-      yield* Examples.add({ topic: topicOf(entityId, preference), value, context: {}, explicit: true, at })
-    }
-    return same(goal.preferences[preference], value)
-      ? goal
-      : yield* withPreference(goal, preference, value, `set by ${by}`)
-  })
+export const correct = Effect.fnUntraced(function* (goalId: string, preference: string, value: unknown, by: string) {
+  const goal = yield* Goals.get(goalId)
+  yield* requireLive(goal)
+  const missing = Object.hasOwn(goal.preferences, preference)
+    ? preferenceMisfits(yield* manifestOf(goal), preference, value)
+    : [`one of its preferences: ${Object.keys(goal.preferences).join(", ") || "it has none"}`]
+  if (missing.length > 0) {
+    const hint = command`engine goals inspect ${goal.id}`
+    return yield* new InvalidParameters({ message: `${goal.id} cannot take that ${preference}`, missing, hint })
+  }
+  for (const rival of yield* candidatesFor(goal, preference)) {
+    if (rival.state === "shadow") yield* close(rival, "rejected", `${by} set the value`)
+  }
+  const at = yield* isoNow
+  for (const entityId of goal.scope.entity_ids) {
+    yield* Examples.add({ topic: topicOf(entityId, preference), value, context: {}, explicit: true, at })
+  }
+  return same(goal.preferences[preference], value)
+    ? goal
+    : yield* withPreference(goal, preference, value, `set by ${by}`)
+})
 
 /** The preferences that stand as the owner last gave them for this goal, which no strategy may change back. */
 export const correctedPreferences = ({ preferences, scope, created_at }: Goal): Query<Goal["preferences"]> =>
@@ -155,26 +154,25 @@ export const correctedPreferences = ({ preferences, scope, created_at }: Goal): 
     Object.fromEntries,
   )
 
-export const rollBack = (candidateId: string, by: string) =>
-  Effect.gen(function* () {
-    const candidate = yield* Candidates.get(candidateId)
-    const { id, state, preference, undo } = candidate
-    const goal = yield* Goals.load(candidate.goal_id)
-    if (state !== "promoted" || !undo) {
-      return yield* new WrongState({
-        message: `${id} is ${state}, not promoted`,
-        hint: command`engine learning status`,
-      })
-    }
-    yield* requireLive(goal)
-    if (!same(goal.preferences[preference], candidate.value)) {
-      return yield* new WrongState({
-        message: `${preference} has changed since ${id} was promoted`,
-        hint: command`engine learning correct --goal ${goal.id} --preference ${preference} --value ${canonical(undo.value)}`,
-      })
-    }
-    return {
-      goal: yield* withPreference(goal, preference, undo.value, `${id} rolled back`),
-      candidate: yield* close(candidate, "rolled_back", `by ${by}`),
-    }
-  })
+export const rollBack = Effect.fnUntraced(function* (candidateId: string, by: string) {
+  const candidate = yield* Candidates.get(candidateId)
+  const { id, state, preference, undo } = candidate
+  const goal = yield* Goals.load(candidate.goal_id)
+  if (state !== "promoted" || !undo) {
+    return yield* new WrongState({
+      message: `${id} is ${state}, not promoted`,
+      hint: command`engine learning status`,
+    })
+  }
+  yield* requireLive(goal)
+  if (!same(goal.preferences[preference], candidate.value)) {
+    return yield* new WrongState({
+      message: `${preference} has changed since ${id} was promoted`,
+      hint: command`engine learning correct --goal ${goal.id} --preference ${preference} --value ${canonical(undo.value)}`,
+    })
+  }
+  return {
+    goal: yield* withPreference(goal, preference, undo.value, `${id} rolled back`),
+    candidate: yield* close(candidate, "rolled_back", `by ${by}`),
+  }
+})

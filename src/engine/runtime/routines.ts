@@ -57,47 +57,46 @@ export const promoteRoutine = (routine: Routine, by: string | Enrollment): Query
     return yield* Routines.save({ ...routine, state: "dormant", reason, goal_id: goal.id })
   })
 
-const compileRoutine = ({ plugin_id, template_id, entity_id }: State.Pattern, pattern: Values) =>
-  Effect.gen(function* () {
-    const { registry, watch } = yield* Session
-    const plugin = findPlugin(registry, plugin_id)
-    const template = plugin?.manifest.routines.find(({ id }) => id === template_id)
-    const compiler = plugin?.roles.routine_compilers?.find(({ templates }) => templates.includes(template_id))
-    const target = watch.world().targets.get(entityOf(watch.world(), entity_id)?.target_id ?? "")?.target
-    if (!plugin || !template || !compiler || target?.plugin_id !== plugin_id) {
-      return yield* new RoleFailed({ message: `${template_id} cannot be applied to ${entity_id}` })
-    }
-    const refuseIf = (faults: ReadonlyArray<string>) =>
-      faults.length > 0 ? new RoleFailed({ message: `${template_id}: ${faults.join("; ")}` }) : Effect.void
-    const risk = capabilityOf(plugin, template.family)?.risk_class ?? "high"
-    yield* refuseIf([
-      ...misfits(template.pattern_schema, pattern),
-      ...reasons(isAboveLow(risk) && `its risk is ${risk}`),
-    ])
-    const input = { template: template_id, entity_id, pattern }
-    const draft = yield* ask(compiler, input, (copy) => compiler.compile(copy), RoutineDraft)
-    yield* refuseIf(
-      reasons(
-        leavesOf(draft.guard).some(({ selector }) => !selector) && "every leaf of a guard needs a selector",
-        Either.isLeft(parseZone(draft.recurrence?.time_zone)) && "its time zone is unknown",
-      ),
-    )
-    const scope = { plugin_id, target_ids: [target.id], entity_ids: [entity_id], families: [template.family] }
-    const resources = resourcesIn(plugin, scope)
-    const { priority, shadow_days, opportunities, agreement } = template
-    return {
-      goal: yield* confine({ ...draft.goal, mode: "maintain" }, scope, plugin),
-      scope,
-      resources,
-      fingerprints: fingerprintsFor(plugin, scope),
-      guard: draft.guard,
-      recurrence: draft.recurrence ?? null,
-      cooldown_seconds: draft.cooldown_seconds,
-      conflict_key: draft.conflict_key ?? resources.join(" "),
-      priority,
-      gates: { shadow_days, opportunities, agreement },
-    }
-  })
+const compileRoutine = Effect.fnUntraced(function* (
+  { plugin_id, template_id, entity_id }: State.Pattern,
+  pattern: Values,
+) {
+  const { registry, watch } = yield* Session
+  const plugin = findPlugin(registry, plugin_id)
+  const template = plugin?.manifest.routines.find(({ id }) => id === template_id)
+  const compiler = plugin?.roles.routine_compilers?.find(({ templates }) => templates.includes(template_id))
+  const target = watch.world().targets.get(entityOf(watch.world(), entity_id)?.target_id ?? "")?.target
+  if (!plugin || !template || !compiler || target?.plugin_id !== plugin_id) {
+    return yield* new RoleFailed({ message: `${template_id} cannot be applied to ${entity_id}` })
+  }
+  const refuseIf = (faults: ReadonlyArray<string>) =>
+    faults.length > 0 ? new RoleFailed({ message: `${template_id}: ${faults.join("; ")}` }) : Effect.void
+  const risk = capabilityOf(plugin, template.family)?.risk_class ?? "high"
+  yield* refuseIf([...misfits(template.pattern_schema, pattern), ...reasons(isAboveLow(risk) && `its risk is ${risk}`)])
+  const input = { template: template_id, entity_id, pattern }
+  const draft = yield* ask(compiler, input, (copy) => compiler.compile(copy), RoutineDraft)
+  yield* refuseIf(
+    reasons(
+      leavesOf(draft.guard).some(({ selector }) => !selector) && "every leaf of a guard needs a selector",
+      Either.isLeft(parseZone(draft.recurrence?.time_zone)) && "its time zone is unknown",
+    ),
+  )
+  const scope = { plugin_id, target_ids: [target.id], entity_ids: [entity_id], families: [template.family] }
+  const resources = resourcesIn(plugin, scope)
+  const { priority, shadow_days, opportunities, agreement } = template
+  return {
+    goal: yield* confine({ ...draft.goal, mode: "maintain" }, scope, plugin),
+    scope,
+    resources,
+    fingerprints: fingerprintsFor(plugin, scope),
+    guard: draft.guard,
+    recurrence: draft.recurrence ?? null,
+    cooldown_seconds: draft.cooldown_seconds,
+    conflict_key: draft.conflict_key ?? resources.join(" "),
+    priority,
+    gates: { shadow_days, opportunities, agreement },
+  }
+})
 
 /** New examples of a pattern may start a shadow, or, if the owner gave them, end a routine that goes against them. */
 const considerPattern = (noticed: State.Pattern): Step<void> =>

@@ -92,19 +92,22 @@ export const endGoal = (id: string, state: "completed" | "abandoned", reason: st
     return ended
   })
 
-export const endEnrollment = (id: string, state: Exclude<Enrollment["state"], "enabled">, reason: string) =>
-  Effect.gen(function* () {
-    const enrollment = yield* Enrollments.load(id)
-    if (enrollment.state !== "enabled") return enrollment
-    for (const goal of yield* liveGoals) {
-      if (goal.enrollment_id === id) yield* endGoal(goal.id, "abandoned", `${id} is ${state}`)
-    }
-    for (const proposal of yield* openProposals) {
-      if (proposal.enrollment_id === id) yield* supersede(proposal, `${id} is ${state}`)
-    }
-    yield* log("enrollment_ended", id, `${state}: ${reason}`)
-    return yield* Enrollments.save({ ...enrollment, state, reason, directive: null, wake_at: null })
-  })
+export const endEnrollment = Effect.fnUntraced(function* (
+  id: string,
+  state: Exclude<Enrollment["state"], "enabled">,
+  reason: string,
+) {
+  const enrollment = yield* Enrollments.load(id)
+  if (enrollment.state !== "enabled") return enrollment
+  for (const goal of yield* liveGoals) {
+    if (goal.enrollment_id === id) yield* endGoal(goal.id, "abandoned", `${id} is ${state}`)
+  }
+  for (const proposal of yield* openProposals) {
+    if (proposal.enrollment_id === id) yield* supersede(proposal, `${id} is ${state}`)
+  }
+  yield* log("enrollment_ended", id, `${state}: ${reason}`)
+  return yield* Enrollments.save({ ...enrollment, state, reason, directive: null, wake_at: null })
+})
 
 export const overlaps = (resources: ReadonlyArray<string>) => (owner: { readonly resources: ReadonlyArray<string> }) =>
   owner.resources.some((resource) => resources.includes(resource))

@@ -100,22 +100,27 @@ const resultOf = ({ number, batch }: Chunk, plan: Plan): ChunkResult => {
 }
 
 /** Applies one chunk as a plan, unless an earlier run did. A dry run, which is rolled back, needs no approval. */
-const applyChunk = (project: string, chunk: Chunk, batch: unknown, ttlMs: number, input: Input) =>
-  Effect.gen(function* () {
-    const mark = digest(`${chunk.number} ${JSON.stringify(batch)}`, 32)
-    const earlier = yield* findPlan(project, "digest", mark)
-    if (earlier) return { result: { ...resultOf(chunk, earlier.plan), status: "already_applied" }, issues: [] }
-    const approvedBy = input.dry_run ? "a dry run" : input.approved_by
-    const plan = yield* Plans.apply(project, batch, { ttlMs, approvedBy, firstIndex: chunk.first_index, digest: mark })
-    const result = resultOf(chunk, plan)
-    const isDone = plan.status === "committed"
-    if (input.dry_run) {
-      const status = isDone ? readyStatusFor(plan.risk) : plan.status
-      return { result: { ...result, status, plan_id: null }, issues: plan.issues }
-    }
-    const missing_claim_keys = input.verify && isDone ? yield* missingClaims(project, plan.diff.claim_keys) : []
-    return { result: { ...result, missing_claim_keys }, issues: plan.issues }
-  })
+const applyChunk = Effect.fnUntraced(function* (
+  project: string,
+  chunk: Chunk,
+  batch: unknown,
+  ttlMs: number,
+  input: Input,
+) {
+  const mark = digest(`${chunk.number} ${JSON.stringify(batch)}`, 32)
+  const earlier = yield* findPlan(project, "digest", mark)
+  if (earlier) return { result: { ...resultOf(chunk, earlier.plan), status: "already_applied" }, issues: [] }
+  const approvedBy = input.dry_run ? "a dry run" : input.approved_by
+  const plan = yield* Plans.apply(project, batch, { ttlMs, approvedBy, firstIndex: chunk.first_index, digest: mark })
+  const result = resultOf(chunk, plan)
+  const isDone = plan.status === "committed"
+  if (input.dry_run) {
+    const status = isDone ? readyStatusFor(plan.risk) : plan.status
+    return { result: { ...result, status, plan_id: null }, issues: plan.issues }
+  }
+  const missing_claim_keys = input.verify && isDone ? yield* missingClaims(project, plan.diff.claim_keys) : []
+  return { result: { ...result, missing_claim_keys }, issues: plan.issues }
+})
 
 /** A large file may have a warning on every line. */
 const MOST_WARNINGS = 100
@@ -127,28 +132,27 @@ const envelopeAfter = (project: string, issues: ReadonlyArray<Issue>) => {
 }
 
 /** The chunks of one call share a transaction, and so one wait for the disk. */
-const applyChunks = (input: Input) =>
-  Effect.gen(function* () {
-    const ttlMs = yield* parseLifetime("--ttl", input.ttl)
-    if (input.chunks.length === 0) {
-      return { chunks: [], ...(yield* readMemory({}, ({ project }) => envelopeAfter(project, []))) }
-    }
-    const redact = yield* loadRedact
-    const batches = input.chunks.map((chunk) => ({ chunk, batch: redactJson(redact, chunk.batch) }))
-    const applyAll = (project: string) =>
-      Effect.gen(function* () {
-        const chunks: Array<ChunkResult> = []
-        const issues: Array<ReadonlyArray<Issue>> = []
-        for (const { chunk, batch } of batches) {
-          const applied = yield* applyChunk(project, chunk, batch, ttlMs, input)
-          chunks.push(applied.result)
-          issues.push(applied.issues)
-          if (hasFailed(applied.result) && !input.continue_on_error && !input.dry_run) break
-        }
-        return { chunks, ...(yield* envelopeAfter(project, issues.flat())) }
-      })
-    return yield* writeOrPreview(input.dry_run, ({ id }) => indexingAtEnd(id, applyAll(id)))
-  })
+const applyChunks = Effect.fnUntraced(function* (input: Input) {
+  const ttlMs = yield* parseLifetime("--ttl", input.ttl)
+  if (input.chunks.length === 0) {
+    return { chunks: [], ...(yield* readMemory({}, ({ project }) => envelopeAfter(project, []))) }
+  }
+  const redact = yield* loadRedact
+  const batches = input.chunks.map((chunk) => ({ chunk, batch: redactJson(redact, chunk.batch) }))
+  const applyAll = (project: string) =>
+    Effect.gen(function* () {
+      const chunks: Array<ChunkResult> = []
+      const issues: Array<ReadonlyArray<Issue>> = []
+      for (const { chunk, batch } of batches) {
+        const applied = yield* applyChunk(project, chunk, batch, ttlMs, input)
+        chunks.push(applied.result)
+        issues.push(applied.issues)
+        if (hasFailed(applied.result) && !input.continue_on_error && !input.dry_run) break
+      }
+      return { chunks, ...(yield* envelopeAfter(project, issues.flat())) }
+    })
+  return yield* writeOrPreview(input.dry_run, ({ id }) => indexingAtEnd(id, applyAll(id)))
+})
 
 /** One JSON document, or one to a line. */
 const documentsIn = (name: string, text: string): Either.Either<ReadonlyArray<unknown>, InvalidFile> => {
@@ -168,25 +172,24 @@ const documentsIn = (name: string, text: string): Either.Either<ReadonlyArray<un
 }
 
 /** Refuses, before any write, a file that is sure to stop half-way. */
-const checkWhole = (chunks: ReadonlyArray<Chunk>, isApproved: boolean) =>
-  Effect.gen(function* () {
-    const checked = chunks.map(({ batch, first_index, number }) => {
-      const { issues, risk } = validate(batch, first_index)
-      return { number, risk, errors: issues.filter(isError) }
-    })
-    const errors = checked.flatMap((each) => each.errors)
-    if (errors.length > 0) {
-      const redact = yield* loadRedact
-      return yield* invalidMutation(errors.map((issue) => ({ ...issue, message: redact(issue.message) })))
-    }
-    const risky = checked.find(({ risk }) => risk !== "low")
-    if (!risky || isApproved) return
-    return yield* new ApprovalRequired({
-      message: `chunk ${risky.number} is of ${risky.risk} risk, so someone must approve the file; nothing was written`,
-      missing: ["--approved-by: who approved it"],
-      hint: command`graph bulk apply --help`,
-    })
+const checkWhole = Effect.fnUntraced(function* (chunks: ReadonlyArray<Chunk>, isApproved: boolean) {
+  const checked = chunks.map(({ batch, first_index, number }) => {
+    const { issues, risk } = validate(batch, first_index)
+    return { number, risk, errors: issues.filter(isError) }
   })
+  const errors = checked.flatMap((each) => each.errors)
+  if (errors.length > 0) {
+    const redact = yield* loadRedact
+    return yield* invalidMutation(errors.map((issue) => ({ ...issue, message: redact(issue.message) })))
+  }
+  const risky = checked.find(({ risk }) => risk !== "low")
+  if (!risky || isApproved) return
+  return yield* new ApprovalRequired({
+    message: `chunk ${risky.number} is of ${risky.risk} risk, so someone must approve the file; nothing was written`,
+    missing: ["--approved-by: who approved it"],
+    hint: command`graph bulk apply --help`,
+  })
+})
 
 const OPERATIONS_PER_TRANSACTION = 5000
 

@@ -9,14 +9,13 @@ export const fileField = marked("file", optional(Schema.String, "a JSON file (de
 
 export const nameOfFile = (file: string | undefined): string => ((file ?? "-") === "-" ? "standard input" : `${file}`)
 
-export const readText = (file: string | undefined, limitBytes?: number) =>
-  Effect.gen(function* () {
-    if (file === undefined && (yield* Machine).interactive) {
-      return yield* new BadUsage({ message: "give --file, or pipe JSON in", hint: command`graph mutation-template` })
-    }
-    const text = yield* readUserText(file ?? "-", limitBytes)
-    return text.trim() === "" ? yield* new InvalidFile({ message: `${nameOfFile(file)} is empty` }) : text
-  })
+export const readText = Effect.fnUntraced(function* (file: string | undefined, limitBytes?: number) {
+  if (file === undefined && (yield* Machine).interactive) {
+    return yield* new BadUsage({ message: "give --file, or pipe JSON in", hint: command`graph mutation-template` })
+  }
+  const text = yield* readUserText(file ?? "-", limitBytes)
+  return text.trim() === "" ? yield* new InvalidFile({ message: `${nameOfFile(file)} is empty` }) : text
+})
 
 export const readJson = (file: string | undefined, limitBytes?: number) =>
   Effect.flatMap(readText(file, limitBytes), (text) =>

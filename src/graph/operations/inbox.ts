@@ -49,17 +49,14 @@ const answerOf = (project: string, verb: string, item: Inbox.Item) =>
   Effect.map(envelopeOf({ project }, `graph inbox ${verb}`, nextFor(item)), (envelope) => ({ item, ...envelope }))
 
 /** Changes an item in one transaction, as the named actor or else the caller. */
-const change = <E, R>(
+const change = Effect.fnUntraced(function* <E, R>(
   verb: string,
   by: string | undefined,
   body: (project: string, actor: string) => Effect.Effect<Inbox.Item, E, R>,
-) =>
-  Effect.gen(function* () {
-    const actor = yield* actorOr(by)
-    return yield* (yield* Projects).write(({ id }) =>
-      Effect.flatMap(body(id, actor), (item) => answerOf(id, verb, item)),
-    )
-  })
+) {
+  const actor = yield* actorOr(by)
+  return yield* (yield* Projects).write(({ id }) => Effect.flatMap(body(id, actor), (item) => answerOf(id, verb, item)))
+})
 
 const renderChange = ({ item, ...answer }: typeof One.Type, style: Style) => [
   `${style.bold(item.id)} is ${item.status}: ${oneLine(item.summary)}`,

@@ -88,58 +88,65 @@ interface Question extends Times {
   readonly withStanding: boolean
 }
 
-const evidenceFor = ({ text, intent, include, mode, limit, withStanding, ...question }: Question) =>
-  Effect.gen(function* () {
-    const named = include.flatMap((list) => list.toLowerCase().split(",")).map((name) => name.trim())
-    const includes = named.some(Boolean) ? unique(named.filter(Boolean)) : intents[intent]
-    const among = includes.flatMap((name) => (isNameIn(views, name) ? views[name] : []))
-    const scope = yield* scopeIn(question.scope)
-    const project = yield* currentProjectId
-    // Another ranker knows only the present, so it has no say in a read of the past.
-    const asksRanker = modes[mode].asksRanker && question.known_at === undefined
-    const { matches: semantic, warnings } = asksRanker ? yield* semanticRanking(project, text) : { warnings: [] }
+const evidenceFor = Effect.fnUntraced(function* ({
+  text,
+  intent,
+  include,
+  mode,
+  limit,
+  withStanding,
+  ...question
+}: Question) {
+  const named = include.flatMap((list) => list.toLowerCase().split(",")).map((name) => name.trim())
+  const includes = named.some(Boolean) ? unique(named.filter(Boolean)) : intents[intent]
+  const among = includes.flatMap((name) => (isNameIn(views, name) ? views[name] : []))
+  const scope = yield* scopeIn(question.scope)
+  const project = yield* currentProjectId
+  // Another ranker knows only the present, so it has no say in a read of the past.
+  const asksRanker = modes[mode].asksRanker && question.known_at === undefined
+  const { matches: semantic, warnings } = asksRanker ? yield* semanticRanking(project, text) : { warnings: [] }
 
-    const found = yield* (yield* Store).read(
-      Effect.gen(function* () {
-        const moment = yield* momentIn(project, question)
-        const { topics } = yield* recall(moment, {
-          views: among,
-          query: text,
-          scope,
-          mode,
-          limit,
-          semantic,
-          withStanding,
-        })
-        return yield* Effect.forEach(topics, (topic) =>
-          Effect.map(modes[mode].checks ? cautionsOf(moment, topic) : Effect.succeed(undefined), (cautions) => ({
-            topic,
-            payload: { ...itemOf(topic, moment.asOf), ...(cautions && { cautions }) },
-          })),
-        )
-      }),
-    )
-    const answer: Evidence = {
-      intent,
-      overall_confidence: confidenceOf(found[0]?.topic.breakdown.semantic_similarity ?? 0),
-      match_mode: semantic ? "hybrid" : "lexical",
-      items: found.map(({ topic, payload }) => ({ include: topic.view.include, score: payload.score, payload })),
-      omitted: 0,
-      coverage: among.map((view) => ({
-        include: view.include,
-        status: coverageOf(found.filter(({ topic }) => topic.view === view).length, limit),
-        graph_view: fullName(view),
-      })),
-      unsupported_includes: includes
-        .filter((name) => !isNameIn(views, name))
-        .map((name) => ({
-          name,
-          reason: `no such include${didYouMean(nearMatches(name, keysOf(views), 1)) || `; use ${keysOf(views).join(", ")}`}`,
+  const found = yield* (yield* Store).read(
+    Effect.gen(function* () {
+      const moment = yield* momentIn(project, question)
+      const { topics } = yield* recall(moment, {
+        views: among,
+        query: text,
+        scope,
+        mode,
+        limit,
+        semantic,
+        withStanding,
+      })
+      return yield* Effect.forEach(topics, (topic) =>
+        Effect.map(modes[mode].checks ? cautionsOf(moment, topic) : Effect.succeed(undefined), (cautions) => ({
+          topic,
+          payload: { ...itemOf(topic, moment.asOf), ...(cautions && { cautions }) },
         })),
-      warnings,
-    }
-    return answer
-  })
+      )
+    }),
+  )
+  const answer: Evidence = {
+    intent,
+    overall_confidence: confidenceOf(found[0]?.topic.breakdown.semantic_similarity ?? 0),
+    match_mode: semantic ? "hybrid" : "lexical",
+    items: found.map(({ topic, payload }) => ({ include: topic.view.include, score: payload.score, payload })),
+    omitted: 0,
+    coverage: among.map((view) => ({
+      include: view.include,
+      status: coverageOf(found.filter(({ topic }) => topic.view === view).length, limit),
+      graph_view: fullName(view),
+    })),
+    unsupported_includes: includes
+      .filter((name) => !isNameIn(views, name))
+      .map((name) => ({
+        name,
+        reason: `no such include${didYouMean(nearMatches(name, keysOf(views), 1)) || `; use ${keysOf(views).join(", ")}`}`,
+      })),
+    warnings,
+  }
+  return answer
+})
 
 const render = ({ items, omitted, unsupported_includes, warnings }: Evidence, style: Style) => [
   ...items.flatMap(({ payload }) => itemLines(payload, style)),

@@ -107,90 +107,88 @@ const currentRepository = Effect.flatMap(callerRepository, (repository) =>
     : new NotARepository({ message: "--current needs a git repository, and this folder is in none" }),
 )
 
-const windowOf = (input: Input, now: string) =>
-  Effect.gen(function* () {
-    const bounds = yield* boundsOf(input, now)
-    if (input.time_window === undefined) return bounds
-    if (input.since !== undefined) return yield* new BadUsage({ message: "give --since or --time-window, not both" })
-    return { ...bounds, since: isoTime(Date.parse(bounds.until ?? now) - (yield* parseDuration(input.time_window))) }
-  })
+const windowOf = Effect.fnUntraced(function* (input: Input, now: string) {
+  const bounds = yield* boundsOf(input, now)
+  if (input.time_window === undefined) return bounds
+  if (input.since !== undefined) return yield* new BadUsage({ message: "give --since or --time-window, not both" })
+  return { ...bounds, since: isoTime(Date.parse(bounds.until ?? now) - (yield* parseDuration(input.time_window))) }
+})
 
-const answerTo = (path: string, input: Input) =>
-  Effect.gen(function* () {
-    const view = yield* findView(input.subgraph, input.view)
-    const repo = input.current ? yield* currentRepository : undefined
-    const shorthand = [
-      ["repo", input.repo],
-      ["repo", repo],
-      ["service", input.service],
-      ["environment", input.environment],
-    ]
-    const terms = yield* scopeIn(
-      [...input.scope, ...shorthand.flatMap(([name, value]) => (value === undefined ? [] : `${name}:${value}`))],
-      ["anchor_entity_key", "include_unqualified_environment"],
-    )
-    const { query, since, until, time_window, depth, direction, limit, sort, dedupe } = input
-    yield* checkFilters(view, terms, { query, since, until, time_window, depth, direction })
-    if (input.query_threshold !== undefined && query === undefined) {
-      return yield* new BadUsage({ message: "--query-threshold needs --query" })
-    }
-    const { matches: semantic, warnings }: SemanticRanking =
-      query === undefined || input.known_at !== undefined
-        ? { warnings: [] }
-        : yield* semanticRanking(yield* currentProjectId, query)
-    const { anchor_entity_key: anchor, include_unqualified_environment: unqualified, ...scope } = terms
+const answerTo = Effect.fnUntraced(function* (path: string, input: Input) {
+  const view = yield* findView(input.subgraph, input.view)
+  const repo = input.current ? yield* currentRepository : undefined
+  const shorthand = [
+    ["repo", input.repo],
+    ["repo", repo],
+    ["service", input.service],
+    ["environment", input.environment],
+  ]
+  const terms = yield* scopeIn(
+    [...input.scope, ...shorthand.flatMap(([name, value]) => (value === undefined ? [] : `${name}:${value}`))],
+    ["anchor_entity_key", "include_unqualified_environment"],
+  )
+  const { query, since, until, time_window, depth, direction, limit, sort, dedupe } = input
+  yield* checkFilters(view, terms, { query, since, until, time_window, depth, direction })
+  if (input.query_threshold !== undefined && query === undefined) {
+    return yield* new BadUsage({ message: "--query-threshold needs --query" })
+  }
+  const { matches: semantic, warnings }: SemanticRanking =
+    query === undefined || input.known_at !== undefined
+      ? { warnings: [] }
+      : yield* semanticRanking(yield* currentProjectId, query)
+  const { anchor_entity_key: anchor, include_unqualified_environment: unqualified, ...scope } = terms
 
-    return yield* readMemory(input, (moment) =>
-      Effect.gen(function* () {
-        const { topics, candidates } = yield* readView(moment, view, {
-          scope,
-          query,
-          limit,
-          semantic,
-          threshold: input.query_threshold,
-          sourceRefs: input.source_ref,
-          filter: yield* windowOf(input, moment.asOf),
-          keepOrder: sort === "occurred_at" || (sort === "auto" && view === views.timeline),
-          groupBy: dedupe !== "auto" ? GROUPINGS[dedupe] : view === views.raw_graph ? GROUPINGS.none : undefined,
-          anchor,
-          depth,
-          direction,
-          withUnqualified: /^(true|yes|1)$/i.test(unqualified ?? ""),
-        })
-        const unsorted = topics.map((topic) => itemOf(topic, moment.asOf, input))
-        const items =
-          sort === "auto"
-            ? unsorted
-            : unsorted.sort((a, b) =>
-                sort === "score" ? b.score - a.score : Date.parse(b.occurred_at) - Date.parse(a.occurred_at),
-              )
-        const next = items[0]
-          ? command`graph neighborhood --entity ${items[0].entity_key}`
-          : command`graph describe ${view.subgraph} --examples`
-        const answer: Answer = {
-          view: view.name,
-          subgraph: view.subgraph,
-          match_mode: query === undefined ? "none" : semantic ? "hybrid" : "lexical",
-          read_shape: view.shape,
-          items,
-          coverage: [{ view: fullName(view), status: coverageOf(items.length, limit), candidate_pool: candidates }],
-          freshness: {
-            newest:
-              items
-                .map(({ occurred_at }) => occurred_at)
-                .sort()
-                .at(-1) ?? null,
-            stale_items: items.filter(({ status }) => status === "stale").length,
-          },
-          quality: { confidence: confidenceOf(Math.max(0, ...items.map(({ score }) => score))) },
-          source_refs: unique(items.flatMap(({ source_refs }) => source_refs)),
-          as_of: moment.asOf,
-          ...(yield* envelopeOf(moment, path, next, { warnings })),
-        }
-        return answer
-      }),
-    )
-  })
+  return yield* readMemory(input, (moment) =>
+    Effect.gen(function* () {
+      const { topics, candidates } = yield* readView(moment, view, {
+        scope,
+        query,
+        limit,
+        semantic,
+        threshold: input.query_threshold,
+        sourceRefs: input.source_ref,
+        filter: yield* windowOf(input, moment.asOf),
+        keepOrder: sort === "occurred_at" || (sort === "auto" && view === views.timeline),
+        groupBy: dedupe !== "auto" ? GROUPINGS[dedupe] : view === views.raw_graph ? GROUPINGS.none : undefined,
+        anchor,
+        depth,
+        direction,
+        withUnqualified: /^(true|yes|1)$/i.test(unqualified ?? ""),
+      })
+      const unsorted = topics.map((topic) => itemOf(topic, moment.asOf, input))
+      const items =
+        sort === "auto"
+          ? unsorted
+          : unsorted.sort((a, b) =>
+              sort === "score" ? b.score - a.score : Date.parse(b.occurred_at) - Date.parse(a.occurred_at),
+            )
+      const next = items[0]
+        ? command`graph neighborhood --entity ${items[0].entity_key}`
+        : command`graph describe ${view.subgraph} --examples`
+      const answer: Answer = {
+        view: view.name,
+        subgraph: view.subgraph,
+        match_mode: query === undefined ? "none" : semantic ? "hybrid" : "lexical",
+        read_shape: view.shape,
+        items,
+        coverage: [{ view: fullName(view), status: coverageOf(items.length, limit), candidate_pool: candidates }],
+        freshness: {
+          newest:
+            items
+              .map(({ occurred_at }) => occurred_at)
+              .sort()
+              .at(-1) ?? null,
+          stale_items: items.filter(({ status }) => status === "stale").length,
+        },
+        quality: { confidence: confidenceOf(Math.max(0, ...items.map(({ score }) => score))) },
+        source_refs: unique(items.flatMap(({ source_refs }) => source_refs)),
+        as_of: moment.asOf,
+        ...(yield* envelopeOf(moment, path, next, { warnings })),
+      }
+      return answer
+    }),
+  )
+})
 
 const markdownTable = (
   header: ReadonlyArray<string>,

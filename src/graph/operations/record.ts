@@ -56,11 +56,10 @@ const observedAt = (batch: Recorded["batch"], observed_at: string): Properties =
   operations: batch.operations.map((operation) => ({ ...operation, observed_at })),
 })
 
-const rivalsOfRules = (project: string, claims: ReadonlyArray<Claim>) =>
-  Effect.gen(function* () {
-    const rules = claims.filter(isRule)
-    return rules.length === 0 ? [] : [...(yield* rivalsInMemory(yield* presentIn(project), rules)).values()].flat()
-  })
+const rivalsOfRules = Effect.fnUntraced(function* (project: string, claims: ReadonlyArray<Claim>) {
+  const rules = claims.filter(isRule)
+  return rules.length === 0 ? [] : [...(yield* rivalsInMemory(yield* presentIn(project), rules)).values()].flat()
+})
 
 export const record = operation({
   path: "record",

@@ -39,13 +39,15 @@ export const scopeField = repeated(
 )
 
 /** Reads `--scope`. Agents name a file by its full path, which memory knows from the top of the repository. */
-export const scopeIn = <Extra extends string = never>(given: ReadonlyArray<string>, extras?: ReadonlyArray<Extra>) =>
-  Effect.gen(function* () {
-    const terms = yield* parseTerms(given, extras)
-    if (terms.path === undefined) return terms
-    const repository = yield* callerRepository
-    return { ...terms, path: relativeTo(repository?.root ?? "", terms.path) }
-  })
+export const scopeIn = Effect.fnUntraced(function* <Extra extends string = never>(
+  given: ReadonlyArray<string>,
+  extras?: ReadonlyArray<Extra>,
+) {
+  const terms = yield* parseTerms(given, extras)
+  if (terms.path === undefined) return terms
+  const repository = yield* callerRepository
+  return { ...terms, path: relativeTo(repository?.root ?? "", terms.path) }
+})
 
 export const timeFields = {
   as_of: timeField("read what was true at this time"),

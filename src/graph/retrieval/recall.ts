@@ -101,16 +101,15 @@ const ownServiceIn = ({ project }: Vantage, { service }: Scope): Query<ClaimFilt
       })
 
 /** The claims that name the scope's service, repository or path, found through indexes. */
-const tiedTo = (vantage: Vantage, scope: Scope, { filter, accept, pool }: Selection) =>
-  Effect.gen(function* () {
-    const page = { order: "newest", limit: pool * 4 } as const
-    const paths = scope.path === undefined ? [] : enclosingPaths(scope.path)
-    const found = [
-      ...(yield* claimsAround(vantage, [...scopeKeys(scope), ...(filter.ownService ?? [])], filter, page)),
-      ...(yield* findClaims(vantage, { ...filter, paths }, page)),
-    ]
-    return found.filter(({ value }) => accept(value))
-  })
+const tiedTo = Effect.fnUntraced(function* (vantage: Vantage, scope: Scope, { filter, accept, pool }: Selection) {
+  const page = { order: "newest", limit: pool * 4 } as const
+  const paths = scope.path === undefined ? [] : enclosingPaths(scope.path)
+  const found = [
+    ...(yield* claimsAround(vantage, [...scopeKeys(scope), ...(filter.ownService ?? [])], filter, page)),
+    ...(yield* findClaims(vantage, { ...filter, paths }, page)),
+  ]
+  return found.filter(({ value }) => accept(value))
+})
 
 const newestFirst = (a: Claim, b: Claim): number => Number(a.valid_at < b.valid_at) - Number(a.valid_at > b.valid_at)
 

@@ -37,27 +37,26 @@ export const asAgents = (claim: Claim, now: string): Claim =>
   isStanding(claim) && !isOver(claim, now) ? withWaiting(claim, true) : claim
 
 /** What becomes of the caller's write. A person's stays as it is. */
-export const review = (project: string, now: string, { entities, claims }: Written) =>
-  Effect.gen(function* () {
-    const keys = entities.map(({ key }) => key).filter(isStandingKey)
-    const standing = claims.filter(isStanding).map(({ claim_key }) => claim_key)
-    if (keys.length + standing.length === 0 || !(yield* CallerIsAgent)) return { claims, changesAccepted: [] }
-    const replaced = valuesOf(yield* findClaims({ project }, { keys: standing }))
-    const held = new Map(replaced.map((claim) => [claim.claim_key, claim]))
-    const news = claims.filter((claim) => {
-      const known = held.get(claim.claim_key)
-      return known === undefined || !restates(claim, known)
-    })
-    const touched = [
-      ...news.flatMap(({ claim_key }) => held.get(claim_key) ?? []),
-      ...valuesOf(yield* findClaims({ project }, { subjects: keys, predicates: STANDING })),
-    ]
-    const reviewed: Reviewed = {
-      claims: news.map((claim) => asAgents(claim, now)),
-      changesAccepted: acceptedAmong(touched, now),
-    }
-    return reviewed
+export const review = Effect.fnUntraced(function* (project: string, now: string, { entities, claims }: Written) {
+  const keys = entities.map(({ key }) => key).filter(isStandingKey)
+  const standing = claims.filter(isStanding).map(({ claim_key }) => claim_key)
+  if (keys.length + standing.length === 0 || !(yield* CallerIsAgent)) return { claims, changesAccepted: [] }
+  const replaced = valuesOf(yield* findClaims({ project }, { keys: standing }))
+  const held = new Map(replaced.map((claim) => [claim.claim_key, claim]))
+  const news = claims.filter((claim) => {
+    const known = held.get(claim.claim_key)
+    return known === undefined || !restates(claim, known)
   })
+  const touched = [
+    ...news.flatMap(({ claim_key }) => held.get(claim_key) ?? []),
+    ...valuesOf(yield* findClaims({ project }, { subjects: keys, predicates: STANDING })),
+  ]
+  const reviewed: Reviewed = {
+    claims: news.map((claim) => asAgents(claim, now)),
+    changesAccepted: acceptedAmong(touched, now),
+  }
+  return reviewed
+})
 
 /** The accepted rules and decisions that these claims state. */
 export const acceptedAmong = (claims: ReadonlyArray<Claim>, now: string): ReadonlyArray<string> =>
@@ -70,18 +69,17 @@ export const guardAccepted = ([first, ...more]: ReadonlyArray<string>) =>
     : requirePerson(`changing or ending the accepted ${first}${more.length > 0 ? ` and ${more.length} more` : ""}`)
 
 /** Lets waiting claims into briefings. */
-export const accept = (project: string, claimKeys: ReadonlyArray<string>, by: string) =>
-  Effect.gen(function* () {
-    const head = yield* loadHead(project)
-    const mutation_id = `mutation:${yield* (yield* Ids).hex(12)}`
-    const now = yield* timeAfter(head)
-    const waiting = yield* findClaims({ project }, { keys: claimKeys })
-    const claims = valuesOf(waiting).map((claim) => ({
-      ...withWaiting(claim, false),
-      created_by: { ...claim.created_by, accepted_by: by },
-      // A person has just said that it holds.
-      observed_at: now,
-      mutation_id,
-    }))
-    yield* recordChanges(project, head, now, { entities: [], claims, replacing: waiting.map(({ id }) => id) })
-  })
+export const accept = Effect.fnUntraced(function* (project: string, claimKeys: ReadonlyArray<string>, by: string) {
+  const head = yield* loadHead(project)
+  const mutation_id = `mutation:${yield* (yield* Ids).hex(12)}`
+  const now = yield* timeAfter(head)
+  const waiting = yield* findClaims({ project }, { keys: claimKeys })
+  const claims = valuesOf(waiting).map((claim) => ({
+    ...withWaiting(claim, false),
+    created_by: { ...claim.created_by, accepted_by: by },
+    // A person has just said that it holds.
+    observed_at: now,
+    mutation_id,
+  }))
+  yield* recordChanges(project, head, now, { entities: [], claims, replacing: waiting.map(({ id }) => id) })
+})

@@ -74,16 +74,15 @@ export const rivalsOf = (
 const NEWEST_COMPARED = 300
 
 /** The same, with the candidates taken from memory. */
-export const rivalsInMemory = (moment: Moment, rules: ReadonlyArray<Claim>) =>
-  Effect.gen(function* () {
-    const page = { order: "newest", limit: NEWEST_COMPARED } as const
-    const paths = rules.flatMap((rule) => pathOf(rule) ?? []).flatMap(enclosingPaths)
-    const found = [
-      ...(yield* findClaims(moment, { isStandingRule: true }, page)),
-      ...(yield* findClaims(moment, { paths, predicates: ["POLICY_APPLIES_TO"] }, page)),
-    ]
-    return yield* rivalsOf(moment, rules, [...valuesOf(found), ...rules])
-  })
+export const rivalsInMemory = Effect.fnUntraced(function* (moment: Moment, rules: ReadonlyArray<Claim>) {
+  const page = { order: "newest", limit: NEWEST_COMPARED } as const
+  const paths = rules.flatMap((rule) => pathOf(rule) ?? []).flatMap(enclosingPaths)
+  const found = [
+    ...(yield* findClaims(moment, { isStandingRule: true }, page)),
+    ...(yield* findClaims(moment, { paths, predicates: ["POLICY_APPLIES_TO"] }, page)),
+  ]
+  return yield* rivalsOf(moment, rules, [...valuesOf(found), ...rules])
+})
 
 interface Ranked {
   readonly key: string

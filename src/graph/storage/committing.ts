@@ -23,35 +23,34 @@ import { recordChanges } from "./recording.ts"
 import { claimsAround, entitiesIn, findClaims, loadEntities } from "./revisions.ts"
 
 /** What a batch would do to memory as it is now. */
-const simulate = (project: string, batch: Batch) =>
-  Effect.gen(function* () {
-    const head = yield* loadHead(project)
-    const now = yield* timeAfter(head)
-    const mutation_id = `mutation:${yield* (yield* Ids).hex(12)}`
+const simulate = Effect.fnUntraced(function* (project: string, batch: Batch) {
+  const head = yield* loadHead(project)
+  const now = yield* timeAfter(head)
+  const mutation_id = `mutation:${yield* (yield* Ids).hex(12)}`
 
-    const storedEntities = yield* loadEntities({ project }, entityKeysIn(batch.steps))
-    const entities = entitiesIn(storedEntities)
-    const { keys, relations, around } = claimsNeeded(batch.steps, entities, project)
-    const subjects = relations.map(({ subject_key }) => subject_key)
-    const found = [
-      ...(yield* findClaims({ project }, { keys })),
-      ...(yield* findClaims({ project }, { subjects, predicates: relations.map(({ predicate }) => predicate) })),
-      ...(yield* claimsAround({ project }, around)),
-    ]
-    const storedClaims = new Map(found.map((revision) => [revision.value.claim_key, revision]))
-    const claims = new Map(found.map(({ value }) => [value.claim_key, value]))
-    const decided = decide(batch.steps, { entities, claims }, { project, now, mutation_id })
-    const { changesAccepted, ...reviewed } = yield* review(project, now, decided)
-    const outcome = { ...decided, ...reviewed }
+  const storedEntities = yield* loadEntities({ project }, entityKeysIn(batch.steps))
+  const entities = entitiesIn(storedEntities)
+  const { keys, relations, around } = claimsNeeded(batch.steps, entities, project)
+  const subjects = relations.map(({ subject_key }) => subject_key)
+  const found = [
+    ...(yield* findClaims({ project }, { keys })),
+    ...(yield* findClaims({ project }, { subjects, predicates: relations.map(({ predicate }) => predicate) })),
+    ...(yield* claimsAround({ project }, around)),
+  ]
+  const storedClaims = new Map(found.map((revision) => [revision.value.claim_key, revision]))
+  const claims = new Map(found.map(({ value }) => [value.claim_key, value]))
+  const decided = decide(batch.steps, { entities, claims }, { project, now, mutation_id })
+  const { changesAccepted, ...reviewed } = yield* review(project, now, decided)
+  const outcome = { ...decided, ...reviewed }
 
-    const replacedEntities = outcome.entities.flatMap(({ key }) => storedEntities.get(key) ?? [])
-    const replacedClaims = outcome.claims.flatMap(({ claim_key }) => storedClaims.get(claim_key) ?? [])
-    const versions =
-      WHOLE_GRAPH in batch.expectedVersions
-        ? { ...head.versions, [WHOLE_GRAPH]: (yield* countMemory(project, now)).claims }
-        : head.versions
-    return { head, now, mutation_id, versions, outcome, replacedEntities, replacedClaims, changesAccepted }
-  })
+  const replacedEntities = outcome.entities.flatMap(({ key }) => storedEntities.get(key) ?? [])
+  const replacedClaims = outcome.claims.flatMap(({ claim_key }) => storedClaims.get(claim_key) ?? [])
+  const versions =
+    WHOLE_GRAPH in batch.expectedVersions
+      ? { ...head.versions, [WHOLE_GRAPH]: (yield* countMemory(project, now)).claims }
+      : head.versions
+  return { head, now, mutation_id, versions, outcome, replacedEntities, replacedClaims, changesAccepted }
+})
 
 type Simulation = Effect.Effect.Success<ReturnType<typeof simulate>>
 
@@ -92,30 +91,33 @@ interface PlanOptions {
   readonly digest?: string
 }
 
-const draft = (project: string, raw: unknown, { ttlMs = HOUR_MS, firstIndex }: PlanOptions) =>
-  Effect.gen(function* () {
-    const batch = validate(raw, firstIndex)
-    const simulation = yield* simulate(project, batch)
-    const { head, now, outcome } = simulation
-    const issues = [...batch.issues, ...outcome.issues].sort((a, b) => (a.op_index ?? -1) - (b.op_index ?? -1))
-    const conflicts = conflictsOf(batch, simulation, head.last_id)
-    const plan: Plan = {
-      plan_id: `mutation-plan:${yield* (yield* Ids).hex(12)}`,
-      status: issues.some(isError) ? "invalid" : conflicts.length > 0 ? "conflict" : readyStatusFor(batch.risk),
-      risk: batch.risk,
-      issues,
-      conflicts,
-      diff: diffOf(outcome),
-      created_by: (yield* Caller).actor.name,
-      created_at: now,
-      expires_at: isoTime(Date.parse(now) + ttlMs),
-      approved_by: null,
-      committed_at: null,
-      mutation_id: null,
-    }
-    const stored: StoredPlan = { plan, basis: head.last_id, batch: raw, digest: null }
-    return { stored, simulation }
-  })
+const draft = Effect.fnUntraced(function* (
+  project: string,
+  raw: unknown,
+  { ttlMs = HOUR_MS, firstIndex }: PlanOptions,
+) {
+  const batch = validate(raw, firstIndex)
+  const simulation = yield* simulate(project, batch)
+  const { head, now, outcome } = simulation
+  const issues = [...batch.issues, ...outcome.issues].sort((a, b) => (a.op_index ?? -1) - (b.op_index ?? -1))
+  const conflicts = conflictsOf(batch, simulation, head.last_id)
+  const plan: Plan = {
+    plan_id: `mutation-plan:${yield* (yield* Ids).hex(12)}`,
+    status: issues.some(isError) ? "invalid" : conflicts.length > 0 ? "conflict" : readyStatusFor(batch.risk),
+    risk: batch.risk,
+    issues,
+    conflicts,
+    diff: diffOf(outcome),
+    created_by: (yield* Caller).actor.name,
+    created_at: now,
+    expires_at: isoTime(Date.parse(now) + ttlMs),
+    approved_by: null,
+    committed_at: null,
+    mutation_id: null,
+  }
+  const stored: StoredPlan = { plan, basis: head.last_id, batch: raw, digest: null }
+  return { stored, simulation }
+})
 
 const keep = (project: string, stored: StoredPlan) => Effect.as(savePlan(project, stored), stored.plan)
 
@@ -127,26 +129,30 @@ const waitingIn = ({ claims, asserted }: Outcome): ReadonlyArray<Issue> => {
 }
 
 /** Writes what was simulated, if the plan is open and has the approval that it needs. */
-const carryOut = (project: string, stored: StoredPlan, simulation: Simulation, { approvedBy, digest }: PlanOptions) =>
-  Effect.gen(function* () {
-    if (!isOpen(stored.plan) || (stored.plan.risk !== "low" && approvedBy === undefined)) {
-      return yield* keep(project, stored)
-    }
-    const { head, now, mutation_id, outcome, replacedEntities, replacedClaims } = simulation
-    yield* guardAccepted(simulation.changesAccepted)
-    const replacing = [...replacedEntities, ...replacedClaims].map(({ id }) => id)
-    yield* recordChanges(project, head, now, { ...outcome, replacing })
-    const plan: Plan = {
-      ...stored.plan,
-      status: "committed",
-      issues: [...stored.plan.issues.filter(({ code }) => code !== "approval_required"), ...waitingIn(outcome)],
-      diff: diffOf(outcome),
-      approved_by: approvedBy ?? null,
-      committed_at: now,
-      mutation_id,
-    }
-    return yield* keep(project, { ...stored, plan, digest: digest ?? null })
-  })
+const carryOut = Effect.fnUntraced(function* (
+  project: string,
+  stored: StoredPlan,
+  simulation: Simulation,
+  { approvedBy, digest }: PlanOptions,
+) {
+  if (!isOpen(stored.plan) || (stored.plan.risk !== "low" && approvedBy === undefined)) {
+    return yield* keep(project, stored)
+  }
+  const { head, now, mutation_id, outcome, replacedEntities, replacedClaims } = simulation
+  yield* guardAccepted(simulation.changesAccepted)
+  const replacing = [...replacedEntities, ...replacedClaims].map(({ id }) => id)
+  yield* recordChanges(project, head, now, { ...outcome, replacing })
+  const plan: Plan = {
+    ...stored.plan,
+    status: "committed",
+    issues: [...stored.plan.issues.filter(({ code }) => code !== "approval_required"), ...waitingIn(outcome)],
+    diff: diffOf(outcome),
+    approved_by: approvedBy ?? null,
+    committed_at: now,
+    mutation_id,
+  }
+  return yield* keep(project, { ...stored, plan, digest: digest ?? null })
+})
 
 /** The plan that a batch would make. Nothing is stored. */
 export const preview = (project: string, batch: unknown) =>
@@ -162,34 +168,32 @@ export const apply = (project: string, batch: unknown, options: PlanOptions = {}
     carryOut(project, stored, simulation, options),
   )
 
-export const requirePlan = (project: string, id: string) =>
-  Effect.gen(function* () {
-    const stored = yield* findPlan(project, "id", id.includes(":") ? id : `mutation-plan:${id}`)
-    if (stored) return stored
-    const recent = (yield* findPlans(project, (sql) => sql`status <> 'committed'`, 50)).map(({ plan }) => plan.plan_id)
-    return yield* new PlanNotFound({
-      message: `this project has no plan ${id}${didYouMean(nearMatches(id, recent, 1))}`,
-      hint: command`graph history`,
-    })
+export const requirePlan = Effect.fnUntraced(function* (project: string, id: string) {
+  const stored = yield* findPlan(project, "id", id.includes(":") ? id : `mutation-plan:${id}`)
+  if (stored) return stored
+  const recent = (yield* findPlans(project, (sql) => sql`status <> 'committed'`, 50)).map(({ plan }) => plan.plan_id)
+  return yield* new PlanNotFound({
+    message: `this project has no plan ${id}${didYouMean(nearMatches(id, recent, 1))}`,
+    hint: command`graph history`,
   })
+})
 
 /** Applies a stored plan. The plan's status says whether it was; one that is already committed gives its first receipt. */
-export const commit = (project: string, id: string, options: PlanOptions = {}) =>
-  Effect.gen(function* () {
-    const stored = yield* requirePlan(project, id)
-    const { plan } = stored
-    const becomes = (changes: Partial<Plan>) => keep(project, { ...stored, plan: { ...plan, ...changes } })
-    const outcome = (result: Plan) => ({ plan: result, already_committed: plan.status === "committed" })
-    if (!isOpen(plan)) return outcome(plan)
-    if (hasExpired(plan, yield* Clock.currentTimeMillis)) return outcome(yield* becomes({ status: "expired" }))
+export const commit = Effect.fnUntraced(function* (project: string, id: string, options: PlanOptions = {}) {
+  const stored = yield* requirePlan(project, id)
+  const { plan } = stored
+  const becomes = (changes: Partial<Plan>) => keep(project, { ...stored, plan: { ...plan, ...changes } })
+  const outcome = (result: Plan) => ({ plan: result, already_committed: plan.status === "committed" })
+  if (!isOpen(plan)) return outcome(plan)
+  if (hasExpired(plan, yield* Clock.currentTimeMillis)) return outcome(yield* becomes({ status: "expired" }))
 
-    const batch = validate(stored.batch)
-    const simulation = yield* simulate(project, batch)
-    const conflicts = conflictsOf(batch, simulation, stored.basis)
-    const errors = simulation.outcome.issues.filter(isError)
-    return outcome(
-      conflicts.length + errors.length > 0
-        ? yield* becomes({ status: "conflict", conflicts, issues: [...plan.issues, ...errors] })
-        : yield* carryOut(project, stored, simulation, options),
-    )
-  })
+  const batch = validate(stored.batch)
+  const simulation = yield* simulate(project, batch)
+  const conflicts = conflictsOf(batch, simulation, stored.basis)
+  const errors = simulation.outcome.issues.filter(isError)
+  return outcome(
+    conflicts.length + errors.length > 0
+      ? yield* becomes({ status: "conflict", conflicts, issues: [...plan.issues, ...errors] })
+      : yield* carryOut(project, stored, simulation, options),
+  )
+})

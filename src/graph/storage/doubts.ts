@@ -27,18 +27,17 @@ const isPartOf = (fact: Claim, other: Claim): boolean => {
 }
 
 /** Rejects any item, and ends the fact that it asks about, if it does. It is a transaction's body. */
-export const reject = (project: string, id: string, settlement: Inbox.Settlement) =>
-  Effect.gen(function* () {
-    const item = yield* Inbox.get(project, id)
-    const facts = valuesOf(yield* findClaims({ project }, { keys: Inbox.isOpen(item) ? claimKeysIn(item) : [] }))
-    const ends = facts.flatMap(({ subject_key, predicate, object_key }) =>
-      predicates[predicate].about === "object" ? [subject_key, object_key] : subject_key,
-    )
-    const operations = valuesOf(yield* claimsAround(yield* presentIn(project), ends))
-      .filter((other) => facts.some((fact) => isPartOf(fact, other)))
-      .map(({ claim_key }) => ({ op: "retract_claim", claim_key, reason: settlement.reason }))
-    if (operations.length === 0) return yield* Inbox.settle(project, id, "rejected", settlement)
-    const plan = yield* Plans.apply(project, { operations }, { approvedBy: settlement.by })
-    if (plan.status !== "committed") return yield* refusalOf(plan)
-    return yield* Inbox.settle(project, id, "rejected", { ...settlement, plan: plan.plan_id, mutation: undefined })
-  })
+export const reject = Effect.fnUntraced(function* (project: string, id: string, settlement: Inbox.Settlement) {
+  const item = yield* Inbox.get(project, id)
+  const facts = valuesOf(yield* findClaims({ project }, { keys: Inbox.isOpen(item) ? claimKeysIn(item) : [] }))
+  const ends = facts.flatMap(({ subject_key, predicate, object_key }) =>
+    predicates[predicate].about === "object" ? [subject_key, object_key] : subject_key,
+  )
+  const operations = valuesOf(yield* claimsAround(yield* presentIn(project), ends))
+    .filter((other) => facts.some((fact) => isPartOf(fact, other)))
+    .map(({ claim_key }) => ({ op: "retract_claim", claim_key, reason: settlement.reason }))
+  if (operations.length === 0) return yield* Inbox.settle(project, id, "rejected", settlement)
+  const plan = yield* Plans.apply(project, { operations }, { approvedBy: settlement.by })
+  if (plan.status !== "committed") return yield* refusalOf(plan)
+  return yield* Inbox.settle(project, id, "rejected", { ...settlement, plan: plan.plan_id, mutation: undefined })
+})

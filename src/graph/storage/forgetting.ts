@@ -256,24 +256,22 @@ export const doomedKey = (project: string, key: string, { actor, reason }: Pick<
   })
 
 /** All of a project's memory, for `eraseForGood`. */
-export const doomedMemory = (project: string) =>
-  Effect.gen(function* () {
-    const texts = new Set<string>()
-    const note = (page: ReadonlyArray<Revision<Claim | Entity>>) => {
-      for (const text of valuesOf(page).flatMap(textsOf)) texts.add(text)
-    }
-    yield* claimPages({ project, history: true }, note)
-    yield* entityPages({ project, history: true }, note)
-    const items = (yield* Inbox.list(project)).flatMap(({ summary, details }) => [summary, details ?? ""])
-    return { texts: [...texts, ...items], erase: wipe(project) }
-  })
+export const doomedMemory = Effect.fnUntraced(function* (project: string) {
+  const texts = new Set<string>()
+  const note = (page: ReadonlyArray<Revision<Claim | Entity>>) => {
+    for (const text of valuesOf(page).flatMap(textsOf)) texts.add(text)
+  }
+  yield* claimPages({ project, history: true }, note)
+  yield* entityPages({ project, history: true }, note)
+  const items = (yield* Inbox.list(project)).flatMap(({ summary, details }) => [summary, details ?? ""])
+  return { texts: [...texts, ...items], erase: wipe(project) }
+})
 
 /** Turns away an agent that would erase an accepted rule or decision with this key, or with all of the project's memory. */
-export const guardErasing = (project: string, key?: string) =>
-  Effect.gen(function* () {
-    if (!(yield* CallerIsAgent)) return
-    const keys =
-      key === undefined ? undefined : (yield* doomedBy(project, key)).claims.map(({ value }) => value.claim_key)
-    const doomed = valuesOf(yield* findClaims({ project }, { keys, predicates: STANDING }))
-    yield* guardAccepted(acceptedAmong(doomed, (yield* presentIn(project)).asOf))
-  })
+export const guardErasing = Effect.fnUntraced(function* (project: string, key?: string) {
+  if (!(yield* CallerIsAgent)) return
+  const keys =
+    key === undefined ? undefined : (yield* doomedBy(project, key)).claims.map(({ value }) => value.claim_key)
+  const doomed = valuesOf(yield* findClaims({ project }, { keys, predicates: STANDING }))
+  yield* guardAccepted(acceptedAmong(doomed, (yield* presentIn(project)).asOf))
+})

@@ -122,17 +122,16 @@ const findBy = (project: string, column: "id" | "dedupe_hash", value: string): Q
   )
 
 /** By its id, with or without `graph-inbox:`. */
-export const get = (project: string, id: string) =>
-  Effect.gen(function* () {
-    const full = id.includes(":") ? id : `graph-inbox:${id}`
-    const item = yield* findBy(project, "id", full)
-    if (item) return item
-    const open = (yield* list(project, { statuses: ["pending", "claimed"] })).map((each) => each.id)
-    return yield* new InboxItemNotFound({
-      message: `this project has no inbox item ${id}${didYouMean(nearMatches(full, open, 1))}`,
-      hint: command`graph inbox list`,
-    })
+export const get = Effect.fnUntraced(function* (project: string, id: string) {
+  const full = id.includes(":") ? id : `graph-inbox:${id}`
+  const item = yield* findBy(project, "id", full)
+  if (item) return item
+  const open = (yield* list(project, { statuses: ["pending", "claimed"] })).map((each) => each.id)
+  return yield* new InboxItemNotFound({
+    message: `this project has no inbox item ${id}${didYouMean(nearMatches(full, open, 1))}`,
+    hint: command`graph inbox list`,
   })
+})
 
 export const Addition = Schema.Literal("added", "corroborated", "unchanged")
 
@@ -140,50 +139,49 @@ export const Addition = Schema.Literal("added", "corroborated", "unchanged")
  * Adds an item, without its secrets. Under a known dedupe key, a new source corroborates the open item, and a
  * settled one stays as it was settled.
  */
-export const add = (project: string, draft: NewItem, redact: Redact) =>
-  Effect.gen(function* () {
-    const { evidence = [], source_refs = [], dedupe_key } = draft
-    const mutation = redactJson(redact, draft.mutation ?? null)
-    const issues = mutation === null ? [] : validate(mutation).issues
-    if (issues.some(isError)) return yield* invalidMutation(issues)
-    const result = (item: Item, outcome: typeof Addition.Type) => ({ item, outcome })
-    const hash = dedupe_key === undefined ? null : digest(dedupe_key, 32)
-    const known = hash === null ? undefined : yield* findBy(project, "dedupe_hash", hash)
-    const sources = unique([...(known?.source_refs ?? []), ...source_refs.map(redact)])
-    // A report in other words adds those. Items of a kind are worded by Orlop, anew each time.
-    const words = known && draft.kind === undefined ? [draft.summary, draft.details ?? []].flat().map(redact) : []
-    const news = words.filter((text) => ![known?.summary, known?.details, ...(known?.evidence ?? [])].includes(text))
-    const allEvidence = unique([...(known?.evidence ?? []), ...evidence.map(redact), ...news])
-    if (known) {
-      const isNewSource = sources.length > known.source_refs.length
-      if (!isOpen(known) || (!isNewSource && news.length === 0)) return result(known, "unchanged")
-      const repeat = { source_refs: sources, evidence: allEvidence, occurrences: known.occurrences + 1 }
-      return result(yield* save(project, { ...known, ...repeat, last_seen_at: yield* isoNow }), "corroborated")
-    }
-    const item: Item = {
-      id: `graph-inbox:${yield* (yield* Ids).hex(12)}`,
-      status: "pending",
-      kind: draft.kind ?? null,
-      summary: redact(draft.summary),
-      details: draft.details === undefined ? null : redact(draft.details),
-      evidence: allEvidence,
-      source_refs: sources,
-      subgraph: draft.subgraph ?? null,
-      mutation,
-      occurrences: 1,
-      created_by: draft.created_by,
-      created_at: yield* isoNow,
-      last_seen_at: yield* isoNow,
-      claimed_by: null,
-      claimed_at: null,
-      settled_by: null,
-      settled_at: null,
-      reason: null,
-      plan_id: null,
-      mutation_id: null,
-    }
-    return result(yield* save(project, item, hash), "added")
-  })
+export const add = Effect.fnUntraced(function* (project: string, draft: NewItem, redact: Redact) {
+  const { evidence = [], source_refs = [], dedupe_key } = draft
+  const mutation = redactJson(redact, draft.mutation ?? null)
+  const issues = mutation === null ? [] : validate(mutation).issues
+  if (issues.some(isError)) return yield* invalidMutation(issues)
+  const result = (item: Item, outcome: typeof Addition.Type) => ({ item, outcome })
+  const hash = dedupe_key === undefined ? null : digest(dedupe_key, 32)
+  const known = hash === null ? undefined : yield* findBy(project, "dedupe_hash", hash)
+  const sources = unique([...(known?.source_refs ?? []), ...source_refs.map(redact)])
+  // A report in other words adds those. Items of a kind are worded by Orlop, anew each time.
+  const words = known && draft.kind === undefined ? [draft.summary, draft.details ?? []].flat().map(redact) : []
+  const news = words.filter((text) => ![known?.summary, known?.details, ...(known?.evidence ?? [])].includes(text))
+  const allEvidence = unique([...(known?.evidence ?? []), ...evidence.map(redact), ...news])
+  if (known) {
+    const isNewSource = sources.length > known.source_refs.length
+    if (!isOpen(known) || (!isNewSource && news.length === 0)) return result(known, "unchanged")
+    const repeat = { source_refs: sources, evidence: allEvidence, occurrences: known.occurrences + 1 }
+    return result(yield* save(project, { ...known, ...repeat, last_seen_at: yield* isoNow }), "corroborated")
+  }
+  const item: Item = {
+    id: `graph-inbox:${yield* (yield* Ids).hex(12)}`,
+    status: "pending",
+    kind: draft.kind ?? null,
+    summary: redact(draft.summary),
+    details: draft.details === undefined ? null : redact(draft.details),
+    evidence: allEvidence,
+    source_refs: sources,
+    subgraph: draft.subgraph ?? null,
+    mutation,
+    occurrences: 1,
+    created_by: draft.created_by,
+    created_at: yield* isoNow,
+    last_seen_at: yield* isoNow,
+    claimed_by: null,
+    claimed_at: null,
+    settled_by: null,
+    settled_at: null,
+    reason: null,
+    plan_id: null,
+    mutation_id: null,
+  }
+  return result(yield* save(project, item, hash), "added")
+})
 
 const getOpen = (project: string, id: string) =>
   Effect.filterOrFail(
@@ -199,19 +197,18 @@ const getOpen = (project: string, id: string) =>
   )
 
 /** Takes an item. Of several who race for it, one wins. */
-export const claim = (project: string, id: string, by: string) =>
-  Effect.gen(function* () {
-    const item = yield* getOpen(project, id)
-    if (item.claimed_by === null)
-      return yield* save(project, { ...item, status: "claimed", claimed_by: by, claimed_at: yield* isoNow })
-    if (item.claimed_by === by) return item
-    return yield* new InboxItemClaimed({
-      item: item.id,
-      holder: item.claimed_by,
-      message: `${item.id} is claimed by ${item.claimed_by}`,
-      hint: command`graph inbox list --status pending`,
-    })
+export const claim = Effect.fnUntraced(function* (project: string, id: string, by: string) {
+  const item = yield* getOpen(project, id)
+  if (item.claimed_by === null)
+    return yield* save(project, { ...item, status: "claimed", claimed_by: by, claimed_at: yield* isoNow })
+  if (item.claimed_by === by) return item
+  return yield* new InboxItemClaimed({
+    item: item.id,
+    holder: item.claimed_by,
+    message: `${item.id} is claimed by ${item.claimed_by}`,
+    hint: command`graph inbox list --status pending`,
   })
+})
 
 export interface Settlement {
   readonly by: string
@@ -221,62 +218,59 @@ export interface Settlement {
   readonly mutation?: string
 }
 
-const linkedPlan = (project: string, { plan, mutation }: Settlement) =>
-  Effect.gen(function* () {
-    const named = plan === undefined ? undefined : (yield* Plans.requirePlan(project, plan)).plan
-    if (mutation === undefined) return named
-    const applied = (yield* findPlan(project, "mutation_id", mutation))?.plan
-    if (!applied) {
-      return yield* new PlanNotFound({
-        message: `this project has no mutation ${mutation}`,
-        hint: command`graph history`,
-      })
-    }
-    if (!named || named.plan_id === applied.plan_id) return applied
-    return yield* new LinkNotApplied({
-      message: `${mutation} came from ${applied.plan_id}, not from ${named.plan_id}`,
-      hint: command`graph history --mutation ${mutation}`,
+const linkedPlan = Effect.fnUntraced(function* (project: string, { plan, mutation }: Settlement) {
+  const named = plan === undefined ? undefined : (yield* Plans.requirePlan(project, plan)).plan
+  if (mutation === undefined) return named
+  const applied = (yield* findPlan(project, "mutation_id", mutation))?.plan
+  if (!applied) {
+    return yield* new PlanNotFound({
+      message: `this project has no mutation ${mutation}`,
+      hint: command`graph history`,
     })
+  }
+  if (!named || named.plan_id === applied.plan_id) return applied
+  return yield* new LinkNotApplied({
+    message: `${mutation} came from ${applied.plan_id}, not from ${named.plan_id}`,
+    hint: command`graph history --mutation ${mutation}`,
   })
+})
 
 /** Ends an item for good. A plan or mutation that it names must exist, and for `applied` be committed. */
-export const settle = (
+export const settle = Effect.fnUntraced(function* (
   project: string,
   id: string,
   status: "applied" | "rejected" | "closed",
   settlement: Settlement,
-) =>
-  Effect.gen(function* () {
-    const item = yield* getOpen(project, id)
-    const plan = yield* linkedPlan(project, settlement)
-    if (status === "applied" && plan && plan.status !== "committed") {
-      return yield* new LinkNotApplied({
-        message: `${plan.plan_id} is ${plan.status}, not committed`,
-        hint: command`graph commit ${plan.plan_id}`,
-      })
-    }
-    return yield* save(project, {
-      ...item,
-      status,
-      settled_by: settlement.by,
-      settled_at: yield* isoNow,
-      reason: settlement.reason ?? null,
-      plan_id: plan?.plan_id ?? null,
-      mutation_id: plan?.mutation_id ?? null,
+) {
+  const item = yield* getOpen(project, id)
+  const plan = yield* linkedPlan(project, settlement)
+  if (status === "applied" && plan && plan.status !== "committed") {
+    return yield* new LinkNotApplied({
+      message: `${plan.plan_id} is ${plan.status}, not committed`,
+      hint: command`graph commit ${plan.plan_id}`,
     })
+  }
+  return yield* save(project, {
+    ...item,
+    status,
+    settled_by: settlement.by,
+    settled_at: yield* isoNow,
+    reason: settlement.reason ?? null,
+    plan_id: plan?.plan_id ?? null,
+    mutation_id: plan?.mutation_id ?? null,
   })
+})
 
 /** Commits an item's ready mutation, with `by` as its approver, and marks the item applied. */
-export const accept = (project: string, id: string, by: string) =>
-  Effect.gen(function* () {
-    const item = yield* getOpen(project, id)
-    if (item.mutation === null) {
-      return yield* new NothingToApply({
-        message: `${item.id} has no ready mutation; propose and commit one, then mark the item applied`,
-        hint: command`graph mutation-template`,
-      })
-    }
-    const plan = yield* Plans.apply(project, item.mutation, { approvedBy: by })
-    if (plan.status !== "committed") return yield* refusalOf(plan)
-    return { item: yield* settle(project, item.id, "applied", { by, plan: plan.plan_id }), plan }
-  })
+export const accept = Effect.fnUntraced(function* (project: string, id: string, by: string) {
+  const item = yield* getOpen(project, id)
+  if (item.mutation === null) {
+    return yield* new NothingToApply({
+      message: `${item.id} has no ready mutation; propose and commit one, then mark the item applied`,
+      hint: command`graph mutation-template`,
+    })
+  }
+  const plan = yield* Plans.apply(project, item.mutation, { approvedBy: by })
+  if (plan.status !== "committed") return yield* refusalOf(plan)
+  return { item: yield* settle(project, item.id, "applied", { by, plan: plan.plan_id }), plan }
+})

@@ -21,27 +21,25 @@ const saysOtherwise = ({ states }: Recorded, entity: Entity | undefined): boolea
     (states.summary !== undefined && (entity.summary ?? states.summary) !== states.summary))
 
 /** The record under its usual key or, where that has other words, under one of its own. */
-export const placeRecord = (project: string, note: Note, author: Author) =>
-  Effect.gen(function* () {
-    const [usual, apart] = [yield* recordBatch(note, author), yield* recordBatch(note, author, { isApart: true })]
-    const [entity] = valuesOf(yield* findEntities({ project }, { keys: [usual.entity_key] }))
-    if (!entity) return { ...usual, duplicate: undefined }
+export const placeRecord = Effect.fnUntraced(function* (project: string, note: Note, author: Author) {
+  const [usual, apart] = [yield* recordBatch(note, author), yield* recordBatch(note, author, { isApart: true })]
+  const [entity] = valuesOf(yield* findEntities({ project }, { keys: [usual.entity_key] }))
+  if (!entity) return { ...usual, duplicate: undefined }
 
-    const held = valuesOf(yield* findClaims({ project }, { subjects: [usual.entity_key, apart.entity_key] }))
-    const isAlike = (claim: Claim) => wordingOf(claim) === wordingOf(usual.states)
-    const duplicateIn = (recorded: Recorded) =>
-      statementsUnder(recorded, held).find(
-        (claim) =>
-          isAlike(claim) && [recorded.record_id, recorded.outline_id].includes(`${claim.properties.record_id}`),
-      )
-    // Of a record's words, only its title is not in its claim.
-    const repeated = isRetired(entity) ? undefined : duplicateIn(usual)
-    const isRepeat =
-      repeated !== undefined &&
-      (repeated.properties.record_id === usual.record_id || entity.name === (usual.states.name ?? null))
-    const isApart =
-      statementsUnder(apart, held).length > 0 ||
-      (!isRepeat && (saysOtherwise(usual, entity) || !statementsUnder(usual, held).every(isAlike)))
-    const duplicate = duplicateIn(isApart ? apart : usual)
-    return { ...(yield* recordBatch(note, author, { isApart, duplicate })), duplicate }
-  })
+  const held = valuesOf(yield* findClaims({ project }, { subjects: [usual.entity_key, apart.entity_key] }))
+  const isAlike = (claim: Claim) => wordingOf(claim) === wordingOf(usual.states)
+  const duplicateIn = (recorded: Recorded) =>
+    statementsUnder(recorded, held).find(
+      (claim) => isAlike(claim) && [recorded.record_id, recorded.outline_id].includes(`${claim.properties.record_id}`),
+    )
+  // Of a record's words, only its title is not in its claim.
+  const repeated = isRetired(entity) ? undefined : duplicateIn(usual)
+  const isRepeat =
+    repeated !== undefined &&
+    (repeated.properties.record_id === usual.record_id || entity.name === (usual.states.name ?? null))
+  const isApart =
+    statementsUnder(apart, held).length > 0 ||
+    (!isRepeat && (saysOtherwise(usual, entity) || !statementsUnder(usual, held).every(isAlike)))
+  const duplicate = duplicateIn(isApart ? apart : usual)
+  return { ...(yield* recordBatch(note, author, { isApart, duplicate })), duplicate }
+})

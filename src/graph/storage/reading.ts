@@ -22,24 +22,25 @@ export interface Times {
 }
 
 /** A date stands for the end of that day. What was known at a time is read as of that time, unless told otherwise. */
-export const momentIn = (project: string, { as_of, known_at }: Times) =>
-  Effect.gen(function* () {
-    const present = yield* presentIn(project)
-    const instant = (text: string) =>
-      callerZone.pipe(
-        Effect.flatMap((zone) => parseTime(text, { now: Date.parse(present.asOf), zone })),
-        Effect.map(({ end }) => isoTime(end - 1)),
-      )
-    if (as_of === undefined && known_at === undefined) return present
-    const knownAt = known_at === undefined ? undefined : yield* instant(known_at)
-    const asOf = as_of === undefined ? (knownAt ?? present.asOf) : yield* instant(as_of)
-    const moment: Moment = { project, knownAt, asOf, wordedAt: asOf < (knownAt ?? present.asOf) ? asOf : undefined }
-    return moment
-  })
+export const momentIn = Effect.fnUntraced(function* (project: string, { as_of, known_at }: Times) {
+  const present = yield* presentIn(project)
+  const instant = (text: string) =>
+    callerZone.pipe(
+      Effect.flatMap((zone) => parseTime(text, { now: Date.parse(present.asOf), zone })),
+      Effect.map(({ end }) => isoTime(end - 1)),
+    )
+  if (as_of === undefined && known_at === undefined) return present
+  const knownAt = known_at === undefined ? undefined : yield* instant(known_at)
+  const asOf = as_of === undefined ? (knownAt ?? present.asOf) : yield* instant(as_of)
+  const moment: Moment = { project, knownAt, asOf, wordedAt: asOf < (knownAt ?? present.asOf) ? asOf : undefined }
+  return moment
+})
 
 /** Runs a read of the caller's project on one snapshot. */
-export const readMemory = <A, E, R>(times: Times, body: (moment: Moment) => Effect.Effect<A, E, R>) =>
-  Effect.gen(function* () {
-    const project = yield* currentProjectId
-    return yield* (yield* Store).read(Effect.flatMap(momentIn(project, times), body))
-  })
+export const readMemory = Effect.fnUntraced(function* <A, E, R>(
+  times: Times,
+  body: (moment: Moment) => Effect.Effect<A, E, R>,
+) {
+  const project = yield* currentProjectId
+  return yield* (yield* Store).read(Effect.flatMap(momentIn(project, times), body))
+})

@@ -13,16 +13,15 @@ import { isAmong } from "./sql.ts"
 const PAGE = 2000
 
 /** Calls `visit` with each run of ids that the project has used, or the latest so many of them, in order. */
-export const idPages = <E, R>(
+export const idPages = Effect.fnUntraced(function* <E, R>(
   project: string,
   visit: (ids: ReadonlyArray<number>) => Effect.Effect<unknown, E, R>,
   latest = Number.POSITIVE_INFINITY,
-) =>
-  Effect.gen(function* () {
-    const { last_id } = yield* loadHead(project)
-    for (let first = Math.max(1, last_id - latest + 1); first <= last_id; first += PAGE)
-      yield* visit(Array.from({ length: PAGE }, (_, at) => first + at))
-  })
+) {
+  const { last_id } = yield* loadHead(project)
+  for (let first = Math.max(1, last_id - latest + 1); first <= last_id; first += PAGE)
+    yield* visit(Array.from({ length: PAGE }, (_, at) => first + at))
+})
 
 export const claimPages = (
   vantage: Vantage,

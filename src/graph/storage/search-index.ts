@@ -40,17 +40,16 @@ export class SearchIndex extends Context.Tag("orlop/SearchIndex")<
 }
 
 /** Holds back the additions of several writes to one project until the last is done. None of them may search. */
-export const indexingAtEnd = <A, E, R>(project: string, writes: Effect.Effect<A, E, R>) =>
-  Effect.gen(function* () {
-    const index = yield* SearchIndex
-    const held: Array<Parameters<typeof index.add>[1]> = []
-    const result = yield* Effect.provideService(writes, SearchIndex, {
-      ...index,
-      add: (_, documents) => Effect.sync(() => void held.push(documents)),
-    })
-    yield* index.add(project, held.flat())
-    return result
+export const indexingAtEnd = Effect.fnUntraced(function* <A, E, R>(project: string, writes: Effect.Effect<A, E, R>) {
+  const index = yield* SearchIndex
+  const held: Array<Parameters<typeof index.add>[1]> = []
+  const result = yield* Effect.provideService(writes, SearchIndex, {
+    ...index,
+    add: (_, documents) => Effect.sync(() => void held.push(documents)),
   })
+  yield* index.add(project, held.flat())
+  return result
+})
 
 /** Each project has a range of row ids to itself, which FTS5 can seek to. */
 const RANGE = 2 ** 32

@@ -20,46 +20,45 @@ const SUMMARY_LENGTH = 300
  * Records each as a note, and ends the note that an earlier import made under the same name. A text that was imported
  * before is not taken again, even if it has since been retracted or forgotten. Gives how many were new.
  */
-export const importNotes = (
+export const importNotes = Effect.fnUntraced(function* (
   project: { readonly id: string; readonly name: string },
   tool: string,
   notes: ReadonlyArray<NamedText>,
-) =>
-  Effect.gen(function* () {
-    const [redact, { actor }] = [yield* loadRedact, yield* Caller]
-    const prefix = `${tool}:memory:`
-    const stored = valuesOf(yield* findClaims({ project: project.id }, { mentioning: [prefix] }))
-    const bySource = groupBy(stored, ({ evidence }) => evidence[0]?.source_ref)
-    const erased = new Set((yield* loadErasures(project.id)).map(({ key_hash }) => key_hash))
-    let added = 0
-    for (const { key, value } of new Map(notes.map((note) => [note.key, note])).values()) {
-      const [name, details] = [oneLine(redact(key)), redact(value).trim()]
-      const source = `${prefix}${name}`
-      const summary = truncate(oneLine(details), SUMMARY_LENGTH)
-      const { record_id, entity_key, batch } = yield* recordBatch(
-        {
-          type: "workflow",
-          summary,
-          details: details === summary ? undefined : details,
-          scope: {},
-          sources: [source],
-        },
-        { project: project.name, actor: actor.name, surface: "import" },
-        { isApart: true },
-      )
-      const earlier = bySource.get(source) ?? []
-      if (earlier.some(({ properties }) => properties.record_id === record_id)) continue
-      if (erased.size > 0) {
-        const keys = [entity_key, ...(yield* Plans.preview(project.id, batch)).diff.claim_keys]
-        if (keys.some((each) => erased.has(digest(each, 32)))) continue
-      }
-      const endings = unique(
-        earlier.flatMap(({ claim_key, invalid_at }) => (invalid_at === null ? claim_key : [])),
-      ).map((claim_key) => ({ op: "retract_claim", claim_key, reason: `changed in ${tool}` }))
-      const operations = [...endings, ...batch.operations]
-      const plan = yield* Plans.apply(project.id, { ...batch, operations }, { approvedBy: actor.name })
-      if (plan.status !== "committed") return yield* refusalOf(plan)
-      added++
+) {
+  const [redact, { actor }] = [yield* loadRedact, yield* Caller]
+  const prefix = `${tool}:memory:`
+  const stored = valuesOf(yield* findClaims({ project: project.id }, { mentioning: [prefix] }))
+  const bySource = groupBy(stored, ({ evidence }) => evidence[0]?.source_ref)
+  const erased = new Set((yield* loadErasures(project.id)).map(({ key_hash }) => key_hash))
+  let added = 0
+  for (const { key, value } of new Map(notes.map((note) => [note.key, note])).values()) {
+    const [name, details] = [oneLine(redact(key)), redact(value).trim()]
+    const source = `${prefix}${name}`
+    const summary = truncate(oneLine(details), SUMMARY_LENGTH)
+    const { record_id, entity_key, batch } = yield* recordBatch(
+      {
+        type: "workflow",
+        summary,
+        details: details === summary ? undefined : details,
+        scope: {},
+        sources: [source],
+      },
+      { project: project.name, actor: actor.name, surface: "import" },
+      { isApart: true },
+    )
+    const earlier = bySource.get(source) ?? []
+    if (earlier.some(({ properties }) => properties.record_id === record_id)) continue
+    if (erased.size > 0) {
+      const keys = [entity_key, ...(yield* Plans.preview(project.id, batch)).diff.claim_keys]
+      if (keys.some((each) => erased.has(digest(each, 32)))) continue
     }
-    return added
-  })
+    const endings = unique(earlier.flatMap(({ claim_key, invalid_at }) => (invalid_at === null ? claim_key : []))).map(
+      (claim_key) => ({ op: "retract_claim", claim_key, reason: `changed in ${tool}` }),
+    )
+    const operations = [...endings, ...batch.operations]
+    const plan = yield* Plans.apply(project.id, { ...batch, operations }, { approvedBy: actor.name })
+    if (plan.status !== "committed") return yield* refusalOf(plan)
+    added++
+  }
+  return added
+})

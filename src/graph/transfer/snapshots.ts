@@ -75,71 +75,70 @@ export const Imported = Schema.Struct({
  * Restores a redacted snapshot into an empty project, or merges it by key into one that has memory. An agent could have
  * written it, so its rules are the caller's own.
  */
-export const load = (project: string, given: Snapshot) =>
-  Effect.gen(function* () {
-    const snapshot = withoutErased(given, project, yield* loadErasures(project))
-    const forgotten = given.claims.length - snapshot.claims.length
-    const head = yield* loadHead(project)
-    const now = yield* timeAfter(head)
-    const { lastId, problems, ...all } = unpack(snapshot, {
-      project,
-      now,
-      mutation_id: `mutation:${yield* (yield* Ids).hex(12)}`,
-    })
-    if (problems.length > 0) return yield* invalid(problems)
-    const [entities, claims] = [
-      all.entities.filter((each) => each.replaced_at === null),
-      all.claims.filter((each) => each.replaced_at === null),
-    ]
+export const load = Effect.fnUntraced(function* (project: string, given: Snapshot) {
+  const snapshot = withoutErased(given, project, yield* loadErasures(project))
+  const forgotten = given.claims.length - snapshot.claims.length
+  const head = yield* loadHead(project)
+  const now = yield* timeAfter(head)
+  const { lastId, problems, ...all } = unpack(snapshot, {
+    project,
+    now,
+    mutation_id: `mutation:${yield* (yield* Ids).hex(12)}`,
+  })
+  if (problems.length > 0) return yield* invalid(problems)
+  const [entities, claims] = [
+    all.entities.filter((each) => each.replaced_at === null),
+    all.claims.filter((each) => each.replaced_at === null),
+  ]
 
-    // A history from the future would put every later write after it.
-    if (head.last_id === 0 && [...all.entities, ...all.claims].every(({ recorded_at }) => recorded_at <= now)) {
-      const isAgent = yield* CallerIsAgent
-      const claimsIn = all.claims.map((each) => (isAgent ? { ...each, value: asAgents(each.value, now) } : each))
-      yield* insertRevisions(project, { entities: all.entities, claims: claimsIn })
-      const moved = bumped(head.versions, new Set(claims.map(({ value }) => value.subgraph)))
-      const versions = Object.entries({ ...moved, ...snapshot.subgraph_versions }).map(([name, version]) => [
-        name,
-        Math.max(version, moved[name] ?? 0),
-      ])
-      yield* saveHead(project, { last_id: lastId, recorded_at: now, versions: Object.fromEntries(versions) })
-      return Imported.make({
-        mode: "restored",
-        entities: entities.length,
-        claims: claims.length,
-        unchanged: 0,
-        conflicts: [],
-        forgotten,
-      })
-    }
-
-    const everything = { project, history: true }
-    const held = {
-      entities: yield* findEntities(everything, { keys: entities.map(({ value }) => value.key) }),
-      claims: yield* findClaims(everything, { keys: claims.map(({ value }) => value.claim_key) }),
-    }
-    const merges = mergeRevisions(held, all)
-    const claimsTo = (verdict: string) => merges.claims.filter((each) => each.verdict === verdict)
-    const changed = merges.entities.filter(({ taken }) => taken !== undefined)
-    const written = {
-      entities: changed.flatMap(({ taken }) => taken ?? []),
-      claims: claimsTo("take").map(({ sent }) => sent),
-    }
-    const reviewed = yield* review(project, now, written)
-    yield* guardAccepted(reviewed.changesAccepted)
-    const keys = new Set(reviewed.claims.map(({ claim_key }) => claim_key))
-    const taken = claimsTo("take").filter(({ sent }) => keys.has(sent.claim_key))
-    yield* recordChanges(project, head, now, {
-      entities: written.entities,
-      claims: reviewed.claims,
-      replacing: [...changed, ...taken].flatMap(({ own }) => own?.id ?? []),
-    })
+  // A history from the future would put every later write after it.
+  if (head.last_id === 0 && [...all.entities, ...all.claims].every(({ recorded_at }) => recorded_at <= now)) {
+    const isAgent = yield* CallerIsAgent
+    const claimsIn = all.claims.map((each) => (isAgent ? { ...each, value: asAgents(each.value, now) } : each))
+    yield* insertRevisions(project, { entities: all.entities, claims: claimsIn })
+    const moved = bumped(head.versions, new Set(claims.map(({ value }) => value.subgraph)))
+    const versions = Object.entries({ ...moved, ...snapshot.subgraph_versions }).map(([name, version]) => [
+      name,
+      Math.max(version, moved[name] ?? 0),
+    ])
+    yield* saveHead(project, { last_id: lastId, recorded_at: now, versions: Object.fromEntries(versions) })
     return Imported.make({
-      mode: "merged",
-      entities: changed.length,
-      claims: taken.length,
-      unchanged: merges.claims.length - taken.length - claimsTo("keep").length,
-      conflicts: claimsTo("keep").map(({ sent }) => sent.claim_key),
+      mode: "restored",
+      entities: entities.length,
+      claims: claims.length,
+      unchanged: 0,
+      conflicts: [],
       forgotten,
     })
+  }
+
+  const everything = { project, history: true }
+  const held = {
+    entities: yield* findEntities(everything, { keys: entities.map(({ value }) => value.key) }),
+    claims: yield* findClaims(everything, { keys: claims.map(({ value }) => value.claim_key) }),
+  }
+  const merges = mergeRevisions(held, all)
+  const claimsTo = (verdict: string) => merges.claims.filter((each) => each.verdict === verdict)
+  const changed = merges.entities.filter(({ taken }) => taken !== undefined)
+  const written = {
+    entities: changed.flatMap(({ taken }) => taken ?? []),
+    claims: claimsTo("take").map(({ sent }) => sent),
+  }
+  const reviewed = yield* review(project, now, written)
+  yield* guardAccepted(reviewed.changesAccepted)
+  const keys = new Set(reviewed.claims.map(({ claim_key }) => claim_key))
+  const taken = claimsTo("take").filter(({ sent }) => keys.has(sent.claim_key))
+  yield* recordChanges(project, head, now, {
+    entities: written.entities,
+    claims: reviewed.claims,
+    replacing: [...changed, ...taken].flatMap(({ own }) => own?.id ?? []),
   })
+  return Imported.make({
+    mode: "merged",
+    entities: changed.length,
+    claims: taken.length,
+    unchanged: merges.claims.length - taken.length - claimsTo("keep").length,
+    conflicts: claimsTo("keep").map(({ sent }) => sent.claim_key),
+    forgotten,
+  })
+})

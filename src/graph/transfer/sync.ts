@@ -78,18 +78,17 @@ const compare = (receiver: Revisions, sender: Revisions): Omit<SyncReport, "forg
   }
 }
 
-const prepare = (project: string, snapshot: Snapshot) =>
-  Effect.gen(function* () {
-    const everything = { project, history: true }
-    const receiver = { entities: yield* findEntities(everything, {}), claims: yield* findClaims(everything, {}) }
-    const allowed = withoutErased(snapshot, project, yield* loadErasures(project))
-    const sender = unpack(allowed, { project, now: yield* timeAfter(yield* loadHead(project)), mutation_id: "" })
-    const report: SyncReport = {
-      ...compare(receiver, sender),
-      forgotten: snapshot.claims.length - allowed.claims.length,
-    }
-    return { allowed, report }
-  })
+const prepare = Effect.fnUntraced(function* (project: string, snapshot: Snapshot) {
+  const everything = { project, history: true }
+  const receiver = { entities: yield* findEntities(everything, {}), claims: yield* findClaims(everything, {}) }
+  const allowed = withoutErased(snapshot, project, yield* loadErasures(project))
+  const sender = unpack(allowed, { project, now: yield* timeAfter(yield* loadHead(project)), mutation_id: "" })
+  const report: SyncReport = {
+    ...compare(receiver, sender),
+    forgotten: snapshot.claims.length - allowed.claims.length,
+  }
+  return { allowed, report }
+})
 
 /** What `merge` would do. */
 export const preview = (project: string, snapshot: Snapshot) =>

@@ -108,7 +108,7 @@ const sandboxObstacles = (
   ]
 }
 
-export const codexObstacles = ({
+export const codexObstacles = Effect.fnUntraced(function* ({
   root,
   userFolder,
   here,
@@ -117,48 +117,47 @@ export const codexObstacles = ({
   join,
   read,
   systemFolder,
-}: Inspection) =>
-  Effect.gen(function* () {
-    const readToml = (path: string) =>
-      Effect.map(read(path), ({ text = "" }) => ({ path, table: Either.getOrUndefined(tomlIn(text)) }))
-    const system = systemFolder({ linux: "/etc/codex", mac: "/etc/codex", windows: "C:\\ProgramData\\OpenAI\\Codex" })
-    const required = yield* readToml(join(system, "requirements.toml"))
-    const own = yield* readToml(join(userFolder, "config.toml"))
-    if (own.table === undefined) return [`${own.path} is not valid TOML, so Codex does not start`]
-    const trustOf = (folder: string) => at(own.table, "projects", folder, "trust_level")
-    const isTrusted = (trustOf(here) ?? trustOf(mainWorktree)) === "trusted"
-    const shared = isTrusted ? [yield* readToml(join(here, ".codex", "config.toml"))] : []
-    const weakestFirst = [yield* readToml(join(system, "config.toml")), own, ...shared]
-    const setting = (...keys: ReadonlyArray<string>) =>
-      weakestFirst
-        .map(({ path, table }) => ({ path, value: at(table, ...keys) }))
-        .findLast(({ value }) => value !== undefined)
+}: Inspection) {
+  const readToml = (path: string) =>
+    Effect.map(read(path), ({ text = "" }) => ({ path, table: Either.getOrUndefined(tomlIn(text)) }))
+  const system = systemFolder({ linux: "/etc/codex", mac: "/etc/codex", windows: "C:\\ProgramData\\OpenAI\\Codex" })
+  const required = yield* readToml(join(system, "requirements.toml"))
+  const own = yield* readToml(join(userFolder, "config.toml"))
+  if (own.table === undefined) return [`${own.path} is not valid TOML, so Codex does not start`]
+  const trustOf = (folder: string) => at(own.table, "projects", folder, "trust_level")
+  const isTrusted = (trustOf(here) ?? trustOf(mainWorktree)) === "trusted"
+  const shared = isTrusted ? [yield* readToml(join(here, ".codex", "config.toml"))] : []
+  const weakestFirst = [yield* readToml(join(system, "config.toml")), own, ...shared]
+  const setting = (...keys: ReadonlyArray<string>) =>
+    weakestFirst
+      .map(({ path, table }) => ({ path, value: at(table, ...keys) }))
+      .findLast(({ value }) => value !== undefined)
 
-    // In a linked worktree, Codex runs the hooks of the main one.
-    const file = join(root === null ? yield* destinationOf(userFolder) : join(mainWorktree, ".codex"), "hooks.json")
-    const hooks = yield* read(file)
-    const handlers = orlopHandlersIn(hooks)
-    const feature = setting("features", "hooks") ?? setting("features", "codex_hooks")
-    return [
-      root !== null &&
-        !isTrusted &&
-        `Codex reads nothing in .codex until you trust ${here}, which it asks when you start it there`,
-      feature?.value === false && `${feature.path} turns the hooks feature off, so no hook runs`,
-      at(required.table, "allow_managed_hooks_only") === true &&
-        `${required.path} sets allow_managed_hooks_only, so Orlop's hooks do not run`,
-      root !== null &&
-        here !== mainWorktree &&
-        handlers.length === 0 &&
-        `Codex takes a worktree's hooks from ${file}, which has none of Orlop's`,
-      handlers.length > 0 &&
-        !isStrictJson(hooks.text ?? "") &&
-        `Codex ignores ${file}, since it takes no comment, trailing comma or byte-order mark there`,
-      ...hookObstacles(file, handlers, at(own.table, "hooks", "state")),
-      ...sandboxObstacles(setting, { root, machine, join }),
-      ...variableObstacles(
-        machine.env,
-        setting("shell_environment_policy")?.value,
-        setting("mcp_servers", "orlop")?.value,
-      ),
-    ].filter((each) => typeof each === "string")
-  })
+  // In a linked worktree, Codex runs the hooks of the main one.
+  const file = join(root === null ? yield* destinationOf(userFolder) : join(mainWorktree, ".codex"), "hooks.json")
+  const hooks = yield* read(file)
+  const handlers = orlopHandlersIn(hooks)
+  const feature = setting("features", "hooks") ?? setting("features", "codex_hooks")
+  return [
+    root !== null &&
+      !isTrusted &&
+      `Codex reads nothing in .codex until you trust ${here}, which it asks when you start it there`,
+    feature?.value === false && `${feature.path} turns the hooks feature off, so no hook runs`,
+    at(required.table, "allow_managed_hooks_only") === true &&
+      `${required.path} sets allow_managed_hooks_only, so Orlop's hooks do not run`,
+    root !== null &&
+      here !== mainWorktree &&
+      handlers.length === 0 &&
+      `Codex takes a worktree's hooks from ${file}, which has none of Orlop's`,
+    handlers.length > 0 &&
+      !isStrictJson(hooks.text ?? "") &&
+      `Codex ignores ${file}, since it takes no comment, trailing comma or byte-order mark there`,
+    ...hookObstacles(file, handlers, at(own.table, "hooks", "state")),
+    ...sandboxObstacles(setting, { root, machine, join }),
+    ...variableObstacles(
+      machine.env,
+      setting("shell_environment_policy")?.value,
+      setting("mcp_servers", "orlop")?.value,
+    ),
+  ].filter((each) => typeof each === "string")
+})

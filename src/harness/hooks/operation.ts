@@ -59,40 +59,36 @@ const redactorFor = (telling: string): Effect.Effect<Redact, never, Redactor | S
     isSent || redactByOwnRules(telling) !== telling ? loadRedact : Effect.succeed(identity),
   )
 
-const askingsFor = (occasion: Occasion, cwd: string) =>
-  Effect.gen(function* () {
-    const asking = (...all: ReadonlyArray<Asking>) => all
-    const path = yield* Path
-    if (occasion.kind === "start")
-      return asking({ event: "session_start", brief: true, fresh: occasion.isFresh, budget: BRIEFING_TOKENS })
-    if ("paths" in occasion) {
-      const [first, ...other_path] = yield* Effect.forEach(occasion.paths, (file) =>
-        realPathOf(path.resolve(cwd, file)),
-      )
-      const about = (event: "pre_read" | "pre_edit") =>
-        first === undefined ? [] : [{ event, path: first, other_path }]
-      if (occasion.kind === "read") return asking(...about("pre_read"))
-      // The request to record comes with an edit. At the end of a turn it would cost another, and replace the answer.
-      return asking(...about("pre_edit"), { event: "stop" })
-    }
-    if (!("command" in occasion)) return asking({ fresh: true })
-    if (occasion.kind === "claimed" || ("output" in occasion && isRefusal(occasion.output))) return asking()
-    const output = "output" in occasion ? ends(occasion.output) : ""
-    const asPrinted = failureIn(output, occasion.command.slice(0, LONGEST_COMMAND))
-    const redact = yield* redactorFor(asPrinted.text)
-    const command = redact(occasion.command).slice(0, LONGEST_COMMAND)
-    if (occasion.kind !== "failed")
-      return asking({ event: occasion.kind === "deploy" ? "pre_deploy" : "test_passed", command })
-    const { signatures, text } = redact === identity ? asPrinted : failureIn(redact(output), command)
-    const file = /[\w./-]+\.\w+(?=:\d|\(\d)/.exec(text)?.[0]
-    return asking({
-      event: "test_failed",
-      command,
-      signature: signatures,
-      query: text,
-      path: file && path.resolve(cwd, file),
-    })
+const askingsFor = Effect.fnUntraced(function* (occasion: Occasion, cwd: string) {
+  const asking = (...all: ReadonlyArray<Asking>) => all
+  const path = yield* Path
+  if (occasion.kind === "start")
+    return asking({ event: "session_start", brief: true, fresh: occasion.isFresh, budget: BRIEFING_TOKENS })
+  if ("paths" in occasion) {
+    const [first, ...other_path] = yield* Effect.forEach(occasion.paths, (file) => realPathOf(path.resolve(cwd, file)))
+    const about = (event: "pre_read" | "pre_edit") => (first === undefined ? [] : [{ event, path: first, other_path }])
+    if (occasion.kind === "read") return asking(...about("pre_read"))
+    // The request to record comes with an edit. At the end of a turn it would cost another, and replace the answer.
+    return asking(...about("pre_edit"), { event: "stop" })
+  }
+  if (!("command" in occasion)) return asking({ fresh: true })
+  if (occasion.kind === "claimed" || ("output" in occasion && isRefusal(occasion.output))) return asking()
+  const output = "output" in occasion ? ends(occasion.output) : ""
+  const asPrinted = failureIn(output, occasion.command.slice(0, LONGEST_COMMAND))
+  const redact = yield* redactorFor(asPrinted.text)
+  const command = redact(occasion.command).slice(0, LONGEST_COMMAND)
+  if (occasion.kind !== "failed")
+    return asking({ event: occasion.kind === "deploy" ? "pre_deploy" : "test_passed", command })
+  const { signatures, text } = redact === identity ? asPrinted : failureIn(redact(output), command)
+  const file = /[\w./-]+\.\w+(?=:\d|\(\d)/.exec(text)?.[0]
+  return asking({
+    event: "test_failed",
+    command,
+    signature: signatures,
+    query: text,
+    path: file && path.resolve(cwd, file),
   })
+})
 
 const findExitCode = ({ transcript, lengths, findIn }: ExitCodeSearch) =>
   Effect.gen(function* () {
@@ -111,63 +107,66 @@ const findExitCode = ({ transcript, lengths, findIn }: ExitCodeSearch) =>
     Effect.orElseSucceed(() => undefined),
   )
 
-const contextFor = ({ subagent }: Received, occasions: ReadonlyArray<Occasion>, session: string, cwd: string) =>
-  Effect.gen(function* () {
-    const caller = yield* Caller
-    // Outside a repository the active project would be chosen, whose memory is about something else.
-    if (caller.project === undefined && Option.isNone(yield* caller.repository)) return ""
-    const said: Array<string> = []
-    for (const occasion of occasions) {
-      const task = occasion.kind === "claimed" ? claimedTask(occasion.command, occasion.output) : undefined
-      if (task !== undefined) yield* (yield* Effect.promise(() => import("./claims.ts"))).linkSession(task, session)
-      for (const asking of yield* askingsFor(occasion, cwd)) {
-        const used = said.length === 0 ? 0 : Math.ceil(tokensIn(said.join("\n")))
-        const { inject_context, instruction } = yield* nudge.serve({
-          budget: Math.max(LEAST_TOKENS, TOKENS - used),
-          used,
-          ...asking,
-          session: subagent ? `${session}/${subagent}` : session,
-        })
-        said.push(...[inject_context ?? instruction ?? []].flat())
-      }
+const contextFor = Effect.fnUntraced(function* (
+  { subagent }: Received,
+  occasions: ReadonlyArray<Occasion>,
+  session: string,
+  cwd: string,
+) {
+  const caller = yield* Caller
+  // Outside a repository the active project would be chosen, whose memory is about something else.
+  if (caller.project === undefined && Option.isNone(yield* caller.repository)) return ""
+  const said: Array<string> = []
+  for (const occasion of occasions) {
+    const task = occasion.kind === "claimed" ? claimedTask(occasion.command, occasion.output) : undefined
+    if (task !== undefined) yield* (yield* Effect.promise(() => import("./claims.ts"))).linkSession(task, session)
+    for (const asking of yield* askingsFor(occasion, cwd)) {
+      const used = said.length === 0 ? 0 : Math.ceil(tokensIn(said.join("\n")))
+      const { inject_context, instruction } = yield* nudge.serve({
+        budget: Math.max(LEAST_TOKENS, TOKENS - used),
+        used,
+        ...asking,
+        session: subagent ? `${session}/${subagent}` : session,
+      })
+      said.push(...[inject_context ?? instruction ?? []].flat())
     }
-    return said.join("\n")
-  })
+  }
+  return said.join("\n")
+})
 
-const respond = (registered: AgentName) =>
-  Effect.gen(function* () {
-    const machine = yield* Machine
-    const bytes = yield* machine.stdin
-    if (bytes.length > LARGEST_EVENT_BYTES)
-      return yield* new BadHookInput({ message: `the event is over the limit of ${byteSize(LARGEST_EVENT_BYTES)}` })
-    const json = new TextDecoder().decode(bytes)
-    const received = yield* Effect.try({
-      try: () => receive(registered, json),
-      // The parser's own message quotes the input.
-      catch: (error) =>
-        new BadHookInput({
-          message: `stdin is not a hook's event: ${error instanceof SyntaxError ? "it is not JSON" : messageOf(error)}`,
-        }),
-    })
-    const search = exitCodeSearch(received)
-    const occasions = occasionsOf(received, search && (yield* findExitCode(search)))
-    if (occasions.length === 0) return null
-    const { protocol, event, session, cwd = machine.cwd } = received
-    if (session === undefined) return yield* new BadHookInput({ message: `the ${event} event has no session id` })
-    const variable = AGENT_SESSIONS[protocol.name]?.variable
-    const { project } = yield* Caller
-    const context = yield* contextFor(received, occasions, session, cwd).pipe(
-      Effect.provide(Caller.layer({ via: "hook", project: project?.source === "--project" ? project.ref : undefined })),
-      Effect.provideService(LockPatience, STORE_PATIENCE_MS),
-      Effect.provideService(Machine, {
-        ...machine,
-        cwd,
-        env: { ...machine.env, ...(variable && { [variable]: session }) },
+const respond = Effect.fnUntraced(function* (registered: AgentName) {
+  const machine = yield* Machine
+  const bytes = yield* machine.stdin
+  if (bytes.length > LARGEST_EVENT_BYTES)
+    return yield* new BadHookInput({ message: `the event is over the limit of ${byteSize(LARGEST_EVENT_BYTES)}` })
+  const json = new TextDecoder().decode(bytes)
+  const received = yield* Effect.try({
+    try: () => receive(registered, json),
+    // The parser's own message quotes the input.
+    catch: (error) =>
+      new BadHookInput({
+        message: `stdin is not a hook's event: ${error instanceof SyntaxError ? "it is not JSON" : messageOf(error)}`,
       }),
-    )
-    if (occasions.some(({ kind }) => kind === "read")) yield* notePaths
-    return context === "" ? null : protocol.reply(context, event)
   })
+  const search = exitCodeSearch(received)
+  const occasions = occasionsOf(received, search && (yield* findExitCode(search)))
+  if (occasions.length === 0) return null
+  const { protocol, event, session, cwd = machine.cwd } = received
+  if (session === undefined) return yield* new BadHookInput({ message: `the ${event} event has no session id` })
+  const variable = AGENT_SESSIONS[protocol.name]?.variable
+  const { project } = yield* Caller
+  const context = yield* contextFor(received, occasions, session, cwd).pipe(
+    Effect.provide(Caller.layer({ via: "hook", project: project?.source === "--project" ? project.ref : undefined })),
+    Effect.provideService(LockPatience, STORE_PATIENCE_MS),
+    Effect.provideService(Machine, {
+      ...machine,
+      cwd,
+      env: { ...machine.env, ...(variable && { [variable]: session }) },
+    }),
+  )
+  if (occasions.some(({ kind }) => kind === "read")) yield* notePaths
+  return context === "" ? null : protocol.reply(context, event)
+})
 
 export const hook = operation({
   path: "hook",

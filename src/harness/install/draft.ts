@@ -87,15 +87,14 @@ const modeFor = (purpose: Purpose | undefined): number => {
 }
 
 /** The folders between a file and the folder of Orlop's own that holds it, that one included. */
-const ownFoldersOf = ([file, { purpose }]: readonly [string, Entry]) =>
-  Effect.gen(function* () {
-    const { dirname } = yield* Path
-    const folders: Array<string> = []
-    if (purpose?.ownFolder === undefined) return folders
-    const own = yield* destinationOf(purpose.ownFolder)
-    for (let at = dirname(file); yield* isWithin(own, at); at = dirname(at)) folders.push(at)
-    return folders
-  })
+const ownFoldersOf = Effect.fnUntraced(function* ([file, { purpose }]: readonly [string, Entry]) {
+  const { dirname } = yield* Path
+  const folders: Array<string> = []
+  if (purpose?.ownFolder === undefined) return folders
+  const own = yield* destinationOf(purpose.ownFolder)
+  for (let at = dirname(file); yield* isWithin(own, at); at = dirname(at)) folders.push(at)
+  return folders
+})
 
 const commitEntries = (changed: ReadonlyArray<readonly [string, Entry]>, amend: (receipt: Receipt) => Receipt) =>
   Effect.gen(function* () {

@@ -13,46 +13,43 @@ import { siteOf, type Target } from "../targets.ts"
 import { Draft } from "./draft.ts"
 import { connectionsOf } from "./wiring.ts"
 
-const inspectionOf = (target: Target, here: string) =>
-  Effect.gen(function* () {
-    const [site, draft, { basename, dirname }] = yield* Effect.all([siteOf(target), Draft, Path])
-    const context = yield* Effect.context<Effect.Effect.Context<ReturnType<typeof draft.read>>>()
-    const gitDir = Option.getOrUndefined(yield* findRepository(here))?.git_dir ?? ""
-    const { env } = site.machine
-    const isMac = yield* exists("/System/Library/CoreServices")
-    const inspection: Inspection = {
-      ...site,
-      here,
-      mainWorktree: basename(gitDir) === ".git" ? dirname(gitDir) : here,
-      read: (file) =>
-        Effect.orElseSucceed(Effect.provide(draft.read(file), context), () => ({ text: undefined, memo: {} })),
-      systemFolder: ({ linux, mac, windows }) =>
-        site.join(env.ORLOP_SYSTEM_ROOT ?? "", isWindows(env) ? windows : isMac ? mac : linux),
-    }
-    return inspection
-  })
+const inspectionOf = Effect.fnUntraced(function* (target: Target, here: string) {
+  const [site, draft, { basename, dirname }] = yield* Effect.all([siteOf(target), Draft, Path])
+  const context = yield* Effect.context<Effect.Effect.Context<ReturnType<typeof draft.read>>>()
+  const gitDir = Option.getOrUndefined(yield* findRepository(here))?.git_dir ?? ""
+  const { env } = site.machine
+  const isMac = yield* exists("/System/Library/CoreServices")
+  const inspection: Inspection = {
+    ...site,
+    here,
+    mainWorktree: basename(gitDir) === ".git" ? dirname(gitDir) : here,
+    read: (file) =>
+      Effect.orElseSucceed(Effect.provide(draft.read(file), context), () => ({ text: undefined, memo: {} })),
+    systemFolder: ({ linux, mac, windows }) =>
+      site.join(env.ORLOP_SYSTEM_ROOT ?? "", isWindows(env) ? windows : isMac ? mac : linux),
+  }
+  return inspection
+})
 
-const missingPrograms = (target: Target, { read }: Inspection) =>
-  Effect.gen(function* () {
-    const { isAbsolute, parse } = yield* Path
-    const started = yield* Effect.forEach(yield* connectionsOf(target), ({ file, edit }) =>
-      Effect.map(read(file), (state) => (edit.starts?.(state) ?? []).map((program) => ({ file, program }))),
-    )
-    const missing = yield* Effect.filter(
-      started.flat(),
-      ({ program }) => (isAbsolute(program) ? exists(program) : Effect.map(onPath(parse(program).name), Option.isSome)),
-      { negate: true },
-    )
-    return missing.map(
-      ({ file, program }) =>
-        `${file} starts ${program}, which ${isAbsolute(program) ? "does not exist" : "is not on your PATH"}`,
-    )
-  })
+const missingPrograms = Effect.fnUntraced(function* (target: Target, { read }: Inspection) {
+  const { isAbsolute, parse } = yield* Path
+  const started = yield* Effect.forEach(yield* connectionsOf(target), ({ file, edit }) =>
+    Effect.map(read(file), (state) => (edit.starts?.(state) ?? []).map((program) => ({ file, program }))),
+  )
+  const missing = yield* Effect.filter(
+    started.flat(),
+    ({ program }) => (isAbsolute(program) ? exists(program) : Effect.map(onPath(parse(program).name), Option.isSome)),
+    { negate: true },
+  )
+  return missing.map(
+    ({ file, program }) =>
+      `${file} starts ${program}, which ${isAbsolute(program) ? "does not exist" : "is not on your PATH"}`,
+  )
+})
 
 /** For the agent as if it were started in `here`, the top of a repository or any other folder. */
-export const obstaclesOf = (target: Target, here: string) =>
-  Effect.gen(function* () {
-    const inspection = yield* inspectionOf(target, here)
-    const own = yield* harnesses[target.agent].obstacles?.(inspection) ?? Effect.succeed([])
-    return Arr.dedupe([...(yield* missingPrograms(target, inspection)), ...own])
-  })
+export const obstaclesOf = Effect.fnUntraced(function* (target: Target, here: string) {
+  const inspection = yield* inspectionOf(target, here)
+  const own = yield* harnesses[target.agent].obstacles?.(inspection) ?? Effect.succeed([])
+  return Arr.dedupe([...(yield* missingPrograms(target, inspection)), ...own])
+})

@@ -45,24 +45,25 @@ const stepFor = (registry: Registry, asked: Caller["Type"]["project"], repositor
     return step
   })
 
-export const planProject = (repository: Repository | undefined) =>
-  Effect.gen(function* () {
-    const { location, server } = yield* Store
-    const isFile = !server && (yield* Path).isAbsolute(location)
-    // Reading would create the database, and a dry run makes nothing.
-    const isNew = isFile && !(yield* mayExist(location))
-    const registry = isNew ? { projects: [], links: [] } : yield* (yield* Projects).registry
-    return yield* stepFor(registry, (yield* Caller).project, repository)
-  })
+export const planProject = Effect.fnUntraced(function* (repository: Repository | undefined) {
+  const { location, server } = yield* Store
+  const isFile = !server && (yield* Path).isAbsolute(location)
+  // Reading would create the database, and a dry run makes nothing.
+  const isNew = isFile && !(yield* mayExist(location))
+  const registry = isNew ? { projects: [], links: [] } : yield* (yield* Projects).registry
+  return yield* stepFor(registry, (yield* Caller).project, repository)
+})
 
 /** Through operations, so that it works on a server too. Outside a repository the project becomes the active one. */
-export const settleProject = ({ name, action }: ProjectStep, repository: Repository | undefined) =>
-  Effect.gen(function* () {
-    if (action === "keep") return
-    if (action === "create") yield* ProjectService.create({ name })
-    if (repository) yield* ProjectService.defaultSet({ ref: name, repo: repository.root })
-    else yield* ProjectService.use({ ref: name })
-  })
+export const settleProject = Effect.fnUntraced(function* (
+  { name, action }: ProjectStep,
+  repository: Repository | undefined,
+) {
+  if (action === "keep") return
+  if (action === "create") yield* ProjectService.create({ name })
+  if (repository) yield* ProjectService.defaultSet({ ref: name, repo: repository.root })
+  else yield* ProjectService.use({ ref: name })
+})
 
 /** Runs an effect as if it were called from a repository, on a project if one is named. */
 export const asCalledFrom =

@@ -17,28 +17,27 @@ export const SetupState = Schema.Struct({
 })
 export type SetupState = typeof SetupState.Type
 
-const setupStateAt = (target: Target, skills: ReadonlyArray<Skill>) =>
-  Effect.gen(function* () {
-    const statuses = yield* skillStatuses(target, skills)
-    const idsOf = (wanted: string) => statuses.filter(({ state }) => state === wanted).map(({ id }) => id)
-    const connections = yield* wiringsOf(target)
-    const partOf = (part: Wiring["part"]): Wiring =>
-      connections.find((each) => each.part === part) ?? { part, path: "", state: "missing" }
-    const setup: SetupState = {
-      agent: target.agent,
-      scope: scopeOf(target),
-      hooks: partOf("hooks"),
-      mcp: partOf("mcp"),
-      connections,
-      skills: {
-        installed: idsOf("installed"),
-        missing: idsOf("missing"),
-        outdated: idsOf("outdated"),
-        modified: idsOf("modified"),
-      },
-    }
-    return setup
-  })
+const setupStateAt = Effect.fnUntraced(function* (target: Target, skills: ReadonlyArray<Skill>) {
+  const statuses = yield* skillStatuses(target, skills)
+  const idsOf = (wanted: string) => statuses.filter(({ state }) => state === wanted).map(({ id }) => id)
+  const connections = yield* wiringsOf(target)
+  const partOf = (part: Wiring["part"]): Wiring =>
+    connections.find((each) => each.part === part) ?? { part, path: "", state: "missing" }
+  const setup: SetupState = {
+    agent: target.agent,
+    scope: scopeOf(target),
+    hooks: partOf("hooks"),
+    mcp: partOf("mcp"),
+    connections,
+    skills: {
+      installed: idsOf("installed"),
+      missing: idsOf("missing"),
+      outdated: idsOf("outdated"),
+      modified: idsOf("modified"),
+    },
+  }
+  return setup
+})
 
 const hasOrlop = ({ hooks, skills }: SetupState): boolean =>
   hooks.state === "installed" ||
@@ -46,21 +45,23 @@ const hasOrlop = ({ hooks, skills }: SetupState): boolean =>
   skills.installed.length + skills.outdated.length + skills.modified.length > 0
 
 /** Skills in a shared folder may be there only for another agent. */
-export const isSetUp = (setup: SetupState, root: string | undefined) =>
-  Effect.gen(function* () {
-    const target = { agent: setup.agent, root: setup.scope === "project" ? (root ?? null) : null }
-    return hasOrlop(setup) && ((yield* isHooked(target)) || !(yield* Effect.exists(yield* sharersOf(target), isHooked)))
-  })
+export const isSetUp = Effect.fnUntraced(function* (setup: SetupState, root: string | undefined) {
+  const target = { agent: setup.agent, root: setup.scope === "project" ? (root ?? null) : null }
+  return hasOrlop(setup) && ((yield* isHooked(target)) || !(yield* Effect.exists(yield* sharersOf(target), isHooked)))
+})
 
 /** How far an agent is set up in each scope that has anything of Orlop's, else in the user's own. */
-export const setupStatesOf = (agent: Agent, root: string | undefined, skills: ReadonlyArray<Skill>) =>
-  Effect.gen(function* () {
-    const own = yield* setupStateAt({ agent, root: null }, skills)
-    const shared = root === undefined ? undefined : yield* setupStateAt({ agent, root }, skills)
-    // A home folder that is a repository has the same files in both scopes.
-    if (!shared || !(yield* isSetUp(shared, root)) || shared.hooks.path === own.hooks.path) return [own]
-    return (yield* isSetUp(own, root)) || own.hooks.state === "unreadable" ? [own, shared] : [shared]
-  })
+export const setupStatesOf = Effect.fnUntraced(function* (
+  agent: Agent,
+  root: string | undefined,
+  skills: ReadonlyArray<Skill>,
+) {
+  const own = yield* setupStateAt({ agent, root: null }, skills)
+  const shared = root === undefined ? undefined : yield* setupStateAt({ agent, root }, skills)
+  // A home folder that is a repository has the same files in both scopes.
+  if (!shared || !(yield* isSetUp(shared, root)) || shared.hooks.path === own.hooks.path) return [own]
+  return (yield* isSetUp(own, root)) || own.hooks.state === "unreadable" ? [own, shared] : [shared]
+})
 
 export const needsSetup = ({ connections, skills }: SetupState): boolean =>
   connections.some(({ part, state }) => (part === "mcp" ? state === "outdated" : state !== "installed")) ||

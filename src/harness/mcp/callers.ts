@@ -42,17 +42,16 @@ export interface AgentFolder {
 }
 
 /** The folder that was named, else the current one. Clients start a global server in the home folder or above it. */
-export const agentFolderAt = (
+export const agentFolderAt = Effect.fnUntraced(function* (
   named: string | undefined,
-): Effect.Effect<AgentFolder, never, Machine | FileSystem | Path> =>
-  Effect.gen(function* () {
-    const [{ cwd, userHome }, fs, { relative }] = yield* Effect.all([Machine, FileSystem, Path])
-    const real = (path: string) => Effect.orElseSucceed(fs.realPath(path), () => undefined)
-    const folder = yield* real(named?.trim() ? yield* resolvePath(named) : cwd)
-    if (folder === undefined) return { folder: cwd, doubt: `was given the folder ${named}, which does not exist` }
-    const holdsHome = !relative(folder, (yield* real(userHome)) ?? userHome).startsWith("..")
-    return { folder, doubt: holdsHome ? `was started in ${folder}, which is not a project's folder` : undefined }
-  })
+): Effect.fn.Return<AgentFolder, never, Machine | FileSystem | Path> {
+  const [{ cwd, userHome }, fs, { relative }] = yield* Effect.all([Machine, FileSystem, Path])
+  const real = (path: string) => Effect.orElseSucceed(fs.realPath(path), () => undefined)
+  const folder = yield* real(named?.trim() ? yield* resolvePath(named) : cwd)
+  if (folder === undefined) return { folder: cwd, doubt: `was given the folder ${named}, which does not exist` }
+  const holdsHome = !relative(folder, (yield* real(userHome)) ?? userHome).startsWith("..")
+  return { folder, doubt: holdsHome ? `was started in ${folder}, which is not a project's folder` : undefined }
+})
 
 export const inAgentFolder =
   ({ folder }: AgentFolder) =>

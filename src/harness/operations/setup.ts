@@ -74,29 +74,31 @@ const requireConsistent = (input: Input): Effect.Effect<void, BadUsage> => {
 }
 
 /** Whether a person was shown the plan, and agreed. */
-const requireConsent = (input: Input, plan: SetupReport) =>
-  Effect.gen(function* () {
-    if (input.yes || plan.changes.length === 0 || !(yield* Machine).interactive) return undefined
-    const lines = reportLines(plan, makeStyle({ width: Number.POSITIVE_INFINITY, colour: false }))
-    if (yield* (yield* Feedback).confirm([...lines, "Go ahead?"].join("\n"))) return true
-    return yield* new Declined({ message: "nothing was changed", missing: ["a yes, or --yes"] })
-  })
+const requireConsent = Effect.fnUntraced(function* (input: Input, plan: SetupReport) {
+  if (input.yes || plan.changes.length === 0 || !(yield* Machine).interactive) return undefined
+  const lines = reportLines(plan, makeStyle({ width: Number.POSITIVE_INFINITY, colour: false }))
+  if (yield* (yield* Feedback).confirm([...lines, "Go ahead?"].join("\n"))) return true
+  return yield* new Declined({ message: "nothing was changed", missing: ["a yes, or --yes"] })
+})
 
 const hookedBy = (changes: ReadonlyArray<Change>) =>
   changes.filter(({ parts }) => parts.includes("hooks")).map(({ agent }) => agent)
 
-const notesOn = (changes: ReadonlyArray<Change>, targets: ReadonlyArray<Target>, here: string) =>
-  Effect.gen(function* () {
-    const isShared = targets.some(({ root }) => root !== null)
-    const obstacles = yield* Effect.forEach(targets, (target) => obstaclesOf(target, here))
-    return [
-      Option.isNone(yield* onPath("orlop")) &&
-        `orlop is not on your PATH, and the ${isShared ? "hooks and skills" : "skills"} call it by that name. Install it globally, then run setup again.`,
-      ...obstacles.flat().map((obstacle) => `${obstacle}.`),
-      hookedBy(changes).length > 0 && "Sessions that are already open need a restart.",
-      isShared && changes.length > 0 && "Commit these files to share them with your team.",
-    ].filter((note) => note !== false)
-  })
+const notesOn = Effect.fnUntraced(function* (
+  changes: ReadonlyArray<Change>,
+  targets: ReadonlyArray<Target>,
+  here: string,
+) {
+  const isShared = targets.some(({ root }) => root !== null)
+  const obstacles = yield* Effect.forEach(targets, (target) => obstaclesOf(target, here))
+  return [
+    Option.isNone(yield* onPath("orlop")) &&
+      `orlop is not on your PATH, and the ${isShared ? "hooks and skills" : "skills"} call it by that name. Install it globally, then run setup again.`,
+    ...obstacles.flat().map((obstacle) => `${obstacle}.`),
+    hookedBy(changes).length > 0 && "Sessions that are already open need a restart.",
+    isShared && changes.length > 0 && "Commit these files to share them with your team.",
+  ].filter((note) => note !== false)
+})
 
 /** Each keeps the time at which its hooks were last written, for `doctor` to count the sessions since. */
 const recorded = (
@@ -114,114 +116,110 @@ const recorded = (
   }),
 ]
 
-const daemonStep = (input: Input, startedBySetup: boolean) =>
-  Effect.gen(function* () {
-    if (!input.daemon && !startedBySetup) return undefined
-    const { running } = yield* (yield* Installation).daemon.status
-    if (input.daemon) return running ? "keep" : "start"
-    return running ? "stop" : undefined
-  })
+const daemonStep = Effect.fnUntraced(function* (input: Input, startedBySetup: boolean) {
+  if (!input.daemon && !startedBySetup) return undefined
+  const { running } = yield* (yield* Installation).daemon.status
+  if (input.daemon) return running ? "keep" : "start"
+  return running ? "stop" : undefined
+})
 
 const draftTarget = (target: Target, skills: ReadonlyArray<Skill>, withMcp: boolean) =>
   Effect.zipRight(connect(target, withMcp), draftInstall(target, skills, { bySetup: true }))
 
 /** Skills stay in a folder that an agent which is still set up also reads. */
-const draftSkillRemoval = (target: Target) =>
-  Effect.gen(function* () {
-    if (yield* Effect.exists(yield* sharersOf(target), isHooked))
-      return yield* Effect.as(releaseInstructions(target, target.agent), [])
-    return yield* draftRemoval(target, (_, { by_setup }) => by_setup)
-  })
+const draftSkillRemoval = Effect.fnUntraced(function* (target: Target) {
+  if (yield* Effect.exists(yield* sharersOf(target), isHooked))
+    return yield* Effect.as(releaseInstructions(target, target.agent), [])
+  return yield* draftRemoval(target, (_, { by_setup }) => by_setup)
+})
 
-const install = (input: Input, root: string, repository: Repository | undefined) =>
-  Effect.gen(function* () {
-    const [draft, installation, receipt] = yield* Effect.all([Draft, Installation, readReceipt])
-    const chosen = yield* chooseAgents(input.agent)
-    const targets = chosen.map((agent): Target => ({ agent, root: input.scope === "project" ? root : null }))
-    const shipped = yield* shippedSkills
-    const skills = yield* Effect.forEach(targets, (target) => draftTarget(target, shipped, input.mcp))
-    const changes = yield* draft.changes
-    const backend = input.backend === (yield* chosenBackend).value ? undefined : input.backend
-    const inStore = <A, E, R>(effect: Effect.Effect<A, E, R>) =>
-      backend ? installation.onBackend(backend)(effect) : effect
-    const project = yield* inStore(planProject(repository))
-    const plan: SetupReport = {
-      dry_run: true,
-      removed: false,
-      agents: chosen,
-      project,
-      backend,
-      changes,
-      skills: skills.flat(),
-      daemon: yield* daemonStep(input, input.in_process && receipt.started_daemon),
-      scan: input.scan && repository ? yield* scanRepository(repository) : undefined,
-      notes: yield* notesOn(changes, targets, root),
-    }
-    if (input.dry_run) return plan
-    const confirmed = yield* requireConsent(input, plan)
+const install = Effect.fnUntraced(function* (input: Input, root: string, repository: Repository | undefined) {
+  const [draft, installation, receipt] = yield* Effect.all([Draft, Installation, readReceipt])
+  const chosen = yield* chooseAgents(input.agent)
+  const targets = chosen.map((agent): Target => ({ agent, root: input.scope === "project" ? root : null }))
+  const shipped = yield* shippedSkills
+  const skills = yield* Effect.forEach(targets, (target) => draftTarget(target, shipped, input.mcp))
+  const changes = yield* draft.changes
+  const backend = input.backend === (yield* chosenBackend).value ? undefined : input.backend
+  const inStore = <A, E, R>(effect: Effect.Effect<A, E, R>) =>
+    backend ? installation.onBackend(backend)(effect) : effect
+  const project = yield* inStore(planProject(repository))
+  const plan: SetupReport = {
+    dry_run: true,
+    removed: false,
+    agents: chosen,
+    project,
+    backend,
+    changes,
+    skills: skills.flat(),
+    daemon: yield* daemonStep(input, input.in_process && receipt.started_daemon),
+    scan: input.scan && repository ? yield* scanRepository(repository) : undefined,
+    notes: yield* notesOn(changes, targets, root),
+  }
+  if (input.dry_run) return plan
+  const confirmed = yield* requireConsent(input, plan)
 
-    const scan = yield* inStore(
-      Effect.gen(function* () {
-        yield* asCalledFrom(repository)(settleProject(project, repository))
-        return (
-          plan.scan && repository && (yield* asCalledFrom(repository, project.name)(proposeScan(plan.scan, repository)))
-        )
-      }),
-    )
-    const now = yield* isoNow
-    if (backend) yield* ProjectService.backendUse({ profile: backend })
-    if (changes.some(({ parts }) => parts.includes("sandbox"))) yield* makeRelayFolders
+  const scan = yield* inStore(
+    Effect.gen(function* () {
+      yield* asCalledFrom(repository)(settleProject(project, repository))
+      return (
+        plan.scan && repository && (yield* asCalledFrom(repository, project.name)(proposeScan(plan.scan, repository)))
+      )
+    }),
+  )
+  const now = yield* isoNow
+  if (backend) yield* ProjectService.backendUse({ profile: backend })
+  if (changes.some(({ parts }) => parts.includes("sandbox"))) yield* makeRelayFolders
+  yield* draft.commit((old) => ({
+    ...old,
+    setups: recorded(old.setups, targets, changes, now),
+    started_daemon: plan.daemon === "start" || (old.started_daemon && !input.in_process),
+  }))
+  if (plan.daemon === "start" || plan.daemon === "stop") yield* installation.daemon[plan.daemon]
+  return { ...plan, scan, confirmed, dry_run: false }
+})
+
+const uninstall = Effect.fnUntraced(function* (input: Input, root: string) {
+  const [draft, installation, receipt] = yield* Effect.all([Draft, Installation, readReceipt])
+  const chosen = input.agent.length > 0 ? yield* chooseAgents(input.agent) : agents
+  const isRecorded = (target: Target) => receipt.setups.some((each) => isSameTarget(each, target))
+  // A repository's files may be a teammate's doing, so they go only if that is asked for or was done from here.
+  const targets = chosen.flatMap(
+    (agent): ReadonlyArray<Target> => [
+      ...(input.scope === "project" ? [] : [{ agent, root: null }]),
+      ...(input.scope === "project" || (!input.scope && isRecorded({ agent, root })) ? [{ agent, root }] : []),
+    ],
+  )
+  yield* Effect.forEach(targets, disconnect)
+  const skills = yield* Effect.forEach(targets, draftSkillRemoval)
+  const others = Arr.differenceWith(isSameTarget)(receipt.setups, targets)
+  const elsewhere = Arr.dedupe(
+    others.flatMap((other) => (other.root !== null && other.root !== root ? other.root : [])),
+  )
+  const plan: SetupReport = {
+    dry_run: true,
+    removed: true,
+    agents: chosen,
+    changes: yield* draft.changes,
+    skills: skills.flat(),
+    daemon: yield* daemonStep(input, others.length === 0 && receipt.started_daemon),
+    notes: elsewhere.map(
+      (folder) => `Another repository is still set up: ${command`setup --remove --repo ${folder} --scope project`}`,
+    ),
+  }
+  if (input.dry_run) return plan
+  const confirmed = yield* requireConsent(input, plan)
+
+  if (plan.daemon === "stop") yield* installation.daemon.stop
+  if (plan.changes.length > 0 || targets.some(isRecorded)) {
     yield* draft.commit((old) => ({
       ...old,
-      setups: recorded(old.setups, targets, changes, now),
-      started_daemon: plan.daemon === "start" || (old.started_daemon && !input.in_process),
+      setups: Arr.differenceWith(isSameTarget)(old.setups, targets),
+      started_daemon: old.started_daemon && others.length > 0,
     }))
-    if (plan.daemon === "start" || plan.daemon === "stop") yield* installation.daemon[plan.daemon]
-    return { ...plan, scan, confirmed, dry_run: false }
-  })
-
-const uninstall = (input: Input, root: string) =>
-  Effect.gen(function* () {
-    const [draft, installation, receipt] = yield* Effect.all([Draft, Installation, readReceipt])
-    const chosen = input.agent.length > 0 ? yield* chooseAgents(input.agent) : agents
-    const isRecorded = (target: Target) => receipt.setups.some((each) => isSameTarget(each, target))
-    // A repository's files may be a teammate's doing, so they go only if that is asked for or was done from here.
-    const targets = chosen.flatMap(
-      (agent): ReadonlyArray<Target> => [
-        ...(input.scope === "project" ? [] : [{ agent, root: null }]),
-        ...(input.scope === "project" || (!input.scope && isRecorded({ agent, root })) ? [{ agent, root }] : []),
-      ],
-    )
-    yield* Effect.forEach(targets, disconnect)
-    const skills = yield* Effect.forEach(targets, draftSkillRemoval)
-    const others = Arr.differenceWith(isSameTarget)(receipt.setups, targets)
-    const elsewhere = Arr.dedupe(
-      others.flatMap((other) => (other.root !== null && other.root !== root ? other.root : [])),
-    )
-    const plan: SetupReport = {
-      dry_run: true,
-      removed: true,
-      agents: chosen,
-      changes: yield* draft.changes,
-      skills: skills.flat(),
-      daemon: yield* daemonStep(input, others.length === 0 && receipt.started_daemon),
-      notes: elsewhere.map(
-        (folder) => `Another repository is still set up: ${command`setup --remove --repo ${folder} --scope project`}`,
-      ),
-    }
-    if (input.dry_run) return plan
-    const confirmed = yield* requireConsent(input, plan)
-
-    if (plan.daemon === "stop") yield* installation.daemon.stop
-    if (plan.changes.length > 0 || targets.some(isRecorded)) {
-      yield* draft.commit((old) => ({
-        ...old,
-        setups: Arr.differenceWith(isSameTarget)(old.setups, targets),
-        started_daemon: old.started_daemon && others.length > 0,
-      }))
-    }
-    return { ...plan, confirmed, dry_run: false }
-  })
+  }
+  return { ...plan, confirmed, dry_run: false }
+})
 
 export const setup = operation({
   path: "setup",

@@ -10,15 +10,14 @@ import { AgentChoice } from "../targets.ts"
 export const agentField = repeated(AgentChoice, "the agent (default: each one found on this machine, else claude)")
 
 /** A folder that the caller named, with the repository that holds it. `root` is the top of that, else the folder. */
-export const folderAt = (named: string) =>
-  Effect.gen(function* () {
-    const folder = yield* Effect.mapError(
-      (yield* FileSystem).realPath(yield* resolvePath(named)),
-      () => new FileNotFound({ message: `${named} does not exist` }),
-    )
-    const repository = Option.getOrUndefined(yield* identifyRepository(folder))
-    return { repository, root: repository?.root ?? folder }
-  })
+export const folderAt = Effect.fnUntraced(function* (named: string) {
+  const folder = yield* Effect.mapError(
+    (yield* FileSystem).realPath(yield* resolvePath(named)),
+    () => new FileNotFound({ message: `${named} does not exist` }),
+  )
+  const repository = Option.getOrUndefined(yield* identifyRepository(folder))
+  return { repository, root: repository?.root ?? folder }
+})
 
 /** One line for each skill that was left alone, with the command that would not leave it. */
 export const keptLines = (outcomes: ReadonlyArray<SkillOutcome>, verb: "install" | "remove", style: Style) =>

@@ -60,11 +60,10 @@ interface Place {
   readonly path?: string
 }
 
-export const targetsOf = ({ agent, scope, path }: Place) =>
-  Effect.gen(function* () {
-    const root = scope === "project" || path !== undefined ? (yield* folderAt(path ?? ".")).root : null
-    return (yield* chooseAgents(agent)).map((each): Target => ({ agent: each, root }))
-  })
+export const targetsOf = Effect.fnUntraced(function* ({ agent, scope, path }: Place) {
+  const root = scope === "project" || path !== undefined ? (yield* folderAt(path ?? ".")).root : null
+  return (yield* chooseAgents(agent)).map((each): Target => ({ agent: each, root }))
+})
 
 const placeFlags = ({ agent, scope, path }: Place): ReadonlyArray<string> => [
   ...agent.flatMap((name) => ["--agent", name]),

@@ -64,155 +64,162 @@ interface InstallOptions {
 const inSkillsFolder = (target: Target, ...names: ReadonlyArray<string>) =>
   Effect.zipWith(Path, placesOf(target), (path, { skills }) => path.join(skills, ...names))
 
-const readManifest = (target: Target) =>
-  Effect.gen(function* () {
-    const file = yield* inSkillsFolder(target, MANIFEST_FILE)
-    const { text = "{}" } = yield* (yield* Draft).read(file)
-    const manifest = yield* Effect.mapError(
-      Schema.decode(Schema.parseJson(Manifest), { onExcessProperty: "error" })(text.trim()),
-      () => new InvalidSettingsFile({ message: `${file} is damaged; delete it and run this again` }),
-    )
-    return new Map(Object.entries(manifest))
-  })
+const readManifest = Effect.fnUntraced(function* (target: Target) {
+  const file = yield* inSkillsFolder(target, MANIFEST_FILE)
+  const { text = "{}" } = yield* (yield* Draft).read(file)
+  const manifest = yield* Effect.mapError(
+    Schema.decode(Schema.parseJson(Manifest), { onExcessProperty: "error" })(text.trim()),
+    () => new InvalidSettingsFile({ message: `${file} is damaged; delete it and run this again` }),
+  )
+  return new Map(Object.entries(manifest))
+})
 
-const saveManifest = (target: Target, manifest: ReadonlyMap<string, Entry>) =>
-  Effect.gen(function* () {
-    const text = manifest.size === 0 ? undefined : `${JSON.stringify(Object.fromEntries(manifest), null, 2)}\n`
-    yield* (yield* Draft).edit(yield* inSkillsFolder(target, MANIFEST_FILE), { target, part: "skills" }, (file) =>
-      Either.right(file.text?.replaceAll("\r\n", "\n") === text ? file : { ...file, text }),
-    )
-  })
+const saveManifest = Effect.fnUntraced(function* (target: Target, manifest: ReadonlyMap<string, Entry>) {
+  const text = manifest.size === 0 ? undefined : `${JSON.stringify(Object.fromEntries(manifest), null, 2)}\n`
+  yield* (yield* Draft).edit(yield* inSkillsFolder(target, MANIFEST_FILE), { target, part: "skills" }, (file) =>
+    Either.right(file.text?.replaceAll("\r\n", "\n") === text ? file : { ...file, text }),
+  )
+})
 
-const inspect = (target: Target, id: string, entry: Entry | undefined, wanted: Entry["files"]) =>
-  Effect.gen(function* () {
-    const draft = yield* Draft
-    const found: Record<string, string> = {}
-    for (const path of Object.keys({ ...entry?.files, ...wanted })) {
-      const { text } = yield* draft.read(yield* inSkillsFolder(target, id, path))
-      if (text !== undefined) found[path] = fingerprint(text)
-    }
-    const located = { agent: target.agent, scope: scopeOf(target), id, path: yield* inSkillsFolder(target, id) }
-    return { located, found, state: stateOf(found, entry?.files, wanted) }
-  })
+const inspect = Effect.fnUntraced(function* (
+  target: Target,
+  id: string,
+  entry: Entry | undefined,
+  wanted: Entry["files"],
+) {
+  const draft = yield* Draft
+  const found: Record<string, string> = {}
+  for (const path of Object.keys({ ...entry?.files, ...wanted })) {
+    const { text } = yield* draft.read(yield* inSkillsFolder(target, id, path))
+    if (text !== undefined) found[path] = fingerprint(text)
+  }
+  const located = { agent: target.agent, scope: scopeOf(target), id, path: yield* inSkillsFolder(target, id) }
+  return { located, found, state: stateOf(found, entry?.files, wanted) }
+})
 
-const writeFile = (target: Target, id: string, path: string, text: string | undefined, executable = false) =>
-  Effect.gen(function* () {
-    const purpose = { target, part: "skills", executable, ownFolder: yield* inSkillsFolder(target, id) } as const
-    yield* (yield* Draft).edit(yield* inSkillsFolder(target, id, path), purpose, (file) =>
-      Either.right({ ...file, text }),
-    )
-  })
+const writeFile = Effect.fnUntraced(function* (
+  target: Target,
+  id: string,
+  path: string,
+  text: string | undefined,
+  executable = false,
+) {
+  const purpose = { target, part: "skills", executable, ownFolder: yield* inSkillsFolder(target, id) } as const
+  yield* (yield* Draft).edit(yield* inSkillsFolder(target, id, path), purpose, (file) =>
+    Either.right({ ...file, text }),
+  )
+})
 
-const editInstructions = (target: Target, file: string, step: "add" | "remove") =>
-  Effect.gen(function* () {
-    const body = yield* (yield* FileSystem)
-      .readFileString(yield* asset("instructions.md"))
-      .pipe(Effect.mapError(ioFailed("read the shipped instructions")))
-    yield* (yield* Draft).edit(file, { target, part: "instructions" }, instructionsEdit(body)[step])
-  })
+const editInstructions = Effect.fnUntraced(function* (target: Target, file: string, step: "add" | "remove") {
+  const body = yield* (yield* FileSystem)
+    .readFileString(yield* asset("instructions.md"))
+    .pipe(Effect.mapError(ioFailed("read the shipped instructions")))
+  yield* (yield* Draft).edit(file, { target, part: "instructions" }, instructionsEdit(body)[step])
+})
 
 /**
  * A repository's instruction file points at the skills for as long as any agent that reads it has some. One that is
  * `leaving` does not count, though another may keep the folder that they share.
  */
-export const releaseInstructions = (target: Target, leaving?: Agent) =>
-  Effect.gen(function* () {
-    const { instructions } = yield* placesOf(target)
-    if (instructions === undefined) return
-    const file = yield* destinationOf(instructions)
-    const isWanted = yield* Effect.exists(agents, (agent) =>
-      Effect.gen(function* () {
-        const other = { agent, root: target.root }
-        const theirs = agent === leaving ? undefined : (yield* placesOf(other)).instructions
-        return theirs !== undefined && (yield* destinationOf(theirs)) === file && (yield* readManifest(other)).size > 0
-      }),
-    )
-    if (!isWanted) yield* editInstructions(target, instructions, "remove")
-  })
+export const releaseInstructions = Effect.fnUntraced(function* (target: Target, leaving?: Agent) {
+  const { instructions } = yield* placesOf(target)
+  if (instructions === undefined) return
+  const file = yield* destinationOf(instructions)
+  const isWanted = yield* Effect.exists(agents, (agent) =>
+    Effect.gen(function* () {
+      const other = { agent, root: target.root }
+      const theirs = agent === leaving ? undefined : (yield* placesOf(other)).instructions
+      return theirs !== undefined && (yield* destinationOf(theirs)) === file && (yield* readManifest(other)).size > 0
+    }),
+  )
+  if (!isWanted) yield* editInstructions(target, instructions, "remove")
+})
 
 /** Refuses a skill that would teach a command that this Orlop does not have. */
-export const checkCommands = (skill: Skill): Effect.Effect<void, InvalidSkill, Installation> =>
-  Effect.gen(function* () {
-    const { mistakeIn } = yield* Installation
-    const lines = commandsIn(skill)
-    if (lines.length > MOST_COMMANDS || lines.some(({ length }) => length > LONGEST_COMMAND)) {
-      const limit = `${grouped(MOST_COMMANDS)} orlop commands of ${grouped(LONGEST_COMMAND)} characters each`
-      return yield* new InvalidSkill({ message: `skill ${skill.id} is over the limit of ${limit}` })
-    }
-    const mistakes = yield* Effect.forEach(lines, mistakeIn)
-    const missing = lines.flatMap((line, at) => (mistakes[at] === undefined ? [] : `${line}: ${mistakes[at]}`))
-    if (missing.length === 0) return
-    const message = `skill ${skill.id} teaches ${counted(missing.length, "command")} that Orlop would refuse`
-    return yield* new InvalidSkill({ message, missing })
-  })
+export const checkCommands = Effect.fnUntraced(function* (
+  skill: Skill,
+): Effect.fn.Return<void, InvalidSkill, Installation> {
+  const { mistakeIn } = yield* Installation
+  const lines = commandsIn(skill)
+  if (lines.length > MOST_COMMANDS || lines.some(({ length }) => length > LONGEST_COMMAND)) {
+    const limit = `${grouped(MOST_COMMANDS)} orlop commands of ${grouped(LONGEST_COMMAND)} characters each`
+    return yield* new InvalidSkill({ message: `skill ${skill.id} is over the limit of ${limit}` })
+  }
+  const mistakes = yield* Effect.forEach(lines, mistakeIn)
+  const missing = lines.flatMap((line, at) => (mistakes[at] === undefined ? [] : `${line}: ${mistakes[at]}`))
+  if (missing.length === 0) return
+  const message = `skill ${skill.id} teaches ${counted(missing.length, "command")} that Orlop would refuse`
+  return yield* new InvalidSkill({ message, missing })
+})
 
 /** How each of `skills` stands, and each other skill that Orlop has put there. */
-export const skillStatuses = (target: Target, skills: ReadonlyArray<Skill>) =>
-  Effect.gen(function* () {
-    const manifest = yield* readManifest(target)
-    const wanted = new Map<string, Pick<Entry, "version" | "files">>([
-      ...manifest,
-      ...skills.map((skill) => [skill.id, { version: skill.version, files: fingerprintsOf(skill) }] as const),
-    ])
-    return yield* Effect.forEach(wanted, ([id, { version, files }]) =>
-      Effect.map(
-        inspect(target, id, manifest.get(id), files),
-        ({ located, state }): SkillStatus => ({ ...located, version: manifest.get(id)?.version ?? version, state }),
-      ),
-    )
-  })
+export const skillStatuses = Effect.fnUntraced(function* (target: Target, skills: ReadonlyArray<Skill>) {
+  const manifest = yield* readManifest(target)
+  const wanted = new Map<string, Pick<Entry, "version" | "files">>([
+    ...manifest,
+    ...skills.map((skill) => [skill.id, { version: skill.version, files: fingerprintsOf(skill) }] as const),
+  ])
+  return yield* Effect.forEach(wanted, ([id, { version, files }]) =>
+    Effect.map(
+      inspect(target, id, manifest.get(id), files),
+      ({ located, state }): SkillStatus => ({ ...located, version: manifest.get(id)?.version ?? version, state }),
+    ),
+  )
+})
 
-export const draftInstall = (target: Target, skills: ReadonlyArray<Skill>, options: InstallOptions = {}) =>
-  Effect.gen(function* () {
-    const manifest = yield* readManifest(target)
-    const outcomes: Array<SkillOutcome> = []
-    for (const skill of skills) {
-      const { id, version } = skill
-      const [entry, files] = [manifest.get(id), fingerprintsOf(skill)]
-      const { located, found, state } = yield* inspect(target, id, entry, files)
-      if (state === "modified" && !options.overwrite) {
-        outcomes.push({ ...located, outcome: "kept" })
-        continue
-      }
-      if (state !== "installed") yield* checkCommands(skill)
-      for (const { path, text, executable } of skill.files)
-        if (found[path] !== files[path]) yield* writeFile(target, id, path, text, executable)
-      for (const path of Object.keys(found)) if (!Record.has(files, path)) yield* writeFile(target, id, path, undefined)
-      manifest.set(id, { version, by_setup: entry?.by_setup ?? options.bySetup === true, files })
-      outcomes.push({
-        ...located,
-        outcome: state === "installed" ? "unchanged" : state === "missing" ? "installed" : "updated",
-      })
+export const draftInstall = Effect.fnUntraced(function* (
+  target: Target,
+  skills: ReadonlyArray<Skill>,
+  options: InstallOptions = {},
+) {
+  const manifest = yield* readManifest(target)
+  const outcomes: Array<SkillOutcome> = []
+  for (const skill of skills) {
+    const { id, version } = skill
+    const [entry, files] = [manifest.get(id), fingerprintsOf(skill)]
+    const { located, found, state } = yield* inspect(target, id, entry, files)
+    if (state === "modified" && !options.overwrite) {
+      outcomes.push({ ...located, outcome: "kept" })
+      continue
     }
-    yield* saveManifest(target, manifest)
-    const { instructions } = yield* placesOf(target)
-    if (instructions !== undefined && manifest.size > 0 && outcomes.length > 0)
-      yield* editInstructions(target, instructions, "add")
-    return outcomes
-  })
+    if (state !== "installed") yield* checkCommands(skill)
+    for (const { path, text, executable } of skill.files)
+      if (found[path] !== files[path]) yield* writeFile(target, id, path, text, executable)
+    for (const path of Object.keys(found)) if (!Record.has(files, path)) yield* writeFile(target, id, path, undefined)
+    manifest.set(id, { version, by_setup: entry?.by_setup ?? options.bySetup === true, files })
+    outcomes.push({
+      ...located,
+      outcome: state === "installed" ? "unchanged" : state === "missing" ? "installed" : "updated",
+    })
+  }
+  yield* saveManifest(target, manifest)
+  const { instructions } = yield* placesOf(target)
+  if (instructions !== undefined && manifest.size > 0 && outcomes.length > 0)
+    yield* editInstructions(target, instructions, "add")
+  return outcomes
+})
 
 /** Only what the manifest lists is removed, so a skill of the same name from elsewhere is safe. */
-export const draftRemoval = (
+export const draftRemoval = Effect.fnUntraced(function* (
   target: Target,
   isUnwanted: (id: string, entry: Entry) => boolean,
   options: InstallOptions = {},
-) =>
-  Effect.gen(function* () {
-    const manifest = yield* readManifest(target)
-    const outcomes: Array<SkillOutcome> = []
-    for (const [id, entry] of [...manifest].filter((listed) => isUnwanted(...listed))) {
-      const { located, found, state } = yield* inspect(target, id, entry, entry.files)
-      const isKept = state === "modified" && !options.overwrite
-      outcomes.push({ ...located, outcome: isKept ? "kept" : "removed" })
-      if (isKept) continue
-      for (const path of Object.keys(found)) yield* writeFile(target, id, path, undefined)
-      manifest.delete(id)
-    }
-    if (outcomes.length === 0) return outcomes
-    yield* saveManifest(target, manifest)
-    for (const each of [target, ...(yield* sharersOf(target))]) yield* releaseInstructions(each)
-    return outcomes
-  })
+) {
+  const manifest = yield* readManifest(target)
+  const outcomes: Array<SkillOutcome> = []
+  for (const [id, entry] of [...manifest].filter((listed) => isUnwanted(...listed))) {
+    const { located, found, state } = yield* inspect(target, id, entry, entry.files)
+    const isKept = state === "modified" && !options.overwrite
+    outcomes.push({ ...located, outcome: isKept ? "kept" : "removed" })
+    if (isKept) continue
+    for (const path of Object.keys(found)) yield* writeFile(target, id, path, undefined)
+    manifest.delete(id)
+  }
+  if (outcomes.length === 0) return outcomes
+  yield* saveManifest(target, manifest)
+  for (const each of [target, ...(yield* sharersOf(target))]) yield* releaseInstructions(each)
+  return outcomes
+})
 
 /** Installs or updates a set of skills for each target: all of them, or if one is refused, none. */
 export const installSkills = (

@@ -89,22 +89,21 @@ const forLibrary = (call: Call) => {
 }
 
 /** Has `@effect/cli` parse a call and run its handler. The tree holds only that command, so start-up pays for no other. */
-export const dispatch = <A, E, R>(
+export const dispatch = Effect.fnUntraced(function* <A, E, R>(
   call: Call,
   handle: (values: Values) => Effect.Effect<A, E, R>,
-): Effect.Effect<A, E | BadUsage, R> =>
-  Effect.gen(function* () {
-    const { parameters, argv, isStopped } = forLibrary(call)
-    // A handler of the library's gives nothing back.
-    const answer = yield* Deferred.make<A>()
-    const run = (values: Values) => Effect.flatMap(handle(values), (value) => Deferred.succeed(answer, value))
-    const tree = commandTree([call.path], (path) => (path === call.path ? { parameters, run } : {}))
-    const parsed = yield* Descriptor.parse(tree.descriptor, argv, config).pipe(
-      Effect.filterOrFail(CommandDirective.isUserDefined),
-      Effect.filterOrFail(({ leftover }) => leftover.length === 0 && !isStopped),
-      Effect.catchAll(() => Effect.flatMap(mistakesIn(call), (mistakes) => badUsage(call.path, mistakes))),
-      Effect.provide(environment),
-    )
-    yield* tree.handler(parsed.value)
-    return yield* answer
-  })
+): Effect.fn.Return<A, E | BadUsage, R> {
+  const { parameters, argv, isStopped } = forLibrary(call)
+  // A handler of the library's gives nothing back.
+  const answer = yield* Deferred.make<A>()
+  const run = (values: Values) => Effect.flatMap(handle(values), (value) => Deferred.succeed(answer, value))
+  const tree = commandTree([call.path], (path) => (path === call.path ? { parameters, run } : {}))
+  const parsed = yield* Descriptor.parse(tree.descriptor, argv, config).pipe(
+    Effect.filterOrFail(CommandDirective.isUserDefined),
+    Effect.filterOrFail(({ leftover }) => leftover.length === 0 && !isStopped),
+    Effect.catchAll(() => Effect.flatMap(mistakesIn(call), (mistakes) => badUsage(call.path, mistakes))),
+    Effect.provide(environment),
+  )
+  yield* tree.handler(parsed.value)
+  return yield* answer
+})

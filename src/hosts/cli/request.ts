@@ -71,52 +71,53 @@ export interface CommandLine {
   readonly dispatch: <A, E, R>(handlers: Handlers<A, E, R>) => Effect.Effect<A, E | BadUsage, R>
 }
 
-export const readCommandLine = (argv: ReadonlyArray<string>): Effect.Effect<CommandLine, never, Commands> =>
-  Effect.gen(function* () {
-    const commands = yield* Commands
-    const { path, paths, stray, rest, renamed } = findPath(argv, Object.keys(commands))
-    const command = yield* Effect.promise(async () => commands[path]?.load())
-    const own: ReadonlyArray<Parameter> = command ? commandParameters(command) : path === "" ? [versionFlag] : []
-    const parameters = [...own, ...globalFlags]
-    const flagRenames = renames.filter(({ kind, within = path }) => kind === "flag" && within === path)
-    const words = sortWords(rest, parameters, flagRenames)
-    const call = { path, parameters, words }
-    const globals = globalsIn(words, command)
+export const readCommandLine = Effect.fnUntraced(function* (
+  argv: ReadonlyArray<string>,
+): Effect.fn.Return<CommandLine, never, Commands> {
+  const commands = yield* Commands
+  const { path, paths, stray, rest, renamed } = findPath(argv, Object.keys(commands))
+  const command = yield* Effect.promise(async () => commands[path]?.load())
+  const own: ReadonlyArray<Parameter> = command ? commandParameters(command) : path === "" ? [versionFlag] : []
+  const parameters = [...own, ...globalFlags]
+  const flagRenames = renames.filter(({ kind, within = path }) => kind === "flag" && within === path)
+  const words = sortWords(rest, parameters, flagRenames)
+  const call = { path, parameters, words }
+  const globals = globalsIn(words, command)
 
-    const ofCommand = <A, E, R>(called: Command, { help, run }: Handlers<A, E, R>) =>
-      globals.help
-        ? help(path)
-        : dispatch(call, (values): Effect.Effect<A, E | BadUsage, R> => {
-            const { json, format = "auto" } = globals
-            if (json && format !== "json" && format !== "auto")
-              return badUsage(path, `--json and --format ${format} disagree`)
-            const isArgument = (name: string) => own.some((each) => each.field === name && each !== formatFlag)
-            return run(
-              called,
-              Record.filter(values, (_, name) => isArgument(name)),
-            )
-          })
+  const ofCommand = <A, E, R>(called: Command, { help, run }: Handlers<A, E, R>) =>
+    globals.help
+      ? help(path)
+      : dispatch(call, (values): Effect.Effect<A, E | BadUsage, R> => {
+          const { json, format = "auto" } = globals
+          if (json && format !== "json" && format !== "auto")
+            return badUsage(path, `--json and --format ${format} disagree`)
+          const isArgument = (name: string) => own.some((each) => each.field === name && each !== formatFlag)
+          return run(
+            called,
+            Record.filter(values, (_, name) => isArgument(name)),
+          )
+        })
 
-    const ofGroup = <A, E, R>({ help, version }: Handlers<A, E, R>) =>
-      Effect.gen(function* () {
-        const choices = subcommandsOf(path, paths)
-        if (stray !== undefined) {
-          const typed = `${path} ${stray}`.trim()
-          return yield* badUsage(path, `unknown command "${typed}"${didYouMean(nearMatches(stray, choices))}`)
-        }
-        if (globals.help) return yield* help(path)
-        const mistakes = yield* mistakesIn(call)
-        if (mistakes !== "") return yield* badUsage(path, mistakes)
-        if (path !== "") return yield* badUsage(path, `${path} needs one of: ${choices.join(", ")}`)
-        return yield* valuesOf(versionFlag, words.flags).length > 0 ? version : help(path)
-      })
+  const ofGroup = <A, E, R>({ help, version }: Handlers<A, E, R>) =>
+    Effect.gen(function* () {
+      const choices = subcommandsOf(path, paths)
+      if (stray !== undefined) {
+        const typed = `${path} ${stray}`.trim()
+        return yield* badUsage(path, `unknown command "${typed}"${didYouMean(nearMatches(stray, choices))}`)
+      }
+      if (globals.help) return yield* help(path)
+      const mistakes = yield* mistakesIn(call)
+      if (mistakes !== "") return yield* badUsage(path, mistakes)
+      if (path !== "") return yield* badUsage(path, `${path} needs one of: ${choices.join(", ")}`)
+      return yield* valuesOf(versionFlag, words.flags).length > 0 ? version : help(path)
+    })
 
-    return {
-      globals,
-      renamed: [...renamed, ...words.renamed],
-      dispatch: (handlers) => (command ? ofCommand(command, handlers) : ofGroup(handlers)),
-    }
-  })
+  return {
+    globals,
+    renamed: [...renamed, ...words.renamed],
+    dispatch: (handlers) => (command ? ofCommand(command, handlers) : ofGroup(handlers)),
+  }
+})
 
 /** Parses a line without running it. Gives its command and arguments, or nothing if it asks for help or the version. */
 export const parseCommandLine = (

@@ -60,73 +60,72 @@ export const reportEarly = (argv: ReadonlyArray<string>, problem: Problem): Effe
   })
 
 /** Runs one command line and gives its exit code. Whatever happens, stdout gets the answer or nothing. */
-export const runCommandLine = (
+export const runCommandLine = Effect.fnUntraced(function* (
   argv: ReadonlyArray<string>,
-): Effect.Effect<number, never, Terminal | Commands | Exclude<Core, Caller | Settings | Feedback>> =>
-  Effect.gen(function* () {
-    const terminal = yield* Terminal
-    const { stdout, stderr } = terminal
-    const { env, interactive } = yield* Machine
-    const { globals, renamed, dispatch } = yield* readCommandLine(argv)
-    // Only an answer turns to JSON in a pipe. Help is for reading, by a person or an agent.
-    const isPiped = globals.format === "auto" && !stdout.isTerminal && !globals.help
-    const json = globals.json || globals.format === "json" || isPiped
-    const styleOf = ({ isTerminal, width }: Stream) =>
-      makeStyle({ width, colour: isTerminal && !env.NO_COLOR && env.TERM !== "dumb" })
-    const feedback = terminalFeedback(terminal, styleOf(stderr), { json, interactive })
+): Effect.fn.Return<number, never, Terminal | Commands | Exclude<Core, Caller | Settings | Feedback>> {
+  const terminal = yield* Terminal
+  const { stdout, stderr } = terminal
+  const { env, interactive } = yield* Machine
+  const { globals, renamed, dispatch } = yield* readCommandLine(argv)
+  // Only an answer turns to JSON in a pipe. Help is for reading, by a person or an agent.
+  const isPiped = globals.format === "auto" && !stdout.isTerminal && !globals.help
+  const json = globals.json || globals.format === "json" || isPiped
+  const styleOf = ({ isTerminal, width }: Stream) =>
+    makeStyle({ width, colour: isTerminal && !env.NO_COLOR && env.TERM !== "dumb" })
+  const feedback = terminalFeedback(terminal, styleOf(stderr), { json, interactive })
 
-    const execute = (called: Command, given: Readonly<Record<string, unknown>>) =>
-      Effect.gen(function* () {
-        const args = json ? given : { ...called.cli?.textDefaults, ...given }
-        const caller = yield* Caller.here({ via: "cli", project: globals.project })
-        const answer = yield* called.execute(args).pipe(
-          Effect.catchAll((problem) => Effect.flatMap(fitForCaller(problem), Effect.fail)),
-          Effect.provide(caller),
-          Effect.provideServiceEffect(Settings, Settings.fromFile),
-          Effect.provideService(Feedback, feedback),
-          Effect.provideService(WantsJson, json),
-          Effect.mapError((problem) => inCommandLineTerms(called, problem)),
-          Effect.ensuring(feedback.clear),
-        )
-        const { output } = answer
-        if (json) yield* stdout.write(jsonText(called.json ? called.json(output) : output))
-        else if (globals.format === "csv" && called.table) yield* stdout.write(csvText(called.table(output)))
-        else yield* stdout.write(answerText(called, answer, styleOf(stdout), stdout.isTerminal))
-        // Rows and documents have no room to say what they lack, and warnings are off under `--json`.
-        if (json && called.json && hasNotRead(output)) yield* stderr.write(jsonText({ not_read: output.not_read }))
-        if (called.staysUp) return yield* Effect.never
-        return called.isPartial?.(output) ? partialOutcome.exit : 0
-      }).pipe(Effect.scoped)
+  const execute = (called: Command, given: Readonly<Record<string, unknown>>) =>
+    Effect.gen(function* () {
+      const args = json ? given : { ...called.cli?.textDefaults, ...given }
+      const caller = yield* Caller.here({ via: "cli", project: globals.project })
+      const answer = yield* called.execute(args).pipe(
+        Effect.catchAll((problem) => Effect.flatMap(fitForCaller(problem), Effect.fail)),
+        Effect.provide(caller),
+        Effect.provideServiceEffect(Settings, Settings.fromFile),
+        Effect.provideService(Feedback, feedback),
+        Effect.provideService(WantsJson, json),
+        Effect.mapError((problem) => inCommandLineTerms(called, problem)),
+        Effect.ensuring(feedback.clear),
+      )
+      const { output } = answer
+      if (json) yield* stdout.write(jsonText(called.json ? called.json(output) : output))
+      else if (globals.format === "csv" && called.table) yield* stdout.write(csvText(called.table(output)))
+      else yield* stdout.write(answerText(called, answer, styleOf(stdout), stdout.isTerminal))
+      // Rows and documents have no room to say what they lack, and warnings are off under `--json`.
+      if (json && called.json && hasNotRead(output)) yield* stderr.write(jsonText({ not_read: output.not_read }))
+      if (called.staysUp) return yield* Effect.never
+      return called.isPartial?.(output) ? partialOutcome.exit : 0
+    }).pipe(Effect.scoped)
 
-    const print = (text: string) => Effect.as(stdout.write(text), 0)
-    const help = (path: string) =>
-      Effect.gen(function* () {
-        if (json) return jsonText({ commands: (yield* commandsUnder(path)).map(summaryOf) })
-        if (path === "") return linesText(rootHelp(Object.keys(yield* Commands), styleOf(stdout)))
-        return linesText(helpText(path, yield* commandsUnder(path), styleOf(stdout)))
-      }).pipe(Effect.flatMap(print))
+  const print = (text: string) => Effect.as(stdout.write(text), 0)
+  const help = (path: string) =>
+    Effect.gen(function* () {
+      if (json) return jsonText({ commands: (yield* commandsUnder(path)).map(summaryOf) })
+      if (path === "") return linesText(rootHelp(Object.keys(yield* Commands), styleOf(stdout)))
+      return linesText(helpText(path, yield* commandsUnder(path), styleOf(stdout)))
+    }).pipe(Effect.flatMap(print))
 
-    const respond = Effect.zipRight(
-      Effect.forEach(renamed, (rename) => feedback.warn(renameNotice(rename))),
-      dispatch({ run: execute, help, version: print(json ? jsonText({ version }) : `${version}\n`) }),
-    )
+  const respond = Effect.zipRight(
+    Effect.forEach(renamed, (rename) => feedback.warn(renameNotice(rename))),
+    dispatch({ run: execute, help, version: print(json ? jsonText({ version }) : `${version}\n`) }),
+  )
 
-    const report = (cause: Cause.Cause<Problem>) =>
-      Effect.gen(function* () {
-        if (globals.verbose) yield* Effect.logDebug(yield* withoutSecrets(Cause.pretty(cause)))
-        const problem = problemIn(cause)
-        const hint = problem instanceof Unexpected ? command`--verbose ${argv}` : hintIn(globals.project, problem)
-        const shown = yield* withoutSecrets({ ...problemJson(problem), hint })
-        yield* stderr.write(json ? jsonText(shown) : problemText(shown, styleOf(stderr)))
-        return errorClasses[problem.errorClass].exit
-      })
+  const report = (cause: Cause.Cause<Problem>) =>
+    Effect.gen(function* () {
+      if (globals.verbose) yield* Effect.logDebug(yield* withoutSecrets(Cause.pretty(cause)))
+      const problem = problemIn(cause)
+      const hint = problem instanceof Unexpected ? command`--verbose ${argv}` : hintIn(globals.project, problem)
+      const shown = yield* withoutSecrets({ ...problemJson(problem), hint })
+      yield* stderr.write(json ? jsonText(shown) : problemText(shown, styleOf(stderr)))
+      return errorClasses[problem.errorClass].exit
+    })
 
-    const logToStderr = Logger.map(Logger.logfmtLogger, (line) =>
-      Effect.runSync(stderr.write(`${redactByOwnRules(line)}\n`)),
-    )
-    return yield* respond.pipe(
-      Effect.catchAllCause(report),
-      Logger.withMinimumLogLevel(globals.verbose ? LogLevel.Debug : LogLevel.None),
-      globals.verbose ? Effect.provide(Logger.replace(Logger.defaultLogger, logToStderr)) : (effect) => effect,
-    )
-  })
+  const logToStderr = Logger.map(Logger.logfmtLogger, (line) =>
+    Effect.runSync(stderr.write(`${redactByOwnRules(line)}\n`)),
+  )
+  return yield* respond.pipe(
+    Effect.catchAllCause(report),
+    Logger.withMinimumLogLevel(globals.verbose ? LogLevel.Debug : LogLevel.None),
+    globals.verbose ? Effect.provide(Logger.replace(Logger.defaultLogger, logToStderr)) : (effect) => effect,
+  )
+})

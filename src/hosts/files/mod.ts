@@ -18,24 +18,23 @@ export const createPrivately = (path: string): void => {
  * A store is empty for a moment as it is made, and a note beside it then says so. Any other that is empty was
  * emptied. It is not opened, since SQLite would take it for a new one and delete its log.
  */
-export const unlessEmptied = <R>(
+export const unlessEmptied = Effect.fnUntraced(function* <R>(
   path: string,
   connect: Effect.Effect<StoreClient, StoreError, R>,
-): Effect.Effect<StoreClient, StoreError, R> =>
-  Effect.gen(function* () {
-    const note = `${path}-new`
-    const emptied = () => new StoreDamaged({ message: `${path} has been emptied; ${RESTORE}` })
-    const onDisk = <A>(work: () => A) => Effect.try({ try: work, catch: (error) => sqliteError(path, error) })
-    const isAbsent = !existsSync(path)
-    if (isAbsent) yield* onDisk(() => createPrivately(note))
-    const isNew = isAbsent || existsSync(note)
-    // The file is measured after the note is looked for, which goes only once there is a table. One byte is as none.
-    if (!isNew && (yield* onDisk(() => statSync(path).size)) <= 1) return yield* emptied()
-    const client = yield* connect
-    const run = (statement: string) => Effect.mapError(client.control(statement), (error) => sqliteError(path, error))
-    if (isNew) {
-      yield* run(MIGRATIONS_TABLE)
-      yield* onDisk(() => rmSync(note, { force: true }))
-    } else if ((yield* run("select 1 from sqlite_master limit 1")).length === 0) return yield* emptied()
-    return client
-  })
+): Effect.fn.Return<StoreClient, StoreError, R> {
+  const note = `${path}-new`
+  const emptied = () => new StoreDamaged({ message: `${path} has been emptied; ${RESTORE}` })
+  const onDisk = <A>(work: () => A) => Effect.try({ try: work, catch: (error) => sqliteError(path, error) })
+  const isAbsent = !existsSync(path)
+  if (isAbsent) yield* onDisk(() => createPrivately(note))
+  const isNew = isAbsent || existsSync(note)
+  // The file is measured after the note is looked for, which goes only once there is a table. One byte is as none.
+  if (!isNew && (yield* onDisk(() => statSync(path).size)) <= 1) return yield* emptied()
+  const client = yield* connect
+  const run = (statement: string) => Effect.mapError(client.control(statement), (error) => sqliteError(path, error))
+  if (isNew) {
+    yield* run(MIGRATIONS_TABLE)
+    yield* onDisk(() => rmSync(note, { force: true }))
+  } else if ((yield* run("select 1 from sqlite_master limit 1")).length === 0) return yield* emptied()
+  return client
+})

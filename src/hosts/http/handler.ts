@@ -17,7 +17,7 @@ import {
   Usage,
 } from "../../contract/mod.ts"
 import { version } from "../../platform/mod.ts"
-import { type Caller, type Projects, Settings } from "../../project/mod.ts"
+import { Settings } from "../../project/mod.ts"
 import { type Ids, Store } from "../../store/mod.ts"
 import type { Credentials } from "../../team/mod.ts"
 import { HEADERS, hostnameIn, makeAuthenticator, serverHosts, strangerIn } from "../../team/mod.ts"
@@ -72,62 +72,61 @@ const routerOf = <R>(routes: ReadonlyArray<Route<R>>) => {
 }
 
 /** A web-standard fetch handler for some operations. It runs on the services that it was made with. */
-export const makeHandler = <R, RouteR = never>(
+export const makeHandler = Effect.fnUntraced(function* <R, RouteR = never>(
   options: HandlerOptions<R, RouteR>,
-): Effect.Effect<Handler, Fault, Serving<R> | RouteR | Own> =>
-  Effect.gen(function* () {
-    const served = options.operations.filter(({ localOnly }) => !localOnly)
-    const routes: ReadonlyArray<Route<Serving<R> | RouteR | Own>> = [
-      health,
-      openApi(served),
-      mcpRoute(served),
-      webhookRoute,
-      ...served.map(operationRoute),
-      ...(options.routes ?? []),
-    ]
-    const routesAt = routerOf(routes)
-    const names = new Set([...(options.hosts ?? []), ...(yield* (yield* Settings).get(serverHosts))].map(hostnameIn))
-    const authenticate = yield* makeAuthenticator(options.credentials)
-    const { warn } = yield* Feedback
+): Effect.fn.Return<Handler, Fault, Serving<R> | RouteR | Own> {
+  const served = options.operations.filter(({ localOnly }) => !localOnly)
+  const routes: ReadonlyArray<Route<Serving<R> | RouteR | Own>> = [
+    health,
+    openApi(served),
+    mcpRoute(served),
+    webhookRoute,
+    ...served.map(operationRoute),
+    ...(options.routes ?? []),
+  ]
+  const routesAt = routerOf(routes)
+  const names = new Set([...(options.hosts ?? []), ...(yield* (yield* Settings).get(serverHosts))].map(hostnameIn))
+  const authenticate = yield* makeAuthenticator(options.credentials)
+  const { warn } = yield* Feedback
 
-    const dispatch = (request: Request, url: URL): Effect.Effect<Response, Problem, Serving<R> | RouteR | Own> => {
-      const stranger = strangerIn(request, url, names)
-      if (stranger) return stranger
-      const found = routesAt(url.pathname)
-      const route = found.find(({ method }) => method === (request.method === "HEAD" ? "GET" : request.method))
-      const pass = Effect.suspend(() => authenticate(request))
-      if (route) return route.handle({ request, url, pass, key: Effect.map(pass, ({ key }) => key) })
-      if (found.length === 0) {
-        const near = nearMatches(
-          url.pathname,
-          routes.map(({ path }) => path),
-          1,
-        )
-        return new NoSuchRoute({ message: `this server does not offer ${url.pathname}${didYouMean(near)}` })
-      }
-      const allow = found.map(({ method }) => method).join(", ")
-      const wrong = new WrongMethod({ message: `${url.pathname} takes ${allow}` })
-      return Effect.succeed(responseOf(answerOf(problemJson(wrong), 405), { allow }))
-    }
-
-    const respond = (request: Request) => {
-      const url = new URL(request.url)
-      return Effect.catchAllCause(
-        Effect.suspend(() => dispatch(request, url)),
-        (cause) =>
-          Effect.flatMap(shownProblem(cause), (problem) => {
-            const logged = problem.errorClass === "failed" ? warn(`${url.pathname}: ${problem.message}`) : Effect.void
-            return Effect.as(logged, responseOf(refusalOf(problem, request.headers.has(HEADERS.whole))))
-          }),
+  const dispatch = (request: Request, url: URL): Effect.Effect<Response, Problem, Serving<R> | RouteR | Own> => {
+    const stranger = strangerIn(request, url, names)
+    if (stranger) return stranger
+    const found = routesAt(url.pathname)
+    const route = found.find(({ method }) => method === (request.method === "HEAD" ? "GET" : request.method))
+    const pass = Effect.suspend(() => authenticate(request))
+    if (route) return route.handle({ request, url, pass, key: Effect.map(pass, ({ key }) => key) })
+    if (found.length === 0) {
+      const near = nearMatches(
+        url.pathname,
+        routes.map(({ path }) => path),
+        1,
       )
+      return new NoSuchRoute({ message: `this server does not offer ${url.pathname}${didYouMean(near)}` })
     }
+    const allow = found.map(({ method }) => method).join(", ")
+    const wrong = new WrongMethod({ message: `${url.pathname} takes ${allow}` })
+    return Effect.succeed(responseOf(answerOf(problemJson(wrong), 405), { allow }))
+  }
 
-    // A write with a receipt runs inside one transaction, which cannot wait for the rules to load.
-    yield* (yield* Redactor).load
-    // Each request begins a trace of its own, and does not join that of the command which started the server.
-    const apart = Effect.locallyWith(FiberRef.currentContext, Context.omit(ParentSpan))
-    const runtime = yield* apart(Effect.runtime<Serving<R> | RouteR | Own>())
-    const forRequests = Context.make(Feedback, Feedback.silent)
-    const run = Runtime.runPromise(Runtime.updateContext(runtime, (context) => Context.merge(context, forRequests)))
-    return (request) => run(respond(request))
-  })
+  const respond = (request: Request) => {
+    const url = new URL(request.url)
+    return Effect.catchAllCause(
+      Effect.suspend(() => dispatch(request, url)),
+      (cause) =>
+        Effect.flatMap(shownProblem(cause), (problem) => {
+          const logged = problem.errorClass === "failed" ? warn(`${url.pathname}: ${problem.message}`) : Effect.void
+          return Effect.as(logged, responseOf(refusalOf(problem, request.headers.has(HEADERS.whole))))
+        }),
+    )
+  }
+
+  // A write with a receipt runs inside one transaction, which cannot wait for the rules to load.
+  yield* (yield* Redactor).load
+  // Each request begins a trace of its own, and does not join that of the command which started the server.
+  const apart = Effect.locallyWith(FiberRef.currentContext, Context.omit(ParentSpan))
+  const runtime = yield* apart(Effect.runtime<Serving<R> | RouteR | Own>())
+  const forRequests = Context.make(Feedback, Feedback.silent)
+  const run = Runtime.runPromise(Runtime.updateContext(runtime, (context) => Context.merge(context, forRequests)))
+  return (request) => run(respond(request))
+})

@@ -20,19 +20,18 @@ const HIDDEN = "\0"
 
 const unhidden = (word: string): string => (word.startsWith(HIDDEN) ? word.slice(1) : word)
 
-const run = (argv: ReadonlyArray<string>) =>
-  Effect.gen(function* () {
-    const machine = yield* Machine
-    const { project } = yield* Caller
-    // The layer's project holds unless the line names another.
-    const env = project ? { ...machine.env, ORLOP_PROJECT: project.ref } : machine.env
-    process.exitCode = yield* runCommandLine(argv).pipe(
-      Effect.provideService(Machine, { ...machine, env }),
-      Effect.provideService(Terminal, nodeTerminal()),
-      // The app's loggers may write on stdout, which carries only the answer.
-      Effect.locally(FiberRef.currentLoggers, HashSet.make(Logger.defaultLogger)),
-    )
-  })
+const run = Effect.fnUntraced(function* (argv: ReadonlyArray<string>) {
+  const machine = yield* Machine
+  const { project } = yield* Caller
+  // The layer's project holds unless the line names another.
+  const env = project ? { ...machine.env, ORLOP_PROJECT: project.ref } : machine.env
+  process.exitCode = yield* runCommandLine(argv).pipe(
+    Effect.provideService(Machine, { ...machine, env }),
+    Effect.provideService(Terminal, nodeTerminal()),
+    // The app's loggers may write on stdout, which carries only the answer.
+    Effect.locally(FiberRef.currentLoggers, HashSet.make(Logger.defaultLogger)),
+  )
+})
 
 /**
  * All of Orlop's commands, for `Command.withSubcommands`. Each is loaded when it is called, prints what the `orlop` bin

@@ -67,22 +67,21 @@ const openClient = (url: string, max: number): Effect.Effect<PgClient.PgClient, 
   Effect.orDie(withReactivity(PgClient.fromPool({ acquire: openPool(url, max) })))
 
 /** Connects on first use. */
-export const openPostgres = (
+export const openPostgres = Effect.fnUntraced(function* (
   url: string,
   migrations: ReadonlyArray<Migration>,
-): Effect.Effect<Database, never, Scope.Scope> =>
-  Effect.gen(function* () {
-    const clients = { read: yield* openClient(url, CONNECTIONS.read), write: yield* openClient(url, CONNECTIONS.write) }
-    const reserve = (purpose: keyof typeof clients) =>
-      clients[purpose].reserve.pipe(
-        // `pg` throws if it cannot read a certificate.
-        Effect.catchAllDefect((cause) => new SqlError({ cause })),
-        // An interrupted `reserve` would lose the connection that comes later. Left to finish, it gives that back.
-        Effect.uninterruptible,
-        Effect.disconnect,
-        Effect.map((connection) => sessionOn(clients[purpose], connection)),
-      )
-    const parsed = new URL(url)
-    const location = `${parsed.protocol}//${parsed.host}${parsed.pathname}`
-    return postgresDatabase({ location, stallMs: stallIn(parsed), reserve }, migrations)
-  })
+): Effect.fn.Return<Database, never, Scope.Scope> {
+  const clients = { read: yield* openClient(url, CONNECTIONS.read), write: yield* openClient(url, CONNECTIONS.write) }
+  const reserve = (purpose: keyof typeof clients) =>
+    clients[purpose].reserve.pipe(
+      // `pg` throws if it cannot read a certificate.
+      Effect.catchAllDefect((cause) => new SqlError({ cause })),
+      // An interrupted `reserve` would lose the connection that comes later. Left to finish, it gives that back.
+      Effect.uninterruptible,
+      Effect.disconnect,
+      Effect.map((connection) => sessionOn(clients[purpose], connection)),
+    )
+  const parsed = new URL(url)
+  const location = `${parsed.protocol}//${parsed.host}${parsed.pathname}`
+  return postgresDatabase({ location, stallMs: stallIn(parsed), reserve }, migrations)
+})

@@ -56,12 +56,11 @@ const atMost = (ms: number) => (wait: Effect.Effect<unknown, unknown>) =>
   wait.pipe(Effect.interruptible, Effect.timeout(ms), Effect.ignore, inRealTime)
 
 /** Asks first, since git would leave its lock files and half a worktree behind if it were killed. */
-const stop = (child: Process) =>
-  Effect.gen(function* () {
-    if (yield* Effect.orDie(child.isRunning)) yield* atMost(TIDY_MS)(child.kill("SIGTERM"))
-    // Without groups, the id of a process that has ended may be another's.
-    if (running.delete(child.pid) && hasGroups) killNow(child.pid)
-  })
+const stop = Effect.fnUntraced(function* (child: Process) {
+  if (yield* Effect.orDie(child.isRunning)) yield* atMost(TIDY_MS)(child.kill("SIGTERM"))
+  // Without groups, the id of a process that has ended may be another's.
+  if (running.delete(child.pid) && hasGroups) killNow(child.pid)
+})
 
 /** The executor names the signal that killed a process only in its message. */
 const exitCodeOf = (child: Process): Effect.Effect<number> =>

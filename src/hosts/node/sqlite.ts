@@ -40,23 +40,22 @@ const connect = (path: string): Connecting =>
  * Even to read, SQLite writes an index beside the file. Where it cannot, the file is read as one that never changes,
  * which is sound if its log is empty and it is still the same afterwards. Otherwise the reader gets `problem`.
  */
-const whileFrozen = <A, E, R>(
+const whileFrozen = Effect.fnUntraced(function* <A, E, R>(
   path: string,
   problem: StoreError,
   use: (connection: Connecting) => Effect.Effect<A, E, R>,
-): Effect.Effect<A, E | StoreError, Exclude<R, Scope.Scope>> =>
-  Effect.gen(function* () {
-    const look = Effect.try({
-      try: () => [path, `${path}-wal`].map((file) => statSync(file, { throwIfNoEntry: false })),
-      catch: () => problem,
-    })
-    const [file, log] = yield* look
-    if (log?.size) return yield* problem
-    const frozen = file?.size ? openClient(`${pathToFileURL(path)}?immutable=1`, true) : openClient(IN_MEMORY)
-    const outcome = yield* Effect.exit(Effect.scoped(use(classified(path)(frozen))))
-    if ((yield* look)[0]?.mtimeMs === file?.mtimeMs) return yield* outcome
-    return yield* new StoreBusy({ message: `${path} changed while it was being read; try again` })
+): Effect.fn.Return<A, E | StoreError, Exclude<R, Scope.Scope>> {
+  const look = Effect.try({
+    try: () => [path, `${path}-wal`].map((file) => statSync(file, { throwIfNoEntry: false })),
+    catch: () => problem,
   })
+  const [file, log] = yield* look
+  if (log?.size) return yield* problem
+  const frozen = file?.size ? openClient(`${pathToFileURL(path)}?immutable=1`, true) : openClient(IN_MEMORY)
+  const outcome = yield* Effect.exit(Effect.scoped(use(classified(path)(frozen))))
+  if ((yield* look)[0]?.mtimeMs === file?.mtimeMs) return yield* outcome
+  return yield* new StoreBusy({ message: `${path} changed while it was being read; try again` })
+})
 
 /** A pause on the real clock: another process is being waited for, whatever clock the program runs on. */
 const pause = Effect.promise(() => new Promise((resolve) => setTimeout(resolve, RETRY_MS)))
@@ -74,53 +73,52 @@ const configure = (path: string, client: StoreClient, remedy?: string): Effect.E
   })
 
 /** `isOnlyCopy` is for a database that nothing could fill again, and that must not begin anew unnoticed. */
-export const openSqlite = (
+export const openSqlite = Effect.fnUntraced(function* (
   path: string,
   migrations: ReadonlyArray<Migration>,
   remedy?: string,
   { isOnlyCopy = false } = {},
-): Effect.Effect<Database, never, Scope.Scope> =>
-  Effect.gen(function* () {
-    const exists = Effect.sync(() => path === IN_MEMORY || existsSync(path))
-    const databaseOn = (connection: Connecting) =>
-      Effect.map(Effect.scope, (scope) => {
-        // A server tries again at every request, so an attempt that fails closes what it opened.
-        const connect = Effect.flatMap(Scope.fork(scope, ExecutionStrategy.sequential), (own) =>
-          Effect.onError(Scope.extend(connection, own), () => Scope.close(own, Exit.void)),
-        )
-        return sqliteDatabase({ location: path, remedy, exists, connect }, migrations)
-      })
-    const plain = Effect.tap(connect(path), (client) => configure(path, client, remedy))
-    const connection = isOnlyCopy && path !== IN_MEMORY ? unlessEmptied(path, plain) : plain
-    const database = yield* databaseOn(Effect.zipRight(Effect.logDebug(`opening ${path}`), connection))
-    const readFrozen =
-      (problem: StoreError): Transaction =>
-      (body) =>
-        whileFrozen(path, problem, (connection) =>
-          Effect.flatMap(databaseOn(connection), ({ migrate, read }) =>
-            // One that must first be migrated cannot be read, for the reason that it could not be opened.
-            Effect.zipRight(
-              Effect.mapError(migrate, (error) => (isUnwritable(error) ? problem : error)),
-              read(body),
-            ),
-          ),
-        )
-    let isOpen = false
-    const read: Transaction = (body) =>
-      Effect.suspend(() => (isOpen ? Effect.void : database.read(Effect.void))).pipe(
-        Effect.matchEffect({
-          onSuccess: () => {
-            isOpen = true
-            return database.read(body)
-          },
-          onFailure: (problem) => (isUnwritable(problem) ? readFrozen(problem)(body) : Effect.fail(problem)),
-        }),
+): Effect.fn.Return<Database, never, Scope.Scope> {
+  const exists = Effect.sync(() => path === IN_MEMORY || existsSync(path))
+  const databaseOn = (connection: Connecting) =>
+    Effect.map(Effect.scope, (scope) => {
+      // A server tries again at every request, so an attempt that fails closes what it opened.
+      const connect = Effect.flatMap(Scope.fork(scope, ExecutionStrategy.sequential), (own) =>
+        Effect.onError(Scope.extend(connection, own), () => Scope.close(own, Exit.void)),
       )
-    const pending = Effect.catchIf(database.pending, isUnwritable, (problem) =>
-      whileFrozen(path, problem, (connection) => Effect.flatMap(databaseOn(connection), (frozen) => frozen.pending)),
+      return sqliteDatabase({ location: path, remedy, exists, connect }, migrations)
+    })
+  const plain = Effect.tap(connect(path), (client) => configure(path, client, remedy))
+  const connection = isOnlyCopy && path !== IN_MEMORY ? unlessEmptied(path, plain) : plain
+  const database = yield* databaseOn(Effect.zipRight(Effect.logDebug(`opening ${path}`), connection))
+  const readFrozen =
+    (problem: StoreError): Transaction =>
+    (body) =>
+      whileFrozen(path, problem, (connection) =>
+        Effect.flatMap(databaseOn(connection), ({ migrate, read }) =>
+          // One that must first be migrated cannot be read, for the reason that it could not be opened.
+          Effect.zipRight(
+            Effect.mapError(migrate, (error) => (isUnwritable(error) ? problem : error)),
+            read(body),
+          ),
+        ),
+      )
+  let isOpen = false
+  const read: Transaction = (body) =>
+    Effect.suspend(() => (isOpen ? Effect.void : database.read(Effect.void))).pipe(
+      Effect.matchEffect({
+        onSuccess: () => {
+          isOpen = true
+          return database.read(body)
+        },
+        onFailure: (problem) => (isUnwritable(problem) ? readFrozen(problem)(body) : Effect.fail(problem)),
+      }),
     )
-    return { ...database, read, pending }
-  })
+  const pending = Effect.catchIf(database.pending, isUnwritable, (problem) =>
+    whileFrozen(path, problem, (connection) => Effect.flatMap(databaseOn(connection), (frozen) => frozen.pending)),
+  )
+  return { ...database, read, pending }
+})
 
 /** SQLite's own file lock, which the system drops when its holder dies. */
 const lock = (path: string): Effect.Effect<void, StoreError, Scope.Scope> =>

@@ -21,41 +21,40 @@ export interface CliResult {
 }
 
 /** Runs a command line in process, exactly as the `orlop` bin would, and captures what it prints. */
-export const runCli = (
+export const runCli = Effect.fnUntraced(function* (
   argv: ReadonlyArray<string>,
   options: CliOptions = {},
-): Effect.Effect<CliResult, never, Platform> =>
-  Effect.gen(function* () {
-    const machine = yield* Machine
-    const { cwd = machine.cwd, stdin = "", terminalWidth } = options
-    const printed = { stdout: "", stderr: "" }
-    const capture = (name: keyof typeof printed): Stream => ({
-      isTerminal: terminalWidth !== undefined,
-      width: terminalWidth ?? Number.POSITIVE_INFINITY,
-      write: (text) =>
-        Effect.sync(() => {
-          printed[name] += text
-        }),
-    })
-    const exitCode = yield* runCommandLine(argv).pipe(
-      Effect.provideService(Commands, nodeCommands),
-      Effect.provideService(Terminal, {
-        stdout: capture("stdout"),
-        stderr: capture("stderr"),
-        lines: (mostBytes) =>
-          stdin
-            .split("\n")
-            .map((line) => (Buffer.byteLength(line) > mostBytes ? null : line))
-            .values(),
-        readLine: Effect.succeed(stdin),
+): Effect.fn.Return<CliResult, never, Platform> {
+  const machine = yield* Machine
+  const { cwd = machine.cwd, stdin = "", terminalWidth } = options
+  const printed = { stdout: "", stderr: "" }
+  const capture = (name: keyof typeof printed): Stream => ({
+    isTerminal: terminalWidth !== undefined,
+    width: terminalWidth ?? Number.POSITIVE_INFINITY,
+    write: (text) =>
+      Effect.sync(() => {
+        printed[name] += text
       }),
-      Effect.provideService(Machine, {
-        ...machine,
-        cwd,
-        env: { ...machine.env, ...options.env },
-        interactive: terminalWidth !== undefined,
-        stdin: Effect.succeed(new TextEncoder().encode(stdin)),
-      }),
-    )
-    return { exitCode, ...printed }
   })
+  const exitCode = yield* runCommandLine(argv).pipe(
+    Effect.provideService(Commands, nodeCommands),
+    Effect.provideService(Terminal, {
+      stdout: capture("stdout"),
+      stderr: capture("stderr"),
+      lines: (mostBytes) =>
+        stdin
+          .split("\n")
+          .map((line) => (Buffer.byteLength(line) > mostBytes ? null : line))
+          .values(),
+      readLine: Effect.succeed(stdin),
+    }),
+    Effect.provideService(Machine, {
+      ...machine,
+      cwd,
+      env: { ...machine.env, ...options.env },
+      interactive: terminalWidth !== undefined,
+      stdin: Effect.succeed(new TextEncoder().encode(stdin)),
+    }),
+  )
+  return { exitCode, ...printed }
+})

@@ -51,34 +51,33 @@ const daysUpTo = (instant: number, days: number) => {
 }
 
 /** What the selected sessions did and cost, in the last `days` or else in the latest such period that has any. */
-export const activityOf = (selection: Selection, days: number) =>
-  Effect.gen(function* () {
-    const now = yield* Clock.currentTimeMillis
-    const lately = yield* daysUpTo(now, days)
-    const is_recent = (yield* listSessions(selection, { span: lately.span, limit: 1 })).length > 0
-    const [latest] = is_recent ? [] : yield* listSessions(selection, { limit: 1 })
-    const { since, until, span } = latest ? yield* daysUpTo(latest.ended_at ?? 0, days) : lately
+export const activityOf = Effect.fnUntraced(function* (selection: Selection, days: number) {
+  const now = yield* Clock.currentTimeMillis
+  const lately = yield* daysUpTo(now, days)
+  const is_recent = (yield* listSessions(selection, { span: lately.span, limit: 1 })).length > 0
+  const [latest] = is_recent ? [] : yield* listSessions(selection, { limit: 1 })
+  const { since, until, span } = latest ? yield* daysUpTo(latest.ended_at ?? 0, days) : lately
 
-    const sessions = yield* listSessions(selection, { span })
-    const { rows: by_day, total, ...gaps } = yield* usageReport({ by: "day", selection, span })
-    const costliest = (yield* usageReport({ by: "session", selection, span })).rows.slice(0, COSTLIEST_SESSIONS)
-    const summaries = yield* summarise(sessions.filter(({ id }) => costliest.some(({ key }) => key === id)))
-    const prompt = total.input + total.cache_creation + total.cache_read
-    return {
-      since,
-      until,
-      is_recent,
-      sessions: sessions.length,
-      total,
-      cache_hit_rate: prompt > 0 ? Math.round((total.cache_read / prompt) * 1e4) / 1e4 : null,
-      ...gaps,
-      by_day,
-      by_model: (yield* usageReport({ by: "model", selection, span })).rows,
-      costliest_sessions: costliest.flatMap(({ key, ...totals }) =>
-        summaries.filter(({ session_id }) => session_id === key).map((summary) => ({ ...summary, ...totals })),
-      ),
-      failures: (yield* failureGroups(selection, span)).filter(({ count }) => count > 1).slice(0, RECURRING_FAILURES),
-      topics: yield* leadingTopics(selection, span, LEADING_TOPICS),
-      friction: yield* frictionSummary(selection, span),
-    } satisfies Activity
-  })
+  const sessions = yield* listSessions(selection, { span })
+  const { rows: by_day, total, ...gaps } = yield* usageReport({ by: "day", selection, span })
+  const costliest = (yield* usageReport({ by: "session", selection, span })).rows.slice(0, COSTLIEST_SESSIONS)
+  const summaries = yield* summarise(sessions.filter(({ id }) => costliest.some(({ key }) => key === id)))
+  const prompt = total.input + total.cache_creation + total.cache_read
+  return {
+    since,
+    until,
+    is_recent,
+    sessions: sessions.length,
+    total,
+    cache_hit_rate: prompt > 0 ? Math.round((total.cache_read / prompt) * 1e4) / 1e4 : null,
+    ...gaps,
+    by_day,
+    by_model: (yield* usageReport({ by: "model", selection, span })).rows,
+    costliest_sessions: costliest.flatMap(({ key, ...totals }) =>
+      summaries.filter(({ session_id }) => session_id === key).map((summary) => ({ ...summary, ...totals })),
+    ),
+    failures: (yield* failureGroups(selection, span)).filter(({ count }) => count > 1).slice(0, RECURRING_FAILURES),
+    topics: yield* leadingTopics(selection, span, LEADING_TOPICS),
+    friction: yield* frictionSummary(selection, span),
+  } satisfies Activity
+})

@@ -124,20 +124,17 @@ const TASKS_SHOWN = 3
 const WIDEST = 100
 
 /** The project that was asked for, else this repository if it has sessions, else everything. */
-const scopeFor = (all: boolean) =>
-  Effect.gen(function* () {
-    const everything = { scope: null, selection: {} }
-    if (all) return everything
-    const caller = yield* Caller
-    const asked = yield* askedPlaces
-    if (asked) return { scope: caller.project?.ref ?? null, selection: { places: asked } }
-    const repository = yield* callerRepository
-    if (!repository) return everything
-    const selection = { places: [yield* placeOfRepository(repository)] }
-    return (yield* listSessions(selection, { limit: 1 })).length > 0
-      ? { scope: repository.name, selection }
-      : everything
-  })
+const scopeFor = Effect.fnUntraced(function* (all: boolean) {
+  const everything = { scope: null, selection: {} }
+  if (all) return everything
+  const caller = yield* Caller
+  const asked = yield* askedPlaces
+  if (asked) return { scope: caller.project?.ref ?? null, selection: { places: asked } }
+  const repository = yield* callerRepository
+  if (!repository) return everything
+  const selection = { places: [yield* placeOfRepository(repository)] }
+  return (yield* listSessions(selection, { limit: 1 })).length > 0 ? { scope: repository.name, selection } : everything
+})
 
 const heading = ({ scope, sample, sources, activity }: Digest, style: Style): ReadonlyArray<string> => {
   const { since, until, is_recent } = activity

@@ -64,59 +64,57 @@ export interface Found {
 }
 
 /** What was found, by the repository of its session. A folder that never was in one stands for a repository of its own. */
-export const byRepository = (found: ReadonlyArray<Found>) =>
-  Effect.gen(function* () {
-    const { links } = yield* (yield* Projects).registry
-    const groups: Array<{ readonly repository: Repository; readonly found: ReadonlyArray<Found> }> = []
-    for (const [git_dir, own] of groupBy(found, ({ session }) => session.git_dir ?? "")) {
-      if (git_dir === "") continue
-      const root = git_dir.replace(/[\\/]\.git$/, "")
-      const current = Option.getOrUndefined(
-        Option.filter(yield* identifyRepository(root), (now) => now.git_dir === git_dir),
-      )
-      const holderOf = ({ session }: Found) =>
-        holderAt(links, { git_dir, remote: session.remote }, session.ended_at ?? 0, current)
-      for (const some of Object.values(Arr.groupBy(own, (each) => `id ${holderOf(each).identity?.id}`)))
-        groups.push({ repository: { name: nameOf(root), root, ...holderOf(some[0]) }, found: some })
-    }
-    return groups
-  })
+export const byRepository = Effect.fnUntraced(function* (found: ReadonlyArray<Found>) {
+  const { links } = yield* (yield* Projects).registry
+  const groups: Array<{ readonly repository: Repository; readonly found: ReadonlyArray<Found> }> = []
+  for (const [git_dir, own] of groupBy(found, ({ session }) => session.git_dir ?? "")) {
+    if (git_dir === "") continue
+    const root = git_dir.replace(/[\\/]\.git$/, "")
+    const current = Option.getOrUndefined(
+      Option.filter(yield* identifyRepository(root), (now) => now.git_dir === git_dir),
+    )
+    const holderOf = ({ session }: Found) =>
+      holderAt(links, { git_dir, remote: session.remote }, session.ended_at ?? 0, current)
+    for (const some of Object.values(Arr.groupBy(own, (each) => `id ${holderOf(each).identity?.id}`)))
+      groups.push({ repository: { name: nameOf(root), root, ...holderOf(some[0]) }, found: some })
+  }
+  return groups
+})
 
 /** What the sessions teach, oldest first and redacted. A resumed session's copy of its history teaches nothing new. */
-export const findCandidates = (sessions: ReadonlyArray<SessionRecord>) =>
-  Effect.gen(function* () {
-    const redact = yield* loadRedact
-    const noticed = (yield* perceivedErrors({ sessions: sessions.map(({ id }) => id) })).filter(isWorthLearning)
-    const found = yield* readThreads(sessions, (thread, session): ReadonlyArray<Found> => {
-      const fixes = episodesIn(thread).flatMap((episode) => {
-        const teaches = fixOf(episode, session.cwd ?? "", redact)
-        return teaches
-          ? [{ teaches, place: episode.failure.id, steps: [episode.failure.step, episode.pass.step] as const }]
-          : []
-      })
-      const rules = correctionsIn(thread).map(({ said, rule }) => ({
-        teaches: { kind: "rule", rule: redact(rule) } as const,
+export const findCandidates = Effect.fnUntraced(function* (sessions: ReadonlyArray<SessionRecord>) {
+  const redact = yield* loadRedact
+  const noticed = (yield* perceivedErrors({ sessions: sessions.map(({ id }) => id) })).filter(isWorthLearning)
+  const found = yield* readThreads(sessions, (thread, session): ReadonlyArray<Found> => {
+    const fixes = episodesIn(thread).flatMap((episode) => {
+      const teaches = fixOf(episode, session.cwd ?? "", redact)
+      return teaches
+        ? [{ teaches, place: episode.failure.id, steps: [episode.failure.step, episode.pass.step] as const }]
+        : []
+    })
+    const rules = correctionsIn(thread).map(({ said, rule }) => ({
+      teaches: { kind: "rule", rule: redact(rule) } as const,
+      place: said.id,
+      steps: [said.step, said.step] as const,
+    }))
+    const objections = objectionsIn(thread, noticed)
+      .filter(({ said }) => !rules.some(({ place }) => place === said.id))
+      .map(({ said, rule }) => ({
+        teaches: { kind: "rule", rule: redact(rule), turn: said.id } as const,
         place: said.id,
         steps: [said.step, said.step] as const,
       }))
-      const objections = objectionsIn(thread, noticed)
-        .filter(({ said }) => !rules.some(({ place }) => place === said.id))
-        .map(({ said, rule }) => ({
-          teaches: { kind: "rule", rule: redact(rule), turn: said.id } as const,
-          place: said.id,
-          steps: [said.step, said.step] as const,
-        }))
-      return [...fixes, ...rules, ...objections].map((each) => ({
-        session,
-        candidate: { ...each, session: session.id },
-      }))
-    })
-    const oldestFirst = found.toSorted((a, b) => (a.session.ended_at ?? 0) - (b.session.ended_at ?? 0))
-    const copies = Arr.groupBy(oldestFirst, ({ candidate: { place, teaches }, session }) =>
-      JSON.stringify([session.cwd, place, teaches]),
-    )
-    return Object.values(copies).map(([first]) => first)
+    return [...fixes, ...rules, ...objections].map((each) => ({
+      session,
+      candidate: { ...each, session: session.id },
+    }))
   })
+  const oldestFirst = found.toSorted((a, b) => (a.session.ended_at ?? 0) - (b.session.ended_at ?? 0))
+  const copies = Arr.groupBy(oldestFirst, ({ candidate: { place, teaches }, session }) =>
+    JSON.stringify([session.cwd, place, teaches]),
+  )
+  return Object.values(copies).map(([first]) => first)
+})
 
 export interface SeenFailure {
   readonly session: string

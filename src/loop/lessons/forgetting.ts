@@ -6,44 +6,47 @@ import { Store } from "../../store/mod.ts"
 import { LESSON, type Lesson, lessonOf } from "./lesson.ts"
 
 /** Erases the chosen lessons of some projects. Gives each one's id and the number of claims that went with it, and their texts. */
-export const eraseLessons = (projects: ReadonlyArray<Project>, isChosen: (lesson: Lesson) => boolean, reason: string) =>
-  Effect.gen(function* () {
-    const actor = (yield* Caller).actor.name
-    const doomedWith = (project: Project, item: Inbox.Item) =>
-      Effect.gen(function* () {
-        const { status, entity_key } = lessonOf(item, project.name)
-        const memory =
-          status === "accepted" && entity_key !== null
-            ? yield* Forgetting.doomedKey(project.id, entity_key, { actor, reason })
-            : undefined
-        const emptying = Inbox.save(project.id, { ...Forgetting.emptied(item), reason })
-        return {
-          texts: [item.summary, item.details ?? "", ...(memory?.texts ?? [])],
-          erase: Effect.gen(function* () {
-            const claims = memory ? (yield* memory.erase).claims : 0
-            return yield* Effect.as(emptying, { id: item.id, claims })
-          }),
-        }
-      })
-    const chosenIn = (project: Project) =>
-      Effect.map(Inbox.list(project.id, { kind: LESSON }), (items) =>
-        items.filter((item) => isChosen(lessonOf(item, project.name))),
-      )
-    const guardIn = (project: Project) =>
-      Effect.gen(function* () {
-        for (const { status, entity_key } of (yield* chosenIn(project)).map((item) => lessonOf(item, project.name)))
-          if (status === "accepted" && entity_key !== null) yield* Forgetting.guardErasing(project.id, entity_key)
-      })
-    yield* (yield* Store).read(Effect.forEach(projects, guardIn))
-    const { here, erased_texts } = yield* eraseForGood({
-      projects,
-      find: (project) =>
-        Effect.gen(function* () {
-          const chosen = yield* chosenIn(project)
-          if (chosen.length === 0) return undefined
-          const doomed = yield* Effect.forEach(chosen, (item) => doomedWith(project, item))
-          return { texts: doomed.flatMap(({ texts }) => texts), erase: Effect.forEach(doomed, ({ erase }) => erase) }
+export const eraseLessons = Effect.fnUntraced(function* (
+  projects: ReadonlyArray<Project>,
+  isChosen: (lesson: Lesson) => boolean,
+  reason: string,
+) {
+  const actor = (yield* Caller).actor.name
+  const doomedWith = (project: Project, item: Inbox.Item) =>
+    Effect.gen(function* () {
+      const { status, entity_key } = lessonOf(item, project.name)
+      const memory =
+        status === "accepted" && entity_key !== null
+          ? yield* Forgetting.doomedKey(project.id, entity_key, { actor, reason })
+          : undefined
+      const emptying = Inbox.save(project.id, { ...Forgetting.emptied(item), reason })
+      return {
+        texts: [item.summary, item.details ?? "", ...(memory?.texts ?? [])],
+        erase: Effect.gen(function* () {
+          const claims = memory ? (yield* memory.erase).claims : 0
+          return yield* Effect.as(emptying, { id: item.id, claims })
         }),
+      }
     })
-    return { lessons: here.flat(), erased_texts }
+  const chosenIn = (project: Project) =>
+    Effect.map(Inbox.list(project.id, { kind: LESSON }), (items) =>
+      items.filter((item) => isChosen(lessonOf(item, project.name))),
+    )
+  const guardIn = (project: Project) =>
+    Effect.gen(function* () {
+      for (const { status, entity_key } of (yield* chosenIn(project)).map((item) => lessonOf(item, project.name)))
+        if (status === "accepted" && entity_key !== null) yield* Forgetting.guardErasing(project.id, entity_key)
+    })
+  yield* (yield* Store).read(Effect.forEach(projects, guardIn))
+  const { here, erased_texts } = yield* eraseForGood({
+    projects,
+    find: (project) =>
+      Effect.gen(function* () {
+        const chosen = yield* chosenIn(project)
+        if (chosen.length === 0) return undefined
+        const doomed = yield* Effect.forEach(chosen, (item) => doomedWith(project, item))
+        return { texts: doomed.flatMap(({ texts }) => texts), erase: Effect.forEach(doomed, ({ erase }) => erase) }
+      }),
   })
+  return { lessons: here.flat(), erased_texts }
+})

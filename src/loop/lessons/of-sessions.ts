@@ -22,13 +22,12 @@ export const lessonsOfSessions = (sessions: ReadonlyArray<string>) =>
   )
 
 /** From this machine's store, and from the server's if one is in use. Gives how many went. */
-export const eraseLessonsOfSessions = (sessions: ReadonlyArray<string>, reason: string) =>
-  Effect.gen(function* () {
-    const here = yield* Effect.flatMap(Projects, ({ registry }) => registry).pipe(
-      Effect.flatMap(({ projects }) => eraseLessons(projects, wordedBy(sessions), reason)),
-      onOwnStore,
-    )
-    const ids = (yield* isOnServer) ? (yield* lessonsOfSessions(sessions)).map(({ id }) => id) : []
-    if (ids.length > 0) yield* anywhere(learnForget.call({ ids, force: true, message: reason }))
-    return here.lessons.length + ids.length
-  })
+export const eraseLessonsOfSessions = Effect.fnUntraced(function* (sessions: ReadonlyArray<string>, reason: string) {
+  const here = yield* Effect.flatMap(Projects, ({ registry }) => registry).pipe(
+    Effect.flatMap(({ projects }) => eraseLessons(projects, wordedBy(sessions), reason)),
+    onOwnStore,
+  )
+  const ids = (yield* isOnServer) ? (yield* lessonsOfSessions(sessions)).map(({ id }) => id) : []
+  if (ids.length > 0) yield* anywhere(learnForget.call({ ids, force: true, message: reason }))
+  return here.lessons.length + ids.length
+})

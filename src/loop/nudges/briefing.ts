@@ -10,47 +10,50 @@ import { toldOf } from "./telling.ts"
 const TASK_ROOM = { budget: 400, limit: 3, ceiling: Number.POSITIVE_INFINITY }
 const TASKS_LOOKED_UP = 3
 
-export const memoryForTask = (project: string, scope: Scope, title: string) =>
-  Effect.gen(function* () {
-    const moment = yield* presentIn(project)
-    const hard = yield* hardRules(moment, scope)
-    const { topics, omitting } = yield* forTask(moment, title, hard)
-    const elsewhere = hardRulesOmitted(hard, topics)
-    const { entries, notices } = toldOf(
-      { topics, omitting: (rest) => [elsewhere, ...omitting(rest)] },
-      moment.asOf,
-      TASK_ROOM,
-    )
-    return { entries: entries.map(({ key, view, text }) => ({ key, view, text })), notices }
-  })
+export const memoryForTask = Effect.fnUntraced(function* (project: string, scope: Scope, title: string) {
+  const moment = yield* presentIn(project)
+  const hard = yield* hardRules(moment, scope)
+  const { topics, omitting } = yield* forTask(moment, title, hard)
+  const elsewhere = hardRulesOmitted(hard, topics)
+  const { entries, notices } = toldOf(
+    { topics, omitting: (rest) => [elsewhere, ...omitting(rest)] },
+    moment.asOf,
+    TASK_ROOM,
+  )
+  return { entries: entries.map(({ key, view, text }) => ({ key, view, text })), notices }
+})
 
 /** The hard rules; then what bears on the tasks in hand, and what always holds. */
-export const memoryForSession = (project: string, scope: Scope, titles: ReadonlyArray<string>, budget: number) =>
-  Effect.gen(function* () {
-    const moment = yield* presentIn(project)
-    const hard = yield* hardRules(moment, scope)
-    const related = yield* Effect.forEach(titles.slice(0, TASKS_LOOKED_UP), (title) => forTask(moment, title, hard))
-    const standing = yield* standingIn(moment, scope, hard, budget)
-    const all = [
-      ...related.flatMap(({ topics }) => topics.filter(({ lead }, at) => isHard(lead) || at < TASK_ROOM.limit)),
-      ...standing.topics,
-    ]
-    const topics = [...new Map(all.map((topic) => [markOf(topic), topic])).values()]
-    const [others, rules] = Arr.partition(topics, ({ lead }) => isHard(lead))
-    return {
-      hard: rules.map((topic) => entryOf(topic, moment.asOf)),
-      others: others.map((topic) => entryOf(topic, moment.asOf)),
-      waiting: yield* countWaiting(moment),
-      /** What is left out when only so many of the others are shown. */
-      omitting: (shown: number) => {
-        const told = new Set([...rules, ...others.slice(0, shown)].map(markOf))
-        const listed = new Set([...told, ...standing.topics.map(markOf)])
-        return [
-          hardRulesOmitted(hard, rules),
-          ...standing.omitting(standing.topics.filter((topic) => !told.has(markOf(topic)))),
-          ...related.flatMap(({ topics, omitting }) => omitting(topics.filter((topic) => !listed.has(markOf(topic))))),
-        ]
-      },
-    }
-  })
+export const memoryForSession = Effect.fnUntraced(function* (
+  project: string,
+  scope: Scope,
+  titles: ReadonlyArray<string>,
+  budget: number,
+) {
+  const moment = yield* presentIn(project)
+  const hard = yield* hardRules(moment, scope)
+  const related = yield* Effect.forEach(titles.slice(0, TASKS_LOOKED_UP), (title) => forTask(moment, title, hard))
+  const standing = yield* standingIn(moment, scope, hard, budget)
+  const all = [
+    ...related.flatMap(({ topics }) => topics.filter(({ lead }, at) => isHard(lead) || at < TASK_ROOM.limit)),
+    ...standing.topics,
+  ]
+  const topics = [...new Map(all.map((topic) => [markOf(topic), topic])).values()]
+  const [others, rules] = Arr.partition(topics, ({ lead }) => isHard(lead))
+  return {
+    hard: rules.map((topic) => entryOf(topic, moment.asOf)),
+    others: others.map((topic) => entryOf(topic, moment.asOf)),
+    waiting: yield* countWaiting(moment),
+    /** What is left out when only so many of the others are shown. */
+    omitting: (shown: number) => {
+      const told = new Set([...rules, ...others.slice(0, shown)].map(markOf))
+      const listed = new Set([...told, ...standing.topics.map(markOf)])
+      return [
+        hardRulesOmitted(hard, rules),
+        ...standing.omitting(standing.topics.filter((topic) => !told.has(markOf(topic)))),
+        ...related.flatMap(({ topics, omitting }) => omitting(topics.filter((topic) => !listed.has(markOf(topic))))),
+      ]
+    },
+  }
+})
 export type SessionMemory = Effect.Effect.Success<ReturnType<typeof memoryForSession>>

@@ -21,13 +21,12 @@ const instructions = {
 }
 export type Prompting = keyof typeof instructions
 
-export const isDue = (marking: Marking, event: Prompting, line: string | undefined) =>
-  Effect.gen(function* () {
-    if ((yield* unmarked(marking, "prompted", [event])).length === 0) return false
-    return event === "stop"
-      ? (yield* countMarks(marking, "edited")) >= FILES_OF_REAL_WORK
-      : (yield* unmarked(marking, "failed", [checkKey(line)])).length === 0
-  })
+export const isDue = Effect.fnUntraced(function* (marking: Marking, event: Prompting, line: string | undefined) {
+  if ((yield* unmarked(marking, "prompted", [event])).length === 0) return false
+  return event === "stop"
+    ? (yield* countMarks(marking, "edited")) >= FILES_OF_REAL_WORK
+    : (yield* unmarked(marking, "failed", [checkKey(line)])).length === 0
+})
 
 export const takeInstruction = (marking: Marking, event: Prompting, at: string) =>
   Effect.map(mark(marking, "prompted", [event], at), (fresh) => (fresh.length > 0 ? instructions[event] : null))

@@ -100,76 +100,71 @@ const describes = ({ text, isDescribed }: Failure, { claims }: Topic): boolean =
 }
 
 /** By signature, else by the words of a symptom that someone recorded; then what lately changed in the file. */
-export const forFailure = (moment: Moment, failure: Failure, scope: Scope) =>
-  Effect.gen(function* () {
-    const { path, ...wider } = scope
-    const fits = ({ lead }: Topic) => !fitOf(lead, wider).contradicts
-    const exact = (yield* bugsWithSignature(moment, failure.signatures)).filter(fits)
-    const ask = {
-      views: [views.prior_bugs],
-      scope: wider,
-      query: failure.text,
-      limit: 4,
-      mode: "fast",
-      postings: FAILURE_POSTINGS,
-    } as const
-    const alike = exact.length > 0 || failure.text === "" ? [] : topicsOf(yield* recall(moment, ask))
-    const changes =
-      path === undefined ? [] : yield* topicsForPath(moment, { path }, { views: [views.timeline], limit: 2 })
-    const since = isoTime(Date.parse(moment.asOf) - RECENT_MS)
-    const found: Found = {
-      topics: [
-        ...exact,
-        ...alike.filter((topic) => describes(failure, topic)),
-        ...changes.filter(({ lead }) => lead.valid_at >= since),
-      ],
-      omitting: (rest) => {
-        const [bugs, events] = Arr.partition(rest, ({ view }) => view === views.timeline)
-        const shownBy = command`graph read --view timeline --scope ${`path:${path}`}`
-        return [searchOmitted(bugs.length, failure.text), { count: events.length, noun: ["recent change"], shownBy }]
-      },
-    }
-    return found
-  })
+export const forFailure = Effect.fnUntraced(function* (moment: Moment, failure: Failure, scope: Scope) {
+  const { path, ...wider } = scope
+  const fits = ({ lead }: Topic) => !fitOf(lead, wider).contradicts
+  const exact = (yield* bugsWithSignature(moment, failure.signatures)).filter(fits)
+  const ask = {
+    views: [views.prior_bugs],
+    scope: wider,
+    query: failure.text,
+    limit: 4,
+    mode: "fast",
+    postings: FAILURE_POSTINGS,
+  } as const
+  const alike = exact.length > 0 || failure.text === "" ? [] : topicsOf(yield* recall(moment, ask))
+  const changes =
+    path === undefined ? [] : yield* topicsForPath(moment, { path }, { views: [views.timeline], limit: 2 })
+  const since = isoTime(Date.parse(moment.asOf) - RECENT_MS)
+  const found: Found = {
+    topics: [
+      ...exact,
+      ...alike.filter((topic) => describes(failure, topic)),
+      ...changes.filter(({ lead }) => lead.valid_at >= since),
+    ],
+    omitting: (rest) => {
+      const [bugs, events] = Arr.partition(rest, ({ view }) => view === views.timeline)
+      const shownBy = command`graph read --view timeline --scope ${`path:${path}`}`
+      return [searchOmitted(bugs.length, failure.text), { count: events.length, noun: ["recent change"], shownBy }]
+    },
+  }
+  return found
+})
 
 const servicesOf = (claims: ReadonlyArray<{ readonly value: Claim }>): ReadonlyArray<string> => [
   ...new Set(claims.map(({ value }) => value.subject_key)),
 ]
 
 /** The services that the command names, else the few that the repository defines. */
-const deployedBy = (moment: Moment, line: string, { repo }: Scope) =>
-  Effect.gen(function* () {
-    const subjects = (line.toLowerCase().match(/[a-z][a-z\d-]+/g) ?? []).slice(0, 50).map((word) => `service:${word}`)
-    const named = servicesOf(yield* findClaims(moment, { subjects }, { order: "newest", limit: 50 }))
-    if (named.length > 0 || repo === undefined) return named.slice(0, 3)
-    const defined = yield* findClaims(moment, { predicates: ["DEFINED_IN"] }, { order: "newest", limit: 200 })
-    const own = servicesOf(defined.filter(({ value }) => fitOf(value, { repo }).matches))
-    return own.length <= 3 ? own : []
-  })
+const deployedBy = Effect.fnUntraced(function* (moment: Moment, line: string, { repo }: Scope) {
+  const subjects = (line.toLowerCase().match(/[a-z][a-z\d-]+/g) ?? []).slice(0, 50).map((word) => `service:${word}`)
+  const named = servicesOf(yield* findClaims(moment, { subjects }, { order: "newest", limit: 50 }))
+  if (named.length > 0 || repo === undefined) return named.slice(0, 3)
+  const defined = yield* findClaims(moment, { predicates: ["DEFINED_IN"] }, { order: "newest", limit: 200 })
+  const own = servicesOf(defined.filter(({ value }) => fitOf(value, { repo }).matches))
+  return own.length <= 3 ? own : []
+})
 
-export const forDeploy = (moment: Moment, line: string, scope: Scope) =>
-  Effect.gen(function* () {
-    const services = scope.service === undefined ? yield* deployedBy(moment, line, scope) : [scope.service]
-    const common = { limit: MOST_MATCHES, mode: "fast", leaveOut: isWaiting } as const
-    const rules = yield* recall(moment, { ...common, views: [views.coding_preferences], scope, query: DEPLOYING })
-    const hard = (yield* hardRules(moment, scope)).filter((rule) =>
-      DEPLOYING.split(" ").some((word) => bearsOn(word, textOf(rule))),
-    )
-    const around = yield* Effect.forEach(services, (service) =>
-      recall(moment, { ...common, views: [views.infra_topology], scope: { service } }),
-    )
-    const shownBy = services.map(
-      (name) => command`graph read --view service_neighborhood --service ${name} --limit 500`,
-    )
-    const found: Found = {
-      topics: [...hardFirst(hard, rules.topics), ...around.flatMap(topicsOf)],
-      omitting: (rest) => {
-        const [links, standing] = Arr.partition(rest, isStandingTopic)
-        return [rulesOmitted(standing.length), { count: links.length, noun: ["service"], shownBy: shownBy.join("; ") }]
-      },
-    }
-    return found
-  })
+export const forDeploy = Effect.fnUntraced(function* (moment: Moment, line: string, scope: Scope) {
+  const services = scope.service === undefined ? yield* deployedBy(moment, line, scope) : [scope.service]
+  const common = { limit: MOST_MATCHES, mode: "fast", leaveOut: isWaiting } as const
+  const rules = yield* recall(moment, { ...common, views: [views.coding_preferences], scope, query: DEPLOYING })
+  const hard = (yield* hardRules(moment, scope)).filter((rule) =>
+    DEPLOYING.split(" ").some((word) => bearsOn(word, textOf(rule))),
+  )
+  const around = yield* Effect.forEach(services, (service) =>
+    recall(moment, { ...common, views: [views.infra_topology], scope: { service } }),
+  )
+  const shownBy = services.map((name) => command`graph read --view service_neighborhood --service ${name} --limit 500`)
+  const found: Found = {
+    topics: [...hardFirst(hard, rules.topics), ...around.flatMap(topicsOf)],
+    omitting: (rest) => {
+      const [links, standing] = Arr.partition(rest, isStandingTopic)
+      return [rulesOmitted(standing.length), { count: links.length, noun: ["service"], shownBy: shownBy.join("; ") }]
+    },
+  }
+  return found
+})
 
 /** An agent's decision is told as its notes are: to whoever takes up that subject, and marked. */
 export const forTask = (moment: Moment, title: string, hard: ReadonlyArray<Topic>) =>

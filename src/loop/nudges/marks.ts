@@ -45,30 +45,37 @@ export const ifWritable = <A>(
   )
 
 /** Those of the keys that the session has no such mark for. */
-export const unmarked = ({ project, session }: Marking, kind: MarkKind, keys: ReadonlyArray<string>) =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const marked = yield* findColumn(Text)`
-      select key_hash from session_marks
-      where project_id = ${project} and session = ${session} and kind = ${kind} and forgotten_at = ''
-        and key_hash in ${jsonList(
-          sql,
-          keys.map((key) => sha256(key, 12)),
-        )}`
-    return keys.filter((key) => !marked.includes(sha256(key, 12)))
-  })
+export const unmarked = Effect.fnUntraced(function* (
+  { project, session }: Marking,
+  kind: MarkKind,
+  keys: ReadonlyArray<string>,
+) {
+  const sql = yield* SqlClient
+  const marked = yield* findColumn(Text)`
+    select key_hash from session_marks
+    where project_id = ${project} and session = ${session} and kind = ${kind} and forgotten_at = ''
+      and key_hash in ${jsonList(
+        sql,
+        keys.map((key) => sha256(key, 12)),
+      )}`
+  return keys.filter((key) => !marked.includes(sha256(key, 12)))
+})
 
 /** Marks the keys, and gives those that had no mark. Of two hooks that race, one gets the key. */
-export const mark = (marking: Marking, kind: MarkKind, keys: ReadonlyArray<string>, at: string) =>
-  Effect.gen(function* () {
-    const fresh = yield* unmarked(marking, kind, [...new Set(keys)])
-    const row = { project_id: marking.project, session: marking.session, kind, marked_at: at }
-    yield* insertAll(
-      "session_marks",
-      fresh.map((key) => ({ ...row, key_hash: sha256(key, 12) })),
-    )
-    return fresh
-  })
+export const mark = Effect.fnUntraced(function* (
+  marking: Marking,
+  kind: MarkKind,
+  keys: ReadonlyArray<string>,
+  at: string,
+) {
+  const fresh = yield* unmarked(marking, kind, [...new Set(keys)])
+  const row = { project_id: marking.project, session: marking.session, kind, marked_at: at }
+  yield* insertAll(
+    "session_marks",
+    fresh.map((key) => ({ ...row, key_hash: sha256(key, 12) })),
+  )
+  return fresh
+})
 
 export const countMarks = ({ project, session }: Marking, kind: MarkKind) =>
   findNumber`select count(*) from session_marks

@@ -107,19 +107,18 @@ interface Place {
 
 const silence = (detail: string): Partial<Nudge> => ({ detail })
 
-const lookUp = (
+const lookUp = Effect.fnUntraced(function* (
   moment: Moment,
   event: Telling,
   { query, signature, command: line, budget }: Input,
   { scope, files }: Place,
-) =>
-  Effect.gen(function* () {
-    if (event === "session_start") return yield* forSession(moment, scope, budget)
-    if (event === "pre_deploy") return yield* Lookups.forDeploy(moment, line ?? query ?? "", scope)
-    if (event === "pre_read" || event === "pre_edit") return yield* forFiles(moment, Struct.omit(scope, "path"), files)
-    const told = signature.length > 0 ? { signatures: signature, text: query ?? "", isDescribed: false } : undefined
-    return yield* Lookups.forFailure(moment, told ?? failureIn(query ?? "", line), scope)
-  })
+) {
+  if (event === "session_start") return yield* forSession(moment, scope, budget)
+  if (event === "pre_deploy") return yield* Lookups.forDeploy(moment, line ?? query ?? "", scope)
+  if (event === "pre_read" || event === "pre_edit") return yield* forFiles(moment, Struct.omit(scope, "path"), files)
+  const told = signature.length > 0 ? { signatures: signature, text: query ?? "", isDescribed: false } : undefined
+  return yield* Lookups.forFailure(moment, told ?? failureIn(query ?? "", line), scope)
+})
 
 /** What the session did, where a later instruction depends on it. A failure with a known fix leaves nothing to record. */
 const deedsOf = (event: Telling, { command: line }: Input, { files }: Place, isKnown: boolean) =>
@@ -131,80 +130,77 @@ const deedsOf = (event: Telling, { command: line }: Input, { files }: Place, isK
       } as const)
 
 /** Reads first, so that a hook with nothing to say or note never waits for a writer. */
-const tell = (marking: Marking, event: Telling, input: Input, place: Place) =>
-  Effect.gen(function* () {
-    const store = yield* Store
-    const { heading, views } = moments[event]
-    const { found, entries, notices, deeds } = yield* store.read(
-      Effect.gen(function* () {
-        const moment = yield* presentIn(marking.project)
-        const { topics: found, omitting } = yield* lookUp(moment, event, input, place)
-        const untold = new Set(yield* unmarked(marking, "told", [...new Set(found.map(markOf))]))
-        const topics = found.filter((topic) => untold.delete(markOf(topic)))
-        const { kind, keys } = deedsOf(event, input, place, found.length > 0)
-        const room = {
-          limit: input.limit,
-          budget: input.budget - tokensIn(heading),
-          ceiling: MOST_HOOK_TOKENS - input.used,
-        }
-        return {
-          found: found.length,
-          ...(topics.length > 0 ? toldOf({ topics, omitting }, moment.asOf, room) : { entries: [], notices: [] }),
-          deeds: { kind, keys: yield* unmarked(marking, kind, keys) },
-        }
-      }),
-    )
-    const at = yield* isoNow
-    const marks = entries.map((entry) => entry.mark)
-    // Where nothing fits, the count of it is itself news, once.
-    const news = marks.length > 0 ? marks : yield* store.read(unmarked(marking, "told", notices))
-    const record = Effect.zipRight(mark(marking, deeds.kind, deeds.keys, at), mark(marking, "told", news, at))
-    const taken = news.length + deeds.keys.length > 0 ? yield* ifWritable(marking, record, news) : []
-    const views_read = views.map(({ name }) => name)
-    if (taken.length === 0)
-      return { views_read, ...silence(found > 0 ? "the session was already told" : "nothing is relevant") }
-    const told = entries.filter((entry) => taken.includes(entry.mark))
-    return {
-      views_read,
-      injected_keys: told.map(({ key }) => key),
-      inject_context: [heading, ...told.map(({ text }) => text), ...notices].join("\n"),
-    }
-  })
+const tell = Effect.fnUntraced(function* (marking: Marking, event: Telling, input: Input, place: Place) {
+  const store = yield* Store
+  const { heading, views } = moments[event]
+  const { found, entries, notices, deeds } = yield* store.read(
+    Effect.gen(function* () {
+      const moment = yield* presentIn(marking.project)
+      const { topics: found, omitting } = yield* lookUp(moment, event, input, place)
+      const untold = new Set(yield* unmarked(marking, "told", [...new Set(found.map(markOf))]))
+      const topics = found.filter((topic) => untold.delete(markOf(topic)))
+      const { kind, keys } = deedsOf(event, input, place, found.length > 0)
+      const room = {
+        limit: input.limit,
+        budget: input.budget - tokensIn(heading),
+        ceiling: MOST_HOOK_TOKENS - input.used,
+      }
+      return {
+        found: found.length,
+        ...(topics.length > 0 ? toldOf({ topics, omitting }, moment.asOf, room) : { entries: [], notices: [] }),
+        deeds: { kind, keys: yield* unmarked(marking, kind, keys) },
+      }
+    }),
+  )
+  const at = yield* isoNow
+  const marks = entries.map((entry) => entry.mark)
+  // Where nothing fits, the count of it is itself news, once.
+  const news = marks.length > 0 ? marks : yield* store.read(unmarked(marking, "told", notices))
+  const record = Effect.zipRight(mark(marking, deeds.kind, deeds.keys, at), mark(marking, "told", news, at))
+  const taken = news.length + deeds.keys.length > 0 ? yield* ifWritable(marking, record, news) : []
+  const views_read = views.map(({ name }) => name)
+  if (taken.length === 0)
+    return { views_read, ...silence(found > 0 ? "the session was already told" : "nothing is relevant") }
+  const told = entries.filter((entry) => taken.includes(entry.mark))
+  return {
+    views_read,
+    injected_keys: told.map(({ key }) => key),
+    inject_context: [heading, ...told.map(({ text }) => text), ...notices].join("\n"),
+  }
+})
 
-const brief = (marking: Marking, { budget, used, fresh }: Input) =>
-  Effect.gen(function* () {
-    const isUnbriefed = fresh || (yield* (yield* Store).read(unmarked(marking, "told", [BRIEFING]))).length > 0
-    if (!isUnbriefed) return silence("the session was already briefed")
-    const { briefingText } = yield* Effect.promise(() => import("../prime.ts"))
-    const { text, entries } = yield* briefingText({ budget, ceiling: MOST_HOOK_TOKENS - used })
-    const time = yield* Clock.currentTimeMillis
-    const isFirst = yield* ifWritable(
-      marking,
-      Effect.gen(function* () {
-        if ((yield* mark(marking, "told", [BRIEFING], isoTime(time))).length === 0) return false
-        yield* mark(
-          marking,
-          "told",
-          entries.map((entry) => entry.mark),
-          isoTime(time),
-        )
-        return true
-      }).pipe(Effect.zipLeft(dropMarksBefore(marking.project, isoTime(time - MARKS_KEPT_MS)))),
-      true,
-    )
-    const views_read = moments.session_start.views.map(({ name }) => name)
-    return isFirst
-      ? { inject_context: text, injected_keys: entries.map(({ key }) => key), views_read }
-      : silence("the session was already briefed")
-  })
+const brief = Effect.fnUntraced(function* (marking: Marking, { budget, used, fresh }: Input) {
+  const isUnbriefed = fresh || (yield* (yield* Store).read(unmarked(marking, "told", [BRIEFING]))).length > 0
+  if (!isUnbriefed) return silence("the session was already briefed")
+  const { briefingText } = yield* Effect.promise(() => import("../prime.ts"))
+  const { text, entries } = yield* briefingText({ budget, ceiling: MOST_HOOK_TOKENS - used })
+  const time = yield* Clock.currentTimeMillis
+  const isFirst = yield* ifWritable(
+    marking,
+    Effect.gen(function* () {
+      if ((yield* mark(marking, "told", [BRIEFING], isoTime(time))).length === 0) return false
+      yield* mark(
+        marking,
+        "told",
+        entries.map((entry) => entry.mark),
+        isoTime(time),
+      )
+      return true
+    }).pipe(Effect.zipLeft(dropMarksBefore(marking.project, isoTime(time - MARKS_KEPT_MS)))),
+    true,
+  )
+  const views_read = moments.session_start.views.map(({ name }) => name)
+  return isFirst
+    ? { inject_context: text, injected_keys: entries.map(({ key }) => key), views_read }
+    : silence("the session was already briefed")
+})
 
-const prompt = (marking: Marking, event: Prompting, line: string | undefined) =>
-  Effect.gen(function* () {
-    const store = yield* Store
-    const due = yield* store.read(isDue(marking, event, line))
-    const instruction = due ? yield* ifWritable(marking, takeInstruction(marking, event, yield* isoNow), null) : null
-    return instruction === null ? silence("there is nothing new to record") : { instruction }
-  })
+const prompt = Effect.fnUntraced(function* (marking: Marking, event: Prompting, line: string | undefined) {
+  const store = yield* Store
+  const due = yield* store.read(isDue(marking, event, line))
+  const instruction = due ? yield* ifWritable(marking, takeInstruction(marking, event, yield* isoNow), null) : null
+  return instruction === null ? silence("there is nothing new to record") : { instruction }
+})
 
 const mistakeIn = ({ event, fresh, brief, query, signature }: Input, { path }: Scope): string | false =>
   (event === undefined && !fresh && "give --event, or --fresh alone") ||
@@ -212,25 +208,24 @@ const mistakeIn = ({ event, fresh, brief, query, signature }: Input, { path }: S
   ((event === "pre_read" || event === "pre_edit") && path === undefined && `${event} needs --path`) ||
   (event === "test_failed" && query === undefined && signature.length === 0 && "test_failed needs --query")
 
-const respond = (input: Input) =>
-  Effect.gen(function* () {
-    const { event, session, fresh } = input
-    const given = yield* parseTerms(input.scope)
-    const { path: _, ...named } = given
-    const scope = { ...(yield* scopeOfCaller(input.path ?? given.path)), ...named }
-    const mistake = mistakeIn(input, scope)
-    if (mistake) return yield* new BadUsage({ message: mistake })
-    const project = yield* currentProject
-    if (!project || project.archived_at !== null) return silence("there is no open project here")
-    const marking = { project: project.id, session }
-    if (fresh) yield* ifWritable(marking, forgetTold(marking, yield* isoNow), [])
-    if (event === undefined) return silence("the session may be told everything again")
-    if (event === "test_passed" || event === "stop") return yield* prompt(marking, event, input.command)
-    if (input.brief) return yield* brief(marking, input)
-    const others = yield* Effect.forEach(input.other_path, (path) => scopeOfCaller(path))
-    const files = unique([scope, ...others].flatMap(({ path }) => path ?? []))
-    return yield* tell(marking, event, input, { scope, files })
-  })
+const respond = Effect.fnUntraced(function* (input: Input) {
+  const { event, session, fresh } = input
+  const given = yield* parseTerms(input.scope)
+  const { path: _, ...named } = given
+  const scope = { ...(yield* scopeOfCaller(input.path ?? given.path)), ...named }
+  const mistake = mistakeIn(input, scope)
+  if (mistake) return yield* new BadUsage({ message: mistake })
+  const project = yield* currentProject
+  if (!project || project.archived_at !== null) return silence("there is no open project here")
+  const marking = { project: project.id, session }
+  if (fresh) yield* ifWritable(marking, forgetTold(marking, yield* isoNow), [])
+  if (event === undefined) return silence("the session may be told everything again")
+  if (event === "test_passed" || event === "stop") return yield* prompt(marking, event, input.command)
+  if (input.brief) return yield* brief(marking, input)
+  const others = yield* Effect.forEach(input.other_path, (path) => scopeOfCaller(path))
+  const files = unique([scope, ...others].flatMap(({ path }) => path ?? []))
+  return yield* tell(marking, event, input, { scope, files })
+})
 
 export const nudge = operation({
   path: "graph nudge",

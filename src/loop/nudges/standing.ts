@@ -51,57 +51,59 @@ const holdsEverywhere = ({ claims }: Topic): boolean =>
   claims.some((claim) => isHard(claim) && scopeOf(claim).path === undefined)
 
 /** Rules and decisions that hold wherever the session goes. Those of one path wait until that is opened. */
-export const standingIn = (moment: Moment, scope: Scope, hard: ReadonlyArray<Topic>, budget: number) =>
-  Effect.gen(function* () {
-    const most = Math.ceil(budget / ENTRY_TOKENS / 2)
-    const common = { scope, everywhere: true }
-    const rules = yield* listed(moment, { ...common, views: [views.coding_preferences], most: 2 * most + hard.length })
-    const decisions = yield* listed(moment, { ...common, views: [views.decisions], most })
-    const everywhere = hard.filter(holdsEverywhere)
-    const unread = Math.max(0, rules.unread - without(everywhere, rules.topics).length) + decisions.unread
-    const [others, rest] = [without(rules.topics, everywhere), decisions.topics]
-    // A long list of rules must not crowd out every decision.
-    const mixed = [
-      ...others.slice(0, PER_VIEW),
-      ...rest.slice(0, PER_VIEW),
-      ...others.slice(PER_VIEW),
-      ...rest.slice(PER_VIEW),
-    ]
-    const found: Found = {
-      topics: [...hardFirst(everywhere, rules.topics).slice(0, everywhere.length), ...mixed],
-      omitting: ({ length }) => [rulesOmitted(length + unread)],
-    }
-    return found
-  })
+export const standingIn = Effect.fnUntraced(function* (
+  moment: Moment,
+  scope: Scope,
+  hard: ReadonlyArray<Topic>,
+  budget: number,
+) {
+  const most = Math.ceil(budget / ENTRY_TOKENS / 2)
+  const common = { scope, everywhere: true }
+  const rules = yield* listed(moment, { ...common, views: [views.coding_preferences], most: 2 * most + hard.length })
+  const decisions = yield* listed(moment, { ...common, views: [views.decisions], most })
+  const everywhere = hard.filter(holdsEverywhere)
+  const unread = Math.max(0, rules.unread - without(everywhere, rules.topics).length) + decisions.unread
+  const [others, rest] = [without(rules.topics, everywhere), decisions.topics]
+  // A long list of rules must not crowd out every decision.
+  const mixed = [
+    ...others.slice(0, PER_VIEW),
+    ...rest.slice(0, PER_VIEW),
+    ...others.slice(PER_VIEW),
+    ...rest.slice(PER_VIEW),
+  ]
+  const found: Found = {
+    topics: [...hardFirst(everywhere, rules.topics).slice(0, everywhere.length), ...mixed],
+    omitting: ({ length }) => [rulesOmitted(length + unread)],
+  }
+  return found
+})
 
-export const forSession = (moment: Moment, scope: Scope, budget: number) =>
-  Effect.gen(function* () {
-    const hard = yield* hardRules(moment, scope)
-    const { topics, omitting } = yield* standingIn(moment, scope, hard, budget)
-    const found: Found = { topics, omitting: (rest) => [hardRulesOmitted(hard, topics), ...omitting(rest)] }
-    return found
-  })
+export const forSession = Effect.fnUntraced(function* (moment: Moment, scope: Scope, budget: number) {
+  const hard = yield* hardRules(moment, scope)
+  const { topics, omitting } = yield* standingIn(moment, scope, hard, budget)
+  const found: Found = { topics, omitting: (rest) => [hardRulesOmitted(hard, topics), ...omitting(rest)] }
+  return found
+})
 
-export const forFiles = (moment: Moment, scope: Scope, files: ReadonlyArray<string>) =>
-  Effect.gen(function* () {
-    const among = [...STANDING_VIEWS, views.prior_bugs]
-    const { topics } = yield* listed(moment, { views: among, scope, files })
-    const found: Found = {
-      topics: topics.some(({ claims }) => claims.some(isHard))
-        ? hardFirst(yield* hardRules(moment, scope, files), topics)
-        : topics,
-      omitting: (rest) => {
-        const [bugs, rules] = Arr.partition(rest, isStandingTopic)
-        const filesOf = (some: ReadonlyArray<Topic>) =>
-          files.filter((path) => some.some(({ lead }) => !fitOf(lead, { path }).contradicts))
-        const shownBy = filesOf(bugs).map(
-          (path) => command`graph read --view prior_occurrences --scope ${`path:${path}`} --limit 500`,
-        )
-        return [
-          rulesOmitted(rules.length, filesOf(rules).length > FILES_NAMED ? [] : filesOf(rules)),
-          { count: bugs.length, noun: ["known failure"], shownBy: shownBy.slice(0, FILES_NAMED).join("; ") },
-        ]
-      },
-    }
-    return found
-  })
+export const forFiles = Effect.fnUntraced(function* (moment: Moment, scope: Scope, files: ReadonlyArray<string>) {
+  const among = [...STANDING_VIEWS, views.prior_bugs]
+  const { topics } = yield* listed(moment, { views: among, scope, files })
+  const found: Found = {
+    topics: topics.some(({ claims }) => claims.some(isHard))
+      ? hardFirst(yield* hardRules(moment, scope, files), topics)
+      : topics,
+    omitting: (rest) => {
+      const [bugs, rules] = Arr.partition(rest, isStandingTopic)
+      const filesOf = (some: ReadonlyArray<Topic>) =>
+        files.filter((path) => some.some(({ lead }) => !fitOf(lead, { path }).contradicts))
+      const shownBy = filesOf(bugs).map(
+        (path) => command`graph read --view prior_occurrences --scope ${`path:${path}`} --limit 500`,
+      )
+      return [
+        rulesOmitted(rules.length, filesOf(rules).length > FILES_NAMED ? [] : filesOf(rules)),
+        { count: bugs.length, noun: ["known failure"], shownBy: shownBy.slice(0, FILES_NAMED).join("; ") },
+      ]
+    },
+  }
+  return found
+})

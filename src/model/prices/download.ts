@@ -35,24 +35,23 @@ const download = (url: string): Effect.Effect<string, PriceTableUnavailable | In
 }
 
 /** Replaces the saved table, but only with one that is whole and valid. */
-export const fetchTable = (
+export const fetchTable = Effect.fnUntraced(function* (
   url: string,
   path: string,
-): Effect.Effect<void, PriceTableUnavailable | InvalidPriceTable | IoFailed, FileSystem | Path | Ids> =>
-  Effect.gen(function* () {
-    const text = yield* download(url)
-    const all = yield* Either.try({
-      try: () => Schema.decodeUnknownEither(Providers)(JSON.parse(text)),
-      catch: () => invalid(url, "it is not JSON, or is cut short"),
-    }).pipe(
-      Either.flatMap(
-        Either.mapLeft(({ issue }) => {
-          const [first] = plainIssues(issue)
-          return invalid(url, first ? issueLine(first) : "it has another shape")
-        }),
-      ),
-    )
-    const providers = all.filter(isMaker)
-    if (providers.every(({ models }) => models.length === 0)) return yield* invalid(url, "it lists no maker's models")
-    yield* writeAtomically(path, savedText(providers, url, yield* isoNow))
-  })
+): Effect.fn.Return<void, PriceTableUnavailable | InvalidPriceTable | IoFailed, FileSystem | Path | Ids> {
+  const text = yield* download(url)
+  const all = yield* Either.try({
+    try: () => Schema.decodeUnknownEither(Providers)(JSON.parse(text)),
+    catch: () => invalid(url, "it is not JSON, or is cut short"),
+  }).pipe(
+    Either.flatMap(
+      Either.mapLeft(({ issue }) => {
+        const [first] = plainIssues(issue)
+        return invalid(url, first ? issueLine(first) : "it has another shape")
+      }),
+    ),
+  )
+  const providers = all.filter(isMaker)
+  if (providers.every(({ models }) => models.length === 0)) return yield* invalid(url, "it lists no maker's models")
+  yield* writeAtomically(path, savedText(providers, url, yield* isoNow))
+})

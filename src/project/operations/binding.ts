@@ -20,11 +20,10 @@ const inRepository = <Args extends { readonly repo: string }, A, E>(
   send: (input: Omit<Args, "repo"> & { readonly repository: Repository }) => Effect.Effect<A, E>,
 ) => Effect.flatMap(repositoryAt(repo), (repository) => send({ ...rest, repository }))
 
-const bindingOf = (repository: Repository) =>
-  Effect.gen(function* () {
-    const [project = null] = linkedProjects(yield* (yield* Projects).registry, "default", repository)
-    return { repository, project }
-  })
+const bindingOf = Effect.fnUntraced(function* (repository: Repository) {
+  const [project = null] = linkedProjects(yield* (yield* Projects).registry, "default", repository)
+  return { repository, project }
+})
 
 const renderBinding = ({ repository, project }: typeof Binding.Type, style: Style) => [
   project

@@ -43,15 +43,14 @@ const places = {
 }
 
 /** Sends where `--local` or `--managed` says, else to the backend in use. */
-const at = <A, E>(
+const at = Effect.fnUntraced(function* <A, E>(
   { local, managed }: { readonly local: boolean; readonly managed: boolean },
   send: Effect.Effect<A, E>,
-) =>
-  Effect.gen(function* () {
-    if (local && managed) return yield* new BadUsage({ message: "give --local or --managed, not both" })
-    if (!managed || (yield* isOnServer)) return yield* local ? onOwnStore(send) : send
-    return yield* Effect.provide(send, layerOnServer(yield* Effect.flatten(LoggedInServer)))
-  })
+) {
+  if (local && managed) return yield* new BadUsage({ message: "give --local or --managed, not both" })
+  if (!managed || (yield* isOnServer)) return yield* local ? onOwnStore(send) : send
+  return yield* Effect.provide(send, layerOnServer(yield* Effect.flatten(LoggedInServer)))
+})
 
 const all = toggle("include archived projects")
 
@@ -134,16 +133,13 @@ const Selection = Schema.Struct({
   repository_uses: StringOrNull,
 })
 
-const selectionOf = (project: Project) =>
-  Effect.gen(function* () {
-    const repository = yield* (yield* Caller).repository
-    const here = Option.flatten(
-      Option.getRight(resolveProject(yield* (yield* Projects).registry, undefined, repository)),
-    )
-    const differs = Option.isSome(repository) && !Option.exists(here, (resolved) => resolved.project.id === project.id)
-    const uses = Option.getOrNull(Option.map(here, (resolved) => resolved.project.name))
-    return { project, repository_differs: differs, repository_uses: Option.isSome(repository) ? uses : null }
-  })
+const selectionOf = Effect.fnUntraced(function* (project: Project) {
+  const repository = yield* (yield* Caller).repository
+  const here = Option.flatten(Option.getRight(resolveProject(yield* (yield* Projects).registry, undefined, repository)))
+  const differs = Option.isSome(repository) && !Option.exists(here, (resolved) => resolved.project.id === project.id)
+  const uses = Option.getOrNull(Option.map(here, (resolved) => resolved.project.name))
+  return { project, repository_differs: differs, repository_uses: Option.isSome(repository) ? uses : null }
+})
 
 const renderSelection = (done: string, selection: typeof Selection.Type, style: Style) =>
   selection.repository_differs

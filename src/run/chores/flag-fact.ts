@@ -26,36 +26,34 @@ const filesCitedBy = ({ code_scope, evidence }: Claim): ReadonlyArray<string> =>
   )
 
 /** Gone from the checkout although its history has it. A file that only another branch has is not deleted. */
-const isDeleted = (root: string, path: string) =>
-  Effect.gen(function* () {
-    const exists = yield* mayExist((yield* Path).join(root, path))
-    return !exists && Boolean(yield* askGit(root, "log", "-1", "--format=%h", "HEAD", "--", `:(literal)${path}`))
-  })
+const isDeleted = Effect.fnUntraced(function* (root: string, path: string) {
+  const exists = yield* mayExist((yield* Path).join(root, path))
+  return !exists && Boolean(yield* askGit(root, "log", "-1", "--format=%h", "HEAD", "--", `:(literal)${path}`))
+})
 
-const doubtfulFacts = ({ project, root }: Served, asOf: string) =>
-  Effect.gen(function* () {
-    const suspects: Array<{ item: Item; why: string | undefined; files: ReadonlyArray<string> }> = []
-    const scan = Effect.flatMap(presentIn(project), (moment) =>
-      claimPages(moment, (page) => {
-        for (const { value: claim } of page) {
-          const [why, files] = [staleness(claim, asOf), claim.truth === "timeline_event" ? [] : filesCitedBy(claim)]
-          if (!why && files.length === 0) continue
-          const summary = oneLine(factOf(claim)).slice(0, 160)
-          suspects.push({ item: { id: claim.claim_key, version: claim.observed_at, summary, project }, why, files })
-        }
-      }),
-    )
-    yield* (yield* Store).read(scan)
-    const cited = new Set(suspects.flatMap(({ files }) => files))
-    const deleted = new Set(root === null ? [] : yield* Effect.filter(cited, (path) => isDeleted(root, path)))
-    return suspects
-      .flatMap(({ item, why, files }) => {
-        const gone = files.find((path) => deleted.has(path))
-        const reason = gone ? `${gone} was deleted` : why
-        return reason ? [{ item, reason }] : []
-      })
-      .sort((a, b) => (a.item.version < b.item.version ? -1 : 1))
-  })
+const doubtfulFacts = Effect.fnUntraced(function* ({ project, root }: Served, asOf: string) {
+  const suspects: Array<{ item: Item; why: string | undefined; files: ReadonlyArray<string> }> = []
+  const scan = Effect.flatMap(presentIn(project), (moment) =>
+    claimPages(moment, (page) => {
+      for (const { value: claim } of page) {
+        const [why, files] = [staleness(claim, asOf), claim.truth === "timeline_event" ? [] : filesCitedBy(claim)]
+        if (!why && files.length === 0) continue
+        const summary = oneLine(factOf(claim)).slice(0, 160)
+        suspects.push({ item: { id: claim.claim_key, version: claim.observed_at, summary, project }, why, files })
+      }
+    }),
+  )
+  yield* (yield* Store).read(scan)
+  const cited = new Set(suspects.flatMap(({ files }) => files))
+  const deleted = new Set(root === null ? [] : yield* Effect.filter(cited, (path) => isDeleted(root, path)))
+  return suspects
+    .flatMap(({ item, why, files }) => {
+      const gone = files.find((path) => deleted.has(path))
+      const reason = gone ? `${gone} was deleted` : why
+      return reason ? [{ item, reason }] : []
+    })
+    .sort((a, b) => (a.item.version < b.item.version ? -1 : 1))
+})
 
 const flagsIn = (project: string) =>
   Effect.flatMap(Store, (store) =>

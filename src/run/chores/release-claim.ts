@@ -20,15 +20,14 @@ const committedSince = ({ root }: Served, { branch }: Task, since: number) =>
         (seconds) => Number(seconds) * 1000 >= since,
       )
 
-const deadClaims = (place: Served, { threshold, now }: Scene) =>
-  Effect.gen(function* () {
-    const stale = yield* staleClaims
-    if (stale.length === 0) return []
-    const since = now - threshold("idle-minutes") * MINUTE_MS
-    const active = yield* activeSince(since)
-    const quiet = stale.filter((task) => !active.some((activity) => worksOn(task, activity)))
-    return yield* Effect.filter(quiet, (task) => committedSince(place, task, since), { negate: true })
-  })
+const deadClaims = Effect.fnUntraced(function* (place: Served, { threshold, now }: Scene) {
+  const stale = yield* staleClaims
+  if (stale.length === 0) return []
+  const since = now - threshold("idle-minutes") * MINUTE_MS
+  const active = yield* activeSince(since)
+  const quiet = stale.filter((task) => !active.some((activity) => worksOn(task, activity)))
+  return yield* Effect.filter(quiet, (task) => committedSince(place, task, since), { negate: true })
+})
 
 const claimOf = ({ claim }: Pick<Task, "claim">): string => `${claim?.actor} until ${claim?.expires_at}`
 

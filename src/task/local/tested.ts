@@ -38,17 +38,16 @@ const stampOf = (file: string) =>
     info ? `${info.size} ${info.mode} ${Option.getOrUndefined(info.mtime)?.getTime()}` : "gone",
   )
 
-const lookAt = (cwd: string, alsoAt: Iterable<string> = []) =>
-  Effect.gen(function* () {
-    const { join } = yield* Path
-    const [head, files] = [yield* commitOf(cwd, "HEAD"), yield* uncommittedIn(cwd)]
-    // This goes by times alone, so it also finds a file that was edited and then put back.
-    const written = pathsIn((yield* askGit(cwd, "diff-files", "--name-only", "-z")) ?? "")
-    const stamps = yield* Effect.forEach(unique([...files, ...written, ...alsoAt]), (file) =>
-      Effect.map(stampOf(join(cwd, file)), (stamp) => [file, stamp] as const),
-    )
-    return { head, files, stamps: new Map(stamps) }
-  })
+const lookAt = Effect.fnUntraced(function* (cwd: string, alsoAt: Iterable<string> = []) {
+  const { join } = yield* Path
+  const [head, files] = [yield* commitOf(cwd, "HEAD"), yield* uncommittedIn(cwd)]
+  // This goes by times alone, so it also finds a file that was edited and then put back.
+  const written = pathsIn((yield* askGit(cwd, "diff-files", "--name-only", "-z")) ?? "")
+  const stamps = yield* Effect.forEach(unique([...files, ...written, ...alsoAt]), (file) =>
+    Effect.map(stampOf(join(cwd, file)), (stamp) => [file, stamp] as const),
+  )
+  return { head, files, stamps: new Map(stamps) }
+})
 
 type Look = Effect.Effect.Success<ReturnType<typeof lookAt>>
 
@@ -60,18 +59,17 @@ const changedBetween = (before: Look, after: Look): ReadonlyArray<string> => [
 const firstOf = (files: ReadonlyArray<string>) => ({ files: files.slice(0, FILES_NAMED), total: files.length })
 
 /** Runs a check, and says what it ran on. That is a commit only if the files were that commit's from start to end. */
-export const withTested = <A, E, R>(cwd: string, check: Effect.Effect<A, E, R>) =>
-  Effect.gen(function* () {
-    const before = Option.getOrUndefined(yield* Effect.option(lookAt(cwd)))
-    if (!before) return { result: yield* check, commit: null }
-    const { head, files } = before
-    const tree = files.length > 0 ? yield* treeOf(cwd, head, files) : null
-    const result = yield* check
-    const changed = yield* Effect.match(lookAt(cwd, before.stamps.keys()), {
-      onFailure: () => [".git"],
-      onSuccess: (after) => changedBetween(before, after),
-    })
-    if (files.length + changed.length === 0) return { result, commit: head }
-    const tested: Tested = { base: head, tree, uncommitted: firstOf(files), changed_meanwhile: firstOf(changed) }
-    return { result, commit: null, tested }
+export const withTested = Effect.fnUntraced(function* <A, E, R>(cwd: string, check: Effect.Effect<A, E, R>) {
+  const before = Option.getOrUndefined(yield* Effect.option(lookAt(cwd)))
+  if (!before) return { result: yield* check, commit: null }
+  const { head, files } = before
+  const tree = files.length > 0 ? yield* treeOf(cwd, head, files) : null
+  const result = yield* check
+  const changed = yield* Effect.match(lookAt(cwd, before.stamps.keys()), {
+    onFailure: () => [".git"],
+    onSuccess: (after) => changedBetween(before, after),
   })
+  if (files.length + changed.length === 0) return { result, commit: head }
+  const tested: Tested = { base: head, tree, uncommitted: firstOf(files), changed_meanwhile: firstOf(changed) }
+  return { result, commit: null, tested }
+})

@@ -15,20 +15,18 @@ interface Trust {
 }
 
 /** A record is a file of its own, outside any repository or shared database. */
-const recordOf = ({ project, command, actor }: Trust) =>
-  Effect.gen(function* () {
-    const text = JSON.stringify({ project, command, actor })
-    return { text, path: (yield* Path).join((yield* Machine).home, "trust", `${sha256(text)}.json`) }
-  })
+const recordOf = Effect.fnUntraced(function* ({ project, command, actor }: Trust) {
+  const text = JSON.stringify({ project, command, actor })
+  return { text, path: (yield* Path).join((yield* Machine).home, "trust", `${sha256(text)}.json`) }
+})
 
 export const grantTrust = (trust: Trust) =>
   Effect.flatMap(recordOf(trust), ({ path, text }) => writeAtomically(path, text))
 
-const isRecorded = (trust: Trust) =>
-  Effect.gen(function* () {
-    const { path } = yield* recordOf(trust)
-    return yield* Effect.mapError((yield* FileSystem).exists(path), ioFailed(`read ${path}`))
-  })
+const isRecorded = Effect.fnUntraced(function* (trust: Trust) {
+  const { path } = yield* recordOf(trust)
+  return yield* Effect.mapError((yield* FileSystem).exists(path), ioFailed(`read ${path}`))
+})
 
 /** An agent can give any name, so what it types is trusted only for an agent of that name, and never for a person. */
 const agentNamed = (actor: string | null): string => `${actor}
@@ -45,10 +43,13 @@ export const isTrusted = (trust: Trust) =>
  * Whoever gives a command on the command line could have run it themselves, unless they are in a sandbox. A person at a
  * terminal speaks for everyone.
  */
-export const trustAsTyped = (project: string, commands: ReadonlyArray<string>, request: Request) =>
-  Effect.gen(function* () {
-    if (commands.length === 0 || (yield* Caller).via !== "cli" || (yield* isSandboxed)) return
-    const { actor: name } = yield* actingFor(request)
-    const actor = (yield* CallerIsAgent) ? agentNamed(name) : (yield* Machine).interactive ? null : name
-    for (const command of commands) yield* grantTrust({ project, command, actor })
-  })
+export const trustAsTyped = Effect.fnUntraced(function* (
+  project: string,
+  commands: ReadonlyArray<string>,
+  request: Request,
+) {
+  if (commands.length === 0 || (yield* Caller).via !== "cli" || (yield* isSandboxed)) return
+  const { actor: name } = yield* actingFor(request)
+  const actor = (yield* CallerIsAgent) ? agentNamed(name) : (yield* Machine).interactive ? null : name
+  for (const command of commands) yield* grantTrust({ project, command, actor })
+})

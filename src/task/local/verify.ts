@@ -21,17 +21,16 @@ import { withTested } from "./tested.ts"
 import { isTrusted } from "./trust.ts"
 import { locateWorkspace } from "./worktrees.ts"
 
-const folderFor = ({ task, workspace }: VerifyOrder, by: Acting) =>
-  Effect.gen(function* () {
-    if (workspace === null) return (yield* callerRepository)?.root ?? (yield* Machine).cwd
-    const found = yield* locateWorkspace(workspace)
-    if (found !== undefined) return found
-    return yield* new WorkspaceMissing({
-      message: `the commands of ${task} run in its workspace, which is not on this machine`,
-      missing: [`workspace: ${workspace}`],
-      hint: command`task workspace add ${task} ${by.as}`,
-    })
+const folderFor = Effect.fnUntraced(function* ({ task, workspace }: VerifyOrder, by: Acting) {
+  if (workspace === null) return (yield* callerRepository)?.root ?? (yield* Machine).cwd
+  const found = yield* locateWorkspace(workspace)
+  if (found !== undefined) return found
+  return yield* new WorkspaceMissing({
+    message: `the commands of ${task} run in its workspace, which is not on this machine`,
+    missing: [`workspace: ${workspace}`],
+    hint: command`task workspace add ${task} ${by.as}`,
   })
+})
 
 /** An export leaves a command's secret out, and what remains would do something else. */
 const requireWhole = ({ task, commands }: VerifyOrder, by: Acting) => {
@@ -45,42 +44,43 @@ const requireWhole = ({ task, commands }: VerifyOrder, by: Acting) => {
     : Effect.void
 }
 
-const requireTrust = ({ project_id: project, task, actor, commands }: VerifyOrder, by: Acting) =>
-  Effect.gen(function* () {
-    // An agent's own commands may run inside its sandbox, where it could run them anyway. Outside they need trust.
-    const ownActor = (yield* isSandboxed) ? actor : undefined
-    const untrusted = yield* Effect.filter(
-      commands.filter(({ author }) => author !== ownActor),
-      ({ command }) => isTrusted({ project, command, actor: by.actor }),
-      {
-        negate: true,
-      },
-    )
-    if (untrusted.length === 0) return
-    const isAgent = yield* CallerIsAgent
-    const why = `${task} has ${counted(untrusted.length, "verify command")} that no person has trusted on this machine, so nothing was run`
-    return yield* new VerifyUntrusted({
-      task,
-      criteria: untrusted.map(({ index }) => index),
-      message: isAgent ? `${why}; ask the person to read and trust what is listed, in their own terminal` : why,
-      missing: untrusted.map(({ index, command, author }) => `criterion ${index}: ${command} (added by ${author})`),
-      hint: isAgent
-        ? command`task note ${task} ${`Waiting for a person to trust the verify commands of ${task}`} ${by.as}`
-        : command`task criteria trust ${task} ${untrusted.map(({ index }) => index)} ${by.as}`,
-    })
+const requireTrust = Effect.fnUntraced(function* (
+  { project_id: project, task, actor, commands }: VerifyOrder,
+  by: Acting,
+) {
+  // An agent's own commands may run inside its sandbox, where it could run them anyway. Outside they need trust.
+  const ownActor = (yield* isSandboxed) ? actor : undefined
+  const untrusted = yield* Effect.filter(
+    commands.filter(({ author }) => author !== ownActor),
+    ({ command }) => isTrusted({ project, command, actor: by.actor }),
+    {
+      negate: true,
+    },
+  )
+  if (untrusted.length === 0) return
+  const isAgent = yield* CallerIsAgent
+  const why = `${task} has ${counted(untrusted.length, "verify command")} that no person has trusted on this machine, so nothing was run`
+  return yield* new VerifyUntrusted({
+    task,
+    criteria: untrusted.map(({ index }) => index),
+    message: isAgent ? `${why}; ask the person to read and trust what is listed, in their own terminal` : why,
+    missing: untrusted.map(({ index, command, author }) => `criterion ${index}: ${command} (added by ${author})`),
+    hint: isAgent
+      ? command`task note ${task} ${`Waiting for a person to trust the verify commands of ${task}`} ${by.as}`
+      : command`task criteria trust ${task} ${untrusted.map(({ index }) => index)} ${by.as}`,
   })
+})
 
-const runOne = (cwd: string, { index, command }: VerifyOrder["commands"][number]) =>
-  Effect.gen(function* () {
-    const limit = yield* Effect.orDie(parseDuration(yield* (yield* Settings).get(verifyTimeout)))
-    yield* (yield* Feedback).progress(`criterion ${index}: ${oneLine(command)}`)
-    const { env } = yield* Machine
-    const ran = yield* (yield* Shell).run({ command: ["sh", "-c", command], cwd, env, limit })
-    const redact = yield* loadRedact
-    // Cut last: half of a secret would no longer be recognised.
-    const output = redact(stripControls(ran.output)).slice(-OUTPUT_KEPT)
-    return { index, command, exit_code: ran.exitCode, output }
-  })
+const runOne = Effect.fnUntraced(function* (cwd: string, { index, command }: VerifyOrder["commands"][number]) {
+  const limit = yield* Effect.orDie(parseDuration(yield* (yield* Settings).get(verifyTimeout)))
+  yield* (yield* Feedback).progress(`criterion ${index}: ${oneLine(command)}`)
+  const { env } = yield* Machine
+  const ran = yield* (yield* Shell).run({ command: ["sh", "-c", command], cwd, env, limit })
+  const redact = yield* loadRedact
+  // Cut last: half of a secret would no longer be recognised.
+  const output = redact(stripControls(ran.output)).slice(-OUTPUT_KEPT)
+  return { index, command, exit_code: ran.exitCode, output }
+})
 
 /**
  * Asks the store, which says what to run if all else is in order; runs that with no transaction open; and asks again

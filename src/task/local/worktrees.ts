@@ -26,11 +26,10 @@ const gitDirAt = (path: string) =>
   )
 
 /** A worktree names its repository by path, so a move of the repository leaves it naming one that is gone. */
-const isStranded = (path: string) =>
-  Effect.gen(function* () {
-    const gitDir = yield* gitDirAt(path)
-    return gitDir !== undefined && !(yield* exists(gitDir))
-  })
+const isStranded = Effect.fnUntraced(function* (path: string) {
+  const gitDir = yield* gitDirAt(path)
+  return gitDir !== undefined && !(yield* exists(gitDir))
+})
 
 /** Where a folder may be now, if it was in the repository or beside it and they moved together. */
 const placesAfterMove = (path: string, root: string) =>
@@ -43,54 +42,56 @@ const placesAfterMove = (path: string, root: string) =>
  * Where a workspace is, if it is on this machine. Its path comes from the store, so it counts only if it is a worktree
  * of the caller's repository. One that a move has cut off from that repository is joined to it again.
  */
-export const locateWorkspace = (path: string) =>
-  Effect.gen(function* () {
-    const own = yield* callerRepository
-    const isUsable = (folder: string) =>
-      Effect.flatMap(gitDirAt(folder), (gitDir) =>
-        gitDir === undefined || gitDir !== (own?.git_dir ?? gitDir) ? Effect.succeed(false) : exists(gitDir),
-      )
-    if (yield* isUsable(path)) return path
-    if (!own) return undefined
-    const known = yield* Effect.orElseSucceed(worktreesOf(own.root), () => [])
-    if (!known.some((each) => each.path === path)) return undefined
-    const places = (yield* exists(path)) ? [path] : yield* placesAfterMove(path, own.root)
-    const stranded = Option.getOrUndefined(yield* Effect.findFirst(places, isStranded))
-    if (stranded === undefined) return undefined
-    yield* askGit(own.root, "worktree", "repair", ...(stranded === path ? [] : [stranded]))
-    return (yield* isUsable(stranded)) ? stranded : undefined
-  })
-
-export const createWorktree = (root: string, path: string, branch: string, base: string | undefined) =>
-  Effect.gen(function* () {
-    const fs = yield* FileSystem
-    const hasBranch = (yield* commitOf(root, `refs/heads/${branch}`)) !== null
-    const start = hasBranch ? branch : yield* commitOf(root, base ?? "HEAD")
-    if (start === null)
-      return yield* new GitRefused({ message: `${base ?? "HEAD"} is not a commit, so no branch can start from it` })
-    const isEmpty = Effect.match(fs.readDirectory(path), {
-      onFailure: () => false,
-      onSuccess: ({ length }) => length === 0,
-    })
-    if ((yield* exists(path)) && !(yield* isEmpty)) {
-      return yield* new GitRefused({
-        message: `${path} is in the way: it is no worktree of this repository on ${branch}; move it, or give --path`,
-      })
-    }
-    yield* Effect.mapError(
-      fs.makeDirectory((yield* Path).dirname(path), { recursive: true, mode: 0o700 }),
-      ioFailed(`create ${path}`),
+export const locateWorkspace = Effect.fnUntraced(function* (path: string) {
+  const own = yield* callerRepository
+  const isUsable = (folder: string) =>
+    Effect.flatMap(gitDirAt(folder), (gitDir) =>
+      gitDir === undefined || gitDir !== (own?.git_dir ?? gitDir) ? Effect.succeed(false) : exists(gitDir),
     )
-    yield* git(root, "worktree", "add", ...(hasBranch ? [] : ["-b", branch]), "--", path, start)
-    return yield* Effect.mapError(fs.realPath(path), ioFailed(`read ${path}`))
+  if (yield* isUsable(path)) return path
+  if (!own) return undefined
+  const known = yield* Effect.orElseSucceed(worktreesOf(own.root), () => [])
+  if (!known.some((each) => each.path === path)) return undefined
+  const places = (yield* exists(path)) ? [path] : yield* placesAfterMove(path, own.root)
+  const stranded = Option.getOrUndefined(yield* Effect.findFirst(places, isStranded))
+  if (stranded === undefined) return undefined
+  yield* askGit(own.root, "worktree", "repair", ...(stranded === path ? [] : [stranded]))
+  return (yield* isUsable(stranded)) ? stranded : undefined
+})
+
+export const createWorktree = Effect.fnUntraced(function* (
+  root: string,
+  path: string,
+  branch: string,
+  base: string | undefined,
+) {
+  const fs = yield* FileSystem
+  const hasBranch = (yield* commitOf(root, `refs/heads/${branch}`)) !== null
+  const start = hasBranch ? branch : yield* commitOf(root, base ?? "HEAD")
+  if (start === null)
+    return yield* new GitRefused({ message: `${base ?? "HEAD"} is not a commit, so no branch can start from it` })
+  const isEmpty = Effect.match(fs.readDirectory(path), {
+    onFailure: () => false,
+    onSuccess: ({ length }) => length === 0,
   })
+  if ((yield* exists(path)) && !(yield* isEmpty)) {
+    return yield* new GitRefused({
+      message: `${path} is in the way: it is no worktree of this repository on ${branch}; move it, or give --path`,
+    })
+  }
+  yield* Effect.mapError(
+    fs.makeDirectory((yield* Path).dirname(path), { recursive: true, mode: 0o700 }),
+    ioFailed(`create ${path}`),
+  )
+  yield* git(root, "worktree", "add", ...(hasBranch ? [] : ["-b", branch]), "--", path, start)
+  return yield* Effect.mapError(fs.realPath(path), ioFailed(`read ${path}`))
+})
 
 /** What removing a worktree would lose: changed and untracked files, and commits that no branch holds. */
-export const unsavedIn = (path: string) =>
-  Effect.gen(function* () {
-    const loose = yield* askGit(path, "rev-list", "HEAD", "--not", "--branches", "--tags", "--remotes")
-    return [
-      ...(yield* uncommittedIn(path)),
-      ...(loose?.split("\n").filter(Boolean) ?? []).map((commit) => `commit ${commit}`),
-    ]
-  })
+export const unsavedIn = Effect.fnUntraced(function* (path: string) {
+  const loose = yield* askGit(path, "rev-list", "HEAD", "--not", "--branches", "--tags", "--remotes")
+  return [
+    ...(yield* uncommittedIn(path)),
+    ...(loose?.split("\n").filter(Boolean) ?? []).map((commit) => `commit ${commit}`),
+  ]
+})

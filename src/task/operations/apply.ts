@@ -38,35 +38,33 @@ const options = {
 }
 
 /** Only the file's own: someone else may have added others to the same tasks. */
-const trustCommands = (plan: Plan, ids: Readonly<Record<string, string>>) =>
-  Effect.gen(function* () {
-    const [id] = Object.values(ids)
-    if (id === undefined) return
-    const { project_id: project } = yield* Effect.catchTag(show.serve({ id }), "task_not_found", Effect.die)
-    const commands = unique(plan.tasks.flatMap(commandsIn))
-    for (const each of commands) yield* grantTrust({ project, command: each, actor: null })
-    yield* (yield* Feedback).note(
-      [`Trusted ${counted(commands.length, "command")}.`, ...commands.map(oneLine)].join("\n  "),
-    )
-  })
+const trustCommands = Effect.fnUntraced(function* (plan: Plan, ids: Readonly<Record<string, string>>) {
+  const [id] = Object.values(ids)
+  if (id === undefined) return
+  const { project_id: project } = yield* Effect.catchTag(show.serve({ id }), "task_not_found", Effect.die)
+  const commands = unique(plan.tasks.flatMap(commandsIn))
+  for (const each of commands) yield* grantTrust({ project, command: each, actor: null })
+  yield* (yield* Feedback).note(
+    [`Trusted ${counted(commands.length, "command")}.`, ...commands.map(oneLine)].join("\n  "),
+  )
+})
 
-const noteUntrusted = (
+const noteUntrusted = Effect.fnUntraced(function* (
   plan: Plan,
   { created, ids }: { readonly created: ReadonlyArray<string>; readonly ids: Readonly<Record<string, string>> },
-) =>
-  Effect.gen(function* () {
-    const waiting = plan.tasks.filter((entry) => commandsIn(entry).length > 0 && created.includes(entry.key))
-    if (waiting.length === 0) return
-    const tasks = few(
-      waiting.map(({ key }) => ids[key] ?? key),
-      12,
-    )
-    yield* (yield* Feedback).note(
-      (yield* CallerIsAgent)
-        ? `The verify commands of ${tasks} run only once a person trusts them. Ask the person to trust the plan ${plan.plan}.`
-        : `A plan's verify commands run only once you trust them. For ${tasks}:\n  ${command`task criteria trust --plan ${plan.plan}`}`,
-    )
-  })
+) {
+  const waiting = plan.tasks.filter((entry) => commandsIn(entry).length > 0 && created.includes(entry.key))
+  if (waiting.length === 0) return
+  const tasks = few(
+    waiting.map(({ key }) => ids[key] ?? key),
+    12,
+  )
+  yield* (yield* Feedback).note(
+    (yield* CallerIsAgent)
+      ? `The verify commands of ${tasks} run only once a person trusts them. Ask the person to trust the plan ${plan.plan}.`
+      : `A plan's verify commands run only once you trust them. For ${tasks}:\n  ${command`task criteria trust --plan ${plan.plan}`}`,
+  )
+})
 
 export const apply = operationWithLocalStep({
   path: "task apply",

@@ -20,32 +20,30 @@ import { changeTask, id, overridable, requestFor, short } from "./shared.ts"
 
 const REASONS_SHOWN = 5
 
-const nothingReady = (labelled: ReadonlyArray<Filter>, by: Acting) =>
-  Effect.gen(function* () {
-    const capabilities = yield* capabilitiesOf(by.actor)
-    const waiting = yield* whyNotReady(
-      yield* selectRows({ where: [withStatus("open"), ...labelled], limit: REASONS_SHOWN }),
-    )
-    const stale = yield* selectRows({ where: [yield* hasStaleClaim, ...labelled], limit: REASONS_SHOWN })
-    const [takeable] = (yield* loadTasks(stale.filter(({ blocked_by }) => !blocked_by).map((row) => row.id))).filter(
-      (task) => Lifecycle.ineligibility(task, by, capabilities).length === 0,
-    )
-    return yield* new NothingReady({
-      message: by.named ? `no task is ready for ${by.actor}` : "no task is ready",
-      missing: [
-        ...waiting.map(({ id, reasons }) => `${id}: ${reasons.join("; ")}`),
-        ...stale.map(({ id, holder, expires_at }) => `${id}: the claim of ${holder} is stale since ${expires_at}`),
-      ],
-      hint: takeable ? command`task claim ${takeable.id} ${by.as}` : command`task board ${by.as}`,
-    })
+const nothingReady = Effect.fnUntraced(function* (labelled: ReadonlyArray<Filter>, by: Acting) {
+  const capabilities = yield* capabilitiesOf(by.actor)
+  const waiting = yield* whyNotReady(
+    yield* selectRows({ where: [withStatus("open"), ...labelled], limit: REASONS_SHOWN }),
+  )
+  const stale = yield* selectRows({ where: [yield* hasStaleClaim, ...labelled], limit: REASONS_SHOWN })
+  const [takeable] = (yield* loadTasks(stale.filter(({ blocked_by }) => !blocked_by).map((row) => row.id))).filter(
+    (task) => Lifecycle.ineligibility(task, by, capabilities).length === 0,
+  )
+  return yield* new NothingReady({
+    message: by.named ? `no task is ready for ${by.actor}` : "no task is ready",
+    missing: [
+      ...waiting.map(({ id, reasons }) => `${id}: ${reasons.join("; ")}`),
+      ...stale.map(({ id, holder, expires_at }) => `${id}: the claim of ${holder} is stale since ${expires_at}`),
+    ],
+    hint: takeable ? command`task claim ${takeable.id} ${by.as}` : command`task board ${by.as}`,
   })
+})
 
-const firstClaimable = (labels: ReadonlyArray<string>, by: Acting) =>
-  Effect.gen(function* () {
-    const labelled = namesIn(labels).map((label) => withTerm("label", label))
-    const [first] = yield* selectRows({ where: [yield* claimable, ...labelled], limit: 1 })
-    return first?.id ?? (yield* nothingReady(labelled, by))
-  })
+const firstClaimable = Effect.fnUntraced(function* (labels: ReadonlyArray<string>, by: Acting) {
+  const labelled = namesIn(labels).map((label) => withTerm("label", label))
+  const [first] = yield* selectRows({ where: [yield* claimable, ...labelled], limit: 1 })
+  return first?.id ?? (yield* nothingReady(labelled, by))
+})
 
 export const claim = operation({
   path: "task claim",

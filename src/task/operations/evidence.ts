@@ -26,35 +26,33 @@ import { as, changeTask, id, overridable, requestFor, short } from "./shared.ts"
 
 const LARGEST_FILE_BYTES = 256_000_000
 
-const fileAt = (given: string) =>
-  Effect.gen(function* () {
-    const path = yield* resolvePath(given)
-    const info = yield* statOf(path)
-    if (info?.type !== "File") return undefined
-    if (info.size > LARGEST_FILE_BYTES) {
-      return yield* new InvalidFile({ message: `${given} is over the limit of ${byteSize(LARGEST_FILE_BYTES)}` })
-    }
-    const root = (yield* callerRepository)?.root ?? (yield* Machine).cwd
-    const relative = (yield* Path).relative(root, path)
-    const bytes = yield* Effect.mapError((yield* FileSystem).readFile(path), ioFailed(`read ${given}`))
-    return { kind: "file", ref: relative.startsWith("..") ? path : relative, sha256: sha256(bytes) } as const
-  })
+const fileAt = Effect.fnUntraced(function* (given: string) {
+  const path = yield* resolvePath(given)
+  const info = yield* statOf(path)
+  if (info?.type !== "File") return undefined
+  if (info.size > LARGEST_FILE_BYTES) {
+    return yield* new InvalidFile({ message: `${given} is over the limit of ${byteSize(LARGEST_FILE_BYTES)}` })
+  }
+  const root = (yield* callerRepository)?.root ?? (yield* Machine).cwd
+  const relative = (yield* Path).relative(root, path)
+  const bytes = yield* Effect.mapError((yield* FileSystem).readFile(path), ioFailed(`read ${given}`))
+  return { kind: "file", ref: relative.startsWith("..") ? path : relative, sha256: sha256(bytes) } as const
+})
 
 /** Works out what a reference is, and pins it: a file by its hash, a commit by its full id. */
-const identify = (ref: string) =>
-  Effect.gen(function* () {
-    if (/^https?:\/\/\S+$/i.test(ref)) return { kind: "url", ref } as const
-    if (/^session:\S+$/.test(ref)) return { kind: "session", ref } as const
-    const file = yield* fileAt(ref)
-    if (file) return file
-    // At the top, since a sandboxed agent can make any folder beneath it pass for a repository with its own settings.
-    const repository = yield* callerRepository
-    const commit = repository ? yield* commitOf(repository.root, ref.replace(/^commit:/, "")) : null
-    if (commit !== null) return { kind: "commit", ref: commit } as const
-    return yield* new EvidenceNotFound({
-      message: `${ref} is not a file, a commit of this repository, a URL or session:ID`,
-    })
+const identify = Effect.fnUntraced(function* (ref: string) {
+  if (/^https?:\/\/\S+$/i.test(ref)) return { kind: "url", ref } as const
+  if (/^session:\S+$/.test(ref)) return { kind: "session", ref } as const
+  const file = yield* fileAt(ref)
+  if (file) return file
+  // At the top, since a sandboxed agent can make any folder beneath it pass for a repository with its own settings.
+  const repository = yield* callerRepository
+  const commit = repository ? yield* commitOf(repository.root, ref.replace(/^commit:/, "")) : null
+  if (commit !== null) return { kind: "commit", ref: commit } as const
+  return yield* new EvidenceNotFound({
+    message: `${ref} is not a file, a commit of this repository, a URL or session:ID`,
   })
+})
 
 const evidenceArgs = {
   id,

@@ -139,19 +139,18 @@ const Cancelled = Schema.Struct({
 })
 
 /** The reason is read from the latest transition, so it stands exactly as it was written. */
-const withReasons = (rows: ReadonlyArray<Row>) =>
-  Effect.gen(function* () {
-    const ids = rows.map(({ id }) => id)
-    const reasons = new Map(
-      (yield* loadEvents({ tasks: ids, type: "transitioned" })).map(({ task, reason }) => [task, reason]),
-    )
-    const tasks = byId(yield* loadTasks(ids))
-    return rows.map((row) => ({
-      ...row,
-      reason: reasons.get(row.id) ?? null,
-      superseded_by: tasks.get(row.id)?.superseded_by ?? null,
-    }))
-  })
+const withReasons = Effect.fnUntraced(function* (rows: ReadonlyArray<Row>) {
+  const ids = rows.map(({ id }) => id)
+  const reasons = new Map(
+    (yield* loadEvents({ tasks: ids, type: "transitioned" })).map(({ task, reason }) => [task, reason]),
+  )
+  const tasks = byId(yield* loadTasks(ids))
+  return rows.map((row) => ({
+    ...row,
+    reason: reasons.get(row.id) ?? null,
+    superseded_by: tasks.get(row.id)?.superseded_by ?? null,
+  }))
+})
 
 const HEADINGS = {
   in_progress: "In progress",

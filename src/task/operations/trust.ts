@@ -25,31 +25,29 @@ import { list } from "./lists.ts"
 import { show } from "./observe.ts"
 import { as } from "./shared.ts"
 
-const ofTask = (id: string, index: ReadonlyArray<number>) =>
-  Effect.gen(function* () {
-    const task = yield* show.serve({ id })
-    const chosen = yield* Either.all(index.map((each) => criterionAt(task, each)))
-    return {
-      id: task.id,
-      project_id: task.project_id,
-      commands: commandsOf(chosen.length > 0 ? { criteria: chosen } : task),
-    }
-  })
+const ofTask = Effect.fnUntraced(function* (id: string, index: ReadonlyArray<number>) {
+  const task = yield* show.serve({ id })
+  const chosen = yield* Either.all(index.map((each) => criterionAt(task, each)))
+  return {
+    id: task.id,
+    project_id: task.project_id,
+    commands: commandsOf(chosen.length > 0 ? { criteria: chosen } : task),
+  }
+})
 
 /** The commands of a plan's tasks, else of every task that is unfinished. */
-const ofMany = (plan: string | undefined) =>
-  Effect.gen(function* () {
-    const { tasks } = yield* list.call(plan === undefined ? { status: ["open", "in_progress", "in_review"] } : { plan })
-    const [first] = tasks
-    if (!first) {
-      const message = plan === undefined ? "no task is unfinished" : `no task belongs to a plan named ${plan}`
-      return yield* new TaskNotFound({ near: [], message, hint: command`task list` })
-    }
-    const commands = yield* Effect.forEach(tasks, ({ id }) =>
-      Effect.map(criteriaList.call({ id }), (task) => commandsOf(task).map((each) => ({ task: id, ...each }))),
-    )
-    return { id: null, project_id: (yield* show.serve({ id: first.id })).project_id, commands: commands.flat() }
-  })
+const ofMany = Effect.fnUntraced(function* (plan: string | undefined) {
+  const { tasks } = yield* list.call(plan === undefined ? { status: ["open", "in_progress", "in_review"] } : { plan })
+  const [first] = tasks
+  if (!first) {
+    const message = plan === undefined ? "no task is unfinished" : `no task belongs to a plan named ${plan}`
+    return yield* new TaskNotFound({ near: [], message, hint: command`task list` })
+  }
+  const commands = yield* Effect.forEach(tasks, ({ id }) =>
+    Effect.map(criteriaList.call({ id }), (task) => commandsOf(task).map((each) => ({ task: id, ...each }))),
+  )
+  return { id: null, project_id: (yield* show.serve({ id: first.id })).project_id, commands: commands.flat() }
+})
 
 export const criteriaTrust = operation({
   path: "task criteria trust",

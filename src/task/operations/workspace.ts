@@ -211,33 +211,35 @@ type Removal = typeof Removal.Type
 
 const NOTHING: Removal = { removed: null, deleted: [], left: null }
 
-const removeWorktree = (stored: string, { id, discard_ignored, force, as }: Schema.Struct.Type<typeof releaseArgs>) =>
-  Effect.gen(function* () {
-    const path = yield* locateWorkspace(stored)
-    if (path === undefined) {
-      if (yield* exists(stored)) return { lost: [], ...NOTHING, left: stored }
-      // Else git would keep the branch checked out in a folder that is gone.
-      yield* Effect.ignore(Effect.flatMap(repositoryRoot, (root) => askGit(root, "worktree", "remove", "--", stored)))
-      return { lost: [], ...NOTHING }
-    }
-    const [unsaved, ignored] = [yield* unsavedIn(path), yield* ignoredIn(path)]
-    const lost = [...unsaved, ...(discard_ignored ? [] : ignored.map((file) => `${file} (ignored by git)`))]
-    if (lost.length > 0 && !force) {
-      return yield* new DirtyWorkspace({
-        message:
-          unsaved.length > 0
-            ? `removing ${path} would lose ${counted(unsaved.length, "change")}; commit first`
-            : `removing ${path} would delete what git ignores: ${few(ignored, 5)}; move out what you need first`,
-        missing: lost,
-        hint:
-          unsaved.length > 0
-            ? command`task workspace show ${id}`
-            : command`task workspace release ${id} --discard-ignored ${asFlag(as)}`,
-      })
-    }
-    yield* git(path, "worktree", "remove", ...(force ? ["--force"] : []), "--", path)
-    return { lost, ...NOTHING, removed: path, deleted: [...unsaved, ...ignored] }
-  })
+const removeWorktree = Effect.fnUntraced(function* (
+  stored: string,
+  { id, discard_ignored, force, as }: Schema.Struct.Type<typeof releaseArgs>,
+) {
+  const path = yield* locateWorkspace(stored)
+  if (path === undefined) {
+    if (yield* exists(stored)) return { lost: [], ...NOTHING, left: stored }
+    // Else git would keep the branch checked out in a folder that is gone.
+    yield* Effect.ignore(Effect.flatMap(repositoryRoot, (root) => askGit(root, "worktree", "remove", "--", stored)))
+    return { lost: [], ...NOTHING }
+  }
+  const [unsaved, ignored] = [yield* unsavedIn(path), yield* ignoredIn(path)]
+  const lost = [...unsaved, ...(discard_ignored ? [] : ignored.map((file) => `${file} (ignored by git)`))]
+  if (lost.length > 0 && !force) {
+    return yield* new DirtyWorkspace({
+      message:
+        unsaved.length > 0
+          ? `removing ${path} would lose ${counted(unsaved.length, "change")}; commit first`
+          : `removing ${path} would delete what git ignores: ${few(ignored, 5)}; move out what you need first`,
+      missing: lost,
+      hint:
+        unsaved.length > 0
+          ? command`task workspace show ${id}`
+          : command`task workspace release ${id} --discard-ignored ${asFlag(as)}`,
+    })
+  }
+  yield* git(path, "worktree", "remove", ...(force ? ["--force"] : []), "--", path)
+  return { lost, ...NOTHING, removed: path, deleted: [...unsaved, ...ignored] }
+})
 
 export const workspaceRelease = operationWithLocalStep({
   path: "task workspace release",

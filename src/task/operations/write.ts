@@ -73,42 +73,39 @@ type Fields = Schema.Struct.Type<typeof fields> & { readonly title?: string }
 const file = marked("file", optional(NonBlank, "read the body from a file, or from stdin for -"))
 
 /** The fields given, laid over a task. Lists are added to. */
-const patchFor = (task: Task, given: Fields, by: Acting) =>
-  Effect.gen(function* () {
-    const parent = given.parent === undefined ? task.parent : unlessNone(given.parent)
-    const origin = given.from === undefined ? undefined : yield* resolveId(given.from)
-    const isLinked = task.links.some(({ target, type }) => target === origin && type === "discovered-from")
-    return {
-      title: oneLine(given.title ?? task.title),
-      body: given.body === undefined ? task.body : tidyBody(given.body),
-      priority: given.priority ?? task.priority,
-      type: given.type === undefined ? task.type : tidyType(given.type),
-      labels: unique([...task.labels, ...namesIn(given.label)]),
-      needs: unique([...task.needs, ...namesIn(given.needs)]),
-      after: unique([...task.after, ...(yield* Effect.forEach(namesIn(given.after), resolveId))]),
-      parent: parent === null ? null : yield* resolveId(parent),
-      assignee: given.assignee === undefined ? task.assignee : unlessNone(given.assignee),
-      defer_until:
-        given.defer === undefined ? task.defer_until : yield* parseDeferral(given.defer, by.now, yield* callerZone),
-      links:
-        origin === undefined || isLinked ? task.links : [...task.links, { target: origin, type: "discovered-from" }],
-      ...withCriteria(task, [
-        ...given.criterion.map((text) => ({ text: text.trim(), verify: null })),
-        ...given.verify.map((verify) => ({ text: verify, verify })),
-      ]),
-    } satisfies Patch
-  })
+const patchFor = Effect.fnUntraced(function* (task: Task, given: Fields, by: Acting) {
+  const parent = given.parent === undefined ? task.parent : unlessNone(given.parent)
+  const origin = given.from === undefined ? undefined : yield* resolveId(given.from)
+  const isLinked = task.links.some(({ target, type }) => target === origin && type === "discovered-from")
+  return {
+    title: oneLine(given.title ?? task.title),
+    body: given.body === undefined ? task.body : tidyBody(given.body),
+    priority: given.priority ?? task.priority,
+    type: given.type === undefined ? task.type : tidyType(given.type),
+    labels: unique([...task.labels, ...namesIn(given.label)]),
+    needs: unique([...task.needs, ...namesIn(given.needs)]),
+    after: unique([...task.after, ...(yield* Effect.forEach(namesIn(given.after), resolveId))]),
+    parent: parent === null ? null : yield* resolveId(parent),
+    assignee: given.assignee === undefined ? task.assignee : unlessNone(given.assignee),
+    defer_until:
+      given.defer === undefined ? task.defer_until : yield* parseDeferral(given.defer, by.now, yield* callerZone),
+    links: origin === undefined || isLinked ? task.links : [...task.links, { target: origin, type: "discovered-from" }],
+    ...withCriteria(task, [
+      ...given.criterion.map((text) => ({ text: text.trim(), verify: null })),
+      ...given.verify.map((verify) => ({ text: verify, verify })),
+    ]),
+  } satisfies Patch
+})
 
 const MOST_BYTES_A_CHARACTER = 4
 
-const bodyOf = ({ body, file }: { readonly body?: string; readonly file?: string }) =>
-  Effect.gen(function* () {
-    if (file === undefined) return body
-    if (body !== undefined) return yield* new BadUsage({ message: "give --body or --file, not both" })
-    const text = tidyBody(yield* readUserText(file, LONGEST_TEXT * MOST_BYTES_A_CHARACTER))
-    if (text.length <= LONGEST_TEXT) return text
-    return yield* new InvalidFile({ message: `the body is over the limit of ${counted(LONGEST_TEXT, "character")}` })
-  })
+const bodyOf = Effect.fnUntraced(function* ({ body, file }: { readonly body?: string; readonly file?: string }) {
+  if (file === undefined) return body
+  if (body !== undefined) return yield* new BadUsage({ message: "give --body or --file, not both" })
+  const text = tidyBody(yield* readUserText(file, LONGEST_TEXT * MOST_BYTES_A_CHARACTER))
+  if (text.length <= LONGEST_TEXT) return text
+  return yield* new InvalidFile({ message: `the body is over the limit of ${counted(LONGEST_TEXT, "character")}` })
+})
 
 const addInput = {
   title: required(Line, "what is to be done"),

@@ -36,21 +36,20 @@ export const ownWordsOf = (copies: ReadonlyArray<Copy>): Query<ReadonlyArray<str
     return wordsIn(copies.flatMap(({ events }) => events)).filter((text) => !shared.has(text))
   })
 
-const markForgotten = ({ uid, task, events }: Copy, reason: string) =>
-  Effect.gen(function* () {
-    const { project, by } = yield* TaskTransaction
-    const { id, source_id, created_at } = task
-    const marks = [
-      ...marksOf({ uid, id, created_at }),
-      ...marksOf({ id: source_id, created_at }),
-      ...events.flatMap(({ data: { new: told } }) =>
-        marksOf({ id: source_id, title: told.title, binding: told.binding }),
-      ),
-    ]
-    const row = { project_id: project.id, task: id, seq: yield* lastSeq, at: isoTime(by.now), actor: by.actor, reason }
-    const rows = unique(marks).map((mark) => ({ ...row, mark }))
-    yield* insertAll("forgotten_tasks", rows, replacing("project_id, mark", ["seq"]))
-  })
+const markForgotten = Effect.fnUntraced(function* ({ uid, task, events }: Copy, reason: string) {
+  const { project, by } = yield* TaskTransaction
+  const { id, source_id, created_at } = task
+  const marks = [
+    ...marksOf({ uid, id, created_at }),
+    ...marksOf({ id: source_id, created_at }),
+    ...events.flatMap(({ data: { new: told } }) =>
+      marksOf({ id: source_id, title: told.title, binding: told.binding }),
+    ),
+  ]
+  const row = { project_id: project.id, task: id, seq: yield* lastSeq, at: isoTime(by.now), actor: by.actor, reason }
+  const rows = unique(marks).map((mark) => ({ ...row, mark }))
+  yield* insertAll("forgotten_tasks", rows, replacing("project_id, mark", ["seq"]))
+})
 
 /** Keeps the task, with its state, its place in the graph and the shape of its history. */
 export const eraseWords = (copy: Copy, reason: string): Query<void> =>

@@ -27,38 +27,40 @@ const connect = Effect.gen(function* () {
 })
 
 /** The repository named, else this one's remote if that is on GitHub, else the only one that tasks are bound to. */
-const repositoryFor = (named: string | undefined, bound: ReadonlyArray<Steps.Paired>) =>
-  Effect.gen(function* () {
-    if (named !== undefined) return named
-    const api = new URL(yield* (yield* Settings).get(githubApiUrl)).hostname
-    const [host = "", ...path] = (yield* callerRepository)?.remote?.split("/") ?? []
-    if (["github.com", api].includes(host) && path.length === 2) return path.join("/")
-    const [only, other] = unique(bound.flatMap(({ binding }) => parseBinding(binding ?? "")?.repo.toLowerCase() ?? []))
-    if (only !== undefined && other === undefined) return only
-    return yield* new BadUsage({ message: "this repository has no GitHub remote; name one with --repo OWNER/NAME" })
-  })
+const repositoryFor = Effect.fnUntraced(function* (named: string | undefined, bound: ReadonlyArray<Steps.Paired>) {
+  if (named !== undefined) return named
+  const api = new URL(yield* (yield* Settings).get(githubApiUrl)).hostname
+  const [host = "", ...path] = (yield* callerRepository)?.remote?.split("/") ?? []
+  if (["github.com", api].includes(host) && path.length === 2) return path.join("/")
+  const [only, other] = unique(bound.flatMap(({ binding }) => parseBinding(binding ?? "")?.repo.toLowerCase() ?? []))
+  if (only !== undefined && other === undefined) return only
+  return yield* new BadUsage({ message: "this repository has no GitHub remote; name one with --repo OWNER/NAME" })
+})
 
 type Survey = Effect.Effect.Success<ReturnType<typeof Steps.survey.serve>>
 
-const publish = ({ issues, request, dryRun }: Session, repo: string, tasks: Survey["named"]) =>
-  Effect.gen(function* () {
-    const unbound = tasks.filter(({ binding }) => binding === null)
-    const existing = unbound.length > 0 && !dryRun ? yield* issues.list(repo, { state: "all" }) : []
-    return yield* Effect.forEach(unbound, ({ id, fields: { title, body, labels }, marker }) =>
-      failingAlone(
-        { id, binding: null },
-        Effect.gen(function* () {
-          if (dryRun) return entryFor(id, null, "created")
-          const found = existing.findLast((issue) => issue.body.includes(marker))
-          const marked = `${fitted(body, marker.length + 2)}\n\n${marker}`.trimStart()
-          const issue = found ?? (yield* issues.create(repo, { title, labels, body: marked }))
-          const synced = found ? null : tidied(issue)
-          yield* Steps.record.serve({ id, ref: refOf(issue), synced, is_new: true, ...request })
-          return entryFor(id, bindingOf(issue), "created")
-        }),
-      ),
-    )
-  })
+const publish = Effect.fnUntraced(function* (
+  { issues, request, dryRun }: Session,
+  repo: string,
+  tasks: Survey["named"],
+) {
+  const unbound = tasks.filter(({ binding }) => binding === null)
+  const existing = unbound.length > 0 && !dryRun ? yield* issues.list(repo, { state: "all" }) : []
+  return yield* Effect.forEach(unbound, ({ id, fields: { title, body, labels }, marker }) =>
+    failingAlone(
+      { id, binding: null },
+      Effect.gen(function* () {
+        if (dryRun) return entryFor(id, null, "created")
+        const found = existing.findLast((issue) => issue.body.includes(marker))
+        const marked = `${fitted(body, marker.length + 2)}\n\n${marker}`.trimStart()
+        const issue = found ?? (yield* issues.create(repo, { title, labels, body: marked }))
+        const synced = found ? null : tidied(issue)
+        yield* Steps.record.serve({ id, ref: refOf(issue), synced, is_new: true, ...request })
+        return entryFor(id, bindingOf(issue), "created")
+      }),
+    ),
+  )
+})
 
 const adopt = ({ request, dryRun, reached }: Session, listed: ReadonlyArray<Issue>) =>
   Effect.gen(function* () {
@@ -85,37 +87,35 @@ interface SyncRequest {
   readonly as?: string
 }
 
-export const syncAll = ({ pull, push, repo, dry_run, as }: SyncRequest) =>
-  Effect.gen(function* () {
-    const before = yield* Steps.survey.serve({ ids: push })
-    const isGrowing = pull !== undefined || push.length > 0
-    if (before.bound.length === 0 && !isGrowing) return []
-    const issues = yield* connect
-    const session: Session = { issues, request: { as }, dryRun: dry_run ? [] : undefined, reached: new Set() }
-    const target = isGrowing ? yield* repositoryFor(repo, before.bound) : ""
-    const listed = pull === undefined ? [] : yield* issues.list(target, { state: "open", labels: pull })
-    const created = yield* publish(session, target, before.named)
-    const exchanged = yield* exchangeAll(
-      session,
-      (push.length > 0 ? yield* Steps.survey.serve({ ids: [] }) : before).bound,
-    )
-    // Last, when each task knows where its issue has moved to.
-    const adopted = listed.length > 0 ? yield* adopt(session, listed) : []
-    const fresh = [...created, ...adopted.map(({ id, binding }) => entryFor(dry_run ? null : id, binding, "adopted"))]
+export const syncAll = Effect.fnUntraced(function* ({ pull, push, repo, dry_run, as }: SyncRequest) {
+  const before = yield* Steps.survey.serve({ ids: push })
+  const isGrowing = pull !== undefined || push.length > 0
+  if (before.bound.length === 0 && !isGrowing) return []
+  const issues = yield* connect
+  const session: Session = { issues, request: { as }, dryRun: dry_run ? [] : undefined, reached: new Set() }
+  const target = isGrowing ? yield* repositoryFor(repo, before.bound) : ""
+  const listed = pull === undefined ? [] : yield* issues.list(target, { state: "open", labels: pull })
+  const created = yield* publish(session, target, before.named)
+  const exchanged = yield* exchangeAll(
+    session,
+    (push.length > 0 ? yield* Steps.survey.serve({ ids: [] }) : before).bound,
+  )
+  // Last, when each task knows where its issue has moved to.
+  const adopted = listed.length > 0 ? yield* adopt(session, listed) : []
+  const fresh = [...created, ...adopted.map(({ id, binding }) => entryFor(dry_run ? null : id, binding, "adopted"))]
 
-    const all = [...exchanged, ...(dry_run ? [] : yield* exchangeAll(session, adopted))]
-    const entries = new Map(all.map((entry) => [entry.id, entry]))
-    const untroubled = fresh.flatMap((entry) => {
-      const { outcome, error } = entries.get(entry.id) ?? entry
-      if (entries.has(entry.id) && (outcome === "diverged" || outcome === "failed")) return []
-      entries.delete(entry.id)
-      return [{ ...entry, error }]
-    })
-    return [...untroubled, ...entries.values()]
+  const all = [...exchanged, ...(dry_run ? [] : yield* exchangeAll(session, adopted))]
+  const entries = new Map(all.map((entry) => [entry.id, entry]))
+  const untroubled = fresh.flatMap((entry) => {
+    const { outcome, error } = entries.get(entry.id) ?? entry
+    if (entries.has(entry.id) && (outcome === "diverged" || outcome === "failed")) return []
+    entries.delete(entry.id)
+    return [{ ...entry, error }]
   })
+  return [...untroubled, ...entries.values()]
+})
 
-export const acceptSide = (id: string, side: Side, request: Session["request"]) =>
-  Effect.gen(function* () {
-    const [task = { id, binding: null }] = (yield* Steps.survey.serve({ ids: [id] })).named
-    return yield* exchange({ issues: yield* connect, request, dryRun: undefined, reached: new Set() }, task, side)
-  })
+export const acceptSide = Effect.fnUntraced(function* (id: string, side: Side, request: Session["request"]) {
+  const [task = { id, binding: null }] = (yield* Steps.survey.serve({ ids: [id] })).named
+  return yield* exchange({ issues: yield* connect, request, dryRun: undefined, reached: new Set() }, task, side)
+})

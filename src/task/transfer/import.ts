@@ -146,24 +146,27 @@ const importTasks = (sent: Shipment) =>
   )
 
 /** Imports a shipment's tasks and memories in one transaction. */
-export const importShipment = (shipment: Shipment, dry_run: boolean, as: string | undefined) =>
-  Effect.gen(function* () {
-    const memory = shipment.memories.length === 0 ? Option.none() : yield* Effect.serviceOption(TaskMemory)
-    const importMemories = Option.isSome(memory) ? yield* memory.value.importer : undefined
-    const homeless = importMemories
-      ? []
-      : shipment.memories.map(({ key }) => `the memory ${key}, with no memory to hold it`)
-    const services = yield* Effect.context<Caller | Ids | Redactor>()
-    return yield* writingOrPreviewing(dry_run, { as, source: "import" }, () =>
-      Effect.gen(function* () {
-        const { project } = yield* TaskTransaction
-        const report = yield* importTasks({
-          ...withDeadlocksDeferred(shipment),
-          left_behind: [...shipment.left_behind, ...homeless],
-        })
-        const remembering = importMemories?.(project, shipment.format, shipment.memories) ?? Effect.succeed(0)
-        const memories = yield* Effect.provide(remembering, services)
-        return { ...report, memories, dry_run }
-      }),
-    )
-  })
+export const importShipment = Effect.fnUntraced(function* (
+  shipment: Shipment,
+  dry_run: boolean,
+  as: string | undefined,
+) {
+  const memory = shipment.memories.length === 0 ? Option.none() : yield* Effect.serviceOption(TaskMemory)
+  const importMemories = Option.isSome(memory) ? yield* memory.value.importer : undefined
+  const homeless = importMemories
+    ? []
+    : shipment.memories.map(({ key }) => `the memory ${key}, with no memory to hold it`)
+  const services = yield* Effect.context<Caller | Ids | Redactor>()
+  return yield* writingOrPreviewing(dry_run, { as, source: "import" }, () =>
+    Effect.gen(function* () {
+      const { project } = yield* TaskTransaction
+      const report = yield* importTasks({
+        ...withDeadlocksDeferred(shipment),
+        left_behind: [...shipment.left_behind, ...homeless],
+      })
+      const remembering = importMemories?.(project, shipment.format, shipment.memories) ?? Effect.succeed(0)
+      const memories = yield* Effect.provide(remembering, services)
+      return { ...report, memories, dry_run }
+    }),
+  )
+})

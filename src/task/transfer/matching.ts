@@ -112,42 +112,43 @@ const matchHistory = (records: ReadonlyArray<History>, here: Here, byUid: (recor
 const isUsableId = (id: string): boolean => /^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,99}$/u.test(id)
 
 /** Gives each record the id of the task that it is a copy of, else its own if that is free, else a fresh one. */
-export const placeRecords = ({ foreign, histories }: Shipment, here: Here, warn: (line: string) => void) =>
-  Effect.gen(function* () {
-    const ids = new Map(Array.from(here.uids, ([id, uid]) => [uid, id]))
-    const byUid = (record: Incoming) => here.tasks.get(ids.get(uidOf(record)) ?? "")
-    const [ofForeign, ofHistory] = [matchForeign(foreign, here, byUid), matchHistory(histories, here, byUid)]
-    const records: ReadonlyArray<Incoming> = [...foreign, ...histories]
-    const known = new Map(records.map((each) => [each, ("events" in each ? ofHistory(each) : ofForeign(each))?.id]))
-    for (const [record, id] of known) if (id !== undefined && !ids.has(uidOf(record))) ids.set(uidOf(record), id)
+export const placeRecords = Effect.fnUntraced(function* (
+  { foreign, histories }: Shipment,
+  here: Here,
+  warn: (line: string) => void,
+) {
+  const ids = new Map(Array.from(here.uids, ([id, uid]) => [uid, id]))
+  const byUid = (record: Incoming) => here.tasks.get(ids.get(uidOf(record)) ?? "")
+  const [ofForeign, ofHistory] = [matchForeign(foreign, here, byUid), matchHistory(histories, here, byUid)]
+  const records: ReadonlyArray<Incoming> = [...foreign, ...histories]
+  const known = new Map(records.map((each) => [each, ("events" in each ? ofHistory(each) : ofForeign(each))?.id]))
+  for (const [record, id] of known) if (id !== undefined && !ids.has(uidOf(record))) ids.set(uidOf(record), id)
 
-    const taken = new Set(Array.from(here.tasks.keys(), foldId))
-    const fresh = [...groupBy(records, uidOf)].flatMap(([uid, [first]]) => (first && !ids.has(uid) ? first : []))
-    const clashing = fresh.filter((record) => {
-      if (taken.has(foldId(record.id)) || !isUsableId(record.id)) return true
-      taken.add(foldId(record.id))
-      ids.set(uidOf(record), record.id)
-      return false
-    })
-    yield* reserveIds(fresh.map(({ id }) => id))
-    for (const [record, id] of Arr.zip(clashing, yield* allocateIds(clashing.length))) {
-      warn(
-        `${record.id} is imported as ${id}, since its id is ${isUsableId(record.id) ? "taken" : "not one plain word"}`,
-      )
-      ids.set(uidOf(record), id)
-    }
-
-    const idOf = (record: Incoming): string => known.get(record) ?? ids.get(uidOf(record)) ?? record.id
-    const inFile = groupBy(records, ({ id }) => foldId(id))
-    const earlier = tasksBySource(here)
-    return {
-      idOf,
-      idOfUid: (uid: string) => ids.get(uid),
-      resolve: (sourceId: string): string | undefined => {
-        const [id, other] = unique((inFile.get(foldId(sourceId)) ?? []).map(idOf))
-        return other === undefined ? (id ?? earlier(sourceId).at(-1)?.id) : undefined
-      },
-      /** By id, the identities of the tasks that are new here. */
-      uids: new Map(fresh.map((record) => [idOf(record), uidOf(record)])),
-    }
+  const taken = new Set(Array.from(here.tasks.keys(), foldId))
+  const fresh = [...groupBy(records, uidOf)].flatMap(([uid, [first]]) => (first && !ids.has(uid) ? first : []))
+  const clashing = fresh.filter((record) => {
+    if (taken.has(foldId(record.id)) || !isUsableId(record.id)) return true
+    taken.add(foldId(record.id))
+    ids.set(uidOf(record), record.id)
+    return false
   })
+  yield* reserveIds(fresh.map(({ id }) => id))
+  for (const [record, id] of Arr.zip(clashing, yield* allocateIds(clashing.length))) {
+    warn(`${record.id} is imported as ${id}, since its id is ${isUsableId(record.id) ? "taken" : "not one plain word"}`)
+    ids.set(uidOf(record), id)
+  }
+
+  const idOf = (record: Incoming): string => known.get(record) ?? ids.get(uidOf(record)) ?? record.id
+  const inFile = groupBy(records, ({ id }) => foldId(id))
+  const earlier = tasksBySource(here)
+  return {
+    idOf,
+    idOfUid: (uid: string) => ids.get(uid),
+    resolve: (sourceId: string): string | undefined => {
+      const [id, other] = unique((inFile.get(foldId(sourceId)) ?? []).map(idOf))
+      return other === undefined ? (id ?? earlier(sourceId).at(-1)?.id) : undefined
+    },
+    /** By id, the identities of the tasks that are new here. */
+    uids: new Map(fresh.map((record) => [idOf(record), uidOf(record)])),
+  }
+})

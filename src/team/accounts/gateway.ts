@@ -12,14 +12,13 @@ import { ask, denied } from "./request.ts"
 const Tenant = Schema.Struct({ cloudId: Schema.String.pipe(Schema.pattern(/^[\w-]+$/)) })
 
 /** None for a site that is not in Atlassian's cloud, whose token is no business of Atlassian's. */
-const gatewayOf = (provider: Provider, account: Account) =>
-  Effect.gen(function* () {
-    const root = withoutEndSlash(yield* (yield* Settings).get(atlassianApiUrl))
-    if (new URL(root).protocol !== new URL(account.url).protocol) return undefined
-    const api = { provider, account, authorization: undefined, complaintIn: () => undefined }
-    const tenant = Option.getOrUndefined(yield* Effect.option(ask(api, Tenant, "/_edge/tenant_info")))
-    return tenant && `${root}/ex/${provider.name}/${tenant.cloudId}`
-  })
+const gatewayOf = Effect.fnUntraced(function* (provider: Provider, account: Account) {
+  const root = withoutEndSlash(yield* (yield* Settings).get(atlassianApiUrl))
+  if (new URL(root).protocol !== new URL(account.url).protocol) return undefined
+  const api = { provider, account, authorization: undefined, complaintIn: () => undefined }
+  const tenant = Option.getOrUndefined(yield* Effect.option(ask(api, Tenant, "/_edge/tenant_info")))
+  return tenant && `${root}/ex/${provider.name}/${tenant.cloudId}`
+})
 
 /** Finds where a token is accepted, and whose it is. */
 export const verified = (provider: Provider, account: Account) => {

@@ -27,34 +27,33 @@ const LoggedIn = Schema.Struct({
   from: Schema.String,
 })
 
-const logIn = (
+const logIn = Effect.fnUntraced(function* (
   provider: Provider,
   given: { readonly with_token: boolean; readonly url?: string | undefined; readonly email?: string | undefined },
-) =>
-  Effect.gen(function* () {
-    const { tokenVariable, name } = provider
-    const [configured, saved] = [yield* configuredPlace(provider), yield* savedAccount(name).readIfSound]
-    const url = given.url === undefined ? (configured.url ?? saved?.url) : siteUrl(given.url)
-    const email = given.email?.trim() ?? configured.email ?? saved?.email
-    if (url === undefined) return yield* new BadUsage({ message: "url: name your site, such as acme.atlassian.net" })
-    if (email === undefined && !("setting" in provider.place))
-      return yield* new BadUsage({ message: "email: give the address of the account that made the token" })
-    const inEnvironment = given.with_token ? undefined : (yield* Machine).env[tokenVariable]
-    if (inEnvironment !== undefined && configured.url && configured.url !== url) {
-      return yield* new BadUsage({
-        message: `${tokenVariable} is for ${configured.url}, so it is not sent to ${url}; add --with-token to read a token from standard input`,
-      })
-    }
-    const token = inEnvironment ?? (yield* secretFromStdin("token", tokenVariable))
-    const account = yield* verified(provider, yield* checkedAccount(provider, url, email, token))
-    yield* savedAccount(name).write(account)
-    return {
-      provider: name,
-      url,
-      user: account.user,
-      from: inEnvironment === undefined ? "standard input" : tokenVariable,
-    }
-  })
+) {
+  const { tokenVariable, name } = provider
+  const [configured, saved] = [yield* configuredPlace(provider), yield* savedAccount(name).readIfSound]
+  const url = given.url === undefined ? (configured.url ?? saved?.url) : siteUrl(given.url)
+  const email = given.email?.trim() ?? configured.email ?? saved?.email
+  if (url === undefined) return yield* new BadUsage({ message: "url: name your site, such as acme.atlassian.net" })
+  if (email === undefined && !("setting" in provider.place))
+    return yield* new BadUsage({ message: "email: give the address of the account that made the token" })
+  const inEnvironment = given.with_token ? undefined : (yield* Machine).env[tokenVariable]
+  if (inEnvironment !== undefined && configured.url && configured.url !== url) {
+    return yield* new BadUsage({
+      message: `${tokenVariable} is for ${configured.url}, so it is not sent to ${url}; add --with-token to read a token from standard input`,
+    })
+  }
+  const token = inEnvironment ?? (yield* secretFromStdin("token", tokenVariable))
+  const account = yield* verified(provider, yield* checkedAccount(provider, url, email, token))
+  yield* savedAccount(name).write(account)
+  return {
+    provider: name,
+    url,
+    user: account.user,
+    from: inEnvironment === undefined ? "standard input" : tokenVariable,
+  }
+})
 
 const loginOf = (provider: Provider, next: string) =>
   ({
@@ -153,24 +152,23 @@ const AccountState = Schema.Struct({
 })
 type AccountState = typeof AccountState.Type
 
-const stateWith = (provider: Provider, verify: boolean) =>
-  Effect.gen(function* () {
-    const none: AccountState = {
-      provider: provider.name,
-      logged_in: false,
-      ...{ source: null, url: null, user: null, selected: null, verified: null, problem: null },
-    }
-    const found = yield* Effect.either(findAccount(provider))
-    if (Either.isLeft(found)) return { ...none, problem: found.left.message }
-    if (!found.right) return none
-    const { source, url, user } = found.right
-    const known = { ...none, logged_in: true, source, url, user, selected: yield* selectedKey(provider, found.right) }
-    if (!verify) return known
-    return yield* Effect.match(verified(provider, found.right), {
-      onSuccess: ({ user }): AccountState => ({ ...known, user, verified: true }),
-      onFailure: ({ message }): AccountState => ({ ...known, verified: false, problem: message }),
-    })
+const stateWith = Effect.fnUntraced(function* (provider: Provider, verify: boolean) {
+  const none: AccountState = {
+    provider: provider.name,
+    logged_in: false,
+    ...{ source: null, url: null, user: null, selected: null, verified: null, problem: null },
+  }
+  const found = yield* Effect.either(findAccount(provider))
+  if (Either.isLeft(found)) return { ...none, problem: found.left.message }
+  if (!found.right) return none
+  const { source, url, user } = found.right
+  const known = { ...none, logged_in: true, source, url, user, selected: yield* selectedKey(provider, found.right) }
+  if (!verify) return known
+  return yield* Effect.match(verified(provider, found.right), {
+    onSuccess: ({ user }): AccountState => ({ ...known, user, verified: true }),
+    onFailure: ({ message }): AccountState => ({ ...known, verified: false, problem: message }),
   })
+})
 
 export const authStatus = operation({
   path: "auth status",

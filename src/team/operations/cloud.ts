@@ -61,19 +61,18 @@ const Synced = Schema.Struct({
 type Synced = typeof Synced.Type
 
 /** Merges a snapshot into the caller's project, in whichever store this runs on. */
-const receive = (input: { readonly snapshot: unknown; readonly dry_run: boolean }) =>
-  Effect.gen(function* () {
-    const { dry_run } = input
-    const projects = yield* Projects
-    const snapshot = yield* Snapshots.decode(yield* redactBatch(input.snapshot))
-    if (!dry_run)
-      return yield* projects.write(({ id, name }) =>
-        Effect.map(Sync.merge(id, snapshot), (report): Synced => ({ project: name, dry_run, ...report })),
-      )
-    const project = Option.getOrUndefined(yield* projects.current)?.project
-    const report = yield* (yield* Store).read(Sync.preview(project?.id ?? "", snapshot))
-    return { project: project?.name ?? null, dry_run, ...report }
-  })
+const receive = Effect.fnUntraced(function* (input: { readonly snapshot: unknown; readonly dry_run: boolean }) {
+  const { dry_run } = input
+  const projects = yield* Projects
+  const snapshot = yield* Snapshots.decode(yield* redactBatch(input.snapshot))
+  if (!dry_run)
+    return yield* projects.write(({ id, name }) =>
+      Effect.map(Sync.merge(id, snapshot), (report): Synced => ({ project: name, dry_run, ...report })),
+    )
+  const project = Option.getOrUndefined(yield* projects.current)?.project
+  const report = yield* (yield* Store).read(Sync.preview(project?.id ?? "", snapshot))
+  return { project: project?.name ?? null, dry_run, ...report }
+})
 
 type Place = <A, E, R>(effect: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R | Caller | Store | Projects>
 

@@ -18,14 +18,13 @@ const Health = Schema.Struct({
 })
 type Health = typeof Health.Type
 
-const healthOf = (binding: Binding | undefined) =>
-  Effect.gen(function* () {
-    const url = binding ? (yield* loginOf(binding)).url : yield* storeUrl
-    const { sources, project } = yield* through(binding)(sourcesList.serve({}))
-    const events = sumOf(sources, (source) => source.events)
-    const detail = `${counted(sources.length, "source")}, ${counted(events, "event")}`
-    return { available: true, binding: binding?.kind ?? "none", detail, url, project } satisfies Health
-  })
+const healthOf = Effect.fnUntraced(function* (binding: Binding | undefined) {
+  const url = binding ? (yield* loginOf(binding)).url : yield* storeUrl
+  const { sources, project } = yield* through(binding)(sourcesList.serve({}))
+  const events = sumOf(sources, (source) => source.events)
+  const detail = `${counted(sources.length, "source")}, ${counted(events, "event")}`
+  return { available: true, binding: binding?.kind ?? "none", detail, url, project } satisfies Health
+})
 
 const healthLines = ({ available, binding, detail, url, project }: Health, style: Style) => [
   ...labelled(style, [
@@ -62,16 +61,15 @@ export const status = operation({
 
 const KEY_VARIABLE = "ORLOP_LEDGER_API_KEY"
 
-const selfHosted = (typed: string, org: string | null) =>
-  Effect.gen(function* () {
-    const [url, login] = [yield* serverUrl(typed), yield* savedLogin.readIfSound]
-    const given = (yield* Machine).env[KEY_VARIABLE]
-    const key =
-      given === undefined && login?.url === url
-        ? login.key
-        : yield* secretOf(given ?? (yield* secretFromStdin("server's key", KEY_VARIABLE)))
-    return { kind: "self-hosted", org, url, key } satisfies Binding
-  })
+const selfHosted = Effect.fnUntraced(function* (typed: string, org: string | null) {
+  const [url, login] = [yield* serverUrl(typed), yield* savedLogin.readIfSound]
+  const given = (yield* Machine).env[KEY_VARIABLE]
+  const key =
+    given === undefined && login?.url === url
+      ? login.key
+      : yield* secretOf(given ?? (yield* secretFromStdin("server's key", KEY_VARIABLE)))
+  return { kind: "self-hosted", org, url, key } satisfies Binding
+})
 
 export const use = operation({
   path: "ledger use",

@@ -42,11 +42,13 @@ const searchFields = Schema.Struct({
   limit,
 })
 
-const boundsOf = (range: { readonly since?: string | undefined; readonly until?: string | undefined }) =>
-  Effect.gen(function* () {
-    const { start, end } = yield* parseRange(range, { now: yield* Clock.currentTimeMillis, zone: yield* callerZone })
-    return { since: range.since && isoTime(start), until: range.until && isoTime(end) }
-  })
+const boundsOf = Effect.fnUntraced(function* (range: {
+  readonly since?: string | undefined
+  readonly until?: string | undefined
+}) {
+  const { start, end } = yield* parseRange(range, { now: yield* Clock.currentTimeMillis, zone: yield* callerZone })
+  return { since: range.since && isoTime(start), until: range.until && isoTime(end) }
+})
 
 const flagsFor = (given: object): ReadonlyArray<string> =>
   Object.entries(given).flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, String(value)]))

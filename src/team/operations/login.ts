@@ -66,32 +66,31 @@ export const loginFields = Schema.Struct({
 
 export const loginErrors = [BadUsage, InvalidFile, NotLoggedIn, Unauthenticated] as const
 
-export const checkAndSave = (input: typeof loginFields.Type) =>
-  Effect.gen(function* () {
-    const { env } = yield* Machine
-    const typed = input.url ?? env.ORLOP_URL ?? (yield* savedLogin.readIfSound)?.url
-    if (typed === undefined) return yield* new BadUsage({ message: "url: say which server to log in to" })
-    const url = yield* serverUrl(typed)
-    // Beside ORLOP_URL, the environment's key is that server's, and goes to no other.
-    const isOwnServer = !env.ORLOP_URL || Option.contains(yield* Effect.option(serverUrl(env.ORLOP_URL)), url)
-    if (input.api_key === undefined && env.ORLOP_API_KEY && !isOwnServer) {
-      return yield* new BadUsage({
-        message: `ORLOP_API_KEY goes with ORLOP_URL, so it is not sent to ${url}; unset both, or give --api-key - to read a key from standard input`,
-      })
-    }
-    const given = input.api_key ?? env.ORLOP_API_KEY ?? "-"
-    const attempt = {
-      url,
-      key: yield* secretOf(given === "-" ? yield* secretFromStdin("key", "ORLOP_API_KEY") : given),
-    }
-    const identity = yield* whoami.call({}).pipe(
-      onServer(attempt),
-      // A key is good or bad whichever folder it is tried in.
-      Effect.updateService(Caller, (caller) => ({ ...caller, project: undefined, repository: Effect.succeedNone })),
-    )
-    yield* savedLogin.write(attempt)
-    return identity
-  })
+export const checkAndSave = Effect.fnUntraced(function* (input: typeof loginFields.Type) {
+  const { env } = yield* Machine
+  const typed = input.url ?? env.ORLOP_URL ?? (yield* savedLogin.readIfSound)?.url
+  if (typed === undefined) return yield* new BadUsage({ message: "url: say which server to log in to" })
+  const url = yield* serverUrl(typed)
+  // Beside ORLOP_URL, the environment's key is that server's, and goes to no other.
+  const isOwnServer = !env.ORLOP_URL || Option.contains(yield* Effect.option(serverUrl(env.ORLOP_URL)), url)
+  if (input.api_key === undefined && env.ORLOP_API_KEY && !isOwnServer) {
+    return yield* new BadUsage({
+      message: `ORLOP_API_KEY goes with ORLOP_URL, so it is not sent to ${url}; unset both, or give --api-key - to read a key from standard input`,
+    })
+  }
+  const given = input.api_key ?? env.ORLOP_API_KEY ?? "-"
+  const attempt = {
+    url,
+    key: yield* secretOf(given === "-" ? yield* secretFromStdin("key", "ORLOP_API_KEY") : given),
+  }
+  const identity = yield* whoami.call({}).pipe(
+    onServer(attempt),
+    // A key is good or bad whichever folder it is tried in.
+    Effect.updateService(Caller, (caller) => ({ ...caller, project: undefined, repository: Effect.succeedNone })),
+  )
+  yield* savedLogin.write(attempt)
+  return identity
+})
 
 export const login = operation({
   path: "login",

@@ -76,42 +76,41 @@ export const DEFAULT_SINCE_DAYS = 30
 
 export type Analysing = Querying | LanguageModel | Redactor | Feedback | LocalDatabases
 
-export const analyze = ({
+export const analyze = Effect.fnUntraced(function* ({
   structural = [],
   forced = [],
   modelStages = [],
   dryRun,
   ...options
-}: AnalysisOptions): Effect.Effect<AnalysisReport, ModelError | CorpusFault, Analysing> =>
-  Effect.gen(function* () {
-    const [{ exists }, settings] = yield* Effect.all([Corpus, Settings])
-    const holding = <A, E, R>(lock: string, isNeeded: boolean, work: Effect.Effect<A, E, R>) =>
-      Effect.scoped(Effect.zipRight(exists && isNeeded ? holdLock(lock) : Effect.void, work))
+}: AnalysisOptions): Effect.fn.Return<AnalysisReport, ModelError | CorpusFault, Analysing> {
+  const [{ exists }, settings] = yield* Effect.all([Corpus, Settings])
+  const holding = <A, E, R>(lock: string, isNeeded: boolean, work: Effect.Effect<A, E, R>) =>
+    Effect.scoped(Effect.zipRight(exists && isNeeded ? holdLock(lock) : Effect.void, work))
 
-    const grouping = Effect.forEach(structural, (pipeline) =>
-      Effect.map(runStructuralStage(pipeline, forced.includes(pipeline)), (outcome) => ({ pipeline, ...outcome })),
-    )
-    const free_stages = [
-      ...(yield* holding("structure", structural.length > 0, grouping)),
-      ...(options.frictionRules ? [{ pipeline: FRICTION_RULES, ...(yield* runFrictionRules) }] : []),
-    ]
-    const labelling = runModelStages({
-      stages: modelStages,
-      dryRun,
-      sinceDays: options.sinceDays ?? DEFAULT_SINCE_DAYS,
-      limit: options.limit,
-      maxSessions: options.maxSessions ?? (yield* settings.get(maxSessionsSetting)),
-      maxCostUsd: options.maxCostUsd ?? (yield* settings.get(costCeiling)),
-      retryFailed: options.retryFailed ?? false,
-    })
-    // Two runs at once would each pay for the same sessions.
-    const run = yield* holding("labels", !dryRun && modelStages.length > 0, labelling)
-    return {
-      dry_run: dryRun,
-      free_stages,
-      model_stages: run.stages,
-      budget_exhausted: run.budgetExhausted,
-      llm_spent_usd: run.spentUsd,
-      problems: run.problems,
-    }
+  const grouping = Effect.forEach(structural, (pipeline) =>
+    Effect.map(runStructuralStage(pipeline, forced.includes(pipeline)), (outcome) => ({ pipeline, ...outcome })),
+  )
+  const free_stages = [
+    ...(yield* holding("structure", structural.length > 0, grouping)),
+    ...(options.frictionRules ? [{ pipeline: FRICTION_RULES, ...(yield* runFrictionRules) }] : []),
+  ]
+  const labelling = runModelStages({
+    stages: modelStages,
+    dryRun,
+    sinceDays: options.sinceDays ?? DEFAULT_SINCE_DAYS,
+    limit: options.limit,
+    maxSessions: options.maxSessions ?? (yield* settings.get(maxSessionsSetting)),
+    maxCostUsd: options.maxCostUsd ?? (yield* settings.get(costCeiling)),
+    retryFailed: options.retryFailed ?? false,
   })
+  // Two runs at once would each pay for the same sessions.
+  const run = yield* holding("labels", !dryRun && modelStages.length > 0, labelling)
+  return {
+    dry_run: dryRun,
+    free_stages,
+    model_stages: run.stages,
+    budget_exhausted: run.budgetExhausted,
+    llm_spent_usd: run.spentUsd,
+    problems: run.problems,
+  }
+})

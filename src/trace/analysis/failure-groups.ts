@@ -89,16 +89,15 @@ const FAILED_RESULTS = `
   order by tool_use_id`
 
 /** The failed tool calls of the selected sessions, grouped. */
-export const failureGroups = (
+export const failureGroups = Effect.fnUntraced(function* (
   selection: Selection,
   span: Span = ALL_TIME,
-): Effect.Effect<ReadonlyArray<FailureGroup>, CorpusFault, Querying | Redactor> =>
-  Effect.gen(function* () {
-    const failures = yield* queryViews<FailedResult>(FAILED_RESULTS, [String(span.start), String(span.end)])
-    const ids = yield* selectedIds(selection)
-    const wanted = ids && new Set(ids)
-    return groupFailures(
-      failures.filter(({ session_id }) => wanted?.has(session_id) ?? true),
-      yield* loadRedact,
-    )
-  })
+): Effect.fn.Return<ReadonlyArray<FailureGroup>, CorpusFault, Querying | Redactor> {
+  const failures = yield* queryViews<FailedResult>(FAILED_RESULTS, [String(span.start), String(span.end)])
+  const ids = yield* selectedIds(selection)
+  const wanted = ids && new Set(ids)
+  return groupFailures(
+    failures.filter(({ session_id }) => wanted?.has(session_id) ?? true),
+    yield* loadRedact,
+  )
+})

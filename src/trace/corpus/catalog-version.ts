@@ -30,17 +30,18 @@ export interface SegmentFolder {
   readonly lastJob: number
 }
 
-export const segmentFolder = (root: string): Effect.Effect<SegmentFolder, never, FileSystem | Path> =>
-  Effect.gen(function* () {
-    const folder = (yield* Path).join(root, SEGMENTS_FOLDER)
-    const files = yield* namesInFolder(folder)
-    const marks = files.flatMap((name) => {
-      const [, corpus_id, saves] = /^saved-(\w+)-(\d+)$/.exec(name) ?? []
-      return corpus_id === undefined ? [] : [{ name, corpus_id, saves: Number(saves) }]
-    })
-    const lastJob = files.reduce((most, file) => Math.max(most, Number.parseInt(segmentOfFile(file) ?? "0", 10)), 0)
-    return { files, marks, lastJob }
+export const segmentFolder = Effect.fnUntraced(function* (
+  root: string,
+): Effect.fn.Return<SegmentFolder, never, FileSystem | Path> {
+  const folder = (yield* Path).join(root, SEGMENTS_FOLDER)
+  const files = yield* namesInFolder(folder)
+  const marks = files.flatMap((name) => {
+    const [, corpus_id, saves] = /^saved-(\w+)-(\d+)$/.exec(name) ?? []
+    return corpus_id === undefined ? [] : [{ name, corpus_id, saves: Number(saves) }]
   })
+  const lastJob = files.reduce((most, file) => Math.max(most, Number.parseInt(segmentOfFile(file) ?? "0", 10)), 0)
+  return { files, marks, lastJob }
+})
 
 export const catalogLost = (file: string, how: string): CatalogLost =>
   new CatalogLost({ message: `${file} ${how}; ${REBUILDING}`, hint: command`trace materialize` })

@@ -29,13 +29,12 @@ export class Corpus extends Context.Tag("orlop/Corpus")<
 export type CorpusPlace = Machine | FileSystem | Path | Settings | LocalDatabases
 
 /** The folder named, else the user's own. */
-export const corpusFolder = (
+export const corpusFolder = Effect.fnUntraced(function* (
   root: string | undefined,
-): Effect.Effect<string, SettingsError, Machine | Path | Settings> =>
-  Effect.gen(function* () {
-    const named = root ?? (yield* (yield* Settings).get(corpusRootSetting))
-    return named === null ? (yield* Path).join((yield* Machine).home, "trace") : yield* resolvePath(named)
-  })
+): Effect.fn.Return<string, SettingsError, Machine | Path | Settings> {
+  const named = root ?? (yield* (yield* Settings).get(corpusRootSetting))
+  return named === null ? (yield* Path).join((yield* Machine).home, "trace") : yield* resolvePath(named)
+})
 
 /** Runs `body` on the corpus at `root`, or on the user's own. To `mend` one, its catalog need not be in order. */
 export const inCorpus =
@@ -74,23 +73,19 @@ export const DAMAGED_FOLDER = "damaged"
 export const WRITER_LOCK = "writer"
 
 /** Holds one of the corpus's locks until the scope closes, waiting for it up to `patienceMs`. */
-export const holdLock = (
+export const holdLock = Effect.fnUntraced(function* (
   name: string,
   patienceMs = Number.POSITIVE_INFINITY,
-): Effect.Effect<void, StoreError, Corpus | LocalDatabases | Path | Feedback | Scope.Scope> =>
-  Effect.gen(function* () {
-    const file = (yield* Path).join((yield* Corpus).root, "locks", name)
-    const { progress } = yield* Feedback
-    yield* awaitLock(file, patienceMs, progress("waiting for another orlop to finish with the corpus"))
-  })
+): Effect.fn.Return<void, StoreError, Corpus | LocalDatabases | Path | Feedback | Scope.Scope> {
+  const file = (yield* Path).join((yield* Corpus).root, "locks", name)
+  const { progress } = yield* Feedback
+  yield* awaitLock(file, patienceMs, progress("waiting for another orlop to finish with the corpus"))
+})
 
 /** Numbers for jobs, taken for good before any file is named by one, so that no segment is ever written twice. */
-export const reserveJobs = (count: number): Effect.Effect<number, CorpusFault, Corpus> =>
-  Effect.gen(function* () {
-    const { catalog, check } = yield* Corpus
-    yield* check
-    const last = yield* catalog.write(
-      findValue(Num)`update state set last_job = last_job + ${count} returning last_job`,
-    )
-    return (last ?? count) - count + 1
-  })
+export const reserveJobs = Effect.fnUntraced(function* (count: number): Effect.fn.Return<number, CorpusFault, Corpus> {
+  const { catalog, check } = yield* Corpus
+  yield* check
+  const last = yield* catalog.write(findValue(Num)`update state set last_job = last_job + ${count} returning last_job`)
+  return (last ?? count) - count + 1
+})

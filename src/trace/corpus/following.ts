@@ -22,22 +22,23 @@ const identity = privateFile("machine.json", Schema.Struct({ id: Schema.String }
 const isOwn = Effect.zipWith(Corpus, corpusFolder(undefined), ({ root }, own) => root === own)
 
 /** From now on, readers bring this corpus up to date with one agent's transcripts, or with all. */
-export const follow = (agent: string | undefined): Effect.Effect<void, CorpusFault, Corpus | CorpusPlace | Ids> =>
-  Effect.gen(function* () {
-    if (yield* isOwn) return
-    const saved = yield* identity.readIfSound
-    const machine = saved ?? { id: yield* (yield* Ids).hex(16) }
-    if (!saved) yield* identity.write(machine)
-    const fs = yield* FileSystem
-    const { join } = yield* Path
-    const folder = join((yield* Corpus).root, MARKERS)
-    yield* fs
-      .makeDirectory(folder, { recursive: true, mode: 0o700 })
-      .pipe(
-        Effect.zipRight(fs.writeFileString(join(folder, `${machine.id}.${agent ?? EVERY_AGENT}`), "", { mode: 0o600 })),
-        Effect.mapError(ioFailed(`write under ${folder}`)),
-      )
-  })
+export const follow = Effect.fnUntraced(function* (
+  agent: string | undefined,
+): Effect.fn.Return<void, CorpusFault, Corpus | CorpusPlace | Ids> {
+  if (yield* isOwn) return
+  const saved = yield* identity.readIfSound
+  const machine = saved ?? { id: yield* (yield* Ids).hex(16) }
+  if (!saved) yield* identity.write(machine)
+  const fs = yield* FileSystem
+  const { join } = yield* Path
+  const folder = join((yield* Corpus).root, MARKERS)
+  yield* fs
+    .makeDirectory(folder, { recursive: true, mode: 0o700 })
+    .pipe(
+      Effect.zipRight(fs.writeFileString(join(folder, `${machine.id}.${agent ?? EVERY_AGENT}`), "", { mode: 0o600 })),
+      Effect.mapError(ioFailed(`write under ${folder}`)),
+    )
+})
 
 /** The passes that bring this corpus up to date. There are none for one that does not follow this machine. */
 export const followed: Effect.Effect<ReadonlyArray<Where>, CorpusFault, Corpus | CorpusPlace> = Effect.gen(

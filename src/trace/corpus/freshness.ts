@@ -58,65 +58,63 @@ const whyNot = (problem: CorpusFault): string =>
     : problemIn(Cause.fail(problem)).message
 
 /** Runs the pass that a survey calls for. One that cannot run gives its reason, and the reader goes on without it. */
-const passAfter = (
+const passAfter = Effect.fnUntraced(function* (
   surveyed: Survey,
   where: Where,
   { corpus_root, patienceMs, mostBytes = Number.POSITIVE_INFINITY }: Refreshing,
-) =>
-  Effect.gen(function* () {
-    const bytes = workIn(surveyed.plan.pending.flat())
-    if (bytes > mostBytes) return yield* Effect.fail(`${byteSize(bytes)} would take too long to read here`)
-    const asking = corpus_root === undefined ? outsideSandbox("trace materialize", {}) : Effect.succeedNone
-    // The pass outside waits for any other, so a reader in a hurry leaves it to finish alone.
-    const relayed = yield* patienceMs === undefined
-      ? asking
-      : inRealTime(
-          Effect.timeoutFail(asking, {
-            duration: patienceMs + QUICK_PASS_MS,
-            onTimeout: () => "they are still being read",
-          }),
-        )
-    if (Option.isSome(relayed)) return yield* Effect.orDie(Schema.decodeUnknown(PassReport)(relayed.value))
-    const { root, exists } = yield* Corpus
-    const options = { ...where, patienceMs: patienceMs ?? (yield* RefreshPatience) }
-    const pass = exists ? materialize(options, surveyed) : inCorpus(root, "write")(materialize(options))
-    return yield* Effect.mapError(pass, whyNot)
-  })
+) {
+  const bytes = workIn(surveyed.plan.pending.flat())
+  if (bytes > mostBytes) return yield* Effect.fail(`${byteSize(bytes)} would take too long to read here`)
+  const asking = corpus_root === undefined ? outsideSandbox("trace materialize", {}) : Effect.succeedNone
+  // The pass outside waits for any other, so a reader in a hurry leaves it to finish alone.
+  const relayed = yield* patienceMs === undefined
+    ? asking
+    : inRealTime(
+        Effect.timeoutFail(asking, {
+          duration: patienceMs + QUICK_PASS_MS,
+          onTimeout: () => "they are still being read",
+        }),
+      )
+  if (Option.isSome(relayed)) return yield* Effect.orDie(Schema.decodeUnknown(PassReport)(relayed.value))
+  const { root, exists } = yield* Corpus
+  const options = { ...where, patienceMs: patienceMs ?? (yield* RefreshPatience) }
+  const pass = exists ? materialize(options, surveyed) : inCorpus(root, "write")(materialize(options))
+  return yield* Effect.mapError(pass, whyNot)
+})
 
-const catchUpWith = (where: Where, options: Refreshing) =>
-  Effect.gen(function* () {
-    const surveyed = yield* survey(where)
-    const { pending, unreadable } = surveyed.plan
-    const asSurveyed = { sources: surveyed.plan.folders, unreadable, badLines: 0, behind: [] }
-    if (!surveyed.hasWork) return asSurveyed
-    const pass = yield* Effect.either(passAfter(surveyed, where, options))
-    if (pass._tag === "Right")
-      return { ...asSurveyed, unreadable: pass.right.unreadable, badLines: pass.right.bad_lines }
-    return { ...asSurveyed, behind: pending.map(([first]) => ({ session: first?.session ?? "", reason: pass.left })) }
-  })
+const catchUpWith = Effect.fnUntraced(function* (where: Where, options: Refreshing) {
+  const surveyed = yield* survey(where)
+  const { pending, unreadable } = surveyed.plan
+  const asSurveyed = { sources: surveyed.plan.folders, unreadable, badLines: 0, behind: [] }
+  if (!surveyed.hasWork) return asSurveyed
+  const pass = yield* Effect.either(passAfter(surveyed, where, options))
+  if (pass._tag === "Right") return { ...asSurveyed, unreadable: pass.right.unreadable, badLines: pass.right.bad_lines }
+  return { ...asSurveyed, behind: pending.map(([first]) => ({ session: first?.session ?? "", reason: pass.left })) }
+})
 
-const catchUp = (options: Refreshing): Effect.Effect<Freshness["Type"], CorpusFault, Materializing | CorpusPlace> =>
-  Effect.gen(function* () {
-    const now = yield* Clock.currentTimeMillis
-    const passes = yield* Effect.forEach(yield* followed, (where) => catchUpWith(where, options))
-    const matters = (name: string) => name.toLowerCase().includes(options.session?.trim().toLowerCase() ?? "")
-    const behind = passes.flatMap((pass) => pass.behind).filter(({ session }) => matters(session))
-    const unreadable = passes.flatMap((pass) => pass.unreadable).filter(({ path }) => matters(path))
-    const unnamed = unreadable.length - MOST_NAMED
-    return {
-      at: passes.length === 0 || behind.length > 0 ? null : now,
-      sources: passes.flatMap(({ sources }) => sources),
-      unreadable,
-      badLines: sumOf(passes, ({ badLines }) => badLines),
-      notRead: [
-        ...(behind[0]
-          ? [`the answer is stale, without the latest of ${counted(behind.length, "session")}: ${behind[0].reason}`]
-          : []),
-        ...unreadable.slice(0, MOST_NAMED).map(({ path, reason }) => `could not read ${path}: ${reason}`),
-        ...(unnamed > 0 ? [`could not read ${counted(unnamed, "more file")}`] : []),
-      ],
-    }
-  })
+const catchUp = Effect.fnUntraced(function* (
+  options: Refreshing,
+): Effect.fn.Return<Freshness["Type"], CorpusFault, Materializing | CorpusPlace> {
+  const now = yield* Clock.currentTimeMillis
+  const passes = yield* Effect.forEach(yield* followed, (where) => catchUpWith(where, options))
+  const matters = (name: string) => name.toLowerCase().includes(options.session?.trim().toLowerCase() ?? "")
+  const behind = passes.flatMap((pass) => pass.behind).filter(({ session }) => matters(session))
+  const unreadable = passes.flatMap((pass) => pass.unreadable).filter(({ path }) => matters(path))
+  const unnamed = unreadable.length - MOST_NAMED
+  return {
+    at: passes.length === 0 || behind.length > 0 ? null : now,
+    sources: passes.flatMap(({ sources }) => sources),
+    unreadable,
+    badLines: sumOf(passes, ({ badLines }) => badLines),
+    notRead: [
+      ...(behind[0]
+        ? [`the answer is stale, without the latest of ${counted(behind.length, "session")}: ${behind[0].reason}`]
+        : []),
+      ...unreadable.slice(0, MOST_NAMED).map(({ path, reason }) => `could not read ${path}: ${reason}`),
+      ...(unnamed > 0 ? [`could not read ${counted(unnamed, "more file")}`] : []),
+    ],
+  }
+})
 
 /**
  * Reads what is new, then runs `body` on the corpus. What could not be read is a warning, and `not_read` in the answer.

@@ -63,66 +63,64 @@ export type Materializing = Erasing | Transcripts | Machine | Settings | Project
 const MOST_BAD_LINES_LISTED = 5 * MOST_BAD_LINE_SAMPLES
 
 /** Converts and commits sessions. The caller holds the writer's lock. */
-export const storeSessions = (
+export const storeSessions = Effect.fnUntraced(function* (
   pending: Plan["pending"],
   workers?: number,
-): Effect.Effect<Stored, CorpusFault, Materializing> =>
-  Effect.gen(function* () {
-    const { root } = yield* Corpus
-    const feedback = yield* Feedback
-    const batches = jobsFor(pending, root, 0)
-    const first = batches.length > 0 ? yield* reserveJobs(batches.length) : 0
-    // An index that outlived its corpus has other pieces under the numbers that are about to be given out.
-    if (first === 1) yield* scrubSearchIndex
-    const jobs = batches.map((job) => ({ ...job, id: first + job.id }))
-    const total = workIn(pending.flat())
-    const commit = committer()
-    const sessions = new Set<string>()
-    const unreadable: Array<Unreadable> = []
-    const located: Array<typeof BadLineAt.Type> = []
-    const sums = { files_read: 0, bytes_read: 0, bad_lines: 0, convert_seconds: 0 }
+): Effect.fn.Return<Stored, CorpusFault, Materializing> {
+  const { root } = yield* Corpus
+  const feedback = yield* Feedback
+  const batches = jobsFor(pending, root, 0)
+  const first = batches.length > 0 ? yield* reserveJobs(batches.length) : 0
+  // An index that outlived its corpus has other pieces under the numbers that are about to be given out.
+  if (first === 1) yield* scrubSearchIndex
+  const jobs = batches.map((job) => ({ ...job, id: first + job.id }))
+  const total = workIn(pending.flat())
+  const commit = committer()
+  const sessions = new Set<string>()
+  const unreadable: Array<Unreadable> = []
+  const located: Array<typeof BadLineAt.Type> = []
+  const sums = { files_read: 0, bytes_read: 0, bad_lines: 0, convert_seconds: 0 }
 
-    const tally = ({ file, pieces }: ReadFile) => {
-      sums.files_read++
-      sums.bytes_read += workIn([file])
-      for (const { facts } of pieces) {
-        if (facts.steps > 0) sessions.add(file.session)
-        sums.bad_lines += facts.bad_lines
-        for (const bad of facts.bad_line_samples) {
-          if (located.length < MOST_BAD_LINES_LISTED) located.push({ path: file.path, ...bad })
-        }
+  const tally = ({ file, pieces }: ReadFile) => {
+    sums.files_read++
+    sums.bytes_read += workIn([file])
+    for (const { facts } of pieces) {
+      if (facts.steps > 0) sessions.add(file.session)
+      sums.bad_lines += facts.bad_lines
+      for (const bad of facts.bad_line_samples) {
+        if (located.length < MOST_BAD_LINES_LISTED) located.push({ path: file.path, ...bad })
       }
     }
+  }
 
-    const ran = yield* (yield* Transcripts).run(jobs, workers, (result) =>
-      Effect.gen(function* () {
-        yield* commit(result)
-        result.files.forEach(tally)
-        unreadable.push(...result.unreadable)
-        sums.convert_seconds += result.seconds
-        yield* feedback.progress(`reading transcripts: ${byteSize(sums.bytes_read)} of ${byteSize(total)}`)
-      }),
-    )
-    if (pending.length > 0) yield* Effect.zipRight(dropDuplicates([...sessions]), tidySegments({ erasing: false }))
-    yield* recountSteps
-    yield* settlePlaces
-    const convert_seconds = Math.round(sums.convert_seconds * 1000) / 1000
-    return { materialized: sessions.size, ...sums, convert_seconds, bad_line_locations: located, unreadable, ...ran }
-  })
+  const ran = yield* (yield* Transcripts).run(jobs, workers, (result) =>
+    Effect.gen(function* () {
+      yield* commit(result)
+      result.files.forEach(tally)
+      unreadable.push(...result.unreadable)
+      sums.convert_seconds += result.seconds
+      yield* feedback.progress(`reading transcripts: ${byteSize(sums.bytes_read)} of ${byteSize(total)}`)
+    }),
+  )
+  if (pending.length > 0) yield* Effect.zipRight(dropDuplicates([...sessions]), tidySegments({ erasing: false }))
+  yield* recountSteps
+  yield* settlePlaces
+  const convert_seconds = Math.round(sums.convert_seconds * 1000) / 1000
+  return { materialized: sessions.size, ...sums, convert_seconds, bad_line_locations: located, unreadable, ...ran }
+})
 
-const closePass = ({ vanished, returned, keepSince }: Plan, now: number) =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    yield* sql`update sources set is_gone = 1 where key in ${jsonList(sql, vanished)}`
-    yield* sql`update sources set is_gone = 0 where key in ${jsonList(sql, returned)}`
-    yield* sql`update state set materialized_at = ${now}`
-    const old = keepSince > 0 ? yield* endedBefore(keepSince) : []
-    if (old.length > 0) yield* sql`update state set expired_before = max(expired_before, ${keepSince})`
-    // A session that expired and then went on gets back the files that did not change.
-    yield* sql`
-      update sources set mtime = -1 where expired_at is not null and session_id in (select id from sessions where ended_at >= ${keepSince})`
-    return { expired: old, sessions: (yield* sessionCount) - old.length }
-  })
+const closePass = Effect.fnUntraced(function* ({ vanished, returned, keepSince }: Plan, now: number) {
+  const sql = yield* SqlClient
+  yield* sql`update sources set is_gone = 1 where key in ${jsonList(sql, vanished)}`
+  yield* sql`update sources set is_gone = 0 where key in ${jsonList(sql, returned)}`
+  yield* sql`update state set materialized_at = ${now}`
+  const old = keepSince > 0 ? yield* endedBefore(keepSince) : []
+  if (old.length > 0) yield* sql`update state set expired_before = max(expired_before, ${keepSince})`
+  // A session that expired and then went on gets back the files that did not change.
+  yield* sql`
+    update sources set mtime = -1 where expired_at is not null and session_id in (select id from sessions where ended_at >= ${keepSince})`
+  return { expired: old, sessions: (yield* sessionCount) - old.length }
+})
 
 export interface PassOptions extends PlanOptions {
   readonly workers?: number
@@ -142,22 +140,23 @@ export interface Survey {
 /** It changes whenever another connection writes to the catalog. */
 const catalogVersion = readCatalog(() => findNumber`select data_version from pragma_data_version`)
 
-export const survey = (options: PlanOptions): Effect.Effect<Survey, CorpusFault, Materializing> =>
-  Effect.gen(function* () {
-    const version = yield* catalogVersion
-    const plan = yield* planPass(options)
-    const owed = yield* readCatalog(
-      (sql) => sql`
-        select 1 from state
-        where must_erase or (${plan.keepSince} > 0 and exists (select 1 from sessions where ended_at < ${plan.keepSince}))`,
-    )
-    const { pending, vanished, returned, notes } = plan
-    const hasWork =
-      [pending, vanished, returned, owed, [...notes]].some(({ length }) => length > 0) ||
-      (yield* needsPlacing) ||
-      (yield* isSpareBehind)
-    return { plan, version, hasWork }
-  })
+export const survey = Effect.fnUntraced(function* (
+  options: PlanOptions,
+): Effect.fn.Return<Survey, CorpusFault, Materializing> {
+  const version = yield* catalogVersion
+  const plan = yield* planPass(options)
+  const owed = yield* readCatalog(
+    (sql) => sql`
+      select 1 from state
+      where must_erase or (${plan.keepSince} > 0 and exists (select 1 from sessions where ended_at < ${plan.keepSince}))`,
+  )
+  const { pending, vanished, returned, notes } = plan
+  const hasWork =
+    [pending, vanished, returned, owed, [...notes]].some(({ length }) => length > 0) ||
+    (yield* needsPlacing) ||
+    (yield* isSpareBehind)
+  return { plan, version, hasWork }
+})
 
 /** Brings the corpus up to date with the transcripts on this machine. A survey that still holds saves a second look. */
 export const materialize = (

@@ -46,36 +46,35 @@ const rewrites = (segments: ReadonlyArray<SegmentUse>, erasing: boolean): Readon
 export type Tidying = Corpus | FileSystem | Path | DuckDb | Transcripts | LocalDatabases
 
 /** Writes each table of a new segment from a query, durably. The catalog does not list it yet. */
-export const writeSegment = (
+export const writeSegment = Effect.fnUntraced(function* (
   connection: Connection,
   name: string,
   selects: ReadonlyArray<readonly [TableName, string]>,
-) =>
-  Effect.gen(function* () {
-    const { root } = yield* Corpus
-    const fs = yield* FileSystem
-    const { join } = yield* Path
-    const checksums: Partial<Record<TableName, string>> = {}
-    let bytes = 0
-    for (const [table, select] of selects) {
-      const target = join(root, segmentPath(name, table))
-      yield* connection.run(
-        `copy (${select}) to ${sqlText(target)} (format parquet, row_group_size 4096, use_tmp_file false)`,
-      )
-      bytes += yield* Effect.gen(function* () {
-        yield* fs.chmod(target, 0o600)
-        const file = yield* fs.open(target, { flag: "r+" })
-        yield* file.sync
-        return Number((yield* file.stat).size)
-      }).pipe(Effect.mapError(ioFailed(`write ${target}`)))
-      checksums[table] = yield* Effect.mapError((yield* Transcripts).checksum(target), ({ reason }) =>
-        ioFailed(`read ${target}`)(reason),
-      )
-    }
-    // The new names must be on disk before the catalog points at them. Windows cannot flush a folder.
-    yield* Effect.ignore(Effect.flatMap(fs.open(join(root, SEGMENTS_FOLDER)), (folder) => folder.sync))
-    return { checksums, bytes }
-  })
+) {
+  const { root } = yield* Corpus
+  const fs = yield* FileSystem
+  const { join } = yield* Path
+  const checksums: Partial<Record<TableName, string>> = {}
+  let bytes = 0
+  for (const [table, select] of selects) {
+    const target = join(root, segmentPath(name, table))
+    yield* connection.run(
+      `copy (${select}) to ${sqlText(target)} (format parquet, row_group_size 4096, use_tmp_file false)`,
+    )
+    bytes += yield* Effect.gen(function* () {
+      yield* fs.chmod(target, 0o600)
+      const file = yield* fs.open(target, { flag: "r+" })
+      yield* file.sync
+      return Number((yield* file.stat).size)
+    }).pipe(Effect.mapError(ioFailed(`write ${target}`)))
+    checksums[table] = yield* Effect.mapError((yield* Transcripts).checksum(target), ({ reason }) =>
+      ioFailed(`read ${target}`)(reason),
+    )
+  }
+  // The new names must be on disk before the catalog points at them. Windows cannot flush a folder.
+  yield* Effect.ignore(Effect.flatMap(fs.open(join(root, SEGMENTS_FOLDER)), (folder) => folder.sync))
+  return { checksums, bytes }
+})
 
 /** Writes the rows that count, of these segments' listed tables, as one new segment. */
 export const rewrite = (group: ReadonlyArray<SegmentUse>): Effect.Effect<void, CorpusFault, Tidying> =>
@@ -108,29 +107,28 @@ export const rewrite = (group: ReadonlyArray<SegmentUse>): Effect.Effect<void, C
   }).pipe(Effect.scoped)
 
 /** Deletes the Parquet files that the catalog does not list: replaced ones, and any that a killed pass left. */
-const sweep = (graceMs: number): Effect.Effect<void, CorpusFault, Tidying> =>
-  Effect.gen(function* () {
-    const { root, catalog } = yield* Corpus
-    const { join } = yield* Path
-    const now = yield* Clock.currentTimeMillis
-    const listed = yield* catalog.write(
-      Effect.gen(function* () {
-        const sql = yield* SqlClient
-        yield* sql`
-          update segments set retired_at = ${now}
-          where retired_at is null and not exists (select 1 from pieces where segment = name)`
-        yield* sql`delete from segments where abs(${now} - retired_at) >= ${graceMs}`
-        return new Set(yield* findColumn(Text)`select name from segments`)
-      }),
-    )
-    const unlisted = (yield* segmentFolder(root)).files.filter((file) => {
-      const segment = segmentOfFile(file)
-      return segment !== undefined && !listed.has(segment)
-    })
-    // The spare must agree that they are not needed, and must not go on naming them.
-    if (unlisted.length > 0) yield* saveSpare
-    for (const file of unlisted) yield* deletePath(join(root, SEGMENTS_FOLDER, file))
+const sweep = Effect.fnUntraced(function* (graceMs: number): Effect.fn.Return<void, CorpusFault, Tidying> {
+  const { root, catalog } = yield* Corpus
+  const { join } = yield* Path
+  const now = yield* Clock.currentTimeMillis
+  const listed = yield* catalog.write(
+    Effect.gen(function* () {
+      const sql = yield* SqlClient
+      yield* sql`
+        update segments set retired_at = ${now}
+        where retired_at is null and not exists (select 1 from pieces where segment = name)`
+      yield* sql`delete from segments where abs(${now} - retired_at) >= ${graceMs}`
+      return new Set(yield* findColumn(Text)`select name from segments`)
+    }),
+  )
+  const unlisted = (yield* segmentFolder(root)).files.filter((file) => {
+    const segment = segmentOfFile(file)
+    return segment !== undefined && !listed.has(segment)
   })
+  // The spare must agree that they are not needed, and must not go on naming them.
+  if (unlisted.length > 0) yield* saveSpare
+  for (const file of unlisted) yield* deletePath(join(root, SEGMENTS_FOLDER, file))
+})
 
 export const segmentsInUse: Effect.Effect<ReadonlyArray<SegmentUse>, CorpusFault, Corpus> = readCatalog(
   () => findAll(SegmentUse)`
@@ -140,14 +138,17 @@ export const segmentsInUse: Effect.Effect<ReadonlyArray<SegmentUse>, CorpusFault
 )
 
 /** Keeps the Parquet files few and full. The caller holds the writer's lock. */
-export const tidySegments = ({ erasing }: { readonly erasing: boolean }): Effect.Effect<void, CorpusFault, Tidying> =>
-  Effect.gen(function* () {
-    const corpus = yield* Corpus
-    const segments = yield* segmentsInUse
-    // A rewrite would give a changed byte a new checksum.
-    const damaged = yield* changedFiles(corpus.root, rewrites(segments, erasing).flat())
-    const sound = segments.filter(({ name }) => !damaged.some(({ segment }) => segment === name))
-    for (const group of rewrites(sound, erasing)) yield* rewrite(group)
-    yield* sweep(erasing ? 0 : GRACE_MS)
-    if (erasing) yield* refuseDamaged(corpus, damaged)
-  })
+export const tidySegments = Effect.fnUntraced(function* ({
+  erasing,
+}: {
+  readonly erasing: boolean
+}): Effect.fn.Return<void, CorpusFault, Tidying> {
+  const corpus = yield* Corpus
+  const segments = yield* segmentsInUse
+  // A rewrite would give a changed byte a new checksum.
+  const damaged = yield* changedFiles(corpus.root, rewrites(segments, erasing).flat())
+  const sound = segments.filter(({ name }) => !damaged.some(({ segment }) => segment === name))
+  for (const group of rewrites(sound, erasing)) yield* rewrite(group)
+  yield* sweep(erasing ? 0 : GRACE_MS)
+  if (erasing) yield* refuseDamaged(corpus, damaged)
+})

@@ -22,17 +22,16 @@ export const setAsideCorpora = Effect.gen(function* () {
 })
 
 /** Applies `trace.keep_days` to them. One that cannot be read holds up no pass. */
-export const expireSetAside = (keepSince: number) =>
-  Effect.gen(function* () {
-    const { warn } = yield* Feedback
-    const expire = Effect.gen(function* () {
-      yield* holdLock(WRITER_LOCK)
-      const ids = yield* readCatalog(() => endedBefore(keepSince))
-      if (ids.length > 0) yield* removeSessions(ids, "expired")
-      yield* finishErasing
-    })
-    for (const root of yield* setAsideCorpora)
-      yield* Effect.catchAll(inCorpus(root, "write")(expire), ({ message }) =>
-        warn(`old sessions stay in ${root} until you delete it: ${message}`),
-      )
+export const expireSetAside = Effect.fnUntraced(function* (keepSince: number) {
+  const { warn } = yield* Feedback
+  const expire = Effect.gen(function* () {
+    yield* holdLock(WRITER_LOCK)
+    const ids = yield* readCatalog(() => endedBefore(keepSince))
+    if (ids.length > 0) yield* removeSessions(ids, "expired")
+    yield* finishErasing
   })
+  for (const root of yield* setAsideCorpora)
+    yield* Effect.catchAll(inCorpus(root, "write")(expire), ({ message }) =>
+      warn(`old sessions stay in ${root} until you delete it: ${message}`),
+    )
+})

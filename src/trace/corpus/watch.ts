@@ -14,31 +14,30 @@ const LONGEST_PAUSE_MS = 30_000
  * Reads transcripts as they grow, until it is interrupted. It polls: file events are lost on network drives, and
  * the folders may not exist yet. A pass that fails is reported once and tried again.
  */
-export const watchTranscripts = (
+export const watchTranscripts = Effect.fnUntraced(function* (
   options: PassOptions,
   onNews: (report: PassReport) => Effect.Effect<unknown>,
-): Effect.Effect<never, never, Materializing | CorpusPlace> =>
-  Effect.gen(function* () {
-    const { warn } = yield* Feedback
-    // Opened anew each time, since a rebuild or a restore puts another catalog in its place.
-    const pass = inCorpus((yield* Corpus).root, "write")(materialize(options))
-    let pause = SHORTEST_PAUSE_MS
-    let lastFault: string | undefined
-    const failed = ({ message }: CorpusFault) => {
-      const isNew = message !== lastFault
-      lastFault = message
-      return isNew ? warn(message) : Effect.void
-    }
-    const passed = (report: PassReport) => {
-      lastFault = undefined
-      if (report.files_read > 0) return onNews(report)
-      pause = Math.min(LONGEST_PAUSE_MS, Math.max(SHORTEST_PAUSE_MS, report.total_seconds * 1000 * IDLE_RATIO))
-      return Effect.void
-    }
-    return yield* Effect.forever(
-      Effect.zipRight(
-        inRealTime(Effect.suspend(() => Effect.sleep(pause))),
-        Effect.matchEffect(pass, { onFailure: failed, onSuccess: passed }),
-      ),
-    )
-  })
+): Effect.fn.Return<never, never, Materializing | CorpusPlace> {
+  const { warn } = yield* Feedback
+  // Opened anew each time, since a rebuild or a restore puts another catalog in its place.
+  const pass = inCorpus((yield* Corpus).root, "write")(materialize(options))
+  let pause = SHORTEST_PAUSE_MS
+  let lastFault: string | undefined
+  const failed = ({ message }: CorpusFault) => {
+    const isNew = message !== lastFault
+    lastFault = message
+    return isNew ? warn(message) : Effect.void
+  }
+  const passed = (report: PassReport) => {
+    lastFault = undefined
+    if (report.files_read > 0) return onNews(report)
+    pause = Math.min(LONGEST_PAUSE_MS, Math.max(SHORTEST_PAUSE_MS, report.total_seconds * 1000 * IDLE_RATIO))
+    return Effect.void
+  }
+  return yield* Effect.forever(
+    Effect.zipRight(
+      inRealTime(Effect.suspend(() => Effect.sleep(pause))),
+      Effect.matchEffect(pass, { onFailure: failed, onSuccess: passed }),
+    ),
+  )
+})

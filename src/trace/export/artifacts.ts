@@ -91,21 +91,20 @@ const sideFiles = (session: WholeSession, redact: Redact): ReadonlyArray<readonl
 }
 
 /** Writes a trajectory, and beside it the session's edges, events and loss report. Gives their paths. */
-export const writeArtifacts = (
+export const writeArtifacts = Effect.fnUntraced(function* (
   trajectoryPath: string,
   trajectory: unknown,
   session: WholeSession,
-): Effect.Effect<ReadonlyArray<string>, IoFailed, FileSystem | Path | Ids | Redactor> =>
-  Effect.gen(function* () {
-    const fs = yield* FileSystem
-    const { dirname, join } = yield* Path
-    const redact = yield* loadRedact
-    const folder = dirname(trajectoryPath)
-    const files = [
-      [trajectoryPath, `${JSON.stringify(redactValue(trajectory, redact), null, 2)}\n`] as const,
-      ...sideFiles(session, redact).map(([name, text]) => [join(folder, name), text] as const),
-    ]
-    yield* Effect.mapError(fs.makeDirectory(folder, { recursive: true }), ioFailed(`create ${folder}`))
-    for (const [path, text] of files) yield* writeAtomically(path, escapeControls(text))
-    return files.map(([path]) => path)
-  })
+): Effect.fn.Return<ReadonlyArray<string>, IoFailed, FileSystem | Path | Ids | Redactor> {
+  const fs = yield* FileSystem
+  const { dirname, join } = yield* Path
+  const redact = yield* loadRedact
+  const folder = dirname(trajectoryPath)
+  const files = [
+    [trajectoryPath, `${JSON.stringify(redactValue(trajectory, redact), null, 2)}\n`] as const,
+    ...sideFiles(session, redact).map(([name, text]) => [join(folder, name), text] as const),
+  ]
+  yield* Effect.mapError(fs.makeDirectory(folder, { recursive: true }), ioFailed(`create ${folder}`))
+  for (const [path, text] of files) yield* writeAtomically(path, escapeControls(text))
+  return files.map(([path]) => path)
+})

@@ -40,63 +40,62 @@ const withSavedTotals = (
 const MOST_CONVERTED_BYTES = 400_000_000
 
 /** A session straight from its files, the main one first. Pictures are written under `blobRoot`, if there is one. */
-export const fileSession = (
+export const fileSession = Effect.fnUntraced(function* (
   files: readonly [SourceFile, ...Array<SourceFile>],
   blobRoot: string | undefined,
-): Effect.Effect<WholeSession, InvalidFile, Transcripts | FileSystem> =>
-  Effect.gen(function* () {
-    const [main] = files
-    if (sumOf(files, ({ size }) => size) > MOST_CONVERTED_BYTES) {
-      return yield* new InvalidFile({
-        message: `${main.path} is over the limit of ${byteSize(MOST_CONVERTED_BYTES)} for one trajectory; the corpus has no such limit`,
-        hint: command`trace import ${main.path}`,
-      })
-    }
-    const transcripts = yield* Transcripts
-    const sources: Array<SourceInfo> = []
-    const pieces: Array<From<Converted>> = []
-    for (const [id, file] of files.entries()) {
-      const own =
-        file.role === "transcript" ? yield* Effect.mapError(transcripts.convert(file, blobRoot), unreadableFile) : []
-      const meta = file.role === "subagent-meta" ? yield* textOfFile(file.path) : ""
-      pieces.push(...own.map((piece) => ({ ...piece, source_id: id })))
-      sources.push({
-        ...file,
-        id,
-        meta: objectOf(parseJson(meta)),
-        hasSteps: own.some(({ steps }) => steps.length > 0),
-      })
-    }
-    const all = <Row>(table: (piece: Converted) => ReadonlyArray<Row>): ReadonlyArray<From<Row>> =>
-      pieces.flatMap((piece) => table(piece).map((row) => ({ ...row, source_id: piece.source_id })))
-    const facts = sessionFacts(
-      pieces.map(({ facts, source_id }) => ({ facts, subagent: files[source_id]?.subagent ?? null })),
-    )
-    const placed = placeSteps(
-      all(({ steps }) => steps),
-      sources,
-    )
-    const shown = new Set(placed.map(({ source_id, seq }) => `${source_id} ${seq}`))
-    const { responses, stepless } = withSavedTotals(
-      all(({ responses }) => responses).filter(({ source_id, seq }) => shown.has(`${source_id} ${seq}`)),
-      { ...facts, cost_states: pieces.flatMap((piece) => piece.facts.cost_states ?? []) },
-    )
-    const session: WholeSession = {
-      id: main.session,
-      agent: main.agent,
-      facts,
-      sources,
-      steps: withTools(
-        placed,
-        all(({ calls }) => calls),
-        all(({ results }) => results),
-        responses,
-      ),
-      stepless,
-      edges: all(({ edges }) => edges),
-      events: all(({ events }) => events),
-    }
-    // The corpus replaces lone surrogates as it encodes its text; this does the same.
-    const wellFormed: WholeSession = JSON.parse(jsonText(session))
-    return wellFormed
-  })
+): Effect.fn.Return<WholeSession, InvalidFile, Transcripts | FileSystem> {
+  const [main] = files
+  if (sumOf(files, ({ size }) => size) > MOST_CONVERTED_BYTES) {
+    return yield* new InvalidFile({
+      message: `${main.path} is over the limit of ${byteSize(MOST_CONVERTED_BYTES)} for one trajectory; the corpus has no such limit`,
+      hint: command`trace import ${main.path}`,
+    })
+  }
+  const transcripts = yield* Transcripts
+  const sources: Array<SourceInfo> = []
+  const pieces: Array<From<Converted>> = []
+  for (const [id, file] of files.entries()) {
+    const own =
+      file.role === "transcript" ? yield* Effect.mapError(transcripts.convert(file, blobRoot), unreadableFile) : []
+    const meta = file.role === "subagent-meta" ? yield* textOfFile(file.path) : ""
+    pieces.push(...own.map((piece) => ({ ...piece, source_id: id })))
+    sources.push({
+      ...file,
+      id,
+      meta: objectOf(parseJson(meta)),
+      hasSteps: own.some(({ steps }) => steps.length > 0),
+    })
+  }
+  const all = <Row>(table: (piece: Converted) => ReadonlyArray<Row>): ReadonlyArray<From<Row>> =>
+    pieces.flatMap((piece) => table(piece).map((row) => ({ ...row, source_id: piece.source_id })))
+  const facts = sessionFacts(
+    pieces.map(({ facts, source_id }) => ({ facts, subagent: files[source_id]?.subagent ?? null })),
+  )
+  const placed = placeSteps(
+    all(({ steps }) => steps),
+    sources,
+  )
+  const shown = new Set(placed.map(({ source_id, seq }) => `${source_id} ${seq}`))
+  const { responses, stepless } = withSavedTotals(
+    all(({ responses }) => responses).filter(({ source_id, seq }) => shown.has(`${source_id} ${seq}`)),
+    { ...facts, cost_states: pieces.flatMap((piece) => piece.facts.cost_states ?? []) },
+  )
+  const session: WholeSession = {
+    id: main.session,
+    agent: main.agent,
+    facts,
+    sources,
+    steps: withTools(
+      placed,
+      all(({ calls }) => calls),
+      all(({ results }) => results),
+      responses,
+    ),
+    stepless,
+    edges: all(({ edges }) => edges),
+    events: all(({ events }) => events),
+  }
+  // The corpus replaces lone surrogates as it encodes its text; this does the same.
+  const wellFormed: WholeSession = JSON.parse(jsonText(session))
+  return wellFormed
+})

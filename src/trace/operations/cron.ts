@@ -42,18 +42,17 @@ const readLog = Effect.gen(function* () {
   return text.split("\n").filter(Boolean)
 })
 
-const addToLog = (lane: string, outcome: string, note: string) =>
-  Effect.gen(function* () {
-    const fs = yield* FileSystem
-    const file = yield* logFile
-    const lines = yield* readLog
-    const line = `${yield* isoNow} ${lane} ${outcome} ${oneLine(note)}\n`
-    const trimmed = lines.length > MOST_LOG_LINES ? `${lines.slice(-MOST_LOG_LINES / 2).join("\n")}\n` : undefined
-    yield* Effect.mapError(
-      fs.writeFileString(file, (trimmed ?? "") + line, { flag: trimmed ? "w" : "a", mode: 0o600 }),
-      ioFailed(`write ${file}`),
-    )
-  })
+const addToLog = Effect.fnUntraced(function* (lane: string, outcome: string, note: string) {
+  const fs = yield* FileSystem
+  const file = yield* logFile
+  const lines = yield* readLog
+  const line = `${yield* isoNow} ${lane} ${outcome} ${oneLine(note)}\n`
+  const trimmed = lines.length > MOST_LOG_LINES ? `${lines.slice(-MOST_LOG_LINES / 2).join("\n")}\n` : undefined
+  yield* Effect.mapError(
+    fs.writeFileString(file, (trimmed ?? "") + line, { flag: trimmed ? "w" : "a", mode: 0o600 }),
+    ioFailed(`write ${file}`),
+  )
+})
 
 /** Takes a lane's lock until the scope closes, or says that it is held. */
 const tryLock = (name: string) =>

@@ -127,27 +127,26 @@ export const traceConvert = operation({
 const BINARY = /\.(?:pdf|png|jpe?g|gif|webp|zip|docx|xlsx|pptx|bin)$/i
 
 /** Copies a session's pictures to where its trajectory names them, and its archived tool outputs, as plain text, under their own names. */
-const copyBlobs = (session: string, folder: string, raw: boolean) =>
-  Effect.gen(function* () {
-    const redact = yield* loadRedact
-    const { root } = yield* Corpus
-    const fs = yield* FileSystem
-    const { join, dirname, basename } = yield* Path
-    const blobs = yield* readCatalog(
-      () => findAll({ path: Text, role: Text, name: Text })`
-          select distinct blobs.path, role, name from sources join blobs on source_id = id where session_id = ${session}`,
-    )
-    for (const { path, role, name } of blobs) {
-      const target = join(folder, role === "tool-output" ? join("tool-results", basename(name)) : path)
-      const copy = Effect.gen(function* () {
-        yield* fs.makeDirectory(dirname(target), { recursive: true })
-        if (role !== "tool-output" || raw || BINARY.test(name)) return yield* fs.copyFile(join(root, path), target)
-        const text = yield* fs.readFileString(join(root, path))
-        yield* fs.writeFileString(target, redact(stripControls(text)), { mode: 0o600 })
-      })
-      yield* Effect.mapError(copy, ioFailed(`write ${target}`))
-    }
-  })
+const copyBlobs = Effect.fnUntraced(function* (session: string, folder: string, raw: boolean) {
+  const redact = yield* loadRedact
+  const { root } = yield* Corpus
+  const fs = yield* FileSystem
+  const { join, dirname, basename } = yield* Path
+  const blobs = yield* readCatalog(
+    () => findAll({ path: Text, role: Text, name: Text })`
+        select distinct blobs.path, role, name from sources join blobs on source_id = id where session_id = ${session}`,
+  )
+  for (const { path, role, name } of blobs) {
+    const target = join(folder, role === "tool-output" ? join("tool-results", basename(name)) : path)
+    const copy = Effect.gen(function* () {
+      yield* fs.makeDirectory(dirname(target), { recursive: true })
+      if (role !== "tool-output" || raw || BINARY.test(name)) return yield* fs.copyFile(join(root, path), target)
+      const text = yield* fs.readFileString(join(root, path))
+      yield* fs.writeFileString(target, redact(stripControls(text)), { mode: 0o600 })
+    })
+    yield* Effect.mapError(copy, ioFailed(`write ${target}`))
+  }
+})
 
 export const traceExport = operation({
   path: "trace export",

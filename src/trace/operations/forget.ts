@@ -52,13 +52,12 @@ interface Choice {
   readonly folder: string | undefined
 }
 
-const chosenBy = ({ selection, cutoff, folder }: Choice) =>
-  Effect.gen(function* () {
-    const old = (yield* listSessions(selection)).filter(
-      ({ ended_at }) => cutoff === undefined || (ended_at !== null && ended_at < cutoff),
-    )
-    return (folder === undefined ? old : yield* startedWithin([folder], old)).map(({ id }) => id)
-  })
+const chosenBy = Effect.fnUntraced(function* ({ selection, cutoff, folder }: Choice) {
+  const old = (yield* listSessions(selection)).filter(
+    ({ ended_at }) => cutoff === undefined || (ended_at !== null && ended_at < cutoff),
+  )
+  return (folder === undefined ? old : yield* startedWithin([folder], old)).map(({ id }) => id)
+})
 
 /** The folder in full. Its repository may be new to Orlop, and be that of sessions which had none so far. */
 const placedFolder = (typed: string) =>
@@ -73,22 +72,25 @@ const inEach = <A, E, R>(roots: ReadonlyArray<string>, read: Effect.Effect<Reado
   Effect.map(Effect.allSuccesses(roots.map((root) => inCorpus(root)(read))), (found) => found.flat())
 
 /** Erases from every place, and says which it could not reach. One such place does not hold up the others. */
-const eraseEverywhere = (ids: ReadonlyArray<string>, copies: ReadonlyArray<string>, why: Why) =>
-  Effect.gen(function* () {
-    const lessons = yield* Effect.either((yield* SessionLessons).erase(ids, why.reason))
-    const [inCopies] = yield* Effect.partition(copies, (root) =>
-      Effect.mapError(
-        inCorpus(root, "write")(forgetSessions(ids, why)),
-        ({ message }) => `The copy in ${root}, until you delete it: ${message}`,
-      ),
-    )
-    yield* forgetSessions(ids, why)
-    const inLessons = Either.isLeft(lessons) ? [`Lessons, until this is run again: ${lessons.left.message}`] : []
-    return {
-      lessons: Either.getOrElse(lessons, () => 0),
-      missed: [...inLessons, ...inCopies, ...(yield* withdraw(ids))],
-    }
-  })
+const eraseEverywhere = Effect.fnUntraced(function* (
+  ids: ReadonlyArray<string>,
+  copies: ReadonlyArray<string>,
+  why: Why,
+) {
+  const lessons = yield* Effect.either((yield* SessionLessons).erase(ids, why.reason))
+  const [inCopies] = yield* Effect.partition(copies, (root) =>
+    Effect.mapError(
+      inCorpus(root, "write")(forgetSessions(ids, why)),
+      ({ message }) => `The copy in ${root}, until you delete it: ${message}`,
+    ),
+  )
+  yield* forgetSessions(ids, why)
+  const inLessons = Either.isLeft(lessons) ? [`Lessons, until this is run again: ${lessons.left.message}`] : []
+  return {
+    lessons: Either.getOrElse(lessons, () => 0),
+    missed: [...inLessons, ...inCopies, ...(yield* withdraw(ids))],
+  }
+})
 
 export const traceForget = operation({
   path: "trace forget",

@@ -64,25 +64,23 @@ const identified = (file: SourceFile, { session_id, trajectory_id, agent, steps 
 }
 
 /** A database is not a choice of sessions, so those that are excluded or forgotten stay out, as in any pass. */
-const threadsOf = (typed: string, agent: string | undefined) =>
-  Effect.gen(function* () {
-    const { pending, unreadable } = yield* planPass({ agent, sourceRoot: typed, force: true })
-    const [problem] = unreadable
-    if (!problem) return pending.flat()
-    return yield* problem.reason.endsWith(NOT_READ)
-      ? new UnknownFormat({ message: agent ? `${typed} is not in ${agent}'s format` : `${typed} ${NOT_READ}` })
-      : unreadableFile(problem)
-  })
+const threadsOf = Effect.fnUntraced(function* (typed: string, agent: string | undefined) {
+  const { pending, unreadable } = yield* planPass({ agent, sourceRoot: typed, force: true })
+  const [problem] = unreadable
+  if (!problem) return pending.flat()
+  return yield* problem.reason.endsWith(NOT_READ)
+    ? new UnknownFormat({ message: agent ? `${typed} is not in ${agent}'s format` : `${typed} ${NOT_READ}` })
+    : unreadableFile(problem)
+})
 
-const filesOf = (typed: string, agent: string | undefined) =>
-  Effect.gen(function* () {
-    if (yield* isDatabaseFile(typed)) return yield* threadsOf(typed, agent)
-    const [main, ...companions] = yield* namedFiles(typed, { agent, subagents: true })
-    if (main.size === 0 && companions.length === 0) return yield* new InvalidFile({ message: `${typed} is empty` })
-    if (main.agent === "atif") return [identified(main, yield* readTrajectory(typed, { mediaCheck: false }))]
-    // An export from a database is one session wherever it is saved. A transcript may be an old copy, so it replaces only itself.
-    return [{ ...main, key: agentNamed(main.agent)?.database ? main.key : main.path }, ...companions]
-  })
+const filesOf = Effect.fnUntraced(function* (typed: string, agent: string | undefined) {
+  if (yield* isDatabaseFile(typed)) return yield* threadsOf(typed, agent)
+  const [main, ...companions] = yield* namedFiles(typed, { agent, subagents: true })
+  if (main.size === 0 && companions.length === 0) return yield* new InvalidFile({ message: `${typed} is empty` })
+  if (main.agent === "atif") return [identified(main, yield* readTrajectory(typed, { mediaCheck: false }))]
+  // An export from a database is one session wherever it is saved. A transcript may be an old copy, so it replaces only itself.
+  return [{ ...main, key: agentNamed(main.agent)?.database ? main.key : main.path }, ...companions]
+})
 
 /** The sessions that the corpus already has from their own transcripts, of which a trajectory would be a second copy. */
 const heldNatively = (sessions: ReadonlyArray<string>) =>

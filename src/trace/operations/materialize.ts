@@ -17,14 +17,13 @@ const summaryOf = ({ materialized, files_read, bytes_read, total_seconds, sessio
   `${files_read === 0 ? "Nothing new" : `Read ${counted(materialized, "session")} (${counted(files_read, "file")}, ${byteSize(bytes_read)}) in ${total_seconds.toFixed(1)} s`}. The corpus has ${counted(sessions, "session")}.`
 
 /** Warnings are not printed with JSON, and these must not be missed. */
-const withWarnings = <A extends object, E, R>(body: Effect.Effect<A, E, R>) =>
-  Effect.gen(function* () {
-    const feedback = yield* Feedback
-    const warnings: Array<string> = []
-    const warn = (line: string) => Effect.tap(feedback.warn(line), () => warnings.push(line))
-    const answer = yield* Effect.provideService(body, Feedback, { ...feedback, warn })
-    return warnings.length > 0 ? { ...answer, warnings } : answer
-  })
+const withWarnings = Effect.fnUntraced(function* <A extends object, E, R>(body: Effect.Effect<A, E, R>) {
+  const feedback = yield* Feedback
+  const warnings: Array<string> = []
+  const warn = (line: string) => Effect.tap(feedback.warn(line), () => warnings.push(line))
+  const answer = yield* Effect.provideService(body, Feedback, { ...feedback, warn })
+  return warnings.length > 0 ? { ...answer, warnings } : answer
+})
 
 export const traceMaterialize = operation({
   path: "trace materialize",

@@ -124,13 +124,12 @@ export const readableAgent = (typed: string | undefined): Effect.Effect<string |
 }
 
 /** As `readableAgent`, or one whose trajectories were imported. */
-const storedAgent = (typed: string) =>
-  Effect.gen(function* () {
-    if (agents.some(({ name }) => name === agentName(typed))) return agentName(typed)
-    const stored = yield* readCatalog(() => findColumn(Text)`select distinct agent from sessions`)
-    const known = [...new Set([...agents.map(({ name }) => name), ...stored])]
-    return known.includes(agentName(typed)) ? agentName(typed) : yield* unknownAgent(typed, known)
-  })
+const storedAgent = Effect.fnUntraced(function* (typed: string) {
+  if (agents.some(({ name }) => name === agentName(typed))) return agentName(typed)
+  const stored = yield* readCatalog(() => findColumn(Text)`select distinct agent from sessions`)
+  const known = [...new Set([...agents.map(({ name }) => name), ...stored])]
+  return known.includes(agentName(typed)) ? agentName(typed) : yield* unknownAgent(typed, known)
+})
 
 interface Filters {
   readonly selection: Selection
@@ -139,16 +138,15 @@ interface Filters {
 }
 
 /** What `--agent`, `--project`, `--since`, `--until` and `--timezone` ask for. */
-export const filtersOf = (input: {
+export const filtersOf = Effect.fnUntraced(function* (input: {
   readonly agent?: string
   readonly since?: string
   readonly until?: string
   readonly timezone?: string
-}): Effect.Effect<Filters, BadUsage | ProjectError | CorpusFault, Corpus | Projects | Caller> =>
-  Effect.gen(function* () {
-    const zone = yield* parseZone(input.timezone)
-    const now = yield* Clock.currentTimeMillis
-    const span = (input.since ?? input.until) === undefined ? undefined : yield* parseRange(input, { now, zone })
-    const agent = input.agent === undefined ? undefined : yield* storedAgent(input.agent)
-    return { selection: { agent, places: yield* askedPlaces }, span, zone }
-  })
+}): Effect.fn.Return<Filters, BadUsage | ProjectError | CorpusFault, Corpus | Projects | Caller> {
+  const zone = yield* parseZone(input.timezone)
+  const now = yield* Clock.currentTimeMillis
+  const span = (input.since ?? input.until) === undefined ? undefined : yield* parseRange(input, { now, zone })
+  const agent = input.agent === undefined ? undefined : yield* storedAgent(input.agent)
+  return { selection: { agent, places: yield* askedPlaces }, span, zone }
+})

@@ -29,33 +29,32 @@ const Erasure = Schema.Struct({ at: Schema.String, reason: Schema.String, sessio
 
 const UnknownRecords = Schema.Struct({ agent: Schema.String, type: Schema.String, count: Schema.Number })
 
-const storedFigures = (agent: string | undefined) =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const own = agent === undefined ? sql`true` : sql`sources.agent = ${agent}`
-    const [sums] = yield* findAll({ source_files: Num, source_bytes: Num, sources_gone: Num })`
-      select count(*) as source_files, total(size) as source_bytes, total(is_gone) as sources_gone
-      from sources where role = 'transcript' and expired_at is null and ${own}`
-    const [state] = yield* findAll({ materialized_at: NumOrNull, corpus_bytes: Num, bad_lines: Num })`
-      select materialized_at, (select total(bytes) from segments) as corpus_bytes,
-        (select total(facts ->> 'bad_lines') from pieces join sources on sources.id = source_id where ${own}) as bad_lines
-      from state`
-    return {
-      ...{ source_files: 0, source_bytes: 0, sources_gone: 0, ...sums },
-      ...{ materialized_at: null, corpus_bytes: 0, bad_lines: 0, ...state },
-      agents: yield* findAll(AgentTotals.fields)`
-        select agent, count(*) as sessions, sum(steps) as steps from sessions where ${selected(sql, { agent })} group by agent`,
-      forgotten: yield* findAll(Erasure.fields)`select at, reason, count(*) as sessions from forgotten group by 1, 2`,
-      unknown_records: yield* findAll(UnknownRecords.fields)`
-        select sources.agent, kinds.key as type, sum(kinds.value) as count
-        from pieces join sources on sources.id = source_id, json_each(facts, '$.unknown_records') kinds
-        where ${own} group by 1, 2 order by 1, 3 desc, 2 limit 100`,
-      bad_line_locations: yield* findAll(BadLineAt.fields)`
-        select sources.path, value ->> 'line' as line, value ->> 'reason' as reason
-        from pieces join sources on sources.id = source_id, json_each(facts, '$.bad_line_samples')
-        where ${own} order by 1, 2 limit 100`,
-    }
-  })
+const storedFigures = Effect.fnUntraced(function* (agent: string | undefined) {
+  const sql = yield* SqlClient
+  const own = agent === undefined ? sql`true` : sql`sources.agent = ${agent}`
+  const [sums] = yield* findAll({ source_files: Num, source_bytes: Num, sources_gone: Num })`
+    select count(*) as source_files, total(size) as source_bytes, total(is_gone) as sources_gone
+    from sources where role = 'transcript' and expired_at is null and ${own}`
+  const [state] = yield* findAll({ materialized_at: NumOrNull, corpus_bytes: Num, bad_lines: Num })`
+    select materialized_at, (select total(bytes) from segments) as corpus_bytes,
+      (select total(facts ->> 'bad_lines') from pieces join sources on sources.id = source_id where ${own}) as bad_lines
+    from state`
+  return {
+    ...{ source_files: 0, source_bytes: 0, sources_gone: 0, ...sums },
+    ...{ materialized_at: null, corpus_bytes: 0, bad_lines: 0, ...state },
+    agents: yield* findAll(AgentTotals.fields)`
+      select agent, count(*) as sessions, sum(steps) as steps from sessions where ${selected(sql, { agent })} group by agent`,
+    forgotten: yield* findAll(Erasure.fields)`select at, reason, count(*) as sessions from forgotten group by 1, 2`,
+    unknown_records: yield* findAll(UnknownRecords.fields)`
+      select sources.agent, kinds.key as type, sum(kinds.value) as count
+      from pieces join sources on sources.id = source_id, json_each(facts, '$.unknown_records') kinds
+      where ${own} group by 1, 2 order by 1, 3 desc, 2 limit 100`,
+    bad_line_locations: yield* findAll(BadLineAt.fields)`
+      select sources.path, value ->> 'line' as line, value ->> 'reason' as reason
+      from pieces join sources on sources.id = source_id, json_each(facts, '$.bad_line_samples')
+      where ${own} order by 1, 2 limit 100`,
+  }
+})
 
 export const traceStatus = operation({
   path: "trace status",

@@ -26,57 +26,56 @@ export interface GitRecords {
 const BRANCH_REF = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/
 
 /** Of a repository's branches and commits, only those that are `wanted` are sure to be looked for. */
-export const readGitRecords = (
+export const readGitRecords = Effect.fnUntraced(function* (
   gitDir: string,
   wanted: { readonly branches: ReadonlySet<string>; readonly commits: ReadonlyArray<string> },
-): Effect.Effect<GitRecords, never, FileSystem | Path> =>
-  Effect.gen(function* () {
-    const fs = yield* FileSystem
-    const { join, resolve, dirname } = yield* Path
-    const textOf = (name: string) => textOfFile(join(gitDir, name))
-    const namesIn = (name: string, recursive = false) =>
-      fs.readDirectory(join(gitDir, name), { recursive }).pipe(
-        Effect.map((names) => names.map((each) => `${name}/${slashed(each)}`)),
-        Effect.orElseSucceed(() => []),
-      )
-    const reflogOf = (ref: string) => Effect.map(textOf(`logs/${ref}`), reflogIn)
+): Effect.fn.Return<GitRecords, never, FileSystem | Path> {
+  const fs = yield* FileSystem
+  const { join, resolve, dirname } = yield* Path
+  const textOf = (name: string) => textOfFile(join(gitDir, name))
+  const namesIn = (name: string, recursive = false) =>
+    fs.readDirectory(join(gitDir, name), { recursive }).pipe(
+      Effect.map((names) => names.map((each) => `${name}/${slashed(each)}`)),
+      Effect.orElseSucceed(() => []),
+    )
+  const reflogOf = (ref: string) => Effect.map(textOf(`logs/${ref}`), reflogIn)
 
-    const worktrees: Array<string> = []
-    for (const record of yield* namesIn("worktrees")) {
-      const marker = (yield* textOf(`${record}/gitdir`)).trim()
-      if (marker !== "") worktrees.push(dirname(resolve(gitDir, record, marker)))
-    }
-    const branches = new Map<string, Branch>()
-    const commits = new Set<string>()
-    if (wanted.branches.size + wanted.commits.length === 0) return { worktrees, branches, commits }
+  const worktrees: Array<string> = []
+  for (const record of yield* namesIn("worktrees")) {
+    const marker = (yield* textOf(`${record}/gitdir`)).trim()
+    if (marker !== "") worktrees.push(dirname(resolve(gitDir, record, marker)))
+  }
+  const branches = new Map<string, Branch>()
+  const commits = new Set<string>()
+  if (wanted.branches.size + wanted.commits.length === 0) return { worktrees, branches, commits }
 
-    const branchNamed = (name: string): Branch => {
-      const branch = branches.get(name) ?? { times: [] }
-      branches.set(name, branch)
-      return branch
-    }
-    const packed = [...(yield* textOf("packed-refs")).matchAll(/^([0-9a-f]+) (\S+)/gm)]
-    for (const [, hash = ""] of packed) commits.add(hash.slice(0, HASH_LENGTH))
-    for (const ref of unique([...packed.map(([, , name = ""]) => name), ...(yield* namesIn("refs", true))])) {
-      const name = BRANCH_REF.exec(ref)?.[1]
-      if (name === undefined || !(wanted.branches.has(name) || /^(?:main|master)$/.test(name))) continue
-      const { times } = branchNamed(name)
-      for (const { hash, at } of yield* reflogOf(ref)) {
-        commits.add(hash.slice(0, HASH_LENGTH))
-        times.push(at)
-      }
-    }
-    for (const { hash, at, what } of yield* reflogOf("HEAD")) {
+  const branchNamed = (name: string): Branch => {
+    const branch = branches.get(name) ?? { times: [] }
+    branches.set(name, branch)
+    return branch
+  }
+  const packed = [...(yield* textOf("packed-refs")).matchAll(/^([0-9a-f]+) (\S+)/gm)]
+  for (const [, hash = ""] of packed) commits.add(hash.slice(0, HASH_LENGTH))
+  for (const ref of unique([...packed.map(([, , name = ""]) => name), ...(yield* namesIn("refs", true))])) {
+    const name = BRANCH_REF.exec(ref)?.[1]
+    if (name === undefined || !(wanted.branches.has(name) || /^(?:main|master)$/.test(name))) continue
+    const { times } = branchNamed(name)
+    for (const { hash, at } of yield* reflogOf(ref)) {
       commits.add(hash.slice(0, HASH_LENGTH))
-      // This outlasts a branch that was merged and deleted.
-      const merged = /^merge (\S+):/.exec(what)?.[1]
-      if (merged !== undefined) branchNamed(merged).times.push(at)
-      const entered = /^checkout: moving from \S+ to (\S+)/.exec(what)?.[1]
-      if (entered !== undefined) branchNamed(entered).inMainCheckoutAt ??= at
+      times.push(at)
     }
-    // A commit that nothing names any more stays a loose object for weeks.
-    for (const start of unique(wanted.commits.map((hash) => hash.slice(0, 2))))
-      for (const file of yield* namesIn(`objects/${start}`))
-        commits.add(file.replace(/^objects\/|\//g, "").slice(0, HASH_LENGTH))
-    return { worktrees, branches, commits }
-  })
+  }
+  for (const { hash, at, what } of yield* reflogOf("HEAD")) {
+    commits.add(hash.slice(0, HASH_LENGTH))
+    // This outlasts a branch that was merged and deleted.
+    const merged = /^merge (\S+):/.exec(what)?.[1]
+    if (merged !== undefined) branchNamed(merged).times.push(at)
+    const entered = /^checkout: moving from \S+ to (\S+)/.exec(what)?.[1]
+    if (entered !== undefined) branchNamed(entered).inMainCheckoutAt ??= at
+  }
+  // A commit that nothing names any more stays a loose object for weeks.
+  for (const start of unique(wanted.commits.map((hash) => hash.slice(0, 2))))
+    for (const file of yield* namesIn(`objects/${start}`))
+      commits.add(file.replace(/^objects\/|\//g, "").slice(0, HASH_LENGTH))
+  return { worktrees, branches, commits }
+})

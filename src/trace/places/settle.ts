@@ -13,13 +13,10 @@ import type { Place } from "../storage/selection.ts"
 type Placing<A> = Effect.Effect<A, StoreError, Corpus | Machine | FileSystem | Path | Projects | Store>
 
 /** The repository that a session's folder is in. A folder that is gone is left to `settlePlaces`. */
-export const placeOf = (folder: string): Effect.Effect<Place, never, FileSystem | Path> =>
-  Effect.gen(function* () {
-    const isThere = (yield* Path).isAbsolute(folder) && (yield* exists(folder))
-    return (
-      (isThere ? Option.getOrUndefined(yield* findRepository(folder)) : undefined) ?? { git_dir: null, remote: null }
-    )
-  })
+export const placeOf = Effect.fnUntraced(function* (folder: string): Effect.fn.Return<Place, never, FileSystem | Path> {
+  const isThere = (yield* Path).isAbsolute(folder) && (yield* exists(folder))
+  return (isThere ? Option.getOrUndefined(yield* findRepository(folder)) : undefined) ?? { git_dir: null, remote: null }
+})
 
 /** Whether Orlop has been in a checkout, this one included, that the sessions without a repository were not tried against. */
 const hasNewCheckouts: Placing<boolean> = Effect.gen(function* () {

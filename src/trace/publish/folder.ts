@@ -29,58 +29,57 @@ export const machineName = Effect.gen(function* () {
   return `${user}-${hashOf(known.seed + (yield* Corpus).root).slice(0, 8)}`
 })
 
-export const openFolder = (root: string, machine: string) =>
-  Effect.gen(function* () {
-    const fs = yield* FileSystem
-    const { join, dirname, basename } = yield* Path
-    const failing = Effect.mapError(ioFailed(`publish to ${root}`))
-    const pathOf = (table: string, file = "") => join(root, machineFolder(table, machine), file)
-    for (const folder of [join(root, MANIFESTS), ...writtenTables.map(({ name }) => pathOf(name))])
-      yield* failing(fs.makeDirectory(folder, { recursive: true }))
+export const openFolder = Effect.fnUntraced(function* (root: string, machine: string) {
+  const fs = yield* FileSystem
+  const { join, dirname, basename } = yield* Path
+  const failing = Effect.mapError(ioFailed(`publish to ${root}`))
+  const pathOf = (table: string, file = "") => join(root, machineFolder(table, machine), file)
+  for (const folder of [join(root, MANIFESTS), ...writtenTables.map(({ name }) => pathOf(name))])
+    yield* failing(fs.makeDirectory(folder, { recursive: true }))
 
-    /** Readers skip a name that begins with a dot, so they never meet half a file. */
-    const replace = <E>(path: string, write: (draft: string) => Effect.Effect<void, E>) => {
-      const draft = join(dirname(path), `.${basename(path)}`)
-      const written = Effect.all([fs.makeDirectory(dirname(path), { recursive: true }), write(draft), flushFile(draft)])
-      return failing(throughDraft({ draft, path }, written))
-    }
+  /** Readers skip a name that begins with a dot, so they never meet half a file. */
+  const replace = <E>(path: string, write: (draft: string) => Effect.Effect<void, E>) => {
+    const draft = join(dirname(path), `.${basename(path)}`)
+    const written = Effect.all([fs.makeDirectory(dirname(path), { recursive: true }), write(draft), flushFile(draft)])
+    return failing(throughDraft({ draft, path }, written))
+  }
 
-    const ownManifest = join(root, MANIFESTS, `${machine}.json`)
-    return {
-      machine,
-      ownManifest,
-      manifests: Effect.gen(function* () {
-        const found = new Map<string, Manifest>()
-        for (const file of yield* fs.readDirectory(join(root, MANIFESTS))) {
-          if (!/^[\w-]+\.json$/.test(file)) continue
-          const manifest = Schema.decodeOption(ManifestJson)(yield* fs.readFileString(join(root, MANIFESTS, file)))
-          if (Option.isSome(manifest)) found.set(basename(file, ".json"), manifest.value)
-        }
-        return found
-      }).pipe(failing),
-      saveManifest: (manifest: Manifest) =>
-        replace(ownManifest, (draft) => fs.writeFileString(draft, Schema.encodeSync(ManifestJson)(manifest))),
-      /** This machine's files of a table, with any drafts that a killed run left. */
-      files: (table: string) =>
-        fs.readDirectory(pathOf(table), { recursive: true }).pipe(
-          Effect.map((files) => files.map((file) => slashed(file)).filter((file) => OWN_FILE.test(file))),
-          failing,
+  const ownManifest = join(root, MANIFESTS, `${machine}.json`)
+  return {
+    machine,
+    ownManifest,
+    manifests: Effect.gen(function* () {
+      const found = new Map<string, Manifest>()
+      for (const file of yield* fs.readDirectory(join(root, MANIFESTS))) {
+        if (!/^[\w-]+\.json$/.test(file)) continue
+        const manifest = Schema.decodeOption(ManifestJson)(yield* fs.readFileString(join(root, MANIFESTS, file)))
+        if (Option.isSome(manifest)) found.set(basename(file, ".json"), manifest.value)
+      }
+      return found
+    }).pipe(failing),
+    saveManifest: (manifest: Manifest) =>
+      replace(ownManifest, (draft) => fs.writeFileString(draft, Schema.encodeSync(ManifestJson)(manifest))),
+    /** This machine's files of a table, with any drafts that a killed run left. */
+    files: (table: string) =>
+      fs.readDirectory(pathOf(table), { recursive: true }).pipe(
+        Effect.map((files) => files.map((file) => slashed(file)).filter((file) => OWN_FILE.test(file))),
+        failing,
+      ),
+    /** Every machine's files of a table. */
+    everyFile: (table: string) =>
+      fs.readDirectory(join(root, table), { recursive: true }).pipe(
+        Effect.map((files) =>
+          files.flatMap((file) => {
+            const writer = ANY_FILE.exec(file)?.[1]
+            return writer === undefined ? [] : [{ machine: writer, path: join(root, table, file) }]
+          }),
         ),
-      /** Every machine's files of a table. */
-      everyFile: (table: string) =>
-        fs.readDirectory(join(root, table), { recursive: true }).pipe(
-          Effect.map((files) =>
-            files.flatMap((file) => {
-              const writer = ANY_FILE.exec(file)?.[1]
-              return writer === undefined ? [] : [{ machine: writer, path: join(root, table, file) }]
-            }),
-          ),
-          failing,
-        ),
-      put: <E>(table: string, file: string, write: (draft: string) => Effect.Effect<void, E>) =>
-        replace(pathOf(table, file), write),
-      remove: (table: string, file: string) => failing(fs.remove(pathOf(table, file), { force: true })),
-    }
-  })
+        failing,
+      ),
+    put: <E>(table: string, file: string, write: (draft: string) => Effect.Effect<void, E>) =>
+      replace(pathOf(table, file), write),
+    remove: (table: string, file: string) => failing(fs.remove(pathOf(table, file), { force: true })),
+  }
+})
 
 export type Folder = Effect.Effect.Success<ReturnType<typeof openFolder>>

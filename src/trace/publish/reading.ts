@@ -19,35 +19,34 @@ import { hashOf, type Manifest } from "./plan.ts"
 export class SessionsLost extends NeedsOperator("sessions_lost") {}
 
 /** Fails if the corpus cannot account for a session that was published from here. */
-export const requireNoneLost = (published: Manifest, folder: Folder) =>
-  Effect.gen(function* () {
-    const ids = yield* readCatalog(
-      () => findColumn(Text)`
-        select session_id as id from sources union select subagent from sources where subagent is not null
-        union select session_id from forgotten`,
-    )
-    const known = new Set(ids.map((id) => hashOf(id)))
-    const missing = Object.keys(published.sessions).filter((hash) => !known.has(hash))
-    if (missing.length === 0) return
+export const requireNoneLost = Effect.fnUntraced(function* (published: Manifest, folder: Folder) {
+  const ids = yield* readCatalog(
+    () => findColumn(Text)`
+      select session_id as id from sources union select subagent from sources where subagent is not null
+      union select session_id from forgotten`,
+  )
+  const known = new Set(ids.map((id) => hashOf(id)))
+  const missing = Object.keys(published.sessions).filter((hash) => !known.has(hash))
+  if (missing.length === 0) return
 
-    // Nothing is kept of a session that expired after its transcript had gone, so its published end must tell.
-    const expiredBefore = yield* readCatalog(() => findNumber`select expired_before from state`)
-    const keepDays = yield* (yield* Settings).get(keepDaysSetting)
-    const keepSince = keepDays === null ? 0 : (yield* Clock.currentTimeMillis) - keepDays * DAY_MS
-    const current = yield* readPublished<{ session_id: string }>(
-      folder,
-      "sessions",
-      (files) => `select session_id from ${files} where not coalesce(epoch_ms(ended_at) < ?, false)`,
-      [Math.max(expiredBefore, keepSince)],
-      (machine) => machine === folder.machine,
-    )
-    const unexpired = new Set(current.map(({ session_id }) => hashOf(session_id)))
-    const lost = missing.filter((hash) => unexpired.has(hash)).length
-    if (lost === 0) return
-    return yield* new SessionsLost({
-      message: `this would withdraw ${counted(lost, "session")} that the corpus neither has nor forgot; put back the corpus that had them. If this home is a copy of another machine's, remove its publisher.json. To withdraw them all the same, delete ${folder.ownManifest}`,
-    })
+  // Nothing is kept of a session that expired after its transcript had gone, so its published end must tell.
+  const expiredBefore = yield* readCatalog(() => findNumber`select expired_before from state`)
+  const keepDays = yield* (yield* Settings).get(keepDaysSetting)
+  const keepSince = keepDays === null ? 0 : (yield* Clock.currentTimeMillis) - keepDays * DAY_MS
+  const current = yield* readPublished<{ session_id: string }>(
+    folder,
+    "sessions",
+    (files) => `select session_id from ${files} where not coalesce(epoch_ms(ended_at) < ?, false)`,
+    [Math.max(expiredBefore, keepSince)],
+    (machine) => machine === folder.machine,
+  )
+  const unexpired = new Set(current.map(({ session_id }) => hashOf(session_id)))
+  const lost = missing.filter((hash) => unexpired.has(hash)).length
+  if (lost === 0) return
+  return yield* new SessionsLost({
+    message: `this would withdraw ${counted(lost, "session")} that the corpus neither has nor forgot; put back the corpus that had them. If this home is a copy of another machine's, remove its publisher.json. To withdraw them all the same, delete ${folder.ownManifest}`,
   })
+})
 
 /** Takes a JSON list as its parameter. */
 export const LISTED = `(select unnest(from_json(?, '["VARCHAR"]')))`

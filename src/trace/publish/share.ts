@@ -53,47 +53,44 @@ const billedResponses = readCatalog(
 )
 
 /** Of the sessions that others have published too, the names of their rows with each one's session, and by session the rest. */
-const divideRows = (views: Views, folder: Folder, holders: ReadonlyArray<Row & Published>) =>
-  Effect.gen(function* () {
-    const shared = [JSON.stringify(holders.map(({ session_id }) => session_id))]
-    const machines = new Set([folder.machine, ...holders.map(({ machine }) => machine)])
-    const theirs = new Map<string, string>()
-    const ours: Array<{ readonly table: string; readonly row: Row }> = []
-    for (const [table, columns] of holders.length > 0 ? Object.entries(NAMED_BY) : []) {
-      const named = `session_id, ${columns.map(quotedName).join(", ")}`
-      const select = (files: string) => `select machine, ${named} from ${files} where ${OF_SESSIONS}`
-      const found = yield* readPublished<Row & Published>(folder, table, select, shared, (each) => machines.has(each))
-      const copies = groupBy(found, (row) => nameOf(table, row))
-      const step = table.startsWith("tool_") ? ", step_id" : ""
-      for (const row of yield* views.rows<Row>(`select ${named}${step} from ${table} where ${OF_SESSIONS}`, shared)) {
-        if (isOthers(folder.machine, copies.get(nameOf(table, row)) ?? []))
-          theirs.set(nameOf(table, row), row.session_id)
-        else ours.push({ table, row })
-      }
+const divideRows = Effect.fnUntraced(function* (views: Views, folder: Folder, holders: ReadonlyArray<Row & Published>) {
+  const shared = [JSON.stringify(holders.map(({ session_id }) => session_id))]
+  const machines = new Set([folder.machine, ...holders.map(({ machine }) => machine)])
+  const theirs = new Map<string, string>()
+  const ours: Array<{ readonly table: string; readonly row: Row }> = []
+  for (const [table, columns] of holders.length > 0 ? Object.entries(NAMED_BY) : []) {
+    const named = `session_id, ${columns.map(quotedName).join(", ")}`
+    const select = (files: string) => `select machine, ${named} from ${files} where ${OF_SESSIONS}`
+    const found = yield* readPublished<Row & Published>(folder, table, select, shared, (each) => machines.has(each))
+    const copies = groupBy(found, (row) => nameOf(table, row))
+    const step = table.startsWith("tool_") ? ", step_id" : ""
+    for (const row of yield* views.rows<Row>(`select ${named}${step} from ${table} where ${OF_SESSIONS}`, shared)) {
+      if (isOthers(folder.machine, copies.get(nameOf(table, row)) ?? [])) theirs.set(nameOf(table, row), row.session_id)
+      else ours.push({ table, row })
     }
-    return { theirs, ours: groupBy(ours, ({ row }) => row.session_id) }
-  })
+  }
+  return { theirs, ours: groupBy(ours, ({ row }) => row.session_id) }
+})
 
 /** Everyone's claims to those of the responses that another machine bills. */
-const contestedClaims = (folder: Folder, marks: ReadonlyArray<string>) =>
-  Effect.gen(function* () {
-    const claimsTo = (wanted: ReadonlyArray<string>, isOwn: boolean) =>
-      readPublished<Row & Claim & Published>(
-        folder,
-        claimsTable.name,
-        (files) => `from ${files} where mark in ${LISTED}`,
-        [JSON.stringify(wanted)],
-        (machine) => wanted.length > 0 && (machine === folder.machine) === isOwn,
-      )
-    const others = yield* claimsTo(marks, false)
-    return [
-      ...others,
-      ...(yield* claimsTo(
-        others.map(({ mark }) => mark),
-        true,
-      )),
-    ]
-  })
+const contestedClaims = Effect.fnUntraced(function* (folder: Folder, marks: ReadonlyArray<string>) {
+  const claimsTo = (wanted: ReadonlyArray<string>, isOwn: boolean) =>
+    readPublished<Row & Claim & Published>(
+      folder,
+      claimsTable.name,
+      (files) => `from ${files} where mark in ${LISTED}`,
+      [JSON.stringify(wanted)],
+      (machine) => wanted.length > 0 && (machine === folder.machine) === isOwn,
+    )
+  const others = yield* claimsTo(marks, false)
+  return [
+    ...others,
+    ...(yield* claimsTo(
+      others.map(({ mark }) => mark),
+      true,
+    )),
+  ]
+})
 
 const tokensOf = (left: Amounts) =>
   isNothing(left)
@@ -111,96 +108,98 @@ const tokensOf = (left: Amounts) =>
         cache_creation: left.cache_creation,
       }
 
-export const shareOf = (views: Views, folder: Folder, candidates: ReadonlyArray<Candidate>) =>
-  Effect.gen(function* () {
-    const ids = new Set(candidates.map(({ session_id }) => session_id))
-    const holders = yield* readPublished<Row & Published>(
-      folder,
-      "sessions",
-      (files) => `select machine, session_id from ${files} where ${OF_SESSIONS}`,
-      [JSON.stringify([...ids])],
-      (machine) => machine !== folder.machine,
-    )
-    const shared = new Set(holders.map(({ session_id }) => session_id))
-    const { theirs, ours } = yield* divideRows(views, folder, holders)
+export const shareOf = Effect.fnUntraced(function* (
+  views: Views,
+  folder: Folder,
+  candidates: ReadonlyArray<Candidate>,
+) {
+  const ids = new Set(candidates.map(({ session_id }) => session_id))
+  const holders = yield* readPublished<Row & Published>(
+    folder,
+    "sessions",
+    (files) => `select machine, session_id from ${files} where ${OF_SESSIONS}`,
+    [JSON.stringify([...ids])],
+    (machine) => machine !== folder.machine,
+  )
+  const shared = new Set(holders.map(({ session_id }) => session_id))
+  const { theirs, ours } = yield* divideRows(views, folder, holders)
 
-    const responses = (yield* billedResponses)
-      .filter(({ session }) => ids.has(session))
-      .map((each) => ({ ...each, mark: markOf(each), responses: 1 }))
-    const claims = yield* contestedClaims(
-      folder,
-      responses.map(({ mark }) => mark),
-    )
-    const left = new Map(remainders(folder.machine, responses, claims))
-    const touched = new Set([...theirs.values(), ...Array.from(left.keys(), ({ session }) => session)])
-    const steps = yield* views.rows<Row & { piece: number; seq: number; step_id: number }>(
-      `select session_id, piece, seq, step_id, uuid, source from _order where ${OF_SESSIONS}`,
-      [JSON.stringify([...touched])],
-    )
-    const stepAt = new Map(steps.map((step) => [`${step.piece} ${step.seq}`, step]))
+  const responses = (yield* billedResponses)
+    .filter(({ session }) => ids.has(session))
+    .map((each) => ({ ...each, mark: markOf(each), responses: 1 }))
+  const claims = yield* contestedClaims(
+    folder,
+    responses.map(({ mark }) => mark),
+  )
+  const left = new Map(remainders(folder.machine, responses, claims))
+  const touched = new Set([...theirs.values(), ...Array.from(left.keys(), ({ session }) => session)])
+  const steps = yield* views.rows<Row & { piece: number; seq: number; step_id: number }>(
+    `select session_id, piece, seq, step_id, uuid, source from _order where ${OF_SESSIONS}`,
+    [JSON.stringify([...touched])],
+  )
+  const stepAt = new Map(steps.map((step) => [`${step.piece} ${step.seq}`, step]))
 
-    // Releases before 0.3 published no claims, and billed all of every step that they published.
-    const claimants = new Set((yield* folder.everyFile(claimsTable.name)).map(({ machine }) => machine))
-    const unclaimed = new Set(holders.flatMap(({ machine, session_id }) => (claimants.has(machine) ? [] : session_id)))
-    const claimsTo = groupBy(claims, ({ mark }) => mark)
-    const leftOfStep = new Map<string, Amounts & { readonly isCopy: boolean }>()
-    for (const response of responses.filter(({ session }) => touched.has(session))) {
-      const step = stepAt.get(`${response.piece} ${response.seq}`)
-      const isTheirs = !step || theirs.has(nameOf("steps", step))
-      if (isTheirs && unclaimed.has(response.session)) left.set(response, noAmounts)
-      // Another machine's copy may end between a response and the count of its tokens.
-      const amounts = left.get(response) ?? (isTheirs ? response : undefined)
-      if (!step || !amounts) continue
-      const isElsewhere =
-        claimsTo.get(response.mark)?.every(({ session_id }) => session_id !== response.session) ?? false
-      leftOfStep.set(`${step.session_id} ${step.step_id}`, { ...amounts, isCopy: isElsewhere && isNothing(amounts) })
-    }
+  // Releases before 0.3 published no claims, and billed all of every step that they published.
+  const claimants = new Set((yield* folder.everyFile(claimsTable.name)).map(({ machine }) => machine))
+  const unclaimed = new Set(holders.flatMap(({ machine, session_id }) => (claimants.has(machine) ? [] : session_id)))
+  const claimsTo = groupBy(claims, ({ mark }) => mark)
+  const leftOfStep = new Map<string, Amounts & { readonly isCopy: boolean }>()
+  for (const response of responses.filter(({ session }) => touched.has(session))) {
+    const step = stepAt.get(`${response.piece} ${response.seq}`)
+    const isTheirs = !step || theirs.has(nameOf("steps", step))
+    if (isTheirs && unclaimed.has(response.session)) left.set(response, noAmounts)
+    // Another machine's copy may end between a response and the count of its tokens.
+    const amounts = left.get(response) ?? (isTheirs ? response : undefined)
+    if (!step || !amounts) continue
+    const isElsewhere = claimsTo.get(response.mark)?.every(({ session_id }) => session_id !== response.session) ?? false
+    leftOfStep.set(`${step.session_id} ${step.step_id}`, { ...amounts, isCopy: isElsewhere && isNothing(amounts) })
+  }
 
-    const billed = responses.flatMap((each) => {
-      const amounts = left.get(each)
-      return amounts && isNothing(amounts) && !amounts.recorded_usd ? [] : { ...each, ...amounts }
-    })
-    const billedIn = groupBy(billed, ({ session }) => session)
-    const stepsIn = groupBy(steps, ({ session_id }) => session_id)
-    const prices = yield* loadPrices
-    const summaryOf = (session: string) => {
-      const { cost_usd, recorded_cost_usd } = totalOf(billedIn.get(session) ?? [], prices)
-      const all = stepsIn.get(session) ?? []
-      const own = all.filter((step) => !theirs.has(nameOf("steps", step)))
-      return {
-        ...{ total_cost_usd: cost_usd, recorded_cost_usd },
-        ...(own.length < all.length && {
-          step_count: own.length,
-          agent_steps: own.filter(({ source }) => source === "agent").length,
-          reported_cost_usd: null,
-        }),
-      }
-    }
-    const summaries = new Map(Array.from(touched, (session) => [session, summaryOf(session)]))
-
-    const partOf: Share["partOf"] = (table, row) => {
-      if (!touched.has(row.session_id)) return row
-      if (table === "sessions") return { ...row, ...summaries.get(row.session_id) }
-      const amounts = leftOfStep.get(`${row.session_id} ${row.step_id}`)
-      const isTheirs = theirs.has(nameOf(table, row))
-      if (table === "steps" && amounts)
-        return isTheirs && isNothing(amounts) ? undefined : { ...row, ...tokensOf(amounts) }
-      // A tool call is in the session that is billed for it.
-      return isTheirs || amounts?.isCopy ? undefined : row
-    }
-
-    const share: Share = {
-      sessions: candidates.flatMap((candidate) => {
-        const { session_id, state } = candidate
-        const rows = (ours.get(session_id) ?? []).filter(({ table, row }) => partOf(table, row))
-        const parts = billedIn.get(session_id) ?? []
-        if (shared.has(session_id) && rows.length === 0 && parts.every(isNothing)) return []
-        if (!touched.has(session_id)) return candidate
-        const names = rows.map(({ table, row }) => nameOf(table, row)).sort()
-        return { ...candidate, state: hashOf(JSON.stringify([state, summaries.get(session_id), names, parts])) }
-      }),
-      claims: billed.map((each) => ({ ...each, session_id: each.session })),
-      partOf,
-    }
-    return share
+  const billed = responses.flatMap((each) => {
+    const amounts = left.get(each)
+    return amounts && isNothing(amounts) && !amounts.recorded_usd ? [] : { ...each, ...amounts }
   })
+  const billedIn = groupBy(billed, ({ session }) => session)
+  const stepsIn = groupBy(steps, ({ session_id }) => session_id)
+  const prices = yield* loadPrices
+  const summaryOf = (session: string) => {
+    const { cost_usd, recorded_cost_usd } = totalOf(billedIn.get(session) ?? [], prices)
+    const all = stepsIn.get(session) ?? []
+    const own = all.filter((step) => !theirs.has(nameOf("steps", step)))
+    return {
+      ...{ total_cost_usd: cost_usd, recorded_cost_usd },
+      ...(own.length < all.length && {
+        step_count: own.length,
+        agent_steps: own.filter(({ source }) => source === "agent").length,
+        reported_cost_usd: null,
+      }),
+    }
+  }
+  const summaries = new Map(Array.from(touched, (session) => [session, summaryOf(session)]))
+
+  const partOf: Share["partOf"] = (table, row) => {
+    if (!touched.has(row.session_id)) return row
+    if (table === "sessions") return { ...row, ...summaries.get(row.session_id) }
+    const amounts = leftOfStep.get(`${row.session_id} ${row.step_id}`)
+    const isTheirs = theirs.has(nameOf(table, row))
+    if (table === "steps" && amounts)
+      return isTheirs && isNothing(amounts) ? undefined : { ...row, ...tokensOf(amounts) }
+    // A tool call is in the session that is billed for it.
+    return isTheirs || amounts?.isCopy ? undefined : row
+  }
+
+  const share: Share = {
+    sessions: candidates.flatMap((candidate) => {
+      const { session_id, state } = candidate
+      const rows = (ours.get(session_id) ?? []).filter(({ table, row }) => partOf(table, row))
+      const parts = billedIn.get(session_id) ?? []
+      if (shared.has(session_id) && rows.length === 0 && parts.every(isNothing)) return []
+      if (!touched.has(session_id)) return candidate
+      const names = rows.map(({ table, row }) => nameOf(table, row)).sort()
+      return { ...candidate, state: hashOf(JSON.stringify([state, summaries.get(session_id), names, parts])) }
+    }),
+    claims: billed.map((each) => ({ ...each, session_id: each.session })),
+    partOf,
+  }
+  return share
+})

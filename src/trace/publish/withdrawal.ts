@@ -15,38 +15,35 @@ const published = privateFile(
   Schema.Array(Schema.Struct({ corpus: Schema.String, folder: Schema.String })),
 )
 
-export const notePublished = (folder: string) =>
-  Effect.gen(function* () {
-    const { root: corpus } = yield* Corpus
-    const known = (yield* published.readIfSound) ?? []
-    if (!known.some((each) => each.corpus === corpus && each.folder === folder))
-      yield* published.write([...known, { corpus, folder }])
-  })
+export const notePublished = Effect.fnUntraced(function* (folder: string) {
+  const { root: corpus } = yield* Corpus
+  const known = (yield* published.readIfSound) ?? []
+  if (!known.some((each) => each.corpus === corpus && each.folder === folder))
+    yield* published.write([...known, { corpus, folder }])
+})
 
-const withdrawFrom = (folder: string, forgotten: ReadonlyArray<string>) =>
-  Effect.gen(function* () {
-    const machine = yield* machineName
-    // A share that is not mounted must not be made anew on this disk.
-    yield* (yield* FileSystem).access((yield* Path).join(folder, MANIFESTS, `${machine}.json`))
-    const { sessions = {} } = (yield* (yield* openFolder(folder, machine)).manifests).get(machine) ?? {}
-    const isThere = (id: string) => hashOf(id) in sessions
-    if (!forgotten.some(isThere)) return
-    const { publish } = yield* Effect.promise(() => import("./publish.ts"))
-    yield* publish(folder, { sessions: (yield* storedIds).filter(isThere) })
-  })
+const withdrawFrom = Effect.fnUntraced(function* (folder: string, forgotten: ReadonlyArray<string>) {
+  const machine = yield* machineName
+  // A share that is not mounted must not be made anew on this disk.
+  yield* (yield* FileSystem).access((yield* Path).join(folder, MANIFESTS, `${machine}.json`))
+  const { sessions = {} } = (yield* (yield* openFolder(folder, machine)).manifests).get(machine) ?? {}
+  const isThere = (id: string) => hashOf(id) in sessions
+  if (!forgotten.some(isThere)) return
+  const { publish } = yield* Effect.promise(() => import("./publish.ts"))
+  yield* publish(folder, { sessions: (yield* storedIds).filter(isThere) })
+})
 
 /** Publishes again what each folder holds, without what was forgotten. Says of each that it could not reach. */
-export const withdraw = (forgotten: ReadonlyArray<string>) =>
-  Effect.gen(function* () {
-    const { root } = yield* Corpus
-    const folders = ((yield* published.readIfSound) ?? []).flatMap(({ corpus, folder }) =>
-      corpus === root ? folder : [],
-    )
-    const [missed] = yield* Effect.partition(folders, (folder) =>
-      Effect.mapError(
-        withdrawFrom(folder, forgotten),
-        () => `The published copy, which is out of reach, until: ${command`trace publish ${folder}`}`,
-      ),
-    )
-    return missed
-  })
+export const withdraw = Effect.fnUntraced(function* (forgotten: ReadonlyArray<string>) {
+  const { root } = yield* Corpus
+  const folders = ((yield* published.readIfSound) ?? []).flatMap(({ corpus, folder }) =>
+    corpus === root ? folder : [],
+  )
+  const [missed] = yield* Effect.partition(folders, (folder) =>
+    Effect.mapError(
+      withdrawFrom(folder, forgotten),
+      () => `The published copy, which is out of reach, until: ${command`trace publish ${folder}`}`,
+    ),
+  )
+  return missed
+})

@@ -68,21 +68,20 @@ const LivePiece = { id: Num, session_id: Text, bytes: Num }
 export type LivePiece = RowOf<typeof LivePiece>
 
 /** The pieces that the index lacks, and those that it still has although they were replaced or removed. */
-export const indexLag = (
+export const indexLag = Effect.fnUntraced(function* (
   index: Database,
-): Effect.Effect<
+): Effect.fn.Return<
   { readonly missing: ReadonlyArray<LivePiece>; readonly stale: ReadonlyArray<number> },
   CorpusFault,
   Corpus
-> =>
-  Effect.gen(function* () {
-    const live = yield* readCatalog(
-      () => findAll(LivePiece)`
-          select pieces.id, session_id, bytes from pieces join sources on sources.id = source_id order by pieces.id`,
-    )
-    const stale = new Set(yield* index.read(findColumn(Num)`select piece from indexed_pieces`))
-    return { missing: live.filter(({ id }) => !stale.delete(id)), stale: [...stale] }
-  })
+> {
+  const live = yield* readCatalog(
+    () => findAll(LivePiece)`
+        select pieces.id, session_id, bytes from pieces join sources on sources.id = source_id order by pieces.id`,
+  )
+  const stale = new Set(yield* index.read(findColumn(Num)`select piece from indexed_pieces`))
+  return { missing: live.filter(({ id }) => !stale.delete(id)), stale: [...stale] }
+})
 
 /** How much transcript the next search would have to index first. */
 export const unindexedBytes: Effect.Effect<number, CorpusFault, Corpus | Path | LocalDatabases> = Effect.flatMap(

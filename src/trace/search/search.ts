@@ -42,35 +42,34 @@ const fuse = (byWords: ReadonlyArray<Hit>, byVector: ReadonlyArray<Hit>): Readon
 }
 
 /** With no mode: hybrid if an embedding model is set and answers, else keywords. */
-export const searchCorpus = (
+export const searchCorpus = Effect.fnUntraced(function* (
   wanted: VectorQuery,
   mode: MatchMode | undefined,
-): Effect.Effect<
+): Effect.fn.Return<
   Results,
   NoEmbeddings | EmbeddingMismatch | ModelError | CorpusFault,
   Querying | Embedder | Redactor | LocalDatabases | Feedback | Store
-> =>
-  Effect.gen(function* () {
-    const lexical = Effect.map(keywordHits(wanted), (hits): Results => ({ hits, match_mode: "lexical" }))
-    if (mode === "lexical") return yield* lexical
-    const { load } = yield* Embedder
-    if (mode && (yield* (yield* Corpus).catalog.read(storedModel))?.isOutdated && (yield* load).builtIn)
-      yield* (yield* Effect.promise(() => import("../analysis/embeddings/embed.ts"))).embedSteps({})
-    if (mode === "vector") return { hits: yield* vectorHits(yield* load, wanted), match_mode: mode }
+> {
+  const lexical = Effect.map(keywordHits(wanted), (hits): Results => ({ hits, match_mode: "lexical" }))
+  if (mode === "lexical") return yield* lexical
+  const { load } = yield* Embedder
+  if (mode && (yield* (yield* Corpus).catalog.read(storedModel))?.isOutdated && (yield* load).builtIn)
+    yield* (yield* Effect.promise(() => import("../analysis/embeddings/embed.ts"))).embedSteps({})
+  if (mode === "vector") return { hits: yield* vectorHits(yield* load, wanted), match_mode: mode }
 
-    const deeper = { ...wanted, limit: Math.max(wanted.limit, FUSION_DEPTH) }
-    const byVector = yield* Effect.either(
-      Effect.flatMap(load, (model) => (mode || !model.builtIn ? vectorHits(model, deeper) : Effect.succeed(undefined))),
-    )
-    if (byVector._tag === "Left") {
-      if (mode) return yield* Effect.fail(byVector.left)
-      return { ...(yield* lexical), failure: byVector.left }
-    }
-    if (byVector.right === undefined) return yield* lexical
-    // A match on "the" would otherwise count for as much as the nearest vector.
-    const terms = termsIn(wanted.text).filter((term) => !isStopWord(term.toLowerCase()))
-    return {
-      hits: fuse(yield* keywordHits(deeper, terms), byVector.right).slice(0, wanted.limit),
-      match_mode: "hybrid",
-    }
-  })
+  const deeper = { ...wanted, limit: Math.max(wanted.limit, FUSION_DEPTH) }
+  const byVector = yield* Effect.either(
+    Effect.flatMap(load, (model) => (mode || !model.builtIn ? vectorHits(model, deeper) : Effect.succeed(undefined))),
+  )
+  if (byVector._tag === "Left") {
+    if (mode) return yield* Effect.fail(byVector.left)
+    return { ...(yield* lexical), failure: byVector.left }
+  }
+  if (byVector.right === undefined) return yield* lexical
+  // A match on "the" would otherwise count for as much as the nearest vector.
+  const terms = termsIn(wanted.text).filter((term) => !isStopWord(term.toLowerCase()))
+  return {
+    hits: fuse(yield* keywordHits(deeper, terms), byVector.right).slice(0, wanted.limit),
+    match_mode: "hybrid",
+  }
+})

@@ -40,56 +40,54 @@ const eligibleSteps = ({ sessions, span }: VectorQuery) =>
       : findColumn(Num)`select id from embedded_steps where ${sql.and(conditions)}`
   })
 
-const usableStore = (name: string, dimensions?: number) =>
-  Effect.gen(function* () {
-    const stored = yield* storedModel
-    if (!stored) return yield* new NoEmbeddings({ message: "no step is embedded", hint: command`trace embed --all` })
-    yield* requireSameModel(stored, name, dimensions)
-    return stored
-  })
+const usableStore = Effect.fnUntraced(function* (name: string, dimensions?: number) {
+  const stored = yield* storedModel
+  if (!stored) return yield* new NoEmbeddings({ message: "no step is embedded", hint: command`trace embed --all` })
+  yield* requireSameModel(stored, name, dimensions)
+  return stored
+})
 
 /** The messages nearest to the text by cosine, of those that the filters leave. */
-export const vectorHits = (
+export const vectorHits = Effect.fnUntraced(function* (
   model: EmbeddingModel,
   wanted: VectorQuery,
-): Effect.Effect<ReadonlyArray<Hit>, NoEmbeddings | EmbeddingMismatch | ModelError | CorpusFault, Corpus> =>
-  Effect.gen(function* () {
-    const { catalog } = yield* Corpus
-    yield* catalog.read(usableStore(model.name))
-    const vector = yield* model.query(wanted.text)
-    const cosineTo = cosineWith(vector)
+): Effect.fn.Return<ReadonlyArray<Hit>, NoEmbeddings | EmbeddingMismatch | ModelError | CorpusFault, Corpus> {
+  const { catalog } = yield* Corpus
+  yield* catalog.read(usableStore(model.name))
+  const vector = yield* model.query(wanted.text)
+  const cosineTo = cosineWith(vector)
 
-    let best: Array<{ readonly id: number; readonly sim: number }> = []
-    const found = yield* catalog.read(
-      Effect.gen(function* () {
-        yield* scanVectors(yield* usableStore(model.name, vector.length), yield* eligibleSteps(wanted), (ids, page) => {
-          const floor = best[wanted.limit - 1]?.sim ?? 0
-          for (let row = 0; row < page.rows; row++) {
-            const sim = cosineTo(page, row)
-            if (sim > floor) best.push({ id: ids[row] ?? 0, sim })
-          }
-          best = best.sort((a, b) => b.sim - a.sim).slice(0, wanted.limit)
-        })
-        return yield* findAll(Found)`
-            select wanted.key as place, uuid, session_id, step_id, ts, agent, source, opening
-            from json_each(${JSON.stringify(best.map(({ id }) => id))}) wanted
-            cross join embedded_steps on embedded_steps.id = wanted.value cross join sessions on sessions.id = session_id
-            order by place`
-      }),
-    )
-    return found.map(({ place, uuid, session_id, step_id, ts, agent, source, opening }): Hit => {
-      const sim = Number((best[place]?.sim ?? 0).toPrecision(4))
-      return {
-        uuid,
-        session_id,
-        snippet: snippetOf(opening, termsIn(wanted.text)),
-        sim,
-        score: sim,
-        step_id,
-        ts: ts === null ? null : isoTime(ts),
-        agent,
-        kind: "message",
-        origin: source,
-      }
-    })
+  let best: Array<{ readonly id: number; readonly sim: number }> = []
+  const found = yield* catalog.read(
+    Effect.gen(function* () {
+      yield* scanVectors(yield* usableStore(model.name, vector.length), yield* eligibleSteps(wanted), (ids, page) => {
+        const floor = best[wanted.limit - 1]?.sim ?? 0
+        for (let row = 0; row < page.rows; row++) {
+          const sim = cosineTo(page, row)
+          if (sim > floor) best.push({ id: ids[row] ?? 0, sim })
+        }
+        best = best.sort((a, b) => b.sim - a.sim).slice(0, wanted.limit)
+      })
+      return yield* findAll(Found)`
+          select wanted.key as place, uuid, session_id, step_id, ts, agent, source, opening
+          from json_each(${JSON.stringify(best.map(({ id }) => id))}) wanted
+          cross join embedded_steps on embedded_steps.id = wanted.value cross join sessions on sessions.id = session_id
+          order by place`
+    }),
+  )
+  return found.map(({ place, uuid, session_id, step_id, ts, agent, source, opening }): Hit => {
+    const sim = Number((best[place]?.sim ?? 0).toPrecision(4))
+    return {
+      uuid,
+      session_id,
+      snippet: snippetOf(opening, termsIn(wanted.text)),
+      sim,
+      score: sim,
+      step_id,
+      ts: ts === null ? null : isoTime(ts),
+      agent,
+      kind: "message",
+      origin: source,
+    }
   })
+})

@@ -31,17 +31,16 @@ export const outOfMemory = (memoryMb: number): QueryTooLarge =>
   })
 
 /** Interrupts a user's query once its time is up. */
-export const withinTimeLimit = <A, E, R>(
+export const withinTimeLimit = Effect.fnUntraced(function* <A, E, R>(
   query: Effect.Effect<A, E, R>,
-): Effect.Effect<A, E | QueryTooSlow | CorpusFault, R | Settings> =>
-  Effect.gen(function* () {
-    const seconds = yield* (yield* Settings).get(queryTimeSetting)
-    const tooSlow = new QueryTooSlow({
-      message: `the query was stopped after the ${counted(seconds, "second")} that ${queryTimeSetting.key} allows; narrow it, or raise that`,
-      hint: command`config get ${queryTimeSetting.key}`,
-    })
-    return yield* Effect.raceFirst(query, Effect.zipRight(inRealTime(Effect.sleep(seconds * 1000)), tooSlow))
+): Effect.fn.Return<A, E | QueryTooSlow | CorpusFault, R | Settings> {
+  const seconds = yield* (yield* Settings).get(queryTimeSetting)
+  const tooSlow = new QueryTooSlow({
+    message: `the query was stopped after the ${counted(seconds, "second")} that ${queryTimeSetting.key} allows; narrow it, or raise that`,
+    hint: command`config get ${queryTimeSetting.key}`,
   })
+  return yield* Effect.raceFirst(query, Effect.zipRight(inRealTime(Effect.sleep(seconds * 1000)), tooSlow))
+})
 
 const MOST_STATEMENT_CHARACTERS = 200_000
 

@@ -51,45 +51,46 @@ const firstCell = (connection: Connection, sql: string, parameter: string): Effe
   })
 
 /** Fails unless the sandbox may run the statement. */
-const admit = (connection: Connection, sql: string): Effect.Effect<void, QueryError | EngineFailed> =>
-  Effect.gen(function* () {
-    // DuckDB would run the text before it, and drop the rest without a word.
-    if (sql.includes("\0")) return yield* new SqlSyntax({ message: "the statement holds a NUL character" })
-    const tree = yield* firstCell(connection, "select json_serialize_sql(?::VARCHAR)", withoutExplain(sql))
-    const barred = yield* judge(parseJson(String(tree)) ?? { error: true })
-    if (barred === undefined) return
-    const exists = yield* firstCell(connection, "select true from duckdb_functions() where function_name = ?", barred)
-    return yield* exists
-      ? refusal(`${barred}() is not one of the table macros, and a query can reach no file, network or setting`)
-      : unknownName(barred)
-  })
+const admit = Effect.fnUntraced(function* (
+  connection: Connection,
+  sql: string,
+): Effect.fn.Return<void, QueryError | EngineFailed> {
+  // DuckDB would run the text before it, and drop the rest without a word.
+  if (sql.includes("\0")) return yield* new SqlSyntax({ message: "the statement holds a NUL character" })
+  const tree = yield* firstCell(connection, "select json_serialize_sql(?::VARCHAR)", withoutExplain(sql))
+  const barred = yield* judge(parseJson(String(tree)) ?? { error: true })
+  if (barred === undefined) return
+  const exists = yield* firstCell(connection, "select true from duckdb_functions() where function_name = ?", barred)
+  return yield* exists
+    ? refusal(`${barred}() is not one of the table macros, and a query can reach no file, network or setting`)
+    : unknownName(barred)
+})
 
-const answerOn = (
+const answerOn = Effect.fnUntraced(function* (
   connection: ConnectionApart,
   sql: string,
   options: ViewOptions | undefined,
-): Effect.Effect<Table, QueryError | CorpusFault, Querying> =>
-  Effect.gen(function* () {
-    yield* admit(connection, sql)
+): Effect.fn.Return<Table, QueryError | CorpusFault, Querying> {
+  yield* admit(connection, sql)
 
-    const words: ReadonlyArray<string> = sql.toLowerCase().match(/\w+/g) ?? []
-    const named = words.some((word) => LISTS_VIEWS.test(word))
-      ? publicNames
-      : publicNames.filter((name) => words.includes(name))
-    yield* createViews(connection, named, options)
+  const words: ReadonlyArray<string> = sql.toLowerCase().match(/\w+/g) ?? []
+  const named = words.some((word) => LISTS_VIEWS.test(word))
+    ? publicNames
+    : publicNames.filter((name) => words.includes(name))
+  yield* createViews(connection, named, options)
 
-    const rows: Array<ReadonlyArray<unknown>> = []
-    let bytes = 0
-    const stream = options?.redacted ? connection.streamRedacted : connection.stream
-    const columns = yield* stream(sql, [], (batch, names) => {
-      rows.push(...batch)
-      // As JSON, every row repeats the columns' names.
-      bytes += batch.length * names.join("").length
-      for (const row of batch) for (const cell of row) bytes += cellSize(cell)
-      return checkAnswerSize(rows.length, bytes)
-    }).pipe(Effect.catchTag("duckdb_failed", (error) => Effect.fail(classified(error))))
-    return { columns, rows }
-  })
+  const rows: Array<ReadonlyArray<unknown>> = []
+  let bytes = 0
+  const stream = options?.redacted ? connection.streamRedacted : connection.stream
+  const columns = yield* stream(sql, [], (batch, names) => {
+    rows.push(...batch)
+    // As JSON, every row repeats the columns' names.
+    bytes += batch.length * names.join("").length
+    for (const row of batch) for (const cell of row) bytes += cellSize(cell)
+    return checkAnswerSize(rows.length, bytes)
+  }).pipe(Effect.catchTag("duckdb_failed", (error) => Effect.fail(classified(error))))
+  return { columns, rows }
+})
 
 /** Runs a user's SQL in the sandbox, within the limits of time and memory. */
 export const userQuery = (

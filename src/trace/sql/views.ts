@@ -106,59 +106,58 @@ export const createViews = (
   options: ViewOptions = {},
 ): Effect.Effect<void, CorpusFault, Querying> => createPricedViews(connection, words, options, loadPrices)
 
-const createPricedViews = <R>(
+const createPricedViews = Effect.fnUntraced(function* <R>(
   connection: Connection,
   words: Iterable<string>,
   { sessions, redacted = false }: ViewOptions,
   priceList: Effect.Effect<PriceList, CorpusFault, R>,
-): Effect.Effect<void, CorpusFault, Corpus | Path | R> =>
-  Effect.gen(function* () {
-    const { root, catalog } = yield* Corpus
-    const { join, basename } = yield* Path
-    const needed = closureOf(words)
-    const wanted = allLoaded.filter(({ name }) => needed.includes(name))
-    const prices = wanted.some(({ needsPrices }) => needsPrices) ? yield* priceList : unpriced
+): Effect.fn.Return<void, CorpusFault, Corpus | Path | R> {
+  const { root, catalog } = yield* Corpus
+  const { join, basename } = yield* Path
+  const needed = closureOf(words)
+  const wanted = allLoaded.filter(({ name }) => needed.includes(name))
+  const prices = wanted.some(({ needsPrices }) => needsPrices) ? yield* priceList : unpriced
 
-    const snapshot = yield* catalog.read(
-      Effect.gen(function* () {
-        const sql = yield* SqlClient
-        const inScope = sessions
-          ? sql`join sources on sources.id = source_id
-            where session_id in ${jsonList(sql, sessions)}`
-          : sql``
-        return {
-          segments: yield* findAll({ name: Text, tables: Text })`
-            select name, tables from segments where name in (select segment from pieces ${inScope})`,
-          rows: yield* Effect.forEach(wanted, (table) => table.rows({ sessions, prices })),
-        }
-      }),
-    )
+  const snapshot = yield* catalog.read(
+    Effect.gen(function* () {
+      const sql = yield* SqlClient
+      const inScope = sessions
+        ? sql`join sources on sources.id = source_id
+          where session_id in ${jsonList(sql, sessions)}`
+        : sql``
+      return {
+        segments: yield* findAll({ name: Text, tables: Text })`
+          select name, tables from segments where name in (select segment from pieces ${inScope})`,
+        rows: yield* Effect.forEach(wanted, (table) => table.rows({ sessions, prices })),
+      }
+    }),
+  )
 
-    const stored = tableNames
-      .filter((table) => needed.includes(`_stored_${table}`))
-      .map((table) => {
-        const holding = snapshot.segments.filter((segment) => segment.tables.split(",").includes(table))
-        return { table, files: holding.map(({ name }) => join(root, segmentPath(name, table))) }
-      })
-    if (redacted) yield* connection.run(REDACTING_MACRO)
-    for (const [at, table] of wanted.entries()) {
-      for (const [page, rows] of [snapshot.rows[at] ?? "[]"].flat().entries())
-        yield* connection.run(loading(table, page, redacted), [rows])
-    }
-    const statements = [
-      "set TimeZone = 'UTC'",
-      "set parquet_metadata_cache = true",
-      "set enable_external_file_cache = false",
-      `set allowed_paths = [${stored.flatMap(({ files }) => files.map(sqlText)).join(", ")}]`,
-      "set enable_external_access = false",
-      "set lock_configuration = true",
-      `create macro _now() as ${yield* Clock.currentTimeMillis}::BIGINT`,
-      `create macro _corpus() as ${sqlText(basename(root))}`,
-      ...stored.map(({ table, files }) => storedView(table, files, redacted)),
-      ...needed.flatMap((name) => creations.get(name) ?? []),
-    ]
-    yield* Effect.mapError(connection.run(statements.join(";\n")), whenCorpusChanged)
-  })
+  const stored = tableNames
+    .filter((table) => needed.includes(`_stored_${table}`))
+    .map((table) => {
+      const holding = snapshot.segments.filter((segment) => segment.tables.split(",").includes(table))
+      return { table, files: holding.map(({ name }) => join(root, segmentPath(name, table))) }
+    })
+  if (redacted) yield* connection.run(REDACTING_MACRO)
+  for (const [at, table] of wanted.entries()) {
+    for (const [page, rows] of [snapshot.rows[at] ?? "[]"].flat().entries())
+      yield* connection.run(loading(table, page, redacted), [rows])
+  }
+  const statements = [
+    "set TimeZone = 'UTC'",
+    "set parquet_metadata_cache = true",
+    "set enable_external_file_cache = false",
+    `set allowed_paths = [${stored.flatMap(({ files }) => files.map(sqlText)).join(", ")}]`,
+    "set enable_external_access = false",
+    "set lock_configuration = true",
+    `create macro _now() as ${yield* Clock.currentTimeMillis}::BIGINT`,
+    `create macro _corpus() as ${sqlText(basename(root))}`,
+    ...stored.map(({ table, files }) => storedView(table, files, redacted)),
+    ...needed.flatMap((name) => creations.get(name) ?? []),
+  ]
+  yield* Effect.mapError(connection.run(statements.join(";\n")), whenCorpusChanged)
+})
 
 /** Orlop's own queries on the views. A row's type is the caller's word for what its SQL selects. */
 export interface Views {
@@ -194,15 +193,14 @@ export const viewsOn = (connection: Connection): Views => {
 }
 
 /** Opens the views that `queries` name, until the scope closes. */
-export const openViews = (
+export const openViews = Effect.fnUntraced(function* (
   queries: ReadonlyArray<string>,
   options?: ViewOptions,
-): Effect.Effect<Views, CorpusFault, Querying | Scope.Scope> =>
-  Effect.gen(function* () {
-    const connection = yield* connect
-    yield* createViews(connection, queries.flatMap(wordsIn), options)
-    return viewsOn(connection)
-  })
+): Effect.fn.Return<Views, CorpusFault, Querying | Scope.Scope> {
+  const connection = yield* connect
+  yield* createViews(connection, queries.flatMap(wordsIn), options)
+  return viewsOn(connection)
+})
 
 /** The rows of one query of Orlop's own. */
 export const queryViews = <Row>(

@@ -75,16 +75,15 @@ export const placeOfRepository = (repository: Repository): Effect.Effect<Place, 
   )
 
 /** The repositories of a project. */
-export const placesOfProject = (
+export const placesOfProject = Effect.fnUntraced(function* (
   projectId: string,
-): Effect.Effect<ReadonlyArray<Place>, StoreError, Projects | Caller> =>
-  Effect.gen(function* () {
-    const { links } = yield* (yield* Projects).registry
-    const current = yield* callerRepository
-    return links
-      .filter(({ project_id }) => project_id === projectId)
-      .map((link) => ({ git_dir: link.git_dir, remote: link.remote, ...tenureOf(links, link, current) }))
-  })
+): Effect.fn.Return<ReadonlyArray<Place>, StoreError, Projects | Caller> {
+  const { links } = yield* (yield* Projects).registry
+  const current = yield* callerRepository
+  return links
+    .filter(({ project_id }) => project_id === projectId)
+    .map((link) => ({ git_dir: link.git_dir, remote: link.remote, ...tenureOf(links, link, current) }))
+})
 
 /** Transcripts span projects, so a report covers them all unless the caller asked for one project by name. */
 export const askedPlaces: Effect.Effect<

@@ -87,14 +87,13 @@ export const sessionCount = findNumber`select count(*) from sessions`
 export const endedBefore = (instant: number) => findColumn(Text)`select id from sessions where ended_at < ${instant}`
 
 /** The stored session that `matchId` finds. */
-export const findSession = (
+export const findSession = Effect.fnUntraced(function* (
   typed: string,
-): Effect.Effect<SessionRecord, SessionNotFound | AmbiguousSession | StoreError, Corpus> =>
-  Effect.gen(function* () {
-    const id = yield* matchId(typed, yield* storedIds)
-    const [session] = yield* listSessions({ sessions: [id] })
-    return session ?? (yield* new SessionNotFound({ session: id, message: `session ${id} has just been erased` }))
-  })
+): Effect.fn.Return<SessionRecord, SessionNotFound | AmbiguousSession | StoreError, Corpus> {
+  const id = yield* matchId(typed, yield* storedIds)
+  const [session] = yield* listSessions({ sessions: [id] })
+  return session ?? (yield* new SessionNotFound({ session: id, message: `session ${id} has just been erased` }))
+})
 
 /** Enough of an id to find it again. Time-ordered ids need their first thirteen characters. */
 export const shortId = (id: string): string => {

@@ -60,25 +60,24 @@ const wasUsed = ({ prompt, output, searches, recorded_usd }: Slice): boolean =>
   prompt + output + searches + (recorded_usd ?? 0) > 0
 
 /** A row for each set of rates, by model and then in order of first use. */
-export const ratesInUse = (
+export const ratesInUse = Effect.fnUntraced(function* (
   prices: PriceList,
   filters: { readonly selection: Selection; readonly span: Span | undefined },
-): Effect.Effect<ReadonlyArray<RateInUse>, CorpusFault, Corpus> =>
-  Effect.gen(function* () {
-    const slices = yield* (yield* Corpus).catalog.read(usageSlices({ ...filters, perSession: false, prices }))
-    const inOrder = slices.filter(wasUsed).sort((a, b) => (a.at ?? 0) - (b.at ?? 0))
-    const groups = groupBy(inOrder, (slice) => JSON.stringify(rateOf(slice, prices)))
-    const rows = [...groups.values()].flatMap((group) => {
-      const { responses, cost_usd } = totalOf(group, prices)
-      const times = group.flatMap(({ at }) => (at === null ? [] : isoTime(at)))
-      return group.slice(0, 1).map((first) => ({
-        ...rateOf(first, prices),
-        responses,
-        searches: sumOf(group, ({ searches }) => searches),
-        first_used: times[0] ?? null,
-        last_used: times.at(-1) ?? null,
-        cost_usd,
-      }))
-    })
-    return rows.sort((a, b) => (a.model < b.model ? -1 : a.model > b.model ? 1 : 0))
+): Effect.fn.Return<ReadonlyArray<RateInUse>, CorpusFault, Corpus> {
+  const slices = yield* (yield* Corpus).catalog.read(usageSlices({ ...filters, perSession: false, prices }))
+  const inOrder = slices.filter(wasUsed).sort((a, b) => (a.at ?? 0) - (b.at ?? 0))
+  const groups = groupBy(inOrder, (slice) => JSON.stringify(rateOf(slice, prices)))
+  const rows = [...groups.values()].flatMap((group) => {
+    const { responses, cost_usd } = totalOf(group, prices)
+    const times = group.flatMap(({ at }) => (at === null ? [] : isoTime(at)))
+    return group.slice(0, 1).map((first) => ({
+      ...rateOf(first, prices),
+      responses,
+      searches: sumOf(group, ({ searches }) => searches),
+      first_used: times[0] ?? null,
+      last_used: times.at(-1) ?? null,
+      cost_usd,
+    }))
   })
+  return rows.sort((a, b) => (a.model < b.model ? -1 : a.model > b.model ? 1 : 0))
+})

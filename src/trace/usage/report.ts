@@ -51,19 +51,23 @@ const projectKey = (registry: Registry, { git_dir, remote, cwd, ended_at }: Sess
   cwd ??
   UNKNOWN
 
-export const keyFor = (by: Grouping, zone: Zone, selection: Selection, slices: ReadonlyArray<Slice>) =>
-  Effect.gen(function* () {
-    if (by === "block") return blockKey(slices)
-    if (by === "model") return ({ model }: Slice) => model ?? UNKNOWN
-    if (by === "session") return ({ session }: Slice) => session
-    if (by !== "agent" && by !== "project") return periodKey(by, zone)
-    const registry = by === "project" ? yield* (yield* Projects).registry : undefined
-    const sessions = yield* listSessions(selection)
-    const keys = new Map(
-      sessions.map((session) => [session.id, registry ? projectKey(registry, session) : session.agent]),
-    )
-    return ({ session }: Slice) => keys.get(session) ?? UNKNOWN
-  })
+export const keyFor = Effect.fnUntraced(function* (
+  by: Grouping,
+  zone: Zone,
+  selection: Selection,
+  slices: ReadonlyArray<Slice>,
+) {
+  if (by === "block") return blockKey(slices)
+  if (by === "model") return ({ model }: Slice) => model ?? UNKNOWN
+  if (by === "session") return ({ session }: Slice) => session
+  if (by !== "agent" && by !== "project") return periodKey(by, zone)
+  const registry = by === "project" ? yield* (yield* Projects).registry : undefined
+  const sessions = yield* listSessions(selection)
+  const keys = new Map(
+    sessions.map((session) => [session.id, registry ? projectKey(registry, session) : session.agent]),
+  )
+  return ({ session }: Slice) => keys.get(session) ?? UNKNOWN
+})
 
 export const SPLITS = ["model", "agent", "project"] as const
 
@@ -79,34 +83,32 @@ export interface UsageReport extends PriceGaps {
 }
 
 /** Tokens and cost, in order of time or else costliest first. */
-export const usageReport = (request: {
+export const usageReport = Effect.fnUntraced(function* (request: {
   readonly by: Grouping
   readonly split?: (typeof SPLITS)[number]
   readonly selection: Selection
   readonly span?: Span
   readonly zone?: Zone
-}): Effect.Effect<UsageReport, CorpusFault, Corpus | Prices | Projects> =>
-  Effect.gen(function* () {
-    const { by, split, selection, span, zone } = request
-    const { catalog } = yield* Corpus
-    const prices = yield* loadPrices
-    const perSession = isBySession(by) || isBySession(split)
-    const slices = yield* catalog.read(usageSlices({ selection, span, perSession, prices }))
-    // Where a window opens depends on the use before it, in the span or not.
-    const history =
-      by === "block" && span ? yield* catalog.read(usageSlices({ selection, perSession, prices })) : slices
-    const keyOf = yield* keyFor(by, zone, selection, history)
-    const partOf = split && (yield* keyFor(split, zone, selection, history))
-    const slicesOf = groupBy(partOf ? slices : [], keyOf)
-    const { sums, total } = sumsWithTotal(slices, prices, keyOf)
-    const rows = sums.map((sum) => ({
-      ...rowOf(sum),
-      ...(partOf && { parts: costliestFirst(sumBy(slicesOf.get(sum.key) ?? [], prices, partOf).map(rowOf)) }),
-    }))
-    return {
-      rows: isBySession(by) || by === "model" ? costliestFirst(rows) : rows,
-      total: totalsIn(total),
-      unpriced_models: total.unpriced_models,
-      recorded_models: total.recorded_models,
-    }
-  })
+}): Effect.fn.Return<UsageReport, CorpusFault, Corpus | Prices | Projects> {
+  const { by, split, selection, span, zone } = request
+  const { catalog } = yield* Corpus
+  const prices = yield* loadPrices
+  const perSession = isBySession(by) || isBySession(split)
+  const slices = yield* catalog.read(usageSlices({ selection, span, perSession, prices }))
+  // Where a window opens depends on the use before it, in the span or not.
+  const history = by === "block" && span ? yield* catalog.read(usageSlices({ selection, perSession, prices })) : slices
+  const keyOf = yield* keyFor(by, zone, selection, history)
+  const partOf = split && (yield* keyFor(split, zone, selection, history))
+  const slicesOf = groupBy(partOf ? slices : [], keyOf)
+  const { sums, total } = sumsWithTotal(slices, prices, keyOf)
+  const rows = sums.map((sum) => ({
+    ...rowOf(sum),
+    ...(partOf && { parts: costliestFirst(sumBy(slicesOf.get(sum.key) ?? [], prices, partOf).map(rowOf)) }),
+  }))
+  return {
+    rows: isBySession(by) || by === "model" ? costliestFirst(rows) : rows,
+    total: totalsIn(total),
+    unpriced_models: total.unpriced_models,
+    recorded_models: total.recorded_models,
+  }
+})

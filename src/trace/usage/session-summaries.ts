@@ -28,28 +28,27 @@ export type SessionSummary = typeof SessionSummary.Type
 const TITLE_CHARACTERS = 120
 
 /** Sessions with what each has cost in all. */
-export const summarise = (
+export const summarise = Effect.fnUntraced(function* (
   sessions: ReadonlyArray<SessionRecord>,
-): Effect.Effect<ReadonlyArray<SessionSummary>, CorpusFault, Corpus | Prices | Redactor> =>
-  Effect.gen(function* () {
-    if (sessions.length === 0) return []
-    const prices = yield* loadPrices
-    const redact = yield* loadRedact
-    const selection = { sessions: sessions.map(({ id }) => id) }
-    const slices = yield* (yield* Corpus).catalog.read(usageSlices({ selection, perSession: true, prices }))
-    const sums = new Map(sumBy(slices, prices, ({ session }) => session).map((sum) => [sum.key, sum]))
-    return sessions.map(({ id, agent, title, cwd, git_branch, model, started_at, ended_at, steps }) => ({
-      session_id: id,
-      agent,
-      title: title && oneLine(redact(title)).slice(0, TITLE_CHARACTERS),
-      cwd,
-      git_branch,
-      model,
-      started_at: started_at === null ? null : isoTime(started_at),
-      ended_at: ended_at === null ? null : isoTime(ended_at),
-      steps,
-      ...totalsIn(sums.get(id) ?? totalOf([], prices)),
-    }))
-  })
+): Effect.fn.Return<ReadonlyArray<SessionSummary>, CorpusFault, Corpus | Prices | Redactor> {
+  if (sessions.length === 0) return []
+  const prices = yield* loadPrices
+  const redact = yield* loadRedact
+  const selection = { sessions: sessions.map(({ id }) => id) }
+  const slices = yield* (yield* Corpus).catalog.read(usageSlices({ selection, perSession: true, prices }))
+  const sums = new Map(sumBy(slices, prices, ({ session }) => session).map((sum) => [sum.key, sum]))
+  return sessions.map(({ id, agent, title, cwd, git_branch, model, started_at, ended_at, steps }) => ({
+    session_id: id,
+    agent,
+    title: title && oneLine(redact(title)).slice(0, TITLE_CHARACTERS),
+    cwd,
+    git_branch,
+    model,
+    started_at: started_at === null ? null : isoTime(started_at),
+    ended_at: ended_at === null ? null : isoTime(ended_at),
+    steps,
+    ...totalsIn(sums.get(id) ?? totalOf([], prices)),
+  }))
+})
 
 export const folderName = (cwd: string | null): string => cwd?.split(/[\\/]/).findLast(Boolean) ?? ""

@@ -37,7 +37,7 @@ const partition = (stints: ReadonlyArray<Stint>, { start, end }: Span) => {
 }
 
 /** A row for each task, and one for the rest, so that they add up to the total. */
-export const usageByTask = (
+export const usageByTask = Effect.fnUntraced(function* (
   stints: ReadonlyArray<Stint>,
   {
     selection,
@@ -48,46 +48,44 @@ export const usageByTask = (
     readonly span?: Span
     readonly split?: (typeof SPLITS)[number]
   },
-): Effect.Effect<UsageReport, CorpusFault, Corpus | Prices | Projects> =>
-  Effect.gen(function* () {
-    const prices = yield* loadPrices
-    const slices = yield* (yield* Corpus).catalog.read(
-      Effect.gen(function* () {
-        const whole = yield* usageSlices({ selection, span, perSession: true, prices })
-        const claiming = groupBy(stints, ({ session }) => session)
-        const linked = new Set(whole.map(({ session }) => session).filter((session) => claiming.has(session)))
-        const parts = [...linked].flatMap((session) =>
-          partition(claiming.get(session) ?? [], span).map((part) => ({ ...part, session })),
-        )
-        const shares = yield* Effect.forEach(parts, ({ task, session, ...during }) =>
-          Effect.map(
-            usageSlices({ selection: { sessions: [session] }, span: during, perSession: true, prices }),
-            (own) => own.map((slice) => ({ ...slice, task })),
-          ),
-        )
-        return [
-          ...shares.flat(),
-          ...whole.flatMap((slice) => (linked.has(slice.session) ? [] : { ...slice, task: NO_TASK })),
-        ]
-      }),
-    )
-    const partOf = split && (yield* keyFor(split, undefined, selection, slices))
-    const rowsBy = (some: typeof slices, key: (slice: (typeof slices)[number]) => string) =>
-      costliestFirst(sumBy(some, prices, key).map(rowOf))
-    const rows = rowsBy(slices, ({ task }) => task).map((row) => ({
-      ...row,
-      ...(partOf && {
-        parts: rowsBy(
-          slices.filter(({ task }) => task === row.key),
-          partOf,
+): Effect.fn.Return<UsageReport, CorpusFault, Corpus | Prices | Projects> {
+  const prices = yield* loadPrices
+  const slices = yield* (yield* Corpus).catalog.read(
+    Effect.gen(function* () {
+      const whole = yield* usageSlices({ selection, span, perSession: true, prices })
+      const claiming = groupBy(stints, ({ session }) => session)
+      const linked = new Set(whole.map(({ session }) => session).filter((session) => claiming.has(session)))
+      const parts = [...linked].flatMap((session) =>
+        partition(claiming.get(session) ?? [], span).map((part) => ({ ...part, session })),
+      )
+      const shares = yield* Effect.forEach(parts, ({ task, session, ...during }) =>
+        Effect.map(usageSlices({ selection: { sessions: [session] }, span: during, perSession: true, prices }), (own) =>
+          own.map((slice) => ({ ...slice, task })),
         ),
-      }),
-    }))
-    const total = totalOf(slices, prices)
-    return {
-      rows: [...rows.filter(({ key }) => key !== NO_TASK), ...rows.filter(({ key }) => key === NO_TASK)],
-      total: totalsIn(total),
-      unpriced_models: total.unpriced_models,
-      recorded_models: total.recorded_models,
-    }
-  })
+      )
+      return [
+        ...shares.flat(),
+        ...whole.flatMap((slice) => (linked.has(slice.session) ? [] : { ...slice, task: NO_TASK })),
+      ]
+    }),
+  )
+  const partOf = split && (yield* keyFor(split, undefined, selection, slices))
+  const rowsBy = (some: typeof slices, key: (slice: (typeof slices)[number]) => string) =>
+    costliestFirst(sumBy(some, prices, key).map(rowOf))
+  const rows = rowsBy(slices, ({ task }) => task).map((row) => ({
+    ...row,
+    ...(partOf && {
+      parts: rowsBy(
+        slices.filter(({ task }) => task === row.key),
+        partOf,
+      ),
+    }),
+  }))
+  const total = totalOf(slices, prices)
+  return {
+    rows: [...rows.filter(({ key }) => key !== NO_TASK), ...rows.filter(({ key }) => key === NO_TASK)],
+    total: totalsIn(total),
+    unpriced_models: total.unpriced_models,
+    recorded_models: total.recorded_models,
+  }
+})

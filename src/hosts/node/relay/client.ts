@@ -62,20 +62,19 @@ const exchange = (address: string, request: string, patienceMs = ANSWERED_WITHIN
     return yield* new RelayLost({ message: "the call was taken and never answered; see whether it was carried out" })
   }).pipe(Effect.scoped, inRealTime)
 
-const callOf = (operation: Description, input: unknown) =>
-  Effect.gen(function* () {
-    const caller = Option.getOrUndefined(yield* Effect.serviceOption(Caller))
-    const call: Record<keyof RelayCall, unknown> = {
-      path: operation.path,
-      input,
-      actor: caller?.actor,
-      session: caller?.session,
-      project: caller?.project,
-      repository: caller && Option.getOrUndefined(yield* caller.repository),
-      time_zone: zoneFor(operation, input, yield* Clock.currentTimeMillis),
-    }
-    return JSON.stringify(call)
-  })
+const callOf = Effect.fnUntraced(function* (operation: Description, input: unknown) {
+  const caller = Option.getOrUndefined(yield* Effect.serviceOption(Caller))
+  const call: Record<keyof RelayCall, unknown> = {
+    path: operation.path,
+    input,
+    actor: caller?.actor,
+    session: caller?.session,
+    project: caller?.project,
+    repository: caller && Option.getOrUndefined(yield* caller.repository),
+    time_zone: zoneFor(operation, input, yield* Clock.currentTimeMillis),
+  }
+  return JSON.stringify(call)
+})
 
 /** The way to send operations out of this sandbox, if a relay answers. */
 export const reachRelay: Effect.Effect<Option.Option<Send>, never, Machine | Settings | FileSystem | Path> = Effect.gen(

@@ -37,21 +37,20 @@ const fields = {
   message: optional(NonBlank, "why, which --force needs"),
 }
 
-const learnedFrom = (known: ReadonlyArray<Lesson>, typed: string) =>
-  Effect.gen(function* () {
-    const part = typed.trim().toLowerCase()
-    const near = unique(known.flatMap(({ sessions }) => sessions)).filter(
-      (id) => id.toLowerCase().startsWith(part) || id.toLowerCase().endsWith(part),
-    )
-    const exact = near.filter((id) => id.toLowerCase() === part)
-    const [session, ...others] = exact.length > 0 ? exact : near
-    if (others.length > 0) {
-      return yield* new BadUsage({
-        message: `${typed} could be any of the sessions ${near.slice(0, MOST_NAMED).join(", ")}; give more of the id`,
-      })
-    }
-    return known.filter(({ sessions }) => session !== undefined && sessions.includes(session))
-  })
+const learnedFrom = Effect.fnUntraced(function* (known: ReadonlyArray<Lesson>, typed: string) {
+  const part = typed.trim().toLowerCase()
+  const near = unique(known.flatMap(({ sessions }) => sessions)).filter(
+    (id) => id.toLowerCase().startsWith(part) || id.toLowerCase().endsWith(part),
+  )
+  const exact = near.filter((id) => id.toLowerCase() === part)
+  const [session, ...others] = exact.length > 0 ? exact : near
+  if (others.length > 0) {
+    return yield* new BadUsage({
+      message: `${typed} could be any of the sessions ${near.slice(0, MOST_NAMED).join(", ")}; give more of the id`,
+    })
+  }
+  return known.filter(({ sessions }) => session !== undefined && sessions.includes(session))
+})
 
 const unconfirmed = (what: string, ids: ReadonlyArray<string>, force: boolean, message: string | undefined) =>
   new ConfirmationRequired({
@@ -70,19 +69,18 @@ const preview = (lessons: ReadonlyArray<Lesson>): string =>
   ].join("\n")
 
 /** All of them or none. Gives the number of claims that went with them, and their texts. */
-const eraseNamed = (ids: ReadonlyArray<string>, message: string) =>
-  Effect.gen(function* () {
-    const reason = (yield* loadRedact)(message)
-    const project = yield* currentProject
-    const items = yield* (yield* Store).read(Effect.forEach(ids, (id) => Inbox.get(project?.id ?? "", id)))
-    for (const item of items) if (item.kind !== LESSON) return yield* notFound(item.id, [])
-    const { lessons, erased_texts } = yield* eraseLessons(
-      project ? [project] : [],
-      ({ id }) => items.some((item) => item.id === id),
-      reason,
-    )
-    return { claims: sumOf(lessons, ({ claims }) => claims), erased_texts }
-  })
+const eraseNamed = Effect.fnUntraced(function* (ids: ReadonlyArray<string>, message: string) {
+  const reason = (yield* loadRedact)(message)
+  const project = yield* currentProject
+  const items = yield* (yield* Store).read(Effect.forEach(ids, (id) => Inbox.get(project?.id ?? "", id)))
+  for (const item of items) if (item.kind !== LESSON) return yield* notFound(item.id, [])
+  const { lessons, erased_texts } = yield* eraseLessons(
+    project ? [project] : [],
+    ({ id }) => items.some((item) => item.id === id),
+    reason,
+  )
+  return { claims: sumOf(lessons, ({ claims }) => claims), erased_texts }
+})
 
 export const learnForget = operationWithLocalStep({
   ...erasing(fields),

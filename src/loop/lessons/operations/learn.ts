@@ -40,26 +40,25 @@ type Learned = typeof Learned.Type
 const NOTHING: Learned = { lessons: [], corroborated: 0, waiting: 0, sessions: 0, skipped: [] }
 const SHOWN_IN_FULL = 5
 
-const propose = (candidates: ReadonlyArray<Candidate>) =>
-  Effect.gen(function* () {
-    const redact = yield* loadRedact
-    const actor = (yield* Caller).actor.name
-    return yield* (yield* Projects).write((project) =>
-      Effect.forEach(candidates, (candidate) =>
-        Inbox.add(project.id, inboxItemOf(candidate, { project: project.name, actor }), redact),
-      ).pipe(
-        Effect.map((results) => {
-          const idsOf = (wanted: typeof Inbox.Addition.Type) =>
-            new Set(results.flatMap(({ item, outcome }) => (outcome === wanted ? item.id : [])))
-          const [added, latest] = [idsOf("added"), new Map(results.map(({ item }) => [item.id, item]))]
-          return {
-            lessons: [...latest.values()].flatMap((item) => (added.has(item.id) ? lessonOf(item, project.name) : [])),
-            corroborated: [...idsOf("corroborated")].filter((id) => !added.has(id)).length,
-          }
-        }),
-      ),
-    )
-  })
+const propose = Effect.fnUntraced(function* (candidates: ReadonlyArray<Candidate>) {
+  const redact = yield* loadRedact
+  const actor = (yield* Caller).actor.name
+  return yield* (yield* Projects).write((project) =>
+    Effect.forEach(candidates, (candidate) =>
+      Inbox.add(project.id, inboxItemOf(candidate, { project: project.name, actor }), redact),
+    ).pipe(
+      Effect.map((results) => {
+        const idsOf = (wanted: typeof Inbox.Addition.Type) =>
+          new Set(results.flatMap(({ item, outcome }) => (outcome === wanted ? item.id : [])))
+        const [added, latest] = [idsOf("added"), new Map(results.map(({ item }) => [item.id, item]))]
+        return {
+          lessons: [...latest.values()].flatMap((item) => (added.has(item.id) ? lessonOf(item, project.name) : [])),
+          corroborated: [...idsOf("corroborated")].filter((id) => !added.has(id)).length,
+        }
+      }),
+    ),
+  )
+})
 
 const candidatesOf = (found: ReadonlyArray<Found>) => ({ candidates: found.map(({ candidate }) => candidate) })
 

@@ -50,41 +50,39 @@ type Settled = typeof Settled.Type
 const ids = required(Schema.Array(NonBlank).pipe(Schema.minItems(1)), "the lessons")
 
 /** `learn --all` shows lessons of many projects, so an id is looked for in the others too, unless one was named. */
-const inTheirProjects = <E extends Problem>(
+const inTheirProjects = Effect.fnUntraced(function* <E extends Problem>(
   typed: ReadonlyArray<string>,
   send: (ids: ReadonlyArray<string>) => Effect.Effect<Settled, E>,
-) =>
-  Effect.gen(function* () {
-    const own = (yield* learnList.call({ status: "any" })).lessons
-    const looksFurther = typed.some((id) => !lessonNamed(own, id)) && (yield* Caller).project?.source !== "--project"
-    const known = looksFurther ? (yield* learnList.call({ status: "any", all: true })).lessons : own
-    const lessons = yield* lessonsNamed(known, typed)
-    const parts = yield* Effect.forEach(
-      Object.entries(Arr.groupBy(lessons, ({ project }) => project)),
-      ([project, some]) => inProject(project)(send([...new Set(some.map(({ id }) => id))])),
-    )
-    return { lessons: parts.flatMap((part) => part.lessons) }
-  })
+) {
+  const own = (yield* learnList.call({ status: "any" })).lessons
+  const looksFurther = typed.some((id) => !lessonNamed(own, id)) && (yield* Caller).project?.source !== "--project"
+  const known = looksFurther ? (yield* learnList.call({ status: "any", all: true })).lessons : own
+  const lessons = yield* lessonsNamed(known, typed)
+  const parts = yield* Effect.forEach(
+    Object.entries(Arr.groupBy(lessons, ({ project }) => project)),
+    ([project, some]) => inProject(project)(send([...new Set(some.map(({ id }) => id))])),
+  )
+  return { lessons: parts.flatMap((part) => part.lessons) }
+})
 
 /** All of them or none. Saying the same again changes nothing. */
-const settleEach = <E, R>(
+const settleEach = Effect.fnUntraced(function* <E, R>(
   wanted: ReadonlyArray<string>,
   outcome: Inbox.Status,
   settle: (project: string, id: string, by: string) => Effect.Effect<Inbox.Item, E, R>,
-) =>
-  Effect.gen(function* () {
-    const by = (yield* Caller).actor.name
-    const lessons = yield* (yield* Projects).write((project) =>
-      Effect.forEach(wanted, (id) =>
-        Effect.gen(function* () {
-          const item = yield* Inbox.get(project.id, id)
-          if (item.kind !== LESSON) return yield* notFound(id, [])
-          return lessonOf(item.status === outcome ? item : yield* settle(project.id, item.id, by), project.name)
-        }),
-      ),
-    )
-    return { lessons }
-  })
+) {
+  const by = (yield* Caller).actor.name
+  const lessons = yield* (yield* Projects).write((project) =>
+    Effect.forEach(wanted, (id) =>
+      Effect.gen(function* () {
+        const item = yield* Inbox.get(project.id, id)
+        if (item.kind !== LESSON) return yield* notFound(id, [])
+        return lessonOf(item.status === outcome ? item : yield* settle(project.id, item.id, by), project.name)
+      }),
+    ),
+  )
+  return { lessons }
+})
 
 const told =
   (done: string, next: string) =>

@@ -6,13 +6,12 @@ import { Store } from "../../../store/mod.ts"
 import { LESSON, type Lesson, lessonOf, shortLessonId } from "../lesson.ts"
 
 /** The lessons of the caller's project, newest first. */
-export const storedLessons = (statuses?: ReadonlyArray<Inbox.Status>) =>
-  Effect.gen(function* () {
-    const project = yield* currentProject
-    if (!project) return []
-    const items = yield* (yield* Store).read(Inbox.list(project.id, { kind: LESSON, statuses }))
-    return items.map((item) => lessonOf(item, project.name))
-  })
+export const storedLessons = Effect.fnUntraced(function* (statuses?: ReadonlyArray<Inbox.Status>) {
+  const project = yield* currentProject
+  if (!project) return []
+  const items = yield* (yield* Store).read(Inbox.list(project.id, { kind: LESSON, statuses }))
+  return items.map((item) => lessonOf(item, project.name))
+})
 
 export const WAITING: ReadonlyArray<Inbox.Status> = ["pending", "claimed"]
 

@@ -50,13 +50,12 @@ const withRecurrences = (lesson: LessonStats, failures: ReadonlyArray<SeenFailur
 }
 
 /** The project's failures since the first of these fixes was accepted. */
-export const failuresSince = (lessons: ReadonlyArray<LessonStats>) =>
-  Effect.gen(function* () {
-    const times = lessons.flatMap(({ signature, accepted_at }) => (signature ? Date.parse(accepted_at) : []))
-    if (times.length === 0) return []
-    const span = { start: Math.min(...times), end: Number.MAX_SAFE_INTEGER }
-    return yield* findFailures(yield* listSessions({ places: yield* placesOfCaller }, { span }))
-  })
+export const failuresSince = Effect.fnUntraced(function* (lessons: ReadonlyArray<LessonStats>) {
+  const times = lessons.flatMap(({ signature, accepted_at }) => (signature ? Date.parse(accepted_at) : []))
+  if (times.length === 0) return []
+  const span = { start: Math.min(...times), end: Number.MAX_SAFE_INTEGER }
+  return yield* findFailures(yield* listSessions({ places: yield* placesOfCaller }, { span }))
+})
 
 /** All that can be said without transcripts. */
 export const storedStats = Effect.gen(function* () {

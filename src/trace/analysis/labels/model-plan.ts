@@ -63,67 +63,68 @@ export interface Job {
   readonly requestsFor: (keys: ReadonlyArray<string>) => ReadonlyArray<Request<unknown>>
 }
 
-export const openShare = (stage: Stage, options: ModelRunOptions) =>
-  Effect.gen(function* () {
-    const { dryRun, sinceDays, limit, maxSessions, maxCostUsd, retryFailed } = options
-    const described = (yield* LanguageModel).describe(stage.size)
-    // A dry run counts the work even with no model to price it for.
-    const model = yield* dryRun
-      ? Effect.catchTag(described, "model_not_set", () => Effect.succeed(undefined))
-      : described
-    if (!dryRun && model && !model.costOf) return yield* unpriced(model.id)
-    const now = yield* Clock.currentTimeMillis
-    const pending = yield* (yield* Corpus).catalog.read(pendingSessions(stage.name, now - sinceDays * DAY_MS))
-    const due = pending.filter((session) => retryFailed || isDue(session, now))
-    const share: Share = {
-      stage,
-      costOf: model?.costOf,
-      waiting: new Map(due.map((session) => [session.id, session])),
-      isShortOfBudget: false,
-      report: {
-        pipeline: stage.name,
-        model: model?.id ?? null,
-        candidates: due.length,
-        capped_candidates: 0,
-        llm_calls: 0,
-        estimated_input_tokens: 0,
-        estimated_output_tokens: 0,
-        estimated_cost_usd: model?.costOf ? 0 : null,
-        max_sessions_per_run: maxSessions,
-        max_cost_usd_per_run: maxCostUsd,
-        since_days: sinceDays,
-        limit: limit ?? null,
-        dry_run: dryRun,
-        sessions_finished: 0,
-        sessions_failed: 0,
-        sessions_deferred: pending.length - due.length,
-      },
-    }
-    return share
-  })
+export const openShare = Effect.fnUntraced(function* (stage: Stage, options: ModelRunOptions) {
+  const { dryRun, sinceDays, limit, maxSessions, maxCostUsd, retryFailed } = options
+  const described = (yield* LanguageModel).describe(stage.size)
+  // A dry run counts the work even with no model to price it for.
+  const model = yield* dryRun ? Effect.catchTag(described, "model_not_set", () => Effect.succeed(undefined)) : described
+  if (!dryRun && model && !model.costOf) return yield* unpriced(model.id)
+  const now = yield* Clock.currentTimeMillis
+  const pending = yield* (yield* Corpus).catalog.read(pendingSessions(stage.name, now - sinceDays * DAY_MS))
+  const due = pending.filter((session) => retryFailed || isDue(session, now))
+  const share: Share = {
+    stage,
+    costOf: model?.costOf,
+    waiting: new Map(due.map((session) => [session.id, session])),
+    isShortOfBudget: false,
+    report: {
+      pipeline: stage.name,
+      model: model?.id ?? null,
+      candidates: due.length,
+      capped_candidates: 0,
+      llm_calls: 0,
+      estimated_input_tokens: 0,
+      estimated_output_tokens: 0,
+      estimated_cost_usd: model?.costOf ? 0 : null,
+      max_sessions_per_run: maxSessions,
+      max_cost_usd_per_run: maxCostUsd,
+      since_days: sinceDays,
+      limit: limit ?? null,
+      dry_run: dryRun,
+      sessions_finished: 0,
+      sessions_failed: 0,
+      sessions_deferred: pending.length - due.length,
+    },
+  }
+  return share
+})
 
 export const hasRoom = ({ report }: Share): boolean =>
   report.capped_candidates < Math.min(report.max_sessions_per_run, report.limit ?? Number.POSITIVE_INFINITY)
 
 /** Works out a session's calls and adds them to the estimate. One that needs none does not count against the cap. */
-export const planJob = (share: Share, session: PendingSession, turns: ReadonlyArray<Turn>, characters: number) =>
-  Effect.gen(function* () {
-    const { stage, report, costOf } = share
-    const labelled = yield* (yield* Corpus).catalog.read(labelledItems(stage.name, session.id))
-    const items = new Set<string>()
-    const requests = stage.plan(turns, { characters, isPending: (key) => items.add(key) && !labelled.has(key) })
-    if (requests.length === 0) report.candidates--
-    else report.capped_candidates++
-    for (const { input } of requests) {
-      const inputTokens = likelyTokensIn(stage.instructions.length + input.length)
-      const outputTokens = stage.likelyOutputTokens
-      report.estimated_input_tokens += inputTokens
-      report.estimated_output_tokens += outputTokens
-      if (costOf) report.estimated_cost_usd = (report.estimated_cost_usd ?? 0) + costOf({ inputTokens, outputTokens })
-      if (report.dry_run) report.llm_calls++
-    }
-    const requestsFor = (keys: ReadonlyArray<string>) =>
-      stage.plan(turns, { characters, isPending: (key) => keys.includes(key) })
-    const job: Job = { share, session, items, requests, requestsFor }
-    return job
-  })
+export const planJob = Effect.fnUntraced(function* (
+  share: Share,
+  session: PendingSession,
+  turns: ReadonlyArray<Turn>,
+  characters: number,
+) {
+  const { stage, report, costOf } = share
+  const labelled = yield* (yield* Corpus).catalog.read(labelledItems(stage.name, session.id))
+  const items = new Set<string>()
+  const requests = stage.plan(turns, { characters, isPending: (key) => items.add(key) && !labelled.has(key) })
+  if (requests.length === 0) report.candidates--
+  else report.capped_candidates++
+  for (const { input } of requests) {
+    const inputTokens = likelyTokensIn(stage.instructions.length + input.length)
+    const outputTokens = stage.likelyOutputTokens
+    report.estimated_input_tokens += inputTokens
+    report.estimated_output_tokens += outputTokens
+    if (costOf) report.estimated_cost_usd = (report.estimated_cost_usd ?? 0) + costOf({ inputTokens, outputTokens })
+    if (report.dry_run) report.llm_calls++
+  }
+  const requestsFor = (keys: ReadonlyArray<string>) =>
+    stage.plan(turns, { characters, isPending: (key) => keys.includes(key) })
+  const job: Job = { share, session, items, requests, requestsFor }
+  return job
+})

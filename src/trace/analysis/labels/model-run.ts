@@ -71,13 +71,12 @@ const settle = (
   })
 
 /** Counts the runs in a row in which the ceiling let a stage do nothing, and says so from the third. */
-const starvation = ({ stage, report, isShortOfBudget }: Share) =>
-  Effect.gen(function* () {
-    const name = `${stage.name} starved`
-    const runs = isShortOfBudget && report.llm_calls === 0 ? Number((yield* readNote(name)) ?? 0) + 1 : 0
-    yield* writeNote(name, String(runs))
-    return runs < STARVED_AFTER_RUNS ? [] : [`${stage.name} has had no room under the cost ceiling for ${runs} runs`]
-  })
+const starvation = Effect.fnUntraced(function* ({ stage, report, isShortOfBudget }: Share) {
+  const name = `${stage.name} starved`
+  const runs = isShortOfBudget && report.llm_calls === 0 ? Number((yield* readNote(name)) ?? 0) + 1 : 0
+  yield* writeNote(name, String(runs))
+  return runs < STARVED_AFTER_RUNS ? [] : [`${stage.name} has had no room under the cost ceiling for ${runs} runs`]
+})
 
 export const runModelStages = (
   options: ModelRunOptions,

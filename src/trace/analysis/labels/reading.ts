@@ -81,29 +81,28 @@ type ReadTurns = (
   sessions: ReadonlyArray<SessionVersion>,
 ) => Effect.Effect<ReadonlyMap<string, ReadonlyArray<Turn>>, CorpusFault>
 
-export const openTurns = (
+export const openTurns = Effect.fnUntraced(function* (
   depth: keyof typeof QUERIES,
-): Effect.Effect<ReadTurns, CorpusFault, Querying | Redactor | Scope.Scope> =>
-  Effect.gen(function* () {
-    const queries = QUERIES[depth]
-    const views = yield* openViews([queries.steps, queries.calls])
-    const redact = yield* loadRedact
-    return (sessions) =>
-      Effect.gen(function* () {
-        const ids = JSON.stringify(sessions.map(({ id }) => id))
-        const calls = groupBy(
-          yield* views.rows<CallRow>(queries.calls, depth === "whole" ? [ids, ids] : [ids]),
-          ({ uuid }) => uuid,
-        )
-        const turnOf = (row: StepRow): Turn => {
-          const { uuid, step, at, text } = row
-          const made = (calls.get(uuid) ?? []).map((call) => callOf(call, redact))
-          return { uuid, step, at, speaker: speakerOf(row), text: redact(text), calls: made }
-        }
-        const steps = groupBy(yield* views.rows<StepRow>(queries.steps, [ids]), ({ session_id }) => session_id)
-        return new Map(Array.from(steps, ([session, own]) => [session, own.map(turnOf)]))
-      })
-  })
+): Effect.fn.Return<ReadTurns, CorpusFault, Querying | Redactor | Scope.Scope> {
+  const queries = QUERIES[depth]
+  const views = yield* openViews([queries.steps, queries.calls])
+  const redact = yield* loadRedact
+  return (sessions) =>
+    Effect.gen(function* () {
+      const ids = JSON.stringify(sessions.map(({ id }) => id))
+      const calls = groupBy(
+        yield* views.rows<CallRow>(queries.calls, depth === "whole" ? [ids, ids] : [ids]),
+        ({ uuid }) => uuid,
+      )
+      const turnOf = (row: StepRow): Turn => {
+        const { uuid, step, at, text } = row
+        const made = (calls.get(uuid) ?? []).map((call) => callOf(call, redact))
+        return { uuid, step, at, speaker: speakerOf(row), text: redact(text), calls: made }
+      }
+      const steps = groupBy(yield* views.rows<StepRow>(queries.steps, [ids]), ({ session_id }) => session_id)
+      return new Map(Array.from(steps, ([session, own]) => [session, own.map(turnOf)]))
+    })
+})
 
 /** The sessions in order, in groups of about `steps` steps, so that memory stays bounded. */
 export const inGroups = <Session extends SessionVersion>(

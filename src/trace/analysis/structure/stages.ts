@@ -29,16 +29,15 @@ const lastStep = findNumber`select max(id) from embedded_steps`
 const vectorsVersion = Effect.zipWith(stepCount, lastStep, (count, last) => `${count}:${last}`)
 
 /** The steps that people and agents wrote, in an order that does not depend on when each was embedded. */
-const spokenSteps = (model: StoredModel) =>
-  Effect.gen(function* () {
-    const steps = yield* findAll({ id: Num, session_id: Text })`
-        select id, session_id from embedded_steps where not is_boilerplate order by session_id, uuid`
-    const pages: Array<Matrix> = []
-    const ids = steps.map(({ id }) => id)
-    yield* scanVectors(model, ids, (_, page) => pages.push(page))
-    const values = pages.map((page) => page.values)
-    return { steps, matrix: stackVectors(values, model.dimensions) }
-  })
+const spokenSteps = Effect.fnUntraced(function* (model: StoredModel) {
+  const steps = yield* findAll({ id: Num, session_id: Text })`
+      select id, session_id from embedded_steps where not is_boilerplate order by session_id, uuid`
+  const pages: Array<Matrix> = []
+  const ids = steps.map(({ id }) => id)
+  yield* scanVectors(model, ids, (_, page) => pages.push(page))
+  const values = pages.map((page) => page.values)
+  return { steps, matrix: stackVectors(values, model.dimensions) }
+})
 
 const replaceRows = (table: string, rows: ReadonlyArray<ReadonlyArray<unknown>>, where = "true"): Query =>
   query((sql) => {
@@ -127,24 +126,23 @@ export interface Outcome {
   readonly note: string
 }
 
-export const runStructuralStage = (
+export const runStructuralStage = Effect.fnUntraced(function* (
   name: StructuralStage,
   force: boolean,
-): Effect.Effect<Outcome, CorpusFault, Corpus | Feedback> =>
-  Effect.gen(function* () {
-    const { catalog } = yield* Corpus
-    const stage = { cluster, terms, community }[name]
-    yield* (yield* Feedback).progress(`running ${name}`)
-    const outcome = yield* catalog.read(
-      Effect.gen(function* () {
-        const [model, input] = yield* Effect.all([storedModel, stage.input])
-        if (model === undefined) return { missing: "no step is embedded" }
-        if (input === undefined) return { missing: "there are no topics yet" }
-        if (!force && input === (yield* readNote(name))) return {}
-        return { save: Effect.zipRight(yield* inOneStretch(stage.work(model)), writeNote(name, input)) }
-      }),
-    )
-    if (outcome.missing) return { status: "skipped", note: outcome.missing }
-    if (outcome.save) yield* catalog.write(outcome.save)
-    return { status: outcome.save ? "ran" : "unchanged", note: yield* catalog.read(stage.summary) }
-  })
+): Effect.fn.Return<Outcome, CorpusFault, Corpus | Feedback> {
+  const { catalog } = yield* Corpus
+  const stage = { cluster, terms, community }[name]
+  yield* (yield* Feedback).progress(`running ${name}`)
+  const outcome = yield* catalog.read(
+    Effect.gen(function* () {
+      const [model, input] = yield* Effect.all([storedModel, stage.input])
+      if (model === undefined) return { missing: "no step is embedded" }
+      if (input === undefined) return { missing: "there are no topics yet" }
+      if (!force && input === (yield* readNote(name))) return {}
+      return { save: Effect.zipRight(yield* inOneStretch(stage.work(model)), writeNote(name, input)) }
+    }),
+  )
+  if (outcome.missing) return { status: "skipped", note: outcome.missing }
+  if (outcome.save) yield* catalog.write(outcome.save)
+  return { status: outcome.save ? "ran" : "unchanged", note: yield* catalog.read(stage.summary) }
+})

@@ -81,12 +81,13 @@ const rebuiltBesideOthers = (sessions: ReadonlyArray<string>) =>
   )
 
 /** Drops the rows of every file that another repeats, after these sessions were read. The caller holds the writer's lock. */
-export const dropDuplicates = (sessions: ReadonlyArray<string>): Effect.Effect<void, CorpusFault, Upkeep> =>
-  Effect.gen(function* () {
-    const rebuilt = yield* rebuiltBesideOthers(sessions)
-    if (rebuilt.length > 0)
-      yield* (yield* Effect.promise(() => import("../recovery/superseded.ts"))).dropSuperseded(rebuilt)
-    const pairs = yield* likelyPairs
-    const duplicates = [...(pairs.length > 0 ? yield* contained(pairs) : []), ...(yield* outdatedForms)]
-    if (duplicates.length > 0) yield* (yield* Corpus).catalog.write(dropRowsOf(duplicates))
-  })
+export const dropDuplicates = Effect.fnUntraced(function* (
+  sessions: ReadonlyArray<string>,
+): Effect.fn.Return<void, CorpusFault, Upkeep> {
+  const rebuilt = yield* rebuiltBesideOthers(sessions)
+  if (rebuilt.length > 0)
+    yield* (yield* Effect.promise(() => import("../recovery/superseded.ts"))).dropSuperseded(rebuilt)
+  const pairs = yield* likelyPairs
+  const duplicates = [...(pairs.length > 0 ? yield* contained(pairs) : []), ...(yield* outdatedForms)]
+  if (duplicates.length > 0) yield* (yield* Corpus).catalog.write(dropRowsOf(duplicates))
+})

@@ -44,49 +44,47 @@ interface Copied {
 /** Enough of a prompt to know it as a session's first, of which only the start is kept. */
 const OPENING = 100
 
-const copiedRowsIn = (connection: Connection, pieces: ReadonlyArray<PlacedPiece>) =>
-  Effect.gen(function* () {
-    const copied: Array<Copied> = []
-    for (const [table, worded] of WORDED) {
-      const stored = table === "events" ? undefined : yield* storedRows(pieces, table)
-      if (stored === undefined) continue
-      const rows = yield* rowsOf(
-        connection,
-        `select session_id, ${worded.id}, left(${worded.text}, ${OPENING}) from ${stored}
-        where piece in (select unnest([${pieces.map(({ id }) => id).join()}])) and ${isForgottenRow(worded)}`,
-      )
-      for (const [session, id, opening] of rows)
-        copied.push({ session: String(session), id: String(id), opening: String(opening) })
-    }
-    return copied
-  })
+const copiedRowsIn = Effect.fnUntraced(function* (connection: Connection, pieces: ReadonlyArray<PlacedPiece>) {
+  const copied: Array<Copied> = []
+  for (const [table, worded] of WORDED) {
+    const stored = table === "events" ? undefined : yield* storedRows(pieces, table)
+    if (stored === undefined) continue
+    const rows = yield* rowsOf(
+      connection,
+      `select session_id, ${worded.id}, left(${worded.text}, ${OPENING}) from ${stored}
+      where piece in (select unnest([${pieces.map(({ id }) => id).join()}])) and ${isForgottenRow(worded)}`,
+    )
+    for (const [session, id, opening] of rows)
+      copied.push({ session: String(session), id: String(id), opening: String(opening) })
+  }
+  return copied
+})
 
 /** A piece never changes, as the search index and published copies rely on, so these become new pieces. */
-const writeWithoutWords = (connection: Connection, pieces: ReadonlyArray<PlacedPiece>) =>
-  Effect.gen(function* () {
-    const corpus = yield* Corpus
-    const inputs = (yield* segmentsInUse).filter(({ name }) => pieces.some(({ segment }) => segment === name))
-    yield* refuseDamaged(corpus, yield* changedFiles(corpus.root, inputs))
-    const job = yield* reserveJobs(1)
-    const renumbered = pieces.map(({ id }, at) => [id, pieceId(job, at)] as const)
-    const tables = tablesIn(pieces.map((piece) => piece.tables).join())
-    const selects = yield* Effect.forEach(tables, (table) =>
-      Effect.map(storedRows(pieces, table), (stored) => {
-        const worded = WORDED.get(table)
-        const blanks = Object.entries(worded?.blank ?? {}).map(
-          ([name, blank]) => `if(is_hit, ${blank}, ${name}) as ${name}`,
-        )
-        const select = `select * exclude (is_hit, new_piece) replace (${["new_piece::bigint as piece", ...blanks].join(", ")})
-          from (select *, ${worded ? isForgottenRow(worded) : "false"} as is_hit from ${stored}
-            join (values ${renumbered.map((pair) => `(${pair.join()})`).join()}) numbers (piece, new_piece) using (piece))`
-        return [table, select] as const
-      }),
-    )
-    const name = `${job}-0`
-    const source_bytes = sumOf(pieces, ({ bytes }) => bytes)
-    const written = yield* writeSegment(connection, name, selects)
-    return { renumbered, segment: { name, tables, ...written, pieces: pieces.length, source_bytes } }
-  })
+const writeWithoutWords = Effect.fnUntraced(function* (connection: Connection, pieces: ReadonlyArray<PlacedPiece>) {
+  const corpus = yield* Corpus
+  const inputs = (yield* segmentsInUse).filter(({ name }) => pieces.some(({ segment }) => segment === name))
+  yield* refuseDamaged(corpus, yield* changedFiles(corpus.root, inputs))
+  const job = yield* reserveJobs(1)
+  const renumbered = pieces.map(({ id }, at) => [id, pieceId(job, at)] as const)
+  const tables = tablesIn(pieces.map((piece) => piece.tables).join())
+  const selects = yield* Effect.forEach(tables, (table) =>
+    Effect.map(storedRows(pieces, table), (stored) => {
+      const worded = WORDED.get(table)
+      const blanks = Object.entries(worded?.blank ?? {}).map(
+        ([name, blank]) => `if(is_hit, ${blank}, ${name}) as ${name}`,
+      )
+      const select = `select * exclude (is_hit, new_piece) replace (${["new_piece::bigint as piece", ...blanks].join(", ")})
+        from (select *, ${worded ? isForgottenRow(worded) : "false"} as is_hit from ${stored}
+          join (values ${renumbered.map((pair) => `(${pair.join()})`).join()}) numbers (piece, new_piece) using (piece))`
+      return [table, select] as const
+    }),
+  )
+  const name = `${job}-0`
+  const source_bytes = sumOf(pieces, ({ bytes }) => bytes)
+  const written = yield* writeSegment(connection, name, selects)
+  return { renumbered, segment: { name, tables, ...written, pieces: pieces.length, source_bytes } }
+})
 
 const renumber = (pairs: ReadonlyArray<readonly [number, number]>, segment: string): Query =>
   Effect.gen(function* () {

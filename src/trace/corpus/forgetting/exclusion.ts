@@ -18,35 +18,39 @@ export const excludedFolders = Effect.gen(function* () {
 })
 
 /** Mostly nothing is excluded or nothing is new, and then nothing is loaded. */
-export const excludedAmong = <A extends Started>(excluded: ReadonlyArray<string>, sessions: ReadonlyArray<A>) =>
-  Effect.gen(function* () {
-    if (excluded.length === 0 || sessions.every(({ cwd }) => cwd === null)) return []
-    const { startedWithin } = yield* Effect.promise(() => import("../../places/within.ts"))
-    return yield* startedWithin(excluded, sessions)
-  })
+export const excludedAmong = Effect.fnUntraced(function* <A extends Started>(
+  excluded: ReadonlyArray<string>,
+  sessions: ReadonlyArray<A>,
+) {
+  if (excluded.length === 0 || sessions.every(({ cwd }) => cwd === null)) return []
+  const { startedWithin } = yield* Effect.promise(() => import("../../places/within.ts"))
+  return yield* startedWithin(excluded, sessions)
+})
 
 /**
  * A worktree that is gone may be known as an excluded repository's only by what its session did there, which takes
  * reading it. This runs a pass's `reading`, and takes out again such sessions as were new in it.
  */
-export const withoutExcluded = <A, E, R>(files: ReadonlyArray<SourceFile>, reading: Effect.Effect<A, E, R>) =>
-  Effect.gen(function* () {
-    const excluded = files.length > 0 ? yield* excludedFolders : []
-    if (excluded.length === 0) return yield* reading
-    const selection = { sessions: unique(files.map(({ session }) => session)) }
-    const known = new Set((yield* listSessions(selection)).map(({ id }) => id))
-    const result = yield* reading
-    const added = (yield* listSessions(selection)).filter(({ id }) => !known.has(id))
-    const barred = new Set((yield* excludedAmong(excluded, added)).map(({ id }) => id))
-    if (barred.size === 0) return result
-    yield* removeSessions([...barred], "excluded")
-    yield* (yield* Corpus).catalog.write(
-      Effect.flatMap(loadNotes, (notes) => {
-        const verdicts = new Map(leftOutBefore(notes, excluded))
-        for (const file of files)
-          if (barred.has(file.session)) verdicts.set(markOf(file), { session: file.session, isBarred: true })
-        return saveNotes(leftOutNote(notes, excluded, verdicts))
-      }),
-    )
-    return result
-  })
+export const withoutExcluded = Effect.fnUntraced(function* <A, E, R>(
+  files: ReadonlyArray<SourceFile>,
+  reading: Effect.Effect<A, E, R>,
+) {
+  const excluded = files.length > 0 ? yield* excludedFolders : []
+  if (excluded.length === 0) return yield* reading
+  const selection = { sessions: unique(files.map(({ session }) => session)) }
+  const known = new Set((yield* listSessions(selection)).map(({ id }) => id))
+  const result = yield* reading
+  const added = (yield* listSessions(selection)).filter(({ id }) => !known.has(id))
+  const barred = new Set((yield* excludedAmong(excluded, added)).map(({ id }) => id))
+  if (barred.size === 0) return result
+  yield* removeSessions([...barred], "excluded")
+  yield* (yield* Corpus).catalog.write(
+    Effect.flatMap(loadNotes, (notes) => {
+      const verdicts = new Map(leftOutBefore(notes, excluded))
+      for (const file of files)
+        if (barred.has(file.session)) verdicts.set(markOf(file), { session: file.session, isBarred: true })
+      return saveNotes(leftOutNote(notes, excluded, verdicts))
+    }),
+  )
+  return result
+})

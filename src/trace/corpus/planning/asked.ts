@@ -24,48 +24,45 @@ const hasSourcesIn = (root: string) =>
   )
 
 /** A folder that was read before may since have been deleted. Any other must exist. */
-export const checkSourceRoot = (
+export const checkSourceRoot = Effect.fnUntraced(function* (
   typed: string,
-): Effect.Effect<void, FileNotFound | InvalidFile | StoreError, Corpus | FileSystem | Path | Machine> =>
-  Effect.gen(function* () {
-    const root = yield* resolvePath(typed)
-    const found = yield* statOf(root)
-    if (found?.type === "File" && !isDatabaseName(root)) {
-      return yield* new InvalidFile({
-        message: `${typed} is neither a folder nor a database`,
-        hint: command`trace import ${typed}`,
-      })
-    }
-    if (found) return
-    if (yield* hasSourcesIn(root)) return
-    return yield* new FileNotFound({ message: `there is no folder ${typed}`, hint: command`trace status` })
-  })
+): Effect.fn.Return<void, FileNotFound | InvalidFile | StoreError, Corpus | FileSystem | Path | Machine> {
+  const root = yield* resolvePath(typed)
+  const found = yield* statOf(root)
+  if (found?.type === "File" && !isDatabaseName(root)) {
+    return yield* new InvalidFile({
+      message: `${typed} is neither a folder nor a database`,
+      hint: command`trace import ${typed}`,
+    })
+  }
+  if (found) return
+  if (yield* hasSourcesIn(root)) return
+  return yield* new FileNotFound({ message: `there is no folder ${typed}`, hint: command`trace status` })
+})
 
 /** Fails if a pass over a named folder could read nothing, and found files in unknown formats. */
-export const refuseUnknownFormats = (
+export const refuseUnknownFormats = Effect.fnUntraced(function* (
   typed: string,
   unreadable: ReadonlyArray<Unreadable>,
-): Effect.Effect<void, UnknownFormat | StoreError, Corpus | Path | Machine> =>
-  Effect.gen(function* () {
-    const [first] = unreadable
-    const areUnknown = unreadable.every(({ reason }) => reason.endsWith(NOT_READ))
-    if (!first || !areUnknown || (yield* hasSourcesIn(yield* resolvePath(typed)))) return
-    const others = unreadable.length > 1 ? `. The same goes for the rest of ${typed}` : ""
-    return yield* new UnknownFormat({ message: `${first.path} ${NOT_READ}${others}` })
-  })
+): Effect.fn.Return<void, UnknownFormat | StoreError, Corpus | Path | Machine> {
+  const [first] = unreadable
+  const areUnknown = unreadable.every(({ reason }) => reason.endsWith(NOT_READ))
+  if (!first || !areUnknown || (yield* hasSourcesIn(yield* resolvePath(typed)))) return
+  const others = unreadable.length > 1 ? `. The same goes for the rest of ${typed}` : ""
+  return yield* new UnknownFormat({ message: `${first.path} ${NOT_READ}${others}` })
+})
 
 /** The whole ids of sessions that are stored or have a transcript, from a list with commas between. */
-export const askedSessions = (
+export const askedSessions = Effect.fnUntraced(function* (
   typed: string,
   where: Where,
-): Effect.Effect<
+): Effect.fn.Return<
   ReadonlyArray<string>,
   SessionNotFound | AmbiguousSession | StoreError,
   Corpus | Transcripts | Machine | Path
-> =>
-  Effect.gen(function* () {
-    const onDisk = yield* Effect.allSuccesses([...(yield* discover(where)).candidates.values()].map(identified))
-    const ids = [...new Set([...onDisk.map(({ session }) => session), ...(yield* storedIds)])]
-    const parts = typed.split(",").flatMap((part) => part.trim() || [])
-    return yield* Effect.forEach(parts, (part) => matchId(part, ids))
-  })
+> {
+  const onDisk = yield* Effect.allSuccesses([...(yield* discover(where)).candidates.values()].map(identified))
+  const ids = [...new Set([...onDisk.map(({ session }) => session), ...(yield* storedIds)])]
+  const parts = typed.split(",").flatMap((part) => part.trim() || [])
+  return yield* Effect.forEach(parts, (part) => matchId(part, ids))
+})

@@ -52,23 +52,25 @@ export const threadCandidates = (
 const holdsConversation = ({ messages, requests }: JsonObject): boolean => Array.isArray(messages ?? requests)
 
 /** The agent that a file's first records show, if it has any. */
-const agentShownIn = (file: FoundFile, isStray: boolean): Effect.Effect<Agent | undefined, Unreadable, Transcripts> =>
-  Effect.gen(function* () {
-    const opening = (yield* Transcripts).opening(file, (record) => agentThatWrote([record]) !== undefined)
-    const records = isStray
-      ? yield* Effect.match(opening, {
-          onFailure: () => [],
-          onSuccess: (found) => (found.isDocument ? found.records : []),
-        })
-      : (yield* opening).records
-    const agent = agentThatWrote(records)
-    // Trajectories are validated as they are imported, which a pass does not do.
-    if (agent?.name === "atif") {
-      return yield* Effect.fail({ path: file.path, reason: "it is an ATIF trajectory, which `trace import` reads" })
-    }
-    if (agent || !records.some((record) => !isStray || holdsConversation(record))) return agent
-    return yield* Effect.fail({ path: file.path, reason: `it ${NOT_READ}` })
-  })
+const agentShownIn = Effect.fnUntraced(function* (
+  file: FoundFile,
+  isStray: boolean,
+): Effect.fn.Return<Agent | undefined, Unreadable, Transcripts> {
+  const opening = (yield* Transcripts).opening(file, (record) => agentThatWrote([record]) !== undefined)
+  const records = isStray
+    ? yield* Effect.match(opening, {
+        onFailure: () => [],
+        onSuccess: (found) => (found.isDocument ? found.records : []),
+      })
+    : (yield* opening).records
+  const agent = agentThatWrote(records)
+  // Trajectories are validated as they are imported, which a pass does not do.
+  if (agent?.name === "atif") {
+    return yield* Effect.fail({ path: file.path, reason: "it is an ATIF trajectory, which `trace import` reads" })
+  }
+  if (agent || !records.some((record) => !isStray || holdsConversation(record))) return agent
+  return yield* Effect.fail({ path: file.path, reason: `it ${NOT_READ}` })
+})
 
 /** A candidate whose agent was guessed from its path, with the agent that wrote it. */
 export const confirmed = (guess: Candidate): Effect.Effect<Candidate, Unreadable, Transcripts> =>
@@ -110,43 +112,41 @@ export const sourceFile = (candidate: Candidate, session: string): SourceFile =>
 }
 
 /** The session that a file names: by its path, else by its records, else one of its own. */
-const named = (candidate: Candidate): Effect.Effect<SourceFile, Unreadable, Transcripts> =>
-  Effect.gen(function* () {
-    const { agent, recognised, path } = candidate
-    if (recognised.session !== null) return sourceFile(candidate, recognised.session)
-    const { records } = yield* (yield* Transcripts).opening(candidate, (record) => agent.sessionIn(record) !== null)
-    const record = records.at(-1) ?? {}
-    const file = sourceFile(
-      candidate,
-      agent.sessionIn(record) ?? slashed(path).replace(/^.*\/|\.jsonl?(?:\.zst)?$/g, ""),
-    )
-    return { ...file, subagent: agent.identityIn?.(record).subagent ?? file.subagent }
-  })
+const named = Effect.fnUntraced(function* (
+  candidate: Candidate,
+): Effect.fn.Return<SourceFile, Unreadable, Transcripts> {
+  const { agent, recognised, path } = candidate
+  if (recognised.session !== null) return sourceFile(candidate, recognised.session)
+  const { records } = yield* (yield* Transcripts).opening(candidate, (record) => agent.sessionIn(record) !== null)
+  const record = records.at(-1) ?? {}
+  const file = sourceFile(candidate, agent.sessionIn(record) ?? slashed(path).replace(/^.*\/|\.jsonl?(?:\.zst)?$/g, ""))
+  return { ...file, subagent: agent.identityIn?.(record).subagent ?? file.subagent }
+})
 
 /** Finds the session that a file belongs to, which for a subagent's is its parent's. */
-export const identified = (candidate: Candidate): Effect.Effect<SourceFile, Unreadable, Transcripts> =>
-  Effect.gen(function* () {
-    const file = yield* named(candidate)
-    const { parentIn } = candidate.agent
-    if (!parentIn) return file
-    const { records } = yield* (yield* Transcripts).opening(candidate, () => true)
-    const parent = parentIn(records[0] ?? {})
-    return parent === null || parent === file.session ? file : { ...file, session: parent, subagent: file.session }
-  })
+export const identified = Effect.fnUntraced(function* (
+  candidate: Candidate,
+): Effect.fn.Return<SourceFile, Unreadable, Transcripts> {
+  const file = yield* named(candidate)
+  const { parentIn } = candidate.agent
+  if (!parentIn) return file
+  const { records } = yield* (yield* Transcripts).opening(candidate, () => true)
+  const parent = parentIn(records[0] ?? {})
+  return parent === null || parent === file.session ? file : { ...file, session: parent, subagent: file.session }
+})
 
 const MOST_NESTING = 16
 
 /** Follows a subagent that names only its parent, which may be a subagent too, to the session at the top. */
-export const underTopSession = (
+export const underTopSession = Effect.fnUntraced(function* (
   file: SourceFile,
   candidates: ReadonlyMap<string, Candidate>,
-): Effect.Effect<SourceFile, never, Transcripts> =>
-  Effect.gen(function* () {
-    let { session, subagent } = file
-    for (let depth = 0; subagent !== null && depth < MOST_NESTING; depth++) {
-      const parent = candidates.get(`${file.agent}:${session}`)
-      if (!parent?.agent.parentIn) break
-      ;({ session, subagent } = yield* Effect.orElseSucceed(identified(parent), () => ({ session, subagent: null })))
-    }
-    return session === file.session ? file : { ...file, session }
-  })
+): Effect.fn.Return<SourceFile, never, Transcripts> {
+  let { session, subagent } = file
+  for (let depth = 0; subagent !== null && depth < MOST_NESTING; depth++) {
+    const parent = candidates.get(`${file.agent}:${session}`)
+    if (!parent?.agent.parentIn) break
+    ;({ session, subagent } = yield* Effect.orElseSucceed(identified(parent), () => ({ session, subagent: null })))
+  }
+  return session === file.session ? file : { ...file, session }
+})

@@ -48,104 +48,103 @@ const hintedAgent = (pathInFolder: string): Agent | undefined =>
   agents.find(({ hints }) => hints?.folder?.test(pathInFolder))
 
 /** Finds every transcript file and every thread of a database, once each. */
-export const discover = (
+export const discover = Effect.fnUntraced(function* (
   { agent: only, sourceRoot }: Where,
   lastNotes: PlanNotes = new Map(),
-): Effect.Effect<Discovery, never, Transcripts | Machine | Path> =>
-  Effect.gen(function* () {
-    const machine = yield* Machine
-    const transcripts = yield* Transcripts
-    const wanted = agents.filter(({ name }) => name === (only ?? name))
-    const candidates = new Map<string, Candidate>()
-    const folders: Array<Discovery["folders"][number]> = []
-    const searched: Array<string> = []
-    const strays: Array<FoundFile> = []
-    const unreadable = new Map<string, Unreadable>()
-    const notes = new Map<string, string>()
+): Effect.fn.Return<Discovery, never, Transcripts | Machine | Path> {
+  const machine = yield* Machine
+  const transcripts = yield* Transcripts
+  const wanted = agents.filter(({ name }) => name === (only ?? name))
+  const candidates = new Map<string, Candidate>()
+  const folders: Array<Discovery["folders"][number]> = []
+  const searched: Array<string> = []
+  const strays: Array<FoundFile> = []
+  const unreadable = new Map<string, Unreadable>()
+  const notes = new Map<string, string>()
 
-    const add = (candidate: Candidate | undefined): boolean => {
-      const rival = candidate && candidates.get(candidate.key)
-      if (candidate && (!rival || isBetterForm(candidate, rival))) candidates.set(candidate.key, candidate)
-      return candidate !== undefined
-    }
+  const add = (candidate: Candidate | undefined): boolean => {
+    const rival = candidate && candidates.get(candidate.key)
+    if (candidate && (!rival || isBetterForm(candidate, rival))) candidates.set(candidate.key, candidate)
+    return candidate !== undefined
+  }
 
-    const list = ({ path: named, leadsToFiles }: Folder) =>
-      Effect.gen(function* () {
-        const path = yield* resolvePath(named)
-        const listing = yield* transcripts.list(path, leadsToFiles)
-        for (const each of listing.unreadable) unreadable.set(each.path, each)
-        searched.push(path)
-        return { path, files: listing.files, inFolder: (file: FoundFile) => slashed(file.path.slice(path.length + 1)) }
-      })
+  const list = ({ path: named, leadsToFiles }: Folder) =>
+    Effect.gen(function* () {
+      const path = yield* resolvePath(named)
+      const listing = yield* transcripts.list(path, leadsToFiles)
+      for (const each of listing.unreadable) unreadable.set(each.path, each)
+      searched.push(path)
+      return { path, files: listing.files, inFolder: (file: FoundFile) => slashed(file.path.slice(path.length + 1)) }
+    })
 
-    const addDatabase = (agent: Agent, path: string): Effect.Effect<void, Unreadable> =>
-      Effect.gen(function* () {
-        const isAnothers = only === undefined && agent.database?.lookalikes?.test(fileNameOf(path))
-        if (!agent.database || isAnothers) return yield* Effect.fail({ path, reason: `it ${NOT_READ}` })
-        const name = `threads ${agent.name} ${path}`
-        const before: ThreadListing | undefined = JSON.parse(lastNotes.get(name) ?? "null") ?? undefined
-        const listing = yield* transcripts.threads(path, agent.database, before)
-        const note = listing === before ? undefined : JSON.stringify(listing)
-        if (note && note !== lastNotes.get(name)) notes.set(name, note)
-        threadCandidates(agent, path, listing.threads).forEach(add)
-      })
+  const addDatabase = (agent: Agent, path: string): Effect.Effect<void, Unreadable> =>
+    Effect.gen(function* () {
+      const isAnothers = only === undefined && agent.database?.lookalikes?.test(fileNameOf(path))
+      if (!agent.database || isAnothers) return yield* Effect.fail({ path, reason: `it ${NOT_READ}` })
+      const name = `threads ${agent.name} ${path}`
+      const before: ThreadListing | undefined = JSON.parse(lastNotes.get(name) ?? "null") ?? undefined
+      const listing = yield* transcripts.threads(path, agent.database, before)
+      const note = listing === before ? undefined : JSON.stringify(listing)
+      if (note && note !== lastNotes.get(name)) notes.set(name, note)
+      threadCandidates(agent, path, listing.threads).forEach(add)
+    })
 
-    const searchOwnFolders = (agent: Agent) =>
-      Effect.gen(function* () {
-        for (const each of agent.folders(machine)) {
-          const folder = typeof each === "string" ? { path: each } : each
-          const { path, files, inFolder } = yield* list(folder)
-          const count = files.filter((file) => add(candidateOf(agent, file, inFolder(file)))).length
-          if (count > 0 || !folder.isRare) folders.push({ agent: agent.name, path, files: count })
-        }
-        for (const folder of agent.database?.folders(machine) ?? []) {
-          const { path, files } = yield* list(folder)
-          for (const file of files) {
-            const problem = yield* Effect.either(addDatabase(agent, file.path))
-            if (Either.isLeft(problem)) unreadable.set(file.path, problem.left)
-          }
-          folders.push({ agent: agent.name, path, files: files.length })
-        }
-      })
-
-    /** Gives the agent whose database it is. If its name says that it holds sessions, it must be readable. */
-    const tryDatabase = (file: FoundFile, isNamed: boolean) =>
-      Effect.gen(function* () {
-        let problem: Unreadable = { path: file.path, reason: `it ${NOT_READ}` }
-        const owners = wanted.filter(({ database }) => database)
-        for (const agent of owners) {
-          const outcome = yield* Effect.either(addDatabase(agent, file.path))
-          if (Either.isRight(outcome)) return agent
-          if (!outcome.left.reason.endsWith(NOT_READ)) problem = outcome.left
-        }
-        const fileName = fileNameOf(file.path)
-        const isTelling = owners.some(
-          ({ name, database }) => fileName.startsWith(name) || database?.lookalikes?.test(fileName),
-        )
-        if (isNamed || isTelling || SESSIONS_DATABASE.test(fileName)) unreadable.set(file.path, problem)
-        else strays.push(file)
-        return undefined
-      })
-
-    const searchNamed = (root: string) =>
-      Effect.gen(function* () {
-        const { path, files, inFolder } = yield* list({ path: root, leadsToFiles: (inner) => !SIDE_FILE.test(inner) })
-        const owners: Array<Agent> = []
+  const searchOwnFolders = (agent: Agent) =>
+    Effect.gen(function* () {
+      for (const each of agent.folders(machine)) {
+        const folder = typeof each === "string" ? { path: each } : each
+        const { path, files, inFolder } = yield* list(folder)
+        const count = files.filter((file) => add(candidateOf(agent, file, inFolder(file)))).length
+        if (count > 0 || !folder.isRare) folders.push({ agent: agent.name, path, files: count })
+      }
+      for (const folder of agent.database?.folders(machine) ?? []) {
+        const { path, files } = yield* list(folder)
         for (const file of files) {
-          const inner = inFolder(file)
-          const guess = hintedAgent(inner)?.name ?? only ?? usualAgent.name
-          const agent = wanted.find(({ name }) => name === guess)
-          if (agent && add(candidateOf(agent, file, inner))) owners.push(agent)
-          else if (inner === "" || isDatabaseName(inner)) {
-            const owner = yield* tryDatabase(file, inner === "")
-            if (owner) owners.push(owner)
-          } else if (agent && /\.json$/i.test(inner)) strays.push(file)
+          const problem = yield* Effect.either(addDatabase(agent, file.path))
+          if (Either.isLeft(problem)) unreadable.set(file.path, problem.left)
         }
-        for (const agent of wanted) {
-          folders.push({ agent: agent.name, path, files: owners.filter((owner) => owner === agent).length })
-        }
-      })
+        folders.push({ agent: agent.name, path, files: files.length })
+      }
+    })
 
-    yield* sourceRoot === undefined ? Effect.forEach(wanted, searchOwnFolders) : searchNamed(sourceRoot)
-    return { folders, searched, candidates, strays, unreadable: [...unreadable.values()], notes }
-  })
+  /** Gives the agent whose database it is. If its name says that it holds sessions, it must be readable. */
+  const tryDatabase = (file: FoundFile, isNamed: boolean) =>
+    Effect.gen(function* () {
+      let problem: Unreadable = { path: file.path, reason: `it ${NOT_READ}` }
+      const owners = wanted.filter(({ database }) => database)
+      for (const agent of owners) {
+        const outcome = yield* Effect.either(addDatabase(agent, file.path))
+        if (Either.isRight(outcome)) return agent
+        if (!outcome.left.reason.endsWith(NOT_READ)) problem = outcome.left
+      }
+      const fileName = fileNameOf(file.path)
+      const isTelling = owners.some(
+        ({ name, database }) => fileName.startsWith(name) || database?.lookalikes?.test(fileName),
+      )
+      if (isNamed || isTelling || SESSIONS_DATABASE.test(fileName)) unreadable.set(file.path, problem)
+      else strays.push(file)
+      return undefined
+    })
+
+  const searchNamed = (root: string) =>
+    Effect.gen(function* () {
+      const { path, files, inFolder } = yield* list({ path: root, leadsToFiles: (inner) => !SIDE_FILE.test(inner) })
+      const owners: Array<Agent> = []
+      for (const file of files) {
+        const inner = inFolder(file)
+        const guess = hintedAgent(inner)?.name ?? only ?? usualAgent.name
+        const agent = wanted.find(({ name }) => name === guess)
+        if (agent && add(candidateOf(agent, file, inner))) owners.push(agent)
+        else if (inner === "" || isDatabaseName(inner)) {
+          const owner = yield* tryDatabase(file, inner === "")
+          if (owner) owners.push(owner)
+        } else if (agent && /\.json$/i.test(inner)) strays.push(file)
+      }
+      for (const agent of wanted) {
+        folders.push({ agent: agent.name, path, files: owners.filter((owner) => owner === agent).length })
+      }
+    })
+
+  yield* sourceRoot === undefined ? Effect.forEach(wanted, searchOwnFolders) : searchNamed(sourceRoot)
+  return { folders, searched, candidates, strays, unreadable: [...unreadable.values()], notes }
+})

@@ -31,36 +31,37 @@ interface Examined {
   readonly unreadable: ReadonlyArray<Unreadable>
 }
 
-const examineOne = (candidate: Candidate, { where, candidates, forgotten, excluded, lastVerdicts }: Examining) =>
-  Effect.gen(function* () {
-    const last = lastVerdicts.get(markOf(candidate))
-    if (last && (last.isBarred || forgotten.has(last.session))) {
-      return { candidate, file: sourceFile(candidate, last.session), cwd: null, isBarred: last.isBarred }
-    }
-    const found = yield* identified(where.sourceRoot === undefined ? candidate : yield* confirmed(candidate))
-    const file = yield* underTopSession(found, candidates)
-    const cwd = excluded.length > 0 && file.role === "transcript" ? yield* workingFolderOf(file) : null
-    return { candidate, file, cwd, isBarred: false }
-  })
+const examineOne = Effect.fnUntraced(function* (
+  candidate: Candidate,
+  { where, candidates, forgotten, excluded, lastVerdicts }: Examining,
+) {
+  const last = lastVerdicts.get(markOf(candidate))
+  if (last && (last.isBarred || forgotten.has(last.session))) {
+    return { candidate, file: sourceFile(candidate, last.session), cwd: null, isBarred: last.isBarred }
+  }
+  const found = yield* identified(where.sourceRoot === undefined ? candidate : yield* confirmed(candidate))
+  const file = yield* underTopSession(found, candidates)
+  const cwd = excluded.length > 0 && file.role === "transcript" ? yield* workingFolderOf(file) : null
+  return { candidate, file, cwd, isBarred: false }
+})
 
-export const examine = (
+export const examine = Effect.fnUntraced(function* (
   changed: ReadonlyArray<Candidate>,
   examining: Examining,
-): Effect.Effect<Examined, never, Transcripts | FileSystem | Path | Machine | Projects | Store> =>
-  Effect.gen(function* () {
-    const { where, forgotten, excluded } = examining
-    const [unreadable, all] = yield* Effect.partition(changed, (candidate) => examineOne(candidate, examining))
-    const asked = all.filter(({ file }) => file.agent === (where.agent ?? file.agent))
-    const within = new Set(yield* excludedAmong(excluded, asked))
-    const found = asked.map((each) => (within.has(each) ? { ...each, isBarred: true } : each))
-    const leftOut = found.filter(({ file, isBarred }) => isBarred || forgotten.has(file.session))
-    return {
-      // A subagent may have been forgotten by itself, when it was stored as a session of its own.
-      files: found.flatMap(({ file }) => (file.subagent !== null && forgotten.has(file.subagent) ? [] : file)),
-      barred: new Set(leftOut.flatMap(({ file, isBarred }) => (isBarred ? file.session : []))),
-      verdicts: new Map(
-        leftOut.map(({ candidate, file, isBarred }) => [markOf(candidate), { session: file.session, isBarred }]),
-      ),
-      unreadable,
-    }
-  })
+): Effect.fn.Return<Examined, never, Transcripts | FileSystem | Path | Machine | Projects | Store> {
+  const { where, forgotten, excluded } = examining
+  const [unreadable, all] = yield* Effect.partition(changed, (candidate) => examineOne(candidate, examining))
+  const asked = all.filter(({ file }) => file.agent === (where.agent ?? file.agent))
+  const within = new Set(yield* excludedAmong(excluded, asked))
+  const found = asked.map((each) => (within.has(each) ? { ...each, isBarred: true } : each))
+  const leftOut = found.filter(({ file, isBarred }) => isBarred || forgotten.has(file.session))
+  return {
+    // A subagent may have been forgotten by itself, when it was stored as a session of its own.
+    files: found.flatMap(({ file }) => (file.subagent !== null && forgotten.has(file.subagent) ? [] : file)),
+    barred: new Set(leftOut.flatMap(({ file, isBarred }) => (isBarred ? file.session : []))),
+    verdicts: new Map(
+      leftOut.map(({ candidate, file, isBarred }) => [markOf(candidate), { session: file.session, isBarred }]),
+    ),
+    unreadable,
+  }
+})

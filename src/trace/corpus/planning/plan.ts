@@ -73,83 +73,86 @@ const comingsAndGoings = (
 }
 
 /** Works out what a pass would read. It writes nothing. */
-export const planPass = (
+export const planPass = Effect.fnUntraced(function* (
   options: PlanOptions,
-): Effect.Effect<Plan, CorpusFault, Corpus | Transcripts | FileSystem | Machine | Path | Settings | Projects | Store> =>
-  Effect.gen(function* () {
-    const { catalog } = yield* Corpus
-    const settings = yield* Settings
-    const now = yield* Clock.currentTimeMillis
-    const excluded = yield* excludedFolders
-    const keepDays = yield* settings.get(keepDaysSetting)
-    const keepSince = keepDays === null ? 0 : now - keepDays * DAY_MS
-    const isExcluded = (path: string) => excluded.some((folder) => isInFolder(path, folder))
+): Effect.fn.Return<
+  Plan,
+  CorpusFault,
+  Corpus | Transcripts | FileSystem | Machine | Path | Settings | Projects | Store
+> {
+  const { catalog } = yield* Corpus
+  const settings = yield* Settings
+  const now = yield* Clock.currentTimeMillis
+  const excluded = yield* excludedFolders
+  const keepDays = yield* settings.get(keepDaysSetting)
+  const keepSince = keepDays === null ? 0 : now - keepDays * DAY_MS
+  const isExcluded = (path: string) => excluded.some((folder) => isInFolder(path, folder))
 
-    const notes: PlanNotes = options.force ? new Map() : yield* catalog.read(loadNotes)
-    const discovery = yield* discover(options, notes)
-    const { folders, candidates, strays } = discovery
-    const [known, forgotten] = yield* catalog.read(Effect.all([loadKnown, loadForgotten]))
+  const notes: PlanNotes = options.force ? new Map() : yield* catalog.read(loadNotes)
+  const discovery = yield* discover(options, notes)
+  const { folders, candidates, strays } = discovery
+  const [known, forgotten] = yield* catalog.read(Effect.all([loadKnown, loadForgotten]))
 
-    const isDue = (key: string, file: FoundFile) => {
-      const stored = known.get(key)
-      const isChanged = options.force || hasChanged(file, stored) || (stored?.expiredAt ?? -1) >= keepSince
-      return isChanged && !isExcluded(file.path)
-    }
-    const dueStrays = strays.filter((file) => isDue(file.path, file))
-    const [refused, documents] = yield* Effect.partition(dueStrays, strayCandidate)
-    const changed = [...candidates.values()]
-      .filter((candidate) => isDue(candidate.key, candidate))
-      .concat(documents.flatMap((candidate) => candidate ?? []))
-    const { files, barred, verdicts, ...examined } = yield* examine(changed, {
-      where: options,
-      candidates,
-      forgotten,
-      excluded,
-      lastVerdicts: leftOutBefore(notes, excluded),
-    })
-    const unreadable = [
-      ...discovery.unreadable.filter(({ path }) => !isExcluded(path)),
-      ...refused,
-      ...examined.unreadable,
-    ]
-    // A named folder with no transcript at all was named for the files that it does have.
-    if (candidates.size + changed.length + unreadable.length === 0 && !strays.some(({ path }) => known.has(path))) {
-      unreadable.push(...strays.slice(0, MOST_STRAYS_NAMED).map(({ path }) => ({ path, reason: `it ${NOT_READ}` })))
-    }
-
-    const due = [...files]
-    const isWholeLook = options.agent === undefined && options.sourceRoot === undefined
-    for (const file of isWholeLook ? yield* outdatedElsewhere(presenceIn(discovery)) : []) {
-      if (!isExcluded(file.path)) due.push(yield* underTopSession(file, candidates))
-    }
-
-    const skipped = { excluded: 0, forgotten: 0, waiting: 0 }
-    const wanted = options.sessions && new Set(options.sessions)
-    // A file dated well ahead was written before the clock was set back, and so is quiet too.
-    const isLive = (mtime: number) => Math.abs(now - mtime) < (options.quiesceSeconds ?? 0) * 1000
-    const chosen = [...bySession(due)].flatMap(([session, own]) => {
-      if (wanted && !wanted.has(session)) return []
-      if (barred.has(session)) skipped.excluded++
-      else if (forgotten.has(session) && !(wanted && options.force)) skipped.forgotten++
-      else if (own.some(({ mtime }) => isLive(mtime))) skipped.waiting++
-      else return own
-      return []
-    })
-
-    return {
-      folders,
-      pending: [
-        ...bySession(
-          options.force || chosen.length === 0 ? chosen : yield* catalog.read(withResumePoints(chosen)),
-        ).values(),
-      ],
-      unreadable,
-      ...comingsAndGoings(known, discovery),
-      keepSince,
-      skipped,
-      notes: new Map([...discovery.notes, ...(isWholeLook ? leftOutNote(notes, excluded, verdicts) : [])]),
-    }
+  const isDue = (key: string, file: FoundFile) => {
+    const stored = known.get(key)
+    const isChanged = options.force || hasChanged(file, stored) || (stored?.expiredAt ?? -1) >= keepSince
+    return isChanged && !isExcluded(file.path)
+  }
+  const dueStrays = strays.filter((file) => isDue(file.path, file))
+  const [refused, documents] = yield* Effect.partition(dueStrays, strayCandidate)
+  const changed = [...candidates.values()]
+    .filter((candidate) => isDue(candidate.key, candidate))
+    .concat(documents.flatMap((candidate) => candidate ?? []))
+  const { files, barred, verdicts, ...examined } = yield* examine(changed, {
+    where: options,
+    candidates,
+    forgotten,
+    excluded,
+    lastVerdicts: leftOutBefore(notes, excluded),
   })
+  const unreadable = [
+    ...discovery.unreadable.filter(({ path }) => !isExcluded(path)),
+    ...refused,
+    ...examined.unreadable,
+  ]
+  // A named folder with no transcript at all was named for the files that it does have.
+  if (candidates.size + changed.length + unreadable.length === 0 && !strays.some(({ path }) => known.has(path))) {
+    unreadable.push(...strays.slice(0, MOST_STRAYS_NAMED).map(({ path }) => ({ path, reason: `it ${NOT_READ}` })))
+  }
+
+  const due = [...files]
+  const isWholeLook = options.agent === undefined && options.sourceRoot === undefined
+  for (const file of isWholeLook ? yield* outdatedElsewhere(presenceIn(discovery)) : []) {
+    if (!isExcluded(file.path)) due.push(yield* underTopSession(file, candidates))
+  }
+
+  const skipped = { excluded: 0, forgotten: 0, waiting: 0 }
+  const wanted = options.sessions && new Set(options.sessions)
+  // A file dated well ahead was written before the clock was set back, and so is quiet too.
+  const isLive = (mtime: number) => Math.abs(now - mtime) < (options.quiesceSeconds ?? 0) * 1000
+  const chosen = [...bySession(due)].flatMap(([session, own]) => {
+    if (wanted && !wanted.has(session)) return []
+    if (barred.has(session)) skipped.excluded++
+    else if (forgotten.has(session) && !(wanted && options.force)) skipped.forgotten++
+    else if (own.some(({ mtime }) => isLive(mtime))) skipped.waiting++
+    else return own
+    return []
+  })
+
+  return {
+    folders,
+    pending: [
+      ...bySession(
+        options.force || chosen.length === 0 ? chosen : yield* catalog.read(withResumePoints(chosen)),
+      ).values(),
+    ],
+    unreadable,
+    ...comingsAndGoings(known, discovery),
+    keepSince,
+    skipped,
+    notes: new Map([...discovery.notes, ...(isWholeLook ? leftOutNote(notes, excluded, verdicts) : [])]),
+  }
+})
 
 /** The bytes that reading these files takes. */
 export const workIn = (files: ReadonlyArray<SourceFile>): number =>

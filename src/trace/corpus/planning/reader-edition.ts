@@ -45,17 +45,16 @@ const unchanged = ({ is_imported, ...stored }: RowOf<typeof Outdated>) =>
   }).pipe(Effect.orElseSucceed(() => []))
 
 /** The files read by an older edition that a pass does not find by itself: imported ones, and those in a named folder. */
-export const outdatedElsewhere = (
+export const outdatedElsewhere = Effect.fnUntraced(function* (
   isFound: (key: string) => boolean,
-): Effect.Effect<ReadonlyArray<SourceFile>, StoreError, Corpus | Transcripts> =>
-  Effect.gen(function* () {
-    const outdated = yield* readCatalog(
-      () => findAll(Outdated)`
-        select key, agent, session_id as session, subagent, path, name, size, mtime, is_imported from sources
-        where edition < ${READER_EDITION} and role = 'transcript' and not is_gone and expired_at is null`,
-    )
-    return (yield* Effect.forEach(
-      outdated.filter(({ key }) => !isFound(key)),
-      unchanged,
-    )).flat()
-  })
+): Effect.fn.Return<ReadonlyArray<SourceFile>, StoreError, Corpus | Transcripts> {
+  const outdated = yield* readCatalog(
+    () => findAll(Outdated)`
+      select key, agent, session_id as session, subagent, path, name, size, mtime, is_imported from sources
+      where edition < ${READER_EDITION} and role = 'transcript' and not is_gone and expired_at is null`,
+  )
+  return (yield* Effect.forEach(
+    outdated.filter(({ key }) => !isFound(key)),
+    unchanged,
+  )).flat()
+})

@@ -123,32 +123,33 @@ export const sourcesIn = ({ catalog }: Located, files: ReadonlyArray<DamagedFile
 }
 
 /** Fails with the first of these files, if any is still in use, and with the way to mend them all. */
-export const refuseDamaged = (
+export const refuseDamaged = Effect.fnUntraced(function* (
   corpus: Located,
   files: ReadonlyArray<DamagedFile>,
-): Effect.Effect<void, CorpusDamaged | StoreError> =>
-  Effect.gen(function* () {
-    const sources = files.length > 0 ? yield* sourcesIn(corpus, files) : []
-    if (sources.length === 0) return
-    const others = new Set(files.map(({ path }) => path)).size - 1
-    const cause = `${files[0]?.path} is damaged or gone${others > 0 ? `, like ${counted(others, "other file")}` : ""}`
-    const alone = new Set(sources.flatMap(({ session_id, is_there }) => (is_there ? [] : session_id)))
-    return yield* alone.size === 0
-      ? new CorpusDamaged({ message: `${cause}; read the transcripts again`, hint: command`trace materialize --force` })
-      : new CorpusDamaged({
-          message: `${cause}, and ${counted(alone.size, "session")} there may have no transcript left; restore a backup with --force, or keep the costs and what can still be read`,
-          hint: command`trace materialize --salvage`,
-        })
-  })
+): Effect.fn.Return<void, CorpusDamaged | StoreError> {
+  const sources = files.length > 0 ? yield* sourcesIn(corpus, files) : []
+  if (sources.length === 0) return
+  const others = new Set(files.map(({ path }) => path)).size - 1
+  const cause = `${files[0]?.path} is damaged or gone${others > 0 ? `, like ${counted(others, "other file")}` : ""}`
+  const alone = new Set(sources.flatMap(({ session_id, is_there }) => (is_there ? [] : session_id)))
+  return yield* alone.size === 0
+    ? new CorpusDamaged({ message: `${cause}; read the transcripts again`, hint: command`trace materialize --force` })
+    : new CorpusDamaged({
+        message: `${cause}, and ${counted(alone.size, "session")} there may have no transcript left; restore a backup with --force, or keep the costs and what can still be read`,
+        hint: command`trace materialize --salvage`,
+      })
+})
 
 /** Reads every segment with DuckDB, if that is at hand, and fails if one is damaged. */
-export const requireWhole = (root: string, catalog: Database): Effect.Effect<void, CorpusDamaged | StoreError, Path> =>
-  Effect.gen(function* () {
-    const duckDb = yield* Effect.serviceOption(DuckDb)
-    if (Option.isNone(duckDb)) return
-    const probe = unreadableFiles(root, yield* liveSegments({ root, catalog }))
-    yield* refuseDamaged({ root, catalog }, yield* Effect.provideService(probe, DuckDb, duckDb.value))
-  })
+export const requireWhole = Effect.fnUntraced(function* (
+  root: string,
+  catalog: Database,
+): Effect.fn.Return<void, CorpusDamaged | StoreError, Path> {
+  const duckDb = yield* Effect.serviceOption(DuckDb)
+  if (Option.isNone(duckDb)) return
+  const probe = unreadableFiles(root, yield* liveSegments({ root, catalog }))
+  yield* refuseDamaged({ root, catalog }, yield* Effect.provideService(probe, DuckDb, duckDb.value))
+})
 
 /** Fails if a segment does not match its checksums. */
 export const requireUnchanged = (corpus: Located): Summing<void, CorpusDamaged | StoreError> =>

@@ -60,20 +60,19 @@ export const damagedFiles: Effect.Effect<ReadonlyArray<DamagedFile>, CorpusFault
 })
 
 /** Moves those of these files that exist to the folder for damaged ones, and names that folder. */
-export const setAside = (
+export const setAside = Effect.fnUntraced(function* (
   paths: ReadonlyArray<string>,
-): Effect.Effect<string, CorpusFault, Corpus | FileSystem | Path> =>
-  Effect.gen(function* () {
-    const [fs, { join, basename }] = [yield* FileSystem, yield* Path]
-    const folder = join((yield* Corpus).root, DAMAGED_FOLDER)
-    for (const path of paths) {
-      yield* Effect.zipRight(
-        fs.makeDirectory(folder, { recursive: true, mode: 0o700 }),
-        fs.rename(path, join(folder, basename(path))),
-      ).pipe(Effect.whenEffect(fs.exists(path)), Effect.mapError(ioFailed(`move ${path}`)))
-    }
-    return folder
-  })
+): Effect.fn.Return<string, CorpusFault, Corpus | FileSystem | Path> {
+  const [fs, { join, basename }] = [yield* FileSystem, yield* Path]
+  const folder = join((yield* Corpus).root, DAMAGED_FOLDER)
+  for (const path of paths) {
+    yield* Effect.zipRight(
+      fs.makeDirectory(folder, { recursive: true, mode: 0o700 }),
+      fs.rename(path, join(folder, basename(path))),
+    ).pipe(Effect.whenEffect(fs.exists(path)), Effect.mapError(ioFailed(`move ${path}`)))
+  }
+  return folder
+})
 
 /** Has the next plan read again, from its start and wherever it is, each file that has rows in a damaged one. */
 export const markDamagedForReading: Effect.Effect<void, CorpusFault, Tidying> = Effect.gen(function* () {

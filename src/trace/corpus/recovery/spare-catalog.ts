@@ -81,16 +81,15 @@ const updateSpare = (version: CatalogVersion) =>
     )
   }).pipe(Effect.scoped)
 
-const leaveMark = (version: CatalogVersion) =>
-  Effect.gen(function* () {
-    const [fs, { join }, { root }] = [yield* FileSystem, yield* Path, yield* Corpus]
-    const inFolder = (name: string) => join(root, SEGMENTS_FOLDER, name)
-    const { marks } = yield* segmentFolder(root)
-    yield* Effect.zipRight(
-      fs.writeFileString(inFolder(markName(version)), "", { mode: 0o600 }),
-      Effect.forEach(marks, ({ name }) => (name === markName(version) ? Effect.void : fs.remove(inFolder(name)))),
-    ).pipe(Effect.mapError(ioFailed(`write in ${inFolder("")}`)))
-  })
+const leaveMark = Effect.fnUntraced(function* (version: CatalogVersion) {
+  const [fs, { join }, { root }] = [yield* FileSystem, yield* Path, yield* Corpus]
+  const inFolder = (name: string) => join(root, SEGMENTS_FOLDER, name)
+  const { marks } = yield* segmentFolder(root)
+  yield* Effect.zipRight(
+    fs.writeFileString(inFolder(markName(version)), "", { mode: 0o600 }),
+    Effect.forEach(marks, ({ name }) => (name === markName(version) ? Effect.void : fs.remove(inFolder(name)))),
+  ).pipe(Effect.mapError(ioFailed(`write in ${inFolder("")}`)))
+})
 
 type Saving = Effect.Effect<void, CorpusFault, Corpus | FileSystem | Path | LocalDatabases>
 

@@ -31,27 +31,28 @@ const OVERLAPS = `
   from (from listed where is_rebuilt) rebuilt left join (from listed where not is_rebuilt) original using (session_id, uuid)
   group by all`
 
-export const dropSuperseded = (rebuilt: ReadonlyArray<RecoveredSource>): Effect.Effect<void, CorpusFault, Upkeep> =>
-  Effect.gen(function* () {
-    const sessions = [...new Set(rebuilt.map(({ session_id }) => session_id))]
-    const overlaps = yield* queryForUpkeep<Overlap>(OVERLAPS, [JSON.stringify(rebuilt.map(({ id }) => id))], {
-      sessions,
-    })
-    yield* (yield* Corpus).catalog.write(
-      Effect.gen(function* () {
-        yield* dropRowsOf(overlaps.flatMap(({ source_id, is_contained }) => (is_contained ? source_id : [])))
-        // With the keys that the transcript gives them, the responses that both have count once.
-        const rekeyed = Effect.forEach(
-          overlaps.filter(({ is_contained }) => !is_contained),
-          ({ shared }) => findColumn(Num)`
-            update responses set key = original.key, instance = original.instance
-            from json_each(${shared}) cross join responses original on original.piece = value ->> 2 and original.seq = value ->> 3
-            where responses.piece = value ->> 0 and responses.seq = value ->> 1 returning piece`,
-        )
-        yield* resettle(
-          sessions,
-          Effect.map(rekeyed, (pieces) => unique(pieces.flat())),
-        )
-      }),
-    )
+export const dropSuperseded = Effect.fnUntraced(function* (
+  rebuilt: ReadonlyArray<RecoveredSource>,
+): Effect.fn.Return<void, CorpusFault, Upkeep> {
+  const sessions = [...new Set(rebuilt.map(({ session_id }) => session_id))]
+  const overlaps = yield* queryForUpkeep<Overlap>(OVERLAPS, [JSON.stringify(rebuilt.map(({ id }) => id))], {
+    sessions,
   })
+  yield* (yield* Corpus).catalog.write(
+    Effect.gen(function* () {
+      yield* dropRowsOf(overlaps.flatMap(({ source_id, is_contained }) => (is_contained ? source_id : [])))
+      // With the keys that the transcript gives them, the responses that both have count once.
+      const rekeyed = Effect.forEach(
+        overlaps.filter(({ is_contained }) => !is_contained),
+        ({ shared }) => findColumn(Num)`
+          update responses set key = original.key, instance = original.instance
+          from json_each(${shared}) cross join responses original on original.piece = value ->> 2 and original.seq = value ->> 3
+          where responses.piece = value ->> 0 and responses.seq = value ->> 1 returning piece`,
+      )
+      yield* resettle(
+        sessions,
+        Effect.map(rekeyed, (pieces) => unique(pieces.flat())),
+      )
+    }),
+  )
+})
