@@ -26,10 +26,12 @@ const directSqliteAddon = {
     id === "\0bindings" ? 'module.exports = () => require("better-sqlite3/build/Release/better_sqlite3.node")' : null,
 }
 
-/** As it loads, Effect touches three of Node's heavier modules for features that few commands use. */
+/**
+ * As it loads, Effect touches two of Node's heavier modules for features that few commands use. Each patch saves
+ * `task ready` about 6 ms. Keep none that saves under 3.
+ */
 const deferrals = [
   ["effect/dist/esm/internal/logger.js", 'typeof process.stdout === "object"', "false"],
-  ["effect/dist/esm/internal/clock.js", 'typeof performance === "undefined"', "true"],
   [
     "platform-node-shared/dist/esm/internal/fileSystem.js",
     'import * as Crypto from "node:crypto"',
@@ -40,7 +42,7 @@ const deferrals = [
 const deferNodeModules = {
   name: "defer-node-modules",
   transform: {
-    filter: { id: /internal.(logger|clock|fileSystem)\.js$/ },
+    filter: { id: /internal.(logger|fileSystem)\.js$/ },
     handler: (code, id) => {
       const [file, eager, lazy] = deferrals.find(([name]) => id.replaceAll("\\", "/").endsWith(name)) ?? []
       if (file && !code.includes(eager)) throw new Error(`${file} has changed: it no longer holds ${eager}`)

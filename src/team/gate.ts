@@ -18,9 +18,10 @@ import {
   type StoreError,
   Unauthenticated,
 } from "../contract/mod.ts"
-import { CallerZone, isoTime } from "../platform/mod.ts"
+import { CallerZone, isoTime, sha256 } from "../platform/mod.ts"
 import { Caller, findProject, ProjectNotFound, Projects, type Registry, Repository } from "../project/mod.ts"
 import { Store } from "../store/mod.ts"
+import { inBatches } from "./batches.ts"
 import { actorUnder, CurrentKey, denialOf, type Key, signedBy } from "./key.ts"
 import { keyedProjects } from "./keyed-projects.ts"
 import * as Keys from "./keys.ts"
@@ -33,22 +34,36 @@ export interface Pass {
   readonly registry: Registry
 }
 
-const keyWith = Effect.fnUntraced(function* (secret: string) {
-  const key = yield* Keys.withSecret(secret)
-  if (!key)
-    return yield* new Unauthenticated({ message: "the server does not know this key; it may have been revoked" })
-  if (key.expires_at === null || key.expires_at > isoTime(yield* Clock.currentTimeMillis)) return key
-  return yield* new Unauthenticated({ message: `the key ${key.name} expired at ${key.expires_at}` })
-})
+/** More than one, so that a connection that hangs does not hold up every request. */
+const LOOK_UPS_AT_ONCE = 3
 
-/** Checks a secret, or takes a key that is not a stored one. Nothing is cached, so a revoked key stops at once. */
+/** Lets the server read the other requests that have arrived. No program's clock has a say in that. */
+const nextTurn = Effect.async<void>((resume) => void setTimeout(() => resume(Effect.void)))
+
+/**
+ * Checks a secret, or takes a key that is not a stored one. Nothing is cached, so a revoked key stops at once.
+ * Requests that arrive together share one look-up: without that, a server cannot keep up with its target load.
+ */
 export const makeGate: Effect.Effect<
   (credential: string | Key) => Effect.Effect<Pass, Unauthenticated | StoreError>,
   never,
   Store | Projects
-> = Effect.zipWith(Store, Projects, (store, { registry }) => (credential) => {
-  const key = typeof credential === "string" ? keyWith(credential) : Effect.succeed(credential)
-  return store.read(Effect.all({ key, registry }))
+> = Effect.map(Effect.zip(Store, Projects), ([store, projects]) => {
+  const lookUp = inBatches(
+    nextTurn,
+    (hashes: ReadonlyArray<string>) => store.read(Effect.zip(Keys.withHashes(new Set(hashes)), projects.registry)),
+    Effect.unsafeMakeSemaphore(LOOK_UPS_AT_ONCE),
+  )
+  return Effect.fnUntraced(function* (credential) {
+    if (typeof credential !== "string") return { key: credential, registry: (yield* lookUp(""))[1] }
+    const hash = sha256(credential)
+    const [keys, registry] = yield* lookUp(hash)
+    const key = keys.get(hash)
+    if (!key)
+      return yield* new Unauthenticated({ message: "the server does not know this key; it may have been revoked" })
+    if (key.expires_at === null || key.expires_at > isoTime(yield* Clock.currentTimeMillis)) return { key, registry }
+    return yield* new Unauthenticated({ message: `the key ${key.name} expired at ${key.expires_at}` })
+  })
 })
 
 /** Who asks, and about which project. */

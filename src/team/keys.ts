@@ -8,7 +8,7 @@ import * as Schema from "effect/Schema"
 import { command } from "../contract/mod.ts"
 import { isoTime, sha256 } from "../platform/mod.ts"
 import { foldName } from "../project/mod.ts"
-import { Flag, findAll, findOne, hasRows, Ids, json, type Query, query, Text } from "../store/mod.ts"
+import { Flag, findAll, hasRows, Ids, json, jsonList, type Query, query, Text } from "../store/mod.ts"
 import { KeyExists } from "./errors.ts"
 import { Key } from "./key.ts"
 
@@ -26,8 +26,14 @@ const StoredKey = {
 
 export const all: Query<ReadonlyArray<Key>> = findAll(StoredKey)`select * from api_keys order by folded_name`
 
-export const withSecret = (secret: string): Query<Key | undefined> =>
-  findOne(StoredKey)`select * from api_keys where hash = ${sha256(secret)}`
+/** The keys that some hashes belong to, by hash. */
+export const withHashes = (hashes: Iterable<string>): Query<ReadonlyMap<string, Key>> =>
+  Effect.map(
+    query(
+      (sql) => findAll({ ...StoredKey, hash: Text })`select * from api_keys where hash in ${jsonList(sql, hashes)}`,
+    ),
+    (rows) => new Map(rows.map(({ hash, ...key }) => [hash, key])),
+  )
 
 export type Grant = Omit<Key, "id" | "created_at" | "active_project">
 
