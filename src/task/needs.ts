@@ -4,7 +4,6 @@ import type { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { Feedback, type NotRead, type Problem, type Redactor } from "../contract/mod.ts"
 import { Totals } from "../model/mod.ts"
@@ -59,20 +58,14 @@ export const joined = <Id, Service, A, R>(
   tag: Context.Tag<Id, Service>,
   ask: (service: Service) => Effect.Effect<A, Problem, R>,
   otherwise: NoInfer<A>,
-): Effect.Effect<A, never, R> =>
-  Effect.flatMap(Effect.serviceOption(tag), (service) =>
-    Option.isNone(service)
-      ? Effect.succeed(otherwise)
-      : Effect.catchAll(ask(service.value), ({ message }) =>
-          Effect.flatMap(Effect.serviceOption(Feedback), (feedback) =>
-            Effect.as(Option.isSome(feedback) ? feedback.value.warn(message) : Effect.void, otherwise),
-          ),
-        ),
+): Effect.Effect<A, never, R | Id | Feedback> =>
+  Effect.catchAll(Effect.flatMap(tag, ask), ({ message }) =>
+    Effect.flatMap(Feedback, ({ warn }) => Effect.as(warn(message), otherwise)),
   )
 
 /** Reads what is new in the transcripts, if that is `wanted`, and names what it could not. */
 export const refreshed = (
   wanted: boolean,
   how: "wholly" | "quickly" = "wholly",
-): Effect.Effect<NotRead, never, Caller | Projects | Store> =>
+): Effect.Effect<NotRead, never, Caller | Projects | Store | TaskTranscripts | Feedback> =>
   wanted ? joined(TaskTranscripts, ({ refresh }) => refresh(how), {}) : Effect.succeed({})

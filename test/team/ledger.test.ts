@@ -55,11 +55,11 @@ scenario("a delivery is stored once, and only if the source's own secret signed 
   expect((yield* ok("ledger sources list")).sources).toMatchObject([{ connected: false }, { connected: false }])
 
   expect((yield* deliver("p", "ping", { zen: "Hi" })).json.outcome).toBe("connected")
-  const twins = yield* Effect.all(
+  const duplicates = yield* Effect.all(
     [1, 2].map(() => deliver("d1", "pull_request", body)),
     { concurrency: 2 },
   )
-  expect(twins.map(({ json }) => json.outcome).sort()).toEqual(["duplicate", "stored"])
+  expect(duplicates.map(({ json }) => json.outcome).sort()).toEqual(["duplicate", "stored"])
   const commits = [{ message: "Mend it", added: ["src/a.ts"], modified: [], removed: [] }]
   const push = { ref: "refs/heads/main", commits, repository: { pushed_at: 1767225600 }, issue: "not an object" }
   yield* deliver("d2", "push", `${new URLSearchParams({ payload: JSON.stringify(push) })}`)

@@ -52,12 +52,12 @@ scenario("a proxy's limit on size is named as one", function* () {
   expect(yield* here("task add One")).toMatchObject({ exitCode: 65, json: { error: "too_large" } })
 })
 
-scenario("an Idempotency-Key belongs to one request of one key, even when twins race", function* () {
+scenario("an Idempotency-Key belongs to one request of one key, even when duplicates race", function* () {
   const [ada, bo] = [yield* newKey("ada"), yield* newKey("bo")]
   const { call } = yield* served()
   const add = (key, title, id = "same") => call("/v1/task/add", { key, body: { title }, headers: withId(id) })
-  const twins = yield* Effect.all([add(ada, "A"), add(ada, "A"), add(ada, "A")], { concurrency: 3 })
-  expect(twins.map(({ json }) => json.id)).toEqual(["default-1", "default-1", "default-1"])
+  const duplicates = yield* Effect.all([add(ada, "A"), add(ada, "A"), add(ada, "A")], { concurrency: 3 })
+  expect(duplicates.map(({ json }) => json.id)).toEqual(["default-1", "default-1", "default-1"])
   expect(yield* add(ada, "B")).toMatchObject({ status: 422, json: { error: "idempotency_key_reused" } })
   expect((yield* add(bo, "A")).json.id).toBe("default-2")
   yield* TestClock.adjust("61 minutes")

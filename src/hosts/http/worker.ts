@@ -12,7 +12,7 @@ import type { Environment } from "../../platform/mod.ts"
 import { redactor } from "../../platform/mod.ts"
 import { type Caller, type ProjectCounts, Projects, Settings } from "../../project/mod.ts"
 import { Ids, type Store } from "../../store/mod.ts"
-import { TaskService } from "../../task/mod.ts"
+import { type TaskMemory, TaskService, TaskTranscripts } from "../../task/mod.ts"
 import { Team } from "../../team/mod.ts"
 import { type Handler, type HandlerOptions, makeHandler } from "./handler.ts"
 import { refusalOf, responseOf } from "./messages.ts"
@@ -20,7 +20,8 @@ import { refusalOf, responseOf } from "./messages.ts"
 /** What a deployment brings: its database, and that database's full-text search. */
 export type Storage = Store | SearchIndex
 
-export type WorkerServices = Storage | Ids | Projects | ProjectCounts | Redactor | Settings | Feedback
+export type WorkerServices =
+  Storage | Ids | Projects | ProjectCounts | Redactor | Settings | Feedback | TaskMemory | TaskTranscripts
 
 // A worker has no folder of skills to offer.
 const { "cloud skills list": _, ...listing } = {
@@ -44,6 +45,12 @@ export const layerWorker = (env: Environment = {}): Layer.Layer<Exclude<WorkerSe
     Layer.provideMerge(Projects.layer, Layer.succeed(Ids, Ids.random)),
     layerProjectCounts,
     layerTaskMemoryLoaded,
+    // A worker has no transcripts.
+    Layer.succeed(TaskTranscripts, {
+      refresh: () => Effect.succeed({}),
+      claims: Effect.succeed([]),
+      costOf: () => Effect.succeed(null),
+    }),
     Layer.succeed(Redactor, redactor),
     Layer.succeed(Settings, Settings.make(env, "the environment", Effect.succeed({ text: "", document: {} }))),
     Layer.succeed(Feedback, { ...Feedback.silent, warn: Console.error }),

@@ -1,5 +1,4 @@
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import type { Redactor } from "../../contract/mod.ts"
 import { groupBy, mapInTurns, oneLine, truncate } from "../../platform/mod.ts"
 import type { Caller } from "../../project/mod.ts"
@@ -151,19 +150,12 @@ export const importShipment = Effect.fnUntraced(function* (
   dry_run: boolean,
   as: string | undefined,
 ) {
-  const memory = shipment.memories.length === 0 ? Option.none() : yield* Effect.serviceOption(TaskMemory)
-  const importMemories = Option.isSome(memory) ? yield* memory.value.importer : undefined
-  const homeless = importMemories
-    ? []
-    : shipment.memories.map(({ key }) => `the memory ${key}, with no memory to hold it`)
+  const importMemories = shipment.memories.length === 0 ? undefined : yield* (yield* TaskMemory).importer
   const services = yield* Effect.context<Caller | Ids | Redactor>()
   return yield* writingOrPreviewing(dry_run, { as, source: "import" }, () =>
     Effect.gen(function* () {
       const { project } = yield* TaskTransaction
-      const report = yield* importTasks({
-        ...withDeadlocksDeferred(shipment),
-        left_behind: [...shipment.left_behind, ...homeless],
-      })
+      const report = yield* importTasks(withDeadlocksDeferred(shipment))
       const remembering = importMemories?.(project, shipment.format, shipment.memories) ?? Effect.succeed(0)
       const memories = yield* Effect.provide(remembering, services)
       return { ...report, memories, dry_run }
