@@ -1,6 +1,5 @@
 import * as Layer from "effect/Layer"
-import { GitHub } from "../../../task/mod.ts"
 import { layerInstallation } from "../installation.ts"
-import { layerShell } from "../shell.ts"
+import * as Task from "./task.ts"
 
-export const layer = Layer.mergeAll(Layer.succeed(GitHub, GitHub.overHttp), layerInstallation, layerShell)
+export const layer = Layer.merge(Task.layer, layerInstallation)
