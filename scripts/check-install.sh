@@ -49,5 +49,5 @@ echo '{ "private": true, "type": "module", "allowScripts": { "better-sqlite3": t
 npm install "$scratch"/orlop-*.tgz effect
 [ "$(find node_modules -type d -path '*node_modules/effect' | wc -l)" = 1 ]
 cp "$root"/test/types/*.ts .
-"$root/node_modules/.bin/tsc" --strict --skipLibCheck --module nodenext --target es2023 ./*.ts
+"$root/node_modules/.bin/tsc" --strict --declaration --skipLibCheck --module nodenext --target es2023 ./*.ts
 isolated node first-program.js | grep -x ada

@@ -65,3 +65,21 @@ scenario("a wrong key or address fails the call, not the layer", function* () {
   expect((yield* failureAt(url))._tag).toBe("unauthenticated")
   expect((yield* failureAt("ftp://example.com"))._tag).toBe("invalid_server")
 })
+
+scenario("a verify command is not handed the key of `layerRemote`", function* () {
+  const { url, there } = yield* testServer()
+  const [options, apiKey] = [yield* at("client"), yield* there(newKey("ci"))]
+  yield* Effect.gen(function* () {
+    const { id } = yield* Task.add({ title: "Check", verify: ["env > variables"] })
+    yield* Task.criteriaTrust({ id, write: true })
+    yield* Task.done({ id })
+  }).pipe(Effect.provide(layerRemote({ ...options, url, apiKey })))
+  const variables = readFileSync(`${options.cwd}/variables`, "utf8")
+  expect(variables).toContain(url)
+  expect(variables).not.toContain(apiKey)
+})
+
+scenario("one value where a list belongs is refused in plain words", function* () {
+  const { message } = yield* Effect.flip(Task.add({ title: "Ship", label: "ops" }))
+  expect(message).toBe('label: Expected a list, actual "ops"')
+})

@@ -45,3 +45,10 @@ it("--verbose logs on stderr, whatever logger the app has", async () => {
   expect(JSON.parse(stdout).projects).toHaveLength(1)
   expect(stderr).toContain("opening")
 })
+
+it("a mounted command that is interrupted does not exit as if it were done", async () => {
+  const { child, printed, done } = sandbox().start(["orlop", "serve", "--port", "0"], { bin })
+  await expect.poll(() => printed.stdout, { timeout: 60_000 }).toContain("Listening")
+  child.kill("SIGINT")
+  expect((await done).exitCode).toBe(130)
+})

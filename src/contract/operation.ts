@@ -111,7 +111,10 @@ const decoder =
       const issues = ParseResult.ArrayFormatter.formatErrorSync(error)
         // An optional field's schema is a union with `undefined`, which no caller meant.
         .filter(({ message }) => !message.startsWith("Expected undefined"))
-        .map(({ path, message }) => ({ field: String(path[0] ?? "input"), message }))
+        .map(({ path, message }) => ({
+          field: String(path[0] ?? "input"),
+          message: message.replace(/^Expected ReadonlyArray<.*?>, actual /, "Expected a list, actual "),
+        }))
       return new BadUsage({
         message: issues.map(({ field, message }) => `${field}: ${message}`).join("; "),
         detail: { issues },

@@ -1,5 +1,6 @@
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
+import type { Redacted } from "effect/Redacted"
 import type { IoFailed } from "../contract/mod.ts"
 
 export type Environment = Readonly<Record<string, string | undefined>>
@@ -15,6 +16,8 @@ export class Machine extends Context.Tag("orlop/Machine")<
     readonly env: Environment
     /** The variable that names the agent's session, where the agent sets none and its hooks have noted it instead. */
     readonly notedSession?: Effect.Effect<Environment>
+    /** The key that an app gave for `ORLOP_URL`. It is not in `env`, which the programs that Orlop starts inherit. */
+    readonly apiKey?: Redacted
     readonly cwd: string
     /** `ORLOP_HOME`: everything that Orlop stores is under it. */
     readonly home: string

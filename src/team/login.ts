@@ -55,13 +55,15 @@ export const secretFromStdin = Effect.fnUntraced(function* (noun: string, variab
 
 /** `ORLOP_URL` and `ORLOP_API_KEY`, else what `login` saved. A saved key goes only to the server it was saved for. */
 export const currentLogin = Effect.gen(function* () {
-  const { ORLOP_URL, ORLOP_API_KEY } = (yield* Machine).env
-  const saved = ORLOP_URL && ORLOP_API_KEY ? undefined : yield* savedLogin.read
+  const { env, apiKey } = yield* Machine
+  const { ORLOP_URL } = env
+  const given = apiKey ? Redacted.value(apiKey) : env.ORLOP_API_KEY
+  const saved = ORLOP_URL && given ? undefined : yield* savedLogin.read
   const typed = ORLOP_URL ?? saved?.url
   if (typed === undefined)
     return yield* new NotLoggedIn({ message: "you are not logged in to a server", hint: command`login --help` })
   const url = yield* serverUrl(typed)
-  const key = ORLOP_API_KEY ? yield* secretOf(ORLOP_API_KEY) : saved?.url === url ? saved.key : undefined
+  const key = given !== undefined ? yield* secretOf(given) : saved?.url === url ? saved.key : undefined
   if (key) return { url, key } satisfies Login
   return yield* new NotLoggedIn({
     message: `you have no key for ${url}; set ORLOP_API_KEY, or log in`,

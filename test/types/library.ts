@@ -67,3 +67,9 @@ const taken = new Claimed({ message: "taken", task: "shop-1", holder: "ada", unt
 Layer.mock(Task, { claim: () => Effect.fail(taken) }) satisfies Layer.Layer<Task>
 // @ts-expect-error: `task list` cannot fail with it
 Layer.mock(Task, { list: () => Effect.fail(taken) })
+
+// An app that writes declaration files can export these: scripts/check-install.sh compiles it with `--declaration`.
+export const live = layerRemote({ url: "https://orlop.example.com", apiKey: "key" })
+export const claim = Effect.catchTag(Task.claim({ id: "shop-1" }), "claimed", () => Effect.void)
+export const usage = Trace.usage({ by: "day" })
+export const found = Graph.search({ query: "deploy" })

@@ -50,19 +50,19 @@ export interface NodeOptions {
   readonly env?: Environment
 }
 
-/** Orlop on this machine, on the store that the `orlop` command uses. */
-export const layerNode = ({
-  home,
-  project,
-  cwd = process.cwd(),
-  env = process.env,
-}: NodeOptions = {}): Layer.Layer<Services | OrlopHost> =>
+const layerOn = (
+  { home, project, cwd = process.cwd(), env = process.env }: NodeOptions,
+  apiKey?: Redacted.Redacted,
+): Layer.Layer<Services | OrlopHost> =>
   layerServices.pipe(
     Layer.provide(layerCaller(project)),
-    Layer.provide(layerPlatform(nodeMachine({ ...env, ORLOP_HOME: home ?? env.ORLOP_HOME }, cwd))),
+    Layer.provide(layerPlatform({ ...nodeMachine({ ...env, ORLOP_HOME: home ?? env.ORLOP_HOME }, cwd), apiKey })),
     // Layers are shared by identity, and two stores in one app must not share their parts.
     Layer.fresh,
   )
+
+/** Orlop on this machine, on the store that the `orlop` command uses. */
+export const layerNode = (options: NodeOptions = {}): Layer.Layer<Services | OrlopHost> => layerOn(options)
 
 /** Which server to use, and the options of `layerNode` for what stays on this machine. */
 export interface RemoteOptions extends NodeOptions {
@@ -77,7 +77,8 @@ export const layerRemote = ({
   apiKey,
   env = process.env,
   ...options
-}: RemoteOptions): Layer.Layer<Services | OrlopHost> => {
-  const key = typeof apiKey === "string" ? apiKey : Redacted.value(apiKey)
-  return layerNode({ ...options, env: { ...env, ORLOP_BACKEND: "hosted", ORLOP_URL: url, ORLOP_API_KEY: key } })
-}
+}: RemoteOptions): Layer.Layer<Services | OrlopHost> =>
+  layerOn(
+    { ...options, env: { ...env, ORLOP_BACKEND: "hosted", ORLOP_URL: url, ORLOP_API_KEY: undefined } },
+    typeof apiKey === "string" ? Redacted.make(apiKey) : apiKey,
+  )

@@ -13,12 +13,17 @@ import { Terminal } from "../cli/terminal.ts"
 import { OrlopHost } from "./library.ts"
 import { nodeTerminal } from "./terminal.ts"
 
-export type { OrlopHost }
-
 /** Marks a word that `guardOrlop` has hidden. No word from a shell can hold it. */
 const HIDDEN = "\0"
 
 const unhidden = (word: string): string => (word.startsWith(HIDDEN) ? word.slice(1) : word)
+
+/** `runMain` ends an interrupted program with 0, which a script would take for a command that was carried out. */
+const exitAsInterrupted = Effect.sync(() =>
+  process.once("exit", () => {
+    process.exitCode ||= 130
+  }),
+)
 
 const run = Effect.fnUntraced(function* (argv: ReadonlyArray<string>) {
   const machine = yield* Machine
@@ -30,6 +35,7 @@ const run = Effect.fnUntraced(function* (argv: ReadonlyArray<string>) {
     Effect.provideService(Terminal, nodeTerminal()),
     // The app's loggers may write on stdout, which carries only the answer.
     Effect.locally(FiberRef.currentLoggers, HashSet.make(Logger.defaultLogger)),
+    Effect.onInterrupt(() => exitAsInterrupted),
   )
 })
 
