@@ -62,30 +62,29 @@ const longestTextFor = (id: string): number => {
 const served = (endpoint: Endpoint, redactor: Redactor["Type"], prices: Prices["Type"]): EmbeddingModel => {
   const tariff = tariffOf(prices, endpoint)
   const longestText = longestTextFor(endpoint.id)
-  const vectorsOf = (
+  const vectorsOf = Effect.fnUntraced(function* (
     given: ReadonlyArray<string>,
     purpose: "document" | "query",
     { budget, hurried }: { readonly budget?: Budget; readonly hurried?: boolean },
-  ) =>
-    Effect.gen(function* () {
-      const redact = yield* redactor.load
-      // Cutting first could leave a part of a secret that no rule knows.
-      const texts = given.map((text) => redact(text).slice(0, longestText).toWellFormed())
-      const { reply } = yield* call({
-        endpoint,
-        send: (signal) => embed(endpoint, texts, purpose, signal),
-        // Each text gains a few marker tokens.
-        atMost: { inputTokens: sumOf(texts, (text) => mostTokensIn(text) + 8), outputTokens: 0 },
-        guard: yield* guardOf(tariff, endpoint, budget),
-        attempts: hurried ? 1 : 5,
-        timeout: hurried ? "10 seconds" : "120 seconds",
-      })
-      const sizes = new Set(reply.vectors.map(({ length }) => length))
-      if (reply.vectors.length !== texts.length || sizes.size !== 1 || sizes.has(0)) {
-        return yield* new AnswerMalformed({ message: `${endpoint.id} did not send one vector of one size a text` })
-      }
-      return reply.vectors.map(unitVector)
+  ) {
+    const redact = yield* redactor.load
+    // Cutting first could leave a part of a secret that no rule knows.
+    const texts = given.map((text) => redact(text).slice(0, longestText).toWellFormed())
+    const { reply } = yield* call({
+      endpoint,
+      send: (signal) => embed(endpoint, texts, purpose, signal),
+      // Each text gains a few marker tokens.
+      atMost: { inputTokens: sumOf(texts, (text) => mostTokensIn(text) + 8), outputTokens: 0 },
+      guard: yield* guardOf(tariff, endpoint, budget),
+      attempts: hurried ? 1 : 5,
+      timeout: hurried ? "10 seconds" : "120 seconds",
     })
+    const sizes = new Set(reply.vectors.map(({ length }) => length))
+    if (reply.vectors.length !== texts.length || sizes.size !== 1 || sizes.has(0)) {
+      return yield* new AnswerMalformed({ message: `${endpoint.id} did not send one vector of one size a text` })
+    }
+    return reply.vectors.map(unitVector)
+  })
   return {
     name: endpoint.id,
     builtIn: false,

@@ -6,14 +6,15 @@ import { costCeiling, type LanguageModel, type ModelError } from "../../model/mo
 import { counted, Strings } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { findNumber, type LocalDatabases } from "../../store/mod.ts"
-import { Corpus, holdLock } from "../corpus/corpus.ts"
+import { Corpus, holdLock, readCatalog, writeCatalog } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
+import { inGroups } from "../rules/groups.ts"
 import { maxSessionsSetting } from "../settings.ts"
 import type { Querying } from "../sql/views.ts"
 import { markFinished, pendingSessions } from "./checkpoints.ts"
 import { ModelStageReport } from "./labels/model-plan.ts"
 import { runModelStages } from "./labels/model-run.ts"
-import { inGroups, openTurns } from "./labels/reading.ts"
+import { openTurns } from "./labels/reading.ts"
 import type { StageName } from "./labels/stage.ts"
 import { FRICTION_RULES, saveFindings } from "./labels/store.ts"
 import { frictionByRules } from "./labels/turn-stages.ts"
@@ -23,21 +24,20 @@ const STEPS_AT_ONCE = 100_000
 
 /** Labels friction by rule in every session that changed. It is free, so no window or cap applies. */
 const runFrictionRules: Effect.Effect<Outcome, CorpusFault, Querying | Redactor> = Effect.gen(function* () {
-  const { catalog } = yield* Corpus
-  const sessions = yield* catalog.read(pendingSessions(FRICTION_RULES))
+  const sessions = yield* readCatalog(pendingSessions(FRICTION_RULES))
   if (sessions.length > 0) {
     const readTurns = yield* openTurns("outline")
     const now = yield* Clock.currentTimeMillis
-    for (const group of inGroups(sessions, STEPS_AT_ONCE)) {
+    for (const group of inGroups(sessions, STEPS_AT_ONCE, ({ steps }) => steps)) {
       const turns = yield* readTurns(group)
       const save = Effect.forEach(group, ({ id }) => {
         const findings = frictionByRules(turns.get(id) ?? [])
         return saveFindings({ stage: FRICTION_RULES, session: id, items: findings.keys() }, findings, now)
       })
-      yield* catalog.write(Effect.zipRight(save, markFinished(FRICTION_RULES, group)))
+      yield* writeCatalog(Effect.zipRight(save, markFinished(FRICTION_RULES, group)))
     }
   }
-  const found = yield* catalog.read(findNumber`select count(*) from labels where stage = ${FRICTION_RULES}`)
+  const found = yield* readCatalog(findNumber`select count(*) from labels where stage = ${FRICTION_RULES}`)
   const note = `friction in ${counted(found, "turn")}`
   return { status: sessions.length > 0 ? ("ran" as const) : ("unchanged" as const), note }
 }).pipe(Effect.scoped)

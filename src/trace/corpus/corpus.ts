@@ -1,12 +1,13 @@
 import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
+import type { SqlClient } from "@effect/sql/SqlClient"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { Feedback, type StoreError } from "../../contract/mod.ts"
 import { Machine, mayExist, resolvePath } from "../../platform/mod.ts"
-import { Settings, type SettingsError } from "../../project/mod.ts"
-import { awaitLock, type Database, findValue, LocalDatabases, Num } from "../../store/mod.ts"
+import { Settings } from "../../project/mod.ts"
+import { awaitLock, type Database, findValue, LocalDatabases, Num, type Query, query } from "../../store/mod.ts"
 import { type CatalogLost, CorpusChanged, type CorpusFault, EngineFailed } from "../errors.ts"
 import { corpusRootSetting } from "../settings.ts"
 import { catalogMigrations } from "../storage/migrations/mod.ts"
@@ -18,6 +19,8 @@ export class Corpus extends Context.Tag("orlop/Corpus")<
   Corpus,
   {
     readonly root: string
+    /** The full path of something in that folder. */
+    readonly pathOf: (...names: ReadonlyArray<string>) => string
     /** False for a reader that came before any writer: it sees an empty corpus, and nothing is created. */
     readonly exists: boolean
     readonly catalog: Database
@@ -29,9 +32,7 @@ export class Corpus extends Context.Tag("orlop/Corpus")<
 export type CorpusPlace = Machine | FileSystem | Path | Settings | LocalDatabases
 
 /** The folder named, else the user's own. */
-export const corpusFolder = Effect.fnUntraced(function* (
-  root: string | undefined,
-): Effect.fn.Return<string, SettingsError, Machine | Path | Settings> {
+export const corpusFolder = Effect.fnUntraced(function* (root: string | undefined) {
   const named = root ?? (yield* (yield* Settings).get(corpusRootSetting))
   return named === null ? (yield* Path).join((yield* Machine).home, "trace") : yield* resolvePath(named)
 })
@@ -46,22 +47,36 @@ export const inCorpus =
       Effect.gen(function* () {
         const { join } = yield* Path
         const folder = yield* corpusFolder(root)
-        const file = join(folder, CATALOG_FILE)
+        const pathOf = (...names: ReadonlyArray<string>) => join(folder, ...names)
+        const file = pathOf(CATALOG_FILE)
         // A folder that cannot be looked into is opened all the same, which reports why.
         const exists = access === "write" || (yield* mayExist(file))
         const catalog = yield* (yield* LocalDatabases).open(exists ? file : ":memory:", catalogMigrations, REBUILDING)
         const check = yield* catalogCheck(folder, catalog)
+        const corpus = { root: folder, pathOf, exists, catalog, check }
         const checked = access === "mend" ? body : Effect.zipRight(check, body)
-        return yield* Effect.provideService(checked, Corpus, { root: folder, exists, catalog, check }).pipe(
+        return yield* Effect.provideService(checked, Corpus, corpus).pipe(
           Effect.mapError(hintingAtRebuild),
           Effect.tapError((error) =>
             (error instanceof EngineFailed || error instanceof CorpusChanged) && mayBeDamage(error.message)
-              ? requireWhole(folder, catalog)
+              ? requireWhole(corpus)
               : Effect.void,
           ),
         )
       }),
     )
+
+/** SQL, or a function that makes it with the client. */
+type Body<A, E, R> = Query<A, E, R> | ((sql: SqlClient) => Query<A, E, R>)
+
+const onCatalog =
+  (access: "read" | "write") =>
+  <A, E = never, R = never>(body: Body<A, E, R>) =>
+    Effect.flatMap(Corpus, ({ catalog }) => catalog[access](typeof body === "function" ? query(body) : body))
+
+/** Each runs its body in one transaction of the catalog. */
+export const readCatalog = onCatalog("read")
+export const writeCatalog = onCatalog("write")
 
 /** Where, in the corpus, redacted rows wait to be published. */
 export const SPOOL_FOLDER = "publishing"
@@ -73,17 +88,14 @@ export const DAMAGED_FOLDER = "damaged"
 export const WRITER_LOCK = "writer"
 
 /** Holds one of the corpus's locks until the scope closes, waiting for it up to `patienceMs`. */
-export const holdLock = Effect.fnUntraced(function* (
-  name: string,
-  patienceMs = Number.POSITIVE_INFINITY,
-): Effect.fn.Return<void, StoreError, Corpus | LocalDatabases | Path | Feedback | Scope.Scope> {
-  const file = (yield* Path).join((yield* Corpus).root, "locks", name)
+export const holdLock = Effect.fnUntraced(function* (name: string, patienceMs = Number.POSITIVE_INFINITY) {
+  const file = (yield* Corpus).pathOf("locks", name)
   const { progress } = yield* Feedback
   yield* awaitLock(file, patienceMs, progress("waiting for another orlop to finish with the corpus"))
 })
 
 /** Numbers for jobs, taken for good before any file is named by one, so that no segment is ever written twice. */
-export const reserveJobs = Effect.fnUntraced(function* (count: number): Effect.fn.Return<number, CorpusFault, Corpus> {
+export const reserveJobs = Effect.fnUntraced(function* (count: number) {
   const { catalog, check } = yield* Corpus
   yield* check
   const last = yield* catalog.write(findValue(Num)`update state set last_job = last_job + ${count} returning last_job`)

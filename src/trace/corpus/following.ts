@@ -22,16 +22,14 @@ const identity = privateFile("machine.json", Schema.Struct({ id: Schema.String }
 const isOwn = Effect.zipWith(Corpus, corpusFolder(undefined), ({ root }, own) => root === own)
 
 /** From now on, readers bring this corpus up to date with one agent's transcripts, or with all. */
-export const follow = Effect.fnUntraced(function* (
-  agent: string | undefined,
-): Effect.fn.Return<void, CorpusFault, Corpus | CorpusPlace | Ids> {
+export const follow = Effect.fnUntraced(function* (agent: string | undefined) {
   if (yield* isOwn) return
   const saved = yield* identity.readIfSound
   const machine = saved ?? { id: yield* (yield* Ids).hex(16) }
   if (!saved) yield* identity.write(machine)
   const fs = yield* FileSystem
   const { join } = yield* Path
-  const folder = join((yield* Corpus).root, MARKERS)
+  const folder = (yield* Corpus).pathOf(MARKERS)
   yield* fs
     .makeDirectory(folder, { recursive: true, mode: 0o700 })
     .pipe(
@@ -46,7 +44,7 @@ export const followed: Effect.Effect<ReadonlyArray<Where>, CorpusFault, Corpus |
     if (yield* isOwn) return [{}]
     const machine = yield* identity.readIfSound
     if (!machine) return []
-    const folder = (yield* Path).join((yield* Corpus).root, MARKERS)
+    const folder = (yield* Corpus).pathOf(MARKERS)
     const markers = yield* namesInFolder(folder)
     const agents = markers.filter((name) => name.startsWith(`${machine.id}.`)).map((name) => name.replace(/^\w+\./, ""))
     return agents.includes(EVERY_AGENT) ? [{}] : agents.map((agent) => ({ agent }))

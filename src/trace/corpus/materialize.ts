@@ -1,3 +1,5 @@
+import type { FileSystem } from "@effect/platform/FileSystem"
+import type { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
@@ -5,22 +7,23 @@ import * as Schema from "effect/Schema"
 import { Feedback } from "../../contract/mod.ts"
 import { byteSize, type Machine } from "../../platform/mod.ts"
 import type { Projects, Settings } from "../../project/mod.ts"
-import { findNumber, jsonList, type Store } from "../../store/mod.ts"
+import { findNumber, jsonList, type LocalDatabases, type Store } from "../../store/mod.ts"
 import { MOST_BAD_LINE_SAMPLES } from "../convert/facts.ts"
 import type { CorpusFault } from "../errors.ts"
 import { needsPlacing, settlePlaces } from "../places/settle.ts"
+import { inGroups } from "../rules/groups.ts"
 import { mendSearchIndex, scrubSearchIndex } from "../search/index.ts"
+import type { DuckDb } from "../sql/duckdb.ts"
 import { saveNotes } from "../storage/plan-notes.ts"
-import { readCatalog } from "../storage/queries.ts"
 import { endedBefore, sessionCount } from "../storage/sessions.ts"
 import { committer } from "./committing/commit.ts"
 import { dropDuplicates } from "./committing/duplicates.ts"
 import { recountSteps } from "./committing/recount.ts"
-import { Corpus, holdLock, reserveJobs, WRITER_LOCK } from "./corpus.ts"
-import { type Erasing, finishErasing, removeSessions } from "./forgetting/erasure.ts"
+import { Corpus, holdLock, readCatalog, reserveJobs, WRITER_LOCK, writeCatalog } from "./corpus.ts"
+import { finishErasing, removeSessions } from "./forgetting/erasure.ts"
 import { withoutExcluded } from "./forgetting/exclusion.ts"
 import type { ReadFile, Unreadable } from "./job.ts"
-import { jobsFor, type Plan, type PlanOptions, planPass, workIn } from "./planning/plan.ts"
+import { JOB_BYTES, type Plan, type PlanOptions, planPass, workIn } from "./planning/plan.ts"
 import { addChecksums, markDamagedForReading, salvage } from "./recovery/mending.ts"
 import { isSpareBehind, saveSpareIfBehind } from "./recovery/spare-catalog.ts"
 import { tidySegments } from "./segments.ts"
@@ -58,7 +61,8 @@ export const PassReport = Schema.Struct({
 })
 export type PassReport = typeof PassReport.Type
 
-export type Materializing = Erasing | Transcripts | Machine | Settings | Projects | Store
+export type Materializing =
+  Corpus | FileSystem | Path | DuckDb | LocalDatabases | Feedback | Transcripts | Machine | Settings | Projects | Store
 
 const MOST_BAD_LINES_LISTED = 5 * MOST_BAD_LINE_SAMPLES
 
@@ -69,11 +73,11 @@ export const storeSessions = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Stored, CorpusFault, Materializing> {
   const { root } = yield* Corpus
   const feedback = yield* Feedback
-  const batches = jobsFor(pending, root, 0)
+  const batches = inGroups(pending, JOB_BYTES, workIn)
   const first = batches.length > 0 ? yield* reserveJobs(batches.length) : 0
   // An index that outlived its corpus has other pieces under the numbers that are about to be given out.
   if (first === 1) yield* scrubSearchIndex
-  const jobs = batches.map((job) => ({ ...job, id: first + job.id }))
+  const jobs = batches.map((batch, at) => ({ id: first + at, corpusRoot: root, files: batch.flat() }))
   const total = workIn(pending.flat())
   const commit = committer()
   const sessions = new Set<string>()
@@ -138,7 +142,7 @@ export interface Survey {
 }
 
 /** It changes whenever another connection writes to the catalog. */
-const catalogVersion = readCatalog(() => findNumber`select data_version from pragma_data_version`)
+const catalogVersion = readCatalog(findNumber`select data_version from pragma_data_version`)
 
 export const survey = Effect.fnUntraced(function* (
   options: PlanOptions,
@@ -165,7 +169,7 @@ export const materialize = (
 ): Effect.Effect<PassReport, CorpusFault, Materializing> =>
   Effect.gen(function* () {
     const started = performance.now()
-    const { root, catalog, check } = yield* Corpus
+    const { root, check } = yield* Corpus
     yield* holdLock(WRITER_LOCK, options.patienceMs)
     yield* check
     yield* addChecksums
@@ -173,11 +177,11 @@ export const materialize = (
     const plan = surveyed && surveyed.version === (yield* catalogVersion) ? surveyed.plan : yield* planPass(options)
     // The plan's notes are saved first, since more may then be found to be excluded.
     const storing = Effect.tap(storeSessions(plan.pending, options.workers), () =>
-      plan.notes.size > 0 ? catalog.write(saveNotes(plan.notes)) : Effect.void,
+      plan.notes.size > 0 ? writeCatalog(saveNotes(plan.notes)) : Effect.void,
     )
     const stored = yield* withoutExcluded(plan.pending.flat(), storing)
     if (options.mend === "salvage") yield* Effect.zipRight(salvage, recountSteps)
-    const { expired, sessions } = yield* catalog.write(closePass(plan, yield* Clock.currentTimeMillis))
+    const { expired, sessions } = yield* writeCatalog(closePass(plan, yield* Clock.currentTimeMillis))
     if (expired.length > 0) yield* removeSessions(expired, "expired")
     yield* saveSpareIfBehind
     yield* finishErasing

@@ -1,19 +1,15 @@
 import { FileSystem } from "@effect/platform/FileSystem"
-import { Path } from "@effect/platform/Path"
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { ioFailed } from "../../contract/mod.ts"
 import { deletePath, MINUTE_MS, sumOf } from "../../platform/mod.ts"
-import type { LocalDatabases } from "../../store/mod.ts"
 import { findAll, findColumn, jsonList, Num, type RowOf, Text } from "../../store/mod.ts"
 import type { TableName } from "../convert/rows.ts"
 import type { CorpusFault } from "../errors.ts"
-import { type Connection, connectForUpkeep, type DuckDb, parquetFiles, sqlText } from "../sql/duckdb.ts"
-import { readCatalog } from "../storage/queries.ts"
+import { type Connection, connectForUpkeep, parquetFiles, sqlText } from "../sql/duckdb.ts"
 import { segmentFolder } from "./catalog-version.ts"
 import { addSegments } from "./committing/commit.ts"
-import { Corpus, reserveJobs } from "./corpus.ts"
+import { Corpus, readCatalog, reserveJobs, writeCatalog } from "./corpus.ts"
 import { SEGMENTS_FOLDER, segmentOfFile, segmentPath, tablesIn } from "./job.ts"
 import { changedFiles, ListedSegment, refuseDamaged } from "./recovery/damage.ts"
 import { saveSpare } from "./recovery/spare-catalog.ts"
@@ -43,21 +39,18 @@ const rewrites = (segments: ReadonlyArray<SegmentUse>, erasing: boolean): Readon
   return [...(merged.length > 0 ? [merged] : []), ...alone.map((segment) => [segment])]
 }
 
-export type Tidying = Corpus | FileSystem | Path | DuckDb | Transcripts | LocalDatabases
-
 /** Writes each table of a new segment from a query, durably. The catalog does not list it yet. */
 export const writeSegment = Effect.fnUntraced(function* (
   connection: Connection,
   name: string,
   selects: ReadonlyArray<readonly [TableName, string]>,
 ) {
-  const { root } = yield* Corpus
+  const { pathOf } = yield* Corpus
   const fs = yield* FileSystem
-  const { join } = yield* Path
   const checksums: Partial<Record<TableName, string>> = {}
   let bytes = 0
   for (const [table, select] of selects) {
-    const target = join(root, segmentPath(name, table))
+    const target = pathOf(segmentPath(name, table))
     yield* connection.run(
       `copy (${select}) to ${sqlText(target)} (format parquet, row_group_size 4096, use_tmp_file false)`,
     )
@@ -72,48 +65,43 @@ export const writeSegment = Effect.fnUntraced(function* (
     )
   }
   // The new names must be on disk before the catalog points at them. Windows cannot flush a folder.
-  yield* Effect.ignore(Effect.flatMap(fs.open(join(root, SEGMENTS_FOLDER)), (folder) => folder.sync))
+  yield* Effect.ignore(Effect.flatMap(fs.open(pathOf(SEGMENTS_FOLDER)), (folder) => folder.sync))
   return { checksums, bytes }
 })
 
 /** Writes the rows that count, of these segments' listed tables, as one new segment. */
-export const rewrite = (group: ReadonlyArray<SegmentUse>): Effect.Effect<void, CorpusFault, Tidying> =>
-  Effect.gen(function* () {
-    const { root, catalog } = yield* Corpus
-    const { join } = yield* Path
-    const names = group.map(({ name }) => name)
-    const pieces = yield* readCatalog(
-      (sql) => findColumn(Num)`select id from pieces where segment in ${jsonList(sql, names)}`,
-    )
+export const rewrite = Effect.fnUntraced(function* (group: ReadonlyArray<SegmentUse>) {
+  const { pathOf } = yield* Corpus
+  const names = group.map(({ name }) => name)
+  const pieces = yield* readCatalog(
+    (sql) => findColumn(Num)`select id from pieces where segment in ${jsonList(sql, names)}`,
+  )
 
-    const name = `${yield* reserveJobs(1)}-0`
-    const tables = tablesIn(group.map((segment) => segment.tables).join())
-    const connection = yield* connectForUpkeep
-    const selects = tables.map((table) => {
-      const inputs = group.filter((each) => tablesIn(each.tables).includes(table))
-      const files = parquetFiles(inputs.map((each) => join(root, segmentPath(each.name, table))))
-      return [table, `select * from ${files} where piece in (select unnest([${pieces.join()}]))`] as const
-    })
-    const { checksums, bytes } = yield* writeSegment(connection, name, selects)
+  const name = `${yield* reserveJobs(1)}-0`
+  const tables = tablesIn(group.map((segment) => segment.tables).join())
+  const connection = yield* connectForUpkeep
+  const selects = tables.map((table) => {
+    const inputs = group.filter((each) => tablesIn(each.tables).includes(table))
+    const files = parquetFiles(inputs.map((each) => pathOf(segmentPath(each.name, table))))
+    return [table, `select * from ${files} where piece in (select unnest([${pieces.join()}]))`] as const
+  })
+  const { checksums, bytes } = yield* writeSegment(connection, name, selects)
 
-    const source_bytes = sumOf(group, ({ live_bytes }) => live_bytes)
-    yield* catalog.write(
-      Effect.gen(function* () {
-        const sql = yield* SqlClient
-        yield* addSegments([{ name, tables, checksums, bytes, pieces: pieces.length, source_bytes }])
-        yield* sql`update pieces set segment = ${name} where segment in ${jsonList(sql, names)}`
-      }),
-    )
-  }).pipe(Effect.scoped)
+  const source_bytes = sumOf(group, ({ live_bytes }) => live_bytes)
+  yield* writeCatalog(
+    Effect.fnUntraced(function* (sql) {
+      yield* addSegments([{ name, tables, checksums, bytes, pieces: pieces.length, source_bytes }])
+      yield* sql`update pieces set segment = ${name} where segment in ${jsonList(sql, names)}`
+    }),
+  )
+}, Effect.scoped)
 
 /** Deletes the Parquet files that the catalog does not list: replaced ones, and any that a killed pass left. */
-const sweep = Effect.fnUntraced(function* (graceMs: number): Effect.fn.Return<void, CorpusFault, Tidying> {
-  const { root, catalog } = yield* Corpus
-  const { join } = yield* Path
+const sweep = Effect.fnUntraced(function* (graceMs: number) {
+  const { root, pathOf } = yield* Corpus
   const now = yield* Clock.currentTimeMillis
-  const listed = yield* catalog.write(
-    Effect.gen(function* () {
-      const sql = yield* SqlClient
+  const listed = yield* writeCatalog(
+    Effect.fnUntraced(function* (sql) {
       yield* sql`
         update segments set retired_at = ${now}
         where retired_at is null and not exists (select 1 from pieces where segment = name)`
@@ -127,26 +115,22 @@ const sweep = Effect.fnUntraced(function* (graceMs: number): Effect.fn.Return<vo
   })
   // The spare must agree that they are not needed, and must not go on naming them.
   if (unlisted.length > 0) yield* saveSpare
-  for (const file of unlisted) yield* deletePath(join(root, SEGMENTS_FOLDER, file))
+  for (const file of unlisted) yield* deletePath(pathOf(SEGMENTS_FOLDER, file))
 })
 
-export const segmentsInUse: Effect.Effect<ReadonlyArray<SegmentUse>, CorpusFault, Corpus> = readCatalog(
-  () => findAll(SegmentUse)`
+export const segmentsInUse: Effect.Effect<ReadonlyArray<SegmentUse>, CorpusFault, Corpus> = readCatalog(findAll(
+  SegmentUse,
+)`
     select name, tables, checksums, is_summed_late, segments.bytes, segments.pieces, source_bytes,
       count(*) as live_pieces, sum(pieces.bytes) as live_bytes
-    from segments join pieces on segment = name group by name`,
-)
+    from segments join pieces on segment = name group by name`)
 
 /** Keeps the Parquet files few and full. The caller holds the writer's lock. */
-export const tidySegments = Effect.fnUntraced(function* ({
-  erasing,
-}: {
-  readonly erasing: boolean
-}): Effect.fn.Return<void, CorpusFault, Tidying> {
+export const tidySegments = Effect.fnUntraced(function* ({ erasing }: { readonly erasing: boolean }) {
   const corpus = yield* Corpus
   const segments = yield* segmentsInUse
   // A rewrite would give a changed byte a new checksum.
-  const damaged = yield* changedFiles(corpus.root, rewrites(segments, erasing).flat())
+  const damaged = yield* changedFiles(corpus, rewrites(segments, erasing).flat())
   const sound = segments.filter(({ name }) => !damaged.some(({ segment }) => segment === name))
   for (const group of rewrites(sound, erasing)) yield* rewrite(group)
   yield* sweep(erasing ? 0 : GRACE_MS)

@@ -5,9 +5,8 @@ import * as Effect from "effect/Effect"
 import { Feedback } from "../../contract/mod.ts"
 import { namesInFolder } from "../../platform/mod.ts"
 import { SET_ASIDE, sweepStaging } from "../../project/mod.ts"
-import { readCatalog } from "../storage/queries.ts"
 import { endedBefore } from "../storage/sessions.ts"
-import { Corpus, holdLock, inCorpus, WRITER_LOCK } from "./corpus.ts"
+import { Corpus, holdLock, inCorpus, readCatalog, WRITER_LOCK } from "./corpus.ts"
 import { finishErasing, removeSessions } from "./forgetting/erasure.ts"
 
 /** The folders of the corpora that restores have moved out of this one's place. */
@@ -26,7 +25,7 @@ export const expireSetAside = Effect.fnUntraced(function* (keepSince: number) {
   const { warn } = yield* Feedback
   const expire = Effect.gen(function* () {
     yield* holdLock(WRITER_LOCK)
-    const ids = yield* readCatalog(() => endedBefore(keepSince))
+    const ids = yield* readCatalog(endedBefore(keepSince))
     if (ids.length > 0) yield* removeSessions(ids, "expired")
     yield* finishErasing
   })

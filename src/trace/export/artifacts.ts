@@ -2,7 +2,7 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { type IoFailed, ioFailed, type Redactor } from "../../contract/mod.ts"
+import { ioFailed } from "../../contract/mod.ts"
 import {
   escapeControls,
   isoTime,
@@ -15,7 +15,6 @@ import {
   Strings,
   writeAtomically,
 } from "../../platform/mod.ts"
-import type { Ids } from "../../store/mod.ts"
 import { agentNamed } from "../agents/mod.ts"
 import type { WholeSession } from "./session.ts"
 
@@ -95,7 +94,7 @@ export const writeArtifacts = Effect.fnUntraced(function* (
   trajectoryPath: string,
   trajectory: unknown,
   session: WholeSession,
-): Effect.fn.Return<ReadonlyArray<string>, IoFailed, FileSystem | Path | Ids | Redactor> {
+) {
   const fs = yield* FileSystem
   const { dirname, join } = yield* Path
   const redact = yield* loadRedact

@@ -14,9 +14,9 @@ import {
 } from "../../store/mod.ts"
 import { type Facts, noFacts } from "../convert/facts.ts"
 import type { CallRow, EdgeRow, EventRow, ResultRow } from "../convert/rows.ts"
+import { readCatalog } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
 import { openViews, type Querying } from "../sql/views.ts"
-import { readCatalog } from "../storage/queries.ts"
 import type { SessionRecord } from "../storage/sessions.ts"
 import { type From, type PlacedStep, type WholeSession, withTools } from "./session.ts"
 import type { BilledResponse } from "./step.ts"
@@ -43,7 +43,7 @@ export const storedSession = (
       sources,
       first,
       kin,
-    } = yield* readCatalog(() =>
+    } = yield* readCatalog(
       Effect.all({
         facts: findValue(json(trusted<Facts>()))`select facts from sessions where id = ${id}`,
         sources: findAll(Source)`select * from sources where session_id = ${id}`,

@@ -1,5 +1,4 @@
 import { FileSystem } from "@effect/platform/FileSystem"
-import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
@@ -35,7 +34,7 @@ export const cronInstall = operation({
   render: (output) => output.crontab,
 })
 
-const logFile = Effect.map(Effect.all([Corpus, Path]), ([{ root }, { join }]) => join(root, "cron.log"))
+const logFile = Effect.map(Corpus, ({ pathOf }) => pathOf("cron.log"))
 
 const readLog = Effect.gen(function* () {
   const text = yield* textOfFile(yield* logFile)

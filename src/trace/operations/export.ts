@@ -31,7 +31,7 @@ import {
 } from "../../platform/mod.ts"
 import { findAll, Text } from "../../store/mod.ts"
 import { readTrajectory } from "../atif/file.ts"
-import { Corpus } from "../corpus/corpus.ts"
+import { Corpus, readCatalog } from "../corpus/corpus.ts"
 import { namedFiles } from "../corpus/planning/named-files.ts"
 import { corpusErrors, EmptySession, InvalidTrajectory, sessionErrors, UnknownFormat } from "../errors.ts"
 import { LossReport, lossReportOf, writeArtifacts } from "../export/artifacts.ts"
@@ -40,7 +40,6 @@ import { fileSession } from "../export/file-session.ts"
 import { markdownOf } from "../export/markdown.ts"
 import { storedSession } from "../export/stored-session.ts"
 import { trajectoryOf } from "../export/trajectory.ts"
-import { readCatalog } from "../storage/queries.ts"
 import { findSession } from "../storage/sessions.ts"
 import { summarise } from "../usage/session-summaries.ts"
 import { answering, rawField, rawIf, readableAgent, readerFields, sessionField } from "./shared.ts"
@@ -132,10 +131,8 @@ const copyBlobs = Effect.fnUntraced(function* (session: string, folder: string, 
   const { root } = yield* Corpus
   const fs = yield* FileSystem
   const { join, dirname, basename } = yield* Path
-  const blobs = yield* readCatalog(
-    () => findAll({ path: Text, role: Text, name: Text })`
-        select distinct blobs.path, role, name from sources join blobs on source_id = id where session_id = ${session}`,
-  )
+  const blobs = yield* readCatalog(findAll({ path: Text, role: Text, name: Text })`
+        select distinct blobs.path, role, name from sources join blobs on source_id = id where session_id = ${session}`)
   for (const { path, role, name } of blobs) {
     const target = join(folder, role === "tool-output" ? join("tool-results", basename(name)) : path)
     const copy = Effect.gen(function* () {

@@ -1,13 +1,11 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { BadUsage, command, isStale, notReadField, operation, optional, wholeNumber } from "../../contract/mod.ts"
+import { command, isStale, notReadField, operation, optional, wholeNumber } from "../../contract/mod.ts"
 import { columns, counted, sumOf } from "../../platform/mod.ts"
-import { projectErrors } from "../../project/mod.ts"
 import { FailureGroup, failureGroups } from "../analysis/failure-groups.ts"
-import { corpusErrors } from "../errors.ts"
 import { shortId } from "../storage/sessions.ts"
 import { nothingFound, tableOf } from "../text/reports.ts"
-import { answering, corpusFlag, filterFields, filtersOf } from "./shared.ts"
+import { answering, corpusFlag, filterErrors, filterFields, filtersOf } from "./shared.ts"
 
 export const traceFailures = operation({
   path: "trace failures",
@@ -25,7 +23,7 @@ export const traceFailures = operation({
     failed_calls: Schema.Number,
     ...notReadField,
   }),
-  errors: [...corpusErrors, BadUsage, ...projectErrors],
+  errors: filterErrors,
   run: (input) =>
     Effect.gen(function* () {
       const { selection, span } = yield* filtersOf(input)

@@ -25,13 +25,12 @@ import {
   unique,
   wrap,
 } from "../../platform/mod.ts"
-import { projectErrors } from "../../project/mod.ts"
-import { Corpus, holdLock, inCorpus, WRITER_LOCK } from "../corpus/corpus.ts"
+import { holdLock, inCorpus, readCatalog, WRITER_LOCK } from "../corpus/corpus.ts"
 import { finishErasing } from "../corpus/forgetting/erasure.ts"
 import { forgetSessions, forgottenWithoutMarks, originalsOf, type Why } from "../corpus/forgetting/forget.ts"
 import { materialize } from "../corpus/materialize.ts"
 import { setAsideCorpora } from "../corpus/set-aside.ts"
-import { corpusErrors, NotForgotten, SessionNotFound, sessionErrors } from "../errors.ts"
+import { NotForgotten, SessionNotFound, sessionErrors } from "../errors.ts"
 import { SessionLessons } from "../needs.ts"
 import { settlePlaces } from "../places/settle.ts"
 import { noteFolders, startedWithin } from "../places/within.ts"
@@ -39,7 +38,7 @@ import { withdraw } from "../publish/withdrawal.ts"
 import { loadForgotten } from "../storage/known.ts"
 import type { Selection } from "../storage/selection.ts"
 import { listSessions, matchId, storedIds } from "../storage/sessions.ts"
-import { agentField, answering, corpusFlag, filtersOf, flagsOf, readerFields } from "./shared.ts"
+import { agentField, answering, corpusFlag, filterErrors, filtersOf, flagsOf, readerFields } from "./shared.ts"
 
 const MOST_NAMED = 10
 
@@ -60,12 +59,11 @@ const chosenBy = Effect.fnUntraced(function* ({ selection, cutoff, folder }: Cho
 })
 
 /** The folder in full. Its repository may be new to Orlop, and be that of sessions which had none so far. */
-const placedFolder = (typed: string) =>
-  Effect.gen(function* () {
-    const folder = isAbsoluteFolder(typed) ? typed : yield* resolvePath(typed)
-    yield* holdLock(WRITER_LOCK)
-    return yield* Effect.as(Effect.zipRight(noteFolders([folder]), settlePlaces), folder)
-  }).pipe(Effect.scoped)
+const placedFolder = Effect.fnUntraced(function* (typed: string) {
+  const folder = isAbsoluteFolder(typed) ? typed : yield* resolvePath(typed)
+  yield* holdLock(WRITER_LOCK)
+  return yield* Effect.as(Effect.zipRight(noteFolders([folder]), settlePlaces), folder)
+}, Effect.scoped)
 
 /** What it gives in each of the corpora that can be read. */
 const inEach = <A, E, R>(roots: ReadonlyArray<string>, read: Effect.Effect<ReadonlyArray<A>, E, R>) =>
@@ -126,7 +124,7 @@ export const traceForget = operation({
     missed: Strings,
     ...notReadField,
   }),
-  errors: [...corpusErrors, BadUsage, NotForgotten, ...sessionErrors, ...projectErrors],
+  errors: [...filterErrors, NotForgotten, ...sessionErrors],
   run: ({ sessions, folder, before, agent, force, message, corpus_root, refresh }) =>
     Effect.gen(function* () {
       const { selection } = yield* filtersOf({ agent })
@@ -140,7 +138,7 @@ export const traceForget = operation({
         before === undefined ? undefined : (yield* parseTime(before, { now: yield* Clock.currentTimeMillis })).start
       const copies = yield* setAsideCorpora
       const stored = unique([...(yield* storedIds), ...(yield* inEach(copies, storedIds))])
-      const forgotten = yield* (yield* Corpus).catalog.read(loadForgotten)
+      const forgotten = yield* readCatalog(loadForgotten)
       // One that is forgotten may be named again, to reach what was out of reach then.
       const idOf = (typed: string) => {
         const found = matchId(typed, stored)

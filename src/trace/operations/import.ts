@@ -6,7 +6,7 @@ import { findColumn, jsonList, Text } from "../../store/mod.ts"
 import { agentNamed, NOT_READ } from "../agents/mod.ts"
 import { readTrajectory } from "../atif/file.ts"
 import type { Trajectory } from "../atif/schema.ts"
-import { Corpus, holdLock, WRITER_LOCK } from "../corpus/corpus.ts"
+import { holdLock, readCatalog, WRITER_LOCK } from "../corpus/corpus.ts"
 import { finishErasing } from "../corpus/forgetting/erasure.ts"
 import type { SourceFile } from "../corpus/job.ts"
 import { Stored, storeSessions } from "../corpus/materialize.ts"
@@ -15,7 +15,6 @@ import { bySession, planPass } from "../corpus/planning/plan.ts"
 import { saveSpareIfBehind } from "../corpus/recovery/spare-catalog.ts"
 import { corpusErrors, InvalidTrajectory, UnknownFormat } from "../errors.ts"
 import { loadForgotten } from "../storage/known.ts"
-import { readCatalog } from "../storage/queries.ts"
 import { listSessions, shortId } from "../storage/sessions.ts"
 import { troubleLines } from "../text/reports.ts"
 import { corpusField, corpusFlag, inAskedCorpus, readableAgent } from "./shared.ts"
@@ -119,7 +118,7 @@ export const traceImport = operation({
       const files = [...new Map(found.map((file) => [file.key, { ...file, isImported: !file.thread }])).values()]
       yield* holdLock(WRITER_LOCK)
       const held = yield* heldNatively(files.filter((file) => file.agent === "atif").map(({ session }) => session))
-      const erased = input.forgotten ? new Set<string>() : yield* (yield* Corpus).catalog.read(loadForgotten)
+      const erased = input.forgotten ? new Set<string>() : yield* readCatalog(loadForgotten)
       const forgotten = unique(files.flatMap(({ session }) => (erased.has(session) ? session : [])))
       const sessions = bySession(
         files.filter(({ agent, session }) => !erased.has(session) && (agent !== "atif" || !held.includes(session))),

@@ -1,24 +1,13 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import {
-  BadUsage,
-  command,
-  isStale,
-  notReadField,
-  operation,
-  optional,
-  wholeNumber,
-  withDefault,
-} from "../../contract/mod.ts"
+import { command, isStale, notReadField, operation, optional, wholeNumber, withDefault } from "../../contract/mod.ts"
 import { costLegend, costText } from "../../model/mod.ts"
 import { columns, grouped, localTime } from "../../platform/mod.ts"
-import { projectErrors } from "../../project/mod.ts"
-import { corpusErrors } from "../errors.ts"
 import { listSessions, shortId } from "../storage/sessions.ts"
 import { nothingFound, recordedColumn, tableOf } from "../text/reports.ts"
 import { costliestFirst } from "../usage/report.ts"
 import { folderName, SessionSummary, summarise } from "../usage/session-summaries.ts"
-import { answering, corpusFlag, filterFields, filtersOf } from "./shared.ts"
+import { answering, corpusFlag, filterErrors, filterFields, filtersOf } from "./shared.ts"
 
 export const traceList = operation({
   path: "trace list",
@@ -32,7 +21,7 @@ export const traceList = operation({
   }),
   cli: { textDefaults: { limit: 20 }, negatable: ["refresh"] },
   output: Schema.Struct({ sessions: Schema.Array(SessionSummary), total: Schema.Number, ...notReadField }),
-  errors: [...corpusErrors, BadUsage, ...projectErrors],
+  errors: filterErrors,
   run: (input) =>
     Effect.gen(function* () {
       const { selection, span } = yield* filtersOf(input)

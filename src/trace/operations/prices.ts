@@ -1,13 +1,11 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { BadUsage, command, isStale, notReadField, operation, toggle } from "../../contract/mod.ts"
+import { command, isStale, notReadField, operation, toggle } from "../../contract/mod.ts"
 import { InvalidPriceTable, nameOnTier, PriceSource, Prices, PriceTableUnavailable } from "../../model/mod.ts"
 import { columns, groupBy, grouped, StringOrNull, type Style, wrap } from "../../platform/mod.ts"
-import { projectErrors } from "../../project/mod.ts"
-import { corpusErrors } from "../errors.ts"
 import { tableOf } from "../text/reports.ts"
 import { RateInUse, ratesInUse } from "../usage/rates-in-use.ts"
-import { answering, corpusFlag, filterFields, filtersOf } from "./shared.ts"
+import { answering, corpusFlag, filterErrors, filterFields, filtersOf } from "./shared.ts"
 
 const RATES = ["input", "output", "cache_read", "cache_write", "cache_write_1h"] as const
 
@@ -73,7 +71,7 @@ export const tracePrices = operation({
     damaged: StringOrNull,
     ...notReadField,
   }),
-  errors: [...corpusErrors, BadUsage, PriceTableUnavailable, InvalidPriceTable, ...projectErrors],
+  errors: [...filterErrors, PriceTableUnavailable, InvalidPriceTable],
   run: (input) =>
     Effect.gen(function* () {
       const filters = yield* filtersOf(input)

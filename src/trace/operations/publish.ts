@@ -1,13 +1,12 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { BadUsage, command, isStale, NonBlank, notReadField, operation, required, toggle } from "../../contract/mod.ts"
+import { command, isStale, NonBlank, notReadField, operation, required, toggle } from "../../contract/mod.ts"
 import { counted, resolvePath, StringOrNull, Strings } from "../../platform/mod.ts"
-import { projectErrors } from "../../project/mod.ts"
 import { Corpus } from "../corpus/corpus.ts"
 import { corpusErrors, NothingToPublish, queryErrors, trinoErrors } from "../errors.ts"
 import { SessionsLost } from "../publish/reading.ts"
 import { notePublished } from "../publish/withdrawal.ts"
-import { agentField, answering, filtersOf, readerFields } from "./shared.ts"
+import { agentField, answering, filterErrors, filtersOf, readerFields } from "./shared.ts"
 
 const isUrl = (text: string): boolean => /^[a-z][a-z\d]+:\/\//i.test(text)
 
@@ -40,7 +39,7 @@ export const tracePublish = operation({
     days_written: Schema.Int,
     ...notReadField,
   }),
-  errors: [...corpusErrors, BadUsage, NothingToPublish, SessionsLost, ...projectErrors],
+  errors: [...filterErrors, NothingToPublish, SessionsLost],
   run: ({ dir, agent, ...input }) =>
     Effect.gen(function* () {
       if (!(yield* Corpus).exists)

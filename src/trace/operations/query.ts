@@ -12,12 +12,12 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { asText, columns, counted, fileErrors, readUserText, Strings, withoutSecrets } from "../../platform/mod.ts"
-import { Caller, projectErrors } from "../../project/mod.ts"
-import { corpusErrors, queryErrors, trinoErrors } from "../errors.ts"
+import { Caller } from "../../project/mod.ts"
+import { queryErrors, trinoErrors } from "../errors.ts"
 import { userQuery } from "../sql/user-query.ts"
 import { selectedIds } from "../storage/sessions.ts"
 import { Examples, exampleFilters, examplesFor, examplesTable, examplesText } from "./schema.ts"
-import { agentField, answering, filtersOf, rawField, readerFields } from "./shared.ts"
+import { agentField, answering, filterErrors, filtersOf, rawField, readerFields } from "./shared.ts"
 
 const Answer = Schema.Struct({
   columns: Strings,
@@ -44,7 +44,7 @@ export const traceQuery = operationWithLocalStep({
   input: Schema.Struct(queryFields),
   cli: { positionals: ["sql"], negatable: ["refresh"] },
   output: Schema.Union(Answer, Examples),
-  errors: [...corpusErrors, BadUsage, ...queryErrors, ...trinoErrors, ...fileErrors, ...projectErrors],
+  errors: [...filterErrors, ...queryErrors, ...trinoErrors, ...fileErrors],
   unredacted: { rows: "the query's own process has redacted them, and Trino's are redacted as they arrive" },
   // Trino is asked from here, so that a server never lends its own access to a caller.
   local: {

@@ -1,7 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
-  BadUsage,
   command,
   Feedback,
   isStale,
@@ -15,13 +14,12 @@ import {
 } from "../../contract/mod.ts"
 import { modelErrors } from "../../model/mod.ts"
 import { grouped, localTime, wrap } from "../../platform/mod.ts"
-import { projectErrors } from "../../project/mod.ts"
-import { corpusErrors, EmbeddingMismatch, NoEmbeddings, sessionErrors } from "../errors.ts"
+import { EmbeddingMismatch, NoEmbeddings, sessionErrors } from "../errors.ts"
 import { Hit } from "../search/hits.ts"
 import { MATCH_MODES, searchCorpus } from "../search/search.ts"
 import { findSession, selectedIds, shortId } from "../storage/sessions.ts"
 import { nothingFound, tableOf } from "../text/reports.ts"
-import { answering, corpusFlag, filterFields, filtersOf, onCorpus, rawField, rawIf } from "./shared.ts"
+import { answering, corpusFlag, filterErrors, filterFields, filtersOf, onCorpus, rawField, rawIf } from "./shared.ts"
 
 const MOST_CHARACTERS = 4000
 
@@ -54,15 +52,7 @@ export const traceSearch = operation({
     warning: Schema.optional(Schema.String),
     ...notReadField,
   }),
-  errors: [
-    ...corpusErrors,
-    ...modelErrors,
-    BadUsage,
-    NoEmbeddings,
-    EmbeddingMismatch,
-    ...sessionErrors,
-    ...projectErrors,
-  ],
+  errors: [...filterErrors, ...modelErrors, NoEmbeddings, EmbeddingMismatch, ...sessionErrors],
   run: (input) =>
     Effect.gen(function* () {
       const { span, ...filters } = yield* filtersOf(input)

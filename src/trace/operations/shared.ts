@@ -19,14 +19,13 @@ import {
   toggle,
   withDefault,
 } from "../../contract/mod.ts"
-import { parseRange, parseZone, type Span, type Zone } from "../../platform/mod.ts"
-import type { Caller, ProjectError, Projects } from "../../project/mod.ts"
+import { parseRange, parseZone } from "../../platform/mod.ts"
+import { projectErrors } from "../../project/mod.ts"
 import { findColumn, Text } from "../../store/mod.ts"
 import { agentName, agents } from "../agents/mod.ts"
-import { type Corpus, inCorpus } from "../corpus/corpus.ts"
+import { inCorpus, readCatalog } from "../corpus/corpus.ts"
 import { inFreshCorpus, type Refreshing } from "../corpus/freshness.ts"
-import type { CorpusFault } from "../errors.ts"
-import { readCatalog } from "../storage/queries.ts"
+import { corpusErrors } from "../errors.ts"
 import { askedPlaces, type Selection } from "../storage/selection.ts"
 
 export const rawField = { raw: marked("secrets", toggle("leave secrets in")) }
@@ -52,6 +51,9 @@ const timeFields = {
 }
 
 export const filterFields = { ...agentField, ...timeFields, ...readerFields }
+
+/** What an operation that calls `filtersOf` can fail with. */
+export const filterErrors = [...corpusErrors, BadUsage, ...projectErrors] as const
 
 export const ceilingField = {
   max_cost_usd: optional(
@@ -126,16 +128,10 @@ export const readableAgent = (typed: string | undefined): Effect.Effect<string |
 /** As `readableAgent`, or one whose trajectories were imported. */
 const storedAgent = Effect.fnUntraced(function* (typed: string) {
   if (agents.some(({ name }) => name === agentName(typed))) return agentName(typed)
-  const stored = yield* readCatalog(() => findColumn(Text)`select distinct agent from sessions`)
+  const stored = yield* readCatalog(findColumn(Text)`select distinct agent from sessions`)
   const known = [...new Set([...agents.map(({ name }) => name), ...stored])]
   return known.includes(agentName(typed)) ? agentName(typed) : yield* unknownAgent(typed, known)
 })
-
-interface Filters {
-  readonly selection: Selection
-  readonly span: Span | undefined
-  readonly zone: Zone
-}
 
 /** What `--agent`, `--project`, `--since`, `--until` and `--timezone` ask for. */
 export const filtersOf = Effect.fnUntraced(function* (input: {
@@ -143,10 +139,11 @@ export const filtersOf = Effect.fnUntraced(function* (input: {
   readonly since?: string
   readonly until?: string
   readonly timezone?: string
-}): Effect.fn.Return<Filters, BadUsage | ProjectError | CorpusFault, Corpus | Projects | Caller> {
+}) {
   const zone = yield* parseZone(input.timezone)
   const now = yield* Clock.currentTimeMillis
   const span = (input.since ?? input.until) === undefined ? undefined : yield* parseRange(input, { now, zone })
   const agent = input.agent === undefined ? undefined : yield* storedAgent(input.agent)
-  return { selection: { agent, places: yield* askedPlaces }, span, zone }
+  const selection: Selection = { agent, places: yield* askedPlaces }
+  return { selection, span, zone }
 })

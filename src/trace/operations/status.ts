@@ -15,7 +15,7 @@ import {
   sumOf,
 } from "../../platform/mod.ts"
 import { findAll, Num, NumOrNull } from "../../store/mod.ts"
-import { Corpus } from "../corpus/corpus.ts"
+import { Corpus, readCatalog } from "../corpus/corpus.ts"
 import { BadLineAt, SearchedFolder, Skipped, UnreadableFile } from "../corpus/materialize.ts"
 import { planPass, workIn } from "../corpus/planning/plan.ts"
 import { corpusErrors } from "../errors.ts"
@@ -90,10 +90,10 @@ export const traceStatus = operation({
   errors: [...corpusErrors, BadUsage],
   run: ({ corpus_root, source_root, quiesce_seconds, ...input }) =>
     Effect.gen(function* () {
-      const { root, catalog } = yield* Corpus
+      const { root } = yield* Corpus
       const agent = yield* readableAgent(input.agent)
       const plan = yield* planPass({ agent, sourceRoot: source_root, quiesceSeconds: quiesce_seconds })
-      const { materialized_at, ...stored } = yield* catalog.read(storedFigures(agent))
+      const { materialized_at, ...stored } = yield* readCatalog(storedFigures(agent))
       const now = yield* Clock.currentTimeMillis
       return {
         corpus_root: root,

@@ -17,7 +17,7 @@ import {
   StringOrNull,
   textOf,
 } from "../../platform/mod.ts"
-import { Corpus } from "../corpus/corpus.ts"
+import { readCatalog } from "../corpus/corpus.ts"
 import { corpusErrors } from "../errors.ts"
 import { BLOCK_MS, blockKey, periodKey } from "../rules/periods.ts"
 import { totalOf } from "../rules/sums.ts"
@@ -59,13 +59,12 @@ export const traceStatusline = operation({
   run: (input) =>
     Effect.gen(function* () {
       const { session_id, model } = yield* harnessInput
-      const { catalog } = yield* Corpus
       const prices = yield* loadPrices
       const now = yield* Clock.currentTimeMillis
       const session = textOf(session_id)
       const span = { start: now - HISTORY_MS - (now % SLOT_MS), end: now - (now % SLOT_MS) + SLOT_MS }
       const slicesOf = (selection: Selection, span?: Span) =>
-        catalog.read(usageSlices({ selection, span, perSession: false, prices }))
+        readCatalog(usageSlices({ selection, span, perSession: false, prices }))
       const recent = yield* slicesOf({}, span)
       const own = session && (yield* slicesOf({ sessions: [session] }))
       // The window is a limit of Claude's plans, so only its use counts.

@@ -1,18 +1,16 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
-import { BadUsage, command, isStale, notReadField, operation, optional, withDefault } from "../../contract/mod.ts"
+import { command, isStale, notReadField, operation, optional, withDefault } from "../../contract/mod.ts"
 import { costText, PriceGaps, priceGapLines, Totals } from "../../model/mod.ts"
 import { columns, grouped, isoTime, minuteIn, parseZone, StringOrNull } from "../../platform/mod.ts"
-import { projectErrors } from "../../project/mod.ts"
 import { Freshness } from "../corpus/freshness.ts"
-import { corpusErrors } from "../errors.ts"
 import { Stints } from "../needs.ts"
 import { lastMaterialized, shortId } from "../storage/sessions.ts"
 import { nothingFound, recordedColumn, tableOf } from "../text/reports.ts"
 import { GROUPINGS, SPLITS, SplitRow, usageReport } from "../usage/report.ts"
 import { usageByTask } from "../usage/tasks.ts"
-import { answering, corpusFlag, filterFields, filtersOf } from "./shared.ts"
+import { answering, corpusFlag, filterErrors, filterFields, filtersOf } from "./shared.ts"
 
 const FIGURES = ["input", "output", "cache_creation", "cache_read", "cost_usd"] as const
 
@@ -36,7 +34,7 @@ export const traceUsage = operation({
     as_of: StringOrNull,
     ...notReadField,
   }),
-  errors: [...corpusErrors, BadUsage, ...projectErrors],
+  errors: filterErrors,
   run: (input) =>
     Effect.gen(function* () {
       const filters = { split: input.split, ...(yield* filtersOf(input)) }

@@ -1,6 +1,5 @@
 // Gathers, from this machine, what is known of the folders that repositories have had.
 
-import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -12,8 +11,6 @@ import { isTrunk, lastName, originOf, rootOf, workspacesFolderOf } from "../rule
 import type { Stray } from "../rules/places/strays.ts"
 import { type GitRecords, readGitRecords } from "./git-records.ts"
 
-type Looking<A> = Effect.Effect<A, never, FileSystem | Path | Machine>
-
 /** Projects only add evidence, so a store that is out of reach does not stop transcripts from being read. */
 export const localLinks: Effect.Effect<ReadonlyArray<Link>, never, Projects | Store> = onOwnStore(
   Effect.flatMap(Projects, ({ registry }) =>
@@ -21,47 +18,45 @@ export const localLinks: Effect.Effect<ReadonlyArray<Link>, never, Projects | St
   ),
 )
 
-export const isOnDisk = (path: string): Effect.Effect<boolean, never, FileSystem | Path> =>
+export const isOnDisk = (path: string) =>
   Effect.flatMap(Path, ({ isAbsolute }) => (isAbsolute(path) ? exists(path) : Effect.succeed(false)))
 
 /** The repository that a path leads into, whether or not its end exists. */
-export const repositoryAbove = (folder: string): Looking<Checkout | undefined> =>
-  Effect.gen(function* () {
-    return (yield* Path).isAbsolute(folder) ? Option.getOrUndefined(yield* findRepository(folder)) : undefined
-  })
+export const repositoryAbove = Effect.fnUntraced(function* (folder: string) {
+  return (yield* Path).isAbsolute(folder) ? Option.getOrUndefined(yield* findRepository(folder)) : undefined
+})
 
 /** `seen` are the folders that sessions are known to have been in a repository in. */
-export const gatherEvidence = (
+export const gatherEvidence = Effect.fnUntraced(function* (
   strays: ReadonlyArray<Stray>,
   seen: ReadonlyArray<Checkout>,
   links: ReadonlyArray<Link>,
-): Looking<Evidence> =>
-  Effect.gen(function* () {
-    const { userHome } = yield* Machine
-    const checkouts: Array<Checkout> = [...seen, ...(yield* notedCheckouts)]
-    for (const { git_dir, remote } of links)
-      if (git_dir !== null && (yield* isOnDisk(git_dir))) checkouts.push({ root: rootOf(git_dir), git_dir, remote })
-    for (const origin of unique(strays.flatMap(({ folder }) => originOf(folder, userHome) ?? []))) {
-      const found = yield* repositoryAbove(origin)
-      if (found) checkouts.push(found)
-    }
-    for (const root of unique(strays.flatMap(({ folder }) => workspacesFolderOf(folder) ?? []))) {
-      // Any one of a project's repositories keeps the session in that project.
-      const link = links.find(({ project_id, git_dir }) => project_id === lastName(root) && git_dir !== null)
-      if (link?.git_dir) checkouts.push({ root, git_dir: link.git_dir, remote: link.remote })
-    }
+) {
+  const { userHome } = yield* Machine
+  const checkouts: Array<Checkout> = [...seen, ...(yield* notedCheckouts)]
+  for (const { git_dir, remote } of links)
+    if (git_dir !== null && (yield* isOnDisk(git_dir))) checkouts.push({ root: rootOf(git_dir), git_dir, remote })
+  for (const origin of unique(strays.flatMap(({ folder }) => originOf(folder, userHome) ?? []))) {
+    const found = yield* repositoryAbove(origin)
+    if (found) checkouts.push(found)
+  }
+  for (const root of unique(strays.flatMap(({ folder }) => workspacesFolderOf(folder) ?? []))) {
+    // Any one of a project's repositories keeps the session in that project.
+    const link = links.find(({ project_id, git_dir }) => project_id === lastName(root) && git_dir !== null)
+    if (link?.git_dir) checkouts.push({ root, git_dir: link.git_dir, remote: link.remote })
+  }
 
-    const wanted = {
-      branches: new Set(strays.flatMap(({ branches }) => branches).filter((branch) => !isTrunk(branch))),
-      commits: strays.flatMap(({ commits }) => commits),
-    }
-    const records = new Map<string, GitRecords>()
-    for (const repository of new Map(checkouts.map((each) => [each.git_dir, each])).values()) {
-      if (!(yield* isOnDisk(repository.git_dir))) continue
-      const found = yield* readGitRecords(repository.git_dir, wanted)
-      records.set(repository.git_dir, found)
-      for (const folder of [rootOf(repository.git_dir), ...found.worktrees])
-        checkouts.push({ ...repository, root: yield* realFolder(folder) })
-    }
-    return { userHome, checkouts, records }
-  })
+  const wanted = {
+    branches: new Set(strays.flatMap(({ branches }) => branches).filter((branch) => !isTrunk(branch))),
+    commits: strays.flatMap(({ commits }) => commits),
+  }
+  const records = new Map<string, GitRecords>()
+  for (const repository of new Map(checkouts.map((each) => [each.git_dir, each])).values()) {
+    if (!(yield* isOnDisk(repository.git_dir))) continue
+    const found = yield* readGitRecords(repository.git_dir, wanted)
+    records.set(repository.git_dir, found)
+    for (const folder of [rootOf(repository.git_dir), ...found.worktrees])
+      checkouts.push({ ...repository, root: yield* realFolder(folder) })
+  }
+  return { userHome, checkouts, records } satisfies Evidence
+})

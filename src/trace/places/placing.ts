@@ -1,12 +1,11 @@
 // The step of a pass that gives every session its repository. One that was seen on disk, or found by evidence that may
 // not last, is kept for good. One that is only presumed is worked out again whenever more is known.
 
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { folderKey, isAbsoluteFolder, Machine, realFolder, unique } from "../../platform/mod.ts"
 import { commonDirOf, countCheckouts, type Link } from "../../project/mod.ts"
 import { findAll, findColumn, json, type RowOf, Text, TextOrNull, trusted } from "../../store/mod.ts"
-import { Corpus } from "../corpus/corpus.ts"
+import { readCatalog, writeCatalog } from "../corpus/corpus.ts"
 import { presumer } from "../rules/places/absent.ts"
 import { type Checkout, type Known, repositoryFinder } from "../rules/places/known.ts"
 import {
@@ -17,7 +16,6 @@ import {
   type Worktree,
   worktreesNamedBy,
 } from "../rules/places/strays.ts"
-import { readCatalog } from "../storage/queries.ts"
 import { gatherEvidence, localLinks, repositoryAbove } from "./evidence.ts"
 
 const Row = {
@@ -34,15 +32,13 @@ type Placed = Pick<Row, "git_dir" | "remote" | "presumed_root">
 
 /** Of the sessions with no repository, and of those that may name other folders' repository. */
 const loadWhereabouts = Effect.map(
-  readCatalog(
-    () => findColumn(json(trusted<Whereabouts>()))`
+  readCatalog(findColumn(json(trusted<Whereabouts>()))`
       select json_object(
         'id', id, 'cwd', cwd, 'remote', remote, 'started_at', started_at, 'ended_at', ended_at,
         'cwds', facts -> 'cwds', 'branches', facts -> 'branches',
         'commit', cast(facts ->> '$.agent.extra.git.commit_hash' as text),
         'clues', json(coalesce(facts -> 'git_clues', '[]'))) as session
-      from sessions where cwd is not null and (git_dir is null or instr(facts, '"worktrees":')) order by id`,
-  ),
+      from sessions where cwd is not null and (git_dir is null or instr(facts, '"worktrees":')) order by id`),
   (rows) => rows.filter(({ cwd }) => isAbsoluteFolder(cwd)),
 )
 
@@ -119,7 +115,7 @@ const keyOf = ({ git_dir, presumed_root }: Placed): string =>
 export const placeSessions = Effect.fnUntraced(function* (hasNewCheckouts: boolean) {
   const checkouts = yield* countCheckouts
   const stored = yield* readCatalog(
-    () => findAll(Row)`select id, cwd, git_dir, remote, presumed_root, place_key from sessions`,
+    findAll(Row)`select id, cwd, git_dir, remote, presumed_root, place_key from sessions`,
   )
   // A worktree that outlived its repository was once taken for a repository of its own.
   const rows = stored.map((row) => ({ ...row, git_dir: row.git_dir && commonDirOf(row.git_dir) }))
@@ -139,9 +135,8 @@ export const placeSessions = Effect.fnUntraced(function* (hasNewCheckouts: boole
     const { id, git_dir, remote, presumed_root, place_key } = stored[at] ?? row
     return [id, git_dir, remote, presumed_root, place_key].every((value, column) => value === now[column]) ? [] : [now]
   })
-  yield* (yield* Corpus).catalog.write(
-    Effect.gen(function* () {
-      const sql = yield* SqlClient
+  yield* writeCatalog(
+    Effect.fnUntraced(function* (sql) {
       yield* sql`
         update sessions set git_dir = value ->> 1, remote = value ->> 2, presumed_root = value ->> 3, place_key = value ->> 4
         from json_each(${JSON.stringify(changes)}) where sessions.id = value ->> 0`

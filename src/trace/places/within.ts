@@ -1,20 +1,10 @@
 // What naming a folder means for sessions: a repository's worktrees count as the repository, wherever they are or were.
 
-import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import {
-  folderKey,
-  foldersUpFrom,
-  isAbsoluteFolder,
-  isInFolder,
-  type Machine,
-  realFolder,
-  unique,
-} from "../../platform/mod.ts"
-import { noteCheckout, type Projects } from "../../project/mod.ts"
-import type { Store } from "../../store/mod.ts"
+import { folderKey, foldersUpFrom, isAbsoluteFolder, isInFolder, realFolder, unique } from "../../platform/mod.ts"
+import { noteCheckout } from "../../project/mod.ts"
 import { type Checkout, repositoryFinder } from "../rules/places/known.ts"
 import { rootOf } from "../rules/places/naming.ts"
 import { strayAt } from "../rules/places/strays.ts"
@@ -27,22 +17,23 @@ export interface Started {
   readonly remote?: string | null
 }
 
-type Looking<A> = Effect.Effect<A, never, FileSystem | Path | Machine | Projects | Store>
-
 /** The repositories that hold the folders. They are noted, so that their removed worktrees are looked for. */
-export const noteFolders = (folders: ReadonlyArray<string>): Looking<ReadonlyArray<Checkout>> =>
-  Effect.gen(function* () {
-    const found = yield* Effect.forEach(yield* Effect.filter(folders, isOnDisk), noteCheckout)
-    return found.flatMap(Option.toArray)
-  })
+export const noteFolders = Effect.fnUntraced(function* (folders: ReadonlyArray<string>) {
+  const found = yield* Effect.forEach(yield* Effect.filter(folders, isOnDisk), noteCheckout)
+  return found.flatMap(Option.toArray)
+})
 
 /** The checkouts that a folder is in, the nearest first. */
-const checkoutsAbove = (folder: string): Looking<ReadonlyArray<Checkout>> =>
-  Effect.gen(function* () {
-    const found = yield* repositoryAbove(folder)
-    const parent = found && (yield* Path).dirname(found.root)
-    return found ? [found, ...(parent && parent !== found.root ? yield* checkoutsAbove(parent) : [])] : []
-  })
+const checkoutsAbove = Effect.fnUntraced(function* (folder: string) {
+  const { dirname } = yield* Path
+  const checkouts: Array<Checkout> = []
+  for (let found = yield* repositoryAbove(folder); found; ) {
+    checkouts.push(found)
+    const parent: string = dirname(found.root)
+    found = parent === found.root ? undefined : yield* repositoryAbove(parent)
+  }
+  return checkouts
+})
 
 /** Where a folder of a worktree is in the main checkout. */
 const inMainCheckout = (folder: string, { root, git_dir }: Checkout): string =>
@@ -52,37 +43,36 @@ const inMainCheckout = (folder: string, { root, git_dir }: Checkout): string =>
  * The sessions that started in or under any of the folders, or in the same part of another worktree, however either is
  * spelled. A worktree that is named stands only for itself, and so does a clone.
  */
-export const startedWithin = <A extends Started>(
+export const startedWithin = Effect.fnUntraced(function* <A extends Started>(
   folders: ReadonlyArray<string>,
   sessions: ReadonlyArray<A>,
-): Looking<ReadonlyArray<A>> =>
-  Effect.gen(function* () {
-    const named = [...folders, ...(yield* Effect.forEach(folders, realFolder))]
-    const isNamed = (path: string) => named.some((folder) => isInFolder(path, folder))
-    const cwds = unique(sessions.flatMap(({ cwd }) => (cwd !== null && isAbsoluteFolder(cwd) ? cwd : [])))
-    if (cwds.length === 0) return []
-    const reals = yield* Effect.forEach(cwds, realFolder)
-    const repositories = yield* noteFolders(folders)
-    const evidence = yield* gatherEvidence(reals.map(strayAt), repositories, yield* localLinks)
-    const find = repositoryFinder(evidence)
+) {
+  const named = [...folders, ...(yield* Effect.forEach(folders, realFolder))]
+  const isNamed = (path: string) => named.some((folder) => isInFolder(path, folder))
+  const cwds = unique(sessions.flatMap(({ cwd }) => (cwd !== null && isAbsoluteFolder(cwd) ? cwd : [])))
+  if (cwds.length === 0) return []
+  const reals = yield* Effect.forEach(cwds, realFolder)
+  const repositories = yield* noteFolders(folders)
+  const evidence = yield* gatherEvidence(reals.map(strayAt), repositories, yield* localLinks)
+  const find = repositoryFinder(evidence)
 
-    const within = new Set<string>()
-    for (const [at, cwd] of cwds.entries()) {
-      const real = reals[at] ?? cwd
-      const above = yield* checkoutsAbove(real)
-      const known = (yield* isOnDisk(real)) ? undefined : find(strayAt(real), above[0])
-      const roots = new Set(foldersUpFrom(folderKey(real)))
-      const gone = evidence.checkouts
-        .filter(({ root, git_dir }) => git_dir === known?.git_dir && roots.has(folderKey(root)))
-        .toSorted((a, b) => b.root.length - a.root.length)
-      const checkouts = [...above, ...(known ? [gone[0] ?? { ...known, root: real }] : [])]
-      if ([cwd, real, ...checkouts.map((checkout) => inMainCheckout(real, checkout))].some(isNamed)) within.add(cwd)
-    }
+  const within = new Set<string>()
+  for (const [at, cwd] of cwds.entries()) {
+    const real = reals[at] ?? cwd
+    const above = yield* checkoutsAbove(real)
+    const known = (yield* isOnDisk(real)) ? undefined : find(strayAt(real), above[0])
+    const roots = new Set(foldersUpFrom(folderKey(real)))
+    const gone = evidence.checkouts
+      .filter(({ root, git_dir }) => git_dir === known?.git_dir && roots.has(folderKey(root)))
+      .toSorted((a, b) => b.root.length - a.root.length)
+    const checkouts = [...above, ...(known ? [gone[0] ?? { ...known, root: real }] : [])]
+    if ([cwd, real, ...checkouts.map((checkout) => inMainCheckout(real, checkout))].some(isNamed)) within.add(cwd)
+  }
 
-    // A repository that has moved has its earlier sessions under a git directory that is no longer there.
-    const remotes = repositories.flatMap(({ git_dir, remote }) => (isNamed(git_dir) && remote) || [])
-    return yield* Effect.filter(sessions, ({ cwd, git_dir, remote }) => {
-      if (within.has(cwd ?? "") || (git_dir && isNamed(git_dir))) return Effect.succeed(true)
-      return git_dir && remotes.includes(remote ?? "") ? Effect.negate(isOnDisk(git_dir)) : Effect.succeed(false)
-    })
+  // A repository that has moved has its earlier sessions under a git directory that is no longer there.
+  const remotes = repositories.flatMap(({ git_dir, remote }) => (isNamed(git_dir) && remote) || [])
+  return yield* Effect.filter(sessions, ({ cwd, git_dir, remote }) => {
+    if (within.has(cwd ?? "") || (git_dir && isNamed(git_dir))) return Effect.succeed(true)
+    return git_dir && remotes.includes(remote ?? "") ? Effect.negate(isOnDisk(git_dir)) : Effect.succeed(false)
   })
+})

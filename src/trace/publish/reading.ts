@@ -6,10 +6,10 @@ import { NeedsOperator } from "../../contract/mod.ts"
 import { counted, DAY_MS, groupBy } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { findColumn, findNumber, Text } from "../../store/mod.ts"
+import { readCatalog } from "../corpus/corpus.ts"
 import { keepDaysSetting } from "../settings.ts"
 import { type Parameters, parquetFiles, sqlText } from "../sql/duckdb.ts"
 import { connect, viewsOn } from "../sql/views.ts"
-import { readCatalog } from "../storage/queries.ts"
 import type { Folder } from "./folder.ts"
 import { hashOf, type Manifest } from "./plan.ts"
 
@@ -20,17 +20,15 @@ export class SessionsLost extends NeedsOperator("sessions_lost") {}
 
 /** Fails if the corpus cannot account for a session that was published from here. */
 export const requireNoneLost = Effect.fnUntraced(function* (published: Manifest, folder: Folder) {
-  const ids = yield* readCatalog(
-    () => findColumn(Text)`
+  const ids = yield* readCatalog(findColumn(Text)`
       select session_id as id from sources union select subagent from sources where subagent is not null
-      union select session_id from forgotten`,
-  )
+      union select session_id from forgotten`)
   const known = new Set(ids.map((id) => hashOf(id)))
   const missing = Object.keys(published.sessions).filter((hash) => !known.has(hash))
   if (missing.length === 0) return
 
   // Nothing is kept of a session that expired after its transcript had gone, so its published end must tell.
-  const expiredBefore = yield* readCatalog(() => findNumber`select expired_before from state`)
+  const expiredBefore = yield* readCatalog(findNumber`select expired_before from state`)
   const keepDays = yield* (yield* Settings).get(keepDaysSetting)
   const keepSince = keepDays === null ? 0 : (yield* Clock.currentTimeMillis) - keepDays * DAY_MS
   const current = yield* readPublished<{ session_id: string }>(
@@ -48,24 +46,19 @@ export const requireNoneLost = Effect.fnUntraced(function* (published: Manifest,
   })
 })
 
-/** Takes a JSON list as its parameter. */
-export const LISTED = `(select unnest(from_json(?, '["VARCHAR"]')))`
-export const OF_SESSIONS = `session_id in ${LISTED}`
-
 /** Queries some machines' files of a table, which get the column `machine`. With no files there are no rows. */
-export const readPublished = <Row>(
+export const readPublished = Effect.fnUntraced(function* <Row>(
   folder: Folder,
   table: string,
   select: (files: string) => string,
   parameters: Parameters,
   isWanted: (machine: string) => boolean,
-) =>
-  Effect.gen(function* () {
-    const files = (yield* folder.everyFile(table)).filter(({ machine }) => isWanted(machine))
-    const parts = Array.from(
-      groupBy(files, ({ machine }) => machine),
-      ([machine, own]) => `select ${sqlText(machine)} as machine, * from ${parquetFiles(own.map(({ path }) => path))}`,
-    )
-    if (parts.length === 0) return []
-    return yield* viewsOn(yield* connect).rows<Row>(select(`(${parts.join(" union all by name ")})`), parameters)
-  }).pipe(Effect.scoped)
+) {
+  const files = (yield* folder.everyFile(table)).filter(({ machine }) => isWanted(machine))
+  const parts = Array.from(
+    groupBy(files, ({ machine }) => machine),
+    ([machine, own]) => `select ${sqlText(machine)} as machine, * from ${parquetFiles(own.map(({ path }) => path))}`,
+  )
+  if (parts.length === 0) return []
+  return yield* viewsOn(yield* connect).rows<Row>(select(`(${parts.join(" union all by name ")})`), parameters)
+}, Effect.scoped)

@@ -2,9 +2,10 @@
 import * as Effect from "effect/Effect"
 import { loadPrices } from "../../model/mod.ts"
 import { groupBy } from "../../platform/mod.ts"
+import { readCatalog } from "../corpus/corpus.ts"
 import { totalOf } from "../rules/sums.ts"
+import { LISTED, OF_SESSIONS } from "../sql/duckdb.ts"
 import type { Views } from "../sql/views.ts"
-import { readCatalog } from "../storage/queries.ts"
 import {
   type Amounts,
   type Claim,
@@ -18,7 +19,7 @@ import {
 } from "./claims.ts"
 import type { Folder } from "./folder.ts"
 import { type Candidate, hashOf } from "./plan.ts"
-import { LISTED, OF_SESSIONS, readPublished } from "./reading.ts"
+import { readPublished } from "./reading.ts"
 import { claimsTable, quotedName } from "./tables.ts"
 
 export type Row = { readonly session_id: string } & Readonly<Record<string, unknown>>

@@ -122,46 +122,44 @@ export const connectTrino = Effect.gen(function* () {
       (failure) => new TrinoUnavailable({ message: failure.from(url) }),
     )
 
-  const fetchResults = (call: HttpCall) =>
-    Effect.gen(function* () {
-      const answer = yield* inRealTime(Effect.repeat(exchange(call), whileBusy()))
-      const message = `${url} answered ${answer.status}`
-      if (answer.status === 401 || answer.status === 403)
-        return yield* new TrinoDenied({ message: `${message}; check ${trinoUser.key} and ${trinoPassword.key}` })
-      if (isBusy(answer) || answer.status >= 500) return yield* new TrinoUnavailable({ message })
-      const results = Schema.decodeOption(Schema.parseJson(Results))(withExactIntegers(answer.text))
-      if (answer.status === 200 && results._tag === "Some") return { ...results.value, bytes: answer.text.length }
-      return yield* new TrinoNotSet({
-        message: `${message}, and not as Trino does: ${truncate(oneLine(answer.text), 120)}`,
-      })
+  const fetchResults = Effect.fnUntraced(function* (call: HttpCall) {
+    const answer = yield* inRealTime(Effect.repeat(exchange(call), whileBusy()))
+    const message = `${url} answered ${answer.status}`
+    if (answer.status === 401 || answer.status === 403)
+      return yield* new TrinoDenied({ message: `${message}; check ${trinoUser.key} and ${trinoPassword.key}` })
+    if (isBusy(answer) || answer.status >= 500) return yield* new TrinoUnavailable({ message })
+    const results = Schema.decodeOption(Schema.parseJson(Results))(withExactIntegers(answer.text))
+    if (answer.status === 200 && results._tag === "Some") return { ...results.value, bytes: answer.text.length }
+    return yield* new TrinoNotSet({
+      message: `${message}, and not as Trino does: ${truncate(oneLine(answer.text), 120)}`,
     })
+  })
 
-  const run = (sql: string) =>
-    Effect.gen(function* () {
-      let next: string | undefined
-      // A query that is left unread would go on running.
-      yield* Effect.addFinalizer(() =>
-        next ? Effect.ignore(exchange({ url: next, method: "DELETE", timeoutMs: 2000 })) : Effect.void,
-      )
-      const rows: Array<ReadonlyArray<unknown>> = []
-      let columns: NonNullable<(typeof Results.Type)["columns"]> = []
-      let bytes = 0
-      let page = yield* fetchResults({ url: `${withoutEndSlash(url)}/v1/statement`, body: sql })
-      for (;;) {
-        next = page.nextUri?.startsWith(`${new URL(url).origin}/`) ? page.nextUri : undefined
-        if (page.error) return yield* Effect.fail(classified(page.error))
-        if (page.nextUri !== next)
-          return yield* new TrinoNotSet({
-            message: `${url} sent the rest of its answer to another address; behind a proxy, Trino needs http-server.process-forwarded=true`,
-          })
-        columns = page.columns ?? columns
-        for (const row of page.data ?? []) rows.push(row.map((cell, at) => cellOf(columns[at]?.type ?? "", cell)))
-        bytes += page.bytes
-        yield* checkAnswerSize(rows.length, bytes)
-        if (next === undefined) return { columns: distinct(columns.map(({ name }) => name)), rows } satisfies Table
-        page = yield* fetchResults({ url: next })
-      }
-    }).pipe(Effect.scoped)
+  const run = Effect.fnUntraced(function* (sql: string) {
+    let next: string | undefined
+    // A query that is left unread would go on running.
+    yield* Effect.addFinalizer(() =>
+      next ? Effect.ignore(exchange({ url: next, method: "DELETE", timeoutMs: 2000 })) : Effect.void,
+    )
+    const rows: Array<ReadonlyArray<unknown>> = []
+    let columns: NonNullable<(typeof Results.Type)["columns"]> = []
+    let bytes = 0
+    let page = yield* fetchResults({ url: `${withoutEndSlash(url)}/v1/statement`, body: sql })
+    for (;;) {
+      next = page.nextUri?.startsWith(`${new URL(url).origin}/`) ? page.nextUri : undefined
+      if (page.error) return yield* Effect.fail(classified(page.error))
+      if (page.nextUri !== next)
+        return yield* new TrinoNotSet({
+          message: `${url} sent the rest of its answer to another address; behind a proxy, Trino needs http-server.process-forwarded=true`,
+        })
+      columns = page.columns ?? columns
+      for (const row of page.data ?? []) rows.push(row.map((cell, at) => cellOf(columns[at]?.type ?? "", cell)))
+      bytes += page.bytes
+      yield* checkAnswerSize(rows.length, bytes)
+      if (next === undefined) return { columns: distinct(columns.map(({ name }) => name)), rows } satisfies Table
+      page = yield* fetchResults({ url: next })
+    }
+  }, Effect.scoped)
 
   return { url, place, run }
 })

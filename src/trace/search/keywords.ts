@@ -7,6 +7,7 @@ import { type Database, findNumber, jsonList, type LocalDatabases, query, type S
 import { holdLock } from "../corpus/corpus.ts"
 import { outsideSandbox } from "../corpus/relayed.ts"
 import type { CorpusFault } from "../errors.ts"
+import { inGroups } from "../rules/groups.ts"
 import { openViews, type Querying } from "../sql/views.ts"
 import { dropPieces, INDEX_LOCK, indexLag, type LivePiece, openScratchIndex, openSearchIndex } from "./index.ts"
 import { indexable, matchExpression, readableText } from "./text.ts"
@@ -28,6 +29,19 @@ export interface Match extends Document {
   readonly score: number
 }
 
+export interface SearchQuery {
+  readonly text: string
+  readonly limit: number
+  readonly sessions: ReadonlyArray<string> | undefined
+  readonly span: Span | undefined
+}
+
+/** A query's filters, as conditions on `session_id` and `ts`. */
+export const narrowing = (sql: SqlClient, { sessions, span }: SearchQuery) => [
+  ...(sessions ? [sql`session_id in ${jsonList(sql, sessions)}`] : []),
+  ...(span ? [sql`ts >= ${span.start} and ts < ${span.end}`] : []),
+]
+
 /** Every searchable text, with the step that it belongs to. */
 export const TEXTS = `(
   select piece, 'message' as kind, seq as n, seq as step_seq, uuid as identity, epoch_ms(ts) as ts, source as origin,
@@ -42,55 +56,49 @@ export const TEXTS = `(
 /** Source bytes indexed in one transaction. A kill costs no more than that. */
 const BATCH_BYTES = 16_000_000
 
-const addPieces = (index: Database, missing: ReadonlyArray<LivePiece>) =>
-  Effect.gen(function* () {
-    const sessions = missing.length < 100 ? missing.map(({ session_id }) => session_id) : undefined
-    const views = yield* openViews([TEXTS], { sessions })
-    const feedback = yield* Feedback
-    const total = sumOf(missing, ({ bytes }) => bytes)
-    let done = 0
-    for (let next = 0; next < missing.length; ) {
-      yield* feedback.progress(`indexing for search: ${byteSize(done)} of ${byteSize(total)}`)
-      const batch: Array<LivePiece> = []
-      for (const limit = done + BATCH_BYTES; done < limit && next < missing.length; next++) {
-        batch.push(...missing.slice(next, next + 1))
-        done += missing[next]?.bytes ?? 0
-      }
-      const ids = batch.map(({ id }) => id)
-      const documents = yield* views.rows<Document & { readonly text: string }>(
-        `select * from ${TEXTS} where piece between ${ids[0]} and ${ids.at(-1)} and piece in (select unnest([${ids.join()}])) and text <> ''`,
-      )
-      yield* index.write(
-        Effect.gen(function* () {
-          const sql = yield* SqlClient
-          const first = (yield* findNumber`select max(id) from documents`) + 1
-          const places = documents.map(({ piece, kind, n, identity, ts }) => [piece, kind, n, identity, ts])
-          const texts = documents.map(({ kind, text }) => indexable(readableText(kind, text)))
-          yield* sql`
+const addPieces = Effect.fnUntraced(function* (index: Database, missing: ReadonlyArray<LivePiece>) {
+  const sessions = missing.length < 100 ? missing.map(({ session_id }) => session_id) : undefined
+  const views = yield* openViews([TEXTS], { sessions })
+  const feedback = yield* Feedback
+  const total = sumOf(missing, ({ bytes }) => bytes)
+  let done = 0
+  for (const batch of inGroups(missing, BATCH_BYTES, ({ bytes }) => bytes)) {
+    yield* feedback.progress(`indexing for search: ${byteSize(done)} of ${byteSize(total)}`)
+    done += sumOf(batch, ({ bytes }) => bytes)
+    const ids = batch.map(({ id }) => id)
+    const documents = yield* views.rows<Document & { readonly text: string }>(
+      `select * from ${TEXTS} where piece between ${ids[0]} and ${ids.at(-1)} and piece in (select unnest([${ids.join()}])) and text <> ''`,
+    )
+    yield* index.write(
+      Effect.gen(function* () {
+        const sql = yield* SqlClient
+        const first = (yield* findNumber`select max(id) from documents`) + 1
+        const places = documents.map(({ piece, kind, n, identity, ts }) => [piece, kind, n, identity, ts])
+        const texts = documents.map(({ kind, text }) => indexable(readableText(kind, text)))
+        yield* sql`
             insert into documents select ${first} + key, value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4
             from jsonb_each(${JSON.stringify(places)})`
-          yield* sql`
+        yield* sql`
             insert into words (rowid, text) select cast(${first} as integer) + key, value from json_each(${JSON.stringify(texts)})`
-          yield* sql`
+        yield* sql`
             insert into indexed_pieces select value ->> 'id', value ->> 'session_id' from json_each(${JSON.stringify(batch)})`
-        }),
-      )
-    }
-  }).pipe(Effect.scoped)
+      }),
+    )
+  }
+}, Effect.scoped)
 
-const catchUp = (index: Database) =>
-  Effect.gen(function* () {
-    const lag = yield* indexLag(index)
-    if (lag.missing.length + lag.stale.length === 0) return
-    // Any search brings the user's own index up to date.
-    const relayed = yield* outsideSandbox("trace search", { text: "index", k: 1, mode: "lexical", refresh: false })
-    if (Option.isSome(relayed) && (yield* indexLag(index)).missing.length < lag.missing.length) return
-    yield* holdLock(INDEX_LOCK)
-    // Another search may have done the work while this one waited.
-    const { missing, stale } = yield* indexLag(index)
-    yield* dropPieces(index, stale)
-    if (missing.length > 0) yield* addPieces(index, missing)
-  }).pipe(Effect.scoped)
+const catchUp = Effect.fnUntraced(function* (index: Database) {
+  const lag = yield* indexLag(index)
+  if (lag.missing.length + lag.stale.length === 0) return
+  // Any search brings the user's own index up to date.
+  const relayed = yield* outsideSandbox("trace search", { text: "index", k: 1, mode: "lexical", refresh: false })
+  if (Option.isSome(relayed) && (yield* indexLag(index)).missing.length < lag.missing.length) return
+  yield* holdLock(INDEX_LOCK)
+  // Another search may have done the work while this one waited.
+  const { missing, stale } = yield* indexLag(index)
+  yield* dropPieces(index, stale)
+  if (missing.length > 0) yield* addPieces(index, missing)
+}, Effect.scoped)
 
 /** The indexes that hold the corpus between them. What the stored one cannot be given is indexed in memory. */
 const currentIndexes = Effect.gen(function* () {
@@ -104,33 +112,24 @@ const currentIndexes = Effect.gen(function* () {
   return yield* Effect.catchIf(Effect.as(catchUp(index), { indexes: [index], stale: [] }), isUnwritable, () => inMemory)
 })
 
-interface KeywordQuery {
-  readonly terms: ReadonlyArray<string>
-  readonly limit: number
-  readonly sessions: ReadonlyArray<string> | undefined
-  readonly span: Span | undefined
-}
-
 /** Copied history matches again, so more is fetched than is wanted. */
 const SPARE = 4
 
 /** The best matches by BM25: first those that have every term, then those that have any. */
-export const keywordMatches = ({
-  terms,
-  limit,
-  sessions,
-  span,
-}: KeywordQuery): Effect.Effect<ReadonlyArray<Match>, CorpusFault, Querying | LocalDatabases | Feedback | Store> =>
+export const keywordMatches = (
+  wanted: SearchQuery,
+  terms: ReadonlyArray<string>,
+): Effect.Effect<ReadonlyArray<Match>, CorpusFault, Querying | LocalDatabases | Feedback | Store> =>
   Effect.gen(function* () {
+    const { limit } = wanted
     const { indexes, stale } = yield* currentIndexes
     const rankedIn = (index: Database, joiner: "AND" | "OR") =>
       index.read(
         query((sql) => {
           const conditions = [
             sql`words match ${matchExpression(terms, joiner)}`,
-            ...(sessions ? [sql`session_id in ${jsonList(sql, sessions)}`] : []),
+            ...narrowing(sql, wanted),
             ...(stale.length > 0 ? [sql`piece not in ${jsonList(sql, stale)}`] : []),
-            ...(span ? [sql`ts >= ${span.start} and ts < ${span.end}`] : []),
           ]
           return sql<Match>`
             select piece, kind, n, identity, ts, session_id, -bm25(words) as score

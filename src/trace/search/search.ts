@@ -5,13 +5,13 @@ import { Embedder, fuseRankings, type ModelError } from "../../model/mod.ts"
 import { isStopWord } from "../../platform/mod.ts"
 import type { LocalDatabases, Store } from "../../store/mod.ts"
 import { storedModel } from "../analysis/embeddings/store.ts"
-import { Corpus } from "../corpus/corpus.ts"
+import { readCatalog } from "../corpus/corpus.ts"
 import type { CorpusFault, EmbeddingMismatch, NoEmbeddings } from "../errors.ts"
 import type { Querying } from "../sql/views.ts"
 import { type Hit, hitsOf } from "./hits.ts"
-import { keywordMatches } from "./keywords.ts"
+import { keywordMatches, type SearchQuery } from "./keywords.ts"
 import { termsIn } from "./text.ts"
-import { type VectorQuery, vectorHits } from "./vectors.ts"
+import { vectorHits } from "./vectors.ts"
 
 export const MATCH_MODES = ["lexical", "vector", "hybrid"] as const
 type MatchMode = (typeof MATCH_MODES)[number]
@@ -26,10 +26,10 @@ interface Results {
 /** Each ranking is read this deep before they are fused. */
 const FUSION_DEPTH = 30
 
-const keywordHits = (wanted: VectorQuery, terms = termsIn(wanted.text)) =>
+const keywordHits = (wanted: SearchQuery, terms = termsIn(wanted.text)) =>
   terms.length === 0
     ? Effect.succeed([])
-    : Effect.flatMap(keywordMatches({ ...wanted, terms }), (matches) => hitsOf(matches, terms))
+    : Effect.flatMap(keywordMatches(wanted, terms), (matches) => hitsOf(matches, terms))
 
 const fuse = (byWords: ReadonlyArray<Hit>, byVector: ReadonlyArray<Hit>): ReadonlyArray<Hit> => {
   const keyOf = (hit: Hit) => `${hit.session_id} ${hit.uuid} ${hit.kind === "message" ? "" : hit.snippet}`
@@ -43,7 +43,7 @@ const fuse = (byWords: ReadonlyArray<Hit>, byVector: ReadonlyArray<Hit>): Readon
 
 /** With no mode: hybrid if an embedding model is set and answers, else keywords. */
 export const searchCorpus = Effect.fnUntraced(function* (
-  wanted: VectorQuery,
+  wanted: SearchQuery,
   mode: MatchMode | undefined,
 ): Effect.fn.Return<
   Results,
@@ -53,7 +53,7 @@ export const searchCorpus = Effect.fnUntraced(function* (
   const lexical = Effect.map(keywordHits(wanted), (hits): Results => ({ hits, match_mode: "lexical" }))
   if (mode === "lexical") return yield* lexical
   const { load } = yield* Embedder
-  if (mode && (yield* (yield* Corpus).catalog.read(storedModel))?.isOutdated && (yield* load).builtIn)
+  if (mode && (yield* readCatalog(storedModel))?.isOutdated && (yield* load).builtIn)
     yield* (yield* Effect.promise(() => import("../analysis/embeddings/embed.ts"))).embedSteps({})
   if (mode === "vector") return { hits: yield* vectorHits(yield* load, wanted), match_mode: mode }
 

@@ -3,20 +3,14 @@
 import * as Effect from "effect/Effect"
 import { command } from "../../contract/mod.ts"
 import { cosineWith, type EmbeddingModel, type ModelError } from "../../model/mod.ts"
-import { isoTime, type Span } from "../../platform/mod.ts"
-import { findAll, findColumn, jsonList, Num, NumOrNull, query, Text } from "../../store/mod.ts"
+import { isoTime } from "../../platform/mod.ts"
+import { findAll, findColumn, Num, NumOrNull, query, Text } from "../../store/mod.ts"
 import { requireSameModel, scanVectors, storedModel } from "../analysis/embeddings/store.ts"
-import { Corpus } from "../corpus/corpus.ts"
+import { type Corpus, readCatalog } from "../corpus/corpus.ts"
 import { type CorpusFault, type EmbeddingMismatch, NoEmbeddings } from "../errors.ts"
 import type { Hit } from "./hits.ts"
+import { narrowing, type SearchQuery } from "./keywords.ts"
 import { snippetOf, termsIn } from "./text.ts"
-
-export interface VectorQuery {
-  readonly text: string
-  readonly limit: number
-  readonly sessions: ReadonlyArray<string> | undefined
-  readonly span: Span | undefined
-}
 
 const Found = {
   place: Num,
@@ -29,12 +23,9 @@ const Found = {
   opening: Text,
 }
 
-const eligibleSteps = ({ sessions, span }: VectorQuery) =>
+const eligibleSteps = (wanted: SearchQuery) =>
   query((sql) => {
-    const conditions = [
-      ...(sessions ? [sql`session_id in ${jsonList(sql, sessions)}`] : []),
-      ...(span ? [sql`ts >= ${span.start} and ts < ${span.end}`] : []),
-    ]
+    const conditions = narrowing(sql, wanted)
     return conditions.length === 0
       ? Effect.succeed(undefined)
       : findColumn(Num)`select id from embedded_steps where ${sql.and(conditions)}`
@@ -50,15 +41,14 @@ const usableStore = Effect.fnUntraced(function* (name: string, dimensions?: numb
 /** The messages nearest to the text by cosine, of those that the filters leave. */
 export const vectorHits = Effect.fnUntraced(function* (
   model: EmbeddingModel,
-  wanted: VectorQuery,
+  wanted: SearchQuery,
 ): Effect.fn.Return<ReadonlyArray<Hit>, NoEmbeddings | EmbeddingMismatch | ModelError | CorpusFault, Corpus> {
-  const { catalog } = yield* Corpus
-  yield* catalog.read(usableStore(model.name))
+  yield* readCatalog(usableStore(model.name))
   const vector = yield* model.query(wanted.text)
   const cosineTo = cosineWith(vector)
 
   let best: Array<{ readonly id: number; readonly sim: number }> = []
-  const found = yield* catalog.read(
+  const found = yield* readCatalog(
     Effect.gen(function* () {
       yield* scanVectors(yield* usableStore(model.name, vector.length), yield* eligibleSteps(wanted), (ids, page) => {
         const floor = best[wanted.limit - 1]?.sim ?? 0

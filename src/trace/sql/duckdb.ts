@@ -55,3 +55,7 @@ export const sqlText = (text: string): string => `'${text.replaceAll("'", "''")}
 
 export const parquetFiles = (paths: ReadonlyArray<string>): string =>
   `read_parquet([${paths.map(sqlText).join(", ")}], hive_partitioning = false)`
+
+/** These take a JSON list as their parameter. */
+export const LISTED = `(select unnest(from_json(?, '["VARCHAR"]')))`
+export const OF_SESSIONS = `session_id in ${LISTED}`

@@ -6,7 +6,7 @@ import { mayBeDamage } from "../corpus/recovery/damage.ts"
 import { type CorpusFault, type EngineFailed, type QueryError, SqlInvalid, SqlSyntax } from "../errors.ts"
 import { queryMemorySetting, queryTimeSetting } from "../settings.ts"
 import { definitions } from "./definitions.ts"
-import { type Connection, type ConnectionApart, DuckDb } from "./duckdb.ts"
+import { type Connection, type ConnectionApart, DuckDb, rowsOf } from "./duckdb.ts"
 import {
   answerTooLarge,
   cellSize,
@@ -43,12 +43,8 @@ const classified = (error: EngineFailed): QueryError | CorpusFault => {
   return isOurs ? unknownName(unknown) : new SqlInvalid({ message, hint: command`trace schema` })
 }
 
-const firstCell = (connection: Connection, sql: string, parameter: string): Effect.Effect<unknown, EngineFailed> =>
-  Effect.suspend(() => {
-    const cells: Array<unknown> = []
-    const read = connection.stream(sql, [parameter], ([row]) => Effect.sync(() => void cells.push(row?.[0])))
-    return Effect.map(read, () => cells[0])
-  })
+const firstCell = (connection: Connection, sql: string, parameter: string) =>
+  Effect.map(rowsOf(connection, sql, [parameter]), ([row]) => row?.[0])
 
 /** Fails unless the sandbox may run the statement. */
 const admit = Effect.fnUntraced(function* (

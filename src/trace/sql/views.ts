@@ -1,5 +1,4 @@
 import { Path } from "@effect/platform/Path"
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
@@ -7,7 +6,7 @@ import { loadPrices, type PriceList, type Prices } from "../../model/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { findAll, jsonList, Text } from "../../store/mod.ts"
 import { type ColumnType, type TableName, tableNames, tables } from "../convert/rows.ts"
-import { Corpus } from "../corpus/corpus.ts"
+import { Corpus, readCatalog } from "../corpus/corpus.ts"
 import { segmentPath } from "../corpus/job.ts"
 import { CorpusChanged, type CorpusFault, type EngineFailed } from "../errors.ts"
 import { queryMemorySetting } from "../settings.ts"
@@ -90,21 +89,16 @@ export interface ViewOptions {
 }
 
 /** Opens DuckDB, empty. */
-export const connect: Effect.Effect<Connection, CorpusFault, DuckDb | Settings | Scope.Scope> = Effect.gen(
-  function* () {
-    return yield* (yield* DuckDb).connect(yield* (yield* Settings).get(queryMemorySetting))
-  },
-)
+export const connect = Effect.gen(function* () {
+  return yield* (yield* DuckDb).connect(yield* (yield* Settings).get(queryMemorySetting))
+})
 
 /**
  * Creates the views and macros that `words` name, on one snapshot of the corpus, then seals the connection: from
  * there on it can read those Parquet files and reach nothing else.
  */
-export const createViews = (
-  connection: Connection,
-  words: Iterable<string>,
-  options: ViewOptions = {},
-): Effect.Effect<void, CorpusFault, Querying> => createPricedViews(connection, words, options, loadPrices)
+export const createViews = (connection: Connection, words: Iterable<string>, options: ViewOptions = {}) =>
+  createPricedViews(connection, words, options, loadPrices)
 
 const createPricedViews = Effect.fnUntraced(function* <R>(
   connection: Connection,
@@ -112,15 +106,14 @@ const createPricedViews = Effect.fnUntraced(function* <R>(
   { sessions, redacted = false }: ViewOptions,
   priceList: Effect.Effect<PriceList, CorpusFault, R>,
 ): Effect.fn.Return<void, CorpusFault, Corpus | Path | R> {
-  const { root, catalog } = yield* Corpus
-  const { join, basename } = yield* Path
+  const { root, pathOf } = yield* Corpus
+  const { basename } = yield* Path
   const needed = closureOf(words)
   const wanted = allLoaded.filter(({ name }) => needed.includes(name))
   const prices = wanted.some(({ needsPrices }) => needsPrices) ? yield* priceList : unpriced
 
-  const snapshot = yield* catalog.read(
-    Effect.gen(function* () {
-      const sql = yield* SqlClient
+  const snapshot = yield* readCatalog(
+    Effect.fnUntraced(function* (sql) {
       const inScope = sessions
         ? sql`join sources on sources.id = source_id
           where session_id in ${jsonList(sql, sessions)}`
@@ -137,7 +130,7 @@ const createPricedViews = Effect.fnUntraced(function* <R>(
     .filter((table) => needed.includes(`_stored_${table}`))
     .map((table) => {
       const holding = snapshot.segments.filter((segment) => segment.tables.split(",").includes(table))
-      return { table, files: holding.map(({ name }) => join(root, segmentPath(name, table))) }
+      return { table, files: holding.map(({ name }) => pathOf(segmentPath(name, table))) }
     })
   if (redacted) yield* connection.run(REDACTING_MACRO)
   for (const [at, table] of wanted.entries()) {
@@ -210,16 +203,13 @@ export const queryViews = <Row>(
 ): Effect.Effect<ReadonlyArray<Row>, CorpusFault, Querying> =>
   Effect.scoped(Effect.flatMap(openViews([sql], options), (views) => views.rows<Row>(sql, parameters)))
 
-export type Upkeep = Corpus | DuckDb | Path
-
 /** As `queryViews`, for a pass: it knows no prices, and the user's limits do not hold for it. */
-export const queryForUpkeep = <Row>(
+export const queryForUpkeep = Effect.fnUntraced(function* <Row>(
   sql: string,
   parameters: Parameters,
   options: ViewOptions,
-): Effect.Effect<ReadonlyArray<Row>, CorpusFault, Upkeep> =>
-  Effect.gen(function* () {
-    const connection = yield* connectForUpkeep
-    yield* createPricedViews(connection, wordsIn(sql), options, Effect.succeed(unpriced))
-    return yield* viewsOn(connection).rows<Row>(sql, parameters)
-  }).pipe(Effect.scoped)
+) {
+  const connection = yield* connectForUpkeep
+  yield* createPricedViews(connection, wordsIn(sql), options, Effect.succeed(unpriced))
+  return yield* viewsOn(connection).rows<Row>(sql, parameters)
+}, Effect.scoped)

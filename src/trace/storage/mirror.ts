@@ -32,22 +32,21 @@ const copiedTables: Query<ReadonlyArray<string>> = Effect.map(
 export const attach = (file: string): Query => query((sql) => Effect.asVoid(sql`attach ${file} as other`))
 
 /** Makes this catalog's rows the other's: all of them, or those that the other notes as unsaved. */
-export const copyRows = (extent: "all" | "unsaved"): Query =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    // Without a condition SQLite takes a short cut, which does not keep count of deferred foreign keys.
-    const selections = (yield* copiedTables).map((table) => {
-      const [kind, column] = (extent === "unsaved" && NOTED.get(table)) || []
-      return {
-        table,
-        where: kind ? `where ${column} in (select id from other.unsaved where kind = '${kind}')` : "where true",
-      }
-    })
-    yield* sql`pragma defer_foreign_keys = on`
-    for (const { table, where } of selections.toReversed()) yield* sql.unsafe(`delete from main.${table} ${where}`)
-    for (const { table, where } of selections)
-      yield* sql.unsafe(`insert into main.${table} select * from other.${table} ${where}`)
+export const copyRows = Effect.fnUntraced(function* (extent: "all" | "unsaved") {
+  const sql = yield* SqlClient
+  // Without a condition SQLite takes a short cut, which does not keep count of deferred foreign keys.
+  const selections = (yield* copiedTables).map((table) => {
+    const [kind, column] = (extent === "unsaved" && NOTED.get(table)) || []
+    return {
+      table,
+      where: kind ? `where ${column} in (select id from other.unsaved where kind = '${kind}')` : "where true",
+    }
   })
+  yield* sql`pragma defer_foreign_keys = on`
+  for (const { table, where } of selections.toReversed()) yield* sql.unsafe(`delete from main.${table} ${where}`)
+  for (const { table, where } of selections)
+    yield* sql.unsafe(`insert into main.${table} select * from other.${table} ${where}`)
+})
 
 /** Whether the two list different pieces, apart from those that the other notes as unsaved. */
 export const differInPieces: Query<boolean> = query((sql) => {

@@ -4,9 +4,8 @@ import { command, didYouMean, nearMatches, type StoreError } from "../../contrac
 import { isoTime, type Span } from "../../platform/mod.ts"
 import { findColumn, findNumber, NumOrNull, Text } from "../../store/mod.ts"
 import { isUuid } from "../convert/agent.ts"
-import type { Corpus } from "../corpus/corpus.ts"
+import { type Corpus, readCatalog } from "../corpus/corpus.ts"
 import { AmbiguousSession, SessionNotFound } from "../errors.ts"
-import { readCatalog } from "./queries.ts"
 import { isEverything, type Selection, selected } from "./selection.ts"
 
 export interface SessionRecord {
@@ -78,9 +77,7 @@ export const matchId = (
   })
 }
 
-export const storedIds: Effect.Effect<ReadonlyArray<string>, StoreError, Corpus> = readCatalog(
-  () => findColumn(Text)`select id from sessions`,
-)
+export const storedIds = readCatalog(findColumn(Text)`select id from sessions`)
 
 export const sessionCount = findNumber`select count(*) from sessions`
 
@@ -102,7 +99,7 @@ export const shortId = (id: string): string => {
 }
 
 /** When transcripts were last read, if ever. */
-export const lastMaterialized: Effect.Effect<string | null, StoreError, Corpus> = Effect.map(
-  readCatalog(() => findColumn(NumOrNull)`select materialized_at from state`),
+export const lastMaterialized = Effect.map(
+  readCatalog(findColumn(NumOrNull)`select materialized_at from state`),
   ([at = null]) => (at === null ? null : isoTime(at)),
 )

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { type PriceList, PriceSource, specialTier } from "../../model/mod.ts"
 import { groupBy, isoTime, NumberOrNull, type Span, StringOrNull, sumOf } from "../../platform/mod.ts"
-import { Corpus } from "../corpus/corpus.ts"
+import { type Corpus, readCatalog } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
 import { chargeOf, UNKNOWN } from "../rules/charge.ts"
 import { totalOf } from "../rules/sums.ts"
@@ -64,7 +64,7 @@ export const ratesInUse = Effect.fnUntraced(function* (
   prices: PriceList,
   filters: { readonly selection: Selection; readonly span: Span | undefined },
 ): Effect.fn.Return<ReadonlyArray<RateInUse>, CorpusFault, Corpus> {
-  const slices = yield* (yield* Corpus).catalog.read(usageSlices({ ...filters, perSession: false, prices }))
+  const slices = yield* readCatalog(usageSlices({ ...filters, perSession: false, prices }))
   const inOrder = slices.filter(wasUsed).sort((a, b) => (a.at ?? 0) - (b.at ?? 0))
   const groups = groupBy(inOrder, (slice) => JSON.stringify(rateOf(slice, prices)))
   const rows = [...groups.values()].flatMap((group) => {

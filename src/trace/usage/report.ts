@@ -1,9 +1,10 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { loadPrices, type PriceGaps, type Prices, Totals } from "../../model/mod.ts"
-import { groupBy, type Span, type Zone } from "../../platform/mod.ts"
+import * as Struct from "effect/Struct"
+import { loadPrices, type PriceGaps, type PriceList, type Prices, Totals } from "../../model/mod.ts"
+import { groupBy, keysOf, type Span, type Zone } from "../../platform/mod.ts"
 import { Projects, projectOfSession, type Registry } from "../../project/mod.ts"
-import { Corpus } from "../corpus/corpus.ts"
+import { type Corpus, readCatalog } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
 import { UNKNOWN } from "../rules/charge.ts"
 import { blockKey, periodKey } from "../rules/periods.ts"
@@ -15,27 +16,9 @@ import { type Slice, usageSlices } from "./slices.ts"
 export const UsageRow = Schema.Struct({ key: Schema.String, ...Totals.fields })
 export type UsageRow = typeof UsageRow.Type
 
-export const totalsIn = ({
-  input,
-  output,
-  cache_creation,
-  cache_read,
-  cost_usd,
-  priced_cost_usd,
-  recorded_cost_usd,
-  responses,
-}: Sum): Totals => ({
-  input,
-  output,
-  cache_creation,
-  cache_read,
-  cost_usd,
-  priced_cost_usd,
-  recorded_cost_usd,
-  responses,
-})
+export const totalsIn = (sum: Sum): Totals => Struct.pick(sum, ...keysOf(Totals.fields))
 
-export const rowOf = (sum: Sum): UsageRow => ({ key: sum.key, ...totalsIn(sum) })
+const rowOf = (sum: Sum): UsageRow => ({ key: sum.key, ...totalsIn(sum) })
 
 export const costliestFirst = <A extends Totals>(rows: ReadonlyArray<A>): ReadonlyArray<A> =>
   rows.toSorted((a, b) => b.priced_cost_usd - a.priced_cost_usd || b.output - a.output)
@@ -82,33 +65,40 @@ export interface UsageReport extends PriceGaps {
   readonly total: Totals
 }
 
-/** Tokens and cost, in order of time or else costliest first. */
-export const usageReport = Effect.fnUntraced(function* (request: {
-  readonly by: Grouping
-  readonly split?: (typeof SPLITS)[number]
-  readonly selection: Selection
-  readonly span?: Span
-  readonly zone?: Zone
-}): Effect.fn.Return<UsageReport, CorpusFault, Corpus | Prices | Projects> {
-  const { by, split, selection, span, zone } = request
-  const { catalog } = yield* Corpus
-  const prices = yield* loadPrices
-  const perSession = isBySession(by) || isBySession(split)
-  const slices = yield* catalog.read(usageSlices({ selection, span, perSession, prices }))
-  // Where a window opens depends on the use before it, in the span or not.
-  const history = by === "block" && span ? yield* catalog.read(usageSlices({ selection, perSession, prices })) : slices
-  const keyOf = yield* keyFor(by, zone, selection, history)
-  const partOf = split && (yield* keyFor(split, zone, selection, history))
+/** A row for each key, in order of key. With `partOf`, each row is split. */
+export const reportOf = <Each extends Slice>(
+  slices: ReadonlyArray<Each>,
+  prices: PriceList,
+  keyOf: (slice: Each) => string,
+  partOf: ((slice: Each) => string) | undefined,
+): UsageReport => {
   const slicesOf = groupBy(partOf ? slices : [], keyOf)
   const { sums, total } = sumsWithTotal(slices, prices, keyOf)
   const rows = sums.map((sum) => ({
     ...rowOf(sum),
     ...(partOf && { parts: costliestFirst(sumBy(slicesOf.get(sum.key) ?? [], prices, partOf).map(rowOf)) }),
   }))
-  return {
-    rows: isBySession(by) || by === "model" ? costliestFirst(rows) : rows,
-    total: totalsIn(total),
-    unpriced_models: total.unpriced_models,
-    recorded_models: total.recorded_models,
-  }
+  return { rows, total: totalsIn(total), ...Struct.pick(total, "unpriced_models", "recorded_models") }
+}
+
+export interface UsageRequest {
+  readonly split?: (typeof SPLITS)[number]
+  readonly selection: Selection
+  readonly span?: Span
+  readonly zone?: Zone
+}
+
+/** Tokens and cost, in order of time or else costliest first. */
+export const usageReport = Effect.fnUntraced(function* (
+  request: UsageRequest & { readonly by: Grouping },
+): Effect.fn.Return<UsageReport, CorpusFault, Corpus | Prices | Projects> {
+  const { by, split, selection, span, zone } = request
+  const prices = yield* loadPrices
+  const perSession = isBySession(by) || isBySession(split)
+  const slices = yield* readCatalog(usageSlices({ selection, span, perSession, prices }))
+  // Where a window opens depends on the use before it, in the span or not.
+  const history = by === "block" && span ? yield* readCatalog(usageSlices({ selection, perSession, prices })) : slices
+  const keyOf = yield* keyFor(by, zone, selection, history)
+  const report = reportOf(slices, prices, keyOf, split && (yield* keyFor(split, zone, selection, history)))
+  return isBySession(by) || by === "model" ? { ...report, rows: costliestFirst(report.rows) } : report
 })

@@ -3,7 +3,7 @@ import * as Schema from "effect/Schema"
 import type { Redactor } from "../../contract/mod.ts"
 import { loadPrices, type Prices, Totals } from "../../model/mod.ts"
 import { isoTime, loadRedact, oneLine, StringOrNull } from "../../platform/mod.ts"
-import { Corpus } from "../corpus/corpus.ts"
+import { type Corpus, readCatalog } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
 import { sumBy, totalOf } from "../rules/sums.ts"
 import type { SessionRecord } from "../storage/sessions.ts"
@@ -35,7 +35,7 @@ export const summarise = Effect.fnUntraced(function* (
   const prices = yield* loadPrices
   const redact = yield* loadRedact
   const selection = { sessions: sessions.map(({ id }) => id) }
-  const slices = yield* (yield* Corpus).catalog.read(usageSlices({ selection, perSession: true, prices }))
+  const slices = yield* readCatalog(usageSlices({ selection, perSession: true, prices }))
   const sums = new Map(sumBy(slices, prices, ({ session }) => session).map((sum) => [sum.key, sum]))
   return sessions.map(({ id, agent, title, cwd, git_branch, model, started_at, ended_at, steps }) => ({
     session_id: id,

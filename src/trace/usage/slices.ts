@@ -38,15 +38,14 @@ const summed = (sql: SqlClient, condition: Fragment, steps = PRICE_STEPS): Fragm
   group by piece, slot, ${sql.literal(CHARGED_BY)}`
 
 /** Sums these pieces' responses again, after they were added or changed hands. */
-export const sumUsageOf = (pieces: ReadonlyArray<number>): Query =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const changed = sql`piece in ${jsonList(sql, [...new Set(pieces)])}`
-    yield* sql`delete from usage where ${changed}`
-    yield* sql`insert into usage (
+export const sumUsageOf = Effect.fnUntraced(function* (pieces: ReadonlyArray<number>) {
+  const sql = yield* SqlClient
+  const changed = sql`piece in ${jsonList(sql, [...new Set(pieces)])}`
+  yield* sql`delete from usage where ${changed}`
+  yield* sql`insert into usage (
       piece, slot, band, model, tier, region, session_id, at, prompt, responses, ${sql.literal(SUMMED.join(", "))})
       ${summed(sql, changed)}`
-  })
+})
 
 const isWholeSlots = ({ start, end }: Span): boolean =>
   [start, end].every((edge) => edge % SLOT_MS === 0 || Math.abs(edge) === Number.MAX_SAFE_INTEGER)

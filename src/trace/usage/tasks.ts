@@ -1,27 +1,30 @@
 // What tasks cost: the responses of their sessions, during the time that each session worked on them.
 
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import { loadPrices, type Prices } from "../../model/mod.ts"
 import { groupBy, type Span } from "../../platform/mod.ts"
 import type { Projects } from "../../project/mod.ts"
 import { findAll, Num, Text, TextOrNull } from "../../store/mod.ts"
-import { Corpus } from "../corpus/corpus.ts"
+import { type Corpus, readCatalog } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
 import type { Stint } from "../needs.ts"
-import { sumBy, totalOf } from "../rules/sums.ts"
-import { readCatalog } from "../storage/queries.ts"
-import { ALL_TIME, type Selection } from "../storage/selection.ts"
-import { costliestFirst, keyFor, rowOf, type SPLITS, totalsIn, type UsageReport } from "./report.ts"
+import { ALL_TIME } from "../storage/selection.ts"
+import { costliestFirst, keyFor, reportOf, type UsageReport, type UsageRequest } from "./report.ts"
 import { usageSlices } from "./slices.ts"
 
 export const NO_TASK = "(no task)"
 
 /** The calls of `orlop task claim` that transcripts show. */
-export const claimsSeen = readCatalog(
-  () => findAll({ session: Text, git_dir: TextOrNull, remote: TextOrNull, task: Text, at: Num })`
+export const claimsSeen = readCatalog(findAll({
+  session: Text,
+  git_dir: TextOrNull,
+  remote: TextOrNull,
+  task: Text,
+  at: Num,
+})`
         select sessions.id as session, git_dir, remote, value ->> 'task' as task, value ->> 'at' as at
-        from sessions, json_each(facts, '$.task_claims') where instr(facts, '"task_claims"')`,
-)
+        from sessions, json_each(facts, '$.task_claims') where instr(facts, '"task_claims"')`)
 
 /** All of one session's time, cut into its stints and the gaps around them. No moment counts twice. */
 const partition = (stints: ReadonlyArray<Stint>, { start, end }: Span) => {
@@ -39,18 +42,10 @@ const partition = (stints: ReadonlyArray<Stint>, { start, end }: Span) => {
 /** A row for each task, and one for the rest, so that they add up to the total. */
 export const usageByTask = Effect.fnUntraced(function* (
   stints: ReadonlyArray<Stint>,
-  {
-    selection,
-    span = ALL_TIME,
-    split,
-  }: {
-    readonly selection: Selection
-    readonly span?: Span
-    readonly split?: (typeof SPLITS)[number]
-  },
+  { selection, span = ALL_TIME, split }: UsageRequest,
 ): Effect.fn.Return<UsageReport, CorpusFault, Corpus | Prices | Projects> {
   const prices = yield* loadPrices
-  const slices = yield* (yield* Corpus).catalog.read(
+  const slices = yield* readCatalog(
     Effect.gen(function* () {
       const whole = yield* usageSlices({ selection, span, perSession: true, prices })
       const claiming = groupBy(stints, ({ session }) => session)
@@ -70,22 +65,6 @@ export const usageByTask = Effect.fnUntraced(function* (
     }),
   )
   const partOf = split && (yield* keyFor(split, undefined, selection, slices))
-  const rowsBy = (some: typeof slices, key: (slice: (typeof slices)[number]) => string) =>
-    costliestFirst(sumBy(some, prices, key).map(rowOf))
-  const rows = rowsBy(slices, ({ task }) => task).map((row) => ({
-    ...row,
-    ...(partOf && {
-      parts: rowsBy(
-        slices.filter(({ task }) => task === row.key),
-        partOf,
-      ),
-    }),
-  }))
-  const total = totalOf(slices, prices)
-  return {
-    rows: [...rows.filter(({ key }) => key !== NO_TASK), ...rows.filter(({ key }) => key === NO_TASK)],
-    total: totalsIn(total),
-    unpriced_models: total.unpriced_models,
-    recorded_models: total.recorded_models,
-  }
+  const report = reportOf(slices, prices, ({ task }) => task, partOf)
+  return { ...report, rows: Arr.partition(costliestFirst(report.rows), ({ key }) => key === NO_TASK).flat() }
 })

@@ -18,7 +18,7 @@ import { counted, loadRedact, NumberOrNull, Strings } from "../../../platform/mo
 import { Settings } from "../../../project/mod.ts"
 import type { LocalDatabases } from "../../../store/mod.ts"
 import { authorOf } from "../../convert/authors.ts"
-import { Corpus, holdLock } from "../../corpus/corpus.ts"
+import { type Corpus, holdLock, readCatalog, writeCatalog } from "../../corpus/corpus.ts"
 import type { CorpusFault, EmbeddingMismatch } from "../../errors.ts"
 import type { Querying } from "../../sql/views.ts"
 import { markFinished, pendingSessions } from "../checkpoints.ts"
@@ -67,12 +67,12 @@ export const embedSteps = ({
   ...asked
 }: EmbedOptions): Effect.Effect<EmbedReport, EmbeddingMismatch | ModelError | CorpusFault, Embedding> =>
   Effect.gen(function* () {
-    const [{ catalog }, settings, feedback] = yield* Effect.all([Corpus, Settings, Feedback])
+    const [settings, feedback] = yield* Effect.all([Settings, Feedback])
     const model = yield* (yield* Embedder).load
     const costOf = yield* model.tariff
     if (!dryRun && costOf === undefined) return yield* unpriced(model.name)
     if (!dryRun) yield* holdLock("embed")
-    const stored = yield* catalog.read(storedModel)
+    const stored = yield* readCatalog(storedModel)
     // The built-in embedder costs nothing, so its outdated vectors are all made anew without being asked.
     const { limit, rebuild = false } = model.builtIn && stored?.isOutdated ? { rebuild: true } : asked
     if (!rebuild) yield* requireSameModel(stored, model.name)
@@ -102,11 +102,11 @@ export const embedSteps = ({
           opening: text.slice(0, OPENING_CHARACTERS).toWellFormed(),
         }))
         yield* saveSteps(model.name, rows, matrix, yield* Clock.currentTimeMillis)
-      }).pipe(catalog.write)
+      }).pipe(writeCatalog)
 
     const note = ({ message }: Problem) => Effect.sync(() => void problems.add(message))
 
-    const embedBatch = (steps: ReadonlyArray<Step>, longest = model.longestText): Effect.Effect<void> =>
+    const embedBatch = (steps: ReadonlyArray<Step>, longest = model.longestText): Effect.Effect<void, never, Corpus> =>
       Effect.gen(function* () {
         if (stoppedBy) return
         const texts = steps.map(({ text }) => text.slice(0, longest))
@@ -134,7 +134,7 @@ export const embedSteps = ({
         }),
       )
 
-    const sessions = yield* catalog.read(pendingSessions(rebuild ? null : "embed"))
+    const sessions = yield* readCatalog(pendingSessions(rebuild ? null : "embed"))
     const changes = yield* scanPendingSteps(sessions, { all: rebuild, newestFirst: limit !== undefined }, (found) => {
       for (const step of found) count(step, 1)
       const steps = found.slice(0, (limit ?? Number.POSITIVE_INFINITY) - tally.candidates)
@@ -146,7 +146,7 @@ export const embedSteps = ({
     })
     if (!dryRun && !mustDrop) {
       const finished = sessions.filter(({ id }) => !unfinished.get(id))
-      yield* catalog.write(
+      yield* writeCatalog(
         Effect.all([dropSteps(changes.gone), renumberSteps(changes.moved), markFinished("embed", finished)]),
       )
     }

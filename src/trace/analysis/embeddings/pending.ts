@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { Corpus } from "../../corpus/corpus.ts"
+import { type Corpus, readCatalog } from "../../corpus/corpus.ts"
 import type { CorpusFault } from "../../errors.ts"
 import { openViews, type Querying } from "../../sql/views.ts"
 import type { SessionVersion } from "../checkpoints.ts"
@@ -28,13 +28,13 @@ interface Changes {
 export const scanPendingSteps = (
   sessions: ReadonlyArray<SessionVersion>,
   { all, newestFirst }: { readonly all: boolean; readonly newestFirst: boolean },
-  each: (steps: ReadonlyArray<Step>) => Effect.Effect<unknown>,
+  each: (steps: ReadonlyArray<Step>) => Effect.Effect<unknown, never, Corpus>,
 ): Effect.Effect<Changes, CorpusFault, Querying> =>
   Effect.gen(function* () {
     if (sessions.length === 0) return { gone: [], moved: [] }
     const ids = sessions.map(({ id }) => id)
     const keyOf = ({ session_id, uuid }: StepKey) => `${session_id}\n${uuid}`
-    const stored = all ? [] : yield* (yield* Corpus).catalog.read(storedSteps(ids))
+    const stored = all ? [] : yield* readCatalog(storedSteps(ids))
     const unseen = new Map(stored.map((step) => [keyOf(step), step]))
     const moved: Array<readonly [number, number]> = []
 

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { type CostOf, LanguageModel, likelyTokensIn, unpriced } from "../../../model/mod.ts"
 import { DAY_MS, NumberOrNull, StringOrNull } from "../../../platform/mod.ts"
-import { Corpus } from "../../corpus/corpus.ts"
+import { readCatalog } from "../../corpus/corpus.ts"
 import { isDue, type PendingSession, pendingSessions } from "../checkpoints.ts"
 import type { Turn } from "./conversation.ts"
 import { MODEL_STAGES, type Request, type Stage, type StageName } from "./stage.ts"
@@ -70,7 +70,7 @@ export const openShare = Effect.fnUntraced(function* (stage: Stage, options: Mod
   const model = yield* dryRun ? Effect.catchTag(described, "model_not_set", () => Effect.succeed(undefined)) : described
   if (!dryRun && model && !model.costOf) return yield* unpriced(model.id)
   const now = yield* Clock.currentTimeMillis
-  const pending = yield* (yield* Corpus).catalog.read(pendingSessions(stage.name, now - sinceDays * DAY_MS))
+  const pending = yield* readCatalog(pendingSessions(stage.name, now - sinceDays * DAY_MS))
   const due = pending.filter((session) => retryFailed || isDue(session, now))
   const share: Share = {
     stage,
@@ -110,7 +110,7 @@ export const planJob = Effect.fnUntraced(function* (
   characters: number,
 ) {
   const { stage, report, costOf } = share
-  const labelled = yield* (yield* Corpus).catalog.read(labelledItems(stage.name, session.id))
+  const labelled = yield* readCatalog(labelledItems(stage.name, session.id))
   const items = new Set<string>()
   const requests = stage.plan(turns, { characters, isPending: (key) => items.add(key) && !labelled.has(key) })
   if (requests.length === 0) report.candidates--

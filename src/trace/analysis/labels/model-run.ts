@@ -13,8 +13,9 @@ import {
 } from "../../../model/mod.ts"
 import { counted, sumOf } from "../../../platform/mod.ts"
 import { Settings } from "../../../project/mod.ts"
-import { Corpus } from "../../corpus/corpus.ts"
+import { type Corpus, writeCatalog } from "../../corpus/corpus.ts"
 import type { CorpusFault } from "../../errors.ts"
+import { inGroups } from "../../rules/groups.ts"
 import type { Querying } from "../../sql/views.ts"
 import { listSessions } from "../../storage/sessions.ts"
 import { markFailed, markFinished, readNote, writeNote } from "../checkpoints.ts"
@@ -27,7 +28,7 @@ import {
   planJob,
   type Share,
 } from "./model-plan.ts"
-import { inGroups, openTurns } from "./reading.ts"
+import { openTurns } from "./reading.ts"
 import { classify, conflicts, perceived } from "./session-stages.ts"
 import type { Findings, Request, Stage, StageName } from "./stage.ts"
 import { saveFindings } from "./store.ts"
@@ -65,7 +66,7 @@ const settle = (
     report.llm_calls++
     const findings = isLastTry ? new Map([...request.unanswered, ...found]) : found
     const where = { stage: stage.name, session: job.session.id, items: job.items }
-    yield* (yield* Corpus).catalog.write(saveFindings(where, findings, yield* Clock.currentTimeMillis))
+    yield* writeCatalog(saveFindings(where, findings, yield* Clock.currentTimeMillis))
     const missing = request.keys.filter((key) => !findings.has(key))
     for (const again of missing.length > 0 ? job.requestsFor(missing) : []) yield* settle(job, again, budget, true)
   })
@@ -82,7 +83,7 @@ export const runModelStages = (
   options: ModelRunOptions,
 ): Effect.Effect<ModelRun, ModelError | CorpusFault, Querying | LanguageModel | Redactor | Feedback> =>
   Effect.gen(function* () {
-    const [{ catalog }, settings, feedback] = yield* Effect.all([Corpus, Settings, Feedback])
+    const [settings, feedback] = yield* Effect.all([Settings, Feedback])
     const shares = yield* Effect.forEach(options.stages, (name) => openShare(STAGES[name], options))
     const budget = yield* makeBudget(options.maxCostUsd)
     const turn = yield* Effect.makeSemaphore(yield* settings.get(concurrentCalls))
@@ -112,26 +113,25 @@ export const runModelStages = (
             ),
       ).pipe(turn.withPermits(1))
 
-    const runJob = (job: Job) =>
-      Effect.gen(function* () {
-        const { share, session, items } = job
-        const stage = share.stage.name
-        const ends = yield* Effect.forEach(job.requests, (each) => attempt(job, each), { concurrency: "unbounded" })
-        const now = yield* Clock.currentTimeMillis
-        if (ends.includes("failed")) {
-          share.report.sessions_failed++
-          yield* catalog.write(markFailed(stage, session, now))
-        } else if (!ends.includes("unsent")) {
-          if (ends.length > 0) share.report.sessions_finished++
-          const prune = saveFindings({ stage, session: session.id, items }, new Map(), now)
-          yield* catalog.write(Effect.zipRight(prune, markFinished(stage, [session])))
-        }
-      })
+    const runJob = Effect.fnUntraced(function* (job: Job) {
+      const { share, session, items } = job
+      const stage = share.stage.name
+      const ends = yield* Effect.forEach(job.requests, (each) => attempt(job, each), { concurrency: "unbounded" })
+      const now = yield* Clock.currentTimeMillis
+      if (ends.includes("failed")) {
+        share.report.sessions_failed++
+        yield* writeCatalog(markFailed(stage, session, now))
+      } else if (!ends.includes("unsent")) {
+        if (ends.length > 0) share.report.sessions_finished++
+        const prune = saveFindings({ stage, session: session.id, items }, new Map(), now)
+        yield* writeCatalog(Effect.zipRight(prune, markFinished(stage, [session])))
+      }
+    })
 
     const wanting = (id: string) => shares.filter((share) => hasRoom(share) && share.waiting.has(id))
     const sessions = (yield* listSessions({})).flatMap(({ id }) => wanting(id)[0]?.waiting.get(id) ?? [])
     const readTurns = sessions.length === 0 ? undefined : yield* openTurns("whole")
-    for (const group of inGroups(sessions, STEPS_AT_ONCE)) {
+    for (const group of inGroups(sessions, STEPS_AT_ONCE, ({ steps }) => steps)) {
       const wanted = group.filter(({ id }) => wanting(id).length > 0)
       if (stoppedBy || !readTurns || wanted.length === 0) continue
       const turns = yield* readTurns(wanted)
@@ -147,7 +147,7 @@ export const runModelStages = (
     }
     if (stoppedBy && answered() === 0) return yield* Effect.fail(stoppedBy)
 
-    const starved = options.dryRun ? [] : yield* catalog.write(Effect.forEach(shares, starvation))
+    const starved = options.dryRun ? [] : yield* writeCatalog(Effect.forEach(shares, starvation))
     return {
       stages: shares.map(({ report }) => report),
       spentUsd: yield* budget.spentUsd,

@@ -6,6 +6,7 @@ import type { Redactor } from "../../../contract/mod.ts"
 import { groupBy, loadRedact, objectOf, parseJson, type Redact, redactValue } from "../../../platform/mod.ts"
 import { authorOf } from "../../convert/authors.ts"
 import type { CorpusFault } from "../../errors.ts"
+import { OF_SESSIONS } from "../../sql/duckdb.ts"
 import { openViews, type Querying } from "../../sql/views.ts"
 import type { SessionVersion } from "../checkpoints.ts"
 import type { Call, Turn } from "./conversation.ts"
@@ -28,11 +29,9 @@ interface CallRow {
   readonly failed: boolean
 }
 
-const WANTED = `session_id in (select unnest(from_json(?, '["VARCHAR"]')))`
-
 const stepsWith = (text: string) => `
   select session_id, uuid, step_id as step, epoch_ms(ts) as "at", source, is_compact_summary, ${text} as text
-  from _steps where not is_sidechain and not is_copy and ${WANTED} order by step_id`
+  from _steps where not is_sidechain and not is_copy and ${OF_SESSIONS} order by step_id`
 
 /** Texts are cut well beyond what is ever shown, so that redaction sees the whole of any secret in that part. */
 const QUERIES = {
@@ -40,10 +39,10 @@ const QUERIES = {
     steps: stepsWith("message"),
     calls: `
       select step_uuid as uuid, tool_name as tool, input, coalesce(result, '') as result, coalesce(is_error, false) as failed
-      from (select * from _calls where ${WANTED}) join _step_ids using (source_id, step_seq)
+      from (select * from _calls where ${OF_SESSIONS}) join _step_ids using (source_id, step_seq)
       left join (
         select source_id, step_seq, tool_use_id, is_error, left(coalesce(content, error_text), 60000) as result
-        from _results where ${WANTED}
+        from _results where ${OF_SESSIONS}
       ) using (source_id, step_seq, tool_use_id) order by piece, n`,
   },
   /** All that the friction rules look at: short prompts, whether the agent asked something, and what failed. */
@@ -51,7 +50,7 @@ const QUERIES = {
     steps: stepsWith("if(source = 'user', left(message, 2000), if(regexp_matches(message, '\\?\\s*$'), '?', ''))"),
     calls: `
       select step_uuid as uuid, '' as tool, '' as input, '' as result, true as failed
-      from (select source_id, step_seq from _stored_results join _pieces using (piece) where is_error and ${WANTED})
+      from (select source_id, step_seq from _stored_results join _pieces using (piece) where is_error and ${OF_SESSIONS})
       join _step_ids using (source_id, step_seq)`,
   },
 } as const
@@ -103,21 +102,3 @@ export const openTurns = Effect.fnUntraced(function* (
       return new Map(Array.from(steps, ([session, own]) => [session, own.map(turnOf)]))
     })
 })
-
-/** The sessions in order, in groups of about `steps` steps, so that memory stays bounded. */
-export const inGroups = <Session extends SessionVersion>(
-  sessions: ReadonlyArray<Session>,
-  steps: number,
-): ReadonlyArray<ReadonlyArray<Session>> => {
-  const groups: Array<Array<Session>> = []
-  let room = 0
-  for (const session of sessions) {
-    if (room <= 0) {
-      groups.push([])
-      room = steps
-    }
-    groups.at(-1)?.push(session)
-    room -= session.steps
-  }
-  return groups
-}

@@ -5,7 +5,7 @@ import { Feedback } from "../../../contract/mod.ts"
 import { type Matrix, packVector, stackVectors, sumOfRows } from "../../../model/mod.ts"
 import { counted, groupBy, inOneStretch } from "../../../platform/mod.ts"
 import { findAll, findNumber, Num, type Query, query, Text } from "../../../store/mod.ts"
-import { Corpus } from "../../corpus/corpus.ts"
+import { type Corpus, readCatalog, writeCatalog } from "../../corpus/corpus.ts"
 import type { CorpusFault } from "../../errors.ts"
 import { readNote, writeNote } from "../checkpoints.ts"
 import { type StoredModel, scanVectors, storedModel } from "../embeddings/store.ts"
@@ -130,10 +130,9 @@ export const runStructuralStage = Effect.fnUntraced(function* (
   name: StructuralStage,
   force: boolean,
 ): Effect.fn.Return<Outcome, CorpusFault, Corpus | Feedback> {
-  const { catalog } = yield* Corpus
   const stage = { cluster, terms, community }[name]
   yield* (yield* Feedback).progress(`running ${name}`)
-  const outcome = yield* catalog.read(
+  const outcome = yield* readCatalog(
     Effect.gen(function* () {
       const [model, input] = yield* Effect.all([storedModel, stage.input])
       if (model === undefined) return { missing: "no step is embedded" }
@@ -143,6 +142,6 @@ export const runStructuralStage = Effect.fnUntraced(function* (
     }),
   )
   if (outcome.missing) return { status: "skipped", note: outcome.missing }
-  if (outcome.save) yield* catalog.write(outcome.save)
-  return { status: outcome.save ? "ran" : "unchanged", note: yield* catalog.read(stage.summary) }
+  if (outcome.save) yield* writeCatalog(outcome.save)
+  return { status: outcome.save ? "ran" : "unchanged", note: yield* readCatalog(stage.summary) }
 })

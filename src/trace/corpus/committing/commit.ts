@@ -20,21 +20,23 @@ import {
 import { agentName } from "../../agents/mod.ts"
 import { type Facts, sessionFacts } from "../../convert/facts.ts"
 import { placeOf } from "../../places/settle.ts"
-import { insertAll } from "../../storage/queries.ts"
+import { bulkInsert } from "../../storage/bulk-insert.ts"
 import type { Place } from "../../storage/selection.ts"
-import { Corpus } from "../corpus.ts"
+import { type Corpus, writeCatalog } from "../corpus.ts"
 import type { JobResult, ReadFile, Segment } from "../job.ts"
 import { READER_EDITION } from "../planning/reader-edition.ts"
 import { keepEarlierVersions, withUndoneResponses } from "./earlier-versions.ts"
 import { contestedKeys, settleOwnership } from "./ownership.ts"
 
 export const addSegments = (segments: ReadonlyArray<Segment>): Query =>
-  insertAll(
+  bulkInsert(
     "segments",
     "name, tables, checksums, bytes, pieces, source_bytes",
-    segments.map(({ name, tables, checksums, bytes, pieces, source_bytes }) => [
-      ...[name, tables.join(), checksums && jsonText(checksums), bytes, pieces, source_bytes],
-    ]),
+    segments.map((each) => ({
+      ...each,
+      tables: each.tables.join(),
+      checksums: each.checksums && jsonText(each.checksums),
+    })),
   )
 
 const SOURCE_COLUMNS = "agent, role, session_id, subagent, path, name, size, mtime, resume, meta, is_imported, edition"
@@ -42,149 +44,132 @@ const SOURCE_COLUMNS = "agent, role, session_id, subagent, path, name, size, mti
 /** Stores the files, and gives each one's id by its key. */
 const saveSources = (files: ReadonlyArray<ReadFile>): Query<ReadonlyMap<string, number>> =>
   Effect.gen(function* () {
-    const rows = files.map(({ file, resume, meta }) => [
-      ...[file.key, file.agent, file.role, file.session, file.subagent, file.path, file.name, file.size, file.mtime],
-      ...[resume && jsonText(resume), meta, file.isImported, READER_EDITION],
-    ])
+    const rows = files.map(({ file, resume, meta }) => ({
+      ...file,
+      session_id: file.session,
+      resume: resume && jsonText(resume),
+      meta,
+      is_imported: file.isImported,
+      edition: READER_EDITION,
+    }))
     const update = `${replacing("key", SOURCE_COLUMNS.split(", "))}, is_gone = 0, expired_at = null`
-    yield* insertAll("sources", `key, ${SOURCE_COLUMNS}`, rows, update)
+    yield* bulkInsert("sources", `key, ${SOURCE_COLUMNS}`, rows, update)
     const saved = yield* findAll({ id: Num, key: Text })`
-      select id, key from sources where key in (select value from json_each(${jsonText(rows.map(([key]) => key))}))`
+      select id, key from sources where key in (select value from json_each(${jsonText(rows.map(({ key }) => key))}))`
     return new Map(saved.map(({ id, key }) => [key, id]))
   })
 
-const replacePieces = (files: ReadonlyArray<ReadFile>, ids: ReadonlyMap<string, number>): Query =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const firstNew = files.flatMap(({ file, pieces, blobs }) =>
-      pieces.length + blobs.length > 0 ? [[ids.get(file.key), pieces[0]?.ordinal ?? 0]] : [],
-    )
-    const replaced = sql`json_each(${jsonText(firstNew)}) cross join pieces on source_id = value ->> 0 and ordinal >= value ->> 1`
-    yield* sql`delete from pieces where id in (select pieces.id from ${replaced})`
-    yield* sql`delete from blobs where (source_id, ordinal) in (
+const replacePieces = Effect.fnUntraced(function* (files: ReadonlyArray<ReadFile>, ids: ReadonlyMap<string, number>) {
+  const sql = yield* SqlClient
+  const firstNew = files.flatMap(({ file, pieces, blobs }) =>
+    pieces.length + blobs.length > 0 ? [[ids.get(file.key), pieces[0]?.ordinal ?? 0]] : [],
+  )
+  const replaced = sql`json_each(${jsonText(firstNew)}) cross join pieces on source_id = value ->> 0 and ordinal >= value ->> 1`
+  yield* sql`delete from pieces where id in (select pieces.id from ${replaced})`
+  yield* sql`delete from blobs where (source_id, ordinal) in (
       select source_id, ordinal from json_each(${jsonText(firstNew)})
       cross join blobs on source_id = value ->> 0 and ordinal >= value ->> 1)`
 
-    yield* insertAll(
-      "pieces",
-      "id, source_id, ordinal, segment, bytes, facts",
-      files.flatMap(({ file, pieces }) =>
-        pieces.map(({ id, ordinal, segment, bytes, facts }) => [
-          id,
-          ids.get(file.key),
-          ordinal,
-          segment,
-          bytes,
-          jsonText({ ...facts, cost_states: undefined }),
-        ]),
-      ),
-    )
-    yield* insertAll(
-      "cost_states",
-      "piece, n, session_id, started, at, until, opening, totals",
-      files.flatMap(({ file, pieces }) =>
-        pieces.flatMap(({ id, facts }) =>
-          (facts.cost_states ?? []).map(({ started, at, until, opening, totals }, n) => [
-            ...[id, n, file.session, started, at, until, jsonText(opening), jsonText(totals)],
-          ]),
-        ),
-      ),
-    )
-    yield* insertAll(
-      "blobs",
-      "source_id, ordinal, path",
-      files.flatMap(({ file, blobs }) => blobs.map(({ ordinal, path }) => [ids.get(file.key), ordinal, path])),
-      "on conflict do nothing",
-    )
-    yield* insertAll(
-      "responses",
-      `piece, seq, session_id, key, parent_key, ts, model, tier, input, output, cache_read, cache_creation,
+  const pieces = files.flatMap(({ file, pieces }) =>
+    pieces.map((piece) => ({ ...piece, source_id: ids.get(file.key), session_id: file.session })),
+  )
+  yield* bulkInsert(
+    "pieces",
+    "id, source_id, ordinal, segment, bytes, facts",
+    pieces.map((piece) => ({ ...piece, facts: jsonText({ ...piece.facts, cost_states: undefined }) })),
+  )
+  const states = pieces.flatMap(({ id: piece, session_id, facts }) =>
+    (facts.cost_states ?? []).map(({ opening, totals, ...times }, n) => ({
+      piece,
+      n,
+      session_id,
+      ...times,
+      opening: jsonText(opening),
+      totals: jsonText(totals),
+    })),
+  )
+  yield* bulkInsert("cost_states", "piece, n, session_id, started, at, until, opening, totals", states)
+  const blobs = files.flatMap(({ file, blobs }) => blobs.map((blob) => ({ ...blob, source_id: ids.get(file.key) })))
+  yield* bulkInsert("blobs", "source_id, ordinal, path", blobs, "on conflict do nothing")
+  yield* bulkInsert(
+    "responses",
+    `piece, seq, session_id, key, parent_key, ts, model, tier, input, output, cache_read, cache_creation,
         cache_creation_1h, searches, region, recorded_usd, is_foreign, is_sidechain, is_inherited,
         instance, is_key_reused`,
-      files.flatMap(({ file, pieces }) =>
-        pieces.flatMap(({ id, responses }) =>
-          responses.map((each) => [
-            ...[id, each.seq, file.session, each.key, each.parent_key, each.ts, each.model, each.tier],
-            ...[each.input, each.output, each.cache_read, each.cache_creation, each.cache_creation_1h],
-            ...[each.searches, each.region, each.recorded_usd],
-            ...[each.is_foreign, each.is_sidechain, each.is_inherited, each.instance, each.is_key_reused],
-          ]),
-        ),
-      ),
-    )
-    yield* sql`
+    pieces.flatMap(({ id, session_id, responses }) => responses.map((each) => ({ ...each, piece: id, session_id }))),
+  )
+  yield* sql`
       update sources set (first_ts, last_ts, forked_from) = (
         select min(facts ->> 'first_ts'), max(facts ->> 'last_ts'), max(facts ->> 'forked_from')
         from pieces where source_id = sources.id)
       where id in (select value from json_each(${jsonText([...ids.values()])}))`
-  })
+})
 
 const SESSION_COLUMNS =
   "agent, agent_version, title, cwd, git_branch, model, started_at, ended_at, steps, reported_cost_usd, facts, must_recount"
 
 /** Sums up each session from its pieces. Its repository is the one first seen, since a worktree may vanish. */
-export const saveSessions = (sessions: ReadonlyArray<string>, places: ReadonlyMap<string, Place> = new Map()): Query =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const pieces = yield* findAll({
-      session: Text,
-      agent: Text,
-      subagent: TextOrNull,
-      ordinal: Num,
-      facts: json(trusted<Facts>()),
-    })`
+export const saveSessions = Effect.fnUntraced(function* (
+  sessions: ReadonlyArray<string>,
+  places: ReadonlyMap<string, Place> = new Map(),
+) {
+  const sql = yield* SqlClient
+  const pieces = yield* findAll({
+    session: Text,
+    agent: Text,
+    subagent: TextOrNull,
+    ordinal: Num,
+    facts: json(trusted<Facts>()),
+  })`
       select session_id as session, agent, subagent, ordinal, facts from sources join pieces on source_id = sources.id
       where session_id in (select value from json_each(${jsonText(sessions)}))
       order by subagent is not null, name, key, ordinal`
-    const rows = [...groupBy(pieces, ({ session }) => session)].flatMap(([id, own]) => {
-      const facts = sessionFacts(own)
-      if (facts.steps === 0) return []
-      const place = places.get(facts.cwds[0] ?? "")
-      const remote = place?.remote ?? (facts.remote && normaliseRemote(facts.remote))
-      const agent = agentName(textOf(facts.agent?.name) ?? own[0]?.agent ?? "")
-      const openings = own.filter(({ ordinal }) => ordinal === 0).map(({ subagent }) => subagent)
-      const hasCopies = new Set(openings).size < openings.length
-      return [
-        [
-          ...[id, place?.git_dir, remote, agent, facts.version ?? "unknown", facts.title ?? facts.first_prompt],
-          ...[facts.cwds[0], facts.branches[0], facts.model, facts.first_ts, facts.last_ts, facts.steps],
-          ...[facts.reported_cost_usd, jsonText(facts), hasCopies],
-        ],
-      ]
-    })
-    const filled = new Set(rows.map(([id]) => id))
-    const emptied = sessions.filter((session) => !filled.has(session))
-    yield* sql`delete from sessions where id in (select value from json_each(${jsonText(emptied)}))`
-    const keepPlace = "git_dir = coalesce(git_dir, excluded.git_dir), remote = coalesce(remote, excluded.remote)"
-    const update = `${replacing("id", SESSION_COLUMNS.split(", "))}, ${keepPlace}`
-    yield* insertAll("sessions", `id, git_dir, remote, ${SESSION_COLUMNS}`, rows, update)
+  const rows = [...groupBy(pieces, ({ session }) => session)].flatMap(([id, own]) => {
+    const facts = sessionFacts(own)
+    if (facts.steps === 0) return []
+    const place = places.get(facts.cwds[0] ?? "")
+    const openings = own.filter(({ ordinal }) => ordinal === 0).map(({ subagent }) => subagent)
+    return {
+      ...facts,
+      id,
+      git_dir: place?.git_dir,
+      remote: place?.remote ?? (facts.remote && normaliseRemote(facts.remote)),
+      agent: agentName(textOf(facts.agent?.name) ?? own[0]?.agent ?? ""),
+      agent_version: facts.version ?? "unknown",
+      title: facts.title ?? facts.first_prompt,
+      ...{ cwd: facts.cwds[0], git_branch: facts.branches[0], started_at: facts.first_ts, ended_at: facts.last_ts },
+      facts: jsonText(facts),
+      must_recount: new Set(openings).size < openings.length,
+    }
   })
+  const filled = new Set(rows.map(({ id }) => id))
+  const emptied = sessions.filter((session) => !filled.has(session))
+  yield* sql`delete from sessions where id in (select value from json_each(${jsonText(emptied)}))`
+  const keepPlace = "git_dir = coalesce(git_dir, excluded.git_dir), remote = coalesce(remote, excluded.remote)"
+  const update = `${replacing("id", SESSION_COLUMNS.split(", "))}, ${keepPlace}`
+  yield* bulkInsert("sessions", `id, git_dir, remote, ${SESSION_COLUMNS}`, rows, update)
+})
 
 /** Runs a change to these sessions' rows, which names the pieces that it added or altered, and settles what counts. */
-export const resettle = (
+export const resettle = Effect.fnUntraced(function* (
   sessions: ReadonlyArray<string>,
   change: Query<ReadonlyArray<number>>,
   places?: ReadonlyMap<string, Place>,
-): Query =>
-  Effect.gen(function* () {
-    const contested = yield* contestedKeys(sessions)
-    const newPieces = yield* change
-    yield* saveSessions(sessions, places)
-    yield* settleOwnership({ sessions, contested, newPieces })
-  })
+) {
+  const contested = yield* contestedKeys(sessions)
+  const newPieces = yield* change
+  yield* saveSessions(sessions, places)
+  yield* settleOwnership({ sessions, contested, newPieces })
+})
 
 /** The files stay listed, so that they are read again only if they change, and then from their start. */
-export const dropRowsOf = (sources: ReadonlyArray<number>): Query =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const sessions = yield* findColumn(Text)`
+export const dropRowsOf = Effect.fnUntraced(function* (sources: ReadonlyArray<number>) {
+  const sql = yield* SqlClient
+  const sessions = yield* findColumn(Text)`
       update sources set resume = null, first_ts = null, last_ts = null where id in ${jsonList(sql, sources)}
       returning session_id`
-    yield* resettle(
-      unique(sessions),
-      Effect.as(sql`delete from pieces where source_id in ${jsonList(sql, sources)}`, []),
-    )
-  })
+  yield* resettle(unique(sessions), Effect.as(sql`delete from pieces where source_id in ${jsonList(sql, sources)}`, []))
+})
 
 /** Gives the function that makes a job's sessions visible, all at once. */
 export const committer = (): ((
@@ -197,9 +182,8 @@ export const committer = (): ((
       for (const folder of pieces.flatMap(({ facts }) => facts.cwds.slice(0, 1))) {
         if (!places.has(folder)) places.set(folder, yield* placeOf(folder))
       }
-      yield* (yield* Corpus).catalog.write(
-        Effect.gen(function* () {
-          const sql = yield* SqlClient
+      yield* writeCatalog(
+        Effect.fnUntraced(function* (sql) {
           // A file that was rewritten may name another session than before.
           const before = yield* findColumn(Text)`
             select session_id from sources

@@ -21,7 +21,7 @@ import {
 } from "../../../store/mod.ts"
 import type { CostState, ModelTotals } from "../../convert/facts.ts"
 import { isInTotals, type Recorded, reconcile, tokensIn } from "../../rules/reconcile.ts"
-import { insertAll } from "../../storage/queries.ts"
+import { bulkInsert } from "../../storage/bulk-insert.ts"
 
 const STORED_STATE = {
   piece: Num,
@@ -131,18 +131,21 @@ const settleSession = (session: string): Query<ReadonlyArray<number>> =>
     const removed = yield* findColumn(Num)`
       delete from responses where piece in (select piece from cost_states where session_id = ${session}) and seq < 0
       returning piece`
-    yield* insertAll(
+    yield* bulkInsert(
       "responses",
       `piece, seq, session_id, key, ts, model, tier, region, recorded_usd, input, output, cache_read, cache_creation,
         cache_creation_1h, searches, is_foreign, is_sidechain, is_inherited`,
-      unrecorded.map((request, at) => {
-        const { state, model, tier, region } = request
-        return [
-          ...[state.piece, -1 - at, session, `unrecorded:${at}@${session}`, state.at, model, tier, region],
-          ...[dollars.get(request), request.input, request.output, request.cache_read, request.cache_creation],
-          ...[request.cache_creation_1h, request.searches, false, false, false],
-        ]
-      }),
+      unrecorded.map((request, at) => ({
+        ...request,
+        ...{ piece: request.state.piece, seq: -1 - at, session_id: session, key: `unrecorded:${at}@${session}` },
+        ...{
+          ts: request.state.at,
+          recorded_usd: dollars.get(request),
+          is_foreign: 0,
+          is_sidechain: 0,
+          is_inherited: 0,
+        },
+      })),
     )
     const costed = responses.filter((each) => (dollars.get(each) ?? each.recorded_usd) !== each.recorded_usd)
     yield* sql`

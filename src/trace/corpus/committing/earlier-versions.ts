@@ -67,23 +67,22 @@ const keysOf = ({ key, instance }: { readonly key: string; readonly instance: st
 const placeOf = ({ seq, ts, output }: Billed): string => `${seq} ${ts} ${output}`
 
 /** Sets apart what was read from each of these files, if the file has since lost some of it. */
-export const keepEarlierVersions = (files: ReadonlyArray<ReadFile>): Query =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const anew = new Map(files.filter(isReadAnew).map((read) => [read.file.key, read]))
-    const before = yield* findAll(Stored)`
+export const keepEarlierVersions = Effect.fnUntraced(function* (files: ReadonlyArray<ReadFile>) {
+  const sql = yield* SqlClient
+  const anew = new Map(files.filter(isReadAnew).map((read) => [read.file.key, read]))
+  const before = yield* findAll(Stored)`
       select sources.id, key, session_id, subagent, size, mtime, edition, first_ts, last_ts, sum(facts ->> 'steps') as steps
       from sources join pieces on source_id = sources.id
       where key in ${jsonList(sql, [...anew.keys()])} group by sources.id`
-    for (const stored of before) {
-      const read = anew.get(stored.key)
-      const billed = yield* findAll(Billed)`
+  for (const stored of before) {
+    const read = anew.get(stored.key)
+    const billed = yield* findAll(Billed)`
         select key, seq, ts, output from pieces join responses on piece = id where source_id = ${stored.id} and seq >= 0`
-      if (!read || !hasLost(stored, billed, read)) continue
-      yield* sql`
+    if (!read || !hasLost(stored, billed, read)) continue
+    yield* sql`
         update sources set key = 'earlier:' || id || ':' || key, is_gone = 1, resume = null where id = ${stored.id}`
-    }
-  })
+  }
+})
 
 // Some agents delete the messages that a person takes back. Their responses were billed, so they stay counted.
 // They have no step any more, so their rows get a negative `seq`.

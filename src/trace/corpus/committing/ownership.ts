@@ -69,22 +69,21 @@ export const contestedKeys = (sessions: ReadonlyArray<string>): Query<ReadonlyAr
   )
 
 /** Decides again which copies count, after `sessions` changed and `newPieces` were added. */
-export const settleOwnership = (changes: {
+export const settleOwnership = Effect.fnUntraced(function* (changes: {
   readonly sessions: ReadonlyArray<string>
   readonly newPieces: ReadonlyArray<number>
   readonly contested: ReadonlyArray<string>
-}): Query =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const sessions = JSON.stringify(changes.sessions)
-    const keys = yield* findColumn(Text)`
+}) {
+  const sql = yield* SqlClient
+  const sessions = JSON.stringify(changes.sessions)
+  const keys = yield* findColumn(Text)`
       select distinct own.key from responses own
       where own.piece in ${jsonList(sql, changes.newPieces)} and (own.key in (select key from reused_keys) or exists (
         select 1 from responses other where other.key = own.key and (other.piece, other.seq) <> (own.piece, own.seq)))`
 
-    const disputed = new Set([...changes.contested, ...keys, ...(yield* separateReusedKeys(keys))])
-    // An early line of a response holds a partial count, so the largest output comes first.
-    const ranked = yield* findColumn(Num)`
+  const disputed = new Set([...changes.contested, ...keys, ...(yield* separateReusedKeys(keys))])
+  // An early line of a response holds a partial count, so the largest output comes first.
+  const ranked = yield* findColumn(Num)`
       with disputed (key) as (select value from json_each(${JSON.stringify([...disputed])})),
       ranked as materialized (
         select piece, seq, count(*) over (partition by responses.key) as copies,
@@ -102,8 +101,8 @@ export const settleOwnership = (changes: {
       from ranked where responses.piece = ranked.piece and responses.seq = ranked.seq
       returning piece`
 
-    // A fork's response is its parent's if the parent has it too. Without the parent, the fork's own turn ids decide.
-    const forked = yield* findColumn(Num)`
+  // A fork's response is its parent's if the parent has it too. Without the parent, the fork's own turn ids decide.
+  const forked = yield* findColumn(Num)`
       update responses set is_borrowed = case
         when parent_key is not null and has_parent then exists (
           select 1 from responses original
@@ -120,6 +119,6 @@ export const settleOwnership = (changes: {
       ) forks
       where responses.piece = forks.piece
       returning piece`
-    const changed = unique([...changes.newPieces, ...ranked, ...forked])
-    yield* sumUsageOf([...changed, ...(yield* settleCostStates(changes.sessions, changed))])
-  })
+  const changed = unique([...changes.newPieces, ...ranked, ...forked])
+  yield* sumUsageOf([...changed, ...(yield* settleCostStates(changes.sessions, changed))])
+})

@@ -2,15 +2,13 @@
 
 import * as Effect from "effect/Effect"
 import { findColumn, Text } from "../../../store/mod.ts"
-import type { CorpusFault } from "../../errors.ts"
-import type { Upkeep } from "../../sql/views.ts"
-import { readCatalog, writeCatalog } from "../../storage/queries.ts"
+import { readCatalog, writeCatalog } from "../corpus.ts"
 
 const COUNTS = "select session_id as id, count(*) as steps from _order group by all"
 
 /** Makes such a session's count of steps that of the `steps` view. The caller holds the writer's lock. */
-export const recountSteps: Effect.Effect<void, CorpusFault, Upkeep> = Effect.gen(function* () {
-  const sessions = yield* readCatalog(() => findColumn(Text)`select id from sessions where must_recount`)
+export const recountSteps = Effect.gen(function* () {
+  const sessions = yield* readCatalog(findColumn(Text)`select id from sessions where must_recount`)
   if (sessions.length === 0) return
   const { queryForUpkeep } = yield* Effect.promise(() => import("../../sql/views.ts"))
   const rows = yield* Effect.option(queryForUpkeep<{ id: string; steps: number }>(COUNTS, [], { sessions }))

@@ -3,12 +3,11 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { sumOf, unique } from "../../../platform/mod.ts"
-import { findAll, findColumn, jsonList, type Query, Text } from "../../../store/mod.ts"
+import { findAll, findColumn, jsonList, Text } from "../../../store/mod.ts"
 import { hashOf } from "../../publish/plan.ts"
 import { type Connection, connectForUpkeep, rowsOf } from "../../sql/duckdb.ts"
-import { readCatalog } from "../../storage/queries.ts"
 import { addSegments, saveSessions } from "../committing/commit.ts"
-import { Corpus, reserveJobs } from "../corpus.ts"
+import { Corpus, readCatalog, reserveJobs, writeCatalog } from "../corpus.ts"
 import { pieceId, tablesIn } from "../job.ts"
 import { changedFiles, refuseDamaged } from "../recovery/damage.ts"
 import { segmentsInUse, writeSegment } from "../segments.ts"
@@ -64,7 +63,7 @@ const copiedRowsIn = Effect.fnUntraced(function* (connection: Connection, pieces
 const writeWithoutWords = Effect.fnUntraced(function* (connection: Connection, pieces: ReadonlyArray<PlacedPiece>) {
   const corpus = yield* Corpus
   const inputs = (yield* segmentsInUse).filter(({ name }) => pieces.some(({ segment }) => segment === name))
-  yield* refuseDamaged(corpus, yield* changedFiles(corpus.root, inputs))
+  yield* refuseDamaged(corpus, yield* changedFiles(corpus, inputs))
   const job = yield* reserveJobs(1)
   const renumbered = pieces.map(({ id }, at) => [id, pieceId(job, at)] as const)
   const tables = tablesIn(pieces.map((piece) => piece.tables).join())
@@ -86,83 +85,79 @@ const writeWithoutWords = Effect.fnUntraced(function* (connection: Connection, p
   return { renumbered, segment: { name, tables, ...written, pieces: pieces.length, source_bytes } }
 })
 
-const renumber = (pairs: ReadonlyArray<readonly [number, number]>, segment: string): Query =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const numbers = sql`json_each(${JSON.stringify(pairs)}) as numbers`
-    yield* sql`pragma defer_foreign_keys = on`
-    yield* sql`insert into unsaved select 'piece', value ->> 0 from ${numbers}`
-    yield* sql`update pieces set id = value ->> 1, segment = ${segment} from ${numbers} where pieces.id = value ->> 0`
-    for (const table of ["responses", "usage", "cost_states"])
-      yield* sql`update ${sql(table)} set piece = value ->> 1 from ${numbers} where piece = value ->> 0`
-  })
+const renumber = Effect.fnUntraced(function* (pairs: ReadonlyArray<readonly [number, number]>, segment: string) {
+  const sql = yield* SqlClient
+  const numbers = sql`json_each(${JSON.stringify(pairs)}) as numbers`
+  yield* sql`pragma defer_foreign_keys = on`
+  yield* sql`insert into unsaved select 'piece', value ->> 0 from ${numbers}`
+  yield* sql`update pieces set id = value ->> 1, segment = ${segment} from ${numbers} where pieces.id = value ->> 0`
+  for (const table of ["responses", "usage", "cost_states"])
+    yield* sql`update ${sql(table)} set piece = value ->> 1 from ${numbers} where piece = value ->> 0`
+})
 
 /** What the catalog itself holds of the copied history: titles, pictures, and what analysis made of it. */
-const clearCatalog = (
+const clearCatalog = Effect.fnUntraced(function* (
   pieces: ReadonlyArray<PlacedPiece>,
   copied: ReadonlyArray<Copied>,
   names: ReadonlySet<string>,
-): Query =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const sessions = jsonList(sql, unique(pieces.map(({ session_id }) => session_id)))
-    const openings = new Set(copied.map(({ opening }) => opening))
-    const isCopied = (text: string) => names.has(hashOf(text)) || openings.has([...text].slice(0, OPENING).join(""))
-    // A title is made from a session's start, or from its original's title.
-    for (const { id, first_prompt } of pieces)
-      yield* sql`update pieces set facts = json_remove(facts, '$.title', ${isCopied(first_prompt ?? "") ? "$.first_prompt" : "$.title"})
+) {
+  const sql = yield* SqlClient
+  const sessions = jsonList(sql, unique(pieces.map(({ session_id }) => session_id)))
+  const openings = new Set(copied.map(({ opening }) => opening))
+  const isCopied = (text: string) => names.has(hashOf(text)) || openings.has([...text].slice(0, OPENING).join(""))
+  // A title is made from a session's start, or from its original's title.
+  for (const { id, first_prompt } of pieces)
+    yield* sql`update pieces set facts = json_remove(facts, '$.title', ${isCopied(first_prompt ?? "") ? "$.first_prompt" : "$.title"})
         where id = ${id}`
-    const sources = sql`select id from sources where session_id in ${sessions}`
-    const blobs = yield* findColumn(Text)`select path from blobs where source_id in (${sources})`
-    const paths = blobs.filter((path) => names.has(hashOf(path)))
-    yield* sql`delete from blobs where source_id in (${sources}) and path in ${jsonList(sql, paths)}`
-    yield* sql`update sources set resume = null where session_id in ${sessions}`
-    const steps = copied.map(({ id }) => id)
-    yield* sql`delete from embedded_steps where session_id in ${sessions} and uuid in ${jsonList(sql, steps)}`
-  })
+  const sources = sql`select id from sources where session_id in ${sessions}`
+  const blobs = yield* findColumn(Text)`select path from blobs where source_id in (${sources})`
+  const paths = blobs.filter((path) => names.has(hashOf(path)))
+  yield* sql`delete from blobs where source_id in (${sources}) and path in ${jsonList(sql, paths)}`
+  yield* sql`update sources set resume = null where session_id in ${sessions}`
+  const steps = copied.map(({ id }) => id)
+  yield* sql`delete from embedded_steps where session_id in ${sessions} and uuid in ${jsonList(sql, steps)}`
+})
 
 /** Says whether it found any. The caller holds the writer's lock, and then removes the old pieces' bytes. */
-export const eraseCopiedHistory = (suspects: ReadonlyArray<Suspect>) =>
-  Effect.gen(function* () {
-    const rows = yield* readCatalog(
-      (sql) => findAll({ session_id: Text, marks: Text, kin: Text })`
+export const eraseCopiedHistory = Effect.fnUntraced(function* (suspects: ReadonlyArray<Suspect>) {
+  const rows = yield* readCatalog(
+    (sql) => findAll({ session_id: Text, marks: Text, kin: Text })`
         select session_id, marks, kin from forgotten
         where session_id in ${jsonList(sql, unique(suspects.map(({ forgotten }) => forgotten)))}`,
-    )
-    const marks = new Map(rows.map((row): [string, Marks] => [row.session_id, JSON.parse(row.marks)]))
-    const likely = suspects.filter(({ forgotten, at }) => at === null || marks.get(forgotten)?.times.includes(at))
-    if (likely.length === 0) return false
-    const used = unique(likely.map(({ forgotten }) => forgotten)).flatMap((id) => marks.get(id) ?? [])
-    const connection = yield* connectForUpkeep
-    yield* connection.run(`create table marks as select unnest(from_json(?, '["VARCHAR"]'))`, [
-      JSON.stringify(used.flatMap(({ rows }) => rows)),
-    ])
-    const copied = yield* copiedRowsIn(connection, yield* piecesOfSessions(likely.map(({ session }) => session)))
-    const sessions = unique(copied.map(({ session }) => session))
-    if (sessions.length === 0) return false
+  )
+  const marks = new Map(rows.map((row): [string, Marks] => [row.session_id, JSON.parse(row.marks)]))
+  const likely = suspects.filter(({ forgotten, at }) => at === null || marks.get(forgotten)?.times.includes(at))
+  if (likely.length === 0) return false
+  const used = unique(likely.map(({ forgotten }) => forgotten)).flatMap((id) => marks.get(id) ?? [])
+  const connection = yield* connectForUpkeep
+  yield* connection.run(`create table marks as select unnest(from_json(?, '["VARCHAR"]'))`, [
+    JSON.stringify(used.flatMap(({ rows }) => rows)),
+  ])
+  const copied = yield* copiedRowsIn(connection, yield* piecesOfSessions(likely.map(({ session }) => session)))
+  const sessions = unique(copied.map(({ session }) => session))
+  if (sessions.length === 0) return false
 
-    const pieces = yield* piecesOfSessions(sessions)
-    const { renumbered, segment } = yield* writeWithoutWords(connection, pieces)
-    yield* (yield* Corpus).catalog.write(
-      Effect.gen(function* () {
-        const sql = yield* SqlClient
-        yield* clearCatalog(pieces, copied, new Set(used.flatMap(({ names }) => names)))
-        yield* addSegments([segment])
-        yield* renumber(renumbered, segment.name)
-        yield* saveSessions(sessions)
-        for (const { session_id, kin } of rows) {
-          const known: ReadonlyArray<string> = JSON.parse(kin)
-          const copiers = likely.flatMap(({ session, forgotten }) =>
-            forgotten === session_id && sessions.includes(session) && !known.includes(session) ? session : [],
-          )
-          if (copiers.length === 0) continue
-          yield* sql`update forgotten set kin = ${JSON.stringify(unique([...known, ...copiers]))} where session_id = ${session_id}`
-          // Labels were made from the text that goes, unless it never stayed beyond the pass that read it.
-          yield* sql`delete from labels where session_id in ${jsonList(sql, copiers)}`
-          yield* sql`delete from checkpoints where session_id in ${jsonList(sql, copiers)}`
-        }
-        yield* sql`update state set must_erase = 1, history_checked = 0`
-      }),
-    )
-    return true
-  }).pipe(Effect.scoped)
+  const pieces = yield* piecesOfSessions(sessions)
+  const { renumbered, segment } = yield* writeWithoutWords(connection, pieces)
+  yield* writeCatalog(
+    Effect.fnUntraced(function* (sql) {
+      yield* clearCatalog(pieces, copied, new Set(used.flatMap(({ names }) => names)))
+      yield* addSegments([segment])
+      yield* renumber(renumbered, segment.name)
+      yield* saveSessions(sessions)
+      for (const { session_id, kin } of rows) {
+        const known: ReadonlyArray<string> = JSON.parse(kin)
+        const copiers = likely.flatMap(({ session, forgotten }) =>
+          forgotten === session_id && sessions.includes(session) && !known.includes(session) ? session : [],
+        )
+        if (copiers.length === 0) continue
+        yield* sql`update forgotten set kin = ${JSON.stringify(unique([...known, ...copiers]))} where session_id = ${session_id}`
+        // Labels were made from the text that goes, unless it never stayed beyond the pass that read it.
+        yield* sql`delete from labels where session_id in ${jsonList(sql, copiers)}`
+        yield* sql`delete from checkpoints where session_id in ${jsonList(sql, copiers)}`
+      }
+      yield* sql`update state set must_erase = 1, history_checked = 0`
+    }),
+  )
+  return true
+}, Effect.scoped)

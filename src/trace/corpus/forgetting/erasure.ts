@@ -1,32 +1,23 @@
-import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import type { Feedback, StoreError } from "../../../contract/mod.ts"
 import { deletePath, namesInFolder } from "../../../platform/mod.ts"
-import { findAll, findColumn, hasRows, NumOrNull, query, Text, TextOrNull } from "../../../store/mod.ts"
-import type { CorpusFault } from "../../errors.ts"
+import { findAll, findColumn, hasRows, NumOrNull, Text, TextOrNull } from "../../../store/mod.ts"
 import { scrubSearchIndex } from "../../search/index.ts"
-import { readCatalog, writeCatalog } from "../../storage/queries.ts"
 import { contestedKeys, settleOwnership } from "../committing/ownership.ts"
-import { Corpus, DAMAGED_FOLDER, SPOOL_FOLDER } from "../corpus.ts"
+import { Corpus, DAMAGED_FOLDER, readCatalog, SPOOL_FOLDER, writeCatalog } from "../corpus.ts"
 import { scrubSpare } from "../recovery/spare-catalog.ts"
-import { type Tidying, tidySegments } from "../segments.ts"
+import { tidySegments } from "../segments.ts"
 import type { Suspect } from "./copied-history.ts"
 
 // Whether anything read since the last look may hold a forgotten session's history. Mostly the catalog alone says no.
 
 const loadSuspects = Effect.gen(function* () {
-  const forgotten = yield* readCatalog(
-    () => findAll({ id: Text, began: NumOrNull, ended: NumOrNull, kin: Text })`
-      select session_id as id, began, ended, kin from forgotten where kin is not null`,
-  )
+  const forgotten = yield* readCatalog(findAll({ id: Text, began: NumOrNull, ended: NumOrNull, kin: Text })`
+      select session_id as id, began, ended, kin from forgotten where kin is not null`)
   if (forgotten.length === 0) return undefined
-  const unchecked = yield* readCatalog(
-    () => findAll({ session: Text, at: NumOrNull, parent: TextOrNull })`
+  const unchecked = yield* readCatalog(findAll({ session: Text, at: NumOrNull, parent: TextOrNull })`
       select distinct session_id as session, first_ts as at, forked_from as parent
-      from pieces cross join sources on sources.id = source_id where pieces.id > (select history_checked from state)`,
-  )
+      from pieces cross join sources on sources.id = source_id where pieces.id > (select history_checked from state)`)
   if (unchecked.length === 0) return undefined
   return forgotten.flatMap(({ id, began, ended, kin }) => {
     const parents = new Set<string | null>(JSON.parse(kin))
@@ -48,8 +39,6 @@ const checkHistory = Effect.gen(function* () {
   }
 })
 
-export type Erasing = Tidying | Feedback
-
 /**
  * Takes sessions out of every answer, at once; `finishErasing` then removes their bytes. A forgotten session is
  * never read again. An expired one is, if it goes on or the time limit is raised, and an excluded one once it
@@ -58,37 +47,33 @@ export type Erasing = Tidying | Feedback
 export const removeSessions = (
   sessions: ReadonlyArray<string>,
   why: { readonly at: string; readonly reason: string } | "expired" | "excluded",
-): Effect.Effect<void, StoreError, Corpus> =>
-  Effect.flatMap(Corpus, ({ catalog }) =>
-    catalog.write(
-      Effect.gen(function* () {
-        const sql = yield* SqlClient
-        const ids = sql`select value from json_each(${JSON.stringify(sessions)})`
-        const sources = sql`select id from sources where session_id in (${ids})`
-        const contested = yield* contestedKeys(sessions)
-        yield* sql`delete from pieces where source_id in (${sources})`
-        yield* sql`delete from blobs where source_id in (${sources})`
-        yield* sql`
+) =>
+  writeCatalog(
+    Effect.fnUntraced(function* (sql) {
+      const ids = sql`select value from json_each(${JSON.stringify(sessions)})`
+      const sources = sql`select id from sources where session_id in (${ids})`
+      const contested = yield* contestedKeys(sessions)
+      yield* sql`delete from pieces where source_id in (${sources})`
+      yield* sql`delete from blobs where source_id in (${sources})`
+      yield* sql`
           update sources set resume = null, meta = null,
             expired_at = (select ended_at from sessions where sessions.id = session_id)
           where id in (${sources})`
-        yield* sql`delete from sources where id in (${sources}) and (is_imported or is_gone or ${Number(why !== "expired")})`
-        yield* sql`delete from sessions where id in (${ids})`
-        if (typeof why === "object")
-          yield* sql`insert or ignore into forgotten (session_id, at, reason) select value, ${why.at}, ${why.reason} from (${ids})`
-        yield* settleOwnership({ sessions, contested, newPieces: [] })
-        yield* sql`update state set must_erase = 1`
-      }),
-    ),
+      yield* sql`delete from sources where id in (${sources}) and (is_imported or is_gone or ${Number(why !== "expired")})`
+      yield* sql`delete from sessions where id in (${ids})`
+      if (typeof why === "object")
+        yield* sql`insert or ignore into forgotten (session_id, at, reason) select value, ${why.at}, ${why.reason} from (${ids})`
+      yield* settleOwnership({ sessions, contested, newPieces: [] })
+      yield* sql`update state set must_erase = 1`
+    }),
   )
 
-const sweepBlobs: Effect.Effect<void, CorpusFault, Corpus | FileSystem | Path> = Effect.gen(function* () {
-  const { root } = yield* Corpus
-
+const sweepBlobs = Effect.gen(function* () {
+  const { pathOf } = yield* Corpus
   const { join, basename } = yield* Path
-  const paths = yield* readCatalog(() => findColumn(Text)`select path from blobs`)
+  const paths = yield* readCatalog(findColumn(Text)`select path from blobs`)
   const used = new Set(paths.map((path) => basename(path)))
-  const folder = join(root, "blobs", "sha256")
+  const folder = pathOf("blobs", "sha256")
   for (const file of yield* namesInFolder(folder, { recursive: true })) {
     if (!/^[0-9a-f]{64}\./.test(basename(file)) || used.has(basename(file))) continue
     yield* deletePath(join(folder, file))
@@ -96,16 +81,16 @@ const sweepBlobs: Effect.Effect<void, CorpusFault, Corpus | FileSystem | Path> =
 })
 
 /** Removes the bytes of removed sessions, and of copies of forgotten ones, from every file. If it is killed, the next pass runs it again. */
-export const finishErasing: Effect.Effect<void, CorpusFault, Erasing> = Effect.gen(function* () {
-  const { root, catalog } = yield* Corpus
+export const finishErasing = Effect.gen(function* () {
+  const { pathOf, catalog } = yield* Corpus
   yield* checkHistory
-  if (!(yield* catalog.read(hasRows`select 1 from state where must_erase`))) return
+  if (!(yield* readCatalog(hasRows`select 1 from state where must_erase`))) return
   yield* tidySegments({ erasing: true })
   yield* sweepBlobs
   // A publish that was killed leaves rows in its spool.
-  for (const name of [SPOOL_FOLDER, DAMAGED_FOLDER]) yield* deletePath((yield* Path).join(root, name))
+  for (const name of [SPOOL_FOLDER, DAMAGED_FOLDER]) yield* deletePath(pathOf(name))
   yield* scrubSearchIndex
   yield* scrubSpare
   yield* catalog.scrub
-  yield* catalog.write(query((sql) => sql`update state set must_erase = 0`))
+  yield* writeCatalog((sql) => sql`update state set must_erase = 0`)
 })

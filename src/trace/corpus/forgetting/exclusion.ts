@@ -6,7 +6,7 @@ import type { Started } from "../../places/within.ts"
 import { excludeSetting } from "../../settings.ts"
 import { loadNotes, saveNotes } from "../../storage/plan-notes.ts"
 import { listSessions } from "../../storage/sessions.ts"
-import { Corpus } from "../corpus.ts"
+import { writeCatalog } from "../corpus.ts"
 import type { SourceFile } from "../job.ts"
 import { leftOutBefore, leftOutNote, markOf } from "../planning/left-out.ts"
 import { removeSessions } from "./erasure.ts"
@@ -44,7 +44,7 @@ export const withoutExcluded = Effect.fnUntraced(function* <A, E, R>(
   const barred = new Set((yield* excludedAmong(excluded, added)).map(({ id }) => id))
   if (barred.size === 0) return result
   yield* removeSessions([...barred], "excluded")
-  yield* (yield* Corpus).catalog.write(
+  yield* writeCatalog(
     Effect.flatMap(loadNotes, (notes) => {
       const verdicts = new Map(leftOutBefore(notes, excluded))
       for (const file of files)

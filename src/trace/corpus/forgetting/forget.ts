@@ -1,10 +1,7 @@
-// Forgetting sessions in one corpus.
-import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { Feedback } from "../../../contract/mod.ts"
 import { findAll, findColumn, jsonList, NumOrNull, Text } from "../../../store/mod.ts"
-import { readCatalog } from "../../storage/queries.ts"
-import { Corpus, holdLock, WRITER_LOCK } from "../corpus.ts"
+import { holdLock, readCatalog, WRITER_LOCK, writeCatalog } from "../corpus.ts"
 import { finishErasing, removeSessions } from "./erasure.ts"
 import { marksOfSessions } from "./history-marks.ts"
 
@@ -14,32 +11,30 @@ export interface Why {
 }
 
 /** Erases sessions from the corpus, with the copies of their history in others, and keeps them from being read again. */
-export const forgetSessions = (sessions: ReadonlyArray<string>, why: Why) =>
-  Effect.gen(function* () {
-    yield* holdLock(WRITER_LOCK)
-    const { warn } = yield* Feedback
-    const stored = yield* readCatalog(
-      (sql) => findAll({ id: Text, began: NumOrNull, ended: NumOrNull, kin: Text })`
+export const forgetSessions = Effect.fnUntraced(function* (sessions: ReadonlyArray<string>, why: Why) {
+  yield* holdLock(WRITER_LOCK)
+  const { warn } = yield* Feedback
+  const stored = yield* readCatalog(
+    (sql) => findAll({ id: Text, began: NumOrNull, ended: NumOrNull, kin: Text })`
         select sessions.id, started_at as began, ended_at as ended,
           json_group_array(distinct coalesce(subagent, session_id)) as kin
         from sessions join sources on session_id = sessions.id where sessions.id in ${jsonList(sql, sessions)} group by sessions.id`,
-    )
-    // A damaged file must not keep its own session from being forgotten.
-    const marks = yield* Effect.catchTag(marksOfSessions(stored.map(({ id }) => id)), "duckdb_failed", ({ message }) =>
-      Effect.as(warn(`copies of this history in other sessions cannot be looked for: ${message}`), undefined),
-    )
-    yield* (yield* Corpus).catalog.write(
-      Effect.gen(function* () {
-        const sql = yield* SqlClient
-        yield* removeSessions(sessions, why)
-        for (const { id, began, ended, kin } of marks ? stored : [])
-          yield* sql`update forgotten set began = ${began}, ended = ${ended}, kin = ${kin}, marks = ${JSON.stringify(marks?.get(id))}
+  )
+  // A damaged file must not keep its own session from being forgotten.
+  const marks = yield* Effect.catchTag(marksOfSessions(stored.map(({ id }) => id)), "duckdb_failed", ({ message }) =>
+    Effect.as(warn(`copies of this history in other sessions cannot be looked for: ${message}`), undefined),
+  )
+  yield* writeCatalog(
+    Effect.fnUntraced(function* (sql) {
+      yield* removeSessions(sessions, why)
+      for (const { id, began, ended, kin } of marks ? stored : [])
+        yield* sql`update forgotten set began = ${began}, ended = ${ended}, kin = ${kin}, marks = ${JSON.stringify(marks?.get(id))}
             where session_id = ${id}`
-        yield* sql`update state set history_checked = 0`
-      }),
-    )
-    yield* finishErasing
-  }).pipe(Effect.scoped)
+      yield* sql`update state set history_checked = 0`
+    }),
+  )
+  yield* finishErasing
+}, Effect.scoped)
 
 /** Those that an earlier release forgot, which left nothing to know their copies by. */
 export const forgottenWithoutMarks = (sessions: ReadonlyArray<string>) =>

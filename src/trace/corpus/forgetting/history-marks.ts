@@ -1,7 +1,6 @@
 // Resuming or forking copies a session's history into another. A forgotten session leaves hashes of its rows, by which
 // those copies are known, now and whenever they are read again.
 
-import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { groupBy, unique } from "../../../platform/mod.ts"
 import { FORGOTTEN } from "../../../project/mod.ts"
@@ -9,8 +8,7 @@ import { findAll, jsonList, Num, NumOrNull, type RowOf, Text, TextOrNull } from 
 import type { TableName } from "../../convert/rows.ts"
 import { hashOf } from "../../publish/plan.ts"
 import { connectForUpkeep, parquetFiles, sqlText } from "../../sql/duckdb.ts"
-import { readCatalog } from "../../storage/queries.ts"
-import { Corpus } from "../corpus.ts"
+import { Corpus, readCatalog } from "../corpus.ts"
 import { segmentPath, tablesIn } from "../job.ts"
 
 export interface Marks {
@@ -99,11 +97,9 @@ export const piecesOfSessions = (sessions: ReadonlyArray<string>) =>
 
 /** The files of one table that hold these pieces, as a relation. Nothing, if there are none. */
 export const storedRows = (pieces: ReadonlyArray<PlacedPiece>, table: TableName) =>
-  Effect.zipWith(Corpus, Path, ({ root }, { join }) => {
+  Effect.map(Corpus, ({ pathOf }) => {
     const segments = unique(pieces.flatMap(({ segment, tables }) => (tablesIn(tables).includes(table) ? segment : [])))
-    return segments.length === 0
-      ? undefined
-      : parquetFiles(segments.map((name) => join(root, segmentPath(name, table))))
+    return segments.length === 0 ? undefined : parquetFiles(segments.map((name) => pathOf(segmentPath(name, table))))
   })
 
 /** Where a file's own history begins: after the last response that it copied from another session. */
@@ -119,51 +115,50 @@ const copiedParts = (sessions: ReadonlyArray<string>) =>
   )
 
 /** By session. What a session itself copied is another's, and is left out. */
-export const marksOfSessions = (sessions: ReadonlyArray<string>) =>
-  Effect.gen(function* () {
-    const pieces = yield* piecesOfSessions(sessions)
-    const copied = new Map((yield* copiedParts(sessions)).map((part) => [part.source_id, part]))
-    const own = pieces.map(({ id, source_id }) => {
-      const { seq = -1, ts = null } = copied.get(source_id) ?? {}
-      return { piece: id, after_seq: seq, after_ts: ts }
-    })
-    const blobs = yield* readCatalog(
-      (sql) => findAll({ session_id: Text, path: Text })`
+export const marksOfSessions = Effect.fnUntraced(function* (sessions: ReadonlyArray<string>) {
+  const pieces = yield* piecesOfSessions(sessions)
+  const copied = new Map((yield* copiedParts(sessions)).map((part) => [part.source_id, part]))
+  const own = pieces.map(({ id, source_id }) => {
+    const { seq = -1, ts = null } = copied.get(source_id) ?? {}
+    return { piece: id, after_seq: seq, after_ts: ts }
+  })
+  const blobs = yield* readCatalog(
+    (sql) => findAll({ session_id: Text, path: Text })`
         select session_id, blobs.path from sources join blobs on source_id = id where session_id in ${jsonList(sql, sessions)}`,
-    )
-    const marks = new Map(sessions.map((id) => [id, { times: new Set<number>(), rows: new Set<string>() }]))
-    const connection = yield* connectForUpkeep
-    for (const [table, worded] of WORDED) {
-      const stored = yield* storedRows(pieces, table)
-      if (stored === undefined) continue
-      yield* connection.stream(
-        `select session_id, epoch_ms(ts), ${markOfRow(worded)}, ${markOfText(worded)},
+  )
+  const marks = new Map(sessions.map((id) => [id, { times: new Set<number>(), rows: new Set<string>() }]))
+  const connection = yield* connectForUpkeep
+  for (const [table, worded] of WORDED) {
+    const stored = yield* storedRows(pieces, table)
+    if (stored === undefined) continue
+    yield* connection.stream(
+      `select session_id, epoch_ms(ts), ${markOfRow(worded)}, ${markOfText(worded)},
           ${hasWords(worded)} and coalesce(${worded.step} > after_seq, epoch_ms(ts) > after_ts, after_seq < 0)
         from ${stored} join (
           select unnest(from_json(?, '[{"piece": "BIGINT", "after_seq": "BIGINT", "after_ts": "BIGINT"}]'), recursive := true)
         ) using (piece)`,
-        [JSON.stringify(own)],
-        (rows) =>
-          Effect.sync(() => {
-            for (const [session, ts, ofRow, ofText, isOwn] of rows) {
-              const found = marks.get(String(session))
-              if (table === "steps" && ts !== null) found?.times.add(Number(ts))
-              if (isOwn) found?.rows.add(String(ofRow)).add(String(ofText))
-            }
-          }),
-      )
-    }
-    const names = groupBy(
-      [
-        ...blobs.map(({ session_id, path }) => ({ session_id, name: path })),
-        ...pieces.flatMap(({ session_id, first_prompt: name }) => (name ? { session_id, name } : [])),
-      ],
-      ({ session_id }) => session_id,
+      [JSON.stringify(own)],
+      (rows) =>
+        Effect.sync(() => {
+          for (const [session, ts, ofRow, ofText, isOwn] of rows) {
+            const found = marks.get(String(session))
+            if (table === "steps" && ts !== null) found?.times.add(Number(ts))
+            if (isOwn) found?.rows.add(String(ofRow)).add(String(ofText))
+          }
+        }),
     )
-    return new Map(
-      Array.from(marks, ([id, { times, rows }]): [string, Marks] => [
-        id,
-        { times: [...times], rows: [...rows], names: (names.get(id) ?? []).map(({ name }) => hashOf(name)) },
-      ]),
-    )
-  }).pipe(Effect.scoped)
+  }
+  const names = groupBy(
+    [
+      ...blobs.map(({ session_id, path }) => ({ session_id, name: path })),
+      ...pieces.flatMap(({ session_id, first_prompt: name }) => (name ? { session_id, name } : [])),
+    ],
+    ({ session_id }) => session_id,
+  )
+  return new Map(
+    Array.from(marks, ([id, { times, rows }]): [string, Marks] => [
+      id,
+      { times: [...times], rows: [...rows], names: (names.get(id) ?? []).map(({ name }) => hashOf(name)) },
+    ]),
+  )
+}, Effect.scoped)

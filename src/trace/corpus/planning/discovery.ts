@@ -89,61 +89,58 @@ export const discover = Effect.fnUntraced(function* (
       threadCandidates(agent, path, listing.threads).forEach(add)
     })
 
-  const searchOwnFolders = (agent: Agent) =>
-    Effect.gen(function* () {
-      for (const each of agent.folders(machine)) {
-        const folder = typeof each === "string" ? { path: each } : each
-        const { path, files, inFolder } = yield* list(folder)
-        const count = files.filter((file) => add(candidateOf(agent, file, inFolder(file)))).length
-        if (count > 0 || !folder.isRare) folders.push({ agent: agent.name, path, files: count })
+  const searchOwnFolders = Effect.fnUntraced(function* (agent: Agent) {
+    for (const each of agent.folders(machine)) {
+      const folder = typeof each === "string" ? { path: each } : each
+      const { path, files, inFolder } = yield* list(folder)
+      const count = files.filter((file) => add(candidateOf(agent, file, inFolder(file)))).length
+      if (count > 0 || !folder.isRare) folders.push({ agent: agent.name, path, files: count })
+    }
+    for (const folder of agent.database?.folders(machine) ?? []) {
+      const { path, files } = yield* list(folder)
+      for (const file of files) {
+        const problem = yield* Effect.either(addDatabase(agent, file.path))
+        if (Either.isLeft(problem)) unreadable.set(file.path, problem.left)
       }
-      for (const folder of agent.database?.folders(machine) ?? []) {
-        const { path, files } = yield* list(folder)
-        for (const file of files) {
-          const problem = yield* Effect.either(addDatabase(agent, file.path))
-          if (Either.isLeft(problem)) unreadable.set(file.path, problem.left)
-        }
-        folders.push({ agent: agent.name, path, files: files.length })
-      }
-    })
+      folders.push({ agent: agent.name, path, files: files.length })
+    }
+  })
 
   /** Gives the agent whose database it is. If its name says that it holds sessions, it must be readable. */
-  const tryDatabase = (file: FoundFile, isNamed: boolean) =>
-    Effect.gen(function* () {
-      let problem: Unreadable = { path: file.path, reason: `it ${NOT_READ}` }
-      const owners = wanted.filter(({ database }) => database)
-      for (const agent of owners) {
-        const outcome = yield* Effect.either(addDatabase(agent, file.path))
-        if (Either.isRight(outcome)) return agent
-        if (!outcome.left.reason.endsWith(NOT_READ)) problem = outcome.left
-      }
-      const fileName = fileNameOf(file.path)
-      const isTelling = owners.some(
-        ({ name, database }) => fileName.startsWith(name) || database?.lookalikes?.test(fileName),
-      )
-      if (isNamed || isTelling || SESSIONS_DATABASE.test(fileName)) unreadable.set(file.path, problem)
-      else strays.push(file)
-      return undefined
-    })
+  const tryDatabase = Effect.fnUntraced(function* (file: FoundFile, isNamed: boolean) {
+    let problem: Unreadable = { path: file.path, reason: `it ${NOT_READ}` }
+    const owners = wanted.filter(({ database }) => database)
+    for (const agent of owners) {
+      const outcome = yield* Effect.either(addDatabase(agent, file.path))
+      if (Either.isRight(outcome)) return agent
+      if (!outcome.left.reason.endsWith(NOT_READ)) problem = outcome.left
+    }
+    const fileName = fileNameOf(file.path)
+    const isTelling = owners.some(
+      ({ name, database }) => fileName.startsWith(name) || database?.lookalikes?.test(fileName),
+    )
+    if (isNamed || isTelling || SESSIONS_DATABASE.test(fileName)) unreadable.set(file.path, problem)
+    else strays.push(file)
+    return undefined
+  })
 
-  const searchNamed = (root: string) =>
-    Effect.gen(function* () {
-      const { path, files, inFolder } = yield* list({ path: root, leadsToFiles: (inner) => !SIDE_FILE.test(inner) })
-      const owners: Array<Agent> = []
-      for (const file of files) {
-        const inner = inFolder(file)
-        const guess = hintedAgent(inner)?.name ?? only ?? usualAgent.name
-        const agent = wanted.find(({ name }) => name === guess)
-        if (agent && add(candidateOf(agent, file, inner))) owners.push(agent)
-        else if (inner === "" || isDatabaseName(inner)) {
-          const owner = yield* tryDatabase(file, inner === "")
-          if (owner) owners.push(owner)
-        } else if (agent && /\.json$/i.test(inner)) strays.push(file)
-      }
-      for (const agent of wanted) {
-        folders.push({ agent: agent.name, path, files: owners.filter((owner) => owner === agent).length })
-      }
-    })
+  const searchNamed = Effect.fnUntraced(function* (root: string) {
+    const { path, files, inFolder } = yield* list({ path: root, leadsToFiles: (inner) => !SIDE_FILE.test(inner) })
+    const owners: Array<Agent> = []
+    for (const file of files) {
+      const inner = inFolder(file)
+      const guess = hintedAgent(inner)?.name ?? only ?? usualAgent.name
+      const agent = wanted.find(({ name }) => name === guess)
+      if (agent && add(candidateOf(agent, file, inner))) owners.push(agent)
+      else if (inner === "" || isDatabaseName(inner)) {
+        const owner = yield* tryDatabase(file, inner === "")
+        if (owner) owners.push(owner)
+      } else if (agent && /\.json$/i.test(inner)) strays.push(file)
+    }
+    for (const agent of wanted) {
+      folders.push({ agent: agent.name, path, files: owners.filter((owner) => owner === agent).length })
+    }
+  })
 
   yield* sourceRoot === undefined ? Effect.forEach(wanted, searchOwnFolders) : searchNamed(sourceRoot)
   return { folders, searched, candidates, strays, unreadable: [...unreadable.values()], notes }

@@ -71,9 +71,7 @@ const whyNoRecords = (typed: string) =>
       )
     : Effect.succeed(`${NOT_READ}. A transcript is UTF-8 text with one JSON object on each line`)
 
-export const isDatabaseFile = Effect.fnUntraced(function* (
-  typed: string,
-): Effect.fn.Return<boolean, NamingError, Transcripts | FileSystem | Path | Machine> {
+export const isDatabaseFile = Effect.fnUntraced(function* (typed: string) {
   const file = yield* foundFile(typed)
   if (/\.jsonl?$/i.test(file.path)) return false
   const { isDatabase } = yield* Effect.mapError(

@@ -10,9 +10,9 @@ import type { CorpusFault } from "../../errors.ts"
 import { keepDaysSetting } from "../../settings.ts"
 import { hasChanged, type Known, loadForgotten, loadKnown, withResumePoints } from "../../storage/known.ts"
 import { loadNotes, type PlanNotes } from "../../storage/plan-notes.ts"
-import { Corpus } from "../corpus.ts"
+import { type Corpus, readCatalog } from "../corpus.ts"
 import { excludedFolders } from "../forgetting/exclusion.ts"
-import type { FoundFile, Job, SourceFile, Unreadable } from "../job.ts"
+import type { FoundFile, SourceFile, Unreadable } from "../job.ts"
 import type { Transcripts } from "../transcripts.ts"
 import { strayCandidate, underTopSession } from "./candidates.ts"
 import { type Discovery, discover, isWithin, type Where } from "./discovery.ts"
@@ -80,7 +80,6 @@ export const planPass = Effect.fnUntraced(function* (
   CorpusFault,
   Corpus | Transcripts | FileSystem | Machine | Path | Settings | Projects | Store
 > {
-  const { catalog } = yield* Corpus
   const settings = yield* Settings
   const now = yield* Clock.currentTimeMillis
   const excluded = yield* excludedFolders
@@ -88,10 +87,10 @@ export const planPass = Effect.fnUntraced(function* (
   const keepSince = keepDays === null ? 0 : now - keepDays * DAY_MS
   const isExcluded = (path: string) => excluded.some((folder) => isInFolder(path, folder))
 
-  const notes: PlanNotes = options.force ? new Map() : yield* catalog.read(loadNotes)
+  const notes: PlanNotes = options.force ? new Map() : yield* readCatalog(loadNotes)
   const discovery = yield* discover(options, notes)
   const { folders, candidates, strays } = discovery
-  const [known, forgotten] = yield* catalog.read(Effect.all([loadKnown, loadForgotten]))
+  const [known, forgotten] = yield* readCatalog(Effect.all([loadKnown, loadForgotten]))
 
   const isDue = (key: string, file: FoundFile) => {
     const stored = known.get(key)
@@ -143,7 +142,7 @@ export const planPass = Effect.fnUntraced(function* (
     folders,
     pending: [
       ...bySession(
-        options.force || chosen.length === 0 ? chosen : yield* catalog.read(withResumePoints(chosen)),
+        options.force || chosen.length === 0 ? chosen : yield* readCatalog(withResumePoints(chosen)),
       ).values(),
     ],
     unreadable,
@@ -160,16 +159,3 @@ export const workIn = (files: ReadonlyArray<SourceFile>): number =>
 
 /** Large enough for Parquet to pay, small enough to share out and to keep a worker's memory low. */
 export const JOB_BYTES = 24_000_000
-
-/** Packs whole sessions into jobs, numbered from `firstId`. */
-export const jobsFor = (sessions: Plan["pending"], corpusRoot: string, firstId: number): ReadonlyArray<Job> => {
-  const batches: Array<{ bytes: number; files: Array<SourceFile> }> = []
-  for (const files of sessions) {
-    const last = batches.at(-1)
-    const batch = last && last.bytes < JOB_BYTES ? last : { bytes: 0, files: [] }
-    if (batch !== last) batches.push(batch)
-    batch.bytes += workIn(files)
-    for (const file of files) batch.files.push(file)
-  }
-  return batches.map(({ files }, at) => ({ id: firstId + at, corpusRoot, files }))
-}

@@ -3,8 +3,7 @@ import * as Effect from "effect/Effect"
 import type { StoreError } from "../../../contract/mod.ts"
 import { Flag, findAll, Num, type RowOf, Text, TextOrNull } from "../../../store/mod.ts"
 import { agentNamed } from "../../agents/mod.ts"
-import { readCatalog } from "../../storage/queries.ts"
-import type { Corpus } from "../corpus.ts"
+import { type Corpus, readCatalog } from "../corpus.ts"
 import type { SourceFile } from "../job.ts"
 import { Transcripts } from "../transcripts.ts"
 import { identified, renamedCandidate } from "./candidates.ts"
@@ -48,11 +47,9 @@ const unchanged = ({ is_imported, ...stored }: RowOf<typeof Outdated>) =>
 export const outdatedElsewhere = Effect.fnUntraced(function* (
   isFound: (key: string) => boolean,
 ): Effect.fn.Return<ReadonlyArray<SourceFile>, StoreError, Corpus | Transcripts> {
-  const outdated = yield* readCatalog(
-    () => findAll(Outdated)`
+  const outdated = yield* readCatalog(findAll(Outdated)`
       select key, agent, session_id as session, subagent, path, name, size, mtime, is_imported from sources
-      where edition < ${READER_EDITION} and role = 'transcript' and not is_gone and expired_at is null`,
-  )
+      where edition < ${READER_EDITION} and role = 'transcript' and not is_gone and expired_at is null`)
   return (yield* Effect.forEach(
     outdated.filter(({ key }) => !isFound(key)),
     unchanged,

@@ -1,26 +1,22 @@
 // Takes into a catalog the segments that it does not list.
 
-import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { groupBy } from "../../../platform/mod.ts"
 import { findAll, findColumn, jsonList, Num, Text } from "../../../store/mod.ts"
 import { tableNames } from "../../convert/rows.ts"
-import type { CorpusFault } from "../../errors.ts"
 import { loadForgotten } from "../../storage/known.ts"
-import { readCatalog } from "../../storage/queries.ts"
 import type { SegmentFolder } from "../catalog-version.ts"
 import { addSegments, committer, resettle } from "../committing/commit.ts"
 import { dropDuplicates } from "../committing/duplicates.ts"
-import { Corpus } from "../corpus.ts"
+import { Corpus, readCatalog, writeCatalog } from "../corpus.ts"
 import { type Segment, segmentOfFile, segmentPath } from "../job.ts"
-import type { Materializing } from "../materialize.ts"
 import { unreadableFiles } from "./damage.ts"
 import { type FoundPiece, piecesIn } from "./found-pieces.ts"
 import { filesFrom } from "./rebuilt-files.ts"
 
 const unlistedIn = Effect.fnUntraced(function* ({ files }: SegmentFolder) {
-  const listed = new Set(yield* readCatalog(() => findColumn(Text)`select name from segments`))
+  const listed = new Set(yield* readCatalog(findColumn(Text)`select name from segments`))
   return [...groupBy(files, (file) => segmentOfFile(file) ?? "")]
     .filter(([name]) => name !== "" && !listed.has(name))
     .map(([name, own]) => ({ name, tables: tableNames.filter((table) => own.some((file) => file.includes(table))) }))
@@ -52,23 +48,18 @@ const followMerges = Effect.fnUntraced(function* (
 })
 
 /** Counts the sessions that came from Parquet alone, and names the files that are of no use. */
-export const adoptSegments = Effect.fnUntraced(function* (
-  folder: SegmentFolder,
-): Effect.fn.Return<
-  { readonly recovered: number; readonly unreadable: ReadonlyArray<string> },
-  CorpusFault,
-  Materializing
-> {
-  const { root, catalog } = yield* Corpus
-  const { join } = yield* Path
+export const adoptSegments = Effect.fnUntraced(function* (folder: SegmentFolder) {
+  const { pathOf } = yield* Corpus
   const segments: Array<Segment> = []
   const unreadable: Array<string> = []
   const pieces = new Map<number, FoundPiece>()
   for (const { name, tables: all } of yield* unlistedIn(folder)) {
-    const broken = yield* unreadableFiles(root, [{ name, tables: all.join(), checksums: null, is_summed_late: 1 }])
+    const broken = yield* unreadableFiles({ pathOf }, [
+      { name, tables: all.join(), checksums: null, is_summed_late: 1 },
+    ])
     const readable = all.filter((table) => !broken.some((file) => file.table === table))
     const tables = readable.includes("steps") ? readable : []
-    unreadable.push(...all.flatMap((table) => (tables.includes(table) ? [] : join(root, segmentPath(name, table)))))
+    unreadable.push(...all.flatMap((table) => (tables.includes(table) ? [] : pathOf(segmentPath(name, table)))))
     if (tables.length === 0) continue
     const found = yield* piecesIn(name, tables)
     for (const piece of found.pieces) pieces.set(piece.id, piece)
@@ -83,14 +74,13 @@ export const adoptSegments = Effect.fnUntraced(function* (
   }
   if (segments.length === 0) return { recovered: 0, unreadable }
 
-  const known = yield* catalog.write(followMerges(segments, [...pieces.values()], folder))
-  const forgotten = yield* catalog.read(loadForgotten)
+  const known = yield* writeCatalog(followMerges(segments, [...pieces.values()], folder))
+  const forgotten = yield* readCatalog(loadForgotten)
   const unknown = [...pieces.values()].filter(({ id }) => !known.has(id))
   const files = filesFrom(unknown.filter(({ session }) => !forgotten.has(session)))
   yield* committer()({ segments: [], files })
-  yield* catalog.write(
-    Effect.gen(function* () {
-      const sql = yield* SqlClient
+  yield* writeCatalog(
+    Effect.fnUntraced(function* (sql) {
       const keys = files.map(({ file }) => file.key)
       yield* sql`update sources set is_gone = not is_imported where key in ${jsonList(sql, keys)}`
       yield* sql`update sessions set must_recount = 1 where id in (select session_id from sources where key in ${jsonList(sql, keys)})`

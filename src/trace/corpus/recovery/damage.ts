@@ -1,7 +1,7 @@
 // Finding the files of a corpus that are not as they were written, and saying how to mend them.
 
 import type { FileSystem } from "@effect/platform/FileSystem"
-import { Path } from "@effect/platform/Path"
+import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { command, type StoreError } from "../../../contract/mod.ts"
@@ -36,8 +36,12 @@ export interface DamagedFile {
   readonly blob?: string
 }
 
-interface Located {
-  readonly root: string
+interface Folder {
+  readonly pathOf: (name: string) => string
+}
+
+/** As much of `Corpus` as is needed here. That service cannot be named, since its own file imports this one. */
+interface Located extends Folder {
   readonly catalog: Database
 }
 
@@ -47,16 +51,16 @@ export const mayBeDamage = (message: string): boolean =>
     message,
   )
 
-export const filesOf = (root: string, segments: ReadonlyArray<ListedSegment>) =>
-  Effect.map(Path, ({ join }) =>
-    segments.flatMap(({ name, tables, checksums }) => {
-      const sums = objectOf(parseJson(checksums ?? "{}"))
-      return tablesIn(tables).map((table) => ({
-        ...{ segment: name, table, checksum: sums[table] },
-        path: join(root, segmentPath(name, table)),
-      }))
-    }),
-  )
+export const filesOf = ({ pathOf }: Folder, segments: ReadonlyArray<ListedSegment>) =>
+  segments.flatMap(({ name, tables, checksums }) => {
+    const sums = objectOf(parseJson(checksums ?? "{}"))
+    return tablesIn(tables).map((table) => ({
+      segment: name,
+      table,
+      checksum: sums[table],
+      path: pathOf(segmentPath(name, table)),
+    }))
+  })
 
 /** A file that is there but may not be read, as for its permissions, is not damaged. */
 const hasChanged = ({ path, checksum }: { readonly path: string; readonly checksum: unknown }) =>
@@ -68,35 +72,33 @@ const hasChanged = ({ path, checksum }: { readonly path: string; readonly checks
     },
   )
 
-type Summing<A, E = never> = Effect.Effect<A, E, Transcripts | FileSystem | Path>
+type Summing<A, E = never> = Effect.Effect<A, E, Transcripts | FileSystem>
 
 /** The files of these segments that are gone, or do not match their checksums. */
 export const changedFiles = (
-  root: string,
+  corpus: Folder,
   segments: ReadonlyArray<ListedSegment>,
-): Summing<ReadonlyArray<DamagedFile>> =>
-  Effect.flatMap(filesOf(root, segments), (files) => Effect.filter(files, hasChanged))
+): Summing<ReadonlyArray<DamagedFile>> => Effect.filter(filesOf(corpus, segments), hasChanged)
 
 /** A blob is named by its checksum. */
-export const changedBlobs = ({ root, catalog }: Located): Summing<ReadonlyArray<DamagedFile>, StoreError> =>
+export const changedBlobs = ({ pathOf, catalog }: Located): Summing<ReadonlyArray<DamagedFile>, StoreError> =>
   Effect.gen(function* () {
-    const { join } = yield* Path
     const blobs = yield* catalog.read(findColumn(Text)`select distinct path from blobs`)
     return yield* Effect.filter(
-      blobs.map((path) => ({ blob: path, path: join(root, path), checksum: /[0-9a-f]{64}/.exec(path)?.[0] })),
+      blobs.map((path) => ({ blob: path, path: pathOf(path), checksum: /[0-9a-f]{64}/.exec(path)?.[0] })),
       hasChanged,
     )
   })
 
 /** The files of these segments that DuckDB cannot read to the end. */
 export const unreadableFiles = (
-  root: string,
+  corpus: Folder,
   segments: ReadonlyArray<ListedSegment>,
 ): Effect.Effect<ReadonlyArray<DamagedFile>, never, DuckDb | Path> =>
   Effect.gen(function* () {
     if (segments.length === 0) return []
     const connection = yield* connectForUpkeep
-    return yield* Effect.filter(yield* filesOf(root, segments), ({ path }) =>
+    return yield* Effect.filter(filesOf(corpus, segments), ({ path }) =>
       Effect.match(connection.run(`select max(hash(columns(*))), max(piece) from ${parquetFiles([path])}`), {
         onSuccess: () => false,
         onFailure: ({ message }) => !/Out of Memory|Permission denied/.test(message),
@@ -141,19 +143,16 @@ export const refuseDamaged = Effect.fnUntraced(function* (
 })
 
 /** Reads every segment with DuckDB, if that is at hand, and fails if one is damaged. */
-export const requireWhole = Effect.fnUntraced(function* (
-  root: string,
-  catalog: Database,
-): Effect.fn.Return<void, CorpusDamaged | StoreError, Path> {
+export const requireWhole = Effect.fnUntraced(function* (corpus: Located) {
   const duckDb = yield* Effect.serviceOption(DuckDb)
   if (Option.isNone(duckDb)) return
-  const probe = unreadableFiles(root, yield* liveSegments({ root, catalog }))
-  yield* refuseDamaged({ root, catalog }, yield* Effect.provideService(probe, DuckDb, duckDb.value))
+  const probe = unreadableFiles(corpus, yield* liveSegments(corpus))
+  yield* refuseDamaged(corpus, yield* Effect.provideService(probe, DuckDb, duckDb.value))
 })
 
 /** Fails if a segment does not match its checksums. */
 export const requireUnchanged = (corpus: Located): Summing<void, CorpusDamaged | StoreError> =>
   liveSegments(corpus).pipe(
-    Effect.flatMap((segments) => changedFiles(corpus.root, segments)),
+    Effect.flatMap((segments) => changedFiles(corpus, segments)),
     Effect.flatMap((files) => refuseDamaged(corpus, files)),
   )

@@ -1,12 +1,10 @@
 // What a segment's Parquet files say of each piece in them.
 
 import { FileSystem } from "@effect/platform/FileSystem"
-import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { groupBy, sumOf } from "../../../platform/mod.ts"
 import { type StepRow, type TableName, tableNames } from "../../convert/rows.ts"
-import type { CorpusFault } from "../../errors.ts"
-import { connectForUpkeep, type DuckDb } from "../../sql/duckdb.ts"
+import { connectForUpkeep } from "../../sql/duckdb.ts"
 import { storedView, viewsOn } from "../../sql/views.ts"
 import { Corpus } from "../corpus.ts"
 import { segmentPath } from "../job.ts"
@@ -67,42 +65,29 @@ const TALLIES = `
   union all select piece, 'images', images, 1 from _stored_results where images is not null`
 
 /** The pieces that have steps, how many there are in all, and the size of the files. */
-export const piecesIn = (
-  segment: string,
-  tables: ReadonlyArray<TableName>,
-): Effect.Effect<
-  { readonly pieces: ReadonlyArray<FoundPiece>; readonly count: number; readonly bytes: number },
-  CorpusFault,
-  Corpus | Path | FileSystem | DuckDb
-> =>
-  Effect.gen(function* () {
-    const [{ root }, { join }, fs] = [yield* Corpus, yield* Path, yield* FileSystem]
-    const pathOf = (table: TableName) => join(root, segmentPath(segment, table))
-    const connection = yield* connectForUpkeep
-    for (const table of tableNames)
-      yield* connection.run(storedView(table, tables.includes(table) ? [pathOf(table)] : []))
-    const { rows } = viewsOn(connection)
-    const tallies = groupBy(yield* rows<Tally>(TALLIES), ({ piece }) => piece)
-    const sizes = yield* Effect.allSuccesses(tables.map((table) => fs.stat(pathOf(table))))
-    const bytes = sumOf(sizes, ({ size }) => Number(size))
-    const all = yield* rows<FoundStep>(STEPS)
-    const pieces = Array.from(
-      groupBy(all, ({ piece }) => piece),
-      ([id, steps]): FoundPiece => {
-        const own = (wanted: Tally["kind"]) => (tallies.get(id) ?? []).filter(({ kind }) => kind === wanted)
-        return {
-          ...{
-            id,
-            segment,
-            session: steps[0]?.session_id ?? "",
-            steps,
-            bytes: Math.ceil((bytes * steps.length) / all.length),
-          },
-          recordCounts: Object.fromEntries(own("record").map(({ name, count }) => [name, count])),
-          events: own("event")[0]?.count ?? 0,
-          images: own("images").map(({ name }) => name),
-        }
-      },
-    )
-    return { pieces, count: Math.max(pieces.length, tallies.size), bytes }
-  }).pipe(Effect.scoped)
+export const piecesIn = Effect.fnUntraced(function* (segment: string, tables: ReadonlyArray<TableName>) {
+  const [corpus, fs] = [yield* Corpus, yield* FileSystem]
+  const pathOf = (table: TableName) => corpus.pathOf(segmentPath(segment, table))
+  const connection = yield* connectForUpkeep
+  for (const table of tableNames)
+    yield* connection.run(storedView(table, tables.includes(table) ? [pathOf(table)] : []))
+  const { rows } = viewsOn(connection)
+  const tallies = groupBy(yield* rows<Tally>(TALLIES), ({ piece }) => piece)
+  const sizes = yield* Effect.allSuccesses(tables.map((table) => fs.stat(pathOf(table))))
+  const bytes = sumOf(sizes, ({ size }) => Number(size))
+  const all = yield* rows<FoundStep>(STEPS)
+  const pieces = Array.from(
+    groupBy(all, ({ piece }) => piece),
+    ([id, steps]): FoundPiece => {
+      const own = (wanted: Tally["kind"]) => (tallies.get(id) ?? []).filter(({ kind }) => kind === wanted)
+      return {
+        ...{ id, segment, session: steps[0]?.session_id ?? "", steps },
+        bytes: Math.ceil((bytes * steps.length) / all.length),
+        recordCounts: Object.fromEntries(own("record").map(({ name, count }) => [name, count])),
+        events: own("event")[0]?.count ?? 0,
+        images: own("images").map(({ name }) => name),
+      }
+    },
+  )
+  return { pieces, count: Math.max(pieces.length, tallies.size), bytes }
+}, Effect.scoped)

@@ -2,17 +2,14 @@
 // files that neither knows. It is built apart and put in place in one step, so a rebuild can be killed and run again.
 
 import { FileSystem } from "@effect/platform/FileSystem"
-import { Path } from "@effect/platform/Path"
 import { unsafeFragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import { Feedback, ioFailed, type StoreError } from "../../../contract/mod.ts"
 import { counted, statOf } from "../../../platform/mod.ts"
 import { databaseFiles, findAll, LocalDatabases, Num, query, removeDatabase } from "../../../store/mod.ts"
-import type { CorpusFault } from "../../errors.ts"
 import { scrubSearchIndex } from "../../search/index.ts"
 import { catalogMigrations } from "../../storage/migrations/mod.ts"
 import { attach, copyRows } from "../../storage/mirror.ts"
-import { readCatalog } from "../../storage/queries.ts"
 import { sessionCount } from "../../storage/sessions.ts"
 import {
   CATALOG_FILE,
@@ -22,8 +19,7 @@ import {
   type SegmentFolder,
   segmentFolder,
 } from "../catalog-version.ts"
-import { Corpus, type CorpusPlace, holdLock, inCorpus, WRITER_LOCK } from "../corpus.ts"
-import type { Materializing } from "../materialize.ts"
+import { Corpus, holdLock, inCorpus, readCatalog, WRITER_LOCK } from "../corpus.ts"
 import { adoptSegments } from "./adoption.ts"
 import { setAside } from "./mending.ts"
 import { requireAgreement, saveSpare, spareFile } from "./spare-catalog.ts"
@@ -69,39 +65,37 @@ const bestOf = (remains: ReadonlyArray<Remains>, { marks }: SegmentFolder): Rema
     .at(-1)
 }
 
-const buildDraft = (draft: string, base: Remains | undefined, folder: SegmentFolder) =>
-  Effect.gen(function* () {
-    const { open } = yield* LocalDatabases
-    yield* removeDatabase(draft)
-    if (base) {
-      const copy = Effect.zipRight(attach(base.file), copyRows("all"))
-      yield* Effect.scoped(Effect.flatMap(open(draft, catalogMigrations), ({ write }) => write(copy)))
-    }
-    const catalog = yield* open(draft, catalogMigrations)
-    const corpus = { ...(yield* Corpus), exists: true, catalog, check: Effect.void }
-    const adopted = yield* Effect.provideService(adoptSegments(folder), Corpus, corpus)
-    const saves = Math.max(base?.saves ?? 0, ...folder.marks.map((mark) => mark.saves))
-    const [id, job] = [folder.marks.at(-1)?.corpus_id ?? null, folder.lastJob]
-    // Further on than the spare can be, so that it is written anew.
-    yield* catalog.write(
-      query(
-        (sql) => sql`
+const buildDraft = Effect.fnUntraced(function* (draft: string, base: Remains | undefined, folder: SegmentFolder) {
+  const { open } = yield* LocalDatabases
+  yield* removeDatabase(draft)
+  if (base) {
+    const copy = Effect.zipRight(attach(base.file), copyRows("all"))
+    yield* Effect.scoped(Effect.flatMap(open(draft, catalogMigrations), ({ write }) => write(copy)))
+  }
+  const catalog = yield* open(draft, catalogMigrations)
+  const corpus = { ...(yield* Corpus), exists: true, catalog, check: Effect.void }
+  const adopted = yield* Effect.provideService(adoptSegments(folder), Corpus, corpus)
+  const saves = Math.max(base?.saves ?? 0, ...folder.marks.map((mark) => mark.saves))
+  const [id, job] = [folder.marks.at(-1)?.corpus_id ?? null, folder.lastJob]
+  // Further on than the spare can be, so that it is written anew.
+  yield* catalog.write(
+    query(
+      (sql) => sql`
         update state set corpus_id = coalesce(${id}, corpus_id), saves = ${saves + 2}, last_job = max(last_job, ${job})`,
-      ),
-    )
-    return adopted
-  }).pipe(Effect.scoped)
+    ),
+  )
+  return adopted
+}, Effect.scoped)
 
 /** Rebuilds the catalog, unless another process has just done so. */
-export const rebuildCatalog: Effect.Effect<void, CorpusFault, Materializing | CorpusPlace> = Effect.gen(function* () {
-  const { root } = yield* Corpus
-  const [fs, { join }, { warn }] = [yield* FileSystem, yield* Path, yield* Feedback]
+export const rebuildCatalog = Effect.gen(function* () {
+  const [{ root, pathOf }, fs, { warn }] = [yield* Corpus, yield* FileSystem, yield* Feedback]
   yield* holdLock(WRITER_LOCK)
   const problem = yield* Effect.either(inCorpus(root)(Effect.zipRight(requireAgreement, saveSpare)))
   if (problem._tag === "Right") return
   if (!needsRebuild(problem.left)) return yield* Effect.fail(problem.left)
 
-  const [file, draft, spare] = [join(root, CATALOG_FILE), join(root, "rebuilt-catalog.tmp"), yield* spareFile]
+  const [file, draft, spare] = [pathOf(CATALOG_FILE), pathOf("rebuilt-catalog.tmp"), yield* spareFile]
   const folder = yield* segmentFolder(root)
   const remains = [...(yield* remainsIn(spare)), ...(yield* remainsIn(file))]
   const base = bestOf(remains, folder)
@@ -129,7 +123,7 @@ export const rebuildCatalog: Effect.Effect<void, CorpusFault, Materializing | Co
     if (base?.file !== spare) yield* removeDatabase(spare)
     yield* saveSpare
     yield* scrubSearchIndex
-    return yield* readCatalog(() => sessionCount)
+    return yield* readCatalog(sessionCount)
   }).pipe(inCorpus(root, "write"))
   yield* warn(`rebuilt ${file} from the segments, with ${counted(count, "session")}`)
   if (recovered > 0) {

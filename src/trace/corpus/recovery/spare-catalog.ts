@@ -2,14 +2,11 @@
 // spare copy of those rows, which only a writer opens, and from which a lost catalog is rebuilt.
 
 import { FileSystem } from "@effect/platform/FileSystem"
-import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
-import type * as Scope from "effect/Scope"
 import { command, ioFailed } from "../../../contract/mod.ts"
 import { mayExist } from "../../../platform/mod.ts"
 import {
-  type Database,
   Flag,
   findColumn,
   findOne,
@@ -22,33 +19,25 @@ import {
   removeDatabase,
   Text,
 } from "../../../store/mod.ts"
-import type { CorpusFault } from "../../errors.ts"
 import { catalogMigrations } from "../../storage/migrations/mod.ts"
 import { attach, copyRows, differInPieces, differingTables } from "../../storage/mirror.ts"
-import { readCatalog } from "../../storage/queries.ts"
 import { type CatalogVersion, catalogLost, IS_OLDER, markName, segmentFolder, versionIn } from "../catalog-version.ts"
-import { Corpus } from "../corpus.ts"
+import { Corpus, readCatalog, writeCatalog } from "../corpus.ts"
 import { SEGMENTS_FOLDER } from "../job.ts"
 
 const SPARE_REMEDY = "it is only a spare copy of the catalog, so delete it"
 
-export const spareFile: Effect.Effect<string, never, Corpus | Path> = Effect.zipWith(
-  Corpus,
-  Path,
-  ({ root }, { join }) => join(root, SEGMENTS_FOLDER, "contents.sqlite"),
-)
+export const spareFile = Effect.map(Corpus, ({ pathOf }) => pathOf(SEGMENTS_FOLDER, "contents.sqlite"))
 
 const hasSpare = Effect.flatMap(spareFile, mayExist)
 
-const openSpare: Effect.Effect<Database, never, Corpus | Path | LocalDatabases | Scope.Scope> = Effect.flatMap(
-  Effect.all([LocalDatabases, spareFile]),
-  ([{ open }, file]) => open(file, catalogMigrations, SPARE_REMEDY),
+const openSpare = Effect.flatMap(Effect.all([LocalDatabases, spareFile]), ([{ open }, file]) =>
+  open(file, catalogMigrations, SPARE_REMEDY),
 )
 
-export const isSpareBehind: Effect.Effect<boolean, CorpusFault, Corpus | Path | FileSystem> = Effect.gen(function* () {
+export const isSpareBehind = Effect.gen(function* () {
   const state = yield* readCatalog(
-    () =>
-      findOne({ saves: Num, is_changed: Flag })`select saves, exists (select 1 from unsaved) as is_changed from state`,
+    findOne({ saves: Num, is_changed: Flag })`select saves, exists (select 1 from unsaved) as is_changed from state`,
   )
   return state !== undefined && (state.is_changed || (state.saves > 0 && !(yield* hasSpare)))
 })
@@ -62,28 +51,27 @@ const makePlain: Query = Effect.gen(function* () {
 })
 
 /** Runs while the catalog is locked, and sees it as last committed. A crash after it leaves the spare one save ahead. */
-const updateSpare = (version: CatalogVersion) =>
-  Effect.gen(function* () {
-    const { location } = (yield* Corpus).catalog
-    yield* (yield* openSpare).write(
-      Effect.gen(function* () {
-        const sql = yield* SqlClient
-        const { saves = 0, corpus_id } = (yield* versionIn) ?? {}
-        const isOurs = corpus_id === version.corpus_id
-        if (saves > (isOurs ? version.saves + 1 : 0)) return yield* catalogLost(location, IS_OLDER)
-        yield* makePlain
-        yield* attach(location)
-        const isCurrent = isOurs && saves >= version.saves
-        if (isCurrent && (yield* differInPieces)) return yield* catalogLost(location, "has lost some of its rows")
-        yield* copyRows(isCurrent ? "unsaved" : "all")
-        yield* sql`update main.state set saves = ${version.saves + 1}`
-      }),
-    )
-  }).pipe(Effect.scoped)
+const updateSpare = Effect.fnUntraced(function* (version: CatalogVersion) {
+  const { location } = (yield* Corpus).catalog
+  yield* (yield* openSpare).write(
+    Effect.gen(function* () {
+      const sql = yield* SqlClient
+      const { saves = 0, corpus_id } = (yield* versionIn) ?? {}
+      const isOurs = corpus_id === version.corpus_id
+      if (saves > (isOurs ? version.saves + 1 : 0)) return yield* catalogLost(location, IS_OLDER)
+      yield* makePlain
+      yield* attach(location)
+      const isCurrent = isOurs && saves >= version.saves
+      if (isCurrent && (yield* differInPieces)) return yield* catalogLost(location, "has lost some of its rows")
+      yield* copyRows(isCurrent ? "unsaved" : "all")
+      yield* sql`update main.state set saves = ${version.saves + 1}`
+    }),
+  )
+}, Effect.scoped)
 
 const leaveMark = Effect.fnUntraced(function* (version: CatalogVersion) {
-  const [fs, { join }, { root }] = [yield* FileSystem, yield* Path, yield* Corpus]
-  const inFolder = (name: string) => join(root, SEGMENTS_FOLDER, name)
+  const [fs, { root, pathOf }] = [yield* FileSystem, yield* Corpus]
+  const inFolder = (name: string) => pathOf(SEGMENTS_FOLDER, name)
   const { marks } = yield* segmentFolder(root)
   yield* Effect.zipRight(
     fs.writeFileString(inFolder(markName(version)), "", { mode: 0o600 }),
@@ -91,15 +79,13 @@ const leaveMark = Effect.fnUntraced(function* (version: CatalogVersion) {
   ).pipe(Effect.mapError(ioFailed(`write in ${inFolder("")}`)))
 })
 
-type Saving = Effect.Effect<void, CorpusFault, Corpus | FileSystem | Path | LocalDatabases>
-
-const removeSpare: Saving = Effect.flatMap(spareFile, removeDatabase)
+const removeSpare = Effect.flatMap(spareFile, removeDatabase)
 
 /** Brings the spare up to date, or fails if it knows more than the catalog. The caller holds the writer's lock. */
-export const saveSpare: Saving = Effect.gen(function* () {
+export const saveSpare = Effect.gen(function* () {
   const { catalog, check } = yield* Corpus
   yield* check
-  const saved = yield* catalog.write(
+  const saved = yield* writeCatalog(
     Effect.gen(function* () {
       const version = yield* versionIn
       if (!version) return yield* catalogLost(catalog.location, "is empty")
@@ -120,21 +106,18 @@ const foundByReading = (file: string, how: string) =>
   Object.assign(catalogLost(file, how), { hint: command`trace materialize --force` })
 
 /** SQLite does not say which of two attached files is damaged, and the spare must not go for the catalog's fault. */
-const requireSound: Effect.Effect<void, CorpusFault, Corpus> = Effect.gen(function* () {
-  const verdict = yield* readCatalog(() => findValue(Text)`pragma quick_check(1)`)
+const requireSound = Effect.gen(function* () {
+  const verdict = yield* readCatalog(findValue(Text)`pragma quick_check(1)`)
   if (verdict !== "ok") yield* foundByReading((yield* Corpus).catalog.location, "is damaged")
 })
 
-export const saveSpareIfBehind: Saving = Effect.asVoid(Effect.whenEffect(saveSpare, isSpareBehind))
+export const saveSpareIfBehind = Effect.asVoid(Effect.whenEffect(saveSpare, isSpareBehind))
 
 /** Removes the bytes of deleted rows from the spare. */
-export const scrubSpare: Saving = Effect.zipRight(
-  saveSpare,
-  Effect.scoped(Effect.flatMap(openSpare, ({ scrub }) => scrub)),
-)
+export const scrubSpare = Effect.zipRight(saveSpare, Effect.scoped(Effect.flatMap(openSpare, ({ scrub }) => scrub)))
 
 /** Reads all of the catalog and of its spare, and fails if the catalog is damaged or the two differ. */
-export const requireAgreement: Saving = Effect.gen(function* () {
+export const requireAgreement = Effect.gen(function* () {
   const { catalog, exists } = yield* Corpus
   if (!exists) return
   yield* requireSound

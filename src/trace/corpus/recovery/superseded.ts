@@ -3,10 +3,9 @@
 import * as Effect from "effect/Effect"
 import { unique } from "../../../platform/mod.ts"
 import { findColumn, Num } from "../../../store/mod.ts"
-import type { CorpusFault } from "../../errors.ts"
-import { queryForUpkeep, type Upkeep } from "../../sql/views.ts"
+import { queryForUpkeep } from "../../sql/views.ts"
 import { dropRowsOf, resettle } from "../committing/commit.ts"
-import { Corpus } from "../corpus.ts"
+import { writeCatalog } from "../corpus.ts"
 
 interface RecoveredSource {
   readonly id: number
@@ -31,14 +30,12 @@ const OVERLAPS = `
   from (from listed where is_rebuilt) rebuilt left join (from listed where not is_rebuilt) original using (session_id, uuid)
   group by all`
 
-export const dropSuperseded = Effect.fnUntraced(function* (
-  rebuilt: ReadonlyArray<RecoveredSource>,
-): Effect.fn.Return<void, CorpusFault, Upkeep> {
+export const dropSuperseded = Effect.fnUntraced(function* (rebuilt: ReadonlyArray<RecoveredSource>) {
   const sessions = [...new Set(rebuilt.map(({ session_id }) => session_id))]
   const overlaps = yield* queryForUpkeep<Overlap>(OVERLAPS, [JSON.stringify(rebuilt.map(({ id }) => id))], {
     sessions,
   })
-  yield* (yield* Corpus).catalog.write(
+  yield* writeCatalog(
     Effect.gen(function* () {
       yield* dropRowsOf(overlaps.flatMap(({ source_id, is_contained }) => (is_contained ? source_id : [])))
       // With the keys that the transcript gives them, the responses that both have count once.
