@@ -6,7 +6,7 @@ import { InboxView } from "./memory/inbox.tsx"
 import { QualityView } from "./memory/quality.tsx"
 import { MemoryView } from "./memory/view.tsx"
 import { OverviewView } from "./overview/view.tsx"
-import { Icon, type IconName } from "./parts/icon.tsx"
+import { Icon, IconButton } from "./parts/icon.tsx"
 import { Page } from "./parts/layout.tsx"
 import { Empty, Failure } from "./parts/states.tsx"
 import { currentView, go, param, to, useLocation, type View } from "./router.ts"
@@ -19,15 +19,14 @@ import { TaskListView } from "./tasks/list.tsx"
 import { switchTheme, useTheme } from "./theme.ts"
 import { CurrentProject, useRead } from "./use-read.ts"
 
-const SECTIONS = {
-  "": { name: "Overview", icon: "chart" },
-  sessions: { name: "Sessions", icon: "talk" },
-  tasks: { name: "Tasks", icon: "board" },
-  memory: { name: "Memory", icon: "graph" },
-  engine: { name: "Engine", icon: "wheel" },
-} satisfies Partial<Record<View, { name: string; icon: IconName }>>
-type Section = keyof typeof SECTIONS
-const ORDER: ReadonlyArray<Section> = ["", "sessions", "tasks", "memory", "engine"]
+const SECTIONS = [
+  ["", "Overview", "chart"],
+  ["sessions", "Sessions", "talk"],
+  ["tasks", "Tasks", "board"],
+  ["memory", "Memory", "graph"],
+  ["engine", "Engine", "wheel"],
+] as const
+type Section = (typeof SECTIONS)[number][0]
 
 const VIEWS: Readonly<Record<View, readonly [Section, FunctionComponent]>> = {
   "": ["", OverviewView],
@@ -108,33 +107,25 @@ const Sidebar = ({ section, project, projects }: SidebarProps) => {
         </select>
       )}
       <nav id="sections" aria-label="Sections">
-        {ORDER.map((each) => (
+        {SECTIONS.map(([each, name, icon]) => (
           <a key={each} href={to(each)} aria-current={each === section ? "page" : undefined}>
-            <Icon name={SECTIONS[each].icon} />
-            {SECTIONS[each].name}
+            <Icon name={icon} />
+            {name}
           </a>
         ))}
       </nav>
       <div class="tools">
         <span class="quiet">Read-only</span>
-        <button
-          type="button"
-          class="plain"
-          aria-label="Keyboard shortcuts"
-          title="Keyboard shortcuts"
+        <IconButton
+          icon="keys"
+          label="Keyboard shortcuts"
           onClick={() => document.querySelector("dialog")?.showModal()}
-        >
-          <Icon name="keys" />
-        </button>
-        <button
-          type="button"
-          class="plain"
-          aria-label={`Switch to ${isDark ? "light" : "dark"}`}
-          title={`Switch to ${isDark ? "light" : "dark"}`}
+        />
+        <IconButton
+          icon={isDark ? "sun" : "moon"}
+          label={`Switch to ${isDark ? "light" : "dark"}`}
           onClick={switchTheme}
-        >
-          <Icon name={isDark ? "sun" : "moon"} />
-        </button>
+        />
       </div>
     </header>
   )

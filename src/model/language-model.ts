@@ -11,7 +11,7 @@ import { Settings, type SettingsError } from "../project/mod.ts"
 import type { Budget } from "./budget.ts"
 import { type CostOf, call, mostTokensIn } from "./call.ts"
 import { type Completion, complete } from "./clients.ts"
-import { type Endpoint, readEndpoint } from "./endpoint.ts"
+import { readEndpoint } from "./endpoint.ts"
 import {
   AnswerMalformed,
   AnswerRefused,
@@ -115,19 +115,18 @@ export class LanguageModel extends Context.Tag("orlop/LanguageModel")<
     Effect.gen(function* () {
       const [settings, { env }, redactor, prices] = yield* Effect.all([Settings, Machine, Redactor, Prices])
 
-      const endpointFor = (size: ModelSize): Effect.Effect<Endpoint, ModelNotSet | SettingsError> =>
-        Effect.gen(function* () {
-          const endpoint = yield* readEndpoint(settings, env, languageModelSettings)
-          if (endpoint === undefined) {
-            return yield* new ModelNotSet({
-              message: "no language model is set",
-              missing: ["model.provider or model.base_url", "model.id", "model.api_key, unless it is on this machine"],
-              hint: command`config set model.base_url http://localhost:11434`,
-            })
-          }
-          const sized = size === "medium" ? null : yield* settings.get(size === "small" ? smallModelId : largeModelId)
-          return { ...endpoint, id: sized ?? endpoint.id }
-        })
+      const endpointFor = Effect.fnUntraced(function* (size: ModelSize) {
+        const endpoint = yield* readEndpoint(settings, env, languageModelSettings)
+        if (endpoint === undefined) {
+          return yield* new ModelNotSet({
+            message: "no language model is set",
+            missing: ["model.provider or model.base_url", "model.id", "model.api_key, unless it is on this machine"],
+            hint: command`config set model.base_url http://localhost:11434`,
+          })
+        }
+        const sized = size === "medium" ? null : yield* settings.get(size === "small" ? smallModelId : largeModelId)
+        return { ...endpoint, id: sized ?? endpoint.id }
+      })
 
       const learnt = new Map<string, Habits>()
 

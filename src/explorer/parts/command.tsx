@@ -2,7 +2,7 @@ import { useContext, useState } from "preact/hooks"
 import { shellQuote } from "../../contract/mod.ts"
 import { stripControls } from "../../platform/mod.ts"
 import { CurrentProject } from "../use-read.ts"
-import { Icon } from "./icon.tsx"
+import { IconButton } from "./icon.tsx"
 
 const OF_A_PROJECT = /^orlop (task|graph|record|learn|engine setup)\b/
 
@@ -21,15 +21,12 @@ export const Command = ({ line }: { readonly line: string }) => {
     <div class="command">
       <code>{text.split(/( )/).map((word, at) => (word === " " ? word : <span key={at}>{word}</span>))}</code>
       {isSecureContext && (
-        <button
-          type="button"
-          class="plain"
-          aria-label={isCopied ? "Copied" : `Copy ${text}`}
+        <IconButton
+          icon={isCopied ? "check" : "copy"}
+          label={isCopied ? "Copied" : `Copy ${text}`}
           title="Copy"
           onClick={copy}
-        >
-          <Icon name={isCopied ? "check" : "copy"} />
-        </button>
+        />
       )}
     </div>
   )

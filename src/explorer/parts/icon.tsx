@@ -15,10 +15,23 @@ const PATHS = {
   minus: "M4 10h12",
   fit: "M3 7V3h4m6 0h4v4m0 6v4h-4m-6 0H3v-4",
 }
-export type IconName = keyof typeof PATHS
+type IconName = keyof typeof PATHS
 
 export const Icon = ({ name }: { readonly name: IconName }) => (
   <svg class="icon" viewBox="0 0 20 20" aria-hidden="true">
     <path d={PATHS[name]} />
   </svg>
+)
+
+interface IconButtonProps {
+  readonly icon: IconName
+  readonly label: string
+  readonly title?: string
+  readonly onClick: () => void
+}
+
+export const IconButton = ({ icon, label, title = label, onClick }: IconButtonProps) => (
+  <button type="button" class="plain" aria-label={label} title={title} onClick={onClick}>
+    <Icon name={icon} />
+  </button>
 )

@@ -1,9 +1,11 @@
 // Which transcripts the overview and the list of sessions are about.
 import { useContext } from "preact/hooks"
+import { command } from "../../contract/mod.ts"
 import { DAY_MS } from "../../platform/mod.ts"
 import { localDate } from "../format.ts"
 import { Segments, Select } from "../parts/controls.tsx"
-import { choice, type Params, param } from "../router.ts"
+import { Empty } from "../parts/states.tsx"
+import { choice, type Params, param, withParams } from "../router.ts"
 import { CurrentProject } from "../use-read.ts"
 
 /** The filters as an operation takes them. */
@@ -18,8 +20,6 @@ export const transcriptFilters = () => {
 
 /** The filters as a link to the other view takes them. */
 export const filterParams = (): Params => ({ days: param("days"), scope: param("scope"), agent: param("agent") })
-
-export const isFiltered = (): boolean => ["days", "scope", "agent", "from", "until"].some(param)
 
 export const TranscriptFilters = () => {
   const project = useContext(CurrentProject)
@@ -49,3 +49,16 @@ export const TranscriptFilters = () => {
     </>
   )
 }
+
+const FILTERS = ["days", "scope", "agent", "from", "until"]
+
+export const NoSessions = () =>
+  FILTERS.some(param) ? (
+    <Empty title="No session matches these filters">
+      <a href={withParams(Object.fromEntries(FILTERS.map((name) => [name, undefined])))}>Clear the filters</a>
+    </Empty>
+  ) : (
+    <Empty title="No sessions yet" command={command`trace status`}>
+      Orlop reads what Claude Code, Codex, Gemini CLI and OpenCode write. This command says where it looked.
+    </Empty>
+  )

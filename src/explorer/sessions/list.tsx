@@ -7,8 +7,7 @@ import { Empty, Loaded } from "../parts/states.tsx"
 import { Marked } from "../parts/text.tsx"
 import { choice, countParam, param, to, withParams } from "../router.ts"
 import { useRead } from "../use-read.ts"
-import { TranscriptFilters, transcriptFilters } from "./filters.tsx"
-import { NoSessions } from "./nothing.tsx"
+import { NoSessions, TranscriptFilters, transcriptFilters } from "./filters.tsx"
 
 const MOST_HITS = 1000
 

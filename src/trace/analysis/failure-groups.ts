@@ -1,10 +1,9 @@
 import * as Effect from "effect/Effect"
+import * as Order from "effect/Order"
 import * as Schema from "effect/Schema"
-import type { Redactor } from "../../contract/mod.ts"
 import { loadRedact, type Redact, type Span, StringOrNull, Strings } from "../../platform/mod.ts"
-import type { CorpusFault } from "../errors.ts"
 import { diagnose, isRefusal } from "../rules/failure-signature.ts"
-import { type Querying, queryViews } from "../sql/views.ts"
+import { queryViews } from "../sql/views.ts"
 import { ALL_TIME, type Selection } from "../storage/selection.ts"
 import { selectedIds } from "../storage/sessions.ts"
 
@@ -46,9 +45,7 @@ const SESSIONS_NAMED = 5
 const groupFailures = (failures: ReadonlyArray<FailedResult>, redact: Redact): ReadonlyArray<FailureGroup> => {
   const diagnoses = new Map<string, ReturnType<typeof diagnose>>()
   const groups = new Map<string, { readonly lines: ReadonlyArray<string>; readonly members: Array<FailedResult> }>()
-  const newestFirst = failures.toSorted((a, b) =>
-    (a.ts ?? "") < (b.ts ?? "") ? 1 : (a.ts ?? "") > (b.ts ?? "") ? -1 : 0,
-  )
+  const newestFirst = failures.toSorted((a, b) => Order.string(b.ts ?? "", a.ts ?? ""))
   for (const failure of newestFirst) {
     const { tool, text, command } = failure
     if (isRefusal(text)) continue
@@ -89,10 +86,7 @@ const FAILED_RESULTS = `
   order by tool_use_id`
 
 /** The failed tool calls of the selected sessions, grouped. */
-export const failureGroups = Effect.fnUntraced(function* (
-  selection: Selection,
-  span: Span = ALL_TIME,
-): Effect.fn.Return<ReadonlyArray<FailureGroup>, CorpusFault, Querying | Redactor> {
+export const failureGroups = Effect.fnUntraced(function* (selection: Selection, span: Span = ALL_TIME) {
   const failures = yield* queryViews<FailedResult>(FAILED_RESULTS, [String(span.start), String(span.end)])
   const ids = yield* selectedIds(selection)
   const wanted = ids && new Set(ids)

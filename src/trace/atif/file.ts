@@ -1,19 +1,7 @@
-import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import type { IoFailed } from "../../contract/mod.ts"
-import {
-  counted,
-  exists,
-  type FileNotFound,
-  grouped,
-  type InvalidFile,
-  type Machine,
-  readUserText,
-  resolvePath,
-} from "../../platform/mod.ts"
+import { counted, exists, grouped, readUserText, resolvePath } from "../../platform/mod.ts"
 import { InvalidTrajectory } from "../errors.ts"
-import type { Trajectory } from "./schema.ts"
 
 const MOST_SHOWN = 50
 
@@ -21,11 +9,7 @@ const MOST_SHOWN = 50
 export const readTrajectory = Effect.fnUntraced(function* (
   file: string,
   { mediaCheck }: { readonly mediaCheck: boolean },
-): Effect.fn.Return<
-  Trajectory,
-  InvalidTrajectory | FileNotFound | InvalidFile | IoFailed,
-  FileSystem | Path | Machine
-> {
+) {
   const { validateTrajectoryText } = yield* Effect.promise(() => import("./validate.ts"))
   const { trajectory, issues, media } = validateTrajectoryText(yield* readUserText(file))
   const { dirname, resolve } = yield* Path

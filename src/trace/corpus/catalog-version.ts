@@ -5,7 +5,7 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { command, type Problem, StoreDamaged, type StoreError } from "../../contract/mod.ts"
+import { command, type Problem, StoreDamaged } from "../../contract/mod.ts"
 import { namesInFolder, statOf } from "../../platform/mod.ts"
 import { type Database, findOne, Num, type RowOf, Text } from "../../store/mod.ts"
 import { CatalogLost } from "../errors.ts"
@@ -56,25 +56,21 @@ export const isBehind = (version: CatalogVersion, { marks, lastJob }: SegmentFol
  * Gives the check that `catalog` is the one of the segments under `root`. A catalog takes its number before a file
  * is named by it, and the files are listed first here, so a pass that is under way cannot fail the check.
  */
-export const catalogCheck = (
-  root: string,
-  catalog: Database,
-): Effect.Effect<Effect.Effect<void, CatalogLost | StoreError>, never, FileSystem | Path> =>
-  Effect.map(Effect.context<FileSystem | Path>(), (context) => {
-    let opened: number | undefined
-    return Effect.gen(function* () {
-      const folder = yield* segmentFolder(root)
-      if (folder.lastJob === 0 && folder.marks.length === 0) return
-      const file = (yield* Path).join(root, CATALOG_FILE)
-      const found = yield* statOf(file)
-      if (!found || Number(found.size) === 0) return yield* catalogLost(file, found ? "is empty" : "is missing")
-      const inode = Option.getOrUndefined(found.ino)
-      opened ??= inode
-      if (opened !== inode) return yield* new CatalogLost({ message: `${file} has just been replaced; try again` })
-      const version = yield* catalog.read(versionIn)
-      if (!version || isBehind(version, folder)) return yield* catalogLost(file, IS_OLDER)
-    }).pipe(Effect.provide(context))
+export const catalogCheck = (root: string, catalog: Database) => {
+  let opened: number | undefined
+  return Effect.gen(function* () {
+    const folder = yield* segmentFolder(root)
+    if (folder.lastJob === 0 && folder.marks.length === 0) return
+    const file = (yield* Path).join(root, CATALOG_FILE)
+    const found = yield* statOf(file)
+    if (!found || Number(found.size) === 0) return yield* catalogLost(file, found ? "is empty" : "is missing")
+    const inode = Option.getOrUndefined(found.ino)
+    opened ??= inode
+    if (opened !== inode) return yield* new CatalogLost({ message: `${file} has just been replaced; try again` })
+    const version = yield* catalog.read(versionIn)
+    if (!version || isBehind(version, folder)) return yield* catalogLost(file, IS_OLDER)
   })
+}
 
 /** Gives the cure to the error of a damaged catalog. */
 export const hintingAtRebuild = <E>(error: E): E =>

@@ -25,7 +25,7 @@ export class Corpus extends Context.Tag("orlop/Corpus")<
     readonly exists: boolean
     readonly catalog: Database
     /** Fails if the catalog is not the one of the segments. A writer asks again once it has the lock. */
-    readonly check: Effect.Effect<void, CatalogLost | StoreError>
+    readonly check: Effect.Effect<void, CatalogLost | StoreError, FileSystem | Path>
   }
 >() {}
 
@@ -52,7 +52,7 @@ export const inCorpus =
         // A folder that cannot be looked into is opened all the same, which reports why.
         const exists = access === "write" || (yield* mayExist(file))
         const catalog = yield* (yield* LocalDatabases).open(exists ? file : ":memory:", catalogMigrations, REBUILDING)
-        const check = yield* catalogCheck(folder, catalog)
+        const check = catalogCheck(folder, catalog)
         const corpus = { root: folder, pathOf, exists, catalog, check }
         const checked = access === "mend" ? body : Effect.zipRight(check, body)
         return yield* Effect.provideService(checked, Corpus, corpus).pipe(

@@ -82,26 +82,17 @@ export const turnOf = (step: WholeStep, prices: PriceList): Turn => ({
 })
 
 /** Who is speaking, and anything unusual about the step. */
-export const speakerOf = ({
-  source,
-  author,
-  subagent,
-  is_compact_summary,
-  is_copied_context,
-  is_abandoned,
-}: Turn): string => {
+export const speakerOf = ({ source, author, subagent, ...turn }: Turn): string => {
   const name =
     subagent !== null
-      ? source === "agent"
-        ? `subagent ${subagent}`
-        : `to subagent ${subagent}`
+      ? `${source === "agent" ? "" : "to "}subagent ${subagent}`
       : author === "human"
         ? "user"
         : (author ?? source)
   const notes = [
-    is_compact_summary && "compaction",
-    is_copied_context && "copied history",
-    is_abandoned && "taken back",
+    turn.is_compact_summary && "compaction",
+    turn.is_copied_context && "copied history",
+    turn.is_abandoned && "taken back",
   ].filter(Boolean)
   return notes.length > 0 ? `${name} (${notes.join(", ")})` : name
 }

@@ -74,7 +74,7 @@ const contentOf = (
 }
 
 const parsed = (json: string | null): unknown => (json === null ? undefined : parseJson(json))
-const unlessEmpty = <A>(list: ReadonlyArray<A>) => (list.length > 0 ? list : undefined)
+export const unlessEmpty = <A>(list: ReadonlyArray<A>) => (list.length > 0 ? list : undefined)
 const timeOf = (instant: number | null) => (instant === null ? undefined : isoTime(instant))
 
 const resultOf = (result: ResultRow, step: WholeStep, context: StepContext): JsonObject | undefined => {

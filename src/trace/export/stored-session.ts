@@ -38,12 +38,7 @@ export const storedSession = (
   extent: "steps" | "everything",
 ): Effect.Effect<WholeSession, CorpusFault, Querying> =>
   Effect.gen(function* () {
-    const {
-      facts = noFacts(),
-      sources,
-      first,
-      kin,
-    } = yield* readCatalog(
+    const { facts, sources, first, kin } = yield* readCatalog(
       Effect.all({
         facts: findValue(json(trusted<Facts>()))`select facts from sessions where id = ${id}`,
         sources: findAll(Source)`select * from sources where session_id = ${id}`,
@@ -80,7 +75,7 @@ export const storedSession = (
     return {
       id,
       agent,
-      facts,
+      facts: facts ?? noFacts(),
       sources: sources.map(({ meta, first_ts, ...source }) => ({
         ...source,
         meta: objectOf(parseJson(meta ?? "{}")),

@@ -4,7 +4,15 @@ import { LATEST_ATIF_VERSION } from "../atif/schema.ts"
 import type { ResultRow } from "../convert/rows.ts"
 import { roundedCost } from "../rules/charge.ts"
 import type { WholeSession } from "./session.ts"
-import { atifStep, type BilledResponse, promptOf, responseCharge, type StepContext, type WholeStep } from "./step.ts"
+import {
+  atifStep,
+  type BilledResponse,
+  promptOf,
+  responseCharge,
+  type StepContext,
+  unlessEmpty,
+  type WholeStep,
+} from "./step.ts"
 
 // Some billed requests have no step in the corpus. A trajectory gives each one, so that it imports with the same figures.
 
@@ -54,7 +62,7 @@ const finalMetrics = (
     extra: present({
       total_cache_creation_input_tokens: sumOf(billed, ({ cache_creation }) => cache_creation),
       total_cache_read_input_tokens: cached,
-      service_tiers: tiers.length > 0 ? tiers : undefined,
+      service_tiers: unlessEmpty(tiers),
       cost_source: isKnown ? source : undefined,
       recorded_cost_usd: recorded > 0 ? roundedCost(recorded) : undefined,
       reported_cost_usd: reported,
@@ -106,7 +114,6 @@ export const trajectoryOf = (session: WholeSession, prices: PriceList, blobRoot:
       links.filter((link) => link.parent_tool_call_id === tool_use_id).map(({ agent_id }) => String(agent_id)),
   }
   const agent = { name: session.agent, version: facts.version ?? "unknown", ...facts.agent }
-  const nonEmpty = (list: ReadonlyArray<unknown>) => (list.length > 0 ? list : undefined)
   const agentIds = [...new Set(session.steps.flatMap(({ agent_id }) => agent_id ?? []))]
 
   const embedded = [...sides].map(([id, steps]) => ({
@@ -128,7 +135,11 @@ export const trajectoryOf = (session: WholeSession, prices: PriceList, blobRoot:
       ...agent,
       model_name: facts.model,
       extra: present({
-        ...{ cwds: nonEmpty(facts.cwds), git_branches: nonEmpty(facts.branches), agent_ids: nonEmpty(agentIds) },
+        ...{
+          cwds: unlessEmpty(facts.cwds),
+          git_branches: unlessEmpty(facts.branches),
+          agent_ids: unlessEmpty(agentIds),
+        },
         ...objectOf(facts.agent?.extra),
       }),
     }),
@@ -136,11 +147,11 @@ export const trajectoryOf = (session: WholeSession, prices: PriceList, blobRoot:
     ...present({
       notes: facts.trajectory?.notes,
       final_metrics: finalMetrics(session, main.length, prices, facts.reported_cost_usd),
-      subagent_trajectories: nonEmpty(embedded),
+      subagent_trajectories: unlessEmpty(embedded),
       extra: present({
         title: facts.title,
         forked_from: facts.forked_from,
-        subagents: nonEmpty(links),
+        subagents: unlessEmpty(links),
         ...objectOf(facts.trajectory?.extra),
       }),
     }),

@@ -4,19 +4,15 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { exists, Machine, realFolder, unique } from "../../platform/mod.ts"
-import { findRepository, type Link, notedCheckouts, Projects } from "../../project/mod.ts"
-import { onOwnStore, type Store } from "../../store/mod.ts"
+import { findRepository, type Link, notedCheckouts } from "../../project/mod.ts"
+import { onOwnStore } from "../../store/mod.ts"
 import type { Checkout, Evidence } from "../rules/places/known.ts"
 import { isTrunk, lastName, originOf, rootOf, workspacesFolderOf } from "../rules/places/naming.ts"
 import type { Stray } from "../rules/places/strays.ts"
+import { knownLinks } from "../storage/selection.ts"
 import { type GitRecords, readGitRecords } from "./git-records.ts"
 
-/** Projects only add evidence, so a store that is out of reach does not stop transcripts from being read. */
-export const localLinks: Effect.Effect<ReadonlyArray<Link>, never, Projects | Store> = onOwnStore(
-  Effect.flatMap(Projects, ({ registry }) =>
-    Effect.match(registry, { onSuccess: ({ links }) => links, onFailure: () => [] }),
-  ),
-)
+export const localLinks = onOwnStore(knownLinks)
 
 export const isOnDisk = (path: string) =>
   Effect.flatMap(Path, ({ isAbsolute }) => (isAbsolute(path) ? exists(path) : Effect.succeed(false)))

@@ -1,13 +1,11 @@
 // Reading back what machines have published.
 
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { NeedsOperator } from "../../contract/mod.ts"
-import { counted, DAY_MS, groupBy } from "../../platform/mod.ts"
-import { Settings } from "../../project/mod.ts"
+import { counted, groupBy } from "../../platform/mod.ts"
 import { findColumn, findNumber, Text } from "../../store/mod.ts"
 import { readCatalog } from "../corpus/corpus.ts"
-import { keepDaysSetting } from "../settings.ts"
+import { keptSince } from "../corpus/forgetting/exclusion.ts"
 import { type Parameters, parquetFiles, sqlText } from "../sql/duckdb.ts"
 import { connect, viewsOn } from "../sql/views.ts"
 import type { Folder } from "./folder.ts"
@@ -29,13 +27,11 @@ export const requireNoneLost = Effect.fnUntraced(function* (published: Manifest,
 
   // Nothing is kept of a session that expired after its transcript had gone, so its published end must tell.
   const expiredBefore = yield* readCatalog(findNumber`select expired_before from state`)
-  const keepDays = yield* (yield* Settings).get(keepDaysSetting)
-  const keepSince = keepDays === null ? 0 : (yield* Clock.currentTimeMillis) - keepDays * DAY_MS
   const current = yield* readPublished<{ session_id: string }>(
     folder,
     "sessions",
     (files) => `select session_id from ${files} where not coalesce(epoch_ms(ended_at) < ?, false)`,
-    [Math.max(expiredBefore, keepSince)],
+    [Math.max(expiredBefore, yield* keptSince)],
     (machine) => machine === folder.machine,
   )
   const unexpired = new Set(current.map(({ session_id }) => hashOf(session_id)))

@@ -17,7 +17,6 @@ import {
   Text,
 } from "../../store/mod.ts"
 import { Corpus, holdLock, readCatalog } from "../corpus/corpus.ts"
-import type { CorpusFault } from "../errors.ts"
 
 /** The index holds words and where they are, not the texts. It can always be built again from the corpus. */
 const migrations: ReadonlyArray<Migration> = [
@@ -72,7 +71,7 @@ export const unindexedBytes = Effect.flatMap(openSearchIndex, indexLag).pipe(
   Effect.scoped,
 )
 
-export const dropPieces = (index: Database, pieces: ReadonlyArray<number>): Effect.Effect<void, CorpusFault> =>
+export const dropPieces = (index: Database, pieces: ReadonlyArray<number>) =>
   index.write(
     Effect.gen(function* () {
       const sql = yield* SqlClient

@@ -3,12 +3,11 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { Feedback, isUnwritable } from "../../contract/mod.ts"
 import { byteSize, type Span, sumOf } from "../../platform/mod.ts"
-import { type Database, findNumber, jsonList, type LocalDatabases, query, type Store } from "../../store/mod.ts"
+import { type Database, findNumber, jsonList, query } from "../../store/mod.ts"
 import { holdLock } from "../corpus/corpus.ts"
 import { outsideSandbox } from "../corpus/relayed.ts"
-import type { CorpusFault } from "../errors.ts"
 import { inGroups } from "../rules/groups.ts"
-import { openViews, type Querying } from "../sql/views.ts"
+import { openViews } from "../sql/views.ts"
 import { dropPieces, INDEX_LOCK, indexLag, type LivePiece, openScratchIndex, openSearchIndex } from "./index.ts"
 import { indexable, matchExpression, readableText } from "./text.ts"
 
@@ -116,38 +115,34 @@ const currentIndexes = Effect.gen(function* () {
 const SPARE = 4
 
 /** The best matches by BM25: first those that have every term, then those that have any. */
-export const keywordMatches = (
-  wanted: SearchQuery,
-  terms: ReadonlyArray<string>,
-): Effect.Effect<ReadonlyArray<Match>, CorpusFault, Querying | LocalDatabases | Feedback | Store> =>
-  Effect.gen(function* () {
-    const { limit } = wanted
-    const { indexes, stale } = yield* currentIndexes
-    const rankedIn = (index: Database, joiner: "AND" | "OR") =>
-      index.read(
-        query((sql) => {
-          const conditions = [
-            sql`words match ${matchExpression(terms, joiner)}`,
-            ...narrowing(sql, wanted),
-            ...(stale.length > 0 ? [sql`piece not in ${jsonList(sql, stale)}`] : []),
-          ]
-          return sql<Match>`
+export const keywordMatches = Effect.fnUntraced(function* (wanted: SearchQuery, terms: ReadonlyArray<string>) {
+  const { limit } = wanted
+  const { indexes, stale } = yield* currentIndexes
+  const rankedIn = (index: Database, joiner: "AND" | "OR") =>
+    index.read(
+      query((sql) => {
+        const conditions = [
+          sql`words match ${matchExpression(terms, joiner)}`,
+          ...narrowing(sql, wanted),
+          ...(stale.length > 0 ? [sql`piece not in ${jsonList(sql, stale)}`] : []),
+        ]
+        return sql<Match>`
             select piece, kind, n, identity, ts, session_id, -bm25(words) as score
             from words cross join documents on id = words.rowid cross join indexed_pieces using (piece)
             where ${sql.and(conditions)} order by score desc, ts desc, id limit ${limit * SPARE}`
-        }),
-      )
+      }),
+    )
 
-    const found = new Map<string, Match>()
-    for (const joiner of terms.length > 1 ? (["AND", "OR"] as const) : (["AND"] as const)) {
-      if (found.size >= limit) break
-      const matches = yield* Effect.forEach(indexes, (index) => rankedIn(index, joiner))
-      for (const match of matches.flat().sort((a, b) => b.score - a.score)) {
-        const key = `${match.kind} ${match.identity ?? `${match.piece} ${match.n}`}`
-        const duplicate = found.get(key)
-        // Of copies, the earliest is the original.
-        if (!duplicate || (match.ts ?? 0) < (duplicate.ts ?? 0)) found.set(key, match)
-      }
+  const found = new Map<string, Match>()
+  for (const joiner of terms.length > 1 ? (["AND", "OR"] as const) : (["AND"] as const)) {
+    if (found.size >= limit) break
+    const matches = yield* Effect.forEach(indexes, (index) => rankedIn(index, joiner))
+    for (const match of matches.flat().sort((a, b) => b.score - a.score)) {
+      const key = `${match.kind} ${match.identity ?? `${match.piece} ${match.n}`}`
+      const duplicate = found.get(key)
+      // Of copies, the earliest is the original.
+      if (!duplicate || (match.ts ?? 0) < (duplicate.ts ?? 0)) found.set(key, match)
     }
-    return [...found.values()].slice(0, limit)
-  }).pipe(Effect.scoped)
+  }
+  return [...found.values()].slice(0, limit)
+}, Effect.scoped)

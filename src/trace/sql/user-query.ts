@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { command, didYouMean, nearMatches, type Table } from "../../contract/mod.ts"
+import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
 import { parseJson } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { mayBeDamage } from "../corpus/recovery/damage.ts"
@@ -16,7 +16,7 @@ import {
   withinTimeLimit,
 } from "./limits.ts"
 import { judge, refusal, withoutExplain } from "./sandbox.ts"
-import { createViews, type Querying, type ViewOptions, whenCorpusChanged } from "./views.ts"
+import { createViews, type ViewOptions, whenCorpusChanged } from "./views.ts"
 
 const publicNames = definitions.map(({ name }) => name)
 
@@ -47,10 +47,7 @@ const firstCell = (connection: Connection, sql: string, parameter: string) =>
   Effect.map(rowsOf(connection, sql, [parameter]), ([row]) => row?.[0])
 
 /** Fails unless the sandbox may run the statement. */
-const admit = Effect.fnUntraced(function* (
-  connection: Connection,
-  sql: string,
-): Effect.fn.Return<void, QueryError | EngineFailed> {
+const admit = Effect.fnUntraced(function* (connection: Connection, sql: string) {
   // DuckDB would run the text before it, and drop the rest without a word.
   if (sql.includes("\0")) return yield* new SqlSyntax({ message: "the statement holds a NUL character" })
   const tree = yield* firstCell(connection, "select json_serialize_sql(?::VARCHAR)", withoutExplain(sql))
@@ -66,7 +63,7 @@ const answerOn = Effect.fnUntraced(function* (
   connection: ConnectionApart,
   sql: string,
   options: ViewOptions | undefined,
-): Effect.fn.Return<Table, QueryError | CorpusFault, Querying> {
+) {
   yield* admit(connection, sql)
 
   const words: ReadonlyArray<string> = sql.toLowerCase().match(/\w+/g) ?? []
@@ -89,16 +86,12 @@ const answerOn = Effect.fnUntraced(function* (
 })
 
 /** Runs a user's SQL in the sandbox, within the limits of time and memory. */
-export const userQuery = (
-  sql: string,
-  options?: ViewOptions,
-): Effect.Effect<Table, QueryError | CorpusFault, Querying> =>
-  Effect.gen(function* () {
-    yield* checkStatementSize(sql)
-    const { get } = yield* Settings
-    const memoryMb = yield* get(queryMemorySetting)
-    const connection = yield* (yield* DuckDb).connectApart(memoryMb, (yield* get(queryTimeSetting)) * 1000)
-    return yield* Effect.mapError(withinTimeLimit(answerOn(connection, sql, options)), (problem) =>
-      problem.message.startsWith("Out of Memory Error") ? outOfMemory(memoryMb) : problem,
-    )
-  }).pipe(Effect.scoped)
+export const userQuery = Effect.fnUntraced(function* (sql: string, options?: ViewOptions) {
+  yield* checkStatementSize(sql)
+  const { get } = yield* Settings
+  const memoryMb = yield* get(queryMemorySetting)
+  const connection = yield* (yield* DuckDb).connectApart(memoryMb, (yield* get(queryTimeSetting)) * 1000)
+  return yield* Effect.mapError(withinTimeLimit(answerOn(connection, sql, options)), (problem) =>
+    problem.message.startsWith("Out of Memory Error") ? outOfMemory(memoryMb) : problem,
+  )
+}, Effect.scoped)

@@ -1,7 +1,6 @@
 import { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import type * as Scope from "effect/Scope"
 import { loadPrices, type PriceList, type Prices } from "../../model/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { findAll, jsonList, Text } from "../../store/mod.ts"
@@ -105,7 +104,7 @@ const createPricedViews = Effect.fnUntraced(function* <R>(
   words: Iterable<string>,
   { sessions, redacted = false }: ViewOptions,
   priceList: Effect.Effect<PriceList, CorpusFault, R>,
-): Effect.fn.Return<void, CorpusFault, Corpus | Path | R> {
+) {
   const { root, pathOf } = yield* Corpus
   const { basename } = yield* Path
   const needed = closureOf(words)
@@ -186,21 +185,14 @@ export const viewsOn = (connection: Connection): Views => {
 }
 
 /** Opens the views that `queries` name, until the scope closes. */
-export const openViews = Effect.fnUntraced(function* (
-  queries: ReadonlyArray<string>,
-  options?: ViewOptions,
-): Effect.fn.Return<Views, CorpusFault, Querying | Scope.Scope> {
+export const openViews = Effect.fnUntraced(function* (queries: ReadonlyArray<string>, options?: ViewOptions) {
   const connection = yield* connect
   yield* createViews(connection, queries.flatMap(wordsIn), options)
   return viewsOn(connection)
 })
 
 /** The rows of one query of Orlop's own. */
-export const queryViews = <Row>(
-  sql: string,
-  parameters?: Parameters,
-  options?: ViewOptions,
-): Effect.Effect<ReadonlyArray<Row>, CorpusFault, Querying> =>
+export const queryViews = <Row>(sql: string, parameters?: Parameters, options?: ViewOptions) =>
   Effect.scoped(Effect.flatMap(openViews([sql], options), (views) => views.rows<Row>(sql, parameters)))
 
 /** As `queryViews`, for a pass: it knows no prices, and the user's limits do not hold for it. */

@@ -23,7 +23,7 @@ const LEFT_OUT = new Set([
   ...["step_topics", "topic_terms", "communities", "community_profile"],
 ])
 
-const copiedTables: Query<ReadonlyArray<string>> = Effect.map(
+const copiedTables = Effect.map(
   findColumn(Text)`select name from sqlite_master where type = 'table' and name not glob 'sqlite_*'`,
   (names) => names.filter((name) => !LEFT_OUT.has(name)),
 )
@@ -49,7 +49,7 @@ export const copyRows = Effect.fnUntraced(function* (extent: "all" | "unsaved") 
 })
 
 /** Whether the two list different pieces, apart from those that the other notes as unsaved. */
-export const differInPieces: Query<boolean> = query((sql) => {
+export const differInPieces = query((sql) => {
   const summary = (schema: string) =>
     sql.literal(`select count(*), total(id) from ${schema}.pieces indexed by pieces_by_source
         where id not in (select id from other.unsaved where kind = 'piece')`)
@@ -57,7 +57,7 @@ export const differInPieces: Query<boolean> = query((sql) => {
 })
 
 /** The large tables in which the two differ, apart from the rows that the other notes as unsaved. */
-export const differingTables: Query<ReadonlyArray<string>> = Effect.map(
+export const differingTables = Effect.map(
   Effect.filter([...NOTED], ([table, [kind, column]]) =>
     query((sql) => {
       const rows = (schema: string) =>

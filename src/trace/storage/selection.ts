@@ -64,15 +64,18 @@ export const selected = (sql: SqlClient, { agent, sessions, places }: Selection)
       : []),
   ])
 
+/** Projects only add to what is known of a repository, so a store that is out of reach stops no report or pass. */
+export const knownLinks = Effect.flatMap(Projects, ({ registry }) =>
+  Effect.match(registry, { onSuccess: ({ links }) => links, onFailure: () => [] }),
+)
+
 /** A repository with its worktrees and clones. */
 export const placeOfRepository = (repository: Repository): Effect.Effect<Place, never, Projects> =>
-  Effect.map(
-    // Projects only say who else has had its path, so a store that is out of reach does not stop a report.
-    Effect.flatMap(Projects, ({ registry }) =>
-      Effect.match(registry, { onSuccess: ({ links }) => links, onFailure: () => [] }),
-    ),
-    (links) => ({ git_dir: repository.git_dir, remote: repository.remote, ...tenureOf(links, repository, repository) }),
-  )
+  Effect.map(knownLinks, (links) => ({
+    git_dir: repository.git_dir,
+    remote: repository.remote,
+    ...tenureOf(links, repository, repository),
+  }))
 
 /** The repositories of a project. */
 export const placesOfProject = Effect.fnUntraced(function* (

@@ -1,10 +1,10 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
-import { command, didYouMean, nearMatches, type StoreError } from "../../contract/mod.ts"
+import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
 import { isoTime, type Span } from "../../platform/mod.ts"
 import { findColumn, findNumber, NumOrNull, Text } from "../../store/mod.ts"
 import { isUuid } from "../convert/agent.ts"
-import { type Corpus, readCatalog } from "../corpus/corpus.ts"
+import { readCatalog } from "../corpus/corpus.ts"
 import { AmbiguousSession, SessionNotFound } from "../errors.ts"
 import { isEverything, type Selection, selected } from "./selection.ts"
 
@@ -32,7 +32,7 @@ const COLUMNS = `id, agent, agent_version, title, cwd, git_branch, model, starte
 export const listSessions = (
   selection: Selection,
   { span, limit = -1 }: { readonly span?: Span; readonly limit?: number } = {},
-): Effect.Effect<ReadonlyArray<SessionRecord>, StoreError, Corpus> =>
+) =>
   readCatalog(
     (sql) => sql<SessionRecord>`
           select ${sql.literal(COLUMNS)} from sessions
@@ -42,9 +42,7 @@ export const listSessions = (
   )
 
 /** The ids of the selected sessions, or nothing if that is all of them. */
-export const selectedIds = (
-  selection: Selection,
-): Effect.Effect<ReadonlyArray<string> | undefined, StoreError, Corpus> =>
+export const selectedIds = (selection: Selection) =>
   isEverything(selection)
     ? Effect.succeed(undefined)
     : Effect.map(listSessions(selection), (sessions) => sessions.map(({ id }) => id))
@@ -84,9 +82,7 @@ export const sessionCount = findNumber`select count(*) from sessions`
 export const endedBefore = (instant: number) => findColumn(Text)`select id from sessions where ended_at < ${instant}`
 
 /** The stored session that `matchId` finds. */
-export const findSession = Effect.fnUntraced(function* (
-  typed: string,
-): Effect.fn.Return<SessionRecord, SessionNotFound | AmbiguousSession | StoreError, Corpus> {
+export const findSession = Effect.fnUntraced(function* (typed: string) {
   const id = yield* matchId(typed, yield* storedIds)
   const [session] = yield* listSessions({ sessions: [id] })
   return session ?? (yield* new SessionNotFound({ session: id, message: `session ${id} has just been erased` }))

@@ -3,7 +3,7 @@ import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import type { PriceList } from "../../model/mod.ts"
 import { MINUTE_MS, type Span } from "../../platform/mod.ts"
-import { jsonList, type Query } from "../../store/mod.ts"
+import { jsonList } from "../../store/mod.ts"
 import type { Chargeable } from "../rules/charge.ts"
 import { ALL_TIME, isEverything, type Selection, selected } from "../storage/selection.ts"
 
@@ -72,7 +72,7 @@ const sliceOf = (row: ReadonlyArray<unknown>): Slice => ({
 })
 
 /** The responses that count, summed as far as they can be before they are priced. */
-export const usageSlices = ({
+export const usageSlices = Effect.fnUntraced(function* ({
   selection,
   span = ALL_TIME,
   perSession,
@@ -82,24 +82,23 @@ export const usageSlices = ({
   readonly span?: Span
   readonly perSession: boolean
   readonly prices: PriceList
-}): Query<ReadonlyArray<Slice>> =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const ofSessions = isEverything(selection)
-      ? sql`true`
-      : sql`piece in (
+}) {
+  const sql = yield* SqlClient
+  const ofSessions = isEverything(selection)
+    ? sql`true`
+    : sql`piece in (
           select pieces.id from sessions
           join sources on sources.session_id = sessions.id join pieces on source_id = sources.id
           where ${selected(sql, selection)})`
-    const within = (time: string) =>
-      sql`${ofSessions} and coalesce(${sql.literal(time)}, 0) >= ${span.start} and coalesce(${sql.literal(time)}, 0) < ${span.end}`
-    // The roll-up cannot be cut within a slot, or at a step that only a fetched table has.
-    const steps = [...new Set([...PRICE_STEPS, ...prices.fetchedSteps])]
-    const isRolledUp = isWholeSlots(span) && steps.length === PRICE_STEPS.length
-    const rows = yield* sql`
+  const within = (time: string) =>
+    sql`${ofSessions} and coalesce(${sql.literal(time)}, 0) >= ${span.start} and coalesce(${sql.literal(time)}, 0) < ${span.end}`
+  // The roll-up cannot be cut within a slot, or at a step that only a fetched table has.
+  const steps = [...new Set([...PRICE_STEPS, ...prices.fetchedSteps])]
+  const isRolledUp = isWholeSlots(span) && steps.length === PRICE_STEPS.length
+  const rows = yield* sql`
       select ${sql.literal(perSession ? "session_id" : "''")} as session, min(at) as at, model, tier, region,
         max(prompt) as prompt, sum(responses) as responses, ${sql.literal(SUMS)}
       from ${isRolledUp ? sql`usage where ${within("at")}` : sql`(${summed(sql, within("ts"), steps)})`}
       group by slot, session, ${sql.literal(CHARGED_BY)}`.values
-    return rows.map(sliceOf)
-  })
+  return rows.map(sliceOf)
+})

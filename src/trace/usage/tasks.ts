@@ -2,27 +2,21 @@
 
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
-import { loadPrices, type Prices } from "../../model/mod.ts"
+import { loadPrices } from "../../model/mod.ts"
 import { groupBy, type Span } from "../../platform/mod.ts"
-import type { Projects } from "../../project/mod.ts"
 import { findAll, Num, Text, TextOrNull } from "../../store/mod.ts"
-import { type Corpus, readCatalog } from "../corpus/corpus.ts"
-import type { CorpusFault } from "../errors.ts"
+import { readCatalog } from "../corpus/corpus.ts"
 import type { Stint } from "../needs.ts"
 import { ALL_TIME } from "../storage/selection.ts"
-import { costliestFirst, keyFor, reportOf, type UsageReport, type UsageRequest } from "./report.ts"
+import { costliestFirst, keyFor, reportOf, type UsageRequest } from "./report.ts"
 import { usageSlices } from "./slices.ts"
 
 export const NO_TASK = "(no task)"
 
+const Claim = { session: Text, git_dir: TextOrNull, remote: TextOrNull, task: Text, at: Num }
+
 /** The calls of `orlop task claim` that transcripts show. */
-export const claimsSeen = readCatalog(findAll({
-  session: Text,
-  git_dir: TextOrNull,
-  remote: TextOrNull,
-  task: Text,
-  at: Num,
-})`
+export const claimsSeen = readCatalog(findAll(Claim)`
         select sessions.id as session, git_dir, remote, value ->> 'task' as task, value ->> 'at' as at
         from sessions, json_each(facts, '$.task_claims') where instr(facts, '"task_claims"')`)
 
@@ -43,7 +37,7 @@ const partition = (stints: ReadonlyArray<Stint>, { start, end }: Span) => {
 export const usageByTask = Effect.fnUntraced(function* (
   stints: ReadonlyArray<Stint>,
   { selection, span = ALL_TIME, split }: UsageRequest,
-): Effect.fn.Return<UsageReport, CorpusFault, Corpus | Prices | Projects> {
+) {
   const prices = yield* loadPrices
   const slices = yield* readCatalog(
     Effect.gen(function* () {

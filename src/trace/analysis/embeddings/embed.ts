@@ -14,7 +14,7 @@ import {
   stackVectors,
   unpriced,
 } from "../../../model/mod.ts"
-import { counted, loadRedact, NumberOrNull, Strings } from "../../../platform/mod.ts"
+import { counted, loadRedact, NumberOrNull, Strings, sumOf } from "../../../platform/mod.ts"
 import { Settings } from "../../../project/mod.ts"
 import type { LocalDatabases } from "../../../store/mod.ts"
 import { authorOf } from "../../convert/authors.ts"
@@ -163,7 +163,7 @@ export const embedSteps = ({
       dry_run: dryRun,
       estimated_cost_usd: costOf?.({ inputTokens: likelyTokensIn(tally.characters), outputTokens: 0 }) ?? null,
       embedded: tally.embedded,
-      pending: [...unfinished.values()].reduce((sum, left) => sum + left, 0),
+      pending: sumOf(unfinished.values(), Number),
       spent_usd: yield* budget.spentUsd,
       problems: [...problems].slice(-MOST_PROBLEMS),
     }

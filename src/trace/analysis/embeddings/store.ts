@@ -59,7 +59,7 @@ interface EmbeddedStep extends StepKey {
   readonly opening: string
 }
 
-export const storedSteps = (sessions: ReadonlyArray<string>): Query<ReadonlyArray<StepKey & { readonly id: number }>> =>
+export const storedSteps = (sessions: ReadonlyArray<string>) =>
   query(
     (sql) => findAll({ id: Num, session_id: Text, uuid: Text, step_id: Num, text_hash: Text })`
       select id, session_id, uuid, step_id, text_hash from embedded_steps
@@ -81,8 +81,8 @@ export const renumberSteps = (steps: ReadonlyArray<readonly [id: number, step_id
 
 /** `vectors` has a row for each step. Steps of a session that was erased meanwhile are left out. */
 export const saveSteps = (name: string, steps: ReadonlyArray<EmbeddedStep>, vectors: Matrix, now: number): Query =>
-  query((sql) =>
-    Effect.gen(function* () {
+  query(
+    Effect.fnUntraced(function* (sql) {
       const size = sql`cast(${vectors.dimensions} as integer)`
       const keys = JSON.stringify(steps.map(({ session_id, uuid }) => [session_id, uuid]))
       yield* sql`delete from embedding_model`
@@ -107,8 +107,8 @@ export const scanVectors = (
   among: ReadonlyArray<number> | undefined,
   visit: (ids: ReadonlyArray<number>, vectors: Matrix) => void,
 ): Query =>
-  query((sql) =>
-    Effect.gen(function* () {
+  query(
+    Effect.fnUntraced(function* (sql) {
       for (let offset = 0, last = 0; ; offset += PAGE_ROWS) {
         const wanted = among
           ? sql`json_each(${JSON.stringify(among.slice(offset, offset + PAGE_ROWS))}) wanted

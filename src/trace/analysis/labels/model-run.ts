@@ -2,7 +2,7 @@
 
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { Feedback, type Redactor } from "../../../contract/mod.ts"
+import { Feedback } from "../../../contract/mod.ts"
 import {
   type Budget,
   concurrentCalls,
@@ -16,30 +16,14 @@ import { Settings } from "../../../project/mod.ts"
 import { type Corpus, writeCatalog } from "../../corpus/corpus.ts"
 import type { CorpusFault } from "../../errors.ts"
 import { inGroups } from "../../rules/groups.ts"
-import type { Querying } from "../../sql/views.ts"
 import { listSessions } from "../../storage/sessions.ts"
 import { markFailed, markFinished, readNote, writeNote } from "../checkpoints.ts"
-import {
-  hasRoom,
-  type Job,
-  type ModelRunOptions,
-  type ModelStageReport,
-  openShare,
-  planJob,
-  type Share,
-} from "./model-plan.ts"
+import { hasRoom, type Job, type ModelRunOptions, openShare, planJob, type Share } from "./model-plan.ts"
 import { openTurns } from "./reading.ts"
 import { classify, conflicts, perceived } from "./session-stages.ts"
 import type { Findings, Request, Stage, StageName } from "./stage.ts"
 import { saveFindings } from "./store.ts"
 import { friction, trajectory } from "./turn-stages.ts"
-
-interface ModelRun {
-  readonly stages: ReadonlyArray<ModelStageReport>
-  readonly spentUsd: number
-  readonly budgetExhausted: boolean
-  readonly problems: ReadonlyArray<string>
-}
 
 const STAGES: Readonly<Record<StageName, Stage>> = { classify, trajectory, conflicts, friction, perceived }
 
@@ -79,79 +63,76 @@ const starvation = Effect.fnUntraced(function* ({ stage, report, isShortOfBudget
   return runs < STARVED_AFTER_RUNS ? [] : [`${stage.name} has had no room under the cost ceiling for ${runs} runs`]
 })
 
-export const runModelStages = (
-  options: ModelRunOptions,
-): Effect.Effect<ModelRun, ModelError | CorpusFault, Querying | LanguageModel | Redactor | Feedback> =>
-  Effect.gen(function* () {
-    const [settings, feedback] = yield* Effect.all([Settings, Feedback])
-    const shares = yield* Effect.forEach(options.stages, (name) => openShare(STAGES[name], options))
-    const budget = yield* makeBudget(options.maxCostUsd)
-    const turn = yield* Effect.makeSemaphore(yield* settings.get(concurrentCalls))
-    const characters = Math.min(LONGEST_TRANSCRIPT, (yield* settings.get(contextTokens)) * CHARACTERS_PER_CONTEXT_TOKEN)
-    const answered = () => sumOf(shares, ({ report }) => report.llm_calls)
-    const problems = new Set<string>()
-    // Set by a fault that every later call would meet too. Calls under way still finish, since they are paid for.
-    let stoppedBy: ModelError | CorpusFault | undefined
+export const runModelStages = Effect.fnUntraced(function* (options: ModelRunOptions) {
+  const [settings, feedback] = yield* Effect.all([Settings, Feedback])
+  const shares = yield* Effect.forEach(options.stages, (name) => openShare(STAGES[name], options))
+  const budget = yield* makeBudget(options.maxCostUsd)
+  const turn = yield* Effect.makeSemaphore(yield* settings.get(concurrentCalls))
+  const characters = Math.min(LONGEST_TRANSCRIPT, (yield* settings.get(contextTokens)) * CHARACTERS_PER_CONTEXT_TOKEN)
+  const answered = () => sumOf(shares, ({ report }) => report.llm_calls)
+  const problems = new Set<string>()
+  // Set by a fault that every later call would meet too. Calls under way still finish, since they are paid for.
+  let stoppedBy: ModelError | CorpusFault | undefined
 
-    const attempt = (job: Job, request: Request<unknown>) =>
-      Effect.suspend(() =>
-        stoppedBy
-          ? Effect.succeed("unsent")
-          : settle(job, request, budget).pipe(
-              Effect.tap(() => feedback.progress(`asking the model: ${counted(answered(), "answer")}`)),
-              Effect.as("settled"),
-              Effect.catchAll((error) => {
-                if (error._tag === "budget_spent") {
-                  job.share.isShortOfBudget = true
-                  return Effect.succeed("unsent")
-                }
-                const isOwnFault = error._tag === "model_answer_malformed" || error._tag === "model_request_rejected"
-                if (!isOwnFault) stoppedBy ??= error
-                problems.add(isOwnFault ? `${job.share.stage.name}: ${error.message}` : error.message)
-                return Effect.succeed(isOwnFault || error._tag === "model_unavailable" ? "failed" : "unsent")
-              }),
-            ),
-      ).pipe(turn.withPermits(1))
+  const attempt = (job: Job, request: Request<unknown>) =>
+    Effect.suspend(() =>
+      stoppedBy
+        ? Effect.succeed("unsent")
+        : settle(job, request, budget).pipe(
+            Effect.tap(() => feedback.progress(`asking the model: ${counted(answered(), "answer")}`)),
+            Effect.as("settled"),
+            Effect.catchAll((error) => {
+              if (error._tag === "budget_spent") {
+                job.share.isShortOfBudget = true
+                return Effect.succeed("unsent")
+              }
+              const isOwnFault = error._tag === "model_answer_malformed" || error._tag === "model_request_rejected"
+              if (!isOwnFault) stoppedBy ??= error
+              problems.add(isOwnFault ? `${job.share.stage.name}: ${error.message}` : error.message)
+              return Effect.succeed(isOwnFault || error._tag === "model_unavailable" ? "failed" : "unsent")
+            }),
+          ),
+    ).pipe(turn.withPermits(1))
 
-    const runJob = Effect.fnUntraced(function* (job: Job) {
-      const { share, session, items } = job
-      const stage = share.stage.name
-      const ends = yield* Effect.forEach(job.requests, (each) => attempt(job, each), { concurrency: "unbounded" })
-      const now = yield* Clock.currentTimeMillis
-      if (ends.includes("failed")) {
-        share.report.sessions_failed++
-        yield* writeCatalog(markFailed(stage, session, now))
-      } else if (!ends.includes("unsent")) {
-        if (ends.length > 0) share.report.sessions_finished++
-        const prune = saveFindings({ stage, session: session.id, items }, new Map(), now)
-        yield* writeCatalog(Effect.zipRight(prune, markFinished(stage, [session])))
-      }
-    })
-
-    const wanting = (id: string) => shares.filter((share) => hasRoom(share) && share.waiting.has(id))
-    const sessions = (yield* listSessions({})).flatMap(({ id }) => wanting(id)[0]?.waiting.get(id) ?? [])
-    const readTurns = sessions.length === 0 ? undefined : yield* openTurns("whole")
-    for (const group of inGroups(sessions, STEPS_AT_ONCE, ({ steps }) => steps)) {
-      const wanted = group.filter(({ id }) => wanting(id).length > 0)
-      if (stoppedBy || !readTurns || wanted.length === 0) continue
-      const turns = yield* readTurns(wanted)
-      const jobs: Array<Job> = []
-      for (const session of wanted) {
-        for (const share of wanting(session.id)) {
-          jobs.push(
-            yield* planJob(share, share.waiting.get(session.id) ?? session, turns.get(session.id) ?? [], characters),
-          )
-        }
-      }
-      if (!options.dryRun) yield* Effect.forEach(jobs, runJob, { concurrency: "unbounded", discard: true })
+  const runJob = Effect.fnUntraced(function* (job: Job) {
+    const { share, session, items } = job
+    const stage = share.stage.name
+    const ends = yield* Effect.forEach(job.requests, (each) => attempt(job, each), { concurrency: "unbounded" })
+    const now = yield* Clock.currentTimeMillis
+    if (ends.includes("failed")) {
+      share.report.sessions_failed++
+      yield* writeCatalog(markFailed(stage, session, now))
+    } else if (!ends.includes("unsent")) {
+      if (ends.length > 0) share.report.sessions_finished++
+      const prune = saveFindings({ stage, session: session.id, items }, new Map(), now)
+      yield* writeCatalog(Effect.zipRight(prune, markFinished(stage, [session])))
     }
-    if (stoppedBy && answered() === 0) return yield* Effect.fail(stoppedBy)
+  })
 
-    const starved = options.dryRun ? [] : yield* writeCatalog(Effect.forEach(shares, starvation))
-    return {
-      stages: shares.map(({ report }) => report),
-      spentUsd: yield* budget.spentUsd,
-      budgetExhausted: shares.some(({ isShortOfBudget }) => isShortOfBudget),
-      problems: [...[...problems].slice(-MOST_PROBLEMS), ...starved.flat()],
+  const wanting = (id: string) => shares.filter((share) => hasRoom(share) && share.waiting.has(id))
+  const sessions = (yield* listSessions({})).flatMap(({ id }) => wanting(id)[0]?.waiting.get(id) ?? [])
+  const readTurns = sessions.length === 0 ? undefined : yield* openTurns("whole")
+  for (const group of inGroups(sessions, STEPS_AT_ONCE, ({ steps }) => steps)) {
+    const wanted = group.filter(({ id }) => wanting(id).length > 0)
+    if (stoppedBy || !readTurns || wanted.length === 0) continue
+    const turns = yield* readTurns(wanted)
+    const jobs: Array<Job> = []
+    for (const session of wanted) {
+      for (const share of wanting(session.id)) {
+        jobs.push(
+          yield* planJob(share, share.waiting.get(session.id) ?? session, turns.get(session.id) ?? [], characters),
+        )
+      }
     }
-  }).pipe(Effect.scoped)
+    if (!options.dryRun) yield* Effect.forEach(jobs, runJob, { concurrency: "unbounded", discard: true })
+  }
+  if (stoppedBy && answered() === 0) return yield* Effect.fail(stoppedBy)
+
+  const starved = options.dryRun ? [] : yield* writeCatalog(Effect.forEach(shares, starvation))
+  return {
+    stages: shares.map(({ report }) => report),
+    spentUsd: yield* budget.spentUsd,
+    budgetExhausted: shares.some(({ isShortOfBudget }) => isShortOfBudget),
+    problems: [...[...problems].slice(-MOST_PROBLEMS), ...starved.flat()],
+  }
+}, Effect.scoped)

@@ -1,13 +1,10 @@
 // Sessions' main chains, read from the corpus and redacted. History copied from another session is left to that one.
 
 import * as Effect from "effect/Effect"
-import type * as Scope from "effect/Scope"
-import type { Redactor } from "../../../contract/mod.ts"
 import { groupBy, loadRedact, objectOf, parseJson, type Redact, redactValue } from "../../../platform/mod.ts"
 import { authorOf } from "../../convert/authors.ts"
-import type { CorpusFault } from "../../errors.ts"
 import { OF_SESSIONS } from "../../sql/duckdb.ts"
-import { openViews, type Querying } from "../../sql/views.ts"
+import { openViews } from "../../sql/views.ts"
 import type { SessionVersion } from "../checkpoints.ts"
 import type { Call, Turn } from "./conversation.ts"
 
@@ -76,29 +73,22 @@ const speakerOf = ({ source, is_compact_summary, text }: StepRow): Turn["speaker
   return source === "user" && !is_compact_summary && authorOf(text) === "human" ? "human" : "harness"
 }
 
-type ReadTurns = (
-  sessions: ReadonlyArray<SessionVersion>,
-) => Effect.Effect<ReadonlyMap<string, ReadonlyArray<Turn>>, CorpusFault>
-
-export const openTurns = Effect.fnUntraced(function* (
-  depth: keyof typeof QUERIES,
-): Effect.fn.Return<ReadTurns, CorpusFault, Querying | Redactor | Scope.Scope> {
+export const openTurns = Effect.fnUntraced(function* (depth: keyof typeof QUERIES) {
   const queries = QUERIES[depth]
   const views = yield* openViews([queries.steps, queries.calls])
   const redact = yield* loadRedact
-  return (sessions) =>
-    Effect.gen(function* () {
-      const ids = JSON.stringify(sessions.map(({ id }) => id))
-      const calls = groupBy(
-        yield* views.rows<CallRow>(queries.calls, depth === "whole" ? [ids, ids] : [ids]),
-        ({ uuid }) => uuid,
-      )
-      const turnOf = (row: StepRow): Turn => {
-        const { uuid, step, at, text } = row
-        const made = (calls.get(uuid) ?? []).map((call) => callOf(call, redact))
-        return { uuid, step, at, speaker: speakerOf(row), text: redact(text), calls: made }
-      }
-      const steps = groupBy(yield* views.rows<StepRow>(queries.steps, [ids]), ({ session_id }) => session_id)
-      return new Map(Array.from(steps, ([session, own]) => [session, own.map(turnOf)]))
-    })
+  return Effect.fnUntraced(function* (sessions: ReadonlyArray<SessionVersion>) {
+    const ids = JSON.stringify(sessions.map(({ id }) => id))
+    const calls = groupBy(
+      yield* views.rows<CallRow>(queries.calls, depth === "whole" ? [ids, ids] : [ids]),
+      ({ uuid }) => uuid,
+    )
+    const turnOf = (row: StepRow): Turn => {
+      const { uuid, step, at, text } = row
+      const made = (calls.get(uuid) ?? []).map((call) => callOf(call, redact))
+      return { uuid, step, at, speaker: speakerOf(row), text: redact(text), calls: made }
+    }
+    const steps = groupBy(yield* views.rows<StepRow>(queries.steps, [ids]), ({ session_id }) => session_id)
+    return new Map(Array.from(steps, ([session, own]) => [session, own.map(turnOf)]))
+  })
 })

@@ -42,22 +42,21 @@ export const addSegments = (segments: ReadonlyArray<Segment>): Query =>
 const SOURCE_COLUMNS = "agent, role, session_id, subagent, path, name, size, mtime, resume, meta, is_imported, edition"
 
 /** Stores the files, and gives each one's id by its key. */
-const saveSources = (files: ReadonlyArray<ReadFile>): Query<ReadonlyMap<string, number>> =>
-  Effect.gen(function* () {
-    const rows = files.map(({ file, resume, meta }) => ({
-      ...file,
-      session_id: file.session,
-      resume: resume && jsonText(resume),
-      meta,
-      is_imported: file.isImported,
-      edition: READER_EDITION,
-    }))
-    const update = `${replacing("key", SOURCE_COLUMNS.split(", "))}, is_gone = 0, expired_at = null`
-    yield* bulkInsert("sources", `key, ${SOURCE_COLUMNS}`, rows, update)
-    const saved = yield* findAll({ id: Num, key: Text })`
+const saveSources = Effect.fnUntraced(function* (files: ReadonlyArray<ReadFile>) {
+  const rows = files.map(({ file, resume, meta }) => ({
+    ...file,
+    session_id: file.session,
+    resume: resume && jsonText(resume),
+    meta,
+    is_imported: file.isImported,
+    edition: READER_EDITION,
+  }))
+  const update = `${replacing("key", SOURCE_COLUMNS.split(", "))}, is_gone = 0, expired_at = null`
+  yield* bulkInsert("sources", `key, ${SOURCE_COLUMNS}`, rows, update)
+  const saved = yield* findAll({ id: Num, key: Text })`
       select id, key from sources where key in (select value from json_each(${jsonText(rows.map(({ key }) => key))}))`
-    return new Map(saved.map(({ id, key }) => [key, id]))
-  })
+  return new Map(saved.map(({ id, key }) => [key, id]))
+})
 
 const replacePieces = Effect.fnUntraced(function* (files: ReadonlyArray<ReadFile>, ids: ReadonlyMap<string, number>) {
   const sql = yield* SqlClient

@@ -43,7 +43,7 @@ interface StoredResponse extends Recorded {
   readonly is_copy: number
 }
 
-const responsesOf = (session: string): Query<ReadonlyArray<StoredResponse>> =>
+const responsesOf = (session: string) =>
   query(
     (sql) => sql<StoredResponse>`
       select piece, seq, responses.key, ts, model, tier, region, recorded_usd, input, output, cache_read, cache_creation,
@@ -75,7 +75,7 @@ const ancestryOf = (session: string): Query<Ancestry> =>
   )
 
 /** These sessions' states, and all others of the same counters, oldest first. */
-const statesAround = (sessions: ReadonlyArray<string>): Query<ReadonlyArray<StoredState>> =>
+const statesAround = (sessions: ReadonlyArray<string>) =>
   query(
     (sql) => findAll(STORED_STATE)`
       select * from cost_states where session_id in ${jsonList(sql, sessions)}
@@ -108,66 +108,58 @@ const startOf = (
 }
 
 /** Gives the pieces whose responses it changed. */
-const settleSession = (session: string): Query<ReadonlyArray<number>> =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const responses = yield* responsesOf(session)
-    const ancestry = yield* ancestryOf(session)
-    const { ancestors } = ancestry
-    const around = yield* statesAround([session, ...ancestors])
-    const own = responses.filter(({ is_copy, key }) => !is_copy && isInTotals(key))
-    const copiedUntil = responses.findLast(({ is_copy, ts }) => is_copy && ts <= (own[0]?.ts ?? ts))?.ts
-    const others = around.filter(({ session_id }) => session_id !== session)
-    // A copy of a whole file has the original's states too.
-    const isCopy = ({ at, totals }: StoredState) =>
-      others.some(
-        (other) =>
-          other.at === at && ancestors.includes(other.session_id) && tokensIn(other.totals) === tokensIn(totals),
-      )
-    const states = around.filter((state) => state.session_id === session && !isCopy(state))
-    const start = states[0] ? startOf(states[0], others, ancestry, { own, copiedUntil }) : []
-    const { unrecorded, dollars } = reconcile(start, states, own)
+const settleSession = Effect.fnUntraced(function* (session: string) {
+  const sql = yield* SqlClient
+  const responses = yield* responsesOf(session)
+  const ancestry = yield* ancestryOf(session)
+  const { ancestors } = ancestry
+  const around = yield* statesAround([session, ...ancestors])
+  const own = responses.filter(({ is_copy, key }) => !is_copy && isInTotals(key))
+  const copiedUntil = responses.findLast(({ is_copy, ts }) => is_copy && ts <= (own[0]?.ts ?? ts))?.ts
+  const others = around.filter(({ session_id }) => session_id !== session)
+  // A copy of a whole file has the original's states too.
+  const isCopy = ({ at, totals }: StoredState) =>
+    others.some(
+      (other) => other.at === at && ancestors.includes(other.session_id) && tokensIn(other.totals) === tokensIn(totals),
+    )
+  const states = around.filter((state) => state.session_id === session && !isCopy(state))
+  const start = states[0] ? startOf(states[0], others, ancestry, { own, copiedUntil }) : []
+  const { unrecorded, dollars } = reconcile(start, states, own)
 
-    const removed = yield* findColumn(Num)`
+  const removed = yield* findColumn(Num)`
       delete from responses where piece in (select piece from cost_states where session_id = ${session}) and seq < 0
       returning piece`
-    yield* bulkInsert(
-      "responses",
-      `piece, seq, session_id, key, ts, model, tier, region, recorded_usd, input, output, cache_read, cache_creation,
+  yield* bulkInsert(
+    "responses",
+    `piece, seq, session_id, key, ts, model, tier, region, recorded_usd, input, output, cache_read, cache_creation,
         cache_creation_1h, searches, is_foreign, is_sidechain, is_inherited`,
-      unrecorded.map((request, at) => ({
-        ...request,
-        ...{ piece: request.state.piece, seq: -1 - at, session_id: session, key: `unrecorded:${at}@${session}` },
-        ...{
-          ts: request.state.at,
-          recorded_usd: dollars.get(request),
-          is_foreign: 0,
-          is_sidechain: 0,
-          is_inherited: 0,
-        },
-      })),
-    )
-    const costed = responses.filter((each) => (dollars.get(each) ?? each.recorded_usd) !== each.recorded_usd)
-    yield* sql`
+    unrecorded.map((request, at) => ({
+      ...request,
+      ...{ piece: request.state.piece, seq: -1 - at, session_id: session, key: `unrecorded:${at}@${session}` },
+      ...{ ts: request.state.at, recorded_usd: dollars.get(request) },
+      ...{ is_foreign: false, is_sidechain: false, is_inherited: false },
+    })),
+  )
+  const costed = responses.filter((each) => (dollars.get(each) ?? each.recorded_usd) !== each.recorded_usd)
+  yield* sql`
       update responses set recorded_usd = value ->> 2
       from json_each(${jsonText(costed.map((each) => [each.piece, each.seq, dollars.get(each)]))})
       where piece = value ->> 0 and seq = value ->> 1`
-    return [...removed, ...costed.map(({ piece }) => piece), ...unrecorded.map(({ state }) => state.piece)]
-  })
+  return [...removed, ...costed.map(({ piece }) => piece), ...unrecorded.map(({ state }) => state.piece)]
+})
 
 /** Settles these sessions, those of these pieces, and any that may go on from one of them. Gives the pieces that changed. */
-export const settleCostStates = (
+export const settleCostStates = Effect.fnUntraced(function* (
   sessions: ReadonlyArray<string>,
   pieces: ReadonlyArray<number>,
-): Query<ReadonlyArray<number>> =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const due = yield* findColumn(Text)`
+) {
+  const sql = yield* SqlClient
+  const due = yield* findColumn(Text)`
       with changed (id) as (
         select value from json_each(${jsonText(sessions)})
         union select session_id from pieces join sources on sources.id = source_id where pieces.id in ${jsonList(sql, pieces)}
       )
       select distinct session_id from cost_states
       where session_id in changed or started in (select started from cost_states where session_id in changed)`
-    return (yield* Effect.forEach(due, settleSession)).flat()
-  })
+  return (yield* Effect.forEach(due, settleSession)).flat()
+})

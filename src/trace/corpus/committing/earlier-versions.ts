@@ -3,17 +3,7 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { groupBy } from "../../../platform/mod.ts"
-import {
-  findAll,
-  jsonList,
-  Num,
-  NumOrNull,
-  type Query,
-  query,
-  type RowOf,
-  Text,
-  TextOrNull,
-} from "../../../store/mod.ts"
+import { findAll, jsonList, Num, NumOrNull, query, type RowOf, Text, TextOrNull } from "../../../store/mod.ts"
 import { agentNamed } from "../../agents/mod.ts"
 import { mergeFacts, noFacts } from "../../convert/facts.ts"
 import type { ResponseRow } from "../../convert/rows.ts"
@@ -114,17 +104,16 @@ const withMissing = (read: ReadFile, stored: ReadonlyArray<StoredResponse>): Rea
 }
 
 /** Adds to each file the responses that the catalog has from it and that it no longer holds. */
-export const withUndoneResponses = (files: ReadonlyArray<ReadFile>): Query<ReadonlyArray<ReadFile>> =>
-  Effect.gen(function* () {
-    const keys = files.filter(mayHaveLostSome).map(({ file }) => file.key)
-    if (keys.length === 0) return files
-    const stored = yield* query(
-      (sql) => sql<StoredResponse>`
+export const withUndoneResponses = Effect.fnUntraced(function* (files: ReadonlyArray<ReadFile>) {
+  const keys = files.filter(mayHaveLostSome).map(({ file }) => file.key)
+  if (keys.length === 0) return files
+  const stored = yield* query(
+    (sql) => sql<StoredResponse>`
         select sources.key as source, responses.*
         from sources cross join pieces on source_id = sources.id cross join responses on piece = pieces.id
         where sources.key in ${jsonList(sql, keys)} and ts is not null
         order by ts`,
-    )
-    const bySource = groupBy(stored, ({ source }) => source)
-    return files.map((read) => withMissing(read, bySource.get(read.file.key) ?? []))
-  })
+  )
+  const bySource = groupBy(stored, ({ source }) => source)
+  return files.map((read) => withMissing(read, bySource.get(read.file.key) ?? []))
+})

@@ -4,7 +4,7 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { unique } from "../../../platform/mod.ts"
-import { findColumn, jsonList, Num, type Query, query, Text } from "../../../store/mod.ts"
+import { findColumn, jsonList, Num, query, Text } from "../../../store/mod.ts"
 import { sumUsageOf } from "../../usage/slices.ts"
 import { settleCostStates } from "./cost-states.ts"
 
@@ -27,21 +27,20 @@ const ARE_TWO = `other.instance <> own.instance and other.ts <> own.ts and (
  * Of keys that are shared or were reused before, finds those that are not unique. Gives each of their responses a key
  * of its own, and names the new keys.
  */
-const separateReusedKeys = (suspects: ReadonlyArray<string>): Query<ReadonlyArray<string>> =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const found = yield* findColumn(Text)`
+const separateReusedKeys = Effect.fnUntraced(function* (suspects: ReadonlyArray<string>) {
+  const sql = yield* SqlClient
+  const found = yield* findColumn(Text)`
       select value as key from json_each(${JSON.stringify(suspects)})
       where value in (select key from reused_keys) or exists (
         select 1 from responses own where own.key = value and not instr(value, '#' || instance) and (
           is_key_reused or exists (select 1 from responses other where other.key = own.key and ${sql.literal(ARE_TWO)})))`
-    if (found.length === 0) return []
-    const keys = jsonList(sql, found)
-    yield* sql`insert or ignore into reused_keys select key from responses where key in ${keys}`
-    const separated = yield* findColumn(Text)`
+  if (found.length === 0) return []
+  const keys = jsonList(sql, found)
+  yield* sql`insert or ignore into reused_keys select key from responses where key in ${keys}`
+  const separated = yield* findColumn(Text)`
       update responses set key = key || '#' || instance where key in ${keys} and instance is not null returning key`
-    // An earlier version stored one response for the id in each file, at the time of the first. Its transcript is gone.
-    const older = yield* findColumn(Text)`
+  // An earlier version stored one response for the id in each file, at the time of the first. Its transcript is gone.
+  const older = yield* findColumn(Text)`
       update responses set key = coalesce(
         (select min(other.key) from responses other
           where other.key > responses.key || '#' and other.key < responses.key || '$'
@@ -51,15 +50,15 @@ const separateReusedKeys = (suspects: ReadonlyArray<string>): Query<ReadonlyArra
               where first.key > responses.key || '#' and first.key < responses.key || '$' and first.ts = responses.ts)),
         key || '#' || coalesce(ts, piece))
       where key in ${keys} returning key`
-    return [...separated, ...older]
-  })
+  return [...separated, ...older]
+})
 
 /** Of two files with the same history, the original began no later, is no fork, and ended sooner. */
 export const SOURCE_SENIORITY =
   "sources.first_ts nulls last, sources.forked_from is not null, sources.last_ts, sources.key"
 
 /** The keys that these sessions share with others. Ask before changing them, and settle those keys afterwards. */
-export const contestedKeys = (sessions: ReadonlyArray<string>): Query<ReadonlyArray<string>> =>
+export const contestedKeys = (sessions: ReadonlyArray<string>) =>
   query(
     (sql) => findColumn(Text)`
       select responses.key from sources

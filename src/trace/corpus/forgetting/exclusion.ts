@@ -1,15 +1,22 @@
-// `trace.exclude`: the folders whose sessions are never kept.
+// `trace.exclude` and `trace.keep_days`: which sessions are not kept.
+import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { realFolder, resolvePath, unique } from "../../../platform/mod.ts"
+import { DAY_MS, realFolder, resolvePath, unique } from "../../../platform/mod.ts"
 import { Settings } from "../../../project/mod.ts"
 import type { Started } from "../../places/within.ts"
-import { excludeSetting } from "../../settings.ts"
+import { excludeSetting, keepDaysSetting } from "../../settings.ts"
 import { loadNotes, saveNotes } from "../../storage/plan-notes.ts"
 import { listSessions } from "../../storage/sessions.ts"
 import { writeCatalog } from "../corpus.ts"
 import type { SourceFile } from "../job.ts"
 import { leftOutBefore, leftOutNote, markOf } from "../planning/left-out.ts"
 import { removeSessions } from "./erasure.ts"
+
+/** Sessions that ended before this are not kept. */
+export const keptSince = Effect.gen(function* () {
+  const days = yield* (yield* Settings).get(keepDaysSetting)
+  return days === null ? 0 : (yield* Clock.currentTimeMillis) - days * DAY_MS
+})
 
 /** As they were named, and without symbolic links. */
 export const excludedFolders = Effect.gen(function* () {

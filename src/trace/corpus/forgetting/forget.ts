@@ -1,3 +1,5 @@
+// Forgetting sessions in one corpus.
+
 import * as Effect from "effect/Effect"
 import { Feedback } from "../../../contract/mod.ts"
 import { findAll, findColumn, jsonList, NumOrNull, Text } from "../../../store/mod.ts"

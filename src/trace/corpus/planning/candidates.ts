@@ -52,10 +52,7 @@ export const threadCandidates = (
 const holdsConversation = ({ messages, requests }: JsonObject): boolean => Array.isArray(messages ?? requests)
 
 /** The agent that a file's first records show, if it has any. */
-const agentShownIn = Effect.fnUntraced(function* (
-  file: FoundFile,
-  isStray: boolean,
-): Effect.fn.Return<Agent | undefined, Unreadable, Transcripts> {
+const agentShownIn = Effect.fnUntraced(function* (file: FoundFile, isStray: boolean) {
   const opening = (yield* Transcripts).opening(file, (record) => agentThatWrote([record]) !== undefined)
   const records = isStray
     ? yield* Effect.match(opening, {

@@ -1,17 +1,11 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
-import { command, type IoFailed, ioFailed, messageOf } from "../../../contract/mod.ts"
-import {
-  FileNotFound,
-  InvalidFile,
-  type Machine,
-  namesInFolder,
-  readUserText,
-  resolvePath,
-} from "../../../platform/mod.ts"
+import { command, ioFailed, messageOf } from "../../../contract/mod.ts"
+import { FileNotFound, InvalidFile, namesInFolder, readUserText, resolvePath } from "../../../platform/mod.ts"
 import { agentNamed, agents, agentThatWrote, NOT_READ, usualAgent } from "../../agents/mod.ts"
 import { type Agent, isUuid } from "../../convert/agent.ts"
 import { UnknownFormat } from "../../errors.ts"
@@ -81,17 +75,11 @@ export const isDatabaseFile = Effect.fnUntraced(function* (typed: string) {
   return isDatabase === true
 })
 
-type NamingError = FileNotFound | InvalidFile | UnknownFormat | IoFailed
-
 /** A transcript that the user named, in the format that its content shows, then the other files of its session. */
 export const namedFiles = Effect.fnUntraced(function* (
   typed: string,
   { agent: given, subagents }: { readonly agent?: string; readonly subagents: boolean },
-): Effect.fn.Return<
-  readonly [SourceFile, ...Array<SourceFile>],
-  NamingError,
-  Transcripts | FileSystem | Path | Machine
-> {
+) {
   const file = yield* foundFile(typed)
   const { records, isDocument, isDatabase } = yield* Effect.mapError(
     (yield* Transcripts).opening(file, (record) =>
@@ -124,5 +112,5 @@ export const namedFiles = Effect.fnUntraced(function* (
   const key = agent.identityIn?.(records.at(-1) ?? {}).key ?? found.key
   const main = { ...found, key, session: byRecords ?? found.session, isDocument }
   const hasCompanions = subagents && main.subagent === null && agent.keepsSubagentsBeside
-  return [main, ...(hasCompanions ? yield* companionsOf(agent, main, found.session) : [])]
+  return Arr.prepend<SourceFile, SourceFile>(hasCompanions ? yield* companionsOf(agent, main, found.session) : [], main)
 })

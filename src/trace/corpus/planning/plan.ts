@@ -1,19 +1,12 @@
-import type { FileSystem } from "@effect/platform/FileSystem"
-import type { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { DAY_MS, groupBy, isInFolder, type Machine } from "../../../platform/mod.ts"
-import { type Projects, Settings } from "../../../project/mod.ts"
-import type { Store } from "../../../store/mod.ts"
+import { groupBy, isInFolder } from "../../../platform/mod.ts"
 import { NOT_READ } from "../../agents/mod.ts"
-import type { CorpusFault } from "../../errors.ts"
-import { keepDaysSetting } from "../../settings.ts"
 import { hasChanged, type Known, loadForgotten, loadKnown, withResumePoints } from "../../storage/known.ts"
 import { loadNotes, type PlanNotes } from "../../storage/plan-notes.ts"
-import { type Corpus, readCatalog } from "../corpus.ts"
-import { excludedFolders } from "../forgetting/exclusion.ts"
+import { readCatalog } from "../corpus.ts"
+import { excludedFolders, keptSince } from "../forgetting/exclusion.ts"
 import type { FoundFile, SourceFile, Unreadable } from "../job.ts"
-import type { Transcripts } from "../transcripts.ts"
 import { strayCandidate, underTopSession } from "./candidates.ts"
 import { type Discovery, discover, isWithin, type Where } from "./discovery.ts"
 import { examine } from "./examine.ts"
@@ -73,18 +66,10 @@ const comingsAndGoings = (
 }
 
 /** Works out what a pass would read. It writes nothing. */
-export const planPass = Effect.fnUntraced(function* (
-  options: PlanOptions,
-): Effect.fn.Return<
-  Plan,
-  CorpusFault,
-  Corpus | Transcripts | FileSystem | Machine | Path | Settings | Projects | Store
-> {
-  const settings = yield* Settings
+export const planPass = Effect.fnUntraced(function* (options: PlanOptions) {
   const now = yield* Clock.currentTimeMillis
   const excluded = yield* excludedFolders
-  const keepDays = yield* settings.get(keepDaysSetting)
-  const keepSince = keepDays === null ? 0 : now - keepDays * DAY_MS
+  const keepSince = yield* keptSince
   const isExcluded = (path: string) => excluded.some((folder) => isInFolder(path, folder))
 
   const notes: PlanNotes = options.force ? new Map() : yield* readCatalog(loadNotes)
@@ -150,7 +135,7 @@ export const planPass = Effect.fnUntraced(function* (
     keepSince,
     skipped,
     notes: new Map([...discovery.notes, ...(isWholeLook ? leftOutNote(notes, excluded, verdicts) : [])]),
-  }
+  } satisfies Plan
 })
 
 /** The bytes that reading these files takes. */

@@ -49,17 +49,15 @@ const followMerges = Effect.fnUntraced(function* (
 
 /** Counts the sessions that came from Parquet alone, and names the files that are of no use. */
 export const adoptSegments = Effect.fnUntraced(function* (folder: SegmentFolder) {
-  const { pathOf } = yield* Corpus
+  const corpus = yield* Corpus
   const segments: Array<Segment> = []
   const unreadable: Array<string> = []
   const pieces = new Map<number, FoundPiece>()
   for (const { name, tables: all } of yield* unlistedIn(folder)) {
-    const broken = yield* unreadableFiles({ pathOf }, [
-      { name, tables: all.join(), checksums: null, is_summed_late: 1 },
-    ])
+    const broken = yield* unreadableFiles(corpus, [{ name, tables: all.join(), checksums: null, is_summed_late: 1 }])
     const readable = all.filter((table) => !broken.some((file) => file.table === table))
     const tables = readable.includes("steps") ? readable : []
-    unreadable.push(...all.flatMap((table) => (tables.includes(table) ? [] : pathOf(segmentPath(name, table)))))
+    unreadable.push(...all.flatMap((table) => (tables.includes(table) ? [] : corpus.pathOf(segmentPath(name, table)))))
     if (tables.length === 0) continue
     const found = yield* piecesIn(name, tables)
     for (const piece of found.pieces) pieces.set(piece.id, piece)

@@ -4,7 +4,7 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { command, type StoreError } from "../../../contract/mod.ts"
+import { command } from "../../../contract/mod.ts"
 import { counted, mayExist, objectOf, parseJson } from "../../../platform/mod.ts"
 import {
   type Database,
@@ -36,12 +36,9 @@ export interface DamagedFile {
   readonly blob?: string
 }
 
-interface Folder {
-  readonly pathOf: (name: string) => string
-}
-
 /** As much of `Corpus` as is needed here. That service cannot be named, since its own file imports this one. */
-interface Located extends Folder {
+interface Located {
+  readonly pathOf: (name: string) => string
   readonly catalog: Database
 }
 
@@ -51,7 +48,7 @@ export const mayBeDamage = (message: string): boolean =>
     message,
   )
 
-export const filesOf = ({ pathOf }: Folder, segments: ReadonlyArray<ListedSegment>) =>
+export const filesOf = ({ pathOf }: Located, segments: ReadonlyArray<ListedSegment>) =>
   segments.flatMap(({ name, tables, checksums }) => {
     const sums = objectOf(parseJson(checksums ?? "{}"))
     return tablesIn(tables).map((table) => ({
@@ -72,27 +69,24 @@ const hasChanged = ({ path, checksum }: { readonly path: string; readonly checks
     },
   )
 
-type Summing<A, E = never> = Effect.Effect<A, E, Transcripts | FileSystem>
-
 /** The files of these segments that are gone, or do not match their checksums. */
 export const changedFiles = (
-  corpus: Folder,
+  corpus: Located,
   segments: ReadonlyArray<ListedSegment>,
-): Summing<ReadonlyArray<DamagedFile>> => Effect.filter(filesOf(corpus, segments), hasChanged)
+): Effect.Effect<ReadonlyArray<DamagedFile>, never, Transcripts | FileSystem> =>
+  Effect.filter(filesOf(corpus, segments), hasChanged)
 
 /** A blob is named by its checksum. */
-export const changedBlobs = ({ pathOf, catalog }: Located): Summing<ReadonlyArray<DamagedFile>, StoreError> =>
-  Effect.gen(function* () {
-    const blobs = yield* catalog.read(findColumn(Text)`select distinct path from blobs`)
-    return yield* Effect.filter(
-      blobs.map((path) => ({ blob: path, path: pathOf(path), checksum: /[0-9a-f]{64}/.exec(path)?.[0] })),
-      hasChanged,
-    )
-  })
+export const changedBlobs = Effect.fnUntraced(function* ({ pathOf, catalog }: Located) {
+  const blobs = yield* catalog.read(findColumn(Text)`select distinct path from blobs`)
+  const files = blobs.map((path) => ({ blob: path, path: pathOf(path), checksum: /[0-9a-f]{64}/.exec(path)?.[0] }))
+  const changed: ReadonlyArray<DamagedFile> = yield* Effect.filter(files, hasChanged)
+  return changed
+})
 
 /** The files of these segments that DuckDB cannot read to the end. */
 export const unreadableFiles = (
-  corpus: Folder,
+  corpus: Located,
   segments: ReadonlyArray<ListedSegment>,
 ): Effect.Effect<ReadonlyArray<DamagedFile>, never, DuckDb | Path> =>
   Effect.gen(function* () {
@@ -106,7 +100,7 @@ export const unreadableFiles = (
     )
   }).pipe(Effect.scoped)
 
-export const liveSegments = ({ catalog }: Located): Effect.Effect<ReadonlyArray<ListedSegment>, StoreError> =>
+export const liveSegments = ({ catalog }: Located) =>
   catalog.read(findAll(ListedSegment)`select * from segments where name in (select segment from pieces)`)
 
 /** The sources that still have rows in these files. `is_there` if a pass finds its file in the agent's own folders. */
@@ -125,10 +119,7 @@ export const sourcesIn = ({ catalog }: Located, files: ReadonlyArray<DamagedFile
 }
 
 /** Fails with the first of these files, if any is still in use, and with the way to mend them all. */
-export const refuseDamaged = Effect.fnUntraced(function* (
-  corpus: Located,
-  files: ReadonlyArray<DamagedFile>,
-): Effect.fn.Return<void, CorpusDamaged | StoreError> {
+export const refuseDamaged = Effect.fnUntraced(function* (corpus: Located, files: ReadonlyArray<DamagedFile>) {
   const sources = files.length > 0 ? yield* sourcesIn(corpus, files) : []
   if (sources.length === 0) return
   const others = new Set(files.map(({ path }) => path)).size - 1
@@ -151,7 +142,7 @@ export const requireWhole = Effect.fnUntraced(function* (corpus: Located) {
 })
 
 /** Fails if a segment does not match its checksums. */
-export const requireUnchanged = (corpus: Located): Summing<void, CorpusDamaged | StoreError> =>
+export const requireUnchanged = (corpus: Located) =>
   liveSegments(corpus).pipe(
     Effect.flatMap((segments) => changedFiles(corpus, segments)),
     Effect.flatMap((files) => refuseDamaged(corpus, files)),

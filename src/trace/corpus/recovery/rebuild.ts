@@ -4,7 +4,7 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { unsafeFragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
-import { Feedback, ioFailed, type StoreError } from "../../../contract/mod.ts"
+import { Feedback, ioFailed } from "../../../contract/mod.ts"
 import { counted, statOf } from "../../../platform/mod.ts"
 import { databaseFiles, findAll, LocalDatabases, Num, query, removeDatabase } from "../../../store/mod.ts"
 import { scrubSearchIndex } from "../../search/index.ts"
@@ -44,7 +44,7 @@ const soundState = findAll({ ...CatalogVersion, adds_up: Num, rows: Num })`
   where last_job > 0 and (select * from pragma_integrity_check) = 'ok' and not exists (select 1 from pragma_foreign_key_check)`
 
 /** A catalog or its spare, if it is there, is sound, and has ever been used. */
-const remainsIn = (file: string): Effect.Effect<ReadonlyArray<Remains>, StoreError, FileSystem | LocalDatabases> =>
+const remainsIn = (file: string) =>
   Effect.gen(function* () {
     if (Number((yield* statOf(file))?.size ?? 0) === 0) return []
     const database = yield* (yield* LocalDatabases).open(file, catalogMigrations)
