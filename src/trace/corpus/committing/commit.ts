@@ -95,7 +95,14 @@ const replacePieces = Effect.fnUntraced(function* (files: ReadonlyArray<ReadFile
     `piece, seq, session_id, key, parent_key, ts, model, tier, input, output, cache_read, cache_creation,
         cache_creation_1h, searches, region, recorded_usd, is_foreign, is_sidechain, is_inherited,
         instance, is_key_reused`,
-    pieces.flatMap(({ id, session_id, responses }) => responses.map((each) => ({ ...each, piece: id, session_id }))),
+    pieces.flatMap(({ id, session_id, responses }) =>
+      responses.map((each) => [
+        ...[id, each.seq, session_id, each.key, each.parent_key, each.ts, each.model, each.tier],
+        ...[each.input, each.output, each.cache_read, each.cache_creation, each.cache_creation_1h],
+        ...[each.searches, each.region, each.recorded_usd],
+        ...[each.is_foreign, each.is_sidechain, each.is_inherited, each.instance, each.is_key_reused],
+      ]),
+    ),
   )
   yield* sql`
       update sources set (first_ts, last_ts, forked_from) = (
