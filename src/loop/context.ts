@@ -25,29 +25,27 @@ export const contextShow = operationWithLocalStep({
   errors: projectErrors,
   local: {
     args: NoArguments,
-    run: (_, send) =>
-      Effect.gen(function* () {
-        const context = yield* send({ branch: yield* callersBranch })
-        const { env } = yield* Machine
-        const { location, server } = yield* Store
-        const store = server?.url
-          ? { location, source: env.ORLOP_URL ? "ORLOP_URL" : "login" }
-          : { location, source: env.ORLOP_HOME ? "ORLOP_HOME" : "default" }
-        return { ...context, store }
-      }),
-  },
-  run: ({ branch = null }) =>
-    Effect.gen(function* () {
-      const caller = yield* Caller
-      const resolved = yield* (yield* Projects).current
-      return {
-        project: Option.getOrNull(Option.map(resolved, ({ project: { id, name }, source }) => ({ id, name, source }))),
-        actor: caller.actor,
-        store: { location: "this server", source: "the request" },
-        repository: Option.getOrNull(yield* caller.repository),
-        task: yield* currentTask(branch),
-      }
+    run: Effect.fnUntraced(function* (_, send) {
+      const context = yield* send({ branch: yield* callersBranch })
+      const { env } = yield* Machine
+      const { location, server } = yield* Store
+      const store = server?.url
+        ? { location, source: env.ORLOP_URL ? "ORLOP_URL" : "login" }
+        : { location, source: env.ORLOP_HOME ? "ORLOP_HOME" : "default" }
+      return { ...context, store }
     }),
+  },
+  run: Effect.fnUntraced(function* ({ branch = null }) {
+    const caller = yield* Caller
+    const resolved = yield* (yield* Projects).current
+    return {
+      project: Option.getOrNull(Option.map(resolved, ({ project: { id, name }, source }) => ({ id, name, source }))),
+      actor: caller.actor,
+      store: { location: "this server", source: "the request" },
+      repository: Option.getOrNull(yield* caller.repository),
+      task: yield* currentTask(branch),
+    }
+  }),
   render: ({ project, actor, store, repository, task }, style) => {
     const from = (value: string, source: string) => `${value} ${style.dim(`(${source})`)}`
     return [

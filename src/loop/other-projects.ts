@@ -8,12 +8,7 @@ export const asCaller = (changes: Partial<Caller["Type"]>) =>
 export const inProject = (ref: string) => asCaller({ project: { ref, source: "--project" } })
 
 /** The results of `effect` in each project that is not archived. */
-export const inEveryProject = <A, E, R>(effect: Effect.Effect<A, E, R>) =>
-  Effect.flatMap(
-    Effect.flatMap(Projects, ({ registry }) => registry),
-    ({ projects }) =>
-      Effect.forEach(
-        projects.filter(({ archived_at }) => archived_at === null),
-        ({ id }) => inProject(id)(effect),
-      ),
-  )
+export const inEveryProject = Effect.fnUntraced(function* <A, E, R>(effect: Effect.Effect<A, E, R>) {
+  const open = (yield* (yield* Projects).registry).projects.filter(({ archived_at }) => archived_at === null)
+  return yield* Effect.forEach(open, ({ id }) => inProject(id)(effect))
+})

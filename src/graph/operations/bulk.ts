@@ -211,72 +211,66 @@ export const bulkApply = operationWithLocalStep({
       idempotency_key: optional(NonBlank, "the source of claims that have no evidence, in place of the file's own"),
       ...options,
     }),
-    run: ({ file, chunk_size, start_chunk, manifest, idempotency_key, ...settings }, send) =>
-      Effect.gen(function* () {
-        const everyChunk = chunksOf(
-          yield* documentsIn(nameOfFile(file), yield* readText(file)),
-          chunk_size,
-          idempotency_key,
-        )
-        const total_chunks = everyChunk.length
-        if (total_chunks === 0) return yield* new InvalidFile({ message: `${nameOfFile(file)} holds no operation` })
-        if (start_chunk > total_chunks)
-          return yield* new BadUsage({ message: `--start-chunk is past the last chunk, ${total_chunks}` })
-        const waiting = everyChunk.slice(start_chunk - 1)
-        if (!settings.continue_on_error)
-          yield* checkWhole(waiting, settings.dry_run || settings.approved_by !== undefined)
-        const manifestPath = manifest === undefined ? undefined : yield* resolvePath(manifest)
-        if (file !== undefined && manifestPath === (yield* resolvePath(file))) {
-          return yield* new BadUsage({ message: "--manifest would overwrite --file" })
-        }
+    run: Effect.fnUntraced(function* ({ file, chunk_size, start_chunk, manifest, idempotency_key, ...settings }, send) {
+      const everyChunk = chunksOf(
+        yield* documentsIn(nameOfFile(file), yield* readText(file)),
+        chunk_size,
+        idempotency_key,
+      )
+      const total_chunks = everyChunk.length
+      if (total_chunks === 0) return yield* new InvalidFile({ message: `${nameOfFile(file)} holds no operation` })
+      if (start_chunk > total_chunks)
+        return yield* new BadUsage({ message: `--start-chunk is past the last chunk, ${total_chunks}` })
+      const waiting = everyChunk.slice(start_chunk - 1)
+      if (!settings.continue_on_error)
+        yield* checkWhole(waiting, settings.dry_run || settings.approved_by !== undefined)
+      const manifestPath = manifest === undefined ? undefined : yield* resolvePath(manifest)
+      if (file !== undefined && manifestPath === (yield* resolvePath(file))) {
+        return yield* new BadUsage({ message: "--manifest would overwrite --file" })
+      }
 
-        const census = send({ ...settings, chunks: [], census: settings.verify })
-        const before = (yield* census).quality
-        const answers: Array<typeof Outcome.Type> = []
-        const chunks: Array<ChunkResult> = []
-        const isStepwise = manifest !== undefined && !settings.dry_run
-        const usual = Math.floor(OPERATIONS_PER_TRANSACTION / chunk_size)
-        // A dry run undoes each call, and only an operation of some risk needs what an earlier one wrote.
-        const isWhole = settings.dry_run && waiting.slice(usual).some(({ batch }) => validate(batch).risk !== "low")
-        const stride = isStepwise ? 1 : isWhole ? waiting.length : usual
-        for (let at = 0; at < waiting.length; at += stride) {
-          yield* (yield* Feedback).progress(`chunk ${grouped(start_chunk + at)} of ${grouped(total_chunks)}`)
-          const done = yield* send({ ...settings, chunks: waiting.slice(at, at + stride), census: false })
-          answers.push(done)
-          chunks.push(...done.chunks)
-          if (manifestPath)
-            yield* writeAtomically(manifestPath, `${JSON.stringify({ total_chunks, chunks }, null, 2)}\n`)
-          if (done.chunks.some(hasFailed) && !settings.continue_on_error && !settings.dry_run) break
-        }
-        const { quality: after, ...last } = yield* census
-        const missing = chunks.flatMap(({ missing_claim_keys }) => missing_claim_keys)
-        return {
-          ...last,
-          chunks,
-          total_chunks,
-          warnings: answers.flatMap(({ warnings }) => warnings).slice(0, MOST_WARNINGS),
-          unsupported: unique(answers.flatMap(({ unsupported }) => unsupported)).slice(0, MOST_WARNINGS),
-          ...(before && after && { verification: verificationOf(before, after, missing) }),
-        }
-      }),
-  },
-  run: (input) =>
-    Effect.gen(function* () {
-      const applied = yield* applyChunks(input)
-      return { ...applied, total_chunks: input.chunks.length, ...(input.census && { quality: yield* qualityCounts }) }
+      const census = send({ ...settings, chunks: [], census: settings.verify })
+      const before = (yield* census).quality
+      const answers: Array<typeof Outcome.Type> = []
+      const chunks: Array<ChunkResult> = []
+      const isStepwise = manifest !== undefined && !settings.dry_run
+      const usual = Math.floor(OPERATIONS_PER_TRANSACTION / chunk_size)
+      // A dry run undoes each call, and only an operation of some risk needs what an earlier one wrote.
+      const isWhole = settings.dry_run && waiting.slice(usual).some(({ batch }) => validate(batch).risk !== "low")
+      const stride = isStepwise ? 1 : isWhole ? waiting.length : usual
+      for (let at = 0; at < waiting.length; at += stride) {
+        yield* (yield* Feedback).progress(`chunk ${grouped(start_chunk + at)} of ${grouped(total_chunks)}`)
+        const done = yield* send({ ...settings, chunks: waiting.slice(at, at + stride), census: false })
+        answers.push(done)
+        chunks.push(...done.chunks)
+        if (manifestPath) yield* writeAtomically(manifestPath, `${JSON.stringify({ total_chunks, chunks }, null, 2)}\n`)
+        if (done.chunks.some(hasFailed) && !settings.continue_on_error && !settings.dry_run) break
+      }
+      const { quality: after, ...last } = yield* census
+      const missing = chunks.flatMap(({ missing_claim_keys }) => missing_claim_keys)
+      return {
+        ...last,
+        chunks,
+        total_chunks,
+        warnings: answers.flatMap(({ warnings }) => warnings).slice(0, MOST_WARNINGS),
+        unsupported: unique(answers.flatMap(({ unsupported }) => unsupported)).slice(0, MOST_WARNINGS),
+        ...(before && after && { verification: verificationOf(before, after, missing) }),
+      }
     }),
+  },
+  run: Effect.fnUntraced(function* (input) {
+    const applied = yield* applyChunks(input)
+    return { ...applied, total_chunks: input.chunks.length, ...(input.census && { quality: yield* qualityCounts }) }
+  }),
   isPartial: ({ chunks, verification }) => chunks.some(hasFailed) || verification?.status === "degraded",
   render: ({ chunks, total_chunks, verification, ...answer }, style, { dry_run }) => {
     const failed = chunks.filter(hasFailed)
     const skipped = chunks.filter(({ status }) => status === "already_applied")
     const applied = chunks.filter((chunk) => !hasFailed(chunk) && chunk.status !== "already_applied")
-    const claims = counted(
-      sumOf(applied, (chunk) => chunk.claims),
-      "claim",
-    )
+    const claims = sumOf(applied, (chunk) => chunk.claims)
     const last = chunks.at(-1)?.chunk ?? 0
     return [
-      `${dry_run ? "Would apply" : "Applied"} ${grouped(applied.length)} of ${counted(total_chunks, "chunk")}: ${claims}.`,
+      `${dry_run ? "Would apply" : "Applied"} ${grouped(applied.length)} of ${counted(total_chunks, "chunk")}: ${counted(claims, "claim")}.`,
       skipped.length > 0 && `Skipped ${counted(skipped.length, "chunk")} that an earlier run applied.`,
       ...failed.flatMap(({ chunk, problems }) => [
         style.red(`chunk ${chunk} failed:`),

@@ -206,27 +206,24 @@ export const describe = operation({
     ),
   }),
   errors: [...readErrors, UnknownView],
-  run: (input) =>
-    Effect.gen(function* () {
-      const chosen = input.view === undefined ? viewsIn(input.subgraph) : [yield* findView(input.subgraph, input.view)]
-      const described = keysOf(subgraphs).flatMap((name) => {
-        const own = chosen.filter(({ subgraph }) => subgraph === name)
-        const predicate = name === "admin" ? "RELATED_TO" : own[0]?.predicates[0]
-        if (predicate === undefined || own.length === 0) return []
-        const batch = batchOf([
-          exampleClaim(predicate, "the fact, in the words of a future search", { subgraph: name }),
-        ])
-        const examples = input.examples ? { examples: { reads: own.map(exampleRead), batch } } : {}
-        return {
-          name,
-          holds: subgraphs[name],
-          views: own.map(viewEntry),
-          predicates: predicateEntries(name),
-          ...examples,
-        }
-      })
-      return yield* enveloped("graph describe", command`graph mutation-template`, { subgraphs: described })
-    }),
+  run: Effect.fnUntraced(function* (input) {
+    const chosen = input.view === undefined ? viewsIn(input.subgraph) : [yield* findView(input.subgraph, input.view)]
+    const described = keysOf(subgraphs).flatMap((name) => {
+      const own = chosen.filter(({ subgraph }) => subgraph === name)
+      const predicate = name === "admin" ? "RELATED_TO" : own[0]?.predicates[0]
+      if (predicate === undefined || own.length === 0) return []
+      const batch = batchOf([exampleClaim(predicate, "the fact, in the words of a future search", { subgraph: name })])
+      const examples = input.examples ? { examples: { reads: own.map(exampleRead), batch } } : {}
+      return {
+        name,
+        holds: subgraphs[name],
+        views: own.map(viewEntry),
+        predicates: predicateEntries(name),
+        ...examples,
+      }
+    })
+    return yield* enveloped("graph describe", command`graph mutation-template`, { subgraphs: described })
+  }),
   render: (output, style) => [
     ...output.subgraphs.flatMap(({ name, holds, examples, ...subgraph }) => [
       `${style.bold(name)}: ${holds}`,
@@ -285,26 +282,24 @@ export const status = operation({
   }),
   errors: readErrors,
   run: () =>
-    readMemory({}, (moment) =>
-      Effect.gen(function* () {
-        const held = yield* Effect.filter(Object.values(views), ({ predicates }) =>
-          Effect.map(findClaims(moment, { predicates }, { limit: 1 }), (some) => some.length > 0),
-        )
-        const counts = yield* countMemory(moment.project, moment.asOf)
-        const rules_waiting = yield* countWaiting(moment)
-        return {
-          counts,
-          rules_waiting,
-          families: held.map(({ include }) => include),
-          first_valid_at: yield* firstValidAt(moment.project),
-          ...(yield* envelopeOf(
-            moment,
-            "graph status",
-            rules_waiting > 0 ? command`graph rules --waiting` : nextAfter(counts),
-          )),
-        }
-      }),
-    ),
+    readMemory({}, function* (moment) {
+      const held = yield* Effect.filter(Object.values(views), ({ predicates }) =>
+        Effect.map(findClaims(moment, { predicates }, { limit: 1 }), (some) => some.length > 0),
+      )
+      const counts = yield* countMemory(moment.project, moment.asOf)
+      const rules_waiting = yield* countWaiting(moment)
+      return {
+        counts,
+        rules_waiting,
+        families: held.map(({ include }) => include),
+        first_valid_at: yield* firstValidAt(moment.project),
+        ...(yield* envelopeOf(
+          moment,
+          "graph status",
+          rules_waiting > 0 ? command`graph rules --waiting` : nextAfter(counts),
+        )),
+      }
+    }),
   render: ({ counts, first_valid_at, rules_waiting, ...answer }, style) => [
     ...(isEmpty(counts)
       ? ["Memory is empty."]

@@ -1,4 +1,3 @@
-import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 import {
@@ -19,6 +18,7 @@ import { DEEPEST_WALK, DIRECTIONS, walk } from "../retrieval/walk.ts"
 import {
   displayName,
   type Entity,
+  endsOf,
   firstLine,
   PredicateName,
   Properties,
@@ -93,26 +93,24 @@ export const entitySearch = operation({
   }),
   errors: readErrors,
   run: (input) =>
-    readMemory(input, (moment) =>
-      Effect.gen(function* () {
-        const claims = {
-          ...Struct.pick(input, "subgraph", "truth", "source_system", "source_family", "environment"),
-          ...(yield* boundsOf(input, moment.asOf)),
-          scope: yield* scopeIn(input.scope),
-          predicates: input.predicate && [input.predicate],
-          source_refs: input.source_ref,
-        }
-        const found = yield* searchEntities(moment, { ...input, claims, supporting: input.supporting_claims })
-        const entities = found.map(({ entity, score, supporting }) => ({
-          ...nodeOf(entity, false),
-          score: score && rounded(score),
-          supporting_claims: supporting.map(relationOf),
-        }))
-        const [best] = entities
-        const next = best ? command`graph neighborhood --entity ${best.entity_key}` : command`graph mutation-template`
-        return { entities, ...(yield* envelopeOf(moment, "graph search-entities", next)) }
-      }),
-    ),
+    readMemory(input, function* (moment) {
+      const claims = {
+        ...Struct.pick(input, "subgraph", "truth", "source_system", "source_family", "environment"),
+        ...(yield* boundsOf(input, moment.asOf)),
+        scope: yield* scopeIn(input.scope),
+        predicates: input.predicate && [input.predicate],
+        source_refs: input.source_ref,
+      }
+      const found = yield* searchEntities(moment, { ...input, claims, supporting: input.supporting_claims })
+      const entities = found.map(({ entity, score, supporting }) => ({
+        ...nodeOf(entity, false),
+        score: score && rounded(score),
+        supporting_claims: supporting.map(relationOf),
+      }))
+      const [best] = entities
+      const next = best ? command`graph neighborhood --entity ${best.entity_key}` : command`graph mutation-template`
+      return { entities, ...(yield* envelopeOf(moment, "graph search-entities", next)) }
+    }),
   render: ({ entities, ...answer }, style) => [
     ...entities.flatMap(({ entity_key, summary, supporting_claims }) => [
       ...wrap(`${style.bold(entity_key)}  ${oneLine(summary ?? "")}`.trimEnd(), style.width),
@@ -151,37 +149,35 @@ export const neighborhood = operation({
   }),
   errors: [...readErrors, KeyNotFound],
   run: ({ predicate, depth, direction, limit, detail, ...input }) =>
-    readMemory(input, (moment) =>
-      Effect.gen(function* () {
-        const start = yield* requireEntity(moment, input.entity.trim())
-        const filter = { predicates: predicate.length > 0 ? predicate : undefined }
-        const reached = yield* walk(
-          moment,
-          { from: [start.key], depth, direction },
-          { filter, accept: () => true, pool: limit + 1 },
-        )
-        const edges = reached.slice(0, limit).map((stride) => {
-          const relation = relationOf(stride.value)
-          return {
-            ...relation,
-            fact: detail === "full" ? relation.fact : clipped(firstLine(relation.fact), 240),
-            depth: stride.depth,
-          }
-        })
-        const keys = edges.flatMap((edge) => [edge.subject_key, edge.object_key])
-        const nodes = valuesOf(yield* findEntities(moment, { keys })).map((entity) => nodeOf(entity, detail === "full"))
-        const warnings = start.key === input.entity.trim() ? [] : [`${input.entity} was merged into ${start.key}`]
+    readMemory(input, function* (moment) {
+      const start = yield* requireEntity(moment, input.entity.trim())
+      const filter = { predicates: predicate.length > 0 ? predicate : undefined }
+      const reached = yield* walk(
+        moment,
+        { from: [start.key], depth, direction },
+        { filter, accept: () => true, pool: limit + 1 },
+      )
+      const edges = reached.slice(0, limit).map((stride) => {
+        const relation = relationOf(stride.value)
         return {
-          entity: nodeOf(start, true),
-          nodes,
-          edges,
-          truncated: reached.length > limit,
-          ...(yield* envelopeOf(moment, "graph neighborhood", command`graph history --entity ${start.key}`, {
-            warnings,
-          })),
+          ...relation,
+          fact: detail === "full" ? relation.fact : clipped(firstLine(relation.fact), 240),
+          depth: stride.depth,
         }
-      }),
-    ),
+      })
+      const keys = edges.flatMap(endsOf)
+      const nodes = valuesOf(yield* findEntities(moment, { keys })).map((entity) => nodeOf(entity, detail === "full"))
+      const warnings = start.key === input.entity.trim() ? [] : [`${input.entity} was merged into ${start.key}`]
+      return {
+        entity: nodeOf(start, true),
+        nodes,
+        edges,
+        truncated: reached.length > limit,
+        ...(yield* envelopeOf(moment, "graph neighborhood", command`graph history --entity ${start.key}`, {
+          warnings,
+        })),
+      }
+    }),
   render: ({ entity, edges, truncated, warnings, ...answer }, style, { detail }) => [
     `${style.bold(entity.entity_key)} ${style.dim(`(${entity.entity_type}, version ${entity.version})`)}`,
     ...labelled(

@@ -1,4 +1,3 @@
-import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, NonBlank, operation, optional } from "../../contract/mod.ts"
 import { columns, counted, oneLine, StringOrNull } from "../../platform/mod.ts"
@@ -96,74 +95,72 @@ export const history = operation({
   output: Schema.Struct({ entries: Schema.Array(Entry), truncated: Schema.Boolean, ...envelopeFields }),
   errors: [...readErrors, PlanNotFound, KeyNotFound],
   run: ({ entity, claim, subgraph, limit, ...input }) =>
-    readMemory({}, ({ project, asOf }) =>
-      Effect.gen(function* () {
-        const vantage = { project, history: true }
-        const recorded = yield* boundsOf(input)
-        const page = { order: "latest", limit: limit + 1 } as const
-        const named = input.plan === undefined ? undefined : (yield* requirePlan(project, input.plan)).plan
-        const mutation = input.mutation ?? (named && (named.mutation_id ?? named.plan_id))
-        const key = entity ?? claim
-        const erasures = (yield* loadErasures(project)).filter(({ key_hash }) =>
-          key === undefined ? (mutation ?? subgraph) === undefined : key_hash === digest(key, 32),
-        )
-        if (key !== undefined && erasures.length === 0) {
-          const known =
-            entity === undefined
-              ? yield* findClaims(vantage, { keys: [key] })
-              : yield* findEntities(vantage, { keys: [key] })
-          if (known.length === 0) return yield* keyNotFound({ project }, key)
-        }
+    readMemory({}, function* ({ project, asOf }) {
+      const vantage = { project, history: true }
+      const recorded = yield* boundsOf(input)
+      const page = { order: "latest", limit: limit + 1 } as const
+      const named = input.plan === undefined ? undefined : (yield* requirePlan(project, input.plan)).plan
+      const mutation = input.mutation ?? (named && (named.mutation_id ?? named.plan_id))
+      const key = entity ?? claim
+      const erasures = (yield* loadErasures(project)).filter(({ key_hash }) =>
+        key === undefined ? (mutation ?? subgraph) === undefined : key_hash === digest(key, 32),
+      )
+      if (key !== undefined && erasures.length === 0) {
+        const known =
+          entity === undefined
+            ? yield* findClaims(vantage, { keys: [key] })
+            : yield* findEntities(vantage, { keys: [key] })
+        if (known.length === 0) return yield* keyNotFound({ project }, key)
+      }
 
-        const filter = {
-          keys: claim === undefined ? undefined : [claim],
-          subgraph,
-          recorded,
-          mentioning: mutation === undefined ? undefined : [mutation],
-        }
-        const claims = yield* entity === undefined
-          ? findClaims(vantage, filter, page)
-          : claimsAround(vantage, [entity], filter, page)
-        const showsEntities = (entity ?? mutation) !== undefined && (claim ?? subgraph) === undefined
-        const entities = showsEntities
-          ? yield* findEntities(
-              vantage,
-              { keys: entity === undefined ? undefined : [entity], mentioning: mutation, recorded },
-              page,
+      const filter = {
+        keys: claim === undefined ? undefined : [claim],
+        subgraph,
+        recorded,
+        mentioning: mutation === undefined ? undefined : [mutation],
+      }
+      const claims = yield* entity === undefined
+        ? findClaims(vantage, filter, page)
+        : claimsAround(vantage, [entity], filter, page)
+      const showsEntities = (entity ?? mutation) !== undefined && (claim ?? subgraph) === undefined
+      const entities = showsEntities
+        ? yield* findEntities(
+            vantage,
+            { keys: entity === undefined ? undefined : [entity], mentioning: mutation, recorded },
+            page,
+          )
+        : []
+      const changes = [
+        ...claims.map((each) => [each.id, claimEntry(each)] as const),
+        ...entities.map((each) => [each.id, entityEntry(each)] as const),
+      ]
+        .sort(([a], [b]) => b - a)
+        .map(([, entry]) => entry)
+
+      const mutations = changes.flatMap(({ mutation_id }) => mutation_id ?? [])
+      const stored =
+        input.mutation !== undefined
+          ? [(yield* findPlan(project, "mutation_id", input.mutation)) ?? []].flat()
+          : yield* findPlans(
+              project,
+              (sql) =>
+                (key ?? subgraph) === undefined
+                  ? sql`changed_at >= ${recorded.since ?? "0"} and changed_at < ${recorded.until ?? "9999"}`
+                  : isAmong(sql, "mutation_id", mutations),
+              limit + 1,
             )
-          : []
-        const changes = [
-          ...claims.map((each) => [each.id, claimEntry(each)] as const),
-          ...entities.map((each) => [each.id, entityEntry(each)] as const),
-        ]
-          .sort(([a], [b]) => b - a)
-          .map(([, entry]) => entry)
-
-        const mutations = changes.flatMap(({ mutation_id }) => mutation_id ?? [])
-        const stored =
-          input.mutation !== undefined
-            ? [(yield* findPlan(project, "mutation_id", input.mutation)) ?? []].flat()
-            : yield* findPlans(
-                project,
-                (sql) =>
-                  (key ?? subgraph) === undefined
-                    ? sql`changed_at >= ${recorded.since ?? "0"} and changed_at < ${recorded.until ?? "9999"}`
-                    : isAmong(sql, "mutation_id", mutations),
-                limit + 1,
-              )
-        const plans = (named ? [named] : stored.map(({ plan }) => plan)).map(
-          (plan): Plan => (hasExpired(plan, Date.parse(asOf)) ? { ...plan, status: "expired" } : plan),
-        )
-        const entries = [...erasures.map(erasureEntry), ...plans.map(planEntry), ...changes]
-          .filter(({ at }) => at >= (recorded.since ?? at) && (recorded.until === undefined || at < recorded.until))
-          .sort((a, b) => Date.parse(b.at) - Date.parse(a.at))
-        return {
-          entries: entries.slice(0, limit),
-          truncated: entries.length > limit,
-          ...(yield* envelopeOf({ project }, "graph history", command`graph status`)),
-        }
-      }),
-    ),
+      const plans = (named ? [named] : stored.map(({ plan }) => plan)).map(
+        (plan): Plan => (hasExpired(plan, Date.parse(asOf)) ? { ...plan, status: "expired" } : plan),
+      )
+      const entries = [...erasures.map(erasureEntry), ...plans.map(planEntry), ...changes]
+        .filter(({ at }) => at >= (recorded.since ?? at) && (recorded.until === undefined || at < recorded.until))
+        .sort((a, b) => Date.parse(b.at) - Date.parse(a.at))
+      return {
+        entries: entries.slice(0, limit),
+        truncated: entries.length > limit,
+        ...(yield* envelopeOf({ project }, "graph history", command`graph status`)),
+      }
+    }),
   render: ({ entries, truncated, ...answer }, style) => [
     ...columns(
       style,

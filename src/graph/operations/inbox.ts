@@ -13,7 +13,7 @@ import {
   required,
 } from "../../contract/mod.ts"
 import { columns, counted, fileErrors, labelled, loadRedact, oneLine, type Style } from "../../platform/mod.ts"
-import { Caller, Projects } from "../../project/mod.ts"
+import { Caller } from "../../project/mod.ts"
 import {
   commitErrors,
   InboxItemClaimed,
@@ -26,7 +26,7 @@ import {
 } from "../errors.ts"
 import * as Doubts from "../storage/doubts.ts"
 import * as Inbox from "../storage/inbox.ts"
-import { readMemory } from "../storage/reading.ts"
+import { readMemory, writeMemory } from "../storage/reading.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
 import { LARGEST_BATCH_BYTES, readJson } from "./files.ts"
 import { boundsOf, limitOf, Prose, rangeFields, readErrors, SubgraphName } from "./shared.ts"
@@ -55,7 +55,7 @@ const change = Effect.fnUntraced(function* <E, R>(
   body: (project: string, actor: string) => Effect.Effect<Inbox.Item, E, R>,
 ) {
   const actor = yield* actorOr(by)
-  return yield* (yield* Projects).write(({ id }) => Effect.flatMap(body(id, actor), (item) => answerOf(id, verb, item)))
+  return yield* writeMemory(({ id }) => Effect.flatMap(body(id, actor), (item) => answerOf(id, verb, item)))
 })
 
 const renderChange = ({ item, ...answer }: typeof One.Type, style: Style) => [
@@ -95,16 +95,14 @@ export const add = operationWithLocalStep({
         ? send(item)
         : Effect.flatMap(readJson(file, LARGEST_BATCH_BYTES), (mutation) => send({ ...item, mutation })),
   },
-  run: ({ source_ref, ...input }) =>
-    Effect.gen(function* () {
-      const draft = { ...input, source_refs: source_ref, created_by: yield* actorOr(input.created_by) }
-      const redact = yield* loadRedact
-      return yield* (yield* Projects).write(({ id }) =>
-        Effect.flatMap(Inbox.add(id, draft, redact), ({ item, outcome }) =>
-          Effect.map(answerOf(id, "add", item), (answer) => ({ outcome, ...answer })),
-        ),
-      )
-    }),
+  run: Effect.fnUntraced(function* ({ source_ref, ...input }) {
+    const draft = { ...input, source_refs: source_ref, created_by: yield* actorOr(input.created_by) }
+    const redact = yield* loadRedact
+    return yield* writeMemory(function* ({ id }) {
+      const { item, outcome } = yield* Inbox.add(id, draft, redact)
+      return { outcome, ...(yield* answerOf(id, "add", item)) }
+    })
+  }),
   render: renderChange,
 })
 
@@ -124,15 +122,13 @@ export const list = operation({
   output: Schema.Struct({ items: Schema.Array(Inbox.Item), total: Schema.Number, ...envelopeFields }),
   errors: readErrors,
   run: ({ status, limit, ...filter }) =>
-    readMemory({}, ({ project }) =>
-      Effect.gen(function* () {
-        const statuses = status.length > 0 ? status : undefined
-        const items = yield* Inbox.list(project, { ...filter, ...(yield* boundsOf(filter)), statuses })
-        const next = items[0] ? command`graph inbox show ${items[0].id}` : command`graph status`
-        const envelope = yield* envelopeOf({ project }, "graph inbox list", next)
-        return { items: items.slice(0, limit), total: items.length, ...envelope }
-      }),
-    ),
+    readMemory({}, function* ({ project }) {
+      const statuses = status.length > 0 ? status : undefined
+      const items = yield* Inbox.list(project, { ...filter, ...(yield* boundsOf(filter)), statuses })
+      const next = items[0] ? command`graph inbox show ${items[0].id}` : command`graph status`
+      const envelope = yield* envelopeOf({ project }, "graph inbox list", next)
+      return { items: items.slice(0, limit), total: items.length, ...envelope }
+    }),
   render: ({ items, total, ...answer }, style) => [
     ...columns(
       style,
@@ -202,8 +198,7 @@ export const apply = operation({
   cli: { positionals: ["id"] },
   output: One,
   errors: [...errors, ...commitErrors, NothingToApply, PlanNotFound, LinkNotApplied],
-  run: ({ id, by }) =>
-    change("apply", by, (project, actor) => Effect.map(Inbox.accept(project, id, actor), ({ item }) => item)),
+  run: ({ id, by }) => change("apply", by, (project, actor) => Inbox.accept(project, id, actor)),
   render: renderChange,
 })
 
@@ -230,19 +225,18 @@ const settling = (
     cli: { positionals: ["id"], short: { reason: "m" } },
     output: One,
     errors: [...errors, ...commitErrors, PlanNotFound, LinkNotApplied],
-    run: (input) =>
-      Effect.gen(function* () {
-        if (needsOneOf.every((field) => input[field] === undefined)) {
-          const flags = needsOneOf.map((field) => `--${field}`)
-          return yield* new BadUsage({ message: `${verb} needs ${flags.join(" or ")}`, missing: flags })
-        }
-        const reason = input.reason && (yield* loadRedact)(input.reason)
-        return yield* change(verb, input.by, (project, by) =>
-          status === "rejected"
-            ? Doubts.reject(project, input.id, { ...input, reason, by })
-            : Inbox.settle(project, input.id, status, { ...input, reason, by }),
-        )
-      }),
+    run: Effect.fnUntraced(function* (input) {
+      if (needsOneOf.every((field) => input[field] === undefined)) {
+        const flags = needsOneOf.map((field) => `--${field}`)
+        return yield* new BadUsage({ message: `${verb} needs ${flags.join(" or ")}`, missing: flags })
+      }
+      const reason = input.reason && (yield* loadRedact)(input.reason)
+      return yield* change(verb, input.by, (project, by) =>
+        status === "rejected"
+          ? Doubts.reject(project, input.id, { ...input, reason, by })
+          : Inbox.settle(project, input.id, status, { ...input, reason, by }),
+      )
+    }),
     render: renderChange,
   })
 

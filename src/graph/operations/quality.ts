@@ -1,12 +1,12 @@
-import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, operation, optional, wholeNumber, withDefault } from "../../contract/mod.ts"
-import { columns, counted, grouped, type Style, wrap } from "../../platform/mod.ts"
+import { columns, counted, grouped, type Style } from "../../platform/mod.ts"
 import { type AuditOptions, audit, countsByReport } from "../quality/audit.ts"
 import { Finding, healthOf, type Report, reports } from "../rules/findings.ts"
 import { Counts } from "../rules/model.ts"
 import { loadHead } from "../storage/heads.ts"
 import { readMemory, type Times } from "../storage/reading.ts"
+import { bullet } from "../text/item.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
 import { limitOf, readErrors, Share, SubgraphName, timeFields } from "./shared.ts"
 
@@ -36,26 +36,23 @@ const nextAfter = (report: Report | "summary", first: Finding | undefined): stri
 }
 
 const examine = (report: Report | "summary") => (input: Times & AuditOptions & { readonly limit: number }) =>
-  readMemory(input, (moment) =>
-    Effect.gen(function* () {
-      const { last_id } = yield* loadHead(moment.project)
-      const unexamined = Math.max(0, last_id - (input.latest ?? last_id))
-      const isWhole = unexamined === 0
-      const indexes = (report === "summary" || report === "projection-drift") && input.known_at === undefined && isWhole
-      const all = yield* audit(moment, { ...input, indexes, latest: isWhole ? undefined : input.latest })
-      const findings = all.filter(({ kind }) => report === "summary" || kind === report)
-      const answer: Answer = {
-        report,
-        status: healthOf(findings),
-        total: findings.length,
-        unexamined,
-        counts: report === "summary" ? countsByReport(all) : { [report]: findings.length },
-        findings: findings.slice(0, input.limit),
-        ...(yield* envelopeOf(moment, `graph quality ${report}`, nextAfter(report, findings[0]))),
-      }
-      return answer
-    }),
-  )
+  readMemory(input, function* (moment) {
+    const { last_id } = yield* loadHead(moment.project)
+    const unexamined = Math.max(0, last_id - (input.latest ?? last_id))
+    const isWhole = unexamined === 0
+    const indexes = (report === "summary" || report === "projection-drift") && input.known_at === undefined && isWhole
+    const all = yield* audit(moment, { ...input, indexes, latest: isWhole ? undefined : input.latest })
+    const findings = all.filter(({ kind }) => report === "summary" || kind === report)
+    return {
+      report,
+      status: healthOf(findings),
+      total: findings.length,
+      unexamined,
+      counts: report === "summary" ? countsByReport(all) : { [report]: findings.length },
+      findings: findings.slice(0, input.limit),
+      ...(yield* envelopeOf(moment, `graph quality ${report}`, nextAfter(report, findings[0]))),
+    }
+  })
 
 const verdict = ({ status, total, unexamined }: Answer, style: Style): string =>
   `${{ ok: style.green, watch: style.yellow, degraded: style.red }[status](status)}: ${total === 0 ? "no findings" : counted(total, "finding")}${unexamined > 0 ? `; ${counted(unexamined, "older change")} not examined` : ""}`
@@ -63,18 +60,16 @@ const verdict = ({ status, total, unexamined }: Answer, style: Style): string =>
 const render = (answer: Answer, style: Style) => [
   verdict(answer, style),
   ...answer.findings.flatMap(({ severity, message }) =>
-    wrap(`${severity === "error" ? `${style.red("error:")} ` : ""}${message}`, style.width - 2).map(
-      (line, at) => `${at === 0 ? "-" : " "} ${line}`,
-    ),
+    bullet(`${severity === "error" ? `${style.red("error:")} ` : ""}${message}`, style),
   ),
   answer.total > answer.findings.length && style.dim("There are more; raise --limit."),
   nextLine(style, answer),
 ]
 
-const reportOperation = (report: Report) =>
-  operation({
+const definitionOf = (report: Report | "summary") =>
+  ({
     path: `graph quality ${report}`,
-    description: reports[report],
+    description: report === "summary" ? "count the findings of every quality report" : reports[report],
     effect: "reads",
     access: { reach: "project", sandbox: true },
     input: Schema.Struct(fields),
@@ -82,7 +77,9 @@ const reportOperation = (report: Report) =>
     errors: readErrors,
     run: examine(report),
     render,
-  })
+  }) as const
+
+const reportOperation = (report: Report) => operation(definitionOf(report))
 
 export const duplicateCandidates = reportOperation("duplicate-candidates")
 export const staleFacts = reportOperation("stale-facts")
@@ -92,26 +89,13 @@ export const projectionDrift = reportOperation("projection-drift")
 export const entityLabelDrift = reportOperation("entity-label-drift")
 
 export const lowConfidence = operation({
-  path: "graph quality low-confidence",
-  description: reports["low-confidence"],
-  effect: "reads",
-  access: { reach: "project", sandbox: true },
+  ...definitionOf("low-confidence"),
   input: Schema.Struct({ threshold: withDefault(Share, 0.5, "report claims less sure than this"), ...fields }),
-  output: Answer,
-  errors: readErrors,
-  run: examine("low-confidence"),
-  render,
 })
 
 export const summary = operation({
-  path: "graph quality summary",
-  description: "count the findings of every quality report",
-  effect: "reads",
+  ...definitionOf("summary"),
   access: { reach: "project", sandbox: true, explorer: true },
-  input: Schema.Struct(fields),
-  output: Answer,
-  errors: readErrors,
-  run: examine("summary"),
   render: (answer, style) => [
     verdict(answer, style),
     ...columns(

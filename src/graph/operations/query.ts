@@ -12,7 +12,7 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { counted, keysOf, Strings, type Style, unique, warningLines } from "../../platform/mod.ts"
-import { type Query, Store } from "../../store/mod.ts"
+import { Store } from "../../store/mod.ts"
 import { Item, itemOf } from "../retrieval/items.ts"
 import { confidenceOf, coverageOf, verificationsIn } from "../retrieval/ranking.ts"
 import { type Mode, modes, recall } from "../retrieval/recall.ts"
@@ -27,25 +27,24 @@ import { itemLines } from "../text/item.ts"
 import { limitOf, Prose, readErrors, scopeField, scopeIn, timeFields } from "./shared.ts"
 
 /** Reasons to check an answer before relying on it. */
-export const cautionsOf = (moment: Moment, { lead, claims }: Topic): Query<ReadonlyArray<string>> =>
-  Effect.gen(function* () {
-    const { subject_key, predicate, object_key, environment, evidence } = lead
-    const alike = predicates[predicate].singleValued
-      ? valuesOf(yield* findClaims(moment, { subjects: [subject_key], predicates: [predicate] }))
-      : []
-    const rivals = alike.filter((other) => other.environment === environment && other.object_key !== object_key)
-    const isBacked = evidence.some(({ source_ref, authority = "" }) =>
-      isNameIn(authorities, authority) ? authorities[authority] === "strong" : !source_ref.startsWith("record:"),
-    )
-    const { worked, failed } = verificationsIn(claims)
-    return [
-      staleness(lead, moment.asOf),
-      ...rivals.map((rival) => `another claim says ${subject_key} ${predicate} ${rival.object_key}`),
-      lead.truth === "agent_claim" && !isBacked && worked === 0 && "an agent's claim, with no evidence",
-      lead.confidence < 0.5 && `stated with confidence ${lead.confidence}`,
-      failed > 0 && `${failed} of ${worked + failed} verifications failed`,
-    ].filter((caution) => typeof caution === "string")
-  })
+export const cautionsOf = Effect.fnUntraced(function* (moment: Moment, { lead, claims }: Topic) {
+  const { subject_key, predicate, object_key, environment, evidence } = lead
+  const alike = predicates[predicate].singleValued
+    ? valuesOf(yield* findClaims(moment, { subjects: [subject_key], predicates: [predicate] }))
+    : []
+  const rivals = alike.filter((other) => other.environment === environment && other.object_key !== object_key)
+  const isBacked = evidence.some(({ source_ref, authority = "" }) =>
+    isNameIn(authorities, authority) ? authorities[authority] === "strong" : !source_ref.startsWith("record:"),
+  )
+  const { worked, failed } = verificationsIn(claims)
+  return [
+    staleness(lead, moment.asOf),
+    ...rivals.map((rival) => `another claim says ${subject_key} ${predicate} ${rival.object_key}`),
+    lead.truth === "agent_claim" && !isBacked && worked === 0 && "an agent's claim, with no evidence",
+    lead.confidence < 0.5 && `stated with confidence ${lead.confidence}`,
+    failed > 0 && `${failed} of ${worked + failed} verifications failed`,
+  ].filter((caution) => typeof caution === "string")
+})
 
 const Evidence = Schema.Struct({
   intent: Schema.String,
@@ -88,15 +87,8 @@ interface Question extends Times {
   readonly withStanding: boolean
 }
 
-const evidenceFor = Effect.fnUntraced(function* ({
-  text,
-  intent,
-  include,
-  mode,
-  limit,
-  withStanding,
-  ...question
-}: Question) {
+const evidenceFor = Effect.fnUntraced(function* (question: Question) {
+  const { text, intent, include, mode, limit, withStanding } = question
   const named = include.flatMap((list) => list.toLowerCase().split(",")).map((name) => name.trim())
   const includes = named.some(Boolean) ? unique(named.filter(Boolean)) : intents[intent]
   const among = includes.flatMap((name) => (isNameIn(views, name) ? views[name] : []))
@@ -109,15 +101,8 @@ const evidenceFor = Effect.fnUntraced(function* ({
   const found = yield* (yield* Store).read(
     Effect.gen(function* () {
       const moment = yield* momentIn(project, question)
-      const { topics } = yield* recall(moment, {
-        views: among,
-        query: text,
-        scope,
-        mode,
-        limit,
-        semantic,
-        withStanding,
-      })
+      const ask = { views: among, query: text, scope, mode, limit, semantic, withStanding }
+      const { topics } = yield* recall(moment, ask)
       return yield* Effect.forEach(topics, (topic) =>
         Effect.map(modes[mode].checks ? cautionsOf(moment, topic) : Effect.succeed(undefined), (cautions) => ({
           topic,

@@ -138,56 +138,50 @@ const answerTo = Effect.fnUntraced(function* (path: string, input: Input) {
       : yield* semanticRanking(yield* currentProjectId, query)
   const { anchor_entity_key: anchor, include_unqualified_environment: unqualified, ...scope } = terms
 
-  return yield* readMemory(input, (moment) =>
-    Effect.gen(function* () {
-      const { topics, candidates } = yield* readView(moment, view, {
-        scope,
-        query,
-        limit,
-        semantic,
-        threshold: input.query_threshold,
-        sourceRefs: input.source_ref,
-        filter: yield* windowOf(input, moment.asOf),
-        keepOrder: sort === "occurred_at" || (sort === "auto" && view === views.timeline),
-        groupBy: dedupe !== "auto" ? GROUPINGS[dedupe] : view === views.raw_graph ? GROUPINGS.none : undefined,
-        anchor,
-        depth,
-        direction,
-        withUnqualified: /^(true|yes|1)$/i.test(unqualified ?? ""),
-      })
-      const unsorted = topics.map((topic) => itemOf(topic, moment.asOf, input))
-      const items =
-        sort === "auto"
-          ? unsorted
-          : unsorted.sort((a, b) =>
-              sort === "score" ? b.score - a.score : Date.parse(b.occurred_at) - Date.parse(a.occurred_at),
-            )
-      const next = items[0]
-        ? command`graph neighborhood --entity ${items[0].entity_key}`
-        : command`graph describe ${view.subgraph} --examples`
-      const answer: Answer = {
-        view: view.name,
-        subgraph: view.subgraph,
-        match_mode: query === undefined ? "none" : semantic ? "hybrid" : "lexical",
-        read_shape: view.shape,
-        items,
-        coverage: [{ view: fullName(view), status: coverageOf(items.length, limit), candidate_pool: candidates }],
-        freshness: {
-          newest:
-            items
-              .map(({ occurred_at }) => occurred_at)
-              .sort()
-              .at(-1) ?? null,
-          stale_items: items.filter(({ status }) => status === "stale").length,
-        },
-        quality: { confidence: confidenceOf(Math.max(0, ...items.map(({ score }) => score))) },
-        source_refs: unique(items.flatMap(({ source_refs }) => source_refs)),
-        as_of: moment.asOf,
-        ...(yield* envelopeOf(moment, path, next, { warnings })),
-      }
-      return answer
-    }),
-  )
+  return yield* readMemory(input, function* (moment) {
+    const { topics, candidates } = yield* readView(moment, view, {
+      scope,
+      query,
+      limit,
+      semantic,
+      threshold: input.query_threshold,
+      sourceRefs: input.source_ref,
+      filter: yield* windowOf(input, moment.asOf),
+      keepOrder: sort === "occurred_at" || (sort === "auto" && view === views.timeline),
+      groupBy: dedupe !== "auto" ? GROUPINGS[dedupe] : view === views.raw_graph ? GROUPINGS.none : undefined,
+      anchor,
+      depth,
+      direction,
+      withUnqualified: /^(true|yes|1)$/i.test(unqualified ?? ""),
+    })
+    const unsorted = topics.map((topic) => itemOf(topic, moment.asOf, input))
+    const items =
+      sort === "auto"
+        ? unsorted
+        : unsorted.sort((a, b) =>
+            sort === "score" ? b.score - a.score : Date.parse(b.occurred_at) - Date.parse(a.occurred_at),
+          )
+    const times = items.map(({ occurred_at }) => occurred_at)
+    const next = items[0]
+      ? command`graph neighborhood --entity ${items[0].entity_key}`
+      : command`graph describe ${view.subgraph} --examples`
+    return {
+      view: view.name,
+      subgraph: view.subgraph,
+      match_mode: query === undefined ? "none" : semantic ? "hybrid" : "lexical",
+      read_shape: view.shape,
+      items,
+      coverage: [{ view: fullName(view), status: coverageOf(items.length, limit), candidate_pool: candidates }],
+      freshness: {
+        newest: times.sort().at(-1) ?? null,
+        stale_items: items.filter(({ status }) => status === "stale").length,
+      },
+      quality: { confidence: confidenceOf(Math.max(0, ...items.map(({ score }) => score))) },
+      source_refs: unique(items.flatMap(({ source_refs }) => source_refs)),
+      as_of: moment.asOf,
+      ...(yield* envelopeOf(moment, path, next, { warnings })),
+    } satisfies Answer
+  })
 })
 
 const markdownTable = (

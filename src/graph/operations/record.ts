@@ -2,17 +2,17 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, marked, NonBlank, operation, optional, repeated, required } from "../../contract/mod.ts"
 import { keysOf, loadRedact, StringOrNull, Strings } from "../../platform/mod.ts"
-import { Caller, Projects } from "../../project/mod.ts"
+import { Caller } from "../../project/mod.ts"
 import { commitErrors, InvalidRecord, KeyNotFound } from "../errors.ts"
 import type { Claim, Properties } from "../rules/model.ts"
-import { type Plan, refusalOf } from "../rules/mutation/plan.ts"
+import type { Plan } from "../rules/mutation/plan.ts"
 import { type Recorded, recordTypes } from "../rules/mutation/records.ts"
 import { isRule, isWaiting, STANDING } from "../rules/standing.ts"
 import { prescriptionOf, rivalsInMemory } from "../standing/rivals.ts"
 import * as Plans from "../storage/committing.ts"
 import { requireEntity } from "../storage/lookup.ts"
 import { placeRecord } from "../storage/placing.ts"
-import { presentIn } from "../storage/reading.ts"
+import { presentIn, writeMemory } from "../storage/reading.ts"
 import { findClaims, valuesOf } from "../storage/revisions.ts"
 import { redactJson } from "./redaction.ts"
 import { Prose, readErrors, scopeField, scopeIn } from "./shared.ts"
@@ -94,44 +94,40 @@ export const record = operation({
     contradicts: Schema.Array(Schema.Struct({ entity_key: Schema.String, summary: Schema.String })),
   }),
   errors: [...readErrors, ...commitErrors, InvalidRecord, KeyNotFound],
-  run: (given) =>
-    Effect.gen(function* () {
-      // Before keys are made of the text, so that no secret lives on in a slug.
-      const safe = redactJson(yield* loadRedact, given)
-      const input = Schema.is(Input)(safe) ? safe : yield* new InvalidRecord({ message: "too long once redacted" })
-      const note = { ...input, scope: yield* scopeIn(input.scope), sources: input.source_ref }
-      const { actor, via } = yield* Caller
-      return yield* (yield* Projects).write(({ id, name }) =>
-        Effect.gen(function* () {
-          const author = { project: name, actor: actor.name, surface: via }
-          const { record_id, entity_key, batch, duplicate, states } = yield* placeRecord(id, note, author)
-          if (note.target_ref !== undefined) yield* requireEntity({ project: id }, note.target_ref)
-          const isRepeat =
-            duplicate !== undefined && !hasNews(yield* Plans.preview(id, observedAt(batch, duplicate.observed_at)))
-          // Whoever repeats a rule that a newer one contradicts is going back to it, however soon.
-          const isReturn =
-            duplicate !== undefined && (yield* rivalsOfRules(id, [duplicate])).some(({ prevails }) => prevails)
-          const dated = isReturn ? observedAt(batch, (yield* presentIn(id)).asOf) : batch
-          const plan = yield* Plans.apply(id, dated, { approvedBy: actor.name })
-          if (plan.status !== "committed") return yield* refusalOf(plan)
-          const { claim_keys } = plan.diff
-          const keys = STANDING.includes(states.predicate) ? claim_keys : []
-          const stored = valuesOf(yield* findClaims({ project: id }, { keys }))
-          const rivals = yield* rivalsOfRules(id, stored)
-          return {
-            project_id: id,
-            record_id,
-            entity_key,
-            claim_keys,
-            mutation_id: plan.mutation_id,
-            changed: !isRepeat && hasNews(plan),
-            waiting: stored.some(isWaiting),
-            contradicts: rivals.map(({ claim }) => ({ entity_key: claim.subject_key, summary: prescriptionOf(claim) })),
-            redacted: JSON.stringify(safe) !== JSON.stringify(given),
-          }
-        }),
-      )
-    }),
+  run: Effect.fnUntraced(function* (given) {
+    // Before keys are made of the text, so that no secret lives on in a slug.
+    const safe = redactJson(yield* loadRedact, given)
+    const input = Schema.is(Input)(safe) ? safe : yield* new InvalidRecord({ message: "too long once redacted" })
+    const note = { ...input, scope: yield* scopeIn(input.scope), sources: input.source_ref }
+    const { actor, via } = yield* Caller
+    return yield* writeMemory(function* ({ id, name }) {
+      const author = { project: name, actor: actor.name, surface: via }
+      const { record_id, entity_key, batch, duplicate, states } = yield* placeRecord(id, note, author)
+      if (note.target_ref !== undefined) yield* requireEntity({ project: id }, note.target_ref)
+      const isRepeat =
+        duplicate !== undefined && !hasNews(yield* Plans.preview(id, observedAt(batch, duplicate.observed_at)))
+      // Whoever repeats a rule that a newer one contradicts is going back to it, however soon.
+      const isReturn =
+        duplicate !== undefined && (yield* rivalsOfRules(id, [duplicate])).some(({ prevails }) => prevails)
+      const dated = isReturn ? observedAt(batch, (yield* presentIn(id)).asOf) : batch
+      const plan = yield* Plans.applyOrRefuse(id, dated, actor.name)
+      const { claim_keys } = plan.diff
+      const keys = STANDING.includes(states.predicate) ? claim_keys : []
+      const stored = valuesOf(yield* findClaims({ project: id }, { keys }))
+      const rivals = yield* rivalsOfRules(id, stored)
+      return {
+        project_id: id,
+        record_id,
+        entity_key,
+        claim_keys,
+        mutation_id: plan.mutation_id,
+        changed: !isRepeat && hasNews(plan),
+        waiting: stored.some(isWaiting),
+        contradicts: rivals.map(({ claim }) => ({ entity_key: claim.subject_key, summary: prescriptionOf(claim) })),
+        redacted: JSON.stringify(safe) !== JSON.stringify(given),
+      }
+    })
+  }),
   render: ({ entity_key, changed, redacted, waiting, contradicts }, style) => [
     `${changed ? "Recorded" : "Already recorded:"} ${style.bold(entity_key)}`,
     redacted && "A secret in it was redacted.",

@@ -36,22 +36,21 @@ export const projectReset = operationWithLocalStep({
   cli: { positionals: ["ref"] },
   output: Schema.Struct({ project: Project, erased: MemoryCounts, ...erasedTextsField }),
   errors: [...projectErrors, NoProject, ConfirmationRequired],
-  run: ({ ref, confirm, with_texts }) =>
-    Effect.gen(function* () {
-      const store = yield* Store
-      const project = yield* requireOpen(yield* (yield* Projects).get(ref))
-      const count = countMemory(project.id, yield* isoNow)
-      const erased = yield* store.read(count)
-      yield* store.read(guardErasing(project.id))
-      const what = `erases the memory of ${project.name} (${contents(erased)})`
-      yield* confirmed(confirm, what, command`project reset ${project.name} --confirm`)
-      const { erased_texts } = yield* eraseForGood({
-        projects: [project],
-        find: ({ id }) => doomedMemory(id),
-        sparesLedger: true,
-      })
-      return { project, erased, ...(with_texts && { erased_texts }) }
-    }),
+  run: Effect.fnUntraced(function* ({ ref, confirm, with_texts }) {
+    const store = yield* Store
+    const project = yield* requireOpen(yield* (yield* Projects).get(ref))
+    const count = countMemory(project.id, yield* isoNow)
+    const erased = yield* store.read(count)
+    yield* store.read(guardErasing(project.id))
+    const what = `erases the memory of ${project.name} (${contents(erased)})`
+    yield* confirmed(confirm, what, command`project reset ${project.name} --confirm`)
+    const { erased_texts } = yield* eraseForGood({
+      projects: [project],
+      find: ({ id }) => doomedMemory(id),
+      sparesLedger: true,
+    })
+    return { project, erased, ...(with_texts && { erased_texts }) }
+  }),
   render: ({ project, erased }, style) => [
     `Erased the memory of ${style.bold(project.name)}: ${contents(erased)}.`,
     style.next(command`project info`),

@@ -24,6 +24,7 @@ import {
 import { NoProject, Projects } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { ConfirmationRequired, FileExists, InvalidSnapshot } from "../errors.ts"
+import { writeMemory } from "../storage/reading.ts"
 import { cypherOf } from "../transfer/cypher.ts"
 import * as Snapshots from "../transfer/snapshots.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
@@ -77,32 +78,30 @@ export const exportGraph = operationWithLocalStep({
       file: marked("file", required(NonBlank, "where to write, or - for standard output")),
       format,
     }),
-    run: (args, send) =>
-      Effect.gen(function* () {
-        if (args.file === "-") return yield* send({ format: args.format })
-        const file = yield* resolvePath(args.file)
-        yield* requireReplaceable(file)
-        const { snapshot, cypher, ...counts } = yield* send({ format: args.format })
-        yield* writeAtomically(file, cypher ?? `${escapeControls(JSON.stringify(snapshot))}\n`)
-        return { ...counts, file }
-      }),
-  },
-  run: (input) =>
-    Effect.gen(function* () {
-      const { id: project } = yield* (yield* Projects).get(undefined)
-      const [snapshot, envelope] = yield* (yield* Store).read(
-        Effect.all([Snapshots.take(project), envelopeOf({ project }, "graph export", command`graph status`)]),
-      )
-      const counts = {
-        file: null,
-        entities: snapshot.entities?.length ?? 0,
-        claims: snapshot.claims.length,
-        ...envelope,
-      }
-      return input.format === "cypher"
-        ? { ...counts, cypher: cypherOf(yield* withoutSecrets(snapshot)) }
-        : { ...counts, snapshot }
+    run: Effect.fnUntraced(function* (args, send) {
+      if (args.file === "-") return yield* send({ format: args.format })
+      const file = yield* resolvePath(args.file)
+      yield* requireReplaceable(file)
+      const { snapshot, cypher, ...counts } = yield* send({ format: args.format })
+      yield* writeAtomically(file, cypher ?? `${escapeControls(JSON.stringify(snapshot))}\n`)
+      return { ...counts, file }
     }),
+  },
+  run: Effect.fnUntraced(function* (input) {
+    const { id: project } = yield* (yield* Projects).get(undefined)
+    const [snapshot, envelope] = yield* (yield* Store).read(
+      Effect.all([Snapshots.take(project), envelopeOf({ project }, "graph export", command`graph status`)]),
+    )
+    const counts = {
+      file: null,
+      entities: snapshot.entities?.length ?? 0,
+      claims: snapshot.claims.length,
+      ...envelope,
+    }
+    return input.format === "cypher"
+      ? { ...counts, cypher: cypherOf(yield* withoutSecrets(snapshot)) }
+      : { ...counts, snapshot }
+  }),
   json: (output) => output.snapshot ?? output,
   verbatim: true,
   unredacted: { cypher: "it is made of a redacted snapshot" },
@@ -126,23 +125,18 @@ export const importGraph = operationWithLocalStep({
   errors: [...readErrors, ...fileErrors, InvalidSnapshot, ConfirmationRequired],
   local: {
     args: Schema.Struct({ file: marked("file", required(NonBlank, "the snapshot, or - for standard input")), yes }),
-    run: ({ file, yes }, send) =>
-      Effect.gen(function* () {
-        yield* confirmed(yes, `writes ${nameOfFile(file)} into memory unreviewed`, command`graph import ${file} --yes`)
-        return yield* send({ snapshot: yield* readJson(file, LARGEST_SNAPSHOT_BYTES) })
-      }),
-  },
-  run: (input) =>
-    Effect.gen(function* () {
-      const snapshot = yield* Snapshots.decode(yield* redactBatch(input.snapshot))
-      return yield* (yield* Projects).write(({ id: project }) =>
-        Effect.zipWith(
-          Snapshots.load(project, snapshot),
-          envelopeOf({ project }, "graph import", command`graph status`),
-          (imported, envelope) => ({ ...imported, ...envelope }),
-        ),
-      )
+    run: Effect.fnUntraced(function* ({ file, yes }, send) {
+      yield* confirmed(yes, `writes ${nameOfFile(file)} into memory unreviewed`, command`graph import ${file} --yes`)
+      return yield* send({ snapshot: yield* readJson(file, LARGEST_SNAPSHOT_BYTES) })
     }),
+  },
+  run: Effect.fnUntraced(function* (input) {
+    const snapshot = yield* Snapshots.decode(yield* redactBatch(input.snapshot))
+    return yield* writeMemory(function* ({ id: project }) {
+      const imported = yield* Snapshots.load(project, snapshot)
+      return { ...imported, ...(yield* envelopeOf({ project }, "graph import", command`graph status`)) }
+    })
+  }),
   render: ({ mode, entities, claims, unchanged, conflicts, forgotten, ...answer }, style) => [
     `${mode === "restored" ? "Restored" : "Merged"} ${counted(entities, "entity", "entities")} and ${counted(claims, "claim")}.`,
     unchanged > 0 && `Memory already had ${counted(unchanged, "claim")}.`,

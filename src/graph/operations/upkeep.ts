@@ -49,47 +49,44 @@ export const forget = operationWithLocalStep({
   cli: { positionals: ["key"], short: { message: "m" } },
   output: Schema.Struct({ entities: Schema.Number, claims: Schema.Number, ...envelopeFields, ...erasedTextsField }),
   errors: [...readErrors, KeyNotFound, ConfirmationRequired],
-  run: ({ force, message, with_texts, ...input }) =>
-    Effect.gen(function* () {
-      if (force && message === undefined)
-        return yield* new BadUsage({ message: '--force needs -m "<why>"', missing: ["-m"] })
-      const key = input.key.trim()
-      const key_hash = digest(key, 32)
-      const reason = (yield* loadRedact)(message ?? "")
-      const { actor } = yield* Caller
-      const store = yield* Store
-      const own = yield* currentProject
-      const project = own?.id ?? ""
-      const notFound = store.read(keyNotFound({ project }, key))
-      if (!own) return yield* notFound
-      if (!force) {
-        const doomed = yield* store.read(doomedBy(project, key))
-        const entityKeys = new Set(doomed.entities.map(({ value }) => value.key))
-        const claims = new Map(doomed.claims.map(({ value }) => [value.claim_key, value]))
-        if (entityKeys.size + claims.size === 0) return yield* notFound
-        return yield* new ConfirmationRequired({
-          message: [
-            `this would erase ${counted(entityKeys.size, "entity", "entities")} and ${counted(claims.size, "claim")} for good:`,
-            ...[...entityKeys, ...Array.from(claims.values(), tripleOf)]
-              .slice(0, MOST_NAMED)
-              .map((line) => `  ${line}`),
-          ].join("\n"),
-          missing: ["--force", "-m: why"],
-          hint: command`graph forget ${key} --force -m ${message ?? "it is wrong"}`,
-        })
-      }
-      yield* store.read(guardErasing(project, key))
-      const { here, inCopies, erased_texts } = yield* eraseForGood({
-        projects: [own],
-        find: ({ id }) => doomedKey(id, key, { actor: actor.name, reason }),
+  run: Effect.fnUntraced(function* ({ force, message, with_texts, ...input }) {
+    if (force && message === undefined)
+      return yield* new BadUsage({ message: '--force needs -m "<why>"', missing: ["-m"] })
+    const key = input.key.trim()
+    const key_hash = digest(key, 32)
+    const reason = (yield* loadRedact)(message ?? "")
+    const { actor } = yield* Caller
+    const store = yield* Store
+    const own = yield* currentProject
+    const project = own?.id ?? ""
+    const notFound = store.read(keyNotFound({ project }, key))
+    if (!own) return yield* notFound
+    if (!force) {
+      const doomed = yield* store.read(doomedBy(project, key))
+      const entityKeys = new Set(doomed.entities.map(({ value }) => value.key))
+      const claims = new Map(doomed.claims.map(({ value }) => [value.claim_key, value]))
+      if (entityKeys.size + claims.size === 0) return yield* notFound
+      return yield* new ConfirmationRequired({
+        message: [
+          `this would erase ${counted(entityKeys.size, "entity", "entities")} and ${counted(claims.size, "claim")} for good:`,
+          ...[...entityKeys, ...Array.from(claims.values(), tripleOf)].slice(0, MOST_NAMED).map((line) => `  ${line}`),
+        ].join("\n"),
+        missing: ["--force", "-m: why"],
+        hint: command`graph forget ${key} --force -m ${message ?? "it is wrong"}`,
       })
-      const [counts] = [...here, ...inCopies]
-      // An earlier call may have been stopped before it had scrubbed the files.
-      const wasErased = (yield* store.read(loadErasures(project))).some((erasure) => erasure.key_hash === key_hash)
-      if (!counts && !wasErased) return yield* notFound
-      const envelope = yield* store.read(envelopeOf({ project }, "graph forget", command`graph status`))
-      return { entities: 0, claims: 0, ...counts, ...envelope, ...(with_texts && { erased_texts }) }
-    }),
+    }
+    yield* store.read(guardErasing(project, key))
+    const { here, inCopies, erased_texts } = yield* eraseForGood({
+      projects: [own],
+      find: ({ id }) => doomedKey(id, key, { actor: actor.name, reason }),
+    })
+    const [counts] = [...here, ...inCopies]
+    // An earlier call may have been stopped before it had scrubbed the files.
+    const wasErased = (yield* store.read(loadErasures(project))).some((erasure) => erasure.key_hash === key_hash)
+    if (!counts && !wasErased) return yield* notFound
+    const envelope = yield* store.read(envelopeOf({ project }, "graph forget", command`graph status`))
+    return { entities: 0, claims: 0, ...counts, ...envelope, ...(with_texts && { erased_texts }) }
+  }),
   render: ({ entities, claims, ...answer }, style) => [
     entities + claims === 0
       ? "It was erased before. The files are scrubbed."
@@ -131,21 +128,20 @@ export const repair = operationWithLocalStep({
       )
     },
   },
-  run: ({ semantic_index, entity_summaries, ...input }) =>
-    Effect.gen(function* () {
-      const projects = yield* Projects
-      const project = yield* projects.get(undefined)
-      const all = input.all || !(semantic_index || entity_summaries)
-      const { envelope, ...repaired } = yield* projects.write(({ id }) =>
-        Effect.all({
-          reindexed: all || semantic_index ? reindex(id) : Effect.succeed(null),
-          summarised: all || entity_summaries ? summarise(id) : Effect.succeed(null),
-          relabelled: all ? relabel(id) : Effect.succeed(null),
-          envelope: envelopeOf({ project: id }, "graph repair", command`graph quality summary`),
-        }),
-      )
-      return { ...repaired, embedded: all || semantic_index ? yield* catchUpRanker(project.id) : null, ...envelope }
-    }),
+  run: Effect.fnUntraced(function* ({ semantic_index, entity_summaries, ...input }) {
+    const projects = yield* Projects
+    const project = yield* projects.get(undefined)
+    const all = input.all || !(semantic_index || entity_summaries)
+    const { envelope, ...repaired } = yield* projects.write(({ id }) =>
+      Effect.all({
+        reindexed: all || semantic_index ? reindex(id) : Effect.succeed(null),
+        summarised: all || entity_summaries ? summarise(id) : Effect.succeed(null),
+        relabelled: all ? relabel(id) : Effect.succeed(null),
+        envelope: envelopeOf({ project: id }, "graph repair", command`graph quality summary`),
+      }),
+    )
+    return { ...repaired, embedded: all || semantic_index ? yield* catchUpRanker(project.id) : null, ...envelope }
+  }),
   render: ({ reindexed, embedded, summarised, relabelled, ...answer }, style) => [
     reindexed !== null && `Indexed ${counted(reindexed, "revision")}.`,
     embedded !== null && `Embedded ${counted(embedded, "claim")}.`,

@@ -2,14 +2,14 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, marked, NonBlank, operation, operationWithLocalStep, required, toggle } from "../../contract/mod.ts"
 import { counted, fileErrors, parseLifetime, type Style, warningLines } from "../../platform/mod.ts"
-import { Caller, Projects } from "../../project/mod.ts"
+import { Caller } from "../../project/mod.ts"
 import { commitErrors, KeyNotFound, PlanNotFound } from "../errors.ts"
 import { missingClaims, verificationOf } from "../quality/audit.ts"
 import { isClaimKey } from "../rules/keys.ts"
 import { type Diff, isOpen, Plan, refusalOf, Verification } from "../rules/mutation/plan.ts"
 import * as Plans from "../storage/committing.ts"
 import { keyNotFound, requireEntity } from "../storage/lookup.ts"
-import { readMemory } from "../storage/reading.ts"
+import { readMemory, writeMemory } from "../storage/reading.ts"
 import { findClaims } from "../storage/revisions.ts"
 import { approvedByField, qualityCounts, ttlField, verificationLines, verifyField } from "./committing.ts"
 import { envelopeFields, envelopeOf, nextLine, remarksOn } from "./envelope.ts"
@@ -72,9 +72,9 @@ export const propose = operationWithLocalStep({
     Effect.gen(function* () {
       const ttlMs = yield* parseLifetime("--ttl", input.ttl)
       const batch = yield* redactBatch(input.batch)
-      return yield* (yield* Projects).write(({ id }) =>
-        Effect.flatMap(Plans.propose(id, batch, { ttlMs }), (plan) => answerOf(id, "graph propose", plan)),
-      )
+      return yield* writeMemory(function* ({ id }) {
+        return yield* answerOf(id, "graph propose", yield* Plans.propose(id, batch, { ttlMs }))
+      })
     }).pipe(requireStatus(isOpen)),
   render: (plan, style) => planLines(`Proposed ${style.bold(plan.plan_id)}, of ${plan.risk} risk`, plan, style),
 })
@@ -92,24 +92,19 @@ export const commit = operation({
     verification: Schema.optional(Verification),
   }),
   errors: [...errors, PlanNotFound],
-  run: ({ plan_id, approved_by, verify }) =>
-    Effect.gen(function* () {
-      const before = verify ? yield* qualityCounts : undefined
-      const receipt = yield* (yield* Projects)
-        .write(({ id }) =>
-          Effect.gen(function* () {
-            const { plan, already_committed } = yield* Plans.commit(id, plan_id, { approvedBy: approved_by })
-            return { ...(yield* answerOf(id, "graph commit", plan)), already_committed }
-          }),
-        )
-        .pipe(requireStatus(isCommitted))
-      if (!before) return receipt
-      const missing = yield* readMemory({}, ({ project }) => missingClaims(project, receipt.diff.claim_keys))
-      const verification = verificationOf(before, yield* qualityCounts, missing)
-      return verification.status === "degraded"
-        ? { ...receipt, verification, recommended_next_action: command`graph quality summary` }
-        : { ...receipt, verification }
-    }),
+  run: Effect.fnUntraced(function* ({ plan_id, approved_by, verify }) {
+    const before = verify ? yield* qualityCounts : undefined
+    const receipt = yield* writeMemory(function* ({ id }) {
+      const { plan, already_committed } = yield* Plans.commit(id, plan_id, { approvedBy: approved_by })
+      return { ...(yield* answerOf(id, "graph commit", plan)), already_committed }
+    }).pipe(requireStatus(isCommitted))
+    if (!before) return receipt
+    const missing = yield* readMemory({}, ({ project }) => missingClaims(project, receipt.diff.claim_keys))
+    const verification = verificationOf(before, yield* qualityCounts, missing)
+    return verification.status === "degraded"
+      ? { ...receipt, verification, recommended_next_action: command`graph quality summary` }
+      : { ...receipt, verification }
+  }),
   isPartial: ({ verification }) => verification?.status === "degraded",
   render: (receipt, style) =>
     planLines(
@@ -143,23 +138,23 @@ export const mutate = operationWithLocalStep({
     run: ({ file, ...rest }, send) =>
       Effect.flatMap(readJson(file, LARGEST_BATCH_BYTES), (batch) => send({ batch, ...rest })),
   },
-  run: ({ dry_run, allow_review_required, approved_by, ...input }) =>
-    Effect.gen(function* () {
-      const batch = yield* redactBatch(input.batch)
-      if (dry_run) {
-        return yield* readMemory({}, ({ project }) =>
-          Effect.flatMap(Plans.preview(project, batch), (plan) =>
-            answerOf(project, "graph mutate", plan, command`graph propose --help`),
-          ),
-        ).pipe(requireStatus(isOpen))
-      }
-      const approvedBy = approved_by ?? (allow_review_required ? (yield* Caller).actor.name : undefined)
-      return yield* (yield* Projects)
-        .write(({ id }) =>
-          Effect.flatMap(Plans.apply(id, batch, { approvedBy }), (plan) => answerOf(id, "graph mutate", plan)),
+  run: Effect.fnUntraced(function* ({ dry_run, allow_review_required, approved_by, ...input }) {
+    const batch = yield* redactBatch(input.batch)
+    if (dry_run) {
+      return yield* readMemory({}, function* ({ project }) {
+        return yield* answerOf(
+          project,
+          "graph mutate",
+          yield* Plans.preview(project, batch),
+          command`graph propose --help`,
         )
-        .pipe(requireStatus(isCommitted))
-    }),
+      }).pipe(requireStatus(isOpen))
+    }
+    const approvedBy = approved_by ?? (allow_review_required ? (yield* Caller).actor.name : undefined)
+    return yield* writeMemory(function* ({ id }) {
+      return yield* answerOf(id, "graph mutate", yield* Plans.apply(id, batch, { approvedBy }))
+    }).pipe(requireStatus(isCommitted))
+  }),
   render: (plan, style) =>
     isCommitted(plan)
       ? planLines(`Committed ${style.bold(plan.plan_id)}`, plan, style)
@@ -184,13 +179,11 @@ export const retract = operation({
       const target = isClaimKey(key) ? { claim_key: key } : { subject: key }
       const batch = yield* redactBatch({ op: "retract_claim", ...target, reason: message })
       const approvedBy = (yield* Caller).actor.name
-      return yield* (yield* Projects).write(({ id: project }) =>
-        Effect.gen(function* () {
-          if (!isClaimKey(key)) yield* requireEntity({ project }, key)
-          else if ((yield* findClaims({ project }, { keys: [key] })).length === 0) yield* keyNotFound({ project }, key)
-          return yield* answerOf(project, "graph retract", yield* Plans.apply(project, batch, { approvedBy }))
-        }),
-      )
+      return yield* writeMemory(function* ({ id: project }) {
+        if (!isClaimKey(key)) yield* requireEntity({ project }, key)
+        else if ((yield* findClaims({ project }, { keys: [key] })).length === 0) yield* keyNotFound({ project }, key)
+        return yield* answerOf(project, "graph retract", yield* Plans.apply(project, batch, { approvedBy }))
+      })
     }).pipe(requireStatus(isCommitted)),
   render: (plan, style, { key }) => planLines(`Retracted ${style.bold(key)}`, plan, style),
 })

@@ -16,7 +16,7 @@ import {
   outlineOf,
   reports,
 } from "../rules/findings.ts"
-import type { Claim, Counts } from "../rules/model.ts"
+import { type Claim, type Counts, endsOf } from "../rules/model.ts"
 import type { Verification } from "../rules/mutation/plan.ts"
 import { claimsAround, findClaims, type Moment } from "../storage/revisions.ts"
 import { claimPages, driftedClaimIds, entityPages, revisionIds } from "../storage/scan.ts"
@@ -32,75 +32,73 @@ export interface AuditOptions {
   readonly latest?: number
 }
 
-const indexFindings = (project: string): Query<ReadonlyArray<Finding>, never, SearchIndex> =>
-  Effect.gen(function* () {
-    const indexed = new Set(yield* (yield* SearchIndex).ids(project))
-    const stored = yield* revisionIds(project)
-    const missing = stored.filter((id) => !indexed.has(id)).length
-    const stray = indexed.size - (stored.length - missing)
-    const drifted = (yield* driftedClaimIds(project)).length
-    const problems = [
-      missing > 0 && `the search index lacks ${counted(missing, "revision")}`,
-      stray > 0 && `the search index holds ${counted(stray, "unknown revision")}`,
-      drifted > 0 && `${counted(drifted, "claim")} cannot be looked up as stored`,
-    ].filter(Boolean)
-    return problems.length === 0
-      ? []
-      : [finding("projection-drift", "error", {}, problems.join("; "), command`graph repair --all --yes`)]
-  })
+const indexFindings = Effect.fnUntraced(function* (project: string) {
+  const indexed = new Set(yield* (yield* SearchIndex).ids(project))
+  const stored = yield* revisionIds(project)
+  const missing = stored.filter((id) => !indexed.has(id)).length
+  const stray = indexed.size - (stored.length - missing)
+  const drifted = (yield* driftedClaimIds(project)).length
+  const problems = [
+    missing > 0 && `the search index lacks ${counted(missing, "revision")}`,
+    stray > 0 && `the search index holds ${counted(stray, "unknown revision")}`,
+    drifted > 0 && `${counted(drifted, "claim")} cannot be looked up as stored`,
+  ].filter(Boolean)
+  return problems.length === 0
+    ? []
+    : [finding("projection-drift", "error", {}, problems.join("; "), command`graph repair --all --yes`)]
+})
 
 /** Every finding of every report, errors first. */
-export const audit = (
+export const audit = Effect.fnUntraced(function* (
   moment: Moment,
   { subgraph, threshold = 0.5, indexes = false, latest }: AuditOptions = {},
-): Query<ReadonlyArray<Finding>, never, SearchIndex> =>
-  Effect.gen(function* () {
-    const { project, knownAt, asOf, hasLaterWrites } = moment
-    const findings: Array<Finding> = []
-    const singleValued: Array<Claim> = []
-    const linked = new Set<string>()
-    const inSubgraph = new Set<string>()
-    yield* claimPages(
-      { project, knownAt },
-      (page) => {
-        for (const { value: claim } of page) {
-          const ends = [claim.subject_key, claim.object_key]
-          const [start, end] = hasLaterWrites
-            ? [startOf(claim, asOf), endOf(claim, asOf)]
-            : [claim.valid_at, claim.invalid_at]
-          const isOver = end !== null && end <= asOf
-          if (!isOver) for (const key of ends) linked.add(key)
-          if (claim.subgraph !== (subgraph ?? claim.subgraph)) continue
-          if (subgraph !== undefined) for (const key of ends) inSubgraph.add(key)
-          if (isOver || start > asOf) continue
-          findings.push(...claimFindings(claim, asOf, threshold))
-          if (isSingleValued(claim)) singleValued.push(claim)
-        }
-      },
-      latest,
-    )
-    const entities: Array<Outline> = []
-    yield* entityPages(
-      { project, knownAt },
-      (page) => {
-        for (const { value } of page) {
-          const isGone = value.merged_into !== null || (value.invalid_at !== null && value.invalid_at <= asOf)
-          if (!isGone && (subgraph === undefined || inSubgraph.has(value.key))) entities.push(outlineOf(value))
-        }
-      },
-      latest,
-    )
-    // An older claim keeps an entity from being an orphan all the same.
-    const unlinked = latest === undefined ? [] : entities.filter(({ key }) => !linked.has(key))
-    for (const { key } of unlinked)
-      if ((yield* claimsAround(moment, [key], {}, { order: "latest", limit: 1 })).length > 0) linked.add(key)
-    return [
-      ...findings,
-      ...conflictFindings(singleValued),
-      ...entityFindings(entities, linked),
-      ...(indexes ? yield* indexFindings(project) : []),
-    ].sort((a, b) => Number(b.severity === "error") - Number(a.severity === "error"))
-  })
+) {
+  const { project, knownAt, asOf, hasLaterWrites } = moment
+  const findings: Array<Finding> = []
+  const singleValued: Array<Claim> = []
+  const linked = new Set<string>()
+  const inSubgraph = new Set<string>()
+  yield* claimPages(
+    { project, knownAt },
+    (page) => {
+      for (const { value: claim } of page) {
+        const ends = endsOf(claim)
+        const [start, end] = hasLaterWrites
+          ? [startOf(claim, asOf), endOf(claim, asOf)]
+          : [claim.valid_at, claim.invalid_at]
+        const isOver = end !== null && end <= asOf
+        if (!isOver) for (const key of ends) linked.add(key)
+        if (claim.subgraph !== (subgraph ?? claim.subgraph)) continue
+        if (subgraph !== undefined) for (const key of ends) inSubgraph.add(key)
+        if (isOver || start > asOf) continue
+        findings.push(...claimFindings(claim, asOf, threshold))
+        if (isSingleValued(claim)) singleValued.push(claim)
+      }
+    },
+    latest,
+  )
+  const entities: Array<Outline> = []
+  yield* entityPages(
+    { project, knownAt },
+    (page) => {
+      for (const { value } of page) {
+        const isGone = value.merged_into !== null || (value.invalid_at !== null && value.invalid_at <= asOf)
+        if (!isGone && (subgraph === undefined || inSubgraph.has(value.key))) entities.push(outlineOf(value))
+      }
+    },
+    latest,
+  )
+  // An older claim keeps an entity from being an orphan all the same.
+  const unlinked = latest === undefined ? [] : entities.filter(({ key }) => !linked.has(key))
+  for (const { key } of unlinked)
+    if ((yield* claimsAround(moment, [key], {}, { order: "latest", limit: 1 })).length > 0) linked.add(key)
+  return [
+    ...findings,
+    ...conflictFindings(singleValued),
+    ...entityFindings(entities, linked),
+    ...(indexes ? yield* indexFindings(project) : []),
+  ].sort((a, b) => Number(b.severity === "error") - Number(a.severity === "error"))
+})
 
 export const countsByReport = (findings: ReadonlyArray<Finding>): Counts =>
   Object.fromEntries(keysOf(reports).map((report) => [report, findings.filter(({ kind }) => kind === report).length]))

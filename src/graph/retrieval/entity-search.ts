@@ -3,19 +3,16 @@
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import { keysOf } from "../../platform/mod.ts"
-import type { Query } from "../../store/mod.ts"
-import { type Claim, type Entity, sourceRefsOf, survivorOf, topicOf } from "../rules/model.ts"
+import { type Claim, type Entity, endsOf, sourceRefsOf, survivorOf, topicOf } from "../rules/model.ts"
 import { entityTypes, prefixOf, typeOf } from "../rules/ontology.ts"
 import {
   type ClaimFilter,
   claimsAround,
-  entitiesIn,
+  entitiesByKey,
   findEntities,
-  loadEntities,
   type Moment,
   valuesOf,
 } from "../storage/revisions.ts"
-import type { SearchIndex } from "../storage/search-index.ts"
 import { type Match, matchClaims, matchEntities, newestClaims, shortlist } from "./matching.ts"
 import { fitOf, type Scope } from "./scope.ts"
 
@@ -78,78 +75,67 @@ const keysNamed = (name: string): ReadonlyArray<string> => [
 /** What the far end of a matching claim keeps of its relevance. */
 const FAR_END = 0.5
 
-export const searchEntities = (
-  moment: Moment,
-  asked: EntityQuery,
-): Query<ReadonlyArray<FoundEntity>, never, SearchIndex> =>
-  Effect.gen(function* () {
-    const { query, type, external_id, limit, claims: conditions } = asked
-    const { scope, source_refs, ...rest } = conditions
-    const isFiltered =
-      Object.values(rest).some((each) => each !== undefined) || Object.keys(scope).length + source_refs.length > 0
-    const pool = Math.max(120, limit * 3)
-    const filter = { predicates: rest.predicates, subgraph: rest.subgraph, since: rest.since, until: rest.until }
-    const identified =
-      external_id === undefined
-        ? undefined
-        : valuesOf(yield* findEntities(moment, { mentioning: external_id.replace(/^.*:/, "") }))
-            .filter((entity) => externalIdsOf(entity).includes(external_id))
-            .map(({ key, merged_into }) => merged_into ?? key)
-    const isWanted = (key: string) => (type ?? typeOf(key)) === typeOf(key) && (identified?.includes(key) ?? true)
-    const accept = (claim: Claim) => meets(claim, conditions) && [claim.subject_key, claim.object_key].some(isWanted)
-    const ends = ({ value: claim, relevance }: Match<Claim>) =>
-      [claim.subject_key, claim.object_key].map((key) => ({
-        value: key,
-        relevance: relevance * (key === topicOf(claim) ? 1 : FAR_END),
-      }))
+export const searchEntities = Effect.fnUntraced(function* (moment: Moment, asked: EntityQuery) {
+  const { query, type, external_id, limit, claims: conditions } = asked
+  const { scope, source_refs, ...rest } = conditions
+  const isFiltered =
+    Object.values(rest).some((each) => each !== undefined) || Object.keys(scope).length + source_refs.length > 0
+  const pool = Math.max(120, limit * 3)
+  const filter = { predicates: rest.predicates, subgraph: rest.subgraph, since: rest.since, until: rest.until }
+  const identified =
+    external_id === undefined
+      ? undefined
+      : valuesOf(yield* findEntities(moment, { mentioning: external_id.replace(/^.*:/, "") }))
+          .filter((entity) => externalIdsOf(entity).includes(external_id))
+          .map(({ key, merged_into }) => merged_into ?? key)
+  const isWanted = (key: string) => (type ?? typeOf(key)) === typeOf(key) && (identified?.includes(key) ?? true)
+  const accept = (claim: Claim) => meets(claim, conditions) && endsOf(claim).some(isWanted)
+  const ends = ({ value: claim, relevance }: Match<Claim>) =>
+    endsOf(claim).map((key) => ({
+      value: key,
+      relevance: relevance * (key === topicOf(claim) ? 1 : FAR_END),
+    }))
 
-    const candidates: Array<Match<string>> = []
-    if (query !== undefined) {
-      const words = yield* shortlist(moment, query)
-      candidates.push(
-        ...keysNamed(query.trim()).map((value) => ({ value, relevance: 1 })),
-        ...(yield* matchEntities(moment, words, { type, pool })),
-        ...(yield* matchClaims(moment, words, { filter, accept, pool })).flatMap(ends),
-      )
-    } else if (isFiltered && !identified) {
-      candidates.push(
-        ...(yield* newestClaims(moment, { filter, accept, pool })).flatMap(({ value }) =>
-          ends({ value, relevance: 1 }),
-        ),
-      )
-    } else {
-      const keys =
-        identified ??
-        valuesOf(yield* findEntities(moment, { type }, { order: "latest", limit: pool })).map(({ key }) => key)
-      candidates.push(...keys.map((value) => ({ value, relevance: 1 })))
-    }
-
-    const entities = entitiesIn(
-      yield* loadEntities(
-        moment,
-        candidates.map(({ value }) => value),
-      ),
+  const candidates: Array<Match<string>> = []
+  if (query !== undefined) {
+    const words = yield* shortlist(moment, query)
+    candidates.push(
+      ...keysNamed(query.trim()).map((value) => ({ value, relevance: 1 })),
+      ...(yield* matchEntities(moment, words, { type, pool })),
+      ...(yield* matchClaims(moment, words, { filter, accept, pool })).flatMap(ends),
     )
-    const found = new Map<string, FoundEntity>()
-    for (const { value, relevance } of candidates.sort((a, b) => b.relevance - a.relevance)) {
-      const entity = entities.get(survivorOf(entities, value))
-      if (found.size === limit) break
-      if (!entity || found.has(entity.key) || !isWanted(entity.key)) continue
-      if (entity.invalid_at !== null && (entity.invalid_at <= moment.asOf || moment.hasLaterWrites)) continue
-      const around =
-        isFiltered || asked.supporting > 0
-          ? yield* claimsAround(moment, [entity.key], filter, {
-              order: "newest",
-              limit: isFiltered ? 1000 : asked.supporting,
-            })
-          : []
-      const supporting = valuesOf(around).filter((claim) => meets(claim, conditions))
-      if (isFiltered && supporting.length === 0) continue
-      found.set(entity.key, {
-        entity,
-        score: query === undefined ? null : relevance,
-        supporting: supporting.slice(0, asked.supporting),
-      })
-    }
-    return [...found.values()]
-  })
+  } else if (isFiltered && !identified) {
+    const newest = yield* newestClaims(moment, { filter, accept, pool })
+    candidates.push(...newest.flatMap(({ value }) => ends({ value, relevance: 1 })))
+  } else {
+    const keys =
+      identified ??
+      valuesOf(yield* findEntities(moment, { type }, { order: "latest", limit: pool })).map(({ key }) => key)
+    candidates.push(...keys.map((value) => ({ value, relevance: 1 })))
+  }
+
+  const keys = candidates.map(({ value }) => value)
+  const entities = yield* entitiesByKey(moment, keys)
+  const found = new Map<string, FoundEntity>()
+  for (const { value, relevance } of candidates.sort((a, b) => b.relevance - a.relevance)) {
+    const entity = entities.get(survivorOf(entities, value))
+    if (found.size === limit) break
+    if (!entity || found.has(entity.key) || !isWanted(entity.key)) continue
+    if (entity.invalid_at !== null && (entity.invalid_at <= moment.asOf || moment.hasLaterWrites)) continue
+    const around =
+      isFiltered || asked.supporting > 0
+        ? yield* claimsAround(moment, [entity.key], filter, {
+            order: "newest",
+            limit: isFiltered ? 1000 : asked.supporting,
+          })
+        : []
+    const supporting = valuesOf(around).filter((claim) => meets(claim, conditions))
+    if (isFiltered && supporting.length === 0) continue
+    found.set(entity.key, {
+      entity,
+      score: query === undefined ? null : relevance,
+      supporting: supporting.slice(0, asked.supporting),
+    })
+  }
+  return [...found.values()]
+})

@@ -3,14 +3,15 @@
 import * as Effect from "effect/Effect"
 import { unique } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
-import { type Claim, type Entity, type Revision, survivorOf, topicOf } from "../rules/model.ts"
+import { type Claim, endsOf, type Revision, survivorOf, topicOf } from "../rules/model.ts"
 import { predicates, typeOf } from "../rules/ontology.ts"
 import {
   type ClaimFilter,
   claimIdsIfFew,
   claimsAround,
   distinctRevisions,
-  entitiesIn,
+  entitiesByKey,
+  type Found,
   findClaims,
   findEntities,
   lastIdAt,
@@ -89,28 +90,27 @@ export const shortlist = (
   })
 
 /** Takes ever larger pages until `wanted` rows are accepted or a page says that it was the last. */
-const gather = <A>(
+const gather = Effect.fnUntraced(function* <A>(
   wanted: number,
   accept: (value: A) => boolean,
   page: (offset: number, size: number) => Query<{ readonly rows: ReadonlyArray<Revision<A>>; readonly last: boolean }>,
-): Query<ReadonlyArray<Revision<A>>> =>
-  Effect.gen(function* () {
-    const accepted: Array<Revision<A>> = []
-    for (
-      let offset = 0, size = wanted;
-      accepted.length < wanted;
-      offset += size, size = Math.min(size * 2, LARGEST_PAGE)
-    ) {
-      const { rows, last } = yield* page(offset, size)
-      for (const row of rows) if (accept(row.value)) accepted.push(row)
-      // This far down, half a pool is not worth filling.
-      if (last || (offset >= LARGEST_PAGE && accepted.length >= wanted / 2)) break
-    }
-    return accepted.slice(0, wanted)
-  })
+) {
+  const accepted: Array<Revision<A>> = []
+  for (
+    let offset = 0, size = wanted;
+    accepted.length < wanted;
+    offset += size, size = Math.min(size * 2, LARGEST_PAGE)
+  ) {
+    const { rows, last } = yield* page(offset, size)
+    for (const row of rows) if (accept(row.value)) accepted.push(row)
+    // This far down, half a pool is not worth filling.
+    if (last || (offset >= LARGEST_PAGE && accepted.length >= wanted / 2)) break
+  }
+  return accepted.slice(0, wanted)
+})
 
 const inOrderOf =
-  <A>(ids: Uint32Array, load: (ids: ReadonlyArray<number>) => Query<ReadonlyArray<Revision<A>>>) =>
+  <A>(ids: Uint32Array, load: (ids: ReadonlyArray<number>) => Found<A>) =>
   (offset: number, size: number) => {
     const some = [...ids.subarray(offset, offset + size)]
     return Effect.map(load(some), (found) => {
@@ -126,10 +126,7 @@ export interface Selection {
   readonly pool: number
 }
 
-export const newestClaims = (
-  vantage: Vantage,
-  { filter, accept, pool }: Selection,
-): Query<ReadonlyArray<Revision<Claim>>> =>
+export const newestClaims = (vantage: Vantage, { filter, accept, pool }: Selection): Found<Claim> =>
   gather(pool, accept, (offset, limit) =>
     Effect.map(findClaims(vantage, filter, { order: "newest", offset, limit }), (rows) => ({
       rows,
@@ -150,9 +147,9 @@ const related = <A>(revisions: ReadonlyArray<Revision<A>>, relevance: ReadonlyAr
 
 /** The entities whose own text counts as part of a claim. */
 const describedBy = (claim: Claim): ReadonlyArray<string> => {
-  if (typeOf(claim.object_key) === "Observation") return [claim.subject_key, claim.object_key]
+  if (typeOf(claim.object_key) === "Observation") return endsOf(claim)
   const { placed, subgraph } = predicates[claim.predicate]
-  return placed || subgraph === "recent_changes" ? [topicOf(claim)] : [claim.subject_key, claim.object_key]
+  return placed || subgraph === "recent_changes" ? [topicOf(claim)] : endsOf(claim)
 }
 
 const only = (ids: Uint32Array, allowed: ReadonlyArray<number> | undefined): Uint32Array => {
@@ -161,75 +158,58 @@ const only = (ids: Uint32Array, allowed: ReadonlyArray<number> | undefined): Uin
 }
 
 /** A filter that turns the best candidates away may be so narrow that listing its claims is quicker than going on. */
-const narrowed = (vantage: Vantage, ids: Uint32Array, { ownService, ...filter }: ClaimFilter): Query<Uint32Array> =>
-  Effect.gen(function* () {
-    const own = only(ids, ownService && (yield* ownServiceIdsIfFew(vantage.project, ownService, FEW_INDEX_ENTRIES)))
-    return own.length <= FEW_CLAIMS ? own : only(own, yield* claimIdsIfFew(vantage, filter, FEW_CLAIMS))
-  })
+const narrowed = Effect.fnUntraced(function* (
+  vantage: Vantage,
+  ids: Uint32Array,
+  { ownService, ...filter }: ClaimFilter,
+) {
+  const own = only(ids, ownService && (yield* ownServiceIdsIfFew(vantage.project, ownService, FEW_INDEX_ENTRIES)))
+  return own.length <= FEW_CLAIMS ? own : only(own, yield* claimIdsIfFew(vantage, filter, FEW_CLAIMS))
+})
 
-export const matchClaims = (
+export const matchClaims = Effect.fnUntraced(function* (
   vantage: Vantage,
   { question, statistics, ids }: Shortlist,
   { filter, accept, pool }: Selection,
-): Query<ReadonlyArray<Match<Claim>>, never, SearchIndex> =>
-  Effect.gen(function* () {
-    if (ids.length === 0) return []
-    const gatherAmong = (some: Uint32Array) =>
-      gather(
-        pool,
-        accept,
-        inOrderOf(some, (page) => findClaims(vantage, { ...filter, ids: page })),
-      )
-    const allowed = only(ids, filter.ids)
-    const best = yield* gatherAmong(allowed.slice(0, pool * 2))
-    const isEnough = best.length === pool || allowed.length <= pool * 2
-    const direct = isEnough ? best : yield* gatherAmong(yield* narrowed(vantage, allowed, filter))
-    const named = yield* findEntities(vantage, { ids: [...ids.subarray(0, pool)] })
-    const keys = new Set(named.map(({ value }) => value.merged_into ?? value.key))
-    const around = yield* claimsAround(vantage, [...keys], filter, { order: "latest", limit: pool })
-    const claims = distinctRevisions([
-      ...direct,
-      ...around.filter(({ value }) => accept(value) && describedBy(value).some((key) => keys.has(key))),
-    ])
+) {
+  if (ids.length === 0) return []
+  const load = (page: ReadonlyArray<number>) => findClaims(vantage, { ...filter, ids: page })
+  const gatherAmong = (some: Uint32Array) => gather(pool, accept, inOrderOf(some, load))
+  const allowed = only(ids, filter.ids)
+  const best = yield* gatherAmong(allowed.slice(0, pool * 2))
+  const isEnough = best.length === pool || allowed.length <= pool * 2
+  const direct = isEnough ? best : yield* gatherAmong(yield* narrowed(vantage, allowed, filter))
+  const named = yield* findEntities(vantage, { ids: [...ids.subarray(0, pool)] })
+  const keys = new Set(named.map(({ value }) => value.merged_into ?? value.key))
+  const around = yield* claimsAround(vantage, [...keys], filter, { order: "latest", limit: pool })
+  const claims = distinctRevisions([
+    ...direct,
+    ...around.filter(({ value }) => accept(value) && describedBy(value).some((key) => keys.has(key))),
+  ])
 
-    const entities = yield* loadEntities(
-      vantage,
-      claims.flatMap(({ value }) => describedBy(value)),
-    )
-    const parts = claims.map(({ id, value }) => [
-      id,
-      ...describedBy(value).flatMap((key) => entities.get(key)?.id ?? []),
-    ])
-    const documents = yield* (yield* SearchIndex).documents(vantage.project, unique(parts.flat()))
-    const candidates = parts.map((some) => some.flatMap((id) => documents.get(id) ?? []))
-    return related(claims, relevanceOf(question, statistics, candidates))
-  })
+  const described = claims.flatMap(({ value }) => describedBy(value))
+  const entities = yield* loadEntities(vantage, described)
+  const parts = claims.map(({ id, value }) => [id, ...describedBy(value).flatMap((key) => entities.get(key)?.id ?? [])])
+  const documents = yield* (yield* SearchIndex).documents(vantage.project, unique(parts.flat()))
+  const candidates = parts.map((some) => some.flatMap((id) => documents.get(id) ?? []))
+  return related(claims, relevanceOf(question, statistics, candidates))
+})
 
 /** Entities by their own text and keys. A merged one stands for its survivor. */
-export const matchEntities = (
+export const matchEntities = Effect.fnUntraced(function* (
   vantage: Vantage,
   { question, statistics, ids }: Shortlist,
   { type, pool }: { readonly type: string | undefined; readonly pool: number },
-): Query<ReadonlyArray<Match<string>>, never, SearchIndex> =>
-  Effect.gen(function* () {
-    const found = yield* gather<Entity>(
-      pool,
-      () => true,
-      inOrderOf(ids, (some) => findEntities(vantage, { ids: some, type })),
-    )
-    const documents = yield* (yield* SearchIndex).documents(
-      vantage.project,
-      found.map(({ id }) => id),
-    )
-    const candidates = found.map(({ id }) => [documents.get(id) ?? []].flat())
-    const entities = entitiesIn(
-      yield* loadEntities(
-        vantage,
-        found.flatMap(({ value }) => (value.merged_into ? value.key : [])),
-      ),
-    )
-    return related(found, relevanceOf(question, statistics, candidates)).map(({ value, relevance }) => ({
-      value: survivorOf(entities, value.key),
-      relevance,
-    }))
-  })
+) {
+  const pages = inOrderOf(ids, (some) => findEntities(vantage, { ids: some, type }))
+  const found = yield* gather(pool, () => true, pages)
+  const foundIds = found.map(({ id }) => id)
+  const documents = yield* (yield* SearchIndex).documents(vantage.project, foundIds)
+  const candidates = found.map(({ id }) => [documents.get(id) ?? []].flat())
+  const merged = found.flatMap(({ value }) => (value.merged_into ? value.key : []))
+  const entities = yield* entitiesByKey(vantage, merged)
+  return related(found, relevanceOf(question, statistics, candidates)).map(({ value, relevance }) => ({
+    value: survivorOf(entities, value.key),
+    relevance,
+  }))
+})

@@ -3,16 +3,15 @@
 import * as Effect from "effect/Effect"
 import { unique } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
-import { type Claim, sourceRefsOf, survivorOf } from "../rules/model.ts"
+import { type Claim, endsOf, sourceRefsOf, survivorOf } from "../rules/model.ts"
 import { typeOf } from "../rules/ontology.ts"
 import { views } from "../rules/views.ts"
 import {
   type ClaimFilter,
   claimsAround,
   distinctRevisions,
-  entitiesIn,
+  entitiesByKey,
   findClaims,
-  loadEntities,
   type Moment,
   serviceKeysIn,
   type Vantage,
@@ -84,8 +83,7 @@ export const selectionOf = (ask: Ask): Selection => {
 
 /** The scope with its service and repository under the names that survived any merge. */
 export const survivingScope = (vantage: Vantage, scope: Scope): Query<Scope> =>
-  Effect.map(loadEntities(vantage, scopeKeys(scope)), (loaded) => {
-    const entities = entitiesIn(loaded)
+  Effect.map(entitiesByKey(vantage, scopeKeys(scope)), (entities) => {
     const merged = scopeKeys(scope).filter((key) => entities.get(key)?.merged_into)
     const renamed = merged.map((key) => [typeOf(key) === "Service" ? "service" : "repo", survivorOf(entities, key)])
     return { ...scope, ...Object.fromEntries(renamed) }
@@ -113,46 +111,38 @@ const tiedTo = Effect.fnUntraced(function* (vantage: Vantage, scope: Scope, { fi
 
 const newestFirst = (a: Claim, b: Claim): number => Number(a.valid_at < b.valid_at) - Number(a.valid_at > b.valid_at)
 
-const byScope = (vantage: Vantage, ask: Ask, selection: Selection): Query<ReadonlyArray<Claim>> =>
-  Effect.gen(function* () {
-    const { scope } = ask
-    const needsMatch = ask.views.every(({ anchored }) => anchored) && (scope.service ?? scope.repo ?? scope.path)
-    const accept = (claim: Claim) => selection.accept(claim) && (!needsMatch || fitOf(claim, scope).matches)
-    const found = distinctRevisions([
-      ...(yield* tiedTo(vantage, scope, selection)),
-      ...(yield* newestClaims(vantage, { ...selection, accept })),
-    ])
-    return valuesOf(found).toSorted(newestFirst)
-  })
+const byScope = Effect.fnUntraced(function* (vantage: Vantage, ask: Ask, selection: Selection) {
+  const { scope } = ask
+  const needsMatch = ask.views.every(({ anchored }) => anchored) && (scope.service ?? scope.repo ?? scope.path)
+  const accept = (claim: Claim) => selection.accept(claim) && (!needsMatch || fitOf(claim, scope).matches)
+  const found = distinctRevisions([
+    ...(yield* tiedTo(vantage, scope, selection)),
+    ...(yield* newestClaims(vantage, { ...selection, accept })),
+  ])
+  return valuesOf(found).toSorted(newestFirst)
+})
 
-const byText = (
-  vantage: Vantage,
-  query: string,
-  ask: Ask,
-  selection: Selection,
-): Query<ReadonlyArray<Hit>, never, SearchIndex> =>
-  Effect.gen(function* () {
-    const matches = yield* matchClaims(vantage, yield* shortlist(vantage, query, ask.postings), selection)
-    const hits = new Map(matches.map(({ value, relevance }) => [value.claim_key, { claim: value, relevance }]))
-    const suggested = yield* findClaims(vantage, { ...selection.filter, keys: [...(ask.semantic?.keys() ?? [])] })
-    for (const claim of valuesOf(suggested).filter(selection.accept)) {
-      const relevance = fused(hits.get(claim.claim_key)?.relevance ?? 0, ask.semantic?.get(claim.claim_key) ?? 0)
-      hits.set(claim.claim_key, { claim, relevance })
-    }
-    const ranked = [...hits.values()].sort((a, b) => b.relevance - a.relevance)
-    const least = ask.threshold ?? (ranked[0]?.relevance ?? 0) * LEAST_SHARE_OF_BEST
-    return ranked.filter(({ relevance }) => relevance >= least)
-  })
+const byText = Effect.fnUntraced(function* (vantage: Vantage, query: string, ask: Ask, selection: Selection) {
+  const matches = yield* matchClaims(vantage, yield* shortlist(vantage, query, ask.postings), selection)
+  const hits = new Map(matches.map(({ value, relevance }) => [value.claim_key, { claim: value, relevance }]))
+  const suggested = yield* findClaims(vantage, { ...selection.filter, keys: [...(ask.semantic?.keys() ?? [])] })
+  for (const claim of valuesOf(suggested).filter(selection.accept)) {
+    const relevance = fused(hits.get(claim.claim_key)?.relevance ?? 0, ask.semantic?.get(claim.claim_key) ?? 0)
+    hits.set(claim.claim_key, { claim, relevance })
+  }
+  const ranked = [...hits.values()].sort((a, b) => b.relevance - a.relevance)
+  const least = ask.threshold ?? (ranked[0]?.relevance ?? 0) * LEAST_SHARE_OF_BEST
+  return ranked.filter(({ relevance }) => relevance >= least)
+})
 
-const standingIn = (vantage: Vantage, ask: Ask): Query<ReadonlyArray<Hit>> =>
-  Effect.gen(function* () {
-    const standing = [views.coding_preferences, views.owners, views.infra_topology]
-    const among = { ...ask, views: ask.views.filter((view) => standing.includes(view)) }
-    const claims = among.views.length === 0 ? [] : yield* byScope(vantage, among, selectionOf(among))
-    return claims
-      .filter((claim) => fitOf(claim, ask.scope).matches)
-      .map((claim) => ({ claim, relevance: STANDING_RELEVANCE }))
-  })
+const standingIn = Effect.fnUntraced(function* (vantage: Vantage, ask: Ask) {
+  const standing = [views.coding_preferences, views.owners, views.infra_topology]
+  const among = { ...ask, views: ask.views.filter((view) => standing.includes(view)) }
+  const claims = among.views.length === 0 ? [] : yield* byScope(vantage, among, selectionOf(among))
+  return claims
+    .filter((claim) => fitOf(claim, ask.scope).matches)
+    .map((claim) => ({ claim, relevance: STANDING_RELEVANCE }))
+})
 
 /** What is linked to the entities of the best hits. The repository is linked to everything, and leads nowhere. */
 const neighbours = (
@@ -161,7 +151,7 @@ const neighbours = (
   { filter, accept }: Selection,
 ): Query<ReadonlyArray<Hit>> =>
   Effect.forEach(hits.slice(0, 5), ({ claim: from, relevance }) => {
-    const ends = [from.subject_key, from.object_key].filter((key) => typeOf(key) !== "Repository")
+    const ends = endsOf(from).filter((key) => typeOf(key) !== "Repository")
     return Effect.map(claimsAround(vantage, ends, filter, { order: "newest", limit: 10 }), (around) =>
       valuesOf(around)
         .filter(accept)
@@ -211,18 +201,17 @@ export const bugsWithSignature = (
   )
 
 /** What is tied to a file, by its path, a folder above it or a pattern: by default its rules. It does no text search. */
-export const topicsForPath = (
+export const topicsForPath = Effect.fnUntraced(function* (
   moment: Moment,
   scope: Scope & { readonly path: string },
   { views: among = [views.coding_preferences], limit = 8 }: Partial<Pick<Ask, "views" | "limit">> = {},
-): Query<ReadonlyArray<Topic>> =>
-  Effect.gen(function* () {
-    const ask = { views: among, scope, limit, filter: yield* ownServiceIn(moment, scope) }
-    const { filter, accept, pool } = selectionOf(ask)
-    const found = yield* findClaims(
-      moment,
-      { ...filter, paths: enclosingPaths(scope.path) },
-      { order: "newest", limit: pool * 4 },
-    )
-    return yield* topicsOf(moment, unranked(valuesOf(found).filter(accept)), ask)
-  })
+) {
+  const ask = { views: among, scope, limit, filter: yield* ownServiceIn(moment, scope) }
+  const { filter, accept, pool } = selectionOf(ask)
+  const found = yield* findClaims(
+    moment,
+    { ...filter, paths: enclosingPaths(scope.path) },
+    { order: "newest", limit: pool * 4 },
+  )
+  return yield* topicsOf(moment, unranked(valuesOf(found).filter(accept)), ask)
+})

@@ -3,20 +3,12 @@
 import * as Effect from "effect/Effect"
 import { unique } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
-import { type Claim, type Entity, isRetired, topicOf } from "../rules/model.ts"
+import { type Claim, type Entity, endsOf, isRetired, topicOf } from "../rules/model.ts"
 import { predicates } from "../rules/ontology.ts"
 import { isRule } from "../rules/standing.ts"
 import { type View, viewOf, views } from "../rules/views.ts"
 import { prevailingFirst, type Rival, rivalsInMemory, rivalsOf } from "../standing/rivals.ts"
-import {
-  claimsAround,
-  entitiesIn,
-  findClaims,
-  loadEntities,
-  type Moment,
-  type Vantage,
-  valuesOf,
-} from "../storage/revisions.ts"
+import { claimsAround, entitiesByKey, findClaims, type Moment, type Vantage, valuesOf } from "../storage/revisions.ts"
 import { type Breakdown, breakdownOf, scoreOf } from "./ranking.ts"
 import { fitOf, type Scope } from "./scope.ts"
 import { byStatement } from "./statements.ts"
@@ -76,7 +68,7 @@ const bugsOfFixes = (vantage: Vantage, hits: ReadonlyArray<Hit>): Query<Readonly
   findClaims(vantage, {
     subjects: hits.flatMap(({ claim }) => (claim.predicate === "VERIFIED" ? claim.object_key : [])),
     predicates: ["RESOLVED", "ATTEMPTED_FIX_FAILED"],
-  }).pipe(Effect.map((links) => new Map(links.map(({ value }) => [value.subject_key, value.object_key]))))
+  }).pipe(Effect.map((links) => new Map(links.map(({ value }) => endsOf(value)))))
 
 const groupsOf = (hits: ReadonlyArray<Hit>, bugs: ReadonlyMap<string, string>, grouping: Grouping) => {
   const groups = new Map<string, Group>()
@@ -93,16 +85,15 @@ const groupsOf = (hits: ReadonlyArray<Hit>, bugs: ReadonlyMap<string, string>, g
 }
 
 /** The other claims about each entity, and the verifications of its fixes. */
-const surroundings = (vantage: Vantage, groups: ReadonlyArray<Group>): Query<ReadonlyArray<Claim>> =>
-  Effect.gen(function* () {
-    const wanted = groups.filter(({ view }) => !standsAlone(view))
-    const filter = { predicates: unique(wanted.flatMap(({ view }) => view.predicates)) }
-    const page = { order: "latest", limit: CLAIMS_PER_TOPIC * wanted.length } as const
-    const keys = wanted.map(({ key }) => key)
-    const near = valuesOf(yield* claimsAround(vantage, keys, filter, page))
-    const objects = near.flatMap(({ predicate, subject_key }) => (predicate === "RESOLVED" ? subject_key : []))
-    return [...near, ...valuesOf(yield* findClaims(vantage, { objects, predicates: ["VERIFIED"] }, page))]
-  })
+const surroundings = Effect.fnUntraced(function* (vantage: Vantage, groups: ReadonlyArray<Group>) {
+  const wanted = groups.filter(({ view }) => !standsAlone(view))
+  const filter = { predicates: unique(wanted.flatMap(({ view }) => view.predicates)) }
+  const page = { order: "latest", limit: CLAIMS_PER_TOPIC * wanted.length } as const
+  const keys = wanted.map(({ key }) => key)
+  const near = valuesOf(yield* claimsAround(vantage, keys, filter, page))
+  const objects = near.flatMap(({ predicate, subject_key }) => (predicate === "RESOLVED" ? subject_key : []))
+  return [...near, ...valuesOf(yield* findClaims(vantage, { objects, predicates: ["VERIFIED"] }, page))]
+})
 
 const claimsOf = ({ key, view, hits }: Group, near: ReadonlyArray<Claim>): ReadonlyArray<Claim> => {
   const own = standsAlone(view)
@@ -124,25 +115,19 @@ const overlapOf = (view: View, claims: ReadonlyArray<Claim>, scope: Scope): numb
 }
 
 /** Without a query, the hits are all the rules of the scope. A query may miss the rule that contradicts what it finds. */
-const withRivals = (
+const withRivals = Effect.fnUntraced(function* (
   moment: Moment,
   topics: ReadonlyArray<Topic>,
   hits: ReadonlyArray<Hit>,
   leaveOut: (claim: Claim) => boolean,
-): Query<ReadonlyArray<Topic>> =>
-  Effect.gen(function* () {
-    const rules = topics.flatMap(({ lead, view }) => (isRule(lead) && view !== views.raw_graph ? lead : []))
-    if (rules.length === 0) return topics
-    const rivals = yield* hits[0]?.relevance === null
-      ? rivalsOf(
-          moment,
-          rules,
-          hits.map(({ claim }) => claim),
-        )
-      : rivalsInMemory(moment, rules)
-    const of = ({ lead }: Topic) => (rivals.get(lead.claim_key) ?? []).filter(({ claim }) => !leaveOut(claim))
-    return prevailingFirst(topics.map((topic) => ({ ...topic, rivals: of(topic) })))
-  })
+) {
+  const rules = topics.flatMap(({ lead, view }) => (isRule(lead) && view !== views.raw_graph ? lead : []))
+  if (rules.length === 0) return topics
+  const all = hits.map(({ claim }) => claim)
+  const rivals = yield* hits[0]?.relevance === null ? rivalsOf(moment, rules, all) : rivalsInMemory(moment, rules)
+  const of = ({ lead }: Topic) => (rivals.get(lead.claim_key) ?? []).filter(({ claim }) => !leaveOut(claim))
+  return prevailingFirst(topics.map((topic) => ({ ...topic, rivals: of(topic) })))
+})
 
 /** The best topics among hits, which come best first. */
 export const topicsOf = (vantage: Moment, hits: ReadonlyArray<Hit>, grouping: Grouping): Query<ReadonlyArray<Topic>> =>
@@ -156,32 +141,18 @@ export const topicsOf = (vantage: Moment, hits: ReadonlyArray<Hit>, grouping: Gr
       const some = groups.slice(at, at + stride)
       const near = (yield* surroundings(vantage, some)).filter((claim) => !leaveOut(claim))
       const filled = some.flatMap((group) => byStatement({ ...group, claims: claimsOf(group, near) }))
-      const ends = filled.flatMap(({ claims }) => claims.flatMap((claim) => [claim.subject_key, claim.object_key]))
-      const entities = entitiesIn(yield* loadEntities(vantage, ends))
+      const ends = filled.flatMap(({ claims }) => claims.flatMap(endsOf))
+      const entities = yield* entitiesByKey(vantage, ends)
       for (const { key, view, hits, claims, isShared } of filled) {
         const [{ claim: lead, relevance, via }] = hits
         const overlap = overlapOf(view, claims, scope)
         if (overlap === undefined || (isRetired(entities.get(key)) && view !== views.raw_graph)) continue
         const breakdown = breakdownOf(lead, claims, { relevance, overlap, now: vantage.asOf })
-        topics.push({
-          key,
-          view,
-          lead,
-          claims,
-          entities,
-          breakdown,
-          score: scoreOf(breakdown),
-          via,
-          isShared,
-          rivals: [],
-        })
+        const score = scoreOf(breakdown)
+        topics.push({ key, view, lead, claims, entities, breakdown, score, via, isShared, rivals: [] })
       }
     }
     if (keepOrder) return topics.slice(0, limit)
-    return (yield* withRivals(
-      vantage,
-      topics.sort((a, b) => b.score - a.score),
-      hits,
-      leaveOut,
-    )).slice(0, limit)
+    topics.sort((a, b) => b.score - a.score)
+    return (yield* withRivals(vantage, topics, hits, leaveOut)).slice(0, limit)
   })

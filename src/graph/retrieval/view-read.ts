@@ -8,15 +8,7 @@ import { MissingScope, UnknownView, UnsupportedFilter } from "../errors.ts"
 import type { Claim } from "../rules/model.ts"
 import { survivorOf } from "../rules/model.ts"
 import { fullName, type View, views } from "../rules/views.ts"
-import {
-  entitiesIn,
-  findClaims,
-  findEntities,
-  loadEntities,
-  type Moment,
-  type Vantage,
-  valuesOf,
-} from "../storage/revisions.ts"
+import { entitiesByKey, findClaims, findEntities, type Moment, type Vantage, valuesOf } from "../storage/revisions.ts"
 import type { SearchIndex } from "../storage/search-index.ts"
 import { type Ask, type Recalled, recall, selectionOf, survivingScope, unranked } from "./recall.ts"
 import { enclosingPaths, fitOf, type Scope, sameRepository, scopeKeys } from "./scope.ts"
@@ -97,19 +89,18 @@ const holdersOf = (vantage: Vantage, path: string): Query<ReadonlyArray<string>>
   )
 
 /** The entities that a scope and an anchor name. */
-const startsOf = (vantage: Vantage, scope: Scope, anchor: string | undefined): Query<ReadonlyArray<string>> =>
-  Effect.gen(function* () {
-    const { repo, path } = scope
-    const repositories = repo === undefined ? [] : valuesOf(yield* findEntities(vantage, { type: "Repository" }))
-    const keys = [
-      ...(anchor === undefined ? [] : [anchor]),
-      ...scopeKeys(scope),
-      ...repositories.flatMap(({ key }) => (sameRepository(key, repo ?? "") ? key : [])),
-      ...(path === undefined ? [] : yield* holdersOf(vantage, path)),
-    ]
-    const entities = entitiesIn(yield* loadEntities(vantage, keys))
-    return keys.map((key) => survivorOf(entities, key))
-  })
+const startsOf = Effect.fnUntraced(function* (vantage: Vantage, scope: Scope, anchor: string | undefined) {
+  const { repo, path } = scope
+  const repositories = repo === undefined ? [] : valuesOf(yield* findEntities(vantage, { type: "Repository" }))
+  const keys = [
+    ...(anchor === undefined ? [] : [anchor]),
+    ...scopeKeys(scope),
+    ...repositories.flatMap(({ key }) => (sameRepository(key, repo ?? "") ? key : [])),
+    ...(path === undefined ? [] : yield* holdersOf(vantage, path)),
+  ]
+  const entities = yield* entitiesByKey(vantage, keys)
+  return keys.map((key) => survivorOf(entities, key))
+})
 
 export const readView = (moment: Moment, view: View, asked: ViewAsk): Query<Recalled, never, SearchIndex> =>
   Effect.gen(function* () {

@@ -1,6 +1,5 @@
 import * as Effect from "effect/Effect"
-import type { Query } from "../../store/mod.ts"
-import type { Claim, Revision } from "../rules/model.ts"
+import { type Claim, endsOf, type Revision } from "../rules/model.ts"
 import { findClaims, type Vantage } from "../storage/revisions.ts"
 import type { Selection } from "./matching.ts"
 
@@ -19,25 +18,24 @@ interface Stride extends Revision<Claim> {
 }
 
 /** The claims reached breadth-first, nearest first, until the selection's pool is full. */
-export const walk = (
+export const walk = Effect.fnUntraced(function* (
   vantage: Vantage,
   { from, depth, direction }: Route,
   { filter, accept, pool }: Selection,
-): Query<ReadonlyArray<Stride>> =>
-  Effect.gen(function* () {
-    const reached = new Map<number, Stride>()
-    const visited = new Set(from)
-    let frontier = from
-    for (let level = 1; level <= depth && frontier.length > 0 && reached.size < pool; level++) {
-      const page = { order: "latest", limit: pool + reached.size } as const
-      const found = [
-        ...(direction === "in" ? [] : yield* findClaims(vantage, { ...filter, subjects: frontier }, page)),
-        ...(direction === "out" ? [] : yield* findClaims(vantage, { ...filter, objects: frontier }, page)),
-      ].filter(({ id, value }) => !reached.has(id) && accept(value))
-      for (const revision of found) reached.set(revision.id, { ...revision, depth: level })
-      const ends = new Set(found.flatMap(({ value }) => [value.subject_key, value.object_key]))
-      frontier = [...ends].filter((key) => !visited.has(key))
-      for (const key of frontier) visited.add(key)
-    }
-    return [...reached.values()].slice(0, pool)
-  })
+) {
+  const reached = new Map<number, Stride>()
+  const visited = new Set(from)
+  let frontier = from
+  for (let level = 1; level <= depth && frontier.length > 0 && reached.size < pool; level++) {
+    const page = { order: "latest", limit: pool + reached.size } as const
+    const found = [
+      ...(direction === "in" ? [] : yield* findClaims(vantage, { ...filter, subjects: frontier }, page)),
+      ...(direction === "out" ? [] : yield* findClaims(vantage, { ...filter, objects: frontier }, page)),
+    ].filter(({ id, value }) => !reached.has(id) && accept(value))
+    for (const revision of found) reached.set(revision.id, { ...revision, depth: level })
+    const ends = new Set(found.flatMap(({ value }) => endsOf(value)))
+    frontier = [...ends].filter((key) => !visited.has(key))
+    for (const key of frontier) visited.add(key)
+  }
+  return [...reached.values()].slice(0, pool)
+})

@@ -4,7 +4,7 @@ import { command } from "../../contract/mod.ts"
 import { groupBy, Strings, unique } from "../../platform/mod.ts"
 import { staleness } from "./dates.ts"
 import { claimKeyIn, digest } from "./keys.ts"
-import { type Claim, displayName, type Entity, sourceRefsOf, tripleOf } from "./model.ts"
+import { type Claim, displayName, type Entity, endsOf, sourceRefsOf, tripleOf } from "./model.ts"
 import { allows, predicates, truthClasses, typeOf } from "./ontology.ts"
 
 export const reports = {
@@ -38,7 +38,7 @@ export const finding = (
   message: string,
   suggested_action: string,
 ): Finding => {
-  const { claims = [], entities = claims.flatMap((claim) => [claim.subject_key, claim.object_key]) } = about
+  const { claims = [], entities = claims.flatMap(endsOf) } = about
   const [entity_keys, claim_keys] = [[...new Set(entities)].sort(), claims.map(({ claim_key }) => claim_key).sort()]
   return {
     id: `quality:${digest([kind, ...(claims.length > 0 ? claim_keys.map((key) => claimKeyIn("", key)) : entity_keys)].join(" "))}`,

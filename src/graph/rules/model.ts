@@ -97,6 +97,11 @@ export const textIn = (properties: Properties, name: string): string | undefined
 
 export const sourceRefsOf = (claim: Claim): ReadonlyArray<string> => claim.evidence.map(({ source_ref }) => source_ref)
 
+export const endsOf = (claim: Pick<Claim, "subject_key" | "object_key">): readonly [string, string] => [
+  claim.subject_key,
+  claim.object_key,
+]
+
 export const tripleOf = (claim: Pick<Claim, "subject_key" | "predicate" | "object_key" | "environment">): string =>
   `${claim.subject_key} ${claim.predicate} ${claim.object_key}${claim.environment ? ` @${claim.environment}` : ""}`
 

@@ -2,25 +2,17 @@
 import * as Effect from "effect/Effect"
 import { CallerIsAgent, requirePerson } from "../../contract/mod.ts"
 import { unique } from "../../platform/mod.ts"
-import { Ids } from "../../store/mod.ts"
 import { isOver } from "../rules/dates.ts"
 import type { Claim, Entity } from "../rules/model.ts"
 import { same } from "../rules/mutation/memory.ts"
 import { isStanding, isStandingKey, isWaiting, STANDING, withWaiting } from "../rules/standing.ts"
-import { loadHead, timeAfter } from "../storage/heads.ts"
+import { beginChange } from "../storage/heads.ts"
 import { recordChanges } from "../storage/recording.ts"
 import { findClaims, valuesOf } from "../storage/revisions.ts"
 
 interface Written {
   readonly entities: ReadonlyArray<Entity>
   readonly claims: ReadonlyArray<Claim>
-}
-
-interface Reviewed {
-  /** The claims to write. */
-  readonly claims: ReadonlyArray<Claim>
-  /** The accepted rules and decisions that the write would change. */
-  readonly changesAccepted: ReadonlyArray<string>
 }
 
 const isAccepted = (claim: Claim, now: string): boolean => isStanding(claim) && !isWaiting(claim) && !isOver(claim, now)
@@ -36,7 +28,7 @@ const restates = (claim: Claim, held: Claim): boolean => {
 export const asAgents = (claim: Claim, now: string): Claim =>
   isStanding(claim) && !isOver(claim, now) ? withWaiting(claim, true) : claim
 
-/** What becomes of the caller's write. A person's stays as it is. */
+/** What becomes of the caller's write. A person's stays as it is. Also names the accepted rules that it changes. */
 export const review = Effect.fnUntraced(function* (project: string, now: string, { entities, claims }: Written) {
   const keys = entities.map(({ key }) => key).filter(isStandingKey)
   const standing = claims.filter(isStanding).map(({ claim_key }) => claim_key)
@@ -51,11 +43,7 @@ export const review = Effect.fnUntraced(function* (project: string, now: string,
     ...news.flatMap(({ claim_key }) => held.get(claim_key) ?? []),
     ...valuesOf(yield* findClaims({ project }, { subjects: keys, predicates: STANDING })),
   ]
-  const reviewed: Reviewed = {
-    claims: news.map((claim) => asAgents(claim, now)),
-    changesAccepted: acceptedAmong(touched, now),
-  }
-  return reviewed
+  return { claims: news.map((claim) => asAgents(claim, now)), changesAccepted: acceptedAmong(touched, now) }
 })
 
 /** The accepted rules and decisions that these claims state. */
@@ -70,9 +58,7 @@ export const guardAccepted = ([first, ...more]: ReadonlyArray<string>) =>
 
 /** Lets waiting claims into briefings. */
 export const accept = Effect.fnUntraced(function* (project: string, claimKeys: ReadonlyArray<string>, by: string) {
-  const head = yield* loadHead(project)
-  const mutation_id = `mutation:${yield* (yield* Ids).hex(12)}`
-  const now = yield* timeAfter(head)
+  const { head, now, mutation_id } = yield* beginChange(project)
   const waiting = yield* findClaims({ project }, { keys: claimKeys })
   const claims = valuesOf(waiting).map((claim) => ({
     ...withWaiting(claim, false),

@@ -10,23 +10,21 @@ import { PlanNotFound } from "../errors.ts"
 import { hasText } from "../retrieval/documents.ts"
 import { type Conflict, type Issue, isError, type Revision } from "../rules/model.ts"
 import { claimsNeeded, decide, type Outcome } from "../rules/mutation/decide.ts"
-import { type Diff, hasExpired, isOpen, type Plan, readyStatusFor } from "../rules/mutation/plan.ts"
+import { type Diff, hasExpired, isOpen, type Plan, readyStatusFor, refusalOf } from "../rules/mutation/plan.ts"
 import { entityKeysIn } from "../rules/mutation/steps.ts"
 import { type Batch, validate } from "../rules/mutation/validate.ts"
 import { WHOLE_GRAPH } from "../rules/ontology.ts"
 import { isWaiting } from "../rules/standing.ts"
 import { guardAccepted, review } from "../standing/review.ts"
 import { countMemory } from "./counts.ts"
-import { loadHead, timeAfter } from "./heads.ts"
+import { beginChange } from "./heads.ts"
 import { findPlan, findPlans, type StoredPlan, savePlan } from "./plans.ts"
 import { recordChanges } from "./recording.ts"
 import { claimsAround, entitiesIn, findClaims, loadEntities } from "./revisions.ts"
 
 /** What a batch would do to memory as it is now. */
 const simulate = Effect.fnUntraced(function* (project: string, batch: Batch) {
-  const head = yield* loadHead(project)
-  const now = yield* timeAfter(head)
-  const mutation_id = `mutation:${yield* (yield* Ids).hex(12)}`
+  const { head, now, mutation_id } = yield* beginChange(project)
 
   const storedEntities = yield* loadEntities({ project }, entityKeysIn(batch.steps))
   const entities = entitiesIn(storedEntities)
@@ -167,6 +165,10 @@ export const apply = (project: string, batch: unknown, options: PlanOptions = {}
   Effect.flatMap(draft(project, batch, options), ({ stored, simulation }) =>
     carryOut(project, stored, simulation, options),
   )
+
+/** As `apply`, but a plan that was not committed is an error. */
+export const applyOrRefuse = (project: string, batch: unknown, approvedBy: string) =>
+  Effect.filterOrFail(apply(project, batch, { approvedBy }), ({ status }) => status === "committed", refusalOf)
 
 export const requirePlan = Effect.fnUntraced(function* (project: string, id: string) {
   const stored = yield* findPlan(project, "id", id.includes(":") ? id : `mutation-plan:${id}`)

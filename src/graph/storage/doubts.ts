@@ -1,7 +1,6 @@
 // Inbox items that ask whether a fact is still true. Rejecting one answers no.
 import * as Effect from "effect/Effect"
 import { type Claim, textIn, tripleOf } from "../rules/model.ts"
-import { refusalOf } from "../rules/mutation/plan.ts"
 import { predicates } from "../rules/ontology.ts"
 import * as Plans from "./committing.ts"
 import * as Inbox from "./inbox.ts"
@@ -37,7 +36,6 @@ export const reject = Effect.fnUntraced(function* (project: string, id: string, 
     .filter((other) => facts.some((fact) => isPartOf(fact, other)))
     .map(({ claim_key }) => ({ op: "retract_claim", claim_key, reason: settlement.reason }))
   if (operations.length === 0) return yield* Inbox.settle(project, id, "rejected", settlement)
-  const plan = yield* Plans.apply(project, { operations }, { approvedBy: settlement.by })
-  if (plan.status !== "committed") return yield* refusalOf(plan)
+  const plan = yield* Plans.applyOrRefuse(project, { operations }, settlement.by)
   return yield* Inbox.settle(project, id, "rejected", { ...settlement, plan: plan.plan_id, mutation: undefined })
 })

@@ -32,12 +32,11 @@ export const deleteRevisions = (project: string, ids: ReadonlyArray<number>): Qu
   )
 
 /** Deletes all of a project's memory. Its versions move on, so that no batch can expect the old state. */
-export const wipe = (project: string): Query<void, never, SearchIndex> =>
-  Effect.gen(function* () {
-    for (const table of ["graph_entities", "graph_claims", "graph_plans", "graph_inbox", "graph_erasures"]) {
-      yield* query((sql) => sql`delete from ${sql(table)} where project_id = ${project}`)
-    }
-    yield* (yield* SearchIndex).erase(project, "all")
-    const { versions, ...head } = yield* loadHead(project)
-    yield* saveHead(project, { ...head, last_id: 0, versions: bumped(versions, Object.keys(versions)) })
-  })
+export const wipe = Effect.fnUntraced(function* (project: string) {
+  for (const table of ["graph_entities", "graph_claims", "graph_plans", "graph_inbox", "graph_erasures"]) {
+    yield* query((sql) => sql`delete from ${sql(table)} where project_id = ${project}`)
+  }
+  yield* (yield* SearchIndex).erase(project, "all")
+  const { versions, ...head } = yield* loadHead(project)
+  yield* saveHead(project, { ...head, last_id: 0, versions: bumped(versions, Object.keys(versions)) })
+})

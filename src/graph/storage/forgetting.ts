@@ -37,15 +37,14 @@ const endsOf = (claims: ReadonlyArray<Revision<Claim>>): ReadonlyArray<string> =
   unique(claims.flatMap(({ value }) => [value.subject_key, value.object_key]))
 
 /** A key, and the keys that were merged into it. */
-const withMergedKeys = (project: string, key: string): Query<ReadonlyArray<string>> =>
-  Effect.gen(function* () {
-    const names = new Set([key])
-    for (const name of names) {
-      const mentioning = valuesOf(yield* findEntities({ project }, { mentioning: name }))
-      for (const entity of mentioning) if (entity.merged_into === name) names.add(entity.key)
-    }
-    return [...names]
-  })
+const withMergedKeys = Effect.fnUntraced(function* (project: string, key: string) {
+  const names = new Set([key])
+  for (const name of names) {
+    const mentioning = valuesOf(yield* findEntities({ project }, { mentioning: name }))
+    for (const entity of mentioning) if (entity.merged_into === name) names.add(entity.key)
+  }
+  return [...names]
+})
 
 /**
  * Every revision that forgetting a key erases. An entity takes its claims with it, and the rest of any record that
@@ -160,35 +159,34 @@ const survivorsOf = (
   })
 
 /** Takes the keys and texts out of plans, and gives the ids of those that held any. An open one is abandoned. */
-const scrubPlans = (
+const scrubPlans = Effect.fnUntraced(function* (
   project: string,
   keys: ReadonlySet<string>,
   texts: ReadonlySet<string>,
-): Query<ReadonlySet<string>> =>
-  Effect.gen(function* () {
-    const { text, finds } = scrubber(keys, texts)
-    const kept = (claimKeys: ReadonlyArray<string>) => claimKeys.filter((key) => !keys.has(key))
-    const touched = new Set<string>()
-    for (const stored of yield* findPlans(project, (sql) => sql`1 = 1`)) {
-      const { plan, batch } = stored
-      const { claim_keys, retracted_claim_keys } = plan.diff
-      const wasApplied = plan.status === "committed"
-      // A closed plan has no batch left to show whether its keys name what is erased.
-      if ((wasApplied || isOpen(plan)) && !finds([plan, batch])) continue
-      touched.add(plan.plan_id)
-      const diff = {
-        ...plan.diff,
-        claim_keys: wasApplied ? kept(claim_keys) : [],
-        retracted_claim_keys: wasApplied ? kept(retracted_claim_keys) : [],
-      }
-      const issues = plan.issues.map((issue) => ({ ...issue, message: text(issue.message) }))
-      yield* savePlan(project, {
-        ...stored,
-        plan: { ...plan, status: isOpen(plan) ? "abandoned" : plan.status, diff, issues, conflicts: [] },
-      })
+) {
+  const { text, finds } = scrubber(keys, texts)
+  const kept = (claimKeys: ReadonlyArray<string>) => claimKeys.filter((key) => !keys.has(key))
+  const touched = new Set<string>()
+  for (const stored of yield* findPlans(project, (sql) => sql`1 = 1`)) {
+    const { plan, batch } = stored
+    const { claim_keys, retracted_claim_keys } = plan.diff
+    const wasApplied = plan.status === "committed"
+    // A closed plan has no batch left to show whether its keys name what is erased.
+    if ((wasApplied || isOpen(plan)) && !finds([plan, batch])) continue
+    touched.add(plan.plan_id)
+    const diff = {
+      ...plan.diff,
+      claim_keys: wasApplied ? kept(claim_keys) : [],
+      retracted_claim_keys: wasApplied ? kept(retracted_claim_keys) : [],
     }
-    return touched
-  })
+    const issues = plan.issues.map((issue) => ({ ...issue, message: text(issue.message) }))
+    yield* savePlan(project, {
+      ...stored,
+      plan: { ...plan, status: isOpen(plan) ? "abandoned" : plan.status, diff, issues, conflicts: [] },
+    })
+  }
+  return touched
+})
 
 /** An erased item stays, empty, so that a repeat of it is still known. */
 export const emptied = (item: Inbox.Item): Inbox.Item => ({
@@ -203,32 +201,31 @@ export const emptied = (item: Inbox.Item): Inbox.Item => ({
 })
 
 /** Erases the doomed revisions from the graph, its index, plans and the inbox. */
-const erase = (project: string, doomed: Revisions): Query<void, never, SearchIndex> =>
-  Effect.gen(function* () {
-    const keys = new Set([
-      ...doomed.entities.map(({ value }) => value.key),
-      ...doomed.claims.map(({ value }) => value.claim_key),
-    ])
-    const texts = new Set(textsIn(doomed))
-    const survivors = yield* survivorsOf(project, doomed, keys, texts)
-    const ids = [doomed, survivors].flatMap(({ entities, claims }) => [...entities, ...claims].map(({ id }) => id))
-    yield* deleteRevisions(project, ids)
-    yield* (yield* SearchIndex).erase(project, ids)
-    yield* insertRevisions(project, survivors)
+const erase = Effect.fnUntraced(function* (project: string, doomed: Revisions) {
+  const keys = new Set([
+    ...doomed.entities.map(({ value }) => value.key),
+    ...doomed.claims.map(({ value }) => value.claim_key),
+  ])
+  const texts = new Set(textsIn(doomed))
+  const survivors = yield* survivorsOf(project, doomed, keys, texts)
+  const ids = [doomed, survivors].flatMap(({ entities, claims }) => [...entities, ...claims].map(({ id }) => id))
+  yield* deleteRevisions(project, ids)
+  yield* (yield* SearchIndex).erase(project, ids)
+  yield* insertRevisions(project, survivors)
 
-    const plans = yield* scrubPlans(project, keys, texts)
-    const { finds } = scrubber(keys, texts)
-    for (const item of yield* Inbox.list(project)) {
-      if (!finds(item) && !plans.has(item.plan_id ?? "")) continue
-      yield* Inbox.save(project, emptied(item))
-    }
-    const head = yield* loadHead(project)
-    yield* saveHead(project, {
-      ...head,
-      recorded_at: yield* timeAfter(head),
-      versions: bumped(head.versions, new Set(doomed.claims.map(({ value }) => value.subgraph))),
-    })
+  const plans = yield* scrubPlans(project, keys, texts)
+  const { finds } = scrubber(keys, texts)
+  for (const item of yield* Inbox.list(project)) {
+    if (!finds(item) && !plans.has(item.plan_id ?? "")) continue
+    yield* Inbox.save(project, emptied(item))
+  }
+  const head = yield* loadHead(project)
+  yield* saveHead(project, {
+    ...head,
+    recorded_at: yield* timeAfter(head),
+    versions: bumped(head.versions, new Set(doomed.claims.map(({ value }) => value.subgraph))),
   })
+})
 
 const countsOf = ({ entities, claims }: Revisions): Pick<Erasure, "entities" | "claims"> => ({
   entities: new Set(entities.map(({ value }) => value.key)).size,

@@ -1,7 +1,7 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { isoTime } from "../../platform/mod.ts"
-import { findOne, json, Num, type Query, query, type RowOf, Text, trusted } from "../../store/mod.ts"
+import { findOne, Ids, json, Num, type Query, query, type RowOf, Text, trusted } from "../../store/mod.ts"
 import type { Counts } from "../rules/model.ts"
 
 /** A project's latest revision id, the latest time at which any was recorded, and how often each subgraph has changed. */
@@ -26,6 +26,12 @@ export const timeAfter = ({ recorded_at }: Head): Effect.Effect<string> =>
     const behind = Date.parse(recorded_at) - now
     return isoTime(behind > 0 && behind <= DRIFT_MS ? now + behind + 1 : now)
   })
+
+/** What a change to a project's memory starts from, its time, and its id. */
+export const beginChange = Effect.fnUntraced(function* (project: string) {
+  const head = yield* loadHead(project)
+  return { head, now: yield* timeAfter(head), mutation_id: `mutation:${yield* (yield* Ids).hex(12)}` }
+})
 
 /** Its time never goes back, so that reads can tell when revisions are dated after the present. */
 export const saveHead = (project: string, head: Head): Query<void> =>

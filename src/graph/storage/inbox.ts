@@ -1,6 +1,5 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import * as Struct from "effect/Struct"
 import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
 import { isoNow, type Redact, StringOrNull, Strings, unique } from "../../platform/mod.ts"
 import { findColumn, findValue, Ids, insertAll, json, type Query, query, replacing } from "../../store/mod.ts"
@@ -15,11 +14,11 @@ import {
 import { redactJson } from "../operations/redaction.ts"
 import { digest } from "../rules/keys.ts"
 import { isError } from "../rules/model.ts"
-import { invalidMutation, refusalOf } from "../rules/mutation/plan.ts"
+import { invalidMutation } from "../rules/mutation/plan.ts"
 import { validate } from "../rules/mutation/validate.ts"
 import * as Plans from "./committing.ts"
 import { findPlan } from "./plans.ts"
-import { isAmong, mentions } from "./sql.ts"
+import { allOf, isAmong, mentions } from "./sql.ts"
 
 export const Status = Schema.Literal("pending", "claimed", "applied", "rejected", "closed")
 export type Status = typeof Status.Type
@@ -79,42 +78,28 @@ const Body = json(Item)
 
 export const isOpen = ({ status }: Item): boolean => status === "pending" || status === "claimed"
 
-export const save = (project: string, item: Item, dedupe_hash: string | null = null): Query<Item> =>
-  insertAll(
-    "graph_inbox",
-    [
-      {
-        project_id: project,
-        dedupe_hash,
-        body: JSON.stringify(item),
-        ...Struct.pick(item, "id", "status", "created_at"),
-      },
-    ],
-    replacing("project_id, id", ["status", "body"]),
-  ).pipe(Effect.as(item))
+export const save = (project: string, item: Item, dedupe_hash: string | null = null): Query<Item> => {
+  const { id, status, created_at } = item
+  const row = { project_id: project, dedupe_hash, body: JSON.stringify(item), id, status, created_at }
+  return Effect.as(insertAll("graph_inbox", [row], replacing("project_id, id", ["status", "body"])), item)
+}
+
+const passes = (item: Item, filter: Filter): boolean =>
+  (["kind", "claimed_by", "subgraph"] as const).every((field) => (filter[field] ?? item[field]) === item[field]) &&
+  (filter.source_ref === undefined || item.source_refs.includes(filter.source_ref))
 
 /** Newest first. */
 export const list = (project: string, filter: Filter = {}): Query<ReadonlyArray<Item>> =>
   query((sql) => {
-    const conditions = [
+    const conditions = allOf(sql, [
       sql`project_id = ${project}`,
       filter.statuses && isAmong(sql, "status", filter.statuses),
       filter.since !== undefined && sql`created_at >= ${filter.since}`,
       filter.until !== undefined && sql`created_at < ${filter.until}`,
       filter.mentioning !== undefined && mentions(sql, "body", filter.mentioning),
-    ].filter((condition) => typeof condition === "object")
-    return findColumn(Body)`select body from graph_inbox where ${sql.and(conditions)} order by created_at desc, id`
-  }).pipe(
-    Effect.map((items) =>
-      items.filter(
-        (item) =>
-          (["kind", "claimed_by", "subgraph"] as const).every(
-            (field) => (filter[field] ?? item[field]) === item[field],
-          ) &&
-          (filter.source_ref === undefined || item.source_refs.includes(filter.source_ref)),
-      ),
-    ),
-  )
+    ])
+    return findColumn(Body)`select body from graph_inbox where ${conditions} order by created_at desc, id`
+  }).pipe(Effect.map((items) => items.filter((item) => passes(item, filter))))
 
 const findBy = (project: string, column: "id" | "dedupe_hash", value: string): Query<Item | undefined> =>
   query(
@@ -270,7 +255,6 @@ export const accept = Effect.fnUntraced(function* (project: string, id: string, 
       hint: command`graph mutation-template`,
     })
   }
-  const plan = yield* Plans.apply(project, item.mutation, { approvedBy: by })
-  if (plan.status !== "committed") return yield* refusalOf(plan)
-  return { item: yield* settle(project, item.id, "applied", { by, plan: plan.plan_id }), plan }
+  const plan = yield* Plans.applyOrRefuse(project, item.mutation, by)
+  return yield* settle(project, item.id, "applied", { by, plan: plan.plan_id })
 })

@@ -4,7 +4,7 @@ import { KeyNotFound } from "../errors.ts"
 import { matchEntities, shortlist } from "../retrieval/matching.ts"
 import { bodyOf, isClaimKey } from "../rules/keys.ts"
 import { survivorOf } from "../rules/model.ts"
-import { entitiesIn, findEntities, loadEntities, type Vantage } from "./revisions.ts"
+import { entitiesByKey, findEntities, type Vantage } from "./revisions.ts"
 
 /** Fails, naming the keys that the caller most likely meant. */
 export const keyNotFound = Effect.fnUntraced(function* (vantage: Vantage, key: string) {
@@ -22,6 +22,6 @@ export const keyNotFound = Effect.fnUntraced(function* (vantage: Vantage, key: s
 
 /** The entity that a key stands for, once merges are followed. */
 export const requireEntity = Effect.fnUntraced(function* (vantage: Vantage, key: string) {
-  const entities = entitiesIn(yield* loadEntities(vantage, [key]))
+  const entities = yield* entitiesByKey(vantage, [key])
   return entities.get(survivorOf(entities, key)) ?? (yield* keyNotFound(vantage, key))
 })

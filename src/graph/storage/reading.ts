@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
+import type { YieldWrap } from "effect/Utils"
 import { callerZone, isoTime, parseTime } from "../../platform/mod.ts"
-import { currentProject } from "../../project/mod.ts"
+import { currentProject, type Project, Projects } from "../../project/mod.ts"
 import { type Query, Store } from "../../store/mod.ts"
 import { loadHead, timeAfter } from "./heads.ts"
 import type { Moment } from "./revisions.ts"
@@ -36,11 +37,28 @@ export const momentIn = Effect.fnUntraced(function* (project: string, { as_of, k
   return moment
 })
 
+/** What a transaction's body may yield. A body is an effect, or a generator of them as `Effect.gen` takes. */
+type Step = YieldWrap<Effect.Effect<unknown, unknown, unknown>>
+
 /** Runs a read of the caller's project on one snapshot. */
-export const readMemory = Effect.fnUntraced(function* <A, E, R>(
+export const readMemory = Effect.fnUntraced(function* <S extends Step, A>(
   times: Times,
-  body: (moment: Moment) => Effect.Effect<A, E, R>,
+  body: (moment: Moment) => Iterable<S, A>,
 ) {
   const project = yield* currentProjectId
-  return yield* (yield* Store).read(Effect.flatMap(momentIn(project, times), body))
+  return yield* (yield* Store).read(
+    Effect.gen(function* () {
+      return yield* body(yield* momentIn(project, times))
+    }),
+  )
 })
+
+/** Runs a write to the caller's project as one transaction. */
+export const writeMemory = <S extends Step, A>(body: (project: Project) => Iterable<S, A>) =>
+  Effect.flatMap(Projects, (projects) =>
+    projects.write((project) =>
+      Effect.gen(function* () {
+        return yield* body(project)
+      }),
+    ),
+  )

@@ -1,9 +1,10 @@
 // Writing revisions, with their look-up columns and search terms.
 
+import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
 import { fnv1a } from "../../platform/mod.ts"
-import { insertAll, type NewRow, type Query, query } from "../../store/mod.ts"
+import { insertAll, type NewRow, type Query } from "../../store/mod.ts"
 import { claimDocument, entityDocument } from "../retrieval/documents.ts"
 import { endOf, startOf } from "../rules/dates.ts"
 import { signatureHash } from "../rules/keys.ts"
@@ -45,27 +46,26 @@ export const indexRevisions = (project: string, { entities, claims }: Revisions)
     ),
   )
 
-export const insertRevisions = (project: string, revisions: Revisions): Query<void, never, SearchIndex> =>
-  Effect.gen(function* () {
-    const { entities, claims } = revisions
-    const row = ({ id, recorded_at, replaced_at }: Revision<unknown>, body: string, lookups: NewRow) => ({
-      project_id: project,
-      id,
-      recorded_at,
-      replaced_at,
-      body,
-      ...lookups,
-    })
-    yield* insertAll(
-      "graph_entities",
-      entities.map((each) => row(each, encodeEntity(each.value), Struct.pick(each.value, "key", "type"))),
-    )
-    yield* insertAll(
-      "graph_claims",
-      claims.map((each) => row(each, encodeClaim(each.value), lookupColumns(each.value, each.recorded_at))),
-    )
-    yield* indexRevisions(project, revisions)
+export const insertRevisions = Effect.fnUntraced(function* (project: string, revisions: Revisions) {
+  const { entities, claims } = revisions
+  const row = ({ id, recorded_at, replaced_at }: Revision<unknown>, body: string, lookups: NewRow) => ({
+    project_id: project,
+    id,
+    recorded_at,
+    replaced_at,
+    body,
+    ...lookups,
   })
+  yield* insertAll(
+    "graph_entities",
+    entities.map((each) => row(each, encodeEntity(each.value), Struct.pick(each.value, "key", "type"))),
+  )
+  yield* insertAll(
+    "graph_claims",
+    claims.map((each) => row(each, encodeClaim(each.value), lookupColumns(each.value, each.recorded_at))),
+  )
+  yield* indexRevisions(project, revisions)
+})
 
 /** New states of entities and claims, and the ids of the revisions that they replace. */
 interface Changes {
@@ -74,49 +74,35 @@ interface Changes {
   readonly replacing: ReadonlyArray<number>
 }
 
-const markReplaced = (project: string, now: string, ids: ReadonlyArray<number>): Query<void> =>
-  Effect.forEach(
-    ids.length === 0 ? [] : ["graph_entities", "graph_claims"],
-    (table) =>
-      query(
-        (sql) =>
-          sql`update ${sql(table)} set replaced_at = ${now} where project_id = ${project} and ${isAmong(sql, "id", ids)}`,
-      ),
-    { discard: true },
-  )
+const markReplaced = Effect.fnUntraced(function* (project: string, now: string, ids: ReadonlyArray<number>) {
+  if (ids.length === 0) return
+  const sql = yield* SqlClient
+  for (const table of ["graph_entities", "graph_claims"])
+    yield* sql`update ${sql(table)} set replaced_at = ${now} where project_id = ${project} and ${isAmong(sql, "id", ids)}`
+})
 
 /** A revision that was replaced under a wrong, later date would be known at the same time as the new one. */
-const closeLaterRevisions = (project: string, now: string, { entities, claims }: Changes): Query<void> =>
-  Effect.gen(function* () {
-    const everything = { project, history: true }
-    const earlier = [
-      ...(yield* findEntities(everything, { keys: entities.map(({ key }) => key) })),
-      ...(yield* findClaims(everything, { keys: claims.map(({ claim_key }) => claim_key) })),
-    ]
-    yield* markReplaced(
-      project,
-      now,
-      earlier.flatMap(({ id, replaced_at }) => ((replaced_at ?? now) > now ? id : [])),
-    )
-  })
+const closeLaterRevisions = Effect.fnUntraced(function* (project: string, now: string, { entities, claims }: Changes) {
+  const everything = { project, history: true }
+  const earlier = [
+    ...(yield* findEntities(everything, { keys: entities.map(({ key }) => key) })),
+    ...(yield* findClaims(everything, { keys: claims.map(({ claim_key }) => claim_key) })),
+  ]
+  const later = earlier.flatMap(({ id, replaced_at }) => ((replaced_at ?? now) > now ? id : []))
+  yield* markReplaced(project, now, later)
+})
 
 /** Records changes as of `now`, and gives the new head. */
-export const recordChanges = (
-  project: string,
-  head: Head,
-  now: string,
-  changes: Changes,
-): Query<Head, never, SearchIndex> =>
-  Effect.gen(function* () {
-    const { entities, claims, replacing } = changes
-    if (entities.length + claims.length === 0) return head
-    yield* markReplaced(project, now, replacing)
-    if (head.recorded_at > now && replacing.length > 0) yield* closeLaterRevisions(project, now, changes)
-    let last_id = head.last_id
-    const numbered = <A>(value: A): Revision<A> => ({ id: ++last_id, recorded_at: now, replaced_at: null, value })
-    yield* insertRevisions(project, { entities: entities.map(numbered), claims: claims.map(numbered) })
-    const versions = bumped(head.versions, new Set(claims.map(({ subgraph }) => subgraph)))
-    const next = { last_id, recorded_at: head.recorded_at > now ? head.recorded_at : now, versions }
-    yield* saveHead(project, next)
-    return next
-  })
+export const recordChanges = Effect.fnUntraced(function* (project: string, head: Head, now: string, changes: Changes) {
+  const { entities, claims, replacing } = changes
+  if (entities.length + claims.length === 0) return head
+  yield* markReplaced(project, now, replacing)
+  if (head.recorded_at > now && replacing.length > 0) yield* closeLaterRevisions(project, now, changes)
+  let last_id = head.last_id
+  const numbered = <A>(value: A): Revision<A> => ({ id: ++last_id, recorded_at: now, replaced_at: null, value })
+  yield* insertRevisions(project, { entities: entities.map(numbered), claims: claims.map(numbered) })
+  const versions = bumped(head.versions, new Set(claims.map(({ subgraph }) => subgraph)))
+  const next = { last_id, recorded_at: head.recorded_at > now ? head.recorded_at : now, versions }
+  yield* saveHead(project, next)
+  return next
+})

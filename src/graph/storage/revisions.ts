@@ -11,7 +11,7 @@ import type { Claim, Entity, Revision } from "../rules/model.ts"
 import type { Predicate } from "../rules/ontology.ts"
 import { ClaimBody, EntityBody } from "./bodies.ts"
 import { loadHead } from "./heads.ts"
-import { isAmong, mentions } from "./sql.ts"
+import { allOf, isAmong, mentions } from "./sql.ts"
 
 /** Where a read stands: in one project, on both axes of time. */
 export interface Vantage {
@@ -110,35 +110,33 @@ const claimConditions = (sql: SqlClient, vantage: Vantage, filter: ClaimFilter):
   const start = isNarrow ? "valid_at || ''" : "valid_at"
   const validAt = sql.literal(start)
   const { asOf } = vantage
-  return sql.and(
-    [
-      known(sql, vantage),
-      asOf !== undefined && holds(sql, { ...vantage, asOf }, start),
-      ids && isAmong(sql, "id", ids),
-      keys && isAmong(sql, "key_number", keys.map(fnv1a)),
-      subjects && isAmong(sql, "subject_key", subjects),
-      objects && isAmong(sql, "object_key", objects),
-      signatures && isAmong(sql, "signature", signatures.map(signatureHash)),
-      paths && isAmong(sql, "path", paths),
-      // One predicate's index gives its claims in order, with no sort.
-      predicates &&
-        !filter.isStandingRule &&
-        filter.marked !== "hard" &&
-        filter.marked !== "acceptedDecision" &&
-        (predicates.length === 1
-          ? sql`${sql.literal(predicate)} = ${predicates[0] ?? ""}`
-          : isAmong(sql, predicate, predicates)),
-      // Spelled as its index is, or that would not be used.
-      filter.isStandingRule && sql`path is null and predicate = 'POLICY_APPLIES_TO'`,
-      filter.marked && sql`${sql.literal(MARKS[filter.marked])}`,
-      subgraph !== undefined && sql`subgraph = ${subgraph}`,
-      since !== undefined && sql`${validAt} >= ${since}`,
-      until !== undefined && sql`${validAt} < ${until}`,
-      filter.recorded && recordedIn(sql, filter.recorded),
-      filter.ownService && notInAnotherService(sql, filter.ownService),
-      mentioning && sql.or(mentioning.slice(0, 20).map((text) => mentions(sql, "body", text))),
-    ].filter((condition) => typeof condition === "object"),
-  )
+  return allOf(sql, [
+    known(sql, vantage),
+    asOf !== undefined && holds(sql, { ...vantage, asOf }, start),
+    ids && isAmong(sql, "id", ids),
+    keys && isAmong(sql, "key_number", keys.map(fnv1a)),
+    subjects && isAmong(sql, "subject_key", subjects),
+    objects && isAmong(sql, "object_key", objects),
+    signatures && isAmong(sql, "signature", signatures.map(signatureHash)),
+    paths && isAmong(sql, "path", paths),
+    // One predicate's index gives its claims in order, with no sort.
+    predicates &&
+      !filter.isStandingRule &&
+      filter.marked !== "hard" &&
+      filter.marked !== "acceptedDecision" &&
+      (predicates.length === 1
+        ? sql`${sql.literal(predicate)} = ${predicates[0] ?? ""}`
+        : isAmong(sql, predicate, predicates)),
+    // Spelled as its index is, or that would not be used.
+    filter.isStandingRule && sql`path is null and predicate = 'POLICY_APPLIES_TO'`,
+    filter.marked && sql`${sql.literal(MARKS[filter.marked])}`,
+    subgraph !== undefined && sql`subgraph = ${subgraph}`,
+    since !== undefined && sql`${validAt} >= ${since}`,
+    until !== undefined && sql`${validAt} < ${until}`,
+    filter.recorded && recordedIn(sql, filter.recorded),
+    filter.ownService && notInAnotherService(sql, filter.ownService),
+    mentioning && sql.or(mentioning.slice(0, 20).map((text) => mentions(sql, "body", text))),
+  ])
 }
 
 interface Page {
@@ -147,6 +145,8 @@ interface Page {
   /** `newest`: by when it became true. `latest`: by when it was recorded. Default: as recorded, oldest first. */
   readonly order?: "newest" | "latest"
 }
+
+export type Found<A> = Query<ReadonlyArray<Revision<A>>>
 
 const findRevisions = <A>(value: Schema.Schema<A, string>) =>
   findAll({ id: Num, recorded_at: Text, replaced_at: TextOrNull, value })
@@ -168,11 +168,7 @@ const withKeyAmong = (keys: ReadonlyArray<string> | undefined) => (found: Readon
   return keys ? found.filter(({ value }) => wanted.has(value.claim_key)) : found
 }
 
-export const findClaims = (
-  vantage: Vantage,
-  filter: ClaimFilter,
-  page: Page = {},
-): Query<ReadonlyArray<Revision<Claim>>> =>
+export const findClaims = (vantage: Vantage, filter: ClaimFilter, page: Page = {}): Found<Claim> =>
   isVoid(filter)
     ? Effect.succeed([])
     : query(
@@ -190,11 +186,7 @@ export const countSubjects = (vantage: Vantage, filter: ClaimFilter): Query<numb
 const idsIfAtMost = (most: number) => (ids: ReadonlyArray<number>) => (ids.length > most ? undefined : ids)
 
 /** The ids of all claims that match, or nothing if there are more than `most`. */
-export const claimIdsIfFew = (
-  vantage: Vantage,
-  filter: ClaimFilter,
-  most: number,
-): Query<ReadonlyArray<number> | undefined> =>
+export const claimIdsIfFew = (vantage: Vantage, filter: ClaimFilter, most: number) =>
   query(
     (sql) =>
       findColumn(Num)`select id from graph_claims where ${claimConditions(sql, vantage, filter)} limit ${most + 1}`,
@@ -212,11 +204,7 @@ export const serviceKeysIn = (project: string): Query<ReadonlyArray<string>> =>
   )
 
 /** The ids of all revisions that `ownService` lets through, or nothing if there are more than `most`. It reads only indexes. */
-export const ownServiceIdsIfFew = (
-  project: string,
-  keys: ReadonlyArray<string>,
-  most: number,
-): Query<ReadonlyArray<number> | undefined> =>
+export const ownServiceIdsIfFew = (project: string, keys: ReadonlyArray<string>, most: number) =>
   query((sql) => {
     const where = (condition: Fragment) =>
       sql`select id from graph_claims where project_id = ${project} and ${condition}`
@@ -235,7 +223,7 @@ export const claimsAround = (
   keys: ReadonlyArray<string>,
   filter: ClaimFilter = {},
   page: Page = {},
-): Query<ReadonlyArray<Revision<Claim>>> =>
+): Found<Claim> =>
   Effect.zipWith(
     findClaims(vantage, { ...filter, subjects: keys }, page),
     findClaims(vantage, { ...filter, objects: keys }, page),
@@ -250,11 +238,7 @@ interface EntityFilter {
   readonly recorded?: Period
 }
 
-const entityRevisions = (
-  vantage: Vantage,
-  filter: EntityFilter,
-  page: Page = {},
-): Query<ReadonlyArray<Revision<Entity>>> =>
+const entityRevisions = (vantage: Vantage, filter: EntityFilter, page: Page = {}): Found<Entity> =>
   isVoid(filter)
     ? Effect.succeed([])
     : query((sql) => {
@@ -265,16 +249,12 @@ const entityRevisions = (
           filter.type !== undefined && sql`type = ${filter.type}`,
           filter.recorded && recordedIn(sql, filter.recorded),
           filter.mentioning !== undefined && mentions(sql, "body", filter.mentioning),
-        ].filter((condition) => typeof condition === "object")
+        ]
         return findRevisions(EntityBody)`select id, recorded_at, replaced_at, body as value from graph_entities
-          where ${sql.and(conditions)} ${paged(sql, page, (filter.ids ?? filter.keys) ? "id + 0" : "id")}`
+          where ${allOf(sql, conditions)} ${paged(sql, page, (filter.ids ?? filter.keys) ? "id + 0" : "id")}`
       })
 
-export const findEntities = (
-  vantage: Vantage,
-  filter: EntityFilter,
-  page: Page = {},
-): Query<ReadonlyArray<Revision<Entity>>> =>
+export const findEntities = (vantage: Vantage, filter: EntityFilter, page: Page = {}): Found<Entity> =>
   vantage.wordedAt === undefined || vantage.history
     ? entityRevisions({ ...vantage, wordedAt: undefined }, filter, page)
     : Effect.gen(function* () {
@@ -308,7 +288,17 @@ export const loadEntities = (vantage: Vantage, keys: Iterable<string>): Query<En
     return loaded
   })
 
+export const entitiesByKey = (vantage: Vantage, keys: Iterable<string>) =>
+  Effect.map(loadEntities(vantage, keys), entitiesIn)
+
 export interface Revisions {
   readonly entities: ReadonlyArray<Revision<Entity>>
   readonly claims: ReadonlyArray<Revision<Claim>>
 }
+
+/** The revisions that match, replaced ones too. */
+export const loadHistory = (project: string, entities: EntityFilter = {}, claims: ClaimFilter = {}): Query<Revisions> =>
+  Effect.all({
+    entities: findEntities({ project, history: true }, entities),
+    claims: findClaims({ project, history: true }, claims),
+  })

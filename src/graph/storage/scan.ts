@@ -40,34 +40,26 @@ export const revisionIds = (project: string): Query<ReadonlyArray<number>> =>
       union all select id from graph_entities where project_id = ${project}`
 
 const WHOLE_CLAIM = {
-  ...{
-    id: Num,
-    body: ClaimBody,
-    recorded_at: Text,
-    key_number: Num,
-    subject_key: Text,
-    predicate: Text,
-    object_key: Text,
-  },
-  ...{ subgraph: Text, valid_at: Text, invalid_at: TextOrNull, signature: TextOrNull, path: TextOrNull },
+  ...{ id: Num, body: ClaimBody, recorded_at: Text, key_number: Num },
+  ...{ subject_key: Text, predicate: Text, object_key: Text, subgraph: Text },
+  ...{ valid_at: Text, invalid_at: TextOrNull, signature: TextOrNull, path: TextOrNull },
 }
 
 /** Claims whose look-up columns disagree with their bodies. */
-export const driftedClaimIds = (project: string): Query<ReadonlyArray<number>> =>
-  Effect.gen(function* () {
-    const drifted: Array<number> = []
-    yield* idPages(project, (ids) =>
-      query(
-        (sql) => findAll(WHOLE_CLAIM)`
+export const driftedClaimIds = Effect.fnUntraced(function* (project: string) {
+  const drifted: Array<number> = []
+  yield* idPages(project, (ids) =>
+    query(
+      (sql) => findAll(WHOLE_CLAIM)`
           select * from graph_claims where project_id = ${project} and ${isAmong(sql, "id", ids)}`,
-      ).pipe(
-        Effect.andThen((rows) => {
-          for (const row of rows) {
-            const expected = lookupColumns(row.body, row.recorded_at)
-            if (keysOf(expected).some((column) => row[column] !== expected[column])) drifted.push(row.id)
-          }
-        }),
-      ),
-    )
-    return drifted
-  })
+    ).pipe(
+      Effect.andThen((rows) => {
+        for (const row of rows) {
+          const expected = lookupColumns(row.body, row.recorded_at)
+          if (keysOf(expected).some((column) => row[column] !== expected[column])) drifted.push(row.id)
+        }
+      }),
+    ),
+  )
+  return drifted
+})

@@ -65,24 +65,22 @@ const rangeStart = (project: string): Query<number> =>
 const words = (field = ""): ReadonlyArray<string> => (field === "" ? [] : field.split(" "))
 
 export const fts5Index: SearchIndex["Type"] = {
-  add: (project, documents) =>
-    Effect.gen(function* () {
-      yield* query((sql) => sql`insert or ignore into graph_search_ranges (project_id) values (${project})`)
-      const start = yield* rangeStart(project)
-      const rows = documents.map(([id, { title, body }]) => ({
-        rowid: start + id,
-        terms: title.join(" ") + FIELD_BREAK + body.join(" "),
-      }))
-      yield* insertAll("graph_search", rows)
-    }),
+  add: Effect.fnUntraced(function* (project, documents) {
+    yield* query((sql) => sql`insert or ignore into graph_search_ranges (project_id) values (${project})`)
+    const start = yield* rangeStart(project)
+    const rows = documents.map(([id, { title, body }]) => ({
+      rowid: start + id,
+      terms: title.join(" ") + FIELD_BREAK + body.join(" "),
+    }))
+    yield* insertAll("graph_search", rows)
+  }),
 
-  postings: (project, groups, { lastId, limit }) =>
-    Effect.gen(function* () {
-      const start = yield* rangeStart(project)
-      const matches = groups.map((terms) => terms.map((term) => `"${term.replaceAll('"', '""')}"`).join(" "))
-      // The casts matter: FTS5 ignores a bound on rowid that is not an integer, and JavaScript binds floats.
-      return yield* query(
-        (sql) => findColumn(PostedIds)`
+  postings: Effect.fnUntraced(function* (project, groups, { lastId, limit }) {
+    const start = yield* rangeStart(project)
+    const matches = groups.map((terms) => terms.map((term) => `"${term.replaceAll('"', '""')}"`).join(" "))
+    // The casts matter: FTS5 ignores a bound on rowid that is not an integer, and JavaScript binds floats.
+    return yield* query(
+      (sql) => findColumn(PostedIds)`
           select (
             select json_group_array(id) from (
               select rowid & ${sql.literal(String(RANGE - 1))} as id from graph_search
@@ -92,44 +90,41 @@ export const fts5Index: SearchIndex["Type"] = {
             )
           ) as ids
           from json_each(${JSON.stringify(matches)}) as wanted order by wanted.key`,
-      )
-    }),
+    )
+  }),
 
-  documents: (project, ids) =>
-    Effect.gen(function* () {
-      const start = yield* rangeStart(project)
-      const rowids = ids.map((id) => start + id)
-      const rows = yield* query(
-        (sql) =>
-          findAll({ id: Num, terms: Text })`
+  documents: Effect.fnUntraced(function* (project, ids) {
+    const start = yield* rangeStart(project)
+    const rowids = ids.map((id) => start + id)
+    const rows = yield* query(
+      (sql) =>
+        findAll({ id: Num, terms: Text })`
           select rowid as id, terms from graph_search where ${isAmong(sql, "rowid", rowids)}`,
-      )
-      return new Map(
-        rows.map(({ id, terms }) => {
-          const [title, body] = terms.split(FIELD_BREAK)
-          return [id - start, { title: words(title), body: words(body) }]
-        }),
-      )
-    }),
+    )
+    return new Map(
+      rows.map(({ id, terms }) => {
+        const [title, body] = terms.split(FIELD_BREAK)
+        return [id - start, { title: words(title), body: words(body) }]
+      }),
+    )
+  }),
 
-  ids: (project) =>
-    Effect.gen(function* () {
-      const start = yield* rangeStart(project)
-      const rows = yield* findColumn(Num)`
+  ids: Effect.fnUntraced(function* (project) {
+    const start = yield* rangeStart(project)
+    const rows = yield* findColumn(Num)`
         select rowid from graph_search where rowid between ${start} and ${start + RANGE - 1}`
-      return rows.map((id) => id - start)
-    }),
+    return rows.map((id) => id - start)
+  }),
 
-  erase: (project, ids) =>
-    Effect.gen(function* () {
-      const start = yield* rangeStart(project)
-      yield* query((sql) => {
-        const rowids = ids === "all" ? [] : ids.map((id) => start + id)
-        const doomed =
-          ids === "all" ? sql`rowid between ${start} and ${start + RANGE - 1}` : isAmong(sql, "rowid", rowids)
-        return sql`delete from graph_search where ${doomed}`
-      })
-      // A delete only adds a marker that repeats the terms. Building the index anew drops both.
-      yield* query((sql) => sql`insert into graph_search (graph_search) values ('rebuild')`)
-    }),
+  erase: Effect.fnUntraced(function* (project, ids) {
+    const start = yield* rangeStart(project)
+    yield* query((sql) => {
+      const rowids = ids === "all" ? [] : ids.map((id) => start + id)
+      const doomed =
+        ids === "all" ? sql`rowid between ${start} and ${start + RANGE - 1}` : isAmong(sql, "rowid", rowids)
+      return sql`delete from graph_search where ${doomed}`
+    })
+    // A delete only adds a marker that repeats the terms. Building the index anew drops both.
+    yield* query((sql) => sql`insert into graph_search (graph_search) values ('rebuild')`)
+  }),
 }

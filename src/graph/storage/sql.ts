@@ -11,3 +11,7 @@ export const isAmong = (sql: SqlClient, column: string, values: ReadonlyArray<st
 /** A JSON column holds this text somewhere. It narrows a scan; the caller checks the decoded rows. */
 export const mentions = (sql: SqlClient, column: string, text: string): Fragment =>
   sql`replace(${sql.literal(column)}, ${JSON.stringify(text).slice(1, -1)}, '') <> ${sql.literal(column)}`
+
+/** All of the conditions that are given. */
+export const allOf = (sql: SqlClient, conditions: ReadonlyArray<Fragment | false | undefined>): Fragment =>
+  sql.and(conditions.filter((condition) => typeof condition === "object"))

@@ -29,6 +29,9 @@ export const noticeLines = ({ contradictions = [], status }: Item, style: Style)
     return `${style.yellow("notice:")} ${standing} that may contradict it: ${summary}`
   })
 
+export const bullet = (text: string, { width }: Style, paint = (line: string) => line): ReadonlyArray<string> =>
+  wrap(text, width - 2).map((line, at) => `${at === 0 ? "-" : " "} ${paint(line)}`)
+
 /** One answer as a bullet: what it says, then where it comes from. */
 export const itemLines = (item: Item, style: Style, depth?: Depth, heading = item.summary): ReadonlyArray<string> => {
   const { description, breakdown, relations, cautions = [] } = item
@@ -58,7 +61,7 @@ export const itemLines = (item: Item, style: Style, depth?: Depth, heading = ite
   )
   const width = style.width - 2
   return [
-    ...wrap(heading, width).map((line, at) => `${at === 0 ? "-" : " "} ${style.bold(line)}`),
+    ...bullet(heading, style, style.bold),
     ...[
       ...body.flatMap((line) => wrap(line, width)),
       ...wrap(facts.filter(Boolean).join(" · "), width).map(style.dim),

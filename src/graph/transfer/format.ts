@@ -2,8 +2,9 @@
 import * as Schema from "effect/Schema"
 import { recordOf, StringOrNull, Strings } from "../../platform/mod.ts"
 import { claimKey, claimKeyIn, isEntityKey, KEY_RULE } from "../rules/keys.ts"
-import { Claim, Counts, Entity, factOf, type Revision, sourceRefsOf } from "../rules/model.ts"
+import { Claim, Counts, Entity, endsOf, factOf, type Revision, sourceRefsOf } from "../rules/model.ts"
 import { instantOf } from "../rules/mutation/fields.ts"
+import type { Stamp } from "../rules/mutation/memory.ts"
 import { entityTypes, isNameIn, predicates, truthClasses, typeOf } from "../rules/ontology.ts"
 import type { Revisions } from "../storage/revisions.ts"
 
@@ -37,7 +38,7 @@ export const Snapshot = Schema.Struct({
 })
 export type Snapshot = typeof Snapshot.Type
 
-const isCurrent = ({ replaced_at }: { readonly replaced_at: string | null }): boolean => replaced_at === null
+export const isCurrent = ({ replaced_at }: { readonly replaced_at: string | null }): boolean => replaced_at === null
 
 export const snapshotOf = (project: string, revisions: Revisions, subgraph_versions: Counts): Snapshot => {
   const entry = <A>({ id, value, recorded_at, replaced_at }: Revision<A>) => ({
@@ -68,14 +69,8 @@ export const snapshotOf = (project: string, revisions: Revisions, subgraph_versi
 /** Potpie keeps a claim's scope among its properties. */
 const scopeAmong = (scope: unknown): Claim["code_scope"] => (Schema.is(Claim.fields.code_scope)(scope) ? scope : {})
 
-interface Arrival {
-  readonly project: string
-  readonly now: string
-  readonly mutation_id: string
-}
-
 /** A snapshot's revisions as they would be in a project, and what is wrong with it. */
-export const unpack = (snapshot: Snapshot, { project, now, mutation_id }: Arrival) => {
+export const unpack = (snapshot: Snapshot, { project, now, mutation_id }: Stamp) => {
   const problems: Array<string> = []
   const time = (text: string | null | undefined): string | null => {
     const instant = text ? instantOf(text) : null
@@ -93,11 +88,8 @@ export const unpack = (snapshot: Snapshot, { project, now, mutation_id }: Arriva
   })
 
   const claims = claimEntries.map((entry) => {
-    const evidence = entry.evidence?.length
-      ? entry.evidence
-      : (entry.source_refs?.length ? entry.source_refs : [entry.source_ref ?? []].flat()).map((source_ref) => ({
-          source_ref,
-        }))
+    const sources = entry.source_refs?.length ? entry.source_refs : [entry.source_ref ?? []].flat()
+    const evidence = entry.evidence?.length ? entry.evidence : sources.map((source_ref) => ({ source_ref }))
     const identity = {
       subject_key: entry.subject_key,
       predicate: entry.predicate,
@@ -138,7 +130,7 @@ export const unpack = (snapshot: Snapshot, { project, now, mutation_id }: Arriva
     revisionOf<Entity>({ revision, recorded_at, replaced_at }, { ...entity, invalid_at: time(entity.invalid_at) }),
   )
   const labels = new Map(Object.entries(snapshot.labels ?? {}))
-  const bare = new Set([...labels.keys(), ...claims.flatMap(({ value }) => [value.subject_key, value.object_key])])
+  const bare = new Set([...labels.keys(), ...claims.flatMap(({ value }) => endsOf(value))])
   for (const { value } of described) bare.delete(value.key)
   const entities = [
     ...described,
@@ -159,21 +151,14 @@ export const unpack = (snapshot: Snapshot, { project, now, mutation_id }: Arriva
 
   for (const { value } of entities)
     if (!isEntityKey(value.key)) problems.push(`the key "${value.key.slice(0, 40)}" ${KEY_RULE}`)
-  const repeated = (noun: string, values: ReadonlyArray<string | number>) => {
+  const names = {
+    revision: [...entities, ...claims].map(({ id }) => id),
+    claim: claims.filter(isCurrent).map(({ value }) => value.claim_key),
+    entity: entities.filter(isCurrent).map(({ value }) => value.key),
+  }
+  for (const [noun, values] of Object.entries(names)) {
     const seen = new Set<string | number>()
     for (const value of values) if (seen.size === seen.add(value).size) problems.push(`${noun} ${value} appears twice`)
   }
-  repeated(
-    "revision",
-    [...entities, ...claims].map(({ id }) => id),
-  )
-  repeated(
-    "claim",
-    claims.filter(isCurrent).map(({ value }) => value.claim_key),
-  )
-  repeated(
-    "entity",
-    entities.filter(isCurrent).map(({ value }) => value.key),
-  )
   return { entities, claims, lastId, problems }
 }

@@ -3,7 +3,6 @@ import * as Effect from "effect/Effect"
 import { groupBy, loadRedact, oneLine, truncate, unique } from "../../platform/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { digest } from "../rules/keys.ts"
-import { refusalOf } from "../rules/mutation/plan.ts"
 import { recordBatch } from "../rules/mutation/records.ts"
 import * as Plans from "../storage/committing.ts"
 import { loadErasures } from "../storage/erasures.ts"
@@ -26,6 +25,7 @@ export const importNotes = Effect.fnUntraced(function* (
   notes: ReadonlyArray<NamedText>,
 ) {
   const [redact, { actor }] = [yield* loadRedact, yield* Caller]
+  const author = { project: project.name, actor: actor.name, surface: "import" }
   const prefix = `${tool}:memory:`
   const stored = valuesOf(yield* findClaims({ project: project.id }, { mentioning: [prefix] }))
   const bySource = groupBy(stored, ({ evidence }) => evidence[0]?.source_ref)
@@ -35,17 +35,10 @@ export const importNotes = Effect.fnUntraced(function* (
     const [name, details] = [oneLine(redact(key)), redact(value).trim()]
     const source = `${prefix}${name}`
     const summary = truncate(oneLine(details), SUMMARY_LENGTH)
-    const { record_id, entity_key, batch } = yield* recordBatch(
-      {
-        type: "workflow",
-        summary,
-        details: details === summary ? undefined : details,
-        scope: {},
-        sources: [source],
-      },
-      { project: project.name, actor: actor.name, surface: "import" },
-      { isApart: true },
-    )
+    const told = { summary, details: details === summary ? undefined : details, scope: {}, sources: [source] }
+    const { record_id, entity_key, batch } = yield* recordBatch({ type: "workflow", ...told }, author, {
+      isApart: true,
+    })
     const earlier = bySource.get(source) ?? []
     if (earlier.some(({ properties }) => properties.record_id === record_id)) continue
     if (erased.size > 0) {
@@ -56,8 +49,7 @@ export const importNotes = Effect.fnUntraced(function* (
       (claim_key) => ({ op: "retract_claim", claim_key, reason: `changed in ${tool}` }),
     )
     const operations = [...endings, ...batch.operations]
-    const plan = yield* Plans.apply(project.id, { ...batch, operations }, { approvedBy: actor.name })
-    if (plan.status !== "committed") return yield* refusalOf(plan)
+    yield* Plans.applyOrRefuse(project.id, { ...batch, operations }, actor.name)
     added++
   }
   return added

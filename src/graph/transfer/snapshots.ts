@@ -6,24 +6,20 @@ import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { CallerIsAgent, issueLine, nestsDeeperThan, plainIssues } from "../../contract/mod.ts"
 import { Strings } from "../../platform/mod.ts"
-import { Ids, type Query } from "../../store/mod.ts"
+import type { Query } from "../../store/mod.ts"
 import { InvalidSnapshot } from "../errors.ts"
 import { DEEPEST_OPERATION } from "../rules/ontology.ts"
 import { asAgents, guardAccepted, review } from "../standing/review.ts"
 import { loadErasures } from "../storage/erasures.ts"
-import { bumped, loadHead, saveHead, timeAfter } from "../storage/heads.ts"
+import { beginChange, bumped, loadHead, saveHead } from "../storage/heads.ts"
 import { insertRevisions, recordChanges } from "../storage/recording.ts"
-import { findClaims, findEntities } from "../storage/revisions.ts"
+import { loadHistory } from "../storage/revisions.ts"
 import { withoutErased } from "./erased.ts"
-import { Snapshot, snapshotOf, unpack } from "./format.ts"
+import { isCurrent, Snapshot, snapshotOf, unpack } from "./format.ts"
 import { mergeRevisions } from "./merge.ts"
 
 export const take = (project: string): Query<Snapshot> =>
-  Effect.gen(function* () {
-    const everything = { project, history: true }
-    const revisions = { entities: yield* findEntities(everything, {}), claims: yield* findClaims(everything, {}) }
-    return snapshotOf(project, revisions, (yield* loadHead(project)).versions)
-  })
+  Effect.zipWith(loadHistory(project), loadHead(project), (all, { versions }) => snapshotOf(project, all, versions))
 
 const MOST_PROBLEMS = 20
 
@@ -78,18 +74,10 @@ export const Imported = Schema.Struct({
 export const load = Effect.fnUntraced(function* (project: string, given: Snapshot) {
   const snapshot = withoutErased(given, project, yield* loadErasures(project))
   const forgotten = given.claims.length - snapshot.claims.length
-  const head = yield* loadHead(project)
-  const now = yield* timeAfter(head)
-  const { lastId, problems, ...all } = unpack(snapshot, {
-    project,
-    now,
-    mutation_id: `mutation:${yield* (yield* Ids).hex(12)}`,
-  })
+  const { head, now, mutation_id } = yield* beginChange(project)
+  const { lastId, problems, ...all } = unpack(snapshot, { project, now, mutation_id })
   if (problems.length > 0) return yield* invalid(problems)
-  const [entities, claims] = [
-    all.entities.filter((each) => each.replaced_at === null),
-    all.claims.filter((each) => each.replaced_at === null),
-  ]
+  const [entities, claims] = [all.entities.filter(isCurrent), all.claims.filter(isCurrent)]
 
   // A history from the future would put every later write after it.
   if (head.last_id === 0 && [...all.entities, ...all.claims].every(({ recorded_at }) => recorded_at <= now)) {
@@ -112,11 +100,11 @@ export const load = Effect.fnUntraced(function* (project: string, given: Snapsho
     })
   }
 
-  const everything = { project, history: true }
-  const held = {
-    entities: yield* findEntities(everything, { keys: entities.map(({ value }) => value.key) }),
-    claims: yield* findClaims(everything, { keys: claims.map(({ value }) => value.claim_key) }),
-  }
+  const held = yield* loadHistory(
+    project,
+    { keys: entities.map(({ value }) => value.key) },
+    { keys: claims.map(({ value }) => value.claim_key) },
+  )
   const merges = mergeRevisions(held, all)
   const claimsTo = (verdict: string) => merges.claims.filter((each) => each.verdict === verdict)
   const changed = merges.entities.filter(({ taken }) => taken !== undefined)

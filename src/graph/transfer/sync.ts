@@ -9,7 +9,7 @@ import { conflictFindings, isSingleValued } from "../rules/findings.ts"
 import { type Claim, factOf } from "../rules/model.ts"
 import { loadErasures } from "../storage/erasures.ts"
 import { loadHead, timeAfter } from "../storage/heads.ts"
-import { findClaims, findEntities, type Revisions, valuesOf } from "../storage/revisions.ts"
+import { loadHistory, type Revisions, valuesOf } from "../storage/revisions.ts"
 import { withoutErased } from "./erased.ts"
 import { type Snapshot, unpack } from "./format.ts"
 import { mergeRevisions } from "./merge.ts"
@@ -79,8 +79,7 @@ const compare = (receiver: Revisions, sender: Revisions): Omit<SyncReport, "forg
 }
 
 const prepare = Effect.fnUntraced(function* (project: string, snapshot: Snapshot) {
-  const everything = { project, history: true }
-  const receiver = { entities: yield* findEntities(everything, {}), claims: yield* findClaims(everything, {}) }
+  const receiver = yield* loadHistory(project)
   const allowed = withoutErased(snapshot, project, yield* loadErasures(project))
   const sender = unpack(allowed, { project, now: yield* timeAfter(yield* loadHead(project)), mutation_id: "" })
   const report: SyncReport = {

@@ -84,72 +84,46 @@ const modelLines = (activity: Activity, style: Style): ReadonlyArray<string> => 
 
 const FRICTION_SHOWN = 3
 
-const analysisSections = ({ topics, friction }: Activity, style: Style): ReadonlyArray<ReadonlyArray<string>> => {
-  const section = (title: string, rows: ReadonlyArray<ReadonlyArray<string>>) =>
-    rows.length === 0 ? [] : [style.bold(title), ...columns(style, rows, { right: [0], indent: 2 })]
-  return [
-    section(
-      "Topics",
-      topics.map(({ steps, sessions, terms }) => [
-        counted(steps, "step"),
-        style.dim(`in ${counted(sessions, "session")}`),
-        terms,
-      ]),
-    ),
-    section(
-      "Friction",
-      friction
-        .slice(0, FRICTION_SHOWN)
-        .map(({ turns, label, example }) => [
-          style.yellow(`${turns}×`),
-          label.replace("_", " "),
-          style.dim(`"${example}"`),
-        ]),
-    ),
-  ]
-}
-
 /** The parts of the digest that come from transcripts, each a heading and its lines. */
 export const activitySections = (activity: Activity, style: Style): ReadonlyArray<ReadonlyArray<string>> => {
-  const { total, sessions, cache_hit_rate, costliest_sessions, failures } = activity
+  const { total, sessions, cache_hit_rate, costliest_sessions, failures, topics, friction } = activity
   const headline = [
     `${style.bold(style.green(costText(total)))}${total.priced_cost_usd > 0 ? " at API prices" : ""}`,
     counted(sessions, "session"),
     `${compact(tokensOf(total))} tokens`,
     cache_hit_rate !== null && `${Math.round(cache_hit_rate * 100)}% cache hits`,
   ]
+  const inSessions = (count: number) => style.dim(`in ${counted(count, "session")}`)
+  const tables = {
+    "Costliest sessions": costliest_sessions.map((each) => [
+      costText(each),
+      shortId(each.session_id),
+      folderName(each.cwd).slice(0, 20),
+      each.title ?? "",
+    ]),
+    "Recurring failures": failures.map(({ count, sessions, signature }) => [
+      style.red(`${count}×`),
+      inSessions(sessions),
+      signature,
+    ]),
+    Topics: topics.map(({ steps, sessions, terms }) => [counted(steps, "step"), inSessions(sessions), terms]),
+    Friction: friction
+      .slice(0, FRICTION_SHOWN)
+      .map(({ turns, label, example }) => [
+        style.yellow(`${turns}×`),
+        label.replace("_", " "),
+        style.dim(`"${example}"`),
+      ]),
+  }
   return [
     [headline.filter(Boolean).join(style.dim("  ·  ")), ...priceGapLines(activity, style)],
     dayChart(activity, style),
     modelLines(activity, style),
-    costliest_sessions.length === 0
-      ? []
-      : [
-          style.bold("Costliest sessions"),
-          ...columns(
-            style,
-            costliest_sessions.map((each) => [
-              costText(each),
-              shortId(each.session_id),
-              folderName(each.cwd).slice(0, 20),
-              each.title ?? "",
-            ]),
-            { right: [0], indent: 2 },
-          ),
-        ],
-    [
-      style.bold("Recurring failures"),
-      ...(failures.length === 0 ? [style.dim("  No tool call failed the same way twice.")] : []),
-      ...columns(
-        style,
-        failures.map(({ count, sessions, signature }) => [
-          style.red(`${count}×`),
-          style.dim(`in ${counted(sessions, "session")}`),
-          signature,
-        ]),
-        { right: [0], indent: 2 },
-      ),
-    ],
-    ...analysisSections(activity, style),
+    ...Object.entries(tables).map(([title, rows]) => {
+      if (rows.length > 0) return [style.bold(title), ...columns(style, rows, { right: [0], indent: 2 })]
+      return title === "Recurring failures"
+        ? [style.bold(title), style.dim("  No tool call failed the same way twice.")]
+        : []
+    }),
   ]
 }

@@ -48,15 +48,8 @@ const textOf = (stage: Stage): string => stage.join(" ")
 
 /** From the program's name on. */
 const bare = (stage: Stage): Stage => {
-  const words = textOf(
-    stage.slice(
-      Math.max(
-        0,
-        stage.findIndex((word) => !SETTING.test(word)),
-      ),
-    ),
-  )
-  return words
+  const program = stage.findIndex((word) => !SETTING.test(word))
+  return textOf(stage.slice(Math.max(0, program)))
     .replace(RUNNER, "")
     .replace(/^\S*\/(?=\S)/, "")
     .replace(/^(?:npm|pnpm|yarn)(?: run)? /, "npm ")

@@ -92,18 +92,15 @@ export const findCandidates = Effect.fnUntraced(function* (sessions: ReadonlyArr
         ? [{ teaches, place: episode.failure.id, steps: [episode.failure.step, episode.pass.step] as const }]
         : []
     })
-    const rules = correctionsIn(thread).map(({ said, rule }) => ({
-      teaches: { kind: "rule", rule: redact(rule) } as const,
+    const ruleOf = ({ said, rule }: Correction, wording: { readonly turn?: string } = {}) => ({
+      teaches: { kind: "rule", rule: redact(rule), ...wording } as const,
       place: said.id,
       steps: [said.step, said.step] as const,
-    }))
+    })
+    const rules = correctionsIn(thread).map((each) => ruleOf(each))
     const objections = objectionsIn(thread, noticed)
       .filter(({ said }) => !rules.some(({ place }) => place === said.id))
-      .map(({ said, rule }) => ({
-        teaches: { kind: "rule", rule: redact(rule), turn: said.id } as const,
-        place: said.id,
-        steps: [said.step, said.step] as const,
-      }))
+      .map((each) => ruleOf(each, { turn: each.said.id }))
     return [...fixes, ...rules, ...objections].map((each) => ({
       session,
       candidate: { ...each, session: session.id },

@@ -63,16 +63,8 @@ const HAPPENINGS = `
 const REASON =
   /^The user doesn't want[^\n]*?(?:reason for the rejection:|the user said:)\s*(.*?)\s*(?:\n\n\[error\].*)?$/s
 
-const happeningsOf = ({
-  step,
-  id,
-  kind,
-  command,
-  text,
-  is_error,
-  exit_code,
-  started,
-}: Row): ReadonlyArray<Happening> => {
+const happeningsOf = (row: Row): ReadonlyArray<Happening> => {
+  const { step, id, kind, command, text, is_error, exit_code, started } = row
   const said = text ?? ""
   if (kind === "agent") return [{ kind, step, id, text: said }]
   if (kind === "user") return authorOf(said) === "human" ? [{ kind: "person", step, id, text: said }] : []

@@ -116,7 +116,7 @@ export const forFailure = Effect.fnUntraced(function* (moment: Moment, failure: 
   const changes =
     path === undefined ? [] : yield* topicsForPath(moment, { path }, { views: [views.timeline], limit: 2 })
   const since = isoTime(Date.parse(moment.asOf) - RECENT_MS)
-  const found: Found = {
+  return {
     topics: [
       ...exact,
       ...alike.filter((topic) => describes(failure, topic)),
@@ -127,8 +127,7 @@ export const forFailure = Effect.fnUntraced(function* (moment: Moment, failure: 
       const shownBy = command`graph read --view timeline --scope ${`path:${path}`}`
       return [searchOmitted(bugs.length, failure.text), { count: events.length, noun: ["recent change"], shownBy }]
     },
-  }
-  return found
+  } satisfies Found
 })
 
 const servicesOf = (claims: ReadonlyArray<{ readonly value: Claim }>): ReadonlyArray<string> => [
@@ -156,14 +155,13 @@ export const forDeploy = Effect.fnUntraced(function* (moment: Moment, line: stri
     recall(moment, { ...common, views: [views.infra_topology], scope: { service } }),
   )
   const shownBy = services.map((name) => command`graph read --view service_neighborhood --service ${name} --limit 500`)
-  const found: Found = {
+  return {
     topics: [...hardFirst(hard, rules.topics), ...around.flatMap(topicsOf)],
     omitting: (rest) => {
       const [links, standing] = Arr.partition(rest, isStandingTopic)
       return [rulesOmitted(standing.length), { count: links.length, noun: ["service"], shownBy: shownBy.join("; ") }]
     },
-  }
-  return found
+  } satisfies Found
 })
 
 /** An agent's decision is told as its notes are: to whoever takes up that subject, and marked. */

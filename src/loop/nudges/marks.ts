@@ -22,6 +22,8 @@ import {
 /** `told`: a piece of memory. `prompted`: an instruction. `failed`: a check. `edited`: a file. */
 type MarkKind = "told" | "prompted" | "failed" | "edited"
 
+const hashOf = (key: string): string => sha256(key, 12)
+
 export interface Marking {
   readonly project: string
   readonly session: string
@@ -51,14 +53,12 @@ export const unmarked = Effect.fnUntraced(function* (
   keys: ReadonlyArray<string>,
 ) {
   const sql = yield* SqlClient
+  const hashes = keys.map(hashOf)
   const marked = yield* findColumn(Text)`
     select key_hash from session_marks
     where project_id = ${project} and session = ${session} and kind = ${kind} and forgotten_at = ''
-      and key_hash in ${jsonList(
-        sql,
-        keys.map((key) => sha256(key, 12)),
-      )}`
-  return keys.filter((key) => !marked.includes(sha256(key, 12)))
+      and key_hash in ${jsonList(sql, hashes)}`
+  return keys.filter((key) => !marked.includes(hashOf(key)))
 })
 
 /** Marks the keys, and gives those that had no mark. Of two hooks that race, one gets the key. */
@@ -72,7 +72,7 @@ export const mark = Effect.fnUntraced(function* (
   const row = { project_id: marking.project, session: marking.session, kind, marked_at: at }
   yield* insertAll(
     "session_marks",
-    fresh.map((key) => ({ ...row, key_hash: sha256(key, 12) })),
+    fresh.map((key) => ({ ...row, key_hash: hashOf(key) })),
   )
   return fresh
 })
@@ -100,5 +100,5 @@ export const Injection = Schema.Struct({ session: Schema.String, at: Schema.Stri
 export const injectionsOf = (project: string, key: string, since: string) =>
   findAll(Injection.fields)`
       select session, marked_at as at from session_marks
-      where project_id = ${project} and kind = 'told' and key_hash = ${sha256(key, 12)} and marked_at >= ${since}
+      where project_id = ${project} and kind = 'told' and key_hash = ${hashOf(key)} and marked_at >= ${since}
       order by marked_at`

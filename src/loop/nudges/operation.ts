@@ -175,20 +175,14 @@ const brief = Effect.fnUntraced(function* (marking: Marking, { budget, used, fre
   const { briefingText } = yield* Effect.promise(() => import("../prime.ts"))
   const { text, entries } = yield* briefingText({ budget, ceiling: MOST_HOOK_TOKENS - used })
   const time = yield* Clock.currentTimeMillis
-  const isFirst = yield* ifWritable(
-    marking,
-    Effect.gen(function* () {
-      if ((yield* mark(marking, "told", [BRIEFING], isoTime(time))).length === 0) return false
-      yield* mark(
-        marking,
-        "told",
-        entries.map((entry) => entry.mark),
-        isoTime(time),
-      )
-      return true
-    }).pipe(Effect.zipLeft(dropMarksBefore(marking.project, isoTime(time - MARKS_KEPT_MS)))),
-    true,
-  )
+  const marks = entries.map((entry) => entry.mark)
+  const record = Effect.gen(function* () {
+    const isFirst = (yield* mark(marking, "told", [BRIEFING], isoTime(time))).length > 0
+    if (isFirst) yield* mark(marking, "told", marks, isoTime(time))
+    yield* dropMarksBefore(marking.project, isoTime(time - MARKS_KEPT_MS))
+    return isFirst
+  })
+  const isFirst = yield* ifWritable(marking, record, true)
   const views_read = moments.session_start.views.map(({ name }) => name)
   return isFirst
     ? { inject_context: text, injected_keys: entries.map(({ key }) => key), views_read }
@@ -240,14 +234,12 @@ export const nudge = operation({
   run: (input) =>
     Effect.map(respond(input), (said: Partial<Nudge>) => ({
       silent: said.detail !== undefined,
-      ...{
-        event: input.event ?? null,
-        inject_context: null,
-        instruction: null,
-        injected_keys: [],
-        views_read: [],
-        detail: null,
-      },
+      event: input.event ?? null,
+      inject_context: null,
+      instruction: null,
+      injected_keys: [],
+      views_read: [],
+      detail: null,
       ...said,
     })),
   render: ({ inject_context, instruction, detail }, style) =>

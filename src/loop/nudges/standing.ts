@@ -71,24 +71,22 @@ export const standingIn = Effect.fnUntraced(function* (
     ...others.slice(PER_VIEW),
     ...rest.slice(PER_VIEW),
   ]
-  const found: Found = {
+  return {
     topics: [...hardFirst(everywhere, rules.topics).slice(0, everywhere.length), ...mixed],
     omitting: ({ length }) => [rulesOmitted(length + unread)],
-  }
-  return found
+  } satisfies Found
 })
 
 export const forSession = Effect.fnUntraced(function* (moment: Moment, scope: Scope, budget: number) {
   const hard = yield* hardRules(moment, scope)
   const { topics, omitting } = yield* standingIn(moment, scope, hard, budget)
-  const found: Found = { topics, omitting: (rest) => [hardRulesOmitted(hard, topics), ...omitting(rest)] }
-  return found
+  return { topics, omitting: (rest) => [hardRulesOmitted(hard, topics), ...omitting(rest)] } satisfies Found
 })
 
 export const forFiles = Effect.fnUntraced(function* (moment: Moment, scope: Scope, files: ReadonlyArray<string>) {
   const among = [...STANDING_VIEWS, views.prior_bugs]
   const { topics } = yield* listed(moment, { views: among, scope, files })
-  const found: Found = {
+  return {
     topics: topics.some(({ claims }) => claims.some(isHard))
       ? hardFirst(yield* hardRules(moment, scope, files), topics)
       : topics,
@@ -104,6 +102,5 @@ export const forFiles = Effect.fnUntraced(function* (moment: Moment, scope: Scop
         { count: bugs.length, noun: ["known failure"], shownBy: shownBy.slice(0, FILES_NAMED).join("; ") },
       ]
     },
-  }
-  return found
+  } satisfies Found
 })

@@ -1,7 +1,7 @@
 // From what a look-up found to what an agent is told of it.
 import { command } from "../../contract/mod.ts"
 import { isHard, STANDING_VIEWS, type Topic } from "../../graph/mod.ts"
-import { type Entry, entryOf, within } from "./entries.ts"
+import { entryOf, within } from "./entries.ts"
 import { hardRulesWithin, leftOutLines, type Omission, tokensInAll } from "./fitting.ts"
 
 export interface Found {
@@ -27,13 +27,8 @@ interface Room {
   readonly ceiling: number
 }
 
-interface Told {
-  readonly entries: ReadonlyArray<Entry>
-  /** The lines that count the rest. */
-  readonly notices: ReadonlyArray<string>
-}
-
-export const toldOf = ({ topics, omitting }: Found, now: string, { budget, limit, ceiling }: Room): Told => {
+/** The entries that there is room for, and the lines that count the rest. */
+export const toldOf = ({ topics, omitting }: Found, now: string, { budget, limit, ceiling }: Room) => {
   const hard = hardRulesWithin(
     topics.filter(({ lead }) => isHard(lead)).map((topic) => entryOf(topic, now)),
     ceiling,

@@ -15,11 +15,6 @@ interface Conflict {
   readonly event: string
 }
 
-interface Settled {
-  readonly task: Task
-  readonly conflicts: ReadonlyArray<Conflict>
-}
-
 /** The fields of one value that people set. Of the others, a list merges item by item, and the rest follow the status. */
 const REPORTED = ["title", "body", "priority", "type", "parent", "assignee", "defer_until", "binding"] as const
 
@@ -101,7 +96,7 @@ const wordingOf = (criterion: NewCriterion | undefined): string | null =>
   criterion ? [criterion.text, ...(criterion.verify === null ? [] : [`(${criterion.verify})`])].join(" ") : null
 
 /** Depends on nothing but the history, so every store that holds it has the same task. */
-export const settle = (id: string, history: SharedHistory): Settled => {
+export const settle = (id: string, history: SharedHistory) => {
   let task = blankTask(id, history[0]?.at ?? "")
   let creation: SharedEvent | undefined
   let losses: Array<Omit<Conflict, "kept"> & { readonly read: (task: Task) => unknown }> = []

@@ -55,10 +55,8 @@ const noteUntrusted = Effect.fnUntraced(function* (
 ) {
   const waiting = plan.tasks.filter((entry) => commandsIn(entry).length > 0 && created.includes(entry.key))
   if (waiting.length === 0) return
-  const tasks = few(
-    waiting.map(({ key }) => ids[key] ?? key),
-    12,
-  )
+  const waitingIds = waiting.map(({ key }) => ids[key] ?? key)
+  const tasks = few(waitingIds, 12)
   yield* (yield* Feedback).note(
     (yield* CallerIsAgent)
       ? `The verify commands of ${tasks} run only once a person trusts them. Ask the person to trust the plan ${plan.plan}.`
@@ -100,53 +98,44 @@ export const apply = operationWithLocalStep({
       file: marked("file", options.file),
       trust: personOnly(toggle("also trust the verify commands that the file gives")),
     }),
-    run: ({ trust, ...args }, send) =>
-      Effect.gen(function* () {
-        const { parsePlan } = yield* Effect.promise(() => import("../plan/parse.ts"))
-        const text = yield* readUserText(args.file, LARGEST_PLAN_BYTES)
-        const { plan, placeOf } = yield* parsePlan(args.file === "-" ? "standard input" : args.file, text)
-        const applied = yield* Effect.mapError(send({ ...args, plan }), (problem) =>
-          problem._tag === "invalid_plan" && problem.detail
-            ? new InvalidPlan({ message: `${placeOf(problem.detail.path)}: ${problem.message}` })
-            : problem,
-        )
-        if (!args.dry_run) yield* trust ? trustCommands(plan, applied.ids) : noteUntrusted(plan, applied)
-        return applied
-      }),
-  },
-  run: ({ plan, ...input }) =>
-    Effect.gen(function* () {
-      const { dry_run } = input
-      const doneCriteria = yield* (yield* Settings).get(definitionOfDone)
-      return yield* writingOrPreviewing(dry_run, { ...requestFor("apply", input, "file"), source: "apply" }, () =>
-        Effect.gen(function* () {
-          const { events, refusals, summary } = yield* weighPlan(plan, doneCriteria)
-          const keyOf = new Map(Object.entries(summary.ids).map(([key, id]) => [id, key]))
-          // The ids of tasks that are about to be rolled back mean nothing to the reader.
-          const inKeys = (line: string) => line.replace(/\S+/g, (word) => keyOf.get(word) ?? word)
-          const cycles = yield* append(events, { uids: yield* uidsOfPlanned(events) }).pipe(
-            Effect.as([]),
-            Effect.catchTag("cycle", ({ tasks, message, missing, hint }) =>
-              Effect.succeed([new Cycle({ tasks: tasks.map(inKeys), message, missing: missing?.map(inKeys), hint })]),
-            ),
-          )
-          const [first, ...rest] = [...refusals, ...cycles]
-          if (first && !dry_run) return yield* Effect.fail(merged(first, rest))
-          return { ...summary, dry_run, refusals: [...refusals, ...cycles].map(problemJson) }
-        }),
+    run: Effect.fnUntraced(function* ({ trust, ...args }, send) {
+      const { parsePlan } = yield* Effect.promise(() => import("../plan/parse.ts"))
+      const text = yield* readUserText(args.file, LARGEST_PLAN_BYTES)
+      const { plan, placeOf } = yield* parsePlan(args.file === "-" ? "standard input" : args.file, text)
+      const applied = yield* Effect.mapError(send({ ...args, plan }), (problem) =>
+        problem._tag === "invalid_plan" && problem.detail
+          ? new InvalidPlan({ message: `${placeOf(problem.detail.path)}: ${problem.message}` })
+          : problem,
       )
+      if (!args.dry_run) yield* trust ? trustCommands(plan, applied.ids) : noteUntrusted(plan, applied)
+      return applied
     }),
+  },
+  run: Effect.fnUntraced(function* ({ plan, ...input }) {
+    const { dry_run } = input
+    const doneCriteria = yield* (yield* Settings).get(definitionOfDone)
+    const applying = Effect.gen(function* () {
+      const { events, refusals, summary } = yield* weighPlan(plan, doneCriteria)
+      const keyOf = new Map(Object.entries(summary.ids).map(([key, id]) => [id, key]))
+      // The ids of tasks that are about to be rolled back mean nothing to the reader.
+      const inKeys = (line: string) => line.replace(/\S+/g, (word) => keyOf.get(word) ?? word)
+      const cycles = yield* append(events, { uids: yield* uidsOfPlanned(events) }).pipe(
+        Effect.as([]),
+        Effect.catchTag("cycle", ({ tasks, message, missing, hint }) =>
+          Effect.succeed([new Cycle({ tasks: tasks.map(inKeys), message, missing: missing?.map(inKeys), hint })]),
+        ),
+      )
+      const [first, ...rest] = [...refusals, ...cycles]
+      if (first && !dry_run) return yield* Effect.fail(merged(first, rest))
+      return { ...summary, dry_run, refusals: [...refusals, ...cycles].map(problemJson) }
+    })
+    return yield* writingOrPreviewing(dry_run, { ...requestFor("apply", input, "file"), source: "apply" }, applying)
+  }),
   render: ({ ids, dry_run, refusals, ...keys }, style, { as }) => [
-    ...Object.entries(keys).flatMap(([outcome, list]) =>
-      list.length === 0
-        ? []
-        : [
-            `${outcome} ${list.length}: ${few(
-              list.map((key) => `${key} (${ids[key]})`),
-              12,
-            )}`,
-          ],
-    ),
+    ...Object.entries(keys).map(([outcome, list]) => {
+      const named = list.map((key) => `${key} (${ids[key]})`)
+      return list.length > 0 && `${outcome} ${list.length}: ${few(named, 12)}`
+    }),
     ...refusals.flatMap(({ message, missing = [] }) => [
       style.yellow(`would be refused: ${message}`),
       ...missing.map((item) => `  ${item}`),

@@ -5,12 +5,12 @@ import { parseLifetime, Strings, section } from "../../platform/mod.ts"
 import { Blocked, Deferred, guardErrors, NotEligible, NothingReady, OpenChildren, WrongState } from "../errors.ts"
 import { joined, Remembered, TaskMemory } from "../needs.ts"
 import type { Acting } from "../rules/acting.ts"
-import { Name, namesIn } from "../rules/fields.ts"
+import { Name } from "../rules/fields.ts"
 import * as Lifecycle from "../rules/lifecycle.ts"
 import { capabilitiesOf } from "../storage/actors.ts"
 import { handoverField, handoverOf } from "../storage/handover.ts"
 import { amend } from "../storage/journal.ts"
-import { claimable, type Filter, hasStaleClaim, selectRows, withStatus, withTerm } from "../storage/listing.ts"
+import { claimable, type Filter, hasStaleClaim, selectRows, withLabels, withStatus } from "../storage/listing.ts"
 import { getTask, loadTasks } from "../storage/tasks.ts"
 import { writing } from "../storage/transaction.ts"
 import { obstaclesOf, TaskView, viewOf } from "../storage/views.ts"
@@ -40,7 +40,7 @@ const nothingReady = Effect.fnUntraced(function* (labelled: ReadonlyArray<Filter
 })
 
 const firstClaimable = Effect.fnUntraced(function* (labels: ReadonlyArray<string>, by: Acting) {
-  const labelled = namesIn(labels).map((label) => withTerm("label", label))
+  const labelled = withLabels(labels)
   const [first] = yield* selectRows({ where: [yield* claimable, ...labelled], limit: 1 })
   return first?.id ?? (yield* nothingReady(labelled, by))
 })
@@ -66,29 +66,26 @@ export const claim = operation({
     memory_left_out: Schema.optional(Strings),
   }),
   errors: [...guardErrors, BadUsage, WrongState, Blocked, OpenChildren, Deferred, NotEligible, NothingReady],
-  run: (input) =>
-    Effect.gen(function* () {
-      if (input.next === (input.id !== undefined))
-        return yield* new BadUsage({ message: "give either a task's id or --next" })
-      if (!input.next && input.label.length > 0) return yield* new BadUsage({ message: "--label goes with --next" })
-      const leaseMs = input.lease === undefined ? undefined : yield* parseLifetime("--lease", input.lease)
-      const view = yield* writing(requestFor("claim", input, "id"), (by) =>
-        Effect.gen(function* () {
-          const task = yield* getTask(input.id ?? (yield* firstClaimable(input.label, by)))
-          const capabilities = task.needs.length > 0 ? yield* capabilitiesOf(by.actor) : []
-          const changes = yield* Lifecycle.claim(task, yield* obstaclesOf(task), by, { leaseMs, capabilities })
-          const handover = yield* handoverOf(task)
-          return { ...(yield* viewOf((yield* amend(task, changes)).task)), ...handover }
-        }),
-      )
-      const { entries = [], notices = [] } =
-        (yield* joined(TaskMemory, ({ about }) => about(view.title), undefined)) ?? {}
-      return {
-        ...view,
-        ...(entries.length > 0 && { memory: entries }),
-        ...(notices.length > 0 && { memory_left_out: notices }),
-      }
-    }),
+  run: Effect.fnUntraced(function* (input) {
+    if (input.next === (input.id !== undefined))
+      return yield* new BadUsage({ message: "give either a task's id or --next" })
+    if (!input.next && input.label.length > 0) return yield* new BadUsage({ message: "--label goes with --next" })
+    const leaseMs = input.lease === undefined ? undefined : yield* parseLifetime("--lease", input.lease)
+    const view = yield* writing(requestFor("claim", input, "id"), function* (by) {
+      const task = yield* getTask(input.id ?? (yield* firstClaimable(input.label, by)))
+      const capabilities = task.needs.length > 0 ? yield* capabilitiesOf(by.actor) : []
+      const changes = yield* Lifecycle.claim(task, yield* obstaclesOf(task), by, { leaseMs, capabilities })
+      const handover = yield* handoverOf(task)
+      return { ...(yield* viewOf((yield* amend(task, changes)).task)), ...handover }
+    })
+    const { entries = [], notices = [] } =
+      (yield* joined(TaskMemory, ({ about }) => about(view.title), undefined)) ?? {}
+    return {
+      ...view,
+      ...(entries.length > 0 && { memory: entries }),
+      ...(notices.length > 0 && { memory_left_out: notices }),
+    }
+  }),
   render: (task, style, { as }) => [
     ...detailLines(style, task),
     ...section(style, "Memory", [...(task.memory?.map(({ text }) => text) ?? []), ...(task.memory_left_out ?? [])]),

@@ -104,15 +104,13 @@ export const criteriaEdit = operationWithLocalStep({
       ),
   },
   run: ({ verify, ...input }) =>
-    changeTask(input.id, requestFor("criteria edit", { ...input, verify }, "id", "index"), (task, by) =>
-      Effect.gen(function* () {
-        if ((input.text ?? verify) === undefined) return yield* new BadUsage({ message: "give new text, or --verify" })
-        return yield* editCriterion(task, by, input.index, {
-          text: input.text?.trim(),
-          verify: verify && unlessNone(verify) && verify,
-        })
-      }),
-    ),
+    changeTask(input.id, requestFor("criteria edit", { ...input, verify }, "id", "index"), function* (task, by) {
+      if ((input.text ?? verify) === undefined) return yield* new BadUsage({ message: "give new text, or --verify" })
+      return yield* editCriterion(task, by, input.index, {
+        text: input.text?.trim(),
+        verify: verify && unlessNone(verify) && verify,
+      })
+    }),
   render: withChecklist,
 })
 

@@ -79,15 +79,13 @@ export const evidence = operationWithLocalStep({
     run: (args, send) => Effect.flatMap(identify(args.ref.trim()), (found) => send({ ...args, ...found })),
   },
   run: ({ kind, ref, sha256, criterion, ...input }) =>
-    changeTask(input.id, input, (task) =>
-      Effect.gen(function* () {
-        if (criterion !== undefined) yield* criterionAt(task, criterion)
-        const added: Evidence = { kind, ref, criterion: criterion ?? null, ...(sha256 && { sha256 }) }
-        return task.evidence.some((each) => same(each, added))
-          ? []
-          : [{ type: "attached", set: { evidence: [...task.evidence, added] } }]
-      }),
-    ),
+    changeTask(input.id, input, function* (task) {
+      if (criterion !== undefined) yield* criterionAt(task, criterion)
+      const added: Evidence = { kind, ref, criterion: criterion ?? null, ...(sha256 && { sha256 }) }
+      return task.evidence.some((each) => same(each, added))
+        ? []
+        : [{ type: "attached", set: { evidence: [...task.evidence, added] } }]
+    }),
   render: briefly("added evidence to"),
 })
 
@@ -107,23 +105,21 @@ export const unevidence = operation({
   output: TaskView,
   errors: [...guardErrors, EvidenceNotFound],
   run: (input) =>
-    changeTask(input.id, requestFor("unevidence", input, "id", "ref"), (task, by) =>
-      Effect.gen(function* () {
-        const wanted = input.ref.trim().replace(/^(\.\/|commit:)/, "")
-        const isMeant = ({ kind, ref }: Evidence) =>
-          ref === wanted ||
-          standsFor(input.ref, ref) ||
-          (kind === "commit" && wanted.length >= SHORTEST_COMMIT && ref.startsWith(wanted))
-        if (!task.evidence.some(isMeant)) {
-          return yield* new EvidenceNotFound({
-            message: `${task.id} has no evidence ${input.ref}; it has ${task.evidence.map(({ ref }) => ref).join(", ") || "none"}`,
-            hint: command`task show ${task.id} ${by.as}`,
-          })
-        }
-        yield* requireReason(by, "withdrawing evidence", "why it no longer holds")
-        const kept = task.evidence.filter((each) => !isMeant(each))
-        return yield* unless([heldByAnother(task, by)], by, [{ type: "detached", set: { evidence: kept } }])
-      }),
-    ),
+    changeTask(input.id, requestFor("unevidence", input, "id", "ref"), function* (task, by) {
+      const wanted = input.ref.trim().replace(/^(\.\/|commit:)/, "")
+      const isMeant = ({ kind, ref }: Evidence) =>
+        ref === wanted ||
+        standsFor(input.ref, ref) ||
+        (kind === "commit" && wanted.length >= SHORTEST_COMMIT && ref.startsWith(wanted))
+      if (!task.evidence.some(isMeant)) {
+        return yield* new EvidenceNotFound({
+          message: `${task.id} has no evidence ${input.ref}; it has ${task.evidence.map(({ ref }) => ref).join(", ") || "none"}`,
+          hint: command`task show ${task.id} ${by.as}`,
+        })
+      }
+      yield* requireReason(by, "withdrawing evidence", "why it no longer holds")
+      const kept = task.evidence.filter((each) => !isMeant(each))
+      return yield* unless([heldByAnother(task, by)], by, [{ type: "detached", set: { evidence: kept } }])
+    }),
   render: briefly("withdrew evidence from"),
 })

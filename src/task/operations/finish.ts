@@ -36,7 +36,7 @@ import { commandsOf, failureOf, matchingRuns, recordRuns, VerifyRun } from "../r
 import { requireReview } from "../settings.ts"
 import { withDescendants } from "../storage/graph.ts"
 import { amend, append, loadEvents } from "../storage/journal.ts"
-import { getTask, loadTasks, resolveId } from "../storage/tasks.ts"
+import { getTask, idsOf, loadTasks, resolveId } from "../storage/tasks.ts"
 import { query, writing } from "../storage/transaction.ts"
 import { NO_OBSTACLES, obstaclesOf, TaskView, viewOf } from "../storage/views.ts"
 import { asFlag, briefly, few, headline, uncommittedLine } from "../text/task.ts"
@@ -59,47 +59,43 @@ const finishErrors = [
 ] as const
 
 const askToVerify = (task: Task) =>
-  query(({ project, by }) =>
-    Effect.gen(function* () {
-      const events = yield* loadEvents({ tasks: [task.id] })
-      const commands = commandsOf(task).map((each) => {
-        const added = events.find(({ data }) => data.new.criteria?.some(({ verify }) => verify === each.command))
-        // A file may name anyone, and a sandboxed agent's own commands run without trust.
-        return { ...each, author: added?.data.imported ? `${added.actor}, in an import` : (added?.actor ?? "") }
-      })
-      return yield* new VerifyRequired({
-        message: `the verify commands of ${task.id}, as they now stand, must first be run on your machine`,
-        missing: commands.map(({ index, command }) => `criterion ${index}: ${command}`),
-        hint: command`task ${by.words}`,
-        detail: {
-          project_id: project.id,
-          task: task.id,
-          workspace: task.workspace,
-          actor: by.actor,
-          commands,
-        },
-      })
-    }),
-  )
+  query(function* ({ project, by }) {
+    const events = yield* loadEvents({ tasks: [task.id] })
+    const commands = commandsOf(task).map((each) => {
+      const added = events.find(({ data }) => data.new.criteria?.some(({ verify }) => verify === each.command))
+      // A file may name anyone, and a sandboxed agent's own commands run without trust.
+      return { ...each, author: added?.data.imported ? `${added.actor}, in an import` : (added?.actor ?? "") }
+    })
+    return yield* new VerifyRequired({
+      message: `the verify commands of ${task.id}, as they now stand, must first be run on your machine`,
+      missing: commands.map(({ index, command }) => `criterion ${index}: ${command}`),
+      hint: command`task ${by.words}`,
+      detail: {
+        project_id: project.id,
+        task: task.id,
+        workspace: task.workspace,
+        actor: by.actor,
+        commands,
+      },
+    })
+  })
 
 /**
  * Makes a transition that the task's commands must agree to. A failure is a value, not an error,
  * so that its evidence is committed before the caller is refused.
  */
 const commitIfVerified = (task: Task, changes: ReadonlyArray<Change>, given: ReadonlyArray<VerifyRun>) =>
-  query(({ by }) =>
-    Effect.gen(function* () {
-      const skipped = commandsOf(task).map(({ index }) => `criterion ${index}: not verified`)
-      const needsRuns = !by.force && changes.some(({ type }) => type === "transitioned")
-      const results = needsRuns ? (matchingRuns(task, given) ?? (yield* askToVerify(task))) : []
-      const failure = failureOf(task, results, by)
-      const transition = changes.map((change) =>
-        change.overridden ? { ...change, overridden: [...change.overridden, ...skipped] } : change,
-      )
-      const { task: after, unblocked } = yield* amend(task, [recordRuns(task, results), ...(failure ? [] : transition)])
-      return failure ? Either.left(failure) : Either.right({ task: yield* viewOf(after), unblocked })
-    }),
-  )
+  query(function* ({ by }) {
+    const skipped = commandsOf(task).map(({ index }) => `criterion ${index}: not verified`)
+    const needsRuns = !by.force && changes.some(({ type }) => type === "transitioned")
+    const results = needsRuns ? (matchingRuns(task, given) ?? (yield* askToVerify(task))) : []
+    const failure = failureOf(task, results, by)
+    const transition = changes.map((change) =>
+      change.overridden ? { ...change, overridden: [...change.overridden, ...skipped] } : change,
+    )
+    const { task: after, unblocked } = yield* amend(task, [recordRuns(task, results), ...(failure ? [] : transition)])
+    return failure ? Either.left(failure) : Either.right({ task: yield* viewOf(after), unblocked })
+  })
 
 const doneArgs = {
   id,
@@ -122,19 +118,16 @@ export const done = operationWithLocalStep({
     args: Schema.Struct(doneArgs),
     run: (args, send) => withVerification(args, (runs) => send({ ...args, runs })),
   },
-  run: ({ runs, ...input }) =>
-    Effect.gen(function* () {
-      const needsReview = yield* (yield* Settings).get(requireReview)
-      const outcome = yield* writing(requestFor("done", input, "id"), (by) =>
-        Effect.gen(function* () {
-          const task = yield* getTask(input.id)
-          const changes = yield* Lifecycle.complete(task, yield* obstaclesOf(task), by, needsReview)
-          return yield* commitIfVerified(task, changes, runs)
-        }),
-      )
-      const { task, unblocked } = yield* outcome
-      return { ...task, unblocked }
-    }),
+  run: Effect.fnUntraced(function* ({ runs, ...input }) {
+    const needsReview = yield* (yield* Settings).get(requireReview)
+    const outcome = yield* writing(requestFor("done", input, "id"), function* (by) {
+      const task = yield* getTask(input.id)
+      const changes = yield* Lifecycle.complete(task, yield* obstaclesOf(task), by, needsReview)
+      return yield* commitIfVerified(task, changes, runs)
+    })
+    const { task, unblocked } = yield* outcome
+    return { ...task, unblocked }
+  }),
   render: (task, style, { as, force }) => [
     `${style.green("done")} ${headline(style, task)}`,
     !force && uncommittedLine(style, task),
@@ -166,23 +159,20 @@ export const review = operationWithLocalStep({
     args: Schema.Struct(reviewArgs),
     run: (args, send) => withVerification(args, (runs) => send({ ...args, runs })),
   },
-  run: ({ runs, ...input }) =>
-    Effect.gen(function* () {
-      if (input.reject && input.to !== undefined)
-        return yield* new BadUsage({ message: "give --to or --reject, not both" })
-      const outcome = yield* writing(requestFor("review", input, "id"), (by) =>
-        Effect.gen(function* () {
-          const task = yield* getTask(input.id)
-          if (input.reject) {
-            const rejected = yield* amend(task, yield* Lifecycle.reject(task, by))
-            return Either.right({ task: yield* viewOf(rejected.task), unblocked: rejected.unblocked })
-          }
-          const changes = yield* Lifecycle.submit(task, yield* obstaclesOf(task), by, input.to?.trim())
-          return yield* commitIfVerified(task, changes, runs)
-        }),
-      )
-      return (yield* outcome).task
-    }),
+  run: Effect.fnUntraced(function* ({ runs, ...input }) {
+    if (input.reject && input.to !== undefined)
+      return yield* new BadUsage({ message: "give --to or --reject, not both" })
+    const outcome = yield* writing(requestFor("review", input, "id"), function* (by) {
+      const task = yield* getTask(input.id)
+      if (input.reject) {
+        const rejected = yield* amend(task, yield* Lifecycle.reject(task, by))
+        return Either.right({ task: yield* viewOf(rejected.task), unblocked: rejected.unblocked })
+      }
+      const changes = yield* Lifecycle.submit(task, yield* obstaclesOf(task), by, input.to?.trim())
+      return yield* commitIfVerified(task, changes, runs)
+    })
+    return (yield* outcome).task
+  }),
   render: (task, style, { as, reject, force }) => [
     `${reject ? `sent back for ${task.assignee ?? "anyone"} to take up:` : `waiting for ${task.review?.reviewer ?? "a reviewer"}:`} ${headline(style, task)}`,
     !reject && !force && uncommittedLine(style, task),
@@ -205,31 +195,24 @@ export const cancel = operation({
   output: Schema.Struct({ ...TaskView.fields, cascaded: Strings }),
   errors: [...guardErrors, BadUsage, WrongState, OpenChildren, Cycle],
   run: (input) =>
-    writing(requestFor("cancel", input, "id"), (by) =>
-      Effect.gen(function* () {
-        const task = yield* getTask(input.id)
-        const successor = input.superseded_by === undefined ? null : yield* resolveId(input.superseded_by)
-        const family = input.cascade ? yield* withDescendants([task.id]) : new Set([task.id])
-        if (successor !== null && family.has(successor)) {
-          return yield* new BadUsage({ message: `${successor} cannot replace ${task.id}: it would be cancelled too` })
-        }
-        const own = yield* Lifecycle.cancel(
-          task,
-          input.cascade ? NO_OBSTACLES : yield* obstaclesOf(task),
-          by,
-          successor,
-        )
-        const reason = by.reason ?? `cancelled with ${task.id}`
-        const beneath = (yield* loadTasks(family)).filter((each) => each.id !== task.id)
-        const cascade = yield* Effect.forEach(beneath, (child) =>
-          Either.map(Lifecycle.cancel(child, NO_OBSTACLES, { ...by, reason }, null), (changes) =>
-            eventsFor(child, changes, by),
-          ),
-        )
-        yield* append([...cascade.flat(), ...eventsFor(task, own, by)])
-        return { ...(yield* viewOf(yield* getTask(task.id))), cascaded: beneath.map((each) => each.id) }
-      }),
-    ),
+    writing(requestFor("cancel", input, "id"), function* (by) {
+      const task = yield* getTask(input.id)
+      const successor = input.superseded_by === undefined ? null : yield* resolveId(input.superseded_by)
+      const family = input.cascade ? yield* withDescendants([task.id]) : new Set([task.id])
+      if (successor !== null && family.has(successor)) {
+        return yield* new BadUsage({ message: `${successor} cannot replace ${task.id}: it would be cancelled too` })
+      }
+      const own = yield* Lifecycle.cancel(task, input.cascade ? NO_OBSTACLES : yield* obstaclesOf(task), by, successor)
+      const reason = by.reason ?? `cancelled with ${task.id}`
+      const beneath = (yield* loadTasks(family)).filter((each) => each.id !== task.id)
+      const cascade = yield* Effect.forEach(beneath, (child) =>
+        Either.map(Lifecycle.cancel(child, NO_OBSTACLES, { ...by, reason }, null), (changes) =>
+          eventsFor(child, changes, by),
+        ),
+      )
+      yield* append([...cascade.flat(), ...eventsFor(task, own, by)])
+      return { ...(yield* viewOf(yield* getTask(task.id))), cascaded: idsOf(beneath) }
+    }),
   render: (task, style, { as }) => [
     `cancelled ${headline(style, task)}`,
     task.cascaded.length > 0 && `and beneath it: ${few(task.cascaded, 10)}`,

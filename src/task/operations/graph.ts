@@ -1,4 +1,3 @@
-import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, operation, optional } from "../../contract/mod.ts"
 import { lookupErrors } from "../errors.ts"
@@ -19,11 +18,9 @@ export const graph = operation({
   output: DependencyGraph,
   errors: lookupErrors,
   run: ({ id, limit }) =>
-    reading({}, () =>
-      Effect.gen(function* () {
-        return yield* dependencyGraph(id === undefined ? undefined : yield* resolveId(id), limit)
-      }),
-    ),
+    reading({}, function* () {
+      return yield* dependencyGraph(id === undefined ? undefined : yield* resolveId(id), limit)
+    }),
   render: ({ edges, ...page }, style) => {
     if (edges.length === 0 && page.total <= 1) return ["no task waits on another", style.next(command`task ready`)]
     const remarks = ({ id }: { readonly id: string }) => {

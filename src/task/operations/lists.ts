@@ -5,7 +5,7 @@ import { actorField, command, operation, optional, repeated, toggle, wholeNumber
 import { DAY_MS, grouped, keysOf, localTime, recordOf, StringOrNull } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { lookupErrors } from "../errors.ts"
-import { Name, namesIn } from "../rules/fields.ts"
+import { Name } from "../rules/fields.ts"
 import { Status } from "../rules/task.ts"
 import { loadEvents } from "../storage/journal.ts"
 import {
@@ -19,10 +19,11 @@ import {
   Page,
   Row,
   selectPage,
+  withLabels,
   withStatus,
   withTerm,
 } from "../storage/listing.ts"
-import { byId, loadTasks, resolveId } from "../storage/tasks.ts"
+import { byId, idsOf, loadTasks, resolveId } from "../storage/tasks.ts"
 import { reading } from "../storage/transaction.ts"
 import { asFlag, ROWS_SHOWN, restLine, rowLines } from "../text/task.ts"
 import { Excluded, whyNotReady } from "./explain.ts"
@@ -31,8 +32,6 @@ import { limit } from "./shared.ts"
 const textDefaults = { limit: ROWS_SHOWN }
 const label = repeated(Name, "only tasks with this label")
 const eligibleAs = actorField("the actor whose eligibility decides what is ready; it does not filter by owner", Name)
-
-const labelled = (labels: ReadonlyArray<string>) => namesIn(labels).map((each) => withTerm("label", each))
 
 export const ready = operation({
   path: "task ready",
@@ -54,16 +53,14 @@ export const ready = operation({
   }),
   errors: projectErrors,
   run: (input) =>
-    reading(input, () =>
-      Effect.gen(function* () {
-        const wanted = labelled(input.label)
-        const free = yield* claimable
-        const page = yield* selectPage({ where: [free, ...wanted], limit: input.limit })
-        if (!input.explain) return page
-        const rest = yield* selectPage({ where: [withStatus("open"), not(free), ...wanted], limit: input.limit })
-        return { ...page, excluded: yield* whyNotReady(rest.tasks), excluded_total: rest.total }
-      }),
-    ),
+    reading(input, function* () {
+      const wanted = withLabels(input.label)
+      const free = yield* claimable
+      const page = yield* selectPage({ where: [free, ...wanted], limit: input.limit })
+      if (!input.explain) return page
+      const rest = yield* selectPage({ where: [withStatus("open"), not(free), ...wanted], limit: input.limit })
+      return { ...page, excluded: yield* whyNotReady(rest.tasks), excluded_total: rest.total }
+    }),
   render: ({ excluded = [], excluded_total = 0, ...page }, style, { as, label, explain }) => [
     ...(page.total === 0 ? ["no task is ready"] : rowLines(style, page.tasks)),
     restLine(style, page),
@@ -104,19 +101,17 @@ export const list = operation({
   output: Page,
   errors: lookupErrors,
   run: ({ status, label, parent, plan, holder, search, limit }) =>
-    reading({}, () =>
-      Effect.gen(function* () {
-        const where = [
-          ...(status.length > 0 ? [withStatus(...status)] : []),
-          ...labelled(label),
-          ...(parent === undefined ? [] : [withTerm("parent", yield* resolveId(parent))]),
-          ...(plan === undefined ? [] : [withTerm("plan", plan)]),
-          ...(holder === undefined ? [] : [heldBy(holder)]),
-          ...(search === undefined ? [] : mentioning(search)),
-        ]
-        return yield* selectPage({ where, order: "age", limit })
-      }),
-    ),
+    reading({}, function* () {
+      const where = [
+        ...(status.length > 0 ? [withStatus(...status)] : []),
+        ...withLabels(label),
+        ...(parent === undefined ? [] : [withTerm("parent", yield* resolveId(parent))]),
+        ...(plan === undefined ? [] : [withTerm("plan", plan)]),
+        ...(holder === undefined ? [] : [heldBy(holder)]),
+        ...(search === undefined ? [] : mentioning(search)),
+      ]
+      return yield* selectPage({ where, order: "age", limit })
+    }),
   render: (page, style, { limit, ...filters }) =>
     page.total === 0
       ? [
@@ -140,7 +135,7 @@ const Cancelled = Schema.Struct({
 
 /** The reason is read from the latest transition, so it stands exactly as it was written. */
 const withReasons = Effect.fnUntraced(function* (rows: ReadonlyArray<Row>) {
-  const ids = rows.map(({ id }) => id)
+  const ids = idsOf(rows)
   const reasons = new Map(
     (yield* loadEvents({ tasks: ids, type: "transitioned" })).map(({ task, reason }) => [task, reason]),
   )
@@ -186,32 +181,30 @@ export const board = operation({
   }),
   errors: projectErrors,
   run: (input) =>
-    reading(input, (by) =>
-      Effect.gen(function* () {
-        const free = input.anyone ? isReady : yield* claimable
-        const stale = yield* hasStaleClaim
-        const recent = closedSince(by.now - RECENT_MS)
-        const sections = {
-          in_progress: [withStatus("in_progress"), not(stale)],
-          in_review: [withStatus("in_review")],
-          ready: [free],
-          blocked: [withStatus("open"), not(free)],
-          recently_done: [withStatus("done"), recent],
-          recently_cancelled: [withStatus("cancelled"), recent],
-          stale_claims: [stale],
-        }
-        const pages = yield* Effect.all(
-          Record.map(sections, (where) =>
-            selectPage({ where, order: where.includes(recent) ? "closing" : "urgency", limit: input.limit }),
-          ),
-        )
-        return {
-          ...Record.map(pages, ({ tasks }) => tasks),
-          recently_cancelled: yield* withReasons(pages.recently_cancelled.tasks),
-          totals: Record.map(pages, ({ total }) => total),
-        }
-      }),
-    ),
+    reading(input, function* (by) {
+      const free = input.anyone ? isReady : yield* claimable
+      const stale = yield* hasStaleClaim
+      const recent = closedSince(by.now - RECENT_MS)
+      const sections = {
+        in_progress: [withStatus("in_progress"), not(stale)],
+        in_review: [withStatus("in_review")],
+        ready: [free],
+        blocked: [withStatus("open"), not(free)],
+        recently_done: [withStatus("done"), recent],
+        recently_cancelled: [withStatus("cancelled"), recent],
+        stale_claims: [stale],
+      }
+      const pages = yield* Effect.all(
+        Record.map(sections, (where) =>
+          selectPage({ where, order: where.includes(recent) ? "closing" : "urgency", limit: input.limit }),
+        ),
+      )
+      return {
+        ...Record.map(pages, ({ tasks }) => tasks),
+        recently_cancelled: yield* withReasons(pages.recently_cancelled.tasks),
+        totals: Record.map(pages, ({ total }) => total),
+      }
+    }),
   render: (shown, style, { as }) => {
     const linesOf = (name: keyof typeof HEADINGS) => {
       if (name === "stale_claims") {

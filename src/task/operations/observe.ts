@@ -26,7 +26,7 @@ import { ActorProfile, acknowledge, allActors, InboxItem, saveCapabilities, unre
 import { handoverField, handoverOf } from "../storage/handover.ts"
 import { loadEvents } from "../storage/journal.ts"
 import { Row, selectRows, withTerm } from "../storage/listing.ts"
-import { getTask, resolveId } from "../storage/tasks.ts"
+import { getTask, idsOf, resolveId } from "../storage/tasks.ts"
 import { reading, writing } from "../storage/transaction.ts"
 import { TaskView, viewOf } from "../storage/views.ts"
 import { describeEvent } from "../text/event.ts"
@@ -57,15 +57,14 @@ export const show = operationWithLocalStep({
   input: Showing,
   local: {
     args: Schema.Struct({ ...Showing.fields, ...refreshField }),
-    run: ({ refresh, ...input }, send) =>
-      Effect.gen(function* () {
-        const task = yield* send(input)
-        if (task.started_at === null && (yield* stintsOn(task.id)).length === 0) return task
-        // The cost is an aside here: it neither holds the answer up nor makes it partial.
-        const notRead = yield* refreshed(refresh, "quickly")
-        const cost = yield* costOf(task.id)
-        return { ...task, ...(cost && { cost }), ...notRead }
-      }),
+    run: Effect.fnUntraced(function* ({ refresh, ...input }, send) {
+      const task = yield* send(input)
+      if (task.started_at === null && (yield* stintsOn(task.id)).length === 0) return task
+      // The cost is an aside here: it neither holds the answer up nor makes it partial.
+      const notRead = yield* refreshed(refresh, "quickly")
+      const cost = yield* costOf(task.id)
+      return { ...task, ...(cost && { cost }), ...notRead }
+    }),
   },
   cli: { positionals: ["id"], negatable: ["refresh"] },
   output: Schema.Struct({
@@ -78,27 +77,18 @@ export const show = operationWithLocalStep({
   }),
   errors: [...lookupErrors, BadUsage],
   run: (input) =>
-    reading(input, () =>
-      Effect.gen(function* () {
-        const task = yield* getTask(input.id)
-        return {
-          ...(yield* viewOf(task, "all")),
-          ...(yield* handoverOf(task)),
-          children: yield* selectRows({ where: [withTerm("parent", task.id)], order: "age" }),
-          dependents: yield* selectRows({ where: [withTerm("after", task.id)], order: "age" }),
-        }
-      }),
-    ),
+    reading(input, function* () {
+      const task = yield* getTask(input.id)
+      return {
+        ...(yield* viewOf(task, "all")),
+        ...(yield* handoverOf(task)),
+        children: yield* selectRows({ where: [withTerm("parent", task.id)], order: "age" }),
+        dependents: yield* selectRows({ where: [withTerm("after", task.id)], order: "age" }),
+      }
+    }),
   render: (task, style, { as }) => [
     ...detailLines(style, task, [
-      [
-        "before",
-        task.dependents.length > 0 &&
-          few(
-            task.dependents.map((row) => row.id),
-            12,
-          ),
-      ],
+      ["before", task.dependents.length > 0 && few(idsOf(task.dependents), 12)],
       ["cost", task.cost && `${spendingText(task.cost)}${isStale(task) ? ", at least" : ""}`],
       ["created", localTime(task.created_at)],
       ["closed", task.closed_at && localTime(task.closed_at)],
@@ -160,12 +150,10 @@ export const log = operation({
   output: Schema.Struct({ events: Schema.Array(TaskEvent) }),
   errors: lookupErrors,
   run: ({ id, since, limit }) =>
-    reading({}, () =>
-      Effect.gen(function* () {
-        const tasks = id === undefined ? undefined : [yield* resolveId(id)]
-        return { events: yield* loadEvents({ tasks, since, limit }) }
-      }),
-    ),
+    reading({}, function* () {
+      const tasks = id === undefined ? undefined : [yield* resolveId(id)]
+      return { events: yield* loadEvents({ tasks, since, limit }) }
+    }),
   render: ({ events }, style, { limit }) =>
     events.length === 0
       ? "no events"

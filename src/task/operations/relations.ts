@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, operation, optional, required, withDefault } from "../../contract/mod.ts"
-import { same, unique } from "../../platform/mod.ts"
+import { type Style, same, unique } from "../../platform/mod.ts"
 import { Cycle, guardErrors, lookupErrors } from "../errors.ts"
 import { heldByAnother, unless } from "../rules/acting.ts"
 import { Line, Name } from "../rules/fields.ts"
@@ -11,50 +11,46 @@ import { TaskView } from "../storage/views.ts"
 import { briefly, headline, nextStep } from "../text/task.ts"
 import { as, changeTask, id, overridable, rearrangeTask, requestFor, short } from "./shared.ts"
 
-const Dependency = Schema.Struct({ id, other: required(Name, "the task that must be closed first"), ...overridable })
-
-export const dep = operation({
-  path: "task dep",
-  description: "make a task wait for another; link relates them without blocking",
+const onDependency = {
   effect: "writes",
   access: { reach: "project", sandbox: true },
-  input: Dependency,
+  input: Schema.Struct({ id, other: required(Name, "the task that must be closed first"), ...overridable }),
   cli: { positionals: ["id", "other"], short },
   output: TaskView,
+} as const
+
+const saying =
+  (relation: string) =>
+  (task: TaskView, style: Style, { other, as }: typeof onDependency.input.Type) => [
+    `${headline(style, task)} ${relation} ${other}`,
+    style.next(nextStep(task, as)),
+  ]
+
+export const dep = operation({
+  ...onDependency,
+  path: "task dep",
+  description: "make a task wait for another; link relates them without blocking",
   errors: [...guardErrors, Cycle],
   run: (input) =>
-    rearrangeTask(input.id, requestFor("dep", input, "id", "other"), (task, by) =>
-      Effect.flatMap(resolveId(input.other), (other) =>
-        unless([heldByAnother(task, by)], by, [{ type: "attached", set: { after: unique([...task.after, other]) } }]),
-      ),
-    ),
-  render: (task, style, { other, as }) => [
-    `${headline(style, task)} comes after ${other}`,
-    style.next(nextStep(task, as)),
-  ],
+    rearrangeTask(input.id, requestFor("dep", input, "id", "other"), function* (task, by) {
+      const after = unique([...task.after, yield* resolveId(input.other)])
+      return yield* unless([heldByAnother(task, by)], by, [{ type: "attached", set: { after } }])
+    }),
+  render: saying("comes after"),
 })
 
 export const undep = operation({
+  ...onDependency,
   path: "task undep",
   description: "stop a task waiting for another",
-  effect: "writes",
-  access: { reach: "project", sandbox: true },
-  input: Dependency,
-  cli: { positionals: ["id", "other"], short },
-  output: TaskView,
   errors: guardErrors,
   run: (input) =>
-    changeTask(input.id, requestFor("undep", input, "id", "other"), (task, by) =>
-      Effect.flatMap(resolveId(input.other), (other) =>
-        unless([heldByAnother(task, by)], by, [
-          { type: "detached", set: { after: task.after.filter((each) => each !== other) } },
-        ]),
-      ),
-    ),
-  render: (task, style, { other, as }) => [
-    `${headline(style, task)} does not come after ${other}`,
-    style.next(nextStep(task, as)),
-  ],
+    changeTask(input.id, requestFor("undep", input, "id", "other"), function* (task, by) {
+      const other = yield* resolveId(input.other)
+      const after = task.after.filter((each) => each !== other)
+      return yield* unless([heldByAnother(task, by)], by, [{ type: "detached", set: { after } }])
+    }),
+  render: saying("does not come after"),
 })
 
 const target = required(Line, "a task's id, a URL, memory:KEY or session:ID")
@@ -73,15 +69,13 @@ export const link = operation({
   output: TaskView,
   errors: [...lookupErrors, BadUsage],
   run: (input) =>
-    changeTask(input.id, input, (task) =>
-      Effect.gen(function* () {
-        const added = { target: yield* resolveTarget(input.target), type: input.type }
-        if (added.target === task.id) return yield* new BadUsage({ message: `${task.id} cannot be linked to itself` })
-        return task.links.some((each) => same(each, added))
-          ? []
-          : [{ type: "attached", set: { links: [...task.links, added] } }]
-      }),
-    ),
+    changeTask(input.id, input, function* (task) {
+      const added = { target: yield* resolveTarget(input.target), type: input.type }
+      if (added.target === task.id) return yield* new BadUsage({ message: `${task.id} cannot be linked to itself` })
+      return task.links.some((each) => same(each, added))
+        ? []
+        : [{ type: "attached", set: { links: [...task.links, added] } }]
+    }),
   render: briefly("linked"),
 })
 
@@ -95,14 +89,12 @@ export const unlink = operation({
   output: TaskView,
   errors: lookupErrors,
   run: (input) =>
-    changeTask(input.id, input, (task) =>
-      Effect.gen(function* () {
-        const gone = task.links.some((each) => each.target === input.target)
-          ? input.target
-          : yield* resolveTarget(input.target)
-        const links = task.links.filter((each) => each.target !== gone || each.type !== (input.type ?? each.type))
-        return [{ type: "detached", set: { links } }]
-      }),
-    ),
+    changeTask(input.id, input, function* (task) {
+      const gone = task.links.some((each) => each.target === input.target)
+        ? input.target
+        : yield* resolveTarget(input.target)
+      const links = task.links.filter((each) => each.target !== gone || each.type !== (input.type ?? each.type))
+      return [{ type: "detached", set: { links } }]
+    }),
   render: briefly("unlinked"),
 })

@@ -50,19 +50,16 @@ export const sessionList = operationWithLocalStep({
   errors: lookupErrors,
   local: {
     args: Schema.Struct({ id: anyTask, ...refreshField }),
-    run: ({ id, refresh }, send) =>
-      Effect.gen(function* () {
-        const notRead = yield* refreshed(refresh)
-        const seen = yield* joined(TaskTranscripts, ({ claims }) => claims, [])
-        return { ...(yield* send({ id, seen })), ...notRead }
-      }),
+    run: Effect.fnUntraced(function* ({ id, refresh }, send) {
+      const notRead = yield* refreshed(refresh)
+      const seen = yield* joined(TaskTranscripts, ({ claims }) => claims, [])
+      return { ...(yield* send({ id, seen })), ...notRead }
+    }),
   },
   run: ({ id, seen }) =>
-    reading({}, () =>
-      Effect.gen(function* () {
-        return { stints: yield* loadStints(id === undefined ? id : (yield* getTask(id)).id, seen) }
-      }),
-    ),
+    reading({}, function* () {
+      return { stints: yield* loadStints(id === undefined ? id : (yield* getTask(id)).id, seen) }
+    }),
   isPartial: isStale,
   render: ({ stints }, style) => [
     ...(stints.length === 0

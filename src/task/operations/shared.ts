@@ -1,4 +1,4 @@
-import * as Effect from "effect/Effect"
+import type * as Effect from "effect/Effect"
 import { actorField, optional, required, toggle, wholeNumber } from "../../contract/mod.ts"
 import type { Acting } from "../rules/acting.ts"
 import type { Change } from "../rules/event.ts"
@@ -6,7 +6,7 @@ import { Name, Prose } from "../rules/fields.ts"
 import type { Task } from "../rules/task.ts"
 import { amend, commit } from "../storage/journal.ts"
 import { getTask } from "../storage/tasks.ts"
-import { type InTransaction, type Request, writing } from "../storage/transaction.ts"
+import { type InTransaction, type Query, type Request, type Step, writing } from "../storage/transaction.ts"
 import { viewOf } from "../storage/views.ts"
 
 export const id = required(Name, "the task's id, such as shop-12")
@@ -36,22 +36,19 @@ export const requestFor = <Args extends Request>(
   return { ...args, words: [...verb.split(" "), ...positionals.flatMap(values), ...flags].map(String) }
 }
 
-type Rule<E> = (task: Task, by: Acting) => Effect.Effect<ReadonlyArray<Change>, E, InTransaction>
+type Changes = ReadonlyArray<Change>
+type Rule<E, S> = (task: Task, by: Acting) => Effect.Effect<Changes, E, InTransaction> | Generator<S, Changes, never>
+
+const recordingWith =
+  <Refusal>(record: (task: Task, changes: Changes) => Query<{ readonly task: Task }, Refusal>) =>
+  <E = never, S extends Step = never>(taskId: string, request: Request, rule: Rule<E, S>) =>
+    writing(request, function* (by) {
+      const task = yield* getTask(taskId)
+      return yield* viewOf((yield* record(task, yield* rule(task, by))).task)
+    })
 
 /** Loads a task, asks a rule, and records its answer, all in one transaction. */
-export const changeTask = <E>(taskId: string, request: Request, rule: Rule<E>) =>
-  writing(request, (by) =>
-    Effect.gen(function* () {
-      const task = yield* getTask(taskId)
-      return yield* viewOf((yield* amend(task, yield* rule(task, by))).task)
-    }),
-  )
+export const changeTask = recordingWith<never>(amend)
 
 /** As `changeTask`, for a rule that can give a task something new to wait on. */
-export const rearrangeTask = <E>(taskId: string, request: Request, rule: Rule<E>) =>
-  writing(request, (by) =>
-    Effect.gen(function* () {
-      const task = yield* getTask(taskId)
-      return yield* viewOf((yield* commit(task, yield* rule(task, by))).task)
-    }),
-  )
+export const rearrangeTask = recordingWith(commit)

@@ -14,7 +14,7 @@ import {
   NotBound,
 } from "../errors.ts"
 import { Line, Name } from "../rules/fields.ts"
-import { tasksWith } from "../storage/tasks.ts"
+import { taskBoundTo } from "../storage/tasks.ts"
 import { TaskView } from "../storage/views.ts"
 import { bindingOf, isRepo, parseBinding } from "../sync/github.ts"
 import { SyncEntry } from "../sync/report.ts"
@@ -31,23 +31,21 @@ export const bind = operation({
   output: TaskView,
   errors: [...lookupErrors, BadUsage, AlreadyBound],
   run: (input) =>
-    changeTask(input.id, input, (task, by) =>
-      Effect.gen(function* () {
-        const ref = parseBinding(input.issue)
-        if (!ref)
-          return yield* new BadUsage({ message: `"${input.issue}" is not an issue; write it as github:OWNER/REPO#12` })
-        const binding = bindingOf(ref)
-        const [holder] = yield* tasksWith("binding", [binding.toLowerCase()])
-        if (holder?.id === task.id) return []
-        const taken = task.binding === null ? holder : task
-        if (!taken) return [{ type: "attached", set: { binding } }]
-        return yield* new AlreadyBound({
-          message: `${taken.id} is already bound to ${taken.binding}`,
-          missing: [`binding: ${taken.id} and ${taken.binding}`],
-          hint: command`task unbind ${taken.id} ${by.as}`,
-        })
-      }),
-    ),
+    changeTask(input.id, input, function* (task, by) {
+      const ref = parseBinding(input.issue)
+      if (!ref)
+        return yield* new BadUsage({ message: `"${input.issue}" is not an issue; write it as github:OWNER/REPO#12` })
+      const binding = bindingOf(ref)
+      const holder = yield* taskBoundTo(binding)
+      if (holder?.id === task.id) return []
+      const taken = task.binding === null ? holder : task
+      if (!taken) return [{ type: "attached", set: { binding } }]
+      return yield* new AlreadyBound({
+        message: `${taken.id} is already bound to ${taken.binding}`,
+        missing: [`binding: ${taken.id} and ${taken.binding}`],
+        hint: command`task unbind ${taken.id} ${by.as}`,
+      })
+    }),
   render: (task, style) => [
     `bound to ${task.binding}: ${headline(style, task)}`,
     style.next(command`task sync --dry-run`),
@@ -123,13 +121,12 @@ export const sync = operation({
   }),
   output: Schema.Struct({ tasks: Schema.Array(SyncEntry), dry_run: Schema.Boolean }),
   errors: syncErrors,
-  run: (input) =>
-    Effect.gen(function* () {
-      if (input.repo !== undefined && input.pull === undefined && input.push.length === 0) {
-        return yield* new BadUsage({ message: "--repo goes with --pull or --push" })
-      }
-      return { tasks: yield* (yield* loadSync).syncAll(input), dry_run: input.dry_run }
-    }),
+  run: Effect.fnUntraced(function* (input) {
+    if (input.repo !== undefined && input.pull === undefined && input.push.length === 0) {
+      return yield* new BadUsage({ message: "--repo goes with --pull or --push" })
+    }
+    return { tasks: yield* (yield* loadSync).syncAll(input), dry_run: input.dry_run }
+  }),
   isPartial: ({ tasks }) => tasks.some(({ outcome }) => outcome === "diverged" || outcome === "failed"),
   render: ({ tasks, dry_run }, style, { as }) => {
     const news = tasks.filter(({ outcome, error }) => outcome !== "unchanged" || error !== null)

@@ -45,17 +45,15 @@ export const importTasks = operationWithLocalStep({
       ),
       ...options,
     }),
-    run: ({ file, ...args }, send) =>
-      Effect.gen(function* () {
-        const { readShipment } = yield* Effect.promise(() => import("../transfer/source.ts"))
-        return yield* send({ ...args, shipment: yield* readShipment(file) })
-      }),
-  },
-  run: ({ shipment, dry_run, as }) =>
-    Effect.gen(function* () {
-      const { importShipment } = yield* Effect.promise(() => import("../transfer/import.ts"))
-      return yield* importShipment(shipment, dry_run, as)
+    run: Effect.fnUntraced(function* ({ file, ...args }, send) {
+      const { readShipment } = yield* Effect.promise(() => import("../transfer/source.ts"))
+      return yield* send({ ...args, shipment: yield* readShipment(file) })
     }),
+  },
+  run: Effect.fnUntraced(function* ({ shipment, dry_run, as }) {
+    const { importShipment } = yield* Effect.promise(() => import("../transfer/import.ts"))
+    return yield* importShipment(shipment, dry_run, as)
+  }),
   isPartial: ({ unreadable }) => unreadable > 0,
   render: ({ format, memories, conflicts, left_behind, unreadable, warnings, dry_run, ...counts }, style) => [
     ...warnings.slice(0, unreadable).map((line) => `${style.yellow("not read:")} ${oneLine(line)}`),
@@ -84,24 +82,23 @@ export const exportTasks = operation({
   errors: [...projectErrors, PlanNotFound, BadUsage],
   verbatim: true,
   unredacted: { export: "it is made of redacted tasks" },
-  run: ({ format, plan }) =>
-    Effect.gen(function* () {
-      if (plan !== undefined && format !== "plan")
-        return yield* new BadUsage({ message: "--plan goes with --format plan" })
-      const { asJsonLines, asMarkdown, asPlan } = yield* Effect.promise(() => import("../transfer/export.ts"))
-      const doneCriteria = yield* (yield* Settings).get(definitionOfDone)
-      const redact = yield* loadRedactor
-      return {
-        format,
-        export: yield* reading({}, () =>
-          format === "plan"
-            ? asPlan(plan, doneCriteria, redact)
-            : format === "jsonl"
-              ? asJsonLines(redact)
-              : asMarkdown(redact),
-        ),
-      }
-    }),
+  run: Effect.fnUntraced(function* ({ format, plan }) {
+    if (plan !== undefined && format !== "plan")
+      return yield* new BadUsage({ message: "--plan goes with --format plan" })
+    const { asJsonLines, asMarkdown, asPlan } = yield* Effect.promise(() => import("../transfer/export.ts"))
+    const doneCriteria = yield* (yield* Settings).get(definitionOfDone)
+    const redact = yield* loadRedactor
+    return {
+      format,
+      export: yield* reading({}, () =>
+        format === "plan"
+          ? asPlan(plan, doneCriteria, redact)
+          : format === "jsonl"
+            ? asJsonLines(redact)
+            : asMarkdown(redact),
+      ),
+    }
+  }),
   render: (output) => output.export,
 })
 

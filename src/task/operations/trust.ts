@@ -80,33 +80,32 @@ export const criteriaTrust = operation({
     may_trust: Schema.Boolean,
   }),
   errors: [...lookupErrors, CriterionNotFound, BadUsage],
-  run: ({ id, index, plan, all, write, as }) =>
-    Effect.gen(function* () {
-      if ([id !== undefined, plan !== undefined, all].filter(Boolean).length !== 1)
-        return yield* new BadUsage({ message: "give one of a task's id, --plan and --all" })
-      const found = id === undefined ? yield* ofMany(plan) : yield* ofTask(id, index)
-      const isAgent = yield* CallerIsAgent
-      const { actor } = yield* actingFor({ as })
-      const exact = yield* Effect.forEach(found.commands, (each) =>
-        Effect.map(exactCommand("task" in each ? String(each.task) : String(found.id), each), (text) => ({
-          each,
-          text,
-        })),
-      )
-      const trusted = yield* Effect.filter(unique(exact.map(({ text }) => text)), (text) =>
-        Effect.gen(function* () {
-          const trust = { project: found.project_id, command: text }
-          if (write) yield* grantTrust({ ...trust, actor: null })
-          return yield* isTrusted({ ...trust, actor })
-        }),
-      )
-      const commands = exact.map(({ each, text }) => ({
-        ...each,
-        command: isAgent ? each.command : text,
-        trusted: trusted.includes(text),
-      }))
-      return { ...found, commands, may_trust: !isAgent }
-    }),
+  run: Effect.fnUntraced(function* ({ id, index, plan, all, write, as }) {
+    if ([id !== undefined, plan !== undefined, all].filter(Boolean).length !== 1)
+      return yield* new BadUsage({ message: "give one of a task's id, --plan and --all" })
+    const found = id === undefined ? yield* ofMany(plan) : yield* ofTask(id, index)
+    const isAgent = yield* CallerIsAgent
+    const { actor } = yield* actingFor({ as })
+    const exact = yield* Effect.forEach(found.commands, (each) =>
+      Effect.map(exactCommand("task" in each ? String(each.task) : String(found.id), each), (text) => ({
+        each,
+        text,
+      })),
+    )
+    const trusted = yield* Effect.filter(unique(exact.map(({ text }) => text)), (text) =>
+      Effect.gen(function* () {
+        const trust = { project: found.project_id, command: text }
+        if (write) yield* grantTrust({ ...trust, actor: null })
+        return yield* isTrusted({ ...trust, actor })
+      }),
+    )
+    const commands = exact.map(({ each, text }) => ({
+      ...each,
+      command: isAgent ? each.command : text,
+      trusted: trusted.includes(text),
+    }))
+    return { ...found, commands, may_trust: !isAgent }
+  }),
   render: ({ id, commands, may_trust }, style, { plan, as }) => {
     if (commands.length === 0) return `there is no verify command to trust${id === null ? "" : ` on ${id}`}`
     const untrusted = commands.filter(({ trusted }) => !trusted).map(({ index }) => index)

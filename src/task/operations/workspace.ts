@@ -66,35 +66,34 @@ export const workspaceAdd = operationWithLocalStep({
       base: optional(NonBlank, "the commit that a new branch starts from (default: HEAD)"),
       as,
     }),
-    run: ({ path, base, ...input }, send) =>
-      Effect.gen(function* () {
-        const root = yield* repositoryRoot
-        const task = yield* send(input)
-        const branch = branchOf(task)
-        const [main, ...linked] = yield* worktreesOf(root)
-        const known = linked.find((each) => each.branch === branch)?.path
-        for (const place of [task.workspace ?? [], known ?? []].flat()) {
-          const workspace = yield* locateWorkspace(place)
-          if (workspace !== undefined) return workspace === task.workspace ? task : yield* send({ ...input, workspace })
-        }
-        if (main?.branch === branch)
-          return yield* new GitRefused({
-            message: `${branch} is checked out in ${main.path}; work there, or switch it to another branch`,
-          })
-        if (known !== undefined && (yield* exists(known)))
-          return yield* new GitRefused({
-            message: `${branch} is checked out in ${known}, which no longer belongs to this repository; move that folder, then try again`,
-          })
-        // Git keeps a branch checked out in a folder that was deleted, until it is told to forget that.
-        if (known !== undefined) yield* git(root, "worktree", "remove", "--", known)
-        const folder =
-          path === undefined
-            ? (yield* Path).join((yield* Machine).home, "workspaces", task.project_id, branch)
-            : yield* resolvePath(path)
-        const workspace = yield* createWorktree(root, folder, branch, base)
-        yield* noteCheckout(workspace)
-        return yield* send({ ...input, workspace })
-      }),
+    run: Effect.fnUntraced(function* ({ path, base, ...input }, send) {
+      const root = yield* repositoryRoot
+      const task = yield* send(input)
+      const branch = branchOf(task)
+      const [main, ...linked] = yield* worktreesOf(root)
+      const known = linked.find((each) => each.branch === branch)?.path
+      for (const place of [task.workspace ?? [], known ?? []].flat()) {
+        const workspace = yield* locateWorkspace(place)
+        if (workspace !== undefined) return workspace === task.workspace ? task : yield* send({ ...input, workspace })
+      }
+      if (main?.branch === branch)
+        return yield* new GitRefused({
+          message: `${branch} is checked out in ${main.path}; work there, or switch it to another branch`,
+        })
+      if (known !== undefined && (yield* exists(known)))
+        return yield* new GitRefused({
+          message: `${branch} is checked out in ${known}, which no longer belongs to this repository; move that folder, then try again`,
+        })
+      // Git keeps a branch checked out in a folder that was deleted, until it is told to forget that.
+      if (known !== undefined) yield* git(root, "worktree", "remove", "--", known)
+      const folder =
+        path === undefined
+          ? (yield* Path).join((yield* Machine).home, "workspaces", task.project_id, branch)
+          : yield* resolvePath(path)
+      const workspace = yield* createWorktree(root, folder, branch, base)
+      yield* noteCheckout(workspace)
+      return yield* send({ ...input, workspace })
+    }),
   },
   run: ({ workspace, ...input }) =>
     changeTask(input.id, input, (task, by) =>
@@ -156,34 +155,31 @@ export const workspaceShow = operationWithLocalStep({
   errors: [...lookupErrors, WorkspaceNotFound, GitRefused, ProgramMissing],
   local: {
     args: Schema.Struct({ id }),
-    run: (args, send) =>
-      Effect.gen(function* () {
-        const found = yield* send(args)
-        const path = yield* locateWorkspace(found.path)
-        if (path === undefined) return found
-        return {
-          ...found,
-          path,
-          present: true,
-          head: yield* commitOf(path, "HEAD"),
-          unsaved: yield* unsavedIn(path),
-          ignored: yield* ignoredIn(path),
-        }
-      }),
+    run: Effect.fnUntraced(function* (args, send) {
+      const found = yield* send(args)
+      const path = yield* locateWorkspace(found.path)
+      if (path === undefined) return found
+      return {
+        ...found,
+        path,
+        present: true,
+        head: yield* commitOf(path, "HEAD"),
+        unsaved: yield* unsavedIn(path),
+        ignored: yield* ignoredIn(path),
+      }
+    }),
   },
   run: (input) =>
-    reading({}, () =>
-      Effect.gen(function* () {
-        const task = yield* getTask(input.id)
-        const [found] = workspaceOf(task)
-        if (found) return { ...found, present: false, head: null, unsaved: [], ignored: [] }
-        return yield* new WorkspaceNotFound({
-          task: task.id,
-          message: `${task.id} has no workspace`,
-          hint: command`task workspace add ${task.id}`,
-        })
-      }),
-    ),
+    reading({}, function* () {
+      const task = yield* getTask(input.id)
+      const [found] = workspaceOf(task)
+      if (found) return { ...found, present: false, head: null, unsaved: [], ignored: [] }
+      return yield* new WorkspaceNotFound({
+        task: task.id,
+        message: `${task.id} has no workspace`,
+        hint: command`task workspace add ${task.id}`,
+      })
+    }),
   render: ({ path, branch, present, head, unsaved, ignored }, style) =>
     labelled(style, [
       ["path", present ? path : `${path} (no worktree of this repository is there)`],
@@ -257,14 +253,13 @@ export const workspaceRelease = operationWithLocalStep({
   errors: [...guardErrors, DirtyWorkspace, GitRefused, ProgramMissing],
   local: {
     args: Schema.Struct(releaseArgs),
-    run: (args, send) =>
-      Effect.gen(function* () {
-        const request = Struct.omit(args, "discard_ignored")
-        const task = yield* send({ ...request, removed: false, lost: [] })
-        if (task.workspace === null) return task
-        const { lost, ...removal } = yield* removeWorktree(task.workspace, args)
-        return { ...(yield* send({ ...request, removed: true, lost })), ...removal }
-      }),
+    run: Effect.fnUntraced(function* (args, send) {
+      const request = Struct.omit(args, "discard_ignored")
+      const task = yield* send({ ...request, removed: false, lost: [] })
+      if (task.workspace === null) return task
+      const { lost, ...removal } = yield* removeWorktree(task.workspace, args)
+      return { ...(yield* send({ ...request, removed: true, lost })), ...removal }
+    }),
   },
   run: ({ removed, lost, ...input }) =>
     changeTask(input.id, requestFor("workspace release", input, "id"), (task, by) =>

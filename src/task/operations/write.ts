@@ -131,21 +131,18 @@ export const add = operationWithLocalStep({
         Effect.tap(({ project_id }) => trustAsTyped(project_id, args.verify, args)),
       ),
   },
-  run: (input) =>
-    Effect.gen(function* () {
-      const doneCriteria = (yield* (yield* Settings).get(definitionOfDone)).map((text) => ({ text, verify: null }))
-      return yield* writing(input, (by) =>
-        Effect.gen(function* () {
-          const [first] = input.key === undefined ? [] : yield* tasksWith("key", [input.key])
-          if (first) return yield* viewOf(first)
-          const [fresh = ""] = yield* allocateIds(1)
-          const blank = blankTask(fresh, isoTime(by.now))
-          const patch = yield* patchFor(blank, input, by)
-          const set = { ...patch, ...withCriteria(patch, doneCriteria), key: input.key ?? null }
-          return yield* viewOf((yield* commit(blank, [{ type: "created", set }])).task)
-        }),
-      )
-    }),
+  run: Effect.fnUntraced(function* (input) {
+    const doneCriteria = (yield* (yield* Settings).get(definitionOfDone)).map((text) => ({ text, verify: null }))
+    return yield* writing(input, function* (by) {
+      const [first] = input.key === undefined ? [] : yield* tasksWith("key", [input.key])
+      if (first) return yield* viewOf(first)
+      const [fresh = ""] = yield* allocateIds(1)
+      const blank = blankTask(fresh, isoTime(by.now))
+      const patch = yield* patchFor(blank, input, by)
+      const set = { ...patch, ...withCriteria(patch, doneCriteria), key: input.key ?? null }
+      return yield* viewOf((yield* commit(blank, [{ type: "created", set }])).task)
+    })
+  }),
   render: briefly("added"),
 })
 
@@ -198,24 +195,22 @@ export const edit = operationWithLocalStep({
       ),
   },
   run: (input) =>
-    rearrangeTask(input.id, requestFor("edit", input, "id"), (task, by) =>
-      Effect.gen(function* () {
-        const given = [...keysOf(fields), "title", "remove_label", "remove_needs"] as const
-        if (given.flatMap((field) => input[field] ?? []).length === 0) {
-          return yield* new BadUsage({ message: "name a field to change, such as --title or --priority" })
-        }
-        const patch = yield* patchFor(task, input, by)
-        const set = differences(task, {
-          ...patch,
-          labels: without(patch.labels, input.remove_label),
-          needs: without(patch.needs, input.remove_needs),
-        })
-        if (set.criteria) yield* requireUnfinished(task, by)
-        const { if_version = task.version } = input
-        const conflict = if_version !== task.version && (yield* outdated(task, if_version, by))
-        return yield* unless([conflict, heldByAnother(task, by)], by, [{ type: "edited", set }])
-      }),
-    ),
+    rearrangeTask(input.id, requestFor("edit", input, "id"), function* (task, by) {
+      const given = [...keysOf(fields), "title", "remove_label", "remove_needs"] as const
+      if (given.flatMap((field) => input[field] ?? []).length === 0) {
+        return yield* new BadUsage({ message: "name a field to change, such as --title or --priority" })
+      }
+      const patch = yield* patchFor(task, input, by)
+      const set = differences(task, {
+        ...patch,
+        labels: without(patch.labels, input.remove_label),
+        needs: without(patch.needs, input.remove_needs),
+      })
+      if (set.criteria) yield* requireUnfinished(task, by)
+      const { if_version = task.version } = input
+      const conflict = if_version !== task.version && (yield* outdated(task, if_version, by))
+      return yield* unless([conflict, heldByAnother(task, by)], by, [{ type: "edited", set }])
+    }),
   render: briefly("edited"),
 })
 

@@ -94,82 +94,80 @@ const revision = (
 
 /** Works out what a plan would do: its events, and the refusals that stand in the way. */
 export const weighPlan = (plan: Plan, doneCriteria: ReadonlyArray<string>) =>
-  query(({ by }) =>
-    Effect.gen(function* () {
-      const name = plan.plan.trim()
-      const keys = plan.tasks.map(({ key }) => key)
-      const wrong = mistakeIn(plan)
-      if (wrong) return yield* wrong
-      const own = new Map((yield* tasksWith("plan", [name])).map((task) => [task.plan?.key ?? "", task]))
-      const named = new Map(
-        (yield* loadTasks([...keys, ...plan.tasks.flatMap(referencesOf)])).map((task) => [foldId(task.id), task]),
-      )
-      // An exported plan gives a task that it does not own its id as a key.
-      const existing = (key: string) =>
-        own.get(key) ?? (named.get(foldId(key))?.plan?.name === name ? undefined : named.get(foldId(key)))
-      const fresh = (yield* allocateIds(keys.filter((key) => !existing(key)).length)).values()
-      const ids = new Map(keys.map((key) => [key, existing(key)?.id ?? fresh.next().value ?? ""]))
+  query(function* ({ by }) {
+    const name = plan.plan.trim()
+    const keys = plan.tasks.map(({ key }) => key)
+    const wrong = mistakeIn(plan)
+    if (wrong) return yield* wrong
+    const own = new Map((yield* tasksWith("plan", [name])).map((task) => [task.plan?.key ?? "", task]))
+    const named = new Map(
+      (yield* loadTasks([...keys, ...plan.tasks.flatMap(referencesOf)])).map((task) => [foldId(task.id), task]),
+    )
+    // An exported plan gives a task that it does not own its id as a key.
+    const existing = (key: string) =>
+      own.get(key) ?? (named.get(foldId(key))?.plan?.name === name ? undefined : named.get(foldId(key)))
+    const fresh = (yield* allocateIds(keys.filter((key) => !existing(key)).length)).values()
+    const ids = new Map(keys.map((key) => [key, existing(key)?.id ?? fresh.next().value ?? ""]))
 
-      const twice = indexOfRepeat([...ids.values()])
-      if (twice >= 0)
-        return yield* mistake(["tasks", twice, "key"], `${keys[twice]} names a task that an earlier key does`)
+    const twice = indexOfRepeat([...ids.values()])
+    if (twice >= 0)
+      return yield* mistake(["tasks", twice, "key"], `${keys[twice]} names a task that an earlier key does`)
 
-      const outcomes = yield* Effect.forEach(plan.tasks, (entry, at) =>
-        Effect.gen(function* () {
-          const resolve = (field: string) => (reference: string) =>
-            Either.fromNullable(ids.get(reference) ?? own.get(reference)?.id ?? named.get(foldId(reference))?.id, () =>
-              mistake(
-                ["tasks", at, field],
-                `${reference} is neither a key of this plan nor a task's id${didYouMean(nearMatches(reference, keys))}`,
-              ),
-            )
-          const task = existing(entry.key)
-          const defer = entry.defer ?? null
-          // A duration counts from the apply that first saw it.
-          const defer_until =
-            task?.planned?.defer === defer
-              ? task.planned.fields.defer_until
-              : yield* Either.mapLeft(parseDeferral(defer ?? "none", by.now, yield* callerZone), ({ message }) =>
-                  mistake(["tasks", at, "defer"], message),
-                )
-          const parent =
-            entry.parent === undefined ? null : ids.has(entry.parent) ? entry.parent : unlessNone(entry.parent)
-          const given = fieldsOfEntry(entry, {
-            after: unique(yield* Either.all((entry.after ?? []).map(resolve("after")))),
-            parent: parent === null ? null : yield* resolve("parent")(parent),
-            defer_until,
-          })
-          const fields = task ? asStoredIn(task, given) : given
-          const origin = entry.from === undefined ? undefined : yield* resolve("from")(entry.from)
-          const wanted = { name, key: entry.key, planned: { fields, defer }, origin }
-          if (!task) {
-            const events = creation(blankTask(ids.get(entry.key) ?? "", isoTime(by.now)), wanted, doneCriteria, by)
-            return { key: entry.key, outcome: "created", events, refusals: [] }
-          }
-          return Either.match(revision(task, wanted, doneCriteria, by), {
-            onLeft: (refusal) => ({ key: entry.key, outcome: "refused", events: [], refusals: [refusal] }),
-            onRight: ({ isUpdated, events }) => ({
-              key: entry.key,
-              outcome: isUpdated ? "updated" : "unchanged",
-              events,
-              refusals: [],
-            }),
-          })
-        }),
-      )
+    const outcomes = yield* Effect.forEach(plan.tasks, (entry, at) =>
+      Effect.gen(function* () {
+        const resolve = (field: string) => (reference: string) =>
+          Either.fromNullable(ids.get(reference) ?? own.get(reference)?.id ?? named.get(foldId(reference))?.id, () =>
+            mistake(
+              ["tasks", at, field],
+              `${reference} is neither a key of this plan nor a task's id${didYouMean(nearMatches(reference, keys))}`,
+            ),
+          )
+        const task = existing(entry.key)
+        const defer = entry.defer ?? null
+        // A duration counts from the apply that first saw it.
+        const defer_until =
+          task?.planned?.defer === defer
+            ? task.planned.fields.defer_until
+            : yield* Either.mapLeft(parseDeferral(defer ?? "none", by.now, yield* callerZone), ({ message }) =>
+                mistake(["tasks", at, "defer"], message),
+              )
+        const parent =
+          entry.parent === undefined ? null : ids.has(entry.parent) ? entry.parent : unlessNone(entry.parent)
+        const given = fieldsOfEntry(entry, {
+          after: unique(yield* Either.all((entry.after ?? []).map(resolve("after")))),
+          parent: parent === null ? null : yield* resolve("parent")(parent),
+          defer_until,
+        })
+        const fields = task ? asStoredIn(task, given) : given
+        const origin = entry.from === undefined ? undefined : yield* resolve("from")(entry.from)
+        const wanted = { name, key: entry.key, planned: { fields, defer }, origin }
+        if (!task) {
+          const events = creation(blankTask(ids.get(entry.key) ?? "", isoTime(by.now)), wanted, doneCriteria, by)
+          return { key: entry.key, outcome: "created", events, refusals: [] }
+        }
+        return Either.match(revision(task, wanted, doneCriteria, by), {
+          onLeft: (refusal) => ({ key: entry.key, outcome: "refused", events: [], refusals: [refusal] }),
+          onRight: ({ isUpdated, events }) => ({
+            key: entry.key,
+            outcome: isUpdated ? "updated" : "unchanged",
+            events,
+            refusals: [],
+          }),
+        })
+      }),
+    )
 
-      const keysThat = (outcome: string) => outcomes.flatMap((each) => (each.outcome === outcome ? [each.key] : []))
-      const orphans = [...own].filter(([key]) => !ids.has(key))
-      return {
-        events: outcomes.flatMap(({ events }) => events),
-        refusals: outcomes.flatMap(({ refusals }) => refusals),
-        summary: {
-          created: keysThat("created"),
-          updated: keysThat("updated"),
-          unchanged: keysThat("unchanged"),
-          orphaned: orphans.map(([key]) => key),
-          ids: Object.fromEntries([...ids, ...orphans.map(([key, { id }]) => [key, id] as const)]),
-        },
-      }
-    }),
-  )
+    const keysThat = (outcome: string) => outcomes.flatMap((each) => (each.outcome === outcome ? [each.key] : []))
+    const orphans = [...own].filter(([key]) => !ids.has(key))
+    return {
+      events: outcomes.flatMap(({ events }) => events),
+      refusals: outcomes.flatMap(({ refusals }) => refusals),
+      summary: {
+        created: keysThat("created"),
+        updated: keysThat("updated"),
+        unchanged: keysThat("unchanged"),
+        orphaned: orphans.map(([key]) => key),
+        ids: Object.fromEntries([...ids, ...orphans.map(([key, { id }]) => [key, id] as const)]),
+      },
+    }
+  })

@@ -1,8 +1,9 @@
 import * as Either from "effect/Either"
 import { command } from "../../contract/mod.ts"
-import { CriterionNotFound, VerifyOnly, WrongState } from "../errors.ts"
+import { CriterionNotFound, VerifyOnly, type WrongState } from "../errors.ts"
 import { type Acting, heldByAnother, noChange, requireReason, unless } from "./acting.ts"
 import type { Change, Patch } from "./event.ts"
+import { UNFINISHED, wrongState } from "./lifecycle.ts"
 import { type Criterion, isClosed, type NewCriterion, type Task } from "./task.ts"
 
 export const criterionAt = (
@@ -39,17 +40,7 @@ export const withCriteria = (
 
 /** A closed task's criteria are the record of what it was closed against. */
 export const requireUnfinished = (task: Task, by: Acting): Either.Either<void, WrongState> =>
-  isClosed(task)
-    ? Either.left(
-        new WrongState({
-          task: task.id,
-          status: task.status,
-          message: `cannot change the criteria of ${task.id}: it is ${task.status}`,
-          missing: [`status: ${task.id} is ${task.status}, and must be open or in_progress or in_review`],
-          hint: command`task reopen ${task.id} -m "more to do" ${by.as}`,
-        }),
-      )
-    : Either.void
+  isClosed(task) ? wrongState(task, by, "change the criteria of", UNFINISHED) : Either.void
 
 /** Once work has begun, whoever moves the goal must say why. */
 export const requireReasonToRelax = (task: Task, by: Acting) =>

@@ -91,7 +91,13 @@ const wayOn = ({ id, status }: Task, by: Acting): string =>
     cancelled: command`task reopen ${id} -m "more to do" ${by.as}`,
   })[status]
 
-const wrongState = (task: Task, verb: string, allowed: ReadonlyArray<Status>, hint: string) =>
+export const wrongState = (
+  task: Task,
+  by: Acting,
+  verb: string,
+  allowed: ReadonlyArray<Status>,
+  hint = wayOn(task, by),
+) =>
   Either.left(
     new WrongState({
       task: task.id,
@@ -102,7 +108,7 @@ const wrongState = (task: Task, verb: string, allowed: ReadonlyArray<Status>, hi
     }),
   )
 
-const UNFINISHED: ReadonlyArray<Status> = ["open", "in_progress", "in_review"]
+export const UNFINISHED: ReadonlyArray<Status> = ["open", "in_progress", "in_review"]
 
 const moveTo = (status: Status, set: Patch = {}): Change => ({
   type: "transitioned",
@@ -142,7 +148,7 @@ interface ClaimRequest {
 
 export const claim = (task: Task, obstacles: Obstacles, by: Acting, { leaseMs, capabilities }: ClaimRequest) => {
   if (isClosed(task) || task.status === "in_review") {
-    return wrongState(task, "claim", ["open", "in_progress"], wayOn(task, by))
+    return wrongState(task, by, "claim", ["open", "in_progress"])
   }
   const lease = (ms: number): Patch => ({
     claim: { actor: by.actor, expires_at: isoTime(by.now + ms) },
@@ -195,7 +201,7 @@ export const claim = (task: Task, obstacles: Obstacles, by: Acting, { leaseMs, c
 
 export const release = (task: Task, by: Acting): Decision<WrongState | Claimed | ReasonRequired> => {
   if (task.status === "open") return noChange
-  if (task.status !== "in_progress") return wrongState(task, "release", ["in_progress"], wayOn(task, by))
+  if (task.status !== "in_progress") return wrongState(task, by, "release", ["in_progress"])
   return unless([heldByAnother(task, by)], by, [moveTo("open")])
 }
 
@@ -214,7 +220,7 @@ export const submit = (task: Task, obstacles: Obstacles, by: Acting, reviewer: s
       { type: "edited", set: { review: { ...task.review, reviewer: reviewer ?? task.review.reviewer } } },
     ])
   }
-  if (task.claim === null) return wrongState(task, "review", ["in_progress"], wayOn(task, by))
+  if (task.claim === null) return wrongState(task, by, "review", ["in_progress"])
   return unless(unfinishedBusiness(task, obstacles, by), by, [
     moveTo("in_review", { review: { author: task.claim.actor, reviewer: reviewer ?? null } }),
   ])
@@ -224,7 +230,7 @@ export const reject = (task: Task, by: Acting): Decision<WrongState | ReasonRequ
   if (task.status === "open" && task.review !== null) return noChange
   if (task.status !== "in_review") {
     const hint = task.status === "in_progress" ? command`task review ${task.id} ${by.as}` : wayOn(task, by)
-    return wrongState(task, "reject", ["in_review"], hint)
+    return wrongState(task, by, "reject", ["in_review"], hint)
   }
   return Either.flatMap(requireReason(by, `rejecting ${task.id}`, "what must change"), () =>
     unless([], by, [moveTo("open")]),
@@ -241,7 +247,7 @@ const unreviewed = (task: Task, by: Acting) =>
 
 export const complete = (task: Task, obstacles: Obstacles, by: Acting, needsReview: boolean) => {
   if (task.status === "done") return noChange
-  if (task.status === "cancelled") return wrongState(task, "complete", UNFINISHED, wayOn(task, by))
+  if (task.status === "cancelled") return wrongState(task, by, "complete", UNFINISHED)
   return unless([...unfinishedBusiness(task, obstacles, by), needsReview && unreviewed(task, by)], by, [
     closing("done", by.now),
   ])
@@ -250,7 +256,7 @@ export const complete = (task: Task, obstacles: Obstacles, by: Acting, needsRevi
 export const cancel = (task: Task, obstacles: Obstacles, by: Acting, successor: string | null) =>
   Either.gen(function* () {
     if (task.status === "cancelled" && (successor === null || successor === task.superseded_by)) return []
-    if (isClosed(task)) return yield* wrongState(task, "cancel", UNFINISHED, wayOn(task, by))
+    if (isClosed(task)) return yield* wrongState(task, by, "cancel", UNFINISHED)
     const reason =
       successor === null
         ? yield* requireReason(by, `cancelling ${task.id}`, "no longer needed")
@@ -263,7 +269,7 @@ export const cancel = (task: Task, obstacles: Obstacles, by: Acting, successor: 
 
 export const reopen = (task: Task, by: Acting): Decision<WrongState | ReasonRequired> => {
   if (task.status === "open") return noChange
-  if (!isClosed(task)) return wrongState(task, "reopen", ["done", "cancelled"], wayOn(task, by))
+  if (!isClosed(task)) return wrongState(task, by, "reopen", ["done", "cancelled"])
   return Either.flatMap(requireReason(by, `reopening ${task.id}`, "more to do"), () =>
     unless([], by, [reopening(task)]),
   )

@@ -1,4 +1,3 @@
-import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { StringOrNull, Strings } from "../../platform/mod.ts"
 import { findAll, findValue, Text, TextOrNull, upsert } from "../../store/mod.ts"
@@ -16,12 +15,12 @@ export const ActorProfile = Schema.Struct({
 export type ActorProfile = typeof ActorProfile.Type
 
 export const capabilitiesOf = (name: string): Query<ReadonlyArray<string>> =>
-  query(({ project }) =>
-    Effect.map(
-      findValue(List)`select capabilities from task_actors where project_id = ${project.id} and name = ${name}`,
-      (capabilities) => capabilities ?? [],
-    ),
-  )
+  query(function* ({ project }) {
+    const stored = findValue(
+      List,
+    )`select capabilities from task_actors where project_id = ${project.id} and name = ${name}`
+    return (yield* stored) ?? []
+  })
 
 export const saveCapabilities = (name: string, capabilities: ReadonlyArray<string>): Query<unknown> =>
   query(({ project }) =>
@@ -32,20 +31,18 @@ export const saveCapabilities = (name: string, capabilities: ReadonlyArray<strin
     }),
   )
 
-export const allActors: Query<ReadonlyArray<ActorProfile>> = query(({ project }) =>
-  Effect.gen(function* () {
-    const actors = yield* findAll({ name: Text, capabilities: List, last_active_at: TextOrNull })`
+export const allActors: Query<ReadonlyArray<ActorProfile>> = query(function* ({ project }) {
+  const actors = yield* findAll({ name: Text, capabilities: List, last_active_at: TextOrNull })`
       select name, capabilities, last_active_at from task_actors where project_id = ${project.id}
       order by coalesce(last_active_at, '') desc, name`
-    const held = yield* heldTasks
-    return actors.map(({ name, capabilities, last_active_at }) => ({
-      name,
-      capabilities,
-      claims: held.filter(({ claim }) => claim?.actor === name).map(({ id }) => id),
-      last_active_at,
-    }))
-  }),
-)
+  const held = yield* heldTasks
+  return actors.map(({ name, capabilities, last_active_at }) => ({
+    name,
+    capabilities,
+    claims: held.filter(({ claim }) => claim?.actor === name).map(({ id }) => id),
+    last_active_at,
+  }))
+})
 
 export const InboxItem = Schema.Struct({
   seq: Schema.Int,
@@ -59,36 +56,24 @@ export const InboxItem = Schema.Struct({
 export type InboxItem = typeof InboxItem.Type
 
 /** What the actor has not acknowledged, oldest first. A review leaves once it is no longer wanted. */
-export const unreadItems: Query<ReadonlyArray<InboxItem>> = query(({ project, by }) =>
-  Effect.map(
-    findAll({ ...EventRow, kind: NoticeKind, title: Text })`
+export const unreadItems: Query<ReadonlyArray<InboxItem>> = query(function* ({ project, by }) {
+  const rows = yield* findAll({ ...EventRow, kind: NoticeKind, title: Text })`
       select e.*, n.kind, t.title from task_notices n cross join task_events e cross join tasks t
       where n.project_id = ${project.id} and n.recipient in (${by.actor}, ${ANYONE})
         and n.seq > coalesce((select acknowledged from task_actors where project_id = ${project.id} and name = ${by.actor}), 0)
         and e.project_id = n.project_id and e.seq = n.seq and t.project_id = e.project_id and t.id = e.task
         and (n.kind <> 'review' or (t.status = 'in_review' and e.actor <> ${by.actor}))
-      order by n.seq, n.kind`,
-    (rows) =>
-      rows.map(({ seq, at, kind, task, title, actor, data, reason }) => ({
-        seq,
-        at,
-        kind,
-        task,
-        title,
-        from: actor,
-        text: data.text ?? reason,
-      })),
-  ),
-)
+      order by n.seq, n.kind`
+  return rows.map(({ seq, at, kind, task, title, actor: from, data, reason }) => {
+    return { seq, at, kind, task, title, from, text: data.text ?? reason }
+  })
+})
 
 /** Marks items as read up to an event. One that has not happened yet cannot be acknowledged. */
-export const acknowledge = (seq: number): Query<unknown> =>
-  query(({ sql, project, by }) =>
-    Effect.flatMap(
-      lastSeq,
-      (last) => sql`insert into task_actors (project_id, name, acknowledged)
-        values (${project.id}, ${by.actor}, ${Math.min(seq, last)})
+export const acknowledge = (seq: number): Query<void> =>
+  query(function* ({ sql, project, by }) {
+    yield* sql`insert into task_actors (project_id, name, acknowledged)
+        values (${project.id}, ${by.actor}, ${Math.min(seq, yield* lastSeq)})
         on conflict (project_id, name) do update set acknowledged = excluded.acknowledged
-        where task_actors.acknowledged < excluded.acknowledged`,
-    ),
-  )
+        where task_actors.acknowledged < excluded.acknowledged`
+  })

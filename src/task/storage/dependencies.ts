@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { findAll } from "../../store/mod.ts"
 import { among, Row, selectRows } from "./listing.ts"
-import { TermRow } from "./tasks.ts"
+import { idsOf, TermRow } from "./tasks.ts"
 import { type Query, query } from "./transaction.ts"
 
 /** `to` cannot finish before `from`: it comes `after` it, or is its `parent`. */
@@ -21,20 +21,17 @@ export type DependencyGraph = typeof DependencyGraph.Type
 
 /** Most urgent first. */
 const dependencies = (scope: "all" | "unfinished"): Query<ReadonlyArray<Dependency>> =>
-  query(({ sql, project }) =>
-    Effect.map(
-      findAll({ ...TermRow, kind: Dependency.fields.kind })`
+  query(function* ({ sql, project }) {
+    const rows = yield* findAll({ ...TermRow, kind: Dependency.fields.kind })`
         select r.kind, r.task, r.term from task_terms r cross join tasks t cross join tasks other
         where r.project_id = ${project.id} and r.kind in ('after', 'parent')
           and t.project_id = r.project_id and t.id = r.task and other.project_id = r.project_id and other.id = r.term
           ${scope === "all" ? sql`` : sql`and t.closed_at is null and other.closed_at is null`}
-        order by t.priority, t.created_at, length(t.id), t.id, r.kind, r.term`,
-      (rows) =>
-        rows.map(({ kind, task, term }) =>
-          kind === "after" ? { from: term, to: task, kind } : { from: task, to: term, kind },
-        ),
-    ),
-  )
+        order by t.priority, t.created_at, length(t.id), t.id, r.kind, r.term`
+    return rows.map(({ kind, task, term }) =>
+      kind === "after" ? { from: term, to: task, kind } : { from: task, to: term, kind },
+    )
+  })
 
 /** Everything linked to each start in turn, nearest first, so that a limit leaves whole groups. */
 const connected = (edges: ReadonlyArray<Dependency>, starts: ReadonlyArray<string>): ReadonlyArray<string> => {
@@ -60,6 +57,6 @@ export const dependencyGraph = (around: string | undefined, limit: number | unde
     const edges = yield* dependencies(around === undefined ? "unfinished" : "all")
     const ids = connected(edges, around === undefined ? edges.map(({ to }) => to) : [around])
     const tasks = yield* selectRows({ where: [among(ids.slice(0, limit))] })
-    const shown = new Set(tasks.map(({ id }) => id))
+    const shown = new Set(idsOf(tasks))
     return { tasks, edges: edges.filter(({ from, to }) => shown.has(from) && shown.has(to)), total: ids.length }
   })

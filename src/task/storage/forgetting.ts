@@ -17,8 +17,7 @@ export interface Copy {
 
 /** The task with this identity. Earlier releases could import it beside itself, under an identity that begins so. */
 export const copiesOf = (uid: string): Query<ReadonlyArray<Copy>> =>
-  Effect.gen(function* () {
-    const { sql, project } = yield* TaskTransaction
+  query(function* ({ sql, project }) {
     const rows = yield* findAll({ id: Text, uid: Text })`select id, uid from tasks
       where project_id = ${project.id} and substr(uid || '/', 1, ${sql.literal(String([...uid].length + 1))}) = ${`${uid}/`}`
     const copies: Array<Copy> = []
@@ -53,8 +52,7 @@ const markForgotten = Effect.fnUntraced(function* ({ uid, task, events }: Copy, 
 
 /** Keeps the task, with its state, its place in the graph and the shape of its history. */
 export const eraseWords = (copy: Copy, reason: string): Query<void> =>
-  Effect.gen(function* () {
-    const { sql, project } = yield* TaskTransaction
+  query(function* ({ sql, project }) {
     yield* markForgotten(copy, reason)
     const events = copy.events.map(withoutWords)
     for (const event of events)
@@ -65,8 +63,7 @@ export const eraseWords = (copy: Copy, reason: string): Query<void> =>
 
 /** Gives the tasks that no longer wait for anything. */
 export const eraseTask = (copy: Copy, reason: string): Query<ReadonlyArray<string>> =>
-  Effect.gen(function* () {
-    const { sql, project } = yield* TaskTransaction
+  query(function* ({ sql, project }) {
     const { id } = copy.task
     const unblocked: Array<string> = []
     for (const other of yield* allTasks)

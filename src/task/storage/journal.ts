@@ -178,12 +178,10 @@ export const append = Effect.fnUntraced(function* (
 
 /** Records what a rule decided for one task, which must have been read in this transaction. */
 export const commit = (task: Task, changes: ReadonlyArray<Change>): Query<Appended & { readonly task: Task }, Cycle> =>
-  query(({ by }) =>
-    Effect.map(append(eventsFor(task, changes, by), { loaded: task.version === 0 ? [] : [task] }), (appended) => ({
-      ...appended,
-      task: appended.revisions[0]?.after ?? task,
-    })),
-  )
+  query(function* ({ by }) {
+    const appended = yield* append(eventsFor(task, changes, by), { loaded: task.version === 0 ? [] : [task] })
+    return { ...appended, task: appended.revisions[0]?.after ?? task }
+  })
 
 /** As `commit`, for changes that give no unfinished task anything new to wait on. */
 export const amend = (task: Task, changes: ReadonlyArray<Change>): Query<Appended & { readonly task: Task }> =>
@@ -201,14 +199,14 @@ export const EventRow = { ...TaskEvent.fields, data: json(trusted<TaskEvent["dat
 
 /** Events in order. */
 export const loadEvents = ({ tasks, type, since, limit }: EventFilter): Query<ReadonlyArray<TaskEvent>> =>
-  query(({ sql, project }) => {
+  query(function* ({ sql, project }) {
     const isTail = since === undefined && limit !== undefined
     // `seq + 0` keeps SQLite from walking the whole log in order when a few tasks are wanted.
     const seq = sql.literal(tasks ? "seq + 0" : "seq")
-    return Effect.map(
-      findAll(EventRow)`select * from task_events where project_id = ${project.id} and ${seq} > ${since ?? 0}
+    const rows = yield* findAll(
+      EventRow,
+    )`select * from task_events where project_id = ${project.id} and ${seq} > ${since ?? 0}
         ${tasks ? sql`and task in ${jsonList(sql, tasks)}` : sql``} ${type ? sql`and type = ${type}` : sql``}
-        order by ${seq} ${sql.literal(isTail ? "desc" : "asc")} ${limitTo(sql, limit)}`,
-      (rows) => (isTail ? rows.toReversed() : rows),
-    )
+        order by ${seq} ${sql.literal(isTail ? "desc" : "asc")} ${limitTo(sql, limit)}`
+    return isTail ? rows.toReversed() : rows
   })

@@ -4,6 +4,7 @@ import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 import { DAY_MS, isoTime, Strings, unique } from "../../platform/mod.ts"
 import { findAll, findNumber, jsonList, limitTo, type RowOf, TextOrNull } from "../../store/mod.ts"
+import { namesIn } from "../rules/fields.ts"
 import { claimAt, isStale, Status } from "../rules/task.ts"
 import { capabilitiesOf } from "./actors.ts"
 import { searchable } from "./journal.ts"
@@ -60,6 +61,9 @@ export const withTerm =
   ({ sql, project }) =>
     sql`id in (select task from task_terms where project_id = ${project.id} and kind = ${kind} and term = ${term})`
 
+export const withLabels = (labels: ReadonlyArray<string>): ReadonlyArray<Filter> =>
+  namesIn(labels).map((label) => withTerm("label", label))
+
 export const among =
   (ids: Iterable<string>): Filter =>
   ({ sql }) =>
@@ -96,18 +100,13 @@ export const not =
     tx.sql`not (${filter(tx)})`
 
 /** Ready, and open to the actor. */
-export const claimable: Query<Filter> = query(({ sql, project, by }) =>
-  by.named
-    ? Effect.map(
-        capabilitiesOf(by.actor),
-        (capabilities): Filter =>
-          (tx) =>
-            sql`${isReady(tx)} and (assignee is null or assignee = ${by.actor}) and (needs is null or id not in (
-              select task from task_terms
-              where project_id = ${project.id} and kind = 'need' and term not in ${jsonList(sql, capabilities)}))`,
-      )
-    : Effect.succeed(isReady),
-)
+export const claimable: Query<Filter> = query(function* ({ sql, project, by }) {
+  if (!by.named) return isReady
+  const capabilities = yield* capabilitiesOf(by.actor)
+  return (tx) => sql`${isReady(tx)} and (assignee is null or assignee = ${by.actor}) and (needs is null or id not in (
+    select task from task_terms
+    where project_id = ${project.id} and kind = 'need' and term not in ${jsonList(sql, capabilities)}))`
+})
 
 const ORDERS = {
   urgency: "priority, dependents desc, created_at, length(id), id",

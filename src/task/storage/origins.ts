@@ -5,7 +5,7 @@ import { findColumn, jsonList, Text } from "../../store/mod.ts"
 import { derivedUid } from "../merge/history.ts"
 import type { NewEvent } from "../rules/event.ts"
 import { forgottenTest } from "./forgetting.ts"
-import { type Query, TaskTransaction } from "./transaction.ts"
+import { type Query, query } from "./transaction.ts"
 
 /** By id, what each new task is made from. */
 type Origins = ReadonlyMap<string, ReadonlyArray<string>>
@@ -15,9 +15,8 @@ type Origins = ReadonlyMap<string, ReadonlyArray<string>>
  * uid is in use, in any project here, since forgetting a task erases all that share its uid.
  */
 const uidsFrom = (origins: Origins, round = 0): Query<ReadonlyMap<string, string>> =>
-  Effect.gen(function* () {
+  query(function* ({ sql }) {
     if (origins.size === 0) return new Map()
-    const { sql } = yield* TaskTransaction
     const uids = new Map(Array.from(origins, ([id, origin]) => [id, derivedUid(...origin, round)]))
     const rows = yield* findColumn(Text)`select uid from tasks
       where project_id in (select id from projects) and uid in ${jsonList(sql, [...uids.values()])}`
@@ -28,8 +27,7 @@ const uidsFrom = (origins: Origins, round = 0): Query<ReadonlyMap<string, string
   })
 
 /** A project's id is one store's alone. Elsewhere it is known by its repository's remote, or else by its name. */
-const projectEverywhere: Query<string> = Effect.gen(function* () {
-  const { project } = yield* TaskTransaction
+const projectEverywhere: Query<string> = query(function* ({ project }) {
   const { links } = yield* loadRegistry
   const remotes = links.flatMap(({ kind, project_id, remote }) =>
     kind === "default" && project_id === project.id ? (remote ?? []) : [],
@@ -38,22 +36,15 @@ const projectEverywhere: Query<string> = Effect.gen(function* () {
 })
 
 /** By id, the uids of the tasks that a plan's events create. */
-export const uidsOfPlanned = (events: ReadonlyArray<NewEvent>): Query<ReadonlyMap<string, string>> =>
-  Effect.flatMap(projectEverywhere, (project) =>
-    uidsFrom(
-      new Map(
-        events.flatMap(
-          ({
-            type,
-            task,
-            data: {
-              new: { plan },
-            },
-          }) => (type === "created" && plan ? [[task, ["plan", project, plan.name, plan.key]] as const] : []),
-        ),
-      ),
-    ),
-  )
+export const uidsOfPlanned = Effect.fnUntraced(function* (events: ReadonlyArray<NewEvent>) {
+  const project = yield* projectEverywhere
+  const origins = new Map<string, ReadonlyArray<string>>()
+  for (const { type, task, data } of events) {
+    const { plan } = data.new
+    if (type === "created" && plan) origins.set(task, ["plan", project, plan.name, plan.key])
+  }
+  return yield* uidsFrom(origins)
+})
 
 export const uidsOfAdopted = (id: string, binding: string): Query<ReadonlyMap<string, string>> =>
   uidsFrom(new Map([[id, ["issue", binding.toLowerCase()]]]))

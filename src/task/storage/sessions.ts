@@ -25,27 +25,23 @@ const moves = ({ tasks, sessions }: Among) =>
 
 /** Claims that named their session, that a hook reported, or that were `seen` in a transcript. */
 const claimsAmong = (among: Among, seen: ReadonlyArray<SessionClaim>): Query<ReadonlyArray<SessionClaim>> =>
-  query(({ sql, project }) =>
-    Effect.gen(function* () {
-      const { tasks, sessions } = among
-      const logged = (yield* moves(among)).flatMap(({ task, session, at, data }) =>
-        session !== null && data.new.claim ? { task, session, at } : [],
-      )
-      const linked = yield* findAll({ task: Text, session: Text, at: Text })`
+  query(function* ({ sql, project }) {
+    const { tasks, sessions } = among
+    const logged = (yield* moves(among)).flatMap(({ task, session, at, data }) =>
+      session !== null && data.new.claim ? { task, session, at } : [],
+    )
+    const linked = yield* findAll({ task: Text, session: Text, at: Text })`
         select task_id as task, session, claimed_at as at from task_sessions where project_id = ${project.id}
           and ${tasks ? sql`task_id in ${jsonList(sql, tasks)}` : sessions ? sql`session in ${jsonList(sql, sessions)}` : sql`true`}`
-      const wanted = seen.filter(
-        ({ task, session }) => (tasks?.includes(task) ?? true) && (sessions?.includes(session) ?? true),
-      )
-      const real = yield* findColumn(Text)`
-        select id from tasks where project_id = ${project.id} and id in ${jsonList(
-          sql,
-          wanted.map(({ task }) => task),
-        )}`
-      const ids = new Set(real)
-      return [...logged, ...linked, ...wanted.filter(({ task }) => ids.has(task))]
-    }),
-  )
+    const wanted = seen.filter(
+      ({ task, session }) => (tasks?.includes(task) ?? true) && (sessions?.includes(session) ?? true),
+    )
+    const named = wanted.map(({ task }) => task)
+    const ids = new Set(
+      yield* findColumn(Text)`select id from tasks where project_id = ${project.id} and id in ${jsonList(sql, named)}`,
+    )
+    return [...logged, ...linked, ...wanted.filter(({ task }) => ids.has(task))]
+  })
 
 /** The stints on one task, or on all. What else its sessions claimed is read too, since that ends a stint. */
 export const loadStints = (task: string | undefined, seen: ReadonlyArray<SessionClaim>): Query<ReadonlyArray<Stint>> =>

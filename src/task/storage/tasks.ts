@@ -16,6 +16,8 @@ export const listColumn = (items: ReadonlyArray<string>): string | null =>
 export const byId = <A extends { readonly id: string }>(items: Iterable<A>): Map<string, A> =>
   new Map(Array.from(items, (item) => [item.id, item]))
 
+export const idsOf = (items: ReadonlyArray<{ readonly id: string }>): ReadonlyArray<string> => items.map(({ id }) => id)
+
 /** Those of the ids that name a task, in any letter case, oldest first. */
 export const loadTasks = (ids: Iterable<string>): Query<ReadonlyArray<Task>> =>
   query(
@@ -37,12 +39,10 @@ export const heldTasks: Query<ReadonlyArray<Task>> = query(
 )
 
 /** By id, what names each task in every store that it is copied to. */
-export const taskUids: Query<ReadonlyMap<string, string>> = query(({ project }) =>
-  Effect.map(
-    findAll({ id: Text, uid: Text })`select id, uid from tasks where project_id = ${project.id}`,
-    (rows) => new Map(rows.map(({ id, uid }) => [id, uid])),
-  ),
-)
+export const taskUids: Query<ReadonlyMap<string, string>> = query(function* ({ project }) {
+  const rows = yield* findAll({ id: Text, uid: Text })`select id, uid from tasks where project_id = ${project.id}`
+  return new Map(rows.map(({ id, uid }) => [id, uid]))
+})
 
 export const getTask = Effect.fnUntraced(function* (id: string): Querying<Task, TaskNotFound> {
   const { project } = yield* TaskTransaction
@@ -89,22 +89,22 @@ export const termsFor = (kind: TermKind, terms?: Iterable<string>) =>
 export const tasksWith = (kind: TermKind, terms?: Iterable<string>): Query<ReadonlyArray<Task>> =>
   Effect.flatMap(termsFor(kind, terms), (rows) => loadTasks(rows.map(({ task }) => task)))
 
+export const taskBoundTo = (binding: string): Query<Task | undefined> =>
+  Effect.map(tasksWith("binding", [binding.toLowerCase()]), ([task]) => task)
+
 const prefixFor = ({ name }: { readonly name: string }): string => slug(name, 24) || "task"
 
 /** Ids that no task has ever had. The prefix is the project's name when its first id is made. */
 export const allocateIds = (count: number): Query<ReadonlyArray<string>> =>
-  query(({ project }) =>
-    Effect.map(
-      findAll({ prefix: Text, last_number: Num })`
+  query(function* ({ project }) {
+    const rows = yield* findAll({ prefix: Text, last_number: Num })`
         insert into task_numbers (project_id, prefix, last_number) values (${project.id}, ${prefixFor(project)}, ${count})
         on conflict (project_id) do update set last_number = task_numbers.last_number + excluded.last_number
-        returning prefix, last_number`,
-      (rows) =>
-        rows.flatMap(({ prefix, last_number }) =>
-          Array.from({ length: count }, (_, at) => `${prefix}-${last_number - count + at + 1}`),
-        ),
-    ),
-  )
+        returning prefix, last_number`
+    return rows.flatMap(({ prefix, last_number }) =>
+      Array.from({ length: count }, (_, at) => `${prefix}-${last_number - count + at + 1}`),
+    )
+  })
 
 /** Moves the counter past imported ids that look like the project's own. */
 export const reserveIds = Effect.fnUntraced(function* (ids: Iterable<string>): Querying<void> {

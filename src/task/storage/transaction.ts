@@ -3,6 +3,7 @@ import type { SqlError } from "@effect/sql/SqlError"
 import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import type { YieldWrap } from "effect/Utils"
 import type { Problem } from "../../contract/mod.ts"
 import { Caller, currentProject, type Project, Projects, writeOrPreview } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
@@ -24,9 +25,14 @@ export type Query<A, E = never> = Effect.Effect<A, E | SqlError, InTransaction>
 
 export type Querying<A, E = never> = Effect.fn.Return<A, E | SqlError, InTransaction>
 
-export const query = <A, E>(
-  body: (tx: TaskTransaction["Type"]) => Effect.Effect<A, E, InTransaction>,
-): Effect.Effect<A, E, InTransaction> => Effect.flatMap(TaskTransaction, body)
+/** What a transaction's body may yield. A body is an effect, or a generator of them as `Effect.gen` takes. */
+export type Step = YieldWrap<Effect.Effect<unknown, unknown, InTransaction>>
+
+export const query = Effect.fnUntraced(function* <S extends Step, A>(
+  body: (tx: TaskTransaction["Type"]) => Iterable<S, A>,
+) {
+  return yield* body(yield* TaskTransaction)
+})
 
 /** The arguments that say who is asking and why. */
 export interface Request {
@@ -64,29 +70,30 @@ export const actingFor = Effect.fnUntraced(function* ({
 export const inTransaction = Effect.fnUntraced(function* <A, E, R>(
   project: TaskTransaction["Type"]["project"],
   request: Request,
-  body: (by: Acting) => Effect.Effect<A, E, R>,
+  body: Effect.Effect<A, E, R>,
 ) {
   const by = yield* actingFor(request)
-  return yield* Effect.provideService(body(by), TaskTransaction, { sql: yield* SqlClient, project, by })
+  return yield* Effect.provideService(body, TaskTransaction, { sql: yield* SqlClient, project, by })
 })
+
+type Body<S, A> = (by: Acting) => Iterable<S, A>
+
+const asQuery = <S extends Step, A>(body: Body<S, A>) => query(({ by }) => body(by))
 
 /** No row belongs to it, so every read of it is empty. */
 const NO_PROJECT = { id: "", name: "" }
 
-export const reading = Effect.fnUntraced(function* <A, E>(
-  request: Request,
-  body: (by: Acting) => Effect.Effect<A, E, InTransaction>,
-) {
+export const reading = Effect.fnUntraced(function* <S extends Step, A>(request: Request, body: Body<S, A>) {
   const project = (yield* currentProject) ?? NO_PROJECT
-  return yield* (yield* Store).read(inTransaction(project, request, body))
+  return yield* (yield* Store).read(inTransaction(project, request, asQuery(body)))
 })
 
-export const writing = <A, E>(request: Request, body: (by: Acting) => Effect.Effect<A, E, InTransaction>) =>
-  Effect.flatMap(Projects, (projects) => projects.write((project) => inTransaction(project, request, body)))
+export const writing = <S extends Step, A>(request: Request, body: Body<S, A>) =>
+  Effect.flatMap(Projects, (projects) => projects.write((project) => inTransaction(project, request, asQuery(body))))
 
 /** As `writing`, but a dry run is rolled back. */
 export const writingOrPreviewing = <A, E extends Problem | SqlError>(
   dryRun: boolean,
   request: Request,
-  body: (by: Acting) => Effect.Effect<A, E, InTransaction>,
+  body: Effect.Effect<A, E, InTransaction>,
 ) => writeOrPreview(dryRun, (project) => inTransaction(project, request, body))

@@ -39,12 +39,10 @@ const LATEST_NOTES = 3
 const VIEW_FIELDS = keysOf(taskFields)
 
 const blockedBy = ({ id }: Task): Query<ReadonlyArray<string>> =>
-  query(({ project }) =>
-    Effect.map(
-      findValue(ListOrNull)`select blocked_by from tasks where project_id = ${project.id} and id = ${id}`,
-      (ids) => ids ?? [],
-    ),
-  )
+  query(function* ({ project }) {
+    const stored = findValue(ListOrNull)`select blocked_by from tasks where project_id = ${project.id} and id = ${id}`
+    return (yield* stored) ?? []
+  })
 
 /** Two stores may each have noted one comment of an issue. */
 const onceEach = (notes: ReadonlyArray<TaskEvent>): ReadonlyArray<TaskEvent> => {

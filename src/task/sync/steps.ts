@@ -18,8 +18,8 @@ import { forgottenTest } from "../storage/forgetting.ts"
 import { upstreamOf } from "../storage/graph.ts"
 import { amend, append, commit, loadEvents } from "../storage/journal.ts"
 import { uidsOfAdopted } from "../storage/origins.ts"
-import { allocateIds, byId, getTask, tasksWith } from "../storage/tasks.ts"
-import { query, reading, writing, writingOrPreviewing } from "../storage/transaction.ts"
+import { allocateIds, byId, getTask, taskBoundTo, tasksWith } from "../storage/tasks.ts"
+import { query, reading, TaskTransaction, writing, writingOrPreviewing } from "../storage/transaction.ts"
 import { obstaclesOf } from "../storage/views.ts"
 import { bindingOf, isRepo } from "./github.ts"
 import { issueFieldsOf, markerOf, tidied } from "./merge.ts"
@@ -56,28 +56,25 @@ export const survey = operation({
     named: Schema.Array(Schema.Struct({ ...Paired.fields, fields: IssueFields, marker: Schema.String })),
   }),
   run: ({ ids }) =>
-    reading({}, () =>
-      query(({ project }) =>
-        Effect.gen(function* () {
-          const [bound, named] = [byId(yield* tasksWith("binding")), byId(yield* Effect.forEach(ids, getTask))]
-          const ordered = inClosingOrder(yield* upstreamOf(bound.keys()), [...bound.keys()])
-          return {
-            bound: ordered.flatMap((each) => bound.get(each) ?? []).map(({ id, binding }) => ({ id, binding })),
-            named: Array.from(named.values(), (task) => ({
-              id: task.id,
-              binding: task.binding,
-              fields: issueFieldsOf(task),
-              marker: markerOf(project.id, task),
-            })),
-          }
-        }),
-      ),
-    ),
+    reading({}, function* () {
+      const { project } = yield* TaskTransaction
+      const [bound, named] = [byId(yield* tasksWith("binding")), byId(yield* Effect.forEach(ids, getTask))]
+      const ordered = inClosingOrder(yield* upstreamOf(bound.keys()), [...bound.keys()])
+      return {
+        bound: ordered.flatMap((each) => bound.get(each) ?? []).map(({ id, binding }) => ({ id, binding })),
+        named: Array.from(named.values(), (task) => ({
+          id: task.id,
+          binding: task.binding,
+          fields: issueFieldsOf(task),
+          marker: markerOf(project.id, task),
+        })),
+      }
+    }),
 })
 
 /** Binds a task to the place that its issue has moved to. */
 const following = (id: string, binding: string) =>
-  Effect.flatMap(tasksWith("binding", [binding.toLowerCase()]), ([holder]) =>
+  Effect.flatMap(taskBoundTo(binding), (holder) =>
     holder && holder.id !== id
       ? new AlreadyBound({
           message: `the issue of ${id} has moved to ${binding}, which ${holder.id} is bound to; unbind one of them`,
@@ -109,32 +106,31 @@ export const settle = operation({
     closed: Schema.Boolean,
   }),
   errors: [...lookupErrors, Cycle, AlreadyBound],
-  run: ({ id, ref, moved_to, fields, prefer, rehearsal, ...given }) =>
-    Effect.gen(function* () {
-      const needsReview = yield* (yield* Settings).get(requireReview)
-      const redact = yield* loadRedactor
-      return yield* writingOrPreviewing(
-        rehearsal !== undefined,
-        { as: given.as, message: given.message, source },
-        (by) =>
-          Effect.gen(function* () {
-            const task = yield* getTask(id)
-            if (task.binding !== bindingOf(ref)) return { pulled: [], push: {}, divergence: [], closed: false }
-            const move = moved_to ? [yield* following(task.id, bindingOf(moved_to))] : []
-            const notes = (yield* loadEvents({ tasks: [task.id], type: "noted" })).map(({ data }) => data)
-            const comments = unnoted(given.comments, redactValue(notes, redact))
-            const obstacles = Record.map(yield* obstaclesOf(task), (all) =>
-              all.filter((each) => !rehearsal?.includes(each.id)),
-            )
-            const { changes, ...outcome } = reconcile(
-              // The issue arrives redacted, and a task from an earlier release may not be.
-              { task: redactValue(task, redact), obstacles, remote: fields, comments, needsReview, prefer },
-              by,
-            )
-            return { ...outcome, closed: isClosed((yield* commit(task, [...move, ...changes])).task) }
-          }),
+  run: Effect.fnUntraced(function* ({ id, ref, moved_to, fields, prefer, rehearsal, ...given }) {
+    const needsReview = yield* (yield* Settings).get(requireReview)
+    const redact = yield* loadRedactor
+    const settling = query(function* ({ by }) {
+      const task = yield* getTask(id)
+      if (task.binding !== bindingOf(ref)) return { pulled: [], push: {}, divergence: [], closed: false }
+      const move = moved_to ? [yield* following(task.id, bindingOf(moved_to))] : []
+      const notes = (yield* loadEvents({ tasks: [task.id], type: "noted" })).map(({ data }) => data)
+      const comments = unnoted(given.comments, redactValue(notes, redact))
+      const obstacles = Record.map(yield* obstaclesOf(task), (all) =>
+        all.filter((each) => !rehearsal?.includes(each.id)),
       )
-    }),
+      const { changes, ...outcome } = reconcile(
+        // The issue arrives redacted, and a task from an earlier release may not be.
+        { task: redactValue(task, redact), obstacles, remote: fields, comments, needsReview, prefer },
+        by,
+      )
+      return { ...outcome, closed: isClosed((yield* commit(task, [...move, ...changes])).task) }
+    })
+    return yield* writingOrPreviewing(
+      rehearsal !== undefined,
+      { as: given.as, message: given.message, source },
+      settling,
+    )
+  }),
 })
 
 export const record = operation({
@@ -153,18 +149,16 @@ export const record = operation({
   }),
   output: Schema.Struct({}),
   run: ({ id, ref, synced, is_new, ...request }) =>
-    writing({ ...request, source }, () =>
-      Effect.gen(function* () {
-        const [task, binding] = [yield* getTask(id), bindingOf(ref)]
-        if (task.binding === (is_new ? null : binding))
-          yield* amend(task, [
-            is_new
-              ? { type: "attached", set: { binding, synced } }
-              : { type: "edited", set: { synced: synced && { ...task.synced, ...synced } } },
-          ])
-        return {}
-      }),
-    ),
+    writing({ ...request, source }, function* () {
+      const [task, binding] = [yield* getTask(id), bindingOf(ref)]
+      if (task.binding === (is_new ? null : binding))
+        yield* amend(task, [
+          is_new
+            ? { type: "attached", set: { binding, synced } }
+            : { type: "edited", set: { synced: synced && { ...task.synced, ...synced } } },
+        ])
+      return {}
+    }),
 })
 
 export const adopt = operation({
@@ -179,44 +173,27 @@ export const adopt = operation({
     as,
   }),
   output: Schema.Struct({ adopted: Schema.Array(Paired) }),
-  run: ({ issues, dry_run, as }) =>
-    Effect.gen(function* () {
-      const doneCriteria = (yield* (yield* Settings).get(definitionOfDone)).map((text) => ({ text, verify: null }))
-      return yield* writingOrPreviewing(dry_run, { as, source }, (by) =>
-        query(({ project }) =>
-          Effect.gen(function* () {
-            const adopted: Array<Paired> = []
-            const isForgotten = yield* forgottenTest
-            for (const { ref, fields } of issues) {
-              const binding = bindingOf(ref)
-              const isOurs = fields.body.includes(`<!-- orlop:${project.id}/`)
-              if (
-                isOurs ||
-                isForgotten({ binding }) ||
-                (yield* tasksWith("binding", [binding.toLowerCase()])).length > 0
-              )
-                continue
-              const [id = ""] = yield* allocateIds(1)
-              const blank = blankTask(id, isoTime(by.now))
-              const synced = tidied(fields)
-              const { title, body, labels } = synced
-              const set = {
-                title,
-                body,
-                labels,
-                binding,
-                synced,
-                untrusted: true,
-                ...withCriteria(blank, doneCriteria),
-              }
-              const events = eventsFor(blank, [{ type: "created", set }], by)
-              const uids = yield* uidsOfAdopted(id, binding)
-              yield* Effect.catchTag(append(events, { loaded: [], uids }), "cycle", Effect.die)
-              adopted.push({ id, binding })
-            }
-            return { adopted }
-          }),
-        ),
-      )
-    }),
+  run: Effect.fnUntraced(function* ({ issues, dry_run, as }) {
+    const doneCriteria = (yield* (yield* Settings).get(definitionOfDone)).map((text) => ({ text, verify: null }))
+    const adopting = query(function* ({ project, by }) {
+      const adopted: Array<Paired> = []
+      const isForgotten = yield* forgottenTest
+      for (const { ref, fields } of issues) {
+        const binding = bindingOf(ref)
+        const isOurs = fields.body.includes(`<!-- orlop:${project.id}/`)
+        if (isOurs || isForgotten({ binding }) || (yield* taskBoundTo(binding))) continue
+        const [id = ""] = yield* allocateIds(1)
+        const blank = blankTask(id, isoTime(by.now))
+        const synced = tidied(fields)
+        const { title, body, labels } = synced
+        const set = { title, body, labels, binding, synced, untrusted: true, ...withCriteria(blank, doneCriteria) }
+        const events = eventsFor(blank, [{ type: "created", set }], by)
+        const uids = yield* uidsOfAdopted(id, binding)
+        yield* Effect.catchTag(append(events, { loaded: [], uids }), "cycle", Effect.die)
+        adopted.push({ id, binding })
+      }
+      return { adopted }
+    })
+    return yield* writingOrPreviewing(dry_run, { as, source }, adopting)
+  }),
 })

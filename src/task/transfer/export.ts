@@ -70,42 +70,40 @@ const yamlOf = (value: object): string => stringify(stripControlsDeep(value), { 
 
 /** One plan as the store now has it, or with none named every task. */
 export const asPlan = (wanted: string | undefined, doneCriteria: ReadonlyArray<string>, redact: Redact) =>
-  query(({ project }) =>
-    Effect.gen(function* () {
-      const all = yield* allTasks
-      const plans = unique(all.flatMap(({ plan }) => plan?.name ?? []))
-      if (wanted !== undefined && !plans.includes(wanted)) {
-        const message = `no plan is named ${wanted}${didYouMean(nearMatches(wanted, plans))}`
-        return yield* new PlanNotFound({ message, hint: command`task export --format plan` })
+  query(function* ({ project }) {
+    const all = yield* allTasks
+    const plans = unique(all.flatMap(({ plan }) => plan?.name ?? []))
+    if (wanted !== undefined && !plans.includes(wanted)) {
+      const message = `no plan is named ${wanted}${didYouMean(nearMatches(wanted, plans))}`
+      return yield* new PlanNotFound({ message, hint: command`task export --format plan` })
+    }
+    const name = wanted ?? (plans.length === 1 ? plans[0] : undefined) ?? (project.name || "tasks")
+    const tasks = all.filter(({ plan }) => wanted === undefined || plan?.name === wanted)
+    const keys = new Map(tasks.flatMap(({ id, plan }) => (plan?.name === name ? [[id, plan.key]] : [])))
+    const keyOf = (id: string) => keys.get(id) ?? id
+    const entries = yield* mapInTurns(tasks, (task) => {
+      const { parent, after, criteria, defer_until, priority, type, ...rest } = redactValue(
+        fieldsOfTask(task, doneCriteria),
+        redact,
+      )
+      const entry = {
+        key: keyOf(task.id),
+        ...rest,
+        priority: priority === 2 ? null : priority,
+        type: type === "task" ? null : type,
+        parent: parent && keyOf(parent),
+        after: after.map(keyOf),
+        defer: defer_until === INDEFINITELY ? "forever" : defer_until,
+        criteria: criteria.map((each) => (each.verify === null ? each.text : each)),
       }
-      const name = wanted ?? (plans.length === 1 ? plans[0] : undefined) ?? (project.name || "tasks")
-      const tasks = all.filter(({ plan }) => wanted === undefined || plan?.name === wanted)
-      const keys = new Map(tasks.flatMap(({ id, plan }) => (plan?.name === name ? [[id, plan.key]] : [])))
-      const keyOf = (id: string) => keys.get(id) ?? id
-      const entries = yield* mapInTurns(tasks, (task) => {
-        const { parent, after, criteria, defer_until, priority, type, ...rest } = redactValue(
-          fieldsOfTask(task, doneCriteria),
-          redact,
-        )
-        const entry = {
-          key: keyOf(task.id),
-          ...rest,
-          priority: priority === 2 ? null : priority,
-          type: type === "task" ? null : type,
-          parent: parent && keyOf(parent),
-          after: after.map(keyOf),
-          defer: defer_until === INDEFINITELY ? "forever" : defer_until,
-          criteria: criteria.map((each) => (each.verify === null ? each.text : each)),
-        }
-        return Object.fromEntries(
-          Object.entries(entry).filter(([, value]) => value !== null && value !== "" && [value].flat().length > 0),
-        )
-      })
-      const [first, ...others] = entries
-      const items = yield* mapInTurns(others, (entry) => yamlOf({ tasks: [entry] }).slice("tasks:\n".length))
-      return [yamlOf({ plan: name, tasks: first ? [first] : [] }), ...items].join("")
-    }),
-  )
+      return Object.fromEntries(
+        Object.entries(entry).filter(([, value]) => value !== null && value !== "" && [value].flat().length > 0),
+      )
+    })
+    const [first, ...others] = entries
+    const items = yield* mapInTurns(others, (entry) => yamlOf({ tasks: [entry] }).slice("tasks:\n".length))
+    return [yamlOf({ plan: name, tasks: first ? [first] : [] }), ...items].join("")
+  })
 
 const markdownOf = (task: Task, events: ReadonlyArray<TaskEvent>): string => {
   const facts = Object.entries({
@@ -134,12 +132,10 @@ const markdownOf = (task: Task, events: ReadonlyArray<TaskEvent>): string => {
 }
 
 export const asMarkdown = (redact: Redact) =>
-  query(({ project }) =>
-    Effect.gen(function* () {
-      const eventsOf = yield* eventsByTask
-      const sections = yield* mapInTurns(yield* allTasks, (task) =>
-        markdownOf(redactValue(task, redact), redactValue(eventsOf(task), redact)),
-      )
-      return stripControls(`${[`# ${project.name || "Tasks"}`, ...sections].join("\n\n")}\n`)
-    }),
-  )
+  query(function* ({ project }) {
+    const eventsOf = yield* eventsByTask
+    const sections = yield* mapInTurns(yield* allTasks, (task) =>
+      markdownOf(redactValue(task, redact), redactValue(eventsOf(task), redact)),
+    )
+    return stripControls(`${[`# ${project.name || "Tasks"}`, ...sections].join("\n\n")}\n`)
+  })

@@ -12,7 +12,7 @@ import { forgottenTest } from "../storage/forgetting.ts"
 import { loadHistories } from "../storage/histories.ts"
 import { append } from "../storage/journal.ts"
 import { allTasks, byId, taskUids, termsFor } from "../storage/tasks.ts"
-import { type Query, query, TaskTransaction, writingOrPreviewing } from "../storage/transaction.ts"
+import { type Query, query, writingOrPreviewing } from "../storage/transaction.ts"
 import { withoutCycles } from "./cycles.ts"
 import type { Arrival, Destination } from "./destination.ts"
 import { arrivalOfForeign, arrivalOfRemoval } from "./foreign.ts"
@@ -72,77 +72,75 @@ const describeConflict = ({ task, field, kept, lost }: FieldConflict): string =>
 
 /** Writes a shipment in the caller's transaction, past the workflow's refusals. */
 const importTasks = (sent: Shipment) =>
-  query(({ by }) =>
-    Effect.gen(function* () {
-      const shipment = yield* withoutForgotten(sent)
-      const warnings = [...shipment.unreadable, ...shipment.warnings]
-      const warn = (line: string) => void warnings.push(line)
-      const here = { tasks: byId(yield* allTasks), uids: yield* taskUids, historyOf: yield* loadHistories }
-      const { idOf, idOfUid, resolve, uids } = yield* placeRecords(shipment, here, warn)
-      const destinationOf = (id: string): Destination => ({
-        id,
-        known: here.tasks.get(id),
-        history: here.historyOf(id),
-        resolve,
-        idOfUid,
-        warn: (line) => warn(`${id}: ${line}`),
-      })
-      const isHere = (id: string) => here.tasks.has(id) || uids.has(id)
-      const merges = yield* mapInTurns(groupBy(shipment.histories, idOf), ([id, copies]) =>
-        arrivalOfHistories(copies, destinationOf(id), isHere, by),
-      )
-      const kept = new Set(shipment.foreign)
-      const forgotten = new Set(sent.foreign.flatMap((each) => (kept.has(each) ? [] : foldId(each.id))))
-      const isUnmet = (id: string) => shipment.format !== "beads" && !forgotten.has(foldId(id))
-      const removals = removedFrom(sent, here.tasks, new Set(shipment.foreign.map(idOf)), warn)
-        .map((task) => arrivalOfRemoval(task, destinationOf(task.id), by))
-        .filter(({ events }) => events.length > 0)
-      const drafts: ReadonlyArray<Arrival> = [
-        ...(yield* mapInTurns(shipment.foreign, (each) =>
-          arrivalOfForeign(each, destinationOf(idOf(each)), by, isUnmet),
-        )),
-        ...removals,
-        ...merges,
-      ]
-      const conflicts = drafts.flatMap((each) => each.conflicts ?? [])
-      for (const conflict of conflicts) warn(describeConflict(conflict))
+  query(function* ({ by }) {
+    const shipment = yield* withoutForgotten(sent)
+    const warnings = [...shipment.unreadable, ...shipment.warnings]
+    const warn = (line: string) => void warnings.push(line)
+    const here = { tasks: byId(yield* allTasks), uids: yield* taskUids, historyOf: yield* loadHistories }
+    const { idOf, idOfUid, resolve, uids } = yield* placeRecords(shipment, here, warn)
+    const destinationOf = (id: string): Destination => ({
+      id,
+      known: here.tasks.get(id),
+      history: here.historyOf(id),
+      resolve,
+      idOfUid,
+      warn: (line) => warn(`${id}: ${line}`),
+    })
+    const isHere = (id: string) => here.tasks.has(id) || uids.has(id)
+    const merges = yield* mapInTurns(groupBy(shipment.histories, idOf), ([id, copies]) =>
+      arrivalOfHistories(copies, destinationOf(id), isHere, by),
+    )
+    const kept = new Set(shipment.foreign)
+    const forgotten = new Set(sent.foreign.flatMap((each) => (kept.has(each) ? [] : foldId(each.id))))
+    const isUnmet = (id: string) => shipment.format !== "beads" && !forgotten.has(foldId(id))
+    const removals = removedFrom(sent, here.tasks, new Set(shipment.foreign.map(idOf)), warn)
+      .map((task) => arrivalOfRemoval(task, destinationOf(task.id), by))
+      .filter(({ events }) => events.length > 0)
+    const drafts: ReadonlyArray<Arrival> = [
+      ...(yield* mapInTurns(shipment.foreign, (each) =>
+        arrivalOfForeign(each, destinationOf(idOf(each)), by, isUnmet),
+      )),
+      ...removals,
+      ...merges,
+    ]
+    const conflicts = drafts.flatMap((each) => each.conflicts ?? [])
+    for (const conflict of conflicts) warn(describeConflict(conflict))
 
-      const result = replay(
-        drafts.flatMap(({ events }) => events),
-        here.tasks,
-      )
-      const deep = drafts.find(
-        ({ id, events }) => events.length > 0 && hasTooManyAncestors(id, (each) => result.get(each)?.parent),
-      )
-      if (deep) return yield* invalidAt(deep.id, `a task may have at most ${MOST_ANCESTORS} ancestors`)
-      const merged = new Map(merges.map(({ id, history }) => [id, history]))
-      const everyUid = new Map([...here.uids, ...uids])
-      const arrivals = withoutCycles(drafts, result, merged, { ...here, uids: everyUid }, by, warn)
-      yield* append(inOrder(arrivals), { notify: false, uids })
+    const result = replay(
+      drafts.flatMap(({ events }) => events),
+      here.tasks,
+    )
+    const deep = drafts.find(
+      ({ id, events }) => events.length > 0 && hasTooManyAncestors(id, (each) => result.get(each)?.parent),
+    )
+    if (deep) return yield* invalidAt(deep.id, `a task may have at most ${MOST_ANCESTORS} ancestors`)
+    const merged = new Map(merges.map(({ id, history }) => [id, history]))
+    const everyUid = new Map([...here.uids, ...uids])
+    const arrivals = withoutCycles(drafts, result, merged, { ...here, uids: everyUid }, by, warn)
+    yield* append(inOrder(arrivals), { notify: false, uids })
 
-      const able = new Set(
-        (yield* allActors).filter(({ capabilities }) => capabilities.length > 0).map(({ name }) => name),
-      )
-      for (const { name, capabilities } of shipment.actors)
-        if (!able.has(name)) yield* saveCapabilities(name, capabilities)
+    const able = new Set(
+      (yield* allActors).filter(({ capabilities }) => capabilities.length > 0).map(({ name }) => name),
+    )
+    for (const { name, capabilities } of shipment.actors)
+      if (!able.has(name)) yield* saveCapabilities(name, capabilities)
 
-      const outcomes = arrivals.map(({ known, events }) =>
-        !known ? "created" : events.length > 0 ? "updated" : "unchanged",
-      )
-      const count = (outcome: (typeof outcomes)[number]) => outcomes.filter((each) => each === outcome).length
-      return {
-        format: shipment.format,
-        created: count("created"),
-        updated: count("updated"),
-        unchanged: count("unchanged"),
-        skipped: shipment.skipped,
-        conflicts,
-        left_behind: shipment.left_behind,
-        unreadable: shipment.unreadable.length,
-        warnings,
-      }
-    }),
-  )
+    const outcomes = arrivals.map(({ known, events }) =>
+      !known ? "created" : events.length > 0 ? "updated" : "unchanged",
+    )
+    const count = (outcome: (typeof outcomes)[number]) => outcomes.filter((each) => each === outcome).length
+    return {
+      format: shipment.format,
+      created: count("created"),
+      updated: count("updated"),
+      unchanged: count("unchanged"),
+      skipped: shipment.skipped,
+      conflicts,
+      left_behind: shipment.left_behind,
+      unreadable: shipment.unreadable.length,
+      warnings,
+    }
+  })
 
 /** Imports a shipment's tasks and memories in one transaction. */
 export const importShipment = Effect.fnUntraced(function* (
@@ -152,13 +150,11 @@ export const importShipment = Effect.fnUntraced(function* (
 ) {
   const importMemories = shipment.memories.length === 0 ? undefined : yield* (yield* TaskMemory).importer
   const services = yield* Effect.context<Caller | Ids | Redactor>()
-  return yield* writingOrPreviewing(dry_run, { as, source: "import" }, () =>
-    Effect.gen(function* () {
-      const { project } = yield* TaskTransaction
-      const report = yield* importTasks(withDeadlocksDeferred(shipment))
-      const remembering = importMemories?.(project, shipment.format, shipment.memories) ?? Effect.succeed(0)
-      const memories = yield* Effect.provide(remembering, services)
-      return { ...report, memories, dry_run }
-    }),
-  )
+  const importing = query(function* ({ project }) {
+    const report = yield* importTasks(withDeadlocksDeferred(shipment))
+    const remembering = importMemories?.(project, shipment.format, shipment.memories) ?? Effect.succeed(0)
+    const memories = yield* Effect.provide(remembering, services)
+    return { ...report, memories, dry_run }
+  })
+  return yield* writingOrPreviewing(dry_run, { as, source: "import" }, importing)
 })

@@ -1,6 +1,6 @@
 // Memory as a batch has changed it so far. Each step of the batch works on this copy.
 import * as Struct from "effect/Struct"
-import { type Claim, type Entity, type Issue, survivorOf } from "../model.ts"
+import { type Claim, type Entity, endsOf, type Issue, survivorOf } from "../model.ts"
 import type { Relation, Step } from "./steps.ts"
 
 export interface Stamp {
@@ -23,8 +23,7 @@ const claimsByEnd = (initial: Iterable<Claim>) => {
   const byEnd = new Map<string, Set<string>>()
   const put = (claim: Claim): void => {
     byKey.set(claim.claim_key, claim)
-    for (const end of [claim.subject_key, claim.object_key])
-      byEnd.set(end, (byEnd.get(end) ?? new Set<string>()).add(claim.claim_key))
+    for (const end of endsOf(claim)) byEnd.set(end, (byEnd.get(end) ?? new Set<string>()).add(claim.claim_key))
   }
   for (const claim of initial) put(claim)
   return {

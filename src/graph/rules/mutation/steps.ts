@@ -1,5 +1,4 @@
-import type { Claim, Properties } from "../model.ts"
-import type { Predicate } from "../ontology.ts"
+import { type Claim, endsOf, type Properties } from "../model.ts"
 
 /** What a batch says of an entity. What it leaves out stays as stored. */
 export interface EntityDraft {
@@ -10,25 +9,11 @@ export interface EntityDraft {
   readonly properties?: Properties
 }
 
+type Dated = "valid_at" | "invalid_at" | "observed_at" | "created_at" | "expired_at"
+
 /** A claim as a batch states it, before it has a key and a place in time. */
 export interface ClaimDraft
-  extends Pick<
-    Claim,
-    | "subject_key"
-    | "predicate"
-    | "object_key"
-    | "subgraph"
-    | "truth"
-    | "confidence"
-    | "description"
-    | "environment"
-    | "code_scope"
-    | "evidence"
-    | "source_system"
-    | "created_by"
-    | "properties"
-    | "valid_until"
-  > {
+  extends Omit<Claim, Dated | "claim_key" | "superseded_by_object" | "supersession_reason" | "mutation_id"> {
   readonly valid_at: string | undefined
   readonly observed_at: string | undefined
   /** What tells this claim from another source's claim of the same relation. */
@@ -42,12 +27,7 @@ export interface Ending {
   readonly successor?: string
 }
 
-export interface Relation {
-  readonly subject_key: string
-  readonly predicate: Predicate
-  readonly object_key: string
-  readonly environment: string | null
-}
+export type Relation = Pick<Claim, "subject_key" | "predicate" | "object_key" | "environment">
 
 export type Action =
   | { readonly _tag: "Upsert"; readonly entity: EntityDraft }
@@ -74,11 +54,11 @@ const keysIn = (step: Action): ReadonlyArray<string> => {
     case "Patch":
       return [step.entity.key]
     case "Assert":
-      return [step.claim.subject_key, step.claim.object_key]
+      return endsOf(step.claim)
     case "Merge":
-      return [step.record.subject_key, step.record.object_key]
+      return endsOf(step.record)
     case "EndRelation":
-      return [step.relation.subject_key, step.relation.object_key]
+      return endsOf(step.relation)
     case "EndEntity":
     case "Transition":
       return [step.key]

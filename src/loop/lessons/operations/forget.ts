@@ -94,46 +94,43 @@ export const learnForget = operationWithLocalStep({
       ...fields,
       session: repeated(NonBlank, "every lesson that was found in this session; the start or end of its id will do"),
     }),
-    run: ({ ids, session, force, message }, send) =>
-      Effect.gen(function* () {
-        if (ids.length + session.length === 0)
-          return yield* new BadUsage({
-            message: "name what to forget: lesson ids, or --session",
-            hint: command`learn list --all --status any`,
-          })
-        const all = (yield* Caller).project?.source !== "--project"
-        const known = (yield* learnList.call({ status: "any", all })).lessons
-        const named = yield* lessonsNamed(known, ids)
-        const found = yield* Effect.forEach(session, (id) => learnedFrom(known, id))
-        const lessons = unique([...named, ...found.flat()])
-        const idsOf = (some: ReadonlyArray<Lesson>) => some.map(({ id }) => id)
-        if (
-          lessons.length > 0 &&
-          !(force && message) &&
-          !(yield* (yield* Feedback).confirm(`This erases ${preview(lessons)}\nGo on?`))
-        )
-          return yield* unconfirmed(preview(lessons), idsOf(lessons), force, message)
+    run: Effect.fnUntraced(function* ({ ids, session, force, message }, send) {
+      if (ids.length + session.length === 0)
+        return yield* new BadUsage({
+          message: "name what to forget: lesson ids, or --session",
+          hint: command`learn list --all --status any`,
+        })
+      const all = (yield* Caller).project?.source !== "--project"
+      const known = (yield* learnList.call({ status: "any", all })).lessons
+      const named = yield* lessonsNamed(known, ids)
+      const found = yield* Effect.forEach(session, (id) => learnedFrom(known, id))
+      const lessons = unique([...named, ...found.flat()])
+      const idsOf = (some: ReadonlyArray<Lesson>) => some.map(({ id }) => id)
+      if (
+        lessons.length > 0 &&
+        !(force && message) &&
+        !(yield* (yield* Feedback).confirm(`This erases ${preview(lessons)}\nGo on?`))
+      )
+        return yield* unconfirmed(preview(lessons), idsOf(lessons), force, message)
 
-        const agreed = { force: true, message: message ?? "confirmed at the terminal" }
-        // An earlier call may have been stopped before it had scrubbed the files.
-        if (lessons.length === 0) return force ? yield* send({ ids: [], ...agreed }) : { forgotten: [], claims: 0 }
-        const parts = yield* Effect.forEach(
-          Object.entries(Arr.groupBy(lessons, ({ project }) => project)),
-          ([project, some]) => inProject(project)(clearingOwnHome({ ids: idsOf(some), ...agreed }, send)),
-        )
-        return {
-          forgotten: parts.flatMap(({ forgotten }) => forgotten),
-          claims: sumOf(parts, ({ claims }) => claims),
-        }
-      }),
-  },
-  run: ({ ids, force, message, with_texts }) =>
-    Effect.gen(function* () {
-      if (!(force && message))
-        return yield* unconfirmed(`${counted(ids.length, "lesson")} for good`, ids, force, message)
-      const { claims, erased_texts } = yield* eraseNamed(ids, message)
-      return { forgotten: ids, claims, ...(with_texts && { erased_texts }) }
+      const agreed = { force: true, message: message ?? "confirmed at the terminal" }
+      // An earlier call may have been stopped before it had scrubbed the files.
+      if (lessons.length === 0) return force ? yield* send({ ids: [], ...agreed }) : { forgotten: [], claims: 0 }
+      const parts = yield* Effect.forEach(
+        Object.entries(Arr.groupBy(lessons, ({ project }) => project)),
+        ([project, some]) => inProject(project)(clearingOwnHome({ ids: idsOf(some), ...agreed }, send)),
+      )
+      return {
+        forgotten: parts.flatMap(({ forgotten }) => forgotten),
+        claims: sumOf(parts, ({ claims }) => claims),
+      }
     }),
+  },
+  run: Effect.fnUntraced(function* ({ ids, force, message, with_texts }) {
+    if (!(force && message)) return yield* unconfirmed(`${counted(ids.length, "lesson")} for good`, ids, force, message)
+    const { claims, erased_texts } = yield* eraseNamed(ids, message)
+    return { forgotten: ids, claims, ...(with_texts && { erased_texts }) }
+  }),
   render: ({ forgotten, claims }, style) => [
     forgotten.length === 0
       ? "No lesson comes from such a session, so nothing was erased."

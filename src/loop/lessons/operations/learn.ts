@@ -43,21 +43,17 @@ const SHOWN_IN_FULL = 5
 const propose = Effect.fnUntraced(function* (candidates: ReadonlyArray<Candidate>) {
   const redact = yield* loadRedact
   const actor = (yield* Caller).actor.name
-  return yield* (yield* Projects).write((project) =>
-    Effect.forEach(candidates, (candidate) =>
-      Inbox.add(project.id, inboxItemOf(candidate, { project: project.name, actor }), redact),
-    ).pipe(
-      Effect.map((results) => {
-        const idsOf = (wanted: typeof Inbox.Addition.Type) =>
-          new Set(results.flatMap(({ item, outcome }) => (outcome === wanted ? item.id : [])))
-        const [added, latest] = [idsOf("added"), new Map(results.map(({ item }) => [item.id, item]))]
-        return {
-          lessons: [...latest.values()].flatMap((item) => (added.has(item.id) ? lessonOf(item, project.name) : [])),
-          corroborated: [...idsOf("corroborated")].filter((id) => !added.has(id)).length,
-        }
-      }),
-    ),
-  )
+  const { project, results } = yield* (yield* Projects).write(({ id, name: project }) => {
+    const add = (candidate: Candidate) => Inbox.add(id, inboxItemOf(candidate, { project, actor }), redact)
+    return Effect.map(Effect.forEach(candidates, add), (results) => ({ project, results }))
+  })
+  const idsOf = (wanted: typeof Inbox.Addition.Type) =>
+    new Set(results.flatMap(({ item, outcome }) => (outcome === wanted ? item.id : [])))
+  const [added, latest] = [idsOf("added"), new Map(results.map(({ item }) => [item.id, item]))]
+  return {
+    lessons: [...latest.values()].flatMap((item) => (added.has(item.id) ? lessonOf(item, project) : [])),
+    corroborated: [...idsOf("corroborated")].filter((id) => !added.has(id)).length,
+  }
 })
 
 const candidatesOf = (found: ReadonlyArray<Found>) => ({ candidates: found.map(({ candidate }) => candidate) })
@@ -119,12 +115,11 @@ export const learn = operationWithLocalStep({
         return { ...learned, sessions: sessions.length, skipped: [...(yield* Freshness).notRead, ...learned.skipped] }
       }).pipe(inFreshCorpus({ refresh })),
   },
-  run: ({ candidates }) =>
-    Effect.gen(function* () {
-      // Finding nothing is no reason to create a project.
-      const proposed = candidates.length > 0 ? yield* propose(candidates) : {}
-      return { ...NOTHING, ...proposed, waiting: (yield* storedLessons(WAITING)).length }
-    }),
+  run: Effect.fnUntraced(function* ({ candidates }) {
+    // Finding nothing is no reason to create a project.
+    const proposed = candidates.length > 0 ? yield* propose(candidates) : {}
+    return { ...NOTHING, ...proposed, waiting: (yield* storedLessons(WAITING)).length }
+  }),
   isPartial: ({ skipped }) => skipped.length > 0,
   render: ({ lessons, corroborated, waiting, sessions, skipped, not_read }, style, { all }) => {
     const found = lessons.length === 0 ? "No new lesson" : counted(lessons.length, "new lesson")

@@ -103,7 +103,7 @@ export const learnAccept = operationWithLocalStep({
   output: Settled,
   errors,
   local: { args: Schema.Struct({ ids }), run: (args, send) => inTheirProjects(args.ids, (ids) => send({ ids })) },
-  run: (input) => settleEach(input.ids, "applied", (...args) => Effect.map(Inbox.accept(...args), ({ item }) => item)),
+  run: (input) => settleEach(input.ids, "applied", Inbox.accept),
   render: told("accepted:", command`learn stats`),
 })
 
@@ -119,13 +119,12 @@ export const learnReject = operationWithLocalStep({
   output: Settled,
   errors,
   local: { args: Rejection, run: (args, send) => inTheirProjects(args.ids, (ids) => send({ ...args, ids })) },
-  run: (input) =>
-    Effect.gen(function* () {
-      const reason = input.reason && (yield* loadRedact)(input.reason)
-      return yield* settleEach(input.ids, "rejected", (project, id, by) =>
-        Inbox.settle(project, id, "rejected", { by, reason }),
-      )
-    }),
+  run: Effect.fnUntraced(function* (input) {
+    const reason = input.reason && (yield* loadRedact)(input.reason)
+    return yield* settleEach(input.ids, "rejected", (project, id, by) =>
+      Inbox.settle(project, id, "rejected", { by, reason }),
+    )
+  }),
   render: told("rejected for good:", command`learn list`),
 })
 
@@ -144,30 +143,28 @@ export const learnReview = operation({
     waiting: Schema.Number,
   }),
   errors: [...errors, NoTerminal],
-  run: ({ all }) =>
-    Effect.gen(function* () {
-      const { lessons } = yield* learnList.call({ all })
-      if (lessons.length > 0 && !(yield* Machine).interactive) {
-        return yield* new NoTerminal({
-          message:
-            "review asks about each lesson, and there is no terminal to ask on; list them, then accept or reject by id",
-          hint: command`learn list ${all ? "--all" : undefined}`,
-        })
-      }
-      const { note, choose } = yield* Feedback
-      const [accepted, rejected]: [Array<string>, Array<string>] = [[], []]
-      for (const [at, lesson] of lessons.entries()) {
-        yield* note(["", ...lessonLines(lesson, PLAIN, all)].join("\n"))
-        const choice = yield* choose(`${at + 1} of ${lessons.length}`, ["accept", "reject", "skip", "quit"])
-        if (choice === undefined || choice === "quit") break
-        if (choice === "skip") continue
-        const done = choice === "accept" ? accepted : rejected
-        if (choice === "accept") yield* inProject(lesson.project)(learnAccept.serve({ ids: [lesson.id] }))
-        else yield* inProject(lesson.project)(learnReject.serve({ ids: [lesson.id] }))
-        done.push(lesson.id)
-      }
-      return { accepted, rejected, waiting: lessons.length - accepted.length - rejected.length }
-    }),
+  run: Effect.fnUntraced(function* ({ all }) {
+    const { lessons } = yield* learnList.call({ all })
+    if (lessons.length > 0 && !(yield* Machine).interactive) {
+      return yield* new NoTerminal({
+        message:
+          "review asks about each lesson, and there is no terminal to ask on; list them, then accept or reject by id",
+        hint: command`learn list ${all ? "--all" : undefined}`,
+      })
+    }
+    const { note, choose } = yield* Feedback
+    const [accepted, rejected]: [Array<string>, Array<string>] = [[], []]
+    for (const [at, lesson] of lessons.entries()) {
+      yield* note(["", ...lessonLines(lesson, PLAIN, all)].join("\n"))
+      const choice = yield* choose(`${at + 1} of ${lessons.length}`, ["accept", "reject", "skip", "quit"])
+      if (choice === undefined || choice === "quit") break
+      if (choice === "skip") continue
+      const [settle, done] = choice === "accept" ? [learnAccept, accepted] : [learnReject, rejected]
+      yield* inProject(lesson.project)(settle.serve({ ids: [lesson.id] }))
+      done.push(lesson.id)
+    }
+    return { accepted, rejected, waiting: lessons.length - accepted.length - rejected.length }
+  }),
   render: ({ accepted, rejected, waiting }, style) => [
     accepted.length + rejected.length + waiting === 0
       ? "No lesson is waiting."

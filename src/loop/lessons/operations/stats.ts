@@ -91,15 +91,14 @@ export const learnStats = operationWithLocalStep({
   errors: [...corpusErrors, ...projectErrors],
   local: {
     args: Schema.Struct(refreshField),
-    run: ({ refresh }, send) =>
-      Effect.gen(function* () {
-        const stats = yield* send({})
-        if (stats.lessons.every(({ signature }) => signature === null)) return stats
-        return yield* Effect.map(failuresSince(stats.lessons), (failures) => ({
-          ...stats,
-          lessons: stats.lessons.map((lesson) => withRecurrences(lesson, failures)),
-        })).pipe(inFreshCorpus({ refresh }))
-      }),
+    run: Effect.fnUntraced(function* ({ refresh }, send) {
+      const stats = yield* send({})
+      if (stats.lessons.every(({ signature }) => signature === null)) return stats
+      return yield* Effect.map(failuresSince(stats.lessons), (failures) => ({
+        ...stats,
+        lessons: stats.lessons.map((lesson) => withRecurrences(lesson, failures)),
+      })).pipe(inFreshCorpus({ refresh }))
+    }),
   },
   run: () => storedStats,
   isPartial: isStale,
