@@ -15,10 +15,10 @@ const ERROR_CODE =
   /\b([A-Z]{1,8}-?\d{3,5})\b|\b(?:[Ee]rrno|SQLSTATE|[Ee]rror(?: code)?|ERROR)[ :=[]+(\d{2,5})\b(?!\.\d)/g
 const EXIT_STATUS = /\b(?:exit(?:ed)?(?: with)?(?: code| status)?|signal)[ :]+(\d{1,3})\b/gi
 
-const foundBy = (pattern: RegExp, text: string): ReadonlyArray<string> =>
+const foundBy = (pattern: RegExp, text: string) =>
   [...text.matchAll(pattern)].map(([, first, second]) => first ?? second ?? "")
 
-const allPortsIn = (text: string): ReadonlyArray<string> =>
+const allPortsIn = (text: string) =>
   text.split("\n").flatMap((line) => (ABOUT_A_CONNECTION.test(line) ? foundBy(PORT, line) : []))
 
 /** The ports that an error is about, if they are the same in every run. */

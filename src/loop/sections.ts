@@ -27,7 +27,7 @@ const filled = (sections: ReadonlyArray<Section>, budget: number): ReadonlyArray
   return parts
 }
 
-const linesOf = (parts: ReadonlyArray<Filled>): ReadonlyArray<string> =>
+const linesOf = (parts: ReadonlyArray<Filled>) =>
   parts.flatMap(({ heading, lines, shown }) => (shown === 0 ? [] : ["", heading, ...lines.slice(0, shown)]))
 
 const cutIn = (parts: ReadonlyArray<Filled>): number => sumOf(parts, ({ lines, shown }) => lines.length - shown)

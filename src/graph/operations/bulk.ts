@@ -139,18 +139,17 @@ const applyChunks = Effect.fnUntraced(function* (input: Input) {
   }
   const redact = yield* loadRedact
   const batches = input.chunks.map((chunk) => ({ chunk, batch: redactJson(redact, chunk.batch) }))
-  const applyAll = (project: string) =>
-    Effect.gen(function* () {
-      const chunks: Array<ChunkResult> = []
-      const issues: Array<ReadonlyArray<Issue>> = []
-      for (const { chunk, batch } of batches) {
-        const applied = yield* applyChunk(project, chunk, batch, ttlMs, input)
-        chunks.push(applied.result)
-        issues.push(applied.issues)
-        if (hasFailed(applied.result) && !input.continue_on_error && !input.dry_run) break
-      }
-      return { chunks, ...(yield* envelopeAfter(project, issues.flat())) }
-    })
+  const applyAll = Effect.fnUntraced(function* (project: string) {
+    const chunks: Array<ChunkResult> = []
+    const issues: Array<ReadonlyArray<Issue>> = []
+    for (const { chunk, batch } of batches) {
+      const applied = yield* applyChunk(project, chunk, batch, ttlMs, input)
+      chunks.push(applied.result)
+      issues.push(applied.issues)
+      if (hasFailed(applied.result) && !input.continue_on_error && !input.dry_run) break
+    }
+    return { chunks, ...(yield* envelopeAfter(project, issues.flat())) }
+  })
   return yield* writeOrPreview(input.dry_run, ({ id }) => indexingAtEnd(id, applyAll(id)))
 })
 

@@ -23,7 +23,7 @@ import { countMemory, firstValidAt, MemoryCounts } from "../storage/counts.ts"
 import { readMemory } from "../storage/reading.ts"
 import { findClaims } from "../storage/revisions.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
-import { Prose, readErrors, SubgraphName } from "./shared.ts"
+import { Prose, readErrors, readsMemory, SubgraphName } from "./shared.ts"
 
 /** These answers come from the ontology alone, and take only their envelope from the project. */
 const enveloped = <A>(path: string, next: string, answer: A) =>
@@ -97,10 +97,9 @@ const section = (
 }
 
 export const catalog = operation({
+  ...readsMemory,
   path: "graph catalog",
   description: "list the views, entity types, predicates and operations; `graph describe` explains one part",
-  effect: "reads",
-  access: { reach: "project", sandbox: true },
   input: Schema.Struct({
     task: optional(Prose, "put the views that suit this task first"),
     subgraph: optional(SubgraphName, "only this subgraph"),
@@ -127,7 +126,6 @@ export const catalog = operation({
     ),
     authorities: Schema.optional(Labels),
   }),
-  errors: readErrors,
   run: ({ task, subgraph, profile }) => {
     const asked = new Set(termsOf(task ?? ""))
     const hits = ({ keywords }: View) => new Set(termsOf(keywords).filter((term) => asked.has(term))).size

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { keysOf, StringOrNull, Strings, type Style, unique } from "../../platform/mod.ts"
-import { Ids, type Query } from "../../store/mod.ts"
+import { Ids } from "../../store/mod.ts"
 import { Counts, type Issue, isError, issueText } from "../rules/model.ts"
 import { CONTRACT_VERSION, ONTOLOGY_VERSION, subgraphs } from "../rules/ontology.ts"
 import { loadHead } from "../storage/heads.ts"
@@ -30,27 +30,26 @@ type Envelope = Schema.Struct.Type<typeof envelopeFields>
 type Remarks = Partial<Pick<Envelope, "warnings" | "unsupported">>
 
 /** Call it in the answer's own transaction. A read of the past has no versions to offer: they describe the present. */
-export const envelopeOf = (
+export const envelopeOf = Effect.fnUntraced(function* (
   { project, knownAt }: Vantage,
   command: string,
   next: string,
   { warnings = [], unsupported = [] }: Remarks = {},
-): Query<Envelope, never, Ids> =>
-  Effect.gen(function* () {
-    const { versions } = yield* loadHead(project)
-    return {
-      command,
-      request_id: `req:${yield* (yield* Ids).hex(12)}`,
-      project_id: project === NO_PROJECT ? null : project,
-      graph_contract_version: CONTRACT_VERSION,
-      ontology_version: ONTOLOGY_VERSION,
-      subgraph_versions:
-        knownAt === undefined ? Object.fromEntries(keysOf(subgraphs).map((name) => [name, versions[name] ?? 0])) : {},
-      warnings,
-      unsupported,
-      recommended_next_action: next,
-    }
-  })
+) {
+  const { versions } = yield* loadHead(project)
+  return {
+    command,
+    request_id: `req:${yield* (yield* Ids).hex(12)}`,
+    project_id: project === NO_PROJECT ? null : project,
+    graph_contract_version: CONTRACT_VERSION,
+    ontology_version: ONTOLOGY_VERSION,
+    subgraph_versions:
+      knownAt === undefined ? Object.fromEntries(keysOf(subgraphs).map((name) => [name, versions[name] ?? 0])) : {},
+    warnings,
+    unsupported,
+    recommended_next_action: next,
+  }
+})
 
 export const remarksOn = (issues: ReadonlyArray<Issue>): Required<Remarks> => {
   const warnings = issues.filter((issue) => !isError(issue))

@@ -123,13 +123,8 @@ export const history = operation({
         ? findClaims(vantage, filter, page)
         : claimsAround(vantage, [entity], filter, page)
       const showsEntities = (entity ?? mutation) !== undefined && (claim ?? subgraph) === undefined
-      const entities = showsEntities
-        ? yield* findEntities(
-            vantage,
-            { keys: entity === undefined ? undefined : [entity], mentioning: mutation, recorded },
-            page,
-          )
-        : []
+      const about = { keys: entity === undefined ? undefined : [entity], mentioning: mutation, recorded }
+      const entities = showsEntities ? yield* findEntities(vantage, about, page) : []
       const changes = [
         ...claims.map((each) => [each.id, claimEntry(each)] as const),
         ...entities.map((each) => [each.id, entityEntry(each)] as const),

@@ -8,7 +8,7 @@ import { loadHead } from "../storage/heads.ts"
 import { readMemory, type Times } from "../storage/reading.ts"
 import { bullet } from "../text/item.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
-import { limitOf, readErrors, Share, SubgraphName, timeFields } from "./shared.ts"
+import { limitOf, readsMemory, Share, SubgraphName, timeFields } from "./shared.ts"
 
 const fields = {
   subgraph: optional(SubgraphName, "only this subgraph"),
@@ -70,11 +70,10 @@ const definitionOf = (report: Report | "summary") =>
   ({
     path: `graph quality ${report}`,
     description: report === "summary" ? "count the findings of every quality report" : reports[report],
-    effect: "reads",
-    access: { reach: "project", sandbox: true },
+    ...readsMemory,
     input: Schema.Struct(fields),
     output: Answer,
-    errors: readErrors,
+
     run: examine(report),
     render,
   }) as const

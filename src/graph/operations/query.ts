@@ -24,7 +24,7 @@ import { fullName, intents, views } from "../rules/views.ts"
 import { currentProjectId, momentIn, type Times } from "../storage/reading.ts"
 import { findClaims, type Moment, valuesOf } from "../storage/revisions.ts"
 import { itemLines } from "../text/item.ts"
-import { limitOf, Prose, readErrors, scopeField, scopeIn, timeFields } from "./shared.ts"
+import { limitOf, Prose, readsMemory, scopeField, scopeIn, timeFields } from "./shared.ts"
 
 /** Reasons to check an answer before relying on it. */
 export const cautionsOf = Effect.fnUntraced(function* (moment: Moment, { lead, claims }: Topic) {
@@ -111,7 +111,7 @@ const evidenceFor = Effect.fnUntraced(function* (question: Question) {
       )
     }),
   )
-  const answer: Evidence = {
+  return {
     intent,
     overall_confidence: confidenceOf(found[0]?.topic.breakdown.semantic_similarity ?? 0),
     match_mode: semantic ? "hybrid" : "lexical",
@@ -129,8 +129,7 @@ const evidenceFor = Effect.fnUntraced(function* (question: Question) {
         reason: `no such include${didYouMean(nearMatches(name, keysOf(views), 1)) || `; use ${keysOf(views).join(", ")}`}`,
       })),
     warnings,
-  }
-  return answer
+  } satisfies Evidence
 })
 
 const render = ({ items, omitted, unsupported_includes, warnings }: Evidence, style: Style) => [
@@ -143,6 +142,13 @@ const render = ({ items, omitted, unsupported_includes, warnings }: Evidence, st
   ),
 ]
 
+const asking = {
+  ...readsMemory,
+  output: Evidence,
+  isPartial: ({ unsupported_includes }: Evidence) => unsupported_includes.length > 0,
+  render,
+}
+
 const common = {
   include: repeated(Schema.String, `the families to read, with commas between: ${keysOf(views).join(", ")}`),
   scope: scopeField,
@@ -154,13 +160,10 @@ const common = {
   ...timeFields,
 }
 
-const isPartial = ({ unsupported_includes }: Evidence) => unsupported_includes.length > 0
-
 export const resolve = operation({
+  ...asking,
   path: "resolve",
   description: "gather what memory holds for a task, within a token budget; `search` looks up one thing",
-  effect: "reads",
-  access: { reach: "project", sandbox: true },
   coreTool: ["task", "scope", "budget"],
   input: Schema.Struct({
     task: required(Prose, "what you are about to do"),
@@ -170,25 +173,16 @@ export const resolve = operation({
     budget: withDefault(wholeNumber(400), 4000, "the most tokens to answer with, at four characters of JSON each"),
   }),
   cli: { positionals: ["task"] },
-  output: Evidence,
-  errors: readErrors,
   run: ({ task, intent = "unknown", budget, ...rest }) =>
     Effect.map(evidenceFor({ ...rest, text: task, intent, withStanding: true }), (answer) => within(budget, answer)),
-  isPartial,
-  render,
 })
 
 export const search = operation({
+  ...asking,
   path: "search",
   description: "look up words or an error in all of memory; `resolve` briefs you for a task",
-  effect: "reads",
-  access: { reach: "project", sandbox: true },
   coreTool: ["query", "scope", "limit"],
   input: Schema.Struct({ query: required(Prose, "plain text, with no search syntax"), ...common, limit: limitOf(10) }),
   cli: { positionals: ["query"] },
-  output: Evidence,
-  errors: readErrors,
   run: ({ query, ...rest }) => evidenceFor({ ...rest, text: query, intent: "unknown", withStanding: false }),
-  isPartial,
-  render,
 })

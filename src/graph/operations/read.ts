@@ -34,7 +34,7 @@ import { fullName, views } from "../rules/views.ts"
 import { currentProjectId, readMemory } from "../storage/reading.ts"
 import { itemLines } from "../text/item.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
-import { boundsOf, limitOf, Prose, rangeFields, readErrors, Share, scopeIn, timeFields } from "./shared.ts"
+import { boundsOf, limitOf, Prose, rangeFields, readErrors, readsMemory, Share, scopeIn, timeFields } from "./shared.ts"
 
 const timelineFields = {
   query: optional(Prose, "plain text to match"),
@@ -184,10 +184,7 @@ const answerTo = Effect.fnUntraced(function* (path: string, input: Input) {
   })
 })
 
-const markdownTable = (
-  header: ReadonlyArray<string>,
-  rows: ReadonlyArray<ReadonlyArray<string>>,
-): ReadonlyArray<string> =>
+const markdownTable = (header: ReadonlyArray<string>, rows: ReadonlyArray<ReadonlyArray<string>>) =>
   [header, header.map(() => "---"), ...rows].map(
     (cells) => `| ${cells.map((cell) => oneLine(cell).replace(/[\\|]/g, "\\$&")).join(" | ")} |`,
   )
@@ -228,30 +225,27 @@ const render = ({ items, read_shape, warnings, ...answer }: Answer, style: Style
   ]
 }
 
-const errors = [...readErrors, UnknownView, MissingScope, UnsupportedFilter, NotARepository] as const
-
-export const read = operation({
-  path: "graph read",
-  description: "read one named view of memory, with filters; `search` reads them all by text",
-  effect: "reads",
-  access: { reach: "project", sandbox: true },
-  input: Input,
+const readsView = {
+  ...readsMemory,
   cli: { aliases: { time_window: ["window"] } },
   output: Answer,
-  errors,
-  run: (input) => answerTo("graph read", input),
+  errors: [...readErrors, UnknownView, MissingScope, UnsupportedFilter, NotARepository],
   render,
+} as const
+
+export const read = operation({
+  ...readsView,
+  path: "graph read",
+  description: "read one named view of memory, with filters; `search` reads them all by text",
+  input: Input,
+  run: (input) => answerTo("graph read", input),
 })
 
 export const timelineRecent = operation({
+  ...readsView,
   path: "timeline recent",
   description: "list what changed lately, newest first; short for `graph read --view timeline`",
-  effect: "reads",
-  access: { reach: "project", sandbox: true },
   input: Schema.Struct(timelineFields),
-  cli: { aliases: { time_window: ["window"] } },
-  output: Answer,
-  errors,
   run: (input) =>
     answerTo("timeline recent", {
       ...input,
@@ -262,5 +256,4 @@ export const timelineRecent = operation({
       sort: "auto",
       dedupe: "auto",
     }),
-  render,
 })

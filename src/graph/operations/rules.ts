@@ -13,7 +13,7 @@ import { requireEntity } from "../storage/lookup.ts"
 import { presentIn, readMemory, writeMemory } from "../storage/reading.ts"
 import { bullet, noticeLines } from "../text/item.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
-import { readErrors } from "./shared.ts"
+import { readErrors, readsMemory } from "./shared.ts"
 
 const Rules = Schema.Struct({ items: Schema.Array(Item), ...envelopeFields })
 
@@ -38,17 +38,15 @@ const ruleLines = (item: Item, style: Style): ReadonlyArray<string> => {
 }
 
 export const rules = operation({
+  ...readsMemory,
   path: "graph rules",
   description: "list in full every rule and decision that agents are told, hard rules first",
-  effect: "reads",
-  access: { reach: "project", sandbox: true },
   input: Schema.Struct({
     path: repeated(NonBlank, "only those tied to this file, from the repository's top"),
     hard: toggle("only hard rules"),
     waiting: toggle("instead, those that agents wrote and no person has accepted"),
   }),
   output: Schema.Struct({ ...Rules.fields, waiting: Schema.Number }),
-  errors: readErrors,
   run: Effect.fnUntraced(function* ({ path, hard, waiting }) {
     const repository = yield* callerRepository
     const here = { views: STANDING_VIEWS, files: path.length > 0 ? path : undefined }

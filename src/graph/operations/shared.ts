@@ -12,17 +12,15 @@ import { relativeTo } from "../rules/scope-paths.ts"
 import type { Period } from "../storage/revisions.ts"
 
 /** Passes if the flag was given, or if a person on a terminal says yes. `hint` is the command with its flag. */
-export const confirmed = (
-  flag: boolean,
-  what: string,
-  hint: string,
-): Effect.Effect<void, ConfirmationRequired, Feedback> =>
-  Effect.gen(function* () {
-    if (flag || (yield* (yield* Feedback).confirm(`This ${what}. Go on?`))) return
-    return yield* new ConfirmationRequired({ message: `this ${what}, so it must be confirmed`, hint })
-  })
+export const confirmed = Effect.fnUntraced(function* (flag: boolean, what: string, hint: string) {
+  if (flag || (yield* (yield* Feedback).confirm(`This ${what}. Go on?`))) return
+  return yield* new ConfirmationRequired({ message: `this ${what}, so it must be confirmed`, hint })
+})
 
 export const readErrors = [...projectErrors, BadUsage] as const
+
+/** A command that only reads memory, and that an agent may run from its sandbox. */
+export const readsMemory = { effect: "reads", access: { reach: "project", sandbox: true }, errors: readErrors } as const
 
 export const SubgraphName = Schema.Literal(...keysOf(subgraphs))
 

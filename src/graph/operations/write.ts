@@ -19,6 +19,7 @@ import { readErrors } from "./shared.ts"
 
 const PlanAnswer = Schema.Struct({ ...Plan.fields, ...envelopeFields })
 const errors = [...readErrors, ...commitErrors] as const
+const makesPlan = { effect: "writes", access: { reach: "project", sandbox: true }, output: PlanAnswer } as const
 
 const batchField = marked("exact", required(Schema.Unknown, "a mutation batch"))
 
@@ -56,34 +57,30 @@ const planLines = (heading: string, answer: typeof PlanAnswer.Type, style: Style
 ]
 
 export const propose = operationWithLocalStep({
+  ...makesPlan,
   path: "graph propose",
   description: "check a mutation batch and store it as a plan, without changing memory",
-  effect: "writes",
-  access: { reach: "project", sandbox: true },
   bulk: true,
   input: Schema.Struct({ batch: batchField, ttl: ttlField }),
-  output: PlanAnswer,
   errors: [...errors, ...fileErrors],
   local: {
     args: Schema.Struct({ file: fileField, ttl: ttlField }),
     run: ({ file, ttl }, send) => Effect.flatMap(readJson(file, LARGEST_BATCH_BYTES), (batch) => send({ batch, ttl })),
   },
-  run: (input) =>
-    Effect.gen(function* () {
-      const ttlMs = yield* parseLifetime("--ttl", input.ttl)
-      const batch = yield* redactBatch(input.batch)
-      return yield* writeMemory(function* ({ id }) {
-        return yield* answerOf(id, "graph propose", yield* Plans.propose(id, batch, { ttlMs }))
-      })
-    }).pipe(requireStatus(isOpen)),
+  run: Effect.fnUntraced(function* (input) {
+    const ttlMs = yield* parseLifetime("--ttl", input.ttl)
+    const batch = yield* redactBatch(input.batch)
+    return yield* writeMemory(function* ({ id }) {
+      return yield* answerOf(id, "graph propose", yield* Plans.propose(id, batch, { ttlMs }))
+    })
+  }, requireStatus(isOpen)),
   render: (plan, style) => planLines(`Proposed ${style.bold(plan.plan_id)}, of ${plan.risk} risk`, plan, style),
 })
 
 export const commit = operation({
+  ...makesPlan,
   path: "graph commit",
   description: "apply a plan that `graph propose` stored; a second commit changes nothing",
-  effect: "writes",
-  access: { reach: "project", sandbox: true },
   input: Schema.Struct({ plan_id: required(NonBlank, "the plan"), approved_by: approvedByField, verify: verifyField }),
   cli: { positionals: ["plan_id"] },
   output: Schema.Struct({
@@ -125,13 +122,11 @@ const mutateFields = {
 }
 
 export const mutate = operationWithLocalStep({
+  ...makesPlan,
   path: "graph mutate",
   description: "propose and commit a mutation batch in one step",
-  effect: "writes",
-  access: { reach: "project", sandbox: true },
   bulk: true,
   input: Schema.Struct({ batch: batchField, ...mutateFields }),
-  output: PlanAnswer,
   errors: [...errors, ...fileErrors],
   local: {
     args: Schema.Struct({ file: fileField, ...mutateFields }),
@@ -162,28 +157,25 @@ export const mutate = operationWithLocalStep({
 })
 
 export const retract = operation({
+  ...makesPlan,
   path: "graph retract",
   description: "end a claim, or all claims of an entity, and keep the history; `graph forget` erases it",
-  effect: "writes",
-  access: { reach: "project", sandbox: true },
   input: Schema.Struct({
     key: marked("exact", required(NonBlank, "the key of a claim or an entity")),
     message: required(NonBlank, "why it is wrong or no longer true"),
   }),
   cli: { positionals: ["key"], short: { message: "m" } },
-  output: PlanAnswer,
   errors: [...errors, KeyNotFound],
-  run: ({ message, ...input }) =>
-    Effect.gen(function* () {
-      const key = input.key.trim()
-      const target = isClaimKey(key) ? { claim_key: key } : { subject: key }
-      const batch = yield* redactBatch({ op: "retract_claim", ...target, reason: message })
-      const approvedBy = (yield* Caller).actor.name
-      return yield* writeMemory(function* ({ id: project }) {
-        if (!isClaimKey(key)) yield* requireEntity({ project }, key)
-        else if ((yield* findClaims({ project }, { keys: [key] })).length === 0) yield* keyNotFound({ project }, key)
-        return yield* answerOf(project, "graph retract", yield* Plans.apply(project, batch, { approvedBy }))
-      })
-    }).pipe(requireStatus(isCommitted)),
+  run: Effect.fnUntraced(function* ({ message, ...input }) {
+    const key = input.key.trim()
+    const target = isClaimKey(key) ? { claim_key: key } : { subject: key }
+    const batch = yield* redactBatch({ op: "retract_claim", ...target, reason: message })
+    const approvedBy = (yield* Caller).actor.name
+    return yield* writeMemory(function* ({ id: project }) {
+      if (!isClaimKey(key)) yield* requireEntity({ project }, key)
+      else if ((yield* findClaims({ project }, { keys: [key] })).length === 0) yield* keyNotFound({ project }, key)
+      return yield* answerOf(project, "graph retract", yield* Plans.apply(project, batch, { approvedBy }))
+    })
+  }, requireStatus(isCommitted)),
   render: (plan, style, { key }) => planLines(`Retracted ${style.bold(key)}`, plan, style),
 })

@@ -18,8 +18,8 @@ import {
 } from "../rules/findings.ts"
 import { type Claim, type Counts, endsOf } from "../rules/model.ts"
 import type { Verification } from "../rules/mutation/plan.ts"
-import { claimsAround, findClaims, type Moment } from "../storage/revisions.ts"
-import { claimPages, driftedClaimIds, entityPages, revisionIds } from "../storage/scan.ts"
+import { claimsAround, findClaims, findEntities, type Moment } from "../storage/revisions.ts"
+import { driftedClaimIds, idPages, revisionIds } from "../storage/scan.ts"
 import { SearchIndex } from "../storage/search-index.ts"
 
 export interface AuditOptions {
@@ -58,36 +58,28 @@ export const audit = Effect.fnUntraced(function* (
   const singleValued: Array<Claim> = []
   const linked = new Set<string>()
   const inSubgraph = new Set<string>()
-  yield* claimPages(
-    { project, knownAt },
-    (page) => {
-      for (const { value: claim } of page) {
-        const ends = endsOf(claim)
-        const [start, end] = hasLaterWrites
-          ? [startOf(claim, asOf), endOf(claim, asOf)]
-          : [claim.valid_at, claim.invalid_at]
-        const isOver = end !== null && end <= asOf
-        if (!isOver) for (const key of ends) linked.add(key)
-        if (claim.subgraph !== (subgraph ?? claim.subgraph)) continue
-        if (subgraph !== undefined) for (const key of ends) inSubgraph.add(key)
-        if (isOver || start > asOf) continue
-        findings.push(...claimFindings(claim, asOf, threshold))
-        if (isSingleValued(claim)) singleValued.push(claim)
-      }
-    },
-    latest,
-  )
+  for (const ids of yield* idPages(project, latest)) {
+    for (const { value: claim } of yield* findClaims({ project, knownAt }, { ids })) {
+      const ends = endsOf(claim)
+      const [start, end] = hasLaterWrites
+        ? [startOf(claim, asOf), endOf(claim, asOf)]
+        : [claim.valid_at, claim.invalid_at]
+      const isOver = end !== null && end <= asOf
+      if (!isOver) for (const key of ends) linked.add(key)
+      if (claim.subgraph !== (subgraph ?? claim.subgraph)) continue
+      if (subgraph !== undefined) for (const key of ends) inSubgraph.add(key)
+      if (isOver || start > asOf) continue
+      findings.push(...claimFindings(claim, asOf, threshold))
+      if (isSingleValued(claim)) singleValued.push(claim)
+    }
+  }
   const entities: Array<Outline> = []
-  yield* entityPages(
-    { project, knownAt },
-    (page) => {
-      for (const { value } of page) {
-        const isGone = value.merged_into !== null || (value.invalid_at !== null && value.invalid_at <= asOf)
-        if (!isGone && (subgraph === undefined || inSubgraph.has(value.key))) entities.push(outlineOf(value))
-      }
-    },
-    latest,
-  )
+  for (const ids of yield* idPages(project, latest)) {
+    for (const { value } of yield* findEntities({ project, knownAt }, { ids })) {
+      const isGone = value.merged_into !== null || (value.invalid_at !== null && value.invalid_at <= asOf)
+      if (!isGone && (subgraph === undefined || inSubgraph.has(value.key))) entities.push(outlineOf(value))
+    }
+  }
   // An older claim keeps an entity from being an orphan all the same.
   const unlinked = latest === undefined ? [] : entities.filter(({ key }) => !linked.has(key))
   for (const { key } of unlinked)

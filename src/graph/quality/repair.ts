@@ -19,13 +19,11 @@ export const reindex = Effect.fnUntraced(function* (project: string) {
   yield* deleteRevisions(project, drifted)
   yield* (yield* SearchIndex).erase(project, "all")
   let count = rewritten.length
-  yield* idPages(project, (ids) =>
-    Effect.gen(function* () {
-      const page = yield* loadHistory(project, { ids }, { ids })
-      count += page.entities.length + page.claims.length
-      yield* indexRevisions(project, page)
-    }),
-  )
+  for (const ids of yield* idPages(project)) {
+    const page = yield* loadHistory(project, { ids }, { ids })
+    count += page.entities.length + page.claims.length
+    yield* indexRevisions(project, page)
+  }
   yield* insertRevisions(project, { entities: [], claims: rewritten })
   return count
 })

@@ -14,7 +14,7 @@ const UNSEARCHED = new Set([
   "supersedes",
 ])
 
-const propertyTexts = (properties: Properties): ReadonlyArray<string> =>
+const propertyTexts = (properties: Properties) =>
   Object.entries(properties).flatMap(([name, value]) =>
     UNSEARCHED.has(name) ? [] : [value].flat().flatMap((each) => (typeof each === "string" ? [each] : [])),
   )

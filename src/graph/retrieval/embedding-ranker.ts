@@ -48,17 +48,21 @@ export const layerEmbeddingRanker: Layer.Layer<SemanticRanker, never, Embedder |
         concurrency: 4,
       }).pipe(Effect.map(Arr.flatten))
 
-    const embed = (project: string, model: EmbeddingModel, budget: Budget, hurried: boolean) =>
-      Effect.gen(function* () {
-        const waiting = yield* store.read(unembeddedClaims(project, model.name, CLAIMS_A_SEARCH + 1))
-        const claims = waiting.slice(0, CLAIMS_A_SEARCH)
-        const vectors = yield* vectorsOf(model, claims.map(textOf), budget, hurried)
-        const save = Effect.forEach(Arr.zip(claims, vectors), ([claim, vector]) =>
-          saveVector(project, model.name, claim, packVector(vector)),
-        )
-        if (claims.length > 0) yield* store.write(save)
-        return { count: claims.length, isBehind: waiting.length > claims.length }
-      })
+    const embed = Effect.fnUntraced(function* (
+      project: string,
+      model: EmbeddingModel,
+      budget: Budget,
+      hurried: boolean,
+    ) {
+      const waiting = yield* store.read(unembeddedClaims(project, model.name, CLAIMS_A_SEARCH + 1))
+      const claims = waiting.slice(0, CLAIMS_A_SEARCH)
+      const vectors = yield* vectorsOf(model, claims.map(textOf), budget, hurried)
+      const save = Effect.forEach(Arr.zip(claims, vectors), ([claim, vector]) =>
+        saveVector(project, model.name, claim, packVector(vector)),
+      )
+      if (claims.length > 0) yield* store.write(save)
+      return { count: claims.length, isBehind: waiting.length > claims.length }
+    })
 
     const rank = (project: string, text: string): Effect.Effect<SemanticRanking> =>
       Effect.gen(function* () {
@@ -89,17 +93,16 @@ export const layerEmbeddingRanker: Layer.Layer<SemanticRanker, never, Embedder |
         }
       }).pipe(Effect.catchAll(({ message }) => Effect.succeed({ warnings: [`matched by keywords only: ${message}`] })))
 
-    const catchUp = (project: string) =>
-      Effect.gen(function* () {
-        const model = yield* embedder.load
-        if (model.builtIn) return null
-        const budget = yield* newBudget
-        for (let total = 0; ; ) {
-          const { count, isBehind } = yield* embed(project, model, budget, false)
-          total += count
-          if (!isBehind) return total
-        }
-      })
+    const catchUp = Effect.fnUntraced(function* (project: string) {
+      const model = yield* embedder.load
+      if (model.builtIn) return null
+      const budget = yield* newBudget
+      for (let total = 0; ; ) {
+        const { count, isBehind } = yield* embed(project, model, budget, false)
+        total += count
+        if (!isBehind) return total
+      }
+    })
 
     return { rank, catchUp }
   }),

@@ -67,7 +67,7 @@ const externalIdsOf = ({
 }
 
 /** The keys that a query spells out, with or without a prefix. Search alone would miss `team:it`, a stop word. */
-const keysNamed = (name: string): ReadonlyArray<string> => [
+const keysNamed = (name: string) => [
   name,
   ...keysOf(entityTypes).map((type) => `${prefixOf(type)}:${name.toLowerCase()}`),
 ]
@@ -122,13 +122,8 @@ export const searchEntities = Effect.fnUntraced(function* (moment: Moment, asked
     if (found.size === limit) break
     if (!entity || found.has(entity.key) || !isWanted(entity.key)) continue
     if (entity.invalid_at !== null && (entity.invalid_at <= moment.asOf || moment.hasLaterWrites)) continue
-    const around =
-      isFiltered || asked.supporting > 0
-        ? yield* claimsAround(moment, [entity.key], filter, {
-            order: "newest",
-            limit: isFiltered ? 1000 : asked.supporting,
-          })
-        : []
+    const page = { order: "newest", limit: isFiltered ? 1000 : asked.supporting } as const
+    const around = page.limit > 0 ? yield* claimsAround(moment, [entity.key], filter, page) : []
     const supporting = valuesOf(around).filter((claim) => meets(claim, conditions))
     if (isFiltered && supporting.length === 0) continue
     found.set(entity.key, {

@@ -1,18 +1,19 @@
 // A topic as callers see it.
 
 import * as Arr from "effect/Array"
+import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
+import * as Struct from "effect/Struct"
 import { clipped, StringOrNull, Strings, unique } from "../../platform/mod.ts"
 import { staleness } from "../rules/dates.ts"
 import {
-  type Claim,
+  Claim,
   displayName,
   type Entity,
   endsOf,
   factOf,
   firstLine,
   Labels,
-  PredicateName,
   Properties,
   sourceRefsOf,
   TruthName,
@@ -29,11 +30,10 @@ import { type Scope, scopeOf, termsOfScope } from "./scope.ts"
 import { wordingOf } from "./statements.ts"
 import type { Topic } from "./topics.ts"
 
+const NAMING = ["claim_key", "subject_key", "predicate", "object_key"] as const
+
 export const Relation = Schema.Struct({
-  claim_key: Schema.String,
-  subject_key: Schema.String,
-  predicate: PredicateName,
-  object_key: Schema.String,
+  ...Struct.pick(Claim.fields, ...NAMING),
   fact: Schema.String,
   truth: TruthName,
   evidence_strength: Schema.String,
@@ -45,10 +45,7 @@ export const Relation = Schema.Struct({
 export type Relation = typeof Relation.Type
 
 export const relationOf = (claim: Claim): Relation => ({
-  claim_key: claim.claim_key,
-  subject_key: claim.subject_key,
-  predicate: claim.predicate,
-  object_key: claim.object_key,
+  ...Struct.pick(claim, ...NAMING),
   fact: factOf(claim),
   truth: claim.truth,
   evidence_strength: truthClasses[claim.truth].strength,
@@ -80,10 +77,7 @@ export const Item = Schema.Struct({
   /** `active`, `stale`, a lifecycle state, or `unreviewed`: an agent wrote it, and no person has accepted it. */
   status: Schema.String,
   truth: TruthName,
-  claim_key: Schema.String,
-  subject_key: Schema.String,
-  predicate: PredicateName,
-  object_key: Schema.String,
+  ...Struct.pick(Claim.fields, ...NAMING),
   occurred_at: Schema.String,
   scope: Labels,
   /** Every scope of a rule or decision that was given for more than one. */
@@ -202,6 +196,7 @@ export interface Depth {
 
 export const itemOf = (topic: Topic, now: string, depth: Depth = { detail: "compact", relations: "summary" }): Item => {
   const { key, view, lead, claims, breakdown, via } = topic
+  const { semantic_similarity: similarity, ...parts } = breakdown
   const entity = topic.entities.get(key)
   const isFull = depth.detail === "full"
   const most = isFull ? Number.POSITIVE_INFINITY : LONGEST_COMPACT_TEXT
@@ -233,10 +228,7 @@ export const itemOf = (topic: Topic, now: string, depth: Depth = { detail: "comp
     ...(description !== "" && { description: clipped(description, most) }),
     status: isWaiting(statementOf(topic)) ? "unreviewed" : isStale ? "stale" : (state ?? "active"),
     truth: lead.truth,
-    claim_key: lead.claim_key,
-    subject_key: lead.subject_key,
-    predicate: lead.predicate,
-    object_key: lead.object_key,
+    ...Struct.pick(lead, ...NAMING),
     occurred_at: textIn(lead.properties, "occurred_at") ?? lead.valid_at,
     scope: isAboutLinks(topic) && claims.length > 1 ? {} : scopeOf(statementOf(topic)),
     ...(scopes.length > 1 && { scopes }),
@@ -250,13 +242,7 @@ export const itemOf = (topic: Topic, now: string, depth: Depth = { detail: "comp
     ...(depth.relations === "full" && { relations: claims.map(relationOf) }),
     ...(isFull && {
       properties: { ...entity?.properties, ...lead.properties },
-      breakdown: {
-        semantic_similarity: breakdown.semantic_similarity && rounded(breakdown.semantic_similarity),
-        strength: rounded(breakdown.strength),
-        scope_overlap: rounded(breakdown.scope_overlap),
-        recency: rounded(breakdown.recency),
-        corroboration: rounded(breakdown.corroboration),
-      },
+      breakdown: { semantic_similarity: similarity && rounded(similarity), ...Record.map(parts, rounded) },
     }),
   }
 }

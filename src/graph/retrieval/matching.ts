@@ -39,55 +39,50 @@ interface Shortlist {
   readonly ids: Uint32Array
 }
 
-export const shortlist = (
-  vantage: Vantage,
-  text: string,
-  budget = POSTINGS_BUDGET,
-): Query<Shortlist, never, SearchIndex> =>
-  Effect.gen(function* () {
-    const index = yield* SearchIndex
-    const question = questionOf(text)
-    const terms = [...question.terms.keys()]
-    const lastId = yield* lastIdAt(vantage)
-    const fewest = Math.ceil(budget / 10)
-    const limit = Math.max(fewest, Math.floor(budget / Math.max(1, terms.length)))
-    const lists = yield* index.postings(
-      vantage.project,
-      terms.map((term) => [term]),
-      { lastId, limit },
-    )
-    const [written] = yield* index.postings(vantage.project, [[HAS_TEXT]], { lastId, limit: fewest })
-    // A list that was cut short shows how densely its term occurs.
-    const frequency = (ids: ReadonlyArray<number> = [], most = limit) =>
-      ids.length < most ? ids.length : (most * lastId) / (lastId - (ids.at(-1) ?? 0) + 1)
-    const statistics = {
-      documents: frequency(written, fewest),
-      holding: new Map(terms.map((term, at) => [term, frequency(lists[at])])),
-    }
-    const worth = [...worthOf(question, statistics).values()]
+export const shortlist = Effect.fnUntraced(function* (vantage: Vantage, text: string, budget = POSTINGS_BUDGET) {
+  const index = yield* SearchIndex
+  const question = questionOf(text)
+  const terms = [...question.terms.keys()]
+  const lastId = yield* lastIdAt(vantage)
+  const fewest = Math.ceil(budget / 10)
+  const limit = Math.max(fewest, Math.floor(budget / Math.max(1, terms.length)))
+  const lists = yield* index.postings(
+    vantage.project,
+    terms.map((term) => [term]),
+    { lastId, limit },
+  )
+  const [written] = yield* index.postings(vantage.project, [[HAS_TEXT]], { lastId, limit: fewest })
+  // A list that was cut short shows how densely its term occurs.
+  const frequency = (ids: ReadonlyArray<number> = [], most = limit) =>
+    ids.length < most ? ids.length : (most * lastId) / (lastId - (ids.at(-1) ?? 0) + 1)
+  const statistics = {
+    documents: frequency(written, fewest),
+    holding: new Map(terms.map((term, at) => [term, frequency(lists[at])])),
+  }
+  const worth = [...worthOf(question, statistics).values()]
 
-    const scores = new Float32Array(lastId + 1)
-    const seen: Array<number> = []
-    const credit = (ids: ReadonlyArray<number>, value: number) => {
-      for (let at = 0; at < ids.length; at++) {
-        const id = ids[at] ?? 0
-        if (scores[id] === 0) seen.push(id)
-        scores[id] = (scores[id] ?? 0) + value
-      }
+  const scores = new Float32Array(lastId + 1)
+  const seen: Array<number> = []
+  const credit = (ids: ReadonlyArray<number>, value: number) => {
+    for (let at = 0; at < ids.length; at++) {
+      const id = ids[at] ?? 0
+      if (scores[id] === 0) seen.push(id)
+      scores[id] = (scores[id] ?? 0) + value
     }
-    for (const [at, ids] of lists.entries()) credit(ids, worth[at] ?? 0)
-    // An old document is missing from the lists that were cut, so ask for those that hold every term.
-    if (terms.length > 1 && lists.some((ids) => ids.length === limit)) {
-      const present = terms.filter((_, at) => lists[at]?.length)
-      const [complete = []] = yield* index.postings(vantage.project, [present], { lastId, limit: fewest })
-      const total = worth.reduce((sum, value, at) => sum + (lists[at]?.length ? value : 0), 0)
-      credit(complete, total)
-    }
-    // Score and id in one number, which a typed array sorts natively.
-    const packed = new Float64Array(seen).map((id) => Math.round((scores[id] ?? 0) * 256) * ID_SPACE + id)
-    const ids = new Uint32Array(packed.sort().reverse())
-    return { question, statistics, ids }
-  })
+  }
+  for (const [at, ids] of lists.entries()) credit(ids, worth[at] ?? 0)
+  // An old document is missing from the lists that were cut, so ask for those that hold every term.
+  if (terms.length > 1 && lists.some((ids) => ids.length === limit)) {
+    const present = terms.filter((_, at) => lists[at]?.length)
+    const [complete = []] = yield* index.postings(vantage.project, [present], { lastId, limit: fewest })
+    const total = worth.reduce((sum, value, at) => sum + (lists[at]?.length ? value : 0), 0)
+    credit(complete, total)
+  }
+  // Score and id in one number, which a typed array sorts natively.
+  const packed = new Float64Array(seen).map((id) => Math.round((scores[id] ?? 0) * 256) * ID_SPACE + id)
+  const ids = new Uint32Array(packed.sort().reverse())
+  return { question, statistics, ids }
+})
 
 /** Takes ever larger pages until `wanted` rows are accepted or a page says that it was the last. */
 const gather = Effect.fnUntraced(function* <A>(

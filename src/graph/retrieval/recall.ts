@@ -17,7 +17,6 @@ import {
   type Vantage,
   valuesOf,
 } from "../storage/revisions.ts"
-import type { SearchIndex } from "../storage/search-index.ts"
 import { matchClaims, newestClaims, type Selection, shortlist } from "./matching.ts"
 import { fused } from "./ranking.ts"
 import { enclosingPaths, fitOf, type Scope, scopeKeys, serviceKey } from "./scope.ts"
@@ -46,12 +45,6 @@ export interface Ask extends Grouping {
   readonly withStanding?: boolean
   /** How many ids to read from the index, for a caller that wants near-exact matches only and needs fewer. */
   readonly postings?: number
-}
-
-export interface Recalled {
-  readonly topics: ReadonlyArray<Topic>
-  /** The claims that the topics were chosen from. */
-  readonly candidates: number
 }
 
 /** A match this far behind the best is noise. */
@@ -90,7 +83,7 @@ export const survivingScope = (vantage: Vantage, scope: Scope): Query<Scope> =>
   })
 
 /** A filter for the scope's service, under every spelling that memory has for it. */
-const ownServiceIn = ({ project }: Vantage, { service }: Scope): Query<ClaimFilter> =>
+const ownServiceIn = ({ project }: Vantage, { service }: Scope) =>
   service === undefined
     ? Effect.succeed({})
     : Effect.map(serviceKeysIn(project), (keys) => {
@@ -145,11 +138,7 @@ const standingIn = Effect.fnUntraced(function* (vantage: Vantage, ask: Ask) {
 })
 
 /** What is linked to the entities of the best hits. The repository is linked to everything, and leads nowhere. */
-const neighbours = (
-  vantage: Vantage,
-  hits: ReadonlyArray<Hit>,
-  { filter, accept }: Selection,
-): Query<ReadonlyArray<Hit>> =>
+const neighbours = (vantage: Vantage, hits: ReadonlyArray<Hit>, { filter, accept }: Selection) =>
   Effect.forEach(hits.slice(0, 5), ({ claim: from, relevance }) => {
     const ends = endsOf(from).filter((key) => typeOf(key) !== "Repository")
     return Effect.map(claimsAround(vantage, ends, filter, { order: "newest", limit: 10 }), (around) =>
@@ -165,26 +154,25 @@ const neighbours = (
 export const unranked = (claims: ReadonlyArray<Claim>): ReadonlyArray<Hit> =>
   claims.map((claim) => ({ claim, relevance: null }))
 
-/** The topics that answer a query, or with no query those that apply to the scope. */
-export const recall = (moment: Moment, asked: Ask): Query<Recalled, never, SearchIndex> =>
-  Effect.gen(function* () {
-    const scope = yield* survivingScope(moment, asked.scope)
-    const ask = { ...asked, scope, filter: { ...(yield* ownServiceIn(moment, scope)), ...asked.filter } }
-    const selection = selectionOf(ask)
-    const answer = (hits: ReadonlyArray<Hit>) =>
-      Effect.map(topicsOf(moment, hits, ask), (topics) => ({ topics, candidates: hits.length }))
-    if (ask.query === undefined) return yield* answer(unranked(yield* byScope(moment, ask, selection)))
+/** The topics that answer a query, or with no query those that apply to the scope, and how many claims they came from. */
+export const recall = Effect.fnUntraced(function* (moment: Moment, asked: Ask) {
+  const scope = yield* survivingScope(moment, asked.scope)
+  const ask = { ...asked, scope, filter: { ...(yield* ownServiceIn(moment, scope)), ...asked.filter } }
+  const selection = selectionOf(ask)
+  const answer = (hits: ReadonlyArray<Hit>) =>
+    Effect.map(topicsOf(moment, hits, ask), (topics) => ({ topics, candidates: hits.length }))
+  if (ask.query === undefined) return yield* answer(unranked(yield* byScope(moment, ask, selection)))
 
-    const matches = yield* byText(moment, ask.query, ask, selection)
-    const hits = [
-      ...matches,
-      ...(modes[ask.mode ?? "balanced"].spreads ? yield* neighbours(moment, matches, selection) : []),
-      ...(ask.withStanding && Object.keys(ask.scope).length > 0 ? yield* standingIn(moment, ask) : []),
-    ]
-    return yield* answer(
-      hits.sort((a, b) => (ask.keepOrder ? newestFirst(a.claim, b.claim) : (b.relevance ?? 0) - (a.relevance ?? 0))),
-    )
-  })
+  const matches = yield* byText(moment, ask.query, ask, selection)
+  const hits = [
+    ...matches,
+    ...(modes[ask.mode ?? "balanced"].spreads ? yield* neighbours(moment, matches, selection) : []),
+    ...(ask.withStanding && Object.keys(ask.scope).length > 0 ? yield* standingIn(moment, ask) : []),
+  ]
+  return yield* answer(
+    hits.sort((a, b) => (ask.keepOrder ? newestFirst(a.claim, b.claim) : (b.relevance ?? 0) - (a.relevance ?? 0))),
+  )
+})
 
 /** The bugs that were recorded with exactly one of these error signatures, with their fixes. It does no text search. */
 export const bugsWithSignature = (

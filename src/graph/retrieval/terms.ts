@@ -5,7 +5,7 @@ const LONGEST_TERM = 48
 const REMEMBERED_WORDS = 50_000
 const remembered = new Map<string, ReadonlyArray<string>>()
 
-const stems = (words: ReadonlyArray<string>): ReadonlyArray<string> =>
+const stems = (words: ReadonlyArray<string>) =>
   words
     .map((word) => word.toLowerCase().slice(0, LONGEST_TERM))
     .filter((word) => word !== "" && !isGrammar(word))
@@ -21,7 +21,7 @@ const identifierTerms = (word: string): ReadonlyArray<string> => {
 const UNSPACED = /([\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+)/
 
 /** Each character, and each pair of neighbours. */
-const characterTerms = (run: string): ReadonlyArray<string> =>
+const characterTerms = (run: string) =>
   Array.from(run).flatMap((character, at, all) => (at === 0 ? [character] : [all[at - 1] + character, character]))
 
 const termsOfWord = (word: string): ReadonlyArray<string> => {

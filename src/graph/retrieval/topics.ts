@@ -2,7 +2,6 @@
 
 import * as Effect from "effect/Effect"
 import { unique } from "../../platform/mod.ts"
-import type { Query } from "../../store/mod.ts"
 import { type Claim, type Entity, endsOf, isRetired, topicOf } from "../rules/model.ts"
 import { predicates } from "../rules/ontology.ts"
 import { isRule } from "../rules/standing.ts"
@@ -64,7 +63,7 @@ const standsAlone = (view: View): boolean =>
   view === views.infra_topology || view === views.owners || view === views.raw_graph
 
 /** A verification is listed under the bug that its fix was for. */
-const bugsOfFixes = (vantage: Vantage, hits: ReadonlyArray<Hit>): Query<ReadonlyMap<string, string>> =>
+const bugsOfFixes = (vantage: Vantage, hits: ReadonlyArray<Hit>) =>
   findClaims(vantage, {
     subjects: hits.flatMap(({ claim }) => (claim.predicate === "VERIFIED" ? claim.object_key : [])),
     predicates: ["RESOLVED", "ATTEMPTED_FIX_FAILED"],
@@ -130,29 +129,28 @@ const withRivals = Effect.fnUntraced(function* (
 })
 
 /** The best topics among hits, which come best first. */
-export const topicsOf = (vantage: Moment, hits: ReadonlyArray<Hit>, grouping: Grouping): Query<ReadonlyArray<Topic>> =>
-  Effect.gen(function* () {
-    const { limit, scope, keepOrder, leaveOut = () => false } = grouping
-    const groups = groupsOf(hits, yield* bugsOfFixes(vantage, hits), grouping)
-    // Standing can lift a topic past a few that match better, so look at more than the limit.
-    const stride = hits[0]?.relevance === null && !keepOrder ? Math.max(1, groups.length) : limit * 2
-    const topics: Array<Topic> = []
-    for (let at = 0; at < groups.length && topics.length < limit; at += stride) {
-      const some = groups.slice(at, at + stride)
-      const near = (yield* surroundings(vantage, some)).filter((claim) => !leaveOut(claim))
-      const filled = some.flatMap((group) => byStatement({ ...group, claims: claimsOf(group, near) }))
-      const ends = filled.flatMap(({ claims }) => claims.flatMap(endsOf))
-      const entities = yield* entitiesByKey(vantage, ends)
-      for (const { key, view, hits, claims, isShared } of filled) {
-        const [{ claim: lead, relevance, via }] = hits
-        const overlap = overlapOf(view, claims, scope)
-        if (overlap === undefined || (isRetired(entities.get(key)) && view !== views.raw_graph)) continue
-        const breakdown = breakdownOf(lead, claims, { relevance, overlap, now: vantage.asOf })
-        const score = scoreOf(breakdown)
-        topics.push({ key, view, lead, claims, entities, breakdown, score, via, isShared, rivals: [] })
-      }
+export const topicsOf = Effect.fnUntraced(function* (vantage: Moment, hits: ReadonlyArray<Hit>, grouping: Grouping) {
+  const { limit, scope, keepOrder, leaveOut = () => false } = grouping
+  const groups = groupsOf(hits, yield* bugsOfFixes(vantage, hits), grouping)
+  // Standing can lift a topic past a few that match better, so look at more than the limit.
+  const stride = hits[0]?.relevance === null && !keepOrder ? Math.max(1, groups.length) : limit * 2
+  const topics: Array<Topic> = []
+  for (let at = 0; at < groups.length && topics.length < limit; at += stride) {
+    const some = groups.slice(at, at + stride)
+    const near = (yield* surroundings(vantage, some)).filter((claim) => !leaveOut(claim))
+    const filled = some.flatMap((group) => byStatement({ ...group, claims: claimsOf(group, near) }))
+    const ends = filled.flatMap(({ claims }) => claims.flatMap(endsOf))
+    const entities = yield* entitiesByKey(vantage, ends)
+    for (const { key, view, hits, claims, isShared } of filled) {
+      const [{ claim: lead, relevance, via }] = hits
+      const overlap = overlapOf(view, claims, scope)
+      if (overlap === undefined || (isRetired(entities.get(key)) && view !== views.raw_graph)) continue
+      const breakdown = breakdownOf(lead, claims, { relevance, overlap, now: vantage.asOf })
+      const score = scoreOf(breakdown)
+      topics.push({ key, view, lead, claims, entities, breakdown, score, via, isShared, rivals: [] })
     }
-    if (keepOrder) return topics.slice(0, limit)
-    topics.sort((a, b) => b.score - a.score)
-    return (yield* withRivals(vantage, topics, hits, leaveOut)).slice(0, limit)
-  })
+  }
+  if (keepOrder) return topics.slice(0, limit)
+  topics.sort((a, b) => b.score - a.score)
+  return (yield* withRivals(vantage, topics, hits, leaveOut)).slice(0, limit)
+})

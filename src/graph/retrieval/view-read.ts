@@ -3,14 +3,11 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
-import type { Query } from "../../store/mod.ts"
 import { MissingScope, UnknownView, UnsupportedFilter } from "../errors.ts"
-import type { Claim } from "../rules/model.ts"
-import { survivorOf } from "../rules/model.ts"
+import { type Claim, survivorOf } from "../rules/model.ts"
 import { fullName, type View, views } from "../rules/views.ts"
 import { entitiesByKey, findClaims, findEntities, type Moment, type Vantage, valuesOf } from "../storage/revisions.ts"
-import type { SearchIndex } from "../storage/search-index.ts"
-import { type Ask, type Recalled, recall, selectionOf, survivingScope, unranked } from "./recall.ts"
+import { type Ask, recall, selectionOf, survivingScope, unranked } from "./recall.ts"
 import { enclosingPaths, fitOf, type Scope, sameRepository, scopeKeys } from "./scope.ts"
 import { topicsOf } from "./topics.ts"
 import { type Route, walk } from "./walk.ts"
@@ -78,7 +75,7 @@ interface ViewAsk extends Omit<Ask, "views"> {
 const WIDEST_WALK = 2000
 
 /** The services and repositories that claims tie a path to. */
-const holdersOf = (vantage: Vantage, path: string): Query<ReadonlyArray<string>> =>
+const holdersOf = (vantage: Vantage, path: string) =>
   Effect.map(findClaims(vantage, { paths: enclosingPaths(path) }, { order: "latest", limit: 200 }), (placed) =>
     valuesOf(placed)
       .filter((claim) => fitOf(claim, { path }).matches)
@@ -102,31 +99,30 @@ const startsOf = Effect.fnUntraced(function* (vantage: Vantage, scope: Scope, an
   return keys.map((key) => survivorOf(entities, key))
 })
 
-export const readView = (moment: Moment, view: View, asked: ViewAsk): Query<Recalled, never, SearchIndex> =>
-  Effect.gen(function* () {
-    const { anchor, depth = 2, direction = "both", withUnqualified } = asked
-    const isWalk = view === views.infra_topology || view === views.owners || anchor !== undefined
-    if (!isWalk) return yield* recall(moment, { ...asked, views: [view] })
+export const readView = Effect.fnUntraced(function* (moment: Moment, view: View, asked: ViewAsk) {
+  const { anchor, depth = 2, direction = "both", withUnqualified } = asked
+  const isWalk = view === views.infra_topology || view === views.owners || anchor !== undefined
+  if (!isWalk) return yield* recall(moment, { ...asked, views: [view] })
 
-    const scope = yield* survivingScope(moment, asked.scope)
-    const environment = scope.environment?.toLowerCase()
-    const inEnvironment = (claim: Claim) => {
-      const named =
-        claim.environment ?? (claim.predicate === "DEPLOYED_TO" ? claim.object_key.replace("environment:", "") : null)
-      return (
-        environment === undefined ||
-        named === environment ||
-        (named === null && (withUnqualified || view !== views.infra_topology))
-      )
-    }
-    const ask = { ...asked, views: [view], scope: {}, accept: inEnvironment }
-    const selection = { ...selectionOf(ask), pool: WIDEST_WALK }
-    const from = yield* startsOf(moment, scope, anchor)
-    const near = yield* walk(moment, { from, depth: view === views.infra_topology ? depth : 1, direction }, selection)
-    const teams = view === views.owners ? near.map(({ value }) => value.object_key) : []
-    const members = yield* findClaims(moment, { objects: teams, predicates: ["MEMBER_OF"] })
-    const reached = [...near, ...members.filter(({ value }) => selection.accept(value))]
-    if (ask.query !== undefined) return yield* recall(moment, { ...ask, filter: { ids: reached.map(({ id }) => id) } })
-    const topics = yield* topicsOf(moment, unranked(valuesOf(reached)), { ...ask, keepOrder: true })
-    return { topics, candidates: reached.length }
-  })
+  const scope = yield* survivingScope(moment, asked.scope)
+  const environment = scope.environment?.toLowerCase()
+  const inEnvironment = (claim: Claim) => {
+    const named =
+      claim.environment ?? (claim.predicate === "DEPLOYED_TO" ? claim.object_key.replace("environment:", "") : null)
+    return (
+      environment === undefined ||
+      named === environment ||
+      (named === null && (withUnqualified || view !== views.infra_topology))
+    )
+  }
+  const ask = { ...asked, views: [view], scope: {}, accept: inEnvironment }
+  const selection = { ...selectionOf(ask), pool: WIDEST_WALK }
+  const from = yield* startsOf(moment, scope, anchor)
+  const near = yield* walk(moment, { from, depth: view === views.infra_topology ? depth : 1, direction }, selection)
+  const teams = view === views.owners ? near.map(({ value }) => value.object_key) : []
+  const members = yield* findClaims(moment, { objects: teams, predicates: ["MEMBER_OF"] })
+  const reached = [...near, ...members.filter(({ value }) => selection.accept(value))]
+  if (ask.query !== undefined) return yield* recall(moment, { ...ask, filter: { ids: reached.map(({ id }) => id) } })
+  const topics = yield* topicsOf(moment, unranked(valuesOf(reached)), { ...ask, keepOrder: true })
+  return { topics, candidates: reached.length }
+})

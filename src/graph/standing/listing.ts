@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import type { Query } from "../../store/mod.ts"
 import { unranked } from "../retrieval/recall.ts"
 import { enclosingPaths, fitOf, type Scope, scopeOf } from "../retrieval/scope.ts"
-import { type Topic, topicsOf } from "../retrieval/topics.ts"
+import { topicsOf } from "../retrieval/topics.ts"
 import type { Claim } from "../rules/model.ts"
 import { isHard, isWaiting } from "../rules/standing.ts"
 import { type View, views } from "../rules/views.ts"
@@ -30,31 +30,22 @@ const filterFor = ({ views: among, files, everywhere, only }: Listing): ClaimFil
   marked: only ?? (everywhere ? (among.includes(views.decisions) ? "acceptedDecision" : "accepted") : undefined),
 })
 
-interface Listed {
-  /** The best first. */
-  readonly topics: ReadonlyArray<Topic>
-  /** How many older ones were not read. Those are counted without a look at their scope or state. */
-  readonly unread: number
-}
-
-export const listed = (moment: Moment, listing: Listing): Query<Listed> =>
-  Effect.gen(function* () {
-    const { scope, files, everywhere, only, most } = listing
-    const leaveOut = only === "waiting" ? undefined : isWaiting
-    const fits = (claim: Claim) =>
-      (files ?? [undefined]).some(
-        (path) => !fitOf(claim, path === undefined ? scope : { ...scope, path }).contradicts,
-      ) &&
-      !(everywhere && scopeOf(claim).path !== undefined) &&
-      (only === undefined || (only === "hard" ? isHard(claim) : isWaiting(claim))) &&
-      !leaveOut?.(claim)
-    const found = valuesOf(yield* findClaims(moment, filterFor(listing), { order: "newest", limit: most }))
-    const hits = unranked(found.filter(fits))
-    const ranking = files?.length === 1 ? { ...scope, path: files.join() } : scope
-    const topics = yield* topicsOf(moment, hits, { views: listing.views, scope: ranking, limit: hits.length, leaveOut })
-    const read = new Set(found.map(({ subject_key }) => subject_key)).size
-    return { topics, unread: found.length === most ? (yield* countSubjects(moment, filterFor(listing))) - read : 0 }
-  })
+/** The topics, best first, and how many older ones were not read. Those are counted without a look at their scope or state. */
+export const listed = Effect.fnUntraced(function* (moment: Moment, listing: Listing) {
+  const { scope, files, everywhere, only, most } = listing
+  const leaveOut = only === "waiting" ? undefined : isWaiting
+  const fits = (claim: Claim) =>
+    (files ?? [undefined]).some((path) => !fitOf(claim, path === undefined ? scope : { ...scope, path }).contradicts) &&
+    !(everywhere && scopeOf(claim).path !== undefined) &&
+    (only === undefined || (only === "hard" ? isHard(claim) : isWaiting(claim))) &&
+    !leaveOut?.(claim)
+  const found = valuesOf(yield* findClaims(moment, filterFor(listing), { order: "newest", limit: most }))
+  const hits = unranked(found.filter(fits))
+  const ranking = files?.length === 1 ? { ...scope, path: files.join() } : scope
+  const topics = yield* topicsOf(moment, hits, { views: listing.views, scope: ranking, limit: hits.length, leaveOut })
+  const read = new Set(found.map(({ subject_key }) => subject_key)).size
+  return { topics, unread: found.length === most ? (yield* countSubjects(moment, filterFor(listing))) - read : 0 }
+})
 
 /** How many rules and decisions wait for a person. */
 export const countWaiting = (moment: Moment): Query<number> =>

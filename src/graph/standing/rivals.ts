@@ -1,7 +1,6 @@
 // Rules that contradict each other in one scope: which prevails, and so comes first.
 import * as Effect from "effect/Effect"
 import { groupBy } from "../../platform/mod.ts"
-import type { Query } from "../../store/mod.ts"
 import { enclosingPaths, scopeOf } from "../retrieval/scope.ts"
 import { type Claim, factOf, firstLine, isRetired, pathOf, textIn } from "../rules/model.ts"
 import { contradict, stanceOf } from "../rules/stances.ts"
@@ -27,48 +26,47 @@ const placeOf = (claim: Claim): string => {
 const statedAt = (claim: Claim): string => (claim.properties.record_id ? claim.observed_at : claim.valid_at)
 
 /** For each of the rules, by claim key, those among the candidates that contradict it. */
-export const rivalsOf = (
+export const rivalsOf = Effect.fnUntraced(function* (
   moment: Moment,
   rules: ReadonlyArray<Claim>,
   candidates: ReadonlyArray<Claim>,
-): Query<ReadonlyMap<string, ReadonlyArray<Rival>>> =>
-  Effect.gen(function* () {
-    const read = (claim: Claim) => ({ claim, stance: stanceOf(prescriptionOf(claim)) })
-    const distinct = new Map(
-      candidates.filter(isRule).map((claim) => [`${claim.subject_key} ${isWaiting(claim)} ${placeOf(claim)}`, claim]),
+) {
+  const read = (claim: Claim) => ({ claim, stance: stanceOf(prescriptionOf(claim)) })
+  const distinct = new Map(
+    candidates.filter(isRule).map((claim) => [`${claim.subject_key} ${isWaiting(claim)} ${placeOf(claim)}`, claim]),
+  )
+  if (distinct.size < 2) return new Map<string, ReadonlyArray<Rival>>()
+  const others = groupBy([...distinct.values()].map(read), ({ claim }) => placeOf(claim))
+  const pairs = rules
+    .map(read)
+    .flatMap(({ claim, stance }) =>
+      (others.get(placeOf(claim)) ?? [])
+        .filter((other) => other.claim.subject_key !== claim.subject_key && contradict(stance, other.stance))
+        .map((other) => [claim, other.claim] as const),
     )
-    if (distinct.size < 2) return new Map()
-    const others = groupBy([...distinct.values()].map(read), ({ claim }) => placeOf(claim))
-    const pairs = rules
-      .map(read)
-      .flatMap(({ claim, stance }) =>
-        (others.get(placeOf(claim)) ?? [])
-          .filter((other) => other.claim.subject_key !== claim.subject_key && contradict(stance, other.stance))
-          .map((other) => [claim, other.claim] as const),
-      )
-    const involved = pairs.flat()
-    const revisions = yield* findClaims(moment, { keys: involved.map(({ claim_key }) => claim_key) })
-    const order = new Map(revisions.map(({ id, value }) => [value.claim_key, id]))
-    const entities = yield* loadEntities(
-      moment,
-      involved.map(({ subject_key }) => subject_key),
-    )
-    const prevails = (rival: Claim, own: Claim): boolean => {
-      if (isWaiting(rival) !== isWaiting(own)) return isWaiting(own)
-      const [theirs, mine] = [statedAt(rival), statedAt(own)]
-      // A date that is still to come is from a wrong clock.
-      return theirs === mine || theirs > moment.asOf || mine > moment.asOf
-        ? (order.get(rival.claim_key) ?? 0) > (order.get(own.claim_key) ?? 0)
-        : theirs > mine
-    }
-    const live = pairs.filter(([, rival]) => !isRetired(entities.get(rival.subject_key)?.value))
-    return new Map(
-      Array.from(
-        groupBy(live, ([own]) => own.claim_key),
-        ([key, some]) => [key, some.map(([own, claim]) => ({ claim, prevails: prevails(claim, own) }))],
-      ),
-    )
-  })
+  const involved = pairs.flat()
+  const revisions = yield* findClaims(moment, { keys: involved.map(({ claim_key }) => claim_key) })
+  const order = new Map(revisions.map(({ id, value }) => [value.claim_key, id]))
+  const entities = yield* loadEntities(
+    moment,
+    involved.map(({ subject_key }) => subject_key),
+  )
+  const prevails = (rival: Claim, own: Claim): boolean => {
+    if (isWaiting(rival) !== isWaiting(own)) return isWaiting(own)
+    const [theirs, mine] = [statedAt(rival), statedAt(own)]
+    // A date that is still to come is from a wrong clock.
+    return theirs === mine || theirs > moment.asOf || mine > moment.asOf
+      ? (order.get(rival.claim_key) ?? 0) > (order.get(own.claim_key) ?? 0)
+      : theirs > mine
+  }
+  const live = pairs.filter(([, rival]) => !isRetired(entities.get(rival.subject_key)?.value))
+  return new Map<string, ReadonlyArray<Rival>>(
+    Array.from(
+      groupBy(live, ([own]) => own.claim_key),
+      ([key, some]) => [key, some.map(([own, claim]) => ({ claim, prevails: prevails(claim, own) }))],
+    ),
+  )
+})
 
 /** How many of a place's newest rules are compared with one that a search or a record brings up. */
 const NEWEST_COMPARED = 300

@@ -30,10 +30,9 @@ export const MemoryCounts = Schema.Struct({
 })
 export type MemoryCounts = typeof MemoryCounts.Type
 
-export const countMemory = (project: string, now: string): Query<MemoryCounts> =>
-  Effect.gen(function* () {
-    const rows = yield* query(
-      (sql) => findAll({ kind: Text, name: Text, count: Num })`
+export const countMemory = Effect.fnUntraced(function* (project: string, now: string) {
+  const rows = yield* query(
+    (sql) => findAll({ kind: Text, name: Text, count: Num })`
         select 'claims' as kind, subgraph as name, count(*) as count from graph_claims
           where project_id = ${project} and replaced_at is null
             and ${holds(sql, { project, asOf: now, hasLaterWrites: true })}
@@ -41,19 +40,19 @@ export const countMemory = (project: string, now: string): Query<MemoryCounts> =
         union all select 'entities', '', count(distinct key) from graph_entities where project_id = ${project}
         union all select 'inbox', '', count(*) from graph_inbox
           where project_id = ${project} and status in ('pending', 'claimed')`,
-    )
-    const open = yield* findColumn(json(trusted<Plan>()))`
+  )
+  const open = yield* findColumn(json(trusted<Plan>()))`
       select body from graph_plans where project_id = ${project} and status in ('validated', 'review_required')`
-    const of = (kind: string) => rows.filter((row) => row.kind === kind)
-    const total = (kind: string) => sumOf(of(kind), ({ count }) => count)
-    return {
-      entities: total("entities"),
-      claims: total("claims"),
-      claims_by_subgraph: Object.fromEntries(of("claims").map(({ name, count }) => [name, count])),
-      open_plans: open.filter(({ expires_at }) => expires_at > now).length,
-      inbox: total("inbox"),
-    }
-  })
+  const of = (kind: string) => rows.filter((row) => row.kind === kind)
+  const total = (kind: string) => sumOf(of(kind), ({ count }) => count)
+  return {
+    entities: total("entities"),
+    claims: total("claims"),
+    claims_by_subgraph: Object.fromEntries(of("claims").map(({ name, count }) => [name, count])),
+    open_plans: open.filter(({ expires_at }) => expires_at > now).length,
+    inbox: total("inbox"),
+  } satisfies MemoryCounts
+})
 
 /** When the oldest claim became true. Asked predicate by predicate, the index answers without reading a claim. */
 export const firstValidAt = (project: string): Query<string | null> =>

@@ -12,7 +12,7 @@ export const DOUBT = "stale_fact"
 /** The source that ties an item to one observation of a claim. */
 export const doubtReference = (claimKey: string, observedAt: string): string => `fact:${claimKey}@${observedAt}`
 
-const claimKeysIn = ({ kind, source_refs }: Inbox.Item): ReadonlyArray<string> =>
+const claimKeysIn = ({ kind, source_refs }: Inbox.Item) =>
   kind === DOUBT ? source_refs.flatMap((ref) => /^fact:(.+)@[^@]+$/.exec(ref)?.[1] ?? []) : []
 
 /** A placed claim's ends only say where its words apply. */

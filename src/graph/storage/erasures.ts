@@ -24,11 +24,11 @@ export const loadErasures = (project: string): Query<ReadonlyArray<Erasure>> =>
 
 /** Deletes revisions, and leaves the search index to the caller. */
 export const deleteRevisions = (project: string, ids: ReadonlyArray<number>): Query<void> =>
-  Effect.forEach(
-    ["graph_entities", "graph_claims"],
-    (table) =>
-      query((sql) => sql`delete from ${sql(table)} where project_id = ${project} and ${isAmong(sql, "id", ids)}`),
-    { discard: true },
+  query((sql) =>
+    Effect.forEach(
+      ["graph_entities", "graph_claims"],
+      (table) => sql`delete from ${sql(table)} where project_id = ${project} and ${isAmong(sql, "id", ids)}`,
+    ),
   )
 
 /** Deletes all of a project's memory. Its versions move on, so that no batch can expect the old state. */

@@ -4,9 +4,8 @@ import * as Effect from "effect/Effect"
 import { CallerIsAgent } from "../../contract/mod.ts"
 import { unique } from "../../platform/mod.ts"
 import { FORGOTTEN, withoutQuotations } from "../../project/mod.ts"
-import type { Query } from "../../store/mod.ts"
 import { bodyOf, digest, isClaimKey } from "../rules/keys.ts"
-import { type Claim, type Entity, firstLine, type Properties, type Revision, textIn } from "../rules/model.ts"
+import { type Claim, type Entity, endsOf, firstLine, type Properties, type Revision, textIn } from "../rules/model.ts"
 import { isOpen } from "../rules/mutation/plan.ts"
 import { type EntityType, typeOf } from "../rules/ontology.ts"
 import { STANDING } from "../rules/standing.ts"
@@ -33,8 +32,7 @@ const CARRIERS: ReadonlyArray<EntityType> = [
   "Observation",
 ]
 
-const endsOf = (claims: ReadonlyArray<Revision<Claim>>): ReadonlyArray<string> =>
-  unique(claims.flatMap(({ value }) => [value.subject_key, value.object_key]))
+const keysIn = (claims: ReadonlyArray<Revision<Claim>>) => unique(valuesOf(claims).flatMap(endsOf))
 
 /** A key, and the keys that were merged into it. */
 const withMergedKeys = Effect.fnUntraced(function* (project: string, key: string) {
@@ -50,42 +48,36 @@ const withMergedKeys = Effect.fnUntraced(function* (project: string, key: string
  * Every revision that forgetting a key erases. An entity takes its claims with it, and the rest of any record that
  * made it. Entities that only carried the erased claims go too.
  */
-export const doomedBy = (project: string, key: string): Query<Revisions> =>
-  Effect.gen(function* () {
-    const everything = { project, history: true }
-    const named = isClaimKey(key) ? [] : yield* withMergedKeys(project, key)
-    const own = isClaimKey(key)
-      ? yield* findClaims(everything, { keys: [key] })
-      : yield* claimsAround(everything, named)
-    const records = new Set(
-      valuesOf(own).flatMap(
-        ({ subject_key, properties }) => (named.includes(subject_key) && textIn(properties, "record_id")) || [],
-      ),
-    )
-    const carriers = (claims: typeof own) => endsOf(claims).filter((end) => CARRIERS.includes(typeOf(end)))
-    const siblings = (yield* claimsAround(everything, carriers(own))).filter(({ value }) =>
-      isClaimKey(key)
-        ? value.claim_key.startsWith(`${key}~`)
-        : records.has(textIn(value.properties, "record_id") ?? ""),
-    )
-    const keys = new Set([...own, ...siblings].map(({ value }) => value.claim_key))
-    const claims = yield* findClaims(everything, { keys: [...keys] })
+export const doomedBy = Effect.fnUntraced(function* (project: string, key: string) {
+  const everything = { project, history: true }
+  const named = isClaimKey(key) ? [] : yield* withMergedKeys(project, key)
+  const own = isClaimKey(key) ? yield* findClaims(everything, { keys: [key] }) : yield* claimsAround(everything, named)
+  const records = new Set(
+    valuesOf(own).flatMap(
+      ({ subject_key, properties }) => (named.includes(subject_key) && textIn(properties, "record_id")) || [],
+    ),
+  )
+  const carriers = (claims: typeof own) => keysIn(claims).filter((end) => CARRIERS.includes(typeOf(end)))
+  const siblings = (yield* claimsAround(everything, carriers(own))).filter(({ value }) =>
+    isClaimKey(key) ? value.claim_key.startsWith(`${key}~`) : records.has(textIn(value.properties, "record_id") ?? ""),
+  )
+  const keys = new Set([...own, ...siblings].map(({ value }) => value.claim_key))
+  const claims = yield* findClaims(everything, { keys: [...keys] })
 
-    const loose = carriers(claims)
-    const held = new Set(
-      endsOf((yield* claimsAround(everything, loose)).filter(({ value }) => !keys.has(value.claim_key))),
-    )
-    const entities = yield* findEntities(everything, { keys: [...named, ...loose.filter((end) => !held.has(end))] })
-    return { entities, claims }
-  })
+  const loose = carriers(claims)
+  const held = new Set(
+    keysIn((yield* claimsAround(everything, loose)).filter(({ value }) => !keys.has(value.claim_key))),
+  )
+  const entities = yield* findEntities(everything, { keys: [...named, ...loose.filter((end) => !held.has(end))] })
+  return { entities, claims }
+})
 
 const textsOf = (value: Claim | Entity): ReadonlyArray<string> => {
   const own = "claim_key" in value ? [value.description] : [value.name, value.summary, value.description]
   return own.flatMap((text) => (text ? [text, firstLine(text)] : []))
 }
 
-const textsIn = ({ entities, claims }: Revisions): ReadonlyArray<string> =>
-  [...valuesOf(entities), ...valuesOf(claims)].flatMap(textsOf)
+const textsIn = ({ entities, claims }: Revisions) => [...valuesOf(entities), ...valuesOf(claims)].flatMap(textsOf)
 
 /** Replaces erased keys wherever they stand as a word, and the given texts where they stand alone. */
 const scrubber = (keys: ReadonlySet<string>, texts: ReadonlySet<string>) => {
@@ -111,52 +103,47 @@ const scrubber = (keys: ReadonlySet<string>, texts: ReadonlySet<string>) => {
 }
 
 /** The revisions that stay but speak of what goes, rewritten without it. */
-const survivorsOf = (
+const survivorsOf = Effect.fnUntraced(function* (
   project: string,
   doomed: Revisions,
   keys: ReadonlySet<string>,
   texts: ReadonlySet<string>,
-): Query<Revisions> =>
-  Effect.gen(function* () {
-    const ofKeys = scrubber(keys, new Set())
-    const aliases = doomed.entities.flatMap(({ value }) => (value.merged_into ? bodyOf(value.key) : []))
-    const ofTexts = scrubber(keys, new Set([...texts, ...aliases]))
-    const neighbours = new Set(endsOf(doomed.claims))
-    const changed = <A>(revision: Revision<A>, changes: Partial<A>) => {
-      const value = { ...revision.value, ...changes }
-      return JSON.stringify(value) === JSON.stringify(revision.value) ? [] : [{ ...revision, value }]
+) {
+  const ofKeys = scrubber(keys, new Set())
+  const aliases = doomed.entities.flatMap(({ value }) => (value.merged_into ? bodyOf(value.key) : []))
+  const ofTexts = scrubber(keys, new Set([...texts, ...aliases]))
+  const neighbours = new Set(keysIn(doomed.claims))
+  const keepIfChanged = <A>(kept: Array<Revision<A>>, revision: Revision<A>, changes: Partial<A>) => {
+    const value = { ...revision.value, ...changes }
+    if (JSON.stringify(value) !== JSON.stringify(revision.value)) kept.push({ ...revision, value })
+  }
+  const survivors = { entities: [] as Revision<Entity>[], claims: [] as Revision<Claim>[] }
+  yield* claimPages({ project, history: true }, (page) => {
+    for (const revision of page.filter(({ value }) => !keys.has(value.claim_key))) {
+      const { description, properties, superseded_by_object, supersession_reason } = revision.value
+      keepIfChanged(survivors.claims, revision, {
+        description: ofKeys.maybe(description),
+        properties: ofKeys.fields(properties),
+        superseded_by_object: ofKeys.maybe(superseded_by_object),
+        supersession_reason: ofKeys.maybe(supersession_reason),
+      })
     }
-    const survivors = { entities: [] as Revision<Entity>[], claims: [] as Revision<Claim>[] }
-    yield* claimPages({ project, history: true }, (page) => {
-      for (const revision of page.filter(({ value }) => !keys.has(value.claim_key))) {
-        const { description, properties, superseded_by_object, supersession_reason } = revision.value
-        survivors.claims.push(
-          ...changed(revision, {
-            description: ofKeys.maybe(description),
-            properties: ofKeys.fields(properties),
-            superseded_by_object: ofKeys.maybe(superseded_by_object),
-            supersession_reason: ofKeys.maybe(supersession_reason),
-          }),
-        )
-      }
-    })
-    yield* entityPages({ project, history: true }, (page) => {
-      for (const revision of page.filter(({ value }) => !keys.has(value.key))) {
-        const { key, name, summary, description, properties } = revision.value
-        const { maybe, fields } = neighbours.has(key) ? ofTexts : ofKeys
-        const kept = (text: string | null) => (maybe(text) === FORGOTTEN ? null : maybe(text))
-        survivors.entities.push(
-          ...changed(revision, {
-            name: kept(name),
-            summary: kept(summary),
-            description: kept(description),
-            properties: fields(properties),
-          }),
-        )
-      }
-    })
-    return survivors
   })
+  yield* entityPages({ project, history: true }, (page) => {
+    for (const revision of page.filter(({ value }) => !keys.has(value.key))) {
+      const { key, name, summary, description, properties } = revision.value
+      const { maybe, fields } = neighbours.has(key) ? ofTexts : ofKeys
+      const kept = (text: string | null) => (maybe(text) === FORGOTTEN ? null : maybe(text))
+      keepIfChanged(survivors.entities, revision, {
+        name: kept(name),
+        summary: kept(summary),
+        description: kept(description),
+        properties: fields(properties),
+      })
+    }
+  })
+  return survivors
+})
 
 /** Takes the keys and texts out of plans, and gives the ids of those that held any. An open one is abandoned. */
 const scrubPlans = Effect.fnUntraced(function* (

@@ -101,7 +101,7 @@ export const list = (project: string, filter: Filter = {}): Query<ReadonlyArray<
     return findColumn(Body)`select body from graph_inbox where ${conditions} order by created_at desc, id`
   }).pipe(Effect.map((items) => items.filter((item) => passes(item, filter))))
 
-const findBy = (project: string, column: "id" | "dedupe_hash", value: string): Query<Item | undefined> =>
+const findBy = (project: string, column: "id" | "dedupe_hash", value: string) =>
   query(
     (sql) => findValue(Body)`select body from graph_inbox where project_id = ${project} and ${sql(column)} = ${value}`,
   )

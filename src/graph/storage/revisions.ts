@@ -275,18 +275,15 @@ export const entitiesIn = (revisions: EntityRevisions): ReadonlyMap<string, Enti
   new Map(Array.from(revisions, ([key, { value }]) => [key, value]))
 
 /** These entities, and those that they were merged into, by key. */
-export const loadEntities = (vantage: Vantage, keys: Iterable<string>): Query<EntityRevisions> =>
-  Effect.gen(function* () {
-    const loaded = new Map<string, Revision<Entity>>()
-    for (let wanted = unique(keys); wanted.length > 0; ) {
-      const found = yield* findEntities(vantage, { keys: wanted })
-      for (const revision of found) loaded.set(revision.value.key, revision)
-      wanted = found.flatMap(({ value: { merged_into } }) =>
-        merged_into && !loaded.has(merged_into) ? merged_into : [],
-      )
-    }
-    return loaded
-  })
+export const loadEntities = Effect.fnUntraced(function* (vantage: Vantage, keys: Iterable<string>) {
+  const loaded = new Map<string, Revision<Entity>>()
+  for (let wanted = unique(keys); wanted.length > 0; ) {
+    const found = yield* findEntities(vantage, { keys: wanted })
+    for (const revision of found) loaded.set(revision.value.key, revision)
+    wanted = found.flatMap(({ value: { merged_into } }) => (merged_into && !loaded.has(merged_into) ? merged_into : []))
+  }
+  return loaded
+})
 
 export const entitiesByKey = (vantage: Vantage, keys: Iterable<string>) =>
   Effect.map(loadEntities(vantage, keys), entitiesIn)

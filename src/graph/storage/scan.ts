@@ -1,39 +1,32 @@
 // Reads all of a project's revisions a page at a time, so that memory use stays flat.
 
+import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { keysOf } from "../../platform/mod.ts"
-import { findAll, findColumn, Num, type Query, query, Text, TextOrNull } from "../../store/mod.ts"
-import type { Claim, Entity, Revision } from "../rules/model.ts"
+import { findAll, findColumn, Num, type Query, Text, TextOrNull } from "../../store/mod.ts"
+import type { Revision } from "../rules/model.ts"
 import { ClaimBody } from "./bodies.ts"
 import { loadHead } from "./heads.ts"
 import { lookupColumns } from "./recording.ts"
-import { findClaims, findEntities, type Vantage } from "./revisions.ts"
+import { type Found, findClaims, findEntities, type Vantage } from "./revisions.ts"
 import { isAmong } from "./sql.ts"
 
 const PAGE = 2000
 
-/** Calls `visit` with each run of ids that the project has used, or the latest so many of them, in order. */
-export const idPages = Effect.fnUntraced(function* <E, R>(
-  project: string,
-  visit: (ids: ReadonlyArray<number>) => Effect.Effect<unknown, E, R>,
-  latest = Number.POSITIVE_INFINITY,
-) {
-  const { last_id } = yield* loadHead(project)
-  for (let first = Math.max(1, last_id - latest + 1); first <= last_id; first += PAGE)
-    yield* visit(Array.from({ length: PAGE }, (_, at) => first + at))
-})
+/** Each run of ids that the project has used, or the latest so many of them, in order. */
+export const idPages = (project: string, latest = Number.POSITIVE_INFINITY) =>
+  Effect.map(loadHead(project), function* ({ last_id }) {
+    for (let first = Math.max(1, last_id - latest + 1); first <= last_id; first += PAGE)
+      yield Array.from({ length: PAGE }, (_, at) => first + at)
+  })
 
-export const claimPages = (
-  vantage: Vantage,
-  visit: (page: ReadonlyArray<Revision<Claim>>) => void,
-  latest?: number,
-): Query<void> => idPages(vantage.project, (ids) => Effect.map(findClaims(vantage, { ids }), visit), latest)
+const pagesOf = <A>(find: (vantage: Vantage, filter: { readonly ids: ReadonlyArray<number> }) => Found<A>) =>
+  Effect.fnUntraced(function* (vantage: Vantage, visit: (page: ReadonlyArray<Revision<A>>) => void) {
+    for (const ids of yield* idPages(vantage.project)) visit(yield* find(vantage, { ids }))
+  })
 
-export const entityPages = (
-  vantage: Vantage,
-  visit: (page: ReadonlyArray<Revision<Entity>>) => void,
-  latest?: number,
-): Query<void> => idPages(vantage.project, (ids) => Effect.map(findEntities(vantage, { ids }), visit), latest)
+export const claimPages = pagesOf(findClaims)
+export const entityPages = pagesOf(findEntities)
 
 export const revisionIds = (project: string): Query<ReadonlyArray<number>> =>
   findColumn(Num)`select id from graph_claims where project_id = ${project}
@@ -47,19 +40,15 @@ const WHOLE_CLAIM = {
 
 /** Claims whose look-up columns disagree with their bodies. */
 export const driftedClaimIds = Effect.fnUntraced(function* (project: string) {
+  const sql = yield* SqlClient
   const drifted: Array<number> = []
-  yield* idPages(project, (ids) =>
-    query(
-      (sql) => findAll(WHOLE_CLAIM)`
-          select * from graph_claims where project_id = ${project} and ${isAmong(sql, "id", ids)}`,
-    ).pipe(
-      Effect.andThen((rows) => {
-        for (const row of rows) {
-          const expected = lookupColumns(row.body, row.recorded_at)
-          if (keysOf(expected).some((column) => row[column] !== expected[column])) drifted.push(row.id)
-        }
-      }),
-    ),
-  )
+  for (const ids of yield* idPages(project)) {
+    const rows = yield* findAll(WHOLE_CLAIM)`
+      select * from graph_claims where project_id = ${project} and ${isAmong(sql, "id", ids)}`
+    for (const row of rows) {
+      const expected = lookupColumns(row.body, row.recorded_at)
+      if (keysOf(expected).some((column) => row[column] !== expected[column])) drifted.push(row.id)
+    }
+  }
   return drifted
 })

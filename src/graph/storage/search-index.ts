@@ -56,13 +56,13 @@ const RANGE = 2 ** 32
 const FIELD_BREAK = "|"
 const PostedIds = json(trusted<ReadonlyArray<number>>())
 
-const rangeStart = (project: string): Query<number> =>
+const rangeStart = (project: string) =>
   Effect.map(
     findNumber`select number from graph_search_ranges where project_id = ${project}`,
     (number) => number * RANGE,
   )
 
-const words = (field = ""): ReadonlyArray<string> => (field === "" ? [] : field.split(" "))
+const words = (field = "") => (field === "" ? [] : field.split(" "))
 
 export const fts5Index: SearchIndex["Type"] = {
   add: Effect.fnUntraced(function* (project, documents) {

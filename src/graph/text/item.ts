@@ -6,7 +6,7 @@ import { predicates } from "../rules/ontology.ts"
 const FIX_LABELS = { resolved: "fix", disputed: "disputed fix", failed: "did not work" } as const
 const LONGEST_GLIMPSE = 240
 
-const fixLines = ({ fixes = [], summary }: Item, style: Style): ReadonlyArray<string> =>
+const fixLines = ({ fixes = [], summary }: Item, style: Style) =>
   fixes.flatMap((fix) => {
     const label = (fix.outcome === "resolved" ? style.green : style.red)(`${FIX_LABELS[fix.outcome]}:`)
     const checks = [

@@ -1,12 +1,11 @@
 import { claimKeyIn, digest } from "../rules/keys.ts"
-import { textIn } from "../rules/model.ts"
+import { endsOf, textIn } from "../rules/model.ts"
 import type { Erasure } from "../storage/erasures.ts"
 import type { Snapshot } from "./format.ts"
 
 type ClaimEntry = Snapshot["claims"][number]
 
-const endsOf = (claims: ReadonlyArray<ClaimEntry>) =>
-  new Set(claims.flatMap(({ subject_key, object_key }) => [subject_key, object_key]))
+const keysIn = (claims: ReadonlyArray<ClaimEntry>) => new Set(claims.flatMap(endsOf))
 
 /** A copy that was made before `graph forget` must not bring back what it erased. */
 export const withoutErased = (snapshot: Snapshot, project: string, erasures: ReadonlyArray<Erasure>): Snapshot => {
@@ -35,7 +34,7 @@ export const withoutErased = (snapshot: Snapshot, project: string, erasures: Rea
     )
   }
   const gone = new Set(claims.filter(isGone))
-  const [loose, held] = [endsOf([...gone]), endsOf(claims.filter((claim) => !gone.has(claim)))]
+  const [loose, held] = [keysIn([...gone]), keysIn(claims.filter((claim) => !gone.has(claim)))]
   const stays = (key: string) => !named.has(key) && (held.has(key) || !loose.has(key))
   return {
     ...snapshot,

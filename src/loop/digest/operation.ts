@@ -47,10 +47,8 @@ type MemoryDigest = typeof MemoryDigest.Type
 const LESSONS_SHOWN = 3
 
 export const memoryDigest = Effect.gen(function* () {
-  const {
-    counts: { entities, claims },
-    rules_waiting,
-  } = yield* Graph.status()
+  const { counts, rules_waiting } = yield* Graph.status()
+  const { entities, claims } = counts
   const { lessons } = yield* learnList.serve({})
   return { entities, claims, rules_waiting, lessons_waiting: lessons.length, lessons: lessons.slice(0, LESSONS_SHOWN) }
 }).pipe(Effect.catchTag("usage", Effect.die))
@@ -157,7 +155,7 @@ const heading = ({ scope, sample, sources, activity }: Digest, style: Style): Re
   ]
 }
 
-const warnings = ({ not_read, bad_lines }: Digest, style: Style): ReadonlyArray<string> => [
+const warnings = ({ not_read, bad_lines }: Digest, style: Style) => [
   ...(not_read ? [style.yellow("Some transcripts could not be read, so this is not the whole of it.")] : []),
   ...(bad_lines > 0
     ? [style.yellow(`${counted(bad_lines, "bad line")} skipped; \`${command`trace status`}\` says where.`)]

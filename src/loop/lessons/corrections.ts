@@ -48,7 +48,7 @@ const FAMILIES = [
   ["tabs", "spaces"],
 ]
 
-const programsIn = (part: Thread): ReadonlyArray<string> =>
+const programsIn = (part: Thread) =>
   part.flatMap((each) => (each.kind === "ran" ? (programOf(each.command) ?? []) : []))
 
 /** A choice lasts if it is between tools: known rivals, or the one that the agent had run and the one that it then ran. */

@@ -49,9 +49,9 @@ const wasPlanned = (earlier: Thread, fix: ReadonlyArray<Edit>): boolean => {
   return written.length > 0 && written.every(isTest) && fix.length > 0 && !fix.some(isTest)
 }
 
-const linesOf = (text: string): ReadonlyArray<string> => text.split("\n").map((line) => line.trim())
+export const linesOf = (text: string): ReadonlyArray<string> => text.split("\n").map((line) => line.trim())
 
-const addedBy = ({ before, after }: Edit): ReadonlyArray<string> =>
+const addedBy = ({ before, after }: Edit) =>
   linesOf(after).filter((line) => line !== "" && !linesOf(before).includes(line))
 
 /** Everything that an edit added was taken out again, and what it had replaced put back. */

@@ -7,7 +7,7 @@ import type { Diagnosis } from "../../trace/mod.ts"
 import { diagnoseCommand } from "../diagnosis.ts"
 import type { Edit } from "../edits.ts"
 import { spoken } from "./checks.ts"
-import { type Episode, nameOf } from "./episodes.ts"
+import { type Episode, linesOf, nameOf } from "./episodes.ts"
 import type { Fix } from "./lesson.ts"
 import type { Ran } from "./thread.ts"
 
@@ -51,11 +51,8 @@ const COMMENT = /^(?:#(?![[!]|include|define)|\/\/|\/?\*|""")/
 const quote = (text: string): string => `\`${truncate(oneLine(text).replaceAll("`", "'"), LONGEST_QUOTE)}\``
 
 const onlyIn = (text: string, other: string): string => {
-  const others = new Set(other.split("\n").map((line) => line.trim()))
-  const own = text
-    .split("\n")
-    .map((line) => line.trim())
-    .filter((line) => line !== "" && !others.has(line))
+  const others = new Set(linesOf(other))
+  const own = linesOf(text).filter((line) => line !== "" && !others.has(line))
   const code = own.filter((line) => !COMMENT.test(line))
   return (code.length > 0 ? code : own).join(" ⏎ ")
 }

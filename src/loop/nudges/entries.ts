@@ -25,7 +25,7 @@ const FIX_LABELS = { resolved: "Fix", disputed: "Disputed fix", failed: "Did not
 const FIXES_SHOWN = 3
 const STEPS_SHOWN = 4
 
-const fixLines = ({ fixes = [] }: Item): ReadonlyArray<string> =>
+const fixLines = ({ fixes = [] }: Item) =>
   fixes
     .slice(0, FIXES_SHOWN)
     .flatMap(({ outcome, summary, root_cause, steps = [] }) => [
@@ -37,7 +37,7 @@ const fixLines = ({ fixes = [] }: Item): ReadonlyArray<string> =>
 export const markOf = ({ key, isShared, lead }: Topic): string =>
   isShared ? `${key} ${sha256(lead.description ?? "", 12)}${isHard(lead) ? " hard" : ""}` : key
 
-const noticeLines = ({ contradictions = [] }: Item): ReadonlyArray<string> =>
+const noticeLines = ({ contradictions = [] }: Item) =>
   contradictions.flatMap(({ summary, prevails }) =>
     prevails ? `  A newer rule may contradict this: ${quoted(summary, 120)}` : [],
   )

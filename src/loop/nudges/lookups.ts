@@ -130,7 +130,7 @@ export const forFailure = Effect.fnUntraced(function* (moment: Moment, failure: 
   } satisfies Found
 })
 
-const servicesOf = (claims: ReadonlyArray<{ readonly value: Claim }>): ReadonlyArray<string> => [
+const servicesOf = (claims: ReadonlyArray<{ readonly value: Claim }>) => [
   ...new Set(claims.map(({ value }) => value.subject_key)),
 ]
 

@@ -3,8 +3,7 @@
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import type { StoreError } from "../../contract/mod.ts"
-import { isUnwritable, StoreBusy } from "../../contract/mod.ts"
+import { isUnwritable, StoreBusy, type StoreError } from "../../contract/mod.ts"
 import { sha256 } from "../../platform/mod.ts"
 import {
   findAll,

@@ -17,15 +17,13 @@ const LIST_OVERLOOKED = "alias.overlooked=!git -c core.quotePath=false ls-files 
 const overlookedIn = Effect.fnUntraced(function* (cwd: string) {
   const { join } = yield* Path
   const listed = (yield* askGit(cwd, "-c", LIST_OVERLOOKED, "overlooked")) ?? ""
-  const marked = Array.from(listed.matchAll(/^\w 100\d+ (\w+) 0\t(.+)$/gm), ([, id, file = ""]) => ({ id, file }))
-  const edited = yield* Effect.filter(marked, ({ id, file }) =>
-    Effect.gen(function* () {
-      // A sparse checkout marks the files that it leaves out.
-      if (!(yield* exists(join(cwd, file)))) return false
-      return (yield* askGit(cwd, "hash-object", "--", file)) !== id
-    }),
-  )
-  return edited.map(({ file }) => file)
+
+  const edited: Array<string> = []
+  for (const [, id, file = ""] of listed.matchAll(/^\w 100\d+ (\w+) 0\t(.+)$/gm)) {
+    // A sparse checkout marks the files that it leaves out.
+    if ((yield* exists(join(cwd, file))) && (yield* askGit(cwd, "hash-object", "--", file)) !== id) edited.push(file)
+  }
+  return edited
 })
 
 /** The files that differ from the last commit, untracked ones included, whatever git's settings would hide. */

@@ -51,7 +51,7 @@ const lookAt = Effect.fnUntraced(function* (cwd: string, alsoAt: Iterable<string
 
 type Look = Effect.Effect.Success<ReturnType<typeof lookAt>>
 
-const changedBetween = (before: Look, after: Look): ReadonlyArray<string> => [
+const changedBetween = (before: Look, after: Look) => [
   ...(before.head === after.head ? [] : ["HEAD"]),
   ...Array.from(after.stamps.keys()).filter((file) => before.stamps.get(file) !== after.stamps.get(file)),
 ]

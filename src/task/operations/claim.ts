@@ -16,7 +16,7 @@ import { writing } from "../storage/transaction.ts"
 import { obstaclesOf, TaskView, viewOf } from "../storage/views.ts"
 import { briefly, detailLines, nextStep } from "../text/task.ts"
 import { whyNotReady } from "./explain.ts"
-import { changeTask, id, overridable, requestFor, short } from "./shared.ts"
+import { changesTask, changeTask, id, overridable, requestFor, short } from "./shared.ts"
 
 const REASONS_SHOWN = 5
 
@@ -95,15 +95,13 @@ export const claim = operation({
 })
 
 export const release = operation({
+  ...changesTask,
   path: "task release",
   description: "give up a claim, keeping ticks and workspace; workspace release removes the worktree",
-  effect: "writes",
-  access: { reach: "project", sandbox: true },
   coreTool: ["id", "message"],
   input: Schema.Struct({ id, ...overridable }),
   cli: { positionals: ["id"], short },
-  output: TaskView,
   errors: [...guardErrors, WrongState],
-  run: (input) => changeTask(input.id, requestFor("release", input, "id"), Lifecycle.release),
+  run: (input) => changeTask(requestFor("release", input, "id"), Lifecycle.release),
   render: briefly("released"),
 })

@@ -8,18 +8,17 @@ import { Index, Line, ShellCommand, unlessNone } from "../rules/fields.ts"
 import { Criterion } from "../rules/task.ts"
 import { getTask } from "../storage/tasks.ts"
 import { reading } from "../storage/transaction.ts"
-import { TaskView } from "../storage/views.ts"
 import { criterionLines, withChecklist } from "../text/task.ts"
-import { changeTask, id, overridable, requestFor, short } from "./shared.ts"
+import { changesTask, changeTask, id, overridable, requestFor, short } from "./shared.ts"
 
 const index = required(Index, "the criterion's number, counting from 0")
 const errors = [...guardErrors, CriterionNotFound, WrongState] as const
+const changesCriteria = { ...changesTask, errors, render: withChecklist }
 
 export const check = operation({
+  ...changesCriteria,
   path: "task check",
   description: "tick criteria that are now true; one with a verify command is ticked by done instead",
-  effect: "writes",
-  access: { reach: "project", sandbox: true },
   coreTool: ["id", "index"],
   input: Schema.Struct({
     id,
@@ -28,13 +27,9 @@ export const check = operation({
     ...overridable,
   }),
   cli: { positionals: ["id", "index"], short },
-  output: TaskView,
   errors: [...errors, VerifyOnly],
   run: (input) =>
-    changeTask(input.id, requestFor("check", input, "id", "index"), (task, by) =>
-      tick(task, by, input.index, !input.undo),
-    ),
-  render: withChecklist,
+    changeTask(requestFor("check", input, "id", "index"), (task, by) => tick(task, by, input.index, !input.undo)),
 })
 
 export const criteriaList = operation({
@@ -59,24 +54,21 @@ const AddInput = Schema.Struct({
 })
 
 export const criteriaAdd = operationWithLocalStep({
+  ...changesCriteria,
   path: "task criteria add",
   description: "add something that must be true before a task is done",
-  effect: "writes",
   access: { reach: "project", sandbox: "whole" },
   input: AddInput,
   cli: { positionals: ["id", "text"], short },
-  output: TaskView,
-  errors,
   local: {
     args: AddInput,
     run: (args, send) =>
       Effect.tap(send(args), ({ project_id }) => trustAsTyped(project_id, args.verify ? [args.verify] : [], args)),
   },
   run: (input) =>
-    changeTask(input.id, requestFor("criteria add", input, "id", "text"), (task, by) =>
+    changeTask(requestFor("criteria add", input, "id", "text"), (task, by) =>
       addCriterion(task, by, { text: input.text.trim(), verify: input.verify ?? null }),
     ),
-  render: withChecklist,
 })
 
 const EditInput = Schema.Struct({
@@ -88,13 +80,12 @@ const EditInput = Schema.Struct({
 })
 
 export const criteriaEdit = operationWithLocalStep({
+  ...changesCriteria,
   path: "task criteria edit",
   description: "reword a criterion or change its command, clearing its tick; needs -m once work has begun",
-  effect: "writes",
   access: { reach: "project", sandbox: "whole" },
   input: EditInput,
   cli: { positionals: ["id", "index", "text"], alsoFlags: ["text"], short },
-  output: TaskView,
   errors: [...errors, BadUsage],
   local: {
     args: EditInput,
@@ -104,28 +95,21 @@ export const criteriaEdit = operationWithLocalStep({
       ),
   },
   run: ({ verify, ...input }) =>
-    changeTask(input.id, requestFor("criteria edit", { ...input, verify }, "id", "index"), function* (task, by) {
+    changeTask(requestFor("criteria edit", { ...input, verify }, "id", "index"), function* (task, by) {
       if ((input.text ?? verify) === undefined) return yield* new BadUsage({ message: "give new text, or --verify" })
       return yield* editCriterion(task, by, input.index, {
         text: input.text?.trim(),
         verify: verify && unlessNone(verify) && verify,
       })
     }),
-  render: withChecklist,
 })
 
 export const criteriaRm = operation({
+  ...changesCriteria,
   path: "task criteria rm",
   description: "remove a criterion, leaving the others their numbers; needs -m once work has begun",
-  effect: "writes",
-  access: { reach: "project", sandbox: true },
   input: Schema.Struct({ id, index, ...overridable }),
   cli: { positionals: ["id", "index"], short },
-  output: TaskView,
-  errors,
   run: (input) =>
-    changeTask(input.id, requestFor("criteria rm", input, "id", "index"), (task, by) =>
-      removeCriterion(task, by, input.index),
-    ),
-  render: withChecklist,
+    changeTask(requestFor("criteria rm", input, "id", "index"), (task, by) => removeCriterion(task, by, input.index)),
 })

@@ -64,17 +64,10 @@ export const define = operation({
   errors: [TermNotFound],
   run: ({ term }) => {
     const entries = Object.entries(GLOSSARY)
-    if (term === undefined) {
-      return Either.right({
-        term: null,
-        definition: entries.map(([word, text]) => `${word}: ${text.split("\n", 1)}`).join("\n"),
-      })
-    }
-    const wanted = term
-      .trim()
-      .toLowerCase()
-      .replace(/^criteria$/, "criterion")
-    const found = entries.find(([word]) => word === wanted)
+    const all = entries.map(([word, text]) => `${word}: ${text.split("\n", 1)}`)
+    if (term === undefined) return Either.right({ term: null, definition: all.join("\n") })
+    const wanted = term.trim().toLowerCase()
+    const found = entries.find(([word]) => word === (wanted === "criteria" ? "criterion" : wanted))
     if (found) return Either.right({ term: found[0], definition: found[1] })
     const message = `"${term}" is not in the glossary${didYouMean(nearMatches(term, Object.keys(GLOSSARY)))}`
     return Either.left(new TermNotFound({ message, hint: command`task define` }))

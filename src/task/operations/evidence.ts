@@ -22,7 +22,7 @@ import { Index, Line, Name } from "../rules/fields.ts"
 import type { Evidence } from "../rules/task.ts"
 import { TaskView } from "../storage/views.ts"
 import { briefly } from "../text/task.ts"
-import { as, changeTask, id, overridable, requestFor, short } from "./shared.ts"
+import { as, changesTask, changeTask, id, overridable, requestFor, short } from "./shared.ts"
 
 const LARGEST_FILE_BYTES = 256_000_000
 
@@ -79,7 +79,7 @@ export const evidence = operationWithLocalStep({
     run: (args, send) => Effect.flatMap(identify(args.ref.trim()), (found) => send({ ...args, ...found })),
   },
   run: ({ kind, ref, sha256, criterion, ...input }) =>
-    changeTask(input.id, input, function* (task) {
+    changeTask(input, function* (task) {
       if (criterion !== undefined) yield* criterionAt(task, criterion)
       const added: Evidence = { kind, ref, criterion: criterion ?? null, ...(sha256 && { sha256 }) }
       return task.evidence.some((each) => same(each, added))
@@ -92,20 +92,18 @@ export const evidence = operationWithLocalStep({
 const SHORTEST_COMMIT = 4
 
 export const unevidence = operation({
+  ...changesTask,
   path: "task unevidence",
   description: "withdraw a piece of proof, saying why",
-  effect: "writes",
-  access: { reach: "project", sandbox: true },
   input: Schema.Struct({
     id,
     ref: required(Line, "the reference as task show prints it, or the start of a commit"),
     ...overridable,
   }),
   cli: { positionals: ["id", "ref"], short },
-  output: TaskView,
   errors: [...guardErrors, EvidenceNotFound],
   run: (input) =>
-    changeTask(input.id, requestFor("unevidence", input, "id", "ref"), function* (task, by) {
+    changeTask(requestFor("unevidence", input, "id", "ref"), function* (task, by) {
       const wanted = input.ref.trim().replace(/^(\.\/|commit:)/, "")
       const isMeant = ({ kind, ref }: Evidence) =>
         ref === wanted ||

@@ -40,7 +40,7 @@ import { getTask, idsOf, loadTasks, resolveId } from "../storage/tasks.ts"
 import { query, writing } from "../storage/transaction.ts"
 import { NO_OBSTACLES, obstaclesOf, TaskView, viewOf } from "../storage/views.ts"
 import { asFlag, briefly, few, headline, uncommittedLine } from "../text/task.ts"
-import { id, overridable, rearrangeTask, requestFor, short } from "./shared.ts"
+import { changesTask, id, overridable, rearrangeTask, requestFor, short } from "./shared.ts"
 
 const runs = marked("report", repeated(VerifyRun, "how each verify command went on the caller's machine"))
 
@@ -70,13 +70,7 @@ const askToVerify = (task: Task) =>
       message: `the verify commands of ${task.id}, as they now stand, must first be run on your machine`,
       missing: commands.map(({ index, command }) => `criterion ${index}: ${command}`),
       hint: command`task ${by.words}`,
-      detail: {
-        project_id: project.id,
-        task: task.id,
-        workspace: task.workspace,
-        actor: by.actor,
-        commands,
-      },
+      detail: { project_id: project.id, task: task.id, workspace: task.workspace, actor: by.actor, commands },
     })
   })
 
@@ -97,6 +91,12 @@ const commitIfVerified = (task: Task, changes: ReadonlyArray<Change>, given: Rea
     return failure ? Either.left(failure) : Either.right({ task: yield* viewOf(after), unblocked })
   })
 
+const verifying = {
+  ...changesTask,
+  cli: { positionals: ["id"], short },
+  unredacted: { commands: "the store tells the caller's machine exactly what to run" },
+} as const
+
 const doneArgs = {
   id,
   ...overridable,
@@ -104,14 +104,11 @@ const doneArgs = {
 }
 
 export const done = operationWithLocalStep({
+  ...verifying,
   path: "task done",
-  unredacted: { commands: "the store tells the caller's machine exactly what to run" },
   description: "close a task once its criteria are met, running its verify commands first",
-  effect: "writes",
-  access: { reach: "project", sandbox: true },
   coreTool: ["id", "message"],
   input: Schema.Struct({ ...doneArgs, runs }),
-  cli: { positionals: ["id"], short },
   output: Schema.Struct({ ...TaskView.fields, unblocked: Strings }),
   errors: [...finishErrors, ReviewRequired],
   local: {
@@ -146,14 +143,10 @@ const reviewArgs = {
 }
 
 export const review = operationWithLocalStep({
+  ...verifying,
   path: "task review",
-  unredacted: { commands: "the store tells the caller's machine exactly what to run" },
   description: "hand finished work to a reviewer, who then runs done, or sends it back with --reject",
-  effect: "writes",
-  access: { reach: "project", sandbox: true },
   input: Schema.Struct({ ...reviewArgs, runs }),
-  cli: { positionals: ["id"], short },
-  output: TaskView,
   errors: [...finishErrors, BadUsage],
   local: {
     args: Schema.Struct(reviewArgs),
@@ -221,14 +214,12 @@ export const cancel = operation({
 })
 
 export const reopen = operation({
+  ...changesTask,
   path: "task reopen",
   description: "open a done or cancelled task again, clearing its ticks",
-  effect: "writes",
-  access: { reach: "project", sandbox: true },
   input: Schema.Struct({ id, as: overridable.as, message: overridable.message }),
   cli: { positionals: ["id"], short },
-  output: TaskView,
   errors: [...guardErrors, WrongState, Cycle],
-  run: (input) => rearrangeTask(input.id, requestFor("reopen", input, "id"), Lifecycle.reopen),
+  run: (input) => rearrangeTask(requestFor("reopen", input, "id"), Lifecycle.reopen),
   render: briefly("reopened"),
 })

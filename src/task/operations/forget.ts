@@ -26,10 +26,8 @@ const uidOf = (taskId: string) =>
       findValue(Text)`select uid from tasks where project_id = ${project.id} and folded_id = ${foldId(taskId)}`,
   )
 
-const Forgotten = Schema.Struct({ project: Schema.String, id: Schema.String })
-
 /** Where the task's words are outside Orlop's own files. */
-const remainsOf = ({ task: { workspace, branch, binding, plan } }: Copy): ReadonlyArray<string> =>
+const remainsOf = ({ task: { workspace, branch, binding, plan } }: Copy) =>
   [
     workspace && `Its workspace stays, with your files: ${workspace}`,
     branch && `Its branch stays in git: ${branch}`,
@@ -52,7 +50,7 @@ export const forget = operationWithLocalStep({
   cli: { positionals: ["id"], short },
   output: Schema.Struct({
     /** The task, and its copies in other projects. */
-    forgotten: Schema.Array(Forgotten),
+    forgotten: Schema.Array(Schema.Struct({ project: Schema.String, id: Schema.String })),
     unblocked: Strings,
     /** What may still hold its words. */
     kept: Strings,

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import { actorField, command, operation, optional, repeated, toggle, wholeNumber } from "../../contract/mod.ts"
-import { DAY_MS, grouped, keysOf, localTime, recordOf, StringOrNull } from "../../platform/mod.ts"
+import { DAY_MS, grouped, keysOf, localTime, recordOf, StringOrNull, section } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { lookupErrors } from "../errors.ts"
 import { Name } from "../rules/fields.ts"
@@ -64,13 +64,11 @@ export const ready = operation({
   render: ({ excluded = [], excluded_total = 0, ...page }, style, { as, label, explain }) => [
     ...(page.total === 0 ? ["no task is ready"] : rowLines(style, page.tasks)),
     restLine(style, page),
-    ...(excluded.length === 0
-      ? []
-      : [
-          "",
-          style.bold("Left out"),
-          ...rowLines(style, excluded, { indent: 2, remarks: ({ reasons }) => reasons.join("; ") }),
-        ]),
+    ...section(
+      style,
+      "Left out",
+      rowLines(style, excluded, { indent: 2, remarks: ({ reasons }) => reasons.join("; ") }),
+    ),
     restLine(style, { tasks: excluded, total: excluded_total }, "  "),
     style.next(
       page.total > 0

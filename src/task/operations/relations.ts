@@ -7,16 +7,14 @@ import { heldByAnother, unless } from "../rules/acting.ts"
 import { Line, Name } from "../rules/fields.ts"
 import { LinkType } from "../rules/task.ts"
 import { resolveId } from "../storage/tasks.ts"
-import { TaskView } from "../storage/views.ts"
+import type { TaskView } from "../storage/views.ts"
 import { briefly, headline, nextStep } from "../text/task.ts"
-import { as, changeTask, id, overridable, rearrangeTask, requestFor, short } from "./shared.ts"
+import { as, changesTask, changeTask, id, overridable, rearrangeTask, requestFor, short } from "./shared.ts"
 
 const onDependency = {
-  effect: "writes",
-  access: { reach: "project", sandbox: true },
+  ...changesTask,
   input: Schema.Struct({ id, other: required(Name, "the task that must be closed first"), ...overridable }),
   cli: { positionals: ["id", "other"], short },
-  output: TaskView,
 } as const
 
 const saying =
@@ -32,7 +30,7 @@ export const dep = operation({
   description: "make a task wait for another; link relates them without blocking",
   errors: [...guardErrors, Cycle],
   run: (input) =>
-    rearrangeTask(input.id, requestFor("dep", input, "id", "other"), function* (task, by) {
+    rearrangeTask(requestFor("dep", input, "id", "other"), function* (task, by) {
       const after = unique([...task.after, yield* resolveId(input.other)])
       return yield* unless([heldByAnother(task, by)], by, [{ type: "attached", set: { after } }])
     }),
@@ -45,7 +43,7 @@ export const undep = operation({
   description: "stop a task waiting for another",
   errors: guardErrors,
   run: (input) =>
-    changeTask(input.id, requestFor("undep", input, "id", "other"), function* (task, by) {
+    changeTask(requestFor("undep", input, "id", "other"), function* (task, by) {
       const other = yield* resolveId(input.other)
       const after = task.after.filter((each) => each !== other)
       return yield* unless([heldByAnother(task, by)], by, [{ type: "detached", set: { after } }])
@@ -60,16 +58,14 @@ const resolveTarget = (given: string) =>
   /^[a-z][a-z0-9+.-]*:\S/i.test(given.trim()) ? Effect.succeed(given.trim()) : resolveId(given)
 
 export const link = operation({
+  ...changesTask,
   path: "task link",
   description: "relate a task to another, a URL, a memory or a session; unlike dep, it never blocks",
-  effect: "writes",
-  access: { reach: "project", sandbox: true },
   input: Schema.Struct({ id, target, type: withDefault(LinkType, "related", "how they are related"), as }),
   cli: { positionals: ["id", "target"] },
-  output: TaskView,
   errors: [...lookupErrors, BadUsage],
   run: (input) =>
-    changeTask(input.id, input, function* (task) {
+    changeTask(input, function* (task) {
       const added = { target: yield* resolveTarget(input.target), type: input.type }
       if (added.target === task.id) return yield* new BadUsage({ message: `${task.id} cannot be linked to itself` })
       return task.links.some((each) => same(each, added))
@@ -80,16 +76,14 @@ export const link = operation({
 })
 
 export const unlink = operation({
+  ...changesTask,
   path: "task unlink",
   description: "remove a task's links to a target",
-  effect: "writes",
-  access: { reach: "project", sandbox: true },
   input: Schema.Struct({ id, target, type: optional(LinkType, "only the link of this type"), as }),
   cli: { positionals: ["id", "target"] },
-  output: TaskView,
   errors: lookupErrors,
   run: (input) =>
-    changeTask(input.id, input, function* (task) {
+    changeTask(input, function* (task) {
       const gone = task.links.some((each) => each.target === input.target)
         ? input.target
         : yield* resolveTarget(input.target)

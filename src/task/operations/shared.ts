@@ -7,7 +7,7 @@ import type { Task } from "../rules/task.ts"
 import { amend, commit } from "../storage/journal.ts"
 import { getTask } from "../storage/tasks.ts"
 import { type InTransaction, type Query, type Request, type Step, writing } from "../storage/transaction.ts"
-import { viewOf } from "../storage/views.ts"
+import { TaskView, viewOf } from "../storage/views.ts"
 
 export const id = required(Name, "the task's id, such as shop-12")
 export const as = actorField("act as this actor (default: ORLOP_ACTOR, else the harness session, else you)", Name)
@@ -18,12 +18,15 @@ export const limit = optional(wholeNumber(1), "the most to list (default: all wi
 export const overridable = { as, force, message }
 export const short = { message: "m" } as const
 
+/** A command that changes one task and shows it, and that an agent may run from its sandbox. */
+export const changesTask = { effect: "writes", access: { reach: "project", sandbox: true }, output: TaskView } as const
+
 /** The request behind some arguments, with the words that would make it again. */
 export const requestFor = <Args extends Request>(
   verb: string,
   args: Args,
   ...positionals: ReadonlyArray<keyof Args & string>
-): Request => {
+) => {
   const given = new Map(Object.entries(args))
   const values = (field: string) => [given.get(field)].flat().filter((value) => value !== undefined && value !== false)
   const flags = [...given.keys()]
@@ -41,9 +44,9 @@ type Rule<E, S> = (task: Task, by: Acting) => Effect.Effect<Changes, E, InTransa
 
 const recordingWith =
   <Refusal>(record: (task: Task, changes: Changes) => Query<{ readonly task: Task }, Refusal>) =>
-  <E = never, S extends Step = never>(taskId: string, request: Request, rule: Rule<E, S>) =>
+  <E = never, S extends Step = never>(request: Request & { readonly id: string }, rule: Rule<E, S>) =>
     writing(request, function* (by) {
-      const task = yield* getTask(taskId)
+      const task = yield* getTask(request.id)
       return yield* viewOf((yield* record(task, yield* rule(task, by))).task)
     })
 

@@ -31,7 +31,7 @@ export const bind = operation({
   output: TaskView,
   errors: [...lookupErrors, BadUsage, AlreadyBound],
   run: (input) =>
-    changeTask(input.id, input, function* (task, by) {
+    changeTask(input, function* (task, by) {
       const ref = parseBinding(input.issue)
       if (!ref)
         return yield* new BadUsage({ message: `"${input.issue}" is not an issue; write it as github:OWNER/REPO#12` })
@@ -62,7 +62,7 @@ export const unbind = operation({
   output: TaskView,
   errors: lookupErrors,
   run: (input) =>
-    changeTask(input.id, input, () =>
+    changeTask(input, () =>
       Effect.succeed([{ type: "detached", set: { binding: null, synced: null, divergence: [] } }]),
     ),
   render: briefly("unbound"),

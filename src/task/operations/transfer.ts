@@ -17,7 +17,7 @@ import { projectErrors, Settings } from "../../project/mod.ts"
 import { Cycle, InvalidImport, PlanNotFound } from "../errors.ts"
 import { Name } from "../rules/fields.ts"
 import { definitionOfDone } from "../settings.ts"
-import { reading } from "../storage/transaction.ts"
+import { type Query, reading } from "../storage/transaction.ts"
 import { Shipment } from "../transfer/records.ts"
 import { ImportReport } from "../transfer/report.ts"
 import { as } from "./shared.ts"
@@ -88,16 +88,9 @@ export const exportTasks = operation({
     const { asJsonLines, asMarkdown, asPlan } = yield* Effect.promise(() => import("../transfer/export.ts"))
     const doneCriteria = yield* (yield* Settings).get(definitionOfDone)
     const redact = yield* loadRedactor
-    return {
-      format,
-      export: yield* reading({}, () =>
-        format === "plan"
-          ? asPlan(plan, doneCriteria, redact)
-          : format === "jsonl"
-            ? asJsonLines(redact)
-            : asMarkdown(redact),
-      ),
-    }
+    const text: Query<string, PlanNotFound> =
+      format === "plan" ? asPlan(plan, doneCriteria, redact) : (format === "jsonl" ? asJsonLines : asMarkdown)(redact)
+    return { format, export: yield* reading({}, () => text) }
   }),
   render: (output) => output.export,
 })

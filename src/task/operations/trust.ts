@@ -87,22 +87,18 @@ export const criteriaTrust = operation({
     const isAgent = yield* CallerIsAgent
     const { actor } = yield* actingFor({ as })
     const exact = yield* Effect.forEach(found.commands, (each) =>
-      Effect.map(exactCommand("task" in each ? String(each.task) : String(found.id), each), (text) => ({
-        each,
-        text,
-      })),
+      Effect.map(exactCommand(String("task" in each ? each.task : found.id), each), (text) => ({ each, text })),
     )
-    const trusted = yield* Effect.filter(unique(exact.map(({ text }) => text)), (text) =>
-      Effect.gen(function* () {
-        const trust = { project: found.project_id, command: text }
-        if (write) yield* grantTrust({ ...trust, actor: null })
-        return yield* isTrusted({ ...trust, actor })
-      }),
-    )
+    const trusted = new Set<string>()
+    for (const text of unique(exact.map(({ text }) => text))) {
+      const trust = { project: found.project_id, command: text }
+      if (write) yield* grantTrust({ ...trust, actor: null })
+      if (yield* isTrusted({ ...trust, actor })) trusted.add(text)
+    }
     const commands = exact.map(({ each, text }) => ({
       ...each,
       command: isAgent ? each.command : text,
-      trusted: trusted.includes(text),
+      trusted: trusted.has(text),
     }))
     return { ...found, commands, may_trust: !isAgent }
   }),

@@ -1,6 +1,5 @@
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 import {
@@ -27,7 +26,7 @@ import {
   StringOrNull,
   Strings,
 } from "../../platform/mod.ts"
-import { Caller, NotARepository, noteCheckout, projectErrors } from "../../project/mod.ts"
+import { callerRepository, NotARepository, noteCheckout, projectErrors } from "../../project/mod.ts"
 import { DirtyWorkspace, guardErrors, lookupErrors, WorkspaceNotFound } from "../errors.ts"
 import { ignoredIn } from "../local/changes.ts"
 import { createWorktree, locateWorkspace, unsavedIn, worktreesOf } from "../local/worktrees.ts"
@@ -41,9 +40,8 @@ import { asFlag, few, headline, nextStep } from "../text/task.ts"
 import { as, changeTask, id, overridable, requestFor, short } from "./shared.ts"
 
 const repositoryRoot = Effect.gen(function* () {
-  const repository = yield* (yield* Caller).repository
-  if (Option.isSome(repository)) return repository.value.root
-  return yield* new NotARepository({ message: `${(yield* Machine).cwd} is not in a git repository` })
+  const root = (yield* callerRepository)?.root
+  return root ?? (yield* new NotARepository({ message: `${(yield* Machine).cwd} is not in a git repository` }))
 })
 
 export const workspaceAdd = operationWithLocalStep({
@@ -96,7 +94,7 @@ export const workspaceAdd = operationWithLocalStep({
     }),
   },
   run: ({ workspace, ...input }) =>
-    changeTask(input.id, input, (task, by) =>
+    changeTask(input, (task, by) =>
       unless(
         [heldByAnother(task, by)],
         by,
@@ -262,7 +260,7 @@ export const workspaceRelease = operationWithLocalStep({
     }),
   },
   run: ({ removed, lost, ...input }) =>
-    changeTask(input.id, requestFor("workspace release", input, "id"), (task, by) =>
+    changeTask(requestFor("workspace release", input, "id"), (task, by) =>
       unless(
         [heldByAnother(task, by), lost.length > 0 && new DirtyWorkspace({ message: "unsaved work", missing: lost })],
         by,

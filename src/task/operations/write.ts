@@ -49,10 +49,10 @@ import { definitionOfDone } from "../settings.ts"
 import { commit, loadEvents } from "../storage/journal.ts"
 import { allocateIds, resolveId, tasksWith } from "../storage/tasks.ts"
 import { writing } from "../storage/transaction.ts"
-import { TaskView, viewOf } from "../storage/views.ts"
+import { viewOf } from "../storage/views.ts"
 import { fieldsChangedBy } from "../text/event.ts"
 import { briefly } from "../text/task.ts"
-import { as, changeTask, id, overridable, rearrangeTask, requestFor, short } from "./shared.ts"
+import { as, changesTask, changeTask, id, overridable, rearrangeTask, requestFor, short } from "./shared.ts"
 
 const fields = {
   body: optional(Prose, "the details, in Markdown"),
@@ -115,14 +115,12 @@ const addInput = {
 }
 
 export const add = operationWithLocalStep({
+  ...changesTask,
   path: "task add",
   description: "create a task; apply creates many from a plan",
-  effect: "writes",
-  access: { reach: "project", sandbox: true },
   coreTool: ["title", "body", "priority", "label", "criterion", "after", "parent", "from"],
   input: Schema.Struct(addInput),
   cli: { positionals: ["title"] },
-  output: TaskView,
   errors: [...lookupErrors, ...fileErrors, BadUsage, Cycle],
   local: {
     args: Schema.Struct({ ...addInput, file }),
@@ -173,13 +171,11 @@ const without = (names: ReadonlyArray<string>, removed: ReadonlyArray<string>) =
   names.filter((name) => !removed.includes(name) && !namesIn(removed).includes(name))
 
 export const edit = operationWithLocalStep({
+  ...changesTask,
   path: "task edit",
   description: "change a task's fields; its status changes only through claim, done and the like",
-  effect: "writes",
-  access: { reach: "project", sandbox: true },
   input: Schema.Struct(editInput),
   cli: { positionals: ["id"], short },
-  output: TaskView,
   errors: [...guardErrors, ...fileErrors, BadUsage, Cycle, VersionConflict, WrongState],
   local: {
     args: Schema.Struct({ ...editInput, file }),
@@ -195,7 +191,7 @@ export const edit = operationWithLocalStep({
       ),
   },
   run: (input) =>
-    rearrangeTask(input.id, requestFor("edit", input, "id"), function* (task, by) {
+    rearrangeTask(requestFor("edit", input, "id"), function* (task, by) {
       const given = [...keysOf(fields), "title", "remove_label", "remove_needs"] as const
       if (given.flatMap((field) => input[field] ?? []).length === 0) {
         return yield* new BadUsage({ message: "name a field to change, such as --title or --priority" })
@@ -215,15 +211,13 @@ export const edit = operationWithLocalStep({
 })
 
 export const note = operation({
+  ...changesTask,
   path: "task note",
   description: "append a note to a task in any state; @name puts it in that actor's inbox",
-  effect: "writes",
-  access: { reach: "project", sandbox: true },
   coreTool: ["id", "text"],
   input: Schema.Struct({ id, text: required(textUpTo(LONGEST_TEXT), "what the next reader should know"), as }),
   cli: { positionals: ["id", "text"] },
-  output: TaskView,
   errors: lookupErrors,
-  run: (input) => changeTask(input.id, input, () => Effect.succeed([{ type: "noted", set: {}, text: input.text }])),
+  run: (input) => changeTask(input, () => Effect.succeed([{ type: "noted", set: {}, text: input.text }])),
   render: briefly("noted on"),
 })

@@ -1,11 +1,10 @@
-import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
 import { callerZone, isoTime, keysOf, redactByOwnRules, redactValue, truncate, unique } from "../../platform/mod.ts"
 import { InvalidPlan, PlanConflict } from "../errors.ts"
 import { type Acting, heldByAnother, unless } from "../rules/acting.ts"
 import { requireReasonToRelax, requireUnfinished, withCriteria } from "../rules/criteria.ts"
-import { differences, eventsFor, type Patch } from "../rules/event.ts"
+import { differences, eventsFor, type NewEvent, type Patch } from "../rules/event.ts"
 import { parseDeferral, unlessNone } from "../rules/fields.ts"
 import { hasTooManyAncestors, MOST_ANCESTORS } from "../rules/graph.ts"
 import { blankTask, foldId, type Task } from "../rules/task.ts"
@@ -41,6 +40,7 @@ interface Wanted {
   readonly key: string
   readonly planned: NonNullable<Task["planned"]>
   readonly origin: string | undefined
+  readonly doneCriteria: ReadonlyArray<string>
 }
 
 const linksWith = ({ links }: Task, origin: string | undefined): Patch =>
@@ -48,12 +48,7 @@ const linksWith = ({ links }: Task, origin: string | undefined): Patch =>
     ? {}
     : { links: [...links, { target: origin, type: "discovered-from" }] }
 
-const creation = (
-  blank: Task,
-  { name, key, planned, origin }: Wanted,
-  doneCriteria: ReadonlyArray<string>,
-  by: Acting,
-) => {
+const creation = (blank: Task, { name, key, planned, origin, doneCriteria }: Wanted, by: Acting) => {
   const criteria = withCriteria(blank, [
     ...planned.fields.criteria,
     ...doneCriteria.map((text) => ({ text, verify: null })),
@@ -62,12 +57,7 @@ const creation = (
   return eventsFor(blank, [{ type: "created", set, reason: by.reason }], by)
 }
 
-const revision = (
-  task: Task,
-  { name, key, planned, origin }: Wanted,
-  doneCriteria: ReadonlyArray<string>,
-  by: Acting,
-) =>
+const revision = (task: Task, { name, key, planned, origin, doneCriteria }: Wanted, by: Acting) =>
   Either.gen(function* () {
     const isOwn = task.plan?.name === name
     const merge = mergePlan(task, planned.fields, isOwn ? task.planned?.fields : undefined, doneCriteria)
@@ -89,7 +79,7 @@ const revision = (
     const changes = yield* unless([conflict, isUpdated && heldByAnother(task, by)], by, [
       { type: "edited", set: { ...set, ...record } },
     ])
-    return { isUpdated, events: eventsFor(task, changes, by) }
+    return { outcome: isUpdated ? "updated" : "unchanged", events: eventsFor(task, changes, by) } as const
   })
 
 /** Works out what a plan would do: its events, and the refusals that stand in the way. */
@@ -113,59 +103,58 @@ export const weighPlan = (plan: Plan, doneCriteria: ReadonlyArray<string>) =>
     if (twice >= 0)
       return yield* mistake(["tasks", twice, "key"], `${keys[twice]} names a task that an earlier key does`)
 
-    const outcomes = yield* Effect.forEach(plan.tasks, (entry, at) =>
-      Effect.gen(function* () {
-        const resolve = (field: string) => (reference: string) =>
-          Either.fromNullable(ids.get(reference) ?? own.get(reference)?.id ?? named.get(foldId(reference))?.id, () =>
-            mistake(
-              ["tasks", at, field],
-              `${reference} is neither a key of this plan nor a task's id${didYouMean(nearMatches(reference, keys))}`,
-            ),
-          )
-        const task = existing(entry.key)
-        const defer = entry.defer ?? null
-        // A duration counts from the apply that first saw it.
-        const defer_until =
-          task?.planned?.defer === defer
-            ? task.planned.fields.defer_until
-            : yield* Either.mapLeft(parseDeferral(defer ?? "none", by.now, yield* callerZone), ({ message }) =>
-                mistake(["tasks", at, "defer"], message),
-              )
-        const parent =
-          entry.parent === undefined ? null : ids.has(entry.parent) ? entry.parent : unlessNone(entry.parent)
-        const given = fieldsOfEntry(entry, {
-          after: unique(yield* Either.all((entry.after ?? []).map(resolve("after")))),
-          parent: parent === null ? null : yield* resolve("parent")(parent),
-          defer_until,
-        })
-        const fields = task ? asStoredIn(task, given) : given
-        const origin = entry.from === undefined ? undefined : yield* resolve("from")(entry.from)
-        const wanted = { name, key: entry.key, planned: { fields, defer }, origin }
-        if (!task) {
-          const events = creation(blankTask(ids.get(entry.key) ?? "", isoTime(by.now)), wanted, doneCriteria, by)
-          return { key: entry.key, outcome: "created", events, refusals: [] }
-        }
-        return Either.match(revision(task, wanted, doneCriteria, by), {
-          onLeft: (refusal) => ({ key: entry.key, outcome: "refused", events: [], refusals: [refusal] }),
-          onRight: ({ isUpdated, events }) => ({
-            key: entry.key,
-            outcome: isUpdated ? "updated" : "unchanged",
-            events,
-            refusals: [],
-          }),
-        })
-      }),
-    )
+    const events: Array<NewEvent> = []
+    const refusals: Array<Either.Either.Left<ReturnType<typeof revision>>> = []
+    const keysThat: Record<"created" | "updated" | "unchanged", Array<string>> = {
+      created: [],
+      updated: [],
+      unchanged: [],
+    }
+    for (const [at, entry] of plan.tasks.entries()) {
+      const resolve = (field: string) => (reference: string) =>
+        Either.fromNullable(ids.get(reference) ?? own.get(reference)?.id ?? named.get(foldId(reference))?.id, () =>
+          mistake(
+            ["tasks", at, field],
+            `${reference} is neither a key of this plan nor a task's id${didYouMean(nearMatches(reference, keys))}`,
+          ),
+        )
+      const task = existing(entry.key)
+      const defer = entry.defer ?? null
+      // A duration counts from the apply that first saw it.
+      const defer_until =
+        task?.planned?.defer === defer
+          ? task.planned.fields.defer_until
+          : yield* Either.mapLeft(parseDeferral(defer ?? "none", by.now, yield* callerZone), ({ message }) =>
+              mistake(["tasks", at, "defer"], message),
+            )
+      const parent = entry.parent === undefined ? null : ids.has(entry.parent) ? entry.parent : unlessNone(entry.parent)
+      const given = fieldsOfEntry(entry, {
+        after: unique(yield* Either.all((entry.after ?? []).map(resolve("after")))),
+        parent: parent === null ? null : yield* resolve("parent")(parent),
+        defer_until,
+      })
+      const fields = task ? asStoredIn(task, given) : given
+      const origin = entry.from === undefined ? undefined : yield* resolve("from")(entry.from)
+      const wanted = { name, key: entry.key, planned: { fields, defer }, origin, doneCriteria }
+      if (!task) {
+        events.push(...creation(blankTask(ids.get(entry.key) ?? "", isoTime(by.now)), wanted, by))
+        keysThat.created.push(entry.key)
+        continue
+      }
+      const weighed = revision(task, wanted, by)
+      if (Either.isLeft(weighed)) refusals.push(weighed.left)
+      else {
+        events.push(...weighed.right.events)
+        keysThat[weighed.right.outcome].push(entry.key)
+      }
+    }
 
-    const keysThat = (outcome: string) => outcomes.flatMap((each) => (each.outcome === outcome ? [each.key] : []))
     const orphans = [...own].filter(([key]) => !ids.has(key))
     return {
-      events: outcomes.flatMap(({ events }) => events),
-      refusals: outcomes.flatMap(({ refusals }) => refusals),
+      events,
+      refusals,
       summary: {
-        created: keysThat("created"),
-        updated: keysThat("updated"),
-        unchanged: keysThat("unchanged"),
+        ...keysThat,
         orphaned: orphans.map(([key]) => key),
         ids: Object.fromEntries([...ids, ...orphans.map(([key, { id }]) => [key, id] as const)]),
       },

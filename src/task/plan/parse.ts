@@ -46,13 +46,7 @@ const describeIssue = ({ _tag, path, message }: ParseResult.ArrayFormatterIssue)
   return path.length === 0 ? "a plan is a map with plan and tasks" : `each of ${field} must be a map of fields`
 }
 
-interface PlanFile {
-  readonly plan: Plan
-  /** "plan.yaml, line 7" */
-  readonly placeOf: (path: PlanPath) => string
-}
-
-export const parsePlan = (name: string, text: string): Either.Either<PlanFile, InvalidPlan> =>
+export const parsePlan = (name: string, text: string) =>
   Either.gen(function* () {
     const invalid = (mistakes: ReadonlyArray<string>) =>
       new InvalidPlan({
@@ -63,6 +57,7 @@ export const parsePlan = (name: string, text: string): Either.Either<PlanFile, I
     const { value: raw, lineOf } = yield* Either.mapLeft(readYaml(text), ({ line, why }) =>
       invalid([`${name}, line ${line}: ${why}`]),
     )
+    /** "plan.yaml, line 7" */
     const placeOf = (path: PlanPath): string => `${name}, line ${lineOf(path)}`
     const tidy = Predicate.isRecord(raw) && Array.isArray(raw.tasks) ? { ...raw, tasks: raw.tasks.map(tidyEntry) } : raw
     const plan = yield* Either.mapLeft(

@@ -19,17 +19,6 @@ import { unixLines } from "../rules/fields.ts"
 
 type YamlPath = ReadonlyArray<string | number>
 
-interface Yaml {
-  readonly value: unknown
-  /** The line of what is at a path, or else of the nearest thing around it. */
-  readonly lineOf: (path: YamlPath) => number
-}
-
-interface YamlMistake {
-  readonly line: number
-  readonly why: string
-}
-
 interface Flaw {
   /** An offset in the text. */
   readonly at: number
@@ -99,7 +88,7 @@ const documentIn = (text: string, onNewLine: (offset: number) => void): Either.E
 }
 
 /** Reads YAML, and so JSON. Every scalar stays text, so that a key of `1.10` or a title of `no` means what it says. */
-export const readYaml = (text: string): Either.Either<Yaml, YamlMistake> =>
+export const readYaml = (text: string) =>
   Either.gen(function* () {
     if (isFenced(text)) return yield* Either.left({ line: 1, why: `it ${FENCED}` })
     const lines = new LineCounter()
@@ -112,12 +101,16 @@ export const readYaml = (text: string): Either.Either<Yaml, YamlMistake> =>
       line: lineAt(at),
       why,
     }))
+    /** The line of what is at a path, or else of the nearest thing around it. */
     const lineOf = (path: YamlPath): number => {
       const node = document.getIn(path, true)
       return isNode(node) && node.range ? lineAt(node.range[0]) : path.length > 0 ? lineOf(path.slice(0, -1)) : 1
     }
     return yield* Either.try({
-      try: () => ({ value: document.toJS({ maxAliasCount: MOST_ALIASES }), lineOf }),
+      try: (): { value: unknown; lineOf: typeof lineOf } => ({
+        value: document.toJS({ maxAliasCount: MOST_ALIASES }),
+        lineOf,
+      }),
       catch: (error) => ({
         line: 1,
         why: messageOf(error).replace(/^Excessive alias.*/, `it repeats an anchor over ${grouped(MOST_ALIASES)} times`),

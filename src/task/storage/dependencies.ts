@@ -5,7 +5,7 @@ import * as Schema from "effect/Schema"
 import { findAll } from "../../store/mod.ts"
 import { among, Row, selectRows } from "./listing.ts"
 import { idsOf, TermRow } from "./tasks.ts"
-import { type Query, query } from "./transaction.ts"
+import { query } from "./transaction.ts"
 
 /** `to` cannot finish before `from`: it comes `after` it, or is its `parent`. */
 const Dependency = Schema.Struct({ from: Schema.String, to: Schema.String, kind: Schema.Literal("after", "parent") })
@@ -17,10 +17,9 @@ export const DependencyGraph = Schema.Struct({
   /** How many tasks there would be without a limit. */
   total: Schema.Int,
 })
-export type DependencyGraph = typeof DependencyGraph.Type
 
 /** Most urgent first. */
-const dependencies = (scope: "all" | "unfinished"): Query<ReadonlyArray<Dependency>> =>
+const dependencies = (scope: "all" | "unfinished") =>
   query(function* ({ sql, project }) {
     const rows = yield* findAll({ ...TermRow, kind: Dependency.fields.kind })`
         select r.kind, r.task, r.term from task_terms r cross join tasks t cross join tasks other
@@ -52,11 +51,10 @@ const connected = (edges: ReadonlyArray<Dependency>, starts: ReadonlyArray<strin
 }
 
 /** The tasks linked to one task, finished or not; else the unfinished tasks that are linked to each other. */
-export const dependencyGraph = (around: string | undefined, limit: number | undefined): Query<DependencyGraph> =>
-  Effect.gen(function* () {
-    const edges = yield* dependencies(around === undefined ? "unfinished" : "all")
-    const ids = connected(edges, around === undefined ? edges.map(({ to }) => to) : [around])
-    const tasks = yield* selectRows({ where: [among(ids.slice(0, limit))] })
-    const shown = new Set(idsOf(tasks))
-    return { tasks, edges: edges.filter(({ from, to }) => shown.has(from) && shown.has(to)), total: ids.length }
-  })
+export const dependencyGraph = Effect.fnUntraced(function* (around: string | undefined, limit: number | undefined) {
+  const edges = yield* dependencies(around === undefined ? "unfinished" : "all")
+  const ids = connected(edges, around === undefined ? edges.map(({ to }) => to) : [around])
+  const tasks = yield* selectRows({ where: [among(ids.slice(0, limit))] })
+  const shown = new Set(idsOf(tasks))
+  return { tasks, edges: edges.filter(({ from, to }) => shown.has(from) && shown.has(to)), total: ids.length }
+})

@@ -82,12 +82,10 @@ export const eraseTask = (copy: Copy, reason: string): Query<ReadonlyArray<strin
   })
 
 /** Gives the function that says whether a file's task, or an issue, is one that was forgotten here. */
-export const forgottenTest: Query<(names: Names) => boolean> = query(({ project }) =>
-  Effect.map(findColumn(Text)`select mark from forgotten_tasks where project_id = ${project.id}`, (rows) => {
-    const marks = new Set(rows)
-    return (names) => marks.size > 0 && marksOf(names).some((mark) => marks.has(mark))
-  }),
-)
+export const forgottenTest: Query<(names: Names) => boolean> = query(function* ({ project }) {
+  const marks = new Set(yield* findColumn(Text)`select mark from forgotten_tasks where project_id = ${project.id}`)
+  return (names) => marks.size > 0 && marksOf(names).some((mark) => marks.has(mark))
+})
 
 export const wasForgotten = (id: string): Query<boolean> =>
   query(

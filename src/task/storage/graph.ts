@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { command } from "../../contract/mod.ts"
-import { same, unique } from "../../platform/mod.ts"
+import { groupBy, same, unique } from "../../platform/mod.ts"
 import { findAll, inBatches, jsonList, Text, TextOrNull } from "../../store/mod.ts"
 import { Cycle } from "../errors.ts"
 import type { Acting } from "../rules/acting.ts"
@@ -18,7 +18,7 @@ import {
 } from "../rules/graph.ts"
 import { isClosed, isDeferred, Status, type Task } from "../rules/task.ts"
 import { listColumn, loadTasks, type TermKind, TermRow, termsFor } from "./tasks.ts"
-import { type Query, type Querying, query, TaskTransaction } from "./transaction.ts"
+import { type Query, query, TaskTransaction } from "./transaction.ts"
 
 /** Collects everything that can be reached from some ids, one query a step. */
 const reach = Effect.fnUntraced(function* (
@@ -50,20 +50,14 @@ const tasksOf = (rows: ReadonlyArray<{ readonly task: string }>) => rows.map(({ 
 export const withDescendants = (ids: Iterable<string>): Query<ReadonlySet<string>> =>
   reach(ids, (frontier) => Effect.map(unfinishedWith("parent", frontier), tasksOf))
 
-const loadNodes = Effect.fnUntraced(function* (ids: ReadonlyArray<string>): Querying<ReadonlyArray<Node>> {
-  const children = new Map(ids.map((id): [string, Array<string>] => [id, []]))
-  for (const { term, task } of yield* unfinishedWith("parent", ids)) children.get(term)?.push(task)
-  return (yield* loadTasks(ids)).map(({ id, status, parent, after, superseded_by }) => ({
-    id,
-    status,
-    parent,
-    after,
-    superseded_by,
-    children: children.get(id) ?? [],
-  }))
+const loadNodes = Effect.fnUntraced(function* (ids: ReadonlyArray<string>) {
+  const below = groupBy(yield* unfinishedWith("parent", ids), ({ term }) => term)
+  return (yield* loadTasks(ids)).map(({ id, status, parent, after, superseded_by }): Node => {
+    return { id, status, parent, after, superseded_by, children: tasksOf(below.get(id) ?? []) }
+  })
 })
 
-const explore = (starts: Iterable<string>, next: (node: Node) => ReadonlyArray<string>): Query<Map<string, Node>> =>
+const explore = (starts: Iterable<string>, next: (node: Node) => ReadonlyArray<string>) =>
   Effect.suspend(() => {
     const graph = new Map<string, Node>()
     const step = (ids: ReadonlyArray<string>) =>
@@ -75,7 +69,7 @@ const explore = (starts: Iterable<string>, next: (node: Node) => ReadonlyArray<s
   })
 
 /** Enough of the graph to say what some tasks wait on: their ancestors, dependencies and those's successors. */
-export const surroundingsOf = Effect.fnUntraced(function* (ids: Iterable<string>): Querying<Graph> {
+export const surroundingsOf = Effect.fnUntraced(function* (ids: Iterable<string>) {
   const lineage = yield* explore(ids, (node) => (node.parent === null || isClosed(node) ? [] : [node.parent]))
   const others = [...lineage.values()].flatMap(neighbours).filter((id) => !lineage.has(id))
   const dependencies = yield* explore(others, ({ superseded_by }) => (superseded_by === null ? [] : [superseded_by]))
@@ -95,7 +89,7 @@ const shapeOf = (task: Task | undefined) => task && [isClosed(task), task.parent
 
 const isReshaped = ({ before, after }: Revision): boolean => !same(shapeOf(before), shapeOf(after))
 
-const recountDependents = (ids: Iterable<string>): Query<unknown> =>
+const recountDependents = (ids: Iterable<string>) =>
   query(
     ({ sql, project }) => sql`update tasks set dependents = (
         select count(*) from task_terms r cross join tasks waiting
@@ -108,9 +102,7 @@ const recountDependents = (ids: Iterable<string>): Query<unknown> =>
  * Brings `blocked_by` and `dependents` up to date for the tasks that some revisions can affect, which is what
  * lets `ready` read one index. Gives the ids that became ready.
  */
-export const refreshReadiness = Effect.fnUntraced(function* (
-  revisions: ReadonlyArray<Revision>,
-): Querying<ReadonlyArray<string>> {
+export const refreshReadiness = Effect.fnUntraced(function* (revisions: ReadonlyArray<Revision>) {
   const { sql, project, by } = yield* TaskTransaction
   const reshaped = revisions.filter(isReshaped).filter(({ before, after }) => before || neighbours(after).length > 0)
   if (reshaped.length === 0) return []
@@ -144,7 +136,7 @@ const undoing = ({ kind, task, target }: Edge, by: Acting): string =>
   kind === "after" ? command`task undep ${task} ${target} ${by.as}` : command`task edit ${task} --parent none ${by.as}`
 
 /** Fails, and so rolls the revisions back, if they make unfinished tasks wait on each other. */
-export const refuseCycles = Effect.fnUntraced(function* (revisions: ReadonlyArray<Revision>): Querying<void, Cycle> {
+export const refuseCycles = Effect.fnUntraced(function* (revisions: ReadonlyArray<Revision>) {
   const { by } = yield* TaskTransaction
   // Nothing waits on a lone new task but its parent.
   const isHarmless = ({ before, after }: Revision) => revisions.length === 1 && !before && after.parent === null

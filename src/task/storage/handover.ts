@@ -27,7 +27,7 @@ const stepOf = ({ data }: TaskEvent): Remark["step"] | undefined => {
 }
 
 /** The closed tasks that a task waited for: its children, its and its ancestors' dependencies, and their successors. */
-const forerunnersOf = Effect.fnUntraced(function* (task: Task): Querying<ReadonlyArray<Task>> {
+const forerunnersOf = Effect.fnUntraced(function* (task: Task) {
   const ids = new Set((yield* termsFor("parent", [task.id])).map((row) => row.task))
   if (task.parent !== null || task.after.length > 0) {
     const graph = yield* surroundingsOf([task.id])

@@ -9,7 +9,7 @@ import { claimAt, isStale, Status } from "../rules/task.ts"
 import { capabilitiesOf } from "./actors.ts"
 import { searchable } from "./journal.ts"
 import { heldTasks, ListOrNull, loadTasks, type TermKind } from "./tasks.ts"
-import { type Query, type Querying, query, TaskTransaction } from "./transaction.ts"
+import { type Query, query, TaskTransaction } from "./transaction.ts"
 
 /** A task in a list. Empty fields are left out. */
 export const Row = Schema.Struct({
@@ -123,11 +123,7 @@ interface Selection {
 const conditions = (tx: TaskTransaction["Type"], where: ReadonlyArray<Filter>): Fragment =>
   tx.sql.and([tx.sql`project_id = ${tx.project.id}`, ...where.map((filter) => filter(tx))])
 
-export const selectRows = Effect.fnUntraced(function* ({
-  where,
-  order = "urgency",
-  limit,
-}: Selection): Querying<ReadonlyArray<Row>> {
+export const selectRows = Effect.fnUntraced(function* ({ where, order = "urgency", limit }: Selection) {
   const tx = yield* TaskTransaction
   const { sql, by } = tx
   const rows = yield* findAll(Stored)`
@@ -143,8 +139,7 @@ export const selectRows = Effect.fnUntraced(function* ({
 export const countRows = (where: ReadonlyArray<Filter>): Query<number> =>
   query((tx) => findNumber`select count(*) from tasks where ${conditions(tx, where)}`)
 
-export const selectPage = (selection: Selection): Query<Page> =>
-  Effect.gen(function* () {
-    const tasks = yield* selectRows(selection)
-    return { tasks, total: tasks.length === selection.limit ? yield* countRows(selection.where) : tasks.length }
-  })
+export const selectPage = Effect.fnUntraced(function* (selection: Selection) {
+  const tasks = yield* selectRows(selection)
+  return { tasks, total: tasks.length === selection.limit ? yield* countRows(selection.where) : tasks.length }
+})

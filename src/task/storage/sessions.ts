@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import { isoTime, unique } from "../../platform/mod.ts"
 import { findAll, findColumn, jsonList, Text } from "../../store/mod.ts"
-import { type SessionClaim, type Stint, stintsOf } from "../rules/stints.ts"
+import { type SessionClaim, stintsOf } from "../rules/stints.ts"
 import { EventRow } from "./journal.ts"
 import { type Query, query } from "./transaction.ts"
 
@@ -24,7 +24,7 @@ const moves = ({ tasks, sessions }: Among) =>
   )
 
 /** Claims that named their session, that a hook reported, or that were `seen` in a transcript. */
-const claimsAmong = (among: Among, seen: ReadonlyArray<SessionClaim>): Query<ReadonlyArray<SessionClaim>> =>
+const claimsAmong = (among: Among, seen: ReadonlyArray<SessionClaim>) =>
   query(function* ({ sql, project }) {
     const { tasks, sessions } = among
     const logged = (yield* moves(among)).flatMap(({ task, session, at, data }) =>
@@ -44,12 +44,11 @@ const claimsAmong = (among: Among, seen: ReadonlyArray<SessionClaim>): Query<Rea
   })
 
 /** The stints on one task, or on all. What else its sessions claimed is read too, since that ends a stint. */
-export const loadStints = (task: string | undefined, seen: ReadonlyArray<SessionClaim>): Query<ReadonlyArray<Stint>> =>
-  Effect.gen(function* () {
-    const own = yield* claimsAmong(task === undefined ? {} : { tasks: [task] }, seen)
-    if (own.length === 0) return []
-    const claims = task === undefined ? own : yield* claimsAmong({ sessions: own.map(({ session }) => session) }, seen)
-    const history = yield* moves({ tasks: unique(claims.map((claim) => claim.task)) })
-    const endings = history.filter(({ data }) => data.old.status === "in_progress" && data.new.status !== "in_progress")
-    return stintsOf(claims, endings).filter((stint) => stint.task === (task ?? stint.task))
-  })
+export const loadStints = Effect.fnUntraced(function* (task: string | undefined, seen: ReadonlyArray<SessionClaim>) {
+  const own = yield* claimsAmong(task === undefined ? {} : { tasks: [task] }, seen)
+  if (own.length === 0) return []
+  const claims = task === undefined ? own : yield* claimsAmong({ sessions: own.map(({ session }) => session) }, seen)
+  const history = yield* moves({ tasks: unique(claims.map((claim) => claim.task)) })
+  const endings = history.filter(({ data }) => data.old.status === "in_progress" && data.new.status !== "in_progress")
+  return stintsOf(claims, endings).filter((stint) => stint.task === (task ?? stint.task))
+})

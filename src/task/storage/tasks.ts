@@ -107,7 +107,7 @@ export const allocateIds = (count: number): Query<ReadonlyArray<string>> =>
   })
 
 /** Moves the counter past imported ids that look like the project's own. */
-export const reserveIds = Effect.fnUntraced(function* (ids: Iterable<string>): Querying<void> {
+export const reserveIds = Effect.fnUntraced(function* (ids: Iterable<string>) {
   const { project } = yield* TaskTransaction
   const row = yield* findOne({ prefix: Text, last_number: Num })`
         select prefix, last_number from task_numbers where project_id = ${project.id}`

@@ -12,7 +12,7 @@ import { surroundingsOf } from "./graph.ts"
 import { loadEvents } from "./journal.ts"
 import { among, claimable, selectRows } from "./listing.ts"
 import { ListOrNull } from "./tasks.ts"
-import { type Query, type Querying, query, TaskTransaction } from "./transaction.ts"
+import { type Querying, query, TaskTransaction } from "./transaction.ts"
 
 export const Note = Schema.Struct({
   seq: Schema.Int,
@@ -38,7 +38,7 @@ export type TaskView = typeof TaskView.Type
 const LATEST_NOTES = 3
 const VIEW_FIELDS = keysOf(taskFields)
 
-const blockedBy = ({ id }: Task): Query<ReadonlyArray<string>> =>
+const blockedBy = ({ id }: Task) =>
   query(function* ({ project }) {
     const stored = findValue(ListOrNull)`select blocked_by from tasks where project_id = ${project.id} and id = ${id}`
     return (yield* stored) ?? []
@@ -79,7 +79,7 @@ export const viewOf = Effect.fnUntraced(function* (task: Task, notes: "latest" |
 
 export const NO_OBSTACLES: Obstacles = { blockers: [], children: [] }
 
-export const obstaclesOf = Effect.fnUntraced(function* (task: Task): Querying<Obstacles> {
+export const obstaclesOf = Effect.fnUntraced(function* (task: Task) {
   const ids = yield* blockedBy(task)
   if (ids.length === 0) return NO_OBSTACLES
   const graph = yield* surroundingsOf([task.id])

@@ -132,31 +132,34 @@ export const makeClient = (api: string, token: string): Issues & Viewer => {
       }),
     )
 
-  const pages = <A, I>(what: string, item: Schema.Schema<A, I>, first: string, enough = Number.POSITIVE_INFINITY) =>
-    Effect.gen(function* () {
-      const items: Array<A> = []
-      const visited = new Set<string>()
-      for (let url: string | undefined = first; url !== undefined && !visited.has(url) && items.length < enough; ) {
-        if (!url.startsWith(`${origin}/`))
-          return yield* unavailable("named a next page on another host, which gets no token")
-        visited.add(url)
-        const page: { value: ReadonlyArray<A>; link: string } = yield* send(what, Schema.Array(item), { url })
-        items.push(...page.value)
-        url = /<([^>]+)>;\s*rel="next"/.exec(page.link)?.[1]
-      }
-      return items
-    })
+  const pages = Effect.fnUntraced(function* <A, I>(
+    what: string,
+    item: Schema.Schema<A, I>,
+    first: string,
+    enough = Number.POSITIVE_INFINITY,
+  ) {
+    const items: Array<A> = []
+    const visited = new Set<string>()
+    for (let url: string | undefined = first; url !== undefined && !visited.has(url) && items.length < enough; ) {
+      if (!url.startsWith(`${origin}/`))
+        return yield* unavailable("named a next page on another host, which gets no token")
+      visited.add(url)
+      const page: { value: ReadonlyArray<A>; link: string } = yield* send(what, Schema.Array(item), { url })
+      items.push(...page.value)
+      url = /<([^>]+)>;\s*rel="next"/.exec(page.link)?.[1]
+    }
+    return items
+  })
 
   let wroteAt = Number.NEGATIVE_INFINITY
-  const paced = <A, E>(write: Effect.Effect<A, E>): Effect.Effect<A, E> =>
-    Effect.gen(function* () {
-      const pause = Duration.toMillis(yield* PauseBetweenWrites)
-      const left = Math.min(pause, wroteAt + pause - (yield* Clock.currentTimeMillis))
-      if (left > 0) yield* Effect.sleep(left)
-      const outcome = yield* Effect.exit(write)
-      wroteAt = yield* Clock.currentTimeMillis
-      return yield* outcome
-    })
+  const paced = Effect.fnUntraced(function* <A, E>(write: Effect.Effect<A, E>) {
+    const pause = Duration.toMillis(yield* PauseBetweenWrites)
+    const left = Math.min(pause, wroteAt + pause - (yield* Clock.currentTimeMillis))
+    if (left > 0) yield* Effect.sleep(left)
+    const outcome = yield* Effect.exit(write)
+    wroteAt = yield* Clock.currentTimeMillis
+    return yield* outcome
+  })
 
   const root = new URL(api).href.replace(/\/+$/, "")
   const issuesAt = (repo: string) => `${root}/repos/${repo}/issues`

@@ -33,12 +33,6 @@ export const labelsLacking = (labels: ReadonlyArray<string>, among: ReadonlyArra
 
 export type Side = "local" | "remote"
 
-interface IssueMerge {
-  readonly pull: Partial<IssueFields>
-  readonly push: Partial<IssueFields>
-  readonly disagreements: ReadonlyArray<Disagreement>
-}
-
 export const disagreementOn = (field: keyof IssueFields, local: IssueFields, remote: IssueFields): Disagreement => ({
   field,
   local: [local[field]].flat().join(", "),
@@ -49,12 +43,7 @@ export const disagreementOn = (field: keyof IssueFields, local: IssueFields, rem
 const NEVER_SYNCED: Partial<IssueFields> = { body: "", labels: [], state: "open" }
 
 /** Merges each field against the last synced copy. No clock is asked. */
-export const mergeIssue = (
-  local: IssueFields,
-  remote: IssueFields,
-  base: IssueFields | null,
-  prefer?: Side,
-): IssueMerge => {
+export const mergeIssue = (local: IssueFields, remote: IssueFields, base: IssueFields | null, prefer?: Side) => {
   const agree = (field: keyof IssueFields, a: Partial<IssueFields>, b: Partial<IssueFields>) =>
     same(comparable(a[field]), comparable(b[field]))
   const winnerOf = (field: keyof IssueFields): Side | undefined => {

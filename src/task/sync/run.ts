@@ -62,14 +62,13 @@ const publish = Effect.fnUntraced(function* (
   )
 })
 
-const adopt = ({ request, dryRun, reached }: Session, listed: ReadonlyArray<Issue>) =>
-  Effect.gen(function* () {
-    const labelled = listed
-      .filter((issue) => !reached.has(bindingOf(issue).toLowerCase()))
-      .toSorted((a, b) => a.number - b.number)
-      .map((issue) => ({ ref: refOf(issue), fields: Struct.pick(issue, "title", "body", "labels", "state") }))
-    return (yield* Steps.adopt.serve({ issues: labelled, dry_run: dryRun !== undefined, ...request })).adopted
-  })
+const adopt = Effect.fnUntraced(function* ({ request, dryRun, reached }: Session, listed: ReadonlyArray<Issue>) {
+  const labelled = listed
+    .filter((issue) => !reached.has(bindingOf(issue).toLowerCase()))
+    .toSorted((a, b) => a.number - b.number)
+    .map((issue) => ({ ref: refOf(issue), fields: Struct.pick(issue, "title", "body", "labels", "state") }))
+  return (yield* Steps.adopt.serve({ issues: labelled, dry_run: dryRun !== undefined, ...request })).adopted
+})
 
 const exchangeAll = (session: Session, tasks: ReadonlyArray<Steps.Paired>) =>
   Effect.forEach(tasks, (task) =>

@@ -25,7 +25,14 @@ import { bindingOf, isRepo } from "./github.ts"
 import { issueFieldsOf, markerOf, tidied } from "./merge.ts"
 import { reconcile, unnoted } from "./reconcile.ts"
 
-const step = { isStep: true, bulk: true, errors: lookupErrors, render: () => "" } as const
+const step = {
+  isStep: true,
+  bulk: true,
+  effect: "writes",
+  access: { reach: "project" },
+  errors: lookupErrors,
+  render: () => "",
+} as const
 const source = "sync"
 
 const Ref = Schema.Struct({ repo: Name.pipe(Schema.filter(isRepo)), number: wholeNumber(1) })
@@ -88,8 +95,6 @@ export const settle = operation({
   ...step,
   path: "task sync settle",
   description: "give a task what changed in its issue, and say what the issue lacks",
-  effect: "writes",
-  access: { reach: "project" },
   input: Schema.Struct({
     ...{ id, ref: Ref, fields: Fields, as, message },
     /** Where the issue is now, if it has moved. */
@@ -137,8 +142,6 @@ export const record = operation({
   ...step,
   path: "task sync record",
   description: "save what an issue holds after it was written to, and bind the task to it if it was made for that",
-  effect: "writes",
-  access: { reach: "project" },
   input: Schema.Struct({
     id,
     ref: Ref,
@@ -165,8 +168,6 @@ export const adopt = operation({
   ...step,
   path: "task sync adopt",
   description: "make a task of each issue that has none",
-  effect: "writes",
-  access: { reach: "project" },
   input: Schema.Struct({
     issues: Schema.Array(Schema.Struct({ ref: Ref, fields: Fields })),
     dry_run: Schema.Boolean,

@@ -140,8 +140,8 @@ const frontMatterOf = ({ name, text }: BacklogFile) =>
   })
 
 /** `finished` is the board's last status, folded. */
-const taskIn = (file: BacklogFile, finished: string): Either.Either<ForeignTask, InvalidImport> =>
-  Either.map(frontMatterOf(file), ({ fields, raw, body }) => {
+const taskIn = (file: BacklogFile, finished: string) =>
+  Either.map(frontMatterOf(file), ({ fields, raw, body }): ForeignTask => {
     const section = sectionsIn(body)
     const checklists = [section("criteria"), section("doneCriteria")].map(checklistIn)
     const [folder, above] = file.path.split(/[\\/]/).reverse().slice(1)

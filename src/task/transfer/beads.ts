@@ -93,10 +93,7 @@ const taskOf = (issue: Issue, raw: Raw, readiness: Readiness): ForeignTask => {
     ...readiness,
     references: issue.external_ref ? [issue.external_ref] : [],
     assignee: issue.assignee?.trim() || null,
-    criteria: criteria.map(({ text, checked }) => ({
-      text,
-      checked: checked || known === "done",
-    })),
+    criteria: criteria.map(({ text, checked }) => ({ text, checked: checked || known === "done" })),
     notes: notes.filter(({ text }) => text.trim() !== ""),
     extra: Object.fromEntries(
       Object.entries(raw).filter(([field]) =>
@@ -130,15 +127,16 @@ export const readBeads = (lines: ReadonlyArray<Placed<Raw>>): Either.Either<Ship
 
     const warnings: Array<string> = lines.length === 0 ? ["the file is empty"] : []
     const warn = (line: string) => void warnings.push(line)
-    const edges = new Map([...unseen, ...issues].map(({ value }): [string, Array<BeadEdge>] => [foldId(value.id), []]))
-    for (const { value } of [...unseen, ...issues]) {
+    const all = [...unseen, ...issues]
+    const edges = new Map(all.map(({ value }): [string, Array<BeadEdge>] => [foldId(value.id), []]))
+    for (const { value } of all) {
       for (const edge of value.dependencies ?? []) {
         const owner = edges.get(foldId(edge.issue_id || value.id))
         if (owner) owner.push(edgeOf(edge))
         else warn(`${value.id}: dropped an edge from ${edge.issue_id}, which is not imported`)
       }
     }
-    const read = [...unseen, ...issues].map(({ value, raw }) => {
+    const read = all.map(({ value, raw }) => {
       const bead: Bead = {
         id: value.id.trim(),
         status: statusOf(value),
@@ -150,10 +148,8 @@ export const readBeads = (lines: ReadonlyArray<Placed<Raw>>): Either.Either<Ship
       }
       return { value, raw, bead }
     })
-    const readinessOf = readinessAmong(
-      read.map(({ bead }) => bead),
-      warn,
-    )
+    const beads = read.map(({ bead }) => bead)
+    const readinessOf = readinessAmong(beads, warn)
     const foreign = read.flatMap(({ value, raw, bead }) =>
       bead.isImported ? taskOf(value, raw, readinessOf(bead)) : [],
     )

@@ -5,10 +5,9 @@ import { differences, type NewEvent, type Stamp } from "../rules/event.ts"
 import { type Edge, hasEdge } from "../rules/graph.ts"
 import type { Task } from "../rules/task.ts"
 import { byId } from "../storage/tasks.ts"
-import type { Arrival } from "./destination.ts"
 import { importedEvent } from "./foreign.ts"
 import { sharedChange } from "./history.ts"
-import type { Here } from "./matching.ts"
+import type { Arrival, Here } from "./matching.ts"
 import { edgesToDrop, withoutEdge } from "./prune.ts"
 
 /** The edge that was added last, which is the same one in every store. */

@@ -24,11 +24,6 @@ import { query } from "../storage/transaction.ts"
 import { ACTOR_LINE, TASK_LINE } from "./records.ts"
 import { referencesIn } from "./references.ts"
 
-const eventsByTask = Effect.map(loadEvents({}), (events) => {
-  const byTask = groupBy(events, ({ task }) => task)
-  return ({ id }: Task): ReadonlyArray<TaskEvent> => byTask.get(id) ?? []
-})
-
 /** Keys in one order, so that equal tasks give equal bytes however they came to be. */
 const sorted = (value: unknown): unknown => {
   if (Array.isArray(value)) return value.map(sorted)
@@ -37,13 +32,9 @@ const sorted = (value: unknown): unknown => {
   return Object.fromEntries(entries.map(([key, item]) => [key, sorted(item)]))
 }
 
-const lineWith =
-  (redact: Redact) =>
-  (head: object, rest: object): string =>
-    `${escapeControls(JSON.stringify(redactValue(Object.assign(head, sorted(rest)), redact)))}\n`
-
 export const asJsonLines = Effect.fnUntraced(function* (redact: Redact) {
-  const line = lineWith(redact)
+  const line = (head: object, rest: object) =>
+    `${escapeControls(JSON.stringify(redactValue(Object.assign(head, sorted(rest)), redact)))}\n`
   const [historyOf, uids] = [yield* loadHistories, yield* taskUids]
   const actors = (yield* allActors)
     .filter(({ capabilities }) => capabilities.length > 0)
@@ -133,9 +124,9 @@ const markdownOf = (task: Task, events: ReadonlyArray<TaskEvent>): string => {
 
 export const asMarkdown = (redact: Redact) =>
   query(function* ({ project }) {
-    const eventsOf = yield* eventsByTask
+    const logs = groupBy(yield* loadEvents({}), ({ task }) => task)
     const sections = yield* mapInTurns(yield* allTasks, (task) =>
-      markdownOf(redactValue(task, redact), redactValue(eventsOf(task), redact)),
+      markdownOf(redactValue(task, redact), redactValue(logs.get(task.id) ?? [], redact)),
     )
     return stripControls(`${[`# ${project.name || "Tasks"}`, ...sections].join("\n\n")}\n`)
   })

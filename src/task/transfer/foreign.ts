@@ -13,7 +13,7 @@ import {
   type Stamp,
 } from "../rules/event.ts"
 import { blankTask, INDEFINITELY, isClosed, type Link, type Task } from "../rules/task.ts"
-import type { Arrival, Destination } from "./destination.ts"
+import type { Arrival, Destination } from "./matching.ts"
 import type { ForeignTask } from "./records.ts"
 
 const isImported = ({ source }: NewEvent): boolean => source === "import"

@@ -13,8 +13,8 @@ import {
 import { settle } from "../merge/settle.ts"
 import { applyEvent, type Change, differences, type NewEvent, type Patch, type Stamp } from "../rules/event.ts"
 import type { Task } from "../rules/task.ts"
-import type { Arrival, Destination } from "./destination.ts"
 import { importedEvent } from "./foreign.ts"
+import type { Arrival, Destination } from "./matching.ts"
 import type { History } from "./records.ts"
 import { absentTask, absentUid, type Rename, renamed, withoutAbsent } from "./references.ts"
 

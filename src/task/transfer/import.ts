@@ -12,12 +12,11 @@ import { forgottenTest } from "../storage/forgetting.ts"
 import { loadHistories } from "../storage/histories.ts"
 import { append } from "../storage/journal.ts"
 import { allTasks, byId, taskUids, termsFor } from "../storage/tasks.ts"
-import { type Query, query, writingOrPreviewing } from "../storage/transaction.ts"
+import { query, writingOrPreviewing } from "../storage/transaction.ts"
 import { withoutCycles } from "./cycles.ts"
-import type { Arrival, Destination } from "./destination.ts"
 import { arrivalOfForeign, arrivalOfRemoval } from "./foreign.ts"
 import { arrivalOfHistories } from "./history.ts"
-import { type Incoming, placeRecords, removedFrom, uidOf } from "./matching.ts"
+import { type Arrival, type Destination, type Incoming, placeRecords, removedFrom, uidOf } from "./matching.ts"
 import { withDeadlocksDeferred } from "./prune.ts"
 import { invalidAt } from "./reading.ts"
 import type { ForeignTask, Shipment } from "./records.ts"
@@ -25,32 +24,31 @@ import type { FieldConflict } from "./report.ts"
 
 // A file that was written before `task forget` must not bring back what it erased.
 
-const withoutForgotten = (shipment: Shipment): Query<Shipment> =>
-  Effect.gen(function* () {
-    const isForgotten = yield* forgottenTest
-    const stays = (record: Incoming) =>
-      !isForgotten({ uid: uidOf(record), ...(record.created_at === null && { id: record.id, title: record.title }) })
-    const gone = [...shipment.foreign, ...shipment.histories].filter((record) => !stays(record))
-    if (gone.length === 0) return shipment
+const withoutForgotten = Effect.fnUntraced(function* (shipment: Shipment) {
+  const isForgotten = yield* forgottenTest
+  const stays = (record: Incoming) =>
+    !isForgotten({ uid: uidOf(record), ...(record.created_at === null && { id: record.id, title: record.title }) })
+  const gone = [...shipment.foreign, ...shipment.histories].filter((record) => !stays(record))
+  if (gone.length === 0) return shipment
 
-    // Nothing is to wait for a task that was erased whole.
-    const erased = new Set(gone.map(({ id }) => foldId(id)))
-    for (const { term } of yield* termsFor("source", erased)) erased.delete(term)
-    const isThere = (id: string) => !erased.has(foldId(id))
-    const unlinked = (record: ForeignTask): ForeignTask => ({
-      ...record,
-      parent: record.parent !== null && isThere(record.parent) ? record.parent : null,
-      after: record.after.filter(isThere),
-      links: record.links.filter(({ target }) => isThere(target)),
-    })
-    return {
-      ...shipment,
-      foreign: shipment.foreign.filter(stays).map(unlinked),
-      histories: shipment.histories.filter(stays),
-      skipped: shipment.skipped + gone.length,
-      warnings: [...shipment.warnings, ...gone.map(({ id }) => `${id}: left out, since it was forgotten here`)],
-    }
+  // Nothing is to wait for a task that was erased whole.
+  const erased = new Set(gone.map(({ id }) => foldId(id)))
+  for (const { term } of yield* termsFor("source", erased)) erased.delete(term)
+  const isThere = (id: string) => !erased.has(foldId(id))
+  const unlinked = (record: ForeignTask): ForeignTask => ({
+    ...record,
+    parent: record.parent !== null && isThere(record.parent) ? record.parent : null,
+    after: record.after.filter(isThere),
+    links: record.links.filter(({ target }) => isThere(target)),
   })
+  return {
+    ...shipment,
+    foreign: shipment.foreign.filter(stays).map(unlinked),
+    histories: shipment.histories.filter(stays),
+    skipped: shipment.skipped + gone.length,
+    warnings: [...shipment.warnings, ...gone.map(({ id }) => `${id}: left out, since it was forgotten here`)],
+  }
+})
 
 /** Exported events keep their order among themselves, and the rest follow. Each task's own order always holds. */
 const inOrder = (arrivals: ReadonlyArray<Arrival>): ReadonlyArray<NewEvent> =>

@@ -13,7 +13,7 @@ import { readTaskMaster, tagsIn } from "./task-master.ts"
 
 type Line = Placed<Readonly<Record<string, unknown>>>
 
-const jsonLines = (name: string, text: string): Either.Either<ReadonlyArray<Line>, InvalidImport> =>
+const jsonLines = (name: string, text: string) =>
   Either.all(
     jsonLinesIn(text).map(({ number, json }) => {
       const place = `${name}, line ${number}`
@@ -36,7 +36,7 @@ const withCopiesApart = (lines: ReadonlyArray<History>): ReadonlyArray<History> 
   return lines.map((line) => (copies.has(line) ? { ...line, uid: `${uidOf(line)}/${foldId(line.id)}` } : line))
 }
 
-const readOrlop = (lines: ReadonlyArray<Line>): Either.Either<Shipment, InvalidImport> =>
+const readOrlop = (lines: ReadonlyArray<Line>) =>
   Either.gen(function* () {
     const decode = decodeAt(History)
     const isActor = ({ value }: Line) => value._type === ACTOR_LINE

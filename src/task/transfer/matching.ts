@@ -4,11 +4,13 @@ import * as Effect from "effect/Effect"
 import { counted, groupBy, unique } from "../../platform/mod.ts"
 import { isSameText } from "../merge/criteria.ts"
 import { derivedUid, type SharedHistory } from "../merge/history.ts"
+import type { NewEvent } from "../rules/event.ts"
 import { foldId, isClosed, isUidOfOrigin, type Task, uidOfOrigin } from "../rules/task.ts"
 import { allocateIds, reserveIds } from "../storage/tasks.ts"
 import type { ForeignTask, History, Shipment } from "./records.ts"
+import type { FieldConflict } from "./report.ts"
 
-// The tasks of an earlier import that their source no longer has.
+const importedAmong = (tasks: Here["tasks"]) => [...tasks.values()].filter(({ source_id }) => source_id !== null)
 
 const sourceIdOf = ({ source_id }: Task): string => foldId(source_id ?? "")
 
@@ -21,11 +23,11 @@ const prefixOf = (id: string): string => id.slice(0, id.lastIndexOf("-") + 1)
  */
 export const removedFrom = (
   { format, foreign, deleted, unreadable }: Shipment,
-  tasks: ReadonlyMap<string, Task>,
+  tasks: Here["tasks"],
   matched: ReadonlySet<string>,
   warn: (line: string) => void,
 ): ReadonlyArray<Task> => {
-  const imported = [...tasks.values()].filter(({ source_id }) => source_id !== null)
+  const imported = importedAmong(tasks)
   const tombstones = new Map(deleted.map(({ id, created_at }) => [foldId(id), created_at]))
   const isDeleted = (task: Task) => [null, task.created_at].some((at) => at === tombstones.get(sourceIdOf(task)))
   const ids = new Set(foreign.map(({ id }) => foldId(id)))
@@ -55,14 +57,33 @@ export interface Here {
   readonly historyOf: (id: string) => SharedHistory
 }
 
+/** Where one record of an import goes. */
+export interface Destination {
+  readonly id: string
+  /** The task that it is a copy of, and that task's history. */
+  readonly known: Task | undefined
+  readonly history: SharedHistory
+  /** The id here of a task that the source names by its id. */
+  readonly resolve: (sourceId: string) => string | undefined
+  readonly idOfUid: (uid: string) => string | undefined
+  readonly warn: (line: string) => void
+}
+
+export interface Arrival {
+  readonly id: string
+  readonly known: Task | undefined
+  /** An event that was exported keeps its number, which orders it among the others. */
+  readonly events: ReadonlyArray<NewEvent & { readonly seq?: number; readonly uid?: string; readonly clock?: number }>
+  readonly conflicts?: ReadonlyArray<FieldConflict>
+}
+
 export const uidOf = (record: Incoming): string =>
   "events" in record
     ? (record.uid ?? uidOfOrigin(record.created_at, record.source_id ?? record.id))
     : uidOfOrigin(record.created_at ?? derivedUid(record.title), record.id)
 
 const tasksBySource = ({ tasks }: Here) => {
-  const imported = [...tasks.values()].filter(({ source_id }) => source_id !== null)
-  const groups = groupBy(imported, ({ source_id }) => foldId(source_id ?? ""))
+  const groups = groupBy(importedAmong(tasks), sourceIdOf)
   return (sourceId: string): ReadonlyArray<Task> => groups.get(foldId(sourceId)) ?? []
 }
 

@@ -11,15 +11,13 @@ export const withoutEdge = <A extends Pick<Task, "after" | "parent">>(task: A, {
 
 /** The references of arriving tasks that would make tasks wait on each other. `choose` picks one of a cycle's. */
 export const edgesToDrop = (
-  after: ReadonlyMap<string, Omit<Node, "children">>,
+  tasks: ReadonlyMap<string, Omit<Node, "children">>,
   arriving: ReadonlyArray<string>,
   choose: (edges: ReadonlyArray<Edge>) => Edge | undefined,
 ): ReadonlyArray<Dropped> => {
   const graph = new Map<string, Node & { children: Array<string> }>()
-  for (const task of after.values()) {
-    const { id, status, parent, superseded_by } = task
-    graph.set(id, { id, status, parent, after: task.after, superseded_by, children: [] })
-  }
+  for (const { id, status, parent, after, superseded_by } of tasks.values())
+    graph.set(id, { id, status, parent, after, superseded_by, children: [] })
   for (const node of graph.values())
     if (node.parent !== null && !isClosed(node)) graph.get(node.parent)?.children.push(node.id)
 

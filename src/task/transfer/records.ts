@@ -1,8 +1,9 @@
 import * as Schema from "effect/Schema"
+import * as Struct from "effect/Struct"
 import { NonBlank } from "../../contract/mod.ts"
 import { isoTime, LONGEST_DURATION_MS, StringOrNull, Strings, stripControls } from "../../platform/mod.ts"
 import { type Patch, TaskEvent } from "../rules/event.ts"
-import { isClosed, Link, Status, Task } from "../rules/task.ts"
+import { isClosed, Task } from "../rules/task.ts"
 import { SourceFormat } from "./report.ts"
 
 const Text = Schema.String
@@ -12,16 +13,19 @@ const TimeOrNull = Schema.NullOr(Text.pipe(Schema.filter((text) => isTime(text) 
 
 /** A task of another tracker, in Orlop's words. Its references are the source's ids. */
 export const ForeignTask = Schema.Struct({
-  id: Text,
-  title: Text,
-  body: Text,
-  status: Status,
-  priority: Task.fields.priority,
-  type: Text,
-  labels: Strings,
-  parent: StringOrNull,
-  after: Strings,
-  links: Schema.Array(Link),
+  ...Struct.pick(
+    Task.fields,
+    "id",
+    "title",
+    "body",
+    "status",
+    "priority",
+    "type",
+    "labels",
+    "parent",
+    "after",
+    "links",
+  ),
   /** Links to things outside the tracker. */
   references: Strings,
   assignee: StringOrNull,

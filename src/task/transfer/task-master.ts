@@ -39,15 +39,12 @@ const STATUSES = new Map<string, ForeignTask["status"]>([
 
 const MAIN_TAG = "master"
 
-const listIn = (value: unknown): ReadonlyArray<unknown> | undefined =>
-  Predicate.isRecord(value) && Array.isArray(value.tasks) ? value.tasks : undefined
-
 /** The tasks under each tag. There is none if the value is not task-master's. */
 export const tagsIn = (value: unknown): ReadonlyMap<string, ReadonlyArray<unknown>> => {
   if (!Predicate.isRecord(value) || "id" in value) return new Map()
   const tags = [[MAIN_TAG, value] as const, ...Object.entries(value)]
   return new Map(
-    tags.flatMap(([tag, each]) => Array.from([listIn(each)].filter(Predicate.isNotUndefined), (list) => [tag, list])),
+    tags.flatMap(([tag, each]) => (Predicate.isRecord(each) && Array.isArray(each.tasks) ? [[tag, each.tasks]] : [])),
   )
 }
 

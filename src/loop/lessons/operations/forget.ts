@@ -74,11 +74,8 @@ const eraseNamed = Effect.fnUntraced(function* (ids: ReadonlyArray<string>, mess
   const project = yield* currentProject
   const items = yield* (yield* Store).read(Effect.forEach(ids, (id) => Inbox.get(project?.id ?? "", id)))
   for (const item of items) if (item.kind !== LESSON) return yield* notFound(item.id, [])
-  const { lessons, erased_texts } = yield* eraseLessons(
-    project ? [project] : [],
-    ({ id }) => items.some((item) => item.id === id),
-    reason,
-  )
+  const isNamed = ({ id }: Lesson) => items.some((item) => item.id === id)
+  const { lessons, erased_texts } = yield* eraseLessons(project ? [project] : [], isNamed, reason)
   return { claims: sumOf(lessons, ({ claims }) => claims), erased_texts }
 })
 

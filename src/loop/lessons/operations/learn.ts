@@ -1,6 +1,7 @@
 import * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
@@ -67,24 +68,23 @@ const together = (parts: ReadonlyArray<Learned & { readonly project: string }>):
   skipped: parts.flatMap(({ skipped }) => skipped),
 })
 
-const eachUnderItsOwn = <E>(
+const eachUnderItsOwn = Effect.fnUntraced(function* <E>(
   found: ReadonlyArray<Found>,
   send: (input: ReturnType<typeof candidatesOf>) => Effect.Effect<Learned, E>,
-) =>
-  Effect.flatMap(byRepository(found), (groups) =>
-    Effect.forEach(groups, ({ repository, found: own }) =>
-      Effect.gen(function* () {
-        const { current } = yield* Projects
-        const there = asCaller({ project: undefined, repository: Effect.succeedSome(repository) })
-        const before = yield* Effect.either(there(current))
-        if (before._tag === "Left") return { ...NOTHING, project: "", skipped: [before.left.message] }
-        if (before.right._tag === "Some" && before.right.value.project.archived_at) return { ...NOTHING, project: "" }
-        const learned = yield* there(send(candidatesOf(own)))
-        const after = yield* there(current)
-        return { ...learned, project: after._tag === "Some" ? after.value.project.id : "" }
-      }),
-    ),
-  ).pipe(Effect.map(together))
+) {
+  const { current } = yield* Projects
+  const parts: Array<Learned & { readonly project: string }> = []
+  for (const { repository, found: own } of yield* byRepository(found)) {
+    const there = asCaller({ project: undefined, repository: Effect.succeedSome(repository) })
+    const before = yield* Effect.either(there(current))
+    if (before._tag === "Left") parts.push({ ...NOTHING, project: "", skipped: [before.left.message] })
+    else if (!Option.getOrUndefined(before.right)?.project.archived_at) {
+      const learned = yield* there(send(candidatesOf(own)))
+      parts.push({ ...learned, project: Option.getOrUndefined(yield* there(current))?.project.id ?? "" })
+    }
+  }
+  return together(parts)
+})
 
 export const learn = operationWithLocalStep({
   path: "learn",
