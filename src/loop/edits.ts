@@ -17,7 +17,7 @@ export const PATCH_FIELDS: ReadonlyArray<string> = ["input", "command", "patch",
 
 export const isEditTool = (tool: string): boolean => new RegExp(EDIT_TOOL).test(tool.toLowerCase())
 
-const patchEdits = (patch: string): ReadonlyArray<Edit> =>
+const patchEdits = (patch: string) =>
   patch.split(/^(?=\*\*\* \w+ File:)/m).flatMap((part) => {
     const [, verb, path] = /^\*\*\* (Update|Add|Delete) File: *(.+)/.exec(part) ?? []
     const lines = verb === "Update" ? part.split(/\r?\n/) : []

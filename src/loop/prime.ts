@@ -90,7 +90,7 @@ const sectionsOf = (
   },
 ]
 
-const openingOf = ({ project, actor }: Briefing): string =>
+const openingOf = ({ project, actor }: Briefing) =>
   `# Orlop${project === null ? "" : `: ${quoted(project, 30)}`}\nYou are ${quoted(actor.name, 60)}${actor.named ? "." : ", unnamed. If other agents work here, claim and finish with --as NAME."}`
 
 interface Request {

@@ -36,7 +36,7 @@ const taskMemory = (load: Effect.Effect<typeof Briefing>): Effect.Effect<TaskMem
     ),
   }))
 
-export const makeTaskMemory = taskMemory(loadBriefing)
+export const makeTaskMemory: ReturnType<typeof taskMemory> = taskMemory(loadBriefing)
 
 /** For a worker, whose claims run in one transaction that cannot wait for code to load. */
 export const layerTaskMemoryLoaded: Layer.Layer<TaskMemory, never, SearchIndex> = Layer.effect(

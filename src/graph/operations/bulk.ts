@@ -84,7 +84,7 @@ const Input = Schema.Struct({
 })
 type Input = typeof Input.Type
 
-const hasFailed = ({ problems }: ChunkResult): boolean => problems.length > 0
+const hasFailed = ({ problems }: ChunkResult) => problems.length > 0
 
 const resultOf = ({ number, batch }: Chunk, plan: Plan): ChunkResult => {
   const refusal = plan.status === "committed" ? undefined : refusalOf(plan)

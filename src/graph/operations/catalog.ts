@@ -256,7 +256,7 @@ export const mutationTemplate = operation({
   render: (batch) => JSON.stringify(batch, null, 2),
 })
 
-const isEmpty = ({ entities, inbox, open_plans }: MemoryCounts): boolean => entities + inbox + open_plans === 0
+const isEmpty = ({ entities, inbox, open_plans }: MemoryCounts) => entities + inbox + open_plans === 0
 
 const nextAfter = (counts: MemoryCounts): string => {
   if (isEmpty(counts)) return command`record --help`
@@ -264,9 +264,9 @@ const nextAfter = (counts: MemoryCounts): string => {
 }
 
 export const status = operation({
+  ...readsMemory,
   path: "graph status",
   description: "count what memory holds, and what is waiting for someone",
-  effect: "reads",
   access: { reach: "project", sandbox: true, explorer: true },
   input: NoArguments,
   output: Schema.Struct({
@@ -278,7 +278,6 @@ export const status = operation({
     rules_waiting: Schema.Number,
     ...envelopeFields,
   }),
-  errors: readErrors,
   run: () =>
     readMemory({}, function* (moment) {
       const held = yield* Effect.filter(Object.values(views), ({ predicates }) =>

@@ -36,6 +36,7 @@ import {
   Prose,
   rangeFields,
   readErrors,
+  readsMemory,
   SubgraphName,
   scopeField,
   scopeIn,
@@ -63,9 +64,9 @@ const nodeOf = (entity: Entity, isFull: boolean): typeof Node.Type => ({
 })
 
 export const entitySearch = operation({
+  ...readsMemory,
   path: "graph search-entities",
   description: "find the key that an entity already has, before you write about it; `search` finds facts",
-  effect: "reads",
   access: { reach: "project", sandbox: true, explorer: true },
   input: Schema.Struct({
     query: optional(Prose, "a name, a key or plain text"),
@@ -91,7 +92,6 @@ export const entitySearch = operation({
     ),
     ...envelopeFields,
   }),
-  errors: readErrors,
   run: (input) =>
     readMemory(input, function* (moment) {
       const claims = {

@@ -29,7 +29,7 @@ import * as Inbox from "../storage/inbox.ts"
 import { readMemory, writeMemory } from "../storage/reading.ts"
 import { envelopeFields, envelopeOf, nextLine } from "./envelope.ts"
 import { LARGEST_BATCH_BYTES, readJson } from "./files.ts"
-import { boundsOf, limitOf, Prose, rangeFields, readErrors, SubgraphName } from "./shared.ts"
+import { boundsOf, limitOf, Prose, rangeFields, readErrors, readsMemory, SubgraphName } from "./shared.ts"
 
 const One = Schema.Struct({ item: Inbox.Item, ...envelopeFields })
 const id = required(NonBlank, "the item")
@@ -107,9 +107,9 @@ export const add = operationWithLocalStep({
 })
 
 export const list = operation({
+  ...readsMemory,
   path: "graph inbox list",
   description: "list inbox items, newest first",
-  effect: "reads",
   access: { reach: "project", sandbox: true, explorer: true },
   input: Schema.Struct({
     status: repeated(Inbox.Status, "only items in this state"),
@@ -120,7 +120,6 @@ export const list = operation({
     limit: limitOf(50, 10_000),
   }),
   output: Schema.Struct({ items: Schema.Array(Inbox.Item), total: Schema.Number, ...envelopeFields }),
-  errors: readErrors,
   run: ({ status, limit, ...filter }) =>
     readMemory({}, function* ({ project }) {
       const statuses = status.length > 0 ? status : undefined
@@ -175,31 +174,32 @@ export const show = operation({
   ],
 })
 
-export const claim = operation({
-  path: "graph inbox claim",
-  description: "take an inbox item, so that nobody else works on it",
+const changesItem = {
   effect: "writes",
-  access: { reach: "project", sandbox: true },
-  input: Schema.Struct({ id, by }),
+  access: { reach: "project" },
   cli: { positionals: ["id"] },
   output: One,
+  render: renderChange,
+} as const
+
+export const claim = operation({
+  ...changesItem,
+  path: "graph inbox claim",
+  description: "take an inbox item, so that nobody else works on it",
+  access: { reach: "project", sandbox: true },
+  input: Schema.Struct({ id, by }),
   errors: [...errors, InboxItemClaimed],
   run: ({ id, by }) => change("claim", by, (project, actor) => Inbox.claim(project, id, actor)),
-  render: renderChange,
 })
 
 export const apply = operation({
+  ...changesItem,
   path: "graph inbox apply",
   description: "approve and commit an item's ready mutation; `mark-applied` links one that you committed yourself",
-  effect: "writes",
-  access: { reach: "project" },
   grants: true,
   input: Schema.Struct({ id, by }),
-  cli: { positionals: ["id"] },
-  output: One,
   errors: [...errors, ...commitErrors, NothingToApply, PlanNotFound, LinkNotApplied],
   run: ({ id, by }) => change("apply", by, (project, actor) => Inbox.accept(project, id, actor)),
-  render: renderChange,
 })
 
 const settlement = {
@@ -217,13 +217,11 @@ const settling = (
   needsOneOf: ReadonlyArray<"plan" | "mutation" | "reason">,
 ) =>
   operation({
+    ...changesItem,
     path: `graph inbox ${verb}`,
     description,
-    effect: "writes",
-    access: { reach: "project" },
     input: Schema.Struct(settlement),
     cli: { positionals: ["id"], short: { reason: "m" } },
-    output: One,
     errors: [...errors, ...commitErrors, PlanNotFound, LinkNotApplied],
     run: Effect.fnUntraced(function* (input) {
       if (needsOneOf.every((field) => input[field] === undefined)) {
@@ -237,7 +235,6 @@ const settling = (
           : Inbox.settle(project, input.id, status, { ...input, reason, by }),
       )
     }),
-    render: renderChange,
   })
 
 export const markApplied = settling(

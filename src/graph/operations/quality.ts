@@ -54,7 +54,7 @@ const examine = (report: Report | "summary") => (input: Times & AuditOptions & {
     }
   })
 
-const verdict = ({ status, total, unexamined }: Answer, style: Style): string =>
+const verdict = ({ status, total, unexamined }: Answer, style: Style) =>
   `${{ ok: style.green, watch: style.yellow, degraded: style.red }[status](status)}: ${total === 0 ? "no findings" : counted(total, "finding")}${unexamined > 0 ? `; ${counted(unexamined, "older change")} not examined` : ""}`
 
 const render = (answer: Answer, style: Style) => [

@@ -48,7 +48,7 @@ const Input = Schema.Struct({
   ),
 })
 
-const hasNews = ({ diff }: Plan): boolean => diff.edge_upserts + diff.entity_upserts > 0
+const hasNews = ({ diff }: Plan) => diff.edge_upserts + diff.entity_upserts > 0
 
 /** A repeat renews a record's freshness, which is no news. This is the batch without that. */
 const observedAt = (batch: Recorded["batch"], observed_at: string): Properties => ({

@@ -7,7 +7,7 @@ import { DEEPEST_OPERATION, typeOf } from "../rules/ontology.ts"
 const FREE_FORM = new Set(["properties", "extra", "metadata", "external_ids", "patch", "code_scope", "value"])
 
 /** In `code:auth-token:src/v2.ts` the colon parts a key. It does not give a token its value. */
-const isKey = (text: string): boolean =>
+const isKey = (text: string) =>
   /^[a-z_]+:\S+$/.test(text) && !text.includes("://") && (text.startsWith("claim:") || typeOf(text) !== "Observation")
 
 /** Redacts every string of a JSON value. It stops at a depth that validation, which comes next, refuses. */

@@ -18,7 +18,7 @@ import { countMemory, MemoryCounts } from "../storage/counts.ts"
 import { doomedMemory, guardErasing } from "../storage/forgetting.ts"
 import { confirmed } from "./shared.ts"
 
-const contents = ({ entities, claims, inbox }: MemoryCounts): string =>
+const contents = ({ entities, claims, inbox }: MemoryCounts) =>
   `${counted(entities, "entity", "entities")}, ${counted(claims, "live claim")} and ${counted(inbox, "open inbox item")}`
 
 const resetArgs = {

@@ -17,7 +17,7 @@ import { readErrors, readsMemory } from "./shared.ts"
 
 const Rules = Schema.Struct({ items: Schema.Array(Item), ...envelopeFields })
 
-const itemsOf = (topics: ReadonlyArray<Topic>, now: string): ReadonlyArray<Item> =>
+const itemsOf = (topics: ReadonlyArray<Topic>, now: string) =>
   topics
     .toSorted((a, b) => Number(isHard(b.lead)) - Number(isHard(a.lead)))
     .map((topic) => itemOf(topic, now, { detail: "full", relations: "summary" }))

@@ -37,7 +37,7 @@ const requireStatus =
   (isWanted: (plan: Plan) => boolean) =>
   <A extends Plan, E, R>(outcome: Effect.Effect<A, E, R>) =>
     Effect.filterOrFail(outcome, isWanted, refusalOf)
-const isCommitted = ({ status }: Plan): boolean => status === "committed"
+const isCommitted = ({ status }: Plan) => status === "committed"
 
 const diffText = ({ entity_upserts, edge_upserts, claims_asserted, claims_retracted }: Diff): string =>
   [

@@ -168,7 +168,7 @@ const linkText = (claim: Claim): string => {
     : `${firstLine(description)} (${end}${environment ? ` @${environment}` : ""})`
 }
 
-const isAboutLinks = ({ view }: Topic): boolean => view === views.infra_topology || view === views.owners
+const isAboutLinks = ({ view }: Topic) => view === views.infra_topology || view === views.owners
 
 /** An entity's own words come first; one that has none speaks through its claims. */
 const textsOf = (topic: Topic, entity: Entity | undefined): ReadonlyArray<string> => {

@@ -134,7 +134,7 @@ export interface Match<A> {
   readonly relevance: number
 }
 
-const related = <A>(revisions: ReadonlyArray<Revision<A>>, relevance: ReadonlyArray<number>): ReadonlyArray<Match<A>> =>
+const related = <A>(revisions: ReadonlyArray<Revision<A>>, relevance: ReadonlyArray<number>) =>
   revisions
     .map(({ value }, at) => ({ value, relevance: relevance[at] ?? 0 }))
     .filter((match) => match.relevance > 0)

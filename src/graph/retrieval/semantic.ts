@@ -21,14 +21,10 @@ export class SemanticRanker extends Context.Tag("orlop/SemanticRanker")<
   }
 >() {}
 
-export const semanticRanking = (project: string, query: string): Effect.Effect<SemanticRanking> =>
-  Effect.flatMap(
-    Effect.serviceOption(SemanticRanker),
-    Option.match({ onNone: () => Effect.succeed({ warnings: [] }), onSome: ({ rank }) => rank(project, query) }),
-  )
+const ranker = Effect.map(Effect.serviceOption(SemanticRanker), Option.getOrUndefined)
 
-export const catchUpRanker = (project: string): Effect.Effect<number | null, ModelError | Fault> =>
-  Effect.flatMap(
-    Effect.serviceOption(SemanticRanker),
-    Option.match({ onNone: () => Effect.succeed(null), onSome: ({ catchUp }) => catchUp(project) }),
-  )
+export const semanticRanking = (project: string, query: string): Effect.Effect<SemanticRanking> =>
+  Effect.flatMap(ranker, (own) => own?.rank(project, query) ?? Effect.succeed({ warnings: [] }))
+
+export const catchUpRanker = (project: string) =>
+  Effect.flatMap(ranker, (own) => own?.catchUp(project) ?? Effect.succeed(null))

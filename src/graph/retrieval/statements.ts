@@ -7,7 +7,7 @@ export const wordingOf = ({ description, properties }: Pick<Claim, "description"
   JSON.stringify([description, properties.root_cause, properties.fix_steps])
 
 /** It holds a record's own words about the entity. A fix only names its bug, and AFFECTS repeats a summary. */
-const isRecordsOwn = ({ predicate, properties: { record_type } }: Claim): boolean =>
+const isRecordsOwn = ({ predicate, properties: { record_type } }: Claim) =>
   record_type !== undefined && record_type !== "fix" && record_type !== "verification" && predicate !== "AFFECTS"
 
 /** What tells the statements about one entity apart. A claim that has none belongs to each of them. */

@@ -55,7 +55,7 @@ export const finding = (
 export const healthOf = (findings: ReadonlyArray<Finding>): "ok" | "watch" | "degraded" =>
   findings.some(({ severity }) => severity === "error") ? "degraded" : findings.length > 0 ? "watch" : "ok"
 
-const retraction = (key: string, why: string): string => command`graph retract ${key} -m ${why}`
+const retraction = (key: string, why: string) => command`graph retract ${key} -m ${why}`
 
 /** The findings that one live claim gives by itself. */
 export const claimFindings = (claim: Claim, now: string, threshold: number): ReadonlyArray<Finding> => {

@@ -15,7 +15,7 @@ interface Written {
   readonly claims: ReadonlyArray<Claim>
 }
 
-const isAccepted = (claim: Claim, now: string): boolean => isStanding(claim) && !isWaiting(claim) && !isOver(claim, now)
+const isAccepted = (claim: Claim, now: string) => isStanding(claim) && !isWaiting(claim) && !isOver(claim, now)
 
 /** What differs is only who said it, and when. */
 const restates = (claim: Claim, held: Claim): boolean => {

@@ -20,7 +20,7 @@ const meaningOf = (claim: Claim): string =>
   JSON.stringify([tripleOf(claim), predicates[claim.predicate].placed && [claim.description, claim.code_scope]])
 
 /** A fact is all the claims that state it, from whichever source, and the rest of the record that made it. */
-const isPartOf = (fact: Claim, other: Claim): boolean => {
+const isPartOf = (fact: Claim, other: Claim) => {
   const record = textIn(fact.properties, "record_id")
   return meaningOf(fact) === meaningOf(other) || (record !== undefined && record === other.properties.record_id)
 }

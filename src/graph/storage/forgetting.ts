@@ -214,7 +214,7 @@ const erase = Effect.fnUntraced(function* (project: string, doomed: Revisions) {
   })
 })
 
-const countsOf = ({ entities, claims }: Revisions): Pick<Erasure, "entities" | "claims"> => ({
+const countsOf = ({ entities, claims }: Revisions) => ({
   entities: new Set(entities.map(({ value }) => value.key)).size,
   claims: new Set(claims.map(({ value }) => value.claim_key)).size,
 })

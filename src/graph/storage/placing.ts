@@ -5,7 +5,7 @@ import { type Claim, type Entity, isRetired } from "../rules/model.ts"
 import { type Author, type Note, type Recorded, recordBatch } from "../rules/mutation/records.ts"
 import { findClaims, findEntities, valuesOf } from "./revisions.ts"
 
-const statementsUnder = ({ entity_key, states }: Recorded, held: ReadonlyArray<Claim>): ReadonlyArray<Claim> =>
+const statementsUnder = ({ entity_key, states }: Recorded, held: ReadonlyArray<Claim>) =>
   held.filter(
     ({ subject_key, predicate, properties }) =>
       subject_key === entity_key &&

@@ -25,12 +25,9 @@ export interface Times {
 /** A date stands for the end of that day. What was known at a time is read as of that time, unless told otherwise. */
 export const momentIn = Effect.fnUntraced(function* (project: string, { as_of, known_at }: Times) {
   const present = yield* presentIn(project)
-  const instant = (text: string) =>
-    callerZone.pipe(
-      Effect.flatMap((zone) => parseTime(text, { now: Date.parse(present.asOf), zone })),
-      Effect.map(({ end }) => isoTime(end - 1)),
-    )
   if (as_of === undefined && known_at === undefined) return present
+  const clock = { now: Date.parse(present.asOf), zone: yield* callerZone }
+  const instant = (text: string) => Effect.map(parseTime(text, clock), ({ end }) => isoTime(end - 1))
   const knownAt = known_at === undefined ? undefined : yield* instant(known_at)
   const asOf = as_of === undefined ? (knownAt ?? present.asOf) : yield* instant(as_of)
   const moment: Moment = { project, knownAt, asOf, wordedAt: asOf < (knownAt ?? present.asOf) ? asOf : undefined }

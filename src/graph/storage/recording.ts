@@ -4,7 +4,7 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
 import { fnv1a } from "../../platform/mod.ts"
-import { insertAll, type NewRow, type Query } from "../../store/mod.ts"
+import { insertAll, type NewRow } from "../../store/mod.ts"
 import { claimDocument, entityDocument } from "../retrieval/documents.ts"
 import { endOf, startOf } from "../rules/dates.ts"
 import { signatureHash } from "../rules/keys.ts"
@@ -35,16 +35,13 @@ export const lookupColumns = (claim: Claim, recordedAt: string) => {
   }
 }
 
-export const indexRevisions = (project: string, { entities, claims }: Revisions): Query<void, never, SearchIndex> =>
-  Effect.flatMap(SearchIndex, (index) =>
-    index.add(
-      project,
-      [
-        ...entities.map(({ id, value }) => [id, entityDocument(value)] as const),
-        ...claims.map(({ id, value }) => [id, claimDocument(value)] as const),
-      ].sort(([a], [b]) => a - b),
-    ),
-  )
+export const indexRevisions = Effect.fnUntraced(function* (project: string, { entities, claims }: Revisions) {
+  const documents = [
+    ...entities.map(({ id, value }) => [id, entityDocument(value)] as const),
+    ...claims.map(({ id, value }) => [id, claimDocument(value)] as const),
+  ].sort(([a], [b]) => a - b)
+  yield* (yield* SearchIndex).add(project, documents)
+})
 
 export const insertRevisions = Effect.fnUntraced(function* (project: string, revisions: Revisions) {
   const { entities, claims } = revisions

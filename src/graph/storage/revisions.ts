@@ -160,7 +160,7 @@ const paged = (sql: SqlClient, { limit = 2 ** 31 - 1, offset = 0, order }: Page,
   return sql`order by ${sql.literal(by)} limit ${limit} offset ${offset}`
 }
 
-const isVoid = (filter: ClaimFilter | EntityFilter): boolean =>
+const isVoid = (filter: ClaimFilter | EntityFilter) =>
   Object.values(filter).some((list) => Array.isArray(list) && list.length === 0)
 
 const withKeyAmong = (keys: ReadonlyArray<string> | undefined) => (found: ReadonlyArray<Revision<Claim>>) => {

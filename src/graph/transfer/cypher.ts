@@ -10,7 +10,7 @@ const literal = (value: unknown): string => {
   return JSON.stringify(stripControls(text.replace(/[^\P{Cc}\n\t]/gu, " ")))
 }
 
-const map = (fields: Readonly<Record<string, unknown>>): string =>
+const map = (fields: Readonly<Record<string, unknown>>) =>
   `{${Object.entries(fields)
     .flatMap(([name, value]) => (value === null || value === undefined ? [] : `${name}: ${literal(value)}`))
     .join(", ")}}`
@@ -28,7 +28,7 @@ const CLAIM_FIELDS = [
   "properties",
 ] as const
 
-const node = (name: string, key: string): string => `(${name}:Entity ${map({ key })})`
+const node = (name: string, key: string) => `(${name}:Entity ${map({ key })})`
 
 /**
  * Without it, each statement scans every node. FalkorDB has no `IF NOT EXISTS`, and takes no comment as a statement, so

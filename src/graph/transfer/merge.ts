@@ -18,7 +18,7 @@ const historiesOf = <A>(revisions: ReadonlyArray<Revision<A>>, keyOf: (value: A)
     }),
   )
 
-const hasHeld = <A>({ all }: History<A>, value: A, aspect: (value: A) => string | undefined): boolean =>
+const hasHeld = <A>({ all }: History<A>, value: A, aspect: (value: A) => string | undefined) =>
   all.some((revision) => aspect(revision.value) === aspect(value))
 
 const claimContent = (claim: Claim): string =>
@@ -38,7 +38,7 @@ const claimVersion = (claim: Claim): string =>
   claimContent(claim) + JSON.stringify([claim.evidence, claim.valid_at, claim.observed_at, claim.expired_at])
 
 /** A claim last changed when it was observed or ended. An ending wins a tie, and then what was written last. */
-const lastChange = ({ value: { observed_at, expired_at }, recorded_at }: Revision<Claim>): string =>
+const lastChange = ({ value: { observed_at, expired_at }, recorded_at }: Revision<Claim>) =>
   `${expired_at !== null && expired_at >= observed_at ? `${expired_at} ended` : observed_at} ${recorded_at}`
 
 interface ClaimMerge {

@@ -30,17 +30,11 @@ const invalid = (problems: ReadonlyArray<string>): InvalidSnapshot =>
   })
 
 /** Potpie writes null for a field that a claim lacks. */
-const withoutNulls = (fields: unknown): unknown =>
-  Predicate.isRecord(fields)
-    ? Object.fromEntries(
-        Object.entries(fields)
-          .filter(([, value]) => value !== null)
-          .map(([name, value]) => [
-            name,
-            name === "evidence" && Array.isArray(value) ? value.map(withoutNulls) : value,
-          ]),
-      )
-    : fields
+const withoutNulls = (fields: unknown): unknown => {
+  if (!Predicate.isRecord(fields)) return fields
+  const given = Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null))
+  return Array.isArray(given.evidence) ? { ...given, evidence: given.evidence.map(withoutNulls) } : given
+}
 
 /** A snapshot puts a few levels of its own around what an operation wrote. */
 const DEEPEST_SNAPSHOT = DEEPEST_OPERATION + 4

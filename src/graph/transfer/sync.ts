@@ -36,9 +36,9 @@ export const SyncReport = Schema.Struct({
 })
 export type SyncReport = typeof SyncReport.Type
 
-const hasEnded = ({ invalid_at }: Claim): boolean => invalid_at !== null
+const hasEnded = ({ invalid_at }: Claim) => invalid_at !== null
 
-const shown = (claim: Claim): string => `${factOf(claim)}${hasEnded(claim) ? " (ended)" : ""}`
+const shown = (claim: Claim) => `${factOf(claim)}${hasEnded(claim) ? " (ended)" : ""}`
 
 const contradictionsIn = (claims: Iterable<Claim>) =>
   conflictFindings([...claims].filter((claim) => isSingleValued(claim) && !hasEnded(claim))).map(
@@ -82,11 +82,8 @@ const prepare = Effect.fnUntraced(function* (project: string, snapshot: Snapshot
   const receiver = yield* loadHistory(project)
   const allowed = withoutErased(snapshot, project, yield* loadErasures(project))
   const sender = unpack(allowed, { project, now: yield* timeAfter(yield* loadHead(project)), mutation_id: "" })
-  const report: SyncReport = {
-    ...compare(receiver, sender),
-    forgotten: snapshot.claims.length - allowed.claims.length,
-  }
-  return { allowed, report }
+  const forgotten = snapshot.claims.length - allowed.claims.length
+  return { allowed, report: { ...compare(receiver, sender), forgotten } }
 })
 
 /** What `merge` would do. */

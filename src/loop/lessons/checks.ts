@@ -58,7 +58,7 @@ const bare = (stage: Stage): Stage => {
     .filter((word) => !VERBOSITY.test(word))
 }
 
-const isAside = (stage: Stage): boolean => PREPARES.test(textOf(stage)) || ONLY_LOOKS.test(textOf(stage))
+const isAside = (stage: Stage) => PREPARES.test(textOf(stage)) || ONLY_LOOKS.test(textOf(stage))
 
 /** The stages whose failure is worth a lesson. A script that was typed in is never run again, so it has none. */
 export const checksIn = (command: string): ReadonlyArray<Stage> =>

@@ -30,19 +30,19 @@ const FORMATS = /\b(?:fmt|format|prettier|black|gofmt)\b/
 const PROSE_FILE = /\.(?:md|mdx|rst)$|(?:^|\/)(?:readme|notes|todo|changelog|changes|license)\.txt$/i
 
 /** With no exit code, the text may be a person's reason for turning the command down. */
-const isOwnFailure = ({ outcome, output, hasExitCode }: Ran): boolean =>
+const isOwnFailure = ({ outcome, output, hasExitCode }: Ran) =>
   outcome === "failed" &&
   !isRefusal(output) &&
   !BLOCKED.test(output.slice(0, 300)) &&
   (hasExitCode || SOUNDS_WRONG.test(output.replace("[error] tool reported failure", "")))
 
-const editsOf = (part: Thread): ReadonlyArray<Edit> =>
+const editsOf = (part: Thread) =>
   part.flatMap((each) =>
     each.kind === "edited" ? each.edits : each.kind === "ran" && each.outcome !== "failed" ? editsBy(each.command) : [],
   )
 
 /** The test was written first, and failed as it was meant to. */
-const wasPlanned = (earlier: Thread, fix: ReadonlyArray<Edit>): boolean => {
+const wasPlanned = (earlier: Thread, fix: ReadonlyArray<Edit>) => {
   const since = earlier.findLastIndex(({ kind }) => kind === "ran" || kind === "person")
   const written = editsOf(earlier.slice(since + 1))
   const isTest = ({ path }: Edit) => TEST_FILE.test(path)
@@ -55,7 +55,7 @@ const addedBy = ({ before, after }: Edit) =>
   linesOf(after).filter((line) => line !== "" && !linesOf(before).includes(line))
 
 /** Everything that an edit added was taken out again, and what it had replaced put back. */
-const wasUndone = (edit: Edit, later: ReadonlyArray<Edit>): boolean =>
+const wasUndone = (edit: Edit, later: ReadonlyArray<Edit>) =>
   addedBy(edit).length > 0 &&
   later.some(
     (next) =>

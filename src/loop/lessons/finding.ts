@@ -32,7 +32,7 @@ const INSTRUCTIVE = ["correction", "rejected_action", "persistent_misunderstandi
 const LEAST_CONFIDENCE = 0.8
 
 /** A nudge or a guess is not worth a person's review. */
-const isWorthLearning = ({ signal, severity, confidence }: PerceivedError): boolean =>
+const isWorthLearning = ({ signal, severity, confidence }: PerceivedError) =>
   INSTRUCTIVE.includes(signal) && severity !== "minor" && confidence >= LEAST_CONFIDENCE
 
 /** One rule for each turn of the thread that an error was noticed in. */
@@ -122,13 +122,11 @@ export interface SeenFailure {
 /** Every command of the sessions that failed, by the signature that a lesson would have for it. */
 export const findFailures = (sessions: ReadonlyArray<SessionRecord>) =>
   Effect.flatMap(loadRedact, (redact) =>
-    readThreads(
-      sessions,
-      (thread, { id }): ReadonlyArray<SeenFailure> =>
-        thread.flatMap((each) =>
-          each.kind === "ran" && each.outcome === "failed"
-            ? { session: id, at: each.at, signature: diagnosisOf(each, redact).signature }
-            : [],
-        ),
+    readThreads<SeenFailure>(sessions, (thread, { id }) =>
+      thread.flatMap((each) =>
+        each.kind === "ran" && each.outcome === "failed"
+          ? { session: id, at: each.at, signature: diagnosisOf(each, redact).signature }
+          : [],
+      ),
     ),
   )

@@ -23,7 +23,7 @@ const MAY_GIVE_REASON = /^(?!.*\b(?:now|pass(?:es|ing|ed)?|progress|let me)\b).{
 const FILLER =
   /^(?:(?:I see|I found|Aha|Ah|Okay|OK|Right|Perfect|Great|Good|Excellent|Almost there)(?: the (?:issue|problem))?(?:[!.,:]| [-—]) *)+/
 /** "Let me fix it" tells nothing, unless it goes on to say why or how. */
-const isAnnouncement = (sentence: string): boolean =>
+const isAnnouncement = (sentence: string) =>
   /^(?:Now,? )?(?:let(?: me|'s)|I(?:'ll| will| need to| should))\b/i.test(sentence) &&
   !/\b(?:because|since|by|instead)\b/i.test(sentence)
 
@@ -48,7 +48,7 @@ const SETTINGS_FILE = /\.(?:ya?ml|toml|ini|cfg|conf|properties|json|xml)$/
 const NAMES_SECRET = /pass(?:word|wd|phrase)|secret|token|(?:api|access|private)[_-]?key/i
 const COMMENT = /^(?:#(?![[!]|include|define)|\/\/|\/?\*|""")/
 
-const quote = (text: string): string => `\`${truncate(oneLine(text).replaceAll("`", "'"), LONGEST_QUOTE)}\``
+const quote = (text: string) => `\`${truncate(oneLine(text).replaceAll("`", "'"), LONGEST_QUOTE)}\``
 
 const onlyIn = (text: string, other: string): string => {
   const others = new Set(linesOf(other))

@@ -26,7 +26,7 @@ interface Row {
 /** Bounds the memory that any number of sessions takes. */
 const SESSIONS_AT_ONCE = 250
 
-const firstOf = (fields: ReadonlyArray<string>): string =>
+const firstOf = (fields: ReadonlyArray<string>) =>
   `coalesce(${fields.map((name) => `(input ->> '${name}')`).join(", ")})`
 
 /** Of a long edit, only the files that it names are loaded. */

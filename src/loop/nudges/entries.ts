@@ -42,8 +42,7 @@ const noticeLines = ({ contradictions = [] }: Item) =>
     prevails ? `  A newer rule may contradict this: ${quoted(summary, 120)}` : [],
   )
 
-const isCutFrom = (summary: string, line: string): boolean =>
-  summary.endsWith("…") && line.startsWith(summary.slice(0, -1))
+const isCutFrom = (summary: string, line: string) => summary.endsWith("…") && line.startsWith(summary.slice(0, -1))
 
 /** A hard rule is told whole: its last words may be the exception. */
 export const entryOf = (topic: Topic, now: string): Entry => {

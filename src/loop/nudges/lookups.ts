@@ -73,8 +73,6 @@ const DEPLOYING = "deploy deployment"
 const FAILURE_POSTINGS = 5000
 const RECENT_MS = 7 * DAY_MS
 
-const topicsOf = (found: { readonly topics: ReadonlyArray<Topic> }) => found.topics
-
 const textOf = ({ claims }: Topic): string => claims.map(factOf).join("\n")
 
 const searchOmitted = (count: number, query: string): Omission => ({
@@ -112,7 +110,7 @@ export const forFailure = Effect.fnUntraced(function* (moment: Moment, failure: 
     mode: "fast",
     postings: FAILURE_POSTINGS,
   } as const
-  const alike = exact.length > 0 || failure.text === "" ? [] : topicsOf(yield* recall(moment, ask))
+  const alike = exact.length > 0 || failure.text === "" ? [] : (yield* recall(moment, ask)).topics
   const changes =
     path === undefined ? [] : yield* topicsForPath(moment, { path }, { views: [views.timeline], limit: 2 })
   const since = isoTime(Date.parse(moment.asOf) - RECENT_MS)
@@ -156,7 +154,7 @@ export const forDeploy = Effect.fnUntraced(function* (moment: Moment, line: stri
   )
   const shownBy = services.map((name) => command`graph read --view service_neighborhood --service ${name} --limit 500`)
   return {
-    topics: [...hardFirst(hard, rules.topics), ...around.flatMap(topicsOf)],
+    topics: [...hardFirst(hard, rules.topics), ...around.flatMap(({ topics }) => topics)],
     omitting: (rest) => {
       const [links, standing] = Arr.partition(rest, isStandingTopic)
       return [rulesOmitted(standing.length), { count: links.length, noun: ["service"], shownBy: shownBy.join("; ") }]

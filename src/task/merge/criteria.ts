@@ -34,7 +34,7 @@ interface Overwritten {
 }
 
 /** A run counts only for the exact command. */
-const isTickFor = (a: NewCriterion, b: NewCriterion): boolean => isSameText(a.text, b.text) && a.verify === b.verify
+const isTickFor = (a: NewCriterion, b: NewCriterion) => isSameText(a.text, b.text) && a.verify === b.verify
 
 const find = (criteria: ReadonlyArray<Criterion>, wordings: Wordings, seen: Criterion): Criterion | undefined =>
   criteria.find((each) => each.index === seen.index && isSameCriterion(each, seen)) ??

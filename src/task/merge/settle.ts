@@ -7,12 +7,13 @@ import { rebaseCriteria, type Wordings } from "./criteria.ts"
 import type { SharedEvent, SharedHistory } from "./history.ts"
 
 /** Two sides set one field, neither knowing of the other. */
-interface Conflict {
+interface Loss {
   readonly field: string
-  readonly kept: unknown
   readonly lost: unknown
   /** The uid of the later event. */
   readonly event: string
+  /** Gives what was kept. */
+  readonly read: (task: Task) => unknown
 }
 
 /** The fields of one value that people set. Of the others, a list merges item by item, and the rest follow the status. */
@@ -99,7 +100,7 @@ const wordingOf = (criterion: NewCriterion | undefined): string | null =>
 export const settle = (id: string, history: SharedHistory) => {
   let task = blankTask(id, history[0]?.at ?? "")
   let creation: SharedEvent | undefined
-  let losses: Array<Omit<Conflict, "kept"> & { readonly read: (task: Task) => unknown }> = []
+  let losses: Array<Loss> = []
   const wordings: Wordings = new Map()
 
   for (const given of history) {

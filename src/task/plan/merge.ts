@@ -6,7 +6,7 @@ import { namesIn, tidyBody, tidyType, unlessNone } from "../rules/fields.ts"
 import type { NewCriterion, PlanFields, Task } from "../rules/task.ts"
 import type { PlanEntry } from "./format.ts"
 
-const distinct = (criteria: ReadonlyArray<NewCriterion>): ReadonlyArray<NewCriterion> =>
+const distinct = (criteria: ReadonlyArray<NewCriterion>) =>
   withCriteria({ criteria: [], next_criterion: 0 }, criteria).criteria.map(({ text, verify }) => ({ text, verify }))
 
 /** What an entry asks for, given its references and deferral as the store spells them. */

@@ -40,7 +40,7 @@ export interface Obstacles {
   readonly children: ReadonlyArray<Obstacle>
 }
 
-const describeObstacle = ({ id, status, through }: Obstacle): string =>
+const describeObstacle = ({ id, status, through }: Obstacle) =>
   `${id} (${status}${through === undefined ? "" : `, through ${through}`})`
 
 const wayTo = (obstacles: ReadonlyArray<Obstacle>, by: Acting): string => {

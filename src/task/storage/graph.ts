@@ -87,7 +87,7 @@ export interface Revision {
 
 const shapeOf = (task: Task | undefined) => task && [isClosed(task), task.parent, task.after, task.superseded_by]
 
-const isReshaped = ({ before, after }: Revision): boolean => !same(shapeOf(before), shapeOf(after))
+const isReshaped = ({ before, after }: Revision) => !same(shapeOf(before), shapeOf(after))
 
 const recountDependents = (ids: Iterable<string>) =>
   query(

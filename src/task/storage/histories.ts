@@ -1,4 +1,3 @@
-import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
 import { groupBy } from "../../platform/mod.ts"
 import { findAll, NumOrNull, TextOrNull } from "../../store/mod.ts"
@@ -10,10 +9,11 @@ import { type Query, query } from "./transaction.ts"
 const SharedRow = { ...EventRow, uid: TextOrNull, clock: NumOrNull }
 
 /** The history of each task, by id, as other stores may know it. */
-export const loadHistories: Query<(id: string) => SharedHistory<TaskEvent & SharedEvent>> = query(({ project }) =>
-  Effect.map(findAll(SharedRow)`select * from task_events where project_id = ${project.id} order by seq`, (rows) => {
-    const logs = groupBy(rows, ({ task }) => task)
-    return (id) =>
-      historyOf((logs.get(id) ?? []).map((event) => ({ ...event, data: Struct.omit(event.data, "imported") })))
-  }),
-)
+export const loadHistories: Query<(id: string) => SharedHistory<TaskEvent & SharedEvent>> = query(function* ({
+  project,
+}) {
+  const rows = yield* findAll(SharedRow)`select * from task_events where project_id = ${project.id} order by seq`
+  const logs = groupBy(rows, ({ task }) => task)
+  return (id) =>
+    historyOf((logs.get(id) ?? []).map((event) => ({ ...event, data: Struct.omit(event.data, "imported") })))
+})

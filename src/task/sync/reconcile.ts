@@ -45,7 +45,7 @@ interface Reconciled {
   readonly divergence: ReadonlyArray<Disagreement>
 }
 
-const noteOf = ({ author, text }: Comment): string => `${author} wrote:\n${text}`
+const noteOf = ({ author, text }: Comment) => `${author} wrote:\n${text}`
 
 /** The comments that are not notes yet. One that a transfer gave a new id is known by its text. */
 export const unnoted = (

@@ -3,7 +3,7 @@ import type { TaskEvent } from "../rules/event.ts"
 
 const BOOKKEEPING = ["claim", "lease_ms", "next_criterion", "planned", "synced", "updated_at"]
 
-const onlyIn = <A>(items: ReadonlyArray<A> = [], others: ReadonlyArray<A> = []): ReadonlyArray<A> =>
+const onlyIn = <A>(items: ReadonlyArray<A> = [], others: ReadonlyArray<A> = []) =>
   items.filter((item) => !others.some((other) => same(item, other)))
 
 /** The fields that an event changed, as a caller knows them. */

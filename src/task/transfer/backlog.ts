@@ -193,7 +193,7 @@ const taskIn = (file: BacklogFile, finished: string) =>
     }
   })
 
-const isArchived = ({ path }: BacklogFile): boolean => /[\\/]archive[\\/][^\\/]+[\\/][^\\/]+$/.test(path)
+const isArchived = ({ path }: BacklogFile) => /[\\/]archive[\\/][^\\/]+[\\/][^\\/]+$/.test(path)
 
 /** `BACK-017.02` and `task-17.2` have the same number. */
 const numberOf = (id: string): string => id.replace(/^\D+/, "").replace(/\b0+(?=\d)/g, "")

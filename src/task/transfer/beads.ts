@@ -48,11 +48,11 @@ type Dependency = typeof Dependency.Type
 type Raw = Readonly<Record<string, unknown>>
 
 /** Newer exports begin with a line that says where they came from. */
-const isHeader = ({ _schema, id }: Raw): boolean => _schema !== undefined && id === undefined
+const isHeader = ({ _schema, id }: Raw) => _schema !== undefined && id === undefined
 
 const fold = (word: unknown): string => (typeof word === "string" ? word.trim().toLowerCase() : "")
 
-const isIssue = ({ _type = "issue" }: Raw): boolean => fold(_type) === "issue"
+const isIssue = ({ _type = "issue" }: Raw) => fold(_type) === "issue"
 const isMemory = (raw: Raw): raw is Raw & Memory => fold(raw._type) === "memory" && Schema.is(Memory)(raw)
 
 /** Why a record is not imported. */

@@ -12,7 +12,7 @@ import { readYaml } from "../plan/yaml.ts"
 import { unixLines } from "../rules/fields.ts"
 import { invalidAt } from "./reading.ts"
 
-const isAbsent = (error: PlatformError): boolean =>
+const isAbsent = (error: PlatformError) =>
   error._tag === "SystemError" && (error.reason === "NotFound" || error.message.includes("ENOTDIR"))
 
 export const filesIn = Effect.fnUntraced(function* (folder: string, relative: string, pattern: RegExp) {
@@ -30,10 +30,7 @@ export const filesIn = Effect.fnUntraced(function* (folder: string, relative: st
 })
 
 export const filesUnder = (folder: string, relatives: ReadonlyArray<string>, pattern: RegExp) =>
-  Effect.map(
-    Effect.forEach(relatives, (each) => filesIn(folder, each, pattern)),
-    (lists) => lists.flat(),
-  )
+  Effect.forEach(relatives, (each) => filesIn(folder, each, pattern)).pipe(Effect.map((lists) => lists.flat()))
 
 export const MARKDOWN = /^(?!readme\.md$|\.).*\.md$/i
 const TASK_FOLDERS = ["tasks", "completed", "drafts", "archive/tasks", "archive/drafts"]

@@ -16,7 +16,7 @@ import { blankTask, INDEFINITELY, isClosed, type Link, type Task } from "../rule
 import type { Arrival, Destination } from "./matching.ts"
 import type { ForeignTask } from "./records.ts"
 
-const isImported = ({ source }: NewEvent): boolean => source === "import"
+const isImported = ({ source }: NewEvent) => source === "import"
 
 /** One event, dated and signed as the source had it. An import is no work, so it renews no lease. */
 export const importedEvent = (

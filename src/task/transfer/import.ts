@@ -4,7 +4,7 @@ import { groupBy, mapInTurns, oneLine, truncate } from "../../platform/mod.ts"
 import type { Caller } from "../../project/mod.ts"
 import type { Ids } from "../../store/mod.ts"
 import { TaskMemory } from "../needs.ts"
-import { type NewEvent, replay } from "../rules/event.ts"
+import { replay } from "../rules/event.ts"
 import { hasTooManyAncestors, MOST_ANCESTORS } from "../rules/graph.ts"
 import { foldId } from "../rules/task.ts"
 import { allActors, saveCapabilities } from "../storage/actors.ts"
@@ -51,7 +51,7 @@ const withoutForgotten = Effect.fnUntraced(function* (shipment: Shipment) {
 })
 
 /** Exported events keep their order among themselves, and the rest follow. Each task's own order always holds. */
-const inOrder = (arrivals: ReadonlyArray<Arrival>): ReadonlyArray<NewEvent> =>
+const inOrder = (arrivals: ReadonlyArray<Arrival>) =>
   arrivals
     .flatMap(({ events }) => {
       let rank = 0
@@ -65,7 +65,7 @@ const inOrder = (arrivals: ReadonlyArray<Arrival>): ReadonlyArray<NewEvent> =>
 
 const quoted = (value: string): string => JSON.stringify(truncate(oneLine(value), 80))
 
-const describeConflict = ({ task, field, kept, lost }: FieldConflict): string =>
+const describeConflict = ({ task, field, kept, lost }: FieldConflict) =>
   `${task}: both sides changed the ${field}; kept ${quoted(kept)}, and ${quoted(lost)} stays in the log`
 
 /** Writes a shipment in the caller's transaction, past the workflow's refusals. */

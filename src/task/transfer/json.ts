@@ -27,10 +27,7 @@ const jsonLines = (name: string, text: string) =>
 
 /** Releases before 0.3 could import a task beside itself. The two have since led their own lives, and both stay. */
 const withCopiesApart = (lines: ReadonlyArray<History>): ReadonlyArray<History> => {
-  const byAge = Order.combine(
-    Order.mapInput(Order.number, ({ id }: History) => id.length),
-    Order.mapInput(Order.string, ({ id }: History) => id),
-  )
+  const byAge = Order.mapInput(Order.tuple(Order.number, Order.string), ({ id }: History) => [id.length, id] as const)
   const origins = groupBy(lines.filter(({ uid }) => uid === undefined).sort(byAge), uidOf)
   const copies = new Set([...origins.values()].flatMap((each) => each.slice(1)))
   return lines.map((line) => (copies.has(line) ? { ...line, uid: `${uidOf(line)}/${foldId(line.id)}` } : line))

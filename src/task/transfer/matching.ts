@@ -130,7 +130,7 @@ const matchHistory = (records: ReadonlyArray<History>, here: Here, byUid: (recor
 }
 
 /** An id that a command line can take as one plain word. */
-const isUsableId = (id: string): boolean => /^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,99}$/u.test(id)
+const isUsableId = (id: string) => /^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,99}$/u.test(id)
 
 /** Gives each record the id of the task that it is a copy of, else its own if that is free, else a fresh one. */
 export const placeRecords = Effect.fnUntraced(function* (

@@ -8,7 +8,7 @@ import { SourceFormat } from "./report.ts"
 
 const Text = Schema.String
 
-const isTime = (text: string): boolean => !Number.isNaN(Date.parse(text)) && isoTime(Date.parse(text)) === text
+const isTime = (text: string) => !Number.isNaN(Date.parse(text)) && isoTime(Date.parse(text)) === text
 const TimeOrNull = Schema.NullOr(Text.pipe(Schema.filter((text) => isTime(text) || "must be a UTC time")))
 
 /** A task of another tracker, in Orlop's words. Its references are the source's ids. */

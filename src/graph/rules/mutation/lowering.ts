@@ -142,17 +142,14 @@ const patchEntity: Lowering = (check) => {
   const subject = entityIn(check, "subject", op.subject)
   const changes = Object.entries(op.patch ?? {})
   if (changes.length === 0) error("missing_patch", `patch must change one of ${PATCHABLE.join(", ")}`)
-  const { name, title, summary, description } = Object.fromEntries(
-    changes.map(([field, value]): [string, string | undefined] => {
-      if (!PATCHABLE.includes(field)) {
-        return [field, error("patch_field_not_allowed", `a patch may change ${PATCHABLE.join(", ")}; not ${field}`)]
-      }
-      return [
-        field,
-        typeof value === "string" ? value : error("invalid_mutation_payload", `patch.${field} must be text`),
-      ]
-    }),
-  )
+  const texts: Record<string, string> = {}
+  for (const [field, value] of changes) {
+    if (!PATCHABLE.includes(field))
+      error("patch_field_not_allowed", `a patch may change ${PATCHABLE.join(", ")}; not ${field}`)
+    else if (typeof value === "string") texts[field] = value
+    else error("invalid_mutation_payload", `patch.${field} must be text`)
+  }
+  const { name, title, summary, description } = texts
   if (description !== undefined && (description.trim().length < 40 || description.trim().split(/\s+/).length < 6)) {
     error("weak_description", "a description needs at least 40 characters and 6 words to be found again")
   }

@@ -97,8 +97,8 @@ const WORDS = [
   "reproduction_steps",
 ] as const
 
-const flag = (detail: string): string => `--${detail.replaceAll("_", "-")}`
-const isGiven = (value: string | ReadonlyArray<string> | undefined): boolean => value !== undefined && value.length > 0
+const flag = (detail: string) => `--${detail.replaceAll("_", "-")}`
+const isGiven = (value: string | ReadonlyArray<string> | undefined) => value !== undefined && value.length > 0
 const present = (fields: Properties): Properties =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined && String(value) !== ""))
 const paragraphs = (...texts: ReadonlyArray<string | undefined>): string =>
