@@ -2,6 +2,7 @@ import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { InvalidData, type IoFailed, Refused } from "../contract/mod.ts"
+import { recordOf } from "../platform/mod.ts"
 
 export class InvalidBackup extends InvalidData("invalid_backup") {}
 export class WouldReplace extends Refused("would_replace") {}
@@ -28,10 +29,8 @@ export const Manifest = Schema.Struct({
   created_at: Schema.String,
   note: Schema.optional(Schema.String),
   /** Where it was read from, and the rows of each table that has any. */
-  store: Schema.NullOr(
-    Schema.Struct({ location: Schema.String, rows: Schema.Record({ key: Schema.String, value: Schema.Int }) }),
-  ),
+  store: Schema.NullOr(Schema.Struct({ location: Schema.String, rows: recordOf(Schema.Int) })),
   sessions: Schema.NullOr(Schema.Int),
-  settings: Schema.Record({ key: Schema.String, value: Schema.Unknown }),
+  settings: recordOf(Schema.Unknown),
 })
 export type Manifest = typeof Manifest.Type

@@ -9,13 +9,12 @@ interface Stores {
   readonly to: SqlClient
 }
 
+type Logged = { readonly seq: number; readonly data: string }
+
 /** The engine's log only grows, so it tells whether two stores share a past, and which of them has gone further. */
 const engineLogs = Effect.fnUntraced(function* ({ from, to }: Stores) {
-  const [first] = yield* to<{ seq: number; data: string }>`select seq, data from engine_events order by seq limit 1`
-  const [last] = yield* to<{
-    seq: number
-    data: string
-  }>`select seq, data from engine_events order by seq desc limit 1`
+  const [first] = yield* to<Logged>`select seq, data from engine_events order by seq limit 1`
+  const [last] = yield* to<Logged>`select seq, data from engine_events order by seq desc limit 1`
   const isSaved = (event: typeof first) =>
     event
       ? Effect.map(

@@ -1,9 +1,7 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
@@ -16,7 +14,7 @@ import {
   required,
   toggle,
 } from "../contract/mod.ts"
-import { byteSize, counted, isoTime, labelled, resolvePath, type Style } from "../platform/mod.ts"
+import { byteSize, counted, isoNow, labelled, resolvePath, type Style, statOf } from "../platform/mod.ts"
 import { chosenBackend, stagingBeside } from "../project/mod.ts"
 import { copyTables, dataTables, LocalDatabases, Store, storeMigrations } from "../store/mod.ts"
 import { copyCorpus, corpusErrors, inCorpus } from "../trace/mod.ts"
@@ -51,7 +49,7 @@ export const writeBackup = (
     yield* progress("copying")
     const manifest: Manifest = {
       format: "orlop-backup/1",
-      created_at: isoTime(yield* Clock.currentTimeMillis),
+      created_at: yield* isoNow,
       note,
       store: only === "transcripts" ? null : yield* copyStore(join(contents, ENTRIES.store)),
       sessions: only === "store" ? null : yield* inCorpus(undefined)(copyCorpus(join(contents, ENTRIES.corpus))),
@@ -114,7 +112,7 @@ export const backup = operation({
     Effect.gen(function* () {
       yield* requireOwnStore(only, command`backup ${file} --only transcripts`)
       const path = yield* resolvePath(file)
-      const there = Option.getOrUndefined(yield* Effect.option((yield* FileSystem).stat(path)))
+      const there = yield* statOf(path)
       if (file === "-" || (there && there.type !== "File"))
         return yield* new BadUsage({ message: `${file} is not a file`, hint: command`backup orlop-backup.tgz` })
       if (there && !overwrite) {

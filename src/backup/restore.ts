@@ -1,7 +1,6 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
@@ -17,7 +16,7 @@ import {
   toggle,
 } from "../contract/mod.ts"
 import { reindex, SearchIndex } from "../graph/mod.ts"
-import { counted, FileNotFound, isoTime, Machine, resolvePath } from "../platform/mod.ts"
+import { counted, FileNotFound, isoNow, Machine, resolvePath, Strings } from "../platform/mod.ts"
 import { SET_ASIDE, stagingBeside } from "../project/mod.ts"
 import {
   copyTables,
@@ -95,10 +94,8 @@ const loadStore = Effect.fnUntraced(function* <E, R>(saved: Database, makeWay: E
       Effect.gen(function* () {
         const stores = { from: yield* SqlClient, to }
         const { keepsTable, keepSecrets, ...kept } = yield* authorityToKeep(stores, sharesAProject)
-        const rows = yield* copyTables(
-          all.filter(({ name }) => !keepsTable(name)),
-          stores,
-        )
+        const replaced = all.filter(({ name }) => !keepsTable(name))
+        const rows = yield* copyTables(replaced, stores)
         return { store: { location: store.location, rows }, ...kept, webhooks_stopped: yield* keepSecrets }
       }),
     )
@@ -141,11 +138,11 @@ export const restore = operation({
     /** The engine's grants, approvals, mode and records were left as they are. */
     engine_kept: Schema.Boolean,
     /** Sources that came back without the secret that they had. */
-    webhooks_stopped: Schema.Array(Schema.String),
+    webhooks_stopped: Strings,
     /** Null where the corpus was left as it is. */
     sessions: Manifest.fields.sessions,
-    settings: Schema.Array(Schema.String),
-    set_aside: Schema.Array(Schema.String),
+    settings: Strings,
+    set_aside: Strings,
   }),
   errors: [...corpusErrors, BadUsage, FileNotFound, InvalidBackup, WouldReplace],
   run: ({ file, only, force, message }) =>
@@ -180,7 +177,7 @@ export const restore = operation({
         onSuccess: ({ size }) => size > 0,
         onFailure: () => true,
       })
-      const stamp = `${SET_ASIDE}${isoTime(yield* Clock.currentTimeMillis).replaceAll(":", "")}`
+      const stamp = `${SET_ASIDE}${(yield* isoNow).replaceAll(":", "")}`
       const set_aside: Array<string> = []
       const makeWay = Effect.gen(function* () {
         if (!isForced) return yield* refuse(`${(yield* Store).location} is not empty`)

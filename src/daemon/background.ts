@@ -11,12 +11,10 @@ import { inCorpus, Trace, unindexedBytes } from "../trace/mod.ts"
 /** A search indexes less than this by itself in a fifth of a second. */
 const WORTH_INDEXING_BYTES = 8_000_000
 
+const warn = (text: string) => Effect.flatMap(Feedback, (feedback) => feedback.warn(text))
+
 export const watchTranscripts = Trace.materialize({ watch: true }).pipe(
-  Effect.catchAllCause((cause) =>
-    Effect.flatMap(Feedback, ({ warn }) =>
-      warn(`cannot read transcripts, and will try again: ${problemIn(cause).message}`),
-    ),
-  ),
+  Effect.catchAllCause((cause) => warn(`cannot read transcripts, and will try again: ${problemIn(cause).message}`)),
   Effect.repeat(Schedule.spaced("1 minute")),
 )
 
@@ -40,9 +38,9 @@ export const keepSearchIndexed = Effect.gen(function* () {
   yield* (yield* Feedback).note(`Indexed ${byteSize(bytes)} for search.`)
 }).pipe(
   Effect.catchAll(({ message }) =>
-    Effect.flatMap(Feedback, ({ warn }) =>
-      warn(`cannot index for search, and will try again in an hour: ${message}`),
-    ).pipe(Effect.zipRight(Effect.sleep("1 hour"))),
+    warn(`cannot index for search, and will try again in an hour: ${message}`).pipe(
+      Effect.zipRight(Effect.sleep("1 hour")),
+    ),
   ),
   Effect.repeat(Schedule.spaced("1 minute")),
   // The explorer's first page comes first.

@@ -1,11 +1,10 @@
 // Starting and stopping the daemon. No process is ever signalled by a pid read from a file.
 
 import { FileSystem } from "@effect/platform/FileSystem"
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
 import { command, ioFailed } from "../contract/mod.ts"
-import { binFile, inRealTime, isoTime, Machine, Shell } from "../platform/mod.ts"
+import { binFile, inRealTime, isoNow, Machine, Shell } from "../platform/mod.ts"
 import { DaemonFailed, DaemonStuck } from "./errors.ts"
 import { daemonFiles, isRunning, readState } from "./home.ts"
 import type { Address } from "./host.ts"
@@ -23,7 +22,7 @@ const launch = ({ host, port }: Partial<Address>) =>
   Effect.gen(function* () {
     const [{ env, home, runtime }, fs, { log }] = yield* Effect.all([Machine, FileSystem, daemonFiles])
     const flags = [...(host === undefined ? [] : [`--host=${host}`]), ...(port === undefined ? [] : [`--port=${port}`])]
-    const now = isoTime(yield* Clock.currentTimeMillis)
+    const now = yield* isoNow
     // The daemon says in its log why it cannot start, so a log that cannot be written is found out here.
     yield* fs.writeFileString(log, `${now} starting\n`, { flag: "a", mode: 0o600 })
     const logged = Number((yield* fs.stat(log)).size)

@@ -1,12 +1,11 @@
 // The daemon itself: the server, the explorer and the trace watcher.
 
 import { FileSystem } from "@effect/platform/FileSystem"
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
 import * as Scope from "effect/Scope"
 import { command, Feedback } from "../contract/mod.ts"
-import { inRealTime, isoTime, version, writeAtomically } from "../platform/mod.ts"
+import { inRealTime, isoNow, version, writeAtomically } from "../platform/mod.ts"
 import { awaitLock, onOwnStore } from "../store/mod.ts"
 import { keepSearchIndexed, warmUpExplorer, watchTranscripts } from "./background.ts"
 import { DaemonRunning } from "./errors.ts"
@@ -29,7 +28,7 @@ export const runDaemon = (wanted: Partial<Address>) =>
   Effect.gen(function* () {
     const [files, fs, { pid, untilExit }] = yield* Effect.all([daemonFiles, FileSystem, DaemonHost])
     const { note } = yield* Feedback
-    const log = (line: string) => Effect.flatMap(Clock.currentTimeMillis, (now) => note(`${isoTime(now)} ${line}`))
+    const log = (line: string) => Effect.flatMap(isoNow, (now) => note(`${now} ${line}`))
     const logged = Effect.provideService(Feedback, { ...Feedback.silent, warn: log, note: log })
 
     // `stop` waits for the lock, so it must outlast all else that the process writes, its code cache included.
@@ -39,7 +38,7 @@ export const runDaemon = (wanted: Partial<Address>) =>
       () => new DaemonRunning({ message: "this home already has a daemon", hint: command`daemon status` }),
     )
     const address = yield* logged(serveOn(wanted))
-    const state: State = { pid, ...address, version, started_at: isoTime(yield* Clock.currentTimeMillis) }
+    const state: State = { pid, ...address, version, started_at: yield* isoNow }
     yield* Effect.addFinalizer(() => Effect.zipRight(Effect.ignore(fs.remove(files.state)), log("stopping")))
     yield* log(`listening on ${state.url}`)
     yield* writeAtomically(files.state, `${JSON.stringify(state)}\n`)

@@ -14,7 +14,14 @@ import { firedNote, NOTES_FOLDER } from "./hooks/notes.ts"
 import { drafting } from "./install/draft.ts"
 import { obstaclesOf } from "./install/obstacles.ts"
 import { readReceipt } from "./install/receipt.ts"
-import { isSetUp, needsSetup, type SetupState, setupStatesOf, setupText } from "./install/setup-state.ts"
+import {
+  isSetUp,
+  mendingCommand,
+  needsSetup,
+  type SetupState,
+  setupStatesOf,
+  setupText,
+} from "./install/setup-state.ts"
 import { shippedSkills } from "./skills/folders.ts"
 import { type Agent, agents, agentsFound, isSameTarget, type Target, titleOf } from "./targets.ts"
 
@@ -58,10 +65,14 @@ const judge = Effect.fnUntraced(function* (setup: SetupState, repository: Reposi
     ...(isInUse ? [...(yield* obstaclesOf(target, here)), ...(yield* silenceOf(target, repository, fired))] : []),
   ]
   const firing = fired === undefined ? "no hook has fired yet" : `a hook last fired at ${minuteIn(fired, undefined)}`
-  const state = setupText(setup) + (scope === "project" ? " (this repository)" : "")
+  const state = setupText(setup)
   const detail = [...faults, isInUse ? `${state}; ${firing}` : state].join("\n")
-  const mend = command`setup --agent ${agent} ${scope === "project" ? ["--scope", "project"] : []}`
-  const finding = needsSetup(setup) ? warning(detail, mend) : faults.length > 0 ? warning(detail) : ok(detail)
+
+  const finding = needsSetup(setup)
+    ? warning(detail, mendingCommand(setup))
+    : faults.length > 0
+      ? warning(detail)
+      : ok(detail)
   return { ...finding, hook_fired_at: fired === undefined ? null : isoTime(fired) }
 })
 

@@ -1,6 +1,5 @@
 // What `doctor` looks at. A check that cannot be made is a failed check, never a failed command.
 
-import { FileSystem } from "@effect/platform/FileSystem"
 import * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
@@ -8,12 +7,12 @@ import * as Option from "effect/Option"
 import { command, type Problem } from "../contract/mod.ts"
 import { Graph } from "../graph/mod.ts"
 import { ProjectService } from "../loop/mod.ts"
-import { binFile, counted, DAY_MS, grouped, isoTime, Machine, version } from "../platform/mod.ts"
+import { binFile, counted, DAY_MS, grouped, isoTime, Machine, statOf, version } from "../platform/mod.ts"
 import { currentProject } from "../project/mod.ts"
 import { isOnServer } from "../store/mod.ts"
 import { tasksAtOddsWithLog } from "../task/mod.ts"
 import { inCorpus, Trace, verifyCorpus } from "../trace/mod.ts"
-import { hookFaultLog, readHookFaults } from "./hooks/mod.ts"
+import { hookFaultLog, readHookFaults } from "./hooks/fault-log.ts"
 import { destinationOf } from "./install/disk.ts"
 import { type Check, Installation, onPath } from "./installation.ts"
 import { isWindows } from "./platform.ts"
@@ -46,10 +45,10 @@ export const installCheck = Effect.gen(function* () {
 
 export const homeCheck = Effect.gen(function* () {
   const { home, env } = yield* Machine
-  const info = yield* Effect.option((yield* FileSystem).stat(home))
-  if (Option.isNone(info)) return ok(`${home}, made on first use`)
-  if (info.value.type !== "Directory") return failed(`${home} is not a folder`)
-  const isShared = (info.value.mode & 0o022) !== 0 && !isWindows(env)
+  const info = yield* statOf(home)
+  if (!info) return ok(`${home}, made on first use`)
+  if (info.type !== "Directory") return failed(`${home} is not a folder`)
+  const isShared = (info.mode & 0o022) !== 0 && !isWindows(env)
   return isShared ? warning(`other users can write to ${home}; give it mode 700`) : ok(home)
 })
 

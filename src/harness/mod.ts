@@ -1,6 +1,7 @@
 export * as Checks from "./checks.ts"
 export * from "./errors.ts"
-export * from "./hooks/mod.ts"
+export { hookFaultLog, readHookFaults } from "./hooks/fault-log.ts"
+export { hook } from "./hooks/operation.ts"
 export { type DaemonState, Installation } from "./installation.ts"
 export * from "./mcp/callers.ts"
 export * from "./mcp/host.ts"

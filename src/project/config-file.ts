@@ -67,13 +67,9 @@ export const withValue = (document: ConfigDocument, key: string, value: unknown)
 export const normaliseConfig = (document: ConfigDocument, settings: ReadonlyArray<Setting>): ConfigDocument =>
   settings.reduce((result, { key, parse }) => {
     const value = valueAt(result, key)
-    return value === undefined
-      ? result
-      : withValue(
-          result,
-          key,
-          Either.getOrElse(parse(value), () => value),
-        )
+    if (value === undefined) return result
+    const typed = Either.getOrElse(parse(value), () => value)
+    return withValue(result, key, typed)
   }, document)
 
 /** Keys in the file that no setting reads: most often a typing mistake. */

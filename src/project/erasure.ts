@@ -40,18 +40,12 @@ interface Erasure<A, R> {
   readonly sparesLedger?: boolean
 }
 
-interface Erased<A> {
-  readonly here: ReadonlyArray<A>
-  readonly inCopies: ReadonlyArray<A>
-  readonly erased_texts: ErasedTexts
-}
-
 /** Gives what `erase` gave wherever something was found. The store itself comes last, so a killed run can be run again. */
 export const eraseForGood = Effect.fnUntraced(function* <A, R>({
   projects,
   find,
   sparesLedger = false,
-}: Erasure<A, R>): Effect.fn.Return<Erased<A>, Fault, R | Store> {
+}: Erasure<A, R>) {
   const store = yield* Store
   const leftovers = Option.getOrUndefined(yield* Effect.serviceOption(Leftovers))
   // In a copy from before another home's backup was restored, the same project has another id.

@@ -90,10 +90,7 @@ export const commitsHeld = Effect.fnUntraced(function* (
   const { join } = yield* Path
   const objects = join(gitDir, "objects")
   const loose = yield* Effect.filter(commits, (hash) => exists(join(objects, hash.slice(0, 2), hash.slice(2))))
-  const packs = yield* namesInFolder(join(objects, "pack"))
-  const packed = yield* Effect.forEach(
-    packs.filter((name) => name.endsWith(".idx")),
-    (name) => heldInPack(join(objects, "pack", name), commits),
-  )
+  const packs = (yield* namesInFolder(join(objects, "pack"))).filter((name) => name.endsWith(".idx"))
+  const packed = yield* Effect.forEach(packs, (name) => heldInPack(join(objects, "pack", name), commits))
   return new Set([...loose, ...packed.flat()])
 })

@@ -67,15 +67,13 @@ const relativesOf = Effect.fnUntraced(function* (own: Seen) {
   const holdsAny = (hashes: ReadonlyArray<string>) => hashes.some((hash) => held.has(hash))
   return others
     .filter(({ commits }) => holdsAny(commits))
-    .map(
-      ({ id, git_dir, remote, origin, gained }): Relative => ({
-        id,
-        git_dir,
-        remote,
-        origin,
-        has_diverged: gained.length > 0 && !holdsAny(gained),
-      }),
-    )
+    .map(({ id, git_dir, remote, origin, gained }) => ({
+      id,
+      git_dir,
+      remote,
+      origin,
+      has_diverged: gained.length > 0 && !holdsAny(gained),
+    }))
 })
 
 /** A copy beside its original may be another start from one template. It goes on from it only once that is gone. */
@@ -114,8 +112,7 @@ const freshNote = Effect.fnUntraced(function* (
     begun_at: begun === undefined ? null : isoTime(begun),
   }
   const relatives = before?.commits.length ? before.relatives : yield* relativesOf(own)
-  const note: Note = { ...own, logged, commits, gained, relatives, identity }
-  return note
+  return { ...own, logged, commits, gained, relatives, identity } satisfies Note
 })
 
 const identified = (repository: Repository): Noting<Repository> =>

@@ -23,10 +23,8 @@ export const saveNote = (file: string, text: string): Noting<void> =>
 export const noteFiles = (extension: string): Noting<ReadonlyArray<string>> =>
   Effect.gen(function* () {
     const names = yield* namesInFolder(yield* notePath(""))
-    return yield* Effect.forEach(
-      names.filter((name) => name.endsWith(extension)),
-      notePath,
-    )
+    const wanted = names.filter((name) => name.endsWith(extension))
+    return yield* Effect.forEach(wanted, notePath)
   })
 
 /** Those of the notes that can be read. */

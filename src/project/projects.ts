@@ -133,17 +133,10 @@ export class Projects extends Context.Tag("orlop/Projects")<
         })
       }).pipe(store.write)
 
-    const fresh = (name: string) =>
-      Effect.map(
-        Effect.all([ids.hex(12), isoNow]),
-        ([hex, created_at]): Project => ({
-          id: `proj_${hex}`,
-          name: name.trim(),
-          created_at,
-          archived_at: null,
-          active: false,
-        }),
-      )
+    const fresh = Effect.fnUntraced(function* (name: string) {
+      const id = `proj_${yield* ids.hex(12)}`
+      return { id, name: name.trim(), created_at: yield* isoNow, archived_at: null, active: false }
+    })
 
     const addSource = (project: Project, { identity, ...added }: NewSource) =>
       Effect.gen(function* () {
@@ -172,7 +165,7 @@ export class Projects extends Context.Tag("orlop/Projects")<
           if (Option.isSome(repository)) yield* Rows.refreshLinks(known.links, repository.value)
           return yield* requireOpen(resolved.value.project)
         }
-        const name = freeName(known.projects, Option.getOrUndefined(repository)?.name.replace(/^-+/, "") || "default")
+        const name = freeName(known, Option.getOrUndefined(repository))
         const project = yield* store.write(
           Rows.saveProject({ ...(yield* fresh(name)), active: Option.isNone(repository) }),
         )

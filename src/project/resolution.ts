@@ -35,16 +35,9 @@ export const foldName = (name: string): string => name.trim().normalize("NFC").t
 export const findProject = (projects: ReadonlyArray<Project>, ref: string): Either.Either<Project, ProjectNotFound> => {
   const found = projects.find(({ id }) => id === ref) ?? projects.find(({ name }) => foldName(name) === foldName(ref))
   if (found) return Either.right(found)
-  const near = nearMatches(
-    ref,
-    projects.map(({ name }) => name),
-  )
-  return Either.left(
-    new ProjectNotFound({
-      message: `no project is named ${ref}${didYouMean(near)}`,
-      hint: command`project list --all`,
-    }),
-  )
+  const names = projects.map(({ name }) => name)
+  const message = `no project is named ${ref}${didYouMean(nearMatches(ref, names))}`
+  return Either.left(new ProjectNotFound({ message, hint: command`project list --all` }))
 }
 
 /** The projects that a repository is linked to. */
@@ -60,6 +53,8 @@ export const linkedProjects = (
   return projects.filter(({ id }) => found.some(({ project_id }) => project_id === id))
 }
 
+const isActive = ({ active }: Project): boolean => active
+
 /** Chooses the caller's project. A repository never falls back on the active one, so two never share by accident. */
 export const resolveProject = (
   registry: Registry,
@@ -69,19 +64,13 @@ export const resolveProject = (
   const chosen = (project: Project | undefined, source: string) =>
     Option.map(Option.fromNullable(project), (found) => ({ project: found, source }))
   if (asked) return Either.map(findProject(registry.projects, asked.ref), (project) => chosen(project, asked.source))
-  if (Option.isNone(repository))
-    return Either.right(
-      chosen(
-        registry.projects.find(({ active }) => active),
-        "active project",
-      ),
-    )
+  if (Option.isNone(repository)) return Either.right(chosen(registry.projects.find(isActive), "active project"))
 
   const defaults = linkedProjects(registry, "default", repository.value)
   const linked = defaults.length > 0 ? defaults : linkedProjects(registry, "source", repository.value)
   const open = linked.filter(({ archived_at }) => archived_at === null)
   const candidates = open.length > 0 ? open : linked
-  const winner = candidates.length > 1 ? candidates.find(({ active }) => active) : candidates[0]
+  const winner = candidates.length > 1 ? candidates.find(isActive) : candidates[0]
   if (candidates.length > 1 && !winner) {
     return Either.left(
       new AmbiguousProject({
@@ -106,8 +95,9 @@ export const projectOfSession = (
   return Option.getOrUndefined(Option.flatten(resolved))?.project
 }
 
-/** `wanted`, or `wanted-2` and so on where that is taken. */
-export const freeName = (projects: ReadonlyArray<Project>, wanted: string): string => {
+/** A name for a repository's first project: its own, or `name-2` and so on where that is taken. */
+export const freeName = ({ projects }: Registry, repository: Pick<Repository, "name"> | undefined): string => {
+  const wanted = repository?.name.replace(/^-+/, "") || "default"
   const taken = new Set(projects.map(({ name }) => foldName(name)))
   let name = wanted
   for (let suffix = 2; taken.has(foldName(name)); suffix++) name = `${wanted}-${suffix}`

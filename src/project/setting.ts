@@ -31,14 +31,7 @@ const meanings = (text: string): ReadonlyArray<unknown> => [
   ...(Object.hasOwn(WORDS, text.toLowerCase()) ? [WORDS[text.toLowerCase()]] : []),
   text,
   ...(/^[\w-]+$/.test(text) ? [text.toLowerCase()] : []),
-  ...(/^[[{]/.test(text)
-    ? []
-    : [
-        text
-          .split(",")
-          .map((item) => item.trim())
-          .filter((item) => item !== ""),
-      ]),
+  ...(/^[[{]/.test(text) ? [] : [text.split(",").flatMap((item) => item.trim() || [])]),
 ]
 
 /** The syntax error in text that was meant as JSON. */

@@ -16,13 +16,11 @@ export const sweepStaging = (parent: string) =>
     for (const name of (yield* fs.readDirectory(parent)).filter((each) => STAGING.test(each))) {
       const folder = join(parent, name)
       // `contents` is made once the lock is held, so a run that is only beginning is left alone.
-      yield* fs
-        .access(join(folder, "contents"))
-        .pipe(
-          Effect.zipRight(Effect.scoped(lock(join(folder, "lock")))),
-          Effect.zipRight(fs.remove(folder, { recursive: true })),
-          Effect.ignore,
-        )
+      const isAbandoned = Effect.zipRight(
+        fs.access(join(folder, "contents")),
+        Effect.scoped(lock(join(folder, "lock"))),
+      )
+      if (yield* Effect.isSuccess(isAbandoned)) yield* Effect.ignore(fs.remove(folder, { recursive: true }))
     }
   }).pipe(Effect.ignore)
 

@@ -9,7 +9,7 @@ import { commitOf, Machine, MINUTE_MS, makeStyle, oneLine, Strings } from "../pl
 import { branchOf, TaskService, type TaskView, UNTRUSTED } from "../task/mod.ts"
 import { activeSince } from "./activity.ts"
 import type { Memory, Served } from "./memory.ts"
-import { ACTOR, acrossProjects, asEngineIn, Item, isInside, type Work } from "./queue.ts"
+import { ACTOR, acrossProjects, asEngineIn, Item, isInside, taskWithId, type Work } from "./queue.ts"
 import type { Slot } from "./settings.ts"
 import { type AgentRun, inspectRun, startRun, stopRun } from "./supervised.ts"
 
@@ -42,7 +42,7 @@ const askedBy = ({ id, title, body, criteria, untrusted }: TaskView): ReadonlyAr
 ]
 
 const jobFor = Effect.fnUntraced(function* (slot: Slot, project: string, repository: string, id: string) {
-  const task = yield* TaskService.show({ id, refresh: false })
+  const task = yield* taskWithId(id)
   const base = (yield* commitOf(repository, `refs/heads/${branchOf(task)}`)) ?? (yield* commitOf(repository, "HEAD"))
   if (base === null) return undefined
   const notes = task.notes.slice(-3).map(({ actor, text }) => `Note from ${actor}: ${text}`)
@@ -76,13 +76,11 @@ export const deal = (
   Effect.gen(function* () {
     const dealt = new Map<Slot, Job>()
     const runs = served.length > 0 ? yield* memory.runs.get : {}
-    const free = yield* Effect.filter(slots, ({ number }) =>
-      Effect.gen(function* () {
-        const last = runs[number]
-        const run = last === undefined ? undefined : yield* inspectRun(last)
-        return !run || run.ending !== undefined
-      }),
-    )
+    const isFree = (last?: string) =>
+      last === undefined
+        ? Effect.succeed(true)
+        : Effect.map(inspectRun(last), (run) => !run || run.ending !== undefined)
+    const free = yield* Effect.filter(slots, ({ number }) => isFree(runs[number]))
     const ready = yield* acrossProjects(
       served.filter(({ agent }) => free.some((slot) => slot.agent === agent)),
       ({ project, root, agent }) =>
@@ -136,7 +134,7 @@ const ALWAYS_PASSED = ["PATH", "HOME", "USER", "LANG", "TMPDIR", "TZ", "CLAUDE_C
 
 const release = (id: string, why: string) =>
   Effect.gen(function* () {
-    const task = yield* TaskService.show({ id, refresh: false })
+    const task = yield* taskWithId(id)
     if (task.claim?.actor !== ACTOR) return
     yield* TaskService.note({ id, text: why })
     yield* TaskService.release({ id, message: why })
@@ -176,8 +174,7 @@ export const startAgent = (slot: Slot, job: Job, run: string, memory: Memory): W
 
 const isFinished = ({ status }: Pick<TaskView, "status">): boolean => status === "in_review" || status === "done"
 
-export const isAchieved = (job: Job): Work<boolean> =>
-  within(job, Effect.map(TaskService.show({ id: job.id, refresh: false }), isFinished))
+export const isAchieved = (job: Job): Work<boolean> => within(job, Effect.map(taskWithId(job.id), isFinished))
 
 const sessionsIn = (workspace: string | null, since: number) =>
   Effect.map(
@@ -206,7 +203,7 @@ export const followAgent = (slot: Slot | undefined, job: Job, run: string, cance
     Effect.gen(function* () {
       const state = yield* inspectRun(run)
       if (!state) return { status: "unknown", message: `nothing is left of run ${run}` } as const
-      const task = yield* TaskService.show({ id: job.id, refresh: false })
+      const task = yield* taskWithId(job.id)
       if (state.ending !== undefined) return yield* conclude(task, state)
 
       const now = yield* Clock.currentTimeMillis

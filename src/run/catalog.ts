@@ -90,6 +90,8 @@ export const ROLES = {
   observer: "workspace.observer",
 } as const
 
+const OBSERVED = ["backlog", "next", "head", "branch", "dirty", "worktrees"]
+
 const NOTHING = { type: "object", additionalProperties: false }
 
 const capability = (family: string, description: string) =>
@@ -126,7 +128,7 @@ export const choresManifest: PluginApi.Manifest = {
     goal_compilers: [ROLES.compiler],
     lifecycle_observers: [ROLES.observer],
     entity_types: ["queue", "repository"],
-    observation_types: ["backlog", "next", "head", "branch", "dirty", "worktrees"],
+    observation_types: OBSERVED,
   },
   capabilities: [
     ...choreSpecs.map(({ family, allows, isSlow }) => ({
@@ -158,8 +160,5 @@ export const choresManifest: PluginApi.Manifest = {
     families: [family],
     templates: [family],
   })),
-  observation_privacy: ["backlog", "next", "head", "branch", "dirty", "worktrees"].map((property) => ({
-    property,
-    class: "local",
-  })),
+  observation_privacy: OBSERVED.map((property) => ({ property, class: "local" })),
 }

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import type { Receipt, Request } from "../engine/mod.ts"
+import type { Request } from "../engine/mod.ts"
 import { followAgent, isAchieved, Job, type Progress, startAgent } from "./agents.ts"
 import { slotEntity } from "./catalog.ts"
 import type { Memory } from "./memory.ts"
@@ -50,22 +50,21 @@ export const makeExecutor = (
       return yield* exit.value
     })
 
-  /** A repeated key gets the first result. */
-  const once = (
+  /** A repeated key gets the first result. With `waitsForEnd`, "running" is not yet one. */
+  const once = Effect.fnUntraced(function* (
     { idempotency_key }: Request,
-    isAnswer: (receipt: Receipt) => boolean,
-    work: Work<Progress>,
-  ): Work<Receipt> =>
-    Effect.gen(function* () {
-      const known = (yield* memory.receipts.get).find((each) => each.idempotency_key === idempotency_key)
-      if (known && isAnswer(known)) return known
-      const receipt = { ...(yield* work), idempotency_key }
-      if (receipt.status === known?.status) return receipt
-      yield* memory.receipts.update((all) =>
-        [...all.filter((each) => each.idempotency_key !== idempotency_key), receipt].slice(-RECEIPTS_KEPT),
-      )
-      return receipt
-    })
+    work: () => Work<Progress>,
+    waitsForEnd = false,
+  ) {
+    const known = (yield* memory.receipts.get).find((each) => each.idempotency_key === idempotency_key)
+    if (known && !(waitsForEnd && known.status === "running")) return known
+    const receipt = { ...(yield* work()), idempotency_key }
+    if (receipt.status === known?.status) return receipt
+    yield* memory.receipts.update((all) =>
+      [...all.filter((each) => each.idempotency_key !== idempotency_key), receipt].slice(-RECEIPTS_KEPT),
+    )
+    return receipt
+  })
 
   const begin = (request: Request): Work<Progress> => {
     const [chore, slot] = [choreOf(request), slotOf(request)]
@@ -86,18 +85,8 @@ export const makeExecutor = (
   }
 
   return {
-    dispatch: (request: Request) =>
-      once(
-        request,
-        () => true,
-        Effect.suspend(() => begin(request)),
-      ),
-    follow: (request: Request, cancelled: boolean) =>
-      once(
-        request,
-        ({ status }) => status !== "running",
-        Effect.suspend(() => follow(request, cancelled)),
-      ),
+    dispatch: (request: Request) => once(request, () => begin(request)),
+    follow: (request: Request, cancelled: boolean) => once(request, () => follow(request, cancelled), true),
     isAchieved: (request: Request): Work<boolean> => {
       const chore = choreOf(request)
       return chore ? Effect.flatMap(scene, (now) => chore.isDone(itemIn(request), now)) : isAchieved(jobIn(request))

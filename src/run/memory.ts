@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { type PluginApi, Receipt } from "../engine/mod.ts"
-import { StringOrNull, Strings } from "../platform/mod.ts"
+import { recordOf, StringOrNull, Strings } from "../platform/mod.ts"
 
 /** A project that the chores serve, and its checkout on this machine. */
 export const Served = Schema.Struct({
@@ -11,8 +11,6 @@ export const Served = Schema.Struct({
   agent: StringOrNull,
 })
 export type Served = typeof Served.Type
-
-const byName = <A>(value: Schema.Schema<A>) => Schema.Record({ key: Schema.String, value })
 
 /** What the plugin keeps in its private store. */
 export const memoryIn = (store: PluginApi.PluginStore) => {
@@ -26,14 +24,14 @@ export const memoryIn = (store: PluginApi.PluginStore) => {
   return {
     served: cell("served", Schema.Array(Served), []),
     /** The goals' preferences, by id. */
-    preferences: cell("preferences", byName(Schema.Number), {}),
+    preferences: cell("preferences", recordOf(Schema.Number), {}),
     /** The events at which an item failed or was rejected, by item. */
-    strikes: cell("strikes", byName(Schema.Struct({ events: Strings, at: Schema.String })), {}),
+    strikes: cell("strikes", recordOf(Schema.Struct({ events: Strings, at: Schema.String })), {}),
     receipts: cell("receipts", Schema.Array(Receipt), []),
     /** When each project was last searched for lessons, and the states of the corpus that this covered. */
-    learned: cell("learned", byName(Schema.Struct({ at: Schema.Number, stamps: Strings })), {}),
+    learned: cell("learned", recordOf(Schema.Struct({ at: Schema.Number, stamps: Strings })), {}),
     /** Each slot's latest run, by slot. */
-    runs: cell("runs", byName(Schema.String), {}),
+    runs: cell("runs", recordOf(Schema.String), {}),
   }
 }
 

@@ -10,7 +10,7 @@ import type { Machine, Shell } from "../platform/mod.ts"
 import { isUnder } from "../platform/mod.ts"
 import { Caller, identifyRepository, type Projects, type Settings } from "../project/mod.ts"
 import type { Ids, LocalDatabases, Store } from "../store/mod.ts"
-import type { TaskService } from "../task/mod.ts"
+import { TaskService } from "../task/mod.ts"
 import type { DuckDb, Transcripts } from "../trace/mod.ts"
 import type { ChoreSpec, Threshold } from "./catalog.ts"
 import type { Served } from "./memory.ts"
@@ -65,6 +65,8 @@ export interface Chore {
 
 export const ACTOR = "engine"
 
+export const taskWithId = (id: string) => TaskService.show({ id, refresh: false })
+
 /** Runs `body` in a project as the actor `engine`. */
 export const asEngineIn = <A, E, R>(
   { project, root }: Pick<Served, "project" | "root">,
@@ -89,9 +91,11 @@ export const acrossProjects = <A, E, R>(
     (lists) => lists.flat(),
   )
 
-/** The served project that an item belongs to, as a list that is empty once it has left. */
-export const homeOf = (item: Item, { served }: Scene): ReadonlyArray<Served> =>
-  served.filter(({ project }) => project === item.project)
+/** Runs `body` in the project that an item belongs to. Gives nothing once that project is no longer served. */
+export const atHome = <A, E, R>(item: Item, { served }: Scene, body: (place: Served) => Effect.Effect<A, E, R>) => {
+  const place = served.find(({ project }) => project === item.project)
+  return Effect.suspend(() => (place ? asEngineIn(place, body(place)) : Effect.succeed(undefined)))
+}
 
 /** Keeps one answer for each name, and works it out again only when its stamp changes. */
 export const memo = <A>() => {

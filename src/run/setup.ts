@@ -1,6 +1,5 @@
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import * as Option from "effect/Option"
 import { command, didYouMean, nearMatches, shellQuote } from "../contract/mod.ts"
 import {
   builtIn,
@@ -11,7 +10,7 @@ import {
   pluginStore,
   UnknownId,
 } from "../engine/mod.ts"
-import { Caller, NotARepository, Projects, Settings } from "../project/mod.ts"
+import { callerRepository, NotARepository, Projects, Settings } from "../project/mod.ts"
 import type { Store } from "../store/mod.ts"
 import { type ChoreSpec, choreSpecs, choresManifest, PLUGIN, START_AGENT, slotEntity, TARGETS } from "./catalog.ts"
 import { memoryIn } from "./memory.ts"
@@ -71,12 +70,16 @@ export const layerChoresSetup: Layer.Layer<ChoresSetup, never, Settings | Projec
   Effect.gen(function* () {
     const [settings, projects] = yield* Effect.all([Settings, Projects])
     const { served } = memoryIn(yield* pluginStore(declared().manifest))
-    const root = Effect.flatMap(Caller, ({ repository }) =>
-      Effect.map(repository, (each) => Option.getOrNull(each)?.root ?? null),
-    )
+    const root = Effect.map(callerRepository, (repository) => repository?.root ?? null)
 
-    const askForAgent = (agent: string) =>
+    const ask = (agent: string | undefined) =>
       Effect.gen(function* () {
+        if (agent === undefined)
+          return {
+            allows: choreSpecs.map(({ allows }) => allows),
+            enrollments: choreSpecs.map(enrollmentFor),
+            goals: [],
+          }
         const agents = yield* settings.get(agentsSetting)
         const slots = slotsOf(agents).filter((slot) => slot.agent === agent)
         if (!slots[0]) {
@@ -97,14 +100,7 @@ export const layerChoresSetup: Layer.Layer<ChoresSetup, never, Settings | Projec
       })
 
     return ChoresSetup.of({
-      ask: (agent) =>
-        agent === undefined
-          ? Effect.succeed({
-              allows: choreSpecs.map(({ allows }) => allows),
-              enrollments: choreSpecs.map(enrollmentFor),
-              goals: [],
-            })
-          : askForAgent(agent),
+      ask,
       serve: (agent, isServed) =>
         Effect.gen(function* () {
           const project = yield* isServed ? projects.write(Effect.succeed) : projects.get(undefined)

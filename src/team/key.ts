@@ -1,7 +1,9 @@
 // What a key allows. Pure rules.
+
 import * as Context from "effect/Context"
 import * as Schema from "effect/Schema"
 import { accessOf, type Description, Forbidden, mapMarked, roles } from "../contract/mod.ts"
+import { StringOrNull, Strings } from "../platform/mod.ts"
 
 export const Key = Schema.Struct({
   id: Schema.String,
@@ -9,13 +11,13 @@ export const Key = Schema.Struct({
   name: Schema.String,
   role: Schema.Literal(...roles),
   /** The ids of the projects that it is limited to; null for all, present and future. */
-  projects: Schema.NullOr(Schema.Array(Schema.String)),
+  projects: Schema.NullOr(Strings),
   transcripts: Schema.Boolean,
   any_actor: Schema.Boolean,
   /** Each key has its own active project, so one person's `use` moves nobody else. */
-  active_project: Schema.NullOr(Schema.String),
+  active_project: StringOrNull,
   created_at: Schema.String,
-  expires_at: Schema.NullOr(Schema.String),
+  expires_at: StringOrNull,
 })
 export type Key = typeof Key.Type
 
@@ -51,16 +53,6 @@ export const signedBy = (key: Key, { input: schema }: Description, input: unknow
   if (key.any_actor) return input
   const sign = (nameFor: (given: string) => string) => (given: unknown) =>
     typeof given === "string" && given.trim() !== "" ? nameFor(given) : given
-  const acted = mapMarked(
-    schema,
-    "actor",
-    input,
-    sign((given) => actorUnder(key, given)),
-  )
-  return mapMarked(
-    schema,
-    "approval",
-    acted,
-    sign(() => key.name),
-  )
+  const [asActor, asApprover] = [sign((given) => actorUnder(key, given)), sign(() => key.name)]
+  return mapMarked(schema, "approval", mapMarked(schema, "actor", input, asActor), asApprover)
 }

@@ -38,8 +38,8 @@ const firstProject = Effect.fnUntraced(function* (
       hint: repository ? command`project default set ${name}` : command`use ${name}`,
     })
   }
-  const wanted = repository?.name.replace(/^-+/, "") || "default"
-  const project = yield* Effect.orDie(own.create(freeName(registry.projects, wanted)))
+
+  const project = yield* Effect.orDie(own.create(freeName(registry, repository)))
   if (!repository) return yield* Effect.orDie(own.update(project, { active: true }))
   return yield* Effect.as(own.bind(repository, project), project)
 })

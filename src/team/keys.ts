@@ -1,12 +1,11 @@
 // Where keys are kept. Only a hash of each secret is stored.
 
 import { SqlClient } from "@effect/sql/SqlClient"
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Encoding from "effect/Encoding"
 import * as Schema from "effect/Schema"
 import { command } from "../contract/mod.ts"
-import { isoTime, sha256 } from "../platform/mod.ts"
+import { isoNow, sha256 } from "../platform/mod.ts"
 import { foldName } from "../project/mod.ts"
 import { Flag, findAll, hasRows, Ids, json, jsonList, type Query, query, Text } from "../store/mod.ts"
 import { KeyExists } from "./errors.ts"
@@ -43,7 +42,7 @@ export const issue = (grant: Grant): Query<{ readonly key: Key; readonly secret:
     const sql = yield* SqlClient
     const secret = yield* newSecret
     const id = `key_${yield* (yield* Ids).hex(12)}`
-    const key = { id, ...grant, active_project: null, created_at: isoTime(yield* Clock.currentTimeMillis) }
+    const key = { id, ...grant, active_project: null, created_at: yield* isoNow }
     const row = {
       ...Schema.encodeSync(Schema.Struct(StoredKey))(key),
       folded_name: foldName(key.name),

@@ -4,7 +4,7 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { ioFailed } from "../../contract/mod.ts"
-import { Machine, namesInFolder } from "../../platform/mod.ts"
+import { deletePath, Machine, namesInFolder } from "../../platform/mod.ts"
 import { withoutQuotations } from "../../project/mod.ts"
 
 /** The names in a folder of the home, as paths. */
@@ -20,7 +20,6 @@ export const clearFiles = Effect.fnUntraced(function* (texts: ReadonlyArray<stri
   const fs = yield* FileSystem
   const clear = withoutQuotations(texts)
   const textOf = (file: string) => Effect.mapError(fs.readFileString(file), ioFailed(`read ${file}`))
-  const remove = (file: string) => Effect.mapError(fs.remove(file, { force: true }), ioFailed(`delete ${file}`))
 
   const logs = yield* Effect.all([
     filesIn("", /\.(?:jsonl|log)$/),
@@ -38,13 +37,13 @@ export const clearFiles = Effect.fnUntraced(function* (texts: ReadonlyArray<stri
   // A workspace is named after its task's title. Both kinds of note are made again when they are needed.
   for (const file of yield* filesIn("checkouts", /\.json$/)) {
     const text = yield* textOf(file)
-    if (text.includes("workspaces") && clear(text) !== text) yield* remove(file)
+    if (text.includes("workspaces") && clear(text) !== text) yield* deletePath(file)
   }
-  for (const file of yield* filesIn("hooks", /^paths\.json$/)) yield* remove(file)
+  for (const file of yield* filesIn("hooks", /^paths\.json$/)) yield* deletePath(file)
 
   const commands = texts.map((text) => `"command":${JSON.stringify(text)}`)
   for (const file of yield* filesIn("trust", /\.json$/)) {
     const text = yield* textOf(file)
-    if ([projects, commands].every((parts) => parts.some((part) => text.includes(part)))) yield* remove(file)
+    if ([projects, commands].every((parts) => parts.some((part) => text.includes(part)))) yield* deletePath(file)
   }
 })

@@ -13,7 +13,7 @@ import {
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
-import { exists, labelled, type Style, version, withoutSecrets } from "../../platform/mod.ts"
+import { exists, labelled, Strings, type Style, version, withoutSecrets } from "../../platform/mod.ts"
 import * as Control from "../control.ts"
 import { CannotListen, DaemonFailed, DaemonRunning, DaemonStuck } from "../errors.ts"
 import { daemonFiles, inControl, readState, State } from "../home.ts"
@@ -154,7 +154,7 @@ export const logs = operation({
     follow: toggle("keep printing lines as they are written"),
   }),
   cli: { short: { follow: "f" } },
-  output: Schema.Struct({ log: Schema.String, lines: Schema.Array(Schema.String) }),
+  output: Schema.Struct({ log: Schema.String, lines: Strings }),
   errors: [BadUsage],
   run: ({ limit, follow }) =>
     Effect.gen(function* () {

@@ -1,9 +1,8 @@
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { command, Feedback, operation, optional } from "../../contract/mod.ts"
 import { isoTime, Machine, Shell, version } from "../../platform/mod.ts"
-import { Projects, projectErrors } from "../../project/mod.ts"
+import { currentProject, projectErrors } from "../../project/mod.ts"
 import { isOnServer, onOwnStore } from "../../store/mod.ts"
 import { issueTicket, TICKET_MINUTES } from "../../team/mod.ts"
 import * as Control from "../control.ts"
@@ -46,14 +45,14 @@ export const ui = operation({
   run: ({ open }) =>
     Effect.gen(function* () {
       const { warn } = yield* Feedback
-      const resolved = yield* onOwnStore(Effect.flatMap(Projects, ({ current }) => current))
+      const project = yield* onOwnStore(currentProject)
       if (yield* isOnServer)
         yield* warn("the explorer shows this machine's own store, not the server that you are logged in to")
       const { daemon, started } = yield* runningDaemon
       const { ticket, expiresAt } = yield* issueTicket
 
       const link = new URL("/ui/", daemon.url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:"))
-      if (Option.isSome(resolved)) link.searchParams.set("project", resolved.value.project.name)
+      if (project) link.searchParams.set("project", project.name)
       // A browser sends the fragment to nobody, so the ticket stays out of logs and Referer headers.
       link.hash = `ticket=${ticket}`
 

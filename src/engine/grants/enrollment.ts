@@ -15,20 +15,10 @@ import { overlaps, requireUnenrolled } from "../storage/authority.ts"
 import { Enrollments, liveGoals, log } from "../storage/tables.ts"
 import { byId, inspecting, pick, pluginFor, privacyFrom, type Survey } from "./survey.ts"
 
-export interface EnrollmentAsk
-  extends Scope,
-    Pick<
-      Enrollment,
-      | "strategy_id"
-      | "template_ids"
-      | "context_plugin_ids"
-      | "privacy"
-      | "limits"
-      | "budget"
-      | "control_existing_goals"
-      | "instantiate_goal_templates"
-      | "promote_proven_routines"
-    > {
+type Privilege = "control_existing_goals" | "instantiate_goal_templates" | "promote_proven_routines"
+type Extent = "strategy_id" | "template_ids" | "context_plugin_ids" | "privacy" | "limits" | "budget"
+
+export interface EnrollmentAsk extends Scope, Pick<Enrollment, Privilege | Extent> {
   readonly cognition_route: Enrollment["cognition_route"] | undefined
   readonly hours: number
 }
@@ -38,7 +28,7 @@ type EnrollmentOffer = Omit<Enrollment, "id" | "created_at">
 const isRange = Schema.is(Limits.value, { onExcessProperty: "error" })
 
 /** A limit that could bind nothing is a mistake, and one that fails silently. */
-const limitFaults = (plugin: Loaded, { families, limits }: EnrollmentAsk): ReadonlyArray<string> => {
+const limitFaults = (plugin: Loaded, { families, limits }: Omit<EnrollmentAsk, "hours">): ReadonlyArray<string> => {
   const parameters = families
     .flatMap((family) => capabilityOf(plugin, family) ?? [])
     .flatMap(({ effect_schema, input_schema }) => [effect_schema.properties, input_schema.properties])
@@ -63,13 +53,8 @@ export const offerEnrollment = Effect.fnUntraced(function* (
 ) {
   const plugin = yield* pluginFor(asked, seen)
   const { manifest } = plugin
-  const strategy = yield* pick(
-    "strategy",
-    asked.strategy_id,
-    manifest.strategies,
-    byId,
-    command`engine autonomy strategies list`,
-  )
+  const listing = command`engine autonomy strategies list`
+  const strategy = yield* pick("strategy", asked.strategy_id, manifest.strategies, byId, listing)
   yield* Either.all(
     asked.template_ids.map((id) => pick("template", id, manifest.goal_templates, byId, inspecting(plugin))),
   )
@@ -97,7 +82,7 @@ export const offerEnrollment = Effect.fnUntraced(function* (
     const hint = command`engine autonomy strategies inspect ${strategy.id}`
     return yield* new OutOfScope({ message: `${strategy.id} cannot be enrolled like this`, missing, hint })
   }
-  const faults = limitFaults(plugin, { ...asked, hours })
+  const faults = limitFaults(plugin, asked)
   if (faults.length > 0) return yield* new InvalidParameters({ message: "the limits are not valid", missing: faults })
 
   const offer: EnrollmentOffer = {

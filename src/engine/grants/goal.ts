@@ -12,12 +12,12 @@ import { project, withNeighbours } from "../rules/projection.ts"
 import type { Budget, Goal, GoalSpec, Scope } from "../rules/records.ts"
 import { ModelBrain } from "../runtime/model-brain.ts"
 import {
-  aYearFrom,
   endGoal,
   grantGoal,
   LEARNING_PERMISSION,
   type Origin,
   overlaps,
+  personalTerms,
   requireUnenrolled,
   type Terms,
 } from "../storage/authority.ts"
@@ -63,13 +63,8 @@ export const offerGoal = Effect.fnUntraced(function* (asked: GoalAsk, seen: Surv
       return yield* compileTemplate(plugin, template, entity_id, from.parameters, scope)
     }
     const world = project(withNeighbours([entity_id], situation), situation)
-    const { value } = yield* (yield* ModelBrain).compile({
-      intent: intent ?? "",
-      entity_id,
-      capability,
-      preference,
-      world,
-    })
+    const wish = { intent: intent ?? "", entity_id, capability, preference, world }
+    const { value } = yield* (yield* ModelBrain).compile(wish)
     return yield* confine(value, scope, plugin)
   })
   const compiled = yield* Effect.catchTag(compile, "RoleFailed", ({ message }) => new PluginRejected({ message }))
@@ -93,13 +88,10 @@ export const offerGoal = Effect.fnUntraced(function* (asked: GoalAsk, seen: Surv
       routine_id: null,
     },
     terms: {
+      ...personalTerms(by, fingerprintsFor(plugin, scope), seen.now),
       limits: capability.limits,
       privacy,
       permissions: preference ? [LEARNING_PERMISSION] : [],
-      expires_at: aYearFrom(seen.now),
-      fingerprints: fingerprintsFor(plugin, scope),
-      enrollment_id: null,
-      granted_by: by,
     },
   }
   return offer

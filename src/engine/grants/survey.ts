@@ -35,18 +35,15 @@ export interface Survey {
 
 /** Observes, unless a running engine does; then its latest snapshot serves. */
 export const survey = Effect.gen(function* () {
-  const observed = Effect.flatMap(Session, ({ registry, watch }) =>
-    Effect.map(watch.observe(), (world) => ({ registry, world })),
-  )
-  const seen = yield* Effect.catchIf(
-    withSession(observed),
-    ({ _tag }) => _tag === "lease_held",
-    () =>
-      Effect.flatMap(loadRegistry, (registry) => Effect.map(storedWorld(registry), (world) => ({ registry, world }))),
-  )
-  const result: Survey = { ...seen, now: yield* Clock.currentTimeMillis }
-  return result
-})
+  const { registry, watch } = yield* Session
+  return { registry, world: yield* watch.observe() }
+}).pipe(
+  withSession,
+  Effect.catchTag("lease_held", () =>
+    Effect.bind(Effect.all({ registry: loadRegistry }), "world", ({ registry }) => storedWorld(registry)),
+  ),
+  Effect.bind("now", () => Clock.currentTimeMillis),
+)
 
 export const byId = ({ id }: { readonly id: string }): string => id
 export const inspecting = ({ manifest }: Loaded): string => command`engine plugins inspect ${manifest.id}`
@@ -57,13 +54,8 @@ export const pluginFor = Effect.fnUntraced(function* (scope: Scope, { registry, 
   if (wild.length > 0) return yield* new OutOfScope({ message: `a grant needs exact ids, not ${wild.join(", ")}` })
   const broken = registry.failures.find(({ plugin }) => plugin === scope.plugin_id)
   if (broken) return yield* new PluginRejected({ message: `${broken.plugin} did not load: ${broken.reason}` })
-  const plugin = yield* pick(
-    "plugin",
-    scope.plugin_id,
-    registry.plugins,
-    (each) => each.manifest.id,
-    command`engine plugins list`,
-  )
+  const listing = command`engine plugins list`
+  const plugin = yield* pick("plugin", scope.plugin_id, registry.plugins, (each) => each.manifest.id, listing)
   const observe = command`engine world observe`
   const own = [...world.targets.values()]
     .map(({ target }) => target)

@@ -7,24 +7,23 @@ import { Attempt } from "../rules/records.ts"
 import { saveAttempt } from "../runtime/attempts.ts"
 import { Attempts } from "../storage/tables.ts"
 import { outcomeOf, tableOr } from "../text/records.ts"
-import { idArgument, limitFlag, reading, writing } from "./shared.ts"
+import { limitFlag, onOne, reading, readsRecords, writing } from "./shared.ts"
 
 export const list = operation({
+  ...readsRecords,
   path: "engine autonomy attempts list",
   description: "list what was dispatched, with each receipt and observed effect",
-  effect: "reads",
-  access: { reach: "store", sandbox: true },
   input: Schema.Struct({ state: optional(Attempt.fields.state, "only attempts in this state"), limit: limitFlag }),
   output: Schema.Struct({ attempts: Schema.Array(Attempt) }),
   errors: [],
   run: ({ state, limit: last }) => reading(Effect.all({ attempts: Attempts.list({ states: state && [state], last }) })),
   render: ({ attempts }, style) => [
-    ...tableOr(
-      style,
-      "Nothing was dispatched.",
-      ["id", "time", "outcome", "action"],
-      attempts.map((each) => [each.id, localTime(each.created_at), outcomeOf(each), each.summary]),
-    ),
+    ...tableOr(style, "Nothing was dispatched.", attempts, (each) => ({
+      id: each.id,
+      time: localTime(each.created_at),
+      outcome: outcomeOf(each),
+      action: each.summary,
+    })),
     style.next(command`engine log`),
   ],
 })
@@ -34,8 +33,7 @@ export const close = operation({
   description: "give up on an attempt whose outcome is unknown, which frees its resource for a new one",
   grants: true,
   effect: "writes",
-  input: idArgument("attempt"),
-  cli: { positionals: ["id"] },
+  ...onOne("attempt"),
   output: Attempt,
   errors: [UnknownId, WrongState],
   run: ({ id }) =>

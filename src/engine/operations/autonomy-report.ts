@@ -3,7 +3,7 @@ import * as Schema from "effect/Schema"
 import type { Query } from "../../store/mod.ts"
 import { Attempt, Autonomy, Enrollment, Proposal } from "../rules/records.ts"
 import * as State from "../storage/state.ts"
-import { Attempts, Enrollments, openAttempts, openProposals, Proposals } from "../storage/tables.ts"
+import { Attempts, Enrollments, enabledEnrollments, openAttempts, openProposals, Proposals } from "../storage/tables.ts"
 
 const RECENT = 10
 
@@ -25,7 +25,7 @@ const merged = <A extends { readonly id: string }>(open: Query<ReadonlyArray<A>>
 export const autonomyReport: Query<AutonomyReport> = Effect.zipWith(
   State.autonomy.get,
   Effect.all({
-    enrollments: merged(Enrollments.list({ states: ["enabled"] }), Enrollments.list({ last: RECENT })),
+    enrollments: merged(enabledEnrollments, Enrollments.list({ last: RECENT })),
     proposals: merged(openProposals, Proposals.list({ last: RECENT })),
     attempts: merged(openAttempts, Attempts.list({ last: RECENT })),
   }),

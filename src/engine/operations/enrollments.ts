@@ -21,7 +21,7 @@ import { Budget, CognitionRoute, Enrollment } from "../rules/records.ts"
 import { endEnrollment } from "../storage/authority.ts"
 import { Enrollments } from "../storage/tables.ts"
 import { tableOr } from "../text/records.ts"
-import { budgetFlag, grantErrors, idArgument, jsonFlag, reading, writing } from "./shared.ts"
+import { budgetFlag, grantErrors, jsonFlag, onOne, reading, readsRecords, writing } from "./shared.ts"
 
 const describe = (each: Enrollment, style: Style) => [
   ...labelled(style, [
@@ -90,8 +90,8 @@ export const enroll = operation({
         context_plugin_ids: input.context_plugin,
         privacy: input.privacy,
         cognition_route: input.cognition_route,
-        limits: yield* jsonFlag("--limits", Values, input.limits ?? "{}"),
-        budget: yield* jsonFlag("--budget", Budget, input.budget ?? "{}"),
+        limits: yield* jsonFlag("--limits", Values, input.limits),
+        budget: yield* jsonFlag("--budget", Budget, input.budget),
         hours: input.expires_hours,
         control_existing_goals: input.control_existing_goals,
         instantiate_goal_templates: input.instantiate_goal_templates,
@@ -105,32 +105,30 @@ export const enroll = operation({
 })
 
 export const list = operation({
+  ...readsRecords,
   path: "engine autonomy list",
   description: "list enrollments, past and present",
-  effect: "reads",
-  access: { reach: "store", sandbox: true },
   input: NoArguments,
   output: Schema.Struct({ enrollments: Schema.Array(Enrollment) }),
   errors: [],
   run: () => reading(Effect.all({ enrollments: Enrollments.list() })),
   render: ({ enrollments }, style) => [
-    ...tableOr(
-      style,
-      "Nothing is enrolled.",
-      ["id", "state", "strategy", "until", "last word"],
-      enrollments.map((each) => [each.id, each.state, each.strategy_id, localTime(each.expires_at), each.reason]),
-    ),
+    ...tableOr(style, "Nothing is enrolled.", enrollments, ({ id, state, strategy_id, expires_at, reason }) => ({
+      id,
+      state,
+      strategy: strategy_id,
+      until: localTime(expires_at),
+      "last word": reason,
+    })),
     style.next(command`engine autonomy strategies list`),
   ],
 })
 
 export const inspect = operation({
+  ...readsRecords,
   path: "engine autonomy inspect",
   description: "show all that one enrollment allows",
-  effect: "reads",
-  access: { reach: "store", sandbox: true },
-  input: idArgument("enrollment"),
-  cli: { positionals: ["id"] },
+  ...onOne("enrollment"),
   output: Enrollment,
   errors: [UnknownId],
   run: ({ id }) => reading(Enrollments.get(id)),
@@ -141,8 +139,7 @@ export const disable = operation({
   path: "engine autonomy disable",
   description: "end an enrollment at once, with the goals that it set",
   effect: "writes",
-  input: idArgument("enrollment"),
-  cli: { positionals: ["id"] },
+  ...onOne("enrollment"),
   output: Enrollment,
   errors: [UnknownId],
   run: ({ id }) =>

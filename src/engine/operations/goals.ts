@@ -9,7 +9,7 @@ import { closeRoutine } from "../runtime/routines.ts"
 import { endGoal } from "../storage/authority.ts"
 import { Goals, Mandates, Routines } from "../storage/tables.ts"
 import { tableOr } from "../text/records.ts"
-import { idArgument, reading, writing } from "./shared.ts"
+import { idArgument, onOne, reading, readsRecords, writing } from "./shared.ts"
 
 export const list = operation({
   path: "engine goals list",
@@ -21,12 +21,7 @@ export const list = operation({
   errors: [],
   run: () => reading(Effect.all({ goals: Goals.list() })),
   render: ({ goals }, style) => [
-    ...tableOr(
-      style,
-      "There is no goal.",
-      ["id", "state", "intent", "why"],
-      goals.map((each) => [each.id, each.state, each.intent, each.reason]),
-    ),
+    ...tableOr(style, "There is no goal.", goals, ({ id, state, intent, reason: why }) => ({ id, state, intent, why })),
     style.next(
       goals.length > 0 ? command`engine goals inspect ${goals.at(-1)?.id}` : command`engine setup --workspace`,
     ),
@@ -34,20 +29,17 @@ export const list = operation({
 })
 
 export const inspect = operation({
+  ...readsRecords,
   path: "engine goals inspect",
   description: "show one goal with its conditions, preferences and mandate",
-  effect: "reads",
-  access: { reach: "store", sandbox: true },
-  input: idArgument("goal"),
-  cli: { positionals: ["id"] },
+  ...onOne("goal"),
   output: Schema.Struct({ ...Goal.fields, mandate: Mandate }),
   errors: [UnknownId],
   run: ({ id }) =>
-    reading(
-      Effect.flatMap(Goals.get(id), (goal) =>
-        Effect.map(Mandates.load(goal.mandate_id), (mandate) => ({ ...goal, mandate })),
-      ),
-    ),
+    Effect.gen(function* () {
+      const goal = yield* Goals.get(id)
+      return { ...goal, mandate: yield* Mandates.load(goal.mandate_id) }
+    }).pipe(reading),
   render: ({ id, version, intent, mode, state, reason, desired_effects, preferences, mandate }, style) => [
     ...labelled(style, [
       [id, `${intent} (${mode}, version ${version})`],

@@ -7,13 +7,12 @@ import { Candidate, Goal } from "../rules/records.ts"
 import { correct as correctPreference, rollBack } from "../runtime/learning.ts"
 import { Candidates } from "../storage/tables.ts"
 import { tableOr } from "../text/records.ts"
-import { jsonFlag, reading, writing } from "./shared.ts"
+import { jsonFlag, reading, readsRecords, writing } from "./shared.ts"
 
 export const status = operation({
+  ...readsRecords,
   path: "engine learning status",
   description: "list the preferences that the engine is trying, has adopted or has dropped",
-  effect: "reads",
-  access: { reach: "store", sandbox: true },
   input: NoArguments,
   output: Schema.Struct({ candidates: Schema.Array(Candidate) }),
   errors: [],
@@ -22,15 +21,15 @@ export const status = operation({
     ...tableOr(
       style,
       "Nothing has been learned. It takes five like examples over three days.",
-      ["id", "state", "goal", "preference", "value", "why"],
-      candidates.map((each) => [
-        each.id,
-        each.state,
-        each.goal_id,
-        each.preference,
-        canonical(each.value),
-        each.reason,
-      ]),
+      candidates,
+      ({ id, state, goal_id, preference, value, reason }) => ({
+        id,
+        state,
+        goal: goal_id,
+        preference,
+        value: canonical(value),
+        why: reason,
+      }),
     ),
     style.next(command`engine routines list`),
   ],

@@ -8,7 +8,7 @@ import * as State from "../storage/state.ts"
 import { log } from "../storage/tables.ts"
 import { activityLines } from "../text/records.ts"
 import { AutonomyReport, autonomyReport } from "./autonomy-report.ts"
-import { reading, writing } from "./shared.ts"
+import { reading, readsRecords, writing } from "./shared.ts"
 
 const changeMode = (mode: Mode) =>
   writing((by) =>
@@ -25,22 +25,21 @@ const changeMode = (mode: Mode) =>
 const changing = {
   effect: "writes",
   output: Autonomy,
+  errors: [],
   render: ({ mode }: Autonomy, style: Style) => [
     `The mode is ${style.bold(mode)}: ${MODE_MEANS[mode]}.`,
     style.next(mode === "paused" ? command`engine status` : command`engine run --once`),
   ],
 } as const
 
-const ModeArgument = Schema.Struct({ mode: required(Mode, "the new mode") })
-
 export const mode = operation({
   ...changing,
   path: "engine autonomy mode",
   description: "set how much the engine may do unasked; it applies at once, and grants no scope",
   grants: "sometimes",
-  input: ModeArgument,
+  input: Schema.Struct({ mode: required(Mode, "the new mode") }),
   cli: { positionals: ["mode"] },
-  errors: [],
+
   run: ({ mode }) =>
     Effect.zipRight(dispatches(mode) ? requirePerson(`engine autonomy mode ${mode}`) : Effect.void, changeMode(mode)),
 })
@@ -51,7 +50,7 @@ export const yoloEnable = operation({
   description: "short for engine autonomy mode delegated; it enrolls nothing",
   grants: true,
   input: NoArguments,
-  errors: [],
+
   run: () => changeMode("delegated"),
 })
 
@@ -60,7 +59,7 @@ export const yoloDisable = operation({
   path: "engine yolo disable",
   description: "short for engine autonomy mode paused",
   input: NoArguments,
-  errors: [],
+
   run: () => changeMode("paused"),
 })
 
@@ -68,8 +67,7 @@ const reporting = (path: string, description: string) =>
   operation({
     path,
     description,
-    effect: "reads",
-    access: { reach: "store", sandbox: true },
+    ...readsRecords,
     input: NoArguments,
     output: AutonomyReport,
     errors: [],

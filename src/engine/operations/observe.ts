@@ -2,13 +2,13 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, NoArguments, operation } from "../../contract/mod.ts"
-import { canonical, counted, isoTime, section } from "../../platform/mod.ts"
+import { canonical, counted, isoTime } from "../../platform/mod.ts"
 import { leaseErrors } from "../errors.ts"
 import { PluginFailure } from "../rules/records.ts"
 import { droppedEntities, snapshotEntry, viewOf } from "../rules/world.ts"
 import { Entity, Snapshot, WorldView } from "../rules/world-records.ts"
 import { Session, withSession } from "../runtime/session.ts"
-import { failureLines, indented } from "../text/records.ts"
+import { failureLines, indented, rowsUnder } from "../text/records.ts"
 
 const SHOWN_OBSERVATIONS = 40
 
@@ -43,6 +43,7 @@ export const observe = operation({
       }
     }).pipe(withSession),
   render: ({ revision, targets, entities, observations, dropped, plugin_failures }, style) => {
+    const lost = dropped.map(({ id, target_id }) => [id, target_id])
     const targetOf = new Map(entities.map(({ id, target_id }) => [id, target_id]))
     return [
       `Snapshot ${revision}: ${counted(entities.length, "entity", "entities")}`,
@@ -62,14 +63,7 @@ export const observe = operation({
           own.length > rows.length && style.dim(`  and ${own.length - rows.length} more, under --json`),
         ]
       }),
-      ...section(
-        style,
-        "Dropped: an earlier target has the id",
-        indented(
-          style,
-          dropped.map(({ id, target_id }) => [id, target_id]),
-        ),
-      ),
+      ...rowsUnder(style, "Dropped: an earlier target has the id", lost),
       ...failureLines(style, plugin_failures),
       style.next(command`engine status`),
     ]

@@ -39,12 +39,11 @@ export const list = operation({
     })),
   json: ({ plugins }) => plugins,
   render: ({ plugins, plugin_failures }, style) => [
-    ...tableOr(
-      style,
-      "There is no plugin.",
-      ["id", "version", "about"],
-      plugins.map((each) => [each.id, each.version, each.description ?? ""]),
-    ),
+    ...tableOr(style, "There is no plugin.", plugins, ({ id, version, description = "" }) => ({
+      id,
+      version,
+      about: description,
+    })),
     ...failureLines(style, plugin_failures),
     style.next(command`engine plugins inspect ${plugins[0]?.id}`),
   ],

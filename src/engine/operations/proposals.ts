@@ -1,8 +1,7 @@
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, NonBlank, operation, operationWithLocalStep, optional } from "../../contract/mod.ts"
-import { canonical, isoTime, labelled, localTime, section } from "../../platform/mod.ts"
+import { canonical, isoNow, labelled, localTime, section } from "../../platform/mod.ts"
 import { isOnServer, type Query } from "../../store/mod.ts"
 import { leaseErrors, Superseded, UnknownId, WrongState } from "../errors.ts"
 import { dispatches } from "../rules/policy.ts"
@@ -12,25 +11,24 @@ import { withSession } from "../runtime/session.ts"
 import * as State from "../storage/state.ts"
 import { Attempts, Goals, log, Proposals } from "../storage/tables.ts"
 import { approval, outcomeOf, pendingLines, tableOr } from "../text/records.ts"
-import { idArgument, limitFlag, reading, writing } from "./shared.ts"
+import { idArgument, limitFlag, onOne, reading, readsRecords, writing } from "./shared.ts"
 
 export const list = operation({
+  ...readsRecords,
   path: "engine autonomy proposals list",
   description: "list what the engine has proposed, and what became of it",
-  effect: "reads",
-  access: { reach: "store", sandbox: true },
   input: Schema.Struct({ state: optional(Proposal.fields.state, "only proposals in this state"), limit: limitFlag }),
   output: Schema.Struct({ proposals: Schema.Array(Proposal) }),
   errors: [],
   run: ({ state, limit: last }) =>
     reading(Effect.all({ proposals: Proposals.list({ states: state && [state], last }) })),
   render: ({ proposals }, style) => [
-    ...tableOr(
-      style,
-      "There is no proposal.",
-      ["id", "time", "state", "action"],
-      proposals.map((each) => [each.id, localTime(each.created_at), each.state, each.summary]),
-    ),
+    ...tableOr(style, "There is no proposal.", proposals, ({ id, created_at, state, summary }) => ({
+      id,
+      time: localTime(created_at),
+      state,
+      action: summary,
+    })),
     ...pendingLines(style, proposals),
   ],
 })
@@ -45,12 +43,10 @@ const detailed = (proposal: Proposal): Query<Detailed> =>
   )
 
 export const inspect = operation({
+  ...readsRecords,
   path: "engine autonomy proposals inspect",
   description: "show one proposal, with the exact request that an approval covers",
-  effect: "reads",
-  access: { reach: "store", sandbox: true },
-  input: idArgument("proposal"),
-  cli: { positionals: ["id"] },
+  ...onOne("proposal"),
   output: Detailed,
   errors: [UnknownId],
   run: ({ id }) => reading(Effect.flatMap(Proposals.get(id), detailed)),
@@ -94,8 +90,10 @@ const notOpen = ({ id, state, reason, superseded_by }: Proposal) =>
         hint: command`engine autonomy proposals list`,
       })
 
-const decisionBy = (by: string) =>
-  Effect.zipWith(State.autonomy.get, Clock.currentTimeMillis, ({ epoch }, now) => ({ by, at: isoTime(now), epoch }))
+const openProposal = (id: string) =>
+  Effect.filterOrFail(Proposals.get(id), (each) => isIn(OPEN_PROPOSAL_STATES, each), notOpen)
+
+const decisionBy = (by: string) => Effect.zipWith(State.autonomy.get, isoNow, ({ epoch }, at) => ({ by, at, epoch }))
 
 /** How soon an action's deadline must be for `approve` to stay and see it through. */
 const PATIENCE_MS = 30_000
@@ -105,8 +103,7 @@ export const approve = operationWithLocalStep({
   description: "approve one request, once; it runs only if a fresh look gives the same request",
   grants: true,
   effect: "writes",
-  input: idArgument("proposal"),
-  cli: { positionals: ["id"] },
+  ...onOne("proposal"),
   output: Detailed,
   errors: [...leaseErrors, UnknownId, WrongState, Superseded],
   local: {
@@ -114,23 +111,18 @@ export const approve = operationWithLocalStep({
     run: (args, send) =>
       Effect.gen(function* () {
         const approved = yield* send(args)
-        const current = reading(Effect.flatMap(Proposals.load(approved.id), detailed))
         // An approval that went to a server is for that server's engine to act on.
         if (yield* isOnServer) return approved
-        yield* Effect.catchIf(
-          withSession(settleDown(Effect.void, { only: approved.goal_id, patienceMs: PATIENCE_MS })),
-          ({ _tag }) => _tag === "lease_held",
-          () => Effect.void,
-        )
-        const outcome = yield* current
+        const seeThrough = settleDown(Effect.void, { only: approved.goal_id, patienceMs: PATIENCE_MS })
+        yield* Effect.catchTag(withSession(seeThrough), "lease_held", () => Effect.void)
+        const outcome = yield* reading(Effect.flatMap(Proposals.load(approved.id), detailed))
         return outcome.state === "approved" || outcome.state === "dispatched" ? outcome : yield* notOpen(outcome)
       }),
   },
   run: ({ id }) =>
     writing((by) =>
       Effect.gen(function* () {
-        const proposal = yield* Proposals.get(id)
-        if (!isIn(OPEN_PROPOSAL_STATES, proposal)) return yield* notOpen(proposal)
+        const proposal = yield* openProposal(id)
         const { mode } = yield* State.autonomy.get
         if (!dispatches(mode)) {
           const hint = command`engine autonomy mode supervised`
@@ -171,8 +163,7 @@ export const reject = operation({
   run: ({ id, reason = "no reason given" }) =>
     writing((by) =>
       Effect.gen(function* () {
-        const proposal = yield* Proposals.get(id)
-        if (!isIn(OPEN_PROPOSAL_STATES, proposal)) return yield* notOpen(proposal)
+        const proposal = yield* openProposal(id)
         const goal = yield* Goals.load(proposal.goal_id)
         yield* Goals.save({ ...goal, turns: goal.turns + 1, reason: `${proposal.id} was rejected` })
         yield* log("proposal_rejected", proposal.id, `${by} rejected it: ${reason}`, { request: proposal.request })

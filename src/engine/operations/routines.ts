@@ -8,31 +8,29 @@ import { closeRoutine, promoteRoutine } from "../runtime/routines.ts"
 import { requireUnenrolled } from "../storage/authority.ts"
 import { Routines } from "../storage/tables.ts"
 import { tableOr } from "../text/records.ts"
-import { idArgument, reading, writing } from "./shared.ts"
+import { onOne, reading, readsRecords, writing } from "./shared.ts"
 
 export const list = operation({
+  ...readsRecords,
   path: "engine routines list",
   description: "list routines, and the candidates that are being tried in shadow",
-  effect: "reads",
-  access: { reach: "store", sandbox: true },
   input: NoArguments,
   output: Schema.Struct({ routines: Schema.Array(Routine) }),
   errors: [],
   run: () => reading(Effect.all({ routines: Routines.list() })),
   render: ({ routines }, style) => [
-    ...tableOr(
-      style,
-      "No routine has been noticed.",
-      ["id", "state", "does", "why"],
-      routines.map((each) => [each.id, each.state, each.goal.intent, each.reason]),
-    ),
+    ...tableOr(style, "No routine has been noticed.", routines, ({ id, state, goal, reason }) => ({
+      id,
+      state,
+      does: goal.intent,
+      why: reason,
+    })),
     style.next(command`engine status`),
   ],
 })
 
 const onRoutine = {
-  input: idArgument("routine"),
-  cli: { positionals: ["id"] },
+  ...onOne("routine"),
   output: Routine,
   render: (each: Routine, style: Style) => [
     ...labelled(style, [
@@ -61,12 +59,16 @@ const routineIn = (states: ReadonlyArray<Routine["state"]>, id: string) =>
       }),
   )
 
+const closing =
+  (from: ReadonlyArray<Routine["state"]>, to: "rejected" | "rolled_back") =>
+  ({ id }: { readonly id: string }) =>
+    writing((by) => Effect.flatMap(routineIn(from, id), (routine) => closeRoutine(routine, to, `by ${by}`)))
+
 export const inspect = operation({
+  ...readsRecords,
   ...onRoutine,
   path: "engine routines inspect",
   description: "show one routine or candidate, and how its shadow went",
-  effect: "reads",
-  access: { reach: "store", sandbox: true },
   errors: [UnknownId],
   run: ({ id }) => reading(Routines.get(id)),
 })
@@ -93,12 +95,7 @@ export const reject = operation({
   description: "turn a candidate down; only new examples can bring it back",
   effect: "writes",
   errors: [UnknownId, WrongState],
-  run: ({ id }) =>
-    writing((by) =>
-      Effect.flatMap(routineIn(["shadow", "ready_for_approval"], id), (each) =>
-        closeRoutine(each, "rejected", `by ${by}`),
-      ),
-    ),
+  run: closing(["shadow", "ready_for_approval"], "rejected"),
 })
 
 export const rollback = operation({
@@ -107,8 +104,5 @@ export const rollback = operation({
   description: "stop a live routine and revoke its mandate; its record stays",
   effect: "writes",
   errors: [UnknownId, WrongState],
-  run: ({ id }) =>
-    writing((by) =>
-      Effect.flatMap(routineIn(LIVE_ROUTINE_STATES, id), (each) => closeRoutine(each, "rolled_back", `by ${by}`)),
-    ),
+  run: closing(LIVE_ROUTINE_STATES, "rolled_back"),
 })

@@ -7,7 +7,7 @@ import { Caller, NoProject, NotARepository, projectErrors } from "../../project/
 import { acceptEnrollment, offerEnrollment } from "../grants/enrollment.ts"
 import { acceptGoal, offerGoal } from "../grants/goal.ts"
 import { rememberManifests, survey } from "../grants/survey.ts"
-import { type ChoresAsk, ChoresSetup } from "../needs.ts"
+import { ChoresSetup } from "../needs.ts"
 import { PrivacyClass, Values } from "../rules/fields.ts"
 import { Budget, Enrollment, Goal, GoalSpec, Mode, Scope } from "../rules/records.ts"
 import { endEnrollment, overlaps } from "../storage/authority.ts"
@@ -67,23 +67,10 @@ const askOf = Effect.fnUntraced(function* (input: Input) {
     ])
   }
   if (input.params !== undefined && !template) return yield* usage("--params needs --template")
-  const from = template
-    ? { template, parameters: yield* jsonFlag("--params", Values, input.params ?? "{}") }
-    : undefined
-  const budget = yield* jsonFlag("--budget", Budget, input.budget ?? "{}")
-  const goal = {
-    plugin_id: plugin,
-    target_id: target,
-    entity_id: entity,
-    family: capability,
-    from,
-    intent,
-    learning,
-    privacy,
-    budget,
-  }
-  const asked: ChoresAsk = { goals: [goal], enrollments: [], allows: [] }
-  return asked
+  const from = template ? { template, parameters: yield* jsonFlag("--params", Values, input.params) } : undefined
+  const budget = yield* jsonFlag("--budget", Budget, input.budget)
+  const ids = { plugin_id: plugin, target_id: target, entity_id: entity, family: capability }
+  return { goals: [{ ...ids, from, intent, learning, privacy, budget }], enrollments: [], allows: [] }
 })
 
 const flagsOf = (input: Input): ReadonlyArray<string> =>

@@ -6,13 +6,14 @@ import { NumberOrNull } from "../../platform/mod.ts"
 import { Shadow } from "../rules/records.ts"
 import { Shadows } from "../storage/tables.ts"
 import { tableOr } from "../text/records.ts"
-import { reading } from "./shared.ts"
+import { reading, readsRecords } from "./shared.ts"
+
+const NONE = "There is no shadow yet. They are recorded while the engine runs in observe mode."
 
 export const shadowReport = operation({
+  ...readsRecords,
   path: "engine autonomy shadow-report",
   description: "say how often what the engine would have done in observe mode came about without it",
-  effect: "reads",
-  access: { reach: "store", sandbox: true },
   input: NoArguments,
   output: Schema.Struct({
     families: Schema.Array(
@@ -36,16 +37,11 @@ export const shadowReport = operation({
       }),
     })),
   render: ({ families }, style) => [
-    ...tableOr(
-      style,
-      "There is no shadow yet. They are recorded while the engine runs in observe mode.",
-      ["capability", "agreed", "contradicted", "unanswered", "aided", "open", "agreement"],
-      families.map(({ family, shadows, agreement }) => [
-        family,
-        ...Object.values(shadows).map(String),
-        agreement === null ? "" : `${Math.round(agreement * 100)}%`,
-      ]),
-    ),
+    ...tableOr(style, NONE, families, ({ family, shadows, agreement }) => ({
+      capability: family,
+      ...shadows,
+      agreement: agreement === null ? "" : `${Math.round(agreement * 100)}%`,
+    })),
     style.next(command`engine autonomy proposals list --state shadow`),
   ],
 })

@@ -12,13 +12,15 @@ export const reading = <A, E>(body: Query<A, E>) => Effect.flatMap(Store, (store
 export const writing = <A, E>(body: (by: string) => Query<A, E>) =>
   Effect.flatMap(Effect.all([Store, Caller]), ([store, { actor }]) => store.write(body(actor.name)))
 
+/** An operation that only reads the engine's records, as even an agent in a sandbox may. */
+export const readsRecords = { effect: "reads", access: { reach: "store", sandbox: true } } as const
+
 export const idArgument = (what: string) => Schema.Struct({ id: required(NonBlank, `the ${what}'s id`) })
 
-export const jsonFlag = <A, I>(
-  flag: string,
-  schema: Schema.Schema<A, I>,
-  text: string,
-): Effect.Effect<A, InvalidParameters> =>
+/** An operation on one record, whose id is its only argument. */
+export const onOne = (what: string) => ({ input: idArgument(what), cli: { positionals: ["id"] } }) as const
+
+export const jsonFlag = <A, I>(flag: string, schema: Schema.Schema<A, I>, text = "{}") =>
   Effect.mapError(
     decodeJson(schema, text, { onExcessProperty: "error" }),
     (issues) => new InvalidParameters({ message: `${flag} is not valid: ${issues.join("; ")}` }),

@@ -32,7 +32,15 @@ import { Snapshot, Target } from "../rules/world-records.ts"
 import { latestSnapshot } from "../storage/snapshots.ts"
 import * as State from "../storage/state.ts"
 import { Candidates, Events, liveGoals, Routines } from "../storage/tables.ts"
-import { activityLines, failureLines, goalLines, idleNotice, indented, tableOr } from "../text/records.ts"
+import {
+  activityLines,
+  choicesUnder,
+  failureLines,
+  goalLines,
+  idleNotice,
+  rowsUnder,
+  tableOr,
+} from "../text/records.ts"
 import { AutonomyReport, autonomyReport } from "./autonomy-report.ts"
 import { reading } from "./shared.ts"
 
@@ -101,7 +109,9 @@ export const status = operationWithLocalStep({
       id,
       available && confirmed_at ? `seen ${localTime(confirmed_at)}` : style.red(`unavailable: ${reason}`),
     ]
-    const ready = routine_candidates.filter(({ state }) => state === "ready_for_approval")
+    const ready = routine_candidates
+      .filter(({ state }) => state === "ready_for_approval")
+      .map(({ id, goal }) => [id, goal.intent, command`engine routines approve ${id}`])
     const trials = [...learning_candidates, ...routine_candidates].filter(({ state }) => state === "shadow")
     const notice = hasWork ? idleNotice(style, mode) : []
     return [
@@ -110,22 +120,11 @@ export const status = operationWithLocalStep({
         ["mode", `${mode}: ${MODE_MEANS[mode]}`],
         ["learning", trials.length > 0 && `${counted(trials.length, "candidate")} in shadow`],
       ]),
-      ...section(
-        style,
-        "Watching",
-        indented(style, targets.filter((each) => inUse.includes(each.id) || !each.available).map(sight)),
-      ),
+      ...rowsUnder(style, "Watching", targets.filter((each) => inUse.includes(each.id) || !each.available).map(sight)),
       ...failureLines(style, plugin_failures),
       ...section(style, "Goals", goalLines(style, goals)),
       ...activityLines(style, autonomy),
-      ...section(
-        style,
-        "Routines that proved themselves",
-        ready.flatMap(({ id, goal }) => [
-          `  ${id}  ${goal.intent}`,
-          `    ${style.cyan(command`engine routines approve ${id}`)}`,
-        ]),
-      ),
+      ...choicesUnder(style, "Routines that proved themselves", ready),
       "",
       !hasWork && "It has no goal yet.",
       ...notice,
@@ -155,12 +154,11 @@ export const log = operation({
       return yield* new UnknownId({ message: `nothing is recorded about ${id}`, hint: command`engine log` })
     }),
   render: ({ events }, style) => [
-    ...tableOr(
-      style,
-      "Nothing is recorded.",
-      ["time", "about", "event"],
-      events.map((each) => [localTime(each.created_at), each.subject, each.message]),
-    ),
+    ...tableOr(style, "Nothing is recorded.", events, (each) => ({
+      time: localTime(each.created_at),
+      about: each.subject,
+      event: each.message,
+    })),
     style.next(command`engine status`),
   ],
 })

@@ -6,7 +6,7 @@ import { byteSize, counted, grouped } from "../../platform/mod.ts"
 import { findOne, Num, query, Store } from "../../store/mod.ts"
 import { pruneSnapshots } from "../storage/snapshots.ts"
 import { tableOr } from "../text/records.ts"
-import { reading, writing } from "./shared.ts"
+import { reading, readsRecords, writing } from "./shared.ts"
 
 const TABLES =
   "snapshots target_revisions goals mandates enrollments proposals attempts brain_calls shadows signals examples candidates routines events plugin_values".split(
@@ -14,10 +14,9 @@ const TABLES =
   )
 
 export const status = operation({
+  ...readsRecords,
   path: "engine store status",
   description: "count what the engine has stored, table by table",
-  effect: "reads",
-  access: { reach: "store", sandbox: true },
   input: NoArguments,
   output: Schema.Struct({
     store: Schema.String,
@@ -40,8 +39,8 @@ export const status = operation({
     ...tableOr(
       style,
       "The engine has stored nothing.",
-      ["table", "rows", "size"],
-      tables.filter(({ rows }) => rows > 0).map(({ name, rows, bytes }) => [name, grouped(rows), byteSize(bytes)]),
+      tables.filter(({ rows }) => rows > 0),
+      ({ name, rows, bytes }) => ({ table: name, rows: grouped(rows), size: byteSize(bytes) }),
     ),
     style.next(command`engine store prune`),
   ],

@@ -7,7 +7,7 @@ import { pick } from "../grants/survey.ts"
 import { StrategySpec } from "../plugin/manifest.ts"
 import { installedPlugins } from "../plugin/sources.ts"
 import { tableOr } from "../text/records.ts"
-import { idArgument } from "./shared.ts"
+import { onOne } from "./shared.ts"
 
 const Strategy = Schema.typeSchema(Schema.Struct({ ...StrategySpec.fields, plugin_id: Schema.String }))
 
@@ -25,12 +25,11 @@ export const list = operation({
   errors: [],
   run: () => Effect.all({ strategies }),
   render: (output, style) => [
-    ...tableOr(
-      style,
-      "No plugin has a strategy.",
-      ["id", "plugin", "does"],
-      output.strategies.map((each) => [each.id, each.plugin_id, each.description ?? ""]),
-    ),
+    ...tableOr(style, "No plugin has a strategy.", output.strategies, (each) => ({
+      id: each.id,
+      plugin: each.plugin_id,
+      does: each.description ?? "",
+    })),
     style.next(command`engine autonomy enroll --help`),
   ],
 })
@@ -40,8 +39,7 @@ export const inspect = operation({
   description: "show what one strategy declares, which is the most that it can be granted",
   effect: "reads",
   localOnly: true,
-  input: idArgument("strategy"),
-  cli: { positionals: ["id"] },
+  ...onOne("strategy"),
   output: Strategy,
   errors: [UnknownId],
   run: ({ id }) =>

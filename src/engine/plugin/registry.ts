@@ -55,8 +55,7 @@ export const loadRegistry = Effect.gen(function* () {
     else if (taken) failures.push({ plugin: each.manifest.id, reason: `another provider has the target ${taken}` })
     else plugins.push(loaded.right)
   }
-  const registry: Registry = { plugins, failures }
-  return registry
+  return { plugins, failures } satisfies Registry
 })
 
 export const findPlugin = ({ plugins }: Registry, id: string): Loaded | undefined =>

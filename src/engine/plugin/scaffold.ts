@@ -1,9 +1,8 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import { command, ioFailed } from "../../contract/mod.ts"
-import { Machine } from "../../platform/mod.ts"
+import { Machine, statOf } from "../../platform/mod.ts"
 import { stagingBeside } from "../../project/mod.ts"
 import { NotEmpty } from "../errors.ts"
 import { MANIFEST_FILE } from "./manifest.ts"
@@ -21,8 +20,6 @@ const SOURCES: Readonly<Record<Template, ReadonlyArray<string>>> = {
   full: [...WORLD, ...SPECIALIST],
 }
 
-const jsonText = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`
-
 const FULL_ENTRY = `import { adviser } from "./adviser.js"
 import warehouse from "./warehouse.js"
 
@@ -36,8 +33,8 @@ export const scaffold = (name: string, template: Template, folder: string) =>
     const [fs, paths, machine] = yield* Effect.all([FileSystem, Path, Machine])
     const examples = paths.join(yield* machine.packageRoot, "examples", "plugins")
     const example = (file: string) => fs.readFileString(paths.join(examples, file))
-    const there = yield* Effect.option(fs.stat(folder))
-    if (Option.isSome(there) && (there.value.type !== "Directory" || (yield* fs.readDirectory(folder)).length > 0)) {
+    const there = yield* statOf(folder)
+    if (there && (there.type !== "Directory" || (yield* fs.readDirectory(folder)).length > 0)) {
       return yield* new NotEmpty({
         message: `${folder} is not an empty folder`,
         hint: command`engine plugins init --help`,
@@ -52,20 +49,12 @@ export const scaffold = (name: string, template: Template, folder: string) =>
       .replace(/^( *)"providers"/m, `$1"specialists": ["${EXAMPLE_NAME}.adviser"],\n$&`)
     files.set(MANIFEST_FILE, template === "full" ? withAdviser : manifest)
     if (template === "full") files.set("index.js", FULL_ENTRY)
-    files.set(
-      "package.json",
-      jsonText({
-        name,
-        version: "0.1.0",
-        type: "module",
-        scripts: { test: "node --test" },
-        devDependencies: { orlop: "*" },
-      }),
-    )
+    const about = { name, version: "0.1.0", type: "module", scripts: { test: "node --test" } }
+    files.set("package.json", `${JSON.stringify({ ...about, devDependencies: { orlop: "*" } }, null, 2)}\n`)
 
     // Half a plugin would make the next run refuse the folder.
     yield* fs.makeDirectory(paths.dirname(folder), { recursive: true })
-    const staged = Option.isSome(there) ? folder : paths.join((yield* stagingBeside(folder)).contents, name)
+    const staged = there ? folder : paths.join((yield* stagingBeside(folder)).contents, name)
     yield* fs.makeDirectory(staged, { recursive: true })
     for (const [file, text] of files) {
       yield* fs.writeFileString(paths.join(staged, file), text.replaceAll(EXAMPLE_NAME, name))

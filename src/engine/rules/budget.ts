@@ -50,16 +50,10 @@ export const brainBudgetsSpent = (
   calls: ReadonlyArray<{ readonly at: number; readonly tokens: number }>,
   now: number,
 ): ReadonlyArray<Spent> => {
-  const counting = (amountOf: (tokens: number) => number) =>
-    calls.map(({ at, tokens }) => ({ at, amount: amountOf(tokens) }))
+  const each = calls.map(({ at }) => ({ at, amount: 1 }))
+  const byTokens = calls.map(({ at, tokens }) => ({ at, amount: tokens }))
   return [
-    ...spent(
-      "brain_calls_per_day",
-      brain_calls_per_day,
-      DAY_MS,
-      counting(() => 1),
-      now,
-    ),
-    ...spent("tokens_per_day", tokens_per_day, DAY_MS, counting(Number), now),
+    ...spent("brain_calls_per_day", brain_calls_per_day, DAY_MS, each, now),
+    ...spent("tokens_per_day", tokens_per_day, DAY_MS, byTokens, now),
   ]
 }

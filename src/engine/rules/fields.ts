@@ -23,14 +23,12 @@ export type RiskClass = typeof RiskClass.Type
 
 export const isAboveLow = (risk: RiskClass): boolean => risk === "medium" || risk === "high"
 
-export const Limits = Schema.Record({
-  key: Schema.String,
-  value: Schema.Struct({ min: Schema.optional(Schema.Finite), max: Schema.optional(Schema.Finite) }),
-})
+export const Limits = recordOf(
+  Schema.Struct({ min: Schema.optional(Schema.Finite), max: Schema.optional(Schema.Finite) }),
+)
 
 /** A list that may be left out. */
-export const listOf = <A, I>(item: Schema.Schema<A, I>) =>
-  Schema.optionalWith(Schema.Array(item), { default: () => [] })
+export const listOf = <A, I>(item: Schema.Schema<A, I>) => orDefault(Schema.Array(item), [])
 
 export const orDefault = <A, I>(schema: Schema.Schema<A, I>, value: NoInfer<A>) =>
   Schema.optionalWith(schema, { default: () => value })

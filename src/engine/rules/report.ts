@@ -9,11 +9,7 @@ export interface Seen {
   readonly content: Content | undefined
 }
 
-interface DeclaredTypes {
-  readonly entity_types: ReadonlyArray<string>
-  readonly relation_types: ReadonlyArray<string>
-  readonly observation_types: ReadonlyArray<string>
-}
+type DeclaredTypes = Readonly<Record<"entity_types" | "relation_types" | "observation_types", ReadonlyArray<string>>>
 
 export const unseen = (
   plugin_id: string,

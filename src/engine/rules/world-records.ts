@@ -54,13 +54,16 @@ export const Observation = Schema.Struct({
 })
 export type Observation = typeof Observation.Type
 
-/** One stored revision of a target. */
-export const Content = Schema.Struct({
+/** A part of the world, as plugins and brains are given it. */
+export const WorldView = Schema.Struct({
   entities: Schema.Array(Entity),
   relations: Schema.Array(Relation),
   observations: Schema.Array(Observation),
-  coverage: Coverage,
 })
+export type WorldView = typeof WorldView.Type
+
+/** One stored revision of a target. */
+export const Content = Schema.Struct({ ...WorldView.fields, coverage: Coverage })
 export type Content = typeof Content.Type
 
 export const Target = Schema.Struct({
@@ -89,11 +92,3 @@ export const Snapshot = Schema.Struct({
   ),
 })
 export type Snapshot = typeof Snapshot.Type
-
-/** A part of the world, as plugins and brains are given it. */
-export const WorldView = Schema.Struct({
-  entities: Schema.Array(Entity),
-  relations: Schema.Array(Relation),
-  observations: Schema.Array(Observation),
-})
-export type WorldView = typeof WorldView.Type

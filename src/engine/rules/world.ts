@@ -44,11 +44,7 @@ export const snapshotEntry = (target: Target, now: number): Snapshot["targets"][
 const underEachKey = <A>(items: ReadonlyArray<A>, keysOf: (item: A) => ReadonlyArray<string>) => {
   const groups = new Map<string, Array<A>>()
   for (const item of items) {
-    for (const key of keysOf(item)) {
-      const group = groups.get(key)
-      if (group) group.push(item)
-      else groups.set(key, [item])
-    }
+    for (const key of keysOf(item)) if (!groups.get(key)?.push(item)) groups.set(key, [item])
   }
   return groups
 }

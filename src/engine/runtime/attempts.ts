@@ -30,10 +30,9 @@ import { Session, type Step } from "./session.ts"
 const FAILED_POLL_MS = 5000
 
 const headline = ({ state, effect, receipt, reason, summary }: Attempt): string => {
-  if (state === "receipt_recorded")
-    return `receipt: ${receipt?.status}${receipt?.message ? ` (${receipt.message})` : ""}`
-  if (state !== "effect_reconciled") return `${state.replaceAll("_", " ")}: ${reason}`
   const told = receipt?.message ? ` (${receipt.message})` : ""
+  if (state === "receipt_recorded") return `receipt: ${receipt?.status}${told}`
+  if (state !== "effect_reconciled") return `${state.replaceAll("_", " ")}: ${reason}`
   return effect?.achieved ? `effect observed: ${summary}${told}` : `no effect: ${summary}: ${reason}`
 }
 
@@ -64,12 +63,11 @@ const callExecutor = (
     ),
   )
 
-const send = (request: Admitted, now: number): Effect.Effect<Receipt, never, Session> =>
-  callExecutor(
-    request,
-    (executor, copy) => executor.dispatch(copy),
-    Math.min(Date.parse(request.deadline_at) - now, 4 * ROLE_TIMEOUT_MS),
-  ).pipe(Effect.catchAll(({ message }) => Effect.succeed(unknownReceipt(request, message))))
+const send = (request: Admitted, now: number) => {
+  const timeoutMs = Math.min(Date.parse(request.deadline_at) - now, 4 * ROLE_TIMEOUT_MS)
+  const sent = callExecutor(request, (executor, copy) => executor.dispatch(copy), timeoutMs)
+  return Effect.catchAll(sent, ({ message }) => Effect.succeed(unknownReceipt(request, message)))
+}
 
 const saveReceipt = (attempt: Attempt, receipt: Receipt): Step<Attempt> =>
   Effect.flatMap(Effect.all([Session, Clock.currentTimeMillis]), ([{ write }, now]) =>
@@ -100,13 +98,11 @@ const reconcile = (attempt: Attempt): Step<void> =>
     if (next !== attempt) yield* write(saveAttempt(next))
   })
 
-const afterReceipt = (attempt: Attempt): Step<void> =>
-  attempt.state !== "receipt_recorded" || isRunning(attempt.receipt)
-    ? Effect.void
-    : Effect.zipRight(
-        Effect.flatMap(Session, ({ watch }) => watch.observe(attempt.request.target_id)),
-        reconcile(attempt),
-      )
+const afterReceipt = Effect.fnUntraced(function* (attempt: Attempt) {
+  if (attempt.state !== "receipt_recorded" || isRunning(attempt.receipt)) return
+  yield* (yield* Session).watch.observe(attempt.request.target_id)
+  yield* reconcile(attempt)
+})
 
 /** Checks once more, then sends. This is the only call of an executor's `dispatch`, and no attempt comes here twice. */
 export const dispatch = (

@@ -1,5 +1,6 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import type { Problem } from "../../contract/mod.ts"
 import { backoff, HOUR_MS, MINUTE_MS } from "../../platform/mod.ts"
 import type { LifecycleObserver } from "../plugin/api.ts"
@@ -64,13 +65,10 @@ const notify = (pluginId: string, observer: LifecycleObserver): Step<void> =>
     if (cursor(role) === lastEventId) return
     const events = yield* read(Events.after(cursor(role), EVENTS_AT_ONCE))
     const last = events.at(-1)?.id ?? lastEventId
-    yield* Effect.matchEffect(
-      invoke(observer, () => observer.notify(events)),
-      {
-        onFailure: ({ message }) => health(name, message),
-        onSuccess: () => Effect.zipRight(write(State.cursor(role).set(last)), health(name, undefined)),
-      },
-    )
+    const told = yield* Effect.either(invoke(observer, () => observer.notify(events)))
+    if (Either.isLeft(told)) return yield* health(name, told.left.message)
+    yield* write(State.cursor(role).set(last))
+    yield* health(name, undefined)
   })
 
 interface Cycled {

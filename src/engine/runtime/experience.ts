@@ -61,12 +61,8 @@ const importFrom = (plugin: Loaded, provider: ExperienceProvider): Step<void> =>
     }).pipe(write)
   })
 
-export const importExperience: Step<void> = Effect.flatMap(Session, ({ registry }) =>
-  Effect.forEach(
-    registry.plugins.flatMap((plugin) =>
-      (plugin.roles.experience_providers ?? []).map((each) => importFrom(plugin, each)),
-    ),
-    (step) => step,
-    { discard: true },
-  ),
-)
+export const importExperience: Step<void> = Effect.gen(function* () {
+  for (const plugin of (yield* Session).registry.plugins) {
+    for (const provider of plugin.roles.experience_providers ?? []) yield* importFrom(plugin, provider)
+  }
+})

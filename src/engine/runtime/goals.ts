@@ -19,7 +19,7 @@ import { Goals, openProposals } from "../storage/tables.ts"
 import { NoPlan, type Planning, planOf } from "./brains.ts"
 import { submit } from "./mutation.ts"
 import { Session, type Step } from "./session.ts"
-import { briefingFor, type Outcome, type Turn } from "./turn.ts"
+import { briefingFor, type Outcome, type Turn, waiting } from "./turn.ts"
 
 /** What the steps of one cycle share. */
 export interface Round {
@@ -68,7 +68,7 @@ const turnFor = Effect.fnUntraced(function* (
   entityId?: string,
 ) {
   const { registry } = yield* Session
-  const waiting = (reason: string, wakeAt?: number): Verdict => ({ state: "waiting", reason, wakeAt })
+
   const mandate = openWork.mandates.get(goal.mandate_id)
   const granted = "plan" in driver ? driver.enrollment?.privacy : undefined
   const privacy = (mandate?.privacy ?? []).filter((each) => granted?.includes(each) ?? true)
@@ -111,17 +111,8 @@ const turnFor = Effect.fnUntraced(function* (
   const manifest = plugin.fingerprints[family] ?? ""
   const planKey = fingerprint([goal.version, unmet.effect.id, entity.id, manifest, goal.mandate_id])
   const { enrollment } = driver
-  const turn: Turn = {
-    goal,
-    assessment,
-    situation,
-    plugin,
-    capability,
-    fingerprint: manifest,
-    resource,
-    enrollment,
-    planKey,
-  }
+  const offered = { plugin, capability, fingerprint: manifest }
+  const turn: Turn = { goal, assessment, situation, ...offered, resource, enrollment, planKey }
   return turn
 })
 

@@ -138,21 +138,15 @@ export const correct = Effect.fnUntraced(function* (goalId: string, preference: 
 })
 
 /** The preferences that stand as the owner last gave them for this goal, which no strategy may change back. */
-export const correctedPreferences = ({ preferences, scope, created_at }: Goal): Query<Goal["preferences"]> =>
-  Effect.map(
-    Effect.filter(Object.entries(preferences), ([id, value]) =>
-      Effect.map(
-        Examples.list({
-          states: ["explicit"],
-          subjects: scope.entity_ids.map((entityId) => topicOf(entityId, id)),
-          since: Date.parse(created_at),
-          last: 1,
-        }),
-        (latest) => latest.some((example) => same(example.value, value)),
-      ),
-    ),
-    Object.fromEntries,
-  )
+export const correctedPreferences = Effect.fnUntraced(function* ({ preferences, scope, created_at }: Goal) {
+  const corrected: Record<string, unknown> = {}
+  for (const [id, value] of Object.entries(preferences)) {
+    const subjects = scope.entity_ids.map((entityId) => topicOf(entityId, id))
+    const [latest] = yield* Examples.list({ states: ["explicit"], subjects, since: Date.parse(created_at), last: 1 })
+    if (latest && same(latest.value, value)) corrected[id] = value
+  }
+  return corrected
+})
 
 export const rollBack = Effect.fnUntraced(function* (candidateId: string, by: string) {
   const candidate = yield* Candidates.get(candidateId)

@@ -30,7 +30,7 @@ import { Attempts, Enrollments, Goals, log, Mandates, Proposals, Shadows } from 
 import { dispatch } from "./attempts.ts"
 import type { Plan } from "./brains.ts"
 import { Session, type Step } from "./session.ts"
-import { type Outcome, payerOf, type Turn } from "./turn.ts"
+import { type Outcome, payerOf, type Turn, waiting } from "./turn.ts"
 
 /** How long a request that a person rejected is not proposed again. */
 const QUIET_MS = DAY_MS
@@ -155,7 +155,6 @@ const rule = (
   approval: string | undefined,
 ): Query<Ruling> =>
   Effect.gen(function* () {
-    const waiting = (reason: string, wakeAt?: number): Ruling => ({ state: "waiting", reason, wakeAt })
     const binding = bindingOf(request, turn.goal, turn.fingerprint)
     const subjects = [turn.resource]
     const openWork = yield* loadOpenWork

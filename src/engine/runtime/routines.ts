@@ -17,7 +17,7 @@ import { lapses } from "../rules/policy.ts"
 import { type Enrollment, isIn, LIVE_ROUTINE_STATES, type Routine } from "../rules/records.ts"
 import { isInWindow, liveStep, resolveConflicts, type Sight, shadowStep } from "../rules/routine.ts"
 import { entityOf } from "../rules/world.ts"
-import { aYearFrom, endGoal, grantGoal, type Terms, termsUnder } from "../storage/authority.ts"
+import { endGoal, grantGoal, personalTerms, termsUnder } from "../storage/authority.ts"
 import type { OpenWork } from "../storage/open-work.ts"
 import * as State from "../storage/state.ts"
 import { Attempts, log, Routines } from "../storage/tables.ts"
@@ -36,19 +36,8 @@ export const closeRoutine = (routine: Routine, state: "rejected" | "rolled_back"
 export const promoteRoutine = (routine: Routine, by: string | Enrollment): Query<Routine> =>
   Effect.gen(function* () {
     const { fingerprints, resources } = routine
-    const expires_at = aYearFrom(yield* Clock.currentTimeMillis)
-    const terms: Terms =
-      typeof by === "string"
-        ? {
-            limits: {},
-            privacy: DEFAULT_PRIVACY,
-            permissions: [],
-            expires_at,
-            fingerprints,
-            enrollment_id: null,
-            granted_by: by,
-          }
-        : termsUnder(by, fingerprints)
+    const now = yield* Clock.currentTimeMillis
+    const terms = typeof by === "string" ? personalTerms(by, fingerprints, now) : termsUnder(by, fingerprints)
     const budget = typeof by === "string" ? {} : by.budget
     const origin = { resources, budget, template: null, enrollment_id: null, routine_id: routine.id }
     const goal = yield* grantGoal(routine.goal, routine.scope, origin, terms)

@@ -28,6 +28,8 @@ export interface Outcome {
   readonly wakeAt?: number
 }
 
+export const waiting = (reason: string, wakeAt?: number): Outcome => ({ state: "waiting", reason, wakeAt })
+
 export const payerOf = ({ enrollment, goal }: Pick<Turn, "enrollment" | "goal">): string => enrollment?.id ?? goal.id
 
 export const briefingFor = (

@@ -5,7 +5,7 @@ import { command } from "../../contract/mod.ts"
 import { DAY_MS, isoNow, isoTime } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
 import { Overlap } from "../errors.ts"
-import { hasPassed } from "../rules/fields.ts"
+import { DEFAULT_PRIVACY, hasPassed } from "../rules/fields.ts"
 import {
   type Enrollment,
   type Goal,
@@ -20,12 +20,21 @@ import { Enrollments, enabledEnrollments, Goals, liveGoals, log, Mandates, openP
 
 export const LEARNING_PERMISSION = "learning.low-risk"
 
-export const aYearFrom = (now: number): string => isoTime(now + 365 * DAY_MS)
-
 export type Terms = Pick<
   Mandate,
   "limits" | "privacy" | "permissions" | "expires_at" | "fingerprints" | "enrollment_id" | "granted_by"
 >
+
+/** What a person's mandate has unless it is given more: a year, and no limits of its own. */
+export const personalTerms = (granted_by: string, fingerprints: Terms["fingerprints"], now: number): Terms => ({
+  limits: {},
+  privacy: DEFAULT_PRIVACY,
+  permissions: [],
+  expires_at: isoTime(now + 365 * DAY_MS),
+  fingerprints,
+  enrollment_id: null,
+  granted_by,
+})
 
 /** A mandate under an enrollment has no more than that enrollment, and ends with it. */
 export const termsUnder = (enrollment: Enrollment, fingerprints: Terms["fingerprints"]): Terms => ({

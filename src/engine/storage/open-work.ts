@@ -1,28 +1,9 @@
 import * as Effect from "effect/Effect"
-import { decoding, findAll, Num, type Query, query, Text } from "../../store/mod.ts"
+import { decoding, findAll, Num, query, Text } from "../../store/mod.ts"
 import * as Records from "../rules/records.ts"
-import type { Target } from "../rules/world-records.ts"
 import * as State from "./state.ts"
 import type { Table } from "./table.ts"
 import { Attempts, Candidates, Enrollments, Events, Goals, Mandates, Proposals, Routines, Shadows } from "./tables.ts"
-
-/** Everything that is still open, as of one moment. Lists are oldest first. */
-export interface OpenWork {
-  readonly autonomy: Records.Autonomy
-  readonly goals: ReadonlyArray<Records.Goal>
-  readonly mandates: ReadonlyMap<string, Records.Mandate>
-  readonly enrollments: ReadonlyArray<Records.Enrollment>
-  readonly attempts: ReadonlyArray<Records.Attempt>
-  readonly proposals: ReadonlyArray<Records.Proposal>
-  readonly candidates: ReadonlyArray<Records.Candidate>
-  readonly routines: ReadonlyArray<Records.Routine>
-  readonly shadows: ReadonlyArray<Records.Shadow>
-  readonly targets: ReadonlyArray<Target>
-  readonly patterns: ReadonlyArray<State.Pattern>
-  readonly snapshotRevision: number
-  readonly lastEventId: string | null
-  readonly cursor: (role: string) => string | null
-}
 
 const OPEN: ReadonlyArray<readonly [{ readonly name: string }, ReadonlyArray<string>]> = [
   [Goals, Records.LIVE_GOAL_STATES],
@@ -45,13 +26,16 @@ const QUERY = `${[
   ),
 ].join(" union all ")} order by seq`
 
-export const loadOpenWork: Query<OpenWork> = Effect.flatMap(
+export type OpenWork = Effect.Effect.Success<typeof loadOpenWork>
+
+/** Everything that is still open, as of one moment. Lists are oldest first. */
+export const loadOpenWork = Effect.flatMap(
   query((sql) => findAll({ kind: Text, seq: Num, data: Text })`${sql.literal(QUERY)}`),
   (rows) =>
     decoding(() => {
       const rowOf = (name: string) => rows.find(({ kind }) => kind === name)
       const value = <A>({ name, read }: State.Cell<A>) => read(rowOf(name)?.data)
-      const records = <A>({ name, read }: Table<A>) =>
+      const records = <A>({ name, read }: Table<A>): ReadonlyArray<A> =>
         rows.filter(({ kind }) => kind === name).map(({ data }) => read(data))
       const lastEvent = rowOf("event")?.seq
       return {
@@ -68,7 +52,7 @@ export const loadOpenWork: Query<OpenWork> = Effect.flatMap(
         patterns: value(State.patterns),
         snapshotRevision: rowOf("snapshot")?.seq ?? 0,
         lastEventId: lastEvent ? `event-${lastEvent}` : null,
-        cursor: (role) => value(State.cursor(role)),
+        cursor: (role: string) => value(State.cursor(role)),
       }
     }),
 )

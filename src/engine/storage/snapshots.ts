@@ -26,14 +26,14 @@ export const loadContent = (target: Parameters<typeof revisionId>[0]): Query<Con
   findValue(StoredContent)`select data from engine_target_revisions where id = ${revisionId(target)}`
 
 /** What a target held in an earlier snapshot. */
-export const contentAt = (snapshotRevision: number, targetId: string): Query<Content | undefined> =>
-  Effect.gen(function* () {
-    const snapshot = yield* findValue(
-      StoredSnapshot,
-    )`select data from engine_snapshots where revision = ${snapshotRevision}`
-    const target = snapshot?.targets.find(({ id }) => id === targetId)
-    return target && (yield* loadContent(target))
-  })
+export const contentAt = (revision: number, targetId: string): Query<Content | undefined> =>
+  Effect.flatMap(
+    findValue(StoredSnapshot)`select data from engine_snapshots where revision = ${revision}`,
+    (snapshot) => {
+      const target = snapshot?.targets.find(({ id }) => id === targetId)
+      return target ? loadContent(target) : Effect.succeed(undefined)
+    },
+  )
 
 /** Drops snapshots over a day old that nothing open needs, and the target revisions that only they referred to. */
 export const pruneSnapshots = (now: number): Query<{ readonly snapshots: number; readonly target_revisions: number }> =>

@@ -42,7 +42,7 @@ interface Filter {
   readonly last?: number
 }
 
-/** Records whose ids count up: `goal-1`, `goal-2`. Lists are oldest first. */
+/** Records whose ids count up: `goal-1`, `goal-2` in `engine_goals`. Lists are oldest first. */
 export interface Table<A> {
   readonly name: string
   readonly read: (data: string) => A
@@ -59,12 +59,13 @@ export interface Table<A> {
 
 export const table = <A extends { readonly id: string; readonly created_at: string }>(definition: {
   readonly name: string
-  readonly prefix: string
+
   readonly schema: Schema.Schema<A>
   readonly keys: (record: A) => readonly [state: string, subject: string]
   readonly listing: string
 }): Table<A> => {
-  const { name, prefix, schema, keys } = definition
+  const { name, schema, keys } = definition
+  const prefix = name.slice(name.lastIndexOf("_") + 1, -1)
   const read = cachingReader(name, schema)
   const decode = Schema.decodeUnknownSync(schema)
   const idPattern = new RegExp(`^${prefix}-(\\d{1,9})$`, "i")
@@ -88,13 +89,11 @@ export const table = <A extends { readonly id: string; readonly created_at: stri
       (rows) => decoding(() => rows.map(read)),
     )
 
-  const find = (id: string | null) =>
-    id === null
-      ? Effect.succeed(undefined)
-      : Effect.map(
-          where((sql) => sql`seq = ${numberOf(id)}`),
-          ([record]) => record,
-        )
+  const find = (id: string | null) => {
+    if (id === null) return Effect.succeed(undefined)
+    const found = where((sql) => sql`seq = ${numberOf(id)}`)
+    return Effect.map(found, ([record]) => record)
+  }
 
   const list = ({ states, subjects, since, last }: Filter = {}) =>
     where((sql) => {

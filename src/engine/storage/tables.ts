@@ -7,7 +7,6 @@ import { table } from "./table.ts"
 
 export const Goals = table({
   name: "engine_goals",
-  prefix: "goal",
   schema: Records.Goal,
   keys: ({ state, scope }) => [state, scope.plugin_id],
   listing: command`engine goals list`,
@@ -15,7 +14,6 @@ export const Goals = table({
 
 export const Mandates = table({
   name: "engine_mandates",
-  prefix: "mandate",
   schema: Records.Mandate,
   keys: ({ revoked, plugin_id }) => [revoked ? "revoked" : "granted", plugin_id],
   listing: command`engine goals list`,
@@ -23,7 +21,6 @@ export const Mandates = table({
 
 export const Enrollments = table({
   name: "engine_enrollments",
-  prefix: "enrollment",
   schema: Records.Enrollment,
   keys: ({ state, plugin_id }) => [state, plugin_id],
   listing: command`engine autonomy list`,
@@ -31,7 +28,6 @@ export const Enrollments = table({
 
 export const Proposals = table({
   name: "engine_proposals",
-  prefix: "proposal",
   schema: Records.Proposal,
   keys: ({ state, resource }) => [state, resource],
   listing: command`engine autonomy proposals list`,
@@ -39,7 +35,6 @@ export const Proposals = table({
 
 export const Attempts = table({
   name: "engine_attempts",
-  prefix: "attempt",
   schema: Records.Attempt,
   keys: ({ state, payer }) => [state, payer],
   listing: command`engine autonomy attempts list`,
@@ -47,7 +42,6 @@ export const Attempts = table({
 
 export const BrainCalls = table({
   name: "engine_brain_calls",
-  prefix: "call",
   schema: Records.BrainCall,
   keys: ({ brain, payer }) => [brain, payer],
   listing: command`engine log`,
@@ -55,7 +49,6 @@ export const BrainCalls = table({
 
 export const Shadows = table({
   name: "engine_shadows",
-  prefix: "shadow",
   schema: Records.Shadow,
   keys: ({ state, resource }) => [state, resource],
   listing: command`engine autonomy shadow-report`,
@@ -63,7 +56,6 @@ export const Shadows = table({
 
 export const Examples = table({
   name: "engine_examples",
-  prefix: "example",
   schema: Records.Example,
   keys: ({ explicit, topic }) => [explicit ? "explicit" : "inferred", topic],
   listing: command`engine learning status`,
@@ -71,7 +63,6 @@ export const Examples = table({
 
 export const Candidates = table({
   name: "engine_candidates",
-  prefix: "candidate",
   schema: Records.Candidate,
   keys: ({ state, goal_id }) => [state, goal_id],
   listing: command`engine learning status`,
@@ -79,7 +70,6 @@ export const Candidates = table({
 
 export const Routines = table({
   name: "engine_routines",
-  prefix: "routine",
   schema: Records.Routine,
   keys: ({ state, topic }) => [state, topic],
   listing: command`engine routines list`,
@@ -87,7 +77,6 @@ export const Routines = table({
 
 export const Events = table({
   name: "engine_events",
-  prefix: "event",
   schema: Records.EngineEvent,
   keys: ({ type, subject }) => [type, subject],
   listing: command`engine log`,

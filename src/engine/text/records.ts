@@ -7,11 +7,26 @@ import { dispatches } from "../rules/policy.ts"
 import type { Attempt, Enrollment, Goal, Mode, PluginFailure, Proposal } from "../rules/records.ts"
 
 type Lines = ReadonlyArray<string>
+type Row = Readonly<Record<string, string | number>>
 
-export const tableOr = (style: Style, none: string, header: Lines, rows: ReadonlyArray<Lines>): Lines =>
-  rows.length === 0 ? [none] : columns(style, rows, { header })
+/** A table whose header is its rows' keys, or the line that says there are none. */
+export const tableOr = <A>(style: Style, none: string, items: ReadonlyArray<A>, rowOf: (item: A) => Row): Lines => {
+  const rows = items.map(rowOf)
+  const cells = rows.map((row) => Object.values(row).map(String))
+  return rows[0] ? columns(style, cells, { header: Object.keys(rows[0]) }) : [none]
+}
 
 export const indented = (style: Style, rows: ReadonlyArray<Lines>): Lines => columns(style, rows, { indent: 2 })
+
+/** Rows under a heading, or nothing if there are none. */
+export const rowsUnder = (style: Style, title: string, rows: ReadonlyArray<Lines>): Lines =>
+  section(style, title, indented(style, rows))
+
+/** Under a heading, each thing that waits for a person, with the command that settles it. */
+export const choicesUnder = (style: Style, title: string, choices: ReadonlyArray<Lines>): Lines => {
+  const lines = choices.flatMap(([id, about, next = ""]) => [`  ${id}  ${about}`, `    ${style.cyan(next)}`])
+  return section(style, title, lines)
+}
 
 export const approval = (id: string): string => command`engine autonomy proposals approve ${id}`
 
@@ -45,63 +60,37 @@ export const goalLines = (style: Style, goals: ReadonlyArray<Goal>): Lines => {
   ])
 }
 
-export const pendingLines = (style: Style, proposals: ReadonlyArray<Proposal>): Lines =>
-  section(
-    style,
-    "Waiting for your approval",
-    proposals
-      .filter(({ state }) => state === "pending_approval")
-      .flatMap(({ id, summary, risk }) => [
-        `  ${id}  ${summary} ${style.dim(`(${risk} risk)`)}`,
-        `    ${style.cyan(approval(id))}`,
-      ]),
-  )
+export const pendingLines = (style: Style, proposals: ReadonlyArray<Proposal>): Lines => {
+  const pending = proposals.filter(({ state }) => state === "pending_approval")
+  const choices = pending.map(({ id, summary, risk }) => [
+    id,
+    `${summary} ${style.dim(`(${risk} risk)`)}`,
+    approval(id),
+  ])
+  return choicesUnder(style, "Waiting for your approval", choices)
+}
 
 export const activityLines = (style: Style, { mode, enrollments, proposals, attempts }: AutonomyReport): Lines => {
   const isRenewed = ({ id, strategy_id }: Enrollment) =>
     enrollments.findLast((each) => each.strategy_id === strategy_id)?.id !== id
-  const shown = enrollments.filter(
-    (each) => each.state === "enabled" || (each.state !== "disabled" && !isRenewed(each)),
-  )
+  const enrolled = enrollments
+    .filter((each) => each.state === "enabled" || (each.state !== "disabled" && !isRenewed(each)))
+    .map(({ id, state, strategy_id, expires_at, reason }) => [
+      id,
+      strategy_id,
+      state === "enabled" ? `until ${localTime(expires_at)}` : `${state}: ${reason}`,
+    ])
+  const done = attempts.slice(-5).map((each) => [localTime(each.created_at), outcomeOf(each), each.summary])
   const shadows = mode === "observe" ? proposals.filter(({ state }) => state === "shadow") : []
-  const unknown = attempts.filter(({ state }) => state === "recovery_required")
+  const withheld = shadows.slice(-5).map((each) => [localTime(each.created_at), each.summary])
+  const unknown = attempts
+    .filter(({ state }) => state === "recovery_required")
+    .map(({ id, summary }) => [id, summary, command`engine autonomy attempts close ${id}`])
   return [
-    ...section(
-      style,
-      "Enrollments",
-      indented(
-        style,
-        shown.map(({ id, state, strategy_id, expires_at, reason }) => [
-          id,
-          strategy_id,
-          state === "enabled" ? `until ${localTime(expires_at)}` : `${state}: ${reason}`,
-        ]),
-      ),
-    ),
-    ...section(
-      style,
-      "Did",
-      indented(
-        style,
-        attempts.slice(-5).map((each) => [localTime(each.created_at), outcomeOf(each), each.summary]),
-      ),
-    ),
-    ...section(
-      style,
-      "Would have done",
-      indented(
-        style,
-        shadows.slice(-5).map((each) => [localTime(each.created_at), each.summary]),
-      ),
-    ),
-    ...section(
-      style,
-      "Outcome unknown, and never sent again",
-      unknown.flatMap(({ id, summary }) => [
-        `  ${id}  ${summary}`,
-        `    ${style.cyan(command`engine autonomy attempts close ${id}`)}`,
-      ]),
-    ),
+    ...rowsUnder(style, "Enrollments", enrolled),
+    ...rowsUnder(style, "Did", done),
+    ...rowsUnder(style, "Would have done", withheld),
+    ...choicesUnder(style, "Outcome unknown, and never sent again", unknown),
     ...pendingLines(style, proposals),
   ]
 }

@@ -57,7 +57,7 @@ const obstacles = ({ folder, userFolder, here, machine, join, read, systemFolder
       home &&
         ![machine.home, machine.env.ORLOP_HOME].includes(String(home.value)) &&
         `${home.path} sets ORLOP_HOME to ${home.value}, so Claude Code uses another store than ${machine.home}`,
-    ].filter((each) => typeof each === "string")
+    ]
   })
 
 export const claude: Harness = {

@@ -57,7 +57,7 @@ const reachesShell = (policy: unknown, name: string): boolean => {
   return isThere && (listOf(include_only).length === 0 || isAmong(include_only))
 }
 
-const variableObstacles = (env: Environment, policy: unknown, server: unknown): ReadonlyArray<string> => {
+const variableObstacles = (env: Environment, policy: unknown, server: unknown) => {
   const inUse = STORE_VARIABLES.filter((name) => env[name] !== undefined)
   const fromShell = inUse.filter((name) => !reachesShell(policy, name))
   const fromServer = inUse.filter(
@@ -69,23 +69,20 @@ const variableObstacles = (env: Environment, policy: unknown, server: unknown): 
     server !== undefined &&
       fromServer.length > 0 &&
       `the MCP server does not get ${fromServer.join(", ")}: add to env_vars of mcp_servers.orlop in config.toml`,
-  ].filter((each) => typeof each === "string")
+  ]
 }
 
 type SettingAt = (...keys: ReadonlyArray<string>) => { readonly path: string; readonly value: unknown } | undefined
 
 /** What keeps the sandbox from the relay, or lets it past. */
-const sandboxObstacles = (
-  setting: SettingAt,
-  { root, machine: { home }, join }: Pick<Inspection, "root" | "machine" | "join">,
-): ReadonlyArray<string> => {
+const sandboxObstacles = (setting: SettingAt, { root, machine: { home }, join }: Inspection) => {
   const { requests } = relayFoldersIn(home, join)
   const profile = setting("default_permissions")
   const roots = setting("sandbox_workspace_write", "writable_roots")
   const relay = setting("mcp_servers", RELAY_SERVER)
   if (/danger-full-access$/.test(String((profile ?? setting("sandbox_mode"))?.value))) return []
   const tooWide = listOf(roots?.value).find((folder) => join(home, "/").startsWith(join(String(folder), "/")))
-  const shutOut = "Codex's sandbox cannot reach the store"
+
   const causeOf = () => {
     if (relay === undefined)
       return root !== null && `your own settings lack the relay: run ${command`setup --agent codex`}`
@@ -99,25 +96,14 @@ const sandboxObstacles = (
   }
   const cause = causeOf()
   return [
-    ...(cause ? [`${shutOut}: ${cause}`] : []),
-    ...(tooWide
-      ? [
-          `writable_roots in ${roots?.path} has ${tooWide}, so an agent can change what Orlop runs outside the sandbox; take it out`,
-        ]
-      : []),
+    cause && `Codex's sandbox cannot reach the store: ${cause}`,
+    Boolean(tooWide) &&
+      `writable_roots in ${roots?.path} has ${tooWide}, so an agent can change what Orlop runs outside the sandbox; take it out`,
   ]
 }
 
-export const codexObstacles = Effect.fnUntraced(function* ({
-  root,
-  userFolder,
-  here,
-  mainWorktree,
-  machine,
-  join,
-  read,
-  systemFolder,
-}: Inspection) {
+export const codexObstacles = Effect.fnUntraced(function* (inspection: Inspection) {
+  const { root, userFolder, here, mainWorktree, machine, join, read, systemFolder } = inspection
   const readToml = (path: string) =>
     Effect.map(read(path), ({ text = "" }) => ({ path, table: Either.getOrUndefined(tomlIn(text)) }))
   const system = systemFolder({ linux: "/etc/codex", mac: "/etc/codex", windows: "C:\\ProgramData\\OpenAI\\Codex" })
@@ -153,11 +139,11 @@ export const codexObstacles = Effect.fnUntraced(function* ({
       !isStrictJson(hooks.text ?? "") &&
       `Codex ignores ${file}, since it takes no comment, trailing comma or byte-order mark there`,
     ...hookObstacles(file, handlers, at(own.table, "hooks", "state")),
-    ...sandboxObstacles(setting, { root, machine, join }),
+    ...sandboxObstacles(setting, inspection),
     ...variableObstacles(
       machine.env,
       setting("shell_environment_policy")?.value,
       setting("mcp_servers", "orlop")?.value,
     ),
-  ].filter((each) => typeof each === "string")
+  ]
 })

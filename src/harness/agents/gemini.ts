@@ -89,7 +89,7 @@ const obstacles = (inspection: Inspection) =>
         `Gemini CLI runs no hook or MCP server in ${here} until you trust that folder: run /permissions in it`,
       enabled?.value === false && `${enabled.path} sets hooksConfig.enabled to false, so no hook runs`,
       disabling && `${disabling.path} lists Orlop's hook in hooksConfig.disabled, so it does not run`,
-    ].filter((each) => typeof each === "string")
+    ]
   })
 
 export const gemini: Harness = {

@@ -50,6 +50,9 @@ export interface Inspection extends Site {
   readonly systemFolder: (names: { readonly linux: string; readonly mac: string; readonly windows: string }) => string
 }
 
+/** Whatever is not a string is skipped, so each can be written `isInTheWay && "why"`. */
+type Obstacles = ReadonlyArray<string | false | undefined>
+
 export interface Harness {
   readonly title: string
   /** What else `--agent` may call it. */
@@ -77,5 +80,5 @@ export interface Harness {
   /** Reads a call's `_meta`, if this agent names itself there. */
   readonly mcpCaller?: (meta: unknown) => McpCaller | undefined
   /** What in the agent's own settings keeps it from Orlop, though every connection is made. */
-  readonly obstacles?: (inspection: Inspection) => Effect.Effect<ReadonlyArray<string>, never, FileSystem | Path>
+  readonly obstacles?: (inspection: Inspection) => Effect.Effect<Obstacles, never, FileSystem | Path>
 }

@@ -25,11 +25,8 @@ const withoutMark = (text: string): string => text.replace(/^\uFEFF/, " ")
 
 const parse = (text: string) => {
   const errors: Array<ParseError> = []
-  return {
-    text,
-    errors,
-    tree: parseTree(withoutMark(text), errors, { allowTrailingComma: true, allowEmptyContent: true }),
-  }
+  const tree = parseTree(withoutMark(text), errors, { allowTrailingComma: true, allowEmptyContent: true })
+  return { text, errors, tree }
 }
 
 // One edit looks at the same text many times, and `.claude.json` grows to megabytes.
@@ -69,8 +66,6 @@ export const valueAt = ({ text = "" }: FileState, path: JsonPath): unknown => {
 
 /** Whether an agent that takes no comment or trailing comma can read it. */
 export const isStrictJson = (text: string): boolean => parseJson(text) !== undefined
-
-/** A value as a list or an object. One of any other kind is empty. */
 
 /** The same text with spaces for its comments, so that any comma between two values is a real one. */
 const withoutComments = (text: string): string => {

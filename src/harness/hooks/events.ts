@@ -88,11 +88,8 @@ const resultOf = (received: Received): CommandResult => {
 }
 
 export const exitCodeSearch = (received: Received): ExitCodeSearch | undefined => {
-  const {
-    protocol: { exitCodeIn },
-    moment,
-    payload,
-  } = received
+  const { moment, payload } = received
+  const { exitCodeIn } = received.protocol
   const [transcript, call] = [textField(payload, "transcript_path"), textField(payload, "tool_use_id")]
   if (!exitCodeIn || !transcript || !call || moment !== "after_tool" || commandOf(received) === undefined)
     return undefined
@@ -127,17 +124,14 @@ const fileOccasion = (received: Received, command: string | undefined): Occasion
   const [tool, input] = [textField(received.payload, "tool_name") ?? "", inputOf(received)]
   const of = (kind: "read" | "edit", paths: ReadonlyArray<string>) =>
     paths.length > 0 ? { kind, paths: [...new Set(paths.map(nativePath))] } : undefined
-  if (isEditTool(tool))
-    return of(
-      "edit",
-      editsIn(input).map(({ path }) => path),
-    )
+  if (isEditTool(tool)) {
+    const edited = editsIn(input).map(({ path }) => path)
+    return of("edit", edited)
+  }
   if (isReadTool(tool)) return of("read", filesReadByTool(input))
   const folder = textField(input, "workdir", "dir_path", "working_directory")
-  return of(
-    "read",
-    filesReadBy(command ?? "").map((path) => pathFrom(folder, path)),
-  )
+  const read = filesReadBy(command ?? "").map((path) => pathFrom(folder, path))
+  return of("read", read)
 }
 
 /** None, for an event that needs no look-up. `foundExitCode` is what its `exitCodeSearch` found. */

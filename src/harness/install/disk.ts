@@ -59,9 +59,9 @@ export const requireWritable = (file: string): Effect.Effect<void, ProtectedFile
     const fs = yield* FileSystem
     const folder = (yield* Path).dirname((yield* missingFolders(file))[0] ?? file)
     for (const each of [file, folder]) {
-      const info = yield* Effect.option(fs.stat(each))
-      if (Option.isNone(info)) continue
-      if ((info.value.mode & 0o222) === 0)
+      const info = yield* statOf(each)
+      if (!info) continue
+      if ((info.mode & 0o222) === 0)
         return yield* new ProtectedFile({ message: `${each} is read-only, so nothing was changed` })
       yield* Effect.mapError(fs.access(each, { writable: true }), ioFailed(`write ${each}`))
     }

@@ -96,7 +96,7 @@ const ownFoldersOf = Effect.fnUntraced(function* ([file, { purpose }]: readonly 
   return folders
 })
 
-const commitEntries = (changed: ReadonlyArray<readonly [string, Entry]>, amend: (receipt: Receipt) => Receipt) =>
+const commitEntries = (changed: ReadonlyArray<readonly [string, Entry]>, amend = (receipt: Receipt) => receipt) =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
     yield* awaitLock(`${yield* receiptFile}.lock`, 10_000)
@@ -125,13 +125,8 @@ const commitEntries = (changed: ReadonlyArray<readonly [string, Entry]>, amend: 
     const deepestFirst = [...new Set([...folders, ...own.flat()])].sort((a, b) => b.length - a.length)
     const gone = new Set<string>()
     for (const folder of deepestFirst) if (yield* removeIfEmpty(folder)) gone.add(folder)
-    yield* save(
-      amend({
-        ...found,
-        folders: folders.filter((folder) => !gone.has(folder)),
-        memos: { ...found.memos, ...memos },
-      }),
-    )
+    const left = folders.filter((folder) => !gone.has(folder))
+    yield* save(amend({ ...found, folders: left, memos: { ...found.memos, ...memos } }))
   }).pipe(Effect.scoped, Effect.uninterruptible)
 
 const makeDraft: Reading<Draft["Type"]> = Effect.map(readReceipt, ({ memos }) => {
@@ -147,12 +142,8 @@ const makeDraft: Reading<Draft["Type"]> = Effect.map(readReceipt, ({ memos }) =>
       const known = entries.get(file)
       if (known) return { file, entry: known }
       const text = yield* readText(file)
-      const entry: Entry = {
-        path,
-        parts: [],
-        before: text,
-        now: { text, memo: text === undefined ? {} : (memos[file] ?? {}) },
-      }
+      const now = { text, memo: text === undefined ? {} : (memos[file] ?? {}) }
+      const entry: Entry = { path, parts: [], before: text, now }
       entries.set(file, entry)
       return { file, entry }
     })
@@ -185,9 +176,7 @@ const makeDraft: Reading<Draft["Type"]> = Effect.map(readReceipt, ({ memos }) =>
       }),
     ),
     commit: (amend) =>
-      Effect.suspend(() =>
-        changed().length === 0 && !amend ? Effect.void : commitEntries(changed(), amend ?? ((receipt) => receipt)),
-      ),
+      Effect.suspend(() => (changed().length === 0 && !amend ? Effect.void : commitEntries(changed(), amend))),
   }
 })
 

@@ -19,7 +19,7 @@ const inspectionOf = Effect.fnUntraced(function* (target: Target, here: string) 
   const gitDir = Option.getOrUndefined(yield* findRepository(here))?.git_dir ?? ""
   const { env } = site.machine
   const isMac = yield* exists("/System/Library/CoreServices")
-  const inspection: Inspection = {
+  return {
     ...site,
     here,
     mainWorktree: basename(gitDir) === ".git" ? dirname(gitDir) : here,
@@ -27,8 +27,7 @@ const inspectionOf = Effect.fnUntraced(function* (target: Target, here: string) 
       Effect.orElseSucceed(Effect.provide(draft.read(file), context), () => ({ text: undefined, memo: {} })),
     systemFolder: ({ linux, mac, windows }) =>
       site.join(env.ORLOP_SYSTEM_ROOT ?? "", isWindows(env) ? windows : isMac ? mac : linux),
-  }
-  return inspection
+  } satisfies Inspection
 })
 
 const missingPrograms = Effect.fnUntraced(function* (target: Target, { read }: Inspection) {
@@ -51,5 +50,8 @@ const missingPrograms = Effect.fnUntraced(function* (target: Target, { read }: I
 export const obstaclesOf = Effect.fnUntraced(function* (target: Target, here: string) {
   const inspection = yield* inspectionOf(target, here)
   const own = yield* harnesses[target.agent].obstacles?.(inspection) ?? Effect.succeed([])
-  return Arr.dedupe([...(yield* missingPrograms(target, inspection)), ...own])
+  return Arr.dedupe([
+    ...(yield* missingPrograms(target, inspection)),
+    ...own.filter((each) => typeof each === "string"),
+  ])
 })

@@ -9,6 +9,7 @@ import {
   Caller,
   findProject,
   freeName,
+  type ProjectError,
   Projects,
   type Registry,
   type Repository,
@@ -26,23 +27,21 @@ export const ProjectStep = Schema.Struct({
 export type ProjectStep = typeof ProjectStep.Type
 
 /** Only `--project` moves a repository to another project: a variable may have been set for some other reason. */
-const stepFor = (registry: Registry, asked: Caller["Type"]["project"], repository: Repository | undefined) =>
+const stepFor = (
+  registry: Registry,
+  asked: Caller["Type"]["project"],
+  repository: Repository | undefined,
+): Either.Either<ProjectStep, ProjectError> =>
   Either.gen(function* () {
     const resolved = resolveProject(registry, undefined, Option.fromNullable(repository))
     const own = Option.getOrUndefined(
       yield* asked ? Either.orElse(resolved, () => Either.right(Option.none())) : resolved,
     )
-    if (!asked || (own && asked.source !== "--project")) {
-      const name = freeName(registry.projects, repository?.name.replace(/^-+/, "") || "default")
-      const step: ProjectStep = own ? { name: own.project.name, action: "keep" } : { name, action: "create" }
-      return step
-    }
+    if (own && asked?.source !== "--project") return { name: own.project.name, action: "keep" }
+    if (!asked) return { name: freeName(registry, repository), action: "create" }
     const named = Either.getOrUndefined(findProject(registry.projects, asked.ref))
-    const step: ProjectStep =
-      named && named.id === own?.project.id
-        ? { name: named.name, action: "keep" }
-        : { name: named?.name ?? asked.ref, action: named ? "bind" : "create", replaces: own?.project.name }
-    return step
+    if (named && named.id === own?.project.id) return { name: named.name, action: "keep" }
+    return { name: named?.name ?? asked.ref, action: named ? "bind" : "create", replaces: own?.project.name }
   })
 
 export const planProject = Effect.fnUntraced(function* (repository: Repository | undefined) {

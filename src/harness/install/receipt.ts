@@ -16,7 +16,7 @@ export const Receipt = Schema.Struct({
     }),
   ),
   /** By the file's real path. */
-  memos: Schema.Record({ key: Schema.String, value: recordOf(Schema.String) }),
+  memos: recordOf(recordOf(Schema.String)),
   /** Those that Orlop made, and so removes once they are empty. */
   folders: Strings,
   started_daemon: Schema.Boolean,

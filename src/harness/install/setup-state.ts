@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import { command } from "../../contract/mod.ts"
 import { Strings } from "../../platform/mod.ts"
 import { skillStatuses } from "../skills/install.ts"
 import type { Skill } from "../skills/skill.ts"
@@ -23,7 +24,7 @@ const setupStateAt = Effect.fnUntraced(function* (target: Target, skills: Readon
   const connections = yield* wiringsOf(target)
   const partOf = (part: Wiring["part"]): Wiring =>
     connections.find((each) => each.part === part) ?? { part, path: "", state: "missing" }
-  const setup: SetupState = {
+  return {
     agent: target.agent,
     scope: scopeOf(target),
     hooks: partOf("hooks"),
@@ -35,8 +36,7 @@ const setupStateAt = Effect.fnUntraced(function* (target: Target, skills: Readon
       outdated: idsOf("outdated"),
       modified: idsOf("modified"),
     },
-  }
-  return setup
+  } satisfies SetupState
 })
 
 const hasOrlop = ({ hooks, skills }: SetupState): boolean =>
@@ -67,7 +67,7 @@ export const needsSetup = ({ connections, skills }: SetupState): boolean =>
   connections.some(({ part, state }) => (part === "mcp" ? state === "outdated" : state !== "installed")) ||
   skills.missing.length + skills.outdated.length > 0
 
-export const setupText = (setup: SetupState): string => {
+const partsText = (setup: SetupState): string => {
   const { hooks, mcp, connections, skills } = setup
   if (!hasOrlop(setup) && hooks.state === "missing") return "not set up"
   const counts = Object.entries(skills).flatMap(([state, ids]) => (ids.length > 0 ? `${ids.length} ${state}` : []))
@@ -75,3 +75,9 @@ export const setupText = (setup: SetupState): string => {
   const parts = new Set(connections.flatMap(({ part, state }) => (part === "mcp" ? [] : `${part} ${state}`)))
   return `${[...parts].join("; ")}; skills ${counts.join(", ")}${server}`
 }
+
+export const setupText = (setup: SetupState): string =>
+  partsText(setup) + (setup.scope === "project" ? " (this repository)" : "")
+
+export const mendingCommand = ({ agent, scope }: SetupState): string =>
+  command`setup --agent ${agent} ${scope === "project" ? ["--scope", "project"] : []}`

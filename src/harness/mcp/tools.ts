@@ -77,13 +77,11 @@ export const toolsOf = <Each extends Offered, R>(
             givenMarked(input, args, ...WITHHELD)[0]?.field
           if (withheld) return new BadUsage({ message: `${withheld}: cannot be given through a tool; ask a person` })
           // As in text output, a list is cut short unless more is asked for.
-          return Effect.mapBoth(
-            Effect.provideService(run({ ...operation.cli?.textDefaults, ...args }), CallerIsAgent, true),
-            {
-              onFailure: withoutPersonsHint(operations),
-              // Only the whole of a partial answer says what it lacks.
-              onSuccess: (output) => (operation.isPartial?.(output) ? output : (operation.json?.(output) ?? output)),
-            },
+          return run({ ...operation.cli?.textDefaults, ...args }).pipe(
+            Effect.provideService(CallerIsAgent, true),
+            Effect.mapError(withoutPersonsHint(operations)),
+            // Only the whole of a partial answer says what it lacks.
+            Effect.map((output) => (operation.isPartial?.(output) ? output : (operation.json?.(output) ?? output))),
           )
         },
       }

@@ -55,14 +55,9 @@ const agentLines = ({ changes, skills, removed, dry_run }: SetupReport, agent: A
       return [parts.join(", "), `${verb} ${path}`] as const
     })
   const touched = skills.filter((each) => each.agent === agent && !["unchanged", "kept"].includes(each.outcome))
+  const [verb, where] = removed ? [done("remove", "removed"), "from"] : [done("install", "installed"), "in"]
   const folders = Object.entries(Arr.groupBy(touched, ({ path, id }) => path.slice(0, -id.length - 1))).map(
-    ([folder, { length }]) =>
-      [
-        "skills",
-        removed
-          ? `${done("remove", "removed")} ${length} from ${folder}`
-          : `${done("install", "installed")} ${length} in ${folder}`,
-      ] as const,
+    ([folder, { length }]) => ["skills", `${verb} ${length} ${where} ${folder}`] as const,
   )
   const title = style.bold(titleOf(agent))
   if (files.length + folders.length > 0) return [title, ...labelled(style, [...files, ...folders], 2)]

@@ -44,7 +44,7 @@ import {
   skillStatuses,
 } from "../skills/install.ts"
 import { fingerprint, SKILL_FILE, Skill } from "../skills/skill.ts"
-import { type AgentChoice, chooseAgents, InstallScope, type Target, titleOf } from "../targets.ts"
+import { chooseAgents, InstallScope, type Target, titleOf } from "../targets.ts"
 import { agentField, folderAt, keptLines } from "./shared.ts"
 
 /** The flags that say whose skills are meant. */
@@ -54,11 +54,7 @@ export const placeFields = {
   path: optional(NonBlank, "a folder in that repository (default: the current one)"),
 }
 
-interface Place {
-  readonly agent: ReadonlyArray<typeof AgentChoice.Type>
-  readonly scope?: typeof InstallScope.Type
-  readonly path?: string
-}
+type Place = Schema.Struct.Type<typeof placeFields>
 
 export const targetsOf = Effect.fnUntraced(function* ({ agent, scope, path }: Place) {
   const root = scope === "project" || path !== undefined ? (yield* folderAt(path ?? ".")).root : null
@@ -73,11 +69,11 @@ const placeFlags = ({ agent, scope, path }: Place): ReadonlyArray<string> => [
 
 const overwrite = toggle("do so even to a skill that was edited by hand")
 const errors = [...editErrors, FileNotFound, InvalidSkill, SkillNotFound] as const
-const writing = { effect: "writes", localOnly: true } as const
 
 const Outcomes = Schema.Struct({ skills: Schema.Array(SkillOutcome) })
 
 const someKept = ({ skills }: typeof Outcomes.Type): boolean => skills.some(({ outcome }) => outcome === "kept")
+const writing = { effect: "writes", localOnly: true, output: Outcomes, errors, isPartial: someKept } as const
 
 const folderOf = ({ path, id }: SkillOutcome | SkillStatus): string => path.slice(0, -id.length - 1)
 
@@ -175,14 +171,11 @@ export const install = operation({
   description: "put skills in an agent's folder; `setup` does this and adds the hooks",
   input: Schema.Struct({ id: optional(NonBlank, "one skill (default: all of them)"), ...placeFields, overwrite }),
   cli: { positionals: ["id"] },
-  output: Outcomes,
-  errors,
   run: ({ id, overwrite, ...place }) =>
     Effect.gen(function* () {
       const skills = yield* id === undefined ? knownSkills : named(id)
       return { skills: yield* installSkills(skills, yield* targetsOf(place), { overwrite }) }
     }),
-  isPartial: someKept,
   render: renderOutcomes("install", "There is no skill to install."),
 })
 
@@ -191,8 +184,6 @@ export const update = operation({
   path: "skills update",
   description: "bring the installed skills up to date, as after an upgrade",
   input: Schema.Struct({ all: toggle("also install those that are missing"), ...placeFields, overwrite }),
-  output: Outcomes,
-  errors,
   run: ({ all, overwrite, ...place }) =>
     Effect.gen(function* () {
       const known = yield* knownSkills
@@ -205,7 +196,6 @@ export const update = operation({
       yield* (yield* Draft).commit()
       return { skills: outcomes.flat() }
     }).pipe(drafting),
-  isPartial: someKept,
   render: renderOutcomes("install", "No skill is installed there; --all installs them."),
 })
 
@@ -221,7 +211,6 @@ export const remove = operation({
     forget: toggle("also drop the copy that `skills add` kept, so that it is no longer listed"),
   }),
   cli: { positionals: ["id"] },
-  output: Outcomes,
   errors: [...errors, BadUsage],
   run: ({ all, overwrite, forget, ...input }) =>
     Effect.gen(function* () {
@@ -237,7 +226,6 @@ export const remove = operation({
       if (forget) yield* Effect.forEach((yield* addedSkills).map((skill) => skill.id).filter(isMeant), forgetSkill)
       return { skills: removals.flat() }
     }).pipe(drafting),
-  isPartial: someKept,
   render: renderOutcomes("remove", "Nothing to remove: Orlop has installed no such skill there."),
 })
 
@@ -308,7 +296,6 @@ export const add = operation({
       yield* Effect.forEach(skills, keepSkill)
       return { written: true, digest, found, skills: outcomes }
     }),
-  isPartial: someKept,
   render: (output, style, args) =>
     output.written
       ? renderOutcomes("install", "")(output, style, args)

@@ -9,7 +9,7 @@ import { callerRepository, chosenBackend, Projects, projectErrors } from "../../
 import { Store } from "../../store/mod.ts"
 import { DaemonUnusable, InvalidSettingsFile, InvalidSkill } from "../errors.ts"
 import { drafting } from "../install/draft.ts"
-import { needsSetup, SetupState, setupStatesOf, setupText } from "../install/setup-state.ts"
+import { mendingCommand, needsSetup, SetupState, setupStatesOf, setupText } from "../install/setup-state.ts"
 import { DaemonState, Installation } from "../installation.ts"
 import { shippedSkills } from "../skills/folders.ts"
 import { AgentChoice, chooseAgents, titleOf } from "../targets.ts"
@@ -63,8 +63,7 @@ export const status = operation({
   render: ({ project, memory, coverage, backend, daemon, agents }, style) => {
     const unready = agents.find(needsSetup)
     const next = () => {
-      if (unready)
-        return command`setup --agent ${unready.agent} ${unready.scope === "project" ? ["--scope", "project"] : []}`
+      if (unready) return mendingCommand(unready)
       if (!project) return command`setup`
       if (memory.inbox > 0) return command`graph inbox list --status pending`
       return memory.claims === 0 ? command`setup --scan` : command`prime`
@@ -78,10 +77,7 @@ export const status = operation({
         ["memory", `${counted(memory.claims, "claim")}, ${counted(memory.inbox, "inbox item")} waiting`],
         ["  holds", showsCoverage && coverage.held.length > 0 && coverage.held.join(", ")],
         ["  lacks", showsCoverage && coverage.empty.length > 0 && coverage.empty.join(", ")],
-        ...agents.map(
-          (each) =>
-            [titleOf(each.agent), setupText(each) + (each.scope === "project" ? " (this repository)" : "")] as const,
-        ),
+        ...agents.map((each) => [titleOf(each.agent), setupText(each)] as const),
       ]),
       style.next(next()),
     ]

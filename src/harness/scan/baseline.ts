@@ -106,15 +106,10 @@ export const baselineOf = (survey: Survey): ReadonlyArray<Operation> => {
     const otherPaths = rules
       .filter((rule) => rule.owners.length > 0 && !owned.some((each) => each.rule?.pattern === rule.pattern))
       .slice(-MOST_PATH_RULES)
-      .map(({ pattern, owners: names }) => ({
-        ...note(
-          file,
-          repo,
-          `owners of ${pattern}`,
-          `Changes to ${pattern} are owned and reviewed by ${names.join(", ")}`,
-        ),
-        ...at(pattern.replace(/^\/|\/$/g, "")),
-      }))
+      .map(({ pattern, owners: names }) => {
+        const text = `Changes to ${pattern} are owned and reviewed by ${names.join(", ")}`
+        return { ...note(file, repo, `owners of ${pattern}`, text), ...at(pattern.replace(/^\/|\/$/g, "")) }
+      })
     return [...owners, ...otherPaths]
   }
 

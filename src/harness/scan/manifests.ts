@@ -19,11 +19,7 @@ const Table = Schema.optional(recordOf(Schema.Unknown))
 /** Cargo lets a field be `{ workspace = true }`. */
 const About = { name: Text, description: Schema.optional(Schema.Unknown) }
 
-const Npm = Schema.Struct({
-  ...About,
-  dependencies: Table,
-  scripts: Table,
-})
+const Npm = Schema.Struct({ ...About, dependencies: Table, scripts: Table })
 const Composer = Schema.Struct({ ...About, require: Table })
 const Cargo = Schema.Struct({ package: Schema.optional(Schema.Struct(About)), dependencies: Table })
 const Python = Schema.Struct({
@@ -85,13 +81,10 @@ const readers: Readonly<Record<string, (text: string) => Read<Package | undefine
       return { ...packageOf("npm", about, Object.keys(dependencies)), scripts: Object.fromEntries(everyday) }
     }),
   "composer.json": (text) =>
-    Either.map(shaped(Composer, jsonIn(text)), ({ require: needs = {}, ...about }) =>
-      packageOf(
-        "composer",
-        about,
-        Object.keys(needs).filter((name) => name.includes("/")),
-      ),
-    ),
+    Either.map(shaped(Composer, jsonIn(text)), ({ require: needs = {}, ...about }) => {
+      const packages = Object.keys(needs).filter((name) => name.includes("/"))
+      return packageOf("composer", about, packages)
+    }),
   "Cargo.toml": (text) =>
     Either.map(
       shaped(Cargo, tomlIn(text)),
@@ -101,14 +94,8 @@ const readers: Readonly<Record<string, (text: string) => Read<Package | undefine
     Either.map(shaped(Python, tomlIn(text)), ({ project, tool }) => {
       const needs = [...(project?.dependencies ?? []), ...Object.keys(tool?.poetry?.dependencies ?? {})]
       const about = project ?? tool?.poetry
-      return (
-        about &&
-        packageOf(
-          "pypi",
-          about,
-          requirementNames(needs.join("\n")).filter((name) => name !== "python"),
-        )
-      )
+      const packages = requirementNames(needs.join("\n")).filter((name) => name !== "python")
+      return about && packageOf("pypi", about, packages)
     }),
   "requirements.txt": (text) => Either.right(packageOf("pypi", undefined, requirementNames(text))),
   "go.mod": (text) =>

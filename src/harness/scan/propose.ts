@@ -85,10 +85,6 @@ export const proposeScan = Effect.fnUntraced(function* (scan: Scan, repository: 
   }))
   const operations = [...endings, ...scan.operations]
   const { plan_id } = yield* propose.serve({ batch: batchOf(operations), ttl: "7d" })
-  return {
-    ...scan,
-    operations,
-    plan_id,
-    outdated: outdated.map(({ description, subject_key }) => description ?? subject_key),
-  }
+  const facts = outdated.map(({ description, subject_key }) => description ?? subject_key)
+  return { ...scan, operations, plan_id, outdated: facts }
 })

@@ -69,12 +69,6 @@ export const surveyRepository = Effect.fnUntraced(function* ({ root, name, remot
 
   const format = "--format=%x1e%H%x1f%aI%x1f%aN%x1f%s%x1f"
   const log = yield* askGit(root, ...SAFELY, "log", `-${MOST_COMMITS}`, "--no-merges", "--dirstat=files,0", format)
-  const survey: Survey = {
-    name,
-    remote,
-    packages,
-    codeowners,
-    commits: commitsIn(log ?? ""),
-  }
+  const survey: Survey = { name, remote, packages, codeowners, commits: commitsIn(log ?? "") }
   return { survey, skipped }
 })

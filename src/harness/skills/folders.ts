@@ -29,13 +29,13 @@ const entriesIn = (folder: string) =>
   Effect.gen(function* () {
     const [fs, { join }] = yield* Effect.all([FileSystem, Path])
     const names = (yield* fs.readDirectory(folder)).filter((name) => name !== ".git" && name !== "node_modules")
-    return yield* Effect.forEach(names.sort(), (name) =>
-      Effect.gen(function* () {
-        const file = join(folder, name)
-        const isLink = yield* Effect.isSuccess(fs.readLink(file))
-        return { name, file, info: isLink ? undefined : yield* fs.stat(file) }
-      }),
-    )
+    const entries = []
+    for (const name of names.sort()) {
+      const file = join(folder, name)
+      const isLink = yield* Effect.isSuccess(fs.readLink(file))
+      entries.push({ name, file, info: isLink ? undefined : yield* fs.stat(file) })
+    }
+    return entries
   }).pipe(Effect.mapError(ioFailed(`read ${folder}`)))
 
 const readSkill = (folder: string, shownAs: string): Reading<Found> =>

@@ -55,14 +55,8 @@ export const skillOf = (files: ReadonlyArray<SkillFile>): Either.Either<Skill, s
       catch: (cause) =>
         `has front matter that is not valid YAML${cause instanceof YAMLError ? whereAndWhy(cause) : ""}`,
     })
-    const {
-      name,
-      description,
-      version = "0",
-    } = yield* Either.mapLeft(
-      Schema.decodeUnknownEither(FrontMatter)(fields),
-      () => "needs a name and a description in its front matter",
-    )
+    if (!Schema.is(FrontMatter)(fields)) return yield* Either.left("needs a name and a description in its front matter")
+    const { name, description, version = "0" } = fields
     if (!Schema.is(SkillId)(name))
       return yield* Either.left("needs a name of at most 64 lower-case letters, digits and hyphens")
     return { id: name, version, description: oneLine(description), files }

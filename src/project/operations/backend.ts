@@ -105,23 +105,15 @@ export const use = operation({
 const Check = Schema.Struct({ name: Schema.String, ok: Schema.Boolean, detail: Schema.String })
 
 /** SQLite's own checks cover every index, the full-text one too, and references between rows. Other databases look after themselves. */
-const damage = Effect.flatMap(SqlClient, (sql) =>
-  sql.onDialectOrElse({
-    sqlite: () =>
-      Effect.map(
-        sql`
-        select * from (select * from pragma_integrity_check limit 5) union all
-        select distinct 'a row of ' || "table" || ' refers to one that ' || parent || ' lacks' from pragma_foreign_key_check`
-          .values,
-        (rows) =>
-          rows
-            .flat()
-            .map(String)
-            .filter((line) => line !== "ok"),
-      ),
-    orElse: () => Effect.succeed([]),
-  }),
-)
+const damage = Effect.gen(function* () {
+  const sql = yield* SqlClient
+  if (sql.onDialectOrElse({ sqlite: () => false, orElse: () => true })) return []
+  const rows = yield* sql`
+    select * from (select * from pragma_integrity_check limit 5) union all
+    select distinct 'a row of ' || "table" || ' refers to one that ' || parent || ' lacks' from pragma_foreign_key_check`
+    .values
+  return rows.flat().flatMap((line) => (line === "ok" ? [] : String(line)))
+})
 
 export const doctor = operation({
   path: "backend doctor",
@@ -139,20 +131,14 @@ export const doctor = operation({
           const found = Either.getOrElse(outcome, ({ message }) => [message])
           return { name, ok: found.length === 0, detail: found.join("; ") }
         })
-      const checks = yield* Effect.all(
-        store.server
-          ? [
-              check(
-                store.server.isRelay ? "answers through the relay" : "answers, and takes your key",
-                Effect.as((yield* Projects).registry, []),
-              ),
-            ]
-          : [
-              check("opens", store.read(Effect.succeed([]))),
-              check("is sound", store.read(damage)),
-              check("takes writes", store.write(Effect.succeed([]))),
-            ],
-      )
+      const answers = store.server?.isRelay ? "answers through the relay" : "answers, and takes your key"
+      const checks = store.server
+        ? [yield* check(answers, Effect.as((yield* Projects).registry, []))]
+        : [
+            yield* check("opens", store.read(Effect.succeed([]))),
+            yield* check("is sound", store.read(damage)),
+            yield* check("takes writes", store.write(Effect.succeed([]))),
+          ]
       // A store that does not open fails the other checks for the same reason.
       return {
         ...(yield* chosen),

@@ -20,11 +20,6 @@ const inRepository = <Args extends { readonly repo: string }, A, E>(
   send: (input: Omit<Args, "repo"> & { readonly repository: Repository }) => Effect.Effect<A, E>,
 ) => Effect.flatMap(repositoryAt(repo), (repository) => send({ ...rest, repository }))
 
-const bindingOf = Effect.fnUntraced(function* (repository: Repository) {
-  const [project = null] = linkedProjects(yield* (yield* Projects).registry, "default", repository)
-  return { repository, project }
-})
-
 const renderBinding = ({ repository, project }: typeof Binding.Type, style: Style) => [
   project
     ? `${repository.name} uses project ${style.bold(project.name)}.`
@@ -41,7 +36,11 @@ export const defaultShow = operationWithLocalStep({
   output: Binding,
   errors,
   local: { args: Schema.Struct({ repo: repoFolder }), run: inRepository },
-  run: ({ repository }) => bindingOf(repository),
+  run: ({ repository }) =>
+    Effect.gen(function* () {
+      const [project = null] = linkedProjects(yield* (yield* Projects).registry, "default", repository)
+      return { repository, project }
+    }),
   render: renderBinding,
 })
 
@@ -107,17 +106,15 @@ export const linked = operationWithLocalStep({
       const registry = yield* (yield* Projects).registry
       const defaults = linkedProjects(registry, "default", input.repository)
       const all = new Set([...defaults, ...linkedProjects(registry, "source", input.repository)])
-      const projects = yield* Effect.forEach(all, (project) =>
-        Effect.gen(function* () {
-          const counts = input.summary
-            ? undefined
-            : {
-                sources: (yield* store.read(loadSources(project))).length,
-                ...(yield* (yield* ProjectCounts).count(project)),
-              }
-          return { ...project, default: defaults.includes(project), counts }
-        }),
-      )
+      const countsOf = Effect.fnUntraced(function* (project: Project) {
+        const { length: sources } = yield* store.read(loadSources(project))
+        return { sources, ...(yield* (yield* ProjectCounts).count(project)) }
+      })
+      const projects = []
+      for (const project of all) {
+        const counts = input.summary ? undefined : yield* countsOf(project)
+        projects.push({ ...project, default: defaults.includes(project), counts })
+      }
       return { repository: input.repository, projects }
     }),
   render: ({ repository, projects }, style) =>

@@ -30,30 +30,20 @@ type Entry = typeof Entry.Type
 
 const HIDDEN = "(hidden)"
 
-const lookUp = (name: string) =>
-  Effect.flatMap(KnownSettings, (known) => {
-    const keys = known.map((setting) => setting.key)
-    return Either.fromNullable(
-      known[keys.indexOf(foldKey(name.trim()))],
-      () =>
-        new SettingNotFound({
-          message: `no setting is named ${name}${didYouMean(nearMatches(name, keys))}`,
-          hint: command`config show`,
-        }),
-    )
-  })
+const lookUp = Effect.fnUntraced(function* (name: string) {
+  const known = yield* KnownSettings
+  const keys = known.map((setting) => setting.key)
+  const found = known[keys.indexOf(foldKey(name.trim()))]
+  if (found) return found
+  const message = `no setting is named ${name}${didYouMean(nearMatches(name, keys))}`
+  return yield* new SettingNotFound({ message, hint: command`config show` })
+})
 
-const entryOf = (setting: Setting) =>
-  Effect.map(
-    Effect.flatMap(Settings, (settings) => settings.explain(setting)),
-    ({ value, source }): Entry => ({
-      key: setting.key,
-      value: setting.secret && source !== "default" ? HIDDEN : value,
-      source,
-      variable: variableOf(setting),
-      description: setting.description,
-    }),
-  )
+const entryOf = Effect.fnUntraced(function* (setting: Setting) {
+  const { value, source } = yield* (yield* Settings).explain(setting)
+  const shown = setting.secret && source !== "default" ? HIDDEN : value
+  return { key: setting.key, value: shown, source, variable: variableOf(setting), description: setting.description }
+})
 
 const renderChange = ({ key, value, source, variable }: Entry): string =>
   source === variable ? `saved, but ${variable} overrides it: ${key} = ${asText(value)}` : `${key} = ${asText(value)}`
@@ -119,11 +109,7 @@ export const show = operation({
   effect: "reads",
   localOnly: true,
   input: NoArguments,
-  output: Schema.Struct({
-    path: Schema.String,
-    settings: Schema.Array(Entry),
-    unknown_keys: Strings,
-  }),
+  output: Schema.Struct({ path: Schema.String, settings: Schema.Array(Entry), unknown_keys: Strings }),
   errors: [],
   run: () =>
     Effect.gen(function* () {
@@ -152,12 +138,7 @@ export const migrate = operation({
   effect: "writes",
   localOnly: true,
   input: Schema.Struct({ write: toggle("change the file") }),
-  output: Schema.Struct({
-    path: Schema.String,
-    changed: Schema.Boolean,
-    written: Schema.Boolean,
-    diff: Strings,
-  }),
+  output: Schema.Struct({ path: Schema.String, changed: Schema.Boolean, written: Schema.Boolean, diff: Strings }),
   errors: [],
   run: ({ write }) =>
     Effect.gen(function* () {

@@ -178,12 +178,8 @@ export const create = operationWithLocalStep({
     run: ({ name, use, repo, also_default_for_current_repo }, send) =>
       Effect.gen(function* () {
         const repository = repo === undefined ? undefined : yield* repositoryAt(repo)
-        return yield* send({
-          name,
-          use,
-          repository,
-          default_for: yield* currentRepository(also_default_for_current_repo),
-        })
+        const default_for = yield* currentRepository(also_default_for_current_repo)
+        return yield* send({ name, use, repository, default_for })
       }),
   },
   run: ({ name, use, repository, default_for }) =>

@@ -1,4 +1,3 @@
-import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -16,7 +15,7 @@ import {
   optional,
   required,
 } from "../../contract/mod.ts"
-import { columns, exists, resolvePath } from "../../platform/mod.ts"
+import { columns, exists, resolvePath, type Style } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { Caller } from "../caller.ts"
 import { NotARepository, projectErrors, SourceNotFound } from "../errors.ts"
@@ -33,13 +32,8 @@ const currentSources = Effect.gen(function* () {
 const findSource = (sources: ReadonlyArray<Source>, ref: string): Effect.Effect<Source, SourceNotFound> => {
   const matches = sources.filter(({ id, name }) => id === ref || name === ref)
   if (matches.length === 1 && matches[0]) return Effect.succeed(matches[0])
-  const near =
-    matches.length > 1
-      ? matches.map(({ id }) => id)
-      : nearMatches(
-          ref,
-          sources.flatMap(({ id, name }) => [id, name]),
-        )
+  const names = sources.flatMap(({ id, name }) => [id, name])
+  const near = matches.length > 1 ? matches.map(({ id }) => id) : nearMatches(ref, names)
   return new SourceNotFound({ message: `no one source is named ${ref}${didYouMean(near)}`, hint: command`source list` })
 }
 
@@ -127,7 +121,7 @@ export const add = operationWithLocalStep({
   ],
 })
 
-const NONE = "This project has no sources."
+const none = (style: Style) => ["This project has no sources.", style.next(command`source add repo .`)]
 
 export const list = operation({
   path: "source list",
@@ -140,7 +134,7 @@ export const list = operation({
   run: () => Effect.map(currentSources, (sources) => ({ sources })),
   render: ({ sources }, style) =>
     sources.length === 0
-      ? [NONE, style.next(command`source add repo .`)]
+      ? none(style)
       : [
           ...columns(
             style,
@@ -168,15 +162,14 @@ export const status = operationWithLocalStep({
     args: selection,
     run: (args, send) =>
       Effect.gen(function* () {
-        const fs = yield* FileSystem
         const paths = yield* Path
         const sources = yield* Effect.forEach((yield* send(args)).sources, (source) => {
           const path = source.git_dir ?? source.location
           if (!paths.isAbsolute(path)) return Effect.succeed(source)
-          return Effect.match(fs.access(path), {
-            onSuccess: () => ({ ...source, status: "present" as const }),
-            onFailure: () => ({ ...source, status: "missing" as const }),
-          })
+          return Effect.map(
+            exists(path),
+            (isThere) => ({ ...source, status: isThere ? "present" : "missing" }) as const,
+          )
         })
         return { sources }
       }),
@@ -189,7 +182,7 @@ export const status = operationWithLocalStep({
     }),
   render: ({ sources }, style) =>
     sources.length === 0
-      ? [NONE, style.next(command`source add repo .`)]
+      ? none(style)
       : columns(
           style,
           sources.map((source) => [source.id, source.name, source.status, source.location]),

@@ -6,7 +6,7 @@ import { addTask, tasksByKey } from "../../task/mod.ts"
 import { type FailureGroup, failureGroups, inCorpus, listSessions, placesOfProject } from "../../trace/mod.ts"
 import { CHORES } from "../catalog.ts"
 import type { Served } from "../memory.ts"
-import { acrossProjects, type Chore, homeOf, memo, type Scene } from "../queue.ts"
+import { acrossProjects, atHome, type Chore, memo, type Scene } from "../queue.ts"
 
 const FOR_EVER = Number.MAX_SAFE_INTEGER
 
@@ -76,10 +76,10 @@ export const makeFileFailure = (): Chore => {
         ),
       ),
     act: (item, scene) =>
-      acrossProjects(homeOf(item, scene), (place) =>
+      atHome(item, scene, (place) =>
         Effect.gen(function* () {
           const group = (yield* unfiled(place, scene)).find(({ key }) => key === item.id)?.group
-          if (!group) return []
+          if (!group) return undefined
           const fields = { title: `Recurring failure: ${titleOf(group)}`, body: bodyOf(group), key: item.id }
           const task = yield* addTask.serve({
             ...fields,
@@ -87,13 +87,10 @@ export const makeFileFailure = (): Chore => {
             label: ["recurring-failure"],
             defer: "forever",
           })
-          return [`added ${task.id}`]
+          return `added ${task.id}`
         }),
-      ).pipe(Effect.map(([done]) => done)),
-    isDone: (item, scene) =>
-      Effect.map(
-        acrossProjects(homeOf(item, scene), () => tasksByKey([item.id])),
-        (tasks) => tasks.length === 1,
       ),
+    isDone: (item, scene) =>
+      atHome(item, scene, () => tasksByKey([item.id])).pipe(Effect.map((tasks) => tasks?.length === 1)),
   }
 }

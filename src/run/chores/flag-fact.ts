@@ -15,7 +15,7 @@ import { askGit, DAY_MS, HOUR_MS, isoTime, loadRedact, mayExist, oneLine } from 
 import { Store } from "../../store/mod.ts"
 import { CHORES } from "../catalog.ts"
 import type { Served } from "../memory.ts"
-import { ACTOR, acrossProjects, type Chore, homeOf, type Item, memo, type Scene } from "../queue.ts"
+import { ACTOR, acrossProjects, atHome, type Chore, type Item, memo, type Scene } from "../queue.ts"
 
 /** A fact that is observed anew, and goes stale again, is flagged again. */
 const referenceTo = ({ id, version }: Item): string => doubtReference(id, version)
@@ -91,11 +91,11 @@ export const makeFlagFact = (): Chore => {
         ),
       ),
     act: (wanted, scene) =>
-      acrossProjects(homeOf(wanted, scene), (place) =>
+      atHome(wanted, scene, (place) =>
         Effect.gen(function* () {
           const reference = referenceTo(wanted)
           const found = (yield* unflagged(place, scene)).find(({ item }) => referenceTo(item) === reference)
-          if (!found) return []
+          if (!found) return undefined
           const draft = {
             kind: DOUBT,
             summary: `Is this still true? ${found.item.summary}`,
@@ -105,9 +105,9 @@ export const makeFlagFact = (): Chore => {
             created_by: ACTOR,
           }
           const { item } = yield* (yield* Store).write(Inbox.add(place.project, draft, yield* loadRedact))
-          return [`added ${item.id}`]
+          return `added ${item.id}`
         }),
-      ).pipe(Effect.map(([done]) => done)),
+      ),
     isDone: (item) => Effect.map(flagsIn(item.project ?? ""), (flagged) => flagged.has(referenceTo(item))),
   }
 }

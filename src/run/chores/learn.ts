@@ -4,7 +4,7 @@ import { counted, DAY_MS, isoTime, sumOf } from "../../platform/mod.ts"
 import { inCorpus, listSessions, placesOfProject } from "../../trace/mod.ts"
 import { CHORES } from "../catalog.ts"
 import type { Memory } from "../memory.ts"
-import { acrossProjects, type Chore, homeOf } from "../queue.ts"
+import { acrossProjects, atHome, type Chore } from "../queue.ts"
 
 /** Changes whenever the corpus gains steps of the project's; null while it has none. */
 const stampOf = (project: string) =>
@@ -26,15 +26,15 @@ export const makeLearn = ({ learned }: Memory): Chore => ({
       ),
     ),
   act: (item, scene) =>
-    acrossProjects(homeOf(item, scene), ({ project }) =>
+    atHome(item, scene, ({ project }) =>
       Effect.gen(function* () {
         const last = (yield* learned.get)[project]
         const { lessons } = yield* Loop.learn({ since: last && isoTime(Math.min(last.at, scene.now) - DAY_MS) })
         // `learn` reads new transcripts first, so it has covered more than was asked.
         const stamps = [item.version, (yield* stampOf(project)) ?? item.version]
         yield* learned.update((marks) => ({ ...marks, [project]: { at: scene.now, stamps } }))
-        return [`found ${counted(lessons.length, "new lesson")}`]
+        return `found ${counted(lessons.length, "new lesson")}`
       }),
-    ).pipe(Effect.map(([done]) => done)),
+    ),
   isDone: ({ id, version }) => Effect.map(learned.get, (marks) => marks[id]?.stamps.includes(version) ?? false),
 })

@@ -1,10 +1,10 @@
 import * as Effect from "effect/Effect"
 import { askGit, MINUTE_MS } from "../../platform/mod.ts"
-import { releaseStaleClaim, staleClaims, type Task, TaskService } from "../../task/mod.ts"
+import { releaseStaleClaim, staleClaims, type Task } from "../../task/mod.ts"
 import { type Activity, activeSince } from "../activity.ts"
 import { CHORES } from "../catalog.ts"
 import type { Served } from "../memory.ts"
-import { ACTOR, acrossProjects, type Chore, homeOf, type Item, isInside, type Scene } from "../queue.ts"
+import { ACTOR, acrossProjects, atHome, type Chore, type Item, isInside, type Scene, taskWithId } from "../queue.ts"
 
 /** A harness's actor is named after the end of its session's id. */
 const worksOn = ({ claim, workspace, branch }: Task, activity: Activity): boolean =>
@@ -45,17 +45,17 @@ export const releaseClaim: Chore = {
       Effect.map(deadClaims(place, scene), (tasks) => tasks.map((task) => itemFor(place, task))),
     ),
   act: (item, scene) =>
-    acrossProjects(homeOf(item, scene), (place) =>
+    atHome(item, scene, (place) =>
       Effect.gen(function* () {
         const task = (yield* deadClaims(place, scene)).find(
           (each) => each.id === item.id && claimOf(each) === item.version,
         )
         const note = `Released: the claim of ${task?.claim?.actor} expired, and no transcript or commit showed work on it for ${scene.threshold("idle-minutes")} minutes.`
-        return task && (yield* releaseStaleClaim(task, note, ACTOR)) ? [`released ${task.id}`] : []
+        return task && (yield* releaseStaleClaim(task, note, ACTOR)) ? `released ${task.id}` : undefined
       }),
-    ).pipe(Effect.map(([done]) => done)),
+    ),
   isDone: (item, scene) =>
-    acrossProjects(homeOf(item, scene), () =>
-      Effect.map(TaskService.show({ id: item.id, refresh: false }), (task) => [claimOf(task) !== item.version]),
-    ).pipe(Effect.map(([isGone]) => isGone === true)),
+    atHome(item, scene, () => taskWithId(item.id)).pipe(
+      Effect.map((task) => task !== undefined && claimOf(task) !== item.version),
+    ),
 }

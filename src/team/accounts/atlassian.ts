@@ -1,10 +1,12 @@
 // Jira Cloud's REST API v3 and Confluence Cloud's v2: https://developer.atlassian.com/cloud/
+
 import * as Effect from "effect/Effect"
 import * as Encoding from "effect/Encoding"
 import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import type { HttpHeaders } from "../../platform/mod.ts"
+import { Strings } from "../../platform/mod.ts"
 import { type Account, Area, type Asking, type Tracker } from "./provider.ts"
 import { type Api, allPages, ask, type Complaint, denied } from "./request.ts"
 
@@ -17,14 +19,8 @@ export const siteUrl = (typed: string): string => {
   return hostname.endsWith(".atlassian.net") ? origin : origin + pathname.replace(/(\/wiki)?\/*$/, "")
 }
 
-const errorIn = Schema.decodeOption(
-  Schema.parseJson(
-    Schema.Struct({
-      message: Schema.optional(Schema.String),
-      errorMessages: Schema.optional(Schema.Array(Schema.String)),
-    }),
-  ),
-)
+const Failure = Schema.Struct({ message: Schema.optional(Schema.String), errorMessages: Schema.optional(Strings) })
+const errorIn = Schema.decodeOption(Schema.parseJson(Failure))
 
 /** Given a bad token, Jira answers as it would to a stranger, with an empty list, and says so only in a header. */
 const complaintIn = (text: string, headers: HttpHeaders): Complaint => {
@@ -50,28 +46,25 @@ const utc = (time: string | null | undefined): string | null => (time ? new Date
 
 const Projects = Schema.Struct({ values: Schema.Array(Area), isLast: Schema.Boolean })
 
-const Issues = Schema.Struct({
-  issues: Schema.Array(
-    Schema.Struct({
-      key: Schema.String,
-      fields: Schema.Struct({
-        summary: Schema.String,
-        updated: Absent(Schema.String),
-        status: Absent(Schema.Struct({ name: Schema.String })),
-        assignee: Absent(Person),
-      }),
-    }),
-  ),
-  nextPageToken: Absent(Schema.String),
+const Issue = Schema.Struct({
+  key: Schema.String,
+  fields: Schema.Struct({
+    summary: Schema.String,
+    updated: Absent(Schema.String),
+    status: Absent(Schema.Struct({ name: Schema.String })),
+    assignee: Absent(Person),
+  }),
 })
+const Issues = Schema.Struct({ issues: Schema.Array(Issue), nextPageToken: Absent(Schema.String) })
+const ServerInfo = Schema.Struct({ baseUrl: Schema.String })
+
+const askJira = <A, I>(account: Account, schema: Schema.Schema<A, I>, path: string, body?: unknown) =>
+  ask(apiOf(jira, account), schema, `/rest/api/3/${path}`, body)
 
 /** The address of a site's pages, which is not the account's if that names the gateway itself. */
 const jiraSite = (account: Account): Asking<string> =>
   /\/ex\/jira\/[^/]+$/.test(account.url)
-    ? Effect.map(
-        ask(apiOf(jira, account), Schema.Struct({ baseUrl: Schema.String }), "/rest/api/3/serverInfo"),
-        ({ baseUrl }) => baseUrl,
-      )
+    ? Effect.map(askJira(account, ServerInfo, "serverInfo"), ({ baseUrl }) => baseUrl)
     : Effect.succeed(account.url)
 
 export const jira: Tracker = {
@@ -82,46 +75,41 @@ export const jira: Tracker = {
   tokenVariable: "JIRA_API_TOKEN",
   place: { urlVariable: "JIRA_URL", emailVariable: "JIRA_EMAIL" },
   scopes: ["read:jira-user", "read:jira-work"],
-  userOf: (account) =>
-    Effect.map(ask(apiOf(jira, account), Person, "/rest/api/3/myself"), ({ displayName }) => displayName),
+  userOf: (account) => Effect.map(askJira(account, Person, "myself"), ({ displayName }) => displayName),
   areas: (account) =>
     allPages((start = "0") =>
       Effect.map(
-        ask(apiOf(jira, account), Projects, `/rest/api/3/project/search?maxResults=100&startAt=${start}`),
+        askJira(account, Projects, `project/search?maxResults=100&startAt=${start}`),
         ({ values, isLast }) => ({
           items: values,
           next: isLast || values.length === 0 ? null : String(Number(start) + values.length),
         }),
       ),
     ),
-  entries: (account, area, limit) =>
-    Effect.flatMap(jiraSite(account), (site) =>
-      allPages(
-        (nextPageToken) =>
-          Effect.map(
-            ask(apiOf(jira, account), Issues, "/rest/api/3/search/jql", {
-              jql: `project = ${JSON.stringify(area.key)} ORDER BY updated DESC`,
-              fields: ["summary", "status", "assignee", "updated"],
-              maxResults: limit,
-              nextPageToken,
-            }),
-            (page) => ({
-              items: page.issues.map(({ key, fields }) => ({
-                key,
-                title: fields.summary,
-                state: fields.status?.name ?? null,
-                assignee: fields.assignee?.displayName ?? null,
-                updated_at: utc(fields.updated),
-                url: `${site}/browse/${key}`,
-              })),
-              next: page.nextPageToken,
-            }),
-          ),
-        limit,
-      ),
-    ),
+  entries: Effect.fnUntraced(function* (account, area, limit) {
+    const site = yield* jiraSite(account)
+    const search = {
+      jql: `project = ${JSON.stringify(area.key)} ORDER BY updated DESC`,
+      fields: ["summary", "status", "assignee", "updated"],
+      maxResults: limit,
+    }
+    const pageAt = (nextPageToken?: string) =>
+      Effect.map(askJira(account, Issues, "search/jql", { ...search, nextPageToken }), (page) => ({
+        items: page.issues,
+        next: page.nextPageToken,
+      }))
+    return (yield* allPages(pageAt, limit)).map(({ key, fields }) => ({
+      key,
+      title: fields.summary,
+      state: fields.status?.name ?? null,
+      assignee: fields.assignee?.displayName ?? null,
+      updated_at: utc(fields.updated),
+      url: `${site}/browse/${key}`,
+    }))
+  }),
 }
 
+const WikiUser = Schema.Struct({ type: Schema.String, ...Person.fields })
 const WikiPage = Schema.Struct({
   id: Schema.String,
   title: Schema.String,
@@ -136,17 +124,15 @@ const wikiList = <A, I>(account: Account, item: Schema.Schema<A, I>, path: strin
     results: Schema.Array(item),
     _links: Absent(Schema.Struct({ next: Absent(Schema.String), base: Absent(Schema.String) })),
   })
-  return allPages(
-    (cursor) =>
-      Effect.map(
-        ask(apiOf(confluence, account), Listing, `/wiki/api/v2/${path}${cursor ? `&cursor=${cursor}` : ""}`),
-        ({ results, _links }) => ({
-          items: results.map((each) => ({ item: each, base: _links?.base ?? `${account.url}/wiki` })),
-          next: _links?.next?.match(/[?&]cursor=([^&#]+)/)?.[1],
-        }),
-      ),
-    enough,
-  )
+  const pageAt = (cursor?: string) =>
+    Effect.map(
+      ask(apiOf(confluence, account), Listing, `/wiki/api/v2/${path}${cursor ? `&cursor=${cursor}` : ""}`),
+      ({ results, _links }) => ({
+        items: results.map((each) => ({ item: each, base: _links?.base ?? `${account.url}/wiki` })),
+        next: _links?.next?.match(/[?&]cursor=([^&#]+)/)?.[1],
+      }),
+    )
+  return allPages(pageAt, enough)
 }
 
 export const confluence: Tracker = {
@@ -158,14 +144,8 @@ export const confluence: Tracker = {
   place: { urlVariable: "CONFLUENCE_URL", emailVariable: "CONFLUENCE_EMAIL" },
   scopes: ["read:content-details:confluence", "read:space:confluence", "read:page:confluence"],
   userOf: (account) =>
-    Effect.flatMap(
-      ask(
-        apiOf(confluence, account),
-        Schema.Struct({ type: Schema.String, ...Person.fields }),
-        "/wiki/rest/api/user/current",
-      ),
-      ({ type, displayName }) =>
-        type === "anonymous" ? denied(confluence, "Confluence does not accept the token") : Effect.succeed(displayName),
+    Effect.flatMap(ask(apiOf(confluence, account), WikiUser, "/wiki/rest/api/user/current"), ({ type, displayName }) =>
+      type === "anonymous" ? denied(confluence, "Confluence does not accept the token") : Effect.succeed(displayName),
     ),
   // A site that is open to the public takes a bad token for a visitor, and would list only what visitors see.
   areas: (account) =>

@@ -9,18 +9,11 @@ import { linearApiUrl } from "../settings.ts"
 import { type Account, Area, type Tracker } from "./provider.ts"
 import { allPages, ask, type Complaint } from "./request.ts"
 
-const errorsIn = Schema.decodeOption(
-  Schema.parseJson(
-    Schema.Struct({
-      errors: Schema.NonEmptyArray(
-        Schema.Struct({
-          message: Schema.String,
-          extensions: Schema.optional(Schema.Struct({ code: Schema.optional(Schema.String) })),
-        }),
-      ),
-    }),
-  ),
-)
+const Failure = Schema.Struct({
+  message: Schema.String,
+  extensions: Schema.optional(Schema.Struct({ code: Schema.optional(Schema.String) })),
+})
+const errorsIn = Schema.decodeOption(Schema.parseJson(Schema.Struct({ errors: Schema.NonEmptyArray(Failure) })))
 
 const STATUSES: Readonly<Record<string, number>> = {
   AUTHENTICATION_ERROR: 401,
@@ -71,6 +64,8 @@ const Issue = Schema.Struct({
   assignee: Schema.NullOr(Named),
 })
 
+const Issues = Schema.Struct({ team: Schema.Struct({ issues: Schema.Struct({ nodes: Schema.Array(Issue) }) }) })
+
 const TEAMS = `query ($after: String) {
   teams(first: 100, after: $after) { nodes { id key name } pageInfo { hasNextPage endCursor } } }`
 
@@ -95,21 +90,14 @@ export const linear: Tracker = {
       })),
     ),
   entries: (account, { id }, first) =>
-    Effect.map(
-      graphql(
-        account,
-        Schema.Struct({ team: Schema.Struct({ issues: Schema.Struct({ nodes: Schema.Array(Issue) }) }) }),
-        ISSUES,
-        { id, first },
-      ),
-      ({ team }) =>
-        team.issues.nodes.map(({ identifier, title, url, updatedAt, state, assignee }) => ({
-          key: identifier,
-          title,
-          state: state.name,
-          assignee: assignee?.name ?? null,
-          updated_at: updatedAt,
-          url,
-        })),
+    Effect.map(graphql(account, Issues, ISSUES, { id, first }), ({ team }) =>
+      team.issues.nodes.map(({ identifier, title, url, updatedAt, state, assignee }) => ({
+        key: identifier,
+        title,
+        state: state.name,
+        assignee: assignee?.name ?? null,
+        updated_at: updatedAt,
+        url,
+      })),
     ),
 }

@@ -2,6 +2,7 @@ import type * as Effect from "effect/Effect"
 import type * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
 import type { ErrorOf, Fault } from "../../contract/mod.ts"
+import { StringOrNull } from "../../platform/mod.ts"
 import type { Setting } from "../../project/mod.ts"
 import type { GitHub } from "../../task/mod.ts"
 import type { accountErrors } from "../errors.ts"
@@ -31,8 +32,6 @@ export interface Provider {
   readonly userOf: (account: Account) => Asking<string>
 }
 
-const Text = Schema.NullOr(Schema.String)
-
 /** A team, a project or a space. */
 export const Area = Schema.Struct({ id: Schema.String, key: Schema.String, name: Schema.String })
 export type Area = typeof Area.Type
@@ -41,9 +40,9 @@ export type Area = typeof Area.Type
 export const Entry = Schema.Struct({
   key: Schema.String,
   title: Schema.String,
-  state: Text,
-  assignee: Text,
-  updated_at: Text,
+  state: StringOrNull,
+  assignee: StringOrNull,
+  updated_at: StringOrNull,
   url: Schema.String,
 })
 export type Entry = typeof Entry.Type

@@ -1,8 +1,6 @@
 import * as Schema from "effect/Schema"
-import { oneLine, type Redact, stripControls, truncate } from "../../platform/mod.ts"
+import { oneLine, type Redact, StringOrNull, Strings, stripControls, truncate } from "../../platform/mod.ts"
 
-const Text = Schema.NullOr(Schema.String)
-const Strings = Schema.Array(Schema.String)
 const Provider = Schema.Literal("github", "git")
 
 const Instant = Schema.String.pipe(
@@ -12,13 +10,13 @@ const Instant = Schema.String.pipe(
 /** What is kept of an event, in the same words whatever it came from. */
 export const Payload = Schema.Struct({
   title: Schema.String,
-  body: Text,
-  actor: Text,
-  repo: Text,
-  branch: Text,
+  body: StringOrNull,
+  actor: StringOrNull,
+  repo: StringOrNull,
+  branch: StringOrNull,
   number: Schema.NullOr(Schema.Int),
-  sha: Text,
-  url: Text,
+  sha: StringOrNull,
+  url: StringOrNull,
   labels: Strings,
   paths: Strings,
 })
@@ -49,7 +47,7 @@ export const LedgerSource = Schema.Struct({
   display_name: Schema.String,
   /** Something has come from it, if only GitHub's ping. */
   connected: Schema.Boolean,
-  heard_at: Text,
+  heard_at: StringOrNull,
   events: Schema.Int,
 })
 export type LedgerSource = typeof LedgerSource.Type
@@ -58,7 +56,7 @@ export const Token = Schema.String.pipe(Schema.filter((text) => /^\d{1,15}$/.tes
 
 export const Page = Schema.Struct({
   events: Schema.Array(LedgerEvent),
-  next_cursor: Schema.Struct({ source_id: Text, token: Token }),
+  next_cursor: Schema.Struct({ source_id: StringOrNull, token: Token }),
   has_more: Schema.Boolean,
 })
 export type Page = typeof Page.Type
@@ -67,23 +65,26 @@ const LONGEST_LINE = 300
 const LONGEST_BODY = 10_000
 const MOST_LISTED = 300
 
-/** A payload without secrets, and of a bounded size. It is redacted first, since half a secret is not recognised. */
-export const fitToKeep = (payload: Payload, redact: Redact): Payload => {
-  const line = (text: string) => truncate(oneLine(redact(stripControls(text))), LONGEST_LINE)
-  const { title, body, actor, repo, branch, number, sha, url, labels, paths } = payload
-  return {
-    title: line(title),
-    body: body?.trim() ? redact(stripControls(body)).trim().slice(0, LONGEST_BODY) : null,
-    actor: actor && line(actor),
-    repo: repo && line(repo),
-    branch: branch && line(branch),
-    number,
-    sha: sha && line(sha),
-    url: url && line(url),
-    labels: labels.slice(0, MOST_LISTED).map(line),
-    paths: paths.slice(0, MOST_LISTED).map(line),
+/** An event without secrets, and of a bounded size. It is redacted first, since half a secret is not recognised. */
+export const fitToKeep =
+  (redact: Redact) =>
+  (event: NewEvent): NewEvent => {
+    const line = (text: string) => truncate(oneLine(redact(stripControls(text))), LONGEST_LINE)
+    const { title, body, actor, repo, branch, number, sha, url, labels, paths } = event.payload
+    const payload = {
+      title: line(title),
+      body: body?.trim() ? redact(stripControls(body)).trim().slice(0, LONGEST_BODY) : null,
+      actor: actor && line(actor),
+      repo: repo && line(repo),
+      branch: branch && line(branch),
+      number,
+      sha: sha && line(sha),
+      url: url && line(url),
+      labels: labels.slice(0, MOST_LISTED).map(line),
+      paths: paths.slice(0, MOST_LISTED).map(line),
+    }
+    return { ...event, payload }
   }
-}
 
 export const headlineOf = ({ kind, payload: { number, sha, title } }: NewEvent): string =>
   [kind, number === null ? sha?.slice(0, 8) : `#${number}`].filter(Boolean).join(" ") + (title && `: ${title}`)

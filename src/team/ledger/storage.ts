@@ -1,11 +1,10 @@
 // The ledger's tables. Each function is a transaction's body.
 
 import { SqlClient } from "@effect/sql/SqlClient"
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
 import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
-import { isoTime } from "../../platform/mod.ts"
+import { isoNow } from "../../platform/mod.ts"
 import {
   findAll,
   findColumn,
@@ -91,11 +90,11 @@ export const updateSource = (
 ): Query<void> => query((sql) => sql`update ledger_sources set ${sql.update(changes)} where source_id = ${source_id}`)
 
 export const removeSource = ({ source_id }: Pick<StoredSource, "source_id">): Query<void> =>
-  Effect.forEach(
-    ["ledger_cursors", "ledger_events", "ledger_sources"],
-    (table) => query((sql) => sql`delete from ${sql(table)} where source_id = ${source_id}`),
-    { discard: true },
-  )
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    for (const table of ["ledger_cursors", "ledger_events", "ledger_sources"])
+      yield* sql`delete from ${sql(table)} where source_id = ${source_id}`
+  })
 
 /** Adds the events that the source does not have, and counts them. The caller holds the project's write lock. */
 export const append = (source: StoredSource, events: ReadonlyArray<NewEvent>): Query<number> =>
@@ -113,7 +112,7 @@ export const append = (source: StoredSource, events: ReadonlyArray<NewEvent>): Q
       payload: JSON.stringify(event.payload),
     }))
     yield* insertAll("ledger_events", rows)
-    yield* updateSource(source, { heard_at: isoTime(yield* Clock.currentTimeMillis) })
+    yield* updateSource(source, { heard_at: yield* isoNow })
     return rows.length
   })
 

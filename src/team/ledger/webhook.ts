@@ -1,10 +1,9 @@
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Encoding from "effect/Encoding"
 import * as Schema from "effect/Schema"
-import { BadUsage, Redactor, Unauthenticated } from "../../contract/mod.ts"
-import { isoTime } from "../../platform/mod.ts"
+import { BadUsage, Unauthenticated } from "../../contract/mod.ts"
+import { isoNow, loadRedact } from "../../platform/mod.ts"
 import { Projects, requireOpen } from "../../project/mod.ts"
 import { lockPart, Store } from "../../store/mod.ts"
 import { fitToKeep, NewEvent } from "./event.ts"
@@ -44,14 +43,14 @@ export const receiveWebhook = Effect.fnUntraced(function* <E>(
     () => new BadUsage({ message: "the body is not a JSON object" }),
   )
   const name = headers.get("x-github-event") ?? ""
-  const event = eventOf(headers.get("x-github-delivery") ?? "", name, delivery, isoTime(yield* Clock.currentTimeMillis))
+  const event = eventOf(headers.get("x-github-delivery") ?? "", name, delivery, yield* isoNow)
   if (name === "" || !Schema.is(NewEvent)(event))
     return yield* new BadUsage({ message: "X-GitHub-Delivery or X-GitHub-Event is missing, or is not GitHub's" })
 
   const project = (yield* (yield* Projects).registry).projects.find(({ id }) => id === source.project_id)
   if (project) yield* requireOpen(project)
-  const redact = yield* (yield* Redactor).load
-  const events = name === "ping" ? [] : [{ ...event, payload: fitToKeep(event.payload, redact) }]
+  const redact = yield* loadRedact
+  const events = name === "ping" ? [] : [fitToKeep(redact)(event)]
   const stored = yield* store.writeShared(Effect.zipRight(lockPart(source.project_id), append(source, events)))
   return { event_id: event.event_id, outcome: name === "ping" ? "connected" : stored > 0 ? "stored" : "duplicate" }
 })

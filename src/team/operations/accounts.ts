@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, NoArguments, NonBlank, operation, optional, toggle } from "../../contract/mod.ts"
-import { columns, InvalidFile, Machine, type Style } from "../../platform/mod.ts"
+import { columns, InvalidFile, Machine, StringOrNull, Strings, type Style } from "../../platform/mod.ts"
 import { savedAccount } from "../../project/mod.ts"
 import { confluence, jira, siteUrl } from "../accounts/atlassian.ts"
 import { checkedAccount, configuredPlace, findAccount, selectedKey, selectionOf } from "../accounts/current.ts"
@@ -14,7 +14,6 @@ import { accountErrors } from "../errors.ts"
 import { secretFromStdin } from "../login.ts"
 
 const providers = [github, linear, jira, confluence]
-const Text = Schema.NullOr(Schema.String)
 
 const withToken = ({ tokenVariable }: Provider) => ({
   with_token: toggle(`read the token from standard input even if ${tokenVariable} is set`),
@@ -27,10 +26,9 @@ const LoggedIn = Schema.Struct({
   from: Schema.String,
 })
 
-const logIn = Effect.fnUntraced(function* (
-  provider: Provider,
-  given: { readonly with_token: boolean; readonly url?: string | undefined; readonly email?: string | undefined },
-) {
+type Given = { readonly with_token: boolean; readonly url?: string; readonly email?: string }
+
+const logIn = Effect.fnUntraced(function* (provider: Provider, given: Given) {
   const { tokenVariable, name } = provider
   const [configured, saved] = [yield* configuredPlace(provider), yield* savedAccount(name).readIfSound]
   const url = given.url === undefined ? (configured.url ?? saved?.url) : siteUrl(given.url)
@@ -47,12 +45,8 @@ const logIn = Effect.fnUntraced(function* (
   const token = inEnvironment ?? (yield* secretFromStdin("token", tokenVariable))
   const account = yield* verified(provider, yield* checkedAccount(provider, url, email, token))
   yield* savedAccount(name).write(account)
-  return {
-    provider: name,
-    url,
-    user: account.user,
-    from: inEnvironment === undefined ? "standard input" : tokenVariable,
-  }
+  const from = inEnvironment === undefined ? "standard input" : tokenVariable
+  return { provider: name, url, user: account.user, from }
 })
 
 const loginOf = (provider: Provider, next: string) =>
@@ -64,6 +58,7 @@ const loginOf = (provider: Provider, next: string) =>
     grants: true,
     output: LoggedIn,
     errors: [...accountErrors, BadUsage, InvalidFile],
+    run: (given: Given) => logIn(provider, given),
     render: ({ url, user, from }: typeof LoggedIn.Type, style: Style) => [
       `Logged in to ${url} as ${style.bold(user)}, with the token from ${from}.`,
       style.next(next),
@@ -71,11 +66,7 @@ const loginOf = (provider: Provider, next: string) =>
   }) as const
 
 const serviceLogin = (provider: Provider, next: string) =>
-  operation({
-    ...loginOf(provider, next),
-    input: Schema.Struct(withToken(provider)),
-    run: (given) => logIn(provider, given),
-  })
+  operation({ ...loginOf(provider, next), input: Schema.Struct(withToken(provider)) })
 
 const siteLogin = (provider: Provider) =>
   operation({
@@ -89,7 +80,6 @@ const siteLogin = (provider: Provider) =>
       ...withToken(provider),
     }),
     cli: { short: { url: "u" }, aliases: { url: ["site"] } },
-    run: (given) => logIn(provider, given),
   })
 
 export const githubLogin = serviceLogin(github, command`github repos`)
@@ -104,7 +94,7 @@ const logout = (path: string, description: string, leaving: ReadonlyArray<Provid
     effect: "writes",
     localOnly: true,
     input: NoArguments,
-    output: Schema.Struct({ logged_out: Schema.Array(Schema.String), still_set: Schema.Array(Schema.String) }),
+    output: Schema.Struct({ logged_out: Strings, still_set: Strings }),
     errors: [],
     run: () =>
       Effect.gen(function* () {
@@ -142,13 +132,13 @@ const AccountState = Schema.Struct({
   provider: Schema.String,
   logged_in: Schema.Boolean,
   /** The variable that holds the token, or `saved`. */
-  source: Text,
-  url: Text,
-  user: Text,
-  selected: Text,
+  source: StringOrNull,
+  url: StringOrNull,
+  user: StringOrNull,
+  selected: StringOrNull,
   /** Null unless the provider was asked. */
   verified: Schema.NullOr(Schema.Boolean),
-  problem: Text,
+  problem: StringOrNull,
 })
 type AccountState = typeof AccountState.Type
 

@@ -12,7 +12,7 @@ import {
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
-import { columns } from "../../platform/mod.ts"
+import { columns, StringOrNull } from "../../platform/mod.ts"
 import { GitHubRepository } from "../../task/mod.ts"
 import { confluence, jira } from "../accounts/atlassian.ts"
 import { currentAccount, selectedKey, selectionOf } from "../accounts/current.ts"
@@ -57,7 +57,7 @@ const listOf = (tracker: Tracker) =>
     effect: "reads",
     localOnly: true,
     input: NoArguments,
-    output: Schema.Struct({ items: Schema.Array(Area), selected: Schema.NullOr(Schema.String) }),
+    output: Schema.Struct({ items: Schema.Array(Area), selected: StringOrNull }),
     errors: accountErrors,
     run: () =>
       Effect.flatMap(currentAccount(tracker), (account) =>

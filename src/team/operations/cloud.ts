@@ -1,5 +1,4 @@
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
@@ -16,13 +15,22 @@ import {
   Unauthenticated,
 } from "../../contract/mod.ts"
 import { exportGraph, FileExists, InvalidSnapshot, redactBatch, Snapshots, Sync } from "../../graph/mod.ts"
-import { counted, fileErrors, labelled, oneLine, type Style, truncate, warningLines } from "../../platform/mod.ts"
-import { type Caller, NoProject, ProjectNotFound, Projects, projectErrors } from "../../project/mod.ts"
+import {
+  counted,
+  fileErrors,
+  labelled,
+  oneLine,
+  StringOrNull,
+  type Style,
+  truncate,
+  warningLines,
+} from "../../platform/mod.ts"
+import { type Caller, currentProject, NoProject, ProjectNotFound, Projects, projectErrors } from "../../project/mod.ts"
 import { onOwnStore, Store } from "../../store/mod.ts"
 import { Cycle, copyTasks, ImportReport, InvalidImport, PlanNotFound } from "../../task/mod.ts"
 import { ownSnapshot, pairing } from "../cloud.ts"
 import { ProjectsDiffer } from "../errors.ts"
-import { checkAndSave, Identity, identityLines, loginErrors, loginFields, whoami } from "./login.ts"
+import { checkAndSave, Identity, identityLines, loggingIn, whoami } from "./login.ts"
 
 const errors = [
   ...projectErrors,
@@ -31,15 +39,9 @@ const errors = [
 ] as const
 
 export const login = operation({
+  ...loggingIn,
   path: "cloud login",
   description: "check a key with a server and save it, and go on working on this machine's store",
-  effect: "writes",
-  grants: true,
-  localOnly: true,
-  input: loginFields,
-  cli: { short: { url: "u", api_key: "k" } },
-  output: Identity,
-  errors: loginErrors,
   run: checkAndSave,
   render: (identity, style) => ["Logged in.", ...identityLines(identity, style), style.next(command`cloud status`)],
 })
@@ -52,7 +54,7 @@ const dry_run = toggle("report what would change, and change nothing")
 const syncFields = Schema.Struct({ remote_project, dry_run })
 
 const Synced = Schema.Struct({
-  project: Schema.NullOr(Schema.String),
+  project: StringOrNull,
   dry_run: Schema.Boolean,
   ...Sync.SyncReport.fields,
   /** Absent if the sender has none. */
@@ -69,7 +71,7 @@ const receive = Effect.fnUntraced(function* (input: { readonly snapshot: unknown
     return yield* projects.write(({ id, name }) =>
       Effect.map(Sync.merge(id, snapshot), (report): Synced => ({ project: name, dry_run, ...report })),
     )
-  const project = Option.getOrUndefined(yield* projects.current)?.project
+  const project = yield* currentProject
   const report = yield* (yield* Store).read(Sync.preview(project?.id ?? "", snapshot))
   return { project: project?.name ?? null, dry_run, ...report }
 })
@@ -101,6 +103,8 @@ const conflictsIn = ({ conflicts, field_conflicts }: Sync.SyncReport) => [
   ...field_conflicts.map((each) => ({ ...each, about: `${each.field} of ${each.entity_key}` })),
 ]
 
+const naming = (project: string | undefined) => (project === undefined ? [] : ["--remote-project", project])
+
 const MOST_SHOWN = 10
 
 const reportLines =
@@ -111,7 +115,7 @@ const reportLines =
     const sides = direction === "push" ? { sender: "here", receiver: "server" } : { sender: "server", receiver: "here" }
     const verb = dry_run ? `Would ${direction}` : direction === "push" ? "Pushed" : "Pulled"
     const target = project === null ? "a new project" : style.bold(project)
-    const naming = remote_project === undefined ? [] : ["--remote-project", remote_project]
+
     return [
       `${verb} ${changesIn(report)} ${direction === "push" ? `to ${target} on the server` : `into ${target}`}.`,
       behind > 0 &&
@@ -134,7 +138,7 @@ const reportLines =
       conflicts.length > MOST_SHOWN && "  --json lists the rest.",
       ...warningLines(style, report.tasks?.warnings ?? []),
       ...contradictions.slice(0, MOST_SHOWN).map((each) => style.yellow(`Only one can hold: ${each}`)),
-      style.next(dry_run ? command`cloud ${direction} ${naming}` : command`cloud status ${naming}`),
+      style.next(command`cloud ${dry_run ? direction : "status"} ${naming(remote_project)}`),
     ]
   }
 
@@ -165,11 +169,8 @@ export const push = operationWithLocalStep({
     run: ({ remote_project, dry_run }, send) =>
       Effect.gen(function* () {
         const { own, theirs, isInRepository, onTheirs } = yield* pairing(remote_project)
-        if (!own)
-          return yield* new NoProject({
-            message: "there is no project here to push",
-            hint: command`project list --local`,
-          })
+        const hint = command`project list --local`
+        if (!own) return yield* new NoProject({ message: "there is no project here to push", hint })
         if (!theirs && !isInRepository) return yield* noCounterpart(own.name)
         const memory = yield* onTheirs(send({ snapshot: yield* ownSnapshot(own), dry_run }))
         return yield* withTasks(onOwnStore, onTheirs)(memory)
@@ -214,8 +215,8 @@ export const status = operation({
   input: Schema.Struct({ remote_project }),
   output: Schema.Struct({
     ...Identity.fields,
-    project: Schema.NullOr(Schema.String),
-    remote_project: Schema.NullOr(Schema.String),
+    project: StringOrNull,
+    remote_project: StringOrNull,
     /** Null if there is no project to push to or from, or the key may only read. */
     push: Schema.NullOr(Synced),
     pull: Schema.NullOr(Synced),
@@ -226,22 +227,17 @@ export const status = operation({
       const { server, own, theirs, isInRepository, onTheirs } = yield* pairing(input.remote_project)
       const identity = yield* onTheirs(whoami.serve({}))
       const canPush = own && (theirs || isInRepository) && identity.key?.role !== "read"
+      const preview = canPush && (yield* onTheirs(push.serve({ snapshot: yield* ownSnapshot(own), dry_run: true })))
       return {
         ...identity,
         server,
         project: own?.name ?? null,
         remote_project: theirs?.name ?? null,
-        push: canPush
-          ? yield* Effect.flatMap(
-              onTheirs(push.serve({ snapshot: yield* ownSnapshot(own), dry_run: true })),
-              withTasks(onOwnStore, onTheirs),
-            )
-          : null,
+        push: preview ? yield* withTasks(onOwnStore, onTheirs)(preview) : null,
         pull: theirs ? yield* pullFrom(onTheirs, true) : null,
       }
     }),
   render: ({ server, key, project, remote_project, push, pull }, style, args) => {
-    const naming = args.remote_project === undefined ? [] : ["--remote-project", args.remote_project]
     const due = Object.entries({ pull, push }).find(
       ([, report]) => report && report.claims + report.entities + changedIn(report.tasks) > 0,
     )?.[0]
@@ -256,7 +252,7 @@ export const status = operation({
         ["to pull", pull && changesIn(pull)],
         ["conflicts", conflicts > 0 && style.yellow(`${conflicts}, where both sides made a change`)],
       ]),
-      style.next(due ? command`cloud ${due} ${naming}` : command`project list --managed`),
+      style.next(due ? command`cloud ${due} ${naming(args.remote_project)}` : command`project list --managed`),
     ]
   },
 })

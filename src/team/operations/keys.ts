@@ -140,10 +140,8 @@ export const rm = operation({
       const keys = yield* views
       const removed = keys.find(({ id, name }) => id === input.name || foldName(name) === foldName(input.name))
       if (removed) return yield* Effect.as((yield* Store).write(Keys.revoke(removed)), { removed })
-      const near = nearMatches(
-        input.name,
-        keys.map(({ name }) => name),
-      )
+      const names = keys.map(({ name }) => name)
+      const near = nearMatches(input.name, names)
       return yield* new ApiKeyNotFound({ message: `no key has that name${didYouMean(near)}`, hint: command`key list` })
     }),
   render: ({ removed }, style) => [`Revoked the key ${style.bold(removed.name)}.`, style.next(command`key list`)],

@@ -1,7 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, NoArguments, NonBlank, operation, optional, required } from "../../contract/mod.ts"
-import { counted, InvalidFile, labelled, Machine, type Style, sumOf } from "../../platform/mod.ts"
+import { Checks } from "../../harness/mod.ts"
+import { counted, InvalidFile, labelled, Machine, StringOrNull, type Style, sumOf } from "../../platform/mod.ts"
 import { storeUrl } from "../../store/mod.ts"
 import { type Binding, loginOf, savedBinding, through } from "../ledger/binding.ts"
 import { savedLogin, secretFromStdin, secretOf, serverUrl } from "../login.ts"
@@ -13,8 +14,8 @@ const Health = Schema.Struct({
   /** With `none`, the ledger is in the store that holds the tasks and memory. */
   binding: Schema.Literal("none", "managed", "self-hosted"),
   detail: Schema.String,
-  url: Schema.NullOr(Schema.String),
-  project: Schema.NullOr(Schema.String),
+  url: StringOrNull,
+  project: StringOrNull,
 })
 type Health = typeof Health.Type
 
@@ -110,3 +111,13 @@ export const disconnect = operation({
     style.next(command`ledger status`),
   ],
 })
+
+/** For `doctor`: whether the ledger answers, if one is connected. */
+export const ledgerCheck = Checks.check(
+  "ledger",
+  Effect.gen(function* () {
+    if (!(yield* savedBinding.read)) return []
+    const { available, detail } = yield* status.call({})
+    return available ? Checks.ok(detail) : Checks.warning(detail, command`ledger status`)
+  }),
+)

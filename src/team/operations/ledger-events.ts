@@ -8,14 +8,13 @@ import {
   NonBlank,
   operationWithLocalStep,
   optional,
-  Redactor,
   required,
   timeField,
   wholeNumber,
   withDefault,
 } from "../../contract/mod.ts"
 import { Inbox, InvalidMutation } from "../../graph/mod.ts"
-import { callerZone, columns, counted, isoTime, parseRange } from "../../platform/mod.ts"
+import { callerZone, columns, counted, isoTime, loadRedact, parseRange, Strings } from "../../platform/mod.ts"
 import { Projects } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { LedgerSourceNotFound } from "../errors.ts"
@@ -42,14 +41,6 @@ const searchFields = Schema.Struct({
   limit,
 })
 
-const boundsOf = Effect.fnUntraced(function* (range: {
-  readonly since?: string | undefined
-  readonly until?: string | undefined
-}) {
-  const { start, end } = yield* parseRange(range, { now: yield* Clock.currentTimeMillis, zone: yield* callerZone })
-  return { since: range.since && isoTime(start), until: range.until && isoTime(end) }
-})
-
 const flagsFor = (given: object): ReadonlyArray<string> =>
   Object.entries(given).flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, String(value)]))
 
@@ -61,24 +52,19 @@ export const query = operationWithLocalStep({
   input: searchFields,
   output: Page,
   errors,
-  local: {
-    args: searchFields,
-    run: (args, send) => atLedger(send(args)),
-  },
+  local: { args: searchFields, run: (args, send) => atLedger(send(args)) },
   run: ({ source, type, filter, cursor, limit, ...range }) =>
     Effect.gen(function* () {
       const isWanted = matcherOf(yield* parseFilter(filter))
       const isOfType = matcherOf(yield* parseFilter(type?.replace(/^|,/g, "$&kind=")))
-      const search = { ...(yield* boundsOf(range)), limit, after: Number(cursor ?? 0) }
+      const { start, end } = yield* parseRange(range, { now: yield* Clock.currentTimeMillis, zone: yield* callerZone })
+      const bounds = { since: range.since && isoTime(start), until: range.until && isoTime(end) }
+      const matches = (event: LedgerEvent) => isWanted(event) && isOfType(event)
       const { id } = yield* projectToRead
       return yield* (yield* Store).read(
         Effect.gen(function* () {
           const source_id = source === undefined ? null : (yield* Ledger.findSource(id, source)).source_id
-          return yield* Ledger.readPage(id, {
-            ...search,
-            source_id,
-            matches: (each) => isWanted(each) && isOfType(each),
-          })
+          return yield* Ledger.readPage(id, { ...bounds, source_id, matches, limit, after: Number(cursor ?? 0) })
         }),
       )
     }),
@@ -126,7 +112,7 @@ export const pull = operationWithLocalStep({
   access: { reach: "project" },
   bulk: true,
   input: marked("exact", Schema.Struct({ ...pullFields, page: optional(Page, "events from another server's ledger") })),
-  output: Schema.Struct({ ...Page.fields, added: Schema.Array(Schema.String) }),
+  output: Schema.Struct({ ...Page.fields, added: Strings }),
   errors: [...errors, InvalidMutation],
   local: {
     args: Schema.Struct(pullFields),
@@ -147,7 +133,7 @@ export const pull = operationWithLocalStep({
   run: ({ source, filter, limit, page: fetched }) =>
     Effect.gen(function* () {
       const terms = yield* parseFilter(filter)
-      const redact = yield* (yield* Redactor).load
+      const redact = yield* loadRedact
       return yield* (yield* Projects).write(({ id }) =>
         Effect.gen(function* () {
           const source_id = fetched?.next_cursor.source_id ?? (yield* Ledger.findSource(id, source)).source_id

@@ -11,7 +11,6 @@ import {
   NonBlank,
   operationWithLocalStep,
   optional,
-  Redactor,
   required,
   timeField,
   withDefault,
@@ -23,6 +22,7 @@ import {
   GitRefused,
   grouped,
   isoTime,
+  loadRedact,
   ProgramMissing,
   parseTime,
   resolvePath,
@@ -74,17 +74,11 @@ export const ingest = operationWithLocalStep({
         const range =
           typeof start === "number" ? [`--since=${isoTime(start)}`, tip] : known ? [tip, `^${known}`] : [tip]
         const branch = yield* askGit(root, "rev-parse", "--verify", "--quiet", "--abbrev-ref", "--end-of-options", ref)
-        const place = {
-          repo: withoutHost(remote) ?? name,
-          branch: branch && branch !== "HEAD" ? branch : null,
-        }
-        const redact = yield* (yield* Redactor).load
+        const place = { repo: withoutHost(remote) ?? name, branch: branch && branch !== "HEAD" ? branch : null }
+        const redact = yield* loadRedact
         let added = 0
         for (const batch of Arr.chunksOf(yield* commitsIn(root, range, place), BATCH)) {
-          last = yield* send({
-            name,
-            events: batch.map((each) => ({ ...each, payload: fitToKeep(each.payload, redact) })),
-          })
+          last = yield* send({ name, events: batch.map(fitToKeep(redact)) })
           added += last.added
           yield* (yield* Feedback).progress(`added ${counted(added, "commit")}`)
         }
@@ -94,8 +88,8 @@ export const ingest = operationWithLocalStep({
   },
   run: ({ name, events, head }) =>
     Effect.gen(function* () {
-      const redact = yield* (yield* Redactor).load
-      const safe = events.map((event) => ({ ...event, payload: fitToKeep(event.payload, redact) }))
+      const redact = yield* loadRedact
+      const safe = events.map(fitToKeep(redact))
       return yield* (yield* Projects).write(({ id }) =>
         Effect.gen(function* () {
           const source = yield* Ledger.ensureSource(id, "git", name)

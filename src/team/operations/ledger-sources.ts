@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, NoArguments, NonBlank, operationWithLocalStep, required, toggle } from "../../contract/mod.ts"
-import { columns, counted, grouped, labelled } from "../../platform/mod.ts"
+import { columns, counted, grouped, labelled, StringOrNull } from "../../platform/mod.ts"
 import { eraseForGood, normaliseRemote, Projects } from "../../project/mod.ts"
 import { Store, storeUrl } from "../../store/mod.ts"
 import { LedgerSourceExists, LedgerSourceNotFound, WriteRequired } from "../errors.ts"
@@ -18,7 +18,7 @@ export const sourcesList = operationWithLocalStep({
   effect: "reads",
   access: { reach: "project", sandbox: "whole" },
   input: NoArguments,
-  output: Schema.Struct({ project: Schema.NullOr(Schema.String), sources: Schema.Array(LedgerSource) }),
+  output: Schema.Struct({ project: StringOrNull, sources: Schema.Array(LedgerSource) }),
   errors: ledgerErrors,
   local: { args: NoArguments, run: (args, send) => atLedger(send(args)) },
   run: () =>

@@ -13,7 +13,7 @@ import {
   optional,
   Unauthenticated,
 } from "../../contract/mod.ts"
-import { InvalidFile, labelled, Machine, type Style } from "../../platform/mod.ts"
+import { InvalidFile, labelled, Machine, StringOrNull, type Style } from "../../platform/mod.ts"
 import { Caller, chooseHosted, chosenBackend, Projects } from "../../project/mod.ts"
 import { storeUrl } from "../../store/mod.ts"
 import { onServer } from "../client.ts"
@@ -25,7 +25,7 @@ export const Identity = Schema.Struct({
   actor: Schema.String,
   /** What gave the actor its name. */
   source: Schema.String,
-  server: Schema.NullOr(Schema.String),
+  server: StringOrNull,
   key: Schema.NullOr(KeyView),
 })
 
@@ -59,12 +59,21 @@ export const whoami = operationWithLocalStep({
   render: (identity, style) => [...identityLines(identity, style), style.next(command`context show`)],
 })
 
-export const loginFields = Schema.Struct({
+const loginFields = Schema.Struct({
   url: optional(NonBlank, "the server (default: ORLOP_URL, else the last one)"),
   api_key: optional(NonBlank, "the key, which other users can see here (default: ORLOP_API_KEY, else standard input)"),
 })
 
-export const loginErrors = [BadUsage, InvalidFile, NotLoggedIn, Unauthenticated] as const
+/** What the two ways to log in have in common. */
+export const loggingIn = {
+  effect: "writes",
+  grants: true,
+  localOnly: true,
+  input: loginFields,
+  cli: { short: { url: "u", api_key: "k" } },
+  output: Identity,
+  errors: [BadUsage, InvalidFile, NotLoggedIn, Unauthenticated],
+} as const
 
 export const checkAndSave = Effect.fnUntraced(function* (input: typeof loginFields.Type) {
   const { env } = yield* Machine
@@ -93,15 +102,9 @@ export const checkAndSave = Effect.fnUntraced(function* (input: typeof loginFiel
 })
 
 export const login = operation({
+  ...loggingIn,
   path: "login",
   description: "check a key with a server and save it; tasks and memory are then that server's",
-  effect: "writes",
-  grants: true,
-  localOnly: true,
-  input: loginFields,
-  cli: { short: { url: "u", api_key: "k" } },
-  output: Identity,
-  errors: loginErrors,
   run: (input) =>
     Effect.gen(function* () {
       const identity = yield* Effect.tap(checkAndSave(input), chooseHosted(true))
@@ -123,7 +126,7 @@ export const logout = operation({
   effect: "writes",
   localOnly: true,
   input: NoArguments,
-  output: Schema.Struct({ server: Schema.NullOr(Schema.String), still_set: Schema.Boolean }),
+  output: Schema.Struct({ server: StringOrNull, still_set: Schema.Boolean }),
   errors: [],
   run: () =>
     Effect.gen(function* () {

@@ -1,2 +1,0 @@
-export { hookFaultLog, readHookFaults } from "./fault-log.ts"
-export { hook } from "./operation.ts"
