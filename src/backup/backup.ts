@@ -22,45 +22,43 @@ import { Archives, ENTRIES, Manifest, Part, WouldReplace } from "./archive.ts"
 import { savedSettings } from "./settings.ts"
 
 /** Copies one snapshot of the store into a new SQLite file, whatever the backend. */
-const copyStore = (path: string) =>
-  Effect.gen(function* () {
-    const store = yield* Store
-    const copy = yield* (yield* LocalDatabases).open(path, storeMigrations)
-    const tables = yield* copy.read(dataTables(storeMigrations))
-    const rows = yield* copy.write(
-      Effect.flatMap(SqlClient, (to) =>
-        store.read(Effect.flatMap(SqlClient, (from) => copyTables(tables, { from, to }))),
-      ),
-    )
-    return { location: store.location, rows }
-  }).pipe(Effect.scoped)
+const copyStore = Effect.fnUntraced(function* (path: string) {
+  const store = yield* Store
+  const copy = yield* (yield* LocalDatabases).open(path, storeMigrations)
+  const tables = yield* copy.read(dataTables(storeMigrations))
+  const rows = yield* copy.write(
+    Effect.flatMap(SqlClient, (to) =>
+      store.read(Effect.flatMap(SqlClient, (from) => copyTables(tables, { from, to }))),
+    ),
+  )
+  return { location: store.location, rows }
+}, Effect.scoped)
 
 /** Writes a backup in one step: a crash leaves the old file or the new. */
-export const writeBackup = (
+export const writeBackup = Effect.fnUntraced(function* (
   file: string,
   { only, note }: { readonly only?: Part | undefined; readonly note?: string },
-) =>
-  Effect.gen(function* () {
-    const fs = yield* FileSystem
-    const { join } = yield* Path
-    const { progress } = yield* Feedback
-    const { contents, draft } = yield* stagingBeside(file)
-    const written = Effect.mapError(ioFailed(`write ${file}`))
-    yield* progress("copying")
-    const manifest: Manifest = {
-      format: "orlop-backup/1",
-      created_at: yield* isoNow,
-      note,
-      store: only === "transcripts" ? null : yield* copyStore(join(contents, ENTRIES.store)),
-      sessions: only === "store" ? null : yield* inCorpus(undefined)(copyCorpus(join(contents, ENTRIES.corpus))),
-      settings: yield* savedSettings,
-    }
-    yield* written(fs.writeFileString(join(contents, ENTRIES.manifest), JSON.stringify(manifest, null, 2)))
-    yield* progress("compressing")
-    yield* (yield* Archives).pack(contents, draft)
-    const { size } = yield* written(Effect.zipRight(fs.rename(draft, file), fs.stat(file)))
-    return { file, bytes: Number(size), ...manifest }
-  }).pipe(Effect.scoped)
+) {
+  const fs = yield* FileSystem
+  const { join } = yield* Path
+  const { progress } = yield* Feedback
+  const { contents, draft } = yield* stagingBeside(file)
+  const written = Effect.mapError(ioFailed(`write ${file}`))
+  yield* progress("copying")
+  const manifest: Manifest = {
+    format: "orlop-backup/1",
+    created_at: yield* isoNow,
+    note,
+    store: only === "transcripts" ? null : yield* copyStore(join(contents, ENTRIES.store)),
+    sessions: only === "store" ? null : yield* inCorpus(undefined)(copyCorpus(join(contents, ENTRIES.corpus))),
+    settings: yield* savedSettings,
+  }
+  yield* written(fs.writeFileString(join(contents, ENTRIES.manifest), JSON.stringify(manifest, null, 2)))
+  yield* progress("compressing")
+  yield* (yield* Archives).pack(contents, draft)
+  const { size } = yield* written(Effect.zipRight(fs.rename(draft, file), fs.stat(file)))
+  return { file, bytes: Number(size), ...manifest }
+}, Effect.scoped)
 
 /** Nobody should think that their data is safe, or restored, when it is on a server or is kept nowhere. */
 export const requireOwnStore = Effect.fnUntraced(function* (only: Part | undefined, instead: string) {
@@ -108,19 +106,18 @@ export const backup = operation({
   cli: { positionals: ["file"] },
   output: Schema.Struct({ file: Schema.String, bytes: Schema.Int, ...Manifest.fields }),
   errors: [...corpusErrors, BadUsage, WouldReplace],
-  run: ({ file, only, overwrite }) =>
-    Effect.gen(function* () {
-      yield* requireOwnStore(only, command`backup ${file} --only transcripts`)
-      const path = yield* resolvePath(file)
-      const there = yield* statOf(path)
-      if (file === "-" || (there && there.type !== "File"))
-        return yield* new BadUsage({ message: `${file} is not a file`, hint: command`backup orlop-backup.tgz` })
-      if (there && !overwrite) {
-        const hint = command`backup ${file} ${only ? ["--only", only] : []} --overwrite`
-        return yield* new WouldReplace({ message: `${file} already exists`, hint })
-      }
-      return yield* writeBackup(path, { only })
-    }),
+  run: Effect.fnUntraced(function* ({ file, only, overwrite }) {
+    yield* requireOwnStore(only, command`backup ${file} --only transcripts`)
+    const path = yield* resolvePath(file)
+    const there = yield* statOf(path)
+    if (file === "-" || (there && there.type !== "File"))
+      return yield* new BadUsage({ message: `${file} is not a file`, hint: command`backup orlop-backup.tgz` })
+    if (there && !overwrite) {
+      const hint = command`backup ${file} ${only ? ["--only", only] : []} --overwrite`
+      return yield* new WouldReplace({ message: `${file} already exists`, hint })
+    }
+    return yield* writeBackup(path, { only })
+  }),
   render: (made, style, { file }) => [
     `Wrote ${made.file} (${byteSize(made.bytes)}).`,
     ...contentsText(made, Object.keys(made.settings), style),

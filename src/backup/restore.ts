@@ -145,61 +145,60 @@ export const restore = operation({
     set_aside: Strings,
   }),
   errors: [...corpusErrors, BadUsage, FileNotFound, InvalidBackup, WouldReplace],
-  run: ({ file, only, force, message }) =>
-    Effect.gen(function* () {
-      const { join } = yield* Path
-      const { home } = yield* Machine
-      const { progress } = yield* Feedback
-      const isForced = force && message !== undefined
-      const refuse = (why: string) =>
-        new WouldReplace({
-          message: `${why}; a restore replaces, and does not merge`,
-          missing: [...(force ? [] : ["--force"]), ...(message ? [] : ["-m WHY"])],
-          hint: command`restore ${file} ${only ? ["--only", only] : []} --force -m ${message ?? "going back to the backup"}`,
-        })
-
-      yield* requireOwnStore(only, command`restore ${file} --only transcripts`)
-      const corpus = yield* corpusFolder(undefined)
-      const { contents: folder } = yield* stagingBeside(corpus)
-      yield* progress("unpacking")
-      const manifest = yield* unpacked(file, folder)
-      if (only && (only === "store" ? manifest.store : manifest.sessions) === null)
-        return yield* new InvalidBackup({ message: `${file} was written without the ${only}` })
-
-      const savedCorpus = join(folder, ENTRIES.corpus)
-      const comparison = only !== "store" && manifest.sessions ? yield* compareCorpus(savedCorpus) : undefined
-      if (comparison && !comparison.isEmpty && comparison.lacking > 0 && !isForced)
-        return yield* refuse(
-          `this home has transcripts of its own, without ${counted(comparison.lacking, "session")} of the backup (--only store leaves them be)`,
-        )
-
-      const hadSessions = yield* Effect.match(inCorpus(undefined)(knownSessions), {
-        onSuccess: ({ size }) => size > 0,
-        onFailure: () => true,
+  run: Effect.fnUntraced(function* ({ file, only, force, message }) {
+    const { join } = yield* Path
+    const { home } = yield* Machine
+    const { progress } = yield* Feedback
+    const isForced = force && message !== undefined
+    const refuse = (why: string) =>
+      new WouldReplace({
+        message: `${why}; a restore replaces, and does not merge`,
+        missing: [...(force ? [] : ["--force"]), ...(message ? [] : ["-m WHY"])],
+        hint: command`restore ${file} ${only ? ["--only", only] : []} --force -m ${message ?? "going back to the backup"}`,
       })
-      const stamp = `${SET_ASIDE}${(yield* isoNow).replaceAll(":", "")}`
-      const set_aside: Array<string> = []
-      const makeWay = Effect.gen(function* () {
-        if (!isForced) return yield* refuse(`${(yield* Store).location} is not empty`)
-        set_aside.push((yield* writeBackup(join(home, `${stamp}.tgz`), { only: "store", note: message })).file)
-      })
-      yield* progress("loading")
-      const loaded =
-        only !== "transcripts" && manifest.store
-          ? yield* loadStore(yield* savedStore(file, join(folder, ENTRIES.store)), makeWay)
-          : { store: null, keys_kept: false, engine_kept: false, webhooks_stopped: [] }
 
-      const takesCorpus = comparison !== undefined && (comparison.lacking > 0 || isForced)
-      if (takesCorpus) set_aside.push(...(yield* replaceCorpus(savedCorpus, `${corpus}.${stamp}`)))
-      const settings = yield* adoptSettings(manifest.settings, hadSessions)
-      return {
-        created_at: manifest.created_at,
-        ...loaded,
-        sessions: takesCorpus ? manifest.sessions : null,
-        settings,
-        set_aside,
-      }
-    }).pipe(Effect.scoped),
+    yield* requireOwnStore(only, command`restore ${file} --only transcripts`)
+    const corpus = yield* corpusFolder(undefined)
+    const { contents: folder } = yield* stagingBeside(corpus)
+    yield* progress("unpacking")
+    const manifest = yield* unpacked(file, folder)
+    if (only && (only === "store" ? manifest.store : manifest.sessions) === null)
+      return yield* new InvalidBackup({ message: `${file} was written without the ${only}` })
+
+    const savedCorpus = join(folder, ENTRIES.corpus)
+    const comparison = only !== "store" && manifest.sessions ? yield* compareCorpus(savedCorpus) : undefined
+    if (comparison && !comparison.isEmpty && comparison.lacking > 0 && !isForced)
+      return yield* refuse(
+        `this home has transcripts of its own, without ${counted(comparison.lacking, "session")} of the backup (--only store leaves them be)`,
+      )
+
+    const hadSessions = yield* Effect.match(inCorpus(undefined)(knownSessions), {
+      onSuccess: ({ size }) => size > 0,
+      onFailure: () => true,
+    })
+    const stamp = `${SET_ASIDE}${(yield* isoNow).replaceAll(":", "")}`
+    const set_aside: Array<string> = []
+    const makeWay = Effect.gen(function* () {
+      if (!isForced) return yield* refuse(`${(yield* Store).location} is not empty`)
+      set_aside.push((yield* writeBackup(join(home, `${stamp}.tgz`), { only: "store", note: message })).file)
+    })
+    yield* progress("loading")
+    const loaded =
+      only !== "transcripts" && manifest.store
+        ? yield* loadStore(yield* savedStore(file, join(folder, ENTRIES.store)), makeWay)
+        : { store: null, keys_kept: false, engine_kept: false, webhooks_stopped: [] }
+
+    const takesCorpus = comparison !== undefined && (comparison.lacking > 0 || isForced)
+    if (takesCorpus) set_aside.push(...(yield* replaceCorpus(savedCorpus, `${corpus}.${stamp}`)))
+    const settings = yield* adoptSettings(manifest.settings, hadSessions)
+    return {
+      created_at: manifest.created_at,
+      ...loaded,
+      sessions: takesCorpus ? manifest.sessions : null,
+      settings,
+      set_aside,
+    }
+  }, Effect.scoped),
   render: (restored, style) => [
     restored.store === null && restored.sessions === null
       ? "This home already has all of the backup's sessions."

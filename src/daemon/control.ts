@@ -37,19 +37,18 @@ const launch = ({ host, port }: Partial<Address>) =>
   }).pipe(Effect.mapError(ioFailed("start the daemon")))
 
 /** Starts a daemon, and waits until it answers. */
-export const start = (wanted: Partial<Address>) =>
-  Effect.gen(function* () {
-    const { isAlive, killGroup } = yield* Shell
-    const { child, logged } = yield* launch(wanted)
-    const own = Effect.map(readState, (state) => (state?.pid === child.pid ? state : undefined))
-    const isStarting = Effect.zipWith(own, isAlive(child), (state, lives) => !state && lives)
-    yield* inRealTime(Effect.repeat(isStarting, { while: (still) => still, schedule: pollFor(START_SECONDS) }))
-    const state = yield* own
-    if (state) return state
-    yield* killGroup(child)
-    const why = /^error: (.*)/m.exec((yield* linesFrom(logged)).lines.join("\n"))?.[1] ?? "it did not come up"
-    return yield* new DaemonFailed({ message: `the daemon did not start: ${why}`, hint: command`daemon logs` })
-  })
+export const start = Effect.fnUntraced(function* (wanted: Partial<Address>) {
+  const { isAlive, killGroup } = yield* Shell
+  const { child, logged } = yield* launch(wanted)
+  const own = Effect.map(readState, (state) => (state?.pid === child.pid ? state : undefined))
+  const isStarting = Effect.zipWith(own, isAlive(child), (state, lives) => !state && lives)
+  yield* inRealTime(Effect.repeat(isStarting, { while: (still) => still, schedule: pollFor(START_SECONDS) }))
+  const state = yield* own
+  if (state) return state
+  yield* killGroup(child)
+  const why = /^error: (.*)/m.exec((yield* linesFrom(logged)).lines.join("\n"))?.[1] ?? "it did not come up"
+  return yield* new DaemonFailed({ message: `the daemon did not start: ${why}`, hint: command`daemon logs` })
+})
 
 /** Asks the daemon to end by removing its state file, which it watches, and waits until it has. */
 export const stop = Effect.gen(function* () {

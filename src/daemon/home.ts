@@ -35,14 +35,13 @@ export type State = typeof State.Type
 export const readState = Effect.flatMap(daemonFiles, ({ state }) => jsonOfFile(state, State))
 
 /** Runs while no other command looks at the daemon, whose own probing of the lock would pass for a daemon's. */
-export const inControl = <A, E, R>(body: Effect.Effect<A, E, R>) =>
-  Effect.gen(function* () {
-    const { folder, control } = yield* daemonFiles
-    const make = (yield* FileSystem).makeDirectory(folder, { recursive: true, mode: 0o700 })
-    yield* Effect.mapError(make, ioFailed(`create ${folder}`))
-    yield* awaitLock(control, 90_000)
-    return yield* body
-  }).pipe(Effect.scoped)
+export const inControl = Effect.fnUntraced(function* <A, E, R>(body: Effect.Effect<A, E, R>) {
+  const { folder, control } = yield* daemonFiles
+  const make = (yield* FileSystem).makeDirectory(folder, { recursive: true, mode: 0o700 })
+  yield* Effect.mapError(make, ioFailed(`create ${folder}`))
+  yield* awaitLock(control, 90_000)
+  return yield* body
+}, Effect.scoped)
 
 export const isRunning = Effect.flatMap(Effect.all([LocalDatabases, daemonFiles]), ([{ lock }, { running }]) =>
   Effect.scoped(lock(running)).pipe(

@@ -8,12 +8,11 @@ import { identifyRepository } from "./identity.ts"
 import { type Noting, noteFiles, notePath, readNotes, saveNote } from "./notes.ts"
 import { Repository } from "./repository.ts"
 
-const note = ({ name, root, git_dir, remote }: Repository) =>
-  Effect.gen(function* () {
-    const text = JSON.stringify({ name, root, git_dir, remote })
-    const file = yield* notePath(`${(Hash.string(text) >>> 0).toString(16)}.json`)
-    if (!(yield* (yield* FileSystem).exists(file))) yield* saveNote(file, text)
-  }).pipe(Effect.ignore)
+const note = Effect.fnUntraced(function* ({ name, root, git_dir, remote }: Repository) {
+  const text = JSON.stringify({ name, root, git_dir, remote })
+  const file = yield* notePath(`${(Hash.string(text) >>> 0).toString(16)}.json`)
+  if (!(yield* (yield* FileSystem).exists(file))) yield* saveNote(file, text)
+}, Effect.ignore)
 
 /** The repository that holds a folder, noted so that the folder is still known as a part of it once it is gone. */
 export const noteCheckout = (folder: string): Noting<Option.Option<Repository>> =>

@@ -115,21 +115,20 @@ const freshNote = Effect.fnUntraced(function* (
   return { ...own, logged, commits, gained, relatives, identity } satisfies Note
 })
 
-const identified = (repository: Repository): Noting<Repository> =>
-  Effect.gen(function* () {
-    const { git_dir, remote } = repository
-    const birth = yield* birthOf(git_dir)
-    if (!birth) return repository
-    const logged = Number((yield* statOf((yield* Path).join(git_dir, "logs", "HEAD")))?.size ?? 0)
-    const file = yield* notePath(birth.id + EXTENSION)
-    const saved = yield* jsonOfFile(file, Note)
-    const isCurrent = saved?.git_dir === git_dir && saved.remote === remote && saved.logged === logged
-    const note = isCurrent ? saved : yield* freshNote(repository, birth.id, birth.at, logged, saved)
-    if (!isCurrent) yield* saveNote(file, JSON.stringify(note))
-    const earlier = yield* Effect.filter(note.relatives, (relative) => goesOnFrom(note, relative))
-    const siblings = note.relatives.flatMap(({ id, has_diverged }) => (has_diverged ? id : []))
-    return { ...repository, identity: { ...note.identity, earlier: earlier.map(({ id }) => id), siblings } }
-  })
+const identified = Effect.fnUntraced(function* (repository: Repository) {
+  const { git_dir, remote } = repository
+  const birth = yield* birthOf(git_dir)
+  if (!birth) return repository
+  const logged = Number((yield* statOf((yield* Path).join(git_dir, "logs", "HEAD")))?.size ?? 0)
+  const file = yield* notePath(birth.id + EXTENSION)
+  const saved = yield* jsonOfFile(file, Note)
+  const isCurrent = saved?.git_dir === git_dir && saved.remote === remote && saved.logged === logged
+  const note = isCurrent ? saved : yield* freshNote(repository, birth.id, birth.at, logged, saved)
+  if (!isCurrent) yield* saveNote(file, JSON.stringify(note))
+  const earlier = yield* Effect.filter(note.relatives, (relative) => goesOnFrom(note, relative))
+  const siblings = note.relatives.flatMap(({ id, has_diverged }) => (has_diverged ? id : []))
+  return { ...repository, identity: { ...note.identity, earlier: earlier.map(({ id }) => id), siblings } }
+})
 
 /** The repository that holds a folder, with all that it takes to find its project. */
 export const identifyRepository = (folder: string): Noting<Option.Option<Repository>> =>

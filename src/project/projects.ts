@@ -121,35 +121,33 @@ export class Projects extends Context.Tag("orlop/Projects")<
     const store = yield* Store
     const ids = yield* Ids
 
-    const saveUnique = (project: Project) =>
-      Effect.gen(function* () {
-        const { projects } = yield* Rows.loadRegistry
-        const holder = projects.find(({ id, name }) => id !== project.id && foldName(name) === foldName(project.name))
-        if (!holder) return yield* Rows.saveProject(project)
-        return yield* new ProjectExists({
-          project: holder.name,
-          message: `a project named ${holder.name} already exists`,
-          hint: command`project info --project ${holder.name}`,
-        })
-      }).pipe(store.write)
+    const saveUnique = Effect.fnUntraced(function* (project: Project) {
+      const { projects } = yield* Rows.loadRegistry
+      const holder = projects.find(({ id, name }) => id !== project.id && foldName(name) === foldName(project.name))
+      if (!holder) return yield* Rows.saveProject(project)
+      return yield* new ProjectExists({
+        project: holder.name,
+        message: `a project named ${holder.name} already exists`,
+        hint: command`project info --project ${holder.name}`,
+      })
+    }, store.write)
 
     const fresh = Effect.fnUntraced(function* (name: string) {
       const id = `proj_${yield* ids.hex(12)}`
       return { id, name: name.trim(), created_at: yield* isoNow, archived_at: null, active: false }
     })
 
-    const addSource = (project: Project, { identity, ...added }: NewSource) =>
-      Effect.gen(function* () {
-        const ofKind = (yield* Rows.loadSources(project)).filter(({ kind }) => kind === added.kind)
-        const known =
-          ofKind.find(({ location }) => location === added.location) ??
-          ofKind.find(({ git_dir }) => git_dir !== null && git_dir === added.git_dir)
-        const source = known
-          ? { ...known, ...added, git_dir: added.git_dir ?? known.git_dir }
-          : { id: `src_${yield* ids.hex(12)}`, project_id: project.id, ...added, created_at: yield* isoNow }
-        yield* Rows.saveSource(source, identity)
-        return source
-      }).pipe(store.write)
+    const addSource = Effect.fnUntraced(function* (project: Project, { identity, ...added }: NewSource) {
+      const ofKind = (yield* Rows.loadSources(project)).filter(({ kind }) => kind === added.kind)
+      const known =
+        ofKind.find(({ location }) => location === added.location) ??
+        ofKind.find(({ git_dir }) => git_dir !== null && git_dir === added.git_dir)
+      const source = known
+        ? { ...known, ...added, git_dir: added.git_dir ?? known.git_dir }
+        : { id: `src_${yield* ids.hex(12)}`, project_id: project.id, ...added, created_at: yield* isoNow }
+      yield* Rows.saveSource(source, identity)
+      return source
+    }, store.write)
 
     const bind = (repository: Repository, project: Project) =>
       store.write(
@@ -175,13 +173,12 @@ export class Projects extends Context.Tag("orlop/Projects")<
 
     return Projects.of({
       ...lookupsIn(store.read(Rows.loadRegistry)),
-      write: (body) =>
-        Effect.gen(function* () {
-          const caller = yield* Caller
-          // Looked up first: a transaction does not wait on the file system.
-          const repository = yield* caller.repository
-          return yield* store.writeShared(Effect.flatMap(ensure(caller.project, repository), body))
-        }),
+      write: Effect.fnUntraced(function* (body) {
+        const caller = yield* Caller
+        // Looked up first: a transaction does not wait on the file system.
+        const repository = yield* caller.repository
+        return yield* store.writeShared(Effect.flatMap(ensure(caller.project, repository), body))
+      }),
       create: (name) => Effect.flatMap(fresh(name), saveUnique),
       update: (project, changes) => saveUnique({ ...project, ...changes }),
       addSource,

@@ -82,28 +82,27 @@ const ENGINE_TABLES: Readonly<Record<string, ReadonlyArray<string>>> = {
 
 const PAGE = 500
 
-const clearColumn = (
+const clearColumn = Effect.fnUntraced(function* (
   { table, column, key }: { readonly table: string; readonly column: string; readonly key: ReadonlyArray<string> },
   clear: (text: string) => string,
   project?: string,
-): Query =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const order = sql.literal(key.join())
-    const scope = project === undefined ? sql`true` : sql`project_id = ${project}`
-    const keyOf = (row: Readonly<Record<string, unknown>>) => sql.in(key.map((name) => row[name]))
-    const columns = { ...Object.fromEntries(key.map((name) => [name, Schema.Unknown])), json: Text }
-    const after = (last?: Readonly<Record<string, unknown>>) => findAll(columns)`
+) {
+  const sql = yield* SqlClient
+  const order = sql.literal(key.join())
+  const scope = project === undefined ? sql`true` : sql`project_id = ${project}`
+  const keyOf = (row: Readonly<Record<string, unknown>>) => sql.in(key.map((name) => row[name]))
+  const columns = { ...Object.fromEntries(key.map((name) => [name, Schema.Unknown])), json: Text }
+  const after = (last?: Readonly<Record<string, unknown>>) => findAll(columns)`
       select ${order}, ${sql(column)} as json from ${sql(table)}
       where ${scope} and ${last ? sql`(${order}) > ${keyOf(last)}` : sql`true`} order by ${order} limit ${PAGE}`
-    for (let rows = yield* after(); rows.length > 0; rows = yield* after(rows.at(-1))) {
-      for (const row of rows) {
-        const json = inProse(row.json, clear)
-        if (json !== row.json)
-          yield* sql`update ${sql(table)} set ${sql(column)} = ${json} where ${scope} and (${order}) = ${keyOf(row)}`
-      }
+  for (let rows = yield* after(); rows.length > 0; rows = yield* after(rows.at(-1))) {
+    for (const row of rows) {
+      const json = inProse(row.json, clear)
+      if (json !== row.json)
+        yield* sql`update ${sql(table)} set ${sql(column)} = ${json} where ${scope} and (${order}) = ${keyOf(row)}`
     }
-  })
+  }
+})
 
 export const clearEngineRecords = (clear: (text: string) => string): Query =>
   Effect.forEach(Object.entries(ENGINE_TABLES), ([table, key]) => clearColumn({ table, column: "data", key }, clear), {

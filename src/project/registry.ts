@@ -54,12 +54,11 @@ export const saveProject = (project: Project): Query<Project> =>
 const rowOf = (sql: SqlClient, { project_id, git_dir, identity }: Link) =>
   sql`project_id = ${project_id} and git_dir = ${git_dir} and identity = ${stored(identity)}`
 
-const deleteDefaults = (matches: (link: Link) => boolean): Query<void> =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    for (const link of (yield* loadLinks).filter((link) => link.kind === "default" && matches(link)))
-      yield* sql`delete from repository_bindings where ${rowOf(sql, link)}`
-  })
+const deleteDefaults = Effect.fnUntraced(function* (matches: (link: Link) => boolean) {
+  const sql = yield* SqlClient
+  for (const link of (yield* loadLinks).filter((link) => link.kind === "default" && matches(link)))
+    yield* sql`delete from repository_bindings where ${rowOf(sql, link)}`
+})
 
 /** Clones share a default, so this clears theirs too. */
 export const clearDefault = (repository: Repository): Query<void> =>

@@ -6,12 +6,11 @@ import { type ConfigDocument, formatConfig, valueAt, withoutValue, withValue } f
 import { Settings } from "./settings.ts"
 
 /** Rewrites the config file under a lock, so that two changes at once both survive. */
-export const change = (edit: (document: ConfigDocument) => ConfigDocument) =>
-  Effect.gen(function* () {
-    const settings = yield* Settings
-    yield* awaitLock(`${settings.path}.lock`, 10_000)
-    yield* writeAtomically(settings.path, formatConfig(edit((yield* settings.file).document)))
-  }).pipe(Effect.scoped)
+export const change = Effect.fnUntraced(function* (edit: (document: ConfigDocument) => ConfigDocument) {
+  const settings = yield* Settings
+  yield* awaitLock(`${settings.path}.lock`, 10_000)
+  yield* writeAtomically(settings.path, formatConfig(edit((yield* settings.file).document)))
+}, Effect.scoped)
 
 const moved = (document: ConfigDocument, from: string, to: string): ConfigDocument => {
   const [value, rest] = [valueAt(document, from), withoutValue(withoutValue(document, from), to)]

@@ -10,19 +10,15 @@ const STAGING = /^orlop-staging-[\da-f]{8}\.tmp$/
 export const SET_ASIDE = "before-restore-"
 
 /** A killed run leaves an unpacked copy of everything. Its lock went with it. */
-export const sweepStaging = (parent: string) =>
-  Effect.gen(function* () {
-    const [fs, { join }, { lock }] = [yield* FileSystem, yield* Path, yield* LocalDatabases]
-    for (const name of (yield* fs.readDirectory(parent)).filter((each) => STAGING.test(each))) {
-      const folder = join(parent, name)
-      // `contents` is made once the lock is held, so a run that is only beginning is left alone.
-      const isAbandoned = Effect.zipRight(
-        fs.access(join(folder, "contents")),
-        Effect.scoped(lock(join(folder, "lock"))),
-      )
-      if (yield* Effect.isSuccess(isAbandoned)) yield* Effect.ignore(fs.remove(folder, { recursive: true }))
-    }
-  }).pipe(Effect.ignore)
+export const sweepStaging = Effect.fnUntraced(function* (parent: string) {
+  const [fs, { join }, { lock }] = [yield* FileSystem, yield* Path, yield* LocalDatabases]
+  for (const name of (yield* fs.readDirectory(parent)).filter((each) => STAGING.test(each))) {
+    const folder = join(parent, name)
+    // `contents` is made once the lock is held, so a run that is only beginning is left alone.
+    const isAbandoned = Effect.zipRight(fs.access(join(folder, "contents")), Effect.scoped(lock(join(folder, "lock"))))
+    if (yield* Effect.isSuccess(isAbandoned)) yield* Effect.ignore(fs.remove(folder, { recursive: true }))
+  }
+}, Effect.ignore)
 
 /** A private folder beside a path, so that what is made in it can be renamed there. It goes with the scope. */
 export const stagingBeside = Effect.fnUntraced(function* (path: string) {

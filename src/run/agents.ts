@@ -88,16 +88,15 @@ export const deal = (
           root === null ? [] : tasks.map(({ id }) => ({ id, project, root, agent })),
         ),
     )
-    const dealFrom = (slot: Slot, tasks: typeof ready) =>
-      Effect.gen(function* () {
-        for (const { id, project, root, agent } of tasks) {
-          if (dealt.has(slot)) return
-          if (agent !== slot.agent || [...dealt.values()].some((each) => each.id === id && each.project === project))
-            continue
-          const job = yield* asEngineIn({ project, root }, jobFor(slot, project, root, id))
-          if (job && !isParked(job)) dealt.set(slot, job)
-        }
-      })
+    const dealFrom = Effect.fnUntraced(function* (slot: Slot, tasks: typeof ready) {
+      for (const { id, project, root, agent } of tasks) {
+        if (dealt.has(slot)) return
+        if (agent !== slot.agent || [...dealt.values()].some((each) => each.id === id && each.project === project))
+          continue
+        const job = yield* asEngineIn({ project, root }, jobFor(slot, project, root, id))
+        if (job && !isParked(job)) dealt.set(slot, job)
+      }
+    })
     for (const slot of free) yield* dealFrom(slot, ready.filter(isApprovedFor(slot)))
     for (const slot of free) yield* dealFrom(slot, ready)
     return dealt
@@ -132,13 +131,12 @@ const briefingFor = ({ id, text }: Job) =>
 /** What any program needs to run and to find its harness's folders. Keys come only by being named in `env`. */
 const ALWAYS_PASSED = ["PATH", "HOME", "USER", "LANG", "TMPDIR", "TZ", "CLAUDE_CONFIG_DIR", "CODEX_HOME"]
 
-const release = (id: string, why: string) =>
-  Effect.gen(function* () {
-    const task = yield* taskWithId(id)
-    if (task.claim?.actor !== ACTOR) return
-    yield* TaskService.note({ id, text: why })
-    yield* TaskService.release({ id, message: why })
-  })
+const release = Effect.fnUntraced(function* (id: string, why: string) {
+  const task = yield* taskWithId(id)
+  if (task.claim?.actor !== ACTOR) return
+  yield* TaskService.note({ id, text: why })
+  yield* TaskService.release({ id, message: why })
+})
 
 const running = (run: string): Progress => ({ status: "running", handle: run, poll_after_ms: POLL_MS })
 

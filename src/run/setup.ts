@@ -72,45 +72,43 @@ export const layerChoresSetup: Layer.Layer<ChoresSetup, never, Settings | Projec
     const { served } = memoryIn(yield* pluginStore(declared().manifest))
     const root = Effect.map(callerRepository, (repository) => repository?.root ?? null)
 
-    const ask = (agent: string | undefined) =>
-      Effect.gen(function* () {
-        if (agent === undefined)
-          return {
-            allows: choreSpecs.map(({ allows }) => allows),
-            enrollments: choreSpecs.map(enrollmentFor),
-            goals: [],
-          }
-        const agents = yield* settings.get(agentsSetting)
-        const slots = slotsOf(agents).filter((slot) => slot.agent === agent)
-        if (!slots[0]) {
-          const example = JSON.stringify({ ...agents, [agent]: { command: [agent, ...(HEADLESS.get(agent) ?? [])] } })
-          return yield* new UnknownId({
-            message: `engine.agents has no agent ${agent}${didYouMean(nearMatches(agent, Object.keys(agents)))}`,
-            hint: command`config set engine.agents ${example}`,
-          })
+    const ask = Effect.fnUntraced(function* (agent: string | undefined) {
+      if (agent === undefined)
+        return {
+          allows: choreSpecs.map(({ allows }) => allows),
+          enrollments: choreSpecs.map(enrollmentFor),
+          goals: [],
         }
-        if ((yield* root) === null) {
-          return yield* new NotARepository({ message: "an agent works in a git worktree, so run this in a repository" })
-        }
-        const allows = [
-          `ask to run \`${slots[0].command.map(shellQuote).join(" ")}\` on a ready task labelled agent, ${slots.length} at a time`,
-          "start it, in a worktree of its own, only when you approve that task; it never merges or pushes",
-        ]
-        return { allows, enrollments: [], goals: slots.map(goalFor) }
-      })
+      const agents = yield* settings.get(agentsSetting)
+      const slots = slotsOf(agents).filter((slot) => slot.agent === agent)
+      if (!slots[0]) {
+        const example = JSON.stringify({ ...agents, [agent]: { command: [agent, ...(HEADLESS.get(agent) ?? [])] } })
+        return yield* new UnknownId({
+          message: `engine.agents has no agent ${agent}${didYouMean(nearMatches(agent, Object.keys(agents)))}`,
+          hint: command`config set engine.agents ${example}`,
+        })
+      }
+      if ((yield* root) === null) {
+        return yield* new NotARepository({ message: "an agent works in a git worktree, so run this in a repository" })
+      }
+      const allows = [
+        `ask to run \`${slots[0].command.map(shellQuote).join(" ")}\` on a ready task labelled agent, ${slots.length} at a time`,
+        "start it, in a worktree of its own, only when you approve that task; it never merges or pushes",
+      ]
+      return { allows, enrollments: [], goals: slots.map(goalFor) }
+    })
 
     return ChoresSetup.of({
       ask,
-      serve: (agent, isServed) =>
-        Effect.gen(function* () {
-          const project = yield* isServed ? projects.write(Effect.succeed) : projects.get(undefined)
-          const entry = { project: project.id, root: yield* root, agent: agent ?? null }
-          yield* served.update((all) => [
-            ...all.filter((each) => each.project !== entry.project || each.agent !== entry.agent),
-            ...(isServed ? [entry] : []),
-          ])
-          return project.name
-        }),
+      serve: Effect.fnUntraced(function* (agent, isServed) {
+        const project = yield* isServed ? projects.write(Effect.succeed) : projects.get(undefined)
+        const entry = { project: project.id, root: yield* root, agent: agent ?? null }
+        yield* served.update((all) => [
+          ...all.filter((each) => each.project !== entry.project || each.agent !== entry.agent),
+          ...(isServed ? [entry] : []),
+        ])
+        return project.name
+      }),
     })
   }),
 )

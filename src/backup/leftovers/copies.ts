@@ -10,23 +10,22 @@ import { SET_ASIDE, stagingBeside, sweepStaging } from "../../project/mod.ts"
 import { LocalDatabases, type Query, storeMigrations } from "../../store/mod.ts"
 import { Archives, ENTRIES } from "../archive.ts"
 
-const inCopy = <A, R>(file: string, change: Query<ReadonlyArray<A>, never, R>) =>
-  Effect.gen(function* () {
-    const archives = yield* Archives
-    const { contents, draft } = yield* stagingBeside(file)
-    yield* archives.unpack(file, contents)
-    const changed = yield* Effect.gen(function* () {
-      const copy = yield* (yield* LocalDatabases).open((yield* Path).join(contents, ENTRIES.store), storeMigrations)
-      // A copy is SQLite, whatever the backend.
-      const results = yield* copy.write(Effect.provide(change, SearchIndex.layerFts5))
-      if (results.length > 0) yield* copy.scrub
-      return results
-    }).pipe(Effect.scoped)
-    if (changed.length === 0) return changed
-    yield* archives.pack(contents, draft)
-    yield* Effect.mapError((yield* FileSystem).rename(draft, file), ioFailed(`write ${file}`))
-    return changed
+const inCopy = Effect.fnUntraced(function* <A, R>(file: string, change: Query<ReadonlyArray<A>, never, R>) {
+  const archives = yield* Archives
+  const { contents, draft } = yield* stagingBeside(file)
+  yield* archives.unpack(file, contents)
+  const changed = yield* Effect.gen(function* () {
+    const copy = yield* (yield* LocalDatabases).open((yield* Path).join(contents, ENTRIES.store), storeMigrations)
+    // A copy is SQLite, whatever the backend.
+    const results = yield* copy.write(Effect.provide(change, SearchIndex.layerFts5))
+    if (results.length > 0) yield* copy.scrub
+    return results
   }).pipe(Effect.scoped)
+  if (changed.length === 0) return changed
+  yield* archives.pack(contents, draft)
+  yield* Effect.mapError((yield* FileSystem).rename(draft, file), ioFailed(`write ${file}`))
+  return changed
+}, Effect.scoped)
 
 export const inCopies = Effect.fnUntraced(function* <A, R>(change: Query<ReadonlyArray<A>, never, R>) {
   const { home } = yield* Machine

@@ -61,18 +61,17 @@ export const start = operation({
   input: Address,
   output: Schema.Struct({ ...Status.fields, started: Schema.Boolean }),
   errors: [DaemonFailed, DaemonRunning],
-  run: (wanted) =>
-    Effect.gen(function* () {
-      const running = yield* Control.current
-      if (!running) return { ...(yield* statusOf(yield* Control.start(wanted))), started: true }
-      const { host = running.host, port } = wanted
-      if (host === running.host && (port || running.port) === running.port)
-        return { ...(yield* statusOf(running)), started: false }
-      return yield* new DaemonRunning({
-        message: `the daemon is already running on ${running.url}`,
-        hint: command`daemon restart --host ${host} --port ${port ?? running.port}`,
-      })
-    }).pipe(inControl),
+  run: Effect.fnUntraced(function* (wanted) {
+    const running = yield* Control.current
+    if (!running) return { ...(yield* statusOf(yield* Control.start(wanted))), started: true }
+    const { host = running.host, port } = wanted
+    if (host === running.host && (port || running.port) === running.port)
+      return { ...(yield* statusOf(running)), started: false }
+    return yield* new DaemonRunning({
+      message: `the daemon is already running on ${running.url}`,
+      hint: command`daemon restart --host ${host} --port ${port ?? running.port}`,
+    })
+  }, inControl),
   render: (status, style) => [!status.started && "It was already running.", ...statusLines(status, style)],
 })
 
@@ -156,16 +155,15 @@ export const logs = operation({
   cli: { short: { follow: "f" } },
   output: Schema.Struct({ log: Schema.String, lines: Strings }),
   errors: [BadUsage],
-  run: ({ limit, follow }) =>
-    Effect.gen(function* () {
-      const { lines, next } = yield* linesFrom(0)
-      if (!follow) return { log: (yield* daemonFiles).log, lines: lines.slice(-limit) }
-      const write = yield* (yield* DaemonHost).printer
-      if (!write) return yield* new BadUsage({ message: "--follow never ends, so it has no JSON value" })
-      const print = (some: ReadonlyArray<string>) =>
-        Effect.flatMap(withoutSecrets(some.map((line) => `${line}\n`).join("")), write)
-      yield* print(lines.slice(-limit))
-      return yield* followFrom(next, print)
-    }),
+  run: Effect.fnUntraced(function* ({ limit, follow }) {
+    const { lines, next } = yield* linesFrom(0)
+    if (!follow) return { log: (yield* daemonFiles).log, lines: lines.slice(-limit) }
+    const write = yield* (yield* DaemonHost).printer
+    if (!write) return yield* new BadUsage({ message: "--follow never ends, so it has no JSON value" })
+    const print = (some: ReadonlyArray<string>) =>
+      Effect.flatMap(withoutSecrets(some.map((line) => `${line}\n`).join("")), write)
+    yield* print(lines.slice(-limit))
+    return yield* followFrom(next, print)
+  }),
   render: ({ lines }) => (lines.length === 0 ? "The daemon has logged nothing." : lines),
 })

@@ -19,11 +19,10 @@ export const serve = operation({
   }),
   output: Schema.Struct({ url: Schema.String, host: Schema.String, port: Schema.Int, keys: Schema.Int }),
   errors: [CannotListen],
-  run: (address) =>
-    Effect.gen(function* () {
-      const keys = yield* onOwnStore((yield* Store).read(Keys.all))
-      return { ...(yield* (yield* DaemonHost).listen(address)), keys: keys.length }
-    }),
+  run: Effect.fnUntraced(function* (address) {
+    const keys = yield* onOwnStore((yield* Store).read(Keys.all))
+    return { ...(yield* (yield* DaemonHost).listen(address)), keys: keys.length }
+  }),
   render: ({ url, host, keys }, style) => [
     `Listening on ${style.bold(url)}`,
     !isLoopback(host) && "This is plain HTTP, so put a TLS proxy between it and any network that you do not trust.",

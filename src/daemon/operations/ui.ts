@@ -42,25 +42,24 @@ export const ui = operation({
     daemon_started: Schema.Boolean,
   }),
   errors: [DaemonFailed, DaemonStuck, ...projectErrors],
-  run: ({ open }) =>
-    Effect.gen(function* () {
-      const { warn } = yield* Feedback
-      const project = yield* onOwnStore(currentProject)
-      if (yield* isOnServer)
-        yield* warn("the explorer shows this machine's own store, not the server that you are logged in to")
-      const { daemon, started } = yield* runningDaemon
-      const { ticket, expiresAt } = yield* issueTicket
+  run: Effect.fnUntraced(function* ({ open }) {
+    const { warn } = yield* Feedback
+    const project = yield* onOwnStore(currentProject)
+    if (yield* isOnServer)
+      yield* warn("the explorer shows this machine's own store, not the server that you are logged in to")
+    const { daemon, started } = yield* runningDaemon
+    const { ticket, expiresAt } = yield* issueTicket
 
-      const link = new URL("/ui/", daemon.url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:"))
-      if (project) link.searchParams.set("project", project.name)
-      // A browser sends the fragment to nobody, so the ticket stays out of logs and Referer headers.
-      link.hash = `ticket=${ticket}`
+    const link = new URL("/ui/", daemon.url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:"))
+    if (project) link.searchParams.set("project", project.name)
+    // A browser sends the fragment to nobody, so the ticket stays out of logs and Referer headers.
+    link.hash = `ticket=${ticket}`
 
-      const isWanted = open ?? (yield* Machine).interactive
-      const opened = isWanted && (yield* openInBrowser(link.href))
-      if (isWanted && !opened) yield* warn("found no program to open a browser with")
-      return { url: link.href, expires_at: isoTime(expiresAt), opened, daemon_started: started }
-    }),
+    const isWanted = open ?? (yield* Machine).interactive
+    const opened = isWanted && (yield* openInBrowser(link.href))
+    if (isWanted && !opened) yield* warn("found no program to open a browser with")
+    return { url: link.href, expires_at: isoTime(expiresAt), opened, daemon_started: started }
+  }),
   render: ({ url, opened, daemon_started }, style) => [
     opened ? "Opening the explorer. If nothing appears, use this link:" : "Open the explorer with this link:",
     "",

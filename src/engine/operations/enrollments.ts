@@ -78,29 +78,28 @@ export const enroll = operation({
   }),
   output: Enrollment,
   errors: grantErrors,
-  run: (input) =>
-    Effect.gen(function* () {
-      const asked = {
-        plugin_id: input.plugin,
-        strategy_id: input.strategy,
-        target_ids: input.target,
-        entity_ids: input.entity,
-        families: input.capability,
-        template_ids: input.template,
-        context_plugin_ids: input.context_plugin,
-        privacy: input.privacy,
-        cognition_route: input.cognition_route,
-        limits: yield* jsonFlag("--limits", Values, input.limits),
-        budget: yield* jsonFlag("--budget", Budget, input.budget),
-        hours: input.expires_hours,
-        control_existing_goals: input.control_existing_goals,
-        instantiate_goal_templates: input.instantiate_goal_templates,
-        promote_proven_routines: input.promote_proven_routines,
-      }
-      const seen = yield* survey
-      const offer = yield* offerEnrollment(asked, seen, (yield* Caller).actor.name)
-      return yield* writing(() => Effect.zipRight(rememberManifests(seen.registry), acceptEnrollment(offer)))
-    }),
+  run: Effect.fnUntraced(function* (input) {
+    const asked = {
+      plugin_id: input.plugin,
+      strategy_id: input.strategy,
+      target_ids: input.target,
+      entity_ids: input.entity,
+      families: input.capability,
+      template_ids: input.template,
+      context_plugin_ids: input.context_plugin,
+      privacy: input.privacy,
+      cognition_route: input.cognition_route,
+      limits: yield* jsonFlag("--limits", Values, input.limits),
+      budget: yield* jsonFlag("--budget", Budget, input.budget),
+      hours: input.expires_hours,
+      control_existing_goals: input.control_existing_goals,
+      instantiate_goal_templates: input.instantiate_goal_templates,
+      promote_proven_routines: input.promote_proven_routines,
+    }
+    const seen = yield* survey
+    const offer = yield* offerEnrollment(asked, seen, (yield* Caller).actor.name)
+    return yield* writing(() => Effect.zipRight(rememberManifests(seen.registry), acceptEnrollment(offer)))
+  }),
   render: describe,
 })
 

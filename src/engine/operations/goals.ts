@@ -35,11 +35,10 @@ export const inspect = operation({
   ...onOne("goal"),
   output: Schema.Struct({ ...Goal.fields, mandate: Mandate }),
   errors: [UnknownId],
-  run: ({ id }) =>
-    Effect.gen(function* () {
-      const goal = yield* Goals.get(id)
-      return { ...goal, mandate: yield* Mandates.load(goal.mandate_id) }
-    }).pipe(reading),
+  run: Effect.fnUntraced(function* ({ id }) {
+    const goal = yield* Goals.get(id)
+    return { ...goal, mandate: yield* Mandates.load(goal.mandate_id) }
+  }, reading),
   render: ({ id, version, intent, mode, state, reason, desired_effects, preferences, mandate }, style) => [
     ...labelled(style, [
       [id, `${intent} (${mode}, version ${version})`],

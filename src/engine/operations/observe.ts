@@ -28,20 +28,19 @@ export const observe = operation({
     plugin_failures: Schema.Array(PluginFailure),
   }),
   errors: leaseErrors,
-  run: () =>
-    Effect.gen(function* () {
-      const { watch, registry } = yield* Session
-      const world = yield* watch.observe()
-      const now = yield* Clock.currentTimeMillis
-      return {
-        revision: world.revision,
-        observed_at: isoTime(now),
-        targets: Array.from(world.targets.values(), ({ target }) => snapshotEntry(target, now)),
-        ...viewOf(world, [...world.targets.keys()], now),
-        dropped: droppedEntities(world),
-        plugin_failures: registry.failures,
-      }
-    }).pipe(withSession),
+  run: Effect.fnUntraced(function* () {
+    const { watch, registry } = yield* Session
+    const world = yield* watch.observe()
+    const now = yield* Clock.currentTimeMillis
+    return {
+      revision: world.revision,
+      observed_at: isoTime(now),
+      targets: Array.from(world.targets.values(), ({ target }) => snapshotEntry(target, now)),
+      ...viewOf(world, [...world.targets.keys()], now),
+      dropped: droppedEntities(world),
+      plugin_failures: registry.failures,
+    }
+  }, withSession),
   render: ({ revision, targets, entities, observations, dropped, plugin_failures }, style) => {
     const lost = dropped.map(({ id, target_id }) => [id, target_id])
     const targetOf = new Map(entities.map(({ id, target_id }) => [id, target_id]))

@@ -58,13 +58,12 @@ export const inspect = operation({
   cli: { positionals: ["plugin"] },
   output: Manifest,
   errors: [UnknownId, InvalidManifest],
-  run: ({ plugin }) =>
-    Effect.gen(function* () {
-      const manifests = (yield* installedPlugins).plugins.map(({ manifest }) => manifest)
-      const isFolder = yield* exists(yield* resolvePath(plugin))
-      if (isFolder && !manifests.some(({ id }) => id === plugin)) return (yield* readPlugin(plugin)).manifest
-      return yield* pick("plugin", plugin, manifests, ({ id }) => id, command`engine plugins list`)
-    }),
+  run: Effect.fnUntraced(function* ({ plugin }) {
+    const manifests = (yield* installedPlugins).plugins.map(({ manifest }) => manifest)
+    const isFolder = yield* exists(yield* resolvePath(plugin))
+    if (isFolder && !manifests.some(({ id }) => id === plugin)) return (yield* readPlugin(plugin)).manifest
+    return yield* pick("plugin", plugin, manifests, ({ id }) => id, command`engine plugins list`)
+  }),
   render: (manifest) => canonical(manifest, 2),
 })
 
@@ -81,11 +80,10 @@ export const init = operation({
   cli: { positionals: ["name"] },
   output: Schema.Struct({ id: Schema.String, folder: Schema.String, files: Strings }),
   errors: [NotEmpty],
-  run: ({ name, template, destination = name }) =>
-    Effect.gen(function* () {
-      const folder = yield* resolvePath(destination)
-      return { id: name, folder, files: yield* scaffold(name, template, folder) }
-    }),
+  run: Effect.fnUntraced(function* ({ name, template, destination = name }) {
+    const folder = yield* resolvePath(destination)
+    return { id: name, folder, files: yield* scaffold(name, template, folder) }
+  }),
   render: ({ folder, files }, style) => [
     `Wrote ${folder}: ${files.join(", ")}`,
     style.next(command`engine plugins test ${folder}`),
@@ -129,21 +127,20 @@ export const test = operation({
   effect: "writes",
   output: Schema.Struct({ id: Schema.String, passed: Strings, output: Schema.String, install: Schema.String }),
   errors: [InvalidManifest, PluginRejected],
-  run: ({ folder }) =>
-    Effect.gen(function* () {
-      const installed = yield* readPlugin(folder)
-      const { id } = installed.manifest
-      const checks = yield* Effect.mapError(
-        Effect.flatMap(loadPlugin(installed, scratchStore()), checkRoles),
-        ({ message }) => new PluginRejected({ message: `${id} failed a check: ${message}` }),
-      )
-      const { exitCode, output } = yield* runTestsIn(installed.source)
-      if (exitCode !== 0) return yield* new PluginRejected({ message: `the tests of ${id} failed:\n${output}` })
-      const sources = [...new Set([...(yield* (yield* Settings).get(pluginSources)), installed.source])]
-      const install = command`config set engine.plugins ${JSON.stringify(sources)}`
-      const count = /^\S+ pass (\d+)/m.exec(output)?.[1] ?? "0"
-      return { id, passed: ["its manifest is valid", ...checks, `its own tests: ${count} passed`], output, install }
-    }),
+  run: Effect.fnUntraced(function* ({ folder }) {
+    const installed = yield* readPlugin(folder)
+    const { id } = installed.manifest
+    const checks = yield* Effect.mapError(
+      Effect.flatMap(loadPlugin(installed, scratchStore()), checkRoles),
+      ({ message }) => new PluginRejected({ message: `${id} failed a check: ${message}` }),
+    )
+    const { exitCode, output } = yield* runTestsIn(installed.source)
+    if (exitCode !== 0) return yield* new PluginRejected({ message: `the tests of ${id} failed:\n${output}` })
+    const sources = [...new Set([...(yield* (yield* Settings).get(pluginSources)), installed.source])]
+    const install = command`config set engine.plugins ${JSON.stringify(sources)}`
+    const count = /^\S+ pass (\d+)/m.exec(output)?.[1] ?? "0"
+    return { id, passed: ["its manifest is valid", ...checks, `its own tests: ${count} passed`], output, install }
+  }),
   render: ({ passed, install }, style) => [
     ...passed.map((check) => `${style.green("ok")}  ${check}`),
     style.next(install),

@@ -108,16 +108,15 @@ export const approve = operationWithLocalStep({
   errors: [...leaseErrors, UnknownId, WrongState, Superseded],
   local: {
     args: idArgument("proposal"),
-    run: (args, send) =>
-      Effect.gen(function* () {
-        const approved = yield* send(args)
-        // An approval that went to a server is for that server's engine to act on.
-        if (yield* isOnServer) return approved
-        const seeThrough = settleDown(Effect.void, { only: approved.goal_id, patienceMs: PATIENCE_MS })
-        yield* Effect.catchTag(withSession(seeThrough), "lease_held", () => Effect.void)
-        const outcome = yield* reading(Effect.flatMap(Proposals.load(approved.id), detailed))
-        return outcome.state === "approved" || outcome.state === "dispatched" ? outcome : yield* notOpen(outcome)
-      }),
+    run: Effect.fnUntraced(function* (args, send) {
+      const approved = yield* send(args)
+      // An approval that went to a server is for that server's engine to act on.
+      if (yield* isOnServer) return approved
+      const seeThrough = settleDown(Effect.void, { only: approved.goal_id, patienceMs: PATIENCE_MS })
+      yield* Effect.catchTag(withSession(seeThrough), "lease_held", () => Effect.void)
+      const outcome = yield* reading(Effect.flatMap(Proposals.load(approved.id), detailed))
+      return outcome.state === "approved" || outcome.state === "dispatched" ? outcome : yield* notOpen(outcome)
+    }),
   },
   run: ({ id }) =>
     writing((by) =>

@@ -98,45 +98,44 @@ export const setup = operation({
     enrollments: Schema.Array(Enrollment),
   }),
   errors: [...grantErrors, ...modelErrors, ...projectErrors, NotARepository, NoProject, BadUsage],
-  run: (input) =>
-    Effect.gen(function* () {
-      const asked = yield* askOf(input)
-      const chores = yield* ChoresSetup
-      const { mode } = yield* reading(State.autonomy.get)
-      const nothing = { activated: false, mode, project: null, allows: [], preview: [], goals: [], enrollments: [] }
-      if (!asked) return { ...nothing, project: yield* chores.serve(input.agent, false) }
+  run: Effect.fnUntraced(function* (input) {
+    const asked = yield* askOf(input)
+    const chores = yield* ChoresSetup
+    const { mode } = yield* reading(State.autonomy.get)
+    const nothing = { activated: false, mode, project: null, allows: [], preview: [], goals: [], enrollments: [] }
+    if (!asked) return { ...nothing, project: yield* chores.serve(input.agent, false) }
 
-      const by = (yield* Caller).actor.name
-      const seen = yield* survey
-      const goals = yield* Effect.forEach(asked.goals, (each) => offerGoal(each, seen, by))
-      const enrollments = yield* Effect.forEach(asked.enrollments, (each) => offerEnrollment(each, seen, by))
-      const preview = goals.map(({ spec, scope, finding, terms }) => ({
-        goal: spec,
-        scope,
-        finding,
-        expires_at: terms.expires_at,
-      }))
-      const shown = { ...nothing, allows: asked.allows, preview }
-      if (!input.activate) return shown
+    const by = (yield* Caller).actor.name
+    const seen = yield* survey
+    const goals = yield* Effect.forEach(asked.goals, (each) => offerGoal(each, seen, by))
+    const enrollments = yield* Effect.forEach(asked.enrollments, (each) => offerEnrollment(each, seen, by))
+    const preview = goals.map(({ spec, scope, finding, terms }) => ({
+      goal: spec,
+      scope,
+      finding,
+      expires_at: terms.expires_at,
+    }))
+    const shown = { ...nothing, allows: asked.allows, preview }
+    if (!input.activate) return shown
 
-      const project = input.workspace ? yield* chores.serve(input.agent, true) : null
-      const stored = yield* writing(() =>
-        Effect.gen(function* () {
-          yield* rememberManifests(seen.registry)
-          for (const earlier of yield* enabledEnrollments) {
-            const isRenewed = enrollments.some(
-              (each) => each.strategy_id === earlier.strategy_id && overlaps(each.resources)(earlier),
-            )
-            if (isRenewed) yield* endEnrollment(earlier.id, "disabled", "it was set up anew")
-          }
-          return {
-            goals: yield* Effect.forEach(goals, acceptGoal),
-            enrollments: yield* Effect.forEach(enrollments, acceptEnrollment),
-          }
-        }),
-      )
-      return { ...shown, ...stored, activated: true, project }
-    }),
+    const project = input.workspace ? yield* chores.serve(input.agent, true) : null
+    const stored = yield* writing(() =>
+      Effect.gen(function* () {
+        yield* rememberManifests(seen.registry)
+        for (const earlier of yield* enabledEnrollments) {
+          const isRenewed = enrollments.some(
+            (each) => each.strategy_id === earlier.strategy_id && overlaps(each.resources)(earlier),
+          )
+          if (isRenewed) yield* endEnrollment(earlier.id, "disabled", "it was set up anew")
+        }
+        return {
+          goals: yield* Effect.forEach(goals, acceptGoal),
+          enrollments: yield* Effect.forEach(enrollments, acceptEnrollment),
+        }
+      }),
+    )
+    return { ...shown, ...stored, activated: true, project }
+  }),
   render: ({ activated, mode, project, allows, preview, goals, enrollments }, style, input) => {
     if (input.leave)
       return [

@@ -90,15 +90,14 @@ export const status = operationWithLocalStep({
   local: {
     args: NoArguments,
     // With no engine running, what matters is what the next one would load.
-    run: (args, send) =>
-      Effect.gen(function* () {
-        const stored = yield* send(args)
-        if (stored.lease || (yield* isOnServer)) return stored
-        const { plugins, failures } = yield* loadRegistry
-        const ids = plugins.map(({ manifest }) => manifest.id)
-        const ofRoles = stored.plugin_failures.filter(({ plugin }) => ids.some((id) => plugin.startsWith(`${id} `)))
-        return { ...stored, plugins: ids, plugin_failures: [...failures, ...ofRoles] }
-      }),
+    run: Effect.fnUntraced(function* (args, send) {
+      const stored = yield* send(args)
+      if (stored.lease || (yield* isOnServer)) return stored
+      const { plugins, failures } = yield* loadRegistry
+      const ids = plugins.map(({ manifest }) => manifest.id)
+      const ofRoles = stored.plugin_failures.filter(({ plugin }) => ids.some((id) => plugin.startsWith(`${id} `)))
+      return { ...stored, plugins: ids, plugin_failures: [...failures, ...ofRoles] }
+    }),
   },
   run: () => Effect.zipWith(Store, reading(storedStatus), ({ location }, rest) => ({ store: location, ...rest })),
   render: ({ lease, targets, goals, plugin_failures, routine_candidates, learning_candidates, autonomy }, style) => {
@@ -146,13 +145,12 @@ export const log = operation({
   cli: { positionals: ["id"] },
   output: Schema.Struct({ events: Schema.Array(EngineEvent) }),
   errors: [UnknownId],
-  run: ({ id, limit }) =>
-    Effect.gen(function* () {
-      const events = yield* reading(Events.list({ last: limit, ...(id && { subjects: [id.trim().toLowerCase()] }) }))
-      // Whatever has an id was logged when it was made.
-      if (id === undefined || events.length > 0) return { events }
-      return yield* new UnknownId({ message: `nothing is recorded about ${id}`, hint: command`engine log` })
-    }),
+  run: Effect.fnUntraced(function* ({ id, limit }) {
+    const events = yield* reading(Events.list({ last: limit, ...(id && { subjects: [id.trim().toLowerCase()] }) }))
+    // Whatever has an id was logged when it was made.
+    if (id === undefined || events.length > 0) return { events }
+    return yield* new UnknownId({ message: `nothing is recorded about ${id}`, hint: command`engine log` })
+  }),
   render: ({ events }, style) => [
     ...tableOr(style, "Nothing is recorded.", events, (each) => ({
       time: localTime(each.created_at),

@@ -23,18 +23,17 @@ export const status = operation({
     tables: Schema.Array(Schema.Struct({ name: Schema.String, rows: Schema.Number, bytes: Schema.Number })),
   }),
   errors: [],
-  run: () =>
-    Effect.gen(function* () {
-      const measure = (name: string) =>
-        query((sql) =>
-          Effect.map(
-            findOne({ rows: Num, bytes: Num })`
+  run: Effect.fnUntraced(function* () {
+    const measure = (name: string) =>
+      query((sql) =>
+        Effect.map(
+          findOne({ rows: Num, bytes: Num })`
               select count(*) as "rows", coalesce(sum(length(data)), 0) as bytes from ${sql(`engine_${name}`)}`,
-            (sizes) => ({ name, rows: 0, bytes: 0, ...sizes }),
-          ),
-        )
-      return { store: (yield* Store).location, tables: yield* reading(Effect.forEach(TABLES, measure)) }
-    }),
+          (sizes) => ({ name, rows: 0, bytes: 0, ...sizes }),
+        ),
+      )
+    return { store: (yield* Store).location, tables: yield* reading(Effect.forEach(TABLES, measure)) }
+  }),
   render: ({ tables }, style) => [
     ...tableOr(
       style,

@@ -86,17 +86,16 @@ const judgeEffect = ({ request, receipt, authorization }: Attempt, now: number):
   }).pipe(Effect.catchTag("RoleFailed", ({ message }) => Effect.succeed({ achieved: null, reason: message })))
 
 /** The oracle is asked only about a target that has just been seen. */
-const reconcile = (attempt: Attempt): Step<void> =>
-  Effect.gen(function* () {
-    const { write, watch } = yield* Session
-    const now = yield* Clock.currentTimeMillis
-    const world = watch.world()
-    const effect = isFresh(world, attempt.request.target_id, now)
-      ? { ...(yield* judgeEffect(attempt, now)), snapshot_revision: world.revision }
-      : undefined
-    const next = withEffect(attempt, effect, now)
-    if (next !== attempt) yield* write(saveAttempt(next))
-  })
+const reconcile = Effect.fnUntraced(function* (attempt: Attempt) {
+  const { write, watch } = yield* Session
+  const now = yield* Clock.currentTimeMillis
+  const world = watch.world()
+  const effect = isFresh(world, attempt.request.target_id, now)
+    ? { ...(yield* judgeEffect(attempt, now)), snapshot_revision: world.revision }
+    : undefined
+  const next = withEffect(attempt, effect, now)
+  if (next !== attempt) yield* write(saveAttempt(next))
+})
 
 const afterReceipt = Effect.fnUntraced(function* (attempt: Attempt) {
   if (attempt.state !== "receipt_recorded" || isRunning(attempt.receipt)) return
@@ -123,24 +122,23 @@ export const dispatch = (
   }).pipe(Effect.uninterruptible, Effect.flatMap(afterReceipt))
 
 /** Polls a handle, or cancels it once its deadline has passed or its goal is abandoned. */
-const follow = (attempt: Attempt, handle: string): Step<void> =>
-  Effect.gen(function* () {
-    const { write } = yield* Session
-    // A write, because the lease fences polls and cancellations too.
-    const goal = yield* write(Goals.load(attempt.goal_id))
-    const now = yield* Clock.currentTimeMillis
-    const { request } = attempt
-    const isOver = hasPassed(request.deadline_at, now) || goal.state === "abandoned"
-    const answer = yield* Effect.either(
-      callExecutor(request, (executor, copy) => (isOver ? executor.cancel(handle, copy) : executor.poll(handle, copy))),
-    )
-    if (isLostHandle(attempt, now) && (Either.isLeft(answer) || isRunning(answer.right))) {
-      return yield* afterReceipt(yield* saveReceipt(attempt, unknownReceipt(request, "it could not be cancelled")))
-    }
-    if (Either.isRight(answer)) return yield* afterReceipt(yield* saveReceipt(attempt, answer.right))
-    const wake_at = nextWake(attempt, yield* Clock.currentTimeMillis, FAILED_POLL_MS)
-    yield* write(saveAttempt({ ...attempt, reason: answer.left.message, wake_at }))
-  })
+const follow = Effect.fnUntraced(function* (attempt: Attempt, handle: string) {
+  const { write } = yield* Session
+  // A write, because the lease fences polls and cancellations too.
+  const goal = yield* write(Goals.load(attempt.goal_id))
+  const now = yield* Clock.currentTimeMillis
+  const { request } = attempt
+  const isOver = hasPassed(request.deadline_at, now) || goal.state === "abandoned"
+  const answer = yield* Effect.either(
+    callExecutor(request, (executor, copy) => (isOver ? executor.cancel(handle, copy) : executor.poll(handle, copy))),
+  )
+  if (isLostHandle(attempt, now) && (Either.isLeft(answer) || isRunning(answer.right))) {
+    return yield* afterReceipt(yield* saveReceipt(attempt, unknownReceipt(request, "it could not be cancelled")))
+  }
+  if (Either.isRight(answer)) return yield* afterReceipt(yield* saveReceipt(attempt, answer.right))
+  const wake_at = nextWake(attempt, yield* Clock.currentTimeMillis, FAILED_POLL_MS)
+  yield* write(saveAttempt({ ...attempt, reason: answer.left.message, wake_at }))
+})
 
 /** Moves every open attempt on. Call it after observing. */
 export const tendAttempts: Step<void> = Effect.gen(function* () {

@@ -7,7 +7,7 @@ import { DAY_MS, MINUTE_MS } from "../../platform/mod.ts"
 import type { RoleFailed } from "../errors.ts"
 import type { Briefing } from "../plugin/api.ts"
 import { ask } from "../plugin/call.ts"
-import { Advice, type ExecutiveDecision } from "../plugin/protocol.ts"
+import { Advice } from "../plugin/protocol.ts"
 import { brainBudgetsSpent } from "../rules/budget.ts"
 import type { Values } from "../rules/fields.ts"
 import { fingerprint } from "../rules/fields.ts"
@@ -44,38 +44,37 @@ export const planOf = (briefing: Briefing, proposed_by: string, parameters = bri
 type Cost = Pick<BrainCall, "model" | "outcome" | "tokens">
 
 /** Makes one brain call if the budget allows, and records it whether it worked or not. */
-const metered = <A, E>(
+const metered = Effect.fnUntraced(function* <A, E>(
   turn: Turn,
   brain: string,
   input: unknown,
   call: Effect.Effect<A, E>,
   costOf: (result: Either.Either<A, E>) => Cost,
-): Step<A, E | NoPlan> =>
-  Effect.gen(function* () {
-    const { write } = yield* Session
-    const now = yield* Clock.currentTimeMillis
-    const payer = payerOf(turn)
-    const budget = (turn.enrollment ?? turn.goal).budget
-    // Stored before the call, so that a crash during it still counts.
-    const record = yield* Effect.gen(function* () {
-      const isLimited = budget.brain_calls_per_day !== undefined || budget.tokens_per_day !== undefined
-      const calls = isLimited ? yield* BrainCalls.list({ subjects: [payer], since: now - DAY_MS }) : []
-      const uses = calls.map(({ created_at, tokens }) => ({ at: Date.parse(created_at), tokens }))
-      const [spent] = brainBudgetsSpent(budget, uses, now)
-      if (spent) return yield* waiting(spent.reason, spent.until)
-      return yield* BrainCalls.add({
-        payer,
-        brain,
-        input_hash: fingerprint(input),
-        model: null,
-        outcome: "asked",
-        tokens: 0,
-      })
-    }).pipe(write)
-    const result = yield* Effect.either(call)
-    yield* write(BrainCalls.save({ ...record, ...costOf(result) }))
-    return yield* result
-  })
+) {
+  const { write } = yield* Session
+  const now = yield* Clock.currentTimeMillis
+  const payer = payerOf(turn)
+  const budget = (turn.enrollment ?? turn.goal).budget
+  // Stored before the call, so that a crash during it still counts.
+  const record = yield* Effect.gen(function* () {
+    const isLimited = budget.brain_calls_per_day !== undefined || budget.tokens_per_day !== undefined
+    const calls = isLimited ? yield* BrainCalls.list({ subjects: [payer], since: now - DAY_MS }) : []
+    const uses = calls.map(({ created_at, tokens }) => ({ at: Date.parse(created_at), tokens }))
+    const [spent] = brainBudgetsSpent(budget, uses, now)
+    if (spent) return yield* waiting(spent.reason, spent.until)
+    return yield* BrainCalls.add({
+      payer,
+      brain,
+      input_hash: fingerprint(input),
+      model: null,
+      outcome: "asked",
+      tokens: 0,
+    })
+  }).pipe(write)
+  const result = yield* Effect.either(call)
+  yield* write(BrainCalls.save({ ...record, ...costOf(result) }))
+  return yield* result
+})
 
 /** A specialist that the user installed is preferred to a built-in one. */
 const specialistFor = (turn: Turn, id?: string) =>
@@ -110,29 +109,28 @@ export const askSpecialist = (turn: Turn, id: string | undefined): Planning =>
     return yield* advice ? following(briefing, advice) : waiting(`no specialist serves ${turn.capability.family}`)
   })
 
-const askModel = (turn: Turn, briefing: Briefing, advice: Advice | undefined): Step<ExecutiveDecision, NoPlan> =>
-  Effect.gen(function* () {
-    const { brain } = yield* Session
-    const now = yield* Clock.currentTimeMillis
-    const failed = (error: AskError): Cost => ({
-      model: null,
-      outcome: error.message,
-      tokens: "detail" in error && error.detail ? error.detail.inputTokens + error.detail.outputTokens : 0,
-    })
-    const call = Effect.either(brain.decide(briefing, advice))
-    const answer = yield* metered(turn, "model", [briefing, advice], call, (result) =>
-      Either.match(Either.merge(result), {
-        onLeft: failed,
-        onRight: ({ model, value, usage }) => ({
-          model,
-          outcome: value.action,
-          tokens: usage.input_tokens + usage.output_tokens,
-        }),
-      }),
-    )
-    if (Either.isRight(answer)) return answer.right.value
-    return yield* waiting(`the model failed: ${answer.left.message}`, now + 5 * MINUTE_MS)
+const askModel = Effect.fnUntraced(function* (turn: Turn, briefing: Briefing, advice: Advice | undefined) {
+  const { brain } = yield* Session
+  const now = yield* Clock.currentTimeMillis
+  const failed = (error: AskError): Cost => ({
+    model: null,
+    outcome: error.message,
+    tokens: "detail" in error && error.detail ? error.detail.inputTokens + error.detail.outputTokens : 0,
   })
+  const call = Effect.either(brain.decide(briefing, advice))
+  const answer = yield* metered(turn, "model", [briefing, advice], call, (result) =>
+    Either.match(Either.merge(result), {
+      onLeft: failed,
+      onRight: ({ model, value, usage }) => ({
+        model,
+        outcome: value.action,
+        tokens: usage.input_tokens + usage.output_tokens,
+      }),
+    }),
+  )
+  if (Either.isRight(answer)) return answer.right.value
+  return yield* waiting(`the model failed: ${answer.left.message}`, now + 5 * MINUTE_MS)
+})
 
 const MOST_CALLS = 4
 

@@ -38,20 +38,19 @@ const driverOf = (goal: Goal, openWork: OpenWork, routines: ReadonlyArray<Routin
     : { reason: `the strategy of ${owner?.id ?? under} proposes nothing` }
 }
 
-const scoreShadows = (round: Round): Step<void> =>
-  Effect.gen(function* () {
-    const { read, write, openWork } = yield* Session
-    for (const shadow of (yield* openWork).shadows) {
-      const situation = yield* situationOf(round, { preferences: shadow.preferences, privacy: PrivacyClass.literals })
-      const verdict = judge(shadow.condition, { entity_ids: [shadow.entity_id] }, situation)
-      const since = yield* read(
-        Attempts.list({ states: Attempt.fields.state.literals, since: Date.parse(shadow.created_at) }),
-      )
-      const aided = since.some(({ resource }) => resource === shadow.resource)
-      const state = scoreShadow(shadow, verdict, aided, situation.now)
-      if (state !== "open") yield* write(Shadows.save({ ...shadow, state }))
-    }
-  })
+const scoreShadows = Effect.fnUntraced(function* (round: Round) {
+  const { read, write, openWork } = yield* Session
+  for (const shadow of (yield* openWork).shadows) {
+    const situation = yield* situationOf(round, { preferences: shadow.preferences, privacy: PrivacyClass.literals })
+    const verdict = judge(shadow.condition, { entity_ids: [shadow.entity_id] }, situation)
+    const since = yield* read(
+      Attempts.list({ states: Attempt.fields.state.literals, since: Date.parse(shadow.created_at) }),
+    )
+    const aided = since.some(({ resource }) => resource === shadow.resource)
+    const state = scoreShadow(shadow, verdict, aided, situation.now)
+    if (state !== "open") yield* write(Shadows.save({ ...shadow, state }))
+  }
+})
 
 const EVENTS_AT_ONCE = 500
 

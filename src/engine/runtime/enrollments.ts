@@ -61,52 +61,51 @@ const inputFor = (enrollment: Enrollment, situation: Situation, { goals }: OpenW
 type Input = ReturnType<typeof inputFor>
 
 /** The goal for a strategy's candidate: the one that it made before, else a new one. */
-const goalFor = (
+const goalFor = Effect.fnUntraced(function* (
   enrollment: Enrollment,
   plugin: Loaded,
   candidate: { readonly template: string; readonly entity_id: string; readonly parameters: Values },
   { goals }: OpenWork,
-): Step<string, RoleFailed> =>
-  Effect.gen(function* () {
-    const { write, watch } = yield* Session
-    const { entity_id, parameters } = candidate
-    const declared = plugin.manifest.goal_templates.find(({ id }) => id === candidate.template)
-    const target = entityOf(watch.world(), entity_id)?.target_id ?? ""
-    if (!enrollment.instantiate_goal_templates) return yield* refused("it may not instantiate goal templates")
-    if (!declared || !enrollment.template_ids.includes(declared.id))
-      return yield* refused(`${candidate.template} is not enrolled`)
-    if (!enrollment.entity_ids.includes(entity_id) || !enrollment.target_ids.includes(target)) {
-      return yield* refused(`${entity_id} is not enrolled`)
-    }
-    const earlier = goals.find(
-      (goal) =>
-        goal.enrollment_id === enrollment.id &&
-        goal.template?.id === declared.id &&
-        goal.scope.entity_ids.includes(entity_id),
-    )
-    if (earlier && same(earlier.template?.parameters, parameters)) return earlier.id
+) {
+  const { write, watch } = yield* Session
+  const { entity_id, parameters } = candidate
+  const declared = plugin.manifest.goal_templates.find(({ id }) => id === candidate.template)
+  const target = entityOf(watch.world(), entity_id)?.target_id ?? ""
+  if (!enrollment.instantiate_goal_templates) return yield* refused("it may not instantiate goal templates")
+  if (!declared || !enrollment.template_ids.includes(declared.id))
+    return yield* refused(`${candidate.template} is not enrolled`)
+  if (!enrollment.entity_ids.includes(entity_id) || !enrollment.target_ids.includes(target)) {
+    return yield* refused(`${entity_id} is not enrolled`)
+  }
+  const earlier = goals.find(
+    (goal) =>
+      goal.enrollment_id === enrollment.id &&
+      goal.template?.id === declared.id &&
+      goal.scope.entity_ids.includes(entity_id),
+  )
+  if (earlier && same(earlier.template?.parameters, parameters)) return earlier.id
 
-    const families = enrollment.families.filter((family) => declared.families.includes(family))
-    const scope = { plugin_id: enrollment.plugin_id, target_ids: [target], entity_ids: [entity_id], families }
-    const spec = yield* Effect.catchTag(
-      compileTemplate(plugin, declared, entity_id, parameters, scope),
-      "out_of_scope",
-      "invalid_parameters",
-      (problem) => refused(describeProblem(problem)),
-    )
-    if (spec.desired_effects.length !== 1) return yield* refused("a candidate must compile to one effect")
-    const template = { id: declared.id, parameters }
-    const { id: enrollment_id, budget } = enrollment
-    const origin = { resources: resourcesIn(plugin, scope), budget, template, enrollment_id, routine_id: null }
-    const goal = yield* Effect.gen(function* () {
-      if ((yield* Enrollments.load(enrollment_id)).state !== "enabled") return yield* refused("it has ended")
-      if (!earlier) return yield* grantGoal(spec, scope, origin, termsUnder(enrollment, fingerprintsFor(plugin, scope)))
-      const stored = yield* Goals.load(earlier.id)
-      const preferences = { ...spec.preferences, ...(yield* correctedPreferences(stored)) }
-      return yield* editGoal(stored, { ...spec, preferences, template }, "its strategy changed the parameters")
-    }).pipe(write)
-    return goal.id
-  })
+  const families = enrollment.families.filter((family) => declared.families.includes(family))
+  const scope = { plugin_id: enrollment.plugin_id, target_ids: [target], entity_ids: [entity_id], families }
+  const spec = yield* Effect.catchTag(
+    compileTemplate(plugin, declared, entity_id, parameters, scope),
+    "out_of_scope",
+    "invalid_parameters",
+    (problem) => refused(describeProblem(problem)),
+  )
+  if (spec.desired_effects.length !== 1) return yield* refused("a candidate must compile to one effect")
+  const template = { id: declared.id, parameters }
+  const { id: enrollment_id, budget } = enrollment
+  const origin = { resources: resourcesIn(plugin, scope), budget, template, enrollment_id, routine_id: null }
+  const goal = yield* Effect.gen(function* () {
+    if ((yield* Enrollments.load(enrollment_id)).state !== "enabled") return yield* refused("it has ended")
+    if (!earlier) return yield* grantGoal(spec, scope, origin, termsUnder(enrollment, fingerprintsFor(plugin, scope)))
+    const stored = yield* Goals.load(earlier.id)
+    const preferences = { ...spec.preferences, ...(yield* correctedPreferences(stored)) }
+    return yield* editGoal(stored, { ...spec, preferences, template }, "its strategy changed the parameters")
+  }).pipe(write)
+  return goal.id
+})
 
 type Word = Pick<Enrollment, "directive" | "reason" | "wake_at">
 

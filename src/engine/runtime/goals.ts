@@ -2,7 +2,6 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { messageOf } from "../../contract/mod.ts"
 import { isoTime } from "../../platform/mod.ts"
-import type { Query } from "../../store/mod.ts"
 import { RoleFailed } from "../errors.ts"
 import { capabilityOf, findPlugin } from "../plugin/registry.ts"
 import type { Situation } from "../rules/condition.ts"
@@ -163,14 +162,13 @@ const faulted = (goal: Goal, reason: string): Effect.Effect<Verdict> =>
     faulted: true,
   }))
 
-const settle = (id: string, verdict: Verdict, next: Partial<Goal>): Query<unknown> =>
-  Effect.gen(function* () {
-    const { state, reason } = verdict
-    if (state === "completed" || state === "abandoned") return yield* endGoal(id, state, reason)
-    const goal = yield* Goals.load(id)
-    if (!isIn(LIVE_GOAL_STATES, goal)) return
-    yield* Goals.save({ ...goal, ...next, failures: goal.failures + (verdict.faulted ? 1 : 0) })
-  })
+const settle = Effect.fnUntraced(function* (id: string, verdict: Verdict, next: Partial<Goal>) {
+  const { state, reason } = verdict
+  if (state === "completed" || state === "abandoned") return yield* endGoal(id, state, reason)
+  const goal = yield* Goals.load(id)
+  if (!isIn(LIVE_GOAL_STATES, goal)) return
+  yield* Goals.save({ ...goal, ...next, failures: goal.failures + (verdict.faulted ? 1 : 0) })
+})
 
 /** One goal's turn. Whatever its plugin or brain does, only this goal is the worse for it. */
 export const pursue = (goal: Goal, driver: Driver | Idle, openWork: OpenWork, round: Round): Step<void> =>

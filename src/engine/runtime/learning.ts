@@ -68,11 +68,10 @@ export const considerPreference = (manifest: Manifest, { id }: Preference, entit
     }
   })
 
-const close = (candidate: Candidate, state: Candidate["state"], reason: string): Query<Candidate> =>
-  Effect.gen(function* () {
-    yield* log(`candidate_${state}`, candidate.id, `${state.replace("_", " ")}: ${reason}`)
-    return yield* Candidates.save({ ...candidate, state, reason, decided_at: yield* isoNow })
-  })
+const close = Effect.fnUntraced(function* (candidate: Candidate, state: Candidate["state"], reason: string) {
+  yield* log(`candidate_${state}`, candidate.id, `${state.replace("_", " ")}: ${reason}`)
+  return yield* Candidates.save({ ...candidate, state, reason, decided_at: yield* isoNow })
+})
 
 const withPreference = (goal: Goal, id: string, value: unknown, why: string): Query<Goal> =>
   editGoal(goal, { preferences: { ...goal.preferences, [id]: value } }, `${id} = ${canonical(value)}, ${why}`)
@@ -80,25 +79,24 @@ const withPreference = (goal: Goal, id: string, value: unknown, why: string): Qu
 const manifestOf = ({ scope }: Goal) =>
   Effect.map(State.manifests.get, (all) => all.find(({ id }) => id === scope.plugin_id))
 
-const judgeCandidate = (id: string, now: number): Query<unknown> =>
-  Effect.gen(function* () {
-    const candidate = yield* Candidates.load(id)
-    if (candidate.state !== "shadow") return
-    const { preference, value } = candidate
-    const goal = yield* Goals.load(candidate.goal_id)
-    const examples = yield* examplesSince(candidate.topic, Date.parse(candidate.evidence_since))
-    const faults = [
-      ...Either.match(gate(examples), {
-        onLeft: (why) => why,
-        onRight: (agreed) => reasons(!same(agreed, value) && "newer examples point to another value"),
-      }),
-      ...(yield* barriers(goal, yield* manifestOf(goal), preference, value, now)),
-    ]
-    if (faults.length > 0) return yield* close(candidate, "rejected", faults.join("; "))
-    const undo = { value: goal.preferences[preference], goal_version: goal.version }
-    yield* withPreference(goal, preference, value, `learned as ${id}`)
-    yield* close({ ...candidate, undo, examples: examples.length }, "promoted", "it held through its shadow")
-  })
+const judgeCandidate = Effect.fnUntraced(function* (id: string, now: number) {
+  const candidate = yield* Candidates.load(id)
+  if (candidate.state !== "shadow") return
+  const { preference, value } = candidate
+  const goal = yield* Goals.load(candidate.goal_id)
+  const examples = yield* examplesSince(candidate.topic, Date.parse(candidate.evidence_since))
+  const faults = [
+    ...Either.match(gate(examples), {
+      onLeft: (why) => why,
+      onRight: (agreed) => reasons(!same(agreed, value) && "newer examples point to another value"),
+    }),
+    ...(yield* barriers(goal, yield* manifestOf(goal), preference, value, now)),
+  ]
+  if (faults.length > 0) return yield* close(candidate, "rejected", faults.join("; "))
+  const undo = { value: goal.preferences[preference], goal_version: goal.version }
+  yield* withPreference(goal, preference, value, `learned as ${id}`)
+  yield* close({ ...candidate, undo, examples: examples.length }, "promoted", "it held through its shadow")
+})
 
 /** Promotes or rejects the candidates whose shadow is over. */
 export const advanceLearning: Step<void> = Effect.gen(function* () {

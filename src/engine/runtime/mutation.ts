@@ -10,15 +10,7 @@ import { Concretized } from "../plugin/protocol.ts"
 import { serving } from "../plugin/registry.ts"
 import { actionBudgetsSpent } from "../rules/budget.ts"
 import { isRecent } from "../rules/fields.ts"
-import {
-  admit,
-  authorize,
-  bindingOf,
-  type Circumstances,
-  type Draft,
-  invalidities,
-  toRequest,
-} from "../rules/lifecycle.ts"
+import { admit, authorize, bindingOf, type Draft, invalidities, toRequest } from "../rules/lifecycle.ts"
 import { decide } from "../rules/policy.ts"
 import type { Attempt, Proposal, Request } from "../rules/records.ts"
 import { SHADOW_SPACING_MS } from "../rules/shadow.ts"
@@ -37,52 +29,51 @@ const QUIET_MS = DAY_MS
 const RECHECK_MS = 1000
 
 /** Everything that the request depends on, from the open work as read in this transaction. `own` is its attempt, if any. */
-const circumstancesOf = (
+const circumstancesOf = Effect.fnUntraced(function* (
   openWork: OpenWork,
   turn: Turn,
   draft: Draft,
   request: Request,
   approved: boolean,
   own?: string,
-): Query<Circumstances> =>
-  Effect.gen(function* () {
-    const now = yield* Clock.currentTimeMillis
-    const { autonomy, snapshotRevision } = openWork
-    const current = <A extends { readonly id: string }>(open: Iterable<A>, table: Table<A>, id: string) => {
-      const found = Array.from(open).find((each) => each.id === id)
-      return found ? Effect.succeed(found) : table.load(id)
-    }
-    const goal = yield* current(openWork.goals, Goals, turn.goal.id)
-    const enrollments = turn.enrollment ? [yield* current(openWork.enrollments, Enrollments, turn.enrollment.id)] : []
-    const target = openWork.targets.find(({ id }) => id === request.target_id)
-    const payers = [goal, ...enrollments]
-    const recent = yield* Attempts.list({ subjects: payers.map(({ id }) => id), since: now - HOUR_MS })
-    const spentBy = ({ id, budget }: (typeof payers)[number]) => {
-      const actions = recent
-        .filter(
-          (each) => each.id !== own && each.state !== "aborted_before_io" && [each.payer, each.goal_id].includes(id),
-        )
-        .map((each) => ({ at: Date.parse(each.created_at), entity_id: each.request.entity_id }))
-      return actionBudgetsSpent(budget, actions, request.entity_id, now)
-    }
-    return {
-      request,
-      proposed: draft.parameters,
-      capability: turn.capability,
-      fingerprint: turn.fingerprint,
-      mandate: yield* current(openWork.mandates.values(), Mandates, goal.mandate_id),
-      enrollments,
-      mode: autonomy.mode,
-      spent: payers.flatMap(spentBy),
-      approved,
-      now,
-      autonomy,
-      goal,
-      snapshotRevision,
-      targetIsFresh: target !== undefined && !isStale(target, now),
-      rival: openWork.attempts.find(({ id, resource }) => id !== own && resource === turn.resource)?.id,
-    }
-  })
+) {
+  const now = yield* Clock.currentTimeMillis
+  const { autonomy, snapshotRevision } = openWork
+  const current = <A extends { readonly id: string }>(open: Iterable<A>, table: Table<A>, id: string) => {
+    const found = Array.from(open).find((each) => each.id === id)
+    return found ? Effect.succeed(found) : table.load(id)
+  }
+  const goal = yield* current(openWork.goals, Goals, turn.goal.id)
+  const enrollments = turn.enrollment ? [yield* current(openWork.enrollments, Enrollments, turn.enrollment.id)] : []
+  const target = openWork.targets.find(({ id }) => id === request.target_id)
+  const payers = [goal, ...enrollments]
+  const recent = yield* Attempts.list({ subjects: payers.map(({ id }) => id), since: now - HOUR_MS })
+  const spentBy = ({ id, budget }: (typeof payers)[number]) => {
+    const actions = recent
+      .filter(
+        (each) => each.id !== own && each.state !== "aborted_before_io" && [each.payer, each.goal_id].includes(id),
+      )
+      .map((each) => ({ at: Date.parse(each.created_at), entity_id: each.request.entity_id }))
+    return actionBudgetsSpent(budget, actions, request.entity_id, now)
+  }
+  return {
+    request,
+    proposed: draft.parameters,
+    capability: turn.capability,
+    fingerprint: turn.fingerprint,
+    mandate: yield* current(openWork.mandates.values(), Mandates, goal.mandate_id),
+    enrollments,
+    mode: autonomy.mode,
+    spent: payers.flatMap(spentBy),
+    approved,
+    now,
+    autonomy,
+    goal,
+    snapshotRevision,
+    targetIsFresh: target !== undefined && !isStale(target, now),
+    rival: openWork.attempts.find(({ id, resource }) => id !== own && resource === turn.resource)?.id,
+  }
+})
 
 type Undecided = Omit<Proposal, "id" | "created_at" | "state" | "reason" | "policy">
 
@@ -118,14 +109,13 @@ const record = (proposal: Proposal): Query =>
     { goal_id: proposal.goal_id, request: proposal.request, policy: proposal.policy },
   )
 
-const refuse = (turn: Turn, draft: Draft, faults: ReadonlyArray<string>): Step<never, RoleFailed> =>
-  Effect.gen(function* () {
-    const reason = faults.join("; ")
-    const policy = { outcome: "DENY", reasons: faults } as const
-    const stored = Proposals.add({ ...undecided(turn, draft), state: "rejected", reason, policy })
-    yield* (yield* Session).write(Effect.flatMap(stored, record))
-    return yield* new RoleFailed({ message: `an invalid proposal was refused: ${reason}` })
-  })
+const refuse = Effect.fnUntraced(function* (turn: Turn, draft: Draft, faults: ReadonlyArray<string>) {
+  const reason = faults.join("; ")
+  const policy = { outcome: "DENY", reasons: faults } as const
+  const stored = Proposals.add({ ...undecided(turn, draft), state: "rejected", reason, policy })
+  yield* (yield* Session).write(Effect.flatMap(stored, record))
+  return yield* new RoleFailed({ message: `an invalid proposal was refused: ${reason}` })
+})
 
 const addShadow = ({ goal, assessment: { unmet } }: Turn, proposal: Proposal, now: number): Query<unknown> =>
   Effect.gen(function* () {
@@ -178,16 +168,15 @@ const rule = (
 
     const policy = decide(circumstances)
     const fields = { ...undecided(turn, draft), request, binding, policy, ...(summary && { summary }) }
-    const store = (state: Proposal["state"], why: ReadonlyArray<string>) =>
-      Effect.gen(function* () {
-        const settled = { ...fields, state, reason: why.join("; ") }
-        const proposal = yield* approved
-          ? Proposals.save({ ...open, ...settled, decision: open.decision })
-          : Proposals.add(settled)
-        if (open && !approved) yield* supersede(open, `${proposal.id} takes its place`, proposal.id)
-        yield* record(proposal)
-        return proposal
-      })
+    const store = Effect.fnUntraced(function* (state: Proposal["state"], why: ReadonlyArray<string>) {
+      const settled = { ...fields, state, reason: why.join("; ") }
+      const proposal = yield* approved
+        ? Proposals.save({ ...open, ...settled, decision: open.decision })
+        : Proposals.add(settled)
+      if (open && !approved) yield* supersede(open, `${proposal.id} takes its place`, proposal.id)
+      yield* record(proposal)
+      return proposal
+    })
 
     if (policy.outcome === "DENY") return waiting(`denied: ${(yield* store("rejected", policy.reasons)).reason}`)
     if (mode === "observe") {

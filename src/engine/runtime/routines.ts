@@ -88,76 +88,74 @@ const compileRoutine = Effect.fnUntraced(function* (
 })
 
 /** New examples of a pattern may start a shadow, or, if the owner gave them, end a routine that goes against them. */
-const considerPattern = (noticed: State.Pattern): Step<void> =>
-  Effect.gen(function* () {
-    const { read, write, health } = yield* Session
-    const now = yield* Clock.currentTimeMillis
-    const { template_id } = noticed
-    const topic = topicOf(noticed.entity_id, template_id)
-    const earlier = yield* read(Routines.list({ subjects: [topic] }))
-    const undecided = earlier.find(({ decided_at }) => decided_at === null)
-    const since = Math.max(now - EVIDENCE_MS, ...earlier.map((each) => Date.parse(each.decided_at ?? each.created_at)))
-    const examples = yield* read(examplesSince(topic, since))
-    const pattern = Either.getOrUndefined(gate(examples))
-    const isNew = !undecided && Schema.is(Values)(pattern)
-    const compiled = isNew ? yield* Effect.either(compileRoutine(noticed, pattern)) : undefined
-    if (compiled) yield* health(template_id, Either.getOrUndefined(Either.flip(compiled))?.message)
+const considerPattern = Effect.fnUntraced(function* (noticed: State.Pattern) {
+  const { read, write, health } = yield* Session
+  const now = yield* Clock.currentTimeMillis
+  const { template_id } = noticed
+  const topic = topicOf(noticed.entity_id, template_id)
+  const earlier = yield* read(Routines.list({ subjects: [topic] }))
+  const undecided = earlier.find(({ decided_at }) => decided_at === null)
+  const since = Math.max(now - EVIDENCE_MS, ...earlier.map((each) => Date.parse(each.decided_at ?? each.created_at)))
+  const examples = yield* read(examplesSince(topic, since))
+  const pattern = Either.getOrUndefined(gate(examples))
+  const isNew = !undecided && Schema.is(Values)(pattern)
+  const compiled = isNew ? yield* Effect.either(compileRoutine(noticed, pattern)) : undefined
+  if (compiled) yield* health(template_id, Either.getOrUndefined(Either.flip(compiled))?.message)
 
-    yield* Effect.gen(function* () {
-      yield* State.patterns.set((yield* State.patterns.get).filter((each) => !same(each, noticed)))
-      if (undecided && examples.some(({ explicit, value }) => explicit && !same(value, undecided.pattern))) {
-        const routine = yield* Routines.load(undecided.id)
-        const state = routine.goal_id === null ? "rejected" : "rolled_back"
-        if (routine.decided_at === null) yield* closeRoutine(routine, state, "the owner asked for something else")
-      }
-      if (!isNew || !compiled || Either.isLeft(compiled)) return
-      const routine = yield* Routines.add({
-        ...compiled.right,
-        state: "shadow",
-        reason: `${examples.length} examples agree`,
-        template_id,
-        topic,
-        pattern,
-        decided_at: null,
-        trial: { opened_at: null, spent: false, agreed: 0, missed: 0 },
-        goal_id: null,
-        held: false,
-        rest_until: null,
-        opposed_at: [],
-      })
-      yield* log("routine_shadow", routine.id, `trying in shadow: ${routine.goal.intent}`)
-    }).pipe(write)
-  })
-
-const stepped = (routine: Routine, openWork: OpenWork, round: Round): Step<Routine> =>
-  Effect.gen(function* () {
-    const { read, registry } = yield* Session
-    const goal = openWork.goals.find(({ id }) => id === routine.goal_id)
-    const mandate = openWork.mandates.get(goal?.mandate_id ?? "")
-    const { preferences, desired_effects } = goal ?? routine.goal
-    const situation = yield* situationOf(round, { preferences, privacy: mandate?.privacy ?? DEFAULT_PRIVACY })
-    const { now } = situation
-    const sight: Sight = {
-      guard: isInWindow(routine.recurrence, now) && judge(routine.guard, {}, situation).truth,
-      effect: allOf(desired_effects.map(({ condition, selector }) => judge(condition, selector, situation))).truth,
+  yield* Effect.gen(function* () {
+    yield* State.patterns.set((yield* State.patterns.get).filter((each) => !same(each, noticed)))
+    if (undecided && examples.some(({ explicit, value }) => explicit && !same(value, undecided.pattern))) {
+      const routine = yield* Routines.load(undecided.id)
+      const state = routine.goal_id === null ? "rejected" : "rolled_back"
+      if (routine.decided_at === null) yield* closeRoutine(routine, state, "the owner asked for something else")
     }
-    if (routine.state === "shadow") return shadowStep(routine, sight, now)
-    if (routine.state === "ready_for_approval") return routine
+    if (!isNew || !compiled || Either.isLeft(compiled)) return
+    const routine = yield* Routines.add({
+      ...compiled.right,
+      state: "shadow",
+      reason: `${examples.length} examples agree`,
+      template_id,
+      topic,
+      pattern,
+      decided_at: null,
+      trial: { opened_at: null, spent: false, agreed: 0, missed: 0 },
+      goal_id: null,
+      held: false,
+      rest_until: null,
+      opposed_at: [],
+    })
+    yield* log("routine_shadow", routine.id, `trying in shadow: ${routine.goal.intent}`)
+  }).pipe(write)
+})
 
-    const plugin = findPlugin(registry, routine.scope.plugin_id)
-    const under = mandate?.enrollment_id ?? null
-    const [lapse] = [
-      ...lapses(mandate, now),
-      ...reasons(
-        under !== null && !openWork.enrollments.some(({ id }) => id === under) && `${under} has ended`,
-        !(plugin && same(fingerprintsFor(plugin, routine.scope), routine.fingerprints)) && "its plugin has changed",
-      ),
-    ]
-    const since = now - routine.cooldown_seconds * 1000
-    const attempts = yield* read(Attempts.list({ subjects: [under ?? routine.goal_id ?? ""], since }))
-    const last = attempts.findLast(({ goal_id, state }) => goal_id === goal?.id && state !== "aborted_before_io")
-    return liveStep(routine, { ...sight, lapse, lastActionAt: last && Date.parse(last.created_at) }, now)
-  })
+const stepped = Effect.fnUntraced(function* (routine: Routine, openWork: OpenWork, round: Round) {
+  const { read, registry } = yield* Session
+  const goal = openWork.goals.find(({ id }) => id === routine.goal_id)
+  const mandate = openWork.mandates.get(goal?.mandate_id ?? "")
+  const { preferences, desired_effects } = goal ?? routine.goal
+  const situation = yield* situationOf(round, { preferences, privacy: mandate?.privacy ?? DEFAULT_PRIVACY })
+  const { now } = situation
+  const sight: Sight = {
+    guard: isInWindow(routine.recurrence, now) && judge(routine.guard, {}, situation).truth,
+    effect: allOf(desired_effects.map(({ condition, selector }) => judge(condition, selector, situation))).truth,
+  }
+  if (routine.state === "shadow") return shadowStep(routine, sight, now)
+  if (routine.state === "ready_for_approval") return routine
+
+  const plugin = findPlugin(registry, routine.scope.plugin_id)
+  const under = mandate?.enrollment_id ?? null
+  const [lapse] = [
+    ...lapses(mandate, now),
+    ...reasons(
+      under !== null && !openWork.enrollments.some(({ id }) => id === under) && `${under} has ended`,
+      !(plugin && same(fingerprintsFor(plugin, routine.scope), routine.fingerprints)) && "its plugin has changed",
+    ),
+  ]
+  const since = now - routine.cooldown_seconds * 1000
+  const attempts = yield* read(Attempts.list({ subjects: [under ?? routine.goal_id ?? ""], since }))
+  const last = attempts.findLast(({ goal_id, state }) => goal_id === goal?.id && state !== "aborted_before_io")
+  return liveStep(routine, { ...sight, lapse, lastActionAt: last && Date.parse(last.created_at) }, now)
+})
 
 const promoterOf = (routine: Routine, { autonomy, enrollments }: OpenWork): Enrollment | undefined =>
   enrollments.find(

@@ -63,66 +63,65 @@ const takeLease = (owner: string) =>
   )
 
 /** Runs `body` under the lease, renewing it meanwhile. Losing it interrupts the body. */
-export const withSession = <A, E, R>(body: Effect.Effect<A, E, R>) =>
-  Effect.gen(function* () {
-    const [store, ids, brain, caller] = yield* Effect.all([Store, Ids, ModelBrain, Caller])
-    // Otherwise `autonomy mode paused` would go to the server, and this engine would carry on.
-    if (yield* isOnServer) {
-      return yield* new StoreElsewhere({
-        message: "commands here go to an Orlop server, and the engine must run where its store is",
-        hint: command`backend status`,
-      })
-    }
-    const executive = yield* brain.executive
-    const registry = yield* loadRegistry
-    const { generation } = yield* takeLease(caller.actor.name)
-
-    let fencedAt = 0
-    const fence = Effect.gen(function* () {
-      const held = yield* State.lease.get
-      fencedAt = yield* Clock.currentTimeMillis
-      const kept = yield* hold(held, generation, fencedAt)
-      if (kept !== held) yield* State.lease.set(kept)
+export const withSession = Effect.fnUntraced(function* <A, E, R>(body: Effect.Effect<A, E, R>) {
+  const [store, ids, brain, caller] = yield* Effect.all([Store, Ids, ModelBrain, Caller])
+  // Otherwise `autonomy mode paused` would go to the server, and this engine would carry on.
+  if (yield* isOnServer) {
+    return yield* new StoreElsewhere({
+      message: "commands here go to an Orlop server, and the engine must run where its store is",
+      hint: command`backend status`,
     })
-    const [openWork, forget] = remembered(store.read(loadOpenWork))
-    const write: Fenced = (transaction) => Effect.zipLeft(store.write(Effect.zipRight(fence, transaction)), forget)
+  }
+  const executive = yield* brain.executive
+  const registry = yield* loadRegistry
+  const { generation } = yield* takeLease(caller.actor.name)
 
-    const failing = new Map<string, string>()
-    const saveFailures = Effect.suspend(() =>
-      State.pluginFailures.set([
-        ...registry.failures,
-        ...Array.from(failing, ([plugin, reason]) => ({ plugin, reason })),
-      ]),
-    )
-    const health = (role: string, failure: string | undefined) =>
-      Effect.suspend(() => {
-        if (failing.get(role) === failure) return Effect.void
-        if (failure === undefined) failing.delete(role)
-        else failing.set(role, failure)
-        return write(saveFailures)
-      })
+  let fencedAt = 0
+  const fence = Effect.gen(function* () {
+    const held = yield* State.lease.get
+    fencedAt = yield* Clock.currentTimeMillis
+    const kept = yield* hold(held, generation, fencedAt)
+    if (kept !== held) yield* State.lease.set(kept)
+  })
+  const [openWork, forget] = remembered(store.read(loadOpenWork))
+  const write: Fenced = (transaction) => Effect.zipLeft(store.write(Effect.zipRight(fence, transaction)), forget)
 
-    const manifests = registry.plugins.map(({ manifest }) => manifest)
-    yield* write(Effect.all([State.manifests.set(manifests), State.executive.set(executive), saveFailures]))
-    const session = Session.of({
-      registry,
-      generation,
-      read: store.read,
-      write,
-      openWork,
-      forget,
-      watch: yield* makeWatch(registry, write),
-      nonce: ids.hex(16),
-      executive,
-      brain,
-      health,
+  const failing = new Map<string, string>()
+  const saveFailures = Effect.suspend(() =>
+    State.pluginFailures.set([
+      ...registry.failures,
+      ...Array.from(failing, ([plugin, reason]) => ({ plugin, reason })),
+    ]),
+  )
+  const health = (role: string, failure: string | undefined) =>
+    Effect.suspend(() => {
+      if (failing.get(role) === failure) return Effect.void
+      if (failure === undefined) failing.delete(role)
+      else failing.set(role, failure)
+      return write(saveFailures)
     })
-    // Every write renews the lease, so a beat is needed only when the engine is quiet or waits on a plugin.
-    const heartbeat = Clock.currentTimeMillis.pipe(
-      Effect.flatMap((now) => (Math.abs(now - fencedAt) < RENEW_MS / 2 ? Effect.void : write(Effect.void))),
-      Effect.catchTag("store_busy", () => Effect.void),
-      Effect.schedule(Schedule.spaced(RENEW_MS)),
-      Effect.zipRight(Effect.never),
-    )
-    return yield* Effect.raceFirst(Effect.provideService(body, Session, session), heartbeat)
-  }).pipe(Effect.scoped)
+
+  const manifests = registry.plugins.map(({ manifest }) => manifest)
+  yield* write(Effect.all([State.manifests.set(manifests), State.executive.set(executive), saveFailures]))
+  const session = Session.of({
+    registry,
+    generation,
+    read: store.read,
+    write,
+    openWork,
+    forget,
+    watch: yield* makeWatch(registry, write),
+    nonce: ids.hex(16),
+    executive,
+    brain,
+    health,
+  })
+  // Every write renews the lease, so a beat is needed only when the engine is quiet or waits on a plugin.
+  const heartbeat = Clock.currentTimeMillis.pipe(
+    Effect.flatMap((now) => (Math.abs(now - fencedAt) < RENEW_MS / 2 ? Effect.void : write(Effect.void))),
+    Effect.catchTag("store_busy", () => Effect.void),
+    Effect.schedule(Schedule.spaced(RENEW_MS)),
+    Effect.zipRight(Effect.never),
+  )
+  return yield* Effect.raceFirst(Effect.provideService(body, Session, session), heartbeat)
+}, Effect.scoped)

@@ -67,67 +67,63 @@ export const makeWatch = (registry: Registry, write: Fenced): Effect.Effect<Watc
     let lastStarted = 0
     const polls = sourcesIn(registry).map((source) => ({ ...source, dueAt: 0, failures: 0, discovered: false }))
 
-    const look = (poll: (typeof polls)[number], last: Watched) =>
-      Effect.gen(function* () {
-        const { provider, manifest } = poll
-        const pollMs = provider.poll_seconds * 1000
-        const timeout = Math.min(provider.freshness_seconds * 1000, ROLE_TIMEOUT_MS)
-        // Set first, so that an event that comes during the call is not lost.
-        poll.dueAt = (yield* Clock.currentTimeMillis) + pollMs
-        const seen = yield* Effect.gen(function* () {
-          const families = poll.discovered
-            ? last.target.families
-            : yield* ask(provider, null, () => provider.discover(), Strings, timeout)
-          const report = yield* ask(provider, null, () => provider.observe(), Report, timeout)
-          const known = { ...last, target: { ...last.target, families } }
-          return accept(known, report, manifest.declarations, yield* Clock.currentTimeMillis)
-        }).pipe(Effect.catchAll(({ message }) => Effect.succeed(Either.left(message))))
+    const look = Effect.fnUntraced(function* (poll: (typeof polls)[number], last: Watched) {
+      const { provider, manifest } = poll
+      const pollMs = provider.poll_seconds * 1000
+      const timeout = Math.min(provider.freshness_seconds * 1000, ROLE_TIMEOUT_MS)
+      // Set first, so that an event that comes during the call is not lost.
+      poll.dueAt = (yield* Clock.currentTimeMillis) + pollMs
+      const seen = yield* Effect.gen(function* () {
+        const families = poll.discovered
+          ? last.target.families
+          : yield* ask(provider, null, () => provider.discover(), Strings, timeout)
+        const report = yield* ask(provider, null, () => provider.observe(), Report, timeout)
+        const known = { ...last, target: { ...last.target, families } }
+        return accept(known, report, manifest.declarations, yield* Clock.currentTimeMillis)
+      }).pipe(Effect.catchAll(({ message }) => Effect.succeed(Either.left(message))))
 
-        poll.discovered = Either.isRight(seen)
-        poll.failures = poll.discovered ? 0 : poll.failures + 1
-        if (poll.failures > 0) {
-          const backoff = backoffMs(poll.failures, pollMs, Math.max(pollMs, LONGEST_BACKOFF_MS))
-          poll.dueAt = (yield* Clock.currentTimeMillis) + backoff
-        }
-        return { ...last, ...Either.getOrElse(seen, (reason) => fail(last, reason)) }
+      poll.discovered = Either.isRight(seen)
+      poll.failures = poll.discovered ? 0 : poll.failures + 1
+      if (poll.failures > 0) {
+        const backoff = backoffMs(poll.failures, pollMs, Math.max(pollMs, LONGEST_BACKOFF_MS))
+        poll.dueAt = (yield* Clock.currentTimeMillis) + backoff
+      }
+      return { ...last, ...Either.getOrElse(seen, (reason) => fail(last, reason)) }
+    })
+
+    const save = Effect.fnUntraced(function* (looked: ReadonlyArray<Watched>, now: number) {
+      const targets = new Map([...world.targets, ...looked.map((each) => [each.target.id, each] as const)])
+      for (const { target, content } of looked) {
+        const isNew = target.revision !== world.targets.get(target.id)?.target.revision
+        if (isNew && content) yield* addContent(target.id, target.revision, content)
+      }
+      const current = Array.from(targets.values(), ({ target }) => target)
+      // The targets of a plugin that is not loaded are remembered, so that their revisions still never fall.
+      yield* State.targets.set([...current, ...(yield* State.targets.get).filter(({ id }) => !targets.has(id))])
+
+      const entries = current.map((target) => snapshotEntry(target, now))
+      const latest = yield* latestSnapshot
+      const meaning = (list: typeof entries) => list.map((entry) => ({ ...entry, reason: null }))
+      if (latest && same(meaning([...latest.targets]), meaning(entries))) return { revision: latest.revision, targets }
+      const revision = (latest?.revision ?? 0) + 1
+      yield* addSnapshot({ revision, created_at: isoTime(now), targets: entries })
+      return { revision, targets }
+    })
+
+    const observe = Effect.fnUntraced(function* (targetId?: string) {
+      const started = yield* Clock.currentTimeMillis
+      // A clock that was set back would put off every poll by as much.
+      if (started < lastStarted) for (const poll of polls) poll.dueAt = 0
+      lastStarted = started
+      const due = polls.flatMap((poll) => {
+        const last = world.targets.get(poll.provider.target_id)
+        return last && (poll.dueAt <= started || last.target.id === targetId) ? [look(poll, last)] : []
       })
-
-    const save = (looked: ReadonlyArray<Watched>, now: number) =>
-      Effect.gen(function* () {
-        const targets = new Map([...world.targets, ...looked.map((each) => [each.target.id, each] as const)])
-        for (const { target, content } of looked) {
-          const isNew = target.revision !== world.targets.get(target.id)?.target.revision
-          if (isNew && content) yield* addContent(target.id, target.revision, content)
-        }
-        const current = Array.from(targets.values(), ({ target }) => target)
-        // The targets of a plugin that is not loaded are remembered, so that their revisions still never fall.
-        yield* State.targets.set([...current, ...(yield* State.targets.get).filter(({ id }) => !targets.has(id))])
-
-        const entries = current.map((target) => snapshotEntry(target, now))
-        const latest = yield* latestSnapshot
-        const meaning = (list: typeof entries) => list.map((entry) => ({ ...entry, reason: null }))
-        if (latest && same(meaning([...latest.targets]), meaning(entries)))
-          return { revision: latest.revision, targets }
-        const revision = (latest?.revision ?? 0) + 1
-        yield* addSnapshot({ revision, created_at: isoTime(now), targets: entries })
-        return { revision, targets }
-      })
-
-    const observe = (targetId?: string) =>
-      Effect.gen(function* () {
-        const started = yield* Clock.currentTimeMillis
-        // A clock that was set back would put off every poll by as much.
-        if (started < lastStarted) for (const poll of polls) poll.dueAt = 0
-        lastStarted = started
-        const due = polls.flatMap((poll) => {
-          const last = world.targets.get(poll.provider.target_id)
-          return last && (poll.dueAt <= started || last.target.id === targetId) ? [look(poll, last)] : []
-        })
-        if (due.length === 0) return world
-        const looked = yield* Effect.all(due, { concurrency: due.length > 1 ? "unbounded" : undefined })
-        world = yield* write(save(looked, yield* Clock.currentTimeMillis))
-        return world
-      })
+      if (due.length === 0) return world
+      const looked = yield* Effect.all(due, { concurrency: due.length > 1 ? "unbounded" : undefined })
+      world = yield* write(save(looked, yield* Clock.currentTimeMillis))
+      return world
+    })
 
     const subscribe = (prompted: Effect.Latch) =>
       Effect.forEach(

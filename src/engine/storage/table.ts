@@ -106,16 +106,15 @@ export const table = <A extends { readonly id: string; readonly created_at: stri
       return sql`${conditions} order by seq desc ${limitTo(sql, last)}`
     }).pipe(Effect.map((records) => records.reverse()))
 
-  const get = (id: string) =>
-    Effect.gen(function* () {
-      const record = yield* find(id)
-      if (record) return record
-      const recent = (yield* list({ last: 50 })).map((each) => each.id).reverse()
-      return yield* new UnknownId({
-        message: `there is no ${prefix} ${id}${didYouMean(nearMatches(id, recent))}`,
-        hint: definition.listing,
-      })
+  const get = Effect.fnUntraced(function* (id: string) {
+    const record = yield* find(id)
+    if (record) return record
+    const recent = (yield* list({ last: 50 })).map((each) => each.id).reverse()
+    return yield* new UnknownId({
+      message: `there is no ${prefix} ${id}${didYouMean(nearMatches(id, recent))}`,
+      hint: definition.listing,
     })
+  })
 
   return {
     name,
@@ -126,12 +125,11 @@ export const table = <A extends { readonly id: string; readonly created_at: stri
     load: (id) => Effect.catchTag(get(id), "unknown_id", Effect.die),
     save,
     after: (id, limit) => where((sql) => sql`seq > ${numberOf(id)} order by seq limit ${limit}`),
-    add: (fields) =>
-      Effect.gen(function* () {
-        const sql = yield* SqlClient
-        const last = yield* findNumber`select max(seq) from ${sql(name)}`
-        const id = `${prefix}-${last + 1}`
-        return yield* save(decode({ ...fields, id, created_at: yield* isoNow }))
-      }),
+    add: Effect.fnUntraced(function* (fields) {
+      const sql = yield* SqlClient
+      const last = yield* findNumber`select max(seq) from ${sql(name)}`
+      const id = `${prefix}-${last + 1}`
+      return yield* save(decode({ ...fields, id, created_at: yield* isoNow }))
+    }),
   }
 }

@@ -178,25 +178,23 @@ export const hook = operation({
   output: Schema.Struct({ reply: Schema.NullOr(Schema.Object) }),
   errors: [BadUsage],
   verbatim: true,
-  run: ({ harness }) =>
-    Effect.gen(function* () {
-      if ((yield* Machine).interactive)
-        return yield* new BadUsage({
-          message:
-            "your agent runs this, with its event as JSON on stdin; to see what it would be told, use graph nudge",
-          hint: command`graph nudge --help`,
-        })
-      const reply = yield* respond(harness).pipe(
-        Effect.timeoutFail({
-          duration: PATIENCE_MS,
-          onTimeout: () => new HookTimedOut({ message: `no answer in ${PATIENCE_MS} ms` }),
-        }),
-        Effect.catchAllCause((cause) => {
-          const { _tag, message } = problemIn(cause)
-          return Effect.as(logHookFault({ harness, error: _tag, message }), null)
-        }),
-      )
-      return { reply }
-    }),
+  run: Effect.fnUntraced(function* ({ harness }) {
+    if ((yield* Machine).interactive)
+      return yield* new BadUsage({
+        message: "your agent runs this, with its event as JSON on stdin; to see what it would be told, use graph nudge",
+        hint: command`graph nudge --help`,
+      })
+    const reply = yield* respond(harness).pipe(
+      Effect.timeoutFail({
+        duration: PATIENCE_MS,
+        onTimeout: () => new HookTimedOut({ message: `no answer in ${PATIENCE_MS} ms` }),
+      }),
+      Effect.catchAllCause((cause) => {
+        const { _tag, message } = problemIn(cause)
+        return Effect.as(logHookFault({ harness, error: _tag, message }), null)
+      }),
+    )
+    return { reply }
+  }),
   render: ({ reply }) => (reply === null ? "" : JSON.stringify(reply)),
 })

@@ -135,38 +135,36 @@ const makeDraft: Reading<Draft["Type"]> = Effect.map(readReceipt, ({ memos }) =>
   const destinations = new Map<string, string>()
   const changed = () => [...entries].filter(([, { before, now }]) => before !== now.text)
 
-  const open = (path: string) =>
-    Effect.gen(function* () {
-      const file = destinations.get(path) ?? (yield* destinationOf(path))
-      destinations.set(path, file)
-      const known = entries.get(file)
-      if (known) return { file, entry: known }
-      const text = yield* readText(file)
-      const now = { text, memo: text === undefined ? {} : (memos[file] ?? {}) }
-      const entry: Entry = { path, parts: [], before: text, now }
-      entries.set(file, entry)
-      return { file, entry }
-    })
+  const open = Effect.fnUntraced(function* (path: string) {
+    const file = destinations.get(path) ?? (yield* destinationOf(path))
+    destinations.set(path, file)
+    const known = entries.get(file)
+    if (known) return { file, entry: known }
+    const text = yield* readText(file)
+    const now = { text, memo: text === undefined ? {} : (memos[file] ?? {}) }
+    const entry: Entry = { path, parts: [], before: text, now }
+    entries.set(file, entry)
+    return { file, entry }
+  })
 
   return {
     read: (path) => Effect.map(open(path), ({ entry }) => entry.now),
-    edit: (path, purpose, edit) =>
-      Effect.gen(function* () {
-        const { file, entry } = yield* open(path)
-        const now = yield* Effect.mapError(
-          edit(entry.now),
-          (why) => new InvalidSettingsFile({ message: `${path} ${why}; nothing was changed` }),
-        )
-        if (now.text === entry.now.text) return
-        const { root } = purpose.target
-        // A repository's links are anyone's to make, and must not choose a file elsewhere to be written.
-        if (root !== null && !(yield* isWithin(root, file)))
-          return yield* new ProtectedFile({ message: `${path} leads out of the repository, to ${file}` })
-        yield* requireWritable(file)
-        // Files are written in the order of their last edits, so that a manifest follows what it lists.
-        entries.delete(file)
-        entries.set(file, { ...entry, path, now, purpose, parts: Arr.union(entry.parts, [purpose.part]) })
-      }),
+    edit: Effect.fnUntraced(function* (path, purpose, edit) {
+      const { file, entry } = yield* open(path)
+      const now = yield* Effect.mapError(
+        edit(entry.now),
+        (why) => new InvalidSettingsFile({ message: `${path} ${why}; nothing was changed` }),
+      )
+      if (now.text === entry.now.text) return
+      const { root } = purpose.target
+      // A repository's links are anyone's to make, and must not choose a file elsewhere to be written.
+      if (root !== null && !(yield* isWithin(root, file)))
+        return yield* new ProtectedFile({ message: `${path} leads out of the repository, to ${file}` })
+      yield* requireWritable(file)
+      // Files are written in the order of their last edits, so that a manifest follows what it lists.
+      entries.delete(file)
+      entries.set(file, { ...entry, path, now, purpose, parts: Arr.union(entry.parts, [purpose.part]) })
+    }),
     changes: Effect.sync(() =>
       changed().flatMap(([, entry]) => {
         const { purpose, parts, path } = entry

@@ -18,15 +18,14 @@ export const mcp = operation({
   }),
   output: Schema.Struct({ tools: Schema.Int }),
   errors: [],
-  run: (input) =>
-    Effect.gen(function* () {
-      if ((yield* Machine).interactive)
-        yield* (yield* Feedback).note(
-          `Waiting for MCP messages on stdin; Ctrl-C stops it.\nYour agent starts this itself, after: ${command`setup --mcp`}`,
-        )
-      const { serveTools, serveRelay } = yield* McpHost
-      if (input.relay) return yield* Effect.as(serveRelay, { tools: 0 })
-      return { tools: yield* serveTools(input.tools, yield* agentFolderAt(input.folder)) }
-    }),
+  run: Effect.fnUntraced(function* (input) {
+    if ((yield* Machine).interactive)
+      yield* (yield* Feedback).note(
+        `Waiting for MCP messages on stdin; Ctrl-C stops it.\nYour agent starts this itself, after: ${command`setup --mcp`}`,
+      )
+    const { serveTools, serveRelay } = yield* McpHost
+    if (input.relay) return yield* Effect.as(serveRelay, { tools: 0 })
+    return { tools: yield* serveTools(input.tools, yield* agentFolderAt(input.folder)) }
+  }),
   render: () => "",
 })

@@ -54,35 +54,34 @@ export const doctor = operation({
     checks: Schema.Array(Check),
   }),
   errors: [],
-  run: () =>
-    Effect.gen(function* () {
-      const repository = yield* callerRepository
-      yield* catchUp
-      const found = yield* Effect.all([
-        check("install", Checks.installCheck),
-        check("home", Checks.homeCheck),
-        check("config", Checks.configCheck),
-        check("backend", Checks.backendCheck),
-        check("project", projectCheck),
-        agentChecks(repository),
-        check("hook faults", Checks.hookFaultCheck),
-        check("tasks", Checks.taskLogCheck),
-        check("memory", Checks.memoryIndexCheck),
-        check("corpus", Checks.corpusCheck),
-        check("transcripts", Checks.transcriptCheck),
-        check("daemon", Checks.daemonCheck),
-        (yield* Installation).teamChecks,
-      ])
-      const checks = found.flat()
-      const route = Option.getOrUndefined(yield* Effect.option(routing))
-      return {
-        ok: checks.every(({ status }) => status !== "failed"),
-        version,
-        effective_current_repo_project: route?.current?.project.name ?? null,
-        repo_default_project: route?.bound?.name ?? null,
-        checks,
-      }
-    }),
+  run: Effect.fnUntraced(function* () {
+    const repository = yield* callerRepository
+    yield* catchUp
+    const found = yield* Effect.all([
+      check("install", Checks.installCheck),
+      check("home", Checks.homeCheck),
+      check("config", Checks.configCheck),
+      check("backend", Checks.backendCheck),
+      check("project", projectCheck),
+      agentChecks(repository),
+      check("hook faults", Checks.hookFaultCheck),
+      check("tasks", Checks.taskLogCheck),
+      check("memory", Checks.memoryIndexCheck),
+      check("corpus", Checks.corpusCheck),
+      check("transcripts", Checks.transcriptCheck),
+      check("daemon", Checks.daemonCheck),
+      (yield* Installation).teamChecks,
+    ])
+    const checks = found.flat()
+    const route = Option.getOrUndefined(yield* Effect.option(routing))
+    return {
+      ok: checks.every(({ status }) => status !== "failed"),
+      version,
+      effective_current_repo_project: route?.current?.project.name ?? null,
+      repo_default_project: route?.bound?.name ?? null,
+      checks,
+    }
+  }),
   isPartial: (output) => !output.ok,
   render: ({ checks }, style) => {
     const paint = { ok: (text: string) => text, warning: style.yellow, failed: style.red }

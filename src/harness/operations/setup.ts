@@ -247,15 +247,14 @@ export const setup = operation({
     ProjectExists,
     SettingNotFound,
   ],
-  run: (input) =>
-    Effect.gen(function* () {
-      if (!input.dry_run) yield* requirePerson("setup")
-      yield* requireConsistent(input)
-      const { root, repository } = yield* folderAt(input.repo ?? ".")
-      if (input.remove) return yield* uninstall(input, root)
-      if (!repository && (input.scan || input.repo !== undefined))
-        return yield* new NotARepository({ message: `${root} is not in a git repository` })
-      return yield* install(input, root, repository)
-    }).pipe(drafting),
+  run: Effect.fnUntraced(function* (input) {
+    if (!input.dry_run) yield* requirePerson("setup")
+    yield* requireConsistent(input)
+    const { root, repository } = yield* folderAt(input.repo ?? ".")
+    if (input.remove) return yield* uninstall(input, root)
+    if (!repository && (input.scan || input.repo !== undefined))
+      return yield* new NotARepository({ message: `${root} is not in a git repository` })
+    return yield* install(input, root, repository)
+  }, drafting),
   render: renderReport,
 })

@@ -138,12 +138,11 @@ export const status = operation({
   input: Schema.Struct(placeFields),
   output: Schema.Struct({ skills: Schema.Array(SkillStatus) }),
   errors,
-  run: (place) =>
-    Effect.gen(function* () {
-      const known = yield* knownSkills
-      const statuses = yield* Effect.forEach(yield* targetsOf(place), (target) => skillStatuses(target, known))
-      return { skills: statuses.flat() }
-    }).pipe(drafting),
+  run: Effect.fnUntraced(function* (place) {
+    const known = yield* knownSkills
+    const statuses = yield* Effect.forEach(yield* targetsOf(place), (target) => skillStatuses(target, known))
+    return { skills: statuses.flat() }
+  }, drafting),
   render: ({ skills }, style, place) => {
     const byAgent = Object.values(Arr.groupBy(skills, ({ agent }) => agent))
     const paint = { installed: style.green, missing: style.dim, outdated: style.yellow, modified: style.yellow }
@@ -171,11 +170,10 @@ export const install = operation({
   description: "put skills in an agent's folder; `setup` does this and adds the hooks",
   input: Schema.Struct({ id: optional(NonBlank, "one skill (default: all of them)"), ...placeFields, overwrite }),
   cli: { positionals: ["id"] },
-  run: ({ id, overwrite, ...place }) =>
-    Effect.gen(function* () {
-      const skills = yield* id === undefined ? knownSkills : named(id)
-      return { skills: yield* installSkills(skills, yield* targetsOf(place), { overwrite }) }
-    }),
+  run: Effect.fnUntraced(function* ({ id, overwrite, ...place }) {
+    const skills = yield* id === undefined ? knownSkills : named(id)
+    return { skills: yield* installSkills(skills, yield* targetsOf(place), { overwrite }) }
+  }),
   render: renderOutcomes("install", "There is no skill to install."),
 })
 
@@ -184,18 +182,17 @@ export const update = operation({
   path: "skills update",
   description: "bring the installed skills up to date, as after an upgrade",
   input: Schema.Struct({ all: toggle("also install those that are missing"), ...placeFields, overwrite }),
-  run: ({ all, overwrite, ...place }) =>
-    Effect.gen(function* () {
-      const known = yield* knownSkills
-      const outcomes = yield* Effect.forEach(yield* targetsOf(place), (target) =>
-        Effect.flatMap(skillStatuses(target, known), (statuses) => {
-          const isThere = ({ id }: Skill) => statuses.some((each) => each.id === id && each.state !== "missing")
-          return draftInstall(target, all ? known : known.filter(isThere), { overwrite })
-        }),
-      )
-      yield* (yield* Draft).commit()
-      return { skills: outcomes.flat() }
-    }).pipe(drafting),
+  run: Effect.fnUntraced(function* ({ all, overwrite, ...place }) {
+    const known = yield* knownSkills
+    const outcomes = yield* Effect.forEach(yield* targetsOf(place), (target) =>
+      Effect.flatMap(skillStatuses(target, known), (statuses) => {
+        const isThere = ({ id }: Skill) => statuses.some((each) => each.id === id && each.state !== "missing")
+        return draftInstall(target, all ? known : known.filter(isThere), { overwrite })
+      }),
+    )
+    yield* (yield* Draft).commit()
+    return { skills: outcomes.flat() }
+  }, drafting),
   render: renderOutcomes("install", "No skill is installed there; --all installs them."),
 })
 
@@ -212,20 +209,19 @@ export const remove = operation({
   }),
   cli: { positionals: ["id"] },
   errors: [...errors, BadUsage],
-  run: ({ all, overwrite, forget, ...input }) =>
-    Effect.gen(function* () {
-      const id = input.id?.trim().toLowerCase()
-      if (all === (id !== undefined))
-        return yield* new BadUsage({ message: "give one skill's id, or --all", hint: command`skills status` })
-      const isMeant = (each: string) => all || each === id
-      const removals = yield* Effect.forEach(yield* targetsOf(input), (target) =>
-        draftRemoval(target, isMeant, { overwrite }),
-      )
-      if (id !== undefined && removals.flat().length === 0) yield* named(id)
-      yield* (yield* Draft).commit()
-      if (forget) yield* Effect.forEach((yield* addedSkills).map((skill) => skill.id).filter(isMeant), forgetSkill)
-      return { skills: removals.flat() }
-    }).pipe(drafting),
+  run: Effect.fnUntraced(function* ({ all, overwrite, forget, ...input }) {
+    const id = input.id?.trim().toLowerCase()
+    if (all === (id !== undefined))
+      return yield* new BadUsage({ message: "give one skill's id, or --all", hint: command`skills status` })
+    const isMeant = (each: string) => all || each === id
+    const removals = yield* Effect.forEach(yield* targetsOf(input), (target) =>
+      draftRemoval(target, isMeant, { overwrite }),
+    )
+    if (id !== undefined && removals.flat().length === 0) yield* named(id)
+    yield* (yield* Draft).commit()
+    if (forget) yield* Effect.forEach((yield* addedSkills).map((skill) => skill.id).filter(isMeant), forgetSkill)
+    return { skills: removals.flat() }
+  }, drafting),
   render: renderOutcomes("remove", "Nothing to remove: Orlop has installed no such skill there."),
 })
 
@@ -266,36 +262,35 @@ export const add = operation({
     ...Outcomes.fields,
   }),
   errors: [...errors, SkillChanged, GitRefused, ProgramMissing],
-  run: ({ source, write, overwrite, ...input }) =>
-    Effect.gen(function* () {
-      const targets = yield* targetsOf(input)
-      // A repository may hold the same skill once for each agent.
-      const read = Arr.dedupeWith(yield* skillsAt(source), (a, b) => a.skill.id === b.skill.id)
-      const skills = read.map(({ skill }) => skill)
-      if (skills.length === 0) return yield* new InvalidSkill({ message: `${source} holds no ${SKILL_FILE}` })
-      const taken = (yield* shippedSkills).find(({ id }) => skills.some((skill) => skill.id === id))
-      if (taken) return yield* new InvalidSkill({ message: `${taken.id} is the name of a shipped skill; rename yours` })
-      yield* Effect.forEach(skills, checkCommands)
+  run: Effect.fnUntraced(function* ({ source, write, overwrite, ...input }) {
+    const targets = yield* targetsOf(input)
+    // A repository may hold the same skill once for each agent.
+    const read = Arr.dedupeWith(yield* skillsAt(source), (a, b) => a.skill.id === b.skill.id)
+    const skills = read.map(({ skill }) => skill)
+    if (skills.length === 0) return yield* new InvalidSkill({ message: `${source} holds no ${SKILL_FILE}` })
+    const taken = (yield* shippedSkills).find(({ id }) => skills.some((skill) => skill.id === id))
+    if (taken) return yield* new InvalidSkill({ message: `${taken.id} is the name of a shipped skill; rename yours` })
+    yield* Effect.forEach(skills, checkCommands)
 
-      const digest = fingerprint(JSON.stringify(skills))
-      if ((input.digest ?? digest) !== digest) {
-        const hint = command`skills add ${source} ${placeFlags(input)}`
-        return yield* new SkillChanged({ message: `${source} has changed since that preview`, hint })
-      }
-      const found = read.map(({ skill: { files, ...about }, left_out }) => ({
-        ...about,
-        instructions: files.find(({ path }) => path === SKILL_FILE)?.text ?? "",
-        files: files.map(({ path, executable }) => ({ path, executable })),
-        left_out,
-      }))
-      const question = stripControls(
-        [...found.flatMap(previewLines), "Your agents will follow this. Install it?"].join("\n"),
-      )
-      if (!write && !(yield* (yield* Feedback).confirm(question))) return { written: false, digest, found, skills: [] }
-      const outcomes = yield* installSkills(skills, targets, { overwrite })
-      yield* Effect.forEach(skills, keepSkill)
-      return { written: true, digest, found, skills: outcomes }
-    }),
+    const digest = fingerprint(JSON.stringify(skills))
+    if ((input.digest ?? digest) !== digest) {
+      const hint = command`skills add ${source} ${placeFlags(input)}`
+      return yield* new SkillChanged({ message: `${source} has changed since that preview`, hint })
+    }
+    const found = read.map(({ skill: { files, ...about }, left_out }) => ({
+      ...about,
+      instructions: files.find(({ path }) => path === SKILL_FILE)?.text ?? "",
+      files: files.map(({ path, executable }) => ({ path, executable })),
+      left_out,
+    }))
+    const question = stripControls(
+      [...found.flatMap(previewLines), "Your agents will follow this. Install it?"].join("\n"),
+    )
+    if (!write && !(yield* (yield* Feedback).confirm(question))) return { written: false, digest, found, skills: [] }
+    const outcomes = yield* installSkills(skills, targets, { overwrite })
+    yield* Effect.forEach(skills, keepSkill)
+    return { written: true, digest, found, skills: outcomes }
+  }),
   render: (output, style, args) =>
     output.written
       ? renderOutcomes("install", "")(output, style, args)

@@ -36,30 +36,29 @@ export const status = operation({
   }),
   errors: [...projectErrors, BadUsage, DaemonUnusable, InvalidSettingsFile, InvalidSkill],
   cli: { aliases: { harness: ["agent"] } },
-  run: (input) =>
-    Effect.gen(function* () {
-      const resolved = Option.getOrUndefined(yield* (yield* Projects).current)
-      const { counts, families } = yield* Graph.status()
-      const wanted = input.intent ? intents[input.intent] : Record.keys(views).filter((name) => name !== "raw_graph")
-      const root = (yield* callerRepository)?.root
-      const skills = yield* shippedSkills
-      const setups = yield* Effect.forEach(yield* chooseAgents(input.harness), (agent) =>
-        setupStatesOf(agent, root, skills),
-      )
-      const { location } = yield* Store
-      return {
-        project: resolved ? { id: resolved.project.id, name: resolved.project.name, source: resolved.source } : null,
-        memory: counts,
-        coverage: {
-          intent: input.intent ?? null,
-          held: wanted.filter((family) => families.includes(family)),
-          empty: wanted.filter((family) => !families.includes(family)),
-        },
-        backend: { name: (yield* chosenBackend).value, location },
-        daemon: yield* (yield* Installation).daemon.status,
-        agents: setups.flat(),
-      }
-    }).pipe(drafting),
+  run: Effect.fnUntraced(function* (input) {
+    const resolved = Option.getOrUndefined(yield* (yield* Projects).current)
+    const { counts, families } = yield* Graph.status()
+    const wanted = input.intent ? intents[input.intent] : Record.keys(views).filter((name) => name !== "raw_graph")
+    const root = (yield* callerRepository)?.root
+    const skills = yield* shippedSkills
+    const setups = yield* Effect.forEach(yield* chooseAgents(input.harness), (agent) =>
+      setupStatesOf(agent, root, skills),
+    )
+    const { location } = yield* Store
+    return {
+      project: resolved ? { id: resolved.project.id, name: resolved.project.name, source: resolved.source } : null,
+      memory: counts,
+      coverage: {
+        intent: input.intent ?? null,
+        held: wanted.filter((family) => families.includes(family)),
+        empty: wanted.filter((family) => !families.includes(family)),
+      },
+      backend: { name: (yield* chosenBackend).value, location },
+      daemon: yield* (yield* Installation).daemon.status,
+      agents: setups.flat(),
+    }
+  }, drafting),
   render: ({ project, memory, coverage, backend, daemon, agents }, style) => {
     const unready = agents.find(needsSetup)
     const next = () => {

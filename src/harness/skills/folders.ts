@@ -38,32 +38,31 @@ const entriesIn = (folder: string) =>
     return entries
   }).pipe(Effect.mapError(ioFailed(`read ${folder}`)))
 
-const readSkill = (folder: string, shownAs: string): Reading<Found> =>
-  Effect.gen(function* () {
-    const files: Array<SkillFile> = []
-    const left_out: Array<string> = []
-    const pending = [{ at: folder, prefix: "" }]
-    for (const { at, prefix } of pending) {
-      for (const { name, file, info } of yield* entriesIn(at)) {
-        const path = prefix + name
-        if (!info || !Schema.is(SkillPath)(path)) left_out.push(path)
-        else if (info.type === "Directory") pending.push({ at: file, prefix: `${path}/` })
-        else if (files.length === MOST_FILES || info.size > LARGEST_FILE_BYTES) {
-          const limit = `${MOST_FILES} files of ${byteSize(LARGEST_FILE_BYTES)} each`
-          return yield* new InvalidSkill({ message: `${shownAs} is over a skill's limit of ${limit}, at ${path}` })
-        } else {
-          const text = yield* Effect.catchTag(readText(file), "invalid_settings_file", () => Effect.succeed(undefined))
-          if (text === undefined) left_out.push(path)
-          else files.push({ path, text, executable: (info.mode & 0o100) !== 0 })
-        }
+const readSkill = Effect.fnUntraced(function* (folder: string, shownAs: string) {
+  const files: Array<SkillFile> = []
+  const left_out: Array<string> = []
+  const pending = [{ at: folder, prefix: "" }]
+  for (const { at, prefix } of pending) {
+    for (const { name, file, info } of yield* entriesIn(at)) {
+      const path = prefix + name
+      if (!info || !Schema.is(SkillPath)(path)) left_out.push(path)
+      else if (info.type === "Directory") pending.push({ at: file, prefix: `${path}/` })
+      else if (files.length === MOST_FILES || info.size > LARGEST_FILE_BYTES) {
+        const limit = `${MOST_FILES} files of ${byteSize(LARGEST_FILE_BYTES)} each`
+        return yield* new InvalidSkill({ message: `${shownAs} is over a skill's limit of ${limit}, at ${path}` })
+      } else {
+        const text = yield* Effect.catchTag(readText(file), "invalid_settings_file", () => Effect.succeed(undefined))
+        if (text === undefined) left_out.push(path)
+        else files.push({ path, text, executable: (info.mode & 0o100) !== 0 })
       }
     }
-    const skill = yield* Effect.mapError(
-      skillOf(files),
-      (why) => new InvalidSkill({ message: `${shownAs}/${SKILL_FILE} ${why}` }),
-    )
-    return { skill, left_out }
-  })
+  }
+  const skill = yield* Effect.mapError(
+    skillOf(files),
+    (why) => new InvalidSkill({ message: `${shownAs}/${SKILL_FILE} ${why}` }),
+  )
+  return { skill, left_out }
+})
 
 /** The skill that a folder is, else those beneath it. */
 const skillsUnder = (folder: string, shownAs = folder, depth = 0): Reading<ReadonlyArray<Found>> =>
@@ -102,21 +101,20 @@ export const skillNotFound = (id: string, known: Iterable<string>): SkillNotFoun
   })
 
 /** Puts a skill's files in the library, or with none takes it out. Half a skill would pass for a whole one. */
-const shelve = (id: string, files: Skill["files"]) =>
-  Effect.gen(function* () {
-    const fs = yield* FileSystem
-    const { join } = yield* Path
-    const library = yield* libraryFolder
-    const { contents, draft: old } = yield* stagingBeside(library)
-    const [folder, fresh] = [join(library, id), join(contents, id)]
-    for (const { path, text, executable } of files)
-      yield* replaceText(join(fresh, path), text, executable ? 0o700 : 0o600)
-    yield* Effect.gen(function* () {
-      yield* fs.makeDirectory(library, { recursive: true, mode: 0o700 })
-      if (yield* exists(folder)) yield* fs.rename(folder, old)
-      if (files.length > 0) yield* fs.rename(fresh, folder)
-    }).pipe(Effect.mapError(ioFailed(`write ${folder}`)), Effect.uninterruptible)
-  }).pipe(Effect.scoped)
+const shelve = Effect.fnUntraced(function* (id: string, files: Skill["files"]) {
+  const fs = yield* FileSystem
+  const { join } = yield* Path
+  const library = yield* libraryFolder
+  const { contents, draft: old } = yield* stagingBeside(library)
+  const [folder, fresh] = [join(library, id), join(contents, id)]
+  for (const { path, text, executable } of files)
+    yield* replaceText(join(fresh, path), text, executable ? 0o700 : 0o600)
+  yield* Effect.gen(function* () {
+    yield* fs.makeDirectory(library, { recursive: true, mode: 0o700 })
+    if (yield* exists(folder)) yield* fs.rename(folder, old)
+    if (files.length > 0) yield* fs.rename(fresh, folder)
+  }).pipe(Effect.mapError(ioFailed(`write ${folder}`)), Effect.uninterruptible)
+}, Effect.scoped)
 
 export const forgetSkill = (id: string) => shelve(id, [])
 
@@ -126,20 +124,19 @@ export const keepSkill = ({ id, files }: Skill) => shelve(id, files)
 const isGitUrl = (source: string): boolean => /^((https?|ssh|git|file):\/\/|[\w.-]+@[\w.-]+:)/i.test(source)
 
 /** The skills in a folder, or in a git repository at `URL` or `URL#branch`. */
-export const skillsAt = (source: string) =>
-  Effect.gen(function* () {
-    const [fs, path] = yield* Effect.all([FileSystem, Path])
-    if (isGitUrl(source)) {
-      const [url = source, branch] = source.split("#")
-      const clone = yield* Effect.mapError(fs.makeTempDirectoryScoped(), ioFailed("make a temporary folder"))
-      yield* git(clone, "clone", "--quiet", "--depth=1", ...(branch ? [`--branch=${branch}`] : []), "--", url, ".")
-      return yield* skillsUnder(clone, url.replace(/\/\/[^/]*@/, "//"))
-    }
-    const named = yield* resolvePath(source)
-    const folder = path.basename(named) === SKILL_FILE ? path.dirname(named) : named
-    const info = yield* statOf(folder)
-    if (!info) return yield* new FileNotFound({ message: `${source} does not exist` })
-    if (info.type !== "Directory")
-      return yield* new InvalidSkill({ message: `${source} is not a folder, a ${SKILL_FILE} or a git URL` })
-    return yield* skillsUnder(folder)
-  }).pipe(Effect.scoped)
+export const skillsAt = Effect.fnUntraced(function* (source: string) {
+  const [fs, path] = yield* Effect.all([FileSystem, Path])
+  if (isGitUrl(source)) {
+    const [url = source, branch] = source.split("#")
+    const clone = yield* Effect.mapError(fs.makeTempDirectoryScoped(), ioFailed("make a temporary folder"))
+    yield* git(clone, "clone", "--quiet", "--depth=1", ...(branch ? [`--branch=${branch}`] : []), "--", url, ".")
+    return yield* skillsUnder(clone, url.replace(/\/\/[^/]*@/, "//"))
+  }
+  const named = yield* resolvePath(source)
+  const folder = path.basename(named) === SKILL_FILE ? path.dirname(named) : named
+  const info = yield* statOf(folder)
+  if (!info) return yield* new FileNotFound({ message: `${source} does not exist` })
+  if (info.type !== "Directory")
+    return yield* new InvalidSkill({ message: `${source} is not a folder, a ${SKILL_FILE} or a git URL` })
+  return yield* skillsUnder(folder)
+}, Effect.scoped)

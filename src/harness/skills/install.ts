@@ -222,13 +222,12 @@ export const draftRemoval = Effect.fnUntraced(function* (
 })
 
 /** Installs or updates a set of skills for each target: all of them, or if one is refused, none. */
-export const installSkills = (
+export const installSkills = Effect.fnUntraced(function* (
   skills: ReadonlyArray<Skill>,
   targets: ReadonlyArray<Target>,
   options: InstallOptions = {},
-) =>
-  Effect.gen(function* () {
-    const outcomes = yield* Effect.forEach(targets, (target) => draftInstall(target, skills, options))
-    yield* (yield* Draft).commit()
-    return outcomes.flat()
-  }).pipe(drafting)
+) {
+  const outcomes = yield* Effect.forEach(targets, (target) => draftInstall(target, skills, options))
+  yield* (yield* Draft).commit()
+  return outcomes.flat()
+}, drafting)

@@ -54,15 +54,14 @@ export const status = operation({
   input: NoArguments,
   output: Schema.Struct({ ...Choice.fields, location: Schema.String, pending_migrations: Strings }),
   errors: [],
-  run: () =>
-    Effect.gen(function* () {
-      const { location, pending, server } = yield* Store
-      if (server) {
-        const elsewhere = server.url || server.isRelay ? location : "not logged in"
-        return { ...(yield* chosen), location: elsewhere, pending_migrations: [] }
-      }
-      return { ...(yield* chosen), location, pending_migrations: yield* pending }
-    }),
+  run: Effect.fnUntraced(function* () {
+    const { location, pending, server } = yield* Store
+    if (server) {
+      const elsewhere = server.url || server.isRelay ? location : "not logged in"
+      return { ...(yield* chosen), location: elsewhere, pending_migrations: [] }
+    }
+    return { ...(yield* chosen), location, pending_migrations: yield* pending }
+  }),
   render: ({ backend, source, durable, location, pending_migrations: pending }, style) => [
     ...labelled(style, [
       ["backend", `${backend} ${style.dim(`(${source})`)}`],
@@ -89,12 +88,11 @@ export const use = operation({
   cli: { positionals: ["profile"] },
   output: Choice,
   errors: [BadUsage, SettingNotFound, InvalidSetting],
-  run: ({ profile }) =>
-    Effect.gen(function* () {
-      yield* chooseHosted(profile === "hosted")
-      yield* set.call({ key: backendSetting.key, value: profile })
-      return yield* chosen
-    }),
+  run: Effect.fnUntraced(function* ({ profile }) {
+    yield* chooseHosted(profile === "hosted")
+    yield* set.call({ key: backendSetting.key, value: profile })
+    return yield* chosen
+  }),
   render: ({ backend, source, durable }, style, { profile }) => [
     backend === profile ? `The backend is ${style.bold(backend)}.` : `Saved, but ${source} still chooses ${backend}.`,
     !durable && NOT_DURABLE,
@@ -123,29 +121,28 @@ export const doctor = operation({
   input: NoArguments,
   output: Schema.Struct({ ...Choice.fields, ready: Schema.Boolean, checks: Schema.Array(Check) }),
   errors: [],
-  run: () =>
-    Effect.gen(function* () {
-      const store = yield* Store
-      const check = (name: string, problems: Effect.Effect<ReadonlyArray<string>, { readonly message: string }>) =>
-        Effect.map(Effect.either(problems), (outcome) => {
-          const found = Either.getOrElse(outcome, ({ message }) => [message])
-          return { name, ok: found.length === 0, detail: found.join("; ") }
-        })
-      const answers = store.server?.isRelay ? "answers through the relay" : "answers, and takes your key"
-      const checks = store.server
-        ? [yield* check(answers, Effect.as((yield* Projects).registry, []))]
-        : [
-            yield* check("opens", store.read(Effect.succeed([]))),
-            yield* check("is sound", store.read(damage)),
-            yield* check("takes writes", store.write(Effect.succeed([]))),
-          ]
-      // A store that does not open fails the other checks for the same reason.
-      return {
-        ...(yield* chosen),
-        ready: checks.every(({ ok }) => ok),
-        checks: checks[0]?.ok ? checks : checks.slice(0, 1),
-      }
-    }),
+  run: Effect.fnUntraced(function* () {
+    const store = yield* Store
+    const check = (name: string, problems: Effect.Effect<ReadonlyArray<string>, { readonly message: string }>) =>
+      Effect.map(Effect.either(problems), (outcome) => {
+        const found = Either.getOrElse(outcome, ({ message }) => [message])
+        return { name, ok: found.length === 0, detail: found.join("; ") }
+      })
+    const answers = store.server?.isRelay ? "answers through the relay" : "answers, and takes your key"
+    const checks = store.server
+      ? [yield* check(answers, Effect.as((yield* Projects).registry, []))]
+      : [
+          yield* check("opens", store.read(Effect.succeed([]))),
+          yield* check("is sound", store.read(damage)),
+          yield* check("takes writes", store.write(Effect.succeed([]))),
+        ]
+    // A store that does not open fails the other checks for the same reason.
+    return {
+      ...(yield* chosen),
+      ready: checks.every(({ ok }) => ok),
+      checks: checks[0]?.ok ? checks : checks.slice(0, 1),
+    }
+  }),
   isPartial: ({ ready }) => !ready,
   render: ({ backend, ready, checks }, style) => [
     ...checks.map(

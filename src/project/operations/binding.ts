@@ -36,11 +36,10 @@ export const defaultShow = operationWithLocalStep({
   output: Binding,
   errors,
   local: { args: Schema.Struct({ repo: repoFolder }), run: inRepository },
-  run: ({ repository }) =>
-    Effect.gen(function* () {
-      const [project = null] = linkedProjects(yield* (yield* Projects).registry, "default", repository)
-      return { repository, project }
-    }),
+  run: Effect.fnUntraced(function* ({ repository }) {
+    const [project = null] = linkedProjects(yield* (yield* Projects).registry, "default", repository)
+    return { repository, project }
+  }),
   render: renderBinding,
 })
 
@@ -56,14 +55,13 @@ export const defaultSet = operationWithLocalStep({
   errors,
   cli: { positionals: ["ref"] },
   local: { args: Schema.Struct({ ref, repo: repoFolder }), run: inRepository },
-  run: (input) =>
-    Effect.gen(function* () {
-      const projects = yield* Projects
-      const active = (yield* projects.registry).projects.find((project) => project.active)
-      const project = yield* requireOpen(yield* projects.get(input.ref ?? (yield* Caller).project?.ref ?? active?.id))
-      yield* projects.bind(input.repository, project)
-      return { repository: input.repository, project }
-    }),
+  run: Effect.fnUntraced(function* (input) {
+    const projects = yield* Projects
+    const active = (yield* projects.registry).projects.find((project) => project.active)
+    const project = yield* requireOpen(yield* projects.get(input.ref ?? (yield* Caller).project?.ref ?? active?.id))
+    yield* projects.bind(input.repository, project)
+    return { repository: input.repository, project }
+  }),
   render: renderBinding,
 })
 
@@ -100,23 +98,22 @@ export const linked = operationWithLocalStep({
   }),
   errors,
   local: { args: Schema.Struct({ repo: repoFolder, summary }), run: inRepository },
-  run: (input) =>
-    Effect.gen(function* () {
-      const store = yield* Store
-      const registry = yield* (yield* Projects).registry
-      const defaults = linkedProjects(registry, "default", input.repository)
-      const all = new Set([...defaults, ...linkedProjects(registry, "source", input.repository)])
-      const countsOf = Effect.fnUntraced(function* (project: Project) {
-        const { length: sources } = yield* store.read(loadSources(project))
-        return { sources, ...(yield* (yield* ProjectCounts).count(project)) }
-      })
-      const projects = []
-      for (const project of all) {
-        const counts = input.summary ? undefined : yield* countsOf(project)
-        projects.push({ ...project, default: defaults.includes(project), counts })
-      }
-      return { repository: input.repository, projects }
-    }),
+  run: Effect.fnUntraced(function* (input) {
+    const store = yield* Store
+    const registry = yield* (yield* Projects).registry
+    const defaults = linkedProjects(registry, "default", input.repository)
+    const all = new Set([...defaults, ...linkedProjects(registry, "source", input.repository)])
+    const countsOf = Effect.fnUntraced(function* (project: Project) {
+      const { length: sources } = yield* store.read(loadSources(project))
+      return { sources, ...(yield* (yield* ProjectCounts).count(project)) }
+    })
+    const projects = []
+    for (const project of all) {
+      const counts = input.summary ? undefined : yield* countsOf(project)
+      projects.push({ ...project, default: defaults.includes(project), counts })
+    }
+    return { repository: input.repository, projects }
+  }),
   render: ({ repository, projects }, style) =>
     projects.length === 0
       ? [`${repository.name} belongs to no project. The first write creates one.`, style.next(command`project list`)]

@@ -72,16 +72,15 @@ export const set = operation({
   cli: { positionals: ["key", "value"] },
   output: Entry,
   errors: [SettingNotFound, InvalidSetting],
-  run: (input) =>
-    Effect.gen(function* () {
-      const setting = yield* lookUp(input.key)
-      const value = yield* Either.mapLeft(
-        setting.parse(input.value),
-        (why) => new InvalidSetting({ message: `${setting.key}: ${why}` }),
-      )
-      yield* change((document) => withValue(document, setting.key, value))
-      return yield* entryOf(setting)
-    }),
+  run: Effect.fnUntraced(function* (input) {
+    const setting = yield* lookUp(input.key)
+    const value = yield* Either.mapLeft(
+      setting.parse(input.value),
+      (why) => new InvalidSetting({ message: `${setting.key}: ${why}` }),
+    )
+    yield* change((document) => withValue(document, setting.key, value))
+    return yield* entryOf(setting)
+  }),
   render: renderChange,
 })
 
@@ -111,16 +110,15 @@ export const show = operation({
   input: NoArguments,
   output: Schema.Struct({ path: Schema.String, settings: Schema.Array(Entry), unknown_keys: Strings }),
   errors: [],
-  run: () =>
-    Effect.gen(function* () {
-      const { path, file } = yield* Settings
-      const known = yield* KnownSettings
-      return {
-        path,
-        settings: yield* Effect.forEach(known, entryOf),
-        unknown_keys: unknownKeys((yield* file).document, known),
-      }
-    }),
+  run: Effect.fnUntraced(function* () {
+    const { path, file } = yield* Settings
+    const known = yield* KnownSettings
+    return {
+      path,
+      settings: yield* Effect.forEach(known, entryOf),
+      unknown_keys: unknownKeys((yield* file).document, known),
+    }
+  }),
   render: ({ path, settings, unknown_keys }, style) => [
     ...columns(
       style,
@@ -140,30 +138,29 @@ export const migrate = operation({
   input: Schema.Struct({ write: toggle("change the file") }),
   output: Schema.Struct({ path: Schema.String, changed: Schema.Boolean, written: Schema.Boolean, diff: Strings }),
   errors: [],
-  run: ({ write }) =>
-    Effect.gen(function* () {
-      const { path, file } = yield* Settings
-      const known = yield* KnownSettings
-      const { text, document } = yield* file
-      const wanted = formatConfig(normaliseConfig(document, known))
-      const changed = text !== "" && text !== wanted
-      if (changed && write) yield* change((latest) => normaliseConfig(latest, known))
+  run: Effect.fnUntraced(function* ({ write }) {
+    const { path, file } = yield* Settings
+    const known = yield* KnownSettings
+    const { text, document } = yield* file
+    const wanted = formatConfig(normaliseConfig(document, known))
+    const changed = text !== "" && text !== wanted
+    if (changed && write) yield* change((latest) => normaliseConfig(latest, known))
 
-      const secrets = known
-        .filter(({ secret }) => secret)
-        .flatMap(({ key }) => JSON.stringify(valueAt(document, key)) ?? [])
-      const linesOf = (source: string) =>
-        secrets
-          .reduce((safe, secret) => safe.replaceAll(secret, HIDDEN), source)
-          .trim()
-          .split(/\r?\n/)
-      const [before, after] = [linesOf(text), linesOf(wanted)]
-      const diff = [
-        ...before.filter((line) => !after.includes(line)).map((line) => `- ${line}`),
-        ...after.filter((line) => !before.includes(line)).map((line) => `+ ${line}`),
-      ]
-      return { path, changed, written: changed && write, diff: changed ? diff : [] }
-    }),
+    const secrets = known
+      .filter(({ secret }) => secret)
+      .flatMap(({ key }) => JSON.stringify(valueAt(document, key)) ?? [])
+    const linesOf = (source: string) =>
+      secrets
+        .reduce((safe, secret) => safe.replaceAll(secret, HIDDEN), source)
+        .trim()
+        .split(/\r?\n/)
+    const [before, after] = [linesOf(text), linesOf(wanted)]
+    const diff = [
+      ...before.filter((line) => !after.includes(line)).map((line) => `- ${line}`),
+      ...after.filter((line) => !before.includes(line)).map((line) => `+ ${line}`),
+    ]
+    return { path, changed, written: changed && write, diff: changed ? diff : [] }
+  }),
   render: ({ path, changed, written, diff }, style) => [
     ...diff.map((line) => (line.startsWith("+") ? style.green(line) : style.red(line))),
     written ? `rewrote ${path}` : changed ? style.next(command`config migrate --write`) : `${path} needs no change`,

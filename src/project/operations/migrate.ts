@@ -14,17 +14,16 @@ export const migrate = operation({
   input: Schema.Struct({ check: toggle("change nothing, and exit 2 if the database is behind") }),
   output: Schema.Struct({ store: Schema.String, applied: Strings }),
   errors: [Behind],
-  run: ({ check }) =>
-    Effect.gen(function* () {
-      const store = yield* Store
-      if (!check) return { store: store.location, applied: yield* store.migrate }
-      const pending = yield* store.pending
-      if (pending.length === 0) return { store: store.location, applied: [] }
-      return yield* new Behind({
-        message: `${store.location} is ${counted(pending.length, "migration")} behind`,
-        missing: pending,
-        hint: command`migrate`,
-      })
-    }),
+  run: Effect.fnUntraced(function* ({ check }) {
+    const store = yield* Store
+    if (!check) return { store: store.location, applied: yield* store.migrate }
+    const pending = yield* store.pending
+    if (pending.length === 0) return { store: store.location, applied: [] }
+    return yield* new Behind({
+      message: `${store.location} is ${counted(pending.length, "migration")} behind`,
+      missing: pending,
+      hint: command`migrate`,
+    })
+  }),
   render: ({ store, applied }) => [...applied.map((name) => `applied ${name}`), `${store} is up to date`],
 })

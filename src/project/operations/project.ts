@@ -63,11 +63,10 @@ export const list = operationWithLocalStep({
   output: Schema.Struct({ projects: Schema.Array(Project) }),
   errors: [BadUsage],
   local: { args: Schema.Struct({ all, ...places }), run: (args, send) => at(args, send({ all: args.all })) },
-  run: ({ all }) =>
-    Effect.gen(function* () {
-      const { projects } = yield* (yield* Projects).registry
-      return { projects: projects.filter(({ archived_at }) => all || archived_at === null) }
-    }),
+  run: Effect.fnUntraced(function* ({ all }) {
+    const { projects } = yield* (yield* Projects).registry
+    return { projects: projects.filter(({ archived_at }) => all || archived_at === null) }
+  }),
   render: ({ projects }, style) =>
     projects.length === 0
       ? [
@@ -102,14 +101,13 @@ export const info = operation({
     counts: recordOf(Schema.Number),
   }),
   errors: projectErrors,
-  run: () =>
-    Effect.gen(function* () {
-      const resolved = yield* (yield* Projects).current
-      if (Option.isNone(resolved)) return { project: null, selected_by: null, sources: [], counts: {} }
-      const { project, source } = resolved.value
-      const sources = yield* (yield* Store).read(loadSources(project))
-      return { project, selected_by: source, sources, counts: yield* (yield* ProjectCounts).count(project) }
-    }),
+  run: Effect.fnUntraced(function* () {
+    const resolved = yield* (yield* Projects).current
+    if (Option.isNone(resolved)) return { project: null, selected_by: null, sources: [], counts: {} }
+    const { project, source } = resolved.value
+    const sources = yield* (yield* Store).read(loadSources(project))
+    return { project, selected_by: source, sources, counts: yield* (yield* ProjectCounts).count(project) }
+  }),
   render: ({ project, selected_by, sources, counts }, style) =>
     project === null
       ? ["No project is selected here. The first write creates one.", style.next(command`project list`)]
@@ -175,12 +173,11 @@ export const create = operationWithLocalStep({
       repo: optional(Schema.String, "register the repository at this folder as a source"),
       also_default_for_current_repo: alsoDefault,
     }),
-    run: ({ name, use, repo, also_default_for_current_repo }, send) =>
-      Effect.gen(function* () {
-        const repository = repo === undefined ? undefined : yield* repositoryAt(repo)
-        const default_for = yield* currentRepository(also_default_for_current_repo)
-        return yield* send({ name, use, repository, default_for })
-      }),
+    run: Effect.fnUntraced(function* ({ name, use, repo, also_default_for_current_repo }, send) {
+      const repository = repo === undefined ? undefined : yield* repositoryAt(repo)
+      const default_for = yield* currentRepository(also_default_for_current_repo)
+      return yield* send({ name, use, repository, default_for })
+    }),
   },
   run: ({ name, use, repository, default_for }) =>
     Effect.gen(function* () {
@@ -211,13 +208,12 @@ const useOperation = (path: string, description: string) =>
         local: toggle("in this machine's store, which commands then use"),
         managed: toggle("on the server that you are logged in to, which commands then use"),
       }),
-      run: (args, send) =>
-        Effect.gen(function* () {
-          const default_for = yield* currentRepository(args.also_default_for_current_repo)
-          const selection = yield* at(args, send({ ref: args.ref, default_for }))
-          if (args.local || args.managed) yield* chooseHosted(args.managed)
-          return selection
-        }),
+      run: Effect.fnUntraced(function* (args, send) {
+        const default_for = yield* currentRepository(args.also_default_for_current_repo)
+        const selection = yield* at(args, send({ ref: args.ref, default_for }))
+        if (args.local || args.managed) yield* chooseHosted(args.managed)
+        return selection
+      }),
     },
     run: (input) =>
       Effect.gen(function* () {
@@ -242,11 +238,10 @@ export const rename = operation({
   cli: { positionals: ["ref", "new_name"] },
   output: Schema.Struct({ project: Project }),
   errors,
-  run: (input) =>
-    Effect.gen(function* () {
-      const projects = yield* Projects
-      return { project: yield* projects.update(yield* projects.get(input.ref), { name: input.new_name.trim() }) }
-    }).pipe(atomically),
+  run: Effect.fnUntraced(function* (input) {
+    const projects = yield* Projects
+    return { project: yield* projects.update(yield* projects.get(input.ref), { name: input.new_name.trim() }) }
+  }, atomically),
   render: ({ project }, style) => [`Renamed to ${style.bold(project.name)}.`, style.next(command`project list`)],
 })
 
@@ -259,15 +254,14 @@ export const archive = operation({
   cli: { positionals: ["ref"] },
   output: Schema.Struct({ project: Project }),
   errors,
-  run: (input) =>
-    Effect.gen(function* () {
-      const projects = yield* Projects
-      const project = yield* projects.get(input.ref)
-      const archived_at = project.archived_at ?? (yield* isoNow)
-      return {
-        project: yield* projects.update(project, input.undo ? { archived_at: null } : { archived_at, active: false }),
-      }
-    }).pipe(atomically),
+  run: Effect.fnUntraced(function* (input) {
+    const projects = yield* Projects
+    const project = yield* projects.get(input.ref)
+    const archived_at = project.archived_at ?? (yield* isoNow)
+    return {
+      project: yield* projects.update(project, input.undo ? { archived_at: null } : { archived_at, active: false }),
+    }
+  }, atomically),
   render: ({ project }, style) => [
     `Project ${style.bold(project.name)} is ${project.archived_at ? "archived" : "open"}.`,
     style.next(command`project list --all`),

@@ -72,49 +72,46 @@ export const add = operationWithLocalStep({
       name,
       default: optional(Schema.Boolean, "make the project that repository's default, as happens unless you say no"),
     }),
-    run: (args, send) =>
-      Effect.gen(function* () {
-        const sourceKind = args.kind.trim().toLowerCase()
-        const remote = sourceKind === "repo" ? normaliseRemote(args.location) : null
-        const named = (source: NewSource) => ({ ...source, name: args.name ?? source.name })
-        if (sourceKind === "repo" && remote === null) {
-          const repository = yield* repositoryAt(args.location)
-          return yield* send({
-            source: named(repositorySource(repository)),
-            default_for: args.default === false ? undefined : repository,
-          })
-        }
-        if (args.default)
-          return yield* new BadUsage({ message: "default: needs a repository's folder on this machine" })
-        const path = yield* resolvePath(args.location)
-        const isLocal = yield* exists(path)
-        const location = remote ?? (isLocal ? path : withoutCredentials(args.location))
-        const lastPart = location.split("/").findLast((part) => part !== "") ?? location
-        return yield* send({ source: named({ kind: sourceKind, location, name: lastPart, git_dir: null, remote }) })
-      }),
-  },
-  run: ({ source, default_for }) =>
-    Effect.gen(function* () {
-      const projects = yield* Projects
-      const caller = yield* Caller
-      // This is how a project made by hand gets its first repository. A second joins only where it is named.
-      const { projects: all, links } = yield* projects.registry
-      const active = all.find(({ id, active }) => active && !links.some(({ project_id }) => project_id === id))
-      const joins = source.kind === "repo" && active && Option.isNone(yield* projects.current)
-      const asked = joins ? { ref: active.id, source: "active project" } : caller.project
-      return yield* projects
-        .write((project) =>
-          Effect.gen(function* () {
-            if (default_for) yield* saveDefault(default_for, project)
-            return {
-              source: yield* projects.addSource(project, source),
-              project: project.name,
-              default: default_for !== undefined,
-            }
-          }),
-        )
-        .pipe(Effect.provideService(Caller, { ...caller, project: asked }))
+    run: Effect.fnUntraced(function* (args, send) {
+      const sourceKind = args.kind.trim().toLowerCase()
+      const remote = sourceKind === "repo" ? normaliseRemote(args.location) : null
+      const named = (source: NewSource) => ({ ...source, name: args.name ?? source.name })
+      if (sourceKind === "repo" && remote === null) {
+        const repository = yield* repositoryAt(args.location)
+        return yield* send({
+          source: named(repositorySource(repository)),
+          default_for: args.default === false ? undefined : repository,
+        })
+      }
+      if (args.default) return yield* new BadUsage({ message: "default: needs a repository's folder on this machine" })
+      const path = yield* resolvePath(args.location)
+      const isLocal = yield* exists(path)
+      const location = remote ?? (isLocal ? path : withoutCredentials(args.location))
+      const lastPart = location.split("/").findLast((part) => part !== "") ?? location
+      return yield* send({ source: named({ kind: sourceKind, location, name: lastPart, git_dir: null, remote }) })
     }),
+  },
+  run: Effect.fnUntraced(function* ({ source, default_for }) {
+    const projects = yield* Projects
+    const caller = yield* Caller
+    // This is how a project made by hand gets its first repository. A second joins only where it is named.
+    const { projects: all, links } = yield* projects.registry
+    const active = all.find(({ id, active }) => active && !links.some(({ project_id }) => project_id === id))
+    const joins = source.kind === "repo" && active && Option.isNone(yield* projects.current)
+    const asked = joins ? { ref: active.id, source: "active project" } : caller.project
+    return yield* projects
+      .write((project) =>
+        Effect.gen(function* () {
+          if (default_for) yield* saveDefault(default_for, project)
+          return {
+            source: yield* projects.addSource(project, source),
+            project: project.name,
+            default: default_for !== undefined,
+          }
+        }),
+      )
+      .pipe(Effect.provideService(Caller, { ...caller, project: asked }))
+  }),
   render: (output, style) => [
     `Registered ${output.source.kind} ${output.source.location} with project ${style.bold(output.project)}${output.default ? ", now its default" : ""}.`,
     style.next(command`source list`),
@@ -160,26 +157,21 @@ export const status = operationWithLocalStep({
   cli: { positionals: ["id"] },
   local: {
     args: selection,
-    run: (args, send) =>
-      Effect.gen(function* () {
-        const paths = yield* Path
-        const sources = yield* Effect.forEach((yield* send(args)).sources, (source) => {
-          const path = source.git_dir ?? source.location
-          if (!paths.isAbsolute(path)) return Effect.succeed(source)
-          return Effect.map(
-            exists(path),
-            (isThere) => ({ ...source, status: isThere ? "present" : "missing" }) as const,
-          )
-        })
-        return { sources }
-      }),
-  },
-  run: ({ id }) =>
-    Effect.gen(function* () {
-      const all = yield* currentSources
-      const sources = id === undefined ? all : [yield* findSource(all, id)]
-      return { sources: sources.map((source) => ({ ...source, status: "remote" as const })) }
+    run: Effect.fnUntraced(function* (args, send) {
+      const paths = yield* Path
+      const sources = yield* Effect.forEach((yield* send(args)).sources, (source) => {
+        const path = source.git_dir ?? source.location
+        if (!paths.isAbsolute(path)) return Effect.succeed(source)
+        return Effect.map(exists(path), (isThere) => ({ ...source, status: isThere ? "present" : "missing" }) as const)
+      })
+      return { sources }
     }),
+  },
+  run: Effect.fnUntraced(function* ({ id }) {
+    const all = yield* currentSources
+    const sources = id === undefined ? all : [yield* findSource(all, id)]
+    return { sources: sources.map((source) => ({ ...source, status: "remote" as const })) }
+  }),
   render: ({ sources }, style) =>
     sources.length === 0
       ? none(style)

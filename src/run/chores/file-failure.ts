@@ -46,21 +46,20 @@ export const makeFileFailure = (): Chore => {
     }).pipe(inCorpus(undefined))
 
   /** A closed task resets the count: only what failed after it matters. */
-  const unfiled = (place: Served, scene: Scene) =>
-    Effect.gen(function* () {
-      const found: Array<{ readonly key: string; readonly group: FailureGroup }> = []
-      for (const first of yield* recurring(place, scene)) {
-        let group: FailureGroup | undefined = first
-        for (let round = 1; group; round++) {
-          const key = keyOf(first.signature, round)
-          const [task] = yield* tasksByKey([key])
-          if (!task) found.push({ key, group })
-          const since = task?.closed_at ? yield* recurring(place, scene, Date.parse(task.closed_at)) : []
-          group = since.find(({ signature }) => signature === first.signature)
-        }
+  const unfiled = Effect.fnUntraced(function* (place: Served, scene: Scene) {
+    const found: Array<{ readonly key: string; readonly group: FailureGroup }> = []
+    for (const first of yield* recurring(place, scene)) {
+      let group: FailureGroup | undefined = first
+      for (let round = 1; group; round++) {
+        const key = keyOf(first.signature, round)
+        const [task] = yield* tasksByKey([key])
+        if (!task) found.push({ key, group })
+        const since = task?.closed_at ? yield* recurring(place, scene, Date.parse(task.closed_at)) : []
+        group = since.find(({ signature }) => signature === first.signature)
       }
-      return found.sort((a, b) => (`${a.group.first_seen}` < `${b.group.first_seen}` ? -1 : 1))
-    })
+    }
+    return found.sort((a, b) => (`${a.group.first_seen}` < `${b.group.first_seen}` ? -1 : 1))
+  })
 
   return {
     spec: CHORES.fileFailure,

@@ -67,20 +67,15 @@ export const makeFlagFact = (): Chore => {
   const remembered = memo<Effect.Effect.Success<ReturnType<typeof doubtfulFacts>>>()
 
   /** All of memory is read again only after a write to it, a commit, or an hour. */
-  const unflagged = (place: Served, { now, threshold }: Scene) =>
-    Effect.gen(function* () {
-      const asOf = now - threshold("grace-days") * DAY_MS
-      const { last_id } = yield* (yield* Store).read(loadHead(place.project))
-      if (last_id === 0) return []
-      const stamp = [
-        last_id,
-        Math.floor(asOf / HOUR_MS),
-        place.root && (yield* askGit(place.root, "rev-parse", "HEAD")),
-      ]
-      const doubtful = yield* remembered(place.project, stamp, doubtfulFacts(place, isoTime(asOf)))
-      const flagged = yield* flagsIn(place.project)
-      return doubtful.filter(({ item }) => !flagged.has(referenceTo(item)))
-    })
+  const unflagged = Effect.fnUntraced(function* (place: Served, { now, threshold }: Scene) {
+    const asOf = now - threshold("grace-days") * DAY_MS
+    const { last_id } = yield* (yield* Store).read(loadHead(place.project))
+    if (last_id === 0) return []
+    const stamp = [last_id, Math.floor(asOf / HOUR_MS), place.root && (yield* askGit(place.root, "rev-parse", "HEAD"))]
+    const doubtful = yield* remembered(place.project, stamp, doubtfulFacts(place, isoTime(asOf)))
+    const flagged = yield* flagsIn(place.project)
+    return doubtful.filter(({ item }) => !flagged.has(referenceTo(item)))
+  })
 
   return {
     spec: CHORES.flagFact,

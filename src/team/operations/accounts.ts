@@ -96,16 +96,15 @@ const logout = (path: string, description: string, leaving: ReadonlyArray<Provid
     input: NoArguments,
     output: Schema.Struct({ logged_out: Strings, still_set: Strings }),
     errors: [],
-    run: () =>
-      Effect.gen(function* () {
-        const { env } = yield* Machine
-        const had = yield* Effect.filter(leaving, ({ name }) => Effect.map(savedAccount(name).readIfSound, Boolean))
-        for (const each of leaving) yield* Effect.zipRight(savedAccount(each.name).remove, selectionOf(each).remove)
-        return {
-          logged_out: had.map(({ name }) => name),
-          still_set: leaving.map(({ tokenVariable }) => tokenVariable).filter((variable) => variable in env),
-        }
-      }),
+    run: Effect.fnUntraced(function* () {
+      const { env } = yield* Machine
+      const had = yield* Effect.filter(leaving, ({ name }) => Effect.map(savedAccount(name).readIfSound, Boolean))
+      for (const each of leaving) yield* Effect.zipRight(savedAccount(each.name).remove, selectionOf(each).remove)
+      return {
+        logged_out: had.map(({ name }) => name),
+        still_set: leaving.map(({ tokenVariable }) => tokenVariable).filter((variable) => variable in env),
+      }
+    }),
     render: ({ logged_out, still_set }, style) => [
       logged_out.length === 0
         ? "No token was saved."

@@ -30,11 +30,10 @@ export const githubRepos = operation({
   cli: { short: { limit: "n" }, textDefaults: { limit: 30 } },
   output: Schema.Struct({ repositories: Schema.Array(GitHubRepository), has_more: Schema.Boolean }),
   errors: accountErrors,
-  run: ({ limit = Number.POSITIVE_INFINITY }) =>
-    Effect.gen(function* () {
-      const found = yield* askGitHub(yield* currentAccount(github), ({ repositories }) => repositories(limit + 1))
-      return { repositories: found.slice(0, limit), has_more: found.length > limit }
-    }),
+  run: Effect.fnUntraced(function* ({ limit = Number.POSITIVE_INFINITY }) {
+    const found = yield* askGitHub(yield* currentAccount(github), ({ repositories }) => repositories(limit + 1))
+    return { repositories: found.slice(0, limit), has_more: found.length > limit }
+  }),
   render: ({ repositories, has_more }, style) => [
     ...columns(
       style,
@@ -105,15 +104,14 @@ const selectOf = (tracker: Tracker) =>
     cli: { positionals: ["key"], alsoFlags: ["key"], short: { key: "k", limit: "n" } },
     output: Schema.Struct({ selected: Area, items: Schema.Array(Entry) }),
     errors: [...accountErrors, AreaNotFound, BadUsage],
-    run: ({ key, limit }) =>
-      Effect.gen(function* () {
-        const account = yield* currentAccount(tracker)
-        const wanted = key ?? (yield* selectedKey(tracker, account))
-        const selected = yield* findArea(tracker, yield* tracker.areas(account), wanted)
-        const items = yield* tracker.entries(account, selected, limit)
-        yield* selectionOf(tracker).write({ url: account.url, key: selected.key })
-        return { selected, items }
-      }),
+    run: Effect.fnUntraced(function* ({ key, limit }) {
+      const account = yield* currentAccount(tracker)
+      const wanted = key ?? (yield* selectedKey(tracker, account))
+      const selected = yield* findArea(tracker, yield* tracker.areas(account), wanted)
+      const items = yield* tracker.entries(account, selected, limit)
+      yield* selectionOf(tracker).write({ url: account.url, key: selected.key })
+      return { selected, items }
+    }),
     render: ({ selected, items }, style) => [
       `Selected ${style.bold(selected.name)} (${selected.key})${items.length === 0 ? `, which has no ${tracker.entryNoun}s` : ""}.`,
       ...columns(

@@ -65,18 +65,17 @@ export const sync = operation({
   input: Schema.Struct({ ...placeFields, overwrite: toggle("replace even a skill that was edited by hand") }),
   output: Schema.Struct({ skills: Schema.Array(SkillOutcome) }),
   errors: [...errors, ...editErrors, FileNotFound, BadUsage],
-  run: ({ overwrite, ...place }) =>
-    Effect.gen(function* () {
-      const offered = yield* Effect.forEach((yield* list.call({})).skills, ({ id, files }) =>
-        Either.mapLeft(skillOf(files), (why) => new InvalidSkill({ message: `the server's ${id}/SKILL.md ${why}` })),
-      )
-      // Orlop's own skills describe its commands, so they come from this copy of it, whatever the server's version.
-      const shipped = yield* shippedSkills
-      const teams = offered.filter(({ id }) => !shipped.some((own) => own.id === id))
-      const skills = yield* installSkills([...shipped, ...teams], yield* targetsOf(place), { overwrite })
-      yield* Effect.forEach(teams, keepSkill)
-      return { skills }
-    }),
+  run: Effect.fnUntraced(function* ({ overwrite, ...place }) {
+    const offered = yield* Effect.forEach((yield* list.call({})).skills, ({ id, files }) =>
+      Either.mapLeft(skillOf(files), (why) => new InvalidSkill({ message: `the server's ${id}/SKILL.md ${why}` })),
+    )
+    // Orlop's own skills describe its commands, so they come from this copy of it, whatever the server's version.
+    const shipped = yield* shippedSkills
+    const teams = offered.filter(({ id }) => !shipped.some((own) => own.id === id))
+    const skills = yield* installSkills([...shipped, ...teams], yield* targetsOf(place), { overwrite })
+    yield* Effect.forEach(teams, keepSkill)
+    return { skills }
+  }),
   isPartial: ({ skills }) => skills.some(({ outcome }) => outcome === "kept"),
   render: ({ skills }, style) => [
     ...outcomeLines(skills, style),

@@ -166,15 +166,14 @@ export const push = operationWithLocalStep({
   errors,
   local: {
     args: syncFields,
-    run: ({ remote_project, dry_run }, send) =>
-      Effect.gen(function* () {
-        const { own, theirs, isInRepository, onTheirs } = yield* pairing(remote_project)
-        const hint = command`project list --local`
-        if (!own) return yield* new NoProject({ message: "there is no project here to push", hint })
-        if (!theirs && !isInRepository) return yield* noCounterpart(own.name)
-        const memory = yield* onTheirs(send({ snapshot: yield* ownSnapshot(own), dry_run }))
-        return yield* withTasks(onOwnStore, onTheirs)(memory)
-      }),
+    run: Effect.fnUntraced(function* ({ remote_project, dry_run }, send) {
+      const { own, theirs, isInRepository, onTheirs } = yield* pairing(remote_project)
+      const hint = command`project list --local`
+      if (!own) return yield* new NoProject({ message: "there is no project here to push", hint })
+      if (!theirs && !isInRepository) return yield* noCounterpart(own.name)
+      const memory = yield* onTheirs(send({ snapshot: yield* ownSnapshot(own), dry_run }))
+      return yield* withTasks(onOwnStore, onTheirs)(memory)
+    }),
   },
   run: receive,
   isPartial: hasConflicts,
@@ -197,12 +196,11 @@ export const pull = operation({
   input: syncFields,
   output: Synced,
   errors,
-  run: ({ remote_project, dry_run }) =>
-    Effect.gen(function* () {
-      const { own, theirs, onTheirs } = yield* pairing(remote_project)
-      if (!theirs) return yield* noCounterpart(own?.name)
-      return yield* pullFrom(onTheirs, dry_run)
-    }),
+  run: Effect.fnUntraced(function* ({ remote_project, dry_run }) {
+    const { own, theirs, onTheirs } = yield* pairing(remote_project)
+    if (!theirs) return yield* noCounterpart(own?.name)
+    return yield* pullFrom(onTheirs, dry_run)
+  }),
   isPartial: hasConflicts,
   render: reportLines("pull"),
 })
@@ -222,21 +220,20 @@ export const status = operation({
     pull: Schema.NullOr(Synced),
   }),
   errors,
-  run: (input) =>
-    Effect.gen(function* () {
-      const { server, own, theirs, isInRepository, onTheirs } = yield* pairing(input.remote_project)
-      const identity = yield* onTheirs(whoami.serve({}))
-      const canPush = own && (theirs || isInRepository) && identity.key?.role !== "read"
-      const preview = canPush && (yield* onTheirs(push.serve({ snapshot: yield* ownSnapshot(own), dry_run: true })))
-      return {
-        ...identity,
-        server,
-        project: own?.name ?? null,
-        remote_project: theirs?.name ?? null,
-        push: preview ? yield* withTasks(onOwnStore, onTheirs)(preview) : null,
-        pull: theirs ? yield* pullFrom(onTheirs, true) : null,
-      }
-    }),
+  run: Effect.fnUntraced(function* (input) {
+    const { server, own, theirs, isInRepository, onTheirs } = yield* pairing(input.remote_project)
+    const identity = yield* onTheirs(whoami.serve({}))
+    const canPush = own && (theirs || isInRepository) && identity.key?.role !== "read"
+    const preview = canPush && (yield* onTheirs(push.serve({ snapshot: yield* ownSnapshot(own), dry_run: true })))
+    return {
+      ...identity,
+      server,
+      project: own?.name ?? null,
+      remote_project: theirs?.name ?? null,
+      push: preview ? yield* withTasks(onOwnStore, onTheirs)(preview) : null,
+      pull: theirs ? yield* pullFrom(onTheirs, true) : null,
+    }
+  }),
   render: ({ server, key, project, remote_project, push, pull }, style, args) => {
     const due = Object.entries({ pull, push }).find(
       ([, report]) => report && report.claims + report.entities + changedIn(report.tasks) > 0,

@@ -68,25 +68,24 @@ export const create = operation({
   cli: { positionals: ["name"] },
   output: Schema.Struct({ key: Schema.String, ...KeyView.fields }),
   errors: [...projectErrors, NoProject, KeyExists, BadUsage],
-  run: ({ name, also, all_projects, expires_in, ...grant }) =>
-    Effect.gen(function* () {
-      const projects = yield* Projects
-      const asked = (yield* Caller).project
-      const isLimited = also.length > 0 || (asked !== undefined && asked.source !== "ORLOP_PROJECT")
-      if (all_projects && isLimited)
-        return yield* new BadUsage({ message: "--all-projects goes with neither --project nor --also" })
-      const lifeMs = expires_in === undefined ? undefined : yield* parseDuration(expires_in)
-      if (lifeMs !== undefined && (lifeMs <= 0 || lifeMs > LONGEST_LIFE_MS))
-        return yield* new BadUsage({ message: "expires_in: must be longer than 0, and at most 3650d" })
-      const expires_at = lifeMs === undefined ? null : isoTime((yield* Clock.currentTimeMillis) + lifeMs)
-      const others = yield* Effect.forEach(also, projects.get)
-      const issue = (ids: Key["projects"]) => Keys.issue({ name: name.trim(), ...grant, projects: ids, expires_at })
-      const { key, secret } =
-        all_projects || (grant.role === "admin" && !isLimited)
-          ? yield* (yield* Store).write(issue(null))
-          : yield* projects.write((project) => issue([...new Set([project, ...others].map(({ id }) => id))]))
-      return { key: secret, ...viewOf(key, yield* projects.registry) }
-    }),
+  run: Effect.fnUntraced(function* ({ name, also, all_projects, expires_in, ...grant }) {
+    const projects = yield* Projects
+    const asked = (yield* Caller).project
+    const isLimited = also.length > 0 || (asked !== undefined && asked.source !== "ORLOP_PROJECT")
+    if (all_projects && isLimited)
+      return yield* new BadUsage({ message: "--all-projects goes with neither --project nor --also" })
+    const lifeMs = expires_in === undefined ? undefined : yield* parseDuration(expires_in)
+    if (lifeMs !== undefined && (lifeMs <= 0 || lifeMs > LONGEST_LIFE_MS))
+      return yield* new BadUsage({ message: "expires_in: must be longer than 0, and at most 3650d" })
+    const expires_at = lifeMs === undefined ? null : isoTime((yield* Clock.currentTimeMillis) + lifeMs)
+    const others = yield* Effect.forEach(also, projects.get)
+    const issue = (ids: Key["projects"]) => Keys.issue({ name: name.trim(), ...grant, projects: ids, expires_at })
+    const { key, secret } =
+      all_projects || (grant.role === "admin" && !isLimited)
+        ? yield* (yield* Store).write(issue(null))
+        : yield* projects.write((project) => issue([...new Set([project, ...others].map(({ id }) => id))]))
+    return { key: secret, ...viewOf(key, yield* projects.registry) }
+  }),
   render: (created, style) => [
     `Created the ${created.role} key ${style.bold(created.name)}, for ${reachOf(created)}. It is shown only this once:`,
     "",
@@ -135,14 +134,13 @@ export const rm = operation({
   cli: { positionals: ["name"] },
   output: Schema.Struct({ removed: KeyView }),
   errors: [ApiKeyNotFound],
-  run: (input) =>
-    Effect.gen(function* () {
-      const keys = yield* views
-      const removed = keys.find(({ id, name }) => id === input.name || foldName(name) === foldName(input.name))
-      if (removed) return yield* Effect.as((yield* Store).write(Keys.revoke(removed)), { removed })
-      const names = keys.map(({ name }) => name)
-      const near = nearMatches(input.name, names)
-      return yield* new ApiKeyNotFound({ message: `no key has that name${didYouMean(near)}`, hint: command`key list` })
-    }),
+  run: Effect.fnUntraced(function* (input) {
+    const keys = yield* views
+    const removed = keys.find(({ id, name }) => id === input.name || foldName(name) === foldName(input.name))
+    if (removed) return yield* Effect.as((yield* Store).write(Keys.revoke(removed)), { removed })
+    const names = keys.map(({ name }) => name)
+    const near = nearMatches(input.name, names)
+    return yield* new ApiKeyNotFound({ message: `no key has that name${didYouMean(near)}`, hint: command`key list` })
+  }),
   render: ({ removed }, style) => [`Revoked the key ${style.bold(removed.name)}.`, style.next(command`key list`)],
 })

@@ -86,13 +86,12 @@ export const use = operation({
   cli: { positionals: ["kind", "url"] },
   output: Health,
   errors: [...ledgerErrors, BadUsage, InvalidFile],
-  run: ({ kind, url, org = null }) =>
-    Effect.gen(function* () {
-      if ((kind === "managed") !== (url === undefined))
-        return yield* new BadUsage({ message: "self-hosted needs a URL, and managed takes none" })
-      const binding: Binding = url === undefined ? { kind: "managed", org } : yield* selfHosted(url, org)
-      return yield* Effect.tap(healthOf(binding), savedBinding.write(binding))
-    }),
+  run: Effect.fnUntraced(function* ({ kind, url, org = null }) {
+    if ((kind === "managed") !== (url === undefined))
+      return yield* new BadUsage({ message: "self-hosted needs a URL, and managed takes none" })
+    const binding: Binding = url === undefined ? { kind: "managed", org } : yield* selfHosted(url, org)
+    return yield* Effect.tap(healthOf(binding), savedBinding.write(binding))
+  }),
   render: healthLines,
 })
 

@@ -53,21 +53,20 @@ export const query = operationWithLocalStep({
   output: Page,
   errors,
   local: { args: searchFields, run: (args, send) => atLedger(send(args)) },
-  run: ({ source, type, filter, cursor, limit, ...range }) =>
-    Effect.gen(function* () {
-      const isWanted = matcherOf(yield* parseFilter(filter))
-      const isOfType = matcherOf(yield* parseFilter(type?.replace(/^|,/g, "$&kind=")))
-      const { start, end } = yield* parseRange(range, { now: yield* Clock.currentTimeMillis, zone: yield* callerZone })
-      const bounds = { since: range.since && isoTime(start), until: range.until && isoTime(end) }
-      const matches = (event: LedgerEvent) => isWanted(event) && isOfType(event)
-      const { id } = yield* projectToRead
-      return yield* (yield* Store).read(
-        Effect.gen(function* () {
-          const source_id = source === undefined ? null : (yield* Ledger.findSource(id, source)).source_id
-          return yield* Ledger.readPage(id, { ...bounds, source_id, matches, limit, after: Number(cursor ?? 0) })
-        }),
-      )
-    }),
+  run: Effect.fnUntraced(function* ({ source, type, filter, cursor, limit, ...range }) {
+    const isWanted = matcherOf(yield* parseFilter(filter))
+    const isOfType = matcherOf(yield* parseFilter(type?.replace(/^|,/g, "$&kind=")))
+    const { start, end } = yield* parseRange(range, { now: yield* Clock.currentTimeMillis, zone: yield* callerZone })
+    const bounds = { since: range.since && isoTime(start), until: range.until && isoTime(end) }
+    const matches = (event: LedgerEvent) => isWanted(event) && isOfType(event)
+    const { id } = yield* projectToRead
+    return yield* (yield* Store).read(
+      Effect.gen(function* () {
+        const source_id = source === undefined ? null : (yield* Ledger.findSource(id, source)).source_id
+        return yield* Ledger.readPage(id, { ...bounds, source_id, matches, limit, after: Number(cursor ?? 0) })
+      }),
+    )
+  }),
   render: ({ events, next_cursor, has_more }, style, args) => [
     ...columns(
       style,
@@ -116,38 +115,36 @@ export const pull = operationWithLocalStep({
   errors: [...errors, InvalidMutation],
   local: {
     args: Schema.Struct(pullFields),
-    run: (args, send) =>
-      Effect.gen(function* () {
-        const binding = yield* savedBinding.read
-        if (!binding) return yield* send(args)
-        const fetchPage = (cursor: string) => through(binding)(query.serve({ ...args, cursor }))
-        // The ledger knows the source's id, and the project's store its cursor: an empty page asks each.
-        const { source_id } = (yield* fetchPage("9".repeat(15))).next_cursor
-        const { next_cursor } = yield* send({
-          ...args,
-          page: { events: [], next_cursor: { source_id, token: "0" }, has_more: false },
-        })
-        return yield* send({ ...args, page: yield* fetchPage(next_cursor.token) })
-      }),
-  },
-  run: ({ source, filter, limit, page: fetched }) =>
-    Effect.gen(function* () {
-      const terms = yield* parseFilter(filter)
-      const redact = yield* loadRedact
-      return yield* (yield* Projects).write(({ id }) =>
-        Effect.gen(function* () {
-          const source_id = fetched?.next_cursor.source_id ?? (yield* Ledger.findSource(id, source)).source_id
-          const name = { project_id: id, source_id, terms: filterText(terms) }
-          const after = yield* Ledger.cursorAt(name)
-          const page = fetched ?? (yield* Ledger.readPage(id, { source_id, after, limit, matches: matcherOf(terms) }))
-          const landed = yield* Effect.forEach(page.events, (event) => Inbox.add(id, itemOf(event), redact))
-          const position = Math.max(after, Number(page.next_cursor.token))
-          yield* Ledger.saveCursor(name, position)
-          const added = landed.flatMap(({ item, outcome }) => (outcome === "added" ? item.id : []))
-          return { ...page, next_cursor: { source_id, token: String(position) }, added }
-        }),
-      )
+    run: Effect.fnUntraced(function* (args, send) {
+      const binding = yield* savedBinding.read
+      if (!binding) return yield* send(args)
+      const fetchPage = (cursor: string) => through(binding)(query.serve({ ...args, cursor }))
+      // The ledger knows the source's id, and the project's store its cursor: an empty page asks each.
+      const { source_id } = (yield* fetchPage("9".repeat(15))).next_cursor
+      const { next_cursor } = yield* send({
+        ...args,
+        page: { events: [], next_cursor: { source_id, token: "0" }, has_more: false },
+      })
+      return yield* send({ ...args, page: yield* fetchPage(next_cursor.token) })
     }),
+  },
+  run: Effect.fnUntraced(function* ({ source, filter, limit, page: fetched }) {
+    const terms = yield* parseFilter(filter)
+    const redact = yield* loadRedact
+    return yield* (yield* Projects).write(({ id }) =>
+      Effect.gen(function* () {
+        const source_id = fetched?.next_cursor.source_id ?? (yield* Ledger.findSource(id, source)).source_id
+        const name = { project_id: id, source_id, terms: filterText(terms) }
+        const after = yield* Ledger.cursorAt(name)
+        const page = fetched ?? (yield* Ledger.readPage(id, { source_id, after, limit, matches: matcherOf(terms) }))
+        const landed = yield* Effect.forEach(page.events, (event) => Inbox.add(id, itemOf(event), redact))
+        const position = Math.max(after, Number(page.next_cursor.token))
+        yield* Ledger.saveCursor(name, position)
+        const added = landed.flatMap(({ item, outcome }) => (outcome === "added" ? item.id : []))
+        return { ...page, next_cursor: { source_id, token: String(position) }, added }
+      }),
+    )
+  }),
   render: ({ events, added, has_more }, style, args) => [
     events.length === 0 ? "There is nothing new." : `Put ${counted(added.length, "event")} in the inbox.`,
     added.length < events.length && `It already had ${counted(events.length - added.length, "other")}.`,

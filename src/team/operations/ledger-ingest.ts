@@ -60,46 +60,43 @@ export const ingest = operationWithLocalStep({
       ref: withDefault(NonBlank, "HEAD", "the branch or commit whose history is read"),
       since: timeField("only commits from this date on, or of this long: 90d", NonBlank),
     }),
-    run: ({ repo, ref, since }, send) =>
-      Effect.gen(function* () {
-        const repository = Option.getOrUndefined(yield* findRepository(yield* resolvePath(repo)))
-        if (!repository) return yield* new NotARepository({ message: `${repo} is not in a git repository` })
-        const { root, remote } = repository
-        const tip = yield* commitOf(root, ref)
-        if (tip === null) return yield* new GitRefused({ message: `${ref} names no commit in ${root}` })
-        const start = since && (yield* parseTime(since, { now: yield* Clock.currentTimeMillis })).start
-        const name = remote ?? repository.name
-        let last = yield* send({ name, events: [] })
-        const known = last.head === null ? null : yield* commitOf(root, last.head)
-        const range =
-          typeof start === "number" ? [`--since=${isoTime(start)}`, tip] : known ? [tip, `^${known}`] : [tip]
-        const branch = yield* askGit(root, "rev-parse", "--verify", "--quiet", "--abbrev-ref", "--end-of-options", ref)
-        const place = { repo: withoutHost(remote) ?? name, branch: branch && branch !== "HEAD" ? branch : null }
-        const redact = yield* loadRedact
-        let added = 0
-        for (const batch of Arr.chunksOf(yield* commitsIn(root, range, place), BATCH)) {
-          last = yield* send({ name, events: batch.map(fitToKeep(redact)) })
-          added += last.added
-          yield* (yield* Feedback).progress(`added ${counted(added, "commit")}`)
-        }
-        const isShallow = (yield* askGit(root, "rev-parse", "--is-shallow-repository")) === "true"
-        return { ...(since || isShallow ? last : yield* send({ name, events: [], head: tip })), added }
-      }).pipe(atLedger),
-  },
-  run: ({ name, events, head }) =>
-    Effect.gen(function* () {
+    run: Effect.fnUntraced(function* ({ repo, ref, since }, send) {
+      const repository = Option.getOrUndefined(yield* findRepository(yield* resolvePath(repo)))
+      if (!repository) return yield* new NotARepository({ message: `${repo} is not in a git repository` })
+      const { root, remote } = repository
+      const tip = yield* commitOf(root, ref)
+      if (tip === null) return yield* new GitRefused({ message: `${ref} names no commit in ${root}` })
+      const start = since && (yield* parseTime(since, { now: yield* Clock.currentTimeMillis })).start
+      const name = remote ?? repository.name
+      let last = yield* send({ name, events: [] })
+      const known = last.head === null ? null : yield* commitOf(root, last.head)
+      const range = typeof start === "number" ? [`--since=${isoTime(start)}`, tip] : known ? [tip, `^${known}`] : [tip]
+      const branch = yield* askGit(root, "rev-parse", "--verify", "--quiet", "--abbrev-ref", "--end-of-options", ref)
+      const place = { repo: withoutHost(remote) ?? name, branch: branch && branch !== "HEAD" ? branch : null }
       const redact = yield* loadRedact
-      const safe = events.map(fitToKeep(redact))
-      return yield* (yield* Projects).write(({ id }) =>
-        Effect.gen(function* () {
-          const source = yield* Ledger.ensureSource(id, "git", name)
-          const added = yield* Ledger.append(source, safe)
-          if (head) yield* Ledger.updateSource(source, { head })
-          const stored = (yield* Ledger.sourceWithId(source.source_id)) ?? source
-          return { source: yield* Ledger.viewOf(stored), added, head: stored.head }
-        }),
-      )
-    }),
+      let added = 0
+      for (const batch of Arr.chunksOf(yield* commitsIn(root, range, place), BATCH)) {
+        last = yield* send({ name, events: batch.map(fitToKeep(redact)) })
+        added += last.added
+        yield* (yield* Feedback).progress(`added ${counted(added, "commit")}`)
+      }
+      const isShallow = (yield* askGit(root, "rev-parse", "--is-shallow-repository")) === "true"
+      return { ...(since || isShallow ? last : yield* send({ name, events: [], head: tip })), added }
+    }, atLedger),
+  },
+  run: Effect.fnUntraced(function* ({ name, events, head }) {
+    const redact = yield* loadRedact
+    const safe = events.map(fitToKeep(redact))
+    return yield* (yield* Projects).write(({ id }) =>
+      Effect.gen(function* () {
+        const source = yield* Ledger.ensureSource(id, "git", name)
+        const added = yield* Ledger.append(source, safe)
+        if (head) yield* Ledger.updateSource(source, { head })
+        const stored = (yield* Ledger.sourceWithId(source.source_id)) ?? source
+        return { source: yield* Ledger.viewOf(stored), added, head: stored.head }
+      }),
+    )
+  }),
   render: ({ source, added }, style) => [
     `Added ${counted(added, "commit")} of ${style.bold(source.display_name)}; the ledger has ${grouped(source.events)}.`,
     style.next(command`ledger query --source ${source.source_id} --since 30d`),

@@ -21,11 +21,10 @@ export const sourcesList = operationWithLocalStep({
   output: Schema.Struct({ project: StringOrNull, sources: Schema.Array(LedgerSource) }),
   errors: ledgerErrors,
   local: { args: NoArguments, run: (args, send) => atLedger(send(args)) },
-  run: () =>
-    Effect.gen(function* () {
-      const { id, name } = yield* projectToRead
-      return { project: name, sources: yield* (yield* Store).read(Ledger.listSources(id)) }
-    }),
+  run: Effect.fnUntraced(function* () {
+    const { id, name } = yield* projectToRead
+    return { project: name, sources: yield* (yield* Store).read(Ledger.listSources(id)) }
+  }),
   render: ({ sources }, style) =>
     sources[0] === undefined
       ? ["The ledger has no source. A repository's history is one.", style.next(command`ledger ingest`)]
@@ -117,23 +116,22 @@ export const sourcesRm = operationWithLocalStep({
   output: Schema.Struct({ removed: LedgerSource }),
   errors: [...ledgerErrors, LedgerSourceNotFound, WriteRequired],
   local: { args: removalFields, run: (args, send) => atLedger(send(args)) },
-  run: (input) =>
-    Effect.gen(function* () {
-      const [project, removed] = yield* (yield* Projects).write((project) =>
-        Effect.gen(function* () {
-          const source = yield* Effect.flatMap(Ledger.findSource(project.id, input.source), Ledger.viewOf)
-          if (input.write) return [project, source] as const
-          return yield* new WriteRequired({
-            message: `this would delete ${source.display_name} and its ${counted(source.events, "event")} for good`,
-            missing: ["--write"],
-            hint: command`ledger sources rm ${source.source_id} --write`,
-          })
-        }),
-      )
-      const doomed = { texts: [], erase: Ledger.removeSource(removed) }
-      yield* eraseForGood({ projects: [project], find: () => Effect.succeed(doomed) })
-      return { removed }
-    }),
+  run: Effect.fnUntraced(function* (input) {
+    const [project, removed] = yield* (yield* Projects).write((project) =>
+      Effect.gen(function* () {
+        const source = yield* Effect.flatMap(Ledger.findSource(project.id, input.source), Ledger.viewOf)
+        if (input.write) return [project, source] as const
+        return yield* new WriteRequired({
+          message: `this would delete ${source.display_name} and its ${counted(source.events, "event")} for good`,
+          missing: ["--write"],
+          hint: command`ledger sources rm ${source.source_id} --write`,
+        })
+      }),
+    )
+    const doomed = { texts: [], erase: Ledger.removeSource(removed) }
+    yield* eraseForGood({ projects: [project], find: () => Effect.succeed(doomed) })
+    return { removed }
+  }),
   render: ({ removed }, style) => [
     `Deleted ${removed.display_name} and its ${counted(removed.events, "event")}.`,
     style.next(command`ledger sources list`),

@@ -50,12 +50,11 @@ export const whoami = operationWithLocalStep({
     args: NoArguments,
     run: (args, send) => Effect.zipWith(send(args), storeUrl, (identity, server) => ({ ...identity, server })),
   },
-  run: () =>
-    Effect.gen(function* () {
-      const { name, source } = (yield* Caller).actor
-      const key = Option.getOrUndefined(yield* Effect.serviceOption(CurrentKey))
-      return { actor: name, source, server: null, key: key ? viewOf(key, yield* (yield* Projects).registry) : null }
-    }),
+  run: Effect.fnUntraced(function* () {
+    const { name, source } = (yield* Caller).actor
+    const key = Option.getOrUndefined(yield* Effect.serviceOption(CurrentKey))
+    return { actor: name, source, server: null, key: key ? viewOf(key, yield* (yield* Projects).registry) : null }
+  }),
   render: (identity, style) => [...identityLines(identity, style), style.next(command`context show`)],
 })
 
@@ -105,14 +104,13 @@ export const login = operation({
   ...loggingIn,
   path: "login",
   description: "check a key with a server and save it; tasks and memory are then that server's",
-  run: (input) =>
-    Effect.gen(function* () {
-      const identity = yield* Effect.tap(checkAndSave(input), chooseHosted(true))
-      const { value, source } = yield* chosenBackend
-      if (value !== "hosted")
-        yield* (yield* Feedback).warn(`${source} still chooses ${value}; unset it to use the server`)
-      return identity
-    }),
+  run: Effect.fnUntraced(function* (input) {
+    const identity = yield* Effect.tap(checkAndSave(input), chooseHosted(true))
+    const { value, source } = yield* chosenBackend
+    if (value !== "hosted")
+      yield* (yield* Feedback).warn(`${source} still chooses ${value}; unset it to use the server`)
+    return identity
+  }),
   render: (identity, style) => [
     "Logged in. This machine's own tasks and memory stay as they are, and return when you log out.",
     ...identityLines(identity, style),
@@ -128,13 +126,12 @@ export const logout = operation({
   input: NoArguments,
   output: Schema.Struct({ server: StringOrNull, still_set: Schema.Boolean }),
   errors: [],
-  run: () =>
-    Effect.gen(function* () {
-      const saved = yield* savedLogin.readIfSound
-      yield* chooseHosted(false)
-      yield* savedLogin.remove
-      return { server: saved?.url ?? null, still_set: (yield* Machine).env.ORLOP_URL !== undefined }
-    }),
+  run: Effect.fnUntraced(function* () {
+    const saved = yield* savedLogin.readIfSound
+    yield* chooseHosted(false)
+    yield* savedLogin.remove
+    return { server: saved?.url ?? null, still_set: (yield* Machine).env.ORLOP_URL !== undefined }
+  }),
   render: ({ server, still_set }, style) => [
     server === null ? "You were not logged in." : `Logged out of ${server}.`,
     still_set && "ORLOP_URL is set, so commands still go to that server.",
