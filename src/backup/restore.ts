@@ -16,8 +16,8 @@ import {
   toggle,
 } from "../contract/mod.ts"
 import { reindex, SearchIndex } from "../graph/mod.ts"
-import { counted, FileNotFound, isoNow, Machine, resolvePath, Strings } from "../platform/mod.ts"
-import { SET_ASIDE, stagingBeside } from "../project/mod.ts"
+import { counted, FileNotFound, isoNow, resolvePath, Strings } from "../platform/mod.ts"
+import { homePath, SET_ASIDE, stagingBeside } from "../project/mod.ts"
 import {
   copyTables,
   type Database,
@@ -147,7 +147,7 @@ export const restore = operation({
   errors: [...corpusErrors, BadUsage, FileNotFound, InvalidBackup, WouldReplace],
   run: Effect.fnUntraced(function* ({ file, only, force, message }) {
     const { join } = yield* Path
-    const { home } = yield* Machine
+
     const { progress } = yield* Feedback
     const isForced = force && message !== undefined
     const refuse = (why: string) =>
@@ -180,7 +180,7 @@ export const restore = operation({
     const set_aside: Array<string> = []
     const makeWay = Effect.gen(function* () {
       if (!isForced) return yield* refuse(`${(yield* Store).location} is not empty`)
-      set_aside.push((yield* writeBackup(join(home, `${stamp}.tgz`), { only: "store", note: message })).file)
+      set_aside.push((yield* writeBackup(yield* homePath(`${stamp}.tgz`), { only: "store", note: message })).file)
     })
     yield* progress("loading")
     const loaded =

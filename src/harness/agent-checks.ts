@@ -1,12 +1,12 @@
 // What `doctor` says of each agent: whether it is connected, whether its hooks will run, and whether they have.
 
 import { FileSystem } from "@effect/platform/FileSystem"
-import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { command } from "../contract/mod.ts"
 import { counted, isoTime, Machine, minuteIn } from "../platform/mod.ts"
 import type { Repository } from "../project/mod.ts"
+import { homePath } from "../project/mod.ts"
 import { inCorpus, listSessions, placeOfRepository } from "../trace/mod.ts"
 import { harnesses } from "./agents/mod.ts"
 import { check, failed, ok, warning } from "./checks.ts"
@@ -29,7 +29,7 @@ import { type Agent, agents, agentsFound, isSameTarget, type Target, titleOf } f
 const SESSIONS_AFTER_LAST_HOOK = 3
 
 const lastFired = Effect.fnUntraced(function* (agent: Agent) {
-  const note = (yield* Path).join((yield* Machine).home, NOTES_FOLDER, firedNote(agent))
+  const note = yield* homePath(NOTES_FOLDER, firedNote(agent))
   const time = yield* Effect.option(Effect.flatMap((yield* FileSystem).stat(note), ({ mtime }) => mtime))
   return Option.getOrUndefined(time)?.getTime()
 })

@@ -1,11 +1,11 @@
 // The tokens that `github login` and its kin save: one owner-only file each, apart from the settings and the store.
 
 import { FileSystem } from "@effect/platform/FileSystem"
-import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { InvalidConfig, ioFailed } from "../contract/mod.ts"
-import { exists, Machine, writeAtomically } from "../platform/mod.ts"
+import { exists, writeAtomically } from "../platform/mod.ts"
+import { homePath } from "./home.ts"
 
 /** A URL that a secret may be sent to: encrypted, or on this machine. */
 export const PrivateUrl = Schema.String.pipe(
@@ -25,7 +25,7 @@ export const Token = Schema.Redacted(Schema.String.pipe(Schema.filter(isToken)))
 /** A small JSON file under `ORLOP_HOME` that only its owner can read. */
 export const privateFile = <A, I>(name: string, schema: Schema.Schema<A, I>) => {
   const json = Schema.parseJson(schema)
-  const place = Effect.map(Effect.all([Path, Machine]), ([paths, { home }]) => paths.join(home, name))
+  const place = homePath(name)
   const read = Effect.gen(function* () {
     const [fs, path] = [yield* FileSystem, yield* place]
     if (!(yield* exists(path))) return undefined

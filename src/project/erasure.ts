@@ -6,7 +6,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { Fault } from "../contract/mod.ts"
 import { Strings } from "../platform/mod.ts"
-import { blankReceipts, type Query, Store } from "../store/mod.ts"
+import { blankReceipts, isOnServer, isSandboxed, type Query, Store } from "../store/mod.ts"
 import { clearEngineRecords, clearLedger, withoutQuotations } from "./quotations.ts"
 import { loadRegistry } from "./registry.ts"
 import { foldName, type Project } from "./resolution.ts"
@@ -89,3 +89,30 @@ export const eraseForGood = Effect.fnUntraced(function* <A, R>({
 /** What no forget can reach, for its answer to say. */
 export const OUT_OF_REACH =
   "It stays in your exports and backups, on other machines, and in sessions that saw it, until `orlop trace forget`."
+
+// A server erases from its own home. Its client has logs and trust records too, and must be told what to look for.
+export const erasedTextsField = { erased_texts: Schema.optional(ErasedTexts) }
+
+/** The local step of an operation that erases. */
+export const clearingOwnHome = Effect.fnUntraced(function* <
+  Args,
+  Output extends { readonly erased_texts?: ErasedTexts | undefined },
+  E,
+>(args: Args, send: (input: Args & { readonly with_texts?: boolean }) => Effect.Effect<Output, E>) {
+  const leftovers = Option.getOrUndefined(yield* Effect.serviceOption(Leftovers))
+  const isClient = (yield* isOnServer) && !(yield* isSandboxed)
+  const { erased_texts, ...answer } = yield* send({ ...args, ...(leftovers && isClient && { with_texts: true }) })
+  if (leftovers && erased_texts) yield* leftovers.clearFiles(erased_texts.texts, erased_texts.projects)
+  return answer
+})
+
+/** What every operation that erases has in common, given its arguments. */
+export const erasing = <Fields extends Schema.Struct.Fields>(fields: Fields) =>
+  ({
+    effect: "destroys",
+    access: { reach: "project" },
+    unredacted: { erased_texts: "a client finds its own copies by their exact text" },
+    // Only a client's local step gives `with_texts`, and it shows them to nobody.
+    input: Schema.Struct({ ...fields, with_texts: Schema.optional(Schema.Boolean) }),
+    local: { args: Schema.Struct(fields), run: clearingOwnHome },
+  }) as const

@@ -4,12 +4,12 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
-import { jsonOfFile, Machine, namesInFolder, throughDraft } from "../platform/mod.ts"
+import { jsonOfFile, type Machine, namesInFolder, throughDraft } from "../platform/mod.ts"
+import { homePath } from "./home.ts"
 
 export type Noting<A> = Effect.Effect<A, never, Machine | FileSystem | Path>
 
-export const notePath = (name: string): Noting<string> =>
-  Effect.zipWith(Path, Machine, ({ join }, { home }) => join(home, "checkouts", name))
+export const notePath = (name: string) => homePath("checkouts", name)
 
 /** A note is only ever a help, so it makes no home where there is none, and a home that cannot be written is no fault. */
 export const saveNote = (file: string, text: string): Noting<void> =>

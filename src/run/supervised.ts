@@ -1,4 +1,5 @@
 // Agents on this machine, each under a supervisor that outlives the engine. They talk through the files of the run's folder.
+
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
@@ -6,6 +7,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { ioFailed } from "../contract/mod.ts"
 import { type Environment, Machine, Shell, writeAtomically } from "../platform/mod.ts"
+import { homePath } from "../project/mod.ts"
 
 const SUPERVISOR = "dist/lib/hosts/node/agent-supervisor.js"
 const PRIVATE = { mode: 0o600 }
@@ -29,32 +31,28 @@ export interface AgentRun {
   readonly ending: string | undefined
 }
 
-const filesOf = (run: string) =>
-  Effect.zipWith(Machine, Path, ({ home }, { join }) => {
-    const runs = join(home, "engine", "runs")
-    return { runs, folder: join(runs, run), file: (name: string) => join(runs, run, name) }
-  })
+const runPath = (...names: ReadonlyArray<string>) => homePath("engine", "runs", ...names)
 
 /** Fails if a run of that name was ever started. */
 export const startRun = (run: string, { command, cwd, env, stdin, timeoutMs }: Launch) =>
   Effect.gen(function* () {
     const [fs, { join, sep }, { runtime, packageRoot }] = yield* Effect.all([FileSystem, Path, Machine])
     if (sep !== "/") return yield* Effect.fail("it needs process groups, which Windows lacks")
-    const { runs, folder, file } = yield* filesOf(run)
-    yield* fs.makeDirectory(runs, { recursive: true, mode: 0o700 })
+    const folder = yield* runPath(run)
+    yield* fs.makeDirectory(yield* runPath(), { recursive: true, mode: 0o700 })
     yield* fs.makeDirectory(folder, { mode: 0o700 })
-    yield* fs.writeFileString(file("briefing.md"), stdin, PRIVATE)
+    yield* fs.writeFileString(join(folder, "briefing.md"), stdin, PRIVATE)
     const supervised = [runtime, join(yield* packageRoot, SUPERVISOR), folder, String(timeoutMs), ...command]
     const started = yield* (yield* Shell).detach({ command: supervised, cwd, env })
-    yield* fs.writeFileString(file("start.json"), JSON.stringify(started), PRIVATE)
+    yield* fs.writeFileString(join(folder, "start.json"), JSON.stringify(started), PRIVATE)
   }).pipe(Effect.uninterruptible, Effect.mapError(ioFailed("start the agent")))
 
 /** Nothing, if the run was never started. */
 export const inspectRun = (run: string) =>
-  Effect.flatMap(filesOf(run), ({ folder, file }) =>
+  Effect.flatMap(runPath(run), (folder) =>
     Effect.gen(function* () {
-      const [fs, { isAlive, killGroup }] = yield* Effect.all([FileSystem, Shell])
-      const [start, ending, log] = [file("start.json"), file("ending"), file("output.log")]
+      const [fs, { join }, { isAlive, killGroup }] = yield* Effect.all([FileSystem, Path, Shell])
+      const [start, ending, log] = [join(folder, "start.json"), join(folder, "ending"), join(folder, "output.log")]
       if (!(yield* fs.exists(start))) return undefined
       const supervisor = yield* Schema.decode(Start)(yield* fs.readFileString(start))
       // Asked before the ending is read, since the supervisor writes that last.
@@ -74,4 +72,4 @@ export const inspectRun = (run: string) =>
 
 /** Asks for SIGTERM to the run's process group, and SIGKILL 10 s later. */
 export const stopRun = (run: string, why: string) =>
-  Effect.flatMap(filesOf(run), ({ file }) => writeAtomically(file("stop"), why))
+  Effect.flatMap(runPath(run, "stop"), (file) => writeAtomically(file, why))

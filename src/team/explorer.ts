@@ -5,12 +5,13 @@ import { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { ioFailed } from "../contract/mod.ts"
-import { Machine, MINUTE_MS, sha256 } from "../platform/mod.ts"
+import { type Machine, MINUTE_MS, sha256 } from "../platform/mod.ts"
+import { homePath } from "../project/mod.ts"
 import { newSecret } from "./keys.ts"
 
 export const TICKET_MINUTES = 5
 
-const ticketFolder = Effect.zipWith(Path, Machine, ({ join }, { home }) => join(home, "daemon", "tickets"))
+const ticketFolder = homePath("daemon", "tickets")
 
 /** A ticket is kept as a file that is named by its hash and holds its expiry. */
 const isLive = (file: string) =>

@@ -7,7 +7,6 @@ import { sha256 } from "../platform/mod.ts"
 import { Settings } from "../project/mod.ts"
 import { makeGate, type Pass } from "./gate.ts"
 import type { Key } from "./key.ts"
-import { type Bucket, spend } from "./rate.ts"
 import { adminKey, rateLimit } from "./settings.ts"
 
 const parsed = (text: string): URL | undefined => (URL.canParse(text) ? new URL(text) : undefined)
@@ -35,6 +34,18 @@ export const strangerIn = (
   return origin === null || parsed(origin)?.host === host.toLowerCase()
     ? undefined
     : new Forbidden({ message: "this server takes no requests from other sites' pages" })
+}
+
+export interface Bucket {
+  readonly tokens: number
+  readonly at: number
+}
+
+/** A bucket holds one second's worth and refills evenly. Gives it back less one token, or nothing if it is empty. */
+export const spend = (bucket: Bucket | undefined, perSecond: number, now: number): Bucket | undefined => {
+  const refilled = bucket ? bucket.tokens + (Math.max(0, now - bucket.at) * perSecond) / 1000 : perSecond
+  const tokens = Math.min(perSecond, refilled)
+  return tokens < 1 ? undefined : { tokens: tokens - 1, at: now }
 }
 
 const ADMIN: Key = {

@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import { Feedback, ioFailed } from "../../contract/mod.ts"
 import { SearchIndex } from "../../graph/mod.ts"
 import { Machine, namesInFolder } from "../../platform/mod.ts"
-import { SET_ASIDE, stagingBeside, sweepStaging } from "../../project/mod.ts"
+import { homePath, SET_ASIDE, stagingBeside, sweepStaging } from "../../project/mod.ts"
 import { LocalDatabases, type Query, storeMigrations } from "../../store/mod.ts"
 import { Archives, ENTRIES } from "../archive.ts"
 
@@ -29,19 +29,14 @@ const inCopy = Effect.fnUntraced(function* <A, R>(file: string, change: Query<Re
 
 export const inCopies = Effect.fnUntraced(function* <A, R>(change: Query<ReadonlyArray<A>, never, R>) {
   const { home } = yield* Machine
-  const { join } = yield* Path
   const names = yield* namesInFolder(home)
   yield* sweepStaging(home)
   const results: Array<A> = []
   for (const name of names.filter((each) => each.startsWith(SET_ASIDE) && each.endsWith(".tgz"))) {
-    const unreadable = Effect.flatMap(Feedback, ({ warn }) =>
-      Effect.as(warn(`${join(home, name)} is damaged, so nothing was erased from it; delete it`), []),
-    )
-    results.push(
-      ...(yield* inCopy(join(home, name), change).pipe(
-        Effect.catchTags({ invalid_backup: () => unreadable, store_damaged: () => unreadable }),
-      )),
-    )
+    const file = yield* homePath(name)
+    const warning = `${file} is damaged, so nothing was erased from it; delete it`
+    const skip = () => Effect.flatMap(Feedback, ({ warn }) => Effect.as(warn(warning), []))
+    results.push(...(yield* Effect.catchTags(inCopy(file, change), { invalid_backup: skip, store_damaged: skip })))
   }
   return results
 })

@@ -4,13 +4,13 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { ioFailed } from "../../contract/mod.ts"
-import { deletePath, Machine, namesInFolder } from "../../platform/mod.ts"
-import { withoutQuotations } from "../../project/mod.ts"
+import { deletePath, namesInFolder } from "../../platform/mod.ts"
+import { homePath, withoutQuotations } from "../../project/mod.ts"
 
 /** The names in a folder of the home, as paths. */
 const filesIn = Effect.fnUntraced(function* (folder: string, name: RegExp, recursive = false) {
   const { join } = yield* Path
-  const parent = join((yield* Machine).home, folder)
+  const parent = yield* homePath(folder)
   const names = yield* namesInFolder(parent, { recursive })
   return names.filter((each) => name.test(each)).map((each) => join(parent, each))
 })

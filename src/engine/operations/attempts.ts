@@ -7,7 +7,7 @@ import { Attempt } from "../rules/records.ts"
 import { saveAttempt } from "../runtime/attempts.ts"
 import { Attempts } from "../storage/tables.ts"
 import { outcomeOf, tableOr } from "../text/records.ts"
-import { limitFlag, onOne, reading, readsRecords, writing } from "./shared.ts"
+import { callerName, limitFlag, onOne, reading, readsRecords, writing } from "./shared.ts"
 
 export const list = operation({
   ...readsRecords,
@@ -36,20 +36,17 @@ export const close = operation({
   ...onOne("attempt"),
   output: Attempt,
   errors: [UnknownId, WrongState],
-  run: ({ id }) =>
-    writing((by) =>
-      Effect.gen(function* () {
-        const attempt = yield* Attempts.get(id)
-        if (attempt.state === "closed_unknown") return attempt
-        if (attempt.state !== "recovery_required") {
-          return yield* new WrongState({
-            message: `${attempt.id} is ${attempt.state}; only one that is recovery_required can be closed`,
-            hint: command`engine autonomy attempts list`,
-          })
-        }
-        const since = yield* isoNow
-        return yield* saveAttempt({ ...attempt, state: "closed_unknown", reason: `closed by ${by}`, since })
-      }),
-    ),
+  run: Effect.fnUntraced(function* ({ id }) {
+    const attempt = yield* Attempts.get(id)
+    if (attempt.state === "closed_unknown") return attempt
+    if (attempt.state !== "recovery_required") {
+      return yield* new WrongState({
+        message: `${attempt.id} is ${attempt.state}; only one that is recovery_required can be closed`,
+        hint: command`engine autonomy attempts list`,
+      })
+    }
+    const [by, since] = [yield* callerName, yield* isoNow]
+    return yield* saveAttempt({ ...attempt, state: "closed_unknown", reason: `closed by ${by}`, since })
+  }, writing),
   render: ({ id }, style) => [`Closed ${id}. Its goal may now act again.`, style.next(command`engine status`)],
 })

@@ -12,7 +12,6 @@ import {
   withDefault,
 } from "../../contract/mod.ts"
 import { canonical, labelled, localTime, type Style } from "../../platform/mod.ts"
-import { Caller } from "../../project/mod.ts"
 import { UnknownId } from "../errors.ts"
 import { acceptEnrollment, offerEnrollment } from "../grants/enrollment.ts"
 import { rememberManifests, survey } from "../grants/survey.ts"
@@ -21,7 +20,7 @@ import { Budget, CognitionRoute, Enrollment } from "../rules/records.ts"
 import { endEnrollment } from "../storage/authority.ts"
 import { Enrollments } from "../storage/tables.ts"
 import { tableOr } from "../text/records.ts"
-import { budgetFlag, grantErrors, jsonFlag, onOne, reading, readsRecords, writing } from "./shared.ts"
+import { budgetFlag, callerName, grantErrors, jsonFlag, onOne, reading, readsRecords, writing } from "./shared.ts"
 
 const describe = (each: Enrollment, style: Style) => [
   ...labelled(style, [
@@ -97,8 +96,8 @@ export const enroll = operation({
       promote_proven_routines: input.promote_proven_routines,
     }
     const seen = yield* survey
-    const offer = yield* offerEnrollment(asked, seen, (yield* Caller).actor.name)
-    return yield* writing(() => Effect.zipRight(rememberManifests(seen.registry), acceptEnrollment(offer)))
+    const offer = yield* offerEnrollment(asked, seen, yield* callerName)
+    return yield* writing(Effect.zipRight(rememberManifests(seen.registry), acceptEnrollment(offer)))
   }),
   render: describe,
 })
@@ -141,7 +140,8 @@ export const disable = operation({
   ...onOne("enrollment"),
   output: Enrollment,
   errors: [UnknownId],
-  run: ({ id }) =>
-    writing((by) => Effect.flatMap(Enrollments.get(id), (found) => endEnrollment(found.id, "disabled", `by ${by}`))),
+  run: Effect.fnUntraced(function* ({ id }) {
+    return yield* endEnrollment((yield* Enrollments.get(id)).id, "disabled", `by ${yield* callerName}`)
+  }, writing),
   render: ({ id, state }, style) => [`${id} is ${state}.`, style.next(command`engine status`)],
 })

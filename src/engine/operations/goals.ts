@@ -9,7 +9,7 @@ import { closeRoutine } from "../runtime/routines.ts"
 import { endGoal } from "../storage/authority.ts"
 import { Goals, Mandates, Routines } from "../storage/tables.ts"
 import { tableOr } from "../text/records.ts"
-import { idArgument, onOne, reading, readsRecords, writing } from "./shared.ts"
+import { callerName, idArgument, onOne, reading, readsRecords, writing } from "./shared.ts"
 
 export const list = operation({
   path: "engine goals list",
@@ -68,16 +68,13 @@ export const abandon = operation({
   cli: { positionals: ["id"] },
   output: Goal,
   errors: [UnknownId],
-  run: ({ id, reason }) =>
-    writing((by) =>
-      Effect.gen(function* () {
-        const goal = yield* Goals.get(id)
-        const ended = yield* endGoal(goal.id, "abandoned", `by ${by}${reason ? `: ${reason}` : ""}`)
-        const routine = yield* Routines.find(goal.routine_id)
-        if (routine?.decided_at === null) yield* closeRoutine(routine, "rolled_back", `${goal.id} was abandoned`)
-        return ended
-      }),
-    ),
+  run: Effect.fnUntraced(function* ({ id, reason }) {
+    const goal = yield* Goals.get(id)
+    const ended = yield* endGoal(goal.id, "abandoned", `by ${yield* callerName}${reason ? `: ${reason}` : ""}`)
+    const routine = yield* Routines.find(goal.routine_id)
+    if (routine?.decided_at === null) yield* closeRoutine(routine, "rolled_back", `${goal.id} was abandoned`)
+    return ended
+  }, writing),
   render: ({ id, state, enrollment_id }, style) => [
     `${id} is ${state}.`,
     enrollment_id !== null && `It came from ${enrollment_id}, which may set it again until that is disabled.`,

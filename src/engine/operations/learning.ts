@@ -7,7 +7,7 @@ import { Candidate, Goal } from "../rules/records.ts"
 import { correct as correctPreference, rollBack } from "../runtime/learning.ts"
 import { Candidates } from "../storage/tables.ts"
 import { tableOr } from "../text/records.ts"
-import { jsonFlag, reading, readsRecords, writing } from "./shared.ts"
+import { callerName, jsonFlag, reading, readsRecords, writing } from "./shared.ts"
 
 export const status = operation({
   ...readsRecords,
@@ -49,10 +49,10 @@ export const correct = operation({
   input: Correction,
   output: Goal,
   errors: [UnknownId, WrongState, InvalidParameters],
-  run: ({ goal, preference, value }) =>
-    Effect.flatMap(jsonFlag("--value", Schema.Unknown, value), (json) =>
-      writing((by) => correctPreference(goal, preference, json, by)),
-    ),
+  run: Effect.fnUntraced(function* ({ goal, preference, value }) {
+    const json = yield* jsonFlag("--value", Schema.Unknown, value)
+    return yield* writing(correctPreference(goal, preference, json, yield* callerName))
+  }),
   render: ({ id, version, preferences }, style, { preference }) => [
     `${id} is at version ${version}, with ${preference} = ${canonical(preferences[preference])}.`,
     style.next(command`engine run --once`),
@@ -66,7 +66,7 @@ export const rollback = operation({
   input: Schema.Struct({ candidate: required(NonBlank, "the candidate's id") }),
   output: Schema.Struct({ candidate: Candidate, goal: Goal }),
   errors: [UnknownId, WrongState],
-  run: ({ candidate }) => writing((by) => rollBack(candidate, by)),
+  run: ({ candidate }) => Effect.flatMap(callerName, (by) => writing(rollBack(candidate, by))),
   render: ({ candidate: { preference }, goal }, style) => [
     `${goal.id} is at version ${goal.version}, with ${preference} back at ${canonical(goal.preferences[preference])}.`,
     style.next(command`engine learning status`),

@@ -8,19 +8,16 @@ import * as State from "../storage/state.ts"
 import { log } from "../storage/tables.ts"
 import { activityLines } from "../text/records.ts"
 import { AutonomyReport, autonomyReport } from "./autonomy-report.ts"
-import { reading, readsRecords, writing } from "./shared.ts"
+import { callerName, reading, readsRecords, writing } from "./shared.ts"
 
-const changeMode = (mode: Mode) =>
-  writing((by) =>
-    Effect.gen(function* () {
-      const before = yield* State.autonomy.get
-      if (before.mode === mode) return before
-      const autonomy = { mode, epoch: before.epoch + 1 }
-      yield* State.autonomy.set(autonomy)
-      yield* log("mode_changed", "engine", `${by} set the mode to ${mode}`, autonomy)
-      return autonomy
-    }),
-  )
+const changeMode = Effect.fnUntraced(function* (mode: Mode) {
+  const before = yield* State.autonomy.get
+  if (before.mode === mode) return before
+  const autonomy = { mode, epoch: before.epoch + 1 }
+  yield* State.autonomy.set(autonomy)
+  yield* log("mode_changed", "engine", `${yield* callerName} set the mode to ${mode}`, autonomy)
+  return autonomy
+}, writing)
 
 const changing = {
   effect: "writes",

@@ -11,7 +11,7 @@ import { withSession } from "../runtime/session.ts"
 import * as State from "../storage/state.ts"
 import { Attempts, Goals, log, Proposals } from "../storage/tables.ts"
 import { approval, outcomeOf, pendingLines, tableOr } from "../text/records.ts"
-import { idArgument, limitFlag, onOne, reading, readsRecords, writing } from "./shared.ts"
+import { callerName, idArgument, limitFlag, onOne, reading, readsRecords, writing } from "./shared.ts"
 
 export const list = operation({
   ...readsRecords,
@@ -118,23 +118,21 @@ export const approve = operationWithLocalStep({
       return outcome.state === "approved" || outcome.state === "dispatched" ? outcome : yield* notOpen(outcome)
     }),
   },
-  run: ({ id }) =>
-    writing((by) =>
-      Effect.gen(function* () {
-        const proposal = yield* openProposal(id)
-        const { mode } = yield* State.autonomy.get
-        if (!dispatches(mode)) {
-          const hint = command`engine autonomy mode supervised`
-          return yield* new WrongState({ message: `the mode is ${mode}, so nothing can be dispatched`, hint })
-        }
-        yield* log("proposal_approved", proposal.id, `${by} approved: ${proposal.summary}`, {
-          request: proposal.request,
-        })
-        return yield* detailed(
-          yield* Proposals.save({ ...proposal, state: "approved", reason: "", decision: yield* decisionBy(by) }),
-        )
-      }),
-    ),
+  run: Effect.fnUntraced(function* ({ id }) {
+    const by = yield* callerName
+    const proposal = yield* openProposal(id)
+    const { mode } = yield* State.autonomy.get
+    if (!dispatches(mode)) {
+      const hint = command`engine autonomy mode supervised`
+      return yield* new WrongState({ message: `the mode is ${mode}, so nothing can be dispatched`, hint })
+    }
+    yield* log("proposal_approved", proposal.id, `${by} approved: ${proposal.summary}`, {
+      request: proposal.request,
+    })
+    return yield* detailed(
+      yield* Proposals.save({ ...proposal, state: "approved", reason: "", decision: yield* decisionBy(by) }),
+    )
+  }, writing),
   render: ({ id, summary, attempt }, style) => {
     if (!attempt) {
       return [
@@ -159,15 +157,13 @@ export const reject = operation({
   cli: { positionals: ["id"] },
   output: Proposal,
   errors: [UnknownId, WrongState, Superseded],
-  run: ({ id, reason = "no reason given" }) =>
-    writing((by) =>
-      Effect.gen(function* () {
-        const proposal = yield* openProposal(id)
-        const goal = yield* Goals.load(proposal.goal_id)
-        yield* Goals.save({ ...goal, turns: goal.turns + 1, reason: `${proposal.id} was rejected` })
-        yield* log("proposal_rejected", proposal.id, `${by} rejected it: ${reason}`, { request: proposal.request })
-        return yield* Proposals.save({ ...proposal, state: "rejected", reason, decision: yield* decisionBy(by) })
-      }),
-    ),
+  run: Effect.fnUntraced(function* ({ id, reason = "no reason given" }) {
+    const by = yield* callerName
+    const proposal = yield* openProposal(id)
+    const goal = yield* Goals.load(proposal.goal_id)
+    yield* Goals.save({ ...goal, turns: goal.turns + 1, reason: `${proposal.id} was rejected` })
+    yield* log("proposal_rejected", proposal.id, `${by} rejected it: ${reason}`, { request: proposal.request })
+    return yield* Proposals.save({ ...proposal, state: "rejected", reason, decision: yield* decisionBy(by) })
+  }, writing),
   render: ({ id, summary }, style) => [`Rejected ${id}: ${summary}`, style.next(command`engine status`)],
 })

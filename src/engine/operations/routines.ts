@@ -8,7 +8,7 @@ import { closeRoutine, promoteRoutine } from "../runtime/routines.ts"
 import { requireUnenrolled } from "../storage/authority.ts"
 import { Routines } from "../storage/tables.ts"
 import { tableOr } from "../text/records.ts"
-import { onOne, reading, readsRecords, writing } from "./shared.ts"
+import { callerName, onOne, reading, readsRecords, writing } from "./shared.ts"
 
 export const list = operation({
   ...readsRecords,
@@ -59,10 +59,10 @@ const routineIn = (states: ReadonlyArray<Routine["state"]>, id: string) =>
       }),
   )
 
-const closing =
-  (from: ReadonlyArray<Routine["state"]>, to: "rejected" | "rolled_back") =>
-  ({ id }: { readonly id: string }) =>
-    writing((by) => Effect.flatMap(routineIn(from, id), (routine) => closeRoutine(routine, to, `by ${by}`)))
+const closing = (from: ReadonlyArray<Routine["state"]>, to: "rejected" | "rolled_back") =>
+  Effect.fnUntraced(function* ({ id }: { readonly id: string }) {
+    return yield* closeRoutine(yield* routineIn(from, id), to, `by ${yield* callerName}`)
+  }, writing)
 
 export const inspect = operation({
   ...readsRecords,
@@ -80,13 +80,11 @@ export const approve = operation({
   grants: true,
   effect: "writes",
   errors: [UnknownId, WrongState, Overlap],
-  run: ({ id }) =>
-    writing((by) =>
-      routineIn(["ready_for_approval"], id).pipe(
-        Effect.tap(({ resources }) => requireUnenrolled(resources)),
-        Effect.flatMap((routine) => promoteRoutine(routine, by)),
-      ),
-    ),
+  run: Effect.fnUntraced(function* ({ id }) {
+    const routine = yield* routineIn(["ready_for_approval"], id)
+    yield* requireUnenrolled(routine.resources)
+    return yield* promoteRoutine(routine, yield* callerName)
+  }, writing),
 })
 
 export const reject = operation({

@@ -3,7 +3,7 @@ import * as Schema from "effect/Schema"
 import { BadUsage, command, NonBlank, operation, optional, personOnly, repeated, toggle } from "../../contract/mod.ts"
 import { modelErrors } from "../../model/mod.ts"
 import { labelled, localTime, StringOrNull, Strings } from "../../platform/mod.ts"
-import { Caller, NoProject, NotARepository, projectErrors } from "../../project/mod.ts"
+import { NoProject, NotARepository, projectErrors } from "../../project/mod.ts"
 import { acceptEnrollment, offerEnrollment } from "../grants/enrollment.ts"
 import { acceptGoal, offerGoal } from "../grants/goal.ts"
 import { rememberManifests, survey } from "../grants/survey.ts"
@@ -14,7 +14,7 @@ import { endEnrollment, overlaps } from "../storage/authority.ts"
 import * as State from "../storage/state.ts"
 import { enabledEnrollments } from "../storage/tables.ts"
 import { idleNotice } from "../text/records.ts"
-import { budgetFlag, grantErrors, jsonFlag, reading, writing } from "./shared.ts"
+import { budgetFlag, callerName, grantErrors, jsonFlag, reading, writing } from "./shared.ts"
 
 const Input = Schema.Struct({
   workspace: toggle("let the built-in chores keep this project in order"),
@@ -105,7 +105,7 @@ export const setup = operation({
     const nothing = { activated: false, mode, project: null, allows: [], preview: [], goals: [], enrollments: [] }
     if (!asked) return { ...nothing, project: yield* chores.serve(input.agent, false) }
 
-    const by = (yield* Caller).actor.name
+    const by = yield* callerName
     const seen = yield* survey
     const goals = yield* Effect.forEach(asked.goals, (each) => offerGoal(each, seen, by))
     const enrollments = yield* Effect.forEach(asked.enrollments, (each) => offerEnrollment(each, seen, by))
@@ -119,21 +119,19 @@ export const setup = operation({
     if (!input.activate) return shown
 
     const project = input.workspace ? yield* chores.serve(input.agent, true) : null
-    const stored = yield* writing(() =>
-      Effect.gen(function* () {
-        yield* rememberManifests(seen.registry)
-        for (const earlier of yield* enabledEnrollments) {
-          const isRenewed = enrollments.some(
-            (each) => each.strategy_id === earlier.strategy_id && overlaps(each.resources)(earlier),
-          )
-          if (isRenewed) yield* endEnrollment(earlier.id, "disabled", "it was set up anew")
-        }
-        return {
-          goals: yield* Effect.forEach(goals, acceptGoal),
-          enrollments: yield* Effect.forEach(enrollments, acceptEnrollment),
-        }
-      }),
-    )
+    const stored = yield* Effect.gen(function* () {
+      yield* rememberManifests(seen.registry)
+      for (const earlier of yield* enabledEnrollments) {
+        const isRenewed = enrollments.some(
+          (each) => each.strategy_id === earlier.strategy_id && overlaps(each.resources)(earlier),
+        )
+        if (isRenewed) yield* endEnrollment(earlier.id, "disabled", "it was set up anew")
+      }
+      return {
+        goals: yield* Effect.forEach(goals, acceptGoal),
+        enrollments: yield* Effect.forEach(enrollments, acceptEnrollment),
+      }
+    }).pipe(writing)
     return { ...shown, ...stored, activated: true, project }
   }),
   render: ({ activated, mode, project, allows, preview, goals, enrollments }, style, input) => {

@@ -8,9 +8,10 @@ import { decodeJson } from "../rules/decoding.ts"
 
 export const reading = <A, E>(body: Query<A, E>) => Effect.flatMap(Store, (store) => store.read(body))
 
-/** A write on behalf of the caller, whose name goes into the audit trail. */
-export const writing = <A, E>(body: (by: string) => Query<A, E>) =>
-  Effect.flatMap(Effect.all([Store, Caller]), ([store, { actor }]) => store.write(body(actor.name)))
+export const writing = <A, E, R>(body: Query<A, E, R>) => Effect.flatMap(Store, (store) => store.write(body))
+
+/** Whom the audit trail names for a write. */
+export const callerName = Effect.map(Caller, ({ actor }) => actor.name)
 
 /** An operation that only reads the engine's records, as even an agent in a sandbox may. */
 export const readsRecords = { effect: "reads", access: { reach: "store", sandbox: true } } as const

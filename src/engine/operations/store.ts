@@ -52,7 +52,7 @@ export const prune = operation({
   input: NoArguments,
   output: Schema.Struct({ snapshots: Schema.Number, target_revisions: Schema.Number }),
   errors: [],
-  run: () => writing(() => Effect.flatMap(Clock.currentTimeMillis, pruneSnapshots)),
+  run: () => writing(Effect.flatMap(Clock.currentTimeMillis, pruneSnapshots)),
   render: ({ snapshots, target_revisions }, style) => [
     `Dropped ${counted(snapshots, "snapshot")} and ${counted(target_revisions, "target revision")}. The audit trail is never pruned.`,
     style.next(command`engine store status`),

@@ -1,12 +1,13 @@
 // A hook must not disturb its agent, so what goes wrong in one is written down for `orlop doctor`.
 
 import { FileSystem } from "@effect/platform/FileSystem"
-import { Path } from "@effect/platform/Path"
+import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { Redactor } from "../../contract/mod.ts"
 import { isoNow, loadRedact, Machine, textOfFile } from "../../platform/mod.ts"
+import { homePath } from "../../project/mod.ts"
 
 const HookFault = Schema.Struct({
   at: Schema.String,
@@ -21,11 +22,7 @@ const FAULTS_KEPT = 100
 const LONGEST_MESSAGE = 500
 
 /** One JSON object a line, oldest first. */
-export const hookFaultLog: Effect.Effect<string, never, Machine | Path> = Effect.zipWith(
-  Machine,
-  Path,
-  ({ home }, path) => path.join(home, "hook-faults.jsonl"),
-)
+export const hookFaultLog = homePath("hook-faults.jsonl")
 
 export const readHookFaults: Effect.Effect<ReadonlyArray<HookFault>, never, Machine | Path | FileSystem> = Effect.gen(
   function* () {

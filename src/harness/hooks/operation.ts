@@ -15,8 +15,17 @@ import {
   required,
   Unavailable,
 } from "../../contract/mod.ts"
+import { pathsInMemory } from "../../graph/mod.ts"
 import { failureIn, type NudgeInput, nudge, tokensIn } from "../../loop/mod.ts"
-import { byteSize, loadRedact, Machine, type Redact, redactByOwnRules } from "../../platform/mod.ts"
+import {
+  byteSize,
+  loadRedact,
+  Machine,
+  type Redact,
+  redactByOwnRules,
+  textOfFile,
+  writeAtomically,
+} from "../../platform/mod.ts"
 import { AGENT_SESSIONS, Caller } from "../../project/mod.ts"
 import { isOnServer, LockPatience, type Store } from "../../store/mod.ts"
 import { claimedTask, isRefusal } from "../../trace/mod.ts"
@@ -24,7 +33,7 @@ import { AGENT_NAMES, type AgentName } from "../agents/mod.ts"
 import { destinationOf } from "../install/disk.ts"
 import { type ExitCodeSearch, exitCodeSearch, type Occasion, occasionsOf, type Received, receive } from "./events.ts"
 import { logHookFault } from "./fault-log.ts"
-import { notePaths } from "./paths-note.ts"
+import { NOTES_FOLDER, PATHS_NOTE, type PathsNote, STAMPED_FILES, stampOf } from "./notes.ts"
 import { LARGEST_EVENT_BYTES } from "./protocol.ts"
 
 class BadHookInput extends InvalidData("bad_hook_input") {}
@@ -133,6 +142,23 @@ const contextFor = Effect.fnUntraced(function* (
   }
   return said.join("\n")
 })
+
+/** Brings the launcher's note up to date, if the store is the file in Orlop's home. Without it, reads only cost more. */
+const notePaths = Effect.gen(function* () {
+  const [fs, { join }, { home }, store] = yield* Effect.all([FileSystem, Path, Machine, Store])
+  if (store.server || store.location !== join(home, STAMPED_FILES[0])) return
+  const stateOf = (name: string) =>
+    fs.stat(join(home, name)).pipe(
+      Effect.flatMap(({ size, mtime }) => Effect.map(mtime, (mtime) => ({ size: Number(size), mtime }))),
+      Effect.orElseSucceed(() => undefined),
+    )
+  // Taken first, so that a write during the read leaves the note stale.
+  const stamp = stampOf(yield* Effect.forEach(STAMPED_FILES, stateOf))
+  const file = join(home, NOTES_FOLDER, PATHS_NOTE)
+  if ((yield* textOfFile(file)).includes(JSON.stringify(stamp))) return
+  const note: PathsNote = { stamp, paths: yield* store.read(pathsInMemory) }
+  yield* writeAtomically(file, JSON.stringify(note))
+}).pipe(Effect.ignore)
 
 const respond = Effect.fnUntraced(function* (registered: AgentName) {
   const machine = yield* Machine

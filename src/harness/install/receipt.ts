@@ -1,7 +1,7 @@
-import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { Machine, recordOf, Strings } from "../../platform/mod.ts"
+import { recordOf, Strings } from "../../platform/mod.ts"
+import { homePath } from "../../project/mod.ts"
 import { InvalidSettingsFile } from "../errors.ts"
 import { Target } from "../targets.ts"
 import { readText } from "./disk.ts"
@@ -25,11 +25,7 @@ export type Receipt = typeof Receipt.Type
 
 const NOTHING: Receipt = { setups: [], memos: {}, folders: [], started_daemon: false }
 
-export const receiptFile: Effect.Effect<string, never, Machine | Path> = Effect.zipWith(
-  Machine,
-  Path,
-  ({ home }, path) => path.join(home, "setup.json"),
-)
+export const receiptFile = homePath("setup.json")
 
 export const readReceipt = Effect.gen(function* () {
   const file = yield* receiptFile

@@ -5,8 +5,8 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, didYouMean, type IoFailed, ioFailed, nearMatches } from "../../contract/mod.ts"
-import { byteSize, exists, FileNotFound, git, Machine, resolvePath, statOf } from "../../platform/mod.ts"
-import { stagingBeside } from "../../project/mod.ts"
+import { byteSize, exists, FileNotFound, git, resolvePath, statOf } from "../../platform/mod.ts"
+import { homePath, stagingBeside } from "../../project/mod.ts"
 import { InvalidSkill, SkillNotFound } from "../errors.ts"
 import { readText, replaceText } from "../install/disk.ts"
 import { asset } from "../installation.ts"
@@ -80,7 +80,7 @@ const skillsIn = (folder: string): Reading<ReadonlyArray<Skill>> =>
 
 export const shippedSkills = Effect.flatMap(asset("skills"), skillsIn)
 
-const libraryFolder = Effect.zipWith(Machine, Path, ({ home }, path) => path.join(home, "skills"))
+const libraryFolder = homePath("skills")
 
 /** The skills that were added on this machine. */
 export const addedSkills = Effect.gen(function* () {
