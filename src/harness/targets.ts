@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { exists, Machine, resolvePath, StringOrNull } from "../platform/mod.ts"
-import { AGENT_NAMES, DEFAULT_AGENT, harnesses, type Site } from "./agents/mod.ts"
+import { AGENT_NAMES, DEFAULT_AGENT, harnesses } from "./agents/mod.ts"
 import { onPath } from "./installation.ts"
 
 export const Agent = Schema.Literal(...AGENT_NAMES)
@@ -34,12 +34,11 @@ type Here<A> = Effect.Effect<A, never, Machine | FileSystem | Path>
 const userFolder = (agent: Agent): Here<string> =>
   Effect.flatMap(Machine, ({ env }) => resolvePath(harnesses[agent].userFolder(env)))
 
-export const siteOf = ({ agent, root }: Target): Here<Site> =>
-  Effect.gen(function* () {
-    const [{ join }, machine, own] = yield* Effect.all([Path, Machine, userFolder(agent)])
-    const folder = root === null ? own : join(root, harnesses[agent].projectFolder)
-    return { root, folder, userFolder: own, machine, join }
-  })
+export const siteOf = Effect.fnUntraced(function* ({ agent, root }: Target) {
+  const [{ join }, machine, own] = yield* Effect.all([Path, Machine, userFolder(agent)])
+  const folder = root === null ? own : join(root, harnesses[agent].projectFolder)
+  return { root, folder, userFolder: own, machine, join }
+})
 
 export const placesOf = (
   target: Target,

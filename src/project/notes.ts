@@ -12,20 +12,18 @@ export type Noting<A> = Effect.Effect<A, never, Machine | FileSystem | Path>
 export const notePath = (name: string) => homePath("checkouts", name)
 
 /** A note is only ever a help, so it makes no home where there is none, and a home that cannot be written is no fault. */
-export const saveNote = (file: string, text: string): Noting<void> =>
-  Effect.gen(function* () {
-    const fs = yield* FileSystem
-    yield* Effect.ignore(fs.makeDirectory((yield* Path).dirname(file), { mode: 0o700 }))
-    const draft = `${file}.tmp`
-    yield* throughDraft({ draft, path: file }, fs.writeFileString(draft, text, { mode: 0o600 }))
-  }).pipe(Effect.ignore)
+export const saveNote = Effect.fnUntraced(function* (file: string, text: string) {
+  const fs = yield* FileSystem
+  yield* Effect.ignore(fs.makeDirectory((yield* Path).dirname(file), { mode: 0o700 }))
+  const draft = `${file}.tmp`
+  yield* throughDraft({ draft, path: file }, fs.writeFileString(draft, text, { mode: 0o600 }))
+}, Effect.ignore)
 
-export const noteFiles = (extension: string): Noting<ReadonlyArray<string>> =>
-  Effect.gen(function* () {
-    const names = yield* namesInFolder(yield* notePath(""))
-    const wanted = names.filter((name) => name.endsWith(extension))
-    return yield* Effect.forEach(wanted, notePath)
-  })
+export const noteFiles = Effect.fnUntraced(function* (extension: string) {
+  const names = yield* namesInFolder(yield* notePath(""))
+  const wanted = names.filter((name) => name.endsWith(extension))
+  return yield* Effect.forEach(wanted, notePath)
+})
 
 /** Those of the notes that can be read. */
 export const readNotes = <A, I>(files: ReadonlyArray<string>, schema: Schema.Schema<A, I>): Noting<ReadonlyArray<A>> =>

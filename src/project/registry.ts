@@ -42,14 +42,13 @@ export const loadRegistry: Query<Registry> = Effect.all({
   links: loadLinks,
 })
 
-export const saveProject = (project: Project): Query<Project> =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const row = { ...project, folded_name: foldName(project.name), active: Number(project.active) }
-    if (project.active) yield* sql`update projects set active = 0`
-    yield* upsert("projects", "id", row)
-    return project
-  })
+export const saveProject = Effect.fnUntraced(function* (project: Project) {
+  const sql = yield* SqlClient
+  const row = { ...project, folded_name: foldName(project.name), active: Number(project.active) }
+  if (project.active) yield* sql`update projects set active = 0`
+  yield* upsert("projects", "id", row)
+  return project
+})
 
 const rowOf = (sql: SqlClient, { project_id, git_dir, identity }: Link) =>
   sql`project_id = ${project_id} and git_dir = ${git_dir} and identity = ${stored(identity)}`
@@ -67,33 +66,31 @@ export const clearDefault = (repository: Repository): Query<void> =>
 const isOwnLink = (link: Link, repository: Repository): boolean =>
   isInPlace(link, repository) || isSameDirectory(link, repository)
 
-export const saveDefault = (repository: Repository, project: Project): Query<void> =>
-  Effect.gen(function* () {
-    const { git_dir, remote, identity } = repository
-    const bound_at = yield* isoNow
-    const row = { git_dir, identity: stored(identity), remote, project_id: project.id, bound_at }
-    yield* deleteDefaults((link) => isOwnLink(link, repository))
-    yield* upsert("repository_bindings", "git_dir, identity", row)
-  })
+export const saveDefault = Effect.fnUntraced(function* (repository: Repository, project: Project) {
+  const { git_dir, remote, identity } = repository
+  const bound_at = yield* isoNow
+  const row = { git_dir, identity: stored(identity), remote, project_id: project.id, bound_at }
+  yield* deleteDefaults((link) => isOwnLink(link, repository))
+  yield* upsert("repository_bindings", "git_dir, identity", row)
+})
 
 /** Records how a bound repository has changed, so that a later move or clone still finds its project. */
-export const refreshLinks = (links: ReadonlyArray<Link>, repository: Repository): Query<void> =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const own = repository.identity
-    for (const link of links) {
-      if (!own || !isOwnLink(link, repository)) continue
-      const { identity = own } = link
-      // A source keeps its first remote, which older sessions name.
-      const remote = link.kind === "default" ? (repository.remote ?? link.remote) : link.remote
-      // Its times stay, since they say from when the path has been its own.
-      const now = stored({ ...identity, id: own.id, first_commit: own.first_commit })
-      if (now === stored(link.identity) && remote === link.remote) continue
-      yield* link.kind === "default"
-        ? sql`update repository_bindings set identity = ${now}, remote = ${remote} where ${rowOf(sql, link)}`
-        : sql`update project_sources set identity = ${now} where kind = 'repo' and ${rowOf(sql, link)}`
-    }
-  })
+export const refreshLinks = Effect.fnUntraced(function* (links: ReadonlyArray<Link>, repository: Repository) {
+  const sql = yield* SqlClient
+  const own = repository.identity
+  for (const link of links) {
+    if (!own || !isOwnLink(link, repository)) continue
+    const { identity = own } = link
+    // A source keeps its first remote, which older sessions name.
+    const remote = link.kind === "default" ? (repository.remote ?? link.remote) : link.remote
+    // Its times stay, since they say from when the path has been its own.
+    const now = stored({ ...identity, id: own.id, first_commit: own.first_commit })
+    if (now === stored(link.identity) && remote === link.remote) continue
+    yield* link.kind === "default"
+      ? sql`update repository_bindings set identity = ${now}, remote = ${remote} where ${rowOf(sql, link)}`
+      : sql`update project_sources set identity = ${now} where kind = 'repo' and ${rowOf(sql, link)}`
+  }
+})
 
 export const loadSources = (project: Project): Query<ReadonlyArray<Source>> =>
   findAll(Source.fields)`select * from project_sources
@@ -103,10 +100,9 @@ export const loadSources = (project: Project): Query<ReadonlyArray<Source>> =>
 export const saveSource = (source: Source, identity: Identity | undefined): Query<void> =>
   upsert("project_sources", "id", identity ? { ...source, identity: stored(identity) } : source)
 
-export const deleteSource = ({ id, project_id, git_dir, remote }: Source): Query<void> =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    yield* sql`delete from project_sources where id = ${id}`
-    yield* sql`delete from repository_bindings
+export const deleteSource = Effect.fnUntraced(function* ({ id, project_id, git_dir, remote }: Source) {
+  const sql = yield* SqlClient
+  yield* sql`delete from project_sources where id = ${id}`
+  yield* sql`delete from repository_bindings
       where project_id = ${project_id} and (git_dir = ${git_dir} or remote = ${remote})`
-  })
+})

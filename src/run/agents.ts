@@ -66,41 +66,38 @@ const jobFor = Effect.fnUntraced(function* (slot: Slot, project: string, reposit
 })
 
 /** Each free slot's next job, which is the one approved for it, else the first that is ready. No task goes to two slots. */
-export const deal = (
+export const deal = Effect.fnUntraced(function* (
   slots: ReadonlyArray<Slot>,
   served: ReadonlyArray<Served>,
   memory: Memory,
   isParked: (item: Item) => boolean,
   isApprovedFor: (slot: Slot) => (item: Pick<Item, "id" | "project">) => boolean,
-): Work<ReadonlyMap<Slot, Job>> =>
-  Effect.gen(function* () {
-    const dealt = new Map<Slot, Job>()
-    const runs = served.length > 0 ? yield* memory.runs.get : {}
-    const isFree = (last?: string) =>
-      last === undefined
-        ? Effect.succeed(true)
-        : Effect.map(inspectRun(last), (run) => !run || run.ending !== undefined)
-    const free = yield* Effect.filter(slots, ({ number }) => isFree(runs[number]))
-    const ready = yield* acrossProjects(
-      served.filter(({ agent }) => free.some((slot) => slot.agent === agent)),
-      ({ project, root, agent }) =>
-        Effect.map(TaskService.ready({ label: [LABEL] }), ({ tasks }) =>
-          root === null ? [] : tasks.map(({ id }) => ({ id, project, root, agent })),
-        ),
-    )
-    const dealFrom = Effect.fnUntraced(function* (slot: Slot, tasks: typeof ready) {
-      for (const { id, project, root, agent } of tasks) {
-        if (dealt.has(slot)) return
-        if (agent !== slot.agent || [...dealt.values()].some((each) => each.id === id && each.project === project))
-          continue
-        const job = yield* asEngineIn({ project, root }, jobFor(slot, project, root, id))
-        if (job && !isParked(job)) dealt.set(slot, job)
-      }
-    })
-    for (const slot of free) yield* dealFrom(slot, ready.filter(isApprovedFor(slot)))
-    for (const slot of free) yield* dealFrom(slot, ready)
-    return dealt
+) {
+  const dealt = new Map<Slot, Job>()
+  const runs = served.length > 0 ? yield* memory.runs.get : {}
+  const isFree = (last?: string) =>
+    last === undefined ? Effect.succeed(true) : Effect.map(inspectRun(last), (run) => !run || run.ending !== undefined)
+  const free = yield* Effect.filter(slots, ({ number }) => isFree(runs[number]))
+  const ready = yield* acrossProjects(
+    served.filter(({ agent }) => free.some((slot) => slot.agent === agent)),
+    ({ project, root, agent }) =>
+      Effect.map(TaskService.ready({ label: [LABEL] }), ({ tasks }) =>
+        root === null ? [] : tasks.map(({ id }) => ({ id, project, root, agent })),
+      ),
+  )
+  const dealFrom = Effect.fnUntraced(function* (slot: Slot, tasks: typeof ready) {
+    for (const { id, project, root, agent } of tasks) {
+      if (dealt.has(slot)) return
+      if (agent !== slot.agent || [...dealt.values()].some((each) => each.id === id && each.project === project))
+        continue
+      const job = yield* asEngineIn({ project, root }, jobFor(slot, project, root, id))
+      if (job && !isParked(job)) dealt.set(slot, job)
+    }
   })
+  for (const slot of free) yield* dealFrom(slot, ready.filter(isApprovedFor(slot)))
+  for (const slot of free) yield* dealFrom(slot, ready)
+  return dealt
+})
 
 const within = <A, E, R>({ project, repository }: Job, body: Effect.Effect<A, E, R>) =>
   asEngineIn({ project, root: repository }, body)

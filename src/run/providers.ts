@@ -63,38 +63,35 @@ export const sceneOf = (memory: Memory): Work<Scene> =>
     }),
   )
 
-export const look = (
+export const look = Effect.fnUntraced(function* (
   target: string,
   chores: ReadonlyArray<Chore>,
   slots: ReadonlyArray<Slot>,
   memory: Memory,
-): Work<ReadonlyArray<Sight>> =>
-  Effect.gen(function* () {
-    const served = yield* servedNow(memory)
-    if (target === TARGETS.git) return yield* repositorySights(served)
-    const [current, strikes] = yield* Effect.all([sceneOf(memory), memory.strikes.get])
-    const parked = (family: string) => (item: Item) => isParked(strikes, family, item, current.now)
-    const approvals = served.length > 0 ? yield* approvedRequests : []
-    // What a person has approved stays first in its queue, whatever has come before it since.
-    const isApproved =
-      (entity: string) =>
-      ({ id, project }: Pick<Item, "id" | "project">) =>
-        approvals.some(
-          ({ entity_id, parameters }) => entity_id === entity && parameters.id === id && parameters.project === project,
-        )
-    const sights: Array<Sight> = []
-    for (const { spec, backlog } of chores.filter((each) => each.spec.target === target)) {
-      const items = current.served.length > 0 ? yield* backlog(current) : []
-      const open = items.filter((item) => !parked(spec.family)(item))
-      const [others, approved] = Arr.partition(open, isApproved(spec.entity))
-      sights.push(queueSight(spec.entity, [...approved, ...others]))
-    }
-    if (target !== TARGETS.tasks) return sights
-    const dealt = yield* deal(slots, served, memory, parked(START_AGENT), ({ number }) =>
-      isApproved(slotEntity(number)),
-    )
-    return [
-      ...sights,
-      ...slots.map((slot) => queueSight(slotEntity(slot.number), Option.toArray(Option.fromNullable(dealt.get(slot))))),
-    ]
-  })
+) {
+  const served = yield* servedNow(memory)
+  if (target === TARGETS.git) return yield* repositorySights(served)
+  const [current, strikes] = yield* Effect.all([sceneOf(memory), memory.strikes.get])
+  const parked = (family: string) => (item: Item) => isParked(strikes, family, item, current.now)
+  const approvals = served.length > 0 ? yield* approvedRequests : []
+  // What a person has approved stays first in its queue, whatever has come before it since.
+  const isApproved =
+    (entity: string) =>
+    ({ id, project }: Pick<Item, "id" | "project">) =>
+      approvals.some(
+        ({ entity_id, parameters }) => entity_id === entity && parameters.id === id && parameters.project === project,
+      )
+  const sights: Array<Sight> = []
+  for (const { spec, backlog } of chores.filter((each) => each.spec.target === target)) {
+    const items = current.served.length > 0 ? yield* backlog(current) : []
+    const open = items.filter((item) => !parked(spec.family)(item))
+    const [others, approved] = Arr.partition(open, isApproved(spec.entity))
+    sights.push(queueSight(spec.entity, [...approved, ...others]))
+  }
+  if (target !== TARGETS.tasks) return sights
+  const dealt = yield* deal(slots, served, memory, parked(START_AGENT), ({ number }) => isApproved(slotEntity(number)))
+  return [
+    ...sights,
+    ...slots.map((slot) => queueSight(slotEntity(slot.number), Option.toArray(Option.fromNullable(dealt.get(slot))))),
+  ]
+})

@@ -37,21 +37,20 @@ export const withHashes = (hashes: Iterable<string>): Query<ReadonlyMap<string, 
 export type Grant = Omit<Key, "id" | "created_at" | "active_project">
 
 /** Stores a new key, and gives the only copy of its secret. */
-export const issue = (grant: Grant): Query<{ readonly key: Key; readonly secret: string }, KeyExists, Ids> =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const secret = yield* newSecret
-    const id = `key_${yield* (yield* Ids).hex(12)}`
-    const key = { id, ...grant, active_project: null, created_at: yield* isoNow }
-    const row = {
-      ...Schema.encodeSync(Schema.Struct(StoredKey))(key),
-      folded_name: foldName(key.name),
-      hash: sha256(secret),
-    }
-    const added = yield* sql`insert into api_keys ${sql.insert(row)} on conflict (folded_name) do nothing returning id`
-    if (added.length > 0) return { key, secret }
-    return yield* new KeyExists({ message: `a key named ${key.name} already exists`, hint: command`key list` })
-  })
+export const issue = Effect.fnUntraced(function* (grant: Grant) {
+  const sql = yield* SqlClient
+  const secret = yield* newSecret
+  const id = `key_${yield* (yield* Ids).hex(12)}`
+  const key = { id, ...grant, active_project: null, created_at: yield* isoNow }
+  const row = {
+    ...Schema.encodeSync(Schema.Struct(StoredKey))(key),
+    folded_name: foldName(key.name),
+    hash: sha256(secret),
+  }
+  const added = yield* sql`insert into api_keys ${sql.insert(row)} on conflict (folded_name) do nothing returning id`
+  if (added.length > 0) return { key, secret }
+  return yield* new KeyExists({ message: `a key named ${key.name} already exists`, hint: command`key list` })
+})
 
 export const revoke = ({ id }: Pick<Key, "id">): Query<void> =>
   query((sql) => sql`delete from api_keys where id = ${id}`)

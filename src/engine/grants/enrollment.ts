@@ -4,7 +4,6 @@ import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import { command } from "../../contract/mod.ts"
 import { HOUR_MS, isoTime } from "../../platform/mod.ts"
-import type { Query } from "../../store/mod.ts"
 import { InvalidParameters, OutOfScope, Overlap } from "../errors.ts"
 import { capabilityOf, type Loaded, resourcesIn } from "../plugin/registry.ts"
 import { isAboveLow, Limits, reasons } from "../rules/fields.ts"
@@ -103,20 +102,19 @@ export const offerEnrollment = Effect.fnUntraced(function* (
   return offer
 })
 
-export const acceptEnrollment = (offer: EnrollmentOffer): Query<Enrollment, Overlap> =>
-  Effect.gen(function* () {
-    yield* requireUnenrolled(offer.resources)
-    const isTakenOver = ({ routine_id, resources }: Goal) =>
-      offer.control_existing_goals && routine_id === null && resources.every((each) => offer.resources.includes(each))
-    const rival = (yield* liveGoals).filter(overlaps(offer.resources)).find((goal) => !isTakenOver(goal))
-    if (rival) {
-      const hint = command`engine goals abandon ${rival.id}`
-      return yield* new Overlap({
-        message: `${rival.id} already looks after ${rival.scope.entity_ids.join(", ")}`,
-        hint,
-      })
-    }
-    const enrollment = yield* Enrollments.add(offer)
-    yield* log("enrolled", enrollment.id, `${offer.granted_by} enrolled ${offer.strategy_id}`, { enrollment })
-    return enrollment
-  })
+export const acceptEnrollment = Effect.fnUntraced(function* (offer: EnrollmentOffer) {
+  yield* requireUnenrolled(offer.resources)
+  const isTakenOver = ({ routine_id, resources }: Goal) =>
+    offer.control_existing_goals && routine_id === null && resources.every((each) => offer.resources.includes(each))
+  const rival = (yield* liveGoals).filter(overlaps(offer.resources)).find((goal) => !isTakenOver(goal))
+  if (rival) {
+    const hint = command`engine goals abandon ${rival.id}`
+    return yield* new Overlap({
+      message: `${rival.id} already looks after ${rival.scope.entity_ids.join(", ")}`,
+      hint,
+    })
+  }
+  const enrollment = yield* Enrollments.add(offer)
+  yield* log("enrolled", enrollment.id, `${offer.granted_by} enrolled ${offer.strategy_id}`, { enrollment })
+  return enrollment
+})

@@ -2,14 +2,13 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { HOUR_MS, same } from "../../platform/mod.ts"
-import type { Query } from "../../store/mod.ts"
-import { InvalidParameters, OutOfScope, type Overlap, PluginRejected } from "../errors.ts"
+import { InvalidParameters, OutOfScope, PluginRejected } from "../errors.ts"
 import { compileTemplate, confine } from "../plugin/compile.ts"
 import { fingerprintsFor, resourcesIn } from "../plugin/registry.ts"
 import { isRecent, type PrivacyClass, type Values } from "../rules/fields.ts"
 import { assess } from "../rules/goal.ts"
 import { project, withNeighbours } from "../rules/projection.ts"
-import type { Budget, Goal, GoalSpec, Scope } from "../rules/records.ts"
+import type { Budget, GoalSpec, Scope } from "../rules/records.ts"
 import { ModelBrain } from "../runtime/model-brain.ts"
 import {
   endGoal,
@@ -98,20 +97,19 @@ export const offerGoal = Effect.fnUntraced(function* (asked: GoalAsk, seen: Surv
 })
 
 /** Setting the same template up again replaces the earlier goal, unless nothing at all differs. */
-export const acceptGoal = ({ spec, scope, origin, terms }: GoalOffer): Query<Goal, Overlap> =>
-  Effect.gen(function* () {
-    yield* requireUnenrolled(origin.resources)
-    const now = yield* Clock.currentTimeMillis
-    for (const earlier of (yield* liveGoals).filter(overlaps(origin.resources))) {
-      if (earlier.routine_id !== null || earlier.template?.id !== origin.template?.id) continue
-      if (!origin.template && earlier.intent !== spec.intent) continue
-      const mandate = yield* Mandates.load(earlier.mandate_id)
-      const isSame =
-        same({ ...earlier, ...spec, ...origin }, earlier) &&
-        same({ ...mandate, ...terms, expires_at: mandate.expires_at }, mandate) &&
-        isRecent(Date.parse(mandate.valid_from), now, HOUR_MS)
-      if (isSame) return earlier
-      yield* endGoal(earlier.id, "abandoned", "it was set up anew")
-    }
-    return yield* grantGoal(spec, scope, origin, terms)
-  })
+export const acceptGoal = Effect.fnUntraced(function* ({ spec, scope, origin, terms }: GoalOffer) {
+  yield* requireUnenrolled(origin.resources)
+  const now = yield* Clock.currentTimeMillis
+  for (const earlier of (yield* liveGoals).filter(overlaps(origin.resources))) {
+    if (earlier.routine_id !== null || earlier.template?.id !== origin.template?.id) continue
+    if (!origin.template && earlier.intent !== spec.intent) continue
+    const mandate = yield* Mandates.load(earlier.mandate_id)
+    const isSame =
+      same({ ...earlier, ...spec, ...origin }, earlier) &&
+      same({ ...mandate, ...terms, expires_at: mandate.expires_at }, mandate) &&
+      isRecent(Date.parse(mandate.valid_from), now, HOUR_MS)
+    if (isSame) return earlier
+    yield* endGoal(earlier.id, "abandoned", "it was set up anew")
+  }
+  return yield* grantGoal(spec, scope, origin, terms)
+})

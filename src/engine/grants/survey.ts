@@ -27,11 +27,7 @@ export const pick = <A>(
     () => new UnknownId({ message: `there is no ${what} ${id}${didYouMean(nearMatches(id, items.map(idOf)))}`, hint }),
   )
 
-export interface Survey {
-  readonly registry: Registry
-  readonly world: World
-  readonly now: number
-}
+
 
 /** Observes, unless a running engine does; then its latest snapshot serves. */
 export const survey = Effect.gen(function* () {
@@ -44,6 +40,8 @@ export const survey = Effect.gen(function* () {
   ),
   Effect.bind("now", () => Clock.currentTimeMillis),
 )
+
+export type Survey = Effect.Effect.Success<typeof survey>
 
 export const byId = ({ id }: { readonly id: string }): string => id
 export const inspecting = ({ manifest }: Loaded): string => command`engine plugins inspect ${manifest.id}`

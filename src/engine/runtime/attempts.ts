@@ -37,20 +37,19 @@ const headline = ({ state, effect, receipt, reason, summary }: Attempt): string 
 }
 
 /** Stores an attempt's next state, unless a person has closed it meanwhile. */
-export const saveAttempt = (next: Attempt): Query<Attempt> =>
-  Effect.gen(function* () {
-    const stored = yield* Attempts.load(next.id)
-    if (!isIn(OPEN_ATTEMPT_STATES, stored)) return stored
-    yield* Attempts.save(next)
-    if (next.state !== stored.state || next.receipt?.status !== stored.receipt?.status) {
-      const { request, receipt, effect, goal_id } = next
-      yield* log(`attempt_${next.state}`, next.id, headline(next), { goal_id, request, receipt, effect })
-    }
-    if (!isIn(OPEN_ATTEMPT_STATES, next)) {
-      yield* Goals.save(afterAttempt(yield* Goals.load(next.goal_id), next, yield* Clock.currentTimeMillis))
-    }
-    return next
-  })
+export const saveAttempt = Effect.fnUntraced(function* (next: Attempt) {
+  const stored = yield* Attempts.load(next.id)
+  if (!isIn(OPEN_ATTEMPT_STATES, stored)) return stored
+  yield* Attempts.save(next)
+  if (next.state !== stored.state || next.receipt?.status !== stored.receipt?.status) {
+    const { request, receipt, effect, goal_id } = next
+    yield* log(`attempt_${next.state}`, next.id, headline(next), { goal_id, request, receipt, effect })
+  }
+  if (!isIn(OPEN_ATTEMPT_STATES, next)) {
+    yield* Goals.save(afterAttempt(yield* Goals.load(next.goal_id), next, yield* Clock.currentTimeMillis))
+  }
+  return next
+})
 
 const callExecutor = (
   request: Request,

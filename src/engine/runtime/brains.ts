@@ -102,12 +102,11 @@ const following = (briefing: Briefing, advice: Advice & { readonly by: string })
   return Effect.succeed({ ...plan, evidence: advice.evidence ?? plan.evidence })
 }
 
-export const askSpecialist = (turn: Turn, id: string | undefined): Planning =>
-  Effect.gen(function* () {
-    const briefing = briefingFor(turn)
-    const advice = yield* consult(turn, briefing, id)
-    return yield* advice ? following(briefing, advice) : waiting(`no specialist serves ${turn.capability.family}`)
-  })
+export const askSpecialist = Effect.fnUntraced(function* (turn: Turn, id: string | undefined) {
+  const briefing = briefingFor(turn)
+  const advice = yield* consult(turn, briefing, id)
+  return yield* advice ? following(briefing, advice) : waiting(`no specialist serves ${turn.capability.family}`)
+})
 
 const askModel = Effect.fnUntraced(function* (turn: Turn, briefing: Briefing, advice: Advice | undefined) {
   const { brain } = yield* Session
@@ -135,28 +134,27 @@ const askModel = Effect.fnUntraced(function* (turn: Turn, briefing: Briefing, ad
 const MOST_CALLS = 4
 
 /** The one executive. With `calls` at 1 it may not consult anyone or look again. */
-export const askExecutive = (turn: Turn, calls = MOST_CALLS): Planning =>
-  Effect.gen(function* () {
-    const { executive } = yield* Session
-    let briefing = briefingFor(turn)
-    if (executive === "deterministic") {
-      const advice = calls > 1 ? yield* consult(turn, briefing) : undefined
-      return advice ? yield* following(briefing, advice) : planOf(briefing, "deterministic")
+export const askExecutive = Effect.fnUntraced(function* (turn: Turn, calls = MOST_CALLS) {
+  const { executive } = yield* Session
+  let briefing = briefingFor(turn)
+  if (executive === "deterministic") {
+    const advice = calls > 1 ? yield* consult(turn, briefing) : undefined
+    return advice ? yield* following(briefing, advice) : planOf(briefing, "deterministic")
+  }
+  let advice: Advice | undefined
+  for (let left = calls - 1; left >= 0; left--) {
+    const { action, entity_id, parameters, evidence, reason } = yield* askModel(turn, briefing, advice)
+    if (action === "propose_effect") {
+      const plan = planOf(briefing, "model", parameters ?? undefined)
+      return { ...plan, entity_id: entity_id ?? plan.entity_id, evidence }
     }
-    let advice: Advice | undefined
-    for (let left = calls - 1; left >= 0; left--) {
-      const { action, entity_id, parameters, evidence, reason } = yield* askModel(turn, briefing, advice)
-      if (action === "propose_effect") {
-        const plan = planOf(briefing, "model", parameters ?? undefined)
-        return { ...plan, entity_id: entity_id ?? plan.entity_id, evidence }
-      }
-      if (action === "abandon")
-        return yield* new NoPlan({ outcome: { state: "abandoned", reason: `the model gave up: ${reason}` } })
-      if (action === "wait") return yield* waiting(`the model waits: ${reason}`)
-      if (action === "complete") return yield* waiting("the model calls it complete, but that is not observed")
-      if (left === 0) break
-      if (action === "query_world") briefing = briefingFor(turn, entity_id === null ? [] : [entity_id])
-      else advice = (yield* consult(turn, briefing)) ?? { parameters: null, reason: "there is no specialist" }
-    }
-    return yield* waiting("the model did not come to a decision")
-  })
+    if (action === "abandon")
+      return yield* new NoPlan({ outcome: { state: "abandoned", reason: `the model gave up: ${reason}` } })
+    if (action === "wait") return yield* waiting(`the model waits: ${reason}`)
+    if (action === "complete") return yield* waiting("the model calls it complete, but that is not observed")
+    if (left === 0) break
+    if (action === "query_world") briefing = briefingFor(turn, entity_id === null ? [] : [entity_id])
+    else advice = (yield* consult(turn, briefing)) ?? { parameters: null, reason: "there is no specialist" }
+  }
+  return yield* waiting("the model did not come to a decision")
+})

@@ -70,78 +70,65 @@ const notify = (pluginId: string, observer: LifecycleObserver): Step<void> =>
     yield* health(name, undefined)
   })
 
-interface Cycled {
-  /** The world that it began with. */
-  readonly world: World
-  readonly acted: boolean
-  /** Deadlines of the handles that are still open. */
-  readonly deadlines: ReadonlyArray<number>
-  readonly nextAt: number
-}
+
 
 /** Observe, recover, import experience, advance learning, run enrollments, routines and goals, notify observers. */
-export const cycle = (previous: World | undefined, only?: string): Step<Cycled> =>
-  Effect.gen(function* () {
-    const { registry, watch, forget, openWork: current } = yield* Session
-    yield* forget
-    const round: Round = { previous: previous ?? watch.world(), touched: new Set(), pursued: new Set(), only }
-    const world = yield* watch.observe()
-    yield* tendAttempts
-    yield* importExperience
-    yield* advanceLearning
+export const cycle = Effect.fnUntraced(function* (previous: World | undefined, only?: string) {
+  const { registry, watch, forget, openWork: current } = yield* Session
+  yield* forget
+  const round: Round = { previous: previous ?? watch.world(), touched: new Set(), pursued: new Set(), only }
+  const world = yield* watch.observe()
+  yield* tendAttempts
+  yield* importExperience
+  yield* advanceLearning
 
-    for (const enrollment of (yield* current).enrollments) yield* runEnrollment(enrollment, round)
-    const routines = yield* runRoutines(round)
-    const openWork = yield* current
-    for (const goal of openWork.goals.toSorted((a, b) => b.priority - a.priority)) {
-      yield* pursue(goal, driverOf(goal, openWork, routines), openWork, round)
-    }
-    yield* scoreShadows(round)
-    for (const { manifest, roles } of registry.plugins) {
-      for (const observer of roles.lifecycle_observers ?? []) yield* notify(manifest.id, observer)
-    }
+  for (const enrollment of (yield* current).enrollments) yield* runEnrollment(enrollment, round)
+  const routines = yield* runRoutines(round)
+  const openWork = yield* current
+  for (const goal of openWork.goals.toSorted((a, b) => b.priority - a.priority)) {
+    yield* pursue(goal, driverOf(goal, openWork, routines), openWork, round)
+  }
+  yield* scoreShadows(round)
+  for (const { manifest, roles } of registry.plugins) {
+    for (const observer of roles.lifecycle_observers ?? []) yield* notify(manifest.id, observer)
+  }
 
-    const { attempts, goals, enrollments } = yield* current
-    const now = yield* Clock.currentTimeMillis
-    const wakeOf = ({ wake_at }: { readonly wake_at: string | null }) => (wake_at === null ? [] : [Date.parse(wake_at)])
-    // A goal's or strategy's wake that is past was just served, or is held up by the mode.
-    const wakes = [...attempts.flatMap(wakeOf), ...[...goals, ...enrollments].flatMap(wakeOf).filter((at) => at > now)]
-    const acted = round.touched.size > 0
-    return {
-      world,
-      acted,
-      deadlines: attempts
-        .filter(({ receipt }) => isRunning(receipt))
-        .map(({ request }) => Date.parse(request.deadline_at)),
-      nextAt: Math.min(watch.nextPollAt(), ...wakes, ...(acted ? [now] : [])),
-    }
-  })
+  const { attempts, goals, enrollments } = yield* current
+  const now = yield* Clock.currentTimeMillis
+  const wakeOf = ({ wake_at }: { readonly wake_at: string | null }) => (wake_at === null ? [] : [Date.parse(wake_at)])
+  // A goal's or strategy's wake that is past was just served, or is held up by the mode.
+  const wakes = [...attempts.flatMap(wakeOf), ...[...goals, ...enrollments].flatMap(wakeOf).filter((at) => at > now)]
+  const acted = round.touched.size > 0
+  const running = attempts.filter(({ receipt }) => isRunning(receipt))
+const deadlines = running.map(({ request }) => Date.parse(request.deadline_at))
+// `world` is the one that the cycle began with.
+return { world, acted, deadlines, nextAt: Math.min(watch.nextPollAt(), ...wakes, ...(acted ? [now] : [])) }
+})
 
 const sleepUntil = (at: number): Effect.Effect<void> =>
   Effect.flatMap(Clock.currentTimeMillis, (now) => (at > now ? Effect.sleep(at - now) : Effect.void))
 
 /** Cycles until one does nothing and leaves no handle open that is due to end within `patienceMs`. */
-export const settleDown = (
+export const settleDown = Effect.fnUntraced(function* (
   afterEach: Step<void>,
   { only, patienceMs = Number.POSITIVE_INFINITY }: { readonly only?: string; readonly patienceMs?: number } = {},
-): Step<number> =>
-  Effect.gen(function* () {
-    const { watch } = yield* Session
-    yield* watch.subscribe(yield* Effect.makeLatch())
-    let previous: World | undefined
-    let wasIdle = false
-    for (let cycles = 1; ; cycles++) {
-      const { world, acted, deadlines, nextAt } = yield* cycle(previous, only)
-      previous = world
-      yield* afterEach
-      const now = yield* Clock.currentTimeMillis
-      const isIdle = !acted && !deadlines.some((deadline) => deadline - now <= patienceMs)
-      // An event earns one more cycle and no more, or a talkative provider would never let it end.
-      if (isIdle && (wasIdle || nextAt > now)) return cycles
-      wasIdle = isIdle
-      yield* sleepUntil(nextAt)
-    }
-  }).pipe(Effect.scoped)
+) {
+  const { watch } = yield* Session
+  yield* watch.subscribe(yield* Effect.makeLatch())
+  let previous: World | undefined
+  let wasIdle = false
+  for (let cycles = 1; ; cycles++) {
+    const { world, acted, deadlines, nextAt } = yield* cycle(previous, only)
+    previous = world
+    yield* afterEach
+    const now = yield* Clock.currentTimeMillis
+    const isIdle = !acted && !deadlines.some((deadline) => deadline - now <= patienceMs)
+    // An event earns one more cycle and no more, or a talkative provider would never let it end.
+    if (isIdle && (wasIdle || nextAt > now)) return cycles
+    wasIdle = isIdle
+    yield* sleepUntil(nextAt)
+  }
+}, Effect.scoped)
 
 /** However often events come, cycles are this far apart. */
 const SHORTEST_REST_MS = 100

@@ -198,23 +198,20 @@ const refreshed = (enrollment: Enrollment, plugin: Loaded, openWork: OpenWork, r
     }).pipe(write)
   })
 
-export const runEnrollment = (enrollment: Enrollment, round: Round): Step<void> =>
-  Effect.gen(function* () {
-    const { registry, write, openWork: stored } = yield* Session
-    const openWork = yield* stored
-    if (hasPassed(enrollment.expires_at, yield* Clock.currentTimeMillis)) {
-      return yield* write(endEnrollment(enrollment.id, "expired", "its time ran out"))
-    }
-    const plugin = findPlugin(registry, enrollment.plugin_id)
-    if (!plugin) return
-    if (hasDrifted(enrollment, plugin)) {
-      return yield* write(
-        endEnrollment(enrollment.id, "drifted", `${enrollment.plugin_id} has changed; enroll it again`),
-      )
-    }
-    const current =
-      openWork.autonomy.mode === "paused" ? enrollment : yield* refreshed(enrollment, plugin, openWork, round)
-    const latest = yield* stored
-    const goal = latest.goals.find(({ id }) => id === current.directive?.goal_id)
-    if (goal) yield* pursue(goal, driverFor(current, plugin), latest, round)
-  }).pipe(Effect.asVoid)
+export const runEnrollment = Effect.fnUntraced(function* (enrollment: Enrollment, round: Round) {
+  const { registry, write, openWork: stored } = yield* Session
+  const openWork = yield* stored
+  if (hasPassed(enrollment.expires_at, yield* Clock.currentTimeMillis)) {
+    return yield* write(endEnrollment(enrollment.id, "expired", "its time ran out"))
+  }
+  const plugin = findPlugin(registry, enrollment.plugin_id)
+  if (!plugin) return
+  if (hasDrifted(enrollment, plugin)) {
+    return yield* write(endEnrollment(enrollment.id, "drifted", `${enrollment.plugin_id} has changed; enroll it again`))
+  }
+  const current =
+    openWork.autonomy.mode === "paused" ? enrollment : yield* refreshed(enrollment, plugin, openWork, round)
+  const latest = yield* stored
+  const goal = latest.goals.find(({ id }) => id === current.directive?.goal_id)
+  if (goal) yield* pursue(goal, driverFor(current, plugin), latest, round)
+}, Effect.asVoid)

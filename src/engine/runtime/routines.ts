@@ -23,7 +23,7 @@ import * as State from "../storage/state.ts"
 import { Attempts, log, Routines } from "../storage/tables.ts"
 import { type Round, situationOf } from "./goals.ts"
 import { examplesSince } from "./learning.ts"
-import { Session, type Step } from "./session.ts"
+import { Session } from "./session.ts"
 
 export const closeRoutine = (routine: Routine, state: "rejected" | "rolled_back", reason: string): Query<Routine> =>
   Effect.gen(function* () {
@@ -33,18 +33,17 @@ export const closeRoutine = (routine: Routine, state: "rejected" | "rolled_back"
   })
 
 /** Writes the routine, its goal and its mandate together: a person's for a year, an enrollment's until that ends. */
-export const promoteRoutine = (routine: Routine, by: string | Enrollment): Query<Routine> =>
-  Effect.gen(function* () {
-    const { fingerprints, resources } = routine
-    const now = yield* Clock.currentTimeMillis
-    const terms = typeof by === "string" ? personalTerms(by, fingerprints, now) : termsUnder(by, fingerprints)
-    const budget = typeof by === "string" ? {} : by.budget
-    const origin = { resources, budget, template: null, enrollment_id: null, routine_id: routine.id }
-    const goal = yield* grantGoal(routine.goal, routine.scope, origin, terms)
-    const reason = `approved by ${typeof by === "string" ? by : by.id}`
-    yield* log("routine_approved", routine.id, reason)
-    return yield* Routines.save({ ...routine, state: "dormant", reason, goal_id: goal.id })
-  })
+export const promoteRoutine = Effect.fnUntraced(function* (routine: Routine, by: string | Enrollment) {
+  const { fingerprints, resources } = routine
+  const now = yield* Clock.currentTimeMillis
+  const terms = typeof by === "string" ? personalTerms(by, fingerprints, now) : termsUnder(by, fingerprints)
+  const budget = typeof by === "string" ? {} : by.budget
+  const origin = { resources, budget, template: null, enrollment_id: null, routine_id: routine.id }
+  const goal = yield* grantGoal(routine.goal, routine.scope, origin, terms)
+  const reason = `approved by ${typeof by === "string" ? by : by.id}`
+  yield* log("routine_approved", routine.id, reason)
+  return yield* Routines.save({ ...routine, state: "dormant", reason, goal_id: goal.id })
+})
 
 const compileRoutine = Effect.fnUntraced(function* (
   { plugin_id, template_id, entity_id }: State.Pattern,
@@ -167,29 +166,28 @@ const promoterOf = (routine: Routine, { autonomy, enrollments }: OpenWork): Enro
   )
 
 /** Moves every routine on, and gives those that are live. */
-export const runRoutines = (round: Round): Step<ReadonlyArray<Routine>> =>
-  Effect.gen(function* () {
-    const { write, openWork: stored } = yield* Session
-    for (const pattern of (yield* stored).patterns) yield* considerPattern(pattern)
-    const openWork = yield* stored
-    const { routines } = openWork
+export const runRoutines = Effect.fnUntraced(function* (round: Round) {
+  const { write, openWork: stored } = yield* Session
+  for (const pattern of (yield* stored).patterns) yield* considerPattern(pattern)
+  const openWork = yield* stored
+  const { routines } = openWork
 
-    const next = resolveConflicts(yield* Effect.forEach(routines, (routine) => stepped(routine, openWork, round)))
-    for (const [at, routine] of next.entries()) {
-      const promoter = routine.state === "ready_for_approval" ? promoterOf(routine, openWork) : undefined
-      if (same(routine, routines[at]) && !promoter) continue
-      yield* Effect.gen(function* () {
-        const stored = yield* Routines.load(routine.id)
-        // A person's decision in the meantime wins.
-        if (stored.state !== routines[at]?.state) return
-        if (promoter) return yield* promoteRoutine(routine, promoter)
-        if (routine.state === "rejected" || routine.state === "rolled_back") {
-          return yield* closeRoutine(routine, routine.state, routine.reason)
-        }
-        if (routine.state !== stored.state)
-          yield* log(`routine_${routine.state}`, routine.id, `${routine.state}: ${routine.reason}`)
-        yield* Routines.save(routine)
-      }).pipe(write)
-    }
-    return next.filter((routine) => isIn(LIVE_ROUTINE_STATES, routine))
-  })
+  const next = resolveConflicts(yield* Effect.forEach(routines, (routine) => stepped(routine, openWork, round)))
+  for (const [at, routine] of next.entries()) {
+    const promoter = routine.state === "ready_for_approval" ? promoterOf(routine, openWork) : undefined
+    if (same(routine, routines[at]) && !promoter) continue
+    yield* Effect.gen(function* () {
+      const stored = yield* Routines.load(routine.id)
+      // A person's decision in the meantime wins.
+      if (stored.state !== routines[at]?.state) return
+      if (promoter) return yield* promoteRoutine(routine, promoter)
+      if (routine.state === "rejected" || routine.state === "rolled_back") {
+        return yield* closeRoutine(routine, routine.state, routine.reason)
+      }
+      if (routine.state !== stored.state)
+        yield* log(`routine_${routine.state}`, routine.id, `${routine.state}: ${routine.reason}`)
+      yield* Routines.save(routine)
+    }).pipe(write)
+  }
+  return next.filter((routine) => isIn(LIVE_ROUTINE_STATES, routine))
+})

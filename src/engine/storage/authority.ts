@@ -50,31 +50,30 @@ export const termsUnder = (enrollment: Enrollment, fingerprints: Terms["fingerpr
 export type Origin = Pick<Goal, "resources" | "budget" | "template" | "enrollment_id" | "routine_id">
 
 /** Stores a goal with the mandate that covers exactly its scope. */
-export const grantGoal = (spec: GoalSpec, scope: Scope, origin: Origin, terms: Terms): Query<Goal> =>
-  Effect.gen(function* () {
-    const valid_from = yield* isoNow
-    const mandate = yield* Mandates.add({ ...scope, ...terms, valid_from, revoked: false })
-    const goal = yield* Goals.add({
-      ...spec,
-      ...origin,
-      scope,
-      version: 1,
-      state: "uncertain",
-      reason: "not yet looked at",
-      mandate_id: mandate.id,
-      considered: null,
-      wake_at: null,
-      turns: 0,
-      failures: 0,
-      retry_at: null,
-      plan: null,
-    })
-    yield* log("goal_saved", goal.id, `${origin.enrollment_id ?? terms.granted_by} set the goal: ${goal.intent}`, {
-      goal,
-      mandate,
-    })
-    return goal
+export const grantGoal = Effect.fnUntraced(function* (spec: GoalSpec, scope: Scope, origin: Origin, terms: Terms) {
+  const valid_from = yield* isoNow
+  const mandate = yield* Mandates.add({ ...scope, ...terms, valid_from, revoked: false })
+  const goal = yield* Goals.add({
+    ...spec,
+    ...origin,
+    scope,
+    version: 1,
+    state: "uncertain",
+    reason: "not yet looked at",
+    mandate_id: mandate.id,
+    considered: null,
+    wake_at: null,
+    turns: 0,
+    failures: 0,
+    retry_at: null,
+    plan: null,
   })
+  yield* log("goal_saved", goal.id, `${origin.enrollment_id ?? terms.granted_by} set the goal: ${goal.intent}`, {
+    goal,
+    mandate,
+  })
+  return goal
+})
 
 export const editGoal = (goal: Goal, changes: Partial<GoalSpec & Pick<Goal, "template">>, why: string): Query<Goal> =>
   Effect.tap(Goals.save({ ...goal, ...changes, version: goal.version + 1, failures: 0, retry_at: null }), (edited) =>
@@ -88,18 +87,17 @@ export const supersede = (proposal: Proposal, reason: string, by: string | null 
   )
 
 /** Ends a goal for good, with its mandate and whatever of it waits for approval. */
-export const endGoal = (id: string, state: "completed" | "abandoned", reason: string): Query<Goal> =>
-  Effect.gen(function* () {
-    const goal = yield* Goals.load(id)
-    if (!isIn(LIVE_GOAL_STATES, goal)) return goal
-    yield* Mandates.save({ ...(yield* Mandates.load(goal.mandate_id)), revoked: true })
-    for (const proposal of yield* openProposals) {
-      if (proposal.goal_id === id) yield* supersede(proposal, `${id} was ${state}`)
-    }
-    const ended = yield* Goals.save({ ...goal, state, reason, wake_at: null })
-    yield* log("goal_ended", id, `${state}: ${reason}`, { goal: ended })
-    return ended
-  })
+export const endGoal = Effect.fnUntraced(function* (id: string, state: "completed" | "abandoned", reason: string) {
+  const goal = yield* Goals.load(id)
+  if (!isIn(LIVE_GOAL_STATES, goal)) return goal
+  yield* Mandates.save({ ...(yield* Mandates.load(goal.mandate_id)), revoked: true })
+  for (const proposal of yield* openProposals) {
+    if (proposal.goal_id === id) yield* supersede(proposal, `${id} was ${state}`)
+  }
+  const ended = yield* Goals.save({ ...goal, state, reason, wake_at: null })
+  yield* log("goal_ended", id, `${state}: ${reason}`, { goal: ended })
+  return ended
+})
 
 export const endEnrollment = Effect.fnUntraced(function* (
   id: string,
@@ -122,16 +120,15 @@ export const overlaps = (resources: ReadonlyArray<string>) => (owner: { readonly
   owner.resources.some((resource) => resources.includes(resource))
 
 /** An enrollment owns its resources. */
-export const requireUnenrolled = (resources: ReadonlyArray<string>): Query<void, Overlap> =>
-  Effect.gen(function* () {
-    const now = yield* Clock.currentTimeMillis
-    for (const owner of (yield* enabledEnrollments).filter(overlaps(resources))) {
-      if (hasPassed(owner.expires_at, now)) yield* endEnrollment(owner.id, "expired", "its time ran out")
-      else {
-        yield* new Overlap({
-          message: `${owner.id} already looks after ${owner.entity_ids.join(", ")}`,
-          hint: command`engine autonomy disable ${owner.id}`,
-        })
-      }
+export const requireUnenrolled = Effect.fnUntraced(function* (resources: ReadonlyArray<string>) {
+  const now = yield* Clock.currentTimeMillis
+  for (const owner of (yield* enabledEnrollments).filter(overlaps(resources))) {
+    if (hasPassed(owner.expires_at, now)) yield* endEnrollment(owner.id, "expired", "its time ran out")
+    else {
+      yield* new Overlap({
+        message: `${owner.id} already looks after ${owner.entity_ids.join(", ")}`,
+        hint: command`engine autonomy disable ${owner.id}`,
+      })
     }
-  })
+  }
+})

@@ -36,24 +36,23 @@ export const contentAt = (revision: number, targetId: string): Query<Content | u
   )
 
 /** Drops snapshots over a day old that nothing open needs, and the target revisions that only they referred to. */
-export const pruneSnapshots = (now: number): Query<{ readonly snapshots: number; readonly target_revisions: number }> =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const snapshots = yield* findColumn(StoredSnapshot)`select data from engine_snapshots order by revision`
-    const needed = new Set([
-      snapshots.at(-1)?.revision,
-      ...(yield* openAttempts).map(({ authorization }) => authorization.snapshot_revision),
-      ...[...(yield* openProposals), ...(yield* Shadows.list({ states: ["open"] }))].map(
-        (each) => each.snapshot_revision,
-      ),
-    ])
-    const cutoff = isoTime(now - DAY_MS)
-    const [old, kept] = Arr.partition(snapshots, (each) => each.created_at >= cutoff || needed.has(each.revision))
-    const inUse = new Set([...kept.flatMap(({ targets }) => targets), ...(yield* State.targets.get)].map(revisionId))
-    const stored = yield* findColumn(Text)`select id from engine_target_revisions`
-    const unused = stored.filter((id) => !inUse.has(id))
-    const revisions = old.map(({ revision }) => revision)
-    yield* sql`delete from engine_snapshots where revision in ${jsonList(sql, revisions, "integer")}`
-    yield* sql`delete from engine_target_revisions where id in ${jsonList(sql, unused)}`
-    return { snapshots: old.length, target_revisions: unused.length }
-  })
+export const pruneSnapshots = Effect.fnUntraced(function* (now: number) {
+  const sql = yield* SqlClient
+  const snapshots = yield* findColumn(StoredSnapshot)`select data from engine_snapshots order by revision`
+  const needed = new Set([
+    snapshots.at(-1)?.revision,
+    ...(yield* openAttempts).map(({ authorization }) => authorization.snapshot_revision),
+    ...[...(yield* openProposals), ...(yield* Shadows.list({ states: ["open"] }))].map(
+      (each) => each.snapshot_revision,
+    ),
+  ])
+  const cutoff = isoTime(now - DAY_MS)
+  const [old, kept] = Arr.partition(snapshots, (each) => each.created_at >= cutoff || needed.has(each.revision))
+  const inUse = new Set([...kept.flatMap(({ targets }) => targets), ...(yield* State.targets.get)].map(revisionId))
+  const stored = yield* findColumn(Text)`select id from engine_target_revisions`
+  const unused = stored.filter((id) => !inUse.has(id))
+  const revisions = old.map(({ revision }) => revision)
+  yield* sql`delete from engine_snapshots where revision in ${jsonList(sql, revisions, "integer")}`
+  yield* sql`delete from engine_target_revisions where id in ${jsonList(sql, unused)}`
+  return { snapshots: old.length, target_revisions: unused.length }
+})

@@ -5,7 +5,6 @@ import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import type { Redactor } from "../../contract/mod.ts"
 import { isoNow, loadRedact, Machine, textOfFile } from "../../platform/mod.ts"
 import { homePath } from "../../project/mod.ts"
 
@@ -33,17 +32,14 @@ export const readHookFaults: Effect.Effect<ReadonlyArray<HookFault>, never, Mach
 )
 
 /** If even this fails, there is nobody left to tell. */
-export const logHookFault = (
-  fault: Omit<HookFault, "at">,
-): Effect.Effect<void, never, Machine | Path | FileSystem | Redactor> =>
-  Effect.gen(function* () {
-    const fs = yield* FileSystem
-    const file = yield* hookFaultLog
-    const message = (yield* loadRedact)(fault.message).slice(0, LONGEST_MESSAGE)
-    const lines = (faults: ReadonlyArray<HookFault>) => faults.map((each) => `${JSON.stringify(each)}\n`).join("")
-    yield* fs.makeDirectory((yield* Machine).home, { recursive: true, mode: 0o700 })
-    const at = yield* isoNow
-    yield* fs.writeFileString(file, lines([{ at, ...fault, message }]), { flag: "a", mode: 0o600 })
-    if ((yield* fs.stat(file)).size > LARGEST_LOG_BYTES)
-      yield* fs.writeFileString(file, lines((yield* readHookFaults).slice(-FAULTS_KEPT)))
-  }).pipe(Effect.ignore)
+export const logHookFault = Effect.fnUntraced(function* (fault: Omit<HookFault, "at">) {
+  const fs = yield* FileSystem
+  const file = yield* hookFaultLog
+  const message = (yield* loadRedact)(fault.message).slice(0, LONGEST_MESSAGE)
+  const lines = (faults: ReadonlyArray<HookFault>) => faults.map((each) => `${JSON.stringify(each)}\n`).join("")
+  yield* fs.makeDirectory((yield* Machine).home, { recursive: true, mode: 0o700 })
+  const at = yield* isoNow
+  yield* fs.writeFileString(file, lines([{ at, ...fault, message }]), { flag: "a", mode: 0o600 })
+  if ((yield* fs.stat(file)).size > LARGEST_LOG_BYTES)
+    yield* fs.writeFileString(file, lines((yield* readHookFaults).slice(-FAULTS_KEPT)))
+}, Effect.ignore)

@@ -27,7 +27,7 @@ import {
   writeAtomically,
 } from "../../platform/mod.ts"
 import { AGENT_SESSIONS, Caller } from "../../project/mod.ts"
-import { isOnServer, LockPatience, type Store } from "../../store/mod.ts"
+import { isOnServer, LockPatience, Store } from "../../store/mod.ts"
 import { claimedTask, isRefusal } from "../../trace/mod.ts"
 import { AGENT_NAMES, type AgentName } from "../agents/mod.ts"
 import { destinationOf } from "../install/disk.ts"

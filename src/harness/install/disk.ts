@@ -54,18 +54,17 @@ export const missingFolders = (file: string): Effect.Effect<ReadonlyArray<string
   })
 
 /** Replacing a file would get round its being read-only, so that is asked first. */
-export const requireWritable = (file: string): Effect.Effect<void, ProtectedFile | IoFailed, FileSystem | Path> =>
-  Effect.gen(function* () {
-    const fs = yield* FileSystem
-    const folder = (yield* Path).dirname((yield* missingFolders(file))[0] ?? file)
-    for (const each of [file, folder]) {
-      const info = yield* statOf(each)
-      if (!info) continue
-      if ((info.mode & 0o222) === 0)
-        return yield* new ProtectedFile({ message: `${each} is read-only, so nothing was changed` })
-      yield* Effect.mapError(fs.access(each, { writable: true }), ioFailed(`write ${each}`))
-    }
-  })
+export const requireWritable = Effect.fnUntraced(function* (file: string) {
+  const fs = yield* FileSystem
+  const folder = (yield* Path).dirname((yield* missingFolders(file))[0] ?? file)
+  for (const each of [file, folder]) {
+    const info = yield* statOf(each)
+    if (!info) continue
+    if ((info.mode & 0o222) === 0)
+      return yield* new ProtectedFile({ message: `${each} is read-only, so nothing was changed` })
+    yield* Effect.mapError(fs.access(each, { writable: true }), ioFailed(`write ${each}`))
+  }
+})
 
 /**
  * Replaces a file in one step, with the mode and owner that it had. `newMode` is for one that did not exist.

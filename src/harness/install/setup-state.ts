@@ -5,7 +5,7 @@ import { Strings } from "../../platform/mod.ts"
 import { skillStatuses } from "../skills/install.ts"
 import type { Skill } from "../skills/skill.ts"
 import { Agent, InstallScope, scopeOf, sharersOf, type Target } from "../targets.ts"
-import { isHooked, Wiring, wiringsOf } from "./wiring.ts"
+import {isPresent, isHooked, Wiring, wiringsOf } from "./wiring.ts"
 
 export const SetupState = Schema.Struct({
   agent: Agent,
@@ -40,8 +40,7 @@ const setupStateAt = Effect.fnUntraced(function* (target: Target, skills: Readon
 })
 
 const hasOrlop = ({ hooks, skills }: SetupState): boolean =>
-  hooks.state === "installed" ||
-  hooks.state === "outdated" ||
+  isPresent(hooks) ||
   skills.installed.length + skills.outdated.length + skills.modified.length > 0
 
 /** Skills in a shared folder may be there only for another agent. */
@@ -71,7 +70,7 @@ const partsText = (setup: SetupState): string => {
   const { hooks, mcp, connections, skills } = setup
   if (!hasOrlop(setup) && hooks.state === "missing") return "not set up"
   const counts = Object.entries(skills).flatMap(([state, ids]) => (ids.length > 0 ? `${ids.length} ${state}` : []))
-  const server = mcp.state === "installed" || mcp.state === "outdated" ? `; MCP server ${mcp.state}` : ""
+  const server = isPresent(mcp) ? `; MCP server ${mcp.state}` : ""
   const parts = new Set(connections.flatMap(({ part, state }) => (part === "mcp" ? [] : `${part} ${state}`)))
   return `${[...parts].join("; ")}; skills ${counts.join(", ")}${server}`
 }

@@ -37,10 +37,9 @@ const wiringOf = Effect.fnUntraced(function* ({ part, file: path, edit }: Connec
 /** How each of an agent's connections stands. */
 export const wiringsOf = (target: Target) => Effect.flatMap(connectionsOf(target), Effect.forEach(wiringOf))
 
-export const isHooked = (target: Target) =>
-  Effect.map(wiringsOf(target), (wirings) =>
-    wirings.some(({ part, state }) => part === "hooks" && (state === "installed" || state === "outdated")),
-  )
+export const isPresent = ({ state }: Wiring): boolean => state === "installed" || state === "outdated"
+
+export const isHooked = (target: Target) => Effect.map(wiringsOf(target), (all) => all.some((each) => each.part === "hooks" && isPresent(each)))
 
 /** An MCP entry that is already there is kept up to date, asked for or not. */
 export const connect = Effect.fnUntraced(function* (target: Target, withMcp: boolean) {

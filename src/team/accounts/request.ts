@@ -85,18 +85,17 @@ export interface Page<A> {
 }
 
 /** Follows cursors until there is none, or `enough` items have come. */
-export const allPages = <A>(
+export const allPages = Effect.fnUntraced(function* <A>(
   pageAt: (cursor: string | undefined) => Asking<Page<A>>,
   enough = Number.POSITIVE_INFINITY,
-): Asking<ReadonlyArray<A>> =>
-  Effect.gen(function* () {
-    const items: Array<A> = []
-    let cursor: string | undefined
-    for (let pages = 0; pages < MOST_PAGES; pages++) {
-      const page = yield* pageAt(cursor)
-      items.push(...page.items)
-      if (!page.next || items.length >= enough) return items.slice(0, enough)
-      cursor = page.next
-    }
-    return yield* new ProviderRejected({ message: `the list did not end after ${MOST_PAGES} pages` })
-  })
+) {
+  const items: Array<A> = []
+  let cursor: string | undefined
+  for (let pages = 0; pages < MOST_PAGES; pages++) {
+    const page = yield* pageAt(cursor)
+    items.push(...page.items)
+    if (!page.next || items.length >= enough) return items.slice(0, enough)
+    cursor = page.next
+  }
+  return yield* new ProviderRejected({ message: `the list did not end after ${MOST_PAGES} pages` })
+})

@@ -67,54 +67,51 @@ export const findSource = (project: string, ref: string): Query<StoredSource, Le
     })
   })
 
-export const ensureSource = (
+export const ensureSource = Effect.fnUntraced(function* (
   project_id: string,
   provider: StoredSource["provider"],
   name: string,
-): Query<StoredSource, never, Ids> =>
-  Effect.gen(function* () {
-    const display_name = name.trim().toLowerCase()
-    const known = (yield* sourcesOf(project_id)).find(
-      (each) => each.provider === provider && each.display_name === display_name,
-    )
-    if (known) return known
-    const source_id = `lsrc_${yield* (yield* Ids).hex(12)}`
-    const source = { source_id, project_id, provider, display_name, secret: null, head: null, heard_at: null }
-    yield* insertAll("ledger_sources", [source])
-    return source
-  })
+) {
+  const display_name = name.trim().toLowerCase()
+  const known = (yield* sourcesOf(project_id)).find(
+    (each) => each.provider === provider && each.display_name === display_name,
+  )
+  if (known) return known
+  const source_id = `lsrc_${yield* (yield* Ids).hex(12)}`
+  const source = { source_id, project_id, provider, display_name, secret: null, head: null, heard_at: null }
+  yield* insertAll("ledger_sources", [source])
+  return source
+})
 
 export const updateSource = (
   { source_id }: StoredSource,
   changes: Partial<Pick<StoredSource, "secret" | "head" | "heard_at">>,
 ): Query<void> => query((sql) => sql`update ledger_sources set ${sql.update(changes)} where source_id = ${source_id}`)
 
-export const removeSource = ({ source_id }: Pick<StoredSource, "source_id">): Query<void> =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    for (const table of ["ledger_cursors", "ledger_events", "ledger_sources"])
-      yield* sql`delete from ${sql(table)} where source_id = ${source_id}`
-  })
+export const removeSource = Effect.fnUntraced(function* ({ source_id }: Pick<StoredSource, "source_id">) {
+  const sql = yield* SqlClient
+  for (const table of ["ledger_cursors", "ledger_events", "ledger_sources"])
+    yield* sql`delete from ${sql(table)} where source_id = ${source_id}`
+})
 
 /** Adds the events that the source does not have, and counts them. The caller holds the project's write lock. */
-export const append = (source: StoredSource, events: ReadonlyArray<NewEvent>): Query<number> =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const { project_id, source_id } = source
-    const fresh = new Map(events.map((event) => [event.event_id, event]))
-    const known = yield* findColumn(Text)`
+export const append = Effect.fnUntraced(function* (source: StoredSource, events: ReadonlyArray<NewEvent>) {
+  const sql = yield* SqlClient
+  const { project_id, source_id } = source
+  const fresh = new Map(events.map((event) => [event.event_id, event]))
+  const known = yield* findColumn(Text)`
       select event_id from ledger_events where source_id = ${source_id} and event_id in ${jsonList(sql, fresh.keys())}`
-    for (const event_id of known) fresh.delete(event_id)
-    const last = yield* findNumber`select max(seq) from ledger_events where project_id = ${project_id}`
-    const rows = Array.from(fresh.values(), (event, at) => ({
-      ...{ ...event, project_id, source_id },
-      seq: last + at + 1,
-      payload: JSON.stringify(event.payload),
-    }))
-    yield* insertAll("ledger_events", rows)
-    yield* updateSource(source, { heard_at: yield* isoNow })
-    return rows.length
-  })
+  for (const event_id of known) fresh.delete(event_id)
+  const last = yield* findNumber`select max(seq) from ledger_events where project_id = ${project_id}`
+  const rows = Array.from(fresh.values(), (event, at) => ({
+    ...{ ...event, project_id, source_id },
+    seq: last + at + 1,
+    payload: JSON.stringify(event.payload),
+  }))
+  yield* insertAll("ledger_events", rows)
+  yield* updateSource(source, { heard_at: yield* isoNow })
+  return rows.length
+})
 
 export interface Search {
   readonly source_id: string | null
