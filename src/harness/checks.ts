@@ -93,11 +93,10 @@ const unknownRecords = (
 
 export const transcriptCheck = Effect.map(
   Trace.status(),
-  ({ sessions, pending_sessions, unknown_records, unreadable: [first, ...more] }) => {
+  ({ sessions, pending_sessions, unknown_records, unreadable }) => {
+    const unread = `${counted(unreadable.length, "file")} cannot be read, such as ${unreadable[0]?.path}`
     const warnings = [
-      ...(first
-        ? [warning(`${counted(more.length + 1, "file")} cannot be read, such as ${first.path}`, command`trace status`)]
-        : []),
+      ...(unreadable[0] ? [warning(unread, command`trace status`)] : []),
       ...unknownRecords(unknown_records),
     ]
     return warnings.length > 0 ? warnings : ok(`${counted(sessions, "session")} read, ${pending_sessions} waiting`)

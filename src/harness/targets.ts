@@ -1,6 +1,5 @@
 // Choosing agents, and finding their files on this machine.
 
-import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -29,10 +28,7 @@ export const scopeOf = ({ root }: Target): typeof InstallScope.Type => (root ===
 export const isSameTarget = (one: Target, other: Target): boolean =>
   one.agent === other.agent && one.root === other.root
 
-type Here<A> = Effect.Effect<A, never, Machine | FileSystem | Path>
-
-const userFolder = (agent: Agent): Here<string> =>
-  Effect.flatMap(Machine, ({ env }) => resolvePath(harnesses[agent].userFolder(env)))
+const userFolder = (agent: Agent) => Effect.flatMap(Machine, ({ env }) => resolvePath(harnesses[agent].userFolder(env)))
 
 export const siteOf = Effect.fnUntraced(function* ({ agent, root }: Target) {
   const [{ join }, machine, own] = yield* Effect.all([Path, Machine, userFolder(agent)])
@@ -40,9 +36,7 @@ export const siteOf = Effect.fnUntraced(function* ({ agent, root }: Target) {
   return { root, folder, userFolder: own, machine, join }
 })
 
-export const placesOf = (
-  target: Target,
-): Here<{ readonly skills: string; readonly instructions: string | undefined }> =>
+export const placesOf = (target: Target) =>
   Effect.map(siteOf(target), (site) => {
     const { skills, instructions } = harnesses[target.agent]
     return {
@@ -52,14 +46,14 @@ export const placesOf = (
   })
 
 /** The other agents that read the same folder of skills. */
-export const sharersOf = (target: Target): Here<ReadonlyArray<Target>> =>
+export const sharersOf = (target: Target) =>
   Effect.filter(
     agents.flatMap((agent) => (agent === target.agent ? [] : { agent, root: target.root })),
     (other) => Effect.zipWith(placesOf(target), placesOf(other), (own, theirs) => own.skills === theirs.skills),
   )
 
 /** The agents that have a settings folder or a program on this machine. */
-export const agentsFound: Here<ReadonlyArray<Agent>> = Effect.filter(agents, (agent) =>
+export const agentsFound = Effect.filter(agents, (agent) =>
   Effect.zipWith(
     Effect.flatMap(userFolder(agent), exists),
     onPath(agent),
@@ -68,7 +62,7 @@ export const agentsFound: Here<ReadonlyArray<Agent>> = Effect.filter(agents, (ag
 )
 
 /** The agents named; else those found; else the default. */
-export const chooseAgents = (named: ReadonlyArray<typeof AgentChoice.Type>): Here<ReadonlyArray<Agent>> => {
+export const chooseAgents = (named: ReadonlyArray<typeof AgentChoice.Type>) => {
   const isNamed = (agent: Agent) => named.some((name) => ["all", agent, ...harnesses[agent].aliases].includes(name))
   return named.length > 0
     ? Effect.succeed(agents.filter(isNamed))

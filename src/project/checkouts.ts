@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Hash from "effect/Hash"
 import * as Option from "effect/Option"
 import { identifyRepository } from "./identity.ts"
-import { type Noting, noteFiles, notePath, readNotes, saveNote } from "./notes.ts"
+import { noteFiles, notePath, readNotes, saveNote } from "./notes.ts"
 import { Repository } from "./repository.ts"
 
 const note = Effect.fnUntraced(function* ({ name, root, git_dir, remote }: Repository) {
@@ -15,11 +15,9 @@ const note = Effect.fnUntraced(function* ({ name, root, git_dir, remote }: Repos
 }, Effect.ignore)
 
 /** The repository that holds a folder, noted so that the folder is still known as a part of it once it is gone. */
-export const noteCheckout = (folder: string): Noting<Option.Option<Repository>> =>
+export const noteCheckout = (folder: string) =>
   Effect.tap(identifyRepository(folder), (found) => (Option.isSome(found) ? note(found.value) : Effect.void))
 
-export const countCheckouts: Noting<number> = Effect.map(noteFiles(".json"), ({ length }) => length)
+export const countCheckouts = Effect.map(noteFiles(".json"), ({ length }) => length)
 
-export const notedCheckouts: Noting<ReadonlyArray<Repository>> = Effect.flatMap(noteFiles(".json"), (files) =>
-  readNotes(files, Repository),
-)
+export const notedCheckouts = Effect.flatMap(noteFiles(".json"), (files) => readNotes(files, Repository))

@@ -7,13 +7,7 @@ import * as Encoding from "effect/Encoding"
 import * as Option from "effect/Option"
 import { exists, namesInFolder, textOfFile, unique } from "../platform/mod.ts"
 
-interface ReflogEntry {
-  readonly hash: string
-  readonly at: number
-  readonly what: string
-}
-
-export const reflogIn = (text: string): ReadonlyArray<ReflogEntry> =>
+export const reflogIn = (text: string) =>
   Array.from(text.matchAll(/^[0-9a-f]+ ([0-9a-f]+) .*?> (\d+) \S+\t?(.*)$/gm), ([, hash = "", seconds, what = ""]) => ({
     hash,
     at: Number(seconds) * 1000,
@@ -26,18 +20,7 @@ const COMMITS_KEPT = 4
 const fewOf = (hashes: ReadonlyArray<string>): ReadonlyArray<string> =>
   unique([...hashes.slice(0, COMMITS_KEPT), ...hashes.slice(-COMMITS_KEPT)])
 
-interface History {
-  readonly first: ReflogEntry | undefined
-  /** A few of its commits, by which a clone or a copy of it is known. */
-  readonly commits: ReadonlyArray<string>
-  /** A few of those that it gained after it was cloned or copied. Another start from the same template has none of them. */
-  readonly gained: ReadonlyArray<string>
-}
-
-export const readHistory = Effect.fnUntraced(function* (
-  gitDir: string,
-  madeAt = 0,
-): Effect.fn.Return<History, never, FileSystem | Path> {
+export const readHistory = Effect.fnUntraced(function* (gitDir: string, madeAt = 0) {
   const { join } = yield* Path
   const textOf = (name: string) => textOfFile(join(gitDir, name))
   const log = reflogIn(yield* textOf("logs/HEAD")).filter(({ hash }) => /[^0]/.test(hash))
@@ -49,7 +32,13 @@ export const readHistory = Effect.fnUntraced(function* (
   const given = new Set(
     log.flatMap(({ hash, at, what }) => (what.startsWith("clone") || at + 999 < madeAt ? hash : [])),
   )
-  return { first: log[0], commits: fewOf(known), gained: fewOf(logged.filter((hash) => !given.has(hash))) }
+  return {
+    first: log[0],
+    /** A few of its commits, by which a clone or a copy of it is known. */
+    commits: fewOf(known),
+    /** A few of those that it gained after it was cloned or copied. Another start from the same template has none of them. */
+    gained: fewOf(logged.filter((hash) => !given.has(hash))),
+  }
 })
 
 /** A pack's index begins with a header, then how many of its sorted hashes start with each byte or a lower one. */
@@ -82,10 +71,7 @@ const heldInPack = (index: string, commits: ReadonlyArray<string>) =>
   )
 
 /** Those of the commits that a git directory has. */
-export const commitsHeld = Effect.fnUntraced(function* (
-  gitDir: string,
-  commits: ReadonlyArray<string>,
-): Effect.fn.Return<ReadonlySet<string>, never, FileSystem | Path> {
+export const commitsHeld = Effect.fnUntraced(function* (gitDir: string, commits: ReadonlyArray<string>) {
   if (commits.length === 0) return new Set()
   const { join } = yield* Path
   const objects = join(gitDir, "objects")

@@ -9,7 +9,7 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { isoTime, jsonOfFile, StringOrNull, Strings, statOf, unique } from "../platform/mod.ts"
 import { commitsHeld, readHistory } from "./history.ts"
-import { type Noting, noteFiles, notePath, readNotes, saveNote } from "./notes.ts"
+import { noteFiles, notePath, readNotes, saveNote } from "./notes.ts"
 import { findRepository, Identity, type Repository, remoteUrlOf } from "./repository.ts"
 
 const EXTENSION = ".identity"
@@ -131,5 +131,5 @@ const identified = Effect.fnUntraced(function* (repository: Repository) {
 })
 
 /** The repository that holds a folder, with all that it takes to find its project. */
-export const identifyRepository = (folder: string): Noting<Option.Option<Repository>> =>
+export const identifyRepository = (folder: string) =>
   Effect.flatMap(findRepository(folder), Effect.transposeMapOption(identified))

@@ -82,11 +82,6 @@ export const closestLinks = (links: ReadonlyArray<Link>, repository: Recognisabl
   return []
 }
 
-interface Tenure {
-  readonly since: number
-  readonly until: number
-}
-
 const ALWAYS = { since: 0, until: Number.MAX_SAFE_INTEGER }
 
 /** The repositories that have had a path, in turn. `current` is the one there now, which need not be bound. */
@@ -112,7 +107,7 @@ const tenuresOf = (links: ReadonlyArray<Link>, place: Pick<Placed, "git_dir">, c
 }
 
 /** When a link's or a repository's path was its own: always, unless another repository has had it too. */
-export const tenureOf = (links: ReadonlyArray<Link>, place: Placed, current?: Recognisable): Tenure => {
+export const tenureOf = (links: ReadonlyArray<Link>, place: Placed, current?: Recognisable) => {
   const now = current && hasPathOf(place, current) ? current : undefined
   const tenures = tenuresOf(links, place, now)
   const own =

@@ -4,10 +4,8 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
-import { jsonOfFile, type Machine, namesInFolder, throughDraft } from "../platform/mod.ts"
+import { jsonOfFile, namesInFolder, throughDraft } from "../platform/mod.ts"
 import { homePath } from "./home.ts"
-
-export type Noting<A> = Effect.Effect<A, never, Machine | FileSystem | Path>
 
 export const notePath = (name: string) => homePath("checkouts", name)
 
@@ -26,7 +24,7 @@ export const noteFiles = Effect.fnUntraced(function* (extension: string) {
 })
 
 /** Those of the notes that can be read. */
-export const readNotes = <A, I>(files: ReadonlyArray<string>, schema: Schema.Schema<A, I>): Noting<ReadonlyArray<A>> =>
+export const readNotes = <A, I>(files: ReadonlyArray<string>, schema: Schema.Schema<A, I>) =>
   Effect.map(
     Effect.forEach(files, (file) => jsonOfFile(file, schema)),
     (notes) => notes.filter((note) => note !== undefined),

@@ -15,11 +15,10 @@ export const activeSince = (since: number) =>
       ...(yield* listSessions({}, { span: { start: since, end: Number.MAX_SAFE_INTEGER } })),
       ...(yield* listSessions({ sessions: unread.map(({ session }) => session) })),
     ]
-    const growing = yield* Effect.forEach(unread, (file) =>
-      Effect.map(
-        Effect.orElseSucceed(workingFolderOf(file), () => null),
-        (cwd): Activity => ({ session: file.session, cwd, branch: null }),
-      ),
-    )
-    return [...known.map(({ id, cwd, git_branch }): Activity => ({ session: id, cwd, branch: git_branch })), ...growing]
+    const active = known.map(({ id, cwd, git_branch }): Activity => ({ session: id, cwd, branch: git_branch }))
+    for (const file of unread) {
+      const cwd = yield* Effect.orElseSucceed(workingFolderOf(file), () => null)
+      active.push({ session: file.session, cwd, branch: null })
+    }
+    return active
   }).pipe(inCorpus(undefined))

@@ -50,7 +50,7 @@ const jobFor = Effect.fnUntraced(function* (slot: Slot, project: string, reposit
     .filter(({ text }) => !task.notes.some((note) => note.text === text))
     .slice(-HANDOVER_TOLD)
     .map(({ task, step, actor, text }) => `${task} was ${step} by ${actor}: ${text}`)
-  const job: Job = {
+  return {
     id,
     // Its own claims and notes do not make a task new, so one that fails twice stays parked until it is edited.
     version: fingerprint(askedBy(task)).slice(0, 12),
@@ -61,8 +61,7 @@ const jobFor = Effect.fnUntraced(function* (slot: Slot, project: string, reposit
     text: [...askedBy(task), ...handover, ...notes].filter(Boolean).join("\n\n"),
     command: slot.command,
     base,
-  }
-  return job
+  } satisfies Job
 })
 
 /** Each free slot's next job, which is the one approved for it, else the first that is ready. No task goes to two slots. */

@@ -27,22 +27,23 @@ const sightOf = (id: string, type: string, grade: "OBSERVED" | "DERIVED", values
 const queueSight = (entity: string, items: ReadonlyArray<Item>): Sight =>
   sightOf(entity, "queue", "DERIVED", { backlog: items.length, next: items[0] ?? null })
 
-export const repositorySights = (served: ReadonlyArray<Served>): Work<ReadonlyArray<Sight>> =>
+const repositorySight = Effect.fnUntraced(function* ([project, root]: readonly [string, string]) {
+  // Without optional locks, so that looking never gets in the way of the user's own git.
+  // Not inside submodules: a sandboxed agent can rewrite their settings, which name programs for git to run.
+  const changes = yield* askGit(root, "--no-optional-locks", "status", "--porcelain", "--ignore-submodules=dirty")
+  const worktrees = yield* askGit(root, "worktree", "list", "--porcelain")
+  return sightOf(`workspace:repository:${project}`, "repository", "OBSERVED", {
+    head: yield* commitOf(root, "HEAD"),
+    branch: yield* currentBranch(root),
+    dirty: changes === null ? null : changes !== "",
+    worktrees: worktrees?.match(/^worktree /gm)?.length ?? null,
+  })
+})
+
+export const repositorySights = (served: ReadonlyArray<Served>) =>
   Effect.forEach(
     new Map(served.flatMap(({ project, root }) => (root === null ? [] : [[project, root]]))),
-    ([project, root]) =>
-      Effect.gen(function* () {
-        // Without optional locks, so that looking never gets in the way of the user's own git.
-        // Not inside submodules: a sandboxed agent can rewrite their settings, which name programs for git to run.
-        const changes = yield* askGit(root, "--no-optional-locks", "status", "--porcelain", "--ignore-submodules=dirty")
-        const worktrees = yield* askGit(root, "worktree", "list", "--porcelain")
-        return sightOf(`workspace:repository:${project}`, "repository", "OBSERVED", {
-          head: yield* commitOf(root, "HEAD"),
-          branch: yield* currentBranch(root),
-          dirty: changes === null ? null : changes !== "",
-          worktrees: worktrees?.match(/^worktree /gm)?.length ?? null,
-        })
-      }),
+    repositorySight,
   )
 
 /** The projects that are served, and not archived. */

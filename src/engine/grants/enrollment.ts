@@ -84,7 +84,7 @@ export const offerEnrollment = Effect.fnUntraced(function* (
   const faults = limitFaults(plugin, asked)
   if (faults.length > 0) return yield* new InvalidParameters({ message: "the limits are not valid", missing: faults })
 
-  const offer: EnrollmentOffer = {
+  return {
     ...asked,
     template_ids,
     privacy: privacyFrom(asked.privacy).filter((each) => strategy.privacy_classes.includes(each)),
@@ -98,8 +98,7 @@ export const offerEnrollment = Effect.fnUntraced(function* (
     considered: null,
     wake_at: null,
     directive: null,
-  }
-  return offer
+  } satisfies EnrollmentOffer
 })
 
 export const acceptEnrollment = Effect.fnUntraced(function* (offer: EnrollmentOffer) {

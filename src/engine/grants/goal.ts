@@ -8,17 +8,15 @@ import { fingerprintsFor, resourcesIn } from "../plugin/registry.ts"
 import { isRecent, type PrivacyClass, type Values } from "../rules/fields.ts"
 import { assess } from "../rules/goal.ts"
 import { project, withNeighbours } from "../rules/projection.ts"
-import type { Budget, GoalSpec, Scope } from "../rules/records.ts"
+import type { Budget } from "../rules/records.ts"
 import { ModelBrain } from "../runtime/model-brain.ts"
 import {
   endGoal,
   grantGoal,
   LEARNING_PERMISSION,
-  type Origin,
   overlaps,
   personalTerms,
   requireUnenrolled,
-  type Terms,
 } from "../storage/authority.ts"
 import { liveGoals, Mandates } from "../storage/tables.ts"
 import { byId, inspecting, pick, pluginFor, privacyFrom, type Survey } from "./survey.ts"
@@ -35,14 +33,7 @@ export interface GoalAsk {
   readonly budget: Budget
 }
 
-interface GoalOffer {
-  readonly spec: GoalSpec
-  readonly scope: Scope
-  readonly origin: Origin
-  readonly terms: Terms
-  /** What the goal would find if it ran now. */
-  readonly finding: string
-}
+type GoalOffer = Effect.Effect.Success<ReturnType<typeof offerGoal>>
 
 export const offerGoal = Effect.fnUntraced(function* (asked: GoalAsk, seen: Survey, by: string) {
   const { plugin_id, target_id, entity_id, family, from, intent, learning } = asked
@@ -75,9 +66,10 @@ export const offerGoal = Effect.fnUntraced(function* (asked: GoalAsk, seen: Surv
   if (state === "uncertain" && !from) {
     return yield* new InvalidParameters({ message: `the model's goal cannot be observed: ${reason}` })
   }
-  const offer: GoalOffer = {
+  return {
     spec,
     scope,
+    /** What the goal would find if it ran now. */
     finding: reason,
     origin: {
       resources: resourcesIn(plugin, scope),
@@ -93,7 +85,6 @@ export const offerGoal = Effect.fnUntraced(function* (asked: GoalAsk, seen: Surv
       permissions: preference ? [LEARNING_PERMISSION] : [],
     },
   }
-  return offer
 })
 
 /** Setting the same template up again replaces the earlier goal, unless nothing at all differs. */

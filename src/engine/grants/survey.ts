@@ -1,15 +1,17 @@
 // What an owner's request is checked against: the plugins' manifests, and a fresh look at the world.
+
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
 import type { Query } from "../../store/mod.ts"
+import { Store } from "../../store/mod.ts"
 import { NotFresh, OutOfScope, PluginRejected, UnknownId } from "../errors.ts"
 import { mutates } from "../plugin/manifest.ts"
 import { capabilityOf, type Loaded, loadRegistry, type Registry } from "../plugin/registry.ts"
 import { DEFAULT_PRIVACY, type PrivacyClass } from "../rules/fields.ts"
 import type { Scope } from "../rules/records.ts"
-import { isFresh, select, type World } from "../rules/world.ts"
+import { isFresh, select } from "../rules/world.ts"
 import { Session, withSession } from "../runtime/session.ts"
 import { storedWorld } from "../runtime/watch.ts"
 import * as State from "../storage/state.ts"
@@ -27,7 +29,10 @@ export const pick = <A>(
     () => new UnknownId({ message: `there is no ${what} ${id}${didYouMean(nearMatches(id, items.map(idOf)))}`, hint }),
   )
 
-
+const lastStored = Effect.gen(function* () {
+  const registry = yield* loadRegistry
+  return { registry, world: yield* (yield* Store).read(storedWorld(registry)) }
+})
 
 /** Observes, unless a running engine does; then its latest snapshot serves. */
 export const survey = Effect.gen(function* () {
@@ -35,9 +40,7 @@ export const survey = Effect.gen(function* () {
   return { registry, world: yield* watch.observe() }
 }).pipe(
   withSession,
-  Effect.catchTag("lease_held", () =>
-    Effect.bind(Effect.all({ registry: loadRegistry }), "world", ({ registry }) => storedWorld(registry)),
-  ),
+  Effect.catchTag("lease_held", () => lastStored),
   Effect.bind("now", () => Clock.currentTimeMillis),
 )
 

@@ -1,9 +1,10 @@
+import { SqlClient } from "@effect/sql/SqlClient"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, NoArguments, operation } from "../../contract/mod.ts"
 import { byteSize, counted, grouped } from "../../platform/mod.ts"
-import { findOne, Num, query, Store } from "../../store/mod.ts"
+import { findOne, Num, Store } from "../../store/mod.ts"
 import { pruneSnapshots } from "../storage/snapshots.ts"
 import { tableOr } from "../text/records.ts"
 import { reading, readsRecords, writing } from "./shared.ts"
@@ -12,6 +13,13 @@ const TABLES =
   "snapshots target_revisions goals mandates enrollments proposals attempts brain_calls shadows signals examples candidates routines events plugin_values".split(
     " ",
   )
+
+const measure = Effect.fnUntraced(function* (name: string) {
+  const sql = yield* SqlClient
+  const sizes = yield* findOne({ rows: Num, bytes: Num })`
+    select count(*) as "rows", coalesce(sum(length(data)), 0) as bytes from ${sql(`engine_${name}`)}`
+  return { name, rows: 0, bytes: 0, ...sizes }
+})
 
 export const status = operation({
   ...readsRecords,
@@ -24,14 +32,6 @@ export const status = operation({
   }),
   errors: [],
   run: Effect.fnUntraced(function* () {
-    const measure = (name: string) =>
-      query((sql) =>
-        Effect.map(
-          findOne({ rows: Num, bytes: Num })`
-              select count(*) as "rows", coalesce(sum(length(data)), 0) as bytes from ${sql(`engine_${name}`)}`,
-          (sizes) => ({ name, rows: 0, bytes: 0, ...sizes }),
-        ),
-      )
     return { store: (yield* Store).location, tables: yield* reading(Effect.forEach(TABLES, measure)) }
   }),
   render: ({ tables }, style) => [

@@ -17,12 +17,11 @@ const MOST_POLLS = 50
 
 const failing = (message: string) => new RoleFailed({ message })
 
-const look = ({ manifest }: Loaded, provider: Provider, last: Seen): Effect.Effect<Seen, RoleFailed> =>
-  Effect.flatMap(
-    Effect.all([ask(provider, null, () => provider.observe(), Report), Clock.currentTimeMillis]),
-    ([report, now]) =>
-      Either.mapLeft(accept(last, report, manifest.declarations, now), (why) => failing(`${provider.id}: ${why}`)),
-  )
+const look = Effect.fnUntraced(function* ({ manifest }: Loaded, provider: Provider, last: Seen) {
+  const report = yield* ask(provider, null, () => provider.observe(), Report)
+  const seen = accept(last, report, manifest.declarations, yield* Clock.currentTimeMillis)
+  return yield* Either.mapLeft(seen, (why) => failing(`${provider.id}: ${why}`))
+})
 
 /** Sends the test case's request to its end, sends it again, and checks that the second changed nothing. */
 const checkIdempotency = Effect.fnUntraced(function* (
@@ -59,9 +58,7 @@ const checkIdempotency = Effect.fnUntraced(function* (
 })
 
 /** Exercises a loaded plugin's roles, and names the checks that it passed. Nothing is dispatched without a `test_case`. */
-export const checkRoles = Effect.fnUntraced(function* (
-  plugin: Loaded,
-): Effect.fn.Return<ReadonlyArray<string>, RoleFailed> {
+export const checkRoles = Effect.fnUntraced(function* (plugin: Loaded) {
   const passed = ["its roles match its manifest"]
   const tested = new Set<Capability>()
   for (const provider of plugin.roles.providers ?? []) {

@@ -23,10 +23,7 @@ export interface Registry {
   readonly failures: ReadonlyArray<PluginFailure>
 }
 
-export const loadPlugin = Effect.fnUntraced(function* (
-  { manifest, factory }: Installed,
-  store: PluginStore,
-): Effect.fn.Return<Loaded, RoleFailed> {
+export const loadPlugin = Effect.fnUntraced(function* ({ manifest, factory }: Installed, store: PluginStore) {
   const make = yield* Effect.mapError(factory, (problem) => new RoleFailed({ message: describeProblem(problem) }))
   const roles = yield* invoke({ id: "its factory" }, () => make({ store }))
   const faults = yield* invoke({ id: "its roles" }, () => mismatches(manifest, roles))
@@ -37,7 +34,7 @@ export const loadPlugin = Effect.fnUntraced(function* (
       manifest.capabilities.map(({ family }) => [family, fingerprint([whole, roles.configuration?.[family]])]),
     ),
   )
-  return { manifest, roles, fingerprints }
+  return { manifest, roles, fingerprints } satisfies Loaded
 })
 
 const targetsOf = ({ roles }: Loaded): ReadonlyArray<string> =>

@@ -1,4 +1,3 @@
-import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -40,9 +39,7 @@ export class PluginHost extends Context.Tag("orlop/PluginHost")<
 
 const MANIFEST_LIMIT_BYTES = 1_000_000
 
-export const readPlugin = Effect.fnUntraced(function* (
-  path: string,
-): Effect.fn.Return<Installed, InvalidManifest | IoFailed, PluginHost | Machine | FileSystem | Path> {
+export const readPlugin = Effect.fnUntraced(function* (path: string) {
   const paths = yield* Path
   const given = yield* resolvePath(path)
   const folder = paths.basename(given) === MANIFEST_FILE ? paths.dirname(given) : given

@@ -26,15 +26,13 @@ export const misfits = (schema: Values, value: unknown): ReadonlyArray<string> =
 
 const MOST_ISSUES = 10
 
-type Decoded<A> = Either.Either<A, ReadonlyArray<string>>
-
 /** A decoding failure as short lines, each with its path. */
 export const issuesOf = ({ issue }: ParseError): ReadonlyArray<string> =>
   plainIssues(issue)
     .slice(0, MOST_ISSUES)
     .map(({ path, message }) => (path === "$" ? `it ${message}` : `${path.slice(0, 200)} ${message}`))
 
-export const decodeJson = <A, I>(schema: Schema.Schema<A, I>, text: string, options?: ParseOptions): Decoded<A> =>
+export const decodeJson = <A, I>(schema: Schema.Schema<A, I>, text: string, options?: ParseOptions) =>
   jsonIn(text).pipe(
     Either.mapLeft((why) => [`it ${why}`]),
     Either.flatMap((json) => Either.mapLeft(Schema.decodeUnknownEither(schema, options)(json), issuesOf)),

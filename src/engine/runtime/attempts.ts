@@ -5,7 +5,6 @@ import * as Either from "effect/Either"
 import * as Fiber from "effect/Fiber"
 import { isoTime } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
-import type { RoleFailed } from "../errors.ts"
 import type { Executor } from "../plugin/api.ts"
 import { ask, ROLE_TIMEOUT_MS } from "../plugin/call.ts"
 import { findPlugin, serving } from "../plugin/registry.ts"
@@ -51,16 +50,13 @@ export const saveAttempt = Effect.fnUntraced(function* (next: Attempt) {
   return next
 })
 
-const callExecutor = (
-  request: Request,
-  run: (executor: Executor, request: Request) => unknown,
-  timeoutMs?: number,
-): Effect.Effect<Receipt, RoleFailed, Session> =>
-  Effect.flatMap(Session, ({ registry }) =>
-    Effect.flatMap(serving(findPlugin(registry, request.plugin_id)?.roles.executors, request.family), (executor) =>
-      ask(executor, request, (copy) => run(executor, copy), Receipt, timeoutMs),
-    ),
-  )
+type Call = (executor: Executor, request: Request) => unknown
+
+const callExecutor = Effect.fnUntraced(function* (request: Request, run: Call, timeoutMs?: number) {
+  const { registry } = yield* Session
+  const executor = yield* serving(findPlugin(registry, request.plugin_id)?.roles.executors, request.family)
+  return yield* ask(executor, request, (copy) => run(executor, copy), Receipt, timeoutMs)
+})
 
 const send = (request: Admitted, now: number) => {
   const timeoutMs = Math.min(Date.parse(request.deadline_at) - now, 4 * ROLE_TIMEOUT_MS)
@@ -68,10 +64,9 @@ const send = (request: Admitted, now: number) => {
   return Effect.catchAll(sent, ({ message }) => Effect.succeed(unknownReceipt(request, message)))
 }
 
-const saveReceipt = (attempt: Attempt, receipt: Receipt): Step<Attempt> =>
-  Effect.flatMap(Effect.all([Session, Clock.currentTimeMillis]), ([{ write }, now]) =>
-    write(saveAttempt(withReceipt(attempt, receipt, now))),
-  )
+const saveReceipt = Effect.fnUntraced(function* (attempt: Attempt, receipt: Receipt) {
+  return yield* (yield* Session).write(saveAttempt(withReceipt(attempt, receipt, yield* Clock.currentTimeMillis)))
+})
 
 const judgeEffect = ({ request, receipt, authorization }: Attempt, now: number): Step<ObservedEffect> =>
   Effect.gen(function* () {

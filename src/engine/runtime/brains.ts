@@ -76,16 +76,11 @@ const metered = Effect.fnUntraced(function* <A, E>(
   return yield* result
 })
 
-/** A specialist that the user installed is preferred to a built-in one. */
-const specialistFor = (turn: Turn, id?: string) =>
-  Effect.map(Session, ({ registry }) =>
-    registry.plugins
-      .flatMap(({ roles }) => roles.specialists ?? [])
-      .findLast((each) => each.families.includes(turn.capability.family) && (id ?? each.id) === each.id),
-  )
-
 const consult = Effect.fnUntraced(function* (turn: Turn, briefing: Briefing, id?: string) {
-  const specialist = yield* specialistFor(turn, id)
+  // A specialist that the user installed is preferred to a built-in one.
+  const specialist = (yield* Session).registry.plugins
+    .flatMap(({ roles }) => roles.specialists ?? [])
+    .findLast((each) => each.families.includes(turn.capability.family) && (id ?? each.id) === each.id)
   if (!specialist) return undefined
   const call = ask(specialist, briefing, (copy) => specialist.advise(copy), Advice)
   const advice = yield* metered(turn, specialist.id, briefing, call, (result) => ({

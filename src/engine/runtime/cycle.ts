@@ -70,8 +70,6 @@ const notify = (pluginId: string, observer: LifecycleObserver): Step<void> =>
     yield* health(name, undefined)
   })
 
-
-
 /** Observe, recover, import experience, advance learning, run enrollments, routines and goals, notify observers. */
 export const cycle = Effect.fnUntraced(function* (previous: World | undefined, only?: string) {
   const { registry, watch, forget, openWork: current } = yield* Session
@@ -100,9 +98,9 @@ export const cycle = Effect.fnUntraced(function* (previous: World | undefined, o
   const wakes = [...attempts.flatMap(wakeOf), ...[...goals, ...enrollments].flatMap(wakeOf).filter((at) => at > now)]
   const acted = round.touched.size > 0
   const running = attempts.filter(({ receipt }) => isRunning(receipt))
-const deadlines = running.map(({ request }) => Date.parse(request.deadline_at))
-// `world` is the one that the cycle began with.
-return { world, acted, deadlines, nextAt: Math.min(watch.nextPollAt(), ...wakes, ...(acted ? [now] : [])) }
+  const deadlines = running.map(({ request }) => Date.parse(request.deadline_at))
+  // `world` is the one that the cycle began with.
+  return { world, acted, deadlines, nextAt: Math.min(watch.nextPollAt(), ...wakes, ...(acted ? [now] : [])) }
 })
 
 const sleepUntil = (at: number): Effect.Effect<void> =>

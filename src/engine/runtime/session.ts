@@ -8,10 +8,11 @@ import { Ids, isOnServer, Store, type Transaction } from "../../store/mod.ts"
 import { type LeaseLost, StoreElsewhere } from "../errors.ts"
 import { loadRegistry, type Registry } from "../plugin/registry.ts"
 import { acquire, hold, RELEASED, RENEW_MS } from "../rules/lease.ts"
+import type { Lease } from "../rules/records.ts"
 import { loadOpenWork, type OpenWork } from "../storage/open-work.ts"
 import * as State from "../storage/state.ts"
 import { ModelBrain } from "./model-brain.ts"
-import { type Fenced, makeWatch, type Watch } from "./watch.ts"
+import { type Fenced, makeWatch, storedWorld, type Watch } from "./watch.ts"
 
 /** The engine while it holds the store's lease. */
 export class Session extends Context.Tag("orlop/EngineSession")<
@@ -46,21 +47,16 @@ const remembered = <A, E>(load: Effect.Effect<A, E>): readonly [Effect.Effect<A,
   return [Effect.suspend(() => known ?? loadAndKeep), forget]
 }
 
-const takeLease = (owner: string) =>
-  Effect.flatMap(Store, (store) =>
-    Effect.acquireRelease(
-      Effect.gen(function* () {
-        const taken = yield* acquire(yield* State.lease.get, owner, yield* Clock.currentTimeMillis)
-        yield* State.lease.set(taken)
-        return taken
-      }).pipe(store.write),
-      (taken) =>
-        Effect.gen(function* () {
-          if ((yield* State.lease.get)?.generation !== taken.generation) return
-          yield* State.lease.set({ ...taken, expires_at: RELEASED })
-        }).pipe(store.write, Effect.ignore),
-    ),
-  )
+const takeLease = Effect.fnUntraced(function* (owner: string) {
+  const taken = yield* acquire(yield* State.lease.get, owner, yield* Clock.currentTimeMillis)
+  yield* State.lease.set(taken)
+  return taken
+})
+
+const releaseLease = Effect.fnUntraced(function* (taken: Lease) {
+  if ((yield* State.lease.get)?.generation !== taken.generation) return
+  yield* State.lease.set({ ...taken, expires_at: RELEASED })
+})
 
 /** Runs `body` under the lease, renewing it meanwhile. Losing it interrupts the body. */
 export const withSession = Effect.fnUntraced(function* <A, E, R>(body: Effect.Effect<A, E, R>) {
@@ -74,7 +70,9 @@ export const withSession = Effect.fnUntraced(function* <A, E, R>(body: Effect.Ef
   }
   const executive = yield* brain.executive
   const registry = yield* loadRegistry
-  const { generation } = yield* takeLease(caller.actor.name)
+  const { generation } = yield* Effect.acquireRelease(store.write(takeLease(caller.actor.name)), (taken) =>
+    Effect.ignore(store.write(releaseLease(taken))),
+  )
 
   let fencedAt = 0
   const fence = Effect.gen(function* () {
@@ -110,7 +108,7 @@ export const withSession = Effect.fnUntraced(function* <A, E, R>(body: Effect.Ef
     write,
     openWork,
     forget,
-    watch: yield* makeWatch(registry, write),
+    watch: makeWatch(registry, yield* store.read(storedWorld(registry)), write),
     nonce: ids.hex(16),
     executive,
     brain,

@@ -26,33 +26,33 @@ const QUERY = `${[
   ),
 ].join(" union all ")} order by seq`
 
+const openRows = query((sql) => findAll({ kind: Text, seq: Num, data: Text })`${sql.literal(QUERY)}`)
+
 export type OpenWork = Effect.Effect.Success<typeof loadOpenWork>
 
 /** Everything that is still open, as of one moment. Lists are oldest first. */
-export const loadOpenWork = Effect.flatMap(
-  query((sql) => findAll({ kind: Text, seq: Num, data: Text })`${sql.literal(QUERY)}`),
-  (rows) =>
-    decoding(() => {
-      const rowOf = (name: string) => rows.find(({ kind }) => kind === name)
-      const value = <A>({ name, read }: State.Cell<A>) => read(rowOf(name)?.data)
-      const records = <A>({ name, read }: Table<A>): ReadonlyArray<A> =>
-        rows.filter(({ kind }) => kind === name).map(({ data }) => read(data))
-      const lastEvent = rowOf("event")?.seq
-      return {
-        autonomy: value(State.autonomy),
-        goals: records(Goals),
-        mandates: new Map(records(Mandates).map((each) => [each.id, each])),
-        enrollments: records(Enrollments),
-        attempts: records(Attempts),
-        proposals: records(Proposals),
-        candidates: records(Candidates),
-        routines: records(Routines),
-        shadows: records(Shadows),
-        targets: value(State.targets),
-        patterns: value(State.patterns),
-        snapshotRevision: rowOf("snapshot")?.seq ?? 0,
-        lastEventId: lastEvent ? `event-${lastEvent}` : null,
-        cursor: (role: string) => value(State.cursor(role)),
-      }
-    }),
+export const loadOpenWork = Effect.flatMap(openRows, (rows) =>
+  decoding(() => {
+    const rowOf = (name: string) => rows.find(({ kind }) => kind === name)
+    const value = <A>({ name, read }: State.Cell<A>) => read(rowOf(name)?.data)
+    const records = <A>({ name, read }: Table<A>): ReadonlyArray<A> =>
+      rows.filter(({ kind }) => kind === name).map(({ data }) => read(data))
+    const lastEvent = rowOf("event")?.seq
+    return {
+      autonomy: value(State.autonomy),
+      goals: records(Goals),
+      mandates: new Map(records(Mandates).map((each) => [each.id, each])),
+      enrollments: records(Enrollments),
+      attempts: records(Attempts),
+      proposals: records(Proposals),
+      candidates: records(Candidates),
+      routines: records(Routines),
+      shadows: records(Shadows),
+      targets: value(State.targets),
+      patterns: value(State.patterns),
+      snapshotRevision: rowOf("snapshot")?.seq ?? 0,
+      lastEventId: lastEvent ? `event-${lastEvent}` : null,
+      cursor: (role: string) => value(State.cursor(role)),
+    }
+  }),
 )

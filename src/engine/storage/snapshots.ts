@@ -26,14 +26,11 @@ export const loadContent = (target: Parameters<typeof revisionId>[0]): Query<Con
   findValue(StoredContent)`select data from engine_target_revisions where id = ${revisionId(target)}`
 
 /** What a target held in an earlier snapshot. */
-export const contentAt = (revision: number, targetId: string): Query<Content | undefined> =>
-  Effect.flatMap(
-    findValue(StoredSnapshot)`select data from engine_snapshots where revision = ${revision}`,
-    (snapshot) => {
-      const target = snapshot?.targets.find(({ id }) => id === targetId)
-      return target ? loadContent(target) : Effect.succeed(undefined)
-    },
-  )
+export const contentAt = Effect.fnUntraced(function* (revision: number, targetId: string) {
+  const snapshot = yield* findValue(StoredSnapshot)`select data from engine_snapshots where revision = ${revision}`
+  const target = snapshot?.targets.find(({ id }) => id === targetId)
+  return target && (yield* loadContent(target))
+})
 
 /** Drops snapshots over a day old that nothing open needs, and the target revisions that only they referred to. */
 export const pruneSnapshots = Effect.fnUntraced(function* (now: number) {

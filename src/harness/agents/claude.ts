@@ -69,7 +69,6 @@ export const claude: Harness = {
   projectFolder: ".claude",
   skills: ({ folder, join }) => join(folder, "skills"),
   instructions: "CLAUDE.md",
-  hooks: claudeHooks,
   connections: ({ root, folder, machine, join }, launcher) => {
     const ownServers = join(machine.env.CLAUDE_CONFIG_DIR ? folder : machine.userHome, ".claude.json")
     return Effect.succeed([

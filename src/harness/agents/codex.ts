@@ -37,7 +37,6 @@ export const codex: Harness = {
   projectFolder: ".codex",
   skills: ({ root, machine, join }) => join(root ?? machine.userHome, ".agents", "skills"),
   instructions: "AGENTS.md",
-  hooks: codexHooks,
   mcpCaller,
   connections: (site, launcher) => {
     const { folder, machine, join } = site

@@ -26,7 +26,6 @@ export const cursor: Harness = {
   projectFolder: ".cursor",
   skills: ({ folder, join }) => join(folder, "skills"),
   instructions: "AGENTS.md",
-  hooks: cursorHooks,
   connections: ({ root, folder, machine, join }, launcher) =>
     Effect.succeed([
       {

@@ -101,7 +101,6 @@ export const gemini: Harness = {
   // Codex's folder. Gemini CLI reads it as well as its own, and warns at every start of each skill that is in both.
   skills: ({ root, userFolder, join }) => join(root ?? join(userFolder, ".."), ".agents", "skills"),
   instructions: "GEMINI.md",
-  hooks: geminiHooks,
   connections: ({ folder, machine, join }, launcher) => {
     const file = join(folder, "settings.json")
     const layout = { shell: nativeShell(machine.env), entry: inGroup(HOOK_TIMEOUT_SECONDS * 1000) }

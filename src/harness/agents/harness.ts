@@ -6,15 +6,13 @@ import type * as Effect from "effect/Effect"
 import type { IoFailed } from "../../contract/mod.ts"
 import type { Environment, Machine } from "../../platform/mod.ts"
 import type { Edit, FileState } from "../edits/edit.ts"
-import type { HookProtocol } from "../hooks/protocol.ts"
 
 /** What connects an agent to Orlop. Setup makes every part but `mcp`, which has to be asked for. */
 export const CONNECTION_PARTS = ["hooks", "sandbox", "mcp"] as const
-type ConnectionPart = (typeof CONNECTION_PARTS)[number]
 
 /** Something of Orlop's in one of the agent's files. A part may take several, and a file may hold several. */
 export interface Connection {
-  readonly part: ConnectionPart
+  readonly part: (typeof CONNECTION_PARTS)[number]
   readonly file: string
   readonly edit: Edit
 }
@@ -67,11 +65,7 @@ export interface Harness {
   readonly skills: (site: Site) => string
   /** The name of the file at a repository's top that the agent reads in every session. */
   readonly instructions?: string
-  /**
-   * Each file also exports this by itself. The launcher takes that alone, so the bundler leaves out the rest of the
-   * file, and Effect with it.
-   */
-  readonly hooks: HookProtocol
+
   /** In the order that setup makes them. `launcher` is the words that start Orlop. */
   readonly connections: (
     site: Site,

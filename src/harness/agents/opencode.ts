@@ -28,7 +28,6 @@ export const opencode: Harness = {
   userFolder: (env) => `${env.XDG_CONFIG_HOME ?? "~/.config"}/opencode`,
   projectFolder: ".opencode",
   skills: ({ folder, join }) => join(folder, "skills"),
-  hooks: opencodeHooks,
   connections: ({ root, folder, join }, launcher) =>
     Effect.gen(function* () {
       const plugin = yield* (yield* FileSystem)

@@ -51,7 +51,7 @@ const LONGEST_COMMAND = 4000
 type Asking = Omit<NudgeInput, "session">
 
 /** A repository is known by its real path. A link within it goes by its own name. */
-const realPathOf = (file: string): Effect.Effect<string, never, FileSystem | Path> =>
+const realPathOf = (file: string) =>
   Effect.flatMap(Path, ({ dirname, basename, join }) =>
     Effect.map(destinationOf(dirname(file)), (folder) => join(folder, basename(file))),
   )

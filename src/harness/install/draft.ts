@@ -54,7 +54,6 @@ interface Entry {
 }
 
 type Disk = Machine | FileSystem | Path
-type Reading<A> = Effect.Effect<A, InvalidSettingsFile | IoFailed, Disk>
 
 /**
  * Agents' files as they would be. Every edit is tried here first, so a preview is exactly what a real run does, and
@@ -63,7 +62,7 @@ type Reading<A> = Effect.Effect<A, InvalidSettingsFile | IoFailed, Disk>
 export class Draft extends Context.Tag("orlop/harness/Draft")<
   Draft,
   {
-    readonly read: (path: string) => Reading<FileState>
+    readonly read: (path: string) => Effect.Effect<FileState, InvalidSettingsFile | IoFailed, Disk>
     readonly edit: (
       path: string,
       purpose: Purpose,
@@ -129,7 +128,7 @@ const commitEntries = (changed: ReadonlyArray<readonly [string, Entry]>, amend =
     yield* save(amend({ ...found, folders: left, memos: { ...found.memos, ...memos } }))
   }).pipe(Effect.scoped, Effect.uninterruptible)
 
-const makeDraft: Reading<Draft["Type"]> = Effect.map(readReceipt, ({ memos }) => {
+const makeDraft = Effect.map(readReceipt, ({ memos }): Draft["Type"] => {
   /** By real path, since `CLAUDE.md` is often a link to `AGENTS.md`. */
   const entries = new Map<string, Entry>()
   const destinations = new Map<string, string>()

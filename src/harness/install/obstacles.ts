@@ -32,18 +32,16 @@ const inspectionOf = Effect.fnUntraced(function* (target: Target, here: string) 
 
 const missingPrograms = Effect.fnUntraced(function* (target: Target, { read }: Inspection) {
   const { isAbsolute, parse } = yield* Path
-  const started = yield* Effect.forEach(yield* connectionsOf(target), ({ file, edit }) =>
-    Effect.map(read(file), (state) => (edit.starts?.(state) ?? []).map((program) => ({ file, program }))),
-  )
-  const missing = yield* Effect.filter(
-    started.flat(),
-    ({ program }) => (isAbsolute(program) ? exists(program) : Effect.map(onPath(parse(program).name), Option.isSome)),
-    { negate: true },
-  )
-  return missing.map(
-    ({ file, program }) =>
-      `${file} starts ${program}, which ${isAbsolute(program) ? "does not exist" : "is not on your PATH"}`,
-  )
+  const missing: Array<string> = []
+  for (const { file, edit } of yield* connectionsOf(target)) {
+    for (const program of edit.starts?.(yield* read(file)) ?? []) {
+      const isPath = isAbsolute(program)
+      const isThere = isPath ? yield* exists(program) : Option.isSome(yield* onPath(parse(program).name))
+      if (!isThere)
+        missing.push(`${file} starts ${program}, which ${isPath ? "does not exist" : "is not on your PATH"}`)
+    }
+  }
+  return missing
 })
 
 /** For the agent as if it were started in `here`, the top of a repository or any other folder. */

@@ -5,7 +5,7 @@ import { Strings } from "../../platform/mod.ts"
 import { skillStatuses } from "../skills/install.ts"
 import type { Skill } from "../skills/skill.ts"
 import { Agent, InstallScope, scopeOf, sharersOf, type Target } from "../targets.ts"
-import {isPresent, isHooked, Wiring, wiringsOf } from "./wiring.ts"
+import { isHooked, isPresent, Wiring, wiringsOf } from "./wiring.ts"
 
 export const SetupState = Schema.Struct({
   agent: Agent,
@@ -40,8 +40,7 @@ const setupStateAt = Effect.fnUntraced(function* (target: Target, skills: Readon
 })
 
 const hasOrlop = ({ hooks, skills }: SetupState): boolean =>
-  isPresent(hooks) ||
-  skills.installed.length + skills.outdated.length + skills.modified.length > 0
+  isPresent(hooks) || skills.installed.length + skills.outdated.length + skills.modified.length > 0
 
 /** Skills in a shared folder may be there only for another agent. */
 export const isSetUp = Effect.fnUntraced(function* (setup: SetupState, root: string | undefined) {

@@ -39,7 +39,8 @@ export const wiringsOf = (target: Target) => Effect.flatMap(connectionsOf(target
 
 export const isPresent = ({ state }: Wiring): boolean => state === "installed" || state === "outdated"
 
-export const isHooked = (target: Target) => Effect.map(wiringsOf(target), (all) => all.some((each) => each.part === "hooks" && isPresent(each)))
+export const isHooked = (target: Target) =>
+  Effect.map(wiringsOf(target), (all) => all.some((each) => each.part === "hooks" && isPresent(each)))
 
 /** An MCP entry that is already there is kept up to date, asked for or not. */
 export const connect = Effect.fnUntraced(function* (target: Target, withMcp: boolean) {

@@ -17,13 +17,13 @@ export const mcpCallerIn = (meta: unknown): McpCaller | undefined =>
 export class NoWorkspace extends NeedsOperator("no_workspace") {}
 
 /** The caller that Orlop would have if it had been started in another folder, or with more variables. */
-const callerOn = (machine: Machine["Type"]): Effect.Effect<Caller["Type"], never, FileSystem | Path> =>
+const callerOn = (machine: Machine["Type"]) =>
   Caller.pipe(Effect.provide(Caller.layer({ via: "mcp" })), Effect.provideService(Machine, machine))
 
 /** Runs a call under the actor and session that the same agent's shell has, where the call says which that is. */
 export const asAgent =
   (agent: McpCaller | undefined) =>
-  <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R | Caller | Machine | FileSystem | Path> =>
+  <A, E, R>(effect: Effect.Effect<A, E, R>) =>
     Effect.gen(function* () {
       if (!agent) return yield* effect
       const [machine, connection] = yield* Effect.all([Machine, Caller])
@@ -42,9 +42,7 @@ export interface AgentFolder {
 }
 
 /** The folder that was named, else the current one. Clients start a global server in the home folder or above it. */
-export const agentFolderAt = Effect.fnUntraced(function* (
-  named: string | undefined,
-): Effect.fn.Return<AgentFolder, never, Machine | FileSystem | Path> {
+export const agentFolderAt = Effect.fnUntraced(function* (named: string | undefined) {
   const [{ cwd, userHome }, fs, { relative }] = yield* Effect.all([Machine, FileSystem, Path])
   const real = (path: string) => Effect.orElseSucceed(fs.realPath(path), () => undefined)
   const folder = yield* real(named?.trim() ? yield* resolvePath(named) : cwd)
@@ -55,7 +53,7 @@ export const agentFolderAt = Effect.fnUntraced(function* (
 
 export const inAgentFolder =
   ({ folder }: AgentFolder) =>
-  <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R | Caller | Machine | FileSystem | Path> =>
+  <A, E, R>(effect: Effect.Effect<A, E, R>) =>
     Effect.gen(function* () {
       const machine = { ...(yield* Machine), cwd: folder }
       const { repository } = yield* callerOn(machine)

@@ -4,7 +4,7 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import { type IoFailed, ioFailed } from "../../contract/mod.ts"
+import { ioFailed } from "../../contract/mod.ts"
 import { Machine } from "../../platform/mod.ts"
 
 export interface RelayFolders {
@@ -17,18 +17,12 @@ export const relayFoldersIn = (home: string, join: Path["join"]): RelayFolders =
   answers: join(home, "relay", "answers"),
 })
 
-export const relayFolders: Effect.Effect<RelayFolders, never, Machine | Path> = Effect.zipWith(
-  Machine,
-  Path,
-  ({ home }, { join }) => relayFoldersIn(home, join),
-)
+export const relayFolders = Effect.zipWith(Machine, Path, ({ home }, { join }) => relayFoldersIn(home, join))
 
 /** A sandbox is given only those folders that exist when its command starts. */
-export const makeRelayFolders: Effect.Effect<RelayFolders, IoFailed, Machine | Path | FileSystem> = Effect.gen(
-  function* () {
-    const [fs, folders] = yield* Effect.all([FileSystem, relayFolders])
-    for (const folder of [folders.requests, folders.answers])
-      yield* Effect.mapError(fs.makeDirectory(folder, { recursive: true, mode: 0o700 }), ioFailed(`make ${folder}`))
-    return folders
-  },
-)
+export const makeRelayFolders = Effect.gen(function* () {
+  const [fs, folders] = yield* Effect.all([FileSystem, relayFolders])
+  for (const folder of [folders.requests, folders.answers])
+    yield* Effect.mapError(fs.makeDirectory(folder, { recursive: true, mode: 0o700 }), ioFailed(`make ${folder}`))
+  return folders
+})

@@ -27,13 +27,9 @@ const outdatedClaims = Effect.fnUntraced(function* (
     if (!source_ref.startsWith(prefix)) return Effect.succeed(false)
     return whole.includes(file) ? Effect.succeed(true) : Effect.negate(exists(join(root, file)))
   }
-  const scanned = yield* Effect.filter(
-    claims.filter(
-      ({ created_by, invalid_at, evidence }) =>
-        created_by?.surface === SCANNER.surface && !invalid_at && evidence?.length,
-    ),
-    ({ evidence = [] }) => Effect.every(evidence, isSettledBy),
-  )
+  const live = claims.filter(({ created_by, invalid_at }) => created_by?.surface === SCANNER.surface && !invalid_at)
+  const cited = live.filter(({ evidence }) => evidence?.length)
+  const scanned = yield* Effect.filter(cited, ({ evidence = [] }) => Effect.every(evidence, isSettledBy))
   if (scanned.length === 0) return []
   const { diff } = yield* mutate.serve({ batch, dry_run: true })
   // A claim that was ended and made again has a suffix to its key.

@@ -23,7 +23,7 @@ interface Found {
   readonly left_out: ReadonlyArray<string>
 }
 
-type Reading<A> = Effect.Effect<A, InvalidSkill | IoFailed, FileSystem | Path>
+type Search = Effect.Effect<ReadonlyArray<Found>, InvalidSkill | IoFailed, FileSystem | Path>
 
 const entriesIn = (folder: string) =>
   Effect.gen(function* () {
@@ -65,7 +65,7 @@ const readSkill = Effect.fnUntraced(function* (folder: string, shownAs: string) 
 })
 
 /** The skill that a folder is, else those beneath it. */
-const skillsUnder = (folder: string, shownAs = folder, depth = 0): Reading<ReadonlyArray<Found>> =>
+const skillsUnder = (folder: string, shownAs = folder, depth = 0): Search =>
   Effect.gen(function* () {
     const entries = yield* entriesIn(folder)
     if (entries.some(({ name }) => name === SKILL_FILE)) return [yield* readSkill(folder, shownAs)]
@@ -75,8 +75,7 @@ const skillsUnder = (folder: string, shownAs = folder, depth = 0): Reading<Reado
     )).flat()
   })
 
-const skillsIn = (folder: string): Reading<ReadonlyArray<Skill>> =>
-  Effect.map(skillsUnder(folder), (found) => found.map(({ skill }) => skill))
+const skillsIn = (folder: string) => Effect.map(skillsUnder(folder), (found) => found.map(({ skill }) => skill))
 
 export const shippedSkills = Effect.flatMap(asset("skills"), skillsIn)
 

@@ -191,15 +191,14 @@ export const remove = operation({
   cli: { positionals: ["id"] },
   output: Schema.Struct({ removed: Source }),
   errors: [...projectErrors, SourceNotFound],
-  run: ({ id }) =>
-    Effect.flatMap(Projects, (projects) =>
-      projects.write((project) =>
-        Effect.gen(function* () {
-          const removed = yield* findSource(yield* loadSources(project), id)
-          yield* deleteSource(removed)
-          return { removed }
-        }),
+  run: Effect.fnUntraced(function* ({ id }) {
+    const removed = yield* (yield* Projects).write((project) =>
+      loadSources(project).pipe(
+        Effect.flatMap((sources) => findSource(sources, id)),
+        Effect.tap(deleteSource),
       ),
-    ),
+    )
+    return { removed }
+  }),
   render: ({ removed }, style) => [`Removed ${removed.kind} ${removed.location}.`, style.next(command`source list`)],
 })

@@ -55,13 +55,10 @@ const doubtfulFacts = Effect.fnUntraced(function* ({ project, root }: Served, as
     .sort((a, b) => (a.item.version < b.item.version ? -1 : 1))
 })
 
-const flagsIn = (project: string) =>
-  Effect.flatMap(Store, (store) =>
-    Effect.map(
-      store.read(Inbox.list(project, { kind: DOUBT })),
-      (items) => new Set(items.flatMap((each) => each.source_refs)),
-    ),
-  )
+const flagsIn = Effect.fnUntraced(function* (project: string) {
+  const items = yield* (yield* Store).read(Inbox.list(project, { kind: DOUBT }))
+  return new Set(items.flatMap((each) => each.source_refs))
+})
 
 export const makeFlagFact = (): Chore => {
   const remembered = memo<Effect.Effect.Success<ReturnType<typeof doubtfulFacts>>>()

@@ -153,17 +153,15 @@ export const confluence: Tracker = {
       confluence.userOf(account),
       Effect.map(wikiList(account, Area, "spaces?limit=250"), (spaces) => spaces.map(({ item }) => item)),
     ),
-  entries: (account, { id }, limit) =>
-    Effect.map(
-      wikiList(account, WikiPage, `spaces/${encodeURIComponent(id)}/pages?sort=-modified-date&limit=${limit}`, limit),
-      (pages) =>
-        pages.map(({ item: page, base }) => ({
-          key: page.id,
-          title: page.title,
-          state: page.status,
-          assignee: null,
-          updated_at: utc(page.version?.createdAt),
-          url: base + page._links.webui,
-        })),
-    ),
+  entries: Effect.fnUntraced(function* (account, { id }, limit) {
+    const path = `spaces/${encodeURIComponent(id)}/pages?sort=-modified-date&limit=${limit}`
+    return (yield* wikiList(account, WikiPage, path, limit)).map(({ item: page, base }) => ({
+      key: page.id,
+      title: page.title,
+      state: page.status,
+      assignee: null,
+      updated_at: utc(page.version?.createdAt),
+      url: base + page._links.webui,
+    }))
+  }),
 }

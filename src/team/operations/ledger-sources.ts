@@ -46,6 +46,19 @@ const webhookFields = Schema.Struct({
   rotate: toggle("replace the secret of a source that exists"),
 })
 
+const addWebhook = Effect.fnUntraced(function* (project: string, name: string, rotate: boolean) {
+  const source = yield* Ledger.ensureSource(project, "github", withoutHost(normaliseRemote(name)) ?? name)
+  if (source.secret !== null && !rotate) {
+    return yield* new LedgerSourceExists({
+      message: `${source.display_name} already has a webhook, and a new secret would stop the old one`,
+      hint: command`ledger sources add ${source.display_name} --rotate`,
+    })
+  }
+  const secret = (yield* newSecret).replace("orlop_", "whsec_")
+  yield* Ledger.updateSource(source, { secret })
+  return { source: yield* Ledger.viewOf(source), webhook_url: WEBHOOK_PATH + source.source_id, secret }
+})
+
 export const sourcesAdd = operationWithLocalStep({
   path: "ledger sources add",
   description: "make an address and a secret for a GitHub webhook, and print the secret once",
@@ -71,22 +84,8 @@ export const sourcesAdd = operationWithLocalStep({
       ),
   },
   run: ({ name, rotate }) =>
-    Effect.flatMap(Projects, (projects) =>
-      projects.write(({ id }) =>
-        Effect.gen(function* () {
-          const source = yield* Ledger.ensureSource(id, "github", withoutHost(normaliseRemote(name)) ?? name)
-          if (source.secret !== null && !rotate) {
-            return yield* new LedgerSourceExists({
-              message: `${source.display_name} already has a webhook, and a new secret would stop the old one`,
-              hint: command`ledger sources add ${source.display_name} --rotate`,
-            })
-          }
-          const secret = (yield* newSecret).replace("orlop_", "whsec_")
-          yield* Ledger.updateSource(source, { secret })
-          return { source: yield* Ledger.viewOf(source), webhook_url: WEBHOOK_PATH + source.source_id, secret }
-        }),
-      ),
-    ),
+    Effect.flatMap(Projects, (projects) => projects.write(({ id }) => addWebhook(id, name, rotate))),
+
   render: ({ source, webhook_url, secret }, style) => [
     `On GitHub, add a webhook to ${style.bold(source.display_name)} under Settings. The secret is shown only this once.`,
     ...labelled(
