@@ -14,14 +14,11 @@ import { type Address, DaemonHost, DEFAULT_ADDRESS } from "./host.ts"
 import { rotateLog } from "./logs.ts"
 
 /** Several homes may each have a daemon, so without a port of its own it takes any free one if it must. */
-const serveOn = ({ host = DEFAULT_ADDRESS.host, port }: Partial<Address>) =>
-  Effect.flatMap(DaemonHost, ({ listen }) =>
-    Effect.catchIf(
-      listen({ host, port: port ?? DEFAULT_ADDRESS.port }, { withExplorer: true }),
-      ({ _tag }) => _tag === "cannot_listen" && port === undefined,
-      () => listen({ host, port: 0 }, { withExplorer: true }),
-    ),
-  )
+const serveOn = Effect.fnUntraced(function* ({ host = DEFAULT_ADDRESS.host, port }: Partial<Address>) {
+  const { listen } = yield* DaemonHost
+  const on = (port: number) => listen({ host, port }, { withExplorer: true })
+  return yield* port === undefined ? Effect.catchTag(on(DEFAULT_ADDRESS.port), "cannot_listen", () => on(0)) : on(port)
+})
 
 /** Runs until its state file is removed or names another process, which also ends it if its home is deleted. */
 export const runDaemon = (wanted: Partial<Address>) =>

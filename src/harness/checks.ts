@@ -79,9 +79,7 @@ export const hookFaultCheck = Effect.gen(function* () {
 
 const MOST_TYPES_NAMED = 10
 
-const unknownRecords = (
-  records: ReadonlyArray<{ agent: string; type: string; count: number }>,
-): ReadonlyArray<Finding> =>
+const unknownRecords = (records: ReadonlyArray<{ agent: string; type: string; count: number }>) =>
   Object.entries(Arr.groupBy(records, ({ agent }) => agent)).map(([agent, types]) => {
     const named = types.slice(0, MOST_TYPES_NAMED).map(({ type, count }) => `${type} (${grouped(count)})`)
     const more = types.length > MOST_TYPES_NAMED ? ` and ${types.length - MOST_TYPES_NAMED} more` : ""

@@ -154,22 +154,24 @@ export class Projects extends Context.Tag("orlop/Projects")<
         Effect.zipRight(addSource(project, repositorySource(repository)), Rows.saveDefault(repository, project)),
       )
 
-    const ensure = (asked: Caller["Type"]["project"], repository: Option.Option<Repository>) =>
-      Effect.gen(function* () {
-        const known = yield* Rows.loadRegistry
-        const resolved = yield* resolveProject(known, asked, repository)
-        if (Option.isSome(resolved)) {
-          yield* lockPart(resolved.value.project.id)
-          if (Option.isSome(repository)) yield* Rows.refreshLinks(known.links, repository.value)
-          return yield* requireOpen(resolved.value.project)
-        }
-        const name = freeName(known, Option.getOrUndefined(repository))
-        const project = yield* store.write(
-          Rows.saveProject({ ...(yield* fresh(name)), active: Option.isNone(repository) }),
-        )
-        if (Option.isSome(repository)) yield* bind(repository.value, project)
-        return project
-      })
+    const ensure = Effect.fnUntraced(function* (
+      asked: Caller["Type"]["project"],
+      repository: Option.Option<Repository>,
+    ) {
+      const known = yield* Rows.loadRegistry
+      const resolved = yield* resolveProject(known, asked, repository)
+      if (Option.isSome(resolved)) {
+        yield* lockPart(resolved.value.project.id)
+        if (Option.isSome(repository)) yield* Rows.refreshLinks(known.links, repository.value)
+        return yield* requireOpen(resolved.value.project)
+      }
+      const name = freeName(known, Option.getOrUndefined(repository))
+      const project = yield* store.write(
+        Rows.saveProject({ ...(yield* fresh(name)), active: Option.isNone(repository) }),
+      )
+      if (Option.isSome(repository)) yield* bind(repository.value, project)
+      return project
+    })
 
     return Projects.of({
       ...lookupsIn(store.read(Rows.loadRegistry)),

@@ -4,10 +4,10 @@ import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { Request } from "../engine/mod.ts"
 import { followAgent, isAchieved, Job, type Progress, startAgent } from "./agents.ts"
-import { slotEntity } from "./catalog.ts"
 import type { Memory } from "./memory.ts"
 import { type Chore, Item, type Scene, type Work } from "./queue.ts"
 import type { Slot } from "./settings.ts"
+import { slotAt } from "./settings.ts"
 
 const RECEIPTS_KEPT = 200
 /** Most passes end within this, so that a command that only dispatches sees them through. */
@@ -26,7 +26,7 @@ export const makeExecutor = (
   scene: Work<Scene>,
 ) => {
   const choreOf = ({ family }: Request) => chores.find(({ spec }) => spec.family === family)
-  const slotOf = ({ entity_id }: Request) => slots.find(({ number }) => slotEntity(number) === entity_id)
+  const slotOf = ({ entity_id }: Request) => slotAt(slots, entity_id)
   const underWay = new Map<string, Fiber.RuntimeFiber<Progress, never>>()
 
   const perform = (chore: Chore, request: Request): Work<Progress> =>

@@ -7,7 +7,7 @@ import { Feedback } from "../contract/mod.ts"
 import { fingerprint, observed, type PluginApi } from "../engine/mod.ts"
 import { MINUTE_MS, recordOf } from "../platform/mod.ts"
 import { Settings } from "../project/mod.ts"
-import { choreSpecs, PLUGIN, preferenceOf, ROLES, START_AGENT, slotEntity, TARGETS } from "./catalog.ts"
+import { choreSpecs, PLUGIN, preferenceOf, ROLES, START_AGENT, TARGETS } from "./catalog.ts"
 import { makeFileFailure } from "./chores/file-failure.ts"
 import { makeFlagFact } from "./chores/flag-fact.ts"
 import { makeLearn } from "./chores/learn.ts"
@@ -17,7 +17,7 @@ import { makeExecutor } from "./executor.ts"
 import { memoryIn } from "./memory.ts"
 import { look, merged, sceneOf } from "./providers.ts"
 import { type ChoresServices, Item, type Scene, type Work } from "./queue.ts"
-import { agentsSetting, type Slot, slotsOf } from "./settings.ts"
+import { agentsSetting, type Slot, slotAt, slotsOf } from "./settings.ts"
 import { strikesAgainst, withEvent } from "./strikes.ts"
 
 const families = [...choreSpecs.map(({ family }) => family), START_AGENT]
@@ -44,7 +44,7 @@ const emptyQueueGoal = (
   { threshold }: Scene,
 ): PluginApi.GoalDraft => {
   const spec = choreSpecs.find((each) => each.family === family)
-  const slot = slots.find(({ number }) => slotEntity(number) === entity_id)
+  const slot = slotAt(slots, entity_id)
   if (spec ? spec.entity !== entity_id : !slot) throw new Error(`${family} does not apply to ${entity_id}`)
   const condition = { op: "eq", path: "observation:backlog", value: 0 } as const
   return {
@@ -96,7 +96,7 @@ const makePlugin = (
             observed(world, entity_id, "next"),
           )
           const [strikes, now] = await run(Effect.all([memory.strikes.get, Clock.currentTimeMillis]))
-          const slot = slots.find(({ number }) => slotEntity(number) === entity_id)
+          const slot = slotAt(slots, entity_id)
           return {
             parameters: item,
             summary: item.summary,

@@ -3,6 +3,7 @@ import * as Schema from "effect/Schema"
 import { NonBlank, wholeNumber } from "../contract/mod.ts"
 import { DAY_MS, parseDuration, recordOf } from "../platform/mod.ts"
 import { setting } from "../project/mod.ts"
+import { slotEntity } from "./catalog.ts"
 
 const Duration = Schema.String.pipe(
   Schema.filter(
@@ -47,3 +48,6 @@ export const slotsOf = (agents: typeof agentsSetting.fallback): ReadonlyArray<Sl
       return Array.from({ length: slots }, () => ({ agent, command, env, timeoutMs, stallMs }))
     })
     .map((slot, at) => ({ ...slot, number: at + 1 }))
+
+export const slotAt = (slots: ReadonlyArray<Slot>, entity: string) =>
+  slots.find(({ number }) => slotEntity(number) === entity)

@@ -35,14 +35,14 @@ const WEIGHTS: Readonly<Record<string, number>> = {
 
 /** Strikes are kept by event, so an event that is delivered twice counts once. */
 export const withEvent = (strikes: Strikes, { id, type, data, created_at }: PluginApi.EngineEvent): Strikes => {
-  const weight = WEIGHTS[type]
-  const about = weight === undefined ? undefined : Option.getOrUndefined(aboutAnItem(data))
+  const weight = WEIGHTS[type] ?? 0
+  const about = weight === 0 ? undefined : Option.getOrUndefined(aboutAnItem(data))
   if (!about || about.effect?.achieved) return strikes
   const kept = Object.entries(strikes).filter(
     ([, { at }]) => Date.parse(created_at) - Date.parse(at) < FORGIVEN_AFTER_MS,
   )
   const key = keyOf(about.request.family, about.request.parameters)
   const earlier = new Map(kept).get(key)?.events ?? []
-  const events = [...new Set([...earlier, ...Array.from({ length: weight ?? 0 }, (_, at) => `${id}/${at}`)])]
+  const events = [...new Set([...earlier, ...Array.from({ length: weight }, (_, at) => `${id}/${at}`)])]
   return { ...Object.fromEntries(kept), [key]: { events, at: created_at } }
 }

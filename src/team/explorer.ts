@@ -14,12 +14,9 @@ export const TICKET_MINUTES = 5
 const ticketFolder = homePath("daemon", "tickets")
 
 /** A ticket is kept as a file that is named by its hash and holds its expiry. */
-const isLive = (file: string) =>
-  Effect.zipWith(
-    Effect.flatMap(FileSystem, (fs) => fs.readFileString(file)),
-    Clock.currentTimeMillis,
-    (expiry, now) => now < Number(expiry),
-  )
+const isLive = Effect.fnUntraced(function* (file: string) {
+  return Number(yield* (yield* FileSystem).readFileString(file)) > (yield* Clock.currentTimeMillis)
+})
 
 export const issueTicket = Effect.gen(function* () {
   const [fs, { join }, folder] = yield* Effect.all([FileSystem, Path, ticketFolder])

@@ -80,7 +80,7 @@ export const makeAuthenticator = Effect.fnUntraced(function* (credentials: Crede
       return Effect.void
     })
 
-  const bearer = (request: Request): Effect.Effect<Pass, Problem> => {
+  const bearer = (request: Request) => {
     const secret = request.headers.get("authorization")?.match(/^bearer +(\S+)$/i)?.[1]
     if (secret === undefined)
       return new Unauthenticated({

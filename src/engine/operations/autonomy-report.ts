@@ -22,12 +22,11 @@ const merged = <A extends { readonly id: string }>(open: Query<ReadonlyArray<A>>
     ...latest,
   ])
 
-export const autonomyReport: Query<AutonomyReport> = Effect.zipWith(
-  State.autonomy.get,
-  Effect.all({
-    enrollments: merged(enabledEnrollments, Enrollments.list({ last: RECENT })),
-    proposals: merged(openProposals, Proposals.list({ last: RECENT })),
-    attempts: merged(openAttempts, Attempts.list({ last: RECENT })),
-  }),
-  (autonomy, rest) => ({ ...autonomy, ...rest }),
-)
+export const autonomyReport = Effect.gen(function* () {
+  return {
+    ...(yield* State.autonomy.get),
+    enrollments: yield* merged(enabledEnrollments, Enrollments.list({ last: RECENT })),
+    proposals: yield* merged(openProposals, Proposals.list({ last: RECENT })),
+    attempts: yield* merged(openAttempts, Attempts.list({ last: RECENT })),
+  }
+})

@@ -39,11 +39,10 @@ export const canary = operation({
     usage: Schema.Struct({ input_tokens: Schema.Number, output_tokens: Schema.Number }),
   }),
   errors: modelErrors,
-  run: () =>
-    Effect.map(
-      Effect.flatMap(ModelBrain, (brain) => brain.decide(CANARY, undefined)),
-      ({ model, value, usage }) => ({ model, decision: value, usage }),
-    ),
+  run: Effect.fnUntraced(function* () {
+    const { model, value, usage } = yield* (yield* ModelBrain).decide(CANARY, undefined)
+    return { model, decision: value, usage }
+  }),
   render: ({ model, decision, usage }, style) => [
     `${model} answered ${decision.action} ${canonical(decision.parameters)}: ${decision.reason}`,
     `${counted(usage.input_tokens, "token")} in, ${usage.output_tokens} out`,

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, NonBlank, operation, operationWithLocalStep, optional } from "../../contract/mod.ts"
 import { canonical, isoNow, labelled, localTime, section } from "../../platform/mod.ts"
-import { isOnServer, type Query } from "../../store/mod.ts"
+import { isOnServer } from "../../store/mod.ts"
 import { leaseErrors, Superseded, UnknownId, WrongState } from "../errors.ts"
 import { dispatches } from "../rules/policy.ts"
 import { Attempt, isIn, OPEN_PROPOSAL_STATES, Proposal } from "../rules/records.ts"
@@ -34,9 +34,8 @@ export const list = operation({
 })
 
 const Detailed = Schema.Struct({ ...Proposal.fields, attempt: Schema.NullOr(Attempt) })
-type Detailed = typeof Detailed.Type
 
-const detailed = (proposal: Proposal): Query<Detailed> =>
+const detailed = (proposal: Proposal) =>
   Effect.map(
     Attempts.list({ subjects: [proposal.enrollment_id ?? proposal.goal_id], since: Date.parse(proposal.created_at) }),
     (attempts) => ({ ...proposal, attempt: attempts.find(({ proposal_id }) => proposal_id === proposal.id) ?? null }),

@@ -19,12 +19,11 @@ const isNotable = ({ type }: EngineEvent): boolean => !MINOR_EVENTS.includes(typ
 const eventsFromNow = Effect.gen(function* () {
   const { read } = yield* Session
   let seen = (yield* read(Events.list({ last: 1 })))[0]?.id ?? null
-  return Effect.tap(
-    Effect.suspend(() => read(Events.after(seen, 10_000))),
-    (events) => {
-      seen = events.at(-1)?.id ?? seen
-    },
-  )
+  return Effect.gen(function* () {
+    const events = yield* read(Events.after(seen, 10_000))
+    seen = events.at(-1)?.id ?? seen
+    return events
+  })
 })
 
 const runForever = Effect.gen(function* () {

@@ -66,9 +66,8 @@ const folderOf = Effect.fnUntraced(function* (source: string) {
   if (source.startsWith("~") || (yield* Path).isAbsolute(source)) return source
   // A relative folder would let whichever repository the engine is started in supply the code.
   const folder = source.startsWith(".") ? undefined : yield* findPackage(source)
-  return (
-    folder ?? (yield* new InvalidManifest({ message: "it is neither an absolute folder nor an installed package" }))
-  )
+  if (folder) return folder
+  return yield* new InvalidManifest({ message: "it is neither an absolute folder nor an installed package" })
 })
 
 export const describeProblem = ({ message, missing }: Problem): string =>

@@ -8,16 +8,11 @@ export interface Spent {
   readonly until: number
 }
 
-interface Use {
-  readonly at: number
-  readonly amount: number
-}
-
 const spent = (
   name: keyof Budget,
   limit: number | undefined,
   windowMs: number,
-  uses: ReadonlyArray<Use>,
+  uses: ReadonlyArray<{ readonly at: number; readonly amount: number }>,
   now: number,
 ): ReadonlyArray<Spent> => {
   if (limit === undefined) return []

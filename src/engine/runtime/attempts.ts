@@ -68,7 +68,7 @@ const saveReceipt = Effect.fnUntraced(function* (attempt: Attempt, receipt: Rece
   return yield* (yield* Session).write(saveAttempt(withReceipt(attempt, receipt, yield* Clock.currentTimeMillis)))
 })
 
-const judgeEffect = ({ request, receipt, authorization }: Attempt, now: number): Step<ObservedEffect> =>
+const judgeEffect = ({ request, receipt, authorization }: Attempt, now: number) =>
   Effect.gen(function* () {
     const { registry, read, watch } = yield* Session
     const oracle = yield* serving(findPlugin(registry, request.plugin_id)?.roles.oracles, request.family)

@@ -91,7 +91,7 @@ const consult = Effect.fnUntraced(function* (turn: Turn, briefing: Briefing, id?
   return { ...advice, by: specialist.id }
 })
 
-const following = (briefing: Briefing, advice: Advice & { readonly by: string }): Effect.Effect<Plan, NoPlan> => {
+const following = (briefing: Briefing, advice: Advice & { readonly by: string }) => {
   if (!advice.parameters) return waiting(`${advice.by} advises nothing: ${advice.reason ?? "no reason given"}`)
   const plan = planOf(briefing, advice.by, advice.parameters)
   return Effect.succeed({ ...plan, evidence: advice.evidence ?? plan.evidence })

@@ -103,7 +103,7 @@ export const cycle = Effect.fnUntraced(function* (previous: World | undefined, o
   return { world, acted, deadlines, nextAt: Math.min(watch.nextPollAt(), ...wakes, ...(acted ? [now] : [])) }
 })
 
-const sleepUntil = (at: number): Effect.Effect<void> =>
+const sleepUntil = (at: number) =>
   Effect.flatMap(Clock.currentTimeMillis, (now) => (at > now ? Effect.sleep(at - now) : Effect.void))
 
 /** Cycles until one does nothing and leaves no handle open that is due to end within `patienceMs`. */
@@ -132,31 +132,33 @@ export const settleDown = Effect.fnUntraced(function* (
 const SHORTEST_REST_MS = 100
 
 /** The living loop. It ends only with the lease, or with a store that needs its owner. */
-export const loop = (afterEach: Step<void>, onFailure: (message: string) => Effect.Effect<void>): Step<never> =>
-  Effect.gen(function* () {
-    const { watch, write } = yield* Session
-    const prompted = yield* Effect.makeLatch()
-    yield* watch.subscribe(prompted)
-    let previous: World | undefined
-    let prunedAt = Number.NEGATIVE_INFINITY
+export const loop = Effect.fnUntraced(function* (
+  afterEach: Step<void>,
+  onFailure: (message: string) => Effect.Effect<void>,
+) {
+  const { watch, write } = yield* Session
+  const prompted = yield* Effect.makeLatch()
+  yield* watch.subscribe(prompted)
+  let previous: World | undefined
+  let prunedAt = Number.NEGATIVE_INFINITY
 
-    const turn = Effect.gen(function* () {
-      yield* prompted.close
-      const { world, nextAt } = yield* cycle(previous)
-      previous = world
-      yield* afterEach
-      const now = yield* Clock.currentTimeMillis
-      if (now - prunedAt >= HOUR_MS) {
-        yield* write(pruneSnapshots(now))
-        prunedAt = now
-      }
-      const rest = Effect.ignore(Effect.timeout(prompted.await, Math.max(0, nextAt - now - SHORTEST_REST_MS)))
-      yield* Effect.zipRight(Effect.sleep(SHORTEST_REST_MS), rest)
-    })
-    const isTransient = ({ _tag, errorClass }: Problem) => _tag !== "lease_lost" && errorClass !== "needs_operator"
-    return yield* turn.pipe(
-      Effect.tapError((error) => (isTransient(error) ? onFailure(error.message) : Effect.void)),
-      Effect.retry(backoff({ attempts: Number.POSITIVE_INFINITY, firstMs: 1000, longestMs: MINUTE_MS, isTransient })),
-      Effect.forever,
-    )
-  }).pipe(Effect.scoped)
+  const turn = Effect.gen(function* () {
+    yield* prompted.close
+    const { world, nextAt } = yield* cycle(previous)
+    previous = world
+    yield* afterEach
+    const now = yield* Clock.currentTimeMillis
+    if (now - prunedAt >= HOUR_MS) {
+      yield* write(pruneSnapshots(now))
+      prunedAt = now
+    }
+    const rest = Effect.ignore(Effect.timeout(prompted.await, Math.max(0, nextAt - now - SHORTEST_REST_MS)))
+    yield* Effect.zipRight(Effect.sleep(SHORTEST_REST_MS), rest)
+  })
+  const isTransient = ({ _tag, errorClass }: Problem) => _tag !== "lease_lost" && errorClass !== "needs_operator"
+  return yield* turn.pipe(
+    Effect.tapError((error) => (isTransient(error) ? onFailure(error.message) : Effect.void)),
+    Effect.retry(backoff({ attempts: Number.POSITIVE_INFINITY, firstMs: 1000, longestMs: MINUTE_MS, isTransient })),
+    Effect.forever,
+  )
+}, Effect.scoped)

@@ -109,8 +109,6 @@ const goalFor = Effect.fnUntraced(function* (
 
 type Word = Pick<Enrollment, "directive" | "reason" | "wake_at">
 
-const BRAINS = { REQUEST_EXECUTIVE: "executive", REQUEST_SPECIALIST: "specialist" } as const
-
 const consultStrategy = (
   enrollment: Enrollment,
   plugin: Loaded,
@@ -132,7 +130,7 @@ const consultStrategy = (
     const invented = cited.find((id) => !shown.some((each) => each.id === id && isEvidence(each)))
     if (invented) return yield* refused(`${invented} is not evidence that it was shown`)
     const brain =
-      decision.kind === "REQUEST_EXECUTIVE" || decision.kind === "REQUEST_SPECIALIST" ? BRAINS[decision.kind] : null
+      decision.kind === "REQUEST_EXECUTIVE" ? "executive" : decision.kind === "REQUEST_SPECIALIST" ? "specialist" : null
     if (brain && ![brain, "hybrid"].includes(enrollment.cognition_route)) {
       return yield* refused(`its route is ${enrollment.cognition_route}, not ${brain}`)
     }
@@ -176,27 +174,31 @@ const hasDrifted = (enrollment: Enrollment, plugin: Loaded): boolean => {
 const RETRY_MS = MINUTE_MS
 
 /** Asks the strategy, unless it would be shown what it was shown last time. */
-const refreshed = (enrollment: Enrollment, plugin: Loaded, openWork: OpenWork, round: Round): Step<Enrollment> =>
-  Effect.gen(function* () {
-    const { write } = yield* Session
-    const situation = yield* situationOf(round, { preferences: {}, privacy: enrollment.privacy })
-    const input = inputFor(enrollment, situation, openWork)
-    const meanings = [input.world, ...Object.values(input.context)].map(meaningOf)
-    const considered = fingerprint([meanings, input.goals, openWork.autonomy.epoch])
-    if (considered === enrollment.considered && !hasPassed(enrollment.wake_at, situation.now)) return enrollment
+const refreshed = Effect.fnUntraced(function* (
+  enrollment: Enrollment,
+  plugin: Loaded,
+  openWork: OpenWork,
+  round: Round,
+) {
+  const { write } = yield* Session
+  const situation = yield* situationOf(round, { preferences: {}, privacy: enrollment.privacy })
+  const input = inputFor(enrollment, situation, openWork)
+  const meanings = [input.world, ...Object.values(input.context)].map(meaningOf)
+  const considered = fingerprint([meanings, input.goals, openWork.autonomy.epoch])
+  if (considered === enrollment.considered && !hasPassed(enrollment.wake_at, situation.now)) return enrollment
 
-    const word = yield* Effect.catchTag(
-      consultStrategy(enrollment, plugin, input, openWork),
-      "RoleFailed",
-      ({ message }) => Effect.succeed({ directive: null, reason: message, wake_at: isoTime(situation.now + RETRY_MS) }),
-    )
-    return yield* Effect.gen(function* () {
-      const stored = yield* Enrollments.load(enrollment.id)
-      if (stored.state !== "enabled") return stored
-      if (word.reason !== stored.reason) yield* log("strategy_evaluated", stored.id, word.reason, { ...word })
-      return yield* Enrollments.save({ ...stored, ...word, considered })
-    }).pipe(write)
-  })
+  const word = yield* Effect.catchTag(
+    consultStrategy(enrollment, plugin, input, openWork),
+    "RoleFailed",
+    ({ message }) => Effect.succeed({ directive: null, reason: message, wake_at: isoTime(situation.now + RETRY_MS) }),
+  )
+  return yield* Effect.gen(function* () {
+    const stored = yield* Enrollments.load(enrollment.id)
+    if (stored.state !== "enabled") return stored
+    if (word.reason !== stored.reason) yield* log("strategy_evaluated", stored.id, word.reason, { ...word })
+    return yield* Enrollments.save({ ...stored, ...word, considered })
+  }).pipe(write)
+})
 
 export const runEnrollment = Effect.fnUntraced(function* (enrollment: Enrollment, round: Round) {
   const { registry, write, openWork: stored } = yield* Session

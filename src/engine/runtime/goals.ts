@@ -171,39 +171,40 @@ const settle = Effect.fnUntraced(function* (id: string, verdict: Verdict, next: 
 })
 
 /** One goal's turn. Whatever its plugin or brain does, only this goal is the worse for it. */
-export const pursue = (goal: Goal, driver: Driver | Idle, openWork: OpenWork, round: Round): Step<void> =>
-  Effect.gen(function* () {
-    if (round.pursued.has(goal.id) || (round.only ?? goal.id) !== goal.id) return
-    round.pursued.add(goal.id)
-    const { write } = yield* Session
-    const asked = openWork.proposals.find(({ goal_id }) => goal_id === goal.id)
+export const pursue = Effect.fnUntraced(function* (
+  goal: Goal,
+  driver: Driver | Idle,
+  openWork: OpenWork,
+  round: Round,
+) {
+  if (round.pursued.has(goal.id) || (round.only ?? goal.id) !== goal.id) return
+  round.pursued.add(goal.id)
+  const { write } = yield* Session
+  const asked = openWork.proposals.find(({ goal_id }) => goal_id === goal.id)
 
-    const verdict = yield* Effect.gen(function* () {
-      const turn = yield* turnFor(goal, driver, openWork, round)
-      if (!("planKey" in turn)) return turn
-      if (!("plan" in driver)) return undefined
-      const considered = questionOf(turn, openWork)
-      const isWoken = isDue(goal.wake_at, turn.situation.now, LONGEST_WAIT_MS) || asked?.state === "approved"
-      if (considered === goal.considered && !isWoken) return undefined
-      const result = yield* Effect.catchAll(act(turn, driver, openWork, round), (error) => {
-        if (error instanceof NoPlan) return Effect.succeed(error.outcome)
-        return error instanceof RoleFailed ? faulted(goal, error.message) : Effect.fail(error)
-      })
-      return { ...result, considered }
-    }).pipe(
-      Effect.catchAllDefect((defect) => faulted(goal, messageOf(defect))),
-      Effect.map((each): Verdict | undefined => each),
-    )
-    if (!verdict) return
+  const verdict: Verdict | undefined = yield* Effect.gen(function* () {
+    const turn = yield* turnFor(goal, driver, openWork, round)
+    if (!("planKey" in turn)) return turn
+    if (!("plan" in driver)) return undefined
+    const considered = questionOf(turn, openWork)
+    const isWoken = isDue(goal.wake_at, turn.situation.now, LONGEST_WAIT_MS) || asked?.state === "approved"
+    if (considered === goal.considered && !isWoken) return undefined
+    const result = yield* Effect.catchAll(act(turn, driver, openWork, round), (error) => {
+      if (error instanceof NoPlan) return Effect.succeed(error.outcome)
+      return error instanceof RoleFailed ? faulted(goal, error.message) : Effect.fail(error)
+    })
+    return { ...result, considered }
+  }).pipe(Effect.catchAllDefect((defect) => faulted(goal, messageOf(defect))))
+  if (!verdict) return
 
-    const { state, reason, wakeAt, considered = null } = verdict
-    const wake_at = wakeAt === undefined ? null : isoTime(wakeAt)
-    const isSame = state === goal.state && reason === goal.reason && considered === goal.considered
-    if (isSame && wake_at === goal.wake_at && !(asked && (!verdict.keepsProposal || asked.state === "approved"))) return
-    yield* Effect.gen(function* () {
-      // An approval is for now: one that this turn did not use is not kept for later.
-      const left = asked && (yield* openProposals).find(({ id }) => id === asked.id)
-      if (left && (!verdict.keepsProposal || asked.state === "approved")) yield* supersede(left, reason)
-      yield* settle(goal.id, verdict, { state, reason, considered, wake_at })
-    }).pipe(write)
-  })
+  const { state, reason, wakeAt, considered = null } = verdict
+  const wake_at = wakeAt === undefined ? null : isoTime(wakeAt)
+  const isSame = state === goal.state && reason === goal.reason && considered === goal.considered
+  if (isSame && wake_at === goal.wake_at && !(asked && (!verdict.keepsProposal || asked.state === "approved"))) return
+  yield* Effect.gen(function* () {
+    // An approval is for now: one that this turn did not use is not kept for later.
+    const left = asked && (yield* openProposals).find(({ id }) => id === asked.id)
+    if (left && (!verdict.keepsProposal || asked.state === "approved")) yield* supersede(left, reason)
+    yield* settle(goal.id, verdict, { state, reason, considered, wake_at })
+  }).pipe(write)
+})

@@ -40,40 +40,44 @@ const candidatesFor = (goal: Goal, preference: string) =>
   Effect.map(Candidates.list({ subjects: [goal.id] }), (all) => all.filter((each) => each.preference === preference))
 
 /** Starts a shadow for each goal whose examples now pass the gate. Examples that were already ruled on do not count. */
-export const considerPreference = (manifest: Manifest, { id }: Preference, entityId: string, now: number): Query =>
-  Effect.gen(function* () {
-    for (const goal of yield* liveGoals) {
-      if (!Object.hasOwn(goal.preferences, id) || !goal.scope.entity_ids.includes(entityId)) continue
-      const earlier = yield* candidatesFor(goal, id)
-      if (earlier.some(({ state }) => state === "shadow")) continue
-      const since = Math.max(now - EVIDENCE_MS, ...earlier.map(({ decided_at }) => Date.parse(decided_at ?? "")))
-      const topic = topicOf(entityId, id)
-      const examples = yield* examplesSince(topic, since)
-      const agreed = gate(examples)
-      if (Either.isLeft(agreed) || (yield* barriers(goal, manifest, id, agreed.right, now)).length > 0) continue
-      const candidate = yield* Candidates.add({
-        state: "shadow",
-        reason: `${examples.length} examples agree`,
-        goal_id: goal.id,
-        preference: id,
-        topic,
-        value: agreed.right,
-        examples: examples.length,
-        evidence_since: isoTime(since),
-        shadow_until: isoTime(now + SHADOW_DAYS * DAY_MS),
-        decided_at: null,
-        undo: null,
-      })
-      yield* log("candidate_shadow", candidate.id, `trying ${id} = ${canonical(candidate.value)} in shadow`)
-    }
-  })
+export const considerPreference = Effect.fnUntraced(function* (
+  manifest: Manifest,
+  { id }: Preference,
+  entityId: string,
+  now: number,
+) {
+  for (const goal of yield* liveGoals) {
+    if (!Object.hasOwn(goal.preferences, id) || !goal.scope.entity_ids.includes(entityId)) continue
+    const earlier = yield* candidatesFor(goal, id)
+    if (earlier.some(({ state }) => state === "shadow")) continue
+    const since = Math.max(now - EVIDENCE_MS, ...earlier.map(({ decided_at }) => Date.parse(decided_at ?? "")))
+    const topic = topicOf(entityId, id)
+    const examples = yield* examplesSince(topic, since)
+    const agreed = gate(examples)
+    if (Either.isLeft(agreed) || (yield* barriers(goal, manifest, id, agreed.right, now)).length > 0) continue
+    const candidate = yield* Candidates.add({
+      state: "shadow",
+      reason: `${examples.length} examples agree`,
+      goal_id: goal.id,
+      preference: id,
+      topic,
+      value: agreed.right,
+      examples: examples.length,
+      evidence_since: isoTime(since),
+      shadow_until: isoTime(now + SHADOW_DAYS * DAY_MS),
+      decided_at: null,
+      undo: null,
+    })
+    yield* log("candidate_shadow", candidate.id, `trying ${id} = ${canonical(candidate.value)} in shadow`)
+  }
+})
 
 const close = Effect.fnUntraced(function* (candidate: Candidate, state: Candidate["state"], reason: string) {
   yield* log(`candidate_${state}`, candidate.id, `${state.replace("_", " ")}: ${reason}`)
   return yield* Candidates.save({ ...candidate, state, reason, decided_at: yield* isoNow })
 })
 
-const withPreference = (goal: Goal, id: string, value: unknown, why: string): Query<Goal> =>
+const withPreference = (goal: Goal, id: string, value: unknown, why: string) =>
   editGoal(goal, { preferences: { ...goal.preferences, [id]: value } }, `${id} = ${canonical(value)}, ${why}`)
 
 const manifestOf = ({ scope }: Goal) =>
@@ -107,7 +111,7 @@ export const advanceLearning: Step<void> = Effect.gen(function* () {
   }
 })
 
-const requireLive = (goal: Goal): Effect.Effect<void, WrongState> =>
+const requireLive = (goal: Goal) =>
   isIn(LIVE_GOAL_STATES, goal)
     ? Effect.void
     : new WrongState({ message: `${goal.id} is ${goal.state}`, hint: command`engine goals list` })

@@ -75,9 +75,7 @@ const circumstancesOf = Effect.fnUntraced(function* (
   }
 })
 
-type Undecided = Omit<Proposal, "id" | "created_at" | "state" | "reason" | "policy">
-
-const undecided = (turn: Turn, draft: Draft): Undecided => ({
+const undecided = (turn: Turn, draft: Draft) => ({
   ...draft,
   goal_id: turn.goal.id,
   goal_version: turn.goal.version,
@@ -117,7 +115,7 @@ const refuse = Effect.fnUntraced(function* (turn: Turn, draft: Draft, faults: Re
   return yield* new RoleFailed({ message: `an invalid proposal was refused: ${reason}` })
 })
 
-const addShadow = ({ goal, assessment: { unmet } }: Turn, proposal: Proposal, now: number): Query<unknown> =>
+const addShadow = ({ goal, assessment: { unmet } }: Turn, proposal: Proposal, now: number) =>
   Effect.gen(function* () {
     const recent = yield* Shadows.list({ subjects: [proposal.resource], since: now - SHADOW_SPACING_MS + 1 })
     if (recent.some(({ parameters }) => same(parameters, proposal.parameters))) return

@@ -11,21 +11,12 @@ import {
   messageOf,
   operation,
   problemIn,
-  type Redactor,
   required,
   Unavailable,
 } from "../../contract/mod.ts"
 import { pathsInMemory } from "../../graph/mod.ts"
 import { failureIn, type NudgeInput, nudge, tokensIn } from "../../loop/mod.ts"
-import {
-  byteSize,
-  loadRedact,
-  Machine,
-  type Redact,
-  redactByOwnRules,
-  textOfFile,
-  writeAtomically,
-} from "../../platform/mod.ts"
+import { byteSize, loadRedact, Machine, redactByOwnRules, textOfFile, writeAtomically } from "../../platform/mod.ts"
 import { AGENT_SESSIONS, Caller } from "../../project/mod.ts"
 import { isOnServer, LockPatience, Store } from "../../store/mod.ts"
 import { claimedTask, isRefusal } from "../../trace/mod.ts"
@@ -63,7 +54,7 @@ const ends = (text: string): string =>
  * Nothing goes to a server unredacted. On this machine nothing of it is stored, and redacting matters only to match a
  * lesson whose signature was redacted, so the whole output is redacted only if its telling lines need it.
  */
-const redactorFor = (telling: string): Effect.Effect<Redact, never, Redactor | Store> =>
+const redactorFor = (telling: string) =>
   Effect.flatMap(isOnServer, (isSent) =>
     isSent || redactByOwnRules(telling) !== telling ? loadRedact : Effect.succeed(identity),
   )

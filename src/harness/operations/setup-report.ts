@@ -67,16 +67,12 @@ const agentLines = ({ changes, skills, removed, dry_run }: SetupReport, agent: A
 /** What is done, or in a dry run what would be. */
 export const reportLines = (report: SetupReport, style: Style): ReadonlyArray<string> => {
   const { project, backend, daemon, scan, dry_run } = report
-  const daemonTexts = {
-    start: dry_run ? "start" : "started",
-    stop: dry_run ? "stop" : "stopped",
-    keep: "already running",
-  }
+  const [start, stop] = dry_run ? ["start", "stop"] : ["started", "stopped"]
   return [
     ...labelled(style, [
       ["backend", backend],
       ["project", project && projectText(project)],
-      ["daemon", daemon && daemonTexts[daemon]],
+      ["daemon", daemon && { start, stop, keep: "already running" }[daemon]],
       ["scan", scan && scanText(scan)],
     ]),
     ...report.agents.flatMap((agent) => agentLines(report, agent, style)),

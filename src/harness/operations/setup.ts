@@ -66,7 +66,7 @@ const CONFLICTS: ReadonlyArray<readonly [keyof Input, keyof Input]> = [
   ["remove", "mcp"],
 ]
 
-const requireConsistent = (input: Input): Effect.Effect<void, BadUsage> => {
+const requireConsistent = (input: Input) => {
   const flags = CONFLICTS.find(([one, other]) => input[one] && input[other])?.map(
     (name) => `--${name.replace("_", "-")}`,
   )

@@ -4,9 +4,11 @@ import * as Schema from "effect/Schema"
 import {
   BadUsage,
   command,
+  didYouMean,
   Feedback,
   NoArguments,
   NonBlank,
+  nearMatches,
   operation,
   optional,
   personOnly,
@@ -25,15 +27,7 @@ import {
 } from "../../platform/mod.ts"
 import { editErrors, InvalidSkill, SkillChanged, SkillNotFound } from "../errors.ts"
 import { Draft, drafting } from "../install/draft.ts"
-import {
-  addedSkills,
-  forgetSkill,
-  keepSkill,
-  knownSkills,
-  shippedSkills,
-  skillNotFound,
-  skillsAt,
-} from "../skills/folders.ts"
+import { addedSkills, forgetSkill, keepSkill, knownSkills, shippedSkills, skillsAt } from "../skills/folders.ts"
 import {
   checkCommands,
   draftInstall,
@@ -94,12 +88,14 @@ const renderOutcomes =
     style.next(command`skills status ${placeFlags(place)}`),
   ]
 
-const named = (id: string) =>
-  Effect.flatMap(knownSkills, (known) => {
-    const found = known.filter((skill) => skill.id === id.trim().toLowerCase())
-    const ids = known.map((skill) => skill.id)
-    return found.length > 0 ? Effect.succeed(found) : skillNotFound(id, ids)
-  })
+const named = Effect.fnUntraced(function* (id: string) {
+  const known = yield* knownSkills
+  const found = known.filter((skill) => skill.id === id.trim().toLowerCase())
+  if (found.length > 0) return found
+  const ids = known.map((skill) => skill.id)
+  const message = `no skill is named ${id}${didYouMean(nearMatches(id, ids))}`
+  return yield* new SkillNotFound({ message, hint: command`skills list` })
+})
 
 export const list = operation({
   path: "skills list",

@@ -7,15 +7,12 @@ import * as Effect from "effect/Effect"
 import { ioFailed } from "../../contract/mod.ts"
 import { Machine } from "../../platform/mod.ts"
 
-export interface RelayFolders {
-  readonly requests: string
-  readonly answers: string
-}
-
-export const relayFoldersIn = (home: string, join: Path["join"]): RelayFolders => ({
+export const relayFoldersIn = (home: string, join: Path["join"]) => ({
   requests: join(home, "relay", "requests"),
   answers: join(home, "relay", "answers"),
 })
+
+export type RelayFolders = ReturnType<typeof relayFoldersIn>
 
 export const relayFolders = Effect.zipWith(Machine, Path, ({ home }, { join }) => relayFoldersIn(home, join))
 

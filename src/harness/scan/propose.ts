@@ -55,19 +55,16 @@ export const Scan = Schema.Struct({
 export type Scan = typeof Scan.Type
 
 export const scanRepository = (repository: Repository) =>
-  Effect.map(
-    surveyRepository(repository),
-    ({ survey, skipped }): Scan => ({
-      manifests: survey.packages.map(({ file }) => file),
-      codeowners: survey.codeowners?.file ?? null,
-      commits: survey.commits.length,
-      skipped,
-      whole: takenWhole(survey),
-      outdated: [],
-      operations: baselineOf(survey),
-      plan_id: null,
-    }),
-  )
+  Effect.map(surveyRepository(repository), ({ survey, skipped }) => ({
+    manifests: survey.packages.map(({ file }) => file),
+    codeowners: survey.codeowners?.file ?? null,
+    commits: survey.commits.length,
+    skipped,
+    whole: takenWhole(survey),
+    outdated: [],
+    operations: baselineOf(survey),
+    plan_id: null,
+  }))
 
 /** A plan and no more: a repository's text reaches agents only once someone has committed it. */
 export const proposeScan = Effect.fnUntraced(function* (scan: Scan, repository: Repository) {

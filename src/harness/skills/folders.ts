@@ -4,10 +4,10 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, didYouMean, type IoFailed, ioFailed, nearMatches } from "../../contract/mod.ts"
+import { type IoFailed, ioFailed } from "../../contract/mod.ts"
 import { byteSize, exists, FileNotFound, git, resolvePath, statOf } from "../../platform/mod.ts"
 import { homePath, stagingBeside } from "../../project/mod.ts"
-import { InvalidSkill, SkillNotFound } from "../errors.ts"
+import { InvalidSkill } from "../errors.ts"
 import { readText, replaceText } from "../install/disk.ts"
 import { asset } from "../installation.ts"
 import { SKILL_FILE, type Skill, type SkillFile, SkillPath, skillOf } from "./skill.ts"
@@ -92,12 +92,6 @@ export const knownSkills = Effect.zipWith(shippedSkills, addedSkills, (shipped, 
   ...shipped.filter(({ id }) => !added.some((skill) => skill.id === id)),
   ...added,
 ])
-
-export const skillNotFound = (id: string, known: Iterable<string>): SkillNotFound =>
-  new SkillNotFound({
-    message: `no skill is named ${id}${didYouMean(nearMatches(id, known))}`,
-    hint: command`skills list`,
-  })
 
 /** Puts a skill's files in the library, or with none takes it out. Half a skill would pass for a whole one. */
 const shelve = Effect.fnUntraced(function* (id: string, files: Skill["files"]) {

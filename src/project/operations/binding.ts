@@ -27,32 +27,31 @@ const renderBinding = ({ repository, project }: typeof Binding.Type, style: Styl
   style.next(command`project linked`),
 ]
 
+const aboutDefault = { output: Binding, errors, render: renderBinding }
+
 export const defaultShow = operationWithLocalStep({
+  ...aboutDefault,
   path: "project default show",
   description: "show which project a repository uses by default",
   effect: "reads",
   access: { reach: "project", sandbox: "whole" },
   input: Schema.Struct({ repository: Repository }),
-  output: Binding,
-  errors,
   local: { args: Schema.Struct({ repo: repoFolder }), run: inRepository },
   run: Effect.fnUntraced(function* ({ repository }) {
     const [project = null] = linkedProjects(yield* (yield* Projects).registry, "default", repository)
     return { repository, project }
   }),
-  render: renderBinding,
 })
 
 const ref = marked("exact", optional(NonBlank, "the project's name or id; else --project, else the active project"))
 
 export const defaultSet = operationWithLocalStep({
+  ...aboutDefault,
   path: "project default set",
   description: "make a project the default of a repository and all its worktrees",
   effect: "writes",
   access: { reach: "project" },
   input: Schema.Struct({ ref, repository: Repository }),
-  output: Binding,
-  errors,
   cli: { positionals: ["ref"] },
   local: { args: Schema.Struct({ ref, repo: repoFolder }), run: inRepository },
   run: Effect.fnUntraced(function* (input) {
@@ -62,20 +61,17 @@ export const defaultSet = operationWithLocalStep({
     yield* projects.bind(input.repository, project)
     return { repository: input.repository, project }
   }),
-  render: renderBinding,
 })
 
 export const defaultClear = operationWithLocalStep({
+  ...aboutDefault,
   path: "project default clear",
   description: "remove a repository's default; it stays a source of its projects",
   effect: "writes",
   access: { reach: "project" },
   input: Schema.Struct({ repository: Repository }),
-  output: Binding,
-  errors,
   local: { args: Schema.Struct({ repo: repoFolder }), run: inRepository },
   run: ({ repository }) => Effect.as(atomically(clearDefault(repository)), { repository, project: null }),
-  render: renderBinding,
 })
 
 const summary = toggle("leave out the counts of what each project holds")

@@ -1,4 +1,5 @@
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
@@ -133,22 +134,22 @@ const Selection = Schema.Struct({
 
 const selectionOf = Effect.fnUntraced(function* (project: Project) {
   const repository = yield* (yield* Caller).repository
-  const here = Option.flatten(Option.getRight(resolveProject(yield* (yield* Projects).registry, undefined, repository)))
-  const differs = Option.isSome(repository) && !Option.exists(here, (resolved) => resolved.project.id === project.id)
-  const uses = Option.getOrNull(Option.map(here, (resolved) => resolved.project.name))
-  return { project, repository_differs: differs, repository_uses: Option.isSome(repository) ? uses : null }
+  const resolved = Either.getOrUndefined(resolveProject(yield* (yield* Projects).registry, undefined, repository))
+  if (Option.isNone(repository)) return { project, repository_differs: false, repository_uses: null }
+  const here = resolved && Option.getOrUndefined(resolved)?.project
+  return { project, repository_differs: here?.id !== project.id, repository_uses: here?.name ?? null }
 })
 
-const renderSelection = (done: string, selection: typeof Selection.Type, style: Style) =>
-  selection.repository_differs
-    ? [
-        done,
-        selection.repository_uses === null
-          ? "This repository is not part of it, and would get a project of its own."
-          : `This repository still uses ${selection.repository_uses}.`,
-        style.next(command`project default set ${selection.project.name}`),
-      ]
-    : [done, style.next(command`project info`)]
+const renderSelection =
+  (done: string) =>
+  ({ project, repository_differs, repository_uses }: typeof Selection.Type, style: Style) => [
+    `${done} ${style.bold(project.name)}.`,
+    repository_differs &&
+      (repository_uses === null
+        ? "This repository is not part of it, and would get a project of its own."
+        : `This repository still uses ${repository_uses}.`),
+    style.next(repository_differs ? command`project default set ${project.name}` : command`project info`),
+  ]
 
 const currentRepository = (wanted: boolean) => (wanted ? repositoryAt(".") : Effect.succeed(undefined))
 
@@ -187,8 +188,7 @@ export const create = operationWithLocalStep({
       if (default_for) yield* projects.bind(default_for, project)
       return use ? yield* projects.update(project, { active: true }) : project
     }).pipe(atomically, Effect.flatMap(selectionOf)),
-  render: (selection, style) =>
-    renderSelection(`Created project ${style.bold(selection.project.name)}.`, selection, style),
+  render: renderSelection("Created project"),
 })
 
 const useOperation = (path: string, description: string) =>
@@ -222,8 +222,7 @@ const useOperation = (path: string, description: string) =>
         if (input.default_for) yield* projects.bind(input.default_for, project)
         return yield* projects.update(project, { active: true })
       }).pipe(atomically, Effect.flatMap(selectionOf)),
-    render: (selection, style) =>
-      renderSelection(`The active project is ${style.bold(selection.project.name)}.`, selection, style),
+    render: renderSelection("The active project is"),
   })
 
 export const use = useOperation("project use", "choose the active project, which is used outside any repository")

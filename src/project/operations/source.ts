@@ -29,7 +29,7 @@ const currentSources = Effect.gen(function* () {
   return project ? yield* (yield* Store).read(loadSources(project)) : []
 })
 
-const findSource = (sources: ReadonlyArray<Source>, ref: string): Effect.Effect<Source, SourceNotFound> => {
+const findSource = (sources: ReadonlyArray<Source>, ref: string) => {
   const matches = sources.filter(({ id, name }) => id === ref || name === ref)
   if (matches.length === 1 && matches[0]) return Effect.succeed(matches[0])
   const names = sources.flatMap(({ id, name }) => [id, name])

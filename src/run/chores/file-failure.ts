@@ -33,17 +33,16 @@ export const makeFileFailure = (): Chore => {
   const remembered = memo<ReadonlyArray<FailureGroup>>()
 
   /** Querying the corpus is costly, so it is done again only for new steps, or once an hour as the window moves. */
-  const recurring = (place: Served, scene: Scene, closedAt = 0) =>
-    Effect.gen(function* () {
-      const least = scene.threshold("failure-sessions")
-      const start = Math.max(closedAt, scene.now - scene.threshold("failure-days") * DAY_MS)
-      const [selection, span] = [{ places: yield* placesOfProject(place.project) }, { start, end: FOR_EVER }]
-      const sessions = yield* listSessions(selection, { span })
-      if (sessions.length < least) return []
-      const stamp = [sessions.map(({ id, steps }) => [id, steps]), Math.floor(start / HOUR_MS)]
-      const groups = yield* remembered(`${place.project} ${closedAt}`, stamp, failureGroups(selection, span))
-      return groups.filter((group) => group.sessions >= least)
-    }).pipe(inCorpus(undefined))
+  const recurring = Effect.fnUntraced(function* (place: Served, scene: Scene, closedAt = 0) {
+    const least = scene.threshold("failure-sessions")
+    const start = Math.max(closedAt, scene.now - scene.threshold("failure-days") * DAY_MS)
+    const [selection, span] = [{ places: yield* placesOfProject(place.project) }, { start, end: FOR_EVER }]
+    const sessions = yield* listSessions(selection, { span })
+    if (sessions.length < least) return []
+    const stamp = [sessions.map(({ id, steps }) => [id, steps]), Math.floor(start / HOUR_MS)]
+    const groups = yield* remembered(`${place.project} ${closedAt}`, stamp, failureGroups(selection, span))
+    return groups.filter((group) => group.sessions >= least)
+  }, inCorpus(undefined))
 
   /** A closed task resets the count: only what failed after it matters. */
   const unfiled = Effect.fnUntraced(function* (place: Served, scene: Scene) {

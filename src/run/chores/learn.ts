@@ -7,12 +7,11 @@ import type { Memory } from "../memory.ts"
 import { acrossProjects, atHome, type Chore } from "../queue.ts"
 
 /** Changes whenever the corpus gains steps of the project's; null while it has none. */
-const stampOf = (project: string) =>
-  Effect.gen(function* () {
-    const sessions = yield* listSessions({ places: yield* placesOfProject(project) })
-    const steps = sumOf(sessions, (each) => each.steps)
-    return steps === 0 ? null : `${steps} steps in ${counted(sessions.length, "session")}`
-  }).pipe(inCorpus(undefined))
+const stampOf = Effect.fnUntraced(function* (project: string) {
+  const sessions = yield* listSessions({ places: yield* placesOfProject(project) })
+  const steps = sumOf(sessions, (each) => each.steps)
+  return steps === 0 ? null : `${steps} steps in ${counted(sessions.length, "session")}`
+}, inCorpus(undefined))
 
 /** An item is a project with steps that have not been searched for lessons. It only fills the inbox. */
 export const makeLearn = ({ learned }: Memory): Chore => ({

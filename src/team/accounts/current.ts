@@ -1,13 +1,15 @@
 // Which account a command uses: the environment's if it is whole, else the saved one.
+
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import * as Redacted from "effect/Redacted"
 import * as Schema from "effect/Schema"
-import { Machine } from "../../platform/mod.ts"
+import { Machine, withoutEndSlash } from "../../platform/mod.ts"
 import { isToken, PrivateUrl, privateFile, Settings, savedAccount } from "../../project/mod.ts"
+import { atlassianApiUrl } from "../settings.ts"
 import { siteUrl } from "./atlassian.ts"
-import { verified } from "./gateway.ts"
 import type { Account, Provider } from "./provider.ts"
-import { denied } from "./request.ts"
+import { ask, denied } from "./request.ts"
 
 /** A URL and an email address as far as the settings and the environment give them. */
 export const configuredPlace = Effect.fnUntraced(function* ({ place }: Provider) {
@@ -20,6 +22,37 @@ export const checkedAccount = (provider: Provider, url: string, email: string | 
   if (!Schema.is(PrivateUrl)(url)) return denied(provider, `a token goes only to an https URL, and ${url} is not one`)
   if (!isToken(token.trim())) return denied(provider, `that is not a ${provider.title} token: one is a single word`)
   return Effect.succeed<Account>({ url, email, token: Redacted.make(token.trim()) })
+}
+
+// An Atlassian token with scopes looks like any other, but only Atlassian's gateway takes it, and no site does.
+const Tenant = Schema.Struct({ cloudId: Schema.String.pipe(Schema.pattern(/^[\w-]+$/)) })
+
+/** None for a site that is not in Atlassian's cloud, whose token is no business of Atlassian's. */
+const gatewayOf = Effect.fnUntraced(function* (provider: Provider, account: Account) {
+  const root = withoutEndSlash(yield* (yield* Settings).get(atlassianApiUrl))
+  if (new URL(root).protocol !== new URL(account.url).protocol) return undefined
+  const api = { provider, account, authorization: undefined, complaintIn: () => undefined }
+  const tenant = Option.getOrUndefined(yield* Effect.option(ask(api, Tenant, "/_edge/tenant_info")))
+  return tenant && `${root}/ex/${provider.name}/${tenant.cloudId}`
+})
+
+/** Finds where a token is accepted, and whose it is. */
+export const verified = (provider: Provider, account: Account) => {
+  const { scopes } = provider
+  const at = (place: Account) => Effect.map(provider.userOf(place), (user) => ({ ...place, user }))
+  return at(account).pipe(
+    Effect.catchTag("account_denied", (refusal) =>
+      Effect.gen(function* () {
+        const gateway = scopes && account.gateway === undefined ? yield* gatewayOf(provider, account) : undefined
+        return yield* gateway ? at({ ...account, gateway }) : Effect.fail(refusal)
+      }),
+    ),
+    Effect.mapError((error) =>
+      scopes && error._tag === "account_denied" && /scope/i.test(error.message)
+        ? denied(provider, `${error.message}; it needs ${scopes.join(", ")}`)
+        : error,
+    ),
+  )
 }
 
 export interface Found extends Account {

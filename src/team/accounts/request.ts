@@ -62,22 +62,26 @@ const refusalOf = (
 }
 
 /** One request to a path under the account's own URL: a POST if it has a body. */
-export const ask = <A, I>(api: Api, schema: Schema.Schema<A, I>, path: string, body?: unknown): Asking<A> =>
-  Effect.gen(function* () {
-    const url = api.account.gateway ?? api.account.url
-    const headers = { authorization: api.authorization, accept: "application/json", "content-type": "application/json" }
-    const response = yield* Effect.mapError(
-      callHttp({ url: url + path, headers, body: JSON.stringify(body) }),
-      (failure) => new ProviderUnavailable({ message: failure.from(url) }),
-    )
-    const complaint = api.complaintIn(response.text, response.headers)
-    if (response.status >= 300 || complaint?.status) return yield* Effect.fail(refusalOf(api, response, complaint))
-    const answer = Schema.decodeOption(Schema.parseJson(schema))(response.text)
-    if (Option.isSome(answer)) return answer.value
-    return yield* new ProviderRejected({
-      message: `${url} did not answer as ${api.provider.title} does; check the URL`,
-    })
+export const ask = Effect.fnUntraced(function* <A, I>(
+  api: Api,
+  schema: Schema.Schema<A, I>,
+  path: string,
+  body?: unknown,
+) {
+  const url = api.account.gateway ?? api.account.url
+  const headers = { authorization: api.authorization, accept: "application/json", "content-type": "application/json" }
+  const response = yield* Effect.mapError(
+    callHttp({ url: url + path, headers, body: JSON.stringify(body) }),
+    (failure) => new ProviderUnavailable({ message: failure.from(url) }),
+  )
+  const complaint = api.complaintIn(response.text, response.headers)
+  if (response.status >= 300 || complaint?.status) return yield* Effect.fail(refusalOf(api, response, complaint))
+  const answer = Schema.decodeOption(Schema.parseJson(schema))(response.text)
+  if (Option.isSome(answer)) return answer.value
+  return yield* new ProviderRejected({
+    message: `${url} did not answer as ${api.provider.title} does; check the URL`,
   })
+})
 
 export interface Page<A> {
   readonly items: ReadonlyArray<A>

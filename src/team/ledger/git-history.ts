@@ -17,23 +17,23 @@ const commitIn = (record: string, place: Pick<Payload, "repo" | "branch">): NewE
 }
 
 /** The commits of a range, oldest first. git writes them to a file, since they are more than a pipe keeps. */
-export const commitsIn = (root: string, range: ReadonlyArray<string>, place: Pick<Payload, "repo" | "branch">) =>
-  Effect.gen(function* () {
-    const fs = yield* FileSystem
-    const file = yield* Effect.mapError(fs.makeTempFileScoped(), ioFailed("make a temporary file"))
-    // No message or file name can hold it, so none can pose as a commit.
-    const boundary = crypto.randomUUID()
-    yield* git(
-      root,
-      ...["log", "-z", "--reverse", "--date-order", "--name-only", "--root", "--no-renames", "--no-show-signature"],
-      ...["--encoding=UTF-8", `--format=${boundary}%H%x00%ct%x00%aN%x00%s%x00%b`, `--output=${file}`, ...range, "--"],
-    )
-    const log = yield* Effect.mapError(
-      fs.readFileString(file),
-      ioFailed("read git's log; take less of it with --since"),
-    )
-    return log
-      .split(boundary)
-      .slice(1)
-      .map((record) => commitIn(record, place))
-  }).pipe(Effect.scoped)
+export const commitsIn = Effect.fnUntraced(function* (
+  root: string,
+  range: ReadonlyArray<string>,
+  place: Pick<Payload, "repo" | "branch">,
+) {
+  const fs = yield* FileSystem
+  const file = yield* Effect.mapError(fs.makeTempFileScoped(), ioFailed("make a temporary file"))
+  // No message or file name can hold it, so none can pose as a commit.
+  const boundary = crypto.randomUUID()
+  yield* git(
+    root,
+    ...["log", "-z", "--reverse", "--date-order", "--name-only", "--root", "--no-renames", "--no-show-signature"],
+    ...["--encoding=UTF-8", `--format=${boundary}%H%x00%ct%x00%aN%x00%s%x00%b`, `--output=${file}`, ...range, "--"],
+  )
+  const log = yield* Effect.mapError(fs.readFileString(file), ioFailed("read git's log; take less of it with --since"))
+  return log
+    .split(boundary)
+    .slice(1)
+    .map((record) => commitIn(record, place))
+}, Effect.scoped)

@@ -38,7 +38,7 @@ export type StoredSource = RowOf<typeof StoredSource>
 export const sourceWithId = (id: string): Query<StoredSource | undefined> =>
   findOne(StoredSource)`select * from ledger_sources where source_id = ${id}`
 
-const sourcesOf = (project: string): Query<ReadonlyArray<StoredSource>> =>
+const sourcesOf = (project: string) =>
   findAll(StoredSource)`select * from ledger_sources where project_id = ${project} order by display_name, provider`
 
 export const viewOf = ({ source_id, provider, display_name, heard_at }: StoredSource): Query<LedgerSource> =>
@@ -134,37 +134,39 @@ const StoredEvent = {
 }
 
 /** In order of arrival, so that an event which comes late is never behind a cursor. */
-export const readPage = (project: string, { source_id, since, until, matches, limit, after }: Search): Query<Page> =>
-  Effect.gen(function* () {
-    const sql = yield* SqlClient
-    const conditions = [
-      sql`ledger_events.project_id = ${project}`,
-      source_id !== null && sql`source_id = ${source_id}`,
-      since !== undefined && sql`occurred_at >= ${since}`,
-      until !== undefined && sql`occurred_at < ${until}`,
-    ].filter((condition) => condition !== false)
-    const events: Array<LedgerEvent> = []
-    let position = after
-    const page = (has_more: boolean): Page => ({
-      events,
-      next_cursor: { source_id, token: String(position) },
-      has_more,
-    })
-    for (;;) {
-      const rows = yield* findAll(StoredEvent)`
+export const readPage = Effect.fnUntraced(function* (
+  project: string,
+  { source_id, since, until, matches, limit, after }: Search,
+) {
+  const sql = yield* SqlClient
+  const conditions = [
+    sql`ledger_events.project_id = ${project}`,
+    source_id !== null && sql`source_id = ${source_id}`,
+    since !== undefined && sql`occurred_at >= ${since}`,
+    until !== undefined && sql`occurred_at < ${until}`,
+  ].filter((condition) => condition !== false)
+  const events: Array<LedgerEvent> = []
+  let position = after
+  const page = (has_more: boolean): Page => ({
+    events,
+    next_cursor: { source_id, token: String(position) },
+    has_more,
+  })
+  for (;;) {
+    const rows = yield* findAll(StoredEvent)`
         select seq, event_id, source_id, provider, kind, occurred_at, payload
         from ledger_events join ledger_sources using (source_id)
         where ${sql.and(conditions)} and seq > ${position} order by seq limit ${SCAN}`
-      for (const { seq, ...event } of rows) {
-        if (matches(event)) {
-          if (events.length === limit) return page(true)
-          events.push(event)
-        }
-        position = seq
+    for (const { seq, ...event } of rows) {
+      if (matches(event)) {
+        if (events.length === limit) return page(true)
+        events.push(event)
       }
-      if (rows.length < SCAN) return page(false)
+      position = seq
     }
-  })
+    if (rows.length < SCAN) return page(false)
+  }
+})
 
 /** Each filter has its own, so that what one pull skips is still there for another. */
 export interface CursorName {

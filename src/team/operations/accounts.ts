@@ -5,8 +5,15 @@ import { BadUsage, command, NoArguments, NonBlank, operation, optional, toggle }
 import { columns, InvalidFile, Machine, StringOrNull, Strings, type Style } from "../../platform/mod.ts"
 import { savedAccount } from "../../project/mod.ts"
 import { confluence, jira, siteUrl } from "../accounts/atlassian.ts"
-import { checkedAccount, configuredPlace, findAccount, selectedKey, selectionOf } from "../accounts/current.ts"
-import { verified } from "../accounts/gateway.ts"
+import {
+  checkedAccount,
+  configuredPlace,
+  findAccount,
+  selectedKey,
+  selectionOf,
+  verified,
+} from "../accounts/current.ts"
+
 import { github } from "../accounts/github.ts"
 import { linear } from "../accounts/linear.ts"
 import type { Provider } from "../accounts/provider.ts"
@@ -153,10 +160,10 @@ const stateWith = Effect.fnUntraced(function* (provider: Provider, verify: boole
   const { source, url, user } = found.right
   const known = { ...none, logged_in: true, source, url, user, selected: yield* selectedKey(provider, found.right) }
   if (!verify) return known
-  return yield* Effect.match(verified(provider, found.right), {
-    onSuccess: ({ user }): AccountState => ({ ...known, user, verified: true }),
-    onFailure: ({ message }): AccountState => ({ ...known, verified: false, problem: message }),
-  })
+  const checked = yield* Effect.either(verified(provider, found.right))
+  return Either.isRight(checked)
+    ? { ...known, user: checked.right.user, verified: true }
+    : { ...known, verified: false, problem: checked.left.message }
 })
 
 export const authStatus = operation({

@@ -180,11 +180,9 @@ export const push = operationWithLocalStep({
   render: reportLines("push"),
 })
 
-const theirSnapshot = exportGraph.serve({}).pipe(Effect.map(({ snapshot }) => snapshot))
-
 const pullFrom = (onTheirs: Place, dry_run: boolean) =>
-  onTheirs(theirSnapshot).pipe(
-    Effect.flatMap((snapshot) => onOwnStore(receive({ snapshot, dry_run }))),
+  onTheirs(exportGraph.serve({})).pipe(
+    Effect.flatMap(({ snapshot }) => onOwnStore(receive({ snapshot, dry_run }))),
     Effect.flatMap(withTasks(onTheirs, onOwnStore)),
   )
 
