@@ -88,8 +88,11 @@ const resultOf = (received: Received): CommandResult => {
 }
 
 export const exitCodeSearch = (received: Received): ExitCodeSearch | undefined => {
-  const { moment, payload } = received
-  const { exitCodeIn } = received.protocol
+  const {
+    protocol: { exitCodeIn },
+    moment,
+    payload,
+  } = received
   const [transcript, call] = [textField(payload, "transcript_path"), textField(payload, "tool_use_id")]
   if (!exitCodeIn || !transcript || !call || moment !== "after_tool" || commandOf(received) === undefined)
     return undefined
