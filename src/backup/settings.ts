@@ -1,4 +1,5 @@
 import * as Effect from "effect/Effect"
+import type { Fault } from "../contract/mod.ts"
 import { messageOf } from "../contract/mod.ts"
 import { ProjectService } from "../loop/mod.ts"
 import { KnownSettings, Settings } from "../project/mod.ts"
@@ -22,8 +23,10 @@ const carried = Effect.flatMap(Effect.all([KnownSettings, Settings]), ([known, {
   ),
 )
 
-export const savedSettings = Effect.map(carried, (all) =>
-  Object.fromEntries(all.filter(({ source }) => source === "config file").map(({ key, value }) => [key, value])),
+export const savedSettings: Effect.Effect<Manifest["settings"], Fault, KnownSettings | Settings> = Effect.map(
+  carried,
+  (all) =>
+    Object.fromEntries(all.filter(({ source }) => source === "config file").map(({ key, value }) => [key, value])),
 )
 
 /** Saves those of a backup's settings that have no value here, and names them. Its time limit never erases a home's own sessions. */

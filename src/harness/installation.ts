@@ -1,3 +1,4 @@
+import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -36,7 +37,9 @@ export class Installation extends Context.Tag("orlop/Installation")<
 >() {}
 
 /** Where a shell would find a program. Folders that `npx` and `npm run` add to `PATH` do not last, so do not count. */
-export const onPath = Effect.fnUntraced(function* (program: string) {
+export const onPath = Effect.fnUntraced(function* (
+  program: string,
+): Effect.fn.Return<Option.Option<string>, never, Machine | FileSystem | Path> {
   const [{ env }, path] = yield* Effect.all([Machine, Path])
   const folders = (env.PATH ?? env.Path ?? "").split(path.sep === "/" ? ":" : ";")
   return yield* Effect.findFirst(
@@ -51,12 +54,12 @@ export const onPath = Effect.fnUntraced(function* (program: string) {
  * The words that start Orlop from an agent. A bare name is preferred, since it outlives an upgrade. On Windows it keeps
  * its ending, or PowerShell would pick npm's `orlop.ps1`, which by default it refuses to run.
  */
-export const launcher = Effect.map(
+export const launcher: Effect.Effect<ReadonlyArray<string>, never, Machine | FileSystem | Path> = Effect.map(
   Effect.all([Machine, binFile, Path, onPath("orlop")]),
   ([{ runtime }, script, path, found]) => (Option.isSome(found) ? [path.basename(found.value)] : [runtime, script]),
 )
 
 /** A file or folder that ships with the package. */
-export const asset = Effect.fnUntraced(function* (name: string) {
+export const asset = Effect.fnUntraced(function* (name: string): Effect.fn.Return<string, never, Machine | Path> {
   return (yield* Path).join(yield* (yield* Machine).packageRoot, "src", "harness", "assets", name)
 })

@@ -82,6 +82,7 @@ export class Caller extends Context.Tag("orlop/Caller")<
 }
 
 /** The repository that the caller is in, if any. */
-export const callerRepository = Effect.flatMap(Caller, ({ repository }) =>
-  Effect.map(repository, Option.getOrUndefined),
+export const callerRepository: Effect.Effect<Repository | undefined, never, Caller> = Effect.flatMap(
+  Caller,
+  ({ repository }) => Effect.map(repository, Option.getOrUndefined),
 )

@@ -71,7 +71,10 @@ const heldInPack = (index: string, commits: ReadonlyArray<string>) =>
   )
 
 /** Those of the commits that a git directory has. */
-export const commitsHeld = Effect.fnUntraced(function* (gitDir: string, commits: ReadonlyArray<string>) {
+export const commitsHeld = Effect.fnUntraced(function* (
+  gitDir: string,
+  commits: ReadonlyArray<string>,
+): Effect.fn.Return<ReadonlySet<string>, never, FileSystem | Path> {
   if (commits.length === 0) return new Set()
   const { join } = yield* Path
   const objects = join(gitDir, "objects")

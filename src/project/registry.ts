@@ -1,4 +1,5 @@
 import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
@@ -42,7 +43,9 @@ export const loadRegistry: Query<Registry> = Effect.all({
   links: loadLinks,
 })
 
-export const saveProject = Effect.fnUntraced(function* (project: Project) {
+export const saveProject = Effect.fnUntraced(function* (
+  project: Project,
+): Effect.fn.Return<Project, SqlError, SqlClient> {
   const sql = yield* SqlClient
   const row = { ...project, folded_name: foldName(project.name), active: Number(project.active) }
   if (project.active) yield* sql`update projects set active = 0`
@@ -66,7 +69,10 @@ export const clearDefault = (repository: Repository): Query<void> =>
 const isOwnLink = (link: Link, repository: Repository): boolean =>
   isInPlace(link, repository) || isSameDirectory(link, repository)
 
-export const saveDefault = Effect.fnUntraced(function* (repository: Repository, project: Project) {
+export const saveDefault = Effect.fnUntraced(function* (
+  repository: Repository,
+  project: Project,
+): Effect.fn.Return<void, SqlError, SqlClient> {
   const { git_dir, remote, identity } = repository
   const bound_at = yield* isoNow
   const row = { git_dir, identity: stored(identity), remote, project_id: project.id, bound_at }
@@ -75,7 +81,10 @@ export const saveDefault = Effect.fnUntraced(function* (repository: Repository, 
 })
 
 /** Records how a bound repository has changed, so that a later move or clone still finds its project. */
-export const refreshLinks = Effect.fnUntraced(function* (links: ReadonlyArray<Link>, repository: Repository) {
+export const refreshLinks = Effect.fnUntraced(function* (
+  links: ReadonlyArray<Link>,
+  repository: Repository,
+): Effect.fn.Return<void, SqlError, SqlClient> {
   const sql = yield* SqlClient
   const own = repository.identity
   for (const link of links) {
@@ -100,7 +109,12 @@ export const loadSources = (project: Project): Query<ReadonlyArray<Source>> =>
 export const saveSource = (source: Source, identity: Identity | undefined): Query<void> =>
   upsert("project_sources", "id", identity ? { ...source, identity: stored(identity) } : source)
 
-export const deleteSource = Effect.fnUntraced(function* ({ id, project_id, git_dir, remote }: Source) {
+export const deleteSource = Effect.fnUntraced(function* ({
+  id,
+  project_id,
+  git_dir,
+  remote,
+}: Source): Effect.fn.Return<void, SqlError, SqlClient> {
   const sql = yield* SqlClient
   yield* sql`delete from project_sources where id = ${id}`
   yield* sql`delete from repository_bindings

@@ -59,7 +59,7 @@ const remoteUrlIn = (config: string): string | undefined => {
   return (remotes.find(({ name }) => name === "origin") ?? remotes[0])?.url
 }
 
-export const remoteUrlOf = (gitDir: string) =>
+export const remoteUrlOf = (gitDir: string): Effect.Effect<string | undefined, never, FileSystem | Path> =>
   Effect.flatMap(Path, ({ join }) => Effect.map(textOfFile(join(gitDir, "config")), remoteUrlIn))
 
 /** The git directory that a worktree's own is kept in. It is told by the path, since the repository may be gone. */
@@ -67,7 +67,9 @@ export const commonDirOf = (gitDir: string): string =>
   gitDir.replace(/(?<=\.git|\.bare)[\\/]worktrees[\\/][^\\/]+$/, "")
 
 /** The repository that holds a folder. It reads git's files, since starting git would double a command's time. */
-export const findRepository = Effect.fnUntraced(function* (folder: string) {
+export const findRepository = Effect.fnUntraced(function* (
+  folder: string,
+): Effect.fn.Return<Option.Option<Repository>, never, FileSystem | Path> {
   const fs = yield* FileSystem
   const path = yield* Path
 

@@ -40,7 +40,7 @@ const repositorySight = Effect.fnUntraced(function* ([project, root]: readonly [
   })
 })
 
-export const repositorySights = (served: ReadonlyArray<Served>) =>
+export const repositorySights = (served: ReadonlyArray<Served>): Work<ReadonlyArray<Sight>> =>
   Effect.forEach(
     new Map(served.flatMap(({ project, root }) => (root === null ? [] : [[project, root]]))),
     repositorySight,

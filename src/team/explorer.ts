@@ -5,6 +5,7 @@ import { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { ioFailed } from "../contract/mod.ts"
+import type { Machine } from "../platform/mod.ts"
 import { MINUTE_MS, sha256 } from "../platform/mod.ts"
 import { homePath } from "../project/mod.ts"
 import { newSecret } from "./keys.ts"
@@ -30,13 +31,13 @@ export const issueTicket = Effect.gen(function* () {
 }).pipe(Effect.mapError(ioFailed("make a link to the explorer")))
 
 /** Whether someone holds a link that they have yet to open. */
-export const isLinkWaiting = Effect.gen(function* () {
+export const isLinkWaiting: Effect.Effect<boolean, never, FileSystem | Path | Machine> = Effect.gen(function* () {
   const [fs, { join }, folder] = yield* Effect.all([FileSystem, Path, ticketFolder])
   return yield* Effect.exists(yield* fs.readDirectory(folder), (name) => isLive(join(folder, name)))
 }).pipe(Effect.orElseSucceed(() => false))
 
 /** True for the one caller that takes a live ticket away. Of two that race, only one can rename it. */
-export const redeemTicket = (ticket: string) =>
+export const redeemTicket = (ticket: string): Effect.Effect<boolean, never, FileSystem | Path | Machine> =>
   Effect.gen(function* () {
     const [fs, { join }, folder] = yield* Effect.all([FileSystem, Path, ticketFolder])
     const file = join(folder, sha256(ticket))

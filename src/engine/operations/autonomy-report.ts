@@ -22,7 +22,7 @@ const merged = <A extends { readonly id: string }>(open: Query<ReadonlyArray<A>>
     ...latest,
   ])
 
-export const autonomyReport = Effect.gen(function* () {
+export const autonomyReport: Query<AutonomyReport> = Effect.gen(function* () {
   return {
     ...(yield* State.autonomy.get),
     enrollments: yield* merged(enabledEnrollments, Enrollments.list({ last: RECENT })),

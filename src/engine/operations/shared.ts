@@ -21,7 +21,11 @@ export const idArgument = (what: string) => Schema.Struct({ id: required(NonBlan
 /** An operation on one record, whose id is its only argument. */
 export const onOne = (what: string) => ({ input: idArgument(what), cli: { positionals: ["id"] } }) as const
 
-export const jsonFlag = <A, I>(flag: string, schema: Schema.Schema<A, I>, text = "{}") =>
+export const jsonFlag = <A, I>(
+  flag: string,
+  schema: Schema.Schema<A, I>,
+  text = "{}",
+): Effect.Effect<A, InvalidParameters> =>
   Effect.mapError(
     decodeJson(schema, text, { onExcessProperty: "error" }),
     (issues) => new InvalidParameters({ message: `${flag} is not valid: ${issues.join("; ")}` }),

@@ -47,7 +47,7 @@ export const compileTemplate = Effect.fnUntraced(function* (
   entity_id: string,
   parameters: Values,
   scope: Scope,
-) {
+): Effect.fn.Return<GoalSpec, RoleFailed | OutOfScope | InvalidParameters> {
   const faults = misfits(template.parameter_schema, parameters)
   if (faults.length > 0) {
     return yield* new InvalidParameters({ message: `the parameters do not fit ${template.id}`, missing: faults })

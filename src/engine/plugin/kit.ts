@@ -58,7 +58,9 @@ const checkIdempotency = Effect.fnUntraced(function* (
 })
 
 /** Exercises a loaded plugin's roles, and names the checks that it passed. Nothing is dispatched without a `test_case`. */
-export const checkRoles = Effect.fnUntraced(function* (plugin: Loaded) {
+export const checkRoles = Effect.fnUntraced(function* (
+  plugin: Loaded,
+): Effect.fn.Return<ReadonlyArray<string>, RoleFailed> {
   const passed = ["its roles match its manifest"]
   const tested = new Set<Capability>()
   for (const provider of plugin.roles.providers ?? []) {

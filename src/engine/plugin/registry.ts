@@ -23,7 +23,10 @@ export interface Registry {
   readonly failures: ReadonlyArray<PluginFailure>
 }
 
-export const loadPlugin = Effect.fnUntraced(function* ({ manifest, factory }: Installed, store: PluginStore) {
+export const loadPlugin = Effect.fnUntraced(function* (
+  { manifest, factory }: Installed,
+  store: PluginStore,
+): Effect.fn.Return<Loaded, RoleFailed> {
   const make = yield* Effect.mapError(factory, (problem) => new RoleFailed({ message: describeProblem(problem) }))
   const roles = yield* invoke({ id: "its factory" }, () => make({ store }))
   const faults = yield* invoke({ id: "its roles" }, () => mismatches(manifest, roles))

@@ -1,3 +1,4 @@
+import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
@@ -39,7 +40,9 @@ export class PluginHost extends Context.Tag("orlop/PluginHost")<
 
 const MANIFEST_LIMIT_BYTES = 1_000_000
 
-export const readPlugin = Effect.fnUntraced(function* (path: string) {
+export const readPlugin = Effect.fnUntraced(function* (
+  path: string,
+): Effect.fn.Return<Installed, InvalidManifest | IoFailed, PluginHost | Machine | FileSystem | Path> {
   const paths = yield* Path
   const given = yield* resolvePath(path)
   const folder = paths.basename(given) === MANIFEST_FILE ? paths.dirname(given) : given

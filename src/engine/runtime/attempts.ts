@@ -1,4 +1,7 @@
 // Steps 7 and 8 of a mutation, receipt and effect, and what picks them up again after a restart.
+
+import type { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -36,7 +39,7 @@ const headline = ({ state, effect, receipt, reason, summary }: Attempt): string 
 }
 
 /** Stores an attempt's next state, unless a person has closed it meanwhile. */
-export const saveAttempt = Effect.fnUntraced(function* (next: Attempt) {
+export const saveAttempt = Effect.fnUntraced(function* (next: Attempt): Effect.fn.Return<Attempt, SqlError, SqlClient> {
   const stored = yield* Attempts.load(next.id)
   if (!isIn(OPEN_ATTEMPT_STATES, stored)) return stored
   yield* Attempts.save(next)

@@ -1,3 +1,5 @@
+import type { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -45,7 +47,7 @@ export const considerPreference = Effect.fnUntraced(function* (
   { id }: Preference,
   entityId: string,
   now: number,
-) {
+): Effect.fn.Return<void, SqlError, SqlClient> {
   for (const goal of yield* liveGoals) {
     if (!Object.hasOwn(goal.preferences, id) || !goal.scope.entity_ids.includes(entityId)) continue
     const earlier = yield* candidatesFor(goal, id)
@@ -140,7 +142,11 @@ export const correct = Effect.fnUntraced(function* (goalId: string, preference: 
 })
 
 /** The preferences that stand as the owner last gave them for this goal, which no strategy may change back. */
-export const correctedPreferences = Effect.fnUntraced(function* ({ preferences, scope, created_at }: Goal) {
+export const correctedPreferences = Effect.fnUntraced(function* ({
+  preferences,
+  scope,
+  created_at,
+}: Goal): Effect.fn.Return<Goal["preferences"], SqlError, SqlClient> {
   const corrected: Record<string, unknown> = {}
   for (const [id, value] of Object.entries(preferences)) {
     const subjects = scope.entity_ids.map((entityId) => topicOf(entityId, id))

@@ -1,3 +1,5 @@
+import type { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -33,7 +35,10 @@ export const closeRoutine = (routine: Routine, state: "rejected" | "rolled_back"
   })
 
 /** Writes the routine, its goal and its mandate together: a person's for a year, an enrollment's until that ends. */
-export const promoteRoutine = Effect.fnUntraced(function* (routine: Routine, by: string | Enrollment) {
+export const promoteRoutine = Effect.fnUntraced(function* (
+  routine: Routine,
+  by: string | Enrollment,
+): Effect.fn.Return<Routine, SqlError, SqlClient> {
   const { fingerprints, resources } = routine
   const now = yield* Clock.currentTimeMillis
   const terms = typeof by === "string" ? personalTerms(by, fingerprints, now) : termsUnder(by, fingerprints)

@@ -1,4 +1,7 @@
 // Granting, editing and ending what the engine may do. Each runs inside its caller's write transaction.
+
+import type { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { command } from "../../contract/mod.ts"
@@ -50,7 +53,12 @@ export const termsUnder = (enrollment: Enrollment, fingerprints: Terms["fingerpr
 export type Origin = Pick<Goal, "resources" | "budget" | "template" | "enrollment_id" | "routine_id">
 
 /** Stores a goal with the mandate that covers exactly its scope. */
-export const grantGoal = Effect.fnUntraced(function* (spec: GoalSpec, scope: Scope, origin: Origin, terms: Terms) {
+export const grantGoal = Effect.fnUntraced(function* (
+  spec: GoalSpec,
+  scope: Scope,
+  origin: Origin,
+  terms: Terms,
+): Effect.fn.Return<Goal, SqlError, SqlClient> {
   const valid_from = yield* isoNow
   const mandate = yield* Mandates.add({ ...scope, ...terms, valid_from, revoked: false })
   const goal = yield* Goals.add({
@@ -87,7 +95,11 @@ export const supersede = (proposal: Proposal, reason: string, by: string | null 
   )
 
 /** Ends a goal for good, with its mandate and whatever of it waits for approval. */
-export const endGoal = Effect.fnUntraced(function* (id: string, state: "completed" | "abandoned", reason: string) {
+export const endGoal = Effect.fnUntraced(function* (
+  id: string,
+  state: "completed" | "abandoned",
+  reason: string,
+): Effect.fn.Return<Goal, SqlError, SqlClient> {
   const goal = yield* Goals.load(id)
   if (!isIn(LIVE_GOAL_STATES, goal)) return goal
   yield* Mandates.save({ ...(yield* Mandates.load(goal.mandate_id)), revoked: true })

@@ -1,4 +1,5 @@
 import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import { DAY_MS, isoTime } from "../../platform/mod.ts"
@@ -26,14 +27,19 @@ export const loadContent = (target: Parameters<typeof revisionId>[0]): Query<Con
   findValue(StoredContent)`select data from engine_target_revisions where id = ${revisionId(target)}`
 
 /** What a target held in an earlier snapshot. */
-export const contentAt = Effect.fnUntraced(function* (revision: number, targetId: string) {
+export const contentAt = Effect.fnUntraced(function* (
+  revision: number,
+  targetId: string,
+): Effect.fn.Return<Content | undefined, SqlError, SqlClient> {
   const snapshot = yield* findValue(StoredSnapshot)`select data from engine_snapshots where revision = ${revision}`
   const target = snapshot?.targets.find(({ id }) => id === targetId)
   return target && (yield* loadContent(target))
 })
 
 /** Drops snapshots over a day old that nothing open needs, and the target revisions that only they referred to. */
-export const pruneSnapshots = Effect.fnUntraced(function* (now: number) {
+export const pruneSnapshots = Effect.fnUntraced(function* (
+  now: number,
+): Effect.fn.Return<{ readonly snapshots: number; readonly target_revisions: number }, SqlError, SqlClient> {
   const sql = yield* SqlClient
   const snapshots = yield* findColumn(StoredSnapshot)`select data from engine_snapshots order by revision`
   const needed = new Set([

@@ -1,3 +1,5 @@
+import type { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
@@ -27,7 +29,10 @@ import { itemLines } from "../text/item.ts"
 import { limitOf, Prose, readsMemory, scopeField, scopeIn, timeFields } from "./shared.ts"
 
 /** Reasons to check an answer before relying on it. */
-export const cautionsOf = Effect.fnUntraced(function* (moment: Moment, { lead, claims }: Topic) {
+export const cautionsOf = Effect.fnUntraced(function* (
+  moment: Moment,
+  { lead, claims }: Topic,
+): Effect.fn.Return<ReadonlyArray<string>, SqlError, SqlClient> {
   const { subject_key, predicate, object_key, environment, evidence } = lead
   const alike = predicates[predicate].singleValued
     ? valuesOf(yield* findClaims(moment, { subjects: [subject_key], predicates: [predicate] }))

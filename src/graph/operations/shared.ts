@@ -12,7 +12,11 @@ import { relativeTo } from "../rules/scope-paths.ts"
 import type { Period } from "../storage/revisions.ts"
 
 /** Passes if the flag was given, or if a person on a terminal says yes. `hint` is the command with its flag. */
-export const confirmed = Effect.fnUntraced(function* (flag: boolean, what: string, hint: string) {
+export const confirmed = Effect.fnUntraced(function* (
+  flag: boolean,
+  what: string,
+  hint: string,
+): Effect.fn.Return<void, ConfirmationRequired, Feedback> {
   if (flag || (yield* (yield* Feedback).confirm(`This ${what}. Go on?`))) return
   return yield* new ConfirmationRequired({ message: `this ${what}, so it must be confirmed`, hint })
 })

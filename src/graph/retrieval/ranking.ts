@@ -23,7 +23,7 @@ const outcomeOf = ({ properties }: Claim): string =>
 
 export const isFailure = (outcome: string | undefined): boolean => outcome === "failed" || outcome === "didnt_work"
 
-export const verificationsIn = (claims: ReadonlyArray<Claim>) => {
+export const verificationsIn = (claims: ReadonlyArray<Claim>): { readonly worked: number; readonly failed: number } => {
   const outcomes = claims.filter(({ predicate }) => predicate === "VERIFIED").map(outcomeOf)
   return { worked: outcomes.filter((each) => each === "worked").length, failed: outcomes.filter(isFailure).length }
 }

@@ -1,5 +1,7 @@
 // The ways into memory: by text, by scope, by error signature and by file. Each is the body of a read transaction.
 
+import type { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import { unique } from "../../platform/mod.ts"
 import type { Query } from "../../store/mod.ts"
@@ -193,7 +195,7 @@ export const topicsForPath = Effect.fnUntraced(function* (
   moment: Moment,
   scope: Scope & { readonly path: string },
   { views: among = [views.coding_preferences], limit = 8 }: Partial<Pick<Ask, "views" | "limit">> = {},
-) {
+): Effect.fn.Return<ReadonlyArray<Topic>, SqlError, SqlClient> {
   const ask = { views: among, scope, limit, filter: yield* ownServiceIn(moment, scope) }
   const { filter, accept, pool } = selectionOf(ask)
   const found = yield* findClaims(

@@ -26,5 +26,5 @@ const ranker = Effect.map(Effect.serviceOption(SemanticRanker), Option.getOrUnde
 export const semanticRanking = (project: string, query: string): Effect.Effect<SemanticRanking> =>
   Effect.flatMap(ranker, (own) => own?.rank(project, query) ?? Effect.succeed({ warnings: [] }))
 
-export const catchUpRanker = (project: string) =>
+export const catchUpRanker = (project: string): Effect.Effect<number | null, ModelError | Fault> =>
   Effect.flatMap(ranker, (own) => own?.catchUp(project) ?? Effect.succeed(null))

@@ -1,5 +1,7 @@
 // From matching claims to answers: one for each thing that they are about, with what the graph holds around it.
 
+import type { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import { unique } from "../../platform/mod.ts"
 import { type Claim, type Entity, endsOf, isRetired, topicOf } from "../rules/model.ts"
@@ -129,7 +131,11 @@ const withRivals = Effect.fnUntraced(function* (
 })
 
 /** The best topics among hits, which come best first. */
-export const topicsOf = Effect.fnUntraced(function* (vantage: Moment, hits: ReadonlyArray<Hit>, grouping: Grouping) {
+export const topicsOf = Effect.fnUntraced(function* (
+  vantage: Moment,
+  hits: ReadonlyArray<Hit>,
+  grouping: Grouping,
+): Effect.fn.Return<ReadonlyArray<Topic>, SqlError, SqlClient> {
   const { limit, scope, keepOrder, leaveOut = () => false } = grouping
   const groups = groupsOf(hits, yield* bugsOfFixes(vantage, hits), grouping)
   // Standing can lift a topic past a few that match better, so look at more than the limit.

@@ -1,3 +1,5 @@
+import type { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import { type Claim, endsOf, type Revision } from "../rules/model.ts"
 import { findClaims, type Vantage } from "../storage/revisions.ts"
@@ -22,7 +24,7 @@ export const walk = Effect.fnUntraced(function* (
   vantage: Vantage,
   { from, depth, direction }: Route,
   { filter, accept, pool }: Selection,
-) {
+): Effect.fn.Return<ReadonlyArray<Stride>, SqlError, SqlClient> {
   const reached = new Map<number, Stride>()
   const visited = new Set(from)
   let frontier = from

@@ -1,3 +1,5 @@
+import type { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { keysOf, sumOf } from "../../platform/mod.ts"
@@ -30,7 +32,10 @@ export const MemoryCounts = Schema.Struct({
 })
 export type MemoryCounts = typeof MemoryCounts.Type
 
-export const countMemory = Effect.fnUntraced(function* (project: string, now: string) {
+export const countMemory = Effect.fnUntraced(function* (
+  project: string,
+  now: string,
+): Effect.fn.Return<MemoryCounts, SqlError, SqlClient> {
   const rows = yield* query(
     (sql) => findAll({ kind: Text, name: Text, count: Num })`
         select 'claims' as kind, subgraph as name, count(*) as count from graph_claims

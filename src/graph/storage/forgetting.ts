@@ -1,5 +1,7 @@
 // Erasing for good: the one change that history does not keep.
 
+import type { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import { CallerIsAgent } from "../../contract/mod.ts"
 import { unique } from "../../platform/mod.ts"
@@ -48,7 +50,10 @@ const withMergedKeys = Effect.fnUntraced(function* (project: string, key: string
  * Every revision that forgetting a key erases. An entity takes its claims with it, and the rest of any record that
  * made it. Entities that only carried the erased claims go too.
  */
-export const doomedBy = Effect.fnUntraced(function* (project: string, key: string) {
+export const doomedBy = Effect.fnUntraced(function* (
+  project: string,
+  key: string,
+): Effect.fn.Return<Revisions, SqlError, SqlClient> {
   const everything = { project, history: true }
   const named = isClaimKey(key) ? [] : yield* withMergedKeys(project, key)
   const own = isClaimKey(key) ? yield* findClaims(everything, { keys: [key] }) : yield* claimsAround(everything, named)

@@ -1,6 +1,7 @@
 // Reading entities and claims. Every statement names its project.
 
 import type { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import type * as Schema from "effect/Schema"
@@ -186,7 +187,11 @@ export const countSubjects = (vantage: Vantage, filter: ClaimFilter): Query<numb
 const idsIfAtMost = (most: number) => (ids: ReadonlyArray<number>) => (ids.length > most ? undefined : ids)
 
 /** The ids of all claims that match, or nothing if there are more than `most`. */
-export const claimIdsIfFew = (vantage: Vantage, filter: ClaimFilter, most: number) =>
+export const claimIdsIfFew = (
+  vantage: Vantage,
+  filter: ClaimFilter,
+  most: number,
+): Query<ReadonlyArray<number> | undefined> =>
   query(
     (sql) =>
       findColumn(Num)`select id from graph_claims where ${claimConditions(sql, vantage, filter)} limit ${most + 1}`,
@@ -204,7 +209,11 @@ export const serviceKeysIn = (project: string): Query<ReadonlyArray<string>> =>
   )
 
 /** The ids of all revisions that `ownService` lets through, or nothing if there are more than `most`. It reads only indexes. */
-export const ownServiceIdsIfFew = (project: string, keys: ReadonlyArray<string>, most: number) =>
+export const ownServiceIdsIfFew = (
+  project: string,
+  keys: ReadonlyArray<string>,
+  most: number,
+): Query<ReadonlyArray<number> | undefined> =>
   query((sql) => {
     const where = (condition: Fragment) =>
       sql`select id from graph_claims where project_id = ${project} and ${condition}`
@@ -275,7 +284,10 @@ export const entitiesIn = (revisions: EntityRevisions): ReadonlyMap<string, Enti
   new Map(Array.from(revisions, ([key, { value }]) => [key, value]))
 
 /** These entities, and those that they were merged into, by key. */
-export const loadEntities = Effect.fnUntraced(function* (vantage: Vantage, keys: Iterable<string>) {
+export const loadEntities = Effect.fnUntraced(function* (
+  vantage: Vantage,
+  keys: Iterable<string>,
+): Effect.fn.Return<EntityRevisions, SqlError, SqlClient> {
   const loaded = new Map<string, Revision<Entity>>()
   for (let wanted = unique(keys); wanted.length > 0; ) {
     const found = yield* findEntities(vantage, { keys: wanted })

@@ -1,6 +1,7 @@
 // Reads all of a project's revisions a page at a time, so that memory use stays flat.
 
 import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import { keysOf } from "../../platform/mod.ts"
 import { findAll, findColumn, Num, type Query, Text, TextOrNull } from "../../store/mod.ts"
@@ -39,7 +40,9 @@ const WHOLE_CLAIM = {
 }
 
 /** Claims whose look-up columns disagree with their bodies. */
-export const driftedClaimIds = Effect.fnUntraced(function* (project: string) {
+export const driftedClaimIds = Effect.fnUntraced(function* (
+  project: string,
+): Effect.fn.Return<ReadonlyArray<number>, SqlError, SqlClient> {
   const sql = yield* SqlClient
   const drifted: Array<number> = []
   for (const ids of yield* idPages(project)) {

@@ -1,6 +1,7 @@
 // A hook must not disturb its agent, so what goes wrong in one is written down for `orlop doctor`.
 
 import { FileSystem } from "@effect/platform/FileSystem"
+import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
@@ -20,13 +21,15 @@ const FAULTS_KEPT = 100
 const LONGEST_MESSAGE = 500
 
 /** One JSON object a line, oldest first. */
-export const hookFaultLog = homePath("hook-faults.jsonl")
+export const hookFaultLog: Effect.Effect<string, never, Machine | Path> = homePath("hook-faults.jsonl")
 
-export const readHookFaults = Effect.gen(function* () {
-  const text = yield* textOfFile(yield* hookFaultLog)
-  const decode = Schema.decodeOption(Schema.parseJson(HookFault))
-  return text.split("\n").flatMap((line) => Option.toArray(decode(line)))
-})
+export const readHookFaults: Effect.Effect<ReadonlyArray<HookFault>, never, Machine | Path | FileSystem> = Effect.gen(
+  function* () {
+    const text = yield* textOfFile(yield* hookFaultLog)
+    const decode = Schema.decodeOption(Schema.parseJson(HookFault))
+    return text.split("\n").flatMap((line) => Option.toArray(decode(line)))
+  },
+)
 
 /** If even this fails, there is nobody left to tell. */
 export const logHookFault = Effect.fnUntraced(function* (fault: Omit<HookFault, "at">) {

@@ -4,6 +4,7 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import type { IoFailed } from "../../contract/mod.ts"
 import { ioFailed } from "../../contract/mod.ts"
 import { byteSize, draftBeside, flushFile, mayExist, statOf, throughDraft } from "../../platform/mod.ts"
 import { InvalidSettingsFile, ProtectedFile } from "../errors.ts"
@@ -23,14 +24,14 @@ export const destinationOf = (file: string, links = 0): Effect.Effect<string, ne
     return Option.isSome(link) ? yield* destinationOf(path.resolve(folder, link.value), links + 1) : here
   })
 
-export const isWithin = (folder: string, file: string) =>
+export const isWithin = (folder: string, file: string): Effect.Effect<boolean, never, Path> =>
   Effect.map(Path, (path) => {
     const way = path.relative(folder, file)
     return way.split(path.sep)[0] !== ".." && !path.isAbsolute(way)
   })
 
 /** A file's text with its byte-order mark, or undefined if there is no such file. */
-export const readText = (file: string) =>
+export const readText = (file: string): Effect.Effect<string | undefined, InvalidSettingsFile | IoFailed, FileSystem> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
     const invalid = (why: string) => new InvalidSettingsFile({ message: `${file} ${why}` })
@@ -54,7 +55,9 @@ export const missingFolders = (file: string): Effect.Effect<ReadonlyArray<string
   })
 
 /** Replacing a file would get round its being read-only, so that is asked first. */
-export const requireWritable = Effect.fnUntraced(function* (file: string) {
+export const requireWritable = Effect.fnUntraced(function* (
+  file: string,
+): Effect.fn.Return<void, ProtectedFile | IoFailed, FileSystem | Path> {
   const fs = yield* FileSystem
   const folder = (yield* Path).dirname((yield* missingFolders(file))[0] ?? file)
   for (const each of [file, folder]) {
@@ -70,7 +73,11 @@ export const requireWritable = Effect.fnUntraced(function* (file: string) {
  * Replaces a file in one step, with the mode and owner that it had. `newMode` is for one that did not exist.
  * The caller is its only writer among Orlop's processes, so any other draft of it is a crash's.
  */
-export const replaceText = (file: string, text: string, newMode: number) =>
+export const replaceText = (
+  file: string,
+  text: string,
+  newMode: number,
+): Effect.Effect<void, IoFailed, FileSystem | Path> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
     const old = yield* statOf(file)
@@ -90,7 +97,7 @@ export const replaceText = (file: string, text: string, newMode: number) =>
   }).pipe(Effect.mapError(ioFailed(`write ${file}`)))
 
 /** True if the folder is gone afterwards. */
-export const removeIfEmpty = (folder: string) =>
+export const removeIfEmpty = (folder: string): Effect.Effect<boolean, never, FileSystem> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
     if (!(yield* fs.exists(folder))) return true

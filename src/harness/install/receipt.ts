@@ -1,5 +1,7 @@
+import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import type { Machine } from "../../platform/mod.ts"
 import { recordOf, Strings } from "../../platform/mod.ts"
 import { homePath } from "../../project/mod.ts"
 import { InvalidSettingsFile } from "../errors.ts"
@@ -25,7 +27,7 @@ export type Receipt = typeof Receipt.Type
 
 const NOTHING: Receipt = { setups: [], memos: {}, folders: [], started_daemon: false }
 
-export const receiptFile = homePath("setup.json")
+export const receiptFile: Effect.Effect<string, never, Machine | Path> = homePath("setup.json")
 
 export const readReceipt = Effect.gen(function* () {
   const file = yield* receiptFile

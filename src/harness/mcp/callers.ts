@@ -42,7 +42,9 @@ export interface AgentFolder {
 }
 
 /** The folder that was named, else the current one. Clients start a global server in the home folder or above it. */
-export const agentFolderAt = Effect.fnUntraced(function* (named: string | undefined) {
+export const agentFolderAt = Effect.fnUntraced(function* (
+  named: string | undefined,
+): Effect.fn.Return<AgentFolder, never, Machine | FileSystem | Path> {
   const [{ cwd, userHome }, fs, { relative }] = yield* Effect.all([Machine, FileSystem, Path])
   const real = (path: string) => Effect.orElseSucceed(fs.realPath(path), () => undefined)
   const folder = yield* real(named?.trim() ? yield* resolvePath(named) : cwd)

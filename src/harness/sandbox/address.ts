@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import { Machine, sha256 } from "../../platform/mod.ts"
+import type { Settings } from "../../project/mod.ts"
 import { chosenBackend } from "../../project/mod.ts"
 
 /** A request's file is named `STORE-ID.json`, and its answer's file likewise. */
@@ -9,7 +10,7 @@ export const REQUEST_NAME = /^[0-9a-f]{12}-[0-9a-f-]{36}\.json$/
 export const acknowledgementOf = (name: string): string => `${name}.read`
 
 /** Stands for the store that this process would use. A relay takes only the requests that are meant for its own. */
-export const storeAddress = Effect.gen(function* () {
+export const storeAddress: Effect.Effect<string, never, Machine | Settings> = Effect.gen(function* () {
   const { ORLOP_URL, ORLOP_DATABASE_URL } = (yield* Machine).env
   const backend = yield* Effect.orElseSucceed(chosenBackend, () => undefined)
   return sha256(JSON.stringify([backend?.value, ORLOP_URL, ORLOP_DATABASE_URL]), 12)

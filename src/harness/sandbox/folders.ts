@@ -14,7 +14,11 @@ export const relayFoldersIn = (home: string, join: Path["join"]) => ({
 
 export type RelayFolders = ReturnType<typeof relayFoldersIn>
 
-export const relayFolders = Effect.zipWith(Machine, Path, ({ home }, { join }) => relayFoldersIn(home, join))
+export const relayFolders: Effect.Effect<RelayFolders, never, Machine | Path> = Effect.zipWith(
+  Machine,
+  Path,
+  ({ home }, { join }) => relayFoldersIn(home, join),
+)
 
 /** A sandbox is given only those folders that exist when its command starts. */
 export const makeRelayFolders = Effect.gen(function* () {

@@ -136,7 +136,9 @@ export const releaseInstructions = Effect.fnUntraced(function* (target: Target, 
 })
 
 /** Refuses a skill that would teach a command that this Orlop does not have. */
-export const checkCommands = Effect.fnUntraced(function* (skill: Skill) {
+export const checkCommands = Effect.fnUntraced(function* (
+  skill: Skill,
+): Effect.fn.Return<void, InvalidSkill, Installation> {
   const { mistakeIn } = yield* Installation
   const lines = commandsIn(skill)
   if (lines.length > MOST_COMMANDS || lines.some(({ length }) => length > LONGEST_COMMAND)) {

@@ -1,10 +1,14 @@
 // Fetches the package's current table, for `trace prices --update`.
 
+import type { FileSystem } from "@effect/platform/FileSystem"
+import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
+import type { IoFailed } from "../../contract/mod.ts"
 import { issueLine, plainIssues } from "../../contract/mod.ts"
 import { callHttp, isoNow, oneLine, truncate, writeAtomically } from "../../platform/mod.ts"
+import type { Ids } from "../../store/mod.ts"
 import { InvalidPriceTable, PriceTableUnavailable } from "../errors.ts"
 import { savedText } from "./saved.ts"
 import { isMaker } from "./table.ts"
@@ -32,7 +36,10 @@ const download = (url: string): Effect.Effect<string, PriceTableUnavailable | In
 }
 
 /** Replaces the saved table, but only with one that is whole and valid. */
-export const fetchTable = Effect.fnUntraced(function* (url: string, path: string) {
+export const fetchTable = Effect.fnUntraced(function* (
+  url: string,
+  path: string,
+): Effect.fn.Return<void, PriceTableUnavailable | InvalidPriceTable | IoFailed, FileSystem | Path | Ids> {
   const text = yield* download(url)
   const all = yield* Either.try({
     try: () => Schema.decodeUnknownEither(Providers)(JSON.parse(text)),

@@ -4,13 +4,14 @@ import { deferralOf, ineligibility } from "../rules/lifecycle.ts"
 import { capabilitiesOf } from "../storage/actors.ts"
 import { Row } from "../storage/listing.ts"
 import { byId, idsOf, loadTasks } from "../storage/tasks.ts"
+import type { Query } from "../storage/transaction.ts"
 import { query } from "../storage/transaction.ts"
 import { few } from "../text/task.ts"
 
 export const Excluded = Schema.Struct({ ...Row.fields, reasons: Strings })
 
 /** Says of open tasks why the actor cannot claim them. */
-export const whyNotReady = (rows: ReadonlyArray<Row>) =>
+export const whyNotReady = (rows: ReadonlyArray<Row>): Query<ReadonlyArray<typeof Excluded.Type>> =>
   query(function* ({ by }) {
     const capabilities = yield* capabilitiesOf(by.actor)
     const tasks = byId(by.named ? yield* loadTasks(idsOf(rows)) : [])

@@ -22,7 +22,7 @@ export const capabilitiesOf = (name: string): Query<ReadonlyArray<string>> =>
     return (yield* stored) ?? []
   })
 
-export const saveCapabilities = (name: string, capabilities: ReadonlyArray<string>) =>
+export const saveCapabilities = (name: string, capabilities: ReadonlyArray<string>): Query<unknown> =>
   query(({ project }) =>
     upsert("task_actors", "project_id, name", {
       project_id: project.id,

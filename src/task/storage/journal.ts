@@ -177,14 +177,14 @@ export const append = Effect.fnUntraced(function* (
 })
 
 /** Records what a rule decided for one task, which must have been read in this transaction. */
-export const commit = (task: Task, changes: ReadonlyArray<Change>) =>
+export const commit = (task: Task, changes: ReadonlyArray<Change>): Query<Appended & { readonly task: Task }, Cycle> =>
   query(function* ({ by }) {
     const appended = yield* append(eventsFor(task, changes, by), { loaded: task.version === 0 ? [] : [task] })
     return { ...appended, task: appended.revisions[0]?.after ?? task }
   })
 
 /** As `commit`, for changes that give no unfinished task anything new to wait on. */
-export const amend = (task: Task, changes: ReadonlyArray<Change>) =>
+export const amend = (task: Task, changes: ReadonlyArray<Change>): Query<Appended & { readonly task: Task }> =>
   Effect.catchTag(commit(task, changes), "cycle", Effect.die)
 
 interface EventFilter {

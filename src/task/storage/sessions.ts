@@ -3,9 +3,10 @@ import { isoTime, unique } from "../../platform/mod.ts"
 import { findAll, findColumn, jsonList, Text } from "../../store/mod.ts"
 import { type SessionClaim, stintsOf } from "../rules/stints.ts"
 import { EventRow } from "./journal.ts"
+import type { Query } from "./transaction.ts"
 import { query } from "./transaction.ts"
 
-export const linkSession = (task: string, session: string) =>
+export const linkSession = (task: string, session: string): Query<unknown> =>
   query(
     ({ sql, project, by }) => sql`insert into task_sessions (project_id, task_id, session, claimed_at)
       values (${project.id}, ${task}, ${session}, ${isoTime(by.now)}) on conflict do nothing`,

@@ -1,6 +1,7 @@
 // The ledger's tables. Each function is a transaction's body.
 
 import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import * as Struct from "effect/Struct"
 import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
@@ -88,14 +89,19 @@ export const updateSource = (
   changes: Partial<Pick<StoredSource, "secret" | "head" | "heard_at">>,
 ): Query<void> => query((sql) => sql`update ledger_sources set ${sql.update(changes)} where source_id = ${source_id}`)
 
-export const removeSource = Effect.fnUntraced(function* ({ source_id }: Pick<StoredSource, "source_id">) {
+export const removeSource = Effect.fnUntraced(function* ({
+  source_id,
+}: Pick<StoredSource, "source_id">): Effect.fn.Return<void, SqlError, SqlClient> {
   const sql = yield* SqlClient
   for (const table of ["ledger_cursors", "ledger_events", "ledger_sources"])
     yield* sql`delete from ${sql(table)} where source_id = ${source_id}`
 })
 
 /** Adds the events that the source does not have, and counts them. The caller holds the project's write lock. */
-export const append = Effect.fnUntraced(function* (source: StoredSource, events: ReadonlyArray<NewEvent>) {
+export const append = Effect.fnUntraced(function* (
+  source: StoredSource,
+  events: ReadonlyArray<NewEvent>,
+): Effect.fn.Return<number, SqlError, SqlClient> {
   const sql = yield* SqlClient
   const { project_id, source_id } = source
   const fresh = new Map(events.map((event) => [event.event_id, event]))
@@ -137,7 +143,7 @@ const StoredEvent = {
 export const readPage = Effect.fnUntraced(function* (
   project: string,
   { source_id, since, until, matches, limit, after }: Search,
-) {
+): Effect.fn.Return<Page, SqlError, SqlClient> {
   const sql = yield* SqlClient
   const conditions = [
     sql`ledger_events.project_id = ${project}`,

@@ -15,7 +15,10 @@ const Pending = { id: Text, steps: Num, version: Text, failures: Num, retry_at: 
 export type PendingSession = RowOf<typeof Pending>
 
 /** The sessions that a stage has not finished as they now are, newest first. With no stage, all of them. */
-export const pendingSessions = (stage: string | null, endedSince = Number.MIN_SAFE_INTEGER) =>
+export const pendingSessions = (
+  stage: string | null,
+  endedSince = Number.MIN_SAFE_INTEGER,
+): Query<ReadonlyArray<PendingSession>> =>
   findAll(Pending)`
       select id, steps, latest.version, coalesce(failures, 0) as failures, retry_at
       from sessions
@@ -52,7 +55,8 @@ export const markFailed = (stage: string, session: PendingSession, now: number):
 export const isDue = ({ failures, retry_at }: PendingSession, now: number): boolean =>
   failures < MOST_ATTEMPTS && (retry_at ?? now) <= now
 
-export const readNote = (name: string) => findValue(Text)`select note from stage_notes where name = ${name}`
+export const readNote = (name: string): Query<string | undefined> =>
+  findValue(Text)`select note from stage_notes where name = ${name}`
 
 export const writeNote = (name: string, note: string): Query =>
   query((sql) => sql`insert or replace into stage_notes values (${name}, ${note})`)

@@ -1,8 +1,11 @@
 import * as Effect from "effect/Effect"
 import * as Order from "effect/Order"
 import * as Schema from "effect/Schema"
+import type { Redactor } from "../../contract/mod.ts"
 import { loadRedact, type Redact, type Span, StringOrNull, Strings } from "../../platform/mod.ts"
+import type { CorpusFault } from "../errors.ts"
 import { diagnose, isRefusal } from "../rules/failure-signature.ts"
+import type { Querying } from "../sql/views.ts"
 import { queryViews } from "../sql/views.ts"
 import { ALL_TIME, type Selection } from "../storage/selection.ts"
 import { selectedIds } from "../storage/sessions.ts"
@@ -86,7 +89,10 @@ const FAILED_RESULTS = `
   order by tool_use_id`
 
 /** The failed tool calls of the selected sessions, grouped. */
-export const failureGroups = Effect.fnUntraced(function* (selection: Selection, span: Span = ALL_TIME) {
+export const failureGroups = Effect.fnUntraced(function* (
+  selection: Selection,
+  span: Span = ALL_TIME,
+): Effect.fn.Return<ReadonlyArray<FailureGroup>, CorpusFault, Querying | Redactor> {
   const failures = yield* queryViews<FailedResult>(FAILED_RESULTS, [String(span.start), String(span.end)])
   const ids = yield* selectedIds(selection)
   const wanted = ids && new Set(ids)

@@ -1,7 +1,11 @@
+import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
+import type { IoFailed } from "../../contract/mod.ts"
+import type { FileNotFound, InvalidFile, Machine } from "../../platform/mod.ts"
 import { counted, exists, grouped, readUserText, resolvePath } from "../../platform/mod.ts"
 import { InvalidTrajectory } from "../errors.ts"
+import type { Trajectory } from "./schema.ts"
 
 const MOST_SHOWN = 50
 
@@ -9,7 +13,11 @@ const MOST_SHOWN = 50
 export const readTrajectory = Effect.fnUntraced(function* (
   file: string,
   { mediaCheck }: { readonly mediaCheck: boolean },
-) {
+): Effect.fn.Return<
+  Trajectory,
+  InvalidTrajectory | FileNotFound | InvalidFile | IoFailed,
+  FileSystem | Path | Machine
+> {
   const { validateTrajectoryText } = yield* Effect.promise(() => import("./validate.ts"))
   const { trajectory, issues, media } = validateTrajectoryText(yield* readUserText(file))
   const { dirname, resolve } = yield* Path

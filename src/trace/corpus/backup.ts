@@ -3,9 +3,12 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
+import type { Feedback, StoreError } from "../../contract/mod.ts"
 import { ioFailed } from "../../contract/mod.ts"
 import { findColumn, LocalDatabases, Text } from "../../store/mod.ts"
+import type { CorpusFault } from "../errors.ts"
 import { listSessions } from "../storage/sessions.ts"
+import type { CorpusPlace } from "./corpus.ts"
 import { Corpus, corpusFolder, holdLock, inCorpus, readCatalog, WRITER_LOCK } from "./corpus.ts"
 
 /** What belongs to one machine, is half written, or is built again when it is needed. */
@@ -32,12 +35,15 @@ export const copyCorpus = Effect.fnUntraced(function* (target: string) {
 }, Effect.scoped)
 
 /** The ids of the sessions that the corpus holds, or was told to forget. */
-export const knownSessions = readCatalog(
+export const knownSessions: Effect.Effect<ReadonlySet<string>, StoreError, Corpus> = readCatalog(
   findColumn(Text)`select id from sessions union select session_id from forgotten`,
 ).pipe(Effect.map((ids) => new Set(ids)))
 
 /** Makes a folder the user's corpus. The one that was there moves to `aside`, which is then named. */
-export const replaceCorpus = (folder: string, aside: string) =>
+export const replaceCorpus = (
+  folder: string,
+  aside: string,
+): Effect.Effect<ReadonlyArray<string>, CorpusFault, CorpusPlace | Feedback> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem
     const { join } = yield* Path

@@ -6,6 +6,7 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { Feedback, type StoreError } from "../../contract/mod.ts"
 import { Machine, mayExist, resolvePath } from "../../platform/mod.ts"
+import type { SettingsError } from "../../project/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { awaitLock, type Database, findValue, LocalDatabases, Num, type Query, query } from "../../store/mod.ts"
 import { type CatalogLost, CorpusChanged, type CorpusFault, EngineFailed } from "../errors.ts"
@@ -32,7 +33,9 @@ export class Corpus extends Context.Tag("orlop/Corpus")<
 export type CorpusPlace = Machine | FileSystem | Path | Settings | LocalDatabases
 
 /** The folder named, else the user's own. */
-export const corpusFolder = Effect.fnUntraced(function* (root: string | undefined) {
+export const corpusFolder = Effect.fnUntraced(function* (
+  root: string | undefined,
+): Effect.fn.Return<string, SettingsError, Machine | Path | Settings> {
   const named = root ?? (yield* (yield* Settings).get(corpusRootSetting))
   return named === null ? (yield* Path).join((yield* Machine).home, "trace") : yield* resolvePath(named)
 })
@@ -88,7 +91,10 @@ export const DAMAGED_FOLDER = "damaged"
 export const WRITER_LOCK = "writer"
 
 /** Holds one of the corpus's locks until the scope closes, waiting for it up to `patienceMs`. */
-export const holdLock = Effect.fnUntraced(function* (name: string, patienceMs = Number.POSITIVE_INFINITY) {
+export const holdLock = Effect.fnUntraced(function* (
+  name: string,
+  patienceMs = Number.POSITIVE_INFINITY,
+): Effect.fn.Return<void, StoreError, Corpus | LocalDatabases | Path | Feedback | Scope.Scope> {
   const file = (yield* Corpus).pathOf("locks", name)
   const { progress } = yield* Feedback
   yield* awaitLock(file, patienceMs, progress("waiting for another orlop to finish with the corpus"))

@@ -22,7 +22,9 @@ const identity = privateFile("machine.json", Schema.Struct({ id: Schema.String }
 const isOwn = Effect.zipWith(Corpus, corpusFolder(undefined), ({ root }, own) => root === own)
 
 /** From now on, readers bring this corpus up to date with one agent's transcripts, or with all. */
-export const follow = Effect.fnUntraced(function* (agent: string | undefined) {
+export const follow = Effect.fnUntraced(function* (
+  agent: string | undefined,
+): Effect.fn.Return<void, CorpusFault, Corpus | CorpusPlace | Ids> {
   if (yield* isOwn) return
   const saved = yield* identity.readIfSound
   const machine = saved ?? { id: yield* (yield* Ids).hex(16) }

@@ -5,6 +5,7 @@ import { ioFailed } from "../../contract/mod.ts"
 import { deletePath, MINUTE_MS, sumOf } from "../../platform/mod.ts"
 import { findAll, findColumn, jsonList, Num, type RowOf, Text } from "../../store/mod.ts"
 import type { TableName } from "../convert/rows.ts"
+import type { CorpusFault } from "../errors.ts"
 import { type Connection, connectForUpkeep, parquetFiles, sqlText } from "../sql/duckdb.ts"
 import { segmentFolder } from "./catalog-version.ts"
 import { addSegments } from "./committing/commit.ts"
@@ -117,7 +118,9 @@ const sweep = Effect.fnUntraced(function* (graceMs: number) {
   for (const file of unlisted) yield* deletePath(pathOf(SEGMENTS_FOLDER, file))
 })
 
-export const segmentsInUse = readCatalog(findAll(SegmentUse)`
+export const segmentsInUse: Effect.Effect<ReadonlyArray<SegmentUse>, CorpusFault, Corpus> = readCatalog(findAll(
+  SegmentUse,
+)`
     select name, tables, checksums, is_summed_late, segments.bytes, segments.pieces, source_bytes,
       count(*) as live_pieces, sum(pieces.bytes) as live_bytes
     from segments join pieces on segment = name group by name`)

@@ -2,7 +2,9 @@ import * as Effect from "effect/Effect"
 import { Feedback } from "../../contract/mod.ts"
 import { inRealTime } from "../../platform/mod.ts"
 import type { CorpusFault } from "../errors.ts"
+import type { CorpusPlace } from "./corpus.ts"
 import { Corpus, inCorpus } from "./corpus.ts"
+import type { Materializing } from "./materialize.ts"
 import { materialize, type PassOptions, type PassReport } from "./materialize.ts"
 
 const SHORTEST_PAUSE_MS = 1000
@@ -17,7 +19,7 @@ const LONGEST_PAUSE_MS = 30_000
 export const watchTranscripts = Effect.fnUntraced(function* (
   options: PassOptions,
   onNews: (report: PassReport) => Effect.Effect<unknown>,
-) {
+): Effect.fn.Return<never, never, Materializing | CorpusPlace> {
   const { warn } = yield* Feedback
   // Opened anew each time, since a rebuild or a restore puts another catalog in its place.
   const pass = inCorpus((yield* Corpus).root, "write")(materialize(options))

@@ -1,5 +1,6 @@
 // The lines of a crontab that run the cron jobs, which the commands call lanes.
 
+import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
@@ -44,7 +45,7 @@ const inVariable = (value: string): string => (value.includes('"') ? `'${value}'
 const linesWith = (places: ReadonlyArray<string>, program: string): ReadonlyArray<string> =>
   cronJobs.map(({ name, schedule }) => `${schedule} ${places.join(" ")} ${program} trace cron run ${name} >/dev/null`)
 
-export const crontab = Effect.gen(function* () {
+export const crontab: Effect.Effect<string, never, Machine | FileSystem | Path> = Effect.gen(function* () {
   const { env } = yield* Machine
   const program = inCommand(yield* binFile)
   const places = [

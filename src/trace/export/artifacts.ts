@@ -2,6 +2,7 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import type { IoFailed, Redactor } from "../../contract/mod.ts"
 import { ioFailed } from "../../contract/mod.ts"
 import {
   escapeControls,
@@ -15,6 +16,7 @@ import {
   Strings,
   writeAtomically,
 } from "../../platform/mod.ts"
+import type { Ids } from "../../store/mod.ts"
 import { agentNamed } from "../agents/mod.ts"
 import type { WholeSession } from "./session.ts"
 
@@ -94,7 +96,7 @@ export const writeArtifacts = Effect.fnUntraced(function* (
   trajectoryPath: string,
   trajectory: unknown,
   session: WholeSession,
-) {
+): Effect.fn.Return<ReadonlyArray<string>, IoFailed, FileSystem | Path | Ids | Redactor> {
   const fs = yield* FileSystem
   const { dirname, join } = yield* Path
   const redact = yield* loadRedact

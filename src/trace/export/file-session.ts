@@ -1,3 +1,4 @@
+import type { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
 import { command } from "../../contract/mod.ts"
 import { byteSize, InvalidFile, jsonText, objectOf, parseJson, sumOf, textOfFile } from "../../platform/mod.ts"
@@ -42,7 +43,7 @@ const MOST_CONVERTED_BYTES = 400_000_000
 export const fileSession = Effect.fnUntraced(function* (
   files: readonly [SourceFile, ...Array<SourceFile>],
   blobRoot: string | undefined,
-) {
+): Effect.fn.Return<WholeSession, InvalidFile, Transcripts | FileSystem> {
   const [main] = files
   if (sumOf(files, ({ size }) => size) > MOST_CONVERTED_BYTES) {
     return yield* new InvalidFile({

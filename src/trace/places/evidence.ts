@@ -1,10 +1,13 @@
 // Gathers, from this machine, what is known of the folders that repositories have had.
 
+import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { exists, Machine, realFolder, unique } from "../../platform/mod.ts"
+import type { Projects } from "../../project/mod.ts"
 import { findRepository, type Link, notedCheckouts } from "../../project/mod.ts"
+import type { Store } from "../../store/mod.ts"
 import { onOwnStore } from "../../store/mod.ts"
 import type { Checkout, Evidence } from "../rules/places/known.ts"
 import { isTrunk, lastName, originOf, rootOf, workspacesFolderOf } from "../rules/places/naming.ts"
@@ -12,9 +15,9 @@ import type { Stray } from "../rules/places/strays.ts"
 import { knownLinks } from "../storage/selection.ts"
 import { type GitRecords, readGitRecords } from "./git-records.ts"
 
-export const localLinks = onOwnStore(knownLinks)
+export const localLinks: Effect.Effect<ReadonlyArray<Link>, never, Projects | Store> = onOwnStore(knownLinks)
 
-export const isOnDisk = (path: string) =>
+export const isOnDisk = (path: string): Effect.Effect<boolean, never, FileSystem | Path> =>
   Effect.flatMap(Path, ({ isAbsolute }) => (isAbsolute(path) ? exists(path) : Effect.succeed(false)))
 
 /** The repository that a path leads into, whether or not its end exists. */

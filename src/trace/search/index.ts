@@ -1,5 +1,8 @@
+import type { FileSystem } from "@effect/platform/FileSystem"
+import type { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import { command, type Problem, StoreDamaged } from "../../contract/mod.ts"
 import { mayExist, sumOf } from "../../platform/mod.ts"
 import {
@@ -17,6 +20,7 @@ import {
   Text,
 } from "../../store/mod.ts"
 import { Corpus, holdLock, readCatalog } from "../corpus/corpus.ts"
+import type { CorpusFault } from "../errors.ts"
 
 /** The index holds words and where they are, not the texts. It can always be built again from the corpus. */
 const migrations: ReadonlyArray<Migration> = [
@@ -46,19 +50,30 @@ const REMEDY = "delete it, and the next search builds it again"
 
 const indexFile = Effect.map(Corpus, ({ pathOf }) => pathOf("search.db"))
 
-export const openSearchIndex = Effect.gen(function* () {
-  const file = (yield* Corpus).exists ? yield* indexFile : ":memory:"
-  return yield* (yield* LocalDatabases).open(file, migrations, REMEDY)
-})
+export const openSearchIndex: Effect.Effect<Database, never, Corpus | Path | LocalDatabases | Scope.Scope> = Effect.gen(
+  function* () {
+    const file = (yield* Corpus).exists ? yield* indexFile : ":memory:"
+    return yield* (yield* LocalDatabases).open(file, migrations, REMEDY)
+  },
+)
 
 /** An empty index that lasts as long as the scope. */
-export const openScratchIndex = Effect.flatMap(LocalDatabases, ({ open }) => open(":memory:", migrations))
+export const openScratchIndex: Effect.Effect<Database, never, LocalDatabases | Scope.Scope> = Effect.flatMap(
+  LocalDatabases,
+  ({ open }) => open(":memory:", migrations),
+)
 
 const LivePiece = { id: Num, session_id: Text, bytes: Num }
 export type LivePiece = RowOf<typeof LivePiece>
 
 /** The pieces that the index lacks, and those that it still has although they were replaced or removed. */
-export const indexLag = Effect.fnUntraced(function* (index: Database) {
+export const indexLag = Effect.fnUntraced(function* (
+  index: Database,
+): Effect.fn.Return<
+  { readonly missing: ReadonlyArray<LivePiece>; readonly stale: ReadonlyArray<number> },
+  CorpusFault,
+  Corpus
+> {
   const live = yield* readCatalog(findAll(LivePiece)`
         select pieces.id, session_id, bytes from pieces join sources on sources.id = source_id order by pieces.id`)
   const stale = new Set(yield* index.read(findColumn(Num)`select piece from indexed_pieces`))
@@ -66,12 +81,15 @@ export const indexLag = Effect.fnUntraced(function* (index: Database) {
 })
 
 /** How much transcript the next search would have to index first. */
-export const unindexedBytes = Effect.flatMap(openSearchIndex, indexLag).pipe(
+export const unindexedBytes: Effect.Effect<number, CorpusFault, Corpus | Path | LocalDatabases> = Effect.flatMap(
+  openSearchIndex,
+  indexLag,
+).pipe(
   Effect.map(({ missing }) => sumOf(missing, ({ bytes }) => bytes)),
   Effect.scoped,
 )
 
-export const dropPieces = (index: Database, pieces: ReadonlyArray<number>) =>
+export const dropPieces = (index: Database, pieces: ReadonlyArray<number>): Effect.Effect<void, CorpusFault> =>
   index.write(
     Effect.gen(function* () {
       const sql = yield* SqlClient
@@ -85,29 +103,30 @@ export const dropPieces = (index: Database, pieces: ReadonlyArray<number>) =>
 const hasIndex = Effect.flatMap(indexFile, mayExist)
 
 /** Fails if the index is damaged, or has a piece as another session's than the catalog has. One that is behind is sound. */
-export const requireSoundIndex = Effect.gen(function* () {
-  if (!(yield* hasIndex)) return
-  const index = yield* openSearchIndex
-  const [verdict, indexed] = yield* index.read(
-    Effect.all([
-      findValue(Text)`pragma quick_check(1)`,
-      query((sql) => sql`select piece, session_id from indexed_pieces`.values),
-    ]),
-  )
-  const misplaced = yield* readCatalog(
-    (sql) => sql`
+export const requireSoundIndex: Effect.Effect<void, CorpusFault, Corpus | Path | FileSystem | LocalDatabases> =
+  Effect.gen(function* () {
+    if (!(yield* hasIndex)) return
+    const index = yield* openSearchIndex
+    const [verdict, indexed] = yield* index.read(
+      Effect.all([
+        findValue(Text)`pragma quick_check(1)`,
+        query((sql) => sql`select piece, session_id from indexed_pieces`.values),
+      ]),
+    )
+    const misplaced = yield* readCatalog(
+      (sql) => sql`
       select 1 from json_each(${JSON.stringify(indexed)}) cross join pieces on pieces.id = value ->> 0
       join sources on sources.id = source_id where session_id <> value ->> 1 limit 1`,
+    )
+    if (verdict === "ok" && misplaced.length === 0) return
+    const how = misplaced.length > 0 ? "is of another corpus" : "is damaged"
+    return yield* new StoreDamaged({ message: `${index.location} ${how}; ${REMEDY}` })
+  }).pipe(
+    Effect.scoped,
+    Effect.mapError((error) =>
+      error.message.endsWith(REMEDY) ? Object.assign(error, { hint: command`trace materialize --force` }) : error,
+    ),
   )
-  if (verdict === "ok" && misplaced.length === 0) return
-  const how = misplaced.length > 0 ? "is of another corpus" : "is damaged"
-  return yield* new StoreDamaged({ message: `${index.location} ${how}; ${REMEDY}` })
-}).pipe(
-  Effect.scoped,
-  Effect.mapError((error) =>
-    error.message.endsWith(REMEDY) ? Object.assign(error, { hint: command`trace materialize --force` }) : error,
-  ),
-)
 
 const removeIndex = Effect.flatMap(indexFile, removeDatabase)
 

@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import { command } from "../../contract/mod.ts"
 import { byteSize, counted, grouped, inRealTime } from "../../platform/mod.ts"
 import { Settings } from "../../project/mod.ts"
+import type { CorpusFault } from "../errors.ts"
 import { QueryTooLarge, QueryTooSlow } from "../errors.ts"
 import { queryMemorySetting, queryTimeSetting } from "../settings.ts"
 
@@ -31,7 +32,9 @@ export const outOfMemory = (memoryMb: number): QueryTooLarge =>
   })
 
 /** Interrupts a user's query once its time is up. */
-export const withinTimeLimit = Effect.fnUntraced(function* <A, E, R>(query: Effect.Effect<A, E, R>) {
+export const withinTimeLimit = Effect.fnUntraced(function* <A, E, R>(
+  query: Effect.Effect<A, E, R>,
+): Effect.fn.Return<A, E | QueryTooSlow | CorpusFault, R | Settings> {
   const seconds = yield* (yield* Settings).get(queryTimeSetting)
   const tooSlow = new QueryTooSlow({
     message: `the query was stopped after the ${counted(seconds, "second")} that ${queryTimeSetting.key} allows; narrow it, or raise that`,

@@ -1,6 +1,7 @@
 import { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
 import { loadPrices, type PriceList, type Prices } from "../../model/mod.ts"
 import { Settings } from "../../project/mod.ts"
 import { findAll, jsonList, Text } from "../../store/mod.ts"
@@ -88,16 +89,21 @@ export interface ViewOptions {
 }
 
 /** Opens DuckDB, empty. */
-export const connect = Effect.gen(function* () {
-  return yield* (yield* DuckDb).connect(yield* (yield* Settings).get(queryMemorySetting))
-})
+export const connect: Effect.Effect<Connection, CorpusFault, DuckDb | Settings | Scope.Scope> = Effect.gen(
+  function* () {
+    return yield* (yield* DuckDb).connect(yield* (yield* Settings).get(queryMemorySetting))
+  },
+)
 
 /**
  * Creates the views and macros that `words` name, on one snapshot of the corpus, then seals the connection: from
  * there on it can read those Parquet files and reach nothing else.
  */
-export const createViews = (connection: Connection, words: Iterable<string>, options: ViewOptions = {}) =>
-  createPricedViews(connection, words, options, loadPrices)
+export const createViews = (
+  connection: Connection,
+  words: Iterable<string>,
+  options: ViewOptions = {},
+): Effect.Effect<void, CorpusFault, Querying> => createPricedViews(connection, words, options, loadPrices)
 
 const createPricedViews = Effect.fnUntraced(function* <R>(
   connection: Connection,
@@ -185,14 +191,21 @@ export const viewsOn = (connection: Connection): Views => {
 }
 
 /** Opens the views that `queries` name, until the scope closes. */
-export const openViews = Effect.fnUntraced(function* (queries: ReadonlyArray<string>, options?: ViewOptions) {
+export const openViews = Effect.fnUntraced(function* (
+  queries: ReadonlyArray<string>,
+  options?: ViewOptions,
+): Effect.fn.Return<Views, CorpusFault, Querying | Scope.Scope> {
   const connection = yield* connect
   yield* createViews(connection, queries.flatMap(wordsIn), options)
   return viewsOn(connection)
 })
 
 /** The rows of one query of Orlop's own. */
-export const queryViews = <Row>(sql: string, parameters?: Parameters, options?: ViewOptions) =>
+export const queryViews = <Row>(
+  sql: string,
+  parameters?: Parameters,
+  options?: ViewOptions,
+): Effect.Effect<ReadonlyArray<Row>, CorpusFault, Querying> =>
   Effect.scoped(Effect.flatMap(openViews([sql], options), (views) => views.rows<Row>(sql, parameters)))
 
 /** As `queryViews`, for a pass: it knows no prices, and the user's limits do not hold for it. */

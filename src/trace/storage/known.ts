@@ -40,7 +40,10 @@ export const loadKnown: Query<ReadonlyMap<string, Known>> = Effect.gen(function*
   return known
 })
 
-export const loadForgotten = Effect.map(findColumn(Text)`select session_id from forgotten`, (ids) => new Set(ids))
+export const loadForgotten: Query<ReadonlySet<string>> = Effect.map(
+  findColumn(Text)`select session_id from forgotten`,
+  (ids) => new Set(ids),
+)
 
 export const hasChanged = (file: FoundFile, known: Known | undefined): boolean => {
   if (!known) return true

@@ -1,5 +1,7 @@
 // Copying and comparing the rows of two catalogs. The other one is attached as `other` to this one's connection.
+
 import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import { findColumn, hasRows, type Query, query, Text } from "../../store/mod.ts"
 
@@ -32,7 +34,9 @@ const copiedTables = Effect.map(
 export const attach = (file: string): Query => query((sql) => Effect.asVoid(sql`attach ${file} as other`))
 
 /** Makes this catalog's rows the other's: all of them, or those that the other notes as unsaved. */
-export const copyRows = Effect.fnUntraced(function* (extent: "all" | "unsaved") {
+export const copyRows = Effect.fnUntraced(function* (
+  extent: "all" | "unsaved",
+): Effect.fn.Return<void, SqlError, SqlClient> {
   const sql = yield* SqlClient
   // Without a condition SQLite takes a short cut, which does not keep count of deferred foreign keys.
   const selections = (yield* copiedTables).map((table) => {
@@ -49,7 +53,7 @@ export const copyRows = Effect.fnUntraced(function* (extent: "all" | "unsaved") 
 })
 
 /** Whether the two list different pieces, apart from those that the other notes as unsaved. */
-export const differInPieces = query((sql) => {
+export const differInPieces: Query<boolean> = query((sql) => {
   const summary = (schema: string) =>
     sql.literal(`select count(*), total(id) from ${schema}.pieces indexed by pieces_by_source
         where id not in (select id from other.unsaved where kind = 'piece')`)
@@ -57,7 +61,7 @@ export const differInPieces = query((sql) => {
 })
 
 /** The large tables in which the two differ, apart from the rows that the other notes as unsaved. */
-export const differingTables = Effect.map(
+export const differingTables: Query<ReadonlyArray<string>> = Effect.map(
   Effect.filter([...NOTED], ([table, [kind, column]]) =>
     query((sql) => {
       const rows = (schema: string) =>

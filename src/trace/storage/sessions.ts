@@ -1,9 +1,11 @@
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
+import type { StoreError } from "../../contract/mod.ts"
 import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
 import { isoTime, type Span } from "../../platform/mod.ts"
 import { findColumn, findNumber, NumOrNull, Text } from "../../store/mod.ts"
 import { isUuid } from "../convert/agent.ts"
+import type { Corpus } from "../corpus/corpus.ts"
 import { readCatalog } from "../corpus/corpus.ts"
 import { AmbiguousSession, SessionNotFound } from "../errors.ts"
 import { isEverything, type Selection, selected } from "./selection.ts"
@@ -32,7 +34,7 @@ const COLUMNS = `id, agent, agent_version, title, cwd, git_branch, model, starte
 export const listSessions = (
   selection: Selection,
   { span, limit = -1 }: { readonly span?: Span; readonly limit?: number } = {},
-) =>
+): Effect.Effect<ReadonlyArray<SessionRecord>, StoreError, Corpus> =>
   readCatalog(
     (sql) => sql<SessionRecord>`
           select ${sql.literal(COLUMNS)} from sessions
@@ -42,7 +44,9 @@ export const listSessions = (
   )
 
 /** The ids of the selected sessions, or nothing if that is all of them. */
-export const selectedIds = (selection: Selection) =>
+export const selectedIds = (
+  selection: Selection,
+): Effect.Effect<ReadonlyArray<string> | undefined, StoreError, Corpus> =>
   isEverything(selection)
     ? Effect.succeed(undefined)
     : Effect.map(listSessions(selection), (sessions) => sessions.map(({ id }) => id))
@@ -75,14 +79,18 @@ export const matchId = (
   })
 }
 
-export const storedIds = readCatalog(findColumn(Text)`select id from sessions`)
+export const storedIds: Effect.Effect<ReadonlyArray<string>, StoreError, Corpus> = readCatalog(
+  findColumn(Text)`select id from sessions`,
+)
 
 export const sessionCount = findNumber`select count(*) from sessions`
 
 export const endedBefore = (instant: number) => findColumn(Text)`select id from sessions where ended_at < ${instant}`
 
 /** The stored session that `matchId` finds. */
-export const findSession = Effect.fnUntraced(function* (typed: string) {
+export const findSession = Effect.fnUntraced(function* (
+  typed: string,
+): Effect.fn.Return<SessionRecord, SessionNotFound | AmbiguousSession | StoreError, Corpus> {
   const id = yield* matchId(typed, yield* storedIds)
   const [session] = yield* listSessions({ sessions: [id] })
   return session ?? (yield* new SessionNotFound({ session: id, message: `session ${id} has just been erased` }))
@@ -95,7 +103,7 @@ export const shortId = (id: string): string => {
 }
 
 /** When transcripts were last read, if ever. */
-export const lastMaterialized = Effect.map(
+export const lastMaterialized: Effect.Effect<string | null, StoreError, Corpus> = Effect.map(
   readCatalog(findColumn(NumOrNull)`select materialized_at from state`),
   ([at = null]) => (at === null ? null : isoTime(at)),
 )

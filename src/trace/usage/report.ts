@@ -1,10 +1,13 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
+import type { Prices } from "../../model/mod.ts"
 import { loadPrices, type PriceGaps, type PriceList, Totals } from "../../model/mod.ts"
 import { groupBy, keysOf, type Span, type Zone } from "../../platform/mod.ts"
 import { Projects, projectOfSession, type Registry } from "../../project/mod.ts"
+import type { Corpus } from "../corpus/corpus.ts"
 import { readCatalog } from "../corpus/corpus.ts"
+import type { CorpusFault } from "../errors.ts"
 import { UNKNOWN } from "../rules/charge.ts"
 import { blockKey, periodKey } from "../rules/periods.ts"
 import { type Sum, sumBy, sumsWithTotal } from "../rules/sums.ts"
@@ -88,7 +91,9 @@ export interface UsageRequest {
 }
 
 /** Tokens and cost, in order of time or else costliest first. */
-export const usageReport = Effect.fnUntraced(function* (request: UsageRequest & { readonly by: Grouping }) {
+export const usageReport = Effect.fnUntraced(function* (
+  request: UsageRequest & { readonly by: Grouping },
+): Effect.fn.Return<UsageReport, CorpusFault, Corpus | Prices | Projects> {
   const { by, split, selection, span, zone } = request
   const prices = yield* loadPrices
   const perSession = isBySession(by) || isBySession(split)

@@ -1,4 +1,5 @@
 import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import type { Fragment } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import type { PriceList } from "../../model/mod.ts"
@@ -38,7 +39,9 @@ const summed = (sql: SqlClient, condition: Fragment, steps = PRICE_STEPS): Fragm
   group by piece, slot, ${sql.literal(CHARGED_BY)}`
 
 /** Sums these pieces' responses again, after they were added or changed hands. */
-export const sumUsageOf = Effect.fnUntraced(function* (pieces: ReadonlyArray<number>) {
+export const sumUsageOf = Effect.fnUntraced(function* (
+  pieces: ReadonlyArray<number>,
+): Effect.fn.Return<void, SqlError, SqlClient> {
   const sql = yield* SqlClient
   const changed = sql`piece in ${jsonList(sql, [...new Set(pieces)])}`
   yield* sql`delete from usage where ${changed}`
@@ -82,7 +85,7 @@ export const usageSlices = Effect.fnUntraced(function* ({
   readonly span?: Span
   readonly perSession: boolean
   readonly prices: PriceList
-}) {
+}): Effect.fn.Return<ReadonlyArray<Slice>, SqlError, SqlClient> {
   const sql = yield* SqlClient
   const ofSessions = isEverything(selection)
     ? sql`true`

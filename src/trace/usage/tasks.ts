@@ -2,12 +2,17 @@
 
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
+import type { Prices } from "../../model/mod.ts"
 import { loadPrices } from "../../model/mod.ts"
 import { groupBy, type Span } from "../../platform/mod.ts"
+import type { Projects } from "../../project/mod.ts"
 import { findAll, Num, Text, TextOrNull } from "../../store/mod.ts"
+import type { Corpus } from "../corpus/corpus.ts"
 import { readCatalog } from "../corpus/corpus.ts"
+import type { CorpusFault } from "../errors.ts"
 import type { Stint } from "../needs.ts"
 import { ALL_TIME } from "../storage/selection.ts"
+import type { UsageReport } from "./report.ts"
 import { costliestFirst, keyFor, reportOf, type UsageRequest } from "./report.ts"
 import { usageSlices } from "./slices.ts"
 
@@ -37,7 +42,7 @@ const partition = (stints: ReadonlyArray<Stint>, { start, end }: Span) => {
 export const usageByTask = Effect.fnUntraced(function* (
   stints: ReadonlyArray<Stint>,
   { selection, span = ALL_TIME, split }: UsageRequest,
-) {
+): Effect.fn.Return<UsageReport, CorpusFault, Corpus | Prices | Projects> {
   const prices = yield* loadPrices
   const slices = yield* readCatalog(
     Effect.gen(function* () {

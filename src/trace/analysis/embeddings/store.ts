@@ -59,7 +59,7 @@ interface EmbeddedStep extends StepKey {
   readonly opening: string
 }
 
-export const storedSteps = (sessions: ReadonlyArray<string>) =>
+export const storedSteps = (sessions: ReadonlyArray<string>): Query<ReadonlyArray<StepKey & { readonly id: number }>> =>
   query(
     (sql) => findAll({ id: Num, session_id: Text, uuid: Text, step_id: Num, text_hash: Text })`
       select id, session_id, uuid, step_id, text_hash from embedded_steps

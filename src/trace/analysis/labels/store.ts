@@ -5,7 +5,7 @@ import type { Findings } from "./stage.ts"
 /** The stage under which the friction rules keep their rows. */
 export const FRICTION_RULES = "friction-rules"
 
-export const labelledItems = (stage: string, session: string) =>
+export const labelledItems = (stage: string, session: string): Query<ReadonlySet<string>> =>
   Effect.map(
     findColumn(Text)`select item from labels where session_id = ${session} and stage = ${stage}`,
     (items) => new Set(items),

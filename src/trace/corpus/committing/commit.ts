@@ -1,6 +1,7 @@
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../../contract/mod.ts"
 import { groupBy, jsonText, type Machine, textOf, unique } from "../../../platform/mod.ts"
@@ -118,7 +119,7 @@ const SESSION_COLUMNS =
 export const saveSessions = Effect.fnUntraced(function* (
   sessions: ReadonlyArray<string>,
   places: ReadonlyMap<string, Place> = new Map(),
-) {
+): Effect.fn.Return<void, SqlError, SqlClient> {
   const sql = yield* SqlClient
   const pieces = yield* findAll({
     session: Text,
@@ -161,7 +162,7 @@ export const resettle = Effect.fnUntraced(function* (
   sessions: ReadonlyArray<string>,
   change: Query<ReadonlyArray<number>>,
   places?: ReadonlyMap<string, Place>,
-) {
+): Effect.fn.Return<void, SqlError, SqlClient> {
   const contested = yield* contestedKeys(sessions)
   const newPieces = yield* change
   yield* saveSessions(sessions, places)
@@ -169,7 +170,9 @@ export const resettle = Effect.fnUntraced(function* (
 })
 
 /** The files stay listed, so that they are read again only if they change, and then from their start. */
-export const dropRowsOf = Effect.fnUntraced(function* (sources: ReadonlyArray<number>) {
+export const dropRowsOf = Effect.fnUntraced(function* (
+  sources: ReadonlyArray<number>,
+): Effect.fn.Return<void, SqlError, SqlClient> {
   const sql = yield* SqlClient
   const sessions = yield* findColumn(Text)`
       update sources set resume = null, first_ts = null, last_ts = null where id in ${jsonList(sql, sources)}

@@ -3,6 +3,7 @@
 // A request that has no record has no step either: its row has a negative `seq`.
 
 import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import { jsonText } from "../../../platform/mod.ts"
 import {
@@ -152,7 +153,7 @@ const settleSession = Effect.fnUntraced(function* (session: string) {
 export const settleCostStates = Effect.fnUntraced(function* (
   sessions: ReadonlyArray<string>,
   pieces: ReadonlyArray<number>,
-) {
+): Effect.fn.Return<ReadonlyArray<number>, SqlError, SqlClient> {
   const sql = yield* SqlClient
   const due = yield* findColumn(Text)`
       with changed (id) as (

@@ -1,6 +1,8 @@
 // What was billed stays billed. If a transcript no longer holds all that was read from it, what was read stays, as a
 // file of its own that is gone. It is then one more copy of its session, and what two copies share counts once.
+
 import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import { groupBy } from "../../../platform/mod.ts"
 import { findAll, jsonList, Num, NumOrNull, query, type RowOf, Text, TextOrNull } from "../../../store/mod.ts"
@@ -57,7 +59,9 @@ const keysOf = ({ key, instance }: { readonly key: string; readonly instance: st
 const placeOf = ({ seq, ts, output }: Billed): string => `${seq} ${ts} ${output}`
 
 /** Sets apart what was read from each of these files, if the file has since lost some of it. */
-export const keepEarlierVersions = Effect.fnUntraced(function* (files: ReadonlyArray<ReadFile>) {
+export const keepEarlierVersions = Effect.fnUntraced(function* (
+  files: ReadonlyArray<ReadFile>,
+): Effect.fn.Return<void, SqlError, SqlClient> {
   const sql = yield* SqlClient
   const anew = new Map(files.filter(isReadAnew).map((read) => [read.file.key, read]))
   const before = yield* findAll(Stored)`
@@ -104,7 +108,9 @@ const withMissing = (read: ReadFile, stored: ReadonlyArray<StoredResponse>): Rea
 }
 
 /** Adds to each file the responses that the catalog has from it and that it no longer holds. */
-export const withUndoneResponses = Effect.fnUntraced(function* (files: ReadonlyArray<ReadFile>) {
+export const withUndoneResponses = Effect.fnUntraced(function* (
+  files: ReadonlyArray<ReadFile>,
+): Effect.fn.Return<ReadonlyArray<ReadFile>, SqlError, SqlClient> {
   const keys = files.filter(mayHaveLostSome).map(({ file }) => file.key)
   if (keys.length === 0) return files
   const stored = yield* query(

@@ -2,8 +2,10 @@
 // The choice depends on the files' content alone, never on the order in which they were read.
 
 import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import { unique } from "../../../platform/mod.ts"
+import type { Query } from "../../../store/mod.ts"
 import { findColumn, jsonList, Num, query, Text } from "../../../store/mod.ts"
 import { sumUsageOf } from "../../usage/slices.ts"
 import { settleCostStates } from "./cost-states.ts"
@@ -58,7 +60,7 @@ export const SOURCE_SENIORITY =
   "sources.first_ts nulls last, sources.forked_from is not null, sources.last_ts, sources.key"
 
 /** The keys that these sessions share with others. Ask before changing them, and settle those keys afterwards. */
-export const contestedKeys = (sessions: ReadonlyArray<string>) =>
+export const contestedKeys = (sessions: ReadonlyArray<string>): Query<ReadonlyArray<string>> =>
   query(
     (sql) => findColumn(Text)`
       select responses.key from sources
@@ -72,7 +74,7 @@ export const settleOwnership = Effect.fnUntraced(function* (changes: {
   readonly sessions: ReadonlyArray<string>
   readonly newPieces: ReadonlyArray<number>
   readonly contested: ReadonlyArray<string>
-}) {
+}): Effect.fn.Return<void, SqlError, SqlClient> {
   const sql = yield* SqlClient
   const sessions = JSON.stringify(changes.sessions)
   const keys = yield* findColumn(Text)`

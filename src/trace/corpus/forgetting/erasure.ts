@@ -1,5 +1,6 @@
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
+import type { StoreError } from "../../../contract/mod.ts"
 import { deletePath, namesInFolder } from "../../../platform/mod.ts"
 import { findAll, findColumn, hasRows, NumOrNull, Text, TextOrNull } from "../../../store/mod.ts"
 import { scrubSearchIndex } from "../../search/index.ts"
@@ -47,7 +48,7 @@ const checkHistory = Effect.gen(function* () {
 export const removeSessions = (
   sessions: ReadonlyArray<string>,
   why: { readonly at: string; readonly reason: string } | "expired" | "excluded",
-) =>
+): Effect.Effect<void, StoreError, Corpus> =>
   writeCatalog(
     Effect.fnUntraced(function* (sql) {
       const ids = sql`select value from json_each(${JSON.stringify(sessions)})`

@@ -1,15 +1,22 @@
 // What the user asks a pass to read is checked first, since a pass over nothing would look like success.
 
+import type { FileSystem } from "@effect/platform/FileSystem"
+import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
+import type { StoreError } from "../../../contract/mod.ts"
 import { command } from "../../../contract/mod.ts"
+import type { Machine } from "../../../platform/mod.ts"
 import { FileNotFound, InvalidFile, resolvePath, statOf } from "../../../platform/mod.ts"
 import { findColumn, Text } from "../../../store/mod.ts"
 import { NOT_READ } from "../../agents/mod.ts"
 import { isDatabaseName } from "../../convert/agent.ts"
+import type { AmbiguousSession, SessionNotFound } from "../../errors.ts"
 import { UnknownFormat } from "../../errors.ts"
 import { matchId, storedIds } from "../../storage/sessions.ts"
+import type { Corpus } from "../corpus.ts"
 import { readCatalog } from "../corpus.ts"
 import type { Unreadable } from "../job.ts"
+import type { Transcripts } from "../transcripts.ts"
 import { identified } from "./candidates.ts"
 import { discover, isWithin, type Where } from "./discovery.ts"
 
@@ -19,7 +26,9 @@ const hasSourcesIn = (root: string) =>
   )
 
 /** A folder that was read before may since have been deleted. Any other must exist. */
-export const checkSourceRoot = Effect.fnUntraced(function* (typed: string) {
+export const checkSourceRoot = Effect.fnUntraced(function* (
+  typed: string,
+): Effect.fn.Return<void, FileNotFound | InvalidFile | StoreError, Corpus | FileSystem | Path | Machine> {
   const root = yield* resolvePath(typed)
   const found = yield* statOf(root)
   if (found?.type === "File" && !isDatabaseName(root)) {
@@ -34,7 +43,10 @@ export const checkSourceRoot = Effect.fnUntraced(function* (typed: string) {
 })
 
 /** Fails if a pass over a named folder could read nothing, and found files in unknown formats. */
-export const refuseUnknownFormats = Effect.fnUntraced(function* (typed: string, unreadable: ReadonlyArray<Unreadable>) {
+export const refuseUnknownFormats = Effect.fnUntraced(function* (
+  typed: string,
+  unreadable: ReadonlyArray<Unreadable>,
+): Effect.fn.Return<void, UnknownFormat | StoreError, Corpus | Path | Machine> {
   const [first] = unreadable
   const areUnknown = unreadable.every(({ reason }) => reason.endsWith(NOT_READ))
   if (!first || !areUnknown || (yield* hasSourcesIn(yield* resolvePath(typed)))) return
@@ -43,7 +55,14 @@ export const refuseUnknownFormats = Effect.fnUntraced(function* (typed: string, 
 })
 
 /** The whole ids of sessions that are stored or have a transcript, from a list with commas between. */
-export const askedSessions = Effect.fnUntraced(function* (typed: string, where: Where) {
+export const askedSessions = Effect.fnUntraced(function* (
+  typed: string,
+  where: Where,
+): Effect.fn.Return<
+  ReadonlyArray<string>,
+  SessionNotFound | AmbiguousSession | StoreError,
+  Corpus | Transcripts | Machine | Path
+> {
   const onDisk = yield* Effect.allSuccesses([...(yield* discover(where)).candidates.values()].map(identified))
   const ids = [...new Set([...onDisk.map(({ session }) => session), ...(yield* storedIds)])]
   const parts = typed.split(",").flatMap((part) => part.trim() || [])

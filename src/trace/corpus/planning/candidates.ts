@@ -82,7 +82,7 @@ export const strayCandidate = (file: FoundFile): Effect.Effect<Candidate | undef
   Effect.map(agentShownIn(file, true), (agent) => agent && { ...renamedCandidate(agent, file), key: file.path })
 
 /** The folder that a transcript's agent worked in. */
-export const workingFolderOf = (file: SourceFile) => {
+export const workingFolderOf = (file: SourceFile): Effect.Effect<string | null, Unreadable, Transcripts> => {
   const agent = agentNamed(file.agent)
   return agent ? Effect.flatMap(Transcripts, ({ workingFolder }) => workingFolder(file, agent)) : Effect.succeed(null)
 }

@@ -1,12 +1,20 @@
+import type { FileSystem } from "@effect/platform/FileSystem"
+import type { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
+import type { Machine } from "../../../platform/mod.ts"
 import { groupBy, isInFolder } from "../../../platform/mod.ts"
+import type { Projects, Settings } from "../../../project/mod.ts"
+import type { Store } from "../../../store/mod.ts"
 import { NOT_READ } from "../../agents/mod.ts"
+import type { CorpusFault } from "../../errors.ts"
 import { hasChanged, type Known, loadForgotten, loadKnown, withResumePoints } from "../../storage/known.ts"
 import { loadNotes, type PlanNotes } from "../../storage/plan-notes.ts"
+import type { Corpus } from "../corpus.ts"
 import { readCatalog } from "../corpus.ts"
 import { excludedFolders, keptSince } from "../forgetting/exclusion.ts"
 import type { FoundFile, SourceFile, Unreadable } from "../job.ts"
+import type { Transcripts } from "../transcripts.ts"
 import { strayCandidate, underTopSession } from "./candidates.ts"
 import { type Discovery, discover, isWithin, type Where } from "./discovery.ts"
 import { examine } from "./examine.ts"
@@ -66,7 +74,13 @@ const comingsAndGoings = (
 }
 
 /** Works out what a pass would read. It writes nothing. */
-export const planPass = Effect.fnUntraced(function* (options: PlanOptions) {
+export const planPass = Effect.fnUntraced(function* (
+  options: PlanOptions,
+): Effect.fn.Return<
+  Plan,
+  CorpusFault,
+  Corpus | Transcripts | FileSystem | Machine | Path | Settings | Projects | Store
+> {
   const now = yield* Clock.currentTimeMillis
   const excluded = yield* excludedFolders
   const keepSince = yield* keptSince

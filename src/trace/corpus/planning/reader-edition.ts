@@ -1,7 +1,10 @@
 // A release that reads transcripts differently reads again those that still exist.
+
 import * as Effect from "effect/Effect"
+import type { StoreError } from "../../../contract/mod.ts"
 import { Flag, findAll, Num, type RowOf, Text, TextOrNull } from "../../../store/mod.ts"
 import { agentNamed } from "../../agents/mod.ts"
+import type { Corpus } from "../corpus.ts"
 import { readCatalog } from "../corpus.ts"
 import type { SourceFile } from "../job.ts"
 import { Transcripts } from "../transcripts.ts"
@@ -43,7 +46,9 @@ const unchanged = ({ is_imported, ...stored }: RowOf<typeof Outdated>) =>
   }).pipe(Effect.orElseSucceed(() => []))
 
 /** The files read by an older edition that a pass does not find by itself: imported ones, and those in a named folder. */
-export const outdatedElsewhere = Effect.fnUntraced(function* (isFound: (key: string) => boolean) {
+export const outdatedElsewhere = Effect.fnUntraced(function* (
+  isFound: (key: string) => boolean,
+): Effect.fn.Return<ReadonlyArray<SourceFile>, StoreError, Corpus | Transcripts> {
   const outdated = yield* readCatalog(findAll(Outdated)`
       select key, agent, session_id as session, subagent, path, name, size, mtime, is_imported from sources
       where edition < ${READER_EDITION} and role = 'transcript' and not is_gone and expired_at is null`)

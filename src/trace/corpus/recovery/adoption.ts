@@ -5,12 +5,14 @@ import * as Effect from "effect/Effect"
 import { groupBy } from "../../../platform/mod.ts"
 import { findAll, findColumn, jsonList, Num, Text } from "../../../store/mod.ts"
 import { tableNames } from "../../convert/rows.ts"
+import type { CorpusFault } from "../../errors.ts"
 import { loadForgotten } from "../../storage/known.ts"
 import type { SegmentFolder } from "../catalog-version.ts"
 import { addSegments, committer, resettle } from "../committing/commit.ts"
 import { dropDuplicates } from "../committing/duplicates.ts"
 import { Corpus, readCatalog, writeCatalog } from "../corpus.ts"
 import { type Segment, segmentOfFile, segmentPath } from "../job.ts"
+import type { Materializing } from "../materialize.ts"
 import { unreadableFiles } from "./damage.ts"
 import { type FoundPiece, piecesIn } from "./found-pieces.ts"
 import { filesFrom } from "./rebuilt-files.ts"
@@ -48,7 +50,13 @@ const followMerges = Effect.fnUntraced(function* (
 })
 
 /** Counts the sessions that came from Parquet alone, and names the files that are of no use. */
-export const adoptSegments = Effect.fnUntraced(function* (folder: SegmentFolder) {
+export const adoptSegments = Effect.fnUntraced(function* (
+  folder: SegmentFolder,
+): Effect.fn.Return<
+  { readonly recovered: number; readonly unreadable: ReadonlyArray<string> },
+  CorpusFault,
+  Materializing
+> {
   const corpus = yield* Corpus
   const segments: Array<Segment> = []
   const unreadable: Array<string> = []

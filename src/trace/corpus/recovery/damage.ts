@@ -4,6 +4,7 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
+import type { StoreError } from "../../../contract/mod.ts"
 import { command } from "../../../contract/mod.ts"
 import { counted, mayExist, objectOf, parseJson } from "../../../platform/mod.ts"
 import {
@@ -100,7 +101,7 @@ export const unreadableFiles = (
     )
   }).pipe(Effect.scoped)
 
-export const liveSegments = ({ catalog }: Located) =>
+export const liveSegments = ({ catalog }: Located): Effect.Effect<ReadonlyArray<ListedSegment>, StoreError> =>
   catalog.read(findAll(ListedSegment)`select * from segments where name in (select segment from pieces)`)
 
 /** The sources that still have rows in these files. `is_there` if a pass finds its file in the agent's own folders. */
@@ -119,7 +120,10 @@ export const sourcesIn = ({ catalog }: Located, files: ReadonlyArray<DamagedFile
 }
 
 /** Fails with the first of these files, if any is still in use, and with the way to mend them all. */
-export const refuseDamaged = Effect.fnUntraced(function* (corpus: Located, files: ReadonlyArray<DamagedFile>) {
+export const refuseDamaged = Effect.fnUntraced(function* (
+  corpus: Located,
+  files: ReadonlyArray<DamagedFile>,
+): Effect.fn.Return<void, CorpusDamaged | StoreError> {
   const sources = files.length > 0 ? yield* sourcesIn(corpus, files) : []
   if (sources.length === 0) return
   const others = new Set(files.map(({ path }) => path)).size - 1
@@ -134,7 +138,9 @@ export const refuseDamaged = Effect.fnUntraced(function* (corpus: Located, files
 })
 
 /** Reads every segment with DuckDB, if that is at hand, and fails if one is damaged. */
-export const requireWhole = Effect.fnUntraced(function* (corpus: Located) {
+export const requireWhole = Effect.fnUntraced(function* (
+  corpus: Located,
+): Effect.fn.Return<void, CorpusDamaged | StoreError, Path> {
   const duckDb = yield* Effect.serviceOption(DuckDb)
   if (Option.isNone(duckDb)) return
   const probe = unreadableFiles(corpus, yield* liveSegments(corpus))

@@ -6,6 +6,7 @@ import * as Effect from "effect/Effect"
 import { Feedback, ioFailed } from "../../../contract/mod.ts"
 import { counted } from "../../../platform/mod.ts"
 import { findAll, jsonList } from "../../../store/mod.ts"
+import type { CorpusFault } from "../../errors.ts"
 import { Corpus, DAMAGED_FOLDER, readCatalog, writeCatalog } from "../corpus.ts"
 import { tablesIn } from "../job.ts"
 import { rewrite, segmentsInUse } from "../segments.ts"
@@ -51,7 +52,9 @@ export const damagedFiles = Effect.gen(function* () {
 })
 
 /** Moves those of these files that exist to the folder for damaged ones, and names that folder. */
-export const setAside = Effect.fnUntraced(function* (paths: ReadonlyArray<string>) {
+export const setAside = Effect.fnUntraced(function* (
+  paths: ReadonlyArray<string>,
+): Effect.fn.Return<string, CorpusFault, Corpus | FileSystem | Path> {
   const [fs, { join, basename }] = [yield* FileSystem, yield* Path]
   const folder = (yield* Corpus).pathOf(DAMAGED_FOLDER)
   for (const path of paths) {

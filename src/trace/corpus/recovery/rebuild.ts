@@ -7,6 +7,7 @@ import * as Effect from "effect/Effect"
 import { Feedback, ioFailed } from "../../../contract/mod.ts"
 import { counted, statOf } from "../../../platform/mod.ts"
 import { databaseFiles, findAll, LocalDatabases, Num, query, removeDatabase } from "../../../store/mod.ts"
+import type { CorpusFault } from "../../errors.ts"
 import { scrubSearchIndex } from "../../search/index.ts"
 import { catalogMigrations } from "../../storage/migrations/mod.ts"
 import { attach, copyRows } from "../../storage/mirror.ts"
@@ -19,7 +20,9 @@ import {
   type SegmentFolder,
   segmentFolder,
 } from "../catalog-version.ts"
+import type { CorpusPlace } from "../corpus.ts"
 import { Corpus, holdLock, inCorpus, readCatalog, WRITER_LOCK } from "../corpus.ts"
+import type { Materializing } from "../materialize.ts"
 import { adoptSegments } from "./adoption.ts"
 import { setAside } from "./mending.ts"
 import { requireAgreement, saveSpare, spareFile } from "./spare-catalog.ts"
@@ -88,7 +91,7 @@ const buildDraft = Effect.fnUntraced(function* (draft: string, base: Remains | u
 }, Effect.scoped)
 
 /** Rebuilds the catalog, unless another process has just done so. */
-export const rebuildCatalog = Effect.gen(function* () {
+export const rebuildCatalog: Effect.Effect<void, CorpusFault, Materializing | CorpusPlace> = Effect.gen(function* () {
   const [{ root, pathOf }, fs, { warn }] = [yield* Corpus, yield* FileSystem, yield* Feedback]
   yield* holdLock(WRITER_LOCK)
   const problem = yield* Effect.either(inCorpus(root)(Effect.zipRight(requireAgreement, saveSpare)))

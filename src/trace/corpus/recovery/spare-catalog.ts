@@ -2,6 +2,7 @@
 // spare copy of those rows, which only a writer opens, and from which a lost catalog is rebuilt.
 
 import { FileSystem } from "@effect/platform/FileSystem"
+import type { Path } from "@effect/platform/Path"
 import { SqlClient } from "@effect/sql/SqlClient"
 import * as Effect from "effect/Effect"
 import { command, ioFailed } from "../../../contract/mod.ts"
@@ -19,6 +20,7 @@ import {
   removeDatabase,
   Text,
 } from "../../../store/mod.ts"
+import type { CorpusFault } from "../../errors.ts"
 import { catalogMigrations } from "../../storage/migrations/mod.ts"
 import { attach, copyRows, differInPieces, differingTables } from "../../storage/mirror.ts"
 import { type CatalogVersion, catalogLost, IS_OLDER, markName, segmentFolder, versionIn } from "../catalog-version.ts"
@@ -27,7 +29,9 @@ import { SEGMENTS_FOLDER } from "../job.ts"
 
 const SPARE_REMEDY = "it is only a spare copy of the catalog, so delete it"
 
-export const spareFile = Effect.map(Corpus, ({ pathOf }) => pathOf(SEGMENTS_FOLDER, "contents.sqlite"))
+export const spareFile: Effect.Effect<string, never, Corpus | Path> = Effect.map(Corpus, ({ pathOf }) =>
+  pathOf(SEGMENTS_FOLDER, "contents.sqlite"),
+)
 
 const hasSpare = Effect.flatMap(spareFile, mayExist)
 
@@ -35,7 +39,7 @@ const openSpare = Effect.flatMap(Effect.all([LocalDatabases, spareFile]), ([{ op
   open(file, catalogMigrations, SPARE_REMEDY),
 )
 
-export const isSpareBehind = Effect.gen(function* () {
+export const isSpareBehind: Effect.Effect<boolean, CorpusFault, Corpus | Path | FileSystem> = Effect.gen(function* () {
   const state = yield* readCatalog(
     findOne({ saves: Num, is_changed: Flag })`select saves, exists (select 1 from unsaved) as is_changed from state`,
   )
