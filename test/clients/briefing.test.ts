@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest"
-import { geminiCli } from "../../src/trace/agents/gemini-cli/mod.ts"
-import { clients, machineWith, outgrowContext } from "./support/mod.ts"
+import { clients, geminiCli, machineWith, outgrowContext } from "./support/mod.ts"
 
 const RULE = "Write dates as ISO 8601"
 const TASK = "Round the totals"

@@ -2,9 +2,7 @@
 import { renameSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
-import { claudeCode } from "../../src/trace/agents/claude-code/mod.ts"
-import { geminiCli } from "../../src/trace/agents/gemini-cli/mod.ts"
-import { clients, codex, machineWith } from "./support/mod.ts"
+import { claudeCode, clients, codex, geminiCli, machineWith } from "./support/mod.ts"
 
 const findingOf = async (machine, client, how = {}) => {
   const { stdout } = await machine.exec("orlop", ["doctor", "--json"], how)

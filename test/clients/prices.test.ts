@@ -1,6 +1,5 @@
 import { expect, it } from "vitest"
-import { claudeCode } from "../../src/trace/agents/claude-code/mod.ts"
-import { codex, machineWith } from "./support/mod.ts"
+import { claudeCode, codex, machineWith } from "./support/mod.ts"
 
 const costOfSession = async (machine) => (await machine.orlop("trace", "usage")).total
 

@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest"
-import { claudeCode } from "../../src/trace/agents/claude-code/mod.ts"
-import { clients, machineWith, outgrowContext, tokensOf } from "./support/mod.ts"
+import { claudeCode, clients, machineWith, outgrowContext, tokensOf } from "./support/mod.ts"
 
 /** Orlop's tokens for each session are what the model billed for its runs, and there is no other session. */
 const expectBilled = async (client, machine, runs, env = {}) => {
