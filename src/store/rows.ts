@@ -1,8 +1,8 @@
 // How every system reads rows: a statement is tagged with the Schemas of its columns, and each cell is decoded.
 
 import { SqlClient } from "@effect/sql/SqlClient"
+import type { Connection } from "@effect/sql/SqlConnection"
 import { SqlError } from "@effect/sql/SqlError"
-import type { Statement } from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as ParseResult from "effect/ParseResult"
@@ -54,16 +54,26 @@ export const cellReader = <A, I>(schema: Schema.Schema<A, I>, where: () => strin
 export const decoding = <A>(read: () => A): Effect.Effect<A, SqlError> =>
   Effect.try({ try: read, catch: (cause) => new SqlError({ cause }) })
 
-const tableOf = (statement: Statement<unknown>): string =>
-  /\b(?:from|into|update)\s+"?(\w+)/.exec(statement.compile()[0])?.[1] ?? "the database"
+const tableOf = (text: string): string => /\b(?:from|into|update)\s+"?(\w+)/.exec(text)?.[1] ?? "the database"
 
 /** A tag for a statement, as `sql` is. */
 type Find<A> = (strings: TemplateStringsArray, ...values: ReadonlyArray<unknown>) => Query<A>
 
+/** The one connection of each of the store's clients. */
+export const connections = new WeakMap<SqlClient, Connection>()
+
+/** Reads go straight to the connection: the client's span and scope for each cost more than the read does. */
 const finding =
-  <A>(read: (statement: Statement<Readonly<Record<string, unknown>>>) => Effect.Effect<A, SqlError>): Find<A> =>
+  <A>(
+    read: (connection: Connection, text: string, parameters: ReadonlyArray<unknown>) => Effect.Effect<A, SqlError>,
+  ): Find<A> =>
   (strings, ...values) =>
-    query((sql) => read(sql(strings, ...values)))
+    query((sql) => {
+      const connection = connections.get(sql)
+      return connection
+        ? read(connection, ...sql(strings, ...values).compile())
+        : Effect.dieMessage("not a store's client")
+    })
 
 const mapping =
   <A, B>(find: Find<A>, transform: (found: A) => B): Find<B> =>
@@ -72,17 +82,17 @@ const mapping =
 
 /** Every row, with the columns named here and no others. */
 export const findAll = <C extends Columns>(columns: C): Find<ReadonlyArray<RowOf<C>>> =>
-  finding((statement) => {
+  finding((connection, text, parameters) => {
     const readers = Object.entries(columns).map(([name, schema]) => ({
       name,
-      read: cellReader(schema, () => `${name} in ${tableOf(statement)}`),
+      read: cellReader(schema, () => `${name} in ${tableOf(text)}`),
     }))
     const decode = (stored: Readonly<Record<string, unknown>>) => {
       const row: Record<string, unknown> = {}
       for (const { name, read } of readers) row[name] = read(stored[name])
       return row as RowOf<C>
     }
-    return Effect.flatMap(statement, (rows) => decoding(() => rows.map(decode)))
+    return Effect.flatMap(connection.execute(text, parameters, undefined), (rows) => decoding(() => rows.map(decode)))
   })
 
 export const findOne = <C extends Columns>(columns: C): Find<RowOf<C> | undefined> =>
@@ -90,9 +100,11 @@ export const findOne = <C extends Columns>(columns: C): Find<RowOf<C> | undefine
 
 /** The first column of every row. */
 export const findColumn = <A, I>(schema: Schema.Schema<A, I>): Find<ReadonlyArray<A>> =>
-  finding((statement) => {
-    const read = cellReader(schema, () => `a row of ${tableOf(statement)}`)
-    return Effect.flatMap(statement.values, (rows) => decoding(() => rows.map(([cell]) => read(cell))))
+  finding((connection, text, parameters) => {
+    const read = cellReader(schema, () => `a row of ${tableOf(text)}`)
+    return Effect.flatMap(connection.executeValues(text, parameters), (rows) =>
+      decoding(() => rows.map(([cell]) => read(cell))),
+    )
   })
 
 export const findValue = <A, I>(schema: Schema.Schema<A, I>): Find<A | undefined> =>
@@ -101,4 +113,6 @@ export const findValue = <A, I>(schema: Schema.Schema<A, I>): Find<A | undefined
 /** A count, a sum or a maximum, which is 0 where there is none. */
 export const findNumber: Find<number> = mapping(findValue(NumOrNull), (value) => value ?? 0)
 
-export const hasRows: Find<boolean> = finding((statement) => Effect.map(statement, ({ length }) => length > 0))
+export const hasRows: Find<boolean> = finding((connection, text, parameters) =>
+  Effect.map(connection.execute(text, parameters, undefined), ({ length }) => length > 0),
+)

@@ -37,9 +37,6 @@ export interface Pass {
 /** More than one, so that a connection that hangs does not hold up every request. */
 const LOOK_UPS_AT_ONCE = 3
 
-/** Lets the server read the other requests that have arrived. No program's clock has a say in that. */
-const nextTurn = Effect.async<void>((resume) => void setTimeout(() => resume(Effect.void)))
-
 /**
  * Checks a secret, or takes a key that is not a stored one. Nothing is cached, so a revoked key stops at once.
  * Requests that arrive together share one look-up: without that, a server cannot keep up with its target load.
@@ -50,7 +47,6 @@ export const makeGate: Effect.Effect<
   Store | Projects
 > = Effect.map(Effect.zip(Store, Projects), ([store, projects]) => {
   const lookUp = inBatches(
-    nextTurn,
     (hashes: ReadonlyArray<string>) => store.read(Effect.zip(Keys.withHashes(new Set(hashes)), projects.registry)),
     Effect.unsafeMakeSemaphore(LOOK_UPS_AT_ONCE),
   )

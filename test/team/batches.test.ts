@@ -15,9 +15,7 @@ const together = (effects) => Effect.all(effects, { concurrency: "unbounded" })
 it.effect("a caller never shares a run that began before it came, and outlives the first caller", () =>
   Effect.gen(function* () {
     const [started, release] = [yield* Deferred.make(), yield* Deferred.make()]
-    const ask = inBatches(Effect.yieldNow(), (items) =>
-      Effect.as(Effect.zipRight(Deferred.succeed(started, true), release), items.join()),
-    )
+    const ask = inBatches((items) => Effect.as(Effect.zipRight(Deferred.succeed(started, true), release), items.join()))
     const [first, second] = [yield* Effect.fork(ask("a")), yield* Effect.fork(ask("b"))]
     yield* started
     const late = yield* Effect.fork(together([ask("c"), ask("d")]))
@@ -30,7 +28,7 @@ it.effect("a caller never shares a run that began before it came, and outlives t
 it.effect("a crowd is served in batches of a bounded size, each caller once", () =>
   Effect.gen(function* () {
     const batches = []
-    const ask = inBatches(Effect.yieldNow(), (items) => Effect.sync(() => batches.push(items)))
+    const ask = inBatches((items) => Effect.sync(() => batches.push(items)))
     const crowd = Array.from({ length: 150 }, (_, n) => n)
     yield* together(crowd.map(ask))
     expect(batches.map(({ length }) => length)).toEqual([64, 64, 22])

@@ -70,16 +70,11 @@ export const servicesOn = (
   return Context.unsafeMake(new Map(Object.values(services).map(({ key, derived }) => [key, derived.implement(call)])))
 }
 
-/** An operation's calls to other services keep what it has changed around them, such as the caller or the store. */
-const withServices = <A, E, R>(
-  work: Effect.Effect<A, E, R>,
-): Effect.Effect<A, E, Host | Scope | Exclude<R, Services>> =>
-  Effect.flatMap(Effect.context<Host | Scope>(), (host) =>
-    Effect.provide(
-      work,
-      servicesOn(Effect.mapInputContext((changed: Context.Context<never>) => Context.merge(host, changed))),
-    ),
-  )
+/** The services as operations call them. A call keeps what its caller has changed, such as the `Caller` or the `Store`. */
+const innerServices = servicesOn(
+  // They are only ever provided beside a host's services, in `providing`.
+  (work) => work as Effect.Effect<unknown, unknown>,
+)
 
 /** Gives an operation a layer and the other services, which leaves it needing only what a host gives. */
 const providing = (operation: Operation<never>, layer: AnyLayer): Command => {
@@ -90,7 +85,7 @@ const providing = (operation: Operation<never>, layer: AnyLayer): Command => {
       return Option.isNone(shared)
         ? Effect.provide(needing, layer)
         : Effect.flatMap(shared.value(layer), (own) => Effect.provide(needing, own))
-    }).pipe(withServices)
+    }).pipe(Effect.provide(innerServices))
   return {
     ...operation,
     call: (args) => provided(operation.call(args)),

@@ -39,8 +39,7 @@ const driverOf = (connection: Connection): pg.Client => {
   throw new Error("@effect/sql-pg no longer shows which of pg's clients it has reserved")
 }
 
-export const sessionOn = (client: SqlClient, connection: Connection): PostgresConnection => {
-  const driver = driverOf(connection)
+const newSession = (client: SqlClient, connection: Connection, driver: pg.Client): PostgresConnection => {
   let silenceMs = 0
 
   /** The pool does not lend an ended connection again. */
@@ -70,4 +69,14 @@ export const sessionOn = (client: SqlClient, connection: Connection): PostgresCo
       silenceMs = ms
     },
   }
+}
+
+const sessions = new WeakMap<pg.Client, PostgresConnection>()
+
+/** The pool lends the same few connections again and again, so each gets its session once. */
+export const sessionOn = (client: SqlClient, connection: Connection): PostgresConnection => {
+  const driver = driverOf(connection)
+  const session = sessions.get(driver) ?? newSession(client, connection, driver)
+  sessions.set(driver, session)
+  return session
 }

@@ -5,7 +5,7 @@ import type { SqlError } from "@effect/sql/SqlError"
 import * as Statement from "@effect/sql/Statement"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
-import type { StoreClient } from "../../store/mod.ts"
+import { connections, type StoreClient } from "../../store/mod.ts"
 
 /** Every client needs this service, for live queries, which Orlop does not use. */
 export const withReactivity = Effect.provideServiceEffect(Reactivity.Reactivity, Reactivity.make)
@@ -21,7 +21,9 @@ export const pinned = (
 ): StoreClient => {
   const statements = Statement.make(Effect.succeed(connection), compiler, [], undefined)
   const control = (text: string) => connection.executeUnprepared(text, [], undefined)
-  return { sql: Object.assign(statements, { ...client, ...statements }), control }
+  const sql = Object.assign(statements, { ...client, ...statements })
+  connections.set(sql, connection)
+  return { sql, control }
 }
 
 type Run<Row> = (text: string, parameters: ReadonlyArray<unknown>) => Effect.Effect<ReadonlyArray<Row>, SqlError>
