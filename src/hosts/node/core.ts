@@ -4,7 +4,9 @@ import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import * as NodePath from "@effect/platform-node/NodePath"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import { flow } from "effect/Function"
 import * as Layer from "effect/Layer"
+import type { Scope } from "effect/Scope"
 import { leftoversIn } from "../../backup/mod.ts"
 import { type Feedback, Redactor } from "../../contract/mod.ts"
 import type { SearchIndex } from "../../graph/mod.ts"
@@ -22,20 +24,24 @@ export type Core = Platform | Caller | Settings | Feedback
 
 const loadArchives = () => import("./archives.ts")
 
-/** One layer, made of values where it can be: each further layer would cost every command a millisecond. */
-export const layerPlatform = (
+interface Choices {
+  readonly database?: string
+  readonly ids?: Ids["Type"]
+}
+
+/** Made of values where it can be, since each layer would cost every command half a millisecond. */
+export const openPlatform = Effect.fnUntraced(function* (
   machine: Machine["Type"],
-  { database, ids = Ids.random }: { readonly database?: string; readonly ids?: Ids["Type"] } = {},
-): Layer.Layer<Platform> =>
-  Layer.scopedContext(
-    Effect.gen(function* () {
-      const base = Context.merge(yield* Layer.build(NodeFileSystem.layer), yield* Layer.build(NodePath.layer)).pipe(
-        Context.add(Machine, machine),
-        Context.add(Ids, ids),
-        Context.add(LocalDatabases, localDatabases),
-        Context.add(Redactor, redactor),
-      )
-      const platform = Context.merge(base, yield* Effect.provide(openChosenStore(database), base))
-      return Context.add(platform, Leftovers, leftoversIn(platform, loadArchives))
-    }),
+  { database, ids = Ids.random }: Choices = {},
+): Effect.fn.Return<Context.Context<Platform>, never, Scope> {
+  const base = Context.merge(yield* Layer.build(NodeFileSystem.layer), yield* Layer.build(NodePath.layer)).pipe(
+    Context.add(Machine, machine),
+    Context.add(Ids, ids),
+    Context.add(LocalDatabases, localDatabases),
+    Context.add(Redactor, redactor),
   )
+  const platform = Context.merge(base, yield* Effect.provide(openChosenStore(database), base))
+  return Context.add(platform, Leftovers, leftoversIn(platform, loadArchives))
+})
+
+export const layerPlatform = flow(openPlatform, Layer.scopedContext)

@@ -3,7 +3,7 @@ import { IoFailed } from "../../contract/mod.ts"
 import { Commands } from "../cli/commands.ts"
 import { reportEarly, runCommandLine } from "../cli/run.ts"
 import { Terminal } from "../cli/terminal.ts"
-import { layerPlatform } from "./core.ts"
+import { openPlatform } from "./core.ts"
 import { nodeMachine } from "./machine.ts"
 import { nodeCommands } from "./operations.ts"
 import { fairScheduler } from "./scheduler.ts"
@@ -26,7 +26,12 @@ const observed = <A, R>(program: Effect.Effect<A, never, R>): Effect.Effect<A, n
 
 Effect.try(() => process.cwd()).pipe(
   Effect.matchEffect({
-    onSuccess: (cwd) => Effect.provide(runCommandLine(argv), layerPlatform(nodeMachine(process.env, cwd))),
+    onSuccess: (cwd) =>
+      Effect.scoped(
+        Effect.flatMap(openPlatform(nodeMachine(process.env, cwd)), (platform) =>
+          Effect.provide(runCommandLine(argv), platform),
+        ),
+      ),
     // Agents delete worktrees. Any other folder in its place could belong to another project.
     onFailure: () =>
       reportEarly(argv, new IoFailed({ message: "the current folder no longer exists; cd to one that does" })),
