@@ -7,7 +7,7 @@ const onPostgres = {
 
 const filesOfMode: Record<string, Array<string>> = {
   faults: ["test/faults/*.faults.ts"],
-  e2e: ["test/e2e/*.test.ts", "test/stored/**/*.test.ts"],
+  e2e: ["test/e2e/*.test.ts", "test/stored/**/*.test.ts", "examples/mount/*.test.ts", "test/trace/public-data.test.ts"],
   falkordb: ["test/falkordb/*.test.ts"],
   clients: ["test/clients/*.test.ts"],
 }
@@ -19,7 +19,9 @@ export default defineConfig(({ mode }) => ({
     exclude: [
       "**/node_modules/**",
       ...(mode === "postgres" ? [] : ["test/e2e/drain.test.ts"]),
-      ...(mode === "e2e" || mode === "postgres" ? [] : ["test/e2e/**", "test/stored/**"]),
+      ...(mode === "e2e" || mode === "postgres"
+        ? []
+        : ["test/e2e/**", "test/stored/**", "examples/mount/**", "test/trace/public-data.test.ts"]),
       ...(mode === "browser" ? [] : ["test/explorer/browser.test.ts"]),
       ...(mode === "clients" ? [] : ["test/clients/**"]),
       ...(mode === "falkordb" ? [] : ["test/falkordb/**"]),

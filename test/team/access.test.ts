@@ -1,4 +1,3 @@
-import { spawnSync } from "node:child_process"
 import { expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as TestClock from "effect/TestClock"
@@ -7,7 +6,6 @@ import { routeOf } from "../../src/team/mod.ts"
 import { claim, ok } from "../graph/support.ts"
 import { orlop } from "../support/cli.ts"
 import { allCommands, allSteps } from "../support/commands.ts"
-import { root } from "../support/data.ts"
 import { newKey, scenario, served } from "../support/server.ts"
 
 const commands = await Effect.runPromise(allCommands)
@@ -34,11 +32,6 @@ scenario("every route refuses no key, a wrong key, another project's key, and a 
   }
   expect((yield* call("/mcp")).status).toBe(401)
   expect((yield* call("/v1/task/list?project=ours", { key: reader })).status).toBe(200)
-})
-
-it("a dispatch that skips the key's check does not compile", () => {
-  const tsc = ["node_modules/typescript/bin/tsc", "--project", "test/team/types"]
-  expect(spawnSync(process.execPath, tsc, { cwd: root, encoding: "utf8" })).toMatchObject({ status: 0, stdout: "" })
 })
 
 scenario("what is local only is not served, even to an admin", function* () {

@@ -25,12 +25,9 @@ const invalid = (url: string, why: string) =>
 const download = (url: string): Effect.Effect<string, PriceTableUnavailable | InvalidPriceTable> => {
   const unavailable = (why: string) =>
     new PriceTableUnavailable({ message: `cannot fetch ${url}: ${why}; ${UNCHANGED}` })
-  return callHttp({ url, mostBytes: MOST_BYTES, redirects: 20 }).pipe(
-    Effect.mapError(({ reason, why }) =>
-      reason === "large"
-        ? invalid(url, `it is over ${why}`)
-        : unavailable(reason === "slow" ? `it took over ${why}` : why),
-    ),
+  return callHttp({ url, mostBytes: MOST_BYTES, redirects: 20, timeoutMs: Infinity }).pipe(
+    Effect.mapError(({ reason, why }) => (reason === "large" ? invalid(url, `it is over ${why}`) : unavailable(why))),
+    Effect.timeoutFail({ duration: "30 seconds", onTimeout: () => unavailable("it took over 30 s") }),
     Effect.flatMap(({ status, text }) => (status < 300 ? Effect.succeed(text) : unavailable(`it answered ${status}`))),
   )
 }

@@ -1,4 +1,4 @@
-// Only compiled, by ../access.test.ts. Each marked line must fail to compile.
+// Only compiled, by `npm run typecheck`. Each marked line must fail to compile.
 import * as Effect from "effect/Effect"
 import type { ServedOn } from "../../../src/contract/mod.ts"
 import type { Serving } from "../../../src/hosts/http/calls.ts"
