@@ -112,10 +112,17 @@ export const readCommandLine = Effect.fnUntraced(function* (
       return yield* valuesOf(versionFlag, words.flags).length > 0 ? version : help(path)
     })
 
+  // An agent waits for its hooks, so the one line that setup writes for them skips the parser.
+  const [word, harness = ""] = argv
+  const isHook = word === "hook" && argv.length === 2 && own[0]?.choices?.includes(harness)
+
   return {
     globals,
     renamed: [...renamed, ...words.renamed],
-    dispatch: (handlers) => (command ? ofCommand(command, handlers) : ofGroup(handlers)),
+    dispatch: (handlers) => {
+      if (!command) return ofGroup(handlers)
+      return isHook ? handlers.run(command, { harness }) : ofCommand(command, handlers)
+    },
   }
 })
 
