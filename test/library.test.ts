@@ -5,6 +5,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import { services } from "../src/catalogue.ts"
+import { Dispatcher } from "../src/contract/mod.ts"
 import * as Orlop from "../src/mod.ts"
 import { Machine } from "../src/platform/mod.ts"
 import { newKey, scenario, testServer } from "./support/server.ts"
@@ -82,4 +83,10 @@ scenario("a verify command is not handed the key of `layerRemote`", function* ()
 scenario("one value where a list belongs is refused in plain words", function* () {
   const { message } = yield* Effect.flip(Task.add({ title: "Ship", label: "ops" }))
   expect(message).toBe('label: Expected a list, actual "ops"')
+})
+
+scenario("a store that is opened where operations go to a server runs its own", function* () {
+  const listed = Effect.provide(Task.list(), layerNode(yield* at("own")))
+  const toServer = () => Effect.dieMessage("sent to the server")
+  expect((yield* Effect.provideService(listed, Dispatcher, toServer)).tasks).toEqual([])
 })

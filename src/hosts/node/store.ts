@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Layer from "effect/Layer"
 import type { Scope } from "effect/Scope"
-import { command, NotPermitted, problemJson, StoreUnusable } from "../../contract/mod.ts"
+import { command, Dispatcher, inProcess, NotPermitted, problemJson, StoreUnusable } from "../../contract/mod.ts"
 import { fts5Index, postgresIndex, SearchIndex } from "../../graph/mod.ts"
 import { Machine } from "../../platform/mod.ts"
 import { chosenBackend, databaseUrlSetting, layerOnServer, ownBackend, Projects, Settings } from "../../project/mod.ts"
@@ -62,7 +62,9 @@ export const openChosenStore = (
     const backend = Either.getOrUndefined(yield* Effect.either(chosenBackend))?.value
     const isShutOut = path === undefined && backend !== "memory" && isHomeReadOnly((yield* Machine).home)
     const store = Context.add(Context.make(SearchIndex, index), Store, isShutOut ? namingSandbox(database) : database)
-    const own = Context.add(store, Projects, yield* Effect.provide(Projects.make, store))
+    const projects = yield* Effect.provide(Projects.make, store)
+    // Said outright, since this store may be opened where another's operations go to a server.
+    const own = store.pipe(Context.add(Projects, projects), Context.add(Dispatcher, inProcess))
     const hosted = backend === "hosted" ? yield* loggedInServer : undefined
     const relay = isShutOut ? yield* relayOut : undefined
     const server = relay ? { url: hosted?.url, isRelay: true, send: relay } : hosted
