@@ -7,6 +7,7 @@ import { sha256 } from "../platform/mod.ts"
 import { Settings } from "../project/mod.ts"
 import { makeGate, type Pass } from "./gate.ts"
 import type { Key } from "./key.ts"
+import { builtInKey } from "./key.ts"
 import { adminKey, rateLimit } from "./settings.ts"
 
 const parsed = (text: string): URL | undefined => (URL.canParse(text) ? new URL(text) : undefined)
@@ -48,17 +49,7 @@ export const spend = (bucket: Bucket | undefined, perSecond: number, now: number
   return tokens < 1 ? undefined : { tokens: tokens - 1, at: now }
 }
 
-const ADMIN: Key = {
-  id: "key_admin",
-  name: "admin",
-  role: "admin",
-  projects: null,
-  transcripts: true,
-  any_actor: false,
-  active_project: null,
-  created_at: "1970-01-01T00:00:00.000Z",
-  expires_at: null,
-}
+const ADMIN = builtInKey("admin", "admin")
 
 /** Recognises a credential that is not a stored key, such as a page's session. It is asked first. */
 export type Credentials = (request: Request) => Effect.Effect<Key | undefined, Problem>

@@ -56,3 +56,16 @@ export const signedBy = (key: Key, { input: schema }: Description, input: unknow
   const [asActor, asApprover] = [sign((given) => actorUnder(key, given)), sign(() => key.name)]
   return mapMarked(schema, "approval", mapMarked(schema, "actor", input, asActor), asApprover)
 }
+
+/** A key that is not stored: it reaches every project and the transcripts, and never expires. */
+export const builtInKey = (name: string, role: Key["role"]): Key => ({
+  id: `key_${name}`,
+  name,
+  role,
+  projects: null,
+  transcripts: true,
+  any_actor: false,
+  active_project: null,
+  created_at: "1970-01-01T00:00:00.000Z",
+  expires_at: null,
+})

@@ -4,24 +4,14 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { command, Forbidden, Unauthenticated } from "../../../contract/mod.ts"
 import { DAY_MS, sha256 } from "../../../platform/mod.ts"
-import { type Key, Keys, redeemTicket, routeOf } from "../../../team/mod.ts"
+import { builtInKey, Keys, redeemTicket, routeOf } from "../../../team/mod.ts"
 import { allCommands } from "../../cli/commands.ts"
 import { type Credentials, json, type Route, readText } from "../mod.ts"
 
 const PREFIX = "page_"
 const LONGEST_TICKET = 200
 
-const READER: Key = {
-  id: "key_explorer",
-  name: "explorer",
-  role: "read",
-  projects: null,
-  transcripts: true,
-  any_actor: false,
-  active_project: null,
-  created_at: "1970-01-01T00:00:00.000Z",
-  expires_at: null,
-}
+const READER = builtInKey("explorer", "read")
 
 /** Tokens live in memory for a day, so stopping the daemon signs every page out. */
 export const makeAccess = Effect.map(allCommands, (commands) => {
