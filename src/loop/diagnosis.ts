@@ -14,6 +14,7 @@ const PARTICULARS: ReadonlyArray<readonly [RegExp, RegExp]> = [
   [/function <path> is undefined/, /function (\S+) is undefined/],
   [/mismatched types$/, /(expected `[^`\n]+`, found (?:`[^`\n]+`|\w+))/],
   [/cannot find symbol$/, /symbol: +(.+)/],
+  [/^no matches found$/, /no matches found: .*?([[(?]|(?<=-\w+=)\*)/],
   [/ERESOLVE/, /\bpeer (@?[^\s@]+)@/],
   [/Error: (?:Unsupported|Missing required) argument$/, /argument (?:named )?("[\w-]+")/],
 ]
@@ -30,16 +31,21 @@ const ownMessageIn = (assertion = ""): string | undefined => {
   return message.split(" ").length >= 5 && !SAID_BY_ANY_TEST.test(message) ? message : undefined
 }
 
-/** What a shell command's output says went wrong, as exactly as a lesson needs it. */
-export const diagnoseCommand = (command: string | undefined, text: string): Diagnosis => {
-  const diagnosis = diagnose({ tool: "shell", command, text })
-  const { lines, assertion } = diagnosis
-  const signature = ownMessageIn(assertion) ?? diagnosis.signature
+const withParticular = (signature: string, lines: ReadonlyArray<string>, text: string): string => {
   const [, finder] = PARTICULARS.find(([vague]) => vague.test(signature)) ?? []
   const [line = ""] = lines
   const at = text.indexOf(line)
   const particular = ABOUT_A_PORT.test(signature)
     ? portsIn(line)[0]
     : finder?.exec(at < 0 ? lines.join("\n") : text.slice(at, at + LONGEST_SEARCH))?.[1]
-  return { ...diagnosis, signature: particular ? `${signature} (${particular.trim()})` : signature }
+  return particular ? `${signature} (${particular.trim()})` : signature
+}
+
+/** What a shell command's output says went wrong, as exactly as a lesson needs it. */
+export const diagnoseCommand = (command: string | undefined, text: string): Diagnosis => {
+  const diagnosis = diagnose({ tool: "shell", command, text })
+  const { lines, assertion } = diagnosis
+  const message = ownMessageIn(assertion)
+  if (message !== undefined) return { signature: withParticular(message, lines, text), lines }
+  return { ...diagnosis, signature: withParticular(diagnosis.signature, lines, text) }
 }

@@ -57,9 +57,9 @@ export interface Diagnosis {
   readonly signature: string
   /** The lines that say so, as written. Like the signature, they may hold secrets. */
   readonly lines: ReadonlyArray<string>
-  /** Where the signature starts with a test's name: the rest of it. */
+  /** What a failed assertion said. The signature starts with its test's name, where that is known. */
   readonly assertion?: string
-  /** No line gave a cause, so other failures of the same command may read alike. */
+  /** It names no cause, so failures that have nothing in common may read alike. */
   readonly isGuess?: true
 }
 
@@ -81,11 +81,19 @@ const ENVELOPE =
 
 /** Lines that say nothing of the cause, whatever words they hold: banners, passes, warnings, frames and quoted source. */
 const NOISE =
-  /^(?:[^\p{L}]*$|[=_!*-]{3,} (?!FAIL)|(?:npm )?(?:warn(?:ing)?|hint|note|help|info|debug)\b|[✓✔✅]|ok |PASS|at \S|File "|>? ?\d+ ?[|│]|>? ?\d+: |Traceback )|\bPASSED\b|\b\w*[wW]arning: |level=(?:info|debug)/iu
+  /^(?:[^\p{L}]*$|[=_!*-]{3,} (?!FAIL)|(?:npm )?(?:warn(?:ing)?|hint|note|help|info|debug)\b|[✓✔✅]|ok |PASS|at \S|File "|>? ?\d[\d ]*[|│]|\(pass\) |>? ?\d+: |Traceback )|\bPASSED\b|\b\w*[wW]arning: |level=(?:info|debug)/iu
 
 /** Tools print these after any failure. They are the signature only when nothing says more. */
 const SUMMARY =
   /^(?:(?:Found|Total) (?:\d+ )?(?:errors?|problems?)|[✖×]? ?\d+ (?:errors?|problems?|failed|failing)|(?:Tests?|Test (?:Files|Suites)|test result):? |(?:\S*make(?:\[\d+\])?): \*\*\* \[|npm (?:ERR!|error) (?:404 Not Found|code|errno|syscall|path|A complete log|command|Lifecycle|workspace|location)|ELIFECYCLE|error:? (?:could not compile|aborting due|test failed|Command failed|Recipe|script "|failed to push)|Error: (?:Job|Command failed|Process completed)|FAIL(?:\s+\S+\s+(?:[\d.]+s|\[\w+ failed\]))?$|(?:FAILURE: )?BUILD FAIL|\[ERROR\] COMPILATION|Failed to compile|ERROR in \S+(?: [\d:-]+)?$|Failure\/Error: |error during build|tar: Exiting|Pre-commit|For (?:more|further) information)/i
+
+/** What task runners and hook managers add to the output of a task that failed, whatever the cause was. */
+const RUNNER_FOOTER =
+  /^(?:ERROR:? +(?:task failed|run failed|command (?:finished|\(.*\) exited)|\S+ exited with)|ERR_PNPM_RECURSIVE_|husky - |task: Failed to run task|Failed: +\S+#|Exit(?:ed with code| status) \d|× Some errors were emitted)|\.{4}Failed$/i
+
+/** What they put before each line: `[lint:go] `, `web:build: `, `packages/web build: `. */
+const RUNNER_PREFIX =
+  /^(?:\[(?!err|warn|info|debug|fatal|std|exit_code|interrupted|is_image|metadata)[a-z@\d][\w:@/-]*\] (?!\|)|(?:[@\w/.-]+:|[@\w.-]+\/[\w/.-]+ )(?:build|test|lint|typecheck|check)[\w:-]*: )/
 
 /** The kinds of line that name a cause, surest first. */
 const CAUSES: ReadonlyArray<RegExp> = [
@@ -96,21 +104,31 @@ const CAUSES: ReadonlyArray<RegExp> = [
   // Exceptions and panics
   /^(?:Uncaught |Caused by: |Exception in thread "[^"]*" )?(?:[\w.$:]*(?:Error|Exception)(?: \[\w+\])?: |(?:[a-z]\w*\.){2,}[A-Z]\w+: |Module not found: |Cannot find module |\S+\.rb:\d+:in .* \([A-Z][\w:]+\)$|\*\* \([\w.]+\) |panic: |thread '.*panicked at|expect\(.*\)\.\w)/,
   // Shells, git, package managers and other programs
-  /^(?:(?:fatal|error)\b ?:|npm (?:ERR!|error) |ERR_PNPM_|E: |CONFLICT \(|! \[(?:remote )?rejected\]|×)|command not found|: not found$|No such file or directory|permission denied|is not recognized as|: unbound variable$|: \*\*\* .* Stop\.$/i,
-  /^(?:\S+:\d+:\d+: \S|\S+\.\w+:\d+:(?:\d+:)?[a-z_]+$|Would reformat: |[\w:]+Error:$)/,
-  /^(?:(?:FAILED|--- FAIL:|not ok|●|[✗✘✕]) |FAIL (?! *\S+(?: \(.*\))?$))/,
+  /^(?:(?:fatal|error)\b ?:|npm (?:ERR!|error) |ERR_PNPM_|E: |CONFLICT \(|! \[(?:remote )?rejected\]|×)|^(?:\S+: )?(?:unknown|unrecognized|illegal|invalid) (?:shorthand )?(?:flag|option|(?:sub)?command)\b|no matches found: |command not found|: not found$|No such file or directory|permission denied|is not recognized as|: unbound variable$|: \*\*\* .* Stop\.$/i,
+  /^(?:\S+:\d+:\d+: \S|\S+\.\w+:\d+:(?:\d+:)?[a-z_]+$|Would reformat: |\[warn\] Code style issues|Diff in \S+:|[\w:]+Error:$)/,
+  /^(?:(?:FAILED|--- FAIL:|not ok|\(fail\)|●|[✗✘✕]) |FAIL (?! *\S+(?: \(.*\))?$))/,
   /^❌|\b(?:errors?|fail(?:ed|ure|s)?|fatal|cannot|can't|could not|couldn't|unable to|invalid|denied|refused|not found|no such|unknown|unrecognized|unexpected|missing|timed out|not formatted|are ignored)\b/i,
 ]
 
-/** How test runners name a failed test: pytest, Go, cargo, vitest, jest, unittest, TAP, mocha and Node. */
+/** How test runners name a failed test: pytest, Go, cargo, vitest, jest, unittest, TAP, mocha, Node and Bun. */
 const FAILED_TEST =
-  /^(?:_+ (?!ERROR|_)(\S+) _+$|FAILED \S+?::([^\s[]+)|--- FAIL: (\S+)|---- (\S+) stdout|FAIL +\S+ > (.+)|● (?!Console|Test suite failed)(.+)|(?:FAIL|ERROR): (\w+) \(|not ok \d+ - (.+)|\d+\) (.+)|✖ (.+) \([\d.]+ms\)$)/
+  /^(?:_+ (?!ERROR|_)(\S+) _+$|FAILED \S+?::([^\s[]+)|--- FAIL: (\S+)|---- (\S+) stdout|FAIL +\S+ > (.+)|● (?!Console|Test suite failed)(.+)|(?:FAIL|ERROR): (\w+) \(|not ok \d+ - (.+)|\d+\) (.+)|✖ (.+) \([\d.]+ms\)$|\(fail\) (.+?)(?: \[[\d.]+m?s\])?$)/
+
+/** How a run of tests is summed up when all of them passed, and when some did not. */
+const ALL_PASSED = /^(?:0 fail$|Test (?:Files|Suites:) +\d+ passed|=+ \d+ passed[^=]* in \d|test result: ok)/
+const SOME_FAILED = /^(?:[1-9]\d* fail$|Test(?:s:?| Files| Suites:) +[1-9]\d* failed)/
 
 /** These read alike in every test, so the test's name is what tells two of them apart. */
 const ASSERTION = /assert|\bexpect|panicked at|_test\.go:|DID NOT RAISE|^E +Failed: |Test timed out|^error: ['|]/i
 
+/** Without a test's name, these could be any fault in any code. */
+const NAMES_NO_CAUSE = /^(?:E +)?(?:[\w.]*Assertion\w*Error\b|assert\b|(?:error: )?expect\()/i
+const MERGE_CONFLICT = /^CONFLICT \(|^error: could not apply |Automatic merge failed/
+
 /** Lines whose point is on the line after them. */
 const CONTINUED = /(?::|: \|-|:\d+:[a-z_]+)$|^● /
+
+const QUOTED_SOURCE = /^>? ?\d[\d ]*[|│]/
 
 const ADVISES = /; to add(?: it)?:$/
 
@@ -126,6 +144,7 @@ const linesOf = (text: string): ReadonlyArray<string> => {
         .slice(0, LINE_LENGTH)
         // biome-ignore lint/suspicious/noControlCharactersInRegex: colours are what it removes
         .replace(/\x1b\[[\d;?]*[A-Za-z]|<\/?tool_use_error>/g, "")
+        .replace(RUNNER_PREFIX, "")
         .replace(/^(?:\[[^\]]+\] +\||[\s│┃├╰─▶])+/, "")
         .trim(),
     )
@@ -162,6 +181,9 @@ const gist = (line: string): string =>
       .trim()
       .replace(/^command not found: (\S+)$|^(\S+): not found$/, "$1$2: command not found")
       .replace(/^\d+:\d+ +/, "")
+      .replace(/(?<=^no matches found): .*/, "")
+      .replace(/(?:Replace|Insert|Delete) `.*(?=prettier\/prettier)/, "")
+      .replace(/(?<=Code style issues found) .*/, "")
       .replace(/\\n.*/, (rest) => (/[A-Za-z]:\\/.test(line) ? rest : ""))
       .replace(/(?<=[.?]) (?:Note:|Did you mean|To|Use|Run|Try|Please|Read it|For security,) .*/, ""),
   )
@@ -188,9 +210,9 @@ const afterLastTraceback = (lines: ReadonlyArray<string>): ReadonlyArray<string>
 }
 
 /** `permission denied` could come from anything. */
-const isVague = (said: string): boolean => said.split(" ").length < 4 && !/['"`\d]/.test(said)
+const isVague = (said: string): boolean => said.split(" ").length < 4 && !/['"`\d]| --?\w|^no matches/.test(said)
 
-const isTelling = (line: string): boolean => !NOISE.test(line) && !SUMMARY.test(line)
+const isTelling = (line: string): boolean => !NOISE.test(line) && !SUMMARY.test(line) && !RUNNER_FOOTER.test(line)
 
 const fromCause = (lines: ReadonlyArray<string>, program: string): Diagnosis | undefined => {
   const candidates = lines.filter(isTelling)
@@ -199,18 +221,40 @@ const fromCause = (lines: ReadonlyArray<string>, program: string): Diagnosis | u
     const [first] = found
     if (first === undefined) continue
     const index = lines.indexOf(first)
-    const statement = lines.slice(index, index + (CONTINUED.test(first) && !ADVISES.test(first) ? 2 : 1))
+    const isContinued = CONTINUED.test(first) && !ADVISES.test(first) && !QUOTED_SOURCE.test(lines[index + 1] ?? "")
+    const statement = lines.slice(index, index + (isContinued ? 2 : 1))
     // Jest heads a message with its test's name, which is no part of the cause.
     const said = (first.startsWith("● ") ? statement.slice(-1) : statement).map(gist).join(": ")
     const test = ASSERTION.test(first) ? testAround(lines, index) : undefined
     const owner = (test?.includes("/") ? normalise(test) : test) ?? (isVague(said) ? program : undefined)
+    const isNameless = test === undefined && NAMES_NO_CAUSE.test(first)
     return {
       signature: headed(owner, said),
-      ...(test !== undefined && { assertion: shorten(said) }),
+      ...((test !== undefined || isNameless) && { assertion: shorten(said) }),
+      ...((isNameless || MERGE_CONFLICT.test(first)) && { isGuess: true }),
       lines: [...new Set([...statement, ...found])].slice(0, MAX_LINES),
     }
   }
   return undefined
+}
+
+/** From the report of the first failed test. Bun names the test after its error; Vitest and Jest, before. */
+const fromFailedTest = (lines: ReadonlyArray<string>): ReadonlyArray<string> | undefined => {
+  const at = lines.findIndex((line) => /^(?:\(fail\) |FAIL +\S+ > |● (?!Console))/.test(line))
+  if (!lines[at]?.startsWith("(fail)")) return at < 0 ? undefined : lines.slice(at)
+  const error = lines.slice(0, at).findLastIndex((line) => /^(?:\w*error: |\(pass\) )/i.test(line))
+  return lines.slice(error < 0 ? at : error, at + 1)
+}
+
+/** Tests that pass log errors too, so a run's failure is looked for in its failed tests, or after its end. */
+const fromTestRun = (lines: ReadonlyArray<string>, program: string): Diagnosis | undefined => {
+  const reported = fromFailedTest(lines)
+  const diagnosis = fromCause(reported ?? lines, program)
+  if (reported || !diagnosis || lines.some((line) => FAILED_TEST.test(line))) return diagnosis
+  if (lines.some((line) => SOME_FAILED.test(line)))
+    return new Set(diagnosis.lines.map(gist)).size > 1 ? { ...diagnosis, isGuess: true } : diagnosis
+  const end = lines.findLastIndex((line) => ALL_PASSED.test(line))
+  return end < 0 ? diagnosis : (fromCause(lines.slice(end + 1), program) ?? { ...diagnosis, isGuess: true })
 }
 
 const SHELL_TOOL = /bash|shell|exec|terminal|command|write_stdin/i
@@ -224,7 +268,7 @@ export const diagnose = ({ tool, text, command }: FailedCall): Diagnosis => {
     return { signature: shorten(`${tool}: ${gist(first.replace(/^Error: /, ""))}`), lines: [first] }
   }
   const name = commandName(command ?? "") ?? tool
-  const diagnosis = fromCause(afterLastTraceback(lines), name)
+  const diagnosis = fromTestRun(afterLastTraceback(lines), name)
   if (diagnosis !== undefined) return diagnosis
   const last =
     lines.findLast((line) => isTelling(line) || /^=+ .* in \d/.test(line)) ??
