@@ -40,6 +40,15 @@ export const isDeploy = (command: string): boolean => DEPLOY.test(unquoted(comma
 
 export const isTaskClaim = (command: string): boolean => CLAIM.test(unquoted(command))
 
+/** Tools that fail for want of a skill, a subagent type or a server, and the fields that name what they wanted. */
+export const NAMED_TOOL = "^(?:Skill|Task|Agent|mcp__\\S+)"
+export const NAME_FIELDS: ReadonlyArray<string> = ["skill", "subagent_type"]
+
+/** Such a call is spelled like a command, as `Skill commit`, so that one rule serves for both. */
+export const callOf = (tool: string, name: string | null | undefined): string => (name ? `${tool} ${name}` : tool)
+
+export const isToolCall = (command: string): boolean => new RegExp(`${NAMED_TOOL}(?: |$)`).test(command)
+
 /** In `npm test | tail`, `npm test; echo done` and the same on two lines, the exit code is not that of the tests. */
 const hidesExitCode = (command: string): boolean => {
   const bare = unquoted(command)
@@ -57,12 +66,22 @@ const GAVE_UP = /^(?:[\w./-]+: )?(?:error|fatal|ERROR|FATAL): /m
 const PASSED = /\b[1-9]\d* (?:passed|passing)\b|\b0 (?:failed|failures|errors)\b|^ok |All checks passed|BUILD SUCCESS/m
 const END_LENGTH = 20_000
 
+/** How a shell, or a program that reads its options, turns a word down. */
+const TURNED_DOWN =
+  /^(?:[\w.()/-]+:\d*:? )*(?:line \d+: )?(?:(\S+): command not found|(?:command not found|no matches found|[Uu]nknown flag|unrecognized (?:subcommand|option)|unexpected argument|unknown (?:command|option)):? ['"`]?([^\s'"]+))/m
+
+const turnsDown = (command: string, output: string): boolean => {
+  const [, before, after] = TURNED_DOWN.exec(output.slice(0, 300)) ?? []
+  return command.split(/[\s;|&]+/).includes(before ?? after ?? " ")
+}
+
 export type Outcome = "failed" | "passed" | "unknown"
 
 /** By the exit code where that is the command's own, else by what the command printed. */
 export const outcomeOf = (command: string, exitCode: number | undefined, output: string): Outcome => {
   if (exitCode !== undefined && exitCode !== 0) return "failed"
   if (exitCode === 0 && !hidesExitCode(command)) return "passed"
+  if (turnsDown(command, output)) return "failed"
   if (exitCode === 0 && !isCheck(command)) return "unknown"
   const end = output.slice(-END_LENGTH)
   if (FAILED.test(end)) return "failed"

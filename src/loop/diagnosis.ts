@@ -1,5 +1,6 @@
 // A report may count every missing file as one failure. A fix holds for one of them only.
 import { type Diagnosis, diagnose } from "../trace/mod.ts"
+import { isToolCall } from "./commands.ts"
 import { portsIn } from "./particulars.ts"
 
 const LONGEST_SEARCH = 4000
@@ -43,6 +44,7 @@ const withParticular = (signature: string, lines: ReadonlyArray<string>, text: s
 
 /** What a shell command's output says went wrong, as exactly as a lesson needs it. */
 export const diagnoseCommand = (command: string | undefined, text: string): Diagnosis => {
+  if (command && isToolCall(command)) return diagnose({ tool: command.replace(/ .*/s, ""), text })
   const diagnosis = diagnose({ tool: "shell", command, text })
   const { lines, assertion } = diagnosis
   const message = ownMessageIn(assertion)

@@ -8,6 +8,7 @@ const operations = {
   "graph nudge": lazy(() => import("./nudges/operation.ts"), "nudge"),
   learn: lazy(() => import("./lessons/operations/learn.ts"), "learn"),
   "learn accept": lazy(() => import("./lessons/operations/settle.ts"), "learnAccept"),
+  "learn backtest": lazy(() => import("./lessons/operations/backtest.ts"), "learnBacktest"),
   "learn forget": lazy(() => import("./lessons/operations/forget.ts"), "learnForget"),
   "learn list": lazy(() => import("./lessons/operations/list.ts"), "learnList"),
   "learn recurrences": lazy(() => import("./lessons/operations/recurrences.ts"), "learnRecurrences"),

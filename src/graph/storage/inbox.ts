@@ -35,6 +35,8 @@ export const Item = Schema.Struct({
   subgraph: StringOrNull,
   /** A batch that is ready to apply, or null. */
   mutation: Schema.Unknown,
+  /** Figures that whoever adds items of this kind keeps up to date. They hold no text, and so outlast an erasure. */
+  figures: Schema.optional(Schema.Unknown),
   /** How many separate times it was reported. */
   occurrences: Schema.Number,
   created_by: Schema.String,
@@ -93,6 +95,7 @@ export const list = (project: string, filter: Filter = {}): Query<ReadonlyArray<
   query((sql) => {
     const conditions = allOf(sql, [
       sql`project_id = ${project}`,
+      filter.kind !== undefined && mentions(sql, "body", filter.kind),
       filter.statuses && isAmong(sql, "status", filter.statuses),
       filter.since !== undefined && sql`created_at >= ${filter.since}`,
       filter.until !== undefined && sql`created_at < ${filter.until}`,
@@ -105,6 +108,10 @@ const findBy = (project: string, column: "id" | "dedupe_hash", value: string) =>
   query(
     (sql) => findValue(Body)`select body from graph_inbox where project_id = ${project} and ${sql(column)} = ${value}`,
   )
+
+/** The item that was added under a dedupe key, whatever became of it. */
+export const addedAs = (project: string, dedupe_key: string): Query<Item | undefined> =>
+  findBy(project, "dedupe_hash", digest(dedupe_key, 32))
 
 /** By its id, with or without `graph-inbox:`. */
 export const get = Effect.fnUntraced(function* (project: string, id: string) {
@@ -131,7 +138,7 @@ export const add = Effect.fnUntraced(function* (project: string, draft: NewItem,
   if (issues.some(isError)) return yield* invalidMutation(issues)
   const result = (item: Item, outcome: typeof Addition.Type) => ({ item, outcome })
   const hash = dedupe_key === undefined ? null : digest(dedupe_key, 32)
-  const known = hash === null ? undefined : yield* findBy(project, "dedupe_hash", hash)
+  const known = dedupe_key === undefined ? undefined : yield* addedAs(project, dedupe_key)
   const sources = unique([...(known?.source_refs ?? []), ...source_refs.map(redact)])
   // A report in other words adds those. Items of a kind are worded by Orlop, anew each time.
   const words = known && draft.kind === undefined ? [draft.summary, draft.details ?? []].flat().map(redact) : []

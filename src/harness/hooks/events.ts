@@ -1,6 +1,6 @@
 // What a harness's hook event means to Orlop. The launcher bundles this, to leave at once on the many that mean
 // nothing, so it imports no Effect and reads its JSON by hand.
-import { isCheck, isDeploy, isTaskClaim, outcomeOf } from "../../loop/commands.ts"
+import { callOf, isCheck, isDeploy, isTaskClaim, isToolCall, NAME_FIELDS, outcomeOf } from "../../loop/commands.ts"
 import { editsIn, isEditTool } from "../../loop/edits.ts"
 import { filesReadBy, filesReadByTool, isReadTool, pathFrom } from "../../loop/reads.ts"
 import { field, textField, unpacked } from "../../platform/plain-json.ts"
@@ -69,6 +69,11 @@ const commandOf = (received: Received): string | undefined => {
   const command = Array.isArray(words) ? words.at(-1) : textField(input, "command", "cmd")
   const isShell = SHELL_TOOL.test(textField(received.payload, "tool_name") ?? "")
   return isShell && typeof command === "string" ? command : undefined
+}
+
+const toolCallOf = (received: Received): string | undefined => {
+  const call = callOf(textField(received.payload, "tool_name") ?? "", textField(inputOf(received), ...NAME_FIELDS))
+  return isToolCall(call) ? call : undefined
 }
 
 const responseOf = ({ payload }: Received): unknown => field(payload, "tool_response") ?? field(payload, "tool_output")
@@ -146,8 +151,9 @@ export const occasionsOf = (received: Received, foundExitCode?: number): Readonl
   }
   if (moment === "compact") return [{ kind: "compact" }]
   const command = commandOf(received)
+  const call = command ?? (moment === "tool_failed" ? toolCallOf(received) : undefined)
   return [
-    command === undefined ? undefined : commandOccasion(received, command, foundExitCode),
+    call === undefined ? undefined : commandOccasion(received, call, foundExitCode),
     moment === protocol.tellsAt ? fileOccasion(received, command) : undefined,
   ].filter((occasion) => occasion !== undefined)
 }

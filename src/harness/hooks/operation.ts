@@ -79,12 +79,12 @@ const askingsFor = Effect.fnUntraced(function* (occasion: Occasion, cwd: string)
   const command = redact(occasion.command).slice(0, LONGEST_COMMAND)
   if (occasion.kind !== "failed")
     return asking({ event: occasion.kind === "deploy" ? "pre_deploy" : "test_passed", command })
-  const { signatures, text } = redact === identity ? asPrinted : failureIn(redact(output), command)
+  const { causes, text } = redact === identity ? asPrinted : failureIn(redact(output), command)
   const file = /[\w./-]+\.\w+(?=:\d|\(\d)/.exec(text)?.[0]
   return asking({
     event: "test_failed",
     command,
-    signature: signatures,
+    signature: causes,
     query: text,
     path: file && path.resolve(cwd, file),
   })

@@ -28,6 +28,7 @@ import {
 } from "../../trace/mod.ts"
 import { Lesson } from "../lessons/lesson.ts"
 import { learnList } from "../lessons/operations/list.ts"
+import { rejudge } from "../lessons/rejudging.ts"
 import { lessonRows } from "../lessons/text.ts"
 import { Activity, activityOf } from "./activity.ts"
 import { activitySections, shortDate } from "./activity-text.ts"
@@ -39,8 +40,10 @@ export const MemoryDigest = Schema.Struct({
   /** Rules and decisions that agents wrote, and no person has accepted. */
   rules_waiting: Schema.Number,
   lessons_waiting: Schema.Number,
-  /** The newest of them. */
+  /** The best borne out of them. */
   lessons: Schema.Array(Lesson),
+  /** Accepted lessons that later sessions contradict, and hooks no longer tell. */
+  lessons_silenced: Schema.Array(Lesson),
 })
 type MemoryDigest = typeof MemoryDigest.Type
 
@@ -49,12 +52,16 @@ const LESSONS_SHOWN = 3
 export const memoryDigest = Effect.gen(function* () {
   const { counts, rules_waiting } = yield* Graph.status()
   const { entities, claims } = counts
-  const { lessons } = yield* learnList.serve({})
-  return { entities, claims, rules_waiting, lessons_waiting: lessons.length, lessons: lessons.slice(0, LESSONS_SHOWN) }
+  const { lessons } = yield* learnList.serve({ status: "any" })
+  const waiting = lessons.filter(({ status }) => status === "waiting")
+  return {
+    ...{ entities, claims, rules_waiting, lessons_waiting: waiting.length, lessons: waiting.slice(0, LESSONS_SHOWN) },
+    lessons_silenced: lessons.filter(({ status, silenced }) => status === "accepted" && silenced === "contradicted"),
+  }
 }).pipe(Effect.catchTag("usage", Effect.die))
 
 export const memorySection = (
-  { entities, claims, rules_waiting, lessons_waiting, lessons }: MemoryDigest,
+  { entities, claims, rules_waiting, lessons_waiting, lessons, lessons_silenced }: MemoryDigest,
   style: Style,
 ): ReadonlyArray<string> => {
   const tally = [
@@ -67,6 +74,12 @@ export const memorySection = (
     : [
         `${style.bold("Memory")} ${style.dim(tally.join(", "))}`,
         ...lessonRows(lessons, style),
+        ...(lessons_silenced.length > 0
+          ? [
+              `  ${style.yellow(`${counted(lessons_silenced.length, "accepted lesson is", "accepted lessons are")} no longer told, since later sessions contradict ${lessons_silenced.length > 1 ? "them" : "it"}:`)}`,
+              ...lessonRows(lessons_silenced.slice(0, LESSONS_SHOWN), style),
+            ]
+          : []),
         ...(rules_waiting > 0 ? [`  ${waiting}: ${command`graph rules --waiting`}`] : []),
       ]
 }
@@ -191,6 +204,7 @@ export const digest = operation({
       const sampled = hasNone ? yield* onSample(activityOf({}, days)) : undefined
       const sample = sampled !== undefined
       const { scope, selection } = yield* scopeFor(all || sample)
+      yield* rejudge
       return {
         scope,
         sample,

@@ -1,7 +1,7 @@
 // What a person told an agent that should outlast the session: "use pnpm, not npm".
 import { capitalize } from "effect/String"
 import { oneLine } from "../../platform/mod.ts"
-import { programOf } from "./checks.ts"
+import { programOf } from "./remedies/stages.ts"
 import type { Said, Thread } from "./thread.ts"
 
 export interface Correction {

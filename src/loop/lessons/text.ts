@@ -1,22 +1,34 @@
-import { columns, counted, type Style, wrap } from "../../platform/mod.ts"
+import { columns, counted, dollars, type Style, wrap } from "../../platform/mod.ts"
+import type { Backtest } from "./evidence.ts"
 import { type Lesson, shortLessonId } from "./lesson.ts"
 
 const WIDEST = 120
 
+const replayLine = ({ told, borne_out, contradicted, turns, usd }: Backtest): string =>
+  told === 0
+    ? "replay: no later occasion to tell it"
+    : `replay: told ${counted(told, "time")}, borne out ${borne_out}, contradicted ${contradicted}; ${counted(turns, "turn")} and ${dollars(usd)} at stake`
+
+const SILENCED = { contradicted: "later sessions contradict it", edit: "it holds an edit" }
+
 /** One lesson in full: nobody should accept what they have not seen. */
 export const lessonLines = (lesson: Lesson, style: Style, withProject = false): ReadonlyArray<string> => {
+  const { backtest, silenced } = lesson
   const width = Math.min(style.width, WIDEST) - 4
   const facts = [
     withProject && lesson.project,
     lesson.evidence[0],
     lesson.occurrences > 1 && `seen ${counted(lesson.occurrences, "time")}`,
   ]
-  const body = lesson.details
-    .split("\n")
-    .filter(Boolean)
+  const body = [
+    ...lesson.details.split("\n"),
+    backtest && replayLine(backtest),
+    silenced && `not told: ${SILENCED[silenced]}`,
+  ]
+    .flatMap((line) => line || [])
     .flatMap((line) =>
       wrap(line.trim(), width).map((part, at) =>
-        at === 0 && !line.startsWith(" ") ? `  ${part.replace(/^\w+:/, style.dim)}` : `    ${part}`,
+        at === 0 && !line.startsWith(" ") ? `  ${part.replace(/^[\w ]+:/, style.dim)}` : `    ${part}`,
       ),
     )
   return [
@@ -26,13 +38,19 @@ export const lessonLines = (lesson: Lesson, style: Style, withProject = false): 
   ]
 }
 
+const scoreOf = ({ backtest, occurrences }: Lesson): string =>
+  backtest?.told
+    ? `right ${backtest.borne_out} of ${backtest.told}, ${dollars(backtest.usd)}`
+    : `seen ${occurrences === 1 ? "once" : `${occurrences} times`}`
+
 export const lessonRows = (lessons: ReadonlyArray<Lesson>, style: Style, withProject = false): ReadonlyArray<string> =>
   columns(
     style,
-    lessons.map(({ id, project, summary }) => [
-      style.cyan(shortLessonId(id)),
-      ...(withProject ? [project] : []),
-      summary,
+    lessons.map((lesson) => [
+      style.cyan(shortLessonId(lesson.id)),
+      ...(withProject ? [lesson.project] : []),
+      style.dim(scoreOf(lesson)),
+      lesson.advice ?? lesson.summary,
     ]),
     { indent: 2 },
   )

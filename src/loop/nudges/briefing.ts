@@ -3,6 +3,7 @@ import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import { countWaiting, isHard, presentIn, type Scope } from "../../graph/mod.ts"
 import { entryOf, markOf } from "./entries.ts"
+import { lessonsToBrief } from "./lessons.ts"
 import { forTask } from "./lookups.ts"
 import { hardRules, hardRulesOmitted, standingIn } from "./standing.ts"
 import { toldOf } from "./telling.ts"
@@ -23,7 +24,7 @@ export const memoryForTask = Effect.fnUntraced(function* (project: string, scope
   return { entries: entries.map(({ key, view, text }) => ({ key, view, text })), notices }
 })
 
-/** The hard rules; then what bears on the tasks in hand, and what always holds. */
+/** The hard rules; then the lessons that recur most, what bears on the tasks in hand, and what always holds. */
 export const memoryForSession = Effect.fnUntraced(function* (
   project: string,
   scope: Scope,
@@ -40,13 +41,14 @@ export const memoryForSession = Effect.fnUntraced(function* (
   ]
   const topics = [...new Map(all.map((topic) => [markOf(topic), topic])).values()]
   const [others, rules] = Arr.partition(topics, ({ lead }) => isHard(lead))
+  const lessons = yield* lessonsToBrief(moment)
   return {
     hard: rules.map((topic) => entryOf(topic, moment.asOf)),
-    others: others.map((topic) => entryOf(topic, moment.asOf)),
+    others: [...lessons, ...others.map((topic) => entryOf(topic, moment.asOf))],
     waiting: yield* countWaiting(moment),
     /** What is left out when only so many of the others are shown. */
     omitting: (shown: number) => {
-      const told = new Set([...rules, ...others.slice(0, shown)].map(markOf))
+      const told = new Set([...rules, ...others.slice(0, Math.max(0, shown - lessons.length))].map(markOf))
       const listed = new Set([...told, ...standing.topics.map(markOf)])
       return [
         hardRulesOmitted(hard, rules),

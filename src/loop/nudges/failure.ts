@@ -1,5 +1,5 @@
+import { unique } from "../../platform/mod.ts"
 import { diagnoseCommand } from "../diagnosis.ts"
-import type { Failure } from "./lookups.ts"
 
 const LINE_LENGTH = 300
 
@@ -11,18 +11,26 @@ const afterCommandIn = (query: string): ReadonlyArray<string> => {
   return words.slice(1, COMMAND_WORDS + 1).map((_, at) => words.slice(at + 1).join(" "))
 }
 
-/** A failure by what its command printed. A known error need not be the first of several, so each gets a signature. */
+export interface Failure {
+  /** Its signatures. A known error need not be the first of several, so each has one. */
+  readonly causes: ReadonlyArray<string>
+  /** The lines that tell the cause, or someone's words for it. */
+  readonly text: string
+  /** The text is not the error's own, so it may be only a part of what was recorded. */
+  readonly isDescribed: boolean
+}
+
+/** A failure by what its command printed. A signature that names no cause is left out, and so matches nothing. */
 export const failureIn = (output: string, command: string | undefined): Failure => {
   const diagnosed = (text: string) => diagnoseCommand(command, text)
-  const { signature, lines } = diagnosed(output)
+  const main = diagnosed(output)
   const isDescribed = command === undefined && !output.trim().includes("\n")
-  const others = [...lines, ...(isDescribed ? afterCommandIn(output) : [])]
-    .map(diagnosed)
-    .flatMap((each) => (each.isGuess ? [] : each.signature))
-  const telling = lines.map((line) => line.slice(0, LINE_LENGTH))
+  const parts = [...(main.isGuess ? [] : main.lines), ...(isDescribed ? afterCommandIn(output) : [])]
+  const causes = [main, ...parts.map(diagnosed)].flatMap((each) => (each.isGuess ? [] : each.signature))
+  const telling = isDescribed ? [output] : main.lines
   return {
-    signatures: [...new Set([signature, ...others, ...telling])].filter((each) => each.trim() !== ""),
-    text: isDescribed ? output.slice(0, LINE_LENGTH).trim() : telling.join("\n"),
+    causes: unique(causes).filter((each) => each.trim() !== ""),
+    text: telling.map((line) => line.slice(0, LINE_LENGTH).trim()).join("\n"),
     isDescribed,
   }
 }

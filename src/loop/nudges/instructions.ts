@@ -1,7 +1,7 @@
 // The two requests to write memory. Each is made at most once a session, and only once there is something to write.
 import * as Effect from "effect/Effect"
 import { command } from "../../contract/mod.ts"
-import { checksIn } from "../lessons/checks.ts"
+import { stagesOf, workOf } from "../lessons/remedies/stages.ts"
 import { countMarks, type Marking, mark, unmarked } from "./marks.ts"
 
 /** Editing this many files is real work. */
@@ -9,7 +9,7 @@ const FILES_OF_REAL_WORK = 5
 
 /** `npm test` is one check, whichever files and options it is given. */
 export const checkKey = (line = ""): string =>
-  checksIn(line)
+  workOf(stagesOf(line))
     .at(-1)
     ?.filter((word) => /^[a-z][\w:-]*$/.test(word))
     .slice(0, 3)

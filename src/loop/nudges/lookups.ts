@@ -16,9 +16,12 @@ import {
   topicsForPath,
   views,
 } from "../../graph/mod.ts"
-import { DAY_MS, isoTime, isTopical, stem, wordsOf } from "../../platform/mod.ts"
+import { DAY_MS, isoTime, isTopical, stem, unique, wordsOf } from "../../platform/mod.ts"
+import { LEARNED } from "../lessons/lesson.ts"
 import { agreementOf } from "../particulars.ts"
+import type { Failure } from "./failure.ts"
 import { type Omission, quoted } from "./fitting.ts"
+import { isOfLearnedFailure, lessonAmong, withoutLesson } from "./lessons.ts"
 import { hardFirst, hardRules } from "./standing.ts"
 import { type Found, isStandingTopic, rulesOmitted } from "./telling.ts"
 
@@ -64,10 +67,8 @@ const bearsOn = (title: string, text: string): boolean => {
   return wanted.size > 0 && sharedBy(wanted, termsIn(text)) >= Math.min(2, wanted.size)
 }
 
-/** The `source_system` of the claims that lessons become. */
-export const LEARNED = "learn"
-
 const MOST_MATCHES = 15
+const MOST_RECORDED = 3
 const DEPLOYING = "deploy deployment"
 /** A symptom must be all but quoted, so its rare words or all of them together find it. Common ones need no long list. */
 const FAILURE_POSTINGS = 5000
@@ -81,14 +82,6 @@ const searchOmitted = (count: number, query: string): Omission => ({
   shownBy: command`search --limit 100 -- ${quoted(query, 200)}`,
 })
 
-export interface Failure {
-  readonly signatures: ReadonlyArray<string>
-  /** The lines that tell the cause, or someone's words for it. */
-  readonly text: string
-  /** The text is not the error's own, so it may be only a part of what was recorded. */
-  readonly isDescribed: boolean
-}
-
 const describes = ({ text, isDescribed }: Failure, { claims }: Topic): boolean => {
   const isLesson = claims.every(({ source_system }) => source_system === LEARNED)
   if (isDescribed && covers(claims.map(factOf).join("\n"), text, isLesson ? Number.POSITIVE_INFINITY : 3)) return true
@@ -98,10 +91,21 @@ const describes = ({ text, isDescribed }: Failure, { claims }: Topic): boolean =
 }
 
 /** By signature, else by the words of a symptom that someone recorded; then what lately changed in the file. */
-export const forFailure = Effect.fnUntraced(function* (moment: Moment, failure: Failure, scope: Scope) {
+export const forFailure = Effect.fnUntraced(function* (
+  moment: Moment,
+  failure: Failure,
+  line: string | undefined,
+  scope: Scope,
+) {
   const { path, ...wider } = scope
   const fits = ({ lead }: Topic) => !fitOf(lead, wider).contradicts
-  const exact = (yield* bugsWithSignature(moment, failure.signatures)).filter(fits)
+  // Someone may have recorded a line as it was printed.
+  const signatures = unique([...failure.causes, ...failure.text.split("\n")]).filter((each) => each !== "")
+  const exact = (yield* bugsWithSignature(moment, signatures, MOST_MATCHES)).filter(fits)
+  const recorded = exact.flatMap(withoutLesson)
+  const hasCause = ({ claims }: Topic) =>
+    claims.some(({ properties }) => failure.causes.includes(String(properties.symptom_signature)))
+  const matched = yield* lessonAmong(moment, exact.filter(hasCause), line)
   const ask = {
     views: [views.prior_bugs],
     scope: wider,
@@ -110,14 +114,19 @@ export const forFailure = Effect.fnUntraced(function* (moment: Moment, failure: 
     mode: "fast",
     postings: FAILURE_POSTINGS,
   } as const
-  const alike = exact.length > 0 || failure.text === "" ? [] : (yield* recall(moment, ask)).topics
+  const isKnown = matched !== undefined || recorded.length > 0
+  const alike = (isKnown || failure.text === "" ? [] : (yield* recall(moment, ask)).topics).filter((topic) =>
+    describes(failure, topic),
+  )
+  const lesson = matched ?? (failure.isDescribed ? yield* lessonAmong(moment, alike, line) : undefined)
   const changes =
     path === undefined ? [] : yield* topicsForPath(moment, { path }, { views: [views.timeline], limit: 2 })
   const since = isoTime(Date.parse(moment.asOf) - RECENT_MS)
   return {
     topics: [
-      ...exact,
-      ...alike.filter((topic) => describes(failure, topic)),
+      ...(lesson ? [lesson] : []),
+      ...recorded.slice(0, MOST_RECORDED),
+      ...alike.flatMap(withoutLesson),
       ...changes.filter(({ lead }) => lead.valid_at >= since),
     ],
     omitting: (rest) => {
@@ -171,7 +180,7 @@ export const forTask = (moment: Moment, title: string, hard: ReadonlyArray<Topic
       query: title,
       limit: MOST_MATCHES,
       mode: "fast",
-      leaveOut: (claim) => claim.predicate !== "DECIDED" && isWaiting(claim),
+      leaveOut: (claim) => isOfLearnedFailure(claim) || (claim.predicate !== "DECIDED" && isWaiting(claim)),
     }),
     ({ topics }): Found => {
       const isRelated = (topic: Topic) => bearsOn(title, textOf(topic))

@@ -116,8 +116,8 @@ const lookUp = Effect.fnUntraced(function* (
   if (event === "session_start") return yield* forSession(moment, scope, budget)
   if (event === "pre_deploy") return yield* Lookups.forDeploy(moment, line ?? query ?? "", scope)
   if (event === "pre_read" || event === "pre_edit") return yield* forFiles(moment, Struct.omit(scope, "path"), files)
-  const told = signature.length > 0 ? { signatures: signature, text: query ?? "", isDescribed: false } : undefined
-  return yield* Lookups.forFailure(moment, told ?? failureIn(query ?? "", line), scope)
+  const told = signature.length > 0 ? { causes: signature, text: query ?? "", isDescribed: false } : undefined
+  return yield* Lookups.forFailure(moment, told ?? failureIn(query ?? "", line), line, scope)
 })
 
 /** What the session did, where a later instruction depends on it. A failure with a known fix leaves nothing to record. */

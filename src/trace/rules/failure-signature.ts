@@ -185,7 +185,7 @@ const gist = (line: string): string =>
       .replace(/(?:Replace|Insert|Delete) `.*(?=prettier\/prettier)/, "")
       .replace(/(?<=Code style issues found) .*/, "")
       .replace(/\\n.*/, (rest) => (/[A-Za-z]:\\/.test(line) ? rest : ""))
-      .replace(/(?<=[.?]) (?:Note:|Did you mean|To|Use|Run|Try|Please|Read it|For security,) .*/, ""),
+      .replace(/(?<=[.?]) (?:Note:|Did you mean|Available|To|Use|Run|Try|Please|Read it|For security,) .*/, ""),
   )
 
 const shorten = (text: string): string => clipped(text, SIGNATURE_LENGTH)

@@ -21,7 +21,7 @@ const NOTED = new Map<string, readonly [kind: string, column: string]>([
 
 /** Bookkeeping, and what `trace embed` and the free stages of `trace analyze` work out again. */
 const LEFT_OUT = new Set([
-  ...["migrations", "unsaved", "plan_notes", "stage_notes", "embedding_model", "embedded_steps", "vectors"],
+  ...["migrations", "unsaved", "plan_notes", "findings", "stage_notes", "embedding_model", "embedded_steps", "vectors"],
   ...["step_topics", "topic_terms", "communities", "community_profile"],
 ])
 

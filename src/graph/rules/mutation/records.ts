@@ -50,6 +50,8 @@ export interface Note extends Details {
   readonly details?: string
   readonly scope: Scope
   readonly sources: ReadonlyArray<string>
+  /** Of a fix that is for some commands only: what a program needs to tell which. Each has a bug of its own. */
+  readonly remedy?: Properties
 }
 
 export interface Author {
@@ -173,7 +175,7 @@ export const recordBatch = (
   }
 
   const symptom_signature = note.symptom_signature ?? summary
-  const bug = `bug_pattern:${keyBodyFor(symptom_signature)}`
+  const bug = `bug_pattern:${keyBodyFor(symptom_signature)}${note.remedy ? `-${digest(JSON.stringify(note.remedy), 8)}` : ""}`
   switch (type) {
     case "preference":
     case "policy": {
@@ -200,6 +202,7 @@ export const recordBatch = (
       const extra = {
         fix_steps,
         root_cause,
+        remedy: note.remedy,
         verification_status: note.verification_status ?? held("verification_status"),
       }
       return recorded(

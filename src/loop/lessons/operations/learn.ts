@@ -1,7 +1,6 @@
 import * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
@@ -15,86 +14,46 @@ import {
   timeField,
   toggle,
 } from "../../../contract/mod.ts"
-import { Inbox, InvalidMutation } from "../../../graph/mod.ts"
-import { counted, loadRedact, parseRange, Strings, sumOf } from "../../../platform/mod.ts"
-import { Caller, Projects, projectErrors } from "../../../project/mod.ts"
-import { corpusErrors, Freshness, inFreshCorpus, listSessions } from "../../../trace/mod.ts"
-import { asCaller } from "../../other-projects.ts"
-import { byRepository, type Found, findCandidates, placesOfCaller } from "../finding.ts"
-import { Candidate, inboxItemOf, Lesson, lessonOf, shortLessonId } from "../lesson.ts"
+import { InvalidMutation } from "../../../graph/mod.ts"
+import { counted, parseRange, Strings, sumOf } from "../../../platform/mod.ts"
+import { projectErrors } from "../../../project/mod.ts"
+import { corpusErrors, Freshness, inFreshCorpus } from "../../../trace/mod.ts"
+import { byEvidence } from "../evidence.ts"
+import { candidatesOf, Judgement, judgementsOf } from "../history/candidates.ts"
+import { historiesOf, inPlaceOf } from "../history/places.ts"
+import { Candidate, Lesson, shortLessonId } from "../lesson.ts"
+import { propose } from "../proposing.ts"
 import { lessonLines, lessonRows } from "../text.ts"
-import { storedLessons, WAITING } from "./shared.ts"
+import { learnList } from "./list.ts"
 
 const Learned = Schema.Struct({
-  /** The new ones. */
+  /** The new ones, the best borne out first. */
   lessons: Schema.Array(Lesson),
   /** Waiting lessons that were found again, in another place. */
   corroborated: Schema.Number,
+  /** Waiting lessons that are no longer proposed. */
+  withdrawn: Schema.Number,
   waiting: Schema.Number,
   sessions: Schema.Number,
   /** Transcripts and projects that were left out, and why. */
   skipped: Strings,
   ...notReadField,
 })
-type Learned = typeof Learned.Type
 
-const NOTHING: Learned = { lessons: [], corroborated: 0, waiting: 0, sessions: 0, skipped: [] }
 const SHOWN_IN_FULL = 5
-
-const propose = Effect.fnUntraced(function* (candidates: ReadonlyArray<Candidate>) {
-  const redact = yield* loadRedact
-  const actor = (yield* Caller).actor.name
-  const { project, results } = yield* (yield* Projects).write(({ id, name: project }) => {
-    const add = (candidate: Candidate) => Inbox.add(id, inboxItemOf(candidate, { project, actor }), redact)
-    return Effect.map(Effect.forEach(candidates, add), (results) => ({ project, results }))
-  })
-  const idsOf = (wanted: typeof Inbox.Addition.Type) =>
-    new Set(results.flatMap(({ item, outcome }) => (outcome === wanted ? item.id : [])))
-  const [added, latest] = [idsOf("added"), new Map(results.map(({ item }) => [item.id, item]))]
-  return {
-    lessons: [...latest.values()].flatMap((item) => (added.has(item.id) ? lessonOf(item, project) : [])),
-    corroborated: [...idsOf("corroborated")].filter((id) => !added.has(id)).length,
-  }
-})
-
-const candidatesOf = (found: ReadonlyArray<Found>) => ({ candidates: found.map(({ candidate }) => candidate) })
-
-/** Several repositories may share a project, whose waiting lessons are then counted once. */
-const together = (parts: ReadonlyArray<Learned & { readonly project: string }>): Learned => ({
-  ...NOTHING,
-  lessons: parts.flatMap(({ lessons }) => lessons),
-  corroborated: sumOf(parts, ({ corroborated }) => corroborated),
-  waiting: [...new Map(parts.map(({ project, waiting }) => [project, waiting])).values()].reduce((a, b) => a + b, 0),
-  skipped: parts.flatMap(({ skipped }) => skipped),
-})
-
-const eachUnderItsOwn = Effect.fnUntraced(function* <E>(
-  found: ReadonlyArray<Found>,
-  send: (input: ReturnType<typeof candidatesOf>) => Effect.Effect<Learned, E>,
-) {
-  const { current } = yield* Projects
-  const parts: Array<Learned & { readonly project: string }> = []
-  for (const { repository, found: own } of yield* byRepository(found)) {
-    const there = asCaller({ project: undefined, repository: Effect.succeedSome(repository) })
-    const before = yield* Effect.either(there(current))
-    if (before._tag === "Left") parts.push({ ...NOTHING, project: "", skipped: [before.left.message] })
-    else if (!Option.getOrUndefined(before.right)?.project.archived_at) {
-      const learned = yield* there(send(candidatesOf(own)))
-      parts.push({ ...learned, project: Option.getOrUndefined(yield* there(current))?.project.id ?? "" })
-    }
-  }
-  return together(parts)
-})
 
 export const learn = operationWithLocalStep({
   path: "learn",
-  description: "find fixes and lasting corrections in this project's transcripts, and hold them for review",
+  description: "find what works and what never has in this project's transcripts, and hold it for review",
   effect: "writes",
   access: { reach: "project" },
   bulk: true,
   input: marked(
     "exact",
-    Schema.Struct({ candidates: required(Schema.Array(Candidate), "what transcripts were found to teach") }),
+    Schema.Struct({
+      candidates: required(Schema.Array(Candidate), "what transcripts were found to teach"),
+      judgements: required(Schema.Array(Judgement), "what they say of the lessons that are stored"),
+    }),
   ),
   cli: { negatable: ["refresh"] },
   output: Learned,
@@ -102,28 +61,43 @@ export const learn = operationWithLocalStep({
   local: {
     args: Schema.Struct({
       all: toggle("every repository's transcripts, each lesson under its own project"),
-      since: timeField("only sessions since this date or time, or this long ago: 7d"),
+      since: timeField("only lessons seen since this date or time, or this long ago: 7d"),
       ...refreshField,
     }),
     run: ({ all, since, refresh }, send) =>
       Effect.gen(function* () {
-        const span = yield* parseRange({ since }, { now: yield* Clock.currentTimeMillis })
-        const sessions = yield* listSessions(all ? {} : { places: yield* placesOfCaller }, { span })
-        yield* (yield* Feedback).progress(`looking for lessons in ${counted(sessions.length, "session")}`)
-        const found = yield* findCandidates(sessions)
-        const learned = all ? yield* eachUnderItsOwn(found, send) : yield* send(candidatesOf(found))
-        return { ...learned, sessions: sessions.length, skipped: [...(yield* Freshness).notRead, ...learned.skipped] }
+        const { start } = yield* parseRange({ since }, { now: yield* Clock.currentTimeMillis })
+        const { histories, sessions, skipped } = yield* historiesOf(all)
+        const recent = new Set(sessions.flatMap(({ id, ended_at }) => ((ended_at ?? 0) >= start ? id : [])))
+        yield* (yield* Feedback).progress(`looking for lessons in ${counted(recent.size, "session")}`)
+        const parts = yield* Effect.forEach(Arr.zip(histories, yield* candidatesOf(histories)), ([history, found]) =>
+          Effect.gen(function* () {
+            const stored = (yield* learnList.serve({ status: "any" })).lessons
+            return yield* send({
+              candidates: found.filter(({ sightings }) => sightings.some(({ session }) => recent.has(session))),
+              judgements: yield* judgementsOf(history, found, stored),
+            })
+          }).pipe(inPlaceOf(history)),
+        )
+        return {
+          lessons: parts.flatMap(({ lessons }) => lessons).sort(byEvidence),
+          corroborated: sumOf(parts, ({ corroborated }) => corroborated),
+          withdrawn: sumOf(parts, ({ withdrawn }) => withdrawn),
+          waiting: sumOf(parts, ({ waiting }) => waiting),
+          sessions: recent.size,
+          skipped: [...(yield* Freshness).notRead, ...skipped],
+        }
       }).pipe(inFreshCorpus({ refresh })),
   },
-  run: Effect.fnUntraced(function* ({ candidates }) {
-    // Finding nothing is no reason to create a project.
-    const proposed = candidates.length > 0 ? yield* propose(candidates) : {}
-    return { ...NOTHING, ...proposed, waiting: (yield* storedLessons(WAITING)).length }
-  }),
+  run: (taught) => Effect.map(propose(taught), (proposed) => ({ ...proposed, sessions: 0, skipped: [] })),
   isPartial: ({ skipped }) => skipped.length > 0,
-  render: ({ lessons, corroborated, waiting, sessions, skipped, not_read }, style, { all }) => {
+  render: ({ lessons, corroborated, withdrawn, waiting, sessions, skipped, not_read }, style, { all }) => {
     const found = lessons.length === 0 ? "No new lesson" : counted(lessons.length, "new lesson")
-    const more = [corroborated > 0 && `${corroborated} seen again`, waiting > lessons.length && `${waiting} waiting`]
+    const more = [
+      corroborated > 0 && `${corroborated} seen again`,
+      withdrawn > 0 && `${withdrawn} withdrawn`,
+      waiting > lessons.length && `${waiting} waiting`,
+    ]
     const [only] = lessons.length === 1 ? lessons : []
     const review = only
       ? command`learn accept ${shortLessonId(only.id)}`

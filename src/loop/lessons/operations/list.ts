@@ -3,17 +3,18 @@ import * as Schema from "effect/Schema"
 import { command, operationWithLocalStep, toggle, withDefault } from "../../../contract/mod.ts"
 import { projectErrors } from "../../../project/mod.ts"
 import { inEveryProject } from "../../other-projects.ts"
-import { Lesson, shortLessonId } from "../lesson.ts"
+import { byEvidence } from "../evidence.ts"
+import { Lesson, LessonStatus, shortLessonId } from "../lesson.ts"
 import { lessonLines } from "../text.ts"
 import { storedLessons } from "./shared.ts"
 
-const status = withDefault(Schema.Literal("waiting", "accepted", "rejected", "any"), "waiting", "which lessons")
+const status = withDefault(Schema.Literal(...LessonStatus.literals, "any"), "waiting", "which lessons")
 
 export const allField = toggle("in every project")
 
 export const learnList = operationWithLocalStep({
   path: "learn list",
-  description: "show lessons in full, newest first",
+  description: "show lessons in full, the best borne out first",
   effect: "reads",
   access: { reach: "project", sandbox: "whole", explorer: true },
   input: Schema.Struct({ status }),
@@ -23,7 +24,9 @@ export const learnList = operationWithLocalStep({
     args: Schema.Struct({ status, all: allField }),
     run: ({ all, ...input }, send) =>
       all
-        ? Effect.map(inEveryProject(send(input)), (parts) => ({ lessons: parts.flatMap(({ lessons }) => lessons) }))
+        ? Effect.map(inEveryProject(send(input)), (parts) => ({
+            lessons: parts.flatMap(({ lessons }) => lessons).sort(byEvidence),
+          }))
         : send(input),
   },
   run: (input) =>

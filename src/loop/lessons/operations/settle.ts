@@ -26,6 +26,7 @@ import { counted, loadRedact, Machine, makeStyle, Strings, type Style } from "..
 import { Caller, Projects, projectErrors } from "../../../project/mod.ts"
 import { inProject } from "../../other-projects.ts"
 import { LESSON, Lesson, lessonOf } from "../lesson.ts"
+import { reopened } from "../proposing.ts"
 import { lessonLines, lessonRows } from "../text.ts"
 import { allField, learnList } from "./list.ts"
 import { LessonNotFound, lessonNamed, lessonsNamed, notFound } from "./shared.ts"
@@ -77,6 +78,8 @@ const settleEach = Effect.fnUntraced(function* <E, R>(
       Effect.gen(function* () {
         const item = yield* Inbox.get(project.id, id)
         if (item.kind !== LESSON) return yield* notFound(id, [])
+        // What a person says of a withdrawn lesson counts all the same.
+        if (lessonOf(item, project.name).status === "withdrawn") yield* Inbox.save(project.id, reopened(item))
         return lessonOf(item.status === outcome ? item : yield* settle(project.id, item.id, by), project.name)
       }),
     ),

@@ -3,17 +3,16 @@ import { command, didYouMean, NotFound, nearMatches } from "../../../contract/mo
 import { Inbox } from "../../../graph/mod.ts"
 import { currentProject } from "../../../project/mod.ts"
 import { Store } from "../../../store/mod.ts"
+import { byEvidence } from "../evidence.ts"
 import { LESSON, type Lesson, lessonOf, shortLessonId } from "../lesson.ts"
 
-/** The lessons of the caller's project, newest first. */
-export const storedLessons = Effect.fnUntraced(function* (statuses?: ReadonlyArray<Inbox.Status>) {
+/** The lessons of the caller's project: the best borne out first, then the newest. */
+export const storedLessons = Effect.fnUntraced(function* () {
   const project = yield* currentProject
   if (!project) return []
-  const items = yield* (yield* Store).read(Inbox.list(project.id, { kind: LESSON, statuses }))
-  return items.map((item) => lessonOf(item, project.name))
+  const items = yield* (yield* Store).read(Inbox.list(project.id, { kind: LESSON }))
+  return items.map((item) => lessonOf(item, project.name)).sort(byEvidence)
 })
-
-export const WAITING: ReadonlyArray<Inbox.Status> = ["pending", "claimed"]
 
 export class LessonNotFound extends NotFound("lesson_not_found") {}
 

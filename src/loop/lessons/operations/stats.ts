@@ -13,14 +13,21 @@ import { currentProject, projectErrors } from "../../../project/mod.ts"
 import { Store } from "../../../store/mod.ts"
 import { corpusErrors, inFreshCorpus, listSessions } from "../../../trace/mod.ts"
 import { Injection, injectionsOf } from "../../nudges/marks.ts"
-import { findFailures, placesOfCaller, type SeenFailure } from "../finding.ts"
-import { shortLessonId } from "../lesson.ts"
+import { notesOf } from "../history/notes.ts"
+import { placesOfCaller } from "../history/places.ts"
+import type { Trial } from "../history/trials.ts"
+import { Lesson, shortLessonId } from "../lesson.ts"
+import { fitsCommand } from "../matching.ts"
+import { Remedy } from "../remedies/remedy.ts"
+import { stagesOf } from "../remedies/stages.ts"
 import { storedLessons } from "./shared.ts"
 
 const LessonStats = Schema.Struct({
   id: Schema.String,
   summary: Schema.String,
   signature: StringOrNull,
+  remedy: Schema.NullOr(Remedy),
+  silenced: Lesson.fields.silenced,
   accepted_at: Schema.String,
   injected: Schema.Number,
   injections: Schema.Array(Injection),
@@ -31,12 +38,17 @@ const LessonStats = Schema.Struct({
 })
 type LessonStats = typeof LessonStats.Type
 
-/** The failures with a lesson's signature since it was accepted. */
+type SeenFailure = Trial & { readonly session: string }
+
+/** The failures that a lesson is for, since it was accepted. */
 export const recurrencesOf = (lesson: LessonStats, failures: ReadonlyArray<SeenFailure>) =>
   failures
-    .filter(({ signature, at }) => signature === lesson.signature && at >= Date.parse(lesson.accepted_at))
+    .filter(({ signatures, at }) => signatures.includes(lesson.signature ?? "") && at >= Date.parse(lesson.accepted_at))
+    .filter(({ command }) => fitsCommand(lesson, stagesOf(command)))
     .map((failure) => ({
-      ...failure,
+      session: failure.session,
+      at: failure.at,
+      signature: lesson.signature ?? "",
       // A call is dated by its start, so the failure that brought the fix comes before the injection.
       despite_fix: lesson.injections.some(
         ({ session, at }) => session === failure.session && Date.parse(at) < failure.at,
@@ -54,7 +66,8 @@ export const failuresSince = Effect.fnUntraced(function* (lessons: ReadonlyArray
   const times = lessons.flatMap(({ signature, accepted_at }) => (signature ? Date.parse(accepted_at) : []))
   if (times.length === 0) return []
   const span = { start: Math.min(...times), end: Number.MAX_SAFE_INTEGER }
-  return yield* findFailures(yield* listSessions({ places: yield* placesOfCaller }, { span }))
+  const notes = yield* notesOf(yield* listSessions({ places: yield* placesOfCaller }, { span }))
+  return notes.flatMap(({ session, trials }) => trials.map((trial): SeenFailure => ({ ...trial, session })))
 })
 
 /** All that can be said without transcripts. */
@@ -62,11 +75,22 @@ export const storedStats = Effect.gen(function* () {
   const project = (yield* currentProject)?.id ?? ""
   const known = yield* storedLessons()
   const having = (wanted: string) => known.filter(({ status }) => status === wanted)
-  const lessons = yield* Effect.forEach(having("accepted"), ({ id, summary, signature, entity_key, settled_at }) =>
-    Effect.map(injectionsOf(project, entity_key ?? "", settled_at ?? ""), (injections) => ({
-      ...{ id, summary, signature, accepted_at: settled_at ?? "", injected: injections.length, injections },
-      ...{ came_back: null, despite_fix: null },
-    })),
+  const lessons = yield* Effect.forEach(
+    having("accepted"),
+    ({ id, summary, signature, remedy, silenced, entity_key, settled_at }) =>
+      Effect.map(injectionsOf(project, entity_key ?? "", settled_at ?? ""), (injections) => ({
+        ...{
+          id,
+          summary,
+          signature,
+          remedy,
+          silenced,
+          accepted_at: settled_at ?? "",
+          injected: injections.length,
+          injections,
+        },
+        ...{ came_back: null, despite_fix: null },
+      })),
   ).pipe((yield* Store).read)
   return {
     lessons: lessons.toSorted((a, b) => b.injected - a.injected),
@@ -107,10 +131,10 @@ export const learnStats = operationWithLocalStep({
       ? []
       : columns(
           style,
-          lessons.map(({ id, injected, came_back, despite_fix, summary }) => [
+          lessons.map(({ id, injected, came_back, despite_fix, summary, silenced }) => [
             style.cyan(shortLessonId(id)),
             ...[injected, came_back, despite_fix].map((count) => String(count ?? "-")),
-            summary,
+            silenced ? `${style.yellow("not told:")} ${summary}` : summary,
           ]),
           { header: ["id", "injected", "came back", "despite fix", "lesson"], right: [1, 2, 3] },
         )),

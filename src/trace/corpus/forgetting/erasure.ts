@@ -90,6 +90,7 @@ export const finishErasing = Effect.gen(function* () {
   yield* sweepBlobs
   // A publish that was killed leaves rows in its spool.
   for (const name of [SPOOL_FOLDER, DAMAGED_FOLDER]) yield* deletePath(pathOf(name))
+  yield* writeCatalog((sql) => sql`delete from findings`)
   yield* scrubSearchIndex
   yield* scrubSpare
   yield* catalog.scrub

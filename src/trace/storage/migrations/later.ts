@@ -114,4 +114,8 @@ export const laterMigrations: ReadonlyArray<Migration> = [
       "alter table state add column history_checked integer not null default 0",
     ],
   },
+  {
+    name: "0010_findings",
+    statements: ["create table findings (name text primary key, stamp text not null, finding text not null)"],
+  },
 ]

@@ -1,0 +1,189 @@
+// A history in time order, as if each lesson had been accepted the moment that it could be learned.
+import * as Schema from "effect/Schema"
+import { groupBy } from "../../../platform/mod.ts"
+import { type Backtest, UNTRIED } from "../evidence.ts"
+import { type Fix, identityOf, type Sighting } from "../lesson.ts"
+import { fitsCommand, lessonToTell } from "../matching.ts"
+import { adviceOf, culpritOf, follows, type Remedy } from "../remedies/remedy.ts"
+import { fits, headOf, stagesOf, textOf, type Words, workOf } from "../remedies/stages.ts"
+import type { Notes } from "./notes.ts"
+import type { Trial } from "./trials.ts"
+
+export const Verdict = Schema.Literal("borne_out", "contradicted", "unknown")
+type Verdict = typeof Verdict.Type
+
+export interface Telling {
+  readonly session: string
+  readonly trial: Trial
+  readonly verdict: Verdict
+}
+
+/** A lesson, and what the history has said of it so far. */
+export interface Replayed {
+  readonly fix: Fix
+  readonly remedy: Remedy
+  backtest: Backtest
+  readonly sightings: Array<Sighting>
+  readonly tellings: Array<Telling>
+}
+
+interface Known extends Replayed {
+  /** A session speaks once. */
+  readonly heardFrom: Set<string>
+  readonly toldTo: Set<string>
+  /** When the command that it is about first passed in each session. */
+  readonly passes: ReadonlyMap<string, number>
+}
+
+/** One failure may be a slip. */
+const SESSIONS_FOR_NEVER = 2
+
+/** The command that a lesson is worded for: the one that does the work, and of several the one that was run again. */
+const headFor = ({ command, past, rejected, line }: Trial): Words => {
+  const work = workOf(stagesOf(command)).map(headOf)
+  const again = work.filter((head) => stagesOf(past ?? "").some(({ words }) => fits(words, head)))
+  return rejected ?? (/\bcd:/.test(line) ? ["cd"] : undefined) ?? again[0] ?? work[0] ?? []
+}
+
+const fixOf = (trial: Trial, remedy: Remedy): Fix => ({
+  kind: "fix",
+  signature: trial.signatures[0],
+  remedy,
+  advice: adviceOf(remedy, headFor(trial)),
+  about: culpritOf(remedy) ?? headFor(trial),
+  command: trial.command,
+  line: trial.line,
+  worked: remedy.kind === "never" ? undefined : trial.past,
+})
+
+const verdictOn = ({ remedy, passes }: Known, trial: Trial, session: string): Verdict => {
+  if (remedy.kind === "never") return passes.has(session) ? "contradicted" : "borne_out"
+  if (trial.worked.some((done) => follows(done, remedy))) return "borne_out"
+  if (trial.tried.some((done) => follows(done, remedy))) return "contradicted"
+  // There are many ways around a word that does not exist, and taking one says nothing of the others.
+  return trial.past === undefined || (trial.rejected && trial.worked.length > 0) ? "unknown" : "contradicted"
+}
+
+const heard = (backtest: Backtest, verdict: Verdict): Backtest => {
+  const { sessions_for, sessions_against, latest_against } = backtest
+  if (verdict === "borne_out") return { ...backtest, sessions_for: sessions_for + 1, latest_against: 0 }
+  return { ...backtest, sessions_against: sessions_against + 1, latest_against: latest_against + 1 }
+}
+
+const told = (backtest: Backtest, { verdict, trial }: Telling): Backtest => {
+  const gain = verdict === "borne_out" ? 1 : 0
+  return {
+    ...backtest,
+    told: backtest.told + 1,
+    borne_out: backtest.borne_out + gain,
+    contradicted: backtest.contradicted + (verdict === "contradicted" ? 1 : 0),
+    turns: backtest.turns + gain * trial.turns,
+    usd: backtest.usd + gain * trial.usd,
+  }
+}
+
+/** For some words, when they first passed in each session. */
+const passesIn = (history: ReadonlyArray<Notes>) => {
+  const all = history.flatMap(({ session, passes }) => passes.map(([shape, at]) => ({ shape, session, at })))
+  const byProgram = groupBy(
+    groupBy(all, ({ shape }) => shape),
+    ([shape]) => shape.replace(/ .*/s, ""),
+  )
+  return (words: Words): ReadonlyMap<string, number> =>
+    new Map(
+      (byProgram.get(words[0] ?? "") ?? [])
+        .flatMap(([shape, passes]) => (fits(shape.split(" "), words) ? passes : []))
+        .sort((a, b) => b.at - a.at)
+        .map(({ session, at }) => [session, at]),
+    )
+}
+
+/** A failure is met when it happens, and teaches only once its outcome is known. A resumed session's copy is left out. */
+const momentsOf = (history: ReadonlyArray<Notes>) => {
+  const all = history.flatMap(({ session, trials }) => trials.map((trial) => ({ session, trial })))
+  return [...groupBy(all, ({ trial }) => `${trial.id} ${trial.at}`).values()]
+    .flatMap((copies) => copies.slice(0, 1))
+    .flatMap((each) => [
+      { ...each, at: each.trial.at, isOutcome: false },
+      { ...each, at: Math.max(each.trial.at, each.trial.until), isOutcome: true },
+    ])
+    .sort((a, b) => a.at - b.at)
+}
+
+/** The history is oldest first. `given` are lessons from elsewhere, which are known from the start. */
+export const replay = (history: ReadonlyArray<Notes>, given: ReadonlyArray<Fix> = []): ReadonlyArray<Replayed> => {
+  const passesOf = passesIn(history)
+  const bySignature = new Map<string, Array<Known>>()
+  const rejections = new Map<string, Map<string, Trial>>()
+  const chosen = new Map<Trial, Known>()
+
+  const learn = (fix: Fix): Known => {
+    const others = bySignature.get(fix.signature) ?? []
+    const known = others.find((each) => identityOf(each.fix) === identityOf(fix))
+    if (known) return known
+    const fresh = {
+      fix,
+      remedy: fix.remedy,
+      backtest: UNTRIED,
+      sightings: [],
+      tellings: [],
+      passes: passesOf(fix.about),
+    }
+    const lesson: Known = { ...fresh, heardFrom: new Set(), toldTo: new Set() }
+    bySignature.set(fix.signature, [...others, lesson])
+    return lesson
+  }
+
+  const hear = (lesson: Known, verdict: Verdict, session: string, { id, steps }: Trial) => {
+    if (verdict === "unknown" || lesson.heardFrom.has(session)) return
+    lesson.heardFrom.add(session)
+    lesson.backtest = heard(lesson.backtest, verdict)
+    if (verdict === "borne_out") lesson.sightings.push({ session, place: id, steps })
+  }
+
+  const lessonsFor = ({ signatures }: Trial) => signatures.flatMap((signature) => bySignature.get(signature) ?? [])
+
+  const meet = (session: string, trial: Trial) => {
+    const lessons = lessonsFor(trial).filter(({ sightings }) => sightings[0]?.session !== session)
+    const asOfNow = lessons.map((lesson) => {
+      const hasPassed = lesson.remedy.kind === "never" && [...lesson.passes.values()].some((at) => at < trial.at)
+      return { lesson, remedy: lesson.remedy, backtest: { ...lesson.backtest, sessions_passed: Number(hasPassed) } }
+    })
+    const lesson = lessonToTell(asOfNow, stagesOf(trial.command))?.lesson
+    if (!lesson || lesson.toldTo.has(session)) return
+    lesson.toldTo.add(session)
+    chosen.set(trial, lesson)
+  }
+
+  const learnNever = (session: string, trial: Trial, words: Words) => {
+    const key = `${trial.signatures[0]}\n${textOf(words)}`
+    const sessions = rejections.get(key) ?? new Map<string, Trial>()
+    rejections.set(key, sessions.set(session, sessions.get(session) ?? trial))
+    if (sessions.size !== SESSIONS_FOR_NEVER) return
+    const [first = trial] = sessions.values()
+    const lesson = learn(fixOf(first, { kind: "never", words }))
+    for (const [each, failure] of sessions) hear(lesson, "borne_out", each, failure)
+  }
+
+  const conclude = (session: string, trial: Trial) => {
+    const [remedy] = trial.worked
+    const stages = stagesOf(trial.command)
+    const fitting = lessonsFor(trial).filter((lesson) => fitsCommand(lesson, stages))
+    for (const lesson of fitting) hear(lesson, verdictOn(lesson, trial, session), session, trial)
+    const isNews = remedy && trial.teaches && !fitting.some((lesson) => follows(remedy, lesson.remedy))
+    if (isNews) hear(learn(fixOf(trial, remedy)), "borne_out", session, trial)
+    if (trial.rejected) learnNever(session, trial, trial.rejected)
+    const lesson = chosen.get(trial)
+    if (!lesson) return
+    const telling = { session, trial, verdict: verdictOn(lesson, trial, session) }
+    lesson.tellings.push(telling)
+    lesson.backtest = told(lesson.backtest, telling)
+  }
+
+  for (const fix of given) learn(fix)
+  for (const { session, trial, isOutcome } of momentsOf(history)) (isOutcome ? conclude : meet)(session, trial)
+  return [...bySignature.values()].flat().map(({ fix, remedy, sightings, tellings, backtest, passes }) => ({
+    ...{ fix, remedy, sightings, tellings },
+    backtest: { ...backtest, sessions_passed: passes.size },
+  }))
+}

@@ -1,0 +1,50 @@
+// Whether a command was tried again from another folder.
+import type { Remedy } from "./remedy.ts"
+import { essenceOf } from "./rewrites.ts"
+import { headOf, type Stage, textOf, unquoted, type Words } from "./stages.ts"
+
+const WORKTREE = /^(?:\.\w+\/)?\.?worktrees\/[^/]+\/?/
+
+/** A folder as it is named from the repository's top. None for one that is elsewhere. */
+const fromTop = (root: string, path: string): string | undefined => {
+  const folder = unquoted(path).replace(/^\.\/|(?<=.)\/$/g, "")
+  if (/--show-toplevel|^\.\.(?:\/\.\.)*$/.test(folder)) return "."
+  if (!/^[/~$]|^\.\.|^-/.test(folder)) return folder
+  return `${folder}/`.startsWith(`${root}/`) ? folder.slice(root.length + 1).replace(WORKTREE, "") || "." : undefined
+}
+
+/** Where a command first goes, as it was typed. */
+export const targetOf = (stages: ReadonlyArray<Stage>): string | undefined =>
+  stages.find(({ words }) => words[0] === "cd")?.words[1]
+
+/** The paths were written from the top, and the shell was further down: now they are shorter, or absolute. */
+const hasMovedPaths = (root: string, failed: Words, later: Words): boolean => {
+  const [was, now] = [essenceOf(failed), essenceOf(later)]
+  const isMoved = (path: string) => now.some((each) => each === `${root}/${path}` || path.endsWith(`/${each}`))
+  const gone = was.filter((word) => !now.includes(word))
+  return (was[0] === "cd" || textOf(headOf(was)) === textOf(headOf(now))) && was[0] === now[0] && gone.some(isMoved)
+}
+
+export interface Attempt {
+  readonly stages: ReadonlyArray<Stage>
+  /** Where it was run, if the transcript says. */
+  readonly folder: string | undefined
+}
+
+/** `isRerun` says that the later command does the same work as the one that failed. */
+export const folderBetween = (root: string, failed: Attempt, later: Attempt, isRerun: boolean): Remedy | undefined => {
+  const top = { kind: "folder", folder: "." } as const
+  const pairs = failed.stages.flatMap((one) => later.stages.map((other) => [one.words, other.words] as const))
+  if (pairs.some(([one, other]) => hasMovedPaths(root, one, other))) return top
+  const named = later.stages.flatMap(({ words }) =>
+    words[0] === "git" && words[1] === "-C" ? (words[2] ?? []) : [],
+  )[0]
+  const [was, now] = [targetOf(failed.stages) ?? failed.folder, targetOf(later.stages) ?? named ?? later.folder]
+  if (!isRerun || was === now) return undefined
+  // The shell was there already.
+  if (now === undefined) return /^\w/.test(was ?? "") ? top : undefined
+  const folder = fromTop(root, now)
+  return folder === undefined || (was !== undefined && fromTop(root, was) === folder)
+    ? undefined
+    : { kind: "folder", folder }
+}

@@ -1,0 +1,120 @@
+// What gets past a failure, in a form that holds for other files and arguments too.
+import * as Schema from "effect/Schema"
+import { fits, isSetting, type Stage, textOf, unquoted, type Words } from "./stages.ts"
+
+const Word = Schema.String.pipe(Schema.maxLength(300))
+const Pattern = Schema.Array(Word).pipe(Schema.maxItems(12))
+
+export const Remedy = Schema.Union(
+  /** Another flag, runner, wrapper or spelling. */
+  Schema.Struct({ kind: Schema.Literal("rewrite"), from: Pattern, to: Pattern }),
+  /** Quotes around the words that hold a character which the shell would act on. */
+  Schema.Struct({ kind: Schema.Literal("quote"), mark: Word }),
+  /** From the top of the repository, which is `.`. */
+  Schema.Struct({ kind: Schema.Literal("folder"), folder: Word }),
+  Schema.Struct({ kind: Schema.Literal("first"), commands: Pattern }),
+  /** Nothing does: the command, skill or tool has never worked. */
+  Schema.Struct({ kind: Schema.Literal("never"), words: Pattern }),
+)
+export type Remedy = typeof Remedy.Type
+
+/** The words of a command that are at fault, where some are. */
+export const culpritOf = (remedy: Remedy): Words | undefined =>
+  remedy.kind === "rewrite" ? remedy.from : remedy.kind === "never" ? remedy.words : undefined
+
+const sharedStart = (one: Words, other: Words): number => {
+  const at = one.findIndex((word, place) => word !== other[place])
+  return at < 0 ? one.length : at
+}
+
+/** The words that differ are swapped, where the first of them stood; new flags go at the end. */
+const rewritten = (words: Words, from: Words, to: Words): Words => {
+  const shared = sharedStart(from, to)
+  const [dropped, added] = [from.slice(shared), to.slice(shared)]
+  const isDropped = (word: string) => dropped.some((each) => word === each || word.startsWith(`${each}=`))
+  const at = words.findIndex(isDropped)
+  if (at >= 0) return words.toSpliced(at, shared === 0 ? dropped.length : 1, ...added)
+  const end = words.indexOf(from.at(-1) ?? "") + 1
+  return words.toSpliced(end, 0, ...added)
+}
+
+export const isBare = (word: string, mark: string): boolean =>
+  word.replace(/"(?:[^"\\]|\\.)*"|'[^']*'|\\.|\$\(/g, "").includes(mark) && word.length > 2 && !isSetting(word)
+
+const goesTo = (folder: string, { words: [program, target = ""] }: Stage): boolean =>
+  program === "cd" &&
+  (folder === "." ? /^["']?[/~$]/.test(target) : `/${target}`.replace(/[/"']+$/, "").endsWith(`/${folder}`))
+
+/**
+ * How a remedy bears on a command that failed. It does not if the command lacks what it changes, or has it already.
+ * Where it changes a stage, `retry` is that stage as it should be.
+ */
+export const bearingOn = (stages: ReadonlyArray<Stage>, remedy: Remedy): { readonly retry?: string } | undefined => {
+  const all = stages.map(({ words }) => words)
+  switch (remedy.kind) {
+    case "rewrite": {
+      const { from, to } = remedy
+      const onlyAdds = to.length > from.length && from.every((word) => to.includes(word))
+      const words = all.find((each) => fits(each, from) && !(onlyAdds && fits(each, to)))
+      return words && { retry: textOf(rewritten(words, from, to)) }
+    }
+    case "quote": {
+      const needsQuotes = (word: string) => isBare(word, remedy.mark)
+      const words = all.find((each) => each.some(needsQuotes))
+      return words && { retry: textOf(words.map((word) => (needsQuotes(word) ? `'${unquoted(word)}'` : word))) }
+    }
+    case "folder":
+      return stages.some((stage) => goesTo(remedy.folder, stage)) ? undefined : {}
+    case "first":
+      return remedy.commands.every((command) => all.some((words) => fits(words, patternOf(command)))) ? undefined : {}
+    case "never":
+      return all.some((words) => fits(words, remedy.words)) ? {} : undefined
+  }
+}
+
+/** Stands for the files of a command that is run on whichever files are at fault. */
+export const FILES = "FILE"
+
+const patternOf = (command: string): Words => command.split(" ").filter((word) => word !== FILES)
+
+/** Whether doing `done` takes in what `advised` says. */
+export const follows = (done: Remedy, advised: Remedy): boolean => {
+  if (done.kind === "first" && advised.kind === "first")
+    return advised.commands.every((command) => done.commands.some((each) => fits(patternOf(each), patternOf(command))))
+  if (done.kind === "rewrite" && advised.kind === "rewrite" && fits(done.from, advised.from))
+    return (
+      advised.to.length === 0 ||
+      (fits(done.to, advised.to) && !fits(done.to, advised.from) === !fits(advised.to, advised.from))
+    )
+  return JSON.stringify(done) === JSON.stringify(advised)
+}
+
+const code = (words: Words): string => `\`${textOf(words).replaceAll("`", "'")}\``
+
+const TOOLS: Readonly<Record<string, string>> = { Skill: "skill", Task: "subagent type", Agent: "subagent type" }
+
+const neverAdvice = (words: Words): string => {
+  const [tool = "", ...name] = words
+  const thing = Object.hasOwn(TOOLS, tool) ? `The ${TOOLS[tool]} ${code(name)}` : code(words)
+  return `${thing} has never worked here; do without it.`
+}
+
+/** One line that an agent can act on, before the failure or after it. `head` names the command that failed. */
+export const adviceOf = (remedy: Remedy, head: Words): string => {
+  switch (remedy.kind) {
+    case "rewrite":
+      return remedy.to.length === 0
+        ? `Leave out ${code(remedy.from)}, which does not work here.`
+        : `Use ${code(remedy.to)}, not ${code(remedy.from)}.`
+    case "quote":
+      return `Quote every path, URL or pattern that holds ${code([remedy.mark])}, or the shell rejects it.`
+    case "folder":
+      return remedy.folder === "."
+        ? `Go back to the repository's top folder before ${code(head)}: the shell stays where the last \`cd\` left it.`
+        : `Run ${code(head)} in the folder ${code([remedy.folder])}.`
+    case "first":
+      return `Run ${remedy.commands.map((command) => code([command])).join(", then ")} before ${code(head)}.`
+    case "never":
+      return neverAdvice(remedy.words)
+  }
+}
