@@ -36,7 +36,7 @@ export const reopened = (item: Inbox.Item): Inbox.Item => ({
 const objectionTo = ({ silenced, remedy, backtest }: Lesson, candidate: Candidate | undefined): string | false =>
   (silenced === "edit" && "it holds an edit") ||
   (backtest !== null && isContradicted(remedy, backtest) && "the history contradicts it") ||
-  (candidate?.is_proposed === false && "another lesson says what to use instead")
+  (candidate?.is_proposed === false && "another lesson for that failure is better")
 
 /** A waiting lesson gains each place that it is newly seen in. */
 const corroborated = (item: Inbox.Item, { sightings }: Candidate, at: string): Inbox.Item => {

@@ -85,7 +85,7 @@ const NOISE =
 
 /** Tools print these after any failure. They are the signature only when nothing says more. */
 const SUMMARY =
-  /^(?:(?:Found|Total) (?:\d+ )?(?:errors?|problems?)|[✖×]? ?\d+ (?:errors?|problems?|failed|failing)|(?:Tests?|Test (?:Files|Suites)|test result):? |(?:\S*make(?:\[\d+\])?): \*\*\* \[|npm (?:ERR!|error) (?:404 Not Found|code|errno|syscall|path|A complete log|command|Lifecycle|workspace|location)|ELIFECYCLE|error:? (?:could not compile|aborting due|test failed|Command failed|Recipe|script "|failed to push)|Error: (?:Job|Command failed|Process completed)|FAIL(?:\s+\S+\s+(?:[\d.]+s|\[\w+ failed\]))?$|(?:FAILURE: )?BUILD FAIL|\[ERROR\] COMPILATION|Failed to compile|ERROR in \S+(?: [\d:-]+)?$|Failure\/Error: |error during build|tar: Exiting|Pre-commit|For (?:more|further) information)/i
+  /^(?:(?:Found|Total) (?:\d+ )?(?:errors?|problems?)|[✖×]? ?\d+ (?:errors?|problems?|failed|failing)|(?:Tests?|Test (?:Files|Suites)|test result):? |(?:\S*make(?:\[\d+\])?): \*\*\* \[|npm (?:ERR!|error) (?:404 Not Found|code|errno|syscall|path|A complete log|command|Lifecycle|workspace|location)|ELIFECYCLE|error:? (?:could not compile|aborting due|test failed|Command failed|Recipe|script "|failed to push)|Error: (?:Job|Command failed|Process completed)|FAIL(?:\s+\S+\s+(?:[\d.]+s|\[\w+ failed\]))?$|(?:FAILURE: |[✗x] )?BUILD FAIL|\[ERROR\] COMPILATION|Failed to compile|ERROR in \S+(?: [\d:-]+)?$|Failure\/Error: |error during build|tar: Exiting|Pre-commit|For (?:more|further) information)/i
 
 /** What task runners and hook managers add to the output of a task that failed, whatever the cause was. */
 const RUNNER_FOOTER =

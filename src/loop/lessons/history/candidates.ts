@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { groupBy } from "../../../platform/mod.ts"
 import { keptFindings } from "../../../trace/mod.ts"
-import { Backtest, isContradicted } from "../evidence.ts"
+import { Backtest, byUsefulness, isContradicted } from "../evidence.ts"
 import { Candidate, dedupeKeyOf, type Fix, identityOf, type Lesson } from "../lesson.ts"
 import { culpritOf } from "../remedies/remedy.ts"
 import { fits } from "../remedies/stages.ts"
@@ -21,14 +21,14 @@ export const notesOfEach = Effect.fnUntraced(function* (histories: ReadonlyArray
   return histories.map(({ sessions }) => sessions.flatMap(({ id }) => bySession.get(id) ?? []))
 })
 
-/** What is contradicted is not proposed, and that a thing never works is no news beside what to use instead. */
-export const isProposed = ({ fix, remedy, backtest }: Replayed, all: ReadonlyArray<Replayed>): boolean => {
-  const isReplacement = (other: Replayed) =>
-    other.remedy.kind === "rewrite" &&
-    other.fix.signature === fix.signature &&
-    fits(fix.about, other.remedy.from) &&
-    isProposed(other, all)
-  return !isContradicted(remedy, backtest) && !(remedy.kind === "never" && all.some(isReplacement))
+/** What is contradicted is not proposed. Nor is a second way around the same words, which would never be told. */
+export const isProposed = (lesson: Replayed, all: ReadonlyArray<Replayed>): boolean => {
+  const stands = ({ remedy, backtest }: Replayed) => !isContradicted(remedy, backtest)
+  const culprit = culpritOf(lesson.remedy)
+  const rivals = all.filter(
+    ({ fix, remedy }) => fix.signature === lesson.fix.signature && culprit && fits(culprit, culpritOf(remedy) ?? [""]),
+  )
+  return stands(lesson) && (rivals.filter(stands).sort(byUsefulness)[0] ?? lesson) === lesson
 }
 
 /** A resumed session's copy of a rule is not a second sighting. */

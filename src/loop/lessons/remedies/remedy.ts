@@ -1,20 +1,18 @@
 // What gets past a failure, in a form that holds for other files and arguments too.
 import * as Schema from "effect/Schema"
-import { fits, isSetting, type Stage, textOf, unquoted, type Words } from "./stages.ts"
-
-const Word = Schema.String.pipe(Schema.maxLength(300))
-const Pattern = Schema.Array(Word).pipe(Schema.maxItems(12))
+import { Strings } from "../../../platform/mod.ts"
+import { fits, isFlag, isSetting, type Stage, textOf, unquoted, type Words } from "./stages.ts"
 
 export const Remedy = Schema.Union(
   /** Another flag, runner, wrapper or spelling. */
-  Schema.Struct({ kind: Schema.Literal("rewrite"), from: Pattern, to: Pattern }),
+  Schema.Struct({ kind: Schema.Literal("rewrite"), from: Strings, to: Strings }),
   /** Quotes around the words that hold a character which the shell would act on. */
-  Schema.Struct({ kind: Schema.Literal("quote"), mark: Word }),
+  Schema.Struct({ kind: Schema.Literal("quote"), mark: Schema.String }),
   /** From the top of the repository, which is `.`. */
-  Schema.Struct({ kind: Schema.Literal("folder"), folder: Word }),
-  Schema.Struct({ kind: Schema.Literal("first"), commands: Pattern }),
+  Schema.Struct({ kind: Schema.Literal("folder"), folder: Schema.String }),
+  Schema.Struct({ kind: Schema.Literal("first"), commands: Strings }),
   /** Nothing does: the command, skill or tool has never worked. */
-  Schema.Struct({ kind: Schema.Literal("never"), words: Pattern }),
+  Schema.Struct({ kind: Schema.Literal("never"), words: Strings }),
 )
 export type Remedy = typeof Remedy.Type
 
@@ -27,15 +25,16 @@ const sharedStart = (one: Words, other: Words): number => {
   return at < 0 ? one.length : at
 }
 
-/** The words that differ are swapped, where the first of them stood; new flags go at the end. */
-const rewritten = (words: Words, from: Words, to: Words): Words => {
+/** The words that differ are swapped, where the first of them stood. None where a dropped flag may have a value. */
+const rewritten = (words: Words, from: Words, to: Words): Words | undefined => {
   const shared = sharedStart(from, to)
   const [dropped, added] = [from.slice(shared), to.slice(shared)]
-  const isDropped = (word: string) => dropped.some((each) => word === each || word.startsWith(`${each}=`))
-  const at = words.findIndex(isDropped)
-  if (at >= 0) return words.toSpliced(at, shared === 0 ? dropped.length : 1, ...added)
-  const end = words.indexOf(from.at(-1) ?? "") + 1
-  return words.toSpliced(end, 0, ...added)
+  const [first] = dropped
+  if (first === undefined) return words.toSpliced(words.indexOf(from.at(-1) ?? "") + 1, 0, ...added)
+  const at = words.findIndex((word) => word === first || word.startsWith(`${first}=`))
+  const isWhole = textOf(words.slice(at + 1, at + dropped.length)) === textOf(dropped.slice(1))
+  const mayHaveValue = (isFlag(first) || to.length === 0) && !isFlag(words[at + 1] ?? "--")
+  return isWhole && !mayHaveValue ? words.toSpliced(at, dropped.length, ...added) : undefined
 }
 
 export const isBare = (word: string, mark: string): boolean =>
@@ -49,14 +48,17 @@ const goesTo = (folder: string, { words: [program, target = ""] }: Stage): boole
  * How a remedy bears on a command that failed. It does not if the command lacks what it changes, or has it already.
  * Where it changes a stage, `retry` is that stage as it should be.
  */
-export const bearingOn = (stages: ReadonlyArray<Stage>, remedy: Remedy): { readonly retry?: string } | undefined => {
+export const bearingOn = (
+  stages: ReadonlyArray<Stage>,
+  remedy: Remedy,
+): { readonly retry?: string | undefined } | undefined => {
   const all = stages.map(({ words }) => words)
   switch (remedy.kind) {
     case "rewrite": {
       const { from, to } = remedy
       const onlyAdds = to.length > from.length && from.every((word) => to.includes(word))
       const words = all.find((each) => fits(each, from) && !(onlyAdds && fits(each, to)))
-      return words && { retry: textOf(rewritten(words, from, to)) }
+      return words && { retry: rewritten(words, from, to)?.join(" ") }
     }
     case "quote": {
       const needsQuotes = (word: string) => isBare(word, remedy.mark)
@@ -81,11 +83,10 @@ const patternOf = (command: string): Words => command.split(" ").filter((word) =
 export const follows = (done: Remedy, advised: Remedy): boolean => {
   if (done.kind === "first" && advised.kind === "first")
     return advised.commands.every((command) => done.commands.some((each) => fits(patternOf(each), patternOf(command))))
-  if (done.kind === "rewrite" && advised.kind === "rewrite" && fits(done.from, advised.from))
-    return (
-      advised.to.length === 0 ||
-      (fits(done.to, advised.to) && !fits(done.to, advised.from) === !fits(advised.to, advised.from))
-    )
+  if (done.kind === "rewrite" && advised.kind === "rewrite" && fits(done.from, advised.from)) {
+    const [did, said] = [done, advised].map(({ from, to }) => to.filter((word) => !from.includes(word)))
+    return said?.length === 0 ? did?.length === 0 : fits(done.to, advised.to)
+  }
   return JSON.stringify(done) === JSON.stringify(advised)
 }
 

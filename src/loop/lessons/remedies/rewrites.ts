@@ -48,7 +48,10 @@ const withOtherStart = (failed: Words, later: Words, rejected: Words | undefined
     return undefined
   if (rejected) {
     if (rejected.length === 1 && added.length === 0) return rewrite(rejected, [])
-    if (dropped[0] === added[0] || (rejected.length > 1 && isFlag(rejected.at(-1) ?? "") && added.length > 0))
+    if (
+      (dropped[0] === added[0] && rejected.length !== dropped.length + 1) ||
+      (rejected.length > 1 && isFlag(rejected.at(-1) ?? "") && added.length > 0)
+    )
       return undefined
     if (onlyLooks(later) && !isRespelled && added.length > 0) return undefined
     const named = rejected.slice(dropped.length)
@@ -77,8 +80,9 @@ const withoutRejected = (failed: Words, later: Words, rejected: Words): Remedy |
       isRespelling(word, names) || (names.length > 0 && rest.length > 0 && rest.every((each) => later.includes(each)))
     return isCopy ? rewrite(rejected, [...head, ...names]) : undefined
   }
-  const flags = added.filter(isFlag).map((flag) => flag.replace(/=.*/s, ""))
-  return added.length - flags.length > flags.length ? undefined : rewrite(rejected, [...head, ...flags])
+  const flags = added.filter(isFlag)
+  const options = added.filter((each, at) => isFlag(each) || (isName(each) && isFlag(added[at - 1] ?? "")))
+  return added.length > 2 * flags.length ? undefined : rewrite(rejected, [...head, ...options])
 }
 
 /** Every word is still there, with more options. */
@@ -87,7 +91,7 @@ const withMoreOptions = (failed: Words, later: Words): Remedy | undefined => {
   const added = later.filter((word) => essenceOf([word]).some((each) => !known.includes(each)))
   const [first = ""] = added
   const isOption = isFlag(first) || ["run", "exec", "''", '""'].includes(first)
-  if (!isOption || !fits(essenceOf(later), known) || (onlyLooks(failed) && first !== "--")) return undefined
+  if (!isOption || !fits(essenceOf(later), known) || onlyLooks(failed)) return undefined
   const head = headOf(failed)
   const at = Math.min(later.indexOf(first), head.length)
   return rewrite(head, head.toSpliced(at, 0, ...added))
@@ -96,6 +100,8 @@ const withMoreOptions = (failed: Words, later: Words): Remedy | undefined => {
 /** `rejected` is the part of the failed command that its error said does not exist. */
 export const rewriteBetween = (failed: Words, later: Words, rejected: Words | undefined): Remedy | undefined => {
   if (isSame(failed, later) || later.some((word) => SIDESTEPS.test(word) && !failed.includes(word))) return undefined
+  // After `--`, git takes a path that is not there in silence.
+  if (!rejected && later.includes("--") && !failed.includes("--")) return undefined
   if (!rejected) return withMoreOptions(failed, later) ?? withOtherStart(failed, later, undefined)
   if (!fits(failed, rejected)) return undefined
   return (

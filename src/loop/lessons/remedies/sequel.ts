@@ -23,7 +23,7 @@ export interface Sequel {
   readonly worked: ReadonlyArray<Remedy>
   /** The call that got past it, by whatever means. */
   readonly pastAt?: Ran | undefined
-  /** That call passed, and nothing but the first of `worked` can be why. */
+  /** Nothing but the first of `worked` can be why. */
   readonly isProof: boolean
 }
 
@@ -118,7 +118,7 @@ export const sequelOf = (failure: Failure, after: Thread): Sequel => {
       const isNamed = retry.change?.kind === "quote" || (failure.rejected !== undefined && retry.change !== undefined)
       const isAlone =
         !isEdited && remedies.length === 1 && unique([...prepared, ...preparing]).length <= MOST_PREPARATIONS
-      return { tried, worked: remedies, pastAt: later, isProof: hasPassed && (isNamed || isAlone) }
+      return { tried, worked: remedies, pastAt: later, isProof: isNamed || (hasPassed && isAlone) }
     }
   }
   return { tried, worked: first(prepared), isProof: false }

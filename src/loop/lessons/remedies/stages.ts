@@ -61,13 +61,17 @@ export const headOf = (words: Words): Words => {
   return words.slice(0, program + 1 + (end < 0 ? names.length : end))
 }
 
-/** Whether `words` run the pattern's program with all of its other words, in order. */
+/** Whether `words` run the pattern's program and subcommands, with its other words in order. */
 export const fits = (words: Words, [program, ...rest]: Words): boolean => {
   let at = words.findIndex((word) => word === program || !isSetting(word))
   if (words[at] !== program) return false
   return rest.every((wanted) => {
-    at = words.findIndex((word, place) => place > at && (word === wanted || word.startsWith(`${wanted}=`)))
-    return at >= 0
+    const isWanted = (word: string) => word === wanted || word.startsWith(`${wanted}=`)
+    // Another subcommand in between makes it another command. A flag's value is none.
+    const isInTheWay = (word: string, place: number) =>
+      isName(wanted) && isName(word) && !isFlag(words[place - 1] ?? "")
+    at = words.findIndex((word, place) => place > at && (isWanted(word) || isInTheWay(word, place)))
+    return isWanted(words[at] ?? "")
   })
 }
 
