@@ -15,4 +15,13 @@ describe.each(clients)("$name", (client) => {
     expect(readdirSync(shipped).filter((name) => !session.turns[0].text.includes(name))).toEqual([])
     expect(hadSeen(session, firstLine)).toEqual([false, true])
   })
+
+  it("is sent a reference file only when it reads it", async () => {
+    const machine = await machineWith(client)
+    const { skills } = await machine.setup()
+    const file = join(skills.find(({ id }) => id === "orlop-tasks").path, "references/planning.md")
+    const steps = [client.skill("orlop-tasks"), client.read(file), { say: "Planned." }]
+    const session = await machine.session("Plan the work", steps)
+    expect(hadSeen(session, "makes the first wait for the second")).toEqual([false, false, true])
+  })
 })

@@ -78,7 +78,7 @@ describe("a first run", () => {
 it("a setup that is killed while it edits an agent's files can still be undone", async () => {
   const settings = join(scene.machine.env.CLAUDE_CONFIG_DIR, "settings.json")
   const text = '{\r\n\t"model": "sonnet"\r\n}'
-  for (const kill of ["settings.json", "orlop-graph/SKILL"]) {
+  for (const kill of ["settings.json", "orlop-memory/references"]) {
     scene.machine.restore("scene")
     writeFileSync(settings, text)
     expect((await run("setup --agent claude", { fault: { kill } })).exit).toBe("SIGKILL")

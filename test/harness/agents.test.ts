@@ -42,7 +42,7 @@ onMachine("Codex and Gemini CLI share their skills until the last of them goes",
   yield* answer(["setup", "--agent", "gemini-cli", "--scope", "project"])
   yield* answer(["setup", "--remove", "--agent", "codex"])
   expect(
-    [".agents/skills/orlop-cli", "GEMINI.md", "AGENTS.md"].map((name) => existsSync(files.at(`work/${name}`))),
+    [".agents/skills/orlop-memory", "GEMINI.md", "AGENTS.md"].map((name) => existsSync(files.at(`work/${name}`))),
   ).toEqual([true, true, false])
   yield* answer(["setup", "--remove", "--agent", "gemini"])
   expect(files.snapshot()).toEqual(before)

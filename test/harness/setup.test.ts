@@ -53,7 +53,7 @@ onMachine("each agent's files go where it looks for them", function* (files) {
   expect(changes.map(({ path }) => path)).toEqual(
     expect.arrayContaining(
       ["claude", "home/.agents", "home/.cursor", "xdg/opencode"].map((top) =>
-        files.at(`${top}/skills/orlop-cli/SKILL.md`),
+        files.at(`${top}/skills/orlop-memory/SKILL.md`),
       ),
     ),
   )

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs"
-import { join } from "node:path"
+import { dirname, join } from "node:path"
 import { expect } from "@effect/vitest"
 import { shippedSkills } from "../../src/harness/mod.ts"
 import { commandsIn } from "../../src/harness/skills/skill.ts"
@@ -18,8 +18,8 @@ const stateOf = function* (id) {
 
 onMachine("every command that the shipped skills teach parses, and every batch in them commits", function* () {
   const shipped = yield* shippedSkills
-  expect(shipped).toHaveLength(10)
-  const texts = shipped.map(({ files }) => files[0].text)
+  expect(shipped.map(({ id }) => id)).toEqual(["orlop-memory", "orlop-tasks", "orlop-transcripts"])
+  const texts = shipped.flatMap(({ files }) => files.map(({ text }) => text))
   for (const skill of shipped) {
     expect(commandsIn(skill).length, skill.id).toBeGreaterThan(3)
     for (const line of commandsIn(skill)) expect(yield* mistakeIn(line), line).toBeUndefined()
@@ -30,6 +30,40 @@ onMachine("every command that the shipped skills teach parses, and every batch i
   const batches = [...prose.matchAll(/```json\n(.*?)```/gs)]
   expect(batches).toHaveLength(4)
   for (const [, stdin] of batches) expect((yield* answer(["graph", "mutate"], { stdin })).status).toBe("committed")
+})
+
+onMachine("each SKILL.md is short and links to all of its skill's other files, and no link is broken", function* () {
+  for (const { id, files } of yield* shippedSkills) {
+    const linksIn = ({ path, text }) => [...text.matchAll(/\]\((.*?)\)/g)].map(([, to]) => join(dirname(path), to))
+    const [main, ...references] = files
+    expect([main.path, main.text.length < 3000], id).toEqual(["SKILL.md", true])
+    expect(linksIn(main).sort()).toEqual(references.map(({ path }) => path))
+    expect(linksIn(main)).toEqual(expect.arrayContaining(references.flatMap(linksIn)))
+  }
+})
+
+onMachine("a reference file that is lost comes back, and one that is edited is kept", function* (files) {
+  const file = "claude/skills/orlop-memory/references/fixes.md"
+  yield* answer(skills("install"))
+  const original = files.read(file)
+  rmSync(files.at(file))
+  expect(yield* stateOf("orlop-memory")).toBe("outdated")
+  yield* answer(skills("update"))
+  expect(files.read(file)).toBe(original)
+
+  files.write(file, "my own words")
+  expect(yield* stateOf("orlop-memory")).toBe("modified")
+  for (const argv of [skills("update"), skills("remove", "--all")]) expect((yield* orlop(argv)).exitCode).toBe(5)
+  expect(files.read(file)).toBe("my own words")
+  yield* answer(skills("remove", "--all", "--overwrite"))
+  expect(existsSync(files.at("claude"))).toBe(false)
+})
+
+onMachine("add refuses a wrong command in a reference file", function* (files) {
+  files.write("source/SKILL.md", skillText("ship"))
+  files.write("source/references/CLAIM.MD", "```sh\norlop task claim --nxt\n```")
+  const { json } = yield* orlop(skills("add", files.at("source"), "--write"))
+  expect(json.missing).toEqual([expect.stringContaining("unknown flag --nxt")])
 })
 
 onMachine("the memory commands that they teach run as written", function* () {
@@ -51,20 +85,20 @@ onMachine("the memory commands that they teach run as written", function* () {
 })
 
 onMachine("a skill is missing, installed, outdated or modified, and an edit by hand is never lost", function* (files) {
-  const file = "claude/skills/orlop-cli/SKILL.md"
-  expect(yield* stateOf("orlop-cli")).toBe("missing")
-  yield* answer(skills("install", "orlop-cli"))
+  const file = "claude/skills/orlop-memory/SKILL.md"
+  expect(yield* stateOf("orlop-memory")).toBe("missing")
+  yield* answer(skills("install", "orlop-memory"))
   const original = files.read(file)
   files.write(file, original.replaceAll("\n", "\r\n"))
-  expect(yield* stateOf("orlop-cli")).toBe("installed")
+  expect(yield* stateOf("orlop-memory")).toBe("installed")
 
-  files.write("orlop/skills/orlop-cli/SKILL.md", skillText("orlop-cli"))
-  expect(yield* stateOf("orlop-cli")).toBe("outdated")
-  expect((yield* answer(skills("update"))).skills).toMatchObject([{ id: "orlop-cli", outcome: "updated" }])
+  files.write("orlop/skills/orlop-memory/SKILL.md", skillText("orlop-memory"))
+  expect(yield* stateOf("orlop-memory")).toBe("outdated")
+  expect((yield* answer(skills("update"))).skills).toMatchObject([{ id: "orlop-memory", outcome: "updated" }])
   rmSync(files.at("orlop/skills"), { recursive: true })
 
   files.write(file, "my own words")
-  expect(yield* stateOf("orlop-cli")).toBe("modified")
+  expect(yield* stateOf("orlop-memory")).toBe("modified")
   for (const argv of [skills("update", "--all"), skills("remove", "--all")]) {
     expect((yield* orlop(argv)).exitCode).toBe(5)
     expect(files.read(file)).toBe("my own words")
@@ -72,9 +106,9 @@ onMachine("a skill is missing, installed, outdated or modified, and an edit by h
   yield* answer(skills("update", "--overwrite"))
   expect(files.read(file)).toBe(original)
 
-  files.write("claude/skills/orlop-cli/notes.md", "mine")
-  yield* answer(skills("remove", "orlop-cli"))
-  expect([existsSync(files.at(file)), files.read("claude/skills/orlop-cli/notes.md")]).toEqual([false, "mine"])
+  files.write("claude/skills/orlop-memory/notes.md", "mine")
+  yield* answer(skills("remove", "orlop-memory"))
+  expect([existsSync(files.at(file)), files.read("claude/skills/orlop-memory/notes.md")]).toEqual([false, "mine"])
 })
 
 onMachine("--path means a repository's skills, and mistakes are named", function* (files) {
@@ -134,7 +168,8 @@ onMachine("add clones a git URL, and refuses a skill that is malformed or teache
   for (const [text, words] of [
     [skillText("ship", "```bash\nid=$(orlop task claim \\\n --nxt) 2>&1\n```"), "unknown flag --nxt"],
     [skillText("../up"), "needs a name"],
-    [skillText("orlop-cli"), "shipped skill"],
+    [skillText("orlop-memory"), "shipped skill"],
+    [skillText("orlop-cli"), "retired skill"],
     ["Ship on Tuesdays.", "front matter"],
   ]) {
     const { exitCode, json } = yield* orlop(skills("add", files.write("bad/SKILL.md", text), "--write"))

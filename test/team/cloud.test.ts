@@ -150,6 +150,15 @@ paired("skills that the server's operator added are installed, updated, and kept
   expect(readFileSync(installed, "utf8")).toContain("Sign it.\nMine.")
 })
 
+paired("a skill from a server comes with its other files", function* ({ there }) {
+  const { cwd, env } = yield* Machine
+  put(join(cwd, "source/SKILL.md"), "---\nname: release\ndescription: How we release\n---\nSee references/tags.md.\n")
+  put(join(cwd, "source/references/tags.md"), "Sign each tag.")
+  yield* there(answer(["skills", "add", join(cwd, "source"), "--write"]))
+  yield* ok("cloud skills sync --agent claude")
+  expect(readFileSync(join(env.CLAUDE_CONFIG_DIR, "skills/release/references/tags.md"), "utf8")).toBe("Sign each tag.")
+})
+
 const patch = (fields) => write({ op: "patch_entity", subject: "service:api", patch: fields })
 const api = Effect.map(ok("graph export -"), ({ entities }) => entities.find(({ key }) => key === "service:api"))
 

@@ -14,7 +14,13 @@ export const SetupState = Schema.Struct({
   mcp: Wiring,
   /** Those two, and whatever else setup connects for this agent. */
   connections: Schema.Array(Wiring),
-  skills: Schema.Struct({ installed: Strings, missing: Strings, outdated: Strings, modified: Strings }),
+  skills: Schema.Struct({
+    installed: Strings,
+    missing: Strings,
+    outdated: Strings,
+    modified: Strings,
+    retired: Strings,
+  }),
 })
 export type SetupState = typeof SetupState.Type
 
@@ -35,12 +41,13 @@ const setupStateAt = Effect.fnUntraced(function* (target: Target, skills: Readon
       missing: idsOf("missing"),
       outdated: idsOf("outdated"),
       modified: idsOf("modified"),
+      retired: idsOf("retired"),
     },
   } satisfies SetupState
 })
 
 const hasOrlop = ({ hooks, skills }: SetupState): boolean =>
-  isPresent(hooks) || skills.installed.length + skills.outdated.length + skills.modified.length > 0
+  isPresent(hooks) || [skills.installed, skills.outdated, skills.modified, skills.retired].flat().length > 0
 
 /** Skills in a shared folder may be there only for another agent. */
 export const isSetUp = Effect.fnUntraced(function* (setup: SetupState, root: string | undefined) {
@@ -61,9 +68,11 @@ export const setupStatesOf = Effect.fnUntraced(function* (
   return (yield* isSetUp(own, root)) || own.hooks.state === "unreadable" ? [own, shared] : [shared]
 })
 
-export const needsSetup = ({ connections, skills }: SetupState): boolean =>
-  connections.some(({ part, state }) => (part === "mcp" ? state === "outdated" : state !== "installed")) ||
-  skills.missing.length + skills.outdated.length > 0
+const needsConnecting = ({ connections }: SetupState): boolean =>
+  connections.some(({ part, state }) => (part === "mcp" ? state === "outdated" : state !== "installed"))
+
+export const needsSetup = (setup: SetupState): boolean =>
+  needsConnecting(setup) || [setup.skills.missing, setup.skills.outdated, setup.skills.retired].flat().length > 0
 
 const partsText = (setup: SetupState): string => {
   const { hooks, mcp, connections, skills } = setup
@@ -77,5 +86,9 @@ const partsText = (setup: SetupState): string => {
 export const setupText = (setup: SetupState): string =>
   partsText(setup) + (setup.scope === "project" ? " (this repository)" : "")
 
-export const mendingCommand = ({ agent, scope }: SetupState): string =>
-  command`setup --agent ${agent} ${scope === "project" ? ["--scope", "project"] : []}`
+export const mendingCommand = (setup: SetupState): string => {
+  const flags = ["--agent", setup.agent, ...(setup.scope === "project" ? ["--scope", "project"] : [])]
+  return setup.skills.retired.length > 0 && !needsConnecting(setup)
+    ? command`skills update ${flags}`
+    : command`setup ${flags}`
+}

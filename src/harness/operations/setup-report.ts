@@ -55,9 +55,12 @@ const agentLines = ({ changes, skills, removed, dry_run }: SetupReport, agent: A
       return [parts.join(", "), `${verb} ${path}`] as const
     })
   const touched = skills.filter((each) => each.agent === agent && !["unchanged", "kept"].includes(each.outcome))
-  const [verb, where] = removed ? [done("remove", "removed"), "from"] : [done("install", "installed"), "in"]
-  const folders = Object.entries(Arr.groupBy(touched, ({ path, id }) => path.slice(0, -id.length - 1))).map(
-    ([folder, { length }]) => ["skills", `${verb} ${length} ${where} ${folder}`] as const,
+  const deeds = touched.map(({ path, id, outcome, replaced_by }) => ({
+    verb: outcome === "removed" ? done("remove", "removed") : done("install", "installed"),
+    where: `${replaced_by ? "retired " : ""}${outcome === "removed" ? "from" : "in"} ${path.slice(0, -id.length - 1)}`,
+  }))
+  const folders = Object.values(Arr.groupBy(deeds, ({ where }) => where)).map(
+    (some) => ["skills", `${some[0].verb} ${some.length} ${some[0].where}`] as const,
   )
   const title = style.bold(titleOf(agent))
   if (files.length + folders.length > 0) return [title, ...labelled(style, [...files, ...folders], 2)]

@@ -37,9 +37,11 @@ import {
   SkillStatus,
   skillStatuses,
 } from "../skills/install.ts"
+import { isRetired, successorOf } from "../skills/retired.ts"
 import { fingerprint, SKILL_FILE, Skill } from "../skills/skill.ts"
+import { unmovedBeside } from "../skills/unmoved.ts"
 import { chooseAgents, InstallScope, type Target, titleOf } from "../targets.ts"
-import { agentField, folderAt, keptLines } from "./shared.ts"
+import { agentField, editedRetiredText, folderAt, keptLines } from "./shared.ts"
 
 /** The flags that say whose skills are meant. */
 export const placeFields = {
@@ -66,6 +68,12 @@ const errors = [...editErrors, FileNotFound, InvalidSkill, SkillNotFound] as con
 
 const Outcomes = Schema.Struct({ skills: Schema.Array(SkillOutcome) })
 
+/** The commands that would replace retired skills in other folders. */
+const elsewhere = Strings
+
+const elsewhereLines = (commands: ReadonlyArray<string> = []): ReadonlyArray<string> =>
+  commands.map((each) => `There are retired skills elsewhere. To replace them: ${each}`)
+
 const someKept = ({ skills }: typeof Outcomes.Type): boolean => skills.some(({ outcome }) => outcome === "kept")
 const writing = { effect: "writes", localOnly: true, output: Outcomes, errors, isPartial: someKept } as const
 
@@ -79,18 +87,34 @@ export const outcomeLines = (outcomes: ReadonlyArray<SkillOutcome>, style: Style
     return `${style.bold(titleOf(own[0].agent))}: ${done.join(", ")} ${style.dim(`(${folderOf(own[0])})`)}`
   })
 
+const idOf = (typed: string): string => typed.trim().toLowerCase()
+
+/** Says what has become of a retired skill that the caller named. */
+const successorLine = ({ id = "", ...place }: Place & { readonly id?: string | undefined }, wasAbsent: boolean) => {
+  const successor = successorOf(idOf(id))
+  if (successor === undefined) return undefined
+  const removal = `To remove that: ${command`skills remove ${successor} ${placeFlags(place)}`}`
+  return `${successor} has replaced ${idOf(id)}.${wasAbsent ? ` ${removal}` : ""}`
+}
+
 const renderOutcomes =
   (verb: "install" | "remove", ifNone: string) =>
-  ({ skills }: typeof Outcomes.Type, style: Style, place: Place) => [
+  (
+    { skills, elsewhere }: typeof Outcomes.Type & { readonly elsewhere?: ReadonlyArray<string> },
+    style: Style,
+    place: Place & { readonly id?: string | undefined },
+  ) => [
     skills.length === 0 && ifNone,
+    successorLine(place, skills.length === 0),
     ...outcomeLines(skills, style),
     ...keptLines(skills, verb, style),
+    ...elsewhereLines(elsewhere),
     style.next(command`skills status ${placeFlags(place)}`),
   ]
 
 const named = Effect.fnUntraced(function* (id: string) {
   const known = yield* knownSkills
-  const found = known.filter((skill) => skill.id === id.trim().toLowerCase())
+  const found = known.filter((skill) => skill.id === (successorOf(idOf(id)) ?? idOf(id)))
   if (found.length > 0) return found
   const ids = known.map((skill) => skill.id)
   const message = `no skill is named ${id}${didYouMean(nearMatches(id, ids))}`
@@ -128,25 +152,30 @@ export const list = operation({
 
 export const status = operation({
   path: "skills status",
-  description: "say which skills an agent has, and which are missing, outdated or edited by hand",
+  description: "say which skills an agent has, and which are missing, outdated, retired or edited by hand",
   effect: "reads",
   localOnly: true,
   input: Schema.Struct(placeFields),
-  output: Schema.Struct({ skills: Schema.Array(SkillStatus) }),
+  output: Schema.Struct({ skills: Schema.Array(SkillStatus), elsewhere }),
   errors,
   run: Effect.fnUntraced(function* (place) {
     const known = yield* knownSkills
-    const statuses = yield* Effect.forEach(yield* targetsOf(place), (target) => skillStatuses(target, known))
-    return { skills: statuses.flat() }
+    const targets = yield* targetsOf(place)
+    const statuses = yield* Effect.forEach(targets, (target) => skillStatuses(target, known))
+    return { skills: statuses.flat(), elsewhere: yield* unmovedBeside(targets) }
   }, drafting),
-  render: ({ skills }, style, place) => {
+  render: ({ skills, elsewhere }, style, place) => {
     const byAgent = Object.values(Arr.groupBy(skills, ({ agent }) => agent))
-    const paint = { installed: style.green, missing: style.dim, outdated: style.yellow, modified: style.yellow }
     const cell = (own: ReadonlyArray<SkillStatus>, id: string) => {
       const state = own.find((skill) => skill.id === id)?.state ?? "missing"
-      return paint[state](state)
+      return (state === "installed" ? style.green : state === "missing" ? style.dim : style.yellow)(state)
     }
     const has = (wanted: string) => skills.some(({ state }) => state === wanted)
+    const edited = skills.filter(({ state, replaced_by }) => replaced_by && state === "modified")
+    // An update installs what replaces a retired skill, so that needs no --all.
+    const needsAll = skills.some(
+      ({ id, state }) => state === "missing" && !skills.some((old) => old.replaced_by === id),
+    )
     return [
       ...columns(
         style,
@@ -154,8 +183,12 @@ export const status = operation({
         { header: ["skill", ...byAgent.map(([first]) => first.agent)] },
       ),
       ...byAgent.map(([first]) => style.dim(`${first.agent}: ${folderOf(first)}`)),
-      (has("missing") || has("outdated")) &&
-        style.next(command`skills update ${has("missing") ? "--all" : undefined} ${placeFlags(place)}`),
+      ...Arr.dedupeWith(edited, (one, other) => one.path === other.path).map(
+        (skill) => `An update keeps ${editedRetiredText(skill)}`,
+      ),
+      ...elsewhereLines(elsewhere),
+      (has("missing") || has("outdated") || has("retired")) &&
+        style.next(command`skills update ${needsAll ? "--all" : undefined} ${placeFlags(place)}`),
     ]
   },
 })
@@ -176,18 +209,21 @@ export const install = operation({
 export const update = operation({
   ...writing,
   path: "skills update",
-  description: "bring the installed skills up to date, as after an upgrade",
+  description: "bring the installed skills up to date and replace retired ones, as after an upgrade",
   input: Schema.Struct({ all: toggle("also install those that are missing"), ...placeFields, overwrite }),
+  output: Schema.Struct({ ...Outcomes.fields, elsewhere }),
   run: Effect.fnUntraced(function* ({ all, overwrite, ...place }) {
     const known = yield* knownSkills
-    const outcomes = yield* Effect.forEach(yield* targetsOf(place), (target) =>
+    const targets = yield* targetsOf(place)
+    const outcomes = yield* Effect.forEach(targets, (target) =>
       Effect.flatMap(skillStatuses(target, known), (statuses) => {
-        const isThere = ({ id }: Skill) => statuses.some((each) => each.id === id && each.state !== "missing")
+        const isThere = ({ id }: Skill) =>
+          statuses.some((each) => (each.replaced_by ?? each.id) === id && each.state !== "missing")
         return draftInstall(target, all ? known : known.filter(isThere), { overwrite })
       }),
     )
     yield* (yield* Draft).commit()
-    return { skills: outcomes.flat() }
+    return { skills: outcomes.flat(), elsewhere: yield* unmovedBeside(targets) }
   }, drafting),
   render: renderOutcomes("install", "No skill is installed there; --all installs them."),
 })
@@ -206,7 +242,7 @@ export const remove = operation({
   cli: { positionals: ["id"] },
   errors: [...errors, BadUsage],
   run: Effect.fnUntraced(function* ({ all, overwrite, forget, ...input }) {
-    const id = input.id?.trim().toLowerCase()
+    const id = input.id && idOf(input.id)
     if (all === (id !== undefined))
       return yield* new BadUsage({ message: "give one skill's id, or --all", hint: command`skills status` })
     const isMeant = (each: string) => all || each === id
@@ -264,8 +300,12 @@ export const add = operation({
     const read = Arr.dedupeWith(yield* skillsAt(source), (a, b) => a.skill.id === b.skill.id)
     const skills = read.map(({ skill }) => skill)
     if (skills.length === 0) return yield* new InvalidSkill({ message: `${source} holds no ${SKILL_FILE}` })
-    const taken = (yield* shippedSkills).find(({ id }) => skills.some((skill) => skill.id === id))
-    if (taken) return yield* new InvalidSkill({ message: `${taken.id} is the name of a shipped skill; rename yours` })
+    const shipped = yield* shippedSkills
+    const taken = skills.find(({ id }) => isRetired(id) || shipped.some((own) => own.id === id))
+    if (taken) {
+      const message = `${taken.id} is the name of a ${isRetired(taken.id) ? "retired" : "shipped"} skill; rename yours`
+      return yield* new InvalidSkill({ message })
+    }
     yield* Effect.forEach(skills, checkCommands)
 
     const digest = fingerprint(JSON.stringify(skills))

@@ -10,6 +10,7 @@ import { homePath, stagingBeside } from "../../project/mod.ts"
 import { InvalidSkill } from "../errors.ts"
 import { readText, replaceText } from "../install/disk.ts"
 import { asset } from "../installation.ts"
+import { isRetired } from "./retired.ts"
 import { SKILL_FILE, type Skill, type SkillFile, SkillPath, skillOf } from "./skill.ts"
 
 const MOST_FILES = 200
@@ -90,7 +91,7 @@ export const addedSkills = Effect.gen(function* () {
 /** Every skill that can be installed. An added one takes the place of a shipped one of its name. */
 export const knownSkills = Effect.zipWith(shippedSkills, addedSkills, (shipped, added) => [
   ...shipped.filter(({ id }) => !added.some((skill) => skill.id === id)),
-  ...added,
+  ...added.filter(({ id }) => !isRetired(id)),
 ])
 
 /** Puts a skill's files in the library, or with none takes it out. Half a skill would pass for a whole one. */

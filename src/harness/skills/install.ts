@@ -7,7 +7,7 @@ import * as Either from "effect/Either"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import { ioFailed } from "../../contract/mod.ts"
-import { counted, grouped } from "../../platform/mod.ts"
+import { counted, grouped, StringOrNull, Strings } from "../../platform/mod.ts"
 import type { Edit, Edited, FileState } from "../edits/edit.ts"
 import { withoutPassage, withPassage } from "../edits/passage.ts"
 import { InvalidSettingsFile, InvalidSkill } from "../errors.ts"
@@ -16,6 +16,7 @@ import { Draft, drafting } from "../install/draft.ts"
 import { asset, Installation } from "../installation.ts"
 import { Agent, agents, InstallScope, placesOf, scopeOf, sharersOf, type Target } from "../targets.ts"
 import { type Entry, fingerprintsOf, Manifest, SkillState, stateOf } from "./manifest.ts"
+import { isRetired, successorOf } from "./retired.ts"
 import { commandsIn, fingerprint, type Skill } from "./skill.ts"
 
 const START = "<!-- orlop:start -->"
@@ -43,7 +44,16 @@ const MANIFEST_FILE = ".orlop-skills.json"
 const MOST_COMMANDS = 1000
 const LONGEST_COMMAND = 4000
 
-const Located = { agent: Agent, scope: InstallScope, id: Schema.String, path: Schema.String }
+const Located = {
+  agent: Agent,
+  scope: InstallScope,
+  /** The repository, in the project scope. */
+  root: StringOrNull,
+  id: Schema.String,
+  path: Schema.String,
+  /** For a retired skill, the one that has taken over. */
+  replaced_by: Schema.optional(Schema.String),
+}
 
 export const SkillStatus = Schema.Struct({ ...Located, version: Schema.String, state: SkillState })
 export type SkillStatus = typeof SkillStatus.Type
@@ -52,6 +62,8 @@ export const SkillOutcome = Schema.Struct({
   ...Located,
   /** `kept` is a skill that was edited by hand, and so left alone. */
   outcome: Schema.Literal("installed", "updated", "unchanged", "removed", "kept"),
+  /** What the user put in the folder of a retired skill, which stays there. */
+  own_files: Schema.optional(Strings),
 })
 export type SkillOutcome = typeof SkillOutcome.Type
 
@@ -93,7 +105,15 @@ const inspect = Effect.fnUntraced(function* (
     const { text } = yield* draft.read(yield* inSkillsFolder(target, id, path))
     if (text !== undefined) found[path] = fingerprint(text)
   }
-  const located = { agent: target.agent, scope: scopeOf(target), id, path: yield* inSkillsFolder(target, id) }
+  const path = yield* inSkillsFolder(target, id)
+  const located = {
+    agent: target.agent,
+    root: target.root,
+    scope: scopeOf(target),
+    id,
+    path,
+    replaced_by: successorOf(id),
+  }
   return { located, found, state: stateOf(found, entry?.files, wanted) }
 })
 
@@ -159,14 +179,38 @@ export const skillStatuses = Effect.fnUntraced(function* (target: Target, skills
     ...manifest,
     ...skills.map((skill) => [skill.id, { version: skill.version, files: fingerprintsOf(skill) }] as const),
   ])
-  return yield* Effect.forEach(wanted, ([id, { version, files }]) =>
+  const statuses = yield* Effect.forEach(wanted, ([id, { version, files }]) =>
     Effect.map(
       inspect(target, id, manifest.get(id), files),
-      ({ located, state }): SkillStatus => ({ ...located, version: manifest.get(id)?.version ?? version, state }),
+      ({ located, state }): SkillStatus => ({
+        ...located,
+        version: manifest.get(id)?.version ?? version,
+        state: isRetired(id) && state === "installed" ? "retired" : state,
+      }),
     ),
   )
+  return statuses.filter(({ id, state }) => !(isRetired(id) && state === "missing"))
 })
 
+/** Takes a skill's files out, and its entry out of `manifest`, unless it was edited. */
+const takeOut = Effect.fnUntraced(function* (
+  target: Target,
+  manifest: Map<string, Entry>,
+  [id, entry]: readonly [string, Entry],
+  { overwrite }: InstallOptions,
+) {
+  const { located, found, state } = yield* inspect(target, id, entry, entry.files)
+  if (state === "modified" && !overwrite) return { ...located, outcome: "kept" } satisfies SkillOutcome
+  for (const path of Object.keys(found)) yield* writeFile(target, id, path, undefined)
+  manifest.delete(id)
+  const names = isRetired(id)
+    ? yield* Effect.orElseSucceed((yield* FileSystem).readDirectory(located.path), () => [])
+    : []
+  const own = names.filter((name) => !Record.has(entry.files, name)).sort()
+  return { ...located, outcome: "removed", own_files: own.length > 0 ? own : undefined } satisfies SkillOutcome
+})
+
+/** Installs or updates each skill, and takes out the retired ones that it replaces. */
 export const draftInstall = Effect.fnUntraced(function* (
   target: Target,
   skills: ReadonlyArray<Skill>,
@@ -186,11 +230,15 @@ export const draftInstall = Effect.fnUntraced(function* (
     for (const { path, text, executable } of skill.files)
       if (found[path] !== files[path]) yield* writeFile(target, id, path, text, executable)
     for (const path of Object.keys(found)) if (!Record.has(files, path)) yield* writeFile(target, id, path, undefined)
-    manifest.set(id, { version, by_setup: entry?.by_setup ?? options.bySetup === true, files })
+    const replaced = [...manifest].filter(([old]) => successorOf(old) === id)
+    // It stands in for them, so `setup --remove` takes it if it would have taken them.
+    const bySetup = replaced.length > 0 ? replaced.some(([, old]) => old.by_setup) : options.bySetup === true
+    manifest.set(id, { version, by_setup: entry?.by_setup ?? bySetup, files })
     outcomes.push({
       ...located,
       outcome: state === "installed" ? "unchanged" : state === "missing" ? "installed" : "updated",
     })
+    for (const listed of replaced) outcomes.push(yield* takeOut(target, manifest, listed, options))
   }
   yield* saveManifest(target, manifest)
   const { instructions } = yield* placesOf(target)
@@ -206,15 +254,8 @@ export const draftRemoval = Effect.fnUntraced(function* (
   options: InstallOptions = {},
 ) {
   const manifest = yield* readManifest(target)
-  const outcomes: Array<SkillOutcome> = []
-  for (const [id, entry] of [...manifest].filter((listed) => isUnwanted(...listed))) {
-    const { located, found, state } = yield* inspect(target, id, entry, entry.files)
-    const isKept = state === "modified" && !options.overwrite
-    outcomes.push({ ...located, outcome: isKept ? "kept" : "removed" })
-    if (isKept) continue
-    for (const path of Object.keys(found)) yield* writeFile(target, id, path, undefined)
-    manifest.delete(id)
-  }
+  const unwanted = [...manifest].filter((listed) => isUnwanted(...listed))
+  const outcomes = yield* Effect.forEach(unwanted, (listed) => takeOut(target, manifest, listed, options))
   if (outcomes.length === 0) return outcomes
   yield* saveManifest(target, manifest)
   for (const each of [target, ...(yield* sharersOf(target))]) yield* releaseInstructions(each)

@@ -14,7 +14,8 @@ export type Entry = typeof Entry.Type
 export const Manifest = Schema.Record({ key: SkillId, value: Entry })
 export type Manifest = typeof Manifest.Type
 
-export const SkillState = Schema.Literal("installed", "missing", "outdated", "modified")
+/** `retired` is a skill that no longer ships, and is as Orlop wrote it. */
+export const SkillState = Schema.Literal("installed", "missing", "outdated", "modified", "retired")
 export type SkillState = typeof SkillState.Type
 
 export const fingerprintsOf = ({ files }: Skill): Entry["files"] =>

@@ -67,7 +67,7 @@ const BEFORE_COMMAND = /(?:^(?:\$ )?(?:\w+=\S+ )*|[|&;] *|[$<]\()(?=orlop )/g
 /** The `orlop` commands in the shell blocks of a skill's Markdown, each to the end of its line. */
 export const commandsIn = ({ files }: Skill): ReadonlyArray<string> =>
   files
-    .filter(({ path }) => path.endsWith(".md"))
+    .filter(({ path }) => /\.md$/i.test(path))
     .flatMap(({ text }) => [
       ...withLineFeeds(text)
         .replace(/\\\n/g, " ")

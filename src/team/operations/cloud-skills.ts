@@ -16,6 +16,7 @@ import {
   editErrors,
   InvalidSkill,
   installSkills,
+  isRetired,
   keepSkill,
   keptLines,
   knownSkills,
@@ -71,7 +72,7 @@ export const sync = operation({
     )
     // Orlop's own skills describe its commands, so they come from this copy of it, whatever the server's version.
     const shipped = yield* shippedSkills
-    const teams = offered.filter(({ id }) => !shipped.some((own) => own.id === id))
+    const teams = offered.filter(({ id }) => !isRetired(id) && !shipped.some((own) => own.id === id))
     const skills = yield* installSkills([...shipped, ...teams], yield* targetsOf(place), { overwrite })
     yield* Effect.forEach(teams, keepSkill)
     return { skills }

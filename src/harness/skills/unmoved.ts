@@ -1,0 +1,33 @@
+// Retired skills in places that a command was not asked about.
+
+import * as Arr from "effect/Array"
+import * as Effect from "effect/Effect"
+import { command } from "../../contract/mod.ts"
+import { callerRepository } from "../../project/mod.ts"
+import { readReceipt } from "../install/receipt.ts"
+import { agents, placesOf, type Target } from "../targets.ts"
+import { skillStatuses } from "./install.ts"
+
+const folderOf = (target: Target) => Effect.map(placesOf(target), ({ skills }) => skills)
+
+/** The commands that move the rest over: the user's own, this repository's, and those of others that were set up here. */
+export const unmovedBeside = Effect.fnUntraced(function* (asked: ReadonlyArray<Target>) {
+  const [repository, { setups }] = yield* Effect.all([callerRepository, readReceipt])
+  const roots = Arr.dedupe([null, repository?.root ?? null, ...setups.map(({ root }) => root)])
+  const seen = new Set(yield* Effect.forEach(asked, folderOf))
+  const hasRetired = Effect.fnUntraced(function* (target: Target) {
+    const folder = yield* folderOf(target)
+    if (seen.has(folder)) return false
+    seen.add(folder)
+    // A fault in another folder is no reason for this command to fail.
+    const statuses = yield* Effect.orElseSucceed(skillStatuses(target, []), () => [])
+    return statuses.some(({ state }) => state === "retired")
+  })
+  const commands: Array<string> = []
+  for (const root of roots) {
+    const behind = yield* Effect.filter(agents, (agent) => hasRetired({ agent, root }))
+    const flags = [...behind.flatMap((agent) => ["--agent", agent]), ...(root === null ? [] : ["--path", root])]
+    if (behind.length > 0) commands.push(command`skills update ${flags}`)
+  }
+  return commands
+})
