@@ -101,6 +101,13 @@ onMachine("doctor and skills status point at retired skills, wherever they are",
   expect(skillsIn(files, "work/.cursor/skills")).toEqual(THREE)
 })
 
+onMachine("a shared folder is moved over for the agent that is set up, and no other", function* (files) {
+  yield* run("setup --agent codex --scope project")
+  installOld(files, "work/.agents/skills")
+  const { elsewhere } = yield* answer(["skills", "status", "--agent", "claude"])
+  expect(elsewhere).toEqual([expect.stringMatching(/^orlop skills update --agent codex --path /)])
+})
+
 onMachine("a retired name installs its successor, and never removes it", function* (files) {
   expect((yield* run("skills install orlop-graph --agent claude")).stdout).toContain("orlop-memory has replaced")
   expect(yield* run("skills remove orlop-graph --agent claude")).toMatchObject({

@@ -167,7 +167,8 @@ export const status = operation({
   render: ({ skills, elsewhere }, style, place) => {
     const byAgent = Object.values(Arr.groupBy(skills, ({ agent }) => agent))
     const cell = (own: ReadonlyArray<SkillStatus>, id: string) => {
-      const state = own.find((skill) => skill.id === id)?.state ?? "missing"
+      const state = own.find((skill) => skill.id === id)?.state
+      if (state === undefined) return ""
       return (state === "installed" ? style.green : state === "missing" ? style.dim : style.yellow)(state)
     }
     const has = (wanted: string) => skills.some(({ state }) => state === wanted)

@@ -5,7 +5,8 @@ import * as Effect from "effect/Effect"
 import { command } from "../../contract/mod.ts"
 import { callerRepository } from "../../project/mod.ts"
 import { readReceipt } from "../install/receipt.ts"
-import { agents, placesOf, type Target } from "../targets.ts"
+import { isHooked } from "../install/wiring.ts"
+import { agents, placesOf, sharersOf, type Target } from "../targets.ts"
 import { skillStatuses } from "./install.ts"
 
 const folderOf = (target: Target) => Effect.map(placesOf(target), ({ skills }) => skills)
@@ -14,18 +15,18 @@ const folderOf = (target: Target) => Effect.map(placesOf(target), ({ skills }) =
 export const unmovedBeside = Effect.fnUntraced(function* (asked: ReadonlyArray<Target>) {
   const [repository, { setups }] = yield* Effect.all([callerRepository, readReceipt])
   const roots = Arr.dedupe([null, repository?.root ?? null, ...setups.map(({ root }) => root)])
-  const seen = new Set(yield* Effect.forEach(asked, folderOf))
-  const hasRetired = Effect.fnUntraced(function* (target: Target) {
-    const folder = yield* folderOf(target)
-    if (seen.has(folder)) return false
-    seen.add(folder)
-    // A fault in another folder is no reason for this command to fail.
-    const statuses = yield* Effect.orElseSucceed(skillStatuses(target, []), () => [])
-    return statuses.some(({ state }) => state === "retired")
-  })
+  const covered = yield* Effect.forEach(asked, folderOf)
+  const isBehind = (target: Target) =>
+    Effect.gen(function* () {
+      if (covered.includes(yield* folderOf(target))) return false
+      if (!(yield* skillStatuses(target, [])).some(({ state }) => state === "retired")) return false
+      // A shared folder may be there only for another agent, and this one would gain an instruction file.
+      return (yield* isHooked(target)) || !(yield* Effect.exists(yield* sharersOf(target), isHooked))
+      // A fault in another folder is no reason for this command to fail.
+    }).pipe(Effect.orElseSucceed(() => false))
   const commands: Array<string> = []
   for (const root of roots) {
-    const behind = yield* Effect.filter(agents, (agent) => hasRetired({ agent, root }))
+    const behind = yield* Effect.filter(agents, (agent) => isBehind({ agent, root }))
     const flags = [...behind.flatMap((agent) => ["--agent", agent]), ...(root === null ? [] : ["--path", root])]
     if (behind.length > 0) commands.push(command`skills update ${flags}`)
   }
