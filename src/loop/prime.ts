@@ -7,18 +7,23 @@ import { type Briefing, briefing, type TaskView, UNTRUSTED } from "../task/mod.t
 import type { SessionMemory } from "./nudges/briefing.ts"
 import { hardRulesWithin, quoted, tokensIn, tokensInAll } from "./nudges/fitting.ts"
 import { scopeOfCaller } from "./nudges/scope.ts"
-import { fitted, type Section } from "./sections.ts"
+import { fitted, type Line, type Section } from "./sections.ts"
 import { fromMemory } from "./task-memory.ts"
 
 const ITEMS_PER_SECTION = 8
 
-const titleOf = ({ title, untrusted }: Pick<TaskView, "title" | "untrusted">): string =>
-  untrusted ? `[${UNTRUSTED}] ${JSON.stringify(quoted(title))}` : quoted(title)
+/** The lessons that lead it, and one more entry. */
+const LEAST_MEMORY = 4
+const SHORT_TITLE = 60
+const SHORT_MESSAGE = 40
 
-const claimLines = (task: TaskView): ReadonlyArray<string> => {
+const titleOf = ({ title, untrusted }: Pick<TaskView, "title" | "untrusted">, width?: number): string =>
+  untrusted ? `[${UNTRUSTED}] ${JSON.stringify(quoted(title, width))}` : quoted(title, width)
+
+const claimLines = (task: TaskView): ReadonlyArray<Line> => {
   const note = task.notes.at(-1)
-  return [
-    `- ${task.id}: ${titleOf(task)} (${task.stale ? "lease expired; claim it again" : `until ${task.claim?.expires_at}`})`,
+  const lease = ` (${task.stale ? "lease expired; claim it again" : `until ${task.claim?.expires_at}`})`
+  const details = [
     ...task.criteria
       .filter(({ checked }) => !checked)
       .map(
@@ -28,19 +33,34 @@ const claimLines = (task: TaskView): ReadonlyArray<string> => {
       ? [`  - last note, by ${quoted(note.actor)}${note.untrusted ? ` [${UNTRUSTED}]` : ""}: ${quoted(note.text, 240)}`]
       : []),
   ]
+  return [
+    {
+      text: `- ${task.id}: ${titleOf(task)}${lease}`,
+      short: `- ${task.id}: ${titleOf(task, SHORT_TITLE)}${task.stale ? lease : ""}`,
+    },
+    ...details.map((text) => ({ text, isDetail: true })),
+  ]
 }
 
-const workLoop = (as: ReadonlyArray<string>): Section => ({
-  heading: "## Work loop",
-  lines: [
-    `1. \`${command`task claim --next ${as}`}\` takes a task and prints its criteria.`,
-    `2. \`${command`task note ID TEXT ${as}`}\` records progress and renews your lease.`,
-    `3. \`${command`task check ID N ${as}`}\` ticks a criterion, only once it is true.`,
-    `4. \`${command`task done ID ${as}`}\` closes it; \`${command`task release ID -m WHY ${as}`}\` hands it back.`,
-    `File other work that you find with \`${command`task add TITLE --from ID ${as}`}\`.`,
-    "Exit 2 is a refusal, not a crash: do what its hint says. Every command takes --json.",
-  ],
-})
+const workLoop = (as: ReadonlyArray<string>): Section => {
+  const short = `\`${command`task claim --next ${as}`}\`; \`${command`task note ID TEXT ${as}`}\` as you go; \`${command`task check ID N ${as}`}\` once a criterion is true; \`${command`task done ID ${as}`}\`. On exit 2, follow the hint.`
+  const more = `\`${command`task release ID -m WHY ${as}`}\` hands a task back. \`${command`task add TITLE --from ID ${as}`}\` files other work.`
+  return { heading: "## Work loop", lines: [{ text: `${short}\n${more}`, short }], least: 1 }
+}
+
+/** Where room is short, a long entry gives only its first line. It then counts as untold, so a hook can still tell it. */
+const memoryLine = (text: string, budget: number): Line =>
+  tokensIn(text) > budget / 8 ? { text, short: text.replace(/\n.*/s, " …") } : { text }
+
+const inboxLine = ({ kind, task, from, text }: Briefing["inbox"][number]): Line => {
+  const cutTo = (width?: number) => `- ${kind} on ${task} from ${quoted(from)}${text ? `: ${quoted(text, width)}` : ""}`
+  return { text: cutTo(), short: cutTo(SHORT_MESSAGE) }
+}
+
+const readyLine = (task: Briefing["ready"][number]): Line => {
+  const cutTo = (width?: number) => `- ${task.id} P${task.priority}: ${titleOf(task, width)}`
+  return { text: cutTo(), short: cutTo(SHORT_TITLE) }
+}
 
 /** Says what a section leaves out, given how many of its lines are shown. */
 const rest =
@@ -51,42 +71,42 @@ const sectionsOf = (
   { claims, inbox, ready, readyTotal, stale }: Briefing,
   memory: SessionMemory | undefined,
   as: ReadonlyArray<string>,
+  budget: number,
 ): ReadonlyArray<Section> => [
-  { heading: "## Your claims", lines: claims.flatMap(claimLines) },
+  { heading: "## Your claims", lines: claims.flatMap(claimLines), least: Math.min(claims.length, 2) },
   workLoop(as),
   {
     heading: `## Memory: \`${command`search WORDS`}\` finds more`,
-    lines: memory?.others.map(({ text }) => text) ?? [],
+    lines: memory?.others.map(({ text }) => memoryLine(text, budget)) ?? [],
+    least: LEAST_MEMORY,
     omitting: memory?.omitting,
+  },
+  {
+    heading: `## Ready (${counted(readyTotal, "task")})`,
+    lines: readyTotal === 0 ? [{ text: "Nothing is ready." }] : ready.map(readyLine),
+    least: 1,
+    omitting: rest(readyTotal, "ready task", command`task ready --limit ${readyTotal} ${as}`),
+  },
+  {
+    heading: `## Inbox (${inbox.length}): \`${command`task inbox ${as}`}\``,
+    lines: inbox.slice(-ITEMS_PER_SECTION).map(inboxLine),
+    least: 1,
+    omitting: rest(inbox.length, "inbox item", command`task inbox --limit ${inbox.length} ${as}`),
   },
   {
     heading: "## For the user",
     lines: memory?.waiting
       ? [
-          `Tell them that ${counted(memory.waiting, "rule or decision from an agent waits", "rules and decisions from agents wait")} for their review: \`${command`graph rules --waiting`}\``,
+          {
+            text: `Tell them that ${counted(memory.waiting, "rule or decision from an agent waits", "rules and decisions from agents wait")} for review: \`${command`graph rules --waiting`}\``,
+          },
         ]
       : [],
-  },
-  {
-    heading: `## Inbox (${inbox.length}): \`${command`task inbox ${as}`}\``,
-    lines: inbox
-      .slice(-ITEMS_PER_SECTION)
-      .map(
-        ({ kind, task, from, text }) => `- ${kind} on ${task} from ${quoted(from)}${text ? `: ${quoted(text)}` : ""}`,
-      ),
-    omitting: rest(inbox.length, "inbox item", command`task inbox --limit ${inbox.length} ${as}`),
-  },
-  {
-    heading: `## Ready (${counted(readyTotal, "task")})`,
-    lines:
-      readyTotal === 0
-        ? ["Nothing is ready."]
-        : ready.map((task) => `- ${task.id} P${task.priority}: ${titleOf(task)}`),
-    omitting: rest(readyTotal, "ready task", command`task ready --limit ${readyTotal} ${as}`),
+    least: 1,
   },
   {
     heading: "## Stale claims, free to take over",
-    lines: stale.map(({ id, holder = "" }) => `- ${id}, left by ${quoted(holder)}`),
+    lines: stale.map(({ id, holder = "" }) => ({ text: `- ${id}, left by ${quoted(holder)}` })),
   },
 ]
 
@@ -111,12 +131,11 @@ export const briefingText = Effect.fnUntraced(function* ({ budget, ceiling = Num
   const hard = hardRulesWithin(memory?.hard ?? [], ceiling - tokensIn(opening))
   const hardLines = [...hard.kept.map(({ text }) => text), ...hard.notice]
   const head = [opening, ...(hardLines.length > 0 ? ["", "## Hard rules", ...hardLines] : [])]
-  // However many hard rules there are, an agent still needs its claims and the work loop.
-  const room = Math.max(budget - tokensInAll(head), hardLines.length > 0 ? budget / 2 : 0)
   const lines = fitted(
-    sectionsOf(found, memory, asFlag),
-    Math.min(room, ceiling - tokensInAll(head)),
-    (tokens) => command`prime --budget ${Math.ceil((tokensInAll(head) + tokens) / 100) * 100 + 100} ${asFlag}`,
+    sectionsOf(found, memory, asFlag, budget),
+    // Hard rules take none of the budget: however many there are, an agent still needs the rest.
+    Math.min(budget - tokensIn(opening), ceiling - tokensInAll(head)),
+    (tokens) => command`prime --budget ${Math.ceil((tokensIn(opening) + tokens) / 100) * 100 + 100} ${asFlag}`,
   )
   return {
     text: [...head, ...lines].join("\n"),
@@ -132,7 +151,7 @@ export const prime = operation({
   access: { reach: "project", sandbox: true },
   coreTool: [],
   input: Schema.Struct({
-    budget: withDefault(wholeNumber(50), 800, "the tokens to use, at four bytes each; only hard rules go beyond"),
+    budget: withDefault(wholeNumber(50), 800, "the tokens to use, at four bytes each, beside hard rules"),
     as: actorField("the actor to brief (default: ORLOP_ACTOR, else the harness session, else you)"),
   }),
   output: Schema.Struct({ prime: Schema.String }),

@@ -71,6 +71,35 @@ scenario(
   },
 )
 
+scenario("a busy project's briefing has every claim, four entries of memory and a ready task", function* (shop) {
+  const long = (text: string) => `${text} ${"and then some more ".repeat(7)}`.trim()
+  const hard = numbered(20, (at) => long(`Never touch t${at}`))
+  yield* shop.person("graph mutate", batchOf(hard, { strength: "hard" }))
+  yield* shop.person("graph mutate", batchOf(numbered(20, (at) => `Keep m${at} small${", yes".repeat(24)}`)))
+  const tasks = numbered(30, (at) => ({ key: `t${at}`, title: `Chore c${at} ${"x".repeat(120)}`, criteria: hard }))
+  yield* shop.person("task apply -", { plan: "busy", tasks })
+  for (const id of ["shop-1", "shop-2"]) {
+    yield* shop.person(`task claim ${id} --as claude-start-0`)
+    yield* shop.person(`task note ${id} '${long("@claude-start-0 look")}'`)
+  }
+
+  const told = (yield* shop.start()).replace(/## Hard rules.*?\n\n/s, "")
+  expect(Buffer.byteLength(told)).toBeLessThan(1500)
+  expect(told.match(/^- Rule: Keep/gm).length).toBeGreaterThanOrEqual(4)
+  expect(missingFrom(told, ["- shop-1: ", "- shop-2: ", "task done ID", "- shop-3 P2", "## Inbox (2)"])).toEqual([])
+})
+
+scenario("a long entry that the briefing cuts short is still told whole at its failure", function* (shop) {
+  const fix = `Install PyYAML ${"with care ".repeat(20)}`.trim()
+  yield* shop.person(`record --type fix --symptom 'No module named yaml' --summary '${fix}'`)
+  yield* shop.person("graph mutate", batchOf(numbered(60, (at) => `Keep module m${at} small, and its tests too.`)))
+  yield* shop.person("task add 'Mend: no module named yaml'")
+  yield* shop.person("task claim shop-1 --as claude-start-0")
+  expect(yield* shop.start()).toMatch(/^- Known failure: No module named yaml.* …$/m)
+  const failed = { ...failure("pytest", "ModuleNotFoundError: No module named yaml"), session_id: "start-0" }
+  expect(yield* shop.told(failed)).toContain(fix)
+})
+
 scenario("hard rules that a harness would cut are counted, with the command that shows them", function* (shop) {
   const hard = numbered(150, (at) => `Règle r${at}: ${"jamais déployer ".repeat(5)}.`)
   yield* shop.person("graph mutate", batchOf(hard, { strength: "hard" }))

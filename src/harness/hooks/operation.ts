@@ -33,7 +33,8 @@ class HookTimedOut extends Unavailable("hook_timed_out") {}
 /** An agent waits for its hooks, so they give up early. */
 const PATIENCE_MS = 4000
 const STORE_PATIENCE_MS = 700
-const BRIEFING_TOKENS = 1000
+/** What is left of 800 real tokens beside the list of skills. `test/clients/cost.test.ts` measures the sum. */
+const BRIEFING_TOKENS = 365
 const TOKENS = 600
 const LEAST_TOKENS = 50
 const END_LENGTH = 50_000
