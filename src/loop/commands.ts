@@ -19,7 +19,7 @@ const running = (...programs: ReadonlyArray<string>): RegExp =>
 const CHECK = running(
   "pytest|unittest|tox|nox|vitest|jest|mocha|playwright test|rspec|phpunit|ctest|node --test",
   "tsc|mypy|pyright|eslint|biome|ruff check|ty check|rubocop|golangci-lint",
-  "(?:npm|pnpm|yarn|bun|deno|make|just|rake)(?: run| task)? (?:test|check|lint|build|typecheck|vitest|jest|tsc)",
+  "(?:npm|pnpm|yarn|bun|deno|make|just|rake|mise|task|turbo)(?: run| task)? (?:test|check|lint|build|typecheck|vitest|jest|tsc)",
   "(?:cargo|go|mix|swift|dotnet|flutter|bazel) (?:test|nextest|build|check|clippy|vet|compile|credo|dialyzer)",
   "(?:mvnw?|gradlew?)(?: \\S+){0,4} (?:test|check|verify|build)",
 )

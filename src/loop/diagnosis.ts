@@ -15,7 +15,6 @@ const PARTICULARS: ReadonlyArray<readonly [RegExp, RegExp]> = [
   [/function <path> is undefined/, /function (\S+) is undefined/],
   [/mismatched types$/, /(expected `[^`\n]+`, found (?:`[^`\n]+`|\w+))/],
   [/cannot find symbol$/, /symbol: +(.+)/],
-  [/^no matches found$/, /no matches found: .*?([[(?]|(?<=-\w+=)\*)/],
   [/ERESOLVE/, /\bpeer (@?[^\s@]+)@/],
   [/Error: (?:Unsupported|Missing required) argument$/, /argument (?:named )?("[\w-]+")/],
 ]

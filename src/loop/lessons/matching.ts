@@ -3,21 +3,26 @@ import { type Backtest, byUsefulness, isSilenced } from "./evidence.ts"
 import { bearingOn, type Remedy } from "./remedies/remedy.ts"
 import type { Stage } from "./remedies/stages.ts"
 
+export interface Failed {
+  /** Its signatures, the main one first. */
+  readonly causes: ReadonlyArray<string>
+  /** Of the command, if that is known. */
+  readonly stages: ReadonlyArray<Stage> | undefined
+}
+
 interface Tellable {
+  readonly signature: string | null
   /** A lesson that 0.2.0 learned may have none, and then holds for any command. */
   readonly remedy: Remedy | null
   readonly backtest: Backtest | null
 }
 
-/** `stages` are those of the command that failed, if that is known. */
-export const fitsCommand = ({ remedy }: Pick<Tellable, "remedy">, stages: ReadonlyArray<Stage> | undefined): boolean =>
-  remedy === null || stages === undefined || bearingOn(stages, remedy) !== undefined
+/** A step to take first mends one cause, and is no help where the output leads with another. */
+export const isFor = ({ signature, remedy }: Omit<Tellable, "backtest">, { causes, stages }: Failed): boolean =>
+  causes.slice(0, remedy?.kind === "first" && stages ? 1 : undefined).includes(signature ?? "") &&
+  (remedy === null || stages === undefined || bearingOn(stages, remedy) !== undefined)
 
-/** The one to tell, of the lessons that have a failure's signature. */
-export const lessonToTell = <A extends Tellable>(
-  lessons: ReadonlyArray<A>,
-  stages: ReadonlyArray<Stage> | undefined,
-): A | undefined =>
+export const lessonToTell = <A extends Tellable>(lessons: ReadonlyArray<A>, failed: Failed): A | undefined =>
   lessons
-    .filter((lesson) => fitsCommand(lesson, stages) && !(lesson.backtest && isSilenced(lesson.remedy, lesson.backtest)))
+    .filter((lesson) => isFor(lesson, failed) && !(lesson.backtest && isSilenced(lesson.remedy, lesson.backtest)))
     .sort(byUsefulness)[0]

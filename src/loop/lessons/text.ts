@@ -6,7 +6,7 @@ const WIDEST = 120
 
 const replayLine = ({ told, borne_out, contradicted, turns, usd }: Backtest): string =>
   told === 0
-    ? "replay: no later occasion to tell it"
+    ? `replay: ${turns > 0 ? `no hook sees this failure, but a briefing can warn of it; ${counted(turns, "turn")} and ${dollars(usd)} at stake` : "no later occasion to tell it"}`
     : `replay: told ${counted(told, "time")}, borne out ${borne_out}, contradicted ${contradicted}; ${counted(turns, "turn")} and ${dollars(usd)} at stake`
 
 const SILENCED = { contradicted: "later sessions contradict it", edit: "it holds an edit" }

@@ -18,6 +18,8 @@ export interface Failure {
   readonly text: string
   /** The text is not the error's own, so it may be only a part of what was recorded. */
   readonly isDescribed: boolean
+  /** Its signature is that of a test's assertion. */
+  readonly isOfOneTest?: boolean
 }
 
 /** A failure by what its command printed. A signature that names no cause is left out, and so matches nothing. */
@@ -32,5 +34,6 @@ export const failureIn = (output: string, command: string | undefined): Failure 
     causes: unique(causes).filter((each) => each.trim() !== ""),
     text: telling.map((line) => line.slice(0, LINE_LENGTH).trim()).join("\n"),
     isDescribed,
+    isOfOneTest: main.assertion !== undefined || main.signature.startsWith("(fail)"),
   }
 }

@@ -1,6 +1,7 @@
 // Accepted lessons, as hooks and briefings tell them. Each look-up is the body of a read transaction.
 import * as Effect from "effect/Effect"
 import { bugsWithSignature, type Claim, Inbox, type Moment, type Topic, views } from "../../graph/mod.ts"
+import { textField } from "../../platform/mod.ts"
 import { byEvidence, isWorthBriefing } from "../lessons/evidence.ts"
 import { holdsAnEdit, LEARNED, LESSON, lessonOf, remedyOf } from "../lessons/lesson.ts"
 import { lessonToTell } from "../lessons/matching.ts"
@@ -24,6 +25,9 @@ export const withoutLesson = (topic: Topic): ReadonlyArray<Topic> => {
   return isRecorded ? [{ ...topic, claims }] : []
 }
 
+export const signatureOf = ({ claims }: Topic): string =>
+  claims.flatMap(({ properties }) => textField(properties, "symptom_signature") ?? [])[0] ?? ""
+
 const acceptedIn = ({ project }: Moment) =>
   Effect.map(Inbox.list(project, { kind: LESSON, statuses: ["applied"] }), (items) =>
     items.map((item) => lessonOf(item, "")),
@@ -31,21 +35,24 @@ const acceptedIn = ({ project }: Moment) =>
 
 const LONGEST_RETRY = 200
 
-/** Of the topics that have a failure's signature, the one lesson that fits its command best. */
+/** The lesson among these topics that a failure is to be told, if any. */
 export const lessonAmong = Effect.fnUntraced(function* (
   moment: Moment,
   topics: ReadonlyArray<Topic>,
+  causes: ReadonlyArray<string>,
   command: string | undefined,
 ) {
   const learned = topics.flatMap((topic) => {
     const fix = topic.claims.find((claim) => isLearnedFix(claim) && !holdsAnEdit(claim.description ?? ""))
-    return fix ? { topic, fix, remedy: remedyOf(fix.properties.remedy, fix.description ?? "") } : []
+    return fix
+      ? { topic, fix, signature: signatureOf(topic), remedy: remedyOf(fix.properties.remedy, fix.description ?? "") }
+      : []
   })
   if (learned.length === 0) return undefined
   const backtests = new Map((yield* acceptedIn(moment)).map(({ entity_key, backtest }) => [entity_key, backtest]))
   const stages = command === undefined ? undefined : stagesOf(command)
   const judged = learned.map((each) => ({ ...each, backtest: backtests.get(each.topic.key) ?? null }))
-  const { topic, fix, remedy } = lessonToTell(judged, stages) ?? {}
+  const { topic, fix, remedy } = lessonToTell(judged, { causes, stages }) ?? {}
   const retry = stages && remedy ? bearingOn(stages, remedy)?.retry : undefined
   if (!topic || !retry || retry.length > LONGEST_RETRY) return topic
   const withRetry = (claim: Claim): Claim =>

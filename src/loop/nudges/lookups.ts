@@ -21,7 +21,7 @@ import { LEARNED } from "../lessons/lesson.ts"
 import { agreementOf } from "../particulars.ts"
 import type { Failure } from "./failure.ts"
 import { type Omission, quoted } from "./fitting.ts"
-import { isOfLearnedFailure, lessonAmong, withoutLesson } from "./lessons.ts"
+import { isOfLearnedFailure, lessonAmong, signatureOf, withoutLesson } from "./lessons.ts"
 import { hardFirst, hardRules } from "./standing.ts"
 import { type Found, isStandingTopic, rulesOmitted } from "./telling.ts"
 
@@ -103,9 +103,7 @@ export const forFailure = Effect.fnUntraced(function* (
   const signatures = unique([...failure.causes, ...failure.text.split("\n")]).filter((each) => each !== "")
   const exact = (yield* bugsWithSignature(moment, signatures, MOST_MATCHES)).filter(fits)
   const recorded = exact.flatMap(withoutLesson)
-  const hasCause = ({ claims }: Topic) =>
-    claims.some(({ properties }) => failure.causes.includes(String(properties.symptom_signature)))
-  const matched = yield* lessonAmong(moment, exact.filter(hasCause), line)
+  const matched = yield* lessonAmong(moment, exact, failure.causes, line)
   const ask = {
     views: [views.prior_bugs],
     scope: wider,
@@ -118,7 +116,8 @@ export const forFailure = Effect.fnUntraced(function* (
   const alike = (isKnown || failure.text === "" ? [] : (yield* recall(moment, ask)).topics).filter((topic) =>
     describes(failure, topic),
   )
-  const lesson = matched ?? (failure.isDescribed ? yield* lessonAmong(moment, alike, line) : undefined)
+  const lesson =
+    matched ?? (failure.isDescribed ? yield* lessonAmong(moment, alike, alike.map(signatureOf), line) : undefined)
   const changes =
     path === undefined ? [] : yield* topicsForPath(moment, { path }, { views: [views.timeline], limit: 2 })
   const since = isoTime(Date.parse(moment.asOf) - RECENT_MS)

@@ -107,7 +107,7 @@ const CAUSES: ReadonlyArray<RegExp> = [
   /^(?:(?:fatal|error)\b ?:|npm (?:ERR!|error) |ERR_PNPM_|E: |CONFLICT \(|! \[(?:remote )?rejected\]|×)|^(?:\S+: )?(?:unknown|unrecognized|illegal|invalid) (?:shorthand )?(?:flag|option|(?:sub)?command)\b|no matches found: |command not found|: not found$|No such file or directory|permission denied|is not recognized as|: unbound variable$|: \*\*\* .* Stop\.$/i,
   /^(?:\S+:\d+:\d+: \S|\S+\.\w+:\d+:(?:\d+:)?[a-z_]+$|Would reformat: |\[warn\] Code style issues|Diff in \S+:|[\w:]+Error:$)/,
   /^(?:(?:FAILED|--- FAIL:|not ok|\(fail\)|●|[✗✘✕]) |FAIL (?! *\S+(?: \(.*\))?$))/,
-  /^❌|\b(?:errors?|fail(?:ed|ure|s)?|fatal|cannot|can't|could not|couldn't|unable to|invalid|denied|refused|not found|no such|unknown|unrecognized|unexpected|missing|timed out|not formatted|are ignored)\b/i,
+  /^❌|\b(?:errors?|fail(?:ed|ure|s)?|fatal|cannot|can't|could not|couldn't|unable to|invalid|denied|refused|not found|no such|unknown|unrecognized|unexpected|missing|timed out|not formatted|needs? (?:re)?formatting|are ignored)\b/i,
 ]
 
 /** How test runners name a failed test: pytest, Go, cargo, vitest, jest, unittest, TAP, mocha, Node and Bun. */
@@ -130,7 +130,7 @@ const CONTINUED = /(?::|: \|-|:\d+:[a-z_]+)$|^● /
 
 const QUOTED_SOURCE = /^>? ?\d[\d ]*[|│]/
 
-const ADVISES = /; to add(?: it)?:$/
+const ADVISES = /; to add(?: it)?:$|the following content:$/
 
 const linesOf = (text: string): ReadonlyArray<string> => {
   const ends =

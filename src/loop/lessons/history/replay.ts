@@ -3,11 +3,11 @@ import * as Schema from "effect/Schema"
 import { groupBy } from "../../../platform/mod.ts"
 import { type Backtest, UNTRIED } from "../evidence.ts"
 import { type Fix, identityOf, type Sighting } from "../lesson.ts"
-import { fitsCommand, lessonToTell } from "../matching.ts"
+import { isFor, lessonToTell } from "../matching.ts"
 import { adviceOf, culpritOf, follows, type Remedy } from "../remedies/remedy.ts"
 import { fits, headOf, stagesOf, textOf, type Words, workOf } from "../remedies/stages.ts"
 import type { Notes } from "./notes.ts"
-import type { Trial } from "./trials.ts"
+import { failedIn, type Trial } from "./trials.ts"
 
 export const Verdict = Schema.Literal("borne_out", "contradicted", "unknown")
 type Verdict = typeof Verdict.Type
@@ -21,6 +21,7 @@ export interface Telling {
 /** A lesson, and what the history has said of it so far. */
 export interface Replayed {
   readonly fix: Fix
+  readonly signature: string
   readonly remedy: Remedy
   backtest: Backtest
   readonly sightings: Array<Sighting>
@@ -35,14 +36,17 @@ interface Known extends Replayed {
   readonly passes: ReadonlyMap<string, number>
 }
 
-/** One failure may be a slip. */
-const SESSIONS_FOR_NEVER = 2
+const INTERPRETER = /^(?:node|bun|deno|tsx|python[\d.]*|ruby|(?:ba)?sh)$/
 
 /** The command that a lesson is worded for: the one that does the work, and of several the one that was run again. */
 const headFor = ({ command, past, rejected, line }: Trial): Words => {
-  const work = workOf(stagesOf(command)).map(headOf)
-  const again = work.filter((head) => stagesOf(past ?? "").some(({ words }) => fits(words, head)))
-  return rejected ?? (/\bcd:/.test(line) ? ["cd"] : undefined) ?? again[0] ?? work[0] ?? []
+  const stages = stagesOf(command)
+  const work = /\bcd:/.test(line)
+    ? stages.map(({ words }) => words).filter(([program]) => program === "cd")
+    : workOf(stages)
+  const isRunAgain = (words: Words) => stagesOf(past ?? "").some((stage) => fits(stage.words, headOf(words)))
+  const words = work.find(isRunAgain) ?? work[0] ?? []
+  return rejected ?? (INTERPRETER.test(textOf(headOf(words))) ? words.slice(0, 2) : headOf(words))
 }
 
 const fixOf = (trial: Trial, remedy: Remedy): Fix => ({
@@ -71,12 +75,12 @@ const heard = (backtest: Backtest, verdict: Verdict): Backtest => {
 }
 
 const told = (backtest: Backtest, { verdict, trial }: Telling): Backtest => {
-  const gain = verdict === "borne_out" ? 1 : 0
+  const [gain, count] = [verdict === "borne_out" ? 1 : 0, trial.is_unheard ? 0 : 1]
   return {
     ...backtest,
-    told: backtest.told + 1,
-    borne_out: backtest.borne_out + gain,
-    contradicted: backtest.contradicted + (verdict === "contradicted" ? 1 : 0),
+    told: backtest.told + count,
+    borne_out: backtest.borne_out + gain * count,
+    contradicted: backtest.contradicted + (verdict === "contradicted" ? count : 0),
     turns: backtest.turns + gain * trial.turns,
     usd: backtest.usd + gain * trial.usd,
   }
@@ -114,7 +118,7 @@ const momentsOf = (history: ReadonlyArray<Notes>) => {
 export const replay = (history: ReadonlyArray<Notes>, given: ReadonlyArray<Fix> = []): ReadonlyArray<Replayed> => {
   const passesOf = passesIn(history)
   const bySignature = new Map<string, Array<Known>>()
-  const rejections = new Map<string, Map<string, Trial>>()
+  const seenOnce = new Map<string, Pick<Telling, "session" | "trial">>()
   const chosen = new Map<Trial, Known>()
 
   const learn = (fix: Fix): Known => {
@@ -123,6 +127,7 @@ export const replay = (history: ReadonlyArray<Notes>, given: ReadonlyArray<Fix> 
     if (known) return known
     const fresh = {
       fix,
+      signature: fix.signature,
       remedy: fix.remedy,
       backtest: UNTRIED,
       sightings: [],
@@ -147,43 +152,44 @@ export const replay = (history: ReadonlyArray<Notes>, given: ReadonlyArray<Fix> 
     const lessons = lessonsFor(trial).filter(({ sightings }) => sightings[0]?.session !== session)
     const asOfNow = lessons.map((lesson) => {
       const hasPassed = lesson.remedy.kind === "never" && [...lesson.passes.values()].some((at) => at < trial.at)
-      return { lesson, remedy: lesson.remedy, backtest: { ...lesson.backtest, sessions_passed: Number(hasPassed) } }
+      return { ...lesson, lesson, backtest: { ...lesson.backtest, sessions_passed: Number(hasPassed) } }
     })
-    const lesson = lessonToTell(asOfNow, stagesOf(trial.command))?.lesson
+    const lesson = lessonToTell(asOfNow, failedIn(trial))?.lesson
     if (!lesson || lesson.toldTo.has(session)) return
     lesson.toldTo.add(session)
     chosen.set(trial, lesson)
   }
 
-  const learnNever = (session: string, trial: Trial, words: Words) => {
-    const key = `${trial.signatures[0]}\n${textOf(words)}`
-    const sessions = rejections.get(key) ?? new Map<string, Trial>()
-    rejections.set(key, sessions.set(session, sessions.get(session) ?? trial))
-    if (sessions.size !== SESSIONS_FOR_NEVER) return
-    const [first = trial] = sessions.values()
-    const lesson = learn(fixOf(first, { kind: "never", words }))
-    for (const [each, failure] of sessions) hear(lesson, "borne_out", each, failure)
+  /** What may be chance or a slip is learned once a second session shows it, in the words of the first. */
+  const learnIfSeenBefore = (session: string, trial: Trial, remedy: Remedy) => {
+    const key = identityOf({ signature: trial.signatures[0], remedy })
+    const earlier = seenOnce.get(key) ?? { session, trial }
+    seenOnce.set(key, earlier)
+    if (earlier.session === session) return
+    const lesson = learn(fixOf(earlier.trial, remedy))
+    for (const each of [earlier, { session, trial }]) hear(lesson, "borne_out", each.session, each.trial)
   }
 
   const conclude = (session: string, trial: Trial) => {
     const [remedy] = trial.worked
-    const stages = stagesOf(trial.command)
-    const fitting = lessonsFor(trial).filter((lesson) => fitsCommand(lesson, stages))
+    const failed = failedIn(trial)
+    const fitting = lessonsFor(trial).filter((lesson) => isFor(lesson, failed))
     for (const lesson of fitting) hear(lesson, verdictOn(lesson, trial, session), session, trial)
-    const isNews = remedy && trial.teaches && !fitting.some((lesson) => follows(remedy, lesson.remedy))
-    if (isNews) hear(learn(fixOf(trial, remedy)), "borne_out", session, trial)
-    if (trial.rejected) learnNever(session, trial, trial.rejected)
+    const isNews = remedy && !fitting.some((lesson) => follows(remedy, lesson.remedy))
+    if (isNews && trial.proof === "likely") learnIfSeenBefore(session, trial, remedy)
+    if (isNews && trial.proof === "sure") hear(learn(fixOf(trial, remedy)), "borne_out", session, trial)
+    if (trial.rejected) learnIfSeenBefore(session, trial, { kind: "never", words: trial.rejected })
     const lesson = chosen.get(trial)
     if (!lesson) return
     const telling = { session, trial, verdict: verdictOn(lesson, trial, session) }
-    lesson.tellings.push(telling)
+    if (!trial.is_unheard) lesson.tellings.push(telling)
     lesson.backtest = told(lesson.backtest, telling)
   }
 
   for (const fix of given) learn(fix)
   for (const { session, trial, isOutcome } of momentsOf(history)) (isOutcome ? conclude : meet)(session, trial)
-  return [...bySignature.values()].flat().map(({ fix, remedy, sightings, tellings, backtest, passes }) => ({
-    ...{ fix, remedy, sightings, tellings },
+  return [...bySignature.values()].flat().map(({ fix, signature, remedy, sightings, tellings, backtest, passes }) => ({
+    ...{ fix, signature, remedy, sightings, tellings },
     backtest: { ...backtest, sessions_passed: passes.size },
   }))
 }

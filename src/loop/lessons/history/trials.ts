@@ -3,7 +3,8 @@ import * as Schema from "effect/Schema"
 import { oneLine, type Redact, Strings, sumOf, truncate, unique } from "../../../platform/mod.ts"
 import { isRefusal } from "../../../trace/mod.ts"
 import { isToolCall } from "../../commands.ts"
-import { failureIn } from "../../nudges/failure.ts"
+import { type Failure, failureIn } from "../../nudges/failure.ts"
+import type { Failed } from "../matching.ts"
 import { rejectedIn } from "../remedies/rejection.ts"
 import { Remedy } from "../remedies/remedy.ts"
 import { sequelOf } from "../remedies/sequel.ts"
@@ -27,13 +28,17 @@ export const Trial = Schema.Struct({
   worked: Schema.Array(Remedy),
   /** The command that got past it, by whatever means. */
   past: Schema.optional(Schema.String),
-  /** The first of `worked` is worth a lesson. */
-  teaches: Schema.Boolean,
+  /** Whether the first of `worked` is worth a lesson now, or once it is seen again. */
+  proof: Schema.optional(Schema.Literal("sure", "likely")),
+  /** The harness turned the call down before it ran, so no hook heard of it. */
+  is_unheard: Schema.Boolean,
   /** The responses from the failed call up to the one that got past it, and their cost. */
   turns: Schema.Int,
   usd: Schema.Number,
 })
 export type Trial = typeof Trial.Type
+
+export const failedIn = ({ signatures, command }: Trial): Failed => ({ causes: signatures, stages: stagesOf(command) })
 
 const BLOCKED = /requires? approval|was blocked\b|requested permissions|hook error|^Hook \S+ denied|timed out after/
 const LONGEST_COMMAND = 1000
@@ -51,24 +56,27 @@ const isSpelledOut = (remedy: Remedy, output: string): boolean =>
 
 const trialOf = (raw: Ran, around: Thread, root: string, redact: Redact): Trial | undefined => {
   const ran = { ...raw, command: redact(raw.command), output: redact(raw.output) }
-  const { causes, text } = failureIn(ran.output, ran.command)
+  const { causes, text, isOfOneTest } = failureIn(ran.output, ran.command)
   const [line = ""] = text.split("\n")
   const [signature, ...others] = causes
   if (signature === undefined) return undefined
   const stages = stagesOf(ran.command)
   // A tool of an MCP server has no arguments to get wrong that a lesson could mend.
   const rejected = ran.command.startsWith("mcp__") ? [ran.command] : rejectedIn(stages, line)
+  const isAlike = (failure: Failure, { command }: Ran) =>
+    failure.causes.includes(signature) ||
+    (rejected !== undefined && textOf(rejectedIn(stagesOf(command), failure.text) ?? []) === textOf(rejected))
   const failsAlike = (later: Ran) =>
     later.outcome === "failed"
-      ? failureIn(redact(later.output), later.command).causes.includes(signature)
+      ? isAlike(failureIn(redact(later.output), later.command), later)
       : later.output.includes(line)
   // Calls that were made together with the failed one are no answer to it.
   const calls = around
     .filter(({ kind, step }) => (kind === "ran" || kind === "edited") && step > ran.step)
     .slice(0, MOST_CALLS)
     .map((each) => (each.kind === "ran" ? { ...each, command: redact(each.command) } : each))
-  const { tried, worked, pastAt, isProof } = isToolCall(ran.command)
-    ? { tried: [], worked: [], pastAt: undefined, isProof: false }
+  const { tried, worked, pastAt, proof } = isToolCall(ran.command)
+    ? { tried: [], worked: [], pastAt: undefined, proof: undefined }
     : sequelOf({ stages, folder: ran.folder, line, rejected, root, failsAlike }, calls)
   const end = pastAt?.step ?? ran.step + 1
   const spent = around.flatMap((each) =>
@@ -88,7 +96,9 @@ const trialOf = (raw: Ran, around: Thread, root: string, redact: Redact): Trial 
     tried,
     worked,
     past: pastAt && short(pastAt.command),
-    teaches: isProof && remedy !== undefined && !isSpelledOut(remedy, ran.output),
+    // One test that fails and then passes may do so by chance.
+    proof: remedy && proof && !isSpelledOut(remedy, ran.output) ? (isOfOneTest ? "likely" : proof) : undefined,
+    is_unheard: ran.output.startsWith("<tool_use_error>"),
     turns: Math.max(1, spent.length),
     usd: sumOf(spent, ({ usd }) => usd),
   }

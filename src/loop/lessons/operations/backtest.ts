@@ -94,7 +94,7 @@ export const learnBacktest = operation({
     }).pipe(inFreshCorpus({ refresh })),
   isPartial: isStale,
   render: ({ sessions, total, lessons }, style, { all }) => {
-    const [untold, told] = Arr.partition(lessons, ({ backtest }) => backtest.told > 0)
+    const [untold, told] = Arr.partition(lessons, ({ backtest }) => backtest.told + backtest.turns > 0)
     const rows = told.map(({ id, project, advice, proposed, backtest }) => [
       style.cyan(id ? shortLessonId(id) : "-"),
       ...[backtest.told, backtest.borne_out, backtest.contradicted, backtest.turns].map(String),
@@ -102,11 +102,11 @@ export const learnBacktest = operation({
       `${all ? `${project}: ` : ""}${proposed ? "" : `${style.yellow("not proposed:")} `}${advice}`,
     ])
     const header = ["id", "told", "borne out", "contradicted", "turns", "cost", "lesson"]
-    const share = Math.round((100 * total.borne_out) / total.told)
+    const share = Math.round((100 * total.borne_out) / Math.max(1, total.told))
     const isNew = lessons.some(({ id, proposed }) => proposed && id === null)
     const scope = all || sessions === 0 ? "--all" : undefined
     return [
-      ...(total.told === 0
+      ...(told.length === 0
         ? [`No lesson would have been told in ${counted(sessions, "session")}.`]
         : [
             ...columns(style, rows, { header, right: [1, 2, 3, 4, 5] }),

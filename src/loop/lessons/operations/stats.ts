@@ -15,11 +15,10 @@ import { corpusErrors, inFreshCorpus, listSessions } from "../../../trace/mod.ts
 import { Injection, injectionsOf } from "../../nudges/marks.ts"
 import { notesOf } from "../history/notes.ts"
 import { placesOfCaller } from "../history/places.ts"
-import type { Trial } from "../history/trials.ts"
+import { failedIn, type Trial } from "../history/trials.ts"
 import { Lesson, shortLessonId } from "../lesson.ts"
-import { fitsCommand } from "../matching.ts"
+import { isFor } from "../matching.ts"
 import { Remedy } from "../remedies/remedy.ts"
-import { stagesOf } from "../remedies/stages.ts"
 import { storedLessons } from "./shared.ts"
 
 const LessonStats = Schema.Struct({
@@ -43,8 +42,7 @@ type SeenFailure = Trial & { readonly session: string }
 /** The failures that a lesson is for, since it was accepted. */
 export const recurrencesOf = (lesson: LessonStats, failures: ReadonlyArray<SeenFailure>) =>
   failures
-    .filter(({ signatures, at }) => signatures.includes(lesson.signature ?? "") && at >= Date.parse(lesson.accepted_at))
-    .filter(({ command }) => fitsCommand(lesson, stagesOf(command)))
+    .filter((failure) => failure.at >= Date.parse(lesson.accepted_at) && isFor(lesson, failedIn(failure)))
     .map((failure) => ({
       session: failure.session,
       at: failure.at,

@@ -18,10 +18,10 @@ export const targetOf = (stages: ReadonlyArray<Stage>): string | undefined =>
   stages.find(({ words }) => words[0] === "cd")?.words[1]
 
 /** The paths were written from the top, and the shell was further down: now they are shorter, or absolute. */
-const hasMovedPaths = (root: string, failed: Words, later: Words): boolean => {
+const hasMovedPaths = (root: string, line: string, failed: Words, later: Words): boolean => {
   const [was, now] = [essenceOf(failed), essenceOf(later)]
   const isMoved = (path: string) => now.some((each) => each === `${root}/${path}` || path.endsWith(`/${each}`))
-  const gone = was.filter((word) => !now.includes(word))
+  const gone = was.filter((word) => !now.includes(word) && line.includes(word))
   return (was[0] === "cd" || textOf(headOf(was)) === textOf(headOf(now))) && was[0] === now[0] && gone.some(isMoved)
 }
 
@@ -32,10 +32,15 @@ export interface Attempt {
 }
 
 /** `isRerun` says that the later command does the same work as the one that failed. */
-export const folderBetween = (root: string, failed: Attempt, later: Attempt, isRerun: boolean): Remedy | undefined => {
+export const folderBetween = (
+  root: string,
+  failed: Attempt & { readonly line: string },
+  later: Attempt,
+  isRerun: boolean,
+): Remedy | undefined => {
   const top = { kind: "folder", folder: "." } as const
   const pairs = failed.stages.flatMap((one) => later.stages.map((other) => [one.words, other.words] as const))
-  if (pairs.some(([one, other]) => hasMovedPaths(root, one, other))) return top
+  if (pairs.some(([one, other]) => hasMovedPaths(root, failed.line, one, other))) return top
   const named = later.stages.flatMap(({ words }) =>
     words[0] === "git" && words[1] === "-C" ? (words[2] ?? []) : [],
   )[0]

@@ -27,6 +27,8 @@ export const isPreparation = (words: Words): boolean => {
   return (isNamed || PREPARES.test(text)) && !ADDS_DEPENDENCY.test(text) && !ONLY_CHECKS.test(text)
 }
 
+export const isShort = (command: string): boolean => command.length <= LONGEST && !command.includes("\n")
+
 export const isFormatter = (command: string): boolean => FORMATS.test(command)
 
 /** Without the files or the branch that it was given this time. */
@@ -43,5 +45,5 @@ export const preparationsIn = (stages: ReadonlyArray<Stage>): ReadonlyArray<stri
   return stages
     .filter(({ words }) => SETS_ENVIRONMENT.test(textOf(words)) || (work.includes(words) && isPreparation(words)))
     .map(({ words }) => inGeneral(words))
-    .filter((command) => command.length <= LONGEST && !command.includes("\n"))
+    .filter(isShort)
 }

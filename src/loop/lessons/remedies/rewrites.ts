@@ -15,15 +15,17 @@ const VERBOSITY =
 
 const MOST_CHANGED = 5
 
-/** A stage's words as the program gets them, without those that only change how much it prints. */
+/** A stage's words as the program gets them, without those that only change how much it prints, or git's `--`. */
 export const essenceOf = (words: Words): Words =>
-  words.filter((word) => !VERBOSITY.test(word)).map((word) => unquoted(word).replace(/^\.\/(?=\w)|(?<=\w)\/$/g, ""))
+  words
+    .filter((word) => !VERBOSITY.test(word) && (word !== "--" || words[0] !== "git"))
+    .map((word) => unquoted(word).replace(/^\.\/(?=\w)|(?<=\w)\/$/g, ""))
 
 export const isSame = (one: Words, other: Words): boolean => textOf(essenceOf(one)) === textOf(essenceOf(other))
 
 const rewrite = (from: Words, to: Words): Remedy | undefined => {
   const added = to.filter((word) => !from.includes(word))
-  const isUsable = added.length <= MOST_CHANGED && added.every((word) => word.length <= 100 && !word.includes("\n"))
+  const isUsable = added.length <= MOST_CHANGED && added.every((word) => word.length <= 100 && !/[\s$]/.test(word))
   return isUsable && !added.some((word) => EVADES.test(word)) ? { kind: "rewrite", from, to } : undefined
 }
 
@@ -82,7 +84,8 @@ const withoutRejected = (failed: Words, later: Words, rejected: Words): Remedy |
   }
   const flags = added.filter(isFlag)
   const options = added.filter((each, at) => isFlag(each) || (isName(each) && isFlag(added[at - 1] ?? "")))
-  return added.length > 2 * flags.length ? undefined : rewrite(rejected, [...head, ...options])
+  const isOneChoice = flags.length < 2 || flags.every((flag) => /^-\w$/.test(flag))
+  return added.length > 2 * flags.length || !isOneChoice ? undefined : rewrite(rejected, [...head, ...options])
 }
 
 /** Every word is still there, with more options. */
@@ -100,12 +103,12 @@ const withMoreOptions = (failed: Words, later: Words): Remedy | undefined => {
 /** `rejected` is the part of the failed command that its error said does not exist. */
 export const rewriteBetween = (failed: Words, later: Words, rejected: Words | undefined): Remedy | undefined => {
   if (isSame(failed, later) || later.some((word) => SIDESTEPS.test(word) && !failed.includes(word))) return undefined
-  // After `--`, git takes a path that is not there in silence.
-  if (!rejected && later.includes("--") && !failed.includes("--")) return undefined
   if (!rejected) return withMoreOptions(failed, later) ?? withOtherStart(failed, later, undefined)
   if (!fits(failed, rejected)) return undefined
+  // What a wrapper did not know as its subcommand is run by itself.
+  if (rejected.length === 2 && later[0] === rejected[1]) return rewrite(rejected, rejected.slice(1))
   return (
-    withoutRejected(failed, later, rejected) ??
+    withoutRejected(failed, later.slice(later[1] === rejected[0] ? 1 : 0), rejected) ??
     withOtherStart(failed, later, rejected) ??
     withMoreOptions(failed, later)
   )

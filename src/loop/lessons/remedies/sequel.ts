@@ -1,8 +1,9 @@
 // What an agent did after a command failed, as the remedies that it tried.
 import { unique } from "../../../platform/mod.ts"
+import { isCheck } from "../../commands.ts"
 import type { Ran, Thread } from "../thread.ts"
 import { type Attempt, folderBetween, targetOf } from "./folders.ts"
-import { isFormatter, preparationsIn } from "./preparations.ts"
+import { isFormatter, isShort, preparationsIn } from "./preparations.ts"
 import { isBare, type Remedy } from "./remedy.ts"
 import { essenceOf, isSame, rewriteBetween } from "./rewrites.ts"
 import { fits, headOf, isFlag, type Stage, stagesOf, textOf, unquoted, type Words, workOf } from "./stages.ts"
@@ -23,8 +24,8 @@ export interface Sequel {
   readonly worked: ReadonlyArray<Remedy>
   /** The call that got past it, by whatever means. */
   readonly pastAt?: Ran | undefined
-  /** Nothing but the first of `worked` can be why. */
-  readonly isProof: boolean
+  /** Whether the first of `worked` is why it was: `sure`, or `likely` if it may be chance, until it is seen again. */
+  readonly proof?: "sure" | "likely" | undefined
 }
 
 const MOST_PREPARATIONS = 2
@@ -40,7 +41,9 @@ const quotingBetween = ({ stages, line }: Failure, later: ReadonlyArray<Stage>):
   if (!FROM_THE_SHELL.test(line)) return undefined
   const [was, now] = [stages, later].map((some) => some.flatMap(({ words }) => words))
   const isQuotedNow = (word: string, mark: string) =>
-    isBare(word, mark) && now?.some((each) => !isBare(each, mark) && unquoted(each).endsWith(unquoted(word)))
+    isBare(word, mark) &&
+    (mark !== "*" || isFlag(word) || was?.includes("find")) &&
+    now?.some((each) => !isBare(each, mark) && unquoted(each).endsWith(unquoted(word)))
   const mark = SHELL_MARKS.find((each) => was?.some((word) => isQuotedNow(word, each)))
   return mark === undefined ? undefined : { kind: "quote", mark }
 }
@@ -71,7 +74,8 @@ const retryIn = (failure: Failure, later: Attempt): { readonly change?: Remedy |
   const undone = work.filter((words) => !now.some((each) => covers(each, words)))
   const isRerun = work.length > 0 && undone.length === 0
   const mayBeMisplaced = work.length > 0 || /\bcd:/.test(line)
-  const folder = mayBeMisplaced ? folderBetween(root, failure, later, isRerun) : undefined
+  const isPartRerun = work.some((words) => now.some((each) => each.length > headOf(words).length && fits(words, each)))
+  const folder = mayBeMisplaced ? folderBetween(root, failure, later, isRerun || isPartRerun) : undefined
   if (folder) return { change: folder }
   const fresh = now.filter((words) => !was.some((each) => isSame(each, words)))
   const suspects = rejected ? was.filter((words) => fits(words, rejected)) : undone
@@ -89,37 +93,76 @@ const isFixingForm = (preparation: string, { stages }: Failure): boolean =>
 const first = (commands: ReadonlyArray<string>): ReadonlyArray<Remedy> =>
   commands.length > 0 ? [{ kind: "first", commands: unique(commands) }] : []
 
-/** `after` is the calls and edits that followed the failure. */
-export const sequelOf = (failure: Failure, after: Thread): Sequel => {
+/** What an agent has done since the failure, or since it last came back. */
+interface Meanwhile {
+  readonly prepared: ReadonlyArray<string>
+  /** Work of any other kind. */
+  readonly others: ReadonlyArray<string>
+  readonly folder: string | undefined
+  readonly isEdited: boolean
+}
+
+const after = (
+  meanwhile: Meanwhile,
+  { outcome }: Ran,
+  stages: ReadonlyArray<Stage>,
+  preparing: ReadonlyArray<string>,
+): Meanwhile => {
+  const isEdited = meanwhile.isEdited || stages.some(({ words }) => WRITES_A_FILE.test(textOf(words)))
+  if (outcome === "failed") return { ...meanwhile, isEdited }
+  return {
+    prepared: unique([...meanwhile.prepared, ...preparing]),
+    others: unique([
+      ...meanwhile.others,
+      ...workOf(stages)
+        .map(textOf)
+        .filter((text) => !isCheck(text)),
+    ]),
+    folder: targetOf(stages) ?? meanwhile.folder,
+    isEdited,
+  }
+}
+
+/** What the retry that got past a failure shows. A change of the very word that the error named needs no more proof. */
+const outcomeOf = (
+  { rejected }: Failure,
+  { prepared, others, isEdited }: Meanwhile,
+  change: Remedy | undefined,
+  hasPassed: boolean,
+): Pick<Sequel, "worked" | "proof"> => {
+  const worked = [...(change ? [change] : []), ...first(prepared)]
+  if (change && (rejected || change.kind === "quote")) return { worked, proof: "sure" }
+  if (!hasPassed || isEdited) return { worked }
+  if (worked.length === 0 && others.length === 1) return { worked: first(others.filter(isShort)), proof: "likely" }
+  return { worked, proof: worked.length === 1 && prepared.length <= MOST_PREPARATIONS ? "sure" : undefined }
+}
+
+/** `calls` are the commands and edits that followed the failure. */
+export const sequelOf = (failure: Failure, calls: Thread): Sequel => {
   const own = preparationsIn(failure.stages)
+  const isOfGit = failure.stages.some(({ words }) => words.includes("git"))
   const tried: Array<Remedy> = []
-  let [prepared, folder, isEdited] = [[] as ReadonlyArray<string>, failure.folder, false]
-  for (const later of after) {
-    isEdited ||= later.kind === "edited"
+  let meanwhile: Meanwhile = { prepared: [], others: [], folder: failure.folder, isEdited: false }
+  for (const later of calls) {
+    if (later.kind === "edited") meanwhile = { ...meanwhile, isEdited: true }
     if (later.kind !== "ran") continue
     const stages = stagesOf(later.command)
-    const preparing = preparationsIn(stages).filter((command) => !own.includes(command))
-    const hasPassed = later.outcome === "passed" || (later.outcome === "unknown" && later.exitCode === 0)
+    // What a pull brings to any other command is an edit by someone else.
+    const preparing = preparationsIn(stages).filter(
+      (each) => !own.includes(each) && (isOfGit || !/^git (?:pull|fetch)/.test(each)),
+    )
     const isFixing = preparing.some((command) => isFixingForm(command, failure))
-    const retry = isFixing ? {} : retryIn(failure, { stages, folder: later.folder ?? folder })
+    const retry = isFixing ? {} : retryIn(failure, { stages, folder: later.folder ?? meanwhile.folder })
     if (!retry) {
-      isEdited ||= stages.some(({ words }) => WRITES_A_FILE.test(textOf(words)))
-      if (later.outcome === "failed") continue
-      prepared = [...prepared, ...preparing]
-      folder = targetOf(stages) ?? folder
+      meanwhile = after(meanwhile, later, stages, preparing)
       continue
     }
-    const preparations = first([...prepared, ...preparing])
-    const remedies = [...(retry.change ? [retry.change] : []), ...preparations]
+    meanwhile = { ...meanwhile, prepared: unique([...meanwhile.prepared, ...preparing]) }
     if (failure.failsAlike(later)) {
-      tried.push(...remedies)
-      prepared = []
-    } else if (later.outcome !== "unknown" || later.exitCode !== undefined) {
-      const isNamed = retry.change?.kind === "quote" || (failure.rejected !== undefined && retry.change !== undefined)
-      const isAlone =
-        !isEdited && remedies.length === 1 && unique([...prepared, ...preparing]).length <= MOST_PREPARATIONS
-      return { tried, worked: remedies, pastAt: later, isProof: isNamed || (hasPassed && isAlone) }
-    }
+      tried.push(...outcomeOf(failure, meanwhile, retry.change, false).worked)
+      meanwhile = { ...meanwhile, prepared: [], others: [] }
+    } else if (later.outcome !== "unknown" || later.exitCode !== undefined)
+      return { tried, pastAt: later, ...outcomeOf(failure, meanwhile, retry.change, later.outcome !== "failed") }
   }
-  return { tried, worked: first(prepared), isProof: false }
+  return { tried, worked: first(meanwhile.prepared) }
 }

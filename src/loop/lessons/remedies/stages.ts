@@ -57,7 +57,8 @@ export const headOf = (words: Words): Words => {
     words.findIndex((word) => !isSetting(word)),
   )
   const names = words.slice(program + 1, program + (words[program] === "git" ? 2 : 3))
-  const end = names.findIndex((word) => !isName(word))
+  // A name of many parts is that of a branch or the like, unless it is a script's.
+  const end = names.findIndex((word) => !isName(word) || (/-.*-/.test(word) && names[0] !== "run"))
   return words.slice(0, program + 1 + (end < 0 ? names.length : end))
 }
 
