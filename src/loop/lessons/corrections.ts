@@ -16,7 +16,7 @@ const NEARBY = 8
 
 const OPENING = /^(?:(?:no|nope|wait|stop(?! using)|actually|also|and|but|ok|okay|please|remember|again)\b[ ,:!—-]*)+/i
 const STANDING =
-  /^(?:(?:we |you (?:should|must) )?(?:always|never(?! mind)) \w+ \S|don't ever \w|(?:from now on|going forward|in (?:the )?future|in this (?:repo|repository|project|codebase)),? \w+ \S)|\b(?:from now on|going forward)$/i
+  /^(?:(?:we |you (?:should|must) )?(?:always|never(?! mind)) \w+ \S|don't ever \w|(?:from now on|going forward|in (?:the )?future|in this (?:repo|repository|project|codebase)),? \w+ \S)|^(?!I\b|.* so (?:we|that|I)\b).*\b(?:from now on|going forward)$/i
 const PASSING =
   /\b(?:for now|this time|today|just once|yet|never (?:said|asked|told|saw|got|seen|heard|works|finishes))\b|\?$/i
 /** A rule that points at something in the conversation means nothing outside it. */

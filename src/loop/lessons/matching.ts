@@ -1,4 +1,5 @@
 // Which lesson a failure is told. The hooks and the replay both ask here.
+import { unique } from "../../platform/mod.ts"
 import { type Backtest, byUsefulness, isSilenced } from "./evidence.ts"
 import { bearingOn, type Remedy } from "./remedies/remedy.ts"
 import type { Stage } from "./remedies/stages.ts"
@@ -17,9 +18,20 @@ interface Tellable {
   readonly backtest: Backtest | null
 }
 
+/** A signature for whichever name is missing: a build or an install that supplies one supplies the others too. */
+export const withAnyName = (signature: string): string =>
+  signature
+    .replace(/(?<= )(['"`])[^\s'"`]+\1/g, "$1…$1")
+    .replace(/^\S+(?=: command not found)/, "…")
+    .replace(/(?<=…') \(\S+\)$/, "")
+
+/** The signatures that a lesson for a failure may have. */
+export const signaturesFor = (causes: ReadonlyArray<string>): ReadonlyArray<string> =>
+  unique([...causes, ...causes.slice(0, 1).map(withAnyName)])
+
 /** A step to take first mends one cause, and is no help where the output leads with another. */
 export const isFor = ({ signature, remedy }: Omit<Tellable, "backtest">, { causes, stages }: Failed): boolean =>
-  causes.slice(0, remedy?.kind === "first" && stages ? 1 : undefined).includes(signature ?? "") &&
+  signaturesFor(remedy?.kind === "first" && stages ? causes.slice(0, 1) : causes).includes(signature ?? "") &&
   (remedy === null || stages === undefined || bearingOn(stages, remedy) !== undefined)
 
 export const lessonToTell = <A extends Tellable>(lessons: ReadonlyArray<A>, failed: Failed): A | undefined =>

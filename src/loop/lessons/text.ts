@@ -50,7 +50,7 @@ export const lessonRows = (lessons: ReadonlyArray<Lesson>, style: Style, withPro
       style.cyan(shortLessonId(lesson.id)),
       ...(withProject ? [lesson.project] : []),
       style.dim(scoreOf(lesson)),
-      lesson.advice ?? lesson.summary,
+      lesson.advice && lesson.signature ? `${lesson.advice} ${style.dim(`(${lesson.signature})`)}` : lesson.summary,
     ]),
     { indent: 2 },
   )

@@ -18,6 +18,7 @@ import {
 } from "../../graph/mod.ts"
 import { DAY_MS, isoTime, isTopical, stem, unique, wordsOf } from "../../platform/mod.ts"
 import { LEARNED } from "../lessons/lesson.ts"
+import { signaturesFor } from "../lessons/matching.ts"
 import { agreementOf } from "../particulars.ts"
 import type { Failure } from "./failure.ts"
 import { type Omission, quoted } from "./fitting.ts"
@@ -100,7 +101,9 @@ export const forFailure = Effect.fnUntraced(function* (
   const { path, ...wider } = scope
   const fits = ({ lead }: Topic) => !fitOf(lead, wider).contradicts
   // Someone may have recorded a line as it was printed.
-  const signatures = unique([...failure.causes, ...failure.text.split("\n")]).filter((each) => each !== "")
+  const signatures = unique([...signaturesFor(failure.causes), ...failure.text.split("\n")]).filter(
+    (each) => each !== "",
+  )
   const exact = (yield* bugsWithSignature(moment, signatures, MOST_MATCHES)).filter(fits)
   const recorded = exact.flatMap(withoutLesson)
   const matched = yield* lessonAmong(moment, exact, failure.causes, line)

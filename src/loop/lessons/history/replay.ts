@@ -1,9 +1,11 @@
 // A history in time order, as if each lesson had been accepted the moment that it could be learned.
 import * as Schema from "effect/Schema"
 import { groupBy } from "../../../platform/mod.ts"
+import { isCheck } from "../../commands.ts"
 import { type Backtest, UNTRIED } from "../evidence.ts"
 import { type Fix, identityOf, type Sighting } from "../lesson.ts"
-import { isFor, lessonToTell } from "../matching.ts"
+import { isFor, lessonToTell, signaturesFor, withAnyName } from "../matching.ts"
+import { isAboutPlace } from "../remedies/folders.ts"
 import { adviceOf, culpritOf, follows, type Remedy } from "../remedies/remedy.ts"
 import { fits, headOf, stagesOf, textOf, type Words, workOf } from "../remedies/stages.ts"
 import type { Notes } from "./notes.ts"
@@ -38,15 +40,24 @@ interface Known extends Replayed {
 
 const INTERPRETER = /^(?:node|bun|deno|tsx|python[\d.]*|ruby|(?:ba)?sh)$/
 
-/** The command that a lesson is worded for: the one that does the work, and of several the one that was run again. */
+/** The command that a lesson is worded for: of those that were run again, the one that the error is likeliest to be from. */
 const headFor = ({ command, past, rejected, line }: Trial): Words => {
   const stages = stagesOf(command)
   const work = /\bcd:/.test(line)
     ? stages.map(({ words }) => words).filter(([program]) => program === "cd")
     : workOf(stages)
   const isRunAgain = (words: Words) => stagesOf(past ?? "").some((stage) => fits(stage.words, headOf(words)))
-  const words = work.find(isRunAgain) ?? work[0] ?? []
+  const suspects = work.some(isRunAgain) ? work.filter(isRunAgain) : work
+  const isNamed = (words: Words) => words.slice(1).some((word) => word.includes("/") && line.includes(word))
+  const words = suspects.find(isNamed) ?? suspects.find((each) => isCheck(textOf(each))) ?? suspects.at(-1) ?? []
   return rejected ?? (INTERPRETER.test(textOf(headOf(words))) ? words.slice(0, 2) : headOf(words))
+}
+
+/** A command that failed and was given up. Not a check, whose failure is the code's, and not git, which always works. */
+const deadEndIn = ({ command, past }: Trial): Words | undefined => {
+  const [only, ...others] = workOf(stagesOf(command)).map(headOf)
+  const isOwn = only && only.length > 1 && only[0] !== "git" && others.length === 0 && !isCheck(command)
+  return isOwn && past === undefined ? only : undefined
 }
 
 const fixOf = (trial: Trial, remedy: Remedy): Fix => ({
@@ -57,7 +68,7 @@ const fixOf = (trial: Trial, remedy: Remedy): Fix => ({
   about: culpritOf(remedy) ?? headFor(trial),
   command: trial.command,
   line: trial.line,
-  worked: remedy.kind === "never" ? undefined : trial.past,
+  worked: remedy.kind === "never" || trial.past === trial.command ? undefined : trial.past,
 })
 
 const verdictOn = ({ remedy, passes }: Known, trial: Trial, session: string): Verdict => {
@@ -146,7 +157,8 @@ export const replay = (history: ReadonlyArray<Notes>, given: ReadonlyArray<Fix> 
     if (verdict === "borne_out") lesson.sightings.push({ session, place: id, steps })
   }
 
-  const lessonsFor = ({ signatures }: Trial) => signatures.flatMap((signature) => bySignature.get(signature) ?? [])
+  const lessonsFor = ({ signatures }: Trial) =>
+    signaturesFor(signatures).flatMap((signature) => bySignature.get(signature) ?? [])
 
   const meet = (session: string, trial: Trial) => {
     const lessons = lessonsFor(trial).filter(({ sightings }) => sightings[0]?.session !== session)
@@ -161,12 +173,12 @@ export const replay = (history: ReadonlyArray<Notes>, given: ReadonlyArray<Fix> 
   }
 
   /** What may be chance or a slip is learned once a second session shows it, in the words of the first. */
-  const learnIfSeenBefore = (session: string, trial: Trial, remedy: Remedy) => {
-    const key = identityOf({ signature: trial.signatures[0], remedy })
+  const learnIfSeenBefore = (session: string, trial: Trial, remedy: Remedy, signature = trial.signatures[0]) => {
+    const key = identityOf({ signature, remedy })
     const earlier = seenOnce.get(key) ?? { session, trial }
     seenOnce.set(key, earlier)
     if (earlier.session === session) return
-    const lesson = learn(fixOf(earlier.trial, remedy))
+    const lesson = learn({ ...fixOf(earlier.trial, remedy), signature })
     for (const each of [earlier, { session, trial }]) hear(lesson, "borne_out", each.session, each.trial)
   }
 
@@ -178,7 +190,10 @@ export const replay = (history: ReadonlyArray<Notes>, given: ReadonlyArray<Fix> 
     const isNews = remedy && !fitting.some((lesson) => follows(remedy, lesson.remedy))
     if (isNews && trial.proof === "likely") learnIfSeenBefore(session, trial, remedy)
     if (isNews && trial.proof === "sure") hear(learn(fixOf(trial, remedy)), "borne_out", session, trial)
-    if (trial.rejected) learnIfSeenBefore(session, trial, { kind: "never", words: trial.rejected })
+    if (isNews && trial.proof && remedy.kind === "first" && isAboutPlace(trial.line))
+      learnIfSeenBefore(session, trial, remedy, withAnyName(trial.signatures[0]))
+    const words = trial.rejected ?? deadEndIn(trial)
+    if (words) learnIfSeenBefore(session, trial, { kind: "never", words })
     const lesson = chosen.get(trial)
     if (!lesson) return
     const telling = { session, trial, verdict: verdictOn(lesson, trial, session) }

@@ -31,6 +31,15 @@ export interface Attempt {
   readonly folder: string | undefined
 }
 
+const folderOf = ({ stages, folder }: Attempt): string | undefined =>
+  stages.find(({ words }) => words[0] === "git" && words[1] === "-C")?.words[2] ?? targetOf(stages) ?? folder
+
+/** An error that says that something is not where it was looked for. */
+export const isAboutPlace = (line: string): boolean =>
+  /no such|not found|(?:cannot|can't|could not|couldn't|unable to) (?:find|open|read|resolve|locate)|not (?:match|exist|contain|in std|a git)|\bno (?:\w+ ){0,3}(?:found|named|module|rule|files?)\b|missing|ENOENT|unknown revision/i.test(
+    line,
+  )
+
 /** `isRerun` says that the later command does the same work as the one that failed. */
 export const folderBetween = (
   root: string,
@@ -41,10 +50,7 @@ export const folderBetween = (
   const top = { kind: "folder", folder: "." } as const
   const pairs = failed.stages.flatMap((one) => later.stages.map((other) => [one.words, other.words] as const))
   if (pairs.some(([one, other]) => hasMovedPaths(root, failed.line, one, other))) return top
-  const named = later.stages.flatMap(({ words }) =>
-    words[0] === "git" && words[1] === "-C" ? (words[2] ?? []) : [],
-  )[0]
-  const [was, now] = [targetOf(failed.stages) ?? failed.folder, targetOf(later.stages) ?? named ?? later.folder]
+  const [was, now] = [failed, later].map(folderOf)
   if (!isRerun || was === now) return undefined
   // The shell was there already.
   if (now === undefined) return /^\w/.test(was ?? "") ? top : undefined

@@ -2,7 +2,7 @@
 import { unique } from "../../../platform/mod.ts"
 import { isCheck } from "../../commands.ts"
 import type { Ran, Thread } from "../thread.ts"
-import { type Attempt, folderBetween, targetOf } from "./folders.ts"
+import { type Attempt, folderBetween, isAboutPlace, targetOf } from "./folders.ts"
 import { isFormatter, isShort, preparationsIn } from "./preparations.ts"
 import { isBare, type Remedy } from "./remedy.ts"
 import { essenceOf, isSame, rewriteBetween } from "./rewrites.ts"
@@ -42,6 +42,7 @@ const quotingBetween = ({ stages, line }: Failure, later: ReadonlyArray<Stage>):
   const [was, now] = [stages, later].map((some) => some.flatMap(({ words }) => words))
   const isQuotedNow = (word: string, mark: string) =>
     isBare(word, mark) &&
+    (line.includes(word) || !line.includes("no matches found")) &&
     (mark !== "*" || isFlag(word) || was?.includes("find")) &&
     now?.some((each) => !isBare(each, mark) && unquoted(each).endsWith(unquoted(word)))
   const mark = SHELL_MARKS.find((each) => was?.some((word) => isQuotedNow(word, each)))
@@ -125,7 +126,7 @@ const after = (
 
 /** What the retry that got past a failure shows. A change of the very word that the error named needs no more proof. */
 const outcomeOf = (
-  { rejected }: Failure,
+  { rejected, line }: Failure,
   { prepared, others, isEdited }: Meanwhile,
   change: Remedy | undefined,
   hasPassed: boolean,
@@ -133,6 +134,7 @@ const outcomeOf = (
   const worked = [...(change ? [change] : []), ...first(prepared)]
   if (change && (rejected || change.kind === "quote")) return { worked, proof: "sure" }
   if (!hasPassed || isEdited) return { worked }
+  if (change?.kind === "folder" && !isAboutPlace(line)) return { worked, proof: "likely" }
   if (worked.length === 0 && others.length === 1) return { worked: first(others.filter(isShort)), proof: "likely" }
   return { worked, proof: worked.length === 1 && prepared.length <= MOST_PREPARATIONS ? "sure" : undefined }
 }

@@ -11,7 +11,8 @@ export interface Stage {
 export type Words = ReadonlyArray<string>
 
 /** A comment, an operator, or a word with all that is quoted, substituted or bracketed in it. */
-const TOKEN = /#[^\n]*|&&|\|\||[;\n|()]|(?:"(?:[^"\\]|\\.)*"|'[^']*'|[$</]\([^()]*\)|\\.|&(?!&)|[^\s;|&()])+/gs
+const TOKEN =
+  /#[^\n]*|&&|\|\||[;\n|()]|(?:"(?:[^"\\]|\\.)*(?:"|$)|'[^']*(?:'|$)|[$</]\([^()]*\)|\\.|&(?!&)|[^\s;|&()])+/gs
 const OPERATORS = { "&&": "&&", "||": "||", ";": ";", "\n": ";", "|": "|" } as const
 const isOperator = (token: string): token is keyof typeof OPERATORS => Object.hasOwn(OPERATORS, token)
 
