@@ -1,3 +1,5 @@
+export { type DocumentFile, DocumentFiles, instructionFiles } from "./documents/files.ts"
+export * as DocumentKinds from "./documents/kinds.ts"
 export * from "./errors.ts"
 export { resolve } from "./operations/query.ts"
 export { redactBatch } from "./operations/redaction.ts"

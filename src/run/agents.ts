@@ -101,12 +101,12 @@ export const deal = Effect.fnUntraced(function* (
 const within = <A, E, R>({ project, repository }: Job, body: Effect.Effect<A, E, R>) =>
   asEngineIn({ project, root: repository }, body)
 
-/** An agent can start without memory, so a look-up that fails leaves it out. */
+/** An agent can start without memory, so a look-up that fails leaves it out. It reads the documents itself. */
 const memoryFor = (task: string) =>
-  resolve.execute({ task: task.slice(0, 2000), budget: 1500 }).pipe(
-    Effect.map(({ output, args }) => {
+  resolve.serve({ task: task.slice(0, 2000), budget: 1500 }).pipe(
+    Effect.map((output) => {
       const style = { ...makeStyle({ width: Number.POSITIVE_INFINITY, colour: false }), next: () => "" }
-      const lines = output.items.length > 0 ? ["Project memory:", resolve.render(output, style, args)] : []
+      const lines = output.items.length > 0 ? ["Project memory:", resolve.render(output, style, {})] : []
       return lines.flat().filter(Boolean).join("\n")
     }),
     Effect.orElseSucceed(() => ""),

@@ -6,7 +6,7 @@ import {
   command,
   didYouMean,
   nearMatches,
-  operation,
+  operationWithLocalStep,
   optional,
   repeated,
   required,
@@ -15,6 +15,8 @@ import {
 } from "../../contract/mod.ts"
 import { counted, keysOf, Strings, type Style, unique, warningLines } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
+import { DocumentHit } from "../documents/hits.ts"
+import { kindsIn, searchDocuments } from "../documents/search.ts"
 import { Item, itemOf } from "../retrieval/items.ts"
 import { confidenceOf, coverageOf, verificationsIn } from "../retrieval/ranking.ts"
 import { type Mode, modes, recall } from "../retrieval/recall.ts"
@@ -25,6 +27,7 @@ import { authorities, isNameIn, predicates } from "../rules/ontology.ts"
 import { fullName, intents, views } from "../rules/views.ts"
 import { currentProjectId, momentIn, type Times } from "../storage/reading.ts"
 import { findClaims, type Moment, valuesOf } from "../storage/revisions.ts"
+import { documentLines } from "../text/document.ts"
 import { itemLines } from "../text/item.ts"
 import { limitOf, Prose, readsMemory, scopeField, scopeIn, timeFields } from "./shared.ts"
 
@@ -59,6 +62,9 @@ const Evidence = Schema.Struct({
   items: Schema.Array(Schema.Struct({ include: Schema.String, score: Schema.Number, payload: Item })),
   /** Items that matched and did not fit the budget. */
   omitted: Schema.Number,
+  /** Sections of the repository's own files, best first. Absent where none was searched, as on a server. */
+  documents: Schema.optional(Schema.Array(DocumentHit)),
+  omitted_documents: Schema.optional(Schema.Number),
   coverage: Schema.Array(Schema.Struct({ include: Schema.String, status: Schema.String, graph_view: Schema.String })),
   unsupported_includes: Schema.Array(Schema.Struct({ name: Schema.String, reason: Schema.String })),
   warnings: Strings,
@@ -67,15 +73,17 @@ type Evidence = typeof Evidence.Type
 
 const CHARACTERS_PER_TOKEN = 4
 
+const fitsIn = (budget: number) => (answer: Evidence) =>
+  JSON.stringify(answer, null, 2).length <= budget * CHARACTERS_PER_TOKEN
+
 /** Keeps the best items while the answer fits as JSON. One that would not fit is tried without its description. */
 const within = (budget: number, answer: Evidence): Evidence => {
-  const fits = (each: Evidence) => JSON.stringify(each, null, 2).length <= budget * CHARACTERS_PER_TOKEN
-  let kept: Evidence = { ...answer, items: [], omitted: answer.items.length }
+  let kept: Evidence = { ...answer, items: [], omitted: answer.omitted + answer.items.length }
   for (const item of answer.items) {
     const { description: _, ...brief } = item.payload
     const longer = [item, { ...item, payload: brief }]
       .map((next) => ({ ...kept, items: [...kept.items, next], omitted: kept.omitted - 1 }))
-      .find(fits)
+      .find(fitsIn(budget))
     if (!longer) break
     kept = longer
   }
@@ -92,10 +100,13 @@ interface Question extends Times {
   readonly withStanding: boolean
 }
 
+const familiesIn = (include: ReadonlyArray<string>): ReadonlyArray<string> =>
+  unique(include.flatMap((list) => list.toLowerCase().split(",")).flatMap((name) => name.trim() || []))
+
 const evidenceFor = Effect.fnUntraced(function* (question: Question) {
   const { text, intent, include, mode, limit, withStanding } = question
-  const named = include.flatMap((list) => list.toLowerCase().split(",")).map((name) => name.trim())
-  const includes = named.some(Boolean) ? unique(named.filter(Boolean)) : intents[intent]
+  const named = familiesIn(include)
+  const includes = named.length > 0 ? named : intents[intent]
   const among = includes.flatMap((name) => (isNameIn(views, name) ? views[name] : []))
   const scope = yield* scopeIn(question.scope)
   const project = yield* currentProjectId
@@ -137,18 +148,74 @@ const evidenceFor = Effect.fnUntraced(function* (question: Question) {
   } satisfies Evidence
 })
 
-const render = ({ items, omitted, unsupported_includes, warnings }: Evidence, style: Style) => [
-  ...items.flatMap(({ payload }) => itemLines(payload, style)),
-  items.length + omitted === 0 && "Memory holds nothing on this.",
-  omitted > 0 && style.dim(`${counted(omitted, "more item")} did not fit --budget.`),
-  ...warningLines(style, [...warnings, ...unsupported_includes.map(({ name, reason }) => `${name}: ${reason}`)]),
-  style.next(
-    items[0] ? command`graph neighborhood --entity ${items[0].payload.entity_key} --depth 1` : command`record --help`,
-  ),
-]
+/** The sections after these come as a glimpse, with the lines to read for more. */
+const WHOLE_SECTIONS = 2
+
+interface Lookup extends Pick<Question, "include" | "scope" | "limit">, Times {
+  readonly budget?: number
+}
+
+/** Adds the repository's documents to memory's answer, in the room that it leaves. Files have no past to read. */
+const withDocuments = Effect.fnUntraced(function* <E>(
+  text: string,
+  lookup: Lookup,
+  memory: Effect.Effect<Evidence, E>,
+) {
+  const { include, limit, budget } = lookup
+  if ((lookup.as_of ?? lookup.known_at) !== undefined) return yield* memory
+  const ask = {
+    text,
+    kinds: kindsIn(familiesIn(include)),
+    scope: yield* scopeIn(lookup.scope),
+    limit: Math.ceil(limit / 2),
+  }
+  // Memory is read while git lists the files.
+  const [found, answer] = yield* Effect.zip(searchDocuments(ask), memory, { concurrent: true })
+  if (!found) return answer
+  const { hits } = found
+  const warnings = [...answer.warnings, ...found.warnings]
+  const showing = (base: Evidence, documents: ReadonlyArray<DocumentHit>): Evidence => ({
+    ...base,
+    warnings,
+    documents,
+    omitted_documents: hits.length - documents.length,
+  })
+  const forms = hits.map(([whole, brief], at) => (at < WHOLE_SECTIONS ? [whole, brief] : [brief]))
+  if (budget === undefined)
+    return showing(
+      answer,
+      forms.flatMap((each) => each.slice(0, 1)),
+    )
+  let kept = within(budget, showing(answer, []))
+  for (const each of forms) {
+    const longer = each.map((hit) => showing(kept, [...(kept.documents ?? []), hit])).find(fitsIn(budget))
+    if (!longer) break
+    kept = longer
+  }
+  return kept
+})
+
+const render = (answer: Evidence, style: Style) => {
+  const { items, omitted, documents = [], omitted_documents = 0, unsupported_includes, warnings } = answer
+  const left = [
+    omitted > 0 && counted(omitted, "more item"),
+    omitted_documents > 0 && `${counted(omitted_documents, "more section")} of documents`,
+  ].filter(Boolean)
+  return [
+    ...items.flatMap(({ payload }) => itemLines(payload, style)),
+    ...documents.flatMap((hit) => documentLines(hit, style)),
+    items.length + documents.length + left.length === 0 && "Memory holds nothing on this.",
+    left.length > 0 && style.dim(`${left.join(" and ")} did not fit --budget.`),
+    ...warningLines(style, [...warnings, ...unsupported_includes.map(({ name, reason }) => `${name}: ${reason}`)]),
+    style.next(
+      items[0] ? command`graph neighborhood --entity ${items[0].payload.entity_key} --depth 1` : command`record --help`,
+    ),
+  ]
+}
 
 const asking = {
   ...readsMemory,
+  access: { reach: "project", sandbox: "whole" } as const,
   output: Evidence,
   isPartial: ({ unsupported_includes }: Evidence) => unsupported_includes.length > 0,
   render,
@@ -165,29 +232,39 @@ const common = {
   ...timeFields,
 }
 
-export const resolve = operation({
+const ResolveInput = Schema.Struct({
+  task: required(Prose, "what you are about to do"),
+  intent: optional(Schema.Literal(...keysOf(intents)), "read only the families that suit this kind of work"),
+  ...common,
+  limit: limitOf(12),
+  budget: withDefault(wholeNumber(400), 4000, "the most tokens to answer with, at four characters of JSON each"),
+})
+
+export const resolve = operationWithLocalStep({
   ...asking,
   path: "resolve",
-  description: "gather what memory holds for a task, within a token budget; `search` looks up one thing",
+  description: "gather what memory and docs hold for a task, within a token budget; `search` looks up one thing",
   coreTool: ["task", "scope", "budget"],
-  input: Schema.Struct({
-    task: required(Prose, "what you are about to do"),
-    intent: optional(Schema.Literal(...keysOf(intents)), "read only the families that suit this kind of work"),
-    ...common,
-    limit: limitOf(12),
-    budget: withDefault(wholeNumber(400), 4000, "the most tokens to answer with, at four characters of JSON each"),
-  }),
+  input: ResolveInput,
   cli: { positionals: ["task"] },
+  local: { args: ResolveInput, run: (args, send) => withDocuments(args.task, args, send(args)) },
   run: ({ task, intent = "unknown", budget, ...rest }) =>
     Effect.map(evidenceFor({ ...rest, text: task, intent, withStanding: true }), (answer) => within(budget, answer)),
 })
 
-export const search = operation({
+const SearchInput = Schema.Struct({
+  query: required(Prose, "plain text, with no search syntax"),
+  ...common,
+  limit: limitOf(10),
+})
+
+export const search = operationWithLocalStep({
   ...asking,
   path: "search",
-  description: "look up words or an error in all of memory; `resolve` briefs you for a task",
+  description: "look up words or an error in memory and the repository's docs; `resolve` briefs you for a task",
   coreTool: ["query", "scope", "limit"],
-  input: Schema.Struct({ query: required(Prose, "plain text, with no search syntax"), ...common, limit: limitOf(10) }),
+  input: SearchInput,
   cli: { positionals: ["query"] },
+  local: { args: SearchInput, run: (args, send) => withDocuments(args.query, args, send(args)) },
   run: ({ query, ...rest }) => evidenceFor({ ...rest, text: query, intent: "unknown", withStanding: false }),
 })

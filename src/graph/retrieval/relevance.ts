@@ -1,11 +1,12 @@
 // How well a document answers a query: BM25F over a title and a body, with credit for words that stand together.
 import { sumAll } from "effect/Number"
+import { sumOf } from "../../platform/mod.ts"
 import { type Document, documentOf, termsOf } from "./terms.ts"
 
 // The textbook values of BM25 and of sequential dependence. None is fitted to a data set.
 const K1 = 1.2
 const B = 0.75
-const TITLE_WEIGHT = 3
+export const TITLE_WEIGHT = 3
 const PAIR_WEIGHT = 0.15
 
 /** Keeps the rarity of a term sensible while memory holds only a few documents. */
@@ -53,16 +54,19 @@ export const worthOf = ({ terms }: Question, { documents, holding }: Statistics)
   )
 
 /** Words of nearly every programming task. They help to rank, but do not make two texts related. */
-const EVERYDAY = `add bug change code create error fail failure file fix get issue make need new problem run set support
+export const EVERYDAY = `add bug change code create error fail failure file fix get issue make need new problem run set support
   test update use work`
 
 /** The number of documents at which a word that memory has never seen is half-way to meaning "another subject". */
 const VOCABULARY_SETTLES = 300
 
+export const unseenWeightAt = (documents: number): number =>
+  0.15 + (0.85 * documents) / (documents + VOCABULARY_SETTLES)
+
 /** Whether a document shares enough of the question to be shown at all. */
 const relatedness = (worth: ReadonlyMap<string, number>, { documents, holding }: Statistics) => {
   const everyday = new Set(termsOf(EVERYDAY))
-  const unseenWeight = 0.15 + (0.85 * documents) / (documents + VOCABULARY_SETTLES)
+  const unseenWeight = unseenWeightAt(documents)
   const seen = sumAll(Array.from(worth, ([term, value]) => (holding.get(term) ? value : 0)))
   const unseen = sumAll(worth.values()) - seen
   // The longer a question, the less of it any one answer repeats.
@@ -84,6 +88,30 @@ type Candidate = ReadonlyArray<Document>
 const lengthOf = (candidate: Candidate): number =>
   Math.max(1, ...candidate.map(({ title, body }) => title.length + body.length))
 
+/** What a text has of a question. */
+export interface Match {
+  /** How often it holds each term, a title's weighing more. */
+  readonly counts: ReadonlyMap<string, number>
+  /** The question's neighbouring terms that stand together in it too, as `first second`. */
+  readonly pairs: ReadonlySet<string>
+}
+
+/** Scores matches from 0 to 1. A text's length is given as a multiple of the usual. */
+export const scorer = (
+  { followers }: Question,
+  worth: ReadonlyMap<string, number>,
+): ((match: Match, length: number) => number) => {
+  const worthOfTerm = (term: string) => worth.get(term) ?? 0
+  const pairWorth = new Map<string, number>()
+  for (const [term, next] of followers)
+    for (const to of next) pairWorth.set(`${term} ${to}`, (worthOfTerm(term) + worthOfTerm(to)) / 2)
+  const best = sumAll(worth.values()) + PAIR_WEIGHT * sumAll(pairWorth.values())
+  return ({ counts, pairs }, length) => {
+    const words = sumOf(counts, ([term, count]) => worthOfTerm(term) * saturated(count, 1 - B + B * length))
+    return (words + PAIR_WEIGHT * sumOf(pairs, (pair) => pairWorth.get(pair) ?? 0)) / best
+  }
+}
+
 /** Each candidate's relevance, from 0 to 1. It is 0 for one that is unrelated. */
 export const relevanceOf = (
   question: Question,
@@ -92,17 +120,12 @@ export const relevanceOf = (
 ): ReadonlyArray<number> => {
   const worth = worthOf(question, statistics)
   const isRelated = relatedness(worth, statistics)
-  const pairWorth = (first: string, second: string) => ((worth.get(first) ?? 0) + (worth.get(second) ?? 0)) / 2
-  const pairsWorth = Array.from(question.followers, ([term, next]) =>
-    sumAll(Array.from(next, (to) => pairWorth(term, to))),
-  )
-  const best = sumAll(worth.values()) + PAIR_WEIGHT * sumAll(pairsWorth)
+  const scoreOf = scorer(question, worth)
   const usualLength = sumAll(candidates.map(lengthOf)) / candidates.length
 
   return candidates.map((candidate) => {
-    const lengthNorm = 1 - B + (B * lengthOf(candidate)) / usualLength
     const strength = new Map<string, number>()
-    const pairs = new Map<string, number>()
+    const pairs = new Set<string>()
     let titleShare = 0
     for (const { title, body } of candidate) {
       const counts = new Map<string, number>()
@@ -111,8 +134,7 @@ export const relevanceOf = (
         for (const term of terms) {
           const asked = worth.has(term)
           if (asked) counts.set(term, (counts.get(term) ?? 0) + weight)
-          if (asked && question.followers.get(previous)?.has(term))
-            pairs.set(`${previous} ${term}`, pairWorth(previous, term))
+          if (asked && question.followers.get(previous)?.has(term)) pairs.add(`${previous} ${term}`)
           previous = term
         }
       }
@@ -122,7 +144,6 @@ export const relevanceOf = (
       for (const [term, count] of counts) strength.set(term, Math.max(count, strength.get(term) ?? 0))
     }
     if (strength.size === 0 || !isRelated([...strength.keys()], titleShare)) return 0
-    const words = sumAll(Array.from(strength, ([term, count]) => (worth.get(term) ?? 0) * saturated(count, lengthNorm)))
-    return (words + PAIR_WEIGHT * sumAll(pairs.values())) / best
+    return scoreOf({ counts: strength, pairs }, lengthOf(candidate) / usualLength)
   })
 }
