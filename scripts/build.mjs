@@ -1,6 +1,6 @@
 // Builds dist/: the `orlop` bin with its chunks and code cache, and the library that the package exports.
 import { execFileSync, spawnSync } from "node:child_process"
-import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { chmodSync, copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { createRequire } from "node:module"
 import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
@@ -98,11 +98,20 @@ const freeRedactionOfNode = () => {
 const trainCodeCache = () => {
   const home = mkdtempSync(join(tmpdir(), "orlop-build-"))
   const env = { HOME: home, ORLOP_HOME: home, CLAUDE_CONFIG_DIR: home, CODEX_HOME: home, ORLOP_TRAIN_CODE_CACHE: "1" }
+  // Commands in this folder have a document to search. Without git they find it all the same.
+  const repository = join(home, "repository")
+  mkdirSync(repository)
+  spawnSync("git", ["init"], { cwd: repository, env: { ...env, PATH: process.env.PATH } })
+  copyFileSync(join(root, "README.md"), join(repository, "AGENTS.md"))
   const lines = readFileSync(join(root, "scripts", "training.txt"), "utf8").split("\n")
   for (const line of lines.filter((each) => /^\w/.test(each))) {
-    const [words, input] = line.split(" <<< ")
+    const [words, input] = line.replace(/^cd repository && /, "").split(" <<< ")
     const argv = words.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', "").replace("$ROOT", root))
-    spawnSync(process.execPath, [join(dist, "orlop.cjs"), ...argv], { cwd: home, env, input })
+    spawnSync(process.execPath, [join(dist, "orlop.cjs"), ...argv], {
+      cwd: line.startsWith("cd ") ? repository : home,
+      env,
+      input,
+    })
   }
   rmSync(home, { recursive: true, force: true })
 }

@@ -6,7 +6,7 @@ import { termsOf } from "../retrieval/terms.ts"
 import type { DocumentFile } from "./files.ts"
 import { folderRuledBy } from "./kinds.ts"
 import { passagesOf, plainText, type Section, sectionsOf, statusOf } from "./sections.ts"
-import { type Skim, skimmer, type Tally } from "./skimming.ts"
+import { type Skimmer, skimmer, type Tally } from "./skimming.ts"
 import { wordingOf } from "./wording.ts"
 
 /** A section, or one part of a long one, that has some of the question. */
@@ -31,22 +31,22 @@ export interface Ranked extends Passage {
 const isOnlyALabel = (text: string, { heading, bodyStart, end }: Section): boolean =>
   /^status$/i.test(heading) || !/^(?![-* ]{0,4}(?:date|status|deciders)\b).*\w/im.test(text.slice(bodyStart, end))
 
-const skimFile = (skim: Skim, stored: DocumentFile) => {
+const passagesIn = ({ skim, mayHold }: Skimmer, stored: DocumentFile): ReadonlyArray<Passage> => {
+  const name = stored.kind === "instructions" && !stored.path.includes("/") ? "" : stored.path.replace(/\.\w+$/, "")
+  if (!mayHold(name) && !mayHold(stored.text)) return []
   const file = { ...stored, text: plainText(stored.text) }
-  const name = file.kind === "instructions" && !file.path.includes("/") ? "" : file.path.replace(/\.\w+$/, "")
   const passages: Array<Passage> = []
-  let count = 0
   for (const section of sectionsOf(file.text)) {
     if (file.kind === "decision" && isOnlyALabel(file.text, section)) continue
+    const context = `${name}\n${section.above.join("\n")}`
     for (const [from, to] of passagesOf(file.text, section)) {
-      count++
       const heading = skim(section.heading, TITLE_WEIGHT)
-      const headed = [...(heading?.counts.keys() ?? [])]
-      const tally = skim([name, ...section.above].join("\n"), 1, skim(file.text.slice(from, to), 1, heading))
+      const headed = heading ? [...heading.counts.keys()] : []
+      const tally = skim(context, 1, skim(file.text.slice(from, to), 1, heading))
       if (tally) passages.push({ file, section, from, to, tally, headed })
     }
   }
-  return { passages, count }
+  return passages
 }
 
 /** Whether a passage has enough of the question's subject to be shown. Long prose has any one word by chance. */
@@ -89,6 +89,8 @@ const standingOf = ({ path, kind }: DocumentFile, status: string | undefined, pl
   return FOR_NEWCOMERS.test(path) ? 0.9 : OF_THE_PAST.test(path) ? 0.5 : 0.75
 }
 
+/** Characters in a section of real documents. */
+const USUAL_LENGTH = 600
 /** A match this far behind the best is noise. */
 const LEAST_SHARE_OF_BEST = 0.5
 /** A long section's heading says most about its beginning. */
@@ -104,27 +106,31 @@ export const rankSections = Effect.fnUntraced(function* (
 ): Effect.fn.Return<ReadonlyArray<Ranked>> {
   const question = wordingOf(text)
   if (question.terms.size === 0) return []
-  const skim = skimmer(question)
-  const skimmed = yield* mapInTurns(files, (file) => skimFile(skim, file))
-  const documents = sumOf(skimmed, ({ count }) => count)
+  const reader = skimmer(question)
+  const skimmed = yield* mapInTurns(files, (file) => passagesIn(reader, file))
+  // Files that have none of the question are not divided, so their sections are reckoned by size.
+  const reckoned = sumOf(files, ({ text }) => Math.ceil(text.length / USUAL_LENGTH))
+  const documents = Math.max(
+    reckoned,
+    sumOf(skimmed, ({ length }) => length),
+  )
   const holding = new Map<string, number>()
-  for (const { passages } of skimmed)
+  for (const passages of skimmed)
     for (const { tally } of passages)
       for (const term of tally.counts.keys()) holding.set(term, (holding.get(term) ?? 0) + 1)
 
   const worth = worthOf(question, { documents, holding })
   const [scoreOf, isRelated] = [scorer(question, worth), relatedness(question.subject, worth, { documents, holding })]
-  const usualLength = sumOf(files, ({ text }) => text.length) / documents
-  const worthOfLine = (line: string) => sumOf(skim(line, 1)?.counts.keys() ?? [], (term) => worth.get(term) ?? 0)
+  const worthOfLine = (line: string) => sumOf(reader.skim(line, 1)?.counts.keys() ?? [], (term) => worth.get(term) ?? 0)
   const ranked = skimmed
-    .flatMap(({ passages }) => {
+    .flatMap((passages) => {
       const related = passages.filter(isRelated)
       const file = related[0]?.file
       if (!file) return []
       const status = file.kind === "decision" ? statusOf(file.text) : undefined
       const standing = standingOf(file, status, place)
       return related.map((passage) => {
-        const length = Math.max(SHORTEST, (passage.to - passage.from) / usualLength)
+        const length = Math.max(SHORTEST, (passage.to - passage.from) / USUAL_LENGTH)
         return {
           passage,
           status,

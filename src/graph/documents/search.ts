@@ -1,4 +1,4 @@
-// The local step of `search` and `resolve`. Nothing that it reads is stored, or sent to a server.
+// Which documents a question is about, and what they answer. Nothing here is stored, or sent to a server.
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import { isInFolder, isUnder, Machine } from "../../platform/mod.ts"
@@ -6,24 +6,16 @@ import { Caller, callerRepository, findProject, linkedProjects, Projects, type R
 import { type Scope, sameRepository } from "../retrieval/scope.ts"
 import { cleanPath } from "../rules/model.ts"
 import { relativeTo } from "../rules/scope-paths.ts"
-import { DocumentFiles } from "./files.ts"
+import type { DocumentFile } from "./files.ts"
 import { hitsOf } from "./hits.ts"
 import { folderRuledBy, KINDS, type Kind } from "./kinds.ts"
 import { rankSections } from "./ranking.ts"
 
-const KINDS_IN: Readonly<Record<string, ReadonlyArray<Kind>>> = {
-  coding_preferences: ["instructions"],
-  decisions: ["decision"],
-  docs: KINDS,
-}
+const FAMILIES_OF = { instructions: ["docs", "coding_preferences"], decision: ["docs", "decisions"], doc: ["docs"] }
 
 /** The kinds of document that `--include` asks for. */
 export const kindsIn = (families: ReadonlyArray<string>): ReadonlyArray<Kind> =>
-  KINDS.filter(
-    (kind) =>
-      families.length === 0 ||
-      Object.entries(KINDS_IN).some(([family, kinds]) => families.includes(family) && kinds.includes(kind)),
-  )
+  KINDS.filter((kind) => families.length === 0 || FAMILIES_OF[kind].some((family) => families.includes(family)))
 
 /** Whether the caller named a project that this repository is no part of. A fresh clone takes `ORLOP_PROJECT` as its own. */
 const asksOfAnotherProject = Effect.fnUntraced(function* (repository: Repository | undefined) {
@@ -35,29 +27,31 @@ const asksOfAnotherProject = Effect.fnUntraced(function* (repository: Repository
   return own.length === 0 ? asked.source !== "ORLOP_PROJECT" : Either.isLeft(findProject(own, asked.ref))
 })
 
+/** The top of the caller's worktree, unless the question is about somewhere else. A home folder is no project's. */
+export const folderAskedOf = Effect.fnUntraced(function* ({ repo }: Scope) {
+  const [{ cwd, userHome }, repository] = [yield* Machine, yield* callerRepository]
+  if (repo !== undefined && !(repository && sameRepository(repo, repository.remote ?? repository.name)))
+    return undefined
+  if (yield* asksOfAnotherProject(repository)) return undefined
+  return repository?.root ?? (isInFolder(userHome, cwd) ? undefined : cwd)
+})
+
 interface Ask {
   readonly text: string
-  readonly kinds: ReadonlyArray<Kind>
+  readonly root: string
   readonly scope: Scope
   readonly limit: number
 }
 
-/** Each section that answers, whole and in brief. Nothing if the question is not about the caller's folder. */
-export const searchDocuments = Effect.fnUntraced(function* ({ text, kinds, scope, limit }: Ask) {
-  const [{ cwd, userHome }, repository] = [yield* Machine, yield* callerRepository]
-  const isElsewhere = repository
-    ? scope.repo !== undefined &&
-      ![repository.remote, repository.name].some((name) => name && sameRepository(scope.repo ?? "", name))
-    : scope.repo !== undefined || isInFolder(userHome, cwd)
-  if (kinds.length === 0 || isElsewhere || (yield* asksOfAnotherProject(repository))) return undefined
-
-  const root = repository?.root ?? cwd
-  const { files, warnings } = yield* (yield* DocumentFiles).read(root, kinds)
-  if (files.length + warnings.length === 0) return undefined
-  const place = cleanPath(scope.path ?? relativeTo(root, cwd))
+/** Each section that answers, whole and in brief. A path's scope leaves out the instructions of other folders. */
+export const searchDocuments = Effect.fnUntraced(function* (
+  files: ReadonlyArray<DocumentFile>,
+  { text, root, scope, limit }: Ask,
+) {
+  const place = cleanPath(scope.path ?? relativeTo(root, (yield* Machine).cwd))
   // A pattern is somewhere under the folders that it begins with.
   const asked = scope.path === undefined ? "" : place.replace(/\/?[^/]*[*{].*/, "")
   const applies = (folder: string) => asked === "" || folder === "" || isUnder(asked, folder) || isUnder(folder, asked)
   const inScope = files.filter(({ kind, path }) => kind !== "instructions" || applies(folderRuledBy(path)))
-  return { hits: yield* Effect.forEach(yield* rankSections(inScope, text, { place, limit }), hitsOf), warnings }
+  return yield* Effect.forEach(yield* rankSections(inScope, text, { place, limit }), hitsOf)
 })

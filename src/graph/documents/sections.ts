@@ -13,7 +13,8 @@ export interface Section {
 }
 
 /** The text with plain line feeds and no byte-order mark, as the functions here take it. Its lines keep their numbers. */
-export const plainText = (text: string): string => text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n")
+export const plainText = (text: string): string =>
+  (text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text).replace(/^\ufeff/, "")
 
 const FRONT_MATTER =
   /^---[ \t]*\n(?=[\w"#-])(?:.*\n){0,200}?(?:---|\.\.\.)[ \t]*(?:\n|$)|^\+\+\+\n(?:.*\n){0,200}?\+\+\+(?:\n|$)/
@@ -24,7 +25,7 @@ const frontMatterOf = (text: string): string => {
 }
 
 const fieldIn = (frontMatter: string, name: "title" | "description"): string | undefined =>
-  new RegExp(`^${name} *[:=] *["']?([^\\s>|"'].*?)["']?$`, "m").exec(frontMatter)?.[1]
+  new RegExp(`^${name} *[:=] *["']?([^\\s>|"'].{0,${LONGEST_HEADING}}?)["']?$`, "m").exec(frontMatter)?.[1]
 
 /** A fence, a comment's start, a `#` heading, or the underline of a heading. */
 const MARKS =
@@ -34,6 +35,14 @@ const MARKS =
 const NO_TITLE = /^(?:\s*$| {4}|\t| *(?:[-*+]\s|\d+[.)]\s|[>|<]|[-*_=]{3,}\s*$))/
 
 const LONGEST_HEADING = 300
+const LONGEST_HEADING_LINE = 2000
+
+/** A heading without its badges, and without the addresses of its links. */
+const titleOf = (line: string): string =>
+  (line.includes("](")
+    ? line.replace(/!\[[^[\]]*\]\([^()]*\)/g, "").replace(/\[([^[\]]*)\]\([^()]*\)/g, "$1")
+    : line
+  ).trim()
 
 /** Where a fence that opens before `from` ends. One that is never closed takes the rest. */
 const fenceEnd = (text: string, fence: string, from: number): number => {
@@ -62,15 +71,15 @@ const headingsOf = (whole: string, from: number): ReadonlyArray<Heading> => {
     const end = text.indexOf("\n", index + 1)
     if (fence) MARKS.lastIndex = fenceEnd(text, fence, end)
     else if (comment) MARKS.lastIndex = text.indexOf("-->", index) + 1 || text.length
-    else if (hashes && end - index <= LONGEST_HEADING) {
-      const title = text.slice(MARKS.lastIndex, end).replace(/\s#+\s*$/, "")
-      headings.push({ level: hashes.length, title: title.trim(), start: index, end })
+    else if (hashes && end - index <= LONGEST_HEADING_LINE) {
+      const title = titleOf(text.slice(MARKS.lastIndex, end).replace(/\s#+\s*$/, ""))
+      if (title.length <= LONGEST_HEADING) headings.push({ level: hashes.length, title, start: index, end })
     } else if (underline && index > read) {
       const start = text.lastIndexOf("\n", index - 1)
       const title = text.slice(start + 1, index)
       const standsAlone = start === read || text.slice(text.lastIndexOf("\n", start - 1), start).trim() === ""
       if (start >= read && standsAlone && title.length <= LONGEST_HEADING && !NO_TITLE.test(title))
-        headings.push({ level: underline[0] === "=" ? 1 : 2, title: title.trim(), start, end })
+        headings.push({ level: underline[0] === "=" ? 1 : 2, title: titleOf(title), start, end })
     }
     read = Math.max(end, MARKS.lastIndex)
   }

@@ -8,13 +8,19 @@ export interface Tally {
   readonly pairs: Set<string>
 }
 
-/** Adds what a text has of the question to a tally, each occurrence with a weight. */
-export type Skim = (text: string, weight: number, tally?: Tally) => Tally | undefined
+export interface Skimmer {
+  /** False if a text has none of the question. */
+  readonly mayHold: (text: string) => boolean
+  /** Adds what a text has of the question to a tally, each occurrence with a weight. */
+  readonly skim: (text: string, weight: number, tally?: Tally) => Tally | undefined
+}
 
 /** How every word with this stem begins. Stemming may have changed its last letter: "copy" is `copi`. */
 const beginningOf = (term: string): string => (term.length > 2 ? term.replace(/i$|(?<=...)e$|(?<=..b)l$/, "") : term)
 
 const ACCENTED = /[\u00c0-\u052f\u1e00-\u1fff\ufb00-\ufb06\uff01-\uff9f]/
+const plain = (text: string): string => (ACCENTED.test(text) ? withoutAccents(text) : text)
+
 /** Two terms with more between them than a few words of grammar do not stand together. */
 const WIDEST_GAP = 12
 
@@ -31,7 +37,7 @@ const beginsWord = (text: string, at: number): boolean => {
   return !isUpper(own) || !isUpper(before) || isLower(text.charCodeAt(at + 1))
 }
 
-export const skimmer = ({ sought, followers }: Wording): Skim => {
+export const skimmer = ({ sought, followers }: Wording): Skimmer => {
   // Terms are letters and digits only. The longest come first, for the scripts in which `\w` matches nothing.
   const beginnings = Array.from(sought.keys(), beginningOf).sort((a, b) => b.length - a.length)
   const clue = new RegExp(`(?:${beginnings.join("|")})\\w{0,48}`, "gi")
@@ -50,8 +56,8 @@ export const skimmer = ({ sought, followers }: Wording): Skim => {
     return found
   }
 
-  return (written, weight, tally) => {
-    const text = ACCENTED.test(written) ? withoutAccents(written) : written
+  const skim: Skimmer["skim"] = (written, weight, tally) => {
+    const text = plain(written)
     let [previous, previousEnd] = ["", 0]
     clue.lastIndex = 0
     for (let found = clue.exec(text); found; found = clue.exec(text)) {
@@ -69,4 +75,5 @@ export const skimmer = ({ sought, followers }: Wording): Skim => {
     }
     return tally
   }
+  return { skim, mayHold: (text) => plain(text).search(clue) >= 0 }
 }

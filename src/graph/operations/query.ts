@@ -15,8 +15,9 @@ import {
 } from "../../contract/mod.ts"
 import { counted, keysOf, Strings, type Style, unique, warningLines } from "../../platform/mod.ts"
 import { Store } from "../../store/mod.ts"
+import { DocumentFiles } from "../documents/files.ts"
 import { DocumentHit } from "../documents/hits.ts"
-import { kindsIn, searchDocuments } from "../documents/search.ts"
+import { folderAskedOf, kindsIn, searchDocuments } from "../documents/search.ts"
 import { Item, itemOf } from "../retrieval/items.ts"
 import { confidenceOf, coverageOf, verificationsIn } from "../retrieval/ranking.ts"
 import { type Mode, modes, recall } from "../retrieval/recall.ts"
@@ -163,17 +164,14 @@ const withDocuments = Effect.fnUntraced(function* <E>(
 ) {
   const { include, limit, budget } = lookup
   if ((lookup.as_of ?? lookup.known_at) !== undefined) return yield* memory
-  const ask = {
-    text,
-    kinds: kindsIn(familiesIn(include)),
-    scope: yield* scopeIn(lookup.scope),
-    limit: Math.ceil(limit / 2),
-  }
+  const [kinds, scope] = [kindsIn(familiesIn(include)), yield* scopeIn(lookup.scope)]
+  const root = kinds.length === 0 ? undefined : yield* folderAskedOf(scope)
+  if (root === undefined) return yield* memory
   // Memory is read while git lists the files.
-  const [found, answer] = yield* Effect.zip(searchDocuments(ask), memory, { concurrent: true })
-  if (!found) return answer
-  const { hits } = found
-  const warnings = [...answer.warnings, ...found.warnings]
+  const [read, answer] = yield* Effect.zip((yield* DocumentFiles).read(root, kinds), memory, { concurrent: true })
+  if (read.files.length + read.warnings.length === 0) return answer
+  const hits = yield* searchDocuments(read.files, { text, root, scope, limit: Math.ceil(limit / 2) })
+  const warnings = [...answer.warnings, ...read.warnings]
   const showing = (base: Evidence, documents: ReadonlyArray<DocumentHit>): Evidence => ({
     ...base,
     warnings,

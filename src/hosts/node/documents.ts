@@ -1,5 +1,4 @@
 // A repository's documents on disk. It reads synchronously, since awaiting each file takes several times as long.
-import { execFile } from "node:child_process"
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs"
 import { dirname, isAbsolute, join, relative } from "node:path"
 import * as Effect from "effect/Effect"
@@ -50,7 +49,8 @@ const listedByGit = (root: string, env: Environment) =>
       windowsHide: true,
       signal,
     }
-    execFile("git", args, options, (error, stdout, stderr) => {
+    // Loaded here, since it would cost every other memory command 5 ms.
+    process.getBuiltinModule("node:child_process").execFile("git", args, options, (error, stdout, stderr) => {
       if (!error) return resume(Effect.succeed(stdout.split("\0")))
       resume(Effect.fail(error.killed ? `no answer in ${GIT_SECONDS} seconds` : stderr.split("\n")[0] || error.message))
     })
