@@ -1,8 +1,8 @@
-// Retrieval quality on public duplicate bug reports, then speed at 100,000 claims.
-import { existsSync, readFileSync, writeFileSync } from "node:fs"
+// Retrieval quality on public duplicate bug reports, then speed at 100,000 claims and among documents.
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import Database from "better-sqlite3"
-import { bareNode, machine, median, orlop, race, report, run, runWithMemory, shared } from "./harness.mjs"
+import { bareNode, machine, median, orlop, race, report, root, run, runWithMemory, shared } from "./harness.mjs"
 
 const folder = process.env.ORLOP_BENCH_RETRIEVAL ?? join(shared, "data/retrieval/gitbugs")
 const rowsOf = (name) => readFileSync(join(folder, name), "utf8").trim().split("\n").map(JSON.parse)
@@ -130,6 +130,36 @@ const speed = (corpus) => {
   }
 }
 
+/** Repositories made of this project's own docs. There is no index, so the time follows their size. */
+const documents = () => {
+  const names = readdirSync(join(root, "docs"), { recursive: true }).filter((name) => name.endsWith(".md"))
+  const texts = names.map((name) => readFileSync(join(root, "docs", name), "utf8"))
+  const question = ["resolve", "how do I run the tests?"]
+  for (const [count, atMost, rounds] of [
+    [10, 1.25, 21],
+    [100, 1.5, 21],
+    [5000, 8, 5],
+  ]) {
+    const scratch = machine()
+    const place = { ...scratch, cwd: join(scratch.folder, "repository") }
+    for (let at = 0; at < count; at++) {
+      mkdirSync(join(place.cwd, `part-${at % 50}`), { recursive: true })
+      writeFileSync(join(place.cwd, `part-${at % 50}`, `${at}.md`), texts[at % texts.length])
+    }
+    for (const args of [["init"], ["add", "."]]) run(place, ["git", ...args])
+    if (JSON.parse(run(place, orlop(...question, "--json")).stdout).documents.length === 0) throw new Error("no answer")
+    // A read of the past leaves documents out.
+    const commands = [bareNode, orlop(...question, "--as-of", "2100-01-01"), orlop(...question)]
+    const [floor, without, time] = race(place, commands, rounds)
+    report(`resolve with ${count} documents / without`, time / without, {
+      atMost,
+      note: `${time.toFixed(0)} ms / ${without.toFixed(0)} ms; ${(time / floor).toFixed(1)} x node -e 0`,
+    })
+  }
+}
+
+if (!process.argv.includes("--quality")) documents()
+if (process.argv.includes("--documents")) process.exit()
 if (existsSync(folder)) {
   const corpus = rowsOf("corpus.jsonl")
   if (!process.argv.includes("--speed")) quality(corpus)

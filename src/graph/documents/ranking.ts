@@ -49,6 +49,10 @@ const passagesIn = ({ skim, mayHold }: Skimmer, stored: DocumentFile): ReadonlyA
   return passages
 }
 
+/** How much of its heading the question has. */
+const shareOfHeading = ({ section, headed }: Passage): number =>
+  headed.length && Math.min(1, headed.length / termsOf(section.heading).length)
+
 /** Whether a passage has enough of the question's subject to be shown. Long prose has any one word by chance. */
 const relatedness = (subject: ReadonlyArray<string>, worth: ReadonlyMap<string, number>, statistics: Statistics) => {
   const everyday = new Set(termsOf(`${EVERYDAY} app build time`))
@@ -59,10 +63,13 @@ const relatedness = (subject: ReadonlyArray<string>, worth: ReadonlyMap<string, 
   const findable = whole - unseen * (1 - Math.max(0.4, unseenWeightAt(statistics.documents)))
   // The longer a question, the less of it any one answer repeats.
   const enough = Math.min(0.55, 1.1 / Math.sqrt(subject.length))
-  return ({ tally, headed }: Passage): boolean => {
+  return (passage: Passage): boolean => {
+    const { tally, headed } = passage
     const matched = subject.filter((term) => tally.counts.has(term))
     const telling = matched.filter((term) => !everyday.has(term))
     const found = worthOfAll(matched)
+    const isItsTopic = matched.some((term) => headed.includes(term)) && shareOfHeading(passage) === 1
+    if (isItsTopic && found / findable >= enough * 0.6) return true
     if (telling.length === 0) return found / whole >= 0.7
     const isInHeading = telling.some((term) => headed.includes(term))
     if (telling.length === 1 && !isInHeading) return found / whole >= Math.min(0.6, enough * 1.1)
@@ -70,10 +77,13 @@ const relatedness = (subject: ReadonlyArray<string>, worth: ReadonlyMap<string, 
   }
 }
 
-/** A section is more likely the answer if its heading says little but what was asked. From 0.75 to 1. */
-const focusOf = ({ file, section, headed }: Passage): number => {
+/** How likely a passage is the answer, at most 1: more if its heading says little but what was asked. */
+const focusOf = (passage: Passage): number => {
+  const { file, section, from } = passage
   if (file.kind === "decision" && /^decision\b/i.test(section.heading)) return 1
-  return 0.75 + (headed.length && 0.25 * Math.min(1, headed.length / termsOf(section.heading).length))
+  // A long section's heading says most about its beginning.
+  const part = section.isLeadIn ? 0.85 : from > section.bodyStart ? 0.9 : 1
+  return part * (0.75 + 0.25 * shareOfHeading(passage))
 }
 
 const FOR_NEWCOMERS = /^(?:\.github\/|docs?\/)?(?:readme|contributing|develop(?:ment|ing)|hacking)\.\w+$/i
@@ -93,8 +103,6 @@ const standingOf = ({ path, kind }: DocumentFile, status: string | undefined, pl
 const USUAL_LENGTH = 600
 /** A match this far behind the best is noise. */
 const LEAST_SHARE_OF_BEST = 0.5
-/** A long section's heading says most about its beginning. */
-const LATER_PART = 0.9
 /** A section of one line is no better an answer than one of half the usual length. */
 const SHORTEST = 0.5
 
@@ -134,11 +142,7 @@ export const rankSections = Effect.fnUntraced(function* (
         return {
           passage,
           status,
-          score:
-            standing *
-            focusOf(passage) *
-            (passage.from > passage.section.bodyStart ? LATER_PART : 1) *
-            scoreOf(passage.tally, length),
+          score: standing * focusOf(passage) * scoreOf(passage.tally, length),
         }
       })
     })

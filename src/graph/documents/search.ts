@@ -10,6 +10,7 @@ import type { DocumentFile } from "./files.ts"
 import { hitsOf } from "./hits.ts"
 import { folderRuledBy, KINDS, type Kind } from "./kinds.ts"
 import { rankSections } from "./ranking.ts"
+import { plainText } from "./sections.ts"
 
 const FAMILIES_OF = { instructions: ["docs", "coding_preferences"], decision: ["docs", "decisions"], doc: ["docs"] }
 
@@ -52,6 +53,11 @@ export const searchDocuments = Effect.fnUntraced(function* (
   // A pattern is somewhere under the folders that it begins with.
   const asked = scope.path === undefined ? "" : place.replace(/\/?[^/]*[*{].*/, "")
   const applies = (folder: string) => asked === "" || folder === "" || isUnder(asked, folder) || isUnder(folder, asked)
-  const inScope = files.filter(({ kind, path }) => kind !== "instructions" || applies(folderRuledBy(path)))
+  // A copy, as CLAUDE.md often is of AGENTS.md, would make each of its words seem commoner.
+  const seen = new Set<string>()
+  const isFirst = (text: string) => !seen.has(text) && Boolean(seen.add(text))
+  const inScope = files.filter(
+    (file) => file.kind !== "instructions" || (applies(folderRuledBy(file.path)) && isFirst(plainText(file.text))),
+  )
   return yield* Effect.forEach(yield* rankSections(inScope, text, { place, limit }), hitsOf)
 })

@@ -10,6 +10,8 @@ export interface Section {
   readonly start: number
   readonly bodyStart: number
   readonly end: number
+  /** It is a sentence that only leads to the sections under it. */
+  readonly isLeadIn: boolean
 }
 
 /** The text with plain line feeds and no byte-order mark, as the functions here take it. Its lines keep their numbers. */
@@ -37,12 +39,12 @@ const NO_TITLE = /^(?:\s*$| {4}|\t| *(?:[-*+]\s|\d+[.)]\s|[>|<]|[-*_=]{3,}\s*$))
 const LONGEST_HEADING = 300
 const LONGEST_HEADING_LINE = 2000
 
-/** A heading without its badges, and without the addresses of its links. */
+/** A heading without its badges and anchors, and without the addresses of its links. */
 const titleOf = (line: string): string =>
-  (line.includes("](")
-    ? line.replace(/!\[[^[\]]*\]\([^()]*\)/g, "").replace(/\[([^[\]]*)\]\([^()]*\)/g, "$1")
-    : line
-  ).trim()
+  line
+    .replace(/!\[[^[\]]*\]\([^()]*\)|<a [^<>]*>|<\/a>/g, "")
+    .replace(/\[([^[\]]*)\]\([^()]*\)/g, "$1")
+    .trim()
 
 /** Where a fence that opens before `from` ends. One that is never closed takes the rest. */
 const fenceEnd = (text: string, fence: string, from: number): number => {
@@ -97,8 +99,11 @@ export const sectionsOf = (text: string): ReadonlyArray<Section> => {
     const outer = trail.filter(({ level, title }) => level < own.level && title !== "" && title !== own.title)
     trail = [...outer, own]
     const end = headings[at + 1]?.start ?? text.length
-    if (!/[^\s*_=-]/.test(text.slice(own.end, end))) return []
-    return { above: outer.map(({ title }) => title), heading: own.title, start: own.start, bodyStart: own.end, end }
+    const body = text.slice(own.end, end)
+    if (!/[^\s*_=-]/.test(body)) return []
+    const isLeadIn = body.length < 120 && !body.includes("`") && (headings[at + 1]?.level ?? 0) > own.level
+    const above = outer.map(({ title }) => title)
+    return { above, heading: own.title, start: own.start, bodyStart: own.end, end, isLeadIn }
   })
 }
 

@@ -5,7 +5,7 @@ import { termsOf } from "../retrieval/terms.ts"
 
 /** Words that frame a question about a project. An answer seldom repeats them. */
 const FRAMING = `add allowed approach best codebase convention expected find guideline happen handled live located mean new
-  policy procedure process project put repo repository required rule supposed turn work write written`
+  policy procedure process project put repo repository required rule run supposed turn work write written`
 const FRAMING_WEIGHT = 0.35
 
 /** Programmers' words for one thing, which stemming does not join. */

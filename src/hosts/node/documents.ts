@@ -5,16 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Predicate from "effect/Predicate"
 import { type DocumentFile, type DocumentFiles, DocumentKinds } from "../../graph/mod.ts"
-import {
-  byteSize,
-  counted,
-  type Environment,
-  grouped,
-  Machine,
-  mapInTurns,
-  slashed,
-  unique,
-} from "../../platform/mod.ts"
+import { byteSize, counted, type Environment, grouped, Machine, mapInTurns, slashed } from "../../platform/mod.ts"
 
 const { EXTENSIONS, INSTRUCTION_NAMES, USUAL_PLACES, VENDORED, inReadingOrder, kindOf } = DocumentKinds
 
@@ -84,9 +75,9 @@ export const read: DocumentFiles["Type"]["read"] = Effect.fnUntraced(function* (
   const root = attempt(() => realpathSync.native(folder)) ?? folder
   const { env } = yield* Machine
   const byGit = existsSync(join(root, ".git")) ? yield* Effect.either(listedByGit(root, env)) : Either.right([])
-  const paths = unique([...Either.getOrElse(byGit, () => []), ...inUsualPlaces(root)])
+  const paths = new Set([...Either.getOrElse(byGit, () => []), ...inUsualPlaces(root)])
   const listed = inReadingOrder(
-    paths.flatMap((path) => {
+    [...paths].flatMap((path) => {
       const kind = kindOf(path)
       return kind && kinds.includes(kind) ? { path, kind } : []
     }),
@@ -101,8 +92,9 @@ export const read: DocumentFiles["Type"]["read"] = Effect.fnUntraced(function* (
       return leaveOut(named, `past the limit of ${grouped(MOST_FILES)} files or ${byteSize(MOST_BYTES)}`)
     const path = realPathIn(root, named)
     if (path === undefined) return existsSync(join(root, named)) && leaveOut(named, "linked out of the repository")
-    // Any other link leads to a document that is listed itself, or to a file that must not be read.
-    if (files.has(path) || (path !== named && (kind !== "instructions" || kindOf(path) === undefined))) return
+    if (!paths.has(path) || kindOf(path) === undefined) return leaveOut(named, "linked to an ignored or other file")
+    // What an instruction file leads to is instructions, whatever its name. Any other target has its own turn.
+    if (files.has(path) || (path !== named && kind !== "instructions")) return
     try {
       const stats = statSync(`${root}/${path}`)
       if (!stats.isFile()) return
