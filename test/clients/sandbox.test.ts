@@ -34,6 +34,7 @@ it("after a plain setup, with no hook trusted, an agent claims, notes, checks, r
     record: "orlop record --type decision --summary 'Ship on Fridays' --rationale 'It is quiet'",
     done: "touch built && orlop task done shop-1",
     search: "orlop search Fridays",
+    document: "echo 'Zebras graze.' > notes.md && orlop search zebra",
     prime: "orlop prime",
     usage: "orlop trace usage",
     found: "orlop trace search Fridays",
@@ -46,6 +47,7 @@ it("after a plain setup, with no hook trusted, an agent claims, notes, checks, r
     early: { code: 2, output: expect.stringContaining("test -f built failed") },
     found: { code: 0, output: expect.stringContaining(id) },
     search: { code: 0, output: expect.stringContaining("Ship on Fridays") },
+    document: { code: 0, output: expect.stringContaining("notes.md:1") },
   })
   expect(await machine.orlop("task", "show", "shop-1")).toMatchObject({
     status: "done",

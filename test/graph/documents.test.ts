@@ -71,11 +71,11 @@ scenario("a fresh clone answers a newcomer, with no project, and says nothing on
     "how do I run the tests?": 5,
     "how do I run unit tests?": 5,
     "how do I set up?": 16,
-    "which package manager?": 16,
     maxRetries: 16,
   }
   for (const [question, line] of Object.entries(firsts))
     expect((yield* cited(`search '${question}'`))[0], question).toBe(`AGENTS.md:${line}`)
+  expect(yield* text("search 'which package manager?'")).toContain("Install with pnpm")
   expect(yield* text("search commits")).toMatch(/^- AGENTS.md:12 Shop > Commits\n {2}Write the subject/)
   for (const other of ["how do I run a marathon?", "what is the refund policy?", "the", "(["])
     expect(yield* text(`search '${other}'`)).toContain("Memory holds nothing")

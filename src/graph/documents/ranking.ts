@@ -106,6 +106,12 @@ const LEAST_SHARE_OF_BEST = 0.5
 /** A section of one line is no better an answer than one of half the usual length. */
 const SHORTEST = 0.5
 
+/** A rule is one line, so among the best, words in one line count for more than words strewn about. */
+const READ_CLOSELY = 24
+const ONE_LINE_SHARE = 0.4
+
+const bestFirst = (a: { readonly score: number }, b: { readonly score: number }): number => b.score - a.score
+
 /** The best passage of each section that answers, best first. `place` is the path that the caller works on. */
 export const rankSections = Effect.fnUntraced(function* (
   files: ReadonlyArray<DocumentFile>,
@@ -130,6 +136,7 @@ export const rankSections = Effect.fnUntraced(function* (
   const worth = worthOf(question, { documents, holding })
   const [scoreOf, isRelated] = [scorer(question, worth), relatedness(question.subject, worth, { documents, holding })]
   const worthOfLine = (line: string) => sumOf(reader.skim(line, 1)?.counts.keys() ?? [], (term) => worth.get(term) ?? 0)
+  const wholeWorth = sumOf(worth.values(), (each) => each)
   const ranked = skimmed
     .flatMap((passages) => {
       const related = passages.filter(isRelated)
@@ -146,7 +153,15 @@ export const rankSections = Effect.fnUntraced(function* (
         }
       })
     })
-    .sort((a, b) => b.score - a.score)
+    .sort(bestFirst)
+    .slice(0, Math.max(READ_CLOSELY, limit * 4))
+    .map((each) => {
+      const { file, section, from, to } = each.passage
+      const lines = file.text.slice(from, to).split("\n")
+      const together = Math.max(...lines.map((line) => worthOfLine(`${section.heading} ${line}`))) / wholeWorth
+      return { ...each, score: each.score * (1 - ONE_LINE_SHARE + ONE_LINE_SHARE * together) }
+    })
+    .sort(bestFirst)
 
   const best: Array<Ranked> = []
   const seen = new Set<string>()

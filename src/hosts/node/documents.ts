@@ -45,7 +45,10 @@ const listedByGit = (root: string, env: Environment) =>
       if (!error) return resume(Effect.succeed(stdout.split("\0")))
       resume(Effect.fail(error.killed ? `no answer in ${GIT_SECONDS} seconds` : stderr.split("\n")[0] || error.message))
     })
-  })
+  }).pipe(
+    // Where programs may not be started, Node throws.
+    Effect.catchAllDefect((error) => Effect.fail(String(error))),
+  )
 
 const attempt = <A>(work: () => A): A | undefined => Either.getOrUndefined(Either.try(work))
 
