@@ -41,7 +41,7 @@ it("what one session learned the hard way reaches the next, once it is accepted"
     {
       hookSpecificOutput: {
         hookEventName: "PostToolUseFailure",
-        additionalContext: expect.stringMatching(/not awaited.*src\/db\.ts.*await connect\(\)/s),
+        additionalContext: expect.stringContaining("Run `npm run migrate` before `npm test`."),
       },
     },
   ])
@@ -101,7 +101,7 @@ it("the loop works against a server, and a hook is silent when that is down", as
     hook({ hook_event_name: "SessionStart", session_id: "t" }),
   ])
   expect([fix.stdout, briefing.stdout]).toEqual([
-    expect.stringContaining("await connect()"),
+    expect.stringContaining("npm run migrate"),
     expect.stringContaining("Work loop"),
   ])
   expect((await json("learn", "stats")).lessons).toMatchObject([{ injected: 1 }])

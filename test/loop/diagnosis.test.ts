@@ -1,4 +1,4 @@
-import { expect, it } from "vitest"
+import { describe, expect, it } from "vitest"
 import { diagnoseCommand } from "../../src/loop/diagnosis.ts"
 import { failureIn } from "../../src/loop/nudges/failure.ts"
 
@@ -38,8 +38,8 @@ const outputs = {
 it.each(Object.entries(outputs))("a lesson from %s fits that error elsewhere, and no other", (_, output) => {
   const { signature, isGuess } = diagnoseCommand("make", output("/home/ada/shop/orders", 12, "alpha"))
   expect(isGuess).toBeUndefined()
-  expect(failureIn(output("/srv/copy/billing", 873, "alpha"), "make").signatures).toContain(signature)
-  expect(failureIn(output("/home/ada/shop/orders", 12, "gamma"), "make").signatures).not.toContain(signature)
+  expect(failureIn(output("/srv/copy/billing", 873, "alpha"), "make").causes).toContain(signature)
+  expect(failureIn(output("/home/ada/shop/orders", 12, "gamma"), "make").causes).not.toContain(signature)
 })
 
 it("a comparison is told apart by its test", () => {
@@ -50,5 +50,47 @@ it("a comparison is told apart by its test", () => {
 
 it("a query may give the command before the error", () => {
   const error = "error[E0432]: unresolved import `serde`"
-  expect(failureIn(`cargo build --release ${error}`, undefined).signatures).toContain(error)
+  expect(failureIn(`cargo build --release ${error}`, undefined).causes).toContain(error)
+})
+
+describe("a signature that would mislead", () => {
+  const causesOf = (...lines) => failureIn(lines.join("\n"), "make check").causes
+  const LOGGED = ["error: Item 3 failed", "error: All fail"]
+
+  it("is not a line that a passing test logged", () => {
+    expect(causesOf(...LOGGED, " 9 pass", " 0 fail", "fatal: the hook has no config")).toEqual([
+      "fatal: the hook has no config",
+    ])
+    expect(causesOf(...LOGGED, "error: expect(received).toBe(expected)", "(fail) cart > sums [3.1ms]")[0]).toBe(
+      "cart > sums: error: expect(received).toBe(expected)",
+    )
+    expect(causesOf("Error: Item 3 failed", " FAIL  a.test.ts > sums", "TypeError: sum is not a function")).toEqual([
+      "TypeError: sum is not a function",
+    ])
+  })
+
+  it("is the same under any runner's prefix", () => {
+    for (const prefix of ["[lint:go] ", "web:build: ", "@shop/web build: ", "packages/web test: "])
+      expect(causesOf(`${prefix}sh: tsc: command not found`, `${prefix}ERROR task failed`)).toEqual([
+        "tsc: command not found",
+      ])
+  })
+
+  it.each([
+    (source) => `× Formatter would have printed the following content:\n  1  1 │ ${source}`,
+    (source) => `  3:1  error  Replace \`${source}\` with \`x\`  prettier/prettier`,
+    (source) => `[warn] ${source}.ts\n[warn] Code style issues found in ${source}. Run Prettier with --write to fix.`,
+  ])("holds none of the source that a formatter quotes: %#", (complaint) => {
+    expect(causesOf(complaint("one"))).toHaveLength(1)
+    expect(causesOf(complaint("one"))).toEqual(causesOf(complaint("other")))
+  })
+
+  it.each([
+    [[...LOGGED, " 9 pass", " 1 fail", 'error: script "test" exited with code 1']],
+    [["[lint:go] ERROR task failed"]],
+    [["husky - pre-commit script failed (code 1)"]],
+    [["CONFLICT (content): Merge conflict in a.ts", "error: could not apply 1a2b3c4... Fix"]],
+    [["AssertionError: expected 1 to be 2"]],
+    [["E       assert 1 == 2"]],
+  ])("names no cause, and so matches nothing: %j", (lines) => expect(causesOf(...lines)).toEqual([]))
 })

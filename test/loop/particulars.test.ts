@@ -59,8 +59,8 @@ it.effect.each(errors)("a fix for `%s` is told for that number and no other", ([
 
 it.each(errors.slice(0, 5))("a lesson from `%s` fits that port only", (_, output, same, other) => {
   const { signature } = diagnoseCommand("./run", output.replace("%", same))
-  expect(failureIn(output.replace("%", same), "./run").signatures).toContain(signature)
-  expect(failureIn(output.replace("%", other), "./run").signatures).not.toContain(signature)
+  expect(failureIn(output.replace("%", same), "./run").causes).toContain(signature)
+  expect(failureIn(output.replace("%", other), "./run").causes).not.toContain(signature)
 })
 
 it("lines, times and ports that the system picked are not ports that an error is about", () => {

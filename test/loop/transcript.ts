@@ -61,11 +61,11 @@ export const writeTranscript = (
 export const typeError = (file: string, line: number, name = "rows") =>
   `${file}:${line}\nTypeError: Cannot read properties of undefined (reading '${name}')\n    at query (${file}:${line}:7)`
 
-/** A failure, its cause in the agent's words, and its fix. */
+/** A failure, and the command that mends it. */
 export const poolEpisode = (cwd: string) => [
   person("Make the tests pass."),
   fails("npm test", typeError(`${cwd}/src/db.ts`, 12)),
-  says("I see the issue - the pool is undefined because connect() is not awaited. Let me fix that:"),
-  edits(`${cwd}/src/db.ts`, "const pool = connect()", "const pool = await connect()"),
+  says("The pool has no tables yet."),
+  passes("npm run migrate"),
   passes("npm test"),
 ]

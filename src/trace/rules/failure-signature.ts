@@ -89,7 +89,7 @@ const SUMMARY =
 
 /** What task runners and hook managers add to the output of a task that failed, whatever the cause was. */
 const RUNNER_FOOTER =
-  /^(?:ERROR:? +(?:task failed|run failed|command (?:finished|\(.*\) exited)|\S+ exited with)|ERR_PNPM_RECURSIVE_|husky - |task: Failed to run task|Failed: +\S+#|Exit(?:ed with code| status) \d|× Some errors were emitted)|\.{4}Failed$/i
+  /^(?:ERROR:? +(?:task failed|run failed|command (?:finished|\(.*\) exited)|\S+ exited with)|ERR_PNPM_RECURSIVE_(?!.* not found)|husky - |task: Failed to run task|Failed: +\S+#|Exit(?:ed with code| status) \d|× Some errors were emitted)|\.{4}Failed$/i
 
 /** What they put before each line: `[lint:go] `, `web:build: `, `packages/web build: `. */
 const RUNNER_PREFIX =
@@ -104,7 +104,7 @@ const CAUSES: ReadonlyArray<RegExp> = [
   // Exceptions and panics
   /^(?:Uncaught |Caused by: |Exception in thread "[^"]*" )?(?:[\w.$:]*(?:Error|Exception)(?: \[\w+\])?: |(?:[a-z]\w*\.){2,}[A-Z]\w+: |Module not found: |Cannot find module |\S+\.rb:\d+:in .* \([A-Z][\w:]+\)$|\*\* \([\w.]+\) |panic: |thread '.*panicked at|expect\(.*\)\.\w)/,
   // Shells, git, package managers and other programs
-  /^(?:(?:fatal|error)\b ?:|npm (?:ERR!|error) |ERR_PNPM_|E: |CONFLICT \(|! \[(?:remote )?rejected\]|×)|^(?:\S+: )?(?:unknown|unrecognized|illegal|invalid) (?:shorthand )?(?:flag|option|(?:sub)?command)\b|no matches found: |command not found|: not found$|No such file or directory|permission denied|is not recognized as|: unbound variable$|: \*\*\* .* Stop\.$/i,
+  /^(?:(?:fatal|error)\b ?:|npm (?:ERR!|error) |ERR_PNPM_|E: |CONFLICT \(|! \[(?:remote )?rejected\]|×)|^(?:\S+: )?(?:unknown|unrecognized|illegal|invalid) (?:shorthand )?(?:flag|option|(?:sub)?command)\b|flag provided but not defined|no matches found: |command not found|: not found$|No such file or directory|permission denied|is not recognized as|: unbound variable$|: \*\*\* .* Stop\.$/i,
   /^(?:\S+:\d+:\d+: \S|\S+\.\w+:\d+:(?:\d+:)?[a-z_]+$|Would reformat: |\[warn\] Code style issues|Diff in \S+:|[\w:]+Error:$)/,
   /^(?:(?:FAILED|--- FAIL:|not ok|\(fail\)|●|[✗✘✕]) |FAIL (?! *\S+(?: \(.*\))?$))/,
   /^❌|\b(?:errors?|fail(?:ed|ure|s)?|fatal|cannot|can't|could not|couldn't|unable to|invalid|denied|refused|not found|no such|unknown|unrecognized|unexpected|missing|timed out|not formatted|needs? (?:re)?formatting|are ignored)\b/i,

@@ -77,7 +77,7 @@ const trialOf = (raw: Ran, around: Thread, root: string, redact: Redact): Trial 
     .map((each) => (each.kind === "ran" ? { ...each, command: redact(each.command) } : each))
   const { tried, worked, pastAt, proof } = isToolCall(ran.command)
     ? { tried: [], worked: [], pastAt: undefined, proof: undefined }
-    : sequelOf({ stages, folder: ran.folder, line, rejected, root, failsAlike }, calls)
+    : sequelOf({ stages, folder: ran.folder, line, rejected, root }, calls, failsAlike)
   const end = pastAt?.step ?? ran.step + 1
   const spent = around.flatMap((each) =>
     each.kind === "responded" && each.step >= ran.step && each.step < end ? each : [],

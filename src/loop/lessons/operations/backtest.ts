@@ -89,7 +89,10 @@ export const learnBacktest = operation({
       const parts = yield* Effect.forEach(Arr.zip(histories, yield* notesOfEach(histories, true)), ([history, notes]) =>
         inPlaceOf(history)(replayedIn(history, notes)),
       )
-      const lessons = parts.flat().sort(byEvidence)
+      const lessons = parts
+        .flat()
+        .filter(({ proposed, backtest }) => proposed || backtest.told > 0)
+        .sort(byEvidence)
       return { sessions: sessions.length, total: totalOf(lessons), lessons }
     }).pipe(inFreshCorpus({ refresh })),
   isPartial: isStale,

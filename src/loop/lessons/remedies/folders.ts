@@ -1,6 +1,7 @@
 // Whether a command was tried again from another folder.
+
+import { essenceOf } from "./likeness.ts"
 import type { Remedy } from "./remedy.ts"
-import { essenceOf } from "./rewrites.ts"
 import { headOf, type Stage, textOf, unquoted, type Words } from "./stages.ts"
 
 const WORKTREE = /^(?:\.\w+\/)?\.?worktrees\/[^/]+\/?/

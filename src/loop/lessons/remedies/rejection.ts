@@ -7,18 +7,16 @@ const REJECTS =
 /** Programs repeat their own name and subcommands before the complaint, and often suggest a word after it. */
 const namedIn = (line: string): ReadonlyArray<string> =>
   line
-    .replace(
-      /^(?:[\w.()/ -]+: ?(?:line )?\d*:? ?)+?(?=[\w./-]+: (?:command )?not found|(?:unknown|unrecog|unexpected|illegal|invalid|command not))/i,
-      "",
-    )
+    .replace(/^.*?(?=[\w./-]+: (?:command )?not found|unknown|unrecog|unexpected|illegal|invalid)/i, "")
     .replace(/ (?:for|in) ["'].*|[.?] (?:Did|See|Available|Run|Try)\b.*|\(choose from.*/, "")
-    .split(/[^\w./:@=+-]+|[.:](?= |$)/)
+    .split(/=\S*|[^\w./:@+-]+|[.:](?= |$)/)
 
 const isNamed = (word: string, names: ReadonlyArray<string>): boolean => {
   const [name = ""] = unquoted(word).split("=")
   // getopt gives the letter alone: `illegal option -- A`.
   const letter = names[names.indexOf("--") + 1] ?? ""
-  return names.includes(name) || (names.includes("--") && isFlag(name) && name.replace(/^-+/, "") === letter)
+  const isInFlag = /^-[a-z]+$/i.test(name) ? letter.length === 1 && name.includes(letter) : name === `--${letter}`
+  return names.includes(name) || (names.includes("--") && isInFlag)
 }
 
 /** The stage up to the word that the error rejects, which is then the last: `gh pr diff --stat`, or `yq`. */
