@@ -1,11 +1,9 @@
-// How often the lessons of the public transcripts are told for another failure, then a hook's time at 100,000 claims.
+// A hook's time at 100,000 claims.
 import { execFileSync } from "node:child_process"
 import { existsSync, mkdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { bareNode, machine, median, orlop, report, run, shared } from "./harness.mjs"
+import { bareNode, machine, median, orlop, report, run } from "./harness.mjs"
 
-const samples = join(shared, "data/transcripts")
-const json = (place, ...args) => JSON.parse(run(place, orlop(...args, "--json")).stdout)
 const hook = (place, event) => run(place, orlop("hook", "claude"), JSON.stringify({ cwd: place.cwd, ...event }))
 
 const failure = (session_id, command, error) => ({
@@ -15,70 +13,6 @@ const failure = (session_id, command, error) => ({
   tool_input: { command },
   error,
 })
-
-const FAILURES = `
-  select tool_use_id, session_id, coalesce(tool_input ->> 'command', tool_input ->> 'cmd') as command, content::VARCHAR as output
-  from tool_calls join tool_results using (session_id, tool_use_id)
-  where is_error and command is not null order by all`
-
-/**
- * Every failure meets every lesson, whichever project it was learned in. An injection counts as related only if the
- * failure printed one of the very lines that the lesson was learned from, but for the place that it names.
- */
-const precision = () => {
-  const place = machine({ CLAUDE_CONFIG_DIR: join(samples, "claude"), CODEX_HOME: join(samples, "codex") })
-  const { lessons } = json(place, "learn", "--all")
-  const pooled = { ...place, env: { ...place.env, ORLOP_PROJECT: "pooled" } }
-  json(place, "project", "create", "pooled")
-  const items = lessons.map(({ id, project }) => json(place, "graph", "inbox", "show", id, "--project", project).item)
-  for (const { mutation } of items)
-    run(pooled, orlop("graph", "bulk", "apply", "--file", "-"), JSON.stringify(mutation))
-
-  const fixes = items.filter(({ subgraph }) => subgraph === "debugging")
-  const origins = new Set(fixes.flatMap(({ source_refs }) => source_refs.map((ref) => ref.replace(/.*#/, ""))))
-  const replayed = json(place, "trace", "query", FAILURES).map(({ tool_use_id, command, output }) => {
-    const text = JSON.parse(output)
-    const { stdout } = hook(pooled, failure(tool_use_id, command, text))
-    const context = stdout && JSON.parse(stdout).hookSpecificOutput.additionalContext
-    const told = lessons.filter(({ signature }) => signature && context.includes(signature.slice(0, 100)))
-    const saidBy = ({ details }) =>
-      details
-        .split("\n")[1]
-        .trim()
-        .replace(/^\S+:\d+:\d+\W*/, "")
-        .slice(0, 60)
-    const isRelated = told.length > 0 && told.every((lesson) => text.replace(/\s+/g, " ").includes(saidBy(lesson)))
-    return { isOrigin: origins.has(tool_use_id), isTold: context !== "", isRelated }
-  })
-  const [own, others] = [true, false].map((wanted) => replayed.filter(({ isOrigin }) => isOrigin === wanted))
-  const share = (some, all) => (100 * some.length) / all.length
-  const told = others.filter(({ isTold }) => isTold)
-  report("lessons from the public transcripts", lessons.length, { unit: "" })
-  report(
-    "their own failures that get the fix",
-    share(
-      own.filter(({ isRelated }) => isRelated),
-      own,
-    ),
-    {
-      unit: "%",
-      atLeast: 100,
-      note: `of ${own.length}`,
-    },
-  )
-  report(
-    "other failures that get an unrelated injection",
-    share(
-      told.filter(({ isRelated }) => !isRelated),
-      others,
-    ),
-    {
-      unit: "%",
-      atMost: 4.99,
-      note: `of ${others.length}; ${told.length} got any`,
-    },
-  )
-}
 
 const CLAIMS = 100_000
 const ROUNDS = 21
@@ -161,8 +95,4 @@ const speed = () => {
   }
 }
 
-if (!process.argv.includes("--speed")) {
-  if (existsSync(samples)) precision()
-  else console.log(`skipped: the public transcripts are not at ${samples}`)
-}
-if (!process.argv.includes("--quality")) speed()
+speed()

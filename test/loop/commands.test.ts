@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest"
 import { isCheck, isDeploy, isTaskClaim, outcomeOf } from "../../src/loop/commands.ts"
-import { editsIn } from "../../src/loop/edits.ts"
 import { correctionsIn } from "../../src/loop/lessons/corrections.ts"
 
 const good = (command) => ({ kind: "ran", command, outcome: "passed" })
@@ -61,13 +60,3 @@ it.each([
 ])("%s with exit %d printing %j has %s", (line, code, output, outcome) =>
   expect(outcomeOf(line, code, output)).toBe(outcome),
 )
-
-it("a patch is read as edits, whatever its line ends", () => {
-  const patch = "*** Begin Patch\n*** Update File: a.rs\n@@\n-x\n+y\n*** Add File: b.rs\n+z\n*** End Patch"
-  for (const input of [patch, patch.replaceAll("\n", "\r\n")]) {
-    expect(editsIn({ input })).toEqual([
-      { path: "a.rs", before: "x", after: "y" },
-      { path: "b.rs", before: "", after: "" },
-    ])
-  }
-})

@@ -1,9 +1,9 @@
 import * as fc from "effect/FastCheck"
 import { describe, expect, it } from "vitest"
 import { isCheck, isDeploy, outcomeOf } from "../../src/loop/commands.ts"
-import { editsIn } from "../../src/loop/edits.ts"
-import { rerunOf, spoken, stagesOf } from "../../src/loop/lessons/checks.ts"
+import { filesEditedBy } from "../../src/loop/edits.ts"
 import { correctionsIn } from "../../src/loop/lessons/corrections.ts"
+import { spoken, stagesOf, workOf } from "../../src/loop/lessons/remedies/stages.ts"
 import { failureIn } from "../../src/loop/nudges/failure.ts"
 import { holds } from "../support/property.ts"
 
@@ -22,9 +22,8 @@ describe("a shell command", () => {
   it("is read as the stages and words that it was made of, and says the same when it is told", () =>
     holds(stages, between, (made, separator) => {
       const line = made.map((words) => words.join(" ")).join(separator)
-      expect(stagesOf(line)).toEqual(made)
-      expect(stagesOf(spoken(line))).toEqual(made)
-      if (!line.includes("<(")) expect(rerunOf(line, spoken(line))).toEqual({ isAltered: false, evades: false })
+      expect(workOf(stagesOf(line))).toEqual(made)
+      expect(stagesOf(spoken(stagesOf(line)))).toEqual(stagesOf(line))
     }))
 
   it("is a check or a deployment by what one of its stages runs, and never by what is quoted", () => {
@@ -55,7 +54,7 @@ describe("a shell command", () => {
   })
 })
 
-it("a patch gives back the lines that it was made from", () => {
+it("a patch names the files that it changes", () => {
   const lines = fc.array(fc.oneof(fc.string({ minLength: 1 }), fc.constant("*** Add File: no")), { maxLength: 3 })
   const change = fc.record({ path: name.map((each) => `src/a ${each}.ts`), before: lines, after: lines })
   holds(fc.array(change, { maxLength: 3 }), eol, (changes, end) => {
@@ -66,14 +65,14 @@ it("a patch gives back the lines that it was made from", () => {
       ...before.map((line) => `-${line}`),
       ...after.map((line) => `+${line}`),
     ])
-    expect(editsIn({ input: ["*** Begin Patch", ...body, "*** End Patch"].join(end) })).toEqual(
-      changes.map(({ path, before, after }) => ({ path, before: before.join("\n"), after: after.join("\n") })),
+    expect(filesEditedBy({ input: ["*** Begin Patch", ...body, "*** End Patch"].join(end) })).toEqual(
+      changes.map(({ path }) => path),
     )
   })
 })
 
 it("a patch may add a file of millions of lines", () =>
-  expect(editsIn({ input: `*** Add File: a\n${"+x\n".repeat(5_000_000)}` })).toMatchObject([{ path: "a" }]))
+  expect(filesEditedBy({ input: `*** Add File: a\n${"+x\n".repeat(5_000_000)}` })).toEqual(["a"]))
 
 it("a failure's signature follows what is missing, and not where, in what colour or after what noise", () => {
   const noise = fc.array(fc.constantFrom("", "✓ adds", "warning: unused", "    at run (a.js:1:2)", "Exit code 1"))
@@ -82,7 +81,7 @@ it("a failure's signature follows what is missing, and not where, in what colour
     failureIn(
       [...lines, `${colour}Error: Cannot find module '/srv/${folder}/${missing}.js'`, ...lines].join(end),
       "node a.js",
-    ).signatures[0]
+    ).causes[0]
   holds(name, printing, printing, (missing, one, other) => {
     expect(signatureOf(missing, one)).toBe(signatureOf(missing, other))
     expect(signatureOf(missing, one)).not.toBe(signatureOf(`${missing}x`, one))

@@ -174,8 +174,7 @@ describe("chores", () => {
 
 it.live(
   "the engine fills the inbox with lessons, once, and accepts none",
-  inAgentFolder(function* ({ cwd, transcript }) {
-    const edit = { file_path: join(cwd, "src/total.ts"), old_string: "sum(items)", new_string: "sum(items ?? [])" }
+  inAgentFolder(function* ({ transcript }) {
     transcript("fixed", [
       claude.user("make the tests pass"),
       ...claude.run(
@@ -184,8 +183,7 @@ it.live(
         "TypeError: Cannot read properties of undefined (reading 'length')\n    at sum (src/total.ts:4:9)",
         true,
       ),
-      claude.assistant("msg_b", [claude.use("toolu_b", "Edit", edit)]),
-      claude.result("toolu_b", "ok"),
+      ...claude.run("b", "npm run generate", "ok"),
       ...claude.run("c", "npm test", "3 passed"),
     ])
     yield* say("engine setup --workspace --activate")

@@ -1,7 +1,7 @@
 // What a harness's hook event means to Orlop. The launcher bundles this, to leave at once on the many that mean
 // nothing, so it imports no Effect and reads its JSON by hand.
 import { callOf, isCheck, isDeploy, isTaskClaim, isToolCall, NAME_FIELDS, outcomeOf } from "../../loop/commands.ts"
-import { editsIn, isEditTool } from "../../loop/edits.ts"
+import { filesEditedBy, isEditTool } from "../../loop/edits.ts"
 import { filesReadBy, filesReadByTool, isReadTool, pathFrom } from "../../loop/reads.ts"
 import { field, textField, unpacked } from "../../platform/plain-json.ts"
 import { type AgentName, protocols } from "../agents/mod.ts"
@@ -132,10 +132,7 @@ const fileOccasion = (received: Received, command: string | undefined): Occasion
   const [tool, input] = [textField(received.payload, "tool_name") ?? "", inputOf(received)]
   const of = (kind: "read" | "edit", paths: ReadonlyArray<string>) =>
     paths.length > 0 ? { kind, paths: [...new Set(paths.map(nativePath))] } : undefined
-  if (isEditTool(tool)) {
-    const edited = editsIn(input).map(({ path }) => path)
-    return of("edit", edited)
-  }
+  if (isEditTool(tool)) return of("edit", filesEditedBy(input))
   if (isReadTool(tool)) return of("read", filesReadByTool(input))
   const folder = textField(input, "workdir", "dir_path", "working_directory")
   const read = filesReadBy(command ?? "").map((path) => pathFrom(folder, path))
