@@ -51,6 +51,7 @@ const none = async () => ({ layer: Layer.empty })
 const ownLayers = {
   hook: none,
   record: none,
+  learn: () => import("./layers/trace.ts"),
   mcp: () => import("./layers/mcp.ts"),
   prime: async () => ({ layer: (await import("./shell.ts")).layerShell }),
 } satisfies { readonly [Path in CommandPath]?: LayerFor<OperationAt<Path>> }

@@ -3,7 +3,8 @@ import * as Effect from "effect/Effect"
 import { Forgetting, Inbox } from "../../graph/mod.ts"
 import { Caller, eraseForGood, type Project } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
-import { LESSON, type Lesson, lessonOf } from "./lesson.ts"
+import { lessonOf } from "./items.ts"
+import { LESSON, type Lesson } from "./lesson.ts"
 
 const keyInMemory = ({ status, entity_key }: Lesson) => (status === "accepted" ? entity_key : null)
 

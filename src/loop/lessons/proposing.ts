@@ -5,24 +5,9 @@ import { isoNow, loadRedact, type Redact, unique } from "../../platform/mod.ts"
 import { Caller, currentProject, type Project, Projects } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { isContradicted } from "./evidence.ts"
-import type { Judgement } from "./history/candidates.ts"
-import {
-  type Candidate,
-  dedupeKeyOf,
-  evidenceOf,
-  identityOf,
-  inboxItemOf,
-  LEARNED,
-  LESSON,
-  type Lesson,
-  lessonOf,
-  sourceOf,
-} from "./lesson.ts"
-
-export interface Taught {
-  readonly candidates: ReadonlyArray<Candidate>
-  readonly judgements: ReadonlyArray<Judgement>
-}
+import { dedupeKeyOf, evidenceOf, identityOf, inboxItemOf, lessonOf, sourceOf } from "./items.ts"
+import type { Taught } from "./lesson.ts"
+import { type Candidate, LEARNED, LESSON, type Lesson } from "./lesson.ts"
 
 export const reopened = (item: Inbox.Item): Inbox.Item => ({
   ...item,
@@ -82,12 +67,11 @@ const changesIn = Effect.fnUntraced(function* (project: string, { candidates, ju
   return {
     changed: pairs.filter(({ was, now }) => JSON.stringify(was) !== JSON.stringify(now)),
     fresh: matched.flatMap(([id, candidate]) => (id === undefined && candidate.is_proposed ? candidate : [])),
-    waiting: pairs.filter(({ now }) => Inbox.isOpen(now)).length,
   }
 })
 
 const apply = Effect.fnUntraced(function* ({ id, name }: Project, taught: Taught, actor: string, redact: Redact) {
-  const { changed, fresh, waiting } = yield* changesIn(id, taught)
+  const { changed, fresh } = yield* changesIn(id, taught)
   for (const { now } of changed) yield* Inbox.save(id, now)
   const lessons: Array<Lesson> = []
   for (const candidate of fresh) {
@@ -105,15 +89,14 @@ const apply = Effect.fnUntraced(function* ({ id, name }: Project, taught: Taught
     lessons,
     corroborated: changed.filter(({ was, now }) => now.occurrences > was.occurrences).length,
     withdrawn: changed.filter(({ was, now }) => Inbox.isOpen(was) && !Inbox.isOpen(now)).length,
-    waiting: waiting + lessons.length,
   }
 })
 
 /** With nothing new it writes nothing, and finding nothing is no reason to create a project. */
 export const propose = Effect.fnUntraced(function* (taught: Taught) {
   const project = yield* currentProject
-  const { changed, fresh, waiting } = yield* (yield* Store).read(changesIn(project?.id ?? "", taught))
-  if (changed.length + fresh.length === 0) return { lessons: [], corroborated: 0, withdrawn: 0, waiting }
+  const { changed, fresh } = yield* (yield* Store).read(changesIn(project?.id ?? "", taught))
+  if (changed.length + fresh.length === 0) return { lessons: [], corroborated: 0, withdrawn: 0 }
   const [redact, { actor }] = [yield* loadRedact, yield* Caller]
   return yield* (yield* Projects).write((project) => apply(project, taught, actor.name, redact))
 })

@@ -1,6 +1,8 @@
 import * as Effect from "effect/Effect"
-import { candidatesOf, judgementsOf } from "./history/candidates.ts"
-import { historyOfCaller } from "./history/places.ts"
+import * as Schema from "effect/Schema"
+import { keptFindings } from "../../trace/mod.ts"
+import { historyOfCaller, subjectOf } from "./history/places.ts"
+import { Judgement } from "./lesson.ts"
 import { learn } from "./operations/learn.ts"
 import { learnList } from "./operations/list.ts"
 
@@ -8,8 +10,25 @@ import { learnList } from "./operations/list.ts"
 export const rejudge = Effect.gen(function* () {
   const { lessons } = yield* learnList.serve({ status: "accepted" })
   if (lessons.every(({ remedy }) => remedy === null)) return
-  const history = yield* historyOfCaller
-  const judgements = yield* judgementsOf(history, (yield* candidatesOf([history])).flat(), lessons)
+  const found = yield* keptFindings({
+    schema: Schema.Array(Judgement),
+    subjects: [
+      subjectOf(
+        "judged",
+        yield* historyOfCaller,
+        lessons
+          .map(({ id }) => id)
+          .sort()
+          .join(),
+      ),
+    ],
+    find: Effect.fnUntraced(function* (histories) {
+      const { notesOfEach, taughtBy } = yield* Effect.promise(() => import("./history/candidates.ts"))
+      return (yield* notesOfEach(histories)).map((notes) => taughtBy(notes, lessons).judgements)
+    }),
+  })
+  const held = new Map(lessons.map(({ id, backtest }) => [id, JSON.stringify(backtest)]))
+  const judgements = found.flat().filter(({ id, backtest }) => held.get(id) !== JSON.stringify(backtest))
   // A caller who may only read, or a store that is busy, leaves it to the next.
   if (judgements.length > 0) yield* Effect.ignore(learn.serve({ candidates: [], judgements }))
 }).pipe(Effect.catchTag("usage", Effect.die))

@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { isUnwritable, StoreBusy, type StoreError } from "../../contract/mod.ts"
-import { sha256, version } from "../../platform/mod.ts"
+import { version } from "../../platform/mod.ts"
 import { findAll, insertAll, jsonList, LockPatience, query, replacing, Text } from "../../store/mod.ts"
 import { type Corpus, readCatalog, writeCatalog } from "../corpus/corpus.ts"
 
@@ -19,7 +19,7 @@ export interface Subject {
 const stampsOf = (subjects: ReadonlyArray<Subject>) =>
   query(
     (sql) => findAll({ id: Text, stamp: Text })`
-      select id, json_array(git_dir, presumed_root,
+      select id, json_array(length(coalesce(git_dir, presumed_root)),
         (select max(pieces.id) || ' ' || sum(bytes) from sources join pieces on source_id = sources.id where session_id = sessions.id),
         (select sum(length(found)) from labels where session_id = sessions.id)) as stamp
       from sessions where id in ${jsonList(
@@ -30,7 +30,7 @@ const stampsOf = (subjects: ReadonlyArray<Subject>) =>
     Effect.map((rows) => {
       const stamps = new Map(rows.map(({ id, stamp }) => [id, stamp]))
       const stampOf = ({ sessions, given }: Subject) =>
-        sha256(JSON.stringify([version, given, sessions.map(({ id }) => [id, stamps.get(id)])]), 32)
+        [version, given, ...sessions.map(({ id }) => stamps.get(id))].join()
       return new Map(subjects.map((subject) => [subject.name, stampOf(subject)]))
     }),
   )
@@ -42,8 +42,8 @@ interface Finding<S extends Subject, A, I, E, R> {
   readonly subjects: ReadonlyArray<S>
   /** Gives one for each, in their order. */
   readonly find: (subjects: ReadonlyArray<S>) => Effect.Effect<ReadonlyArray<A>, E, R>
-  /** Works them all out again. */
-  readonly afresh?: boolean | undefined
+  /** Whether one that was kept still holds, though its sessions are as they were. Default: it does. */
+  readonly holds?: (finding: A, subject: S) => boolean
 }
 
 /** A finding for each subject, in their order. With nothing new it writes nothing. */
@@ -51,10 +51,10 @@ export const keptFindings = Effect.fnUntraced(function* <S extends Subject, A, I
   schema,
   subjects,
   find,
-  afresh,
+  holds = () => true,
 }: Finding<S, A, I, E, R>): Effect.fn.Return<ReadonlyArray<A>, E | StoreError, R | Corpus> {
   const stored = Schema.parseJson(schema)
-  const names = afresh ? [] : subjects.map(({ name }) => name)
+  const names = subjects.map(({ name }) => name)
   const [stamps, rows] = yield* readCatalog((sql) =>
     Effect.all([
       stampsOf(subjects),
@@ -68,7 +68,10 @@ export const keptFindings = Effect.fnUntraced(function* <S extends Subject, A, I
         Option.toArray(Schema.decodeOption(stored)(finding)).map((each) => [name, each] as const),
       ),
   )
-  const stale = subjects.filter(({ name }) => !known.has(name))
+  const stale = subjects.filter((subject) => {
+    const finding = known.get(subject.name)
+    return finding === undefined || !holds(finding, subject)
+  })
   if (stale.length > 0) {
     const found = yield* find(stale)
     const fresh = stale.flatMap(({ name }, at) => found.slice(at, at + 1).map((finding) => ({ name, finding })))

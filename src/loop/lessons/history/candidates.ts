@@ -1,13 +1,12 @@
 // What histories teach, and what they say of the lessons that are stored.
 import * as Effect from "effect/Effect"
-import * as Schema from "effect/Schema"
 import { groupBy } from "../../../platform/mod.ts"
-import { keptFindings } from "../../../trace/mod.ts"
-import { Backtest, byUsefulness, isContradicted } from "../evidence.ts"
-import { Candidate, dedupeKeyOf, type Fix, identityOf, type Lesson } from "../lesson.ts"
+import { byUsefulness, isContradicted } from "../evidence.ts"
+import { dedupeKeyOf, identityOf } from "../items.ts"
+import type { Candidate, Fix, Lesson, Taught } from "../lesson.ts"
 import { culpritOf } from "../remedies/remedy.ts"
 import { fits } from "../remedies/stages.ts"
-import { EDITION, type Notes, notesOf } from "./notes.ts"
+import { type Notes, notesOf } from "./notes.ts"
 import type { History } from "./places.ts"
 import { type Replayed, replay } from "./replay.ts"
 
@@ -42,76 +41,41 @@ const rulesIn = (history: ReadonlyArray<Notes>): ReadonlyArray<Candidate> => {
   })
 }
 
-const candidatesIn = (history: ReadonlyArray<Notes>): ReadonlyArray<Candidate> => [
-  ...replay(history).map((lesson, _, all) => ({
-    teaches: lesson.fix,
-    sightings: lesson.sightings,
-    backtest: lesson.backtest,
-    is_proposed: isProposed(lesson, all),
-  })),
-  ...rulesIn(history),
-]
-
-/** A history is known by its first session. */
-const subjectOf = (topic: string, history: History, given = "") => ({
-  ...history,
-  name: `${topic} ${history.sessions[0]?.id}`,
-  given: EDITION + given,
-})
-
-/** For each history, in their order. */
-export const candidatesOf = (histories: ReadonlyArray<History>) =>
-  keptFindings({
-    schema: Schema.Array(Candidate),
-    subjects: histories.map((history) => subjectOf("lessons", history)),
-    find: (stale) => Effect.map(notesOfEach(stale), (notes) => notes.map(candidatesIn)),
-  })
-
-export const Judgement = Schema.Struct({ id: Schema.String, backtest: Backtest })
-export type Judgement = typeof Judgement.Type
-
 const fixOf = ({ signature, remedy, advice }: Lesson): ReadonlyArray<Fix> =>
   signature && remedy && advice
     ? [{ kind: "fix", signature, remedy, advice, about: culpritOf(remedy) ?? [], command: "", line: "" }]
     : []
 
-/** Lessons that were learned elsewhere, or from sessions that are gone, each with that session to its credit. */
-const judgeOthers = (history: History, lessons: ReadonlyArray<Lesson>) => {
-  const judge = (notes: ReadonlyArray<Notes>): ReadonlyArray<Judgement> => {
-    const replayed = new Map(replay(notes, lessons.flatMap(fixOf)).map((each) => [identityOf(each.fix), each.backtest]))
-    return lessons.flatMap((lesson) => {
-      const backtest = replayed.get(identityOf(lesson))
-      // A history that never met it has nothing to say against what another found.
-      return backtest && backtest.sessions_for + backtest.sessions_against + backtest.sessions_passed > 0
-        ? { id: lesson.id, backtest: { ...backtest, sessions_for: backtest.sessions_for + 1 } }
-        : []
-    })
-  }
-  return keptFindings({
-    schema: Schema.Array(Judgement),
-    subjects: lessons.length === 0 ? [] : [subjectOf("judged", history, lessons.map(({ id }) => id).join())],
-    find: (stale) => Effect.map(notesOfEach(stale), (notes) => notes.map(judge)),
-  }).pipe(Effect.map((lists) => lists.flat()))
-}
+/** What a history says of lessons that were learned elsewhere, or from sessions that are gone. Those count for them too. */
+const backtestsOf = (history: ReadonlyArray<Notes>, lessons: ReadonlyArray<Lesson>) =>
+  (lessons.length === 0 ? [] : replay(history, lessons.flatMap(fixOf)))
+    // A history that never met one has nothing to say against what another found.
+    .filter(({ backtest }) => backtest.sessions_for + backtest.sessions_against + backtest.sessions_passed > 0)
+    .map(({ fix, backtest }) => [identityOf(fix), { ...backtest, sessions_for: backtest.sessions_for + 1 }] as const)
 
-/** What a history says of stored lessons, where that differs from what they hold. `candidates` are what it teaches. */
-export const judgementsOf = Effect.fnUntraced(function* (
-  history: History,
-  candidates: ReadonlyArray<Candidate>,
-  stored: ReadonlyArray<Lesson>,
-) {
+/** What a history teaches, and what it says of the lessons that are stored. */
+export const taughtBy = (history: ReadonlyArray<Notes>, stored: ReadonlyArray<Lesson>): Taught => {
+  const replayed = replay(history)
+  const own = new Map(replayed.map(({ fix, backtest }) => [identityOf(fix), backtest]))
   const lessons = stored.filter(({ remedy, status }) => remedy !== null && status !== "rejected")
-  const found = new Map(
-    candidates.flatMap(({ teaches, backtest }) => (teaches.kind === "fix" ? [[identityOf(teaches), backtest]] : [])),
-  )
-  const own = lessons.flatMap((lesson) => {
-    const backtest = found.get(identityOf(lesson))
-    return backtest ? { id: lesson.id, backtest } : []
-  })
-  const others = yield* judgeOthers(
-    history,
-    lessons.filter((lesson) => !found.has(identityOf(lesson))),
-  )
-  const held = new Map(lessons.map(({ id, backtest }) => [id, JSON.stringify(backtest)]))
-  return [...own, ...others].filter(({ id, backtest }) => held.get(id) !== JSON.stringify(backtest))
-})
+  const backtests = new Map([
+    ...backtestsOf(
+      history,
+      lessons.filter((lesson) => !own.has(identityOf(lesson))),
+    ),
+    ...own,
+  ])
+  return {
+    candidates: [
+      ...replayed.map((lesson) => ({
+        ...{ teaches: lesson.fix, sightings: lesson.sightings, backtest: lesson.backtest },
+        is_proposed: isProposed(lesson, replayed),
+      })),
+      ...rulesIn(history),
+    ],
+    judgements: lessons.flatMap((lesson) => {
+      const backtest = backtests.get(identityOf(lesson))
+      return backtest ? { id: lesson.id, backtest } : []
+    }),
+  }
+}

@@ -4,7 +4,7 @@ import * as Schema from "effect/Schema"
 import { groupBy, loadRedact, oneLine, type Redact } from "../../../platform/mod.ts"
 import { keptFindings, type PerceivedError, perceivedErrors, type SessionRecord } from "../../../trace/mod.ts"
 import { type Correction, correctionsIn } from "../corrections.ts"
-import { Rule } from "../lesson.ts"
+import { EDITION, Rule } from "../lesson.ts"
 import type { Thread } from "../thread.ts"
 import { readThreads } from "./reading.ts"
 import { passesIn, Trial, trialsIn } from "./trials.ts"
@@ -17,9 +17,6 @@ const Notes = Schema.Struct({
   rules: Schema.Array(Schema.Struct({ teaches: Rule, place: Schema.String, step: Schema.Int })),
 })
 export type Notes = typeof Notes.Type
-
-/** Raise it when the same session would give other notes or lessons, so that those which were kept are made again. */
-export const EDITION = "1"
 
 /** Of the objections that a model saw for `trace analyze`, those in which the person says what they want instead. */
 const INSTRUCTIVE = ["correction", "rejected_action", "persistent_misunderstanding"]
@@ -76,7 +73,7 @@ const readNotes = Effect.fnUntraced(function* (sessions: ReadonlyArray<SessionRe
 })
 
 /** In the sessions' order. */
-export const notesOf = (sessions: ReadonlyArray<SessionRecord>, afresh?: boolean) =>
+export const notesOf = (sessions: ReadonlyArray<SessionRecord>, afresh = false) =>
   keptFindings({
     schema: Notes,
     subjects: sessions.map((session) => ({
@@ -86,5 +83,5 @@ export const notesOf = (sessions: ReadonlyArray<SessionRecord>, afresh?: boolean
       session,
     })),
     find: (stale) => readNotes(stale.map(({ session }) => session)),
-    afresh,
+    holds: () => !afresh,
   })

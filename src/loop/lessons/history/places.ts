@@ -13,6 +13,7 @@ import {
 } from "../../../project/mod.ts"
 import { listSessions, type Place, placeOfRepository, placesOfProject, type SessionRecord } from "../../../trace/mod.ts"
 import { asCaller } from "../../other-projects.ts"
+import { EDITION } from "../lesson.ts"
 
 /** The project's repositories, and the place that the caller is in unless the project is known to be elsewhere. */
 export const placesOfCaller = Effect.gen(function* () {
@@ -33,6 +34,13 @@ export interface History {
   /** Oldest first. */
   readonly sessions: ReadonlyArray<SessionRecord>
 }
+
+/** For keeping what was worked out from a history, which is known by its first session. */
+export const subjectOf = (topic: string, history: History, given: string) => ({
+  ...history,
+  name: `${topic} ${history.sessions[0]?.id}`,
+  given: `${EDITION} ${given}`,
+})
 
 /** Runs an effect for a caller in the place of a history. */
 export const inPlaceOf =

@@ -14,17 +14,15 @@ import {
   timeField,
   toggle,
 } from "../../../contract/mod.ts"
-import { InvalidMutation } from "../../../graph/mod.ts"
+import { InvalidMutation, inboxState } from "../../../graph/mod.ts"
 import { counted, parseRange, Strings, sumOf } from "../../../platform/mod.ts"
-import { projectErrors } from "../../../project/mod.ts"
-import { corpusErrors, Freshness, inFreshCorpus } from "../../../trace/mod.ts"
+import { currentProject, projectErrors } from "../../../project/mod.ts"
+import { Store } from "../../../store/mod.ts"
+import { corpusErrors, Freshness, inFreshCorpus, keptFindings } from "../../../trace/mod.ts"
 import { byEvidence } from "../evidence.ts"
-import { candidatesOf, Judgement, judgementsOf } from "../history/candidates.ts"
-import { historiesOf, inPlaceOf } from "../history/places.ts"
-import { Candidate, Lesson, shortLessonId } from "../lesson.ts"
-import { propose } from "../proposing.ts"
+import { type History, historiesOf, inPlaceOf, subjectOf } from "../history/places.ts"
+import { Candidate, Judgement, LESSON, Lesson, type Sighting, shortLessonId, type Taught } from "../lesson.ts"
 import { lessonLines, lessonRows } from "../text.ts"
-import { learnList } from "./list.ts"
 
 const Learned = Schema.Struct({
   /** The new ones, the best borne out first. */
@@ -37,10 +35,43 @@ const Learned = Schema.Struct({
   sessions: Schema.Number,
   /** Transcripts and projects that were left out, and why. */
   skipped: Strings,
+  /** From a server: changes whenever its lessons do. */
+  state: Schema.optional(Schema.String),
   ...notReadField,
 })
+type Learned = typeof Learned.Type
 
 const SHOWN_IN_FULL = 5
+
+/** Sends what each history teaches, unless neither it nor its project's lessons have changed since that was last done. */
+const learnFrom = Effect.fnUntraced(function* <E>(
+  histories: ReadonlyArray<History>,
+  given: string,
+  send: (taught: Taught) => Effect.Effect<Learned, E>,
+) {
+  const subjects = yield* Effect.forEach(histories, (history) =>
+    Effect.map(inPlaceOf(history)(send({ candidates: [], judgements: [] })), (learned) => ({
+      ...subjectOf("taught", history, given),
+      learned,
+    })),
+  )
+  const teach = Effect.fnUntraced(function* (stale: Readonly<typeof subjects>) {
+    const { notesOfEach, taughtBy } = yield* Effect.promise(() => import("../history/candidates.ts"))
+    const { learnList } = yield* Effect.promise(() => import("./list.ts"))
+    for (const [subject, notes] of Arr.zip(stale, yield* notesOfEach(stale))) {
+      const stored = subject.learned.state ? yield* inPlaceOf(subject)(learnList.serve({ status: "any" })) : undefined
+      subject.learned = yield* inPlaceOf(subject)(send(taughtBy(notes, stored?.lessons ?? [])))
+    }
+    return stale.map(({ learned }) => learned.state ?? "")
+  })
+  yield* keptFindings({
+    schema: Schema.String,
+    subjects,
+    find: teach,
+    holds: (state, { learned }) => state === learned.state,
+  })
+  return subjects.map(({ learned }) => learned)
+})
 
 export const learn = operationWithLocalStep({
   path: "learn",
@@ -48,6 +79,7 @@ export const learn = operationWithLocalStep({
   effect: "writes",
   access: { reach: "project" },
   bulk: true,
+  idempotent: true,
   input: marked(
     "exact",
     Schema.Struct({
@@ -70,14 +102,9 @@ export const learn = operationWithLocalStep({
         const { histories, sessions, skipped } = yield* historiesOf(all)
         const recent = new Set(sessions.flatMap(({ id, ended_at }) => ((ended_at ?? 0) >= start ? id : [])))
         yield* (yield* Feedback).progress(`looking for lessons in ${counted(recent.size, "session")}`)
-        const parts = yield* Effect.forEach(Arr.zip(histories, yield* candidatesOf(histories)), ([history, found]) =>
-          Effect.gen(function* () {
-            const stored = (yield* learnList.serve({ status: "any" })).lessons
-            return yield* send({
-              candidates: found.filter(({ sightings }) => sightings.some(({ session }) => recent.has(session))),
-              judgements: yield* judgementsOf(history, found, stored),
-            })
-          }).pipe(inPlaceOf(history)),
+        const isRecent = ({ session }: Sighting) => recent.has(session)
+        const parts = yield* learnFrom(histories, String(recent.size), ({ candidates, judgements }) =>
+          send({ candidates: candidates.filter(({ sightings }) => sightings.some(isRecent)), judgements }),
         )
         return {
           lessons: parts.flatMap(({ lessons }) => lessons).sort(byEvidence),
@@ -89,7 +116,12 @@ export const learn = operationWithLocalStep({
         }
       }).pipe(inFreshCorpus({ refresh })),
   },
-  run: (taught) => Effect.map(propose(taught), (proposed) => ({ ...proposed, sessions: 0, skipped: [] })),
+  run: Effect.fnUntraced(function* (taught) {
+    const isEmpty = taught.candidates.length + taught.judgements.length === 0
+    const proposed = isEmpty ? {} : yield* (yield* Effect.promise(() => import("../proposing.ts"))).propose(taught)
+    const { open, state } = yield* (yield* Store).read(inboxState((yield* currentProject)?.id ?? "", LESSON))
+    return { lessons: [], corroborated: 0, withdrawn: 0, ...proposed, waiting: open, state, sessions: 0, skipped: [] }
+  }),
   isPartial: ({ skipped }) => skipped.length > 0,
   render: ({ lessons, corroborated, withdrawn, waiting, sessions, skipped, not_read }, style, { all }) => {
     const found = lessons.length === 0 ? "No new lesson" : counted(lessons.length, "new lesson")

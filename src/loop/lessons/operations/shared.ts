@@ -4,7 +4,8 @@ import { Inbox } from "../../../graph/mod.ts"
 import { currentProject } from "../../../project/mod.ts"
 import { Store } from "../../../store/mod.ts"
 import { byEvidence } from "../evidence.ts"
-import { LESSON, type Lesson, lessonOf, shortLessonId } from "../lesson.ts"
+import { lessonOf } from "../items.ts"
+import { LESSON, type Lesson, shortLessonId } from "../lesson.ts"
 
 /** The lessons of the caller's project: the best borne out first, then the newest. */
 export const storedLessons = Effect.fnUntraced(function* () {
