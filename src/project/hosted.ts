@@ -6,14 +6,15 @@ import {
   command,
   Dispatcher,
   inProcess,
-  NoArguments,
   operation,
+  optional,
   problemJson,
   StoreBusy,
   StoreUnusable,
   sendingBy,
 } from "../contract/mod.ts"
 import { type Server, Store, unusable } from "../store/mod.ts"
+import { Focus } from "./focus.ts"
 import { Link } from "./links.ts"
 import { lookupsIn, Projects } from "./projects.ts"
 import { Project } from "./resolution.ts"
@@ -24,13 +25,14 @@ const registryStep = {
   effect: "reads",
   access: { reach: "project", sandbox: true, anyRepository: true },
   isStep: true,
-  input: NoArguments,
+  input: Schema.Struct({ focus: optional(Focus, "only the part that bears on this") }),
   output: Schema.Struct({
     projects: Schema.Array(Project),
     links: Schema.Array(Link),
   }),
   errors: [],
-  run: () => Effect.flatMap(Projects, ({ registry }) => registry),
+  run: ({ focus }: { readonly focus?: Focus | undefined }) =>
+    Effect.flatMap(Projects, ({ registry, about }) => (focus ? about(focus) : registry)),
 } as const
 
 /** It lets a client work out its project as the server would. */
@@ -60,16 +62,17 @@ export const layerOnServer = (server: Server): Layer.Layer<Store | Projects, nev
         own.server?.replaced ??
         Context.make(Store, own).pipe(Context.add(Projects, projects), Context.add(Dispatcher, inProcess))
       const store = { ...unusable(refusal), location: server.url ?? own.location, server: { ...server, replaced } }
-      const registry = dispatch(registryStep, {}).pipe(
-        Effect.provideService(Projects, projects),
-        Effect.mapError(
-          (problem) => new (problem.errorClass === "unavailable" ? StoreBusy : StoreUnusable)(problemJson(problem)),
-        ),
-      )
+      const read = (focus?: Focus) =>
+        dispatch(registryStep, focus ? { focus } : {}).pipe(
+          Effect.provideService(Projects, projects),
+          Effect.mapError(
+            (problem) => new (problem.errorClass === "unavailable" ? StoreBusy : StoreUnusable)(problemJson(problem)),
+          ),
+        )
       const refuse = () => refusal
       const writes = { write: refuse, create: refuse, update: refuse, addSource: refuse, bind: refuse }
       return Context.make(Store, store).pipe(
-        Context.add(Projects, { ...lookupsIn(registry), ...writes }),
+        Context.add(Projects, { ...lookupsIn(read), ...writes }),
         Context.add(Dispatcher, dispatch),
       )
     }),

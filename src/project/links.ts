@@ -1,6 +1,6 @@
 // Whether a repository is the one that a project was bound to, and whose a path was at a given time. Pure rules.
 import * as Schema from "effect/Schema"
-import { folderKey, StringOrNull } from "../platform/mod.ts"
+import { folderKey, groupBy, StringOrNull } from "../platform/mod.ts"
 import { Identity, type Repository } from "./repository.ts"
 
 /** A repository tied to a project: as its default, or as one of the project's sources. */
@@ -16,6 +16,14 @@ export const Link = Schema.Struct({
 export type Link = typeof Link.Type
 
 export type Recognisable = Pick<Repository, "git_dir" | "remote" | "identity">
+
+/** A repository, or a link, whose links are looked for. */
+export const Sought = Schema.Struct({
+  git_dir: Link.fields.git_dir,
+  remote: Link.fields.remote,
+  identity: Link.fields.identity,
+})
+export type Sought = typeof Sought.Type
 
 type Placed = Pick<Link, "git_dir" | "remote" | "identity" | "bound_at">
 
@@ -59,7 +67,7 @@ export const isInPlace = (link: Placed, repository: Recognisable): boolean => {
   return isCopy || isSameDirectory(link, repository) || isSuccessor(link, repository)
 }
 
-/** The surest first. */
+/** The surest first. Each needs the link and the repository to share one of their `keysOf`. */
 const SIGNS: ReadonlyArray<(link: Placed, repository: Recognisable) => boolean> = [
   (link, repository) =>
     hasPathOf(link, repository) &&
@@ -69,6 +77,31 @@ const SIGNS: ReadonlyArray<(link: Placed, repository: Recognisable) => boolean> 
   hasRemoteOf,
   isSuccessor,
 ]
+
+/** What links are indexed by. */
+export const keysOf = ({ git_dir, remote, identity }: Sought) => ({
+  places: git_dir === null ? [] : [folderKey(git_dir)],
+  remotes: remote === null ? [] : [remote],
+  identities: identity ? [identity.id, ...identity.earlier] : [],
+})
+
+const indexOf = (links: ReadonlyArray<Link>) => {
+  const keyed = links.flatMap((link, at) =>
+    Object.values(keysOf(link)).flatMap((keys) => keys.map((key) => ({ key, link, at }))),
+  )
+  return groupBy(keyed, ({ key }) => key)
+}
+
+/** A list never changes, so its index holds for as long as the list does. */
+const indexes = new WeakMap<ReadonlyArray<Link>, ReturnType<typeof indexOf>>()
+
+/** The links that share a key with a repository, in their order. One list may be asked about any number of repositories. */
+export const linksNear = (links: ReadonlyArray<Link>, sought: Sought): ReadonlyArray<Link> => {
+  const index = indexes.get(links) ?? indexOf(links)
+  indexes.set(links, index)
+  const found = Object.values(keysOf(sought)).flatMap((keys) => keys.flatMap((key) => index.get(key) ?? []))
+  return [...new Set(found.sort((a, b) => a.at - b.at).map(({ link }) => link))]
+}
 
 export const isLinkOf = (link: Placed, repository: Recognisable): boolean =>
   SIGNS.some((shows) => shows(link, repository))
@@ -86,7 +119,7 @@ const ALWAYS = { since: 0, until: Number.MAX_SAFE_INTEGER }
 
 /** The repositories that have had a path, in turn. `current` is the one there now, which need not be bound. */
 const tenuresOf = (links: ReadonlyArray<Link>, place: Pick<Placed, "git_dir">, current?: Recognisable) => {
-  const here = links.filter((link) => hasPathOf(link, place))
+  const here = linksNear(links, { git_dir: place.git_dir, remote: null }).filter((link) => hasPathOf(link, place))
   const isNew = current?.identity && !here.some((link) => isInPlace(link, current))
   const order = ({ bound_at = "", identity }: Placed) => bound_at + (identity?.made_at ?? "")
   const inTurn: ReadonlyArray<Placed> = [

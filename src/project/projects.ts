@@ -3,6 +3,7 @@ import type { SqlError } from "@effect/sql/SqlError"
 import * as Context from "effect/Context"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import type { StoreError } from "../contract/mod.ts"
@@ -11,17 +12,10 @@ import { isoNow } from "../platform/mod.ts"
 import { Ids, lockPart, Store } from "../store/mod.ts"
 import { Caller } from "./caller.ts"
 import { NoProject, ProjectArchived, type ProjectError, ProjectExists } from "./errors.ts"
+import { type Focus, focusOfCaller } from "./focus.ts"
 import * as Rows from "./registry.ts"
 import type { Repository } from "./repository.ts"
-import {
-  findProject,
-  foldName,
-  freeName,
-  type Project,
-  type Registry,
-  type Resolved,
-  resolveProject,
-} from "./resolution.ts"
+import { findProject, foldName, type Project, type Registry, type Resolved, resolveProject } from "./resolution.ts"
 
 const ROLL_BACK = "roll back" as const
 
@@ -71,30 +65,51 @@ export const requireOpen = (project: Project): Effect.Effect<Project, ProjectArc
 
 type Outcome<A, E = never, R = never> = Effect.Effect<A, E | StoreError, R>
 
-const currentIn = Effect.fnUntraced(function* (registry: Outcome<Registry>) {
-  const caller = yield* Caller
-  const repository = yield* caller.repository
-  return yield* resolveProject(yield* registry, caller.project, repository)
+/** Reads a part of the registry, or with no focus all of it. */
+type Read<E, R> = (focus?: Focus) => Effect.Effect<Registry, E, R>
+
+/** Chooses a project from a part of the registry. Only to suggest a name for one that is not found is the rest read. */
+export const resolveIn = Effect.fnUntraced(function* <E, R>(
+  read: Read<E, R>,
+  asked: Caller["Type"]["project"],
+  repository: Option.Option<Repository>,
+) {
+  const part = yield* read(focusOfCaller(asked?.ref, Option.getOrUndefined(repository)))
+  const registry = asked && Either.isLeft(findProject(part.projects, asked.ref)) ? yield* read() : part
+  return { registry, resolved: yield* resolveProject(registry, asked, repository) }
 })
 
-const namedOrCurrentIn = Effect.fnUntraced(function* (registry: Outcome<Registry>, ref: string | undefined) {
-  if (ref !== undefined) return yield* findProject((yield* registry).projects, ref)
-  const resolved = yield* currentIn(registry)
+const currentIn = Effect.fnUntraced(function* (read: Read<StoreError, never>) {
+  const caller = yield* Caller
+  return (yield* resolveIn(read, caller.project, yield* caller.repository)).resolved
+})
+
+const namedOrCurrentIn = Effect.fnUntraced(function* (read: Read<StoreError, never>, ref: string | undefined) {
+  const resolved =
+    ref === undefined ? yield* currentIn(read) : (yield* resolveIn(read, { ref, source: "" }, Option.none())).resolved
   if (Option.isSome(resolved)) return resolved.value.project
   return yield* new NoProject({ message: "no project is selected here", hint: command`project list` })
 })
 
 /** The ways to find a project in a registry, wherever that is read from. */
-export const lookupsIn = (registry: Outcome<Registry>): Pick<Projects["Type"], "registry" | "current" | "get"> => ({
-  registry,
-  current: currentIn(registry),
-  get: (ref) => namedOrCurrentIn(registry, ref),
+export const lookupsIn = (
+  read: Read<StoreError, never>,
+): Pick<Projects["Type"], "registry" | "about" | "current" | "get"> => ({
+  registry: Effect.suspend(() => read()),
+  about: read,
+  current: currentIn(read),
+  get: (ref) => namedOrCurrentIn(read, ref),
 })
+
+const readRows: Read<SqlError, SqlClient> = (focus) => (focus ? Rows.loadPart(focus) : Rows.loadRegistry)
 
 export class Projects extends Context.Tag("orlop/Projects")<
   Projects,
   {
+    /** Every project and link, of which there may be thousands. */
     readonly registry: Outcome<Registry>
+    /** A part of the registry with at least what the focus names. */
+    readonly about: (focus: Focus) => Outcome<Registry>
     /** The caller's project, for a read. With none, the read is empty. */
     readonly current: Outcome<Option.Option<Resolved>, ProjectError, Caller>
     /** The project named, else the caller's; with neither, an error. */
@@ -122,7 +137,7 @@ export class Projects extends Context.Tag("orlop/Projects")<
     const ids = yield* Ids
 
     const saveUnique = Effect.fnUntraced(function* (project: Project) {
-      const { projects } = yield* Rows.loadRegistry
+      const { projects } = yield* Rows.loadPart({ refs: [project.name] })
       const holder = projects.find(({ id, name }) => id !== project.id && foldName(name) === foldName(project.name))
       if (!holder) return yield* Rows.saveProject(project)
       return yield* new ProjectExists({
@@ -158,14 +173,13 @@ export class Projects extends Context.Tag("orlop/Projects")<
       asked: Caller["Type"]["project"],
       repository: Option.Option<Repository>,
     ) {
-      const known = yield* Rows.loadRegistry
-      const resolved = yield* resolveProject(known, asked, repository)
+      const { registry, resolved } = yield* resolveIn(readRows, asked, repository)
       if (Option.isSome(resolved)) {
         yield* lockPart(resolved.value.project.id)
-        if (Option.isSome(repository)) yield* Rows.refreshLinks(known.links, repository.value)
+        if (Option.isSome(repository)) yield* Rows.refreshLinks(registry.links, repository.value)
         return yield* requireOpen(resolved.value.project)
       }
-      const name = freeName(known, Option.getOrUndefined(repository))
+      const name = yield* Rows.findFreeName(Option.getOrUndefined(repository))
       const project = yield* store.write(
         Rows.saveProject({ ...(yield* fresh(name)), active: Option.isNone(repository) }),
       )
@@ -174,7 +188,7 @@ export class Projects extends Context.Tag("orlop/Projects")<
     })
 
     return Projects.of({
-      ...lookupsIn(store.read(Rows.loadRegistry)),
+      ...lookupsIn((focus) => store.read(readRows(focus))),
       write: Effect.fnUntraced(function* (body) {
         const caller = yield* Caller
         // Looked up first: a transaction does not wait on the file system.

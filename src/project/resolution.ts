@@ -4,7 +4,7 @@ import * as Schema from "effect/Schema"
 import { command, didYouMean, nearMatches } from "../contract/mod.ts"
 import { StringOrNull } from "../platform/mod.ts"
 import { AmbiguousProject, ProjectNotFound } from "./errors.ts"
-import { closestLinks, holderAt, type Link, type Recognisable } from "./links.ts"
+import { closestLinks, holderAt, type Link, linksNear, type Recognisable } from "./links.ts"
 import type { Repository } from "./repository.ts"
 
 /** A project: the tasks and memory that some repositories share. */
@@ -40,17 +40,23 @@ export const findProject = (projects: ReadonlyArray<Project>, ref: string): Eith
   return Either.left(new ProjectNotFound({ message, hint: command`project list --all` }))
 }
 
+/** Where each project is in a list, which never changes. */
+const positions = new WeakMap<Registry["projects"], ReadonlyMap<string, number>>()
+
 /** The projects that a repository is linked to. */
 export const linkedProjects = (
   { projects, links }: Registry,
   kind: Link["kind"],
   repository: Recognisable,
 ): ReadonlyArray<Project> => {
+  const position = positions.get(projects) ?? new Map(projects.map(({ id }, at) => [id, at]))
+  positions.set(projects, position)
   const found = closestLinks(
-    links.filter((link) => link.kind === kind && projects.some(({ id }) => id === link.project_id)),
+    linksNear(links, repository).filter((link) => link.kind === kind && position.has(link.project_id)),
     repository,
   )
-  return projects.filter(({ id }) => found.some(({ project_id }) => project_id === id))
+  const inOrder = found.flatMap(({ project_id }) => position.get(project_id) ?? []).sort((a, b) => a - b)
+  return [...new Set(inOrder)].flatMap((at) => projects[at] ?? [])
 }
 
 const isActive = ({ active }: Project): boolean => active
@@ -95,11 +101,18 @@ export const projectOfSession = (
   return Option.getOrUndefined(Option.flatten(resolved))?.project
 }
 
-/** A name for a repository's first project: its own, or `name-2` and so on where that is taken. */
-export const freeName = ({ projects }: Registry, repository: Pick<Repository, "name"> | undefined): string => {
-  const wanted = repository?.name.replace(/^-+/, "") || "default"
-  const taken = new Set(projects.map(({ name }) => foldName(name)))
-  let name = wanted
-  for (let suffix = 2; taken.has(foldName(name)); suffix++) name = `${wanted}-${suffix}`
-  return name
+export const wantedName = (repository: Pick<Repository, "name"> | undefined): string =>
+  repository?.name.replace(/^-+/, "") || "default"
+
+/** `taken` holds folded names. */
+export const firstFreeName = (wanted: string, taken: ReadonlySet<string>): string => {
+  if (!taken.has(foldName(wanted))) return wanted
+  const start = foldName(`${wanted}-`)
+  let suffix = 2
+  while (taken.has(start + suffix)) suffix++
+  return `${wanted}-${suffix}`
 }
+
+/** A name for a repository's first project: its own, or `name-2` and so on where that is taken. */
+export const freeName = ({ projects }: Registry, repository: Pick<Repository, "name"> | undefined): string =>
+  firstFreeName(wantedName(repository), new Set(projects.map(({ name }) => foldName(name))))

@@ -19,19 +19,35 @@ import {
   Unauthenticated,
 } from "../contract/mod.ts"
 import { CallerZone, isoTime, sha256 } from "../platform/mod.ts"
-import { Caller, findProject, ProjectNotFound, Projects, type Registry, Repository } from "../project/mod.ts"
+import {
+  Caller,
+  type Focus,
+  findProject,
+  focusOfCaller,
+  joinFocus,
+  ProjectNotFound,
+  Projects,
+  type Registry,
+  Repository,
+} from "../project/mod.ts"
 import { Store } from "../store/mod.ts"
 import { inBatches } from "./batches.ts"
 import { actorUnder, CurrentKey, denialOf, type Key, signedBy } from "./key.ts"
 import { keyedProjects } from "./keyed-projects.ts"
 import * as Keys from "./keys.ts"
-import { belongsToOthers, outOfReach, rebindsOthers, registryFor } from "./view.ts"
+import { belongsToOthers, focusOfKey, outOfReach, rebindsOthers, registryFor } from "./view.ts"
 import type { Claims } from "./wire.ts"
 
-/** A key, and the projects as they were when it was checked. */
+/** A key, and the part of the registry that bears on its request, as it was when the key was checked. */
 export interface Pass {
   readonly key: Key
   readonly registry: Registry
+}
+
+interface Asking {
+  /** A secret's hash, or a key that is not a stored one. */
+  readonly by: string | Key
+  readonly focus: Focus
 }
 
 /** More than one, so that a connection that hangs does not hold up every request. */
@@ -42,18 +58,24 @@ const LOOK_UPS_AT_ONCE = 3
  * Requests that arrive together share one look-up: without that, a server cannot keep up with its target load.
  */
 export const makeGate: Effect.Effect<
-  (credential: string | Key) => Effect.Effect<Pass, Unauthenticated | StoreError>,
+  (credential: string | Key, focus?: Focus) => Effect.Effect<Pass, Unauthenticated | StoreError>,
   never,
   Store | Projects
 > = Effect.map(Effect.zip(Store, Projects), ([store, projects]) => {
-  const lookUp = inBatches(
-    (hashes: ReadonlyArray<string>) => store.read(Effect.zip(Keys.withHashes(new Set(hashes)), projects.registry)),
-    Effect.unsafeMakeSemaphore(LOOK_UPS_AT_ONCE),
-  )
-  return Effect.fnUntraced(function* (credential) {
-    if (typeof credential !== "string") return { key: credential, registry: (yield* lookUp(""))[1] }
+  const readAll = Effect.fnUntraced(function* (batch: ReadonlyArray<Asking>) {
+    const keys = yield* Keys.withHashes(new Set(batch.flatMap(({ by }) => (typeof by === "string" ? by : []))))
+    const parts = batch.flatMap(({ by, focus }) => {
+      const key = typeof by === "string" ? keys.get(by) : by
+      return key ? [focus, focusOfKey(key)] : []
+    })
+    return { keys, registry: yield* projects.about(joinFocus(parts)) }
+  }, store.read)
+  const lookUp = inBatches(readAll, Effect.unsafeMakeSemaphore(LOOK_UPS_AT_ONCE))
+  return Effect.fnUntraced(function* (credential, focus = {}) {
+    if (typeof credential !== "string")
+      return { key: credential, registry: (yield* lookUp({ by: credential, focus })).registry }
     const hash = sha256(credential)
-    const [keys, registry] = yield* lookUp(hash)
+    const { keys, registry } = yield* lookUp({ by: hash, focus })
     const key = keys.get(hash)
     if (!key)
       return yield* new Unauthenticated({ message: "the server does not know this key; it may have been revoked" })
@@ -62,7 +84,7 @@ export const makeGate: Effect.Effect<
   })
 })
 
-/** Who asks, and about which project. */
+/** Who asks, and about which project. Its pass must be for the `focusOfCaller` of that project and its repository. */
 export interface Visitor extends Claims, Pass {
   readonly project: string | undefined
 }
@@ -116,21 +138,23 @@ const callerOf = ({
 
 const isRepository = Schema.is(Repository)
 
-const overreachIn = (
-  { operation, visitor: { key, registry } }: Admission<Description>,
+const overreachIn = Effect.fnUntraced(function* (
+  { operation, visitor: { key } }: Admission<Description>,
   input: Readonly<Record<string, unknown>>,
-) => {
+) {
   const [folder] = givenMarked(operation.input, input, "folder")
   if (folder)
     return new Forbidden({ message: `${folder.field} names a folder on the server, which no request may choose` })
   const [raw] = givenMarked(operation.input, input, "secrets")
   if (raw) return new Forbidden({ message: `${raw.field} shows secrets, so no server allows it; use its command line` })
-  const rebound = (operation.effect === "reads" ? [] : givenMarked(operation.input, input, "repository"))
+  const repositories = (operation.effect === "reads" ? [] : givenMarked(operation.input, input, "repository"))
     .map(({ value }) => value)
     .filter((value) => isRepository(value))
-    .find((repository) => rebindsOthers(key, registry, repository))
+  if (repositories.length === 0) return undefined
+  const registry = yield* (yield* Projects).about({ repositories })
+  const rebound = repositories.find((repository) => rebindsOthers(key, registry, repository))
   return rebound && outOfReach(key, `the project of the repository ${rebound.name}`)
-}
+})
 
 /** Runs an operation's portable part under the key's name, where only the key's projects exist. */
 export const serveAdmitted = Effect.fnUntraced(function* <R>(
@@ -138,10 +162,10 @@ export const serveAdmitted = Effect.fnUntraced(function* <R>(
   input: Readonly<Record<string, unknown>>,
 ): Effect.fn.Return<unknown, Problem, Exclude<R, Caller | Projects | CurrentKey> | Projects | Store | Redactor> {
   const { operation, visitor } = admission
-  const { key, registry, repository } = visitor
-  const overreach = overreachIn(admission, input)
+  const { key, registry, project, repository } = visitor
+  const overreach = yield* overreachIn(admission, input)
   if (overreach) return yield* overreach
-  const seen = operation.effect === "reads" ? registry : undefined
+  const seen = operation.effect === "reads" ? { focus: focusOfCaller(project, repository), registry } : undefined
   const services: Context.Context<Caller | CurrentKey | Projects> = Context.make(Caller, callerOf(visitor)).pipe(
     Context.add(CurrentKey, key),
     Context.add(CallerZone, visitor.time_zone),

@@ -4,7 +4,7 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { command, Forbidden, type Problem, RateLimited, Unauthenticated } from "../contract/mod.ts"
 import { sha256 } from "../platform/mod.ts"
-import { Settings } from "../project/mod.ts"
+import { type Focus, Settings } from "../project/mod.ts"
 import { makeGate, type Pass } from "./gate.ts"
 import type { Key } from "./key.ts"
 import { builtInKey } from "./key.ts"
@@ -71,20 +71,20 @@ export const makeAuthenticator = Effect.fnUntraced(function* (credentials: Crede
       return Effect.void
     })
 
-  const bearer = (request: Request) => {
+  const bearer = (request: Request, focus: Focus) => {
     const secret = request.headers.get("authorization")?.match(/^bearer +(\S+)$/i)?.[1]
     if (secret === undefined)
       return new Unauthenticated({
         message: "send an API key as `Authorization: Bearer KEY`",
         hint: command`key create --help`,
       })
-    if (adminHash && sha256(secret) === adminHash) return gate(ADMIN)
-    return Effect.tapErrorTag(gate(secret), "unauthenticated", () => charge("wrong keys"))
+    if (adminHash && sha256(secret) === adminHash) return gate(ADMIN, focus)
+    return Effect.tapErrorTag(gate(secret, focus), "unauthenticated", () => charge("wrong keys"))
   }
 
-  return (request: Request): Effect.Effect<Pass, Problem> =>
+  return (request: Request, focus: Focus): Effect.Effect<Pass, Problem> =>
     (credentials?.(request) ?? Effect.succeed(undefined)).pipe(
-      Effect.flatMap((key) => (key ? gate(key) : bearer(request))),
+      Effect.flatMap((key) => (key ? gate(key, focus) : bearer(request, focus))),
       Effect.tap(({ key }) => charge(key.id)),
     )
 })

@@ -1,6 +1,6 @@
 // The projects as one key sees them. Pure rules.
 import { command, Forbidden } from "../contract/mod.ts"
-import { isLinkOf, type Link, linkedProjects, type Registry, type Repository } from "../project/mod.ts"
+import { type Focus, isLinkOf, type Link, linkedProjects, type Registry, type Repository } from "../project/mod.ts"
 import { covers, type Key } from "./key.ts"
 
 /** Machines reuse paths, such as /app, so on a server two different remotes are two repositories. */
@@ -15,6 +15,13 @@ const ownersOf = (registry: Registry, repository: Repository) =>
   (["default", "source"] as const).flatMap((kind) => linkedProjects(toldApart(registry, repository), kind, repository))
 
 const soleProject = ({ projects }: Key): string | undefined => (projects?.length === 1 ? projects[0] : undefined)
+
+/** What `registryFor` needs of the registry for a key, besides the links of the caller's repository. */
+export const focusOfKey = (key: Key): Focus => {
+  const sole = soleProject(key)
+  const active = key.active_project ?? sole
+  return { refs: active === undefined ? [] : [active], links_of: sole === undefined ? [] : [sole] }
+}
 
 /** A key's only project takes in the first repository that writes to it. A second one must be bound by hand. */
 export const adopter = (key: Key, registry: Registry, repository: Repository): string | undefined => {

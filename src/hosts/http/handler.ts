@@ -17,7 +17,7 @@ import {
   Usage,
 } from "../../contract/mod.ts"
 import { version } from "../../platform/mod.ts"
-import { Settings } from "../../project/mod.ts"
+import { type Focus, Settings } from "../../project/mod.ts"
 import { type Ids, Store } from "../../store/mod.ts"
 import type { Credentials } from "../../team/mod.ts"
 import { HEADERS, hostnameIn, makeAuthenticator, serverHosts, strangerIn } from "../../team/mod.ts"
@@ -94,8 +94,8 @@ export const makeHandler = Effect.fnUntraced(function* <R, RouteR = never>(
     if (stranger) return stranger
     const found = routesAt(url.pathname)
     const route = found.find(({ method }) => method === (request.method === "HEAD" ? "GET" : request.method))
-    const pass = Effect.suspend(() => authenticate(request))
-    if (route) return route.handle({ request, url, pass, key: Effect.map(pass, ({ key }) => key) })
+    const pass = (focus: Focus) => Effect.suspend(() => authenticate(request, focus))
+    if (route) return route.handle({ request, url, pass, key: Effect.map(pass({}), ({ key }) => key) })
     if (found.length === 0) {
       const near = nearMatches(
         url.pathname,

@@ -3,6 +3,7 @@ import * as Either from "effect/Either"
 import * as Schema from "effect/Schema"
 import { BadUsage, type ServedOn } from "../../contract/mod.ts"
 import { toolSets, toolsOf } from "../../harness/mod.ts"
+import { focusOfCaller } from "../../project/mod.ts"
 import { Ids } from "../../store/mod.ts"
 import { admit, denialOf, serveAdmitted } from "../../team/mod.ts"
 import {
@@ -44,7 +45,8 @@ export const mcpRoute = <R>(
   path: "/mcp",
   handle: ({ request, url, ...visit }) =>
     Effect.gen(function* () {
-      const { key, registry } = yield* visit.pass
+      const project = url.searchParams.getAll("project").at(-1)
+      const { key, registry } = yield* visit.pass(focusOfCaller(project, undefined))
       const options = yield* Effect.mapError(
         Schema.decodeUnknown(Options, { onExcessProperty: "error" })(Object.fromEntries(url.searchParams)),
         () => new BadUsage({ message: "the URL of /mcp takes tools=core or tools=all, project=NAME and as=NAME" }),
@@ -54,7 +56,7 @@ export const mcpRoute = <R>(
         const actor = options.as ?? (session && !isStateless(message) ? `${key.name}/${session}` : undefined)
         // With no session, nothing tells the agents of one key apart but a name that they give.
         const shared = actor === undefined || undefined
-        const visitor = { key, registry, project: options.project, actor, shared, via: "mcp" }
+        const visitor = { key, registry, project, actor, shared, via: "mcp" }
         const callNamed = (id: unknown) => JSON.stringify([key.id, session, options.as, id])
         if (message.method === "notifications/cancelled") cancellations.cancel(callNamed(message.params?.requestId))
         const leaving = Effect.suspend(() => Effect.race(closingOf(request), cancellations.of(callNamed(message.id))))

@@ -57,12 +57,13 @@ export const inputIn = (text: string): Either.Either<Readonly<Record<string, unk
 
 const decodeClaims = Schema.decodeEither(ClaimsHeader)
 
-export const visitorOf = (request: Request, url: URL, pass: Pass): Either.Either<Visitor, BadUsage> => {
+/** What a request says of its caller. */
+export const claimsOf = (request: Request, url: URL): Either.Either<Omit<Visitor, keyof Pass>, BadUsage> => {
   const stray = [...url.searchParams.keys()].find((name) => name !== "project")
   if (stray) return Either.left(new BadUsage({ message: `${stray} belongs in the JSON body, not in the URL` }))
   const header = request.headers.get(HEADERS.caller)
   return Either.mapBoth(header === null ? Either.right({}) : decodeClaims(header), {
-    onRight: (claims) => ({ ...claims, ...pass, project: url.searchParams.get("project") ?? undefined }),
+    onRight: (claims) => ({ ...claims, project: url.searchParams.get("project") ?? undefined }),
     onLeft: ({ issue }) =>
       new BadUsage({ message: `the caller's ${plainIssues(issue)[0]?.path.replace("$", "header")} is not valid` }),
   })

@@ -1,10 +1,12 @@
 import * as Effect from "effect/Effect"
+import * as Either from "effect/Either"
 import { BadUsage, type ServedOn } from "../../contract/mod.ts"
 import { sha256 } from "../../platform/mod.ts"
+import { focusOfCaller } from "../../project/mod.ts"
 import { admit, applyOnce, commit, HEADERS, routeOf } from "../../team/mod.ts"
 import { answerTo, type Serving } from "./calls.ts"
 import { closingOf, isAbandonable, until } from "./leaving.ts"
-import { BODY_LIMIT, BULK_BODY_LIMIT, inputIn, readText, responseOf, visitorOf } from "./messages.ts"
+import { BODY_LIMIT, BULK_BODY_LIMIT, claimsOf, inputIn, readText, responseOf } from "./messages.ts"
 import type { Route } from "./route.ts"
 
 const LONGEST_REQUEST_ID = 200
@@ -13,7 +15,11 @@ export const operationRoute = <R>(operation: ServedOn<R>): Route<Serving<R>> => 
   method: "POST",
   path: routeOf(operation.path),
   handle: Effect.fnUntraced(function* ({ request, url, pass }) {
-    const visitor = yield* visitorOf(request, url, yield* pass)
+    const claims = claimsOf(request, url)
+    const claimed = Either.getOrUndefined(claims)
+    // A wrong key is told before any other mistake.
+    const passed = yield* pass(focusOfCaller(claimed?.project, claimed?.repository))
+    const visitor = { ...(yield* claims), ...passed }
     const admission = yield* admit(visitor, operation)
     const text = yield* readText(request, operation.bulk ? BULK_BODY_LIMIT : BODY_LIMIT)
     const answer = answerTo(admission, yield* inputIn(text), request.headers.has(HEADERS.whole))

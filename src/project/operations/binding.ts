@@ -38,7 +38,11 @@ export const defaultShow = operationWithLocalStep({
   input: Schema.Struct({ repository: Repository }),
   local: { args: Schema.Struct({ repo: repoFolder }), run: inRepository },
   run: Effect.fnUntraced(function* ({ repository }) {
-    const [project = null] = linkedProjects(yield* (yield* Projects).registry, "default", repository)
+    const [project = null] = linkedProjects(
+      yield* (yield* Projects).about({ repositories: [repository] }),
+      "default",
+      repository,
+    )
     return { repository, project }
   }),
 })
@@ -56,7 +60,7 @@ export const defaultSet = operationWithLocalStep({
   local: { args: Schema.Struct({ ref, repo: repoFolder }), run: inRepository },
   run: Effect.fnUntraced(function* (input) {
     const projects = yield* Projects
-    const active = (yield* projects.registry).projects.find((project) => project.active)
+    const active = (yield* projects.about({ active: true })).projects.find((project) => project.active)
     const project = yield* requireOpen(yield* projects.get(input.ref ?? (yield* Caller).project?.ref ?? active?.id))
     yield* projects.bind(input.repository, project)
     return { repository: input.repository, project }
@@ -96,7 +100,7 @@ export const linked = operationWithLocalStep({
   local: { args: Schema.Struct({ repo: repoFolder, summary }), run: inRepository },
   run: Effect.fnUntraced(function* (input) {
     const store = yield* Store
-    const registry = yield* (yield* Projects).registry
+    const registry = yield* (yield* Projects).about({ repositories: [input.repository] })
     const defaults = linkedProjects(registry, "default", input.repository)
     const all = new Set([...defaults, ...linkedProjects(registry, "source", input.repository)])
     const countsOf = Effect.fnUntraced(function* (project: Project) {

@@ -134,8 +134,9 @@ const Selection = Schema.Struct({
 
 const selectionOf = Effect.fnUntraced(function* (project: Project) {
   const repository = yield* (yield* Caller).repository
-  const resolved = Either.getOrUndefined(resolveProject(yield* (yield* Projects).registry, undefined, repository))
   if (Option.isNone(repository)) return { project, repository_differs: false, repository_uses: null }
+  const registry = yield* (yield* Projects).about({ repositories: [repository.value] })
+  const resolved = Either.getOrUndefined(resolveProject(registry, undefined, repository))
   const here = resolved && Option.getOrUndefined(resolved)?.project
   return { project, repository_differs: here?.id !== project.id, repository_uses: here?.name ?? null }
 })

@@ -5,6 +5,7 @@ import { graph } from "./graph.ts"
 import { graphEnds } from "./graph-ends.ts"
 import { graphMarks } from "./graph-marks.ts"
 import { ledger } from "./ledger.ts"
+import { linkKeys } from "./link-keys.ts"
 import { loop } from "./loop.ts"
 import { projects } from "./projects.ts"
 import { rejectedTasks } from "./rejected-tasks.ts"
@@ -28,4 +29,5 @@ export const storeMigrations: ReadonlyArray<Migration> = [
   forgottenTasks,
   graphMarks,
   rejectedTasks,
+  linkKeys,
 ]

@@ -1,6 +1,6 @@
 // A task that several stores may each make from one source gets the same uid in all, so that their copies merge.
 import * as Effect from "effect/Effect"
-import { foldName, loadRegistry } from "../../project/mod.ts"
+import { foldName, loadLinks } from "../../project/mod.ts"
 import { findColumn, jsonList, Text } from "../../store/mod.ts"
 import { derivedUid } from "../merge/history.ts"
 import type { NewEvent } from "../rules/event.ts"
@@ -28,10 +28,8 @@ const uidsFrom = (origins: Origins, round = 0): Query<ReadonlyMap<string, string
 
 /** A project's id is one store's alone. Elsewhere it is known by its repository's remote, or else by its name. */
 const projectEverywhere: Query<string> = query(function* ({ project }) {
-  const { links } = yield* loadRegistry
-  const remotes = links.flatMap(({ kind, project_id, remote }) =>
-    kind === "default" && project_id === project.id ? (remote ?? []) : [],
-  )
+  const links = yield* loadLinks({ links_of: [project.id] })
+  const remotes = links.flatMap(({ kind, remote }) => (kind === "default" ? (remote ?? []) : []))
   return remotes.sort()[0] ?? foldName(project.name)
 })
 

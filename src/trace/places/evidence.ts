@@ -15,7 +15,7 @@ import type { Stray } from "../rules/places/strays.ts"
 import { knownLinks } from "../storage/selection.ts"
 import { type GitRecords, readGitRecords } from "./git-records.ts"
 
-export const localLinks: Effect.Effect<ReadonlyArray<Link>, never, Projects | Store> = onOwnStore(knownLinks)
+export const localLinks: Effect.Effect<ReadonlyArray<Link>, never, Projects | Store> = onOwnStore(knownLinks())
 
 export const isOnDisk = (path: string): Effect.Effect<boolean, never, FileSystem | Path> =>
   Effect.flatMap(Path, ({ isAbsolute }) => (isAbsolute(path) ? exists(path) : Effect.succeed(false)))

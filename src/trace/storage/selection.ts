@@ -7,6 +7,8 @@ import {
   Caller,
   callerRepository,
   currentProject,
+  type Focus,
+  type Link,
   type ProjectError,
   Projects,
   type Repository,
@@ -65,13 +67,14 @@ export const selected = (sql: SqlClient, { agent, sessions, places }: Selection)
   ])
 
 /** Projects only add to what is known of a repository, so a store that is out of reach stops no report or pass. */
-export const knownLinks = Effect.flatMap(Projects, ({ registry }) =>
-  Effect.match(registry, { onSuccess: ({ links }) => links, onFailure: () => [] }),
-)
+export const knownLinks = (focus?: Focus): Effect.Effect<ReadonlyArray<Link>, never, Projects> =>
+  Effect.flatMap(Projects, ({ registry, about }) =>
+    Effect.match(focus ? about(focus) : registry, { onSuccess: ({ links }) => links, onFailure: () => [] }),
+  )
 
 /** A repository with its worktrees and clones. */
 export const placeOfRepository = (repository: Repository): Effect.Effect<Place, never, Projects> =>
-  Effect.map(knownLinks, (links) => ({
+  Effect.map(knownLinks({ repositories: [repository] }), (links) => ({
     git_dir: repository.git_dir,
     remote: repository.remote,
     ...tenureOf(links, repository, repository),
@@ -81,11 +84,11 @@ export const placeOfRepository = (repository: Repository): Effect.Effect<Place, 
 export const placesOfProject = Effect.fnUntraced(function* (
   projectId: string,
 ): Effect.fn.Return<ReadonlyArray<Place>, StoreError, Projects | Caller> {
-  const { links } = yield* (yield* Projects).registry
+  const { about } = yield* Projects
+  const own = (yield* about({ links_of: [projectId] })).links.filter(({ project_id }) => project_id === projectId)
+  const { links } = yield* about({ repositories: own.map(({ git_dir }) => ({ git_dir, remote: null })) })
   const current = yield* callerRepository
-  return links
-    .filter(({ project_id }) => project_id === projectId)
-    .map((link) => ({ git_dir: link.git_dir, remote: link.remote, ...tenureOf(links, link, current) }))
+  return own.map((link) => ({ git_dir: link.git_dir, remote: link.remote, ...tenureOf(links, link, current) }))
 })
 
 /** Transcripts span projects, so a report covers them all unless the caller asked for one project by name. */
