@@ -5,7 +5,7 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Encoding from "effect/Encoding"
 import * as Option from "effect/Option"
-import { exists, namesInFolder, textOfFile, unique } from "../platform/mod.ts"
+import { namesInFolder, textOfFile, unique } from "../platform/mod.ts"
 
 export const reflogIn = (text: string) =>
   Array.from(text.matchAll(/^[0-9a-f]+ ([0-9a-f]+) .*?> (\d+) \S+\t?(.*)$/gm), ([, hash = "", seconds, what = ""]) => ({
@@ -41,13 +41,22 @@ export const readHistory = Effect.fnUntraced(function* (gitDir: string, madeAt =
   }
 })
 
+/** Hashes by their first byte, which is how git files them too. */
+export type CommitIndex = Map<string, Set<string>>
+
+export const addCommits = (index: CommitIndex, hashes: ReadonlyArray<string>): void => {
+  for (const hash of hashes) index.set(hash.slice(0, 2), (index.get(hash.slice(0, 2)) ?? new Set<string>()).add(hash))
+}
+
 /** A pack's index begins with a header, then how many of its sorted hashes start with each byte or a lower one. */
 const FANOUT_START = 8
 const HASHES_START = FANOUT_START + 256 * 4
 
-const heldInPack = (index: string, commits: ReadonlyArray<string>) =>
+const heldInPack = (index: string, wanted: CommitIndex) =>
   Effect.gen(function* () {
     const file = yield* (yield* FileSystem).open(index)
+    // The name holds a hash, so it tells how long the repository's are.
+    const width = /[0-9a-f]{64}\.idx$/.test(index) ? 32 : 20
     const bytesAt = (start: number, length: number) =>
       Effect.map(
         Effect.zipRight(file.seek(start, "start"), file.readAlloc(length)),
@@ -57,29 +66,38 @@ const heldInPack = (index: string, commits: ReadonlyArray<string>) =>
     if (fanout.length < 256 * 4) return []
     const upTo = (byte: number) => (byte < 0 ? 0 : new DataView(fanout.buffer, fanout.byteOffset).getUint32(byte * 4))
     const size = Number((yield* file.stat).size)
-    return yield* Effect.filter(commits, (hash) => {
-      const [byte, width] = [Number.parseInt(hash.slice(0, 2), 16), hash.length / 2]
+    const held: Array<string> = []
+    for (const [start, hashes] of wanted) {
+      const byte = Number.parseInt(start, 16)
       const length = Math.min((upTo(byte) - upTo(byte - 1)) * width, size)
-      if (length <= 0) return Effect.succeed(false)
-      return Effect.map(bytesAt(HASHES_START + upTo(byte - 1) * width, length), (hashes) =>
-        Encoding.encodeHex(hashes).includes(hash),
-      )
-    })
+      if (length <= 0) continue
+      const packed = Encoding.encodeHex(yield* bytesAt(HASHES_START + upTo(byte - 1) * width, length))
+      for (let at = 0; at < packed.length; at += 2 * width) {
+        const hash = packed.slice(at, at + 2 * width)
+        if (hashes.has(hash)) held.push(hash)
+      }
+    }
+    return held
   }).pipe(
     Effect.scoped,
     Effect.orElseSucceed((): ReadonlyArray<string> => []),
   )
 
-/** Those of the commits that a git directory has. */
+/** Those of the commits that a git directory has. However many are wanted, it reads no more than its own lists. */
 export const commitsHeld = Effect.fnUntraced(function* (
   gitDir: string,
-  commits: ReadonlyArray<string>,
-): Effect.fn.Return<ReadonlySet<string>, never, FileSystem | Path> {
-  if (commits.length === 0) return new Set()
+  wanted: CommitIndex,
+): Effect.fn.Return<ReadonlyArray<string>, never, FileSystem | Path> {
+  if (wanted.size === 0) return []
   const { join } = yield* Path
   const objects = join(gitDir, "objects")
-  const loose = yield* Effect.filter(commits, (hash) => exists(join(objects, hash.slice(0, 2), hash.slice(2))))
+  const starts = (yield* namesInFolder(objects)).filter((start) => wanted.has(start))
+  const loose = yield* Effect.forEach(starts, (start) =>
+    Effect.map(namesInFolder(join(objects, start)), (names) =>
+      names.map((name) => start + name).filter((hash) => wanted.get(start)?.has(hash)),
+    ),
+  )
   const packs = (yield* namesInFolder(join(objects, "pack"))).filter((name) => name.endsWith(".idx"))
-  const packed = yield* Effect.forEach(packs, (name) => heldInPack(join(objects, "pack", name), commits))
-  return new Set([...loose, ...packed.flat()])
+  const packed = yield* Effect.forEach(packs, (name) => heldInPack(join(objects, "pack", name), wanted))
+  return [...loose, ...packed].flat()
 })

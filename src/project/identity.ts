@@ -7,8 +7,9 @@ import * as Effect from "effect/Effect"
 import * as Hash from "effect/Hash"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { isoTime, jsonOfFile, StringOrNull, Strings, statOf, unique } from "../platform/mod.ts"
-import { commitsHeld, readHistory } from "./history.ts"
+import { isoTime, jsonOfFile, StringOrNull, Strings, statOf } from "../platform/mod.ts"
+import { type Acquaintances, acquaintancesOf } from "./acquaintances.ts"
+import { readHistory } from "./history.ts"
 import { noteFiles, notePath, readNotes, saveNote } from "./notes.ts"
 import { findRepository, Identity, type Repository, remoteUrlOf } from "./repository.ts"
 
@@ -58,22 +59,22 @@ const originOf = Effect.fnUntraced(function* ({ git_dir, remote }: Repository) {
   return yield* Effect.orElseSucceed((yield* FileSystem).realPath(path), () => path)
 })
 
-/** Forks share a history, so between two remotes only the same path makes relatives. */
-const relativesOf = Effect.fnUntraced(function* (own: Seen) {
-  const others = (yield* readNotes(yield* noteFiles(EXTENSION), Note)).filter(
-    ({ id, git_dir, remote }) => id !== own.id && (git_dir === own.git_dir || remote === null || own.remote === null),
-  )
-  const held = yield* commitsHeld(own.git_dir, unique(others.flatMap(({ commits, gained }) => [...commits, ...gained])))
-  const holdsAny = (hashes: ReadonlyArray<string>) => hashes.some((hash) => held.has(hash))
-  return others
-    .filter(({ commits }) => holdsAny(commits))
-    .map(({ id, git_dir, remote, origin, gained }) => ({
+/** The notes, read when a first new repository needs them, and kept for those that are identified with it. */
+interface Batch {
+  known?: Acquaintances<Note>
+}
+
+const relativesOf = Effect.fnUntraced(function* (own: Seen, batch: Batch) {
+  batch.known ??= acquaintancesOf(yield* readNotes(yield* noteFiles(EXTENSION), Note))
+  return (yield* batch.known.relativesOf(own)).map(
+    ({ relative: { id, git_dir, remote, origin, gained }, hasGained }): Relative => ({
       id,
       git_dir,
       remote,
       origin,
-      has_diverged: gained.length > 0 && !holdsAny(gained),
-    }))
+      has_diverged: gained.length > 0 && !hasGained,
+    }),
+  )
 })
 
 /** A copy beside its original may be another start from one template. It goes on from it only once that is gone. */
@@ -91,6 +92,7 @@ const freshNote = Effect.fnUntraced(function* (
   id: string,
   born: number | undefined,
   logged: number,
+  batch: Batch,
   before?: Note,
 ) {
   const { git_dir, remote } = repository
@@ -111,11 +113,11 @@ const freshNote = Effect.fnUntraced(function* (
     configured_at: isoTime(configured ?? made),
     begun_at: begun === undefined ? null : isoTime(begun),
   }
-  const relatives = before?.commits.length ? before.relatives : yield* relativesOf(own)
+  const relatives = before?.commits.length ? before.relatives : yield* relativesOf(own, batch)
   return { ...own, logged, commits, gained, relatives, identity } satisfies Note
 })
 
-const identified = Effect.fnUntraced(function* (repository: Repository) {
+const identified = Effect.fnUntraced(function* (repository: Repository, batch: Batch) {
   const { git_dir, remote } = repository
   const birth = yield* birthOf(git_dir)
   if (!birth) return repository
@@ -123,13 +125,26 @@ const identified = Effect.fnUntraced(function* (repository: Repository) {
   const file = yield* notePath(birth.id + EXTENSION)
   const saved = yield* jsonOfFile(file, Note)
   const isCurrent = saved?.git_dir === git_dir && saved.remote === remote && saved.logged === logged
-  const note = isCurrent ? saved : yield* freshNote(repository, birth.id, birth.at, logged, saved)
+  const note = isCurrent ? saved : yield* freshNote(repository, birth.id, birth.at, logged, batch, saved)
   if (!isCurrent) yield* saveNote(file, JSON.stringify(note))
+  batch.known?.add(note)
   const earlier = yield* Effect.filter(note.relatives, (relative) => goesOnFrom(note, relative))
   const siblings = note.relatives.flatMap(({ id, has_diverged }) => (has_diverged ? id : []))
   return { ...repository, identity: { ...note.identity, earlier: earlier.map(({ id }) => id), siblings } }
 })
 
+const identifyIn = (batch: Batch, folder: string) =>
+  Effect.flatMap(
+    findRepository(folder),
+    Effect.transposeMapOption((repository) => identified(repository, batch)),
+  )
+
 /** The repository that holds a folder, with all that it takes to find its project. */
-export const identifyRepository = (folder: string) =>
-  Effect.flatMap(findRepository(folder), Effect.transposeMapOption(identified))
+export const identifyRepository = (folder: string) => Effect.suspend(() => identifyIn({}, folder))
+
+/** As `identifyRepository` for each folder in turn, but the repositories that were seen before are read only once. */
+export const identifyRepositories = (folders: ReadonlyArray<string>) =>
+  Effect.suspend(() => {
+    const batch: Batch = {}
+    return Effect.forEach(folders, (folder) => identifyIn(batch, folder))
+  })

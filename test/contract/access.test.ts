@@ -104,6 +104,7 @@ const HARMLESS = {
     "graph rules path",
   ],
   "is what a lesson says of a command, or a count": ["learn candidates", "learn judgements"],
+  "is matched against the links of projects": ["project registry focus"],
   "is opened by the local step alone, on the caller's own machine": [
     ...["ledger ingest repo", "project default clear repo", "project default set repo", "project default show repo"],
     ...["project linked repo", "source add location", "task evidence ref", "task workspace add path"],

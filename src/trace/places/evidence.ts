@@ -4,7 +4,7 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { exists, Machine, realFolder, unique } from "../../platform/mod.ts"
+import { exists, groupBy, Machine, realFolder, unique } from "../../platform/mod.ts"
 import type { Projects } from "../../project/mod.ts"
 import { findRepository, type Link, notedCheckouts } from "../../project/mod.ts"
 import type { Store } from "../../store/mod.ts"
@@ -39,15 +39,16 @@ export const gatherEvidence = Effect.fnUntraced(function* (
     const found = yield* repositoryAbove(origin)
     if (found) checkouts.push(found)
   }
+  const byProject = groupBy(links, ({ project_id }) => project_id)
   for (const root of unique(strays.flatMap(({ folder }) => workspacesFolderOf(folder) ?? []))) {
     // Any one of a project's repositories keeps the session in that project.
-    const link = links.find(({ project_id, git_dir }) => project_id === lastName(root) && git_dir !== null)
+    const link = byProject.get(lastName(root))?.find(({ git_dir }) => git_dir !== null)
     if (link?.git_dir) checkouts.push({ root, git_dir: link.git_dir, remote: link.remote })
   }
 
   const wanted = {
     branches: new Set(strays.flatMap(({ branches }) => branches).filter((branch) => !isTrunk(branch))),
-    commits: strays.flatMap(({ commits }) => commits),
+    commitStarts: new Set(strays.flatMap(({ commits }) => commits.map((hash) => hash.slice(0, 2)))),
   }
   const records = new Map<string, GitRecords>()
   for (const repository of new Map(checkouts.map((each) => [each.git_dir, each])).values()) {

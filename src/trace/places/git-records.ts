@@ -25,10 +25,16 @@ export interface GitRecords {
 
 const BRANCH_REF = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/
 
+export interface Wanted {
+  readonly branches: ReadonlySet<string>
+  /** The first two digits of each commit. */
+  readonly commitStarts: ReadonlySet<string>
+}
+
 /** Of a repository's branches and commits, only those that are `wanted` are sure to be looked for. */
 export const readGitRecords = Effect.fnUntraced(function* (
   gitDir: string,
-  wanted: { readonly branches: ReadonlySet<string>; readonly commits: ReadonlyArray<string> },
+  wanted: Wanted,
 ): Effect.fn.Return<GitRecords, never, FileSystem | Path> {
   const fs = yield* FileSystem
   const { join, resolve, dirname } = yield* Path
@@ -47,7 +53,7 @@ export const readGitRecords = Effect.fnUntraced(function* (
   }
   const branches = new Map<string, Branch>()
   const commits = new Set<string>()
-  if (wanted.branches.size + wanted.commits.length === 0) return { worktrees, branches, commits }
+  if (wanted.branches.size + wanted.commitStarts.size === 0) return { worktrees, branches, commits }
 
   const branchNamed = (name: string): Branch => {
     const branch = branches.get(name) ?? { times: [] }
@@ -74,8 +80,8 @@ export const readGitRecords = Effect.fnUntraced(function* (
     if (entered !== undefined) branchNamed(entered).inMainCheckoutAt ??= at
   }
   // A commit that nothing names any more stays a loose object for weeks.
-  for (const start of unique(wanted.commits.map((hash) => hash.slice(0, 2))))
-    for (const file of yield* namesIn(`objects/${start}`))
-      commits.add(file.replace(/^objects\/|\//g, "").slice(0, HASH_LENGTH))
+  const folders = wanted.commitStarts.size > 0 ? yield* namesIn("objects") : []
+  for (const folder of folders.filter((each) => wanted.commitStarts.has(each.slice("objects/".length))))
+    for (const file of yield* namesIn(folder)) commits.add(file.replace(/^objects\/|\//g, "").slice(0, HASH_LENGTH))
   return { worktrees, branches, commits }
 })

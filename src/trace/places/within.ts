@@ -3,7 +3,15 @@
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
-import { folderKey, foldersUpFrom, isAbsoluteFolder, isInFolder, realFolder, unique } from "../../platform/mod.ts"
+import {
+  folderKey,
+  foldersUpFrom,
+  groupBy,
+  isAbsoluteFolder,
+  isInFolder,
+  realFolder,
+  unique,
+} from "../../platform/mod.ts"
 import { noteCheckout } from "../../project/mod.ts"
 import { type Checkout, repositoryFinder } from "../rules/places/known.ts"
 import { rootOf } from "../rules/places/naming.ts"
@@ -55,15 +63,15 @@ export const startedWithin = Effect.fnUntraced(function* <A extends Started>(
   const repositories = yield* noteFolders(folders)
   const evidence = yield* gatherEvidence(reals.map(strayAt), repositories, yield* localLinks)
   const find = repositoryFinder(evidence)
+  const checkoutsOf = groupBy(evidence.checkouts, ({ git_dir, root }) => `${git_dir}\n${folderKey(root)}`)
 
   const within = new Set<string>()
   for (const [at, cwd] of cwds.entries()) {
     const real = reals[at] ?? cwd
     const above = yield* checkoutsAbove(real)
     const known = (yield* isOnDisk(real)) ? undefined : find(strayAt(real), above[0])
-    const roots = new Set(foldersUpFrom(folderKey(real)))
-    const gone = evidence.checkouts
-      .filter(({ root, git_dir }) => git_dir === known?.git_dir && roots.has(folderKey(root)))
+    const gone = (known ? foldersUpFrom(folderKey(real)) : [])
+      .flatMap((root) => checkoutsOf.get(`${known?.git_dir}\n${root}`) ?? [])
       .toSorted((a, b) => b.root.length - a.root.length)
     const checkouts = [...above, ...(known ? [gone[0] ?? { ...known, root: real }] : [])]
     if ([cwd, real, ...checkouts.map((checkout) => inMainCheckout(real, checkout))].some(isNamed)) within.add(cwd)

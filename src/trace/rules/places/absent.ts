@@ -1,5 +1,6 @@
 // Strays of a repository that is not on this machine are still one project. Nothing joins two that name different remotes.
 import { folderKey, foldersUpFrom, groupBy } from "../../../platform/mod.ts"
+import { lookupBy } from "./lookup.ts"
 import {
   isBranchFolderOf,
   isHome,
@@ -8,7 +9,8 @@ import {
   mayBeOneRemote,
   namesakeOf,
   originOf,
-  parentOf,
+  stemOfRoot,
+  stemsOfFolder,
   workspacesFolderOf,
 } from "./naming.ts"
 import { type Stray, sharesHistory, type Worktree } from "./strays.ts"
@@ -38,7 +40,8 @@ const makeGroups = () => {
     return member
   }
   const join = (one: string, other: string): boolean => {
-    const [kept, given] = [memberAt(one).group, memberAt(other).group]
+    const [a, b] = [memberAt(one).group, memberAt(other).group]
+    const [kept, given] = a.members.length < b.members.length ? [b, a] : [a, b]
     if (kept === given) return true
     if (kept.remote !== null && given.remote !== null && kept.remote !== given.remote) return false
     kept.remote ??= given.remote
@@ -103,11 +106,11 @@ export const presumer = (strays: ReadonlyArray<Stray>, { userHome, worktrees, ha
     ...named.flatMap(({ folder, origin }) => [folder, origin]),
   ].filter((folder) => !isHome(folder, userHome))
   const checkoutAt = new Map(checkouts.map((folder) => [folderKey(folder), folder]))
-  const beside = groupBy([...checkoutAt.values()], (folder) => folderKey(parentOf(folder)))
+  const withStem = lookupBy([...checkoutAt.values()], (folder) => [stemOfRoot(folder)])
   for (const { folder, key, branches } of strays) {
     const holder = foldersUpFrom(key).find((above) => above !== key && checkoutAt.has(above))
     if (!memberAt(folder).isPart) joinPart(folder, holder && checkoutAt.get(holder))
-    const siblings = beside.get(folderKey(parentOf(folder))) ?? []
+    const siblings = withStem(branches.every(isTrunk) ? [] : stemsOfFolder(folder))
     joinPart(
       folder,
       siblings.find((root) => isBranchFolderOf(root, folder, branches)),
@@ -118,17 +121,24 @@ export const presumer = (strays: ReadonlyArray<Stray>, { userHome, worktrees, ha
     for (const { stray } of others) if (first) join(first.stray.folder, stray.folder)
 
   const byCommit = sharing(strays, ({ commits }) => commits)
+  const tried = new Map<string, string>()
   for (const stray of strays) {
+    // One in its group with the same commits has already joined all that it could.
+    const alike = tried.get(stray.commits.join())
+    if (alike !== undefined && memberAt(alike).group === memberAt(stray.folder).group) continue
+    tried.set(stray.commits.join(), stray.folder)
     const matches = stray.commits.flatMap((hash) => byCommit.get(hash) ?? [])
     for (const [folder, { length }] of groupBy(matches, (match) => match.stray.folder))
       if (sharesHistory(stray, length)) join(folder, stray.folder)
   }
 
+  const byName = groupBy(checkoutAt.values(), lastName)
   for (const [name, kept] of groupBy(
     strays.flatMap(({ folder }) => namesakeOf(folder) ?? []),
     lastName,
   )) {
-    const candidates = [...checkoutAt.values()].filter((folder) => lastName(folder) === name && !kept.includes(folder))
+    const own = new Set(kept)
+    const candidates = (byName.get(name) ?? []).filter((folder) => !own.has(folder))
     const isClear = new Set(candidates.map((folder) => memberAt(folder).group)).size <= 1
     for (const folder of isClear ? kept : []) joinPart(folder, candidates[0] ?? kept[0])
   }

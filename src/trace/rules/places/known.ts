@@ -1,6 +1,7 @@
 // Which of the repositories that Orlop has seen a stray folder was a part of. Evidence that fits two fits none.
 import { DAY_MS, folderKey, foldersUpFrom, groupBy, tidyFolder } from "../../../platform/mod.ts"
 import type { GitRecords } from "../../places/git-records.ts"
+import { lookupBy } from "./lookup.ts"
 import {
   isBranchFolderOf,
   isHome,
@@ -11,6 +12,8 @@ import {
   namesakeOf,
   originOf,
   rootOf,
+  stemOfRoot,
+  stemsOfFolder,
 } from "./naming.ts"
 import { type Stray, sharesHistory } from "./strays.ts"
 
@@ -35,10 +38,14 @@ const distinct = (repositories: ReadonlyArray<Known>): ReadonlyArray<Known> => [
   ...new Map(repositories.map((each) => [folderKey(each.git_dir), each])).values(),
 ]
 
-/** Clones of one remote are one repository. */
-const theOnly = (repositories: ReadonlyArray<Known>): Known | undefined => {
-  const [first, ...others] = distinct(repositories)
-  return others.every(({ remote }) => remote !== null && remote === first?.remote) ? first : undefined
+/** Of distinct repositories, the only one that passes. Clones of one remote are one repository. */
+const theOnly = (
+  repositories: ReadonlyArray<Known>,
+  passes: (each: Known) => boolean = () => true,
+): Known | undefined => {
+  const first = repositories.find(passes)
+  const isOther = (each: Known) => each !== first && (each.remote === null || each.remote !== first?.remote)
+  return first && !repositories.some((each) => isOther(each) && passes(each)) ? first : undefined
 }
 
 const rootOfKnown = ({ git_dir }: Known): string => tidyFolder(rootOf(git_dir))
@@ -66,16 +73,33 @@ export const repositoryFinder = ({ userHome, checkouts, records }: Evidence) => 
     ({ root }) => folderKey(root),
   )
   const repositories = distinct(checkouts)
+  // There may be thousands of both, so a stray is tried only against the repositories that have something of its own.
+  const byRemote = groupBy(repositories, ({ remote }) => remote)
+  const withCommit = lookupBy(repositories, ({ git_dir }) => records.get(git_dir)?.commits ?? [])
+  const withBranch = lookupBy(repositories, ({ git_dir }) => records.get(git_dir)?.branches.keys() ?? [])
+  const withStem = lookupBy(repositories, (each) => [stemOfRoot(rootOfKnown(each))])
+  const byName = groupBy(repositories, (each) => lastName(rootOfKnown(each)))
+
+  // A root is listed once for each session that ran in it, and may hold any number of strays.
+  const holders = new Map<string, Known | undefined>()
+  const holderAt = (root: string, remote: string | null) => {
+    const key = `${root}\n${remote}`
+    if (!holders.has(key))
+      holders.set(key, theOnly(distinct(byRoot.get(root)?.filter((each) => mayBeOneRemote(each.remote, remote)) ?? [])))
+    return holders.get(key)
+  }
+
   return (stray: Stray, above: Checkout | undefined): Known | undefined => {
     const fits = ({ remote }: Known) => stray.remote === null || remote === null || remote === stray.remote
-    const those = (has: (repository: Known) => boolean) =>
-      theOnly(repositories.filter((each) => fits(each) && has(each)))
+    const those = (candidates: ReadonlyArray<Known> = [], has: (repository: Known) => boolean = () => true) =>
+      theOnly(candidates, (each) => fits(each) && has(each))
+    const cloneOf = (remote: string | null | undefined) =>
+      remote ? those(byRemote.get(remote)?.slice(0, 1)) : undefined
     const origin = originOf(stray.folder, userHome)
     const nearest = [stray.key, ...(origin === undefined ? [] : [folderKey(origin)])]
       .flatMap(foldersUpFrom)
-      .map((key) => byRoot.get(key))
-      .find(Boolean)
-    const byPath = theOnly(nearest?.filter(({ remote }) => mayBeOneRemote(remote, stray.remote)) ?? [])
+      .find((key) => byRoot.has(key))
+    const byPath = nearest === undefined ? undefined : holderAt(nearest, stray.remote)
     // A repository that merely holds the folder may hold another's worktrees too, so it comes last.
     const isOnlyAbove =
       above && origin === undefined && byPath && folderKey(byPath.git_dir) === folderKey(above.git_dir)
@@ -83,13 +107,15 @@ export const repositoryFinder = ({ userHome, checkouts, records }: Evidence) => 
 
     const namesake = namesakeOf(stray.folder)
     const matchesIn = ({ git_dir }: Known) => stray.commits.filter((hash) => records.get(git_dir)?.commits.has(hash))
+    const branches = stray.branches.filter((name) => !isTrunk(name))
+    const stems = branches.length > 0 ? stemsOfFolder(stray.folder) : []
     return (
-      those(({ remote }) => remote !== null && remote === stray.remote) ??
-      those((each) => sharesHistory(stray, matchesIn(each).length)) ??
-      those((each) => namesake !== undefined && lastName(namesake) === lastName(rootOfKnown(each))) ??
-      those(({ remote }) => !above && stray.pushedTo.length === 1 && remote === stray.pushedTo[0]) ??
-      those((each) => isBranchFolderOf(rootOfKnown(each), stray.folder, stray.branches)) ??
-      those((each) => hadItsBranch(stray, each, records.get(each.git_dir))) ??
+      cloneOf(stray.remote) ??
+      those(withCommit(stray.commits), (each) => sharesHistory(stray, matchesIn(each).length)) ??
+      (namesake === undefined ? undefined : those(byName.get(lastName(namesake)))) ??
+      (!above && stray.pushedTo.length === 1 ? cloneOf(stray.pushedTo[0]) : undefined) ??
+      those(withStem(stems), (each) => isBranchFolderOf(rootOfKnown(each), stray.folder, stray.branches)) ??
+      those(withBranch(branches), (each) => hadItsBranch(stray, each, records.get(each.git_dir))) ??
       byPath
     )
   }

@@ -54,3 +54,11 @@ export const isNamedAfter = (name: string, branch: string, prefix = ""): boolean
 export const isBranchFolderOf = (root: string, folder: string, branches: ReadonlyArray<string>): boolean =>
   folderKey(parentOf(root)) === folderKey(parentOf(folder)) &&
   branches.some((branch) => isNamedAfter(lastName(folder), branch, `${lastName(root)}-`))
+
+/** A root can have a folder as its `isBranchFolderOf` only if its stem is among that folder's stems. */
+export const stemOfRoot = (root: string): string => `${folderKey(parentOf(root))}\n${slug(`${lastName(root)}-`)}`
+
+export const stemsOfFolder = (folder: string): ReadonlyArray<string> => {
+  const [parent, name] = [folderKey(parentOf(folder)), slug(lastName(folder))]
+  return Array.from(name.matchAll(/-/g), ({ index }) => `${parent}\n${name.slice(0, index + 1)}`)
+}
