@@ -5,6 +5,7 @@ import * as Effect from "effect/Effect"
 import * as TestClock from "effect/TestClock"
 import { layerTest, runCli } from "../../src/hosts/testing/mod.ts"
 import { Machine } from "../../src/platform/machine.ts"
+import { identifyRepositories } from "../../src/project/identity.ts"
 import { loadRegistry } from "../../src/project/registry.ts"
 import { LocalDatabases, query, Store, storeMigrations } from "../../src/store/mod.ts"
 import { poolEpisode, writeTranscript } from "../loop/transcript.ts"
@@ -136,6 +137,21 @@ describe("a repository with no remote", () => {
     expect(yield* titles(at("moved"))).toEqual(["One"])
     git(at("."), "clone", "--no-local", "moved", "clone")
     expect(yield* titles(at("clone"))).toEqual(["One"])
+  })
+
+  test("is known as the origin of a clone that is first seen together with it", function* (at) {
+    made(at("app"), "Acme")
+    made(at("other"), "Globex")
+    git(at("."), "clone", "--no-local", "app", "packed")
+    git(at("."), "clone", "app", "loose")
+    const found = yield* identifyRepositories(["other", "app", "packed", "loose"].map(at))
+    const [other, app, packed, loose] = found.map(({ value }) => value.identity)
+    expect([other, app, packed, loose].map(({ earlier }) => earlier)).toEqual([
+      [],
+      [],
+      [app.id],
+      [app.id, packed.id].sort(),
+    ])
   })
 
   test("hands its project to a copy only once it is gone", function* (at) {

@@ -54,17 +54,22 @@ const rootOfKnown = ({ git_dir }: Known): string => tidyFolder(rootOf(git_dir))
  * A branch's name alone proves nothing. The main checkout must have left it free, and either the folder is named
  * after the repository or the branch, or the branch moved around the time of the sessions.
  */
-const hadItsBranch = (stray: Stray, repository: Known, records: GitRecords | undefined): boolean =>
-  stray.branches.some((name) => {
-    const branch = isTrunk(name) ? undefined : records?.branches.get(name)
-    if (!branch || (branch.inMainCheckoutAt ?? Number.POSITIVE_INFINITY) <= stray.end) return false
-    const own = lastName(rootOfKnown(repository))
-    return (
-      foldersUpFrom(stray.folder).some((folder) => isNamedAfter(lastName(folder), name)) ||
-      ["-", "_", "."].some((mark) => lastName(stray.folder).startsWith(own + mark)) ||
-      branch.times.some((at) => at >= stray.start - DAY_MS && at <= stray.end + DAY_MS)
-    )
-  })
+const branchTest = (stray: Stray) => {
+  const folderName = lastName(stray.folder)
+  const branches = stray.branches
+    .filter((name) => !isTrunk(name))
+    .map((name) => ({ name, isNamed: foldersUpFrom(stray.folder).some((each) => isNamedAfter(lastName(each), name)) }))
+  return (repositoryName: string, records: GitRecords | undefined): boolean =>
+    branches.some(({ name, isNamed }) => {
+      const branch = records?.branches.get(name)
+      if (!branch || (branch.inMainCheckoutAt ?? Number.POSITIVE_INFINITY) <= stray.end) return false
+      return (
+        isNamed ||
+        (folderName.startsWith(repositoryName) && /[-_.]/.test(folderName.charAt(repositoryName.length))) ||
+        branch.times.some((at) => at >= stray.start - DAY_MS && at <= stray.end + DAY_MS)
+      )
+    })
+}
 
 /** Gives the function that finds a stray's repository. `above` is the one that its path now leads into, if any. */
 export const repositoryFinder = ({ userHome, checkouts, records }: Evidence) => {
@@ -78,7 +83,8 @@ export const repositoryFinder = ({ userHome, checkouts, records }: Evidence) => 
   const withCommit = lookupBy(repositories, ({ git_dir }) => records.get(git_dir)?.commits ?? [])
   const withBranch = lookupBy(repositories, ({ git_dir }) => records.get(git_dir)?.branches.keys() ?? [])
   const withStem = lookupBy(repositories, (each) => [stemOfRoot(rootOfKnown(each))])
-  const byName = groupBy(repositories, (each) => lastName(rootOfKnown(each)))
+  const names = new Map(repositories.map((each) => [each, lastName(rootOfKnown(each))]))
+  const byName = groupBy(repositories, (each) => names.get(each))
 
   // A root is listed once for each session that ran in it, and may hold any number of strays.
   const holders = new Map<string, Known | undefined>()
@@ -108,6 +114,7 @@ export const repositoryFinder = ({ userHome, checkouts, records }: Evidence) => 
     const namesake = namesakeOf(stray.folder)
     const matchesIn = ({ git_dir }: Known) => stray.commits.filter((hash) => records.get(git_dir)?.commits.has(hash))
     const branches = stray.branches.filter((name) => !isTrunk(name))
+    const hadItsBranch = branchTest(stray)
     const stems = branches.length > 0 ? stemsOfFolder(stray.folder) : []
     return (
       cloneOf(stray.remote) ??
@@ -115,7 +122,7 @@ export const repositoryFinder = ({ userHome, checkouts, records }: Evidence) => 
       (namesake === undefined ? undefined : those(byName.get(lastName(namesake)))) ??
       (!above && stray.pushedTo.length === 1 ? cloneOf(stray.pushedTo[0]) : undefined) ??
       those(withStem(stems), (each) => isBranchFolderOf(rootOfKnown(each), stray.folder, stray.branches)) ??
-      those(withBranch(branches), (each) => hadItsBranch(stray, each, records.get(each.git_dir))) ??
+      those(withBranch(branches), (each) => hadItsBranch(names.get(each) ?? "", records.get(each.git_dir))) ??
       byPath
     )
   }
