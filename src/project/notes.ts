@@ -23,9 +23,11 @@ export const noteFiles = Effect.fnUntraced(function* (extension: string) {
   return yield* Effect.forEach(wanted, notePath)
 })
 
+const FILES_AT_ONCE = 16
+
 /** Those of the notes that can be read. */
 export const readNotes = <A, I>(files: ReadonlyArray<string>, schema: Schema.Schema<A, I>) =>
   Effect.map(
-    Effect.forEach(files, (file) => jsonOfFile(file, schema)),
+    Effect.forEach(files, (file) => jsonOfFile(file, schema), { concurrency: FILES_AT_ONCE }),
     (notes) => notes.filter((note) => note !== undefined),
   )
