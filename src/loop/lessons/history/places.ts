@@ -1,4 +1,5 @@
 // Which sessions are one project's history.
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { groupBy, Machine } from "../../../platform/mod.ts"
@@ -7,7 +8,7 @@ import {
   callerRepository,
   currentProject,
   holderAt,
-  identifyRepository,
+  identifyRepositories,
   Projects,
   type Repository,
 } from "../../../project/mod.ts"
@@ -60,12 +61,12 @@ export const historyOfCaller = Effect.gen(function* () {
 const byRepository = Effect.fnUntraced(function* (sessions: ReadonlyArray<SessionRecord>) {
   const { links } = yield* (yield* Projects).registry
   const groups: Array<Required<History>> = []
-  for (const [git_dir, own] of groupBy(sessions, (session) => session.git_dir ?? "")) {
-    if (git_dir === "") continue
-    const root = git_dir.replace(/[\\/]\.git$/, "")
-    const current = Option.getOrUndefined(
-      Option.filter(yield* identifyRepository(root), (now) => now.git_dir === git_dir),
-    )
+  const placed = [...groupBy(sessions, (session) => session.git_dir ?? "")]
+    .filter(([git_dir]) => git_dir !== "")
+    .map(([git_dir, own]) => ({ git_dir, own, root: git_dir.replace(/[\\/]\.git$/, "") }))
+  const identified = yield* identifyRepositories(placed.map(({ root }) => root))
+  for (const [{ git_dir, own, root }, found] of Arr.zip(placed, identified)) {
+    const current = Option.getOrUndefined(Option.filter(found, (now) => now.git_dir === git_dir))
     const holderOf = ({ remote, ended_at }: SessionRecord) =>
       holderAt(links, { git_dir, remote }, ended_at ?? 0, current)
     for (const some of groupBy(own, (each) => holderOf(each).identity?.id).values())
