@@ -7,6 +7,7 @@ import { Graph } from "./graph/mod.ts"
 import { Harness } from "./harness/mod.ts"
 import { Loop, ProjectService } from "./loop/mod.ts"
 import { projectSteps } from "./project/mod.ts"
+import { Run } from "./run/mod.ts"
 import { TaskService, taskSteps } from "./task/mod.ts"
 import { Team } from "./team/mod.ts"
 import { Trace } from "./trace/mod.ts"
@@ -19,6 +20,7 @@ export const services = {
   Engine,
   Project: ProjectService,
   Loop,
+  Run,
   Harness,
   Team,
   Backup,

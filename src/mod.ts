@@ -23,6 +23,7 @@ export { layerNode, layerRemote, type NodeOptions, type OrlopHost, type RemoteOp
 export { Loop, ProjectService as Project } from "./loop/mod.ts"
 export { version } from "./platform/mod.ts"
 export { Project as ProjectRecord, ProjectNotFound } from "./project/mod.ts"
+export { Run } from "./run/mod.ts"
 export {
   Blocked,
   Claimed,

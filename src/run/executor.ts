@@ -3,11 +3,11 @@ import * as Fiber from "effect/Fiber"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import type { Request } from "../engine/mod.ts"
-import { followAgent, isAchieved, Job, type Progress, startAgent } from "./agents.ts"
 import type { Memory } from "./memory.ts"
 import { type Chore, Item, type Scene, type Work } from "./queue.ts"
 import type { Slot } from "./settings.ts"
 import { slotAt } from "./settings.ts"
+import { followAgent, isAchieved, Job, type Progress, startAgent } from "./slots.ts"
 
 const RECEIPTS_KEPT = 200
 /** Most passes end within this, so that a command that only dispatches sees them through. */

@@ -5,11 +5,11 @@ import * as Option from "effect/Option"
 import { approvedRequests, type PluginApi } from "../engine/mod.ts"
 import { askGit, commitOf, currentBranch } from "../platform/mod.ts"
 import { Projects } from "../project/mod.ts"
-import { deal } from "./agents.ts"
 import { preferenceOf, START_AGENT, slotEntity, TARGETS, THRESHOLDS } from "./catalog.ts"
 import type { Memory, Served } from "./memory.ts"
 import type { Chore, Item, Scene, Work } from "./queue.ts"
 import type { Slot } from "./settings.ts"
+import { deal } from "./slots.ts"
 import { isParked } from "./strikes.ts"
 
 type Sight = Required<Pick<PluginApi.Report, "entities" | "observations">>

@@ -39,6 +39,7 @@ const layers: {
   Engine: () => import("./layers/engine.ts"),
   Project: () => import("./layers/project.ts"),
   Loop: () => import("./layers/loop.ts"),
+  Run: () => import("./layers/run.ts"),
   Harness: () => import("./layers/harness.ts"),
   Team: () => import("./layers/team.ts"),
   Backup: () => import("./layers/backup.ts"),
