@@ -6,6 +6,7 @@ import { projectErrors } from "../project/mod.ts"
 import { type Briefing, briefing, type TaskView, UNTRUSTED } from "../task/mod.ts"
 import type { SessionMemory } from "./nudges/briefing.ts"
 import { hardRulesWithin, quoted, tokensIn, tokensInAll } from "./nudges/fitting.ts"
+import { type Loaded, NOTHING_LOADED } from "./nudges/loaded.ts"
 import { scopeOfCaller } from "./nudges/scope.ts"
 import { fitted, type Line, type Section } from "./sections.ts"
 import { fromMemory } from "./task-memory.ts"
@@ -118,14 +119,19 @@ interface Request {
   /** The most tokens, even for hard rules. */
   readonly ceiling?: number
   readonly as?: string
+  /** What the agent has from its instruction files, and so is not told. */
+  readonly loaded?: Loaded
 }
 
 /** The briefing, and the memory that found room in it. */
-export const briefingText = Effect.fnUntraced(function* ({ budget, ceiling = Number.POSITIVE_INFINITY, as }: Request) {
+export const briefingText = Effect.fnUntraced(function* (request: Request) {
+  const { budget, ceiling = Number.POSITIVE_INFINITY, as, loaded = NOTHING_LOADED } = request
   const found = yield* briefing({ as }, ITEMS_PER_SECTION)
   const scope = yield* scopeOfCaller()
   const titles = found.claims.map(({ title }) => title)
-  const memory = yield* fromMemory(({ memoryForSession }, project) => memoryForSession(project, scope, titles, budget))
+  const memory = yield* fromMemory(({ memoryForSession }, project) =>
+    memoryForSession(project, scope, titles, budget, loaded),
+  )
   const asFlag = as === undefined ? [] : ["--as", as]
   const opening = openingOf(found)
   const hard = hardRulesWithin(memory?.hard ?? [], ceiling - tokensIn(opening))

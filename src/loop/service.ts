@@ -11,6 +11,7 @@ const operations = {
   "learn backtest": lazy(() => import("./lessons/operations/backtest.ts"), "learnBacktest"),
   "learn forget": lazy(() => import("./lessons/operations/forget.ts"), "learnForget"),
   "learn list": lazy(() => import("./lessons/operations/list.ts"), "learnList"),
+  "learn patch": lazy(() => import("./lessons/operations/patch.ts"), "learnPatch"),
   "learn recurrences": lazy(() => import("./lessons/operations/recurrences.ts"), "learnRecurrences"),
   "learn reject": lazy(() => import("./lessons/operations/settle.ts"), "learnReject"),
   "learn review": lazy(() => import("./lessons/operations/settle.ts"), "learnReview"),

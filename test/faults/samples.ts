@@ -185,6 +185,7 @@ export const samples = {
   learn: { judgedBy: [...corpus, "learn list"] },
   "learn accept": "LESSON",
   "learn forget": "LESSON --force -m Private",
+  "learn patch": { args: "--write", given: ["learn accept LESSON"] },
   "learn reject": "LESSON --reason Wrong",
   "learn review": { exit: 2 },
   "learn stats": { given: ["trace materialize"] },

@@ -14,6 +14,7 @@ export const claudeHooks: HookProtocol = {
     { event: "PostToolUse", moment: "after_tool", matcher: "Bash" },
     { event: "PostToolUseFailure", moment: "tool_failed", matcher: "Bash" },
   ],
+  loads: { files: ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"], imports: true },
   tellsAt: "before_tool",
   reply: additionalContext,
   // A command that fails is another event.

@@ -15,6 +15,7 @@ export const codexHooks: HookProtocol = {
     { event: "PreToolUse", moment: "before_tool", matcher: "Edit|Write|Bash" },
     { event: "PostToolUse", moment: "after_tool", matcher: "Bash" },
   ],
+  loads: { files: ["AGENTS.override.md", "AGENTS.md"], firstOnly: true, mostBytes: 32_768 },
   tellsAt: "before_tool",
   reply: additionalContext,
   // The rollout has the command's record by the time that its hook runs. A subagent's event names its own rollout.

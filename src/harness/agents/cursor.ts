@@ -13,6 +13,7 @@ export const cursorHooks: HookProtocol = {
     { event: "postToolUseFailure", moment: "tool_failed", matcher: "Shell" },
     { event: "preCompact", moment: "compact" },
   ],
+  loads: { files: ["AGENTS.md"] },
   tellsAt: "after_tool",
   reply: (context) => ({ additional_context: context }),
   // It also runs the hooks that were set up for Claude Code.

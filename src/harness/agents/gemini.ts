@@ -25,6 +25,7 @@ export const geminiHooks: HookProtocol = {
     // With the trigger `auto` it fires before every request, whether or not anything is then compressed.
     { event: "PreCompress", moment: "compact", matcher: "manual" },
   ],
+  loads: { files: ["GEMINI.md"], imports: true },
   tellsAt: "after_tool",
   reply: additionalContext,
   resultOf: (response) => {

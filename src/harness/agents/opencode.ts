@@ -16,6 +16,7 @@ export const opencodeHooks: HookProtocol = {
     { event: "PreToolUse", moment: "before_tool" },
     { event: "PostToolUse", moment: "after_tool" },
   ],
+  loads: { files: ["AGENTS.md", "CLAUDE.md"], firstOnly: true },
   tellsAt: "after_tool",
   reply: (context) => ({ context }),
   forgetsBriefing: true,

@@ -15,7 +15,7 @@ import {
   Unavailable,
 } from "../../contract/mod.ts"
 import { pathsInMemory } from "../../graph/mod.ts"
-import { failureIn, type NudgeInput, nudge, tokensIn } from "../../loop/mod.ts"
+import { failureIn, loadedFrom, type NudgeInput, nudge, tokensIn } from "../../loop/mod.ts"
 import { byteSize, loadRedact, Machine, redactByOwnRules, textOfFile, writeAtomically } from "../../platform/mod.ts"
 import { AGENT_SESSIONS, Caller } from "../../project/mod.ts"
 import { isOnServer, LockPatience, Store } from "../../store/mod.ts"
@@ -41,6 +41,9 @@ const END_LENGTH = 50_000
 const LONGEST_COMMAND = 4000
 
 type Asking = Omit<NudgeInput, "session">
+
+/** At a failure or a deployment, a reminder is worth its words even if an instruction file has them. */
+const TELLS_RULES: ReadonlyArray<Asking["event"]> = ["session_start", "pre_read", "pre_edit"]
 
 /** A repository is known by its real path. A link within it goes by its own name. */
 const realPathOf = (file: string) =>
@@ -109,21 +112,25 @@ const findExitCode = ({ transcript, lengths, findIn }: ExitCodeSearch) =>
   )
 
 const contextFor = Effect.fnUntraced(function* (
-  { subagent }: Received,
+  { subagent, protocol }: Received,
   occasions: ReadonlyArray<Occasion>,
   session: string,
   cwd: string,
 ) {
   const caller = yield* Caller
   // Outside a repository the active project would be chosen, whose memory is about something else.
-  if (caller.project === undefined && Option.isNone(yield* caller.repository)) return ""
+  const root = Option.getOrUndefined(yield* caller.repository)?.root
+  if (caller.project === undefined && root === undefined) return ""
   const said: Array<string> = []
   for (const occasion of occasions) {
     const task = occasion.kind === "claimed" ? claimedTask(occasion.command, occasion.output) : undefined
     if (task !== undefined) yield* (yield* Effect.promise(() => import("./claims.ts"))).linkSession(task, session)
     for (const asking of yield* askingsFor(occasion, cwd)) {
       const used = said.length === 0 ? 0 : Math.ceil(tokensIn(said.join("\n")))
+      const loaded =
+        root !== undefined && TELLS_RULES.includes(asking.event) ? yield* loadedFrom(root, protocol.loads) : []
       const { inject_context, instruction } = yield* nudge.serve({
+        ...(loaded.length > 0 && { loaded: loaded.join(" ") }),
         budget: Math.max(LEAST_TOKENS, TOKENS - used),
         used,
         ...asking,

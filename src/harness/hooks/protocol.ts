@@ -1,4 +1,5 @@
-// How an agent's hooks speak. The launcher bundles this, so it imports nothing.
+// How an agent's hooks speak. The launcher bundles this, so it imports only a type.
+import type { Loading } from "../../loop/mod.ts"
 
 export type Moment = "start" | "before_tool" | "after_tool" | "tool_failed" | "compact"
 
@@ -24,6 +25,8 @@ export interface HookProtocol {
   readonly tellsAt: "before_tool" | "after_tool"
   /** Context in the form that the agent takes it. */
   readonly reply: (context: string, event: string) => object
+  /** Hooks do not repeat what these files say. */
+  readonly loads: Loading
   /** A field that only its events have, if it also runs the hooks that were set up for another agent. */
   readonly ownField?: string
   /** How a command ended, from its `after_tool` event. Default: whichever usual fields the response has. */

@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import { countWaiting, isHard, presentIn, type Scope } from "../../graph/mod.ts"
 import { entryOf, markOf } from "./entries.ts"
 import { lessonsToBrief } from "./lessons.ts"
+import { isLoaded, type Loaded } from "./loaded.ts"
 import { forTask } from "./lookups.ts"
 import { hardRules, hardRulesOmitted, standingIn } from "./standing.ts"
 import { toldOf } from "./telling.ts"
@@ -30,6 +31,7 @@ export const memoryForSession = Effect.fnUntraced(function* (
   scope: Scope,
   titles: ReadonlyArray<string>,
   budget: number,
+  loaded: Loaded,
 ) {
   const moment = yield* presentIn(project)
   const hard = yield* hardRules(moment, scope)
@@ -39,19 +41,20 @@ export const memoryForSession = Effect.fnUntraced(function* (
     ...related.flatMap(({ topics }) => topics.filter(({ lead }, at) => isHard(lead) || at < TASK_ROOM.limit)),
     ...standing.topics,
   ]
-  const topics = [...new Map(all.map((topic) => [markOf(topic), topic])).values()]
+  const distinct = new Map(all.map((topic) => [markOf(topic), topic])).values()
+  const [topics, known] = Arr.partition(distinct, (topic) => isLoaded(loaded, topic))
   const [others, rules] = Arr.partition(topics, ({ lead }) => isHard(lead))
-  const lessons = yield* lessonsToBrief(moment)
+  const lessons = yield* lessonsToBrief(moment, loaded)
   return {
     hard: rules.map((topic) => entryOf(topic, moment.asOf)),
     others: [...lessons, ...others.map((topic) => entryOf(topic, moment.asOf))],
     waiting: yield* countWaiting(moment),
     /** What is left out when only so many of the others are shown. */
     omitting: (shown: number) => {
-      const told = new Set([...rules, ...others.slice(0, Math.max(0, shown - lessons.length))].map(markOf))
+      const told = new Set([...known, ...rules, ...others.slice(0, Math.max(0, shown - lessons.length))].map(markOf))
       const listed = new Set([...told, ...standing.topics.map(markOf)])
       return [
-        hardRulesOmitted(hard, rules),
+        hardRulesOmitted(hard, [...rules, ...hard.filter((rule) => isLoaded(loaded, rule))]),
         ...standing.omitting(standing.topics.filter((topic) => !told.has(markOf(topic)))),
         ...related.flatMap(({ topics, omitting }) => omitting(topics.filter((topic) => !listed.has(markOf(topic))))),
       ]

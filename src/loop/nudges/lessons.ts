@@ -6,10 +6,12 @@ import { byEvidence, isWorthBriefing } from "../lessons/evidence.ts"
 import { holdsAnEdit, lessonOf, remedyOf } from "../lessons/items.ts"
 import { LEARNED, LESSON } from "../lessons/lesson.ts"
 import { lessonToTell } from "../lessons/matching.ts"
+import { withCondition } from "../lessons/patch/wording.ts"
 import { bearingOn } from "../lessons/remedies/remedy.ts"
 import { stagesOf } from "../lessons/remedies/stages.ts"
 import type { Entry } from "./entries.ts"
 import { quoted } from "./fitting.ts"
+import { type Loaded, standsIn } from "./loaded.ts"
 
 const isLearned = ({ source_system }: Claim): boolean => source_system === LEARNED
 
@@ -65,8 +67,13 @@ const MOST_BRIEFED = 3
 const MOST_TOPICS = 100
 
 /** A warning beside a command comes after it has run, so the few that recur most are told at the start, a line each. */
-export const lessonsToBrief = Effect.fnUntraced(function* (moment: Moment) {
-  const recurring = (yield* acceptedIn(moment))
+export const lessonsToBrief = Effect.fnUntraced(function* (moment: Moment, loaded: Loaded) {
+  const accepted = yield* acceptedIn(moment)
+  const inFiles = accepted
+    .filter((lesson) => standsIn(loaded, lesson.advice ?? "") || standsIn(loaded, withCondition(lesson) ?? ""))
+    .map(({ advice }) => advice)
+  const recurring = accepted
+    .filter(({ advice }) => !inFiles.includes(advice))
     .filter(({ remedy, backtest, silenced }) => !silenced && backtest && isWorthBriefing(remedy, backtest))
     .sort(byEvidence)
   if (recurring.length === 0) return []

@@ -24,6 +24,7 @@ import { markOf } from "./entries.ts"
 import { failureIn } from "./failure.ts"
 import { MOST_HOOK_TOKENS, tokensIn } from "./fitting.ts"
 import { checkKey, isDue, type Prompting, takeInstruction } from "./instructions.ts"
+import { isLoaded, MOST_FINGERPRINTS } from "./loaded.ts"
 import * as Lookups from "./lookups.ts"
 import { dropMarksBefore, forgetTold, ifWritable, type Marking, mark, unmarked } from "./marks.ts"
 import { scopeOfCaller } from "./scope.ts"
@@ -60,6 +61,10 @@ const Input = Schema.Struct({
     wholeNumber(0),
     0,
     "tokens that the hook's answer holds already; even hard rules stop at 2,400 in all",
+  ),
+  loaded: optional(
+    Schema.String.pipe(Schema.maxLength(MOST_FINGERPRINTS * 16)),
+    "fingerprints of the sentences in the agent's instruction files, which it is not told again; hooks give this",
   ),
   brief: toggle("with session_start, give all of prime and not only memory"),
   fresh: toggle("the session was compacted or cleared, so what it was told may be said again"),
@@ -105,6 +110,8 @@ interface Place {
   readonly files: ReadonlyArray<string>
 }
 
+const loadedIn = ({ loaded }: Input) => new Set(loaded?.split(" "))
+
 const silence = (detail: string): Partial<Nudge> => ({ detail })
 
 const lookUp = Effect.fnUntraced(function* (
@@ -138,7 +145,8 @@ const tell = Effect.fnUntraced(function* (marking: Marking, event: Telling, inpu
       const moment = yield* presentIn(marking.project)
       const { topics: found, omitting } = yield* lookUp(moment, event, input, place)
       const untold = new Set(yield* unmarked(marking, "told", [...new Set(found.map(markOf))]))
-      const topics = found.filter((topic) => untold.delete(markOf(topic)))
+      const loaded = loadedIn(input)
+      const topics = found.filter((topic) => untold.delete(markOf(topic)) && !isLoaded(loaded, topic))
       const { kind, keys } = deedsOf(event, input, place, found.length > 0)
       const room = {
         limit: input.limit,
@@ -169,11 +177,12 @@ const tell = Effect.fnUntraced(function* (marking: Marking, event: Telling, inpu
   }
 })
 
-const brief = Effect.fnUntraced(function* (marking: Marking, { budget, used, fresh }: Input) {
+const brief = Effect.fnUntraced(function* (marking: Marking, input: Input) {
+  const { budget, used, fresh } = input
   const isUnbriefed = fresh || (yield* (yield* Store).read(unmarked(marking, "told", [BRIEFING]))).length > 0
   if (!isUnbriefed) return silence("the session was already briefed")
   const { briefingText } = yield* Effect.promise(() => import("../prime.ts"))
-  const { text, entries } = yield* briefingText({ budget, ceiling: MOST_HOOK_TOKENS - used })
+  const { text, entries } = yield* briefingText({ budget, ceiling: MOST_HOOK_TOKENS - used, loaded: loadedIn(input) })
   const time = yield* Clock.currentTimeMillis
   const marks = entries.map((entry) => entry.mark)
   const record = Effect.gen(function* () {
