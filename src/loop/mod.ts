@@ -4,7 +4,7 @@ export { Lesson, shortLessonId } from "./lessons/lesson.ts"
 
 export { failureIn } from "./nudges/failure.ts"
 export { tokensIn } from "./nudges/fitting.ts"
-export { type Loading, loadedFrom } from "./nudges/loaded.ts"
+export { fingerprinted, LoadedTexts, type Loading, textsLoaded } from "./nudges/loaded.ts"
 export { type NudgeInput, nudge } from "./nudges/operation.ts"
 export * from "./prime.ts"
 export * from "./project-counts.ts"

@@ -14,6 +14,7 @@ import { expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
 import { lineOf, objectionTo } from "../../src/loop/lessons/patch/wording.ts"
+import { fingerprinted } from "../../src/loop/mod.ts"
 import { redactByOwnRules } from "../../src/platform/mod.ts"
 import { orlop } from "../support/cli.ts"
 import { git } from "../support/git.ts"
@@ -241,15 +242,21 @@ scenario("a rule that stands in the file is not told, and a hard one only if it 
   yield* record("Keep modules small.")
   yield* record("Never deploy on Fridays.", "--strength", "hard")
   yield* record("Never drop a table. Ask first.", "--strength", "hard")
+  yield* record("Use tabs.")
   yield* record("Name migrations by date.", "--scope", "path:db")
   shop.put(
     "CLAUDE.md",
-    "- Be brief. Keep modules\n  small.\n- **Never** deploy on Fridays\n- Never drop a table.\n\nAsk first.\n\nName migrations by date.\n",
+    "- Be brief. Keep modules\n  small.\n- **Never** deploy on Fridays\n- Never drop a table.\n\nAsk first.\n\nName migrations by date.\n### Do NOT:\n- Use tabs.\n",
   )
   const told = yield* shop.briefing("claude")
   expect(told).not.toMatch(/modules|Fridays|Not shown/)
+  expect(told).toContain("Use tabs.")
   expect(told).toContain("Never drop a table. Ask first.")
   expect(yield* shop.briefing("codex")).toMatch(/Fridays.*modules/s)
+  const loaded = fingerprinted([shop.read("CLAUDE.md")])
+  expect(loaded).not.toMatch(/modules|deploy/)
+  const sent = yield* shop.run("graph", "nudge", "--event", "session_start", "--session", "far", "--loaded", loaded)
+  expect(sent.inject_context.match(/modules|Fridays|table/g)).toEqual(["table"])
   const edit = { hook_event_name: "PreToolUse", tool_name: "Edit", tool_input: { file_path: shop.at("db/1.sql") } }
   expect(yield* shop.told(edit)).not.toContain("migrations")
   expect((yield* shop.raw("codex", { ...edit, session_id: "other" })).stdout).toContain("migrations")

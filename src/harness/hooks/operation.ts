@@ -15,7 +15,7 @@ import {
   Unavailable,
 } from "../../contract/mod.ts"
 import { pathsInMemory } from "../../graph/mod.ts"
-import { failureIn, loadedFrom, type NudgeInput, nudge, tokensIn } from "../../loop/mod.ts"
+import { failureIn, fingerprinted, LoadedTexts, type NudgeInput, nudge, textsLoaded, tokensIn } from "../../loop/mod.ts"
 import { byteSize, loadRedact, Machine, redactByOwnRules, textOfFile, writeAtomically } from "../../platform/mod.ts"
 import { AGENT_SESSIONS, Caller } from "../../project/mod.ts"
 import { isOnServer, LockPatience, Store } from "../../store/mod.ts"
@@ -127,15 +127,17 @@ const contextFor = Effect.fnUntraced(function* (
     if (task !== undefined) yield* (yield* Effect.promise(() => import("./claims.ts"))).linkSession(task, session)
     for (const asking of yield* askingsFor(occasion, cwd)) {
       const used = said.length === 0 ? 0 : Math.ceil(tokensIn(said.join("\n")))
-      const loaded =
-        root !== undefined && TELLS_RULES.includes(asking.event) ? yield* loadedFrom(root, protocol.loads) : []
-      const { inject_context, instruction } = yield* nudge.serve({
-        ...(loaded.length > 0 && { loaded: loaded.join(" ") }),
-        budget: Math.max(LEAST_TOKENS, TOKENS - used),
-        used,
-        ...asking,
-        session: subagent ? `${session}/${subagent}` : session,
-      })
+      const texts =
+        root !== undefined && TELLS_RULES.includes(asking.event) ? yield* textsLoaded(root, protocol.loads) : []
+      const { inject_context, instruction } = yield* nudge
+        .serve({
+          ...(texts.length > 0 && (yield* isOnServer) && { loaded: fingerprinted(texts) }),
+          budget: Math.max(LEAST_TOKENS, TOKENS - used),
+          used,
+          ...asking,
+          session: subagent ? `${session}/${subagent}` : session,
+        })
+        .pipe(Effect.provideService(LoadedTexts, texts))
       said.push(...[inject_context ?? instruction ?? []].flat())
     }
   }

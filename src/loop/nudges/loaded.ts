@@ -2,6 +2,7 @@
 // sentences leave this machine.
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import { isHard, type Topic } from "../../graph/mod.ts"
 import { fnv1a, statOf, textOfFile } from "../../platform/mod.ts"
@@ -26,9 +27,12 @@ const fingerprintOf = (text: string): string => {
   return `${fnv1a(words).toString(36)}-${fnv1a(`${words.length} ${words}`).toString(36)}`
 }
 
+/** An item under "Do not:" means the opposite of its words. */
+const NEGATED_LIST = /\b(?:do not|don['’]ts?|never|avoid)[:*]* *\r?\n(?:\s*\n)?(?:(?:[-*+ ]|\d+[.)]) .*(?:\r?\n|$))+/gi
+
 /** Of each paragraph and each sentence. Comments and code blocks instruct nobody. */
 export const fingerprintsOf = (markdown: string): ReadonlyArray<string> =>
-  paragraphsOf(scan(markdown).lines).flatMap((paragraph) => {
+  paragraphsOf(scan(markdown.replace(NEGATED_LIST, "…\n")).lines).flatMap((paragraph) => {
     const sentences = sentencesOf(paragraph)
     return (sentences.length > 1 ? [paragraph, ...sentences] : sentences).map(fingerprintOf)
   })
@@ -75,7 +79,7 @@ export interface Loading {
   readonly mostBytes?: number
 }
 
-export const loadedFrom = Effect.fnUntraced(function* (
+export const textsLoaded = Effect.fnUntraced(function* (
   root: string,
   { files, firstOnly, imports, mostBytes }: Loading,
 ) {
@@ -84,5 +88,14 @@ export const loadedFrom = Effect.fnUntraced(function* (
   const texts = [...(yield* withImports(root, named, imports ? DEEPEST_IMPORT : 0)).values()]
   const cut = (text: string) =>
     mostBytes === undefined ? text : new TextDecoder().decode(new TextEncoder().encode(text).subarray(0, mostBytes))
-  return (firstOnly ? texts.slice(0, 1) : texts).map(cut).flatMap(fingerprintsOf).slice(0, MOST_FINGERPRINTS)
+  return (firstOnly ? texts.slice(0, 1) : texts).map(cut)
 })
+
+/** Where the store is on this machine, a hook hands over the texts, and most hooks never need them parsed. */
+export class LoadedTexts extends Context.Reference<LoadedTexts>()("orlop/LoadedTexts", {
+  defaultValue: (): ReadonlyArray<string> => [],
+}) {}
+
+/** What a server gets in their place. */
+export const fingerprinted = (texts: ReadonlyArray<string>): string =>
+  texts.flatMap(fingerprintsOf).slice(0, MOST_FINGERPRINTS).join(" ")

@@ -24,7 +24,7 @@ import { markOf } from "./entries.ts"
 import { failureIn } from "./failure.ts"
 import { MOST_HOOK_TOKENS, tokensIn } from "./fitting.ts"
 import { checkKey, isDue, type Prompting, takeInstruction } from "./instructions.ts"
-import { isLoaded, MOST_FINGERPRINTS } from "./loaded.ts"
+import { fingerprintsOf, isLoaded, LoadedTexts, MOST_FINGERPRINTS, NOTHING_LOADED } from "./loaded.ts"
 import * as Lookups from "./lookups.ts"
 import { dropMarksBefore, forgetTold, ifWritable, type Marking, mark, unmarked } from "./marks.ts"
 import { scopeOfCaller } from "./scope.ts"
@@ -110,7 +110,8 @@ interface Place {
   readonly files: ReadonlyArray<string>
 }
 
-const loadedIn = ({ loaded }: Input) => new Set(loaded?.split(" "))
+const loadedIn = ({ loaded }: Input) =>
+  Effect.map(LoadedTexts, (texts) => new Set(loaded?.split(" ") ?? texts.flatMap(fingerprintsOf)))
 
 const silence = (detail: string): Partial<Nudge> => ({ detail })
 
@@ -145,7 +146,7 @@ const tell = Effect.fnUntraced(function* (marking: Marking, event: Telling, inpu
       const moment = yield* presentIn(marking.project)
       const { topics: found, omitting } = yield* lookUp(moment, event, input, place)
       const untold = new Set(yield* unmarked(marking, "told", [...new Set(found.map(markOf))]))
-      const loaded = loadedIn(input)
+      const loaded = untold.size > 0 ? yield* loadedIn(input) : NOTHING_LOADED
       const topics = found.filter((topic) => untold.delete(markOf(topic)) && !isLoaded(loaded, topic))
       const { kind, keys } = deedsOf(event, input, place, found.length > 0)
       const room = {
@@ -182,7 +183,11 @@ const brief = Effect.fnUntraced(function* (marking: Marking, input: Input) {
   const isUnbriefed = fresh || (yield* (yield* Store).read(unmarked(marking, "told", [BRIEFING]))).length > 0
   if (!isUnbriefed) return silence("the session was already briefed")
   const { briefingText } = yield* Effect.promise(() => import("../prime.ts"))
-  const { text, entries } = yield* briefingText({ budget, ceiling: MOST_HOOK_TOKENS - used, loaded: loadedIn(input) })
+  const { text, entries } = yield* briefingText({
+    budget,
+    ceiling: MOST_HOOK_TOKENS - used,
+    loaded: yield* loadedIn(input),
+  })
   const time = yield* Clock.currentTimeMillis
   const marks = entries.map((entry) => entry.mark)
   const record = Effect.gen(function* () {
