@@ -15,6 +15,11 @@ export interface Thread {
   readonly recency: number
 }
 
+export interface RecentThread extends Pick<Thread, "id" | "parent"> {
+  readonly folder: string
+  readonly began: number
+}
+
 /** The queries for one version of a database's schema. */
 export interface DatabaseSchema {
   /** The tables that they read. */
@@ -24,6 +29,14 @@ export interface DatabaseSchema {
   measure(select: Select, id: string): { readonly size: number; readonly mtime: number }
   /** A thread as lines of JSON, for the agent's converter. */
   lines(select: Select, id: string): Iterable<string>
+  /** These two are asked many times a second while an agent works, so they load as little as they can. */
+  begunSince(select: Select, time: number): Iterable<RecentThread>
+  /** As `lines`, but only the messages changed since then, and only what their tokens are counted from. */
+  changedMessages(
+    select: Select,
+    id: string,
+    since: number,
+  ): { readonly lines: ReadonlyArray<string>; readonly changedAt: number }
 }
 
 /** How to read an agent's SQLite database. The host opens it, and finds what changed. */
@@ -112,6 +125,8 @@ export interface Agent {
   readonly database?: DatabaseFormat
   /** It deletes the messages that a person takes back. Responses that were counted by then stay counted. */
   readonly deletesUndone?: boolean
+  /** Each line holds a whole message, which is written again when it changes. */
+  readonly repeatsMessages?: boolean
   /** A response may get another key as its file grows. */
   readonly rekeysResponses?: boolean
   /** Its subagents' files are beside the session's own, or in a folder named after it. */

@@ -27,8 +27,8 @@ export interface ConvertedPiece extends Converted {
 }
 
 export const PIECE_BYTES = 4_000_000
-/** A piece ends at this multiple of its size even in the middle of a step. */
-const LONGEST_PIECE = 8
+/** A piece ends at this size even in the middle of a step. */
+const MOST_PIECE_BYTES = 8 * PIECE_BYTES
 
 const isConversation = (record: JsonObject): boolean => "message" in record || "messages" in record || "role" in record
 
@@ -60,7 +60,7 @@ export function* piecesOf(
     const bytes = start - checkpoint.offset
     // An unfinished line may yet change, so no checkpoint may rest on it.
     if (complete && bytes >= pieceBytes && first && "record" in first && converter.mayCutBefore) {
-      if (converter.mayCutBefore(first.record) || bytes >= LONGEST_PIECE * pieceBytes) {
+      if (converter.mayCutBefore(first.record) || bytes >= MOST_PIECE_BYTES) {
         const remembered = converter.finish()
         yield { ...piece.finish(), checkpoint, bytes, isOtherFormat: hasConversation && !isOwn }
         const handover = piece.handover()

@@ -5,6 +5,7 @@ import type { JsonObject } from "../../platform/mod.ts"
 import type { Agent, DatabaseFormat, Folder } from "../convert/agent.ts"
 import type { Converted } from "../convert/piece.ts"
 import type { CorpusFault } from "../errors.ts"
+import type { LiveDisk } from "../usage/live/disk.ts"
 import type { FoundFile, Job, JobResult, SourceFile, ThreadListing, Unreadable } from "./job.ts"
 
 /** The first records of a file, which tell its format, its session and its folder. */
@@ -41,6 +42,8 @@ export class Transcripts extends Context.Tag("orlop/Transcripts")<
     ) => Effect.Effect<ReadonlyArray<Converted>, Unreadable>
     /** The SHA-256 of a file of the corpus. */
     readonly checksum: (path: string) => Effect.Effect<string, Unreadable>
+    /** For following transcripts as they are written. */
+    readonly live: Effect.Effect<LiveDisk>
     /** Writes each job's segments durably, on up to `workers` threads, then hands its result to `commit`. */
     readonly run: <E extends CorpusFault, R>(
       jobs: ReadonlyArray<Job>,

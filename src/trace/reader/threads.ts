@@ -12,7 +12,7 @@ import type { Databases } from "./disk.ts"
  */
 const ALWAYS_MEASURED = 50
 
-const schemasIn = (select: Select, { schemas }: DatabaseFormat): ReadonlyArray<DatabaseSchema> => {
+export const schemasIn = (select: Select, { schemas }: DatabaseFormat): ReadonlyArray<DatabaseSchema> => {
   const tables = [...select("select name from sqlite_schema where type = 'table'")].map(({ name }) => name)
   const held = schemas.filter((schema) => schema.tables.every((table) => tables.includes(table)))
   // An agent makes the file a moment before its tables.

@@ -1,4 +1,4 @@
-import { readdirSync, realpathSync, statSync } from "node:fs"
+import { readdirSync, realpathSync, type Stats, statSync } from "node:fs"
 import { sep } from "node:path"
 import { type FoundFile, reasonOf, type Unreadable } from "../../../trace/corpus/job.ts"
 
@@ -47,6 +47,8 @@ export const listFiles = (
 /** File times are coarse, and a commit is written a moment before readers see it. */
 const SETTLING_MS = 2000
 
+export const isSettled = ({ mtimeMs }: Stats): boolean => Math.abs(Date.now() - mtimeMs) > SETTLING_MS
+
 /** Changes whenever a database does, and needs no more than its files' sizes and times. */
 export const stampOf = (database: string): { readonly text: string; readonly isSettled: boolean } => {
   // SQLite keeps its log beside the file that a link leads to.
@@ -54,6 +56,6 @@ export const stampOf = (database: string): { readonly text: string; readonly isS
   const files = [target, `${target}-wal`].map((path) => statSync(path, { throwIfNoEntry: false }))
   return {
     text: files.map((file) => (file ? `${file.ino}:${file.size}:${file.mtimeMs}` : "none")).join(" "),
-    isSettled: files.every((file) => !file || Math.abs(Date.now() - file.mtimeMs) > SETTLING_MS),
+    isSettled: files.every((file) => !file || isSettled(file)),
   }
 }

@@ -32,6 +32,7 @@ export const layerTranscripts: Layer.Layer<Transcripts> = Layer.succeed(Transcri
   opening: (file, enough) => withReader(file, ({ openingOf }, disk) => openingOf(disk, file, enough)),
   convert: (file, blobRoot) => withReader(file, ({ convertWhole }, disk) => convertWhole(disk, file, blobRoot)),
   checksum: (path) => withReader({ path }, ({ checksumOf }) => checksumOf(path)),
+  live: Effect.promise(async () => (await import("./live-disk.ts")).liveDisk),
   run: (jobs, workers, commit) =>
     jobs.length === 0
       ? Effect.succeed({ workers: 0 })

@@ -91,6 +91,7 @@ export const geminiCli: Agent = {
   variables: ["GEMINI_CLI_HOME", "GEMINI_DATA_DIR"],
   hints: { name: /^session-\d{4}-\d\d-\d\dT/, folder: /(?:^|\/)chats\// },
   keepsSubagentsBeside: true,
+  repeatsMessages: true,
   recovery: { wrote: (_, types) => types.includes("header") || types.includes("gemini") },
   ...geminiFiles,
   // Other agents also write documents with a `sessionId` and `messages`, but their messages have a `role`.

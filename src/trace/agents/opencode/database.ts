@@ -2,9 +2,17 @@
 
 import { integerOf, textOf } from "../../../platform/mod.ts"
 import type { Folder, Places } from "../../convert/agent.ts"
-import { type DatabaseFormat, type DatabaseSchema, rowLine } from "../../convert/agent.ts"
+import { type DatabaseFormat, type DatabaseSchema, rowLine, type Select } from "../../convert/agent.ts"
 
-/** A schema in which `sessions` lists the threads, and `contents` hold their rows by `session_id`. */
+/** As an export begins. */
+function* header(select: Select, sessions: string, id: string): Generator<string> {
+  const query = `select id, parent_id, directory, title, version, time_created from ${sessions} where id = ?`
+  for (const { parent_id, time_created, ...fields } of select(query, id)) {
+    yield JSON.stringify({ info: { ...fields, parentID: parent_id, time: { created: time_created } }, messages: [] })
+  }
+}
+
+/** A schema in which `sessions` lists the threads, and `contents` hold their rows by `session_id`, messages first. */
 const schema = (sessions: string, contents: ReadonlyArray<string>, rows: DatabaseSchema["lines"]): DatabaseSchema => ({
   tables: [sessions, ...contents],
   *threads(select) {
@@ -28,12 +36,23 @@ const schema = (sessions: string, contents: ReadonlyArray<string>, rows: Databas
     return { size: integerOf(sums?.size) ?? 0, mtime: integerOf(sums?.mtime) ?? 0 }
   },
   *lines(select, id) {
-    const query = `select id, parent_id, directory, title, version, time_created from ${sessions} where id = ?`
-    for (const { parent_id, time_created, ...fields } of select(query, id)) {
-      // As an export begins.
-      yield JSON.stringify({ info: { ...fields, parentID: parent_id, time: { created: time_created } }, messages: [] })
-    }
+    yield* header(select, sessions, id)
     yield* rows(select, id)
+  },
+  *begunSince(select, time) {
+    const query = `select id, parent_id, directory, time_created from ${sessions} where time_created >= cast(? as real)`
+    for (const { id, parent_id, directory, time_created } of select(query, String(time))) {
+      yield { id: String(id), parent: textOf(parent_id), folder: String(directory), began: Number(time_created) }
+    }
+  },
+  changedMessages: (select, id, since) => {
+    const [table = ""] = contents
+    const query = `select * from ${table} where session_id = ? and time_updated >= cast(? as real) order by time_created, id`
+    const changed = [...select(query, id, String(since))]
+    return {
+      lines: [...header(select, sessions, id), ...changed.map((row) => rowLine(table, row))],
+      changedAt: changed.reduce((latest, { time_updated }) => Math.max(latest, Number(time_updated)), 0),
+    }
   },
 })
 

@@ -33,7 +33,7 @@ const STORED_STATE = {
   opening: json(trusted<CostState["opening"]>()),
   totals: json(trusted<CostState["totals"]>()),
 }
-type StoredState = RowOf<typeof STORED_STATE>
+type SessionState = Omit<RowOf<typeof STORED_STATE>, "piece">
 
 interface StoredResponse extends Recorded {
   readonly piece: number
@@ -84,23 +84,23 @@ const statesAround = (sessions: ReadonlyArray<string>) =>
   ).pipe(Effect.map((states) => states.toSorted((a, b) => a.at - b.at || tokensIn(a.totals) - tokensIn(b.totals))))
 
 /** What the counter stood at when a session began: nothing, or what the session that it goes on from had saved. */
-const startOf = (
-  first: StoredState,
-  others: ReadonlyArray<StoredState>,
+export const startOf = (
+  first: SessionState,
+  others: ReadonlyArray<SessionState>,
   { ancestors, parent }: Ancestry,
   { own, copiedUntil }: { readonly own: ReadonlyArray<Recorded>; readonly copiedUntil: number | undefined },
 ): ReadonlyArray<ModelTotals> | "unknown" => {
   const began = Math.min(own[0]?.ts ?? first.at, first.at)
   const room = tokensIn(first.totals) - tokensIn(own.filter(({ ts }) => ts <= first.at))
-  const isSameCounter = ({ started }: StoredState) => started !== null && started === first.started
+  const isSameCounter = ({ started }: SessionState) => started !== null && started === first.started
   const fitting = others.filter((state) => state.at <= began && tokensIn(state.totals) <= room)
   // Of a counter that several forks share, the state that counts is the one where the copied history ends.
-  const isOnTheWay = (state: StoredState) =>
+  const isOnTheWay = (state: SessionState) =>
     ancestors.includes(state.session_id) || (isSameCounter(state) && first.opening.includes(state.at))
   // An earlier ancestor's totals lack what the parent went on to use.
-  const lacksParent = ({ session_id, at }: StoredState) =>
+  const lacksParent = ({ session_id, at }: SessionState) =>
     parent !== undefined && session_id !== parent && (at < (copiedUntil ?? at) || !first.opening.includes(at))
-  const isAncestors = (state: StoredState) => isOnTheWay(state) && !lacksParent(state)
+  const isAncestors = (state: SessionState) => isOnTheWay(state) && !lacksParent(state)
   const isFork = ancestors.length > 0 || copiedUntil !== undefined
   const saved = fitting.findLast(isFork ? isAncestors : isSameCounter)
   if (saved) return saved.totals
@@ -119,7 +119,7 @@ const settleSession = Effect.fnUntraced(function* (session: string) {
   const copiedUntil = responses.findLast(({ is_copy, ts }) => is_copy && ts <= (own[0]?.ts ?? ts))?.ts
   const others = around.filter(({ session_id }) => session_id !== session)
   // A copy of a whole file has the original's states too.
-  const isCopy = ({ at, totals }: StoredState) =>
+  const isCopy = ({ at, totals }: SessionState) =>
     others.some(
       (other) => other.at === at && ancestors.includes(other.session_id) && tokensIn(other.totals) === tokensIn(totals),
     )
