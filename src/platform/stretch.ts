@@ -8,6 +8,14 @@ export class FatalSignals extends Context.Reference<FatalSignals>()("orlop/Fatal
 }) {}
 
 /**
+ * For a command that winds down by itself and then answers. Until the scope closes, the first signal does not interrupt
+ * it, but ends the wait that this gives. A second signal does interrupt it.
+ */
+export class StopSignal extends Context.Reference<StopSignal>()("orlop/StopSignal", {
+  defaultValue: (): Effect.Effect<Effect.Effect<void>, never, Scope.Scope> => Effect.succeed(Effect.never),
+}) {}
+
+/**
  * For one long call, native or pure, during which no signal could be handled. A signal then kills the process on the
  * spot, so nothing may be under way that needs tidying up.
  */

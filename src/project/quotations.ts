@@ -77,6 +77,7 @@ const ENGINE_TABLES: Readonly<Record<string, ReadonlyArray<string>>> = {
   engine_snapshots: ["revision"],
   engine_target_revisions: ["id"],
   engine_signals: ["id"],
+  engine_runs: ["run", "name"],
   engine_plugin_values: ["owner", "name"],
 }
 

@@ -67,16 +67,17 @@ export const ACTOR = "engine"
 
 export const taskWithId = (id: string) => TaskService.show({ id, refresh: false })
 
-/** Runs `body` in a project as the actor `engine`. */
+/** Runs `body` in a project as the actor `engine`, or as another of the engine's. */
 export const asEngineIn = <A, E, R>(
   { project, root }: Pick<Served, "project" | "root">,
   body: Effect.Effect<A, E, R>,
+  actor = ACTOR,
 ) =>
   Effect.flatMap(root === null ? Effect.succeedNone : identifyRepository(root), (repository) =>
     Effect.provideService(body, Caller, {
       project: { ref: project, source: "the engine" },
       repository: Effect.succeed(repository),
-      actor: { name: ACTOR, named: true, source: "the engine" },
+      actor: { name: actor, named: true, source: "the engine" },
       session: undefined,
       via: "engine",
     }),

@@ -12,6 +12,7 @@ import {
 } from "../engine/mod.ts"
 import { callerRepository, NotARepository, Projects, Settings } from "../project/mod.ts"
 import type { Store } from "../store/mod.ts"
+import { backlogManifest } from "./backlog/manifest.ts"
 import { type ChoreSpec, choreSpecs, choresManifest, PLUGIN, START_AGENT, slotEntity, TARGETS } from "./catalog.ts"
 import { memoryIn } from "./memory.ts"
 import type { ChoresServices } from "./queue.ts"
@@ -27,6 +28,17 @@ export const choresPlugin: Effect.Effect<Installed, never, ChoresServices> = Eff
     factory: Effect.flatMap(
       Effect.promise(() => import("./plugin.ts")),
       ({ choresFactory }) => Effect.provide(choresFactory, services),
+    ),
+  }),
+)
+
+export const backlogPlugin: Effect.Effect<Installed, never, ChoresServices> = Effect.map(
+  Effect.context<ChoresServices>(),
+  (services) => ({
+    ...builtIn(backlogManifest, () => ({})),
+    factory: Effect.flatMap(
+      Effect.promise(() => import("./backlog/plugin.ts")),
+      ({ backlogFactory }) => Effect.provide(backlogFactory, services),
     ),
   }),
 )

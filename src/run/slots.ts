@@ -4,17 +4,16 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, shellQuote } from "../contract/mod.ts"
 import { fingerprint, type Receipt } from "../engine/mod.ts"
-import { resolve } from "../graph/mod.ts"
-import { commitOf, Machine, MINUTE_MS, makeStyle, oneLine, Strings } from "../platform/mod.ts"
-import { branchOf, TaskService, type TaskView, UNTRUSTED } from "../task/mod.ts"
+import { commitOf, MINUTE_MS, oneLine, Strings } from "../platform/mod.ts"
+import { branchOf, TaskService, type TaskView } from "../task/mod.ts"
 import { activeSince } from "./activity.ts"
+import { askedBy, memoryFor, taskText } from "./briefing.ts"
 import type { Memory, Served } from "./memory.ts"
 import { ACTOR, acrossProjects, asEngineIn, Item, isInside, taskWithId, type Work } from "./queue.ts"
 import type { Slot } from "./settings.ts"
-import { type AgentRun, inspectRun, startRun, stopRun } from "./supervised.ts"
+import { type AgentRun, inspectRun, startRun, stopRun, variablesFor } from "./supervised.ts"
 
 const LABEL = "agent"
-const HANDOVER_TOLD = 10
 const POLL_MS = 2000
 const RENEW_WITHIN_MS = 15 * MINUTE_MS
 
@@ -32,24 +31,10 @@ export type Job = typeof Job.Type
 
 export type Progress = Omit<Receipt, "idempotency_key">
 
-const askedBy = ({ id, title, body, criteria, untrusted }: TaskView): ReadonlyArray<string> => [
-  `${id}: ${title}`,
-  untrusted ? UNTRUSTED : "",
-  body,
-  criteria
-    .map(({ index, text, verify }) => `Criterion ${index}: ${text}${verify === null ? "" : " (ticks itself)"}`)
-    .join("\n"),
-]
-
 const jobFor = Effect.fnUntraced(function* (slot: Slot, project: string, repository: string, id: string) {
   const task = yield* taskWithId(id)
   const base = (yield* commitOf(repository, `refs/heads/${branchOf(task)}`)) ?? (yield* commitOf(repository, "HEAD"))
   if (base === null) return undefined
-  const notes = task.notes.slice(-3).map(({ actor, text }) => `Note from ${actor}: ${text}`)
-  const handover = (task.handover ?? [])
-    .filter(({ text }) => !task.notes.some((note) => note.text === text))
-    .slice(-HANDOVER_TOLD)
-    .map(({ task, step, actor, text }) => `${task} was ${step} by ${actor}: ${text}`)
   return {
     id,
     // Its own claims and notes do not make a task new, so one that fails twice stays parked until it is edited.
@@ -58,7 +43,7 @@ const jobFor = Effect.fnUntraced(function* (slot: Slot, project: string, reposit
     project,
     repository,
     task_version: task.version,
-    text: [...askedBy(task), ...handover, ...notes].filter(Boolean).join("\n\n"),
+    text: taskText(task),
     command: slot.command,
     base,
   } satisfies Job
@@ -101,17 +86,6 @@ export const deal = Effect.fnUntraced(function* (
 const within = <A, E, R>({ project, repository }: Job, body: Effect.Effect<A, E, R>) =>
   asEngineIn({ project, root: repository }, body)
 
-/** An agent can start without memory, so a look-up that fails leaves it out. It reads the documents itself. */
-const memoryFor = (task: string) =>
-  resolve.serve({ task: task.slice(0, 2000), budget: 1500 }).pipe(
-    Effect.map((output) => {
-      const style = { ...makeStyle({ width: Number.POSITIVE_INFINITY, colour: false }), next: () => "" }
-      const lines = output.items.length > 0 ? ["Project memory:", resolve.render(output, style, {})] : []
-      return lines.flat().filter(Boolean).join("\n")
-    }),
-    Effect.orElseSucceed(() => ""),
-  )
-
 const briefingFor = ({ id, text }: Job) =>
   Effect.map(memoryFor(text), (memory) =>
     [
@@ -123,9 +97,6 @@ const briefingFor = ({ id, text }: Job) =>
       .filter(Boolean)
       .join("\n\n"),
   )
-
-/** What any program needs to run and to find its harness's folders. Keys come only by being named in `env`. */
-const ALWAYS_PASSED = ["PATH", "HOME", "USER", "LANG", "TMPDIR", "TZ", "CLAUDE_CONFIG_DIR", "CODEX_HOME"]
 
 const release = Effect.fnUntraced(function* (id: string, why: string) {
   const task = yield* taskWithId(id)
@@ -140,7 +111,6 @@ export const startAgent = (slot: Slot, job: Job, run: string, memory: Memory): W
   within(
     job,
     Effect.gen(function* () {
-      const { env, home } = yield* Machine
       const { id } = job
       const current = yield* jobFor(slot, job.project, job.repository, id)
       if (fingerprint(current ?? null) !== fingerprint(job))
@@ -152,12 +122,11 @@ export const startAgent = (slot: Slot, job: Job, run: string, memory: Memory): W
       })
       yield* Effect.gen(function* () {
         const { workspace } = yield* TaskService.workspaceAdd({ id, base: job.base })
-        const passed = Object.fromEntries([...ALWAYS_PASSED, ...slot.env].map((name) => [name, env[name]]))
         yield* memory.runs.update((runs) => ({ ...runs, [slot.number]: run }))
         yield* startRun(run, {
           command: job.command,
           cwd: yield* Effect.orDie(Effect.fromNullable(workspace)),
-          env: { ...passed, ORLOP_HOME: home, ORLOP_PROJECT: job.project, ORLOP_ACTOR: ACTOR, ORLOP_ENGINE_RUN: run },
+          env: { ...(yield* variablesFor(run, job.project, slot.env)), ORLOP_ACTOR: ACTOR },
           stdin: yield* briefingFor(job),
           timeoutMs: slot.timeoutMs,
         })

@@ -6,10 +6,11 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import { ioFailed } from "../contract/mod.ts"
-import { type Environment, Machine, Shell, writeAtomically } from "../platform/mod.ts"
+import { type Environment, inRealTime, Machine, Shell, writeAtomically } from "../platform/mod.ts"
 import { homePath } from "../project/mod.ts"
 
 const SUPERVISOR = "dist/lib/hosts/node/agent-supervisor.js"
+const START_POLL_MS = 20
 const PRIVATE = { mode: 0o600 }
 
 const Start = Schema.parseJson(Schema.Struct({ pid: Schema.Number, started_at: Schema.Number }))
@@ -20,6 +21,8 @@ interface Launch {
   readonly env: Environment
   readonly stdin: string
   readonly timeoutMs: number
+  /** Its spending is watched, and it may run only while that is so. */
+  readonly isWatched?: boolean
 }
 
 export interface AgentRun {
@@ -33,19 +36,28 @@ export interface AgentRun {
 
 const runPath = (...names: ReadonlyArray<string>) => homePath("engine", "runs", ...names)
 
-/** Fails if a run of that name was ever started. */
-export const startRun = (run: string, { command, cwd, env, stdin, timeoutMs }: Launch) =>
+/** Does nothing if a run of that name was ever started. */
+export const startRun = (run: string, { command, cwd, env, stdin, timeoutMs, isWatched }: Launch) =>
   Effect.gen(function* () {
     const [fs, { join, sep }, { runtime, packageRoot }] = yield* Effect.all([FileSystem, Path, Machine])
     if (sep !== "/") return yield* Effect.fail("it needs process groups, which Windows lacks")
     const folder = yield* runPath(run)
-    yield* fs.makeDirectory(yield* runPath(), { recursive: true, mode: 0o700 })
-    yield* fs.makeDirectory(folder, { mode: 0o700 })
-    yield* fs.writeFileString(join(folder, "briefing.md"), stdin, PRIVATE)
+    const hasStarted = fs.exists(join(folder, "start.json"))
+    if (yield* hasStarted) return
+    yield* fs.makeDirectory(folder, { recursive: true, mode: 0o700 })
+    yield* writeAtomically(join(folder, "briefing.md"), stdin)
+    if (isWatched) yield* noteWatching(run)
     const supervised = [runtime, join(yield* packageRoot, SUPERVISOR), folder, String(timeoutMs), ...command]
-    const started = yield* (yield* Shell).detach({ command: supervised, cwd, env })
-    yield* fs.writeFileString(join(folder, "start.json"), JSON.stringify(started), PRIVATE)
+    const { detach, isAlive } = yield* Shell
+    const supervisor = yield* detach({ command: supervised, cwd, env })
+    while ((yield* isAlive(supervisor)) && !(yield* hasStarted)) yield* inRealTime(Effect.sleep(START_POLL_MS))
+    if (!(yield* hasStarted)) return yield* Effect.fail("its supervisor ended at once")
   }).pipe(Effect.uninterruptible, Effect.mapError(ioFailed("start the agent")))
+
+/** A watched run is paused while this has not been called for 15 seconds. */
+export const noteWatching = Effect.fnUntraced(function* (run: string) {
+  yield* Effect.ignore((yield* FileSystem).writeFileString(yield* runPath(run, "watched"), "\n", PRIVATE))
+})
 
 /** Nothing, if the run was never started. */
 export const inspectRun = (run: string) =>
@@ -70,6 +82,20 @@ export const inspectRun = (run: string) =>
     }).pipe(Effect.mapError(ioFailed(`read ${folder}`))),
   )
 
-/** Asks for SIGTERM to the run's process group, and SIGKILL 10 s later. */
+/** Asks for SIGTERM to the run's process group, and SIGKILL 10 s later, or half a second for a watched run. */
 export const stopRun = (run: string, why: string) =>
   Effect.flatMap(runPath(run, "stop"), (file) => writeAtomically(file, why))
+
+/** What any program needs to run and to find its harness's folders. Keys come only by being named. */
+const ALWAYS_PASSED = ["PATH", "HOME", "USER", "LANG", "TMPDIR", "TZ", "CLAUDE_CONFIG_DIR", "CODEX_HOME"]
+
+/** An agent's variables. A name in `passes` that ends with `*` stands for all that begin so. */
+export const variablesFor = (run: string, project: string, passes: ReadonlyArray<string>) =>
+  Effect.map(Machine, ({ env, home }): Environment => {
+    const isPassed = (name: string) =>
+      [...ALWAYS_PASSED, ...passes].some((each) =>
+        each.endsWith("*") ? name.startsWith(each.slice(0, -1)) : name === each,
+      )
+    const passed = Object.entries(env).filter(([name]) => isPassed(name))
+    return { ...Object.fromEntries(passed), ORLOP_HOME: home, ORLOP_PROJECT: project, ORLOP_ENGINE_RUN: run }
+  })

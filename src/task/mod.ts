@@ -1,5 +1,6 @@
 export * from "./errors.ts"
 export { type TaskCost, TaskMemory, TaskTranscripts } from "./needs.ts"
+export { finishByCommands } from "./operations/finish.ts"
 export { sessionAdd, sessionList } from "./operations/sessions.ts"
 export { copyTasks } from "./operations/transfer.ts"
 export * from "./operations/upkeep.ts"

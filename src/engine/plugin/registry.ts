@@ -43,11 +43,11 @@ export const loadPlugin = Effect.fnUntraced(function* (
 const targetsOf = ({ roles }: Loaded): ReadonlyArray<string> =>
   (roles.providers ?? []).map(({ target_id }) => target_id)
 
-/** Runs every installed plugin's factory. */
-export const loadRegistry = Effect.gen(function* () {
+/** Runs the factory of one installed plugin, or of every one. */
+export const loadRegistryOf = Effect.fnUntraced(function* (only: string | undefined) {
   const { plugins: installed, failures } = yield* installedPlugins
   const plugins: Array<Loaded> = []
-  for (const each of installed) {
+  for (const each of installed.filter(({ manifest }) => (only ?? manifest.id) === manifest.id)) {
     const loaded = yield* Effect.either(loadPlugin(each, yield* pluginStore(each.manifest)))
     const targets = Either.isRight(loaded) ? [...plugins, loaded.right].flatMap(targetsOf) : []
     const taken = targets.find((id, at) => targets.indexOf(id) !== at)
@@ -57,6 +57,8 @@ export const loadRegistry = Effect.gen(function* () {
   }
   return { plugins, failures } satisfies Registry
 })
+
+export const loadRegistry = loadRegistryOf(undefined)
 
 export const findPlugin = ({ plugins }: Registry, id: string): Loaded | undefined =>
   plugins.find(({ manifest }) => manifest.id === id)

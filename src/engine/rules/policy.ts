@@ -13,6 +13,16 @@ export const MODE_MEANS: Readonly<Record<Mode, string>> = {
 
 export const dispatches = (mode: Mode): boolean => mode === "supervised" || mode === "delegated"
 
+/** A person has approved, when they granted it, every action that the mandate covers. */
+export const APPROVED_IN_ADVANCE = "approved-in-advance"
+
+export const isApprovedInAdvance = (mandate: Mandate | undefined): boolean =>
+  mandate?.permissions.includes(APPROVED_IN_ADVANCE) ?? false
+
+/** What was approved in advance needs no mode to let it run, and only a pause holds it. */
+export const modeUnder = (mandate: Mandate | undefined, mode: Mode): Mode =>
+  isApprovedInAdvance(mandate) && mode !== "paused" ? "delegated" : mode
+
 export interface Case {
   readonly request: Request
   /** The proposal's own parameters, which limits bind too. */

@@ -8,6 +8,7 @@ import { invoke } from "../plugin/call.ts"
 import { judge } from "../rules/condition.ts"
 import { PrivacyClass } from "../rules/fields.ts"
 import { isRunning } from "../rules/lifecycle.ts"
+import { isApprovedInAdvance } from "../rules/policy.ts"
 import { Attempt, type Goal, type Routine } from "../rules/records.ts"
 import { scoreShadow } from "../rules/shadow.ts"
 import type { World } from "../rules/world.ts"
@@ -17,16 +18,25 @@ import { pruneSnapshots } from "../storage/snapshots.ts"
 import * as State from "../storage/state.ts"
 import { Attempts, Events, Shadows } from "../storage/tables.ts"
 import { tendAttempts } from "./attempts.ts"
-import { askExecutive } from "./brains.ts"
+import { askExecutive, planOf } from "./brains.ts"
 import { runEnrollment } from "./enrollments.ts"
 import { importExperience } from "./experience.ts"
 import { type Driver, type Idle, pursue, type Round, situationOf } from "./goals.ts"
 import { advanceLearning } from "./learning.ts"
 import { runRoutines } from "./routines.ts"
 import { Session, type Step } from "./session.ts"
+import { briefingFor } from "./turn.ts"
 
 const driverOf = (goal: Goal, openWork: OpenWork, routines: ReadonlyArray<Routine>): Driver | Idle => {
-  const under = openWork.mandates.get(goal.mandate_id)?.enrollment_id ?? null
+  const mandate = openWork.mandates.get(goal.mandate_id)
+  // What a person approved is carried out as it stands, so no brain is asked.
+  if (isApprovedInAdvance(mandate))
+    return {
+      enrollment: undefined,
+      usesBrain: false,
+      plan: (turn) => Effect.succeed(planOf(briefingFor(turn), "the approval")),
+    }
+  const under = mandate?.enrollment_id ?? null
   const owner = openWork.enrollments.find(overlaps(goal.resources))
   if (goal.routine_id !== null) {
     const routine = routines.find(({ id }) => id === goal.routine_id)

@@ -11,7 +11,7 @@ import { serving } from "../plugin/registry.ts"
 import { actionBudgetsSpent } from "../rules/budget.ts"
 import { isRecent } from "../rules/fields.ts"
 import { admit, authorize, bindingOf, type Draft, invalidities, toRequest } from "../rules/lifecycle.ts"
-import { decide } from "../rules/policy.ts"
+import { decide, isApprovedInAdvance, modeUnder } from "../rules/policy.ts"
 import type { Attempt, Proposal, Request } from "../rules/records.ts"
 import { SHADOW_SPACING_MS } from "../rules/shadow.ts"
 import { isStale, viewOf } from "../rules/world.ts"
@@ -56,18 +56,20 @@ const circumstancesOf = Effect.fnUntraced(function* (
       .map((each) => ({ at: Date.parse(each.created_at), entity_id: each.request.entity_id }))
     return actionBudgetsSpent(budget, actions, request.entity_id, now)
   }
+  const mandate = yield* current(openWork.mandates.values(), Mandates, goal.mandate_id)
+  const mode = modeUnder(mandate, autonomy.mode)
   return {
     request,
     proposed: draft.parameters,
     capability: turn.capability,
     fingerprint: turn.fingerprint,
-    mandate: yield* current(openWork.mandates.values(), Mandates, goal.mandate_id),
+    mandate,
     enrollments,
-    mode: autonomy.mode,
+    mode,
     spent: payers.flatMap(spentBy),
-    approved,
+    approved: approved || isApprovedInAdvance(mandate),
     now,
-    autonomy,
+    autonomy: { ...autonomy, mode },
     goal,
     snapshotRevision,
     targetIsFresh: target !== undefined && !isStale(target, now),
@@ -147,10 +149,10 @@ const rule = (
     const subjects = [turn.resource]
     const openWork = yield* loadOpenWork
     const open = openWork.proposals.find(({ resource }) => resource === turn.resource)
-    const { epoch, mode } = openWork.autonomy
+    const { epoch } = openWork.autonomy
     const approved = open?.state === "approved" && open.binding === binding && open.decision?.epoch === epoch
     const circumstances = yield* circumstancesOf(openWork, turn, draft, request, approved)
-    const { now } = circumstances
+    const { now, mode } = circumstances
     if (mode === "paused") return waiting("the mode is paused")
     // This request was made without knowing of the approval, so it says nothing against it.
     if (open?.state === "approved" && open.id !== approval && !approved) {

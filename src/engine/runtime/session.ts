@@ -6,7 +6,7 @@ import { command, type Fault, type StoreError } from "../../contract/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { Ids, isOnServer, Store, type Transaction } from "../../store/mod.ts"
 import { type LeaseLost, StoreElsewhere } from "../errors.ts"
-import { loadRegistry, type Registry } from "../plugin/registry.ts"
+import { loadRegistryOf, type Registry } from "../plugin/registry.ts"
 import { acquire, hold, RELEASED, RENEW_MS } from "../rules/lease.ts"
 import type { Lease } from "../rules/records.ts"
 import { loadOpenWork, type OpenWork } from "../storage/open-work.ts"
@@ -58,18 +58,35 @@ const releaseLease = Effect.fnUntraced(function* (taken: Lease) {
   yield* State.lease.set({ ...taken, expires_at: RELEASED })
 })
 
+/** Otherwise `autonomy mode paused` would go to the server, and this engine would carry on. */
+export const requireOwnStore = Effect.flatMap(isOnServer, (isElsewhere) =>
+  isElsewhere
+    ? new StoreElsewhere({
+        message: "commands here go to an Orlop server, and the engine must run where its store is",
+        hint: command`backend status`,
+      })
+    : Effect.void,
+)
+
+const ownedBy = (plugin: string, all: OpenWork): OpenWork => ({
+  ...all,
+  goals: all.goals.filter(({ scope }) => scope.plugin_id === plugin),
+  attempts: all.attempts.filter(({ request }) => request.plugin_id === plugin),
+  ...{ enrollments: [], proposals: [], candidates: [], routines: [], shadows: [], patterns: [] },
+})
+
 /** Runs `body` under the lease, renewing it meanwhile. Losing it interrupts the body. */
-export const withSession = Effect.fnUntraced(function* <A, E, R>(body: Effect.Effect<A, E, R>) {
+export const withSession = <A, E, R>(body: Effect.Effect<A, E, R>) => withSessionOf(undefined, body)
+
+/** With a plugin, the session loads no other, and leaves the work of all others as it is. */
+export const withSessionOf = Effect.fnUntraced(function* <A, E, R>(
+  plugin: string | undefined,
+  body: Effect.Effect<A, E, R>,
+) {
   const [store, ids, brain, caller] = yield* Effect.all([Store, Ids, ModelBrain, Caller])
-  // Otherwise `autonomy mode paused` would go to the server, and this engine would carry on.
-  if (yield* isOnServer) {
-    return yield* new StoreElsewhere({
-      message: "commands here go to an Orlop server, and the engine must run where its store is",
-      hint: command`backend status`,
-    })
-  }
+  yield* requireOwnStore
   const executive = yield* brain.executive
-  const registry = yield* loadRegistry
+  const registry = yield* loadRegistryOf(plugin)
   const { generation } = yield* Effect.acquireRelease(store.write(takeLease(caller.actor.name)), (taken) =>
     Effect.ignore(store.write(releaseLease(taken))),
   )
@@ -81,7 +98,9 @@ export const withSession = Effect.fnUntraced(function* <A, E, R>(body: Effect.Ef
     const kept = yield* hold(held, generation, fencedAt)
     if (kept !== held) yield* State.lease.set(kept)
   })
-  const [openWork, forget] = remembered(store.read(loadOpenWork))
+  const [openWork, forget] = remembered(
+    Effect.map(store.read(loadOpenWork), (all) => (plugin ? ownedBy(plugin, all) : all)),
+  )
   const write: Fenced = (transaction) => Effect.zipLeft(store.write(Effect.zipRight(fence, transaction)), forget)
 
   const failing = new Map<string, string>()
@@ -100,7 +119,7 @@ export const withSession = Effect.fnUntraced(function* <A, E, R>(body: Effect.Ef
     })
 
   const manifests = registry.plugins.map(({ manifest }) => manifest)
-  yield* write(Effect.all([State.manifests.set(manifests), State.executive.set(executive), saveFailures]))
+  if (!plugin) yield* write(Effect.all([State.manifests.set(manifests), State.executive.set(executive), saveFailures]))
   const session = Session.of({
     registry,
     generation,

@@ -1,6 +1,7 @@
 /** The first words of commands, under the headings of the root help. A word that is not here goes last, unexplained. */
 export const topics = {
   "Start here": {
+    run: "have agents work through your tasks, within a cap, and verify them",
     digest: "show what your agents did, cost and got wrong",
     ui: "explore it all in your browser",
     setup: "connect your coding agents",
@@ -15,7 +16,6 @@ export const topics = {
     graph: "read, change and check project memory",
     timeline: "list what changed lately",
     trace: "see what agents did and what it cost",
-    engine: "keep the workspace in order, within limits you set",
   },
   "Set up": {
     status: "say whether memory and agents are ready",
@@ -47,6 +47,9 @@ export const topics = {
     migrate: "upgrade the database",
     commands: "list every command",
     completions: "print shell completions",
+  },
+  "For plugin authors": {
+    engine: "observe, grant and audit what runs unattended",
   },
 }
 

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import { FatalSignals } from "../../platform/mod.ts"
+import { FatalSignals, StopSignal } from "../../platform/mod.ts"
 
 const SIGNAL_EXITS = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 }
 
@@ -17,6 +17,9 @@ const wholeTurn = Effect.async<void>((resume) => void setImmediate(() => setImme
 /** Runs the process's program, and exits with the code that it gives. A signal interrupts it. */
 export const runAndExit = (program: Effect.Effect<number>): void => {
   let stopped: { readonly signal: string; readonly code: number } | undefined
+
+  let asking: Effect.Latch | undefined
+  let askedWith: number | undefined
 
   const exit = (): never => process.exit(stopped?.code ?? 1)
 
@@ -35,6 +38,10 @@ export const runAndExit = (program: Effect.Effect<number>): void => {
     signal,
     listener: () => {
       if (stopped) return
+      if (asking && askedWith === undefined) {
+        askedWith = code
+        return asking.unsafeOpen()
+      }
       stopped = { signal, code }
       setTimeout(die, GRACE_MS, signal)
       fiber.unsafeInterruptAsFork(fiber.id())
@@ -53,7 +60,17 @@ export const runAndExit = (program: Effect.Effect<number>): void => {
     ),
   )
 
+  const stopSignal = Effect.acquireRelease(
+    Effect.sync(() => {
+      asking = Effect.unsafeMakeLatch()
+      return asking.await
+    }),
+    () => Effect.sync(() => (asking = undefined)),
+  )
+
   handleSignals("on")
-  const fiber = Effect.runFork(Effect.provideService(program, FatalSignals, { allow }))
-  fiber.addObserver((outcome) => (Exit.isSuccess(outcome) ? process.exit(outcome.value) : exitOnceIdle()))
+  const fiber = Effect.runFork(
+    program.pipe(Effect.provideService(FatalSignals, { allow }), Effect.provideService(StopSignal, stopSignal)),
+  )
+  fiber.addObserver((outcome) => (Exit.isSuccess(outcome) ? process.exit(askedWith ?? outcome.value) : exitOnceIdle()))
 }

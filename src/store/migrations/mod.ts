@@ -10,6 +10,7 @@ import { loop } from "./loop.ts"
 import { projects } from "./projects.ts"
 import { rejectedTasks } from "./rejected-tasks.ts"
 import { repositoryIdentities } from "./repository-identities.ts"
+import { runs } from "./runs.ts"
 import { taskIdentity } from "./task-identity.ts"
 import { tasks } from "./tasks.ts"
 import { team } from "./team.ts"
@@ -30,4 +31,5 @@ export const storeMigrations: ReadonlyArray<Migration> = [
   graphMarks,
   rejectedTasks,
   linkKeys,
+  runs,
 ]

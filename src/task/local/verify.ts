@@ -86,9 +86,11 @@ const runOne = Effect.fnUntraced(function* (cwd: string, { index, command }: Ver
  * Asks the store, which says what to run if all else is in order; runs that with no transaction open; and asks again
  * with the results, when the store checks everything anew.
  */
-export const withVerification = <A, E extends Problem>(
+export const withVerification = <A, E extends Problem, R>(
   request: Request,
-  send: (runs: ReadonlyArray<VerifyRun>) => Effect.Effect<A, E>,
+  send: (runs: ReadonlyArray<VerifyRun>) => Effect.Effect<A, E, R>,
+  /** Commands that a person has just approved, which need no other trust. */
+  approved: ReadonlyArray<string> = [],
 ) =>
   Effect.catchIf(
     send([]),
@@ -97,7 +99,10 @@ export const withVerification = <A, E extends Problem>(
       Effect.gen(function* () {
         const by = yield* actingFor(request)
         yield* requireWhole(order, by)
-        yield* requireTrust(order, by)
+        yield* requireTrust(
+          { ...order, commands: order.commands.filter(({ command }) => !approved.includes(command)) },
+          by,
+        )
         const cwd = yield* folderFor(order, by)
         return yield* send(
           yield* Effect.forEach(order.commands, (each) =>

@@ -146,13 +146,17 @@ export const review = operationWithLocalStep({
   ...verifying,
   path: "task review",
   description: "hand finished work to a reviewer, who then runs done, or sends it back with --reject",
-  input: Schema.Struct({ ...reviewArgs, runs }),
+  input: Schema.Struct({
+    ...reviewArgs,
+    runs,
+    unticked: toggle("leave the criteria that no command judges to the reviewer"),
+  }),
   errors: [...finishErrors, BadUsage],
   local: {
     args: Schema.Struct(reviewArgs),
-    run: (args, send) => withVerification(args, (runs) => send({ ...args, runs })),
+    run: (args, send) => withVerification(args, (runs) => send({ ...args, runs, unticked: false })),
   },
-  run: Effect.fnUntraced(function* ({ runs, ...input }) {
+  run: Effect.fnUntraced(function* ({ runs, unticked, ...input }) {
     if (input.reject && input.to !== undefined)
       return yield* new BadUsage({ message: "give --to or --reject, not both" })
     const outcome = yield* writing(requestFor("review", input, "id"), function* (by) {
@@ -161,7 +165,8 @@ export const review = operationWithLocalStep({
         const rejected = yield* amend(task, yield* Lifecycle.reject(task, by))
         return Either.right({ task: yield* viewOf(rejected.task), unblocked: rejected.unblocked })
       }
-      const changes = yield* Lifecycle.submit(task, yield* obstaclesOf(task), by, input.to?.trim())
+      const submitted = unticked ? { ...task, criteria: [] } : task
+      const changes = yield* Lifecycle.submit(submitted, yield* obstaclesOf(task), by, input.to?.trim())
       return yield* commitIfVerified(task, changes, runs)
     })
     return (yield* outcome).task
@@ -171,6 +176,25 @@ export const review = operationWithLocalStep({
     !reject && !force && uncommittedLine(style, task),
     style.next(command`task ready ${asFlag(as)}`),
   ],
+})
+
+/**
+ * Closes a task if its commands, which a person has approved, pass and are all that it asks. If something is left for a
+ * person to judge, it goes to review instead.
+ */
+export const finishByCommands = Effect.fnUntraced(function* (
+  { id, criteria }: Pick<Task, "id" | "criteria">,
+  approved: ReadonlyArray<string>,
+  message: string,
+) {
+  const isJudged = approved.length > 0 && criteria.every(({ verify, checked }) => verify !== null || checked)
+  const closes = isJudged && !(yield* (yield* Settings).get(requireReview))
+  yield* withVerification(
+    {},
+    (runs) =>
+      Effect.asVoid(closes ? done.serve({ id, message, runs }) : review.serve({ id, message, runs, unticked: true })),
+    approved,
+  )
 })
 
 export const cancel = operation({

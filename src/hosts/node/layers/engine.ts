@@ -6,7 +6,7 @@ import { ioFailed } from "../../../contract/mod.ts"
 import * as Engine from "../../../engine/mod.ts"
 import { layerModels } from "../../../model/mod.ts"
 import type { Shell } from "../../../platform/mod.ts"
-import { choresPlugin, layerChoresSetup } from "../../../run/mod.ts"
+import { backlogPlugin, choresPlugin, layerChoresSetup } from "../../../run/mod.ts"
 import type { Core } from "../core.ts"
 import { layerShell } from "../shell.ts"
 import * as Graph from "./graph.ts"
@@ -25,7 +25,7 @@ const importFactory: Engine.PluginHost["Type"]["importFactory"] = (file) =>
 
 const builtInPlugins = Layer.effect(
   Engine.BuiltInPlugins,
-  Effect.map(choresPlugin, (chores) => [Engine.referenceWarehouse, chores]),
+  Effect.all([Effect.succeed(Engine.referenceWarehouse), choresPlugin, backlogPlugin]),
 ).pipe(Layer.provide(Layer.mergeAll(layerShell, Trace.layer, Graph.layer)))
 
 export const layer: Layer.Layer<Own, never, Core | Services> = Layer.mergeAll(

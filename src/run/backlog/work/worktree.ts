@@ -1,0 +1,77 @@
+// A task's worktree: made on the work that it depends on, and committed when the agent leaves.
+import * as Effect from "effect/Effect"
+import { askGit, commitOf, currentBranch, GitRefused, git, oneLine } from "../../../platform/mod.ts"
+import { branchOf, TaskService, type TaskView } from "../../../task/mod.ts"
+import { taskWithId } from "../../queue.ts"
+import type { Plan, PlannedTask, Progress } from "../records.ts"
+
+export type Place = NonNullable<Progress["place"]>
+
+/** An agent can edit hooks and settings that are kept among its files, and nobody is there to give a signing key. */
+const UNATTENDED = [
+  "core.hooksPath=/dev/null",
+  "core.fsmonitor=false",
+  "commit.gpgSign=false",
+  "gc.auto=0",
+  "maintenance.auto=false",
+].flatMap((setting) => ["-c", setting])
+
+const committing = Effect.fnUntraced(function* (workspace: string, ...args: ReadonlyArray<string>) {
+  const hasIdentity = (yield* askGit(workspace, "var", "GIT_COMMITTER_IDENT")) !== null
+  const identity = hasIdentity ? [] : ["-c", "user.name=Orlop", "-c", "user.email=orlop@localhost"]
+  return yield* git(workspace, ...UNATTENDED, ...identity, ...args)
+})
+
+const mergeIn = (workspace: string, branch: string) =>
+  committing(workspace, "merge", "--no-edit", "--ff", "--end-of-options", `refs/heads/${branch}`).pipe(
+    Effect.catchTag("git_refused", (error) =>
+      Effect.gen(function* () {
+        const files = yield* askGit(workspace, "diff", "--name-only", "--diff-filter=U")
+        yield* askGit(workspace, ...UNATTENDED, "merge", "--abort")
+        return yield* files
+          ? new GitRefused({
+              message: `${branch}, which it depends on, conflicts with the rest in ${oneLine(files)}; merge it in ${workspace}`,
+            })
+          : error
+      }),
+    ),
+  )
+
+/** `oneAtATime` is for adding the worktree, since git reads the half-made ones of others. */
+export const prepareWorktree = Effect.fnUntraced(function* (
+  { base, root }: Plan,
+  { id, after }: PlannedTask,
+  oneAtATime: Effect.Semaphore,
+) {
+  const task = yield* oneAtATime.withPermits(1)(TaskService.workspaceAdd({ id, base }))
+  const workspace = yield* Effect.orDie(Effect.fromNullable(task.workspace))
+  for (const dependency of yield* Effect.forEach(after, taskWithId)) {
+    // One that has landed has no worktree, and its work is in the base.
+    const isUnmerged = dependency.status === "done" && dependency.workspace !== null
+    if (isUnmerged && (yield* commitOf(root, `refs/heads/${branchOf(dependency)}`)))
+      yield* mergeIn(workspace, branchOf(dependency))
+  }
+  const place: Place = { workspace, branch: branchOf(task), from: (yield* commitOf(workspace, "HEAD")) ?? base }
+  return place
+})
+
+/** Commits whatever the agent left, and gives the branch's commit. */
+export const commitWork = Effect.fnUntraced(function* ({ workspace, branch }: Place, { id, title }: TaskView) {
+  if ((yield* currentBranch(workspace)) !== branch)
+    return yield* new GitRefused({ message: `the agent left the branch ${branch}; its files are in ${workspace}` })
+  yield* git(workspace, ...UNATTENDED, "add", "--all")
+  const staged = yield* git(workspace, ...UNATTENDED, "diff", "--cached", "--name-only")
+  if (staged !== "") yield* committing(workspace, "commit", "--quiet", "--message", `${oneLine(title)} (${id})`)
+  return yield* commitOf(workspace, "HEAD")
+})
+
+/** What a task has changed since its work began. */
+export const changesIn = Effect.fnUntraced(function* ({ workspace, from }: Place) {
+  const listed = yield* git(workspace, "diff", "--numstat", "--no-renames", "--no-ext-diff", "-z", from, "HEAD", "--")
+  const rows = listed.split("\0").flatMap((row) => (row === "" ? [] : [row.split("\t")]))
+  const sum = (column: number) => rows.reduce((total, row) => total + (Number(row[column]) || 0), 0)
+  return {
+    files: rows.map((row) => row.slice(2).join("\t")),
+    diffstat: { files: rows.length, insertions: sum(0), deletions: sum(1) },
+  }
+})
