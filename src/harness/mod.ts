@@ -1,5 +1,6 @@
 export * as Checks from "./checks.ts"
 export * from "./errors.ts"
+export { layerHeadlessAgents } from "./headless.ts"
 export { hookFaultLog, readHookFaults } from "./hooks/fault-log.ts"
 export { hook } from "./hooks/operation.ts"
 export { type DaemonState, Installation } from "./installation.ts"

@@ -3,6 +3,7 @@ import { hooksEdit } from "../edits/hooks.ts"
 import { isStrictJson, valueAt } from "../edits/json.ts"
 import { mcpServersEdit } from "../edits/mcp.ts"
 import { additionalContext, type HookProtocol } from "../hooks/protocol.ts"
+import { claudeHeadless } from "./claude-headless.ts"
 import type { Harness, Inspection } from "./harness.ts"
 
 /** Not `Stop`: context there costs a turn, whose text would replace the answer of `claude -p`. */
@@ -78,4 +79,5 @@ export const claude: Harness = {
     ])
   },
   obstacles,
+  headless: claudeHeadless,
 }

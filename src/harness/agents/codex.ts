@@ -4,6 +4,7 @@ import { hooksEdit } from "../edits/hooks.ts"
 import { mcpTableEdit } from "../edits/mcp.ts"
 import { additionalContext, type HookProtocol } from "../hooks/protocol.ts"
 import { nativeShell } from "../platform.ts"
+import { codexHeadless } from "./codex-headless.ts"
 import { codexObstacles } from "./codex-obstacles.ts"
 import { mcpCaller, sandboxConnections, serverVariables } from "./codex-sandbox.ts"
 import type { Harness } from "./harness.ts"
@@ -49,4 +50,5 @@ export const codex: Harness = {
     ])
   },
   obstacles: codexObstacles,
+  headless: codexHeadless,
 }

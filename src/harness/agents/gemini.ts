@@ -7,6 +7,7 @@ import { mcpServersEdit, STORE_VARIABLES } from "../edits/mcp.ts"
 import { additionalContext, HOOK_TIMEOUT_SECONDS, type HookProtocol } from "../hooks/protocol.ts"
 import { destinationOf, isWithin } from "../install/disk.ts"
 import { nativeShell } from "../platform.ts"
+import { geminiHeadless } from "./gemini-headless.ts"
 import type { Harness, Inspection } from "./harness.ts"
 
 /** The lines that follow a command's output in what the model is shown. The exit code is left out when it is 0. */
@@ -113,4 +114,5 @@ export const gemini: Harness = {
     ])
   },
   obstacles,
+  headless: geminiHeadless,
 }

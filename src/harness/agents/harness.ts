@@ -6,6 +6,7 @@ import type * as Effect from "effect/Effect"
 import type { IoFailed } from "../../contract/mod.ts"
 import type { Environment, Machine } from "../../platform/mod.ts"
 import type { Edit, FileState } from "../edits/edit.ts"
+import type { HeadlessOf } from "./headless-parts.ts"
 
 /** What connects an agent to Orlop. Setup makes every part but `mcp`, which has to be asked for. */
 export const CONNECTION_PARTS = ["hooks", "sandbox", "mcp"] as const
@@ -75,4 +76,6 @@ export interface Harness {
   readonly mcpCaller?: (meta: unknown) => McpCaller | undefined
   /** What in the agent's own settings keeps it from Orlop, though every connection is made. */
   readonly obstacles?: (inspection: Inspection) => Effect.Effect<Obstacles, never, FileSystem | Path>
+  /** With this, `orlop run` starts it by name. */
+  readonly headless?: HeadlessOf
 }

@@ -7,6 +7,7 @@ import { mcpLocalEdit } from "../edits/mcp.ts"
 import type { HookProtocol } from "../hooks/protocol.ts"
 import { asset } from "../installation.ts"
 import type { Harness } from "./harness.ts"
+import { opencodeHeadless } from "./opencode-headless.ts"
 
 /** OpenCode has plugins in place of hooks. Orlop's, `assets/opencode-plugin.js`, sends these in Claude Code's shape. */
 export const opencodeHooks: HookProtocol = {
@@ -44,4 +45,5 @@ export const opencode: Harness = {
     Effect.succeed(
       /^(1|true)$/i.test(machine.env.OPENCODE_PURE ?? "") ? ["OPENCODE_PURE is set, so no plugin runs"] : [],
     ),
+  headless: opencodeHeadless,
 }

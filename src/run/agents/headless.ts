@@ -11,6 +11,8 @@ export interface Headless {
   readonly command: (errand: Errand) => ReadonlyArray<string>
   /** Settings that it takes from variables. */
   readonly settings?: (errand: Errand) => Readonly<Record<string, string>>
+  /** Whether its permissions can name this check. If not, only Orlop runs it. Absent: they can. */
+  readonly mayRun?: (check: string) => boolean
   /** The user's variables that it needs, by name, or by a start and `*`. */
   readonly passes: ReadonlyArray<string>
   /** What it may do, in a few words for the person who approves. */

@@ -6,7 +6,10 @@ import { openCode, openCodeWithPatches } from "../drivers/opencode.ts"
 import { openMachine } from "./machine.ts"
 
 export { billOf, tokensOf } from "./bill.ts"
+export { endless, startHeadless } from "./headless.ts"
 export { billed } from "./model.ts"
+export { processesIn } from "./processes.ts"
+export { refusalsUntil } from "./refusals.ts"
 export { shop } from "./shop.ts"
 export { claudeCode, codex, codexWithPlainTools, geminiCli, openCode, openCodeWithPatches, openMachine }
 

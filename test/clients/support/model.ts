@@ -18,7 +18,7 @@ const usageOf = (nth: number) => ({
 /** The sum of what these requests were billed. */
 export const billed = (requests) =>
   Object.fromEntries(
-    Object.keys(NO_TOKENS).map((kind) => [kind, requests.reduce((sum, { usage }) => sum + usage[kind], 0)]),
+    Object.keys(NO_TOKENS).map((kind) => [kind, requests.reduce((sum, { usage }) => sum + (usage?.[kind] ?? 0), 0)]),
   )
 
 const stringsIn = (value) =>
@@ -31,7 +31,8 @@ const streamed = ({ event, data }) =>
  * A model on loopback that answers each request with the next step of a script.
  *
  * A step is `{say}` or `{call, input}`, or a function that makes one from the request. It may choose its `usage`,
- * and its `subagent` is the script of the agent that it starts. The client's `purposeOf` says who asks: "main",
+ * name the step that comes `next`, or be a refusal, `{status, headers, body}`.
+ * Its `subagent` is the script of the agent that it starts. The client's `purposeOf` says who asks: "main",
  * "subagent", or one of its `chores`, such as a title, which has a fixed reply and takes no step.
  */
 export const startModel = async (client) => {
@@ -39,8 +40,19 @@ export const startModel = async (client) => {
   const faults = []
   const scripts = { main: [], subagent: [] }
 
+  let stepsOfSession
+
+  /** A session is known by the calls that it quotes, whose ids are those of the requests that they answered. */
+  const scriptOf = (request) => {
+    if (!stepsOfSession || request.purpose !== "main") return scripts[request.purpose]
+    const earlier = requests.findLast(({ id, session }) => session && request.text.includes(id))
+    request.session = earlier?.session ?? `session ${Object.keys(scripts).length - 1}`
+    scripts[request.session] ??= stepsOfSession(request).flat()
+    return scripts[request.session]
+  }
+
   const stepFor = async (request) => {
-    const next = client.chores[request.purpose] ?? scripts[request.purpose].shift()
+    const next = client.chores[request.purpose] ?? scriptOf(request).shift()
     if (next) return typeof next === "function" ? next(request) : next
     faults.push(`the ${request.purpose} script has no step for a request that ends: ${request.text.slice(-600)}`)
     return { say: "The script has ended." }
@@ -59,6 +71,12 @@ export const startModel = async (client) => {
 
     request.step = await stepFor(request)
     scripts.subagent.push(...(request.step.subagent?.flat() ?? []))
+    if (request.step.next) scripts[request.session ?? request.purpose].unshift(request.step.next)
+    if (request.step.status) {
+      const { status, headers, body: refusal } = request.step
+      request.usage = NO_TOKENS
+      return response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(refusal))
+    }
     const usage = { ...usageOf(nth), ...request.step.usage }
     request.usage = { ...NO_TOKENS, ...Object.fromEntries(protocol.counts.map((kind) => [kind, usage[kind]])) }
 
@@ -84,6 +102,11 @@ export const startModel = async (client) => {
     play: (steps) => {
       scripts.main = steps.flat()
       scripts.subagent = []
+      stepsOfSession = undefined
+    },
+    /** For sessions that something else starts, even side by side. `choose` gives each its steps, from its first request. */
+    playEach: (choose) => {
+      stepsOfSession = choose
     },
     /** Ends the script, and says each way in which the client did not follow it. */
     finish: () => [

@@ -1,11 +1,11 @@
 // Finds new files among thousands of old ones. A folder's time changes when it gains a file, so only folders are
 // looked at: the likely ones every time, and the others a few at a time.
 
+import { DAY_MS } from "../../../platform/mod.ts"
 import type { Folder } from "../../convert/agent.ts"
 import type { FoundFile } from "../../corpus/job.ts"
 import type { Entry, LiveDisk } from "./disk.ts"
 
-const DAY_MS = 86_400_000
 /** How long a folder stays likely after it has changed. */
 const ACTIVE_MS = 600_000
 const UNLIKELY_PER_LOOK = 25
