@@ -8,5 +8,7 @@ export { fingerprinted, LoadedTexts, type Loading, textsLoaded } from "./nudges/
 export { type NudgeInput, nudge } from "./nudges/operation.ts"
 export * from "./prime.ts"
 export * from "./project-counts.ts"
+export * from "./runs/report.ts"
+export { capOf, headlineOf, spelled, taskLines } from "./runs/text.ts"
 export { Loop, Project as ProjectService } from "./service.ts"
 export { layerTaskMemoryLoaded, makeTaskMemory } from "./task-memory.ts"

@@ -1,3 +1,4 @@
+import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import {
@@ -12,7 +13,7 @@ import {
 } from "../../contract/mod.ts"
 import { PendingProposal, pendingProposals } from "../../engine/mod.ts"
 import { Graph } from "../../graph/mod.ts"
-import { columns, counted, StringOrNull, type Style, wrap } from "../../platform/mod.ts"
+import { columns, counted, DAY_MS, StringOrNull, type Style, wrap } from "../../platform/mod.ts"
 import { Caller, callerRepository, projectErrors } from "../../project/mod.ts"
 import { isOnServer } from "../../store/mod.ts"
 import { Overview, taskOverview } from "../../task/mod.ts"
@@ -30,6 +31,8 @@ import { Lesson } from "../lessons/lesson.ts"
 import { learnList } from "../lessons/operations/list.ts"
 import { rejudge } from "../lessons/rejudging.ts"
 import { lessonRows } from "../lessons/text.ts"
+import { LatestRun, RunReport } from "../runs/report.ts"
+import { runSection } from "../runs/text.ts"
 import { Activity, activityOf } from "./activity.ts"
 import { activitySections, shortDate } from "./activity-text.ts"
 import { onSample } from "./sample.ts"
@@ -125,11 +128,20 @@ const Digest = Schema.Struct({
   activity: Activity,
   tasks: Overview,
   memory: MemoryDigest,
+  /** The project's latest run, if it goes on or ended in the last week. */
+  run: Schema.NullOr(RunReport),
   /** What the engine may not do until a person approves it. */
   proposals: Schema.Array(PendingProposal),
   ...notReadField,
 })
 type Digest = typeof Digest.Type
+
+const RUN_SHOWN_MS = 7 * DAY_MS
+
+const recentRun = Effect.gen(function* () {
+  const [report, now] = [yield* (yield* LatestRun).report, yield* Clock.currentTimeMillis]
+  return report && (report.ended_at === null || now - Date.parse(report.ended_at) < RUN_SHOWN_MS) ? report : null
+})
 
 const TASKS_SHOWN = 3
 const WIDEST = 100
@@ -215,6 +227,7 @@ export const digest = operation({
         activity: sampled ?? (yield* activityOf(selection, days)),
         tasks: yield* Effect.catchTag(taskOverview.serve({ limit: TASKS_SHOWN }), "usage", Effect.die),
         memory: yield* memoryDigest,
+        run: yield* recentRun,
         // The engine asks whoever is at its own machine.
         proposals: (yield* isOnServer) ? [] : yield* pendingProposals,
       }
@@ -227,6 +240,7 @@ export const digest = operation({
     const sections = [
       [...heading(output, style), ...(output.activity.sessions > 0 ? headline : [nothing])],
       ...(output.activity.sessions > 0 ? activity : []),
+      output.run ? runSection(output.run, style) : [],
       taskSection(output.tasks, style),
       memorySection(output.memory, style),
       proposalSection(output.proposals, style),

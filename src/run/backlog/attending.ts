@@ -1,15 +1,16 @@
 // Seeing a run to its end: running the engine for it if no other is, and saying what happens.
+
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { Feedback } from "../../contract/mod.ts"
 import { closeAttempt, completeGoal, dropLeaseOf, openWorkOn, workFor } from "../../engine/mod.ts"
+import { capOf, spelled } from "../../loop/mod.ts"
 import { dollars, StopSignal } from "../../platform/mod.ts"
 import { homePath } from "../../project/mod.ts"
 import { awaitLock, Store } from "../../store/mod.ts"
 import { taskWithId } from "../queue.ts"
 import { PLUGIN } from "./manifest.ts"
 import { asRun } from "./offers.ts"
-import { capOf } from "./preview.ts"
 import type { Halt, Run } from "./records.ts"
 import { isUnderWay, limitReached, slotsOf, totalOf } from "./rules.ts"
 import { loadRun, saveEnding, saveHalt } from "./storage.ts"
@@ -19,7 +20,7 @@ const LOOK_MS = 250
 
 /** Held by the process that attends a project's run. Fails as busy if another does. */
 export const holdAttendance = (project: string, patienceMs = 0) =>
-  Effect.flatMap(homePath("engine", "locks", `run-${project}`), (file) => awaitLock(file, patienceMs))
+  Effect.flatMap(homePath("engine", "runs", `${project}.lock`), (file) => awaitLock(file, patienceMs))
 
 export const haltRun = (run: Run, halt: Halt) => Effect.flatMap(Store, ({ write }) => write(saveHalt(run, halt)))
 
@@ -27,7 +28,7 @@ const whyNeverBegun = Effect.fnUntraced(function* (run: Run, id: string) {
   const { status, claim, blocked_by } = yield* taskWithId(id)
   const stuck = blocked_by.filter((each) => run.progress.has(each) || run.halt === undefined)
   const told = (each: string) =>
-    `${each}${run.progress.has(each) ? ` (${run.progress.get(each)?.outcome?.replace("_", " ")})` : ""}`
+    `${each}${run.progress.has(each) ? ` (${spelled(run.progress.get(each)?.outcome)})` : ""}`
   if (stuck.length > 0) return `it waits for ${stuck.map(told).join(", ")}`
   if (run.halt) return run.halt.reason
   return claim

@@ -1,4 +1,5 @@
 // Runs as the engine sees them: each slot is an entity, and working one task through is an action on it.
+
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
@@ -6,6 +7,7 @@ import * as Runtime from "effect/Runtime"
 import * as Schema from "effect/Schema"
 import { Feedback } from "../../contract/mod.ts"
 import { observed, type PluginApi, type Receipt, type Request } from "../../engine/mod.ts"
+import { spelled } from "../../loop/mod.ts"
 import { Store } from "../../store/mod.ts"
 import type { ChoresServices, Work } from "../queue.ts"
 import { ROLE, TARGET, WORK_TASK } from "./manifest.ts"
@@ -38,16 +40,14 @@ const look = Effect.gen(function* () {
   )
   return {
     entities: slots.flat().map(({ id }) => ({ id, type: "slot" })),
-    observations: slots
-      .flat()
-      .flatMap(({ id, values }) =>
-        Object.entries(values).map(([property, value]) => ({
-          entity_id: id,
-          property,
-          value,
-          grade: "DERIVED" as const,
-        })),
-      ),
+    observations: slots.flat().flatMap(({ id, values }) =>
+      Object.entries(values).map(([property, value]) => ({
+        entity_id: id,
+        property,
+        value,
+        grade: "DERIVED" as const,
+      })),
+    ),
   }
 })
 
@@ -68,7 +68,7 @@ const receiptOf = ({ idempotency_key }: Request, progress: Progress | undefined,
       handle: idempotency_key,
       poll_after_ms: pollMs(now - progress.started_at),
     }
-  return { idempotency_key, status: "succeeded", message: `${progress.outcome?.replace("_", " ")}: ${progress.reason}` }
+  return { idempotency_key, status: "succeeded", message: `${spelled(progress.outcome)}: ${progress.reason}` }
 }
 
 const makePlugin = (

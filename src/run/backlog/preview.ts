@@ -1,16 +1,8 @@
 // All that an approval binds, for the person who gives it.
+
 import { shellQuote } from "../../contract/mod.ts"
-import {
-  compact,
-  counted,
-  dollars,
-  isoTime,
-  localTime,
-  MINUTE_MS,
-  oneLine,
-  stripControls,
-  unique,
-} from "../../platform/mod.ts"
+import { capOf } from "../../loop/mod.ts"
+import { counted, isoTime, localTime, MINUTE_MS, oneLine, stripControls, unique } from "../../platform/mod.ts"
 import { type TaskView, UNTRUSTED } from "../../task/mod.ts"
 import type { Plan, PlannedTask } from "./records.ts"
 
@@ -27,11 +19,6 @@ const commandLine = ({ command, settings }: PlannedTask): string =>
       ...command.map(shellQuote),
     ].join(" "),
   )
-
-export const capOf = ({ max_usd, max_tokens }: Pick<Plan, "max_usd" | "max_tokens">): string =>
-  [max_usd !== null && dollars(max_usd), max_tokens !== null && `${compact(max_tokens)} tokens`]
-    .filter(Boolean)
-    .join(" or ")
 
 export const previewOf = (plan: Plan, tasks: ReadonlyArray<TaskView>, isDirty: boolean): ReadonlyArray<string> => {
   const { agent, parallel, attempts, base, deadline } = plan

@@ -1,5 +1,7 @@
 // What is stored of a run: the plan that a person approved, and how far each of its tasks has come.
+
 import * as Schema from "effect/Schema"
+import { Diffstat, Outcome } from "../../loop/mod.ts"
 import { NumberOrNull, recordOf, StringOrNull, Strings } from "../../platform/mod.ts"
 
 export const PlannedTask = Schema.Struct({
@@ -37,12 +39,6 @@ export const Plan = Schema.Struct({
   tasks: Schema.Array(PlannedTask),
 })
 export type Plan = typeof Plan.Type
-
-export const Outcome = Schema.Literal("verified", "unverified", "failed", "stopped", "not_started")
-export type Outcome = typeof Outcome.Type
-
-export const Diffstat = Schema.Struct({ files: Schema.Int, insertions: Schema.Int, deletions: Schema.Int })
-export type Diffstat = typeof Diffstat.Type
 
 export const Progress = Schema.Struct({
   slot: Schema.Int,

@@ -1,46 +1,11 @@
 import * as Effect from "effect/Effect"
-import * as Schema from "effect/Schema"
-import { isoTime, NumberOrNull, StringOrNull, Strings } from "../../platform/mod.ts"
+import type { RunReport } from "../../loop/mod.ts"
+import { isoTime } from "../../platform/mod.ts"
 import { TaskService } from "../../task/mod.ts"
 import { asRun } from "./offers.ts"
-import { Diffstat, Halt, Outcome, type Run } from "./records.ts"
+import type { Run } from "./records.ts"
 import { totalOf } from "./rules.ts"
 import { stateOf } from "./text.ts"
-
-const TaskReport = Schema.Struct({
-  id: Schema.String,
-  title: Schema.String,
-  /** Null while it is under way, or may yet be begun. */
-  outcome: Schema.NullOr(Outcome),
-  reason: Schema.String,
-  branch: StringOrNull,
-  commit: StringOrNull,
-  diffstat: Schema.NullOr(Diffstat),
-  /** Changes to look at before you trust the outcome. */
-  flags: Strings,
-  attempts: Schema.Int,
-  /** Null if an agent ran and its spending was not seen. */
-  cost_usd: NumberOrNull,
-  tokens: Schema.Number,
-  sessions: Strings,
-})
-
-export const RunReport = Schema.Struct({
-  /** Null if there was no task to run. */
-  id: StringOrNull,
-  agent: Schema.String,
-  started_at: Schema.String,
-  ended_at: StringOrNull,
-  max_usd: NumberOrNull,
-  max_tokens: NumberOrNull,
-  tasks: Schema.Array(TaskReport),
-  cost_usd: Schema.Number,
-  tokens: Schema.Number,
-  /** Null while it goes on. */
-  stopped: Schema.NullOr(Schema.Literal("finished", ...Halt.fields.why.literals)),
-  reason: StringOrNull,
-})
-export type RunReport = typeof RunReport.Type
 
 const rounded = (usd: number): number => Math.round(usd * 1e8) / 1e8
 
@@ -48,7 +13,7 @@ export const reportOf = Effect.fnUntraced(function* (run: Run) {
   const { id, plan, progress, spending, ending } = run
   const listed = yield* asRun(run, TaskService.list())
   const titles = new Map(listed.tasks.map(({ id, title }) => [id, title]))
-  const tasks = plan.tasks.map(({ id }): typeof TaskReport.Type => {
+  const tasks = plan.tasks.map(({ id }): RunReport["tasks"][number] => {
     const [own, spent] = [progress.get(id), spending.get(id)]
     return {
       id,

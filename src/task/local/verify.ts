@@ -8,6 +8,7 @@ import {
   parseDuration,
   REDACTED,
   Shell,
+  standsFor,
   stripControls,
 } from "../../platform/mod.ts"
 import { callerRepository, Settings } from "../../project/mod.ts"
@@ -100,7 +101,10 @@ export const withVerification = <A, E extends Problem, R>(
         const by = yield* actingFor(request)
         yield* requireWhole(order, by)
         yield* requireTrust(
-          { ...order, commands: order.commands.filter(({ command }) => !approved.includes(command)) },
+          {
+            ...order,
+            commands: order.commands.filter(({ command }) => !approved.some((shown) => standsFor(shown, command))),
+          },
           by,
         )
         const cwd = yield* folderFor(order, by)

@@ -1,9 +1,11 @@
 // The tasks that this process is seeing through, each on a fiber of its own.
+
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as FiberMap from "effect/FiberMap"
 import * as Schedule from "effect/Schedule"
 import { type Problem, problemIn } from "../../../contract/mod.ts"
+import { spelled } from "../../../loop/mod.ts"
 import { Store } from "../../../store/mod.ts"
 import { TaskService } from "../../../task/mod.ts"
 import { taskWithId } from "../../queue.ts"
@@ -28,7 +30,7 @@ const handBack = Effect.fnUntraced(function* (
   for (const session of spending.get(id)?.sessions ?? []) yield* TaskService.link({ id, target: `session:${session}` })
   for (const flag of flags) yield* TaskService.note({ id, text: `Check this: the agent ${flag}` })
   if ((yield* taskWithId(id)).claim?.actor === run.id)
-    yield* TaskService.release({ id, message: `${outcome?.replace("_", " ")}: ${reason}. Its work is kept.` })
+    yield* TaskService.release({ id, message: `${spelled(outcome)}: ${reason}. Its work is kept.` })
 })
 
 const seeThrough = Effect.fnUntraced(function* (job: Job, from: Progress) {

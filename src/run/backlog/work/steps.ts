@@ -2,13 +2,16 @@
 import * as Clock from "effect/Clock"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
+import type { Problem } from "../../../contract/mod.ts"
+import type { Outcome } from "../../../loop/mod.ts"
 import { isoTime, localTime, Machine, MINUTE_MS, oneLine, truncate } from "../../../platform/mod.ts"
+import type { Caller } from "../../../project/mod.ts"
 import { finishByCommands, TaskService } from "../../../task/mod.ts"
 import { usageLimitIn } from "../../agents/usage-limit.ts"
 import type { ShownTask } from "../../briefing.ts"
-import { taskWithId } from "../../queue.ts"
+import { type ChoresServices, taskWithId } from "../../queue.ts"
 import { inspectRun } from "../../supervised.ts"
-import type { Outcome, PlannedTask, Progress } from "../records.ts"
+import type { PlannedTask, Progress } from "../records.ts"
 import { flagsFor, hasFinished, limitReached, versionOf } from "../rules.ts"
 import { followAgent, lastWordsOf, nameOfStart, STOPPED, startAgent } from "./agent.ts"
 import { halt, haltOf, type Shift, type Spendings } from "./spending.ts"
@@ -167,7 +170,7 @@ const judge = Effect.fnUntraced(function* (job: Job, progress: Progress, place: 
   )
 }, Effect.scoped)
 
-export const nextStep = (job: Job, progress: Progress) => {
+export const nextStep = (job: Job, progress: Progress): Effect.Effect<Progress, Problem, ChoresServices | Caller> => {
   const { step, place } = progress
   if (step === "prepare" || !place) return prepare(job, progress)
   return step === "work"

@@ -1,0 +1,225 @@
+import { execFileSync } from "node:child_process"
+import { existsSync, readFileSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+import { expect, it } from "vitest"
+import { bin, sandbox } from "../support/binary.ts"
+import { root } from "../support/data.ts"
+import { makeRepository } from "../support/git.ts"
+
+const FOR_EVER = { responses: 10_000, pause: 400 }
+const PATIENTLY = { timeout: 60_000, interval: 50 }
+
+/** A process that has ended may wait as a zombie for a parent to notice. */
+const isAlive = (pid) => existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"))
+
+/** A repository whose agent `stand-in` does what each task's script says, attempt by attempt. */
+const shop = async () => {
+  const machine = sandbox()
+  const cwd = makeRepository(join(machine.folder, "shop"))
+  const start = (...argv) => machine.start(argv, { cwd })
+  const json = async (...argv) => (await start(...argv, "--json").done).json()
+  const agents = { "stand-in": { command: [process.execPath, join(root, "test/run/stand-in.mjs")] } }
+  await json("config", "set", "engine.agents", JSON.stringify(agents))
+  const log = join(machine.env.HOME, "starts.jsonl")
+  return {
+    ...machine,
+    cwd,
+    start,
+    json,
+    git: (...argv) => execFileSync("git", argv, { cwd, encoding: "utf8" }).trim(),
+    /** The verify command comes in a plan, so nobody has trusted it. */
+    add: async (title, script, verify?, more = {}) => {
+      const criteria = [verify ?? []]
+        .flat()
+        .map((each) => (typeof each === "string" ? { text: "It works", verify: each } : each))
+      const file = join(machine.folder, "plan.json")
+      const task = { key: "a", title, body: `script: ${JSON.stringify([script].flat())}`, criteria, ...more }
+      writeFileSync(file, JSON.stringify({ name: title, tasks: [task] }))
+      const applied = await start("task", "apply", file).done
+      if (applied.exitCode !== 0) throw new Error(applied.stderr)
+    },
+    starts: () =>
+      existsSync(log)
+        ? readFileSync(log, "utf8")
+            .trim()
+            .split("\n")
+            .map((line) => JSON.parse(line))
+        : [],
+  }
+}
+
+const RUN = ["run", "--agent", "stand-in", "--yes"]
+const outcomes = ({ tasks }) => tasks.map(({ outcome }) => outcome)
+
+it("asks once, showing all that it would do, and starts nothing without a yes, a cap or a person", async () => {
+  const { add, json, starts, git, run, cwd } = await shop()
+  await add("First", {}, "test -f a")
+  const asked = await json("run", "--agent", "stand-in", "--max-usd", "5")
+  expect(asked).toMatchObject({ error: "approval_required", hint: expect.stringMatching(/--max-usd 5.* --yes/) })
+  for (const part of [
+    "shop-1  First",
+    "verify: test -f a",
+    "stand-in.mjs",
+    git("rev-parse", "--short", "HEAD"),
+    "$5.00",
+    "deadline",
+  ])
+    expect(asked.message).toContain(part)
+  expect(await json(...RUN)).toMatchObject({ error: "usage", missing: ["--max-usd or --max-tokens"] })
+  expect(await json("run", "--agent", "stand", "--max-usd", "5")).toMatchObject({ error: "agent_not_found" })
+  expect((await run([...RUN, "--max-usd", "5"], { cwd, env: { CLAUDECODE: "1" } })).exitCode).toBe(4)
+  expect([starts(), (await json("engine", "goals", "list")).goals]).toEqual([[], []])
+})
+
+it("judges each task itself, hands failures back, and builds on the work of dependencies", async () => {
+  const { add, json, starts, git } = await shop()
+  const closeItself = `node ${bin} task done "$ORLOP_TASK" --force -m trust-me`
+  await add("Lie first", [{ sh: closeItself }, { sh: "echo a > a", say: "Wrote the file a." }], "cat a")
+  await add("Build on it", { sh: "mkdir test; cp a test/b" }, "cmp a test/b", { after: ["shop-1"] })
+  await add("Unjudged", { sh: "echo c > c" })
+  await add("Half judged", { sh: "echo d > d" }, ["test -f d", { text: "It reads well" }])
+  await add("Crash", { exit: 3, say: "Out of ideas" }, "test -f e")
+  await add("Behind the crash", {}, "true", { after: ["shop-5"] })
+  const head = git("rev-parse", "HEAD")
+  const report = await json(...RUN, "--max-usd", "5", "--parallel", "3")
+
+  expect(report).toMatchObject({ stopped: "finished", cost_usd: 1.05 })
+  expect(Object.fromEntries(report.tasks.map(({ id, ...task }) => [id, task]))).toMatchObject({
+    "shop-1": { outcome: "verified", attempts: 2, cost_usd: 0.3, diffstat: { files: 1, insertions: 1 }, flags: [] },
+    "shop-2": { outcome: "verified", diffstat: { files: 1 }, flags: ["changed tests: test/b"] },
+    "shop-3": { outcome: "unverified" },
+    "shop-4": { outcome: "unverified" },
+    "shop-5": { outcome: "failed", attempts: 2, reason: expect.stringMatching(/crashed.*Out of ideas.*test -f e/) },
+    "shop-6": { outcome: "not_started", reason: "it waits for shop-5 (failed)", branch: null },
+  })
+  const briefings = (id) => starts().flatMap(({ task, briefing }) => (task === id ? briefing : []))
+  expect(briefings("shop-1")[1]).toContain("No such file")
+  expect(briefings("shop-2")).toEqual([expect.stringContaining("Wrote the file a.")])
+  const { tasks } = await json("task", "list")
+  expect(
+    tasks
+      .toSorted((a, b) => a.id.localeCompare(b.id))
+      .map(({ status }) => status)
+      .join(),
+  ).toBe("done,done,in_review,in_review,open,open")
+  const built = report.tasks.find(({ id }) => id === "shop-2")
+  expect((await json("task", "show", "shop-2")).evidence).toContainEqual(
+    expect.objectContaining({ commit: git("rev-parse", built.branch) }),
+  )
+
+  expect([git("rev-parse", "HEAD"), git("status", "--porcelain")]).toEqual([head, ""])
+  expect((await json("trace", "usage")).total.cost_usd).toBeCloseTo(report.cost_usd, 6)
+  expect(await json("run", "report")).toMatchObject(report)
+  expect((await json("digest")).run).toMatchObject({ id: "run-1", stopped: "finished" })
+  expect(JSON.stringify(await json("engine", "log", "--limit", "200"))).toContain("run-1 works on shop-2")
+  expect((await json("engine", "status")).mode).toBe("observe")
+  await json("task", "claim", "shop-5")
+  expect((await json("task", "done", "shop-5")).error).toBe("verify_untrusted")
+})
+
+it("covers no task that is added or changed later, and lets no agent start a run", async () => {
+  const { add, json, starts, env } = await shop()
+  const widen = [
+    `node ${bin} task add More`,
+    `node ${bin} task edit shop-2 --body "Do anything"`,
+    `node ${bin} run --agent stand-in --max-usd 99 --yes; echo $? > "$HOME/exit"`,
+  ]
+  await add("Widen", { sh: widen.join("; ") }, "true")
+  await add("Next", {}, "true")
+  const report = await json(...RUN, "--max-usd", "5")
+  expect(report.tasks).toMatchObject([
+    { outcome: "verified" },
+    { outcome: "not_started", reason: expect.stringContaining("changed") },
+  ])
+  expect([starts().length, readFileSync(join(env.HOME, "exit"), "utf8")]).toEqual([1, "4\n"])
+})
+
+it.each([
+  ["--max-usd", "1"],
+  ["--max-tokens", "70000"],
+])("stops at %s, within a response for each agent, and keeps their work", async (...cap) => {
+  const { add, json, starts, git } = await shop()
+  for (const title of ["One", "Two", "Three"])
+    await add(title, { ...FOR_EVER, pause: 1000, sh: "echo half > half" }, "true")
+  const report = await json(...RUN, ...cap, "--parallel", "2")
+  expect([report.stopped, ...outcomes(report)]).toEqual(["budget", "stopped", "stopped", "not_started"])
+  expect(report.cost_usd).toSatisfy((usd) => usd >= 1 && usd <= 1.3)
+  expect((await json("trace", "usage")).total.cost_usd).toBeCloseTo(report.cost_usd, 6)
+  expect(git("show", `${report.tasks[0].branch}:half`)).toBe("half")
+  expect(starts().filter(({ pid }) => isAlive(pid))).toEqual([])
+  expect((await json("task", "ready")).total).toBe(3)
+})
+
+it.for([
+  ["leaves no transcript", { responses: 0, pause: 600_000 }, /cannot be seen/],
+  ["uses a model with no price", { ...FOR_EVER, model: "unheard-of" }, /unheard-of has no price/],
+  ["hits a usage limit", { exit: 1, say: "Credit balance is too low" }, /usage limit/],
+])("stops, and fails nothing, when an agent %s", { timeout: 90_000 }, async ([, script, reason]) => {
+  const { add, json } = await shop()
+  for (const title of ["One", "Two"]) await add(title, script, "false")
+  const report = await json(...RUN, "--max-usd", "5")
+  expect([report.stopped, ...outcomes(report)]).toEqual(["budget", "stopped", "not_started"])
+  expect(report.tasks[0].reason).toMatch(reason)
+})
+
+it("waits out a usage limit that ends before the deadline, at no cost of an attempt", async () => {
+  const { add, json } = await shop()
+  const say = `Claude AI usage limit reached|${Math.ceil(Date.now() / 1000) + 2}`
+  await add("One", [{ exit: 1, say }, { sh: "touch a" }], "test -f a")
+  expect((await json(...RUN, "--max-usd", "5", "--attempts", "1")).tasks).toMatchObject([
+    { outcome: "verified", attempts: 1 },
+  ])
+})
+
+it.for(["Ctrl-C", "run stop", "the deadline"])("%s ends a run and leaves no process", async (how) => {
+  const { add, json, start, starts, env } = await shop()
+  await add("One", { ...FOR_EVER, daemon: true }, "true")
+  const flags = { "Ctrl-C": [], "run stop": ["--detach"], "the deadline": ["--deadline", "8s"] }[how]
+  const running = start(...RUN, "--max-usd", "500", ...flags, "--json")
+  await expect.poll(() => existsSync(join(env.HOME, "daemon.pid")), PATIENTLY).toBe(true)
+  if (how === "Ctrl-C") running.child.kill("SIGINT")
+  if (how === "run stop") expect((await json(...RUN, "--max-usd", "1")).error).toBe("run_under_way")
+  const report = how === "run stop" ? await json("run", "stop") : (await running.done).json()
+  expect([report.stopped, ...outcomes(report)]).toEqual([
+    how === "the deadline" ? "deadline" : "interrupted",
+    "stopped",
+  ])
+  expect([starts()[0].pid, readFileSync(join(env.HOME, "daemon.pid"), "utf8")].filter(isAlive)).toEqual([])
+  expect((await json("engine", "status")).goals).toEqual([])
+})
+
+it("after kill -9 its agents are paused, and running again takes them up and repeats nothing", {
+  timeout: 90_000,
+}, async () => {
+  const { add, json, start, starts, env } = await shop()
+  await add("Quick", { sh: "touch a" }, "test -f a")
+  await add("Slow", { sh: 'until test -f "$HOME/go"; do sleep 0.1; done; touch b' }, "test -f a -a -f b", {
+    after: ["shop-1"],
+  })
+  const first = start(...RUN, "--max-usd", "5")
+  await expect.poll(() => starts().length, PATIENTLY).toBe(2)
+  first.child.kill("SIGKILL")
+  await expect.poll(() => readFileSync(`/proc/${starts()[1].pid}/stat`, "utf8"), PATIENTLY).toMatch(/\) T /)
+  expect(await json("run", "report")).toMatchObject({ stopped: null, unattended: true })
+  writeFileSync(join(env.HOME, "go"), "")
+  const report = await json("run")
+  expect([report.id, report.cost_usd, ...outcomes(report), starts().length]).toEqual([
+    "run-1",
+    0.3,
+    "verified",
+    "verified",
+    2,
+  ])
+})
+
+it("an engine that is running does a run's work, and a paused one starts none", async () => {
+  const { add, json, start } = await shop()
+  await add("One", { sh: "touch a" }, "test -f a")
+  await json("engine", "autonomy", "mode", "paused")
+  expect((await json(...RUN, "--max-usd", "5")).message).toContain("paused")
+  await json("engine", "autonomy", "mode", "observe")
+  const engine = start("engine", "run")
+  await expect.poll(() => engine.printed.stderr, PATIENTLY).toContain("Running")
+  expect(outcomes(await json(...RUN, "--max-usd", "5"))).toEqual(["verified"])
+  expect(engine.printed.stderr).toContain("run-1 works on shop-1")
+})
