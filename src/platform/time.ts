@@ -62,7 +62,7 @@ export const wallClock = (instant: number, zone: Zone): Date =>
     ? new Date(instant - new Date(instant).getTimezoneOffset() * MINUTE_MS)
     : DateTime.toDate(DateTime.setZone(DateTime.unsafeMake(instant), zone))
 
-const fromWallClock = (wall: number, zone: Zone): number =>
+export const fromWallClock = (wall: number, zone: Zone): number =>
   zone === undefined
     ? new Date(new Date(wall).toISOString().slice(0, -1)).getTime()
     : DateTime.unsafeMakeZoned(wall, { timeZone: zone, adjustForTimeZone: true }).epochMillis

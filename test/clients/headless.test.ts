@@ -125,6 +125,7 @@ describe.each(clients)("$name", (client) => {
     await expect
       .poll(() => processesIn(worktree).some(({ group }) => group === child.pid), { timeout: 10_000 })
       .toBe(false)
+    // These two leave it running, so whoever stops them has to end it.
     if (client === openCode || client === geminiCli) process.kill(-command().group, "SIGTERM")
     await expect.poll(() => processesIn(worktree), { timeout: 5000 }).toEqual([])
   })

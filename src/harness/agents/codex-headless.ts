@@ -19,9 +19,9 @@ const providerVariablesIn = (config: string): ReadonlyArray<string> => [
 
 export const codexHeadless: HeadlessOf = ({ env, settings }) =>
   Effect.map(settings("config.toml"), (config) => ({
-    // `exec` never asks: a command that needs more than the sandbox fails.
+    // Otherwise a reviewer that the user has set up could let a command out of the sandbox.
     command: () => [
-      ...["codex", "exec", "--sandbox", "workspace-write"],
+      ...["codex", "exec", "--sandbox", "workspace-write", "--config", 'approval_policy="never"'],
       // One folder for temporary files is enough.
       ...(env.TMPDIR ? ["--config", "sandbox_workspace_write.exclude_slash_tmp=true"] : []),
       "-",
@@ -33,5 +33,6 @@ export const codexHeadless: HeadlessOf = ({ env, settings }) =>
       ...providerVariablesIn(config),
       ...cloudVariablesFor(config.match(/^\s*model_provider\s*=.*bedrock/m)?.[0] ?? ""),
     ],
-    allows: "run commands in its sandbox, which writes only to the worktree and the temporary folder, with no network",
+    allows:
+      "run commands in its sandbox, which writes only to the worktree and the temporary folder, with no network unless your settings give it one",
   }))

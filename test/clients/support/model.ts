@@ -39,8 +39,7 @@ export const startModel = async (client) => {
   const requests = []
   const faults = []
   const scripts = { main: [], subagent: [] }
-
-  let stepsOfSession
+  let stepsOfSession: ((request) => Array<unknown>) | undefined
 
   /** A session is known by the calls that it quotes, whose ids are those of the requests that they answered. */
   const scriptOf = (request) => {
