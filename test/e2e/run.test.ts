@@ -34,7 +34,7 @@ const shop = async () => {
         .map((each) => (typeof each === "string" ? { text: "It works", verify: each } : each))
       const file = join(machine.folder, "plan.json")
       const task = { key: "a", title, body: `script: ${JSON.stringify([script].flat())}`, criteria, ...more }
-      writeFileSync(file, JSON.stringify({ name: title, tasks: [task] }))
+      writeFileSync(file, JSON.stringify({ plan: title.replaceAll(" ", "-").toLowerCase(), tasks: [task] }))
       const applied = await start("task", "apply", file).done
       if (applied.exitCode !== 0) throw new Error(applied.stderr)
     },

@@ -13,7 +13,7 @@ import { AgentMissing, AgentNotFound, CannotRun } from "./errors.ts"
 import type { Plan, PlannedTask } from "./records.ts"
 import { versionOf } from "./rules.ts"
 
-export interface ChosenAgent extends Pick<Headless, "command" | "settings"> {
+export interface ChosenAgent extends Pick<Headless, "command" | "settings" | "mayRun"> {
   readonly terms: Plan["agent"]
 }
 
@@ -109,6 +109,7 @@ export const plannedTask = (task: ShownTask, agent: ChosenAgent): PlannedTask =>
     version: versionOf(task),
     after: unique([...task.after, ...task.blocked_by]),
     checks,
+    beyond_agent: checks.filter((check) => agent.mayRun?.(check) === false),
     ticked: task.criteria.flatMap(({ index, checked }) => (checked ? index : [])),
     command: agent.command({ checks }),
     settings: agent.settings?.({ checks }) ?? {},

@@ -11,6 +11,8 @@ export const PlannedTask = Schema.Struct({
   /** The tasks whose work it builds on. */
   after: Strings,
   checks: Strings,
+  /** Those of them that the agent's permissions cannot name. */
+  beyond_agent: Strings,
   /** The criteria that were ticked already. Any other needs a command or a person. */
   ticked: Schema.Array(Schema.Int),
   command: Strings,

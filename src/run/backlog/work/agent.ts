@@ -5,6 +5,7 @@ import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import { loadRedact, MINUTE_MS, stripControls } from "../../../platform/mod.ts"
 import type { Spent } from "../../../trace/mod.ts"
+import { usageLimitIn } from "../../agents/usage-limit.ts"
 import { memoryFor, type ShownTask, taskText } from "../../briefing.ts"
 import { taskWithId } from "../../queue.ts"
 import { type AgentRun, inspectRun, noteWatching, startRun, stopRun, variablesFor } from "../../supervised.ts"
@@ -27,7 +28,7 @@ export const nameOfStart = ({ id, seal }: Run, task: string, start: number): str
 
 const briefingFor = Effect.fnUntraced(function* (
   task: ShownTask,
-  { checks }: PlannedTask,
+  { checks, beyond_agent }: PlannedTask,
   { feedback, starts }: Progress,
 ) {
   const text = taskText(task)
@@ -36,7 +37,7 @@ const briefingFor = Effect.fnUntraced(function* (
     text,
     yield* memoryFor(text),
     checks.length > 0 &&
-      `When you exit, these commands judge your work, and must all pass:\n${checks.map((check) => `  ${check}`).join("\n")}\nDo not weaken them or the tests that they run.`,
+      `When you exit, these commands judge your work, and must all pass:\n${checks.map((check) => `  ${check}${beyond_agent.includes(check) ? "  (you cannot run this one)" : ""}`).join("\n")}\nDo not weaken them or the tests that they run.`,
     feedback
       ? `An earlier attempt, whose work is in this folder, failed. Find the cause and mend it.\n${feedback}`
       : starts > 1 && "An earlier attempt was cut short. Its work is in this folder.",
@@ -111,6 +112,9 @@ export const followAgent = Effect.fnUntraced(function* (
       yield* noteWatching(name)
       const loss = looks > 0 ? lossOf(shift.run, yield* taskWithId(task)) : undefined
       if (loss) yield* stopFor({ reason: loss })
+      // OpenCode does not exit at a limit, but sleeps until it ends.
+      const limit = looks > 0 ? usageLimitIn(yield* lastWordsOf(state), now) : undefined
+      if ((limit?.resetsAt ?? 0) > now + MINUTE_MS) yield* stopRun(name, "met a usage limit")
     }
     yield* Effect.sleep(LOOK_MS)
   }
