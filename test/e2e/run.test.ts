@@ -112,7 +112,7 @@ it("judges each task itself, hands failures back, and builds on the work of depe
   expect(await json("run", "report")).toMatchObject(report)
   expect((await json("digest")).run).toMatchObject({ id: "run-1", stopped: "finished" })
   expect(JSON.stringify(await json("engine", "log", "--limit", "200"))).toContain("run-1 works on shop-2")
-  expect((await json("engine", "status")).mode).toBe("observe")
+  expect((await json("engine", "status")).autonomy.mode).toBe("observe")
   await json("task", "claim", "shop-5")
   expect((await json("task", "done", "shop-5")).error).toBe("verify_untrusted")
 })
