@@ -51,12 +51,22 @@ export const startRun = (run: string, { command, cwd, env, stdin, timeoutMs, isW
     const { detach, isAlive } = yield* Shell
     const supervisor = yield* detach({ command: supervised, cwd, env })
     while ((yield* isAlive(supervisor)) && !(yield* hasStarted)) yield* inRealTime(Effect.sleep(START_POLL_MS))
-    if (!(yield* hasStarted)) return yield* Effect.fail("its supervisor ended at once")
+    // It was killed before it could note itself, which is then seen like any other loss of a supervisor.
+    if (!(yield* hasStarted)) yield* writeAtomically(join(folder, "start.json"), JSON.stringify(supervisor))
   }).pipe(Effect.uninterruptible, Effect.mapError(ioFailed("start the agent")))
 
 /** A watched run is paused while this has not been called for 15 seconds. */
 export const noteWatching = Effect.fnUntraced(function* (run: string) {
   yield* Effect.ignore((yield* FileSystem).writeFileString(yield* runPath(run, "watched"), "\n", PRIVATE))
+})
+
+/** Given no program, a supervisor only ends the processes of its run. */
+const sweep = Effect.fnUntraced(function* (run: string) {
+  const [{ join }, { runtime, packageRoot, home }, shell] = yield* Effect.all([Path, Machine, Shell])
+  const command = [runtime, join(yield* packageRoot, SUPERVISOR)]
+  yield* Effect.ignore(
+    shell.run({ command, cwd: home, env: { ORLOP_HOME: home, ORLOP_ENGINE_RUN: run }, limit: "10 seconds" }),
+  )
 })
 
 /** Nothing, if the run was never started. */
@@ -70,6 +80,7 @@ export const inspectRun = (run: string) =>
       // Asked before the ending is read, since the supervisor writes that last.
       if (!(yield* isAlive(supervisor)) && !(yield* fs.exists(ending))) {
         yield* killGroup(supervisor)
+        yield* sweep(run)
         yield* fs.writeFileString(ending, "lost its supervisor", PRIVATE)
       }
       const printed = Option.flatMap(yield* Effect.option(fs.stat(log)), ({ mtime }) => mtime)

@@ -212,6 +212,17 @@ it("after kill -9 its agents are paused, and running again takes them up and rep
   ])
 })
 
+it("a task whose supervisor is killed is tried again, and what its agent had started is ended", async () => {
+  const { add, start, starts, env } = await shop()
+  await add("One", [{ ...FOR_EVER, daemon: true }, { sh: "touch a" }], "test -f a")
+  const running = start(...RUN, "--max-usd", "500", "--json")
+  await expect.poll(() => existsSync(join(env.HOME, "daemon.pid")), PATIENTLY).toBe(true)
+  const [{ pid }] = starts()
+  process.kill(Number(/PPid:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]), "SIGKILL")
+  expect((await running.done).json().tasks).toMatchObject([{ outcome: "verified", attempts: 2 }])
+  expect([pid, readFileSync(join(env.HOME, "daemon.pid"), "utf8")].filter(isAlive)).toEqual([])
+})
+
 it("an engine that is running does a run's work, and a paused one starts none", async () => {
   const { add, json, start } = await shop()
   await add("One", { sh: "touch a" }, "test -f a")

@@ -33,12 +33,22 @@ const attempt = <A>(work: () => A): A | undefined => {
 }
 
 /** Agents give their commands groups of their own. On Linux those are found by the run's variables, which they inherit. */
-const signalAll = (signal: NodeJS.Signals): void => {
+const signalMarked = (signal: NodeJS.Signals): void => {
   const marks = ["ORLOP_ENGINE_RUN", "ORLOP_HOME"].map((name) => `${name}=${process.env[name]}\0`)
   const isOwn = (variables: Buffer) => marks.every((mark) => variables.includes(mark))
   const pids = (attempt(() => readdirSync("/proc")) ?? []).map(Number).filter((pid) => pid > 0 && pid !== process.pid)
   for (const pid of pids) attempt(() => isOwn(readFileSync(`/proc/${pid}/environ`)) && process.kill(pid, signal))
+}
+
+const signalAll = (signal: NodeJS.Signals): void => {
+  signalMarked(signal)
   agent.kill(signal)
+}
+
+// It was started only to clear up after a supervisor that was killed.
+if (program === "") {
+  signalMarked("SIGKILL")
+  process.exit()
 }
 
 let stoppedFor: string | undefined
