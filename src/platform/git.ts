@@ -41,3 +41,13 @@ export const commitOf = (cwd: string, revision: string) =>
   askGit(cwd, "rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`)
 
 export const currentBranch = (cwd: string) => askGit(cwd, "symbolic-ref", "--quiet", "--short", "HEAD")
+
+/** As `git`, for a command that answers by exiting 0 or 1, and has something to print in both cases. */
+export const gitVerdict = Effect.fnUntraced(function* (cwd: string, ...args: ReadonlyArray<string>) {
+  const env = Struct.omit((yield* Machine).env, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+  const limit = `${LONGEST_MINUTES} minutes` as const
+  const { exitCode, stdout, output } = yield* (yield* Shell).run({ command: ["git", ...args], cwd, env, limit })
+  if (exitCode === 0 || (exitCode === 1 && stdout !== "")) return { isYes: exitCode === 0, printed: stdout }
+  const message = `git ${args[0]} failed: ${output.trim()}`
+  return yield* diskFaultIn(message) ?? new GitRefused({ message })
+}, inRealTime)

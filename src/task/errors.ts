@@ -57,6 +57,16 @@ export class VerifyRedacted extends Refused("verify_redacted") {}
 export class HoldsSecret extends Refused("holds_secret") {}
 export class DirtyWorkspace extends Refused("dirty_workspace") {}
 export class WorkspaceMissing extends Refused("workspace_missing") {}
+/** The task has no branch in this repository. */
+export class BranchNotFound extends NotFound("branch_not_found", { task }) {}
+/** The checkout is on no branch that tasks could land on, or is in the middle of a merge. */
+export class NoTarget extends Refused("no_target") {}
+/** The task builds on `dependencies`, which are neither merged nor named. */
+export class UnmergedDependency extends Refused("unmerged_dependency", { task, dependencies: Ids }) {}
+export class MergeConflict extends Refused("merge_conflict", { task, files: Ids }) {}
+/** Landing would overwrite uncommitted work in the checkout. */
+export class DirtyCheckout extends Refused("dirty_checkout") {}
+export class BranchMoved extends Refused("branch_moved") {}
 export class TaskNotForgotten extends Refused("task_not_forgotten") {}
 export class PlanConflict extends Refused("plan_conflict") {}
 

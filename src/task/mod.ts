@@ -1,4 +1,7 @@
 export * from "./errors.ts"
+export { ChangedFile, Diffstat, diffstatText } from "./landing/diffstat.ts"
+export { taskChanges } from "./landing/task-changes.ts"
+export { trustForLanding } from "./landing/trust.ts"
 export { type TaskCost, TaskMemory, TaskTranscripts } from "./needs.ts"
 export { finishByCommands } from "./operations/finish.ts"
 export { sessionAdd, sessionList } from "./operations/sessions.ts"

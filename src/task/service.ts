@@ -19,6 +19,7 @@ const operations = {
   "task criteria trust": lazy(() => import("./operations/trust.ts"), "criteriaTrust"),
   "task define": lazy(() => import("./operations/define.ts"), "define"),
   "task dep": lazy(() => import("./operations/relations.ts"), "dep"),
+  "task diff": lazy(() => import("./operations/diff.ts"), "diff"),
   "task done": lazy(() => import("./operations/finish.ts"), "done"),
   "task edit": lazy(() => import("./operations/write.ts"), "edit"),
   "task evidence": lazy(() => import("./operations/evidence.ts"), "evidence"),
@@ -27,6 +28,7 @@ const operations = {
   "task graph": lazy(() => import("./operations/graph.ts"), "graph"),
   "task import": lazy(() => import("./operations/transfer.ts"), "importTasks"),
   "task inbox": lazy(() => import("./operations/observe.ts"), "inbox"),
+  "task land": lazy(() => import("./operations/land.ts"), "land"),
   "task link": lazy(() => import("./operations/relations.ts"), "link"),
   "task list": lazy(() => import("./operations/lists.ts"), "list"),
   "task log": lazy(() => import("./operations/observe.ts"), "log"),
@@ -55,6 +57,8 @@ export class Task extends Service("Task", operations)<Task>() {}
 
 export const taskSteps = {
   "task criteria commands": lazy(() => import("./operations/exact-commands.ts"), "exactCommands"),
+  "task land record": lazy(() => import("./landing/steps.ts"), "record"),
+  "task land survey": lazy(() => import("./landing/steps.ts"), "survey"),
   "task overview": lazy(() => import("./overview.ts"), "taskOverview"),
   "task sync adopt": lazy(() => import("./sync/steps.ts"), "adopt"),
   "task sync record": lazy(() => import("./sync/steps.ts"), "record"),

@@ -226,6 +226,7 @@ it.effect("only these fields are declared to leave unredacted, and no tool shows
       "project reset": ["erased_texts"],
       "task criteria commands": ["command"],
       "task criteria trust": ["command"],
+      "task diff": ["patch"],
       "task done": ["commands"],
       "task export": ["export"],
       "task forget": ["erased_texts"],

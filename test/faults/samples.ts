@@ -79,6 +79,14 @@ const taking =
   async ({ orlop }) => ({ [name]: pick(await orlop(line)) })
 
 const exported = async ({ run, write }) => write("tasks.json", (await run("task export")).stdout)
+const finishedOnBranch = async ({ orlop, shell }) => {
+  const { workspace } = await orlop("task workspace add shop-3")
+  shell(
+    `cd "$1" && echo receipt > receipt.txt && git add . && git -c user.name=dev -c user.email=dev@example.com commit -qm Print`,
+    workspace,
+  )
+  await orlop("task done shop-3")
+}
 const committed = taking("MUTATION", "graph mutate --file batch.json", (answer) => answer.mutation_id)
 const proposed = ["engine autonomy mode supervised", "engine run --once"]
 const ENROLL = `${WAREHOUSE} --strategy warehouse.reserve-maintainer --instantiate-goal-templates`
@@ -123,6 +131,7 @@ export const samples = {
   "task evidence": "shop-1 https://example.com/1 --as ada",
   "task import": { args: "tasks.json --project other", given: [exported] },
   "task inbox": "--as bo --ack 5",
+  "task land": { args: "shop-3", given: [finishedOnBranch] },
   "task link": "shop-3 shop-1 --type related",
   "task note": "shop-1 Nearly --as ada",
   "task release": "shop-1 --as ada",
@@ -147,6 +156,7 @@ export const samples = {
   "task branch": "shop-1",
   "task cost": "shop-1",
   "task criteria list": "shop-1",
+  "task diff": { args: "shop-3", given: [finishedOnBranch] },
   "task show": "shop-1",
   "task workspace show": { args: "shop-3", given: ["task workspace add shop-3"] },
 

@@ -18,7 +18,13 @@ const COLUMNS = [
   { section: "recently_done", name: "Done", colour: "good", none: "Nothing in the last 7 days" },
 ] as const
 
-const TaskCard = ({ task, isStale }: { readonly task: TaskRow; readonly isStale: boolean }) => (
+interface CardProps {
+  readonly task: TaskRow
+  readonly isStale: boolean
+  readonly isUnmerged: boolean
+}
+
+const TaskCard = ({ task, isStale, isUnmerged }: CardProps) => (
   <li class="task-card">
     <div class="row small quiet tight">
       <code class="clip">{task.id}</code>
@@ -32,6 +38,7 @@ const TaskCard = ({ task, isStale }: { readonly task: TaskRow; readonly isStale:
     <div class="row tight">
       {task.holder && <Badge tone="busy">{task.holder}</Badge>}
       {isStale && <Badge tone="bad">claim expired</Badge>}
+      {isUnmerged && <Badge tone="warn">not merged</Badge>}
       {task.blocked_by && (
         <Badge tone="warn">
           waits for {task.blocked_by.length === 1 ? task.blocked_by[0] : counted(task.blocked_by.length, "task")}
@@ -61,11 +68,19 @@ const Quiet = () => (
 
 const Board = ({ board: sections }: { readonly board: Output<"task board"> }) => {
   // A task whose claim is stale has no column of its own.
-  const { in_progress, stale_claims, totals } = sections
+  const { in_progress, stale_claims, recently_done, totals } = sections
+  // What is not merged comes first among the done, however long ago it was finished.
+  const unmerged = new Set(sections.unmerged.map(({ id }) => id))
+  const done = [...sections.unmerged, ...recently_done.filter(({ id }) => !unmerged.has(id))]
   const board: typeof sections = {
     ...sections,
     in_progress: [...in_progress, ...stale_claims],
-    totals: { ...totals, in_progress: (totals.in_progress ?? 0) + (totals.stale_claims ?? 0) },
+    recently_done: done,
+    totals: {
+      ...totals,
+      in_progress: (totals.in_progress ?? 0) + (totals.stale_claims ?? 0),
+      recently_done: Math.max(done.length, totals.recently_done ?? 0, totals.unmerged ?? 0),
+    },
   }
   if (COLUMNS.every(({ section }) => board[section].length === 0))
     return (
@@ -85,9 +100,10 @@ const Board = ({ board: sections }: { readonly board: Output<"task board"> }) =>
               {name} <Count of={total} />
             </h2>
             {total === 0 && <p class="quiet small">{none}</p>}
+            {section === "recently_done" && unmerged.size > 0 && <Command line={command`task land --all`} />}
             <ul class="bare">
               {tasks.map((task) => (
-                <TaskCard key={task.id} task={task} isStale={stale.has(task.id)} />
+                <TaskCard key={task.id} task={task} isStale={stale.has(task.id)} isUnmerged={unmerged.has(task.id)} />
               ))}
             </ul>
             {total > tasks.length && (

@@ -27,15 +27,15 @@ const overlookedIn = Effect.fnUntraced(function* (cwd: string) {
 })
 
 /** The files that differ from the last commit, untracked ones included, whatever git's settings would hide. */
-export const uncommittedIn = (cwd: string) =>
+export const uncommittedIn = (cwd: string, { entersSubmodules = true } = {}) =>
   Effect.zipWith(
-    statusOf(cwd, "--untracked-files=all", "--ignore-submodules=none"),
+    statusOf(cwd, "--untracked-files=all", `--ignore-submodules=${entersSubmodules ? "none" : "dirty"}`),
     overlookedIn(cwd),
     (entries, overlooked) => unique([...entries.map((entry) => entry.slice(3)), ...overlooked]),
   )
 
 /** What git ignores. A folder that is ignored as a whole is named once. */
 export const ignoredIn = (cwd: string) =>
-  Effect.map(statusOf(cwd, "--untracked-files=all", "--ignored=matching"), (entries) =>
+  Effect.map(statusOf(cwd, "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all"), (entries) =>
     entries.filter((entry) => entry.startsWith("!!")).map((entry) => entry.slice(3)),
   )

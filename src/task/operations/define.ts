@@ -40,6 +40,7 @@ const GLOSSARY: Readonly<Record<string, string>> = {
   event: "One entry in the append-only log. Replaying a task's events rebuilds it.",
   evidence: "Proof attached to a task: a commit, a file's hash, a URL, a session or a verify command's result.",
   force: "Sets workflow refusals aside. It needs a reason, and the log names what was overridden.",
+  land: "To merge a done task's branch into the branch of your checkout, once the merged result passes its checks.",
   lease: "How long a claim lasts after its holder's last write to the task: 30 minutes unless --lease says otherwise.",
   link: "A relation that never blocks: related, discovered-from, duplicates or supersedes.",
   plan: PLAN,

@@ -1,14 +1,24 @@
 import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
-import { actorField, command, operation, optional, repeated, toggle, wholeNumber } from "../../contract/mod.ts"
+import {
+  actorField,
+  command,
+  operation,
+  operationWithLocalStep,
+  optional,
+  repeated,
+  toggle,
+  wholeNumber,
+} from "../../contract/mod.ts"
 import { DAY_MS, grouped, keysOf, localTime, recordOf, StringOrNull, section } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { lookupErrors } from "../errors.ts"
 import { Name } from "../rules/fields.ts"
-import { Status } from "../rules/task.ts"
+import { branchOf, hasLanded, Status } from "../rules/task.ts"
 import { loadEvents } from "../storage/journal.ts"
 import {
+  among,
   claimable,
   closedSince,
   hasStaleClaim,
@@ -19,11 +29,12 @@ import {
   Page,
   Row,
   selectPage,
+  selectRows,
   withLabels,
   withStatus,
   withTerm,
 } from "../storage/listing.ts"
-import { byId, idsOf, loadTasks, resolveId } from "../storage/tasks.ts"
+import { byId, idsOf, loadTasks, resolveId, tasksWith } from "../storage/tasks.ts"
 import { reading } from "../storage/transaction.ts"
 import { asFlag, ROWS_SHOWN, restLine, rowLines } from "../text/task.ts"
 import { Excluded, whyNotReady } from "./explain.ts"
@@ -148,6 +159,7 @@ const withReasons = Effect.fnUntraced(function* (rows: ReadonlyArray<Row>) {
 const HEADINGS = {
   in_progress: "In progress",
   in_review: "In review",
+  unmerged: "Done, not merged",
   ready: "Ready",
   blocked: "Blocked",
   recently_done: "Recently done",
@@ -156,20 +168,36 @@ const HEADINGS = {
 }
 const Rows = Schema.Array(Row)
 
-export const board = operation({
+const Unmerged = Schema.Struct({ ...Row.fields, branch: Schema.String, workspace: Schema.String })
+
+/** As far as the store knows: only git can tell that a branch was merged by hand. */
+const unmergedPage = Effect.fnUntraced(function* (limit: number | undefined) {
+  const waiting = byId((yield* tasksWith("workspace")).filter((task) => task.status === "done" && !hasLanded(task)))
+  const rows = waiting.size === 0 ? [] : yield* selectRows({ where: [among(waiting.keys())], order: "closing", limit })
+  const tasks = rows.flatMap((row) => {
+    const task = waiting.get(row.id)
+    return task?.workspace ? [{ ...row, branch: branchOf(task), workspace: task.workspace }] : []
+  })
+  return { tasks, total: waiting.size }
+})
+
+const boardArgs = Schema.Struct({
+  as: eligibleAs,
+  anyone: toggle("count a task as ready whoever it is assigned to, and whatever it needs"),
+  limit: optional(wholeNumber(1), "the most in each section (default: all with --json, else 8)"),
+})
+
+export const board = operationWithLocalStep({
   path: "task board",
-  description: "show the position: what is in hand, ready, blocked, stale and closed in the last 7 days",
+  description: "show the position: what is in hand, ready, blocked, stale, not merged, and closed in the last 7 days",
   effect: "reads",
   access: { reach: "project", sandbox: true, explorer: true },
-  input: Schema.Struct({
-    as: eligibleAs,
-    anyone: toggle("count a task as ready whoever it is assigned to, and whatever it needs"),
-    limit: optional(wholeNumber(1), "the most in each section (default: all with --json, else 8)"),
-  }),
+  input: boardArgs,
   cli: { textDefaults: { limit: 8 } },
   output: Schema.Struct({
     in_progress: Rows,
     in_review: Rows,
+    unmerged: Schema.Array(Unmerged),
     ready: Rows,
     blocked: Rows,
     recently_done: Rows,
@@ -178,6 +206,18 @@ export const board = operation({
     totals: recordOf(Schema.Int),
   }),
   errors: projectErrors,
+  local: {
+    args: boardArgs,
+    run: Effect.fnUntraced(function* (args, send) {
+      const shown = yield* send(args)
+      const total = shown.totals.unmerged ?? 0
+      if (total === 0) return shown
+      const all = total > shown.unmerged.length ? (yield* send({ ...args, limit: total })).unmerged : shown.unmerged
+      const { withoutMerged } = yield* Effect.promise(() => import("../landing/merged-by-hand.ts"))
+      const left = yield* withoutMerged(all)
+      return { ...shown, unmerged: left.slice(0, args.limit), totals: { ...shown.totals, unmerged: left.length } }
+    }),
+  },
   run: (input) =>
     reading(input, function* (by) {
       const free = input.anyone ? isReady : yield* claimable
@@ -197,10 +237,12 @@ export const board = operation({
           selectPage({ where, order: where.includes(recent) ? "closing" : "urgency", limit: input.limit }),
         ),
       )
+      const unmerged = yield* unmergedPage(input.limit)
       return {
         ...Record.map(pages, ({ tasks }) => tasks),
+        unmerged: unmerged.tasks,
         recently_cancelled: yield* withReasons(pages.recently_cancelled.tasks),
-        totals: Record.map(pages, ({ total }) => total),
+        totals: Record.map({ ...pages, unmerged }, ({ total }) => total),
       }
     }),
   render: (shown, style, { as }) => {
@@ -211,6 +253,7 @@ export const board = operation({
           remarks: ({ holder, expires_at = "" }) => `${holder}, expired ${localTime(expires_at)}`,
         })
       }
+      if (name === "unmerged") return rowLines(style, shown[name], { indent: 2, remarks: ({ branch }) => branch })
       if (name !== "recently_cancelled") return rowLines(style, shown[name], { indent: 2 })
       return shown[name].flatMap(({ id, title, reason, superseded_by }) => [
         `  ${style.cyan(id)}  ${title}${superseded_by === null ? "" : style.dim(`  replaced by ${superseded_by}`)}`,
@@ -229,6 +272,7 @@ export const board = operation({
           "",
         ]
       }),
+      shown.unmerged.length > 0 && style.next(command`task land --all`),
       shown.ready.length > 0 && style.next(command`task claim --next ${asFlag(as)}`),
     ]
   },

@@ -47,6 +47,8 @@ export const Evidence = Schema.Struct({
   commit: Schema.optional(StringOrNull),
   tested: Schema.optional(Tested),
   output: Schema.optional(Text),
+  /** Of the last commit of a task's branch: the branch that it landed on, and when. */
+  landed: Schema.optional(Schema.Struct({ on: Text, at: Text })),
 })
 export type Evidence = typeof Evidence.Type
 
@@ -182,6 +184,10 @@ export const blankTask = (id: string, at: string): Task => ({
 
 export const isClosed = ({ status }: { readonly status: Status }): boolean =>
   status === "done" || status === "cancelled"
+
+/** It has landed since it was last closed. */
+export const hasLanded = ({ evidence, closed_at }: Pick<Task, "evidence" | "closed_at">): boolean =>
+  closed_at !== null && evidence.some(({ landed }) => landed !== undefined && landed.at >= closed_at)
 
 export const isDeferred = ({ defer_until }: Pick<Task, "defer_until">, now: number): boolean =>
   defer_until !== null && Date.parse(defer_until) > now

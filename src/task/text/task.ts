@@ -106,12 +106,13 @@ export const uncommittedLine = (style: Style, { evidence }: Pick<TaskView, "evid
   return run && style.yellow(`verified ${testedText(run)}`)
 }
 
-const evidenceLine = ({ kind, ref, criterion, exit_code, sha256, ...files }: Evidence): string =>
+const evidenceLine = ({ kind, ref, criterion, exit_code, sha256, landed, ...files }: Evidence): string =>
   [
     `${kind} ${oneLine(ref)}`,
     criterion !== null && `criterion ${criterion}`,
     exit_code !== undefined && (exit_code === null ? "timed out" : `exit ${exit_code}`),
     testedText(files),
+    landed && `landed on ${oneLine(landed.on)}`,
     sha256 && `sha256 ${sha256.slice(0, 12)}`,
   ]
     .filter(Boolean)

@@ -1,0 +1,53 @@
+// Where a task's own work begins.
+
+import * as Effect from "effect/Effect"
+import { askGit, commitOf, git, unique } from "../../platform/mod.ts"
+import { withVariables } from "../local/guarded-git.ts"
+import { commitTree, isAncestor, linesIn, mergeTrees, ORLOP_IDENTITY } from "./repository.ts"
+
+/** The commit that a branch was made from, while git's log of the branch still says so. */
+const startOf = Effect.fnUntraced(function* (root: string, branch: string) {
+  const oldest = linesIn(yield* askGit(root, "log", "-g", "--format=%H %gs", `refs/heads/${branch}`, "--")).at(-1)
+  const [, commit, from] = /^(\w+) branch: Created from (.*)$/.exec(oldest ?? "") ?? []
+  // A branch that was fetched starts with its work already on it.
+  return commit === undefined || from?.endsWith(`/${branch}`) ? [] : [commit]
+})
+
+/** The checkout's last commit that lacked `head`. There is none if `head` arrived by a fast-forward. */
+const checkoutWithout = Effect.fnUntraced(function* (root: string, head: string) {
+  const tip = yield* commitOf(root, "HEAD")
+  if (tip === null) return []
+  if (!(yield* isAncestor(root, head, tip))) return [tip]
+  const later = new Set(linesIn(yield* git(root, "rev-list", "--ancestry-path", `${head}..${tip}`)))
+  const line = linesIn(yield* git(root, "rev-list", "--first-parent", "--parents", `${head}..${tip}`))
+  const [, before] = line.map((each) => each.split(" ")).findLast(([commit = ""]) => later.has(commit)) ?? []
+  return before === undefined || before === head ? [] : [before]
+})
+
+/** The commits that a task's own commits were built on. The merges that gather its dependencies are not its own. */
+const footingOf = Effect.fnUntraced(function* (root: string, head: string, others: ReadonlyArray<string>) {
+  const listed = yield* git(root, "rev-list", "--topo-order", "--reverse", "--parents", head, "--not", ...others, "--")
+  const own = new Set<string>()
+  const footing: Array<string> = []
+  for (const [commit = "", ...parents] of linesIn(listed).map((line) => line.split(" "))) {
+    if (parents.length > 1 && commit !== head && !parents.some((parent) => own.has(parent))) continue
+    own.add(commit)
+    footing.push(...parents.filter((parent) => !own.has(parent)))
+  }
+  return unique(footing)
+})
+
+/** A commit with everything that `head` has from elsewhere: from the checkout's branch, and from its `dependencies`. */
+export const baseOf = Effect.fnUntraced(function* (
+  root: string,
+  { branch, head }: { readonly branch: string; readonly head: string },
+  dependencies: ReadonlyArray<string>,
+) {
+  const others = unique([...dependencies, ...(yield* startOf(root, branch)), ...(yield* checkoutWithout(root, head))])
+  const footing = others.length === 0 ? [] : yield* footingOf(root, head, others)
+  const [first = head, ...rest] =
+    footing.length > 1 ? linesIn(yield* git(root, "merge-base", "--independent", ...footing)) : footing
+  return yield* Effect.reduce(rest, first, (base, other) =>
+    Effect.flatMap(mergeTrees(root, base, other), ({ tree }) => commitTree(root, tree, [base, other], "Base")),
+  ).pipe(withVariables(ORLOP_IDENTITY))
+})
