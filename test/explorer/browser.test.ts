@@ -3,6 +3,8 @@ import { join } from "node:path"
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest"
 import { hasPublicData, publicData, root } from "../support/data.ts"
 import { hasChromium, launch } from "../support/explorer.mjs"
+import { makeRepository } from "../support/git.ts"
+import { commit } from "../task/landing-support.ts"
 import { claude, claudePath, put } from "../trace/fixtures.ts"
 import { openTab, scratchMachine } from "./support.ts"
 
@@ -302,6 +304,20 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
       }
       await tab.page.setViewportSize({ width: 1280, height: 720 })
     })
+  })
+
+  it("marks a task that is done and not merged, until it lands", async () => {
+    const cwd = makeRepository(join(folder, "depot"))
+    const task = (...argv) => orlop(["task", ...argv], {}, cwd)
+    await task("add", "Count the crates")
+    commit((await task("workspace", "add", "depot-1")).workspace, { crates: "4\n" })
+    await task("done", "depot-1")
+    expect(await tab.visit("tasks?project=depot")).toContain("orlop task land --all")
+    expect(await tab.card("Done")).toMatch(/Count the crates\s+not merged/)
+    await task("land", "--all")
+    await tab.page.reload()
+    await tab.text()
+    expect(await tab.card("Done")).toMatch(/Count the crates\s*$/)
   })
 
   describe.skipIf(!hasPublicData)("with the public data", () => {

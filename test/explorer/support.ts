@@ -13,9 +13,9 @@ export const scratchMachine = () => {
   const folder = join(realpathSync(tmpdir()), `orlop-ui-${crypto.randomUUID()}`)
   const env = { PATH: process.env.PATH, TZ: "UTC" }
   for (const name of ["HOME", "ORLOP_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"]) env[name] = join(folder, name)
-  const orlop = async (argv: Array<string>, more = {}) => {
+  const orlop = async (argv: Array<string>, more = {}, cwd = env.HOME) => {
     mkdirSync(env.HOME, { recursive: true, mode: 0o700 })
-    const options = { cwd: env.HOME, env: { ...env, ...more }, maxBuffer: 2 ** 28 }
+    const options = { cwd, env: { ...env, ...more }, maxBuffer: 2 ** 28 }
     return JSON.parse((await promisify(execFile)(process.execPath, [bin, "--json", ...argv], options)).stdout)
   }
   afterAll(async () => {

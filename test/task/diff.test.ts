@@ -2,7 +2,9 @@ import { readFileSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { expect } from "@effect/vitest"
 import * as Effect from "effect/Effect"
+import { layerShell } from "../../src/hosts/node/shell.ts"
 import { runCli } from "../../src/hosts/testing/mod.ts"
+import { taskChanges } from "../../src/task/mod.ts"
 import { git } from "../support/git.ts"
 import { checkout, commit, finished, put, started } from "./landing-support.ts"
 import { failure, scenario, task } from "./support.ts"
@@ -19,6 +21,10 @@ scenario("a diff is the task's own change, before and after it and its dependenc
   const before = yield* task("diff work-3")
   expect(before.diffstat).toEqual({ files: 2, insertions: 2, deletions: 0 })
   expect(before.files.map(({ status, path }) => `${status} ${path}`)).toEqual(["modified a", "added c"])
+  expect(yield* Effect.provide(taskChanges("work-3"), layerShell)).toEqual({
+    diffstat: before.diffstat,
+    files: before.files,
+  })
   yield* task("land work-1")
   expect((yield* task("diff work-3")).patch).toBe(before.patch)
   yield* task("land --all")
@@ -28,17 +34,24 @@ scenario("a diff is the task's own change, before and after it and its dependenc
   expect([yield* pathsOf("work-1"), yield* pathsOf("work-2")]).toEqual([["a"], ["b"]])
 })
 
-scenario("a task that was fast-forwarded by hand keeps its diff, and one with no branch has none", function* () {
-  const root = yield* checkout()
-  const { branch } = yield* finished("A", { a: "a\n" })
-  git(root, "merge", branch)
-  commit(root, { later: "x\n" })
-  expect(yield* pathsOf("work-1")).toEqual(["a"])
-  yield* task("add B")
-  yield* failure("diff work-2", "branch_not_found", 3)
-  yield* task("workspace add work-2")
-  expect(yield* task("diff work-2")).toMatchObject({ patch: "", files: [] })
-})
+scenario(
+  "a task that was rebased and fast-forwarded by hand keeps its diff, and one with no branch has none",
+  function* () {
+    const root = yield* checkout()
+    const { branch, workspace } = yield* finished("A", { a: "a\n" })
+    commit(root, { earlier: "x\n" })
+    git(workspace, "rebase", "main")
+    git(root, "merge", branch)
+    commit(root, { later: "x\n" })
+    expect(yield* pathsOf("work-1")).toEqual(["a"])
+    yield* task("add B")
+    yield* failure("diff work-2", "branch_not_found", 3)
+    const empty = yield* task("workspace add work-2")
+    commit(root, { latest: "x\n" })
+    git(empty.workspace, "merge", "main")
+    expect(yield* task("diff work-2")).toMatchObject({ patch: "", files: [] })
+  },
+)
 
 scenario(
   "a piped patch rebuilds committed and uncommitted files exactly, and a terminal gets no controls",

@@ -100,7 +100,6 @@ const Board = ({ board: sections }: { readonly board: Output<"task board"> }) =>
               {name} <Count of={total} />
             </h2>
             {total === 0 && <p class="quiet small">{none}</p>}
-            {section === "recently_done" && unmerged.size > 0 && <Command line={command`task land --all`} />}
             <ul class="bare">
               {tasks.map((task) => (
                 <TaskCard key={task.id} task={task} isStale={stale.has(task.id)} isUnmerged={unmerged.has(task.id)} />
@@ -121,12 +120,11 @@ const Board = ({ board: sections }: { readonly board: Output<"task board"> }) =>
 export const BoardView = () => {
   // Nobody in particular is asking, so a task is ready if it is ready for anyone.
   const board = useRead("task board", { anyone: true, limit: countParam("limit") ?? 20 })
+  const next = board.data?.unmerged.length
+    ? command`task land --all`
+    : board.data?.ready.length && command`task claim --next`
   return (
-    <Page
-      title="Tasks"
-      tabs={TASK_TABS}
-      tools={board.data?.ready.length ? <Command line={command`task claim --next`} /> : undefined}
-    >
+    <Page title="Tasks" tabs={TASK_TABS} tools={next ? <Command line={next} /> : undefined}>
       <Loaded from={board}>{(data) => <Board board={data} />}</Loaded>
     </Page>
   )

@@ -5,12 +5,16 @@ import { askGit, commitOf, git, unique } from "../../platform/mod.ts"
 import { withVariables } from "../local/guarded-git.ts"
 import { commitTree, isAncestor, linesIn, mergeTrees, ORLOP_IDENTITY } from "./repository.ts"
 
-/** The commit that a branch was made from, while git's log of the branch still says so. */
-const startOf = Effect.fnUntraced(function* (root: string, branch: string) {
-  const oldest = linesIn(yield* askGit(root, "log", "-g", "--format=%H %gs", `refs/heads/${branch}`, "--")).at(-1)
-  const [, commit, from] = /^(\w+) branch: Created from (.*)$/.exec(oldest ?? "") ?? []
+/** From git's log of a branch, while that lasts: the commit that it was made from, and those that it was moved onto. */
+const originsOf = Effect.fnUntraced(function* (root: string, branch: string) {
+  const log = linesIn(yield* askGit(root, "log", "-g", "--format=%H %gs", `refs/heads/${branch}`, "--"))
   // A branch that was fetched starts with its work already on it.
-  return commit === undefined || from?.endsWith(`/${branch}`) ? [] : [commit]
+  const found = (pattern: RegExp) =>
+    log.flatMap((line) => (line.endsWith(`/${branch}`) ? [] : (pattern.exec(line)?.[1] ?? [])))
+  return {
+    start: found(/^(\w+) branch: Created from /),
+    moves: [...found(/^(\w+) merge .*: Fast-forward$/), ...found(/^\w+ .*\(finish\): .* onto (\w+)$/)],
+  }
 })
 
 /** The checkout's last commit that lacked `head`. There is none if `head` arrived by a fast-forward. */
@@ -43,7 +47,8 @@ export const baseOf = Effect.fnUntraced(function* (
   { branch, head }: { readonly branch: string; readonly head: string },
   dependencies: ReadonlyArray<string>,
 ) {
-  const others = unique([...dependencies, ...(yield* startOf(root, branch)), ...(yield* checkoutWithout(root, head))])
+  const [{ start, moves }, checkout] = [yield* originsOf(root, branch), yield* checkoutWithout(root, head)]
+  const others = unique([...dependencies, ...start, ...(checkout.length > 0 ? checkout : moves)])
   const footing = others.length === 0 ? [] : yield* footingOf(root, head, others)
   const [first = head, ...rest] =
     footing.length > 1 ? linesIn(yield* git(root, "merge-base", "--independent", ...footing)) : footing

@@ -41,20 +41,24 @@ export const requireClearWay = Effect.fnUntraced(function* ({ root, tip }: Targe
 })
 
 /** One git command moves the files, the index and the branch, and finishes even if Orlop is stopped. */
-export const fastForward = ({ root, branch }: Target, commit: string, again: string) =>
-  git(
-    root,
-    ...["-c", `branch.${branch}.mergeOptions=`, "merge", "--ff-only", "--quiet", "--no-stat"],
-    ...["--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", commit],
-  ).pipe(
+export const fastForward = ({ root, branch, tip }: Target, commit: string, again: string) => {
+  const settings = ["-c", `branch.${branch}.mergeOptions=`]
+  const flags = ["--ff-only", "--quiet", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures"]
+  // Git writes the files first, and leaves them if it then cannot move the branch.
+  const putBack = Effect.gen(function* () {
+    if ((yield* commitOf(root, "HEAD")) === tip) yield* askGit(root, "read-tree", "-m", "-u", commit, tip)
+  })
+  return git(root, ...settings, "merge", ...flags, commit).pipe(
+    Effect.tapError(() => putBack),
     Effect.uninterruptible,
-    Effect.catchTag("git_refused", (error) =>
+    Effect.catchTag("git_refused", ({ message }) =>
       Effect.fail(
         new DirtyCheckout({
           message: `nothing landed: git would not update ${root}`,
-          missing: [error.message.replace(/^git .*? failed: /, "")],
+          missing: [message.replace(/^git .*? failed: /, "")],
           hint: again,
         }),
       ),
     ),
   )
+}
