@@ -15,7 +15,7 @@ export type Mark =
   | "file"
   /** A folder that the portable part opens. No server, tool or relay takes it. */
   | "folder"
-  /** The local step's word for how commands went. No tool takes it, so no agent vouches for a command that never ran. */
+  /** The local step's word for what it saw. No tool takes it, so no agent vouches for a command that never ran. */
   | "report"
   /** A repository that a write may bind. A server refuses one that is bound to a project outside its key's. */
   | "repository"

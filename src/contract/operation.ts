@@ -45,6 +45,8 @@ interface Presentation<Output, Args> {
   json?(output: Output): unknown
   /** True when the answer names something that it left out: exit 5. */
   isPartial?(output: Output): boolean
+  /** After how many milliseconds the command line runs it again, until it is stopped. Other hosts answer once. */
+  repeatsAfter?(args: Args): number | undefined
   /** The text is a document for another program, so it is left untouched unless stdout is a terminal. */
   readonly verbatim?: boolean
 }

@@ -10,23 +10,25 @@ import { lazilyOn, type Machine } from "../platform/mod.ts"
 import type { Caller, Projects, Settings } from "../project/mod.ts"
 import type { Ids, LocalDatabases, Store } from "../store/mod.ts"
 import type { TaskTranscripts } from "../task/mod.ts"
-import { Corpus, type DuckDb, SessionLessons, Stints, type Transcripts } from "../trace/mod.ts"
+import { Corpus, type DuckDb, type Processes, SessionLessons, Stints, type Transcripts } from "../trace/mod.ts"
 
 type Home = Machine | FileSystem | Path | Ids | Store | SearchIndex | LocalDatabases | Projects | Redactor
 type Needs = Home | Caller | Settings | Feedback
 
 const loadCost = () => import("./task-cost.ts")
+const loadEndings = () => import("./handover/endings.ts")
 const loadLessons = () => import("./lessons/of-sessions.ts")
 
 const lazily = Effect.map(Effect.context<Needs>(), lazilyOn)
 
-/** `readers` is built only to read new transcripts. */
+/** `readers` is built only to read transcripts. */
 export const makeTaskTranscripts = (
-  readers: Layer.Layer<Transcripts | DuckDb>,
+  readers: Layer.Layer<Transcripts | DuckDb | Processes, never, Machine>,
 ): Effect.Effect<TaskTranscripts["Type"], never, Needs> =>
   Effect.map(lazily, (ask) => ({
     refresh: (how) => ask(loadCost, ({ readNewTranscripts }) => Effect.provide(readNewTranscripts(how), readers)),
     claims: ask(loadCost, ({ claimsInTranscripts }) => claimsInTranscripts),
+    haveEnded: (sessions) => ask(loadEndings, ({ haveEnded }) => Effect.provide(haveEnded(sessions), readers)),
     costOf: (stints) => ask(loadCost, ({ costOfStints }) => costOfStints(stints)),
   }))
 

@@ -1,9 +1,18 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { actorField, command, operation, wholeNumber, withDefault } from "../contract/mod.ts"
+import {
+  actorField,
+  command,
+  marked,
+  operationWithLocalStep,
+  optional,
+  wholeNumber,
+  withDefault,
+} from "../contract/mod.ts"
 import { counted } from "../platform/mod.ts"
 import { projectErrors } from "../project/mod.ts"
 import { type Briefing, briefing, type TaskView, UNTRUSTED } from "../task/mod.ts"
+import { isUnattended, withHandover } from "./handover/briefing.ts"
 import type { SessionMemory } from "./nudges/briefing.ts"
 import { hardRulesWithin, quoted, tokensIn, tokensInAll } from "./nudges/fitting.ts"
 import { type Loaded, NOTHING_LOADED } from "./nudges/loaded.ts"
@@ -68,6 +77,13 @@ const rest =
   (total: number, noun: string, shownBy: string): Section["omitting"] =>
   (shown) => [{ count: total - shown, noun: [noun], shownBy }]
 
+const memorySection = (memory: SessionMemory | undefined, budget: number): Section => ({
+  heading: `## Memory: \`${command`search WORDS`}\` finds more`,
+  lines: memory?.others.map(({ text }) => memoryLine(text, budget)) ?? [],
+  least: LEAST_MEMORY,
+  omitting: memory?.omitting,
+})
+
 const sectionsOf = (
   { claims, inbox, ready, readyTotal, stale }: Briefing,
   memory: SessionMemory | undefined,
@@ -76,12 +92,7 @@ const sectionsOf = (
 ): ReadonlyArray<Section> => [
   { heading: "## Your claims", lines: claims.flatMap(claimLines), least: Math.min(claims.length, 2) },
   workLoop(as),
-  {
-    heading: `## Memory: \`${command`search WORDS`}\` finds more`,
-    lines: memory?.others.map(({ text }) => memoryLine(text, budget)) ?? [],
-    least: LEAST_MEMORY,
-    omitting: memory?.omitting,
-  },
+  memorySection(memory, budget),
   {
     heading: `## Ready (${counted(readyTotal, "task")})`,
     lines: readyTotal === 0 ? [{ text: "Nothing is ready." }] : ready.map(readyLine),
@@ -111,14 +122,19 @@ const sectionsOf = (
   },
 ]
 
+const headingOf = ({ project }: Pick<Briefing, "project">) =>
+  `# Orlop${project === null ? "" : `: ${quoted(project, 30)}`}`
+
 const openingOf = ({ project, actor }: Briefing) =>
-  `# Orlop${project === null ? "" : `: ${quoted(project, 30)}`}\nYou are ${quoted(actor.name, 60)}${actor.named ? "." : ", unnamed. If other agents work here, claim and finish with --as NAME."}`
+  `${headingOf({ project })}\nYou are ${quoted(actor.name, 60)}${actor.named ? "." : ", unnamed. If other agents work here, claim and finish with --as NAME."}`
 
 interface Request {
   readonly budget: number
   /** The most tokens, even for hard rules. */
   readonly ceiling?: number
   readonly as?: string
+  /** For an agent that Orlop has given a task: rules and memory, and nothing of other work. */
+  readonly unattended?: boolean
   /** What the agent has from its instruction files, and so is not told. */
   readonly loaded?: Loaded
 }
@@ -133,12 +149,12 @@ export const briefingText = Effect.fnUntraced(function* (request: Request) {
     memoryForSession(project, scope, titles, budget, loaded),
   )
   const asFlag = as === undefined ? [] : ["--as", as]
-  const opening = openingOf(found)
+  const opening = request.unattended ? headingOf(found) : openingOf(found)
   const hard = hardRulesWithin(memory?.hard ?? [], ceiling - tokensIn(opening))
   const hardLines = [...hard.kept.map(({ text }) => text), ...hard.notice]
   const head = [opening, ...(hardLines.length > 0 ? ["", "## Hard rules", ...hardLines] : [])]
   const lines = fitted(
-    sectionsOf(found, memory, asFlag, budget),
+    request.unattended ? [memorySection(memory, budget)] : sectionsOf(found, memory, asFlag, budget),
     // Hard rules take none of the budget: however many there are, an agent still needs the rest.
     Math.min(budget - tokensIn(opening), ceiling - tokensInAll(head)),
     (tokens) => command`prime --budget ${Math.ceil((tokensIn(opening) + tokens) / 100) * 100 + 100} ${asFlag}`,
@@ -149,7 +165,12 @@ export const briefingText = Effect.fnUntraced(function* (request: Request) {
   }
 })
 
-export const prime = operation({
+const Priming = Schema.Struct({
+  budget: withDefault(wholeNumber(50), 800, "the tokens to use, at four bytes each, beside hard rules"),
+  as: actorField("the actor to brief (default: ORLOP_ACTOR, else the harness session, else you)"),
+})
+
+export const prime = operationWithLocalStep({
   path: "prime",
   description:
     "brief an agent at the start of a session: hard rules, the work loop, its claims, memory and what is ready",
@@ -157,11 +178,18 @@ export const prime = operation({
   access: { reach: "project", sandbox: true },
   coreTool: [],
   input: Schema.Struct({
-    budget: withDefault(wholeNumber(50), 800, "the tokens to use, at four bytes each, beside hard rules"),
-    as: actorField("the actor to brief (default: ORLOP_ACTOR, else the harness session, else you)"),
+    ...Priming.fields,
+    unattended: marked("report", optional(Schema.Boolean, "Orlop started the agent")),
   }),
   output: Schema.Struct({ prime: Schema.String }),
   errors: projectErrors,
+  local: {
+    args: Priming,
+    run: Effect.fnUntraced(function* (args, send) {
+      const { prime } = yield* send({ ...args, ...((yield* isUnattended) && { unattended: true }) })
+      return { prime: yield* withHandover(prime) }
+    }),
+  },
   run: (input) => Effect.map(briefingText(input), ({ text }) => ({ prime: text })),
   render: ({ prime }) => prime,
 })

@@ -49,6 +49,8 @@ export class TaskTranscripts extends Context.Tag("orlop/TaskTranscripts")<
     /** Reads what is new. `quickly` waits for no other reader and leaves a large backlog, for an everyday command. */
     readonly refresh: (how: "wholly" | "quickly") => Joined<NotRead>
     readonly claims: Joined<ReadonlyArray<SessionClaim>>
+    /** Whether each is seen to have run on this machine, and to be over. */
+    readonly haveEnded: (sessions: ReadonlyArray<string>) => Joined<boolean>
     readonly costOf: (stints: ReadonlyArray<Stint>) => Joined<TaskCost | null>
   }
 >() {}

@@ -15,6 +15,7 @@ import {
 export class SessionNotFound extends NotFound("session_not_found", { session: Schema.String }) {}
 export class AmbiguousSession extends Usage("ambiguous_session") {}
 export class EmptySession extends Refused("empty_session") {}
+export class CannotResume extends Refused("cannot_resume") {}
 export class NotForgotten extends Refused("force_required") {}
 export class UnknownFormat extends InvalidData("unknown_format") {}
 export class InvalidTrajectory extends InvalidData("invalid_trajectory", {

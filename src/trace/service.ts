@@ -18,6 +18,7 @@ const operations = {
   "trace prices": lazy(() => import("./operations/prices.ts"), "tracePrices"),
   "trace publish": lazy(() => import("./operations/publish.ts"), "tracePublish"),
   "trace query": lazy(() => import("./operations/query.ts"), "traceQuery"),
+  "trace resume": lazy(() => import("./operations/resume.ts"), "traceResume"),
   "trace schema": lazy(() => import("./operations/schema.ts"), "traceSchema"),
   "trace search": lazy(() => import("./operations/search.ts"), "traceSearch"),
   "trace show": lazy(() => import("./operations/show.ts"), "traceShow"),

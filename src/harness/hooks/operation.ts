@@ -3,6 +3,7 @@ import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { identity } from "effect/Function"
 import * as Option from "effect/Option"
+import * as Ref from "effect/Ref"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
@@ -15,7 +16,18 @@ import {
   Unavailable,
 } from "../../contract/mod.ts"
 import { pathsInMemory } from "../../graph/mod.ts"
-import { failureIn, fingerprinted, LoadedTexts, type NudgeInput, nudge, textsLoaded, tokensIn } from "../../loop/mod.ts"
+import {
+  failureIn,
+  fingerprinted,
+  isUnattended,
+  LoadedTexts,
+  MOST_HOOK_TOKENS,
+  type NudgeInput,
+  nudge,
+  textsLoaded,
+  tokensIn,
+  withHandover,
+} from "../../loop/mod.ts"
 import { byteSize, loadRedact, Machine, redactByOwnRules, textOfFile, writeAtomically } from "../../platform/mod.ts"
 import { AGENT_SESSIONS, Caller } from "../../project/mod.ts"
 import { isOnServer, LockPatience, Store } from "../../store/mod.ts"
@@ -66,8 +78,16 @@ const redactorFor = (telling: string) =>
 const askingsFor = Effect.fnUntraced(function* (occasion: Occasion, cwd: string) {
   const asking = (...all: ReadonlyArray<Asking>) => all
   const path = yield* Path
-  if (occasion.kind === "start")
-    return asking({ event: "session_start", brief: true, fresh: occasion.isFresh, budget: BRIEFING_TOKENS })
+  if (occasion.kind === "start") {
+    const unattended = (yield* isUnattended) && { unattended: true }
+    return asking({
+      event: "session_start",
+      brief: true,
+      fresh: occasion.isFresh,
+      budget: BRIEFING_TOKENS,
+      ...unattended,
+    })
+  }
   if ("paths" in occasion) {
     const [first, ...other_path] = yield* Effect.forEach(occasion.paths, (file) => realPathOf(path.resolve(cwd, file)))
     const about = (event: "pre_read" | "pre_edit") => (first === undefined ? [] : [{ event, path: first, other_path }])
@@ -161,7 +181,7 @@ const notePaths = Effect.gen(function* () {
   yield* writeAtomically(file, JSON.stringify(note))
 }).pipe(Effect.ignore)
 
-const respond = Effect.fnUntraced(function* (registered: AgentName) {
+const respond = Effect.fnUntraced(function* (registered: AgentName, fallback: Ref.Ref<object | null>) {
   const machine = yield* Machine
   const bytes = yield* machine.stdin
   if (bytes.length > LARGEST_EVENT_BYTES)
@@ -183,6 +203,11 @@ const respond = Effect.fnUntraced(function* (registered: AgentName) {
   const variable = AGENT_SESSIONS[protocol.name]?.variable
   const { project } = yield* Caller
   const context = yield* contextFor(received, occasions, session, cwd).pipe(
+    Effect.flatMap((said) =>
+      received.moment === "start" && said !== ""
+        ? Effect.zipRight(Ref.set(fallback, protocol.reply(said, event)), withHandover(said, MOST_HOOK_TOKENS))
+        : Effect.succeed(said),
+    ),
     Effect.provide(Caller.layer({ via: "hook", project: project?.source === "--project" ? project.ref : undefined })),
     Effect.provideService(LockPatience, STORE_PATIENCE_MS),
     Effect.provideService(Machine, {
@@ -211,14 +236,16 @@ export const hook = operation({
         message: "your agent runs this, with its event as JSON on stdin; to see what it would be told, use graph nudge",
         hint: command`graph nudge --help`,
       })
-    const reply = yield* respond(harness).pipe(
+    // The briefing, should time run out while its handover is gathered.
+    const fallback = yield* Ref.make<object | null>(null)
+    const reply = yield* respond(harness, fallback).pipe(
       Effect.timeoutFail({
         duration: PATIENCE_MS,
         onTimeout: () => new HookTimedOut({ message: `no answer in ${PATIENCE_MS} ms` }),
       }),
       Effect.catchAllCause((cause) => {
         const { _tag, message } = problemIn(cause)
-        return Effect.as(logHookFault({ harness, error: _tag, message }), null)
+        return Effect.zipRight(logHookFault({ harness, error: _tag, message }), fallback)
       }),
     )
     return { reply }

@@ -26,6 +26,7 @@ import { commandParameters, helpCommand, nameOf } from "./flags.ts"
 import { helpText, rootHelp, summaryOf } from "./help.ts"
 import { answerText, csvText, jsonText, linesText, problemText } from "./output.ts"
 import { renameNotice } from "./renames.ts"
+import { keepAnswering } from "./repeating.ts"
 import { readCommandLine } from "./request.ts"
 import { type Stream, Terminal, WantsJson } from "./terminal.ts"
 
@@ -74,11 +75,11 @@ export const runCommandLine = Effect.fnUntraced(function* (
     makeStyle({ width, colour: isTerminal && !env.NO_COLOR && env.TERM !== "dumb" })
   const feedback = terminalFeedback(terminal, styleOf(stderr), { json, interactive })
 
-  const execute = (called: Command, given: Readonly<Record<string, unknown>>) =>
+  const answerOf = (called: Command, given: Readonly<Record<string, unknown>>) =>
     Effect.gen(function* () {
       const args = json ? given : { ...called.cli?.textDefaults, ...given }
       const caller = yield* Caller.here({ via: "cli", project: globals.project })
-      const answer = yield* called.execute(args).pipe(
+      return yield* called.execute(args).pipe(
         Effect.catchAll((problem) => Effect.flatMap(fitForCaller(problem), Effect.fail)),
         Effect.provide(caller),
         Effect.provideServiceEffect(Settings, Settings.fromFile),
@@ -87,6 +88,16 @@ export const runCommandLine = Effect.fnUntraced(function* (
         Effect.mapError((problem) => inCommandLineTerms(called, problem)),
         Effect.ensuring(feedback.clear),
       )
+    })
+
+  const execute = (called: Command, given: Readonly<Record<string, unknown>>) =>
+    Effect.gen(function* () {
+      const answer = yield* answerOf(called, given)
+      const pause = called.repeatsAfter?.(answer.args)
+      if (pause !== undefined) {
+        const again = Effect.scoped(answerOf(called, given))
+        return yield* keepAnswering(called, answer, again, { pause, json, stdout, style: styleOf(stdout) })
+      }
       const { output } = answer
       if (json) yield* stdout.write(jsonText(called.json ? called.json(output) : output))
       else if (globals.format === "csv" && called.table) yield* stdout.write(csvText(called.table(output)))

@@ -15,6 +15,7 @@ export const topics = {
     record: "remember a fix, decision, rule or note",
     graph: "read, change and check project memory",
     timeline: "list what changed lately",
+    ps: "list live sessions, and who waits for you",
     trace: "see what agents did and what it cost",
   },
   "Set up": {

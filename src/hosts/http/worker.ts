@@ -49,6 +49,7 @@ export const layerWorker = (env: Environment = {}): Layer.Layer<Exclude<WorkerSe
     Layer.succeed(TaskTranscripts, {
       refresh: () => Effect.succeed({}),
       claims: Effect.succeed([]),
+      haveEnded: () => Effect.succeed(false),
       costOf: () => Effect.succeed(null),
     }),
     Layer.succeed(Redactor, redactor),

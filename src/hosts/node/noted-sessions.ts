@@ -49,6 +49,10 @@ export const noteSession = (home: string, agent: string, session: string, cwd: s
     if (statSync(join(folder, name)).mtimeMs < Date.now() - KEPT_MS) rmSync(join(folder, name), { force: true })
 }
 
+/** Throws if the agent's hooks have noted none for that process. */
+export const sessionOfProcess = (home: string, agent: string, key: string): string =>
+  readFileSync(join(home, NOTES_FOLDER, agent, key), "utf8")
+
 /** The session variable that this process would have, if the agent that started it set one. */
 export const notedSession = (
   home: string,

@@ -50,11 +50,12 @@ const none = async () => ({ layer: Layer.empty })
 
 /** Agents start these all day, so each gets only what it needs, in place of its service's layer. None waits for a model. */
 const ownLayers = {
-  hook: none,
+  hook: () => import("./layers/briefing.ts"),
   record: none,
   learn: () => import("./layers/trace.ts"),
   mcp: () => import("./layers/mcp.ts"),
-  prime: async () => ({ layer: (await import("./shell.ts")).layerShell }),
+  ps: () => import("./layers/ps.ts"),
+  prime: () => import("./layers/briefing.ts"),
 } satisfies { readonly [Path in CommandPath]?: LayerFor<OperationAt<Path>> }
 
 const lighter: Readonly<Record<string, () => Promise<{ readonly layer: AnyLayer }>>> = ownLayers

@@ -68,6 +68,7 @@ const Input = Schema.Struct({
   ),
   brief: toggle("with session_start, give all of prime and not only memory"),
   fresh: toggle("the session was compacted or cleared, so what it was told may be said again"),
+  unattended: toggle("with --brief, give only rules and memory, for an agent that Orlop has given its task"),
 })
 type Input = typeof Input.Type
 export type NudgeInput = typeof Input.Encoded
@@ -187,6 +188,7 @@ const brief = Effect.fnUntraced(function* (marking: Marking, input: Input) {
     budget,
     ceiling: MOST_HOOK_TOKENS - used,
     loaded: yield* loadedIn(input),
+    unattended: input.unattended,
   })
   const time = yield* Clock.currentTimeMillis
   const marks = entries.map((entry) => entry.mark)

@@ -1,15 +1,36 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { BadUsage, command, operation, optional, repeated, toggle } from "../../contract/mod.ts"
+import {
+  BadUsage,
+  command,
+  marked,
+  operation,
+  operationWithLocalStep,
+  optional,
+  type Problem,
+  repeated,
+  toggle,
+} from "../../contract/mod.ts"
 import { parseLifetime, Strings, section } from "../../platform/mod.ts"
-import { Blocked, Deferred, guardErrors, NotEligible, NothingReady, OpenChildren, WrongState } from "../errors.ts"
-import { joined, Remembered, TaskMemory } from "../needs.ts"
+import { Caller } from "../../project/mod.ts"
+import {
+  Blocked,
+  Claimed,
+  Deferred,
+  guardErrors,
+  NotEligible,
+  NothingReady,
+  OpenChildren,
+  WrongState,
+} from "../errors.ts"
+import { joined, Remembered, TaskMemory, TaskTranscripts } from "../needs.ts"
 import type { Acting } from "../rules/acting.ts"
 import { Name } from "../rules/fields.ts"
+import { sessionsBehind } from "../rules/holding.ts"
 import * as Lifecycle from "../rules/lifecycle.ts"
 import { capabilitiesOf } from "../storage/actors.ts"
 import { handoverField, handoverOf } from "../storage/handover.ts"
-import { amend } from "../storage/journal.ts"
+import { amend, loadEvents } from "../storage/journal.ts"
 import { claimable, type Filter, hasStaleClaim, selectRows, withLabels, withStatus } from "../storage/listing.ts"
 import { getTask, loadTasks } from "../storage/tasks.ts"
 import { writing } from "../storage/transaction.ts"
@@ -45,18 +66,58 @@ const firstClaimable = Effect.fnUntraced(function* (labels: ReadonlyArray<string
   return first?.id ?? (yield* nothingReady(labelled, by))
 })
 
-export const claim = operation({
+const Claiming = Schema.Struct({
+  id: optional(Name, "the task's id; leave it out with --next"),
+  next: toggle("take the first ready task that you are eligible for"),
+  label: repeated(Name, "with --next, only a task with this label"),
+  lease: optional(Name, "how long the claim lasts after your last write, such as 45m (default: 30m)"),
+  ...overridable,
+})
+
+type Ended = ReadonlyArray<string> | undefined
+
+const take = (input: typeof Claiming.Type, leaseMs: number | undefined, ended: Ended) =>
+  writing(requestFor("claim", input, "id"), function* (by) {
+    const task = yield* getTask(input.id ?? (yield* firstClaimable(input.label, by)))
+    const capabilities = task.needs.length > 0 ? yield* capabilitiesOf(by.actor) : []
+    // Asked again here, since another session may have taken it over meanwhile.
+    const behind = ended ? sessionsBehind(task, yield* loadEvents({ tasks: [task.id] })) : []
+    const isAbandoned = behind.length > 0 && behind.every((session) => ended?.includes(session))
+    const changes = yield* Lifecycle.claim(task, yield* obstaclesOf(task), by, { leaseMs, capabilities, isAbandoned })
+    const handover = yield* handoverOf(task)
+    return { ...(yield* viewOf((yield* amend(task, changes)).task)), ...handover }
+  })
+
+/** The sessions behind a task's claim, if this machine shows all of them to have ended. */
+const endedHoldersOf = Effect.fnUntraced(function* (id: string) {
+  const { holders } = yield* Effect.promise(() => import("./holders.ts"))
+  const sessions = (yield* holders.serve({ id })).tasks[0]?.sessions ?? []
+  const isOver = sessions.length > 0 && (yield* joined(TaskTranscripts, ({ haveEnded }) => haveEnded(sessions), false))
+  return isOver ? sessions : undefined
+})
+
+/** Tries a claim, and once more if it is refused for a holder whose session has ended. */
+const orTakingOver = <A, E extends Problem, R>(
+  attempt: (ended: Ended) => Effect.Effect<A, E, R>,
+  id: string | undefined,
+) =>
+  Effect.catchAll(attempt(undefined), (refusal) =>
+    Effect.gen(function* () {
+      const isHeld = id !== undefined && refusal._tag === Claimed.code
+      const ended = isHeld ? yield* Effect.orElseSucceed(endedHoldersOf(id), () => undefined) : undefined
+      return yield* ended ? attempt(ended) : Effect.fail(refusal)
+    }),
+  )
+
+export const claim = operationWithLocalStep({
   path: "task claim",
   description: "take a task under a lease, or renew your own; of several who race, exactly one wins",
   effect: "writes",
   access: { reach: "project", sandbox: true },
   coreTool: ["id", "next", "label"],
   input: Schema.Struct({
-    id: optional(Name, "the task's id; leave it out with --next"),
-    next: toggle("take the first ready task that you are eligible for"),
-    label: repeated(Name, "with --next, only a task with this label"),
-    lease: optional(Name, "how long the claim lasts after your last write, such as 45m (default: 30m)"),
-    ...overridable,
+    ...Claiming.fields,
+    ended: marked("report", optional(Strings, "sessions that the caller's machine shows to have ended")),
   }),
   cli: { positionals: ["id"], short },
   output: Schema.Struct({
@@ -66,18 +127,19 @@ export const claim = operation({
     memory_left_out: Schema.optional(Strings),
   }),
   errors: [...guardErrors, BadUsage, WrongState, Blocked, OpenChildren, Deferred, NotEligible, NothingReady],
-  run: Effect.fnUntraced(function* (input) {
+  local: {
+    args: Claiming,
+    run: (args, send) => orTakingOver((ended) => send({ ...args, ...(ended && { ended }) }), args.id),
+  },
+  run: Effect.fnUntraced(function* ({ ended, ...input }) {
     if (input.next === (input.id !== undefined))
       return yield* new BadUsage({ message: "give either a task's id or --next" })
     if (!input.next && input.label.length > 0) return yield* new BadUsage({ message: "--label goes with --next" })
     const leaseMs = input.lease === undefined ? undefined : yield* parseLifetime("--lease", input.lease)
-    const view = yield* writing(requestFor("claim", input, "id"), function* (by) {
-      const task = yield* getTask(input.id ?? (yield* firstClaimable(input.label, by)))
-      const capabilities = task.needs.length > 0 ? yield* capabilitiesOf(by.actor) : []
-      const changes = yield* Lifecycle.claim(task, yield* obstaclesOf(task), by, { leaseMs, capabilities })
-      const handover = yield* handoverOf(task)
-      return { ...(yield* viewOf((yield* amend(task, changes)).task)), ...handover }
-    })
+    // No process can be seen from an agent's sandbox, so the relay outside looks for it.
+    const view = yield* (yield* Caller).via === "sandbox"
+      ? orTakingOver((seen) => take(input, leaseMs, seen), input.id)
+      : take(input, leaseMs, ended)
     const { entries = [], notices = [] } =
       (yield* joined(TaskMemory, ({ about }) => about(view.title), undefined)) ?? {}
     return {

@@ -144,9 +144,12 @@ export const ineligibility = (
 interface ClaimRequest {
   readonly leaseMs: number | undefined
   readonly capabilities: ReadonlyArray<string>
+  /** Every session behind the claim has ended, so that it is as good as expired. */
+  readonly isAbandoned?: boolean
 }
 
-export const claim = (task: Task, obstacles: Obstacles, by: Acting, { leaseMs, capabilities }: ClaimRequest) => {
+export const claim = (task: Task, obstacles: Obstacles, by: Acting, request: ClaimRequest) => {
+  const { leaseMs, capabilities, isAbandoned = false } = request
   if (isClosed(task) || task.status === "in_review") {
     return wrongState(task, by, "claim", ["open", "in_progress"])
   }
@@ -154,7 +157,7 @@ export const claim = (task: Task, obstacles: Obstacles, by: Acting, { leaseMs, c
     claim: { actor: by.actor, expires_at: isoTime(by.now + ms) },
     lease_ms: ms,
   })
-  const isLive = task.claim !== null && !isStale(task, by.now)
+  const isLive = task.claim !== null && !isStale(task, by.now) && !isAbandoned
   // Two callers who share a name may be two agents, so neither is taken for the holder of a live claim.
   if (task.claim?.actor === by.actor && !(by.shared && isLive)) {
     return unless([], by, [{ type: "lease_renewed", set: lease(leaseMs ?? task.lease_ms) }])
@@ -187,6 +190,7 @@ export const claim = (task: Task, obstacles: Obstacles, by: Acting, { leaseMs, c
     [
       {
         type: task.claim === null ? "transitioned" : "claim_taken",
+        ...(isAbandoned && { reason: by.reason ?? "its holder's session had ended" }),
         set: {
           status: "in_progress",
           ...lease(leaseMs ?? DEFAULT_LEASE_MS),

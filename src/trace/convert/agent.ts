@@ -1,5 +1,6 @@
 import type { JsonObject } from "../../platform/mod.ts"
 import type { Piece } from "./piece.ts"
+import type { Running } from "./running.ts"
 
 /** Runs a `select` on an agent's database, and gives its rows one at a time. */
 export type Select = (sql: string, ...parameters: ReadonlyArray<string>) => Iterable<JsonObject>
@@ -134,6 +135,8 @@ export interface Agent {
   /** A session's files interleave, so its records are exported in order of time. */
   readonly interleaves?: boolean
   readonly recovery?: Recovery
+  /** Absent: its sessions are neither listed by `ps` nor reopened. */
+  readonly running?: Running
   /** Whether a file that holds this record is in this format. */
   wrote(record: JsonObject): boolean
   /** The session that a record names. */

@@ -16,6 +16,12 @@ export interface Opening {
   readonly isDatabase?: boolean
 }
 
+/** The end of a transcript, converted. */
+export interface Tail extends Pick<Converted, "steps" | "calls" | "results"> {
+  /** What its agent's own records last said of the turn. */
+  readonly turn: "open" | "over" | undefined
+}
+
 /** Transcript files on this machine. They are only ever read. */
 export class Transcripts extends Context.Tag("orlop/Transcripts")<
   Transcripts,
@@ -40,6 +46,8 @@ export class Transcripts extends Context.Tag("orlop/Transcripts")<
       file: SourceFile,
       blobRoot: string | undefined,
     ) => Effect.Effect<ReadonlyArray<Converted>, Unreadable>
+    /** Converts about the last so many bytes of a file, or all of one that cannot be entered in the middle. */
+    readonly tail: (file: SourceFile, agent: Agent, bytes: number) => Effect.Effect<Tail, Unreadable>
     /** The SHA-256 of a file of the corpus. */
     readonly checksum: (path: string) => Effect.Effect<string, Unreadable>
     /** For following transcripts as they are written. */

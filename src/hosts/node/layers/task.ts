@@ -8,9 +8,9 @@ import type { Core } from "../core.ts"
 import { nodeShell } from "../shell.ts"
 
 const transcriptReaders = Effect.promise(() =>
-  Promise.all([import("../trace/transcripts.ts"), import("../trace/duckdb.ts")]),
+  Promise.all([import("../session-readers.ts"), import("../trace/duckdb.ts")]),
 ).pipe(
-  Effect.map(([{ layerTranscripts }, { layerDuckDb }]) => Layer.merge(layerTranscripts, layerDuckDb)),
+  Effect.map(([{ layerSessionReaders }, { layerDuckDb }]) => Layer.merge(layerSessionReaders, layerDuckDb)),
   Layer.unwrapEffect,
 )
 

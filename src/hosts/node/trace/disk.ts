@@ -12,6 +12,7 @@ import { parquetOf } from "./parquet.ts"
 
 export { openingOf } from "../../../trace/reader/bytes.ts"
 export { convertWhole } from "../../../trace/reader/run-job.ts"
+export { tailOf } from "../../../trace/reader/tail.ts"
 export { listThreads } from "../../../trace/reader/threads.ts"
 export { workingFolderOf } from "../../../trace/reader/working-folder.ts"
 

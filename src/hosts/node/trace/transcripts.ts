@@ -31,6 +31,7 @@ export const layerTranscripts: Layer.Layer<Transcripts> = Layer.succeed(Transcri
   workingFolder: (file, agent) => withReader(file, ({ workingFolderOf }, disk) => workingFolderOf(disk, file, agent)),
   opening: (file, enough) => withReader(file, ({ openingOf }, disk) => openingOf(disk, file, enough)),
   convert: (file, blobRoot) => withReader(file, ({ convertWhole }, disk) => convertWhole(disk, file, blobRoot)),
+  tail: (file, agent, bytes) => withReader(file, ({ tailOf }, disk) => tailOf(disk, file, agent, bytes)),
   checksum: (path) => withReader({ path }, ({ checksumOf }) => checksumOf(path)),
   live: Effect.promise(async () => (await import("./live-disk.ts")).liveDisk),
   run: (jobs, workers, commit) =>

@@ -6,6 +6,7 @@ import type { Fate } from "../../convert/piece.ts"
 import { readBookkeeping } from "./bookkeeping.ts"
 import { claudeFiles } from "./files.ts"
 import { addUncalledResults, noteCopy, readMessage } from "./messages.ts"
+import { claudeRunning } from "./running.ts"
 import { agentOf, isForeign, isRepeat, isSidechain, remember, resume, type Transcript, uuidOf } from "./transcript.ts"
 
 const fateOf = (file: Transcript, record: JsonObject, type: string, ts: number | null): Fate => {
@@ -58,6 +59,7 @@ export const claudeCode: Agent = {
   keepsSubagentsBeside: true,
   interleaves: true,
   ...claudeFiles,
+  running: claudeRunning,
   sessionIn: (record) => textOf(record.sessionId),
   converter: (piece, origin, remembered) => {
     const file = resume(piece, origin, remembered)

@@ -8,6 +8,7 @@ import { readItem } from "./items.ts"
 import { billRecord } from "./meter.ts"
 import { edgeType, KNOWN_TYPES, opened } from "./records.ts"
 import { type Rollout, remember, resume } from "./rollout.ts"
+import { codexRunning } from "./running.ts"
 
 const fateOf = (rollout: Rollout, kind: string, payload: JsonObject): Fate => {
   if (kind === "response_item") return readItem(rollout, payload)
@@ -62,6 +63,7 @@ export const codex: Agent = {
   hints: { name: /^rollout-/ },
   // It does so when the second report of a response's usage arrives.
   rekeysResponses: true,
+  running: codexRunning,
   recovery: {
     wrote: (_, types) =>
       types.some((type) => /^(?:event:|(?:session_meta|turn_context|reasoning|function_call)$)/.test(type)),

@@ -94,6 +94,12 @@ export const geminiCli: Agent = {
   repeatsMessages: true,
   recovery: { wrote: (_, types) => types.includes("header") || types.includes("gemini") },
   ...geminiFiles,
+  running: {
+    program: "gemini",
+    resume: (session) => ["--resume", session],
+    serves: /(?:^| )--(?:experimental-)?acp(?: |$)/,
+    isOneAtATime: true,
+  },
   // Other agents also write documents with a `sessionId` and `messages`, but their messages have a `role`.
   wrote: (record) =>
     "projectHash" in record ||

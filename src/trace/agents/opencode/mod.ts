@@ -16,6 +16,7 @@ import { ranLocally } from "../../convert/local-models.ts"
 import { dataUrlParts, type Media } from "../../convert/media.ts"
 import type { Billed, Draft, Piece } from "../../convert/piece.ts"
 import { opencodeDatabase } from "./database.ts"
+import { opencodeRunning } from "./running.ts"
 import { BOOKKEEPING_TYPES, fromVersion2, type Message } from "./v2.ts"
 
 /** What a response was billed, but for its key. Nothing if it has used no tokens: it failed, or is still under way. */
@@ -206,6 +207,7 @@ export const opencode: Agent = {
   folders: () => [],
   database: opencodeDatabase,
   deletesUndone: true,
+  running: opencodeRunning,
   recognise: (path) => {
     if (!path.endsWith(".json")) return undefined
     const id = /(?:^|\/)(ses_\w+)\.json$/.exec(path)?.[1]

@@ -1,0 +1,2 @@
+// Apart, so that a task command loads this only when a claim is refused.
+export { haveEnded } from "../../trace/mod.ts"

@@ -1,0 +1,50 @@
+import { Path } from "@effect/platform/Path"
+import * as Effect from "effect/Effect"
+import { askGit, isInFolder, loadRedact, slashed } from "../../platform/mod.ts"
+import { Caller } from "../../project/mod.ts"
+import { taskHere } from "../../task/mod.ts"
+import { haveEnded, lastSessionIn } from "../../trace/mod.ts"
+import { leftoverIn } from "./last-session.ts"
+import { SessionReaders } from "./readers.ts"
+import { handoverLines } from "./text.ts"
+import { within } from "./within.ts"
+
+const PART_MS = 1500
+
+/** A hook runs outside the agent's sandbox, so git starts no monitor and enters no submodule. */
+const STATUS = "-c core.fsmonitor=false --no-optional-locks status --porcelain -z --no-renames --ignore-submodules=all"
+
+const uncommittedIn = (root: string) =>
+  Effect.map(askGit(root, ...STATUS.split(" "), "--untracked-files=normal"), (printed) =>
+    (printed ?? "").split("\0").flatMap((entry) => entry.slice(3) || []),
+  )
+
+const lastSession = Effect.fnUntraced(function* (wanted: Parameters<typeof lastSessionIn>[0]) {
+  const found = yield* lastSessionIn(wanted)
+  if (!found) return undefined
+  const [{ resolve, relative }, redact] = [yield* Path, yield* loadRedact]
+  const leftover = leftoverIn(found.tail, redact)
+  const changed = leftover.changed
+    .map((file) => resolve(found.cwd, file))
+    .map((file) => redact(isInFolder(file, wanted.folder) ? slashed(relative(wanted.folder, file)) : file))
+  return { id: found.id, agent: found.agent, ...leftover, changed: [...new Set(changed)] }
+})
+
+/** None unless the caller's worktree is a task's, which the caller's own session has not taken up yet. */
+export const linesForWorktree = Effect.fnUntraced(function* (root: string) {
+  const { actor, session } = yield* Caller
+  const { task, sessions } = yield* taskHere.serve({})
+  if (task === null || (session !== undefined && sessions.includes(session))) return []
+  const wanted = { folder: root, sessions, except: session, since: Date.parse(task.created_at) }
+  const [uncommitted, hasEnded, last] = yield* Effect.all(
+    [
+      within(PART_MS, [])(uncommittedIn(root)),
+      within(PART_MS, false)(haveEnded(sessions)),
+      within(PART_MS, undefined)(lastSession(wanted)),
+    ],
+    { concurrency: "unbounded" },
+  ).pipe(Effect.provide(yield* Effect.flatten(SessionReaders)))
+  const redact = yield* loadRedact
+  const holder = task.claim?.actor === actor.name ? "you" : hasEnded ? "an ended session" : "another"
+  return handoverLines({ task, holder, uncommitted: uncommitted.map((file) => redact(file)), last })
+})
