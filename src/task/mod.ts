@@ -1,6 +1,5 @@
 export * from "./errors.ts"
-export { ChangedFile, Diffstat, diffstatText } from "./landing/diffstat.ts"
-export { taskChanges } from "./landing/task-changes.ts"
+export { Diffstat, diffstatText } from "./landing/diffstat.ts"
 export { trustForLanding } from "./landing/trust.ts"
 export { type TaskCost, TaskMemory, TaskTranscripts } from "./needs.ts"
 export { finishByCommands } from "./operations/finish.ts"

@@ -45,7 +45,7 @@ it("of engines that race one runs; it acts on a change of mode, and frees the st
   const until = (text) => vi.waitFor(() => expect(holder.printed.stderr).toContain(text), { timeout: 100_000 })
   await until("would have done: move 4 crates")
   await orlop("engine", "autonomy", "mode", "delegated")
-  await until("effect observed")
+  await until("finished: ")
   holder.child.kill("SIGTERM")
   await holder.done
   expect(await countsIn(orlop, "warehouse")).toEqual([4, 4])
@@ -146,7 +146,7 @@ it("14. a fresh scaffold passes its tests against the packed package, fits its t
   await orlop("config", "set", "engine.plugins", join(cwd, "acme.depot"))
   await orlop(...depotSetup("acme.depot"))
   await orlop("engine", "autonomy", "mode", "delegated")
-  expect((await orlop("engine", "run", "--once")).stdout).toContain("effect observed")
+  expect((await orlop("engine", "run", "--once")).stdout).toContain("finished: ")
   expect(await countsIn(orlop, "acme.depot")).toEqual([4, 4])
   expect(existsSync(join(installed, "src/engine"))).toBe(false)
 })

@@ -40,7 +40,7 @@ test("four commands lead from nothing to an observed effect", function* () {
   yield* engine("autonomy mode delegated")
   expect((yield* engine("run --once")).goals).toMatchObject([{ state: "monitoring" }])
   expect(yield* crates).toEqual([4, 4])
-  expect(yield* textOf("status")).toMatch(/Watching.*warehouse.*Did.*effect observed {2}move 4 crates/s)
+  expect(yield* textOf("status")).toMatch(/Watching.*warehouse.*Did.*finished {2}move 4 crates/s)
   expect((yield* engine("log attempt-1")).events.at(-1)).toMatchObject({ type: "attempt_effect_reconciled" })
 })
 

@@ -96,6 +96,8 @@ const engineLater = async ({ orlop }) => {
   await orlop("engine autonomy mode delegated")
   for (const hours of [2, 4, 6]) await orlop("engine run --once", { fault: { clockMs: hours * 3_600_000 } })
 }
+const idleAgent = `config set engine.agents '{"idle":{"command":["true"]}}'`
+const RUN = "shop-3 --agent idle --max-usd 1 --yes"
 const WORLD = "engine world observe"
 const crates = [[WORLD, ({ observations }) => observations.map(({ property, value }) => [property, value])]]
 const corpus = [
@@ -251,6 +253,13 @@ export const samples = {
     finishedBy: engineLater,
     judgedBy: crates,
   },
+  run: {
+    args: RUN,
+    given: [idleAgent],
+    judgedBy: [["run report", ({ tasks }) => tasks.map(({ outcome }) => outcome)]],
+  },
+  "run report": { given: [idleAgent, `run ${RUN}`] },
+  "run stop": { given: [idleAgent, `run ${RUN}`], idle: true },
   "engine setup": { args: "--workspace --activate", judgedBy: ["engine autonomy list"] },
   "engine store prune": { idle: true },
   "engine world observe": { judgedBy: crates },

@@ -336,7 +336,7 @@ describe("agents", () => {
     const second = start(["engine", "run"])
     await vi.waitFor(() => expect(second.printed.stderr).toContain("Running in"), patiently)
     writeFileSync(go, "")
-    await vi.waitFor(() => expect(second.printed.stderr).toContain("attempt-1  effect observed"), patiently)
+    await vi.waitFor(() => expect(second.printed.stderr).toContain("attempt-1  finished"), patiently)
     expect(await cli("task", "show", "work-1")).toMatchObject({
       status: "done",
       links: [{ target: "session:the-session" }],

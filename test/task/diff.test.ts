@@ -2,9 +2,7 @@ import { readFileSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { expect } from "@effect/vitest"
 import * as Effect from "effect/Effect"
-import { layerShell } from "../../src/hosts/node/shell.ts"
 import { runCli } from "../../src/hosts/testing/mod.ts"
-import { taskChanges } from "../../src/task/mod.ts"
 import { git } from "../support/git.ts"
 import { checkout, commit, finished, put, started } from "./landing-support.ts"
 import { failure, scenario, task } from "./support.ts"
@@ -21,10 +19,6 @@ scenario("a diff is the task's own change, before and after it and its dependenc
   const before = yield* task("diff work-3")
   expect(before.diffstat).toEqual({ files: 2, insertions: 2, deletions: 0 })
   expect(before.files.map(({ status, path }) => `${status} ${path}`)).toEqual(["modified a", "added c"])
-  expect(yield* Effect.provide(taskChanges("work-3"), layerShell)).toEqual({
-    diffstat: before.diffstat,
-    files: before.files,
-  })
   yield* task("land work-1")
   expect((yield* task("diff work-3")).patch).toBe(before.patch)
   yield* task("land --all")

@@ -3,10 +3,11 @@ import * as Schema from "effect/Schema"
 import { command, operation, optional } from "../../contract/mod.ts"
 import { isoNow, localTime } from "../../platform/mod.ts"
 import { UnknownId, WrongState } from "../errors.ts"
+import { outcomeOf } from "../rules/lifecycle.ts"
 import { Attempt } from "../rules/records.ts"
 import { saveAttempt } from "../runtime/attempts.ts"
 import { Attempts } from "../storage/tables.ts"
-import { outcomeOf, tableOr } from "../text/records.ts"
+import { tableOr } from "../text/records.ts"
 import { callerName, limitFlag, onOne, reading, readsRecords, writing } from "./shared.ts"
 
 export const list = operation({

@@ -209,10 +209,10 @@ export const withEffect = (
     wake_at: null,
   })
   const isFateKnown = attempt.receipt !== null && attempt.receipt.status !== "unknown"
-  if (effect?.achieved === true) return into("effect_reconciled", effect.reason ?? "the effect was observed")
+  if (effect?.achieved === true) return into("effect_reconciled", effect.reason ?? "it finished")
   if (effect && isFateKnown) {
     const told = attempt.receipt?.message ?? `the receipt says ${attempt.receipt?.status}`
-    return into("effect_reconciled", `${effect.reason ?? "the effect was not observed"} (${told})`)
+    return into("effect_reconciled", `${effect.reason ?? "its result was not seen"} (${told})`)
   }
   if (!isFateKnown && attempt.state !== "recovery_required") {
     return into("recovery_required", attempt.receipt?.message ?? "the engine stopped before it had a receipt")
@@ -220,8 +220,15 @@ export const withEffect = (
   if (isRecent(Date.parse(attempt.since), now, GIVE_UP_MS)) return attempt
   // After the clock was set back, the hour starts again.
   return hasPassed(attempt.since, now)
-    ? into("closed_unknown", "no effect was seen in an hour")
+    ? into("closed_unknown", "no result was seen in an hour")
     : { ...attempt, since: isoTime(now) }
+}
+
+/** How an attempt stands, in a person's words. */
+export const outcomeOf = ({ state, effect, receipt }: Attempt): string => {
+  if (state === "effect_reconciled")
+    return effect?.achieved ? "finished" : receipt?.status === "failed" ? "crashed" : "did not finish"
+  return state === "receipt_recorded" ? (receipt?.status ?? "") : state.replaceAll("_", " ")
 }
 
 /** 10 s, doubling to 5 min. */

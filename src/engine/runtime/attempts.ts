@@ -19,6 +19,7 @@ import {
   isRunning,
   LONGEST_WAIT_MS,
   nextWake,
+  outcomeOf,
   unknownReceipt,
   withEffect,
   withReceipt,
@@ -31,11 +32,12 @@ import { Session, type Step } from "./session.ts"
 
 const FAILED_POLL_MS = 5000
 
-const headline = ({ state, effect, receipt, reason, summary }: Attempt): string => {
+const headline = (attempt: Attempt): string => {
+  const { state, effect, receipt, reason, summary } = attempt
   const told = receipt?.message ? ` (${receipt.message})` : ""
   if (state === "receipt_recorded") return `receipt: ${receipt?.status}${told}`
   if (state !== "effect_reconciled") return `${state.replaceAll("_", " ")}: ${reason}`
-  return effect?.achieved ? `effect observed: ${summary}${told}` : `no effect: ${summary}: ${reason}`
+  return `${outcomeOf(attempt)}: ${summary}${effect?.achieved ? told : `: ${reason}`}`
 }
 
 /** Stores an attempt's next state, unless a person has closed it meanwhile. */

@@ -3,8 +3,9 @@
 import { command } from "../../contract/mod.ts"
 import { columns, localTime, type Style, section, truncate } from "../../platform/mod.ts"
 import type { AutonomyReport } from "../operations/autonomy-report.ts"
+import { outcomeOf } from "../rules/lifecycle.ts"
 import { dispatches } from "../rules/policy.ts"
-import type { Attempt, Enrollment, Goal, Mode, PluginFailure, Proposal } from "../rules/records.ts"
+import type { Enrollment, Goal, Mode, PluginFailure, Proposal } from "../rules/records.ts"
 
 type Lines = ReadonlyArray<string>
 type Row = Readonly<Record<string, string | number>>
@@ -41,11 +42,6 @@ export const idleNotice = (style: Style, mode: Mode): Lines =>
         ]),
       ]
     : []
-
-export const outcomeOf = ({ state, effect, receipt }: Attempt): string => {
-  if (state === "effect_reconciled") return effect?.achieved ? "effect observed" : "no effect"
-  return state === "receipt_recorded" ? (receipt?.status ?? "") : state.replaceAll("_", " ")
-}
 
 export const goalLines = (style: Style, goals: ReadonlyArray<Goal>): Lines => {
   const paint = (state: Goal["state"]) =>

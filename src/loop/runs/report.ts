@@ -1,14 +1,13 @@
 // What `orlop run` reports, which the digest shows too.
+
 import * as Context from "effect/Context"
 import type * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { NumberOrNull, StringOrNull, Strings } from "../../platform/mod.ts"
+import { Diffstat } from "../../task/mod.ts"
 
 export const Outcome = Schema.Literal("verified", "unverified", "failed", "stopped", "not_started")
 export type Outcome = typeof Outcome.Type
-
-export const Diffstat = Schema.Struct({ files: Schema.Int, insertions: Schema.Int, deletions: Schema.Int })
-export type Diffstat = typeof Diffstat.Type
 
 const TaskReport = Schema.Struct({
   id: Schema.String,

@@ -1,5 +1,6 @@
 import { command } from "../../contract/mod.ts"
-import { columns, compact, counted, dollars, groupBy, type Style, wrap } from "../../platform/mod.ts"
+import { columns, compact, dollars, groupBy, type Style, wrap } from "../../platform/mod.ts"
+import { diffstatText } from "../../task/mod.ts"
 import type { Outcome, RunReport } from "./report.ts"
 
 export const capOf = ({ max_usd, max_tokens }: Pick<RunReport, "max_usd" | "max_tokens">): string =>
@@ -34,7 +35,7 @@ export const taskLines = (tasks: RunReport["tasks"], style: Style): ReadonlyArra
     tasks.map(({ id, title, outcome, diffstat, cost_usd }) => [
       style.cyan(id),
       style[COLOURS[outcome ?? "not_started"]](spelled(outcome)),
-      diffstat ? `${counted(diffstat.files, "file")} +${diffstat.insertions} -${diffstat.deletions}` : "",
+      diffstat ? diffstatText(diffstat) : "",
       cost_usd === null ? "cost unseen" : diffstat || cost_usd > 0 ? dollars(cost_usd) : "",
       title,
     ]),

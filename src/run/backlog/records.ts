@@ -1,8 +1,9 @@
 // What is stored of a run: the plan that a person approved, and how far each of its tasks has come.
 
 import * as Schema from "effect/Schema"
-import { Diffstat, Outcome } from "../../loop/mod.ts"
+import { Outcome } from "../../loop/mod.ts"
 import { NumberOrNull, recordOf, StringOrNull, Strings } from "../../platform/mod.ts"
+import { Diffstat } from "../../task/mod.ts"
 
 export const PlannedTask = Schema.Struct({
   id: Schema.String,
