@@ -162,7 +162,7 @@ const attempt = Effect.fnUntraced(function* (request: Request, { folder, agreed,
 
   if (merges.size > 0) {
     const again = commandFor(request.id, request)
-    const ignored = yield* withGuardedGit(root, filters, requireClearWay(target, result, again))
+    const { ignored } = yield* withGuardedGit(root, filters, requireClearWay(target, result, again))
     const setting = { sources: [...workspaces, { folder: root, ignored }], prepare: request.prepare, choice, env }
     if (checks.length > 0 || request.prepare !== undefined)
       yield* Effect.scoped(

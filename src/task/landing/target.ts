@@ -1,10 +1,14 @@
 // The branch that tasks land on, and the checkout that has it.
 
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
-import { askGit, commitOf, counted, git } from "../../platform/mod.ts"
+import { diskFull } from "../../contract/mod.ts"
+import { askGit, commitOf, counted, git, gitWith } from "../../platform/mod.ts"
 import { DirtyCheckout, NoTarget } from "../errors.ts"
 import { ignoredIn, pathsIn } from "../local/changes.ts"
-import { uncommittedAt } from "./repository.ts"
+import { NAMES_AT_ONCE, uncommittedAt } from "./repository.ts"
 
 export interface Target {
   readonly root: string
@@ -27,12 +31,12 @@ export const targetIn = Effect.fnUntraced(function* (root: string) {
   return { root, branch, tip } satisfies Target
 })
 
-/** Refuses if moving to `commit` would write over a file that git does not have. Gives the ignored files. */
+/** Refuses if moving to `commit` would write over a file that git does not have. */
 export const requireClearWay = Effect.fnUntraced(function* ({ root, tip }: Target, commit: string, again: string) {
   const changed = new Set(pathsIn(yield* git(root, "diff-tree", "-r", "--name-only", "-z", tip, commit)))
   const ignored = yield* ignoredIn(root)
   const inTheWay = [...(yield* uncommittedAt(root)), ...ignored].filter((file) => changed.has(file))
-  if (inTheWay.length === 0) return ignored
+  if (inTheWay.length === 0) return { changed, ignored }
   return yield* new DirtyCheckout({
     message: `nothing landed: it would overwrite ${counted(inTheWay.length, "uncommitted file")} in ${root}; commit, stash or move what is listed, then try again`,
     missing: inTheWay,
@@ -40,25 +44,35 @@ export const requireClearWay = Effect.fnUntraced(function* ({ root, tip }: Targe
   })
 })
 
+/** What git says when it has turned back before writing any file. */
+const TURNED_BACK = /would be (overwritten|removed)|would lose|not uptodate|index\.lock': File exists/
+
+/** Git leaves the files that it has written if the disk then fills, or the branch cannot be moved. */
+const putBack = Effect.fnUntraced(function* ({ root, tip }: Target, commit: string, changed: ReadonlySet<string>) {
+  if ((yield* commitOf(root, "HEAD")) !== tip) return
+  yield* askGit(root, "read-tree", "-m", "-u", commit, tip)
+  const written = (yield* uncommittedAt(root)).filter((file) => changed.has(file))
+  const [fs, { join }] = [yield* FileSystem, yield* Path]
+  for (const file of written) yield* Effect.ignore(fs.remove(join(root, file)))
+  for (const some of Arr.chunksOf(written, NAMES_AT_ONCE))
+    yield* askGit(root, "checkout-index", "--quiet", "--", ...some)
+}, Effect.ignore)
+
 /** One git command moves the files, the index and the branch, and finishes even if Orlop is stopped. */
-export const fastForward = ({ root, branch, tip }: Target, commit: string, again: string) => {
-  const settings = ["-c", `branch.${branch}.mergeOptions=`]
+export const fastForward = Effect.fnUntraced(function* (target: Target, commit: string, again: string) {
+  const { root, branch } = target
+  // Asked anew, so that whatever differs in these files after a failure is git's doing and not the user's.
+  const { changed } = yield* requireClearWay(target, commit, again)
   const flags = ["--ff-only", "--quiet", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures"]
-  // Git writes the files first, and leaves them if it then cannot move the branch.
-  const putBack = Effect.gen(function* () {
-    if ((yield* commitOf(root, "HEAD")) === tip) yield* askGit(root, "read-tree", "-m", "-u", commit, tip)
-  })
-  return git(root, ...settings, "merge", ...flags, commit).pipe(
-    Effect.tapError(() => putBack),
+  yield* gitWith({ LC_ALL: "C" }, root, "-c", `branch.${branch}.mergeOptions=`, "merge", ...flags, commit).pipe(
+    Effect.tapError(({ message }) => (TURNED_BACK.test(message) ? Effect.void : putBack(target, commit, changed))),
     Effect.uninterruptible,
-    Effect.catchTag("git_refused", ({ message }) =>
-      Effect.fail(
-        new DirtyCheckout({
-          message: `nothing landed: git would not update ${root}`,
-          missing: [message.replace(/^git .*? failed: /, "")],
-          hint: again,
-        }),
-      ),
-    ),
+    Effect.mapError((error) => {
+      if (error._tag !== "git_refused") return error
+      const message = `nothing landed: git would not update ${root}`
+      // Git gives no cause when it has made a file and cannot fill it, which is what a full disk does.
+      if (/unable to write (file|new.index)/.test(error.message)) return diskFull(message)
+      return new DirtyCheckout({ message, missing: [error.message.replace(/^git .*? failed: /, "")], hint: again })
+    }),
   )
-}
+})
