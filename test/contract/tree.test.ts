@@ -19,6 +19,7 @@ const FIXED_ELSEWHERE = [
   "source status",
   "source remove",
   "setup --yes",
+  "run --yes",
   "skills status",
   "skills remove",
   "trace status",

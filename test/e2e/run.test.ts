@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process"
-import { existsSync, readFileSync, writeFileSync } from "node:fs"
+import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "vitest"
 import { bin, sandbox } from "../support/binary.ts"
@@ -233,4 +233,20 @@ it("an engine that is running does a run's work, and a paused one starts none", 
   await expect.poll(() => engine.printed.stderr, PATIENTLY).toContain("Running")
   expect(outcomes(await json(...RUN, "--max-usd", "5"))).toEqual(["verified"])
   expect(engine.printed.stderr).toContain("run-1 works on shop-1")
+})
+
+it("gives each worktree the installed packages, commits none, and its approval covers the landing", async () => {
+  const { add, json, git, cwd } = await shop()
+  for (const folder of ["node_modules", "vendor", ".venv"]) {
+    mkdirSync(join(cwd, folder))
+    writeFileSync(join(cwd, folder, "part"), "x\n")
+  }
+  writeFileSync(join(cwd, ".gitignore"), "node_modules/\n.venv/\n")
+  git("add", ".gitignore")
+  git("-c", "user.name=dev", "-c", "user.email=dev@example.com", "commit", "-m", "Ignore packages")
+  appendFileSync(join(cwd, ".gitignore"), "vendor/\n")
+  await add("First", { sh: "touch a" }, "test -f a -a -f node_modules/part -a ! -e .venv")
+  expect((await json(...RUN, "--max-usd", "5")).tasks).toMatchObject([{ outcome: "verified", diffstat: { files: 1 } }])
+  await json("task", "land", "--all")
+  expect(git("ls-files").split("\n")).toContain("a")
 })

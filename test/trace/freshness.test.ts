@@ -51,6 +51,7 @@ const ARGUMENTS = {
   "trace forget": ["--before", "2001-01-01"],
   "trace publish": ["shared"],
   "trace query": ["select 1"],
+  "trace resume": ["work"],
   "trace search": ["hello"],
   "trace show": ["work"],
 }

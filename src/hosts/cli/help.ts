@@ -47,15 +47,20 @@ const section = (style: Style, title: string, rows: ReadonlyArray<readonly [stri
 const globalLine = (style: Style): string => style.dim(`Every command takes ${globalFlags.map(nameOf).join(", ")}.`)
 
 export const rootHelp = (paths: ReadonlyArray<string>, style: Style): ReadonlyArray<string> => {
-  const explained = (title: keyof typeof topics) => section(style, title, Object.entries(topics[title]))
-  const others = firstWordsOf(paths).filter((word) => !(word in topics["Start here"] || word in topics.Work))
+  const { "Start here": first, ...others } = topics
+  const unlisted = firstWordsOf(paths).filter((word) => summaryOfTopic(word) === undefined)
+  const named = Object.entries(others).flatMap(([title, words]) => [
+    style.bold(title),
+    ...wrap(
+      [...Object.keys(words), ...(title === "Set up" ? unlisted : [])].join(", "),
+      Math.min(style.width, 80) - 2,
+    ).map((line) => `  ${style.cyan(line)}`),
+  ])
   return [
     `${style.bold("orlop")}: the working memory of a team of coding agents`,
-    ...explained("Start here").slice(1),
-    ...explained("Work"),
+    ...section(style, "Start here", Object.entries(first)).slice(1),
     "",
-    style.bold("Set up"),
-    ...wrap(others.join(", "), Math.min(style.width, 80) - 2).map((line) => `  ${style.cyan(line)}`),
+    ...named,
     globalLine(style),
     style.next(command`commands`),
   ]

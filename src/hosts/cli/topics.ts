@@ -1,22 +1,24 @@
-/** The first words of commands, under the headings of the root help. A word that is not here goes last, unexplained. */
+/** The first words of commands, under the headings of the root help, which explains only the first group. */
 export const topics = {
   "Start here": {
     run: "have agents work through your tasks, within a cap, and verify them",
+    ps: "list live sessions, and who waits for you",
+    task: "plan, claim, finish and land work",
     digest: "show what your agents did, cost and got wrong",
-    ui: "explore it all in your browser",
-    setup: "connect your coding agents",
-    prime: "brief an agent on its work",
+    trace: "see what agents did and what it cost",
     learn: "turn past failures into lessons for the next agent",
-  },
-  Work: {
-    task: "plan, claim and finish work",
-    resolve: "gather what memory holds for a task",
     search: "look something up in memory",
     record: "remember a fix, decision, rule or note",
+    ui: "explore it all in your browser",
+    setup: "connect your coding agents",
+  },
+  "For agents": {
+    prime: "brief an agent on its work",
+    resolve: "gather what memory holds for a task",
     graph: "read, change and check project memory",
     timeline: "list what changed lately",
-    ps: "list live sessions, and who waits for you",
-    trace: "see what agents did and what it cost",
+    hook: "answer an agent harness's hook event",
+    mcp: "offer Orlop to an agent as MCP tools",
   },
   "Set up": {
     status: "say whether memory and agents are ready",
@@ -28,8 +30,6 @@ export const topics = {
     context: "show the project, actor and store in use",
     config: "read and change settings",
     backend: "choose and check the store",
-    hook: "answer an agent harness's hook event",
-    mcp: "offer Orlop to an agent as MCP tools",
     serve: "serve the store to a team",
     daemon: "serve and watch transcripts in the background",
     key: "create and revoke a server's API keys",

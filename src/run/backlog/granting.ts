@@ -4,6 +4,7 @@ import { capOf } from "../../loop/mod.ts"
 import { DAY_MS } from "../../platform/mod.ts"
 import { Caller } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
+import { trustForLanding } from "../../task/mod.ts"
 import { PLUGIN, TARGET, WORK_TASK } from "./manifest.ts"
 import type { Plan, Run } from "./records.ts"
 import { slotsOf } from "./rules.ts"
@@ -38,5 +39,7 @@ export const grantRun = Effect.fnUntraced(function* (plan: Plan) {
       expiresAt: plan.deadline + DAY_MS,
       actionsPerHour: 2 * plan.tasks.length + 10,
     })
+  for (const { id, checks } of plan.tasks)
+    for (const command of checks) yield* trustForLanding({ project: plan.project, task: id, command })
   return yield* (yield* Store).write(Effect.tap(addRun(plan), grantFor))
 })

@@ -3,36 +3,12 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
-import * as Option from "effect/Option"
-import { Feedback, ioFailed } from "../../contract/mod.ts"
-import {
-  askGit,
-  deletePath,
-  exists,
-  git,
-  isUnder,
-  loadRedact,
-  Machine,
-  namesInFolder,
-  oneLine,
-  type Program,
-  parseDuration,
-  realFolder,
-  Shell,
-  stripControls,
-} from "../../platform/mod.ts"
-import { Settings } from "../../project/mod.ts"
+import { ioFailed } from "../../contract/mod.ts"
+import { askGit, deletePath, git, namesInFolder, type Program, realFolder } from "../../platform/mod.ts"
 import { type GitProgram, withGuardedGit } from "../local/guarded-git.ts"
-import { verifyTimeout } from "../settings.ts"
-import { isPackages } from "./ignored.ts"
+import { runVerify } from "../local/verify.ts"
 
 const OUTPUT_QUOTED = 1000
-
-/** A worktree, and what git ignores in it. */
-export interface Source {
-  readonly folder: string
-  readonly ignored: ReadonlyArray<string>
-}
 
 /** Removes the worktrees in `folder`, also any that a killed landing left. */
 export const clearScratch = Effect.fnUntraced(function* (root: string, folder: string) {
@@ -66,38 +42,10 @@ export const scratchWorktree = Effect.fnUntraced(function* (
   return path
 })
 
-/**
- * Gives a worktree the installed packages of the first source that has them, and names the ignored files that it still
- * lacks. They are copied: through a link, a check could change the original, or load the original's code.
- */
-export const bringPackages = Effect.fnUntraced(function* (scratch: string, sources: ReadonlyArray<Source>) {
-  const { dirname, join, resolve } = yield* Path
-  const [{ env }, shell] = [yield* Machine, yield* Shell]
-  const lacking = new Set<string>()
-  for (const { folder, ignored } of sources)
-    for (const name of ignored) {
-      const copy = resolve(scratch, name)
-      if (yield* exists(copy)) continue
-      lacking.add(name)
-      const above = yield* realFolder(dirname(copy))
-      if (!isPackages(name) || !isUnder(above, scratch) || !(yield* exists(above))) continue
-      yield* (yield* Feedback).progress(`copying ${oneLine(name)}`)
-      const command = ["cp", "-RPp", yield* realFolder(join(folder, name)), copy]
-      const copied = yield* Effect.option(shell.run({ command, cwd: scratch, env, limit: "30 minutes" }))
-      if (Option.isSome(copied) && copied.value.exitCode === 0) lacking.delete(name)
-      else yield* deletePath(copy)
-    }
-  return [...lacking]
-})
-
 /** Gives how a command failed, with the end of its output, or nothing if it passed. */
-export const runCheck = Effect.fnUntraced(function* ({ cwd, env }: Pick<Program, "cwd" | "env">, command: string) {
-  const limit = yield* Effect.orDie(parseDuration(yield* (yield* Settings).get(verifyTimeout)))
-  const redact = yield* loadRedact
-  yield* (yield* Feedback).progress(`checking the merged result: ${oneLine(redact(command))}`)
-  const { exitCode, output } = yield* (yield* Shell).run({ command: ["sh", "-c", command], cwd, env, limit })
-  if (exitCode === 0) return undefined
-  const outcome = exitCode === null ? "timed out" : `failed with exit code ${exitCode}`
-  // Cut last: half of a secret would no longer be recognised.
-  return `${command} ${outcome}\n${redact(stripControls(output)).trim().slice(-OUTPUT_QUOTED)}`.trim()
+export const runCheck = Effect.fnUntraced(function* (place: Pick<Program, "cwd" | "env">, command: string) {
+  const { exit_code, output } = yield* runVerify(place, command, "checking the merged result")
+  if (exit_code === 0) return undefined
+  const outcome = exit_code === null ? "timed out" : `failed with exit code ${exit_code}`
+  return `${command} ${outcome}\n${output.trim().slice(-OUTPUT_QUOTED)}`.trim()
 })

@@ -8,12 +8,12 @@ import { counted, type Environment, Machine, MINUTE_MS, same, sha256, unique } f
 import { awaitLock } from "../../store/mod.ts"
 import { BranchMoved, VerifyFailed } from "../errors.ts"
 import { type GitProgram, gitProgramsIn, withGuardedGit, withoutHooks } from "../local/guarded-git.ts"
+import { bringPackages, isCache, type Source } from "../local/ignored.ts"
 import { byId, idsOf } from "../storage/tasks.ts"
 import { actingFor } from "../storage/transaction.ts"
 import { asFlag, few } from "../text/task.ts"
-import { bringPackages, clearScratch, runCheck, type Source, scratchWorktree } from "./checks.ts"
+import { clearScratch, runCheck, scratchWorktree } from "./checks.ts"
 import { type Check, checksOf, requireConsent, tasksOf } from "./consent.ts"
-import { isReplaceable } from "./ignored.ts"
 import { type Choice, choose, mergeAll, requireCommitted } from "./plan.ts"
 import { checkoutBeside, repositoryHere, taskHeads } from "./repository.ts"
 import { record, survey } from "./steps.ts"
@@ -75,7 +75,7 @@ const requirePassing = Effect.fnUntraced(function* (
   { sources, prepare, choice, env }: Checking,
 ) {
   const place = { cwd: scratch, env }
-  const lacking = (yield* bringPackages(scratch, sources)).filter((name) => !isReplaceable(name))
+  const lacking = (yield* bringPackages(scratch, sources)).filter((name) => !isCache(name))
   const unprepared = prepare === undefined ? undefined : yield* runCheck(place, prepare)
   if (unprepared !== undefined)
     return yield* new VerifyFailed({

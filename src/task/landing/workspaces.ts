@@ -4,9 +4,9 @@ import * as Effect from "effect/Effect"
 import { askGit, commitOf, deletePath, exists, git, isUnder, Machine, realFolder } from "../../platform/mod.ts"
 import { ignoredIn } from "../local/changes.ts"
 import { type GitProgram, withGuardedGit } from "../local/guarded-git.ts"
+import { isReplaceable } from "../local/ignored.ts"
 import { locateWorkspace } from "../local/worktrees.ts"
 import { few } from "../text/task.ts"
-import { isReplaceable } from "./ignored.ts"
 import { uncommittedAt } from "./repository.ts"
 
 /** What a task's worktree holds that its branch, at `head`, does not. It gives nothing if there is no such worktree. */

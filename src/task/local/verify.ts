@@ -5,6 +5,7 @@ import {
   loadRedact,
   Machine,
   oneLine,
+  type Program,
   parseDuration,
   REDACTED,
   Shell,
@@ -72,15 +73,23 @@ const requireTrust = Effect.fnUntraced(function* (
   })
 })
 
-const runOne = Effect.fnUntraced(function* (cwd: string, { index, command }: VerifyOrder["commands"][number]) {
+/** Runs one verify command, and gives the end of its output. An exit code of null means that it timed out. */
+export const runVerify = Effect.fnUntraced(function* (
+  place: Pick<Program, "cwd" | "env">,
+  command: string,
+  label: string,
+) {
   const limit = yield* Effect.orDie(parseDuration(yield* (yield* Settings).get(verifyTimeout)))
-  yield* (yield* Feedback).progress(`criterion ${index}: ${oneLine(command)}`)
-  const { env } = yield* Machine
-  const ran = yield* (yield* Shell).run({ command: ["sh", "-c", command], cwd, env, limit })
   const redact = yield* loadRedact
+  yield* (yield* Feedback).progress(`${label}: ${oneLine(redact(command))}`)
+  const ran = yield* (yield* Shell).run({ ...place, command: ["sh", "-c", command], limit })
   // Cut last: half of a secret would no longer be recognised.
-  const output = redact(stripControls(ran.output)).slice(-OUTPUT_KEPT)
-  return { index, command, exit_code: ran.exitCode, output }
+  return { exit_code: ran.exitCode, output: redact(stripControls(ran.output)).slice(-OUTPUT_KEPT) }
+})
+
+const runOne = Effect.fnUntraced(function* (cwd: string, { index, command }: VerifyOrder["commands"][number]) {
+  const { env } = yield* Machine
+  return { index, command, ...(yield* runVerify({ cwd, env }, command, `criterion ${index}`)) }
 })
 
 /**

@@ -1,25 +1,18 @@
 // A task's worktree: made on the work that it depends on, and committed when the agent leaves.
+// No git hook runs, since an agent can edit those that are kept among its files.
 import * as Effect from "effect/Effect"
 import { askGit, commitOf, currentBranch, GitRefused, git, oneLine } from "../../../platform/mod.ts"
-import { branchOf, TaskService, type TaskView } from "../../../task/mod.ts"
+import { branchOf, bringPackages, ignoredIn, TaskService, type TaskView, withoutHooks } from "../../../task/mod.ts"
 import { taskWithId } from "../../queue.ts"
 import type { Plan, PlannedTask, Progress } from "../records.ts"
 
 export type Place = NonNullable<Progress["place"]>
 
-/** An agent can edit hooks and settings that are kept among its files, and nobody is there to give a signing key. */
-const UNATTENDED = [
-  "core.hooksPath=/dev/null",
-  "core.fsmonitor=false",
-  "commit.gpgSign=false",
-  "gc.auto=0",
-  "maintenance.auto=false",
-].flatMap((setting) => ["-c", setting])
-
 const committing = Effect.fnUntraced(function* (workspace: string, ...args: ReadonlyArray<string>) {
   const hasIdentity = (yield* askGit(workspace, "var", "GIT_COMMITTER_IDENT")) !== null
   const identity = hasIdentity ? [] : ["-c", "user.name=Orlop", "-c", "user.email=orlop@localhost"]
-  return yield* git(workspace, ...UNATTENDED, ...identity, ...args)
+  // Nobody is there to give a signing key.
+  return yield* git(workspace, "-c", "commit.gpgSign=false", ...identity, ...args)
 })
 
 const mergeIn = (workspace: string, branch: string) =>
@@ -27,7 +20,7 @@ const mergeIn = (workspace: string, branch: string) =>
     Effect.catchTag("git_refused", (error) =>
       Effect.gen(function* () {
         const files = yield* askGit(workspace, "diff", "--name-only", "--diff-filter=U")
-        yield* askGit(workspace, ...UNATTENDED, "merge", "--abort")
+        yield* askGit(workspace, "merge", "--abort")
         return yield* files
           ? new GitRefused({
               message: `${branch}, which it depends on, conflicts with the rest in ${oneLine(files)}; merge it in ${workspace}`,
@@ -51,19 +44,20 @@ export const prepareWorktree = Effect.fnUntraced(function* (
     if (isUnmerged && (yield* commitOf(root, `refs/heads/${branchOf(dependency)}`)))
       yield* mergeIn(workspace, branchOf(dependency))
   }
+  yield* bringPackages(workspace, [{ folder: root, ignored: yield* ignoredIn(root) }])
   const place: Place = { workspace, branch: branchOf(task), from: (yield* commitOf(workspace, "HEAD")) ?? base }
   return place
-})
+}, withoutHooks)
 
 /** Commits whatever the agent left, and gives the branch's commit. */
 export const commitWork = Effect.fnUntraced(function* ({ workspace, branch }: Place, { id, title }: TaskView) {
   if ((yield* currentBranch(workspace)) !== branch)
     return yield* new GitRefused({ message: `the agent left the branch ${branch}; its files are in ${workspace}` })
-  yield* git(workspace, ...UNATTENDED, "add", "--all")
-  const staged = yield* git(workspace, ...UNATTENDED, "diff", "--cached", "--name-only")
+  yield* git(workspace, "add", "--all")
+  const staged = yield* git(workspace, "diff", "--cached", "--name-only")
   if (staged !== "") yield* committing(workspace, "commit", "--quiet", "--message", `${oneLine(title)} (${id})`)
   return yield* commitOf(workspace, "HEAD")
-})
+}, withoutHooks)
 
 /** What a task has changed since its work began. */
 export const changesIn = Effect.fnUntraced(function* ({ workspace, from }: Place) {
