@@ -29,7 +29,7 @@ describe.each(clients)("$name", { timeout: 300_000 }, (client) => {
     expect(report).toMatchObject({ stopped: "finished", tasks: [1, 2, 1].map((attempts) => ({ outcome: "verified", attempts })) })
     expect(asked.map(({ name }) => name)).toEqual(["one", "two", "two", "three"])
     expect(asked[3].text).toContain("All done with two.")
-    expect(report.cost_usd).toBeCloseTo(billOf(client, machine.model.requests).cost_usd, 6)
+    expect(report.cost_usd).toEqual(billOf(client, machine.model.requests).cost_usd)
     expect(report.cost_usd).toBeCloseTo((await machine.orlop("trace", "usage")).total.cost_usd, 6)
 
     await machine.orlop("task", "land", "--all")
