@@ -1,7 +1,7 @@
 import { join } from "node:path"
 import { describe, expect, it } from "vitest"
 import { relativeTo } from "../../src/graph/mod.ts"
-import { editsIn, isEditTool } from "../../src/loop/edits.ts"
+import { filesEditedBy, isEditTool } from "../../src/loop/edits.ts"
 import { billOf, machineWith, shop, toolSets } from "./support/mod.ts"
 
 describe.each(toolSets)("$name", (client) => {
@@ -43,10 +43,9 @@ describe.each(toolSets)("$name", (client) => {
     ])
     const edits = (await query("select tool_name, tool_input from tool_calls order by step_id"))
       .filter(({ tool_name }) => isEditTool(tool_name))
-      .flatMap(({ tool_input }) => editsIn(JSON.parse(tool_input)))
-    expect(edits.map((edit) => ({ ...edit, path: relativeTo(machine.cwd, edit.path) }))).toEqual([
-      { path: "src/billing/total.js", before: "exports.total = 1", after: "exports.total = 100" },
-      { path: "src/billing/tax.js", before: "", after: "" },
-    ])
+      .map(({ tool_input }) => tool_input)
+    const files = edits.flatMap((input) => filesEditedBy(JSON.parse(input)))
+    expect(files.map((path) => relativeTo(machine.cwd, path))).toEqual(["src/billing/total.js", "src/billing/tax.js"])
+    expect(edits[0]).toContain("exports.total = 100")
   })
 })

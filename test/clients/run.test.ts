@@ -7,7 +7,14 @@ const NAMES = ["one", "two", "three"]
 const addTasks = async (machine) => {
   for (const [at, name] of NAMES.entries()) {
     const after = at > 0 ? ["--after", `shop-${at}`] : []
-    await machine.orlop("task", "add", `Write the file ${name}.txt`, "--verify", `node check.js ${NAMES.slice(0, at + 1).join(" ")}`, ...after)
+    await machine.orlop(
+      "task",
+      "add",
+      `Write the file ${name}.txt`,
+      "--verify",
+      `node check.js ${NAMES.slice(0, at + 1).join(" ")}`,
+      ...after,
+    )
   }
 }
 
@@ -26,7 +33,10 @@ describe.each(clients)("$name", { timeout: 300_000 }, (client) => {
       return [...(isLie ? [] : [client.write(`${name}.txt`, "x\n")]), { say: `All done with ${name}.` }]
     })
     const report = await run(machine, "--max-usd", "20")
-    expect(report).toMatchObject({ stopped: "finished", tasks: [1, 2, 1].map((attempts) => ({ outcome: "verified", attempts })) })
+    expect(report).toMatchObject({
+      stopped: "finished",
+      tasks: [1, 2, 1].map((attempts) => ({ outcome: "verified", attempts })),
+    })
     expect(asked.map(({ name }) => name)).toEqual(["one", "two", "two", "three"])
     expect(asked[3].text).toContain("All done with two.")
     expect(report.cost_usd).toEqual(billOf(client, machine.model.requests).cost_usd)
@@ -42,7 +52,10 @@ describe.each(clients)("$name", { timeout: 300_000 }, (client) => {
     await addTasks(machine)
     machine.model.playEach(() => endless(client, { pauseMs: 1000, usage: { output: 20_000 } }))
     const report = await run(machine, "--max-usd", "1")
-    expect(report).toMatchObject({ stopped: "budget", tasks: ["stopped", "not_started", "not_started"].map((outcome) => ({ outcome })) })
+    expect(report).toMatchObject({
+      stopped: "budget",
+      tasks: ["stopped", "not_started", "not_started"].map((outcome) => ({ outcome })),
+    })
     const { total } = await machine.orlop("trace", "usage")
     expect(report.cost_usd).toBeCloseTo(total.cost_usd, 6)
     // The response that reaches the cap may pass it, and so may one that was on its way.

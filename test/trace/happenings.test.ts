@@ -1,5 +1,5 @@
 import { describe, expect, it } from "@effect/vitest"
-import { editsIn } from "../../src/loop/edits.ts"
+import { filesEditedBy } from "../../src/loop/edits.ts"
 import { answer } from "../support/cli.ts"
 import { claude, codex, column, onMachine, orderedId, sql, sync, total, usageBy } from "./fixtures.ts"
 
@@ -76,12 +76,13 @@ it.effect(
     const rows = yield* sql(`
       select tool_input, is_error from tool_calls join tool_results using (tool_use_id, tool_name)
       where tool_name = 'apply_patch' order by tool_use_id`)
-    const whole = (path) => ({ path, before: "", after: "" })
-    expect(rows.map((row) => [editsIn(JSON.parse(row.tool_input)), row.is_error === true])).toEqual([
-      [[whole("/c.ts")], false],
-      [[{ path: "/a.ts", before: "one", after: "two" }, whole("/new.ts")], false],
-      [[whole("/old.ts")], false],
-      [[{ path: "/b.ts", before: "one", after: "two" }], true],
+    const calls = rows.map(({ tool_input, is_error }) => ({ input: JSON.parse(tool_input), failed: is_error === true }))
+    const changesText = (input) => /-one\\n\+two/.test(JSON.stringify(input))
+    expect(calls.map(({ input, failed }) => [filesEditedBy(input), changesText(input), failed])).toEqual([
+      [["/c.ts"], false, false],
+      [["/a.ts", "/new.ts"], true, false],
+      [["/old.ts"], false, false],
+      [["/b.ts"], true, true],
     ])
   }),
 )
