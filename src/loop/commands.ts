@@ -11,15 +11,15 @@ const unquoted = (command: string): string =>
     .replace(/"(?:[^"\\]|\\.)*"|'[^']*'/gs, '""')
 
 /** Where a program's name stands: first in a stage, or after something that runs it. */
-const PROGRAM = String.raw`(?:^|[;&|(\n])\s*(?:(?:\w+=\S*|sudo|env|time|timeout \S+|npx|bunx|uvx|(?:uv|poetry|pipenv) run|(?:bundle|pnpm|npm) exec|python3? -m) +)*(?:[\w.~/-]*/)?`
+const PROGRAM = String.raw`(?:^|[;&|(\n])\s*(?:(?:\w+=\S*|sudo|env|time|timeout \S+|npx|bunx|uvx|(?:uv|poetry|pipenv) run|(?:bundle|pnpm|npm) exec|mise (?:exec|x) --|python3? -m) +)*(?:[\w.~/-]*/)?`
 
 const running = (...programs: ReadonlyArray<string>): RegExp =>
   new RegExp(`${PROGRAM}(?:${programs.join("|")})(?![\\w.])`)
 
 const CHECK = running(
-  "pytest|unittest|tox|nox|vitest|jest|mocha|playwright test|rspec|phpunit|ctest|node --test",
+  "pytest|unittest|tox|nox|vitest|jest|mocha|playwright test|rspec|rails test|phpunit|ctest|node --test",
   "tsc|mypy|pyright|eslint|biome|ruff check|ty check|rubocop|golangci-lint",
-  "(?:npm|pnpm|yarn|bun|deno|make|just|rake|mise|task|turbo)(?: run| task)? (?:test|check|lint|build|typecheck|vitest|jest|tsc)",
+  "(?:npm|pnpm|yarn|bun|deno|make|just|rake|mise|task|turbo)(?: (?:--filter|-F|-C|--prefix) \\S+)?(?: run| task)? (?:test|check|lint|build|typecheck|vitest|jest|tsc)",
   "(?:cargo|go|mix|swift|dotnet|flutter|bazel) (?:test|nextest|build|check|clippy|vet|compile|credo|dialyzer)",
   "(?:mvnw?|gradlew?)(?: \\S+){0,4} (?:test|check|verify|build)",
 )
@@ -61,8 +61,9 @@ const hidesExitCode = (command: string): boolean => {
 
 const FAILED =
   /\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|^(?:FAIL(?:ED)?\b|--- FAIL|not ok |Traceback |npm (?:ERR!|error) )|\berror(?:\[[\w-]+\]| TS\d+):|: command not found|^[\w.]*Error: /m
-/** How git, psql, compilers and most other programs begin the line that says why they gave up. */
-const GAVE_UP = /^(?:[\w./-]+: )?(?:error|fatal|ERROR|FATAL): /m
+/** How git, psql, compilers, task runners and most other programs begin the line that says why they gave up. */
+const GAVE_UP =
+  /^(?:(?:[\w./-]+: )?(?:error|fatal|ERROR|FATAL): |[a-z]+ ERROR |\S+: (?:No module named|\*\*\*) | ?ERR_PNPM_)/m
 const PASSED = /\b[1-9]\d* (?:passed|passing)\b|\b0 (?:failed|failures|errors)\b|^ok |All checks passed|BUILD SUCCESS/m
 const END_LENGTH = 20_000
 
@@ -82,7 +83,9 @@ export const outcomeOf = (command: string, exitCode: number | undefined, output:
   if (exitCode !== undefined && exitCode !== 0) return "failed"
   if (exitCode === 0 && !hidesExitCode(command)) return "passed"
   if (turnsDown(command, output)) return "failed"
-  if (exitCode === 0 && !isCheck(command)) return "unknown"
+  // What any other command prints may be a log that it read, unless it was asked for its errors and opens with one.
+  if (exitCode === 0 && !isCheck(command))
+    return command.includes("2>&1") && output.slice(0, 300).search(GAVE_UP) === 0 ? "failed" : "unknown"
   const end = output.slice(-END_LENGTH)
   if (FAILED.test(end)) return "failed"
   return PASSED.test(end) ? "passed" : GAVE_UP.test(end) ? "failed" : "unknown"

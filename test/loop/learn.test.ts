@@ -1,6 +1,9 @@
+import { join } from "node:path"
 import { expect, it } from "@effect/vitest"
+import Database from "better-sqlite3"
 import * as Effect from "effect/Effect"
 import { layerTest, runCli } from "../../src/hosts/testing/mod.ts"
+import { Machine } from "../../src/platform/machine.ts"
 import { orlop } from "../support/cli.ts"
 import { failure, repository } from "./support.ts"
 import { edits, fails, passes, person, poolEpisode, refused, says, typeError } from "./transcript.ts"
@@ -64,6 +67,18 @@ scenario("no secret reaches a lesson, from the error or a command", function* ()
   expect(JSON.stringify(yield* shop.run("graph", "inbox", "show", id))).not.toContain("ghp_a1")
   yield* shop.run("learn", "accept", id)
   expect(yield* shop.told(failure("npm publish", error(`ghp_${"Z9y8X7".repeat(6)}`)))).toContain("npm run setup")
+})
+
+scenario("nor is one kept with what was worked out from a session", function* () {
+  const shop = yield* repository()
+  const token = `ghp_${"a1B2c3".repeat(6)}`
+  shop.transcript("one", [passes(`GH_TOKEN=${token} gh pr list`), passes("mysql -phunter2pass shop")])
+  yield* shop.run("learn")
+  const catalog = new Database(join((yield* Machine).env.ORLOP_HOME, "trace/catalog.db"), { readonly: true })
+  const kept = catalog.prepare("select finding from findings").pluck().all().join()
+  catalog.close()
+  expect(kept).toContain("gh pr list")
+  expect(kept).not.toMatch(/ghp_a1|hunter2/)
 })
 
 scenario("a failure that a pipe hid, and the reason for a refusal, both teach", function* () {

@@ -30,7 +30,7 @@ const replayOf = (...sessions) =>
       return {
         session: `s${n}`,
         trials: trialsIn(thread, "/repo", (text) => text),
-        passes: passesIn(thread),
+        passes: passesIn(thread, (text) => text),
         rules: [],
       }
     }),
@@ -40,6 +40,7 @@ const adviceIn = (...sessions) => proposedIn(...sessions).map(({ fix }) => fix.a
 
 const TOP = "Go back to the repository's top folder before"
 const quote = (mark) => `Quote every path, URL or pattern that holds \`${mark}\`, or the shell rejects it.`
+const NO_PYTEST = "/usr/bin/python3: No module named pytest"
 const NO_MODULE = "ModuleNotFoundError: No module named 'yaml'"
 
 describe("a command that fails and its near copy", () => {
@@ -152,7 +153,7 @@ describe("a command that fails and its near copy", () => {
       "grep -r x --include=*.go .",
       "zsh:1: no matches found: --include=*.go",
       "grep -r x --include='*.go' .",
-      quote("*"),
+      "Quote every pattern with `*` that is for the program itself",
     ],
     [
       "go test ./...",
@@ -180,6 +181,35 @@ describe("a command that fails and its near copy", () => {
       "bash: pytest: command not found",
       "source .venv/bin/activate && pytest",
       "Run `source .venv/bin/activate` before `pytest`.",
+    ],
+    ["ls /repo/app/[id]/", "(eval):1: no matches found: /repo/app/[id]/", 'ls "app/[id]"', quote("[")],
+    ["mise run test:unit", "mise ERROR no task test:unit found", "mise run test", "Use `mise run test`, not"],
+    ["python3 -m pytest a.py", NO_PYTEST, "uv run pytest a.py", "Use `uv run pytest`, not `python3 -m pytest`."],
+    ["uv run pytest", "error: Failed to spawn: `pytest`", "uv run python -m pytest", "Use `uv run python -m pytest`,"],
+    ["pip install rich", "error: externally-managed-environment", "uv pip install rich", "Use `uv pip install`, not"],
+    [
+      "go test ./it",
+      "package a.io/it: build constraints exclude all Go files in /repo/it\nFAIL\ta.io/it [setup failed]",
+      "go test -tags=integration ./it",
+      "Use `go test -tags=integration`, not `go test`.",
+    ],
+    [
+      "cargo test --lib parse",
+      "error: no library targets found in package `app`",
+      "cargo test parse",
+      "Use `cargo test`, not `cargo test --lib`.",
+    ],
+    [
+      "npx jest --testPathPattern=cart",
+      'Option "testPathPattern" was replaced by "--testPathPatterns".',
+      "npx jest --testPathPatterns=cart",
+      "Use `npx jest --testPathPatterns`, not `npx jest --testPathPattern`.",
+    ],
+    [
+      "bundle exec rspec spec/a_spec.rb",
+      "Your Ruby version is 2.6.10, but your Gemfile specified 3.3.0",
+      'eval "$(rbenv init -)" && bundle exec rspec spec/a_spec.rb',
+      'Run `eval "$(rbenv init -)"` before `bundle exec rspec`.',
     ],
     ["npm run lint", "Would reformat: a.py", "npm run lint:fix", "Run `npm run lint:fix` before `npm run lint`."],
   ])("teach a lesson: %s, %s, %s", (failed, output, worked, advice) =>
@@ -209,6 +239,19 @@ describe("a command that fails and its near copy", () => {
     ["other work passed", [bad("go build ./x"), good("go vet ./x"), good("npm run lint")]],
     ["another script did", [bad("npm run lint", 'npm error Missing script: "lint"'), good("npm run build")]],
     ["less of it was run", [bad("go test ./x"), good("go test ./x -run TestA")]],
+    ["one crate was run", [bad("cargo test", "error[E0425]: cannot find value `a`"), good("cargo test -p core")]],
+    [
+      "one package was built",
+      [bad("pnpm build", "a.ts(1,1): error TS2304: Cannot find name 'a'."), good("pnpm --filter web build")],
+    ],
+    ["some tests were picked", [bad("uv run pytest", "E   KeyError: 'id'"), good("uv run pytest -m unit")]],
+    ["a strict flag was dropped", [bad("go test --race ./x"), good("go test ./x")]],
+    [
+      "something else is missing now",
+      [bad("pytest", NO_MODULE), bad("uv run pytest", "error: Failed to spawn: `pytest`")],
+    ],
+    ["a secret was given", [bad("make"), good("export TOKEN=[redacted]"), good("make")]],
+    ["it was done already", [bad("todo set 7 --claim", "Error: already claimed"), good("todo set 7 --status open")]],
     ["the check was skipped", [bad("git commit -m a"), good("git commit --no-verify -m a")]],
     ["it was forced", [bad("git push"), good("git push --force")]],
     ["it was run as root", [bad("make install"), good("sudo make install")]],
@@ -234,6 +277,59 @@ describe("a command that fails and its near copy", () => {
   ])("teach nothing when %s", (_, calls) => expect(adviceIn(calls)).toEqual([]))
 })
 
+describe("a lesson from one session is borne out in the next", () => {
+  const UNTRUSTED = "mise ERROR Config files in /repo/mise.toml are not trusted.\nmise ERROR error parsing config file"
+  it.each([
+    [
+      "Run `cargo fmt` before `cargo fmt --check`.",
+      (name) => [bad("cargo fmt --check", `Diff in /repo/src/${name}.rs:12:\n-  let ${name}=1;`), good("cargo fmt")],
+    ],
+    [
+      "Run `uv run ruff format .` before `uv run ruff format --check`.",
+      (name) => [bad("uv run ruff format --check .", `Would reformat: ${name}.py`), good("uv run ruff format .")],
+    ],
+    [
+      "Run `git pull --rebase` before `git push`.",
+      (name) => [
+        bad(`git commit -am ${name} && git push`, ` ! [rejected]        ${name} -> ${name} (fetch first)`),
+        good("git pull --rebase && git push"),
+      ],
+    ],
+    [
+      "Run `mise trust` before `mise run dev`.",
+      () => [good("mise run dev 2>&1 | tail", UNTRUSTED), good("mise trust"), good("mise run dev 2>&1 | tail")],
+    ],
+    [
+      "Use `uv run pytest`, not `python3 -m pytest`.",
+      (name) => [
+        good(`python3 -m pytest ${name}.py 2>&1 | tail`, NO_PYTEST),
+        bad(`uv run pytest ${name}.py`, `E   assert 1 == 2\nFAILED ${name}.py::test_sum - assert 1 == 2`),
+      ],
+    ],
+    [
+      "Run `cargo test` in the folder `core`.",
+      (name) => [
+        bad(`cargo test ${name}`, "error: could not find `Cargo.toml` in `/repo` or any parent directory"),
+        bad(`cd core && cargo test ${name}`, "error[E0308]: mismatched types"),
+      ],
+    ],
+  ])("%s", (advice, session) =>
+    expect(proposedIn(session("cart"), session("user"))).toMatchObject([
+      { fix: { advice }, tellings: [{ verdict: "borne_out" }] },
+    ]),
+  )
+
+  it("and is not contradicted by another way to format", () => {
+    const session = (step) => [bad("make lint", "a.go:1:1: File is not formatted"), good(step), good("make lint")]
+    expect(adviceIn(session("make fmt"), session("gofmt -w a.go"))).toContain("Run `make fmt` before `make lint`.")
+  })
+})
+
+it("only the start of a long script is compared", () => expect(stagesOf("a\n".repeat(2000))).toHaveLength(40))
+
+it("a log that was read through a pipe is no failure", () =>
+  expect(good("cat a.log | head", "error: disk is full").outcome).toBe("unknown"))
+
 describe("what may be chance is learned the second time", () => {
   const flaky = "FAIL a.test.ts > sums\nAssertionError: expected 1 to be 2"
   it.each([
@@ -257,6 +353,21 @@ describe("what may be chance is learned the second time", () => {
   it("but not that a thing never works, if it ever did", () => {
     const missing = [bad("yq . a.yml", "zsh: command not found: yq")]
     expect(adviceIn(missing, missing, [good("yq .a b.yml")])).toEqual([])
+  })
+
+  it("nor that a report on failing checks does", () => {
+    const red = [bad("gh pr checks 7", "lint\tfail\t1m")]
+    expect(adviceIn(red, red)).toEqual([])
+  })
+
+  it("that one runner supplies any missing module", () => {
+    const session = (name) => [
+      bad("python3 a.py", `ModuleNotFoundError: No module named '${name}'`),
+      good("uv run python3 a.py"),
+    ]
+    expect(replayOf(...["a", "b", "c"].map(session)).flatMap(({ tellings }) => tellings)).toMatchObject([
+      { session: "s2", verdict: "borne_out" },
+    ])
   })
 
   it("that one install supplies any missing name", () => {
@@ -318,6 +429,11 @@ it.each([
   [{ kind: "rewrite", from: ["git", "-C"], to: ["git"] }, "git -C /repo status", { retry: undefined }],
   [{ kind: "quote", mark: "[" }, "git add a/[id]/b.ts c.ts", { retry: "git add 'a/[id]/b.ts' c.ts" }],
   [{ kind: "quote", mark: "[" }, "[ -f 'a/[id]' ]", undefined],
+  [{ kind: "quote", mark: "[" }, "ls a/[id]/*.ts", { retry: undefined }],
+  [{ kind: "quote", mark: "[" }, "ls ~/a/[id]", { retry: undefined }],
+  [{ kind: "quote", mark: "*" }, "ls docs/*.md", undefined],
+  [{ kind: "quote", mark: "?" }, "ls a*; echo exit:$?", undefined],
+  [{ kind: "rewrite", from: ["jest", "--one"], to: ["jest", "--many"] }, "jest --one=cart", { retry: undefined }],
   [{ kind: "folder", folder: "web" }, "cd /repo/web && npm test", undefined],
   [{ kind: "first", commands: ["npm ci"] }, "npm ci && npm test", undefined],
 ])("%j bears on %s as %j", (remedy, command, bearing) => expect(bearingOn(stagesOf(command), remedy)).toEqual(bearing))

@@ -18,10 +18,11 @@ interface Tellable {
   readonly backtest: Backtest | null
 }
 
-/** A signature for whichever name is missing: a build or an install that supplies one supplies the others too. */
+/** A signature for whichever name is missing: a build, an install or a runner that supplies one supplies the others too. */
 export const withAnyName = (signature: string): string =>
   signature
     .replace(/(?<= )(['"`])[^\s'"`]+\1/g, "$1…$1")
+    .replace(/(?<=package )[\w-]+\.\w+\/\S+/, "…")
     .replace(/^\S+(?=: command not found)/, "…")
     .replace(/(?<=…') \(\S+\)$/, "")
 

@@ -108,6 +108,8 @@ const CAUSES: ReadonlyArray<RegExp> = [
   /^(?:\S+:\d+:\d+: \S|\S+\.\w+:\d+:(?:\d+:)?[a-z_]+$|Would reformat: |\[warn\] Code style issues|Diff in \S+:|[\w:]+Error:$)/,
   /^(?:(?:FAILED|--- FAIL:|not ok|\(fail\)|●|[✗✘✕]) |FAIL (?! *\S+(?: \(.*\))?$))/,
   /^❌|\b(?:errors?|fail(?:ed|ure|s)?|fatal|cannot|can't|could not|couldn't|unable to|invalid|denied|refused|not found|no such|unknown|unrecognized|unexpected|missing|timed out|not formatted|needs? (?:re)?formatting|are ignored)\b/i,
+  // Complaints that use none of those words
+  /\b(?:not (?:permitted|allowed|supported|trusted|installed)|does not (?:match|exist)|no module named|constraints exclude|are pending|requires \w+ [>=]+ v?[\d.]+|(?:was|has been) (?:replaced|removed))\b/i,
 ]
 
 /** How test runners name a failed test: pytest, Go, cargo, vitest, jest, unittest, TAP, mocha, Node and Bun. */
@@ -130,7 +132,8 @@ const CONTINUED = /(?::|: \|-|:\d+:[a-z_]+)$|^● /
 
 const QUOTED_SOURCE = /^>? ?\d[\d ]*[|│]/
 
-const ADVISES = /; to add(?: it)?:$|the following content:$/
+/** What follows these is advice, or the source that a formatter would change. */
+const ADVISES = /; to add(?: it)?:$|the following content:$|^Diff in /
 
 const linesOf = (text: string): ReadonlyArray<string> => {
   const ends =
@@ -182,6 +185,7 @@ const gist = (line: string): string =>
       .replace(/^command not found: (\S+)$|^(\S+): not found$/, "$1$2: command not found")
       .replace(/^\d+:\d+ +/, "")
       .replace(/(?<=^no matches found): .*/, "")
+      .replace(/(?<=^! \[rejected\]) +\S+ -> \S+/, "")
       .replace(/(?:Replace|Insert|Delete) `.*(?=prettier\/prettier)/, "")
       .replace(/(?<=Code style issues found) .*/, "")
       .replace(/\\n.*/, (rest) => (/[A-Za-z]:\\/.test(line) ? rest : ""))
@@ -257,6 +261,10 @@ const fromTestRun = (lines: ReadonlyArray<string>, program: string): Diagnosis |
   return end < 0 ? diagnosis : (fromCause(lines.slice(end + 1), program) ?? { ...diagnosis, isGuess: true })
 }
 
+/** A program that fails with one sentence, and prints nothing else, has said why. */
+const isLoneSentence = ([line = "", ...others]: ReadonlyArray<string>): boolean =>
+  others.length === 0 && isTelling(line) && (line.match(/(?<!\S)\p{L}+(?!\S)/gu)?.length ?? 0) >= 5
+
 const SHELL_TOOL = /bash|shell|exec|terminal|command|write_stdin/i
 
 /** Names a failure by the first line that gives its cause. Where none does, the command's name keeps failures apart. */
@@ -273,7 +281,7 @@ export const diagnose = ({ tool, text, command }: FailedCall): Diagnosis => {
   const last =
     lines.findLast((line) => isTelling(line) || /^=+ .* in \d/.test(line)) ??
     lines.findLast((line) => /\p{L}/u.test(line))
-  return last === undefined
-    ? { signature: shorten(`${name} failed with no message`), lines: [], isGuess: true }
-    : { signature: headed(name, gist(last.replace(/^=+ | =+$/g, ""))), lines: [last], isGuess: true }
+  if (last === undefined) return { signature: shorten(`${name} failed with no message`), lines: [], isGuess: true }
+  const signature = headed(name, gist(last.replace(/^=+ | =+$/g, "")))
+  return { signature, lines: [last], ...(!isLoneSentence(lines) && { isGuess: true }) }
 }

@@ -66,7 +66,7 @@ const readNotes = Effect.fnUntraced(function* (sessions: ReadonlyArray<SessionRe
     (threads, session): Notes => ({
       session: session.id,
       trials: threads.flatMap((thread) => trialsIn(thread, topOf(session), redact)),
-      passes: [...new Map(threads.flatMap(passesIn).sort(([, a], [, b]) => b - a))],
+      passes: [...new Map(threads.flatMap((thread) => passesIn(thread, redact)).sort(([, a], [, b]) => b - a))],
       rules: threads.flatMap((thread) => rulesIn(thread, noticed.get(session.id) ?? [], redact)),
     }),
   )

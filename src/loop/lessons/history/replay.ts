@@ -7,6 +7,7 @@ import { identityOf } from "../items.ts"
 import type { Fix, Sighting } from "../lesson.ts"
 import { isFor, lessonToTell, signaturesFor, withAnyName } from "../matching.ts"
 import { isAboutPlace } from "../remedies/folders.ts"
+import { isFormatter } from "../remedies/preparations.ts"
 import { adviceOf, culpritOf, follows, type Remedy } from "../remedies/remedy.ts"
 import { fits, headOf, stagesOf, textOf, type Words, workOf } from "../remedies/stages.ts"
 import type { Notes } from "./notes.ts"
@@ -51,14 +52,18 @@ const headFor = ({ command, past, rejected, line }: Trial): Words => {
   const suspects = work.some(isRunAgain) ? work.filter(isRunAgain) : work
   const isNamed = (words: Words) => words.slice(1).some((word) => word.includes("/") && line.includes(word))
   const words = suspects.find(isNamed) ?? suspects.find((each) => isCheck(textOf(each))) ?? suspects.at(-1) ?? []
-  return rejected ?? (INTERPRETER.test(textOf(headOf(words))) ? words.slice(0, 2) : headOf(words))
+  const head = [...headOf(words), ...words.filter((word) => word === "--check")]
+  return rejected ?? (INTERPRETER.test(textOf(head)) ? words.slice(0, 2) : head)
 }
+
+/** It reports on something else, or runs whatever script it is given. */
+const FAILS_FOR_OTHERS = /\b(?:checks?|watch|audit|outdated|python[\d.]*|node|ruby)$/
 
 /** A command that failed and was given up. Not a check, whose failure is the code's, and not git, which always works. */
 const deadEndIn = ({ command, past }: Trial): Words | undefined => {
   const [only, ...others] = workOf(stagesOf(command)).map(headOf)
   const isOwn = only && only.length > 1 && only[0] !== "git" && others.length === 0 && !isCheck(command)
-  return isOwn && past === undefined ? only : undefined
+  return isOwn && past === undefined && !FAILS_FOR_OTHERS.test(textOf(only)) ? only : undefined
 }
 
 const fixOf = (trial: Trial, remedy: Remedy): Fix => ({
@@ -72,12 +77,19 @@ const fixOf = (trial: Trial, remedy: Remedy): Fix => ({
   worked: remedy.kind === "never" || trial.past === trial.command ? undefined : trial.past,
 })
 
+const formats = (remedy: Remedy): boolean => remedy.kind === "first" && remedy.commands.every(isFormatter)
+
 const verdictOn = ({ remedy, passes }: Known, trial: Trial, session: string): Verdict => {
   if (remedy.kind === "never") return passes.has(session) ? "contradicted" : "borne_out"
   if (trial.worked.some((done) => follows(done, remedy))) return "borne_out"
   if (trial.tried.some((done) => follows(done, remedy))) return "contradicted"
-  // There are many ways around a word that does not exist, and taking one says nothing of the others.
-  return trial.past === undefined || (trial.rejected && trial.worked.length > 0) ? "unknown" : "contradicted"
+  // There are many ways around a word that does not exist, to start a program or to format a file. Taking one says
+  // nothing of the others.
+  const isAlternative = (done: Remedy) =>
+    trial.rejected !== undefined ||
+    [done, remedy].every(({ kind }) => kind === "rewrite") ||
+    [done, remedy].every(formats)
+  return trial.past === undefined || trial.worked.some(isAlternative) ? "unknown" : "contradicted"
 }
 
 const heard = (backtest: Backtest, verdict: Verdict): Backtest => {
@@ -191,7 +203,8 @@ export const replay = (history: ReadonlyArray<Notes>, given: ReadonlyArray<Fix> 
     const isNews = remedy && !fitting.some((lesson) => follows(remedy, lesson.remedy))
     if (isNews && trial.proof === "likely") learnIfSeenBefore(session, trial, remedy)
     if (isNews && trial.proof === "sure") hear(learn(fixOf(trial, remedy)), "borne_out", session, trial)
-    if (isNews && trial.proof && remedy.kind === "first" && isAboutPlace(trial.line))
+    const supplies = remedy?.kind === "first" || (remedy?.kind === "rewrite" && !trial.rejected)
+    if (isNews && trial.proof && supplies && isAboutPlace(trial.line))
       learnIfSeenBefore(session, trial, remedy, withAnyName(trial.signatures[0]))
     const words = trial.rejected ?? deadEndIn(trial)
     if (words) learnIfSeenBefore(session, trial, { kind: "never", words })

@@ -5,6 +5,7 @@ import { isRefusal } from "../../../trace/mod.ts"
 import { isToolCall } from "../../commands.ts"
 import { type Failure, failureIn } from "../../nudges/failure.ts"
 import type { Failed } from "../matching.ts"
+import { isAboutPlace } from "../remedies/folders.ts"
 import { rejectedIn } from "../remedies/rejection.ts"
 import { Remedy } from "../remedies/remedy.ts"
 import { sequelOf } from "../remedies/sequel.ts"
@@ -41,6 +42,8 @@ export type Trial = typeof Trial.Type
 export const failedIn = ({ signatures, command }: Trial): Failed => ({ causes: signatures, stages: stagesOf(command) })
 
 const BLOCKED = /requires? approval|was blocked\b|requested permissions|hook error|^Hook \S+ denied|timed out after/
+/** How compilers and linters report on code that they did get to read. */
+const IN_THE_CODE = /^(?:error\[\w+\]|\S+\.\w+[:(]\d+[:,]\d+)/
 const LONGEST_COMMAND = 1000
 const LONGEST_LINE = 200
 /** Past this many calls, it is a piece of work, and there is no telling which part of it was the remedy. */
@@ -53,6 +56,12 @@ const hasFailed = ({ outcome, output }: Ran): boolean =>
 /** A command that the error spelled out needs no remembering. */
 const isSpelledOut = (remedy: Remedy, output: string): boolean =>
   remedy.kind === "rewrite" && remedy.to.length > remedy.from.length && output.includes(textOf(remedy.to))
+
+/** Told as it was redacted, it would overwrite a credential with the mark of one. */
+const setsASecret = (remedy: Remedy): boolean =>
+  remedy.kind === "rewrite"
+    ? textOf(remedy.to).includes("[redacted")
+    : remedy.kind === "first" && remedy.commands.some((command) => /=\S*\[redacted/.test(command))
 
 const trialOf = (raw: Ran, around: Thread, root: string, redact: Redact): Trial | undefined => {
   const ran = { ...raw, command: redact(raw.command), output: redact(raw.output) }
@@ -70,6 +79,11 @@ const trialOf = (raw: Ran, around: Thread, root: string, redact: Redact): Trial 
     later.outcome === "failed"
       ? isAlike(failureIn(redact(later.output), later.command), later)
       : later.output.includes(line)
+  const isMended = (later: Ran) => {
+    if (later.outcome !== "failed") return true
+    const now = failureIn(later.output, later.command)
+    return isAboutPlace(line) && !isAboutPlace(now.text) && (now.isOfOneTest === true || IN_THE_CODE.test(now.text))
+  }
   // Calls that were made together with the failed one are no answer to it.
   const calls = around
     .filter(({ kind, step }) => (kind === "ran" || kind === "edited") && step > ran.step)
@@ -77,12 +91,13 @@ const trialOf = (raw: Ran, around: Thread, root: string, redact: Redact): Trial 
     .map((each) => (each.kind === "ran" ? { ...each, command: redact(each.command) } : each))
   const { tried, worked, pastAt, proof } = isToolCall(ran.command)
     ? { tried: [], worked: [], pastAt: undefined, proof: undefined }
-    : sequelOf({ stages, folder: ran.folder, line, rejected, root }, calls, failsAlike)
+    : sequelOf({ stages, folder: ran.folder, line, rejected, root }, calls, { failsAlike, isMended })
   const end = pastAt?.step ?? ran.step + 1
   const spent = around.flatMap((each) =>
     each.kind === "responded" && each.step >= ran.step && each.step < end ? each : [],
   )
   const [remedy] = worked
+  const isWorthLearning = remedy && !isSpelledOut(remedy, ran.output) && !setsASecret(remedy)
   const short = (command: string) => truncate(spoken(stagesOf(command)).replaceAll(`${root}/`, ""), LONGEST_COMMAND)
   return {
     id: ran.id,
@@ -97,7 +112,7 @@ const trialOf = (raw: Ran, around: Thread, root: string, redact: Redact): Trial 
     worked,
     past: pastAt && short(pastAt.command),
     // One test that fails and then passes may do so by chance.
-    proof: remedy && proof && !isSpelledOut(remedy, ran.output) ? (isOfOneTest ? "likely" : proof) : undefined,
+    proof: proof && isWorthLearning ? (isOfOneTest ? "likely" : proof) : undefined,
     is_unheard: ran.output.startsWith("<tool_use_error>"),
     turns: Math.max(1, spent.length),
     usd: sumOf(spent, ({ usd }) => usd),
@@ -115,10 +130,10 @@ export const trialsIn = (thread: Thread, root: string, redact: Redact): Readonly
 const MOST_WORDS = 6
 
 /** When each command first passed, by its program, subcommands and flags. */
-export const passesIn = (thread: Thread): ReadonlyArray<readonly [string, number]> =>
+export const passesIn = (thread: Thread, redact: Redact): ReadonlyArray<readonly [string, number]> =>
   thread.flatMap((ran) => {
     if (ran.kind !== "ran" || ran.outcome === "failed" || (ran.outcome === "unknown" && ran.exitCode !== 0)) return []
-    const stages = stagesOf(ran.command)
+    const stages = stagesOf(redact(ran.command))
     const shapes = stages.flatMap(({ words: [program = "", ...words] }, at) =>
       // A stage before `||` is expected to fail at times.
       stages[at + 1]?.after === "||"

@@ -35,9 +35,10 @@ export interface Attempt {
 const folderOf = ({ stages, folder }: Attempt): string | undefined =>
   stages.find(({ words }) => words[0] === "git" && words[1] === "-C")?.words[2] ?? targetOf(stages) ?? folder
 
-/** An error that says that something is not where it was looked for. */
+/** An error that says that something is not where it was looked for. Compilers also say so of names in the code. */
 export const isAboutPlace = (line: string): boolean =>
-  /no such|not found|(?:cannot|can't|could not|couldn't|unable to) (?:find|open|read|resolve|locate)|not (?:match|exist|contain|in std|a git)|\bno (?:\w+ ){0,3}(?:found|named|module|rule|files?)\b|missing|ENOENT|unknown revision/i.test(
+  !/^error\[|error TS\d+: (?!Cannot find module)/.test(line) &&
+  /no such|not found|(?:cannot|can't|could not|couldn't|unable to) (?:find|open|read|resolve|locate)|failed to spawn|not (?:match|exist|contain|in std|a git)|\bno (?:\w+ ){0,3}(?:found|named|module|rule|files?)\b|missing|ENOENT|unknown revision/i.test(
     line,
   )
 

@@ -1,6 +1,6 @@
 // Commands that change what a later one will find, with no edit: installing, generating, formatting and the like.
 import { FILES } from "./remedy.ts"
-import { headOf, isFlag, isName, type Stage, textOf, type Words, workOf } from "./stages.ts"
+import { headOf, isFlag, isName, ONLY_CHECKS, type Stage, textOf, type Words, workOf } from "./stages.ts"
 
 /** Known by their first words. */
 const PREPARES =
@@ -8,10 +8,9 @@ const PREPARES =
 /** Known by a subcommand, a script's name or a flag. */
 const PREPARING_WORD =
   /(?:^|[:_-])(?:(?:re)?install|sync|tidy|deps|(?:re)?generate|codegen|gen|fmt|fix|write|migrate|db:\w+|seed|setup|bootstrap|(?:re)?build|clean|up|(?:re)?start)(?:$|:)|(?:^|:)format(?:$|:)/
-const ONLY_CHECKS = /[ :](?:(?:--)?(?:dry-run|help|diff)|--check)\b|:check\b/
 /** A new dependency is written to the manifest, and so is needed only once. */
 const ADDS_DEPENDENCY = /^(?:npm|pnpm|yarn|bun) (?:i|install)(?: -[^g]\S*)* [^-]/
-const SETS_ENVIRONMENT = /^(?:export|unset|source|\.|nvm use) /
+const SETS_ENVIRONMENT = /^(?:export|unset|source|\.|eval|nvm use) /
 const FORMATS = /\b(?:fmt|format|prettier|black|isort|gofmt|goimports|rustfmt|fix|write)\b/
 
 const MOST_WORDS_READ = 5

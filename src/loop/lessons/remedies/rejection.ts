@@ -2,7 +2,7 @@
 import { headOf, isFlag, isName, isSetting, type Stage, unquoted, type Words } from "./stages.ts"
 
 const REJECTS =
-  /\b(?:unknown|unrecogni[sz]ed|unexpected|illegal|invalid|unsupported|no such|not a \w+) (?:shorthand )?(?:flags?|options?|arguments?|(?:sub)?command|choice|skill|tool|task)\b|command not found|: not found$|\b(?:script|command|task|agent type)\b.{0,60} not (?:found|exist)|missing script|no rule to make target|not (?:a \w+ command|recognized|defined:)|does not (?:contain|have) recipe|no such file or directory: [\w./-]+$/i
+  /\b(?:unknown|unrecogni[sz]ed|unexpected|illegal|invalid|unsupported|no such|not a \w+) (?:shorthand )?(?:flags?|options?|arguments?|(?:sub)?command|choice|skill|tool|task)\b|command not found|: not found$|\b(?:script|command|task|agent type)\b.{0,60} not (?:found|exist)|missing script|\bno task \S+ found|no rule to make target|not (?:a \w+ command|recognized|defined:)|does not (?:contain|have) recipe|no such file or directory: [\w./-]+$/i
 
 /** Programs repeat their own name and subcommands before the complaint, and often suggest a word after it. */
 const namedIn = (line: string): ReadonlyArray<string> =>

@@ -1,7 +1,7 @@
 // What gets past a failure, in a form that holds for other files and arguments too.
 import * as Schema from "effect/Schema"
 import { Strings } from "../../../platform/mod.ts"
-import { fits, isFlag, isSetting, type Stage, textOf, unquoted, type Words } from "./stages.ts"
+import { fits, isFlag, isSetting, ONLY_CHECKS, type Stage, textOf, unquoted, type Words } from "./stages.ts"
 
 export const Remedy = Schema.Union(
   /** Another flag, runner, wrapper or spelling. */
@@ -34,11 +34,25 @@ const rewritten = (words: Words, from: Words, to: Words): Words | undefined => {
   const at = words.findIndex((word) => word === first || word.startsWith(`${first}=`))
   const isWhole = textOf(words.slice(at + 1, at + dropped.length)) === textOf(dropped.slice(1))
   const mayHaveValue = (isFlag(first) || to.length === 0) && !isFlag(words[at + 1] ?? "--")
-  return isWhole && !mayHaveValue ? words.toSpliced(at, dropped.length, ...added) : undefined
+  const losesValue = added.length > 0 && words[at] !== first
+  return isWhole && !mayHaveValue && !losesValue ? words.toSpliced(at, dropped.length, ...added) : undefined
 }
 
 export const isBare = (word: string, mark: string): boolean =>
-  word.replace(/"(?:[^"\\]|\\.)*"|'[^']*'|\\.|\$\(/g, "").includes(mark) && word.length > 2 && !isSetting(word)
+  word.replace(/"(?:[^"\\]|\\.)*"|'[^']*'|\\.|\$[(?!]/g, "").includes(mark) && word.length > 2 && !isSetting(word)
+
+/** A `*` is meant for the shell, unless it is in an option or is given to `find`. */
+export const needsQuotes = (word: string, mark: string, stage: Words): boolean =>
+  isBare(word, mark) && (mark !== "*" || isFlag(word) || stage.includes("find"))
+
+/** None where quotes would also keep the shell from expanding something that it should. */
+const withQuotes = (words: Words, mark: string): string | undefined => {
+  const isQuoted = (word: string) => needsQuotes(word, mark, words)
+  const expands = (word: string) => /^~|[$`{]/.test(word) || (mark !== "*" && isBare(word, "*"))
+  return words.some((word) => isQuoted(word) && expands(word))
+    ? undefined
+    : textOf(words.map((word) => (isQuoted(word) ? `'${unquoted(word)}'` : word)))
+}
 
 const goesTo = (folder: string, { words: [program, target = ""] }: Stage): boolean =>
   program === "cd" &&
@@ -61,14 +75,15 @@ export const bearingOn = (
       return words && { retry: rewritten(words, from, to)?.join(" ") }
     }
     case "quote": {
-      const needsQuotes = (word: string) => isBare(word, remedy.mark)
-      const words = all.find((each) => each.some(needsQuotes))
-      return words && { retry: textOf(words.map((word) => (needsQuotes(word) ? `'${unquoted(word)}'` : word))) }
+      const words = all.find((each) => each.some((word) => needsQuotes(word, remedy.mark, each)))
+      return words && { retry: withQuotes(words, remedy.mark) }
     }
     case "folder":
       return stages.some((stage) => goesTo(remedy.folder, stage)) ? undefined : {}
-    case "first":
-      return remedy.commands.every((command) => all.some((words) => fits(words, patternOf(command)))) ? undefined : {}
+    case "first": {
+      const doing = all.filter((words) => !ONLY_CHECKS.test(textOf(words)))
+      return remedy.commands.every((command) => doing.some((words) => fits(words, patternOf(command)))) ? undefined : {}
+    }
     case "never":
       return all.some((words) => fits(words, remedy.words)) ? {} : undefined
   }
@@ -108,7 +123,9 @@ export const adviceOf = (remedy: Remedy, head: Words): string => {
         ? `Leave out ${code(remedy.from)}, which does not work here.`
         : `Use ${code(remedy.to)}, not ${code(remedy.from)}.`
     case "quote":
-      return `Quote every path, URL or pattern that holds ${code([remedy.mark])}, or the shell rejects it.`
+      return remedy.mark === "*"
+        ? "Quote every pattern with `*` that is for the program itself, as in `--include='*.go'`, or the shell rejects it."
+        : `Quote every path, URL or pattern that holds ${code([remedy.mark])}, or the shell rejects it.`
     case "folder":
       return remedy.folder === "."
         ? `Go back to the repository's top folder before ${code(head)}: the shell stays where the last \`cd\` left it.`

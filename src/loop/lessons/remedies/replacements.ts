@@ -43,8 +43,11 @@ const forFlag = (failed: Words, wrapped: Words, rejected: Words): Remedy | undef
   const added = later.filter((each) => !failed.includes(each))
   const flags = added.filter(isFlag)
   const options = added.filter((each, at) => isFlag(each) || (isName(each) && isFlag(added[at - 1] ?? "")))
+  // A value that was carried over to the new flag is this run's own.
+  const isCarried = (value: string) => failed.some((each) => each.endsWith(value))
+  const general = options.map((each) => each.replace(/=.*/s, (value) => (isCarried(value) ? "" : value)))
   const isOneChoice = flags.length < 2 || flags.every((flag) => /^-\w$/.test(flag))
-  return isOneChoice && added.length <= 2 * flags.length ? rewrite(rejected, [...head, ...options]) : undefined
+  return isOneChoice && added.length <= 2 * flags.length ? rewrite(rejected, [...head, ...general]) : undefined
 }
 
 export const replacementIn = (failed: Words, later: Words, rejected: Words): Remedy | undefined => {

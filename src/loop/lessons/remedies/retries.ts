@@ -1,7 +1,7 @@
 // Whether a later command is another try at one that failed, and what was changed for it.
 import { type Attempt, folderBetween } from "./folders.ts"
 import { essenceOf, isSame } from "./likeness.ts"
-import { isBare, type Remedy } from "./remedy.ts"
+import { isBare, needsQuotes, type Remedy } from "./remedy.ts"
 import { rewriteBetween } from "./rewrites.ts"
 import { fits, headOf, isFlag, type Stage, textOf, unquoted, type Words, workOf } from "./stages.ts"
 
@@ -18,14 +18,19 @@ const FROM_THE_SHELL =
   /no matches found|syntax error|parse error|bad pattern|file attribute|event not found|number expected/
 const TYPED_IN = /^(?:\S+ ){0,2}(?:python[\d.]*|node|ruby|perl|deno|bun) (?:-[cep]|eval|-) /
 
+/** `[id]`, of `"app/[id]/page.tsx"`: a retry may spell the rest of a path in another way. */
+const markedPart = (word: string, mark: string): string | undefined =>
+  unquoted(word)
+    .split("/")
+    .find((part) => part.includes(mark))
+
 const quotingBetween = ({ stages, line }: Failure, later: ReadonlyArray<Stage>): Remedy | undefined => {
   if (!FROM_THE_SHELL.test(line)) return undefined
   const [was = [], now = []] = [stages, later].map((some) => some.flatMap(({ words }) => words))
   const isQuotedNow = (word: string, mark: string) =>
-    isBare(word, mark) &&
+    needsQuotes(word, mark, was) &&
     (line.includes(word) || !line.includes("no matches found")) &&
-    (mark !== "*" || isFlag(word) || was.includes("find")) &&
-    now.some((each) => !isBare(each, mark) && unquoted(each).endsWith(unquoted(word)))
+    now.some((each) => !isBare(each, mark) && markedPart(each, mark) === markedPart(word, mark))
   const mark = SHELL_MARKS.find((each) => was.some((word) => isQuotedNow(word, each)))
   return mark === undefined ? undefined : { kind: "quote", mark }
 }
@@ -44,6 +49,12 @@ const covers = (later: Words, failed: Words): boolean => {
   )
 }
 
+/** Of a chain such as `git commit && git push`, whether a later command runs the last link again, or an earlier one. */
+export const linkRerunIn = ({ stages }: Failure, later: ReadonlyArray<Stage>): "last" | "earlier" | undefined => {
+  const reruns = workOf(stages).map((link) => later.some(({ words }) => covers(words, link)))
+  return reruns.at(-1) ? "last" : reruns.includes(true) ? "earlier" : undefined
+}
+
 /** Whether a later command does the failed one's work again, and how it does that differently. */
 export const retryIn = (failure: Failure, later: Attempt): { readonly change?: Remedy | undefined } | undefined => {
   const { stages, rejected, root, line } = failure
@@ -59,7 +70,7 @@ export const retryIn = (failure: Failure, later: Attempt): { readonly change?: R
   if (folder) return { change: folder }
   const fresh = now.filter((words) => !was.some((each) => isSame(each, words)))
   const suspects = rejected ? was.filter((words) => fits(words, rejected)) : undone
-  const changes = suspects.map((words) => fresh.flatMap((each) => rewriteBetween(words, each, rejected) ?? [])[0])
+  const changes = suspects.map((words) => fresh.flatMap((each) => rewriteBetween(words, each, failure) ?? [])[0])
   const isCopy = rejected ? changes.some(Boolean) : changes.length > 0 && changes.every(Boolean)
   if (isCopy) return { change: changes.find(Boolean) }
   const isRepeat = rejected ? now.some((words) => fits(words, rejected)) : isRerun

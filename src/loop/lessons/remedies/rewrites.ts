@@ -1,4 +1,5 @@
 // How a later stage differs from one that failed, if it is a near copy of it.
+import { isAboutPlace } from "./folders.ts"
 import { essenceOf, hasSamePurpose, isRespelling, isSame, rewrite, sidesteps, startsOf } from "./likeness.ts"
 import { isPreparation } from "./preparations.ts"
 import type { Remedy } from "./remedy.ts"
@@ -6,6 +7,10 @@ import { replacementIn } from "./replacements.ts"
 import { headOf, isFlag, isName, onlyLooks, type Words } from "./stages.ts"
 
 const MOST_DROPPED = 3
+
+/** They pick a part of the work, which may just leave out the part that fails. */
+const SELECTS =
+  /^(?:-[pmwFE]|-short|--(?:package|lib|bins?|test|doc|filter|workspace|project|only|select|new\S*|changed))(?:=|$)/
 
 /** The same arguments after another runner or wrapper, or after none. */
 const withOtherStart = (failed: Words, later: Words): Remedy | undefined => {
@@ -23,28 +28,37 @@ const withOtherStart = (failed: Words, later: Words): Remedy | undefined => {
 }
 
 /** Every word is still there, with more options. */
-const withMoreOptions = (failed: Words, later: Words): Remedy | undefined => {
+const withMoreOptions = (failed: Words, later: Words, line: string): Remedy | undefined => {
   const known = essenceOf(failed)
   const isNew = (word: string) => essenceOf([word]).some((each) => !known.includes(each))
   const added = later.filter(isNew)
   const [first = ""] = added
-  const isOption = isFlag(first) || ["run", "exec", "''", '""'].includes(first)
-  if (
-    !isOption ||
-    !isSame(
-      failed,
-      later.filter((word) => !isNew(word)),
-    )
-  )
-    return undefined
+  const isOption = isFlag(first) || ["run", "exec", "python", "''", '""'].includes(first)
+  const kept = later.filter((word) => !isNew(word))
+  if (!isOption || !isSame(failed, kept) || (SELECTS.test(first) && !isAboutPlace(line))) return undefined
   const head = headOf(failed)
   return rewrite(head, head.toSpliced(Math.min(later.indexOf(first), head.length), 0, ...added))
 }
 
-/** `rejected` is the part of the failed stage that its error said does not exist. */
-export const rewriteBetween = (failed: Words, later: Words, rejected: Words | undefined): Remedy | undefined => {
+/** The error speaks of an option, as "no library targets" does of `--lib`, and that alone was dropped or changed. */
+const withOtherOption = (failed: Words, later: Words, line: string): Remedy | undefined => {
+  const spoken = line.toLowerCase().split(/[^\w-]+/)
+  const isSpokenOf = (flag: string) => spoken.some((word) => `--${word}`.startsWith(flag) || word === flag)
+  const [flag = "", ...values] = failed.filter((word) => !later.includes(word)).map((word) => word.replace(/=.*/s, ""))
+  if (!/^--\w{3}/.test(flag) || values.length > 1 || !isSpokenOf(flag.toLowerCase())) return undefined
+  // "Already claimed" is about this moment, and not about the option.
+  if (spoken.includes("already") || isPreparation(later) !== isPreparation(failed)) return undefined
+  return replacementIn(failed, later, [...headOf(failed), flag])
+}
+
+/** `rejected` is the part of the failed stage that its error, which is `line`, said does not exist. */
+export const rewriteBetween = (
+  failed: Words,
+  later: Words,
+  { rejected, line }: { readonly rejected: Words | undefined; readonly line: string },
+): Remedy | undefined => {
   if (isSame(failed, later) || sidesteps(failed, later)) return undefined
   const replacement = rejected && replacementIn(failed, later, rejected)
   if (replacement || onlyLooks(failed)) return replacement
-  return withMoreOptions(failed, later) ?? withOtherStart(failed, later)
+  return withMoreOptions(failed, later, line) ?? withOtherOption(failed, later, line) ?? withOtherStart(failed, later)
 }

@@ -5,7 +5,7 @@ import type { Ran, Thread } from "../thread.ts"
 import { isAboutPlace, targetOf } from "./folders.ts"
 import { isFormatter, isShort, preparationsIn } from "./preparations.ts"
 import type { Remedy } from "./remedy.ts"
-import { type Failure, retryIn } from "./retries.ts"
+import { type Failure, linkRerunIn, retryIn } from "./retries.ts"
 import { headOf, type Stage, stagesOf, textOf, workOf } from "./stages.ts"
 
 export interface Sequel {
@@ -67,22 +67,30 @@ const outcomeOf = (
   { rejected, line }: Failure,
   { prepared, others, isEdited }: Meanwhile,
   change: Remedy | undefined,
-  hasPassed: boolean,
+  isMended: boolean,
 ): Pick<Sequel, "worked" | "proof"> => {
   const worked = [...(change ? [change] : []), ...first(prepared)]
   if (change && (rejected || change.kind === "quote")) return { worked, proof: "sure" }
-  if (!hasPassed || isEdited) return { worked }
+  if (!isMended || isEdited) return { worked }
   if (change?.kind === "folder" && !isAboutPlace(line)) return { worked, proof: "likely" }
   if (worked.length === 0 && others.length === 1)
     return { worked: first(others.filter((each) => isShort(each) && !DESTROYS.test(each))), proof: "likely" }
   return { worked, proof: worked.length === 1 && prepared.length <= MOST_PREPARATIONS ? "sure" : undefined }
 }
 
+interface Judge {
+  readonly failsAlike: (later: Ran) => boolean
+  /** It passed, or what was missing was found, and only the work itself failed. */
+  readonly isMended: (later: Ran) => boolean
+}
+
 /** `calls` are the commands and edits that followed the failure. */
-export const sequelOf = (failure: Failure, calls: Thread, failsAlike: (later: Ran) => boolean): Sequel => {
+export const sequelOf = (failure: Failure, calls: Thread, { failsAlike, isMended }: Judge): Sequel => {
   const own = preparationsIn(failure.stages)
   const isOfGit = failure.stages.some(({ words }) => words.includes("git"))
   const tried: Array<Remedy> = []
+  // What a part of the failed command showed, in case the whole is not run again.
+  let inPart: Omit<Sequel, "tried"> | undefined
   let meanwhile: Meanwhile = { prepared: [], others: [], folder: failure.folder, isEdited: false }
   for (const later of calls) {
     if (later.kind === "edited") meanwhile = { ...meanwhile, isEdited: true }
@@ -96,6 +104,9 @@ export const sequelOf = (failure: Failure, calls: Thread, failsAlike: (later: Ra
     const retry = isFixing ? {} : retryIn(failure, { stages, folder: later.folder ?? meanwhile.folder })
     if (!retry) {
       meanwhile = after(meanwhile, later, stages, preparing)
+      const link = meanwhile.prepared.length > 0 && later.outcome !== "failed" && linkRerunIn(failure, stages)
+      const shown = link ? outcomeOf(failure, meanwhile, undefined, true) : undefined
+      if (shown?.proof) inPart ??= { ...shown, pastAt: later, proof: link === "last" ? shown.proof : "likely" }
       continue
     }
     // `npm install --flag` after `npm install` is the retry itself.
@@ -105,7 +116,7 @@ export const sequelOf = (failure: Failure, calls: Thread, failsAlike: (later: Ra
       tried.push(...outcomeOf(failure, meanwhile, retry.change, false).worked)
       meanwhile = { ...meanwhile, prepared: [], others: [] }
     } else if (later.outcome !== "unknown" || later.exitCode !== undefined)
-      return { tried, pastAt: later, ...outcomeOf(failure, meanwhile, retry.change, later.outcome !== "failed") }
+      return { tried, pastAt: later, ...outcomeOf(failure, meanwhile, retry.change, isMended(later)) }
   }
-  return { tried, worked: first(meanwhile.prepared) }
+  return { tried, worked: first(meanwhile.prepared), ...inPart }
 }

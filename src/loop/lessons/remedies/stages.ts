@@ -17,6 +17,8 @@ const OPERATORS = { "&&": "&&", "||": "||", ";": ";", "\n": ";", "|": "|" } as c
 const isOperator = (token: string): token is keyof typeof OPERATORS => Object.hasOwn(OPERATORS, token)
 
 const LONGEST_COMMAND = 4000
+/** Each is compared with each of another command's. */
+const MOST_STAGES = 40
 
 /** Without redirections, typed-in documents and commit messages, which differ from one try to the next. */
 export const stagesOf = (command: string): ReadonlyArray<Stage> => {
@@ -34,6 +36,7 @@ export const stagesOf = (command: string): ReadonlyArray<Stage> => {
   }
   return stages
     .filter(({ words }) => words.length > 0)
+    .slice(0, MOST_STAGES)
     .map(({ after, words }) => {
       const message = words.includes("commit") ? words.findIndex((word) => /^-a?m$/.test(word)) : -1
       return { after, words: message < 0 ? words : words.toSpliced(message, 2) }
@@ -51,13 +54,19 @@ export const isSetting = (word: string): boolean => /^\w+=/.test(word)
 /** A word such as a subcommand or a script's name, and unlike a file, a number or a text. */
 export const isName = (word: string): boolean => /^[a-z][a-z\d]*(?:[:_-][a-z\d]+)*$/i.test(word)
 
+const RUNS_ANOTHER = /^(?:(?:uv|poetry|pipenv) run|\w+ exec)$/
+/** What follows these is a package, or a filter for tests. */
+const TAKES_NAMES = /^(?:test|install|add)$/
+
 /** The program and its subcommands: `gh pr diff`, of `gh pr diff 71 --stat`. */
 export const headOf = (words: Words): Words => {
   const program = Math.max(
     0,
     words.findIndex((word) => !isSetting(word)),
   )
-  const names = words.slice(program + 1, program + (words[program] === "git" ? 2 : 3))
+  const most = words[program] === "git" ? 1 : RUNS_ANOTHER.test(textOf(words.slice(program, program + 2))) ? 3 : 2
+  const following = words.slice(program + 1, program + 1 + most)
+  const names = following.slice(0, following.findIndex((word) => TAKES_NAMES.test(word)) + 1 || most)
   // A name of many parts is that of a branch or the like, unless it is a script's.
   const end = names.findIndex((word) => !isName(word) || (/-.*-/.test(word) && names[0] !== "run"))
   return words.slice(0, program + 1 + (end < 0 ? names.length : end))
@@ -77,9 +86,12 @@ export const fits = (words: Words, [program, ...rest]: Words): boolean => {
   })
 }
 
-const PREPARES = /^(?:cd|pushd|popd|source|\.|export|unset|set|nvm)(?: |$)/
+const PREPARES = /^(?:cd|pushd|popd|source|\.|export|unset|set|eval|nvm)(?: |$)/
 const ONLY_LOOKS =
   /^(?:ls|cat|nl|head|tail|grep|rg|find|fd|wc|diff|cmp|test|\[|which|type|command|stat|file|pwd|echo|printf|sleep|true|false|ps|pgrep|lsof|tree|awk|jq|sort|tee|sed(?! -i)|git (?:status|log|show|grep|ls-files|branch|rev-parse))(?: |$)/
+
+/** A formatter or the like that is asked to change nothing. */
+export const ONLY_CHECKS = /[ :](?:(?:--)?(?:dry-run|help|diff)|--check)\b|:check\b/
 
 export const onlyLooks = (words: Words): boolean => ONLY_LOOKS.test(textOf(words))
 
