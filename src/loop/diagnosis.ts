@@ -11,6 +11,7 @@ const PARTICULARS: ReadonlyArray<readonly [RegExp, RegExp]> = [
     /(?:Cannot find module|resolve|ENOENT.*|No such file or directory:|failed to compute cache key:) ['"]<path>/,
     /^[^'"\n]*['"](?:[^'"\n]*[\\/])?([^'"\\/\n]+)['"]/,
   ],
+  [/^(?:no such file or directory: <path>|<path>: No such file or directory)$/, /\/([\w.+-]+)(?:: No such|\s*$)/m],
   [/fatal error: <path>/, /fatal error: (?:\S*\/)?([\w.+-]+):/],
   [/function <path> is undefined/, /function (\S+) is undefined/],
   [/mismatched types$/, /(expected `[^`\n]+`, found (?:`[^`\n]+`|\w+))/],

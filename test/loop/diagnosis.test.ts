@@ -88,6 +88,8 @@ describe("a signature that would mislead", () => {
   it.each([
     [[...LOGGED, " 9 pass", " 1 fail", 'error: script "test" exited with code 1']],
     [["[lint:go] ERROR task failed"]],
+    [["mise ERROR task failed", "mise ERROR Run with --verbose or MISE_VERBOSE=1 for more information"]],
+    [["Hold on, we need the icon in the other repo too"]],
     [["husky - pre-commit script failed (code 1)"]],
     [["CONFLICT (content): Merge conflict in a.ts", "error: could not apply 1a2b3c4... Fix"]],
     [["AssertionError: expected 1 to be 2"]],

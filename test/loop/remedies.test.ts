@@ -211,6 +211,19 @@ describe("a command that fails and its near copy", () => {
       'eval "$(rbenv init -)" && bundle exec rspec spec/a_spec.rb',
       'Run `eval "$(rbenv init -)"` before `bundle exec rspec`.',
     ],
+    ["python3 -m pytest a.py", NO_PYTEST, "uv run pytest t/ --lf", "Use `uv run pytest`, not `python3 -m pytest`."],
+    [
+      "python3 -c 'import yaml'",
+      NO_MODULE,
+      "uv run python -c 'import yaml, os'",
+      "Use `uv run python`, not `python3`.",
+    ],
+    [
+      "go test ./api/db",
+      "go: cannot find main module for api/db",
+      "cd api && go test ./db",
+      "Run `go test` in the folder `api`.",
+    ],
     ["npm run lint", "Would reformat: a.py", "npm run lint:fix", "Run `npm run lint:fix` before `npm run lint`."],
   ])("teach a lesson: %s, %s, %s", (failed, output, worked, advice) =>
     expect(adviceIn([bad(failed, output), good("git status"), good(worked)])).toEqual([
@@ -252,6 +265,8 @@ describe("a command that fails and its near copy", () => {
     ],
     ["a secret was given", [bad("make"), good("export TOKEN=[redacted]"), good("make")]],
     ["it was done already", [bad("todo set 7 --claim", "Error: already claimed"), good("todo set 7 --status open")]],
+    ["the hooks were turned off", [bad("git commit -m a"), good("git -c core.hooksPath=/dev/null commit -m a")]],
+    ["a lint was allowed", [bad("cargo clippy -- -D warnings"), good("cargo clippy -- -D warnings -A unused")]],
     ["the check was skipped", [bad("git commit -m a"), good("git commit --no-verify -m a")]],
     ["it was forced", [bad("git push"), good("git push --force")]],
     ["it was run as root", [bad("make install"), good("sudo make install")]],
@@ -291,7 +306,7 @@ describe("a lesson from one session is borne out in the next", () => {
     [
       "Run `git pull --rebase` before `git push`.",
       (name) => [
-        bad(`git commit -am ${name} && git push`, ` ! [rejected]        ${name} -> ${name} (fetch first)`),
+        bad(`git commit -am ${name} && git push`, ` ! [rejected]        main -> main (fetch first)`),
         good("git pull --rebase && git push"),
       ],
     ],
@@ -319,6 +334,15 @@ describe("a lesson from one session is borne out in the next", () => {
     ]),
   )
 
+  it.each(["zsh: no such file or directory: PATH", "bash: line 1: PATH: No such file or directory"])(
+    "but is not told when another program is missing: %s",
+    (error) => {
+      const missing = (path) => bad(path, error.replace("PATH", path))
+      const built = [missing("./bin/app"), good("make build"), good("./bin/app")]
+      expect(proposedIn(built, [missing(".venv/bin/python")], built)).toMatchObject([{ tellings: [{ session: "s2" }] }])
+    },
+  )
+
   it("and is not contradicted by another way to format", () => {
     const session = (step) => [bad("make lint", "a.go:1:1: File is not formatted"), good(step), good("make lint")]
     expect(adviceIn(session("make fmt"), session("gofmt -w a.go"))).toContain("Run `make fmt` before `make lint`.")
@@ -334,6 +358,7 @@ describe("what may be chance is learned the second time", () => {
   const flaky = "FAIL a.test.ts > sums\nAssertionError: expected 1 to be 2"
   it.each([
     [[bad("npm test", flaky), good("npm run build"), good("npm test")], "Run `npm run build` before `npm test`."],
+    [[bad("make lint && make test"), good("make fmt"), good("make lint")], "Run `make fmt` before `make lint`."],
     [[bad("npm run dev"), good("pkill -f vite"), good("npm run dev")], "Run `pkill -f vite` before `npm run dev`."],
     [[bad("yq . a.yml", "zsh: command not found: yq")], "`yq` has never worked here; do without it."],
     [
@@ -358,6 +383,14 @@ describe("what may be chance is learned the second time", () => {
   it("nor that a report on failing checks does", () => {
     const red = [bad("gh pr checks 7", "lint\tfail\t1m")]
     expect(adviceIn(red, red)).toEqual([])
+  })
+
+  it("that a pull helps on any branch", () => {
+    const session = (name) => [
+      bad("git push", ` ! [rejected]  ${name} -> ${name} (fetch first)`),
+      good("git pull --rebase && git push"),
+    ]
+    expect(replayOf(...["a", "b", "c"].map(session)).flatMap(({ tellings }) => tellings)).toHaveLength(1)
   })
 
   it("that one runner supplies any missing module", () => {

@@ -8,7 +8,7 @@ export const Tally = Schema.Struct({
   told: Schema.Int,
   /** The agent then did as it says, and the failure was gone. */
   borne_out: Schema.Int,
-  /** The agent did as it says and failed alike, or got past the failure in another way. */
+  /** The agent did as it says and failed alike, or got past the failure by other means. */
   contradicted: Schema.Int,
   /** What the failures that bore it out took: responses from the failed call to the one that worked, and their cost. */
   turns: Schema.Int,

@@ -18,11 +18,12 @@ interface Tellable {
   readonly backtest: Backtest | null
 }
 
-/** A signature for whichever name is missing: a build, an install or a runner that supplies one supplies the others too. */
+/** A signature for whichever name is missing, or branch is behind: a build, an install or a runner that supplies one supplies the others too. */
 export const withAnyName = (signature: string): string =>
   signature
     .replace(/(?<= )(['"`])[^\s'"`]+\1/g, "$1…$1")
     .replace(/(?<=package )[\w-]+\.\w+\/\S+/, "…")
+    .replace(/(?<=^! \[rejected\] )\S+ -> \S+/, "…")
     .replace(/^\S+(?=: command not found)/, "…")
     .replace(/(?<=…') \(\S+\)$/, "")
 

@@ -89,7 +89,7 @@ const SUMMARY =
 
 /** What task runners and hook managers add to the output of a task that failed, whatever the cause was. */
 const RUNNER_FOOTER =
-  /^(?:ERROR:? +(?:task failed|run failed|command (?:finished|\(.*\) exited)|\S+ exited with)|ERR_PNPM_RECURSIVE_(?!.* not found)|husky - |task: Failed to run task|Failed: +\S+#|Exit(?:ed with code| status) \d|× Some errors were emitted)|\.{4}Failed$/i
+  /^(?:ERROR:? +(?:task failed|run failed|command (?:finished|\(.*\) exited)|\S+ exited with)|ERR_PNPM_RECURSIVE_(?!.* not found)|husky - |mise ERROR (?:Run with|Version:|task failed)|task: Failed to run task|Failed: +\S+#|Exit(?:ed with code| status) \d|× Some errors were emitted)|\.{4}Failed$/i
 
 /** What they put before each line: `[lint:go] `, `web:build: `, `packages/web build: `. */
 const RUNNER_PREFIX =
@@ -185,7 +185,6 @@ const gist = (line: string): string =>
       .replace(/^command not found: (\S+)$|^(\S+): not found$/, "$1$2: command not found")
       .replace(/^\d+:\d+ +/, "")
       .replace(/(?<=^no matches found): .*/, "")
-      .replace(/(?<=^! \[rejected\]) +\S+ -> \S+/, "")
       .replace(/(?:Replace|Insert|Delete) `.*(?=prettier\/prettier)/, "")
       .replace(/(?<=Code style issues found) .*/, "")
       .replace(/\\n.*/, (rest) => (/[A-Za-z]:\\/.test(line) ? rest : ""))
@@ -261,9 +260,15 @@ const fromTestRun = (lines: ReadonlyArray<string>, program: string): Diagnosis |
   return end < 0 ? diagnosis : (fromCause(lines.slice(end + 1), program) ?? { ...diagnosis, isGuess: true })
 }
 
+/** Some harnesses give a person's reason for refusing a call as its error, with nothing to mark it. */
+const FROM_A_PERSON = /\b(?:I|[Ww]e|[Ll]et's|[Ww]ait|[Dd]on't)\b|\?/
+
 /** A program that fails with one sentence, and prints nothing else, has said why. */
 const isLoneSentence = ([line = "", ...others]: ReadonlyArray<string>): boolean =>
-  others.length === 0 && isTelling(line) && (line.match(/(?<!\S)\p{L}+(?!\S)/gu)?.length ?? 0) >= 5
+  others.length === 0 &&
+  isTelling(line) &&
+  !FROM_A_PERSON.test(line) &&
+  (line.match(/(?<!\S)\p{L}+(?!\S)/gu)?.length ?? 0) >= 5
 
 const SHELL_TOOL = /bash|shell|exec|terminal|command|write_stdin/i
 

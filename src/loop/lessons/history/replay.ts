@@ -204,7 +204,7 @@ export const replay = (history: ReadonlyArray<Notes>, given: ReadonlyArray<Fix> 
     if (isNews && trial.proof === "likely") learnIfSeenBefore(session, trial, remedy)
     if (isNews && trial.proof === "sure") hear(learn(fixOf(trial, remedy)), "borne_out", session, trial)
     const supplies = remedy?.kind === "first" || (remedy?.kind === "rewrite" && !trial.rejected)
-    if (isNews && trial.proof && supplies && isAboutPlace(trial.line))
+    if (isNews && trial.proof && supplies && (isAboutPlace(trial.line) || trial.line.startsWith("! [rejected]")))
       learnIfSeenBefore(session, trial, remedy, withAnyName(trial.signatures[0]))
     const words = trial.rejected ?? deadEndIn(trial)
     if (words) learnIfSeenBefore(session, trial, { kind: "never", words })

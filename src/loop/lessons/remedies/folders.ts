@@ -26,6 +26,12 @@ const hasMovedPaths = (root: string, line: string, failed: Words, later: Words):
   return (was[0] === "cd" || textOf(headOf(was)) === textOf(headOf(now))) && was[0] === now[0] && gone.some(isMoved)
 }
 
+/** A stage as it would be typed after `cd` to a folder. */
+export const seenFrom = (root: string, target: string | undefined, words: Words): Words => {
+  const prefix = `${target && fromTop(root, target)}/`
+  return words.map((word) => (word.replace(/^\.\//, "").startsWith(prefix) ? word.replace(prefix, "") : word))
+}
+
 export interface Attempt {
   readonly stages: ReadonlyArray<Stage>
   /** Where it was run, if the transcript says. */
@@ -51,7 +57,9 @@ export const folderBetween = (
 ): Remedy | undefined => {
   const top = { kind: "folder", folder: "." } as const
   const pairs = failed.stages.flatMap((one) => later.stages.map((other) => [one.words, other.words] as const))
-  if (pairs.some(([one, other]) => hasMovedPaths(root, failed.line, one, other))) return top
+  // A folder can be entered by its own name only from above it, so then the paths were right.
+  const wentDown = targetOf(failed.stages) === undefined && /^\w/.test(targetOf(later.stages) ?? "")
+  if (!wentDown && pairs.some(([one, other]) => hasMovedPaths(root, failed.line, one, other))) return top
   const [was, now] = [failed, later].map(folderOf)
   if (!isRerun || was === now) return undefined
   // The shell was there already.

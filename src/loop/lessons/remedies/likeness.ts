@@ -4,7 +4,7 @@ import { textOf, unquoted, type Words } from "./stages.ts"
 
 /** Ways past a failure that mend nothing, or that nobody should be told to try first. */
 const EVADES =
-  /^(?:-[fDktu]|--force\S*|--no-verify|--no-gpg-sign|--admin|--hard|--skip\S*|--ignore\S*|--exclude\S*|--deselect\S*|--passWithNoTests|--insecure|--break-system-packages|--update\S*|--dry-run|--collect-only|--allow-\S+|--unsafe\S*|sudo|SKIP=\S*|(?:HUSKY|LEFTHOOK|NODE_TLS_REJECT_UNAUTHORIZED)=0)$/
+  /^(?:-[AfDktu]|--force\S*|--no-verify|--no-gpg-sign|--admin|--hard|--skip\S*|--ignore\S*|--exclude\S*|--deselect\S*|--passWithNoTests|--insecure|--break-system-packages|--update\S*|--dry-run|--collect-only|--allow-\S+|--unsafe\S*|core\.hooksPath=\S*|sudo|SKIP=\S*|(?:HUSKY|LEFTHOOK|NODE_TLS_REJECT_UNAUTHORIZED)=0)$/
 /** They ask about a command, or run only a part of it. */
 const SIDESTEPS =
   /^(?:-h|--help|help|--version|--list|--abort|-run|--grep|--testNamePattern|--test-name-pattern)(?:=|$)/

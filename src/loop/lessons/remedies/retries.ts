@@ -1,5 +1,5 @@
 // Whether a later command is another try at one that failed, and what was changed for it.
-import { type Attempt, folderBetween } from "./folders.ts"
+import { type Attempt, folderBetween, seenFrom, targetOf } from "./folders.ts"
 import { essenceOf, isSame } from "./likeness.ts"
 import { isBare, needsQuotes, type Remedy } from "./remedy.ts"
 import { rewriteBetween } from "./rewrites.ts"
@@ -49,10 +49,12 @@ const covers = (later: Words, failed: Words): boolean => {
   )
 }
 
-/** Of a chain such as `git commit && git push`, whether a later command runs the last link again, or an earlier one. */
-export const linkRerunIn = ({ stages }: Failure, later: ReadonlyArray<Stage>): "last" | "earlier" | undefined => {
-  const reruns = workOf(stages).map((link) => later.some(({ words }) => covers(words, link)))
-  return reruns.at(-1) ? "last" : reruns.includes(true) ? "earlier" : undefined
+/** How much of a chain a later command runs again. `git commit && git push` needs no second commit. */
+export const rerunOf = ({ stages }: Failure, later: ReadonlyArray<Stage>): "enough" | "some" | undefined => {
+  const links = workOf(stages)
+  const left = links.filter((link) => !later.some(({ words }) => covers(words, link)))
+  if (left.length === links.length) return undefined
+  return left.every((link) => link !== links.at(-1) && /^git (?:add|commit)\b/.test(textOf(link))) ? "enough" : "some"
 }
 
 /** Whether a later command does the failed one's work again, and how it does that differently. */
@@ -65,7 +67,10 @@ export const retryIn = (failure: Failure, later: Attempt): { readonly change?: R
   const undone = work.filter((words) => !now.some((each) => covers(each, words)))
   const isRerun = work.length > 0 && undone.length === 0
   const mayBeMisplaced = work.length > 0 || /\bcd:/.test(line)
-  const isPartRerun = work.some((words) => now.some((each) => each.length > headOf(words).length && fits(words, each)))
+  const moved = work.map((words) => seenFrom(root, targetOf(later.stages), words))
+  const isPartRerun = [...work, ...moved].some((words) =>
+    now.some((each) => each.length > headOf(words).length && fits(words, each)),
+  )
   const folder = mayBeMisplaced ? folderBetween(root, failure, later, isRerun || isPartRerun) : undefined
   if (folder) return { change: folder }
   const fresh = now.filter((words) => !was.some((each) => isSame(each, words)))

@@ -4,7 +4,7 @@ import { essenceOf, hasSamePurpose, isRespelling, isSame, rewrite, sidesteps, st
 import { isPreparation } from "./preparations.ts"
 import type { Remedy } from "./remedy.ts"
 import { replacementIn } from "./replacements.ts"
-import { headOf, isFlag, isName, onlyLooks, type Words } from "./stages.ts"
+import { headOf, isFlag, isName, onlyLooks, textOf, type Words } from "./stages.ts"
 
 const MOST_DROPPED = 3
 
@@ -25,6 +25,18 @@ const withOtherStart = (failed: Words, later: Words): Remedy | undefined => {
   return isOtherRunner || hasSamePurpose(failed, later)
     ? rewrite([...dropped, ...head], [...added, ...head])
     : undefined
+}
+
+/** What starts a tool in a project's own environment, and then the tool. */
+const LAUNCHED =
+  /^((?:(?:(?:uv|poetry|pipenv) run|(?:bundle|pnpm) exec|mise (?:exec|x) --|npx|bunx|uvx|\S*python[\d.]* -m) )*)([a-z][\w.-]*)(?= |$)/
+
+/** The same tool through another launcher. An agent often changes its arguments too, or retypes its script. */
+const withOtherLauncher = (failed: Words, later: Words): Remedy | undefined => {
+  const [was, now] = [failed, later].map((words) => LAUNCHED.exec(textOf(words)))
+  if (!was || !now?.[1] || was[1] === now[1]) return undefined
+  const [one, other] = [was, now].map(([, , tool = ""]) => tool.replace(/[\d.]+$/, ""))
+  return one === other ? rewrite(was[0].split(" "), now[0].split(" ")) : undefined
 }
 
 /** Every word is still there, with more options. */
@@ -60,5 +72,10 @@ export const rewriteBetween = (
   if (isSame(failed, later) || sidesteps(failed, later)) return undefined
   const replacement = rejected && replacementIn(failed, later, rejected)
   if (replacement || onlyLooks(failed)) return replacement
-  return withMoreOptions(failed, later, line) ?? withOtherOption(failed, later, line) ?? withOtherStart(failed, later)
+  return (
+    withMoreOptions(failed, later, line) ??
+    withOtherOption(failed, later, line) ??
+    withOtherStart(failed, later) ??
+    (isAboutPlace(line) ? withOtherLauncher(failed, later) : undefined)
+  )
 }

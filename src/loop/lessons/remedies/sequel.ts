@@ -5,7 +5,7 @@ import type { Ran, Thread } from "../thread.ts"
 import { isAboutPlace, targetOf } from "./folders.ts"
 import { isFormatter, isShort, preparationsIn } from "./preparations.ts"
 import type { Remedy } from "./remedy.ts"
-import { type Failure, linkRerunIn, retryIn } from "./retries.ts"
+import { type Failure, rerunOf, retryIn } from "./retries.ts"
 import { headOf, type Stage, stagesOf, textOf, workOf } from "./stages.ts"
 
 export interface Sequel {
@@ -104,9 +104,9 @@ export const sequelOf = (failure: Failure, calls: Thread, { failsAlike, isMended
     const retry = isFixing ? {} : retryIn(failure, { stages, folder: later.folder ?? meanwhile.folder })
     if (!retry) {
       meanwhile = after(meanwhile, later, stages, preparing)
-      const link = meanwhile.prepared.length > 0 && later.outcome !== "failed" && linkRerunIn(failure, stages)
-      const shown = link ? outcomeOf(failure, meanwhile, undefined, true) : undefined
-      if (shown?.proof) inPart ??= { ...shown, pastAt: later, proof: link === "last" ? shown.proof : "likely" }
+      const rerun = meanwhile.prepared.length > 0 && later.outcome !== "failed" && rerunOf(failure, stages)
+      const shown = rerun ? outcomeOf(failure, meanwhile, undefined, true) : undefined
+      if (shown?.proof) inPart ??= { ...shown, pastAt: later, proof: rerun === "enough" ? shown.proof : "likely" }
       continue
     }
     // `npm install --flag` after `npm install` is the retry itself.
