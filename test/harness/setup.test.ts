@@ -58,7 +58,10 @@ onMachine("each agent's files go where it looks for them", function* (files) {
     ),
   )
   expect(files.json("claude/settings.json").hooks.PostToolUseFailure).toEqual([
-    { matcher: "Bash", hooks: [{ type: "command", command: "orlop hook claude", timeout: 10 }] },
+    {
+      matcher: "Bash|Skill|Task|Agent|mcp__.*",
+      hooks: [{ type: "command", command: "orlop hook claude", timeout: 10 }],
+    },
   ])
   expect(statSync(files.at("claude/settings.json")).mode & 0o777).toBe(0o600)
   expect(files.json("codex/hooks.json").hooks.SessionStart[0].hooks[0].command).toBe("orlop hook codex")

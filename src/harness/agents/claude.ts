@@ -13,7 +13,7 @@ export const claudeHooks: HookProtocol = {
     { event: "SessionStart", moment: "start" },
     { event: "PreToolUse", moment: "before_tool", matcher: "Read|Write|Edit|MultiEdit|NotebookEdit|Bash" },
     { event: "PostToolUse", moment: "after_tool", matcher: "Bash" },
-    { event: "PostToolUseFailure", moment: "tool_failed", matcher: "Bash" },
+    { event: "PostToolUseFailure", moment: "tool_failed", matcher: "Bash|Skill|Task|Agent|mcp__.*" },
   ],
   loads: { files: ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"], imports: true },
   tellsAt: "before_tool",
