@@ -406,8 +406,13 @@ describe("trace forget", () => {
     const env = { ORLOP_URL: url, ORLOP_API_KEY: yield* there(newKey("dev", "--role", "admin")) }
     const lessons = Effect.map(there(ok("learn list --all --status any")), JSON.stringify)
     yield* Effect.gen(function* () {
-      const { run, transcript, cwd } = yield* repository()
-      transcript("private", poolEpisode(`${cwd}/${MARKER}`))
+      const { run, transcript } = yield* repository()
+      transcript("private", [
+        person("Tidy up."),
+        says("Done."),
+        person(`No, never use ${MARKER} in this repo.`),
+        says("Understood."),
+      ])
       yield* run("learn")
       expect(yield* lessons).toContain(MARKER)
       expect(yield* run("trace", "forget", "private", ...SURE)).toMatchObject({ lessons: 1, missed: [] })
