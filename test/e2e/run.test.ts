@@ -250,3 +250,49 @@ it("gives each worktree the installed packages, commits none, and its approval c
   await json("task", "land", "--all")
   expect(git("ls-files").split("\n")).toContain("a")
 })
+
+it("judges the commit, without the agent's ignored files, and keeps what a command writes out of the work", async () => {
+  const { add, json, starts, git } = await shop()
+  await add("Hide", [{ sh: "echo a > .gitignore; touch a" }, { sh: "rm .gitignore" }], "touch coverage; test -f a")
+  expect((await json(...RUN, "--max-usd", "5")).tasks).toMatchObject([{ outcome: "verified", attempts: 2 }])
+  expect(starts()[1].briefing).toContain("lacks what git ignores: a")
+  expect((await json("task", "land", "--all")).tasks).toMatchObject([{ outcome: "landed", kept: null }])
+  expect(git("ls-files", "a", "coverage")).toBe("a")
+  expect(git("worktree", "list").split("\n")).toHaveLength(1)
+})
+
+it("carries no agent's tick into the next run, and still flags what it changed in the last", async () => {
+  const { add, json } = await shop()
+  const sh = `mkdir -p test; echo weak > test/a; node ${bin} task check "$ORLOP_TASK" 1 --force -m sure`
+  await add("Tick", { sh }, ['test -f "$HOME/go" || ! touch "$HOME/go"', { text: "It reads well" }])
+  expect(outcomes(await json(...RUN, "--max-usd", "5", "--attempts", "1"))).toEqual(["failed"])
+  expect((await json(...RUN, "--max-usd", "5")).tasks).toMatchObject([
+    { outcome: "unverified", diffstat: { files: 1 }, flags: ["changed tests: test/a"] },
+  ])
+})
+
+it("follows an agent onto a branch of its own, and opens a task again whose work it cannot commit", async () => {
+  const { add, json, git } = await shop()
+  await add("Branch", { sh: "git checkout -q -b mine; touch a" }, "test -f a")
+  await add(
+    "Stray",
+    { sh: `git checkout -q --orphan stray; node ${bin} task done "$ORLOP_TASK" --force -m sure` },
+    "false",
+  )
+  const report = await json(...RUN, "--max-usd", "5")
+  expect(outcomes(report)).toEqual(["verified", "failed"])
+  expect(git("ls-tree", "--name-only", report.tasks[0].branch, "a")).toBe("a")
+  expect((await json("task", "show", "shop-2")).status).toBe("open")
+})
+
+it("gives a task the work of a dependency that landed while the run went on", async () => {
+  const { add, json, start, starts, env } = await shop()
+  await add("First", { sh: "touch a" }, "test -f a")
+  await add("Wait", { sh: 'until test -f "$HOME/go"; do sleep 0.1; done' }, "true")
+  await add("Last", { sh: "touch b" }, "test -f a", { after: ["shop-1"] })
+  const running = start(...RUN, "--max-usd", "5", "--json")
+  await expect.poll(() => starts().length, PATIENTLY).toBe(2)
+  expect((await json("task", "land", "shop-1")).tasks).toMatchObject([{ outcome: "landed" }])
+  writeFileSync(join(env.HOME, "go"), "")
+  expect(outcomes((await running.done).json())).toEqual(["verified", "verified", "verified"])
+})

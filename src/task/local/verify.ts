@@ -101,6 +101,8 @@ export const withVerification = <A, E extends Problem, R>(
   send: (runs: ReadonlyArray<VerifyRun>) => Effect.Effect<A, E, R>,
   /** Commands that a person has just approved, which need no other trust. */
   approved: ReadonlyArray<string> = [],
+  /** Where they run, if not in the task's workspace. */
+  folder?: string,
 ) =>
   Effect.catchIf(
     send([]),
@@ -116,7 +118,7 @@ export const withVerification = <A, E extends Problem, R>(
           },
           by,
         )
-        const cwd = yield* folderFor(order, by)
+        const cwd = folder ?? (yield* folderFor(order, by))
         return yield* send(
           yield* Effect.forEach(order.commands, (each) =>
             Effect.map(withTested(cwd, runOne(cwd, each)), ({ result, ...files }) => ({ ...result, ...files })),

@@ -186,6 +186,7 @@ export const finishByCommands = Effect.fnUntraced(function* (
   { id, criteria }: Pick<Task, "id" | "criteria">,
   approved: ReadonlyArray<string>,
   message: string,
+  folder?: string,
 ) {
   const isJudged = approved.length > 0 && criteria.every(({ verify, checked }) => verify !== null || checked)
   const closes = isJudged && !(yield* (yield* Settings).get(requireReview))
@@ -194,6 +195,7 @@ export const finishByCommands = Effect.fnUntraced(function* (
     (runs) =>
       Effect.asVoid(closes ? done.serve({ id, message, runs }) : review.serve({ id, message, runs, unticked: true })),
     approved,
+    folder,
   )
 })
 

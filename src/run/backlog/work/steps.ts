@@ -14,6 +14,7 @@ import { inspectRun } from "../../supervised.ts"
 import type { PlannedTask, Progress } from "../records.ts"
 import { flagsFor, hasFinished, limitReached, versionOf } from "../rules.ts"
 import { followAgent, lastWordsOf, nameOfStart, STOPPED, startAgent } from "./agent.ts"
+import { copyToJudge } from "./copy.ts"
 import { halt, haltOf, type Shift, type Spendings } from "./spending.ts"
 import { changesIn, commitWork, type Place, prepareWorktree } from "./worktree.ts"
 
@@ -70,6 +71,11 @@ const takeBack = Effect.fnUntraced(function* (job: Job, { id, status }: ShownTas
   if (status === "done") yield* TaskService.reopen({ id, message })
   if (status === "in_review") yield* TaskService.review({ id, reject: true, message })
   if (status !== "in_progress" && status !== "cancelled") yield* claim(job)
+  const task = yield* taskWithId(id)
+  if (task.claim?.actor !== job.shift.run.id || versionOf(task) !== job.planned.version) return
+  for (const { index, verify, checked } of task.criteria)
+    if (verify === null && checked !== job.planned.ticked.includes(index))
+      yield* TaskService.check({ id, index: [index], undo: checked })
 })
 
 const afterLimit = Effect.fnUntraced(function* ({ shift }: Job, progress: Progress, resetsAt: number | undefined) {
@@ -97,7 +103,8 @@ const work = Effect.fnUntraced(function* (job: Job, progress: Progress, place: P
   const state = yield* followAgent(shift, planned.id, name, reading)
   yield* spendings.settle
   const task = yield* taskWithId(planned.id)
-  const commit = yield* commitWork(place, task)
+  // Also when its work cannot be committed, or a task that failed would stay done.
+  const commit = yield* Effect.tapError(commitWork(place, task), () => Effect.ignore(takeBack(job, task)))
   const { files, diffstat } = yield* changesIn(place)
   yield* takeBack(job, task)
   const [ending = "left no trace", printed] = [state?.ending, state ? yield* lastWordsOf(state) : ""]
@@ -153,7 +160,15 @@ const judge = Effect.fnUntraced(function* (job: Job, progress: Progress, place: 
     why === "interrupted" ? Effect.succeed(ended(progress, "stopped", reason)) : Effect.never,
   )
   const criteria = task.criteria.map((each) => ({ ...each, checked: planned.ticked.includes(each.index) }))
-  return yield* finishByCommands({ id: task.id, criteria }, planned.checks, summary).pipe(
+  const judged = { start: nameOfStart(shift.run, planned.id, progress.starts), commit: progress.commit ?? place.branch }
+  const copy =
+    planned.checks.length > 0 ? yield* copyToJudge(shift.run.plan.root, place, judged, job.worktrees) : undefined
+  const absent = copy?.lacking.length
+    ? [
+        `The commands ran on a fresh copy of the commit, which lacks what git ignores: ${copy.lacking.slice(0, 10).join(", ")}`,
+      ]
+    : []
+  return yield* finishByCommands({ id: task.id, criteria }, planned.checks, summary, copy?.folder).pipe(
     // The commands run what the agent wrote, which gets no more say than the agent had.
     Effect.updateService(Machine, (machine) => ({
       ...machine,
@@ -164,7 +179,9 @@ const judge = Effect.fnUntraced(function* (job: Job, progress: Progress, place: 
       const reason = oneLine(
         missing[0]?.replace(/^criterion \d+: /, "").replace(/(?<= (?:exit code \d+|timed out))\n.*/s, "") ?? "",
       )
-      return Effect.succeed(failed(job, progress, crash ? `${crash}, and ${reason}` : reason, missing.join("\n\n")))
+      return Effect.succeed(
+        failed(job, progress, crash ? `${crash}, and ${reason}` : reason, [...missing, ...absent].join("\n\n")),
+      )
     }),
     Effect.raceFirst(isInterrupted),
   )

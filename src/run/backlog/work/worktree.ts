@@ -2,8 +2,16 @@
 // No git hook runs, since an agent can edit those that are kept among its files.
 import * as Effect from "effect/Effect"
 import { askGit, commitOf, currentBranch, GitRefused, git, oneLine } from "../../../platform/mod.ts"
-import { branchOf, bringPackages, ignoredIn, TaskService, type TaskView, withoutHooks } from "../../../task/mod.ts"
-import { taskWithId } from "../../queue.ts"
+import {
+  baseOf,
+  branchesBeneath,
+  branchOf,
+  bringPackages,
+  ignoredIn,
+  TaskService,
+  type TaskView,
+  withoutHooks,
+} from "../../../task/mod.ts"
 import type { Plan, PlannedTask, Progress } from "../records.ts"
 
 export type Place = NonNullable<Progress["place"]>
@@ -15,8 +23,8 @@ const committing = Effect.fnUntraced(function* (workspace: string, ...args: Read
   return yield* git(workspace, "-c", "commit.gpgSign=false", ...identity, ...args)
 })
 
-const mergeIn = (workspace: string, branch: string) =>
-  committing(workspace, "merge", "--no-edit", "--ff", "--end-of-options", `refs/heads/${branch}`).pipe(
+const mergeIn = (workspace: string, { branch, head }: { readonly branch: string; readonly head: string }) =>
+  committing(workspace, "merge", "--no-edit", "--ff", "--message", `Merge ${branch}`, head).pipe(
     Effect.catchTag("git_refused", (error) =>
       Effect.gen(function* () {
         const files = yield* askGit(workspace, "diff", "--name-only", "--diff-filter=U")
@@ -33,26 +41,41 @@ const mergeIn = (workspace: string, branch: string) =>
 /** `oneAtATime` is for adding the worktree, since git reads the half-made ones of others. */
 export const prepareWorktree = Effect.fnUntraced(function* (
   { base, root }: Plan,
-  { id, after }: PlannedTask,
+  { id }: PlannedTask,
   oneAtATime: Effect.Semaphore,
 ) {
   const task = yield* oneAtATime.withPermits(1)(TaskService.workspaceAdd({ id, base }))
   const workspace = yield* Effect.orDie(Effect.fromNullable(task.workspace))
-  for (const dependency of yield* Effect.forEach(after, taskWithId)) {
-    // One that has landed has no worktree, and its work is in the base.
-    const isUnmerged = dependency.status === "done" && dependency.workspace !== null
-    if (isUnmerged && (yield* commitOf(root, `refs/heads/${branchOf(dependency)}`)))
-      yield* mergeIn(workspace, branchOf(dependency))
-  }
+  const [branch, tip] = [branchOf(task), (yield* commitOf(workspace, "HEAD")) ?? base]
+  const beneath = yield* branchesBeneath(root, id, tip)
+  for (const each of beneath) yield* mergeIn(workspace, each)
   yield* bringPackages(workspace, [{ folder: root, ignored: yield* ignoredIn(root) }])
-  const place: Place = { workspace, branch: branchOf(task), from: (yield* commitOf(workspace, "HEAD")) ?? base }
+  const head = beneath.length === 0 ? tip : ((yield* commitOf(workspace, "HEAD")) ?? tip)
+  // What an earlier run left on the branch is the task's own change too.
+  const from =
+    tip === base
+      ? head
+      : yield* baseOf(
+          root,
+          { branch, head },
+          beneath.map((each) => each.head),
+        )
+  const place: Place = { workspace, branch, from }
   return place
 }, withoutHooks)
 
-/** Commits whatever the agent left, and gives the branch's commit. */
-export const commitWork = Effect.fnUntraced(function* ({ workspace, branch }: Place, { id, title }: TaskView) {
-  if ((yield* currentBranch(workspace)) !== branch)
+/** An agent may make a branch of its own. The task's follows it, unless that would drop a commit. */
+const returnToBranch = Effect.fnUntraced(function* ({ workspace, branch }: Place) {
+  if ((yield* currentBranch(workspace)) === branch) return
+  if ((yield* askGit(workspace, "merge-base", "--is-ancestor", `refs/heads/${branch}`, "HEAD")) === null)
     return yield* new GitRefused({ message: `the agent left the branch ${branch}; its files are in ${workspace}` })
+  yield* git(workspace, "checkout", "--quiet", "-B", branch)
+})
+
+/** Commits whatever the agent left, and gives the branch's commit. */
+export const commitWork = Effect.fnUntraced(function* (place: Place, { id, title }: TaskView) {
+  const { workspace } = place
+  yield* returnToBranch(place)
   yield* git(workspace, "add", "--all")
   const staged = yield* git(workspace, "diff", "--cached", "--name-only")
   if (staged !== "") yield* committing(workspace, "commit", "--quiet", "--message", `${oneLine(title)} (${id})`)
