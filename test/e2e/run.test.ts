@@ -296,3 +296,16 @@ it("gives a task the work of a dependency that landed while the run went on", as
   writeFileSync(join(env.HOME, "go"), "")
   expect(outcomes((await running.done).json())).toEqual(["verified", "verified", "verified"])
 })
+
+it("starts no more agents after one that used a model with no price and exited at once", async () => {
+  const { add, json, starts } = await shop()
+  for (const title of ["One", "Two"]) await add(title, { model: "unheard-of" }, "true")
+  const report = await json(...RUN, "--max-usd", "5")
+  expect([report.stopped, report.tasks[1].outcome, starts().length]).toEqual(["budget", "not_started", 1])
+})
+
+it("counts a transcript whose times are in whole seconds", async () => {
+  const { add, json } = await shop()
+  for (const title of ["One", "Two", "Three"]) await add(title, { wholeSeconds: true }, "true")
+  expect((await json(...RUN, "--max-usd", "5")).cost_usd).toBe(0.45)
+})

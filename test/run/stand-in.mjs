@@ -15,6 +15,7 @@ const {
   model = "claude-sonnet-4-5",
   sh,
   daemon,
+  wholeSeconds,
   say = "Done.",
   exit = 0,
 } = attempts[start - 1] ?? attempts.at(-1)
@@ -29,7 +30,8 @@ const [sessionId, cwd] = [randomUUID(), process.cwd()]
 const folder = join(CLAUDE_CONFIG_DIR, "projects", cwd.replace(/\W/g, "-"))
 mkdirSync(folder, { recursive: true })
 const record = (type, message) => {
-  const line = { type, uuid: randomUUID(), sessionId, cwd, timestamp: new Date().toISOString(), message }
+  const timestamp = new Date().toISOString().replace(/\.\d+/, wholeSeconds ? "" : "$&")
+  const line = { type, uuid: randomUUID(), sessionId, cwd, timestamp, message }
   appendFileSync(join(folder, `${sessionId}.jsonl`), `${JSON.stringify({ ...line, requestId: line.uuid })}\n`)
 }
 

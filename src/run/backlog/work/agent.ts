@@ -74,6 +74,15 @@ const blindness = ({ run }: Shift, spent: Spent | undefined, ageMs: number): str
   return isUnseen ? "the agent's spending cannot be seen: no transcript that Orlop reads shows any" : undefined
 }
 
+/** Where no other agent has been seen to spend either, the rest would fare no better. */
+export const haltIfBlind = Effect.fnUntraced(function* (shift: Shift, spent: Spent | undefined, ageMs: number) {
+  const reason = blindness(shift, spent, ageMs)
+  const isAnySeen = [...shift.spending.values()].some(
+    ({ usd, tokens }) => (shift.run.plan.max_usd === null ? tokens : usd) > 0,
+  )
+  if (reason && !isAnySeen) yield* halt(shift, { why: "budget", reason })
+})
+
 /** Why the task is no longer the run's to work on. */
 const lossOf = ({ id }: Run, { status, claim }: ShownTask): string | undefined =>
   status === "cancelled"
@@ -98,14 +107,7 @@ export const followAgent = Effect.fnUntraced(function* (
     if (!state || state.ending !== undefined) return state
     const [now, spent] = [yield* Clock.currentTimeMillis, reading()]
     const blind = blindness(shift, spent, now - watchedFrom)
-    if (blind) {
-      yield* stopFor({ reason: blind })
-      // Where no other agent has been seen to spend either, the rest would fare no better.
-      const isAnySeen = [...shift.spending.values()].some(
-        ({ usd, tokens }) => (shift.run.plan.max_usd === null ? tokens : usd) > 0,
-      )
-      if (!isAnySeen) yield* halt(shift, { why: "budget", reason: blind })
-    }
+    if (blind) yield* Effect.zipRight(stopFor({ reason: blind }), haltIfBlind(shift, spent, now - watchedFrom))
     if (now - Math.max(watchedFrom, state.printedAt, spent?.grewAt ?? 0) > shift.run.plan.agent.stall_ms)
       yield* stopRun(name, "stalled")
     if (looks % LOOKS_A_BEAT === 0) {

@@ -96,7 +96,9 @@ export const watchSpending = Effect.gen(function* () {
 
   return {
     /** Counts what is spent in a task's folder until the scope closes. Gives the latest reading. */
-    watch: (shift: Shift, task: string, folder: string, since: number) => {
+    watch: (shift: Shift, task: string, folder: string, from: number) => {
+      // A transcript may give its times in whole seconds.
+      const since = from - (from % 1000)
       const [key, entry]: [string, Metered] = [`${shift.run.id} ${task}`, { shift, task, folder, since }]
       return Effect.acquireRelease(
         Effect.as(

@@ -13,7 +13,7 @@ import { type ChoresServices, taskWithId } from "../../queue.ts"
 import { inspectRun } from "../../supervised.ts"
 import type { PlannedTask, Progress } from "../records.ts"
 import { flagsFor, hasFinished, limitReached, versionOf } from "../rules.ts"
-import { followAgent, lastWordsOf, nameOfStart, STOPPED, startAgent } from "./agent.ts"
+import { followAgent, haltIfBlind, lastWordsOf, nameOfStart, STOPPED, startAgent } from "./agent.ts"
 import { copyToJudge } from "./copy.ts"
 import { halt, haltOf, type Shift, type Spendings } from "./spending.ts"
 import { changesIn, commitWork, type Place, prepareWorktree } from "./worktree.ts"
@@ -102,6 +102,8 @@ const work = Effect.fnUntraced(function* (job: Job, progress: Progress, place: P
   }
   const state = yield* followAgent(shift, planned.id, name, reading)
   yield* spendings.settle
+  // It may have exited before its model was seen to have no price.
+  yield* haltIfBlind(shift, reading(), 0)
   const task = yield* taskWithId(planned.id)
   // Also when its work cannot be committed, or a task that failed would stay done.
   const commit = yield* Effect.tapError(commitWork(place, task), () => Effect.ignore(takeBack(job, task)))
