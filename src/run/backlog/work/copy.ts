@@ -13,6 +13,12 @@ import {
 } from "../../../task/mod.ts"
 import type { Place } from "./worktree.ts"
 
+const holderFor = (start: string) => homePath("engine", "runs", start, "judged")
+
+/** Also removes one that a crash left. */
+export const clearCopy = (root: string, start: string, oneAtATime: Effect.Semaphore) =>
+  Effect.flatMap(holderFor(start), (holder) => oneAtATime.withPermits(1)(clearScratch(root, holder)))
+
 /** The copy lasts as long as the scope. `lacking` are the ignored files that only the agent's worktree has. */
 export const copyToJudge = Effect.fnUntraced(function* (
   root: string,
@@ -20,14 +26,10 @@ export const copyToJudge = Effect.fnUntraced(function* (
   { start, commit }: { readonly start: string; readonly commit: string },
   oneAtATime: Effect.Semaphore,
 ) {
-  const holder = yield* homePath("engine", "runs", start, "judged")
+  const holder = yield* holderFor(start)
   const filters = (yield* gitProgramsIn(root)).filter(({ key }) => key.startsWith("filter."))
-  const clear = oneAtATime.withPermits(1)(clearScratch(root, holder))
-  const folder = yield* oneAtATime.withPermits(1)(
-    // A crash may have left one.
-    Effect.zipRight(clearScratch(root, holder), scratchWorktree(root, holder, commit, filters)),
-  )
-  yield* Effect.addFinalizer(() => clear)
+  const folder = yield* oneAtATime.withPermits(1)(scratchWorktree(root, holder, commit, filters))
+  yield* Effect.addFinalizer(() => clearCopy(root, start, oneAtATime))
   const lacking = yield* bringPackages(folder, [{ folder: workspace, ignored: yield* ignoredIn(workspace) }])
   return { folder, lacking: lacking.filter((name) => !isCache(name)) }
 }, withoutHooks)

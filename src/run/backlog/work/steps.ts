@@ -14,7 +14,7 @@ import { inspectRun } from "../../supervised.ts"
 import type { PlannedTask, Progress } from "../records.ts"
 import { flagsFor, hasFinished, limitReached, versionOf } from "../rules.ts"
 import { followAgent, haltIfBlind, lastWordsOf, nameOfStart, STOPPED, startAgent } from "./agent.ts"
-import { copyToJudge } from "./copy.ts"
+import { clearCopy, copyToJudge } from "./copy.ts"
 import { halt, haltOf, type Shift, type Spendings } from "./spending.ts"
 import { changesIn, commitWork, type Place, prepareWorktree } from "./worktree.ts"
 
@@ -150,6 +150,8 @@ const verdictOn = ({ status, criteria }: ShownTask, { planned }: Job, progress: 
 const judge = Effect.fnUntraced(function* (job: Job, progress: Progress, place: Place) {
   const { shift, planned } = job
   yield* job.spendings.watch(shift, planned.id, place.workspace, progress.started_at)
+  const start = nameOfStart(shift.run, planned.id, progress.starts)
+  yield* clearCopy(shift.run.plan.root, start, job.worktrees)
   const task = yield* taskWithId(planned.id)
   // The engine died between the verdict and its record.
   if (task.status === "done" || task.status === "in_review") return verdictOn(task, job, progress)
@@ -162,7 +164,7 @@ const judge = Effect.fnUntraced(function* (job: Job, progress: Progress, place: 
     why === "interrupted" ? Effect.succeed(ended(progress, "stopped", reason)) : Effect.never,
   )
   const criteria = task.criteria.map((each) => ({ ...each, checked: planned.ticked.includes(each.index) }))
-  const judged = { start: nameOfStart(shift.run, planned.id, progress.starts), commit: progress.commit ?? place.branch }
+  const judged = { start, commit: progress.commit ?? place.branch }
   const copy =
     planned.checks.length > 0 ? yield* copyToJudge(shift.run.plan.root, place, judged, job.worktrees) : undefined
   const absent = copy?.lacking.length
