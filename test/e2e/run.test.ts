@@ -89,7 +89,7 @@ it("judges each task itself, hands failures back, and builds on the work of depe
     "shop-2": { outcome: "verified", diffstat: { files: 1 }, flags: ["changed tests: test/b"] },
     "shop-3": { outcome: "unverified" },
     "shop-4": { outcome: "unverified" },
-    "shop-5": { outcome: "failed", attempts: 2, reason: expect.stringMatching(/crashed.*Out of ideas.*test -f e/) },
+    "shop-5": { outcome: "failed", attempts: 2, reason: expect.stringMatching(/test -f e.*crashed.*Out of ideas/) },
     "shop-6": { outcome: "not_started", reason: "it waits for shop-5 (failed)", branch: null },
   })
   const briefings = (id) => starts().flatMap(({ task, briefing }) => (task === id ? briefing : []))

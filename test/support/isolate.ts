@@ -20,3 +20,6 @@ process.env.ORLOP_TEST_FIRST_PATH ??= process.env.PATH
 process.env.PATH = withoutClients(process.env.ORLOP_TEST_FIRST_PATH, scratch)
 
 afterAll(() => rmSync(scratch, { recursive: true, force: true }))
+
+// The addon reads this once, as it loads, and a test may open a database before Orlop does.
+process.env.SQLITE_USE_URI = "1"

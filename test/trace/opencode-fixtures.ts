@@ -3,9 +3,6 @@ import { dirname, join } from "node:path"
 import Sqlite from "better-sqlite3"
 import { onTestFinished } from "vitest"
 
-// The addon reads this as it loads, which a test may make it do before the product does.
-process.env.SQLITE_USE_URI ??= "1"
-
 export const T0 = Date.UTC(2026, 0, 15, 9)
 
 const sessionTable = (name) =>

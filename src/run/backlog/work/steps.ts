@@ -184,7 +184,7 @@ const judge = Effect.fnUntraced(function* (job: Job, progress: Progress, place: 
         missing[0]?.replace(/^criterion \d+: /, "").replace(/(?<= (?:exit code \d+|timed out))\n.*/s, "") ?? "",
       )
       return Effect.succeed(
-        failed(job, progress, crash ? `${crash}, and ${reason}` : reason, [...missing, ...absent].join("\n\n")),
+        failed(job, progress, crash ? `${reason}, after ${crash}` : reason, [...missing, ...absent].join("\n\n")),
       )
     }),
     Effect.raceFirst(isInterrupted),
