@@ -16,6 +16,7 @@ const operations = {
   "trace list": lazy(() => import("./operations/list.ts"), "traceList"),
   "trace materialize": lazy(() => import("./operations/materialize.ts"), "traceMaterialize"),
   "trace prices": lazy(() => import("./operations/prices.ts"), "tracePrices"),
+  "trace profile": lazy(() => import("./operations/profile.ts"), "traceProfile"),
   "trace publish": lazy(() => import("./operations/publish.ts"), "tracePublish"),
   "trace query": lazy(() => import("./operations/query.ts"), "traceQuery"),
   "trace resume": lazy(() => import("./operations/resume.ts"), "traceResume"),

@@ -2,8 +2,10 @@ import { isObject, type JsonObject, jsonText, objectOf, present } from "../../pl
 import { addOnce, countType, type Facts, MOST_BAD_LINE_SAMPLES, noFacts, noteSteps } from "./facts.ts"
 import { folderArgumentIn, type GitClue, gitClueIn, joinClues } from "./git-clues.ts"
 import { type KeepMedia, type Media, placeholderOf } from "./media.ts"
+import { type Entry, entriesOf, PICTURE_CHARACTERS, type Sign } from "./outline.ts"
 import type { CallRow, EdgeRow, EventRow, ResponseRow, ResultRow, Rows, StepRow, Usage } from "./rows.ts"
 import { eventPayload } from "./rows.ts"
+import { subjectOf } from "./subjects.ts"
 import { claimedTask } from "./task-claims.ts"
 
 /** A step that later records may still add to. */
@@ -64,6 +66,8 @@ interface OpenCall {
   readonly command: string | null
   /** Where the command was told to run. */
   readonly folder?: string
+  /** What its output is of. Null for a subagent's call. */
+  readonly subject?: string | null
 }
 
 export interface Outcome {
@@ -89,6 +93,7 @@ export interface Converted extends Rows {
   readonly responses: ReadonlyArray<ResponseRow>
   readonly media: ReadonlyArray<Media>
   readonly facts: Facts
+  readonly outline: ReadonlyArray<Entry>
 }
 
 /** What became of a record: part of a step, an event, or neither. An `unknown` one is dropped, and its type reported. */
@@ -186,6 +191,9 @@ export class Piece {
   private readonly edges: Array<EdgeRow> = []
   private readonly events: Array<EventRow> = []
   private readonly media: Array<Media> = []
+  private readonly entries: Array<Entry> = []
+  /** The length of each step's tool calls. */
+  private readonly called = new Map<Draft, number>()
   private readonly openCalls: Map<string, OpenCall>
   private readonly keepMedia: KeepMedia
 
@@ -226,7 +234,9 @@ export class Piece {
       input: whole.length > MOST_STORED_CHARACTERS ? jsonText(clippedDeep(input)) : whole,
       extra: jsonOrNull(extra ?? undefined),
     })
-    const command = commandIn(input)?.slice(0, COMMAND_CHARACTERS) ?? null
+    this.called.set(step, (this.called.get(step) ?? 0) + whole.length)
+    const line = commandIn(input)
+    const command = line?.slice(0, COMMAND_CHARACTERS) ?? null
     const call = {
       id,
       scope,
@@ -235,6 +245,7 @@ export class Piece {
       tool,
       command,
       folder: folderArgumentIn(objectOf(input)),
+      subject: step.isSidechain ? null : subjectOf(tool, input, line),
     }
     this.openCalls.set(id, call)
     return call
@@ -252,6 +263,10 @@ export class Piece {
     const task = outcome.isError ? undefined : claimedTask(call.command ?? "", outcome.content)
     if (task) this.facts.task_claims = [...(this.facts.task_claims ?? []), { task, at: call.ts ?? outcome.ts ?? 0 }]
     if (!outcome.isError) this.addClue(gitClueIn(call.command ?? "", call.folder, outcome.content))
+    if (call.subject !== null) {
+      const length = outcome.content.length + (outcome.media?.length ?? 0) * PICTURE_CHARACTERS
+      this.entries.push([this.seq, "tool_output", call.subject ?? `tool: ${call.tool ?? "unknown"}`, length])
+    }
     this.results.push({
       n: this.results.length,
       step_seq: call.step_seq ?? null,
@@ -271,6 +286,15 @@ export class Piece {
       images: mediaJson(outcome.media),
       detail: jsonOrNull(outcome.detail),
     })
+  }
+
+  /** Notes text that the harness put in the main conversation, and that no step holds. */
+  added(key: string, characters: number): void {
+    this.entries.push([this.seq, "harness", key, characters])
+  }
+
+  sign(sign: Sign): void {
+    this.entries.push([this.seq, "sign", sign, 0])
   }
 
   addClue(clue: GitClue | undefined): void {
@@ -348,6 +372,8 @@ export class Piece {
       countType(facts.relayed_steps, agentId)
     }
     const responses = drafts.flatMap((draft) => (draft.billed ? [responseRow(draft, draft.billed)] : []))
-    return { steps, calls, results, edges, events, responses, media, facts }
+    const outline = [...this.entries, ...drafts.flatMap((draft) => entriesOf(draft, this.called.get(draft) ?? 0))]
+    outline.sort((a, b) => a[0] - b[0])
+    return { steps, calls, results, edges, events, responses, media, facts, outline }
   }
 }

@@ -84,6 +84,8 @@ export interface StoredPiece {
   readonly bytes: number
   readonly facts: Facts
   readonly responses: ReadonlyArray<ResponseRow>
+  /** Its entries, as JSON. A piece that was rebuilt from Parquet has none. */
+  readonly outline?: string
 }
 
 export interface ReadFile {

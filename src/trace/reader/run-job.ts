@@ -68,7 +68,7 @@ const segmentWriter = (disk: Disk, { id, corpusRoot }: Job) => {
     held.push({ id: stored.id, session, rows: piece })
     heldBytes += bytes
     if (heldBytes >= SEGMENT_BYTES) flush()
-    return stored
+    return piece.outline.length > 0 ? { ...stored, outline: jsonText(piece.outline) } : stored
   }
 
   return { add, flush, written }

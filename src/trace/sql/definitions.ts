@@ -2,10 +2,17 @@ import { activityViews } from "./activity-views.ts"
 import { analyticsViews } from "./analytics-views.ts"
 import { coreMacros } from "./core-macros.ts"
 import { coreViews } from "./core-views.ts"
+import { profileViews } from "./profile-views.ts"
 import type { Definition } from "./relation.ts"
 
 /** The whole SQL surface. `trace schema`, `trace examples`, the docs and every connection derive from it. */
-export const definitions: ReadonlyArray<Definition> = [...coreViews, ...activityViews, ...coreMacros, ...analyticsViews]
+export const definitions: ReadonlyArray<Definition> = [
+  ...coreViews,
+  ...activityViews,
+  ...profileViews,
+  ...coreMacros,
+  ...analyticsViews,
+]
 
 const ARGUMENTS: Readonly<Record<string, string>> = {
   sid: "(select session_id from sessions order by ended_at desc limit 1)",

@@ -9,6 +9,7 @@ import { type ColumnType, type TableName, tableNames, tables } from "../convert/
 import { Corpus, readCatalog } from "../corpus/corpus.ts"
 import { segmentPath } from "../corpus/job.ts"
 import { CorpusChanged, type CorpusFault, type EngineFailed } from "../errors.ts"
+import { profileTables } from "../profile/tables.ts"
 import { queryMemorySetting } from "../settings.ts"
 import { analyticsTables } from "./analytics-tables.ts"
 import { definitions } from "./definitions.ts"
@@ -19,7 +20,7 @@ import { creationOf } from "./relation.ts"
 
 export type Querying = Corpus | DuckDb | Prices | Settings | Path
 
-const allLoaded = [...loadedTables, ...analyticsTables]
+const allLoaded = [...loadedTables, ...profileTables, ...analyticsTables]
 
 const creations: ReadonlyMap<string, string> = new Map([
   ...derivedRelations.map(({ name, as, sql }) => [name, `create ${as} ${name} as ${sql}`] as const),

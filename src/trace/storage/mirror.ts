@@ -13,6 +13,7 @@ const NOTED = new Map<string, readonly [kind: string, column: string]>([
   ["responses", ["piece", "piece"]],
   ["usage", ["piece", "piece"]],
   ["cost_states", ["piece", "piece"]],
+  ["outlines", ["piece", "piece"]],
   ["sessions", ["session", "id"]],
   ["forgotten", ["session", "session_id"]],
   ["labels", ["session", "session_id"]],

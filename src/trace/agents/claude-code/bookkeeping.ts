@@ -2,6 +2,7 @@
 import { instantOf, type JsonObject, objectOf, textOf } from "../../../platform/mod.ts"
 import type { Fate } from "../../convert/piece.ts"
 import { dollarsOf } from "../../convert/rows.ts"
+import { outlineAttachment } from "./attachments.ts"
 import { readMessage, readUser } from "./messages.ts"
 import { KNOWN_TYPES, MODE_TYPES } from "./records.ts"
 import { relayedIn } from "./subagents.ts"
@@ -52,6 +53,7 @@ export const readBookkeeping = (file: Transcript, record: JsonObject, type: stri
   if (relayed) return relayed
   const attachment = objectOf(record.attachment)
   const subtype = textOf(type === "attachment" ? attachment.type : record.subtype) ?? ""
+  if (type === "attachment" && !isSidechain(file, record)) outlineAttachment(file.piece, attachment)
   if (type === "attachment" && subtype === "queued_command") {
     // A prompt typed during a turn is recorded nowhere else.
     capture(file, record, subtype, ts, attachment)

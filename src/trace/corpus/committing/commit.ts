@@ -78,6 +78,8 @@ const replacePieces = Effect.fnUntraced(function* (files: ReadonlyArray<ReadFile
     "id, source_id, ordinal, segment, bytes, facts",
     pieces.map((piece) => ({ ...piece, facts: jsonText({ ...piece.facts, cost_states: undefined }) })),
   )
+  const outlines = pieces.flatMap(({ id, outline }) => (outline === undefined ? [] : [[id, outline]]))
+  yield* bulkInsert("outlines", "piece, entries", outlines)
   const states = pieces.flatMap(({ id: piece, session_id, facts }) =>
     (facts.cost_states ?? []).map(({ opening, totals, ...times }, n) => ({
       piece,

@@ -95,7 +95,7 @@ const renumber = Effect.fnUntraced(function* (pairs: ReadonlyArray<readonly [num
     yield* sql`update ${sql(table)} set piece = value ->> 1 from ${numbers} where piece = value ->> 0`
 })
 
-/** What the catalog itself holds of the copied history: titles, pictures, and what analysis made of it. */
+/** What the catalog itself holds of the copied history: titles, outlines, pictures, and what analysis made of it. */
 const clearCatalog = Effect.fnUntraced(function* (
   pieces: ReadonlyArray<PlacedPiece>,
   copied: ReadonlyArray<Copied>,
@@ -110,6 +110,7 @@ const clearCatalog = Effect.fnUntraced(function* (
     yield* sql`update pieces set facts = json_remove(facts, '$.title', ${isCopied(first_prompt ?? "") ? "$.first_prompt" : "$.title"})
         where id = ${id}`
   const sources = sql`select id from sources where session_id in ${sessions}`
+  yield* sql`delete from outlines where piece in (select id from pieces where source_id in (${sources}))`
   const blobs = yield* findColumn(Text)`select path from blobs where source_id in (${sources})`
   const paths = blobs.filter((path) => names.has(hashOf(path)))
   yield* sql`delete from blobs where source_id in (${sources}) and path in ${jsonList(sql, paths)}`

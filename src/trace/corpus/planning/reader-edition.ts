@@ -11,7 +11,7 @@ import { Transcripts } from "../transcripts.ts"
 import { identified, renamedCandidate } from "./candidates.ts"
 
 /** Raise this when converters give other rows than before. */
-export const READER_EDITION = 1
+export const READER_EDITION = 2
 
 const Outdated = {
   key: Text,

@@ -118,4 +118,10 @@ export const laterMigrations: ReadonlyArray<Migration> = [
     name: "0010_findings",
     statements: ["create table findings (name text primary key, stamp text not null, finding text not null)"],
   },
+  {
+    name: "0011_outlines",
+    statements: [
+      "create table outlines (piece integer primary key references pieces (id) on delete cascade, entries text not null)",
+    ],
+  },
 ]
