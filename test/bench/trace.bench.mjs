@@ -111,6 +111,8 @@ for (const [name, megabytes] of Object.entries(readMemory))
   report(`  peak memory of ${name}`, megabytes, { unit: "MB", atMost: 300 })
 const grown = median(Array.from({ length: 9 }, () => appendAndRead(largest, usage)))
 report("trace usage --by day, a line added / floor", grown / base.floorMs, { note: ms(grown) })
+const [profile] = race(place, [orlop("trace", "profile")], 5)
+report("trace profile / floor", profile / base.floorMs, { atMost: 1 / 3, note: ms(profile) })
 const [digest] = race(place, [orlop("digest")], 5)
 report("digest / floor", digest / base.floorMs, { note: ms(digest) })
 

@@ -44,7 +44,7 @@ describe("usage", () => {
       ])
       const stdin = JSON.stringify({ session_id: "new", model: { display_name: "Sonnet" } })
       expect((yield* runCli(["trace", "statusline"], { stdin })).stdout).toBe(
-        "Sonnet | $0.30 session | $0.30 today | $0.30 block (2h 0m left)\n",
+        "Sonnet | $0.30 session | $0.30 today | $0.30 block (2h 0m left) | 100.0K context\n",
       )
     }),
   )

@@ -1,6 +1,7 @@
+import { command } from "../../contract/mod.ts"
 import { costText, priceGapLines, type Totals } from "../../model/mod.ts"
 import { columns, compact, counted, DAY_MS, dollars, type Style } from "../../platform/mod.ts"
-import { folderName, shortId } from "../../trace/mod.ts"
+import { folderName, savingText, shortId } from "../../trace/mod.ts"
 import type { Activity } from "./activity.ts"
 
 const CHART_ROWS = 5
@@ -86,7 +87,7 @@ const FRICTION_SHOWN = 3
 
 /** The parts of the digest that come from transcripts, each a heading and its lines. */
 export const activitySections = (activity: Activity, style: Style): ReadonlyArray<ReadonlyArray<string>> => {
-  const { total, sessions, cache_hit_rate, costliest_sessions, failures, topics, friction } = activity
+  const { total, sessions, cache_hit_rate, costliest_sessions, findings, failures, topics, friction } = activity
   const headline = [
     `${style.bold(style.green(costText(total)))}${total.priced_cost_usd > 0 ? " at API prices" : ""}`,
     counted(sessions, "session"),
@@ -101,6 +102,9 @@ export const activitySections = (activity: Activity, style: Style): ReadonlyArra
       folderName(each.cwd).slice(0, 20),
       each.title ?? "",
     ]),
+    [`What would have saved most ${style.dim(`(not to be added up; see ${command`trace profile`})`)}`]: findings.map(
+      (finding) => [style.green(savingText(finding)), finding.change],
+    ),
     "Recurring failures": failures.map(({ count, sessions, signature }) => [
       style.red(`${count}×`),
       inSessions(sessions),

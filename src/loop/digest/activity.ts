@@ -10,8 +10,10 @@ import {
   frictionSummary,
   leadingTopics,
   listSessions,
+  profileOf,
   type Selection,
   SessionSummary,
+  SpendFinding,
   summarise,
   TopicSummary,
   UsageRow,
@@ -32,6 +34,8 @@ export const Activity = Schema.Struct({
   by_model: Schema.Array(UsageRow),
   /** Their tokens and cost are those of the period. */
   costliest_sessions: Schema.Array(SessionSummary),
+  /** The largest of `trace profile`. They overlap. */
+  findings: Schema.Array(SpendFinding),
   failures: Schema.Array(FailureGroup),
   /** These two are empty until `trace analyze` has run. */
   topics: Schema.Array(TopicSummary),
@@ -40,6 +44,7 @@ export const Activity = Schema.Struct({
 export type Activity = typeof Activity.Type
 
 const COSTLIEST_SESSIONS = 3
+const LARGEST_FINDINGS = 3
 const RECURRING_FAILURES = 4
 const LEADING_TOPICS = 3
 
@@ -76,6 +81,7 @@ export const activityOf = Effect.fnUntraced(function* (selection: Selection, day
     costliest_sessions: costliest.flatMap(({ key, ...totals }) =>
       summaries.filter(({ session_id }) => session_id === key).map((summary) => ({ ...summary, ...totals })),
     ),
+    findings: (yield* profileOf({ selection, span })).findings.slice(0, LARGEST_FINDINGS),
     failures: (yield* failureGroups(selection, span)).filter(({ count }) => count > 1).slice(0, RECURRING_FAILURES),
     topics: yield* leadingTopics(selection, span, LEADING_TOPICS),
     friction: yield* frictionSummary(selection, span),

@@ -4,10 +4,13 @@ import * as Schema from "effect/Schema"
 import { notReadField, operation } from "../../contract/mod.ts"
 import { costText, loadPrices, Totals } from "../../model/mod.ts"
 import {
+  compact,
   DAY_MS,
   dateIn,
+  dollars,
   inRealTime,
   isoTime,
+  localTime,
   Machine,
   MINUTE_MS,
   objectOf,
@@ -19,6 +22,7 @@ import {
 } from "../../platform/mod.ts"
 import { readCatalog } from "../corpus/corpus.ts"
 import { corpusErrors } from "../errors.ts"
+import { Warmth, warmthOf } from "../profile/warmth.ts"
 import { BLOCK_MS, blockKey, periodKey } from "../rules/periods.ts"
 import { totalOf } from "../rules/sums.ts"
 import type { Selection } from "../storage/selection.ts"
@@ -53,6 +57,7 @@ export const traceStatusline = operation({
     session: Schema.NullOr(Totals),
     today: Totals,
     block: Schema.NullOr(Schema.Struct({ ...Totals.fields, ends_at: Schema.String, minutes_left: Schema.Number })),
+    context: Schema.NullOr(Warmth),
     ...notReadField,
   }),
   errors: [...corpusErrors],
@@ -84,10 +89,11 @@ export const traceStatusline = operation({
               minutes_left: Math.ceil((end - now) / MINUTE_MS),
             }
           : null,
+        context: session ? yield* readCatalog(warmthOf(session, prices, now)) : null,
       }
     }).pipe(answering({ ...input, patienceMs: 0 })),
   // It exits 0 even when it is behind, since Claude Code shows nothing of a command that does not.
-  render: ({ model, session, today, block, not_read }) =>
+  render: ({ model, session, today, block, context, not_read }) =>
     [
       model && oneLine(model),
       session && `${costText(session)} session`,
@@ -95,6 +101,9 @@ export const traceStatusline = operation({
       block
         ? `${costText(block)} block (${Math.floor(block.minutes_left / 60)}h ${block.minutes_left % 60}m left)`
         : "no open block",
+      context && `${compact(context.tokens)} context`,
+      context?.cold_at && (context.is_cold ? "cache is cold" : `cache cold at ${localTime(context.cold_at).slice(11)}`),
+      context?.rewrite_usd && `just paid ${dollars(context.rewrite_usd)} to rewrite a cold cache`,
       [session, today, block].some((each) => each && each.recorded_cost_usd > 0) && "~ as the agent recorded",
       not_read && "not all read",
     ]

@@ -7,7 +7,7 @@ import { causeOf, lifetimeOf, SHORT_LIFETIME_MS } from "./causes.ts"
 import { Context } from "./context.ts"
 import type { Conversation, Response } from "./conversation.ts"
 import { estimated, type Share, splitGrowth, splitOpening, tokensIn } from "./growth.ts"
-import { PER_TOKEN, replayCompacting, replayLifetimes } from "./replays.ts"
+import { PER_TOKEN, replayCompacting, replayLifetimes, replayShorterOpening } from "./replays.ts"
 import type { Part, Tally } from "./tally.ts"
 
 /** Providers cache in blocks, so a smaller miss is only the end of one. */
@@ -136,8 +136,9 @@ export const attribute = (tally: Tally, conversation: Conversation, prices: Pric
       }
       if (charge.price) {
         const expired = cause === "idle" ? rewritten : 0
-        const turn = { response, rates, idleMs: idleMs ?? 0, lifetimeMs, rewritten, expired }
+        const turn = { session, response, rates, idleMs: idleMs ?? 0, lifetimeMs, rewritten, expired }
         if (conversation.agent === "claude-code") replayLifetimes(tally.savings, turn)
+        replayShorterOpening(tally.savings, turn, opening, premium)
         dropped = replayCompacting(tally.savings, turn, opening, dropped)
       }
     }

@@ -22,17 +22,13 @@ export const causeOf = (
 ): Cause => {
   const saw = (kind: Entry[1], key?: string) =>
     between.some((entry) => entry[1] === kind && (key === undefined || entry[2] === key))
+  const used = (...tools: ReadonlyArray<string>) => tools.some((tool) => saw("tool_output", `tool: ${tool}`))
   if (before.model !== response.model) return "model_change"
   if (hasExpired) return "idle"
   if (saw("compaction")) return "compaction"
   if (saw("sign", "resume") || (before.isCopy && !response.isCopy)) return "resume"
-  if (saw("sign", "tools_change") || saw("tool_output", "tool: ToolSearch")) return "tools_change"
-  if (
-    saw("sign", "mode_change") ||
-    saw("tool_output", "tool: ExitPlanMode") ||
-    saw("tool_output", "tool: EnterPlanMode")
-  )
-    return "mode_change"
+  if (saw("sign", "tools_change") || used("ToolSearch", "tool_search", "tool_search_call")) return "tools_change"
+  if (saw("sign", "mode_change") || used("EnterPlanMode", "ExitPlanMode")) return "mode_change"
   if (saw("messages", "from people")) return "new_prompt"
   if (saw("messages")) return "agent_message"
   const results = between.filter(([, kind]) => kind === "tool_output").length

@@ -2,11 +2,21 @@
 import * as Schema from "effect/Schema"
 import { compact, counted, dollars, grouped, StringOrNull, sumOf } from "../../platform/mod.ts"
 import { roundedCost } from "../rules/charge.ts"
-import { COMPACT_AT } from "./replays.ts"
+import { COMPACT_AT, OPENING_CUT } from "./replays.ts"
 import type { Cause, Part, Tally } from "./tally.ts"
 
 export const SpendFinding = Schema.Struct({
-  kind: Schema.Literal("cache_lifetime", "compaction", "idle", "model_change", "file", "command", "text", "mcp_server"),
+  kind: Schema.Literal(
+    "cache_lifetime",
+    "compaction",
+    "opening",
+    "idle",
+    "model_change",
+    "file",
+    "command",
+    "text",
+    "mcp_server",
+  ),
   change: Schema.String,
   evidence: Schema.String,
   /** Findings overlap, so these must not be added up. */
@@ -30,6 +40,7 @@ const SMALLEST_SHARE = 0.005
 const SMALLEST_USD = 0.01
 /** A smaller output has little to trim, however often it comes. */
 const LARGE_TOKENS = 1500
+const LARGE_COMMAND_TOKENS = 500
 const MOST_OF_A_KIND = 3
 
 const lifetime = ({ savings }: Tally): Draft =>
@@ -55,12 +66,24 @@ const compacting = ({ savings }: Tally): Draft => ({
   saving_usd: savings.compacting,
 })
 
+const shorterOpening = ({ savings }: Tally): Draft => {
+  const bySize = [...savings.largeOpenings].sort(([, a], [, b]) => b - a)
+  const median = Math.round(bySize[Math.floor(bySize.length / 2)]?.[1] ?? 0)
+  return {
+    kind: "opening",
+    change: `Cut ${grouped(OPENING_CUT)} tokens of instructions, skills or MCP servers from the opening prompt`,
+    evidence: `It was large in ${counted(bySize.length, "session")}, with a median of ${grouped(median)} tokens, and is read at every step. In Claude Code, /context lists what it holds.`,
+    saving_usd: savings.shorterOpening,
+    session: bySize[0]?.[0],
+  }
+}
+
 const rewriting = (tally: Tally, cause: Cause & Draft["kind"], change: string, when: string): Draft => {
   const own = tally.rewrites.filter((each) => each.cause === cause).sort((a, b) => b.usd - a.usd)
   return {
     kind: cause,
     change,
-    evidence: `${counted(own.length, "time")}, ${when}, and ${compact(sumOf(own, ({ tokens }) => tokens))} tokens in all were paid for again. The costliest time took ${dollars(own[0]?.usd ?? 0)}.`,
+    evidence: `${when} ${counted(own.length, "time")}, so ${compact(sumOf(own, ({ tokens }) => tokens))} tokens were paid for again. The costliest rewrite took ${dollars(own[0]?.usd ?? 0)}.`,
     saving_usd: sumOf(own, ({ usd }) => usd),
     session: own[0]?.session,
   }
@@ -76,7 +99,10 @@ const trimming = (
   change: (name: string) => string,
 ): ReadonlyArray<Draft> =>
   parts
-    .filter(({ key, count, tokens }) => pattern.test(key) && count > 0 && tokens / count >= LARGE_TOKENS)
+    .filter(
+      ({ key, count, tokens }) =>
+        pattern.test(key) && count > 0 && tokens / count >= (kind === "command" ? LARGE_COMMAND_TOKENS : LARGE_TOKENS),
+    )
     .slice(0, MOST_OF_A_KIND)
     .map((part) => ({
       kind,
@@ -122,15 +148,21 @@ export const findingsIn = (tally: Tally, parts: ReadonlyArray<Part>): ReadonlyAr
   const drafts = [
     lifetime(tally),
     compacting(tally),
+    shorterOpening(tally),
     rewriting(
       tally,
       "idle",
-      "Run /compact before a break, or start afresh after it",
-      "a session went on after its cache had expired",
+      "Run /compact before a break, while the cache is still warm",
+      "A session went on with an expired cache",
     ),
-    rewriting(tally, "model_change", "Choose the model when a session starts", "it changed in the middle of one"),
+    rewriting(tally, "model_change", "Choose the model when a session starts", "It changed in mid-session"),
     ...trimming(outputs, "file", /^file: /, (file) => `Split ${file}, or have it read in ranges`),
-    ...trimming(outputs, "command", /^command: /, (line) => `Have \`${line}\` print less`),
+    ...trimming(
+      outputs,
+      "command",
+      /^command: /,
+      (line) => `Have \`${line}\` print less, with a quieter flag or a rule in your instructions`,
+    ),
     ...trimming(outputs, "mcp_server", /^tool: mcp__/, (tool) => `Ask ${tool} for less`),
     ...trimming(added, "text", /^instructions: /, (file) => `Shorten ${file}`),
     ...trimming(added, "text", /^skill: /, (skill) => `Shorten the skill ${skill}`),

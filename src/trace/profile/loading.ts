@@ -82,3 +82,18 @@ export const loadConversations = Effect.fnUntraced(function* (
     })),
   )
 })
+
+/** The end of a session's main conversation. */
+export const lastResponses = Effect.fnUntraced(function* (
+  session: string,
+  count: number,
+): Effect.fn.Return<ReadonlyArray<Response>, SqlError, SqlClient> {
+  const sql = yield* SqlClient
+  const rows = yield* sql<{ cells: string }>`
+    select ${sql.literal(CELLS)} as cells from (
+      select responses.* from sources cross join pieces on source_id = sources.id cross join responses on piece = pieces.id
+      where sources.session_id = ${session} and subagent is null and not is_sidechain
+      order by ts desc, seq desc limit ${count})
+    order by ts, seq`
+  return rows.map(({ cells }) => responseOf(JSON.parse(cells))).filter(({ aside, prompt }) => !aside && prompt > 0)
+})

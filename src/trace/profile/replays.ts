@@ -8,6 +8,7 @@ import type { Savings } from "./tally.ts"
 export const PER_TOKEN = 1e-6
 
 export interface Turn {
+  readonly session: string
   readonly response: Response
   readonly rates: Rates
   readonly idleMs: number
@@ -51,4 +52,15 @@ export const replayCompacting = (savings: Savings, turn: Turn, opening: number, 
   const notRewritten = compacts ? 0 : Math.min(dropped, rewritten)
   savings.compacting += (dropped * rates.cache_read + notRewritten * (write - rates.cache_read)) * PER_TOKEN
   return dropped
+}
+
+export const OPENING_CUT = 5000
+/** A harness's own prompt and tools take most of a smaller one. */
+const LARGE_OPENING = 25_000
+
+export const replayShorterOpening = (savings: Savings, turn: Turn, opening: number, premium: number): void => {
+  if (opening < LARGE_OPENING) return
+  const uncached = Math.max(0, Math.min(OPENING_CUT, opening - turn.response.cache_read))
+  savings.shorterOpening += OPENING_CUT * turn.rates.cache_read * PER_TOKEN + uncached * premium
+  savings.largeOpenings.set(turn.session, opening)
 }

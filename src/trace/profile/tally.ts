@@ -43,6 +43,9 @@ export interface Savings {
   pausesLost: number
   compacting: number
   compactions: number
+  shorterOpening: number
+  /** Their tokens, by session. */
+  readonly largeOpenings: Map<string, number>
 }
 
 /** Where the cost of some conversations went. */
@@ -53,6 +56,7 @@ export class Tally {
   readonly recorded = new Set<string>()
   readonly savings: Savings = {
     ...{ fiveMinutes: 0, pausesSurvived: 0, oneHour: 0, pausesLost: 0, compacting: 0, compactions: 0 },
+    ...{ shorterOpening: 0, largeOpenings: new Map() },
   }
   usd = 0
   responses = 0
