@@ -51,7 +51,6 @@ it("finds a large output and an idle gap in Claude Code's own transcript, within
   const ofGap = (tokensIn(blocksOf(first.turns.at(-1))) * (cacheWrite - cacheRead)) / 1e6
   const { parts, cache_rewrites, total_usd } = await machine.orlop("trace", "profile")
   const errorOf = (key, truth) => Math.abs(parts.find((part) => part.key === key).usd / truth - 1)
-  console.log(JSON.stringify(parts), errorOf("file: shop/large.log", ofOutput), errorOf("idle", ofGap))
   expect(errorOf("file: shop/large.log", ofOutput)).toBeLessThan(0.05)
   expect(errorOf("idle", ofGap)).toBeLessThan(0.05)
   expect(cache_rewrites).toMatchObject([{ cause: "idle", count: 1 }])
@@ -77,3 +76,9 @@ it.each([claudeCode, codex])(
     expect(parts).toContainEqual(expect.objectContaining({ kind: "opening", key: "Orlop's hooks" }))
   },
 )
+
+it.each(["5m", "1h"])("Claude Code takes the cache lifetime %s from the variable that a finding names", async (ttl) => {
+  const machine = await machineWith(claudeCode, { env: { CLAUDE_CODE_PROMPT_CACHE_TTL: ttl } })
+  const { turns } = await machine.session("Hello", [{ say: "Hello." }])
+  expect(JSON.stringify(turns[0].body).includes('"ttl":"1h"')).toBe(ttl === "1h")
+})
