@@ -77,6 +77,27 @@ it.each([claudeCode, codex])(
   },
 )
 
+it("names the changes that make Claude Code rewrite its cache, and charges an MCP server its tools", async () => {
+  const env = { ENABLE_TOOL_SEARCH: "false" }
+  const machine = await machineWith(claudeCode, { env, files: { "CLAUDE.md": "Be brief." } })
+  const say = [cachingProvider().billed({ say: "Yes." })]
+  const args = ["--mcp-config", JSON.stringify({ mcpServers: { notes: { command: "orlop", args: ["mcp"] } } })]
+  const { id, turns } = await machine.session("Hello", say, { args })
+  machine.write("CLAUDE.md", "Be thorough.")
+  await machine.session("With other instructions", say, { resume: id, args })
+  await machine.session("Without the server", say, { resume: id })
+  await machine.session("With it again", say, { resume: id, args })
+  await machine.session("With another model", say, { resume: id, args, model: "claude-sonnet-4-5" })
+  const rewrites = await machine.orlop("trace", "query", "select cause from cache_rewrites order by ts")
+  expect(rewrites.map(({ cause }) => cause)).toEqual(["tools_change", "tools_change", "model_change"])
+
+  const tokens = tokensIn(blocksOf(turns[0]).filter((block) => block.startsWith('{"name":"mcp__notes__')))
+  const [{ ts }] = await machine.orlop("trace", "query", "select min(ts) as ts from steps where source = 'agent'")
+  const { parts } = await machine.orlop("trace", "profile", "--until", ts)
+  const { usd } = parts.find(({ key }) => key === "MCP server: notes")
+  expect(Math.abs((usd * 1e6) / (tokens * claudeCode.dollarsPerMillion.cacheWrite) - 1)).toBeLessThan(0.15)
+})
+
 it.each(["5m", "1h"])("Claude Code takes the cache lifetime %s from the variable that a finding names", async (ttl) => {
   const machine = await machineWith(claudeCode, { env: { CLAUDE_CODE_PROMPT_CACHE_TTL: ttl } })
   const { turns } = await machine.session("Hello", [{ say: "Hello." }])

@@ -287,6 +287,7 @@ it.each([
   ["cd app && CI=1 rtk npm run test -- --watch | tail", "command: npm run test"],
   ["git -C /srv/app --no-pager diff main", "command: git diff"],
   ["sed -n '1,200p' src/app.ts", "file: src/app.ts"],
+  ["git add . && git commit -m 'One; two'", "command: git commit"],
   ["cat a.ts b.ts", "command: cat"],
   ["cat > a.ts <<E", "command: cat"],
   ["python3 scripts/report.py --all", "command: python3 scripts/report.py"],

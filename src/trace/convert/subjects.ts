@@ -25,16 +25,18 @@ const MOST_READ = 2000
 const firstCommand = (line: string): ReadonlyArray<string> => {
   let words: Array<string> = []
   const isWork = () => words[0] !== undefined && !QUIET.has(words[0]) && !words[0].startsWith("#")
+  const isStaging = () => words[0] === "git" && words[1] === "add"
   for (const [word] of line.slice(0, MOST_READ).matchAll(WORD)) {
     if (/^(?:&&|\|\|?|[;\n])$/.test(word)) {
-      if (isWork()) return words
+      if (isWork() && !isStaging()) return words
       words = []
     } else if (words.length > 0 || !(WRAPPERS.has(word) || /^(?:\w+=|-|\d+s?$)/.test(word))) {
       words.push(word.replace(/^["']|["']$/g, ""))
     }
   }
   // The last word of a line that was cut may be half of a secret.
-  return isWork() && line.length <= MOST_READ ? words : isWork() ? words.slice(0, -1) : []
+  if (line.length > MOST_READ) words.pop()
+  return isWork() ? words : []
 }
 
 const commandSubject = (line: string): string | undefined => {

@@ -57,11 +57,13 @@ const nextShares = (
   context: Context,
   between: ReadonlyArray<Entry>,
   before: Response | undefined,
-  { prompt }: Response,
+  response: Response,
 ): ReadonlyArray<Share> => {
+  const { prompt } = response
   const summaryAt = between.findLastIndex(([, kind]) => kind === "compaction")
-  const shares = estimated(summaryAt > 0 ? between.slice(summaryAt) : between)
-  if (!before) return splitOpening(shares, prompt)
+  const entries = summaryAt > 0 ? between.slice(summaryAt) : between
+  if (!before) return splitOpening(entries, response)
+  const shares = estimated(entries)
   if (summaryAt >= 0) context.shrinkTo(context.openingTokens())
   // Where the prompt shrank, only their length tells the size of the new things.
   if (prompt < context.tokens) context.shrinkTo(Math.max(0, prompt - tokensIn(shares)))

@@ -90,7 +90,7 @@ const rewriting = (tally: Tally, cause: Cause & Draft["kind"], change: string, w
 }
 
 const sizeOf = ({ count, tokens }: Pick<Part, "count" | "tokens">): string =>
-  `${counted(count, "time")}, at ${grouped(Math.round(tokens / count))} tokens${count > 1 ? " on average" : ""}`
+  `${counted(count, "time")}, at about ${compact(Math.round(tokens / count))} tokens${count > 1 ? " each" : ""}`
 
 const trimming = (
   parts: ReadonlyArray<Part>,
@@ -135,7 +135,7 @@ const unusedServers = (added: ReadonlyArray<Part>, outputs: ReadonlyArray<Part>)
     return {
       kind: "mcp_server",
       change: `Turn off the MCP server ${server}, unless subagents need it`,
-      evidence: `No main conversation called it. Its instructions and tool names entered a context ${sizeOf(part)}.`,
+      evidence: `No main conversation called it. Its instructions and tools entered a context ${sizeOf(part)}.`,
       saving_usd: part.usd,
       session: part.largest?.session,
     }

@@ -1,6 +1,7 @@
 // Splits the tokens by which a prompt grew among what came into it. The provider's counts give the whole.
 import { sumOf } from "../../platform/mod.ts"
 import type { Entry } from "../convert/outline.ts"
+import type { Response } from "./conversation.ts"
 import type { Kind } from "./tally.ts"
 
 export interface Share {
@@ -10,16 +11,20 @@ export interface Share {
 }
 
 const CHARACTERS_PER_TOKEN = 4
+const CLAUDE_CHARACTERS_PER_TOKEN = 3
 /** Even an empty result has its wrapping. */
 const WRAPPING_TOKENS = 10
-export const CARRIED = "carried in the context"
-export const BASE_PROMPT = "system prompt, tools and the rest"
+const CARRIED = "carried in the context"
+const BASE_PROMPT = "system prompt, tools and the rest"
 
 /** The entries, each with the tokens that its length suggests. */
-export const estimated = (entries: ReadonlyArray<Entry>): ReadonlyArray<Share> => {
+export const estimated = (
+  entries: ReadonlyArray<Entry>,
+  charactersPerToken = CHARACTERS_PER_TOKEN,
+): ReadonlyArray<Share> => {
   const shares: Array<Share> = []
   for (const [, kind, key, characters] of entries) {
-    const tokens = characters / CHARACTERS_PER_TOKEN + WRAPPING_TOKENS
+    const tokens = characters / charactersPerToken + WRAPPING_TOKENS
     if (kind !== "sign") shares.push({ kind, key: kind === "output" ? CARRIED : key, tokens })
   }
   return shares
@@ -32,8 +37,9 @@ const scaledTo = (shares: ReadonlyArray<Share>, total: number): ReadonlyArray<Sh
   return shares.map(({ kind, key, tokens }) => ({ kind, key, tokens: tokens * factor }))
 }
 
-/** A first prompt is mostly text that no transcript holds. */
-export const splitOpening = (shares: ReadonlyArray<Share>, prompt: number): ReadonlyArray<Share> => {
+/** A first prompt is mostly text that no transcript holds, so no count corrects these estimates. */
+export const splitOpening = (entries: ReadonlyArray<Entry>, { prompt, model }: Response): ReadonlyArray<Share> => {
+  const shares = estimated(entries, model?.includes("claude") ? CLAUDE_CHARACTERS_PER_TOKEN : CHARACTERS_PER_TOKEN)
   const known = Math.min(prompt, tokensIn(shares))
   return [
     { kind: "opening", key: BASE_PROMPT, tokens: prompt - known },

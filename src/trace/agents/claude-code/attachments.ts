@@ -1,5 +1,5 @@
 // What Claude Code adds to a prompt besides the conversation, for the profile.
-import { type JsonObject, jsonText, listOf, objectsOf, textOf } from "../../../platform/mod.ts"
+import { type JsonObject, jsonText, listOf, objectOf, objectsOf, textOf } from "../../../platform/mod.ts"
 import { hookKey } from "../../convert/outline.ts"
 import type { Piece } from "../../convert/piece.ts"
 
@@ -9,8 +9,13 @@ const textsOf = (value: unknown): ReadonlyArray<string> =>
 /** A server's name as its tools spell it. */
 const serverKey = (name: string): string => `MCP server: ${name.replace(/[^\w-]/g, "_")}`
 
-/** Each text that an attachment sends to the model, with what it is. Other types only keep a record. */
-const textsIn = (attachment: JsonObject): ReadonlyArray<readonly [key: string, text: string]> => {
+export const serverKeyOfTool = (tool: string): string | undefined => {
+  const server = /^mcp__(.+?)__/.exec(tool)?.[1]
+  return server && serverKey(server)
+}
+
+/** Each text that an attachment sends to the model, with what it is. Newer versions keep any other as `rendered`. */
+const textsIn = (attachment: JsonObject, rendered: unknown): ReadonlyArray<readonly [key: string, text: string]> => {
   const { type, content, addedNames, addedLines } = attachment
   const named = (key: string, value: unknown) => textsOf(value).map((text) => [key, text] as const)
   switch (type) {
@@ -19,10 +24,7 @@ const textsIn = (attachment: JsonObject): ReadonlyArray<readonly [key: string, t
     case "agent_listing_delta":
       return named("list of subagents", addedLines)
     case "deferred_tools_delta":
-      return textsOf(addedLines).map((line) => {
-        const server = /^mcp__(.+?)__/.exec(line)?.[1]
-        return [server ? serverKey(server) : "list of tools", line]
-      })
+      return textsOf(addedLines).map((line) => [serverKeyOfTool(line) ?? "list of tools", line])
     case "mcp_instructions_delta":
       return textsOf(attachment.addedBlocks).map((block, at) => [serverKey(String(listOf(addedNames)[at])), block])
     case "instructions":
@@ -39,17 +41,21 @@ const textsIn = (attachment: JsonObject): ReadonlyArray<readonly [key: string, t
     case "task_reminder":
     case "todo_reminder":
       return named("plans, commands and notices", jsonText(attachment))
-    default:
+    case "queued_command":
       return []
+    default:
+      return objectsOf(rendered).flatMap((each) => named("plans, commands and notices", each.content))
   }
 }
 
-export const outlineAttachment = (piece: Piece, attachment: JsonObject): void => {
+export const outlineAttachment = (piece: Piece, record: JsonObject): void => {
+  const attachment = objectOf(record.attachment)
   const type = String(attachment.type)
   if (attachment.hookName === "SessionStart:resume") piece.sign("resume")
   if (type === "deferred_tools_delta" || type === "mcp_instructions_delta") piece.sign("tools_change")
   if (/^(?:plan|auto)_mode/.test(type)) piece.sign("mode_change")
   const lengths = new Map<string, number>()
-  for (const [key, text] of textsIn(attachment)) lengths.set(key, (lengths.get(key) ?? 0) + text.length)
+  for (const [key, text] of textsIn(attachment, record.rendered))
+    lengths.set(key, (lengths.get(key) ?? 0) + text.length)
   for (const [key, length] of lengths) piece.added(key, length)
 }

@@ -53,7 +53,8 @@ export const readBookkeeping = (file: Transcript, record: JsonObject, type: stri
   if (relayed) return relayed
   const attachment = objectOf(record.attachment)
   const subtype = textOf(type === "attachment" ? attachment.type : record.subtype) ?? ""
-  if (type === "attachment" && !isSidechain(file, record)) outlineAttachment(file.piece, attachment)
+  if (type === "attachment" && !isSidechain(file, record)) outlineAttachment(file.piece, record)
+  if (!isSidechain(file, record)) file.shapes.read(record)
   if (type === "attachment" && subtype === "queued_command") {
     // A prompt typed during a turn is recorded nowhere else.
     capture(file, record, subtype, ts, attachment)

@@ -6,6 +6,7 @@ import type { Draft, Outcome, Piece } from "../../convert/piece.ts"
 import { costStateReader } from "./cost-states.ts"
 import { copiedFrom } from "./records.ts"
 import { type Response, responseReader } from "./responses.ts"
+import { shapeReader } from "./shapes.ts"
 import { inlineSubagents } from "./subagents.ts"
 
 export interface Transcript {
@@ -14,6 +15,7 @@ export interface Transcript {
   readonly responses: ReturnType<typeof responseReader>
   readonly subagents: ReturnType<typeof inlineSubagents>
   readonly costStates: ReturnType<typeof costStateReader>
+  readonly shapes: ReturnType<typeof shapeReader>
   readonly responseOfLine: Map<string, Response>
   /** The steps that have called a tool. */
   readonly callers: Set<Draft>
@@ -37,6 +39,7 @@ export const resume = (piece: Piece, origin: Origin, remembered: JsonObject): Tr
   responses: responseReader(piece),
   subagents: inlineSubagents(objectOf(remembered.subagents)),
   costStates: costStateReader(piece, objectOf(remembered.costStates)),
+  shapes: shapeReader(piece, objectOf(remembered.shapes)),
   responseOfLine: new Map(),
   callers: new Set(),
   prompts: [],
@@ -48,10 +51,11 @@ export const resume = (piece: Piece, origin: Origin, remembered: JsonObject): Tr
   isRelaying: false,
 })
 
-export const remember = ({ isNamedByUser, subagents, costStates }: Transcript): JsonObject => ({
+export const remember = ({ isNamedByUser, subagents, costStates, shapes }: Transcript): JsonObject => ({
   isNamedByUser,
   subagents: subagents.remembered(),
   costStates: costStates.remembered(),
+  shapes: shapes.remembered(),
 })
 
 /** Notes the record as seen, and says whether it was already. */
