@@ -17,6 +17,7 @@ const operations = {
   "learn review": lazy(() => import("./lessons/operations/settle.ts"), "learnReview"),
   "learn stats": lazy(() => import("./lessons/operations/stats.ts"), "learnStats"),
   prime: lazy(() => import("./prime.ts"), "prime"),
+  why: lazy(() => import("./why/operation.ts"), "why"),
 }
 
 /** What joins the systems for an agent. `orlop prime` is `Loop.prime({ … })`. */

@@ -10,8 +10,7 @@ export class GitRefused extends Refused("git_refused") {}
 /** Enough to clone or check out a large repository. A remote or a hook that says nothing could take for ever. */
 const LONGEST_MINUTES = 10
 
-/** Runs git in a folder, with some more variables, and gives what it printed. */
-export const gitWith = (variables: Environment, cwd: string, ...args: ReadonlyArray<string>) =>
+const runGit = (variables: Environment, cwd: string, args: ReadonlyArray<string>, keptCharacters?: number) =>
   Effect.gen(function* () {
     // Inside a git hook these point at the hook's repository, whatever the folder.
     const env = Struct.omit((yield* Machine).env, "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
@@ -20,6 +19,7 @@ export const gitWith = (variables: Environment, cwd: string, ...args: ReadonlyAr
       cwd,
       env: { ...env, ...variables },
       limit: `${LONGEST_MINUTES} minutes`,
+      keptCharacters,
     })
     const name = `git ${args.slice(0, 2).join(" ")}`
     if (exitCode === null)
@@ -30,6 +30,20 @@ export const gitWith = (variables: Environment, cwd: string, ...args: ReadonlyAr
     if (/couldn't write '.*\.lock'$/m.test(output)) return yield* diskFull(`${name} failed`)
     return yield* diskFaultIn(message) ?? new GitRefused({ message })
   }).pipe(inRealTime)
+
+/** Runs git in a folder, with some more variables, and gives what it printed. */
+export const gitWith = (variables: Environment, cwd: string, ...args: ReadonlyArray<string>) =>
+  runGit(variables, cwd, args)
+
+const LONGEST_OUTPUT = 64_000_000
+
+/** As `git`, for a patch or a listing, whose start is needed however long it is. */
+export const wholeGitOutput = (cwd: string, ...args: ReadonlyArray<string>) =>
+  Effect.filterOrFail(
+    runGit({}, cwd, args, 2 * LONGEST_OUTPUT),
+    ({ length }) => length <= LONGEST_OUTPUT,
+    () => new GitRefused({ message: "git printed more than the limit of 64 MB" }),
+  )
 
 export const git = (cwd: string, ...args: ReadonlyArray<string>) => gitWith({}, cwd, ...args)
 

@@ -34,7 +34,12 @@ export class Shell extends Context.Tag("orlop/Shell")<
   {
     /** However this ends, no process of the program's group is left. */
     readonly run: (
-      program: Program & { readonly limit: Duration.DurationInput; readonly isLowPriority?: boolean },
+      program: Program & {
+        readonly limit: Duration.DurationInput
+        readonly isLowPriority?: boolean
+        /** How much of the end of its output is kept, if more is needed than of a log. */
+        readonly keptCharacters?: number
+      },
     ) => Effect.Effect<Finished, ProgramMissing>
     /** Starts a program that outlives Orlop. What it prints is appended to `log`, or else dropped. */
     readonly detach: (program: Program & { readonly log?: string }) => Effect.Effect<Detached, Error>

@@ -201,6 +201,7 @@ export const samples = {
   "learn reject": "LESSON --reason Wrong",
   "learn review": { exit: 2 },
   "learn stats": { given: ["trace materialize"] },
+  why: "HEAD",
   "trace analyze": { args: "--structural-only", given: ["trace embed --all", "trace materialize"] },
   "trace convert": {
     args: "../claude/projects/-srv-bookshop/5f066051-0d37-4c5f-ad4b-490b84b1ef7a.jsonl --trajectory-out converted.json",

@@ -25,7 +25,7 @@ it("by default a dozen tools fit 2,500 tokens, and carry an agent through a task
   const machine = sandbox()
   const [{ client, call }, other] = await Promise.all([connect(machine), connect(machine)])
   const { tools } = await client.listTools()
-  expect(tools).toHaveLength(13)
+  expect(tools).toHaveLength(14)
   // JSON takes more tokens than prose, so count three bytes to each.
   expect(JSON.stringify(tools).length / 3).toBeLessThan(2500)
   expect(tools.find(({ name }) => name === "task_show")).toMatchObject({

@@ -180,7 +180,7 @@ scenario("the official client speaks MCP over HTTP, within what its key allows",
 
 it("orlop/worker serves every command that needs only a store, and bundles without Node", async () => {
   const portable = (list) => list.filter(({ localOnly }) => !localOnly).map(({ path }) => path)
-  const nodeOnly = /^(trace|engine|cloud skills) |^(learn recurrences|task cost)$/
+  const nodeOnly = /^(trace|engine|cloud skills) |^(learn recurrences|task cost|why)$/
   expect(portable(await Effect.runPromise(workerOperations)).sort()).toEqual(
     portable([...commands, ...steps])
       .filter((path) => !nodeOnly.test(path))

@@ -54,6 +54,7 @@ const ARGUMENTS = {
   "trace resume": ["work"],
   "trace search": ["hello"],
   "trace show": ["work"],
+  why: ["HEAD"],
 }
 /** They fill the corpus, or say how far behind it is. */
 const ABOUT_THE_CORPUS = /^(trace (materialize|import|status|cron \w+)|status)$/

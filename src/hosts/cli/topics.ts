@@ -6,6 +6,7 @@ export const topics = {
     task: "plan, claim, finish and land work",
     digest: "show what your agents did, cost and got wrong",
     trace: "see what agents did and what it cost",
+    why: "find the session that wrote a line, and what it was asked",
     learn: "turn past failures into lessons for the next agent",
     search: "look something up in memory",
     record: "remember a fix, decision, rule or note",

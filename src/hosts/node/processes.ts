@@ -74,7 +74,7 @@ const withoutTurning = Effect.withScheduler(new MixedScheduler(Number.POSITIVE_I
 
 const executor = Layer.provide(NodeCommandExecutor.layer, NodeFileSystem.layer)
 
-export const run: Shell["Type"]["run"] = ({ command, cwd, env, limit, isLowPriority }) =>
+export const run: Shell["Type"]["run"] = ({ command, cwd, env, limit, isLowPriority, keptCharacters }) =>
   Effect.gen(function* () {
     const missing = (error: unknown) =>
       new ProgramMissing({ message: `cannot start ${command[0]} in ${cwd}: ${innerMessageOf(error)}` })
@@ -91,7 +91,7 @@ export const run: Shell["Type"]["run"] = ({ command, cwd, env, limit, isLowPrior
     const keep = (stream: Process["stdout"], ...names: ReadonlyArray<keyof typeof printed>) =>
       Stream.runForEach(Stream.decodeText(stream), (text) =>
         Effect.sync(() => {
-          for (const name of names) printed[name] = (printed[name] + text).slice(-KEPT_CHARACTERS)
+          for (const name of names) printed[name] = (printed[name] + text).slice(-(keptCharacters ?? KEPT_CHARACTERS))
         }),
       )
     const readers = yield* Effect.forEach(

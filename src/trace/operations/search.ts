@@ -23,6 +23,9 @@ import { answering, corpusFlag, filterErrors, filterFields, filtersOf, onCorpus,
 
 const MOST_CHARACTERS = 4000
 
+/** Words rank a file's mentions above its edits, which are long. */
+const LOOKS_LIKE_FILE = /^(?!.*:\/\/)(?:\S*\/[^\s/]+\.\w+|[\w.-]+\.[a-z]{1,4})(?::\d+)?$/
+
 const SearchText = NonBlank.pipe(
   Schema.filter(
     (text) => text.length <= MOST_CHARACTERS || `is over the limit of ${grouped(MOST_CHARACTERS)} characters`,
@@ -73,13 +76,14 @@ export const traceSearch = operation({
   json: ({ hits, ...how }) => hits.map((hit) => ({ ...hit, ...how })),
   table: ({ hits }) =>
     tableOf(hits, ["uuid", "session_id", "snippet", "sim", "score", "step_id", "ts", "agent", "kind", "origin"]),
-  render: ({ hits }, style, { corpus_root }) =>
+  render: ({ hits }, style, { corpus_root, text }) =>
     hits[0]
       ? [
           ...hits.flatMap(({ session_id, step_id, ts, kind, origin, snippet }) => [
             `${style.bold(shortId(session_id))} ${style.dim([step_id && `step ${step_id}`, ts && localTime(ts), `${origin ?? "tool"}${{ message: "", tool_call: " call", tool_result: " result" }[kind]}`].filter(Boolean).join("  "))}`,
             ...wrap(snippet, style.width - 2).map((line) => `  ${line}`),
           ]),
+          LOOKS_LIKE_FILE.test(text) && `For the sessions that edited this file: ${command`why ${text}`}`,
           style.next(
             command`trace show ${shortId(hits[0].session_id)} --step ${hits[0].step_id ?? 1} ${corpusFlag(corpus_root)}`,
           ),

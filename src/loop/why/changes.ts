@@ -1,0 +1,78 @@
+// What a tool call wrote to which file, in any agent's spelling.
+import { field, textField, unique } from "../../platform/mod.ts"
+import { isEditTool, PATH_FIELDS } from "../edits.ts"
+
+export interface Change {
+  /** As the call gave it, so it may be relative. */
+  readonly path: string
+  /**
+   * A `replacement` may begin and end inside a line, while `lines` are whole. A `file` is written anew, so it repeats
+   * what it does not change. A `script` names the file and writes something: its text may be the old or the new.
+   */
+  readonly kind: "replacement" | "lines" | "file" | "script"
+  readonly before: string
+  readonly after: string
+}
+
+const patchChanges = (patch: string): ReadonlyArray<Change> =>
+  patch.split(/^(?=\*\*\* \w+ File:)/m).flatMap((part) => {
+    const [, verb, named] = /^\*\*\* (Update|Add|Delete) File: *(.+)/.exec(part) ?? []
+    if (named === undefined) return []
+    const path = (/^\*\*\* Move to: *(.+)/m.exec(part)?.[1] ?? named).trim()
+    return part.split(/^@@.*/m).map((hunk) => {
+      const lines = hunk.split("\n")
+      const side = (mark: string) =>
+        lines.flatMap((line) => (line.startsWith(mark) || line.startsWith(" ") ? line.slice(1) : [])).join("\n")
+      return { path, kind: verb === "Add" ? "file" : "lines", before: side("-"), after: side("+") }
+    })
+  })
+
+const HERE_DOCUMENT = /^([^\n]*)<<-? *["']?(\w+)["']?([^\n]*)\n(.*?)\n\s*\2$/gms
+const WRITTEN_TO = /(?:(?<![\d&>])(>>?)|\btee( +-a)?) *("[^"]+"|'[^']+'|[^\s;&|<>]+)/
+const WRITES = /\b(?:sed|perl) +(?:-\w+ +)*-\w*i|\.write(?:_text)?\(|writeFile/
+const ECHOED = /\b(?:echo|printf) +((?:"[^"]*"|'[^']*'|[^"'\n;&|>])+?) >>? *["']?([\w./@-]+)/g
+const FILE_NAME = /(?<![\w./@-])[\w./@-]+\.\w+/g
+
+/** Each quoted text, and each side of an `s/old/new/`, also gets a line to itself. */
+const script = (path: string, text: string): Change => ({
+  path,
+  kind: "script",
+  before: "",
+  after: `${text}\n${text.replace(/\\n|["'/|]/g, "\n")}`,
+})
+
+const shellChanges = (command: string): ReadonlyArray<Change> => {
+  if (command.includes("*** Begin Patch")) return patchChanges(command)
+  const documents = Array.from(command.matchAll(HERE_DOCUMENT)).flatMap(([, head = "", , tail, after = ""]) => {
+    const [, arrow, appends, name] = (/\b(?:cat|tee)\b/.test(head) && WRITTEN_TO.exec(`${head} ${tail}`)) || []
+    const kind = arrow === ">>" || appends ? "lines" : "file"
+    return name === undefined ? [] : ({ path: name.replace(/^["']|["']$/g, ""), kind, before: "", after } as const)
+  })
+  const echoed = Array.from(command.matchAll(ECHOED), ([, text = "", path = ""]) => script(path, text))
+  const named = documents.length === 0 && WRITES.test(command) ? unique(command.match(FILE_NAME) ?? []) : []
+  return [...documents, ...echoed, ...named.map((path) => script(path, command))]
+}
+
+/** The command of a shell tool, or the patch of a patch tool. */
+export const commandIn = (input: unknown): string => {
+  const words = field(input, "command")
+  return Array.isArray(words)
+    ? words.join(" ")
+    : (textField(input, "command", "cmd", "input", "patch", "patchText") ?? "")
+}
+
+export const changesIn = (tool: string, input: unknown): ReadonlyArray<Change> => {
+  const path = textField(input, ...PATH_FIELDS)
+  // An MCP server's tool has its own name last.
+  if (path === undefined || !isEditTool(tool.replace(/^mcp__.*__/, "").replace(/^edit_file$/, "edit")))
+    return shellChanges(commandIn(input))
+  const whole = textField(input, "content", "file_text")
+  if (whole !== undefined) return [{ path, kind: "file", before: "", after: whole }]
+  const several = field(input, "edits")
+  return (Array.isArray(several) ? several : [input]).map((edit) => ({
+    path,
+    kind: "replacement",
+    before: textField(edit, "old_string", "oldString", "old_str", "oldText") ?? "",
+    after: textField(edit, "new_string", "newString", "new_str", "newText", "new_source") ?? "",
+  }))
+}

@@ -1,0 +1,127 @@
+// Finds the lines that a change added in a file as it is now, however a formatter has laid them out since.
+import { diffArrays } from "diff"
+import type { Change } from "./changes.ts"
+
+/** Text without what formatters change. Line `n` is from `starts[n]` up to `starts[n + 1]`. */
+export interface Bare {
+  readonly text: string
+  readonly lines: ReadonlyArray<string>
+  readonly starts: ReadonlyArray<number>
+}
+
+export const bare = (written: ReadonlyArray<string>): Bare => {
+  const lines = written.map((line) => line.replace(/[\s"'`,;]+/g, ""))
+  const starts = [0]
+  for (const line of lines) starts.push((starts.at(-1) ?? 0) + line.length)
+  return { text: lines.join(""), lines, starts }
+}
+
+/** A stretch of a change's text that the file has too, `shift` characters further on. */
+interface Run {
+  readonly start: number
+  readonly end: number
+  readonly shift: number
+}
+
+const SHORTEST_ANCHOR = 6
+const MOST_PLACES = 40
+const MOST_LINES_BETWEEN = 12
+
+/** The longest first. Each grows from a line of the change that is long enough to look for. */
+const sharedRuns = (change: Bare, file: Bare): ReadonlyArray<Run> => {
+  const anchors = change.lines.flatMap((line, n) =>
+    line.length >= SHORTEST_ANCHOR ? { line, at: change.starts[n] ?? 0 } : [],
+  )
+  const runs: Array<Run> = []
+  const reached = new Map<number, number>()
+  for (const { line, at } of anchors.length > 0 || change.text === "" ? anchors : [{ line: change.text, at: 0 }]) {
+    let found = file.text.indexOf(line)
+    for (let places = 0; found >= 0 && places < MOST_PLACES; places++, found = file.text.indexOf(line, found + 1)) {
+      const shift = found - at
+      if ((reached.get(shift) ?? 0) > at) continue
+      let [start, end] = [at, at + line.length]
+      while (start > 0 && change.text[start - 1] === file.text[start - 1 + shift]) start--
+      while (end < change.text.length && change.text[end] === file.text[end + shift]) end++
+      reached.set(shift, end)
+      runs.push({ start, end, shift })
+    }
+  }
+  return runs.sort((a, b) => b.end - b.start - (a.end - a.start))
+}
+
+/** Beyond this many differing lines a diff is slow, and the change is in effect a rewrite. */
+const LONGEST_DIFF = 1000
+
+/** Which lines of `after` are new. A line that was only indented is not. */
+const addedLines = (before: ReadonlyArray<string>, after: ReadonlyArray<string>): ReadonlyArray<number> => {
+  const parts = before.length > 0 ? diffArrays([...before], [...after], { maxEditLength: LONGEST_DIFF }) : undefined
+  const isNew = parts?.flatMap(({ added, removed, value }) => (removed ? [] : value.map(() => added)))
+  return after.flatMap((_, n) => (isNew?.[n] === false ? [] : n))
+}
+
+/** The first line of the file that ends at or after an offset. */
+const lineReaching = ({ starts, lines }: Bare, offset: number): number => {
+  let [low, high] = [0, lines.length]
+  while (low < high) {
+    const middle = (low + high) >> 1
+    if ((starts[middle + 1] ?? 0) < offset) low = middle + 1
+    else high = middle
+  }
+  return low
+}
+
+export interface Match {
+  /** Counted from 1. */
+  readonly line: number
+  /** How many characters around it are the same in the change and in the file. */
+  readonly length: number
+  /** All of the change's text is there. */
+  readonly isEntire: boolean
+}
+
+/** Each added line goes to the place where most of its surroundings agree, so a common line is not claimed everywhere. */
+export const matchesOf = ({ kind, before, after }: Change, file: Bare): ReadonlyArray<Match> => {
+  const change = bare(after.split("\n"))
+  const runs = sharedRuns(change, file)
+  if (runs.length === 0) return []
+  const mayBeCut = kind === "replacement"
+  const linesUnder = (run: Run, from: number, to: number): ReadonlyArray<number> => {
+    const lines: Array<number> = []
+    for (let n = lineReaching(file, from + run.shift); n < file.lines.length; n++) {
+      const [start, end] = [(file.starts[n] ?? 0) - run.shift, (file.starts[n + 1] ?? 0) - run.shift]
+      if (start > to) break
+      const overlaps = from === to ? start === end : start < to && end > from
+      const fits =
+        (start >= run.start || (mayBeCut && run.start === 0)) &&
+        (end <= run.end || (mayBeCut && run.end === change.text.length))
+      if (overlaps && fits) lines.push(n + 1)
+    }
+    return lines
+  }
+  const placed = (n: number): ReadonlyArray<Match> => {
+    const [from, to] = [change.starts[n] ?? 0, change.starts[n + 1] ?? 0]
+    const matches: Array<Match> = []
+    for (const run of runs) {
+      const length = run.end - run.start
+      if (length < (matches[0]?.length ?? 0)) break
+      if (run.start > from || run.end < to) continue
+      for (const line of linesUnder(run, from, to))
+        matches.push({ line, length, isEntire: length === change.text.length })
+    }
+    return matches
+  }
+  let last: number | undefined
+  /** A bracket whose neighbours have changed is looked for just below the line placed before it. */
+  const following = (n: number): ReadonlyArray<Match> => {
+    const text = change.lines[n] ?? ""
+    if (last === undefined || text.length >= SHORTEST_ANCHOR) return []
+    const gap = file.lines.slice(last, last + MOST_LINES_BETWEEN).indexOf(text)
+    return gap < 0 ? [] : [{ line: last + gap + 1, length: SHORTEST_ANCHOR, isEntire: false }]
+  }
+  return addedLines(before === "" ? [] : bare(before.split("\n")).lines, change.lines).flatMap((n) => {
+    const found = placed(n)
+    const matches = found.length > 0 ? found : following(n)
+    last = matches.at(-1)?.line ?? last
+    return matches
+  })
+}

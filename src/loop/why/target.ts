@@ -1,0 +1,156 @@
+// The local step: from `FILE`, `FILE:LINE` or a commit's name to what git knows of it.
+import { Path } from "@effect/platform/Path"
+import * as Arr from "effect/Array"
+import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
+import { BadUsage, CallerIsAgent, didYouMean, NotFound, nearMatches, Refused } from "../../contract/mod.ts"
+import {
+  commitOf,
+  counted,
+  DAY_MS,
+  exists,
+  FileNotFound,
+  InvalidFile,
+  Machine,
+  realFolder,
+  resolvePath,
+  slashed,
+  statOf,
+  textOfFile,
+  unique,
+  wholeGitOutput,
+} from "../../platform/mod.ts"
+import { callerRepository, findRepository, type Repository } from "../../project/mod.ts"
+import type { Code, Commit } from "./code.ts"
+import { blamedIn, COMMIT_FORMAT, commitsIn, filesInPatch } from "./git-output.ts"
+
+export class NotInRepository extends Refused("not_a_repository") {}
+export class LineNotFound extends NotFound("line_not_found") {}
+
+const MOST_BYTES = 8_000_000
+/** An edit that is older than a commit by this much is not taken to have been made for it. */
+const RECENT_MS = 14 * DAY_MS
+const HASHES_PER_CALL = 500
+
+/** The user's settings must not change what is printed, nor start another program. */
+const SETTINGS = ["core.quotePath=false", "core.fsmonitor=false", "log.showSignature=false", "log.follow=false"]
+
+const gitIn = (root: string, ...args: ReadonlyArray<string>) =>
+  wholeGitOutput(root, "--literal-pathspecs", ...SETTINGS.flatMap((setting) => ["-c", setting]), ...args)
+
+const checkoutsOf = ({ root }: Repository) =>
+  Effect.map(gitIn(root, "worktree", "list", "--porcelain"), (listed) =>
+    unique([root, ...Array.from(listed.matchAll(/^worktree (.+)/gm), ([, top = root]) => top)]),
+  )
+
+const describe = (root: string, hashes: ReadonlyArray<string>) =>
+  Effect.forEach(Arr.chunksOf(hashes, HASHES_PER_CALL), (some) =>
+    gitIn(root, "log", "--no-walk", "--encoding=UTF-8", COMMIT_FORMAT, ...some, "--"),
+  ).pipe(Effect.map((printed) => printed.flatMap(commitsIn)))
+
+/** When the files were changed, as far back as bears on the commits. */
+const changeTimes = Effect.fnUntraced(function* (
+  root: string,
+  paths: ReadonlyArray<string>,
+  commits: ReadonlyArray<Commit>,
+) {
+  const oldest = Math.min(...commits.map(({ authored }) => authored)) - RECENT_MS
+  const reach = commits.length > 0 ? `--max-age=${Math.max(0, oldest / 1000)}` : "--max-count=1"
+  const printed = yield* gitIn(root, "log", "--format=%at", reach, "--", ...paths)
+  return printed.split("\n").flatMap((seconds) => (seconds === "" ? [] : Number(seconds) * 1000))
+})
+
+const blame = Effect.fnUntraced(function* (root: string, path: string, from: number, to: number) {
+  const ignored = (yield* exists(`${root}/.git-blame-ignore-revs`)) ? ["--ignore-revs-file=.git-blame-ignore-revs"] : []
+  const ask = (...flags: ReadonlyArray<string>) =>
+    gitIn(root, "blame", "--incremental", "-w", "--no-textconv", ...flags, `-L${from},${to}`, "--", path)
+  return yield* ask(...ignored).pipe(
+    // A list of commits to pass over, the repository's or the user's, may be missing or misspelt.
+    Effect.catchTag("git_refused", () => ask("--no-ignore-revs-file")),
+    Effect.map(blamedIn),
+    Effect.catchTag("git_refused", (refusal) =>
+      Effect.flatMap(Effect.all([gitIn(root, "ls-files", "--", path), commitOf(root, "HEAD")]), ([tracked, head]) =>
+        tracked !== "" && head !== null ? Effect.fail(refusal) : Effect.succeed([]),
+      ),
+    ),
+  )
+})
+
+const repositoryOf = Effect.fnUntraced(function* (name: string, folder: string) {
+  const found = Option.getOrUndefined(yield* findRepository(folder))
+  if (!found) return yield* new NotInRepository({ message: `${name} is not in a git repository` })
+  if ((yield* CallerIsAgent) && found.git_dir !== (yield* callerRepository)?.git_dir)
+    return yield* new NotInRepository({ message: `${name} is outside the repository that you work in` })
+  return found
+})
+
+const ofFile = Effect.fnUntraced(function* (name: string, range?: readonly [from: number, to: number]) {
+  const { dirname, relative } = yield* Path
+  const file = yield* realFolder(yield* resolvePath(name))
+  const info = yield* statOf(file)
+  if (info?.type !== "File")
+    return yield* new InvalidFile({ message: `${name} is ${info?.type === "Directory" ? "a folder, " : ""}not a file` })
+  const repository = yield* repositoryOf(name, dirname(file))
+  if (info.size > MOST_BYTES) return yield* new InvalidFile({ message: `${name} is over the limit of 8 MB` })
+  const text = yield* textOfFile(file)
+  if (text.includes("\0")) return yield* new InvalidFile({ message: `${name} is not UTF-8 text, so it has no lines` })
+  const lines = text === "" ? [] : text.replace(/\n$/, "").split("\n")
+  const [from, to] = range ?? [1, lines.length]
+  if (range && (from < 1 || to < from))
+    return yield* new BadUsage({ message: "target: lines count from 1, and a range goes upwards, as in a.ts:10-20" })
+  if (to > lines.length)
+    return yield* new LineNotFound({ message: `${name} has no line ${to}: it has ${counted(lines.length, "line")}` })
+
+  const { root } = repository
+  const path = slashed(relative(root, file))
+  const [blamed, checkouts] = yield* Effect.all(
+    [lines.length > 0 ? blame(root, path, from, to) : Effect.succeed([]), checkoutsOf(repository)],
+    { concurrency: 2 },
+  )
+  const paths = unique([path, ...blamed.map((hunk) => hunk.path)])
+  const commits = yield* describe(root, unique(blamed.flatMap(({ commit }) => commit ?? [])))
+  const changes = blamed.length > 0 ? yield* changeTimes(root, paths, commits) : []
+  const authored = new Map(commits.map((commit) => [commit.hash, commit.authored]))
+  const hunks = (blamed.length > 0 ? blamed : [{ from, to, commit: null }]).map(({ from, to, commit }) => {
+    const at = authored.get(commit ?? "")
+    const earlier = changes.filter((time) => at === undefined || time < at)
+    const since = Math.max(...earlier, at === undefined ? 0 : at - RECENT_MS)
+    return { from, to, commit, since }
+  })
+  const kind = range ? "lines" : "file"
+  return { kind, repository, checkouts, files: [{ paths, lines, hunks }], commits } satisfies Code
+})
+
+const PATCH = ["--format=", "--patch", "--unified=3", "--root", "-M", "-w", "-m", "--first-parent", "--no-relative"]
+const PLAIN = ["--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"]
+
+const ofCommit = Effect.fnUntraced(function* (repository: Repository, hash: string) {
+  const { root } = repository
+  const [commits, patch, checkouts] = yield* Effect.all(
+    [describe(root, [hash]), gitIn(root, "show", ...PATCH, ...PLAIN, hash, "--"), checkoutsOf(repository)],
+    { concurrency: 3 },
+  )
+  const files = filesInPatch(patch, hash, (commits[0]?.authored ?? 0) - RECENT_MS)
+  return { kind: "commit", repository, checkouts, files, commits } satisfies Code
+})
+
+/** Also `FILE:LINE:COLUMN`, as compilers print it, and `FILE#L10-L20`, as GitHub does. */
+const WITH_LINES = /^(.+?)(?::|#L)(\d+)(?:[-,]L?(\d+)|:\d+)?:?$/
+
+/** A file wins over a commit of the same name. Its path is from the working folder, or else from the top. */
+export const codeOf = Effect.fnUntraced(function* (target: string) {
+  const [, name = target, from, to = from] = WITH_LINES.exec(target) ?? []
+  const range = from === undefined ? undefined : ([Number(from), Number(to)] as const)
+  if (yield* exists(yield* resolvePath(target))) return yield* ofFile(target)
+  if (yield* exists(yield* resolvePath(name))) return yield* ofFile(name, range)
+  const { cwd } = yield* Machine
+  const repository = Option.getOrUndefined(yield* findRepository(cwd))
+  if (!repository)
+    return yield* new NotInRepository({ message: `there is no file ${name}, and ${cwd} is not in a git repository` })
+  const fromTop = `${repository.root}/${name}`
+  if (yield* exists(fromTop)) return yield* ofFile(fromTop, range)
+  const hash = range || target.includes("\0") ? null : yield* commitOf(repository.root, target)
+  if (hash !== null) return yield* ofCommit(repository, hash)
+  const near = nearMatches(name, (yield* gitIn(repository.root, "ls-files")).split("\n"))
+  return yield* new FileNotFound({ message: `there is no file ${range ? "" : "or commit "}${name}${didYouMean(near)}` })
+})
