@@ -149,6 +149,14 @@ scenario("nobody is named for a line that a person wrote", function* (shop) {
   expect(yield* shop.who("src/cart.ts")).toEqual(["later"])
 })
 
+scenario("a person's commit is not given to the session whose line it repeats", function* (shop) {
+  shop.history()
+  const filler = Array.from({ length: 9 }, (_, n) => `// note ${n}\n`).join("")
+  shop.commit(day(4), { "src/cart.ts": TAXED + filler })
+  shop.commit(day(5), { "src/cart.ts": `${TAXED + filler + ROUNDED}\n` })
+  expect([yield* shop.who("HEAD"), yield* shop.who("src/cart.ts:14")]).toEqual([[], []])
+})
+
 scenario("a common line goes to the edit whose surroundings agree, even before a commit", function* (shop) {
   const block = (name) => `function ${name}(order) {\n  if (!order) return null\n  return order.${name}\n}\n`
   shop.transcript("one", [writes(shop.cart, block("shipping"))], { from: day(2) })

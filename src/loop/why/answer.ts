@@ -23,6 +23,8 @@ const Author = Schema.Struct({
   evidence: Schema.Literal(...EVIDENCE),
   /** How many of the lines it is the best answer for. */
   lines: Schema.Number,
+  /** How many of those its edits have. It only committed the others. */
+  lines_written: Schema.Number,
   /** Which, as `[first, last]`. Empty for a commit. */
   ranges: Schema.Array(Schema.Tuple(Schema.Number, Schema.Number)),
   /** Those of the lines' commits that it made. */
@@ -76,7 +78,7 @@ export const rangesOf = (lines: ReadonlyArray<number>): Author["ranges"] => {
 const RANGES_SHOWN = 4
 const WIDEST = 100
 
-const shareOf = ({ evidence, lines, ranges, commits }: Author, answer: Answer): string => {
+const shareOf = ({ evidence, lines, lines_written, ranges, commits }: Author, answer: Answer): string => {
   if (evidence === "earlier_edit") return "edited the file, but no present line is traced to it"
   const spans = ranges.slice(0, RANGES_SHOWN).map(([from, to]) => (from === to ? `${from}` : `${from}-${to}`))
   const which = ranges.length > 0 ? ` (${spans.join(", ")}${ranges.length > RANGES_SHOWN ? ", …" : ""})` : ""
@@ -84,6 +86,8 @@ const shareOf = ({ evidence, lines, ranges, commits }: Author, answer: Answer): 
   if (evidence === "commit")
     return lines > 0 ? `committed ${what}; no edit in the transcripts has the text` : "committed another session's edit"
   if (lines === 0) return "wrote the same text again"
+  if (lines_written < lines)
+    return `wrote ${counted(lines_written, "line")} and committed ${lines - lines_written} more${which}`
   return `wrote ${commits.length > 0 ? "and committed " : ""}${what}`
 }
 

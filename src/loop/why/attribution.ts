@@ -2,7 +2,7 @@
 import { groupBy, MINUTE_MS } from "../../platform/mod.ts"
 import type { Change } from "./changes.ts"
 import type { Code, CodeFile, Commit, Hunk } from "./code.ts"
-import { bare, type Match, matchesOf } from "./matching.ts"
+import { type Match, matchesOf, searched } from "./matching.ts"
 import type { Located } from "./places.ts"
 
 /** A tool call, and where it is in the corpus. */
@@ -28,6 +28,8 @@ export interface Credit {
   readonly call: Call
   /** The lines that it is the best answer for. */
   readonly lines: ReadonlyArray<number>
+  /** How many of them an edit of its has. It only committed the others. */
+  readonly written: number
   /** The commits that it made. */
   readonly commits: ReadonlyArray<string>
 }
@@ -48,14 +50,14 @@ const writersOf = (
   { since }: Hunk,
   commit: Commit | undefined,
   committers: ReadonlySet<string>,
-  proven: ReadonlySet<string>,
+  likelyCheckouts: ReadonlySet<string>,
 ): ReadonlyArray<Edit> => {
   const weighed = claims.flatMap(({ edit, length, isEntire }) => {
     if (commit && edit.call.at > commit.committed + SLACK_MS) return []
     const hasCommitted = committers.has(edit.call.session)
     // An edit from before the file's previous commit has been moved or reformatted since, or else only looks alike.
-    const isFresh = hasCommitted || edit.call.at >= (since ?? 0)
-    const isHere = hasCommitted || edit.isSure || proven.has(edit.checkout)
+    const isFresh = hasCommitted || edit.call.at >= since
+    const isHere = hasCommitted || edit.isSure || likelyCheckouts.has(edit.checkout)
     const isEnough =
       isFresh && isHere
         ? length >= ENOUGH.likely || isEntire
@@ -70,7 +72,7 @@ const writersOf = (
   const repeats = best.edit.kind === "file" || best.edit.kind === "script"
   const original = rest
     .filter(({ edit, length }) => repeats && length >= ENOUGH.doubtful && edit.checkout === best.edit.checkout)
-    .filter(({ edit }) => edit.call.at >= (since ?? 0) && edit.call.at < best.edit.call.at && edit.kind !== "script")
+    .filter(({ edit }) => edit.call.at >= since && edit.call.at < best.edit.call.at && edit.kind !== "script")
     .sort((a, b) => a.edit.call.at - b.edit.call.at)[0]
   return original ? [original.edit, best.edit] : [best.edit]
 }
@@ -84,22 +86,29 @@ interface Mention {
 const mentionsIn = (
   file: CodeFile,
   edits: ReadonlyArray<Edit>,
-  { kind, commits }: Code,
+  { kind, commits, repository }: Code,
   makers: ReadonlyMap<string, ReadonlyArray<Call>>,
 ): ReadonlyArray<Mention> => {
-  const text = bare(edits.length > 0 ? file.lines : [])
-  const claims = edits.flatMap((edit) => matchesOf(edit, text).map((match) => ({ ...match, edit })))
+  const commitOf = (hunk: Hunk) => commits.find(({ hash }) => hash === hunk.commit)
+  const latest = file.hunks.reduce((time, hunk) => Math.max(time, commitOf(hunk)?.committed ?? Infinity), 0)
+  const text = searched(edits.length > 0 ? file.lines : [])
+  const claims = edits
+    .filter(({ call }) => call.at <= latest + SLACK_MS)
+    .flatMap((edit) => matchesOf(edit, text).map(({ line, length, isEntire }) => ({ line, length, isEntire, edit })))
   const proven = new Set(claims.flatMap(({ edit, length }) => (length >= ENOUGH.provesCheckout ? edit.checkout : [])))
+  const names = [repository?.name, repository?.remote?.split("/").at(-1)]
+  const namesakes = edits.flatMap(({ checkout }) => (names.includes(checkout.split("/").at(-1) ?? "") ? checkout : []))
+  const likely = new Set([...proven, ...namesakes])
   const claimsOn = groupBy(claims, ({ line }) => line)
   const editors = new Set(edits.map(({ call }) => call.session))
   const ofLines = file.hunks.flatMap((hunk) => {
-    const commit = commits.find(({ hash }) => hash === hunk.commit)
+    const commit = commitOf(hunk)
     const made = makers.get(hunk.commit ?? "") ?? []
     const committers = new Set(made.map(({ session }) => session))
     const committer = made.find(({ session }) => editors.has(session)) ?? made[0]
     return Array.from({ length: hunk.to - hunk.from + 1 }, (_, n): ReadonlyArray<Mention> => {
       const line = hunk.from + n
-      const [writer, ...others] = writersOf(claimsOn.get(line) ?? [], hunk, commit, committers, proven)
+      const [writer, ...others] = writersOf(claimsOn.get(line) ?? [], hunk, commit, committers, likely)
       if (!writer) return committer ? [{ call: committer, evidence: "commit", line }] : []
       return [
         { call: writer.call, evidence: "edit", line },
@@ -128,14 +137,17 @@ export const creditsFor = (
   const rankOf = ({ evidence }: Pick<Credit, "evidence">) => EVIDENCE.indexOf(evidence)
   return Array.from(groupBy(mentions, ({ call }) => call.session))
     .flatMap(([session, own]) => {
-      const [[best] = []] = [...groupBy(own, ({ call }) => call).values()]
-        .map((ofCall) => ofCall.toSorted((a, b) => rankOf(a) - rankOf(b)))
-        .sort((a, b) => (a[0] && b[0] ? rankOf(a[0]) - rankOf(b[0]) : 0) || b.length - a.length)
+      const rank = own.reduce((least, each) => Math.min(least, rankOf(each)), EVIDENCE.length)
+      const strongest = own.filter((each) => rankOf(each) === rank)
+      const [best] = [...groupBy(strongest, ({ call }) => call).values()].reduce((a, b) =>
+        b.length > a.length ? b : a,
+      )
       const commits = [...makers].flatMap(([hash, calls]) =>
         calls.some((call) => call.session === session) ? hash : [],
       )
       const lines = own.flatMap(({ line }) => line ?? [])
-      return best ? { session, evidence: best.evidence, call: best.call, lines, commits } : []
+      const written = own.filter(({ line, evidence }) => line !== undefined && evidence === "edit").length
+      return best ? { session, evidence: best.evidence, call: best.call, lines, written, commits } : []
     })
-    .sort((a, b) => rankOf(a) - rankOf(b) || b.lines.length - a.lines.length || b.call.at - a.call.at)
+    .sort((a, b) => b.lines.length - a.lines.length || rankOf(a) - rankOf(b) || b.call.at - a.call.at)
 }

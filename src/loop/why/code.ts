@@ -1,6 +1,6 @@
 // What git knows of the lines that were asked about. The local step makes it, and the transcripts are matched to it.
 import * as Schema from "effect/Schema"
-import { NumberOrNull, StringOrNull } from "../../platform/mod.ts"
+import { StringOrNull } from "../../platform/mod.ts"
 import { Repository } from "../../project/mod.ts"
 
 /** Times are epoch milliseconds. */
@@ -22,7 +22,7 @@ export const Hunk = Schema.Struct({
   /** Null if they are not committed yet. */
   commit: StringOrNull,
   /** When the file was last changed before that. */
-  since: NumberOrNull,
+  since: Schema.Number,
 })
 export type Hunk = typeof Hunk.Type
 
@@ -32,7 +32,13 @@ export const CodeFile = Schema.Struct({
   lines: Schema.Array(Schema.String),
   /** The lines that were asked about. The others help to tell one place from another. */
   hunks: Schema.Array(Hunk),
-})
+}).pipe(
+  Schema.filter(
+    ({ lines, hunks }) =>
+      hunks.every(({ from, to }, at) => from > (hunks[at - 1]?.to ?? 0) && to >= from - 1 && to <= lines.length) ||
+      "hunks must be in order, and within the file",
+  ),
+)
 export type CodeFile = typeof CodeFile.Type
 
 export const Code = Schema.Struct({

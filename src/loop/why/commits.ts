@@ -39,25 +39,32 @@ const isDuring = (time: number, from: number, to: number): boolean => time >= fr
 
 /** For each commit, the calls that surely made it, and those whose outcome will tell. */
 export const suspectsOf = <Call extends CommitCall>(commits: ReadonlyArray<Commit>, calls: ReadonlyArray<Call>) => {
-  const spelled = calls.toSorted((a, b) => a.at - b.at).map((call) => ({ call, letters: lettersOf(call.command) }))
-  const committing = spelled.filter(({ call }) => /\bgit [^\n]*(?:commit|cherry-pick|revert)/.test(call.command))
+  const ordered = calls.toSorted((a, b) => a.at - b.at)
+  const committing = ordered.filter(({ command }) => /\bgit [^\n]*(?:commit|cherry-pick|revert)/.test(command))
+  const letters = new Map<Call, string>()
+  const says = (call: Call, text: string) => {
+    if (!letters.has(call)) letters.set(call, lettersOf(call.command))
+    return text !== "" && letters.get(call)?.includes(text)
+  }
   return commits.map((commit) => {
     const [subject, squashed] = [lettersOf(commit.subject), squashedIn(commit)]
-    const isNear = ({ at }: Call) => isDuring(commit.authored, at, at + LATE_MS)
-    const named = committing
-      .filter(({ letters }) => subject !== "" && letters.includes(subject))
-      .map(({ call }) => call)
-    const sure = named.findLast((call) => isNear(call) && (call.isHere || subject.length >= TELLING_LETTERS))
-    const parts = spelled.flatMap(({ call, letters }) =>
-      isDuring(call.at, commit.committed - SQUASHED_WITHIN_MS, commit.committed) &&
-      squashed.some((part) => letters.includes(part))
-        ? call
-        : [],
+    const precedes = ({ at }: Call, time: number) => isDuring(time, at, at + LATE_MS)
+    const sure = committing.findLast(
+      (call) =>
+        precedes(call, commit.authored) && (call.isHere || subject.length >= TELLING_LETTERS) && says(call, subject),
     )
-    const others = committing.flatMap(({ call }) =>
-      isNear(call) || isDuring(commit.committed, call.at, call.at + LATE_MS) ? call : [],
+    const parts = ordered.filter(
+      (call) =>
+        isDuring(call.at, commit.committed - SQUASHED_WITHIN_MS, commit.committed) &&
+        squashed.some((part) => says(call, part)),
     )
-    return { commit, sure, parts, open: sure ? [] : [...new Set([...named, ...others])] }
+    const open = (sure ? [] : committing).filter(
+      (call) =>
+        precedes(call, commit.authored) ||
+        precedes(call, commit.committed) ||
+        (subject !== "" && call.command.includes(commit.subject)),
+    )
+    return { commit, sure, parts, open }
   })
 }
 

@@ -39,13 +39,27 @@ export const commitsIn = (printed: string): ReadonlyArray<Commit> =>
       return { hash, subject, body: body.join("\n").trim(), author, ...times }
     })
 
+export const CHANGE_FORMAT = ["--format=%x00%at", "--name-only", "--no-relative"]
+
+/** When each commit was written, and the files that it changed. */
+export const changesLogged = (printed: string): ReadonlyArray<{ readonly at: number; readonly path: string }> =>
+  printed.split("\0").flatMap((entry) => {
+    const [seconds, ...names] = entry.split("\n").filter(Boolean)
+    return names.map((name) => ({ at: Number(seconds) * 1000, path: unquoted(name) }))
+  })
+
 /** The files of a commit's patch, each with the lines that the patch shows of its new text. */
-export const filesInPatch = (patch: string, commit: string, since: number | null): ReadonlyArray<CodeFile> =>
+export const filesInPatch = (
+  patch: string,
+  commit: string,
+  changedBefore: (paths: ReadonlyArray<string>) => number,
+): ReadonlyArray<CodeFile> =>
   patch.split(/(?:^|\n)diff --git /).flatMap((part) => {
     const [head = "", ...hunks] = part.split(/\n@@[^\n]*/)
     const names = [/^\+\+\+ (.*?)\t?$/m, /^--- (.*?)\t?$/m].map((pattern) => unquoted(pattern.exec(head)?.[1] ?? ""))
     const paths = [...new Set(names.flatMap((name) => (/^[ab]\//.test(name) ? name.slice(2) : [])))]
     const shown = hunks.flatMap((hunk) => hunk.split("\n").filter((line) => /^[+ ]/.test(line)))
+    const since = changedBefore(paths)
     const added = shown.flatMap((line, at) => (line.startsWith("+") ? { from: at + 1, to: at + 1, commit, since } : []))
     return paths.length === 0 ? [] : { paths, lines: shown.map((line) => line.slice(1)), hunks: added }
   })

@@ -1,6 +1,6 @@
 // Reads from the corpus the edits of some files and the calls that made some commits.
 import * as Effect from "effect/Effect"
-import { exists, folderKey, groupBy, objectOf, parseJson, unique } from "../../platform/mod.ts"
+import { exists, folderKey, groupBy, MINUTE_MS, objectOf, parseJson, unique } from "../../platform/mod.ts"
 import {
   excludedAmong,
   excludedFolders,
@@ -40,8 +40,8 @@ const CALLS = `
   select session_id as session, coalesce(epoch_ms(ts), 0) as at, source_id, step_seq, tool_use_id as id,
     tool_name as tool, input
   from _calls
-  where regexp_matches(input, $1)
-    or (regexp_matches(input, $2) and (regexp_matches(tool_name, '(?i)edit|write|patch|replace') or regexp_matches(input, '${MAY_WRITE}')))`
+  where coalesce(epoch_ms(ts), 0) <= $3::DOUBLE and (regexp_matches(input, $1)
+    or (regexp_matches(input, $2) and (regexp_matches(tool_name, '(?i)edit|write|patch|replace') or regexp_matches(input, '${MAY_WRITE}'))))`
 
 /** Naming the pieces lets DuckDB pass over the others' output, which is most of the corpus. */
 const results = (output: string, pieces: string) => `
@@ -54,6 +54,12 @@ const NEVER = String.raw`^\b\B`
 const OUTPUT_READ = 20_000
 
 const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1).normalize("NFC")
+
+/** What came after a commit cannot have written it. A whole file is also told with its later edits. */
+const lastRelevant = ({ kind, files, commits }: Code): number =>
+  kind === "commit" || (kind === "lines" && files.every(({ hunks }) => hunks.every(({ commit }) => commit !== null)))
+    ? commits.reduce((time, { committed }) => Math.max(time, committed), 0) + MINUTE_MS
+    : Number.MAX_SAFE_INTEGER
 
 /** Where each session worked. One in a folder that `trace.exclude` names is left out, even if it was read before. */
 const whereaboutsOf = Effect.fnUntraced(function* (ids: ReadonlyArray<string>, { repository }: Code) {
@@ -84,6 +90,7 @@ export const historyOf = Effect.fnUntraced(function* (code: Code) {
     // In JSON, a line break before `git` ends in a letter.
     code.commits.length > 0 ? COMMITTING.replaceAll(String.raw`\bg`, "g") : NEVER,
     names.map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|") || NEVER,
+    lastRelevant(code),
   ])
   const whereabouts = yield* whereaboutsOf(unique(rows.map(({ session }) => session)), code)
   const calls = rows.flatMap(({ input, ...row }) => {

@@ -3,14 +3,14 @@ import { diffArrays } from "diff"
 import type { Change } from "./changes.ts"
 
 /** Text without what formatters change. Line `n` is from `starts[n]` up to `starts[n + 1]`. */
-export interface Bare {
+interface Bare {
   readonly text: string
   readonly lines: ReadonlyArray<string>
   readonly starts: ReadonlyArray<number>
 }
 
-export const bare = (written: ReadonlyArray<string>): Bare => {
-  const lines = written.map((line) => line.replace(/[\s"'`,;]+/g, ""))
+const bare = (written: ReadonlyArray<string>): Bare => {
+  const lines = written.map((line) => line.replace(/[\s"'`,;()]+/g, ""))
   const starts = [0]
   for (const line of lines) starts.push((starts.at(-1) ?? 0) + line.length)
   return { text: lines.join(""), lines, starts }
@@ -27,21 +27,41 @@ const SHORTEST_ANCHOR = 6
 const MOST_PLACES = 40
 const MOST_LINES_BETWEEN = 12
 
+export interface Searched extends Bare {
+  readonly written: ReadonlyArray<string>
+  /** The first few offsets at which a text occurs. */
+  readonly placesOf: (text: string) => ReadonlyArray<number>
+}
+
+/** A file's edits repeat each other's lines, so each is looked for only once. */
+export const searched = (written: ReadonlyArray<string>): Searched => {
+  const file = bare(written)
+  const known = new Map<string, ReadonlyArray<number>>()
+  const find = (text: string) => {
+    const places: Array<number> = []
+    for (let at = file.text.indexOf(text); at >= 0 && places.length < MOST_PLACES; at = file.text.indexOf(text, at + 1))
+      places.push(at)
+    known.set(text, places)
+    return places
+  }
+  return { ...file, written, placesOf: (text) => known.get(text) ?? find(text) }
+}
+
 /** The longest first. Each grows from a line of the change that is long enough to look for. */
-const sharedRuns = (change: Bare, file: Bare): ReadonlyArray<Run> => {
+const sharedRuns = (change: Bare, file: Searched): ReadonlyArray<Run> => {
   const anchors = change.lines.flatMap((line, n) =>
     line.length >= SHORTEST_ANCHOR ? { line, at: change.starts[n] ?? 0 } : [],
   )
+  const agreesAt = (at: number, shift: number) => change.text.charCodeAt(at) === file.text.charCodeAt(at + shift)
   const runs: Array<Run> = []
   const reached = new Map<number, number>()
   for (const { line, at } of anchors.length > 0 || change.text === "" ? anchors : [{ line: change.text, at: 0 }]) {
-    let found = file.text.indexOf(line)
-    for (let places = 0; found >= 0 && places < MOST_PLACES; places++, found = file.text.indexOf(line, found + 1)) {
+    for (const found of file.placesOf(line)) {
       const shift = found - at
       if ((reached.get(shift) ?? 0) > at) continue
       let [start, end] = [at, at + line.length]
-      while (start > 0 && change.text[start - 1] === file.text[start - 1 + shift]) start--
-      while (end < change.text.length && change.text[end] === file.text[end + shift]) end++
+      while (start > 0 && agreesAt(start - 1, shift)) start--
+      while (end < change.text.length && agreesAt(end, shift)) end++
       reached.set(shift, end)
       runs.push({ start, end, shift })
     }
@@ -53,10 +73,12 @@ const sharedRuns = (change: Bare, file: Bare): ReadonlyArray<Run> => {
 const LONGEST_DIFF = 1000
 
 /** Which lines of `after` are new. A line that was only indented is not. */
-const addedLines = (before: ReadonlyArray<string>, after: ReadonlyArray<string>): ReadonlyArray<number> => {
-  const parts = before.length > 0 ? diffArrays([...before], [...after], { maxEditLength: LONGEST_DIFF }) : undefined
+const addedLines = ({ before, after }: Change): ReadonlyArray<number> => {
+  const unspaced = (text: string) => text.replace(/[^\S\n]+/g, "").split("\n")
+  const lines = unspaced(after)
+  const parts = before === "" ? undefined : diffArrays(unspaced(before), lines, { maxEditLength: LONGEST_DIFF })
   const isNew = parts?.flatMap(({ added, removed, value }) => (removed ? [] : value.map(() => added)))
-  return after.flatMap((_, n) => (isNew?.[n] === false ? [] : n))
+  return lines.flatMap((_, n) => (isNew?.[n] === false ? [] : n))
 }
 
 /** The first line of the file that ends at or after an offset. */
@@ -80,17 +102,18 @@ export interface Match {
 }
 
 /** Each added line goes to the place where most of its surroundings agree, so a common line is not claimed everywhere. */
-export const matchesOf = ({ kind, before, after }: Change, file: Bare): ReadonlyArray<Match> => {
-  const change = bare(after.split("\n"))
+export const matchesOf = (written: Change, file: Searched): ReadonlyArray<Match> => {
+  const change = bare(written.after.split("\n"))
   const runs = sharedRuns(change, file)
   if (runs.length === 0) return []
-  const mayBeCut = kind === "replacement"
+  const mayBeCut = written.kind === "replacement"
   const linesUnder = (run: Run, from: number, to: number): ReadonlyArray<number> => {
     const lines: Array<number> = []
     for (let n = lineReaching(file, from + run.shift); n < file.lines.length; n++) {
       const [start, end] = [(file.starts[n] ?? 0) - run.shift, (file.starts[n + 1] ?? 0) - run.shift]
       if (start > to) break
-      const overlaps = from === to ? start === end : start < to && end > from
+      const closesIt = start === to && end === to && file.written[n]?.trim() !== ""
+      const overlaps = from === to ? start === end : (start < to && end > from) || closesIt
       const fits =
         (start >= run.start || (mayBeCut && run.start === 0)) &&
         (end <= run.end || (mayBeCut && run.end === change.text.length))
@@ -118,7 +141,7 @@ export const matchesOf = ({ kind, before, after }: Change, file: Bare): Readonly
     const gap = file.lines.slice(last, last + MOST_LINES_BETWEEN).indexOf(text)
     return gap < 0 ? [] : [{ line: last + gap + 1, length: SHORTEST_ANCHOR, isEntire: false }]
   }
-  return addedLines(before === "" ? [] : bare(before.split("\n")).lines, change.lines).flatMap((n) => {
+  return addedLines(written).flatMap((n) => {
     const found = placed(n)
     const matches = found.length > 0 ? found : following(n)
     last = matches.at(-1)?.line ?? last

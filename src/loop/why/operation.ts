@@ -50,14 +50,14 @@ const authorsOf = Effect.fnUntraced(function* (credits: ReadonlyArray<Credit>, {
   const storyOf = yield* storiesOf(credits.map(({ call }) => call))
   const summaries = yield* summarise(yield* listSessions({ sessions: credits.map(({ session }) => session) }))
   const stints = yield* (yield* Stints).load
-  return credits.flatMap(({ session, evidence, call, lines, commits }) => {
+  return credits.flatMap(({ session, evidence, call, lines, written, commits }) => {
     const summary = summaries.find(({ session_id }) => session_id === session)
     if (!summary) return []
     const story = storyOf(call)
     const stint = stints.find((each) => each.session === session && each.start <= call.at && call.at <= each.end)
     return {
       ...{ session_id: session, agent: summary.agent, title: summary.title, evidence },
-      ...{ lines: lines.length, ranges: kind === "commit" ? [] : rangesOf(lines), commits },
+      ...{ lines: lines.length, lines_written: written, ranges: kind === "commit" ? [] : rangesOf(lines), commits },
       ts: call.at > 0 ? isoTime(call.at) : null,
       ...story,
       task: stint?.task ?? null,

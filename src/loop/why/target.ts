@@ -10,6 +10,7 @@ import {
   DAY_MS,
   exists,
   FileNotFound,
+  groupBy,
   InvalidFile,
   Machine,
   realFolder,
@@ -22,7 +23,7 @@ import {
 } from "../../platform/mod.ts"
 import { callerRepository, findRepository, type Repository } from "../../project/mod.ts"
 import type { Code, Commit } from "./code.ts"
-import { blamedIn, COMMIT_FORMAT, commitsIn, filesInPatch } from "./git-output.ts"
+import { blamedIn, CHANGE_FORMAT, COMMIT_FORMAT, changesLogged, commitsIn, filesInPatch } from "./git-output.ts"
 
 export class NotInRepository extends Refused("not_a_repository") {}
 export class LineNotFound extends NotFound("line_not_found") {}
@@ -30,6 +31,7 @@ export class LineNotFound extends NotFound("line_not_found") {}
 const MOST_BYTES = 8_000_000
 /** An edit that is older than a commit by this much is not taken to have been made for it. */
 const RECENT_MS = 14 * DAY_MS
+const WHOLE_FILE = 5000
 const HASHES_PER_CALL = 500
 
 /** The user's settings must not change what is printed, nor start another program. */
@@ -48,16 +50,22 @@ const describe = (root: string, hashes: ReadonlyArray<string>) =>
     gitIn(root, "log", "--no-walk", "--encoding=UTF-8", COMMIT_FORMAT, ...some, "--"),
   ).pipe(Effect.map((printed) => printed.flatMap(commitsIn)))
 
-/** When the files were changed, as far back as bears on the commits. */
-const changeTimes = Effect.fnUntraced(function* (
+/** Gives when any of some files last changed before a commit, or else before now. No paths stand for all files. */
+const lastChanges = Effect.fnUntraced(function* (
   root: string,
+  head: string,
   paths: ReadonlyArray<string>,
   commits: ReadonlyArray<Commit>,
 ) {
   const oldest = Math.min(...commits.map(({ authored }) => authored)) - RECENT_MS
   const reach = commits.length > 0 ? `--max-age=${Math.max(0, oldest / 1000)}` : "--max-count=1"
-  const printed = yield* gitIn(root, "log", "--format=%at", reach, "--", ...paths)
-  return printed.split("\n").flatMap((seconds) => (seconds === "" ? [] : Number(seconds) * 1000))
+  const printed = yield* gitIn(root, "log", ...CHANGE_FORMAT, "--no-renames", reach, head, "--", ...paths)
+  const changesOf = groupBy(changesLogged(printed), ({ path }) => path)
+  return (names: ReadonlyArray<string>, commit: Commit | undefined): number =>
+    names
+      .flatMap((name) => changesOf.get(name) ?? [])
+      .filter(({ at }) => !commit || at < commit.authored)
+      .reduce((latest, { at }) => Math.max(latest, at), commit ? commit.authored - RECENT_MS : 0)
 })
 
 const blame = Effect.fnUntraced(function* (root: string, path: string, from: number, to: number) {
@@ -109,28 +117,28 @@ const ofFile = Effect.fnUntraced(function* (name: string, range?: readonly [from
   )
   const paths = unique([path, ...blamed.map((hunk) => hunk.path)])
   const commits = yield* describe(root, unique(blamed.flatMap(({ commit }) => commit ?? [])))
-  const changes = blamed.length > 0 ? yield* changeTimes(root, paths, commits) : []
-  const authored = new Map(commits.map((commit) => [commit.hash, commit.authored]))
+  const changedBefore = blamed.length > 0 ? yield* lastChanges(root, "HEAD", paths, commits) : () => 0
   const hunks = (blamed.length > 0 ? blamed : [{ from, to, commit: null }]).map(({ from, to, commit }) => {
-    const at = authored.get(commit ?? "")
-    const earlier = changes.filter((time) => at === undefined || time < at)
-    const since = Math.max(...earlier, at === undefined ? 0 : at - RECENT_MS)
-    return { from, to, commit, since }
+    const made = commits.find(({ hash }) => hash === commit)
+    return { from, to, commit, since: changedBefore(paths, made) }
   })
   const kind = range ? "lines" : "file"
   return { kind, repository, checkouts, files: [{ paths, lines, hunks }], commits } satisfies Code
 })
 
-const PATCH = ["--format=", "--patch", "--unified=3", "--root", "-M", "-w", "-m", "--first-parent", "--no-relative"]
+const PATCH = ["--format=", "--patch", "--root", "-M", "-w", "-m", "--first-parent", "--no-relative"]
 const PLAIN = ["--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/"]
 
 const ofCommit = Effect.fnUntraced(function* (repository: Repository, hash: string) {
   const { root } = repository
+  const show = (context: number) => gitIn(root, "show", ...PATCH, ...PLAIN, `--unified=${context}`, hash, "--")
+  // With the whole of each file, an edit's lines are not mistaken for new ones that look like them.
   const [commits, patch, checkouts] = yield* Effect.all(
-    [describe(root, [hash]), gitIn(root, "show", ...PATCH, ...PLAIN, hash, "--"), checkoutsOf(repository)],
+    [describe(root, [hash]), Effect.orElse(show(WHOLE_FILE), () => show(3)), checkoutsOf(repository)],
     { concurrency: 3 },
   )
-  const files = filesInPatch(patch, hash, (commits[0]?.authored ?? 0) - RECENT_MS)
+  const changedBefore = yield* lastChanges(root, hash, [], commits)
+  const files = filesInPatch(patch, hash, (paths) => changedBefore(paths, commits[0]))
   return { kind: "commit", repository, checkouts, files, commits } satisfies Code
 })
 
