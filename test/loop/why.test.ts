@@ -157,6 +157,18 @@ scenario("a person's commit is not given to the session whose line it repeats", 
   expect([yield* shop.who("HEAD"), yield* shop.who("src/cart.ts:14")]).toEqual([[], []])
 })
 
+scenario("an edit that indents a line is named before its writer, and a formatter is not", function* (shop) {
+  shop.history()
+  shop.transcript("guard", [edits(shop.cart, ROUNDED, `  if (sum)\n  ${ROUNDED}`)], { from: day(4) })
+  const guarded = TAXED.replace(ROUNDED, `  if (sum)\n  ${ROUNDED}`)
+  for (const date of [undefined, day(5)]) {
+    date ? shop.commit(date, {}) : put(shop.cart, guarded)
+    expect(yield* shop.who("src/cart.ts:4")).toEqual(["guard", "tax"])
+  }
+  shop.commit(day(6), { "src/cart.ts": guarded.replaceAll("  ", "\t") })
+  expect(yield* shop.who("src/cart.ts:4")).toEqual(["tax"])
+})
+
 scenario("a common line goes to the edit whose surroundings agree, even before a commit", function* (shop) {
   const block = (name) => `function ${name}(order) {\n  if (!order) return null\n  return order.${name}\n}\n`
   shop.transcript("one", [writes(shop.cart, block("shipping"))], { from: day(2) })

@@ -85,7 +85,7 @@ const shareOf = ({ evidence, lines, lines_written, ranges, commits }: Author, an
   const what = answer.lines === 1 || (lines === 0 && answer.commit) ? "it" : `${counted(lines, "line")}${which}`
   if (evidence === "commit")
     return lines > 0 ? `committed ${what}; no edit in the transcripts has the text` : "committed another session's edit"
-  if (lines === 0) return "wrote the same text again"
+  if (lines === 0) return "also wrote this text"
   if (lines_written < lines)
     return `wrote ${counted(lines_written, "line")} and committed ${lines - lines_written} more${which}`
   return `wrote ${commits.length > 0 ? "and committed " : ""}${what}`

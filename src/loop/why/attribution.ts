@@ -1,7 +1,7 @@
 // Gives each line to the session that wrote it, or failing that to the one that committed it.
 import { groupBy, MINUTE_MS } from "../../platform/mod.ts"
 import type { Change } from "./changes.ts"
-import type { Code, CodeFile, Commit, Hunk } from "./code.ts"
+import type { Code, CodeFile } from "./code.ts"
 import { type Match, matchesOf, searched } from "./matching.ts"
 import type { Located } from "./places.ts"
 
@@ -47,13 +47,13 @@ interface Claim extends Match {
 /** The edits that may have written a line of a hunk, the likeliest first. */
 const writersOf = (
   claims: ReadonlyArray<Claim>,
-  { since }: Hunk,
-  commit: Commit | undefined,
+  since: number,
+  until: number,
   committers: ReadonlySet<string>,
   likelyCheckouts: ReadonlySet<string>,
 ): ReadonlyArray<Edit> => {
   const weighed = claims.flatMap(({ edit, length, isEntire }) => {
-    if (commit && edit.call.at > commit.committed + SLACK_MS) return []
+    if (edit.call.at > until + SLACK_MS) return []
     const hasCommitted = committers.has(edit.call.session)
     // An edit from before the file's previous commit has been moved or reformatted since, or else only looks alike.
     const isFresh = hasCommitted || edit.call.at >= since
@@ -89,12 +89,10 @@ const mentionsIn = (
   { kind, commits, repository }: Code,
   makers: ReadonlyMap<string, ReadonlyArray<Call>>,
 ): ReadonlyArray<Mention> => {
-  const commitOf = (hunk: Hunk) => commits.find(({ hash }) => hash === hunk.commit)
-  const latest = file.hunks.reduce((time, hunk) => Math.max(time, commitOf(hunk)?.committed ?? Infinity), 0)
   const text = searched(edits.length > 0 ? file.lines : [])
-  const claims = edits
-    .filter(({ call }) => call.at <= latest + SLACK_MS)
-    .flatMap((edit) => matchesOf(edit, text).map(({ line, length, isEntire }) => ({ line, length, isEntire, edit })))
+  const claims = edits.flatMap((edit) =>
+    matchesOf(edit, text).map(({ line, length, isEntire, isNew }) => ({ line, length, isEntire, isNew, edit })),
+  )
   const proven = new Set(claims.flatMap(({ edit, length }) => (length >= ENOUGH.provesCheckout ? edit.checkout : [])))
   const names = [repository?.name, repository?.remote?.split("/").at(-1)]
   const namesakes = edits.flatMap(({ checkout }) => (names.includes(checkout.split("/").at(-1) ?? "") ? checkout : []))
@@ -102,13 +100,26 @@ const mentionsIn = (
   const claimsOn = groupBy(claims, ({ line }) => line)
   const editors = new Set(edits.map(({ call }) => call.session))
   const ofLines = file.hunks.flatMap((hunk) => {
-    const commit = commitOf(hunk)
+    const until = commits.find(({ hash }) => hash === hunk.commit)?.committed ?? Number.POSITIVE_INFINITY
     const made = makers.get(hunk.commit ?? "") ?? []
     const committers = new Set(made.map(({ session }) => session))
     const committer = made.find(({ session }) => editors.has(session)) ?? made[0]
     return Array.from({ length: hunk.to - hunk.from + 1 }, (_, n): ReadonlyArray<Mention> => {
       const line = hunk.from + n
-      const [writer, ...others] = writersOf(claimsOn.get(line) ?? [], hunk, commit, committers, likely)
+      const own = claimsOn.get(line) ?? []
+      // An edit that indented the line comes first, as it does in `git blame`. A formatter leaves no edit.
+      const respacing = file.respacings.find(({ from, to }) => from <= line && line <= to)
+      const later = own.filter(({ edit }) => respacing && edit.call.at >= respacing.since && edit.kind !== "script")
+      const [writer, ...others] = [
+        ...(respacing ? writersOf(later, respacing.since, respacing.until, new Set(), likely) : []),
+        ...writersOf(
+          own.filter(({ isNew }) => isNew),
+          hunk.since,
+          until,
+          committers,
+          likely,
+        ),
+      ]
       if (!writer) return committer ? [{ call: committer, evidence: "commit", line }] : []
       return [
         { call: writer.call, evidence: "edit", line },
@@ -137,7 +148,7 @@ export const creditsFor = (
   const rankOf = ({ evidence }: Pick<Credit, "evidence">) => EVIDENCE.indexOf(evidence)
   return Array.from(groupBy(mentions, ({ call }) => call.session))
     .flatMap(([session, own]) => {
-      const rank = own.reduce((least, each) => Math.min(least, rankOf(each)), EVIDENCE.length)
+      const rank = own.reduce<number>((least, each) => Math.min(least, rankOf(each)), EVIDENCE.length)
       const strongest = own.filter((each) => rankOf(each) === rank)
       const [best] = [...groupBy(strongest, ({ call }) => call).values()].reduce((a, b) =>
         b.length > a.length ? b : a,

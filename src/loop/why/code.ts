@@ -26,12 +26,16 @@ export const Hunk = Schema.Struct({
 })
 export type Hunk = typeof Hunk.Type
 
+/** Lines whose spacing alone was changed later, at some time from `since` to `until`. */
+const Respacing = Schema.Struct({ from: Schema.Number, to: Schema.Number, since: Schema.Number, until: Schema.Number })
+
 export const CodeFile = Schema.Struct({
   /** Its path from the top of the repository, then those that it had before. */
   paths: Schema.Array(Schema.String),
   lines: Schema.Array(Schema.String),
   /** The lines that were asked about. The others help to tell one place from another. */
   hunks: Schema.Array(Hunk),
+  respacings: Schema.Array(Respacing),
 }).pipe(
   Schema.filter(
     ({ lines, hunks }) =>

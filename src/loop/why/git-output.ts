@@ -61,5 +61,5 @@ export const filesInPatch = (
     const shown = hunks.flatMap((hunk) => hunk.split("\n").filter((line) => /^[+ ]/.test(line)))
     const since = changedBefore(paths)
     const added = shown.flatMap((line, at) => (line.startsWith("+") ? { from: at + 1, to: at + 1, commit, since } : []))
-    return paths.length === 0 ? [] : { paths, lines: shown.map((line) => line.slice(1)), hunks: added }
+    return paths.length === 0 ? [] : { paths, lines: shown.map((line) => line.slice(1)), hunks: added, respacings: [] }
   })

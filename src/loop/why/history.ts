@@ -58,7 +58,10 @@ const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1).n
 /** What came after a commit cannot have written it. A whole file is also told with its later edits. */
 const lastRelevant = ({ kind, files, commits }: Code): number =>
   kind === "commit" || (kind === "lines" && files.every(({ hunks }) => hunks.every(({ commit }) => commit !== null)))
-    ? commits.reduce((time, { committed }) => Math.max(time, committed), 0) + MINUTE_MS
+    ? [
+        ...commits.map(({ committed }) => committed),
+        ...files.flatMap(({ respacings }) => respacings.map(({ until }) => until)),
+      ].reduce((a, b) => Math.max(a, b), 0) + MINUTE_MS
     : Number.MAX_SAFE_INTEGER
 
 /** Where each session worked. One in a folder that `trace.exclude` names is left out, even if it was read before. */

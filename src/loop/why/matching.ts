@@ -72,13 +72,13 @@ const sharedRuns = (change: Bare, file: Searched): ReadonlyArray<Run> => {
 /** Beyond this many differing lines a diff is slow, and the change is in effect a rewrite. */
 const LONGEST_DIFF = 1000
 
-/** Which lines of `after` are new. A line that was only indented is not. */
-const addedLines = ({ before, after }: Change): ReadonlyArray<number> => {
-  const unspaced = (text: string) => text.replace(/[^\S\n]+/g, "").split("\n")
-  const lines = unspaced(after)
-  const parts = before === "" ? undefined : diffArrays(unspaced(before), lines, { maxEditLength: LONGEST_DIFF })
+/** Which lines of `after` are new, once `ignored` is taken out. */
+const addedLines = ({ before, after }: Change, ignored: RegExp): ReadonlySet<number> => {
+  const linesOf = (text: string) => text.replace(ignored, "").split("\n")
+  const lines = linesOf(after)
+  const parts = before === "" ? undefined : diffArrays(linesOf(before), lines, { maxEditLength: LONGEST_DIFF })
   const isNew = parts?.flatMap(({ added, removed, value }) => (removed ? [] : value.map(() => added)))
-  return lines.flatMap((_, n) => (isNew?.[n] === false ? [] : n))
+  return new Set(lines.flatMap((_, n) => (isNew?.[n] === false ? [] : n)))
 }
 
 /** The first line of the file that ends at or after an offset. */
@@ -92,13 +92,18 @@ const lineReaching = ({ starts, lines }: Bare, offset: number): number => {
   return low
 }
 
-export interface Match {
+interface Place {
   /** Counted from 1. */
   readonly line: number
   /** How many characters around it are the same in the change and in the file. */
   readonly length: number
   /** All of the change's text is there. */
   readonly isEntire: boolean
+}
+
+export interface Match extends Place {
+  /** Otherwise the change only indented it. */
+  readonly isNew: boolean
 }
 
 /** Each added line goes to the place where most of its surroundings agree, so a common line is not claimed everywhere. */
@@ -121,9 +126,9 @@ export const matchesOf = (written: Change, file: Searched): ReadonlyArray<Match>
     }
     return lines
   }
-  const placed = (n: number): ReadonlyArray<Match> => {
+  const placed = (n: number): ReadonlyArray<Place> => {
     const [from, to] = [change.starts[n] ?? 0, change.starts[n + 1] ?? 0]
-    const matches: Array<Match> = []
+    const matches: Array<Place> = []
     for (const run of runs) {
       const length = run.end - run.start
       if (length < (matches[0]?.length ?? 0)) break
@@ -135,16 +140,18 @@ export const matchesOf = (written: Change, file: Searched): ReadonlyArray<Match>
   }
   let last: number | undefined
   /** A bracket whose neighbours have changed is looked for just below the line placed before it. */
-  const following = (n: number): ReadonlyArray<Match> => {
+  const following = (n: number): ReadonlyArray<Place> => {
     const text = change.lines[n] ?? ""
     if (last === undefined || text.length >= SHORTEST_ANCHOR) return []
     const gap = file.lines.slice(last, last + MOST_LINES_BETWEEN).indexOf(text)
     return gap < 0 ? [] : [{ line: last + gap + 1, length: SHORTEST_ANCHOR, isEntire: false }]
   }
-  return addedLines(written).flatMap((n) => {
+  const [added, retyped] = [addedLines(written, /[^\S\n]+/g), addedLines(written, /\r/g)]
+  return change.lines.flatMap((_, n) => {
+    if (!added.has(n) && !retyped.has(n)) return []
     const found = placed(n)
     const matches = found.length > 0 ? found : following(n)
     last = matches.at(-1)?.line ?? last
-    return matches
+    return matches.map(({ line, length, isEntire }) => ({ line, length, isEntire, isNew: added.has(n) }))
   })
 }

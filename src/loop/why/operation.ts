@@ -41,7 +41,7 @@ const byPathAlone = Effect.fnUntraced(function* (target: string) {
   const path = slashed(target)
     .replace(`${slashed(repository?.root ?? ".")}/`, "")
     .replace(/^\.\//, "")
-  const files = [{ paths: [path], lines: [], hunks: [] }]
+  const files = [{ paths: [path], lines: [], hunks: [], respacings: [] }]
   return { kind: "path", repository, checkouts, files, commits: [] } satisfies Code
 })
 

@@ -68,10 +68,10 @@ const lastChanges = Effect.fnUntraced(function* (
       .reduce((latest, { at }) => Math.max(latest, at), commit ? commit.authored - RECENT_MS : 0)
 })
 
-const blame = Effect.fnUntraced(function* (root: string, path: string, from: number, to: number) {
+const blame = Effect.fnUntraced(function* (root: string, path: string, options: ReadonlyArray<string>) {
   const ignored = (yield* exists(`${root}/.git-blame-ignore-revs`)) ? ["--ignore-revs-file=.git-blame-ignore-revs"] : []
   const ask = (...flags: ReadonlyArray<string>) =>
-    gitIn(root, "blame", "--incremental", "-w", "--no-textconv", ...flags, `-L${from},${to}`, "--", path)
+    gitIn(root, "blame", "--incremental", "--no-textconv", ...flags, ...options, "--", path)
   return yield* ask(...ignored).pipe(
     // A list of commits to pass over, the repository's or the user's, may be missing or misspelt.
     Effect.catchTag("git_refused", () => ask("--no-ignore-revs-file")),
@@ -111,19 +111,38 @@ const ofFile = Effect.fnUntraced(function* (name: string, range?: readonly [from
 
   const { root } = repository
   const path = slashed(relative(root, file))
-  const [blamed, checkouts] = yield* Effect.all(
-    [lines.length > 0 ? blame(root, path, from, to) : Effect.succeed([]), checkoutsOf(repository)],
-    { concurrency: 2 },
+  const blameWith = (...flags: ReadonlyArray<string>) =>
+    lines.length > 0 ? blame(root, path, [...flags, `-L${from},${to}`]) : Effect.succeed([])
+  const [blamed, exactly, checkouts] = yield* Effect.all([blameWith("-w"), blameWith(), checkoutsOf(repository)], {
+    concurrency: 3,
+  })
+  const respaced = exactly.flatMap(({ from, to, commit }) =>
+    blamed.flatMap((hunk) =>
+      hunk.commit !== commit && hunk.from <= to && hunk.to >= from
+        ? { from: Math.max(from, hunk.from), to: Math.min(to, hunk.to), commit }
+        : [],
+    ),
   )
   const paths = unique([path, ...blamed.map((hunk) => hunk.path)])
-  const commits = yield* describe(root, unique(blamed.flatMap(({ commit }) => commit ?? [])))
-  const changedBefore = blamed.length > 0 ? yield* lastChanges(root, "HEAD", paths, commits) : () => 0
-  const hunks = (blamed.length > 0 ? blamed : [{ from, to, commit: null }]).map(({ from, to, commit }) => {
-    const made = commits.find(({ hash }) => hash === commit)
-    return { from, to, commit, since: changedBefore(paths, made) }
+  const all = yield* describe(root, unique([...blamed, ...respaced].flatMap(({ commit }) => commit ?? [])))
+  const described = (commit: string | null) => all.find(({ hash }) => hash === commit)
+  const changedBefore = blamed.length > 0 ? yield* lastChanges(root, "HEAD", paths, all) : () => 0
+  const spanOf = ({ from, to, commit }: (typeof respaced)[number]) => ({
+    from,
+    to,
+    since: changedBefore(paths, described(commit)),
   })
+  const hunks = (blamed.length > 0 ? blamed : [{ from, to, commit: null }]).map((hunk) => ({
+    ...spanOf(hunk),
+    commit: hunk.commit,
+  }))
+  const respacings = respaced.map((hunk) => ({
+    ...spanOf(hunk),
+    until: described(hunk.commit)?.committed ?? Number.MAX_SAFE_INTEGER,
+  }))
+  const commits = all.filter(({ hash }) => blamed.some(({ commit }) => commit === hash))
   const kind = range ? "lines" : "file"
-  return { kind, repository, checkouts, files: [{ paths, lines, hunks }], commits } satisfies Code
+  return { kind, repository, checkouts, files: [{ paths, lines, hunks, respacings }], commits } satisfies Code
 })
 
 const PATCH = ["--format=", "--patch", "--root", "-M", "-w", "-m", "--first-parent", "--no-relative"]
