@@ -223,6 +223,7 @@ export const samples = {
   "trace statusline": { stdin: "{}", optional: true, judgedBy: corpus },
   "trace query": "'select count(*) from steps'",
   "trace search": "database --mode lexical",
+  "trace resume": "5f066051",
   "trace show": "5f066051",
   "trace validate": "trajectory.json",
 
