@@ -71,7 +71,7 @@ export const why = operationWithLocalStep({
   path: "why",
   description: "show which sessions wrote a file, line or commit, and why",
   effect: "reads",
-  access: { reach: "transcripts", sandbox: "refreshes" },
+  access: { reach: "transcripts", sandbox: true },
   coreTool: ["target"],
   input: Schema.Struct({ ...Args.fields, code: marked("report", optional(Code, "what git knows of the target")) }),
   cli: { positionals: ["target"], negatable: ["refresh"], textDefaults: { limit: 5 } },
