@@ -1,12 +1,15 @@
 import { spawn } from "node:child_process"
 import { once } from "node:events"
+import { existsSync } from "node:fs"
 import { join } from "node:path"
 import { onTestFinished } from "vitest"
 import { put } from "../trace/fixtures.ts"
 
 /** A process that does nothing, under the name of an agent's program if it is given one. */
 export const idleProcess = ({ cwd = undefined, script = "idle.js", folder, args = [] }) => {
-  const file = put(join(folder, "programs", script), "setInterval(() => {}, 1000)")
+  const file = join(folder, "programs", script)
+  // Writing it again would empty it for a moment, and end a process that is just starting from it.
+  if (!existsSync(file)) put(file, "setInterval(() => {}, 1000)")
   const child = spawn(process.execPath, [file, ...args], { cwd, stdio: "ignore" })
   onTestFinished(() => void child.kill("SIGKILL"))
   return {
