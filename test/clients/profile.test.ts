@@ -29,6 +29,33 @@ const cachingProvider = () => {
   return { billed, expire: () => (held = []) }
 }
 
+const passTwoHours = (machine, session) => {
+  const projects = join(machine.env.CLAUDE_CONFIG_DIR, "projects")
+  const file = join(projects, readdirSync(projects)[0], `${session}.jsonl`)
+  const earlier = (time) => new Date(Date.parse(time) - 7_200_000).toISOString()
+  machine.write(file, machine.read(file).replace(/(?<="timestamp":")[^"]+/g, earlier))
+}
+
+it.each([0, 1])("shows Claude Code's person, and not its model, what a cold cache cost (%i calls)", async (calls) => {
+  const machine = await machineWith(claudeCode)
+  await machine.setup()
+  const usage = { input: 0, cacheRead: 0, cacheWrite: 400_000, output: 5 }
+  const warm = { ...usage, cacheRead: 400_000, cacheWrite: 0 }
+  const { id } = await machine.session("Hello", [{ say: "Hello.", usage }])
+  passTwoHours(machine, id)
+  const steps = calls
+    ? [
+        { ...claudeCode.shell("ls"), usage },
+        { say: "Back.", usage: warm },
+      ]
+    : [{ say: "Back.", usage }]
+  const again = { resume: id, args: ["--output-format", "stream-json", "--verbose"] }
+  const cold = await machine.session("Back again", steps, again)
+  const next = await machine.session("Go on", [{ say: "Yes.", usage: warm }], again)
+  expect(cold.stdout).toMatch(/cache had gone cold.*\$1\.92/)
+  expect(next.stdout + next.turns[0].text).not.toContain("gone cold")
+})
+
 it("finds a large output and an idle gap in Claude Code's own transcript, within 5% of their cost", async () => {
   const lines = Array.from({ length: 600 }, (_, n) => `PLANTED line ${n} of a log that nobody needed`)
   const machine = await machineWith(claudeCode, { files: { "large.log": lines.join("\n"), "CLAUDE.md": "Be brief." } })
@@ -37,11 +64,7 @@ it("finds a large output and an idle gap in Claude Code's own transcript, within
   const read = claudeCode.read(join(machine.cwd, "large.log"))
   const first = await machine.session("Look", [claudeCode.shell("ls"), read, ...small, { say: "Seen." }].map(billed))
 
-  // Two hours pass.
-  const projects = join(machine.env.CLAUDE_CONFIG_DIR, "projects")
-  const file = join(projects, readdirSync(projects)[0], `${first.id}.jsonl`)
-  const earlier = (time) => new Date(Date.parse(time) - 7_200_000).toISOString()
-  machine.write(file, machine.read(file).replace(/(?<="timestamp":")[^"]+/g, earlier))
+  passTwoHours(machine, first.id)
   expire()
   const second = await machine.session("Go on", [...small, { say: "Done." }].map(billed), { resume: first.id })
 

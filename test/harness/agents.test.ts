@@ -25,7 +25,7 @@ onMachine("setup brings what 0.2.0 wrote up to date", function* (files) {
   files.write("home/.cursor/mcp.json", '{"mcpServers":{"orlop":{"command":"orlop","args":["mcp"]}}}')
   yield* answer(["setup"])
   const { Stop, PreToolUse } = files.json("claude/settings.json").hooks
-  expect([Stop, PreToolUse]).toEqual([undefined, [{ ...group, matcher: expect.stringContaining("Read") }]])
+  expect([Stop, PreToolUse]).toEqual([[group], [{ ...group, matcher: expect.stringContaining("Read") }]])
   expect(parseToml(files.read("codex/config.toml")).mcp_servers.orlop).toMatchObject({
     env_vars: expect.arrayContaining(["ORLOP_HOME", "ORLOP_URL", "ORLOP_PROJECT", "ORLOP_ACTOR"]),
     tools: { record: { approval_mode: "approve" } },

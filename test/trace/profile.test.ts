@@ -191,6 +191,48 @@ it.effect(
 )
 
 it.effect(
+  "Codex's miss is the provider's only if its opening prompt, which may change unrecorded, was read from the cache",
+  onMachine(function* ({ rollout }) {
+    const cases = { provider: [15_000, []], unknown: [2000, []], web_search: [2000, [codex.item("web_search_call")]] }
+    for (const [n, [read, searches]] of Object.values(cases).entries()) {
+      const total = [0, 0, 0]
+      const step = (id, last, items = []) => {
+        for (const [at, count] of last.entries()) total[at] += count
+        const call = [codex.call(id, "exec_command", { cmd: "ls" }), codex.output(id, "src")]
+        return [...items, ...call, codex.tokens([...total], last)]
+      }
+      const start = [codex.meta(orderedId(n)), codex.context(), codex.say("user", `Go ${n}`)]
+      const steps = [step("a", [10_000, n, 0]), step("b", [30_000, n, 10_000], searches), step("c", [31_000, n, read])]
+      rollout(orderedId(n), [...start, ...steps.flat()])
+    }
+    expect(yield* sql("select cause from cache_rewrites order by session_id")).toEqual(
+      Object.keys(cases).map((cause) => ({ cause })),
+    )
+  }),
+)
+
+it.effect(
+  "the person is told once, when a turn ends that paid over a dollar for a cold cache",
+  onMachine(function* ({ session, cwd }) {
+    const done = (id, second, read) =>
+      claude.assistant(id, "Done.", { cache_read_input_tokens: read }, { timestamp: at(second), model: SONNET })
+    const noticeAfter = function* (records) {
+      const event = { hook_event_name: "Stop", session_id: "a", cwd, transcript_path: session("a", records) }
+      const { stdout } = yield* runCli(["hook", "claude"], { stdin: JSON.stringify(event) })
+      return stdout.trim() && JSON.parse(stdout)
+    }
+    const cold = played("a", [{ size: 400_000 }, { size: 30 }, { pause: 600, size: 600_000 }], {})
+    const opus = (records) => JSON.parse(JSON.stringify(records).replaceAll(SONNET, "claude-opus-4-1"))
+    const turn = [...cold, done("msg_end", 700, 180_000)]
+    // 180,072 tokens written again, at $18.75 a million in place of $1.50.
+    expect(yield* noticeAfter(opus(turn))).toEqual({ systemMessage: expect.stringMatching(/180\S*k tokens.*\$3\.11/i) })
+    const next = [claude.user("Thanks", { timestamp: at(710) }), done("msg_next", 711, 180_000)]
+    expect(yield* noticeAfter(opus([...turn, ...next]))).toBe("")
+    expect(yield* noticeAfter(turn)).toBe("")
+  }),
+)
+
+it.effect(
   "an output stops costing at a compaction, and costs the same however its file was read",
   onMachine(function* ({ session }) {
     // So large that the file is stored in two pieces.

@@ -6,7 +6,6 @@ import { additionalContext, type HookProtocol } from "../hooks/protocol.ts"
 import { claudeHeadless } from "./claude-headless.ts"
 import type { Harness, Inspection } from "./harness.ts"
 
-/** Not `Stop`: context there costs a turn, whose text would replace the answer of `claude -p`. */
 export const claudeHooks: HookProtocol = {
   name: "claude",
   events: [
@@ -14,10 +13,13 @@ export const claudeHooks: HookProtocol = {
     { event: "PreToolUse", moment: "before_tool", matcher: "Read|Write|Edit|MultiEdit|NotebookEdit|Bash" },
     { event: "PostToolUse", moment: "after_tool", matcher: "Bash" },
     { event: "PostToolUseFailure", moment: "tool_failed", matcher: "Bash|Skill|Task|Agent|mcp__.*" },
+    // Only for a notice: context here costs a turn, whose text would replace the answer of `claude -p`.
+    { event: "Stop", moment: "turn_end" },
   ],
   loads: { files: ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"], imports: true },
   tellsAt: "before_tool",
   reply: additionalContext,
+  notice: { reply: (systemMessage) => ({ systemMessage }), transcripts: "claude-code" },
   // A command that fails is another event.
   resultOf: (_, usual) => ({ ...usual, exitCode: usual.exitCode ?? 0 }),
 }

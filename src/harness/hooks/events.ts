@@ -139,6 +139,10 @@ const fileOccasion = (received: Received, command: string | undefined): Occasion
   return of("read", read)
 }
 
+/** The transcript of a turn that has just ended, where its person can be told what that cost. */
+export const endedTranscript = ({ protocol, moment, payload }: Received): string | undefined =>
+  moment === "turn_end" && protocol.notice ? textField(payload, "transcript_path") || undefined : undefined
+
 /** None, for an event that needs no look-up. `foundExitCode` is what its `exitCodeSearch` found. */
 export const occasionsOf = (received: Received, foundExitCode?: number): ReadonlyArray<Occasion> => {
   const { protocol, moment, payload } = received
@@ -146,6 +150,7 @@ export const occasionsOf = (received: Received, foundExitCode?: number): Readonl
     const isEmptied = /^(?:clear|compact)$/.test(textField(payload, "source") ?? "")
     return [{ kind: "start", isFresh: protocol.forgetsBriefing || isEmptied }]
   }
+  if (moment === "turn_end") return []
   if (moment === "compact") return [{ kind: "compact" }]
   const command = commandOf(received)
   const call = command ?? (moment === "tool_failed" ? toolCallOf(received) : undefined)

@@ -1,7 +1,7 @@
 // Most events that reach a hook mean nothing to Orlop. The launcher asks here before it loads anything else, so this
 // imports no Effect.
 import type { AgentName } from "../agents/mod.ts"
-import { type ExitCodeSearch, exitCodeSearch, occasionsOf, receive } from "./events.ts"
+import { type ExitCodeSearch, endedTranscript, exitCodeSearch, occasionsOf, receive } from "./events.ts"
 import { mayBeAbout, type PathsNote } from "./notes.ts"
 
 /** The launcher's files. Any of these may throw. */
@@ -30,6 +30,7 @@ export const isIdleEvent = (agent: AgentName, json: string, files: GateFiles): b
   attempt(() => files.noteFiring(protocol.name))
   if (session && (moment === "start" || moment === "before_tool"))
     attempt(() => files.noteSession(protocol.name, session, cwd))
+  if (endedTranscript(received)) return false
   const search = exitCodeSearch(received)
   return occasionsOf(received, search && attempt(() => files.findExitCode(search))).every((occasion) => {
     if (occasion.kind !== "read") return false

@@ -34,7 +34,15 @@ import { isOnServer, LockPatience, Store } from "../../store/mod.ts"
 import { claimedTask, isRefusal } from "../../trace/mod.ts"
 import { AGENT_NAMES, type AgentName } from "../agents/mod.ts"
 import { destinationOf } from "../install/disk.ts"
-import { type ExitCodeSearch, exitCodeSearch, type Occasion, occasionsOf, type Received, receive } from "./events.ts"
+import {
+  type ExitCodeSearch,
+  endedTranscript,
+  exitCodeSearch,
+  type Occasion,
+  occasionsOf,
+  type Received,
+  receive,
+} from "./events.ts"
 import { logHookFault } from "./fault-log.ts"
 import { NOTES_FOLDER, PATHS_NOTE, type PathsNote, STAMPED_FILES, stampOf } from "./notes.ts"
 import { LARGEST_EVENT_BYTES } from "./protocol.ts"
@@ -181,6 +189,14 @@ const notePaths = Effect.gen(function* () {
   yield* writeAtomically(file, JSON.stringify(note))
 }).pipe(Effect.ignore)
 
+const noticeFor = Effect.fnUntraced(function* (received: Received) {
+  const [{ notice }, transcript] = [received.protocol, endedTranscript(received)]
+  if (!notice || !transcript || !received.session) return null
+  const { coldCacheNotice } = yield* Effect.promise(() => import("./cold-cache.ts"))
+  const message = yield* coldCacheNotice(notice.transcripts, received.session, transcript)
+  return message ? notice.reply(message) : null
+})
+
 const respond = Effect.fnUntraced(function* (registered: AgentName, fallback: Ref.Ref<object | null>) {
   const machine = yield* Machine
   const bytes = yield* machine.stdin
@@ -195,6 +211,7 @@ const respond = Effect.fnUntraced(function* (registered: AgentName, fallback: Re
         message: `stdin is not a hook's event: ${error instanceof SyntaxError ? "it is not JSON" : messageOf(error)}`,
       }),
   })
+  if (received.moment === "turn_end") return yield* noticeFor(received)
   const search = exitCodeSearch(received)
   const occasions = occasionsOf(received, search && (yield* findExitCode(search)))
   if (occasions.length === 0) return null

@@ -1,7 +1,7 @@
 // How an agent's hooks speak. The launcher bundles this, so it imports only a type.
 import type { Loading } from "../../loop/mod.ts"
 
-export type Moment = "start" | "before_tool" | "after_tool" | "tool_failed" | "compact"
+export type Moment = "start" | "before_tool" | "after_tool" | "tool_failed" | "compact" | "turn_end"
 
 interface HookEvent {
   /** As the agent's settings spell it. */
@@ -25,6 +25,8 @@ export interface HookProtocol {
   readonly tellsAt: "before_tool" | "after_tool"
   /** Context in the form that the agent takes it. */
   readonly reply: (context: string, event: string) => object
+  /** How to show the person a message that the model never sees, and the reader of the transcripts that it is about. */
+  readonly notice?: { readonly reply: (message: string) => object; readonly transcripts: string }
   /** Hooks do not repeat what these files say. */
   readonly loads: Loading
   /** A field that only its events have, if it also runs the hooks that were set up for another agent. */

@@ -17,7 +17,7 @@ export interface Opening {
 }
 
 /** The end of a transcript, converted. */
-export interface Tail extends Pick<Converted, "steps" | "calls" | "results"> {
+export interface Tail extends Pick<Converted, "steps" | "calls" | "results" | "responses"> {
   /** What its agent's own records last said of the turn. */
   readonly turn: "open" | "over" | undefined
 }

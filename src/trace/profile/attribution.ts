@@ -72,7 +72,7 @@ const nextShares = (
 
 /** Adds a conversation's responses within the span to the tally. Earlier ones still tell what the context held. */
 export const attribute = (tally: Tally, conversation: Conversation, prices: PriceList, span: Span): void => {
-  const { session, responses, outline } = conversation
+  const { session, agent, responses, outline } = conversation
   const context = new Context()
   const shorten = keyShortener(conversation.cwd)
   const billsWrites = responses.some(({ cache_creation, aside }) => cache_creation > 0 && !aside)
@@ -126,7 +126,11 @@ export const attribute = (tally: Tally, conversation: Conversation, prices: Pric
       const missed = Math.round(Math.min(cached, carried)) - cache_read
       const rewritten = missed >= SMALLEST_REWRITE && premium > 0 ? missed : 0
       const idleMs = at !== null && typeof before?.at === "number" ? at - before.at : null
-      const cause = before && rewritten > 0 ? causeOf(before, response, between, (idleMs ?? 0) > lifetimeMs) : undefined
+      const hasExpired = (idleMs ?? 0) > lifetimeMs
+      const cause =
+        before && rewritten > 0
+          ? causeOf({ agent, before, response, between, hasExpired, openingTokens: opening })
+          : undefined
 
       context.chargeAll(rates.cache_read * PER_TOKEN)
       context.chargeLast(uncached - rewritten, premium)
@@ -139,7 +143,7 @@ export const attribute = (tally: Tally, conversation: Conversation, prices: Pric
       if (charge.price) {
         const expired = cause === "idle" ? rewritten : 0
         const turn = { session, response, rates, idleMs: idleMs ?? 0, lifetimeMs, rewritten, expired }
-        if (conversation.agent === "claude-code") replayLifetimes(tally.savings, turn)
+        if (agent === "claude-code") replayLifetimes(tally.savings, turn)
         replayShorterOpening(tally.savings, turn, opening, premium)
         dropped = replayCompacting(tally.savings, turn, opening, dropped)
       }

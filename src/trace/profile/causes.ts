@@ -13,13 +13,25 @@ export const lifetimeOf = ({ cache_creation_1h }: Pick<Usage, "cache_creation_1h
 /** Anthropic looks for a cached prefix twenty blocks back, and a call and its result are two. */
 const CALLS_PAST_LOOKBACK = 10
 
+interface Miss {
+  readonly agent: string
+  readonly before: Response
+  readonly response: Response
+  readonly between: ReadonlyArray<Entry>
+  readonly hasExpired: boolean
+  readonly openingTokens: number
+}
+
+/**
+ * Codex records all that it sends after its opening prompt, and only ever adds to that. So if the opening prompt was
+ * read from the cache, nothing had changed. Claude Code edits old messages and leaves no record of it.
+ */
+const wasUnchanged = ({ agent, before, response, openingTokens }: Miss): boolean =>
+  agent === "codex" && response.cache_read >= openingTokens && response.prompt >= before.prompt
+
 /** The reason for a rewrite where one is certain, else what was seen just before it. */
-export const causeOf = (
-  before: Response,
-  response: Response,
-  between: ReadonlyArray<Entry>,
-  hasExpired: boolean,
-): Cause => {
+export const causeOf = (miss: Miss): Cause => {
+  const { before, response, between, hasExpired } = miss
   const saw = (kind: Entry[1], key?: string) =>
     between.some((entry) => entry[1] === kind && (key === undefined || entry[2] === key))
   const used = (...tools: ReadonlyArray<string>) => tools.some((tool) => saw("tool_output", `tool: ${tool}`))
@@ -33,5 +45,7 @@ export const causeOf = (
   if (saw("messages")) return "agent_message"
   const results = between.filter(([, kind]) => kind === "tool_output").length
   if (results === 0 && saw("harness")) return "new_prompt"
+  if (before.searches > 0) return "web_search"
+  if (wasUnchanged(miss)) return "provider"
   return results >= CALLS_PAST_LOOKBACK && before.cache_creation > 0 ? "parallel_calls" : "unknown"
 }

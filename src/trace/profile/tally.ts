@@ -8,7 +8,7 @@ export type Kind = (typeof KINDS)[number]
 
 export const CAUSES = [
   ...["idle", "model_change", "tools_change", "mode_change", "resume", "compaction"],
-  ...["new_prompt", "agent_message", "parallel_calls", "unknown"],
+  ...["new_prompt", "agent_message", "parallel_calls", "web_search", "provider", "unknown"],
 ] as const
 export type Cause = (typeof CAUSES)[number]
 

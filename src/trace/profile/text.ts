@@ -28,6 +28,8 @@ const CAUSE_NAMES: Readonly<Record<Cause, string>> = {
   new_prompt: "just after a new prompt",
   agent_message: "just after another agent's message",
   parallel_calls: "just after ten or more calls at once",
+  web_search: "just after a web search",
+  provider: "the provider's cache missed an unchanged prompt",
   unknown: "unknown",
 }
 

@@ -7,6 +7,7 @@ import type { Query } from "../../store/mod.ts"
 import { roundedCost } from "../rules/charge.ts"
 import { attribute } from "./attribution.ts"
 import { lifetimeOf, SHORT_LIFETIME_MS } from "./causes.ts"
+import type { Response } from "./conversation.ts"
 import { lastResponses } from "./loading.ts"
 import { Tally } from "./tally.ts"
 
@@ -25,6 +26,24 @@ const RESPONSES_READ = 50
 const RECENT_MS = 5 * MINUTE_MS
 const WORTH_TELLING_USD = 1
 
+export interface ColdRewrite {
+  readonly usd: number
+  readonly tokens: number
+}
+
+/** What a conversation has paid since then for its cache having gone cold, if that is worth telling. */
+export const coldRewriteSince = (
+  start: number,
+  responses: ReadonlyArray<Response>,
+  prices: PriceList,
+): ColdRewrite | undefined => {
+  const tally = new Tally()
+  const conversation = { session: "", agent: "", cwd: null, subagentType: null, responses, outline: [] }
+  attribute(tally, conversation, prices, { start, end: Number.MAX_SAFE_INTEGER })
+  const { usd, tokens } = tally.part("cache_rewrite", "idle")
+  return usd > WORTH_TELLING_USD ? { usd: roundedCost(usd), tokens } : undefined
+}
+
 export const warmthOf = (session: string, prices: PriceList, now: number): Query<Warmth | null> =>
   Effect.map(lastResponses(session, RESPONSES_READ), (responses) => {
     const last = responses.at(-1)
@@ -32,14 +51,10 @@ export const warmthOf = (session: string, prices: PriceList, now: number): Query
     const writer = responses.findLast(({ cache_creation }) => cache_creation > 0)
     const isCached = last.cache_read + last.cache_creation > 0
     const coldAt = isCached && last.at !== null ? last.at + (writer ? lifetimeOf(writer) : SHORT_LIFETIME_MS) : null
-    const recent = new Tally()
-    const conversation = { session, agent: "", cwd: null, subagentType: null, responses, outline: [] }
-    attribute(recent, conversation, prices, { start: now - RECENT_MS, end: Number.MAX_SAFE_INTEGER })
-    const { usd } = recent.part("cache_rewrite", "idle")
     return {
       tokens: last.prompt,
       cold_at: coldAt === null ? null : isoTime(coldAt),
       is_cold: coldAt !== null && coldAt <= now,
-      rewrite_usd: usd > WORTH_TELLING_USD ? roundedCost(usd) : null,
+      rewrite_usd: coldRewriteSince(now - RECENT_MS, responses, prices)?.usd ?? null,
     }
   })

@@ -31,5 +31,6 @@ export const tailOf = (disk: Disk, file: SourceFile, agent: Agent, bytes: number
     const reading = { agent: { ...agent, converter }, origin: file, keepMedia: () => undefined }
     // With no `mayCutBefore`, all of it is one piece.
     const [piece] = piecesOf(lastLines(disk, file, agent, bytes), reading)
-    return { steps: piece?.steps ?? [], calls: piece?.calls ?? [], results: piece?.results ?? [], turn }
+    const { steps = [], calls = [], results = [], responses = [] } = piece ?? {}
+    return { steps, calls, results, responses, turn }
   })
