@@ -1,4 +1,5 @@
-import { type ColumnSource, parquetWriteBuffer } from "hyparquet-writer"
+import { ByteWriter, type ColumnSource, parquetWrite } from "hyparquet-writer"
+import { snappyCompressor } from "hysnappy"
 import { type ColumnType, type TableName, tables } from "../../../trace/convert/rows.ts"
 import type { PieceRows } from "../../../trace/reader/disk.ts"
 
@@ -50,5 +51,9 @@ export const parquetOf = (table: TableName, pieces: ReadonlyArray<PieceRows>): U
       ),
     ),
   ]
-  return new Uint8Array(parquetWriteBuffer({ columnData, rowGroupSize: ROW_GROUP_ROWS[table], statistics: false }))
+  // The writer's own Snappy, in JavaScript, takes four times as long.
+  const compressors = { SNAPPY: snappyCompressor() }
+  const writer = new ByteWriter()
+  parquetWrite({ writer, columnData, compressors, rowGroupSize: ROW_GROUP_ROWS[table], statistics: false })
+  return writer.getBytes()
 }

@@ -103,13 +103,9 @@ export const settleOwnership = Effect.fnUntraced(function* (changes: {
       returning piece`
 
   // A fork's response is its parent's if the parent has it too. Without the parent, the fork's own turn ids decide.
+  // The forks are named twice, or SQLite would look through every response for theirs.
   const forked = yield* findColumn(Num)`
-      update responses set is_borrowed = case
-        when parent_key is not null and has_parent then exists (
-          select 1 from responses original
-          where original.key >= responses.parent_key and original.key < responses.parent_key || '~')
-        else is_inherited end
-      from (
+      with forks as materialized (
         select pieces.id as piece,
           forked_from in (select coalesce(subagent, session_id) from sources where first_ts is not null) as has_parent
         from sources cross join pieces on pieces.source_id = sources.id
@@ -117,8 +113,14 @@ export const settleOwnership = Effect.fnUntraced(function* (changes: {
           sources.session_id in (select value from json_each(${sessions}))
           or forked_from in (select value from json_each(${sessions}))
           or forked_from in (select subagent from sources where session_id in (select value from json_each(${sessions}))))
-      ) forks
-      where responses.piece = forks.piece
+      )
+      update responses set is_borrowed = case
+        when parent_key is not null and has_parent then exists (
+          select 1 from responses original
+          where original.key >= responses.parent_key and original.key < responses.parent_key || '~')
+        else is_inherited end
+      from forks
+      where responses.piece = forks.piece and responses.piece in (select piece from forks)
       returning piece`
   const changed = unique([...changes.newPieces, ...ranked, ...forked])
   yield* sumUsageOf([...changed, ...(yield* settleCostStates(changes.sessions, changed))])
