@@ -222,3 +222,24 @@ scenario("requests that reach a server together all get the whole answer", funct
   )
   for (const each of answers) expect(each).toMatchObject({ status: 200, json: { total: { responses: 3 } } })
 })
+
+it.effect(
+  "the status line reads its own session at once, subagents included, and the others within half a minute",
+  onMachine(function* ({ session }) {
+    let serial = 0
+    const spent = () => claude.assistant(`msg_line_${++serial}`, "Done.", { output_tokens: 1 }, { timestamp: at(0) })
+    const outputs = Effect.map(
+      orlop(["trace", "statusline"], { stdin: JSON.stringify({ session_id: "own" }) }),
+      ({ json }) => [json.session.output, json.today.output],
+    )
+    yield* TestClock.setTime(Date.parse(at(60)))
+    const [own, other] = ["own", "other"].map((name) => session(name, [spent()]))
+    expect(yield* outputs).toEqual([1, 2])
+    for (const file of [own, other]) append(file, [spent()])
+    session("own/subagents/agent-a.jsonl", [spent()])
+    expect(yield* outputs).toEqual([3, 4])
+    expect(yield* sql("select count(*) as n from sessions", "--no-refresh")).toEqual([{ n: 2 }])
+    yield* TestClock.adjust("30 seconds")
+    expect(yield* outputs).toEqual([3, 5])
+  }),
+)

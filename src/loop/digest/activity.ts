@@ -2,16 +2,18 @@ import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { PriceGaps, Totals } from "../../model/mod.ts"
-import { DAY_MS, dateIn, isoTime, NumberOrNull, parseRange } from "../../platform/mod.ts"
+import { DAY_MS, dateIn, isoTime, NumberOrNull, parseRange, type Span } from "../../platform/mod.ts"
 import {
   FailureGroup,
   FrictionSummary,
   failureGroups,
   frictionSummary,
+  keptFindings,
   leadingTopics,
   listSessions,
   profileOf,
   type Selection,
+  type SessionRecord,
   SessionSummary,
   SpendFinding,
   summarise,
@@ -19,6 +21,12 @@ import {
   UsageRow,
   usageReport,
 } from "../../trace/mod.ts"
+
+const Advice = Schema.Struct({
+  /** The largest of `trace profile`. They overlap. */
+  findings: Schema.Array(SpendFinding),
+  failures: Schema.Array(FailureGroup),
+})
 
 export const Activity = Schema.Struct({
   since: Schema.String,
@@ -34,9 +42,7 @@ export const Activity = Schema.Struct({
   by_model: Schema.Array(UsageRow),
   /** Their tokens and cost are those of the period. */
   costliest_sessions: Schema.Array(SessionSummary),
-  /** The largest of `trace profile`. They overlap. */
-  findings: Schema.Array(SpendFinding),
-  failures: Schema.Array(FailureGroup),
+  ...Advice.fields,
   /** These two are empty until `trace analyze` has run. */
   topics: Schema.Array(TopicSummary),
   friction: Schema.Array(FrictionSummary),
@@ -54,6 +60,18 @@ const daysUpTo = (instant: number, days: number) => {
   const since = isoTime(Date.parse(until) - (days - 1) * DAY_MS).slice(0, 10)
   return Effect.map(Effect.orDie(parseRange({ since, until }, { now: instant })), (span) => ({ since, until, span }))
 }
+
+/** It takes most of a digest's time, so it is kept until the sessions, or their cost, change. */
+const adviceFor = (selection: Selection, span: Span, sessions: ReadonlyArray<SessionRecord>, total: Totals) =>
+  keptFindings({
+    schema: Advice,
+    subjects: [{ name: `digest ${JSON.stringify(selection)}`, sessions, given: JSON.stringify([span, total]) }],
+    find: Effect.fnUntraced(function* () {
+      const [{ findings }, failures] = [yield* profileOf({ selection, span }), yield* failureGroups(selection, span)]
+      const recurring = failures.filter(({ count }) => count > 1)
+      return [{ findings: findings.slice(0, LARGEST_FINDINGS), failures: recurring.slice(0, RECURRING_FAILURES) }]
+    }),
+  }).pipe(Effect.head, Effect.catchTag("NoSuchElementException", Effect.die))
 
 /** What the selected sessions did and cost, in the last `days` or else in the latest such period that has any. */
 export const activityOf = Effect.fnUntraced(function* (selection: Selection, days: number) {
@@ -81,8 +99,7 @@ export const activityOf = Effect.fnUntraced(function* (selection: Selection, day
     costliest_sessions: costliest.flatMap(({ key, ...totals }) =>
       summaries.filter(({ session_id }) => session_id === key).map((summary) => ({ ...summary, ...totals })),
     ),
-    findings: (yield* profileOf({ selection, span })).findings.slice(0, LARGEST_FINDINGS),
-    failures: (yield* failureGroups(selection, span)).filter(({ count }) => count > 1).slice(0, RECURRING_FAILURES),
+    ...(yield* adviceFor(selection, span, sessions, total)),
     topics: yield* leadingTopics(selection, span, LEADING_TOPICS),
     friction: yield* frictionSummary(selection, span),
   } satisfies Activity

@@ -26,6 +26,8 @@ export interface Refreshing {
   /** For an answer that must come at once: how long it may wait for another pass, and how much it may read. */
   readonly patienceMs?: number
   readonly mostBytes?: number
+  /** Look at no more than this. */
+  readonly only?: Pick<Where, "agent" | "ofSession">
 }
 
 /** How the refresh before an answer went. */
@@ -96,7 +98,9 @@ const catchUp = Effect.fnUntraced(function* (
   options: Refreshing,
 ): Effect.fn.Return<Freshness["Type"], CorpusFault, Materializing | CorpusPlace> {
   const now = yield* Clock.currentTimeMillis
-  const passes = yield* Effect.forEach(yield* followed, (where) => catchUpWith(where, options))
+  const { only } = options
+  const looks = (yield* followed).filter(({ agent }) => !only || (agent ?? only.agent) === only.agent)
+  const passes = yield* Effect.forEach(looks, (where) => catchUpWith({ ...where, ...only }, options))
   const matters = (name: string) => name.toLowerCase().includes(options.session?.trim().toLowerCase() ?? "")
   const behind = passes.flatMap((pass) => pass.behind).filter(({ session }) => matters(session))
   const unreadable = passes.flatMap((pass) => pass.unreadable).filter(({ path }) => matters(path))

@@ -22,7 +22,7 @@ import { Corpus, holdLock, readCatalog, reserveJobs, WRITER_LOCK, writeCatalog }
 import { finishErasing, removeSessions } from "./forgetting/erasure.ts"
 import { withoutExcluded } from "./forgetting/exclusion.ts"
 import type { ReadFile, Unreadable } from "./job.ts"
-import { JOB_BYTES, type Plan, type PlanOptions, planPass, workIn } from "./planning/plan.ts"
+import { FILE_BYTES, JOB_BYTES, type Plan, type PlanOptions, planPass, workIn } from "./planning/plan.ts"
 import { addChecksums, markDamagedForReading, salvage } from "./recovery/mending.ts"
 import { isSpareBehind, saveSpareIfBehind } from "./recovery/spare-catalog.ts"
 import { tidySegments } from "./segments.ts"
@@ -72,7 +72,7 @@ export const storeSessions = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Stored, CorpusFault, Materializing> {
   const { root } = yield* Corpus
   const feedback = yield* Feedback
-  const batches = inGroups(pending, JOB_BYTES, workIn)
+  const batches = inGroups(pending, JOB_BYTES, (files) => workIn(files) + files.length * FILE_BYTES)
   const first = batches.length > 0 ? yield* reserveJobs(batches.length) : 0
   // An index that outlived its corpus has other pieces under the numbers that are about to be given out.
   if (first === 1) yield* scrubSearchIndex

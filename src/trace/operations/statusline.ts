@@ -1,3 +1,5 @@
+import { FileSystem } from "@effect/platform/FileSystem"
+import { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
@@ -19,6 +21,7 @@ import {
   type Span,
   StringOrNull,
   textOf,
+  textOfFile,
 } from "../../platform/mod.ts"
 import { readCatalog } from "../corpus/corpus.ts"
 import { corpusErrors } from "../errors.ts"
@@ -45,6 +48,50 @@ const harnessInput = Effect.gen(function* () {
   return objectOf(parseJson(new TextDecoder().decode(bytes)))
 })
 
+/**
+ * Claude Code asks after every message, and a look at all transcripts takes longer the more there are. So the others
+ * are looked at only this often.
+ */
+const WHOLE_LOOK_MS = 30_000
+
+/** Notes that one is being made now, if it is due. */
+const isWholeLookDue = Effect.gen(function* () {
+  const [{ home }, { join }, fs, now] = yield* Effect.all([Machine, Path, FileSystem, Clock.currentTimeMillis])
+  const note = join(home, "statusline.looked")
+  if (Math.abs(now - Number.parseInt(yield* textOfFile(note), 10)) < WHOLE_LOOK_MS) return false
+  yield* Effect.ignore(fs.writeFileString(note, String(now), { mode: 0o600 }))
+  return true
+})
+
+const spendOf = Effect.fnUntraced(function* (session: string | null, model: unknown) {
+  const prices = yield* loadPrices
+  const now = yield* Clock.currentTimeMillis
+  const span = { start: now - HISTORY_MS - (now % SLOT_MS), end: now - (now % SLOT_MS) + SLOT_MS }
+  const slicesOf = (selection: Selection, span?: Span) =>
+    readCatalog(usageSlices({ selection, span, perSession: false, prices }))
+  const recent = yield* slicesOf({}, span)
+  const own = session && (yield* slicesOf({ sessions: [session] }))
+  // The window is a limit of Claude's plans, so only its use counts.
+  const claude = yield* slicesOf({ agent: "claude-code" }, span)
+  const [dayOf, blockOf] = [periodKey("day", undefined), blockKey(claude)]
+  const open = claude.filter((slice) => Date.parse(blockOf(slice)) + BLOCK_MS > now)
+  const end = open[0] && Date.parse(blockOf(open[0])) + BLOCK_MS
+  const spent = (slices: typeof recent) => totalsIn(totalOf(slices, prices))
+  return {
+    model: textOf(objectOf(model).display_name),
+    session: own ? spent(own) : null,
+    today: spent(recent.filter((slice) => dayOf(slice) === dateIn(now, undefined))),
+    block: end
+      ? {
+          ...spent(open),
+          ends_at: isoTime(end),
+          minutes_left: Math.ceil((end - now) / MINUTE_MS),
+        }
+      : null,
+    context: session ? yield* readCatalog(warmthOf(session, prices, now)) : null,
+  }
+})
+
 export const traceStatusline = operation({
   path: "trace statusline",
   description: "print one line of spend, for Claude Code's status line: this session, today, this five-hour window",
@@ -61,37 +108,13 @@ export const traceStatusline = operation({
     ...notReadField,
   }),
   errors: [...corpusErrors],
-  run: (input) =>
-    Effect.gen(function* () {
-      const { session_id, model } = yield* harnessInput
-      const prices = yield* loadPrices
-      const now = yield* Clock.currentTimeMillis
-      const session = textOf(session_id)
-      const span = { start: now - HISTORY_MS - (now % SLOT_MS), end: now - (now % SLOT_MS) + SLOT_MS }
-      const slicesOf = (selection: Selection, span?: Span) =>
-        readCatalog(usageSlices({ selection, span, perSession: false, prices }))
-      const recent = yield* slicesOf({}, span)
-      const own = session && (yield* slicesOf({ sessions: [session] }))
-      // The window is a limit of Claude's plans, so only its use counts.
-      const claude = yield* slicesOf({ agent: "claude-code" }, span)
-      const [dayOf, blockOf] = [periodKey("day", undefined), blockKey(claude)]
-      const open = claude.filter((slice) => Date.parse(blockOf(slice)) + BLOCK_MS > now)
-      const end = open[0] && Date.parse(blockOf(open[0])) + BLOCK_MS
-      const spent = (slices: typeof recent) => totalsIn(totalOf(slices, prices))
-      return {
-        model: textOf(objectOf(model).display_name),
-        session: own ? spent(own) : null,
-        today: spent(recent.filter((slice) => dayOf(slice) === dateIn(now, undefined))),
-        block: end
-          ? {
-              ...spent(open),
-              ends_at: isoTime(end),
-              minutes_left: Math.ceil((end - now) / MINUTE_MS),
-            }
-          : null,
-        context: session ? yield* readCatalog(warmthOf(session, prices, now)) : null,
-      }
-    }).pipe(answering({ ...input, patienceMs: 0 })),
+  run: Effect.fnUntraced(function* (input) {
+    const { session_id, model } = yield* harnessInput
+    const session = textOf(session_id)
+    const isQuick = session !== null && input.refresh && !(yield* isWholeLookDue)
+    const only = isQuick ? { agent: "claude-code", ofSession: session } : undefined
+    return yield* answering({ ...input, patienceMs: 0, only })(spendOf(session, model))
+  }),
   // It exits 0 even when it is behind, since Claude Code shows nothing of a command that does not.
   render: ({ model, session, today, block, context, not_read }) =>
     [

@@ -169,6 +169,14 @@ export interface Views {
   ) => Effect.Effect<void, CorpusFault | E, R>
 }
 
+/** A loop, since `Object.fromEntries` takes several times as long. */
+const recordOf = (columns: ReadonlyArray<string>, cells: ReadonlyArray<unknown>): Record<string, unknown> => {
+  const record: Record<string, unknown> = {}
+  let at = 0
+  for (const name of columns) record[name] = cells[at++]
+  return record
+}
+
 export const viewsOn = (connection: Connection): Views => {
   const batches = <Row, E, R>(
     sql: string,
@@ -176,9 +184,7 @@ export const viewsOn = (connection: Connection): Views => {
     each: (rows: ReadonlyArray<Row>) => Effect.Effect<unknown, E, R>,
   ) =>
     connection
-      .stream(sql, parameters, (rows, columns) =>
-        each(rows.map((row) => Object.fromEntries(columns.map((name, at) => [name, row[at]])) as Row)),
-      )
+      .stream(sql, parameters, (rows, columns) => each(rows.map((row) => recordOf(columns, row) as Row)))
       .pipe(Effect.asVoid)
   return {
     batches,

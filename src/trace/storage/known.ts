@@ -1,5 +1,6 @@
 // What the catalog has of each source, to be compared with what is on disk.
 import { SqlClient } from "@effect/sql/SqlClient"
+import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import { findAll, findColumn, jsonList, Num, type Query, Text } from "../../store/mod.ts"
 import { type FoundFile, isCompressed, type SourceFile } from "../corpus/job.ts"
@@ -17,13 +18,16 @@ export interface Known {
 }
 
 /** By key. Every answer waits for this, so rows come as lists, and a path that is the key comes once. */
-export const loadKnown: Query<ReadonlyMap<string, Known>> = Effect.gen(function* () {
+export const loadKnown = Effect.fnUntraced(function* (
+  ofSession?: string,
+): Effect.fn.Return<ReadonlyMap<string, Known>, SqlError, SqlClient> {
   const sql = yield* SqlClient
   const rows = yield* sql`
     select key, nullif(path, key), size,
       iif(edition < ${READER_EDITION} and role = 'transcript' and expired_at is null, -1, mtime),
       key = agent || ':' || name, is_gone, expired_at
-    from sources where not is_imported`.values
+    from sources where not is_imported and ${ofSession === undefined ? sql`true` : sql`session_id = ${ofSession}`}`
+    .values
   const known = new Map<string, Known>()
   for (const row of rows) {
     const key = String(row[0])

@@ -87,9 +87,12 @@ export const usageSlices = Effect.fnUntraced(function* ({
   readonly prices: PriceList
 }): Effect.fn.Return<ReadonlyArray<Slice>, SqlError, SqlClient> {
   const sql = yield* SqlClient
+  // An agent may have most of the sessions, so it is quicker to ask of each row than to list them.
   const ofSessions = isEverything(selection)
     ? sql`true`
-    : sql`piece in (
+    : !selection.sessions && !selection.places
+      ? sql`exists (select 1 from sessions where sessions.id = session_id and ${selected(sql, selection)})`
+      : sql`piece in (
           select pieces.id from sessions
           join sources on sources.session_id = sessions.id join pieces on source_id = sources.id
           where ${selected(sql, selection)})`

@@ -26,6 +26,8 @@ export interface Where {
   readonly agent?: string
   /** A folder or a database, in place of the agents' own. */
   readonly sourceRoot?: string
+  /** A quick look, at only the files whose paths name this session. */
+  readonly ofSession?: string
 }
 
 export const isWithin = (path: string, folder: string): boolean => isUnder(slashed(path), slashed(folder))
@@ -47,9 +49,13 @@ const hintedAgent = (pathInFolder: string): Agent | undefined =>
   agents.find(({ hints }) => hints?.name?.test(fileNameOf(pathInFolder))) ??
   agents.find(({ hints }) => hints?.folder?.test(pathInFolder))
 
+/** The first level of an agent's folder is its projects. */
+const towards = (session: string) => (pathInFolder: string) =>
+  !pathInFolder.includes("/") || pathInFolder.includes(session)
+
 /** Finds every transcript file and every thread of a database, once each. */
 export const discover = Effect.fnUntraced(function* (
-  { agent: only, sourceRoot }: Where,
+  { agent: only, sourceRoot, ofSession }: Where,
   lastNotes: PlanNotes = new Map(),
 ): Effect.fn.Return<Discovery, never, Transcripts | Machine | Path> {
   const machine = yield* Machine
@@ -71,7 +77,7 @@ export const discover = Effect.fnUntraced(function* (
   const list = ({ path: named, leadsToFiles }: Folder) =>
     Effect.gen(function* () {
       const path = yield* resolvePath(named)
-      const listing = yield* transcripts.list(path, leadsToFiles)
+      const listing = yield* transcripts.list(path, ofSession === undefined ? leadsToFiles : towards(ofSession))
       for (const each of listing.unreadable) unreadable.set(each.path, each)
       searched.push(path)
       return { path, files: listing.files, inFolder: (file: FoundFile) => slashed(file.path.slice(path.length + 1)) }

@@ -89,7 +89,7 @@ export const planPass = Effect.fnUntraced(function* (
   const notes: PlanNotes = options.force ? new Map() : yield* readCatalog(loadNotes)
   const discovery = yield* discover(options, notes)
   const { folders, candidates, strays } = discovery
-  const [known, forgotten] = yield* readCatalog(Effect.all([loadKnown, loadForgotten]))
+  const [known, forgotten] = yield* readCatalog(Effect.all([loadKnown(options.ofSession), loadForgotten]))
 
   const isDue = (key: string, file: FoundFile) => {
     const stored = known.get(key)
@@ -145,7 +145,7 @@ export const planPass = Effect.fnUntraced(function* (
       ).values(),
     ],
     unreadable,
-    ...comingsAndGoings(known, discovery),
+    ...(options.ofSession === undefined ? comingsAndGoings(known, discovery) : { vanished: [], returned: [] }),
     keepSince,
     skipped,
     notes: new Map([...discovery.notes, ...(isWholeLook ? leftOutNote(notes, excluded, verdicts) : [])]),
@@ -158,3 +158,5 @@ export const workIn = (files: ReadonlyArray<SourceFile>): number =>
 
 /** Large enough for Parquet to pay, small enough to share out and to keep a worker's memory low. */
 export const JOB_BYTES = 24_000_000
+/** A file's entries in the catalog take as much memory as reading this much more would. */
+export const FILE_BYTES = 16_000
