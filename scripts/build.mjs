@@ -4,16 +4,9 @@ import { chmodSync, copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, 
 import { createRequire } from "node:module"
 import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
+import { build } from "rolldown"
 import { buildExplorer } from "./build-explorer.mjs"
 import { buildStamp, root, sourceFingerprint } from "./fingerprint.mjs"
-
-// npm installs no dependencies before it builds a git URL for --global.
-const { build } = await import("rolldown").catch((cause) => {
-  console.error(`Cannot build Orlop: ${cause.message}
-In a clone, run: npm ci
-From a git URL, run: npm install --global "./$(npm pack --silent URL)"`)
-  process.exit(1)
-})
 
 const dist = join(root, "dist")
 const fingerprint = sourceFingerprint()

@@ -29,11 +29,15 @@ echo "== npm pack, installed globally"
 npm install --global --prefix "$scratch/global" --allow-scripts=better-sqlite3 "./$(npm pack --silent "$root")"
 check_bin "$scratch/global/bin/orlop"
 
-echo "== git URL, installed in a project"
+echo "== git URL, installed globally"
 git init --quiet --bare orlop.git
 snapshot() { git --git-dir="$scratch/orlop.git" -C "$root" --work-tree=. -c user.name=check -c user.email=check@example.com "$@"; }
 snapshot add --all
 snapshot commit --quiet --message=snapshot
+npm install --global --prefix "$scratch/from-git" --install-links --allow-scripts=better-sqlite3 "git+file://$scratch/orlop.git"
+check_bin "$scratch/from-git/bin/orlop"
+
+echo "== git URL, installed in a project"
 mkdir app
 cd app
 echo '{ "private": true, "allowScripts": { "better-sqlite3": true } }' >package.json
