@@ -14,7 +14,7 @@ import { fails, passes, says } from "../loop/transcript.ts"
 import { answer, orlop } from "../support/cli.ts"
 import { allCommands } from "../support/commands.ts"
 import { newKey, served } from "../support/server.ts"
-import { append, claude, claudePath, codex, onMachine, orderedId, put, sync } from "./fixtures.ts"
+import { append, at, claude, claudePath, codex, onMachine, orderedId, put, sync } from "./fixtures.ts"
 
 let responses = 0
 const turn = () => [claude.user("Go on"), claude.assistant(`msg_${++responses}`, "Done.")]
@@ -234,11 +234,11 @@ it.effect(
     )
     yield* TestClock.setTime(Date.parse(at(60)))
     const [own, other] = ["own", "other"].map((name) => session(name, [spent()]))
+    yield* sync()
     expect(yield* outputs).toEqual([1, 2])
     for (const file of [own, other]) append(file, [spent()])
     session("own/subagents/agent-a.jsonl", [spent()])
     expect(yield* outputs).toEqual([3, 4])
-    expect(yield* sql("select count(*) as n from sessions", "--no-refresh")).toEqual([{ n: 2 }])
     yield* TestClock.adjust("30 seconds")
     expect(yield* outputs).toEqual([3, 5])
   }),

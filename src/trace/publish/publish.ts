@@ -1,12 +1,13 @@
 import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
+import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import { Feedback, ioFailed } from "../../contract/mod.ts"
 import { groupBy, grouped, loadRedact } from "../../platform/mod.ts"
 import { Corpus, holdLock, readCatalog, SPOOL_FOLDER, WRITER_LOCK } from "../corpus/corpus.ts"
 import { requireUnchanged } from "../corpus/recovery/damage.ts"
 import { saveSpare } from "../corpus/recovery/spare-catalog.ts"
-import { OF_SESSIONS, sqlText } from "../sql/duckdb.ts"
+import { type Connection, OF_SESSIONS, sqlText } from "../sql/duckdb.ts"
 import { connect, openViews, type Views } from "../sql/views.ts"
 import { loadForgotten } from "../storage/known.ts"
 import type { Selection } from "../storage/selection.ts"
@@ -19,6 +20,7 @@ import {
   cellRedactor,
   claimsTable,
   dayFile,
+  mayHoldSecret,
   type PublishedTable,
   publishedTables,
   quotedName,
@@ -42,6 +44,7 @@ const CANDIDATES = `
 
 /** Above the longest line that a transcript may have, escaped once more. */
 const LONGEST_ROW_BYTES = 128_000_000
+const WRITERS = 2
 
 /** Writes one table's files for some days, in one pass over the corpus, and names the days that had rows. */
 const writeTable = Effect.fnUntraced(function* (
@@ -56,6 +59,7 @@ const writeTable = Effect.fnUntraced(function* (
   const { progress } = yield* Feedback
   const redact = yield* loadRedact
   const cleaners = columns.map((column) => [column.name, cellRedactor(redact, column)] as const)
+  const cleaned = (row: Row) => Object.fromEntries(cleaners.map(([key, clean]) => [key, clean(row[key])]))
   const dayOf = new Map(days.flatMap(({ day, sessions }) => sessions.map((id) => [id, day] as const)))
 
   // Redacted rows wait on disk, by day, so that memory use does not grow with the corpus.
@@ -69,8 +73,7 @@ const writeTable = Effect.fnUntraced(function* (
   let count = 0
   const addRows = Effect.fnUntraced(function* (rows: ReadonlyArray<Row>) {
     for (const [day, own] of groupBy(rows, (row) => dayOf.get(row.session_id) ?? UNDATED)) {
-      const safe = own.map((row) => Object.fromEntries(cleaners.map(([key, clean]) => [key, clean(row[key])])))
-      const lines = safe.map((row) => `${JSON.stringify(row)}\n`).join("")
+      const lines = own.map((row) => `${JSON.stringify(row.is_harmless === true ? row : cleaned(row))}\n`).join("")
       yield* failing(fs.writeFileString(join(spool, day), lines, { flag: "a" }))
       filled.add(day)
     }
@@ -80,14 +83,14 @@ const writeTable = Effect.fnUntraced(function* (
   if (name === claimsTable.name) yield* addRows(share.claims.filter(({ session_id }) => dayOf.has(session_id)))
   else
     yield* views.batches(
-      `from ${name} where ${OF_SESSIONS}`,
+      `select ${columns.map((column) => quotedName(column.name)).join(", ")}, (${mayHoldSecret(columns)}) is not true as is_harmless
+        from ${name} where ${OF_SESSIONS}`,
       [JSON.stringify([...dayOf.keys()])],
       (rows: ReadonlyArray<Row>) => addRows(rows.flatMap((row) => share.partOf(name, row) ?? [])),
     )
 
-  const writer = yield* connect
   const types = columns.map((column) => `${quotedName(column.name)}: '${storedType(column)}'`).join(", ")
-  for (const day of filled) {
+  const writeDay = Effect.fnUntraced(function* (writer: Connection, day: string) {
     const size = Number((yield* failing(fs.stat(join(spool, day)))).size)
     yield* folder.put(name, dayFile(day), (draft) =>
       writer.run(`
@@ -96,7 +99,13 @@ const writeTable = Effect.fnUntraced(function* (
               hive_partitioning = false, maximum_object_size = ${Math.min(size + 1024, LONGEST_ROW_BYTES)})
           ) to ${sqlText(draft)} (format parquet, compression zstd, row_group_size 8192, use_tmp_file false)`),
     )
-  }
+  })
+  // DuckDB writes a day on one thread.
+  yield* Effect.forEach(
+    Arr.split(filled, WRITERS),
+    (own) => Effect.flatMap(connect, (writer) => Effect.forEach(own, (day) => writeDay(writer, day))),
+    { concurrency: WRITERS },
+  )
   return filled
 }, Effect.scoped)
 

@@ -3,16 +3,22 @@
 import { type Redact, redactJsonText } from "../../platform/mod.ts"
 import { coreViews } from "../sql/core-views.ts"
 import { sqlText } from "../sql/duckdb.ts"
-import { isIdentifier } from "../sql/redaction.ts"
+import { hasClue, isIdentifier } from "../sql/redaction.ts"
 import { type Column, columnsIn } from "../sql/relation.ts"
 
+const holdsText = ({ name, type }: Column): boolean => !isIdentifier(name) && (type === "VARCHAR" || type === "JSON")
+
+/** SQL for whether a row may hold a secret. DuckDB tells that many times faster than the rules would. */
+export const mayHoldSecret = (columns: ReadonlyArray<Column>): string =>
+  ["false", ...columns.filter(holdsText).map(({ name }) => hasClue(`${quotedName(name)}::VARCHAR`))].join(" or ")
+
 /** Makes one column's cells fit to share. */
-export const cellRedactor = (redact: Redact, { name, type }: Column): ((cell: unknown) => unknown) => {
-  if (isIdentifier(name) || (type !== "VARCHAR" && type !== "JSON")) return (cell) => cell
+export const cellRedactor = (redact: Redact, column: Column): ((cell: unknown) => unknown) => {
+  if (!holdsText(column)) return (cell) => cell
   return (cell) => {
     if (typeof cell !== "string") return cell
     // A cut can halve a character, which Parquet would refuse.
-    return type === "JSON" ? redactJsonText(cell, redact) : redact(cell).replace(/\p{Cs}/gu, "\ufffd")
+    return column.type === "JSON" ? redactJsonText(cell, redact) : redact(cell).replace(/\p{Cs}/gu, "\ufffd")
   }
 }
 

@@ -42,6 +42,8 @@ const migrations: ReadonlyArray<Migration> = [
       )`,
     ],
   },
+  // With the usual 1 MB of words in memory, FTS5 spends much of its time merging what it has just written.
+  { name: "0002_larger_buffer", statements: ["insert into words (words, rank) values ('hashsize', 32000000)"] },
 ]
 
 export const INDEX_LOCK = "search"

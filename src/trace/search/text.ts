@@ -1,6 +1,7 @@
 import { oneLine, parseJson } from "../../platform/mod.ts"
 
-const BASE64_RUN = /[A-Za-z0-9+/]{200,}={0,2}/g
+/** Tried only where a word begins, and not again at each of its letters. */
+const BASE64_RUN = /(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{200,}={0,2}/g
 const UNSPACED = /[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]/g
 
 const stringsIn = (value: unknown): ReadonlyArray<string> =>
