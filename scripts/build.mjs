@@ -125,7 +125,7 @@ await bundle(
   { ENTRY_CHUNK: JSON.stringify(output.find(({ isEntry }) => isEntry).fileName) },
 )
 chmodSync(join(dist, "orlop.cjs"), 0o755)
-await bundle("src/hosts/node/trace/worker.ts", { file: join(dist, "trace-worker.cjs") })
+await bundle("src/hosts/node/trace/worker.ts", { file: join(dist, "trace-worker.cjs"), codeSplitting: false })
 await bundle("src/hosts/node/trace/query/main.ts", { file: join(dist, "trace-query.cjs") })
 
 const typescript = dirname(createRequire(import.meta.url).resolve("typescript/package.json"))

@@ -78,6 +78,7 @@ export const hookFaultCheck = Effect.gen(function* () {
 })
 
 const MOST_TYPES_NAMED = 10
+const MOST_FILES_NAMED = 5
 
 const unknownRecords = (records: ReadonlyArray<{ agent: string; type: string; count: number }>) =>
   Object.entries(Arr.groupBy(records, ({ agent }) => agent)).map(([agent, types]) => {
@@ -91,13 +92,17 @@ const unknownRecords = (records: ReadonlyArray<{ agent: string; type: string; co
 
 export const transcriptCheck = Effect.map(
   Trace.status(),
-  ({ sessions, pending_sessions, unknown_records, unreadable }) => {
-    const unread = `${counted(unreadable.length, "file")} cannot be read, such as ${unreadable[0]?.path}`
+  ({ sessions, agents, pending_sessions, unknown_records, unreadable }) => {
+    const named = unreadable.slice(0, MOST_FILES_NAMED).map(({ path, reason }) => `${path}: ${reason}`)
+    const unread = `${counted(unreadable.length, "file")} cannot be read, such as ${named.join("\n")}`
+    const whose = agents.length > 0 ? ` (${agents.map(({ agent }) => agent).join(", ")})` : ""
     const warnings = [
       ...(unreadable[0] ? [warning(unread, command`trace status`)] : []),
       ...unknownRecords(unknown_records),
     ]
-    return warnings.length > 0 ? warnings : ok(`${counted(sessions, "session")} read, ${pending_sessions} waiting`)
+    return warnings.length > 0
+      ? warnings
+      : ok(`${counted(sessions, "session")} read${whose}, ${pending_sessions} waiting`)
   },
 )
 

@@ -2,13 +2,11 @@
 
 import { textField } from "../platform/plain-json.ts"
 
-export const EDIT_TOOL = "^(?:(?:multi|notebook)?edit|write(?:_file)?|(?:apply_)?patch|(?:str_?)?replace)$"
+export { EDIT_TOOL, isEditTool } from "../platform/tool-kinds.ts"
 
 /** The fields in which a file tool's input names its file, or else holds a patch. */
-export const PATH_FIELDS: ReadonlyArray<string> = ["file_path", "filePath", "notebook_path", "path"]
+export const PATH_FIELDS: ReadonlyArray<string> = ["file_path", "filePath", "notebook_path", "path", "target_file"]
 const PATCH_FIELDS: ReadonlyArray<string> = ["input", "command", "patch", "patchText"]
-
-export const isEditTool = (tool: string): boolean => new RegExp(EDIT_TOOL).test(tool.toLowerCase())
 
 /** The files that the input of a file tool changes. */
 export const filesEditedBy = (input: unknown): ReadonlyArray<string> => {

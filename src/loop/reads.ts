@@ -1,9 +1,9 @@
 // Which files a tool or a shell command shows to an agent. The launcher bundles this, so it imports files directly.
 import { field, textField } from "../platform/plain-json.ts"
 
-const LONGEST_COMMAND = 4000
+export { isReadTool } from "../platform/tool-kinds.ts"
 
-export const isReadTool = (tool: string): boolean => /^(?:read(?:_file|_many_files)?|view)$/i.test(tool)
+const LONGEST_COMMAND = 4000
 
 /** The files in the input of a read tool. */
 export const filesReadByTool = (input: unknown): ReadonlyArray<string> =>

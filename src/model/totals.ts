@@ -1,13 +1,19 @@
 import * as Schema from "effect/Schema"
 import { command } from "../contract/mod.ts"
-import { dollars, NumberOrNull, Strings, type Style } from "../platform/mod.ts"
+import { compact, dollars, NumberOrNull, Strings, type Style } from "../platform/mod.ts"
 
-/** The tokens of some model responses, and what they cost. */
+/** The counts that leave out some responses, whose agent does not record them. Absent if there are none. */
+const UnknownTokens = Schema.optional(Schema.Array(Schema.Literal("input", "output", "cache_creation", "cache_read")))
+
+/** The tokens of some model responses, and what they cost. A count that none of them records is null. */
 export const Totals = Schema.Struct({
-  input: Schema.Number,
-  output: Schema.Number,
-  cache_creation: Schema.Number,
-  cache_read: Schema.Number,
+  input: NumberOrNull,
+  output: NumberOrNull,
+  cache_creation: NumberOrNull,
+  cache_read: NumberOrNull,
+  /** Cache reads and writes that are recorded only as their sum, and so are in neither count. */
+  cache_unsplit: Schema.optional(Schema.Number),
+  unknown_tokens: UnknownTokens,
   /** Null if any of the cost is not known; `priced_cost_usd` is then what the rest cost. */
   cost_usd: NumberOrNull,
   priced_cost_usd: Schema.Number,
@@ -17,11 +23,25 @@ export const Totals = Schema.Struct({
 })
 export type Totals = typeof Totals.Type
 
-type Cost = Pick<Totals, "cost_usd" | "priced_cost_usd" | "recorded_cost_usd">
+/** These two count what is recorded. */
+export const promptTokensIn = ({ input, cache_creation, cache_read, cache_unsplit }: Totals): number =>
+  (input ?? 0) + (cache_creation ?? 0) + (cache_read ?? 0) + (cache_unsplit ?? 0)
 
-/** `$1.20`; `$1.20+` where some of the tokens have no price; `~$1.20` where some of it is an agent's own figure. */
-export const costText = ({ cost_usd, priced_cost_usd, recorded_cost_usd }: Cost): string => {
-  if (cost_usd === null && priced_cost_usd === 0) return "unpriced"
+export const allTokensIn = (totals: Totals): number => promptTokensIn(totals) + (totals.output ?? 0)
+
+/** `1.2M`; `1.2M+` if some are not recorded; `unknown` if none is. */
+export const tokensText = (totals: Totals, of: "all" | "prompt" | "output" = "all"): string => {
+  const count = of === "all" ? allTokensIn(totals) : of === "prompt" ? promptTokensIn(totals) : (totals.output ?? 0)
+  const kinds = { all: ["input", "output"], prompt: ["input"], output: ["output"] }[of]
+  if (!totals.unknown_tokens?.some((kind) => kinds.includes(kind))) return compact(count)
+  return count === 0 ? "unknown" : `${compact(count)}+`
+}
+
+type Cost = Pick<Totals, "cost_usd" | "priced_cost_usd" | "recorded_cost_usd" | "unknown_tokens">
+
+/** `$1.20`; `$1.20+` where some tokens have no price or no count; `~$1.20` where some of it is an agent's own figure. */
+export const costText = ({ cost_usd, priced_cost_usd, recorded_cost_usd, unknown_tokens }: Cost): string => {
+  if (cost_usd === null && priced_cost_usd === 0) return unknown_tokens ? "unknown" : "unpriced"
   return `${recorded_cost_usd > 0 ? "~" : ""}${dollars(priced_cost_usd)}${cost_usd === null ? "+" : ""}`
 }
 
@@ -39,6 +59,7 @@ export const PriceGaps = Schema.Struct({
   unpriced_models: Strings,
   /** These have no known price either, but the agent recorded a cost, which is used. */
   recorded_models: Strings,
+  unknown_tokens: UnknownTokens,
 })
 export type PriceGaps = typeof PriceGaps.Type
 
@@ -47,22 +68,32 @@ const withHint = (notes: ReadonlyArray<string | false>, style: Style): ReadonlyA
   return lines.length === 0 ? [] : [...lines, style.dim(`For the rates in use: ${command`trace prices`}`)]
 }
 
-export const priceGapLines = ({ unpriced_models, recorded_models }: PriceGaps, style: Style): ReadonlyArray<string> =>
-  withHint(
+export const NOT_RECORDED = "Some agents do not record all of their tokens, and these figures leave those out."
+
+export const priceGapLines = (
+  { unpriced_models, recorded_models, unknown_tokens }: PriceGaps,
+  style: Style,
+): ReadonlyArray<string> => [
+  ...(unknown_tokens ? [style.yellow(NOT_RECORDED)] : []),
+  ...withHint(
     [
       unpriced_models.length > 0 && `No price is known for ${unpriced_models.join(", ")}.`,
       recorded_models.length > 0 && `~ The cost of ${recorded_models.join(", ")} is as the agent recorded it.`,
     ],
     style,
-  )
+  ),
+]
 
 /** As `priceGapLines`, under costs that do not name their models. */
-export const costLegend = (costs: ReadonlyArray<Cost>, style: Style): ReadonlyArray<string> =>
-  withHint(
+export const costLegend = (costs: ReadonlyArray<Cost>, style: Style): ReadonlyArray<string> => [
+  ...(costs.some(({ unknown_tokens }) => unknown_tokens) ? [style.yellow(NOT_RECORDED)] : []),
+  ...withHint(
     [
-      costs.some(({ cost_usd }) => cost_usd === null) && "Some of these tokens have no known price.",
+      costs.some(({ cost_usd, unknown_tokens }) => cost_usd === null && !unknown_tokens) &&
+        "Some of these tokens have no known price.",
       costs.some(({ recorded_cost_usd }) => recorded_cost_usd > 0) &&
         "~ Some of this cost is as the agent recorded it.",
     ],
     style,
-  )
+  ),
+]

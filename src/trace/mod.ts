@@ -1,4 +1,5 @@
-export { FailureGroup, failureGroups } from "./analysis/failure-groups.ts"
+export { transcriptVariables } from "./agents/mod.ts"
+export { agentsWithoutOutcomes, FailureGroup, failureGroups } from "./analysis/failure-groups.ts"
 export {
   FrictionSummary,
   frictionSummary,
@@ -41,6 +42,7 @@ export { openViews, type Querying } from "./sql/views.ts"
 export { keptFindings } from "./storage/findings.ts"
 export { askedPlaces, type Place, placeOfRepository, placesOfProject, type Selection } from "./storage/selection.ts"
 export { listSessions, type SessionRecord, shortId } from "./storage/sessions.ts"
+export { unknownOutcomeLines } from "./text/reports.ts"
 export { makeMeter } from "./usage/meter.ts"
 export { UsageRow, usageReport } from "./usage/report.ts"
 export { responseCosts } from "./usage/response-costs.ts"

@@ -1,9 +1,10 @@
 // Installs the clients if they are missing or not the versions wanted: the pinned ones, or with
 // ORLOP_TEST_CLIENTS=newest the registry's latest. Neither changes a tracked file.
-import { execFileSync } from "node:child_process"
+import { execFileSync, spawnSync } from "node:child_process"
 import { existsSync, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
+import { newerNode, newerNodeFolder } from "./newer-node.mjs"
 
 const here = import.meta.dirname
 const manifestOf = (...path) => JSON.parse(readFileSync(join(here, ...path, "package.json"), "utf8"))
@@ -53,5 +54,11 @@ if (unfinished.length > 0) {
   } finally {
     rmSync(home, { recursive: true, force: true })
   }
+}
+
+if (!newerNode()) {
+  if (spawnSync("micromamba", ["--version"]).status === 0)
+    run("micromamba", ["create", "-y", "-q", "-p", newerNodeFolder, "-c", "conda-forge", "nodejs=22.22.3"])
+  else console.error("SKIPPED: Pi and Qwen Code, which need Node 22.19 or later, or micromamba to install it with.")
 }
 console.error(`Clients: ${specs.join(", ")}`)

@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync, readdirSync, symlinkSync } from "node:fs"
 import { delimiter, join, resolve } from "node:path"
 
-const CLIENTS = ["claude", "codex", "cursor", "cursor-agent", "gemini", "opencode"]
+const CLIENTS = ["claude", "codex", "cursor", "cursor-agent", "gemini", "opencode", "copilot", "pi", "qwen"]
 
 /** `path` with no agent client on it. A folder that holds one is replaced by links, under `scratch`, to the rest. */
 export const withoutClients = (path: string, scratch: string) =>

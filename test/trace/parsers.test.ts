@@ -6,7 +6,7 @@ import * as fc from "effect/FastCheck"
 import { layerDuckDb } from "../../src/hosts/node/trace/duckdb.ts"
 import { instantOf, jsonText } from "../../src/platform/plain-json.ts"
 import { outcomeOf } from "../../src/trace/agents/codex/content.ts"
-import { agentNamed } from "../../src/trace/agents/mod.ts"
+import { coreAgents } from "../../src/trace/agents/mod.ts"
 import { findQuote } from "../../src/trace/analysis/labels/conversation.ts"
 import { validateTrajectory } from "../../src/trace/atif/validate.ts"
 import { authorOf, authorPrefixes } from "../../src/trace/convert/authors.ts"
@@ -79,7 +79,10 @@ describe("transcripts", () => {
     const count = fc.integer({ min: 1, max: 1e6 })
     const text = fc.string({ unit: "grapheme" }).map((inner) => `<${inner}>`)
     holds(fc.array(fc.tuple(text, count, count, count), { maxLength: 5 }), (said) => {
-      const reading = { agent: agentNamed(name), origin: { session: "s", subagent: null, key: "k" } }
+      const reading = {
+        agent: coreAgents.find((each) => each.name === name),
+        origin: { session: "s", subagent: null, key: "k" },
+      }
       const [{ steps, responses }] = piecesOf(linesOf([Buffer.from(jsonl(writers[name](said)))], 0), reading)
       const read = responses.map(({ seq, input, output, cache_read }) => [
         steps[seq].message,
@@ -156,13 +159,17 @@ describe("transcripts", () => {
 
   it("a file's path gives its session, at any depth", () => {
     holds(fc.uuid(), madeOf("workflows/", "wf_1/"), word, (session, folders, subagent) => {
-      const { recognise } = agentNamed("claude-code")
+      const { recognise } = coreAgents.find((each) => each.name === "claude-code")
       expect(recognise(`app/${session}.jsonl`)).toEqual({ role: "transcript", session })
       expect(recognise(`app/${session}/subagents/${folders}agent-${subagent}.jsonl`)).toMatchObject({
         session,
         subagent,
       })
-      expect(agentNamed("codex").recognise(`${folders}rollout-2026-01-15T09-00-00-${session}.jsonl.zst`)).toEqual({
+      expect(
+        coreAgents
+          .find((each) => each.name === "codex")
+          .recognise(`${folders}rollout-2026-01-15T09-00-00-${session}.jsonl.zst`),
+      ).toEqual({
         role: "transcript",
         session,
         key: `codex:${session}`,

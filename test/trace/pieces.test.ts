@@ -1,6 +1,6 @@
 import * as fc from "effect/FastCheck"
 import { expect, it } from "vitest"
-import { agents } from "../../src/trace/agents/mod.ts"
+import { coreAgents as agents } from "../../src/trace/agents/mod.ts"
 import { linesOf, MOST_LINE_BYTES } from "../../src/trace/convert/lines.ts"
 import { piecesOf } from "../../src/trace/convert/pieces.ts"
 import { claude, codex, jsonl, orderedId } from "./fixtures.ts"

@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { describe, expect, it } from "@effect/vitest"
-import { agents } from "../../src/trace/agents/mod.ts"
+import { coreAgents as agents } from "../../src/trace/agents/mod.ts"
 import { validateTrajectory } from "../../src/trace/atif/validate.ts"
 import { answer, orlop } from "../support/cli.ts"
 import { hasPublicData, publicData } from "../support/data.ts"

@@ -1,6 +1,6 @@
 import { useMemo, useState } from "preact/hooks"
-import { costText, type Totals } from "../../model/mod.ts"
-import { compact, counted, dollars, grouped, sumOf } from "../../platform/mod.ts"
+import { costText, NOT_RECORDED, promptTokensIn, tokensText } from "../../model/mod.ts"
+import { counted, dollars, grouped, sumOf } from "../../platform/mod.ts"
 import type { Output } from "../client.ts"
 import { axisDollars, percent } from "../format.ts"
 import { Chart } from "../parts/chart.tsx"
@@ -15,12 +15,11 @@ import { periodName, periodsOf, tickText, unitFor } from "./periods.ts"
 type Report = Output<"trace usage">
 type Days = Report["rows"]
 
-const promptOf = ({ input, cache_creation, cache_read }: Totals) => input + cache_creation + cache_read
-
 /** The share of prompt tokens that were read from the cache. */
 const hitRate = (days: Days): number | null => {
-  const prompt = sumOf(days, promptOf)
-  return prompt > 0 ? sumOf(days, ({ cache_read }) => cache_read) / prompt : null
+  if (days.some(({ unknown_tokens }) => unknown_tokens?.includes("cache_read"))) return null
+  const prompt = sumOf(days, promptTokensIn)
+  return prompt > 0 ? sumOf(days, ({ cache_read }) => cache_read ?? 0) / prompt : null
 }
 
 const costOf = (days: Days, keys: ReadonlyArray<string>) =>
@@ -56,7 +55,7 @@ export const Headlines = ({
       value={sessions === undefined ? "…" : grouped(sessions)}
       note={sessions ? `${dollars(total.priced_cost_usd / sessions)} on average` : undefined}
     />
-    <Stat label="Tokens" value={compact(promptOf(total) + total.output)} note={`${compact(total.output)} output`} />
+    <Stat label="Tokens" value={tokensText(total)} note={`${tokensText(total, "output")} output`} />
     <Stat label="Cache hit rate" value={percent(hitRate(rows))} note="of prompt tokens" />
   </dl>
 )
@@ -105,7 +104,11 @@ const UNITS = [
   ["month", "Monthly"],
 ] as const
 
-export const Spend = ({ report: { rows, unpriced_models, recorded_models } }: { readonly report: Report }) => {
+export const Spend = ({
+  report: { rows, unpriced_models, recorded_models, unknown_tokens },
+}: {
+  readonly report: Report
+}) => {
   const [point, setPoint] = useState<number>()
   const usual = unitFor(rows)
   const unit = choice("by", [usual, "day", "week", "month"])
@@ -180,6 +183,7 @@ export const Spend = ({ report: { rows, unpriced_models, recorded_models } }: { 
         )}
         <Key title={hovered ? periodName(hovered, unit) : "Whole period"} bands={bands} days={hovered?.rows ?? rows} />
       </div>
+      {unknown_tokens && <p class="notice">{NOT_RECORDED}</p>}
       {unpriced_models.length > 0 && (
         <p class="notice">
           No price is known for {unpriced_models.join(", ")}, so the spend is more than shown. See{" "}

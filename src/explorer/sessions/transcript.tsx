@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks"
 import { command } from "../../contract/mod.ts"
-import { costInWords } from "../../model/mod.ts"
-import { compact, counted, grouped, truncate } from "../../platform/mod.ts"
+import { costInWords, tokensText } from "../../model/mod.ts"
+import { counted, grouped, truncate } from "../../platform/mod.ts"
 import { shortId } from "../../trace/mod.ts"
 import type { Output } from "../client.ts"
 import { axisDollars, durationText, fineDollars, minuteText } from "../format.ts"
@@ -85,10 +85,7 @@ const About = ({ session }: Pick<Shown, "session">) => {
               .filter(Boolean)
               .join(", "),
           ],
-          [
-            "Tokens",
-            `${compact(session.input + session.cache_creation + session.cache_read)} in, ${compact(session.output)} out`,
-          ],
+          ["Tokens", `${tokensText(session, "prompt")} in, ${tokensText(session, "output")} out`],
         ]}
       />
       <Command line={command`trace export ${shortId(session.session_id)} --format markdown`} />

@@ -2,7 +2,7 @@
 import * as Schema from "effect/Schema"
 import { variableOf } from "../../project/mod.ts"
 import { taskSettings } from "../../task/mod.ts"
-import { traceSettings } from "../../trace/mod.ts"
+import { traceSettings, transcriptVariables } from "../../trace/mod.ts"
 import { STORE_VARIABLES } from "../edits/mcp.ts"
 import { withoutShell } from "../platform.ts"
 import { relayFoldersIn } from "../sandbox/folders.ts"
@@ -12,8 +12,7 @@ import type { Connection, McpCaller, Site } from "./harness.ts"
 /** Codex gives a server only the variables that its entry names. These choose the store, and which transcripts are read. */
 export const serverVariables = (): ReadonlyArray<string> => [
   ...STORE_VARIABLES,
-  ...["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "GEMINI_DATA_DIR", "OPENCODE_DB"],
-  ...["XDG_CONFIG_HOME", "XDG_DATA_HOME"],
+  ...new Set([...transcriptVariables(), "XDG_CONFIG_HOME", "XDG_DATA_HOME"]),
   ...[...taskSettings, ...traceSettings].map(variableOf),
 ]
 

@@ -1,7 +1,7 @@
 import { command } from "../../contract/mod.ts"
-import { costText, priceGapLines, type Totals } from "../../model/mod.ts"
+import { allTokensIn, costText, priceGapLines, type Totals, tokensText } from "../../model/mod.ts"
 import { columns, compact, counted, DAY_MS, dollars, type Style } from "../../platform/mod.ts"
-import { folderName, savingText, shortId } from "../../trace/mod.ts"
+import { folderName, savingText, shortId, unknownOutcomeLines } from "../../trace/mod.ts"
 import type { Activity } from "./activity.ts"
 
 const CHART_ROWS = 5
@@ -13,14 +13,11 @@ const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ")
 export const shortDate = (date: string): string =>
   `${Number(date.slice(8, 10))} ${MONTHS[Number(date.slice(5, 7)) - 1]}`
 
-const tokensOf = ({ input, output, cache_creation, cache_read }: Totals): number =>
-  input + output + cache_creation + cache_read
-
 /** Dollars, or tokens where no model has a price. */
 const measureFor = ({ total }: Activity) =>
   total.priced_cost_usd > 0
     ? { name: "Spend", of: (row: Totals) => row.priced_cost_usd, text: dollars }
-    : { name: "Tokens", of: tokensOf, text: compact }
+    : { name: "Tokens", of: allTokensIn, text: compact }
 
 /** One bar a day, or for every few days where the terminal is too narrow for that. */
 const dayChart = (activity: Activity, style: Style): ReadonlyArray<string> => {
@@ -70,7 +67,7 @@ const modelLines = (activity: Activity, style: Style): ReadonlyArray<string> => 
     return [
       costText(row),
       row.key,
-      `${compact(tokensOf(row))} tokens`,
+      `${tokensText(row)} tokens`,
       bar && `${style.cyan(bar)} ${Math.round(share * 100)}%`,
     ]
   })
@@ -91,7 +88,7 @@ export const activitySections = (activity: Activity, style: Style): ReadonlyArra
   const headline = [
     `${style.bold(style.green(costText(total)))}${total.priced_cost_usd > 0 ? " at API prices" : ""}`,
     counted(sessions, "session"),
-    `${compact(tokensOf(total))} tokens`,
+    `${tokensText(total)} tokens`,
     cache_hit_rate !== null && `${Math.round(cache_hit_rate * 100)}% cache hits`,
   ]
   const inSessions = (count: number) => style.dim(`in ${counted(count, "session")}`)
@@ -124,10 +121,12 @@ export const activitySections = (activity: Activity, style: Style): ReadonlyArra
     dayChart(activity, style),
     modelLines(activity, style),
     ...Object.entries(tables).map(([title, rows]) => {
-      if (rows.length > 0) return [style.bold(title), ...columns(style, rows, { right: [0], indent: 2 })]
-      return title === "Recurring failures"
-        ? [style.bold(title), style.dim("  No tool call failed the same way twice.")]
-        : []
+      const isFailures = title === "Recurring failures"
+      const notes = unknownOutcomeLines(isFailures ? activity.failures_unknown_for : undefined, style).map(
+        (line) => `  ${line}`,
+      )
+      if (rows.length > 0) return [style.bold(title), ...columns(style, rows, { right: [0], indent: 2 }), ...notes]
+      return isFailures ? [style.bold(title), style.dim("  No tool call failed the same way twice."), ...notes] : []
     }),
   ]
 }

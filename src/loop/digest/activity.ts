@@ -1,9 +1,10 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { PriceGaps, Totals } from "../../model/mod.ts"
-import { DAY_MS, dateIn, isoTime, NumberOrNull, parseRange, type Span } from "../../platform/mod.ts"
+import { PriceGaps, promptTokensIn, Totals } from "../../model/mod.ts"
+import { DAY_MS, dateIn, isoTime, NumberOrNull, parseRange, type Span, Strings } from "../../platform/mod.ts"
 import {
+  agentsWithoutOutcomes,
   FailureGroup,
   FrictionSummary,
   failureGroups,
@@ -43,6 +44,8 @@ export const Activity = Schema.Struct({
   /** Their tokens and cost are those of the period. */
   costliest_sessions: Schema.Array(SessionSummary),
   ...Advice.fields,
+  /** The agents that do not record whether some of their calls failed. Absent if there are none. */
+  failures_unknown_for: Schema.optional(Strings),
   /** These two are empty until `trace analyze` has run. */
   topics: Schema.Array(TopicSummary),
   friction: Schema.Array(FrictionSummary),
@@ -85,21 +88,27 @@ export const activityOf = Effect.fnUntraced(function* (selection: Selection, day
   const { rows: by_day, total, ...gaps } = yield* usageReport({ by: "day", selection, span })
   const costliest = (yield* usageReport({ by: "session", selection, span })).rows.slice(0, COSTLIEST_SESSIONS)
   const summaries = yield* summarise(sessions.filter(({ id }) => costliest.some(({ key }) => key === id)))
-  const prompt = total.input + total.cache_creation + total.cache_read
+  const silent = yield* agentsWithoutOutcomes(selection, span)
+  // Where agents differ in what they record of the cache, a rate would be a guess.
+  const isCacheKnown = !total.unknown_tokens?.includes("cache_read")
+  const prompt = isCacheKnown ? promptTokensIn(total) : 0
   return {
     since,
     until,
     is_recent,
     sessions: sessions.length,
     total,
-    cache_hit_rate: prompt > 0 ? Math.round((total.cache_read / prompt) * 1e4) / 1e4 : null,
+    cache_hit_rate: prompt > 0 ? Math.round(((total.cache_read ?? 0) / prompt) * 1e4) / 1e4 : null,
     ...gaps,
     by_day,
     by_model: (yield* usageReport({ by: "model", selection, span })).rows,
     costliest_sessions: costliest.flatMap(({ key, ...totals }) =>
-      summaries.filter(({ session_id }) => session_id === key).map((summary) => ({ ...summary, ...totals })),
+      summaries
+        .filter(({ session_id }) => session_id === key)
+        .map(({ cache_unsplit, unknown_tokens, ...summary }) => ({ ...summary, ...totals })),
     ),
     ...(yield* adviceFor(selection, span, sessions, total)),
+    ...(silent.length > 0 && { failures_unknown_for: silent }),
     topics: yield* leadingTopics(selection, span, LEADING_TOPICS),
     friction: yield* frictionSummary(selection, span),
   } satisfies Activity

@@ -55,24 +55,45 @@ const shellChanges = (command: string): ReadonlyArray<Change> => {
 
 /** The command of a shell tool, or the patch of a patch tool. */
 export const commandIn = (input: unknown): string => {
-  const words = field(input, "command")
+  const words = field(input, "command") ?? field(input, "commands")
   return Array.isArray(words)
-    ? words.join(" ")
+    ? words.join(field(input, "commands") ? "\n" : " ")
     : (textField(input, "command", "cmd", "input", "patch", "patchText") ?? "")
 }
 
+/** Cline's and Roo Code's edits. */
+const SEARCH_AND_REPLACE =
+  /^[-<]{3,} SEARCH>?\n(?::\w+_line:.*\n)*(?:-{7}\n)?(?<old>[\s\S]*?)\n?^={3,}\n(?<new>[\s\S]*?)\n?^[+>]{3,} REPLACE/gm
+
 export const changesIn = (tool: string, input: unknown): ReadonlyArray<Change> => {
   const path = textField(input, ...PATH_FIELDS)
+  const replacements = field(input, "replacements")
+  if (Array.isArray(replacements)) return replacements.flatMap((each) => changesIn("edit", each))
   // An MCP server's tool has its own name last.
-  if (path === undefined || !isEditTool(tool.replace(/^mcp__.*__/, "").replace(/^edit_file$/, "edit")))
-    return shellChanges(commandIn(input))
-  const whole = textField(input, "content", "file_text")
+  if (path === undefined || !isEditTool(tool.replace(/^mcp__.*__/, ""))) return shellChanges(commandIn(input))
+  const whole = textField(input, "content", "contents", "file_text")
   if (whole !== undefined) return [{ path, kind: "file", before: "", after: whole }]
-  const several = field(input, "edits")
-  return (Array.isArray(several) ? several : [input]).map((edit) => ({
+  const blocks = Array.from(textField(input, "diff")?.matchAll(SEARCH_AND_REPLACE) ?? [], (block) => block.groups)
+  const several = blocks.length > 0 ? blocks : (field(input, "edits") ?? field(input, "edit") ?? input)
+  return [several].flat().map((edit) => ({
     path,
     kind: "replacement",
-    before: textField(edit, "old_string", "oldString", "old_str", "oldText") ?? "",
-    after: textField(edit, "new_string", "newString", "new_str", "newText", "new_source") ?? "",
+    before:
+      textField(edit, "old_string", "oldString", "old_str", "oldText", "old_text", "old", "before", "search") ?? "",
+    after:
+      textField(
+        edit,
+        "new_string",
+        "newString",
+        "new_str",
+        "newText",
+        "new_source",
+        "new_text",
+        "new",
+        "after",
+        "replace",
+        "code",
+        "code_edit",
+      ) ?? "",
   }))
 }

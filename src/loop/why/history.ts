@@ -41,7 +41,7 @@ const CALLS = `
     tool_name as tool, input
   from _calls
   where coalesce(epoch_ms(ts), 0) <= $3::DOUBLE and (regexp_matches(input, $1)
-    or (regexp_matches(input, $2) and (regexp_matches(tool_name, '(?i)edit|write|patch|replace') or regexp_matches(input, '${MAY_WRITE}'))))`
+    or (regexp_matches(input, $2) and (regexp_matches(tool_name, '(?i)edit|write|patch|replace|create|diff|insert') or regexp_matches(input, '${MAY_WRITE}'))))`
 
 /** Naming the pieces lets DuckDB pass over the others' output, which is most of the corpus. */
 const results = (output: string, pieces: string) => `

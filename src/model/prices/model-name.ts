@@ -35,6 +35,8 @@ const EFFORT = /^((?:claude|gpt)-.+)[-:](?:thinking|minimal|low|medium|x?high)$/
 /** `us.anthropic.claude-x-v1:0` is `claude-x`. */
 const withoutGateway = (name: string): string =>
   name
+    // Factory Droid names a model on the user's own key by its label and place: `custom:GPT-5.4-[OpenAI-BYOK]-0`.
+    .replace(/^custom:(?:byok-)?(.+?)(?:-\[[^\]]*\])?-\d+$/, "$1")
     .replace(/^.*\//, "")
     .replace(/^(?:[a-z-]+\.)+(?=[a-z])/, "")
     .replace(/^(embed-v\d+):0$/, "$1.0")

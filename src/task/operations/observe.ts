@@ -14,8 +14,8 @@ import {
   required,
   wholeNumber,
 } from "../../contract/mod.ts"
-import { costInWords } from "../../model/mod.ts"
-import { columns, compact, counted, localTime, oneLine, Strings, section } from "../../platform/mod.ts"
+import { costInWords, tokensText } from "../../model/mod.ts"
+import { columns, counted, localTime, oneLine, Strings, section } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { lookupErrors } from "../errors.ts"
 import { joined, refreshed, TaskCost, TaskTranscripts } from "../needs.ts"
@@ -44,7 +44,7 @@ const costOf = (id: string) =>
   )
 
 const spendingText = (cost: TaskCost): string => {
-  const tokens = compact(cost.input + cost.output + cost.cache_creation + cost.cache_read)
+  const tokens = tokensText(cost)
   return `${costInWords(cost)} for ${tokens} tokens in ${counted(cost.sessions.length, "session")}`
 }
 

@@ -13,6 +13,7 @@ import {
   tokensOf,
 } from "../../platform/mod.ts"
 import { type Agent, type Origin, scopeOf } from "../convert/agent.ts"
+import { caveatsIn } from "../convert/caveats.ts"
 import { addOnce } from "../convert/facts.ts"
 import type { Billed, Draft, Piece } from "../convert/piece.ts"
 import { cacheWritesOf, dollarsOf, regionOf, searchesOf, tierOf } from "../convert/rows.ts"
@@ -31,7 +32,7 @@ const partsOf = (content: unknown): unknown => (Array.isArray(content) ? content
 const billedFor = (key: string, metrics: JsonObject): Billed => {
   const { prompt_tokens, completion_tokens, cached_tokens, ...rest } = metrics
   const extra = objectOf(metrics.extra)
-  const cache_read = tokensOf(cached_tokens)
+  const cache_read = tokensOf(cached_tokens ?? extra.cache_unsplit_tokens)
   const cache_creation = cacheWritesOf(extra)
   return {
     key,
@@ -39,6 +40,7 @@ const billedFor = (key: string, metrics: JsonObject): Billed => {
     region: regionOf(extra),
     searches: searchesOf(extra),
     recordedUsd: dollarsOf(metrics.cost_usd),
+    caveats: caveatsIn(extra),
     usage: {
       input: Math.max(0, tokensOf(prompt_tokens) - cache_read - cache_creation),
       output: tokensOf(completion_tokens),

@@ -1,13 +1,16 @@
 import * as Effect from "effect/Effect"
 import * as Order from "effect/Order"
 import * as Schema from "effect/Schema"
-import type { Redactor } from "../../contract/mod.ts"
+import type { Redactor, StoreError } from "../../contract/mod.ts"
 import { loadRedact, type Redact, type Span, StringOrNull, Strings } from "../../platform/mod.ts"
+import { findColumn, Text } from "../../store/mod.ts"
+import { NO_OUTCOMES } from "../convert/facts.ts"
+import { type Corpus, readCatalog } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
 import { diagnose, isRefusal } from "../rules/failure-signature.ts"
 import type { Querying } from "../sql/views.ts"
 import { queryViews } from "../sql/views.ts"
-import { ALL_TIME, type Selection } from "../storage/selection.ts"
+import { ALL_TIME, type Selection, selected } from "../storage/selection.ts"
 import { selectedIds } from "../storage/sessions.ts"
 
 export const FailureGroup = Schema.Struct({
@@ -101,3 +104,15 @@ export const failureGroups = Effect.fnUntraced(function* (
     yield* loadRedact,
   )
 })
+
+/** The agents of the selected sessions that have calls of which nothing says whether they failed. */
+export const agentsWithoutOutcomes = (
+  selection: Selection,
+  { start, end }: Span = ALL_TIME,
+): Effect.Effect<ReadonlyArray<string>, StoreError, Corpus> =>
+  readCatalog(
+    (sql) => findColumn(Text)`
+      select distinct agent from sessions
+      where ${selected(sql, selection)} and coalesce(ended_at, 0) >= ${start} and coalesce(started_at, 0) < ${end}
+        and instr(facts, ${`"${NO_OUTCOMES}"`}) order by agent`,
+  )

@@ -30,10 +30,10 @@ export interface DatabaseSchema {
   measure(select: Select, id: string): { readonly size: number; readonly mtime: number }
   /** A thread as lines of JSON, for the agent's converter. */
   lines(select: Select, id: string): Iterable<string>
-  /** These two are asked many times a second while an agent works, so they load as little as they can. */
-  begunSince(select: Select, time: number): Iterable<RecentThread>
+  /** These two are asked many times a second while `orlop run` meters an agent, so they load as little as they can. */
+  begunSince?(select: Select, time: number): Iterable<RecentThread>
   /** As `lines`, but only the messages changed since then, and only what their tokens are counted from. */
-  changedMessages(
+  changedMessages?(
     select: Select,
     id: string,
     since: number,
@@ -46,8 +46,10 @@ export interface DatabaseFormat {
   folders(places: Places): ReadonlyArray<Folder>
   /** Newest first. A database may have several, and a thread is read from the first that lists it. */
   readonly schemas: ReadonlyArray<DatabaseSchema>
-  /** The file names of other agents that use the same tables. */
+  /** Where agents use the same tables: the file names that, in a folder that the user named, are the other's. */
   readonly lookalikes?: RegExp
+  /** Where a thread's id is more than its session's. */
+  sessionOf?(thread: string): string
 }
 
 export const isDatabaseName = (path: string): boolean => /\.(?:db|sqlite3?|vscdb)$/i.test(path)
@@ -65,6 +67,17 @@ export interface Origin {
   readonly key: string
   /** The folder that the agent worked in, where the files around this one say. */
   readonly folder?: string | null
+  readonly path?: string
+  /** When the file was last written. */
+  readonly mtime?: number
+  /** Reads a file beside this one. */
+  readonly textAt?: Surroundings["textAt"]
+}
+
+/** Each gives nothing for what is not there. */
+export interface Surroundings {
+  readonly textAt: (path: string) => string | null
+  readonly namesIn: (folder: string) => ReadonlyArray<string>
 }
 
 /** Turns the records of one piece into rows. */
@@ -109,29 +122,46 @@ interface Recovery {
   readonly keysByTotals?: boolean
 }
 
-/** One transcript format. To support another agent, write one of these and list it in `agents/mod.ts`. */
+/** What a format records, and how its reader was checked. The docs' table is made from these. */
+export interface Coverage {
+  readonly tokens: string
+  readonly cache: string
+  readonly failures: string
+  readonly checked: "a real client" | "samples" | "a description"
+}
+
+/** One transcript format. Most are made from a `Reader`, which is simpler to write. */
 export interface Agent {
   readonly name: string
+  readonly coverage?: Coverage
   /** Another name that users may type. */
   readonly shortName?: string
   /** The agent's own variables that `folders` reads, which a cron line must carry. */
   readonly variables?: ReadonlyArray<string>
   /** In a folder that the user named, a file's name and then its folders hint whose it is. Its records decide. */
-  readonly hints?: { readonly name?: RegExp; readonly folder?: RegExp }
+  readonly hints?: { readonly name?: RegExp; readonly folder?: RegExp; readonly path?: RegExp }
   /** Folders that the agent writes transcripts under. With none, its files come in by `trace import`. */
   folders(places: Places): ReadonlyArray<string | Folder>
-  /** From a path with `/` between its parts. Nothing: the file is not the agent's. */
-  recognise(path: string): Recognised | undefined
+  /** From its path in the folder, or its whole path, with `/` between the parts. Nothing: it is not the agent's. */
+  recognise(path: string, wholePath?: string): Recognised | undefined
+  /** The files beside a transcript that its converter reads too, so that a change to one is a change to it. */
+  sideFiles?(path: string): ReadonlyArray<string>
+  /** Whether a file accounts for all that was ever billed in it, so that what it held before need not be kept. */
+  replacesItself?(path: string): boolean
   /** How its sessions are read, if it keeps them in SQLite. */
   readonly database?: DatabaseFormat
   /** It deletes the messages that a person takes back. Responses that were counted by then stay counted. */
   readonly deletesUndone?: boolean
   /** Each line holds a whole message, which is written again when it changes. */
   readonly repeatsMessages?: boolean
+  /** Its lines are edits to one document, so a file can be read only from its start. */
+  readonly replaysEdits?: boolean
   /** A response may get another key as its file grows. */
   readonly rekeysResponses?: boolean
   /** Its subagents' files are beside the session's own, or in a folder named after it. */
   readonly keepsSubagentsBeside?: boolean
+  /** Or else they are somewhere under this folder, given the path of the session's own. */
+  subagentsFolder?(path: string): string
   /** A session's files interleave, so its records are exported in order of time. */
   readonly interleaves?: boolean
   readonly recovery?: Recovery
@@ -139,6 +169,8 @@ export interface Agent {
   readonly running?: Running
   /** Whether a file that holds this record is in this format. */
   wrote(record: JsonObject): boolean
+  /** The agents whose records cannot be told from its own. */
+  readonly isLike?: ReadonlyArray<string>
   /** The session that a record names. */
   sessionIn(record: JsonObject): string | null
   /** Where only its first record shows that a file is a subagent's: the session or subagent that it is part of. */
@@ -147,9 +179,22 @@ export interface Agent {
   identityIn?(record: JsonObject): Pick<Recognised, "key" | "subagent">
   /** The working folder that a record names. Absent: its `cwd`, or its payload's. */
   folderIn?(record: JsonObject): string | null
-  /** The working folder, where the agent keeps it outside the transcript at `path`. `textAt` reads a small file. */
-  folderAround?(path: string, textAt: (path: string) => string | null): string | null
+  /** The working folder, where the agent keeps it outside the transcript at `path`. */
+  folderAround?(path: string, around: Surroundings): string | null
   converter(piece: Piece, origin: Origin, remembered: JsonObject): Converter
+}
+
+export const named = <A extends Pick<Agent, "name">>(all: ReadonlyArray<A>, name: string): A | undefined =>
+  all.find((each) => each.name === name)
+
+/** The format that a file's first records are in. Where two agents write alike, it is the one that was `expected`. */
+export const writerOf = (
+  records: ReadonlyArray<JsonObject>,
+  agents: ReadonlyArray<Agent>,
+  expected?: Agent,
+): Agent | undefined => {
+  const first = agents.find(({ wrote }) => records.some(wrote))
+  return first && expected?.isLike?.includes(first.name) ? expected : first
 }
 
 /** A short id may be only a counter, which other sessions use too. */

@@ -65,6 +65,9 @@ export interface Facts {
   bad_line_samples: Array<BadLine>
 }
 
+/** In a session's gaps: it has calls of which nothing says whether they failed. */
+export const NO_OUTCOMES = "tool_outcomes_not_recorded"
+
 export const MOST_BAD_LINE_SAMPLES = 20
 const MOST_LISTED = 100
 

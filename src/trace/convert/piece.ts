@@ -1,4 +1,5 @@
-import { isObject, type JsonObject, jsonText, objectOf, present } from "../../platform/mod.ts"
+import { isObject, type JsonObject, jsonText, objectOf, present, textOf } from "../../platform/mod.ts"
+import { caveatFields, LACKS } from "./caveats.ts"
 import { addOnce, countType, type Facts, MOST_BAD_LINE_SAMPLES, noFacts, noteSteps } from "./facts.ts"
 import { folderArgumentIn, type GitClue, gitClueIn, joinClues } from "./git-clues.ts"
 import { type KeepMedia, type Media, placeholderOf } from "./media.ts"
@@ -52,6 +53,8 @@ export interface Billed {
   readonly region?: string | null
   /** What the agent itself says that this response cost, in dollars. */
   readonly recordedUsd?: number | null
+  /** What is not known of its tokens. */
+  readonly caveats?: number
   /** ATIF metrics that have no column. */
   readonly metrics?: JsonObject
 }
@@ -121,14 +124,20 @@ const mediaJson = (media: ReadonlyArray<Media> | undefined) => (media?.length ? 
 
 /** The shell command in a tool's arguments, under any of the names that agents give it. */
 const commandIn = (input: JsonObject): string | null => {
+  if (Array.isArray(input.commands)) return input.commands.filter(textOf).join("\n") || null
   const given = input.command ?? input.cmd
   if (typeof given === "string") return given
   if (!Array.isArray(given)) return null
   return given.length === 3 && /^-l?c$/.test(String(given[1])) ? String(given[2]) : given.join(" ")
 }
 
+const metricsOf = ({ metrics, caveats, usage }: Billed): JsonObject | undefined =>
+  caveats ? { ...metrics, extra: { ...objectOf(metrics?.extra), ...caveatFields(caveats, usage.cache_read) } } : metrics
+
 const stepRow = (draft: Draft): StepRow => {
-  const usage = draft.billed?.usage
+  const { usage, caveats = 0 } = draft.billed ?? {}
+  const known = (lack: number) => (caveats & lack ? undefined : usage)
+  const prompt = known(LACKS.input)
   return {
     seq: draft.seq,
     uuid: draft.uuids[0] ?? "",
@@ -145,21 +154,25 @@ const stepRow = (draft: Draft): StepRow => {
     is_inherited: draft.isInherited ?? false,
     agent_id: draft.agentId ?? null,
     llm_call_count: draft.llmCalls ?? null,
-    prompt_tokens: usage ? usage.input + usage.cache_read + usage.cache_creation : null,
-    completion_tokens: usage?.output ?? null,
-    cached_tokens: usage?.cache_read ?? null,
-    cache_creation: usage?.cache_creation ?? null,
+    prompt_tokens: prompt ? prompt.input + prompt.cache_read + prompt.cache_creation : null,
+    completion_tokens: known(LACKS.output)?.output ?? null,
+    cached_tokens: known(LACKS.cache_read)?.cache_read ?? null,
+    cache_creation: known(LACKS.cache_creation)?.cache_creation ?? null,
     source_uuids: jsonText(draft.uuids),
     images: mediaJson(draft.media),
     detail: jsonOrNull(
-      present({ ...draft.detail, metrics: draft.billed?.metrics, extra: draft.extra && present(draft.extra) }),
+      present({
+        ...draft.detail,
+        metrics: draft.billed && metricsOf(draft.billed),
+        extra: draft.extra && present(draft.extra),
+      }),
     ),
   }
 }
 
 const responseRow = (
   draft: Draft,
-  { key, parentKey, tier, usage, searches, region, recordedUsd }: Billed,
+  { key, parentKey, tier, usage, searches, region, recordedUsd, caveats }: Billed,
 ): ResponseRow => ({
   seq: draft.seq,
   key,
@@ -173,6 +186,7 @@ const responseRow = (
   searches: Math.max(searches ?? 0, draft.searches ?? 0),
   region: region ?? null,
   recorded_usd: recordedUsd ?? null,
+  caveats: caveats ?? 0,
   is_foreign: draft.isForeign ?? false,
   is_sidechain: draft.isSidechain ?? false,
   is_inherited: draft.isInherited ?? false,
@@ -235,7 +249,8 @@ export class Piece {
       extra: jsonOrNull(extra ?? undefined),
     })
     this.called.set(step, (this.called.get(step) ?? 0) + whole.length)
-    const line = commandIn(input)
+    // An editor's `command` is what it does to a file.
+    const line = tool.includes("editor:") ? null : commandIn(input)
     const command = line?.slice(0, COMMAND_CHARACTERS) ?? null
     const call = {
       id,

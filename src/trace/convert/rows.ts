@@ -173,6 +173,8 @@ export interface ResponseRow extends Usage {
   readonly searches: number
   readonly region: string | null
   readonly recorded_usd: number | null
+  /** See `caveats.ts`. */
+  readonly caveats: number
   readonly is_foreign: boolean
   readonly is_sidechain: boolean
   readonly is_inherited: boolean

@@ -33,10 +33,12 @@ export interface Register {
 }
 
 export interface Running {
-  /** The name of its program. */
-  readonly program: string
+  /** The name of its program, if it has one of its own. */
+  readonly program?: string
+  /** It also runs inside an editor or an app, so a session may be open although no such process is seen. */
+  readonly mayRunUnseen?: boolean
   /** The arguments that reopen a session, in the folder where it began. */
-  resume(session: string): ReadonlyArray<string>
+  resume?(session: string): ReadonlyArray<string>
   /** Why a transcript at this path cannot be reopened, if it cannot. */
   cannotResume?(path: string, session: string): string | undefined
   readonly register?: Register

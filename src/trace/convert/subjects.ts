@@ -1,5 +1,5 @@
 // What a tool's output is of: a file, a command without its arguments, or else just the tool.
-import { type JsonObject, textOf } from "../../platform/mod.ts"
+import { isReadTool, type JsonObject, textOf } from "../../platform/mod.ts"
 
 const names = (list: string): ReadonlySet<string> => new Set(list.split(" "))
 
@@ -55,8 +55,8 @@ const commandSubject = (line: string): string | undefined => {
 }
 
 export const subjectOf = (tool: string, input: JsonObject, command: string | null): string => {
-  const file = /^(?:read|read_file|view)$/i.test(tool)
-    ? textOf(input.file_path ?? input.filePath ?? input.absolute_path ?? input.path)
+  const file = isReadTool(tool)
+    ? textOf(input.file_path ?? input.filePath ?? input.absolute_path ?? input.path ?? input.target_file)
     : null
   if (file !== null && file.length <= MOST_READ) return `file: ${file}`
   return (command !== null && !tool.startsWith("mcp__") && commandSubject(command)) || `tool: ${tool}`

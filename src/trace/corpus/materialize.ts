@@ -8,6 +8,7 @@ import { Feedback } from "../../contract/mod.ts"
 import { byteSize, type Machine } from "../../platform/mod.ts"
 import type { Projects, Settings } from "../../project/mod.ts"
 import { findNumber, jsonList, type LocalDatabases, type Store } from "../../store/mod.ts"
+import { NOT_READ } from "../agents/mod.ts"
 import { MOST_BAD_LINE_SAMPLES } from "../convert/facts.ts"
 import type { CorpusFault } from "../errors.ts"
 import { needsPlacing, settlePlaces } from "../places/settle.ts"
@@ -22,6 +23,7 @@ import { Corpus, holdLock, readCatalog, reserveJobs, WRITER_LOCK, writeCatalog }
 import { finishErasing, removeSessions } from "./forgetting/erasure.ts"
 import { withoutExcluded } from "./forgetting/exclusion.ts"
 import type { ReadFile, Unreadable } from "./job.ts"
+import { whoseFormat } from "./planning/candidates.ts"
 import { FILE_BYTES, JOB_BYTES, type Plan, type PlanOptions, planPass, workIn } from "./planning/plan.ts"
 import { addChecksums, markDamagedForReading, salvage } from "./recovery/mending.ts"
 import { isSpareBehind, saveSpareIfBehind } from "./recovery/spare-catalog.ts"
@@ -100,7 +102,10 @@ export const storeSessions = Effect.fnUntraced(function* (
     Effect.gen(function* () {
       yield* commit(result)
       result.files.forEach(tally)
-      unreadable.push(...result.unreadable)
+      for (const each of result.unreadable) {
+        const foreign = each.reason.endsWith(NOT_READ) && pending.flat().find(({ path }) => path === each.path)
+        unreadable.push(foreign ? { ...each, reason: yield* whoseFormat(foreign) } : each)
+      }
       sums.convert_seconds += result.seconds
       yield* feedback.progress(`reading transcripts: ${byteSize(sums.bytes_read)} of ${byteSize(total)}`)
     }),

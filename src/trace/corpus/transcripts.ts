@@ -31,6 +31,8 @@ export class Transcripts extends Context.Tag("orlop/Transcripts")<
       folder: string,
       leadsToFiles?: Folder["leadsToFiles"],
     ) => Effect.Effect<{ readonly files: ReadonlyArray<FoundFile>; readonly unreadable: ReadonlyArray<Unreadable> }>
+    /** Whether anything is at one of these paths. Every answer asks this of every agent, so it is no effect. */
+    readonly hasAny: (paths: ReadonlyArray<string>) => boolean
     /** The threads in a database. If its files have not changed, it is not opened, and `before` comes back. */
     readonly threads: (
       path: string,

@@ -6,17 +6,17 @@ import * as Effect from "effect/Effect"
 import * as Option from "effect/Option"
 import { shellQuote } from "../../contract/mod.ts"
 import { binFile, exists, Machine, unique, utf8Length } from "../../platform/mod.ts"
-import { agents } from "../agents/mod.ts"
+import { transcriptVariables } from "../agents/mod.ts"
 import { cronJobs } from "./jobs.ts"
 
 /** Cron starts with next to no environment, so each line carries the variables that say where things are. */
-const PLACE_VARIABLES = [
+const PLACE_VARIABLES = unique([
   "ORLOP_HOME",
   "XDG_DATA_HOME",
   "XDG_CONFIG_HOME",
   "ORLOP_TRACE_CORPUS_ROOT",
-  ...agents.flatMap(({ variables }) => variables ?? []).sort(),
-]
+  ...transcriptVariables(),
+])
 
 /** BSD's cron reads fewer bytes of a line than this. */
 const LINE_LIMIT = 1000

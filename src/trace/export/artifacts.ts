@@ -17,7 +17,8 @@ import {
   writeAtomically,
 } from "../../platform/mod.ts"
 import type { Ids } from "../../store/mod.ts"
-import { agentNamed } from "../agents/mod.ts"
+import { coreAgents } from "../agents/mod.ts"
+import { named } from "../convert/agent.ts"
 import type { WholeSession } from "./session.ts"
 
 export const LossReport = Schema.Struct({
@@ -56,7 +57,7 @@ const jsonLines = (rows: ReadonlyArray<unknown>): string => rows.map((row) => `$
 const sideFiles = (session: WholeSession, redact: Redact): ReadonlyArray<readonly [name: string, text: string]> => {
   const names = new Map(session.sources.map(({ id, name }) => [id, name]))
   const timeOf = (ts: number | null) => (ts === null ? null : isoTime(ts))
-  const edges = agentNamed(session.agent)?.interleaves
+  const edges = named(coreAgents, session.agent)?.interleaves
     ? session.edges.toSorted(
         (a, b) => (a.ts ?? -1) - (b.ts ?? -1) || ((a.uuid ?? "") < (b.uuid ?? "") ? -1 : Number(a.uuid !== b.uuid)),
       )

@@ -1,5 +1,6 @@
 import type { PriceList } from "../../model/mod.ts"
 import { isObject, isoTime, type JsonObject, objectOf, objectsOf, parseJson, present } from "../../platform/mod.ts"
+import { IN_TOTAL, promptSizeOf } from "../convert/caveats.ts"
 import { blobPath, type Media, placeholderOf } from "../convert/media.ts"
 import {
   type CallRow,
@@ -12,13 +13,13 @@ import {
   tierOf,
   type Usage,
 } from "../convert/rows.ts"
-import { type Charge, chargeOf, roundedCost } from "../rules/charge.ts"
+import { type Charge, chargeOf, isWhole, roundedCost } from "../rules/charge.ts"
 
 export const promptOf = ({ input, cache_read, cache_creation }: BilledResponse): number =>
   input + cache_read + cache_creation
 
 export const responseCharge = (response: BilledResponse, prices: PriceList): Charge =>
-  chargeOf({ ...response, at: response.ts, prompt: promptOf(response) }, prices)
+  chargeOf({ ...response, at: response.ts, prompt: promptSizeOf(response) }, prices)
 
 /** What a step was charged: nothing if it was not billed here. */
 export const stepCharge = ({ response, is_copy }: WholeStep, prices: PriceList): Charge =>
@@ -26,13 +27,16 @@ export const stepCharge = ({ response, is_copy }: WholeStep, prices: PriceList):
 
 /** What a step cost, or `undefined` if any of that is not known. */
 export const stepCost = (step: WholeStep, prices: PriceList): number | undefined => {
-  const { usd, unpriced } = stepCharge(step, prices)
-  return unpriced === undefined ? usd : undefined
+  const charge = stepCharge(step, prices)
+  const isInTotal = !step.is_copy && (step.response?.caveats ?? 0) & IN_TOTAL
+  return isWhole(charge) && !isInTotal ? charge.usd : undefined
 }
 
 /** What a step's cost depends on. */
 export type BilledResponse = Usage &
-  Pick<ResponseRow, "seq" | "ts" | "model" | "tier" | "region" | "searches" | "recorded_usd">
+  Pick<ResponseRow, "seq" | "ts" | "model" | "tier" | "region" | "searches" | "recorded_usd"> & {
+    readonly caveats?: number
+  }
 
 /** A step with its calls and results, and its place in the session. */
 export interface WholeStep extends StepRow {
@@ -110,7 +114,7 @@ const chargesUnreported = (response: BilledResponse, extra: JsonObject): JsonObj
 /** An imported step keeps the cost that its own trajectory gave. */
 const metricsOf = (step: WholeStep, detail: JsonObject, prices: PriceList): JsonObject | undefined => {
   const { prompt_tokens, completion_tokens, cached_tokens, is_copy, response } = step
-  if (prompt_tokens === null || is_copy) return undefined
+  if ((prompt_tokens === null && !response) || is_copy) return undefined
   const cost = stepCost(step, prices)
   const cost_usd = cost === undefined ? undefined : roundedCost(cost)
   const given = objectOf(detail.metrics)

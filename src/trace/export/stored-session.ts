@@ -27,7 +27,7 @@ const responsesOf = (session: string) =>
   readCatalog(
     (sql) => sql<From<BilledResponse>>`
       select source_id, seq, ts, model, tier, region, input, output, cache_read, cache_creation, cache_creation_1h,
-        searches, recorded_usd
+        searches, recorded_usd, caveats
       from sources join pieces on source_id = sources.id join responses on piece = pieces.id
       where sources.session_id = ${session} and (seq >= 0 or not is_outranked)`,
   )

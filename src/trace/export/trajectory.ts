@@ -1,8 +1,9 @@
 import type { PriceList } from "../../model/mod.ts"
 import { groupBy, type JsonObject, jsonText, objectOf, parseJson, present, sumOf, textOf } from "../../platform/mod.ts"
 import { LATEST_ATIF_VERSION } from "../atif/schema.ts"
+import { kindsIn, LACKS, missingIn } from "../convert/caveats.ts"
 import type { ResultRow } from "../convert/rows.ts"
-import { roundedCost } from "../rules/charge.ts"
+import { isWhole, roundedCost } from "../rules/charge.ts"
 import type { WholeSession } from "./session.ts"
 import {
   atifStep,
@@ -47,21 +48,28 @@ const finalMetrics = (
   const billed = [...own.flatMap(({ response }) => response ?? []), ...stepless]
   if (billed.length === 0) return { total_steps }
   const charges = billed.map((response) => responseCharge(response, prices))
-  const isKnown = charges.every(({ unpriced }) => unpriced === undefined)
+  const isKnown = charges.every(isWhole)
   const cost = sumOf(charges, ({ usd }) => usd)
   const recorded = sumOf(charges, ({ usd, recorded }) => (recorded ? usd : 0))
   const source = recorded === 0 ? "price_table" : recorded < cost ? "price_table_and_agent" : "agent"
   const tiers = [...new Set(own.flatMap((step) => textOf(usageExtra(step).service_tier) ?? []))]
-  const cached = sumOf(billed, ({ cache_read }) => cache_read)
+  const lacking = billed.reduce((bits, { caveats }) => bits | missingIn(caveats), 0)
+  /** The sum over the responses that record a count, if any does. */
+  const total = (lack: number, countOf: (response: BilledResponse) => number) => {
+    const having = billed.filter(({ caveats }) => !(missingIn(caveats) & lack))
+    return having.length > 0 ? sumOf(having, countOf) : undefined
+  }
+  const cached = total(LACKS.cache_read, ({ cache_read }) => cache_read)
   return present({
-    total_prompt_tokens: sumOf(billed, promptOf),
-    total_completion_tokens: sumOf(billed, ({ output }) => output),
+    total_prompt_tokens: total(LACKS.input, promptOf),
+    total_completion_tokens: total(LACKS.output, ({ output }) => output),
     total_cached_tokens: cached,
     total_cost_usd: isKnown ? roundedCost(cost) : undefined,
     total_steps,
     extra: present({
-      total_cache_creation_input_tokens: sumOf(billed, ({ cache_creation }) => cache_creation),
+      total_cache_creation_input_tokens: total(LACKS.cache_creation, ({ cache_creation }) => cache_creation),
       total_cache_read_input_tokens: cached,
+      unknown_tokens: unlessEmpty(kindsIn(lacking)),
       service_tiers: unlessEmpty(tiers),
       cost_source: isKnown ? source : undefined,
       recorded_cost_usd: recorded > 0 ? roundedCost(recorded) : undefined,

@@ -2,8 +2,8 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { groupBy, HOUR_MS, realFolder, unique } from "../../platform/mod.ts"
-import { agentNamed } from "../agents/mod.ts"
-import type { Agent } from "../convert/agent.ts"
+import { loadAgents } from "../agents/mod.ts"
+import { type Agent, named } from "../convert/agent.ts"
 import type { Running } from "../convert/running.ts"
 import type { SourceFile } from "../corpus/job.ts"
 import { Transcripts } from "../corpus/transcripts.ts"
@@ -77,8 +77,9 @@ const openAmong = Effect.fnUntraced(function* (
 export const listOpenSessions = Effect.gen(function* () {
   const byAgent = groupBy(yield* listSessions({ places: yield* askedPlaces }), ({ agent }) => agent)
   const table = byAgent.size > 0 ? yield* (yield* Processes).table : undefined
+  const agents = yield* Effect.promise(() => loadAgents([...byAgent.keys()]))
   const found = yield* Effect.forEach(byAgent, ([name, records]) => {
-    const agent = agentNamed(name)
+    const agent = named(agents, name)
     return agent?.running ? openAmong(records, agent, agent.running, table) : Effect.succeed([])
   })
   return found.flat()

@@ -8,10 +8,10 @@ import { sourceFile } from "../corpus/planning/candidates.ts"
 import { discover } from "../corpus/planning/discovery.ts"
 import { loadNotes } from "../storage/plan-notes.ts"
 
-/** The files in an agent's own folders, by key. */
-export const filesOf = ({ name }: Agent) =>
+/** The files in an agent's own folders, or in every agent's, by key. */
+export const filesOf = (agent?: Agent) =>
   Effect.flatMap(readCatalog(loadNotes), (notes) =>
-    Effect.map(discover({ agent: name }, notes), ({ candidates }) => candidates),
+    Effect.map(discover({ agent: agent?.name }, notes), ({ candidates }) => candidates),
   )
 
 /** By session. One that was imported, was read from another folder, or is deleted, has none. */

@@ -67,7 +67,7 @@ export const watchOf = Effect.fnUntraced(function* (
   // A session that crashed and was resumed has two files.
   const registered = new Map(entries.toSorted(([, a], [, b]) => CERTAINTY[a.is] - CERTAINTY[b.is]))
   const known = new Set(entries.flatMap(([, each]) => (each.is === "open" ? each.pid : [])))
-  const all = table ? yield* table.running(program) : []
+  const all = table && program ? yield* table.running(program) : []
   // A launcher and the program that it starts are one agent.
   const processes = all.filter(({ pid }) => !known.has(pid) && !all.some(({ parent }) => parent === pid))
 

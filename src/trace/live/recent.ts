@@ -1,7 +1,6 @@
 // Recent sessions, straight from their transcripts: a hook or a claim cannot wait for the corpus to catch up.
 import * as Effect from "effect/Effect"
 import { exists, isInFolder, realFolder } from "../../platform/mod.ts"
-import { agents } from "../agents/mod.ts"
 import { inCorpus, readCatalog } from "../corpus/corpus.ts"
 import { excludedAmong, excludedFolders, keptSince } from "../corpus/forgetting/exclusion.ts"
 import { type Candidate, identified } from "../corpus/planning/candidates.ts"
@@ -17,16 +16,10 @@ const TAIL_BYTES = 8_000_000
 
 /** The last written first. */
 const writtenSince = (since: number) =>
-  Effect.map(
-    Effect.forEach(
-      agents.filter(({ running }) => running),
-      filesOf,
-    ),
-    (found) =>
-      found
-        .flatMap((files) => [...files.values()])
-        .filter(({ mtime, recognised }) => mtime >= since && recognised.role === "transcript" && !recognised.subagent)
-        .sort((a, b) => b.mtime - a.mtime),
+  Effect.map(filesOf(), (files) =>
+    [...files.values()]
+      .filter(({ mtime, recognised }) => mtime >= since && recognised.role === "transcript" && !recognised.subagent)
+      .sort((a, b) => b.mtime - a.mtime),
   )
 
 /** Nothing for a subagent's file, or one that cannot be read. */

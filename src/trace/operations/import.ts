@@ -3,7 +3,7 @@ import * as Schema from "effect/Schema"
 import { BadUsage, command, NonBlank, operation, optional, required, toggle, withDefault } from "../../contract/mod.ts"
 import { counted, fileErrors, InvalidFile, Strings, sha256, unique } from "../../platform/mod.ts"
 import { findColumn, jsonList, Text } from "../../store/mod.ts"
-import { agentNamed, NOT_READ } from "../agents/mod.ts"
+import { loadAgent, NOT_READ } from "../agents/mod.ts"
 import { readTrajectory } from "../atif/file.ts"
 import type { Trajectory } from "../atif/schema.ts"
 import { holdLock, readCatalog, WRITER_LOCK } from "../corpus/corpus.ts"
@@ -78,7 +78,8 @@ const filesOf = Effect.fnUntraced(function* (typed: string, agent: string | unde
   if (main.size === 0 && companions.length === 0) return yield* new InvalidFile({ message: `${typed} is empty` })
   if (main.agent === "atif") return [identified(main, yield* readTrajectory(typed, { mediaCheck: false }))]
   // An export from a database is one session wherever it is saved. A transcript may be an old copy, so it replaces only itself.
-  return [{ ...main, key: agentNamed(main.agent)?.database ? main.key : main.path }, ...companions]
+  const isExport = (yield* Effect.promise(() => loadAgent(main.agent)))?.identityIn !== undefined && main.isDocument
+  return [{ ...main, key: isExport ? main.key : main.path }, ...companions]
 })
 
 /** The sessions that the corpus already has from their own transcripts, of which a trajectory would be a second copy. */
@@ -92,7 +93,7 @@ const heldNatively = (sessions: ReadonlyArray<string>) =>
 
 export const traceImport = operation({
   path: "trace import",
-  description: "add ATIF trajectories, OpenCode's database or exports, or any agent's transcripts to the corpus",
+  description: "add ATIF trajectories, or any agent's transcripts, exports or database, to the corpus",
   effect: "writes",
   localOnly: true,
   input: Schema.Struct({

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, notReadField, operation, refreshField, shellQuote } from "../../contract/mod.ts"
 import { Strings, slashed, statOf } from "../../platform/mod.ts"
-import { agentNamed } from "../agents/mod.ts"
+import { loadAgent } from "../agents/mod.ts"
 import { CannotResume, corpusErrors, sessionErrors } from "../errors.ts"
 import { ownTranscripts } from "../live/own-transcripts.ts"
 import { findSession, shortId } from "../storage/sessions.ts"
@@ -32,8 +32,9 @@ export const traceResume = operation({
       const { id, agent: name, cwd } = yield* findSession(input.session)
       const refuse = (why: string) =>
         new CannotResume({ message: `cannot resume ${shortId(id)}: ${why}`, hint: command`trace show ${shortId(id)}` })
-      const agent = agentNamed(name)
-      if (!agent?.running) return yield* refuse(`Orlop knows no command that reopens a session of ${name}`)
+      const agent = yield* Effect.promise(() => loadAgent(name))
+      if (!agent?.running?.resume || !agent.running.program)
+        return yield* refuse(`Orlop knows no command that reopens a session of ${name}`)
       const file = (yield* ownTranscripts(agent, [id])).get(id)
       if (!file) return yield* refuse(`${name} has no transcript of it on this machine; only Orlop's copy is left`)
       const obstacle = agent.running.cannotResume?.(slashed(file.path), id)

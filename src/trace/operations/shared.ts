@@ -22,7 +22,7 @@ import {
 import { parseRange, parseZone } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { findColumn, Text } from "../../store/mod.ts"
-import { agentName, agents } from "../agents/mod.ts"
+import { agentName, FORMAT_NAMES } from "../agents/mod.ts"
 import { inCorpus, readCatalog } from "../corpus/corpus.ts"
 import { inFreshCorpus, type Refreshing } from "../corpus/freshness.ts"
 import { corpusErrors } from "../errors.ts"
@@ -42,7 +42,7 @@ export const corpusField = { corpus_root: folderField("another corpus folder tha
 export const readerFields = { ...corpusField, ...refreshField }
 
 export const agentField = {
-  agent: optional(NonBlank, "only this agent: claude-code, codex, gemini-cli, opencode or an imported one"),
+  agent: optional(NonBlank, "only this agent, such as claude-code, codex, copilot-cli, cursor or an imported one"),
 }
 
 const timeFields = {
@@ -120,16 +120,15 @@ const unknownAgent = (typed: string, known: ReadonlyArray<string>) =>
 
 /** The name of an agent whose files Orlop can read. */
 export const readableAgent = (typed: string | undefined): Effect.Effect<string | undefined, BadUsage> => {
-  const known = agents.map(({ name }) => name)
   if (typed === undefined) return Effect.succeed(undefined)
-  return known.includes(agentName(typed)) ? Effect.succeed(agentName(typed)) : unknownAgent(typed, known)
+  return FORMAT_NAMES.includes(agentName(typed)) ? Effect.succeed(agentName(typed)) : unknownAgent(typed, FORMAT_NAMES)
 }
 
 /** As `readableAgent`, or one whose trajectories were imported. */
 const storedAgent = Effect.fnUntraced(function* (typed: string) {
-  if (agents.some(({ name }) => name === agentName(typed))) return agentName(typed)
+  if (FORMAT_NAMES.includes(agentName(typed))) return agentName(typed)
   const stored = yield* readCatalog(findColumn(Text)`select distinct agent from sessions`)
-  const known = [...new Set([...agents.map(({ name }) => name), ...stored])]
+  const known = [...new Set([...FORMAT_NAMES, ...stored])]
   return known.includes(agentName(typed)) ? agentName(typed) : yield* unknownAgent(typed, known)
 })
 

@@ -7,12 +7,13 @@ import { columns, grouped, isoTime, minuteIn, parseZone, StringOrNull } from "..
 import { Freshness } from "../corpus/freshness.ts"
 import { Stints } from "../needs.ts"
 import { lastMaterialized, shortId } from "../storage/sessions.ts"
-import { nothingFound, recordedColumn, tableOf } from "../text/reports.ts"
+import { countText, nothingFound, recordedColumn, tableOf, unknownColumns } from "../text/reports.ts"
 import { GROUPINGS, SPLITS, SplitRow, usageReport } from "../usage/report.ts"
 import { usageByTask } from "../usage/tasks.ts"
 import { answering, corpusFlag, filterErrors, filterFields, filtersOf } from "./shared.ts"
 
-const FIGURES = ["input", "output", "cache_creation", "cache_read", "cost_usd"] as const
+const TOKENS = ["input", "output", "cache_creation", "cache_read"] as const
+const FIGURES = [...TOKENS, "cost_usd"] as const
 
 export const traceUsage = operation({
   path: "trace usage",
@@ -50,18 +51,15 @@ export const traceUsage = operation({
     rows.some(({ parts }) => parts)
       ? tableOf(
           rows.flatMap(({ key, parts = [] }) => parts.map((part) => ({ ...part, key, part: part.key }))),
-          ["key", "part", ...FIGURES, ...recordedColumn(rows)],
+          ["key", "part", ...FIGURES, ...recordedColumn(rows), ...unknownColumns(rows)],
         )
-      : tableOf(rows, ["key", ...FIGURES, ...recordedColumn(rows)]),
+      : tableOf(rows, ["key", ...FIGURES, ...recordedColumn(rows), ...unknownColumns(rows)]),
   render: ({ rows, total, as_of, ...gaps }, style, { by, timezone, corpus_root }) => {
     if (rows.length === 0) return nothingFound("model responses", style, corpus_root)
     const zone = Either.getOrUndefined(parseZone(timezone))
     const label = (key: string) =>
       by === "session" ? shortId(key) : by === "block" && /^\d/.test(key) ? minuteIn(Date.parse(key), zone) : key
-    const cells = (row: Totals) => [
-      ...[row.input, row.output, row.cache_creation, row.cache_read].map(grouped),
-      costText(row),
-    ]
+    const cells = (row: Totals) => [...TOKENS.map((kind) => countText(row, kind)), costText(row)]
     return [
       ...columns(
         style,
@@ -77,6 +75,10 @@ export const traceUsage = operation({
           right: [1, 2, 3, 4, 5],
         },
       ),
+      total.cache_unsplit !== undefined &&
+        style.yellow(
+          `${grouped(total.cache_unsplit)} more tokens were read from the cache or written to it; which is not recorded.`,
+        ),
       ...priceGapLines(gaps, style),
       as_of !== null && style.dim(`At API prices, from transcripts as of ${minuteIn(Date.parse(as_of), zone)}.`),
       style.next(

@@ -1,6 +1,7 @@
 // Charges each response's cost to what was in its context. Every dollar goes to exactly one part.
 import { costOf, type PriceList, type Rates } from "../../model/mod.ts"
 import type { Span } from "../../platform/mod.ts"
+import { IS_TOTAL, missingIn } from "../convert/caveats.ts"
 import type { Entry } from "../convert/outline.ts"
 import { type Charge, chargeOf } from "../rules/charge.ts"
 import { causeOf, lifetimeOf, SHORT_LIFETIME_MS } from "./causes.ts"
@@ -36,6 +37,7 @@ const ratesOf = (response: Response, { usd, price }: Charge): Rates => {
 const asidePart = (tally: Tally, { aside }: Response, { subagentType }: Conversation): Part => {
   if (aside === "subagent") return tally.part("subagents", subagentType ?? "subagent")
   if (aside === "compaction") return tally.part("compaction", "request")
+  if (aside === "lumped") return tally.part("other", "not recorded by request")
   return tally.part("other", aside === "inner" ? "advisors and declined attempts" : "requests without a transcript")
 }
 
@@ -86,7 +88,8 @@ export const attribute = (tally: Tally, conversation: Conversation, prices: Pric
     const charge = isCounted ? chargeOf(response, prices) : undefined
     if (charge) {
       tally.usd += charge.usd
-      tally.responses++
+      if (!((response.caveats ?? 0) & IS_TOTAL)) tally.responses++
+      tally.lacking |= missingIn(response.caveats)
       tally.sessions.add(session)
       if (charge.unpriced) tally.unpriced.add(charge.unpriced)
       if (charge.recorded) tally.recorded.add(charge.recorded)

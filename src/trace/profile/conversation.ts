@@ -5,8 +5,11 @@ export interface Response extends Chargeable {
   readonly seq: number
   /** Another file has the copy that is billed. This one only tells how the context grew. */
   readonly isCopy: boolean
-  /** Set if it is no turn of the main conversation: a subagent's, or a call that the harness made on the side. */
-  readonly aside: "subagent" | "compaction" | "inner" | "unrecorded" | null
+  /**
+   * Set if it is no turn of the main conversation: a subagent's, or a call that the harness made on the side.
+   * It is `lumped` if too little is recorded of its request to split its cost.
+   */
+  readonly aside: "subagent" | "compaction" | "inner" | "unrecorded" | "lumped" | null
 }
 
 /** One transcript file's responses and outline, both in order. */

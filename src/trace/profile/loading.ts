@@ -3,6 +3,7 @@ import { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import { groupBy, type Span } from "../../platform/mod.ts"
+import { IS_TOTAL, LACKS_ALL } from "../convert/caveats.ts"
 import type { Entry } from "../convert/outline.ts"
 import { isEverything, type Selection, selected } from "../storage/selection.ts"
 import { SLOT_MS } from "../usage/slices.ts"
@@ -18,12 +19,25 @@ interface StoredPiece extends Pick<Conversation, "session" | "agent" | "cwd"> {
 /** As JSON, since the driver takes several times as long to make a row of each. */
 const CELLS = `json_array(seq, ts, model, tier, region, input, output, cache_read, cache_creation, cache_creation_1h,
   searches, recorded_usd, is_outranked or is_borrowed,
-  case when is_sidechain then 'subagent' when seq < 0 then 'unrecorded'
-    when instr(key, '+compaction:') then 'compaction' when key glob '*+*:[0-9]*' then 'inner' end)`
+  case when caveats & ${IS_TOTAL | LACKS_ALL} then 'lumped'
+    when is_sidechain then 'subagent' when seq < 0 then 'unrecorded'
+    when instr(key, '+compaction:') then 'compaction' when key glob '*+*:[0-9]*' then 'inner' end, caveats)`
 
 type Text = string | null
 type Tokens = [input: number, output: number, read: number, written: number, written1h: number]
-type Cells = [number, number | null, Text, Text, Text, ...Tokens, number, number | null, number, Response["aside"]]
+type Cells = [
+  number,
+  number | null,
+  Text,
+  Text,
+  Text,
+  ...Tokens,
+  number,
+  number | null,
+  number,
+  Response["aside"],
+  number,
+]
 
 const responseOf = (cells: Cells): Response => ({
   seq: cells[0],
@@ -36,11 +50,12 @@ const responseOf = (cells: Cells): Response => ({
   cache_read: cells[7],
   cache_creation: cells[8],
   cache_creation_1h: cells[9],
-  prompt: cells[5] + cells[7] + cells[8],
+  prompt: cells[14] & IS_TOTAL ? 0 : cells[5] + cells[7] + cells[8],
   searches: cells[10],
   recorded_usd: cells[11],
   isCopy: cells[12] === 1,
   aside: cells[13],
+  caveats: cells[14],
 })
 
 const responsesIn = (piece: StoredPiece): ReadonlyArray<Response> => {

@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { loadPrices, PriceGaps, type PriceList, type Prices } from "../../model/mod.ts"
 import { groupBy, isoTime, NumberOrNull, type Span, sumOf } from "../../platform/mod.ts"
+import { kindsIn } from "../convert/caveats.ts"
 import { type Corpus, readCatalog } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
 import { roundedCost } from "../rules/charge.ts"
@@ -101,5 +102,6 @@ export const profileOf = Effect.fnUntraced(function* ({
     }),
     unpriced_models: [...tally.unpriced].sort(),
     recorded_models: [...tally.recorded].sort(),
+    ...(tally.lacking > 0 && { unknown_tokens: kindsIn(tally.lacking) }),
   }
 })

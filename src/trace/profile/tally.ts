@@ -60,6 +60,8 @@ export class Tally {
   }
   usd = 0
   responses = 0
+  /** The counts that some responses lack, as bits. */
+  lacking = 0
   private readonly byKind = new Map<Kind, Map<string, Part>>()
 
   part(kind: Kind, key: string): Part {

@@ -100,7 +100,9 @@ const comparisonLines = ({ at, before, after }: NonNullable<Profile["comparison"
 /** `limit` is the most parts to name of each kind. */
 export const profileLines = (profile: Profile, style: Style, limit: number): ReadonlyArray<string> => {
   const { total_usd, sessions, responses, findings, comparison, unpriced_models } = profile
-  const total = style.bold(style.green(`${dollars(total_usd)}${unpriced_models.length > 0 ? "+" : ""}`))
+  const total = style.bold(
+    style.green(`${dollars(total_usd)}${unpriced_models.length > 0 || profile.unknown_tokens ? "+" : ""}`),
+  )
   return [
     `${total} at API prices, for ${counted(responses, "response")} in ${counted(sessions, "session")}`,
     ...priceGapLines(profile, style),

@@ -2,6 +2,7 @@
 import * as Effect from "effect/Effect"
 import { loadPrices } from "../../model/mod.ts"
 import { groupBy } from "../../platform/mod.ts"
+import { PROMPT_SQL } from "../convert/caveats.ts"
 import { readCatalog } from "../corpus/corpus.ts"
 import { totalOf } from "../rules/sums.ts"
 import { LISTED, OF_SESSIONS } from "../sql/duckdb.ts"
@@ -47,9 +48,11 @@ const nameOf = (table: string, row: Row): string => {
 }
 
 const billedResponses = readCatalog(
-  (sql) => sql<Named & Amounts & { piece: number; tier: string | null; region: string | null; prompt: number }>`
+  (sql) => sql<
+    Named & Amounts & { piece: number; tier: string | null; region: string | null; prompt: number; caveats: number }
+  >`
     select session_id as session, piece, seq, key, parent_key, instance, ts as at, model, tier, region, input, output,
-      cache_read, cache_creation, cache_creation_1h, searches, recorded_usd, input + cache_read + cache_creation as prompt
+      cache_read, cache_creation, cache_creation_1h, searches, recorded_usd, caveats, ${sql.literal(PROMPT_SQL)} as prompt
     from responses where not is_outranked and not is_borrowed order by piece, seq`,
 )
 

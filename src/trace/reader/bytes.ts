@@ -1,5 +1,5 @@
 import { hexToBytes } from "@noble/hashes/utils.js"
-import { isObject, type JsonObject, parseJson, sha256 } from "../../platform/mod.ts"
+import { isObject, type JsonObject, objectOf, parseJson, sha256 } from "../../platform/mod.ts"
 import { concatenated, type Line, linesOf } from "../convert/lines.ts"
 import { heldIn } from "../convert/records.ts"
 import { type FoundFile, isCompressed } from "../corpus/job.ts"
@@ -31,11 +31,18 @@ export const wholeFile = (disk: Disk, file: FoundFile): Uint8Array => {
 export const documentText = (disk: Disk, file: FoundFile): string =>
   new TextDecoder("utf-8", { fatal: true }).decode(wholeFile(disk, file))
 
+/** A list of messages is read as an object that holds it, since every record is an object. */
+const asObject = (text: string): string => (/^\s*\[/.test(text) ? `{"conversation":${text}}` : text)
+
+const isListOfMessages = (value: unknown): boolean => Array.isArray(value) && "role" in objectOf(value[0])
+
 /** A document as a single line. One that does not parse is an error, so that it replaces nothing. */
 export const documentLines = (disk: Disk, file: FoundFile): ReadonlyArray<Line> => {
   const text = documentText(disk, file)
-  if (text.trim() !== "" && !isObject(parseJson(text))) throw new Error("it is not one whole JSON object")
-  return [{ text, start: 0, end: file.size, complete: true }]
+  const value = text.trim() === "" ? {} : parseJson(text)
+  if (!isObject(value) && !isListOfMessages(value) && text.trim() !== "[]")
+    throw new Error("it is not one whole JSON object")
+  return [{ text: asObject(text), start: 0, end: file.size, complete: true }]
 }
 
 /** A hash of a file's first bytes and of those just before `offset`: enough to tell growth from a rewrite. */
@@ -54,6 +61,10 @@ export const openingOf = (disk: Disk, file: FoundFile, enough: (record: JsonObje
   let mayBeDocument = !/\.jsonl/i.test(file.path)
   for (const { text, end } of linesOf(chunksOf(disk, file, 0, OPENING_CHUNK_BYTES), 0)) {
     if (lines === 0 && text.startsWith(SQLITE_HEADER)) return { records, isDocument: false, isDatabase: true }
+    if (lines === 0 && isNamedAsDocument && text.trimStart().startsWith("[")) {
+      const conversation = parseJson(documentText(disk, file))
+      if (isListOfMessages(conversation)) return { records: [{ conversation }], isDocument: true }
+    }
     // JSON that was printed over many lines opens with a line that is not JSON by itself.
     if (mayBeDocument && text.trimStart().startsWith("{")) {
       mayBeDocument = false

@@ -1,5 +1,5 @@
 // This folder runs on worker threads too, so nothing in it imports Effect: it blocks, and it throws.
-import type { Select } from "../convert/agent.ts"
+import type { Select, Surroundings } from "../convert/agent.ts"
 import type { KeepMedia, Media } from "../convert/media.ts"
 import type { Rows } from "../convert/rows.ts"
 import type { FoundFile, Segment } from "../corpus/job.ts"
@@ -22,12 +22,11 @@ export interface Databases {
 }
 
 /** What reading transcripts needs of the host. */
-export interface Disk {
+export interface Disk extends Surroundings {
   readonly databases: Databases
   /** Stops at the size that the file was listed with, so that what is stored matches what is recorded of it. */
   readonly chunks: (file: FoundFile, from: number, chunkBytes: number) => Iterable<Uint8Array>
   readonly decompressed: (zstd: Iterable<Uint8Array>) => Iterable<Uint8Array>
-  readonly textAt: (path: string) => string | null
   /** Keeps bytes under their hash, or with no `root` only names them. */
   readonly keepBlob: (
     root: string | undefined,

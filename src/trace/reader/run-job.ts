@@ -1,5 +1,6 @@
 import { isObject, jsonText, parseJson } from "../../platform/mod.ts"
-import { agentNamed, agentThatWrote, NOT_READ } from "../agents/mod.ts"
+import { loadAgents, NOT_READ } from "../agents/mod.ts"
+import { type Agent, named } from "../convert/agent.ts"
 import { linesOf } from "../convert/lines.ts"
 import { blobPath } from "../convert/media.ts"
 import { type Checkpoint, type ConvertedPiece, piecesOf } from "../convert/pieces.ts"
@@ -15,10 +16,10 @@ import {
   type StoredPiece,
   type Unreadable,
 } from "../corpus/job.ts"
-import { chunksOf, documentLines, documentText, fingerprintOf, openingOf, wholeFile } from "./bytes.ts"
+import { chunksOf, documentLines, documentText, fingerprintOf, wholeFile } from "./bytes.ts"
 import { type Disk, type PieceRows, WriteFailure } from "./disk.ts"
 import { threadLines } from "./threads.ts"
-import { folderAround } from "./working-folder.ts"
+import { originOf } from "./working-folder.ts"
 
 /** Source bytes whose rows are held in memory before they are written. */
 const SEGMENT_BYTES = 32_000_000
@@ -26,10 +27,11 @@ const SEGMENT_BYTES = 32_000_000
 const convertFile = (
   disk: Disk,
   file: SourceFile,
+  agents: ReadonlyArray<Agent>,
   blobRoot: string | undefined,
   options: { readonly from?: Checkpoint; readonly pieceBytes?: number } = {},
 ): Iterable<ConvertedPiece> => {
-  const agent = agentNamed(file.agent)
+  const agent = named(agents, file.agent)
   if (!agent) throw new Error(`there is no converter for ${file.agent}`)
   const offset = options.from?.offset ?? 0
   const lines = file.thread
@@ -37,15 +39,18 @@ const convertFile = (
     : file.isDocument
       ? documentLines(disk, file)
       : linesOf(chunksOf(disk, file, offset), offset)
-  const origin = { ...file, folder: folderAround(disk, file, agent) }
+  const origin = originOf(disk, file, agent)
   return piecesOf(lines, { agent, origin, keepMedia: disk.mediaKeeper(blobRoot), ...options })
 }
 
 export const convertWhole = (
   disk: Disk,
   file: SourceFile,
+  agents: ReadonlyArray<Agent>,
   blobRoot: string | undefined,
-): ReadonlyArray<ConvertedPiece> => [...convertFile(disk, file, blobRoot, { pieceBytes: Number.POSITIVE_INFINITY })]
+): ReadonlyArray<ConvertedPiece> => [
+  ...convertFile(disk, file, agents, blobRoot, { pieceBytes: Number.POSITIVE_INFINITY }),
+]
 
 /** Gathers pieces into segments, and writes each when it is full. */
 const segmentWriter = (disk: Disk, { id, corpusRoot }: Job) => {
@@ -74,15 +79,10 @@ const segmentWriter = (disk: Disk, { id, corpusRoot }: Job) => {
   return { add, flush, written }
 }
 
-/** What to say of a file in an agent's folder that is not that agent's. */
-const otherFormat = (disk: Disk, file: SourceFile): string => {
-  const shown = agentThatWrote(openingOf(disk, file, (record) => agentThatWrote([record]) !== undefined).records)
-  return shown ? `is in ${shown.name}'s format, not ${file.agent}'s` : NOT_READ
-}
-
 const readFile = (
   disk: Disk,
   file: SourceFile,
+  agents: ReadonlyArray<Agent>,
   corpusRoot: string,
   writer: ReturnType<typeof segmentWriter>,
 ): ReadFile => {
@@ -104,8 +104,8 @@ const readFile = (
   const pieces: Array<StoredPiece> = []
   const blobs: Array<ReadFile["blobs"][number]> = []
   let last: Checkpoint | undefined
-  for (const piece of convertFile(disk, file, corpusRoot, { from: onlyGrew ? resume.checkpoint : undefined })) {
-    if (piece.isOtherFormat) throw new Error(`it ${otherFormat(disk, file)}`)
+  for (const piece of convertFile(disk, file, agents, corpusRoot, { from: onlyGrew ? resume.checkpoint : undefined })) {
+    if (piece.isOtherFormat) throw new Error(`it ${NOT_READ}`)
     last = piece.checkpoint
     if (piece.edges.length + piece.facts.bad_lines > 0) pieces.push(writer.add(file.session, piece))
     for (const media of piece.media) blobs.push({ ordinal: last.index, path: blobPath(media) })
@@ -119,15 +119,17 @@ const readFile = (
   }
 }
 
+export const agentsOf = ({ files }: Job): Promise<ReadonlyArray<Agent>> => loadAgents(files.map(({ agent }) => agent))
+
 /** Converts a job's files to Parquet. A file that cannot be read costs only itself. */
-export const runJob = (disk: Disk, job: Job): JobResult => {
+export const runJob = (disk: Disk, job: Job, agents: ReadonlyArray<Agent>): JobResult => {
   const started = performance.now()
   const writer = segmentWriter(disk, job)
   const files: Array<ReadFile> = []
   const unreadable: Array<Unreadable> = []
   for (const file of job.files) {
     try {
-      files.push(disk.databases.untilUndisturbed(() => readFile(disk, file, job.corpusRoot, writer)))
+      files.push(disk.databases.untilUndisturbed(() => readFile(disk, file, agents, job.corpusRoot, writer)))
     } catch (error) {
       if (error instanceof WriteFailure) throw error
       unreadable.push({ path: file.path, reason: reasonOf(error) })

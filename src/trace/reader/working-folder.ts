@@ -1,12 +1,19 @@
 import { type JsonObject, objectOf, parseJson, textOf } from "../../platform/mod.ts"
-import type { Agent } from "../convert/agent.ts"
-import type { FoundFile } from "../corpus/job.ts"
+import type { Agent, Origin } from "../convert/agent.ts"
+import type { FoundFile, SourceFile } from "../corpus/job.ts"
 import { openingOf } from "./bytes.ts"
 import type { Disk } from "./disk.ts"
 import { threadLines } from "./threads.ts"
 
-export const folderAround = ({ textAt }: Disk, { path }: FoundFile, agent: Agent): string | null =>
-  agent.folderAround?.(path.replaceAll("\\", "/"), textAt) ?? null
+const folderAround = (disk: Disk, { path, thread }: FoundFile, agent: Agent): string | null =>
+  thread ? null : (agent.folderAround?.(path.replaceAll("\\", "/"), disk) ?? null)
+
+export const originOf = (disk: Disk, file: SourceFile, agent: Agent): Origin => ({
+  ...file,
+  path: file.path.replaceAll("\\", "/"),
+  folder: folderAround(disk, file, agent),
+  textAt: disk.textAt,
+})
 
 const cwdIn = (record: JsonObject): string | null => textOf(record.cwd) ?? textOf(objectOf(record.payload).cwd)
 

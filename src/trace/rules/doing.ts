@@ -54,7 +54,7 @@ const isAnswer = ({ source, message, detail }: StepRow): boolean =>
   source === "agent" && message !== "" && objectOf(objectOf(parseJson(detail ?? "")).extra).stop_reason !== "tool_use"
 
 export const doingIn = ({ steps: all, calls, results, turn }: Tail): Doing => {
-  const steps = all.filter(({ is_sidechain }) => !is_sidechain)
+  const steps = all.filter(({ is_sidechain, detail }) => !is_sidechain && !detail?.includes('"is_total":true'))
   const last = steps.findLast(movesTurn)
   const made = calls.filter(({ step_seq }) => step_seq === last?.seq)
   const answered = new Set(results.map(({ tool_use_id }) => tool_use_id))

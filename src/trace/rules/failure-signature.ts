@@ -77,7 +77,7 @@ export const isRefusal = (text: string): boolean => REFUSAL.test(text.slice(0, 2
 
 /** What harnesses put around a tool's own output. */
 const ENVELOPE =
-  /^(?:(?:Error: )?Exit code:? -?\d+$|Process exited with code|Command: |Chunk ID:|Wall time|Original token count:|Total output lines:|Output:$|Script (?:failed|error:)$|\[(?:stdout|stderr|exit_code|interrupted|is_image|metadata)\]|\[error\] tool reported failure)/
+  /^(?:(?:Error: )?Exit [cC]ode:? -?\d+$|\[?(?:Process|Command) exited with code|<[^<>]*with exit code -?\d+>$|(?:Error: )?Command failed (?:with exit code:? -?\d+\.?|\(exit code: -?\d+\))$|Command execut(?:ed in terminal|ion was not successful)|The tool execution failed with|<\/?error>$|(?:Directory|Error|Signal|Background PIDs|Process Group PGID): \((?:root|none)\)$|Command: |Chunk ID:|Wall time|Original token count:|Total output lines:|Output:$|Script (?:failed|error:)$|\[(?:stdout|stderr|exit_code|interrupted|is_image|metadata)\]|\[error\] tool reported failure)/
 
 /** Lines that say nothing of the cause, whatever words they hold: banners, passes, warnings, frames and quoted source. */
 const NOISE =

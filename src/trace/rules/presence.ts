@@ -67,5 +67,5 @@ export const byProcesses = (
     session.folder === null ||
     running.serves?.test(each.args) ||
     (each.noted === undefined && isAt(each, session) && REOPENS.test(each.args))
-  return processes.some(leavesDoubt) ? UNKNOWN : ENDED
+  return running.mayRunUnseen || processes.some(leavesDoubt) ? UNKNOWN : ENDED
 }

@@ -1,5 +1,5 @@
 import * as Schema from "effect/Schema"
-import { MINUTE_MS } from "../../platform/mod.ts"
+import { isEditTool, isReadTool, isShellTool, MINUTE_MS } from "../../platform/mod.ts"
 import type { CallRow } from "../convert/rows.ts"
 import type { Process } from "../live/processes.ts"
 import type { Doing } from "./doing.ts"
@@ -22,13 +22,12 @@ const HELD_MS = 10_000
 /** A process's start is known only to about a second. */
 const START_SLACK_MS = 2000
 
-const QUESTION = /^(?:AskUserQuestion|ExitPlanMode|request_user_input|question|ask_user|exit_plan_mode)$/
-const INSTANT = /^(?:(?:multi|notebook)?edit|(?:write|read)(?:_file)?|(?:apply_)?patch|replace)$/i
-const SHELL = /^(?:bash|shell|exec_command|(?:run_)?shell_command)$/i
+const QUESTION =
+  /^(?:AskUserQuestion|ExitPlanMode|request_user_input|question|ask_user|exit_plan_mode|ask_(?:user_|followup_)?question|Ask(?:User|Question)|plan_mode_respond)$/
 
 /** Codex calls its tools from a script. */
 const isCommand = ({ tool_name, input }: CallRow): boolean =>
-  SHELL.test(tool_name) || (tool_name === "exec" && input.includes("tools.exec_command("))
+  isShellTool(tool_name) || (tool_name === "exec" && input.includes("tools.exec_command("))
 
 const hasStartedSince = (ancestor: number, since: number, all: ReadonlyArray<Process>): boolean =>
   all.some(
@@ -43,7 +42,8 @@ const isHeld = (pending: ReadonlyArray<CallRow>, presence: Presence, processes: 
   pending.length > 0 &&
   pending.every(
     (call) =>
-      INSTANT.test(call.tool_name) ||
+      isEditTool(call.tool_name) ||
+      isReadTool(call.tool_name) ||
       (presence.is === "open" && isCommand(call) && !hasStartedSince(presence.pid, call.ts ?? 0, processes)),
   )
 

@@ -1,4 +1,5 @@
 import type { PriceList } from "../../model/mod.ts"
+import { LACKS, LACKS_ALL, missingIn } from "../convert/caveats.ts"
 import type { Slice } from "../usage/slices.ts"
 import { type Charge, chargeOf, roundedCost } from "./charge.ts"
 
@@ -8,7 +9,14 @@ export interface Sum {
   output: number
   cache_creation: number
   cache_read: number
-  /** Null if any of the tokens are of a model without a price. */
+  /** Reads and writes of the cache that are recorded only as their sum. */
+  cache_unsplit: number
+  /** As bits of `LACKS`: the counts that some of the responses lack, and those that some have. */
+  lacking: number
+  having: number
+  /** The cost of some tokens is left out, since they are not recorded. */
+  isPartial: boolean
+  /** Null if any of the tokens are not recorded, or are of a model without a price. */
   cost_usd: number | null
   /** What the tokens that do have a price cost. */
   priced_cost_usd: number
@@ -27,6 +35,10 @@ const emptySum = (key: string): Sum => ({
   output: 0,
   cache_creation: 0,
   cache_read: 0,
+  cache_unsplit: 0,
+  lacking: 0,
+  having: 0,
+  isPartial: false,
   cost_usd: 0,
   priced_cost_usd: 0,
   recorded_cost_usd: 0,
@@ -41,16 +53,20 @@ const note = (names: Array<string>, name: string | undefined): void => {
   if (name !== undefined && !names.includes(name)) names.push(name)
 }
 
-const add = (sum: Sum, slice: Slice, { usd, price, recorded, unpriced }: Charge): void => {
+const add = (sum: Sum, slice: Slice, { usd, price, recorded, unpriced, isPartial }: Charge): void => {
+  const missing = missingIn(slice.caveats)
+  sum.lacking |= missing
+  sum.having |= LACKS_ALL & ~missing
+  sum.isPartial ||= isPartial === true
   sum.input += slice.input
   sum.output += slice.output
   sum.cache_creation += slice.cache_creation
-  sum.cache_read += slice.cache_read
+  sum[missing & LACKS.cache_read ? "cache_unsplit" : "cache_read"] += slice.cache_read
   sum.responses += slice.responses
   sum.priced_cost_usd += usd
   if (recorded) sum.recorded_cost_usd += usd
   if (price || recorded) sum.priced_responses += slice.responses
-  else if (unpriced && slice.model !== null) sum.unpriced_responses += slice.responses
+  else if (isPartial || (unpriced && slice.model !== null)) sum.unpriced_responses += slice.responses
   note(sum.unpriced_models, unpriced)
   note(sum.recorded_models, recorded)
 }
@@ -58,7 +74,7 @@ const add = (sum: Sum, slice: Slice, { usd, price, recorded, unpriced }: Charge)
 const finished = (sum: Sum): Sum => {
   sum.priced_cost_usd = roundedCost(sum.priced_cost_usd)
   sum.recorded_cost_usd = roundedCost(sum.recorded_cost_usd)
-  sum.cost_usd = sum.unpriced_models.length > 0 ? null : sum.priced_cost_usd
+  sum.cost_usd = sum.isPartial || sum.unpriced_models.length > 0 ? null : sum.priced_cost_usd
   sum.unpriced_models.sort()
   sum.recorded_models.sort()
   return sum

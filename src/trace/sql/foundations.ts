@@ -101,7 +101,11 @@ export const loadedTables: ReadonlyArray<Loaded> = [
       Effect.map(usageSlices({ selection: { sessions }, perSession: true, prices }), (slices) =>
         jsonText(
           sumBy(slices, prices, ({ session }) => session).map((sum) => [
-            ...[sum.key, sum.cost_usd, sum.priced_responses > 0 ? sum.priced_cost_usd : null],
+            ...[
+              sum.key,
+              sum.cost_usd,
+              sum.priced_responses > 0 || sum.priced_cost_usd > 0 ? sum.priced_cost_usd : null,
+            ],
             ...[sum.priced_responses, sum.unpriced_responses, sum.recorded_cost_usd],
           ]),
         ),

@@ -39,7 +39,7 @@ export const RateInUse = Schema.Struct({
 export type RateInUse = typeof RateInUse.Type
 
 const rateOf = (slice: Slice, prices: PriceList) => {
-  const { price, recorded } = chargeOf(slice, prices)
+  const { price, recorded } = chargeOf({ ...slice, caveats: 0 }, prices)
   return {
     model: slice.model ?? UNKNOWN,
     tier: specialTier(slice.tier),
@@ -56,8 +56,8 @@ const rateOf = (slice: Slice, prices: PriceList) => {
   } satisfies Partial<RateInUse>
 }
 
-const wasUsed = ({ prompt, output, searches, recorded_usd }: Slice): boolean =>
-  prompt + output + searches + (recorded_usd ?? 0) > 0
+const wasUsed = ({ prompt, input, output, searches, recorded_usd }: Slice): boolean =>
+  prompt + input + output + searches + (recorded_usd ?? 0) > 0
 
 /** A row for each set of rates, by model and then in order of first use. */
 export const ratesInUse = Effect.fnUntraced(function* (

@@ -3,8 +3,9 @@ import * as Schema from "effect/Schema"
 import * as Struct from "effect/Struct"
 import type { Prices } from "../../model/mod.ts"
 import { loadPrices, type PriceGaps, type PriceList, Totals } from "../../model/mod.ts"
-import { groupBy, keysOf, type Span, type Zone } from "../../platform/mod.ts"
+import { groupBy, type Span, type Zone } from "../../platform/mod.ts"
 import { Projects, projectOfSession, type Registry } from "../../project/mod.ts"
+import { kindsIn, LACKS, type TokenKind } from "../convert/caveats.ts"
 import type { Corpus } from "../corpus/corpus.ts"
 import { readCatalog } from "../corpus/corpus.ts"
 import type { CorpusFault } from "../errors.ts"
@@ -18,12 +19,26 @@ import { type Slice, usageSlices } from "./slices.ts"
 export const UsageRow = Schema.Struct({ key: Schema.String, ...Totals.fields })
 export type UsageRow = typeof UsageRow.Type
 
-export const totalsIn = (sum: Sum): Totals => Struct.pick(sum, ...keysOf(Totals.fields))
+const unknownIn = ({ lacking }: Sum) => (lacking === 0 ? {} : { unknown_tokens: kindsIn(lacking) })
+
+export const totalsIn = (sum: Sum): Totals => {
+  const count = (kind: TokenKind) => (sum.lacking & ~sum.having & LACKS[kind] ? null : sum[kind])
+  const { cache_unsplit, cost_usd, priced_cost_usd, recorded_cost_usd, responses } = sum
+  return {
+    input: count("input"),
+    output: count("output"),
+    cache_creation: count("cache_creation"),
+    cache_read: count("cache_read"),
+    ...(cache_unsplit > 0 && { cache_unsplit }),
+    ...unknownIn(sum),
+    ...{ cost_usd, priced_cost_usd, recorded_cost_usd, responses },
+  }
+}
 
 const rowOf = (sum: Sum): UsageRow => ({ key: sum.key, ...totalsIn(sum) })
 
 export const costliestFirst = <A extends Totals>(rows: ReadonlyArray<A>): ReadonlyArray<A> =>
-  rows.toSorted((a, b) => b.priced_cost_usd - a.priced_cost_usd || b.output - a.output)
+  rows.toSorted((a, b) => b.priced_cost_usd - a.priced_cost_usd || (b.output ?? 0) - (a.output ?? 0))
 
 export const GROUPINGS = ["day", "week", "month", "block", "model", "agent", "project", "session"] as const
 type Grouping = (typeof GROUPINGS)[number]
@@ -80,7 +95,12 @@ export const reportOf = <Each extends Slice>(
     ...rowOf(sum),
     ...(partOf && { parts: costliestFirst(sumBy(slicesOf.get(sum.key) ?? [], prices, partOf).map(rowOf)) }),
   }))
-  return { rows, total: totalsIn(total), ...Struct.pick(total, "unpriced_models", "recorded_models") }
+  return {
+    rows,
+    total: totalsIn(total),
+    ...Struct.pick(total, "unpriced_models", "recorded_models"),
+    ...unknownIn(total),
+  }
 }
 
 export interface UsageRequest {

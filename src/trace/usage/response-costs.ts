@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import { loadPrices } from "../../model/mod.ts"
 import { jsonList } from "../../store/mod.ts"
+import { PROMPT_SQL } from "../convert/caveats.ts"
 import { readCatalog } from "../corpus/corpus.ts"
 import { type Chargeable, chargeOf } from "../rules/charge.ts"
 
@@ -14,7 +15,7 @@ export const responseCosts = Effect.fnUntraced(function* (sessions: ReadonlyArra
   const prices = yield* loadPrices
   const responses = yield* readCatalog(
     (sql) => sql<Response>`
-      select responses.*, ts as at, input + cache_read + cache_creation as prompt
+      select responses.*, ts as at, ${sql.literal(PROMPT_SQL)} as prompt
       from sources join pieces on source_id = sources.id join responses on piece = pieces.id
       where sources.session_id in ${jsonList(sql, sessions)} and not is_outranked and not is_borrowed`,
   )

@@ -5,6 +5,7 @@ import * as Effect from "effect/Effect"
 import type { PriceList } from "../../model/mod.ts"
 import { MINUTE_MS, type Span } from "../../platform/mod.ts"
 import { jsonList } from "../../store/mod.ts"
+import { IS_TOTAL, PROMPT_SQL as PROMPT } from "../convert/caveats.ts"
 import type { Chargeable } from "../rules/charge.ts"
 import { ALL_TIME, isEverything, type Selection, selected } from "../storage/selection.ts"
 
@@ -23,18 +24,18 @@ export const SLOT_MS = 15 * MINUTE_MS
 /** The prompt lengths past which some model's price steps up. A new bundled one needs a migration that refills `usage`. */
 export const PRICE_STEPS: ReadonlyArray<number> = [100_000, 128_000, 199_999, 200_000, 256_000, 272_000, 512_000]
 
-const PROMPT = "input + cache_read + cache_creation"
 const SUMMED = ["input", "output", "cache_read", "cache_creation", "cache_creation_1h", "searches", "recorded_usd"]
 const SUMS = SUMMED.map((name) => `sum(${name}) as ${name}`).join(", ")
 
 /** Responses that differ in any of these are charged differently. */
-const CHARGED_BY = "band, model, tier, region, recorded_usd is null"
+const CHARGED_BY = "band, model, tier, region, caveats, recorded_usd is null"
 
 /** The rows of the catalog's `usage` table, from those responses that count and meet a condition. */
 const summed = (sql: SqlClient, condition: Fragment, steps = PRICE_STEPS): Fragment =>
   sql`${sql.literal(`
   select piece, coalesce(ts, 0) / ${SLOT_MS} as slot, ${steps.map((step) => `(${PROMPT} > ${step})`).join(" + ")} as band,
-    model, tier, region, min(session_id) as session_id, min(ts) as at, max(${PROMPT}) as prompt, count(*) as responses, ${SUMS}
+    model, tier, region, caveats, min(session_id) as session_id, min(ts) as at, max(${PROMPT}) as prompt,
+    sum(not caveats & ${IS_TOTAL}) as responses, ${SUMS}
   from responses where not is_outranked and not is_borrowed`)} and ${condition}
   group by piece, slot, ${sql.literal(CHARGED_BY)}`
 
@@ -46,7 +47,7 @@ export const sumUsageOf = Effect.fnUntraced(function* (
   const changed = sql`piece in ${jsonList(sql, [...new Set(pieces)])}`
   yield* sql`delete from usage where ${changed}`
   yield* sql`insert into usage (
-      piece, slot, band, model, tier, region, session_id, at, prompt, responses, ${sql.literal(SUMMED.join(", "))})
+      piece, slot, band, model, tier, region, caveats, session_id, at, prompt, responses, ${sql.literal(SUMMED.join(", "))})
       ${summed(sql, changed)}`
 })
 
@@ -72,6 +73,7 @@ const sliceOf = (row: ReadonlyArray<unknown>): Slice => ({
   cache_creation_1h: Number(row[11]),
   searches: Number(row[12]),
   recorded_usd: numberOrNull(row[13]),
+  caveats: Number(row[14]),
 })
 
 /** The responses that count, summed as far as they can be before they are priced. */
@@ -103,7 +105,7 @@ export const usageSlices = Effect.fnUntraced(function* ({
   const isRolledUp = isWholeSlots(span) && steps.length === PRICE_STEPS.length
   const rows = yield* sql`
       select ${sql.literal(perSession ? "session_id" : "''")} as session, min(at) as at, model, tier, region,
-        max(prompt) as prompt, sum(responses) as responses, ${sql.literal(SUMS)}
+        max(prompt) as prompt, sum(responses) as responses, ${sql.literal(SUMS)}, caveats
       from ${isRolledUp ? sql`usage where ${within("at")}` : sql`(${summed(sql, within("ts"), steps)})`}
       group by slot, session, ${sql.literal(CHARGED_BY)}`.values
   return rows.map(sliceOf)

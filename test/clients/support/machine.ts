@@ -14,6 +14,7 @@ import { tmpdir } from "node:os"
 import { dirname, join, resolve } from "node:path"
 import { bin, scratchEnv } from "../../support/binary.ts"
 import { withoutClients } from "../../support/path.ts"
+import { newerNode } from "../newer-node.mjs"
 import { installedProgram, requireLoopbackOnly, requireScratchHomes } from "./guard.ts"
 import { startModel } from "./model.ts"
 
@@ -141,6 +142,12 @@ export const openMachine = async (client, { files = {}, env: extraEnv = {}, ...o
     npm: join(dirname(process.execPath), "npm"),
     orlop: bin,
     [client.program]: installedProgram(client.program),
+  }
+  // Orlop's addons are built for this Node, so only the client gets the newer one.
+  if (client.needsNewerNode) {
+    const script = `#!/bin/sh\nexec '${newerNode()}' '${programs[client.program]}' "$@"\n`
+    machine.write(join(folder, "bin", client.program), script, 0o755)
+    delete programs[client.program]
   }
   for (const [name, target] of Object.entries(programs)) symlinkSync(target, join(folder, "bin", name))
   machine.write(join(env.HOME, ".gitconfig"), GIT_CONFIG)

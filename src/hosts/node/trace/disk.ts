@@ -1,5 +1,5 @@
 // The transcript reader, on Node's files.
-import { closeSync, fsyncSync, openSync, readFileSync, readSync } from "node:fs"
+import { closeSync, fsyncSync, openSync, readdirSync, readFileSync, readSync } from "node:fs"
 import { join } from "node:path"
 import { Decompress } from "fzstd"
 import { sha256 } from "../../../platform/mod.ts"
@@ -50,6 +50,14 @@ const textAt = (path: string): string | null => {
   }
 }
 
+const namesIn = (folder: string): ReadonlyArray<string> => {
+  try {
+    return readdirSync(folder)
+  } catch {
+    return []
+  }
+}
+
 const writeSegment: Disk["writeSegment"] = (root, name, pieces) => {
   let bytes = 0
   const checksums: Partial<Record<TableName, string>> = {}
@@ -75,5 +83,5 @@ export const checksumOf = (path: string): string => sha256(readFileSync(path))
 /** Databases that `use` opens are closed when it returns. */
 export const withDisk = <A>(use: (disk: Disk) => A): A =>
   withDatabaseFiles((databases) =>
-    use({ databases, chunks, decompressed, textAt, keepBlob, mediaKeeper, writeSegment }),
+    use({ databases, chunks, decompressed, textAt, namesIn, keepBlob, mediaKeeper, writeSegment }),
   )

@@ -6,7 +6,7 @@ import { IoFailed, messageOf } from "../../../contract/mod.ts"
 import type { Job, JobResult } from "../../../trace/corpus/job.ts"
 import { workIn } from "../../../trace/corpus/planning/plan.ts"
 import type { Transcripts } from "../../../trace/corpus/transcripts.ts"
-import { runJob } from "../../../trace/reader/run-job.ts"
+import { agentsOf, runJob } from "../../../trace/reader/run-job.ts"
 import { packageRoot } from "../machine.ts"
 import { withDisk } from "./disk.ts"
 
@@ -39,8 +39,10 @@ const send = (worker: Worker, job: Job): Effect.Effect<JobResult, IoFailed> => {
 export const runJobs: Transcripts["Type"]["run"] = (jobs, wanted, commit) =>
   Effect.gen(function* () {
     if (workIn(jobs.flatMap(({ files }) => files)) < WORTH_A_THREAD_BYTES) {
-      for (const job of jobs)
-        yield* commit(yield* Effect.try({ try: () => withDisk((disk) => runJob(disk, job)), catch: failed }))
+      for (const job of jobs) {
+        const agents = yield* Effect.promise(() => agentsOf(job))
+        yield* commit(yield* Effect.try({ try: () => withDisk((disk) => runJob(disk, job, agents)), catch: failed }))
+      }
       return { workers: 1 }
     }
     const queue = jobs.toReversed()

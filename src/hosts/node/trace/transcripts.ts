@@ -1,5 +1,7 @@
+import { existsSync } from "node:fs"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
+import { loadAgents } from "../../../trace/agents/mod.ts"
 import type { FoundFile, Unreadable } from "../../../trace/corpus/job.ts"
 import { reasonOf } from "../../../trace/corpus/job.ts"
 import { Transcripts } from "../../../trace/corpus/transcripts.ts"
@@ -19,6 +21,7 @@ const withReader = <A>(file: Pick<FoundFile, "path">, read: (reader: typeof Read
 
 export const layerTranscripts: Layer.Layer<Transcripts> = Layer.succeed(Transcripts, {
   list: (folder, leadsToFiles) => Effect.sync(() => listFiles(folder, leadsToFiles)),
+  hasAny: (paths) => paths.some(existsSync),
   threads: (path, format, before) =>
     Effect.gen(function* () {
       const { text, isSettled } = yield* reading({ path }, () => stampOf(path))
@@ -30,7 +33,11 @@ export const layerTranscripts: Layer.Layer<Transcripts> = Layer.succeed(Transcri
     }),
   workingFolder: (file, agent) => withReader(file, ({ workingFolderOf }, disk) => workingFolderOf(disk, file, agent)),
   opening: (file, enough) => withReader(file, ({ openingOf }, disk) => openingOf(disk, file, enough)),
-  convert: (file, blobRoot) => withReader(file, ({ convertWhole }, disk) => convertWhole(disk, file, blobRoot)),
+  convert: (file, blobRoot) =>
+    Effect.flatMap(
+      Effect.promise(() => loadAgents([file.agent])),
+      (agents) => withReader(file, ({ convertWhole }, disk) => convertWhole(disk, file, agents, blobRoot)),
+    ),
   tail: (file, agent, bytes) => withReader(file, ({ tailOf }, disk) => tailOf(disk, file, agent, bytes)),
   checksum: (path) => withReader({ path }, ({ checksumOf }) => checksumOf(path)),
   live: Effect.promise(async () => (await import("./live-disk.ts")).liveDisk),

@@ -53,6 +53,7 @@ const mayCutBefore = (file: Transcript, record: JsonObject): boolean =>
 
 export const claudeCode: Agent = {
   name: "claude-code",
+  coverage: { tokens: "each response", cache: "yes", failures: "yes", checked: "a real client" },
   shortName: "claude",
   variables: ["CLAUDE_CONFIG_DIR"],
   hints: { folder: /^(?:[^/]+\/)?projects\// },

@@ -59,6 +59,7 @@ const ROLLOUT = /(?:^|\/)rollout-(?:\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-)?([^/]+)\.js
 
 export const codex: Agent = {
   name: "codex",
+  coverage: { tokens: "each response", cache: "yes", failures: "yes", checked: "a real client" },
   variables: ["CODEX_HOME"],
   hints: { name: /^rollout-/ },
   // It does so when the second report of a response's usage arrives.

@@ -31,7 +31,7 @@ export const geminiFiles: Pick<Agent, "folders" | "recognise" | "folderAround"> 
     return /(?:^|\/)(?:chats\/.+|session-[^/]+)\.jsonl?$/.test(path) ? { role: "transcript", session: null } : undefined
   },
 
-  folderAround: (path, textAt) => {
+  folderAround: (path, { textAt }) => {
     const [, tmp, project] = /^(.*)\/([^/]+)\/chats\//.exec(path) ?? []
     if (tmp === undefined) return null
     const marked = textAt(`${tmp}/${project}/.project_root`)?.trim()

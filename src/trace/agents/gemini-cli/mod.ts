@@ -87,6 +87,7 @@ const converter = (piece: Piece, origin: Origin): Converter => {
 
 export const geminiCli: Agent = {
   name: "gemini-cli",
+  coverage: { tokens: "each response", cache: "reads; it writes none", failures: "yes", checked: "a real client" },
   shortName: "gemini",
   variables: ["GEMINI_CLI_HOME", "GEMINI_DATA_DIR"],
   hints: { name: /^session-\d{4}-\d\d-\d\dT/, folder: /(?:^|\/)chats\// },

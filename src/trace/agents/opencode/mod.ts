@@ -198,6 +198,7 @@ const folderIn = (record: JsonObject): string | null => {
 /** OpenCode's database, and the document that `opencode export` prints. */
 export const opencode: Agent = {
   name: "opencode",
+  coverage: { tokens: "each response", cache: "yes", failures: "yes", checked: "a real client" },
   variables: ["OPENCODE_DB"],
   hints: { name: /^ses_\w+\.json$/ },
   recovery: {

@@ -18,7 +18,7 @@ import {
   TextOrNull,
   trusted,
 } from "../../../store/mod.ts"
-import { agentName } from "../../agents/mod.ts"
+import { agentName, loadAgents } from "../../agents/mod.ts"
 import { type Facts, sessionFacts } from "../../convert/facts.ts"
 import { placeOf } from "../../places/settle.ts"
 import { bulkInsert } from "../../storage/bulk-insert.ts"
@@ -97,13 +97,13 @@ const replacePieces = Effect.fnUntraced(function* (files: ReadonlyArray<ReadFile
     "responses",
     `piece, seq, session_id, key, parent_key, ts, model, tier, input, output, cache_read, cache_creation,
         cache_creation_1h, searches, region, recorded_usd, is_foreign, is_sidechain, is_inherited,
-        instance, is_key_reused`,
+        instance, is_key_reused, caveats`,
     pieces.flatMap(({ id, session_id, responses }) =>
       responses.map((each) => [
         ...[id, each.seq, session_id, each.key, each.parent_key, each.ts, each.model, each.tier],
         ...[each.input, each.output, each.cache_read, each.cache_creation, each.cache_creation_1h],
         ...[each.searches, each.region, each.recorded_usd],
-        ...[each.is_foreign, each.is_sidechain, each.is_inherited, each.instance, each.is_key_reused],
+        ...[each.is_foreign, each.is_sidechain, each.is_inherited, each.instance, each.is_key_reused, each.caveats],
       ]),
     ),
   )
@@ -193,6 +193,7 @@ export const committer = (): ((
       for (const folder of pieces.flatMap(({ facts }) => facts.cwds.slice(0, 1))) {
         if (!places.has(folder)) places.set(folder, yield* placeOf(folder))
       }
+      const agents = yield* Effect.promise(() => loadAgents(files.map(({ file }) => file.agent)))
       yield* writeCatalog(
         Effect.fnUntraced(function* (sql) {
           // A file that was rewritten may name another session than before.
@@ -203,9 +204,9 @@ export const committer = (): ((
           const sessions = unique([...current, ...before])
           const change = Effect.gen(function* () {
             yield* addSegments(segments)
-            yield* keepEarlierVersions(files)
+            yield* keepEarlierVersions(files, agents)
             const ids = yield* saveSources(files)
-            yield* replacePieces(yield* withUndoneResponses(files), ids)
+            yield* replacePieces(yield* withUndoneResponses(files, agents), ids)
             return pieces.map((piece) => piece.id)
           })
           yield* resettle(sessions, change, places)

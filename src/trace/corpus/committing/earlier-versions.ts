@@ -6,7 +6,8 @@ import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
 import { groupBy } from "../../../platform/mod.ts"
 import { findAll, jsonList, Num, NumOrNull, query, type RowOf, Text, TextOrNull } from "../../../store/mod.ts"
-import { agentNamed } from "../../agents/mod.ts"
+import { type Agent, named } from "../../convert/agent.ts"
+import { LACKS } from "../../convert/caveats.ts"
 import { mergeFacts, noFacts } from "../../convert/facts.ts"
 import type { ResponseRow } from "../../convert/rows.ts"
 import type { ReadFile } from "../job.ts"
@@ -29,11 +30,16 @@ const Billed = { key: Text, seq: Num, ts: NumOrNull, output: Num }
 type Billed = RowOf<typeof Billed>
 
 /** A trajectory is replaced by importing it again, and an agent that deletes what is undone has a rule of its own. */
-const isReadAnew = ({ file, pieces }: ReadFile): boolean =>
-  pieces[0]?.ordinal === 0 && file.agent !== "atif" && agentNamed(file.agent)?.deletesUndone !== true
+const isReadAnew = ({ file, pieces }: ReadFile, agent: Agent | undefined): boolean =>
+  pieces[0]?.ordinal === 0 && file.agent !== "atif" && !agent?.deletesUndone && !agent?.replacesItself?.(file.path)
 
 /** Whether the file, as it now is, lacks something that was read from it. */
-const hasLost = (stored: RowOf<typeof Stored>, billed: ReadonlyArray<Billed>, { file, pieces }: ReadFile): boolean => {
+const hasLost = (
+  stored: RowOf<typeof Stored>,
+  billed: ReadonlyArray<Billed>,
+  { file, pieces }: ReadFile,
+  agent: Agent | undefined,
+): boolean => {
   if (stored.size === file.size && stored.mtime === file.mtime) return false
   const { steps, first_ts = null, last_ts } = pieces.map(({ facts }) => facts).reduce(mergeFacts, noFacts())
   const beginsOtherwise = stored.first_ts !== null && (first_ts ?? Number.POSITIVE_INFINITY) > stored.first_ts
@@ -47,7 +53,7 @@ const hasLost = (stored: RowOf<typeof Stored>, billed: ReadonlyArray<Billed>, { 
     return true
   const responses = pieces.flatMap((piece) => piece.responses)
   const outputs = new Map(responses.flatMap((each) => keysOf(each).map((key) => [key, each.output] as const)))
-  const places = new Set(agentNamed(file.agent)?.rekeysResponses ? responses.map(placeOf) : [])
+  const places = new Set(agent?.rekeysResponses ? responses.map(placeOf) : [])
   return billed.some((each) => (outputs.get(each.key) ?? -1) < each.output && !places.has(placeOf(each)))
 }
 
@@ -61,9 +67,11 @@ const placeOf = ({ seq, ts, output }: Billed): string => `${seq} ${ts} ${output}
 /** Sets apart what was read from each of these files, if the file has since lost some of it. */
 export const keepEarlierVersions = Effect.fnUntraced(function* (
   files: ReadonlyArray<ReadFile>,
+  agents: ReadonlyArray<Agent>,
 ): Effect.fn.Return<void, SqlError, SqlClient> {
   const sql = yield* SqlClient
-  const anew = new Map(files.filter(isReadAnew).map((read) => [read.file.key, read]))
+  const agentOf = ({ file }: ReadFile) => named(agents, file.agent)
+  const anew = new Map(files.filter((read) => isReadAnew(read, agentOf(read))).map((read) => [read.file.key, read]))
   const before = yield* findAll(Stored)`
       select sources.id, key, session_id, subagent, size, mtime, edition, first_ts, last_ts, sum(facts ->> 'steps') as steps
       from sources join pieces on source_id = sources.id
@@ -71,8 +79,9 @@ export const keepEarlierVersions = Effect.fnUntraced(function* (
   for (const stored of before) {
     const read = anew.get(stored.key)
     const billed = yield* findAll(Billed)`
-        select key, seq, ts, output from pieces join responses on piece = id where source_id = ${stored.id} and seq >= 0`
-    if (!read || !hasLost(stored, billed, read)) continue
+        select key, seq, ts, output from pieces join responses on piece = id
+        where source_id = ${stored.id} and seq >= 0 and not caveats & ${LACKS.output}`
+    if (!read || !hasLost(stored, billed, read, agentOf(read))) continue
     yield* sql`
         update sources set key = 'earlier:' || id || ':' || key, is_gone = 1, resume = null where id = ${stored.id}`
   }
@@ -83,9 +92,6 @@ export const keepEarlierVersions = Effect.fnUntraced(function* (
 
 type StoredResponse = Omit<ResponseRow, Flags> & Record<Flags, number> & { readonly source: string }
 type Flags = "is_key_reused" | "is_foreign" | "is_sidechain" | "is_inherited"
-
-const mayHaveLostSome = ({ file, pieces }: ReadFile): boolean =>
-  pieces[0]?.ordinal === 0 && agentNamed(file.agent)?.deletesUndone === true
 
 /** A response is known by when it began, since its key changes until it is complete. */
 const withMissing = (read: ReadFile, stored: ReadonlyArray<StoredResponse>): ReadFile => {
@@ -110,7 +116,10 @@ const withMissing = (read: ReadFile, stored: ReadonlyArray<StoredResponse>): Rea
 /** Adds to each file the responses that the catalog has from it and that it no longer holds. */
 export const withUndoneResponses = Effect.fnUntraced(function* (
   files: ReadonlyArray<ReadFile>,
+  agents: ReadonlyArray<Agent>,
 ): Effect.fn.Return<ReadonlyArray<ReadFile>, SqlError, SqlClient> {
+  const mayHaveLostSome = ({ file, pieces }: ReadFile) =>
+    pieces[0]?.ordinal === 0 && named(agents, file.agent)?.deletesUndone === true
   const keys = files.filter(mayHaveLostSome).map(({ file }) => file.key)
   if (keys.length === 0) return files
   const stored = yield* query(

@@ -7,6 +7,7 @@ import * as Effect from "effect/Effect"
 import { unique } from "../../../platform/mod.ts"
 import type { Query } from "../../../store/mod.ts"
 import { findColumn, jsonList, Num, query, Text } from "../../../store/mod.ts"
+import { IN_TOTAL } from "../../convert/caveats.ts"
 import { sumUsageOf } from "../../usage/slices.ts"
 import { settleCostStates } from "./cost-states.ts"
 
@@ -90,7 +91,7 @@ export const settleOwnership = Effect.fnUntraced(function* (changes: {
         select piece, seq, count(*) over (partition by responses.key) as copies,
           row_number() over (
             partition by responses.key
-            order by output desc, is_inherited, ts nulls last, is_foreign, is_sidechain,
+            order by output desc, caveats & ${sql.literal(String(IN_TOTAL))} desc, is_inherited, ts nulls last, is_foreign, is_sidechain,
               ${sql.literal(SOURCE_SENIORITY)}, seq
           ) as rank
         from disputed

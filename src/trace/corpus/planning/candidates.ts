@@ -3,8 +3,8 @@
 import * as Effect from "effect/Effect"
 import type { JsonObject } from "../../../platform/mod.ts"
 import { slashed } from "../../../platform/mod.ts"
-import { agentNamed, agentThatWrote, NOT_READ } from "../../agents/mod.ts"
-import type { Agent, Recognised } from "../../convert/agent.ts"
+import { loadAgent, loadAgents, NOT_READ } from "../../agents/mod.ts"
+import { type Agent, type Recognised, writerOf } from "../../convert/agent.ts"
 import type { FoundFile, ListedThread, SourceFile, Unreadable } from "../job.ts"
 import { Transcripts } from "../transcripts.ts"
 
@@ -17,10 +17,14 @@ export interface Candidate extends FoundFile {
 const BY_ITS_RECORDS: Recognised = { role: "transcript", session: null }
 
 export const candidateOf = (agent: Agent, file: FoundFile, pathInFolder: string): Candidate | undefined => {
-  const recognised = agent.recognise(slashed(pathInFolder))
+  const recognised = agent.recognise(slashed(pathInFolder), agent.hints?.path && slashed(file.path))
   const { path, size, mtime } = file
   return recognised && { path, size, mtime, key: recognised.key ?? path, agent, recognised }
 }
+
+/** The agent whose own layout of folders a file is in. */
+export const hintedByPath = (agents: ReadonlyArray<Agent>, path: string): Agent | undefined =>
+  agents.find(({ hints }) => hints?.path?.test(slashed(path)))
 
 /** A file that is known to be the agent's transcript, whatever it is called. The two folders above it may still tell. */
 export const renamedCandidate = (agent: Agent, file: FoundFile): Candidate => {
@@ -42,25 +46,32 @@ export const threadCandidates = (
     for (let up = parents.get(id); up && !line.includes(up); up = parents.get(up)) line.push(up)
     return line.at(-1) ?? id
   }
+  const labelOf = (id: string): string => agent.database?.sessionOf?.(id) ?? id
   return threads.map(({ id, schema, size, mtime }) => {
-    const session = topOf(id)
-    const recognised: Recognised = { role: "transcript", session, subagent: session === id ? undefined : id }
+    const top = topOf(id)
+    const recognised: Recognised = {
+      role: "transcript",
+      session: labelOf(top),
+      subagent: top === id ? undefined : labelOf(id),
+    }
     return { path, size, mtime, thread: { id, schema }, key: `${agent.name}:${id}`, agent, recognised }
   })
 }
 
-const holdsConversation = ({ messages, requests }: JsonObject): boolean => Array.isArray(messages ?? requests)
+const holdsConversation = ({ messages, requests, conversation }: JsonObject): boolean =>
+  Array.isArray(messages ?? requests ?? conversation)
 
 /** The agent that a file's first records show, if it has any. */
-const agentShownIn = Effect.fnUntraced(function* (file: FoundFile, isStray: boolean) {
-  const opening = (yield* Transcripts).opening(file, (record) => agentThatWrote([record]) !== undefined)
+const agentShownIn = Effect.fnUntraced(function* (file: FoundFile, isStray: boolean, expected?: Agent) {
+  const agents = yield* Effect.promise(() => loadAgents())
+  const opening = (yield* Transcripts).opening(file, (record) => writerOf([record], agents) !== undefined)
   const records = isStray
     ? yield* Effect.match(opening, {
         onFailure: () => [],
         onSuccess: (found) => (found.isDocument ? found.records : []),
       })
     : (yield* opening).records
-  const agent = agentThatWrote(records)
+  const agent = writerOf(records, agents, expected)
   // Trajectories are validated as they are imported, which a pass does not do.
   if (agent?.name === "atif") {
     return yield* Effect.fail({ path: file.path, reason: "it is an ATIF trajectory, which `trace import` reads" })
@@ -73,19 +84,27 @@ const agentShownIn = Effect.fnUntraced(function* (file: FoundFile, isStray: bool
 export const confirmed = (guess: Candidate): Effect.Effect<Candidate, Unreadable, Transcripts> =>
   guess.thread || guess.recognised.role !== "transcript"
     ? Effect.succeed(guess)
-    : Effect.map(agentShownIn(guess, false), (agent) =>
-        !agent || agent === guess.agent ? guess : { ...renamedCandidate(agent, guess), key: guess.key },
+    : Effect.map(agentShownIn(guess, false, guess.agent), (agent) =>
+        !agent || agent.name === guess.agent.name ? guess : { ...renamedCandidate(agent, guess), key: guess.key },
       )
 
 /** A document with no telling name, if it is a transcript after all. */
 export const strayCandidate = (file: FoundFile): Effect.Effect<Candidate | undefined, Unreadable, Transcripts> =>
   Effect.map(agentShownIn(file, true), (agent) => agent && { ...renamedCandidate(agent, file), key: file.path })
 
+/** Why a file in an agent's folder was refused as not that agent's: whose it is, if it is another's. */
+export const whoseFormat = (file: SourceFile): Effect.Effect<string, never, Transcripts> =>
+  Effect.match(agentShownIn(file, false), {
+    onSuccess: (shown) => (shown ? `it is in ${shown.name}'s format, not ${file.agent}'s` : `it ${NOT_READ}`),
+    onFailure: ({ reason }) => reason,
+  })
+
 /** The folder that a transcript's agent worked in. */
-export const workingFolderOf = (file: SourceFile): Effect.Effect<string | null, Unreadable, Transcripts> => {
-  const agent = agentNamed(file.agent)
-  return agent ? Effect.flatMap(Transcripts, ({ workingFolder }) => workingFolder(file, agent)) : Effect.succeed(null)
-}
+export const workingFolderOf = (file: SourceFile): Effect.Effect<string | null, Unreadable, Transcripts> =>
+  Effect.gen(function* () {
+    const agent = yield* Effect.promise(() => loadAgent(file.agent))
+    return agent ? yield* (yield* Transcripts).workingFolder(file, agent) : null
+  })
 
 export const sourceFile = (candidate: Candidate, session: string): SourceFile => {
   const { path, size, mtime, thread, key, agent, recognised } = candidate

@@ -5,13 +5,13 @@ import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import { command, ioFailed, messageOf } from "../../../contract/mod.ts"
-import { FileNotFound, InvalidFile, namesInFolder, readUserText, resolvePath } from "../../../platform/mod.ts"
-import { agentNamed, agents, agentThatWrote, NOT_READ, usualAgent } from "../../agents/mod.ts"
-import { type Agent, isUuid } from "../../convert/agent.ts"
+import { FileNotFound, InvalidFile, namesInFolder, readUserText, resolvePath, slashed } from "../../../platform/mod.ts"
+import { FORMAT_NAMES, loadAgents, NOT_READ, usualAgent } from "../../agents/mod.ts"
+import { type Agent, isUuid, named, writerOf } from "../../convert/agent.ts"
 import { UnknownFormat } from "../../errors.ts"
 import type { FoundFile, SourceFile, Unreadable } from "../job.ts"
 import { Transcripts } from "../transcripts.ts"
-import { candidateOf, identified, renamedCandidate } from "./candidates.ts"
+import { candidateOf, hintedByPath, identified, renamedCandidate, sourceFile } from "./candidates.ts"
 
 export const unreadableFile = ({ path, reason }: Unreadable): InvalidFile =>
   new InvalidFile({ message: `cannot read ${path}: ${reason}` })
@@ -81,6 +81,7 @@ export const namedFiles = Effect.fnUntraced(function* (
   { agent: given, subagents }: { readonly agent?: string; readonly subagents: boolean },
 ) {
   const file = yield* foundFile(typed)
+  const agents = yield* Effect.promise(() => loadAgents())
   const { records, isDocument, isDatabase } = yield* Effect.mapError(
     (yield* Transcripts).opening(file, (record) =>
       agents.some((each) => each.wrote(record) && each.sessionIn(record) !== null),
@@ -89,16 +90,16 @@ export const namedFiles = Effect.fnUntraced(function* (
   )
   if (isDatabase) {
     return yield* new UnknownFormat({
-      message: `${typed} is a database, and this reads one session's transcript, in a format of: ${agents.map(({ name }) => name).join(", ")}`,
+      message: `${typed} is a database, and this reads one session's transcript, in a format of: ${FORMAT_NAMES.join(", ")}`,
       hint: command`trace import ${typed}`,
     })
   }
-  const shown = agentThatWrote(records)
+  const shown = writerOf(records, agents, given === undefined ? hintedByPath(agents, file.path) : named(agents, given))
   if (given !== undefined && shown && shown.name !== given) {
     return yield* new UnknownFormat({ message: `${typed} is in ${shown.name}'s format, not ${given}'s` })
   }
   const isEmpty = file.size === 0 && (given !== undefined || /\.jsonl$/.test(file.path))
-  const agent = shown ?? (isEmpty ? agentNamed(given ?? usualAgent.name) : undefined)
+  const agent = shown ?? (isEmpty ? named(agents, given ?? usualAgent.name) : undefined)
   if (!agent) {
     return yield* new UnknownFormat({
       message: `${typed} ${records.length > 0 ? NOT_READ : yield* whyNoRecords(typed)}`,
@@ -107,10 +108,21 @@ export const namedFiles = Effect.fnUntraced(function* (
 
   const found = yield* Effect.mapError(identified(renamedCandidate(agent, file)), unreadableFile)
   // A copy may have any name, such as `transcript.jsonl`, and then only its records say which session it is.
-  const isNamedWell = isUuid(found.session) && (!isDocument || found.subagent !== null)
+  const isNamedWell =
+    hintedByPath([agent], file.path) !== undefined ||
+    (isUuid(found.session) && (!isDocument || found.subagent !== null))
   const [byRecords] = isNamedWell ? [] : records.flatMap((record) => agent.sessionIn(record) ?? [])
   const key = agent.identityIn?.(records.at(-1) ?? {}).key ?? found.key
   const main = { ...found, key, session: byRecords ?? found.session, isDocument }
+  if (subagents && main.subagent === null && agent.subagentsFolder) {
+    const { files } = yield* (yield* Transcripts).list(agent.subagentsFolder(slashed(file.path)))
+    const others = files.flatMap((each) => (each.path === file.path ? [] : (candidateOf(agent, each, "") ?? [])))
+    const own = others.filter(({ recognised }) => recognised.session === found.session && recognised.subagent)
+    return Arr.prepend<SourceFile, SourceFile>(
+      own.map((each) => sourceFile(each, main.session)),
+      main,
+    )
+  }
   const hasCompanions = subagents && main.subagent === null && agent.keepsSubagentsBeside
   return Arr.prepend<SourceFile, SourceFile>(hasCompanions ? yield* companionsOf(agent, main, found.session) : [], main)
 })

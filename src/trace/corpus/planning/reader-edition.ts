@@ -3,7 +3,7 @@
 import * as Effect from "effect/Effect"
 import type { StoreError } from "../../../contract/mod.ts"
 import { Flag, findAll, Num, type RowOf, Text, TextOrNull } from "../../../store/mod.ts"
-import { agentNamed } from "../../agents/mod.ts"
+import { loadAgent } from "../../agents/mod.ts"
 import type { Corpus } from "../corpus.ts"
 import { readCatalog } from "../corpus.ts"
 import type { SourceFile } from "../job.ts"
@@ -30,7 +30,7 @@ const unchanged = ({ is_imported, ...stored }: RowOf<typeof Outdated>) =>
   Effect.gen(function* () {
     const transcripts = yield* Transcripts
     const { files } = yield* transcripts.list(stored.path, () => false)
-    const agent = agentNamed(stored.agent)
+    const agent = yield* Effect.promise(() => loadAgent(stored.agent))
     const found = files.find(({ size, mtime }) => size === stored.size && Math.abs(mtime - stored.mtime) <= 1)
     if (!agent || !found) return []
     const { records, isDocument } = yield* transcripts.opening(found, agent.wrote)

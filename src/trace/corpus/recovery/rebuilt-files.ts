@@ -2,8 +2,9 @@
 
 import { groupBy, listOf, objectOf, objectsOf, parseJson, tokensOf } from "../../../platform/mod.ts"
 import { atif } from "../../agents/atif.ts"
-import { agents, usualAgent } from "../../agents/mod.ts"
+import { coreAgents, formats, usualAgent } from "../../agents/mod.ts"
 import type { Agent } from "../../convert/agent.ts"
+import { caveatsIn } from "../../convert/caveats.ts"
 import { type Facts, noFacts, noteSteps } from "../../convert/facts.ts"
 import { blobPath } from "../../convert/media.ts"
 import { dollarsOf, type ResponseRow, regionOf, searchesOf, tierOf } from "../../convert/rows.ts"
@@ -44,12 +45,20 @@ const chained = (pieces: ReadonlyArray<FoundPiece>): ReadonlyArray<Chain> => {
 /** An imported trajectory's steps are named after its key. */
 const trajectoryKeyOf = ({ steps }: FoundPiece) => /step:\d+@(atif:\w+)$/.exec(steps[0]?.uuid ?? "")?.[1]
 
-const agentOf = (piece: FoundPiece): Agent =>
+type Maker = Pick<Agent, "name" | "recovery">
+
+/** Most readers begin a step's id with their agent's name. */
+const agentOf = (piece: FoundPiece): Maker =>
   trajectoryKeyOf(piece)
     ? atif
-    : (agents.find(({ recovery }) => recovery?.wrote(piece.session, Object.keys(piece.recordCounts))) ?? usualAgent)
+    : (formats.find(({ name }) => piece.steps[0]?.uuid.startsWith(`${name}/`)) ??
+      coreAgents.find(({ recovery }) => recovery?.wrote(piece.session, Object.keys(piece.recordCounts))) ??
+      usualAgent)
 
-const billedSteps = (chain: Chain) => chain.flatMap(({ steps }) => steps.filter((step) => step.prompt_tokens !== null))
+const isBilled = ({ prompt_tokens, detail }: FoundStep) =>
+  prompt_tokens !== null || detail?.includes('"unknown_tokens"')
+
+const billedSteps = (chain: Chain) => chain.flatMap(({ steps }) => steps.filter(isBilled))
 
 const countsOf = (step: FoundStep): ReadonlyArray<number> =>
   [step.prompt_tokens, step.cached_tokens, step.cache_creation, step.completion_tokens].map((count) => count ?? 0)
@@ -79,7 +88,7 @@ const idsIn = (pieces: ReadonlyArray<FoundPiece>): ReadonlyMap<string, string> =
   )
 
 /** The same in every copy of a response. A relay's repeated ids are told apart when they are stored. */
-const keyOf = ({ recovery }: Agent, step: FoundStep, ids: ReadonlyMap<string, string>): string => {
+const keyOf = ({ recovery }: Maker, step: FoundStep, ids: ReadonlyMap<string, string>): string => {
   if (recovery?.keyOf && step.ts !== null) return recovery.keyOf(step.ts, step.model_name, countsOf(step))
   const [first = "", ...inside] = step.uuid.split("+")
   return [[first, ...recordsOf(step)].map((uuid) => ids.get(uuid)).find(Boolean) ?? first, ...inside].join("+")
@@ -88,7 +97,8 @@ const keyOf = ({ recovery }: Agent, step: FoundStep, ids: ReadonlyMap<string, st
 const responseOf = (step: FoundStep, key: string, parent_key: string | null): ResponseRow => {
   const metrics = objectOf(objectOf(parseJson(step.detail ?? "{}")).metrics)
   const extra = objectOf(metrics.extra)
-  const [prompt = 0, cache_read = 0, cache_creation = 0, output = 0] = countsOf(step)
+  const [prompt = 0, cached = 0, cache_creation = 0, output = 0] = countsOf(step)
+  const cache_read = cached + tokensOf(extra.cache_unsplit_tokens)
   return {
     ...{ seq: step.seq, key, parent_key, instance: step.uuid, is_key_reused: false, ts: step.ts },
     ...{ model: step.model_name, tier: tierOf(extra), region: regionOf(extra) },
@@ -96,6 +106,7 @@ const responseOf = (step: FoundStep, key: string, parent_key: string | null): Re
     cache_creation_1h: Math.min(cache_creation, tokensOf(objectOf(extra.cache_creation).ephemeral_1h_input_tokens)),
     searches: Math.max(searchesOf(extra), step.searches),
     recorded_usd: dollarsOf(metrics.cost_usd),
+    caveats: caveatsIn(extra),
     is_foreign: step.is_foreign === true,
     is_sidechain: step.is_sidechain === true,
     is_inherited: step.is_inherited === true,

@@ -124,4 +124,11 @@ export const laterMigrations: ReadonlyArray<Migration> = [
       "create table outlines (piece integer primary key references pieces (id) on delete cascade, entries text not null)",
     ],
   },
+  {
+    name: "0012_caveats",
+    statements: [
+      "alter table responses add column caveats integer not null default 0",
+      "alter table usage add column caveats integer not null default 0",
+    ],
+  },
 ]

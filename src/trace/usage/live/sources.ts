@@ -4,7 +4,7 @@ import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
 import * as Effect from "effect/Effect"
 import { Machine, realFolder, resolvePath } from "../../../platform/mod.ts"
-import { agents } from "../../agents/mod.ts"
+import { coreAgents } from "../../agents/mod.ts"
 import type { Agent, Folder } from "../../convert/agent.ts"
 import { type Candidate, candidateOf } from "../../corpus/planning/candidates.ts"
 import { Transcripts } from "../../corpus/transcripts.ts"
@@ -27,7 +27,7 @@ export const watchSources: Effect.Effect<Sources, never, Transcripts | Machine |
   const live = yield* (yield* Transcripts).live
   const watchesOf = (foldersOf: (agent: Agent) => ReadonlyArray<string | Folder>) =>
     Effect.forEach(
-      agents.flatMap((agent) => foldersOf(agent).map((each) => ({ agent, each }))),
+      coreAgents.flatMap((agent) => foldersOf(agent).map((each) => ({ agent, each }))),
       ({ agent, each }) => {
         const folder = typeof each === "string" ? { path: each } : each
         return Effect.map(resolvePath(folder.path), (path) => ({ agent, ...watchFolder(live, { ...folder, path }) }))

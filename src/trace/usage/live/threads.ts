@@ -40,7 +40,7 @@ export const watchDatabase = (live: LiveDisk, agent: Agent, format: DatabaseForm
 
   const gainOf = (select: Select, id: string, thread: Followed) => ({
     thread,
-    ...thread.schema.changedMessages(select, id, thread.tail.grewAt - OVERLAP_MS),
+    ...(thread.schema.changedMessages?.(select, id, thread.tail.grewAt - OVERLAP_MS) ?? { lines: [], changedAt: 0 }),
   })
 
   const take = ({ thread, lines, changedAt }: ReturnType<typeof gainOf>): void => {
@@ -74,7 +74,7 @@ export const watchDatabase = (live: LiveDisk, agent: Agent, format: DatabaseForm
           {
             gains: [...followed].map(([id, thread]) => gainOf(select, id, thread)),
             threads: schemasIn(select, format).flatMap((schema) =>
-              [...schema.begunSince(select, since)].map((thread) => ({ thread, schema })),
+              [...(schema.begunSince?.(select, since) ?? [])].map((thread) => ({ thread, schema })),
             ),
           },
         ]) ?? []
