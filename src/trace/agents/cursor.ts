@@ -5,10 +5,12 @@ import {
   instantOf,
   integerOf,
   type JsonObject,
+  listOf,
   MINUTE_MS,
   objectOf,
   objectsOf,
   parseJson,
+  slashed,
   textOf,
   unpacked,
 } from "../../platform/mod.ts"
@@ -171,7 +173,7 @@ const addToolUse = (turns: Turns, step: Draft, id: string, tool: JsonObject): vo
 }
 
 /** A response is several bubbles: its thoughts, its text, and one for each call. */
-const editorReading = (turns: Turns, remembered: JsonObject): Reading => {
+const editorReading = (turns: Turns, { around }: Origin, remembered: JsonObject): Reading => {
   let [model, ts] = [remembered.model, instantOf(remembered.ts)]
   let open: { readonly step: Draft; hasCalled: boolean } | undefined
   return {
@@ -180,7 +182,11 @@ const editorReading = (turns: Turns, remembered: JsonObject): Reading => {
       const named = record.model ?? objectOf(bubble.modelInfo).modelName
       if (named) model = named === "default" ? null : named
       ts = instantOf(bubble.createdAt) ?? ts
-      turns.ranIn(record.cwd ?? bubble.workspaceProjectDir)
+      turns.ranIn(record.cwd ?? folderOfUrl(listOf(bubble.workspaceUris)[0]))
+      // This is its folder among the transcripts.
+      const project = textOf(bubble.workspaceProjectDir)
+      if (around && project && turns.facts.cwds.length === 0)
+        turns.ranIn(folderAround(`${slashed(project)}/agent-transcripts/`, around))
       if (record.table === "composer") turns.titled(record.name)
       else if (bubble.type === 1) {
         turns.prompt(String(record.id), ts, textOf(bubble.text))
@@ -231,5 +237,5 @@ export const reader: Reader = {
     },
   },
   reading: (turns, origin, remembered) =>
-    isDatabaseName(origin.path ?? "") ? editorReading(turns, remembered) : transcriptReading(turns, origin),
+    isDatabaseName(origin.path ?? "") ? editorReading(turns, origin, remembered) : transcriptReading(turns, origin),
 }

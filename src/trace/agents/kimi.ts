@@ -132,7 +132,7 @@ const folderAround = (path: string, { textAt }: Surroundings): string | null => 
 const reading = (turns: Turns, origin: Origin, remembered: JsonObject): Reading => {
   const model = { current: remembered.model }
   const [current, old] = [kimiCode(turns, model), kimiCli(turns)]
-  const { title, isCustomTitle } = stateOf(origin.path ?? "", origin.textAt)
+  const { title, isCustomTitle } = stateOf(origin.path ?? "", origin.around?.textAt)
   if (isCustomTitle === true) turns.titled(title)
   return {
     read: (record) => {

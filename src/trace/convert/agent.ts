@@ -70,8 +70,8 @@ export interface Origin {
   readonly path?: string
   /** When the file was last written. */
   readonly mtime?: number
-  /** Reads a file beside this one. */
-  readonly textAt?: Surroundings["textAt"]
+  /** For the files beside this one. */
+  readonly around?: Surroundings
 }
 
 /** Each gives nothing for what is not there. */

@@ -88,8 +88,8 @@ export const agentFrom = (name: string, pathsOf: (places: Places) => ReadonlyArr
 }
 
 /** The JSON in a file beside the transcript, if there is one. One that is half written fails the whole read. */
-export const jsonBeside = ({ path = "", textAt }: Origin, relative: string): unknown => {
-  const text = textAt?.(`${path.replace(/[^/]*$/, "")}${relative}`) ?? null
+export const jsonBeside = ({ path = "", around }: Origin, relative: string): unknown => {
+  const text = around?.textAt(`${path.replace(/[^/]*$/, "")}${relative}`) ?? null
   if (text === null || text.trim() === "") return undefined
   const value = parseJson(text)
   if (!isObject(value) && !Array.isArray(value)) throw new Error(`${relative} beside it is not whole JSON`)

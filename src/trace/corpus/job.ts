@@ -37,7 +37,7 @@ export interface Unreadable {
 
 /** Why a file could not be read, without the path that Node's message repeats. */
 export const reasonOf = (error: unknown): string =>
-  (error instanceof Error ? error.message : String(error)).replace(/^E[A-Z]+: |, \w+(?: '.*)?$/gs, "")
+  (error instanceof Error ? error.message : String(error)).replace(/^E[A-Z]+: (.*?)(?:, \w+(?: '.*)?)?$/s, "$1")
 
 /** Where to pick a file up again, if its fingerprint shows that it only grew. */
 interface Resume {

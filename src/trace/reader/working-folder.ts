@@ -12,7 +12,7 @@ export const originOf = (disk: Disk, file: SourceFile, agent: Agent): Origin => 
   ...file,
   path: file.path.replaceAll("\\", "/"),
   folder: folderAround(disk, file, agent),
-  textAt: disk.textAt,
+  around: disk,
 })
 
 const cwdIn = (record: JsonObject): string | null => textOf(record.cwd) ?? textOf(objectOf(record.payload).cwd)

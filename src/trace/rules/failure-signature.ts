@@ -77,7 +77,7 @@ export const isRefusal = (text: string): boolean => REFUSAL.test(text.slice(0, 2
 
 /** What harnesses put around a tool's own output. */
 const ENVELOPE =
-  /^(?:(?:Error: )?Exit [cC]ode:? -?\d+$|\[?(?:Process|Command) exited with code|<[^<>]*with exit code -?\d+>$|(?:Error: )?Command failed (?:with exit code:? -?\d+\.?|\(exit code: -?\d+\))$|Command execut(?:ed in terminal|ion was not successful)|The tool execution failed with|<\/?error>$|(?:Directory|Error|Signal|Background PIDs|Process Group PGID): \((?:root|none)\)$|Command: |Chunk ID:|Wall time|Original token count:|Total output lines:|Output:$|Script (?:failed|error:)$|\[(?:stdout|stderr|exit_code|interrupted|is_image|metadata)\]|\[error\] tool reported failure)/
+  /^(?:(?:Error: )?Exit [cC]ode:? -?\d+$|\[?(?:Process|Command) exited with code|<[^<>]*with exit code -?\d+>$|(?:Error: )?Command failed (?:with exit code:? -?\d+\.?|\(exit code: -?\d+\))$|Command execut(?:ed in terminal|ion was not successful)|The tool execution failed with|<\/?error>$|(?:Directory|Error|Signal|Background PIDs|Process Group PGID): \((?:root|none)\)$|Process Group PGID: |Command: |Chunk ID:|Wall time|Original token count:|Total output lines:|Output:$|Script (?:failed|error:)$|\[(?:stdout|stderr|exit_code|interrupted|is_image|metadata)\]|\[error\] tool reported failure)/
 
 /** Lines that say nothing of the cause, whatever words they hold: banners, passes, warnings, frames and quoted source. */
 const NOISE =
@@ -148,6 +148,7 @@ const linesOf = (text: string): ReadonlyArray<string> => {
         // biome-ignore lint/suspicious/noControlCharactersInRegex: colours are what it removes
         .replace(/\x1b\[[\d;?]*[A-Za-z]|<\/?tool_use_error>/g, "")
         .replace(RUNNER_PREFIX, "")
+        .replace(/^Output: (?:\(empty\)$)?/, "")
         .replace(/^(?:\[[^\]]+\] +\||[\s│┃├╰─▶])+/, "")
         .trim(),
     )

@@ -7,6 +7,7 @@ export const copilotCli = {
   agent: "copilot-cli",
   dollarsPerMillion: { input: 3, cacheRead: 0.3, cacheWrite: 3.75, output: 15 },
   fullContext: 195_000,
+  cannotFork: true,
   unrecorded: [],
 
   env: ({ url }) => ({

@@ -6,7 +6,7 @@ export const qwenCode = {
   agent: "qwen-code",
   needsNewerNode: true,
   dollarsPerMillion: { input: 2.5, cacheRead: 0.25, output: 15 },
-  fullContext: 195_000,
+  fullContext: 170_000,
   unrecorded: [],
 
   env: ({ url }) => ({ OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: "made-up", OPENAI_MODEL: "gpt-5.4" }),

@@ -1,8 +1,11 @@
 import { onTestFinished } from "vitest"
 import { claudeCode } from "../drivers/claude-code.ts"
 import { codex, codexWithPlainTools } from "../drivers/codex.ts"
+import { copilotCli } from "../drivers/copilot-cli.ts"
 import { geminiCli } from "../drivers/gemini-cli.ts"
 import { openCode, openCodeWithPatches } from "../drivers/opencode.ts"
+import { pi } from "../drivers/pi.ts"
+import { qwenCode } from "../drivers/qwen-code.ts"
 import { openMachine } from "./machine.ts"
 
 export { billOf, tokensOf } from "./bill.ts"
@@ -14,6 +17,9 @@ export { shop } from "./shop.ts"
 export { claudeCode, codex, codexWithPlainTools, geminiCli, openCode, openCodeWithPatches, openMachine }
 
 export const clients = [claudeCode, codex, openCode, geminiCli]
+
+/** Orlop reads their transcripts, and has no `setup` for them. */
+export const readClients = [copilotCli, pi, qwenCode]
 
 /** For what depends on a client's tools, which differ with its model. */
 export const toolSets = [...clients, codexWithPlainTools, openCodeWithPatches]

@@ -508,7 +508,7 @@ it.effect(
       modelConfig: { modelName: "gpt-5" },
       fullConversationHeadersOnly: [{ bubbleId: "b" }, { bubbleId: "a" }],
     })
-    set(`bubbleId:${uuid(1)}:b`, { type: 1, text: "Go" })
+    set(`bubbleId:${uuid(1)}:b`, { type: 1, text: "Go", workspaceProjectDir: join(env.HOME, ".cursor/projects", slug) })
     set(`bubbleId:${uuid(1)}:a`, { type: 2, toolFormerData, tokenCount: { inputTokens: 0, outputTokens: 0 } })
     db.close()
     expect((yield* answer(["trace", "list"])).sessions).toMatchObject([

@@ -135,7 +135,7 @@ describe.skipIf(!hasPublicData)("the samples", () => {
         unknown_tokens: total.unknown_tokens,
       })
       const digest = (yield* runCli(["digest", "--days", "900"])).stdout
-      expect(digest).toMatch(/\$[\d.]+\+ at API prices.*M\+ tokens\nSome agents do not record/)
+      expect(digest).toMatch(/\$[\d.]+\+ at API prices.*K\+ tokens\nSome agents do not record/)
       expect(digest).not.toContain("cache hits")
 
       // A session's total is known, although no one response's share is.
