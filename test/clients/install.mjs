@@ -34,7 +34,7 @@ const hasProgram = (name) =>
   )
 
 if (!wanted.every(isInstalled)) {
-  console.error("Installing the clients, about 1.2 GB.")
+  console.error("Installing the clients, about 1.9 GB.")
   const how = choice === "newest" ? ["install", "--no-save", ...specs] : ["ci"]
   run("npm", [...how, "--ignore-scripts", "--no-audit", "--no-fund"])
 }

@@ -1,7 +1,7 @@
 // The clients whose transcripts Orlop reads without being set up in them.
 import { describe, expect, it, vi } from "vitest"
 import { newerNode } from "./newer-node.mjs"
-import { billOf, machineWith, outgrowContext, readClients } from "./support/mod.ts"
+import { billOf, machineWith, outgrowContext, readClients, shop } from "./support/mod.ts"
 
 describe.each(readClients)("$name", (client) => {
   const test = it.skipIf(client.needsNewerNode && !newerNode())
@@ -45,13 +45,14 @@ describe.each(readClients)("$name", (client) => {
     expect(await machine.orlop("trace", "status")).toMatchObject({ unknown_records: [], unreadable: [] })
   })
 
-  test("has its failures, edits and state read", async () => {
-    const machine = await machineWith(client)
+  test("has its failures, fixes, edits and state read", async () => {
+    const machine = await machineWith(client, { files: shop })
     const file = `${machine.cwd}/price.js`
     const line = "export const priceWithTax = (net) => net * 1.2"
     let running: unknown
     const { id } = await machine.session("Add the tax", [
       client.shell("cat missing.txt"),
+      ...["npm test", "npm run generate", "npm test"].map(client.shell),
       client.read(`${machine.cwd}/absent.txt`),
       client.write(file, "export const priceWithTax = null\n"),
       client.edit(file, "export const priceWithTax = null", line),
@@ -64,11 +65,12 @@ describe.each(readClients)("$name", (client) => {
     expect((await machine.orlop("ps")).sessions).toMatchObject([{ state: "ended" }])
 
     const { failures, failed_calls } = await machine.orlop("trace", "failures")
-    expect(failed_calls).toBe(2)
+    expect(failed_calls).toBe(3)
     expect(failures.map(({ signature }) => signature)).toContain("cat: <path>: No such file or directory")
     expect(await machine.orlop("trace", "query", "select message from human_turns")).toEqual([
       { message: "Add the tax" },
     ])
+    expect(JSON.stringify((await machine.orlop("learn")).lessons)).toContain("npm run generate")
     expect(JSON.stringify(await machine.orlop("why", "price.js:1"))).toContain(id)
     expect((await machine.orlop("trace", "resume", id)).argv.join(" ")).toMatch(
       new RegExp(`^${client.program} .*${id}$`),

@@ -161,7 +161,7 @@ describe("reading files", () => {
       expect(yield* sync("--agent", "Claude")).toMatchObject({ files_read: 1 })
       expect(yield* sync()).toMatchObject({ files_read: 0 })
       expect(yield* sync("--force")).toMatchObject({ files_read: 2, sessions: 2 })
-      expect((yield* orlop(["trace", "status", "--agent", "cursor"])).exitCode).toBe(64)
+      expect((yield* orlop(["trace", "status", "--agent", "aider"])).exitCode).toBe(64)
     }),
   )
 

@@ -1,10 +1,8 @@
-import { readdirSync, statSync } from "node:fs"
-import { join, relative, sep } from "node:path"
+import { join } from "node:path"
 import { describe, expect, it } from "@effect/vitest"
 import * as fc from "effect/FastCheck"
 import { heldIn } from "../../src/trace/convert/records.ts"
-import { answer, orlop } from "../support/cli.ts"
-import { hasPublicData, publicData } from "../support/data.ts"
+import { orlop } from "../support/cli.ts"
 import { append, claude, codex, column, jsonl, onMachine, orderedId, put, sync, total, usageBy } from "./fixtures.ts"
 
 const NAMES_THE_FORMATS = /format (?:that Orlop reads|of): .*opencode, gemini-cli, codex, claude-code/
@@ -54,14 +52,14 @@ describe("records that share a line", () => {
 })
 
 describe("a file in an unknown format", () => {
-  const cursor = [{ role: "user", message: { content: [{ type: "text", text: "Tidy the cart" }] } }]
-  const qwen = [{ type: "user", sessionId: "q", message: { role: "user", parts: [{ text: "Tidy the cart" }] } }]
+  const bare = [{ role: "user", content: [{ type: "text", text: "Tidy the cart" }] }]
+  const withParts = [{ type: "user", sessionId: "q", message: { role: "user", parts: [{ text: "Tidy the cart" }] } }]
 
   it.effect(
     "is refused by name, and nothing is stored",
     onMachine(function* ({ cwd }) {
       const good = put(join(cwd, "good.jsonl"), [claude.user("hello")])
-      for (const records of [cursor, qwen]) {
+      for (const records of [bare, withParts]) {
         const file = put(join(cwd, "other/projects/app/chats/a.jsonl"), records)
         for (const line of [
           ["import", good, file],
@@ -81,7 +79,7 @@ describe("a file in an unknown format", () => {
     "is named among those that are read, whatever they are called",
     onMachine(function* ({ cwd, session }) {
       const foreign = [
-        put(join(cwd, "logs/a.jsonl"), cursor),
+        put(join(cwd, "logs/a.jsonl"), bare),
         put(join(cwd, "logs/b.json"), '{"messages": [{"role": "user"}]}'),
       ]
       put(join(cwd, "logs/renamed.jsonl"), [codex.meta(orderedId(1)), codex.say("user", "hello")])
@@ -97,33 +95,17 @@ describe("a file in an unknown format", () => {
       session("empty", [])
       session("summary", [{ type: "summary", summary: "Earlier work" }, { type: "file-history-snapshot" }])
       expect(yield* sync()).toMatchObject({ unreadable: [] })
-      const path = session("misplaced", qwen)
+      const path = session("misplaced", withParts)
       expect((yield* orlop(["trace", "materialize"])).json).toMatchObject({ sessions: 1, unreadable: [{ path }] })
     }),
   )
 
-  it.effect.skipIf(!hasPublicData)(
-    "every real sample of another agent is one",
-    onMachine(function* () {
-      const others = readdirSync(publicData("agents")).filter((name) => /^[a-z-]+$/.test(name) && name !== "opencode")
-      expect(others).toHaveLength(11)
-      for (const folder of others.map((name) => publicData("agents", name))) {
-        const files = readdirSync(folder, { recursive: true })
-          .map((name) => join(folder, name))
-          .filter((path) => statSync(path).isFile())
-        const lines = files.flatMap((file) => [
-          ["import", file],
-          ["convert", file],
-        ])
-        for (const line of [...lines, ["materialize", "--source-root", folder]]) {
-          const json = { message: expect.stringMatching(NAMES_THE_FORMATS) }
-          expect(yield* orlop(["trace", ...line]), line.join(" ")).toMatchObject({ exitCode: 65, json })
-        }
-      }
-      expect(yield* answer(["trace", "status"])).toMatchObject({ sessions: 0 })
-      const { json } = yield* orlop(["trace", "materialize", "--source-root", publicData("agents")])
-      const named = new Set(json.unreadable.map(({ path }) => relative(publicData("agents"), path).split(sep)[0]))
-      expect([json.sessions, [...named].sort()]).toEqual([4, others.sort()])
+  it.effect(
+    "in one agent's folder is said to be another's, if it is",
+    onMachine(function* ({ session }) {
+      session("misplaced", [{ role: "user", message: { content: [{ type: "text", text: "Tidy the cart" }] } }])
+      const { unreadable } = (yield* orlop(["trace", "materialize"])).json
+      expect(unreadable).toMatchObject([{ reason: "it is in cursor's format, not claude-code's" }])
     }),
   )
 })

@@ -128,7 +128,7 @@ describe("finding and opening the database", () => {
       const { exitCode, json } = yield* orlop(["trace", "materialize"])
       expect([exitCode, json.bad_lines]).toEqual([5, 1])
       expect(json.unreadable.map(({ reason }) => reason)).toEqual([
-        expect.stringContaining("no format that Orlop reads"),
+        expect.stringContaining("a version of opencode that Orlop does not read"),
         expect.stringContaining("no such column: parent_id"),
       ])
       expect((yield* answer(["trace", "usage", "--no-refresh"])).total.output).toBe(7)

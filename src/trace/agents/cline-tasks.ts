@@ -108,6 +108,7 @@ const addTask = (turns: Turns, origin: Origin, record: JsonObject, usageOf: Usag
   const metadata = objectOf(jsonBeside(origin, "task_metadata.json"))
   const requests = requestsIn(shown, /^api_req_started$/, usageOf)
   const [placed, unplaced] = [byMessage(requests, messages), new Set(requests)]
+  const responses: Array<Draft> = []
   const models = objectsOf(metadata.model_usage)
   /** The calls of the last response that have no result yet. */
   let waiting: Array<JsonObject> = []
@@ -125,7 +126,8 @@ const addTask = (turns: Turns, origin: Origin, record: JsonObject, usageOf: Usag
 
   const addResponse = (message: JsonObject, id: string, request: Request | undefined): void => {
     const { model, provider } = modelOf({ ...request?.shown, ...message }, ts)
-    const step: Draft = turns.response(id, ts, model)
+    const step = turns.response(id, ts, model)
+    responses.push(step)
     const given = blocksIn(message.content).map((block) =>
       typeof block === "string" ? { text: block } : objectOf(block),
     )
@@ -192,6 +194,9 @@ const addTask = (turns: Turns, origin: Origin, record: JsonObject, usageOf: Usag
     else if (message.role === "user") addUserMessage(message, id)
     turns.seen(message.role ?? message.type, message.role || message.type === "reasoning" ? "converted" : "unknown", ts)
   }
+  // Where requests could not be matched to their messages, they are steps of their own, and nothing is missing.
+  const unbilled = responses.filter(({ billed }) => !billed)
+  if (unplaced.size >= unbilled.length) for (const step of unbilled) turns.bill(step, NO_USAGE)
   for (const { ts, usage, shown, cost } of unplaced) {
     const { model, provider } = modelOf(shown, ts)
     turns.bill(turns.response(`${origin.session}:${ts}+aside:0`, ts, model), usage, { usd: cost, provider })

@@ -9,6 +9,8 @@ import {
   textOf,
   unpacked,
 } from "../../platform/mod.ts"
+import type { Surroundings } from "../convert/agent.ts"
+import type { Draft } from "../convert/piece.ts"
 import type { Reader } from "../convert/reader.ts"
 import { blocksIn, type Turns } from "../convert/turns.ts"
 import { cacheApart, cacheWithin } from "../convert/usage.ts"
@@ -25,7 +27,8 @@ const addResult = (turns: Turns, { tool_use_id, content, is_error }: JsonObject,
   turns.result(tool_use_id, ts, items.length > 0 ? texts : content, { isError })
 }
 
-const addSession = (turns: Turns, session: JsonObject): void => {
+const addSession = (turns: Turns, session: JsonObject, manifest: JsonObject): void => {
+  const responses: Array<Draft> = []
   turns.formatVersion(session.version, 1)
   let ts: number | null = null
   for (const [at, message] of objectsOf(session.messages).entries()) {
@@ -42,6 +45,7 @@ const addSession = (turns: Turns, session: JsonObject): void => {
         writes: cacheWriteTokens,
       })
       const step = turns.response(id, ts, objectOf(modelInfo).id)
+      responses.push(step)
       turns.blocks(step, content)
       if (metrics) turns.bill(step, usage, { usd: cost, provider: objectOf(modelInfo).provider })
     } else {
@@ -56,6 +60,15 @@ const addSession = (turns: Turns, session: JsonObject): void => {
     }
     turns.seen(role, "converted", ts)
   }
+  // Some versions put a whole turn's tokens on its last response.
+  const { outputTokens } = objectOf(objectOf(manifest.metadata).usage)
+  if (outputTokens === sumOf(responses, ({ billed }) => billed?.usage.output ?? 0)) turns.cover(responses)
+}
+
+/** `ID.json`, which says where the session ran and repeats its totals. */
+const manifestOf = (path: string, around: Surroundings | undefined): JsonObject => {
+  const [, folder, id] = /^(.*\/([^/]+))\/[^/]+\.messages\.json$/.exec(path) ?? []
+  return objectOf(id && parseJson(around?.textAt(`${folder}/${id}.json`) ?? ""))
 }
 
 const tasks = taskReader(cacheApart)
@@ -80,13 +93,15 @@ export const reader: Reader = {
   isLike: ["roo-code"],
   wrote: (record) => isSession(record) || /<task>|<environment_details>/.test(openingOf(record)),
   sessionIn: (record) => textOf(record.sessionId),
-  folderAround: (path, { textAt }) => {
-    const manifest = /^(.*\/([^/]+))\/[^/]+\.messages\.json$/.exec(path)
-    return manifest && textOf(objectOf(parseJson(textAt(`${manifest[1]}/${manifest[2]}.json`) ?? "")).cwd)
-  },
+  folderAround: (path, around) => textOf(manifestOf(path, around).cwd),
   exitCode: new RegExp(`${tasks.exitCode?.source}|^(?:Command failed: )?\\[?Command exited with code (-?\\d+)`, "i"),
   reading: (turns, origin, remembered) => {
     const task = tasks.reading(turns, origin, remembered)
-    return { read: (record) => ("conversation" in record ? task.read(record) : addSession(turns, record)) }
+    return {
+      read: (record) =>
+        "conversation" in record
+          ? task.read(record)
+          : addSession(turns, record, manifestOf(origin.path ?? "", origin.around)),
+    }
   },
 }

@@ -27,16 +27,20 @@ const addPart = (turns: Turns, step: Draft, part: JsonObject): void =>
   part.type === "think" ? turns.think(step, part.think) : turns.say(step, part)
 
 const kimiCode = (turns: Turns, model: { current: unknown }) => {
-  /** The response that is being written, until its tokens are. */
+  /** The response that is being written. */
   let open: { readonly uuid: unknown; readonly step: Draft } | undefined
 
   const stepOf = (uuid: unknown, ts: number | null): Draft => {
-    if (!open || open.uuid !== uuid) open = { uuid, step: turns.response(`${uuid}:${ts}`, ts, model.current) }
+    // Its tokens may have been written first.
+    const isSame = open !== undefined && (open.uuid ?? uuid) === uuid
+    open = { uuid, step: (isSame && open?.step) || turns.response(`${uuid}:${ts}`, ts, model.current) }
     return open.step
   }
 
   const addEvent = (event: JsonObject, ts: number | null): Fate => {
     const { type, stepUuid, toolCallId } = event
+    // A step that was cut off has no tokens, and must not get the next one's.
+    if (type === "step.begin") open = undefined
     if (type === "content.part") addPart(turns, stepOf(stepUuid, ts), objectOf(event.part))
     else if (type === "tool.call") turns.call(stepOf(stepUuid, ts), String(toolCallId), event.name, event.args)
     else if (type === "tool.result") {
@@ -55,6 +59,7 @@ const kimiCode = (turns: Turns, model: { current: unknown }) => {
     const step = open && !isAside && !open.step.billed ? open.step : turns.response(id, ts, model.current)
     step.model ??= textOf(alias)
     turns.bill(step, usage)
+    if (!isAside) open ??= { uuid: undefined, step }
   }
 
   return (record: JsonObject, id: string, ts: number | null): Fate => {
@@ -67,8 +72,6 @@ const kimiCode = (turns: Turns, model: { current: unknown }) => {
     else if (type === "context.apply_compaction") turns.compaction(id, ts, record.summary)
     else if (type === "llm.request") {
       model.current = record.model
-      // A step that was cut off has no tokens, and must not get the next one's.
-      if (record.kind === "loop") open = undefined
       return "dropped"
     } else return BOOKKEEPING.test(String(type)) ? "dropped" : "unknown"
     return "converted"

@@ -15,6 +15,7 @@ export const authorPrefixes: ReadonlyArray<readonly [author: string, prefixes: R
         "ide_opened_file ide_selection ide_diagnostics user_action user_shell_command session_context hook_context",
       ),
       ...["<teammate-message", "<cross-session-message", "<agent-message", "<hook_prompt", "<state_snapshot>"],
+      ...["<system_notification>", "<system-notification>", "<system_reminder>", "<skill-context", "<skill name="],
       "<channel source=",
       "<codex_internal_context",
       "Tool loaded.",

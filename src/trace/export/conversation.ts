@@ -2,6 +2,7 @@ import * as Schema from "effect/Schema"
 import type { PriceList } from "../../model/mod.ts"
 import { isoTime, NumberOrNull, objectOf, parseJson, recordOf, StringOrNull } from "../../platform/mod.ts"
 import { authorOf } from "../convert/authors.ts"
+import { IS_TOTAL } from "../convert/caveats.ts"
 import type { ResultRow } from "../convert/rows.ts"
 import { resultText, stepCharge, stepCost, type WholeStep } from "./step.ts"
 
@@ -35,13 +36,15 @@ export const Turn = Schema.Struct({
   ),
   /** Results that answer no call. */
   observations: Schema.Array(Result),
-  /** Null where the model has no price. */
+  /** Null where the model has no price, or the response's own tokens are not recorded. */
   cost_usd: NumberOrNull,
   /** The cost is the agent's own figure, since the model has no known price. */
   is_cost_recorded: Schema.Boolean,
   is_compact_summary: Schema.Boolean,
   is_copied_context: Schema.Boolean,
   is_abandoned: Schema.Boolean,
+  /** It is no response, but holds the tokens that are recorded only as a total. */
+  is_total: Schema.optional(Schema.Literal(true)),
 })
 export type Turn = typeof Turn.Type
 
@@ -79,6 +82,7 @@ export const turnOf = (step: WholeStep, prices: PriceList): Turn => ({
   is_compact_summary: step.is_compact_summary === true,
   is_copied_context: step.is_copy,
   is_abandoned: step.is_abandoned,
+  ...((step.response?.caveats ?? 0) & IS_TOTAL ? { is_total: true } : {}),
 })
 
 /** Who is speaking, and anything unusual about the step. */
@@ -93,12 +97,14 @@ export const speakerOf = ({ source, author, subagent, ...turn }: Turn): string =
     turn.is_compact_summary && "compaction",
     turn.is_copied_context && "copied history",
     turn.is_abandoned && "taken back",
+    turn.is_total && "the total of its tokens",
   ].filter(Boolean)
   return notes.length > 0 ? `${name} (${notes.join(", ")})` : name
 }
 
 const TELLING_ARGUMENTS = [
   "command",
+  "commands",
   "cmd",
   "file_path",
   "filePath",

@@ -79,7 +79,7 @@ export const traceConvert = operation({
   effect: "reads",
   localOnly: true,
   input: Schema.Struct({
-    file: required(NonBlank, "a Claude Code, Codex, Gemini CLI or OpenCode transcript"),
+    file: required(NonBlank, "a transcript of any agent that Orlop reads"),
     agent: optional(NonBlank, "the file's format (default: what its content shows)"),
     subagents: withDefault(Schema.Boolean, true, "embed the session's subagent files"),
     trajectory_out: optional(

@@ -1,5 +1,6 @@
 // What each format's rules say and the samples do not show.
 import { mkdirSync, readdirSync, rmSync, utimesSync } from "node:fs"
+import { homedir } from "node:os"
 import { dirname, join } from "node:path"
 import { describe, expect, it } from "@effect/vitest"
 import Sqlite from "better-sqlite3"
@@ -31,6 +32,11 @@ const database = (path: string, schema: string) => {
 }
 
 describe("places", () => {
+  it("are all in the scratch home in a test", () => {
+    const paths = formats.flatMap(({ places = [] }) => pathsOf(places, { env: process.env, userHome: homedir() }))
+    expect(paths.filter((path) => !path.includes("/orlop-isolated-"))).toEqual([])
+  })
+
   const found = (name: string, env = {}) =>
     pathsOf(formats.find((each) => each.name === name).places, { env, userHome: "/h" })
 

@@ -71,7 +71,7 @@ describe.skipIf(!hasPublicData)("the samples", () => {
   )
 
   it.effect(
-    "give the same when each file is imported",
+    "give the same when each file is imported or converted",
     onMachine(function* ({ cwd }) {
       install(cwd)
       const files = readdirSync(cwd, { recursive: true })
@@ -79,6 +79,10 @@ describe.skipIf(!hasPublicData)("the samples", () => {
         .filter((path) => !path.includes("agent-0"))
       yield* answer(["trace", "import", ...files])
       expect(yield* figures()).toEqual(wanted)
+      for (const file of files.filter((path) => !path.endsWith(".db"))) {
+        const { session_id, final_metrics } = yield* answer(["trace", "convert", file])
+        expect(final_metrics.total_completion_tokens ?? 0, file).toBe(wanted[session_id].output ?? 0)
+      }
     }),
   )
 
