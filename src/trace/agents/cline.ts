@@ -6,6 +6,7 @@ import {
   objectOf,
   objectsOf,
   parseJson,
+  sumOf,
   textOf,
   unpacked,
 } from "../../platform/mod.ts"

@@ -71,7 +71,10 @@ const addRequest = (turns: Turns, request: JsonObject, id: string, ts: number | 
   const model = metadata.resolvedModel ?? textOf(modelId)?.replace(/^copilot\//, "")
   turns.prompt(id, ts, objectOf(message).text ?? textOf(message), () => request.isSystemInitiated === true)
   turns.facts.version ??= textOf(objectOf(request.agent).extensionVersion) ?? undefined
-  if (turns.facts.cwds.length === 0) turns.ranIn(folderOfUrl(metadata.cacheKey))
+  // Both are the workspace's folder, for a chat that was saved without `workspace.json`.
+  const { scheme, path } = objectOf(items.find(({ baseUri }) => baseUri)?.baseUri)
+  const base = scheme === "file" ? textOf(path)?.replace(/^\/(?=[a-z]:)|(?<=.)\/$/gi, "") : null
+  if (turns.facts.cwds.length === 0) turns.ranIn(folderOfUrl(metadata.cacheKey) ?? base)
 
   let last: Draft | undefined
   for (const [at, round] of rounds.entries()) {
