@@ -19,31 +19,6 @@ const directSqliteAddon = {
     id === "\0bindings" ? 'module.exports = () => require("better-sqlite3/build/Release/better_sqlite3.node")' : null,
 }
 
-/**
- * As it loads, Effect touches two of Node's heavier modules for features that few commands use. Each patch saves
- * `task ready` about 6 ms. Keep none that saves under 3.
- */
-const deferrals = [
-  ["effect/dist/esm/internal/logger.js", 'typeof process.stdout === "object"', "false"],
-  [
-    "platform-node-shared/dist/esm/internal/fileSystem.js",
-    'import * as Crypto from "node:crypto"',
-    'const Crypto = { randomBytes: (size) => process.getBuiltinModule("node:crypto").randomBytes(size) }',
-  ],
-]
-
-const deferNodeModules = {
-  name: "defer-node-modules",
-  transform: {
-    filter: { id: /internal.(logger|fileSystem)\.js$/ },
-    handler: (code, id) => {
-      const [file, eager, lazy] = deferrals.find(([name]) => id.replaceAll("\\", "/").endsWith(name)) ?? []
-      if (file && !code.includes(eager)) throw new Error(`${file} has changed: it no longer holds ${eager}`)
-      return file ? code.replace(eager, lazy) : null
-    },
-  },
-}
-
 /** Orlop takes only the table from the price package, and parsing that as JSON takes a fifth as long as loading it. */
 const pricesAsJson = {
   name: "prices-as-json",
@@ -57,6 +32,9 @@ const pricesAsJson = {
   },
 }
 
+/** Orlop writes to the descriptor. A library that looked for the stream would load Node's network stack, on a pipe. */
+const NO_STDOUT = { "typeof process.stdout": '"undefined"' }
+
 const bundle = (input, output, define = {}) =>
   build({
     cwd: root,
@@ -65,8 +43,8 @@ const bundle = (input, output, define = {}) =>
     // Its main file is UMD, whose requires a bundler cannot follow.
     resolve: { alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" } },
     external: [/^@duckdb\//, /\.node$/],
-    plugins: [deferNodeModules, directSqliteAddon, pricesAsJson],
-    transform: { target: "node20", define },
+    plugins: [directSqliteAddon, pricesAsJson],
+    transform: { target: "node20", define: { ...NO_STDOUT, ...define } },
     output: { format: "cjs", minify: true, dynamicImportInCjs: false, ...output },
   })
 
@@ -117,6 +95,9 @@ const { output } = await bundle("src/hosts/node/main.ts", {
   dir: join(dist, "chunks"),
   entryFileNames: chunkNames,
   chunkFileNames: chunkNames,
+  // The launcher calls each chunk as Node would a CommonJS file.
+  postBanner: "(function (exports, require, module, __filename, __dirname) {",
+  postFooter: "})",
 })
 for (const { fileName } of output) escapeNonAscii(join(dist, "chunks", fileName))
 await bundle(

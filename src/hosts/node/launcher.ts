@@ -2,7 +2,7 @@
 // A cache that is missing, stale, damaged or unwritable costs time and nothing else.
 
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
-import { basename, join } from "node:path"
+import { join, sep } from "node:path"
 import { Script } from "node:vm"
 import { orlopHomeIn } from "./home.ts"
 import { isIdleHook } from "./hook-gate.ts"
@@ -20,7 +20,6 @@ const flagsHash = [...process.execArgv.join(" "), ...(process.env.NODE_OPTIONS ?
 const engine = `${process.versions.v8}-${process.arch}-${flagsHash}`
 const shippedCaches = join(__dirname, "cache")
 const ownCaches = join(home, "code-cache")
-const cacheFolders = existsSync(ownCaches) ? [ownCaches, shippedCaches] : [shippedCaches]
 const isTraining = process.env.ORLOP_TRAIN_CODE_CACHE === "1"
 
 const loaded = new Map<string, { exports: unknown }>()
@@ -31,17 +30,29 @@ const checksum = (cache: Buffer): Buffer =>
   Buffer.from(Uint32Array.of(process.getBuiltinModule("node:zlib").crc32(cache)).buffer)
 
 const readCache = (folder: string, chunk: string): Buffer | undefined => {
-  const bytes = readFileSync(join(folder, `${chunk}.${engine}`))
+  const bytes = readFileSync(`${folder}${sep}${chunk}.${engine}`)
   if (folder === shippedCaches) return bytes
   const cache = bytes.subarray(0, -4)
   return checksum(cache).equals(bytes.subarray(-4)) ? cache : undefined
 }
 
+let ownNames: ReadonlyArray<string> | undefined
+
+/** A cache of the user's own exists only where the shipped one would not do, so it goes first. */
+const cacheFoldersOf = (chunk: string): ReadonlyArray<string> => {
+  try {
+    ownNames ??= existsSync(ownCaches) ? readdirSync(ownCaches) : []
+  } catch {
+    ownNames = []
+  }
+  return ownNames.includes(`${chunk}.${engine}`) ? [ownCaches, shippedCaches] : [shippedCaches]
+}
+
+/** The build has made each chunk one function expression. */
 const compile = (chunk: string): Script => {
-  const filename = join(chunks, chunk)
-  const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(filename, "latin1")}\n})`
-  // A cache of the user's own exists only where the shipped one would not do, so it goes first.
-  for (const folder of cacheFolders) {
+  const filename = `${chunks}${sep}${chunk}`
+  const source = readFileSync(filename, "latin1")
+  for (const folder of cacheFoldersOf(chunk)) {
     try {
       const cachedData = readCache(folder, chunk)
       const script = cachedData && new Script(source, { filename, cachedData })
@@ -58,14 +69,20 @@ const remember = (chunk: string, script: Script): Script => {
   return script
 }
 
+/** Stands for one of Node's modules, which is loaded when something of it is first read. */
+const onFirstUse = (id: string): unknown => Object.create(new Proxy({}, { get: (_, name) => require(id)[name] }))
+
 const load = (id: string): unknown => {
+  // It takes 6 ms to load. The file system's layer imports it, and few commands use it.
+  if (id === "node:crypto") return onFirstUse(id)
   if (!id.startsWith("./")) return require(id)
-  const chunk = basename(id)
-  const known = loaded.get(chunk)
+  const known = loaded.get(id)
   if (known) return known.exports
-  const fresh = { exports: {} }
-  loaded.set(chunk, fresh)
-  compile(chunk).runInThisContext()(fresh.exports, load, fresh, join(chunks, chunk), chunks)
+  // V8 keeps an object without a prototype as a table, which takes a thousand exports much sooner.
+  const fresh = { exports: Object.create(null) }
+  loaded.set(id, fresh)
+  const chunk = id.slice(2)
+  compile(chunk).runInThisContext()(fresh.exports, load, fresh, `${chunks}${sep}${chunk}`, chunks)
   return fresh.exports
 }
 
@@ -94,4 +111,10 @@ process.once("exit", () => {
   }
 })
 
-if (!isIdleHook(process.argv.slice(2), home)) load(`./${ENTRY_CHUNK}`)
+if (!isIdleHook(process.argv.slice(2), home)) {
+  // Effect reads a stack trace as it loads, for which V8 would parse the whole chunk after all.
+  const { stackTraceLimit } = Error
+  Error.stackTraceLimit = 0
+  load(`./${ENTRY_CHUNK}`)
+  Error.stackTraceLimit = stackTraceLimit
+}
