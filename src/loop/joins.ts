@@ -1,25 +1,23 @@
 // Tasks, lessons and transcripts, offered to each other. Few commands ask, so what answers is loaded only then.
 import type { FileSystem } from "@effect/platform/FileSystem"
 import type { Path } from "@effect/platform/Path"
-import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import * as Layer from "effect/Layer"
+import type * as Layer from "effect/Layer"
 import type { Feedback, Redactor } from "../contract/mod.ts"
 import type { SearchIndex } from "../graph/mod.ts"
 import { lazilyOn, type Machine } from "../platform/mod.ts"
 import type { Caller, Projects, Settings } from "../project/mod.ts"
 import type { Ids, LocalDatabases, Store } from "../store/mod.ts"
 import type { TaskTranscripts } from "../task/mod.ts"
-import { Corpus, type DuckDb, type Processes, SessionLessons, Stints, type Transcripts } from "../trace/mod.ts"
+import type { DuckDb, Processes, Transcripts } from "../trace/mod.ts"
 
 type Home = Machine | FileSystem | Path | Ids | Store | SearchIndex | LocalDatabases | Projects | Redactor
-type Needs = Home | Caller | Settings | Feedback
+export type Needs = Home | Caller | Settings | Feedback
 
-const loadCost = () => import("./task-cost.ts")
+export const loadCost = () => import("./task-cost.ts")
 const loadEndings = () => import("./handover/endings.ts")
-const loadLessons = () => import("./lessons/of-sessions.ts")
 
-const lazily = Effect.map(Effect.context<Needs>(), lazilyOn)
+export const lazily = Effect.map(Effect.context<Needs>(), lazilyOn)
 
 /** `readers` is built only to read transcripts. */
 export const makeTaskTranscripts = (
@@ -31,21 +29,3 @@ export const makeTaskTranscripts = (
     haveEnded: (sessions) => ask(loadEndings, ({ haveEnded }) => Effect.provide(haveEnded(sessions), readers)),
     costOf: (stints) => ask(loadCost, ({ costOfStints }) => costOfStints(stints)),
   }))
-
-/** One layer for both, since each costs every command of the group some time. */
-export const layerTraceJoins: Layer.Layer<Stints | SessionLessons, never, Needs> = Layer.effectContext(
-  Effect.map(lazily, (ask) =>
-    Context.make(Stints, {
-      load: Effect.flatMap(Corpus, (corpus) =>
-        ask(loadCost, ({ allStints }) => Effect.provideService(allStints, Corpus, corpus)),
-      ),
-    }).pipe(
-      Context.add(SessionLessons, {
-        count: (sessions) =>
-          ask(loadLessons, ({ lessonsOfSessions }) => Effect.map(lessonsOfSessions(sessions), ({ length }) => length)),
-        erase: (sessions, reason) =>
-          ask(loadLessons, ({ eraseLessonsOfSessions }) => eraseLessonsOfSessions(sessions, reason)),
-      }),
-    ),
-  ),
-)

@@ -1,7 +1,7 @@
 export * from "./context.ts"
 export { isUnattended, withHandover } from "./handover/briefing.ts"
 export { SessionReaders } from "./handover/readers.ts"
-export * from "./joins.ts"
+export { makeTaskTranscripts } from "./joins.ts"
 export { Lesson, shortLessonId } from "./lessons/lesson.ts"
 
 export { failureIn } from "./nudges/failure.ts"
@@ -15,3 +15,4 @@ export * from "./runs/report.ts"
 export { capOf, headlineOf, spelled, taskLines } from "./runs/text.ts"
 export { Loop, Project as ProjectService } from "./service.ts"
 export { layerTaskMemoryLoaded, makeTaskMemory } from "./task-memory.ts"
+export { layerTraceJoins } from "./trace-joins.ts"

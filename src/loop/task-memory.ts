@@ -5,7 +5,6 @@ import { currentProject } from "../project/mod.ts"
 import { Store } from "../store/mod.ts"
 import { TaskMemory } from "../task/mod.ts"
 import type * as Briefing from "./nudges/briefing.ts"
-import { scopeOfCaller } from "./nudges/scope.ts"
 
 const loadBriefing = Effect.promise(() => import("./nudges/briefing.ts"))
 
@@ -23,11 +22,9 @@ export const fromMemory = Effect.fnUntraced(function* <A, E, R>(
 const taskMemory = (load: Effect.Effect<typeof Briefing>): Effect.Effect<TaskMemory["Type"], never, SearchIndex> =>
   Effect.map(SearchIndex, (index) => ({
     about: (title) =>
-      fromMemory(
-        ({ memoryForTask }, project) =>
-          Effect.flatMap(scopeOfCaller(), (scope) => memoryForTask(project, scope, title)),
-        load,
-      ).pipe(Effect.provideService(SearchIndex, index)),
+      fromMemory(({ memoryForTask }, project) => memoryForTask(project, title), load).pipe(
+        Effect.provideService(SearchIndex, index),
+      ),
     importer: Effect.map(
       Effect.promise(() => import("./imported-memory.ts")),
       ({ importMemories }) =>

@@ -2,13 +2,18 @@ import { stemmer } from "stemmer"
 import { isStopWord } from "./stop-words.ts"
 
 const LONGEST_WORD = 24
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]+/gu
 
 /** Scripts written without spaces are read as overlapping pairs of characters. */
 const inPairs = (run: string): string => {
   const characters = Array.from(run)
   return ` ${characters.map((character, at) => character + (characters[at + 1] ?? "")).join(" ")} `
 }
+
+/** Most text is of these characters, and is spared the patterns of Unicode's tables, which are slow to compile. */
+const PLAIN = /^[\t-~\u2010-\u2027]*$/
+
+const paired = (text: string): string =>
+  PLAIN.test(text) ? text : text.replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]+/gu, inPairs)
 
 export const withoutAccents = (text: string): string =>
   text
@@ -18,16 +23,11 @@ export const withoutAccents = (text: string): string =>
 
 /** The tokeniser: every run of letters, digits and underscores, without accents. Stored indexes are made of these. */
 export const writtenWords = (text: string): ReadonlyArray<string> =>
-  (/^[\t-~\u2010-\u2027]*$/.test(text) ? text.match(/\w+/g) : withoutAccents(text).match(/[\p{L}\p{M}\p{N}_]+/gu)) ?? []
+  (PLAIN.test(text) ? text.match(/\w+/g) : withoutAccents(text).match(/[\p{L}\p{M}\p{N}_]+/gu)) ?? []
 
 /** The words in lower case, with identifiers taken apart: `parseHttpDate` is three. */
 export const wordsOf = (text: string): ReadonlyArray<string> =>
-  writtenWords(
-    text
-      .replace(/([a-z])([A-Z])|_/g, "$1 $2")
-      .toLowerCase()
-      .replace(UNSPACED, inPairs),
-  )
+  writtenWords(paired(text.replace(/([a-z])([A-Z])|_/g, "$1 $2").toLowerCase()))
 
 /** False for words that say nothing of a subject: grammar, pleasantries, numbers, hashes and ids. */
 export const isTopical = (word: string): boolean =>

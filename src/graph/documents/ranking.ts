@@ -31,9 +31,10 @@ export interface Ranked extends Passage {
 const isOnlyALabel = (text: string, { heading, bodyStart, end }: Section): boolean =>
   /^status$/i.test(heading) || !/^(?![-* ]{0,4}(?:date|status|deciders)\b).*\w/im.test(text.slice(bodyStart, end))
 
-const passagesIn = ({ skim, mayHold }: Skimmer, stored: DocumentFile): ReadonlyArray<Passage> => {
+const passagesIn = (reader: Skimmer, stored: DocumentFile): ReadonlyArray<Passage> => {
   const name = stored.kind === "instructions" && !stored.path.includes("/") ? "" : stored.path.replace(/\.\w+$/, "")
-  if (!mayHold(name) && !mayHold(stored.text)) return []
+  const skim = reader.skimFor(stored.text) ?? (reader.skimFor(name) && reader.skim)
+  if (!skim) return []
   const file = { ...stored, text: plainText(stored.text) }
   const passages: Array<Passage> = []
   for (const section of sectionsOf(file.text)) {
@@ -42,7 +43,7 @@ const passagesIn = ({ skim, mayHold }: Skimmer, stored: DocumentFile): ReadonlyA
     for (const [from, to] of passagesOf(file.text, section)) {
       const heading = skim(section.heading, TITLE_WEIGHT)
       const headed = heading ? [...heading.counts.keys()] : []
-      const tally = skim(context, 1, skim(file.text.slice(from, to), 1, heading))
+      const tally = reader.skim(context, 1, skim(file.text.slice(from, to), 1, heading))
       if (tally) passages.push({ file, section, from, to, tally, headed })
     }
   }

@@ -9,8 +9,8 @@ export interface Tally {
 }
 
 export interface Skimmer {
-  /** False if a text has none of the question. */
-  readonly mayHold: (text: string) => boolean
+  /** A `skim` for the parts of a text, which is quicker if that has no accents. None if it has none of the question. */
+  readonly skimFor: (whole: string) => Skimmer["skim"] | undefined
   /** Adds what a text has of the question to a tally, each occurrence with a weight. */
   readonly skim: (text: string, weight: number, tally?: Tally) => Tally | undefined
 }
@@ -56,8 +56,7 @@ export const skimmer = ({ sought, followers }: Wording): Skimmer => {
     return found
   }
 
-  const skim: Skimmer["skim"] = (written, weight, tally) => {
-    const text = plain(written)
+  const skimPlain: Skimmer["skim"] = (text, weight, tally) => {
     let [previous, previousEnd] = ["", 0]
     clue.lastIndex = 0
     for (let found = clue.exec(text); found; found = clue.exec(text)) {
@@ -75,5 +74,11 @@ export const skimmer = ({ sought, followers }: Wording): Skimmer => {
     }
     return tally
   }
-  return { skim, mayHold: (text) => plain(text).search(clue) >= 0 }
+  const skim: Skimmer["skim"] = (text, weight, tally) => skimPlain(plain(text), weight, tally)
+  const skimFor: Skimmer["skimFor"] = (whole) => {
+    const text = plain(whole)
+    if (text.search(clue) < 0) return undefined
+    return text === whole ? skimPlain : skim
+  }
+  return { skim, skimFor }
 }

@@ -7,7 +7,6 @@ import {
   findAll,
   findColumn,
   findValue,
-  hasRows,
   json,
   Num,
   type Query,
@@ -70,7 +69,3 @@ export const firstValidAt = (project: string): Query<string | null> =>
     ),
     (times) => times.flatMap((time) => time ?? []).sort()[0] ?? null,
   )
-
-/** Whether anything was ever written to the project's memory. */
-export const hasMemory = (project: string): Query<boolean> =>
-  hasRows`select 1 from graph_heads where project_id = ${project}`

@@ -1,7 +1,7 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { isoTime } from "../../platform/mod.ts"
-import { findOne, Ids, json, Num, type Query, query, type RowOf, Text, trusted } from "../../store/mod.ts"
+import { findOne, hasRows, Ids, json, Num, type Query, query, type RowOf, Text, trusted } from "../../store/mod.ts"
 import type { Counts } from "../rules/model.ts"
 
 /** A project's latest revision id, the latest time at which any was recorded, and how often each subgraph has changed. */
@@ -47,3 +47,7 @@ export const bumped = (versions: Counts, changed: Iterable<string>): Counts => (
   ...versions,
   ...Object.fromEntries(Array.from(changed, (subgraph) => [subgraph, (versions[subgraph] ?? 0) + 1])),
 })
+
+/** Whether anything was ever written to the project's memory. */
+export const hasMemory = (project: string): Query<boolean> =>
+  hasRows`select 1 from graph_heads where project_id = ${project}`

@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import { command, didYouMean, nearMatches } from "../../contract/mod.ts"
-import { isoNow, type Redact, StringOrNull, Strings, unique } from "../../platform/mod.ts"
-import { findColumn, findValue, Ids, insertAll, json, type Query, query, replacing } from "../../store/mod.ts"
+import { isoNow, type Redact, unique } from "../../platform/mod.ts"
+import { findValue, Ids, insertAll, type Query, query, replacing } from "../../store/mod.ts"
 import {
   InboxItemClaimed,
   InboxItemNotFound,
@@ -17,40 +17,10 @@ import { isError } from "../rules/model.ts"
 import { invalidMutation } from "../rules/mutation/plan.ts"
 import { validate } from "../rules/mutation/validate.ts"
 import * as Plans from "./committing.ts"
+import { Body, type Item, isOpen, list } from "./inbox-items.ts"
 import { findPlan } from "./plans.ts"
-import { allOf, isAmong, mentions } from "./sql.ts"
 
-export const Status = Schema.Literal("pending", "claimed", "applied", "rejected", "closed")
-export type Status = typeof Status.Type
-
-export const Item = Schema.Struct({
-  id: Schema.String,
-  status: Status,
-  /** What sort of item it is, for whoever adds many: `lesson`, say. */
-  kind: StringOrNull,
-  summary: Schema.String,
-  details: StringOrNull,
-  evidence: Strings,
-  source_refs: Strings,
-  subgraph: StringOrNull,
-  /** A batch that is ready to apply, or null. */
-  mutation: Schema.Unknown,
-  /** Figures that whoever adds items of this kind keeps up to date. They hold no text, and so outlast an erasure. */
-  figures: Schema.optional(Schema.Unknown),
-  /** How many separate times it was reported. */
-  occurrences: Schema.Number,
-  created_by: Schema.String,
-  created_at: Schema.String,
-  last_seen_at: Schema.String,
-  claimed_by: StringOrNull,
-  claimed_at: StringOrNull,
-  settled_by: StringOrNull,
-  settled_at: StringOrNull,
-  reason: StringOrNull,
-  plan_id: StringOrNull,
-  mutation_id: StringOrNull,
-})
-export type Item = typeof Item.Type
+export { Item, isOpen, list, Status } from "./inbox-items.ts"
 
 export interface NewItem {
   readonly summary: string
@@ -65,44 +35,11 @@ export interface NewItem {
   readonly dedupe_key?: string
 }
 
-interface Filter {
-  readonly statuses?: ReadonlyArray<Status>
-  readonly kind?: string
-  readonly claimed_by?: string
-  readonly subgraph?: string
-  readonly source_ref?: string
-  readonly since?: string
-  readonly until?: string
-  readonly mentioning?: string
-}
-
-const Body = json(Item)
-
-export const isOpen = ({ status }: Item): boolean => status === "pending" || status === "claimed"
-
 export const save = (project: string, item: Item, dedupe_hash: string | null = null): Query<Item> => {
   const { id, status, created_at } = item
   const row = { project_id: project, dedupe_hash, body: JSON.stringify(item), id, status, created_at }
   return Effect.as(insertAll("graph_inbox", [row], replacing("project_id, id", ["status", "body"])), item)
 }
-
-const passes = (item: Item, filter: Filter): boolean =>
-  (["kind", "claimed_by", "subgraph"] as const).every((field) => (filter[field] ?? item[field]) === item[field]) &&
-  (filter.source_ref === undefined || item.source_refs.includes(filter.source_ref))
-
-/** Newest first. */
-export const list = (project: string, filter: Filter = {}): Query<ReadonlyArray<Item>> =>
-  query((sql) => {
-    const conditions = allOf(sql, [
-      sql`project_id = ${project}`,
-      filter.kind !== undefined && mentions(sql, "body", filter.kind),
-      filter.statuses && isAmong(sql, "status", filter.statuses),
-      filter.since !== undefined && sql`created_at >= ${filter.since}`,
-      filter.until !== undefined && sql`created_at < ${filter.until}`,
-      filter.mentioning !== undefined && mentions(sql, "body", filter.mentioning),
-    ])
-    return findColumn(Body)`select body from graph_inbox where ${conditions} order by created_at desc, id`
-  }).pipe(Effect.map((items) => items.filter((item) => passes(item, filter))))
 
 const findBy = (project: string, column: "id" | "dedupe_hash", value: string) =>
   query(

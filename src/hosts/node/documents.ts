@@ -1,5 +1,5 @@
 // A repository's documents on disk. It reads synchronously, since awaiting each file takes several times as long.
-import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs"
+import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs"
 import { dirname, isAbsolute, join, relative } from "node:path"
 import * as Effect from "effect/Effect"
 import * as Either from "effect/Either"
@@ -72,6 +72,17 @@ const realPathIn = (root: string, path: string): string | undefined => {
   return isAbsolute(inside) || inside.split("/")[0] === ".." ? undefined : inside
 }
 
+/** The status of a path with no link on its way, which is nearly every path. Each folder is followed only once. */
+const unlinkedIn = (root: string) => {
+  const isReal = new Map([[".", true]])
+  return (path: string): Stats | undefined => {
+    const folder = dirname(path)
+    if (!isReal.has(folder)) isReal.set(folder, realPathIn(root, folder) === folder)
+    const stats = isReal.get(folder) ? attempt(() => lstatSync(`${root}/${path}`)) : undefined
+    return stats?.isSymbolicLink() ? undefined : stats
+  }
+}
+
 const SHOWN_NAMES = 3
 
 export const read: DocumentFiles["Type"]["read"] = Effect.fnUntraced(function* (folder, kinds) {
@@ -89,17 +100,20 @@ export const read: DocumentFiles["Type"]["read"] = Effect.fnUntraced(function* (
   const files = new Map<string, DocumentFile>()
   const leftOut = new Map<string, Array<string>>()
   const leaveOut = (path: string, why: string) => void (leftOut.get(why)?.push(path) ?? leftOut.set(why, [path]))
+  const statsIfUnlinked = unlinkedIn(root)
   let bytes = 0
   yield* mapInTurns(listed, ({ path: named, kind }) => {
     if (files.size >= MOST_FILES || bytes >= MOST_BYTES)
       return leaveOut(named, `past the limit of ${grouped(MOST_FILES)} files or ${byteSize(MOST_BYTES)}`)
-    const path = realPathIn(root, named)
+    const unlinked = statsIfUnlinked(named)
+    const path = unlinked ? named : realPathIn(root, named)
     if (path === undefined) return existsSync(join(root, named)) && leaveOut(named, "linked out of the repository")
-    if (!paths.has(path) || kindOf(path) === undefined) return leaveOut(named, "linked to an ignored or other file")
+    if (path !== named && (!paths.has(path) || kindOf(path) === undefined))
+      return leaveOut(named, "linked to an ignored or other file")
     // What an instruction file leads to is instructions, whatever its name. Any other target has its own turn.
     if (files.has(path) || (path !== named && kind !== "instructions")) return
     try {
-      const stats = statSync(`${root}/${path}`)
+      const stats = unlinked ?? statSync(`${root}/${path}`)
       if (!stats.isFile()) return
       if (stats.size > LARGEST_FILE) return leaveOut(path, `over ${byteSize(LARGEST_FILE)}`)
       const text = readFileSync(`${root}/${path}`, "utf8")

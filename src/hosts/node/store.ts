@@ -47,6 +47,12 @@ const postgres = Effect.gen(function* () {
   return { database: yield* openPostgres(url, storeMigrations), index: postgresIndex }
 })
 
+/** Several settings choose the store, and the file is read once for them all. */
+const settingsOfNow = Effect.gen(function* () {
+  const { path, file } = yield* Settings.fromFile
+  return Settings.make((yield* Machine).env, path, yield* Effect.cached(file))
+})
+
 /** The store that the settings choose, or one at `path`, with its search index and its projects; or a server in their place. */
 export const openChosenStore = (
   path?: string,
@@ -69,4 +75,4 @@ export const openChosenStore = (
     const relay = isShutOut ? yield* relayOut : undefined
     const server = relay ? { url: hosted?.url, isRelay: true, send: relay } : hosted
     return server ? Context.merge(own, yield* Effect.provide(Layer.build(layerOnServer(server)), own)) : own
-  }).pipe(Effect.provideServiceEffect(Settings, Settings.fromFile))
+  }).pipe(Effect.provideServiceEffect(Settings, settingsOfNow))

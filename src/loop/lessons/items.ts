@@ -1,33 +1,11 @@
 // A lesson is an inbox item of the kind `lesson`, whose ready mutation records a fix or a rule.
 
-import * as Either from "effect/Either"
 import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
-import { Inbox, type Note, recordBatch } from "../../graph/mod.ts"
-import { truncate } from "../../platform/mod.ts"
+import { Inbox } from "../../graph/mod.ts"
 import { Backtest, isSilenced } from "./evidence.ts"
-import { type Candidate, type Fix, LEARNED, LESSON, type Lesson, type Sighting } from "./lesson.ts"
+import { type Candidate, LEARNED, type Lesson, type Sighting } from "./lesson.ts"
 import { Remedy } from "./remedies/remedy.ts"
-
-const detailsOf = ({ command, line, advice, worked }: Fix): string =>
-  [
-    `failed: ${truncate(command, 200)}`,
-    `  ${line}`,
-    ...(worked ? [`worked: ${truncate(worked, 200)}`] : []),
-    `fix: ${advice}`,
-  ].join("\n")
-
-const noteOf = (teaches: Candidate["teaches"]): Omit<Note, "scope" | "sources"> =>
-  teaches.kind === "rule"
-    ? { type: "preference", summary: teaches.rule, strength: "strong" }
-    : {
-        type: "fix",
-        summary: teaches.advice,
-        details: [truncate(teaches.command, 200), teaches.line].join("\n"),
-        symptom_signature: teaches.signature,
-        remedy: teaches.remedy,
-        verification_status: "verified",
-      }
 
 /** The same remedy for the same error is one lesson, however often it is found. */
 export const identityOf = ({ signature, remedy }: Pick<Lesson, "signature" | "remedy">): string =>
@@ -42,31 +20,6 @@ export const sourceOf = ({ session, place }: Sighting): string => `session:${ses
 
 export const evidenceOf = ({ session, steps: [first, last] }: Sighting): string =>
   `session ${session}, ${first === last ? `step ${first}` : `steps ${first} to ${last}`}`
-
-/** As it was first seen. */
-export const inboxItemOf = (
-  teaches: Candidate["teaches"],
-  first: Sighting,
-  author: { readonly project: string; readonly actor: string },
-): Inbox.NewItem => {
-  const sources = [sourceOf(first)]
-  const recorded = recordBatch({ ...noteOf(teaches), scope: {}, sources }, { ...author, surface: LEARNED })
-  return {
-    kind: LESSON,
-    created_by: author.actor,
-    source_refs: sources,
-    evidence: [evidenceOf(first)],
-    mutation: Either.getOrThrow(recorded).batch,
-    dedupe_key: dedupeKeyOf(teaches),
-    ...(teaches.kind === "rule"
-      ? { summary: teaches.rule, subgraph: "decisions" }
-      : {
-          summary: `${truncate(teaches.signature, 120)} → ${teaches.advice}`,
-          details: detailsOf(teaches),
-          subgraph: "debugging",
-        }),
-  }
-}
 
 /** The first claim of a lesson's mutation says what it is about, and the second is its fix. */
 const Claims = Schema.Struct({

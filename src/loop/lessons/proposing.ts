@@ -5,9 +5,10 @@ import { isoNow, loadRedact, type Redact, unique } from "../../platform/mod.ts"
 import { Caller, currentProject, type Project, Projects } from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { isContradicted } from "./evidence.ts"
-import { dedupeKeyOf, evidenceOf, identityOf, inboxItemOf, lessonOf, sourceOf } from "./items.ts"
+import { dedupeKeyOf, evidenceOf, identityOf, lessonOf, sourceOf } from "./items.ts"
 import type { Taught } from "./lesson.ts"
 import { type Candidate, LEARNED, LESSON, type Lesson } from "./lesson.ts"
+import { inboxItemOf } from "./new-item.ts"
 
 export const reopened = (item: Inbox.Item): Inbox.Item => ({
   ...item,

@@ -6,13 +6,15 @@ import { entryOf, markOf } from "./entries.ts"
 import { lessonsToBrief } from "./lessons.ts"
 import { isLoaded, type Loaded } from "./loaded.ts"
 import { forTask } from "./lookups.ts"
+import { scopeOfCaller } from "./scope.ts"
 import { hardRules, hardRulesOmitted, standingIn } from "./standing.ts"
 import { toldOf } from "./telling.ts"
 
 const TASK_ROOM = { budget: 400, limit: 3, ceiling: Number.POSITIVE_INFINITY }
 const TASKS_LOOKED_UP = 3
 
-export const memoryForTask = Effect.fnUntraced(function* (project: string, scope: Scope, title: string) {
+export const memoryForTask = Effect.fnUntraced(function* (project: string, title: string) {
+  const scope = yield* scopeOfCaller()
   const moment = yield* presentIn(project)
   const hard = yield* hardRules(moment, scope)
   const { topics, omitting } = yield* forTask(moment, title, hard)

@@ -12,10 +12,18 @@ export interface Rule {
   readonly redact: Redact
 }
 
+/** For a text of this length V8 compiles straight to machine code, five times sooner than by way of its bytecode. */
+const LONG_TEXT = ".".repeat(1000)
+
+const compiled = (pattern: RegExp): RegExp => {
+  pattern.test(LONG_TEXT)
+  return Object.assign(pattern, { lastIndex: 0 })
+}
+
 /** Compiled when first used, since most commands meet no clue. */
 export const lazyPattern = (source: string, flags: string): (() => RegExp) => {
   let pattern: RegExp | undefined
-  return () => (pattern ??= new RegExp(source, flags))
+  return () => (pattern ??= compiled(new RegExp(source, flags)))
 }
 
 /** Finds a secret by what comes before it. Neither source may capture. */

@@ -11,6 +11,8 @@ const RULES: ReadonlyArray<Rule> = [...addressRules, ...commandRules, ...formatR
 
 const CLUES = [...new Set(RULES.map(({ clue }) => clue.source))].join("|")
 const anyClue = lazyPattern(CLUES, "")
+const byClue = RULES.map(({ clue, redact }) => ({ clue: lazyPattern(clue.source, clue.flags), redact }))
+const tokenClue = lazyPattern(TOKEN_CLUE.source, "")
 
 /** In any letter case, it matches every text that redaction would change, also as JSON spells that text. */
 export const SECRET_CLUE: string = String.raw`${CLUES}|${privateKeys.clue.source}|${TOKEN_CLUE.source}|\\u00|[\x00-\x08\x0e-\x1f\x7f-\x9f]`
@@ -26,9 +28,9 @@ export const redactorWith = (redactVendorTokens: Redact): Redact => {
   const redact: Redact = (text) => {
     const lower = text.toLowerCase()
     const keyless = privateKeys.clue.test(lower) ? privateKeys.redact(text) : text
-    const tokenless = TOKEN_CLUE.test(keyless) ? redactVendorTokens(redactTokens(keyless)) : keyless
+    const tokenless = tokenClue().test(keyless) ? redactVendorTokens(redactTokens(keyless)) : keyless
     return anyClue().test(lower)
-      ? RULES.reduce((safe, { clue, redact }) => (clue.test(lower) ? redact(safe) : safe), tokenless)
+      ? byClue.reduce((safe, { clue, redact }) => (clue().test(lower) ? redact(safe) : safe), tokenless)
       : tokenless
   }
   return (text) => {

@@ -1,9 +1,9 @@
 // Redaction of JSON values, where a field's name or the word before can be all that makes a secret of a text.
 import { parseJson } from "../plain-json.ts"
-import { NAME_CLUE, NAME_END, REDACTED, type Redact } from "./rule.ts"
+import { lazyPattern, NAME_CLUE, NAME_END, REDACTED, type Redact } from "./rule.ts"
 
 /** Any name that a rule could take for a secret's. */
-const TELLING_NAME = new RegExp(
+const tellingName = lazyPattern(
   String.raw`(?:${NAME_END}|pass\w*|key-?data|_salt|auth\w*|credentials?|cookie|configjson)$`,
   "i",
 )
@@ -42,7 +42,7 @@ const redactString = (name: string, text: string, redact: Redact): string => {
   const isJson =
     /^["[{]/.test(text) && (plain !== text || NAME_CLUE.test(text.toLowerCase())) && parseJson(text) !== undefined
   const safe = isJson ? redactJsonText(parseJson(plain) === undefined ? text : plain, redact) : plain
-  return TELLING_NAME.test(name) ? underName(name, safe, redact) : safe
+  return tellingName().test(name) ? underName(name, safe, redact) : safe
 }
 
 /** A command given as a list of its words is judged as the line that they make. */
