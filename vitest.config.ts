@@ -7,6 +7,7 @@ const onPostgres = {
 
 const filesOfMode: Record<string, Array<string>> = {
   faults: ["test/faults/*.faults.ts"],
+  timing: ["test/bench/all/catalogue.ts"],
   e2e: ["test/e2e/*.test.ts", "test/stored/**/*.test.ts", "examples/mount/*.test.ts", "test/trace/public-data.test.ts"],
   falkordb: ["test/falkordb/*.test.ts"],
   clients: ["test/clients/*.test.ts"],

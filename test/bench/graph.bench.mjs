@@ -86,6 +86,28 @@ const quality = (corpus) => {
   })
 }
 
+/** Milliseconds for better-sqlite3 alone to insert the rows of Orlop's store into the same tables and indexes. */
+const bareInserts = ({ env, folder }) => {
+  const [stored, bare] = [join(env.ORLOP_HOME, "orlop.db"), join(folder, "bare.db")].map((file) => new Database(file))
+  bare.exec("pragma journal_mode = wal; pragma synchronous = full")
+  const tables = ["graph_entities", "graph_claims", "graph_plans", "graph_search"].map((table) => {
+    for (const sql of stored.prepare("select sql from sqlite_master where tbl_name = ?").pluck().all(table))
+      if (sql) bare.exec(sql)
+    const select = stored.prepare(`select ${table === "graph_search" ? "rowid, terms" : "*"} from ${table}`)
+    const names = select.columns().map(({ name }) => name)
+    const insert = bare.prepare(`insert into ${table} (${names}) values (${names.map(() => "?")})`)
+    return { insert, rows: select.raw().all() }
+  })
+  const started = performance.now()
+  for (let load = 0; load < LOADS; load++)
+    bare.transaction(() => {
+      for (const { insert, rows } of tables)
+        for (const row of rows.slice((rows.length * load) / LOADS, (rows.length * (load + 1)) / LOADS)) insert.run(row)
+    })()
+  for (const database of [stored, bare]) database.close()
+  return performance.now() - started
+}
+
 const CLAIMS = 100_000
 const LOADS = 5
 
@@ -104,8 +126,11 @@ const speed = (corpus) => {
     const operations = Array.from({ length: each }, (_, at) => claim(round * each + at))
     return (each * 1000) / load(place, operations)
   })
-  const note = rates.map((rate) => rate.toFixed(0)).join(", ")
-  report("graph bulk apply, claims a second", median(rates), { unit: "/s", atLeast: 5000, note })
+  const [loadMs, bareMs] = [rates.reduce((sum, rate) => sum + (each * 1000) / rate, 0), bareInserts(place)]
+  report("graph bulk apply / bare SQLite inserts of its rows", loadMs / bareMs, {
+    atMost: 4,
+    note: `${loadMs.toFixed(0)} ms / ${bareMs.toFixed(0)} ms; ${median(rates).toFixed(0)} claims a second`,
+  })
   report("graph bulk apply, last 20,000 / first 20,000", rates[0] / rates.at(-1), { atMost: 1.5 })
 
   let records = 0
@@ -123,7 +148,7 @@ const speed = (corpus) => {
   const [floor, ...times] = race(place, [bareNode, ...Object.values(commands)])
   for (const [at, [name, command]] of Object.entries(commands).entries()) {
     report(`${name} at 100,000 claims / node -e 0`, times[at] / floor, {
-      atMost: 6,
+      atMost: command === record ? 3 : 6,
       note: `${times[at].toFixed(0)} ms / ${floor.toFixed(0)} ms`,
     })
     report(`${name}, peak memory`, runWithMemory(place, command).megabytes, { unit: "MB", atMost: 150 })

@@ -1,30 +1,14 @@
 import { mkdirSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { bareNode, machine, median, orlop, peer, race, report, run, runWithMemory } from "./harness.mjs"
+import { asBead, jsonLines, tasks } from "./workloads.mjs"
 
 const BACKLOG_VERSION = "1.52.0"
 
-/** Every third task waits on the one before. */
-const workload = (count) =>
-  Array.from({ length: count }, (_, at) => ({
-    number: at + 1,
-    title: `Task ${at + 1}: make the checkout handle case ${at + 1}`,
-    body: "Say what is wrong, how to see it, and what should happen instead. ".repeat(3).trim(),
-    after: at % 3 === 2 ? at : undefined,
-  }))
-
 const withOrlop = (count) => {
   const place = machine()
-  const lines = workload(count).map(({ number, title, body, after }) =>
-    JSON.stringify({
-      id: `shop-${number}`,
-      title,
-      description: body,
-      dependencies: after ? [{ depends_on_id: `shop-${after}`, type: "blocks" }] : [],
-    }),
-  )
   run(place, orlop("project", "create", "shop", "--use"))
-  const { ms } = run(place, orlop("task", "import", "-"), lines.join("\n"))
+  const { ms } = run(place, orlop("task", "import", "-"), jsonLines(tasks(count).map(asBead)))
   report(`task import, ${count} tasks`, ms / 1000, { unit: "s" })
   const { total } = JSON.parse(run(place, orlop("task", "ready", "--limit", "20", "--json")).stdout)
   if (total !== count - Math.floor(count / 3)) throw new Error(`${total} of ${count} tasks are ready`)
@@ -66,7 +50,7 @@ const withBacklog = (count) => {
   )
   const folder = join(place.cwd, "backlog", "tasks")
   mkdirSync(folder, { recursive: true })
-  for (const { number, title, body, after } of workload(count)) {
+  for (const { number, title, body, after } of tasks(count)) {
     const fields = `id: TASK-${number}\ntitle: '${title}'\nstatus: To Do\nassignee: []\ncreated_date: '2026-01-01 00:00'\nlabels: []`
     const text = `---\n${fields}\ndependencies: [${after ? `TASK-${after}` : ""}]\n---\n\n## Description\n\n${body}\n`
     writeFileSync(join(folder, `task-${number} - Task-${number}.md`), text)
@@ -74,7 +58,7 @@ const withBacklog = (count) => {
   return backlog
 }
 
-const ours = measure(10_000, 4.5, 120)
+const ours = measure(10_000, 3, 120)
 
 // Its own binary, without the Node wrapper. It has no claim, so the nearest is to start a task that is named.
 const backlog = withBacklog(10_000)
@@ -90,4 +74,4 @@ for (const [at, [name, once]] of Object.entries(theirs).entries()) {
   report(`Backlog.md ${BACKLOG_VERSION} ${name} / Orlop, 10000 tasks`, ms / ours[at], { atLeast: 1, note })
 }
 
-measure(100_000, 6)
+measure(100_000, 3)

@@ -16,6 +16,7 @@ import { tmpdir } from "node:os"
 import { join } from "node:path"
 import Sqlite from "better-sqlite3"
 import { scratchEnv } from "../support/binary.ts"
+import { root } from "../support/data.ts"
 
 /** Root obeys permission bits like anyone else once it gives these up. */
 export const UNPRIVILEGED =
@@ -46,7 +47,8 @@ export const whileLocked = async (home: string, body) => {
   }
 }
 
-export const makeMachine = () => {
+/** With `isPlain`, commands run as a user's do: on the real clock, and with no fault. */
+export const makeMachine = ({ isPlain = false } = {}) => {
   const outer = realpathSync(mkdtempSync(join(tmpdir(), "orlop-faults-")))
   const folder = join(outer, "disk")
   const shell = (script: string, ...args) =>
@@ -67,8 +69,8 @@ export const makeMachine = () => {
     const count = join(outer, "steps")
     rmSync(count, { force: true })
     const injected = JSON.stringify({ ...fault, at: now + (fault.clockMs ?? 0), count })
-    const faulty = [process.execPath, join(import.meta.dirname, "faulty.cjs"), injected, ...words(line)]
-    const [program, ...args] = [...(unprivileged ? UNPRIVILEGED : []), ...faulty]
+    const bin = isPlain ? [join(root, "dist/orlop.cjs")] : [join(import.meta.dirname, "faulty.cjs"), injected]
+    const [program, ...args] = [...(unprivileged ? UNPRIVILEGED : []), process.execPath, ...bin, ...words(line)]
     const began = performance.now()
     const child = spawn(program, args, { cwd, env: { ...env, ...options.env } })
     const timer = setTimeout(() => child.kill("SIGKILL"), killAfterMs ?? 300_000)

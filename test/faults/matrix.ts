@@ -8,7 +8,7 @@ import { expect, it } from "vitest"
 import { allCommands, Commands } from "../../dist/lib/hosts/cli/commands.js"
 import { nodeCommands } from "../../dist/lib/hosts/node/operations.js"
 import { canDeny, canMount, databasesIn, whileLocked } from "./machine.ts"
-import { samples } from "./samples.ts"
+import { readyFor, samples } from "./samples.ts"
 import { useScene } from "./scene.ts"
 import { difference, stateOf, steady } from "./state.ts"
 
@@ -36,17 +36,13 @@ const DAMAGES = [
 
 /** Sets the scene for a sample, and runs it once with no fault. */
 const prepare = async ({ machine, ids: sceneIds }, path: string, always = {}) => {
-  const sample = typeof samples[path] === "string" ? { args: samples[path] } : (samples[path] ?? {})
-  const ids = { ...sceneIds }
-  const filled = (line: string) => line.replace(/\b[A-Z]{4,}\b/g, (name) => ids[name] ?? name)
   machine.restore("scene")
-  for (const step of sample.given ?? [])
-    Object.assign(ids, typeof step === "string" ? void (await machine.orlop(filled(step))) : await step(machine, ids))
+  const { sample, line } = await readyFor(path, machine, sceneIds)
   machine.save("start")
   const run = async (options = {}) => {
     const { stdin, env, until } = sample
     const fault = { ...always, ...options.fault }
-    const outcome = await machine.run(filled(`${path} ${sample.args ?? ""}`), { stdin, env, until, ...options, fault })
+    const outcome = await machine.run(line, { stdin, env, until, ...options, fault })
     if (sample.after) await machine.run(sample.after)
     return outcome
   }

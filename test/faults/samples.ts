@@ -359,3 +359,13 @@ export const samples = {
   ...account("jira"),
   ...account("confluence"),
 }
+
+/** Does what a command's sample is `given`, on a machine that holds the scene. Gives the sample and its command line. */
+export const readyFor = async (path: string, machine, sceneIds, listed = samples[path]) => {
+  const sample = typeof listed === "string" ? { args: listed } : (listed ?? {})
+  const ids = { ...sceneIds }
+  const filled = (line: string) => line.replace(/\b[A-Z]{4,}\b/g, (name) => ids[name] ?? name)
+  for (const step of sample.given ?? [])
+    Object.assign(ids, typeof step === "string" ? void (await machine.orlop(filled(step))) : await step(machine, ids))
+  return { sample, line: filled(`${path} ${sample.args ?? ""}`) }
+}

@@ -18,7 +18,8 @@ const owned = (service: string) => ({
   description: `The media team owns the ${service} service`,
 })
 
-const setScene = async ({ orlop, shell, write, cwd }) => {
+/** Gives the ids for the capitals in a command line. */
+export const setScene = async ({ orlop, shell, write, cwd }) => {
   shell(
     `cp -R "$1"/examples/transcripts/* disk
     for file in disk/claude/projects/*/*; do sed "s#/srv/bookshop#$2#g" "$file" > edited; mv edited "$file"; done

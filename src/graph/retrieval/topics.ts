@@ -3,7 +3,7 @@
 import type { SqlClient } from "@effect/sql/SqlClient"
 import type { SqlError } from "@effect/sql/SqlError"
 import * as Effect from "effect/Effect"
-import { unique } from "../../platform/mod.ts"
+import { groupBy, unique } from "../../platform/mod.ts"
 import { type Claim, type Entity, endsOf, isRetired, topicOf } from "../rules/model.ts"
 import { predicates } from "../rules/ontology.ts"
 import { isRule } from "../rules/standing.ts"
@@ -96,14 +96,18 @@ const surroundings = Effect.fnUntraced(function* (vantage: Vantage, groups: Read
   return [...near, ...valuesOf(yield* findClaims(vantage, { objects, predicates: ["VERIFIED"] }, page))]
 })
 
-const claimsOf = ({ key, view, hits }: Group, near: ReadonlyArray<Claim>): ReadonlyArray<Claim> => {
-  const own = standsAlone(view)
-    ? []
-    : near.filter((claim) => topicOf(claim) === key && view.predicates.includes(claim.predicate))
-  const fixes = new Set(own.map(({ subject_key }) => subject_key))
-  const verifications = near.filter(({ predicate, object_key }) => predicate === "VERIFIED" && fixes.has(object_key))
-  const all = [...hits.map(({ claim }) => claim), ...own, ...verifications]
-  return [...new Map(all.map((claim) => [claim.claim_key, claim])).values()]
+/** Gives each group its claims, from its hits and the surroundings of all. */
+const claimsAmong = (near: ReadonlyArray<Claim>) => {
+  const byTopic = groupBy(near, topicOf)
+  const verified = near.filter(({ predicate }) => predicate === "VERIFIED")
+  return ({ key, view, hits }: Group): ReadonlyArray<Claim> => {
+    const about = standsAlone(view) ? [] : (byTopic.get(key) ?? [])
+    const own = about.filter(({ predicate }) => view.predicates.includes(predicate))
+    const fixes = new Set(own.map(({ subject_key }) => subject_key))
+    const verifications = verified.filter(({ object_key }) => fixes.has(object_key))
+    const all = [...hits.map(({ claim }) => claim), ...own, ...verifications]
+    return [...new Map(all.map((claim) => [claim.claim_key, claim])).values()]
+  }
 }
 
 /** How well a topic's claims fit the scope, or nothing if the topic belongs elsewhere. */
@@ -143,8 +147,8 @@ export const topicsOf = Effect.fnUntraced(function* (
   const topics: Array<Topic> = []
   for (let at = 0; at < groups.length && topics.length < limit; at += stride) {
     const some = groups.slice(at, at + stride)
-    const near = (yield* surroundings(vantage, some)).filter((claim) => !leaveOut(claim))
-    const filled = some.flatMap((group) => byStatement({ ...group, claims: claimsOf(group, near) }))
+    const claimsOf = claimsAmong((yield* surroundings(vantage, some)).filter((claim) => !leaveOut(claim)))
+    const filled = some.flatMap((group) => byStatement({ ...group, claims: claimsOf(group) }))
     const ends = filled.flatMap(({ claims }) => claims.flatMap(endsOf))
     const entities = yield* entitiesByKey(vantage, ends)
     for (const { key, view, hits, claims, isShared } of filled) {

@@ -48,7 +48,8 @@ export const encodeEntity = (entity: Entity): string => encode(USUAL_ENTITY, ent
 /** A search reads thousands of bodies, and a scan all of them. */
 const bodyWith = <A>(usual: Partial<A>): Schema.Schema<A, string> =>
   Schema.transform(json(trusted<A>()), trusted<A>(), {
-    decode: (unusual) => ({ ...usual, ...unusual }),
+    // A second spread would take V8 several times as long.
+    decode: (unusual) => Object.assign({}, usual, unusual),
     encode: identity,
   })
 
