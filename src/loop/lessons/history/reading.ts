@@ -1,11 +1,11 @@
 // From the corpus to threads.
 
-import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import { groupBy } from "../../../platform/mod.ts"
 import {
   authorOf,
   type CorpusFault,
+  inGroups,
   openViews,
   type Querying,
   responseCosts,
@@ -35,8 +35,9 @@ interface Row {
   readonly n: number
 }
 
-/** Bounds the memory that any number of sessions takes. */
-const SESSIONS_AT_ONCE = 250
+/** Bounds the memory that any number of sessions takes. Each group opens the corpus anew, so tiny ones go by thousands. */
+const STEPS_AT_ONCE = 25_000
+const LEAST_STEPS = 5
 
 const NAMED = `coalesce(${["workdir", ...NAME_FIELDS].map((name) => `(input ->> '${name}')`).join(", ")})`
 
@@ -104,20 +105,22 @@ export const readThreads = <A>(
   sessions: ReadonlyArray<SessionRecord>,
   read: (threads: ReadonlyArray<Thread>, session: SessionRecord) => A,
 ): Effect.Effect<ReadonlyArray<A>, CorpusFault, Querying> =>
-  Effect.forEach(Arr.chunksOf(sessions, SESSIONS_AT_ONCE), (some) =>
-    Effect.gen(function* () {
-      const ids = some.map(({ id }) => id)
-      const views = yield* openViews([HAPPENINGS], { sessions: ids })
-      const costOf = yield* responseCosts(ids)
-      const bySession = groupBy(yield* views.rows<Row>(HAPPENINGS), (row) => row.session_id)
-      return yield* Effect.forEach(some, (session) =>
-        Effect.sync(() => {
-          const threads = groupBy(bySession.get(session.id) ?? [], (row) => `${row.source_id} ${row.subagent}`)
-          return read(
-            Array.from(threads.values(), (rows) => rows.flatMap((row) => happeningsOf(row, costOf))),
-            session,
-          )
-        }),
-      )
-    }).pipe(Effect.scoped),
+  Effect.forEach(
+    inGroups(sessions, STEPS_AT_ONCE, ({ steps }) => Math.max(LEAST_STEPS, steps)),
+    (some) =>
+      Effect.gen(function* () {
+        const ids = some.map(({ id }) => id)
+        const views = yield* openViews([HAPPENINGS], { sessions: ids })
+        const costOf = yield* responseCosts(ids)
+        const bySession = groupBy(yield* views.rows<Row>(HAPPENINGS), (row) => row.session_id)
+        return yield* Effect.forEach(some, (session) =>
+          Effect.sync(() => {
+            const threads = groupBy(bySession.get(session.id) ?? [], (row) => `${row.source_id} ${row.subagent}`)
+            return read(
+              Array.from(threads.values(), (rows) => rows.flatMap((row) => happeningsOf(row, costOf))),
+              session,
+            )
+          }),
+        )
+      }).pipe(Effect.scoped),
   ).pipe(Effect.map((lists) => lists.flat()))
