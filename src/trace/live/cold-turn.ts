@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { loadPrices } from "../../model/mod.ts"
 import { statOf } from "../../platform/mod.ts"
-import { agentNamed } from "../agents/mod.ts"
+import { loadAgent } from "../agents/mod.ts"
 import type { ResponseRow } from "../convert/rows.ts"
 import { renamedCandidate, sourceFile } from "../corpus/planning/candidates.ts"
 import { type Tail, Transcripts } from "../corpus/transcripts.ts"
@@ -33,7 +33,7 @@ const endOfTurnBefore = ({ steps, calls }: Tail) => {
 
 /** Nothing if it paid too little to be worth telling. */
 export const coldRewriteOfLastTurn = Effect.fnUntraced(function* (agentName: string, session: string, path: string) {
-  const agent = agentNamed(agentName)
+  const agent = yield* Effect.promise(() => loadAgent(agentName))
   const [transcripts, info] = [yield* Transcripts, yield* statOf(path)]
   // A session that is not saved has no file.
   if (!agent || !info) return undefined
