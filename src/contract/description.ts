@@ -18,7 +18,7 @@ export interface Access {
    * step, which must start no program that the agent could have chosen. `refreshes` updates the corpus or its index.
    */
   readonly sandbox?: true | "whole" | "refreshes"
-  /** The explorer's page calls it, so the page's credential opens it. */
+  /** The explorer's page calls it, so the page's credential opens it. If it is local only, nothing else does. */
   readonly explorer?: true
   /** It tells a key's holder what the key is for, so it works even in the repository of a project that the key lacks. */
   readonly anyRepository?: true

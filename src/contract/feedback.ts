@@ -6,8 +6,8 @@ import * as Layer from "effect/Layer"
 export class Feedback extends Context.Tag("orlop/Feedback")<
   Feedback,
   {
-    /** Replaces the previous progress line. Shown on a terminal only. */
-    readonly progress: (line: string) => Effect.Effect<void>
+    /** Replaces the previous progress line. Shown on a terminal only. `share` is how much is done, from 0 to 1. */
+    readonly progress: (line: string, share?: number) => Effect.Effect<void>
     /** Never shown under `--json`, so anything a program needs belongs in the output too. */
     readonly warn: (line: string) => Effect.Effect<void>
     /** One line of a long-running command's own log. Never shown under `--json`. */

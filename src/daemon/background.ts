@@ -7,16 +7,21 @@ import { Feedback, IoFailed, problemIn } from "../contract/mod.ts"
 import { binFile, byteSize, Machine, oneLine, Shell } from "../platform/mod.ts"
 import { isLinkWaiting } from "../team/mod.ts"
 import { inCorpus, Trace, unindexedBytes } from "../trace/mod.ts"
+import type { NewsSource } from "./news-source.ts"
 
 /** A search indexes less than this by itself in a fifth of a second. */
 const WORTH_INDEXING_BYTES = 8_000_000
 
 const warn = (text: string) => Effect.flatMap(Feedback, (feedback) => feedback.warn(text))
 
-export const watchTranscripts = Trace.materialize({ watch: true }).pipe(
-  Effect.catchAllCause((cause) => warn(`cannot read transcripts, and will try again: ${problemIn(cause).message}`)),
-  Effect.repeat(Schedule.spaced("1 minute")),
-)
+export const watchTranscripts = (news: NewsSource) =>
+  news.reporting(Trace.materialize({ watch: true })).pipe(
+    Effect.catchAllCause((cause) => {
+      const { message } = problemIn(cause)
+      return Effect.zipRight(news.failed(message), warn(`cannot read transcripts, and will try again: ${message}`))
+    }),
+    Effect.repeat(Schedule.spaced("1 minute")),
+  )
 
 /** Any search brings the index up to date. In a process of its own it holds no request up, and its memory goes with it. */
 const searchOnce = Effect.gen(function* () {

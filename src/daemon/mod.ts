@@ -1,3 +1,5 @@
 export * from "./errors.ts"
 export * from "./host.ts"
+export * from "./news.ts"
+export { explorerReads } from "./reads/listing.ts"
 export * from "./service.ts"

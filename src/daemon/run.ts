@@ -12,11 +12,15 @@ import { DaemonRunning } from "./errors.ts"
 import { daemonFiles, readState, type State } from "./home.ts"
 import { type Address, DaemonHost, DEFAULT_ADDRESS } from "./host.ts"
 import { rotateLog } from "./logs.ts"
+import { makeNews, type NewsSource } from "./news-source.ts"
 
 /** Several homes may each have a daemon, so without a port of its own it takes any free one if it must. */
-const serveOn = Effect.fnUntraced(function* ({ host = DEFAULT_ADDRESS.host, port }: Partial<Address>) {
+const serveOn = Effect.fnUntraced(function* (
+  { host = DEFAULT_ADDRESS.host, port }: Partial<Address>,
+  news: NewsSource,
+) {
   const { listen } = yield* DaemonHost
-  const on = (port: number) => listen({ host, port }, { withExplorer: true })
+  const on = (port: number) => listen({ host, port }, news)
   return yield* port === undefined ? Effect.catchTag(on(DEFAULT_ADDRESS.port), "cannot_listen", () => on(0)) : on(port)
 })
 
@@ -34,12 +38,14 @@ export const runDaemon = (wanted: Partial<Address>) =>
       "store_busy",
       () => new DaemonRunning({ message: "this home already has a daemon", hint: command`daemon status` }),
     )
-    const address = yield* logged(serveOn(wanted))
+    const news = yield* makeNews
+    const address = yield* logged(serveOn(wanted, news))
+    yield* Effect.addFinalizer(() => news.end)
     const state: State = { pid, ...address, version, started_at: yield* isoNow }
     yield* Effect.addFinalizer(() => Effect.zipRight(Effect.ignore(fs.remove(files.state)), log("stopping")))
     yield* log(`listening on ${state.url}`)
     yield* writeAtomically(files.state, `${JSON.stringify(state)}\n`)
-    yield* Effect.forkScoped(logged(onOwnStore(watchTranscripts)))
+    yield* Effect.forkScoped(logged(onOwnStore(watchTranscripts(news))))
     yield* Effect.forkScoped(logged(keepSearchIndexed))
     yield* Effect.forkScoped(onOwnStore(warmUpExplorer))
     yield* Effect.repeat(Effect.zipRight(rotateLog, readState), {

@@ -1,45 +1,56 @@
 import type { FunctionComponent } from "preact"
-import { useEffect, useErrorBoundary, useRef } from "preact/hooks"
+import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks"
+import { command } from "../contract/mod.ts"
+import { Arrival } from "./arrival.tsx"
 import { EngineView } from "./engine/view.tsx"
 import { SHORTCUTS } from "./keyboard.ts"
+import { useLive } from "./live.ts"
 import { InboxView } from "./memory/inbox.tsx"
 import { QualityView } from "./memory/quality.tsx"
 import { MemoryView } from "./memory/view.tsx"
+import { RunView } from "./now/run.tsx"
+import { NowView } from "./now/view.tsx"
+import { FailureView } from "./overview/failure.tsx"
 import { OverviewView } from "./overview/view.tsx"
-import { Icon, IconButton } from "./parts/icon.tsx"
+import { Connection, Gate } from "./parts/connection.tsx"
 import { Page } from "./parts/layout.tsx"
 import { Empty, Failure } from "./parts/states.tsx"
-import { currentView, go, param, to, useLocation, type View } from "./router.ts"
+import { currentView, param, subject, to, useLocation, type View, withParams } from "./router.ts"
+import { FileView } from "./sessions/file.tsx"
 import { SessionsView } from "./sessions/list.tsx"
 import { TranscriptView } from "./sessions/transcript.tsx"
+import { type Section, Sidebar } from "./sidebar.tsx"
+import { SpendView } from "./spend/view.tsx"
 import { BoardView } from "./tasks/board.tsx"
 import { DependenciesView } from "./tasks/dependencies.tsx"
 import { TaskView } from "./tasks/detail.tsx"
 import { TaskListView } from "./tasks/list.tsx"
-import { switchTheme, useTheme } from "./theme.ts"
-import { CurrentProject, useRead } from "./use-read.ts"
+import { useRead } from "./use-read.ts"
 
-const SECTIONS = [
-  ["", "Overview", "chart"],
-  ["sessions", "Sessions", "talk"],
-  ["tasks", "Tasks", "board"],
-  ["memory", "Memory", "graph"],
-  ["engine", "Engine", "wheel"],
-] as const
-type Section = (typeof SECTIONS)[number][0]
+interface Entry {
+  readonly section: Section
+  readonly view: FunctionComponent
+  /** Set if it shows one project's own things: the view that stands for it in another project. */
+  readonly ofProject?: View
+}
 
-const VIEWS: Readonly<Record<View, readonly [Section, FunctionComponent]>> = {
-  "": ["", OverviewView],
-  sessions: ["sessions", SessionsView],
-  session: ["sessions", TranscriptView],
-  tasks: ["tasks", BoardView],
-  "tasks/list": ["tasks", TaskListView],
-  "tasks/graph": ["tasks", DependenciesView],
-  task: ["tasks", TaskView],
-  memory: ["memory", MemoryView],
-  "memory/inbox": ["memory", InboxView],
-  "memory/quality": ["memory", QualityView],
-  engine: ["engine", EngineView],
+const VIEWS: Readonly<Record<View, Entry>> = {
+  now: { section: "now", view: NowView },
+  run: { section: "now", view: RunView, ofProject: "now" },
+  "": { section: "", view: OverviewView },
+  failure: { section: "", view: FailureView },
+  spend: { section: "spend", view: SpendView },
+  sessions: { section: "sessions", view: SessionsView },
+  session: { section: "sessions", view: TranscriptView },
+  file: { section: "sessions", view: FileView },
+  tasks: { section: "tasks", view: BoardView, ofProject: "tasks" },
+  "tasks/list": { section: "tasks", view: TaskListView, ofProject: "tasks/list" },
+  "tasks/graph": { section: "tasks", view: DependenciesView, ofProject: "tasks/graph" },
+  task: { section: "tasks", view: TaskView, ofProject: "tasks" },
+  memory: { section: "memory", view: MemoryView, ofProject: "memory" },
+  "memory/inbox": { section: "memory", view: InboxView, ofProject: "memory/inbox" },
+  "memory/quality": { section: "memory", view: QualityView, ofProject: "memory/quality" },
+  engine: { section: "engine", view: EngineView },
 }
 
 const Nowhere = () => (
@@ -47,6 +58,34 @@ const Nowhere = () => (
     <Empty title="Nothing is at this address">
       <a href={to("")}>Go to the overview</a>
     </Empty>
+  </Page>
+)
+
+/** The page never picks a project, since the commands that it shows would write to it. */
+const NoProject = ({ section, projects }: { readonly section: Section; readonly projects: ReadonlyArray<string> }) => (
+  <Page title={section === "memory" ? "Memory" : section === "now" ? "Run" : "Tasks"}>
+    <div class="card">
+      <Empty
+        title="No project is chosen"
+        command={
+          section === "memory"
+            ? command`record --type decision --summary "What was decided" --rationale "Why"`
+            : command`task add "What is to be done"`
+        }
+      >
+        A repository gets its project from the first task or memory that is written in it.
+      </Empty>
+      {projects.length > 0 && (
+        <nav class="row choices" aria-label="Projects">
+          <span class="quiet">Or open</span>
+          {projects.map((project) => (
+            <a key={project} data-row class="chip" href={withParams({ project })}>
+              {project}
+            </a>
+          ))}
+        </nav>
+      )}
+    </div>
   </Page>
 )
 
@@ -79,103 +118,48 @@ const Shortcuts = () => (
   </dialog>
 )
 
-interface SidebarProps {
-  readonly section: Section | undefined
-  readonly project: string | undefined
-  readonly projects: ReadonlyArray<string>
-}
-
-const Sidebar = ({ section, project, projects }: SidebarProps) => {
-  const isDark = useTheme() === "dark"
-  return (
-    <header class="sidebar">
-      <a class="brand" href={to("")}>
-        <img src="/ui/icon.svg" alt="" width="26" height="26" />
-        Orlop
-      </a>
-      {project !== undefined && (
-        <select
-          aria-label="Project"
-          value={project}
-          onChange={({ currentTarget }) => go(to(section ?? "", { project: currentTarget.value }))}
-        >
-          {[...new Set([...projects, project])].map((name) => (
-            <option key={name} value={name}>
-              {name}
-            </option>
-          ))}
-        </select>
-      )}
-      <nav id="sections" aria-label="Sections">
-        {SECTIONS.map(([each, name, icon]) => (
-          <a key={each} href={to(each)} aria-current={each === section ? "page" : undefined}>
-            <Icon name={icon} />
-            {name}
-          </a>
-        ))}
-      </nav>
-      <div class="tools">
-        <span class="quiet">Read-only</span>
-        <IconButton
-          icon="keys"
-          label="Keyboard shortcuts"
-          onClick={() => document.querySelector("dialog")?.showModal()}
-        />
-        <IconButton
-          icon={isDark ? "sun" : "moon"}
-          label={`Switch to ${isDark ? "light" : "dark"}`}
-          onClick={switchTheme}
-        />
-      </div>
-    </header>
-  )
-}
-
-export const App = () => {
-  useLocation()
+const Explorer = (props: { readonly isArriving: boolean }) => {
   const main = useRef<HTMLElement>(null)
-  const { data, trouble, retry } = useRead("project list", {})
-  const projects = data?.projects ?? []
-  const project = param("project") ?? (projects.find(({ active }) => active) ?? projects[0])?.name
-  const [section, view] = Object.entries(VIEWS).find(([name]) => name === currentView())?.[1] ?? [undefined, Nowhere]
-  const place = JSON.stringify([currentView(), project, param("id")])
+  const [isArriving, setArriving] = useState(props.isArriving)
+  const list = useRead("project list", {}, { everywhere: true })
+  const projects = list.data?.projects.map(({ name }) => name) ?? []
+  const entry = Object.entries(VIEWS).find(([name]) => name === currentView())?.[1]
+  const place = subject()
 
   // The link that was followed may be gone, so the keyboard starts again from the new view.
   useEffect(() => {
     if (document.activeElement === document.body) main.current?.focus({ preventScroll: true })
+    if (currentView() !== "") setArriving(false)
   }, [place])
 
-  if (trouble) {
-    return (
-      <main class="gate">
-        <img src="/ui/icon.svg" alt="" width="48" height="48" />
-        <h1>Orlop</h1>
-        <Empty
-          title={trouble.error === "unauthenticated" ? "Open a new link to sign in" : "The explorer cannot start"}
-          command={trouble.hint}
-        >
-          <span role="alert" class="capital">
-            {trouble.message}.
-          </span>
-          {trouble.error !== "unauthenticated" && (
-            <button type="button" onClick={retry}>
-              Try again
-            </button>
-          )}
-        </Empty>
-      </main>
-    )
-  }
   return (
-    <CurrentProject.Provider value={project}>
+    <>
       <button type="button" class="skip" onClick={() => main.current?.focus()}>
         Skip to the content
       </button>
-      <Sidebar section={section} project={project} projects={projects.map(({ name }) => name)} />
-      <main ref={main} tabIndex={-1} aria-busy={!data}>
-        {data && <Guarded key={place} view={view} />}
+      <Sidebar
+        section={entry?.section}
+        projects={projects}
+        urlIn={(project) => (entry?.ofProject ? to(entry.ofProject, { project }) : withParams({ project }))}
+      />
+      <main ref={main} tabIndex={-1} aria-busy={list.isLoading}>
+        {isArriving && currentView() === "" ? (
+          <Arrival onArrived={() => setArriving(false)} />
+        ) : entry?.ofProject && param("project") === undefined ? (
+          <NoProject section={entry.section} projects={projects} />
+        ) : (
+          <Guarded key={place} view={entry?.view ?? Nowhere} />
+        )}
       </main>
+      <Connection />
       <Shortcuts />
-    </CurrentProject.Provider>
+    </>
   )
+}
+
+/** Nothing is read before the daemon's first news, so that no change can fall between the two. */
+export const App = ({ isArriving }: { readonly isArriving: boolean }) => {
+  useLocation()
+  const { hasNews, trouble } = useLive(({ news, trouble }) => ({ hasNews: news !== undefined, trouble }))
+  return hasNews ? <Explorer isArriving={isArriving} /> : trouble ? <Gate trouble={trouble} /> : null
 }

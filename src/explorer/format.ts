@@ -1,3 +1,4 @@
+import { costText } from "../model/mod.ts"
 import { compact, DAY_MS, dollars, HOUR_MS, MINUTE_MS, oneLine, truncate } from "../platform/mod.ts"
 
 const formatter = (options: Intl.DateTimeFormatOptions) => {
@@ -7,7 +8,13 @@ const formatter = (options: Intl.DateTimeFormatOptions) => {
 
 export const dateText = formatter({ dateStyle: "medium" })
 export const minuteText = formatter({ dateStyle: "medium", timeStyle: "short" })
-export const clockText = formatter({ timeStyle: "short" })
+export const momentText = formatter({ month: "short", day: "numeric", hour: "numeric", minute: "2-digit" })
+
+/** A date such as `2026-05-31`, which is the same day in every zone. */
+export const dayText = (date: string): string =>
+  Number.isNaN(Date.parse(date))
+    ? date
+    : new Date(date).toLocaleDateString(undefined, { timeZone: "UTC", dateStyle: "medium" })
 
 export const timezone: string = new Intl.DateTimeFormat().resolvedOptions().timeZone
 
@@ -34,6 +41,33 @@ export const localDate = (instant: number): string =>
 export const fineDollars = (amount: number): string =>
   amount > 0 && amount < 0.01 ? `$${amount.toFixed(3)}` : dollars(amount)
 
+export const knownDollars = (amount: number | null): string => (amount === null ? "unknown" : fineDollars(amount))
+
+type Count = number | null
+
+/** Some agents record no tokens. */
+export interface Tokens {
+  readonly input: Count
+  readonly output: Count
+  readonly cache_creation: Count
+  readonly cache_read: Count
+  readonly responses: Count
+}
+
+export const promptTokens = ({ input, cache_creation, cache_read }: Tokens): Count =>
+  input === null ? null : input + (cache_creation ?? 0) + (cache_read ?? 0)
+
+export const countText = (count: Count): string => (count === null ? "unknown" : compact(count))
+
+export const tokensText = (tokens: Tokens): string =>
+  promptTokens(tokens) || tokens.output
+    ? `${countText(promptTokens(tokens))} in, ${countText(tokens.output)} out`
+    : "unknown"
+
+/** What a session or a period cost. Where no response was counted, that is not known to be nothing. */
+export const spentText = (spent: Parameters<typeof costText>[0] & Pick<Tokens, "responses">): string =>
+  spent.priced_cost_usd === 0 && (spent.cost_usd === null || !spent.responses) ? "unknown" : costText(spent)
+
 export const axisDollars = (amount: number): string =>
   Number.isInteger(amount) ? `$${compact(amount)}` : fineDollars(amount)
 
@@ -43,7 +77,11 @@ export const percent = (share: number | null): string =>
 export const durationText = (ms: number): string => {
   const minutes = Math.round(ms / 60_000)
   if (ms < 60_000) return `${(ms / 1000).toFixed(ms < 10_000 ? 1 : 0)} s`
-  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`
+  return minutes >= 48 * 60
+    ? `${Math.round(ms / DAY_MS)} days`
+    : minutes < 60
+      ? `${minutes} min`
+      : `${Math.floor(minutes / 60)} h ${minutes % 60} min`
 }
 
 /** `in_progress` and `DEPENDS_ON` as words. */

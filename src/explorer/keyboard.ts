@@ -4,11 +4,17 @@ const all = (selector: string) => Array.from(document.querySelectorAll<HTMLEleme
 
 const moveAmongRows = (step: 1 | -1) => () => {
   const rows = all("main [data-row]").filter((row) => row.checkVisibility())
-  const at = rows.findLastIndex((row) => row.contains(document.activeElement))
-  rows[at < 0 ? 0 : at + step]?.focus()
+  // The focus may be on no row, as it is on a step that a link led to.
+  const from = document.activeElement?.closest("main *")
+  const lies = (side: number) => (row: HTMLElement) => !from || (from.compareDocumentPosition(row) & side) !== 0
+  const next =
+    step === 1 || !from
+      ? rows.find(lies(Node.DOCUMENT_POSITION_FOLLOWING))
+      : rows.findLast(lies(Node.DOCUMENT_POSITION_PRECEDING))
+  next?.focus()
 }
 
-const SECTIONS = ["1", "2", "3", "4", "5"]
+const SECTIONS = ["1", "2", "3", "4", "5", "6", "7"]
 
 const ACTIONS: Readonly<Record<string, () => void>> = {
   ...Object.fromEntries(SECTIONS.map((key, at) => [key, () => all("#sections a")[at]?.click()])),
@@ -20,10 +26,11 @@ const ACTIONS: Readonly<Record<string, () => void>> = {
 }
 
 export const SHORTCUTS: ReadonlyArray<readonly [keys: ReadonlyArray<string>, does: string]> = [
-  [SECTIONS, "Go to a section"],
+  [["1", "…", "7"], "Go to a section"],
   [["/"], "Search this view"],
   [["j", "k"], "Next or previous row"],
   [["Enter"], "Open or unfold the row"],
+  [["←", "→"], "Move along a chart"],
   [["Esc"], "Leave a field, or close this"],
   [["t"], "Switch between light and dark"],
   [["?"], "Show these keys"],

@@ -1,5 +1,8 @@
 export { type Errand, type Headless, HeadlessAgents } from "./agents/headless.ts"
+export { standingOf } from "./backlog/operations/report.ts"
+export { runNamed } from "./backlog/operations/shared.ts"
 export { layerLatestRun } from "./latest-run.ts"
+export { Session as LiveSession } from "./ps/session.ts"
 export { Run } from "./service.ts"
 export { agentsSetting } from "./settings.ts"
 export { backlogPlugin, choresPlugin, layerChoresSetup } from "./setup.ts"

@@ -1,12 +1,12 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { command, Feedback, operation, optional } from "../../contract/mod.ts"
+import { command, Feedback, operation, optional, wholeNumber } from "../../contract/mod.ts"
 import { isoTime, Machine, Shell, version } from "../../platform/mod.ts"
 import { currentProject, projectErrors } from "../../project/mod.ts"
 import { isOnServer, onOwnStore } from "../../store/mod.ts"
 import { issueTicket, TICKET_MINUTES } from "../../team/mod.ts"
 import * as Control from "../control.ts"
-import { DaemonFailed, DaemonStuck } from "../errors.ts"
+import { DaemonFailed, DaemonRunning, DaemonStuck } from "../errors.ts"
 import { inControl } from "../home.ts"
 import { DaemonHost } from "../host.ts"
 
@@ -17,21 +17,31 @@ const openInBrowser = (url: string) =>
   )
 
 /** A daemon of another version would serve that version's page, or none. */
-const runningDaemon = Effect.gen(function* () {
+const runningDaemon = Effect.fnUntraced(function* (port: number | undefined) {
   const running = yield* Control.current
+  if (running && port && port !== running.port)
+    return yield* new DaemonRunning({
+      message: `the daemon is already running on ${running.url}`,
+      hint: command`daemon restart --port ${port}`,
+    })
   if (running?.version === version) return { daemon: running, started: false }
   if (running) yield* Control.stop
-  return { daemon: yield* Control.start({ host: running?.host, port: running?.port }), started: true }
-}).pipe(inControl)
+  return { daemon: yield* Control.start({ host: running?.host, port: running?.port ?? port }), started: true }
+}, inControl)
 
 export const ui = operation({
   path: "ui",
-  description: "open the explorer, a read-only page of spend, sessions, tasks, memory and the engine",
+  description:
+    "open the explorer, a live, read-only page of what is running, spend, sessions, tasks, memory and the engine",
   effect: "writes",
   localOnly: true,
   unredacted: { url: "its ticket has just been made, and works once" },
   input: Schema.Struct({
     open: optional(Schema.Boolean, "open the link in your browser (default: when run from a terminal)"),
+    port: optional(
+      wholeNumber(0, 65_535),
+      "the port to start the daemon on (default: 7433, or a free one if that is taken)",
+    ),
   }),
   cli: { negatable: ["open"] },
   output: Schema.Struct({
@@ -41,13 +51,13 @@ export const ui = operation({
     opened: Schema.Boolean,
     daemon_started: Schema.Boolean,
   }),
-  errors: [DaemonFailed, DaemonStuck, ...projectErrors],
-  run: Effect.fnUntraced(function* ({ open }) {
+  errors: [DaemonFailed, DaemonRunning, DaemonStuck, ...projectErrors],
+  run: Effect.fnUntraced(function* ({ open, port }) {
     const { warn } = yield* Feedback
     const project = yield* onOwnStore(currentProject)
     if (yield* isOnServer)
       yield* warn("the explorer shows this machine's own store, not the server that you are logged in to")
-    const { daemon, started } = yield* runningDaemon
+    const { daemon, started } = yield* runningDaemon(port)
     const { ticket, expiresAt } = yield* issueTicket
 
     const link = new URL("/ui/", daemon.url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:"))

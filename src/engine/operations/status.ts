@@ -32,6 +32,7 @@ import { Snapshot, Target } from "../rules/world-records.ts"
 import { latestSnapshot } from "../storage/snapshots.ts"
 import * as State from "../storage/state.ts"
 import { Candidates, Events, liveGoals, Routines } from "../storage/tables.ts"
+import { trailOf } from "../storage/trail.ts"
 import {
   activityLines,
   choicesUnder,
@@ -139,14 +140,16 @@ export const log = operation({
   effect: "reads",
   access: { reach: "store", sandbox: true, explorer: true },
   input: Schema.Struct({
-    id: optional(NonBlank, "only the events of this goal, proposal, attempt or enrollment"),
+    id: optional(NonBlank, "only the events of this goal, proposal, attempt or enrollment, and of what came of it"),
     limit: withDefault(wholeNumber(1, 10_000), 30, "how many of the latest events to show"),
   }),
   cli: { positionals: ["id"] },
   output: Schema.Struct({ events: Schema.Array(EngineEvent) }),
   errors: [UnknownId],
   run: Effect.fnUntraced(function* ({ id, limit }) {
-    const events = yield* reading(Events.list({ last: limit, ...(id && { subjects: [id.trim().toLowerCase()] }) }))
+    const events = yield* reading(
+      id === undefined ? Events.list({ last: limit }) : trailOf(id.trim().toLowerCase(), limit),
+    )
     // Whatever has an id was logged when it was made.
     if (id === undefined || events.length > 0) return { events }
     return yield* new UnknownId({ message: `nothing is recorded about ${id}`, hint: command`engine log` })

@@ -1,14 +1,15 @@
 import { command } from "../../contract/mod.ts"
-import { dispatches, type Goal, MODE_MEANS, type Proposal } from "../../engine/mod.ts"
+import { dispatches, type Goal, MODE_MEANS } from "../../engine/mod.ts"
 import { grouped } from "../../platform/mod.ts"
 import type { Output } from "../client.ts"
-import { plainText, sentence, words } from "../format.ts"
+import { sentence } from "../format.ts"
 import { Command } from "../parts/command.tsx"
-import { Badge, Card, Facts, Page, Stat, type Tone, When } from "../parts/layout.tsx"
+import { Badge, Card, Page, Stat, type Tone } from "../parts/layout.tsx"
 import { Empty, Loaded } from "../parts/states.tsx"
 import { Timeline } from "../parts/timeline.tsx"
-import { countParam, param, withParams } from "../router.ts"
+import { countParam, param } from "../router.ts"
 import { useRead } from "../use-read.ts"
+import { Pending, type ProjectOf, trailOf, useProjectOf } from "./proposals.tsx"
 
 type Status = Output<"engine status">
 
@@ -23,50 +24,6 @@ const GOAL_TONES: Readonly<Record<Goal["state"], Tone>> = {
 }
 
 const MOST_GOALS = 30
-
-const trailOf = (about: string | undefined) => withParams({ about, limit: undefined })
-
-const Pending = ({ proposals }: { readonly proposals: ReadonlyArray<Proposal> }) => (
-  <Card title="Waiting for your approval" count={proposals.length}>
-    {proposals.length === 0 && (
-      <Empty title="Nothing needs your approval">
-        A proposal waits here when the mode or its risk calls for a person.
-      </Empty>
-    )}
-    <ul class="rows">
-      {proposals.map(({ id, summary, risk, goal_id, request, created_at }) => (
-        <li key={id}>
-          <div class="row">
-            <a data-row class="grow title" href={trailOf(id)}>
-              {summary}
-            </a>
-            <Badge tone={risk === "low" ? "plain" : "warn"}>{words(risk)} risk</Badge>
-            <span class="quiet small">
-              <When at={created_at} />
-            </span>
-          </div>
-          <Facts
-            of={[
-              [
-                "goal",
-                <a key="goal" href={trailOf(goal_id)}>
-                  {goal_id}
-                </a>,
-              ],
-              ...Object.entries(request?.parameters ?? {}).map(
-                ([name, value]) => [words(name), plainText(value)] as const,
-              ),
-            ]}
-          />
-          <div class="row tight">
-            <Command line={command`engine autonomy proposals approve ${id}`} />
-            <Command line={command`engine autonomy proposals reject ${id}`} />
-          </div>
-        </li>
-      ))}
-    </ul>
-  </Card>
-)
 
 const Goals = ({ live }: { readonly live: ReadonlyArray<Goal> }) => (
   <Card title="Goals" count={live.length}>
@@ -97,7 +54,7 @@ const Goals = ({ live }: { readonly live: ReadonlyArray<Goal> }) => (
   </Card>
 )
 
-const Trail = () => {
+const Trail = ({ projectOf }: { readonly projectOf: ProjectOf }) => {
   const [id, limit] = [param("about"), countParam("limit") ?? 30]
   return (
     <Card
@@ -117,10 +74,15 @@ const Trail = () => {
           ) : (
             <Timeline
               limit={limit}
-              moments={events.map(({ id: key, created_at: at, subject, message }) => ({
+              moments={events.map(({ id: key, created_at: at, subject, message, data }) => ({
                 key,
                 at,
-                heading: <a href={trailOf(subject)}>{subject}</a>,
+                heading: (
+                  <>
+                    <a href={trailOf(subject)}>{subject}</a>
+                    {projectOf(data.request) && <Badge>{projectOf(data.request)}</Badge>}
+                  </>
+                ),
                 body: <p>{message}</p>,
               }))}
             />
@@ -158,46 +120,56 @@ const obstaclesIn = ({
   ]
 }
 
-export const EngineView = () => (
-  <Page title="Engine">
-    <Loaded from={useRead("engine status", {}, { everywhere: true })}>
-      {(status) => {
-        const { lease, goals, autonomy } = status
-        const pending = autonomy.proposals.filter(({ state }) => state === "pending_approval")
-        return (
-          <>
-            <dl class="stats">
-              <Stat
-                label="Engine"
-                value={lease ? "Running" : "Stopped"}
-                note={lease ? `started by ${lease.owner}` : undefined}
-              />
-              <Stat label="Mode" value={sentence(autonomy.mode)} note={MODE_MEANS[autonomy.mode]} />
-              <Stat
-                label="Live goals"
-                value={grouped(goals.length)}
-                note={
-                  goals.length > 0 ? `${goals.filter(({ state }) => state === "monitoring").length} met` : undefined
-                }
-              />
-              <Stat label="Waiting for you" value={grouped(pending.length)} />
-            </dl>
-            {obstaclesIn(status).map(([text, line = ""]) => (
-              <div key={text} class="notice row">
-                <span class="grow">{text}</span>
-                <Command line={line} />
+export const EngineView = () => {
+  // An engine that dies writes nothing, and its lease runs out.
+  const reading = useRead(
+    "engine status",
+    {},
+    { everywhere: true, againAfter: ({ lease }) => (lease ? 5000 : undefined) },
+  )
+  const projectOf = useProjectOf()
+  return (
+    <Page title="Engine">
+      <Loaded from={{ ...reading, isLoading: reading.isLoading || !projectOf }}>
+        {(status) => {
+          if (!projectOf) return null
+          const { lease, goals, autonomy } = status
+          const pending = autonomy.proposals.filter(({ state }) => state === "pending_approval")
+          return (
+            <>
+              <dl class="stats">
+                <Stat
+                  label="Engine"
+                  value={lease ? "Running" : "Stopped"}
+                  note={lease ? `started by ${lease.owner}` : undefined}
+                />
+                <Stat label="Mode" value={sentence(autonomy.mode)} note={MODE_MEANS[autonomy.mode]} />
+                <Stat
+                  label="Live goals"
+                  value={grouped(goals.length)}
+                  note={
+                    goals.length > 0 ? `${goals.filter(({ state }) => state === "monitoring").length} met` : undefined
+                  }
+                />
+                <Stat label="Waiting for you" value={grouped(pending.length)} note="in all projects" />
+              </dl>
+              {obstaclesIn(status).map(([text, line = ""]) => (
+                <div key={text} class="notice row">
+                  <span class="grow">{text}</span>
+                  <Command line={line} />
+                </div>
+              ))}
+              <div class="halves">
+                <div class="stack">
+                  <Pending proposals={pending} projectOf={projectOf} />
+                  <Goals live={goals} />
+                </div>
+                <Trail projectOf={projectOf} />
               </div>
-            ))}
-            <div class="halves">
-              <div class="stack">
-                <Pending proposals={pending} />
-                <Goals live={goals} />
-              </div>
-              <Trail />
-            </div>
-          </>
-        )
-      }}
-    </Loaded>
-  </Page>
-)
+            </>
+          )
+        }}
+      </Loaded>
+    </Page>
+  )
+}

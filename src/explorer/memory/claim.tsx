@@ -1,5 +1,6 @@
 import { command } from "../../contract/mod.ts"
-import { minuteText, percent, words } from "../format.ts"
+import { staleness } from "../../graph/mod.ts"
+import { dateText, minuteText, percent, words } from "../format.ts"
 import { Command } from "../parts/command.tsx"
 import { Badge, Card, Facts, When } from "../parts/layout.tsx"
 import { Sources } from "../parts/source.tsx"
@@ -23,8 +24,19 @@ export const ClaimPanel = ({ claimKey }: { readonly claimKey: string }) => (
         const revisions = entries.filter(({ kind }) => kind === "claim")
         const claim = revisions[0]?.claim
         if (!claim) return <Empty title="This claim was erased">{entries[0]?.summary}</Empty>
+        const stale = claim.invalid_at === null && staleness(claim, new Date().toISOString())
         return (
           <>
+            {claim.invalid_at && (
+              <p class="notice">
+                <strong>Ended</strong> on {dateText(claim.invalid_at)}.
+              </p>
+            )}
+            {stale && (
+              <p class="notice">
+                <strong>Stale:</strong> {stale}.
+              </p>
+            )}
             <p class="triple">
               <a href={entityUrl(claim.subject_key)}>{claim.subject_key}</a>
               <Badge>{words(claim.predicate)}</Badge>
@@ -39,7 +51,10 @@ export const ClaimPanel = ({ claimKey }: { readonly claimKey: string }) => (
             )}
             <Facts
               of={[
-                ["Truth", `${words(claim.truth)}, ${percent(claim.confidence)} sure`],
+                [
+                  "Truth",
+                  `${words(claim.truth)}, ${percent(claim.confidence)} sure${stale || claim.invalid_at ? " when it was written" : ""}`,
+                ],
                 ["Environment", claim.environment],
                 [
                   "Scope",
@@ -48,6 +63,7 @@ export const ClaimPanel = ({ claimKey }: { readonly claimKey: string }) => (
                     .join(", "),
                 ],
                 ["True since", minuteText(claim.valid_at)],
+                ["True until", claim.valid_until && minuteText(claim.valid_until)],
                 ["Ended", claim.invalid_at && minuteText(claim.invalid_at)],
                 ["Because", claim.supersession_reason],
                 ["Written by", Object.values(claim.created_by).join(", ")],
@@ -65,7 +81,7 @@ export const ClaimPanel = ({ claimKey }: { readonly claimKey: string }) => (
               ))}
             </ol>
             {claim.invalid_at === null && (
-              <Fold class="aside" summary="No longer true?">
+              <Fold name="retract" class="aside" summary="No longer true?">
                 {() => <Command line={command`graph retract ${claim.claim_key} -m "no longer true"`} />}
               </Fold>
             )}

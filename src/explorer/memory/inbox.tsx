@@ -13,7 +13,7 @@ import { MEMORY_TABS } from "./shared.ts"
 
 const STATUSES = { waiting: ["pending", "claimed"], applied: ["applied"], ended: ["rejected", "closed"] } as const
 
-const Item = ({ item, open }: { readonly item: Inbox.Item; readonly open: boolean }) => {
+const Item = ({ item }: { readonly item: Inbox.Item }) => {
   const summary = (
     <>
       <span class="clamp grow">{item.summary}</span>
@@ -25,7 +25,7 @@ const Item = ({ item, open }: { readonly item: Inbox.Item; readonly open: boolea
     </>
   )
   return (
-    <Fold summary={summary} open={open}>
+    <Fold name={item.id} summary={summary}>
       {() => (
         <>
           {item.details && <LongText as="output" text={item.details} />}
@@ -85,9 +85,9 @@ export const InboxView = () => {
             ) : (
               <>
                 <ul class="bare folds">
-                  {items.map((item, at) => (
+                  {items.map((item) => (
                     <li key={item.id}>
-                      <Item item={item} open={at === 0} />
+                      <Item item={item} />
                     </li>
                   ))}
                 </ul>

@@ -13,11 +13,10 @@ import { MEMORY_TABS, memoryUrl } from "./shared.ts"
 const LATEST = 5000
 
 export const QualityView = () => {
-  const report = useRead(
-    "graph quality summary",
-    { latest: param("check") === "all" ? undefined : LATEST, limit: countParam("limit") ?? 50 },
-    { once: true },
-  )
+  const report = useRead("graph quality summary", {
+    latest: param("check") === "all" ? undefined : LATEST,
+    limit: countParam("limit") ?? 50,
+  })
   return (
     <Page title="Memory" tabs={MEMORY_TABS}>
       <Loaded from={report} waiting="Checking…">
@@ -47,10 +46,10 @@ export const QualityView = () => {
                 </Empty>
               )}
               <ul class="bare folds">
-                {findings.map(({ id, kind, severity, message, entity_keys, claim_keys, suggested_action }, at) => (
+                {findings.map(({ id, kind, severity, message, entity_keys, claim_keys, suggested_action }) => (
                   <li key={id}>
                     <Fold
-                      open={at === 0}
+                      name={id}
                       summary={
                         <>
                           <span class="clamp grow">{message}</span>

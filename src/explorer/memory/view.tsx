@@ -12,11 +12,16 @@ import { countParam, go, param, withParams } from "../router.ts"
 import { useRead, useReads } from "../use-read.ts"
 import { AsOf } from "./as-of.tsx"
 import { ClaimPanel } from "./claim.tsx"
+import { type Changes, EndedClaims } from "./ended.tsx"
 import { type Entity, entityUrl, familyOf, MEMORY_TABS, openedKeys, type Relation, titleOf } from "./shared.ts"
 
 type Neighbourhood = Output<"graph neighborhood">
 
-const [FOUND, CLAIMS_OF_FOUND, CLAIMS_OF_OPENED] = [12, 3, 12]
+interface WithChanges {
+  readonly changes: Changes | undefined
+}
+
+const [FOUND, CLAIMS_OF_FOUND, CLAIMS_OF_OPENED, ENDED] = [12, 3, 12, 12]
 
 const Graph = ({
   entities,
@@ -45,7 +50,8 @@ const Graph = ({
           id,
           source: claim.subject_key,
           target: claim.object_key,
-          label: words(claim.predicate),
+          label: `${words(claim.predicate)}${claim.stale ? " (stale)" : ""}`,
+          dashed: claim.stale !== undefined,
         })).sort((a, b) => a.id.localeCompare(b.id))}
         selected={param("claim") ?? openedKeys().at(-1)}
         onNode={(key) => go(entityUrl(key))}
@@ -59,7 +65,7 @@ const Graph = ({
   )
 }
 
-const EntityPanel = ({ entity, nodes, edges, truncated }: Neighbourhood) => (
+const EntityPanel = ({ entity, nodes, edges, truncated, changes }: Neighbourhood & WithChanges) => (
   <Card
     title={words(entity.entity_type.replace(/(?<=[a-z])(?=[A-Z])/g, " "))}
     tools={
@@ -84,7 +90,7 @@ const EntityPanel = ({ entity, nodes, edges, truncated }: Neighbourhood) => (
     <h3>Claims</h3>
     {edges.length === 0 && <p class="quiet">None holds at this time.</p>}
     <ul class="rows">
-      {edges.map(({ claim_key, subject_key, object_key, predicate, fact, source_refs }) => {
+      {edges.map(({ claim_key, subject_key, object_key, predicate, fact, source_refs, stale }) => {
         const other = subject_key === entity.entity_key ? object_key : subject_key
         return (
           <li key={claim_key}>
@@ -93,6 +99,7 @@ const EntityPanel = ({ entity, nodes, edges, truncated }: Neighbourhood) => (
             </a>
             <div class="row tight small quiet unwrapped">
               <Badge>{other === object_key ? `${words(predicate)} →` : `← ${words(predicate)}`}</Badge>
+              {stale && <Badge tone="warn">stale</Badge>}
               <span class="clip">{titleOf(other, nodes, [])}</span>
               {source_refs.length > 0 && <span class="end tally">{counted(source_refs.length, "source")}</span>}
             </div>
@@ -101,6 +108,7 @@ const EntityPanel = ({ entity, nodes, edges, truncated }: Neighbourhood) => (
       })}
     </ul>
     {truncated && <More shown={edges.length} />}
+    <EndedClaims changes={changes} />
   </Card>
 )
 
@@ -109,23 +117,28 @@ const WithClaim = ({ children }: { readonly children: ComponentChildren }) => {
   return <aside class="beside">{claim ? <ClaimPanel key={claim} claimKey={claim} /> : children}</aside>
 }
 
-const Opened = ({ keys }: { readonly keys: ReadonlyArray<string> }) => {
+const Opened = ({ keys, changes }: { readonly keys: ReadonlyArray<string> } & WithChanges) => {
   const limitOf = (key: string) => (key === keys.at(-1) && countParam("limit")) || CLAIMS_OF_OPENED
   const around = useReads(
     "graph neighborhood",
     keys.map((entity) => ({ entity, depth: 1, limit: limitOf(entity), as_of: param("as_of") })),
+    // One that has been forgotten drops out.
+    { skipping: "key_not_found" },
   )
   return (
     <Loaded from={around}>
       {(parts) => {
         const last = parts.at(-1)
+        if (!last) return <Found changes={changes} />
         return (
           <div class="split canvas-split">
             <Graph
               entities={parts.flatMap(({ entity, nodes }) => [entity, ...nodes])}
               claims={parts.flatMap(({ edges }) => edges)}
             />
-            <WithClaim>{last && <EntityPanel {...last} />}</WithClaim>
+            <WithClaim>
+              <EntityPanel {...last} changes={changes} />
+            </WithClaim>
           </div>
         )
       }}
@@ -152,7 +165,7 @@ const Nothing = () => {
   )
 }
 
-const Found = () => {
+const Found = ({ changes }: WithChanges) => {
   const [query, as_of] = [param("q"), param("as_of")]
   const found = useRead("graph search-entities", {
     query,
@@ -164,7 +177,7 @@ const Found = () => {
   return (
     <Loaded from={found}>
       {({ entities }) =>
-        entities.length === 0 ? (
+        entities.length === 0 && (query || !changes?.ended[0]) ? (
           <div class="card">
             <Nothing />
           </div>
@@ -186,6 +199,7 @@ const Found = () => {
                     </li>
                   ))}
                 </ul>
+                {!query && <EndedClaims changes={changes} />}
               </Card>
             </WithClaim>
           </div>
@@ -198,16 +212,21 @@ const Found = () => {
 export const MemoryView = () => {
   const { data: status, isLoading } = useRead("graph status", {})
   const keys = openedKeys()
+  const { data: changes, isLoading: isAsking } = useRead("explorer memory", {
+    entities: keys,
+    as_of: param("as_of"),
+    limit: ENDED,
+  })
   const size =
     status &&
     `${counted(status.counts.entities, "entity", "entities")} · ${counted(status.counts.claims, "live claim")}`
   return (
     <Page title="Memory" tabs={MEMORY_TABS} tools={<span class="quiet">{size}</span>}>
-      <div class="row toolbar" aria-busy={isLoading}>
+      <div class="row toolbar" aria-busy={isLoading || isAsking}>
         <Search label="Search memory" resets={{ open: undefined, claim: undefined }} />
-        {status?.first_valid_at && <AsOf first={status.first_valid_at} />}
+        {changes?.times[0] && <AsOf times={changes.times} />}
       </div>
-      {keys.length > 0 ? <Opened keys={keys} /> : <Found />}
+      {keys.length > 0 ? <Opened keys={keys} changes={changes} /> : <Found changes={changes} />}
     </Page>
   )
 }

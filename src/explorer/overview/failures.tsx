@@ -27,13 +27,9 @@ export const Failures = () => {
           ) : (
             <>
               <ul class="rows">
-                {failures.map(({ signature, sessions, count, tools, last_seen, example }) => (
+                {failures.map(({ signature, sessions, count, tools, last_seen }) => (
                   <li key={signature}>
-                    <a
-                      data-row
-                      class="covers mono clamp"
-                      href={to("session", { id: example.session_id, at: example.tool_use_id ?? undefined })}
-                    >
+                    <a data-row class="covers mono clamp" href={to("failure", { signature })}>
                       {signature}
                     </a>
                     <div class="row small quiet">

@@ -9,11 +9,17 @@ import { Empty, Loaded } from "../parts/states.tsx"
 import { Fold, LongText } from "../parts/text.tsx"
 import { to } from "../router.ts"
 import { useRead } from "../use-read.ts"
+import { replayText } from "./replay.tsx"
 
 const [MOST_WAITING, MOST_ACCEPTED, MOST_SESSIONS] = [4, 6, 5]
 
-const Waiting = ({ lesson: { id, kind, summary, details, occurrences, sessions } }: { readonly lesson: Lesson }) => (
+const Waiting = ({
+  lesson: { id, kind, summary, details, occurrences, sessions, signature, backtest },
+}: {
+  readonly lesson: Lesson
+}) => (
   <Fold
+    name={shortLessonId(id)}
     summary={
       <>
         <span class="clamp grow">{summary}</span>
@@ -27,11 +33,22 @@ const Waiting = ({ lesson: { id, kind, summary, details, occurrences, sessions }
     {() => (
       <>
         {details && <LongText as="output" text={details} lines={10} />}
+        {backtest && <p class="quiet small">{replayText(backtest)}</p>}
+        {signature && <a href={to("failure", { signature })}>Every place where it failed</a>}
         <Sources references={sessions.slice(0, MOST_SESSIONS).map((session) => `session:${session}`)} />
         <Command line={command`learn accept ${shortLessonId(id)}`} />
       </>
     )}
   </Fold>
+)
+
+export const NoProjectLessons = () => (
+  <Card title="Lessons waiting">
+    <Empty title="No project is chosen" command={command`learn --all`}>
+      This finds fixes and lasting corrections in your transcripts, and holds them for your review in each one's
+      project.
+    </Empty>
+  </Card>
 )
 
 export const WaitingLessons = () => {
@@ -80,7 +97,7 @@ const Outcomes = ({ lessons }: Pick<Output<"learn stats">, "lessons">) => (
               <div class="row small quiet">
                 {injected === 0 ? "Not yet told to an agent" : `Told to agents ${counted(injected, "time")}`}
                 {again[0] ? (
-                  <a data-row class="end" href={to("session", { id: again[0].session_id, only: "errors" })}>
+                  <a data-row class="end" href={to("failure", { signature: again[0].signature })}>
                     <Badge tone={despite > 0 ? "bad" : "warn"}>
                       came back {counted(again.length, "time")}
                       {despite > 0 && `, ${despite} despite the fix`}

@@ -1,27 +1,25 @@
 import { useMemo, useState } from "preact/hooks"
-import { costText, type Totals } from "../../model/mod.ts"
-import { compact, counted, dollars, grouped, sumOf } from "../../platform/mod.ts"
+import { counted, dollars, grouped, sumOf } from "../../platform/mod.ts"
 import type { Output } from "../client.ts"
-import { axisDollars, percent } from "../format.ts"
+import { axisDollars, countText, percent, promptTokens, spentText, type Tokens } from "../format.ts"
 import { Chart } from "../parts/chart.tsx"
 import { Segments, Select } from "../parts/controls.tsx"
 import { Card, Stat } from "../parts/layout.tsx"
 import { Swatch } from "../parts/network.tsx"
 import { choice, go, to } from "../router.ts"
-import { filterParams } from "../sessions/filters.tsx"
 import { SERIES_COLOURS } from "../theme.ts"
 import { periodName, periodsOf, tickText, unitFor } from "./periods.ts"
 
 type Report = Output<"trace usage">
 type Days = Report["rows"]
 
-const promptOf = ({ input, cache_creation, cache_read }: Totals) => input + cache_creation + cache_read
-
 /** The share of prompt tokens that were read from the cache. */
 const hitRate = (days: Days): number | null => {
-  const prompt = sumOf(days, promptOf)
-  return prompt > 0 ? sumOf(days, ({ cache_read }) => cache_read) / prompt : null
+  const prompt = sumOf(days, (day) => promptTokens(day) ?? 0)
+  return prompt > 0 ? sumOf(days, ({ cache_read }: Tokens) => cache_read ?? 0) / prompt : null
 }
+
+const allTokens = (tokens: Tokens): number | null => (promptTokens(tokens) ?? 0) + (tokens.output ?? 0) || null
 
 const costOf = (days: Days, keys: ReadonlyArray<string>) =>
   sumOf(days, ({ parts = [] }) =>
@@ -50,13 +48,17 @@ export const Headlines = ({
   readonly sessions: number | undefined
 }) => (
   <dl class="stats">
-    <Stat label="Spend" value={costText(total)} note="at API prices" />
+    <Stat label="Spend" value={spentText(total)} note="at API prices" />
     <Stat
       label="Sessions"
       value={sessions === undefined ? "…" : grouped(sessions)}
-      note={sessions ? `${dollars(total.priced_cost_usd / sessions)} on average` : undefined}
+      note={sessions && total.priced_cost_usd ? `${dollars(total.priced_cost_usd / sessions)} on average` : undefined}
     />
-    <Stat label="Tokens" value={compact(promptOf(total) + total.output)} note={`${compact(total.output)} output`} />
+    <Stat
+      label="Tokens"
+      value={countText(allTokens(total))}
+      note={total.output ? `${countText(total.output)} output` : undefined}
+    />
     <Stat label="Cache hit rate" value={percent(hitRate(rows))} note="of prompt tokens" />
   </dl>
 )
@@ -99,13 +101,30 @@ const Key = ({
   )
 }
 
+export const PriceNotes = ({
+  unpriced_models,
+  recorded_models,
+}: Pick<Report, "unpriced_models" | "recorded_models">) => (
+  <>
+    {unpriced_models.length > 0 && (
+      <p class="notice">
+        No price is known for {unpriced_models.join(", ")}, so the spend is more than shown. See{" "}
+        <code>orlop trace prices</code>.
+      </p>
+    )}
+    {recorded_models.length > 0 && (
+      <p class="notice">The cost of {recorded_models.join(", ")} is as the agent recorded it, for want of a price.</p>
+    )}
+  </>
+)
+
 const UNITS = [
   ["day", "Daily"],
   ["week", "Weekly"],
   ["month", "Monthly"],
 ] as const
 
-export const Spend = ({ report: { rows, unpriced_models, recorded_models } }: { readonly report: Report }) => {
+export const Spend = ({ report: { rows, ...gaps } }: { readonly report: Report }) => {
   const [point, setPoint] = useState<number>()
   const usual = unitFor(rows)
   const unit = choice("by", [usual, "day", "week", "month"])
@@ -122,11 +141,16 @@ export const Spend = ({ report: { rows, unpriced_models, recorded_models } }: { 
   const hovered = point === undefined ? undefined : periods[point]
   const axes = {
     xText: tickText(periods, unit),
+    describe: (at: number) => {
+      const period = periods[at]
+      if (!period) return ""
+      const usd = sumOf(period.rows, ({ priced_cost_usd }) => priced_cost_usd)
+      return `${periodName(period, unit)}: ${dollars(usd)}, cache hit rate ${percent(hitRate(period.rows))}`
+    },
     onHover: setPoint,
     onPick: (at: number) =>
       go(
         to("sessions", {
-          ...filterParams(),
           days: undefined,
           from: periods[at]?.from,
           until: periods[at]?.until,
@@ -180,15 +204,7 @@ export const Spend = ({ report: { rows, unpriced_models, recorded_models } }: { 
         )}
         <Key title={hovered ? periodName(hovered, unit) : "Whole period"} bands={bands} days={hovered?.rows ?? rows} />
       </div>
-      {unpriced_models.length > 0 && (
-        <p class="notice">
-          No price is known for {unpriced_models.join(", ")}, so the spend is more than shown. See{" "}
-          <code>orlop trace prices</code>.
-        </p>
-      )}
-      {recorded_models.length > 0 && (
-        <p class="notice">The cost of {recorded_models.join(", ")} is as the agent recorded it, for want of a price.</p>
-      )}
+      <PriceNotes {...gaps} />
     </Card>
   )
 }

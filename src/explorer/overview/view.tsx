@@ -1,23 +1,23 @@
-import { timezone } from "../format.ts"
 import { Page } from "../parts/layout.tsx"
 import { Loaded } from "../parts/states.tsx"
-import { choice } from "../router.ts"
+import { choice, param } from "../router.ts"
 import { NoSessions, TranscriptFilters, transcriptFilters } from "../sessions/filters.tsx"
 import { useRead } from "../use-read.ts"
 import { Failures } from "./failures.tsx"
-import { AcceptedLessons, WaitingLessons } from "./lessons.tsx"
+import { AcceptedLessons, NoProjectLessons, WaitingLessons } from "./lessons.tsx"
 import { Headlines, Spend } from "./spend.tsx"
 
 export const OverviewView = () => {
   const { input, options } = transcriptFilters()
   const split = choice("split", ["model", "agent", "project"])
-  const usage = useRead("trace usage", { ...input, by: "day", split, timezone }, options)
-  const sessions = useRead("trace list", { ...input, limit: 1 }, options).data?.total
+  const usage = useRead("trace usage", { ...input, by: "day", split }, options)
+  const listed = useRead("explorer sessions", { ...input, sort: "recent", limit: 1 }, options)
+  const sessions = listed.data?.total
   return (
     <Page title="Overview" tools={<TranscriptFilters />}>
-      <Loaded from={usage}>
+      <Loaded from={{ ...usage, isLoading: usage.isLoading || listed.isLoading }}>
         {(report) =>
-          report.rows.length === 0 ? (
+          report.rows.length === 0 && !sessions ? (
             <div class="card">
               <NoSessions />
             </div>
@@ -32,8 +32,14 @@ export const OverviewView = () => {
       <div class="halves">
         <Failures />
         <div class="stack">
-          <WaitingLessons />
-          <AcceptedLessons />
+          {param("project") ? (
+            <>
+              <WaitingLessons />
+              <AcceptedLessons />
+            </>
+          ) : (
+            <NoProjectLessons />
+          )}
         </div>
       </div>
     </Page>

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef } from "preact/hooks"
+import { useLayoutEffect, useRef, useState } from "preact/hooks"
 import uPlot from "uplot"
 import { colour, useTheme } from "../theme.ts"
 
@@ -18,6 +18,10 @@ interface ChartProps {
   readonly xText: ((point: number) => string) | undefined
   readonly yText: (value: number) => string
   readonly most?: number
+  /** Points at which something happened, each drawn as an upright line. */
+  readonly marks?: ReadonlyArray<{ readonly point: number; readonly colour: string }>
+  /** A point in words, for a screen reader. */
+  readonly describe: (point: number) => string
   readonly onHover?: (point: number | undefined) => void
   readonly onPick?: (point: number) => void
 }
@@ -35,8 +39,22 @@ const stacked = (series: ReadonlyArray<Series>): ReadonlyArray<Series> =>
     }))
     .toReversed()
 
+const drawMarks = (marks: ChartProps["marks"]) => (chart: uPlot) => {
+  const { ctx, bbox } = chart
+  ctx.save()
+  for (const mark of marks ?? []) {
+    const x = chart.valToPos(mark.point, "x", true)
+    ctx.fillStyle = colour(mark.colour)
+    ctx.fillRect(x - uPlot.pxRatio / 2, bbox.top, uPlot.pxRatio, bbox.height)
+    ctx.beginPath()
+    ctx.arc(x, bbox.top, 3.5 * uPlot.pxRatio, 0, 2 * Math.PI)
+    ctx.fill()
+  }
+  ctx.restore()
+}
+
 const plot = (into: HTMLElement, latest: () => ChartProps): uPlot => {
-  const { kind, height, series, xText, yText, most } = latest()
+  const { kind, height, series, xText, yText, most, marks } = latest()
   const isBars = kind === "stacked bars"
   const drawn = isBars ? stacked(series) : series
   const points = series[0]?.values.length ?? 0
@@ -82,7 +100,7 @@ const plot = (into: HTMLElement, latest: () => ChartProps): uPlot => {
         },
       ],
       series: [{}, ...drawn.map(look)],
-      hooks: { setCursor: [({ cursor }) => latest().onHover?.(cursor.idx ?? undefined)] },
+      hooks: { draw: [drawMarks(marks)], setCursor: [({ cursor }) => latest().onHover?.(cursor.idx ?? undefined)] },
     },
     [Array.from({ length: points }, (_, at) => at), ...drawn.map(({ values }) => [...values])],
     into,
@@ -94,29 +112,70 @@ const plot = (into: HTMLElement, latest: () => ChartProps): uPlot => {
   return chart
 }
 
+const PAGE_POINTS = 10
+
+/** The point that a key leads to. Those with nothing to show are passed over. */
+const moved = (key: string, from: number | undefined, series: ChartProps["series"]): number | undefined => {
+  const points = (series[0]?.values ?? []).flatMap((_, at) => (series.some(({ values }) => values[at]) ? at : []))
+  const steps = { ArrowLeft: -1, ArrowRight: 1, PageUp: -PAGE_POINTS, PageDown: PAGE_POINTS, Home: -1e9, End: 1e9 }
+  const step = Object.entries(steps).find(([name]) => name === key)?.[1]
+  const at = from === undefined ? points.length : points.findLastIndex((each) => each <= from)
+  return step === undefined ? undefined : points[Math.max(0, Math.min(points.length - 1, at + step))]
+}
+
+/** To the keyboard a chart is a slider: the arrows move along it, and Enter picks. */
 export const Chart = (props: ChartProps) => {
   const box = useRef<HTMLDivElement>(null)
+  const chart = useRef<uPlot>(undefined)
   const latest = useRef(props)
   latest.current = props
-  const drawing = JSON.stringify([props.series, props.xText?.(0), useTheme()])
+  const [point, setPoint] = useState<number>()
+  const drawing = JSON.stringify([props.series, props.marks, props.xText?.(0), useTheme()])
   useLayoutEffect(() => {
     const into = box.current
     if (!into) return
-    const chart = plot(into, () => latest.current)
-    const resizes = new ResizeObserver(() => chart.setSize({ width: into.clientWidth, height: props.height }))
+    const made = plot(into, () => latest.current)
+    chart.current = made
+    const resizes = new ResizeObserver(() => made.setSize({ width: into.clientWidth, height: props.height }))
     resizes.observe(into)
     return () => {
       resizes.disconnect()
-      chart.destroy()
+      made.destroy()
     }
   }, [drawing])
+
+  const pointAt = (at: number | undefined) => {
+    setPoint(at)
+    chart.current?.setCursor({
+      left: at === undefined ? -10 : chart.current.valToPos(at, "x"),
+      top: at === undefined ? -10 : 1,
+    })
+    props.onHover?.(at)
+  }
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.key === "Enter" && point !== undefined) return props.onPick?.(point)
+    const next = event.altKey || event.metaKey ? undefined : moved(event.key, point, props.series)
+    if (next === undefined) return
+    event.preventDefault()
+    pointAt(next)
+  }
   return (
     <div
       ref={box}
       class={props.onPick ? "chart picks" : "chart"}
       style={{ height: `${props.height}px` }}
-      role="img"
+      role="slider"
+      tabIndex={0}
       aria-label={props.label}
+      aria-valuemin={0}
+      aria-valuemax={(props.series[0]?.values.length ?? 1) - 1}
+      aria-valuenow={point ?? 0}
+      aria-valuetext={props.describe(point ?? 0)}
+      onKeyDown={onKeyDown}
+      onFocus={({ currentTarget }) =>
+        currentTarget.matches(":focus-visible") && pointAt(moved("End", undefined, props.series))
+      }
+      onBlur={() => pointAt(undefined)}
     />
   )
 }

@@ -1,5 +1,7 @@
 const PATHS = {
   chart: "M3 3v14h14M7 13V9m4 4V5m4 8v-3",
+  pulse: "M2 10h3.5l2.5-6 4 12 2.5-6H18",
+  tiles: "M3 3h14v14H3zm8 0v14m0-6h6",
   talk: "M4 3.5h12a1 1 0 0 1 1 1v8a1 1 0 0 1-1 1H9l-3.5 3v-3H4a1 1 0 0 1-1-1v-8a1 1 0 0 1 1-1zM6.5 7h7m-7 3h4",
   board: "M3 3.5h4v13H3zm5.5 0h4v8h-4zm5.5 0h3.5v10.5H14z",
   graph:

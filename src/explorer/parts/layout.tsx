@@ -1,13 +1,13 @@
 import type { ComponentChildren } from "preact"
-import { useEffect } from "preact/hooks"
+import { useEffect, useState } from "preact/hooks"
 import { grouped } from "../../platform/mod.ts"
 import { minuteText, whenText } from "../format.ts"
-import { currentView, to, type View } from "../router.ts"
+import { backTo, currentView, to, type View } from "../router.ts"
 
 interface PageProps {
   readonly title: string
-  /** The view that this is a detail of. */
-  readonly under?: readonly [name: string, view: View]
+  /** The views that this is a detail of. The way back leads to the one that the reader came from, as they left it. */
+  readonly under?: readonly [name: string, view: View, ...others: ReadonlyArray<View>]
   readonly tabs?: ReadonlyArray<readonly [name: string, view: View]>
   readonly tools?: ComponentChildren
   readonly children: ComponentChildren
@@ -17,13 +17,14 @@ export const Page = ({ title, under, tabs, tools, children }: PageProps) => {
   useEffect(() => {
     document.title = `${title} · Orlop`
   }, [title])
+  const [above, first, ...others] = under ?? []
   return (
     <>
       <header class="page-head">
         <div>
-          {under && (
-            <a class="back" href={to(under[1])}>
-              ← {under[0]}
+          {first !== undefined && (
+            <a class="back" data-returns href={backTo([first, ...others])}>
+              ← {above}
             </a>
           )}
           <h1>{title}</h1>
@@ -104,9 +105,23 @@ export const Badge = ({ tone = "plain", children }: { readonly tone?: Tone; read
   <span class={`badge ${tone}`}>{children}</span>
 )
 
-export const When = ({ at }: { readonly at: string | null }) =>
-  at === null ? null : (
+export const When = ({ at }: { readonly at: string | null }) => {
+  // "Just now" must not stay so on a page that is left open.
+  const [, setMinutes] = useState(0)
+  useEffect(() => {
+    const timer = setInterval(() => setMinutes((count) => count + 1), 60_000)
+    return () => clearInterval(timer)
+  }, [])
+  return at === null ? null : (
     <time dateTime={at} title={minuteText(at)}>
       {whenText(at)}
     </time>
   )
+}
+
+/** A share from 0 to 1, as a bar. The figure that it stands for is always written beside it. */
+export const Bar = ({ share, colour = "accent" }: { readonly share: number; readonly colour?: string }) => (
+  <span class="bar" aria-hidden="true">
+    <span style={{ width: `${100 * Math.min(1, share || 0)}%`, background: `var(--${colour})` }} />
+  </span>
+)

@@ -119,8 +119,14 @@ export const draw = (container: HTMLElement, shape: Picture["shape"], handlers: 
     zoom: (factor: number) => void zoomTo(network.zoom() * factor),
     restyle: () => void network.style(styleOf(shape, getComputedStyle(container).fontFamily)),
     show: ({ nodes, edges }: Picture) => {
+      const all = [...nodes, ...edges]
+      // A new state or label moves nothing, so the reader keeps their view.
+      if (all.length === network.elements().length && all.every(({ id }) => network.getElementById(id).nonempty())) {
+        for (const data of all) network.getElementById(data.id).data({ ...data })
+        return
+      }
       network.elements().remove()
-      network.add([...nodes, ...edges].map((data) => ({ data: { ...data } })))
+      network.add(all.map((data) => ({ data: { ...data } })))
       arrange(network, shape)
       start()
     },

@@ -38,14 +38,14 @@ interface LoadedProps<A> {
 
 /** Draws an answer once it is there. */
 export const Loaded = <A,>({
-  from: { data, trouble, isLoading, retry },
+  from: { data, trouble, isLoading, isHeld, retry },
   waiting = "Loading…",
   children,
 }: LoadedProps<A>) =>
   trouble ? (
     <Failure trouble={trouble} retry={retry} />
   ) : (
-    <div class="loaded" aria-busy={isLoading}>
-      {data === undefined ? <p class="loading">{waiting}</p> : children(data)}
+    <div class="loaded" aria-busy={isLoading || isHeld}>
+      {data === undefined ? <p class="loading">{isHeld ? "Reading transcripts…" : waiting}</p> : children(data)}
     </div>
   )

@@ -1,30 +1,42 @@
-// Stored text. It only ever becomes text nodes: no markup in it is read, and no link in it is made.
+// Stored text. It never becomes HTML, and no link in it is made.
 import type { ComponentChildren } from "preact"
-import { useState } from "preact/hooks"
+import { useContext, useState } from "preact/hooks"
 import { counted, stripControls } from "../../platform/mod.ts"
+import { go, param, withParams } from "../router.ts"
+import { Markdown } from "./markdown.tsx"
+import { Marked, Marking } from "./marking.tsx"
 
 const CHARACTERS_A_LINE = 160
 
 interface LongTextProps {
   readonly text: string
-  readonly as?: "prose" | "output"
+  readonly as?: "prose" | "output" | "markdown"
   readonly lines?: number
 }
 
-/** Text as it was typed, cut to some lines until more is asked for. */
+/** Text cut to some lines until more is asked for, or unless what was searched for is in the rest. */
 export const LongText = ({ text, as = "prose", lines = 24 }: LongTextProps) => {
-  const [isWhole, setWhole] = useState(false)
+  const [isAsked, setAsked] = useState<boolean>()
   const whole = stripControls(text).replace(/^\n+/, "").trimEnd()
   const start = whole
     .slice(0, lines * CHARACTERS_A_LINE)
     .split("\n", lines)
     .join("\n")
   const isLong = whole.length - start.length > CHARACTERS_A_LINE
+  const pattern = useContext(Marking)
+  const isWhole = isAsked ?? pattern?.test(whole.slice(Math.max(0, start.length - CHARACTERS_A_LINE))) ?? false
+  const shown = isLong && !isWhole ? `${start}…` : whole
   return (
     <>
-      <div class={as}>{isLong && !isWhole ? `${start}…` : whole}</div>
+      {as === "markdown" ? (
+        <Markdown text={shown} />
+      ) : (
+        <div class={as}>
+          <Marked text={shown} />
+        </div>
+      )}
       {isLong && (
-        <button type="button" class="link" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
+        <button type="button" class="link" aria-expanded={isWhole} onClick={() => setAsked(!isWhole)}>
           {isWhole ? "Show less" : `Show all ${counted(whole.length, "character")}`}
         </button>
       )}
@@ -32,32 +44,48 @@ export const LongText = ({ text, as = "prose", lines = 24 }: LongTextProps) => {
   )
 }
 
+/** A path whose folders give way first, so that the file's name is always seen. */
+export const PathText = ({ path }: { readonly path: string }) => {
+  const cut = path.search(/[\\/][^\\/]*$/) + 1
+  return (
+    <code class="path" title={path}>
+      <span class="clip">{path.slice(0, cut)}</span>
+      <span class="clip">{path.slice(cut)}</span>
+    </code>
+  )
+}
+
 interface FoldProps {
+  /** What the URL calls it. No other in the view may have the same. */
+  readonly name: string
   readonly summary: ComponentChildren
   readonly class?: string
+  /** How it is until the reader says otherwise. */
   readonly open?: boolean
   /** Not drawn until it is opened. */
   readonly children: () => ComponentChildren
 }
 
-export const Fold = ({ summary, open = false, children, class: kind = "" }: FoldProps) => {
-  const [toggled, setToggled] = useState<boolean>()
-  const isOpen = toggled ?? open
+const MOST_REMEMBERED = 60
+
+const namesIn = (list: "folded" | "unfolded"): ReadonlyArray<string> => param(list)?.split(" ") ?? []
+
+export const Fold = ({ name, summary, open = false, children, class: kind = "" }: FoldProps) => {
+  const id = name.replace(/\s/g, "_")
+  const isOpen = open ? !namesIn("folded").includes(id) : namesIn("unfolded").includes(id)
+  const toggle = (event: Event) => {
+    event.preventDefault()
+    const listed = (list: "folded" | "unfolded", belongs: boolean) =>
+      [...namesIn(list).filter((each) => each !== id), ...(belongs ? [id] : [])].slice(-MOST_REMEMBERED).join(" ")
+    go(withParams({ folded: listed("folded", isOpen && open), unfolded: listed("unfolded", !isOpen) }), "replace")
+  }
   return (
-    <details
-      class={`fold ${kind}`}
-      open={isOpen}
-      onToggle={({ currentTarget }) => currentTarget.open !== isOpen && setToggled(currentTarget.open)}
-    >
-      <summary data-row>{summary}</summary>
+    <details class={`fold ${kind}`} open={isOpen}>
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: a summary is a button, and Enter clicks it */}
+      <summary data-row onClick={toggle}>
+        {summary}
+      </summary>
       {isOpen && <div class="unfolded">{children()}</div>}
     </details>
   )
-}
-
-/** Text with the words that were searched for marked. */
-export const Marked = ({ text, query }: { readonly text: string; readonly query: string }) => {
-  const terms = query.match(/[\p{L}\p{N}]{2,}/gu)
-  const parts = terms ? text.split(new RegExp(`(${terms.join("|")})`, "iu")) : [text]
-  return <>{parts.map((part, at) => (at % 2 === 1 ? <mark key={at}>{part}</mark> : part))}</>
 }

@@ -1,33 +1,15 @@
-import { useMemo, useState } from "preact/hooks"
-import { counted } from "../../platform/mod.ts"
-import { gistOf, type Turn } from "../../trace/mod.ts"
+import { useMemo } from "preact/hooks"
+import { isUnder, slashed } from "../../platform/mod.ts"
+import { gistOf, type SessionSummary, type Turn } from "../../trace/mod.ts"
 import { durationText, plainText } from "../format.ts"
+import { Changed, changedIn, Diff } from "../parts/diff.tsx"
 import { Badge } from "../parts/layout.tsx"
-import { Fold, LongText } from "../parts/text.tsx"
-import { type DiffLine, editIn, patchedFiles } from "./edits.ts"
+import { Marked } from "../parts/marking.tsx"
+import { Fold, LongText, PathText } from "../parts/text.tsx"
+import { to } from "../router.ts"
+import { editedFiles, editIn } from "./edits.ts"
 
-const DIFF_LINES = 120
 const GIST_CHARACTERS = 300
-const TAGS = { added: "ins", removed: "del", same: "span", heading: "b" } as const
-
-const Diff = ({ lines }: { readonly lines: ReadonlyArray<DiffLine> }) => {
-  const [isWhole, setWhole] = useState(lines.length <= DIFF_LINES)
-  return (
-    <>
-      <div class="output diff">
-        {lines.slice(0, isWhole ? undefined : DIFF_LINES).map(({ kind, text }, at) => {
-          const Tag = TAGS[kind]
-          return <Tag key={at}>{text}</Tag>
-        })}
-      </div>
-      {!isWhole && (
-        <button type="button" class="link" onClick={() => setWhole(true)}>
-          Show all {counted(lines.length, "line")}
-        </button>
-      )}
-    </>
-  )
-}
 
 const Arguments = ({ input }: { readonly input: Turn["calls"][number]["input"] }) => (
   <dl class="arguments">
@@ -42,26 +24,28 @@ const Arguments = ({ input }: { readonly input: Turn["calls"][number]["input"] }
   </dl>
 )
 
-/** One line until it is opened. A call that failed starts open. */
-export const Call = ({
-  call: { tool, input, result },
-  open,
-}: {
+const fromFolder = (path: string, cwd: string | null): string =>
+  cwd && path !== cwd && isUnder(slashed(path), slashed(cwd)) ? path.slice(cwd.length + 1) : path
+
+interface CallProps {
+  readonly name: string
   readonly call: Turn["calls"][number]
+  readonly session: Pick<SessionSummary, "session_id" | "cwd">
   readonly open: boolean
-}) => {
+}
+
+/** One line until it is opened. A call that failed starts open. */
+export const Call = ({ name, call: { id, tool, input, result }, session, open }: CallProps) => {
   const edit = useMemo(() => editIn(input), [input])
   const hasFailed = result?.is_error === true
-  const count = (wanted: DiffLine["kind"]) => edit?.filter(({ kind }) => kind === wanted).length
+  const files = editedFiles(input, edit ?? [])
+  const [file, ...others] = files.map((path) => fromFolder(path, session.cwd))
   const summary = (
     <>
-      <b>{tool}</b>
-      <code class="clip">{patchedFiles(edit ?? []).join(", ") || gistOf(input).slice(0, GIST_CHARACTERS)}</code>
-      {edit && (
-        <span class="tally">
-          <span class="good">+{count("added")}</span> <span class="bad">−{count("removed")}</span>
-        </span>
-      )}
+      <b class="clip">{tool}</b>
+      {file ? <PathText path={file} /> : <code class="clip">{gistOf(input).slice(0, GIST_CHARACTERS)}</code>}
+      {others.length > 0 && <span class="quiet tally">and {others.length} more</span>}
+      {edit && <Changed {...changedIn(edit)} />}
       {hasFailed && <Badge tone="bad">{result.exit_code ? `exit ${result.exit_code}` : "failed"}</Badge>}
       {result?.duration_ms && result.duration_ms >= 1000 ? (
         <span class="quiet tally wide">{durationText(result.duration_ms)}</span>
@@ -69,19 +53,26 @@ export const Call = ({
     </>
   )
   return (
-    <Fold class={hasFailed ? "call failed" : "call"} summary={summary} open={open || hasFailed}>
-      {() => (
-        <>
-          {edit ? <Diff lines={edit} /> : <Arguments input={input} />}
-          <div class="result">
-            {result?.content.trim() ? (
-              <LongText as="output" text={result.content} lines={12} />
-            ) : (
-              <p class="quiet small">{result ? "No output." : "No result was recorded."}</p>
-            )}
-          </div>
-        </>
-      )}
-    </Fold>
+    <div data-call={id}>
+      <Fold name={name} class={hasFailed ? "call failed" : "call"} summary={summary} open={open || hasFailed}>
+        {() => (
+          <>
+            {edit ? <Diff lines={edit} /> : <Arguments input={input} />}
+            <div class="result">
+              {result?.content.trim() ? (
+                <LongText as="output" text={result.content} lines={12} />
+              ) : (
+                <p class="quiet small">{result ? "No output." : "No result was recorded."}</p>
+              )}
+            </div>
+            {files.map((path) => (
+              <a key={path} class="result small" href={to("file", { path, session: session.session_id })}>
+                Who changed <Marked text={path} />
+              </a>
+            ))}
+          </>
+        )}
+      </Fold>
+    </div>
   )
 }

@@ -55,3 +55,32 @@ export const editIn = (input: Fields): ReadonlyArray<DiffLine> | undefined => {
 /** The files that a patch names. */
 export const patchedFiles = (edit: ReadonlyArray<DiffLine>): ReadonlyArray<string> =>
   edit.flatMap(({ kind, text }) => (kind === "heading" && /^\w+ File: (.*)/.exec(text)?.[1]) || [])
+
+/** The files that a call changes. */
+export const editedFiles = (input: Fields, edit: ReadonlyArray<DiffLine>): ReadonlyArray<string> => {
+  const named = textIn(input, "file_path", "filePath")
+  return named === undefined ? patchedFiles(edit) : [named]
+}
+
+/** A name that git has quoted, with its bytes in octal. */
+const unquoted = (name: string): string => {
+  if (!name.startsWith('"')) return name
+  const bytes = Array.from(name.slice(1, -1).matchAll(/\\([0-7]{3})|\\?(.)/gs), ([, octal, letter = ""]) =>
+    octal ? Number.parseInt(octal, 8) : letter.charCodeAt(0),
+  )
+  return new TextDecoder().decode(Uint8Array.from(bytes))
+}
+
+/** Each file of a patch that git made. One with no lines is binary, or was only renamed. */
+export const filesInPatch = (patch: string): ReadonlyArray<{ path: string; lines: ReadonlyArray<DiffLine> }> =>
+  patch
+    .split(/^diff --git /m)
+    .slice(1)
+    .map((part) => {
+      const [head = "", ...hunks] = part.replace(/\n$/, "").split(/\n(?=@@ )/)
+      const [names = ""] = head.split("\n")
+      // Unless it was renamed, both names are the same, and so of one length.
+      const renamed = /^rename to (.*)/m.exec(head)?.[1]
+      const path = renamed ? unquoted(renamed) : unquoted(names.slice((names.length + 1) / 2)).slice("b/".length)
+      return { path, lines: hunks.flatMap((hunk) => hunk.split(/\r?\n/).map(patchLine)) }
+    })

@@ -1,28 +1,34 @@
-// Which transcripts the overview and the list of sessions are about.
-import { useContext } from "preact/hooks"
+// Which transcripts a view is about. The one period, project and agent go with the reader from view to view.
 import { command } from "../../contract/mod.ts"
 import { DAY_MS } from "../../platform/mod.ts"
-import { localDate } from "../format.ts"
+import { dayText, localDate } from "../format.ts"
 import { Segments, Select } from "../parts/controls.tsx"
 import { Empty } from "../parts/states.tsx"
-import { choice, type Params, param, withParams } from "../router.ts"
-import { CurrentProject } from "../use-read.ts"
+import { choice, FILTERS, param, withParams } from "../router.ts"
+import { useRead } from "../use-read.ts"
 
 /** The filters as an operation takes them. */
 export const transcriptFilters = () => {
   const days = Number(choice("days", ["0", "7", "30", "90"]))
-  const since = param("from") ?? (days > 0 ? localDate(Date.now() - (days - 1) * DAY_MS) : undefined)
+  // By the calendar, since a day with a change of the clocks is not 24 hours long.
+  const first = new Date(Date.parse(localDate(Date.now())) - (days - 1) * DAY_MS).toISOString().slice(0, 10)
   return {
-    input: { since, until: param("until"), agent: param("agent") },
-    options: { everywhere: param("scope") !== "project" },
+    input: { since: param("from") ?? (days > 0 ? first : undefined), until: param("until"), agent: param("agent") },
+    options: { everywhere: param("scope") !== "project" || param("project") === undefined },
   }
 }
 
-/** The filters as a link to the other view takes them. */
-export const filterParams = (): Params => ({ days: param("days"), scope: param("scope"), agent: param("agent") })
+/** The dates that were picked from a chart, if any were. */
+export const datesText = (): string | undefined => {
+  const [from, until] = [param("from"), param("until")]
+  if (from === until) return from && dayText(from)
+  return `${from ? dayText(from) : "The start"} to ${until ? dayText(until) : "now"}`
+}
 
 export const TranscriptFilters = () => {
-  const project = useContext(CurrentProject)
+  const [project, dates] = [param("project"), datesText()]
+  const used = useRead("trace usage", { by: "agent" }, { everywhere: true }).data?.rows.map(({ key }) => key) ?? []
+  const agents = [...new Set([...used, param("agent") ?? []].flat())]
   return (
     <>
       {project !== undefined && (
@@ -35,30 +41,48 @@ export const TranscriptFilters = () => {
           ]}
         />
       )}
-      <Segments
-        name="days"
-        label="Period"
-        resets={{ from: undefined, until: undefined }}
-        options={[
-          ["0", "All time"],
-          ["90", "90 days"],
-          ["30", "30 days"],
-          ["7", "7 days"],
-        ]}
-      />
+      {(agents.length > 1 || param("agent")) && (
+        <Select
+          name="agent"
+          label="Agent"
+          options={[["", "All agents"], ...agents.map((name) => [name, name] as const)]}
+        />
+      )}
+      {dates ? (
+        <a
+          class="chip"
+          href={withParams({ from: undefined, until: undefined, by: undefined })}
+          aria-label={`Stop showing only ${dates}`}
+        >
+          {dates} ×
+        </a>
+      ) : (
+        <Segments
+          name="days"
+          label="Period"
+          options={[
+            ["0", "All time"],
+            ["90", "90 days"],
+            ["30", "30 days"],
+            ["7", "7 days"],
+          ]}
+        />
+      )}
     </>
   )
 }
 
-const FILTERS = ["days", "scope", "agent", "from", "until"]
+export const ClearFilters = () => (
+  <a href={withParams(Object.fromEntries(FILTERS.map((name) => [name, undefined])))}>Clear the filters</a>
+)
 
 export const NoSessions = () =>
   FILTERS.some(param) ? (
     <Empty title="No session matches these filters">
-      <a href={withParams(Object.fromEntries(FILTERS.map((name) => [name, undefined])))}>Clear the filters</a>
+      <ClearFilters />
     </Empty>
   ) : (
     <Empty title="No sessions yet" command={command`trace status`}>
-      Orlop reads what Claude Code, Codex, Gemini CLI and OpenCode write. This command says where it looked.
+      Orlop reads what your coding agents write. This command says where it looked.
     </Empty>
   )

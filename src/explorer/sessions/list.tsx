@@ -1,47 +1,47 @@
-import { costText } from "../../model/mod.ts"
 import { counted, grouped } from "../../platform/mod.ts"
-import { folderName, type SessionSummary, shortId } from "../../trace/mod.ts"
+import type { Output } from "../client.ts"
+import { spentText } from "../format.ts"
 import { More, Search, Select } from "../parts/controls.tsx"
 import { Badge, Page, When } from "../parts/layout.tsx"
-import { Empty, Loaded } from "../parts/states.tsx"
-import { Marked } from "../parts/text.tsx"
-import { choice, countParam, param, to, withParams } from "../router.ts"
+import { Loaded } from "../parts/states.tsx"
+import { choice, countParam, param, to } from "../router.ts"
 import { useRead } from "../use-read.ts"
 import { NoSessions, TranscriptFilters, transcriptFilters } from "./filters.tsx"
+import { Hits } from "./hits.tsx"
+import { titleOf, whereOf } from "./naming.ts"
 
-const MOST_HITS = 1000
-
-const SessionRow = ({ session }: { readonly session: SessionSummary }) => (
-  <tr>
-    <td class="main">
-      <a data-row class="covers clip" href={to("session", { id: session.session_id })}>
-        {session.title ?? shortId(session.session_id)}
-      </a>
-      <span class="quiet small clip">
-        {[folderName(session.cwd), session.git_branch, session.model].filter(Boolean).join(" · ")}
-      </span>
-    </td>
-    <td class="wide">
-      <Badge>{session.agent}</Badge>
-    </td>
-    <td class="wide number">{grouped(session.steps)}</td>
-    <td class="number">{costText(session)}</td>
-    <td class="number quiet">
-      <When at={session.ended_at} />
-    </td>
-  </tr>
-)
+const SessionRow = ({ session }: { readonly session: Output<"explorer sessions">["sessions"][number] }) => {
+  const whole = spentText(session)
+  const inPeriod = session.in_period ? spentText(session.in_period) : whole === "unknown" ? whole : "$0.00"
+  return (
+    <tr>
+      <td class="main">
+        <a data-row class="covers clip" href={to("session", { id: session.session_id })}>
+          {titleOf(session)}
+        </a>
+        <span class="quiet small clip">{[whereOf(session), session.model].filter(Boolean).join(" · ")}</span>
+      </td>
+      <td class="wide">
+        <Badge>{session.agent}</Badge>
+      </td>
+      <td class="wide number">{grouped(session.steps)}</td>
+      <td class="number">
+        <span>{inPeriod}</span>
+        {inPeriod !== whole && <span class="quiet small clip">of {whole}</span>}
+      </td>
+      <td class="number quiet small">
+        <When at={session.ended_at} />
+      </td>
+    </tr>
+  )
+}
 
 const Sessions = () => {
   const { input, options } = transcriptFilters()
-  const list = useRead(
-    "trace list",
-    { ...input, sort: choice("sort", ["recent", "cost"]), limit: countParam("limit") ?? 50 },
-    options,
-  )
+  const order = { sort: choice("sort", ["recent", "cost"]), limit: countParam("limit") ?? 50 }
   return (
-    <Loaded from={list}>
-      {({ sessions, total }) =>
+    <Loaded from={useRead("explorer sessions", { ...input, ...order }, options)}>
+      {({ sessions, total, spent }) =>
         total === 0 ? (
           <NoSessions />
         ) : (
@@ -49,10 +49,12 @@ const Sessions = () => {
             <table>
               <thead>
                 <tr>
-                  <th>{counted(total, "session")}</th>
+                  <th>
+                    {counted(total, "session")} · {spentText(spent)}
+                  </th>
                   <th class="wide">Agent</th>
                   <th class="wide number">Steps</th>
-                  <th class="number">Cost</th>
+                  <th class="number">{(input.since ?? input.until) ? "In period" : "Cost"}</th>
                   <th class="number">Last step</th>
                 </tr>
               </thead>
@@ -70,74 +72,12 @@ const Sessions = () => {
   )
 }
 
-const KINDS = { message: "message", tool_call: "call", tool_result: "result" }
-
-const Hits = ({ text }: { readonly text: string }) => {
-  const { input, options } = transcriptFilters()
-  const k = Math.min(MOST_HITS, countParam("limit") ?? 25)
-  // By keywords, so that typing never calls a model.
-  const found = useRead("trace search", { ...input, text, k, mode: "lexical" }, options)
-  return (
-    <Loaded from={found} waiting="Searching… In a long history, the daemon may still be building the index.">
-      {({ hits }) =>
-        hits.length === 0 ? (
-          <Empty title="No message or tool call has these words">
-            Try fewer words, or a longer period. Double quotes keep a phrase together.
-          </Empty>
-        ) : (
-          <>
-            <ul class="rows">
-              {hits.map(({ session_id, step_id, snippet, agent, origin, kind, ts }, at) => (
-                <li key={at}>
-                  <div class="row small quiet">
-                    <a data-row class="covers" href={to("session", { id: session_id, at: step_id ?? undefined })}>
-                      Session {shortId(session_id)}
-                      {step_id && `, step ${step_id}`}
-                    </a>
-                    <Badge>{agent}</Badge>
-                    <span>
-                      {origin ?? "tool"} {KINDS[kind]}
-                    </span>
-                    <span class="end">
-                      <When at={ts} />
-                    </span>
-                  </div>
-                  <p>
-                    <Marked text={snippet} query={text} />
-                  </p>
-                </li>
-              ))}
-            </ul>
-            {hits.length === k && k < MOST_HITS && <More shown={k} />}
-          </>
-        )
-      }
-    </Loaded>
-  )
-}
-
 export const SessionsView = () => {
-  const [text, from, until] = [param("q"), param("from"), param("until")]
-  const agents = useRead("trace usage", { by: "agent" }, { everywhere: true }).data?.rows.map(({ key }) => key) ?? []
-  const names = [...new Set([...agents, param("agent") ?? []].flat())]
+  const text = param("q")
   return (
     <Page title="Sessions" tools={<TranscriptFilters />}>
       <div class="row toolbar">
-        <Search label="Search messages, commands and output" />
-        {from && (
-          <a
-            class="chip"
-            href={withParams({ from: undefined, until: undefined })}
-            aria-label={`Stop showing only ${from} to ${until}`}
-          >
-            {from === until ? from : `${from} to ${until ?? "now"}`} ×
-          </a>
-        )}
-        <Select
-          name="agent"
-          label="Agent"
-          options={[["", "All agents"], ...names.map((name) => [name, name] as const)]}
-        />
+        <Search label="Search titles, messages, commands and output" />
         {!text && (
           <Select
             name="sort"

@@ -1,70 +1,107 @@
 import { counted, oneLine, sumOf } from "../../platform/mod.ts"
-import { speakerOf, type Turn } from "../../trace/mod.ts"
-import { clockText, fineDollars, minuteText } from "../format.ts"
+import { type SessionSummary, speakerOf, type Turn } from "../../trace/mod.ts"
+import { fineDollars, minuteText, momentText } from "../format.ts"
 import { Badge } from "../parts/layout.tsx"
+import { Marking, patternFor } from "../parts/marking.tsx"
 import { Fold, LongText } from "../parts/text.tsx"
-import { param, withParams } from "../router.ts"
+import { param } from "../router.ts"
 import { Call } from "./call.tsx"
+import { type Rewrite, rewriteText, stepUrl } from "./course.tsx"
 
 interface StepsProps {
+  readonly session: SessionSummary
   readonly steps: ReadonlyArray<Turn>
   /** The step that the URL points to. */
   readonly found: number | null
   readonly running: ReadonlyArray<number>
+  readonly rewrites: ReadonlyArray<Rewrite>
 }
 
-const Aside = ({ name, text }: { readonly name: string; readonly text: string }) => (
+interface AsideProps {
+  readonly name: string
+  readonly label: string
+  readonly text: string
+  readonly open: boolean
+  readonly as?: "prose" | "markdown"
+}
+
+const Aside = ({ name, label, text, open, as }: AsideProps) => (
   <Fold
+    name={name}
     class="aside"
+    open={open}
     summary={
       <>
-        <span>{name}</span>
+        <span>{label}</span>
         <span class="clip">{oneLine(text.slice(0, 300))}</span>
       </>
     }
   >
-    {() => <LongText text={text} />}
+    {() => <LongText as={as} text={text} />}
   </Fold>
 )
 
-const Step = ({ turn, found, running }: Omit<StepsProps, "steps"> & { readonly turn: Turn }) => {
+const MESSAGE_LINES = 80
+
+const Step = ({ turn, session, found, running, rewrites }: Omit<StepsProps, "steps"> & { readonly turn: Turn }) => {
   const { step_id, message, reasoning, source, author, ts, cost_usd } = turn
   const voice = source === "agent" ? "agent" : author === "human" && turn.subagent === null ? "user" : "harness"
-  const open = step_id === found || param("calls") === "open"
+  const isFound = step_id === found
+  const pattern = isFound ? patternFor(param("mark")) : undefined
+  const rewrite = rewrites.find((each) => each.step_id === step_id)
   return (
     <article
       id={`step-${step_id}`}
       class={`step ${voice}${turn.is_abandoned || turn.is_copied_context ? " set-aside" : ""}`}
-      aria-current={step_id === found}
+      aria-current={isFound}
       tabIndex={-1}
     >
       <header>
         <b class="clip">{speakerOf(turn)}</b>
-        <a href={withParams({ at: step_id, page: undefined })}>#{step_id}</a>
+        <a href={stepUrl(step_id)}>#{step_id}</a>
         {ts && (
           <time dateTime={ts} title={minuteText(ts)}>
-            {clockText(ts)}
+            {momentText(ts)}
           </time>
         )}
+        {cost_usd === null && <span class="end">cost unknown</span>}
         {cost_usd ? (
           <span class="end" title="This step, and the session so far">
-            +{fineDollars(cost_usd)} <b>{fineDollars(running[step_id - 1] ?? 0)}</b>
+            +{fineDollars(cost_usd)} <b class="wide">{fineDollars(running[step_id - 1] ?? 0)}</b>
           </span>
         ) : null}
       </header>
-      {reasoning?.trim() && <Aside name="Thinking" text={reasoning} />}
-      {message.trim() &&
-        (voice === "harness" && step_id !== found ? (
-          <Aside name="Message" text={message} />
-        ) : (
-          <LongText text={message} />
+      {rewrite && <p class="warn small">Cache rewrite. {rewriteText(rewrite)}.</p>}
+      <Marking.Provider value={pattern}>
+        {reasoning?.trim() && (
+          <Aside
+            name={`${step_id}t`}
+            label="Thinking"
+            as="markdown"
+            text={reasoning}
+            open={pattern?.test(reasoning) ?? false}
+          />
+        )}
+        {message.trim() &&
+          (voice === "harness" ? (
+            <Aside name={`${step_id}m`} label="Message" text={message} open={isFound} />
+          ) : voice === "agent" ? (
+            <LongText as="markdown" text={message} lines={MESSAGE_LINES} />
+          ) : (
+            <LongText text={message} />
+          ))}
+        {turn.calls.map((call, at) => (
+          <Call
+            key={call.id}
+            name={`${step_id}.${at}`}
+            {...{ call, session }}
+            open={isFound || param("calls") === "open"}
+          />
         ))}
-      {turn.calls.map((call) => (
-        <Call key={call.id} call={call} open={open} />
-      ))}
-      {turn.observations.map(({ content }, at) => (
-        <Aside key={at} name="Result" text={content} />
-      ))}
+        {turn.observations.map(({ content }, at) => (
+          <Aside key={at} name={`${step_id}r${at}`} label="Result" text={content} open={isFound} />
+        ))}
+      </Marking.Provider>
     </article>
   )
 }
@@ -85,18 +122,24 @@ const gathered = (steps: ReadonlyArray<Turn>): ReadonlyArray<readonly [Turn, ...
 
 const Subagent = ({ steps, ...rest }: StepsProps) => {
   const failures = steps.flatMap(({ calls }) => calls).filter(({ result }) => result?.is_error).length
+  const [usd, isPartial] = [
+    sumOf(steps, ({ cost_usd }) => cost_usd ?? 0),
+    steps.some(({ cost_usd }) => cost_usd === null),
+  ]
   const summary = (
     <>
       <Badge tone="odd">subagent</Badge>
       <span class="clip">{oneLine(steps[0]?.message.slice(0, 300) ?? "") || steps[0]?.subagent}</span>
       {failures > 0 && <Badge tone="bad">{failures} failed</Badge>}
       <span class="quiet tally">
-        {counted(steps.length, "step")} · {fineDollars(sumOf(steps, ({ cost_usd }) => cost_usd ?? 0))}
+        {counted(steps.length, "step")} ·{" "}
+        {usd === 0 && isPartial ? "cost unknown" : `${fineDollars(usd)}${isPartial ? "+" : ""}`}
       </span>
     </>
   )
   return (
     <Fold
+      name={`${steps[0]?.step_id}s`}
       class="subagent"
       summary={summary}
       open={param("only") === "errors" || steps.some(({ step_id }) => step_id === rest.found)}

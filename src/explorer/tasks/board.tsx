@@ -6,9 +6,9 @@ import { Command } from "../parts/command.tsx"
 import { Badge, Count, Page } from "../parts/layout.tsx"
 import { Swatch } from "../parts/network.tsx"
 import { Empty, Loaded } from "../parts/states.tsx"
-import { countParam, to, withParams } from "../router.ts"
-import { useRead } from "../use-read.ts"
-import { NoTasks, Priority, TASK_TABS } from "./shared.tsx"
+import { countParam, param, to, withParams } from "../router.ts"
+import { BY_THE_MINUTE, useRead } from "../use-read.ts"
+import { NoTasks, Priority, TASK_TABS, useTasks } from "./shared.tsx"
 
 const COLUMNS = [
   { section: "blocked", name: "Waiting", colour: "warn", none: "Nothing is blocked or deferred" },
@@ -22,9 +22,10 @@ interface CardProps {
   readonly task: TaskRow
   readonly isStale: boolean
   readonly isUnmerged: boolean
+  readonly blockers: ReadonlyMap<string, TaskRow>
 }
 
-const TaskCard = ({ task, isStale, isUnmerged }: CardProps) => (
+const TaskCard = ({ task, isStale, isUnmerged, blockers }: CardProps) => (
   <li class="task-card">
     <div class="row small quiet tight">
       <code class="clip">{task.id}</code>
@@ -35,15 +36,16 @@ const TaskCard = ({ task, isStale, isUnmerged }: CardProps) => (
     <a data-row class="covers clamp" href={to("task", { id: task.id })}>
       {task.title}
     </a>
+    {task.blocked_by?.[0] && (
+      <p class="waits small warn clamp" title={task.blocked_by.join(", ")}>
+        Waits for {task.blocked_by.length > 1 && `${counted(task.blocked_by.length, "task")}, such as `}
+        {blockers.get(task.blocked_by[0])?.title ?? task.blocked_by[0]}
+      </p>
+    )}
     <div class="row tight">
-      {task.holder && <Badge tone="busy">{task.holder}</Badge>}
+      {task.holder && <Badge tone={isStale ? "plain" : "busy"}>{task.holder}</Badge>}
       {isStale && <Badge tone="bad">claim expired</Badge>}
       {isUnmerged && <Badge tone="warn">not merged</Badge>}
-      {task.blocked_by && (
-        <Badge tone="warn">
-          waits for {task.blocked_by.length === 1 ? task.blocked_by[0] : counted(task.blocked_by.length, "task")}
-        </Badge>
-      )}
       {task.defer_until && <Badge tone="warn">deferred</Badge>}
       {task.labels?.slice(0, 2).map((label) => (
         <Badge key={label}>{label}</Badge>
@@ -82,6 +84,7 @@ const Board = ({ board: sections }: { readonly board: Output<"task board"> }) =>
       recently_done: Math.max(done.length, totals.recently_done ?? 0, totals.unmerged ?? 0),
     },
   }
+  const blockers = useTasks(board.blocked.flatMap(({ blocked_by }) => blocked_by?.[0] ?? []))
   if (COLUMNS.every(({ section }) => board[section].length === 0))
     return (
       <div class="card">
@@ -89,12 +92,22 @@ const Board = ({ board: sections }: { readonly board: Output<"task board"> }) =>
       </div>
     )
   const stale = new Set(board.stale_claims.map(({ id }) => id))
+  // A narrow window has room for one column, at first the likeliest to be wanted.
+  const likeliest = (["in_progress", "in_review", "ready", "blocked"] as const).find((each) => board[each].length > 0)
+  const chosen = COLUMNS.find(({ section }) => section === param("column"))?.section ?? likeliest ?? "recently_done"
   return (
     <div class="board">
+      <nav class="segments columns" aria-label="Columns">
+        {COLUMNS.map(({ section, name }) => (
+          <a key={section} href={withParams({ column: section })} aria-current={section === chosen}>
+            <b>{grouped(board.totals[section] ?? 0)}</b> {name}
+          </a>
+        ))}
+      </nav>
       {COLUMNS.map(({ section, name, colour, none }) => {
         const [tasks, total = 0] = [board[section], board.totals[section]]
         return (
-          <section key={section} class="column" aria-label={name}>
+          <section key={section} class={section === chosen ? "column chosen" : "column"} aria-label={name}>
             <h2>
               <Swatch colour={colour} />
               {name} <Count of={total} />
@@ -102,7 +115,13 @@ const Board = ({ board: sections }: { readonly board: Output<"task board"> }) =>
             {total === 0 && <p class="quiet small">{none}</p>}
             <ul class="bare">
               {tasks.map((task) => (
-                <TaskCard key={task.id} task={task} isStale={stale.has(task.id)} isUnmerged={unmerged.has(task.id)} />
+                <TaskCard
+                  key={task.id}
+                  task={task}
+                  isStale={stale.has(task.id)}
+                  isUnmerged={unmerged.has(task.id)}
+                  blockers={blockers}
+                />
               ))}
             </ul>
             {total > tasks.length && (
@@ -119,7 +138,7 @@ const Board = ({ board: sections }: { readonly board: Output<"task board"> }) =>
 
 export const BoardView = () => {
   // Nobody in particular is asking, so a task is ready if it is ready for anyone.
-  const board = useRead("task board", { anyone: true, limit: countParam("limit") ?? 20 })
+  const board = useRead("task board", { anyone: true, limit: countParam("limit") ?? 20 }, BY_THE_MINUTE)
   const next = board.data?.unmerged.length
     ? command`task land --all`
     : board.data?.ready.length && command`task claim --next`

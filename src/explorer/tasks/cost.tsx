@@ -1,5 +1,5 @@
 import { costInWords } from "../../model/mod.ts"
-import { compact } from "../../platform/mod.ts"
+import { tokensText } from "../format.ts"
 import { Card, Facts } from "../parts/layout.tsx"
 import { Sources } from "../parts/source.tsx"
 import { Loaded } from "../parts/states.tsx"
@@ -15,10 +15,7 @@ export const Cost = ({ id }: { readonly id: string }) => (
           <Facts
             of={[
               ["At API prices", <strong key="cost">{costInWords(cost)}</strong>],
-              [
-                "Tokens",
-                `${compact(cost.input + cost.cache_creation + cost.cache_read)} in, ${compact(cost.output)} out`,
-              ],
+              ["Tokens", tokensText(cost)],
               [
                 "Spent in",
                 <Sources key="sessions" references={cost.sessions.map((session) => `session:${session}`)} />,

@@ -1,36 +1,33 @@
-import { counted } from "../../platform/mod.ts"
-import { describeEvent, nextStep, type TaskRow, testedText } from "../../task/mod.ts"
+import { counted, groupBy } from "../../platform/mod.ts"
+import { describeEvent, nextStep, type TaskRow } from "../../task/mod.ts"
 import { shortId } from "../../trace/mod.ts"
 import type { Output } from "../client.ts"
 import { minuteText, words } from "../format.ts"
 import { Command } from "../parts/command.tsx"
 import { Icon } from "../parts/icon.tsx"
-import { Badge, Card, Facts, Page } from "../parts/layout.tsx"
-import { Source } from "../parts/source.tsx"
+import { Card, Facts, Page } from "../parts/layout.tsx"
 import { Loaded } from "../parts/states.tsx"
 import { LongText } from "../parts/text.tsx"
 import { Timeline } from "../parts/timeline.tsx"
 import { countParam, param, to } from "../router.ts"
-import { useRead } from "../use-read.ts"
+import { BY_THE_MINUTE, useRead } from "../use-read.ts"
 import { Cost } from "./cost.tsx"
-import { Priority, Status, TaskRows } from "./shared.tsx"
+import { EvidenceRows } from "./evidence.tsx"
+import { Priority, Status, TaskLink, TaskRows, useTasks } from "./shared.tsx"
 
 type Task = Output<"task show">
 
 const MOST_RELATED = 12
 
-const taskLinks = (ids: ReadonlyArray<string | null>) =>
-  ids.flatMap((id) =>
-    id === null ? (
-      []
-    ) : (
-      <a key={id} href={to("task", { id })}>
-        {id}
-      </a>
-    ),
+/** What became of a criterion's command, by the last time that it ran. */
+const checkOf = (index: number, verify: string, evidence: Task["evidence"]): string => {
+  const last = evidence.findLast(
+    ({ kind, criterion, ref }) => kind === "verify" && criterion === index && ref === verify,
   )
+  return last === undefined ? "Not yet checked by" : last.exit_code === 0 ? "Verified by" : "Last failed"
+}
 
-const Criteria = ({ criteria }: Pick<Task, "criteria">) => (
+const Criteria = ({ criteria, evidence }: Pick<Task, "criteria" | "evidence">) => (
   <Card
     title="Acceptance criteria"
     tools={
@@ -49,32 +46,10 @@ const Criteria = ({ criteria }: Pick<Task, "criteria">) => (
             <div class="prose">{text}</div>
             {verify && (
               <p class="quiet small">
-                Verified by <code>{verify}</code>
+                {checkOf(index, verify, evidence)} <code>{verify}</code>
               </p>
             )}
           </div>
-        </li>
-      ))}
-    </ul>
-  </Card>
-)
-
-const Evidence = ({ evidence }: Pick<Task, "evidence">) => (
-  <Card title="Evidence" count={evidence.length}>
-    <ul class="rows">
-      {evidence.map(({ kind, ref, exit_code, output, ...files }, at) => (
-        <li key={at}>
-          <div class="row">
-            <Badge>{kind}</Badge>
-            {kind === "session" ? <Source reference={`session:${ref}`} /> : <code>{ref}</code>}
-            {exit_code !== undefined && (
-              <Badge tone={exit_code === 0 ? "good" : "bad"}>
-                {exit_code === null ? "timed out" : `exit ${exit_code}`}
-              </Badge>
-            )}
-          </div>
-          {testedText(files) && <p class="quiet small">{testedText(files)}</p>}
-          {output && <LongText as="output" text={output} lines={6} />}
         </li>
       ))}
     </ul>
@@ -128,6 +103,10 @@ const Related = ({
   )
 
 const About = ({ task }: { readonly task: Task }) => {
+  const targets = task.links.map(({ target }) => target)
+  const known = useTasks([task.parent ?? [], task.after, task.blocked_by, task.superseded_by ?? [], targets].flat())
+  const taskLinks = (ids: ReadonlyArray<string | null>) =>
+    ids.flatMap((id) => (id === null ? [] : <TaskLink key={id} id={id} task={known.get(id)} />))
   const isLinked = task.parent !== null || [task.after, task.children, task.dependents].some(({ length }) => length > 0)
   return (
     <Card
@@ -160,17 +139,13 @@ const About = ({ task }: { readonly task: Task }) => {
           ],
           ["Needs", task.needs.join(", ")],
           ["Part of", taskLinks([task.parent])],
-          ["After", taskLinks(task.after)],
           ["Waits for", taskLinks(task.blocked_by)],
+          ["After", taskLinks(task.after.filter((id) => !task.blocked_by.includes(id)))],
           ["Replaced by", taskLinks([task.superseded_by])],
-          [
-            "Links",
-            task.links.map(({ type, target }) => (
-              <a key={type + target} href={to("task", { id: target })}>
-                {words(type)} {target}
-              </a>
-            )),
-          ],
+          ...Array.from(
+            groupBy(task.links, ({ type }) => type),
+            ([type, own]) => [words(type), taskLinks(own.map(({ target }) => target))] as const,
+          ),
           [
             "Deferred",
             task.defer_until &&
@@ -194,8 +169,12 @@ const Detail = ({ task }: { readonly task: Task }) => (
       <Card title="Description">
         {task.body.trim() ? <LongText text={task.body} lines={30} /> : <p class="quiet">There is none.</p>}
       </Card>
-      {task.criteria.length > 0 && <Criteria criteria={task.criteria} />}
-      {task.evidence.length > 0 && <Evidence evidence={task.evidence} />}
+      {task.criteria.length > 0 && <Criteria {...task} />}
+      {task.evidence.length > 0 && (
+        <Card title="Evidence" count={task.evidence.length}>
+          <EvidenceRows evidence={task.evidence} />
+        </Card>
+      )}
       <History id={task.id} />
     </div>
     <aside class="stack">
@@ -209,18 +188,18 @@ const Detail = ({ task }: { readonly task: Task }) => (
 
 export const TaskView = () => {
   const id = param("id") ?? ""
-  const shown = useRead("task show", { id })
+  const shown = useRead("task show", { id }, BY_THE_MINUTE)
   const task = shown.data
   return (
     <Page
       title={task?.title ?? id}
-      under={["Tasks", "tasks"]}
+      under={["Tasks", "tasks", "tasks/list", "tasks/graph"]}
       tools={
         task && (
           <>
             <code class="quiet">{task.id}</code>
             <Priority of={task.priority} />
-            <Status task={task} />
+            <Status task={{ ...task, expires_at: task.claim?.expires_at }} />
           </>
         )
       }

@@ -4,7 +4,7 @@ import { More, Search, Select } from "../parts/controls.tsx"
 import { Page } from "../parts/layout.tsx"
 import { Empty, Loaded } from "../parts/states.tsx"
 import { countParam, param, to, withParams } from "../router.ts"
-import { useRead } from "../use-read.ts"
+import { BY_THE_MINUTE, useRead } from "../use-read.ts"
 import { NoTasks, Priority, Status, TASK_TABS } from "./shared.tsx"
 
 const STATUSES = ["open", "in_progress", "in_review", "done", "cancelled"] as const
@@ -12,13 +12,17 @@ const STATUSES = ["open", "in_progress", "in_review", "done", "cancelled"] as co
 export const TaskListView = () => {
   const [search, label, parent] = [param("q"), param("label"), param("parent")]
   const status = STATUSES.filter((each) => each === param("status"))
-  const list = useRead("task list", {
-    search,
-    status,
-    parent,
-    label: label ? [label] : [],
-    limit: countParam("limit") ?? 50,
-  })
+  const list = useRead(
+    "task list",
+    {
+      search,
+      status,
+      parent,
+      label: label ? [label] : [],
+      limit: countParam("limit") ?? 50,
+    },
+    BY_THE_MINUTE,
+  )
   const nothing =
     (search ?? label ?? parent ?? status[0]) ? (
       <Empty title="No task matches">

@@ -3,7 +3,8 @@ import type { TaskRow } from "../../task/mod.ts"
 import { words } from "../format.ts"
 import { Badge, type Tone } from "../parts/layout.tsx"
 import { Empty } from "../parts/states.tsx"
-import { to } from "../router.ts"
+import { param, to } from "../router.ts"
+import { useReads } from "../use-read.ts"
 
 export const TASK_TABS = [
   ["Board", "tasks"],
@@ -14,16 +15,48 @@ export const TASK_TABS = [
 export const STATE_COLOURS = {
   open: "quiet",
   blocked: "warn",
+  deferred: "warn",
+  claim_expired: "bad",
   in_progress: "busy",
   in_review: "odd",
   done: "good",
   cancelled: "wire",
 } as const
 
-type Stated = Pick<TaskRow, "status" | "blocked_by">
+type Stated = Pick<TaskRow, "status" | "blocked_by"> & {
+  readonly defer_until?: string | null
+  /** When its claim runs out. */
+  readonly expires_at?: string
+}
 
-export const stateOf = ({ status, blocked_by }: Stated): keyof typeof STATE_COLOURS =>
-  status === "open" && blocked_by?.length ? "blocked" : status
+const isPast = (time: string): boolean => Date.parse(time) <= Date.now()
+
+export const stateOf = ({ status, blocked_by, defer_until, expires_at }: Stated): keyof typeof STATE_COLOURS => {
+  if (status === "in_progress" && expires_at && isPast(expires_at)) return "claim_expired"
+  if (status !== "open") return status
+  return blocked_by?.length ? "blocked" : defer_until && !isPast(defer_until) ? "deferred" : status
+}
+
+/** Some tasks of the project on show, by their ids. */
+export const useTasks = (ids: ReadonlyArray<string>): ReadonlyMap<string, TaskRow> => {
+  const { data = [] } = useReads("explorer tasks", ids.length > 0 ? [{ ids: [...new Set(ids)].sort() }] : [])
+  return new Map(data.flatMap(({ tasks }) => tasks.map((task) => [task.id, task])))
+}
+
+export const TaskLink = ({
+  id,
+  task,
+  project = param("project"),
+}: {
+  id: string
+  task: TaskRow | undefined
+  project?: string
+}) => (
+  <span class="task-link">
+    <a href={to("task", { id, project })}>{task?.title ?? id}</a> {task && <code class="quiet">{id}</code>}{" "}
+    {task && <Status task={task} />}
+  </span>
+)
 
 export const Status = ({ task }: { readonly task: Stated }) => {
   const colour = STATE_COLOURS[stateOf(task)]

@@ -15,7 +15,9 @@ import { KeyNotFound } from "../errors.ts"
 import { searchEntities } from "../retrieval/entity-search.ts"
 import { Relation, relationOf, rounded } from "../retrieval/items.ts"
 import { DEEPEST_WALK, DIRECTIONS, walk } from "../retrieval/walk.ts"
+import { staleness } from "../rules/dates.ts"
 import {
+  type Claim,
   displayName,
   type Entity,
   endsOf,
@@ -42,6 +44,14 @@ import {
   scopeIn,
   timeFields,
 } from "./shared.ts"
+
+/** `stale` says why it may no longer hold, if there is cause to think so. */
+const Link = Schema.Struct({ ...Relation.fields, stale: Schema.optional(Schema.String) })
+
+const linkOf = (claim: Claim, now: string): typeof Link.Type => {
+  const stale = staleness(claim, now)
+  return { ...relationOf(claim), ...(stale && { stale }) }
+}
 
 const Node = Schema.Struct({
   entity_key: Schema.String,
@@ -88,7 +98,7 @@ export const entitySearch = operation({
   cli: { positionals: ["query"], alsoFlags: ["query"] },
   output: Schema.Struct({
     entities: Schema.Array(
-      Schema.Struct({ ...Node.fields, score: NumberOrNull, supporting_claims: Schema.Array(Relation) }),
+      Schema.Struct({ ...Node.fields, score: NumberOrNull, supporting_claims: Schema.Array(Link) }),
     ),
     ...envelopeFields,
   }),
@@ -105,7 +115,7 @@ export const entitySearch = operation({
       const entities = found.map(({ entity, score, supporting }) => ({
         ...nodeOf(entity, false),
         score: score && rounded(score),
-        supporting_claims: supporting.map(relationOf),
+        supporting_claims: supporting.map((claim) => linkOf(claim, moment.asOf)),
       }))
       const [best] = entities
       const next = best ? command`graph neighborhood --entity ${best.entity_key}` : command`graph mutation-template`
@@ -143,7 +153,7 @@ export const neighborhood = operation({
   output: Schema.Struct({
     entity: Node,
     nodes: Schema.Array(Node),
-    edges: Schema.Array(Schema.Struct({ ...Relation.fields, depth: Schema.Number })),
+    edges: Schema.Array(Schema.Struct({ ...Link.fields, depth: Schema.Number })),
     truncated: Schema.Boolean,
     ...envelopeFields,
   }),
@@ -158,7 +168,7 @@ export const neighborhood = operation({
         { filter, accept: () => true, pool: limit + 1 },
       )
       const edges = reached.slice(0, limit).map((stride) => {
-        const relation = relationOf(stride.value)
+        const relation = linkOf(stride.value, moment.asOf)
         return {
           ...relation,
           fact: detail === "full" ? relation.fact : clipped(firstLine(relation.fact), 240),

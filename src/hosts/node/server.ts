@@ -6,7 +6,6 @@ import { messageOf } from "../../contract/mod.ts"
 import { type Address, CannotListen } from "../../daemon/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { type Handler, type HandlerOptions, makeHandler } from "../http/handler.ts"
-import type { Core } from "./core.ts"
 import { asServer, servedCommands } from "./serving.ts"
 
 /** Within the time that a stopped command has to tidy up. */
@@ -47,15 +46,17 @@ export const listen = (handler: Handler, { host, port }: Address) =>
     }),
   )
 
+type Extras<R> = Omit<HandlerOptions<never, R>, "operations">
+
 /** Every command that is not local only. */
-export const nodeHandler = (extras: Omit<HandlerOptions<never, Core>, "operations"> = {}) =>
+export const nodeHandler = <R = never>(extras: Extras<R> = {}) =>
   Effect.gen(function* () {
     yield* (yield* Store).migrate
     return yield* makeHandler({ ...extras, operations: yield* servedCommands })
   }).pipe(asServer)
 
 /** Runs the server until the scope closes. `extras` mounts further routes and credentials. */
-export const startServer = (address: Address, extras: Parameters<typeof nodeHandler>[0] = {}) =>
+export const startServer = <R = never>(address: Address, extras: Extras<R> = {}) =>
   Effect.flatMap(nodeHandler({ ...extras, hosts: [address.host, ...(extras.hosts ?? [])] }), (handler) =>
     listen(handler, address),
   )

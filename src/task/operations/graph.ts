@@ -13,7 +13,7 @@ export const graph = operation({
   description: "show how unfinished tasks depend on each other, or everything linked to one task",
   effect: "reads",
   access: { reach: "project", sandbox: true, explorer: true },
-  input: Schema.Struct({ id: optional(Name, "only the tasks linked to this one, nearest first"), limit }),
+  input: Schema.Struct({ id: optional(Name, "only the tasks linked to this one, its blockers first"), limit }),
   cli: { positionals: ["id"], textDefaults: { limit: ROWS_SHOWN } },
   output: DependencyGraph,
   errors: lookupErrors,

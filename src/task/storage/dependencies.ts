@@ -2,9 +2,10 @@
 
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
+import { groupBy, unique } from "../../platform/mod.ts"
 import { findAll } from "../../store/mod.ts"
 import { among, Row, selectRows } from "./listing.ts"
-import { idsOf, TermRow } from "./tasks.ts"
+import { TermRow } from "./tasks.ts"
 import { query } from "./transaction.ts"
 
 /** `to` cannot finish before `from`: it comes `after` it, or is its `parent`. */
@@ -50,11 +51,40 @@ const connected = (edges: ReadonlyArray<Dependency>, starts: ReadonlyArray<strin
   return [...reached]
 }
 
-/** The tasks linked to one task, finished or not; else the unfinished tasks that are linked to each other. */
+/** What a task waits for, nearest first: its dependencies, those that it has from its parents, and its parts. */
+const holdingUp = (unfinished: ReadonlyArray<Dependency>, id: string): ReadonlyArray<string> => {
+  const into = groupBy(unfinished, ({ to }) => to)
+  const parents = new Map(unfinished.flatMap(({ from, to, kind }) => (kind === "parent" ? [[from, to] as const] : [])))
+  const line = new Set([id])
+  for (const each of line) line.add(parents.get(each) ?? id)
+  const waits = [...line].flatMap((each) => into.get(each) ?? []).filter(({ kind }) => kind === "after")
+  const found = new Set([id, ...waits.flatMap(({ from, to }) => [from, to])])
+  for (const each of found)
+    if (each === id || !line.has(each)) for (const { from } of into.get(each) ?? []) found.add(from)
+  return [...found]
+}
+
+/**
+ * The tasks linked to one task: what holds it up, then its neighbours, then the unfinished, and last the finished.
+ * Without one, the unfinished tasks that are linked to each other.
+ */
 export const dependencyGraph = Effect.fnUntraced(function* (around: string | undefined, limit: number | undefined) {
-  const edges = yield* dependencies(around === undefined ? "unfinished" : "all")
-  const ids = connected(edges, around === undefined ? edges.map(({ to }) => to) : [around])
-  const tasks = yield* selectRows({ where: [among(ids.slice(0, limit))] })
-  const shown = new Set(idsOf(tasks))
-  return { tasks, edges: edges.filter(({ from, to }) => shown.has(from) && shown.has(to)), total: ids.length }
+  const unfinished = yield* dependencies("unfinished")
+  const edges = around === undefined ? unfinished : yield* dependencies("all")
+  const ids =
+    around === undefined
+      ? connected(
+          edges,
+          edges.map(({ to }) => to),
+        )
+      : unique([
+          ...holdingUp(unfinished, around),
+          ...edges.flatMap(({ from, to }) => (from === around ? to : to === around ? from : [])),
+          ...connected(unfinished, [around]),
+          ...connected(edges, [around]),
+        ])
+  const places = new Map(ids.slice(0, limit).map((id, at) => [id, at]))
+  const rows = yield* selectRows({ where: [among(places.keys())] })
+  const tasks = around === undefined ? rows : rows.sort((a, b) => (places.get(a.id) ?? 0) - (places.get(b.id) ?? 0))
+  return { tasks, edges: edges.filter(({ from, to }) => places.has(from) && places.has(to)), total: ids.length }
 })

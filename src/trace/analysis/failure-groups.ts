@@ -29,23 +29,26 @@ export const FailureGroup = Schema.Struct({
 })
 export type FailureGroup = typeof FailureGroup.Type
 
-interface FailedResult {
+export interface FailedResult {
   readonly session_id: string
   readonly tool_use_id: string | null
   readonly ts: string | null
   readonly tool: string
   readonly command: string | null
   readonly text: string
+  /** Where the step that made the call is. */
+  readonly piece: number
+  readonly step_seq: number | null
 }
 
 const COMMAND_CHARACTERS = 200
 const SESSIONS_NAMED = 5
 
 /**
- * Groups failures by signature, those in the most sessions first. A signature may hold part of a secret, in a shape
+ * Failures by signature, newest first. A signature may hold part of a secret, in a shape
  * that no rule would know, so what is shown is diagnosed from text that was redacted first.
  */
-const groupFailures = (failures: ReadonlyArray<FailedResult>, redact: Redact): ReadonlyArray<FailureGroup> => {
+export const bySignature = (failures: ReadonlyArray<FailedResult>, redact: Redact) => {
   const diagnoses = new Map<string, ReturnType<typeof diagnose>>()
   const groups = new Map<string, { readonly lines: ReadonlyArray<string>; readonly members: Array<FailedResult> }>()
   const newestFirst = failures.toSorted((a, b) => Order.string(b.ts ?? "", a.ts ?? ""))
@@ -60,7 +63,12 @@ const groupFailures = (failures: ReadonlyArray<FailedResult>, redact: Redact): R
     groups.set(diagnosis.signature, group)
     group.members.push(failure)
   }
-  return [...groups]
+  return groups
+}
+
+/** Those in the most sessions first. */
+const groupFailures = (failures: ReadonlyArray<FailedResult>, redact: Redact): ReadonlyArray<FailureGroup> =>
+  [...bySignature(failures, redact)]
     .flatMap(([signature, { lines, members }]) =>
       members.slice(0, 1).map(({ session_id, tool_use_id, command, ts }) => ({
         signature,
@@ -74,13 +82,12 @@ const groupFailures = (failures: ReadonlyArray<FailedResult>, redact: Redact): R
       })),
     )
     .sort((a, b) => b.sessions - a.sessions || b.count - a.count || (a.signature < b.signature ? -1 : 1))
-}
 
 /** Only this much of each end of an output can bear on its signature. */
 const END_CHARACTERS = 50_000
 
 const FAILED_RESULTS = `
-  select session_id, tool_use_id, ts, coalesce(tool_name, 'unknown') as tool, command,
+  select session_id, tool_use_id, ts, coalesce(tool_name, 'unknown') as tool, command, piece, step_seq,
     if(length(error_text) > ${2 * END_CHARACTERS},
       error_text[:${END_CHARACTERS}] || chr(10) || error_text[-${END_CHARACTERS}:], coalesce(error_text, '')) as text
   from _results
@@ -88,16 +95,19 @@ const FAILED_RESULTS = `
     and coalesce(epoch_ms(ts), 0) >= ?::DOUBLE and coalesce(epoch_ms(ts), 0) < ?::DOUBLE
   order by tool_use_id`
 
-/** The failed tool calls of the selected sessions, grouped. */
-export const failureGroups = Effect.fnUntraced(function* (
+/** The failed tool calls of the selected sessions. */
+export const failedCalls = Effect.fnUntraced(function* (
   selection: Selection,
   span: Span = ALL_TIME,
-): Effect.fn.Return<ReadonlyArray<FailureGroup>, CorpusFault, Querying | Redactor> {
+): Effect.fn.Return<ReadonlyArray<FailedResult>, CorpusFault, Querying> {
   const failures = yield* queryViews<FailedResult>(FAILED_RESULTS, [String(span.start), String(span.end)])
   const ids = yield* selectedIds(selection)
   const wanted = ids && new Set(ids)
-  return groupFailures(
-    failures.filter(({ session_id }) => wanted?.has(session_id) ?? true),
-    yield* loadRedact,
-  )
+  return failures.filter(({ session_id }) => wanted?.has(session_id) ?? true)
 })
+
+export const failureGroups = (
+  selection: Selection,
+  span?: Span,
+): Effect.Effect<ReadonlyArray<FailureGroup>, CorpusFault, Querying | Redactor> =>
+  Effect.zipWith(failedCalls(selection, span), loadRedact, groupFailures)

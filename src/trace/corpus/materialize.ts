@@ -102,7 +102,10 @@ export const storeSessions = Effect.fnUntraced(function* (
       result.files.forEach(tally)
       unreadable.push(...result.unreadable)
       sums.convert_seconds += result.seconds
-      yield* feedback.progress(`reading transcripts: ${byteSize(sums.bytes_read)} of ${byteSize(total)}`)
+      yield* feedback.progress(
+        `reading transcripts: ${byteSize(sums.bytes_read)} of ${byteSize(total)}`,
+        sums.bytes_read / total,
+      )
     }),
   )
   if (pending.length > 0) yield* Effect.zipRight(dropDuplicates([...sessions]), tidySegments({ erasing: false }))

@@ -1,3 +1,4 @@
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import { Feedback } from "../../contract/mod.ts"
 import { inRealTime } from "../../platform/mod.ts"
@@ -12,6 +13,11 @@ const SHORTEST_PAUSE_MS = 1000
 const IDLE_RATIO = 50
 const LONGEST_PAUSE_MS = 30_000
 
+/** What a watcher does between two passes, given the usual pause. One that hears of changes can end it early. */
+export class BetweenPasses extends Context.Reference<BetweenPasses>()("orlop/BetweenPasses", {
+  defaultValue: (): ((pauseMs: number, fault: string | undefined) => Effect.Effect<void>) => Effect.sleep,
+}) {}
+
 /**
  * Reads transcripts as they grow, until it is interrupted. It polls: file events are lost on network drives, and
  * the folders may not exist yet. A pass that fails is reported once and tried again.
@@ -21,6 +27,7 @@ export const watchTranscripts = Effect.fnUntraced(function* (
   onNews: (report: PassReport) => Effect.Effect<unknown>,
 ): Effect.fn.Return<never, never, Materializing | CorpusPlace> {
   const { warn } = yield* Feedback
+  const wait = yield* BetweenPasses
   // Opened anew each time, since a rebuild or a restore puts another catalog in its place.
   const pass = inCorpus((yield* Corpus).root, "write")(materialize(options))
   let pause = SHORTEST_PAUSE_MS
@@ -38,7 +45,7 @@ export const watchTranscripts = Effect.fnUntraced(function* (
   }
   return yield* Effect.forever(
     Effect.zipRight(
-      inRealTime(Effect.suspend(() => Effect.sleep(pause))),
+      inRealTime(Effect.suspend(() => wait(pause, lastFault))),
       Effect.matchEffect(pass, { onFailure: failed, onSuccess: passed }),
     ),
   )

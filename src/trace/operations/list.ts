@@ -13,7 +13,7 @@ export const traceList = operation({
   path: "trace list",
   description: "list sessions with their cost, newest or costliest first",
   effect: "reads",
-  access: { reach: "transcripts", sandbox: true, explorer: true },
+  access: { reach: "transcripts", sandbox: true },
   input: Schema.Struct({
     limit: optional(wholeNumber(1), "the most sessions to show (default: 20, or all as JSON)"),
     sort: withDefault(Schema.Literal("recent", "cost"), "recent", "what comes first"),

@@ -24,7 +24,7 @@ export const traceProfile = operation({
   path: "trace profile",
   description: "charge each response's cost to what was in its context, and say what would have cost less",
   effect: "reads",
-  access: { reach: "transcripts", sandbox: true },
+  access: { reach: "transcripts", sandbox: true, explorer: true },
   input: Schema.Struct({
     session: optional(NonBlank, "only this session: its id, or enough of its start or end"),
     compare: timeField("also compare the cost of a response before this date or time, and from then on"),

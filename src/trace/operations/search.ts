@@ -36,7 +36,7 @@ export const traceSearch = operation({
   path: "trace search",
   description: "find messages, tool calls and tool output by their words, and by meaning if an embedder is set",
   effect: "reads",
-  access: { reach: "transcripts", sandbox: "refreshes", explorer: true },
+  access: { reach: "transcripts", sandbox: "refreshes" },
   input: Schema.Struct({
     text: required(SearchText, "the words to find; double quotes keep a phrase together"),
     k: withDefault(wholeNumber(1, 1000), 10, "how many hits"),

@@ -19,7 +19,7 @@ import {
   toggle,
   withDefault,
 } from "../../contract/mod.ts"
-import { parseRange, parseZone } from "../../platform/mod.ts"
+import { CallerZone, parseRange, parseZone } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
 import { findColumn, Text } from "../../store/mod.ts"
 import { agentName, agents } from "../agents/mod.ts"
@@ -140,7 +140,7 @@ export const filtersOf = Effect.fnUntraced(function* (input: {
   readonly until?: string
   readonly timezone?: string
 }) {
-  const zone = yield* parseZone(input.timezone)
+  const zone = yield* parseZone(input.timezone ?? (yield* CallerZone))
   const now = yield* Clock.currentTimeMillis
   const span = (input.since ?? input.until) === undefined ? undefined : yield* parseRange(input, { now, zone })
   const agent = input.agent === undefined ? undefined : yield* storedAgent(input.agent)

@@ -16,6 +16,7 @@ import { corpusErrors, sessionErrors } from "../errors.ts"
 import { gistOf, speakerOf, Turn, turnOf } from "../export/conversation.ts"
 import { hasFailure, Paging, pageOf } from "../export/paging.ts"
 import { storedSession } from "../export/stored-session.ts"
+import { Course, courseOf } from "../profile/course.ts"
 import { diagnose } from "../rules/failure-signature.ts"
 import { findSession, shortId } from "../storage/sessions.ts"
 import { SessionSummary, summarise } from "../usage/session-summaries.ts"
@@ -81,6 +82,8 @@ export const traceShow = operation({
     session: SessionSummary,
     steps: Schema.Array(Turn),
     paging: Schema.optional(Paging),
+    /** Given with a page, and about the whole session. */
+    course: Schema.optional(Course),
     ...notReadField,
   }),
   errors: [...corpusErrors, ...sessionErrors],
@@ -97,7 +100,8 @@ export const traceShow = operation({
       const shown = isPaged
         ? pageOf({ steps, stepless }, matching, { limit: limit ?? PAGE_STEPS, page, at }, prices)
         : { steps: matching }
-      return { session, ...shown, steps: shown.steps.map((each) => turnOf(each, prices)) }
+      const course = isPaged ? { course: yield* courseOf(record.id, steps, prices) } : {}
+      return { session, ...shown, ...course, steps: shown.steps.map((each) => turnOf(each, prices)) }
     }).pipe(rawIf(raw), answering({ ...input, session: typed })),
   isPartial: isStale,
   render: ({ session, steps, paging }, style, { full, step, at, corpus_root }) => [

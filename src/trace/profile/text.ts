@@ -6,7 +6,7 @@ import type { SpendFinding } from "./findings.ts"
 import type { Period, Profile } from "./profile.ts"
 import type { Cause, Kind } from "./tally.ts"
 
-const KIND_NAMES: Readonly<Record<Kind, string>> = {
+export const KIND_NAMES: Readonly<Record<Kind, string>> = {
   opening: "The opening prompt, at every step",
   tool_output: "Tool output, while it was carried",
   messages: "Messages",
@@ -18,7 +18,7 @@ const KIND_NAMES: Readonly<Record<Kind, string>> = {
   other: "Other",
 }
 
-const CAUSE_NAMES: Readonly<Record<Cause, string>> = {
+export const CAUSE_NAMES: Readonly<Record<Cause, string>> = {
   idle: "idle past the cache's lifetime",
   model_change: "the model changed",
   tools_change: "just after the tools changed",

@@ -9,7 +9,7 @@ import { outsideSandbox } from "../corpus/relayed.ts"
 import { inGroups } from "../rules/groups.ts"
 import { openViews } from "../sql/views.ts"
 import { dropPieces, INDEX_LOCK, indexLag, type LivePiece, openScratchIndex, openSearchIndex } from "./index.ts"
-import { indexable, matchExpression, readableText } from "./text.ts"
+import { indexable, type Matching, matchExpression, readableText } from "./text.ts"
 
 export type Kind = "message" | "tool_call" | "tool_result"
 
@@ -114,15 +114,15 @@ const currentIndexes = Effect.gen(function* () {
 /** Copied history matches again, so more is fetched than is wanted. */
 const SPARE = 4
 
-/** The best matches by BM25: first those that have every term, then those that have any. */
+/** The best matches by BM25: first those that have every term, then longer words that begin so, then any term. */
 export const keywordMatches = Effect.fnUntraced(function* (wanted: SearchQuery, terms: ReadonlyArray<string>) {
   const { limit } = wanted
   const { indexes, stale } = yield* currentIndexes
-  const rankedIn = (index: Database, joiner: "AND" | "OR") =>
+  const rankedIn = (index: Database, matching: Matching) =>
     index.read(
       query((sql) => {
         const conditions = [
-          sql`words match ${matchExpression(terms, joiner)}`,
+          sql`words match ${matchExpression(terms, matching)}`,
           ...narrowing(sql, wanted),
           ...(stale.length > 0 ? [sql`piece not in ${jsonList(sql, stale)}`] : []),
         ]
@@ -134,9 +134,9 @@ export const keywordMatches = Effect.fnUntraced(function* (wanted: SearchQuery, 
     )
 
   const found = new Map<string, Match>()
-  for (const joiner of terms.length > 1 ? (["AND", "OR"] as const) : (["AND"] as const)) {
-    if (found.size >= limit) break
-    const matches = yield* Effect.forEach(indexes, (index) => rankedIn(index, joiner))
+  for (const matching of ["every term", "every start", "any term"] as const) {
+    if (found.size >= limit || (matching === "any term" && terms.length === 1)) break
+    const matches = yield* Effect.forEach(indexes, (index) => rankedIn(index, matching))
     for (const match of matches.flat().sort((a, b) => b.score - a.score)) {
       const key = `${match.kind} ${match.identity ?? `${match.piece} ${match.n}`}`
       const duplicate = found.get(key)

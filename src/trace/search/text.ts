@@ -23,9 +23,19 @@ export const termsIn = (query: string): ReadonlyArray<string> =>
     .filter((term) => /[\p{L}\p{N}]/u.test(term))
     .slice(0, MOST_TERMS)
 
+/** A shorter start of a word would find far too much. */
+const MAY_BEGIN_A_WORD = /[\p{L}\p{N}]{4}$/u
+
+export type Matching = "every term" | "every start" | "any term"
+
 /** Each term is quoted, so nothing in it is FTS syntax. */
-export const matchExpression = (terms: ReadonlyArray<string>, joiner: "AND" | "OR"): string =>
-  terms.map((term) => `"${indexable(term).replace(/["\0]/g, " ")}"`).join(` ${joiner} `)
+export const matchExpression = (terms: ReadonlyArray<string>, matching: Matching): string =>
+  terms
+    .map((term) => {
+      const isStart = matching === "every start" && MAY_BEGIN_A_WORD.test(term)
+      return `"${indexable(term).replace(/["\0]/g, " ")}"${isStart ? "*" : ""}`
+    })
+    .join(matching === "any term" ? " OR " : " AND ")
 
 const SNIPPET_CHARACTERS = 200
 const LEAD_CHARACTERS = 50
@@ -40,12 +50,16 @@ const termPattern = (term: string): string =>
     .map((word) => (word.length > 4 ? word.replace(/(?:ing|ed|es|s|e|y)$/i, "") : word))
     .join("\\p{L}{0,4}[^\\p{L}\\p{N}]{1,9}")
 
+/** A regular expression's source for each term of a query, which finds it at the start of a word. */
+export const patternsOf = (terms: ReadonlyArray<string>): ReadonlyArray<string> =>
+  terms.map((term) => `${/^\w/.test(term) ? "(?<![a-z0-9])" : ""}${termPattern(term)}`)
+
 /** The stretch of `text` that holds the most of the terms, on one line. */
 export const snippetOf = (text: string, terms: ReadonlyArray<string>): string => {
   const flat = oneLine(text)
   const plain = folded(flat)
-  const hits = terms.flatMap((term, which) => {
-    const pattern = new RegExp(`${/^\w/.test(term) ? "(?<![a-z0-9])" : ""}${termPattern(term)}`, "giu")
+  const hits = patternsOf(terms).flatMap((source, which) => {
+    const pattern = new RegExp(source, "giu")
     const found: Array<{ readonly at: number; readonly which: number }> = []
     for (const { index } of plain.matchAll(pattern))
       if (found.push({ at: index, which }) * terms.length >= MOST_HITS_WEIGHED) break

@@ -3,6 +3,7 @@ import * as Exit from "effect/Exit"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
 import * as Scope from "effect/Scope"
+import type { Services } from "../../../catalogue.ts"
 import { DaemonHost } from "../../../daemon/mod.ts"
 import { lazilyOn, type Shell } from "../../../platform/mod.ts"
 import type { Commands } from "../../cli/commands.ts"
@@ -15,15 +16,19 @@ const BROWSERS: Readonly<Record<string, ReadonlyArray<string>>> = {
   win32: ["rundll32", "url.dll,FileProtocolHandler"],
 }
 
-const loadServer = () => Promise.all([import("../server.ts"), import("../../http/explorer/mod.ts")])
+const loadServer = () => import("../server.ts")
+const loadExplorer = () => import("../explorer.ts")
+const loadFolderEvents = () => import("../folder-events.ts")
 
-const daemonHost = Effect.map(Effect.context<Core | Commands>(), (host): DaemonHost["Type"] => ({
-  listen: (address, options) =>
-    lazilyOn(host)(loadServer, ([{ startServer }, { makeExplorer }]) =>
-      Effect.gen(function* () {
-        return yield* startServer(address, options?.withExplorer ? yield* makeExplorer : {})
-      }),
-    ),
+const daemonHost = Effect.map(Effect.context<Core | Commands | Services>(), (host): DaemonHost["Type"] => ({
+  listen: (address, explorer) =>
+    explorer
+      ? lazilyOn(host)(loadExplorer, ({ startServerWithExplorer }) =>
+          startServerWithExplorer(address, explorer.awaitNews),
+        )
+      : lazilyOn(host)(loadServer, ({ startServer }) => startServer(address)),
+  watchFolders: (folders, onChange) =>
+    Effect.flatMap(Effect.promise(loadFolderEvents), ({ watchFolders }) => watchFolders(folders, onChange)),
   pid: process.pid,
   untilExit: Effect.tap(Scope.make(), (scope) => {
     process.once("exit", () => Effect.runFork(Scope.close(scope, Exit.void)))
@@ -34,7 +39,7 @@ const daemonHost = Effect.map(Effect.context<Core | Commands>(), (host): DaemonH
   browser: BROWSERS[process.platform] ?? ["xdg-open"],
 }))
 
-export const layer: Layer.Layer<DaemonHost | Shell, never, Core | Commands> = Layer.merge(
+export const layer: Layer.Layer<DaemonHost | Shell, never, Core | Commands | Services> = Layer.merge(
   Layer.effect(DaemonHost, daemonHost),
   layerShell,
 )

@@ -15,7 +15,7 @@ import { LessonStatus, shortLessonId } from "../lesson.ts"
 import { Remedy } from "../remedies/remedy.ts"
 import { learnList } from "./list.ts"
 
-const Replayed = Schema.Struct({
+export const Replayed = Schema.Struct({
   /** Null until `learn` has proposed it. */
   id: StringOrNull,
   status: Schema.NullOr(LessonStatus),
@@ -39,7 +39,7 @@ const Replayed = Schema.Struct({
 })
 type Replayed = typeof Replayed.Type
 
-const replayedIn = Effect.fnUntraced(function* ({ repository }: History, notes: ReadonlyArray<Notes>) {
+export const replayedIn = Effect.fnUntraced(function* ({ repository }: History, notes: ReadonlyArray<Notes>) {
   const { lessons } = yield* Effect.catchTag(learnList.serve({ status: "any" }), "usage", Effect.die)
   const stored = new Map(lessons.map((lesson) => [identityOf(lesson), lesson]))
   const project = (yield* currentProject)?.name ?? repository?.name ?? null

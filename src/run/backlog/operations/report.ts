@@ -5,12 +5,21 @@ import { command, operation } from "../../../contract/mod.ts"
 import { requireOwnStore } from "../../../engine/mod.ts"
 import { RunReport } from "../../../loop/mod.ts"
 import { holdAttendance, reviewed } from "../attending.ts"
+import type { Run } from "../records.ts"
 import { reportOf } from "../report.ts"
 import { reportLines } from "../text.ts"
 import { onOneRun, runNamed } from "./shared.ts"
 
 /** A detached run's process takes this long to begin. */
 const STARTING_MS = 10_000
+
+/** A run as it is stored. This changes nothing. */
+export const standingOf = Effect.fnUntraced(function* (run: Run) {
+  const hasBegun = run.progress.size > 0 || (yield* Clock.currentTimeMillis) > run.plan.made_at + STARTING_MS
+  const unattended =
+    !run.ending && hasBegun && (yield* Effect.isSuccess(Effect.scoped(holdAttendance(run.plan.project))))
+  return { ...(yield* reportOf(run)), unattended }
+})
 
 export const report = operation({
   ...onOneRun,
@@ -27,10 +36,7 @@ export const report = operation({
     const stored = yield* runNamed(id)
     // Another engine may have finished its work, with nobody there to end it.
     const run = stored.ending ? stored : (yield* reviewed(stored)).run
-    const hasBegun = run.progress.size > 0 || (yield* Clock.currentTimeMillis) > run.plan.made_at + STARTING_MS
-    const unattended =
-      !run.ending && hasBegun && (yield* Effect.isSuccess(Effect.scoped(holdAttendance(run.plan.project))))
-    return { ...(yield* reportOf(run)), unattended }
+    return yield* standingOf(run)
   }),
   render: (report, style) =>
     report.unattended

@@ -1,0 +1,108 @@
+// Where the news for open pages comes from. While none is open, it costs nothing.
+import * as Clock from "effect/Clock"
+import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
+import { Feedback } from "../contract/mod.ts"
+import { findValue, onOwnStore, query, Store, Text } from "../store/mod.ts"
+import { BetweenPasses, type CorpusPlace, corpusStamp, transcriptFolders } from "../trace/mod.ts"
+import { DaemonHost } from "./host.ts"
+import { type AwaitNews, News } from "./news.ts"
+
+const STORE_LOOK_MS = 500
+/** Shorter than proxies and tunnels keep a silent request. */
+const LONGEST_WAIT_MS = 20_000
+/** A page asks again at once, so one that has not for this long is closed or hidden. */
+const GONE_AFTER_MS = 2000
+/** An agent writes several lines at a time. */
+const GATHER_MS = 150
+/** While file events tell of changes, looking is only for those that they miss. */
+const RARER_LOOKS = 5
+
+/** It sees the writes of every process, this one included. */
+const storeStamp = Effect.flatMap(Store, ({ read }) =>
+  read(
+    query((sql) =>
+      sql.onDialectOrElse({
+        pg: () => findValue(Text)`select pg_current_snapshot()::text`,
+        orElse: () => findValue(Text)`select data_version || ' ' || total_changes() from pragma_data_version`,
+      }),
+    ),
+  ),
+).pipe(onOwnStore)
+
+const isSame = Schema.equivalence(News)
+
+const STARTING: News["reading"] = { line: "looking for transcripts", share: null }
+
+export const makeNews = Effect.gen(function* () {
+  const { watchFolders } = yield* DaemonHost
+  const services = yield* Effect.context<CorpusPlace | Store>()
+  const [told, changed, wanted] = [Effect.unsafeMakeLatch(), Effect.unsafeMakeLatch(), Effect.unsafeMakeLatch()]
+  let corpus: Omit<News, "store"> = { transcripts: "", reading: STARTING, fault: null }
+  let [askedAt, isOver] = [Number.NEGATIVE_INFINITY, false]
+
+  // A stamp that cannot be read is news too: the page asks again, and is told why.
+  const stampOf = <E>(stamp: Effect.Effect<string | undefined, E, CorpusPlace | Store>) =>
+    Effect.match(Effect.provide(stamp, services), { onSuccess: String, onFailure: () => "unreadable" })
+  const tell = (changes: Partial<typeof corpus>) =>
+    Effect.suspend(() => {
+      corpus = { ...corpus, ...changes }
+      return told.release
+    })
+  const isWatched = Effect.map(Clock.currentTimeMillis, (now) => now - askedAt < GONE_AFTER_MS)
+
+  // A daemon whose page is never opened watches no folder.
+  yield* Effect.zipRight(wanted.await, transcriptFolders).pipe(
+    Effect.flatMap((folders) => watchFolders(folders, () => changed.unsafeOpen())),
+    Effect.ignore,
+    Effect.forkScoped,
+  )
+
+  const look = Effect.gen(function* () {
+    if (!(yield* isWatched)) yield* Effect.zipRight(wanted.open, changed.open)
+    askedAt = yield* Clock.currentTimeMillis
+    const store = yield* stampOf(storeStamp)
+    return { ...corpus, store } satisfies News
+  })
+
+  const awaitNews: AwaitNews = Effect.fnUntraced(function* (seen) {
+    const deadline = (yield* Clock.currentTimeMillis) + LONGEST_WAIT_MS
+    for (;;) {
+      const news = yield* look
+      if (!seen || !isSame(news, seen) || isOver || askedAt >= deadline) return news
+      yield* Effect.timeoutOption(told.await, STORE_LOOK_MS)
+    }
+  })
+
+  const untilWatchedChange = Effect.repeat(Effect.zipRight(changed.await, changed.close), { until: () => isWatched })
+  const betweenPasses = Effect.fnUntraced(function* (pauseMs: number, fault: string | undefined) {
+    yield* tell({ transcripts: yield* stampOf(corpusStamp), reading: null, fault: fault ?? null })
+    const longest = (yield* isWatched) ? RARER_LOOKS * pauseMs : pauseMs
+    yield* Effect.timeoutOption(Effect.zipRight(untilWatchedChange, Effect.sleep(GATHER_MS)), longest)
+    yield* changed.close
+  })
+
+  const progress = (line: string, share?: number) =>
+    // A pass that is done in one piece leaves no partial figure to warn of.
+    share !== undefined && share >= 1 && !corpus.reading
+      ? Effect.void
+      : tell({ reading: { line, share: share ?? null } })
+
+  return {
+    awaitNews,
+    /** Runs the transcript watcher so that it gives news, and looks at once when a page would want it to. */
+    reporting: <A, E, R>(watcher: Effect.Effect<A, E, R>) =>
+      watcher.pipe(
+        Effect.provideService(BetweenPasses, betweenPasses),
+        Effect.updateService(Feedback, (feedback) => ({ ...feedback, progress })),
+      ),
+    /** For a watcher that has stopped. */
+    failed: (fault: string) => tell({ reading: null, fault }),
+    /** Answers the pages that wait, so that the server can close. */
+    end: Effect.suspend(() => {
+      isOver = true
+      return told.release
+    }),
+  }
+})
+export type NewsSource = Effect.Effect.Success<typeof makeNews>

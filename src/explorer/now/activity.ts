@@ -1,0 +1,25 @@
+import type { Output } from "../client.ts"
+import { useRead } from "../use-read.ts"
+
+const SOON_MS = 1500
+/** While every session only waits, looking takes at most this small a share of the daemon's time. */
+const IDLE_RATIO = 200
+
+/** A process ends, or comes to a permission prompt, without writing anything. */
+const againAfter = ({ sessions }: Output<"explorer ps">, tookMs: number): number | undefined => {
+  if (sessions.some(({ state }) => state === "working")) return SOON_MS
+  const isAnyOpen = sessions.some(({ state }) => state !== "ended")
+  return isAnyOpen ? Math.min(30_000, Math.max(SOON_MS, IDLE_RATIO * tookMs)) : 60_000
+}
+
+/** So does a run's own process. */
+export const whileUnderWay = {
+  againAfter: ({ run }: Output<"explorer run">): number | undefined =>
+    run?.stopped === null && !run.unattended ? 5000 : undefined,
+}
+
+/** This machine's sessions, and the latest run of the project on show. */
+export const useActivity = () => ({
+  ps: useRead("explorer ps", {}, { everywhere: true, againAfter }),
+  run: useRead("explorer run", {}, whileUnderWay),
+})

@@ -1,0 +1,155 @@
+// Where the money went, as `trace profile` tells it. The chart narrows the period, and the tiles lead inwards.
+import { useState } from "preact/hooks"
+import { counted, dollars, sumOf } from "../../platform/mod.ts"
+import { KIND_NAMES, savingText, shortId } from "../../trace/mod.ts"
+import type { Output } from "../client.ts"
+import { axisDollars } from "../format.ts"
+import { periodName, periodsOf, tickText } from "../overview/periods.ts"
+import { PriceNotes } from "../overview/spend.tsx"
+import { Chart } from "../parts/chart.tsx"
+import { Badge, Card, Page } from "../parts/layout.tsx"
+import { Empty, Loaded } from "../parts/states.tsx"
+import { go, param, to, withParams } from "../router.ts"
+import { NoSessions, TranscriptFilters, transcriptFilters } from "../sessions/filters.tsx"
+import { useRead } from "../use-read.ts"
+import { Behind, isKind, Kinds, levelUrl, Parts, type Profile, partName } from "./levels.tsx"
+
+const LONGEST_MONTH = 31
+
+const Periods = ({ rows }: Pick<Output<"trace usage">, "rows">) => {
+  const [point, setPoint] = useState<number>()
+  const days = periodsOf(rows, "day")
+  const unit = days.length > LONGEST_MONTH && periodsOf(rows, "month").length > 2 ? "month" : "day"
+  const periods = unit === "day" ? days : periodsOf(rows, unit)
+  if (periods.length < 2) return null
+  const costs = periods.map((period) => sumOf(period.rows, ({ priced_cost_usd }) => priced_cost_usd))
+  const describe = (at: number) => (periods[at] ? `${periodName(periods[at], unit)}: ${dollars(costs[at] ?? 0)}` : "")
+  return (
+    <Card
+      title={`By ${unit}`}
+      tools={
+        <span class="quiet small">{point === undefined ? `Choose a ${unit} to look into it` : describe(point)}</span>
+      }
+    >
+      <Chart
+        label={`Spend by ${unit}`}
+        kind="stacked bars"
+        height={110}
+        series={[{ colour: "series-1", values: costs }]}
+        xText={tickText(periods, unit)}
+        yText={axisDollars}
+        describe={describe}
+        onHover={setPoint}
+        onPick={(at) => go(withParams({ days: undefined, from: periods[at]?.from, until: periods[at]?.until }))}
+      />
+    </Card>
+  )
+}
+
+const OverTime = () => {
+  const { input, options } = transcriptFilters()
+  const { data, isLoading } = useRead("trace usage", { ...input, by: "day" }, options)
+  return (
+    <div class="loaded" aria-busy={isLoading}>
+      {data && <Periods rows={data.rows} />}
+    </div>
+  )
+}
+
+const Findings = ({ findings }: Pick<Profile, "findings">) => (
+  <Card
+    title="What would have cost less"
+    count={findings.length}
+    tools={findings.length > 1 && <span class="quiet small">These overlap, so do not add them up.</span>}
+  >
+    {findings.length === 0 && <p class="quiet">No one change would have saved half a percent.</p>}
+    <ul class="rows">
+      {findings.map((finding) => (
+        <li key={finding.change}>
+          <div class="row">
+            <span class="grow title">
+              {finding.change.split(/`([^`]+)`/).map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part))}
+            </span>
+            <Badge tone="good">saves {savingText(finding)}</Badge>
+          </div>
+          <p class="quiet small">
+            {finding.evidence}{" "}
+            {finding.session_id && (
+              <a data-row href={to("session", { id: finding.session_id })}>
+                See a session
+              </a>
+            )}
+          </p>
+        </li>
+      ))}
+    </ul>
+  </Card>
+)
+
+const Crumbs = ({ total }: { readonly total: string }) => {
+  const [kind, part, within] = [param("kind"), param("part"), param("in")]
+  const trail = [
+    [total, levelUrl({})],
+    ...(isKind(kind) ? [[KIND_NAMES[kind], levelUrl({ kind })]] : []),
+    ...(isKind(kind) && part ? [[partName(kind, part), levelUrl({ kind, part })]] : []),
+    ...(within ? [[`Session ${shortId(within)}`]] : []),
+  ]
+  return (
+    <nav class="crumbs" aria-label="Levels">
+      {trail.map(([name, href], at) =>
+        at === trail.length - 1 ? (
+          <strong key={name}>{name}</strong>
+        ) : (
+          <a key={name} href={href}>
+            {name}
+          </a>
+        ),
+      )}
+    </nav>
+  )
+}
+
+export const SpendView = () => {
+  const { input, options } = transcriptFilters()
+  const [session, kind, part] = [param("session"), param("kind"), param("part")]
+  const profile = useRead("trace profile", { ...input, session }, options)
+  const tools = session ? (
+    <a class="chip" href={levelUrl({ session: undefined })}>
+      Only session {shortId(session)} ×
+    </a>
+  ) : (
+    <TranscriptFilters />
+  )
+  return (
+    <Page title="Spend" tools={tools} under={session ? ["Session", "session"] : undefined}>
+      {!session && <OverTime />}
+      <Loaded from={profile}>
+        {(data) =>
+          data.total_usd === 0 ? (
+            <div class="card">
+              {data.responses === 0 ? <NoSessions /> : <Empty title="The cost of these sessions is unknown" />}
+              <PriceNotes {...data} />
+            </div>
+          ) : (
+            <>
+              <section class="card" aria-label="Where it went">
+                <Crumbs
+                  total={`${dollars(data.total_usd)}${data.unpriced_models.length > 0 ? "+" : ""} in ${counted(data.sessions, "session")}`}
+                />
+                {!isKind(kind) ? (
+                  <Kinds profile={data} />
+                ) : part ? (
+                  <Behind kind={kind} part={part} />
+                ) : (
+                  <Parts profile={data} kind={kind} />
+                )}
+                <PriceNotes {...data} />
+              </section>
+              <Findings findings={data.findings} />
+            </>
+          )
+        }
+      </Loaded>
+    </Page>
+  )
+}
