@@ -25,6 +25,7 @@ interface Options<A> {
 
 /** What an answer comes from, where that is not the store alone. */
 const SOURCES: Partial<Record<ReadPath, "transcripts" | "both">> = {
+  "explorer agents": "transcripts",
   "explorer failure": "transcripts",
   "explorer file": "both",
   "explorer lessons": "both",

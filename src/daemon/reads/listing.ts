@@ -2,6 +2,7 @@ import { lazy } from "../../contract/mod.ts"
 
 /** What the explorer's page asks beyond the commands. They are no commands, and no key opens them. */
 export const explorerReads = {
+  "explorer agents": lazy(() => import("./sessions.ts"), "agents"),
   "explorer diff": lazy(() => import("./runs.ts"), "diff"),
   "explorer failure": lazy(() => import("./failure.ts"), "failure"),
   "explorer file": lazy(() => import("./file.ts"), "file"),

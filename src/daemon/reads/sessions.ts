@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { NonBlank, operation, wholeNumber } from "../../contract/mod.ts"
+import { NoArguments, NonBlank, operation, wholeNumber } from "../../contract/mod.ts"
 import { modelErrors, Totals } from "../../model/mod.ts"
-import { type Span, unique } from "../../platform/mod.ts"
+import { type Span, Strings, unique } from "../../platform/mod.ts"
 import {
   costliestFirst,
   EmbeddingMismatch,
@@ -22,6 +22,19 @@ import {
   usageReport,
 } from "../../trace/mod.ts"
 import { filters, pageRead, summariesOf } from "./shared.ts"
+
+export const agents = operation({
+  ...pageRead,
+  path: "explorer agents",
+  description: "name the agents that have a session, whether or not their tokens are known",
+  input: NoArguments,
+  output: Schema.Struct({ agents: Strings }),
+  errors: filterErrors,
+  run: () =>
+    inCorpus(undefined)(
+      Effect.map(listSessions({}), (all) => ({ agents: unique(all.map(({ agent }) => agent)).toSorted() })),
+    ),
+})
 
 const beginsOrEndsIn = ({ start, end }: Span, { started_at, ended_at }: SessionRecord): boolean =>
   (started_at ?? 0) >= start || (ended_at ?? 0) < end

@@ -31,7 +31,7 @@ export const memory = operation({
   path: "explorer memory",
   description: "give the times at which memory changed, and the claims that have ended",
   input: Schema.Struct({ entities: Strings, as_of: Schema.optional(Schema.String), limit: wholeNumber(1) }),
-  output: Schema.Struct({ times: Strings, ended: Schema.Array(Claim), ended_total: Schema.Int }),
+  output: Schema.Struct({ times: Strings, ended: Schema.Array(Claim), has_more: Schema.Boolean }),
   errors: [...projectErrors, BadUsage],
   run: (input) => Effect.map(changesInMemory(input), (changes) => ({ ...changes, times: thinned(changes.times) })),
 })

@@ -1,11 +1,11 @@
 import { command, shellQuote } from "../../contract/mod.ts"
 import type { Proposal } from "../../engine/mod.ts"
 import { counted, field, groupBy, textField } from "../../platform/mod.ts"
-import { plainText, sentence, words } from "../format.ts"
+import { plainText, words } from "../format.ts"
 import { Command } from "../parts/command.tsx"
 import { Badge, Card, Facts, When } from "../parts/layout.tsx"
 import { Empty } from "../parts/states.tsx"
-import { Fold, LongText } from "../parts/text.tsx"
+import { Fold, LongText, Worded } from "../parts/text.tsx"
 import { param, to, withParams } from "../router.ts"
 import { TaskLink, useTasks } from "../tasks/shared.tsx"
 import { useRead } from "../use-read.ts"
@@ -103,7 +103,7 @@ export const Pending = ({
           <li key={proposal.id} class="lesson">
             <div class="row">
               <a data-row class="grow title" href={trailOf(proposal.id)}>
-                {sentence(proposal.summary)}
+                <Worded text={proposal.summary} />
               </a>
               <Badge tone={proposal.risk === "low" ? "plain" : "warn"}>{words(proposal.risk)} risk</Badge>
               <span class="quiet small">

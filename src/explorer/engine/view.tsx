@@ -6,6 +6,7 @@ import { sentence } from "../format.ts"
 import { Command } from "../parts/command.tsx"
 import { Badge, Card, Page, Stat, type Tone } from "../parts/layout.tsx"
 import { Empty, Loaded } from "../parts/states.tsx"
+import { Worded } from "../parts/text.tsx"
 import { Timeline } from "../parts/timeline.tsx"
 import { countParam, param } from "../router.ts"
 import { useRead } from "../use-read.ts"
@@ -83,7 +84,11 @@ const Trail = ({ projectOf }: { readonly projectOf: ProjectOf }) => {
                     {projectOf(data.request) && <Badge>{projectOf(data.request)}</Badge>}
                   </>
                 ),
-                body: <p>{message}</p>,
+                body: (
+                  <p>
+                    <Worded text={message} />
+                  </p>
+                ),
               }))}
             />
           )

@@ -1,7 +1,6 @@
 import { factOf } from "../../graph/mod.ts"
-import { grouped } from "../../platform/mod.ts"
 import type { Output } from "../client.ts"
-import { Badge, Count, When } from "../parts/layout.tsx"
+import { Badge, When } from "../parts/layout.tsx"
 import { withParams } from "../router.ts"
 
 export type Changes = Output<"explorer memory">
@@ -10,9 +9,7 @@ export type Changes = Output<"explorer memory">
 export const EndedClaims = ({ changes }: { readonly changes: Changes | undefined }) =>
   changes?.ended[0] ? (
     <>
-      <h3>
-        Ended claims <Count of={changes.ended_total} />
-      </h3>
+      <h3>Ended claims</h3>
       <ul class="rows" aria-label="Ended claims">
         {changes.ended.map((claim) => (
           <li key={claim.claim_key}>
@@ -31,10 +28,6 @@ export const EndedClaims = ({ changes }: { readonly changes: Changes | undefined
           </li>
         ))}
       </ul>
-      {changes.ended_total > changes.ended.length && (
-        <p class="quiet small">
-          Go back in time for the {grouped(changes.ended_total - changes.ended.length)} that ended earlier.
-        </p>
-      )}
+      {changes.has_more && <p class="quiet small">Go back in time for those that ended earlier.</p>}
     </>
   ) : null

@@ -6,7 +6,7 @@ import { More, Segments } from "../parts/controls.tsx"
 import { Badge, Facts, Page, When } from "../parts/layout.tsx"
 import { Sources } from "../parts/source.tsx"
 import { Empty, Loaded } from "../parts/states.tsx"
-import { Fold, LongText } from "../parts/text.tsx"
+import { Fold, LongText, Worded } from "../parts/text.tsx"
 import { choice, countParam } from "../router.ts"
 import { useRead } from "../use-read.ts"
 import { MEMORY_TABS } from "./shared.ts"
@@ -16,7 +16,9 @@ const STATUSES = { waiting: ["pending", "claimed"], applied: ["applied"], ended:
 const Item = ({ item }: { readonly item: Inbox.Item }) => {
   const summary = (
     <>
-      <span class="clamp grow">{item.summary}</span>
+      <span class="clamp grow">
+        <Worded text={item.summary} />
+      </span>
       {item.kind && <Badge tone="odd">{item.kind}</Badge>}
       {item.occurrences > 1 && <Badge tone="warn">{counted(item.occurrences, "time")}</Badge>}
       <span class="quiet small tally wide">

@@ -69,9 +69,7 @@ const Proof = ({ id }: { readonly id: string }) => (
     {({ evidence, status }) => (
       <>
         {evidence.length > 0 ? <EvidenceRows evidence={evidence} /> : <p class="quiet small">None was recorded.</p>}
-        {status === "done" &&
-          evidence.some(({ kind }) => kind === "commit") &&
-          !evidence.some(({ landed }) => landed) && <Command line={command`task land ${id}`} />}
+        {status === "done" && !evidence.some(({ landed }) => landed) && <Command line={command`task land ${id}`} />}
       </>
     )}
   </Loaded>
@@ -116,7 +114,7 @@ export const TaskSummary = ({ task }: { readonly task: RunTask }) => {
   return (
     <>
       {flags.length > 0 && <Badge tone="warn">check this</Badge>}
-      {diffstat && (
+      {diffstat && diffstat.files > 0 && (
         <span class="wide">
           <Changed added={diffstat.insertions} removed={diffstat.deletions} />
         </span>

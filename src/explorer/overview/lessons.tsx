@@ -6,7 +6,7 @@ import { Command } from "../parts/command.tsx"
 import { Badge, Card } from "../parts/layout.tsx"
 import { Sources } from "../parts/source.tsx"
 import { Empty, Loaded } from "../parts/states.tsx"
-import { Fold, LongText } from "../parts/text.tsx"
+import { Fold, LongText, Worded } from "../parts/text.tsx"
 import { to } from "../router.ts"
 import { useRead } from "../use-read.ts"
 import { replayText } from "./replay.tsx"
@@ -22,7 +22,9 @@ const Waiting = ({
     name={shortLessonId(id)}
     summary={
       <>
-        <span class="clamp grow">{summary}</span>
+        <span class="clamp grow">
+          <Worded text={summary} />
+        </span>
         <Badge tone={kind === "fix" ? "good" : "odd"}>
           {kind}
           {occurrences > 1 && ` × ${occurrences}`}
@@ -93,7 +95,9 @@ const Outcomes = ({ lessons }: Pick<Output<"learn stats">, "lessons">) => (
           const despite = again.filter(({ despite_fix }) => despite_fix).length
           return (
             <li key={id}>
-              <span class="clamp">{summary}</span>
+              <span class="clamp">
+                <Worded text={summary} />
+              </span>
               <div class="row small quiet">
                 {injected === 0 ? "Not yet told to an agent" : `Told to agents ${counted(injected, "time")}`}
                 {again[0] ? (

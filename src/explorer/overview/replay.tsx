@@ -7,7 +7,7 @@ import { momentText, words } from "../format.ts"
 import { Command } from "../parts/command.tsx"
 import { Badge, Card, type Tone } from "../parts/layout.tsx"
 import { Empty, Loaded } from "../parts/states.tsx"
-import { Fold, LongText } from "../parts/text.tsx"
+import { Fold, Worded } from "../parts/text.tsx"
 import { to } from "../router.ts"
 import { useRead } from "../use-read.ts"
 
@@ -30,7 +30,7 @@ const stateOf = ({ stored, replayed }: Known): readonly [string, Tone] => {
     return stored.status === "accepted" && stored.silenced
       ? ["accepted, but no longer told", "bad"]
       : STATES[stored.status]
-  return replayed?.proposed ? ["not yet proposed", "odd"] : ["not borne out enough to propose", "plain"]
+  return replayed?.proposed ? ["not yet proposed", "odd"] : ["not proposed", "plain"]
 }
 
 export const replayText = ({ told, borne_out, contradicted, turns, usd }: NonNullable<Lesson["backtest"]>): string => {
@@ -71,9 +71,9 @@ const Row = ({ name, ...known }: Known & { readonly name: string }) => {
         <Badge tone={tone}>{state}</Badge>
         {project && `in ${project}`}
       </div>
-      <div class="title">
-        <LongText as="markdown" text={replayed?.advice ?? stored?.advice ?? stored?.summary ?? ""} />
-      </div>
+      <p class="title">
+        <Worded text={replayed?.advice ?? stored?.advice ?? stored?.summary ?? ""} />
+      </p>
       {backtest && <p class="quiet small">{replayText(backtest)}</p>}
       {replayed?.tellings[0] && (
         <Fold

@@ -196,6 +196,7 @@ export const Spend = ({ report: { rows, ...gaps } }: { readonly report: Report }
               kind="line"
               height={60}
               most={1}
+              hasGaps
               xText={undefined}
               series={[{ colour: "accent", values: periods.map((period) => hitRate(period.rows)) }]}
               yText={percent}

@@ -18,6 +18,8 @@ interface ChartProps {
   readonly xText: ((point: number) => string) | undefined
   readonly yText: (value: number) => string
   readonly most?: number
+  /** A line breaks where a value is missing. */
+  readonly hasGaps?: boolean
   /** Points at which something happened, each drawn as an upright line. */
   readonly marks?: ReadonlyArray<{ readonly point: number; readonly colour: string }>
   /** A point in words, for a screen reader. */
@@ -54,7 +56,7 @@ const drawMarks = (marks: ChartProps["marks"]) => (chart: uPlot) => {
 }
 
 const plot = (into: HTMLElement, latest: () => ChartProps): uPlot => {
-  const { kind, height, series, xText, yText, most, marks } = latest()
+  const { kind, height, series, xText, yText, most, marks, hasGaps } = latest()
   const isBars = kind === "stacked bars"
   const drawn = isBars ? stacked(series) : series
   const points = series[0]?.values.length ?? 0
@@ -66,8 +68,8 @@ const plot = (into: HTMLElement, latest: () => ChartProps): uPlot => {
           stroke: colour(name),
           fill: `${colour(name)}1f`,
           width: 2,
-          spanGaps: true,
-          points: { show: points <= 32, size: 5, fill: colour(name) },
+          spanGaps: !hasGaps,
+          points: { show: hasGaps || points <= 32, size: points <= 32 ? 5 : 3, fill: colour(name) },
         }
   const chart = new uPlot(
     {

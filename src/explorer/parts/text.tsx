@@ -44,6 +44,21 @@ export const LongText = ({ text, as = "prose", lines = 24 }: LongTextProps) => {
   )
 }
 
+/** One of Orlop's own sentences, which puts commands between backticks. */
+export const Worded = ({ text }: { readonly text: string }) => (
+  <>
+    {text.split(/`([^`]+)`/).map((part, at) =>
+      at % 2 === 1 ? (
+        <code key={at} class="quoted">
+          {part}
+        </code>
+      ) : (
+        part
+      ),
+    )}
+  </>
+)
+
 /** A path whose folders give way first, so that the file's name is always seen. */
 export const PathText = ({ path }: { readonly path: string }) => {
   const cut = path.search(/[\\/][^\\/]*$/) + 1

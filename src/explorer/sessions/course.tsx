@@ -82,7 +82,13 @@ export const Growth = ({ course, running }: { readonly course: Course; readonly 
   )
 }
 
-export const CostliestSteps = ({ course: { costliest_steps, cache_rewrites } }: { readonly course: Course }) =>
+export const CostliestSteps = ({
+  course: { costliest_steps, cache_rewrites },
+  cwd,
+}: {
+  readonly course: Course
+  readonly cwd: string | null
+}) =>
   costliest_steps.length === 0 ? null : (
     <Card title="Costliest steps">
       <ol class="rows dense">
@@ -92,7 +98,9 @@ export const CostliestSteps = ({ course: { costliest_steps, cache_rewrites } }: 
               <a class="covers tally" href={stepUrl(step_id)}>
                 #{step_id}
               </a>
-              <span class="clip quiet">{gist}</span>
+              <span class="clip quiet" title={gist}>
+                {cwd ? gist.replaceAll(`${cwd}/`, "") : gist}
+              </span>
               {cache_rewrites.some((each) => each.step_id === step_id) && <Badge tone="warn">rewrite</Badge>}
               <b class="end tally">{fineDollars(usd)}</b>
             </div>

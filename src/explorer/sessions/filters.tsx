@@ -27,7 +27,7 @@ export const datesText = (): string | undefined => {
 
 export const TranscriptFilters = () => {
   const [project, dates] = [param("project"), datesText()]
-  const used = useRead("trace usage", { by: "agent" }, { everywhere: true }).data?.rows.map(({ key }) => key) ?? []
+  const used = useRead("explorer agents", {}, { everywhere: true }).data?.agents ?? []
   const agents = [...new Set([...used, param("agent") ?? []].flat())]
   return (
     <>

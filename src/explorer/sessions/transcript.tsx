@@ -1,6 +1,6 @@
 import { useEffect, useLayoutEffect } from "preact/hooks"
 import { command } from "../../contract/mod.ts"
-import { compact, grouped, truncate } from "../../platform/mod.ts"
+import { compact, counted, grouped, truncate } from "../../platform/mod.ts"
 import { shortId } from "../../trace/mod.ts"
 import type { Output } from "../client.ts"
 import { durationText, minuteText, spentText, tokensText } from "../format.ts"
@@ -73,7 +73,7 @@ const Headlines = ({ session, course }: Pick<Whole, "session" | "course">) => {
       <Stat
         label="Cache rewrites"
         value={last ? grouped(course.cache_rewrites.length) : "unknown"}
-        note={last ? `${grouped(course.compactions.length)} compacted` : undefined}
+        note={last ? `and ${counted(course.compactions.length, "compaction")}` : undefined}
       />
     </dl>
   )
@@ -154,7 +154,7 @@ const Transcript = (whole: Whole) => {
       <div class="split aside-first">
         <aside class="stack sticky">
           <About session={session} />
-          <CostliestSteps course={course} />
+          <CostliestSteps course={course} cwd={session.cwd} />
           <FailedSteps failed={failed} />
         </aside>
         <div class="stack" id="steps">

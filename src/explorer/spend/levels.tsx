@@ -36,10 +36,13 @@ export const partName = (kind: Kind, key: string): string =>
 const partTiles = (parts: Profile["parts"], { cache_rewrites }: Profile): ReadonlyArray<Tile> =>
   parts.map(({ kind, key, usd }) => {
     const count = kind === "cache_rewrite" ? cache_rewrites.find(({ cause }) => cause === key)?.count : undefined
+    // A file's name is at the end of its path, where a narrow row would cut it off.
+    const [, folder, file] = /^file: (.*[\\/])?(.*)/.exec(key) ?? []
+    const name = file ? `file: ${file}` : partName(kind, key)
     return {
-      ...{ key, usd, name: partName(kind, key), colour: COLOURS[kind], href: levelUrl({ kind, part: key }) },
-      short: partName(kind, key).replace(/^(?:file: (?:.*[\\/])?|command: |tool: )/, ""),
-      note: count ? counted(count, "time") : undefined,
+      ...{ key, usd, name, colour: COLOURS[kind], href: levelUrl({ kind, part: key }) },
+      short: name.replace(/^(?:file|command|tool): /, ""),
+      note: count ? counted(count, "time") : folder,
     }
   })
 
@@ -78,7 +81,7 @@ export const Behind = ({ kind, part }: { readonly kind: Kind; readonly part: str
           ({ step_id, tool_use_id, tool, gist, tokens, usd }, at): Tile => ({
             ...{ key: tool_use_id ?? String(at), usd, colour },
             name: step_id === null ? "A call that the transcript lacks" : `#${step_id} ${tool ?? ""} ${gist ?? ""}`,
-            short: step_id === null ? undefined : `Step ${step_id}`,
+            short: step_id === null ? undefined : `#${step_id}`,
             note: tokens > 0 ? `${compact(tokens)} tokens of output` : "output from before the period",
             href: to("session", { id: session, at: tool_use_id ?? step_id ?? undefined }),
           }),

@@ -71,12 +71,12 @@ const Picture = ({ tiles, whole }: { readonly tiles: ReadonlyArray<Tile>; readon
         .slice(1)
         .map((node) => {
           const { data: tile, x0, x1, y0, y1, children, parent } = node
-          const isNamed = children ? hasHeading(node) : x1 - x0 > 44 && y1 - y0 > 22
+          const isNamed = children ? hasHeading(node) : x1 - x0 > 56 && y1 - y0 > 22
           const place = { left: `${x0}px`, top: `${y0}px`, width: `${x1 - x0}px`, height: `${y1 - y0}px` }
           return (
             <a
               key={`${parent?.data.key} ${tile.key}`}
-              class={children ? "tile group" : "tile"}
+              class={children ? "tile group" : tile.key.trim() ? "tile" : "tile rest"}
               style={{ ...place, "--tint": `var(--${tile.colour})` }}
               href={tile.href}
               tabIndex={-1}
@@ -91,7 +91,7 @@ const Picture = ({ tiles, whole }: { readonly tiles: ReadonlyArray<Tile>; readon
   )
 }
 
-const LISTED = 12
+const LISTED = 10
 
 /** `tiles` are costliest first. `total` is how many there are, if some were not fetched. */
 export const Tiles = ({

@@ -9,6 +9,7 @@ import { PriceNotes } from "../overview/spend.tsx"
 import { Chart } from "../parts/chart.tsx"
 import { Badge, Card, Page } from "../parts/layout.tsx"
 import { Empty, Loaded } from "../parts/states.tsx"
+import { Worded } from "../parts/text.tsx"
 import { go, param, to, withParams } from "../router.ts"
 import { NoSessions, TranscriptFilters, transcriptFilters } from "../sessions/filters.tsx"
 import { useRead } from "../use-read.ts"
@@ -68,7 +69,7 @@ const Findings = ({ findings }: Pick<Profile, "findings">) => (
         <li key={finding.change}>
           <div class="row">
             <span class="grow title">
-              {finding.change.split(/`([^`]+)`/).map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part))}
+              <Worded text={finding.change} />
             </span>
             <Badge tone="good">saves {savingText(finding)}</Badge>
           </div>
@@ -86,10 +87,10 @@ const Findings = ({ findings }: Pick<Profile, "findings">) => (
   </Card>
 )
 
-const Crumbs = ({ total }: { readonly total: string }) => {
+const Crumbs = () => {
   const [kind, part, within] = [param("kind"), param("part"), param("in")]
   const trail = [
-    [total, levelUrl({})],
+    ["Where it went", levelUrl({})],
     ...(isKind(kind) ? [[KIND_NAMES[kind], levelUrl({ kind })]] : []),
     ...(isKind(kind) && part ? [[partName(kind, part), levelUrl({ kind, part })]] : []),
     ...(within ? [[`Session ${shortId(within)}`]] : []),
@@ -109,10 +110,41 @@ const Crumbs = ({ total }: { readonly total: string }) => {
   )
 }
 
-export const SpendView = () => {
+const Whole = () => {
   const { input, options } = transcriptFilters()
+  const kind = param("kind")
+  return (
+    <Loaded from={useRead("trace profile", { ...input, session: param("session") }, options)}>
+      {(profile) => {
+        const { total_usd, unpriced_models, sessions, responses, findings } = profile
+        return total_usd === 0 ? (
+          <div class="card">
+            {responses === 0 ? <NoSessions /> : <Empty title="The cost of these sessions is unknown" />}
+            <PriceNotes {...profile} />
+          </div>
+        ) : (
+          <>
+            <section class="card" aria-label="Where it went">
+              <header>
+                <Crumbs />
+                <span class="quiet small">
+                  {dollars(total_usd)}
+                  {unpriced_models.length > 0 && "+"} in {counted(sessions, "session")}, at API prices
+                </span>
+              </header>
+              {isKind(kind) ? <Parts profile={profile} kind={kind} /> : <Kinds profile={profile} />}
+              <PriceNotes {...profile} />
+            </section>
+            <Findings findings={findings} />
+          </>
+        )
+      }}
+    </Loaded>
+  )
+}
+
+export const SpendView = () => {
   const [session, kind, part] = [param("session"), param("kind"), param("part")]
-  const profile = useRead("trace profile", { ...input, session }, options)
   const tools = session ? (
     <a class="chip" href={levelUrl({ session: undefined })}>
       Only session {shortId(session)} ×
@@ -123,33 +155,14 @@ export const SpendView = () => {
   return (
     <Page title="Spend" tools={tools} under={session ? ["Session", "session"] : undefined}>
       {!session && <OverTime />}
-      <Loaded from={profile}>
-        {(data) =>
-          data.total_usd === 0 ? (
-            <div class="card">
-              {data.responses === 0 ? <NoSessions /> : <Empty title="The cost of these sessions is unknown" />}
-              <PriceNotes {...data} />
-            </div>
-          ) : (
-            <>
-              <section class="card" aria-label="Where it went">
-                <Crumbs
-                  total={`${dollars(data.total_usd)}${data.unpriced_models.length > 0 ? "+" : ""} in ${counted(data.sessions, "session")}`}
-                />
-                {!isKind(kind) ? (
-                  <Kinds profile={data} />
-                ) : part ? (
-                  <Behind kind={kind} part={part} />
-                ) : (
-                  <Parts profile={data} kind={kind} />
-                )}
-                <PriceNotes {...data} />
-              </section>
-              <Findings findings={data.findings} />
-            </>
-          )
-        }
-      </Loaded>
+      {isKind(kind) && part ? (
+        <section class="card" aria-label="Where it went">
+          <Crumbs />
+          <Behind kind={kind} part={part} />
+        </section>
+      ) : (
+        <Whole />
+      )}
     </Page>
   )
 }

@@ -37,7 +37,7 @@ const TaskCard = ({ task, isStale, isUnmerged, blockers }: CardProps) => (
       {task.title}
     </a>
     {task.blocked_by?.[0] && (
-      <p class="waits small warn clamp" title={task.blocked_by.join(", ")}>
+      <p class="waits quiet clamp" title={task.blocked_by.join(", ")}>
         Waits for {task.blocked_by.length > 1 && `${counted(task.blocked_by.length, "task")}, such as `}
         {blockers.get(task.blocked_by[0])?.title ?? task.blocked_by[0]}
       </p>

@@ -27,5 +27,6 @@ export const lessonsForFailure = Effect.fnUntraced(function* (signature: string,
     inPlaceOf(history)(replayedIn(history, notes)),
   )
   const stored = yield* inEveryProject(storedLessons())
-  return { replayed: replayed.flat().filter(isForIt).sort(byEvidence), stored: stored.flat().filter(isForIt) }
+  const standing = replayed.flat().filter(({ id, proposed, backtest }) => id !== null || proposed || backtest.told > 0)
+  return { replayed: standing.filter(isForIt).sort(byEvidence), stored: stored.flat().filter(isForIt) }
 })
