@@ -22,7 +22,7 @@ export default defineConfig(({ mode }) => ({
       ...(mode === "e2e" || mode === "postgres"
         ? []
         : ["test/e2e/**", "test/stored/**", "examples/mount/**", "test/trace/public-data.test.ts"]),
-      ...(mode === "browser" ? [] : ["test/explorer/browser.test.ts"]),
+      ...(mode === "browser" ? [] : ["test/explorer/browser*.test.ts"]),
       ...(mode === "clients" ? [] : ["test/clients/**"]),
       ...(mode === "falkordb" ? [] : ["test/falkordb/**"]),
     ],

@@ -2,9 +2,9 @@
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
-import { Feedback } from "../contract/mod.ts"
+import { Feedback, Redactor } from "../contract/mod.ts"
 import { findValue, onOwnStore, query, Store, Text } from "../store/mod.ts"
-import { BetweenPasses, type CorpusPlace, corpusStamp, transcriptFolders } from "../trace/mod.ts"
+import { BetweenPasses, type CorpusPlace, corpusStamp, type LastPass, transcriptFolders } from "../trace/mod.ts"
 import { DaemonHost } from "./host.ts"
 import { type AwaitNews, News } from "./news.ts"
 
@@ -35,18 +35,18 @@ const isSame = Schema.equivalence(News)
 const STARTING: News["reading"] = { line: "looking for transcripts", share: null }
 
 export const makeNews = Effect.gen(function* () {
-  const { watchFolders } = yield* DaemonHost
+  const [{ watchFolders }, redactor] = yield* Effect.all([DaemonHost, Redactor])
   const services = yield* Effect.context<CorpusPlace | Store>()
   const [told, changed, wanted] = [Effect.unsafeMakeLatch(), Effect.unsafeMakeLatch(), Effect.unsafeMakeLatch()]
-  let corpus: Omit<News, "store"> = { transcripts: "", reading: STARTING, fault: null }
+  let corpus: Omit<News, "store"> = { transcripts: "", reading: STARTING, fault: null, unreadable: 0 }
   let [askedAt, isOver] = [Number.NEGATIVE_INFINITY, false]
 
   // A stamp that cannot be read is news too: the page asks again, and is told why.
   const stampOf = <E>(stamp: Effect.Effect<string | undefined, E, CorpusPlace | Store>) =>
     Effect.match(Effect.provide(stamp, services), { onSuccess: String, onFailure: () => "unreadable" })
   const tell = (changes: Partial<typeof corpus>) =>
-    Effect.suspend(() => {
-      corpus = { ...corpus, ...changes }
+    Effect.flatMap(redactor.withoutSecrets(changes), (shown) => {
+      corpus = { ...corpus, ...shown }
       return told.release
     })
   const isWatched = Effect.map(Clock.currentTimeMillis, (now) => now - askedAt < GONE_AFTER_MS)
@@ -75,18 +75,18 @@ export const makeNews = Effect.gen(function* () {
   })
 
   const untilWatchedChange = Effect.repeat(Effect.zipRight(changed.await, changed.close), { until: () => isWatched })
-  const betweenPasses = Effect.fnUntraced(function* (pauseMs: number, fault: string | undefined) {
-    yield* tell({ transcripts: yield* stampOf(corpusStamp), reading: null, fault: fault ?? null })
+  const betweenPasses = Effect.fnUntraced(function* (pauseMs: number, { fault, unreadable }: LastPass) {
+    yield* tell({ transcripts: yield* stampOf(corpusStamp), reading: null, fault: fault ?? null, unreadable })
     const longest = (yield* isWatched) ? RARER_LOOKS * pauseMs : pauseMs
     yield* Effect.timeoutOption(Effect.zipRight(untilWatchedChange, Effect.sleep(GATHER_MS)), longest)
     yield* changed.close
   })
 
+  // A pass that is done in one piece leaves no partial figure to warn of.
   const progress = (line: string, share?: number) =>
-    // A pass that is done in one piece leaves no partial figure to warn of.
-    share !== undefined && share >= 1 && !corpus.reading
-      ? Effect.void
-      : tell({ reading: { line, share: share ?? null } })
+    share === undefined || share < 1 || corpus.reading
+      ? tell({ reading: { line, share: share !== undefined && share >= 0 ? share : null } })
+      : Effect.void
 
   return {
     awaitNews,

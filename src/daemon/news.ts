@@ -11,6 +11,8 @@ export const News = Schema.Struct({
   reading: Schema.NullOr(Schema.Struct({ line: Schema.String, share: NumberOrNull })),
   /** Why transcripts cannot be read, if they cannot. */
   fault: StringOrNull,
+  /** How many transcript files every figure leaves out. */
+  unreadable: Schema.Int,
 })
 export type News = typeof News.Type
 

@@ -13,6 +13,7 @@ export interface Live {
 }
 
 const RETRY_MS = 1000
+const BREATH_MS = 200
 /** The daemon says something every twenty seconds. */
 const SILENCE_MS = 30_000
 
@@ -58,11 +59,12 @@ export const followChanges = async (): Promise<never> => {
     const { data, trouble } = await nextNews(seen, AbortSignal.any([signal, AbortSignal.timeout(SILENCE_MS)]))
     if (signal.aborted) continue
     const next = { news: data ?? live.news, trouble, mendings: live.mendings + (data && live.trouble ? 1 : 0) }
-    if (JSON.stringify(next) !== JSON.stringify(live)) {
-      live = next
-      announce()
-    }
+    const isNew = JSON.stringify(next) !== JSON.stringify(live)
+    live = next
+    if (isNew) announce()
     if (trouble) await pause(trouble.error === "unauthenticated" ? SILENCE_MS : RETRY_MS, signal)
+    // A daemon that is stopping answers at once, with nothing new.
+    else if (!isNew) await pause(BREATH_MS, signal)
   }
 }
 

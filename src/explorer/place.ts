@@ -13,6 +13,9 @@ const places = new Map<string, Place>(JSON.parse(sessionStorage.getItem(STORED) 
 /** The URLs that this tab has left, the latest last. */
 export const visited = (): ReadonlyArray<string> => [...places.keys()]
 
+const linkTo = (href: string | null) =>
+  href === null ? null : document.querySelector<HTMLElement>(`main a[href="${CSS.escape(href)}"]:not([tabindex="-1"])`)
+
 let returning: Place | undefined
 
 /** Notes the place in the view on show. */
@@ -36,8 +39,7 @@ export const returnTo = (url: string): void => {
   const settle = () => {
     if (returning !== place) return
     scrollTo(0, place.top)
-    if (place.link)
-      document.querySelector<HTMLElement>(`main a[href="${CSS.escape(place.link)}"]`)?.focus({ preventScroll: true })
+    linkTo(place.link)?.focus({ preventScroll: true })
     quietFrames = document.querySelector("h1") && !document.querySelector("[aria-busy=true]") ? quietFrames + 1 : 0
     if (quietFrames < 3) requestAnimationFrame(settle)
     else returning = undefined
@@ -45,17 +47,22 @@ export const returnTo = (url: string): void => {
   requestAnimationFrame(settle)
 }
 
-/** When what has the focus is taken away, the nearest thing around it gets it, so the keyboard goes on from there. */
+/**
+ * An element loses the focus when it is moved or taken away. The focus then goes back to it, or to the link that
+ * replaced it, or else to the nearest thing around it, so that the keyboard goes on from there.
+ */
 const keepFocus = (): void => {
-  let around: ReadonlyArray<EventTarget> = []
+  let around: ReadonlyArray<HTMLElement> = []
   addEventListener("focusin", (event) => {
-    around = event.composedPath()
+    around = event.composedPath().filter((each) => each instanceof HTMLElement)
   })
-  new MutationObserver(() => {
-    const [focused, ...parents] = around.filter((each) => each instanceof HTMLElement)
-    if (!focused || focused.isConnected || document.activeElement !== document.body) return
-    const heir = parents.find((each) => each.isConnected && each.checkVisibility())
-    if (heir && !heir.hasAttribute("tabindex")) heir.tabIndex = -1
+  new MutationObserver((records) => {
+    const [focused, ...parents] = around
+    if (!focused || document.activeElement !== document.body) return
+    if (!records.some(({ removedNodes }) => Array.from(removedNodes).some((node) => node.contains(focused)))) return
+    const same = focused.isConnected ? focused : linkTo(focused.getAttribute("href"))
+    const heir = same ?? parents.find((each) => each.isConnected && each.checkVisibility())
+    if (heir && heir.tabIndex < 0) heir.tabIndex = -1
     heir?.focus({ preventScroll: true })
   }).observe(document.body, { childList: true, subtree: true })
 }

@@ -17,6 +17,8 @@ export interface Reading<A> {
 interface Options<A> {
   /** Asks about every project, not the one on show. */
   readonly everywhere?: boolean
+  /** Asks about this project, not the one on show. */
+  readonly project?: string
   /** For an answer that time alone can change: after how long to ask again, given it and how long it took. */
   readonly againAfter?: (data: A, tookMs: number) => number | undefined
   /** An input that fails with this error is left out, and the others stand. */
@@ -105,7 +107,7 @@ export const useReads = <Path extends ReadPath>(
   given: ReadonlyArray<Input<Path>>,
   options: Options<Output<Path>> = {},
 ): Reading<ReadonlyArray<Output<Path>>> => {
-  const project = options.everywhere ? undefined : param("project")
+  const project = options.everywhere ? undefined : (options.project ?? param("project"))
   // Asked without a project, the daemon would choose one.
   const inputs = options.everywhere || project !== undefined ? given : []
   const question = JSON.stringify([path, inputs, project])

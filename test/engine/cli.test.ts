@@ -64,7 +64,14 @@ test("a correction moves the goal that an enrollment owns", function* () {
   yield* engine(`learning correct --goal goal-1 --preference ${PREFERENCE} --value 6`)
   yield* engine("run --once")
   expect(yield* crates).toEqual([2, 6])
-  expect((yield* engine("log GOAL-1")).events).toHaveLength(2)
+  const { events } = yield* engine("log GOAL-1")
+  expect(events.filter(({ subject }) => subject === "goal-1")).toHaveLength(2)
+  // A trail goes on to what came of its subject, and no further.
+  const subjectsOf = (id: string) =>
+    Effect.map(engine(`log ${id}`), ({ events }) => [...new Set(events.map(({ subject }) => subject))])
+  expect(yield* subjectsOf("goal-1")).toEqual(["goal-1", "proposal-1", "attempt-1", "proposal-2", "attempt-2"])
+  expect(yield* subjectsOf("proposal-2")).toEqual(["proposal-2", "attempt-2"])
+  expect(yield* subjectsOf("enrollment-1")).toEqual(expect.arrayContaining(["enrollment-1", "attempt-2"]))
 })
 
 test("mistakes exit by their class", function* () {

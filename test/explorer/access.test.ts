@@ -3,14 +3,18 @@ import { join } from "node:path"
 import { describe, expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as TestClock from "effect/TestClock"
+import { loadAll } from "../../src/contract/mod.ts"
+import { explorerReads } from "../../src/daemon/mod.ts"
 import { makeAccess } from "../../src/hosts/http/explorer/access.ts"
 import { layerTest } from "../../src/hosts/testing/mod.ts"
 import { isLinkWaiting, issueTicket, redeemTicket, TICKET_MINUTES } from "../../src/team/explorer.ts"
 import { allCommands } from "../support/commands.ts"
+import { claude, claudePath, put } from "../trace/fixtures.ts"
 import { scratchMachine } from "./support.ts"
 
 const commands = await Effect.runPromise(allCommands)
-const opened = commands.filter(({ access }) => access?.explorer)
+const ownReads = await Effect.runPromise(loadAll(explorerReads))
+const opened = [...commands, ...ownReads].filter(({ access }) => access?.explorer)
 const READ_PATHS = opened.map(({ path }) => path)
 
 it("the page's credential opens just the operations that the page calls, and those only read", () => {
@@ -38,7 +42,7 @@ it.effect("a ticket works until it expires, and for one of those who race for it
 
 it.effect("a sign-in lasts a day", () =>
   Effect.gen(function* () {
-    const { signIn, credentials } = yield* makeAccess
+    const { signIn, credentials } = yield* makeAccess([])
     const request = new Request("http://127.0.0.1/ui/sign-in", { method: "POST", body: (yield* issueTicket).ticket })
     const { token } = yield* Effect.flatMap(signIn.handle({ request }), (response) =>
       Effect.promise(() => response.json()),
@@ -57,8 +61,12 @@ describe("orlop ui", () => {
   const { folder, env, orlop } = scratchMachine()
   const signIn = (link: string, headers = {}) =>
     fetch(new URL("/ui/sign-in", link), { method: "POST", headers, body: new URL(link).hash.replace("#ticket=", "") })
-  const call = (link: string, token: string, route: string) =>
-    fetch(new URL(route, link), { method: "POST", headers: { authorization: `Bearer ${token}` }, body: "{}" })
+  const call = (link: string, token: string, route: string, input = {}) =>
+    fetch(new URL(route, link), {
+      method: "POST",
+      headers: { authorization: `Bearer ${token}` },
+      body: JSON.stringify(input),
+    })
 
   it("starts the daemon once, and opens a browser only if asked", async () => {
     const opened = join(folder, "opened")
@@ -87,13 +95,68 @@ describe("orlop ui", () => {
     expect(response.headers.has("set-cookie")).toBe(false)
     expect((await signIn(url)).status).toBe(401)
 
-    expect((await call(url, token, "/v1/trace/list")).status).toBe(200)
+    expect((await call(url, token, "/v1/trace/usage")).status).toBe(200)
     const others = commands.filter(({ path, localOnly }) => !localOnly && !READ_PATHS.includes(path))
     for (const route of ["/mcp", ...others.map(({ path }) => `/v1/${path.replaceAll(" ", "/")}`)])
       expect((await call(url, token, route)).status, route).toBe(403)
 
     await orlop(["daemon", "restart"])
-    expect((await call(url, token, "/v1/trace/list")).status).toBe(401)
+    expect((await call(url, token, "/v1/trace/usage")).status).toBe(401)
+  })
+
+  it("takes a port, and says how to move a daemon that has another", async () => {
+    const { port } = await orlop(["daemon", "status"])
+    await expect(orlop(["ui", "--port", String(port + 1)])).rejects.toThrow(`orlop daemon restart --port ${port + 1}`)
+    await orlop(["daemon", "stop"])
+    const free = new URL((await orlop(["ui", "--port", "0"])).url).port
+    expect(free).not.toBe("7433")
+    await orlop(["daemon", "stop"])
+    expect(await orlop(["ui", "--port", free])).toMatchObject({
+      url: expect.stringContaining(`:${free}/`),
+      daemon_started: true,
+    })
+  })
+
+  it("keeps what is about this machine from every key, an admin's too", async () => {
+    const { url } = await orlop(["ui", "--no-open"])
+    const { token } = await (await signIn(url)).json()
+    const { key: secret } = await orlop(["key", "create", "boss", "--role", "admin"])
+    expect((await call(url, secret, "/v1/trace/usage")).status).toBe(200)
+    for (const route of ["/ui/news", ...Object.keys(explorerReads).map((path) => `/v1/${path.replace(" ", "/")}`)]) {
+      expect((await call(url, secret, route)).status, route).toBe(403)
+      expect((await call(url, "", route)).status, route).toBe(401)
+      expect([200, 400], route).toContain((await call(url, token, route)).status)
+    }
+    expect(ownReads.filter(({ localOnly }) => !localOnly)).toEqual([])
+    expect(await (await fetch(new URL("/openapi.json", url))).text()).not.toContain("/v1/explorer")
+  })
+
+  it("takes secrets out of the page's own reads, and does not find a title by one", async () => {
+    const secret = `ghp_${"a1B2".repeat(9)}`
+    const padding = (length: number) => "x".repeat(length)
+    put(claudePath(env, "leaky.jsonl"), [
+      claude.user(`Deploy with ${secret}`),
+      // Each secret lies across the place where its text is cut.
+      ...claude.run("cut", `curl ${padding(140)} ${secret} ${padding(100)} ${secret}`, `Error: denied ${secret}`, true),
+      claude.assistant("msg_end", "It failed", { input_tokens: 5000 }),
+    ])
+    const [{ signature }] = (await orlop(["trace", "failures"])).failures
+    const { url } = await orlop(["ui", "--no-open"])
+    const { token } = await (await signIn(url)).json()
+    const read = async (path: string, input) => (await call(url, token, `/v1/${path}`, input)).text()
+    const answers = {
+      "explorer/failure": [{ signature }, "curl"],
+      "explorer/part": [{ kind: "tool_output", key: "command: curl", session: "leaky", limit: 5 }, "toolu_cut"],
+      "explorer/search": [{ text: "Deploy", k: 5 }, '"titled":[{'],
+      "explorer/sessions": [{ sort: "cost", limit: 5 }, "Deploy"],
+      "trace/show": [{ session: "leaky", limit: 5 }, '"gist":"Bash curl'],
+    }
+    for (const [path, [input, expected]] of Object.entries(answers)) {
+      const answer = await read(path, input)
+      expect(answer, path).toContain(expected)
+      expect(answer, path).not.toContain("a1B2")
+    }
+    expect(await read("explorer/search", { text: secret.slice(0, 12), k: 5 })).toContain('"titled":[]')
   })
 
   it("serves the page under a strict policy, and no other file", async () => {
@@ -102,7 +165,9 @@ describe("orlop ui", () => {
     expect(policy).toContain("default-src 'none'; script-src 'self'; style-src 'self'")
     expect(policy).toContain("require-trusted-types-for 'script'")
     expect(policy).not.toMatch(/unsafe|https?:|data:|\*/)
-    expect(await (await fetch(new URL("/ui/licences.txt", url))).text()).toMatch(/^cytoscape .*^preact .*^uplot /ms)
+    expect(await (await fetch(new URL("/ui/licences.txt", url))).text()).toMatch(
+      /^cytoscape .*^marked .*^preact .*^uplot /ms,
+    )
     for (const path of ["/ui/missing.js", "/ui/..%2Forlop.cjs"])
       expect((await fetch(new URL(path, url))).status).toBe(404)
   })

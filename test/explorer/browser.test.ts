@@ -6,7 +6,7 @@ import { hasChromium, launch } from "../support/explorer.mjs"
 import { makeRepository } from "../support/git.ts"
 import { commit } from "../task/landing-support.ts"
 import { claude, claudePath, put } from "../trace/fixtures.ts"
-import { openTab, scratchMachine } from "./support.ts"
+import { openTab, scratchMachine, soon } from "./support.ts"
 
 /** Markup that would show itself if a browser took it for markup. */
 const planted = (where: string) =>
@@ -14,6 +14,8 @@ const planted = (where: string) =>
 
 const VIEWS = [
   "./",
+  "now",
+  "spend",
   "sessions",
   "tasks",
   "tasks/list",
@@ -57,16 +59,8 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
   afterAll(() => browser?.close())
   afterEach(() => expect(tab.faults.splice(0)).toEqual([]))
 
-  const click = async (name: string | RegExp) => {
-    await tab.page.getByRole("main").getByRole("link", { name }).first().click()
-    return tab.text()
-  }
-  const search = async (words: string) => {
-    await tab.page.keyboard.press("/")
-    await tab.page.keyboard.insertText(words)
-    await tab.page.waitForURL(/[?&]q=/)
-    return tab.text()
-  }
+  const click = (name: string | RegExp) => tab.click(name)
+  const search = (words: string) => tab.search(words)
   const load = (name: string, operations, project: string) =>
     orlop(["graph", "bulk", "apply", "--file", put(join(folder, name), operations), "--project", project])
 
@@ -80,6 +74,8 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
   it("says what to do in every empty view", async () => {
     const advice = [
       /orlop trace status.*orlop learn/s,
+      /Nothing is running.*orlop run/s,
+      /orlop trace status/,
       /orlop trace status/,
       /orlop task add/,
       /orlop task add/,
@@ -89,6 +85,8 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
       /Nothing wrong/,
       /orlop engine setup/,
     ]
+    await orlop(["project", "create", "empty"])
+    tab.project = "empty"
     for (const [at, view] of VIEWS.entries()) expect(await tab.visit(view), view).toMatch(advice[at])
   })
 
@@ -150,8 +148,7 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
       ])
       await orlop(["engine", "autonomy", "mode", "supervised"])
       await orlop(["engine", "run", "--once"])
-      await tab.page.reload()
-      await tab.text()
+      tab.project = "bookshop"
     })
 
     it("gives the spend that the command line gives, and leads from a failure to its step", async () => {
@@ -164,20 +161,21 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
       expect(await tab.card("Lessons waiting")).toContain("docker compose up")
       expect(await tab.card("How accepted lessons have fared")).toMatch(/TS2305.*has not come back/s)
       await click(/ECONNREFUSED/)
+      await tab.page.locator("[aria-label='Every place'] a").first().click()
       expect(await tab.text("article[aria-current=true]")).toContain("ECONNREFUSED")
     })
 
     it("filters and searches sessions, and a hit opens its subagent", async () => {
-      expect(await tab.visit("sessions?agent=codex")).toContain("1 session\t")
+      expect(await tab.visit("sessions?agent=codex")).toContain("1 session ·")
       await tab.visit("sessions")
       expect(await search("paddock")).toContain("It is in the paddock")
-      await click(/^Session planted/)
+      await click(/prompt$/)
       expect(await tab.text(".subagent article[aria-current=true]")).toContain("It is in the paddock")
     })
 
     it("folds calls and subagents, and shows diffs, errors, pages and running cost", async () => {
       expect(await tab.visit("session?id=planted")).toContain("Page 1 of 2")
-      expect(await tab.text()).not.toMatch(/paddock|kept/)
+      expect(await tab.text(".steps")).not.toMatch(/paddock|kept/)
       await tab.page.locator("summary", { hasText: "a.html" }).click()
       expect([await tab.text(".diff del"), await tab.text(".diff ins")]).toEqual(["old", planted("diff")])
       expect(await click("Errors (1)")).toContain(planted("output"))
@@ -190,7 +188,7 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
 
     it("shows the board, a task and its dependencies, with a command that can be copied", async () => {
       await tab.visit("tasks")
-      expect(await tab.card("Waiting")).toMatch(/Build the form.*waits for bookshop-1/s)
+      await soon(() => tab.card("Waiting")).toMatch(/Build the form\s+Waits for .* title/)
       expect(await tab.card("Ready")).toContain("Only for the designer")
       await tab.page.getByRole("button", { name: /^Copy/ }).click()
       expect(await tab.page.evaluate(() => navigator.clipboard.readText())).toBe(
@@ -212,8 +210,10 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
       await click("Checkout posts to the ledger")
       await click("service:ledger")
       expect(await drawn()).toBe("3 entities and 2 claims")
-      await tab.page.getByRole("slider", { name: "As of" }).fill("50")
+      await tab.page.getByRole("slider", { name: "As of" }).press("ArrowLeft")
+      await tab.page.getByLabel("Date to show memory at").fill("2023-01-01")
       await expect.poll(drawn, LATER).toBe("2 entities and 1 claim")
+      await tab.page.waitForURL(/as_of=2023-01-01/)
       await tab.page.reload()
       expect(await tab.text()).not.toContain("vault")
     })
@@ -231,6 +231,7 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
 
     it("lists quality findings and the engine's work, each with its command", async () => {
       expect(await tab.visit("memory/quality")).toMatch(/confidence 0\.2/)
+      await tab.page.locator("summary", { hasText: "confidence 0.2" }).click()
       expect(await tab.text()).toMatch(/orlop\sgraph\sretract/)
       await tab.visit("engine")
       expect(await tab.card("Waiting for your approval")).toContain(
@@ -264,14 +265,13 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
       await expect.poll(() => tab.faults.splice(0).length, LATER).toBeGreaterThan(0)
     })
 
-    it("says what went wrong in every view, and tries again", async () => {
+    it("says what went wrong in every view, and tries again by itself", async () => {
       expect(await tab.visit("task?id=bookshop-11")).toMatch(/No task has the id bookshop-11; did you mean/)
       await tab.page.route(/\/v1\/(?!project)/, (route) => route.abort())
       for (const view of [...VIEWS, "session?id=planted", "task?id=bookshop-2"])
         expect(await tab.visit(view), view).toContain("The daemon does not answer")
       await tab.page.unrouteAll()
-      await tab.page.getByRole("button", { name: "Try again" }).click()
-      expect(await tab.text()).toContain("Build the form")
+      await soon(() => tab.text()).toContain("Build the form")
     })
 
     it("works by keyboard alone, and the back button retraces it", async () => {
@@ -280,13 +280,13 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
         return tab.text("h1")
       }
       await tab.visit("./")
-      expect(await press("3")).toBe("Tasks")
+      expect(await press("5")).toBe("Tasks")
       expect(await press("j", "j", "j", "k", "Enter")).toBe("Only for the designer")
       await tab.page.goBack()
       expect(await tab.text("h1")).toBe("Tasks")
       await press("?")
       expect(await tab.page.getByRole("dialog").innerText()).toContain("Search this view")
-      expect(await press("Escape", "5")).toBe("Engine")
+      expect(await press("Escape", "7")).toBe("Engine")
     })
 
     it("follows the system into the dark, and fits a narrow window", async () => {
@@ -297,10 +297,12 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
       await tab.page.keyboard.press("t")
       expect(await background()).toBe(light)
 
-      await tab.page.setViewportSize({ width: 360, height: 740 })
       for (const view of [...VIEWS, "session?id=planted&page=2", "task?id=bookshop-1"]) {
         await tab.visit(view)
-        expect(await tab.page.evaluate(() => document.documentElement.scrollWidth), view).toBeLessThanOrEqual(360)
+        for (const width of [360, 820]) {
+          await tab.page.setViewportSize({ width, height: 740 })
+          await soon(() => tab.page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width)
+        }
       }
       await tab.page.setViewportSize({ width: 1280, height: 720 })
     })
@@ -315,9 +317,7 @@ describe.skipIf(!hasChromium)("the explorer, in Chromium", () => {
     expect(await tab.visit("tasks?project=depot")).toContain("orlop task land --all")
     expect(await tab.card("Done")).toMatch(/Count the crates\s+not merged/)
     await task("land", "--all")
-    await tab.page.reload()
-    await tab.text()
-    expect(await tab.card("Done")).toMatch(/Count the crates\s*$/)
+    await soon(() => tab.card("Done")).toMatch(/Count the crates\s*$/)
   })
 
   describe.skipIf(!hasPublicData)("with the public data", () => {

@@ -1,7 +1,7 @@
 import * as fc from "effect/FastCheck"
 import { expect, it } from "vitest"
 import { periodsOf, unitFor } from "../../src/explorer/overview/periods.ts"
-import { editIn, patchedFiles } from "../../src/explorer/sessions/edits.ts"
+import { editIn, filesInPatch, patchedFiles } from "../../src/explorer/sessions/edits.ts"
 import { withoutShortcuts } from "../../src/explorer/tasks/reduction.ts"
 import { holds } from "../support/property.ts"
 
@@ -51,6 +51,27 @@ it("names the files of a patch", () => {
   expect(
     patchedFiles(editIn({ input: "*** Begin Patch\n*** Add File: a b\n+x\n*** Delete File: c\n*** End Patch" })),
   ).toEqual(["a b", "c"])
+})
+
+it("reads each file of a patch that git made", () => {
+  const patch = [
+    ...[
+      "diff --git a/a b/c.txt b/a b/c.txt",
+      "--- a/a b/c.txt",
+      "+++ b/a b/c.txt",
+      "@@ -1 +1 @@",
+      "--- old",
+      "+diff --git x",
+    ],
+    ...["diff --git a/old b/new name", "similarity index 100%", "rename from old", "rename to new name"],
+    ...[String.raw`diff --git "a/caf\303\251.png" "b/caf\303\251.png"`, "GIT binary patch", "literal 1", ""],
+  ]
+  expect(
+    filesInPatch(patch.join("\n")).map(({ path, lines }) => [
+      path,
+      ...lines.map(({ kind, text }) => `${kind} ${text}`),
+    ]),
+  ).toEqual([["a b/c.txt", "heading @@ -1 +1 @@", "removed -- old", "added diff --git x"], ["new name"], ["café.png"]])
 })
 
 it("a dependency graph drops the arrows that others imply, and no more", () => {

@@ -4,7 +4,7 @@ import { rm } from "node:fs/promises"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { promisify } from "node:util"
-import { afterAll } from "vitest"
+import { afterAll, expect } from "vitest"
 import { bin } from "../support/binary.ts"
 import { settled } from "../support/explorer.mjs"
 
@@ -27,15 +27,16 @@ export const scratchMachine = () => {
 }
 
 /** A tab that has followed a link, with all that went wrong in it and every other site that it asked for. */
-export const openTab = async (browser, link: string) => {
+export const openTab = async (browser, link: string, options = {}) => {
   const { origin } = new URL(link)
   const context = await browser.newContext({
     locale: "en-US",
     timezoneId: "UTC",
     permissions: ["clipboard-read", "clipboard-write"],
+    ...options,
   })
   const page = await context.newPage()
-  page.setDefaultTimeout(60_000)
+  page.setDefaultTimeout(12_000)
   const faults: Array<string> = []
   page.on("pageerror", (error) => faults.push(error.message))
   page.on("dialog", (dialog) => faults.push(`a dialog: ${dialog.message()}`))
@@ -49,18 +50,69 @@ export const openTab = async (browser, link: string) => {
     await settled(page)
     return page.locator(selector).first().innerText()
   }
-  /** As the forward button would, which costs far less than loading the page. */
+  /** As the forward button would, which costs far less than loading the page. It stays in `tab.project`. */
   const visit = async (path: string) => {
-    await page.evaluate(
-      (url) => {
-        history.pushState(null, "", url)
-        dispatchEvent(new PopStateEvent("popstate"))
-      },
-      new URL(path, `${origin}/ui/`).href,
-    )
+    const url = new URL(path, `${origin}/ui/`)
+    if (tab.project && !url.searchParams.has("project")) url.searchParams.set("project", tab.project)
+    await page.evaluate((href) => {
+      history.pushState(null, "", href)
+      dispatchEvent(new PopStateEvent("popstate"))
+    }, url.href)
     return text()
   }
+  const click = async (name: string | RegExp) => {
+    await page.getByRole("main").getByRole("link", { name }).first().click()
+    return text()
+  }
+  const press = async (...keys: Array<string>) => {
+    for (const key of keys) await page.keyboard.press(key)
+    return text()
+  }
+  const search = async (words: string) => {
+    await page.keyboard.press("/")
+    await page.keyboard.insertText(words)
+    await page.waitForURL(/[?&]q=/)
+    return text()
+  }
+  const back = async () => {
+    await page.goBack()
+    return text()
+  }
+  const card = (name: string) => text(`section[aria-label="${name}"]`)
+  const focused = () =>
+    page.evaluate(() => (document.activeElement === document.body ? "the body" : document.activeElement.textContent))
+  const scrolled = () => page.evaluate(() => Math.round(scrollY))
+  const tab = { page, project: undefined, faults, text, visit, click, press, search, back, card, focused, scrolled }
   await page.goto(link)
   await settled(page)
-  return { page, faults, text, visit, card: (name: string) => text(`section[aria-label="${name}"]`) }
+  return tab
+}
+
+/** For what a page shows by itself, some time after a change. */
+export const soon = (look: () => unknown) => expect.poll(look, { timeout: 12_000, interval: 100 })
+
+/** A window that can be minimized. Playwright keeps its own pages visible, so this is driven by Chromium's protocol. */
+export const openWindow = async (browser, url: string) => {
+  const devtools = await browser.newBrowserCDPSession()
+  const { targetId } = await devtools.send("Target.createTarget", { url, newWindow: true })
+  const { sessionId } = await devtools.send("Target.attachToTarget", { targetId, flatten: false })
+  const { windowId } = await devtools.send("Browser.getWindowForTarget", { targetId })
+  const answers: Array<(value: unknown) => void> = []
+  devtools.on("Target.receivedMessageFromTarget", ({ message }) => {
+    const { id, result } = JSON.parse(message)
+    answers[id - 1]?.(result?.result?.value)
+  })
+  return {
+    evaluate: (expression: string) =>
+      new Promise((resolve, reject) => {
+        const message = JSON.stringify({
+          id: answers.push(resolve),
+          method: "Runtime.evaluate",
+          params: { expression },
+        })
+        devtools.send("Target.sendMessageToTarget", { sessionId, message }).catch(reject)
+      }),
+    setState: (windowState: string) => devtools.send("Browser.setWindowBounds", { windowId, bounds: { windowState } }),
+    close: () => devtools.send("Target.closeTarget", { targetId }),
+  }
 }

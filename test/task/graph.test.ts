@@ -25,6 +25,17 @@ it.effect("the dependency graph holds unfinished links, or all around one task, 
   }),
 )
 
+it.effect("around a task, a limit leaves what holds it up, and the finished come last", () =>
+  inProject(function* () {
+    const lines = ["add epic", "add sibling --parent t-1 --priority 0", "add old", "add far --priority 4"]
+    for (const line of [...lines, "add near --after t-4 --after t-3", "add wanted --parent t-1 --after t-5"])
+      yield* task(line)
+    for (const line of ["claim t-3", "done t-3"]) yield* task(line)
+    expect(yield* ids("graph t-6 --limit 3")).toEqual(["t-6", "t-5", "t-4"])
+    expect(yield* ids("graph t-6")).toEqual(["t-6", "t-5", "t-4", "t-1", "t-2", "t-3"])
+  }),
+)
+
 it.effect("a board for anyone counts an assigned task as ready", () =>
   inProject(function* () {
     yield* task("add theirs --assignee designer")

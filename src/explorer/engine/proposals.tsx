@@ -37,7 +37,7 @@ const Request = ({
 }) => {
   const parameters = request?.parameters ?? {}
   const [item, text] = [textField(parameters, "task", "id"), textField(parameters, "text")]
-  const task = useTasks(item && project === param("project") ? [item] : []).get(item ?? "")
+  const task = useTasks(item && project ? [item] : [], project).get(item ?? "")
   const goal = [
     "Goal",
     <a key="goal" href={trailOf(goal_id)}>
@@ -51,7 +51,7 @@ const Request = ({
       <Facts
         of={[
           ["Project", project],
-          ["Task", task && <TaskLink key="task" id={task.id} task={task} />],
+          ["Task", task && <TaskLink key="task" id={task.id} task={task} project={project} />],
           ["Runs", runs && <code key="runs">{runs}</code>],
           ["In", textField(parameters, "repository")],
           goal,

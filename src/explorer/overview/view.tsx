@@ -1,7 +1,7 @@
 import { Page } from "../parts/layout.tsx"
 import { Loaded } from "../parts/states.tsx"
 import { choice, param } from "../router.ts"
-import { NoSessions, TranscriptFilters, transcriptFilters } from "../sessions/filters.tsx"
+import { NoSessions, TranscriptFilters, transcriptFilters, Unreadable } from "../sessions/filters.tsx"
 import { useRead } from "../use-read.ts"
 import { Failures } from "./failures.tsx"
 import { AcceptedLessons, NoProjectLessons, WaitingLessons } from "./lessons.tsx"
@@ -15,6 +15,7 @@ export const OverviewView = () => {
   const sessions = listed.data?.total
   return (
     <Page title="Overview" tools={<TranscriptFilters />}>
+      <Unreadable />
       <Loaded from={{ ...usage, isLoading: usage.isLoading || listed.isLoading }}>
         {(report) =>
           report.rows.length === 0 && !sessions ? (

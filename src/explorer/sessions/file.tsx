@@ -45,7 +45,7 @@ const Session = ({ author }: { readonly author: Author }) => {
 
 const Tasks = ({ sessions, project }: Answer) => {
   const byTask = [...groupBy(sessions, ({ task }) => task)].flatMap(([id, own]) => (id === null ? [] : { id, own }))
-  const known = useTasks(project === param("project") ? byTask.map(({ id }) => id) : [])
+  const known = useTasks(project ? byTask.map(({ id }) => id) : [], project ?? undefined)
   return (
     <Card title="Tasks" count={byTask.length}>
       {byTask.length === 0 && <p class="quiet small">None of these sessions held a task when it changed the file.</p>}

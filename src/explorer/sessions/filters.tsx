@@ -1,7 +1,9 @@
 // Which transcripts a view is about. The one period, project and agent go with the reader from view to view.
 import { command } from "../../contract/mod.ts"
-import { DAY_MS } from "../../platform/mod.ts"
+import { counted, DAY_MS } from "../../platform/mod.ts"
 import { dayText, localDate } from "../format.ts"
+import { useLive } from "../live.ts"
+import { Command } from "../parts/command.tsx"
 import { Segments, Select } from "../parts/controls.tsx"
 import { Empty } from "../parts/states.tsx"
 import { choice, FILTERS, param, withParams } from "../router.ts"
@@ -69,6 +71,16 @@ export const TranscriptFilters = () => {
         />
       )}
     </>
+  )
+}
+
+export const Unreadable = () => {
+  const count = useLive(({ news }) => news?.unreadable ?? 0)
+  return count === 0 ? null : (
+    <div class="notice row">
+      <span class="grow">These figures leave out {counted(count, "file")} that could not be read.</span>
+      <Command line={command`trace status`} />
+    </div>
   )
 }
 

@@ -6,7 +6,7 @@ import { Badge, Page, When } from "../parts/layout.tsx"
 import { Loaded } from "../parts/states.tsx"
 import { choice, countParam, param, to } from "../router.ts"
 import { useRead } from "../use-read.ts"
-import { NoSessions, TranscriptFilters, transcriptFilters } from "./filters.tsx"
+import { NoSessions, TranscriptFilters, transcriptFilters, Unreadable } from "./filters.tsx"
 import { Hits } from "./hits.tsx"
 import { titleOf, whereOf } from "./naming.ts"
 
@@ -76,6 +76,7 @@ export const SessionsView = () => {
   const text = param("q")
   return (
     <Page title="Sessions" tools={<TranscriptFilters />}>
+      <Unreadable />
       <div class="row toolbar">
         <Search label="Search titles, messages, commands and output" />
         {!text && (

@@ -1,4 +1,4 @@
-import { useEffect, useLayoutEffect } from "preact/hooks"
+import { useLayoutEffect } from "preact/hooks"
 import { command } from "../../contract/mod.ts"
 import { compact, counted, grouped, truncate } from "../../platform/mod.ts"
 import { shortId } from "../../trace/mod.ts"
@@ -119,7 +119,7 @@ const useFollowing = ({ steps, paging: { page } }: Whole): void => {
   useLayoutEffect(() => {
     if (isFollowing) scrollTo(0, document.documentElement.scrollHeight)
   }, [isFollowing, steps])
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!isFollowing) return
     let top = scrollY
     const scrolled = () => {

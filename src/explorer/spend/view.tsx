@@ -11,7 +11,7 @@ import { Badge, Card, Page } from "../parts/layout.tsx"
 import { Empty, Loaded } from "../parts/states.tsx"
 import { Worded } from "../parts/text.tsx"
 import { go, param, to, withParams } from "../router.ts"
-import { NoSessions, TranscriptFilters, transcriptFilters } from "../sessions/filters.tsx"
+import { NoSessions, TranscriptFilters, transcriptFilters, Unreadable } from "../sessions/filters.tsx"
 import { useRead } from "../use-read.ts"
 import { Behind, isKind, Kinds, levelUrl, Parts, type Profile, partName } from "./levels.tsx"
 
@@ -154,6 +154,7 @@ export const SpendView = () => {
   )
   return (
     <Page title="Spend" tools={tools} under={session ? ["Session", "session"] : undefined}>
+      <Unreadable />
       {!session && <OverTime />}
       {isKind(kind) && part ? (
         <section class="card" aria-label="Where it went">

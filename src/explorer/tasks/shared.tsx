@@ -37,9 +37,11 @@ export const stateOf = ({ status, blocked_by, defer_until, expires_at }: Stated)
   return blocked_by?.length ? "blocked" : defer_until && !isPast(defer_until) ? "deferred" : status
 }
 
-/** Some tasks of the project on show, by their ids. */
-export const useTasks = (ids: ReadonlyArray<string>): ReadonlyMap<string, TaskRow> => {
-  const { data = [] } = useReads("explorer tasks", ids.length > 0 ? [{ ids: [...new Set(ids)].sort() }] : [])
+/** Some tasks by their ids, in the project on show unless another is named. */
+export const useTasks = (ids: ReadonlyArray<string>, project?: string): ReadonlyMap<string, TaskRow> => {
+  const { data = [] } = useReads("explorer tasks", ids.length > 0 ? [{ ids: [...new Set(ids)].sort() }] : [], {
+    project,
+  })
   return new Map(data.flatMap(({ tasks }) => tasks.map((task) => [task.id, task])))
 }
 

@@ -13,9 +13,15 @@ const SHORTEST_PAUSE_MS = 1000
 const IDLE_RATIO = 50
 const LONGEST_PAUSE_MS = 30_000
 
+/** How the last pass went: why it failed, if it did, and how many files it could not read. */
+export interface LastPass {
+  readonly fault: string | undefined
+  readonly unreadable: number
+}
+
 /** What a watcher does between two passes, given the usual pause. One that hears of changes can end it early. */
 export class BetweenPasses extends Context.Reference<BetweenPasses>()("orlop/BetweenPasses", {
-  defaultValue: (): ((pauseMs: number, fault: string | undefined) => Effect.Effect<void>) => Effect.sleep,
+  defaultValue: (): ((pauseMs: number, last: LastPass) => Effect.Effect<void>) => Effect.sleep,
 }) {}
 
 /**
@@ -32,6 +38,7 @@ export const watchTranscripts = Effect.fnUntraced(function* (
   const pass = inCorpus((yield* Corpus).root, "write")(materialize(options))
   let pause = SHORTEST_PAUSE_MS
   let lastFault: string | undefined
+  let unreadable = 0
   const failed = ({ message }: CorpusFault) => {
     const isNew = message !== lastFault
     lastFault = message
@@ -39,13 +46,14 @@ export const watchTranscripts = Effect.fnUntraced(function* (
   }
   const passed = (report: PassReport) => {
     lastFault = undefined
+    unreadable = report.unreadable.length
     if (report.files_read > 0) return onNews(report)
     pause = Math.min(LONGEST_PAUSE_MS, Math.max(SHORTEST_PAUSE_MS, report.total_seconds * 1000 * IDLE_RATIO))
     return Effect.void
   }
   return yield* Effect.forever(
     Effect.zipRight(
-      inRealTime(Effect.suspend(() => wait(pause, lastFault))),
+      inRealTime(Effect.suspend(() => wait(pause, { fault: lastFault, unreadable }))),
       Effect.matchEffect(pass, { onFailure: failed, onSuccess: passed }),
     ),
   )
