@@ -67,14 +67,13 @@ const keepFocus = (): void => {
   }).observe(document.body, { childList: true, subtree: true })
 }
 
+/** For when the reader, or the view itself, has another place in mind. */
+export const stopReturning = (): void => {
+  returning = undefined
+}
+
 export const keepPlace = (): void => {
   keepFocus()
   for (const move of ["wheel", "keydown", "pointerdown"])
-    addEventListener(
-      move,
-      () => {
-        returning = undefined
-      },
-      { passive: true, capture: true },
-    )
+    addEventListener(move, stopReturning, { passive: true, capture: true })
 }

@@ -65,7 +65,7 @@ describe.skipIf(!hasChromium)("the explorer, left open", () => {
 
     await tab.click(/^Follow/)
     append(file, steps(42, 90))
-    const last = tab.page.locator("summary", { hasText: "echo 131" })
+    const last = tab.page.getByText("echo 131", { exact: true })
     await soon(() => last.evaluate((row) => row.getBoundingClientRect().bottom <= innerHeight)).toBe(true)
     await tab.page.mouse.wheel(0, -600)
     await tab.page.waitForURL(/page=2/)
@@ -131,7 +131,7 @@ describe.skipIf(!hasChromium)("the explorer, left open", () => {
   it("says that its figures leave out a file that cannot be read, and drops a session that is forgotten", async () => {
     expect(await tab.visit("sessions")).toContain("Count upwards")
     mkdirSync(claudePath(env, "folder.jsonl"))
-    await orlop(["trace", "forget", "growing", "--force"])
+    await orlop(["trace", "forget", "growing", "--force", "-m", "done with"])
     await soon(() => tab.text()).toContain("leave out 1 file")
     await soon(() => tab.text()).not.toContain("Count upwards")
     rmdirSync(claudePath(env, "folder.jsonl"))

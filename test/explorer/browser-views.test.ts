@@ -292,7 +292,7 @@ describe.skipIf(!hasChromium)("the explorer's views, from Los Angeles", () => {
       await tab.visit("tasks")
       await tab.visit(`tasks/list?q=${key}`)
       return tab.page
-        .getByRole("row", { name: `Task ${key} ` })
+        .getByRole("row", { name: new RegExp(`Task ${key} `) })
         .locator(".badge")
         .innerText()
     }

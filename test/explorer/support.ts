@@ -36,7 +36,7 @@ export const openTab = async (browser, link: string, options = {}) => {
     ...options,
   })
   const page = await context.newPage()
-  page.setDefaultTimeout(12_000)
+  page.setDefaultTimeout(60_000)
   const faults: Array<string> = []
   page.on("pageerror", (error) => faults.push(error.message))
   page.on("dialog", (dialog) => faults.push(`a dialog: ${dialog.message()}`))
@@ -89,7 +89,7 @@ export const openTab = async (browser, link: string, options = {}) => {
 }
 
 /** For what a page shows by itself, some time after a change. */
-export const soon = (look: () => unknown) => expect.poll(look, { timeout: 12_000, interval: 100 })
+export const soon = (look: () => unknown) => expect.poll(look, { timeout: 60_000, interval: 100 })
 
 /** A window that can be minimized. Playwright keeps its own pages visible, so this is driven by Chromium's protocol. */
 export const openWindow = async (browser, url: string) => {

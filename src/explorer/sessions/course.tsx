@@ -98,7 +98,7 @@ export const CostliestSteps = ({
               <a class="covers tally" href={stepUrl(step_id)}>
                 #{step_id}
               </a>
-              <span class="clip quiet" title={gist}>
+              <span class="clip quiet grow" title={gist}>
                 {cwd ? gist.replaceAll(`${cwd}/`, "") : gist}
               </span>
               {cache_rewrites.some((each) => each.step_id === step_id) && <Badge tone="warn">rewrite</Badge>}

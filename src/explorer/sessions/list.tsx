@@ -78,7 +78,7 @@ export const SessionsView = () => {
     <Page title="Sessions" tools={<TranscriptFilters />}>
       <Unreadable />
       <div class="row toolbar">
-        <Search label="Search titles, messages, commands and output" />
+        <Search label="Search titles, messages and output" />
         {!text && (
           <Select
             name="sort"

@@ -9,6 +9,7 @@ import { Segments } from "../parts/controls.tsx"
 import { Card, Facts, Page, Stat } from "../parts/layout.tsx"
 import { bestMarkIn } from "../parts/marking.tsx"
 import { Empty, Loaded } from "../parts/states.tsx"
+import { stopReturning } from "../place.ts"
 import { countParam, FILTERS, go, param, to, withParams } from "../router.ts"
 import { useRead } from "../use-read.ts"
 import { CostliestSteps, FailedSteps, Growth } from "./course.tsx"
@@ -66,9 +67,9 @@ const Headlines = ({ session, course }: Pick<Whole, "session" | "course">) => {
         note={start && end ? `in ${durationText(Date.parse(end) - Date.parse(start))}` : undefined}
       />
       <Stat
-        label="Context"
+        label="Tokens in context"
         value={last ? compact(last) : "unknown"}
-        note={last ? `tokens; ${compact(peak)} at most` : undefined}
+        note={last ? `${compact(peak)} at most` : undefined}
       />
       <Stat
         label="Cache rewrites"
@@ -117,7 +118,9 @@ const useShowingFound = (found: number | null): void =>
 const useFollowing = ({ steps, paging: { page } }: Whole): void => {
   const isFollowing = param("follow") !== undefined
   useLayoutEffect(() => {
-    if (isFollowing) scrollTo(0, document.documentElement.scrollHeight)
+    if (!isFollowing) return
+    stopReturning()
+    scrollTo(0, document.documentElement.scrollHeight)
   }, [isFollowing, steps])
   useLayoutEffect(() => {
     if (!isFollowing) return

@@ -1,7 +1,7 @@
 // Costs as tiles whose areas are in proportion, beside a list that leads to the same places.
 import { hierarchy, treemap } from "d3-hierarchy"
 import { useLayoutEffect, useRef, useState } from "preact/hooks"
-import { sumOf } from "../../platform/mod.ts"
+import { grouped, sumOf } from "../../platform/mod.ts"
 import { fineDollars, percent } from "../format.ts"
 import { More } from "../parts/controls.tsx"
 import { Bar } from "../parts/layout.tsx"
@@ -30,7 +30,7 @@ const withRest = (tiles: ReadonlyArray<Tile>, whole: number, href?: string): Rea
     tiles.length - large.length,
     sumOf(tiles, (each) => each.usd) - sumOf(large, (each) => each.usd),
   ]
-  const rest = { key: "", name: `${small} smaller`, usd, colour: tiles[0]?.colour ?? "wire", href }
+  const rest = { key: "", name: `${grouped(small)} smaller`, usd, colour: tiles[0]?.colour ?? "wire", href }
   return [
     ...large.map((tile) => ({ ...tile, parts: tile.parts && withRest(tile.parts, whole, tile.href) })),
     ...(small > 0 && usd > 0 ? [rest] : []),
@@ -104,7 +104,7 @@ export const Tiles = ({
   total?: number
 }) => {
   const listed = tiles.slice(0, countParam("limit") ?? LISTED)
-  const unfetched = { key: " ", name: `${total - tiles.length} more`, colour: "wire", href: undefined }
+  const unfetched = { key: " ", name: `${grouped(total - tiles.length)} more`, colour: "wire", href: undefined }
   return (
     <div class="drill">
       <Picture

@@ -38,14 +38,14 @@ const TaskCard = ({ task, isStale, isUnmerged, blockers }: CardProps) => (
     </a>
     {task.blocked_by?.[0] && (
       <p class="waits quiet clamp" title={task.blocked_by.join(", ")}>
-        Waits for {task.blocked_by.length > 1 && `${counted(task.blocked_by.length, "task")}, such as `}
-        {blockers.get(task.blocked_by[0])?.title ?? task.blocked_by[0]}
+        Waits for {blockers.get(task.blocked_by[0])?.title ?? task.blocked_by[0]}
       </p>
     )}
     <div class="row tight">
       {task.holder && <Badge tone={isStale ? "plain" : "busy"}>{task.holder}</Badge>}
       {isStale && <Badge tone="bad">claim expired</Badge>}
       {isUnmerged && <Badge tone="warn">not merged</Badge>}
+      {task.blocked_by?.[1] && <Badge tone="warn">{counted(task.blocked_by.length, "blocker")}</Badge>}
       {task.defer_until && <Badge tone="warn">deferred</Badge>}
       {task.labels?.slice(0, 2).map((label) => (
         <Badge key={label}>{label}</Badge>

@@ -163,7 +163,13 @@ const About = ({ task }: { readonly task: Task }) => {
 }
 
 const Detail = ({ task }: { readonly task: Task }) => (
-  <div class="split">
+  <div class="split aside-first">
+    <aside class="stack">
+      <About task={task} />
+      {task.started_at !== null && <Cost id={task.id} />}
+      <Related title="Parts" tasks={task.children} all={to("tasks/list", { parent: task.id })} />
+      <Related title="Comes before" tasks={task.dependents} all={to("tasks/graph", { id: task.id })} />
+    </aside>
     <div class="stack">
       {task.untrusted && <p class="notice">Some of this text came from an issue, which anyone may have written.</p>}
       <Card title="Description">
@@ -177,12 +183,6 @@ const Detail = ({ task }: { readonly task: Task }) => (
       )}
       <History id={task.id} />
     </div>
-    <aside class="stack">
-      <About task={task} />
-      {task.started_at !== null && <Cost id={task.id} />}
-      <Related title="Parts" tasks={task.children} all={to("tasks/list", { parent: task.id })} />
-      <Related title="Comes before" tasks={task.dependents} all={to("tasks/graph", { id: task.id })} />
-    </aside>
   </div>
 )
 
