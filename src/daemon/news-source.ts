@@ -16,7 +16,7 @@ const GONE_AFTER_MS = 2000
 /** An agent writes several lines at a time. */
 const GATHER_MS = 150
 /** While file events tell of changes, looking is only for those that they miss. */
-const RARER_LOOKS = 5
+const RARER_LOOKS = 12
 
 /** It sees the writes of every process, this one included. */
 const storeStamp = Effect.flatMap(Store, ({ read }) =>

@@ -89,6 +89,7 @@ const viewsOf = (place) => {
 
 /** Seconds of processor time that a process has used. Linux counts in hundredths. */
 const cpuOf = (pid) => {
+  if (!existsSync("/proc")) return Number.NaN
   const fields = readFileSync(`/proc/${pid}/stat`, "utf8")
     .replace(/^.*\) /s, "")
     .split(" ")
@@ -198,12 +199,12 @@ const measure = async (place) => {
     }
     report("the link's first page, on a daemon just started", await open(url), { unit: "ms" })
     for (const [name, path] of Object.entries(views)) {
-      const [times, floors] = [[], []]
+      const [times, floors, before] = [[], [], cpuOf(pid)]
       for (let round = 0; round < ROUNDS; round++) {
         floors.push(await visit("nowhere"))
         times.push(await visit(path))
       }
-      const note = `first ${times[0].toFixed(0)} ms; ${(median(times) / median(floors)).toFixed(1)}x an empty view`
+      const note = `first ${times[0].toFixed(0)} ms; ${(median(times) / median(floors)).toFixed(1)}x an empty view; daemon CPU ${((1000 * (cpuOf(pid) - before)) / ROUNDS).toFixed(0)} ms`
       report(`explorer: ${name}`, median(times), { unit: "ms", atMost: 1000, note })
     }
     await measureFollowing(place, page, visit, say)

@@ -210,19 +210,15 @@ const Found = ({ changes }: WithChanges) => {
 }
 
 export const MemoryView = () => {
-  const { data: status, isLoading } = useRead("graph status", {})
   const keys = openedKeys()
-  const { data: changes, isLoading: isAsking } = useRead("explorer memory", {
+  const { data: changes, isLoading } = useRead("explorer memory", {
     entities: keys,
     as_of: param("as_of"),
     limit: ENDED,
   })
-  const size =
-    status &&
-    `${counted(status.counts.entities, "entity", "entities")} · ${counted(status.counts.claims, "live claim")}`
   return (
-    <Page title="Memory" tabs={MEMORY_TABS} tools={<span class="quiet">{size}</span>}>
-      <div class="row toolbar" aria-busy={isLoading || isAsking}>
+    <Page title="Memory" tabs={MEMORY_TABS}>
+      <div class="row toolbar" aria-busy={isLoading}>
         <Search label="Search memory" resets={{ open: undefined, claim: undefined }} />
         {changes?.times[0] && <AsOf times={changes.times} />}
       </div>

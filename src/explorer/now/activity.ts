@@ -3,7 +3,7 @@ import { useRead } from "../use-read.ts"
 
 const SOON_MS = 1500
 /** While every session only waits, looking takes at most this small a share of the daemon's time. */
-const IDLE_RATIO = 200
+const IDLE_RATIO = 400
 
 /** A process ends, or comes to a permission prompt, without writing anything. */
 const againAfter = ({ sessions }: Output<"explorer ps">, tookMs: number): number | undefined => {

@@ -267,7 +267,7 @@ export const status = operation({
   ...readsMemory,
   path: "graph status",
   description: "count what memory holds, and what is waiting for someone",
-  access: { reach: "project", sandbox: true, explorer: true },
+  access: { reach: "project", sandbox: true },
   input: NoArguments,
   output: Schema.Struct({
     counts: MemoryCounts,
