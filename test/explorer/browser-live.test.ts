@@ -6,7 +6,7 @@ import { root } from "../support/data.ts"
 import { hasChromium, launch } from "../support/explorer.mjs"
 import { makeRepository } from "../support/git.ts"
 import { idleProcess, register } from "../support/live.ts"
-import { append, claude, claudePath, put } from "../trace/fixtures.ts"
+import { append, claude, claudePath, jsonl, put } from "../trace/fixtures.ts"
 import { openTab, openWindow, scratchMachine, soon } from "./support.ts"
 
 const now = (records) => records.flat().map((record) => ({ ...record, timestamp: new Date().toISOString() }))
@@ -183,15 +183,15 @@ describe.skipIf(!hasChromium)("the explorer, left open", () => {
     it("shows progress, and then no figure but the whole", async () => {
       // Some 150 MB, which are read in many batches.
       const output = "a line of output\n".repeat(3000)
+      // Made once, since the fixtures' clock goes round after some thousands of records, and other tests rely on it.
+      const usage = { input_tokens: 0, output_tokens: 10_000 }
+      const step = jsonl([
+        claude.assistant("msg_STEP", [claude.use("toolu_STEP", "Bash")], usage, { uuid: "call-STEP" }),
+        claude.result("toolu_STEP", output, false, { uuid: "result-STEP" }),
+      ])
       for (let session = 0; session < 100; session++) {
-        const steps = Array.from({ length: 28 }, (_, at) => [
-          claude.assistant(`msg_${session}_${at}`, [claude.use(`toolu_${session}_${at}`, "Bash")], {
-            input_tokens: 0,
-            output_tokens: 10_000,
-          }),
-          claude.result(`toolu_${session}_${at}`, output),
-        ])
-        put(claudePath(cold.env, `session-${session}.jsonl`), steps.flat())
+        const steps = Array.from({ length: 28 }, (_, at) => step.replaceAll("STEP", `${session}_${at}`))
+        put(claudePath(cold.env, `session-${session}.jsonl`), steps.join(""))
       }
       // The browser is ready first, so that it follows the link as soon as there is one.
       const page = await browser.newPage({ locale: "en-US" })
