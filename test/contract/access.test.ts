@@ -16,6 +16,7 @@ import {
   Redactor,
   timeField,
 } from "../../src/contract/mod.ts"
+import { explorerReads } from "../../src/daemon/mod.ts"
 import { onThisMachine } from "../../src/harness/mcp/local.ts"
 import { toolsOf } from "../../src/harness/mcp/tools.ts"
 import { sandboxDenial } from "../../src/harness/sandbox/rules.ts"
@@ -144,7 +145,7 @@ it("the explorer's credential opens the reads that its page makes, and no others
     .join()
   const called = [...page.matchAll(/\b(?:useReads?|read)\(\s*"([a-z -]+)"/g)].map(([, path]) => path)
   const opened = reachable.filter(({ access }) => access?.explorer)
-  expect(opened.map(({ path }) => path)).toEqual([...new Set(called)].sort())
+  expect([...opened.map(({ path }) => path), ...Object.keys(explorerReads)].sort()).toEqual([...new Set(called)].sort())
   expect(opened.filter(({ effect }) => effect !== "reads")).toEqual([])
 })
 
