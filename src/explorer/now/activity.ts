@@ -1,15 +1,15 @@
 import type { Output } from "../client.ts"
 import { useRead } from "../use-read.ts"
 
-const SOON_MS = 1500
+const [SOON_MS, LONGEST_MS] = [1500, 120_000]
 /** While every session only waits, looking takes at most this small a share of the daemon's time. */
-const IDLE_RATIO = 400
+const IDLE_RATIO = 1000
 
 /** A process ends, or comes to a permission prompt, without writing anything. */
 const againAfter = ({ sessions }: Output<"explorer ps">, tookMs: number): number | undefined => {
   if (sessions.some(({ state }) => state === "working")) return SOON_MS
   const isAnyOpen = sessions.some(({ state }) => state !== "ended")
-  return isAnyOpen ? Math.min(30_000, Math.max(SOON_MS, IDLE_RATIO * tookMs)) : 60_000
+  return isAnyOpen ? Math.min(LONGEST_MS, Math.max(SOON_MS, IDLE_RATIO * tookMs)) : LONGEST_MS
 }
 
 /** So does a run's own process. */

@@ -33,7 +33,7 @@ export const changesIn = ({ entities, as_of, limit }: Asked) =>
       const [some, more] =
         entities.length > 0
           ? [sql`subject_key in ${jsonList(sql, entities)}`, sql`object_key in ${jsonList(sql, entities)}`]
-          : [recent, sql`id in ${jsonList(sql, sample)}`]
+          : [recent, sql`id in (${sql.literal([0, ...sample].join())})`]
       const wanted = sql`project_id = ${project} and replaced_at is null and id in (${idsWhere(some)} union all ${idsWhere(more)})`
       return Effect.all([
         findColumn(Text)`select distinct valid_at from graph_claims where ${wanted}`,
