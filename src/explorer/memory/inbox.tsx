@@ -6,17 +6,19 @@ import { More, Segments } from "../parts/controls.tsx"
 import { Badge, Facts, Page, When } from "../parts/layout.tsx"
 import { Sources } from "../parts/source.tsx"
 import { Empty, Loaded } from "../parts/states.tsx"
-import { Fold, LongText } from "../parts/text.tsx"
+import { Fold, LongText, Worded } from "../parts/text.tsx"
 import { choice, countParam } from "../router.ts"
 import { useRead } from "../use-read.ts"
 import { MEMORY_TABS } from "./shared.ts"
 
 const STATUSES = { waiting: ["pending", "claimed"], applied: ["applied"], ended: ["rejected", "closed"] } as const
 
-const Item = ({ item, open }: { readonly item: Inbox.Item; readonly open: boolean }) => {
+const Item = ({ item }: { readonly item: Inbox.Item }) => {
   const summary = (
     <>
-      <span class="clamp grow">{item.summary}</span>
+      <span class="clamp grow">
+        <Worded text={item.summary} />
+      </span>
       {item.kind && <Badge tone="odd">{item.kind}</Badge>}
       {item.occurrences > 1 && <Badge tone="warn">{counted(item.occurrences, "time")}</Badge>}
       <span class="quiet small tally wide">
@@ -25,7 +27,7 @@ const Item = ({ item, open }: { readonly item: Inbox.Item; readonly open: boolea
     </>
   )
   return (
-    <Fold summary={summary} open={open}>
+    <Fold name={item.id} summary={summary}>
       {() => (
         <>
           {item.details && <LongText as="output" text={item.details} />}
@@ -85,9 +87,9 @@ export const InboxView = () => {
             ) : (
               <>
                 <ul class="bare folds">
-                  {items.map((item, at) => (
+                  {items.map((item) => (
                     <li key={item.id}>
-                      <Item item={item} open={at === 0} />
+                      <Item item={item} />
                     </li>
                   ))}
                 </ul>

@@ -1,14 +1,13 @@
 import { useMemo, useState } from "preact/hooks"
-import { costText, NOT_RECORDED, promptTokensIn, tokensText } from "../../model/mod.ts"
+import { NOT_RECORDED, promptTokensIn, tokensText } from "../../model/mod.ts"
 import { counted, dollars, grouped, sumOf } from "../../platform/mod.ts"
 import type { Output } from "../client.ts"
-import { axisDollars, percent } from "../format.ts"
+import { axisDollars, percent, spentText } from "../format.ts"
 import { Chart } from "../parts/chart.tsx"
 import { Segments, Select } from "../parts/controls.tsx"
 import { Card, Stat } from "../parts/layout.tsx"
 import { Swatch } from "../parts/network.tsx"
 import { choice, go, to } from "../router.ts"
-import { filterParams } from "../sessions/filters.tsx"
 import { SERIES_COLOURS } from "../theme.ts"
 import { periodName, periodsOf, tickText, unitFor } from "./periods.ts"
 
@@ -49,11 +48,11 @@ export const Headlines = ({
   readonly sessions: number | undefined
 }) => (
   <dl class="stats">
-    <Stat label="Spend" value={costText(total)} note="at API prices" />
+    <Stat label="Spend" value={spentText(total)} note="at API prices" />
     <Stat
       label="Sessions"
       value={sessions === undefined ? "…" : grouped(sessions)}
-      note={sessions ? `${dollars(total.priced_cost_usd / sessions)} on average` : undefined}
+      note={sessions && total.priced_cost_usd ? `${dollars(total.priced_cost_usd / sessions)} on average` : undefined}
     />
     <Stat label="Tokens" value={tokensText(total)} note={`${tokensText(total, "output")} output`} />
     <Stat label="Cache hit rate" value={percent(hitRate(rows))} note="of prompt tokens" />
@@ -98,17 +97,32 @@ const Key = ({
   )
 }
 
+export const PriceNotes = ({
+  unpriced_models,
+  recorded_models,
+  unknown_tokens,
+}: Pick<Report, "unpriced_models" | "recorded_models" | "unknown_tokens">) => (
+  <>
+    {unknown_tokens && <p class="notice">{NOT_RECORDED}</p>}
+    {unpriced_models.length > 0 && (
+      <p class="notice">
+        No price is known for {unpriced_models.join(", ")}, so the spend is more than shown. See{" "}
+        <code>orlop trace prices</code>.
+      </p>
+    )}
+    {recorded_models.length > 0 && (
+      <p class="notice">The cost of {recorded_models.join(", ")} is as the agent recorded it, for want of a price.</p>
+    )}
+  </>
+)
+
 const UNITS = [
   ["day", "Daily"],
   ["week", "Weekly"],
   ["month", "Monthly"],
 ] as const
 
-export const Spend = ({
-  report: { rows, unpriced_models, recorded_models, unknown_tokens },
-}: {
-  readonly report: Report
-}) => {
+export const Spend = ({ report: { rows, ...gaps } }: { readonly report: Report }) => {
   const [point, setPoint] = useState<number>()
   const usual = unitFor(rows)
   const unit = choice("by", [usual, "day", "week", "month"])
@@ -125,11 +139,16 @@ export const Spend = ({
   const hovered = point === undefined ? undefined : periods[point]
   const axes = {
     xText: tickText(periods, unit),
+    describe: (at: number) => {
+      const period = periods[at]
+      if (!period) return ""
+      const usd = sumOf(period.rows, ({ priced_cost_usd }) => priced_cost_usd)
+      return `${periodName(period, unit)}: ${dollars(usd)}, cache hit rate ${percent(hitRate(period.rows))}`
+    },
     onHover: setPoint,
     onPick: (at: number) =>
       go(
         to("sessions", {
-          ...filterParams(),
           days: undefined,
           from: periods[at]?.from,
           until: periods[at]?.until,
@@ -175,6 +194,7 @@ export const Spend = ({
               kind="line"
               height={60}
               most={1}
+              hasGaps
               xText={undefined}
               series={[{ colour: "accent", values: periods.map((period) => hitRate(period.rows)) }]}
               yText={percent}
@@ -183,16 +203,7 @@ export const Spend = ({
         )}
         <Key title={hovered ? periodName(hovered, unit) : "Whole period"} bands={bands} days={hovered?.rows ?? rows} />
       </div>
-      {unknown_tokens && <p class="notice">{NOT_RECORDED}</p>}
-      {unpriced_models.length > 0 && (
-        <p class="notice">
-          No price is known for {unpriced_models.join(", ")}, so the spend is more than shown. See{" "}
-          <code>orlop trace prices</code>.
-        </p>
-      )}
-      {recorded_models.length > 0 && (
-        <p class="notice">The cost of {recorded_models.join(", ")} is as the agent recorded it, for want of a price.</p>
-      )}
+      <PriceNotes {...gaps} />
     </Card>
   )
 }

@@ -1,4 +1,5 @@
-import { costInWords, tokensText } from "../../model/mod.ts"
+import { costInWords } from "../../model/mod.ts"
+import { inAndOutText } from "../format.ts"
 import { Card, Facts } from "../parts/layout.tsx"
 import { Sources } from "../parts/source.tsx"
 import { Loaded } from "../parts/states.tsx"
@@ -14,7 +15,7 @@ export const Cost = ({ id }: { readonly id: string }) => (
           <Facts
             of={[
               ["At API prices", <strong key="cost">{costInWords(cost)}</strong>],
-              ["Tokens", `${tokensText(cost, "prompt")} in, ${tokensText(cost, "output")} out`],
+              ["Tokens", inAndOutText(cost)],
               [
                 "Spent in",
                 <Sources key="sessions" references={cost.sessions.map((session) => `session:${session}`)} />,

@@ -107,7 +107,10 @@ export const storeSessions = Effect.fnUntraced(function* (
         unreadable.push(foreign ? { ...each, reason: yield* whoseFormat(foreign) } : each)
       }
       sums.convert_seconds += result.seconds
-      yield* feedback.progress(`reading transcripts: ${byteSize(sums.bytes_read)} of ${byteSize(total)}`)
+      yield* feedback.progress(
+        `reading transcripts: ${byteSize(sums.bytes_read)} of ${byteSize(total)}`,
+        sums.bytes_read / total,
+      )
     }),
   )
   if (pending.length > 0) yield* Effect.zipRight(dropDuplicates([...sessions]), tidySegments({ erasing: false }))
