@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
 import { Feedback, IoFailed, problemIn } from "../contract/mod.ts"
 import { binFile, byteSize, Machine, oneLine, Shell } from "../platform/mod.ts"
-import { isLinkWaiting } from "../team/mod.ts"
+import { isLinkWaiting, syncSharedProjects } from "../team/mod.ts"
 import { inCorpus, Trace, unindexedBytes } from "../trace/mod.ts"
 
 /** A search indexes less than this by itself in a fifth of a second. */
@@ -46,6 +46,17 @@ export const keepSearchIndexed = Effect.gen(function* () {
   // The explorer's first page comes first.
   Effect.delay("2 seconds"),
 )
+
+/** The same trouble is logged once, however long a machine stays offline. */
+export const keepSynced = Effect.gen(function* () {
+  for (let told: ReadonlyArray<string> = []; ; yield* Effect.sleep("5 seconds")) {
+    const troubles = yield* Effect.catchAllCause(syncSharedProjects, (cause) =>
+      Effect.succeed([`cannot sync, and will try again: ${problemIn(cause).message}`]),
+    )
+    for (const trouble of troubles) if (!told.includes(trouble)) yield* warn(trouble)
+    if (troubles.length > 0) told = troubles
+  }
+})
 
 const untilLinkWaiting = (wanted: boolean) =>
   Effect.repeat(isLinkWaiting, {

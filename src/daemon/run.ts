@@ -1,4 +1,4 @@
-// The daemon itself: the server, the explorer and the trace watcher.
+// The daemon itself: the server, the explorer, the trace watcher and sync.
 
 import { FileSystem } from "@effect/platform/FileSystem"
 import * as Effect from "effect/Effect"
@@ -7,7 +7,7 @@ import * as Scope from "effect/Scope"
 import { command, Feedback } from "../contract/mod.ts"
 import { inRealTime, isoNow, version, writeAtomically } from "../platform/mod.ts"
 import { awaitLock, onOwnStore } from "../store/mod.ts"
-import { keepSearchIndexed, warmUpExplorer, watchTranscripts } from "./background.ts"
+import { keepSearchIndexed, keepSynced, warmUpExplorer, watchTranscripts } from "./background.ts"
 import { DaemonRunning } from "./errors.ts"
 import { daemonFiles, readState, type State } from "./home.ts"
 import { type Address, DaemonHost, DEFAULT_ADDRESS } from "./host.ts"
@@ -41,6 +41,7 @@ export const runDaemon = (wanted: Partial<Address>) =>
     yield* writeAtomically(files.state, `${JSON.stringify(state)}\n`)
     yield* Effect.forkScoped(logged(onOwnStore(watchTranscripts)))
     yield* Effect.forkScoped(logged(keepSearchIndexed))
+    yield* Effect.forkScoped(logged(onOwnStore(keepSynced)))
     yield* Effect.forkScoped(onOwnStore(warmUpExplorer))
     yield* Effect.repeat(Effect.zipRight(rotateLog, readState), {
       while: (found) => found?.pid === pid,

@@ -10,7 +10,7 @@ import {
   withDefault,
 } from "../contract/mod.ts"
 import { counted } from "../platform/mod.ts"
-import { projectErrors } from "../project/mod.ts"
+import { catchUp, projectErrors } from "../project/mod.ts"
 import { type Briefing, briefing, type TaskView, UNTRUSTED } from "../task/mod.ts"
 import { isUnattended, withHandover } from "./handover/briefing.ts"
 import type { SessionMemory } from "./nudges/briefing.ts"
@@ -186,6 +186,7 @@ export const prime = operationWithLocalStep({
   local: {
     args: Priming,
     run: Effect.fnUntraced(function* (args, send) {
+      yield* catchUp({ limit: "3 seconds" })
       const { prime } = yield* send({ ...args, ...((yield* isUnattended) && { unattended: true }) })
       return { prime: yield* withHandover(prime) }
     }),

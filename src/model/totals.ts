@@ -1,6 +1,6 @@
 import * as Schema from "effect/Schema"
 import { command } from "../contract/mod.ts"
-import { dollars, NumberOrNull, Strings, type Style } from "../platform/mod.ts"
+import { dollars, NumberOrNull, Strings, type Style, sumOf } from "../platform/mod.ts"
 
 /** The tokens of some model responses, and what they cost. */
 export const Totals = Schema.Struct({
@@ -16,6 +16,24 @@ export const Totals = Schema.Struct({
   responses: Schema.Number,
 })
 export type Totals = typeof Totals.Type
+
+export const sumOfTotals = (parts: ReadonlyArray<Totals>): Totals => {
+  const sum = (field: keyof Totals) => sumOf(parts, (part) => part[field] ?? 0)
+  return {
+    ...{
+      input: sum("input"),
+      output: sum("output"),
+      cache_creation: sum("cache_creation"),
+      cache_read: sum("cache_read"),
+    },
+    cost_usd: parts.some(({ cost_usd }) => cost_usd === null) ? null : sum("cost_usd"),
+    ...{
+      priced_cost_usd: sum("priced_cost_usd"),
+      recorded_cost_usd: sum("recorded_cost_usd"),
+      responses: sum("responses"),
+    },
+  }
+}
 
 type Cost = Pick<Totals, "cost_usd" | "priced_cost_usd" | "recorded_cost_usd">
 

@@ -28,7 +28,7 @@ export interface Detached {
   readonly started_at: number
 }
 
-/** Programs on the caller's machine. Each leads a process group of its own, and has nothing to read on stdin. */
+/** Programs on the caller's machine. Each leads a process group of its own, and reads only the `stdin` that it is given. */
 export class Shell extends Context.Tag("orlop/Shell")<
   Shell,
   {
@@ -39,6 +39,7 @@ export class Shell extends Context.Tag("orlop/Shell")<
         readonly isLowPriority?: boolean
         /** How much of the end of its output is kept, if more is needed than of a log. */
         readonly keptCharacters?: number
+        readonly stdin?: string
       },
     ) => Effect.Effect<Finished, ProgramMissing>
     /** Starts a program that outlives Orlop. What it prints is appended to `log`, or else dropped. */

@@ -10,6 +10,7 @@ import { blankReceipts, isOnServer, isSandboxed, type Query, Store } from "../st
 import { clearEngineRecords, clearLedger, withoutQuotations } from "./quotations.ts"
 import { loadRegistry } from "./registry.ts"
 import { foldName, type Project } from "./resolution.ts"
+import { startSharingAfresh } from "./sharing.ts"
 
 export const ErasedTexts = Schema.Struct({ projects: Strings, texts: Strings })
 export type ErasedTexts = typeof ErasedTexts.Type
@@ -63,6 +64,7 @@ export const eraseForGood = Effect.fnUntraced(function* <A, R>({
     const erased: Array<{ readonly result: A; readonly texts: ReadonlyArray<string> }> = []
     for (const { project, texts, erase } of yield* findAll) {
       erased.push({ result: yield* erase, texts })
+      yield* startSharingAfresh(project)
       if (!sparesLedger) yield* clearLedger(project, withoutQuotations(texts))
     }
     if (erased.length === 0) return erased
@@ -88,7 +90,7 @@ export const eraseForGood = Effect.fnUntraced(function* <A, R>({
 
 /** What no forget can reach, for its answer to say. */
 export const OUT_OF_REACH =
-  "It stays in your exports and backups, on other machines, and in sessions that saw it, until `orlop trace forget`."
+  "It stays in your exports and backups, on other machines unless `orlop sync` reaches them, and in sessions that saw it, until `orlop trace forget`."
 
 // A server erases from its own home. Its client has logs and trust records too, and must be told what to look for.
 export const erasedTextsField = { erased_texts: Schema.optional(ErasedTexts) }

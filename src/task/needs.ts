@@ -39,7 +39,13 @@ export class TaskMemory extends Context.Tag("orlop/TaskMemory")<
   }
 >() {}
 
-export const TaskCost = Schema.Struct({ sessions: Strings, ...Totals.fields })
+export const TaskCost = Schema.Struct({
+  /** Those on this machine. */
+  sessions: Strings,
+  /** In a shared project, the other machines whose totals are counted in. */
+  machines: Schema.optional(Strings),
+  ...Totals.fields,
+})
 export type TaskCost = typeof TaskCost.Type
 
 /** This machine's transcripts. `claims` and `costOf` answer from what has been read. */

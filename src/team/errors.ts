@@ -16,3 +16,6 @@ export class LedgerSourceNotFound extends NotFound("ledger_source_not_found") {}
 export class LedgerSourceExists extends Refused("ledger_source_exists") {}
 export class WriteRequired extends Refused("confirmation_required") {}
 export class ProjectsDiffer extends Refused("projects_differ") {}
+
+export class NotShared extends Refused("not_shared") {}
+export class RemoteNotFound extends NotFound("remote_not_found") {}

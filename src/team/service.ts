@@ -38,8 +38,10 @@ const operations = {
   "linear select": lazy(() => import("./operations/browse.ts"), "linearSelect"),
   login: lazy(() => import("./operations/login.ts"), "login"),
   logout: lazy(() => import("./operations/login.ts"), "logout"),
+  sync: lazy(() => import("./operations/sync.ts"), "sync"),
+  "sync init": lazy(() => import("./operations/sync-init.ts"), "init"),
   whoami: lazy(() => import("./operations/login.ts"), "whoami"),
 }
 
-/** Keys, logins, the ledger and provider accounts. `orlop key create` is `Team.keyCreate({ … })`. */
+/** Sync, keys, logins, the ledger and provider accounts. `orlop key create` is `Team.keyCreate({ … })`. */
 export class Team extends Service("Team", operations)<Team>() {}

@@ -45,7 +45,17 @@ export const atlassianApiUrl: Setting<string> = setting({
   fallback: "https://api.atlassian.com",
 })
 
+const BRANCH = /^(?!refs\/|HEAD$)(?!.*(?:\.\.|\.lock(?:\/|$)|\.$))\w[\w.-]*(?:\/\w[\w.-]*)*$/
+
+export const syncBranch: Setting<string | null> = setting({
+  key: "sync.branch",
+  description: "a branch for `sync init` to share through, where the git host refuses refs/orlop/sync",
+  schema: Schema.NullOr(Schema.String.pipe(Schema.filter((name) => BRANCH.test(name) || "must be a branch's name"))),
+  fallback: null,
+})
+
 export const teamSettings: ReadonlyArray<Setting> = [
+  syncBranch,
   allowHttp,
   serverHosts,
   rateLimit,

@@ -40,6 +40,8 @@ export const clearFiles = Effect.fnUntraced(function* (texts: ReadonlyArray<stri
     if (text.includes("workspaces") && clear(text) !== text) yield* deletePath(file)
   }
   for (const file of yield* filesIn("hooks", /^paths\.json$/)) yield* deletePath(file)
+  // What was fetched of a shared project is fetched again.
+  for (const project of projects) yield* deletePath(yield* homePath("sync", project, "mirror.git"))
 
   const commands = texts.map((text) => `"command":${JSON.stringify(text)}`)
   for (const file of yield* filesIn("trust", /\.json$/)) {

@@ -2,7 +2,7 @@ import * as Schema from "effect/Schema"
 import { command, NonBlank, operation, optional } from "../../contract/mod.ts"
 import { columns, counted, oneLine, StringOrNull } from "../../platform/mod.ts"
 import { KeyNotFound, PlanNotFound } from "../errors.ts"
-import { digest } from "../rules/keys.ts"
+import { erasureHashes } from "../rules/keys.ts"
 import { Claim, displayName, Entity, firstLine, type Revision } from "../rules/model.ts"
 import { hasExpired, Plan } from "../rules/mutation/plan.ts"
 import { requirePlan } from "../storage/committing.ts"
@@ -103,7 +103,7 @@ export const history = operation({
       const mutation = input.mutation ?? (named && (named.mutation_id ?? named.plan_id))
       const key = entity ?? claim
       const erasures = (yield* loadErasures(project)).filter(({ key_hash }) =>
-        key === undefined ? (mutation ?? subgraph) === undefined : key_hash === digest(key, 32),
+        key === undefined ? (mutation ?? subgraph) === undefined : erasureHashes(key).includes(key_hash),
       )
       if (key !== undefined && erasures.length === 0) {
         const known =

@@ -26,7 +26,7 @@ import { Store } from "../../store/mod.ts"
 import { ConfirmationRequired, KeyNotFound } from "../errors.ts"
 import { reindex, relabel, summarise } from "../quality/repair.ts"
 import { catchUpRanker } from "../retrieval/semantic.ts"
-import { digest } from "../rules/keys.ts"
+import { erasureHashes } from "../rules/keys.ts"
 import { tripleOf } from "../rules/model.ts"
 import { loadErasures } from "../storage/erasures.ts"
 import { doomedBy, doomedKey, guardErasing } from "../storage/forgetting.ts"
@@ -53,7 +53,6 @@ export const forget = operationWithLocalStep({
     if (force && message === undefined)
       return yield* new BadUsage({ message: '--force needs -m "<why>"', missing: ["-m"] })
     const key = input.key.trim()
-    const key_hash = digest(key, 32)
     const reason = (yield* loadRedact)(message ?? "")
     const { actor } = yield* Caller
     const store = yield* Store
@@ -82,7 +81,9 @@ export const forget = operationWithLocalStep({
     })
     const [counts] = [...here, ...inCopies]
     // An earlier call may have been stopped before it had scrubbed the files.
-    const wasErased = (yield* store.read(loadErasures(project))).some((erasure) => erasure.key_hash === key_hash)
+    const wasErased = (yield* store.read(loadErasures(project))).some(({ key_hash }) =>
+      erasureHashes(key).includes(key_hash),
+    )
     if (!counts && !wasErased) return yield* notFound
     const envelope = yield* store.read(envelopeOf({ project }, "graph forget", command`graph status`))
     return { entities: 0, claims: 0, ...counts, ...envelope, ...(with_texts && { erased_texts }) }

@@ -49,3 +49,9 @@ export const claimKeyIn = (project: string, key: string): string => key.replace(
 
 /** What an error signature is looked up by. */
 export const signatureHash = (signature: string): string => digest(oneLine(signature), 16)
+
+/** What is kept of an erased key. The first is the same in every project; earlier releases kept the second. */
+export const erasureHashes = (key: string): readonly [string, string] => [
+  digest(claimKeyIn("", key), 32),
+  digest(key, 32),
+]

@@ -6,7 +6,7 @@ import * as Effect from "effect/Effect"
 import { CallerIsAgent } from "../../contract/mod.ts"
 import { unique } from "../../platform/mod.ts"
 import { FORGOTTEN, withoutQuotations } from "../../project/mod.ts"
-import { bodyOf, digest, isClaimKey } from "../rules/keys.ts"
+import { bodyOf, erasureHashes, isClaimKey } from "../rules/keys.ts"
 import { type Claim, type Entity, endsOf, firstLine, type Properties, type Revision, textIn } from "../rules/model.ts"
 import { isOpen } from "../rules/mutation/plan.ts"
 import { type EntityType, typeOf } from "../rules/ontology.ts"
@@ -224,16 +224,29 @@ const countsOf = ({ entities, claims }: Revisions) => ({
   claims: new Set(claims.map(({ value }) => value.claim_key)).size,
 })
 
+const quotableIn = (doomed: Revisions) => [...textsIn(doomed), ...doomed.entities.map(({ value }) => value.key)]
+
+/** What some keys doom, where their erasure is logged already or by the caller. */
+export const doomedKeys = (project: string, keys: ReadonlyArray<string>) =>
+  Effect.map(
+    Effect.forEach(keys, (key) => doomedBy(project, key)),
+    (all) => ({
+      texts: all.flatMap(quotableIn),
+      // Read again, since one key may take the carriers of another with it.
+      erase: Effect.forEach(keys, (key) => Effect.flatMap(doomedBy(project, key), (doomed) => erase(project, doomed))),
+    }),
+  )
+
 /** What a key dooms, if anything, for `eraseForGood`. Erasing it logs who did so and why. */
 export const doomedKey = (project: string, key: string, { actor, reason }: Pick<Erasure, "actor" | "reason">) =>
   Effect.map(doomedBy(project, key), (doomed) => {
     const counts = countsOf(doomed)
     if (counts.entities + counts.claims === 0) return undefined
-    const texts = [...textsIn(doomed), ...doomed.entities.map(({ value }) => value.key)]
+    const texts = quotableIn(doomed)
     const erasing = Effect.gen(function* () {
       yield* erase(project, doomed)
       yield* logErasure(project, {
-        key_hash: digest(key, 32),
+        key_hash: erasureHashes(key)[0],
         erased_at: (yield* presentIn(project)).asOf,
         actor,
         reason: withoutQuotations(texts)(reason.replaceAll(key, FORGOTTEN)),

@@ -89,15 +89,23 @@ const closeLaterRevisions = Effect.fnUntraced(function* (project: string, now: s
   yield* markReplaced(project, now, later)
 })
 
-/** Records changes as of `now`, and gives the new head. */
+/** Records changes as of `now`, and gives the new head. Of several states of one key, the last holds. */
 export const recordChanges = Effect.fnUntraced(function* (project: string, head: Head, now: string, changes: Changes) {
   const { entities, claims, replacing } = changes
   if (entities.length + claims.length === 0) return head
   yield* markReplaced(project, now, replacing)
   if (head.recorded_at > now && replacing.length > 0) yield* closeLaterRevisions(project, now, changes)
   let last_id = head.last_id
-  const numbered = <A>(value: A): Revision<A> => ({ id: ++last_id, recorded_at: now, replaced_at: null, value })
-  yield* insertRevisions(project, { entities: entities.map(numbered), claims: claims.map(numbered) })
+  const numbered = <A>(values: ReadonlyArray<A>, keyOf: (value: A) => string): ReadonlyArray<Revision<A>> => {
+    const lastOf = new Map(values.map((value, at) => [keyOf(value), at]))
+    return values.map((value, at) => {
+      return { id: ++last_id, recorded_at: now, replaced_at: lastOf.get(keyOf(value)) === at ? null : now, value }
+    })
+  }
+  yield* insertRevisions(project, {
+    entities: numbered(entities, ({ key }) => key),
+    claims: numbered(claims, ({ claim_key }) => claim_key),
+  })
   const versions = bumped(head.versions, new Set(claims.map(({ subgraph }) => subgraph)))
   const next = { last_id, recorded_at: head.recorded_at > now ? head.recorded_at : now, versions }
   yield* saveHead(project, next)

@@ -1,4 +1,4 @@
-import { claimKeyIn, digest } from "../rules/keys.ts"
+import { claimKeyIn, erasureHashes } from "../rules/keys.ts"
 import { endsOf, textIn } from "../rules/model.ts"
 import type { Erasure } from "../storage/erasures.ts"
 import type { Snapshot } from "./format.ts"
@@ -11,8 +11,9 @@ const keysIn = (claims: ReadonlyArray<ClaimEntry>) => new Set(claims.flatMap(end
 export const withoutErased = (snapshot: Snapshot, project: string, erasures: ReadonlyArray<Erasure>): Snapshot => {
   if (erasures.length === 0) return snapshot
   const erasedAt = new Map(erasures.toReversed().map(({ key_hash, erased_at }) => [key_hash, erased_at]))
+  const timeOf = (key: string) => erasureHashes(key).flatMap((hash) => erasedAt.get(hash) ?? [])[0]
   const wasErased = (key: string | null, made = "") => {
-    const at = key === null ? undefined : erasedAt.get(digest(key, 32))
+    const at = key === null ? undefined : timeOf(key)
     return at !== undefined && made <= at
   }
   const claims = [...snapshot.claims, ...(snapshot.replaced_claims ?? [])]
@@ -23,7 +24,7 @@ export const withoutErased = (snapshot: Snapshot, project: string, erasures: Rea
       .map(({ key }) => key),
   )
   const isAbout = (key: string, { created_at }: ClaimEntry) =>
-    erasedAt.has(digest(key, 32)) ? wasErased(key, created_at) : named.has(key)
+    timeOf(key) !== undefined ? wasErased(key, created_at) : named.has(key)
   const recordOf = ({ properties = {} }: ClaimEntry) => textIn(properties, "record_id")
   const records = new Set(claims.flatMap((each) => (isAbout(each.subject_key, each) && recordOf(each)) || []))
   const isGone = (claim: ClaimEntry): boolean => {

@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import { groupBy, loadRedact, oneLine, truncate, unique } from "../../platform/mod.ts"
 import { Caller } from "../../project/mod.ts"
-import { digest } from "../rules/keys.ts"
+import { erasureHashes } from "../rules/keys.ts"
 import { recordBatch } from "../rules/mutation/records.ts"
 import * as Plans from "../storage/committing.ts"
 import { loadErasures } from "../storage/erasures.ts"
@@ -43,7 +43,7 @@ export const importNotes = Effect.fnUntraced(function* (
     if (earlier.some(({ properties }) => properties.record_id === record_id)) continue
     if (erased.size > 0) {
       const keys = [entity_key, ...(yield* Plans.preview(project.id, batch)).diff.claim_keys]
-      if (keys.some((each) => erased.has(digest(each, 32)))) continue
+      if (keys.flatMap(erasureHashes).some((hash) => erased.has(hash))) continue
     }
     const endings = unique(earlier.flatMap(({ claim_key, invalid_at }) => (invalid_at === null ? claim_key : []))).map(
       (claim_key) => ({ op: "retract_claim", claim_key, reason: `changed in ${tool}` }),

@@ -45,7 +45,8 @@ const contradictionsIn = (claims: Iterable<Claim>) =>
     ({ message }) => message,
   )
 
-const compare = (receiver: Revisions, sender: Revisions): Omit<SyncReport, "forgotten"> => {
+/** What a merge does. */
+export const compare = (receiver: Revisions, sender: Revisions): Omit<SyncReport, "forgotten"> => {
   const { claims, entities } = mergeRevisions(receiver, sender)
   const taken = claims.filter(({ verdict }) => verdict === "take")
   const held = valuesOf(receiver.claims.filter(({ replaced_at }) => replaced_at === null))

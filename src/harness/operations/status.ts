@@ -4,8 +4,16 @@ import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
 import { BadUsage, command, operation, optional, repeated } from "../../contract/mod.ts"
 import { Graph, intents, MemoryCounts, views } from "../../graph/mod.ts"
-import { counted, labelled, StringOrNull, Strings } from "../../platform/mod.ts"
-import { callerRepository, chosenBackend, Projects, projectErrors } from "../../project/mod.ts"
+import { counted, labelled, localTime, StringOrNull, Strings } from "../../platform/mod.ts"
+import {
+  callerRepository,
+  changesText,
+  chosenBackend,
+  Projects,
+  projectErrors,
+  SharingStatus,
+  sharingStatus,
+} from "../../project/mod.ts"
 import { Store } from "../../store/mod.ts"
 import { DaemonUnusable, InvalidSettingsFile, InvalidSkill } from "../errors.ts"
 import { drafting } from "../install/draft.ts"
@@ -32,6 +40,8 @@ export const status = operation({
     coverage: Schema.Struct({ intent: StringOrNull, held: Strings, empty: Strings }),
     backend: Schema.Struct({ name: Schema.String, location: Schema.String }),
     daemon: DaemonState,
+    /** Null unless the project is shared through git. */
+    sync: Schema.NullOr(SharingStatus),
     agents: Schema.Array(SetupState),
   }),
   errors: [...projectErrors, BadUsage, DaemonUnusable, InvalidSettingsFile, InvalidSkill],
@@ -56,14 +66,16 @@ export const status = operation({
       },
       backend: { name: (yield* chosenBackend).value, location },
       daemon: yield* (yield* Installation).daemon.status,
+      sync: yield* sharingStatus,
       agents: setups.flat(),
     }
   }, drafting),
-  render: ({ project, memory, coverage, backend, daemon, agents }, style) => {
+  render: ({ project, memory, coverage, backend, daemon, sync, agents }, style) => {
     const unready = agents.find(needsSetup)
     const next = () => {
       if (unready) return mendingCommand(unready)
       if (!project) return command`setup`
+      if (sync && (sync.untold > 0 || Object.values(sync.unsent).some(Boolean))) return command`sync`
       if (memory.inbox > 0) return command`graph inbox list --status pending`
       return memory.claims === 0 ? command`setup --scan` : command`prime`
     }
@@ -73,6 +85,13 @@ export const status = operation({
         ["project", project ? `${style.bold(project.name)} ${style.dim(`(${project.source})`)}` : "none yet"],
         ["backend", `${backend.name} ${style.dim(`(${backend.location})`)}`],
         ["daemon", daemon.running ? `running on ${daemon.url}` : "not running, and not needed"],
+        [
+          "sync",
+          sync &&
+            `${sync.remote} ${style.dim(`(${sync.synced_at ? `last at ${localTime(sync.synced_at)}` : "not yet"})`)}`,
+        ],
+        ["  unsent", sync && changesText(sync.unsent)],
+        ["  to read", sync !== null && sync.untold > 0 && `${counted(sync.untold, "finding")} from earlier syncs`],
         ["memory", `${counted(memory.claims, "claim")}, ${counted(memory.inbox, "inbox item")} waiting`],
         ["  holds", showsCoverage && coverage.held.length > 0 && coverage.held.join(", ")],
         ["  lacks", showsCoverage && coverage.empty.length > 0 && coverage.empty.join(", ")],

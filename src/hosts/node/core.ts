@@ -10,9 +10,11 @@ import type { Scope } from "effect/Scope"
 import { leftoversIn } from "../../backup/mod.ts"
 import { type Feedback, Redactor } from "../../contract/mod.ts"
 import type { SearchIndex } from "../../graph/mod.ts"
-import { Machine, redactor } from "../../platform/mod.ts"
-import { type Caller, Leftovers, type Projects, type Settings } from "../../project/mod.ts"
+import { Machine, redactor, Shell } from "../../platform/mod.ts"
+import { type Caller, Leftovers, type Projects, type Settings, Sharing } from "../../project/mod.ts"
 import { Ids, LocalDatabases, type Store } from "../../store/mod.ts"
+import { sharingIn } from "../../team/mod.ts"
+import { nodeShell } from "./shell.ts"
 import { localDatabases } from "./sqlite.ts"
 import { openChosenStore } from "./store.ts"
 
@@ -41,7 +43,10 @@ export const openPlatform = Effect.fnUntraced(function* (
     Context.add(Redactor, redactor),
   )
   const platform = Context.merge(base, yield* Effect.provide(openChosenStore(database), base))
-  return Context.add(platform, Leftovers, leftoversIn(platform, loadArchives))
+  return platform.pipe(
+    Context.add(Leftovers, leftoversIn(platform, loadArchives)),
+    Context.add(Sharing, sharingIn(Context.add(platform, Shell, nodeShell))),
+  )
 })
 
 export const layerPlatform = flow(openPlatform, Layer.scopedContext)

@@ -56,6 +56,7 @@ const ownLayers = {
   mcp: () => import("./layers/mcp.ts"),
   ps: () => import("./layers/ps.ts"),
   prime: () => import("./layers/briefing.ts"),
+  sync: () => import("./layers/task.ts"),
 } satisfies { readonly [Path in CommandPath]?: LayerFor<OperationAt<Path>> }
 
 const lighter: Readonly<Record<string, () => Promise<{ readonly layer: AnyLayer }>>> = ownLayers

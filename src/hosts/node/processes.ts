@@ -74,7 +74,7 @@ const withoutTurning = Effect.withScheduler(new MixedScheduler(Number.POSITIVE_I
 
 const executor = Layer.provide(NodeCommandExecutor.layer, NodeFileSystem.layer)
 
-export const run: Shell["Type"]["run"] = ({ command, cwd, env, limit, isLowPriority, keptCharacters }) =>
+export const run: Shell["Type"]["run"] = ({ command, cwd, env, limit, isLowPriority, keptCharacters, stdin }) =>
   Effect.gen(function* () {
     const missing = (error: unknown) =>
       new ProgramMissing({ message: `cannot start ${command[0]} in ${cwd}: ${innerMessageOf(error)}` })
@@ -100,7 +100,8 @@ export const run: Shell["Type"]["run"] = ({ command, cwd, env, limit, isLowPrior
     )
     // Before the readers close its pipes: a program that printed as it tidied up would die of SIGPIPE.
     yield* Effect.addFinalizer(() => stop(child))
-    yield* Effect.forkScoped(Effect.interruptible(Stream.run(Stream.empty, child.stdin)))
+    const input = stdin === undefined ? Stream.empty : Stream.make(new TextEncoder().encode(stdin))
+    yield* Effect.forkScoped(Effect.interruptible(Stream.run(input, child.stdin)))
     if (isLowPriority) Option.liftThrowable(() => setPriority(child.pid, constants.priority.PRIORITY_BELOW_NORMAL))()
 
     const exitCode = yield* Effect.timeoutOption(exitCodeOf(child), limit)

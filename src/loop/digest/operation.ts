@@ -14,7 +14,7 @@ import {
 import { PendingProposal, pendingProposals } from "../../engine/mod.ts"
 import { Graph } from "../../graph/mod.ts"
 import { columns, counted, DAY_MS, StringOrNull, type Style, wrap } from "../../platform/mod.ts"
-import { Caller, callerRepository, projectErrors } from "../../project/mod.ts"
+import { Caller, callerRepository, catchUp, projectErrors } from "../../project/mod.ts"
 import { isOnServer } from "../../store/mod.ts"
 import { Overview, taskOverview } from "../../task/mod.ts"
 import {
@@ -216,6 +216,7 @@ export const digest = operation({
       const sampled = hasNone ? yield* onSample(activityOf({}, days)) : undefined
       const sample = sampled !== undefined
       const { scope, selection } = yield* scopeFor(all || sample)
+      yield* catchUp({ limit: "3 seconds", withTotals: true })
       yield* rejudge
       return {
         scope,

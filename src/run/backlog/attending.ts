@@ -5,8 +5,8 @@ import * as Effect from "effect/Effect"
 import { Feedback } from "../../contract/mod.ts"
 import { closeAttempt, completeGoal, dropLeaseOf, openWorkOn, workFor } from "../../engine/mod.ts"
 import { capOf, spelled } from "../../loop/mod.ts"
-import { dollars, StopSignal } from "../../platform/mod.ts"
-import { homePath } from "../../project/mod.ts"
+import { dollars, inRealTime, StopSignal } from "../../platform/mod.ts"
+import { catchUp, homePath } from "../../project/mod.ts"
 import { awaitLock, Store } from "../../store/mod.ts"
 import { taskWithId } from "../queue.ts"
 import { PLUGIN } from "./manifest.ts"
@@ -102,6 +102,8 @@ const watch = Effect.fnUntraced(function* (from: Run) {
   }
 })
 
+const SYNCING = { limit: "20 seconds", withTotals: true } as const
+
 const INTERRUPTED: Halt = { why: "interrupted", reason: "the run was interrupted" }
 
 /** Gives the run once it has ended. The caller holds its attendance, so any engine that still bears its name is dead. */
@@ -110,11 +112,13 @@ export const attend = Effect.fnUntraced(function* (run: Run) {
   const asked = yield* yield* StopSignal
   yield* Effect.forkScoped(Effect.zipRight(asked, haltRun(run, INTERRUPTED)))
   yield* dropLeaseOf(run.id)
+  yield* Effect.forkScoped(Effect.forever(inRealTime(Effect.delay(catchUp(SYNCING), "30 seconds"))))
   const engine = asRun(
     run,
     workFor(PLUGIN, (message) => warn(`a step failed, and will be tried again: ${message}`)),
   )
   return yield* Effect.raceFirst(watch(run), engine).pipe(
     Effect.onInterrupt(() => Effect.ignore(haltRun(run, INTERRUPTED))),
+    Effect.zipLeft(catchUp({ ...SYNCING, always: true })),
   )
 }, Effect.scoped)

@@ -11,6 +11,7 @@ import { projects } from "./projects.ts"
 import { rejectedTasks } from "./rejected-tasks.ts"
 import { repositoryIdentities } from "./repository-identities.ts"
 import { runs } from "./runs.ts"
+import { sharing } from "./sharing.ts"
 import { taskIdentity } from "./task-identity.ts"
 import { tasks } from "./tasks.ts"
 import { team } from "./team.ts"
@@ -32,4 +33,5 @@ export const storeMigrations: ReadonlyArray<Migration> = [
   rejectedTasks,
   linkKeys,
   runs,
+  sharing,
 ]

@@ -1,7 +1,7 @@
 // The task that a history leads to. Each event makes the change that its maker meant, whatever came between.
 import * as Struct from "effect/Struct"
 import { keysOf, same } from "../../platform/mod.ts"
-import { applyEvent, differences, type NewEvent, type Patch } from "../rules/event.ts"
+import { applyEvent, differences, isTaking, type NewEvent, type Patch } from "../rules/event.ts"
 import { blankTask, type Evidence, isClosed, type NewCriterion, type Task } from "../rules/task.ts"
 import { rebaseCriteria, type Wordings } from "./criteria.ts"
 import type { SharedEvent, SharedHistory } from "./history.ts"
@@ -60,9 +60,15 @@ const withoutFailedTicks = (task: Task): Task => ({
 })
 
 /** A status and the fields that go with it change as one. Only someone who saw a task closed reopens it. */
-const rebaseState = (task: Task, { type, at, actor, data: { old, new: fresh } }: NewEvent): Patch => {
+const rebaseState = (task: Task, { type, at, actor, data: { old, new: fresh, offline } }: NewEvent): Patch => {
   const current = Struct.pick(task, "status", "claim", "review", "closed_at", "superseded_by")
-  const { status } = fresh
+  // A takeover holds even if the last holder had let go meanwhile.
+  const status = type === "claim_taken" && task.status === "open" ? "in_progress" : fresh.status
+  const isAnothers = task.claim !== null && task.claim.actor !== old.claim?.actor
+  const givesWay = offline
+    ? task.status === "in_review" || (task.claim !== null && !same(task.claim, old.claim))
+    : isAnothers && (type === "lease_renewed" || (status === "open" && old.status === "in_progress"))
+  if (givesWay) return { ...current, lease_ms: task.lease_ms }
   if (status === undefined) {
     const isMeant = type === "claim_taken" || task.claim?.actor === old.claim?.actor
     return {
@@ -96,10 +102,11 @@ const asChange = (event: SharedEvent, earlier: SharedEvent | undefined): SharedE
 const wordingOf = (criterion: NewCriterion | undefined): string | null =>
   criterion ? [criterion.text, ...(criterion.verify === null ? [] : [`(${criterion.verify})`])].join(" ") : null
 
-/** Depends on nothing but the history, so every store that holds it has the same task. */
+/** Depends on nothing but the history, so every store that holds it has the same task. `taking` made its claim. */
 export const settle = (id: string, history: SharedHistory) => {
   let task = blankTask(id, history[0]?.at ?? "")
   let creation: SharedEvent | undefined
+  let taking: SharedEvent | undefined
   let losses: Array<Loss> = []
   const wordings: Wordings = new Map()
 
@@ -135,10 +142,14 @@ export const settle = (id: string, history: SharedHistory) => {
     }
     if (task.claim && next.claim && task.claim.actor !== next.claim.actor && task.claim.actor !== old.claim?.actor)
       lose("claim", task.claim.actor, ({ claim }) => claim?.actor ?? null)
+    if (isTaking(event) && next.claim && next.claim.actor !== fresh.claim?.actor)
+      lose("claim", fresh.claim?.actor, ({ claim }) => claim?.actor ?? null)
+    if (next.claim === null) taking = undefined
+    else if (isTaking(event) && next.claim === fresh.claim) taking = event
     for (const { index, wording } of overwritten)
       lose(`criterion ${index}`, wordingOf(wording), (each) => wordingOf(each.criteria.find((c) => c.index === index)))
     task = next
   }
   const conflicts = losses.map(({ read, ...loss }) => ({ ...loss, kept: read(task) }))
-  return { task, conflicts: conflicts.filter(({ kept, lost }) => !same(kept, lost)) }
+  return { task, taking, conflicts: conflicts.filter(({ kept, lost }) => !same(kept, lost)) }
 }

@@ -1,4 +1,5 @@
 import * as Effect from "effect/Effect"
+import * as Option from "effect/Option"
 import * as Schema from "effect/Schema"
 import {
   BadUsage,
@@ -12,7 +13,7 @@ import {
   toggle,
 } from "../../contract/mod.ts"
 import { parseLifetime, Strings, section } from "../../platform/mod.ts"
-import { Caller } from "../../project/mod.ts"
+import { Caller, machineIn, RemoteUnreachable, remoteErrors, Sharing } from "../../project/mod.ts"
 import {
   Blocked,
   Claimed,
@@ -25,15 +26,17 @@ import {
 } from "../errors.ts"
 import { joined, Remembered, TaskMemory, TaskTranscripts } from "../needs.ts"
 import type { Acting } from "../rules/acting.ts"
+import type { Change } from "../rules/event.ts"
 import { Name } from "../rules/fields.ts"
 import { sessionsBehind } from "../rules/holding.ts"
 import * as Lifecycle from "../rules/lifecycle.ts"
+import { isStale, type Task } from "../rules/task.ts"
 import { capabilitiesOf } from "../storage/actors.ts"
 import { handoverField, handoverOf } from "../storage/handover.ts"
 import { amend, loadEvents } from "../storage/journal.ts"
 import { claimable, type Filter, hasStaleClaim, selectRows, withLabels, withStatus } from "../storage/listing.ts"
 import { getTask, loadTasks } from "../storage/tasks.ts"
-import { writing } from "../storage/transaction.ts"
+import { query, TaskTransaction, writing, writingOrPreviewing } from "../storage/transaction.ts"
 import { obstaclesOf, TaskView, viewOf } from "../storage/views.ts"
 import { briefly, detailLines, nextStep } from "../text/task.ts"
 import { whyNotReady } from "./explain.ts"
@@ -71,22 +74,92 @@ const Claiming = Schema.Struct({
   next: toggle("take the first ready task that you are eligible for"),
   label: repeated(Name, "with --next, only a task with this label"),
   lease: optional(Name, "how long the claim lasts after your last write, such as 45m (default: 30m)"),
+  offline: toggle(
+    "in a shared project, do not wait for the remote; if another clone claims it too, one of you loses it",
+  ),
   ...overridable,
 })
 
 type Ended = ReadonlyArray<string> | undefined
 
-const take = (input: typeof Claiming.Type, leaseMs: number | undefined, ended: Ended) =>
-  writing(requestFor("claim", input, "id"), function* (by) {
-    const task = yield* getTask(input.id ?? (yield* firstClaimable(input.label, by)))
-    const capabilities = task.needs.length > 0 ? yield* capabilitiesOf(by.actor) : []
-    // Asked again here, since another session may have taken it over meanwhile.
-    const behind = ended ? sessionsBehind(task, yield* loadEvents({ tasks: [task.id] })) : []
-    const isAbandoned = behind.length > 0 && behind.every((session) => ended?.includes(session))
-    const changes = yield* Lifecycle.claim(task, yield* obstaclesOf(task), by, { leaseMs, capabilities, isAbandoned })
-    const handover = yield* handoverOf(task)
-    return { ...(yield* viewOf((yield* amend(task, changes)).task)), ...handover }
+interface Wish {
+  readonly input: typeof Claiming.Type
+  readonly leaseMs: number | undefined
+  readonly ended: Ended
+}
+
+const loadSharing = Effect.promise(() => import("../sharing/claiming.ts"))
+
+const chosenBy = Effect.fnUntraced(function* ({ input }: Wish, by: Acting) {
+  return yield* getTask(input.id ?? (yield* firstClaimable(input.label, by)))
+})
+
+const changesFor = Effect.fnUntraced(function* (task: Task, { leaseMs, ended }: Wish, by: Acting, isElsewhere = false) {
+  const capabilities = task.needs.length > 0 ? yield* capabilitiesOf(by.actor) : []
+  // Asked again here, since another session may have taken it over meanwhile.
+  const behind = ended ? sessionsBehind(task, yield* loadEvents({ tasks: [task.id] })) : []
+  const isAbandoned = behind.length > 0 && behind.every((session) => ended?.includes(session))
+  return yield* Lifecycle.claim(task, yield* obstaclesOf(task), by, { leaseMs, capabilities, isAbandoned, isElsewhere })
+})
+
+const store = Effect.fnUntraced(function* (task: Task, changes: ReadonlyArray<Change>) {
+  const handover = yield* handoverOf(task)
+  return { ...(yield* viewOf((yield* amend(task, changes)).task)), ...handover }
+})
+
+/** In a shared project a claim holds once the remote has taken it. Only a renewal, or `--offline`, goes without. */
+const takeShared = Effect.fnUntraced(function* (wish: Wish, machine: string) {
+  const { isHeldElsewhere, proposalOf } = yield* loadSharing
+  const request = requestFor("claim", wish.input, "id")
+  const decide = query(function* ({ by }) {
+    const task = yield* chosenBy(wish, by)
+    const isElsewhere = yield* isHeldElsewhere(task, machine)
+    const changes = yield* Effect.mapError(changesFor(task, wish, by, isElsewhere), (refusal) =>
+      isElsewhere && refusal._tag === "claimed"
+        ? Object.assign(refusal, { message: `${refusal.message}, on another machine` })
+        : refusal,
+    )
+    const mark = { machine, ...(wish.input.offline && ({ offline: true } as const)) }
+    const marked = changes.map((change) => (change.type === "lease_renewed" ? change : { ...change, ...mark }))
+    return { task, changes: marked, isRenewal: !isStale(task, by.now) && changes[0]?.type === "lease_renewed" }
   })
+  const takeHere = (unless?: RemoteUnreachable) =>
+    writing(request, function* () {
+      const { task, changes, isRenewal } = yield* Effect.mapError(decide, (refusal) =>
+        refusal._tag === "SqlError" ? refusal : (unless ?? refusal),
+      )
+      return unless && !isRenewal ? yield* unless : yield* store(task, changes)
+    })
+  const sharing = Option.getOrUndefined(yield* Effect.serviceOption(Sharing))
+  if (wish.input.offline) return yield* takeHere()
+  const hint = command`task ${request.words} --offline`
+  if (!sharing) return yield* takeHere(new RemoteUnreachable({ message: "this host cannot run git", hint }))
+  const propose = Effect.gen(function* () {
+    const { task, changes } = yield* decide
+    const proposal = yield* proposalOf(task, changes, machine)
+    const answer = yield* store(task, changes)
+    return { ...proposal, keep: Effect.as(proposal.keep, answer) }
+  })
+  return yield* sharing.onceTaken(writingOrPreviewing(true, request, propose)).pipe(
+    Effect.catchTags({
+      remote_unreachable: ({ message }) =>
+        takeHere(
+          new RemoteUnreachable({ message: `a claim holds only once the remote has taken it; ${message}`, hint }),
+        ),
+      remote_unusable: (refusal) => Object.assign(refusal, { hint: refusal.hint ?? hint }),
+    }),
+  )
+})
+
+const take = Effect.fnUntraced(function* (wish: Wish) {
+  const outcome = yield* writing(requestFor("claim", wish.input, "id"), function* (by) {
+    const machine = yield* machineIn((yield* TaskTransaction).project.id)
+    if (machine !== undefined) return machine
+    const task = yield* chosenBy(wish, by)
+    return yield* store(task, yield* changesFor(task, wish, by))
+  })
+  return typeof outcome === "string" ? yield* takeShared(wish, outcome) : outcome
+})
 
 /** The sessions behind a task's claim, if this machine shows all of them to have ended. */
 const endedHoldersOf = Effect.fnUntraced(function* (id: string) {
@@ -126,7 +199,17 @@ export const claim = operationWithLocalStep({
     memory: Schema.optional(Schema.Array(Remembered)),
     memory_left_out: Schema.optional(Strings),
   }),
-  errors: [...guardErrors, BadUsage, WrongState, Blocked, OpenChildren, Deferred, NotEligible, NothingReady],
+  errors: [
+    ...guardErrors,
+    BadUsage,
+    WrongState,
+    Blocked,
+    OpenChildren,
+    Deferred,
+    NotEligible,
+    NothingReady,
+    ...remoteErrors,
+  ],
   local: {
     args: Claiming,
     run: (args, send) => orTakingOver((ended) => send({ ...args, ...(ended && { ended }) }), args.id),
@@ -138,8 +221,8 @@ export const claim = operationWithLocalStep({
     const leaseMs = input.lease === undefined ? undefined : yield* parseLifetime("--lease", input.lease)
     // No process can be seen from an agent's sandbox, so the relay outside looks for it.
     const view = yield* (yield* Caller).via === "sandbox"
-      ? orTakingOver((seen) => take(input, leaseMs, seen), input.id)
-      : take(input, leaseMs, ended)
+      ? orTakingOver((seen) => take({ input, leaseMs, ended: seen }), input.id)
+      : take({ input, leaseMs, ended })
     const { entries = [], notices = [] } =
       (yield* joined(TaskMemory, ({ about }) => about(view.title), undefined)) ?? {}
     return {

@@ -91,11 +91,14 @@ export const forget = operationWithLocalStep({
       const texts = yield* within(ownWordsOf(copies))
       const reason = withoutQuotations(texts)(redacted)
       const eraseOne = (copy: Copy) =>
-        Effect.map(text_only ? Effect.as(eraseWords(copy, reason), []) : eraseTask(copy, reason), (unblocked) => ({
-          forgotten: { project: project.name, id: copy.task.id },
-          unblocked: project.id === own?.id ? unblocked : [],
-          kept: remainsOf(copy),
-        }))
+        Effect.map(
+          text_only ? Effect.as(eraseWords(copy, { reason }), []) : eraseTask(copy, { reason }),
+          (unblocked) => ({
+            forgotten: { project: project.name, id: copy.task.id },
+            unblocked: project.id === own?.id ? unblocked : [],
+            kept: remainsOf(copy),
+          }),
+        )
       return { texts, erase: within(Effect.forEach(copies, eraseOne)) }
     })
     const { here, inCopies, erased_texts } = yield* eraseForGood({

@@ -14,15 +14,17 @@ import {
   required,
   wholeNumber,
 } from "../../contract/mod.ts"
-import { costInWords } from "../../model/mod.ts"
+import { costInWords, sumOfTotals } from "../../model/mod.ts"
 import { columns, compact, counted, localTime, oneLine, Strings, section } from "../../platform/mod.ts"
 import { projectErrors } from "../../project/mod.ts"
+import { isOnServer } from "../../store/mod.ts"
 import { lookupErrors } from "../errors.ts"
 import { joined, refreshed, TaskCost, TaskTranscripts } from "../needs.ts"
 import { TaskEvent } from "../rules/event.ts"
 import { Name, namesIn } from "../rules/fields.ts"
 import { branchOf } from "../rules/task.ts"
 import { ActorProfile, acknowledge, allActors, InboxItem, saveCapabilities, unreadItems } from "../storage/actors.ts"
+import { costsElsewhere } from "../storage/costs.ts"
 import { handoverField, handoverOf } from "../storage/handover.ts"
 import { loadEvents } from "../storage/journal.ts"
 import { Row, selectRows, withTerm } from "../storage/listing.ts"
@@ -38,14 +40,26 @@ const Showing = Schema.Struct({ id, as: actorField("the actor whose eligibility 
 
 const stintsOn = (id: string) => Effect.map(sessionList.call({ id, refresh: false }), ({ stints }) => stints)
 
-const costOf = (id: string) =>
+const costHere = (id: string) =>
   Effect.flatMap(stintsOn(id), (stints) =>
     stints.length > 0 ? joined(TaskTranscripts, ({ costOf }) => costOf(stints), null) : Effect.succeed(null),
   )
 
+const costOf = Effect.fnUntraced(function* (id: string) {
+  const here = yield* costHere(id)
+  const others = (yield* isOnServer) ? [] : yield* reading({}, () => costsElsewhere(id))
+  if (others.length === 0) return here
+  const totals = sumOfTotals([...(here ? [here] : []), ...others.map(({ body }) => body)])
+  return { sessions: here?.sessions ?? [], machines: others.map(({ name }) => name), ...totals }
+})
+
 const spendingText = (cost: TaskCost): string => {
   const tokens = compact(cost.input + cost.output + cost.cache_creation + cost.cache_read)
-  return `${costInWords(cost)} for ${tokens} tokens in ${counted(cost.sessions.length, "session")}`
+  const places = [
+    ...(cost.sessions.length > 0 ? [`in ${counted(cost.sessions.length, "session")}`] : []),
+    ...(cost.machines ? [`on ${cost.machines.join(", ")}`] : []),
+  ]
+  return `${costInWords(cost)} for ${tokens} tokens ${places.join(" here and ")}`
 }
 
 export const show = operationWithLocalStep({

@@ -37,6 +37,10 @@ const EventData = Schema.Struct({
   holder: Schema.optional(Schema.String),
   /** The refusals that force set aside. */
   overridden: Schema.optional(Strings),
+  /** Of a claim in a shared project: the clone that made it. */
+  machine: Schema.optional(Schema.String),
+  /** Of a claim in a shared project: it did not wait for the remote, so it gives way to any that it had not seen. */
+  offline: Schema.optional(Schema.Literal(true)),
   /** It came in an import, so its actor and source are only the file's word. */
   imported: Schema.optional(Schema.Literal(true)),
 })
@@ -60,7 +64,7 @@ export type TaskEvent = typeof TaskEvent.Type
 export type NewEvent = Omit<TaskEvent, "seq">
 
 /** What a rule decided should happen to a task. */
-export interface Change extends Pick<TaskEvent["data"], "text" | "comment" | "overridden"> {
+export interface Change extends Pick<TaskEvent["data"], "text" | "comment" | "overridden" | "machine" | "offline"> {
   readonly type: TaskEvent["type"]
   readonly set: Patch
   readonly reason?: string
@@ -73,6 +77,10 @@ export interface Stamp {
   readonly source: string
   readonly session: string | null
 }
+
+/** It gives the task a holder, where a renewal only keeps one. */
+export const isTaking = ({ type, data }: Pick<NewEvent, "type" | "data">): boolean =>
+  (type === "transitioned" || type === "claim_taken") && Boolean(data.new.claim)
 
 /** The only way in which a task ever changes. */
 export const applyEvent = (task: Task | undefined, event: NewEvent): Task => {

@@ -3,7 +3,7 @@
 import * as Struct from "effect/Struct"
 import { sha256, unique } from "../../platform/mod.ts"
 import { FORGOTTEN } from "../../project/mod.ts"
-import type { Change, Patch, TaskEvent } from "./event.ts"
+import type { Change, NewEvent, Patch, TaskEvent } from "./event.ts"
 import { foldId, type Task, uidOfOrigin } from "./task.ts"
 
 /** All that stays of a task that is kept. A field that is not listed here is taken to be words. */
@@ -19,16 +19,15 @@ const stateIn = (patch: Patch): Patch => ({
   ...(patch.review !== undefined && { review: patch.review && Struct.pick(patch.review, "author", "reviewer") }),
 })
 
-export const withoutWords = ({ data, reason, ...event }: TaskEvent): TaskEvent => ({
+export const withoutWords = <Event extends NewEvent>(event: Event): Event => ({
   ...event,
-  reason: reason && FORGOTTEN,
+  reason: event.reason && FORGOTTEN,
   data: {
-    old: stateIn(data.old),
-    new: stateIn(data.new),
-    ...(data.text !== undefined && { text: FORGOTTEN }),
-    ...(data.holder !== undefined && { holder: data.holder }),
-    ...(data.imported && { imported: data.imported }),
-    ...(data.overridden && { overridden: [FORGOTTEN] }),
+    old: stateIn(event.data.old),
+    new: stateIn(event.data.new),
+    ...Struct.pick(event.data, "holder", "imported", "machine", "offline"),
+    ...(event.data.text !== undefined && { text: FORGOTTEN }),
+    ...(event.data.overridden && { overridden: [FORGOTTEN] }),
   },
 })
 
@@ -64,6 +63,8 @@ export interface Names {
   readonly binding?: string | null
 }
 
+export const markOf = (name: string): string => sha256(name, 32)
+
 /** Hashes, since a title is among them: a file that gives no time has nothing else to tell its task by. */
 export const marksOf = ({ uid, id, created_at, title, binding }: Names): ReadonlyArray<string> =>
   [
@@ -71,4 +72,4 @@ export const marksOf = ({ uid, id, created_at, title, binding }: Names): Readonl
     id && created_at && uidOfOrigin(created_at, id),
     id && title && `${foldId(id)}\n${title}`,
     binding?.toLowerCase(),
-  ].flatMap((name) => (name ? sha256(name, 32) : []))
+  ].flatMap((name) => (name ? markOf(name) : []))

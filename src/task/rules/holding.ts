@@ -1,6 +1,6 @@
 // Which agent sessions are behind a claim.
 import { unique } from "../../platform/mod.ts"
-import type { TaskEvent } from "./event.ts"
+import { isTaking, type TaskEvent } from "./event.ts"
 import type { Task } from "./task.ts"
 
 /** These claim for the agents that they start, and go on with a task when one of those ends. */
@@ -15,9 +15,7 @@ export const sessionsBehind = (
   events: ReadonlyArray<TaskEvent>,
 ): ReadonlyArray<string> => {
   if (claim === null || SUPERVISOR.test(claim.actor)) return []
-  const from = events.findLastIndex(
-    ({ type, data }) => (type === "transitioned" || type === "claim_taken") && data.new.claim,
-  )
+  const from = events.findLastIndex(isTaking)
   const own = from < 0 ? [] : events.slice(from).filter(({ actor }) => actor === claim.actor)
   const sessions = own.flatMap(({ session, data }) => (session === null || data.imported ? [] : [session]))
   return sessions.length === own.length ? unique(sessions) : []

@@ -146,10 +146,12 @@ interface ClaimRequest {
   readonly capabilities: ReadonlyArray<string>
   /** Every session behind the claim has ended, so that it is as good as expired. */
   readonly isAbandoned?: boolean
+  /** The claim was made in another clone, so an actor of the same name here is not its holder. */
+  readonly isElsewhere?: boolean
 }
 
 export const claim = (task: Task, obstacles: Obstacles, by: Acting, request: ClaimRequest) => {
-  const { leaseMs, capabilities, isAbandoned = false } = request
+  const { leaseMs, capabilities, isAbandoned = false, isElsewhere = false } = request
   if (isClosed(task) || task.status === "in_review") {
     return wrongState(task, by, "claim", ["open", "in_progress"])
   }
@@ -159,7 +161,7 @@ export const claim = (task: Task, obstacles: Obstacles, by: Acting, request: Cla
   })
   const isLive = task.claim !== null && !isStale(task, by.now) && !isAbandoned
   // Two callers who share a name may be two agents, so neither is taken for the holder of a live claim.
-  if (task.claim?.actor === by.actor && !(by.shared && isLive)) {
+  if (task.claim?.actor === by.actor && !isElsewhere && !(by.shared && isLive)) {
     return unless([], by, [{ type: "lease_renewed", set: lease(leaseMs ?? task.lease_ms) }])
   }
   const lacking = ineligibility(task, by, capabilities)

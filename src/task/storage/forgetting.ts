@@ -1,7 +1,9 @@
 // Erasing a task: the one change that its log does not keep.
 import * as Effect from "effect/Effect"
+import * as Schema from "effect/Schema"
 import { isoTime, unique } from "../../platform/mod.ts"
-import { findAll, findColumn, hasRows, insertAll, replacing, Text } from "../../store/mod.ts"
+import { FORGOTTEN } from "../../project/mod.ts"
+import { Flag, findAll, findColumn, hasRows, insertAll, replacing, Text } from "../../store/mod.ts"
 import { replay, type TaskEvent } from "../rules/event.ts"
 import { marksOf, type Names, unlinking, withoutWords, wordsIn, wordsOfPatch } from "../rules/forgetting.ts"
 import type { Task } from "../rules/task.ts"
@@ -35,25 +37,55 @@ export const ownWordsOf = (copies: ReadonlyArray<Copy>): Query<ReadonlyArray<str
     return wordsIn(copies.flatMap(({ events }) => events)).filter((text) => !shared.has(text))
   })
 
-const markForgotten = Effect.fnUntraced(function* ({ uid, task, events }: Copy, reason: string) {
-  const { project, by } = yield* TaskTransaction
+/** That a task was forgotten, under the hash of one of its names. */
+export const Tombstone = Schema.Struct({
+  ...{ mark: Text, task: Text, at: Text, actor: Text, reason: Text },
+  text_only: Schema.Boolean,
+})
+export type Tombstone = typeof Tombstone.Type
+
+export const loadTombstones: Query<ReadonlyArray<Tombstone>> = query(
+  ({ project }) =>
+    findAll({ ...Tombstone.fields, text_only: Flag })`select * from forgotten_tasks
+      where project_id = ${project.id} order by at, mark`,
+)
+
+export const saveTombstones = Effect.fnUntraced(function* (tombstones: ReadonlyArray<Tombstone>) {
+  const [{ project }, seq] = [yield* TaskTransaction, yield* lastSeq]
+  const rows = tombstones.map(({ mark, task, at, actor, reason, text_only }) => {
+    return { project_id: project.id, mark, task, seq, at, actor, reason, text_only: Number(text_only) }
+  })
+  yield* insertAll(
+    "forgotten_tasks",
+    rows,
+    replacing("project_id, mark", ["seq", "at", "actor", "reason", "text_only"]),
+  )
+})
+
+/** Why a task is erased, and by whom and when, if that was in another clone. */
+type Erasing = Pick<Tombstone, "reason"> & Partial<Pick<Tombstone, "at" | "actor">>
+
+const markForgotten = Effect.fnUntraced(function* ({ uid, task, events }: Copy, why: Erasing, text_only: boolean) {
+  const { by } = yield* TaskTransaction
   const { id, source_id, created_at } = task
-  const marks = [
+  const marks = unique([
     ...marksOf({ uid, id, created_at }),
     ...marksOf({ id: source_id, created_at }),
     ...events.flatMap(({ data: { new: told } }) =>
-      marksOf({ id: source_id, title: told.title, binding: told.binding }),
+      marksOf({ id: source_id, title: told.title === FORGOTTEN ? undefined : told.title, binding: told.binding }),
     ),
-  ]
-  const row = { project_id: project.id, task: id, seq: yield* lastSeq, at: isoTime(by.now), actor: by.actor, reason }
-  const rows = unique(marks).map((mark) => ({ ...row, mark }))
-  yield* insertAll("forgotten_tasks", rows, replacing("project_id, mark", ["seq"]))
+  ])
+  // Other clones carry out only an erasure that is later than the last, whatever this machine's clock says.
+  const earlier = (yield* loadTombstones).filter(({ mark }) => marks.includes(mark))
+  const now = isoTime(Math.max(by.now, ...earlier.map(({ at }) => Date.parse(at) + 1)))
+  const { reason, at = now, actor = by.actor } = why
+  yield* saveTombstones(marks.map((mark) => ({ mark, task: id, at, actor, reason, text_only })))
 })
 
 /** Keeps the task, with its state, its place in the graph and the shape of its history. */
-export const eraseWords = (copy: Copy, reason: string): Query<void> =>
+export const eraseWords = (copy: Copy, why: Erasing): Query<void> =>
   query(function* ({ sql, project }) {
-    yield* markForgotten(copy, reason)
+    yield* markForgotten(copy, why, true)
     const events = copy.events.map(withoutWords)
     for (const event of events)
       yield* sql`update task_events set reason = ${event.reason}, data = ${JSON.stringify(event.data)}
@@ -62,7 +94,7 @@ export const eraseWords = (copy: Copy, reason: string): Query<void> =>
   })
 
 /** Gives the tasks that no longer wait for anything. */
-export const eraseTask = (copy: Copy, reason: string): Query<ReadonlyArray<string>> =>
+export const eraseTask = (copy: Copy, why: Erasing): Query<ReadonlyArray<string>> =>
   query(function* ({ sql, project }) {
     const { id } = copy.task
     const unblocked: Array<string> = []
@@ -71,7 +103,7 @@ export const eraseTask = (copy: Copy, reason: string): Query<ReadonlyArray<strin
     // Its parent and its dependencies stop counting it as they would if it let go of them.
     for (const task of yield* loadTasks([id]))
       unblocked.push(...(yield* amend(task, [{ type: "detached", set: { parent: null, after: [] } }])).unblocked)
-    yield* markForgotten(copy, reason)
+    yield* markForgotten(copy, why, false)
     const own = sql`project_id = ${project.id} and task = ${id}`
     yield* sql`delete from task_notices where project_id = ${project.id} and seq in (select seq from task_events where ${own})`
     yield* sql`delete from task_events where ${own}`

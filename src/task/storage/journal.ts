@@ -31,7 +31,7 @@ const randomDigits = (): string =>
  * What names a task or an event wherever it is copied; a short id does so only in one project of one store. It is
  * unique and no secret, and Web Crypto would cost each write the time to load it.
  */
-const freshUid = (): string => randomDigits() + randomDigits()
+export const freshUid = (): string => randomDigits() + randomDigits()
 
 const MUTABLE_COLUMNS = `status priority title labels assignee needs defer_until holder expires_at created_at closed_at
   search_text document`.split(/\s+/)
@@ -162,7 +162,9 @@ export const append = Effect.fnUntraced(function* (
   const notices = numbered.flatMap((event) => {
     const task = applyEvent(current.get(event.task) ?? stored.get(event.task), event)
     current.set(task.id, task)
-    return notify ? noticesOf(event, task).map((notice) => ({ ...notice, seq: event.seq })) : []
+    return notify && event.type !== "merged"
+      ? noticesOf(event, task).map((notice) => ({ ...notice, seq: event.seq }))
+      : []
   })
   const revisions = Array.from(current.values(), (after) => ({ before: stored.get(after.id), after }))
 

@@ -48,6 +48,9 @@ export const getTask = Effect.fnUntraced(function* (id: string): Querying<Task, 
   const { project } = yield* TaskTransaction
   const [task] = yield* loadTasks([id])
   if (task) return task
+  // In a shared project, another clone may know it by another id.
+  const [known] = yield* tasksWith("alias", [foldId(id)])
+  if (known) return known
   const ids = yield* findColumn(Text)`select id from tasks where project_id = ${project.id}`
   const numbered = ids.filter((each) => each.endsWith(`-${id}`))
   const near = numbered.length > 0 ? numbered.slice(0, 3) : nearMatches(id, ids)
@@ -75,7 +78,7 @@ export const termsOf = (task: Task) => ({
   branch: [task.branch],
   workspace: [task.workspace],
 })
-export type TermKind = keyof ReturnType<typeof termsOf>
+export type TermKind = keyof ReturnType<typeof termsOf> | "alias"
 
 export const TermRow = { term: Text, task: Text }
 
@@ -94,26 +97,43 @@ export const taskBoundTo = (binding: string): Query<Task | undefined> =>
 
 const prefixFor = ({ name }: { readonly name: string }): string => slug(name, 24) || "task"
 
-/** Ids that no task has ever had. The prefix is the project's name when its first id is made. */
+const Numbering = { prefix: Text, tag: Text, last_number: Num }
+
+/**
+ * Ids that no task has ever had. The prefix is the project's name when its first id is made. In a shared project, each
+ * clone puts a tag of its own before the number.
+ */
 export const allocateIds = (count: number): Query<ReadonlyArray<string>> =>
   query(function* ({ project }) {
-    const rows = yield* findAll({ prefix: Text, last_number: Num })`
+    const rows = yield* findAll(Numbering)`
         insert into task_numbers (project_id, prefix, last_number) values (${project.id}, ${prefixFor(project)}, ${count})
         on conflict (project_id) do update set last_number = task_numbers.last_number + excluded.last_number
-        returning prefix, last_number`
-    return rows.flatMap(({ prefix, last_number }) =>
-      Array.from({ length: count }, (_, at) => `${prefix}-${last_number - count + at + 1}`),
+        returning prefix, tag, last_number`
+    return rows.flatMap(({ prefix, tag, last_number }) =>
+      Array.from({ length: count }, (_, at) => `${prefix}-${tag}${last_number - count + at + 1}`),
     )
   })
 
+const numbering = query(function* ({ project }) {
+  const row = yield* findOne(Numbering)`select * from task_numbers where project_id = ${project.id}`
+  return { project_id: project.id, prefix: prefixFor(project), tag: "", last_number: 0, ...row }
+})
+
+export const idPrefix: Query<string> = Effect.map(numbering, ({ prefix }) => prefix)
+
 /** Moves the counter past imported ids that look like the project's own. */
 export const reserveIds = Effect.fnUntraced(function* (ids: Iterable<string>) {
-  const { project } = yield* TaskTransaction
-  const row = yield* findOne({ prefix: Text, last_number: Num })`
-        select prefix, last_number from task_numbers where project_id = ${project.id}`
-  const prefix = row?.prefix ?? prefixFor(project)
-  const own = new RegExp(`^${prefix}-([1-9]\\d{0,8})$`, "i")
-  let last = row?.last_number ?? 0
+  const row = yield* numbering
+  const own = new RegExp(`^${row.prefix}-${row.tag}([1-9]\\d{0,8})$`, "i")
+  let last = row.last_number
   for (const id of ids) last = Math.max(last, Number(own.exec(id)?.[1] ?? 0))
-  yield* upsert("task_numbers", "project_id", { project_id: project.id, prefix, last_number: last })
+  yield* upsert("task_numbers", "project_id", { ...row, last_number: last })
+})
+
+/** Numbers the next ids from 1 under a tag, which no other clone may have. */
+export const useIdTag = Effect.fnUntraced(function* (prefix: string, tag: string) {
+  const row = yield* numbering
+  if (row.tag === tag) return
+  yield* upsert("task_numbers", "project_id", { ...row, prefix, tag, last_number: 0 })
+  yield* reserveIds((yield* taskUids).keys())
 })

@@ -38,8 +38,15 @@ const toldBy = ({ events, uid, references, version, ...state }: History, stamp: 
   return same({ ...withoutAbsent(settle(state.id, edited).task), version: task.version }, task) ? history : edited
 }
 
+/** What another store holds of a task: all its events, or those that are new. */
+export interface Copy extends Pick<History, "references" | "criteria"> {
+  readonly events: SharedHistory
+}
+
+export const copyIn = (line: History, stamp: Stamp): Copy => ({ ...line, events: toldBy(line, stamp) })
+
 /** Releases before 0.3 dropped the commands of the events that they imported. A copy that kept them gives them back. */
-const commandsRestored = (task: Task, merged: SharedHistory, copies: ReadonlyArray<History>): Patch => {
+const commandsRestored = (task: Task, merged: SharedHistory, copies: ReadonlyArray<Copy>): Patch => {
   const held = new Set(merged.flatMap(({ data }) => data.new.criteria?.map(({ verify }) => verify) ?? []))
   const dropped = copies.flatMap(({ criteria }) => criteria).filter(({ verify }) => verify && !held.has(verify))
   return {
@@ -58,8 +65,9 @@ const reconciling = (logged: Task, merged: Task, stamp: Stamp): ReadonlyArray<Ne
 
 const shown = (value: unknown): string => String(value ?? "none")
 
-export const arrivalOfHistories = (
-  copies: ReadonlyArray<History>,
+/** The one merge of a task, for an import, `cloud` and `sync` alike. */
+export const arrivalOfCopies = (
+  copies: ReadonlyArray<Copy>,
   { id, known, history, resolve, idOfUid, warn }: Destination,
   isHere: (id: string) => boolean,
   stamp: Stamp,
@@ -69,7 +77,7 @@ export const arrivalOfHistories = (
     const uid = absentUid(reference)
     return uid === undefined ? reference : byUid(uid)
   }
-  const localise = (copy: History): SharedHistory => {
+  const localise = (copy: Copy): SharedHistory => {
     const references = copy.references && new Map(copy.references.map((each) => [each.id, each.uid]))
     const rename: Rename = (reference, kind) => {
       const uid = references?.get(reference) ?? absentUid(reference)
@@ -79,7 +87,7 @@ export const arrivalOfHistories = (
         (kind === "link" ? reference : absentTask(reference))
       )
     }
-    return toldBy(copy, stamp).map((event) => renamed(event, id, rename))
+    return copy.events.map((event) => renamed(event, id, rename))
   }
 
   const ours = history.map((event) => renamed(event, id, found))

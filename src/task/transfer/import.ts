@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import type { Redactor } from "../../contract/mod.ts"
-import { groupBy, mapInTurns, oneLine, truncate } from "../../platform/mod.ts"
+import { groupBy, mapInTurns } from "../../platform/mod.ts"
 import type { Caller } from "../../project/mod.ts"
 import type { Ids } from "../../store/mod.ts"
 import { TaskMemory } from "../needs.ts"
@@ -15,12 +15,12 @@ import { allTasks, byId, taskUids, termsFor } from "../storage/tasks.ts"
 import { query, writingOrPreviewing } from "../storage/transaction.ts"
 import { withoutCycles } from "./cycles.ts"
 import { arrivalOfForeign, arrivalOfRemoval } from "./foreign.ts"
-import { arrivalOfHistories } from "./history.ts"
+import { arrivalOfCopies, copyIn } from "./history.ts"
 import { type Arrival, type Destination, type Incoming, placeRecords, removedFrom, uidOf } from "./matching.ts"
 import { withDeadlocksDeferred } from "./prune.ts"
 import { invalidAt } from "./reading.ts"
 import type { ForeignTask, Shipment } from "./records.ts"
-import type { FieldConflict } from "./report.ts"
+import { describeConflict } from "./report.ts"
 
 // A file that was written before `task forget` must not bring back what it erased.
 
@@ -63,11 +63,6 @@ const inOrder = (arrivals: ReadonlyArray<Arrival>) =>
     .sort((a, b) => a.rank - b.rank)
     .map(({ event }) => event)
 
-const quoted = (value: string): string => JSON.stringify(truncate(oneLine(value), 80))
-
-const describeConflict = ({ task, field, kept, lost }: FieldConflict) =>
-  `${task}: both sides changed the ${field}; kept ${quoted(kept)}, and ${quoted(lost)} stays in the log`
-
 /** Writes a shipment in the caller's transaction, past the workflow's refusals. */
 const importTasks = (sent: Shipment) =>
   query(function* ({ by }) {
@@ -85,8 +80,13 @@ const importTasks = (sent: Shipment) =>
       warn: (line) => warn(`${id}: ${line}`),
     })
     const isHere = (id: string) => here.tasks.has(id) || uids.has(id)
-    const merges = yield* mapInTurns(groupBy(shipment.histories, idOf), ([id, copies]) =>
-      arrivalOfHistories(copies, destinationOf(id), isHere, by),
+    const merges = yield* mapInTurns(groupBy(shipment.histories, idOf), ([id, lines]) =>
+      arrivalOfCopies(
+        lines.map((line) => copyIn(line, by)),
+        destinationOf(id),
+        isHere,
+        by,
+      ),
     )
     const kept = new Set(shipment.foreign)
     const forgotten = new Set(sent.foreign.flatMap((each) => (kept.has(each) ? [] : foldId(each.id))))

@@ -7,7 +7,7 @@ import { derivedUid, type SharedHistory } from "../merge/history.ts"
 import type { NewEvent } from "../rules/event.ts"
 import { foldId, isClosed, isUidOfOrigin, type Task, uidOfOrigin } from "../rules/task.ts"
 import { allocateIds, reserveIds } from "../storage/tasks.ts"
-import type { ForeignTask, History, Shipment } from "./records.ts"
+import { type ForeignTask, type History, isUsableId, type Shipment } from "./records.ts"
 import type { FieldConflict } from "./report.ts"
 
 const importedAmong = (tasks: Here["tasks"]) => [...tasks.values()].filter(({ source_id }) => source_id !== null)
@@ -128,9 +128,6 @@ const matchHistory = (records: ReadonlyArray<History>, here: Here, byUid: (recor
     return found
   }
 }
-
-/** An id that a command line can take as one plain word. */
-const isUsableId = (id: string) => /^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,99}$/u.test(id)
 
 /** Gives each record the id of the task that it is a copy of, else its own if that is free, else a fresh one. */
 export const placeRecords = Effect.fnUntraced(function* (

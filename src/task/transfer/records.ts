@@ -8,7 +8,10 @@ import { SourceFormat } from "./report.ts"
 
 const Text = Schema.String
 
-const isTime = (text: string) => !Number.isNaN(Date.parse(text)) && isoTime(Date.parse(text)) === text
+/** An id that a command line can take as one plain word. */
+export const isUsableId = (id: string): boolean => /^[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,99}$/u.test(id)
+
+export const isTime = (text: string): boolean => !Number.isNaN(Date.parse(text)) && isoTime(Date.parse(text)) === text
 const TimeOrNull = Schema.NullOr(Text.pipe(Schema.filter((text) => isTime(text) || "must be a UTC time")))
 
 /** A task of another tracker, in Orlop's words. Its references are the source's ids. */
@@ -41,35 +44,46 @@ export const ForeignTask = Schema.Struct({
 })
 export type ForeignTask = typeof ForeignTask.Type
 
-const Uid = Schema.optional(NonBlank.pipe(Schema.maxLength(500)))
+export const Uid = NonBlank.pipe(Schema.maxLength(500))
 const LAST_MS = Date.parse("9999-12-31T23:59:59.999Z")
+export const Clock = Schema.Int.pipe(Schema.between(-LAST_MS, LAST_MS))
 
-const ExportedEvent = Schema.Struct({
+export const ExportedEvent = Schema.Struct({
   ...TaskEvent.fields,
-  uid: Uid,
-  clock: Schema.optional(Schema.Int.pipe(Schema.between(-LAST_MS, LAST_MS))),
+  uid: Schema.optional(Uid),
+  clock: Schema.optional(Clock),
 })
+
+const ALL_TIMES = "must write every time as 2026-05-31T14:00:00.000Z"
+
+/** What no state of a task may hold, wherever it came from. */
+export const faultInStates = (states: ReadonlyArray<Patch>): string | undefined => {
+  const times = states.flatMap((each) => [
+    each.created_at,
+    each.updated_at,
+    each.closed_at,
+    each.defer_until,
+    each.claim?.expires_at,
+  ])
+  const commands = states.flatMap(({ criteria = [] }) => criteria.flatMap(({ verify }) => verify ?? []))
+  if (!times.every((time) => typeof time !== "string" || isTime(time))) return ALL_TIMES
+  if (states.some(({ lease_ms = 1 }) => lease_ms <= 0 || lease_ms > LONGEST_DURATION_MS))
+    return "must have a lease_ms that --lease would take"
+  // What a person is shown before trusting a command must be all that runs.
+  if (commands.some((text) => stripControls(text) !== text))
+    return "must have no control characters in a verify command"
+  return undefined
+}
 
 const inconsistencyIn = ({
   events,
   ...task
 }: Task & { readonly events: ReadonlyArray<typeof ExportedEvent.Type> }): string | undefined => {
-  const states: ReadonlyArray<Patch> = [task, ...events.map(({ data }) => data.new)]
-  const times = [
-    ...states.flatMap((each) => [
-      each.created_at,
-      each.updated_at,
-      each.closed_at,
-      each.defer_until,
-      each.claim?.expires_at,
-    ]),
-    ...events.map(({ at }) => at),
-  ]
-  const commands = states.flatMap(({ criteria = [] }) => criteria.flatMap(({ verify }) => verify ?? []))
+  const fault = faultInStates([task, ...events.map(({ data }) => data.new)])
   const indexes = task.criteria.map(({ index }) => index)
   if (task.id.trim() === "" || task.title.trim() === "") return "must have an id and a title"
-  if (!times.every((time) => typeof time !== "string" || isTime(time)))
-    return "must write every time as 2026-05-31T14:00:00.000Z"
+  if (!events.every(({ at }) => isTime(at))) return ALL_TIMES
+  if (fault) return fault
   if (events[0]?.type !== "created" || events.some((event) => event.task !== task.id))
     return "must have its own events, beginning with created"
   if ((task.status === "in_progress") !== (task.claim !== null))
@@ -77,11 +91,6 @@ const inconsistencyIn = ({
   if (task.status === "in_review" && task.review === null) return "is in_review, so it must have a review"
   if (isClosed(task) !== (task.closed_at !== null)) return "must have a closed_at exactly when it is done or cancelled"
   if (task.superseded_by !== null && task.status !== "cancelled") return "must be cancelled to have a superseded_by"
-  if (states.some(({ lease_ms = 1 }) => lease_ms <= 0 || lease_ms > LONGEST_DURATION_MS))
-    return "must have a lease_ms that --lease would take"
-  // What a person is shown before trusting a command must be all that runs.
-  if (commands.some((text) => stripControls(text) !== text))
-    return "must have no control characters in a verify command"
   const uids = events.flatMap(({ uid }) => uid ?? [])
   if (new Set(uids).size < uids.length) return "must have events with different uids"
   if (new Set(indexes).size < indexes.length || indexes.some((index) => index >= task.next_criterion)) {
@@ -93,7 +102,7 @@ const inconsistencyIn = ({
 /** A line of Orlop's own export: a task as it stands, and how it got there. Releases before 0.3 wrote no uids. */
 export const History = Schema.Struct({
   ...Task.fields,
-  uid: Uid,
+  uid: Schema.optional(Uid),
   /** The tasks that it names. */
   references: Schema.optional(Schema.Array(Schema.Struct({ id: Text, uid: Text }))),
   events: Schema.Array(ExportedEvent),

@@ -1,10 +1,15 @@
 import * as Schema from "effect/Schema"
-import { Strings } from "../../platform/mod.ts"
+import { oneLine, Strings, truncate } from "../../platform/mod.ts"
 
 const Text = Schema.String
 
 export const FieldConflict = Schema.Struct({ task: Text, field: Text, kept: Text, lost: Text })
 export type FieldConflict = typeof FieldConflict.Type
+
+const quoted = (value: string): string => JSON.stringify(truncate(oneLine(value), 80))
+
+export const describeConflict = ({ task, field, kept, lost }: FieldConflict): string =>
+  `${task}: both sides changed the ${field}; kept ${quoted(kept)}, and ${quoted(lost)} stays in the log`
 
 export const SourceFormat = Schema.Literal("beads", "backlog", "task-master", "orlop")
 

@@ -8,6 +8,7 @@ import { Freshness } from "../corpus/freshness.ts"
 import { Stints } from "../needs.ts"
 import { lastMaterialized, shortId } from "../storage/sessions.ts"
 import { nothingFound, recordedColumn, tableOf } from "../text/reports.ts"
+import { usageByMachine } from "../usage/machines.ts"
 import { GROUPINGS, SPLITS, SplitRow, usageReport } from "../usage/report.ts"
 import { usageByTask } from "../usage/tasks.ts"
 import { answering, corpusFlag, filterErrors, filterFields, filtersOf } from "./shared.ts"
@@ -20,7 +21,11 @@ export const traceUsage = operation({
   effect: "reads",
   access: { reach: "transcripts", sandbox: true, explorer: true },
   input: Schema.Struct({
-    by: withDefault(Schema.Literal(...GROUPINGS, "task"), "day", "what a row is; a block is a five-hour window"),
+    by: withDefault(
+      Schema.Literal(...GROUPINGS, "task", "machine"),
+      "day",
+      "what a row is; a block is a five-hour window",
+    ),
     split: optional(Schema.Literal(...SPLITS), "also break each row down by this"),
     timezone: optional(Schema.String, "the zone of days and dates, such as UTC (default: this machine's)"),
     ...filterFields,
@@ -41,7 +46,9 @@ export const traceUsage = operation({
       const report =
         input.by === "task"
           ? yield* usageByTask(yield* (yield* Stints).load, filters)
-          : yield* usageReport({ by: input.by, ...filters })
+          : input.by === "machine"
+            ? yield* usageByMachine(filters)
+            : yield* usageReport({ by: input.by, ...filters })
       const { at } = yield* Freshness
       return { ...report, as_of: at === null ? yield* lastMaterialized : isoTime(at) }
     }).pipe(answering(input)),

@@ -18,7 +18,7 @@ import {
 import { requireOwnStore } from "../../../engine/mod.ts"
 import { RunReport } from "../../../loop/mod.ts"
 import { binFile, HOUR_MS, isoTime, Machine, parseTime, Shell } from "../../../platform/mod.ts"
-import { currentProject, homePath, NotARepository } from "../../../project/mod.ts"
+import { catchUp, currentProject, homePath, NotARepository } from "../../../project/mod.ts"
 import { approvedPlan, type Wish } from "../approval.ts"
 import { attend, holdAttendance } from "../attending.ts"
 import { AgentMissing, AgentNotFound, ApprovalRequired, CannotRun, RunUnderWay } from "../errors.ts"
@@ -127,6 +127,7 @@ export const run = operation({
         "store_busy",
         () => new RunUnderWay({ message: `a run of ${project.name} is under way`, hint: command`run report` }),
       )
+    yield* catchUp({ limit: "20 seconds", always: true })
     const latest = yield* latestOfCaller
     if (latest && !latest.ending) {
       yield* (yield* Feedback).warn(`${latest.id} has not ended, so it goes on as it was approved`)

@@ -1,0 +1,39 @@
+// Doing here what `graph forget` did in another clone.
+import * as Effect from "effect/Effect"
+import * as Struct from "effect/Struct"
+import { keysOf } from "../../platform/mod.ts"
+import { erasureHashes } from "../rules/keys.ts"
+import { Erasure, loadErasures, logErasure } from "../storage/erasures.ts"
+import { doomedKeys } from "../storage/forgetting.ts"
+import { claimPages, entityPages } from "../storage/scan.ts"
+
+export const erasureId = ({ key_hash, erased_at }: Erasure): string => `${key_hash} ${erased_at}`
+
+/** Those that this store has not carried out. */
+export const newErasures = Effect.fnUntraced(function* (project: string, sent: ReadonlyArray<Erasure>) {
+  const known = new Set((yield* loadErasures(project)).map(erasureId))
+  return [...new Map(sent.map((each) => [erasureId(each), each]))].flatMap(([id, each]) => (known.has(id) ? [] : each))
+})
+
+/** The keys in a project that some erasures name, by hash. */
+export const keysNamedBy = Effect.fnUntraced(function* (project: string, erasures: ReadonlyArray<Erasure>) {
+  const [wanted, found] = [new Set(erasures.map(({ key_hash }) => key_hash)), new Map<string, string>()]
+  if (wanted.size === 0) return found
+  const keys = new Set<string>()
+  yield* entityPages({ project }, (page) => {
+    for (const { value } of page) keys.add(value.key)
+  })
+  yield* claimPages({ project }, (page) => {
+    for (const { value } of page) keys.add(value.claim_key).add(value.subject_key).add(value.object_key)
+  })
+  for (const key of keys) for (const hash of erasureHashes(key)) if (wanted.has(hash)) found.set(hash, key)
+  return found
+})
+
+/** What some erasures doom, for `eraseForGood`. Erasing gives how many keys it found. */
+export const doomedBy = Effect.fnUntraced(function* (project: string, erasures: ReadonlyArray<Erasure>) {
+  const keys = [...(yield* keysNamedBy(project, erasures)).values()]
+  const { texts, erase } = yield* doomedKeys(project, keys)
+  const log = Effect.forEach(erasures, (each) => logErasure(project, Struct.pick(each, ...keysOf(Erasure.fields))))
+  return { texts, erase: Effect.as(Effect.zipRight(erase, log), keys.length) }
+})

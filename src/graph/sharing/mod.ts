@@ -1,0 +1,5 @@
+export { loadErasures } from "../storage/erasures.ts"
+export { doomedBy, erasureId, newErasures } from "./forgotten.ts"
+export { receive } from "./receive.ts"
+export { ClaimRecord, EntityRecord, ForgottenMemoryRecord } from "./records.ts"
+export { outgoing, unsentRevisions } from "./send.ts"

@@ -1,0 +1,7 @@
+export { loadTombstones } from "../storage/forgetting.ts"
+export { idPrefix, taskUids, useIdTag } from "../storage/tasks.ts"
+export { inTransaction } from "../storage/transaction.ts"
+export { doomedBy, newTombstones, tombstoneId } from "./forgotten.ts"
+export { receive } from "./receive.ts"
+export { EventRecord, ForgottenTaskRecord } from "./records.ts"
+export { outgoing, unsentEvents, unsentRows } from "./send.ts"
