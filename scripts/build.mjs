@@ -101,7 +101,9 @@ const trainCodeCache = () => {
   // Commands in this folder have a document to search. Without git they find it all the same.
   const repository = join(home, "repository")
   mkdirSync(repository)
-  spawnSync("git", ["init"], { cwd: repository, env: { ...env, PATH: process.env.PATH } })
+  const withGit = { ...env, PATH: process.env.PATH }
+  for (const args of ["init", "init --bare ../remote.git", "remote add origin ../remote.git"])
+    spawnSync("git", args.split(" "), { cwd: repository, env: withGit })
   copyFileSync(join(root, "README.md"), join(repository, "AGENTS.md"))
   const lines = readFileSync(join(root, "scripts", "training.txt"), "utf8").split("\n")
   for (const line of lines.filter((each) => /^\w/.test(each))) {
@@ -109,7 +111,7 @@ const trainCodeCache = () => {
     const argv = words.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', "").replace("$ROOT", root))
     spawnSync(process.execPath, [join(dist, "orlop.cjs"), ...argv], {
       cwd: line.startsWith("cd ") ? repository : home,
-      env,
+      env: line.startsWith("cd ") ? withGit : env,
       input,
     })
   }

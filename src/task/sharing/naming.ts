@@ -5,7 +5,7 @@ import { insertAll } from "../../store/mod.ts"
 import { markOf } from "../rules/forgetting.ts"
 import { foldId } from "../rules/task.ts"
 import { loadTombstones } from "../storage/forgetting.ts"
-import { reserveIds, taskUids } from "../storage/tasks.ts"
+import { reserveIds, tasksNamed } from "../storage/tasks.ts"
 import { TaskTransaction } from "../storage/transaction.ts"
 
 interface Named {
@@ -18,16 +18,27 @@ const longerId = ({ id, uid }: Named, digits = 4): string => `${id.slice(0, 80)}
 
 /**
  * A task keeps the id that its maker showed. Only tasks that were made before their clones joined can share one: each
- * then keeps it at home, and has a longer one elsewhere, which its own clone also answers to.
+ * then keeps it at home, and has a longer one elsewhere, which its own clone also answers to. `ids`, by uid, and `uids`,
+ * by id, hold the tasks that arrive and those that `lookUp` has found.
  */
 export const nameTasks = Effect.fnUntraced(function* (
   arriving: ReadonlyArray<Named>,
   isCreated: (uid: string) => boolean,
 ) {
   const { project } = yield* TaskTransaction
-  const uids = new Map(yield* taskUids)
-  const ids = new Map(Array.from(uids, ([id, uid]) => [uid, id]))
-  const taken = new Map(Array.from(uids, ([id, uid]) => [foldId(id), { id, uid }]))
+  const [ids, uids, taken] = [new Map<string, string>(), new Map<string, string>(), new Map<string, Named>()]
+  const learn = (tasks: ReadonlyArray<Named>) => {
+    for (const { id, uid } of tasks) {
+      ids.set(uid, id)
+      uids.set(id, uid)
+      taken.set(foldId(id), { id, uid })
+    }
+  }
+  const lookUp = (wanted: { readonly ids: ReadonlyArray<string>; readonly uids: ReadonlyArray<string> }) =>
+    Effect.map(tasksNamed(wanted), learn)
+  yield* lookUp({ ids: arriving.map(({ id }) => id), uids: arriving.map(({ uid }) => uid) })
+  const clashing = arriving.filter(({ id, uid }) => !ids.has(uid) && taken.has(foldId(id)))
+  yield* lookUp({ ids: clashing.flatMap((task) => [longerId(task), longerId(task, 16)]), uids: [] })
   const erased = new Map(
     (yield* loadTombstones).flatMap(({ mark, task, text_only }) => (text_only ? [] : [[mark, task]])),
   )
@@ -46,13 +57,11 @@ export const nameTasks = Effect.fnUntraced(function* (
       renamed.push({ id: task.id, as: id })
       aliases.push({ term: foldId(longerId(holder)), task: holder.id })
     }
-    taken.set(foldId(id), { id, uid: task.uid })
-    ids.set(task.uid, id)
-    uids.set(id, task.uid)
+    learn([{ id, uid: task.uid }])
     fresh.set(id, task.uid)
   }
   if (fresh.size > 0) yield* reserveIds(fresh.keys())
   const rows = aliases.map((alias) => ({ project_id: project.id, kind: "alias", ...alias }))
   yield* insertAll("task_terms", rows, "on conflict do nothing")
-  return { ids, uids, fresh, renamed, erasedIdOf, erasedIds: new Set(erased.values()) }
+  return { ids, uids, lookUp, fresh, renamed, erasedIdOf, erasedIds: new Set(erased.values()) }
 })

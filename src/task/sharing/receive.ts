@@ -6,9 +6,10 @@ import type { SharedEvent, SharedHistory } from "../merge/history.ts"
 import { settle } from "../merge/settle.ts"
 import { replay } from "../rules/event.ts"
 import { markOf, withoutWords } from "../rules/forgetting.ts"
-import { hasTooManyAncestors, MOST_ANCESTORS } from "../rules/graph.ts"
+import { hasTooManyAncestors, MOST_ANCESTORS, neighbours } from "../rules/graph.ts"
 import { isClosed, type Task } from "../rules/task.ts"
-import { loadHistories, loadHistoriesOf } from "../storage/histories.ts"
+import { upstreamOf } from "../storage/graph.ts"
+import { loadHistoriesOf } from "../storage/histories.ts"
 import { append, lastSeq, loadEvents } from "../storage/journal.ts"
 import { allTasks, byId, loadTasks } from "../storage/tasks.ts"
 import { query, TaskTransaction } from "../storage/transaction.ts"
@@ -16,6 +17,7 @@ import { withoutCycles } from "../transfer/cycles.ts"
 import { arrivalOfCopies, type Copy } from "../transfer/history.ts"
 import type { Arrival } from "../transfer/matching.ts"
 import { edgesToDrop } from "../transfer/prune.ts"
+import { absentUid, referencesIn } from "../transfer/references.ts"
 import { describeConflict } from "../transfer/report.ts"
 import { nameTasks } from "./naming.ts"
 import { type EventRecord, eventIn } from "./records.ts"
@@ -60,6 +62,13 @@ const mayMakeCycle = (before: Task | undefined, after: Task | undefined): boolea
     ? !same(edgesOf(before), edgesOf(after)) || (isClosed(before) && !isClosed(after))
     : after !== undefined && (after.parent !== null || after.after.length > 0)
 
+/** The stored tasks that a cycle through some changed ones could pass. A closed task's children are not followed. */
+const within = Effect.fnUntraced(function* (before: ReadonlyArray<Task>, after: ReadonlyMap<string, Task>) {
+  if (before.some((task) => isClosed(task) && !isClosed(after.get(task.id) ?? task))) return yield* allTasks
+  const starts = [...after.values()].flatMap((task) => [task.id, ...neighbours(task)])
+  return yield* loadTasks((yield* upstreamOf(starts)).keys())
+})
+
 /** The holder on this machine whose claim a merge has ended. One who finished the task elsewhere has lost nothing. */
 const loserOf = ({ id, known, events, history }: Merge, ours: SharedHistory, machine: string) => {
   if (!known?.claim || events.length === 0) return []
@@ -94,13 +103,21 @@ export const receive = Effect.fnUntraced(function* (
   )
   const isCreated = (uid: string) => sent.get(uid)?.some(({ event }) => event.type === "created") === true
   const names = new Map(records.map(({ task }) => [`${task.uid} ${task.id}`, task]))
-  const { ids, uids, fresh, renamed, erasedIdOf, erasedIds } = yield* nameTasks([...names.values()], isCreated)
+  const { ids, uids, lookUp, fresh, renamed, erasedIdOf, erasedIds } = yield* nameTasks([...names.values()], isCreated)
   for (const { id, as } of renamed)
     findings.push({ kind: "renamed", message: `another clone's ${id} is ${as} here, since a task here has its id` })
 
   const touched = [...sent.keys()].flatMap((uid) => ids.get(uid) ?? [])
   const held = touched.filter((id) => !fresh.has(id))
   const [stored, historyOf] = [byId(yield* loadTasks(held)), yield* loadHistoriesOf(held)]
+  const named = [...referencesIn([...held.flatMap(historyOf), ...records.map(eventIn)])]
+  yield* lookUp({
+    ids: named,
+    uids: [
+      ...named.flatMap((id) => absentUid(id) ?? []),
+      ...records.flatMap(({ references }) => references.map(({ uid }) => uid)),
+    ],
+  })
   const mergeOf = ([uid, own]: readonly [string, ReadonlyArray<EventRecord>]): ReadonlyArray<Merge> => {
     const id = ids.get(uid)
     if (id === undefined && erasedIdOf(uid) !== undefined) return []
@@ -128,7 +145,7 @@ export const receive = Effect.fnUntraced(function* (
   let result = resultOf(merges, stored)
   let arrivals: ReadonlyArray<Arrival> = merges
   if (merges.some(({ id, known }) => mayMakeCycle(known, result.get(id)))) {
-    const tasks = byId(yield* allTasks)
+    const tasks = byId(yield* within([...stored.values()], result))
     result = resultOf(merges, tasks)
     const deep = new Set(touched.filter((id) => hasTooManyAncestors(id, (each) => result.get(each)?.parent)))
     if (deep.size > 0) {
@@ -139,11 +156,19 @@ export const receive = Effect.fnUntraced(function* (
       merges = [...sent].filter(([uid]) => !deep.has(ids.get(uid) ?? "")).flatMap(mergeOf)
       result = resultOf(merges, tasks)
     }
-    const hasCycle = edgesToDrop(result, touched, ([first]) => first).length > 0
-    const histories = new Map(merges.map(({ id, history }) => [id, history]))
-    arrivals = hasCycle
-      ? withoutCycles(merges, result, histories, { tasks, uids, historyOf: yield* loadHistories }, by, () => {})
-      : merges
+    arrivals = merges
+    if (edgesToDrop(result, touched, ([first]) => first).length > 0) {
+      yield* lookUp({ ids: [...tasks.keys()], uids: [] })
+      const here = { tasks, uids, historyOf: yield* loadHistoriesOf([...tasks.keys()]) }
+      arrivals = withoutCycles(
+        merges,
+        result,
+        new Map(merges.map(({ id, history }) => [id, history])),
+        here,
+        by,
+        () => {},
+      )
+    }
   }
 
   const events = arrivals.flatMap((each) => each.events)

@@ -7,6 +7,7 @@ import type { SharedEvent } from "../merge/history.ts"
 import { isTaking } from "../rules/event.ts"
 import { loadHistoriesOf } from "../storage/histories.ts"
 import { lastSeq } from "../storage/journal.ts"
+import { tasksNamed } from "../storage/tasks.ts"
 import { type Query, query } from "../storage/transaction.ts"
 import { referencesIn } from "../transfer/references.ts"
 import { type EventRecord, portableData } from "./records.ts"
@@ -34,10 +35,11 @@ export const unsentEvents = Effect.fnUntraced(function* (outbox: Outbox) {
 
 /** Events as records. A claim from before the project was shared is marked as this machine's. */
 export const recordsOf = (events: ReadonlyArray<SharedEvent>, machine: string): Query<ReadonlyArray<EventRecord>> =>
-  query(function* ({ sql, project }) {
-    const ids = new Set([...events.map(({ task }) => task), ...referencesIn(events)])
-    const rows = yield* findAll({ id: Text, uid: Text })`select id, uid from tasks
-      where project_id = ${project.id} and id in ${jsonList(sql, ids)}`
+  Effect.gen(function* () {
+    const rows = yield* tasksNamed({
+      ids: unique([...events.map(({ task }) => task), ...referencesIn(events)]),
+      uids: [],
+    })
     const named = new Map(rows.map((row) => [row.id, row]))
     return events.flatMap((event): ReadonlyArray<EventRecord> => {
       const task = named.get(event.task)

@@ -44,6 +44,23 @@ export const taskUids: Query<ReadonlyMap<string, string>> = query(function* ({ p
   return new Map(rows.map(({ id, uid }) => [id, uid]))
 })
 
+/** The tasks that have one of some ids, in any letter case, or one of some uids. */
+export const tasksNamed = ({
+  ids,
+  uids,
+}: {
+  readonly ids: ReadonlyArray<string>
+  readonly uids: ReadonlyArray<string>
+}) =>
+  query(function* ({ sql, project }) {
+    const by = (column: string, values: ReadonlyArray<string>) =>
+      values.length === 0
+        ? Effect.succeed([])
+        : findAll({ id: Text, uid: Text })`select id, uid from tasks
+            where project_id = ${project.id} and ${sql.literal(column)} in ${jsonList(sql, values)}`
+    return [...(yield* by("folded_id", ids.map(foldId))), ...(yield* by("uid", uids))]
+  })
+
 export const getTask = Effect.fnUntraced(function* (id: string): Querying<Task, TaskNotFound> {
   const { project } = yield* TaskTransaction
   const [task] = yield* loadTasks([id])

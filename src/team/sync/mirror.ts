@@ -6,7 +6,17 @@ import { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import { diskFaultIn, IoFailed, ioFailed } from "../../contract/mod.ts"
-import { deletePath, exists, inRealTime, Machine, oneLine, Shell, truncate, utf8Length } from "../../platform/mod.ts"
+import {
+  deletePath,
+  exists,
+  inRealTime,
+  Machine,
+  oneLine,
+  Shell,
+  textOfFile,
+  truncate,
+  utf8Length,
+} from "../../platform/mod.ts"
 import { RemoteUnreachable, RemoteUnusable } from "../../project/mod.ts"
 import type { Remote } from "./remote.ts"
 import { EMPTY } from "./state.ts"
@@ -122,16 +132,22 @@ const prepare = Effect.fnUntraced(function* (place: Place) {
   return true
 })
 
-const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"]
+const FETCH = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc"]
 const DAMAGED =
   /not a git repository: '.*mirror|bad object|is corrupt|object file .* is empty|unresolved deltas|unable to read/
+
+/** Reading git's own note of it spares a process. */
+const fetchedCommit = Effect.fnUntraced(function* (place: Place) {
+  const noted = /^[0-9a-f]{40,}/.exec(yield* textOfFile((yield* Path).join(place.gitDir, "FETCH_HEAD")))?.[0]
+  return noted ?? (yield* inMirror(place, ["rev-parse", FETCHED])).trim()
+})
 
 /** The commit that the remote's ref is at, and whether the mirror holds nothing but that. */
 export const fetchHead = Effect.fnUntraced(function* (place: Place) {
   for (;;) {
     const isFresh = yield* prepare(place)
     const { exitCode, output } = yield* runGit(place, [...FETCH, "orlop", `+${place.ref}:${FETCHED}`], place)
-    if (exitCode === 0) return { head: (yield* inMirror(place, ["rev-parse", FETCHED])).trim(), isFresh }
+    if (exitCode === 0) return { head: yield* fetchedCommit(place), isFresh }
     if (output.includes("couldn't find remote ref")) return { head: EMPTY, isFresh }
     if (isFresh || !DAMAGED.test(output))
       return yield* (output.includes("No space left") && diskFaultIn(output)) || unreachable(place, exitCode, output)
