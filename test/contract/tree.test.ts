@@ -20,6 +20,7 @@ const FIXED_ELSEWHERE = [
   "source remove",
   "setup --yes",
   "run --yes",
+  "sync init --yes",
   "skills status",
   "skills remove",
   "trace status",

@@ -37,7 +37,9 @@ for (let seed = FIRST_SEED; seed < FIRST_SEED + RUNS; seed++)
 
       for (let step = 0; step < STEPS; step++) {
         const here = pick(clones)
-        const { tasks } = yield* here.ok("task list --all")
+        const { tasks } = yield* here.ok(
+          "task list --status open --status in_progress --status in_review --status done --status cancelled",
+        )
         const [id, other] = [tasks, tasks].map((all) => (all.length > 0 ? pick(all).id : "none"))
         const [word, service] = [`word${step}x`, `service:s${random(5)}`]
         const did = (about, line, input?) =>

@@ -38,6 +38,19 @@ const server = async () => {
 const KEY = "--url SERVER --api-key SECRET"
 const onCloud = [server, `cloud login ${KEY}`]
 
+/** Inside `.git`, so that it is put back with the rest and is no part of the state. */
+const gitRemote = ({ shell }) =>
+  void shell("git init -q --bare --template= disk/shop/.git/remote; git -C disk/shop remote add origin .git/remote")
+const otherClone = async ({ orlop, folder }) => {
+  for (const line of ["sync init --yes", "task note shop-3 Theirs"])
+    await orlop(line, { env: { ORLOP_HOME: `${folder}/shop/.git/other` } })
+  await orlop("sync", { env: { ORLOP_HOME: `${folder}/shop/.git/other` } })
+}
+const inStep = [
+  ["status", ({ sync }) => sync?.unsent],
+  ["task log shop-3", ({ events }) => events.map(({ data }) => data.text)],
+]
+
 const github = async ({ orlop }) => {
   const mock = await startGitHub()
   for (const title of ["Refunds", "Coupons"]) mock.open({ title, labels: ["agent"] })
@@ -339,6 +352,8 @@ export const samples = {
   "key rm": "reader",
   login: { args: KEY, given: [server] },
   logout: { given: [server, `login ${KEY}`] },
+  sync: { given: [gitRemote, "sync init --yes", otherClone, "task note shop-3 Ours"], judgedBy: inStep },
+  "sync init": { args: "--yes", given: [gitRemote], judgedBy: inStep },
   "cloud login": { args: KEY, given: [server] },
   "cloud pull": { given: onCloud },
   "cloud push": { given: onCloud, idle: true },

@@ -7,7 +7,7 @@ import Sqlite from "better-sqlite3"
 
 /** Locks, logs and caches, the files of git, and the sample transcripts. */
 const NOT_DATA =
-  /(^|\/)(locks?|code-cache|checkouts|orlop\/hooks|\.git|daemon|ui-tickets|projects|sessions)$|\.(lock|log)$|-(wal|shm)$|segments\/saved-|hook-faults|setup\.json\..*tmp/
+  /(^|\/)(locks?|code-cache|checkouts|orlop\/hooks|(mirror)?\.git|daemon|ui-tickets|projects|sessions)$|\.(lock|log)$|-(wal|shm)$|segments\/saved-|hook-faults|setup\.json\..*tmp/
 /** Full-text indexes, whose bytes depend on their history. */
 const INDEX_TABLE = /_(data|idx|docsize|config|content)$|^sqlite_/
 

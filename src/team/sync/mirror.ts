@@ -5,7 +5,7 @@ import { FileSystem } from "@effect/platform/FileSystem"
 import { Path } from "@effect/platform/Path"
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
-import { diskFaultIn, IoFailed, ioFailed } from "../../contract/mod.ts"
+import { diskFaultIn, diskFull, IoFailed, ioFailed } from "../../contract/mod.ts"
 import {
   deletePath,
   exists,
@@ -110,10 +110,13 @@ const inMirror = Effect.fnUntraced(function* (place: Place, args: ReadonlyArray<
   return yield* diskFaultIn(message) ?? new IoFailed({ message: `${message}; try again` })
 })
 
+/** A remote that denies access says so in the words of a folder that does, so only a full disk is told apart. */
 const unreachable = ({ remote, seconds }: Place, exitCode: number | null, output: string) =>
-  new RemoteUnreachable({
-    message: `cannot reach ${remote.url}: ${exitCode === null ? `no answer in ${seconds} seconds` : gitsWords(output)}`,
-  })
+  output.includes("No space left")
+    ? diskFull(`cannot sync with ${remote.url}`)
+    : new RemoteUnreachable({
+        message: `cannot reach ${remote.url}: ${exitCode === null ? `no answer in ${seconds} seconds` : gitsWords(output)}`,
+      })
 
 /** Makes the mirror if there is none, and says whether it did. The caller holds the project's lock. */
 const prepare = Effect.fnUntraced(function* (place: Place) {
@@ -149,8 +152,7 @@ export const fetchHead = Effect.fnUntraced(function* (place: Place) {
     const { exitCode, output } = yield* runGit(place, [...FETCH, "orlop", `+${place.ref}:${FETCHED}`], place)
     if (exitCode === 0) return { head: yield* fetchedCommit(place), isFresh }
     if (output.includes("couldn't find remote ref")) return { head: EMPTY, isFresh }
-    if (isFresh || !DAMAGED.test(output))
-      return yield* (output.includes("No space left") && diskFaultIn(output)) || unreachable(place, exitCode, output)
+    if (isFresh || !DAMAGED.test(output)) return yield* unreachable(place, exitCode, output)
     yield* deletePath(place.gitDir)
   }
 })
@@ -213,7 +215,7 @@ export const pushFiles = Effect.fnUntraced(function* (place: Place, { expected, 
   const { exitCode, stdout, output } = yield* runGit(place, [...PUSH, lease, "orlop", `${commit}:${place.ref}`], place)
   if (exitCode === 0) return commit
   const verdict = /^!\t.*\[(?:remote )?rejected\].*/m.exec(stdout)?.[0]
-  if (verdict === undefined) return yield* unreachable(place, exitCode, output)
+  if (verdict === undefined || output.includes("No space left")) return yield* unreachable(place, exitCode, output)
   if (RACED.test(verdict) || /cannot lock ref/.test(output)) return undefined
   const remedy = place.ref.startsWith("refs/heads/")
     ? parent === undefined &&
